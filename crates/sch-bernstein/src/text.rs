@@ -1,0 +1,158 @@
+//! Specs: reading and writing a transformation as text.
+//!
+//! ```text
+//! composition = mixture { "then" mixture }
+//! mixture     = term { "+" term }
+//! term        = [ weight "*" ] ( "(" composition ")" | name [ ":" arguments ] )
+//! ```
+
+use std::fmt;
+use std::str::FromStr;
+
+use sch_core::internal::spec::Spec;
+use sch_core::internal::text::Exact;
+use sch_core::{Error, Result, invalid_parameter};
+
+use crate::Transform;
+use crate::closed::Closed;
+use crate::transform::{DEEPEST_NESTING, Node};
+
+impl FromStr for Transform {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut parser = Parser { rest: text, depth: 0 };
+        let transform = parser.composition()?;
+        match parser.rest.trim() {
+            "" => Ok(transform),
+            _ => Err(parser.expected("\"+\" or \"then\"")),
+        }
+    }
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn composition(&mut self) -> Result<Transform> {
+        let mut stages = vec![self.mixture()?];
+        while self.eat("then") {
+            stages.push(self.mixture()?);
+        }
+        Ok(Transform::composition(stages))
+    }
+
+    fn mixture(&mut self) -> Result<Transform> {
+        let mut terms = vec![self.term()?];
+        while self.eat("+") {
+            terms.push(self.term()?);
+        }
+        Transform::mixture(terms)
+    }
+
+    fn term(&mut self) -> Result<(f64, Transform)> {
+        let (mut weight, mut word) = (1.0, self.word());
+        if self.eat("*") {
+            let fault = |_| invalid_parameter!("{word:?} is no weight; write a term as in 2*log:1");
+            weight = word.parse().map_err(fault)?;
+            word = self.word();
+        }
+        if !word.is_empty() {
+            return Ok((weight, self.named(&Spec::new(word))?));
+        }
+        if !self.eat("(") {
+            return Err(self.expected("a transformation such as power:0.5"));
+        }
+        self.depth += 1;
+        if self.depth > DEEPEST_NESTING {
+            return Err(invalid_parameter!("parentheses may nest at most {DEEPEST_NESTING} deep"));
+        }
+        let group = self.composition()?;
+        self.depth -= 1;
+        if self.eat(")") { Ok((weight, group)) } else { Err(self.expected("\")\"")) }
+    }
+
+    fn named(&mut self, spec: &Spec<'_>) -> Result<Transform> {
+        let names = Closed::families(1.0).map(|family| family.parts().0);
+        let Some(family) = names.iter().position(|name| *name == spec.name()) else {
+            return Err(spec.unknown("transformation", &names));
+        };
+        let a = match Closed::families(1.0)[family].parts() {
+            (_, None) => spec.values([]).map(|_| 1.0)?,
+            (name, Some(_)) => spec.numbers(["a"])?[0].ok_or_else(|| {
+                invalid_parameter!("{name} needs its parameter, as in {name}:0.5")
+            })?,
+        };
+        Transform::closed(Closed::families(a)[family])
+    }
+
+    /// The text up to the next operator. The `+` of an exponent, as in `1e+3`, is none.
+    fn word(&mut self) -> &'a str {
+        let text = self.rest.trim_start();
+        let ends = |&(k, c): &(usize, char)| match c {
+            '+' => !matches!(text.as_bytes()[..k], [.., b'0'..=b'9' | b'.', b'e' | b'E']),
+            '*' | '(' | ')' | '[' => true,
+            _ => c.is_whitespace() && !text[..k].ends_with(':'),
+        };
+        let end = text.char_indices().find(ends).map_or(text.len(), |(k, _)| k);
+        self.rest = &text[end..];
+        &text[..end]
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        match self.rest.trim().chars().take(30).collect::<String>().as_str() {
+            "" => invalid_parameter!("the transformation ends where {what} should follow"),
+            found => invalid_parameter!("the transformation has {found:?} where {what} should be"),
+        }
+    }
+}
+
+impl fmt::Display for Transform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Node::Closed(closed) => match closed.parts() {
+                (name, Some(a)) => write!(f, "{name}:{}", Exact(a)),
+                (name, None) => f.write_str(name),
+            },
+            Node::Mixture(terms) => terms.iter().enumerate().try_for_each(|(k, (weight, part))| {
+                f.write_str(if k > 0 { "+" } else { "" })?;
+                if *weight != 1.0 {
+                    write!(f, "{}*", Exact(*weight))?;
+                }
+                match part.0 {
+                    Node::Mixture(_) | Node::Composition(_) => write!(f, "({part})"),
+                    _ => write!(f, "{part}"),
+                }
+            }),
+            Node::Composition(stages) => stages.iter().enumerate().try_for_each(|(k, stage)| {
+                write!(f, "{}{stage}", if k > 0 { " then " } else { "" })
+            }),
+        }
+    }
+}
+
+impl fmt::Debug for Transform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Transform({self})")
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Transform {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Transform {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,259 @@
+//! The transformation type: its constructors and its values.
+
+use std::sync::Arc;
+
+use sch_core::internal::linalg::add_scaled;
+use sch_core::internal::simd::{Isa, largest_if_non_negative};
+use sch_core::internal::text::Exact;
+use sch_core::{Result, invalid_data, invalid_parameter};
+
+use crate::Transformed;
+use crate::closed::Closed;
+
+/// How deep mixtures may be nested, which keeps every recursion shallow.
+pub(crate) const DEEPEST_NESTING: usize = 32;
+
+/// A transformation `φ` of squared distances. Cloning is cheap.
+///
+/// It parses from, and prints as, a spec: `log:2`, a mixture `0.5*power:0.4+2*log:1`, or a
+/// composition `power:0.4 then log:1`. Parentheses group.
+///
+/// ```
+/// use sch_bernstein::Transform;
+///
+/// let mixed = Transform::mixture([(2.0, Transform::power(0.5)?), (1.0, Transform::identity())])?;
+/// assert_eq!(mixed.to_string(), "2*power:0.5+identity");
+/// assert_eq!(mixed.value(9.0)?, 15.0);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, PartialEq)]
+pub struct Transform(pub(crate) Node);
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Node {
+    Closed(Closed),
+    Mixture(Arc<[(f64, Transform)]>),
+    /// Two or more stages, first applied first. None is itself a composition.
+    Composition(Arc<[Transform]>),
+}
+
+impl Transform {
+    /// `D`.
+    pub fn identity() -> Self {
+        Self(Node::Closed(Closed::Identity))
+    }
+
+    /// `(1 − e^(−aD))/a`: the distances of the Gaussian kernel `e^(−aD)`, up to scale.
+    ///
+    /// # Errors
+    /// Unless `a` is between 10⁻¹⁵⁰ and 10¹⁵⁰.
+    pub fn gaussian(a: f64) -> Result<Self> {
+        Self::closed(Closed::Gaussian(a))
+    }
+
+    /// `D(D + e^(−πD/2))/(1 + D²)`.
+    pub fn sine() -> Self {
+        Self(Node::Closed(Closed::Sine))
+    }
+
+    /// `ln(1 + D/a)`.
+    ///
+    /// # Errors
+    /// Unless `a` is between 10⁻¹⁵⁰ and 10¹⁵⁰.
+    pub fn log(a: f64) -> Result<Self> {
+        Self::closed(Closed::Log(a))
+    }
+
+    /// `D/(a(a + D))`.
+    ///
+    /// # Errors
+    /// Unless `a` is between 10⁻¹⁵⁰ and 10¹⁵⁰.
+    pub fn rational(a: f64) -> Result<Self> {
+        Self::closed(Closed::Rational(a))
+    }
+
+    /// `D^a`.
+    ///
+    /// # Errors
+    /// Unless `0 < a ≤ 1`.
+    pub fn power(a: f64) -> Result<Self> {
+        Self::closed(Closed::Power(a))
+    }
+
+    /// `D^a/(1 + D^a)`.
+    ///
+    /// # Errors
+    /// Unless `0 < a ≤ 1`.
+    pub fn dagum(a: f64) -> Result<Self> {
+        Self::closed(Closed::Dagum(a))
+    }
+
+    /// `D^a` for any `a > 0`. Above 1 it is no Schoenberg transformation.
+    ///
+    /// # Errors
+    /// Unless `a` is positive and finite.
+    pub fn unchecked_power(a: f64) -> Result<Self> {
+        Self::closed(Closed::UncheckedPower(a))
+    }
+
+    pub(crate) fn closed(closed: Closed) -> Result<Self> {
+        closed.validate().map(|closed| Self(Node::Closed(closed)))
+    }
+
+    /// `Σ weight·φ(D)`.
+    ///
+    /// # Errors
+    /// If there is no term, a weight is not positive and finite, or mixtures nest over 32 deep.
+    pub fn mixture(terms: impl IntoIterator<Item = (f64, Self)>) -> Result<Self> {
+        let terms: Arc<[(f64, Self)]> = terms.into_iter().collect();
+        if let Some((weight, _)) = terms.iter().find(|(w, _)| !(w.is_finite() && *w > 0.0)) {
+            let weight = Exact(*weight);
+            return Err(invalid_parameter!("a weight in a mixture must be above 0, not {weight}"));
+        }
+        let mixture = match &*terms {
+            [] => return Err(invalid_parameter!("a mixture needs at least one term")),
+            [(1.0, only)] => only.clone(),
+            _ => Self(Node::Mixture(terms)),
+        };
+        if mixture.nesting() > DEEPEST_NESTING {
+            return Err(invalid_parameter!("mixtures may nest at most {DEEPEST_NESTING} deep"));
+        }
+        Ok(mixture)
+    }
+
+    /// The composition that applies `self` first and `next` to its result.
+    #[must_use]
+    pub fn then(&self, next: &Self) -> Self {
+        Self::composition([self.clone(), next.clone()])
+    }
+
+    pub(crate) fn composition(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut stages: Vec<Self> = parts.into_iter().flat_map(|p| p.stages().to_vec()).collect();
+        stages.retain(|stage| stage.0 != Node::Closed(Closed::Identity));
+        match stages.len() {
+            0 | 1 => stages.pop().unwrap_or_default(),
+            _ => Self(Node::Composition(stages.into())),
+        }
+    }
+
+    /// The stages of a composition, first applied first, or else this transformation alone.
+    pub fn stages(&self) -> &[Self] {
+        match &self.0 {
+            Node::Composition(stages) => stages,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Whether Euclidean distances stay Euclidean. Only an unchecked power above 1 breaks that.
+    pub fn keeps_euclidean(&self) -> bool {
+        match &self.0 {
+            Node::Closed(closed) => !matches!(closed.reduced(), Closed::UncheckedPower(_)),
+            _ => self.parts().all(Self::keeps_euclidean),
+        }
+    }
+
+    /// `φ(D)`.
+    ///
+    /// # Errors
+    /// As for [`Transform::apply`].
+    pub fn value(&self, squared: f64) -> Result<f64> {
+        let mut values = [squared];
+        self.apply(&mut values)?;
+        Ok(values[0])
+    }
+
+    /// Replaces each squared distance `D` by `φ(D)`.
+    ///
+    /// # Errors
+    /// If a value is negative or not finite, which leaves all unchanged, or a result overflows.
+    pub fn apply(&self, squared: &mut [f64]) -> Result<()> {
+        if largest_if_non_negative(squared).is_none() {
+            squared.iter().try_for_each(|value| require_squared_distance(*value))?;
+        }
+        for chunk in squared.chunks_mut(2048) {
+            self.apply_unchecked(Isa::detect(), chunk);
+            if largest_if_non_negative(chunk).is_none() {
+                return Err(invalid_data!("the transformation overflows; rescale the distances"));
+            }
+        }
+        Ok(())
+    }
+
+    /// A source whose squared distances are `φ` of those of `source`, made on demand.
+    pub fn of<S>(&self, source: S) -> Transformed<S> {
+        Transformed::new(source, self.clone())
+    }
+
+    /// A value that overflows on the way stays infinite or NaN, for the caller to find.
+    pub(crate) fn apply_unchecked(&self, isa: Isa, values: &mut [f64]) {
+        match &self.0 {
+            Node::Closed(closed) => closed.apply(isa, values),
+            Node::Composition(stages) => {
+                for stage in stages.iter() {
+                    stage.apply_unchecked(isa, values);
+                    if largest_if_non_negative(values).is_none() {
+                        return;
+                    }
+                }
+            }
+            Node::Mixture(terms) => {
+                const CHUNK: usize = 256;
+                let (mut sum, mut term) = ([0.0; CHUNK], [0.0; CHUNK]);
+                for chunk in values.chunks_mut(CHUNK) {
+                    let (sum, term) = (&mut sum[..chunk.len()], &mut term[..chunk.len()]);
+                    sum.fill(0.0);
+                    for (weight, part) in terms.iter() {
+                        term.copy_from_slice(chunk);
+                        part.apply_unchecked(isa, term);
+                        add_scaled(sum, *weight, term);
+                    }
+                    chunk.copy_from_slice(sum);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn is_identity(&self) -> bool {
+        matches!(self.0, Node::Closed(closed) if closed.reduced() == Closed::Identity)
+    }
+
+    /// Roughly the operations for one value.
+    pub(crate) fn work(&self) -> f64 {
+        match &self.0 {
+            _ if self.is_identity() => 0.0,
+            Node::Mixture(_) | Node::Composition(_) => self.parts().map(Self::work).sum(),
+            _ => 30.0,
+        }
+    }
+
+    fn nesting(&self) -> usize {
+        let below = self.parts().map(Self::nesting).max().unwrap_or(0);
+        below + usize::from(matches!(self.0, Node::Mixture(_)))
+    }
+
+    /// The terms of a mixture or the stages of a composition.
+    fn parts(&self) -> impl Iterator<Item = &Self> {
+        let (terms, stages): (&[(f64, Self)], &[Self]) = match &self.0 {
+            Node::Mixture(terms) => (terms, &[]),
+            Node::Composition(stages) => (&[], stages),
+            _ => (&[], &[]),
+        };
+        terms.iter().map(|(_, part)| part).chain(stages)
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::identity()
+    }
+}
+
+pub(crate) fn require_squared_distance(value: f64) -> Result<()> {
+    if (0.0..f64::INFINITY).contains(&value) {
+        return Ok(());
+    }
+    Err(invalid_data!(
+        "a squared distance must be finite and not negative, unlike {}",
+        Exact(value)
+    ))
+}

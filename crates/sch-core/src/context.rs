@@ -1,0 +1,149 @@
+//! The resources that a computation may use.
+
+use std::fmt;
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::sync::{Arc, OnceLock};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, ErrorKind, Result};
+
+type Callback = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
+
+/// Threads, budgets, and a progress callback that can cancel. Cloning is cheap.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use sch_core::Context;
+///
+/// let cx = Context::new().with_threads(2).with_memory(512 << 20).with_progress(|progress| {
+///     eprintln!("{}: {} of {}", progress.stage(), progress.done(), progress.total());
+///     ControlFlow::Continue(())
+/// });
+/// assert_eq!(cx.threads(), 2);
+/// ```
+#[derive(Clone)]
+pub struct Context {
+    threads: usize,
+    memory: u64,
+    /// The part of the memory budget that a caller has already spent.
+    pub(crate) held: f64,
+    work: f64,
+    pub(crate) progress: Option<Arc<Callback>>,
+    pool: Arc<OnceLock<Result<ThreadPool>>>,
+}
+
+impl Context {
+    /// Every core, 4 GiB of working memory and 10¹⁴ operations a step.
+    pub fn new() -> Self {
+        Self {
+            threads: cores(),
+            memory: 4 << 30,
+            held: 0.0,
+            work: 1e14,
+            progress: None,
+            pool: Arc::default(),
+        }
+    }
+
+    /// Uses this many threads, at most 1,024. Zero means one for each core.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        let threads = if threads == 0 { cores() } else { threads.min(1024) };
+        Self { threads, pool: Arc::default(), ..self }
+    }
+
+    /// Lets a computation allocate this many bytes, beyond its input.
+    #[must_use]
+    pub fn with_memory(self, bytes: u64) -> Self {
+        Self { memory: bytes, ..self }
+    }
+
+    /// Refuses a step that is expected to take more arithmetic operations than this.
+    /// A core does about 10¹⁰ a second.
+    #[must_use]
+    pub fn with_work(self, operations: f64) -> Self {
+        Self { work: operations, ..self }
+    }
+
+    /// Reports progress, from any thread. Returning `Break` ends the computation with
+    /// [`ErrorKind::Cancelled`].
+    #[must_use]
+    pub fn with_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { progress: Some(Arc::new(callback)), ..self }
+    }
+
+    /// The number of threads.
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// The memory budget in bytes.
+    pub fn memory(&self) -> u64 {
+        self.memory
+    }
+
+    /// The work budget in operations.
+    pub fn work(&self) -> f64 {
+        self.work
+    }
+
+    pub(crate) fn pool(&self) -> Result<&ThreadPool> {
+        let start = || {
+            ThreadPoolBuilder::new().num_threads(self.threads).build().map_err(|cause| {
+                let message = format!("cannot start {} threads ({cause}); use fewer", self.threads);
+                Error::new(ErrorKind::OverBudget, message)
+            })
+        };
+        self.pool.get_or_init(start).as_ref().map_err(Error::clone)
+    }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("threads", &self.threads)
+            .field("memory", &self.memory)
+            .field("work", &self.work)
+            .finish_non_exhaustive()
+    }
+}
+
+/// How far one stage of a computation has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub(crate) stage: &'static str,
+    pub(crate) done: u64,
+    pub(crate) total: u64,
+}
+
+impl Progress {
+    /// A few words for a person, such as `"distances"`.
+    pub fn stage(&self) -> &'static str {
+        self.stage
+    }
+
+    /// The units of work finished.
+    pub fn done(&self) -> u64 {
+        self.done
+    }
+
+    /// The units of work expected, or 0 if that is unknown. Iterative methods revise it.
+    pub fn total(&self) -> u64 {
+        self.total
+    }
+}

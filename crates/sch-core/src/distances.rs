@@ -1,0 +1,224 @@
+//! Stored squared distances.
+
+use crate::internal::simd::largest_if_non_negative;
+use crate::internal::text::Exact;
+use crate::internal::{evaluate, parallel};
+use crate::symmetry::{average_halves, require_square, rounding};
+use crate::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
+
+/// A square, symmetric matrix of finite squared distances `D ≥ 0`, with a zero diagonal.
+///
+/// Being valid does not make it Euclidean, or even a metric.
+///
+/// ```
+/// use sch_core::{Context, Matrix, SquaredDistances};
+///
+/// let d = Matrix::from_rows(&[[0.0, 3.0], [3.0, 0.0]])?;
+/// let distances = SquaredDistances::from_distances(d, &Context::new())?;
+/// assert_eq!(distances.squared()[(0, 1)], 9.0);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct SquaredDistances {
+    squared: Matrix,
+    guarantee: Guarantee,
+}
+
+impl SquaredDistances {
+    /// Takes over a matrix of distances `d`, and squares it in place. Asymmetry, and a diagonal,
+    /// within 10⁻⁶ of the largest entry count as rounding and are removed.
+    ///
+    /// # Errors
+    /// If the matrix is empty, not square or not symmetric, or an entry is negative, not finite,
+    /// or on the diagonal and not zero. The error names the entry.
+    pub fn from_distances(distances: Matrix, cx: &Context) -> Result<Self> {
+        Self::validate(distances, Unit::Distance, |d| d * d, cx)
+    }
+
+    /// Takes over a matrix of squared distances `D`.
+    ///
+    /// # Errors
+    /// As for [`SquaredDistances::from_distances`].
+    pub fn from_squared(squared: Matrix, cx: &Context) -> Result<Self> {
+        Self::validate(squared, Unit::Squared, |squared| squared, cx)
+    }
+
+    /// Computes and stores a whole source, keeping its guarantee.
+    ///
+    /// # Errors
+    /// If the source fails, or the matrix is beyond a budget.
+    pub fn from_source(source: &dyn Pairwise, cx: &Context) -> Result<Self> {
+        Ok(Self::trusted(evaluate::symmetric(source, cx)?, source.guarantee()))
+    }
+
+    /// The squared distances `D`.
+    pub fn squared(&self) -> &Matrix {
+        &self.squared
+    }
+
+    /// Gives up the squared distances `D`.
+    pub fn into_squared(self) -> Matrix {
+        self.squared
+    }
+
+    /// Gives up the distances `d`.
+    pub fn into_distances(self) -> Matrix {
+        roots(self.squared)
+    }
+
+    pub(crate) fn trusted(squared: Matrix, guarantee: Guarantee) -> Self {
+        Self { squared, guarantee }
+    }
+
+    fn validate(
+        mut matrix: Matrix,
+        unit: Unit,
+        square: impl Fn(f64) -> f64 + Sync,
+        cx: &Context,
+    ) -> Result<Self> {
+        let n = require_square(&matrix, "distances")?;
+        let allowed = rounding(unit.largest(&matrix, cx)?);
+        for i in 0..n {
+            let own = std::mem::take(&mut matrix[(i, i)]);
+            if own > allowed {
+                let error = invalid_data!(
+                    "its distance to itself is {}, not 0; if these are similarities, \
+                     give them as a kernel",
+                    Exact(own)
+                );
+                return Err(error.at_object(i));
+            }
+        }
+        average_halves(&mut matrix, allowed, square, cx)?;
+        Ok(Self::trusted(matrix, Guarantee::Unknown))
+    }
+}
+
+/// Stored squared distances from `m` objects (rows) to `n` others (columns).
+///
+/// ```
+/// use sch_core::{Context, CrossDistances, Matrix};
+///
+/// let d = Matrix::from_rows(&[[1.0, 2.0, 3.0]])?;
+/// let distances = CrossDistances::from_distances(d, &Context::new())?;
+/// assert_eq!(distances.squared().row(0), [1.0, 4.0, 9.0]);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct CrossDistances {
+    squared: Matrix,
+}
+
+impl CrossDistances {
+    /// Takes over a matrix of distances `d`, and squares it in place.
+    ///
+    /// # Errors
+    /// If an entry is negative or not finite.
+    pub fn from_distances(mut distances: Matrix, cx: &Context) -> Result<Self> {
+        Unit::Distance.largest(&distances, cx)?;
+        distances.as_mut_slice().iter_mut().for_each(|d| *d *= *d);
+        Ok(Self { squared: distances })
+    }
+
+    /// Takes over a matrix of squared distances `D`.
+    ///
+    /// # Errors
+    /// If an entry is negative or not finite.
+    pub fn from_squared(squared: Matrix, cx: &Context) -> Result<Self> {
+        Unit::Squared.largest(&squared, cx)?;
+        Ok(Self { squared })
+    }
+
+    /// Computes and stores a whole source.
+    ///
+    /// # Errors
+    /// If the source fails, or the matrix is beyond a budget.
+    pub fn from_source(source: &dyn Cross, cx: &Context) -> Result<Self> {
+        Ok(Self { squared: evaluate::rows(source, 0..source.shape().0, cx)? })
+    }
+
+    /// The squared distances `D`.
+    pub fn squared(&self) -> &Matrix {
+        &self.squared
+    }
+
+    /// Gives up the squared distances `D`.
+    pub fn into_squared(self) -> Matrix {
+        self.squared
+    }
+
+    /// Gives up the distances `d`.
+    pub fn into_distances(self) -> Matrix {
+        roots(self.squared)
+    }
+}
+
+fn roots(mut squared: Matrix) -> Matrix {
+    squared.as_mut_slice().iter_mut().for_each(|entry| *entry = entry.sqrt());
+    squared
+}
+
+#[derive(Clone, Copy)]
+enum Unit {
+    Distance,
+    Squared,
+}
+
+impl Unit {
+    /// Checks every entry, and returns the largest.
+    fn largest(self, matrix: &Matrix, cx: &Context) -> Result<f64> {
+        const CHUNK: usize = 1 << 16;
+        let (name, limit) = match self {
+            Self::Distance => ("distance", 1e145),
+            Self::Squared => ("squared distance", 1e290),
+        };
+        let maxima =
+            parallel::map(cx, matrix.as_slice().chunks(CHUNK).enumerate(), |(c, chunk)| {
+                largest_if_non_negative(chunk).ok_or_else(|| {
+                    let k = chunk.iter().take_while(|x| (0.0..f64::INFINITY).contains(*x)).count();
+                    let (value, position) = (Exact(chunk[k]), c * CHUNK + k);
+                    invalid_data!("the {name} is {value}, but must be finite and not negative")
+                        .at_pair(position / matrix.columns(), position % matrix.columns())
+                })
+            })?;
+        let largest = maxima.into_iter().fold(0.0, f64::max);
+        if largest > limit || largest > 0.0 && largest < 1.0 / limit {
+            return Err(invalid_data!(
+                "the largest {name} is {largest:e}, outside the range {:.0e} to {limit:e} \
+                 in which sums of squares are safe; change the unit",
+                1.0 / limit
+            ));
+        }
+        Ok(largest)
+    }
+}
+
+macro_rules! stored_source {
+    ($($stored:ty),*) => {$(
+        impl Cross for $stored {
+            fn shape(&self) -> (usize, usize) {
+                self.squared.shape()
+            }
+
+            fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
+                let columns = tile.columns();
+                for (i, entries) in tile.rows_mut() {
+                    entries.copy_from_slice(&self.squared.row(i)[columns.clone()]);
+                }
+                Ok(())
+            }
+        }
+    )*};
+}
+
+stored_source!(SquaredDistances, CrossDistances);
+
+impl Pairwise for SquaredDistances {
+    fn guarantee(&self) -> Guarantee {
+        self.guarantee
+    }
+
+    fn stored(&self) -> Option<&Matrix> {
+        Some(&self.squared)
+    }
+}

@@ -1,0 +1,157 @@
+//! The one error type of the workspace.
+
+use std::fmt;
+
+/// A result whose error is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The data are not what they must be: a NaN, an asymmetric matrix, a negative weight.
+    InvalidData,
+    /// A parameter or a spec is wrong, or does not apply.
+    InvalidParameter,
+    /// The work would pass the memory or the work budget of the [`Context`](crate::Context).
+    OverBudget,
+    /// An iterative method missed its tolerance.
+    NotConverged,
+    /// The progress callback asked to stop.
+    Cancelled,
+    /// A file could not be read or written.
+    Io,
+}
+
+/// What went wrong, with which object, and the way out.
+///
+/// Objects are named by their index, from 0, until [`Error::with_ids`] gives them names.
+///
+/// ```
+/// use sch_core::{ErrorKind, Weights};
+///
+/// let error = Weights::new(vec![1.0, -2.0]).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::InvalidData);
+/// assert!(error.to_string().starts_with("object 1: "));
+/// assert!(error.with_ids(&["oak", "elm"]).to_string().starts_with("object \"elm\": "));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: ErrorKind,
+    place: String,
+    object: Option<Name>,
+    other_object: Option<Name>,
+    feature: Option<Name>,
+    message: String,
+}
+
+#[derive(Clone, Debug)]
+enum Name {
+    Index(usize),
+    Given(String),
+}
+
+impl Error {
+    /// An error for a source or a cost of your own to return.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            place: String::new(),
+            object: None,
+            other_object: None,
+            feature: None,
+            message: message.into(),
+        }))
+    }
+
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Blames one object.
+    #[must_use]
+    pub fn at_object(mut self, index: usize) -> Self {
+        self.0.object = Some(Name::Index(index));
+        self
+    }
+
+    /// Blames the pair of objects in a row and a column.
+    #[must_use]
+    pub fn at_pair(mut self, row: usize, column: usize) -> Self {
+        self.0.other_object = Some(Name::Index(column));
+        self.at_object(row)
+    }
+
+    /// Blames one feature of the objects.
+    #[must_use]
+    pub fn at_feature(mut self, index: usize) -> Self {
+        self.0.feature = Some(Name::Index(index));
+        self
+    }
+
+    /// Says where the error arose, such as the name of a file.
+    #[must_use]
+    pub fn within(mut self, place: impl fmt::Display) -> Self {
+        self.0.place = format!("{place}: {}", self.0.place);
+        self
+    }
+
+    /// Names the blamed objects.
+    #[must_use]
+    pub fn with_ids(self, ids: &[impl AsRef<str>]) -> Self {
+        self.with_cross_ids(ids, ids)
+    }
+
+    /// Names the blamed objects when rows and columns are different collections.
+    #[must_use]
+    pub fn with_cross_ids(mut self, rows: &[impl AsRef<str>], columns: &[impl AsRef<str>]) -> Self {
+        give_name(&mut self.0.object, rows);
+        give_name(&mut self.0.other_object, columns);
+        self
+    }
+
+    /// Names the blamed feature.
+    #[must_use]
+    pub fn with_feature_names(mut self, names: &[impl AsRef<str>]) -> Self {
+        give_name(&mut self.0.feature, names);
+        self
+    }
+}
+
+fn give_name(slot: &mut Option<Name>, names: &[impl AsRef<str>]) {
+    if let Some(Name::Index(index)) = slot
+        && let Some(name) = names.get(*index)
+    {
+        *slot = Some(Name::Given(name.as_ref().to_owned()));
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Name::Index(index) => write!(f, "{index}"),
+            Name::Given(name) => write!(f, "{name:?}"),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { place, object, other_object, feature, message, .. } = &*self.0;
+        f.write_str(place)?;
+        match (object, other_object, feature) {
+            (Some(one), Some(other), _) => write!(f, "objects {one} and {other}: ")?,
+            (Some(one), None, Some(feature)) => write!(f, "object {one}, feature {feature}: ")?,
+            (Some(one), None, None) => write!(f, "object {one}: ")?,
+            (None, _, Some(feature)) => write!(f, "feature {feature}: ")?,
+            (None, _, None) => {}
+        }
+        f.write_str(message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,153 @@
+//! Exponentials, logarithms and powers on lanes, to a few units in the last place.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use super::{Lanes, Simd};
+
+/// Adding this rounds to an integer, and leaves it, plus the exponent bias, in the low bits.
+const ROUNDER: f64 = (3u64 << 51) as f64 + 1023.0;
+/// `ln 2` in two parts. The first has 32 bits, so its product with an exponent is exact.
+const LN_2_HIGH: f64 = f64::from_bits(0x3fe6_2e42_fee0_0000);
+const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
+
+/// `e^r − 1` for `|r| ≤ ½ ln 2`, from a Chebyshev fit of `(e^r − 1 − r)/r²`.
+#[inline(always)]
+fn exp_m1_reduced<S: Simd>(r: Lanes<S>) -> Lanes<S> {
+    const FIT: [f64; 10] = [
+        0.5000000000000001,
+        0.16666666666666669,
+        0.04166666666662413,
+        0.008333333333330062,
+        0.0013888888917213717,
+        0.00019841269863053618,
+        2.4801521295954376e-5,
+        2.7557268459997064e-6,
+        2.7620088445409746e-7,
+        2.510038549551032e-8,
+    ];
+    (r * r).mul_add(r.polynomial(&FIT), r)
+}
+
+/// `(2^k, e^r − 1)` with `x = k ln 2 + r`, for `|x| ≤ 708`.
+#[inline(always)]
+fn exp_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    let rounded = x.mul_add(x.constant(LOG2_E), x.constant(ROUNDER));
+    let k = rounded - ROUNDER;
+    let r = k.mul_add(x.constant(-LN_2_LOW), k.mul_add(x.constant(-LN_2_HIGH), x));
+    (rounded.bits_to_exponent(), exp_m1_reduced(r))
+}
+
+/// `1 − e^x` for `x ≤ 0`, accurate near 0.
+#[inline(always)]
+pub fn one_minus_exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    let (scale, fraction) = exp_parts(x.constant(-40.0).max(x));
+    (x.constant(1.0) - scale) - scale * fraction
+}
+
+/// `(e, ln m)` with `x = 2^e·m` and `√½ ≤ m < √2`, for a positive normal `x`.
+#[inline(always)]
+fn ln_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    // A Chebyshev fit of (2 atanh s − 2s)/s³, in s².
+    const FIT: [f64; 7] = [
+        0.666666666666667,
+        0.39999999999899444,
+        0.2857142862600327,
+        0.22222211130259878,
+        0.18182889455674947,
+        0.15331710618210773,
+        0.14616585424888623,
+    ];
+    const TWO_TO_52: f64 = (1u64 << 52) as f64;
+    let carry = f64::from_bits(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let shifted = x.add_bits(x.constant(carry));
+    let exponent = (shifted.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + 1023.0);
+    let mantissa = (shifted & f64::from_bits((1 << 52) - 1)).add_bits(x.constant(FRAC_1_SQRT_2));
+    let f = mantissa - 1.0;
+    let s = f / (f + 2.0);
+    let square = s * s;
+    (exponent, s.mul_add(square * square.polynomial(&FIT) - f, f))
+}
+
+/// `ln(1 + x)` for a finite `x ≥ 0`, accurate near 0.
+#[inline(always)]
+pub fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    let sum = x + 1.0;
+    let (exponent, fraction) = ln_parts(sum);
+    let lost_in_sum = (x - (sum - 1.0)) / sum;
+    exponent.mul_add(x.constant(LN_2), fraction + lost_in_sum)
+}
+
+/// `x^a` for `x ≥ 0` and `0 < a ≤ 1`.
+#[inline(always)]
+pub fn power<S: Simd>(x: Lanes<S>, a: f64) -> Lanes<S> {
+    // a·e is split exactly, so that the error does not grow with the size of x.
+    let a_high = f64::from_bits(a.to_bits() & !0xffff);
+    let (exponent, fraction) = ln_parts(x);
+    let whole = exponent * a_high;
+    let rest = fraction.mul_add(x.constant(a), exponent * ((a - a_high) * LN_2));
+    let rounded = rest.mul_add(x.constant(LOG2_E), whole) + ROUNDER;
+    let r = (whole - (rounded - ROUNDER)).mul_add(x.constant(LN_2), rest);
+    let scale = rounded.bits_to_exponent();
+    let result = scale.mul_add(exp_m1_reduced(r), scale);
+
+    let ordinary = x.constant(1e-300).lt(x) & x.lt(x.constant(1e300));
+    if ordinary.all() {
+        return result;
+    }
+    ordinary.select(result, x.simd().load(&scalar_powers(x.to_array(), a)))
+}
+
+#[cold]
+fn scalar_powers(x: [f64; 4], a: f64) -> [f64; 4] {
+    x.map(|x| if x == 0.0 { 0.0 } else { x.powf(a) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::internal::random::Random;
+    use crate::internal::simd::{Elementwise, Isa, map_in_place};
+
+    #[derive(Clone, Copy, Debug)]
+    enum Function {
+        Saturation,
+        Logarithm,
+        Power(f64),
+    }
+
+    impl Elementwise for Function {
+        #[inline(always)]
+        fn at<S: Simd>(self, x: Lanes<S>) -> Lanes<S> {
+            match self {
+                Self::Saturation => one_minus_exp(x * -1.0),
+                Self::Logarithm => ln_1p(x),
+                Self::Power(a) => power(x, a),
+            }
+        }
+    }
+
+    #[test]
+    fn every_instruction_set_agrees_with_the_standard_library() {
+        let mut random = Random::new(1);
+        let mut inputs = vec![0.0, 5e-324, 1e-310, f64::MIN_POSITIVE, 1.0, 2.0, f64::MAX];
+        for span in [2.0, 40.0, 1400.0] {
+            inputs.extend((0..5000).map(|_| ((random.uniform() - 0.5) * span).exp()));
+        }
+        let powers = [1e-3, 0.4, 0.95, 1.0].map(Function::Power);
+        for function in [Function::Saturation, Function::Logarithm].into_iter().chain(powers) {
+            for isa in Isa::all() {
+                let mut values = inputs.clone();
+                map_in_place(isa, &mut values, function);
+                for (x, got) in inputs.iter().zip(values) {
+                    let want = match function {
+                        Function::Saturation => -(-x).exp_m1(),
+                        Function::Logarithm => x.ln_1p(),
+                        Function::Power(a) => x.powf(a),
+                    };
+                    let close = (got - want).abs() <= 3.0 * f64::EPSILON * want;
+                    assert!(close, "{function:?} of {x:e} on {isa:?}: {got:e}, not {want:e}");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The grammar `name`, `name:value` and `name:key=value,key=value`.
+
+use super::text::suggestion;
+use crate::{Error, Result, invalid_parameter};
+
+/// A parsed spec. Names and keys are in lower case.
+#[derive(Debug)]
+pub struct Spec<'a> {
+    name: String,
+    arguments: &'a str,
+}
+
+impl<'a> Spec<'a> {
+    /// Splits the name from the arguments.
+    pub fn new(text: &'a str) -> Self {
+        let (name, arguments) = text.split_once(':').unwrap_or((text, ""));
+        Self { name: name.trim().to_lowercase(), arguments: arguments.trim() }
+    }
+
+    /// The part before the colon.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The part after the colon.
+    pub fn arguments(&self) -> &'a str {
+        self.arguments
+    }
+
+    /// The error for a name that is none of the `known` ones.
+    pub fn unknown(&self, what: &str, known: &[&str]) -> Error {
+        invalid_parameter!("unknown {what} {:?}; {}", self.name, suggestion(&self.name, known))
+    }
+
+    /// The value given for each of `keys`. A first argument with no key goes to the first key.
+    pub fn values<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<&'a str>; N]> {
+        let (name, mut values) = (&self.name, [None; N]);
+        let arguments = self.arguments.split(',').filter(|_| !self.arguments.is_empty());
+        for (position, argument) in arguments.enumerate() {
+            let (key, value) = match argument.split_once('=') {
+                _ if N == 0 => return Err(invalid_parameter!("{name} takes no parameter")),
+                Some((key, value)) => (key.trim().to_lowercase(), value),
+                None if position == 0 => (keys[0].to_owned(), argument),
+                None => {
+                    return Err(invalid_parameter!(
+                        "{name}: {argument:?} needs a key, as in {}=1; decimals take a point",
+                        keys[N - 1]
+                    ));
+                }
+            };
+            let slot = keys.iter().position(|known| *known == key).ok_or_else(|| {
+                invalid_parameter!("{name} has no parameter {key:?}; {}", suggestion(&key, &keys))
+            })?;
+            if values[slot].replace(value.trim()).is_some() {
+                return Err(invalid_parameter!("{name}: {key} is given twice"));
+            }
+        }
+        Ok(values)
+    }
+
+    /// Like [`Spec::values`], for parameters that are all numbers.
+    pub fn numbers<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<f64>; N]> {
+        let mut numbers = [None; N];
+        for ((number, text), key) in numbers.iter_mut().zip(self.values(keys)?).zip(keys) {
+            if let Some(text) = text {
+                let fault =
+                    |_| invalid_parameter!("{}: {key} must be a number, not {text:?}", self.name);
+                *number = Some(text.parse().map_err(fault)?);
+            }
+        }
+        Ok(numbers)
+    }
+}

@@ -1,0 +1,62 @@
+//! Numbers and names as messages show them.
+
+use std::fmt;
+
+/// A size in binary units.
+#[derive(Clone, Copy, Debug)]
+pub struct Bytes(pub f64);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNITS: [&str; 6] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"];
+        let power = ((self.0.max(1.0).log2() / 10.0) as usize).min(UNITS.len() - 1);
+        let size = self.0 / 1024f64.powi(power as i32);
+        write!(f, "{} {}", Exact((size * 10.0).round() / 10.0), UNITS[power])
+    }
+}
+
+/// The shortest text that reads back as this number, with an exponent if it is large or tiny.
+#[derive(Clone, Copy, Debug)]
+pub struct Exact(pub f64);
+
+impl fmt::Display for Exact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 == 0.0 || (1e-4..1e9).contains(&self.0.abs()) {
+            write!(f, "{}", self.0)
+        } else {
+            write!(f, "{:e}", self.0)
+        }
+    }
+}
+
+/// A number rounded to four significant digits.
+#[derive(Clone, Copy, Debug)]
+pub struct Rounded(pub f64);
+
+impl fmt::Display for Rounded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rounded = format!("{:.3e}", self.0).parse().unwrap_or(self.0);
+        f.pad(&Exact(rounded).to_string())
+    }
+}
+
+/// The way out of a wrong name: the nearest known one, or else a list of them.
+pub fn suggestion(wrong: &str, known: &[impl AsRef<str>]) -> String {
+    const MOST_LISTED: usize = 20;
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let wrong: String = wrong.to_lowercase().chars().take(64).collect();
+    let likeness = |name: &str| strsim::jaro_winkler(&wrong, &name.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        None => "there is none to choose from".to_owned(),
+        Some(best) if likeness(best) > 0.85 => format!("did you mean {best:?}?"),
+        _ if known.len() > MOST_LISTED => {
+            format!("choose from {}, …", known[..MOST_LISTED].join(", "))
+        }
+        _ => format!("choose from {}", known.join(", ")),
+    }
+}
+
+/// `"1 axis"`, `"2 axes"`.
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

@@ -1,0 +1,233 @@
+//! Products of a pairwise source with blocks of vectors, from its lower half alone.
+
+use std::ops::Range;
+
+use super::evaluate::{TILE_COLUMNS, TILE_ROWS, fill, square_size};
+use super::memory::zeroed;
+use super::parallel::{self, blocks};
+use super::simd::{Isa, LANES, Lanes, Routine, Simd};
+use super::task::Task;
+use crate::{Context, Matrix, Pairwise, Result, Tile};
+
+/// One object's entries in [`LANES`] vectors.
+type Group = [f64; LANES];
+
+/// The lower half of a source, in strips of tiles. The first strips are kept in memory, as many as
+/// there is room for, and the others are computed again for each product.
+pub struct Triangle<'a> {
+    source: &'a dyn Pairwise,
+    size: usize,
+    kept_strips: usize,
+    kept: Vec<f64>,
+    isa: Isa,
+}
+
+impl<'a> Triangle<'a> {
+    /// Computes and keeps up to `room` entries, unless the source is already stored.
+    pub fn new(source: &'a dyn Pairwise, room: f64, cx: &Context) -> Result<Self> {
+        let size = square_size(source)?;
+        let room = if source.stored().is_some() { 0.0 } else { room };
+        let strips = || blocks(size, TILE_ROWS).take_while(|s| entries_above(s.end) as f64 <= room);
+        let mut kept = zeroed(strips().last().map_or(0, |strip| entries_above(strip.end)))?;
+
+        if !kept.is_empty() {
+            let task = Task::start(cx, "distances", kept.len() as u64)?;
+            // The longest strips go first, so that the threads finish together.
+            let mut rest = kept.as_mut_slice();
+            let jobs = blocks(size, TILE_ROWS).take(strips().count()).rev().map(|strip| {
+                let values = rest.split_off_mut(entries_above(strip.start)..).unwrap_or_default();
+                (strip, values)
+            });
+            parallel::for_each(cx, jobs, |(strip, values)| {
+                let rows: Vec<usize> = strip.clone().collect();
+                for columns in tiles(&strip) {
+                    let values = &mut values[rows.len() * columns.start..rows.len() * columns.end];
+                    fill(source, &mut Tile::new(&rows, columns, values)?, cx)?;
+                    task.advance(values.len() as u64)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(Self { source, size, kept_strips: strips().count(), kept, isa: Isa::detect() })
+    }
+
+    /// The entries that a product with `size` objects reads, which is its length as a task.
+    pub fn entries(size: usize) -> usize {
+        entries_above(size)
+    }
+
+    /// The numbers that a product with `vectors` vectors holds, its result included.
+    pub fn workspace(size: usize, vectors: usize, cx: &Context) -> f64 {
+        let copies = parts(size, cx) as f64 + 2.0;
+        copies * size as f64 * vectors.next_multiple_of(LANES) as f64
+            + (parts(size, cx) * TILE_ROWS.min(size) * TILE_COLUMNS.min(size)) as f64
+    }
+
+    /// The share of the entries that are in memory.
+    pub fn stored_share(&self) -> f64 {
+        match self.source.stored() {
+            Some(_) => 1.0,
+            None => self.kept.len() as f64 / entries_above(self.size).max(1) as f64,
+        }
+    }
+
+    /// The matrix times each row of `vectors`.
+    pub fn multiply(&self, vectors: &Matrix, task: &Task<'_>) -> Result<Matrix> {
+        let (count, n) = vectors.shape();
+        let mut groups = vec![[0.0; LANES]; count.div_ceil(LANES) * n];
+        for (v, vector) in vectors.iter_rows().enumerate() {
+            let group = &mut groups[v / LANES * n..];
+            group.iter_mut().zip(vector).for_each(|(entry, x)| entry[v % LANES] = *x);
+        }
+        // A fixed share for each thread makes the order of the sums, and so the result, repeatable.
+        let parts = parts(n, task.context());
+        let partial_sums = parallel::map(task.context(), 0..parts, |part| {
+            let mut sums = vec![[0.0; LANES]; groups.len()];
+            for strip in blocks(n, TILE_ROWS).skip(part).step_by(parts) {
+                self.add_strip(strip, &groups, &mut sums, task)?;
+            }
+            Ok(sums)
+        })?;
+        let mut result = Matrix::zeros(count, n)?;
+        for (sums, v) in partial_sums.iter().flat_map(|sums| (0..count).map(move |v| (sums, v))) {
+            let group = &sums[v / LANES * n..];
+            result.row_mut(v).iter_mut().zip(group).for_each(|(y, entry)| *y += entry[v % LANES]);
+        }
+        Ok(result)
+    }
+
+    fn add_strip(
+        &self,
+        rows: Range<usize>,
+        vectors: &[Group],
+        sums: &mut [Group],
+        task: &Task<'_>,
+    ) -> Result<()> {
+        let indices: Vec<usize> = rows.clone().collect();
+        let mut scratch = Vec::new();
+        for columns in tiles(&rows) {
+            let (values, stride) = if let Some(matrix) = self.source.stored() {
+                (&matrix.as_slice()[rows.start * self.size + columns.start..], self.size)
+            } else if rows.start / TILE_ROWS < self.kept_strips {
+                (
+                    &self.kept[entries_above(rows.start) + rows.len() * columns.start..],
+                    columns.len(),
+                )
+            } else {
+                scratch.resize(rows.len() * columns.len(), 0.0);
+                let mut tile = Tile::new(&indices, columns.clone(), &mut scratch)?;
+                fill(self.source, &mut tile, task.context())?;
+                (scratch.as_slice(), columns.len())
+            };
+            for (x, y) in vectors.chunks(self.size).zip(sums.chunks_mut(self.size)) {
+                let (rows, columns) = (rows.clone(), columns.clone());
+                self.isa.run(TileProduct { values, stride, rows, columns, x, y });
+            }
+        }
+        task.advance((rows.len() * rows.end) as u64)
+    }
+}
+
+fn parts(size: usize, cx: &Context) -> usize {
+    cx.threads().min(size.div_ceil(4 * TILE_ROWS)).max(1)
+}
+
+/// The entries in the strips above `row`, which ends a strip.
+fn entries_above(row: usize) -> usize {
+    let (full, rest) = (row / TILE_ROWS, row % TILE_ROWS);
+    TILE_ROWS * TILE_ROWS * (full * (full + 1) / 2) + rest * row
+}
+
+/// The columns of a strip's tiles. The last is the whole square on the diagonal.
+fn tiles(strip: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+    blocks(strip.start, TILE_COLUMNS).chain([strip.clone()])
+}
+
+/// `y[rows] += T·x[columns]` and, off the diagonal, `y[columns] += T′·x[rows]`.
+struct TileProduct<'a> {
+    values: &'a [f64],
+    stride: usize,
+    rows: Range<usize>,
+    columns: Range<usize>,
+    x: &'a [Group],
+    y: &'a mut [Group],
+}
+
+impl Routine for TileProduct<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) {
+        // Six rows need twelve of the sixteen registers.
+        let banded = self.rows.len() / 6 * 6;
+        for first in (0..banded).step_by(6) {
+            self.band::<S, 6>(simd, first);
+        }
+        for first in banded..self.rows.len() {
+            self.band::<S, 1>(simd, first);
+        }
+    }
+}
+
+impl TileProduct<'_> {
+    #[inline(always)]
+    fn band<S: Simd, const HEIGHT: usize>(&mut self, simd: S, first: usize) {
+        let (width, top) = (self.columns.len(), self.rows.start + first);
+        let mut band = [&self.values[..width]; HEIGHT];
+        let mut row_x: [Lanes<S>; HEIGHT] = [simd.splat(0.0); HEIGHT];
+        let mut row_y = row_x;
+        for r in 0..HEIGHT {
+            band[r] = &self.values[(first + r) * self.stride..][..width];
+            if self.rows != self.columns {
+                row_x[r] = simd.load(&self.x[top + r]);
+            }
+        }
+        let x = &self.x[self.columns.start..][..width];
+        let y = &mut self.y[self.columns.start..][..width];
+        let next_band = self.values.as_ptr().wrapping_add((first + HEIGHT) * self.stride);
+        for j in 0..width {
+            // Eight steps fetch one cache line of each row of the next band.
+            simd.prefetch(next_band.wrapping_add((j % 8).min(HEIGHT - 1) * self.stride + j));
+            let (column_x, mut column_y) = (simd.load(&x[j]), simd.load(&y[j]));
+            for r in 0..HEIGHT {
+                let entry = simd.splat(band[r][j]);
+                row_y[r] = entry.mul_add(column_x, row_y[r]);
+                column_y = entry.mul_add(row_x[r], column_y);
+            }
+            y[j] = column_y.to_array();
+        }
+        for (y, sum) in self.y[top..].iter_mut().zip(row_y) {
+            *y = (simd.load(y) + sum).to_array();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::internal::linalg::dot;
+    use crate::internal::random::Random;
+    use crate::{PointSpace, SquaredDistances, VectorMeasure};
+
+    #[test]
+    fn kept_recomputed_and_borrowed_halves_equal_the_plain_product() {
+        let (mut random, cx) = (Random::new(0), Context::new().with_threads(3));
+        for (n, count) in [(1, 1), (7, 4), (48, 5), (49, 1), (431, 9)] {
+            let points = Matrix::from_fn(n, 3, |_, _| random.normal());
+            let vectors = Matrix::from_fn(count, n, |_, _| random.normal());
+            let space = PointSpace::new(points, &VectorMeasure::Manhattan, &cx).unwrap();
+            let stored = SquaredDistances::from_source(&space, &cx).unwrap();
+            let cases: [(&dyn Pairwise, f64); 4] =
+                [(&space, 0.0), (&space, 30_000.0), (&space, 1e9), (&stored, 0.0)];
+            for ((source, room), isa) in cases.into_iter().flat_map(|c| Isa::all().map(|i| (c, i)))
+            {
+                let triangle = Triangle { isa, ..Triangle::new(source, room, &cx).unwrap() };
+                let got = triangle.multiply(&vectors, &Task::start(&cx, "", 0).unwrap()).unwrap();
+                for (v, i) in (0..count).flat_map(|v| (0..n).map(move |i| (v, i))) {
+                    let want = dot(stored.squared().row(i), vectors.row(v));
+                    assert!((got[(v, i)] - want).abs() < 1e-10, "n = {n}, room = {room}");
+                }
+            }
+        }
+    }
+}

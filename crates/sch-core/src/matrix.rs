@@ -1,0 +1,140 @@
+//! A dense matrix, stored by rows.
+
+use std::ops::{Index, IndexMut};
+
+use crate::Result;
+use crate::internal::memory::zeroed;
+use crate::invalid_data;
+
+/// A dense matrix of `f64`, stored by rows. Index it with `(row, column)`.
+///
+/// ```
+/// use sch_core::Matrix;
+///
+/// let matrix = Matrix::from_rows(&[[1.0, 2.0], [3.0, 4.0]])?;
+/// assert_eq!((matrix[(1, 0)], matrix.row(0)), (3.0, &[1.0, 2.0][..]));
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Matrix {
+    rows: usize,
+    columns: usize,
+    values: Vec<f64>,
+}
+
+impl Matrix {
+    /// Takes over `values`, which lists one row after another.
+    ///
+    /// # Errors
+    /// If there are not `rows × columns` values.
+    pub fn from_vec(rows: usize, columns: usize, values: Vec<f64>) -> Result<Self> {
+        if rows.checked_mul(columns) != Some(values.len()) {
+            let count = values.len();
+            return Err(invalid_data!("{count} values do not make a {rows} × {columns} matrix"));
+        }
+        Ok(Self { rows, columns, values })
+    }
+
+    /// Copies a list of rows.
+    ///
+    /// # Errors
+    /// If the rows differ in length.
+    pub fn from_rows(rows: &[impl AsRef<[f64]>]) -> Result<Self> {
+        let columns = rows.first().map_or(0, |row| row.as_ref().len());
+        let mut values = Vec::new();
+        for (i, row) in rows.iter().map(AsRef::as_ref).enumerate() {
+            if row.len() != columns {
+                let error = invalid_data!("has {} values, but the first has {columns}", row.len());
+                return Err(error.at_object(i));
+            }
+            values.extend_from_slice(row);
+        }
+        Self::from_vec(rows.len(), columns, values)
+    }
+
+    /// Computes each entry from its row and column.
+    pub fn from_fn(rows: usize, columns: usize, mut at: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut values = Vec::with_capacity(rows * columns);
+        for i in 0..rows {
+            values.extend((0..columns).map(|j| at(i, j)));
+        }
+        Self { rows, columns, values }
+    }
+
+    /// A matrix of zeros.
+    ///
+    /// # Errors
+    /// If the system refuses the memory.
+    pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
+        Ok(Self { rows, columns, values: zeroed(rows.saturating_mul(columns))? })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows, self.columns)
+    }
+
+    /// One row. Panics if there is no such row.
+    #[inline]
+    pub fn row(&self, index: usize) -> &[f64] {
+        &self.values[index * self.columns..][..self.columns]
+    }
+
+    /// One row, to change. Panics if there is no such row.
+    #[inline]
+    pub fn row_mut(&mut self, index: usize) -> &mut [f64] {
+        &mut self.values[index * self.columns..][..self.columns]
+    }
+
+    /// The rows in order.
+    pub fn iter_rows(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+        (0..self.rows).map(|i| self.row(i))
+    }
+
+    /// All entries, one row after another.
+    pub fn as_slice(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// All entries, to change.
+    pub fn as_mut_slice(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    /// Gives up the entries without copying them.
+    pub fn into_vec(self) -> Vec<f64> {
+        self.values
+    }
+
+    /// A copy with rows and columns exchanged.
+    #[must_use]
+    pub fn transposed(&self) -> Self {
+        Self::from_fn(self.columns, self.rows, |i, j| self[(j, i)])
+    }
+}
+
+impl Index<(usize, usize)> for Matrix {
+    type Output = f64;
+
+    #[inline]
+    fn index(&self, (row, column): (usize, usize)) -> &f64 {
+        &self.row(row)[column]
+    }
+}
+
+impl IndexMut<(usize, usize)> for Matrix {
+    #[inline]
+    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut f64 {
+        &mut self.row_mut(row)[column]
+    }
+}

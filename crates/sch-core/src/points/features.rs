@@ -1,0 +1,206 @@
+//! Turning rows into the features that a measure compares, with whatever must be fitted for that.
+
+use super::VectorMeasure;
+use crate::internal::budget::{afford, reserve};
+use crate::internal::linalg::{
+    EIGEN_COPIES, View, add_scaled, largest_magnitude, length, mean_row, product, symmetric_eigen,
+};
+use crate::internal::text::Exact;
+use crate::{Context, Matrix, Result, invalid_data};
+
+/// Beyond this, sums of squared distances could overflow.
+pub(super) const LARGEST_VALUE: f64 = 1e135;
+
+/// A map from rows to features, fitted on one table and applicable to others.
+#[derive(Clone, Debug)]
+pub(super) enum FeatureMap {
+    Unchanged,
+    Abundances,
+    Presence,
+    UnitLength,
+    RootProfiles,
+    ScaledProfiles { column_shares: Vec<f64> },
+    Standardised { mean: Vec<f64>, deviations: Vec<f64>, whitening: Option<Matrix> },
+}
+
+impl FeatureMap {
+    pub fn fit(points: &Matrix, measure: &VectorMeasure, cx: &Context) -> Result<Self> {
+        let one_group = || vec![0; points.rows()];
+        Ok(match measure {
+            VectorMeasure::Euclidean | VectorMeasure::Manhattan => Self::Unchanged,
+            VectorMeasure::BrayCurtis => Self::Abundances,
+            VectorMeasure::Jaccard => Self::Presence,
+            VectorMeasure::Chord => Self::UnitLength,
+            VectorMeasure::Hellinger => Self::RootProfiles,
+            VectorMeasure::ChiSquare => {
+                let totals = mean_row(points, |_| 1.0);
+                let total: f64 = totals.iter().sum();
+                Self::ScaledProfiles { column_shares: totals.iter().map(|t| t / total).collect() }
+            }
+            VectorMeasure::Standardised => Self::standardised(points, &one_group(), false, cx)?,
+            VectorMeasure::Mahalanobis => Self::standardised(points, &one_group(), true, cx)?,
+        })
+    }
+
+    /// Scales by the (co)variances pooled within `groups`, dividing by `n − groups`.
+    pub fn standardised(
+        points: &Matrix,
+        groups: &[usize],
+        whiten: bool,
+        cx: &Context,
+    ) -> Result<Self> {
+        let (n, p) = points.shape();
+        let (mut residuals, group_count) = residuals_by_feature(points, groups);
+        let freedom = n - group_count;
+        let needed = if whiten { p } else { 1 };
+        if freedom < needed {
+            return Err(invalid_data!(
+                "{n} objects are too few to estimate the spread of {p} features; \
+                 give at least {}, or choose another measure",
+                needed + group_count
+            ));
+        }
+        let mut deviations = Vec::new();
+        for (k, feature) in residuals.as_mut_slice().chunks_mut(n).enumerate() {
+            let spread = length(feature);
+            if spread == 0.0 {
+                let scope = if group_count > 1 { " within each group" } else { "" };
+                let error = invalid_data!("it is constant{scope}, so it has no scale; drop it");
+                return Err(error.at_feature(k));
+            }
+            feature.iter_mut().for_each(|residual| *residual /= spread);
+            deviations.push(spread / (freedom as f64).sqrt());
+        }
+        let whitening = whiten.then(|| whitening(&residuals, cx)).transpose()?;
+        Ok(Self::Standardised { mean: mean_row(points, |_| 1.0 / n as f64), deviations, whitening })
+    }
+
+    pub fn apply(&self, mut points: Matrix, cx: &Context) -> Result<Matrix> {
+        for i in 0..points.rows() {
+            self.apply_to_row(points.row_mut(i)).map_err(|error| error.at_object(i))?;
+        }
+        match self {
+            Self::Standardised { whitening: Some(whitening), .. } => {
+                product(View::of(&points), View::of(whitening).t(), Some(cx))
+            }
+            _ => Ok(points),
+        }
+    }
+
+    fn apply_to_row(&self, row: &mut [f64]) -> Result<()> {
+        match self {
+            Self::Unchanged => {}
+            Self::Abundances => drop(abundance_total(row)?),
+            Self::Presence => {
+                abundance_total(row)?;
+                row.iter_mut().for_each(|x| *x = f64::from(*x > 0.0));
+            }
+            Self::UnitLength => {
+                let length = length(row);
+                if length == 0.0 {
+                    return Err(invalid_data!(
+                        "all its values are 0, so it has no direction; remove it"
+                    ));
+                }
+                row.iter_mut().for_each(|x| *x /= length);
+            }
+            Self::RootProfiles => {
+                let total = abundance_total(row)?;
+                row.iter_mut().for_each(|x| *x = (*x / total).sqrt());
+            }
+            Self::ScaledProfiles { column_shares } => {
+                let total = abundance_total(row)?;
+                for (k, (x, share)) in row.iter_mut().zip(column_shares).enumerate() {
+                    if *x > 0.0 && *share == 0.0 {
+                        let error = invalid_data!(
+                            "no reference object has this feature, so its chi-square weight \
+                             is infinite; drop it"
+                        );
+                        return Err(error.at_feature(k));
+                    }
+                    *x = if *x > 0.0 { *x / total / share.sqrt() } else { 0.0 };
+                }
+            }
+            Self::Standardised { mean, deviations, .. } => {
+                for ((x, mean), deviation) in row.iter_mut().zip(mean).zip(deviations) {
+                    *x = (*x - mean) / deviation;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a table that is empty, or has a value that is not finite or is too large to square.
+pub(crate) fn validate(points: &Matrix) -> Result<()> {
+    let (n, p) = points.shape();
+    if n == 0 || p == 0 {
+        return Err(invalid_data!("the table is empty: {n} objects with {p} features"));
+    }
+    match points.as_slice().iter().position(|x| x.is_nan() || x.abs() > LARGEST_VALUE) {
+        None => Ok(()),
+        Some(k) => {
+            let value = points.as_slice()[k];
+            let error = match value.is_finite() {
+                true => invalid_data!("{value:e} is too large to square safely; change the unit"),
+                false => invalid_data!("the value is {value}; fill it in, or remove the object"),
+            };
+            Err(error.at_object(k / p).at_feature(k % p))
+        }
+    }
+}
+
+fn abundance_total(row: &[f64]) -> Result<f64> {
+    if let Some(k) = row.iter().position(|x| *x < 0.0) {
+        let error = invalid_data!(
+            "{} is negative, but this measure compares abundances; choose another, such as euclidean",
+            Exact(row[k])
+        );
+        return Err(error.at_feature(k));
+    }
+    match row.iter().sum() {
+        0.0 => Err(invalid_data!("all its values are 0, so it has no profile; remove it")),
+        total => Ok(total),
+    }
+}
+
+/// Each feature, as a row, less its group means; and the number of groups.
+fn residuals_by_feature(points: &Matrix, groups: &[usize]) -> (Matrix, usize) {
+    let mut order: Vec<usize> = (0..points.rows()).collect();
+    order.sort_by_key(|&i| groups[i]);
+    let by_group = || order.chunk_by(|&i, &j| groups[i] == groups[j]);
+    let mut residuals = points.transposed();
+    for feature in residuals.as_mut_slice().chunks_mut(points.rows()) {
+        for members in by_group() {
+            // Counting from a member leaves exact zeros if the feature is constant.
+            let first = feature[members[0]];
+            let mean =
+                members.iter().map(|&i| feature[i] - first).sum::<f64>() / members.len() as f64;
+            members.iter().for_each(|&i| feature[i] = feature[i] - first - mean);
+        }
+    }
+    (residuals, by_group().count())
+}
+
+/// `Λ^(−½) U′` of the correlations, from residuals of length 1.
+fn whitening(residuals: &Matrix, cx: &Context) -> Result<Matrix> {
+    let (p, n) = residuals.shape();
+    let what = format!("the covariance of {p} features");
+    reserve(cx, EIGEN_COPIES * (p as f64).powi(2), &what, "choose standardised")?;
+    afford(cx, 8.0 * n as f64 * (p as f64).powi(2), &what, "choose standardised")?;
+    let correlations = product(View::of(residuals), View::of(residuals).t(), Some(cx))?;
+    let eigen = symmetric_eigen(correlations, Some(cx))?;
+    if eigen.values[p - 1] <= 1e-11 * eigen.values[0] {
+        let relation = eigen.vectors.row(p - 1);
+        let involved = relation.iter().rposition(|x| x.abs() > 0.1 * largest_magnitude(relation));
+        let error = invalid_data!(
+            "it is a linear combination of other features, so the covariance has no inverse; drop it"
+        );
+        return Err(error.at_feature(involved.unwrap_or(0)));
+    }
+    let mut whitening = Matrix::zeros(p, p)?;
+    for (k, value) in eigen.values.iter().enumerate() {
+        add_scaled(whitening.row_mut(k), value.sqrt().recip(), eigen.vectors.row(k));
+    }
+    Ok(whitening)
+}

@@ -1,0 +1,166 @@
+//! Rows of numbers as a source.
+
+mod features;
+mod measure;
+mod panels;
+
+use features::{FeatureMap, LARGEST_VALUE, validate};
+pub use measure::VectorMeasure;
+use panels::{Fill, Formula, Panels};
+
+use crate::internal::budget::reserve;
+use crate::internal::linalg::mean_row;
+use crate::internal::simd::Isa;
+use crate::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
+
+/// Points, one a row, under a [`VectorMeasure`].
+///
+/// Close points keep their distance to about 13 digits, however far they are from the origin.
+///
+/// ```
+/// use sch_core::{Context, CrossDistances, Matrix, PointSpace, VectorMeasure};
+///
+/// let cx = Context::new();
+/// let sites = Matrix::from_rows(&[[6.0, 2.0], [1.0, 1.0]])?;
+/// let space = PointSpace::new(sites, &VectorMeasure::BrayCurtis, &cx)?;
+/// let new_site = space.query(Matrix::from_rows(&[[0.0, 2.0]])?, &cx)?;
+/// assert_eq!(CrossDistances::from_source(&new_site, &cx)?.into_distances().row(0), [0.6, 0.5]);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct PointSpace {
+    map: FeatureMap,
+    formula: Formula,
+    centre: Vec<f64>,
+    panels: Panels,
+}
+
+impl PointSpace {
+    /// Takes over the points, and fits what the measure needs from them.
+    ///
+    /// # Errors
+    /// If there are no points, a value is not finite, or the measure is undefined for them:
+    /// a negative abundance, an empty row, a constant feature or a singular covariance.
+    pub fn new(points: Matrix, measure: &VectorMeasure, cx: &Context) -> Result<Self> {
+        admit(&points, cx)?;
+        let map = FeatureMap::fit(&points, measure, cx)?;
+        let formula = match measure {
+            VectorMeasure::Manhattan => Formula::Manhattan,
+            VectorMeasure::BrayCurtis => Formula::BrayCurtis,
+            VectorMeasure::Jaccard => Formula::Jaccard,
+            _ => euclidean_formula(&points),
+        };
+        Self::build(points, map, formula, cx)
+    }
+
+    /// The Mahalanobis distance of the covariance pooled within groups, divided by `n − groups`.
+    /// Objects with the same number in `groups` are in the same group.
+    ///
+    /// # Errors
+    /// As for [`PointSpace::new`], and if there is not one group number for each point.
+    pub fn mahalanobis_within(points: Matrix, groups: &[usize], cx: &Context) -> Result<Self> {
+        admit(&points, cx)?;
+        if groups.len() != points.rows() {
+            let (labels, n) = (groups.len(), points.rows());
+            return Err(invalid_data!("there are {labels} group labels for {n} objects"));
+        }
+        let map = FeatureMap::standardised(&points, groups, true, cx)?;
+        let formula = euclidean_formula(&points);
+        Self::build(points, map, formula, cx)
+    }
+
+    fn build(points: Matrix, map: FeatureMap, formula: Formula, cx: &Context) -> Result<Self> {
+        let features = map.apply(points, cx)?;
+        let offsets = features.iter_rows().flat_map(|row| row.iter().zip(features.row(0)));
+        let spread = offsets.fold(0.0, |spread, (x, first)| (x - first).abs().max(spread));
+        if formula != Formula::BrayCurtis && spread > 0.0 && spread < 1.0 / LARGEST_VALUE {
+            return Err(invalid_data!(
+                "the points differ by at most {spread:.1e}, too little to square; change the unit"
+            ));
+        }
+        let centre = mean_row(&features, |_| 1.0 / features.rows() as f64);
+        Ok(Self { panels: Panels::new(features, formula, &centre)?, map, formula, centre })
+    }
+
+    /// The squared distances from new points (rows) to these (columns). Whatever the measure has
+    /// fitted, such as a covariance, stays as it is.
+    ///
+    /// # Errors
+    /// If the new points have another number of features, or the measure is undefined for one.
+    pub fn query(&self, points: Matrix, cx: &Context) -> Result<PointQuery<'_>> {
+        admit(&points, cx)?;
+        let (given, expected) = (points.columns(), self.centre.len());
+        if given != expected {
+            return Err(invalid_data!(
+                "the new objects have {given} features, but the reference objects have {expected}"
+            ));
+        }
+        let panels = Panels::new(self.map.apply(points, cx)?, self.formula, &self.centre)?;
+        Ok(PointQuery { space: self, panels })
+    }
+
+    fn fill_from(&self, rows: &Panels, tile: &mut Tile<'_>) {
+        Isa::detect().run(Fill { formula: self.formula, rows, columns: &self.panels, tile });
+    }
+}
+
+fn admit(points: &Matrix, cx: &Context) -> Result<()> {
+    let (n, p) = points.shape();
+    let what = format_args!("a working copy of {n} objects with {p} features");
+    reserve(cx, n as f64 * (p as f64 + 1.0), what, "take a sample")?;
+    validate(points)
+}
+
+/// With few features, subtracting is as fast, and so many pairs are close that products would
+/// often cancel.
+fn euclidean_formula(points: &Matrix) -> Formula {
+    if points.columns() <= 12 { Formula::Differences } else { Formula::Products }
+}
+
+impl Cross for PointSpace {
+    fn shape(&self) -> (usize, usize) {
+        (self.panels.features.rows(), self.panels.features.rows())
+    }
+
+    fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
+        self.fill_from(&self.panels, tile);
+        Ok(())
+    }
+
+    fn work_per_entry(&self) -> f64 {
+        let per_feature = if self.formula == Formula::Products { 1.0 } else { 2.0 };
+        per_feature * self.centre.len() as f64 + 8.0
+    }
+}
+
+impl Pairwise for PointSpace {
+    fn guarantee(&self) -> Guarantee {
+        Guarantee::euclidean_if(matches!(self.formula, Formula::Differences | Formula::Products))
+    }
+
+    fn coordinates(&self) -> Option<&Matrix> {
+        self.guarantee().is_euclidean().then_some(&self.panels.features)
+    }
+}
+
+/// The squared distances from new points to those of a [`PointSpace`].
+#[derive(Clone, Debug)]
+pub struct PointQuery<'a> {
+    space: &'a PointSpace,
+    panels: Panels,
+}
+
+impl Cross for PointQuery<'_> {
+    fn shape(&self) -> (usize, usize) {
+        (self.panels.features.rows(), self.space.objects())
+    }
+
+    fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
+        self.space.fill_from(&self.panels, tile);
+        Ok(())
+    }
+
+    fn work_per_entry(&self) -> f64 {
+        self.space.work_per_entry()
+    }
+}

@@ -1,0 +1,224 @@
+//! Tiles of distances between vectors, computed like a matrix product.
+
+use crate::internal::linalg::{dot, squared_distance};
+use crate::internal::memory::zeroed;
+use crate::internal::simd::{LANES, Lanes, Routine, Simd};
+use crate::{Matrix, Result, Tile};
+
+/// Objects in a panel, which are compared with a row at once.
+const PANEL: usize = 2 * LANES;
+/// Rows compared with a panel at once. Their sums take twelve of the sixteen registers.
+const BAND: usize = 6;
+/// `|x|² + |y|² − 2x·y` has lost two digits when it falls below this share of `|x|² + |y|²`.
+const CANCELLATION: f64 = 1.0 / 128.0;
+
+/// One feature of a panel's objects.
+type Slice = [[f64; LANES]; 2];
+
+/// How features become a squared distance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Formula {
+    /// `Σ(x − y)²`.
+    Differences,
+    /// The same from scalar products of centred points, with half the operations.
+    Products,
+    Manhattan,
+    BrayCurtis,
+    /// On zeros and ones.
+    Jaccard,
+}
+
+/// Features by rows, and again in panels for the vector code.
+#[derive(Clone, Debug)]
+pub(super) struct Panels {
+    pub features: Matrix,
+    packed: Vec<f64>,
+    /// Each object's squared length for [`Formula::Products`], and otherwise its total.
+    sizes: Vec<f64>,
+}
+
+impl Panels {
+    /// `centre` is subtracted for [`Formula::Products`] alone.
+    pub fn new(features: Matrix, formula: Formula, centre: &[f64]) -> Result<Self> {
+        let (n, p) = features.shape();
+        let mut packed = zeroed(n.next_multiple_of(PANEL) * p)?;
+        let mut sizes = vec![0.0; n.next_multiple_of(PANEL)];
+        let mut row = vec![0.0; p];
+        for (i, size) in sizes[..n].iter_mut().enumerate() {
+            row.copy_from_slice(features.row(i));
+            *size = if formula == Formula::Products {
+                row.iter_mut().zip(centre).for_each(|(x, centre)| *x -= centre);
+                dot(&row, &row)
+            } else {
+                row.iter().sum()
+            };
+            let places = packed[i / PANEL * PANEL * p + i % PANEL..].iter_mut().step_by(PANEL);
+            places.zip(&row).for_each(|(place, x)| *place = *x);
+        }
+        Ok(Self { features, packed, sizes })
+    }
+
+    #[inline(always)]
+    fn panel(&self, index: usize) -> &[Slice] {
+        let p = self.features.columns();
+        &self.packed.as_chunks().0.as_chunks().0[index * p..][..p]
+    }
+}
+
+/// Fills a tile with the squared distances from `rows` to `columns`.
+pub(super) struct Fill<'a, 'tile> {
+    pub formula: Formula,
+    pub rows: &'a Panels,
+    pub columns: &'a Panels,
+    pub tile: &'a mut Tile<'tile>,
+}
+
+impl Routine for Fill<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) {
+        // A constant formula in each arm gives each its own inner loop.
+        match self.formula {
+            Formula::Differences => self.bands(simd, Formula::Differences),
+            Formula::Products => self.bands(simd, Formula::Products),
+            Formula::Manhattan => self.bands(simd, Formula::Manhattan),
+            Formula::BrayCurtis => self.bands(simd, Formula::BrayCurtis),
+            Formula::Jaccard => self.bands(simd, Formula::Jaccard),
+        }
+    }
+}
+
+impl Fill<'_, '_> {
+    #[inline(always)]
+    fn bands<S: Simd>(&mut self, simd: S, formula: Formula) {
+        let (columns, p) = (self.tile.columns(), self.rows.features.columns());
+        let mut band = vec![[0.0; BAND]; p];
+        for (first, rows) in (0..).step_by(BAND).zip(self.tile.rows().chunks(BAND)) {
+            for (r, &i) in rows.iter().enumerate() {
+                for (x, slice) in band.iter_mut().zip(self.rows.panel(i / PANEL)) {
+                    x[r] = slice.as_flattened()[i % PANEL];
+                }
+            }
+            for panel in columns.start / PANEL..columns.end.div_ceil(PANEL) {
+                let sums = sums(simd, formula, &band, self.columns.panel(panel));
+                let left = panel * PANEL;
+                let sizes = &self.columns.sizes.as_chunks().0.as_chunks::<2>().0[panel];
+                for (r, (&i, sums)) in rows.iter().zip(&sums).enumerate() {
+                    let own = simd.splat(self.rows.sizes[i]);
+                    let both = [own + simd.load(&sizes[0]), own + simd.load(&sizes[1])];
+                    let low = finish(formula, sums[0], both[0]);
+                    let high = finish(formula, sums[1], both[1]);
+                    let mut values: Slice = [low.to_array(), high.to_array()];
+                    if formula == Formula::Products
+                        && (low.lt(both[0] * CANCELLATION) | high.lt(both[1] * CANCELLATION)).any()
+                    {
+                        values = self.recompute(i, left, values);
+                    }
+                    let entries = self.tile.entries_mut(first + r);
+                    if columns.start <= left && left + PANEL <= columns.end {
+                        entries[left - columns.start..][..PANEL]
+                            .copy_from_slice(values.as_flattened());
+                    } else {
+                        for j in left.max(columns.start)..columns.end.min(left + PANEL) {
+                            entries[j - columns.start] = values.as_flattened()[j - left];
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Redoes by subtraction, on the uncentred points, the entries that cancelled.
+    #[inline(never)]
+    fn recompute(&self, i: usize, left: usize, mut values: Slice) -> Slice {
+        for (j, value) in (left..self.columns.features.rows()).zip(values.as_flattened_mut()) {
+            if *value < (self.rows.sizes[i] + self.columns.sizes[j]) * CANCELLATION {
+                *value = squared_distance(self.rows.features.row(i), self.columns.features.row(j));
+            }
+        }
+        values
+    }
+}
+
+#[inline(always)]
+fn sums<S: Simd>(
+    simd: S,
+    formula: Formula,
+    band: &[[f64; BAND]],
+    panel: &[Slice],
+) -> [[Lanes<S>; 2]; BAND] {
+    let mut sums = [[simd.splat(0.0); 2]; BAND];
+    for (xs, ys) in band.iter().zip(panel) {
+        let ys = [simd.load(&ys[0]), simd.load(&ys[1])];
+        for r in 0..BAND {
+            let x = simd.splat(xs[r]);
+            for half in 0..2 {
+                let (y, sum) = (ys[half], sums[r][half]);
+                sums[r][half] = match formula {
+                    Formula::Products | Formula::Jaccard => x.mul_add(y, sum),
+                    Formula::Differences => (x - y).mul_add(x - y, sum),
+                    Formula::Manhattan | Formula::BrayCurtis => sum + (x - y).abs(),
+                };
+            }
+        }
+    }
+    sums
+}
+
+/// The squared distance, from the sum over features and the sum of the two objects' sizes.
+#[inline(always)]
+fn finish<S: Simd>(formula: Formula, sum: Lanes<S>, sizes: Lanes<S>) -> Lanes<S> {
+    let distance = match formula {
+        Formula::Differences => return sum,
+        Formula::Products => return sum.mul_add(sum.constant(-2.0), sizes),
+        Formula::Manhattan => sum,
+        Formula::BrayCurtis => sum / sizes,
+        Formula::Jaccard => (sizes - sum - sum) / (sizes - sum),
+    };
+    distance * distance
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::internal::random::Random;
+    use crate::internal::simd::Isa;
+
+    fn plain(formula: Formula, x: &[f64], y: &[f64]) -> f64 {
+        let sum =
+            |term: fn(f64, f64) -> f64| x.iter().zip(y).map(|(x, y)| term(*x, *y)).sum::<f64>();
+        let manhattan = sum(|x, y| (x - y).abs());
+        match formula {
+            Formula::Differences | Formula::Products => sum(|x, y| (x - y).powi(2)),
+            Formula::Manhattan => manhattan.powi(2),
+            Formula::BrayCurtis => (manhattan / sum(|x, y| x + y)).powi(2),
+            Formula::Jaccard => (manhattan / sum(f64::max)).powi(2),
+        }
+    }
+
+    #[test]
+    fn ragged_tiles_equal_the_plain_formula_even_where_products_cancel() {
+        use Formula::*;
+        let mut random = Random::new(0);
+        for formula in [Differences, Products, Manhattan, BrayCurtis, Jaccard] {
+            let features = Matrix::from_fn(29, 13, |i, k| match formula {
+                Jaccard => f64::from(k == 0 || random.uniform() < 0.5),
+                _ => 10f64.powi(i as i32 / 3) + random.uniform(),
+            });
+            let panels = Panels::new(features.clone(), formula, &[1e4; 13]).unwrap();
+            let rows = [28, 3, 3, 0, 17, 9, 27, 26];
+            for (isa, columns) in Isa::all().into_iter().flat_map(|i| [(i, 0..29), (i, 5..27)]) {
+                let mut values = vec![f64::NAN; rows.len() * columns.len()];
+                let mut tile = Tile::new(&rows, columns.clone(), &mut values).unwrap();
+                isa.run(Fill { formula, rows: &panels, columns: &panels, tile: &mut tile });
+                for (i, entries) in tile.rows_mut() {
+                    for (j, got) in columns.clone().zip(entries) {
+                        let want = plain(formula, features.row(i), features.row(j));
+                        assert!((*got - want).abs() <= 1e-13 * want, "{formula:?} at {i}, {j}");
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Sources of squared distances.
+
+mod tile;
+
+use std::sync::Arc;
+
+pub use tile::Tile;
+
+use crate::{Context, Matrix, Result};
+
+/// An `m × n` table of squared distances, made on demand.
+///
+/// ```
+/// use sch_core::{Context, Cross, Guarantee, Pairwise, Result, SquaredDistances, Tile};
+///
+/// /// Evenly spaced points on a line.
+/// struct Line(usize);
+///
+/// impl Cross for Line {
+///     fn shape(&self) -> (usize, usize) {
+///         (self.0, self.0)
+///     }
+///
+///     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
+///         tile.fill_with(|i, j| (i as f64 - j as f64).powi(2));
+///         Ok(())
+///     }
+/// }
+///
+/// impl Pairwise for Line {
+///     fn guarantee(&self) -> Guarantee {
+///         Guarantee::Euclidean
+///     }
+/// }
+///
+/// let stored = SquaredDistances::from_source(&Line(4), &Context::new())?;
+/// assert_eq!(stored.squared().row(0), [0.0, 1.0, 4.0, 9.0]);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+pub trait Cross: Send + Sync {
+    /// The numbers of rows and columns.
+    fn shape(&self) -> (usize, usize);
+
+    /// Writes every entry of the tile. Many threads call this at once, so it should start none.
+    /// It may panic if the tile reaches outside [`Cross::shape`].
+    ///
+    /// # Errors
+    /// If a distance cannot be computed. Callers also refuse a negative, NaN or infinite entry.
+    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()>;
+
+    /// Roughly how many arithmetic operations an entry takes, for planning and the work budget.
+    fn work_per_entry(&self) -> f64 {
+        1.0
+    }
+}
+
+/// A source that is square and symmetric, with a zero diagonal.
+pub trait Pairwise: Cross {
+    /// Whether the distances are Euclidean by construction.
+    fn guarantee(&self) -> Guarantee;
+
+    /// The number of objects.
+    fn objects(&self) -> usize {
+        self.shape().0
+    }
+
+    /// The whole matrix of squared distances, if it is already in memory.
+    fn stored(&self) -> Option<&Matrix> {
+        None
+    }
+
+    /// Points, one a row, whose squared Euclidean distances these are, if such are at hand.
+    /// They make a product with the matrix linear in the number of objects.
+    fn coordinates(&self) -> Option<&Matrix> {
+        None
+    }
+}
+
+/// What is proven about a source, before looking at its numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Guarantee {
+    /// The objects embed exactly in a Euclidean space.
+    Euclidean,
+    /// They may or may not.
+    Unknown,
+}
+
+impl Guarantee {
+    /// Whether this is [`Guarantee::Euclidean`].
+    pub fn is_euclidean(self) -> bool {
+        self == Self::Euclidean
+    }
+
+    pub(crate) fn euclidean_if(proven: bool) -> Self {
+        if proven { Self::Euclidean } else { Self::Unknown }
+    }
+}
+
+macro_rules! forward {
+    ($($pointer:ty),*) => {$(
+        impl<T: Cross + ?Sized> Cross for $pointer {
+            fn shape(&self) -> (usize, usize) {
+                (**self).shape()
+            }
+
+            fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+                (**self).fill(tile, cx)
+            }
+
+            fn work_per_entry(&self) -> f64 {
+                (**self).work_per_entry()
+            }
+        }
+
+        impl<T: Pairwise + ?Sized> Pairwise for $pointer {
+            fn guarantee(&self) -> Guarantee {
+                (**self).guarantee()
+            }
+
+            fn stored(&self) -> Option<&Matrix> {
+                (**self).stored()
+            }
+
+            fn coordinates(&self) -> Option<&Matrix> {
+                (**self).coordinates()
+            }
+        }
+    )*};
+}
+
+forward!(&T, Box<T>, Arc<T>);

@@ -1,0 +1,70 @@
+//! The unit of work of a source.
+
+use std::ops::Range;
+
+use crate::{Result, invalid_parameter};
+
+/// A block of a source to be filled: any list of rows, by a range of columns.
+#[derive(Debug)]
+pub struct Tile<'a> {
+    rows: &'a [usize],
+    columns: Range<usize>,
+    values: &'a mut [f64],
+    stride: usize,
+}
+
+impl<'a> Tile<'a> {
+    /// A tile that is written to `values`, one row after another.
+    ///
+    /// # Errors
+    /// If `values` does not have one place for each entry.
+    pub fn new(rows: &'a [usize], columns: Range<usize>, values: &'a mut [f64]) -> Result<Self> {
+        let (height, width) = (rows.len(), columns.len());
+        if height.checked_mul(width) != Some(values.len()) {
+            let count = values.len();
+            return Err(invalid_parameter!("a {height} × {width} tile cannot hold {count} values"));
+        }
+        Ok(Self::strided(rows, columns, values, width))
+    }
+
+    /// A tile inside a wider buffer, whose rows start `stride` apart.
+    pub(crate) fn strided(
+        rows: &'a [usize],
+        columns: Range<usize>,
+        values: &'a mut [f64],
+        stride: usize,
+    ) -> Self {
+        Self { rows, columns, values, stride }
+    }
+
+    /// The index in the source of each row.
+    pub fn rows(&self) -> &'a [usize] {
+        self.rows
+    }
+
+    /// The indices in the source of the columns.
+    pub fn columns(&self) -> Range<usize> {
+        self.columns.clone()
+    }
+
+    /// Each row's index in the source, with its entries.
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = (usize, &mut [f64])> {
+        let width = self.columns.len();
+        let entries = self.values.chunks_mut(self.stride.max(1));
+        self.rows.iter().zip(entries).map(move |(&row, entries)| (row, &mut entries[..width]))
+    }
+
+    /// Computes each entry from its row and column in the source.
+    pub fn fill_with(&mut self, mut at: impl FnMut(usize, usize) -> f64) {
+        let columns = self.columns();
+        for (i, entries) in self.rows_mut() {
+            entries.iter_mut().zip(columns.clone()).for_each(|(entry, j)| *entry = at(i, j));
+        }
+    }
+
+    /// The entries of the tile's `position`-th row.
+    #[inline(always)]
+    pub(crate) fn entries_mut(&mut self, position: usize) -> &mut [f64] {
+        &mut self.values[position * self.stride..][..self.columns.len()]
+    }
+}

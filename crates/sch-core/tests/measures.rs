@@ -1,0 +1,84 @@
+//! The vector measures, against values worked out by hand.
+
+use sch_core::VectorMeasure::*;
+use sch_core::*;
+
+fn table<const P: usize>(rows: &[[f64; P]]) -> Matrix {
+    Matrix::from_rows(rows).unwrap()
+}
+
+fn distances(space: &PointSpace) -> Matrix {
+    SquaredDistances::from_source(space, &Context::new()).unwrap().into_distances()
+}
+
+fn assert_close(got: f64, want: f64) {
+    assert!((got - want).abs() <= 1e-13 * want, "{got} is not {want}");
+}
+
+#[test]
+fn each_measure_has_its_formula_and_queries_reuse_the_fit() -> Result<()> {
+    let (cx, rows) = (Context::new(), [[3.0, 4.0, 0.0], [0.0, 2.0, 2.0], [3.0, 0.0, 7.0]]);
+    let root = f64::sqrt;
+    for (measure, squared) in [
+        (Euclidean, 17.0),
+        (Manhattan, 49.0),
+        (Chord, 2.0 - 2.0 * 8.0 / (5.0 * root(8.0))),
+        (Standardised, 9.0 / 3.0 + 4.0 / 4.0 + 4.0 / 13.0),
+        (BrayCurtis, 49.0 / 121.0),
+        (Jaccard, 4.0 / 9.0),
+        (Hellinger, 2.0 - 2.0 * root(2.0 / 7.0)),
+        (ChiSquare, 21.0 * (9.0 / 49.0 / 6.0 + 1.0 / 196.0 / 6.0 + 0.25 / 9.0)),
+    ] {
+        let space = PointSpace::new(table(&rows), &measure, &cx)?;
+        assert_close(distances(&space)[(0, 1)], root(squared));
+        let query = CrossDistances::from_source(&space.query(table(&rows[1..2]), &cx)?, &cx)?;
+        assert_close(query.squared()[(0, 0)], squared);
+        assert_eq!(space.guarantee(), measure.guarantee());
+        assert_eq!(measure.to_string().parse::<VectorMeasure>()?, measure);
+    }
+    Ok(())
+}
+
+#[test]
+fn mahalanobis_makes_any_simplex_regular() -> Result<()> {
+    // With n = p + 1, every squared distance is 2(n − 1), whatever the units.
+    let simplex = table(&[[0.0, 0.0, 1.0], [5e9, 1e-7, 0.0], [2e9, 7e-7, 3.0], [1e9, 0.0, 8.0]]);
+    let d = distances(&PointSpace::new(simplex, &Mahalanobis, &Context::new())?);
+    (1..4).for_each(|i| (0..i).for_each(|j| assert_close(d[(i, j)], 6f64.sqrt())));
+    Ok(())
+}
+
+#[test]
+fn the_pooled_variance_ignores_the_gap_between_groups() -> Result<()> {
+    let points = table(&[[0.0], [100.0], [2.0], [104.0]]);
+    let space = PointSpace::mahalanobis_within(points, &[7, 3, 7, 3], &Context::new())?;
+    assert_close(distances(&space)[(0, 1)], 100.0 / ((2.0 + 8.0) / 2.0f64).sqrt());
+    Ok(())
+}
+
+#[test]
+fn close_points_far_from_the_centre_keep_their_distances() -> Result<()> {
+    let far = [1.7e9, 1.7e9 + 1.0, 1.7e9 + 3.0, 1.7e9, -1.7e9];
+    let points = Matrix::from_fn(5, 40, |i, k| if k == 0 { far[i] } else { 0.1 });
+    let d = distances(&PointSpace::new(points, &Euclidean, &Context::new())?);
+    assert_eq!(d.row(0)[..4], [0.0, 1.0, 3.0, 0.0]);
+    Ok(())
+}
+
+#[test]
+fn undefined_measures_name_the_culprit() {
+    for (measure, rows, expected) in [
+        (Euclidean, [[1.0, 2.0], [3.0, f64::NAN], [0.0, 1.0]], "object \"b\", feature \"y\": "),
+        (Euclidean, [[1e200, 2.0], [3.0, 1.0], [0.0, 1.0]], "too large"),
+        (Euclidean, [[1e-200, 2.0], [0.0, 2.0], [0.0, 2.0]], "too little"),
+        (BrayCurtis, [[1.0, 2.0], [3.0, 1.0], [-1.0, 1.0]], "object \"c\", feature \"x\": -1"),
+        (Hellinger, [[1.0, 2.0], [0.0, 0.0], [1.0, 1.0]], "object \"b\": all its values are 0"),
+        (Chord, [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0]], "object \"a\": all its values are 0"),
+        (Standardised, [[1.0, 0.1], [2.0, 0.1], [4.0, 0.1]], "feature \"y\": it is constant"),
+        (Mahalanobis, [[1.0, 0.1], [2.0, 0.2], [4.0, 0.4]], "feature \"y\": it is a linear"),
+    ] {
+        let error = PointSpace::new(table(&rows), &measure, &Context::new()).unwrap_err();
+        let message = error.with_ids(&["a", "b", "c"]).with_feature_names(&["x", "y"]).to_string();
+        assert!(message.contains(expected), "{measure}: {message}");
+    }
+}
