@@ -1,0 +1,118 @@
+//! `sch matrix`.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::Args;
+use sch_core::Result;
+use sch_core::internal::text::Rounded;
+use sch_io::{Format, Labelled, PendingFile, write_matrix};
+use sch_pipeline::Values;
+use serde::Serialize;
+
+use super::Rows;
+use crate::console::Console;
+use crate::options::{Input, choice, path_ending};
+use crate::report::Report;
+
+/// The rows and columns that the report shows.
+const PREVIEW: usize = 6;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  sch matrix sites.csv --measure bray-curtis -o distances.csv
+  sch matrix new.csv --against known.csv --values kernel --transform 0.5*identity -o kernel.npy")]
+pub struct Arguments {
+    /// Take the columns, and anything that the measure fits, from these objects
+    #[arg(long, value_name = "FILE")]
+    against: Option<String>,
+    /// What to compute; a kernel of distances is exp(−φ(D))
+    #[arg(long, value_name = "V", default_value = "distance", value_parser = choice(VALUES))]
+    values: Values,
+    /// Compute only these rows, from 0 and with B left out
+    #[arg(long, value_name = "A..B", value_parser = range)]
+    rows: Option<Range<usize>>,
+    /// Write the matrix to a .csv, .tsv or .npy file
+    #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "npy"]))]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
+}
+
+const VALUES: &[(&str, Values)] =
+    &[("distance", Values::Distance), ("squared", Values::Squared), ("kernel", Values::Kernel)];
+
+fn range(text: &str) -> Result<Range<usize>, &'static str> {
+    let bound =
+        |text: &str, open: usize| if text.is_empty() { Some(open) } else { text.parse().ok() };
+    let range = text.split_once("..").and_then(|(a, b)| Some(bound(a, 0)?..bound(b, usize::MAX)?));
+    range.filter(|range| !range.is_empty()).ok_or("give A..B with A below B, such as 0..1000")
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    rows: &'a [String],
+    columns: &'a [String],
+    values: Rows<'a>,
+    guaranteed: bool,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    let Arguments { against, values, rows, output, input } = arguments;
+    console.probe(&[output.as_deref()])?;
+    let dataset = input.load(&input.file, &[], console)?;
+    let mut report = Report::default();
+    report.input("Input", &dataset.description);
+    let ids = dataset.description.ids.clone();
+    let (space, others) = match against {
+        Some(file) => (input.space(input.load(file, &[], console)?, console)?, Some(dataset)),
+        None => (input.space(dataset, console)?, None),
+    };
+    let matrix = match others {
+        Some(others) => {
+            report.input("Against", space.description());
+            space.matrix_from(others, *values, rows.clone())?
+        }
+        None => space.matrix(*values, rows.clone())?,
+    };
+    let rows = &ids[rows.as_ref().map_or(0, |rows| rows.start)..][..matrix.rows()];
+    let table = Labelled {
+        corner: "",
+        rows,
+        columns: &space.description().ids,
+        values: &matrix,
+        labels: None,
+    };
+
+    let mut files = Vec::new();
+    if let Some(path) = output.as_deref() {
+        let format = Format::of(path).unwrap_or(Format::Csv);
+        files.push((path, PendingFile::write(path, |out| write_matrix(out, format, table))?));
+    }
+    report.distances(&space);
+    let name = VALUES.iter().find(|(_, known)| known == values).map_or("", |(name, _)| name);
+    report.fact("Values", &format!("{name}, {} × {}", matrix.rows(), matrix.columns()));
+    if output.is_none() {
+        preview(&mut report, table);
+    }
+    let guaranteed = space.guarantee().is_euclidean();
+    console.finish(
+        &Json { rows, columns: table.columns, values: Rows(&matrix), guaranteed },
+        report,
+        files,
+    )
+}
+
+fn preview(report: &mut Report, table: Labelled<'_>) {
+    let header: Vec<&str> =
+        std::iter::once("").chain(table.columns.iter().take(PREVIEW).map(String::as_str)).collect();
+    let rows = table.rows.iter().zip(table.values.iter_rows()).take(PREVIEW).map(|(id, row)| {
+        let numbers = row.iter().take(PREVIEW).map(|value| Rounded(*value).to_string());
+        std::iter::once(id.clone()).chain(numbers).collect()
+    });
+    report.table(&header, 1, rows);
+    if table.rows.len().max(table.columns.len()) > PREVIEW {
+        report.paragraph("This is the top left corner. Give -o FILE or --json for all of it.");
+    }
+}

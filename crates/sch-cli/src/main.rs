@@ -1,0 +1,57 @@
+//! The `sch` command: arguments, reports and plots.
+
+mod commands;
+mod console;
+mod options;
+mod plot;
+mod progress;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use sch_core::ErrorKind;
+
+use crate::console::Console;
+
+/// Learning from distances: turn objects into Euclidean distances, and map them.
+#[derive(Parser)]
+#[command(name = "sch", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: options::Common,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  sch mds example:iris --transform power:0.5 --plot iris.svg
+  sch matrix sites.csv --measure bray-curtis -o distances.csv";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Map the objects by weighted multidimensional scaling (principal coordinates)
+    Mds(commands::mds::Arguments),
+    /// Compute the matrix of distances or kernel values
+    Matrix(commands::matrix::Arguments),
+    /// Print an example file, or list the examples
+    Example(commands::example::Arguments),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, common } = Cli::parse();
+    let console = Console::new(&common);
+    let outcome = match command {
+        Command::Mds(arguments) => commands::mds::run(&arguments, &console),
+        Command::Matrix(arguments) => commands::matrix::run(&arguments, &console),
+        Command::Example(arguments) => commands::example::run(&arguments, &console),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            console.error(&error);
+            ExitCode::from(if error.kind() == ErrorKind::InvalidParameter { 2 } else { 1 })
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueHint};
+use sch_bernstein::Transform;
+use sch_core::Result;
+use sch_io::Decimal;
+use sch_pipeline::{Dataset, InputKind, Measure, Reading, Recipe, Space};
+
+use crate::console::Console;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "General", next_display_order = 100)]
+pub struct Common {
+    /// Print one JSON object in place of the report
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print no report, notes or progress
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<usize>,
+    /// Budget for memory, such as 512M or 4G [default: half of the machine's]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<u64>,
+    /// Budget for one step, in arithmetic operations; a core does about 1e10 a second [default: 1e14]
+    #[arg(long, global = true, value_name = "OPERATIONS", value_parser = positive)]
+    pub work: Option<f64>,
+    /// Seed of everything random
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+/// The road from a file to distances.
+#[derive(Args)]
+#[command(next_help_heading = "From the input to distances")]
+pub struct Input {
+    /// A CSV, TSV or .npy file, - for standard input, or example:NAME
+    #[arg(value_name = "INPUT", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
+    pub file: String,
+    /// What the numbers are [default: distances if the row ids are the column names, else points]
+    #[arg(long = "input", value_name = "KIND", value_parser = choice(KINDS))]
+    kind: Option<InputKind>,
+    /// How two objects are compared: euclidean (default), manhattan, chord, standardised,
+    /// mahalanobis[:within], bray-curtis, jaccard, hellinger or chi-square
+    #[arg(long, value_name = "SPEC")]
+    measure: Option<Measure>,
+    /// A transformation of the squared distances, such as power:0.5, log:1 or gaussian:0.1;
+    /// repeat it to compose, first given first applied
+    #[arg(long, value_name = "SPEC")]
+    transform: Vec<Transform>,
+    /// The column with each object's group [default: label, class or the only column of text]
+    #[arg(long, value_name = "COL")]
+    labels: Option<String>,
+    /// A table of more columns, joined by id; they are never features
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    metadata: Option<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    drop: Vec<String>,
+    /// The decimal mark, for a file in which it is ambiguous
+    #[arg(long, value_name = "MARK", value_parser = choice(MARKS))]
+    decimal: Option<Decimal>,
+}
+
+const KINDS: &[(&str, InputKind)] = &[
+    ("points", InputKind::Points),
+    ("distances", InputKind::Distances),
+    ("squared", InputKind::Squared),
+    ("kernel", InputKind::Kernel),
+];
+const MARKS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
+
+impl Input {
+    /// Reads `file` with these options, and with `numbers` as columns that are no features.
+    pub fn load(
+        &self,
+        file: &str,
+        numbers: &[&Option<String>],
+        console: &Console,
+    ) -> Result<Dataset> {
+        let reading = Reading {
+            kind: self.kind,
+            labels: self.labels.clone(),
+            numbers: numbers.iter().copied().flatten().cloned().collect(),
+            dropped: self.drop.clone(),
+            metadata: self.metadata.clone(),
+            decimal: self.decimal,
+            seed: console.seed(),
+        };
+        Dataset::load(file, &reading, console.context())
+    }
+
+    pub fn space(&self, dataset: Dataset, console: &Console) -> Result<Space> {
+        let transform =
+            self.transform.iter().fold(Transform::identity(), |all, next| all.then(next));
+        let recipe = Recipe { measure: self.measure.clone(), transform };
+        let space = Space::new(dataset, &recipe, console.context())?;
+        space.warnings().iter().for_each(|warning| console.warn(warning));
+        Ok(space)
+    }
+}
+
+/// Parses one of a list of words.
+pub fn choice<T: Clone + Send + Sync>(
+    choices: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|(word, _)| *word)).try_map(|given| {
+        let found = choices.iter().find(|(word, _)| *word == given);
+        found.map(|(_, value)| value.clone()).ok_or("not one of the choices")
+    })
+}
+
+/// Parses a path that must end in one of these extensions.
+pub fn path_ending(extensions: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
+    clap::builder::PathBufValueParser::new().try_map(|path| {
+        let extension = path.extension().unwrap_or_default();
+        match extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+            true => Ok(path),
+            false => Err(format!("the name must end in .{}", extensions.join(" or ."))),
+        }
+    })
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| *number > 0.0).ok_or("give a number above 0, such as 1e15")
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_uppercase();
+    let bare = text.strip_suffix("IB").or(text.strip_suffix('B')).unwrap_or(&text);
+    let scaled = |(unit, power)| Some((bare.strip_suffix(unit)?, 1024f64.powi(power)));
+    let (number, unit) = "KMGT".chars().zip(1..).find_map(scaled).unwrap_or((bare, 1.0));
+    let bytes = number.trim().parse::<f64>().ok().map(|number| number * unit);
+    let bytes = bytes.filter(|bytes| bytes.is_finite() && *bytes >= 1.0);
+    bytes.map(|bytes| bytes as u64).ok_or("give a size such as 512M or 4G")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::size;
+
+    #[test]
+    fn sizes_are_binary() {
+        for (text, bytes) in
+            [("512M", 512 << 20), ("1.5gb", 3 << 29), ("2 GiB", 2 << 30), ("99", 99)]
+        {
+            assert_eq!(size(text), Ok(bytes));
+        }
+        assert!(["", "G", "-1G", "nan", "4X"].iter().all(|text| size(text).is_err()));
+    }
+}

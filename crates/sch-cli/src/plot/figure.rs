@@ -1,0 +1,148 @@
+//! A page of panels.
+
+use std::io::{self, Write};
+
+use svg::node::element::{Path, Rectangle, Text};
+use svg::{Document, Node};
+
+use super::axis::Axis;
+use super::style::{GREY, GRID, INK, Marker, polyline};
+
+pub const FONT_SIZE: f64 = 13.0;
+/// The room that ticks and a title take to the left of a panel, and below it.
+pub const MARGIN: (f64, f64) = (72.0, 48.0);
+pub const PADDING: f64 = 16.0;
+
+pub struct Figure {
+    document: Document,
+    width: f64,
+    /// How far down the page is filled.
+    bottom: f64,
+}
+
+pub struct Panel {
+    pub x: Axis,
+    pub y: Axis,
+}
+
+impl Panel {
+    pub fn pixel(&self, (x, y): (f64, f64)) -> (f64, f64) {
+        (self.x.pixel(x), self.y.pixel(y))
+    }
+}
+
+impl Figure {
+    pub fn new(width: f64) -> Self {
+        let paper =
+            Rectangle::new().set("width", "100%").set("height", "100%").set("fill", "white");
+        let document = Document::new().set("font-family", "Helvetica, Arial, sans-serif");
+        Self {
+            document: document.set("font-size", FONT_SIZE).set("fill", INK).add(paper),
+            width,
+            bottom: 0.0,
+        }
+    }
+
+    pub fn add(&mut self, node: impl Into<Box<dyn Node>>) {
+        self.document.append(node);
+    }
+
+    pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, colour: &str, width: f64) {
+        let path = Path::new().set("d", polyline(points)).set("fill", "none");
+        self.add(
+            path.set("stroke", colour).set("stroke-width", width).set("stroke-linecap", "square"),
+        );
+    }
+
+    /// A bar from the horizontal axis to `height`.
+    pub fn bar(&mut self, panel: &Panel, (x, height): (f64, f64), colour: &str) {
+        let corners = [(x - 0.38, 0.0), (x - 0.38, height), (x + 0.38, height), (x + 0.38, 0.0)];
+        self.add(
+            Path::new()
+                .set("d", polyline(corners.map(|at| panel.pixel(at))) + "z")
+                .set("fill", colour),
+        );
+    }
+
+    /// Draws the grid, the frame, the ticks and the titles.
+    pub fn frame(&mut self, panel: &Panel, upright_grid: bool) {
+        let ((left, right), (bottom, top)) = (panel.x.pixels, panel.y.pixels);
+        let rule = |value: f64| if value == 0.0 { (GREY, 0.7) } else { (GRID, 1.0) };
+        for (value, label) in &panel.x.ticks {
+            let (x, (colour, width)) = (panel.x.pixel(*value), rule(*value));
+            if upright_grid {
+                self.line([(x, top), (x, bottom)], colour, width);
+            }
+            self.line([(x, bottom), (x, bottom + 4.0)], INK, 1.0);
+            self.add(text(label, (x, bottom + 19.0), "middle"));
+        }
+        for (value, label) in &panel.y.ticks {
+            let (y, (colour, width)) = (panel.y.pixel(*value), rule(*value));
+            self.line([(left, y), (right, y)], colour, width);
+            self.line([(left - 4.0, y), (left, y)], INK, 1.0);
+            self.add(text(label, (left - 7.0, y + 4.5), "end"));
+        }
+        self.line(
+            [(left, top), (left, bottom), (right, bottom), (right, top), (left, top)],
+            INK,
+            1.0,
+        );
+        self.add(text(&panel.x.title, ((left + right) / 2.0, bottom + 40.0), "middle"));
+        let widest = panel.y.ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
+        let (x, y) = ((left - widest - 16.0).max(FONT_SIZE), (top + bottom) / 2.0);
+        self.add(
+            text(&panel.y.title, (x, y), "middle")
+                .set("transform", format!("rotate(-90 {x:.1} {y:.1})")),
+        );
+        self.bottom = self.bottom.max(bottom + MARGIN.1);
+    }
+
+    /// Adds a legend below everything drawn so far.
+    pub fn legend(&mut self, title: &str, entries: &[(Marker, String)]) {
+        let (mut x, mut y) = (MARGIN.0, self.bottom + 20.0);
+        if !title.is_empty() {
+            self.add(text(title, (x, y), "start").set("font-weight", "bold"));
+            x += 1.1 * text_width(title) + 14.0;
+        }
+        for (marker, name) in entries {
+            if x > MARGIN.0 && x + text_width(name) + 16.0 > self.width - PADDING {
+                (x, y) = (MARGIN.0, y + 20.0);
+            }
+            self.add(
+                Path::new()
+                    .set("d", marker.outline((x + 5.0, y - 4.5), 4.5))
+                    .set("fill", marker.colour),
+            );
+            self.add(text(name, (x + 15.0, y), "start"));
+            x += text_width(name) + 32.0;
+        }
+        self.bottom = y + 4.0;
+    }
+
+    pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
+        let (width, height) = (self.width.round(), (self.bottom + PADDING / 2.0).round());
+        let document = self.document.set("width", width).set("height", height);
+        writeln!(out, "{}", document.set("viewBox", (0, 0, width, height)))
+    }
+}
+
+pub fn text(content: &str, (x, y): (f64, f64), anchor: &str) -> Text {
+    // XML cannot hold control characters, even escaped.
+    let content =
+        content.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
+    Text::new(content)
+        .set("x", format!("{x:.1}"))
+        .set("y", format!("{y:.1}"))
+        .set("text-anchor", anchor)
+}
+
+/// A generous guess, as the reader's font is unknown.
+pub fn text_width(content: &str) -> f64 {
+    let em = |c: char| match c {
+        'i' | 'j' | 'l' | 't' | 'f' | 'r' | '.' | ',' | ':' | ' ' => 0.33,
+        'A'..='Z' | 'm' | 'w' | '%' => 0.78,
+        '\u{2e80}'.. => 1.0,
+        _ => 0.58,
+    };
+    FONT_SIZE * content.chars().map(em).sum::<f64>()
+}

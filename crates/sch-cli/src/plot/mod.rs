@@ -1,0 +1,6 @@
+//! Figures as SVG, with their text as text.
+
+mod axis;
+mod figure;
+pub mod map;
+mod style;

@@ -1,0 +1,70 @@
+//! Golden results. They hold on any machine and with any number of threads, so they leave out
+//! residuals and tied axes. `cargo xtask regenerate` rewrites them.
+
+mod common;
+
+use common::{Folder, numbers};
+use insta::{Comparator, Snapshot};
+
+/// Words must be equal, and numbers close.
+struct WithinRounding;
+
+impl Comparator for WithinRounding {
+    fn matches(&self, reference: &Snapshot, test: &Snapshot) -> bool {
+        let [old, new] = [reference, test].map(|snapshot| snapshot.as_text().unwrap().to_string());
+        let [old, new] = [&old, &new].map(|text| text.split_whitespace().collect::<Vec<_>>());
+        let agree = |(old, new): (&&str, &&str)| match (old.parse::<f64>(), new.parse::<f64>()) {
+            (Ok(a), Ok(b)) => old == new || (a - b).abs() <= 1e-7 * a.abs(),
+            _ => old == new,
+        };
+        old.len() == new.len() && old.iter().zip(&new).all(agree)
+    }
+
+    fn dyn_clone(&self) -> Box<dyn Comparator> {
+        Box::new(Self)
+    }
+}
+
+/// Snapshots the numbers at these JSON pointers.
+fn check(name: &str, line: &str, pointers: &[&str]) {
+    let mut settings = insta::Settings::clone_current();
+    settings.set_comparator(Box::new(WithinRounding));
+    settings.set_description(format!("sch {line}"));
+    settings.set_omit_expression(true);
+    settings.set_prepend_module_to_snapshot(false);
+    let _guard = settings.bind_to_scope();
+    insta::allow_duplicates! {
+        for threads in [1, 3] {
+            let json = Folder::with(&[]).json(&format!("{line} --threads {threads}"));
+            let lines = pointers.iter().map(|pointer| {
+                let values = numbers(json.pointer(pointer).unwrap());
+                values.iter().fold((*pointer).to_owned(), |line, value| format!("{line} {value:.8e}"))
+            });
+            insta::assert_snapshot!(name, lines.collect::<Vec<_>>().join("\n"));
+        }
+    }
+}
+
+const SPECTRUM: [&str; 3] = ["/eigenvalues", "/explained", "/inertia"];
+const MAP: [&str; 4] = ["/eigenvalues", "/explained", "/inertia", "/coordinates/0"];
+
+#[test]
+fn grid() {
+    check("grid", "mds example:grid --transform power:0.4 --dims 4", &SPECTRUM);
+}
+
+#[test]
+fn rod() {
+    check("rod", "mds example:rod --transform power:0.5 --dims 4 --tolerance 1e-12", &MAP);
+}
+
+#[test]
+fn circles() {
+    check("circles", "mds example:circles --transform gaussian:0.65 --dims 4", &MAP);
+}
+
+#[test]
+fn iris() {
+    check("iris", "mds example:iris --transform power:0.5", &MAP);
+    check("iris_landmarks", "mds example:iris --transform power:0.5 --solver landmark:50", &MAP);
+}

@@ -1,0 +1,206 @@
+//! Guessing how a table is laid out from its first lines.
+
+use std::io::Read;
+
+use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
+use sch_core::{Result, invalid_data};
+
+use crate::cell::{Cell, is_id_word, trim};
+use crate::stream::unreadable;
+
+/// The rows looked at to find the separator and the header.
+const SAMPLE_ROWS: usize = 200;
+
+/// The rows of delimited text that have something in them.
+pub(super) struct Rows<R> {
+    reader: Reader<Watched<R>>,
+    record: ByteRecord,
+    separator: u8,
+}
+
+/// Text ends with a line break, so only a row with an open quote makes the parser read past it.
+struct Watched<R> {
+    text: R,
+    ended: bool,
+}
+
+impl<R: Read> Read for Watched<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.text.read(buffer).inspect(|count| self.ended = *count == 0)
+    }
+}
+
+impl<R: Read> Rows<R> {
+    pub fn new(text: R, separator: u8) -> Self {
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(separator).terminator(Terminator::Any(b'\n')).buffer_capacity(1 << 16);
+        let reader =
+            builder.has_headers(false).flexible(true).from_reader(Watched { text, ended: false });
+        Self { reader, record: ByteRecord::new(), separator }
+    }
+
+    /// Moves to the next row, and returns the line on which it starts.
+    pub fn advance(&mut self) -> Result<Option<u64>> {
+        while self.reader.read_byte_record(&mut self.record).map_err(|e| unreadable(e.into()))? {
+            if self.cells().all(<[u8]>::is_empty) {
+                continue;
+            }
+            let (bytes, end) = (self.record.as_slice(), self.reader.position().line());
+            if !bytes.contains(&b'\n') {
+                return Ok(Some(end - 1));
+            }
+            // A stray quote swallows the rows below it, which would otherwise vanish in silence.
+            let count = |wanted: u8| bytes.iter().filter(|byte| **byte == wanted).count();
+            let unclosed = self.reader.get_ref().ended;
+            let line = end.saturating_sub(count(b'\n') as u64 + u64::from(!unclosed)).max(1);
+            let swallowed = |cell: &[u8]| {
+                let mut lines = cell.split(|byte| *byte == b'\n').skip(1);
+                lines.any(|line| {
+                    line.split(|byte| *byte == self.separator).count() >= self.record.len().max(2)
+                })
+            };
+            if unclosed || self.record.iter().any(swallowed) {
+                return Err(invalid_data!(
+                    "line {line}: a quote is opened but not closed; remove it"
+                ));
+            }
+            return Ok(Some(line));
+        }
+        Ok(None)
+    }
+
+    /// The trimmed cells of the current row. A run of spaces is one separator.
+    pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        self.record.iter().filter(|cell| self.separator != b' ' || !cell.is_empty()).map(trim)
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.reader.position().byte()
+    }
+}
+
+pub(super) type Row = Vec<Vec<u8>>;
+
+/// What the first lines say about the rest.
+pub(super) struct Layout {
+    pub separator: u8,
+    /// Rows of title or comments at the top.
+    pub preamble: usize,
+    /// The column names, with an empty one in front if the header is one field short.
+    pub header: Option<Row>,
+    /// The first rows of data.
+    pub sample: Vec<Row>,
+}
+
+impl Layout {
+    pub fn detect(head: &[u8]) -> Result<Self> {
+        if head.contains(&0) {
+            return Err(invalid_data!("this is not text or .npy; save it as CSV in UTF-8"));
+        }
+        let separator = separator(head);
+        let mut reader = Rows::new(head, separator);
+        let mut rows: Vec<Row> = Vec::new();
+        let mut uncommented = 0;
+        // The sample may end inside a quote. A true fault comes up again when all is read.
+        while uncommented < SAMPLE_ROWS && matches!(reader.advance(), Ok(Some(_))) {
+            rows.push(reader.cells().map(<[u8]>::to_vec).collect());
+            uncommented += usize::from(!is_comment(&rows[rows.len() - 1]));
+        }
+        let preamble = preamble(&rows);
+        let mut sample = rows.split_off(preamble);
+        let header = sample.split_first().and_then(|(first, below)| header(first, below));
+        sample.drain(..usize::from(header.is_some()));
+        Ok(Self { separator, preamble, header, sample })
+    }
+}
+
+/// The separator that splits every line or, failing that, the rarest kind that splits most.
+fn separator(head: &[u8]) -> u8 {
+    let lines = head.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+    let lines: Vec<&[u8]> = lines.filter(|line| line[0] != b'#').take(SAMPLE_ROWS).collect();
+    let splits = |separator: u8, line: &[u8]| {
+        let line = if separator == b' ' { line.trim_ascii() } else { line };
+        line.split(|byte| *byte == b'"').step_by(2).any(|unquoted| unquoted.contains(&separator))
+    };
+    let split_lines = |separator: u8| lines.iter().filter(|line| splits(separator, line)).count();
+    let usual =
+        b"\t;,| ".iter().copied().filter(|&separator| 2 * split_lines(separator) > lines.len());
+    let in_every_line = usual.clone().find(|&s| s != b' ' && split_lines(s) == lines.len());
+    let first = usual.clone().next().unwrap_or(b',');
+    in_every_line.filter(|&s| s != b',' || !decimal_commas(&lines, first)).unwrap_or(first)
+}
+
+/// Whether the last line reads as numbers with decimal commas, when split by `separator`.
+fn decimal_commas(lines: &[&[u8]], separator: u8) -> bool {
+    let mut cells = lines.last().into_iter().flat_map(|line| line.split(|byte| *byte == separator));
+    cells.any(|cell| Cell::of(trim(cell)).is_number())
+}
+
+/// The number of cells up to the last filled one.
+fn extent(row: &Row) -> usize {
+    row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+}
+
+fn has_number(row: &Row) -> bool {
+    row.iter().any(|cell| Cell::of(cell).is_number())
+}
+
+fn is_comment(row: &Row) -> bool {
+    row[0].starts_with(b"#") && !(is_id_word(&row[0]) && extent(row) > 1)
+}
+
+/// Counts the comments and titles above the table.
+fn preamble(rows: &[Row]) -> usize {
+    let body = || rows.iter().filter(|row| !is_comment(row));
+    let width = body().skip(body().count() / 2).map(extent).max().unwrap_or(0);
+    let numeric = body().next_back().is_some_and(has_number);
+    let is_title = |k: usize| {
+        let (row, below) = (&rows[k], &rows[k + 1..]);
+        let mut filled = row.iter().filter(|cell| !cell.is_empty());
+        let starts_with_text = filled.next().is_some_and(|cell| Cell::of(cell) == Cell::Text);
+        let alone = filled.next().is_none();
+        // Only a header can follow a title that has separators in it, or data could be lost.
+        let mut full_rows = below.iter().filter(|row| extent(row) + 1 >= width && !is_comment(row));
+        let above_header = full_rows.next().is_some_and(|next| {
+            next[0].is_empty() || is_id_word(&next[0]) || numeric && !has_number(next)
+        });
+        let narrow = alone && width > 2 && below.iter().take(3).any(|next| extent(next) >= width);
+        starts_with_text
+            && (narrow || above_header && (extent(row) < width || numeric && !has_number(row)))
+    };
+    let is_remark = |k: usize| {
+        // An id may start with `#` too, if its row is as wide as the table and holds numbers.
+        let data = extent(&rows[k]) == width
+            && width > 1
+            && !rows[k][0].contains(&b' ')
+            && rows[k][0].len() > 1;
+        is_comment(&rows[k]) && !(data && has_number(&rows[k]))
+    };
+    (0..rows.len()).take_while(|&k| is_remark(k) || is_title(k)).count()
+}
+
+/// The column names, if `first` is a header.
+fn header(first: &Row, below: &[Row]) -> Option<Row> {
+    let widest = |measure: fn(&Row) -> usize| below.iter().map(measure).max().unwrap_or(0);
+    let half_of = |test: &dyn Fn(&Row) -> bool| {
+        2 * below.iter().filter(|row| test(row)).count() >= below.len()
+    };
+    let is_wider = |row: &Row| row.len() > first.len() && extent(row) > extent(first);
+    let short = extent(first) + 1 == widest(extent) && below.last().is_some_and(is_wider);
+    if short && (half_of(&is_wider) || below[0].first() == first.first()) {
+        return Some([&[Vec::new()], first.as_slice()].concat());
+    }
+    let cell = |row: &Row, k: usize| row.get(k).map_or(Cell::Empty, |cell| Cell::of(cell));
+    let used = |&k: &usize| {
+        cell(first, k) != Cell::Empty || below.iter().any(|row| cell(row, k) != Cell::Empty)
+    };
+    let start = (0..first.len()).find(used)?;
+    let text_above_numbers = |k: usize| {
+        cell(first, k) == Cell::Text
+            && !below.is_empty()
+            && half_of(&|row| cell(row, k).is_number())
+    };
+    let all_text = (0..first.len()).all(|k| matches!(cell(first, k), Cell::Text | Cell::Empty));
+    let announced = first[start].is_empty() || is_id_word(&first[start]);
+    (all_text || announced || (0..first.len()).any(text_above_numbers)).then(|| first.clone())
+}

@@ -1,0 +1,223 @@
+//! Delimited text, with its ids and its columns of numbers and of text.
+
+mod dialect;
+mod numbers;
+mod scan;
+
+use std::collections::HashMap;
+
+pub(crate) use scan::read;
+use sch_core::{Matrix, Result, invalid_data};
+
+use crate::cell::is_id_word;
+
+/// Names of a column that holds the groups.
+const LABEL_WORDS: [&str; 2] = ["label", "class"];
+
+/// What the reader of a table has to be told.
+#[derive(Clone, Debug, Default)]
+pub struct TableOptions {
+    /// Columns that an option names. Their text is kept, and they are not ids.
+    pub named: Vec<String>,
+    /// Keeps the text of every column.
+    pub keep_all_text: bool,
+    /// The decimal mark, for a file in which it is ambiguous.
+    pub decimal: Option<Decimal>,
+}
+
+/// A decimal mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decimal {
+    /// `1.5`.
+    Point,
+    /// `1,5`.
+    Comma,
+}
+
+/// A table as it was read.
+#[derive(Debug)]
+pub struct Table {
+    columns: Vec<Column>,
+    /// NaN where a cell is no finite number.
+    numbers: Matrix,
+    lines: Vec<u64>,
+    has_header: bool,
+    id_column: Option<usize>,
+    decimal: Option<Decimal>,
+    separator: u8,
+    dialect: String,
+}
+
+/// One column of a [`Table`].
+#[derive(Debug)]
+pub struct Column {
+    name: String,
+    cells: Option<Vec<String>>,
+    empty: bool,
+    numeric: bool,
+    /// The first filled cell that is no finite number, and its row.
+    fault: Option<(usize, String)>,
+    marks: Marks,
+}
+
+/// The decimal marks met in a column.
+#[derive(Clone, Copy, Debug, Default)]
+struct Marks {
+    point: Option<Mark>,
+    comma: Option<Mark>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Mark {
+    /// Where it first appears.
+    row: usize,
+    /// Whether it appears somewhere where it cannot be grouping thousands.
+    certain: bool,
+}
+
+impl Column {
+    /// Its header, or its position from 1 if the table has none.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether no cell is filled.
+    pub fn is_empty(&self) -> bool {
+        self.empty
+    }
+
+    /// Whether it is filled, and at least half of its filled cells are numbers.
+    pub fn is_numeric(&self) -> bool {
+        self.numeric && !self.empty
+    }
+
+    /// Whether it is called `label` or `class`.
+    pub fn is_called_label(&self) -> bool {
+        LABEL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(&self.name))
+    }
+}
+
+impl Table {
+    /// How the file was read, such as `"tab-separated, UTF-16, with a header"`.
+    pub fn dialect(&self) -> &str {
+        &self.dialect
+    }
+
+    /// The number of rows of data.
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The line of the file on which a row starts.
+    pub fn line(&self, row: usize) -> u64 {
+        self.lines[row]
+    }
+
+    /// Whether the columns have names of their own.
+    pub fn has_header(&self) -> bool {
+        self.has_header
+    }
+
+    /// A column by its position.
+    pub fn column(&self, position: usize) -> &Column {
+        &self.columns[position]
+    }
+
+    /// The columns and their positions, but for the ids and those with neither name nor content.
+    pub fn data_columns(&self) -> impl Iterator<Item = (usize, &Column)> + Clone {
+        let is_blank =
+            |column: &Column| column.empty && (column.name.is_empty() || !self.has_header);
+        self.columns
+            .iter()
+            .enumerate()
+            .filter(move |(k, c)| Some(*k) != self.id_column && !is_blank(c))
+    }
+
+    /// The position of the column with this name or, failing that, with it in another case.
+    ///
+    /// # Errors
+    /// If several columns have it.
+    pub fn find(&self, name: &str) -> Result<Option<usize>> {
+        for same in [str::eq, str::eq_ignore_ascii_case] {
+            let mut found = (0..self.columns.len()).filter(|&k| same(&self.columns[k].name, name));
+            match (found.next(), found.next()) {
+                (_, Some(_)) => {
+                    return Err(invalid_data!("two columns are called {name:?}; rename one"));
+                }
+                (Some(position), None) => return Ok(Some(position)),
+                (None, None) => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// The cells of a column, as they were written.
+    ///
+    /// # Errors
+    /// If the column began as numbers and was not named in the options.
+    pub fn text(&self, position: usize) -> Result<&[String]> {
+        let Column { name, cells, .. } = &self.columns[position];
+        cells.as_deref().ok_or_else(|| {
+            invalid_data!(
+                "column {name:?} turns from numbers to text; name it with --labels or --drop"
+            )
+        })
+    }
+
+    /// The ids, if the table has a column of them.
+    pub fn ids(&self) -> Option<&[String]> {
+        self.columns[self.id_column?].cells.as_deref()
+    }
+
+    /// Takes the first column for the ids, whatever it looks like, unless it is named in `options`.
+    ///
+    /// # Errors
+    /// If an id is empty or repeated.
+    pub fn insist_on_ids(&mut self, options: &TableOptions) -> Result<()> {
+        self.id_column = self.id_candidate(options);
+        self.check_ids()
+    }
+
+    fn id_candidate(&self, options: &TableOptions) -> Option<usize> {
+        let position = self.columns.iter().position(|column| !column.empty)?;
+        let column = &self.columns[position];
+        let mut reserved = options.named.iter().map(String::as_str).chain(["sequence", "tree"]);
+        (!reserved.any(|name| name.eq_ignore_ascii_case(&column.name))).then_some(position)
+    }
+
+    fn find_ids(&mut self, options: &TableOptions) -> Result<()> {
+        self.id_column = self.id_candidate(options).filter(|&position| {
+            let column = &self.columns[position];
+            let Some(cells) = &column.cells else { return false };
+            let names = &self.columns[position + 1..];
+            let heads_a_matrix = self.has_header && names.iter().map(|c| &c.name).eq(cells);
+            let announced = column.name.is_empty() || is_id_word(column.name.as_bytes());
+            announced || heads_a_matrix || !column.numeric && first_repeat(cells).is_none()
+        });
+        self.check_ids()
+    }
+
+    fn check_ids(&self) -> Result<()> {
+        let ids = self.ids().unwrap_or_default();
+        if let Some(row) = ids.iter().position(String::is_empty) {
+            return Err(invalid_data!(
+                "line {}: the id is empty; give the object one",
+                self.lines[row]
+            ));
+        }
+        match first_repeat(ids) {
+            None => Ok(()),
+            Some((first, again)) => Err(invalid_data!(
+                "the id {:?} is on both line {} and line {}; rename or remove one",
+                ids[again],
+                self.lines[first],
+                self.lines[again]
+            )),
+        }
+    }
+}
+
+fn first_repeat(cells: &[String]) -> Option<(usize, usize)> {
+    let mut seen = HashMap::new();
+    cells.iter().enumerate().find_map(|(row, cell)| Some((seen.insert(cell, row)?, row)))
+}

@@ -1,0 +1,211 @@
+//! One pass over the rows of a table, keeping numbers as numbers and little else.
+
+use std::io::{BufRead, BufReader, Cursor, Read};
+
+use encoding_rs::WINDOWS_1252;
+use sch_core::internal::budget::reserve;
+use sch_core::internal::task::Task;
+use sch_core::internal::text::counted;
+use sch_core::{Context, Matrix, Result, invalid_data};
+
+use super::dialect::{Layout, Rows};
+use super::{Column, Decimal, Marks, Table, TableOptions};
+use crate::cell::{Cell, could_be_thousands, needs_apostrophe};
+use crate::stream::{Stream, unreadable};
+
+/// The bytes from which the layout is guessed, rounded up to whole lines.
+const SAMPLE_BYTES: usize = 1 << 20;
+/// The longest line, enough for millions of columns.
+const LONGEST_LINE: u64 = 1 << 28;
+
+/// A column while it is read. Its text is still bytes, as the encoding is known only at the end.
+#[derive(Default)]
+struct Tally {
+    name: Vec<u8>,
+    cells: Option<Vec<Vec<u8>>>,
+    numbers: usize,
+    words: usize,
+    missing: usize,
+    fault: Option<(usize, Vec<u8>)>,
+    marks: Marks,
+}
+
+impl Tally {
+    /// Takes note of a cell, and returns its value or NaN.
+    #[inline]
+    fn add(&mut self, bytes: &[u8], row: usize) -> f64 {
+        if let Some(cells) = &mut self.cells {
+            cells.push(bytes.to_vec());
+        }
+        let cell = Cell::of(bytes);
+        match cell {
+            Cell::Number(value) | Cell::CommaNumber(value) => {
+                self.numbers += 1;
+                let mark = match cell {
+                    Cell::CommaNumber(_) => &mut self.marks.comma,
+                    _ => &mut self.marks.point,
+                };
+                if !mark.is_some_and(|mark| mark.certain) && bytes.iter().any(|b| b".,".contains(b))
+                {
+                    let first = mark.get_or_insert(super::Mark { row, certain: false });
+                    first.certain = !could_be_thousands(bytes);
+                }
+                return value;
+            }
+            Cell::Empty => return f64::NAN,
+            Cell::Missing => self.missing += 1,
+            Cell::Formatted => self.numbers += 1,
+            Cell::Text => self.words += 1,
+        }
+        self.fault.get_or_insert_with(|| (row, bytes.to_vec()));
+        f64::NAN
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &Vec<u8>> {
+        self.cells.iter().flatten().chain([&self.name])
+    }
+
+    fn finish(self, decode: &impl Fn(&[u8]) -> String) -> Column {
+        Column {
+            name: decode(&self.name),
+            cells: self.cells.map(|cells| cells.into_iter().map(|cell| decode(&cell)).collect()),
+            empty: self.numbers + self.words + self.missing == 0,
+            numeric: self.numbers >= self.words,
+            fault: self.fault.map(|(row, cell)| (row, decode(&cell))),
+            marks: self.marks,
+        }
+    }
+}
+
+pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Result<Table> {
+    let (gzip, utf16) = (stream.gzip, stream.is_utf16());
+    let length = stream.file.as_ref().filter(|_| !utf16).map_or(0, |(_, length)| *length);
+    let mut text = BufReader::new(stream.into_text()?);
+    let head = first_lines(&mut text)?;
+    let layout = Layout::detect(&head)?;
+    let mut tallies = tallies(&layout, options);
+    let width = tallies.len();
+
+    let task = Task::start(cx, "reading", length)?;
+    let mut rows = Rows::new(Cursor::new(head).chain(text), layout.separator);
+    let (mut values, mut lines, mut reported) = (Vec::new(), Vec::new(), 0);
+    let mut skipped = 0..layout.preamble + usize::from(layout.header.is_some());
+    let text_columns = tallies.iter().filter(|tally| tally.cells.is_some()).count();
+    while let Some(line) = rows.advance()? {
+        if skipped.next().is_some() || is_remark(&rows, layout.separator, width) {
+            continue;
+        }
+        let mut cells = rows.cells();
+        let row = lines.len();
+        values.extend(tallies.iter_mut().map(|tally| tally.add(cells.next().unwrap_or(b""), row)));
+        if cells.any(|cell| !cell.is_empty()) {
+            return Err(invalid_data!(
+                "line {line} has {} cells, but the table has {}; quote any cell that contains \
+                 the separator",
+                rows.cells().count(),
+                counted(width, "column", "columns")
+            ));
+        }
+        lines.push(line);
+        if rows.bytes_read() > reported + (1 << 18) {
+            let held = values.len() + lines.len() * (1 + 7 * text_columns);
+            reserve(cx, held as f64, format_args!("reading up to line {line}"), "take a sample")?;
+            task.advance(rows.bytes_read() - std::mem::replace(&mut reported, rows.bytes_read()))?;
+        }
+    }
+    if lines.is_empty() {
+        let what = if layout.header.is_some() { "has a header but no rows" } else { "is empty" };
+        return Err(invalid_data!("the file {what}; it needs a row for each object"));
+    }
+
+    let utf8 = tallies.iter().flat_map(Tally::texts).all(|text| str::from_utf8(text).is_ok());
+    let decode = |bytes: &[u8]| {
+        let text = match utf8 {
+            true => String::from_utf8_lossy(bytes),
+            false => WINDOWS_1252.decode_without_bom_handling(bytes).0,
+        };
+        text.strip_prefix('\'').filter(|rest| needs_apostrophe(rest)).unwrap_or(&text).to_owned()
+    };
+    let encoding = if utf16 { Some("UTF-16") } else { (!utf8).then_some("Windows-1252") };
+    let mut table = Table {
+        numbers: Matrix::from_vec(lines.len(), width, values)?,
+        columns: tallies.into_iter().map(|tally| tally.finish(&decode)).collect(),
+        lines,
+        has_header: layout.header.is_some(),
+        id_column: None,
+        decimal: options.decimal,
+        separator: layout.separator,
+        dialect: String::new(),
+    };
+    table.find_ids(options)?;
+    table.dialect = describe(&table, &layout, gzip, encoding);
+    Ok(table)
+}
+
+fn first_lines(text: &mut impl BufRead) -> Result<Vec<u8>> {
+    let (mut head, mut lines) = (Vec::new(), 0);
+    while head.len() < SAMPLE_BYTES || lines < 8 {
+        match text.take(LONGEST_LINE).read_until(b'\n', &mut head).map_err(unreadable)? as u64 {
+            0 => break,
+            LONGEST_LINE => return Err(invalid_data!("a line is over 256 MiB long; use .npy")),
+            _ => lines += 1,
+        }
+    }
+    Ok(head)
+}
+
+/// The columns. Text is kept for those that could be ids or labels, which must never be altered.
+fn tallies(layout: &Layout, options: &TableOptions) -> Vec<Tally> {
+    let filled =
+        |row: &Vec<Vec<u8>>| row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |k| k + 1);
+    let width = match &layout.header {
+        Some(header) => header.len(),
+        None => layout.sample.iter().map(filled).max().unwrap_or(0),
+    };
+    let sample = |k: usize| layout.sample.iter().filter_map(move |row| row.get(k));
+    let first_used = (0..width).find(|&k| sample(k).any(|cell| !cell.is_empty())).unwrap_or(0);
+    let tally = |k: usize| {
+        let name =
+            layout.header.as_ref().map_or((k + 1).to_string().into(), |names| names[k].clone());
+        let text = String::from_utf8_lossy(&name);
+        let keep = options.keep_all_text
+            || k <= first_used
+            || !name.is_ascii() && !options.named.is_empty()
+            || options.named.iter().any(|named| named.eq_ignore_ascii_case(&text))
+            || super::LABEL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(&text))
+            || sample(k).any(|cell| Cell::of(cell) == Cell::Text);
+        Tally { name, cells: keep.then(Vec::new), ..Tally::default() }
+    };
+    (0..width).map(tally).collect()
+}
+
+/// Whether a row below the header is a comment, and not an object whose id starts with `#`.
+fn is_remark(rows: &Rows<impl Read>, separator: u8, width: usize) -> bool {
+    rows.cells().next().is_some_and(|first| {
+        let alone = || width > 1 && rows.cells().skip(1).all(<[u8]>::is_empty);
+        first.starts_with(b"# ")
+            || first.starts_with(b"#") && (alone() || separator == b' ' && first == b"#")
+    })
+}
+
+fn describe(table: &Table, layout: &Layout, gzip: bool, encoding: Option<&str>) -> String {
+    let separator = match layout.separator {
+        b'\t' => "tab",
+        b';' => "semicolon",
+        b'|' => "bar",
+        b' ' => "space",
+        _ => "comma",
+    };
+    let commas =
+        table.data_columns().any(|(_, column)| column.numeric && column.marks.comma.is_some());
+    let skipped = counted(layout.preamble, "line", "lines") + " skipped at the top";
+    let parts = [
+        Some(format!("{separator}-separated")),
+        gzip.then(|| "gzip".to_owned()),
+        encoding.map(str::to_owned),
+        (commas && table.decimal != Some(Decimal::Point)).then(|| "decimal commas".to_owned()),
+        (layout.preamble > 0).then_some(skipped),
+        Some(if table.has_header { "with a header" } else { "no header" }.to_owned()),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,130 @@
+//! The parameters of a map.
+
+use sch_bernstein::Transform;
+use sch_core::internal::evaluate::square_size;
+use sch_core::{Context, Distribution, Pairwise, Result, Weights, invalid_data, invalid_parameter};
+
+use crate::problem::Problem;
+use crate::{Map, Solver, exact, landmark};
+
+/// The parameters of a weighted MDS. [`Mds::fit`] makes a [`Map`].
+///
+/// ```
+/// use sch_core::{Context, Matrix, PointSpace, VectorMeasure, Weights};
+/// use sch_mds::Mds;
+///
+/// let cx = Context::new();
+/// let points = Matrix::from_rows(&[[0.0], [4.0], [10.0]])?;
+/// let space = PointSpace::new(points, &VectorMeasure::Euclidean, &cx)?;
+/// // The last object is supplementary: it is placed, but does not shape the map.
+/// let map = Mds::new(1).weights(Weights::new(vec![3.0, 1.0, 0.0])?).fit(&space, &cx)?;
+/// assert!((map.eigenvalues()[0] - 3.0).abs() < 1e-12);
+/// assert!((map.coordinates()[(2, 0)] - 9.0).abs() < 1e-12);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Mds {
+    axes: Option<usize>,
+    scree: usize,
+    transform: Transform,
+    weights: Option<Weights>,
+    origin: Option<Distribution>,
+    solver: Solver,
+    tolerance: f64,
+    seed: u64,
+}
+
+impl Mds {
+    /// A map with this many axes, or fewer if fewer eigenvalues are positive.
+    pub fn new(axes: usize) -> Self {
+        Self { axes: Some(axes), ..Self::all_axes() }
+    }
+
+    /// A map with an axis for each positive eigenvalue.
+    pub fn all_axes() -> Self {
+        Self {
+            axes: None,
+            scree: 0,
+            transform: Transform::identity(),
+            weights: None,
+            origin: None,
+            solver: Solver::Auto,
+            tolerance: 1e-8,
+            seed: 0,
+        }
+    }
+
+    /// Transforms the squared distances, in fitting and in [`Map::project`] alike.
+    pub fn transform(self, transform: Transform) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// Weighs the objects, equally by default. An object of weight 0 is supplementary.
+    pub fn weights(self, weights: Weights) -> Self {
+        Self { weights: Some(weights), ..self }
+    }
+
+    /// Puts the origin at the barycentre of this distribution, by default that of the weights.
+    pub fn origin(self, origin: Distribution) -> Self {
+        Self { origin: Some(origin), ..self }
+    }
+
+    /// Chooses the solver.
+    pub fn solver(self, solver: Solver) -> Self {
+        Self { solver, ..self }
+    }
+
+    /// Asks for this many values in [`Map::spectrum`]. The iterative solver finds those beyond
+    /// the axes to 10⁻⁴ of the first, which is enough for a plot.
+    pub fn scree(self, values: usize) -> Self {
+        Self { scree: values, ..self }
+    }
+
+    /// The largest `‖Ku − λu‖/λ` that the iterative solver accepts for an axis, 10⁻⁸ by default.
+    /// The error of the eigenvalue is about its square.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Seeds the choice of landmarks and the start of the iterative solver, 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Maps the objects of a source.
+    ///
+    /// # Errors
+    /// If there are fewer than two objects, the weights or the origin do not match them, a
+    /// parameter is out of range, the work is beyond a budget, or the solver does not converge.
+    pub fn fit(&self, source: &dyn Pairwise, cx: &Context) -> Result<Map> {
+        let n = square_size(source)?;
+        if n < 2 {
+            return Err(invalid_data!("a map needs at least two objects, but there is only {n}"));
+        }
+        if self.axes == Some(0) {
+            return Err(invalid_parameter!("a map needs at least one axis"));
+        }
+        if !(1e-14..=1e-2).contains(&self.tolerance) {
+            let given = self.tolerance;
+            return Err(invalid_parameter!(
+                "the tolerance must be from 1e-14 to 0.01, not {given:e}"
+            ));
+        }
+        let weights = self.weights.clone().map_or_else(|| Weights::uniform(n), Ok)?;
+        let problem = Problem {
+            source: &self.transform.of(source),
+            weights: weights.as_distribution().over(n)?,
+            origin: self.origin.as_ref().unwrap_or(weights.as_distribution()).over(n)?,
+            axes: self.axes.map(|axes| axes.min(n)),
+            scree: self.scree.min(n),
+            tolerance: self.tolerance,
+            seed: self.seed,
+        };
+        let fit = match self.solver {
+            Solver::Landmark(count) => landmark::fit(&problem, count, cx)?,
+            solver => exact::fit(&problem, solver, cx)?,
+        };
+        Ok(Map::new(fit, self.transform.clone()))
+    }
+}

@@ -1,0 +1,36 @@
+//! Weighted multidimensional scaling (principal coordinates) of transformed distances.
+//!
+//! With weights `f` and an origin `a`, the axes are the eigenpairs `(λ, u)` of
+//! `K_ij = √(f_i f_j)·B_ij(a)`, and the coordinates are `x_i = u_i·√(λ/f_i)` (Bavaud's Theorem 3).
+//! The eigenvalues are variances: `1/n` of those of R's `cmdscale` and of scikit-bio.
+//!
+//! ```
+//! use sch_bernstein::Transform;
+//! use sch_core::{Context, Matrix, PointSpace, VectorMeasure};
+//! use sch_mds::Mds;
+//!
+//! let cx = Context::new();
+//! let rod = Matrix::from_fn(500, 1, |i, _| i as f64);
+//! let space = PointSpace::new(rod, &VectorMeasure::Euclidean, &cx)?;
+//! let map = Mds::new(2).transform(Transform::power(0.5)?).fit(&space, &cx)?;
+//! assert!((map.explained()[0] - 0.608).abs() < 1e-3);
+//!
+//! let placed = map.project(&space.query(Matrix::from_rows(&[[249.5]])?, &cx)?, &cx)?;
+//! assert!(placed[(0, 0)].abs() < 1e-6);
+//! # Ok::<(), sch_core::Error>(())
+//! ```
+
+mod builder;
+mod dense;
+mod exact;
+mod iterative;
+mod landmark;
+mod map;
+mod orientation;
+mod problem;
+mod projection;
+mod solver;
+
+pub use builder::Mds;
+pub use map::{Diagnostics, Map};
+pub use solver::Solver;

@@ -1,0 +1,137 @@
+//! The result of a fit.
+
+use sch_bernstein::Transform;
+use sch_core::internal::ZERO_EIGENVALUE;
+use sch_core::internal::linalg::largest_magnitude;
+use sch_core::{Context, Cross, Matrix, Result};
+
+use crate::Solver;
+use crate::orientation::{negative_axes, tied};
+use crate::problem::Fit;
+use crate::projection::Projection;
+
+/// Objects placed on principal axes, and the means to place more.
+///
+/// Axes are ordered by eigenvalue, and signed so that the largest coordinate in absolute value is
+/// positive; the first object wins a tie.
+#[derive(Clone, Debug)]
+pub struct Map {
+    coordinates: Matrix,
+    spectrum: Vec<f64>,
+    inertia: f64,
+    transform: Transform,
+    projection: Projection,
+    diagnostics: Diagnostics,
+}
+
+impl Map {
+    pub(crate) fn new(fit: Fit, transform: Transform) -> Self {
+        let Fit { mut coordinates, spectrum, inertia, mut projection, diagnostics } = fit;
+        for axis in negative_axes(&coordinates) {
+            (0..coordinates.rows())
+                .for_each(|i| coordinates[(i, axis)] = 0.0 - coordinates[(i, axis)]);
+            projection.reverse(axis);
+        }
+        Self { coordinates, spectrum, inertia, transform, projection, diagnostics }
+    }
+
+    /// A row for each object and a column for each axis.
+    pub fn coordinates(&self) -> &Matrix {
+        &self.coordinates
+    }
+
+    /// The eigenvalue of each axis: the weighted mean of its squared coordinates.
+    pub fn eigenvalues(&self) -> &[f64] {
+        &self.spectrum[..self.coordinates.columns()]
+    }
+
+    /// Each axis's share of the inertia. They can sum above 1 when eigenvalues are negative.
+    pub fn explained(&self) -> Vec<f64> {
+        self.eigenvalues().iter().map(|value| value / self.inertia).collect()
+    }
+
+    /// The weighted mean squared distance to the origin, which is the sum of all the eigenvalues.
+    pub fn inertia(&self) -> f64 {
+        self.inertia
+    }
+
+    /// The eigenvalues in decreasing order: all `n` from the dense solver, negative ones included,
+    /// and from the others those of the axes and of [`Mds::scree`](crate::Mds::scree).
+    pub fn spectrum(&self) -> &[f64] {
+        &self.spectrum
+    }
+
+    /// What the solver saw.
+    pub fn diagnostics(&self) -> &Diagnostics {
+        &self.diagnostics
+    }
+
+    /// The coordinates of new objects, from their untransformed squared distances (rows) to the
+    /// fitted objects (columns). For a landmark map it is faster, and enough, to give the columns
+    /// of [`Map::landmarks`] alone.
+    ///
+    /// # Errors
+    /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
+    pub fn project(&self, new: &dyn Cross, cx: &Context) -> Result<Matrix> {
+        self.projection.place_new(&self.transform.of(new), self.coordinates.rows(), cx)
+    }
+
+    /// The objects that the landmark solver chose, in increasing order.
+    pub fn landmarks(&self) -> Option<&[usize]> {
+        self.projection.landmarks.as_deref()
+    }
+}
+
+/// How far a [`Map`] can be trusted.
+#[derive(Clone, Debug)]
+pub struct Diagnostics {
+    pub(crate) solver: Solver,
+    pub(crate) residual: Option<f64>,
+    pub(crate) negative_eigenvalue: Option<f64>,
+    pub(crate) tied: bool,
+    pub(crate) stored_share: Option<f64>,
+}
+
+impl Diagnostics {
+    /// Reads the signs and the tie from a decreasing spectrum of which `axes` values are used.
+    pub(crate) fn new(solver: Solver, spectrum: &[f64], axes: usize, least: f64) -> Self {
+        let norm = largest_magnitude(spectrum).max(least.abs());
+        let at_the_cut = axes.checked_sub(1).and_then(|last| spectrum.get(last..=axes));
+        Self {
+            solver,
+            residual: None,
+            negative_eigenvalue: (least < -ZERO_EIGENVALUE * norm).then_some(least),
+            tied: at_the_cut.is_some_and(|pair| tied(pair[0], pair[1], norm)),
+            stored_share: None,
+        }
+    }
+
+    /// The solver that ran. It is never [`Solver::Auto`].
+    pub fn solver(&self) -> Solver {
+        self.solver
+    }
+
+    /// The largest `‖Ku − λu‖/λ₁` among the axes. The landmark solver never sees `K`, and has none.
+    pub fn residual(&self) -> Option<f64> {
+        self.residual
+    }
+
+    /// A negative eigenvalue, which proves that the distances are not Euclidean.
+    ///
+    /// The dense solver gives the least one. The iterative solver gives an upper bound on it, and
+    /// can miss small ones. The landmark solver looks at the landmarks alone.
+    pub fn negative_eigenvalue(&self) -> Option<f64> {
+        self.negative_eigenvalue
+    }
+
+    /// Whether the last axis ties with the next, so that another map would be just as good.
+    pub fn tied_at_last_axis(&self) -> bool {
+        self.tied
+    }
+
+    /// The share of the matrix that the iterative solver held in memory, if it used the matrix.
+    /// Below 1, a larger memory budget would have been faster.
+    pub fn stored_share(&self) -> Option<f64> {
+        self.stored_share
+    }
+}

@@ -1,0 +1,55 @@
+//! What every solver takes and gives.
+
+use sch_core::internal::ZERO_EIGENVALUE;
+use sch_core::internal::linalg::{Eigen, largest_magnitude};
+use sch_core::{Matrix, Pairwise};
+
+use crate::Diagnostics;
+use crate::projection::Projection;
+
+/// A validated request, on distances that are already transformed.
+#[derive(Clone, Copy)]
+pub(crate) struct Problem<'a> {
+    pub source: &'a dyn Pairwise,
+    pub weights: &'a [f64],
+    pub origin: &'a [f64],
+    /// `None` for all of them.
+    pub axes: Option<usize>,
+    pub scree: usize,
+    pub tolerance: f64,
+    pub seed: u64,
+}
+
+impl Problem<'_> {
+    pub fn objects(&self) -> usize {
+        self.weights.len()
+    }
+
+    pub fn root_weights(&self) -> Vec<f64> {
+        self.weights.iter().map(|weight| weight.sqrt()).collect()
+    }
+
+    /// How many of these decreasing eigenvalues give axes.
+    pub fn axes_among(&self, spectrum: &[f64]) -> usize {
+        let zero = ZERO_EIGENVALUE * largest_magnitude(spectrum);
+        spectrum.iter().take(self.axes.unwrap_or(usize::MAX)).filter(|value| **value > zero).count()
+    }
+}
+
+/// What an exact solver finds out about `K`.
+pub(crate) struct Decomposition {
+    /// The known eigenvalues, and the vectors of those that give axes.
+    pub eigen: Eigen,
+    /// `Da`.
+    pub origin_means: Vec<f64>,
+    pub diagnostics: Diagnostics,
+}
+
+/// A map before its axes are signed.
+pub(crate) struct Fit {
+    pub coordinates: Matrix,
+    pub spectrum: Vec<f64>,
+    pub inertia: f64,
+    pub projection: Projection,
+    pub diagnostics: Diagnostics,
+}

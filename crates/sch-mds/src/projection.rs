@@ -1,0 +1,74 @@
+//! Placing an object from its distances.
+
+use sch_core::internal::evaluate::{fill, row_products};
+use sch_core::internal::linalg::{add_scaled, scale};
+use sch_core::{Context, Cross, Matrix, Result, Tile, invalid_data};
+
+/// Coordinates are affine in the squared distances `e` to the reference objects:
+/// `x = loadings·e + offsets`.
+#[derive(Clone, Debug)]
+pub(crate) struct Projection {
+    /// A row for each axis and a column for each reference object.
+    pub loadings: Matrix,
+    pub offsets: Vec<f64>,
+    /// The reference objects, if they are not all the objects.
+    pub landmarks: Option<Vec<usize>>,
+}
+
+impl Projection {
+    pub fn reverse(&mut self, axis: usize) {
+        scale(self.loadings.row_mut(axis), -1.0);
+        self.offsets[axis] *= -1.0;
+    }
+
+    /// Places some rows of a source whose columns are the reference objects.
+    pub fn place(&self, source: &dyn Cross, rows: &[usize], cx: &Context) -> Result<Matrix> {
+        let mut placed = row_products(source, rows, &self.loadings, cx)?;
+        (0..rows.len()).for_each(|i| add_scaled(placed.row_mut(i), 1.0, &self.offsets));
+        match placed.as_slice().iter().position(|x| !x.is_finite()) {
+            Some(k) => Err(invalid_data!("it lies too far from the map to be placed")
+                .at_object(rows[k / placed.columns()])),
+            None => Ok(placed),
+        }
+    }
+
+    /// Places every row of a source whose columns are the `fitted` objects, or the landmarks.
+    pub fn place_new(&self, source: &dyn Cross, fitted: usize, cx: &Context) -> Result<Matrix> {
+        let (rows, columns) = source.shape();
+        let rows: Vec<usize> = (0..rows).collect();
+        match &self.landmarks {
+            _ if columns == self.loadings.columns() => self.place(source, &rows, cx),
+            Some(columns_used) if columns == fitted => {
+                self.place(&SomeColumns { source, columns: columns_used }, &rows, cx)
+            }
+            _ => Err(invalid_data!(
+                "the new objects have distances to {columns} objects, but the map has {fitted}"
+            )),
+        }
+    }
+}
+
+/// A source restricted to a list of its columns.
+pub(crate) struct SomeColumns<'a> {
+    pub source: &'a dyn Cross,
+    pub columns: &'a [usize],
+}
+
+impl Cross for SomeColumns<'_> {
+    fn shape(&self) -> (usize, usize) {
+        (self.source.shape().0, self.columns.len())
+    }
+
+    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        let mut column = vec![0.0; tile.rows().len()];
+        for (position, &j) in self.columns[tile.columns()].iter().enumerate() {
+            fill(self.source, &mut Tile::new(tile.rows(), j..j + 1, &mut column)?, cx)?;
+            tile.rows_mut().zip(&column).for_each(|((_, entries), x)| entries[position] = *x);
+        }
+        Ok(())
+    }
+
+    fn work_per_entry(&self) -> f64 {
+        self.source.work_per_entry()
+    }
+}

@@ -1,0 +1,134 @@
+//! Columns that describe the objects without being features: labels, weights and the like.
+
+use std::collections::HashMap;
+
+use sch_core::internal::text::{counted, suggestion};
+use sch_core::{Context, Result, invalid_data, invalid_parameter};
+use sch_io::{Content, Table, TableOptions};
+
+use crate::dataset::origin;
+
+/// Each object's group.
+#[derive(Clone, Debug)]
+pub struct Labels {
+    /// The column that they come from.
+    pub column: String,
+    /// Each object's label, which is empty if it has none.
+    pub values: Vec<String>,
+}
+
+impl Labels {
+    /// The distinct labels in order of appearance, and each object's position among them.
+    pub fn groups(&self) -> (Vec<&str>, Vec<usize>) {
+        let (mut names, mut known) = (Vec::new(), HashMap::new());
+        let mut position = |label| {
+            *known.entry(label).or_insert_with(|| {
+                names.push(label);
+                names.len() - 1
+            })
+        };
+        let groups = self.values.iter().map(String::as_str).map(&mut position).collect();
+        (names, groups)
+    }
+}
+
+/// A table, with the row in it of each object.
+pub(crate) struct Sheet<'a> {
+    pub name: &'a str,
+    pub table: &'a Table,
+    pub rows: Vec<usize>,
+}
+
+impl<'a> Sheet<'a> {
+    /// Matches the rows of a metadata table with the objects.
+    pub fn joined(name: &'a str, table: &'a Table, ids: &[String]) -> Result<Self> {
+        let own = table.ids().unwrap_or_default();
+        let rows: HashMap<&String, usize> = own.iter().zip(0..).collect();
+        let missing: Vec<&String> = ids.iter().filter(|id| !rows.contains_key(id)).collect();
+        if let Some(first) = missing.first() {
+            return Err(invalid_data!(
+                "{name}: there is no row with the id {first:?} ({} missing in all); \
+                 the first column must hold the ids of the input",
+                counted(missing.len(), "id is", "ids are")
+            ));
+        }
+        Ok(Self { name, table, rows: ids.iter().map(|id| rows[id]).collect() })
+    }
+
+    fn labels(&self, column: usize) -> Result<Labels> {
+        let cells = self.table.text(column).map_err(|error| error.within(self.name))?;
+        let values = self.rows.iter().map(|&row| cells[row].clone()).collect();
+        Ok(Labels { column: self.table.column(column).name().to_owned(), values })
+    }
+}
+
+pub(crate) fn read_metadata(name: &str, options: &TableOptions, cx: &Context) -> Result<Table> {
+    let options = TableOptions { keep_all_text: true, ..options.clone() };
+    match sch_io::read(&origin(name, 0)?, &options, cx)? {
+        Content::Table(mut table) => table.insist_on_ids(&options).map(|()| *table),
+        Content::Array(_) => {
+            Err(invalid_data!("metadata must be a table with ids, such as a CSV file"))
+        }
+    }
+}
+
+/// The input's own table, if it is one, and then the metadata.
+pub(crate) struct Sheets<'a>(pub Vec<Sheet<'a>>);
+
+impl Sheets<'_> {
+    pub fn find(&self, column: &str) -> Result<(&Sheet<'_>, usize)> {
+        let mut found = Vec::new();
+        for sheet in &self.0 {
+            let position = sheet.table.find(column).map_err(|error| error.within(sheet.name))?;
+            found.extend(position.map(|position| (sheet, position)));
+        }
+        match found[..] {
+            [only] => Ok(only),
+            [(one, _), (other, _), ..] => Err(invalid_data!(
+                "both {} and {} have a column {column:?}; rename one",
+                one.name,
+                other.name
+            )),
+            [] if self.0.is_empty() => Err(invalid_parameter!(
+                "an array has no column {column:?}; give it in a table, with --metadata"
+            )),
+            [] => {
+                let columns = self.0.iter().flat_map(|sheet| sheet.table.data_columns());
+                let names: Vec<&str> = columns.map(|(_, column)| column.name()).collect();
+                Err(invalid_parameter!(
+                    "there is no column {column:?}; {}",
+                    suggestion(column, &names)
+                ))
+            }
+        }
+    }
+
+    pub fn numbers(&self, column: &str) -> Result<Vec<f64>> {
+        let (sheet, position) = self.find(column)?;
+        sheet
+            .table
+            .numbers(position, sheet.rows.iter().copied())
+            .map_err(|error| error.within(sheet.name))
+    }
+
+    /// The named column, else one called `label` or `class`, else a table's only column of text.
+    pub fn labels(&self, column: Option<&str>, dropped: &[String]) -> Result<Option<Labels>> {
+        if let Some(column) = column {
+            let (sheet, position) = self.find(column)?;
+            return sheet.labels(position).map(Some);
+        }
+        let only = |test: fn(&sch_io::Column) -> bool| {
+            self.0.iter().find_map(|sheet| {
+                let mut columns = sheet.table.data_columns().filter(|(_, column)| {
+                    !column.is_empty()
+                        && test(column)
+                        && !dropped.iter().any(|name| name.eq_ignore_ascii_case(column.name()))
+                });
+                columns.next().filter(|_| columns.next().is_none()).map(|(k, _)| sheet.labels(k))
+            })
+        };
+        only(sch_io::Column::is_called_label)
+            .or_else(|| only(|column| !column.is_numeric()))
+            .transpose()
+    }
+}

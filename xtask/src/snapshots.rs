@@ -1,0 +1,21 @@
+//! The insta snapshots of the command's results.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::golden::Golden;
+use crate::{cargo, succeed};
+
+/// Runs the snapshot tests, which also builds the debug binary.
+pub fn regenerate(golden: &mut Golden) -> Result<()> {
+    let references = tempfile::NamedTempFile::new()?;
+    succeed(
+        cargo(&["test", "--quiet", "--workspace", "--all-features", "--test", "snapshots"])
+            .env("INSTA_UPDATE", if golden.check { "no" } else { "always" })
+            .env("INSTA_SNAPSHOT_REFERENCES_FILE", references.path()),
+    )?;
+    let used: Vec<PathBuf> =
+        std::fs::read_to_string(references)?.lines().map(PathBuf::from).collect();
+    golden.orphans(Path::new("crates/sch-cli/tests/snapshots"), "snap", &used)
+}
