@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use sch_core::internal::simd::math::{ln_1p, one_minus_exp, power};
-use sch_core::internal::simd::{Elementwise, Isa, Lanes, Simd, map_in_place};
+use sch_core::internal::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
 use sch_core::internal::text::Exact;
 use sch_core::{Result, invalid_parameter};
 
@@ -92,7 +92,7 @@ macro_rules! on_lanes {
 
         impl Elementwise for $name {
             #[inline(always)]
-            fn at<S: Simd>(self, $squared: Lanes<S>) -> Lanes<S> {
+            fn at<S: Arithmetic>(self, $squared: Lanes<S>) -> Lanes<S> {
                 let Self { $($parameter),* } = self;
                 $body
             }

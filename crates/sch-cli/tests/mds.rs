@@ -18,6 +18,7 @@ fn every_kind_of_input_gives_the_same_map() {
     let folder = Folder::with(&[
         ("points.csv", RECTANGLE),
         ("distances.csv", DISTANCES),
+        ("ids_last.csv", "a,b,c,d,\n0,4,3,5,a\n4,0,5,3,b\n3,5,0,4,c\n5,3,4,0,d\n"),
         ("kernel.csv", "0,0,0,0\n0,16,0,16\n0,0,9,9\n0,16,9,25\n"),
     ]);
     folder.json("matrix points.csv --values squared -o squared.npy");
@@ -25,6 +26,7 @@ fn every_kind_of_input_gives_the_same_map() {
     for input in [
         "points.csv",
         "distances.csv",
+        "ids_last.csv",
         "kernel.csv --input kernel",
         "squared.npy --input squared",
         "map.tsv",
@@ -66,6 +68,8 @@ fn bad_input_is_named_and_harms_no_file() {
         ("skew.csv", &DISTANCES.replace("b,4,0,5", "b,4,0,50")),
         ("negative.csv", &DISTANCES.replace('5', "-5")),
         ("weights.csv", "id,x,w\na,0,1\nb,1,-2\n"),
+        ("totals.csv", &format!("{DISTANCES}Total,12,12,12,12\n")),
+        ("nameless.csv", "x,,y\n1,1,2\n3,2,4\n"),
         ("empty.csv", ""),
         ("one.csv", "x,y\n1,2\n"),
         ("out.csv", "kept"),
@@ -76,6 +80,8 @@ fn bad_input_is_named_and_harms_no_file() {
         ("negative.csv", 1, "objects \"a\" and \"d\": the distance is -5"),
         ("weights.csv --weights w", 1, "column \"w\": object \"b\""),
         ("empty.csv", 1, "empty.csv: the file is empty"),
+        ("totals.csv", 1, "looks like a matrix, but \"Total\""),
+        ("nameless.csv", 1, "column 2 has numbers but no name"),
         ("one.csv", 1, "at least two objects"),
         ("absent.csv", 1, "absent.csv: cannot read"),
         ("example:rod --solver dense --memory 1M", 1, "--memory"),

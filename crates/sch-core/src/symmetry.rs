@@ -8,7 +8,7 @@ use crate::{Context, Error, Matrix, Result, invalid_data};
 /// Asymmetry within this fraction of the largest entry is rounding, even in single precision.
 const ROUNDING: f64 = 1e-6;
 /// The side of the blocks that are transposed in the cache.
-const BLOCK: usize = 64;
+const BLOCK: usize = 128;
 
 /// Refuses a matrix that is empty or not square.
 pub(crate) fn require_square(matrix: &Matrix, what: &str) -> Result<usize> {
@@ -42,12 +42,17 @@ pub(crate) fn average_halves(
     finish: impl Fn(f64) -> f64 + Sync,
     cx: &Context,
 ) -> Result<()> {
-    for_each_pair(matrix, cx, |i, j, lower, upper| {
-        if (*lower - *upper).abs() > allowed {
-            return Err(asymmetric(*upper, *lower).at_pair(j, i));
+    for_each_run(matrix, cx, |row, first, upper, lower| {
+        let differ = |(upper, lower): (&f64, &f64)| (upper - lower).abs() > allowed;
+        // Counting, unlike searching, compiles to vectors.
+        if upper.iter().zip(&*lower).filter(|pair| differ(*pair)).count() > 0 {
+            let k = upper.iter().zip(&*lower).take_while(|pair| !differ(*pair)).count();
+            return Err(asymmetric(upper[k], lower[k]).at_pair(row, first + k));
         }
-        *lower = finish(0.5 * *lower + 0.5 * *upper);
-        *upper = *lower;
+        for (upper, lower) in upper.iter_mut().zip(lower) {
+            *upper = finish(0.5 * *lower + 0.5 * *upper);
+            *lower = *upper;
+        }
         Ok(())
     })
 }
@@ -63,17 +68,17 @@ fn asymmetric(forth: f64, back: f64) -> Error {
 
 /// Copies the lower half over the upper.
 pub(crate) fn mirror_lower(matrix: &mut Matrix, cx: &Context) -> Result<()> {
-    for_each_pair(matrix, cx, |_, _, lower, upper| {
-        *upper = *lower;
+    for_each_run(matrix, cx, |_, _, upper, lower| {
+        upper.copy_from_slice(lower);
         Ok(())
     })
 }
 
-/// Visits `(i, j, m[i][j], m[j][i])` for every `i > j`.
-fn for_each_pair(
+/// Visits the upper half in runs: `(i, j, m[i][j..], m[j..][i])`.
+fn for_each_run(
     matrix: &mut Matrix,
     cx: &Context,
-    visit: impl Fn(usize, usize, &mut f64, &mut f64) -> Result<()> + Sync,
+    visit: impl Fn(usize, usize, &mut [f64], &mut [f64]) -> Result<()> + Sync,
 ) -> Result<()> {
     let n = matrix.rows();
     // Each job takes the next few rows, and the same few columns of all the rows below.
@@ -85,18 +90,28 @@ fn for_each_pair(
         (block, rows, below)
     });
     parallel::for_each(cx, jobs, |(block, mut rows, mut below)| {
-        for i in 1..rows.len() {
-            let (above, rest) = rows.split_at_mut(i);
-            for (j, row) in above.iter_mut().enumerate() {
-                visit(block.start + i, block.start + j, &mut rest[0][j], &mut row[i])?;
+        for j in 1..rows.len() {
+            let (above, rest) = rows.split_at_mut(j);
+            for (i, row) in above.iter_mut().enumerate() {
+                visit(block.start + i, block.start + j, &mut row[j..=j], &mut rest[0][i..=i])?;
             }
         }
-        for (group, first) in below.chunks_mut(8).zip((block.end..).step_by(8)) {
-            for (j, row) in rows.iter_mut().enumerate() {
-                let mirrors = group.iter_mut().zip(&mut row[first - block.start..]);
-                for (i, (lower, upper)) in (first..).zip(mirrors) {
-                    visit(i, block.start + j, &mut lower[j], upper)?;
-                }
+        // The padding keeps a column of the buffer from falling into a few cache sets.
+        let mut turned = vec![[0.0; BLOCK + 8]; BLOCK];
+        for (group, first) in below.chunks_mut(BLOCK).zip((block.end..).step_by(BLOCK)) {
+            for (k, lower) in group.iter().enumerate() {
+                turned.iter_mut().zip(lower.iter()).for_each(|(run, value)| run[k] = *value);
+            }
+            for ((i, row), run) in block.clone().zip(&mut rows).zip(&mut turned) {
+                visit(
+                    i,
+                    first,
+                    &mut row[first - block.start..][..group.len()],
+                    &mut run[..group.len()],
+                )?;
+            }
+            for (k, lower) in group.iter_mut().enumerate() {
+                turned.iter().zip(lower.iter_mut()).for_each(|(run, value)| *value = run[k]);
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ fn line(n: usize) -> Matrix {
 
 #[test]
 fn a_wrong_entry_is_named_wherever_it_lies() {
-    for (i, j) in [(1, 2), (0, 149), (63, 64), (70, 140), (148, 149)] {
+    for (i, j) in [(1, 2), (0, 149), (127, 128), (70, 140), (148, 149)] {
         for (value, cause) in [(500.0, "symmetric"), (-3.0, "-3"), (f64::NAN, "NaN")] {
             let mut matrix = line(150);
             matrix[(i, j)] = value;

@@ -73,6 +73,8 @@ fn faults_name_their_line_and_column() {
         ("x,y,group\n1,2,a\n3,4,\"b\n5,6,c\n".to_owned(), "line 3: a quote"),
         ("id\tx\na\t1,234\nb\t17\n".to_owned(), "decimals or thousands"),
         ("1,NA\n3,4\n5,6\n".to_owned(), "line 1, column \"2\""),
+        (POINTS.replacen('\n', "\n-,cm,cm\n", 1), "line 2, column \"x\": \"cm\""),
+        ("x,y\n,1\n2,3\n".to_owned(), "line 2, column \"x\": the cell is empty"),
         ("id,x\n".to_owned(), "no rows"),
         ("\n \n".to_owned(), "is empty"),
     ] {

@@ -1,14 +1,16 @@
 //! The leading eigenpairs of `K`, which is centred and weighted on the fly.
 
 use sch_core::internal::budget::{afford, reserve};
+use sch_core::internal::evaluate::fill;
 use sch_core::internal::krylov::{Operator, Search};
 use sch_core::internal::linalg::{
     View, add_product, add_scaled, dot, largest_magnitude, mean_row, product, squared_distance,
 };
 use sch_core::internal::parallel::{self, blocks};
+use sch_core::internal::random::Random;
 use sch_core::internal::task::Task;
 use sch_core::internal::triangle::Triangle;
-use sch_core::{Context, Matrix, Result};
+use sch_core::{Context, Matrix, Result, Tile};
 
 use crate::orientation::turn_tied_axes;
 use crate::problem::{Decomposition, Problem};
@@ -55,7 +57,7 @@ pub(crate) fn decompose(problem: &Problem<'_>, axes: usize, cx: &Context) -> Res
 
 /// The source's own coordinates, if products through them are the cheaper way.
 fn low_rank<'a>(problem: &Problem<'a>) -> Option<&'a Matrix> {
-    problem.source.coordinates().filter(|points| points.columns() < points.rows())
+    problem.source.coordinates().filter(|points| (1..points.rows()).contains(&points.columns()))
 }
 
 /// Sizes the search, and returns the entries of the matrix that there is room for besides.
@@ -88,8 +90,8 @@ fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64
     let recomputed = if in_memory { 0.0 } else { (1.0 - spare / entries).max(0.0) };
     let entry_work = recomputed * source.work_per_entry();
     let mut block =
-        ((entry_work / 5.0).max(axes as f64 / 8.0) as usize).clamp(4, 64).next_multiple_of(4);
-    let mut capacity = 2 * axes.max(problem.scree) + 12 * block + 64;
+        ((entry_work / 4.0).max(axes as f64 / 8.0) as usize).clamp(4, 64).next_multiple_of(4);
+    let mut capacity = 2 * axes.max(problem.scree) + 6 * block + 80;
     let budget = spare + footprint(&search(4, 0));
     while footprint(&search(block, capacity)) > budget {
         if capacity > 8 * block {
@@ -100,12 +102,6 @@ fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64
             capacity = 0;
         }
     }
-    if let Ok(value) = std::env::var("BLOCK") {
-        block = value.parse().unwrap();
-    } // TUNING
-    if let Ok(value) = std::env::var("CAPACITY") {
-        capacity = value.parse().unwrap();
-    } // TUNING
     let mut search = search(block, capacity);
     search.pass_work += entries * entry_work;
     let once = if in_memory { 0.0 } else { entries * source.work_per_entry() };
@@ -139,7 +135,7 @@ impl Operator for Kernel<'_> {
         self.task.expect_more((passes_left as u64).saturating_mul(Triangle::entries(n) as u64));
         let mut vectors = block.clone();
         self.weigh(&mut vectors);
-        let mut images = match &self.distances {
+        let mut images = match &mut self.distances {
             Distances::Points(points, centre) => {
                 self.origin_means.get_or_insert_with(|| means_from_points(points, centre, origin));
                 self.task.advance(Triangle::entries(n) as u64)?;
@@ -156,19 +152,43 @@ impl Operator for Kernel<'_> {
                 let vectors = Matrix::from_vec(values.len() / n, n, values)?;
                 let mut values = triangle.multiply(&vectors, &self.task)?.into_vec();
                 self.origin_means.get_or_insert_with(|| values.split_off(count * n));
-                for image in values.chunks_mut(n) {
-                    let mean = dot(image, origin);
-                    image.iter_mut().for_each(|entry| *entry = -0.5 * (*entry - mean));
-                }
-                Matrix::from_vec(count, n, values)?
+                self.centre(Matrix::from_vec(count, n, values)?)
             }
         };
         self.weigh(&mut images);
         Ok(images)
     }
+
+    /// The difference of two rows of `D` is `Dz` for a `z` that sums to 0.
+    fn samples(&mut self, count: usize, random: &mut Random) -> Result<Matrix> {
+        let n = self.dimension();
+        let (mut differences, mut pair) = (Matrix::zeros(count, n)?, vec![0.0; 2 * n]);
+        for difference in differences.as_mut_slice().chunks_mut(n) {
+            let rows = [random.index(n), random.index(n)];
+            fill(
+                self.problem.source,
+                &mut Tile::new(&rows, 0..n, &mut pair)?,
+                self.task.context(),
+            )?;
+            difference.copy_from_slice(&pair[..n]);
+            add_scaled(difference, -1.0, &pair[n..]);
+        }
+        let mut samples = self.centre(differences);
+        self.weigh(&mut samples);
+        Ok(samples)
+    }
 }
 
 impl Kernel<'_> {
+    /// `−½ H(a)` times each row.
+    fn centre(&self, mut vectors: Matrix) -> Matrix {
+        for vector in vectors.as_mut_slice().chunks_mut(self.roots.len()) {
+            let mean = dot(vector, self.problem.origin);
+            vector.iter_mut().for_each(|entry| *entry = -0.5 * (*entry - mean));
+        }
+        vectors
+    }
+
     fn weigh(&self, vectors: &mut Matrix) {
         for vector in vectors.as_mut_slice().chunks_mut(self.roots.len()) {
             vector.iter_mut().zip(&self.roots).for_each(|(entry, root)| *entry *= root);
@@ -193,15 +213,17 @@ fn scalar_products_times(
     let (n, p) = points.shape();
     let slabs = || blocks(n, (1 << 15) / p + 16);
     let centred = |rows: &std::ops::Range<usize>| {
-        Matrix::from_fn(rows.len(), p, |i, k| points[(rows.start + i, k)] - centre[k])
+        let mut slab = points.as_slice()[rows.start * p..rows.end * p].to_vec();
+        slab.chunks_mut(p).for_each(|point| add_scaled(point, -1.0, centre));
+        Matrix::from_vec(rows.len(), p, slab)
     };
     let mut moments = Matrix::zeros(vectors.rows(), p)?;
     for rows in slabs() {
-        let slab = centred(&rows);
+        let slab = centred(&rows)?;
         add_product(&mut moments, 1.0, View::of(vectors).columns(rows), View::of(&slab), None)?;
     }
     let parts = parallel::map(cx, slabs(), |rows| {
-        product(View::of(&moments), View::of(&centred(&rows)).t(), None)
+        product(View::of(&moments), View::of(&centred(&rows)?).t(), None)
     })?;
     let mut images = Matrix::zeros(vectors.rows(), n)?;
     for (rows, part) in slabs().zip(parts) {

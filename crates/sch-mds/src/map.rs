@@ -27,7 +27,7 @@ pub struct Map {
 impl Map {
     pub(crate) fn new(fit: Fit, transform: Transform) -> Self {
         let Fit { mut coordinates, spectrum, inertia, mut projection, diagnostics } = fit;
-        for axis in negative_axes(&coordinates) {
+        for axis in negative_axes(&coordinates, diagnostics.residual.unwrap_or(0.0)) {
             (0..coordinates.rows())
                 .for_each(|i| coordinates[(i, axis)] = 0.0 - coordinates[(i, axis)]);
             projection.reverse(axis);

@@ -16,15 +16,17 @@ fn first_largest(values: &[f64], slack: f64) -> usize {
     values.iter().position(|value| value.abs() >= threshold).unwrap_or(0)
 }
 
-/// The axes whose largest coordinate in absolute value is negative.
-pub(crate) fn negative_axes(coordinates: &Matrix) -> Vec<usize> {
+/// The axes whose largest coordinate in absolute value is negative. Coordinates tie within 10⁻⁹, or
+/// within the error that the solver's residual leaves, so that all solvers sign alike.
+pub(crate) fn negative_axes(coordinates: &Matrix, residual: f64) -> Vec<usize> {
     let mut largest = vec![0.0f64; coordinates.columns()];
     for row in coordinates.iter_rows() {
         largest.iter_mut().zip(row).for_each(|(largest, x)| *largest = largest.max(x.abs()));
     }
+    let slack = (1000.0 * residual).clamp(1e-9, 1e-4);
     let is_negative = |&axis: &usize| {
         let mut column = coordinates.iter_rows().map(|row| row[axis]);
-        column.find(|x| x.abs() >= largest[axis] * (1.0 - 1e-9)).is_some_and(|x| x < 0.0)
+        column.find(|x| x.abs() >= largest[axis] * (1.0 - slack)).is_some_and(|x| x < 0.0)
     };
     (0..coordinates.columns()).filter(is_negative).collect()
 }

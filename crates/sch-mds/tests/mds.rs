@@ -48,9 +48,7 @@ fn the_grid_has_its_known_shares_and_one_orientation() {
     let [dense, iterative] = EXACT.map(|solver| fit(bent(4, "power:0.4").solver(solver), &grid));
     assert_close(&dense.explained(), &[0.23883, 0.23883, 0.06187, 0.05493], 3e-5);
     assert_close(iterative.eigenvalues(), dense.eigenvalues(), 1e-12);
-    let magnitudes =
-        |map: &Map| map.coordinates().as_slice().iter().map(|x| x.abs()).collect::<Vec<_>>();
-    assert_close(&magnitudes(&iterative), &magnitudes(&dense), 1e-6);
+    assert_close(iterative.coordinates().as_slice(), dense.coordinates().as_slice(), 1e-6);
 }
 
 #[test]

@@ -122,6 +122,16 @@ impl Shape {
         let names: Vec<String> =
             shape.columns.iter().map(|&k| table.column(k).name().to_owned()).collect();
 
+        if let Some(k) = names.iter().position(String::is_empty) {
+            return Err(invalid_data!(
+                "column {} has numbers but no name; name it, or put it first if it holds the ids",
+                shape.columns[k] + 1
+            ));
+        }
+        if let Some(ids) = table.ids().filter(|_| shape.assumed && table.has_header()) {
+            refuse_near_matrix(ids, &names)?;
+        }
+
         let is_matrix = shape.kind != InputKind::Points;
         match table.ids() {
             Some(ids) => (shape.ids, shape.numbered) = (ids.to_vec(), false),
@@ -196,6 +206,22 @@ impl Shape {
 
 fn all_differ(names: &[String]) -> bool {
     names.iter().collect::<HashSet<_>>().len() == names.len()
+}
+
+/// A matrix with a row of totals or a misspelt name must not pass for points.
+fn refuse_near_matrix(ids: &[String], names: &[String]) -> Result<()> {
+    let known: HashSet<&String> = names.iter().collect();
+    let shared = ids.iter().filter(|id| known.contains(id)).count();
+    if shared < 3 || 4 * shared < 3 * ids.len().max(names.len()) {
+        return Ok(());
+    }
+    let odd =
+        ids.iter().find(|id| !known.contains(id)).or(names.iter().find(|name| !ids.contains(name)));
+    Err(invalid_data!(
+        "this looks like a matrix, but {:?} does not name one row and one column; correct that, \
+         or give --input points",
+        odd.map_or("a repeated header", String::as_str)
+    ))
 }
 
 /// Columns whose names are not the ids are taken in order, unless a name shows that to be wrong.

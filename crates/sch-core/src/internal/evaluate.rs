@@ -13,8 +13,8 @@ use crate::{Context, Cross, Error, Matrix, Pairwise, Result, Tile, invalid_data}
 
 /// Rows of a tile. With [`TILE_COLUMNS`], a tile and its operands stay in the second-level cache.
 pub const TILE_ROWS: usize = 48;
-/// Columns of a tile.
-pub const TILE_COLUMNS: usize = 256;
+/// Columns of a tile. With a power of two, a column's entries would compete for one cache set.
+pub const TILE_COLUMNS: usize = 264;
 
 /// Fills a tile, and refuses any entry that is no squared distance.
 pub fn fill(source: &dyn Cross, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {

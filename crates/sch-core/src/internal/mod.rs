@@ -11,6 +11,7 @@ pub mod simd;
 pub mod spec;
 pub mod task;
 pub mod text;
+mod tile_product;
 pub mod triangle;
 
 pub use crate::centring::centre;

@@ -18,6 +18,11 @@ impl Random {
         ((self.0.next_u64() >> 12) as f64 + 0.5) * f64::EPSILON
     }
 
+    /// Uniform on `0..count`, for a count far below 2⁵².
+    pub fn index(&mut self, count: usize) -> usize {
+        (self.uniform() * count as f64) as usize
+    }
+
     /// Standard normal, by Box and Muller.
     pub fn normal(&mut self) -> f64 {
         (-2.0 * self.uniform().ln()).sqrt() * (std::f64::consts::TAU * self.uniform()).cos()

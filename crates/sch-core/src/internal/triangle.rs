@@ -5,12 +5,10 @@ use std::ops::Range;
 use super::evaluate::{TILE_COLUMNS, TILE_ROWS, fill, square_size};
 use super::memory::zeroed;
 use super::parallel::{self, blocks};
-use super::simd::{Isa, LANES, Lanes, Routine, Simd};
+use super::simd::{Isa, LANES};
 use super::task::Task;
+use super::tile_product::{Group, TileProduct};
 use crate::{Context, Matrix, Pairwise, Result, Tile};
-
-/// One object's entries in [`LANES`] vectors.
-type Group = [f64; LANES];
 
 /// The lower half of a source, in strips of tiles. The first strips are kept in memory, as many as
 /// there is room for, and the others are computed again for each product.
@@ -19,6 +17,8 @@ pub struct Triangle<'a> {
     size: usize,
     kept_strips: usize,
     kept: Vec<f64>,
+    /// Products run down and up in turn, so that each starts with what is still in the cache.
+    upwards: bool,
     isa: Isa,
 }
 
@@ -48,7 +48,14 @@ impl<'a> Triangle<'a> {
                 Ok(())
             })?;
         }
-        Ok(Self { source, size, kept_strips: strips().count(), kept, isa: Isa::detect() })
+        Ok(Self {
+            source,
+            size,
+            kept_strips: strips().count(),
+            kept,
+            upwards: true,
+            isa: Isa::detect(),
+        })
     }
 
     /// The entries that a product with `size` objects reads, which is its length as a task.
@@ -72,18 +79,23 @@ impl<'a> Triangle<'a> {
     }
 
     /// The matrix times each row of `vectors`.
-    pub fn multiply(&self, vectors: &Matrix, task: &Task<'_>) -> Result<Matrix> {
+    pub fn multiply(&mut self, vectors: &Matrix, task: &Task<'_>) -> Result<Matrix> {
+        self.upwards = !self.upwards;
         let (count, n) = vectors.shape();
-        let mut groups = vec![[0.0; LANES]; count.div_ceil(LANES) * n];
+        let mut groups = vec![Group::default(); count.div_ceil(LANES) * n];
         for (v, vector) in vectors.iter_rows().enumerate() {
             let group = &mut groups[v / LANES * n..];
-            group.iter_mut().zip(vector).for_each(|(entry, x)| entry[v % LANES] = *x);
+            group.iter_mut().zip(vector).for_each(|(entry, x)| entry.0[v % LANES] = *x);
         }
         // A fixed share for each thread makes the order of the sums, and so the result, repeatable.
         let parts = parts(n, task.context());
         let partial_sums = parallel::map(task.context(), 0..parts, |part| {
-            let mut sums = vec![[0.0; LANES]; groups.len()];
-            for strip in blocks(n, TILE_ROWS).skip(part).step_by(parts) {
+            let mut sums = vec![Group::default(); groups.len()];
+            let mut strips: Vec<_> = blocks(n, TILE_ROWS).skip(part).step_by(parts).collect();
+            if self.upwards {
+                strips.reverse();
+            }
+            for strip in strips {
                 self.add_strip(strip, &groups, &mut sums, task)?;
             }
             Ok(sums)
@@ -91,7 +103,7 @@ impl<'a> Triangle<'a> {
         let mut result = Matrix::zeros(count, n)?;
         for (sums, v) in partial_sums.iter().flat_map(|sums| (0..count).map(move |v| (sums, v))) {
             let group = &sums[v / LANES * n..];
-            result.row_mut(v).iter_mut().zip(group).for_each(|(y, entry)| *y += entry[v % LANES]);
+            result.row_mut(v).iter_mut().zip(group).for_each(|(y, entry)| *y += entry.0[v % LANES]);
         }
         Ok(result)
     }
@@ -106,23 +118,19 @@ impl<'a> Triangle<'a> {
         let indices: Vec<usize> = rows.clone().collect();
         let mut scratch = Vec::new();
         for columns in tiles(&rows) {
+            let width = columns.len();
             let (values, stride) = if let Some(matrix) = self.source.stored() {
                 (&matrix.as_slice()[rows.start * self.size + columns.start..], self.size)
             } else if rows.start / TILE_ROWS < self.kept_strips {
-                (
-                    &self.kept[entries_above(rows.start) + rows.len() * columns.start..],
-                    columns.len(),
-                )
+                (&self.kept[entries_above(rows.start) + rows.len() * columns.start..], width)
             } else {
-                scratch.resize(rows.len() * columns.len(), 0.0);
+                scratch.resize(rows.len() * width, 0.0);
                 let mut tile = Tile::new(&indices, columns.clone(), &mut scratch)?;
                 fill(self.source, &mut tile, task.context())?;
-                (scratch.as_slice(), columns.len())
+                (scratch.as_slice(), width)
             };
-            for (x, y) in vectors.chunks(self.size).zip(sums.chunks_mut(self.size)) {
-                let (rows, columns) = (rows.clone(), columns.clone());
-                self.isa.run(TileProduct { values, stride, rows, columns, x, y });
-            }
+            let (rows, size) = (rows.clone(), self.size);
+            self.isa.run(TileProduct { values, stride, rows, columns, size, x: vectors, y: sums });
         }
         task.advance((rows.len() * rows.end) as u64)
     }
@@ -143,65 +151,6 @@ fn tiles(strip: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
     blocks(strip.start, TILE_COLUMNS).chain([strip.clone()])
 }
 
-/// `y[rows] += T·x[columns]` and, off the diagonal, `y[columns] += T′·x[rows]`.
-struct TileProduct<'a> {
-    values: &'a [f64],
-    stride: usize,
-    rows: Range<usize>,
-    columns: Range<usize>,
-    x: &'a [Group],
-    y: &'a mut [Group],
-}
-
-impl Routine for TileProduct<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd>(mut self, simd: S) {
-        // Six rows need twelve of the sixteen registers.
-        let banded = self.rows.len() / 6 * 6;
-        for first in (0..banded).step_by(6) {
-            self.band::<S, 6>(simd, first);
-        }
-        for first in banded..self.rows.len() {
-            self.band::<S, 1>(simd, first);
-        }
-    }
-}
-
-impl TileProduct<'_> {
-    #[inline(always)]
-    fn band<S: Simd, const HEIGHT: usize>(&mut self, simd: S, first: usize) {
-        let (width, top) = (self.columns.len(), self.rows.start + first);
-        let mut band = [&self.values[..width]; HEIGHT];
-        let mut row_x: [Lanes<S>; HEIGHT] = [simd.splat(0.0); HEIGHT];
-        let mut row_y = row_x;
-        for r in 0..HEIGHT {
-            band[r] = &self.values[(first + r) * self.stride..][..width];
-            if self.rows != self.columns {
-                row_x[r] = simd.load(&self.x[top + r]);
-            }
-        }
-        let x = &self.x[self.columns.start..][..width];
-        let y = &mut self.y[self.columns.start..][..width];
-        let next_band = self.values.as_ptr().wrapping_add((first + HEIGHT) * self.stride);
-        for j in 0..width {
-            // Eight steps fetch one cache line of each row of the next band.
-            simd.prefetch(next_band.wrapping_add((j % 8).min(HEIGHT - 1) * self.stride + j));
-            let (column_x, mut column_y) = (simd.load(&x[j]), simd.load(&y[j]));
-            for r in 0..HEIGHT {
-                let entry = simd.splat(band[r][j]);
-                row_y[r] = entry.mul_add(column_x, row_y[r]);
-                column_y = entry.mul_add(row_x[r], column_y);
-            }
-            y[j] = column_y.to_array();
-        }
-        for (y, sum) in self.y[top..].iter_mut().zip(row_y) {
-            *y = (simd.load(y) + sum).to_array();
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -212,7 +161,7 @@ mod tests {
     #[test]
     fn kept_recomputed_and_borrowed_halves_equal_the_plain_product() {
         let (mut random, cx) = (Random::new(0), Context::new().with_threads(3));
-        for (n, count) in [(1, 1), (7, 4), (48, 5), (49, 1), (431, 9)] {
+        for (n, count) in [(1, 1), (7, 4), (48, 5), (49, 1), (431, 9), (331, 16)] {
             let points = Matrix::from_fn(n, 3, |_, _| random.normal());
             let vectors = Matrix::from_fn(count, n, |_, _| random.normal());
             let space = PointSpace::new(points, &VectorMeasure::Manhattan, &cx).unwrap();
@@ -221,7 +170,11 @@ mod tests {
                 [(&space, 0.0), (&space, 30_000.0), (&space, 1e9), (&stored, 0.0)];
             for ((source, room), isa) in cases.into_iter().flat_map(|c| Isa::all().map(|i| (c, i)))
             {
-                let triangle = Triangle { isa, ..Triangle::new(source, room, &cx).unwrap() };
+                let mut triangle = Triangle {
+                    isa,
+                    upwards: n % 2 == 0,
+                    ..Triangle::new(source, room, &cx).unwrap()
+                };
                 let got = triangle.multiply(&vectors, &Task::start(&cx, "", 0).unwrap()).unwrap();
                 for (v, i) in (0..count).flat_map(|v| (0..n).map(move |i| (v, i))) {
                     let want = dot(stored.squared().row(i), vectors.row(v));

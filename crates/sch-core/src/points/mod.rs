@@ -79,7 +79,7 @@ impl PointSpace {
             ));
         }
         let centre = mean_row(&features, |_| 1.0 / features.rows() as f64);
-        Ok(Self { panels: Panels::new(features, formula, &centre)?, map, formula, centre })
+        Ok(Self { panels: Panels::new(features, formula, &centre), map, formula, centre })
     }
 
     /// The squared distances from new points (rows) to these (columns). Whatever the measure has
@@ -95,7 +95,7 @@ impl PointSpace {
                 "the new objects have {given} features, but the reference objects have {expected}"
             ));
         }
-        let panels = Panels::new(self.map.apply(points, cx)?, self.formula, &self.centre)?;
+        let panels = Panels::new(self.map.apply(points, cx)?, self.formula, &self.centre);
         Ok(PointQuery { space: self, panels })
     }
 

@@ -1,9 +1,8 @@
 //! Tiles of distances between vectors, computed like a matrix product.
 
 use crate::internal::linalg::{dot, squared_distance};
-use crate::internal::memory::zeroed;
-use crate::internal::simd::{LANES, Lanes, Routine, Simd};
-use crate::{Matrix, Result, Tile};
+use crate::internal::simd::{Aligned, LANES, Lanes, Routine, Simd};
+use crate::{Matrix, Tile};
 
 /// Objects in a panel, which are compared with a row at once.
 const PANEL: usize = 2 * LANES;
@@ -13,7 +12,7 @@ const BAND: usize = 6;
 const CANCELLATION: f64 = 1.0 / 128.0;
 
 /// One feature of a panel's objects.
-type Slice = [[f64; LANES]; 2];
+type Slice = [Aligned; 2];
 
 /// How features become a squared distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,16 +31,16 @@ pub(super) enum Formula {
 #[derive(Clone, Debug)]
 pub(super) struct Panels {
     pub features: Matrix,
-    packed: Vec<f64>,
+    packed: Vec<Slice>,
     /// Each object's squared length for [`Formula::Products`], and otherwise its total.
     sizes: Vec<f64>,
 }
 
 impl Panels {
     /// `centre` is subtracted for [`Formula::Products`] alone.
-    pub fn new(features: Matrix, formula: Formula, centre: &[f64]) -> Result<Self> {
+    pub fn new(features: Matrix, formula: Formula, centre: &[f64]) -> Self {
         let (n, p) = features.shape();
-        let mut packed = zeroed(n.next_multiple_of(PANEL) * p)?;
+        let mut packed = vec![Slice::default(); n.div_ceil(PANEL) * p];
         let mut sizes = vec![0.0; n.next_multiple_of(PANEL)];
         let mut row = vec![0.0; p];
         for (i, size) in sizes[..n].iter_mut().enumerate() {
@@ -52,16 +51,16 @@ impl Panels {
             } else {
                 row.iter().sum()
             };
-            let places = packed[i / PANEL * PANEL * p + i % PANEL..].iter_mut().step_by(PANEL);
-            places.zip(&row).for_each(|(place, x)| *place = *x);
+            let slices = packed[i / PANEL * p..].iter_mut().zip(&row);
+            slices.for_each(|(slice, x)| slice[i % PANEL / LANES].0[i % LANES] = *x);
         }
-        Ok(Self { features, packed, sizes })
+        Self { features, packed, sizes }
     }
 
     #[inline(always)]
     fn panel(&self, index: usize) -> &[Slice] {
         let p = self.features.columns();
-        &self.packed.as_chunks().0.as_chunks().0[index * p..][..p]
+        &self.packed[index * p..][..p]
     }
 }
 
@@ -95,49 +94,61 @@ impl Fill<'_, '_> {
         let (columns, p) = (self.tile.columns(), self.rows.features.columns());
         let mut band = vec![[0.0; BAND]; p];
         for (first, rows) in (0..).step_by(BAND).zip(self.tile.rows().chunks(BAND)) {
-            for (r, &i) in rows.iter().enumerate() {
+            // A short last band repeats its last row.
+            let rows: [usize; BAND] = std::array::from_fn(|r| rows[r.min(rows.len() - 1)]);
+            let own_sizes = rows.map(|i| self.rows.sizes[i]);
+            // Points that cancel are of about one length, so the row's own is enough to find them.
+            let suspect = own_sizes.map(|size| 3.0 * CANCELLATION * size);
+            for (r, i) in rows.into_iter().enumerate() {
                 for (x, slice) in band.iter_mut().zip(self.rows.panel(i / PANEL)) {
-                    x[r] = slice.as_flattened()[i % PANEL];
+                    x[r] = slice[i % PANEL / LANES].0[i % LANES];
                 }
             }
+            let height = BAND.min(self.tile.rows().len() - first);
+            let (out, stride) = self.tile.rows_from(first);
             for panel in columns.start / PANEL..columns.end.div_ceil(PANEL) {
-                let sums = sums(simd, formula, &band, self.columns.panel(panel));
-                let left = panel * PANEL;
+                let (sums, left) =
+                    (sums(simd, formula, &band, self.columns.panel(panel)), panel * PANEL);
                 let sizes = &self.columns.sizes.as_chunks().0.as_chunks::<2>().0[panel];
-                for (r, (&i, sums)) in rows.iter().zip(&sums).enumerate() {
-                    let own = simd.splat(self.rows.sizes[i]);
-                    let both = [own + simd.load(&sizes[0]), own + simd.load(&sizes[1])];
-                    let low = finish(formula, sums[0], both[0]);
-                    let high = finish(formula, sums[1], both[1]);
-                    let mut values: Slice = [low.to_array(), high.to_array()];
-                    if formula == Formula::Products
-                        && (low.lt(both[0] * CANCELLATION) | high.lt(both[1] * CANCELLATION)).any()
-                    {
-                        values = self.recompute(i, left, values);
-                    }
-                    let entries = self.tile.entries_mut(first + r);
-                    if columns.start <= left && left + PANEL <= columns.end {
-                        entries[left - columns.start..][..PANEL]
+                let mut values = [[[0.0; LANES]; 2]; BAND];
+                let mut cancelled = simd.splat(0.0);
+                for r in 0..BAND {
+                    let low = finish(formula, sums[r][0], simd.load(&sizes[0]) + own_sizes[r]);
+                    let high = finish(formula, sums[r][1], simd.load(&sizes[1]) + own_sizes[r]);
+                    cancelled = cancelled | low.min(high).lt(simd.splat(suspect[r]));
+                    values[r] = [low.to_array(), high.to_array()];
+                }
+                let cancelled = formula == Formula::Products && cancelled.any();
+                if !cancelled
+                    && height == BAND
+                    && columns.start <= left
+                    && left + PANEL <= columns.end
+                {
+                    for (r, values) in values.iter().enumerate() {
+                        out[r * stride + left - columns.start..][..PANEL]
                             .copy_from_slice(values.as_flattened());
-                    } else {
-                        for j in left.max(columns.start)..columns.end.min(left + PANEL) {
-                            entries[j - columns.start] = values.as_flattened()[j - left];
-                        }
+                    }
+                    continue;
+                }
+                let wanted = left.max(columns.start)..columns.end.min(left + PANEL);
+                for (r, values) in values.into_iter().enumerate().take(height) {
+                    for j in wanted.clone() {
+                        let (i, value) = (rows[r], values.as_flattened()[j - left]);
+                        // What cancelled is redone by subtraction, on the uncentred points.
+                        out[r * stride + j - columns.start] = if cancelled
+                            && value < (own_sizes[r] + self.columns.sizes[j]) * CANCELLATION
+                        {
+                            squared_distance(
+                                self.rows.features.row(i),
+                                self.columns.features.row(j),
+                            )
+                        } else {
+                            value
+                        };
                     }
                 }
             }
         }
-    }
-
-    /// Redoes by subtraction, on the uncentred points, the entries that cancelled.
-    #[inline(never)]
-    fn recompute(&self, i: usize, left: usize, mut values: Slice) -> Slice {
-        for (j, value) in (left..self.columns.features.rows()).zip(values.as_flattened_mut()) {
-            if *value < (self.rows.sizes[i] + self.columns.sizes[j]) * CANCELLATION {
-                *value = squared_distance(self.rows.features.row(i), self.columns.features.row(j));
-            }
-        }
-        values
     }
 }
 
@@ -150,7 +161,7 @@ fn sums<S: Simd>(
 ) -> [[Lanes<S>; 2]; BAND] {
     let mut sums = [[simd.splat(0.0); 2]; BAND];
     for (xs, ys) in band.iter().zip(panel) {
-        let ys = [simd.load(&ys[0]), simd.load(&ys[1])];
+        let ys = [simd.load(&ys[0].0), simd.load(&ys[1].0)];
         for r in 0..BAND {
             let x = simd.splat(xs[r]);
             for half in 0..2 {
@@ -206,7 +217,7 @@ mod tests {
                 Jaccard => f64::from(k == 0 || random.uniform() < 0.5),
                 _ => 10f64.powi(i as i32 / 3) + random.uniform(),
             });
-            let panels = Panels::new(features.clone(), formula, &[1e4; 13]).unwrap();
+            let panels = Panels::new(features.clone(), formula, &[1e4; 13]);
             let rows = [28, 3, 3, 0, 17, 9, 27, 26];
             for (isa, columns) in Isa::all().into_iter().flat_map(|i| [(i, 0..29), (i, 5..27)]) {
                 let mut values = vec![f64::NAN; rows.len() * columns.len()];

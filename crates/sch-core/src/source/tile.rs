@@ -62,9 +62,9 @@ impl<'a> Tile<'a> {
         }
     }
 
-    /// The entries of the tile's `position`-th row.
+    /// The buffer from the tile's `position`-th row on, and the distance between its rows.
     #[inline(always)]
-    pub(crate) fn entries_mut(&mut self, position: usize) -> &mut [f64] {
-        &mut self.values[position * self.stride..][..self.columns.len()]
+    pub(crate) fn rows_from(&mut self, position: usize) -> (&mut [f64], usize) {
+        (&mut self.values[position * self.stride..], self.stride)
     }
 }

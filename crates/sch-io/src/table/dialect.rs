@@ -165,8 +165,7 @@ fn preamble(rows: &[Row]) -> usize {
             next[0].is_empty() || is_id_word(&next[0]) || numeric && !has_number(next)
         });
         let narrow = alone && width > 2 && below.iter().take(3).any(|next| extent(next) >= width);
-        starts_with_text
-            && (narrow || above_header && (extent(row) < width || numeric && !has_number(row)))
+        starts_with_text && (narrow || above_header && extent(row) < width)
     };
     let is_remark = |k: usize| {
         // An id may start with `#` too, if its row is as wide as the table and holds numbers.

@@ -4,7 +4,7 @@ mod dialect;
 mod numbers;
 mod scan;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(crate) use scan::read;
 use sch_core::{Matrix, Result, invalid_data};
@@ -194,6 +194,16 @@ impl Table {
             let announced = column.name.is_empty() || is_id_word(column.name.as_bytes());
             announced || heads_a_matrix || !column.numeric && first_repeat(cells).is_none()
         });
+        if self.id_column.is_none() && self.has_header {
+            // The ids of a matrix give themselves away wherever they stand.
+            let names: HashSet<&String> = self.columns.iter().map(|column| &column.name).collect();
+            self.id_column = self.columns.iter().position(|column| {
+                let cells = column.cells.as_ref().filter(|_| !column.numeric);
+                cells.is_some_and(|cells| {
+                    cells.iter().all(|cell| names.contains(cell)) && first_repeat(cells).is_none()
+                })
+            });
+        }
         self.check_ids()
     }
 

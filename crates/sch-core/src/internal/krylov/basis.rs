@@ -18,11 +18,11 @@ pub(super) struct Basis<'a> {
 }
 
 impl<'a> Basis<'a> {
-    pub fn new(dimension: usize, capacity: usize, seed: u64, cx: &'a Context) -> Result<Self> {
+    pub fn new(dimension: usize, capacity: usize, random: Random, cx: &'a Context) -> Result<Self> {
         let slab_width = dimension.div_ceil(cx.threads()).max(1024);
         let slabs = blocks(dimension, slab_width).map(|slab| Matrix::zeros(capacity, slab.len()));
         let slabs = slabs.collect::<Result<_>>()?;
-        Ok(Self { slabs, slab_width, dimension, len: 0, random: Random::new(seed), cx })
+        Ok(Self { slabs, slab_width, dimension, len: 0, random, cx })
     }
 
     pub fn len(&self) -> usize {

@@ -8,6 +8,7 @@ use super::ZERO_EIGENVALUE;
 use super::linalg::{
     Eigen, View, dot, largest_magnitude, length, product, scale, symmetric_eigen, unit_scale,
 };
+use super::random::Random;
 use crate::{Context, Matrix, Result, invalid_data, not_converged};
 
 /// A symmetric matrix that is known by its products.
@@ -17,6 +18,11 @@ pub trait Operator {
 
     /// The matrix times each row of `block`. About `passes_left` products remain, this included.
     fn apply(&mut self, block: &Matrix, passes_left: usize) -> Result<Matrix>;
+
+    /// `count` vectors in the matrix's range, if they come much cheaper than a product.
+    fn samples(&mut self, count: usize, _random: &mut Random) -> Result<Matrix> {
+        Matrix::zeros(count, self.dimension())
+    }
 }
 
 /// What to find, and with what means.
@@ -92,14 +98,17 @@ impl Search {
 
     fn run_once(&self, operator: &mut dyn Operator, cx: &Context) -> Result<Found> {
         let n = operator.dimension();
-        let mut basis = Basis::new(n, self.capacity, self.seed, cx)?;
+        let mut random = Random::new(self.seed);
+        let start = starting_block(operator, self.block.min(n), &mut random)?;
+        let mut basis = Basis::new(n, self.capacity, random, cx)?;
         let mut projected = Matrix::zeros(self.capacity, self.capacity)?;
-        let mut block = basis.orthonormalise(&Matrix::zeros(self.block.min(n), n)?, 0.0)?;
+        let mut block = basis.orthonormalise(&start, 1e-14)?;
         let mut pace = Pace::default();
         let (mut unit, mut coupled_from, mut unchecked_work) = (None, 0, 0.0);
 
         for pass in 1..=self.passes {
             let mut image = operator.apply(&block, pace.passes_left(pass))?;
+
             if image.as_slice().iter().any(|x| !x.is_finite()) {
                 return Err(invalid_data!("the scalar products overflow; rescale the data"));
             }
@@ -182,6 +191,21 @@ impl Search {
         let ratios = residuals.iter().enumerate().filter(|(_, r)| **r > 0.0);
         ratios.map(|(k, residual)| residual / allowed(k)).fold(0.0, f64::max)
     }
+}
+
+/// Samples of the range save about one pass. The noise on them, a third of their length, keeps
+/// every eigenvector in sight, however few objects it involves.
+fn starting_block(
+    operator: &mut dyn Operator,
+    count: usize,
+    random: &mut Random,
+) -> Result<Matrix> {
+    let (mut block, n) = (operator.samples(count, random)?, operator.dimension());
+    for vector in block.as_mut_slice().chunks_mut(n) {
+        let (own, noise) = (length(vector).max(f64::MIN_POSITIVE), (n as f64).sqrt().recip());
+        vector.iter_mut().for_each(|x| *x = *x / own + noise * (random.uniform() - 0.5));
+    }
+    Ok(block)
 }
 
 fn select_rows(matrix: &Matrix, rows: impl Iterator<Item = usize>) -> Result<Matrix> {

@@ -9,9 +9,10 @@ use super::{LANES, Lanes};
 /// Comparisons give a mask of all ones or all zeros in each lane. `min` and `max` return their
 /// second operand if either is NaN.
 #[allow(missing_docs)]
-pub trait Simd: Copy + Send + Sync {
+pub trait Arithmetic: Copy + Send + Sync {
     type Raw: Pod;
 
+    fn broadcast(self, value: f64) -> Self::Raw;
     fn add(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn sub(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn mul(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
@@ -26,14 +27,18 @@ pub trait Simd: Copy + Send + Sync {
     /// `a·b + c`, fused or not.
     fn mul_add(self, a: Self::Raw, b: Self::Raw, c: Self::Raw) -> Self::Raw;
     fn select(self, mask: Self::Raw, yes: Self::Raw, no: Self::Raw) -> Self::Raw;
-    /// The sign of each lane, as a bit.
-    fn signs(self, a: Self::Raw) -> u32;
+    fn any(self, mask: Self::Raw) -> bool;
+    fn all(self, mask: Self::Raw) -> bool;
     fn add_bits(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     /// Shifts the bits left by 52.
     fn bits_to_exponent(self, a: Self::Raw) -> Self::Raw;
     /// Shifts the bits right by 52.
     fn exponent_to_bits(self, a: Self::Raw) -> Self::Raw;
+}
 
+/// An instruction set whose registers hold exactly [`LANES`] numbers.
+#[allow(missing_docs)]
+pub trait Simd: Arithmetic {
     /// Hints that this address will be read soon. Any address is allowed.
     #[inline(always)]
     fn prefetch(self, _address: *const f64) {}
@@ -51,7 +56,7 @@ pub trait Simd: Copy + Send + Sync {
 
     #[inline(always)]
     fn splat(self, value: f64) -> Lanes<Self> {
-        self.load(&[value; LANES])
+        Lanes::new(self, self.broadcast(value))
     }
 }
 
@@ -103,7 +108,7 @@ impl Isa {
     }
 }
 
-/// Defines methods of [`Simd`] from raw registers to a raw register.
+/// Defines methods of [`Arithmetic`] from raw registers to a raw register.
 macro_rules! operations {
     ($simd:ident: $($name:ident($($operand:ident),*) => $body:expr;)*) => {$(
         #[inline(always)]
@@ -129,7 +134,9 @@ impl Portable {
     }
 }
 
-impl Simd for Portable {
+impl Simd for Portable {}
+
+impl Arithmetic for Portable {
     type Raw = [f64; LANES];
 
     operations! { s:
@@ -154,13 +161,23 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn signs(self, a: Self::Raw) -> u32 {
-        (0..LANES).map(|k| u32::from(a[k].is_sign_negative()) << k).sum()
+    fn broadcast(self, value: f64) -> Self::Raw {
+        [value; LANES]
+    }
+
+    #[inline(always)]
+    fn any(self, mask: Self::Raw) -> bool {
+        mask.iter().any(|lane| lane.is_sign_negative())
+    }
+
+    #[inline(always)]
+    fn all(self, mask: Self::Raw) -> bool {
+        mask.iter().all(|lane| lane.is_sign_negative())
     }
 }
 
 #[cfg(target_arch = "x86_64")]
-impl Simd for pulp::x86::V3 {
+impl Arithmetic for pulp::x86::V3 {
     type Raw = std::arch::x86_64::__m256d;
 
     operations! { s:
@@ -183,12 +200,63 @@ impl Simd for pulp::x86::V3 {
     }
 
     #[inline(always)]
-    fn signs(self, a: Self::Raw) -> u32 {
-        self.avx._mm256_movemask_pd(a) as u32
+    fn broadcast(self, value: f64) -> Self::Raw {
+        self.avx._mm256_set1_pd(value)
     }
 
     #[inline(always)]
+    fn any(self, mask: Self::Raw) -> bool {
+        self.avx._mm256_movemask_pd(mask) != 0
+    }
+
+    #[inline(always)]
+    fn all(self, mask: Self::Raw) -> bool {
+        self.avx._mm256_movemask_pd(mask) == 0b1111
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Simd for pulp::x86::V3 {
+    #[inline(always)]
     fn prefetch(self, address: *const f64) {
-        self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+}
+
+/// Two registers in step. A long chain of dependent operations leaves a processor half idle, and
+/// two interleaved chains fill it.
+#[derive(Clone, Copy)]
+pub(super) struct Twice<S>(pub S);
+
+macro_rules! on_both {
+    ($($name:ident($($operand:ident),*))*) => {
+        operations! { twice: $(
+            $name($($operand),*) => [twice.0.$name($($operand[0]),*), twice.0.$name($($operand[1]),*)];
+        )* }
+    };
+}
+
+impl<S: Arithmetic> Arithmetic for Twice<S> {
+    type Raw = [S::Raw; 2];
+
+    on_both! {
+        add(a, b) sub(a, b) mul(a, b) div(a, b) min(a, b) max(a, b) and(a, b) or(a, b) lt(a, b)
+        le(a, b) sqrt(a) mul_add(a, b, c) select(mask, yes, no) add_bits(a, b)
+        bits_to_exponent(a) exponent_to_bits(a)
+    }
+
+    #[inline(always)]
+    fn broadcast(self, value: f64) -> Self::Raw {
+        [self.0.broadcast(value); 2]
+    }
+
+    #[inline(always)]
+    fn any(self, mask: Self::Raw) -> bool {
+        self.0.any(self.0.or(mask[0], mask[1]))
+    }
+
+    #[inline(always)]
+    fn all(self, mask: Self::Raw) -> bool {
+        self.0.all(self.0.and(mask[0], mask[1]))
     }
 }

@@ -2,21 +2,26 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
 
-use super::Simd;
+use super::{Arithmetic, Simd};
 
 /// How many numbers are worked on at once.
 pub const LANES: usize = 4;
 
-/// [`LANES`] numbers, or the mask that a comparison gives.
+/// [`LANES`] numbers in memory that never straddle two cache lines.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
+pub struct Aligned(pub [f64; LANES]);
+
+/// A register of numbers, or the mask that a comparison gives.
 #[derive(Clone, Copy)]
-pub struct Lanes<S: Simd> {
+pub struct Lanes<S: Arithmetic> {
     simd: S,
-    raw: S::Raw,
+    pub(super) raw: S::Raw,
 }
 
 macro_rules! methods {
     ($($name:ident($($operand:ident),*);)*) => {$(
-        #[doc = concat!("See [`Simd::", stringify!($name), "`].")]
+        #[doc = concat!("See [`Arithmetic::", stringify!($name), "`].")]
         #[inline(always)]
         #[must_use]
         pub fn $name(self, $($operand: Self),*) -> Self {
@@ -25,7 +30,7 @@ macro_rules! methods {
     )*};
 }
 
-impl<S: Simd> Lanes<S> {
+impl<S: Arithmetic> Lanes<S> {
     #[inline(always)]
     pub(super) fn new(simd: S, raw: S::Raw) -> Self {
         Self { simd, raw }
@@ -36,17 +41,20 @@ impl<S: Simd> Lanes<S> {
         select(yes, no); add_bits(other); bits_to_exponent(); exponent_to_bits();
     }
 
-    /// The instruction set.
+    /// Applies a scalar function to each lane. This is slow, and meant for rare cases.
     #[inline(always)]
-    pub fn simd(self) -> S {
-        self.simd
+    #[must_use]
+    pub fn map(mut self, function: impl Fn(f64) -> f64) -> Self {
+        let lanes: &mut [f64] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.raw));
+        lanes.iter_mut().for_each(|lane| *lane = function(*lane));
+        self
     }
 
     /// `value` in every lane, for the same instruction set.
     #[inline(always)]
     #[must_use]
     pub fn constant(self, value: f64) -> Self {
-        self.simd.splat(value)
+        Self::new(self.simd, self.simd.broadcast(value))
     }
 
     /// The absolute values.
@@ -73,15 +81,17 @@ impl<S: Simd> Lanes<S> {
     /// Whether a mask is set in any lane.
     #[inline(always)]
     pub fn any(self) -> bool {
-        self.simd.signs(self.raw) != 0
+        self.simd.any(self.raw)
     }
 
     /// Whether a mask is set in every lane.
     #[inline(always)]
     pub fn all(self) -> bool {
-        self.simd.signs(self.raw) == (1 << LANES) - 1
+        self.simd.all(self.raw)
     }
+}
 
+impl<S: Simd> Lanes<S> {
     /// The numbers in the lanes.
     #[inline(always)]
     pub fn to_array(self) -> [f64; LANES] {
@@ -91,7 +101,7 @@ impl<S: Simd> Lanes<S> {
 
 macro_rules! operators {
     ($($operator:ident $method:ident $operation:ident;)*) => {$(
-        impl<S: Simd> $operator for Lanes<S> {
+        impl<S: Arithmetic> $operator for Lanes<S> {
             type Output = Self;
 
             #[inline(always)]
@@ -100,7 +110,7 @@ macro_rules! operators {
             }
         }
 
-        impl<S: Simd> $operator<f64> for Lanes<S> {
+        impl<S: Arithmetic> $operator<f64> for Lanes<S> {
             type Output = Self;
 
             #[inline(always)]

@@ -2,17 +2,14 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use super::{Lanes, Simd};
+use super::{Arithmetic, Lanes};
 
 /// Adding this rounds to an integer, and leaves it, plus the exponent bias, in the low bits.
 const ROUNDER: f64 = (3u64 << 51) as f64 + 1023.0;
-/// `ln 2` in two parts. The first has 32 bits, so its product with an exponent is exact.
-const LN_2_HIGH: f64 = f64::from_bits(0x3fe6_2e42_fee0_0000);
-const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
 
 /// `e^r − 1` for `|r| ≤ ½ ln 2`, from a Chebyshev fit of `(e^r − 1 − r)/r²`.
 #[inline(always)]
-fn exp_m1_reduced<S: Simd>(r: Lanes<S>) -> Lanes<S> {
+fn exp_m1_reduced<S: Arithmetic>(r: Lanes<S>) -> Lanes<S> {
     const FIT: [f64; 10] = [
         0.5000000000000001,
         0.16666666666666669,
@@ -28,25 +25,20 @@ fn exp_m1_reduced<S: Simd>(r: Lanes<S>) -> Lanes<S> {
     (r * r).mul_add(r.polynomial(&FIT), r)
 }
 
-/// `(2^k, e^r − 1)` with `x = k ln 2 + r`, for `|x| ≤ 708`.
-#[inline(always)]
-fn exp_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
-    let rounded = x.mul_add(x.constant(LOG2_E), x.constant(ROUNDER));
-    let k = rounded - ROUNDER;
-    let r = k.mul_add(x.constant(-LN_2_LOW), k.mul_add(x.constant(-LN_2_HIGH), x));
-    (rounded.bits_to_exponent(), exp_m1_reduced(r))
-}
-
 /// `1 − e^x` for `x ≤ 0`, accurate near 0.
 #[inline(always)]
-pub fn one_minus_exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
-    let (scale, fraction) = exp_parts(x.constant(-40.0).max(x));
-    (x.constant(1.0) - scale) - scale * fraction
+pub fn one_minus_exp<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
+    // x = k ln 2 + r. The rounding error of k ln 2 is scaled down by 2^k.
+    let x = x.constant(-40.0).max(x);
+    let rounded = x.mul_add(x.constant(LOG2_E), x.constant(ROUNDER));
+    let r = (rounded - ROUNDER).mul_add(x.constant(-LN_2), x);
+    let scale = rounded.bits_to_exponent();
+    (x.constant(1.0) - scale) - scale * exp_m1_reduced(r)
 }
 
 /// `(e, ln m)` with `x = 2^e·m` and `√½ ≤ m < √2`, for a positive normal `x`.
 #[inline(always)]
-fn ln_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+fn ln_parts<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     // A Chebyshev fit of (2 atanh s − 2s)/s³, in s².
     const FIT: [f64; 7] = [
         0.666666666666667,
@@ -70,7 +62,7 @@ fn ln_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
 
 /// `ln(1 + x)` for a finite `x ≥ 0`, accurate near 0.
 #[inline(always)]
-pub fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+pub fn ln_1p<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
     let sum = x + 1.0;
     let (exponent, fraction) = ln_parts(sum);
     let lost_in_sum = (x - (sum - 1.0)) / sum;
@@ -79,7 +71,7 @@ pub fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
 
 /// `x^a` for `x ≥ 0` and `0 < a ≤ 1`.
 #[inline(always)]
-pub fn power<S: Simd>(x: Lanes<S>, a: f64) -> Lanes<S> {
+pub fn power<S: Arithmetic>(x: Lanes<S>, a: f64) -> Lanes<S> {
     // a·e is split exactly, so that the error does not grow with the size of x.
     let a_high = f64::from_bits(a.to_bits() & !0xffff);
     let (exponent, fraction) = ln_parts(x);
@@ -94,12 +86,7 @@ pub fn power<S: Simd>(x: Lanes<S>, a: f64) -> Lanes<S> {
     if ordinary.all() {
         return result;
     }
-    ordinary.select(result, x.simd().load(&scalar_powers(x.to_array(), a)))
-}
-
-#[cold]
-fn scalar_powers(x: [f64; 4], a: f64) -> [f64; 4] {
-    x.map(|x| if x == 0.0 { 0.0 } else { x.powf(a) })
+    ordinary.select(result, x.map(|x| if x == 0.0 { 0.0 } else { x.powf(a) }))
 }
 
 #[cfg(test)]
@@ -117,7 +104,7 @@ mod tests {
 
     impl Elementwise for Function {
         #[inline(always)]
-        fn at<S: Simd>(self, x: Lanes<S>) -> Lanes<S> {
+        fn at<S: Arithmetic>(self, x: Lanes<S>) -> Lanes<S> {
             match self {
                 Self::Saturation => one_minus_exp(x * -1.0),
                 Self::Logarithm => ln_1p(x),

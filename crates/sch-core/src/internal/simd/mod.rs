@@ -7,13 +7,15 @@ mod backend;
 mod lanes;
 pub mod math;
 
-pub use backend::{Isa, Routine, Simd};
-pub use lanes::{LANES, Lanes};
+use backend::Twice;
+pub use backend::{Arithmetic, Isa, Routine, Simd};
+use bytemuck::cast;
+pub use lanes::{Aligned, LANES, Lanes};
 
 /// A function of each lane alone.
 pub trait Elementwise: Copy {
     /// Its value in each lane.
-    fn at<S: Simd>(self, x: Lanes<S>) -> Lanes<S>;
+    fn at<S: Arithmetic>(self, x: Lanes<S>) -> Lanes<S>;
 }
 
 /// Applies `function` to every value in place.
@@ -25,7 +27,11 @@ pub fn map_in_place(isa: Isa, values: &mut [f64], function: impl Elementwise) {
 
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) {
-            let (groups, rest) = self.0.as_chunks_mut::<LANES>();
+            let (blocks, rest) = self.0.as_chunks_mut::<{ 4 * LANES }>();
+            for block in blocks {
+                *block = cast(self.1.at(Lanes::new(Twice(Twice(simd)), cast(*block))).raw);
+            }
+            let (groups, rest) = rest.as_chunks_mut::<LANES>();
             for group in groups {
                 *group = self.1.at(simd.load(group)).to_array();
             }
