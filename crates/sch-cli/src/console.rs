@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
+use sch_core::internal::budget::holding;
 use sch_core::{Context, Error, ErrorKind, Result};
 use sch_io::PendingFile;
 use serde::Serialize;
@@ -23,7 +24,9 @@ impl Console {
         let cx = Context::new().with_threads(options.threads.unwrap_or(0));
         let memory = options.memory.or_else(half_of_the_machine).unwrap_or(cx.memory());
         let work = options.work.unwrap_or(cx.work());
-        let mut cx = cx.with_memory(memory).with_work(work);
+        // The program and its allocator take some of the budget too.
+        let overhead = (memory as f64 / 10.0).min(32e6);
+        let mut cx = holding(&cx.with_memory(memory).with_work(work), overhead / 8.0);
         let bar = (!options.quiet && io::stderr().is_terminal()).then(Bar::start);
         if let Some(bar) = &bar {
             cx = cx.with_progress(bar.callback());

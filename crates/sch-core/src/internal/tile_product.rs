@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::evaluate::TILE_COLUMNS;
 use super::simd::{Aligned, Routine, Simd};
 
 /// One object's entries in four vectors.
 pub(super) type Group = Aligned;
 
-/// Rows or columns handled at once. Their sums take twelve of the sixteen registers.
+/// Rows handled at once. Their operands and sums take twelve of the sixteen registers.
 const BAND: usize = 6;
 
 /// `y[rows] += T·x[columns]` and, off the diagonal, `y[columns] += T′·x[rows]`.
@@ -28,109 +29,70 @@ impl Routine for TileProduct<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) {
-        let (height, width) = (self.rows.len(), self.columns.len());
-        let regular = height % BAND == 0 && width % BAND == 0;
-        let paired = if regular { self.x.len() / (2 * self.size) * 2 * self.size } else { 0 };
-        for run in (paired..self.x.len()).step_by(self.size) {
-            let banded = height / BAND * BAND;
-            for first in (0..banded).step_by(BAND) {
-                self.both_ways::<S, BAND>(simd, run, first);
-            }
-            for first in banded..height {
-                self.both_ways::<S, 1>(simd, run, first);
-            }
-        }
-        for run in (0..paired).step_by(2 * self.size) {
-            self.each_way(simd, run);
+        // With a constant stride, one register addresses all the rows, which is a quarter faster.
+        if (self.stride, self.columns.len()) == (TILE_COLUMNS, TILE_COLUMNS) {
+            self.bands(simd, (TILE_COLUMNS, TILE_COLUMNS));
+        } else {
+            self.bands(simd, (self.stride, self.columns.len()));
         }
     }
 }
 
-impl<'a> TileProduct<'a> {
+impl TileProduct<'_> {
     #[inline(always)]
-    fn band<const HEIGHT: usize>(&self, first: usize) -> [&'a [f64]; HEIGHT] {
-        let mut band = [&self.values[..self.columns.len()]; HEIGHT];
-        for (r, row) in band.iter_mut().enumerate() {
-            *row = &self.values[(first + r) * self.stride..][..self.columns.len()];
+    fn bands<S: Simd>(&mut self, simd: S, layout: (usize, usize)) {
+        let banded = self.rows.len() / BAND * BAND;
+        for run in (0..self.x.len()).step_by(self.size) {
+            for first in (0..banded).step_by(BAND) {
+                if run == 0 {
+                    self.band::<S, BAND, true>(simd, layout, run, first);
+                } else {
+                    self.band::<S, BAND, false>(simd, layout, run, first);
+                }
+            }
+            for first in banded..self.rows.len() {
+                self.band::<S, 1, false>(simd, layout, run, first);
+            }
         }
-        band
     }
 
-    /// Both updates from one reading of a band. With four vectors, memory is what limits speed.
+    /// Both updates from one reading of some rows. With `FETCH`, the next rows are sent for.
     #[inline(always)]
-    fn both_ways<S: Simd, const HEIGHT: usize>(&mut self, simd: S, run: usize, first: usize) {
-        let (band, width) = (self.band::<HEIGHT>(first), self.columns.len());
+    fn band<S: Simd, const HEIGHT: usize, const FETCH: bool>(
+        &mut self,
+        simd: S,
+        (stride, width): (usize, usize),
+        run: usize,
+        first: usize,
+    ) {
         let (top, left) = (run + self.rows.start + first, run + self.columns.start);
+        let mut band = [&self.values[..width]; HEIGHT];
         let (mut row_x, mut row_y) = ([simd.splat(0.0); HEIGHT], [simd.splat(0.0); HEIGHT]);
-        if self.rows != self.columns {
-            for (r, x) in row_x.iter_mut().enumerate() {
-                *x = simd.load(&self.x[top + r].0);
+        for r in 0..HEIGHT {
+            band[r] = &self.values[(first + r) * stride..][..width];
+            if self.rows != self.columns {
+                row_x[r] = simd.load(&self.x[top + r].0);
             }
         }
         let (x, y) = (&self.x[left..][..width], &mut self.y[left..][..width]);
-        let next_band = self.values.as_ptr().wrapping_add((first + HEIGHT) * self.stride);
-        for start in (0..width).step_by(8) {
+        // A packed tile is fetched straight on. In a wider matrix, eight steps take a line of each row.
+        let (down, along) = if stride == width { (0, HEIGHT) } else { (stride, 1) };
+        let mut next = self.values.as_ptr().wrapping_add((first + HEIGHT) * stride);
+        for j in 0..width {
+            if FETCH {
+                simd.prefetch(next.wrapping_add(j % 8 * down));
+                next = next.wrapping_add(along);
+            }
+            let (column_x, mut column_y) = (simd.load(&x[j].0), simd.load(&y[j].0));
             for r in 0..HEIGHT {
-                simd.prefetch(next_band.wrapping_add(r * self.stride + start));
+                let entry = simd.splat(band[r][j]);
+                row_y[r] = entry.mul_add(column_x, row_y[r]);
+                column_y = entry.mul_add(row_x[r], column_y);
             }
-            for j in start..width.min(start + 8) {
-                let (column_x, mut column_y) = (simd.load(&x[j].0), simd.load(&y[j].0));
-                for r in 0..HEIGHT {
-                    let entry = simd.splat(band[r][j]);
-                    row_y[r] = entry.mul_add(column_x, row_y[r]);
-                    column_y = entry.mul_add(row_x[r], column_y);
-                }
-                y[j].0 = column_y.to_array();
-            }
+            y[j].0 = column_y.to_array();
         }
         for (y, sum) in self.y[top..].iter_mut().zip(row_y) {
             y.0 = (simd.load(&y.0) + sum).to_array();
-        }
-    }
-
-    /// The two updates in turn, for eight vectors. Arithmetic limits speed here, and this way
-    /// stores nothing in the inner loop.
-    #[inline(always)]
-    fn each_way<S: Simd>(&mut self, simd: S, run: usize) {
-        let (values, stride) = (self.values, self.stride);
-        let (top, left) = (run + self.rows.start, run + self.columns.start);
-        let (height, width) = (self.rows.len(), self.columns.len());
-        for first in (0..height).step_by(BAND) {
-            let band = self.band::<BAND>(first);
-            self.add_band(simd, left, width, top + first, |j| std::array::from_fn(|r| band[r][j]));
-        }
-        if self.rows != self.columns {
-            for first in (0..width).step_by(BAND) {
-                let entries = |i: usize| values[i * stride + first..][..BAND].as_chunks().0[0];
-                self.add_band(simd, top, height, left + first, entries);
-            }
-        }
-    }
-
-    /// `y[target + r] += Σ_k entries(k)[r]·x[source + k]`, in two runs of groups.
-    #[inline(always)]
-    fn add_band<S: Simd>(
-        &mut self,
-        simd: S,
-        source: usize,
-        len: usize,
-        target: usize,
-        entries: impl Fn(usize) -> [f64; BAND],
-    ) {
-        let runs = [&self.x[source..][..len], &self.x[source + self.size..][..len]];
-        let mut sums = [[simd.splat(0.0); 2]; BAND];
-        for (k, (low, high)) in runs[0].iter().zip(runs[1]).enumerate() {
-            let (low, high, entries) = (simd.load(&low.0), simd.load(&high.0), entries(k));
-            for r in 0..BAND {
-                let entry = simd.splat(entries[r]);
-                sums[r] = [entry.mul_add(low, sums[r][0]), entry.mul_add(high, sums[r][1])];
-            }
-        }
-        for half in 0..2 {
-            let y = &mut self.y[target + half * self.size..][..BAND];
-            for (y, sums) in y.iter_mut().zip(&sums) {
-                y.0 = (simd.load(&y.0) + sums[half]).to_array();
-            }
         }
     }
 }
