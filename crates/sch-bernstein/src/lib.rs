@@ -3,7 +3,9 @@
 //!
 //! `φ(D) = ∫ (1 − e^(−λD))/λ · g(λ) dλ`, for a measure `g ≥ 0` on `[0, ∞)`.
 //!
-//! They act on squared distances, so the square root of the distances is `power:0.5`.
+//! A [`Transform`] is a closed form, the integral of any [`SpectralMeasure`], or a mixture or a
+//! composition of such. They act on squared distances, so the square root of the distances is
+//! `power:0.5`.
 //!
 //! ```
 //! use sch_bernstein::Transform;
@@ -14,9 +16,24 @@
 //! ```
 
 mod closed;
+mod dagum;
+mod derivative;
+mod estimate;
+mod geometry;
+mod interpolant;
+mod measure_text;
+mod measures;
+mod prepared;
+mod quadrature;
+mod screening;
 mod source;
+mod spectral;
 mod text;
 mod transform;
 
+pub use estimate::Estimate;
+pub use geometry::{Bending, menger_curvature};
+pub use screening::{CounterExample, Screening, screen};
 pub use source::Transformed;
+pub use spectral::SpectralMeasure;
 pub use transform::Transform;

@@ -3,7 +3,7 @@
 //! ```text
 //! composition = mixture { "then" mixture }
 //! mixture     = term { "+" term }
-//! term        = [ weight "*" ] ( "(" composition ")" | name [ ":" arguments ] )
+//! term        = [ weight "*" ] ( "(" composition ")" | "measure:[" parts "]" | name [ ":" arguments ] )
 //! ```
 
 use std::fmt;
@@ -13,15 +13,30 @@ use sch_core::internal::spec::Spec;
 use sch_core::internal::text::Exact;
 use sch_core::{Error, Result, invalid_parameter};
 
-use crate::Transform;
 use crate::closed::Closed;
 use crate::transform::{DEEPEST_NESTING, Node};
+use crate::{SpectralMeasure, Transform, measure_text};
 
 impl FromStr for Transform {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut parser = Parser { rest: text, depth: 0 };
+        Self::parse_with(text, &|_| {
+            Err(invalid_parameter!(
+                "density:FILE needs a front end that reads files; use Transform::from_measure"
+            ))
+        })
+    }
+}
+
+impl Transform {
+    /// Parses a spec that may have `density:NAME` in it, for which `load` gives the measure.
+    /// A name with spaces or operators goes in double quotes.
+    ///
+    /// # Errors
+    /// If the spec is wrong, `load` fails, or a measure is not valid.
+    pub fn parse_with(text: &str, load: &dyn Fn(&str) -> Result<SpectralMeasure>) -> Result<Self> {
+        let mut parser = Parser { rest: text, depth: 0, load };
         let transform = parser.composition()?;
         match parser.rest.trim() {
             "" => Ok(transform),
@@ -33,6 +48,7 @@ impl FromStr for Transform {
 struct Parser<'a> {
     rest: &'a str,
     depth: usize,
+    load: &'a dyn Fn(&str) -> Result<SpectralMeasure>,
 }
 
 impl<'a> Parser<'a> {
@@ -75,9 +91,32 @@ impl<'a> Parser<'a> {
     }
 
     fn named(&mut self, spec: &Spec<'_>) -> Result<Transform> {
+        match spec.name() {
+            "measure" if spec.arguments().is_empty() && self.eat("[") => {
+                return Transform::from_measure(&measure_text::parse(self.until(']')?)?);
+            }
+            "measure" => {
+                return Err(invalid_parameter!(
+                    "measure needs its parts, as in measure:[atom 1 2]"
+                ));
+            }
+            "density" => {
+                let quoted = spec.arguments().is_empty() && self.eat("\"");
+                let name = if quoted { self.until('"')? } else { spec.arguments() };
+                if name.is_empty() {
+                    return Err(invalid_parameter!("density needs a file, as in density:g.csv"));
+                }
+                let transform =
+                    (self.load)(name).and_then(|measure| Transform::from_measure(&measure));
+                return transform.map_err(|error| error.within(name));
+            }
+            _ => {}
+        }
         let names = Closed::families(1.0).map(|family| family.parts().0);
         let Some(family) = names.iter().position(|name| *name == spec.name()) else {
-            return Err(spec.unknown("transformation", &names));
+            return Err(
+                spec.unknown("transformation", &[&names[..], &["density", "measure"]].concat())
+            );
         };
         let a = match Closed::families(1.0)[family].parts() {
             (_, None) => spec.values([]).map(|_| 1.0)?,
@@ -93,12 +132,19 @@ impl<'a> Parser<'a> {
         let text = self.rest.trim_start();
         let ends = |&(k, c): &(usize, char)| match c {
             '+' => !matches!(text.as_bytes()[..k], [.., b'0'..=b'9' | b'.', b'e' | b'E']),
-            '*' | '(' | ')' | '[' => true,
+            '*' | '(' | ')' | '[' | '"' => true,
             _ => c.is_whitespace() && !text[..k].ends_with(':'),
         };
         let end = text.char_indices().find(ends).map_or(text.len(), |(k, _)| k);
         self.rest = &text[end..];
         &text[..end]
+    }
+
+    fn until(&mut self, closing: char) -> Result<&'a str> {
+        let missing = || invalid_parameter!("the transformation lacks a closing {closing}");
+        let inside;
+        (inside, self.rest) = self.rest.split_once(closing).ok_or_else(missing)?;
+        Ok(inside)
     }
 
     fn eat(&mut self, token: &str) -> bool {
@@ -120,18 +166,23 @@ impl fmt::Display for Transform {
                 (name, Some(a)) => write!(f, "{name}:{}", Exact(a)),
                 (name, None) => f.write_str(name),
             },
+            Node::Measure(prepared) => measure_text::write(&prepared.plain, f),
             Node::Mixture(terms) => terms.iter().enumerate().try_for_each(|(k, (weight, part))| {
                 f.write_str(if k > 0 { "+" } else { "" })?;
                 if *weight != 1.0 {
                     write!(f, "{}*", Exact(*weight))?;
                 }
                 match part.0 {
-                    Node::Mixture(_) | Node::Composition(_) => write!(f, "({part})"),
-                    _ => write!(f, "{part}"),
+                    Node::Mixture(_) | Node::Composition(_) => f
+                        .write_str("(")
+                        .and_then(|()| fmt::Display::fmt(part, f))
+                        .and_then(|()| f.write_str(")")),
+                    _ => fmt::Display::fmt(part, f),
                 }
             }),
             Node::Composition(stages) => stages.iter().enumerate().try_for_each(|(k, stage)| {
-                write!(f, "{}{stage}", if k > 0 { " then " } else { "" })
+                f.write_str(if k > 0 { " then " } else { "" })?;
+                fmt::Display::fmt(stage, f)
             }),
         }
     }
@@ -139,7 +190,7 @@ impl fmt::Display for Transform {
 
 impl fmt::Debug for Transform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Transform({self})")
+        write!(f, "Transform({self:#})")
     }
 }
 

@@ -9,6 +9,7 @@ use sch_core::{Result, invalid_data, invalid_parameter};
 
 use crate::Transformed;
 use crate::closed::Closed;
+use crate::prepared::Prepared;
 
 /// How deep mixtures may be nested, which keeps every recursion shallow.
 pub(crate) const DEEPEST_NESTING: usize = 32;
@@ -16,7 +17,8 @@ pub(crate) const DEEPEST_NESTING: usize = 32;
 /// A transformation `φ` of squared distances. Cloning is cheap.
 ///
 /// It parses from, and prints as, a spec: `log:2`, a mixture `0.5*power:0.4+2*log:1`, or a
-/// composition `power:0.4 then log:1`. Parentheses group.
+/// composition `power:0.4 then log:1`. Parentheses group. A measure prints in full, as in
+/// `measure:[atom 0 2, table 0 1 1 1]`, and the alternate form `{:#}` shortens a long one.
 ///
 /// ```
 /// use sch_bernstein::Transform;
@@ -32,6 +34,7 @@ pub struct Transform(pub(crate) Node);
 #[derive(Clone, PartialEq)]
 pub(crate) enum Node {
     Closed(Closed),
+    Measure(Arc<Prepared>),
     Mixture(Arc<[(f64, Transform)]>),
     /// Two or more stages, first applied first. None is itself a composition.
     Composition(Arc<[Transform]>),
@@ -188,6 +191,7 @@ impl Transform {
     pub(crate) fn apply_unchecked(&self, isa: Isa, values: &mut [f64]) {
         match &self.0 {
             Node::Closed(closed) => closed.apply(isa, values),
+            Node::Measure(prepared) => prepared.interpolant.apply(values),
             Node::Composition(stages) => {
                 for stage in stages.iter() {
                     stage.apply_unchecked(isa, values);

@@ -35,6 +35,8 @@ enum Command {
     Mds(commands::mds::Arguments),
     /// Compute the matrix of distances or kernel values
     Matrix(commands::matrix::Arguments),
+    /// Describe a transformation: its values, its geometry and its measure g
+    Transform(commands::transform::Arguments),
     /// Print an example file, or list the examples
     Example(commands::example::Arguments),
 }
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Mds(arguments) => commands::mds::run(&arguments, &console),
         Command::Matrix(arguments) => commands::matrix::run(&arguments, &console),
+        Command::Transform(arguments) => commands::transform::run(&arguments, &console),
         Command::Example(arguments) => commands::example::run(&arguments, &console),
     };
     match outcome {

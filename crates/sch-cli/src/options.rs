@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use sch_bernstein::Transform;
 use sch_core::Result;
 use sch_io::Decimal;
-use sch_pipeline::{Dataset, InputKind, Measure, Reading, Recipe, Space};
+use sch_pipeline::{Dataset, InputKind, Measure, Reading, Recipe, parse_transform};
 
 use crate::console::Console;
 
@@ -48,10 +47,10 @@ pub struct Input {
     /// mahalanobis[:within], bray-curtis, jaccard, hellinger or chi-square
     #[arg(long, value_name = "SPEC")]
     measure: Option<Measure>,
-    /// A transformation of the squared distances, such as power:0.5, log:1 or gaussian:0.1;
+    /// A transformation of the squared distances, such as power:0.5, log:1 or density:FILE;
     /// repeat it to compose, first given first applied
     #[arg(long, value_name = "SPEC")]
-    transform: Vec<Transform>,
+    transform: Vec<String>,
     /// The column with each object's group [default: label, class or the only column of text]
     #[arg(long, value_name = "COL")]
     labels: Option<String>,
@@ -94,13 +93,10 @@ impl Input {
         Dataset::load(file, &reading, console.context())
     }
 
-    pub fn space(&self, dataset: Dataset, console: &Console) -> Result<Space> {
-        let transform =
-            self.transform.iter().fold(Transform::identity(), |all, next| all.then(next));
-        let recipe = Recipe { measure: self.measure.clone(), transform };
-        let space = Space::new(dataset, &recipe, console.context())?;
-        space.warnings().iter().for_each(|warning| console.warn(warning));
-        Ok(space)
+    /// Parses the specs, which is best done before a large file is read.
+    pub fn recipe(&self, console: &Console) -> Result<Recipe> {
+        let transform = parse_transform(&self.transform, console.context())?;
+        Ok(Recipe { measure: self.measure.clone(), transform })
     }
 }
 

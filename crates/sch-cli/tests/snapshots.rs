@@ -64,6 +64,12 @@ fn circles() {
 }
 
 #[test]
+fn transformation() {
+    let line = "transform 0.5*dagum:0.4+2*log:1 sine --at 1e-6,1,1e6 --quadrature";
+    check("transformation", line, &["/supremum", "/values", "/derivatives", "/right_angles"]);
+}
+
+#[test]
 fn iris() {
     check("iris", "mds example:iris --transform power:0.5", &MAP);
     check("iris_landmarks", "mds example:iris --transform power:0.5 --solver landmark:50", &MAP);

@@ -9,6 +9,7 @@ mod examples;
 mod measure;
 mod objects;
 mod space;
+mod transforms;
 
 pub use annotations::Labels;
 pub use dataset::{Dataset, Description, Reading};
@@ -16,3 +17,4 @@ pub use examples::{EXAMPLES, Example};
 pub use measure::Measure;
 pub use objects::InputKind;
 pub use space::{Recipe, Space, Values};
+pub use transforms::parse_transform;

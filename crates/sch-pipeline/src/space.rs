@@ -128,7 +128,7 @@ impl Space {
     pub fn steps(&self) -> String {
         let stages =
             self.transform.stages().iter().filter(|stage| **stage != Transform::identity());
-        stages.fold(self.measure.clone(), |steps, stage| format!("{steps}, then {stage}"))
+        stages.fold(self.measure.clone(), |steps, stage| format!("{steps}, then {stage:#}"))
     }
 
     /// What the user should know about the distances.

@@ -61,13 +61,16 @@ struct Json<'a> {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { against, values, rows, output, input } = arguments;
     console.probe(&[output.as_deref()])?;
+    let recipe = input.recipe(console)?;
     let dataset = input.load(&input.file, &[], console)?;
     let mut report = Report::default();
     report.input("Input", &dataset.description);
     let ids = dataset.description.ids.clone();
     let (space, others) = match against {
-        Some(file) => (input.space(input.load(file, &[], console)?, console)?, Some(dataset)),
-        None => (input.space(dataset, console)?, None),
+        Some(file) => {
+            (super::space(input.load(file, &[], console)?, &recipe, console)?, Some(dataset))
+        }
+        None => (super::space(dataset, &recipe, console)?, None),
     };
     let matrix = match others {
         Some(others) => {

@@ -85,8 +85,9 @@ struct Json<'a> {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { input, output, plot, .. } = arguments;
     console.probe(&[output.as_deref(), plot.as_deref()])?;
+    let recipe = input.recipe(console)?;
     let dataset = input.load(&input.file, &[&arguments.weights, &arguments.origin], console)?;
-    let space = input.space(dataset, console)?;
+    let space = super::space(dataset, &recipe, console)?;
     let about = space.description();
     let mds =
         configure(arguments, &space).map_err(|error| about.explain(error))?.seed(console.seed());

@@ -54,6 +54,22 @@ impl Figure {
         );
     }
 
+    /// A curve, cut off where it leaves the top of the panel.
+    pub fn curve(&mut self, panel: &Panel, points: &[(f64, f64)], marker: Marker) {
+        let top = panel.y.pixels.1;
+        let pixels: Vec<(f64, f64)> = points.iter().map(|point| panel.pixel(*point)).collect();
+        let mut outline = String::new();
+        for run in pixels.chunk_by(|a, b| a.1 >= top || b.1 >= top).filter(|run| run.len() > 1) {
+            outline += &polyline(run.iter().map(|&(x, y)| (x, y.max(top))));
+        }
+        let path = Path::new().set("d", outline).set("fill", "none").set("stroke", marker.colour);
+        self.add(path.set("stroke-width", 2).set("stroke-linejoin", "round"));
+    }
+
+    pub fn mark(&mut self, pixel: (f64, f64), marker: Marker) {
+        self.add(Path::new().set("d", marker.outline(pixel, 4.5)).set("fill", marker.colour));
+    }
+
     /// A bar from the horizontal axis to `height`.
     pub fn bar(&mut self, panel: &Panel, (x, height): (f64, f64), colour: &str) {
         let corners = [(x - 0.38, 0.0), (x - 0.38, height), (x + 0.38, height), (x + 0.38, 0.0)];
@@ -108,11 +124,7 @@ impl Figure {
             if x > MARGIN.0 && x + text_width(name) + 16.0 > self.width - PADDING {
                 (x, y) = (MARGIN.0, y + 20.0);
             }
-            self.add(
-                Path::new()
-                    .set("d", marker.outline((x + 5.0, y - 4.5), 4.5))
-                    .set("fill", marker.colour),
-            );
+            self.mark((x + 5.0, y - 4.5), *marker);
             self.add(text(name, (x + 15.0, y), "start"));
             x += text_width(name) + 32.0;
         }

@@ -4,3 +4,4 @@ mod axis;
 mod figure;
 pub mod map;
 mod style;
+pub mod transform;

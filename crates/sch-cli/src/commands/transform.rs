@@ -1,0 +1,184 @@
+//! `sch transform`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use sch_bernstein::{Bending, Estimate, Transform};
+use sch_core::Result;
+use sch_core::internal::text::{Exact, Rounded};
+use sch_io::PendingFile;
+use sch_pipeline::parse_transform;
+use serde::Serialize;
+
+use crate::console::Console;
+use crate::options::path_ending;
+use crate::plot;
+use crate::report::Report;
+
+#[derive(Args)]
+#[command(after_help = "\
+Transformations φ(D) of a squared distance D:
+  identity       D
+  power:a        D^a, for 0 < a ≤ 1
+  log:a          ln(1 + D/a)
+  gaussian:a     (1 − exp(−aD))/a
+  rational:a     D/(a(a + D))
+  dagum:a        D^a/(1 + D^a), for 0 < a ≤ 1
+  sine           D(D + exp(−πD/2))/(1 + D²)
+  density:FILE   the integral of a table of λ and g(λ)
+
+Examples:
+  sch transform log:1 --at 0.1,1,10 --plot log.svg
+  sch transform '0.5*power:0.4+2*log:1' rational:1 --quadrature --at 1")]
+pub struct Arguments {
+    /// Transformations to compose, first given first applied
+    #[arg(required = true, value_name = "SPEC")]
+    specs: Vec<String>,
+    /// Squared distances at which to evaluate it
+    #[arg(long, value_name = "D,D,...", value_delimiter = ',', allow_hyphen_values = true, value_parser = squared_distance)]
+    at: Vec<f64>,
+    /// Integrate g, and report the error, in place of using the closed form
+    #[arg(long)]
+    quadrature: bool,
+    /// Draw φ and g in an .svg file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(&["svg"]))]
+    plot: Option<PathBuf>,
+    /// Another transformation to draw for comparison; may be repeated
+    #[arg(long, value_name = "SPEC", requires = "plot")]
+    beside: Vec<String>,
+}
+
+fn squared_distance(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().parse().ok().filter(|number| (0.0..1e300).contains(number));
+    number.map(f64::abs).ok_or("a squared distance is a number from 0 to 1e300")
+}
+
+#[derive(Serialize)]
+struct Json {
+    spec: String,
+    guaranteed: bool,
+    bounded: Option<bool>,
+    rectifiable: Option<bool>,
+    supremum: Option<f64>,
+    slope: Option<f64>,
+    stretch: Option<f64>,
+    curvature: Option<f64>,
+    values: Vec<f64>,
+    derivatives: Vec<Option<f64>>,
+    right_angles: Vec<Option<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    errors: Option<Vec<f64>>,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    let Arguments { specs, at, quadrature, plot, beside } = arguments;
+    console.probe(&[plot.as_deref()])?;
+    let given = parse_transform(specs, console.context())?;
+    let transform = if *quadrature { given.by_quadrature()? } else { given.clone() };
+    let guaranteed = given.keeps_euclidean();
+    if !guaranteed {
+        console.warn(
+            "a power above 1 is no Schoenberg transformation: distances may not stay Euclidean",
+        );
+    }
+    let geometry = guaranteed.then(|| transform.geometry()).transpose()?;
+
+    // An unchecked power may have no slope at 0, and may leave no triangle.
+    let if_defined =
+        |result: Result<f64>| if guaranteed { result.map(Some) } else { Ok(result.ok()) };
+    let values: Vec<Estimate> =
+        at.iter().map(|&at| transform.derivative(0, at)).collect::<Result<_>>()?;
+    let slope = |&at: &f64| if_defined(transform.derivative(1, at).map(|slope| slope.value()));
+    let angle = |&at: &f64| {
+        if at > 0.0 {
+            if_defined(transform.right_angle(at, at).map(f64::to_degrees))
+        } else {
+            Ok(None)
+        }
+    };
+    let json = Json {
+        spec: given.to_string(),
+        guaranteed,
+        bounded: geometry.as_ref().map(Bending::is_bounded),
+        rectifiable: geometry.as_ref().map(Bending::is_rectifiable),
+        supremum: geometry.as_ref().map(Bending::supremum),
+        slope: geometry.as_ref().map(Bending::slope),
+        stretch: geometry.as_ref().map(Bending::stretch),
+        curvature: geometry.as_ref().map(Bending::curvature),
+        values: values.iter().map(Estimate::value).collect(),
+        derivatives: at.iter().map(slope).collect::<Result<_>>()?,
+        right_angles: at.iter().map(angle).collect::<Result<_>>()?,
+        errors: quadrature.then(|| values.iter().map(Estimate::error).collect()),
+    };
+
+    let mut files = Vec::new();
+    if let Some(path) = plot.as_deref() {
+        let mut curves = vec![(specs.join(" then "), given.clone())];
+        for spec in beside {
+            curves.push((
+                spec.clone(),
+                parse_transform(std::slice::from_ref(spec), console.context())?,
+            ));
+        }
+        let figure = plot::transform::draw(&curves, at)?;
+        files.push((path, PendingFile::write(path, |out| figure.write(out))?));
+    }
+    console.finish(&json, report(&given, geometry, at, &json), files)
+}
+
+fn report(transform: &Transform, geometry: Option<Bending>, at: &[f64], json: &Json) -> Report {
+    let mut report = Report::default();
+    report.fact("Spec", &format!("{transform:#}"));
+    if let Some(geometry) = geometry {
+        report.fact(
+            "Far",
+            &match geometry.is_bounded() {
+                true => format!(
+                    "bounded: squared distances level off at {}",
+                    Rounded(geometry.supremum())
+                ),
+                false => "unbounded: distances keep growing".to_owned(),
+            },
+        );
+        report.fact(
+            "Near",
+            &match geometry.is_rectifiable() {
+                true => format!(
+                    "rectifiable: φ′(0) = {}, so short lengths are multiplied by {}",
+                    Rounded(geometry.slope()),
+                    Rounded(geometry.stretch())
+                ),
+                false => {
+                    "not rectifiable: the shorter a length, the more it is magnified".to_owned()
+                }
+            },
+        );
+        report.fact(
+            "Lines",
+            &match geometry.curvature() {
+                0.0 => "stay straight".to_owned(),
+                f64::INFINITY => "take an infinite curvature".to_owned(),
+                curvature => format!("take the curvature {}", Rounded(curvature)),
+            },
+        );
+    }
+    if !at.is_empty() {
+        let header = ["D", "φ(D)", "φ′(D)", "Right angle", "Error below"];
+        let rows = at.iter().enumerate().map(|(k, squared)| {
+            let cells = [
+                Exact(*squared).to_string(),
+                Exact(format!("{:.9e}", json.values[k]).parse().unwrap_or(json.values[k]))
+                    .to_string(),
+                json.derivatives[k].map_or("-".to_owned(), |slope| Rounded(slope).to_string()),
+                json.right_angles[k].map_or("-".to_owned(), |angle| format!("{angle:.2}°")),
+            ];
+            let error = json
+                .errors
+                .as_ref()
+                .map(|errors| format!("{:.0e}", 10f64.powf(errors[k].log10().ceil())));
+            cells.into_iter().chain(error).collect()
+        });
+        report.table(&header[..4 + usize::from(json.errors.is_some())], 0, rows);
+    }
+    report
+}
