@@ -27,12 +27,15 @@ struct Cli {
 const EXAMPLES: &str = "\
 Examples:
   sch mds example:iris --transform power:0.5 --plot iris.svg
+  sch check roads.csv
   sch matrix sites.csv --measure bray-curtis -o distances.csv";
 
 #[derive(Subcommand)]
 enum Command {
     /// Map the objects by weighted multidimensional scaling (principal coordinates)
     Mds(commands::mds::Arguments),
+    /// Tell whether the distances are Euclidean and a metric, why not, and how to repair them
+    Check(commands::check::Arguments),
     /// Compute the matrix of distances or kernel values
     Matrix(commands::matrix::Arguments),
     /// Describe a transformation: its values, its geometry and its measure g
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
     let console = Console::new(&common);
     let outcome = match command {
         Command::Mds(arguments) => commands::mds::run(&arguments, &console),
+        Command::Check(arguments) => commands::check::run(&arguments, &console),
         Command::Matrix(arguments) => commands::matrix::run(&arguments, &console),
         Command::Transform(arguments) => commands::transform::run(&arguments, &console),
         Command::Example(arguments) => commands::example::run(&arguments, &console),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use sch_core::Result;
+use sch_core::{Geometry, Repair, Result};
 use sch_io::Decimal;
 use sch_pipeline::{Dataset, InputKind, Measure, Reading, Recipe, parse_transform};
 
@@ -44,9 +44,18 @@ pub struct Input {
     #[arg(long = "input", value_name = "KIND", value_parser = choice(KINDS))]
     kind: Option<InputKind>,
     /// How two objects are compared: euclidean (default), manhattan, chord, standardised,
-    /// mahalanobis[:within], bray-curtis, jaccard, hellinger or chi-square
+    /// mahalanobis[:within], bray-curtis, jaccard, hellinger, chi-square, stein or
+    /// generalised-variance
     #[arg(long, value_name = "SPEC")]
     measure: Option<Measure>,
+    /// How a kernel becomes distances: normalised, feature or divergence [default: normalised, or
+    /// feature for --input kernel]
+    #[arg(long, value_name = "G")]
+    geometry: Option<Geometry>,
+    /// Make the distances Euclidean by lingoes, cailliez, power, clip or nearest, or just a metric
+    /// by metric; sch check compares them
+    #[arg(long, value_name = "R")]
+    repair: Option<Repair>,
     /// A transformation of the squared distances, such as power:0.5, log:1 or density:FILE;
     /// repeat it to compose, first given first applied
     #[arg(long, value_name = "SPEC")]
@@ -54,6 +63,9 @@ pub struct Input {
     /// The column with each object's group [default: label, class or the only column of text]
     #[arg(long, value_name = "COL")]
     labels: Option<String>,
+    /// Rows that share this column's value form one set
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
     /// A table of more columns, joined by id; they are never features
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     metadata: Option<String>,
@@ -70,6 +82,7 @@ const KINDS: &[(&str, InputKind)] = &[
     ("distances", InputKind::Distances),
     ("squared", InputKind::Squared),
     ("kernel", InputKind::Kernel),
+    ("graph", InputKind::Graph),
 ];
 const MARKS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
 
@@ -84,6 +97,7 @@ impl Input {
         let reading = Reading {
             kind: self.kind,
             labels: self.labels.clone(),
+            group: self.group.clone(),
             numbers: numbers.iter().copied().flatten().cloned().collect(),
             dropped: self.drop.clone(),
             metadata: self.metadata.clone(),
@@ -96,7 +110,12 @@ impl Input {
     /// Parses the specs, which is best done before a large file is read.
     pub fn recipe(&self, console: &Console) -> Result<Recipe> {
         let transform = parse_transform(&self.transform, console.context())?;
-        Ok(Recipe { measure: self.measure.clone(), transform })
+        Ok(Recipe {
+            measure: self.measure.clone(),
+            geometry: self.geometry,
+            repair: self.repair,
+            transform,
+        })
     }
 }
 

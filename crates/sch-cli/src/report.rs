@@ -13,7 +13,7 @@ impl Report {
     pub fn about(space: &Space) -> Self {
         let mut report = Self::default();
         report.input("Input", space.description());
-        report.distances(space);
+        report.distances(space.steps(), space.guarantee().is_euclidean());
         report
     }
 
@@ -22,13 +22,10 @@ impl Report {
         self.fact("", &description.contents);
     }
 
-    pub fn distances(&mut self, space: &Space) {
-        let promise = if space.guarantee().is_euclidean() {
-            "Euclidean by construction"
-        } else {
-            "not known to be Euclidean"
-        };
-        self.fact("Distances", &format!("{} ({promise})", space.steps()));
+    pub fn distances(&mut self, steps: &str, guaranteed: bool) {
+        let promise =
+            if guaranteed { "Euclidean by construction" } else { "not known to be Euclidean" };
+        self.fact("Distances", &format!("{steps}; {promise}"));
     }
 
     pub fn fact(&mut self, name: &str, value: &str) {

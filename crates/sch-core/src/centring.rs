@@ -64,7 +64,10 @@ pub(crate) fn kernel_to_squared(kernel: &mut Matrix) -> usize {
     let mut negative = 0;
     map_with_diagonal(kernel, |value, own, other| {
         let squared = (own - value) + (other - value);
-        negative += usize::from(squared < -1e-12 * (own.abs() + other.abs()));
+        negative += usize::from(
+            squared
+                < -1e-12 * Some(own.abs() + other.abs()).filter(|size| *size > 0.0).unwrap_or(1.0),
+        );
         if squared < 0.0 { 0.0 } else { squared }
     });
     negative / 2

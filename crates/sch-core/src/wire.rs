@@ -3,7 +3,9 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Context, Distribution, Gram, Matrix, SquaredDistances, VectorMeasure, Weights};
+use crate::{
+    Context, Distribution, Geometry, Gram, Matrix, Repair, SquaredDistances, VectorMeasure, Weights,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,3 +48,5 @@ through!(Gram, Matrix, |kernel| kernel.values(), |m| Self::new(m, &one_thread())
 through!(Distribution, Vec<f64>, |masses| masses.as_slice(), |masses| Self::new(masses));
 through!(Weights, Vec<f64>, |weights| weights.as_slice(), |weights| Self::new(weights));
 through!(VectorMeasure, String, |measure| measure.to_string(), |name| name.parse::<Self>());
+through!(Repair, String, |repair| repair.to_string(), |name| name.parse::<Self>());
+through!(Geometry, String, |geometry| geometry.to_string(), |name| name.parse::<Self>());

@@ -55,7 +55,7 @@ proptest! {
 
         let products = scalar_products(&space, &origin, &cx)?;
         let centred = Gram::new(linear.clone(), &cx)?.centred(&origin)?;
-        let (back, clipped) = products.clone().into_distances()?;
+        let (back, clipped) = products.clone().into_distances(Geometry::Feature)?;
         let hollow = zero_diagonal_form(linear)?;
         prop_assert_eq!((clipped, back.guarantee()), (0, Guarantee::Euclidean));
         for pair @ (i, j) in (0..n).flat_map(|i| (0..n).map(move |j| (i, j))) {
@@ -81,7 +81,7 @@ fn a_negative_distance_to_the_barycentre_keeps_its_sign() -> Result<()> {
 #[test]
 fn an_indefinite_kernel_counts_its_negative_distances() -> Result<()> {
     let kernel = Gram::new(Matrix::from_rows(&[[1.0, 2.0], [2.0, 1.0]])?, &Context::new())?;
-    let (distances, clipped) = kernel.into_distances()?;
+    let (distances, clipped) = kernel.into_distances(Geometry::Feature)?;
     assert_eq!((distances.squared().as_slice(), clipped), (&[0.0; 4][..], 1));
     Ok(())
 }

@@ -34,12 +34,44 @@ impl Labels {
 
 /// A table, with the row in it of each object.
 pub(crate) struct Sheet<'a> {
-    pub name: &'a str,
-    pub table: &'a Table,
-    pub rows: Vec<usize>,
+    name: &'a str,
+    table: &'a Table,
+    rows: Vec<usize>,
+    /// All the rows of each object, if it has several. They must agree.
+    sets: &'a [Vec<usize>],
 }
 
 impl<'a> Sheet<'a> {
+    /// The table that the objects themselves come from.
+    pub fn own(name: &'a str, table: &'a Table, sets: Option<&'a [Vec<usize>]>) -> Self {
+        let rows = sets.map_or_else(
+            || (0..table.rows()).collect(),
+            |sets| sets.iter().map(|rows| rows[0]).collect(),
+        );
+        Self { name, table, rows, sets: sets.unwrap_or_default() }
+    }
+
+    /// Checks that a column has one value in each set.
+    fn require_one_value(&self, column: usize) -> Result<()> {
+        for (first, other) in
+            self.sets.iter().flat_map(|rows| rows.iter().map(|row| (rows[0], *row)))
+        {
+            let cells = self.table.text(column)?;
+            if cells[first] != cells[other] {
+                let (name, first, other) = (
+                    self.table.column(column).name(),
+                    self.table.line(first),
+                    self.table.line(other),
+                );
+                return Err(invalid_data!(
+                    "{}: line {first} and line {other} are of one set, but differ in {name:?}",
+                    self.name
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Matches the rows of a metadata table with the objects.
     pub fn joined(name: &'a str, table: &'a Table, ids: &[String]) -> Result<Self> {
         let own = table.ids().unwrap_or_default();
@@ -52,10 +84,11 @@ impl<'a> Sheet<'a> {
                 counted(missing.len(), "id is", "ids are")
             ));
         }
-        Ok(Self { name, table, rows: ids.iter().map(|id| rows[id]).collect() })
+        Ok(Self { name, table, rows: ids.iter().map(|id| rows[id]).collect(), sets: &[] })
     }
 
     fn labels(&self, column: usize) -> Result<Labels> {
+        self.require_one_value(column)?;
         let cells = self.table.text(column).map_err(|error| error.within(self.name))?;
         let values = self.rows.iter().map(|&row| cells[row].clone()).collect();
         Ok(Labels { column: self.table.column(column).name().to_owned(), values })
@@ -90,7 +123,7 @@ impl Sheets<'_> {
                 other.name
             )),
             [] if self.0.is_empty() => Err(invalid_parameter!(
-                "an array has no column {column:?}; give it in a table, with --metadata"
+                "the input has no column {column:?}; give it in a table, with --metadata"
             )),
             [] => {
                 let columns = self.0.iter().flat_map(|sheet| sheet.table.data_columns());
@@ -105,6 +138,7 @@ impl Sheets<'_> {
 
     pub fn numbers(&self, column: &str) -> Result<Vec<f64>> {
         let (sheet, position) = self.find(column)?;
+        sheet.require_one_value(position)?;
         sheet
             .table
             .numbers(position, sheet.rows.iter().copied())
@@ -124,7 +158,13 @@ impl Sheets<'_> {
                         && test(column)
                         && !dropped.iter().any(|name| name.eq_ignore_ascii_case(column.name()))
                 });
-                columns.next().filter(|_| columns.next().is_none()).map(|(k, _)| sheet.labels(k))
+                columns
+                    .next()
+                    .filter(|(k, column)| {
+                        columns.next().is_none()
+                            && (column.is_called_label() || sheet.require_one_value(*k).is_ok())
+                    })
+                    .map(|(k, _)| sheet.labels(k))
             })
         };
         only(sch_io::Column::is_called_label)

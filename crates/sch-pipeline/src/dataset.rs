@@ -1,10 +1,13 @@
 //! Loading objects with their ids and annotations.
 
-use sch_core::{Context, Error, Result};
+use sch_core::internal::text::counted;
+use sch_core::{Context, Error, Result, SquaredDistances, invalid_data};
 use sch_io::{Content, Decimal, Origin, TableOptions};
 
 use crate::annotations::{Sheet, Sheets, read_metadata};
-use crate::objects::{Objects, Shape};
+use crate::graph::Graph;
+use crate::objects::Objects;
+use crate::shape::Shape;
 use crate::{Example, InputKind, Labels};
 
 /// How to read an input.
@@ -14,6 +17,8 @@ pub struct Reading {
     pub kind: Option<InputKind>,
     /// The column of groups.
     pub labels: Option<String>,
+    /// The column whose equal values gather rows into one set.
+    pub group: Option<String>,
     /// Columns of numbers that are no features, such as weights.
     pub numbers: Vec<String>,
     /// Columns to leave out.
@@ -24,6 +29,17 @@ pub struct Reading {
     pub decimal: Option<Decimal>,
     /// The seed of a generated example.
     pub seed: u64,
+}
+
+impl Reading {
+    pub(crate) fn table_options(&self) -> TableOptions {
+        let named = self.labels.iter().chain(&self.group).chain(&self.numbers).chain(&self.dropped);
+        TableOptions {
+            named: named.cloned().collect(),
+            decimal: self.decimal,
+            ..TableOptions::default()
+        }
+    }
 }
 
 /// Objects, and all that is known about them.
@@ -43,17 +59,37 @@ pub struct Description {
     pub format: String,
     /// What was found in it.
     pub contents: String,
+    /// What its numbers were taken for.
+    pub kind: InputKind,
     /// The objects' ids.
     pub ids: Vec<String>,
     /// The names of the features, if the input names them.
     pub features: Option<Vec<String>>,
     /// The objects' groups.
     pub labels: Option<Labels>,
-    width: usize,
+    /// The step to which a matrix seems to have been rounded, or 0.
+    pub precision: f64,
+    pub(crate) width: usize,
     numbers: Vec<(String, Vec<f64>)>,
 }
 
 impl Description {
+    pub(crate) fn new(name: &str, format: &str, kind: InputKind, ids: Vec<String>) -> Self {
+        let (name, format, contents) = (name.to_owned(), format.to_owned(), String::new());
+        Self {
+            name,
+            format,
+            contents,
+            kind,
+            ids,
+            features: None,
+            labels: None,
+            precision: 0.0,
+            width: 0,
+            numbers: Vec::new(),
+        }
+    }
+
     /// One of the columns asked for in [`Reading::numbers`].
     pub fn numbers(&self, column: &str) -> Option<&[f64]> {
         self.numbers.iter().find(|(name, _)| name == column).map(|(_, values)| values.as_slice())
@@ -65,6 +101,32 @@ impl Description {
         let features: Vec<String> = self.features.clone().unwrap_or_else(numbered);
         error.with_ids(&self.ids).with_feature_names(&features).within(&self.name)
     }
+
+    /// Finds the labels and the named columns, in the input's own table and in the metadata.
+    fn annotate(&mut self, own: Option<Sheet<'_>>, reading: &Reading, cx: &Context) -> Result<()> {
+        let metadata = reading.metadata.as_deref().map(|file| {
+            let table = read_metadata(file, &reading.table_options(), cx);
+            table.map(|table| (file, table)).map_err(|error| error.within(file))
+        });
+        let metadata = metadata.transpose()?;
+        let joined = metadata.as_ref().map(|(file, table)| Sheet::joined(file, table, &self.ids));
+        let sheets = Sheets(own.into_iter().chain(joined.transpose()?).collect());
+        reading.dropped.iter().try_for_each(|column| sheets.find(column).map(drop))?;
+        let spoken_for: Vec<String> =
+            reading.dropped.iter().chain(&reading.group).cloned().collect();
+        self.labels = sheets.labels(reading.labels.as_deref(), &spoken_for)?.or(self.labels.take());
+        let numbers =
+            reading.numbers.iter().map(|column| Ok((column.clone(), sheets.numbers(column)?)));
+        self.numbers = numbers.collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Says what was found, and where the groups come from.
+    fn summarise(&mut self, objects: String, remarks: impl IntoIterator<Item = String>) {
+        let groups = self.labels.as_ref().map(|labels| format!("groups from {:?}", labels.column));
+        self.contents =
+            [objects].into_iter().chain(groups).chain(remarks).collect::<Vec<_>>().join("; ");
+    }
 }
 
 impl Dataset {
@@ -74,50 +136,59 @@ impl Dataset {
     /// If a file cannot be read or makes no sense, or a named column or an id is missing.
     pub fn load(input: &str, reading: &Reading, cx: &Context) -> Result<Self> {
         let name = if input == "-" { "standard input" } else { input };
-        let named = reading.labels.iter().chain(&reading.numbers).chain(&reading.dropped);
-        let options = TableOptions {
-            named: named.cloned().collect(),
-            decimal: reading.decimal,
-            ..Default::default()
-        };
-        let in_file = |error: Error| error.within(name);
-        let content = sch_io::read(&origin(input, reading.seed)?, &options, cx).map_err(in_file)?;
-        let shape = Shape::of(&content, reading, &options).map_err(in_file)?;
-
-        let metadata = reading.metadata.as_deref().map(|file| {
-            read_metadata(file, &options, cx)
-                .map(|table| (file, table))
-                .map_err(|error| error.within(file))
-        });
-        let (metadata, mut sheets) = (metadata.transpose()?, Sheets(Vec::new()));
-        if let Content::Table(table) = &content {
-            sheets.0.push(Sheet { name, table, rows: (0..table.rows()).collect() });
+        let bare = reading.kind == Some(InputKind::Graph);
+        let options = TableOptions { bare, keep_all_text: bare, ..reading.table_options() };
+        let content = sch_io::read(&origin(input, reading.seed)?, &options, cx)
+            .map_err(|error| error.within(name))?;
+        if bare {
+            Self::of_graph(name, &content, reading, cx)
+        } else {
+            Self::of_numbers(name, content, reading, cx)
         }
-        if let Some((file, table)) = &metadata {
-            sheets.0.push(Sheet::joined(file, table, &shape.ids)?);
-        }
-        reading.dropped.iter().try_for_each(|column| sheets.find(column).map(drop))?;
-        let labels = sheets.labels(reading.labels.as_deref(), &reading.dropped)?;
-        let numbers =
-            reading.numbers.iter().map(|column| Ok((column.clone(), sheets.numbers(column)?)));
-        let numbers = numbers.collect::<Result<_>>()?;
+    }
 
-        let description = Description {
-            name: name.to_owned(),
-            format: match &content {
-                Content::Table(table) => table.dialect().to_owned(),
-                Content::Array(array) => format!("NumPy array of {}", array.dtype),
-            },
-            contents: shape.describe(labels.as_ref()),
-            features: shape.features.clone(),
-            width: shape.columns.len(),
-            ids: Vec::new(),
-            labels,
-            numbers,
+    fn of_numbers(name: &str, content: Content, reading: &Reading, cx: &Context) -> Result<Self> {
+        let mut shape = Shape::of(&content, reading).map_err(|error| error.within(name))?;
+        let (format, sheet) = match &content {
+            Content::Table(table) => {
+                (table.dialect().to_owned(), Some(Sheet::own(name, table, shape.sets.as_deref())))
+            }
+            Content::Array(array) => (format!("NumPy array of {}", array.dtype), None),
         };
-        let objects = shape.extract(content, cx);
-        let description = Description { ids: shape.ids, ..description };
-        Ok(Self { objects: objects.map_err(|error| description.explain(error))?, description })
+        let mut description =
+            Description::new(name, &format, shape.kind, std::mem::take(&mut shape.ids));
+        (description.features, description.width) = (shape.features.clone(), shape.columns.len());
+        description.annotate(sheet, reading, cx)?;
+        description.summarise(
+            shape.describe(description.ids.len()),
+            shape.remarks(description.labels.as_ref()),
+        );
+        let (objects, precision) =
+            shape.extract(content, cx).map_err(|error| description.explain(error))?;
+        Ok(Self { objects, description: Description { precision, ..description } })
+    }
+
+    fn of_graph(name: &str, content: &Content, reading: &Reading, cx: &Context) -> Result<Self> {
+        let Content::Table(table) = content else {
+            return Err(invalid_data!("{name}: an edge list must be a table, such as a CSV file"));
+        };
+        let Graph { nodes, edges, has_header } =
+            Graph::new(table).map_err(|error| error.within(name))?;
+        let format = if has_header {
+            table.dialect().replace("no header", "with a header")
+        } else {
+            table.dialect().to_owned()
+        };
+        let mut description = Description::new(name, &format, InputKind::Graph, nodes);
+        description.annotate(None, reading, cx)?;
+        let (n, links) = (description.ids.len(), counted(edges.len(), "edge", "edges"));
+        description.summarise(
+            format!("shortest paths between {}, along {links}", counted(n, "node", "nodes")),
+            [],
+        );
+        let distances = SquaredDistances::from_graph(n, &edges, cx)
+            .map_err(|error| description.explain(error))?;
+        Ok(Self { objects: Objects::Distances(distances), description })
     }
 }
 

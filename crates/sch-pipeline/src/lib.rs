@@ -1,20 +1,26 @@
-//! The road that every front end takes: data, then a measure, then transformations.
+//! The road that every front end takes: data, a measure, a repair, and transformations.
 //!
 //! [`Dataset::load`] reads objects with their ids and labels. [`Space::new`] turns them into a
 //! source of squared distances, for any analysis to use.
 
 mod annotations;
+mod base;
+mod block;
+mod comparison;
 mod dataset;
 mod examples;
+mod graph;
 mod measure;
 mod objects;
+mod shape;
 mod space;
 mod transforms;
 
 pub use annotations::Labels;
+pub use block::{Block, Values};
 pub use dataset::{Dataset, Description, Reading};
 pub use examples::{EXAMPLES, Example};
-pub use measure::Measure;
+pub use measure::{CostMeasure, Measure};
 pub use objects::InputKind;
-pub use space::{Recipe, Space, Values};
+pub use space::{KernelVerdicts, Recipe, Space};
 pub use transforms::parse_transform;

@@ -1,14 +1,6 @@
-//! Deciding what a file's numbers are, and taking them out.
+//! The kinds of object that an input can hold.
 
-use std::collections::HashSet;
-
-use sch_core::internal::budget::reserve;
-use sch_core::internal::linalg::largest_magnitude;
-use sch_core::internal::text::counted;
-use sch_core::{Context, Gram, Matrix, Result, SquaredDistances, invalid_data};
-use sch_io::{Array, Content, Table, TableOptions};
-
-use crate::{Labels, Reading};
+use sch_core::{Error, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter};
 
 /// What the numbers of an input are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,241 +13,74 @@ pub enum InputKind {
     Squared,
     /// A matrix of kernel values.
     Kernel,
+    /// An edge list, which gives shortest paths.
+    Graph,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Objects {
     Points(Matrix),
     Distances(SquaredDistances),
     Kernel(Gram),
+    Sets(Vec<Matrix>),
 }
 
-/// Where in a file the objects are.
-pub(crate) struct Shape {
-    kind: InputKind,
-    /// Whether the kind was assumed for want of any sign.
-    assumed: bool,
-    pub ids: Vec<String>,
-    numbered: bool,
-    /// The positions of the features, or of a matrix's columns in the order of its rows.
-    pub columns: Vec<usize>,
-    pub features: Option<Vec<String>>,
-    ignored: Vec<String>,
-}
+impl Objects {
+    /// The numbers that they take up once they are a source.
+    pub fn working_size(&self) -> f64 {
+        (match self {
+            Self::Distances(distances) => distances.squared().as_slice().len(),
+            Self::Points(points) => 2 * points.as_slice().len(),
+            Self::Kernel(kernel) => 2 * kernel.values().as_slice().len(),
+            Self::Sets(sets) => 2 * sets.iter().map(|set| set.as_slice().len()).sum::<usize>(),
+        }) as f64
+    }
 
-impl Shape {
-    pub fn of(content: &Content, reading: &Reading, options: &TableOptions) -> Result<Self> {
-        let shape = match content {
-            Content::Table(table) => Self::of_table(table, reading.kind, options)?,
-            Content::Array(array) => Self::of_array(array, reading.kind)?,
+    fn mismatch(&self, wanted: &str) -> Error {
+        let found = match self {
+            Self::Points(_) => "rows of numbers",
+            Self::Distances(_) | Self::Kernel(_) => "a matrix",
+            Self::Sets(_) => "sets of points",
         };
-        let (rows, columns) = (shape.ids.len(), shape.columns.len());
-        if shape.kind != InputKind::Points && rows != columns {
+        invalid_parameter!("it holds {found}, but the measure needs {wanted}")
+    }
+
+    pub fn into_points(self) -> Result<Matrix> {
+        match self {
+            Self::Points(points) => Ok(points),
+            other => Err(other.mismatch("one row of numbers for each object")),
+        }
+    }
+
+    pub fn into_distances(self) -> Result<SquaredDistances> {
+        match self {
+            Self::Distances(distances) => Ok(distances),
+            other => Err(other.mismatch("distances")),
+        }
+    }
+
+    pub fn into_sets(self) -> Result<Vec<Matrix>> {
+        match self {
+            Self::Sets(sets) => Ok(sets),
+            other => {
+                Err(other
+                    .mismatch("sets; name the column that gathers rows into sets with --group"))
+            }
+        }
+    }
+
+    /// Reads each row as a flattened square matrix.
+    pub fn into_square_matrices(self) -> Result<Vec<Matrix>> {
+        if let Self::Sets(matrices) = self {
+            return Ok(matrices);
+        }
+        let points = self.into_points()?;
+        let (length, side) = (points.columns(), points.columns().isqrt());
+        if side * side != length {
             return Err(invalid_data!(
-                "a matrix must be square, but this has {rows} rows and {columns} columns of numbers; \
-                 for rows of features, give --input points"
+                "a row has {length} numbers, so it is no flattened square matrix"
             ));
         }
-        Ok(shape)
+        points.iter_rows().map(|row| Matrix::from_vec(side, side, row.to_vec())).collect()
     }
-
-    fn numbered(kind: Option<InputKind>, rows: usize, columns: Vec<usize>) -> Self {
-        Self {
-            kind: kind.unwrap_or(InputKind::Points),
-            assumed: kind.is_none(),
-            ids: (1..=rows).map(|k| k.to_string()).collect(),
-            numbered: true,
-            columns,
-            features: None,
-            ignored: Vec::new(),
-        }
-    }
-
-    fn of_array(array: &Array, kind: Option<InputKind>) -> Result<Self> {
-        let (kind, rows, columns) = match array.shape[..] {
-            _ if array.values.is_empty() => return Err(invalid_data!("the array is empty")),
-            [rows, columns] => (kind, rows, columns),
-            [rows] if kind == Some(InputKind::Points) => (kind, rows, 1),
-            [pairs] if kind != Some(InputKind::Kernel) => {
-                let n = (2 * pairs).isqrt() + 1;
-                if n * (n - 1) != 2 * pairs {
-                    return Err(invalid_data!(
-                        "{pairs} values are not the n(n − 1)/2 of a condensed distance matrix; \
-                         for points on a line, give --input points"
-                    ));
-                }
-                (kind.or(Some(InputKind::Distances)), n, n)
-            }
-            _ => {
-                return Err(invalid_data!(
-                    "the array has shape {:?}; reshape it to two axes",
-                    array.shape
-                ));
-            }
-        };
-        Ok(Self::numbered(kind, rows, (0..columns).collect()))
-    }
-
-    fn of_table(table: &Table, kind: Option<InputKind>, options: &TableOptions) -> Result<Self> {
-        let named: Vec<Option<usize>> =
-            options.named.iter().map(|name| table.find(name)).collect::<Result<_>>()?;
-        let free = table
-            .data_columns()
-            .filter(|(k, column)| !named.contains(&Some(*k)) && !column.is_called_label());
-        let numeric: Vec<usize> =
-            free.clone().filter(|(_, c)| c.is_numeric()).map(|(k, _)| k).collect();
-        let matrix = table.columns_of_ids().filter(|columns| {
-            let columns: HashSet<&usize> = columns.iter().collect();
-            kind != Some(InputKind::Points) && numeric.iter().all(|k| columns.contains(k))
-        });
-        let kind = kind.or(matrix.is_some().then_some(InputKind::Distances));
-        let mut shape = Self::numbered(kind, table.rows(), matrix.unwrap_or(numeric));
-        if shape.columns.is_empty() {
-            return Err(invalid_data!(
-                "there is no column of numbers when it is read as {}; check the separator",
-                table.dialect()
-            ));
-        }
-        let used: HashSet<&usize> = shape.columns.iter().collect();
-        shape.ignored =
-            free.filter(|(k, _)| !used.contains(k)).map(|(_, c)| c.name().to_owned()).collect();
-        let names: Vec<String> =
-            shape.columns.iter().map(|&k| table.column(k).name().to_owned()).collect();
-
-        if let Some(k) = names.iter().position(String::is_empty) {
-            return Err(invalid_data!(
-                "column {} has numbers but no name; name it, or put it first if it holds the ids",
-                shape.columns[k] + 1
-            ));
-        }
-        if let Some(ids) = table.ids().filter(|_| shape.assumed && table.has_header()) {
-            refuse_near_matrix(ids, &names)?;
-        }
-
-        let is_matrix = shape.kind != InputKind::Points;
-        match table.ids() {
-            Some(ids) => (shape.ids, shape.numbered) = (ids.to_vec(), false),
-            None if is_matrix
-                && table.has_header()
-                && names.len() == table.rows()
-                && all_differ(&names) =>
-            {
-                (shape.ids, shape.numbered) = (names.clone(), false);
-            }
-            None => {}
-        }
-        if is_matrix && table.has_header() && !shape.numbered {
-            require_same_order(&shape.ids, &names)?;
-        }
-        shape.features = (table.has_header() && !is_matrix).then_some(names);
-        Ok(shape)
-    }
-
-    pub fn describe(&self, labels: Option<&Labels>) -> String {
-        let objects = counted(self.ids.len(), "object", "objects");
-        let mut parts = vec![match self.kind {
-            InputKind::Points => {
-                format!("{objects} with {}", counted(self.columns.len(), "feature", "features"))
-            }
-            InputKind::Distances => format!("distances between {objects}"),
-            InputKind::Squared => format!("squared distances between {objects}"),
-            InputKind::Kernel => format!("a kernel on {objects}"),
-        }];
-        parts.extend(self.numbered.then(|| "ids are row numbers".to_owned()));
-        parts.extend(labels.map(|labels| format!("groups from {:?}", labels.column)));
-        let unused =
-            self.ignored.iter().filter(|name| labels.is_none_or(|labels| labels.column != **name));
-        let unused: Vec<String> = unused.map(|name| format!("{name:?}")).collect();
-        match unused.len() {
-            0 => {}
-            1..=5 => parts.push(format!("not used: {}", unused.join(", "))),
-            count => {
-                parts.push(format!("not used: {} and {} more", unused[..3].join(", "), count - 3))
-            }
-        }
-        parts.join("; ")
-    }
-
-    pub fn extract(&self, content: Content, cx: &Context) -> Result<Objects> {
-        let (n, width) = (self.ids.len(), self.columns.len());
-        let matrix = match (content, self.kind) {
-            (Content::Table(table), InputKind::Points) => table.into_matrix(&self.columns)?,
-            (Content::Table(table), InputKind::Kernel) => table.into_square(&self.columns, None)?,
-            (Content::Table(table), _) => table.into_square(&self.columns, Some(0.0))?,
-            (Content::Array(array), _) if array.values.len() != n * width => {
-                expand(&array.values, n, cx)?
-            }
-            (Content::Array(array), _) => Matrix::from_vec(n, width, array.values)?,
-        };
-        Ok(match self.kind {
-            InputKind::Points if self.assumed && looks_like_distances(&matrix) => {
-                return Err(invalid_data!(
-                    "the table is square and symmetric with a zero diagonal, so it could be distances \
-                     or points; say which with --input distances, squared or points"
-                ));
-            }
-            InputKind::Points => Objects::Points(matrix),
-            InputKind::Distances => {
-                Objects::Distances(SquaredDistances::from_distances(matrix, cx)?)
-            }
-            InputKind::Squared => Objects::Distances(SquaredDistances::from_squared(matrix, cx)?),
-            InputKind::Kernel => Objects::Kernel(Gram::new(matrix, cx)?),
-        })
-    }
-}
-
-fn all_differ(names: &[String]) -> bool {
-    names.iter().collect::<HashSet<_>>().len() == names.len()
-}
-
-/// A matrix with a row of totals or a misspelt name must not pass for points.
-fn refuse_near_matrix(ids: &[String], names: &[String]) -> Result<()> {
-    let known: HashSet<&String> = names.iter().collect();
-    let shared = ids.iter().filter(|id| known.contains(id)).count();
-    if shared < 3 || 4 * shared < 3 * ids.len().max(names.len()) {
-        return Ok(());
-    }
-    let odd =
-        ids.iter().find(|id| !known.contains(id)).or(names.iter().find(|name| !ids.contains(name)));
-    Err(invalid_data!(
-        "this looks like a matrix, but {:?} does not name one row and one column; correct that, \
-         or give --input points",
-        odd.map_or("a repeated header", String::as_str)
-    ))
-}
-
-/// Columns whose names are not the ids are taken in order, unless a name shows that to be wrong.
-fn require_same_order(ids: &[String], names: &[String]) -> Result<()> {
-    let known: HashSet<&String> = ids.iter().collect();
-    let misplaced = ids.iter().zip(names).any(|(id, name)| id != name && known.contains(name));
-    let numbered_from_zero = names.iter().zip(0..).all(|(name, k)| *name == k.to_string());
-    match ids.iter().find(|id| misplaced && !numbered_from_zero && !names.contains(id)) {
-        Some(id) => {
-            Err(invalid_data!("the row {id:?} has no column of that name; correct the header"))
-        }
-        None => Ok(()),
-    }
-}
-
-/// One wrong cell must not turn a distance matrix into points, so most pairs agreeing is enough.
-fn looks_like_distances(matrix: &Matrix) -> bool {
-    let n = matrix.rows();
-    if n < 2 || matrix.columns() != n {
-        return false;
-    }
-    let rounding = 1e-6 * largest_magnitude(matrix.as_slice());
-    let pairs = (0..n).flat_map(|i| (0..i).map(move |j| (matrix[(i, j)], matrix[(j, i)])));
-    let filled = pairs.filter(|pair| *pair != (0.0, 0.0));
-    let agreeing = filled.clone().filter(|(lower, upper)| (lower - upper).abs() <= rounding);
-    (0..n).all(|i| matrix[(i, i)].abs() <= rounding) && 2 * agreeing.count() >= filled.count()
-}
-
-/// The square form of SciPy's condensed upper triangle.
-fn expand(condensed: &[f64], n: usize, cx: &Context) -> Result<Matrix> {
-    reserve(cx, 1.5 * (n as f64).powi(2), format_args!("a {n} × {n} matrix"), "take a part of it")?;
-    let mut matrix = Matrix::zeros(n, n)?;
-    for ((i, j), value) in (0..n).flat_map(|i| (i + 1..n).map(move |j| (i, j))).zip(condensed) {
-        (matrix[(i, j)], matrix[(j, i)]) = (*value, *value);
-    }
-    Ok(matrix)
 }

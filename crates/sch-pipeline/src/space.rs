@@ -1,99 +1,82 @@
 //! From objects to their final squared distances.
 
-use std::ops::Range;
-
 use sch_bernstein::Transform;
 use sch_core::internal::budget::holding;
-use sch_core::internal::evaluate;
-use sch_core::internal::text::counted;
+use sch_core::internal::linalg::largest_magnitude;
+use sch_core::internal::text::Rounded;
 use sch_core::{
-    Context, Cross, Error, Guarantee, Matrix, Pairwise, PointSpace, Result, SquaredDistances,
-    VectorMeasure, invalid_data, invalid_parameter,
+    Context, Cross, Geometry, Gram, Guarantee, Pairwise, Quantity, Repair, Repaired, Result,
+    Rounding, SquaredDistances, Verdict, check_conditionally_negative_definite,
+    check_infinitely_divisible, check_positive_definite, zero_diagonal_form,
 };
 
+use crate::base::Base;
 use crate::objects::Objects;
-use crate::{Dataset, Description, Measure};
+use crate::{Dataset, Description, InputKind, Measure};
 
 /// The steps from objects to distances.
 #[derive(Clone, Debug, Default)]
 pub struct Recipe {
     /// How objects are compared, if not in the default way for their kind.
     pub measure: Option<Measure>,
-    /// What is done to the squared distances.
+    /// How a kernel becomes distances, if not in the default way.
+    pub geometry: Option<Geometry>,
+    /// What makes the distances Euclidean.
+    pub repair: Option<Repair>,
+    /// What is then done to the squared distances.
     pub transform: Transform,
 }
 
-/// The numbers that a matrix can show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Values {
-    /// `d`.
-    Distance,
-    /// `D`.
-    Squared,
-    /// `exp(−D)`.
-    Kernel,
-}
-
 /// Objects with their distances.
-#[derive(Debug)]
 pub struct Space {
     description: Description,
     base: Base,
-    measure: String,
+    repaired: Option<Repaired>,
     transform: Transform,
-    warnings: Vec<String>,
+    steps: String,
     cx: Context,
 }
 
+/// What the checks say of a kernel.
 #[derive(Debug)]
-enum Base {
-    Points(PointSpace),
-    Stored(SquaredDistances),
+pub struct KernelVerdicts {
+    /// Whether it is positive definite. A measure's kernel is normalised first.
+    pub positive_definite: Verdict,
+    /// Whether it is infinitely divisible, if all its entries are above 0.
+    pub infinitely_divisible: Option<Verdict>,
+    /// Its diagonal dominance, if its diagonal is above 0.
+    pub dominance: Option<f64>,
 }
 
 impl Space {
-    /// Fits the measure to the objects.
+    /// Fits the measure to the objects, and repairs the distances.
     ///
     /// # Errors
-    /// If the measure does not apply to them, or is undefined for one.
+    /// If the measure does not apply to them or is undefined for one, or the repair fails.
     pub fn new(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
         let Dataset { description, objects } = dataset;
-        let mut warnings = Vec::new();
-        let (base, measure, held) = match (objects, &recipe.measure) {
-            (Objects::Points(points), measure) => {
-                let measure = measure.clone().unwrap_or(Measure::Vector(VectorMeasure::Euclidean));
-                let size = points.as_slice().len() as f64;
-                let space = point_space(points, &measure, &description, &holding(cx, size));
-                (
-                    Base::Points(space.map_err(|e| description.explain(e))?),
-                    measure.to_string(),
-                    2.0 * size,
-                )
-            }
-            (_, Some(measure)) => {
-                let error = invalid_parameter!(
-                    "it is a matrix already, so {measure} does not apply; \
-                     to compare its rows, give --input points"
-                );
-                return Err(description.explain(error));
-            }
-            (Objects::Distances(distances), None) => {
-                let size = distances.squared().as_slice().len() as f64;
-                (Base::Stored(distances), "as given".to_owned(), size)
-            }
-            (Objects::Kernel(kernel), None) => {
-                let size = kernel.values().as_slice().len() as f64;
-                let (distances, clipped) =
-                    kernel.into_distances().map_err(|e| description.explain(e))?;
-                warnings.extend((clipped > 0).then(|| {
-                    let pairs = counted(clipped, "squared distance was", "squared distances were");
-                    format!("the kernel is not positive definite: {pairs} negative, and set to 0")
-                }));
-                (Base::Stored(distances), "of the kernel".to_owned(), size)
-            }
-        };
-        let cx = holding(cx, held + 7.0 * description.ids.len() as f64);
-        Ok(Self { description, base, measure, transform: recipe.transform.clone(), warnings, cx })
+        let (n, held) = (description.ids.len() as f64, objects.working_size());
+        let (base, mut steps) = Base::new(objects, recipe, &description, cx)
+            .map_err(|error| description.explain(error))?;
+        let (mut cx, mut repaired) = (holding(cx, held + 7.0 * n), None);
+        if let Some(repair) = recipe.repair {
+            let distances = SquaredDistances::from_source(base.source(), &cx);
+            cx = holding(&cx, n * n);
+            let result = distances.and_then(|distances| repair.apply(&distances, &cx));
+            let result = repaired.insert(result.map_err(|error| description.explain(error))?);
+            let parameter =
+                result.parameter().map_or(String::new(), |value| format!(" {}", Rounded(value)));
+            steps += &format!(
+                ", repaired by {repair}{parameter} (distortion {:.1}%)",
+                100.0 * result.distortion()
+            );
+        }
+        for stage in
+            recipe.transform.stages().iter().filter(|stage| **stage != Transform::identity())
+        {
+            steps += &format!(", then {stage:#}");
+        }
+        Ok(Self { description, base, repaired, transform: recipe.transform.clone(), steps, cx })
     }
 
     /// The objects' names and annotations.
@@ -108,10 +91,7 @@ impl Space {
 
     /// The squared distances before the transformation.
     pub fn untransformed(&self) -> &dyn Pairwise {
-        match &self.base {
-            Base::Points(points) => points,
-            Base::Stored(distances) => distances,
-        }
+        self.repaired.as_ref().map_or(self.base.source(), |repaired| repaired.distances())
     }
 
     /// The transformation.
@@ -125,126 +105,104 @@ impl Space {
     }
 
     /// The steps in words, such as `"bray-curtis, then power:0.5"`.
-    pub fn steps(&self) -> String {
-        let stages =
-            self.transform.stages().iter().filter(|stage| **stage != Transform::identity());
-        stages.fold(self.measure.clone(), |steps, stage| format!("{steps}, then {stage:#}"))
+    pub fn steps(&self) -> &str {
+        &self.steps
     }
 
-    /// What the user should know about the distances.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
+    /// What the user should know about the distances computed so far.
+    pub fn warnings(&self) -> Vec<String> {
+        self.base.warnings()
     }
 
-    /// Some rows of the matrix among the objects.
+    /// The final squared distances from other objects to these.
+    pub(crate) fn query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
+        let query = self.base.query(others, &self.cx)?;
+        Ok(match &self.repaired {
+            Some(repaired) => Box::new(self.transform.of(repaired.extend(query)?)),
+            None => Box::new(self.transform.of(query)),
+        })
+    }
+
+    /// The errors of the final distances, if the input matrix was rounded to multiples of `step`.
+    /// A repair takes the rounded numbers as they are, and leaves none.
     ///
     /// # Errors
-    /// If the rows do not exist, or the matrix is beyond a budget.
-    pub fn matrix(&self, values: Values, rows: Option<Range<usize>>) -> Result<Matrix> {
-        let source = self.transform.of(self.untransformed());
-        let squared = match rows {
-            None => evaluate::symmetric(&source, &self.cx),
-            rows => self.rows_of(&source, rows),
+    /// If the step is negative, or the transformation overflows.
+    pub fn rounding(&self, step: f64) -> Result<Rounding> {
+        let (distances, width) = match &self.base {
+            _ if step == 0.0 || self.repaired.is_some() => return Ok(Rounding::EXACT),
+            Base::Stored(distances) => (distances, step),
+            Base::Kernel { kernel, distances, geometry, .. } => {
+                (distances, 6f64.sqrt() * step * kernel_sensitivity(kernel, *geometry))
+            }
+            _ => return Ok(Rounding::EXACT),
         };
-        Ok(values.of_squared(squared.map_err(|error| self.description.explain(error))?))
+        let of_roots = matches!(self.description.kind, InputKind::Distances | InputKind::Graph);
+        Rounding::of_bounds(distances, |squared| {
+            let mut bounds = [-0.5 * width, 0.5 * width].map(|error| match of_roots {
+                true => (squared.sqrt() + error).max(0.0).powi(2),
+                false => (squared + error).max(0.0),
+            });
+            self.transform.apply(&mut bounds).map(|()| bounds)
+        })
     }
 
-    /// Some rows of the matrix from other objects (rows) to these (columns).
+    /// Checks the kernel that the distances come from, if they come from one.
     ///
     /// # Errors
-    /// As for [`Space::matrix`], and if the objects are not of the same kind or features.
-    pub fn matrix_from(
-        &self,
-        others: Dataset,
-        values: Values,
-        rows: Option<Range<usize>>,
-    ) -> Result<Matrix> {
-        let Dataset { description, objects } = others;
-        let explain = |error: Error| {
-            let error = error.with_cross_ids(&description.ids, &self.description.ids);
-            description.explain(
-                error.with_feature_names(self.description.features.as_deref().unwrap_or_default()),
-            )
+    /// If the work is beyond a budget, or the kernel overflows.
+    pub fn check_kernel(&self, step: f64) -> Result<Option<KernelVerdicts>> {
+        let (cx, n) = (&self.cx, self.description.ids.len());
+        let verdicts = |kernel: &Gram, rounding, infinitely_divisible| {
+            let positive_definite = check_positive_definite(kernel, rounding, cx)?;
+            Ok(Some(KernelVerdicts {
+                positive_definite,
+                infinitely_divisible,
+                dominance: kernel.diagonal_dominance().ok(),
+            }))
         };
-        let (Base::Points(space), Objects::Points(points)) = (&self.base, objects) else {
-            return Err(invalid_parameter!(
-                "both inputs must hold objects to compare, not matrices"
-            ));
-        };
-        let points = align_features(points, &description, &self.description).map_err(explain)?;
-        let query = space.query(points, &self.cx).map_err(explain)?;
-        Ok(values.of_squared(self.rows_of(&self.transform.of(query), rows).map_err(explain)?))
-    }
-
-    fn rows_of(&self, source: &dyn Cross, rows: Option<Range<usize>>) -> Result<Matrix> {
-        let count = source.shape().0;
-        match rows.unwrap_or(0..count) {
-            rows if rows.start < count => {
-                evaluate::rows(source, rows.start..rows.end.min(count), &self.cx)
+        match &self.base {
+            Base::Kernel { kernel, .. } => {
+                let (rounding, positive) = (
+                    Rounding::of_kernel(step)?,
+                    kernel.values().as_slice().iter().all(|k| *k > 0.0),
+                );
+                verdicts(
+                    kernel,
+                    rounding,
+                    positive
+                        .then(|| check_infinitely_divisible(kernel, rounding, cx))
+                        .transpose()?,
+                )
             }
-            rows => Err(invalid_parameter!(
-                "there is no row {}; they run from 0 to {}",
-                rows.start,
-                count - 1
-            )),
-        }
-    }
-}
-
-impl Values {
-    fn of_squared(self, mut matrix: Matrix) -> Matrix {
-        let entries = matrix.as_mut_slice().iter_mut();
-        match self {
-            Self::Distance => entries.for_each(|entry| *entry = entry.sqrt()),
-            Self::Squared => {}
-            Self::Kernel => entries.for_each(|entry| *entry = (-*entry).exp()),
-        }
-        matrix
-    }
-}
-
-fn point_space(
-    points: Matrix,
-    measure: &Measure,
-    about: &Description,
-    cx: &Context,
-) -> Result<PointSpace> {
-    match measure {
-        Measure::Vector(measure) => PointSpace::new(points, measure, cx),
-        Measure::MahalanobisWithin => {
-            let labels = about.labels.as_ref().ok_or_else(|| {
-                invalid_parameter!("{measure} needs groups; name their column with --labels")
-            })?;
-            if let Some(i) = labels.values.iter().position(String::is_empty) {
-                return Err(invalid_data!("it has no label, which {measure} needs").at_object(i));
+            Base::Costs { comparison, .. } if self.base.is_kernel() => {
+                // Divisibility is read from the costs, which cannot underflow.
+                let mut values =
+                    zero_diagonal_form(comparison.table(Quantity::Cost, None, 0..n, cx)?)?;
+                let divisible =
+                    check_conditionally_negative_definite(values.clone(), Rounding::EXACT, cx)?;
+                values
+                    .as_mut_slice()
+                    .iter_mut()
+                    .for_each(|cost| *cost = (-*cost / comparison.temperature()).exp());
+                verdicts(&Gram::new(values, cx)?, Rounding::EXACT, Some(divisible))
             }
-            PointSpace::mahalanobis_within(points, &labels.groups().1, cx)
+            _ => Ok(None),
         }
     }
 }
 
-/// Puts the features in the order of the reference's, if both tables name them.
-fn align_features(points: Matrix, own: &Description, reference: &Description) -> Result<Matrix> {
-    let (Some(names), Some(wanted)) = (&own.features, &reference.features) else {
-        return Ok(points);
+/// Roughly how much an error in a kernel value is magnified in its squared distance.
+fn kernel_sensitivity(kernel: &Gram, geometry: Geometry) -> f64 {
+    let values = kernel.values();
+    let inverses: Vec<f64> = match geometry {
+        Geometry::Feature => return 1.0,
+        Geometry::Normalised => (0..values.rows()).map(|i| values[(i, i)].recip()).collect(),
+        _ => values.as_slice().iter().map(|value| 0.5 / value).collect(),
     };
-    if names == wanted {
-        return Ok(points);
-    }
-    let positions: std::collections::HashMap<&String, usize> = names.iter().zip(0..).collect();
-    let known: std::collections::HashSet<&String> = wanted.iter().collect();
-    let unshared = wanted.iter().find(|name| !positions.contains_key(name));
-    if let Some(name) = unshared.or(names.iter().find(|name| !known.contains(name))) {
-        return Err(invalid_data!(
-            "only one of it and {} has the feature {name:?}; add or drop it",
-            reference.name
-        ));
-    }
-    if positions.len() != names.len() || known.len() != wanted.len() {
-        return Err(invalid_data!(
-            "features are matched by name, but two have the same; rename one"
-        ));
-    }
-    let order: Vec<usize> = wanted.iter().map(|name| positions[name]).collect();
-    Ok(Matrix::from_fn(points.rows(), order.len(), |i, k| points[(i, order[k])]))
+    let largest = largest_magnitude(&inverses);
+    largest
+        * (inverses.iter().map(|inverse| (inverse / largest).powi(2)).sum::<f64>()
+            / inverses.len() as f64)
+            .sqrt()
 }

@@ -7,7 +7,7 @@ use clap::Args;
 use sch_core::Result;
 use sch_core::internal::text::Rounded;
 use sch_io::{Format, Labelled, PendingFile, write_matrix};
-use sch_pipeline::Values;
+use sch_pipeline::{Block, Values};
 use serde::Serialize;
 
 use super::Rows;
@@ -27,7 +27,7 @@ pub struct Arguments {
     /// Take the columns, and anything that the measure fits, from these objects
     #[arg(long, value_name = "FILE")]
     against: Option<String>,
-    /// What to compute; a kernel of distances is exp(−φ(D))
+    /// What to compute; kernel is the normalised one, or exp(−φ(D)) for a measure that is no kernel
     #[arg(long, value_name = "V", default_value = "distance", value_parser = choice(VALUES))]
     values: Values,
     /// Compute only these rows, from 0 and with B left out
@@ -40,8 +40,13 @@ pub struct Arguments {
     input: Input,
 }
 
-const VALUES: &[(&str, Values)] =
-    &[("distance", Values::Distance), ("squared", Values::Squared), ("kernel", Values::Kernel)];
+const VALUES: &[(&str, Values)] = &[
+    ("distance", Values::Distance),
+    ("squared", Values::Squared),
+    ("cost", Values::Cost),
+    ("log-kernel", Values::LogKernel),
+    ("kernel", Values::Kernel),
+];
 
 fn range(text: &str) -> Result<Range<usize>, &'static str> {
     let bound =
@@ -65,43 +70,31 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let dataset = input.load(&input.file, &[], console)?;
     let mut report = Report::default();
     report.input("Input", &dataset.description);
-    let ids = dataset.description.ids.clone();
-    let (space, others) = match against {
-        Some(file) => {
-            (super::space(input.load(file, &[], console)?, &recipe, console)?, Some(dataset))
-        }
-        None => (super::space(dataset, &recipe, console)?, None),
+    let (reference, others) = match against {
+        Some(file) => (input.load(file, &[], console)?, Some(dataset)),
+        None => (dataset, None),
     };
-    let matrix = match others {
-        Some(others) => {
-            report.input("Against", space.description());
-            space.matrix_from(others, *values, rows.clone())?
-        }
-        None => space.matrix(*values, rows.clone())?,
-    };
-    let rows = &ids[rows.as_ref().map_or(0, |rows| rows.start)..][..matrix.rows()];
-    let table = Labelled {
-        corner: "",
-        rows,
-        columns: &space.description().ids,
-        values: &matrix,
-        labels: None,
-    };
+    if others.is_some() {
+        report.input("Against", &reference.description);
+    }
+    let block = Block::new(reference, others, &recipe, *values, rows.clone(), console.context())?;
+    let Block { values: matrix, rows, columns, guaranteed, .. } = &block;
+    block.warnings.iter().for_each(|warning| console.warn(warning));
+    let table = Labelled { corner: "", rows, columns, values: matrix, labels: None };
 
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
         let format = Format::of(path).unwrap_or(Format::Csv);
         files.push((path, PendingFile::write(path, |out| write_matrix(out, format, table))?));
     }
-    report.distances(&space);
+    report.distances(&block.steps, *guaranteed);
     let name = VALUES.iter().find(|(_, known)| known == values).map_or("", |(name, _)| name);
     report.fact("Values", &format!("{name}, {} × {}", matrix.rows(), matrix.columns()));
     if output.is_none() {
         preview(&mut report, table);
     }
-    let guaranteed = space.guarantee().is_euclidean();
     console.finish(
-        &Json { rows, columns: table.columns, values: Rows(&matrix), guaranteed },
+        &Json { rows, columns, values: Rows(matrix), guaranteed: *guaranteed },
         report,
         files,
     )

@@ -87,13 +87,24 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     console.probe(&[output.as_deref(), plot.as_deref()])?;
     let recipe = input.recipe(console)?;
     let dataset = input.load(&input.file, &[&arguments.weights, &arguments.origin], console)?;
-    let space = super::space(dataset, &recipe, console)?;
+    let space = Space::new(dataset, &recipe, console.context())?;
     let about = space.description();
     let mds =
         configure(arguments, &space).map_err(|error| about.explain(error))?.seed(console.seed());
     let map =
         mds.fit(space.untransformed(), space.context()).map_err(|error| about.explain(error))?;
+    space.warnings().iter().for_each(|warning| console.warn(warning));
     comment(arguments, &map, console);
+    if let Some(least) = map.diagnostics().negative_eigenvalue() {
+        // What the rounding of the input explains is not worth a warning.
+        let n = about.ids.len();
+        let noise = space.rounding(about.precision)?.eigenvalue_allowance(n)
+            * heaviest_weight(arguments, about);
+        if least < -noise {
+            let found = negatives(&map, least, noise);
+            console.warn(&format!("the distances are not Euclidean: {found}; sch check tells why, and compares the repairs"));
+        }
+    }
 
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
@@ -160,12 +171,17 @@ fn comment(arguments: &Arguments, map: &Map, console: &Console) {
              ask for more axes with --dims"
         ));
     }
-    if let Some(least) = diagnostics.negative_eigenvalue() {
-        console.warn(&format!("the distances are not Euclidean: {}", negatives(map, least)));
-    }
 }
 
-fn negatives(map: &Map, least: f64) -> String {
+/// The factor by which the weights can scale an eigenvalue of the scalar products.
+fn heaviest_weight(arguments: &Arguments, about: &Description) -> f64 {
+    let weights = arguments.weights.as_ref().and_then(|name| about.numbers(name));
+    weights.map_or(1.0 / about.ids.len() as f64, |weights| {
+        largest_magnitude(weights) / weights.iter().sum::<f64>()
+    })
+}
+
+fn negatives(map: &Map, least: f64, noise: f64) -> String {
     let size = percent(-least / map.spectrum()[0]);
     if map.diagnostics().solver() != Solver::Dense {
         return format!(
@@ -173,7 +189,7 @@ fn negatives(map: &Map, least: f64) -> String {
             Rounded(least)
         );
     }
-    let zero = ZERO_EIGENVALUE * largest_magnitude(map.spectrum());
+    let zero = noise.max(ZERO_EIGENVALUE * largest_magnitude(map.spectrum()));
     let count = map.spectrum().iter().filter(|value| **value < -zero).count();
     let count = counted(count, "eigenvalue is", "eigenvalues are");
     format!("{count} negative, down to {}, {size} of the first", Rounded(least))

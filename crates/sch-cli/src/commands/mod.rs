@@ -1,22 +1,13 @@
 //! One module for each command.
 
+pub mod check;
 pub mod example;
 pub mod matrix;
 pub mod mds;
 pub mod transform;
 
-use sch_core::{Matrix, Result};
-use sch_pipeline::{Dataset, Recipe, Space};
+use sch_core::Matrix;
 use serde::{Serialize, Serializer};
-
-use crate::console::Console;
-
-/// Turns objects into distances, and passes on any warnings.
-fn space(dataset: Dataset, recipe: &Recipe, console: &Console) -> Result<Space> {
-    let space = Space::new(dataset, recipe, console.context())?;
-    space.warnings().iter().for_each(|warning| console.warn(warning));
-    Ok(space)
-}
 
 /// A matrix in JSON, as a list of rows.
 struct Rows<'a>(&'a Matrix);

@@ -3,5 +3,6 @@
 mod axis;
 mod figure;
 pub mod map;
+pub mod spectrum;
 mod style;
 pub mod transform;

@@ -54,37 +54,41 @@ pub fn square_size(source: &dyn Pairwise) -> Result<usize> {
 /// Stores some rows of a source.
 pub fn rows(source: &dyn Cross, rows: Range<usize>, cx: &Context) -> Result<Matrix> {
     let width = source.shape().1;
-    store(source, rows, |_| width, cx)
+    store(rows, width, source.work_per_entry(), &|_| width, cx, &|tile| fill(source, tile, cx))
 }
 
 /// Stores a whole pairwise source, computing only its lower half.
 pub fn symmetric(source: &dyn Pairwise, cx: &Context) -> Result<Matrix> {
-    let mut matrix = store(source, 0..square_size(source)?, |row_end| row_end, cx)?;
+    let (n, work) = (square_size(source)?, source.work_per_entry());
+    let mut matrix = store(0..n, n, work, &|row_end| row_end, cx, &|tile| fill(source, tile, cx))?;
     mirror_lower(&mut matrix, cx)?;
     Ok(matrix)
 }
 
 /// Fills each strip of rows up to the column that `reach` gives for the strip's end.
-fn store(
-    source: &dyn Cross,
+pub(crate) fn store(
     rows: Range<usize>,
-    reach: impl Fn(usize) -> usize + Sync,
+    width: usize,
+    work_per_entry: f64,
+    reach: &(dyn Fn(usize) -> usize + Sync),
     cx: &Context,
+    fill: &(dyn Fn(&mut Tile<'_>) -> Result<()> + Sync),
 ) -> Result<Matrix> {
-    let (height, width) = (rows.len(), source.shape().1);
+    // Costly entries go a row at a time, so that even a few objects keep all threads busy.
+    let (height, strip_rows) = (rows.len(), if work_per_entry > 5000.0 { 1 } else { TILE_ROWS });
     let what = format!("a {height} × {width} matrix");
     reserve(cx, height as f64 * width as f64, &what, "take fewer objects or rows at a time")?;
-    let entries: u64 = blocks(height, TILE_ROWS).map(|s| (s.len() * reach(s.end)) as u64).sum();
-    afford(cx, entries as f64 * source.work_per_entry(), &what, "take fewer rows at a time")?;
+    let entries: u64 = blocks(height, strip_rows).map(|s| (s.len() * reach(s.end)) as u64).sum();
+    afford(cx, entries as f64 * work_per_entry, &what, "take fewer rows at a time")?;
 
     let task = Task::start(cx, "distances", entries)?;
     let mut matrix = Matrix::zeros(height, width)?;
     let rows: Vec<usize> = rows.collect();
-    let strips = matrix.as_mut_slice().chunks_mut(TILE_ROWS * width.max(1));
-    parallel::for_each(cx, rows.chunks(TILE_ROWS).zip(strips), |(rows, strip)| {
+    let strips = matrix.as_mut_slice().chunks_mut(strip_rows * width.max(1));
+    parallel::for_each(cx, rows.chunks(strip_rows).zip(strips), |(rows, strip)| {
         for columns in blocks(reach(rows[rows.len() - 1] + 1), TILE_COLUMNS) {
             let (values, count) = (&mut strip[columns.start..], rows.len() * columns.len());
-            fill(source, &mut Tile::strided(rows, columns, values, width), cx)?;
+            fill(&mut Tile::strided(rows, columns, values, width))?;
             task.advance(count as u64)?;
         }
         Ok(())

@@ -5,8 +5,12 @@ use std::ops::Range;
 
 use faer::diag::DiagMut;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::matmul;
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+};
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::parallel::install;
@@ -109,6 +113,60 @@ impl Eigen {
     /// The spectral norm.
     pub fn norm(&self) -> f64 {
         largest_magnitude(&self.values)
+    }
+
+    /// The exactly symmetric matrix of the positive eigenvalues alone.
+    pub fn positive_part(&self, cx: &Context) -> Result<Matrix> {
+        let positive = self.values.partition_point(|value| *value > 0.0);
+        let points = Matrix::from_fn(positive, self.vectors.columns(), |k, i| {
+            self.values[k].sqrt() * self.vectors[(k, i)]
+        });
+        let mut matrix = product(View::of(&points).t(), View::of(&points), Some(cx))?;
+        crate::symmetry::mirror_lower(&mut matrix, cx)?;
+        Ok(matrix)
+    }
+}
+
+/// The factor `L` of `LL′`, held transposed in the upper half of a matrix.
+#[derive(Debug)]
+pub struct Cholesky(Matrix);
+
+impl Cholesky {
+    /// Factors a symmetric matrix, if it is strictly positive definite.
+    pub fn new(mut matrix: Matrix, cx: Option<&Context>) -> Result<Option<Self>> {
+        let (n, mut definite) = (matrix.rows(), false);
+        run(cx, (n as f64).powi(3) / 3.0, &mut |par| {
+            let mut buffer = scratch(cholesky_in_place_scratch::<f64>(n, par, Default::default()))?;
+            let (lower, stack) =
+                (view_mut(&mut matrix).transpose_mut(), MemStack::new(&mut buffer));
+            definite = cholesky_in_place(lower, Default::default(), par, stack, Default::default())
+                .is_ok();
+            Ok(())
+        })?;
+        Ok(definite.then_some(Self(matrix)))
+    }
+
+    /// Replaces each row `v` by `L⁻¹v`.
+    pub fn solve(&self, vectors: &mut Matrix) {
+        solve_lower_triangular_in_place(
+            View::of(&self.0).t().0,
+            view_mut(vectors).transpose_mut(),
+            Par::Seq,
+        );
+    }
+
+    /// Replaces each row `v` by `L⁻ᵀv`.
+    pub fn solve_transposed(&self, vectors: &mut Matrix) {
+        solve_upper_triangular_in_place(
+            View::of(&self.0).0,
+            view_mut(vectors).transpose_mut(),
+            Par::Seq,
+        );
+    }
+
+    /// `ln det LL′`.
+    pub fn ln_determinant(&self) -> f64 {
+        (0..self.0.rows()).map(|i| 2.0 * self.0[(i, i)].ln()).sum()
     }
 }
 

@@ -32,6 +32,19 @@ impl<'a> Spec<'a> {
         invalid_parameter!("unknown {what} {:?}; {}", self.name, suggestion(&self.name, known))
     }
 
+    /// The one of `choices` that has this name, and no parameter.
+    pub fn choose<T: Clone>(
+        &self,
+        what: &str,
+        choices: &[T],
+        name: fn(&T) -> &'static str,
+    ) -> Result<T> {
+        let chosen = choices.iter().find(|choice| name(choice) == self.name);
+        let chosen = chosen
+            .ok_or_else(|| self.unknown(what, &choices.iter().map(name).collect::<Vec<_>>()))?;
+        self.values([]).map(|_| chosen.clone())
+    }
+
     /// The value given for each of `keys`. A first argument with no key goes to the first key.
     pub fn values<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<&'a str>; N]> {
         let (name, mut values) = (&self.name, [None; N]);

@@ -86,12 +86,6 @@ impl FromStr for VectorMeasure {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let spec = Spec::new(text);
-        let Some(measure) = Self::ALL.iter().find(|measure| measure.name() == spec.name()) else {
-            let names: Vec<&str> = Self::ALL.iter().map(Self::name).collect();
-            return Err(spec.unknown("measure", &names));
-        };
-        spec.values([])?;
-        Ok(measure.clone())
+        Spec::new(text).choose("measure", Self::ALL, Self::name)
     }
 }

@@ -4,7 +4,8 @@ mod features;
 mod measure;
 mod panels;
 
-use features::{FeatureMap, LARGEST_VALUE, validate};
+pub(crate) use features::validate;
+use features::{FeatureMap, LARGEST_VALUE};
 pub use measure::VectorMeasure;
 use panels::{Fill, Formula, Panels};
 

@@ -93,7 +93,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn detect(head: &[u8]) -> Result<Self> {
+    pub fn detect(head: &[u8], bare: bool) -> Result<Self> {
         if head.contains(&0) {
             return Err(invalid_data!("this is not text or .npy; save it as CSV in UTF-8"));
         }
@@ -108,7 +108,8 @@ impl Layout {
         }
         let preamble = preamble(&rows);
         let mut sample = rows.split_off(preamble);
-        let header = sample.split_first().and_then(|(first, below)| header(first, below));
+        let header =
+            sample.split_first().filter(|_| !bare).and_then(|(first, below)| header(first, below));
         sample.drain(..usize::from(header.is_some()));
         Ok(Self { separator, preamble, header, sample })
     }

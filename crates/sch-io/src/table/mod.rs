@@ -2,6 +2,7 @@
 
 mod dialect;
 mod numbers;
+mod precision;
 mod scan;
 
 use std::collections::{HashMap, HashSet};
@@ -21,6 +22,8 @@ pub struct TableOptions {
     pub named: Vec<String>,
     /// Keeps the text of every column.
     pub keep_all_text: bool,
+    /// Takes every row for data, and no column for ids.
+    pub bare: bool,
     /// The decimal mark, for a file in which it is ambiguous.
     pub decimal: Option<Decimal>,
 }
@@ -58,6 +61,7 @@ pub struct Column {
     /// The first filled cell that is no finite number, and its row.
     fault: Option<(usize, String)>,
     marks: Marks,
+    digits: precision::Digits,
 }
 
 /// The decimal marks met in a column.

@@ -9,6 +9,7 @@ use sch_core::internal::text::counted;
 use sch_core::{Context, Matrix, Result, invalid_data};
 
 use super::dialect::{Layout, Rows};
+use super::precision::{Digits, SAMPLED_NUMBERS};
 use super::{Column, Decimal, Marks, Table, TableOptions};
 use crate::cell::{Cell, could_be_thousands, needs_apostrophe};
 use crate::stream::{Stream, unreadable};
@@ -28,6 +29,7 @@ struct Tally {
     missing: usize,
     fault: Option<(usize, Vec<u8>)>,
     marks: Marks,
+    digits: Digits,
 }
 
 impl Tally {
@@ -41,6 +43,9 @@ impl Tally {
         match cell {
             Cell::Number(value) | Cell::CommaNumber(value) => {
                 self.numbers += 1;
+                if self.numbers <= SAMPLED_NUMBERS {
+                    self.digits = self.digits.with(Digits::of(bytes));
+                }
                 let mark = match cell {
                     Cell::CommaNumber(_) => &mut self.marks.comma,
                     _ => &mut self.marks.point,
@@ -73,6 +78,7 @@ impl Tally {
             numeric: self.numbers >= self.words,
             fault: self.fault.map(|(row, cell)| (row, decode(&cell))),
             marks: self.marks,
+            digits: self.digits,
         }
     }
 }
@@ -82,7 +88,7 @@ pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Resu
     let length = stream.file.as_ref().filter(|_| !utf16).map_or(0, |(_, length)| *length);
     let mut text = BufReader::new(stream.into_text()?);
     let head = first_lines(&mut text)?;
-    let layout = Layout::detect(&head)?;
+    let layout = Layout::detect(&head, options.bare)?;
     let mut tallies = tallies(&layout, options);
     let width = tallies.len();
 
@@ -137,7 +143,9 @@ pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Resu
         separator: layout.separator,
         dialect: String::new(),
     };
-    table.find_ids(options)?;
+    if !options.bare {
+        table.find_ids(options)?;
+    }
     table.dialect = describe(&table, &layout, gzip, encoding);
     Ok(table)
 }

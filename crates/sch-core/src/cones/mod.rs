@@ -1,0 +1,12 @@
+//! Is it a metric, Euclidean, positive definite? Each answer comes with a witness.
+
+mod rounding;
+pub(crate) mod spectral;
+pub(crate) mod triangles;
+
+pub use rounding::Rounding;
+pub use spectral::{
+    Verdict, check_conditionally_negative_definite, check_infinitely_divisible,
+    check_positive_definite,
+};
+pub use triangles::{MetricVerdict, Triangle, check_metric};

@@ -1,0 +1,205 @@
+//! The triangle inequality.
+
+use super::Rounding;
+use crate::internal::budget::{afford, reserve};
+use crate::internal::linalg::largest_magnitude;
+use crate::internal::parallel::{self, blocks};
+use crate::internal::simd::{Isa, LANES, Routine, Simd};
+use crate::internal::task::Task;
+use crate::{Context, Matrix, Result, SquaredDistances};
+
+/// Pairs whose detours are scanned at once.
+const GROUP: usize = 4;
+
+/// Whether distances are a metric, and if not, how often and how badly they fail.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MetricVerdict {
+    violations: u64,
+    worst: Option<Triangle>,
+}
+
+impl MetricVerdict {
+    /// Whether `d_ij ≤ d_ik + d_kj` always.
+    pub fn holds(&self) -> bool {
+        self.violations == 0
+    }
+
+    /// The broken triangles, counting each pair `i < j` with each `k` once.
+    pub fn violations(&self) -> u64 {
+        self.violations
+    }
+
+    /// The triangle with the largest excess.
+    pub fn witness(&self) -> Option<&Triangle> {
+        self.worst.as_ref()
+    }
+}
+
+/// Two objects that are farther apart than by way of a third.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Triangle {
+    objects: [usize; 3],
+    direct: f64,
+    detour: f64,
+}
+
+impl Triangle {
+    /// `[i, j, k]` with `i < j` and `d_ij > d_ik + d_kj`.
+    pub fn objects(&self) -> [usize; 3] {
+        self.objects
+    }
+
+    /// `d_ij`.
+    pub fn direct(&self) -> f64 {
+        self.direct
+    }
+
+    /// `d_ik + d_kj`.
+    pub fn detour(&self) -> f64 {
+        self.detour
+    }
+}
+
+/// Scans every triangle. An excess within 10⁻¹⁰ of the largest distance, or within the rounding
+/// of three sides, does not count.
+///
+/// # Errors
+/// If the work is beyond a budget.
+pub fn check_metric(
+    distances: &SquaredDistances,
+    rounding: Rounding,
+    cx: &Context,
+) -> Result<MetricVerdict> {
+    let n = distances.squared().rows() as f64;
+    let what = format!("checking the triangles of {n} objects");
+    reserve(cx, 3.0 * n * n, &what, "take a sample of the objects")?;
+    afford(cx, 2.0 * n.powi(3), &what, "take a sample of the objects")?;
+    let d = distances.clone().into_distances();
+    let allowance = (1e-10 * largest_magnitude(d.as_slice())).max(rounding.triangle_allowance());
+    let task = Task::start(cx, "triangles", (n * n / 2.0) as u64)?;
+    let broken = broken_pairs(&d, allowance, Isa::detect(), &task)?;
+
+    let excess = |pair: &BrokenPair| d[(pair.i, pair.j)] - pair.detour;
+    let worst = broken
+        .iter()
+        .max_by(|a, b| excess(a).total_cmp(&excess(b)).then((b.i, b.j).cmp(&(a.i, a.j))));
+    let worst = worst.map(|pair| Triangle {
+        objects: pair.triangle(&d),
+        direct: d[(pair.i, pair.j)],
+        detour: pair.detour,
+    });
+    Ok(MetricVerdict { violations: broken.iter().map(|pair| pair.count).sum(), worst })
+}
+
+/// A pair `i < j` with `count` shortcuts, of which the best has the length `detour`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct BrokenPair {
+    i: usize,
+    j: usize,
+    count: u64,
+    detour: f64,
+}
+
+impl BrokenPair {
+    pub fn triangle(&self, d: &Matrix) -> [usize; 3] {
+        let via = d.row(self.i).iter().zip(d.row(self.j)).position(|(a, b)| a + b == self.detour);
+        [self.i, self.j, via.unwrap_or(self.i)]
+    }
+}
+
+/// Every pair with a detour that is shorter by more than `allowance`.
+pub(crate) fn broken_pairs(
+    d: &Matrix,
+    allowance: f64,
+    isa: Isa,
+    task: &Task<'_>,
+) -> Result<Vec<BrokenPair>> {
+    // The rows of a strip stay in the cache while all the earlier rows pass by.
+    let strips = parallel::map(task.context(), blocks(d.rows(), 4 * GROUP).rev(), |strip| {
+        let mut broken = Vec::new();
+        for i in 0..strip.end {
+            for first in strip.clone().step_by(GROUP).filter(|first| first + GROUP > i + 1) {
+                let others: [usize; GROUP] =
+                    std::array::from_fn(|k| (first + k).min(strip.end - 1));
+                let limits = others.map(|j| d[(i, j)] - allowance);
+                let found =
+                    isa.run(Detours { own: d.row(i), others: others.map(|j| d.row(j)), limits });
+                let pairs =
+                    (first..strip.end).zip(found).filter(|(j, (count, _))| *j > i && *count > 0);
+                broken.extend(pairs.map(|(j, (count, detour))| BrokenPair { i, j, count, detour }));
+            }
+        }
+        task.advance((strip.len() * strip.end) as u64)?;
+        Ok(broken)
+    })?;
+    Ok(strips.concat())
+}
+
+/// For each of the other rows, how many `own[k] + other[k]` are below its limit, and the least.
+struct Detours<'a> {
+    own: &'a [f64],
+    others: [&'a [f64]; GROUP],
+    limits: [f64; GROUP],
+}
+
+impl Routine for Detours<'_> {
+    type Output = [(u64, f64); GROUP];
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let (own, own_rest) = self.own.as_chunks::<LANES>();
+        let (mut others, mut limits) = ([own; GROUP], [simd.splat(0.0); GROUP]);
+        let (mut least, mut counts) = (limits, limits);
+        for g in 0..GROUP {
+            let (groups, rest) = self.others[g].as_chunks::<LANES>();
+            (others[g], limits[g]) = (&groups[..own.len()], simd.splat(self.limits[g]));
+            least[g] = simd.load_partial(own_rest, f64::INFINITY) + simd.load_partial(rest, 0.0);
+            counts[g] = least[g].lt(limits[g]);
+        }
+        for (k, own) in own.iter().enumerate() {
+            let own = simd.load(own);
+            for g in 0..GROUP {
+                let detour = own + simd.load(&others[g][k]);
+                // As an integer, a mask is −1.
+                (least[g], counts[g]) =
+                    (least[g].min(detour), counts[g].add_bits(detour.lt(limits[g])));
+            }
+        }
+        let mut found = [(0, 0.0); GROUP];
+        for g in 0..GROUP {
+            let count = counts[g].to_array().iter().map(|lane| lane.to_bits().wrapping_neg()).sum();
+            found[g] = (count, least[g].to_array().into_iter().fold(f64::INFINITY, f64::min));
+        }
+        found
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::internal::random::Random;
+
+    #[test]
+    fn the_scan_equals_an_enumeration() {
+        let (mut random, cx) = (Random::new(0), Context::new());
+        for (n, isa) in
+            [1, 2, 3, 5, 16, 17, 39].into_iter().flat_map(|n| Isa::all().map(|isa| (n, isa)))
+        {
+            let noise = Matrix::from_fn(n, n, |_, _| random.uniform());
+            let d = Matrix::from_fn(
+                n,
+                n,
+                |i, j| if i == j { 0.0 } else { noise[(i.min(j), i.max(j))] },
+            );
+            let pairs = (0..n).flat_map(|i| (i + 1..n).map(move |j| (i, j))).map(|(i, j)| {
+                let detours = (0..n).map(|k| d[(i, k)] + d[(k, j)]);
+                let count =
+                    detours.clone().filter(|detour| *detour < d[(i, j)] - 0.01).count() as u64;
+                BrokenPair { i, j, count, detour: detours.fold(f64::INFINITY, f64::min) }
+            });
+            let mut got = broken_pairs(&d, 0.01, isa, &Task::start(&cx, "", 0).unwrap()).unwrap();
+            got.sort_by_key(|pair| (pair.i, pair.j));
+            assert_eq!(got, pairs.filter(|pair| pair.count > 0).collect::<Vec<_>>());
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The trait for comparing objects of any kind.
+
+use std::sync::Arc;
+
+use crate::{Context, Result};
+
+/// A symmetric cost between two objects, at a temperature `T`.
+///
+/// Above `T = 0` it is a kernel in the log domain, `ln K = −cost/T`, so nothing overflows. At
+/// `T = 0` it is a plain dissimilarity. [`KernelSpace`](crate::KernelSpace) makes a source of either.
+///
+/// ```
+/// use sch_core::{Context, Cost, Geometry, KernelSpace, Result, SquaredDistances};
+///
+/// /// The kernel `exp(−|difference of lengths|)`.
+/// struct Lengths;
+///
+/// impl Cost for Lengths {
+///     type Object = String;
+///     type Prepared = f64;
+///
+///     fn temperature(&self) -> f64 {
+///         1.0
+///     }
+///
+///     fn prepare(&self, word: &String) -> Result<f64> {
+///         Ok(word.len() as f64)
+///     }
+///
+///     fn cost(&self, x: &f64, y: &f64) -> Result<f64> {
+///         Ok((x - y).abs())
+///     }
+/// }
+///
+/// let (words, cx) = (["oak", "birch"].map(String::from), Context::new());
+/// let space = KernelSpace::new(Lengths, &words, Geometry::Divergence, &cx)?;
+/// assert_eq!(SquaredDistances::from_source(&space, &cx)?.squared()[(0, 1)], 2.0);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+pub trait Cost: Send + Sync {
+    /// What is compared.
+    type Object;
+    /// An object after [`Cost::prepare`].
+    type Prepared: Send + Sync;
+
+    /// `T`, which is finite and not negative.
+    fn temperature(&self) -> f64;
+
+    /// Checks an object, and does the work that need not be repeated for each pair.
+    ///
+    /// # Errors
+    /// If the cost is undefined for it.
+    fn prepare(&self, object: &Self::Object) -> Result<Self::Prepared>;
+
+    /// The cost of a pair that [`Cost::admit`] has let through.
+    ///
+    /// # Errors
+    /// If it cannot be computed.
+    fn cost(&self, x: &Self::Prepared, y: &Self::Prepared) -> Result<f64>;
+
+    /// The costs from one object to many. Vector code overrides this.
+    ///
+    /// # Errors
+    /// As for [`Cost::cost`].
+    fn costs(
+        &self,
+        x: &Self::Prepared,
+        others: &[Self::Prepared],
+        costs: &mut [f64],
+    ) -> Result<()> {
+        others
+            .iter()
+            .zip(costs)
+            .try_for_each(|(y, cost)| self.cost(x, y).map(|value| *cost = value))
+    }
+
+    /// Checks, without doing the work, that a pair can be compared within the context's budgets,
+    /// and returns roughly its operations. It is called for every pair, so it must be quick.
+    ///
+    /// # Errors
+    /// If the two do not match, or the work is hopeless.
+    fn admit(&self, _x: &Self::Prepared, _y: &Self::Prepared, _cx: &Context) -> Result<f64> {
+        Ok(100.0)
+    }
+
+    /// Whether the kernel is proven positive definite on these objects.
+    fn is_positive_definite(&self, _objects: &[&Self::Prepared]) -> bool {
+        false
+    }
+
+    /// Whether, at `T = 0`, the cost is already a squared distance, as for dynamic time warping.
+    fn is_squared(&self) -> bool {
+        false
+    }
+
+    /// The cost of two objects, in one call.
+    ///
+    /// # Errors
+    /// If one of the three steps fails.
+    fn between(&self, x: &Self::Object, y: &Self::Object, cx: &Context) -> Result<f64> {
+        let (x, y) = (self.prepare(x)?, self.prepare(y)?);
+        self.admit(&x, &y, cx)?;
+        self.cost(&x, &y)
+    }
+}
+
+macro_rules! forward {
+    ($($pointer:ty),*) => {$(
+        impl<C: Cost + ?Sized> Cost for $pointer {
+            type Object = C::Object;
+            type Prepared = C::Prepared;
+
+            fn temperature(&self) -> f64 {
+                (**self).temperature()
+            }
+
+            fn prepare(&self, object: &C::Object) -> Result<C::Prepared> {
+                (**self).prepare(object)
+            }
+
+            fn cost(&self, x: &C::Prepared, y: &C::Prepared) -> Result<f64> {
+                (**self).cost(x, y)
+            }
+
+            fn costs(&self, x: &C::Prepared, others: &[C::Prepared], costs: &mut [f64]) -> Result<()> {
+                (**self).costs(x, others, costs)
+            }
+
+            fn admit(&self, x: &C::Prepared, y: &C::Prepared, cx: &Context) -> Result<f64> {
+                (**self).admit(x, y, cx)
+            }
+
+            fn is_positive_definite(&self, objects: &[&C::Prepared]) -> bool {
+                (**self).is_positive_definite(objects)
+            }
+
+            fn is_squared(&self) -> bool {
+                (**self).is_squared()
+            }
+        }
+    )*};
+}
+
+forward!(&C, Box<C>, Arc<C>);

@@ -1,0 +1,238 @@
+//! Objects under a cost, as a source.
+
+use std::fmt;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::table::{admit_all, fill_row, own_costs, prepare_all, temperature};
+use crate::{Context, Cost, Cross, Geometry, Guarantee, Pairwise, Result, Tile, invalid_data};
+
+/// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
+const SATURATED: f64 = 34.0;
+
+/// Objects under a [`Cost`].
+///
+/// Above temperature 0 the squared distances follow a [`Geometry`]. At 0 they are the square of the
+/// zero-diagonal form `ĉ` of the costs, or `ĉ` itself if the cost [is squared](Cost::is_squared).
+/// A negative squared distance is set to 0, and counted in the [`Tally`].
+///
+/// ```
+/// use sch_core::{Context, Geometry, KernelSpace, Matrix, Pairwise, Stein};
+///
+/// let covariances = [Matrix::from_rows(&[[1.0]])?, Matrix::from_rows(&[[4.0]])?];
+/// let space = KernelSpace::new(Stein::new(1.0)?, &covariances, Geometry::Normalised, &Context::new())?;
+/// assert!(space.guarantee().is_euclidean());
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+pub struct KernelSpace<C: Cost> {
+    cost: C,
+    geometry: Geometry,
+    objects: Collection<C>,
+    guarantee: Guarantee,
+    counts: [AtomicU64; 3],
+}
+
+struct Collection<C: Cost> {
+    prepared: Vec<C::Prepared>,
+    own_costs: Vec<f64>,
+    work: f64,
+}
+
+/// What went amiss in the distances that a [`KernelSpace`] and its queries have computed so far.
+/// A distance that is computed again counts again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tally {
+    computed: u64,
+    negative: u64,
+    saturated: u64,
+}
+
+impl Tally {
+    /// The distances computed.
+    pub fn computed(&self) -> u64 {
+        self.computed
+    }
+
+    /// Those that were negative beyond rounding. A positive definite kernel has none.
+    pub fn negative(&self) -> u64 {
+        self.negative
+    }
+
+    /// Those whose `k̂` was too small to affect them. If most are, the distances say nothing: raise
+    /// the temperature, or use [`Geometry::Divergence`].
+    pub fn saturated(&self) -> u64 {
+        self.saturated
+    }
+}
+
+impl<C: Cost> KernelSpace<C> {
+    /// Prepares the objects, and compares each with itself.
+    ///
+    /// # Errors
+    /// If there are no objects, the cost refuses one or a pair, or [`Geometry::Feature`] would leave
+    /// the range of `f64`.
+    pub fn new(cost: C, objects: &[C::Object], geometry: Geometry, cx: &Context) -> Result<Self> {
+        let is_kernel = temperature(&cost)? > 0.0 && geometry != Geometry::Divergence;
+        let objects = Collection::new(&cost, objects, None, geometry, cx)?;
+        let proven =
+            is_kernel && cost.is_positive_definite(&objects.prepared.iter().collect::<Vec<_>>());
+        Ok(Self {
+            cost,
+            geometry,
+            objects,
+            guarantee: Guarantee::euclidean_if(proven),
+            counts: Default::default(),
+        })
+    }
+
+    /// The squared distances from new objects (rows) to these (columns).
+    ///
+    /// # Errors
+    /// As for [`KernelSpace::new`].
+    pub fn query(&self, objects: &[C::Object], cx: &Context) -> Result<KernelQuery<'_, C>> {
+        let objects = Collection::new(&self.cost, objects, Some(&self.objects), self.geometry, cx)?;
+        Ok(KernelQuery { space: self, objects })
+    }
+
+    /// The counts so far.
+    pub fn tally(&self) -> Tally {
+        let [computed, negative, saturated] =
+            self.counts.each_ref().map(|count| count.load(Relaxed));
+        Tally { computed, negative, saturated }
+    }
+
+    fn fill_from(&self, rows: &Collection<C>, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        let (first, among_themselves) = (tile.columns().start, std::ptr::eq(rows, &self.objects));
+        let (mut counts, last_row) = ([0; 3], tile.rows().iter().copied().max().unwrap_or(0));
+        for (i, entries) in tile.rows_mut() {
+            fill_row(
+                &self.cost,
+                (i, &rows.prepared[i]),
+                &self.objects.prepared,
+                first,
+                entries,
+                cx,
+            )?;
+            for (j, entry) in (first..).zip(entries) {
+                let (squared, faults) =
+                    self.squared(*entry, rows.own_costs[i], self.objects.own_costs[j]);
+                *entry = if among_themselves && i == j { 0.0 } else { squared };
+                // A tile on the diagonal holds each pair twice.
+                if !(among_themselves && (i..=last_row).contains(&j)) {
+                    counts = [
+                        counts[0] + 1,
+                        counts[1] + u64::from(faults.0),
+                        counts[2] + u64::from(faults.1),
+                    ];
+                }
+            }
+        }
+        self.counts
+            .iter()
+            .zip(counts)
+            .for_each(|(total, count)| _ = total.fetch_add(count, Relaxed));
+        Ok(())
+    }
+
+    /// The squared distance, and whether it was negative or saturated.
+    fn squared(&self, cost: f64, own: f64, other: f64) -> (f64, (bool, bool)) {
+        let (gap, temperature) = (cost - (0.5 * own + 0.5 * other), self.cost.temperature());
+        let squared = match self.geometry {
+            _ if temperature == 0.0 && !self.cost.is_squared() => gap * gap,
+            _ if temperature == 0.0 => gap,
+            Geometry::Divergence => gap,
+            Geometry::Normalised => -2.0 * (-gap / temperature).exp_m1(),
+            Geometry::Feature => {
+                let (one, other) =
+                    ((-0.5 * own / temperature).exp(), (-0.5 * other / temperature).exp());
+                (one - other).powi(2) - 2.0 * one * other * (-gap / temperature).exp_m1()
+            }
+        };
+        let negative = squared < 0.0 && gap < -1e-11 * (own.abs() + other.abs() + temperature);
+        let saturated = temperature > 0.0
+            && self.geometry != Geometry::Divergence
+            && gap > SATURATED * temperature;
+        (if squared <= 0.0 { 0.0 } else { squared }, (negative, saturated))
+    }
+}
+
+impl<C: Cost> Collection<C> {
+    fn new(
+        cost: &C,
+        objects: &[C::Object],
+        columns: Option<&Self>,
+        geometry: Geometry,
+        cx: &Context,
+    ) -> Result<Self> {
+        let prepared = prepare_all(cost, objects)?;
+        let work =
+            admit_all(cost, &prepared, columns.map_or(&prepared, |columns| &columns.prepared), cx)?;
+        let (own_costs, temperature) = (own_costs(cost, &prepared, cx)?, cost.temperature());
+        let out_of_range = |own: &f64| {
+            geometry == Geometry::Feature && temperature > 0.0 && own.abs() > 650.0 * temperature
+        };
+        if let Some(i) = own_costs.iter().position(out_of_range) {
+            let error = invalid_data!(
+                "its kernel with itself is e^{:.0}, beyond the range of numbers; use the normalised geometry",
+                -own_costs[i] / temperature
+            );
+            return Err(error.at_object(i));
+        }
+        Ok(Self { prepared, own_costs, work })
+    }
+}
+
+impl<C: Cost> Cross for KernelSpace<C> {
+    fn shape(&self) -> (usize, usize) {
+        (self.objects.prepared.len(), self.objects.prepared.len())
+    }
+
+    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        self.fill_from(&self.objects, tile, cx)
+    }
+
+    fn work_per_entry(&self) -> f64 {
+        self.objects.work
+    }
+}
+
+impl<C: Cost> Pairwise for KernelSpace<C> {
+    fn guarantee(&self) -> Guarantee {
+        self.guarantee
+    }
+}
+
+/// The squared distances from new objects to those of a [`KernelSpace`].
+pub struct KernelQuery<'a, C: Cost> {
+    space: &'a KernelSpace<C>,
+    objects: Collection<C>,
+}
+
+impl<C: Cost> Cross for KernelQuery<'_, C> {
+    fn shape(&self) -> (usize, usize) {
+        (self.objects.prepared.len(), self.space.objects())
+    }
+
+    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        self.space.fill_from(&self.objects, tile, cx)
+    }
+
+    fn work_per_entry(&self) -> f64 {
+        self.objects.work
+    }
+}
+
+impl<C: Cost> fmt::Debug for KernelSpace<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KernelSpace")
+            .field("objects", &self.objects())
+            .field("geometry", &self.geometry)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<C: Cost> fmt::Debug for KernelQuery<'_, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KernelQuery").field("shape", &self.shape()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,172 @@
+//! Tables of raw costs, and what they share with a kernel space.
+
+use crate::internal::budget::afford;
+use crate::internal::evaluate::store;
+use crate::internal::parallel::{self, blocks};
+use crate::internal::task::Task;
+use crate::symmetry::mirror_lower;
+use crate::{Context, Cost, Matrix, Result, invalid_data, invalid_parameter};
+
+/// A number that a [`Cost`] gives for a pair, before any geometry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quantity {
+    /// The cost itself.
+    Cost,
+    /// `ln K = −cost/T`.
+    LogKernel,
+    /// `k̂ = K_xy/√(K_xx·K_yy)`.
+    NormalisedKernel,
+}
+
+/// A quantity for each of `rows` with each of `columns`. If both are the same slice, only half of
+/// the table is computed.
+///
+/// # Errors
+/// If the cost fails or is not finite, a kernel is asked for at temperature 0, or the work is
+/// beyond a budget. An error about a single object of `columns` starts with "columns".
+pub fn tabulate<C: Cost>(
+    cost: &C,
+    quantity: Quantity,
+    rows: &[C::Object],
+    columns: &[C::Object],
+    cx: &Context,
+) -> Result<Matrix> {
+    let temperature = temperature(cost)?;
+    if temperature == 0.0 && quantity != Quantity::Cost {
+        return Err(invalid_parameter!(
+            "there is no kernel at temperature 0; raise the temperature"
+        ));
+    }
+    let (left, symmetric) = (prepare_all(cost, rows)?, std::ptr::eq(rows, columns));
+    let right = (!symmetric)
+        .then(|| prepare_all(cost, columns).map_err(|error| error.within("columns")))
+        .transpose()?;
+    let right = right.as_ref().unwrap_or(&left);
+    let work = admit_all(cost, &left, right, cx)?;
+    let reach = |row_end: usize| if symmetric { row_end } else { right.len() };
+    let mut table = store(0..left.len(), right.len(), work, &reach, cx, &|tile| {
+        let columns = tile.columns();
+        tile.rows_mut().try_for_each(|(i, costs)| {
+            fill_row(cost, (i, &left[i]), right, columns.start, costs, cx)
+        })
+    })?;
+    if symmetric {
+        mirror_lower(&mut table, cx)?;
+    }
+
+    let (own, other) = match quantity {
+        Quantity::Cost => return Ok(table),
+        Quantity::LogKernel => (vec![0.0; left.len()], vec![0.0; right.len()]),
+        Quantity::NormalisedKernel => (
+            own_costs(cost, &left, cx)?,
+            own_costs(cost, right, cx).map_err(|error| error.within("columns"))?,
+        ),
+    };
+    for (i, own) in own.iter().enumerate() {
+        for (j, (entry, other)) in table.row_mut(i).iter_mut().zip(&other).enumerate() {
+            let logarithm = (0.5 * own + 0.5 * other - *entry) / temperature;
+            *entry = if quantity == Quantity::LogKernel { logarithm } else { logarithm.exp() };
+            if !entry.is_finite() {
+                return Err(
+                    invalid_data!("the kernel overflows; raise the temperature").at_pair(i, j)
+                );
+            }
+        }
+    }
+    Ok(table)
+}
+
+pub(super) fn temperature(cost: &impl Cost) -> Result<f64> {
+    match cost.temperature() {
+        temperature if (0.0..f64::INFINITY).contains(&temperature) => Ok(temperature),
+        other => {
+            Err(invalid_parameter!("a temperature must be finite and not negative, unlike {other}"))
+        }
+    }
+}
+
+pub(super) fn prepare_all<C: Cost>(cost: &C, objects: &[C::Object]) -> Result<Vec<C::Prepared>> {
+    if objects.is_empty() {
+        return Err(invalid_data!("there are no objects"));
+    }
+    objects
+        .iter()
+        .enumerate()
+        .map(|(i, object)| cost.prepare(object).map_err(|error| error.at_object(i)))
+        .collect()
+}
+
+/// Admits each row with a spread of the columns, and returns the mean work of a pair. The other
+/// pairs are admitted as they come.
+pub(super) fn admit_all<C: Cost>(
+    cost: &C,
+    rows: &[C::Prepared],
+    columns: &[C::Prepared],
+    cx: &Context,
+) -> Result<f64> {
+    let step = (rows.len().saturating_mul(columns.len()) / 1_000_000).clamp(1, columns.len());
+    let (mut total, mut count) = (0.0, 0.0);
+    for (i, x) in rows.iter().enumerate() {
+        for (j, y) in columns.iter().enumerate().step_by(step) {
+            total += cost.admit(x, y, cx).map_err(|error| {
+                if std::ptr::eq(x, y) { error.at_object(i) } else { error.at_pair(i, j) }
+            })?;
+            count += 1.0;
+        }
+    }
+    Ok(total / count)
+}
+
+pub(super) fn own_costs<C: Cost>(
+    cost: &C,
+    objects: &[C::Prepared],
+    cx: &Context,
+) -> Result<Vec<f64>> {
+    let admit = |(i, x)| cost.admit(x, x, cx).map_err(|error| error.at_object(i));
+    let work: f64 = objects.iter().enumerate().map(admit).sum::<Result<_>>()?;
+    afford(cx, work, format_args!("comparing {} objects with themselves", objects.len()), "")?;
+    let task = Task::start(cx, "preparing", objects.len() as u64)?;
+    let jobs = blocks(objects.len(), objects.len().div_ceil(256));
+    let parts = parallel::map(cx, jobs, |some| {
+        let own = |i: usize| {
+            finite(cost.cost(&objects[i], &objects[i])).map_err(|error| error.at_object(i))
+        };
+        let costs = some.clone().map(own).collect::<Result<Vec<f64>>>()?;
+        task.advance(some.len() as u64).map(|()| costs)
+    })?;
+    Ok(parts.concat())
+}
+
+/// The costs from row `i` to the columns from `first` on.
+pub(super) fn fill_row<C: Cost>(
+    cost: &C,
+    (i, x): (usize, &C::Prepared),
+    columns: &[C::Prepared],
+    first: usize,
+    costs: &mut [f64],
+    cx: &Context,
+) -> Result<()> {
+    let others = &columns[first..][..costs.len()];
+    for (j, y) in (first..).zip(others) {
+        cost.admit(x, y, cx).map_err(|error| error.at_pair(i, j))?;
+    }
+    let outcome = cost.costs(x, others, costs);
+    if outcome.is_ok() && costs.iter().all(|cost| cost.is_finite()) {
+        return Ok(());
+    }
+    // Going through the pairs one by one finds the culprit.
+    for ((j, y), entry) in (first..).zip(others).zip(costs) {
+        *entry = finite(cost.cost(x, y)).map_err(|error| error.at_pair(i, j))?;
+    }
+    outcome
+}
+
+fn finite(cost: Result<f64>) -> Result<f64> {
+    match cost? {
+        cost if cost.is_finite() => Ok(cost),
+        cost => Err(invalid_data!(
+            "the cost is {cost}; rescale the data, or loosen the measure's constraints"
+        )),
+    }
+}

@@ -1,0 +1,91 @@
+//! The nearest metric, by triangle fixing (Brickell, Dhillon, Sra and Tropp, 2008).
+//!
+//! Each step projects on one triangle inequality, after taking back what that one pushed before.
+//! Only triangles that are broken or still pushing are kept, and a scan of all finds new ones.
+
+use std::collections::HashSet;
+
+use crate::cones::triangles::broken_pairs;
+use crate::internal::budget::{afford, reserve};
+use crate::internal::linalg::largest_magnitude;
+use crate::internal::simd::Isa;
+use crate::internal::task::Task;
+use crate::{Context, Matrix, Result, SquaredDistances, not_converged};
+
+/// The excess that may remain, relative to the largest distance. A check allows ten times this.
+const TOLERANCE: f64 = 1e-11;
+const MOST_SCANS: usize = 2000;
+/// Over-relaxation, which any factor below 2 leaves convergent.
+const OVERSHOOT: f64 = 1.6;
+
+/// `d[sides[0]] ≤ d[sides[1]] + d[sides[2]]`, with positions in the upper half.
+struct Constraint {
+    sides: [usize; 3],
+    pushed: f64,
+}
+
+/// Returns the squared distances.
+pub(super) fn nearest(distances: &SquaredDistances, cx: &Context) -> Result<Matrix> {
+    let n = distances.squared().rows();
+    let (what, way_out) = (format!("the nearest metric of {n} objects"), "use the repair cailliez");
+    let (entries, scan_work) = ((n * n) as f64, 2.0 * (n as f64).powi(3));
+    reserve(cx, 3.0 * entries, &what, way_out)?;
+    afford(cx, scan_work, &what, way_out)?;
+    let task = Task::start(cx, "repairing", 0)?;
+    let silent = Context::clone(cx).with_progress(|_| std::ops::ControlFlow::Continue(()));
+
+    let mut d = distances.clone().into_distances();
+    let tolerance = TOLERANCE * largest_magnitude(d.as_slice());
+    let (mut active, mut last_push, mut work) = (Vec::<Constraint>::new(), 0.0, 0.0);
+    for scan in 0..MOST_SCANS {
+        let broken = broken_pairs(&d, tolerance, Isa::detect(), &Task::start(&silent, "", 0)?)?;
+        if broken.is_empty() && last_push <= tolerance {
+            d.as_mut_slice().iter_mut().for_each(|entry| *entry *= *entry);
+            return Ok(if scan == 0 { distances.squared().clone() } else { d });
+        }
+        reserve(cx, 3.0 * entries + 10.0 * (active.len() + broken.len()) as f64, &what, way_out)?;
+        let known: HashSet<[usize; 3]> = active.iter().map(|constraint| constraint.sides).collect();
+        let position = |a: usize, b: usize| a.min(b) * n + a.max(b);
+        let fresh = broken
+            .iter()
+            .map(|pair| pair.triangle(&d))
+            .map(|[i, j, k]| [position(i, j), position(i, k), position(j, k)]);
+        active.extend(
+            fresh
+                .filter(|sides| !known.contains(sides))
+                .map(|sides| Constraint { sides, pushed: 0.0 }),
+        );
+
+        // Sweeps get as much time as a scan, and more once few triangles are new.
+        let sweeps = (scan_work / (200.0 * active.len().max(1) as f64)).clamp(3.0, 100.0) as usize
+            + 2 * scan.min(100);
+        for _ in 0..sweeps {
+            last_push = sweep(&mut active, d.as_mut_slice());
+            task.advance(0)?;
+            if last_push <= 0.1 * tolerance {
+                break;
+            }
+        }
+        work += scan_work + 50.0 * (sweeps * active.len()) as f64;
+        afford(cx, work, &what, way_out)?;
+        active.retain(|constraint| constraint.pushed > 0.0);
+        (0..n).for_each(|i| (0..i).for_each(|j| d[(i, j)] = d[(j, i)]));
+        task.expect_more(
+            1 + (scan as f64 + 1.0).min(10.0) as u64
+                * (last_push / tolerance).max(1.0).log10() as u64
+                / 3,
+        );
+        task.advance(1)?;
+    }
+    Err(not_converged!("{what} did not converge in {MOST_SCANS} scans; {way_out}"))
+}
+
+/// Projects on each constraint in turn, and returns the largest push.
+fn sweep(active: &mut [Constraint], d: &mut [f64]) -> f64 {
+    active.iter_mut().fold(0.0, |largest, Constraint { sides: [long, one, other], pushed }| {
+        let push = (OVERSHOOT / 3.0 * (d[*long] - d[*one] - d[*other])).max(-*pushed);
+        (d[*long], d[*one], d[*other], *pushed) =
+            (d[*long] - push, d[*one] + push, d[*other] + push, *pushed + push);
+        push.abs().max(largest)
+    })
+}

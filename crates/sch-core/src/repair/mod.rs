@@ -1,0 +1,176 @@
+//! Making distances Euclidean, or a metric.
+
+mod boundary;
+mod metric;
+mod nearest;
+mod repaired;
+
+use std::fmt;
+use std::str::FromStr;
+
+pub use repaired::Repaired;
+use repaired::Rule;
+
+use crate::centring::kernel_to_squared;
+use crate::cones::spectral::decompose_centred;
+use crate::internal::budget::holding;
+use crate::internal::linalg::Eigen;
+use crate::internal::spec::Spec;
+use crate::{Context, Error, Guarantee, Matrix, Result, Rounding, SquaredDistances, Verdict};
+
+/// A way to move distances into a cone. It parses from, and prints as, its name in lower case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Repair {
+    /// `D + 2c` off the diagonal, for the least `c` that makes it Euclidean.
+    Lingoes,
+    /// `d + c` off the diagonal, for the least `c` that makes it Euclidean.
+    Cailliez,
+    /// `D^a`, for the largest `a ≤ 1` that makes it Euclidean.
+    Power,
+    /// The distances of the scalar products, with their negative eigenvalues set to 0.
+    Clip,
+    /// The squared Euclidean matrix nearest to `D` in Frobenius norm.
+    Nearest,
+    /// The metric nearest to `d` in Frobenius norm. It need not be Euclidean.
+    Metric,
+}
+
+impl Repair {
+    /// Every repair.
+    pub const ALL: &'static [Self] =
+        &[Self::Lingoes, Self::Cailliez, Self::Power, Self::Clip, Self::Nearest, Self::Metric];
+
+    /// The name in a spec.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lingoes => "lingoes",
+            Self::Cailliez => "cailliez",
+            Self::Power => "power",
+            Self::Clip => "clip",
+            Self::Nearest => "nearest",
+            Self::Metric => "metric",
+        }
+    }
+
+    /// Whether it is one formula for all distances, which [`Repaired::extend`] can apply to new ones.
+    pub fn extends(self) -> bool {
+        matches!(self, Self::Lingoes | Self::Cailliez | Self::Power)
+    }
+
+    /// Repairs the distances. To try several repairs, a [`Diagnosis`] shares the work.
+    ///
+    /// ```
+    /// use sch_core::{Context, Matrix, Repair, SquaredDistances};
+    ///
+    /// let cx = Context::new();
+    /// let d = Matrix::from_rows(&[[0.0, 1.0, 3.0], [1.0, 0.0, 1.0], [3.0, 1.0, 0.0]])?;
+    /// let repaired = Repair::Cailliez.apply(&SquaredDistances::from_distances(d, &cx)?, &cx)?;
+    /// assert!((repaired.parameter().unwrap() - 1.0).abs() < 1e-9);
+    /// # Ok::<(), sch_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Diagnosis::repair`].
+    pub fn apply(self, distances: &SquaredDistances, cx: &Context) -> Result<Repaired> {
+        match self {
+            Self::Metric => nearest_metric(distances, cx),
+            _ => Diagnosis::new(distances, cx)?.repair(self, cx),
+        }
+    }
+}
+
+/// The spectrum of some distances, from which come the verdict on them and their repairs.
+///
+/// ```
+/// use sch_core::{Context, Diagnosis, Matrix, Repair, Rounding, SquaredDistances};
+///
+/// let cx = Context::new();
+/// let ring = Matrix::from_fn(4, 4, |i, j| i.abs_diff(j).min(4 - i.abs_diff(j)) as f64);
+/// let ring = SquaredDistances::from_distances(ring, &cx)?;
+/// let diagnosis = Diagnosis::new(&ring, &cx)?;
+/// assert!(!diagnosis.euclidean(Rounding::EXACT).holds());
+/// assert!((diagnosis.repair(Repair::Power, &cx)?.parameter().unwrap() - 0.5).abs() < 1e-9);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Diagnosis<'a> {
+    distances: &'a SquaredDistances,
+    eigen: Eigen,
+}
+
+impl<'a> Diagnosis<'a> {
+    /// Decomposes the scalar products about the mean.
+    ///
+    /// # Errors
+    /// If the work is beyond a budget.
+    pub fn new(distances: &'a SquaredDistances, cx: &Context) -> Result<Self> {
+        Ok(Self { distances, eigen: decompose_centred(distances.squared(), cx)? })
+    }
+
+    /// Whether the distances are Euclidean.
+    pub fn euclidean(&self, rounding: Rounding) -> Verdict {
+        Verdict::new(&self.eigen, rounding, true)
+    }
+
+    /// Applies a repair. Distances that are in its cone already stay as they are.
+    ///
+    /// # Errors
+    /// If no power helps, an iteration does not converge, or the work is beyond a budget.
+    pub fn repair(&self, repair: Repair, cx: &Context) -> Result<Repaired> {
+        let (squared, verdict) = (self.distances.squared(), self.euclidean(Rounding::EXACT));
+        let cx = &holding(cx, squared.as_slice().len() as f64);
+        let rule = match (repair, verdict.witness()) {
+            (Repair::Metric, _) => return nearest_metric(self.distances, cx),
+            (Repair::Lingoes, None) => Rule::AddToSquared(0.0),
+            (Repair::Cailliez, None) => Rule::Add(0.0),
+            (Repair::Power, None) => Rule::Raise(1.0),
+            (Repair::Lingoes, Some(_)) => {
+                Rule::AddToSquared(-self.eigen.values[squared.rows() - 1])
+            }
+            (Repair::Cailliez, Some(witness)) => boundary::least_constant(squared, witness, cx)?,
+            (Repair::Power, Some(witness)) => boundary::largest_power(squared, witness, cx)?,
+            (Repair::Clip | Repair::Nearest, witness) => {
+                let result = match (repair, witness) {
+                    (_, None) => squared.clone(),
+                    (Repair::Clip, _) => clipped(&self.eigen, cx)?,
+                    _ => nearest::euclidean(squared, &self.eigen, cx)?,
+                };
+                return Ok(Repaired::new(repair, squared, result, Guarantee::Euclidean, None));
+            }
+        };
+        Ok(Repaired::new(
+            repair,
+            squared,
+            rule.applied_to(squared),
+            Guarantee::Euclidean,
+            Some(rule),
+        ))
+    }
+}
+
+fn nearest_metric(distances: &SquaredDistances, cx: &Context) -> Result<Repaired> {
+    let result = metric::nearest(distances, cx)?;
+    Ok(Repaired::new(Repair::Metric, distances.squared(), result, Guarantee::Unknown, None))
+}
+
+/// The squared distances of the positive part of some scalar products.
+fn clipped(eigen: &Eigen, cx: &Context) -> Result<Matrix> {
+    let mut matrix = eigen.positive_part(cx)?;
+    kernel_to_squared(&mut matrix);
+    Ok(matrix)
+}
+
+impl fmt::Display for Repair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Repair {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Spec::new(text).choose("repair", Self::ALL, |repair| repair.name())
+    }
+}

@@ -1,0 +1,164 @@
+//! The result of a repair.
+
+use crate::internal::evaluate::fill;
+use crate::internal::linalg::{dot, largest_magnitude, length, unit_scale};
+use crate::internal::simd::math::power;
+use crate::internal::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
+use crate::{
+    Context, Cross, Guarantee, Matrix, Repair, Result, SquaredDistances, Tile, invalid_parameter,
+};
+
+/// Repaired distances, and how far they were moved.
+#[derive(Clone, Debug)]
+pub struct Repaired {
+    repair: Repair,
+    distances: SquaredDistances,
+    rule: Option<Rule>,
+    change: f64,
+    distortion: f64,
+}
+
+impl Repaired {
+    pub(super) fn new(
+        repair: Repair,
+        before: &Matrix,
+        after: Matrix,
+        guarantee: Guarantee,
+        rule: Option<Rule>,
+    ) -> Self {
+        let rows = || before.iter_rows().zip(after.iter_rows());
+        let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
+            rows()
+                .map(|(old, new)| {
+                    old.iter().zip(new).map(|(old, new)| term(*old, *new)).sum::<f64>()
+                })
+                .sum()
+        };
+        let ratio = |part: f64, whole: f64| if part > 0.0 { (part / whole).sqrt() } else { 0.0 };
+        let unit = unit_scale(
+            largest_magnitude(before.as_slice()).max(largest_magnitude(after.as_slice())),
+        );
+        let size = length(before.as_slice()) * unit;
+        let change =
+            ratio(sum(&|old, new| ((new - old) * unit).powi(2)), 1.0) / size.max(f64::MIN_POSITIVE);
+        let best_scale = sum(&|old, new| old.sqrt() * new.sqrt()) / sum(&|_, new| new);
+        let distortion = ratio(
+            sum(&|old, new| (best_scale * new.sqrt() - old.sqrt()).powi(2)),
+            sum(&|old, _| old),
+        );
+        let distortion = if change == 0.0 { 0.0 } else { distortion };
+        Self {
+            repair,
+            distances: SquaredDistances::trusted(after, guarantee),
+            rule,
+            change,
+            distortion,
+        }
+    }
+
+    /// The new distances.
+    pub fn distances(&self) -> &SquaredDistances {
+        &self.distances
+    }
+
+    /// Gives up the new distances.
+    pub fn into_distances(self) -> SquaredDistances {
+        self.distances
+    }
+
+    /// The constant `c` or the power `a`, for a repair that has one.
+    pub fn parameter(&self) -> Option<f64> {
+        self.rule.map(|(Rule::AddToSquared(value) | Rule::Add(value) | Rule::Raise(value))| value)
+    }
+
+    /// `‖D′ − D‖/‖D‖` in Frobenius norm. [`Repair::Nearest`] makes this least.
+    pub fn change(&self) -> f64 {
+        self.change
+    }
+
+    /// The least `‖s·d′ − d‖/‖d‖` over scales `s`: the change of shape. It does not depend on units,
+    /// so it compares [`Repair::Power`] fairly with the others.
+    pub fn distortion(&self) -> f64 {
+        self.distortion
+    }
+
+    /// Repairs the distances from new objects in the same way. A constant is added to all of them,
+    /// zeros too.
+    ///
+    /// # Errors
+    /// Unless the repair [extends](Repair::extends).
+    pub fn extend<S: Cross>(&self, source: S) -> Result<impl Cross + use<S>> {
+        let rule = self.rule.ok_or_else(|| {
+            invalid_parameter!(
+                "the repair {} cannot extend to new objects; use lingoes, cailliez or power",
+                self.repair
+            )
+        })?;
+        Ok(Extended { source, rule })
+    }
+}
+
+/// A repair that is one formula.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Rule {
+    /// `D + 2c`.
+    AddToSquared(f64),
+    /// `(d + c)²`.
+    Add(f64),
+    /// `D^a`.
+    Raise(f64),
+}
+
+impl Elementwise for Rule {
+    #[inline(always)]
+    fn at<S: Arithmetic>(self, squared: Lanes<S>) -> Lanes<S> {
+        match self {
+            Self::AddToSquared(c) => squared + 2.0 * c,
+            Self::Add(c) => squared + (squared.sqrt() * 2.0 + c) * c,
+            Self::Raise(1.0) => squared,
+            Self::Raise(a) => power(squared, a),
+        }
+    }
+}
+
+impl Rule {
+    pub fn applied_to(self, squared: &Matrix) -> Matrix {
+        let mut result = squared.clone();
+        map_in_place(Isa::detect(), result.as_mut_slice(), self);
+        (0..result.rows()).for_each(|i| result[(i, i)] = 0.0);
+        result
+    }
+
+    /// `z′D′z`, which is positive if `z` witnesses that the result is not Euclidean.
+    pub fn quadratic_form(self, squared: &Matrix, z: &[f64]) -> f64 {
+        let mut row = Vec::new();
+        let terms = (1..z.len()).map(|i| {
+            row.clear();
+            row.extend_from_slice(&squared.row(i)[..i]);
+            map_in_place(Isa::detect(), &mut row, self);
+            2.0 * z[i] * dot(&row, &z[..i])
+        });
+        terms.sum()
+    }
+}
+
+struct Extended<S> {
+    source: S,
+    rule: Rule,
+}
+
+impl<S: Cross> Cross for Extended<S> {
+    fn shape(&self) -> (usize, usize) {
+        self.source.shape()
+    }
+
+    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        fill(&self.source, tile, cx)?;
+        tile.rows_mut().for_each(|(_, entries)| map_in_place(Isa::detect(), entries, self.rule));
+        Ok(())
+    }
+
+    fn work_per_entry(&self) -> f64 {
+        self.source.work_per_entry()
+    }
+}

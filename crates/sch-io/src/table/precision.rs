@@ -1,0 +1,83 @@
+//! Telling from its digits how a table was rounded.
+
+use super::Table;
+
+/// The numbers of each column whose digits are looked at.
+pub(super) const SAMPLED_NUMBERS: usize = 300;
+
+/// How some numbers were written.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Digits {
+    /// The most decimals, counting those that an exponent adds.
+    decimals: i32,
+    /// The most significant digits.
+    significant: i32,
+    /// How many have that many, and how many are not 0.
+    longest: usize,
+    counted: usize,
+}
+
+impl Digits {
+    pub fn of(number: &[u8]) -> Self {
+        let (mantissa, exponent) =
+            number.split_at(number.iter().position(|b| b"eE".contains(b)).unwrap_or(number.len()));
+        let exponent: i32 =
+            str::from_utf8(exponent).ok().and_then(|text| text.get(1..)?.parse().ok()).unwrap_or(0);
+        let decimals = mantissa
+            .iter()
+            .position(|b| b".,".contains(b))
+            .map_or(0, |mark| mantissa.len() - mark - 1);
+        let significant =
+            mantissa.iter().filter(|b| b.is_ascii_digit()).skip_while(|b| **b == b'0').count();
+        match significant {
+            0 => Self::default(),
+            _ => Self {
+                decimals: (decimals as i32).saturating_sub(exponent),
+                significant: significant as i32,
+                longest: 1,
+                counted: 1,
+            },
+        }
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        let significant = self.significant.max(other.significant);
+        let longest = [self, other]
+            .iter()
+            .filter(|own| own.significant == significant)
+            .map(|own| own.longest)
+            .sum();
+        Self {
+            decimals: self.decimals.max(other.decimals),
+            significant,
+            longest,
+            counted: self.counted + other.counted,
+        }
+    }
+}
+
+impl Table {
+    /// The step to which the largest numbers of these columns were rounded, or 0 if they seem exact.
+    /// They count as rounded if there are decimals and the largest shows four digits or more.
+    pub fn precision(&self, columns: &[usize]) -> f64 {
+        let digits =
+            columns.iter().fold(Digits::default(), |all, &k| all.with(self.columns[k].digits));
+        let values = self.numbers.iter_rows().flat_map(|row| columns.iter().map(|&k| row[k].abs()));
+        let largest = values.fold(0.0, f64::max);
+        let by_significant =
+            (largest.log10().floor() as i32).saturating_add(1 - digits.significant);
+        let by_decimals = digits.decimals.saturating_neg();
+        // If most numbers are equally long, they were rounded to significant digits, not decimals.
+        let power = if 2 * digits.longest > digits.counted {
+            by_significant.max(by_decimals)
+        } else {
+            by_decimals
+        };
+        let step: f64 = format!("1e{power}").parse().unwrap_or(0.0);
+        if digits.decimals > 0 && digits.significant >= 4 && largest >= 999.5 * step {
+            step
+        } else {
+            0.0
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Blocks of distances, costs or kernel values.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use sch_bernstein::Transform;
+use sch_core::internal::evaluate;
+use sch_core::{
+    Context, Error, Geometry, Matrix, Quantity, Result, invalid_data, invalid_parameter,
+};
+
+use crate::base::choose_measure;
+use crate::objects::Objects;
+use crate::{Dataset, Description, Measure, Recipe, Space};
+
+/// The numbers that a matrix can show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Values {
+    /// `d`.
+    Distance,
+    /// `D`.
+    Squared,
+    /// A measure's raw cost.
+    Cost,
+    /// `ln K`.
+    LogKernel,
+    /// The normalised kernel or, for a measure that is no kernel, `exp(−D)`.
+    Kernel,
+}
+
+/// Some rows of a matrix.
+#[derive(Debug)]
+pub struct Block {
+    /// The numbers.
+    pub values: Matrix,
+    /// The ids of the rows.
+    pub rows: Vec<String>,
+    /// The ids of the columns.
+    pub columns: Vec<String>,
+    /// How they were computed, in words.
+    pub steps: String,
+    /// Whether the distances that go with them are Euclidean by construction.
+    pub guaranteed: bool,
+    /// What the user should know about them.
+    pub warnings: Vec<String>,
+}
+
+impl Block {
+    /// The values from `others`, or else from `reference` itself, to `reference`, on which the recipe
+    /// is fitted. A range of rows that reaches past the end stops there.
+    ///
+    /// # Errors
+    /// If the values do not exist for this recipe, the two inputs do not match, the rows do not
+    /// exist, or the work is beyond a budget.
+    pub fn new(
+        reference: Dataset,
+        others: Option<Dataset>,
+        recipe: &Recipe,
+        values: Values,
+        rows: Option<Range<usize>>,
+        cx: &Context,
+    ) -> Result<Self> {
+        let about = reference.description.clone();
+        let own = others.as_ref().map_or(&about, |others| &others.description).clone();
+        let rows = match rows.unwrap_or(0..usize::MAX) {
+            rows if rows.start < own.ids.len() => rows.start..rows.end.min(own.ids.len()),
+            rows => {
+                return Err(invalid_parameter!(
+                    "there is no row {}; they run from 0 to {}",
+                    rows.start,
+                    own.ids.len() - 1
+                ));
+            }
+        };
+        if let Some(repair) = recipe.repair.filter(|repair| others.is_some() && !repair.extends()) {
+            return Err(invalid_parameter!(
+                "the repair {repair} cannot extend to other objects; use lingoes, cailliez or power"
+            ));
+        }
+        let explain = |error: Error, first_row: usize| {
+            let error = error.with_cross_ids(&own.ids[first_row..], &about.ids);
+            own.explain(error.with_feature_names(about.features.as_deref().unwrap_or_default()))
+        };
+        let others = others
+            .map(|others| align_features(others, &about))
+            .transpose()
+            .map_err(|error| explain(error, 0))?;
+        let finish = |values, steps, guaranteed, warnings| {
+            Ok(Self {
+                values,
+                rows: own.ids[rows.clone()].to_vec(),
+                columns: about.ids.clone(),
+                steps,
+                guaranteed,
+                warnings,
+            })
+        };
+
+        let measure =
+            choose_measure(&reference.objects, recipe).map_err(|error| about.explain(error))?;
+        let quantity = match values {
+            Values::Distance | Values::Squared => None,
+            Values::Cost => Some(Quantity::Cost),
+            Values::LogKernel => Some(Quantity::LogKernel),
+            Values::Kernel => Some(Quantity::NormalisedKernel),
+        };
+        match (quantity, measure, &reference.objects) {
+            (Some(quantity), Some(Measure::Cost(measure)), objects) => {
+                let comparison =
+                    measure.fit(objects.clone()).map_err(|error| about.explain(error))?;
+                if values != Values::Kernel || comparison.temperature() > 0.0 {
+                    require_raw(recipe)?;
+                    let guaranteed = recipe.geometry != Some(Geometry::Divergence)
+                        && comparison.is_positive_definite(others.as_ref());
+                    let table =
+                        comparison.table(quantity, others, rows.clone(), cx).map_err(|error| {
+                            match error.to_string().starts_with("columns") {
+                                true => about.explain(error),
+                                false => explain(error, rows.start),
+                            }
+                        });
+                    return finish(table?, measure.to_string(), guaranteed, Vec::new());
+                }
+            }
+            (Some(Quantity::NormalisedKernel), None, Objects::Kernel(kernel))
+                if others.is_none() =>
+            {
+                require_raw(recipe)?;
+                let normalised = kernel
+                    .clone()
+                    .normalised()
+                    .map_err(|error| about.explain(error))?
+                    .into_values();
+                let block = Matrix::from_rows(
+                    &rows.clone().map(|i| normalised.row(i)).collect::<Vec<_>>(),
+                )?;
+                return finish(block, "of the kernel, normalised".to_owned(), false, Vec::new());
+            }
+            (Some(Quantity::Cost | Quantity::LogKernel), ..) => {
+                return Err(invalid_parameter!(
+                    "only a measure with costs, such as stein, has cost and log-kernel values; ask for distance"
+                ));
+            }
+            _ => {}
+        }
+
+        let space = Space::new(reference, recipe, cx)?;
+        let source = space.transform().of(space.untransformed());
+        let squared = match others {
+            Some(others) => space
+                .query(others)
+                .and_then(|query| evaluate::rows(&query, rows.clone(), space.context())),
+            None if rows.len() == about.ids.len() => evaluate::symmetric(&source, space.context()),
+            None => evaluate::rows(&source, rows.clone(), space.context()),
+        };
+        let mut matrix = squared.map_err(|error| explain(error, 0))?;
+        match values {
+            Values::Distance => {
+                matrix.as_mut_slice().iter_mut().for_each(|entry| *entry = entry.sqrt())
+            }
+            Values::Kernel => {
+                matrix.as_mut_slice().iter_mut().for_each(|entry| *entry = (-*entry).exp())
+            }
+            _ => {}
+        }
+        finish(matrix, space.steps().to_owned(), space.guarantee().is_euclidean(), space.warnings())
+    }
+}
+
+fn require_raw(recipe: &Recipe) -> Result<()> {
+    if recipe.repair.is_none() && recipe.transform == Transform::identity() {
+        return Ok(());
+    }
+    Err(invalid_parameter!(
+        "costs and kernel values come before any repair or transformation; ask for distance or squared"
+    ))
+}
+
+/// Puts the features in the order of the reference's, if both inputs name them.
+fn align_features(others: Dataset, reference: &Description) -> Result<Objects> {
+    let (Some(names), Some(wanted)) = (&others.description.features, &reference.features) else {
+        return Ok(others.objects);
+    };
+    if names == wanted {
+        return Ok(others.objects);
+    }
+    let positions: HashMap<&String, usize> = names.iter().zip(0..).collect();
+    let known: HashSet<&String> = wanted.iter().collect();
+    let unshared = wanted.iter().find(|name| !positions.contains_key(name));
+    if let Some(name) = unshared.or(names.iter().find(|name| !known.contains(name))) {
+        return Err(invalid_data!(
+            "only one of it and {} has the feature {name:?}; add or drop it",
+            reference.name
+        ));
+    }
+    if positions.len() != names.len() || known.len() != wanted.len() {
+        return Err(invalid_data!(
+            "features are matched by name, but two have the same; rename one"
+        ));
+    }
+    let order: Vec<usize> = wanted.iter().map(|name| positions[name]).collect();
+    let reorder =
+        |points: &Matrix| Matrix::from_fn(points.rows(), order.len(), |i, k| points[(i, order[k])]);
+    Ok(match others.objects {
+        Objects::Points(points) => Objects::Points(reorder(&points)),
+        Objects::Sets(sets) => Objects::Sets(sets.iter().map(reorder).collect()),
+        other => other,
+    })
+}

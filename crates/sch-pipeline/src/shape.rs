@@ -1,0 +1,300 @@
+//! Deciding what a file's numbers are, and taking them out.
+
+use std::collections::HashSet;
+
+use sch_core::internal::budget::reserve;
+use sch_core::internal::linalg::largest_magnitude;
+use sch_core::internal::text::{counted, suggestion};
+use sch_core::{Context, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter};
+use sch_io::{Array, Content, Table};
+
+use crate::objects::Objects;
+use crate::{InputKind, Labels, Reading};
+
+/// Where in a file the objects are.
+pub(crate) struct Shape {
+    pub kind: InputKind,
+    rows: usize,
+    /// The rows of each set, if the objects are sets.
+    pub sets: Option<Vec<Vec<usize>>>,
+    /// Whether the kind was assumed for want of any sign.
+    assumed: bool,
+    pub ids: Vec<String>,
+    numbered: bool,
+    /// The positions of the features, or of a matrix's columns in the order of its rows.
+    pub columns: Vec<usize>,
+    pub features: Option<Vec<String>>,
+    ignored: Vec<String>,
+}
+
+impl Shape {
+    pub fn of(content: &Content, reading: &Reading) -> Result<Self> {
+        let mut shape = match content {
+            Content::Table(table) => Self::of_table(table, reading)?,
+            Content::Array(array) => Self::of_array(array, reading.kind)?,
+        };
+        let (rows, columns) = (shape.ids.len(), shape.columns.len());
+        if shape.kind != InputKind::Points && rows != columns {
+            return Err(invalid_data!(
+                "a matrix must be square, but this has {rows} rows and {columns} columns of numbers; \
+                 for rows of features, give --input points"
+            ));
+        }
+        if let Some(column) = &reading.group {
+            shape.gather_sets(content, column)?;
+        }
+        Ok(shape)
+    }
+
+    fn gather_sets(&mut self, content: &Content, column: &str) -> Result<()> {
+        let (Content::Table(table), InputKind::Points) = (content, self.kind) else {
+            return Err(invalid_parameter!("--group needs a table with a row for each point"));
+        };
+        let position = table.find(column)?.ok_or_else(|| {
+            let names: Vec<&str> = table.data_columns().map(|(_, column)| column.name()).collect();
+            invalid_parameter!("there is no column {column:?}; {}", suggestion(column, &names))
+        })?;
+        let names = Labels { column: column.to_owned(), values: table.text(position)?.to_vec() };
+        if let Some(row) = names.values.iter().position(String::is_empty) {
+            return Err(invalid_data!(
+                "line {}: the row belongs to no set; fill in {column:?}",
+                table.line(row)
+            ));
+        }
+        let (ids, set_of_row) = names.groups();
+        let mut sets = vec![Vec::new(); ids.len()];
+        set_of_row.iter().enumerate().for_each(|(row, &set)| sets[set].push(row));
+        (self.ids, self.sets, self.numbered) =
+            (ids.into_iter().map(str::to_owned).collect(), Some(sets), false);
+        Ok(())
+    }
+
+    fn numbered(kind: Option<InputKind>, rows: usize, columns: Vec<usize>) -> Self {
+        Self {
+            kind: kind.unwrap_or(InputKind::Points),
+            assumed: kind.is_none(),
+            rows,
+            sets: None,
+            ids: (1..=rows).map(|k| k.to_string()).collect(),
+            numbered: true,
+            columns,
+            features: None,
+            ignored: Vec::new(),
+        }
+    }
+
+    fn of_array(array: &Array, kind: Option<InputKind>) -> Result<Self> {
+        let (kind, rows, columns) = match array.shape[..] {
+            _ if array.values.is_empty() => return Err(invalid_data!("the array is empty")),
+            [rows, columns] => (kind, rows, columns),
+            [rows] if kind == Some(InputKind::Points) => (kind, rows, 1),
+            [pairs] if kind != Some(InputKind::Kernel) => {
+                let n = (2 * pairs).isqrt() + 1;
+                if n * (n - 1) != 2 * pairs {
+                    return Err(invalid_data!(
+                        "{pairs} values are not the n(n − 1)/2 of a condensed distance matrix; \
+                         for points on a line, give --input points"
+                    ));
+                }
+                (kind.or(Some(InputKind::Distances)), n, n)
+            }
+            _ => {
+                return Err(invalid_data!(
+                    "the array has shape {:?}; reshape it to two axes",
+                    array.shape
+                ));
+            }
+        };
+        Ok(Self::numbered(kind, rows, (0..columns).collect()))
+    }
+
+    fn of_table(table: &Table, reading: &Reading) -> Result<Self> {
+        let (kind, options) = (
+            reading.kind.or(reading.group.as_ref().map(|_| InputKind::Points)),
+            reading.table_options(),
+        );
+        let named: Vec<Option<usize>> =
+            options.named.iter().map(|name| table.find(name)).collect::<Result<_>>()?;
+        let free = table
+            .data_columns()
+            .filter(|(k, column)| !named.contains(&Some(*k)) && !column.is_called_label());
+        let numeric: Vec<usize> =
+            free.clone().filter(|(_, c)| c.is_numeric()).map(|(k, _)| k).collect();
+        let matrix = table.columns_of_ids().filter(|columns| {
+            let columns: HashSet<&usize> = columns.iter().collect();
+            kind != Some(InputKind::Points) && numeric.iter().all(|k| columns.contains(k))
+        });
+        let kind = kind.or(matrix.is_some().then_some(InputKind::Distances));
+        let mut shape = Self::numbered(kind, table.rows(), matrix.unwrap_or(numeric));
+        if shape.columns.is_empty() {
+            return Err(invalid_data!(
+                "there is no column of numbers when it is read as {}; check the separator",
+                table.dialect()
+            ));
+        }
+        let used: HashSet<&usize> = shape.columns.iter().collect();
+        shape.ignored =
+            free.filter(|(k, _)| !used.contains(k)).map(|(_, c)| c.name().to_owned()).collect();
+        let names: Vec<String> =
+            shape.columns.iter().map(|&k| table.column(k).name().to_owned()).collect();
+
+        if let Some(k) = names.iter().position(String::is_empty) {
+            return Err(invalid_data!(
+                "column {} has numbers but no name; name it, or put it first if it holds the ids",
+                shape.columns[k] + 1
+            ));
+        }
+        if let Some(ids) = table.ids().filter(|_| shape.assumed && table.has_header()) {
+            refuse_near_matrix(ids, &names)?;
+        }
+
+        let is_matrix = shape.kind != InputKind::Points;
+        match table.ids() {
+            Some(ids) => (shape.ids, shape.numbered) = (ids.to_vec(), false),
+            None if is_matrix
+                && table.has_header()
+                && names.len() == table.rows()
+                && all_differ(&names) =>
+            {
+                (shape.ids, shape.numbered) = (names.clone(), false);
+            }
+            None => {}
+        }
+        if is_matrix && table.has_header() && !shape.numbered {
+            require_same_order(&shape.ids, &names)?;
+        }
+        shape.features = (table.has_header() && !is_matrix).then_some(names);
+        Ok(shape)
+    }
+
+    pub fn describe(&self, count: usize) -> String {
+        let (objects, features) = (
+            counted(count, "object", "objects"),
+            counted(self.columns.len(), "feature", "features"),
+        );
+        match self.kind {
+            _ if self.sets.is_some() => format!(
+                "{} of {} points in all, with {features}",
+                counted(count, "set", "sets"),
+                self.rows
+            ),
+            InputKind::Points => format!("{objects} with {features}"),
+            InputKind::Distances | InputKind::Graph => format!("distances between {objects}"),
+            InputKind::Squared => format!("squared distances between {objects}"),
+            InputKind::Kernel => format!("a kernel on {objects}"),
+        }
+    }
+
+    pub fn remarks(&self, labels: Option<&Labels>) -> Vec<String> {
+        let mut parts = Vec::from_iter(self.numbered.then(|| "ids are row numbers".to_owned()));
+        let unused =
+            self.ignored.iter().filter(|name| labels.is_none_or(|labels| labels.column != **name));
+        let unused: Vec<String> = unused.map(|name| format!("{name:?}")).collect();
+        match unused.len() {
+            0 => {}
+            1..=5 => parts.push(format!("not used: {}", unused.join(", "))),
+            count => {
+                parts.push(format!("not used: {} and {} more", unused[..3].join(", "), count - 3))
+            }
+        }
+        parts
+    }
+
+    /// The objects, and the step to which a matrix was rounded.
+    pub fn extract(&self, content: Content, cx: &Context) -> Result<(Objects, f64)> {
+        let (n, width) = (self.rows, self.columns.len());
+        let precision = match &content {
+            _ if self.kind == InputKind::Points => 0.0,
+            Content::Table(table) => table.precision(&self.columns),
+            Content::Array(array) if array.dtype.ends_with("f4") => {
+                largest_magnitude(&array.values) * f64::from(f32::EPSILON)
+            }
+            Content::Array(_) => 0.0,
+        };
+        let matrix = match (content, self.kind) {
+            (Content::Table(table), InputKind::Points) => table.into_matrix(&self.columns)?,
+            (Content::Table(table), InputKind::Kernel) => table.into_square(&self.columns, None)?,
+            (Content::Table(table), _) => table.into_square(&self.columns, Some(0.0))?,
+            (Content::Array(array), _) if array.values.len() != n * width => {
+                expand(&array.values, n, cx)?
+            }
+            (Content::Array(array), _) => Matrix::from_vec(n, width, array.values)?,
+        };
+        if let Some(sets) = &self.sets {
+            let gather =
+                |rows: &Vec<usize>| Matrix::from_fn(rows.len(), width, |i, k| matrix[(rows[i], k)]);
+            return Ok((Objects::Sets(sets.iter().map(gather).collect()), 0.0));
+        }
+        let objects = match self.kind {
+            InputKind::Points if self.assumed && looks_like_distances(&matrix) => {
+                return Err(invalid_data!(
+                    "the table is square and symmetric with a zero diagonal, so it could be distances \
+                     or points; say which with --input distances, squared or points"
+                ));
+            }
+            InputKind::Points => Objects::Points(matrix),
+            InputKind::Distances | InputKind::Graph => {
+                Objects::Distances(SquaredDistances::from_distances(matrix, cx)?)
+            }
+            InputKind::Squared => Objects::Distances(SquaredDistances::from_squared(matrix, cx)?),
+            InputKind::Kernel => Objects::Kernel(Gram::new(matrix, cx)?),
+        };
+        Ok((objects, precision))
+    }
+}
+
+fn all_differ(names: &[String]) -> bool {
+    names.iter().collect::<HashSet<_>>().len() == names.len()
+}
+
+/// A matrix with a row of totals or a misspelt name must not pass for points.
+fn refuse_near_matrix(ids: &[String], names: &[String]) -> Result<()> {
+    let known: HashSet<&String> = names.iter().collect();
+    let shared = ids.iter().filter(|id| known.contains(id)).count();
+    if shared < 3 || 4 * shared < 3 * ids.len().max(names.len()) {
+        return Ok(());
+    }
+    let odd =
+        ids.iter().find(|id| !known.contains(id)).or(names.iter().find(|name| !ids.contains(name)));
+    Err(invalid_data!(
+        "this looks like a matrix, but {:?} does not name one row and one column; correct that, \
+         or give --input points",
+        odd.map_or("a repeated header", String::as_str)
+    ))
+}
+
+/// Columns whose names are not the ids are taken in order, unless a name shows that to be wrong.
+fn require_same_order(ids: &[String], names: &[String]) -> Result<()> {
+    let known: HashSet<&String> = ids.iter().collect();
+    let misplaced = ids.iter().zip(names).any(|(id, name)| id != name && known.contains(name));
+    let numbered_from_zero = names.iter().zip(0..).all(|(name, k)| *name == k.to_string());
+    match ids.iter().find(|id| misplaced && !numbered_from_zero && !names.contains(id)) {
+        Some(id) => {
+            Err(invalid_data!("the row {id:?} has no column of that name; correct the header"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// One wrong cell must not turn a distance matrix into points, so most pairs agreeing is enough.
+fn looks_like_distances(matrix: &Matrix) -> bool {
+    let n = matrix.rows();
+    if n < 2 || matrix.columns() != n {
+        return false;
+    }
+    let rounding = 1e-6 * largest_magnitude(matrix.as_slice());
+    let pairs = (0..n).flat_map(|i| (0..i).map(move |j| (matrix[(i, j)], matrix[(j, i)])));
+    let filled = pairs.filter(|pair| *pair != (0.0, 0.0));
+    let agreeing = filled.clone().filter(|(lower, upper)| (lower - upper).abs() <= rounding);
+    (0..n).all(|i| matrix[(i, i)].abs() <= rounding) && 2 * agreeing.count() >= filled.count()
+}
+
+/// The square form of SciPy's condensed upper triangle.
+fn expand(condensed: &[f64], n: usize, cx: &Context) -> Result<Matrix> {
+    reserve(cx, 1.5 * (n as f64).powi(2), format_args!("a {n} × {n} matrix"), "take a part of it")?;
+    let mut matrix = Matrix::zeros(n, n)?;
+    for ((i, j), value) in (0..n).flat_map(|i| (i + 1..n).map(move |j| (i, j))).zip(condensed) {
+        (matrix[(i, j)], matrix[(j, i)]) = (*value, *value);
+    }
+    Ok(matrix)
+}
