@@ -52,7 +52,8 @@ def compare(sch: str, job: dict[str, Any], repeats: int, folder: Path) -> bool:
     """Prints one row, and returns whether its targets were met."""
     data, result = folder / "input.npy", folder / "result.npy"
     worker("prepare", job["name"], data)
-    command = (sch, *job["arguments"].split(), data, "-o", result, "--quiet", "--threads", THREADS)
+    output = () if job["arguments"].startswith("check") else ("-o", result)
+    command = (sch, *job["arguments"].split(), data, *output, "--quiet", "--threads", THREADS)
     runs = [run(*command) for _ in range(repeats + 1)][1:]
     seconds = statistics.median(one.seconds for one in runs)
     peak = max(one.peak_mib for one in runs)

@@ -55,6 +55,11 @@ def kernel_pca_of_matrix(path: Path) -> Array:
     return np.asarray(model.eigenvalues_ / len(data))
 
 
+def abundances() -> Array:
+    random = np.random.default_rng(0)
+    return np.asarray(random.poisson(random.gamma(0.5, 4, (2000, 40))), dtype=np.float64)
+
+
 FROM_POINTS = "mds --dims 10 --transform gaussian:0.01"
 WORKLOADS = (
     Workload("mds-points", lambda: points(10_000, 50), FROM_POINTS, kernel_pca_of_points, 8),
@@ -77,4 +82,6 @@ WORKLOADS = (
         peak_limit_mib=2048,
     ),
     Workload("mds-untransformed", lambda: points(1_000_000, 20), "mds --dims 10"),
+    Workload("mds-dense", abundances, "mds --dims all --measure bray-curtis"),
+    Workload("check", abundances, "check --measure bray-curtis"),
 )

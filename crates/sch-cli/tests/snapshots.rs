@@ -70,6 +70,13 @@ fn transformation() {
 }
 
 #[test]
+fn repairs() {
+    let pointers =
+        ["/negative_share", "/lingoes", "/cailliez", "/largest_power", "/repairs/4/change"];
+    check("repairs", "check example:circles --measure manhattan", &pointers);
+}
+
+#[test]
 fn iris() {
     check("iris", "mds example:iris --transform power:0.5", &MAP);
     check("iris_landmarks", "mds example:iris --transform power:0.5 --solver landmark:50", &MAP);

@@ -73,6 +73,7 @@ fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64
         capacity,
         pass_work: entries * 2.0 * block as f64,
         passes: MOST_PASSES,
+        best_effort: false,
         seed: problem.seed,
     };
     let footprint = |search: &Search| {

@@ -134,8 +134,7 @@ fn examine(space: &Space, precision: f64) -> Result<Findings> {
     };
     let trial = |&repair: &Repair| {
         let most = match repair {
-            Repair::Nearest => 500,
-            Repair::Metric => 150,
+            Repair::Nearest | Repair::Metric => 500,
             _ => usize::MAX,
         };
         let outcome = match (n <= most).then(|| diagnosis.repair(repair, cx)) {

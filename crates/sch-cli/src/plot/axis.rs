@@ -22,8 +22,11 @@ impl Axis {
         let step = decimal(digit, power);
         let multiples = (values.0 / step).ceil() as i64..=(values.1 / step).floor() as i64;
         let ticks = multiples.take(30).map(|k| decimal(k.saturating_mul(digit), power));
-        let ticks =
-            ticks.map(|value| (value, Exact(value).to_string().replace('-', "−"))).collect();
+        let crowded = ticks.clone().any(|value| Exact(value.abs()).to_string().len() > 6);
+        let label = |value: f64| {
+            if crowded && value != 0.0 { format!("{value:e}") } else { Exact(value).to_string() }
+        };
+        let ticks = ticks.map(|value| (value, label(value).replace('-', "−"))).collect();
         Self { title: title.to_owned(), ticks, pixels, values }
     }
 

@@ -13,7 +13,7 @@ use crate::internal::linalg::{
     Cholesky, View, largest_magnitude, length, product, scale, unit_scale,
 };
 use crate::internal::task::Task;
-use crate::{Context, ErrorKind, Matrix, Result, invalid_data, not_converged};
+use crate::{Context, Matrix, Result, invalid_data, not_converged};
 
 const PRECISION: f64 = 1e-10;
 const MOST_ROUNDS: usize = 200;
@@ -84,10 +84,9 @@ impl Family<'_> {
                 }
             };
             let before = outside;
-            if let Some(factor) = factor.as_ref().filter(|_| inside - outside > precision)
-                && let Some(witness) = self.better_witness(factor, outside)?
-            {
-                outside = self.last_refuted(&witness, outside, inside);
+            if let Some(factor) = factor.as_ref().filter(|_| inside - outside > precision) {
+                outside =
+                    self.last_refuted(&self.better_witness(factor, outside)?, outside, inside);
             }
             // The lower bound converges fast, so its last step overstates what is left.
             stride = if succeeded {
@@ -140,8 +139,8 @@ impl Family<'_> {
         ends[0].0
     }
 
-    /// The `z` that makes `z′B(outside)z / z′B(inside)z` least.
-    fn better_witness(&self, factor: &Cholesky, outside: f64) -> Result<Option<Vec<f64>>> {
+    /// A `z` that makes `z′B(outside)z / z′B(inside)z` about least. Any `z` gives a true bound.
+    fn better_witness(&self, factor: &Cholesky, outside: f64) -> Result<Vec<f64>> {
         let mut pencil = Pencil { products: self.scalar_products(outside), factor, cx: self.cx };
         let pass_work = 8.0 * self.squared.as_slice().len() as f64;
         let search = Search {
@@ -151,20 +150,18 @@ impl Family<'_> {
             block: 4,
             capacity: 100,
             pass_work,
-            passes: 40,
+            passes: 12,
+            best_effort: true,
             seed: 0,
         };
-        let mut vectors = match search.run(&mut pencil, self.cx) {
-            Err(error) if error.kind() == ErrorKind::NotConverged => return Ok(None),
-            found => found?.leading.vectors,
-        };
+        let mut vectors = search.run(&mut pencil, self.cx)?.leading.vectors;
         factor.solve_transposed(&mut vectors);
         let mut witness = vectors.into_vec();
         let mean = witness.iter().sum::<f64>() / witness.len() as f64;
         witness.iter_mut().for_each(|entry| *entry -= mean);
         let unit = unit_scale(length(&witness));
         scale(&mut witness, unit);
-        Ok(Some(witness))
+        Ok(witness)
     }
 }
 

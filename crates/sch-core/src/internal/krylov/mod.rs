@@ -42,6 +42,8 @@ pub struct Search {
     pub pass_work: f64,
     /// The most products before giving up.
     pub passes: usize,
+    /// Whether the last pass ends the search with what it has, and not with an error.
+    pub best_effort: bool,
     /// The seed of the starting block.
     pub seed: u64,
 }
@@ -143,7 +145,7 @@ impl Search {
             let residuals: Vec<f64> = leaks.iter_rows().map(length).collect();
 
             let excess = self.excess(&ritz.values, &residuals);
-            if excess <= 1.0 {
+            if excess <= 1.0 || self.best_effort && pass == self.passes {
                 let pairs = self.pairs.min(size);
                 let vectors = basis.combine(&select_rows(&ritz.vectors, 0..pairs)?)?;
                 let values = ritz.values[..watched].iter().map(|value| value / unit).collect();
@@ -261,6 +263,7 @@ mod tests {
             capacity: 0,
             pass_work,
             passes: 999,
+            best_effort: false,
             seed: 0,
         }
     }
