@@ -8,7 +8,7 @@ use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibilit
 
 use crate::files;
 
-const LIBRARIES: [&str; 3] = ["sch-core", "sch-bernstein", "sch-mds"];
+const LIBRARIES: [&str; 4] = ["sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial"];
 
 pub fn listing() -> Result<String> {
     let mut text =

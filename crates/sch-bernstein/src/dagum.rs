@@ -24,9 +24,12 @@ fn integral(a: f64, ln_rate: f64) -> f64 {
     let half_cosine = ((1.0 - a) * FRAC_PI_2).sin();
     // As a nears 1 there is a sharp peak at v = 0, so nearby it is v that must be exact.
     let shift = if ln_rate < 50.0 { ln_rate } else { 0.0 };
-    let mut breaks = even_breaks(-3.0, 4.2, 1.2);
-    breaks.extend([ln_rate.min(0.0) - 45.0, -30.0, -20.0, -12.0, -6.0, ln_rate.min(4.2)]);
+    let mut breaks = even_breaks(-3.0, 4.8, 1.2);
+    breaks.extend([ln_rate.min(0.0) - 45.0, -30.0, -20.0, -12.0, -6.0, ln_rate.min(4.8)]);
     breaks.iter_mut().for_each(|t| *t -= shift);
+    let widths = std::iter::successors(Some(half_cosine), |width| Some(3.0 * width))
+        .take_while(|width| *width < 0.3);
+    breaks.extend(widths.filter(|_| ln_rate < 4.5).flat_map(|width| [-width, width]));
     breaks.sort_by(f64::total_cmp);
     let integrand = |moved: f64| {
         let (t, v) = (moved + shift, moved + (shift - ln_rate));

@@ -108,7 +108,14 @@ impl Transform {
                 (
                     sum(&|part| part.supremum),
                     slope,
-                    sum(&|part| (part.slope / slope).powi(2) * part.squared_curvature),
+                    terms
+                        .iter()
+                        .map(|(weight, part)| {
+                            weight * part.slope / slope
+                                * part.squared_curvature
+                                * (part.slope / slope)
+                        })
+                        .sum(),
                 )
             }
             Node::Composition(stages) => {

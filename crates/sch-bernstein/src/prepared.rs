@@ -42,7 +42,7 @@ impl Prepared {
             if !estimate.is_accurate() {
                 return Err(not_converged!(
                     "quadrature misses its tolerance of {TOLERANCE:e} at D = {squared:e}, by an error of \
-                     {:.0e}: an end of the density is too heavy to extrapolate; end the support sooner",
+                     {:.0e}: an end of the density is too heavy to extrapolate; use a closed form if there is one, or end the support sooner",
                     estimate.error / estimate.value
                 ));
             }

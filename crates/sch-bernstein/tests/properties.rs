@@ -128,6 +128,7 @@ fn limits_pass_through_compositions() -> Result<()> {
         ("gaussian:0.25 then power:0.5", 2.0, false),
         ("log:1 then rational:2", 0.5, true),
         ("sine+identity", f64::INFINITY, true),
+        ("1e-200*log:1", f64::INFINITY, true),
     ] {
         let geometry = spec.parse::<Transform>()?.geometry()?;
         assert_eq!(

@@ -56,6 +56,7 @@ fn every_row_of_the_table_is_the_integral_of_its_measure() {
         "dagum:0.1",
         "dagum:0.5",
         "dagum:0.99",
+        "dagum:0.999999999999",
         "2*gaussian:1+3*log:1",
     ] {
         let closed: Transform = spec.parse().unwrap();
@@ -146,6 +147,12 @@ fn singular_ends_jumps_and_peaks_are_integrated() {
     for (order, squared, want) in [(1, 0.0, PI), (2, 0.0, -2.0 * PI), (0, 1e4, PI / 3f64.sqrt())] {
         check("arcsine", &arcsine, order, squared, want);
     }
+    let spike = SpectralMeasure::new().table([
+        (4.0, 0.0),
+        (4.0 + 2f64.powi(-30), 1.0),
+        (4.0 + 2f64.powi(-29), 0.0),
+    ]);
+    check("spike", &Transform::from_measure(&spike).unwrap(), 1, 0.0, 2f64.powi(-30));
     let peak = density(|l| (-0.5 * ((l - 100.0) / 0.5).powi(2)).exp(), 0.0, INFINITY);
     check("peak", &Transform::from_measure(&peak).unwrap(), 1, 0.0, 0.5 * (2.0 * PI).sqrt());
 }

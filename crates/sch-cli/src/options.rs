@@ -37,15 +37,17 @@ pub struct Common {
 #[derive(Args)]
 #[command(next_help_heading = "From the input to distances")]
 pub struct Input {
-    /// A CSV, TSV or .npy file, - for standard input, or example:NAME
+    /// A table, a .npy, .ts, FASTA or tree file, - for standard input, or example:NAME
     #[arg(value_name = "INPUT", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
     pub file: String,
     /// What the numbers are [default: distances if the row ids are the column names, else points]
     #[arg(long = "input", value_name = "KIND", value_parser = choice(KINDS))]
     kind: Option<InputKind>,
-    /// How two objects are compared: euclidean (default), manhattan, chord, standardised,
-    /// mahalanobis[:within], bray-curtis, jaccard, hellinger, chi-square, stein or
-    /// generalised-variance
+    /// How two objects are compared; the first of each kind is its default.
+    /// Vectors: euclidean, manhattan, chord, standardised, mahalanobis[:within], bray-curtis,
+    /// jaccard, hellinger, chi-square, stein. Series: gak, dtw, soft-dtw. Strings: levenshtein,
+    /// alignment. Trees: tree-edit. Sets: assignment, generalised-variance. Rows as histograms:
+    /// transport, northwest. Parameters follow as in dtw:band=5,temperature=0.1
     #[arg(long, value_name = "SPEC")]
     measure: Option<Measure>,
     /// How a kernel becomes distances: normalised, feature or divergence [default: normalised, or
@@ -72,6 +74,9 @@ pub struct Input {
     /// Columns to leave out
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     drop: Vec<String>,
+    /// Whether the first row is a header, for a table in which that is ambiguous
+    #[arg(long, value_name = "ANSWER", value_parser = choice(&[("yes", true), ("no", false)]))]
+    header: Option<bool>,
     /// The decimal mark, for a file in which it is ambiguous
     #[arg(long, value_name = "MARK", value_parser = choice(MARKS))]
     decimal: Option<Decimal>,
@@ -102,6 +107,8 @@ impl Input {
             dropped: self.drop.clone(),
             metadata: self.metadata.clone(),
             decimal: self.decimal,
+            header: self.header,
+            expected: self.measure.as_ref().map(Measure::expected).unwrap_or_default(),
             seed: console.seed(),
         };
         Dataset::load(file, &reading, console.context())
@@ -115,6 +122,7 @@ impl Input {
             geometry: self.geometry,
             repair: self.repair,
             transform,
+            seed: console.seed(),
         })
     }
 }

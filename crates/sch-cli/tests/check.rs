@@ -41,7 +41,8 @@ fn a_broken_triangle_is_explained_and_priced() {
 #[test]
 fn printed_precision_is_detected_and_carried_through_a_transformation() {
     type Print = fn(f64) -> String;
-    let cases: [(Print, f64); 3] = [
+    let cases: [(Print, f64); 4] = [
+        (|d| (d as f32).to_string(), 1e-5),
         (|d| format!("{d:.3}"), 1e-3),
         (|d| format!("{d:.4e}"), 1e-3),
         (|d| format!("{d:.0}"), 0.0),
@@ -67,11 +68,18 @@ fn printed_precision_is_detected_and_carried_through_a_transformation() {
 }
 
 #[test]
+fn an_exponent_does_not_hide_the_rounding() {
+    let folder = Folder::with(&[("d.csv", &spiral(|d| format!("{:.3e}", d * 1e6)))]);
+    assert_eq!(folder.json("check d.csv --input distances")["rank"], 2);
+}
+
+#[test]
 fn an_edge_list_keeps_its_first_edge_unless_that_is_a_header() {
     for (text, far) in [
         ("a,b\nb,c\n", 2.0),
         ("from,to\na,b\nb,c\n", 2.0),
         ("1 2\n2 3\n", 2.0),
+        ("from,to,length\na,b,1\nb,to,2\n", 3.0),
         ("a;b;1,5\nb;c;2\n", 3.5),
         ("\"\",\"from\",\"to\",\"km\"\n\"1\",\"a\",\"b\",1.5\n\"2\",\"b\",\"c\",2\n", 3.5),
     ] {

@@ -77,6 +77,15 @@ fn repairs() {
 }
 
 #[test]
+fn families() {
+    check("series", "mds example:series", &MAP);
+    check("strings", "mds example:strings --measure alignment:temperature=8", &MAP);
+    check("trees", "mds example:trees --measure tree-edit:temperature=1", &MAP);
+    check("sets", "mds example:sets", &MAP);
+    check("histograms", "mds example:histograms --measure northwest:temperature=3", &MAP);
+}
+
+#[test]
 fn iris() {
     check("iris", "mds example:iris --transform power:0.5", &MAP);
     check("iris_landmarks", "mds example:iris --transform power:0.5 --solver landmark:50", &MAP);

@@ -232,3 +232,14 @@ fn graphs_must_be_connected_and_have_lengths() {
         assert!(error.to_string().contains(words), "{error}");
     }
 }
+
+#[test]
+fn twins_stay_at_exactly_zero() -> Result<()> {
+    let source = noisy(&mut Random::new(8), 20, 1.0).into_distances();
+    let doubled = distances(Matrix::from_fn(33, 33, |i, j| source[(i % 20, j % 20)]));
+    for repair in [Repair::Clip, Repair::Nearest] {
+        let repaired = repair.apply(&doubled, &Context::new())?.into_distances();
+        assert!((0..13).all(|i| repaired.squared()[(i, i + 20)] == 0.0), "{repair}");
+    }
+    Ok(())
+}

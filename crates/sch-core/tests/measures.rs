@@ -82,3 +82,15 @@ fn undefined_measures_name_the_culprit() {
         assert!(message.contains(expected), "{measure}: {message}");
     }
 }
+
+#[test]
+fn proportional_rows_have_exactly_the_same_profile() -> Result<()> {
+    let rows = [[1.0, 2.0, 3.0], [0.1, 0.2, 0.3], [0.7, 1.4, 2.1], [5.0, 0.0, 1.0]];
+    for measure in [Chord, Hellinger, ChiSquare] {
+        assert_eq!(
+            distances(&PointSpace::new(table(&rows), &measure, &Context::new())?).row(0)[..3],
+            [0.0; 3]
+        );
+    }
+    Ok(())
+}

@@ -56,7 +56,19 @@ pub fn write_matrix(out: &mut dyn Write, format: Format, table: Labelled<'_>) ->
         Format::Csv => b',',
         Format::Tsv => b'\t',
     };
-    let mut out = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
+    // Quotes keep a reader from taking another separator, in the names, for this one.
+    let mut texts = table
+        .rows
+        .iter()
+        .chain(table.columns)
+        .chain(table.labels.map_or(&[][..], |(_, labels)| labels));
+    let quoting = if texts.any(|text| text.contains([';', '|', '\t', ','])) {
+        csv::QuoteStyle::NonNumeric
+    } else {
+        csv::QuoteStyle::Necessary
+    };
+    let mut out =
+        csv::WriterBuilder::new().delimiter(delimiter).quote_style(quoting).from_writer(out);
     let guarded = |text: &str| format!("{}{text}", if needs_apostrophe(text) { "'" } else { "" });
     let names = table.columns.iter().map(String::as_str).chain(table.labels.map(|(name, _)| name));
     out.write_record([table.corner].into_iter().chain(names).map(guarded))?;

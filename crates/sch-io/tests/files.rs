@@ -15,7 +15,7 @@ fn content(bytes: impl Into<Vec<u8>>) -> Result<Content> {
 fn table(bytes: impl Into<Vec<u8>>) -> Result<Table> {
     match content(bytes)? {
         Content::Table(table) => Ok(*table),
-        Content::Array(_) => panic!("not a table"),
+        _ => panic!("not a table"),
     }
 }
 
@@ -39,6 +39,7 @@ fn dialects_make_no_difference() {
         POINTS.replace('\n', "\r"),
         POINTS.replace(',', ";").replace('.', ","),
         tabs.replace('.', ","),
+        "id x y\na 0,5 0,0\nb 4,5 0,0\nc 0,5 3,0\n".to_owned(),
         POINTS.replace(',', " , "),
         POINTS.replace(',', "   "),
         POINTS.replace('\n', ",\n"),
@@ -75,6 +76,7 @@ fn faults_name_their_line_and_column() {
         ("1,NA\n3,4\n5,6\n".to_owned(), "line 1, column \"2\""),
         (POINTS.replacen('\n', "\n-,cm,cm\n", 1), "line 2, column \"x\": \"cm\""),
         ("x,y\n,1\n2,3\n".to_owned(), "line 2, column \"x\": the cell is empty"),
+        ("site,2019,2020,2021\na,1,2,3\nb,4,5,6\nc,7,8,10\n".to_owned(), "--header"),
         ("id,x\n".to_owned(), "no rows"),
         ("\n \n".to_owned(), "is empty"),
     ] {
@@ -108,9 +110,14 @@ fn ids_and_numbers_survive_a_round_trip() -> Result<()> {
     for format in [Format::Csv, Format::Tsv] {
         let mut bytes = Vec::new();
         write_matrix(&mut bytes, format, labelled).unwrap();
-        assert!(String::from_utf8_lossy(&bytes).contains("\n'=1+1"));
+        assert!(String::from_utf8_lossy(&bytes).contains("\n\"'=1+1"));
         assert_eq!(points(bytes)?, (rows.to_vec(), values.as_slice().to_vec()));
     }
+    let (taxa, mut bytes) = (["a;x", "b;y"].map(String::from), Vec::new());
+    let square =
+        Labelled { rows: &taxa, columns: &taxa, values: &Matrix::zeros(2, 2)?, ..labelled };
+    write_matrix(&mut bytes, Format::Csv, square).unwrap();
+    assert_eq!(points(bytes)?.0, taxa);
     assert_eq!(points(&b"id,x\nZ\xfcrich,1\n"[..])?.0, ["Zürich"]);
     Ok(())
 }

@@ -96,12 +96,15 @@ impl<'a> Sheet<'a> {
 }
 
 pub(crate) fn read_metadata(name: &str, options: &TableOptions, cx: &Context) -> Result<Table> {
-    let options = TableOptions { keep_all_text: true, ..options.clone() };
+    let options = TableOptions {
+        keep_all_text: true,
+        expected: sch_io::Expected::Numbers,
+        header: None,
+        ..options.clone()
+    };
     match sch_io::read(&origin(name, 0)?, &options, cx)? {
         Content::Table(mut table) => table.insist_on_ids(&options).map(|()| *table),
-        Content::Array(_) => {
-            Err(invalid_data!("metadata must be a table with ids, such as a CSV file"))
-        }
+        _ => Err(invalid_data!("metadata must be a table with ids, such as a CSV file")),
     }
 }
 

@@ -28,9 +28,10 @@ pub(crate) fn choose_measure(objects: &Objects, recipe: &Recipe) -> Result<Optio
         (Objects::Distances(_) | Objects::Kernel(_), None) => Ok(None),
         (_, Some(measure)) => Ok(Some(measure.clone())),
         (Objects::Points(_), None) => Ok(Some(Measure::Vector(VectorMeasure::Euclidean))),
-        (Objects::Sets(_), None) => {
-            Err(invalid_parameter!("sets need a measure, such as generalised-variance"))
-        }
+        (Objects::Sets(_), None) => "assignment".parse().map(Some),
+        (Objects::Series(_), None) => "gak".parse().map(Some),
+        (Objects::Strings(_), None) => "levenshtein".parse().map(Some),
+        (Objects::Trees(_), None) => "tree-edit".parse().map(Some),
     }
 }
 
@@ -44,13 +45,11 @@ impl Base {
     ) -> Result<(Self, String)> {
         let (base, words) = match (choose_measure(&objects, recipe)?, objects) {
             (Some(Measure::Cost(measure)), objects) => {
-                let (comparison, geometry) =
-                    (measure.fit(objects)?, recipe.geometry.unwrap_or_default());
-                let words = if comparison.temperature() > 0.0 {
-                    format!("{measure}, {geometry}")
-                } else {
-                    measure.to_string()
-                };
+                let (comparison, mut words) = measure.fit(objects, about, recipe.seed, cx)?;
+                let geometry = recipe.geometry.unwrap_or_default();
+                if comparison.temperature() > 0.0 {
+                    words += &format!(", {geometry}");
+                }
                 (Self::Costs { space: comparison.space(geometry, cx)?, comparison }, words)
             }
             (Some(measure), objects) => (

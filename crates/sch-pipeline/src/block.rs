@@ -106,8 +106,9 @@ impl Block {
         };
         match (quantity, measure, &reference.objects) {
             (Some(quantity), Some(Measure::Cost(measure)), objects) => {
-                let comparison =
-                    measure.fit(objects.clone()).map_err(|error| about.explain(error))?;
+                let (comparison, steps) = measure
+                    .fit(objects.clone(), &about, recipe.seed, cx)
+                    .map_err(|error| about.explain(error))?;
                 if values != Values::Kernel || comparison.temperature() > 0.0 {
                     require_raw(recipe)?;
                     let guaranteed = recipe.geometry != Some(Geometry::Divergence)
@@ -119,7 +120,7 @@ impl Block {
                                 false => explain(error, rows.start),
                             }
                         });
-                    return finish(table?, measure.to_string(), guaranteed, Vec::new());
+                    return finish(table?, steps, guaranteed, Vec::new());
                 }
             }
             (Some(Quantity::NormalisedKernel), None, Objects::Kernel(kernel))
@@ -138,7 +139,7 @@ impl Block {
             }
             (Some(Quantity::Cost | Quantity::LogKernel), ..) => {
                 return Err(invalid_parameter!(
-                    "only a measure with costs, such as stein, has cost and log-kernel values; ask for distance"
+                    "only a measure with costs, such as dtw, has cost and log-kernel values; ask for distance"
                 ));
             }
             _ => {}

@@ -2,12 +2,13 @@
 
 use sch_core::internal::text::counted;
 use sch_core::{Context, Error, Result, SquaredDistances, invalid_data};
-use sch_io::{Content, Decimal, Origin, TableOptions};
+use sch_io::{Content, Decimal, Expected, Origin, TableOptions};
 
 use crate::annotations::{Sheet, Sheets, read_metadata};
 use crate::graph::Graph;
 use crate::objects::Objects;
 use crate::shape::Shape;
+use crate::structured::Found;
 use crate::{Example, InputKind, Labels};
 
 /// How to read an input.
@@ -25,6 +26,10 @@ pub struct Reading {
     pub dropped: Vec<String>,
     /// A table of more columns, joined by id.
     pub metadata: Option<String>,
+    /// The kind of object that the measure compares.
+    pub expected: Expected,
+    /// Whether the first row is a header, if the file should not be left to tell.
+    pub header: Option<bool>,
     /// The decimal mark.
     pub decimal: Option<Decimal>,
     /// The seed of a generated example.
@@ -37,6 +42,8 @@ impl Reading {
         TableOptions {
             named: named.cloned().collect(),
             decimal: self.decimal,
+            header: self.header,
+            expected: self.expected,
             ..TableOptions::default()
         }
     }
@@ -136,24 +143,79 @@ impl Dataset {
     /// If a file cannot be read or makes no sense, or a named column or an id is missing.
     pub fn load(input: &str, reading: &Reading, cx: &Context) -> Result<Self> {
         let name = if input == "-" { "standard input" } else { input };
-        let bare = reading.kind == Some(InputKind::Graph);
-        let options = TableOptions { bare, keep_all_text: bare, ..reading.table_options() };
-        let content = sch_io::read(&origin(input, reading.seed)?, &options, cx)
-            .map_err(|error| error.within(name))?;
-        if bare {
-            Self::of_graph(name, &content, reading, cx)
-        } else {
-            Self::of_numbers(name, content, reading, cx)
+        let example = input.strip_prefix("example:").map(Example::named).transpose()?;
+        let group =
+            reading.group.clone().or(example.and_then(|example| example.group).map(str::to_owned));
+        let graph = reading.kind == Some(InputKind::Graph);
+        let ucr = ["_TRAIN.TSV", "_TEST.TSV"]
+            .iter()
+            .any(|end| name.to_uppercase().trim_end_matches(".GZ").ends_with(end));
+        let expected = match reading.expected {
+            _ if graph => Expected::Edges,
+            _ if group.is_some() => Expected::Sets,
+            Expected::Anything if reading.kind.is_some() => Expected::Numbers,
+            expected => expected,
+        };
+        let reading = &Reading { expected, group, ..reading.clone() };
+        let read = |options: &TableOptions| {
+            sch_io::read(&origin(input, reading.seed)?, options, cx)
+                .map_err(|error| error.within(name))
+        };
+        let bare = TableOptions { header: Some(false), anonymous: true, ..reading.table_options() };
+        if graph {
+            return Self::of_graph(
+                name,
+                &read(&TableOptions { keep_all_text: true, ..bare })?,
+                reading,
+                cx,
+            );
         }
+        // The archive's files have no header, so a table that has one only shares their name.
+        let mut content = read(&TableOptions {
+            expected: if ucr { Expected::Series } else { expected },
+            ..reading.table_options()
+        })?;
+        let ucr = ucr
+            && reading.kind.is_none()
+            && matches!(&content, Content::Table(table) if !table.has_header());
+        if ucr {
+            content = read(&TableOptions { expected: Expected::Series, ..bare })?;
+        }
+        match Found::of(&content, reading, ucr).map_err(|error| error.within(name))? {
+            Some(found) => Self::of_structured(name, &content, found, reading, cx),
+            None => Self::of_numbers(name, content, reading, cx),
+        }
+    }
+
+    fn of_structured(
+        name: &str,
+        content: &Content,
+        found: Found,
+        reading: &Reading,
+        cx: &Context,
+    ) -> Result<Self> {
+        let (ids, words) = found.describe();
+        let mut description = Description::new(name, &format_of(content), InputKind::Points, ids);
+        let sheet = if let Content::Table(table) = content {
+            Some(Sheet::own(name, table, None))
+        } else {
+            None
+        };
+        let dropped = reading.dropped.iter().cloned().chain(found.column).collect();
+        description.labels = found.labels;
+        description.annotate(sheet, &Reading { dropped, ..reading.clone() }, cx)?;
+        description
+            .summarise(words, found.ids.is_none().then(|| "ids are their numbers".to_owned()));
+        Ok(Self { description, objects: found.objects })
     }
 
     fn of_numbers(name: &str, content: Content, reading: &Reading, cx: &Context) -> Result<Self> {
         let mut shape = Shape::of(&content, reading).map_err(|error| error.within(name))?;
-        let (format, sheet) = match &content {
-            Content::Table(table) => {
-                (table.dialect().to_owned(), Some(Sheet::own(name, table, shape.sets.as_deref())))
-            }
-            Content::Array(array) => (format!("NumPy array of {}", array.dtype), None),
+        let format = format_of(&content);
+        let sheet = if let Content::Table(table) = &content {
+            Some(Sheet::own(name, table, shape.sets.as_deref()))
+        } else {
+            None
         };
         let mut description =
             Description::new(name, &format, shape.kind, std::mem::take(&mut shape.ids));
@@ -189,6 +251,15 @@ impl Dataset {
         let distances = SquaredDistances::from_graph(n, &edges, cx)
             .map_err(|error| description.explain(error))?;
         Ok(Self { objects: Objects::Distances(distances), description })
+    }
+}
+
+fn format_of(content: &Content) -> String {
+    match content {
+        Content::Table(table) => table.dialect().to_owned(),
+        Content::Array(array) => format!("NumPy array of {}", array.dtype),
+        Content::Series(records) => records.format.to_owned(),
+        Content::Strings(records) | Content::Trees(records) => records.format.to_owned(),
     }
 }
 

@@ -31,13 +31,19 @@ impl Graph {
             }
         };
         let is_word = |cell: &String| cell.replace(',', ".").parse::<f64>().is_err();
+        let is_title = |cell: &String| {
+            cell.chars().all(char::is_alphabetic)
+                && !["", "NA", "NULL"].contains(&cell.to_uppercase().as_str())
+        };
         // In a connected graph, one end of the first edge turns up again.
         let recurs = |name: &String| from[1..].contains(name) || to[1..].contains(name);
         let stands_apart = from.len() > 1
             && [&from[0], &to[0]].into_iter().all(|name| is_word(name) && !recurs(name));
         let has_header = numbered
             || lengths.map_or(Ok(stands_apart), |k| {
-                table.text(k).map(|cells| is_word(&cells[0]) && stands_apart)
+                table
+                    .text(k)
+                    .map(|cells| is_word(&cells[0]) && (stands_apart || is_title(&cells[0])))
             })?;
         let rows = usize::from(has_header)..from.len();
         let lengths = lengths

@@ -1,5 +1,6 @@
 //! The kinds of object that an input can hold.
 
+use sch_combinatorial::Tree;
 use sch_core::{Error, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter};
 
 /// What the numbers of an input are.
@@ -23,6 +24,9 @@ pub(crate) enum Objects {
     Distances(SquaredDistances),
     Kernel(Gram),
     Sets(Vec<Matrix>),
+    Series(Vec<Matrix>),
+    Strings(Vec<String>),
+    Trees(Vec<Tree>),
 }
 
 impl Objects {
@@ -32,7 +36,11 @@ impl Objects {
             Self::Distances(distances) => distances.squared().as_slice().len(),
             Self::Points(points) => 2 * points.as_slice().len(),
             Self::Kernel(kernel) => 2 * kernel.values().as_slice().len(),
-            Self::Sets(sets) => 2 * sets.iter().map(|set| set.as_slice().len()).sum::<usize>(),
+            Self::Sets(all) | Self::Series(all) => {
+                2 * all.iter().map(|one| one.as_slice().len()).sum::<usize>()
+            }
+            Self::Strings(strings) => strings.iter().map(String::len).sum(),
+            Self::Trees(trees) => trees.iter().map(|tree| 24 * tree.labels().len()).sum(),
         }) as f64
     }
 
@@ -41,6 +49,9 @@ impl Objects {
             Self::Points(_) => "rows of numbers",
             Self::Distances(_) | Self::Kernel(_) => "a matrix",
             Self::Sets(_) => "sets of points",
+            Self::Series(_) => "time series",
+            Self::Strings(_) => "strings",
+            Self::Trees(_) => "trees",
         };
         invalid_parameter!("it holds {found}, but the measure needs {wanted}")
     }
@@ -48,7 +59,10 @@ impl Objects {
     pub fn into_points(self) -> Result<Matrix> {
         match self {
             Self::Points(points) => Ok(points),
-            other => Err(other.mismatch("one row of numbers for each object")),
+            Self::Series(series) if series.iter().all(|one| one.shape() == series[0].shape()) => {
+                Matrix::from_rows(&series.iter().map(Matrix::as_slice).collect::<Vec<_>>())
+            }
+            other => Err(other.mismatch("equally many numbers for each object")),
         }
     }
 
@@ -61,7 +75,7 @@ impl Objects {
 
     pub fn into_sets(self) -> Result<Vec<Matrix>> {
         match self {
-            Self::Sets(sets) => Ok(sets),
+            Self::Sets(sets) | Self::Series(sets) => Ok(sets),
             other => {
                 Err(other
                     .mismatch("sets; name the column that gathers rows into sets with --group"))
@@ -69,9 +83,34 @@ impl Objects {
         }
     }
 
+    pub fn into_series(self) -> Result<Vec<Matrix>> {
+        match self {
+            Self::Series(series) | Self::Sets(series) => Ok(series),
+            other => Err(other.mismatch("time series")),
+        }
+    }
+
+    pub fn into_strings(self) -> Result<Vec<String>> {
+        match self {
+            Self::Strings(strings) => Ok(strings),
+            other => Err(other.mismatch("strings")),
+        }
+    }
+
+    pub fn into_trees(self) -> Result<Vec<Tree>> {
+        match self {
+            Self::Trees(trees) => Ok(trees),
+            other => Err(other.mismatch("trees")),
+        }
+    }
+
+    pub fn into_histograms(self) -> Result<Vec<Vec<f64>>> {
+        Ok(self.into_points()?.iter_rows().map(<[f64]>::to_vec).collect())
+    }
+
     /// Reads each row as a flattened square matrix.
     pub fn into_square_matrices(self) -> Result<Vec<Matrix>> {
-        if let Self::Sets(matrices) = self {
+        if let Self::Sets(matrices) | Self::Series(matrices) = self {
             return Ok(matrices);
         }
         let points = self.into_points()?;

@@ -32,6 +32,7 @@ impl Shape {
         let mut shape = match content {
             Content::Table(table) => Self::of_table(table, reading)?,
             Content::Array(array) => Self::of_array(array, reading.kind)?,
+            _ => return Err(not_numbers()),
         };
         let (rows, columns) = (shape.ids.len(), shape.columns.len());
         if shape.kind != InputKind::Points && rows != columns {
@@ -75,7 +76,7 @@ impl Shape {
             assumed: kind.is_none(),
             rows,
             sets: None,
-            ids: (1..=rows).map(|k| k.to_string()).collect(),
+            ids: row_numbers(rows),
             numbered: true,
             columns,
             features: None,
@@ -100,7 +101,7 @@ impl Shape {
             }
             _ => {
                 return Err(invalid_data!(
-                    "the array has shape {:?}; reshape it to two axes",
+                    "the array has shape {:?}; reshape it to two axes, or three for series",
                     array.shape
                 ));
             }
@@ -109,15 +110,8 @@ impl Shape {
     }
 
     fn of_table(table: &Table, reading: &Reading) -> Result<Self> {
-        let (kind, options) = (
-            reading.kind.or(reading.group.as_ref().map(|_| InputKind::Points)),
-            reading.table_options(),
-        );
-        let named: Vec<Option<usize>> =
-            options.named.iter().map(|name| table.find(name)).collect::<Result<_>>()?;
-        let free = table
-            .data_columns()
-            .filter(|(k, column)| !named.contains(&Some(*k)) && !column.is_called_label());
+        let kind = reading.kind.or(reading.group.as_ref().map(|_| InputKind::Points));
+        let free = free_columns(table, reading)?.into_iter().map(|k| (k, table.column(k)));
         let numeric: Vec<usize> =
             free.clone().filter(|(_, c)| c.is_numeric()).map(|(k, _)| k).collect();
         let matrix = table.columns_of_ids().filter(|columns| {
@@ -209,7 +203,7 @@ impl Shape {
             Content::Array(array) if array.dtype.ends_with("f4") => {
                 largest_magnitude(&array.values) * f64::from(f32::EPSILON)
             }
-            Content::Array(_) => 0.0,
+            _ => 0.0,
         };
         let matrix = match (content, self.kind) {
             (Content::Table(table), InputKind::Points) => table.into_matrix(&self.columns)?,
@@ -219,6 +213,7 @@ impl Shape {
                 expand(&array.values, n, cx)?
             }
             (Content::Array(array), _) => Matrix::from_vec(n, width, array.values)?,
+            _ => return Err(not_numbers()),
         };
         if let Some(sets) = &self.sets {
             let gather =
@@ -241,6 +236,24 @@ impl Shape {
         };
         Ok((objects, precision))
     }
+}
+
+pub(crate) fn row_numbers(rows: usize) -> Vec<String> {
+    (1..=rows).map(|k| k.to_string()).collect()
+}
+
+/// The columns that are neither ids nor labels, and that no option names.
+pub(crate) fn free_columns(table: &Table, reading: &Reading) -> Result<Vec<usize>> {
+    let named: Vec<Option<usize>> =
+        reading.table_options().named.iter().map(|name| table.find(name)).collect::<Result<_>>()?;
+    let free = table
+        .data_columns()
+        .filter(|(k, column)| !named.contains(&Some(*k)) && !column.is_called_label());
+    Ok(free.map(|(position, _)| position).collect())
+}
+
+fn not_numbers() -> sch_core::Error {
+    invalid_data!("this is no table of numbers")
 }
 
 fn all_differ(names: &[String]) -> bool {

@@ -25,6 +25,8 @@ pub struct Recipe {
     pub repair: Option<Repair>,
     /// What is then done to the squared distances.
     pub transform: Transform,
+    /// The seed of a measure that draws at random.
+    pub seed: u64,
 }
 
 /// Objects with their distances.
@@ -177,15 +179,20 @@ impl Space {
             }
             Base::Costs { comparison, .. } if self.base.is_kernel() => {
                 // Divisibility is read from the costs, which cannot underflow.
-                let mut values =
-                    zero_diagonal_form(comparison.table(Quantity::Cost, None, 0..n, cx)?)?;
-                let divisible =
-                    check_conditionally_negative_definite(values.clone(), Rounding::EXACT, cx)?;
-                values
-                    .as_mut_slice()
-                    .iter_mut()
-                    .for_each(|cost| *cost = (-*cost / comparison.temperature()).exp());
-                verdicts(&Gram::new(values, cx)?, Rounding::EXACT, Some(divisible))
+                let mut values = comparison.table(Quantity::Cost, None, 0..n, cx)?;
+                let positive = values.as_slice().iter().all(|cost| cost.is_finite());
+                let divisible = positive.then(|| {
+                    check_conditionally_negative_definite(
+                        zero_diagonal_form(values.clone())?,
+                        Rounding::EXACT,
+                        cx,
+                    )
+                });
+                let own: Vec<f64> = (0..n).map(|i| 0.5 * values[(i, i)]).collect();
+                for (k, cost) in values.as_mut_slice().iter_mut().enumerate() {
+                    *cost = ((own[k / n] + own[k % n] - *cost) / comparison.temperature()).exp();
+                }
+                verdicts(&Gram::new(values, cx)?, Rounding::EXACT, divisible.transpose()?)
             }
             _ => Ok(None),
         }

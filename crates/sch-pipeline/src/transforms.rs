@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sch_bernstein::{SpectralMeasure, Transform};
 use sch_core::{Context, Matrix, Result, invalid_data};
-use sch_io::{Content, Origin, TableOptions};
+use sch_io::{Content, Expected, Origin, TableOptions};
 
 /// The composition of these specs, first given first applied.
 ///
@@ -20,7 +20,11 @@ pub fn parse_transform(specs: &[String], cx: &Context) -> Result<Transform> {
 }
 
 fn read_density(file: &str, cx: &Context) -> Result<SpectralMeasure> {
-    let points = match sch_io::read(&Origin::Path(file.into()), &TableOptions::default(), cx)? {
+    let points = match sch_io::read(
+        &Origin::Path(file.into()),
+        &TableOptions { expected: Expected::Numbers, ..TableOptions::default() },
+        cx,
+    )? {
         Content::Table(table) => {
             let filled = table.data_columns().filter(|(_, column)| !column.is_empty());
             let columns: Vec<usize> = filled.map(|(position, _)| position).collect();
@@ -30,6 +34,7 @@ fn read_density(file: &str, cx: &Context) -> Result<SpectralMeasure> {
             [rows, columns] => Matrix::from_vec(rows, columns, array.values)?,
             _ => Matrix::default(),
         },
+        _ => Matrix::default(),
     };
     if points.columns() != 2 {
         return Err(invalid_data!(

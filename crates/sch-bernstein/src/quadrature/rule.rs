@@ -107,7 +107,7 @@ pub(crate) fn refine(
     splits: &mut usize,
 ) -> Result<Vec<Panel>> {
     let (mut worst_last, mut done, mut serial) = (BTreeMap::new(), Vec::new(), 0);
-    let (mut value, mut error, mut fresh) = (0.0, 0.0, panels);
+    let (mut value, mut error, mut peak, mut fresh) = (0.0, 0.0f64, 0.0, panels);
     loop {
         for panel in fresh.drain(..) {
             (value, serial) = (value + panel.integral.value, serial + 1);
@@ -117,6 +117,13 @@ pub(crate) fn refine(
             } else {
                 done.push(panel);
             }
+        }
+        // Running sums lose what lies far below their peak.
+        peak = error.max(peak);
+        if error < 1e-6 * peak {
+            error = worst_last.values().map(|panel| panel.integral.error).sum();
+            (value, peak) =
+                (worst_last.values().chain(&done).map(|panel| panel.integral.value).sum(), error);
         }
         let goes_on = *splits > 0 && error > allowed(value);
         let Some((_, worst)) = goes_on.then(|| worst_last.pop_last()).flatten() else { break };

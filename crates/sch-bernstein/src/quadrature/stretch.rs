@@ -16,11 +16,14 @@ const WINDOW: f64 = (1u64 << 48) as f64;
 /// How near, relatively, an end of the support other than 0 is approached.
 const CLOSEST: f64 = 1.0 / (1u64 << 40) as f64;
 
+/// A density, given `λ` and its exact offset.
+type AtOffset = dyn Fn(f64, f64) -> f64 + Send + Sync;
+
 /// A density at `λ = anchor + direction·offset`. Counting from an end of the support keeps full
 /// precision next to a singularity there.
 #[derive(Clone)]
 pub(super) struct Stretch {
-    density: Arc<dyn Fn(f64) -> f64 + Send + Sync>,
+    density: Arc<AtOffset>,
     anchor: f64,
     direction: f64,
     /// The power of the offset that the density follows next to the anchor.
@@ -30,7 +33,7 @@ pub(super) struct Stretch {
 }
 
 impl Stretch {
-    fn new(density: Arc<dyn Fn(f64) -> f64 + Send + Sync>, anchor: f64, direction: f64) -> Self {
+    fn new(density: Arc<AtOffset>, anchor: f64, direction: f64) -> Self {
         Self { density, anchor, direction, exponent: 0.0, panels: Vec::new() }
     }
 
@@ -40,7 +43,7 @@ impl Stretch {
 
     fn at(&self, offset: f64) -> Result<f64> {
         let rate = self.rate(offset);
-        let value = require_non_negative(rate, (self.density)(rate))?;
+        let value = require_non_negative(rate, (self.density)(rate, offset))?;
         // λ was rounded, which matters next to a singularity.
         let reached = (rate - self.anchor).abs();
         Ok(if reached == offset || self.exponent == 0.0 {
@@ -114,9 +117,19 @@ impl Resolved {
                 let value = table.on_segment(index, low);
                 self.tails.push(Tail { end: End::Zero, cut: low, value, exponent, doubt: 0.0 });
             }
-            let table = table.clone();
-            let line = Arc::new(move |rate| table.on_segment(index, rate));
-            self.stretches.push(Stretch::new(line, 0.0, 1.0).cover(low, high)?);
+            let (table, width) = (table.clone(), high - low);
+            self.stretches.push(if width > 0.5 * low {
+                Stretch::new(Arc::new(move |rate, _| table.on_segment(index, rate)), 0.0, 1.0)
+                    .cover(low, high)?
+            } else {
+                // On a narrow segment, λ itself is too coarse to tell the place.
+                let line = move |rate: f64, offset: f64| {
+                    ((width - offset) / width * first + offset / width * last)
+                        * if table.levy { rate } else { 1.0 }
+                };
+                let stretch = Stretch::new(Arc::new(line), low, 1.0);
+                Stretch { panels: panels(&[0.0, width], &|offset| stretch.at(offset))?, ..stretch }
+            });
         }
         Ok(())
     }
@@ -131,8 +144,10 @@ impl Resolved {
                 "the support {start}..{end} is empty or all but a point; use an atom"
             ));
         }
-        let from =
-            |anchor: f64, direction: f64| Stretch::new(Arc::clone(function), anchor, direction);
+        let from = |anchor: f64, direction: f64| {
+            let function = Arc::clone(function);
+            Stretch::new(Arc::new(move |rate, _| function(rate)), anchor, direction)
+        };
         if end.is_finite() {
             let half = 0.5 * (end - start);
             self.add_side(from(start, 1.0), half)?;
@@ -147,8 +162,11 @@ impl Resolved {
     /// Adds the density from the stretch's anchor to `reach` away from it.
     fn add_side(&mut self, mut stretch: Stretch, reach: f64) -> Result<()> {
         let near = if stretch.anchor == 0.0 {
-            let (cut, tail) =
-                Tail::find(&|rate| (stretch.density)(rate), reach.min(1.0) / WINDOW, End::Zero)?;
+            let (cut, tail) = Tail::find(
+                &|rate| (stretch.density)(rate, rate),
+                reach.min(1.0) / WINDOW,
+                End::Zero,
+            )?;
             self.tails.extend(tail);
             cut
         } else {

@@ -157,7 +157,9 @@ fn configure(arguments: &Arguments, space: &Space) -> Result<Mds> {
 fn comment(arguments: &Arguments, map: &Map, console: &Console) {
     let (axes, diagnostics) = (map.eigenvalues().len(), map.diagnostics());
     match arguments.dims {
-        _ if axes == 0 => console.warn("the objects all coincide, so the map has no axes"),
+        _ if axes == 0 => {
+            console.warn("all the objects that have weight coincide, so the map has no axes")
+        }
         Dimensions::Some(asked) if axes < asked => console.note(&format!(
             "only {} positive, so the map has {} and not {asked}",
             counted(axes, "eigenvalue is", "eigenvalues are"),

@@ -47,22 +47,29 @@ impl<'a> Spec<'a> {
 
     /// The value given for each of `keys`. A first argument with no key goes to the first key.
     pub fn values<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<&'a str>; N]> {
-        let (name, mut values) = (&self.name, [None; N]);
+        self.values_of(&keys).map(|values| std::array::from_fn(|k| values[k]))
+    }
+
+    /// Like [`Spec::values`], for any number of keys.
+    pub fn values_of(&self, keys: &[&str]) -> Result<Vec<Option<&'a str>>> {
+        let (name, mut values) = (&self.name, vec![None; keys.len()]);
         let arguments = self.arguments.split(',').filter(|_| !self.arguments.is_empty());
         for (position, argument) in arguments.enumerate() {
             let (key, value) = match argument.split_once('=') {
-                _ if N == 0 => return Err(invalid_parameter!("{name} takes no parameter")),
+                _ if keys.is_empty() => {
+                    return Err(invalid_parameter!("{name} takes no parameter"));
+                }
                 Some((key, value)) => (key.trim().to_lowercase(), value),
                 None if position == 0 => (keys[0].to_owned(), argument),
                 None => {
                     return Err(invalid_parameter!(
                         "{name}: {argument:?} needs a key, as in {}=1; decimals take a point",
-                        keys[N - 1]
+                        keys[keys.len() - 1]
                     ));
                 }
             };
             let slot = keys.iter().position(|known| *known == key).ok_or_else(|| {
-                invalid_parameter!("{name} has no parameter {key:?}; {}", suggestion(&key, &keys))
+                invalid_parameter!("{name} has no parameter {key:?}; {}", suggestion(&key, keys))
             })?;
             if values[slot].replace(value.trim()).is_some() {
                 return Err(invalid_parameter!("{name}: {key} is given twice"));

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::table::checked;
+use crate::internal::budget::afford;
 use crate::{Context, Result};
 
 /// A symmetric cost between two objects, at a temperature `T`.
@@ -52,7 +54,7 @@ pub trait Cost: Send + Sync {
     /// If the cost is undefined for it.
     fn prepare(&self, object: &Self::Object) -> Result<Self::Prepared>;
 
-    /// The cost of a pair that [`Cost::admit`] has let through.
+    /// The cost of a pair that [`Cost::admit`] has let through. It is infinite if the kernel is 0.
     ///
     /// # Errors
     /// If it cannot be computed.
@@ -99,8 +101,8 @@ pub trait Cost: Send + Sync {
     /// If one of the three steps fails.
     fn between(&self, x: &Self::Object, y: &Self::Object, cx: &Context) -> Result<f64> {
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
-        self.admit(&x, &y, cx)?;
-        self.cost(&x, &y)
+        afford(cx, self.admit(&x, &y, cx)?, "comparing the two objects", "")?;
+        checked(self.cost(&x, &y))
     }
 }
 

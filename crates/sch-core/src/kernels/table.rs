@@ -23,7 +23,7 @@ pub enum Quantity {
 /// the table is computed.
 ///
 /// # Errors
-/// If the cost fails or is not finite, a kernel is asked for at temperature 0, or the work is
+/// If the cost fails or is NaN, a kernel is asked for at temperature 0, or the work is
 /// beyond a budget. An error about a single object of `columns` starts with "columns".
 pub fn tabulate<C: Cost>(
     cost: &C,
@@ -67,7 +67,7 @@ pub fn tabulate<C: Cost>(
         for (j, (entry, other)) in table.row_mut(i).iter_mut().zip(&other).enumerate() {
             let logarithm = (0.5 * own + 0.5 * other - *entry) / temperature;
             *entry = if quantity == Quantity::LogKernel { logarithm } else { logarithm.exp() };
-            if !entry.is_finite() {
+            if *entry == f64::INFINITY {
                 return Err(
                     invalid_data!("the kernel overflows; raise the temperature").at_pair(i, j)
                 );
@@ -130,7 +130,9 @@ pub(super) fn own_costs<C: Cost>(
     let jobs = blocks(objects.len(), objects.len().div_ceil(256));
     let parts = parallel::map(cx, jobs, |some| {
         let own = |i: usize| {
-            finite(cost.cost(&objects[i], &objects[i])).map_err(|error| error.at_object(i))
+            checked(cost.cost(&objects[i], &objects[i]))
+                .and_then(finite)
+                .map_err(|error| error.at_object(i))
         };
         let costs = some.clone().map(own).collect::<Result<Vec<f64>>>()?;
         task.advance(some.len() as u64).map(|()| costs)
@@ -152,21 +154,25 @@ pub(super) fn fill_row<C: Cost>(
         cost.admit(x, y, cx).map_err(|error| error.at_pair(i, j))?;
     }
     let outcome = cost.costs(x, others, costs);
-    if outcome.is_ok() && costs.iter().all(|cost| cost.is_finite()) {
+    if outcome.is_ok() && costs.iter().all(|cost| *cost > f64::NEG_INFINITY) {
         return Ok(());
     }
     // Going through the pairs one by one finds the culprit.
     for ((j, y), entry) in (first..).zip(others).zip(costs) {
-        *entry = finite(cost.cost(x, y)).map_err(|error| error.at_pair(i, j))?;
+        *entry = checked(cost.cost(x, y)).map_err(|error| error.at_pair(i, j))?;
     }
     outcome
 }
 
-fn finite(cost: Result<f64>) -> Result<f64> {
-    match cost? {
-        cost if cost.is_finite() => Ok(cost),
-        cost => Err(invalid_data!(
-            "the cost is {cost}; rescale the data, or loosen the measure's constraints"
-        )),
+/// A cost of plus infinity stands for a kernel of 0.
+pub(super) fn checked(cost: Result<f64>) -> Result<f64> {
+    cost.and_then(|cost| if cost == f64::INFINITY { Ok(cost) } else { finite(cost) })
+}
+
+fn finite(cost: f64) -> Result<f64> {
+    if cost.is_finite() {
+        Ok(cost)
+    } else {
+        Err(invalid_data!("the cost is {cost}; check the data and the ground costs"))
     }
 }

@@ -10,7 +10,7 @@ pub use measure::VectorMeasure;
 use panels::{Fill, Formula, Panels};
 
 use crate::internal::budget::reserve;
-use crate::internal::linalg::mean_row;
+use crate::internal::linalg::{dot, mean_row, squared_distance};
 use crate::internal::simd::Isa;
 use crate::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
 
@@ -33,6 +33,8 @@ pub struct PointSpace {
     map: FeatureMap,
     formula: Formula,
     centre: Vec<f64>,
+    /// The squared distance that rounding can leave between proportional rows, whose profiles are equal.
+    noise: f64,
     panels: Panels,
 }
 
@@ -71,7 +73,7 @@ impl PointSpace {
     }
 
     fn build(points: Matrix, map: FeatureMap, formula: Formula, cx: &Context) -> Result<Self> {
-        let features = map.apply(points, cx)?;
+        let mut features = map.apply(points, cx)?;
         let offsets = features.iter_rows().flat_map(|row| row.iter().zip(features.row(0)));
         let spread = offsets.fold(0.0, |spread, (x, first)| (x - first).abs().max(spread));
         if formula != Formula::BrayCurtis && spread > 0.0 && spread < 1.0 / LARGEST_VALUE {
@@ -80,7 +82,22 @@ impl PointSpace {
             ));
         }
         let centre = mean_row(&features, |_| 1.0 / features.rows() as f64);
-        Ok(Self { panels: Panels::new(features, formula, &centre), map, formula, centre })
+        let of_profiles = matches!(
+            map,
+            FeatureMap::UnitLength | FeatureMap::RootProfiles | FeatureMap::ScaledProfiles { .. }
+        );
+        let noise = if of_profiles {
+            1e-30 * features.iter_rows().map(|row| dot(row, row)).fold(0.0, f64::max)
+        } else {
+            0.0
+        };
+        if noise > 0.0
+            && features.iter_rows().all(|row| squared_distance(row, features.row(0)) <= noise)
+        {
+            let first = features.row(0).to_vec();
+            (1..features.rows()).for_each(|i| features.row_mut(i).copy_from_slice(&first));
+        }
+        Ok(Self { panels: Panels::new(features, formula, &centre), map, formula, centre, noise })
     }
 
     /// The squared distances from new points (rows) to these (columns). Whatever the measure has
@@ -102,6 +119,13 @@ impl PointSpace {
 
     fn fill_from(&self, rows: &Panels, tile: &mut Tile<'_>) {
         Isa::detect().run(Fill { formula: self.formula, rows, columns: &self.panels, tile });
+        if self.noise > 0.0 {
+            for (_, entries) in tile.rows_mut() {
+                entries
+                    .iter_mut()
+                    .for_each(|entry| *entry = if *entry <= self.noise { 0.0 } else { *entry });
+            }
+        }
     }
 }
 

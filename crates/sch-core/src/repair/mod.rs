@@ -11,7 +11,7 @@ use std::str::FromStr;
 pub use repaired::Repaired;
 use repaired::Rule;
 
-use crate::centring::kernel_to_squared;
+use crate::centring::map_with_diagonal;
 use crate::cones::spectral::decompose_centred;
 use crate::internal::budget::holding;
 use crate::internal::linalg::Eigen;
@@ -157,7 +157,12 @@ fn nearest_metric(distances: &SquaredDistances, cx: &Context) -> Result<Repaired
 /// The squared distances of the positive part of some scalar products.
 fn clipped(eigen: &Eigen, cx: &Context) -> Result<Matrix> {
     let mut matrix = eigen.positive_part(cx)?;
-    kernel_to_squared(&mut matrix);
+    // Twins must stay at exactly 0, since a transformation would magnify what cancellation leaves.
+    map_with_diagonal(&mut matrix, |value, own, other| {
+        Some((own - value) + (other - value))
+            .filter(|squared| *squared > 1e-14 * (own + other))
+            .unwrap_or(0.0)
+    });
     Ok(matrix)
 }
 

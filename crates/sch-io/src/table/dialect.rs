@@ -5,6 +5,8 @@ use std::io::Read;
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
 use sch_core::{Result, invalid_data};
 
+use super::TableOptions;
+use crate::Expected;
 use crate::cell::{Cell, is_id_word, trim};
 use crate::stream::unreadable;
 
@@ -93,23 +95,32 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn detect(head: &[u8], bare: bool) -> Result<Self> {
-        if head.contains(&0) {
-            return Err(invalid_data!("this is not text or .npy; save it as CSV in UTF-8"));
-        }
+    pub fn detect(head: &[u8], options: &TableOptions) -> Result<Self> {
+        let ragged = options.expected == Expected::Series;
         let separator = separator(head);
         let mut reader = Rows::new(head, separator);
         let mut rows: Vec<Row> = Vec::new();
         let mut uncommented = 0;
         // The sample may end inside a quote. A true fault comes up again when all is read.
-        while uncommented < SAMPLE_ROWS && matches!(reader.advance(), Ok(Some(_))) {
+        while (ragged || uncommented < SAMPLE_ROWS) && matches!(reader.advance(), Ok(Some(_))) {
             rows.push(reader.cells().map(<[u8]>::to_vec).collect());
             uncommented += usize::from(!is_comment(&rows[rows.len() - 1]));
         }
         let preamble = preamble(&rows);
         let mut sample = rows.split_off(preamble);
-        let header =
-            sample.split_first().filter(|_| !bare).and_then(|(first, below)| header(first, below));
+        let header = match sample.split_first().filter(|_| options.header != Some(false)) {
+            Some((first, below)) => match header(first, below, ragged) {
+                None if options.header.is_some() => Some(first.clone()),
+                None if stands_apart(first, below) => {
+                    return Err(invalid_data!(
+                        "the first row is a run of numbers far from all the others, as a header of years \
+                         or wavelengths is; say whether it is one with --header yes or --header no"
+                    ));
+                }
+                header => header,
+            },
+            None => None,
+        };
         sample.drain(..usize::from(header.is_some()));
         Ok(Self { separator, preamble, header, sample })
     }
@@ -123,18 +134,27 @@ fn separator(head: &[u8]) -> u8 {
         let line = if separator == b' ' { line.trim_ascii() } else { line };
         line.split(|byte| *byte == b'"').step_by(2).any(|unquoted| unquoted.contains(&separator))
     };
+    // Split at its commas, `1,5 2,5` would have the cell `5 2`.
+    let last_line_has = |separator: u8, test: fn(Cell) -> bool| {
+        lines.last().map_or(0, |line| {
+            line.split(|byte| *byte == separator).filter(|cell| test(Cell::of(trim(cell)))).count()
+        })
+    };
+    let bare = lines.last().is_some_and(|line| !line.iter().any(|byte| b"\t;|".contains(byte)));
+    if bare
+        && last_line_has(b',', |cell| cell == Cell::Formatted) > 0
+        && last_line_has(b' ', |cell| matches!(cell, Cell::CommaNumber(_))) > 1
+    {
+        return b' ';
+    }
     let split_lines = |separator: u8| lines.iter().filter(|line| splits(separator, line)).count();
     let usual =
         b"\t;,| ".iter().copied().filter(|&separator| 2 * split_lines(separator) > lines.len());
     let in_every_line = usual.clone().find(|&s| s != b' ' && split_lines(s) == lines.len());
     let first = usual.clone().next().unwrap_or(b',');
-    in_every_line.filter(|&s| s != b',' || !decimal_commas(&lines, first)).unwrap_or(first)
-}
-
-/// Whether the last line reads as numbers with decimal commas, when split by `separator`.
-fn decimal_commas(lines: &[&[u8]], separator: u8) -> bool {
-    let mut cells = lines.last().into_iter().flat_map(|line| line.split(|byte| *byte == separator));
-    cells.any(|cell| Cell::of(trim(cell)).is_number())
+    in_every_line
+        .filter(|&s| s != b',' || last_line_has(first, Cell::is_number) == 0)
+        .unwrap_or(first)
 }
 
 /// The number of cells up to the last filled one.
@@ -180,14 +200,17 @@ fn preamble(rows: &[Row]) -> usize {
 }
 
 /// The column names, if `first` is a header.
-fn header(first: &Row, below: &[Row]) -> Option<Row> {
+fn header(first: &Row, below: &[Row], ragged: bool) -> Option<Row> {
     let widest = |measure: fn(&Row) -> usize| below.iter().map(measure).max().unwrap_or(0);
     let half_of = |test: &dyn Fn(&Row) -> bool| {
         2 * below.iter().filter(|row| test(row)).count() >= below.len()
     };
     let is_wider = |row: &Row| row.len() > first.len() && extent(row) > extent(first);
     let short = extent(first) + 1 == widest(extent) && below.last().is_some_and(is_wider);
-    if short && (half_of(&is_wider) || below[0].first() == first.first()) {
+    if short
+        && !(ragged && has_number(first))
+        && (half_of(&is_wider) || below[0].first() == first.first())
+    {
         return Some([&[Vec::new()], first.as_slice()].concat());
     }
     let cell = |row: &Row, k: usize| row.get(k).map_or(Cell::Empty, |cell| Cell::of(cell));
@@ -203,4 +226,22 @@ fn header(first: &Row, below: &[Row]) -> Option<Row> {
     let all_text = (0..first.len()).all(|k| matches!(cell(first, k), Cell::Text | Cell::Empty));
     let announced = first[start].is_empty() || is_id_word(&first[start]);
     (all_text || announced || (0..first.len()).any(text_above_numbers)).then(|| first.clone())
+}
+
+/// Whether the first row's numbers rise or fall steadily, and each lies far outside its column.
+fn stands_apart(first: &Row, below: &[Row]) -> bool {
+    let number = |row: &Row, k: usize| match Cell::of(row.get(k)?) {
+        Cell::Number(value) | Cell::CommaNumber(value) => Some(value),
+        _ => None,
+    };
+    let own: Vec<(usize, f64)> =
+        (0..first.len()).filter_map(|k| Some((k, number(first, k)?))).collect();
+    let far = |&(k, value): &(usize, f64)| {
+        let column = below.iter().filter_map(|row| number(row, k));
+        let (low, high) = column
+            .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
+        low < high && (low - value).max(value - high) > 10.0 * (high - low)
+    };
+    let steady = own.is_sorted_by(|a, b| a.1 < b.1) || own.is_sorted_by(|a, b| a.1 > b.1);
+    own.len() >= 3 && below.len() >= 3 && steady && own.iter().all(far)
 }

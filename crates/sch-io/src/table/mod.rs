@@ -7,7 +7,7 @@ mod scan;
 
 use std::collections::{HashMap, HashSet};
 
-pub(crate) use scan::read;
+pub(crate) use scan::{Source, read};
 use sch_core::{Matrix, Result, invalid_data};
 
 use crate::cell::is_id_word;
@@ -22,8 +22,12 @@ pub struct TableOptions {
     pub named: Vec<String>,
     /// Keeps the text of every column.
     pub keep_all_text: bool,
-    /// Takes every row for data, and no column for ids.
-    pub bare: bool,
+    /// Whether the first row is a header, if the table should not be left to tell.
+    pub header: Option<bool>,
+    /// Takes no column for ids.
+    pub anonymous: bool,
+    /// The kind of object wanted.
+    pub expected: crate::Expected,
     /// The decimal mark, for a file in which it is ambiguous.
     pub decimal: Option<Decimal>,
 }
@@ -60,6 +64,8 @@ pub struct Column {
     numeric: bool,
     /// The first filled cell that is no finite number, and its row.
     fault: Option<(usize, String)>,
+    /// The same, leaving aside `NaN` and its like, which can be padding.
+    junk: Option<(usize, String)>,
     marks: Marks,
     digits: precision::Digits,
 }
@@ -231,7 +237,7 @@ impl Table {
     }
 }
 
-fn first_repeat(cells: &[String]) -> Option<(usize, usize)> {
+pub(crate) fn first_repeat(cells: &[String]) -> Option<(usize, usize)> {
     let mut seen = HashMap::new();
     cells.iter().enumerate().find_map(|(row, cell)| Some((seen.insert(cell, row)?, row)))
 }

@@ -34,6 +34,28 @@ impl Table {
         gather(self.numbers, columns)
     }
 
+    /// Each row of these columns as a series, less the gaps or NaN that pad its end.
+    ///
+    /// # Errors
+    /// If a cell holds text, or a gap comes before a number. The error names the line.
+    pub fn padded_rows(&self, columns: &[usize]) -> Result<Vec<Matrix>> {
+        self.check_marks(columns)?;
+        if let Some(((row, cell), k)) =
+            columns.iter().filter_map(|&k| Some((self.columns[k].junk.as_ref()?, k))).min()
+        {
+            return Err(invalid_data!(
+                "{}: {cell:?} is not a plain, finite number; correct it",
+                self.place(*row, k)
+            ));
+        }
+        let series = |(row, line): (&[f64], &u64)| {
+            let values: Vec<f64> = columns.iter().map(|&k| row[k]).collect();
+            crate::without_padding(&values, 1)
+                .map_err(|error| error.within(format_args!("line {line}")))
+        };
+        self.numbers.iter_rows().zip(&self.lines).map(series).collect()
+    }
+
     /// The position of each id's column, if every id names one.
     pub fn columns_of_ids(&self) -> Option<Vec<usize>> {
         let by_name: HashMap<&str, usize> =

@@ -10,6 +10,8 @@ pub(super) const SAMPLED_NUMBERS: usize = 300;
 pub(super) struct Digits {
     /// The most decimals, counting those that an exponent adds.
     decimals: i32,
+    /// Whether a digit follows a decimal mark.
+    marked: bool,
     /// The most significant digits.
     significant: i32,
     /// How many have that many, and how many are not 0.
@@ -33,6 +35,7 @@ impl Digits {
             0 => Self::default(),
             _ => Self {
                 decimals: (decimals as i32).saturating_sub(exponent),
+                marked: decimals > 0,
                 significant: significant as i32,
                 longest: 1,
                 counted: 1,
@@ -48,7 +51,13 @@ impl Digits {
             .map(|own| own.longest)
             .sum();
         Self {
-            decimals: self.decimals.max(other.decimals),
+            decimals: [self, other]
+                .iter()
+                .filter(|own| own.counted > 0)
+                .map(|own| own.decimals)
+                .max()
+                .unwrap_or(0),
+            marked: self.marked || other.marked,
             significant,
             longest,
             counted: self.counted + other.counted,
@@ -74,10 +83,13 @@ impl Table {
             by_decimals
         };
         let step: f64 = format!("1e{power}").parse().unwrap_or(0.0);
-        if digits.decimals > 0 && digits.significant >= 4 && largest >= 999.5 * step {
-            step
+        // Seven to nine digits may be single precision, printed finer than it is.
+        let single = if (7..=9).contains(&digits.significant) {
+            largest * f64::from(f32::EPSILON)
         } else {
             0.0
-        }
+        };
+        let step = if single > step { 10f64.powf(single.log10().round()).max(step) } else { step };
+        if digits.marked && digits.significant >= 4 && largest >= 999.5 * step { step } else { 0.0 }
     }
 }

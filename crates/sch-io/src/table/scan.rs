@@ -1,6 +1,6 @@
 //! One pass over the rows of a table, keeping numbers as numbers and little else.
 
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{Cursor, Read};
 
 use encoding_rs::WINDOWS_1252;
 use sch_core::internal::budget::reserve;
@@ -12,12 +12,16 @@ use super::dialect::{Layout, Rows};
 use super::precision::{Digits, SAMPLED_NUMBERS};
 use super::{Column, Decimal, Marks, Table, TableOptions};
 use crate::cell::{Cell, could_be_thousands, needs_apostrophe};
-use crate::stream::{Stream, unreadable};
 
-/// The bytes from which the layout is guessed, rounded up to whole lines.
-const SAMPLE_BYTES: usize = 1 << 20;
-/// The longest line, enough for millions of columns.
-const LONGEST_LINE: u64 = 1 << 28;
+/// Text whose first lines have been read.
+pub(crate) struct Source<R> {
+    pub head: Vec<u8>,
+    pub text: R,
+    /// The bytes in all, or 0 if unknown.
+    pub length: u64,
+    pub gzip: bool,
+    pub utf16: bool,
+}
 
 /// A column while it is read. Its text is still bytes, as the encoding is known only at the end.
 #[derive(Default)]
@@ -28,6 +32,7 @@ struct Tally {
     words: usize,
     missing: usize,
     fault: Option<(usize, Vec<u8>)>,
+    junk: Option<(usize, Vec<u8>)>,
     marks: Marks,
     digits: Digits,
 }
@@ -62,6 +67,9 @@ impl Tally {
             Cell::Formatted => self.numbers += 1,
             Cell::Text => self.words += 1,
         }
+        if cell != Cell::Missing || bytes.iter().any(|byte| b"fF!".contains(byte)) {
+            self.junk.get_or_insert_with(|| (row, bytes.to_vec()));
+        }
         self.fault.get_or_insert_with(|| (row, bytes.to_vec()));
         f64::NAN
     }
@@ -77,18 +85,20 @@ impl Tally {
             empty: self.numbers + self.words + self.missing == 0,
             numeric: self.numbers >= self.words,
             fault: self.fault.map(|(row, cell)| (row, decode(&cell))),
+            junk: self.junk.map(|(row, cell)| (row, decode(&cell))),
             marks: self.marks,
             digits: self.digits,
         }
     }
 }
 
-pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Result<Table> {
-    let (gzip, utf16) = (stream.gzip, stream.is_utf16());
-    let length = stream.file.as_ref().filter(|_| !utf16).map_or(0, |(_, length)| *length);
-    let mut text = BufReader::new(stream.into_text()?);
-    let head = first_lines(&mut text)?;
-    let layout = Layout::detect(&head, options.bare)?;
+pub(crate) fn read(
+    source: Source<impl Read>,
+    options: &TableOptions,
+    cx: &Context,
+) -> Result<Table> {
+    let Source { head, text, length, gzip, utf16 } = source;
+    let layout = Layout::detect(&head, options)?;
     let mut tallies = tallies(&layout, options);
     let width = tallies.len();
 
@@ -143,23 +153,11 @@ pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Resu
         separator: layout.separator,
         dialect: String::new(),
     };
-    if !options.bare {
+    if !options.anonymous {
         table.find_ids(options)?;
     }
     table.dialect = describe(&table, &layout, gzip, encoding);
     Ok(table)
-}
-
-fn first_lines(text: &mut impl BufRead) -> Result<Vec<u8>> {
-    let (mut head, mut lines) = (Vec::new(), 0);
-    while head.len() < SAMPLE_BYTES || lines < 8 {
-        match text.take(LONGEST_LINE).read_until(b'\n', &mut head).map_err(unreadable)? as u64 {
-            0 => break,
-            LONGEST_LINE => return Err(invalid_data!("a line is over 256 MiB long; use .npy")),
-            _ => lines += 1,
-        }
-    }
-    Ok(head)
 }
 
 /// The columns. Text is kept for those that could be ids or labels, which must never be altered.
@@ -180,7 +178,10 @@ fn tallies(layout: &Layout, options: &TableOptions) -> Vec<Tally> {
             || k <= first_used
             || !name.is_ascii() && !options.named.is_empty()
             || options.named.iter().any(|named| named.eq_ignore_ascii_case(&text))
-            || super::LABEL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(&text))
+            || super::LABEL_WORDS
+                .iter()
+                .chain(&["sequence", "tree"])
+                .any(|word| word.eq_ignore_ascii_case(&text))
             || sample(k).any(|cell| Cell::of(cell) == Cell::Text);
         Tally { name, cells: keep.then(Vec::new), ..Tally::default() }
     };

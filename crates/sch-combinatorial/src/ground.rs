@@ -1,0 +1,65 @@
+//! The cost between two points.
+
+use std::fmt;
+use std::sync::Arc;
+
+use sch_core::internal::linalg::squared_distance;
+
+type Function = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
+
+/// What it costs to match one point of a series or a set with another.
+#[derive(Clone)]
+pub struct Ground(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    Euclidean,
+    Squared,
+    Custom(Arc<Function>),
+}
+
+impl Ground {
+    /// The Euclidean distance.
+    pub fn euclidean() -> Self {
+        Self(Kind::Euclidean)
+    }
+
+    /// Its square.
+    pub fn squared() -> Self {
+        Self(Kind::Squared)
+    }
+
+    /// Any symmetric function. No kernel on it is promised to be positive definite.
+    pub fn custom(cost: impl Fn(&[f64], &[f64]) -> f64 + Send + Sync + 'static) -> Self {
+        Self(Kind::Custom(Arc::new(cost)))
+    }
+
+    #[inline]
+    pub(crate) fn cost(&self, x: &[f64], y: &[f64]) -> f64 {
+        match (&self.0, x, y) {
+            (Kind::Custom(cost), ..) => cost(x, y),
+            (Kind::Squared, [x], [y]) => (x - y) * (x - y),
+            (Kind::Squared, ..) => squared_distance(x, y),
+            (Kind::Euclidean, ..) => squared_distance(x, y).sqrt(),
+        }
+    }
+
+    pub(crate) fn is_squared(&self) -> bool {
+        matches!(self.0, Kind::Squared)
+    }
+
+    /// Whether `exp(−cost/T)` is positive definite at every temperature.
+    pub(crate) fn is_negative_definite(&self) -> bool {
+        !matches!(self.0, Kind::Custom(_))
+    }
+}
+
+impl fmt::Debug for Ground {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.0 {
+            Kind::Euclidean => "euclidean",
+            Kind::Squared => "squared",
+            Kind::Custom(_) => "custom",
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Histograms over one set of bins.
+
+mod northwest;
+mod transport;
+
+pub use northwest::Northwest;
+use sch_core::internal::text::Exact;
+use sch_core::{Result, invalid_data, invalid_parameter};
+pub use transport::Transport;
+
+/// The bins that have mass, with their masses.
+#[derive(Debug)]
+pub struct Histogram {
+    bins: Vec<usize>,
+    masses: Vec<f64>,
+    total: f64,
+}
+
+impl Histogram {
+    /// Rescales to `total`, if there is one. If `whole`, the masses must be, or become, whole.
+    fn new(masses: &[f64], total: Option<f64>, whole: bool) -> Result<Self> {
+        if let Some(bin) = masses.iter().position(|mass| !(0.0..=1e150).contains(mass)) {
+            return Err(invalid_data!(
+                "the mass is {}, but must be finite and not negative",
+                Exact(masses[bin])
+            )
+            .at_feature(bin));
+        }
+        let (mut masses, own): (Vec<f64>, f64) = (masses.to_vec(), masses.iter().sum());
+        match total {
+            Some(_) if own == 0.0 => {
+                return Err(invalid_data!("it has no mass to rescale; remove it"));
+            }
+            Some(total) if whole && total.fract() != 0.0 => {
+                return Err(invalid_parameter!(
+                    "above temperature 0 the total must be a whole number, not {total}"
+                ));
+            }
+            Some(total) => {
+                masses.iter_mut().for_each(|mass| *mass = *mass * total / own);
+                if whole {
+                    round_by_largest_remainder(&mut masses, total);
+                }
+            }
+            None => {
+                if let Some(bin) = masses.iter().position(|mass| whole && mass.fract() != 0.0) {
+                    let error = invalid_data!(
+                        "above temperature 0 masses are counts, unlike {}; set total to round them",
+                        masses[bin]
+                    );
+                    return Err(error.at_feature(bin));
+                }
+            }
+        }
+        let (bins, masses): (Vec<usize>, Vec<f64>) =
+            masses.into_iter().enumerate().filter(|(_, mass)| *mass > 0.0).unzip();
+        Ok(Self { total: masses.iter().sum::<f64>() + 0.0, bins, masses })
+    }
+
+    fn require_same_total(&self, other: &Self) -> Result<()> {
+        let counts = self.total.fract() == 0.0 && other.total.fract() == 0.0;
+        if (self.total - other.total).abs() <= if counts { 1e-15 } else { 1e-9 } * self.total {
+            return Ok(());
+        }
+        let (own, other) = (Exact(self.total), Exact(other.total));
+        Err(invalid_data!(
+            "their masses sum to {own} and {other}; set total to rescale all to one sum"
+        ))
+    }
+}
+
+/// Rounds down, and gives what is missing to the largest remainders, the first bin winning a tie.
+fn round_by_largest_remainder(masses: &mut [f64], total: f64) {
+    let mut order: Vec<usize> = (0..masses.len()).collect();
+    order.sort_by(|&a, &b| masses[b].fract().total_cmp(&masses[a].fract()));
+    masses.iter_mut().for_each(|mass| *mass = mass.floor());
+    let missing = (total - masses.iter().sum::<f64>()) as usize;
+    order.into_iter().take(missing).for_each(|bin| masses[bin] += 1.0);
+}

@@ -1,0 +1,47 @@
+//! Five families of combinatorial distances, each with one dial from distance to kernel.
+//!
+//! A family has a set of mappings between two objects, each with a cost. At temperature 0 the cost
+//! of the pair is the least one: the classical distance. At `T > 0` it is the [`soft_min`]
+//! `−T ln Σ exp(−cost/T)`, and the sum is a kernel (Cuturi).
+//!
+//! | Objects | Mappings | Types |
+//! |---|---|---|
+//! | time series | warping paths | [`Dtw`], [`Gak`] |
+//! | strings | alignments | [`Alignment`] |
+//! | ordered trees | Tai mappings | [`TreeEdit`] |
+//! | sets | matchings | [`Assignment`] |
+//! | histograms | transport tables | [`Transport`], [`Northwest`] |
+//!
+//! Each is a [`Cost`](sch_core::Cost), which a [`KernelSpace`](sch_core::KernelSpace) makes a source of.
+//!
+//! ```
+//! use sch_combinatorial::Alignment;
+//! use sch_core::{Context, Cost, Geometry, KernelSpace, Pairwise};
+//!
+//! let (words, cx) = (["kitten", "sitting", "mitten"].map(String::from), Context::new());
+//! assert_eq!(Alignment::levenshtein().between(&words[0], &words[1], &cx)?, 3.0);
+//!
+//! let kernel = Alignment::levenshtein().with_temperature(0.5)?;
+//! assert!(KernelSpace::new(kernel, &words, Geometry::Normalised, &cx)?.guarantee().is_euclidean());
+//! # Ok::<(), sch_core::Error>(())
+//! ```
+
+mod checks;
+mod flow;
+mod ground;
+mod histograms;
+mod mapping;
+mod semiring;
+mod series;
+mod sets;
+mod strings;
+mod trees;
+
+pub use ground::Ground;
+pub use histograms::{Northwest, Transport};
+pub use mapping::Mapping;
+pub use semiring::soft_min;
+pub use series::{Dtw, Gak};
+pub use sets::Assignment;
+pub use strings::{Alignment, Scoring};
+pub use trees::{Tree, TreeEdit};

@@ -1,0 +1,189 @@
+//! Sets of points, as matrices with a row for each point.
+
+use sch_core::internal::budget::{afford, reserve};
+use sch_core::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
+
+use crate::checks::{self, non_negative, same_dimension};
+use crate::flow::cheapest_plan;
+use crate::semiring::{Semiring, Soft, step_work};
+use crate::{Ground, Mapping};
+
+/// The largest set whose subsets are enumerated.
+const MOST_ITEMS: usize = 24;
+
+/// The optimal assignment of one set to another, and above temperature 0 the permanent kernel, which
+/// sums over all assignments. That is positive definite for both built-in ground costs, and takes
+/// time `2ⁿ`, so the smaller set may have at most 24 points.
+///
+/// ```
+/// use sch_combinatorial::{Assignment, Ground};
+/// use sch_core::{Context, Matrix};
+///
+/// let (x, y) = (Matrix::from_rows(&[[0.0], [9.0]])?, Matrix::from_rows(&[[8.0]])?);
+/// let best = Assignment::new(Ground::euclidean()).with_unmatched(2.0)?.mapping(&x, &y, &Context::new())?;
+/// assert_eq!((best.cost(), best.pairs()), (3.0, &[(1, 0)][..]));
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Assignment {
+    ground: Ground,
+    unmatched: Option<f64>,
+    temperature: f64,
+}
+
+impl Assignment {
+    /// Bijections between sets of one size, at temperature 0.
+    pub fn new(ground: Ground) -> Self {
+        Self { ground, unmatched: None, temperature: 0.0 }
+    }
+
+    /// Allows partial matchings, and so sets of any size. Each point left out pays this price.
+    ///
+    /// # Errors
+    /// If it is negative or not finite.
+    pub fn with_unmatched(self, price: f64) -> Result<Self> {
+        Ok(Self { unmatched: Some(non_negative("the price unmatched", price)?), ..self })
+    }
+
+    /// Sets the temperature.
+    ///
+    /// # Errors
+    /// If it is negative or not finite.
+    pub fn with_temperature(self, temperature: f64) -> Result<Self> {
+        Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
+    }
+
+    /// A matching of least cost.
+    ///
+    /// # Errors
+    /// If a value is not finite, the sets do not match, or the work is beyond a budget.
+    pub fn mapping(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Mapping> {
+        let hard = Self { temperature: 0.0, ..self.clone() };
+        let (x, y) = (self.prepare(x)?, self.prepare(y)?);
+        afford(cx, hard.admit(&x, &y, cx)?, "the assignment", "")?;
+        self.best(&x, &y)
+    }
+
+    /// The ground costs, with the smaller set as the rows.
+    fn costs_by_smaller(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
+        self.require_match(x, y)?;
+        let (x, y) = if x.rows() <= y.rows() { (x, y) } else { (y, x) };
+        let costs =
+            Matrix::from_fn(x.rows(), y.rows(), |i, j| self.ground.cost(x.row(i), y.row(j)));
+        match costs.as_slice().iter().find(|cost| !cost.is_finite()) {
+            Some(cost) => Err(invalid_data!("a ground cost is {cost}, but must be finite")),
+            None => Ok(costs),
+        }
+    }
+
+    fn require_match(&self, x: &Matrix, y: &Matrix) -> Result<()> {
+        let (n, m) = (x.rows(), y.rows());
+        if n != m && self.unmatched.is_none() {
+            return Err(invalid_data!(
+                "the sets have {n} and {m} points; set unmatched, the price of leaving one out"
+            ));
+        }
+        if self.temperature > 0.0 && n.min(m) > MOST_ITEMS {
+            let message = format!(
+                "the sum over the matchings of {} points takes 2^{0} steps, and the limit is {MOST_ITEMS} points; \
+                 use temperature=0, or generalised-variance",
+                n.min(m)
+            );
+            return Err(Error::new(ErrorKind::OverBudget, message));
+        }
+        same_dimension(x, y)
+    }
+
+    fn best(&self, x: &Matrix, y: &Matrix) -> Result<Mapping> {
+        let costs = Self { temperature: 0.0, ..self.clone() }.costs_by_smaller(x, y)?;
+        // A pair that costs more than leaving both out stands for doing just that.
+        let ((n, m), cap) =
+            (costs.shape(), self.unmatched.map_or(f64::INFINITY, |price| 2.0 * price));
+        let plan = cheapest_plan(
+            &Matrix::from_fn(n, m, |i, j| costs[(i, j)].min(cap)),
+            &vec![1.0; n],
+            &vec![1.0; m],
+        );
+        let pairs =
+            (0..n).filter_map(|i| Some((i, plan.row(i).iter().position(|mass| *mass > 0.0)?)));
+        let pairs: Vec<(usize, usize)> = pairs.filter(|pair| costs[*pair] <= cap).collect();
+        let left_out = self.unmatched.unwrap_or(0.0) * (n + m - 2 * pairs.len()) as f64;
+        let cost = pairs.iter().map(|pair| costs[*pair]).sum::<f64>() + left_out;
+        Mapping::new(
+            cost,
+            pairs
+                .into_iter()
+                .map(|(i, j)| if x.rows() <= y.rows() { (i, j) } else { (j, i) })
+                .collect(),
+        )
+    }
+
+    /// Sums over matchings by the subset of rows that they use. Unlike Ryser's formula, it never subtracts.
+    fn sum<S: Semiring>(&self, s: &S, costs: &Matrix) -> S::Weight {
+        let (n, m) = costs.shape();
+        let mut using = vec![S::NONE; 1 << n];
+        using[0] = S::FREE;
+        let matched = |using: &[S::Weight], subset: usize, column: usize| {
+            let rows = (0..n).filter(|row| subset >> row & 1 == 1);
+            rows.fold(S::NONE, |sum, row| {
+                s.either(sum, s.pay(using[subset ^ 1 << row], costs[(row, column)]))
+            })
+        };
+        let Some(price) = self.unmatched else {
+            (1..using.len()).for_each(|subset| {
+                using[subset] = matched(&using, subset, subset.count_ones() as usize - 1)
+            });
+            return using[using.len() - 1];
+        };
+        for (column, subset) in
+            (0..m).flat_map(|column| (0..1 << n).rev().map(move |subset| (column, subset)))
+        {
+            using[subset] = s.either(s.pay(using[subset], price), matched(&using, subset, column));
+        }
+        let left_out = |subset: usize| price * (n - subset.count_ones() as usize) as f64;
+        using
+            .iter()
+            .enumerate()
+            .fold(S::NONE, |sum, (subset, weight)| s.either(sum, s.pay(*weight, left_out(subset))))
+    }
+}
+
+impl Cost for Assignment {
+    type Object = Matrix;
+    type Prepared = Matrix;
+
+    fn temperature(&self) -> f64 {
+        self.temperature
+    }
+
+    fn prepare(&self, set: &Matrix) -> Result<Matrix> {
+        checks::points(set)
+    }
+
+    fn admit(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<f64> {
+        self.require_match(x, y)?;
+        let (n, m) = (x.rows().min(y.rows()) as f64, x.rows().max(y.rows()) as f64);
+        let subsets = if self.temperature > 0.0 { n.exp2() } else { 0.0 };
+        let what = format_args!("matching sets of {n} and {m} points");
+        reserve(cx, (3.0 * n * m + subsets) * cx.threads() as f64, what, "use fewer threads")?;
+        let rounds = if self.unmatched.is_some() { m } else { 1.0 };
+        Ok(n * m * (3.0 * x.columns() as f64 + 5.0 * n)
+            + subsets * rounds * n / 2.0 * step_work(self.temperature))
+    }
+
+    fn cost(&self, x: &Matrix, y: &Matrix) -> Result<f64> {
+        if self.temperature == 0.0 {
+            return Ok(self.best(x, y)?.cost());
+        }
+        Ok(self.sum(&Soft(self.temperature), &self.costs_by_smaller(x, y)?))
+    }
+
+    fn is_positive_definite(&self, _: &[&Matrix]) -> bool {
+        self.temperature > 0.0 && self.ground.is_negative_definite()
+    }
+
+    fn is_squared(&self) -> bool {
+        self.ground.is_squared()
+    }
+}

@@ -1,0 +1,164 @@
+//! Strings, compared by Unicode character.
+
+mod scoring;
+
+use std::collections::BTreeSet;
+
+use sch_core::{Context, Cost, Result, invalid_data};
+pub use scoring::Scoring;
+
+use crate::Mapping;
+use crate::checks::{ground_is_definite, non_negative};
+use crate::mapping::Best;
+use crate::semiring::{Semiring, at_temperature, step_work};
+
+/// Alignment with affine gaps. A match costs minus its score, and a gap of length `L` costs
+/// `open + (L − 1)·extend`, as in parasail and Biopython.
+///
+/// At temperature 0 this is Smith-Waterman, Needleman-Wunsch or Levenshtein. Above it, the local
+/// form is Saigo's local alignment kernel. The kernel is positive definite if `exp(score/T)` is on the
+/// letters in use, which is tested.
+///
+/// ```
+/// use sch_combinatorial::{Alignment, Scoring};
+/// use sch_core::Context;
+///
+/// let best = Alignment::local(Scoring::blosum62()).mapping("GWHK", "PPWHP", &Context::new())?;
+/// assert_eq!((best.cost(), best.pairs()), (-19.0, &[(1, 2), (2, 3)][..]));
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Alignment {
+    scoring: Scoring,
+    local: bool,
+    open: f64,
+    extend: f64,
+    temperature: f64,
+}
+
+/// A string as the codes of its letters.
+#[derive(Debug)]
+pub struct Codes(Vec<u32>);
+
+impl Alignment {
+    /// Alignment with free ends, gap costs of 11 and 1, and temperature 0.
+    pub fn local(scoring: Scoring) -> Self {
+        Self { scoring, local: true, open: 11.0, extend: 1.0, temperature: 0.0 }
+    }
+
+    /// Alignment of the whole strings, with gap costs of 11 and 1, and temperature 0.
+    pub fn global(scoring: Scoring) -> Self {
+        Self { local: false, ..Self::local(scoring) }
+    }
+
+    /// The edit distance: each insertion, deletion and substitution costs 1.
+    pub fn levenshtein() -> Self {
+        let scoring = Scoring::equality(0.0, -1.0).expect("the scores are finite");
+        Self { open: 1.0, extend: 1.0, ..Self::global(scoring) }
+    }
+
+    /// Sets the cost of a gap's first letter, and of each further one.
+    ///
+    /// # Errors
+    /// If one is negative or not finite.
+    pub fn with_gaps(self, open: f64, extend: f64) -> Result<Self> {
+        Ok(Self {
+            open: non_negative("the gap cost open", open)?,
+            extend: non_negative("the gap cost extend", extend)?,
+            ..self
+        })
+    }
+
+    /// Sets the temperature, in the units of the scores.
+    ///
+    /// # Errors
+    /// If it is negative or not finite.
+    pub fn with_temperature(self, temperature: f64) -> Result<Self> {
+        Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
+    }
+
+    /// An alignment of least cost, as the positions of the characters that it matches.
+    ///
+    /// # Errors
+    /// If a letter has no score, or the table is beyond the budget.
+    pub fn mapping(&self, x: &str, y: &str, cx: &Context) -> Result<Mapping> {
+        let (x, y) = (self.encode(x)?, self.encode(y)?);
+        Best::find(x.0.len() as f64 * y.0.len() as f64, cx, |best| self.align(best, &x.0, &y.0))
+    }
+
+    fn encode(&self, text: &str) -> Result<Codes> {
+        let code = |(position, letter): (usize, char)| {
+            self.scoring.code(letter).ok_or_else(|| {
+                invalid_data!(
+                    "its letter {letter:?}, at position {position}, is not in the scoring matrix; \
+                     replace it, or score by match and mismatch"
+                )
+            })
+        };
+        (1..).zip(text.chars()).map(code).collect::<Result<_>>().map(Codes)
+    }
+
+    /// Between two matches `x` skips first and `y` second, so each alignment is reached once.
+    fn align<S: Semiring>(&self, s: &S, x: &[u32], y: &[u32]) -> S::Weight {
+        // The alignments of two prefixes that end in a match, in a skip in x, and in a skip in y.
+        let mut row = vec![[S::NONE; 3]; y.len() + 1];
+        let any =
+            |[matched, skip_x, skip_y]: [S::Weight; 3]| s.either(matched, s.either(skip_x, skip_y));
+        let skip = |opening, going| s.either(s.pay(opening, self.open), s.pay(going, self.extend));
+        let skip_y = |left: [S::Weight; 3]| skip(s.either(left[0], left[1]), left[2]);
+        let fresh = if self.local { S::FREE } else { S::NONE };
+        row[0][0] = if self.local { S::NONE } else { S::FREE };
+        (1..row.len()).for_each(|j| row[j][2] = skip_y(row[j - 1]));
+        let mut ended = S::FREE;
+        for (i, &own) in x.iter().enumerate() {
+            let mut diagonal = row[0];
+            row[0] = [S::NONE, skip(diagonal[0], diagonal[1]), S::NONE];
+            for (j, &other) in y.iter().enumerate() {
+                let (above, cost) = (row[j + 1], -self.scoring.of_codes(own, other));
+                let matched = s.pair(s.either(fresh, any(diagonal)), cost, (i, j));
+                (row[j + 1], diagonal) =
+                    ([matched, skip(above[0], above[1]), skip_y(row[j])], above);
+                if self.local {
+                    ended = s.either(ended, matched);
+                }
+            }
+        }
+        if self.local { ended } else { any(row[y.len()]) }
+    }
+}
+
+impl Cost for Alignment {
+    type Object = String;
+    type Prepared = Codes;
+
+    fn temperature(&self) -> f64 {
+        self.temperature
+    }
+
+    fn prepare(&self, text: &String) -> Result<Codes> {
+        self.encode(text)
+    }
+
+    fn admit(&self, x: &Codes, y: &Codes, _: &Context) -> Result<f64> {
+        Ok((x.0.len() + 1) as f64 * (y.0.len() + 1) as f64 * 7.0 * step_work(self.temperature))
+    }
+
+    fn cost(&self, x: &Codes, y: &Codes) -> Result<f64> {
+        Ok(at_temperature!(self.temperature, |s| self.align(s, &x.0, &y.0)))
+    }
+
+    fn is_positive_definite(&self, strings: &[&Codes]) -> bool {
+        let letters = || {
+            Vec::from_iter(
+                strings.iter().flat_map(|codes| &codes.0).copied().collect::<BTreeSet<u32>>(),
+            )
+        };
+        let tested = |letters: Vec<u32>| {
+            ground_is_definite(letters.len(), self.temperature, |i, j| {
+                -self.scoring.of_codes(letters[i], letters[j])
+            })
+        };
+        self.temperature > 0.0 && (self.scoring.is_always_definite() || tested(letters()))
+    }
+}

@@ -1,0 +1,140 @@
+//! Scores of pairs of letters.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use sch_core::{Error, Matrix, Result, invalid_data, invalid_parameter};
+
+/// The score of matching two letters. It parses from a matrix in the NCBI's format.
+///
+/// ```
+/// use sch_combinatorial::Scoring;
+///
+/// let scoring: Scoring = "# purines\n  A  G\nA 2 -1\nG -1 2".parse()?;
+/// assert_eq!((scoring.score('A', 'G'), scoring.score('A', 'T')), (Some(-1.0), None));
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scoring(Kind);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Kind {
+    Equality { same: f64, different: f64 },
+    Table { codes: HashMap<char, u32>, scores: Matrix },
+}
+
+impl Scoring {
+    /// BLOSUM62 (Henikoff and Henikoff, 1992), on the 20 amino acids and `B`, `Z`, `X` and `*`.
+    pub fn blosum62() -> Self {
+        include_str!("blosum62.txt").parse().expect("the built-in matrix is valid")
+    }
+
+    /// One score for equal letters and another for different ones, on all of Unicode.
+    ///
+    /// # Errors
+    /// If a score is not finite.
+    pub fn equality(same: f64, different: f64) -> Result<Self> {
+        if !(same.abs() <= 1e150 && different.abs() <= 1e150) {
+            return Err(invalid_parameter!(
+                "the scores {same} and {different} must both be finite"
+            ));
+        }
+        Ok(Self(Kind::Equality { same, different }))
+    }
+
+    /// A symmetric table, with a row and a column for each of the letters.
+    ///
+    /// # Errors
+    /// If a letter repeats, or the table has another size, or is not finite and symmetric.
+    pub fn table(letters: &[char], scores: Matrix) -> Result<Self> {
+        let (n, codes) =
+            (letters.len(), letters.iter().copied().zip(0..).collect::<HashMap<_, _>>());
+        if n == 0 || codes.len() != n || scores.shape() != (n, n) {
+            return Err(invalid_data!(
+                "a scoring matrix needs one row and one column for each of its letters"
+            ));
+        }
+        let mut pairs = (0..n).flat_map(|i| (0..=i).map(move |j| (i, j)));
+        if let Some((i, j)) =
+            pairs.find(|&(i, j)| scores[(i, j)] != scores[(j, i)] || scores[(i, j)].abs() > 1e150)
+        {
+            let (one, other) = (letters[i], letters[j]);
+            return Err(invalid_data!(
+                "the score of {one:?} with {other:?} must be finite, and the same both ways"
+            ));
+        }
+        Ok(Self(Kind::Table { codes, scores }))
+    }
+
+    /// The score of two letters, if both are known.
+    pub fn score(&self, one: char, other: char) -> Option<f64> {
+        Some(self.of_codes(self.code(one)?, self.code(other)?))
+    }
+
+    pub(super) fn code(&self, letter: char) -> Option<u32> {
+        match &self.0 {
+            Kind::Equality { .. } => Some(letter.into()),
+            Kind::Table { codes, .. } => codes.get(&letter).copied(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn of_codes(&self, one: u32, other: u32) -> f64 {
+        match &self.0 {
+            Kind::Equality { same, different } => {
+                if one == other {
+                    *same
+                } else {
+                    *different
+                }
+            }
+            Kind::Table { scores, .. } => scores[(one as usize, other as usize)],
+        }
+    }
+
+    /// Whether `exp(score/T)` is positive definite on any alphabet, at any temperature.
+    pub(super) fn is_always_definite(&self) -> bool {
+        matches!(self.0, Kind::Equality { same, different } if same >= different)
+    }
+}
+
+impl FromStr for Scoring {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lines = (1..).zip(text.lines().map(str::trim));
+        let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        let letter = |number: usize, word: &str| {
+            word.parse::<char>().map_err(|_| {
+                invalid_data!("line {number}: {word:?} is not one letter, as the NCBI's format has")
+            })
+        };
+        let (number, header) =
+            lines.next().ok_or_else(|| invalid_data!("the scoring matrix is empty"))?;
+        let letters: Vec<char> =
+            header.split_whitespace().map(|word| letter(number, word)).collect::<Result<_>>()?;
+        let mut rows = vec![Vec::new(); letters.len()];
+        for (number, line) in lines {
+            let mut words = line.split_whitespace();
+            let own = letter(number, words.next().unwrap_or_default())?;
+            let scores = words
+                .map(str::parse)
+                .collect::<Result<Vec<f64>, _>>()
+                .ok()
+                .filter(|row| row.len() == letters.len());
+            match (letters.iter().position(|known| *known == own), scores) {
+                (Some(row), Some(scores)) if rows[row].is_empty() => rows[row] = scores,
+                _ => {
+                    return Err(invalid_data!(
+                        "line {number}: a new letter of the header and {} scores should follow",
+                        letters.len()
+                    ));
+                }
+            }
+        }
+        match rows.iter().position(Vec::is_empty) {
+            Some(row) => Err(invalid_data!("the scoring matrix has no row for {:?}", letters[row])),
+            None => Self::table(&letters, Matrix::from_rows(&rows)?),
+        }
+    }
+}

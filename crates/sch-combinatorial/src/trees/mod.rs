@@ -1,0 +1,254 @@
+//! Ordered trees.
+
+mod tree;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+use sch_core::internal::budget::reserve;
+use sch_core::{Context, Cost, Result, invalid_data};
+pub use tree::Tree;
+
+use crate::Mapping;
+use crate::checks::{ground_is_definite, non_negative};
+use crate::mapping::Best;
+use crate::semiring::{Semiring, at_temperature, step_work};
+
+type Rename = dyn Fn(&str, &str) -> f64 + Send + Sync;
+type Indel = dyn Fn(&str) -> f64 + Send + Sync;
+
+/// The edit distance of ordered trees, and above temperature 0 the kernel that sums over all Tai
+/// mappings. That is positive definite if `exp(−rename/T)` is on the labels in use.
+///
+/// ```
+/// use sch_combinatorial::{Tree, TreeEdit};
+/// use sch_core::{Context, Cost};
+///
+/// let (x, y): (Tree, Tree) = ("{a{b}{c}}".parse()?, "{a{d{b}{c}}}".parse()?);
+/// assert_eq!(TreeEdit::new().between(&x, &y, &Context::new())?, 1.0);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct TreeEdit {
+    rename: Arc<Rename>,
+    indel: Arc<Indel>,
+    /// Whether all renamings cost the same, which is definite on any labels.
+    uniform: bool,
+    temperature: f64,
+}
+
+/// A tree as it is, and mirrored.
+#[derive(Debug)]
+pub struct Layouts {
+    labels: Vec<String>,
+    sides: [Layout; 2],
+}
+
+/// Nodes in postorder.
+#[derive(Debug)]
+struct Layout {
+    /// Each one's number in the original tree.
+    nodes: Vec<usize>,
+    firsts: Vec<usize>,
+    indels: Vec<f64>,
+    /// The highest node above each leftmost leaf.
+    keyroots: Vec<usize>,
+    /// The total size of their subtrees.
+    span: f64,
+}
+
+impl TreeEdit {
+    /// Each renaming, insertion and deletion costs 1, and the temperature is 0.
+    pub fn new() -> Self {
+        Self {
+            rename: Arc::new(|a, b| f64::from(a != b)),
+            indel: Arc::new(|_| 1.0),
+            uniform: true,
+            temperature: 0.0,
+        }
+    }
+
+    /// Sets the cost of changing a label, and that of inserting or deleting a node.
+    ///
+    /// # Errors
+    /// If one is negative or not finite.
+    pub fn with_costs(self, rename: f64, indel: f64) -> Result<Self> {
+        let (rename, indel) =
+            (non_negative("the cost rename", rename)?, non_negative("the cost indel", indel)?);
+        Ok(Self {
+            uniform: true,
+            ..self.with_custom_costs(move |a, b| if a == b { 0.0 } else { rename }, move |_| indel)
+        })
+    }
+
+    /// Makes the costs depend on the labels. `rename` must be symmetric.
+    pub fn with_custom_costs(
+        self,
+        rename: impl Fn(&str, &str) -> f64 + Send + Sync + 'static,
+        indel: impl Fn(&str) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        Self { rename: Arc::new(rename), indel: Arc::new(indel), uniform: false, ..self }
+    }
+
+    /// Sets the temperature.
+    ///
+    /// # Errors
+    /// If it is negative or not finite.
+    pub fn with_temperature(self, temperature: f64) -> Result<Self> {
+        Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
+    }
+
+    /// A mapping of least cost. The nodes that it leaves out are deleted or inserted.
+    ///
+    /// # Errors
+    /// If a cost is not finite, or the tables are beyond the budget.
+    pub fn mapping(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<Mapping> {
+        let (x, y) = (self.prepare(x)?, self.prepare(y)?);
+        Best::find(cheaper_side(&x, &y).1, cx, |best| self.edit(best, &x, &y))
+    }
+
+    /// Zhang and Shasha's subproblems, split so that each mapping is reached once: the last node of
+    /// `x` is deleted; or it is kept and the last of `y` is inserted; or the two are paired.
+    fn edit<S: Semiring>(&self, s: &S, whole_x: &Layouts, whole_y: &Layouts) -> S::Weight {
+        let side = cheaper_side(whole_x, whole_y).0;
+        let (x, y) = (&whole_x.sides[side], &whole_y.sides[side]);
+        let (n, m) = (x.nodes.len(), y.nodes.len());
+        // The mappings of two subtrees that pair their roots, and all the mappings of two forests.
+        let (mut paired, mut forests) = (vec![S::NONE; n * m], vec![S::FREE; (n + 1) * (m + 1)]);
+        for (&root_x, &root_y) in
+            x.keyroots.iter().flat_map(|i| y.keyroots.iter().map(move |j| (i, j)))
+        {
+            let (start_x, start_y) = (x.firsts[root_x], y.firsts[root_y]);
+            let before = |i: usize, j: usize| (i - start_x) * (root_y - start_y + 2) + j - start_y;
+            for j in start_y..=root_y {
+                forests[before(start_x, j + 1)] = s.pay(forests[before(start_x, j)], y.indels[j]);
+            }
+            for i in start_x..=root_x {
+                forests[before(i + 1, start_y)] = s.pay(forests[before(i, start_y)], x.indels[i]);
+                let mut kept = S::NONE;
+                for j in start_y..=root_y {
+                    if (x.firsts[i], y.firsts[j]) == (start_x, start_y) {
+                        let pair = (x.nodes[i], y.nodes[j]);
+                        let rename =
+                            (self.rename)(&whole_x.labels[pair.0], &whole_y.labels[pair.1]);
+                        paired[i * m + j] = s.pair(forests[before(i, j)], rename, pair);
+                    }
+                    let together =
+                        s.both(forests[before(x.firsts[i], y.firsts[j])], paired[i * m + j]);
+                    kept = s.either(together, s.pay(kept, y.indels[j]));
+                    forests[before(i + 1, j + 1)] =
+                        s.either(kept, s.pay(forests[before(i, j + 1)], x.indels[i]));
+                }
+            }
+        }
+        forests[n * (m + 1) + m]
+    }
+}
+
+/// Mirroring both trees changes no cost, and makes right-heavy ones left-heavy. Also gives the cells.
+fn cheaper_side(x: &Layouts, y: &Layouts) -> (usize, f64) {
+    let [plain, mirrored] = [0, 1].map(|side| x.sides[side].span * y.sides[side].span);
+    if mirrored < plain { (1, mirrored) } else { (0, plain) }
+}
+
+impl Layout {
+    fn new(tree: &Tree, nodes: Vec<usize>, indels: &[f64]) -> Self {
+        let firsts: Vec<usize> =
+            nodes.iter().enumerate().map(|(k, &node)| k - (node - tree.firsts[node])).collect();
+        let mut highest = vec![0; nodes.len()];
+        firsts.iter().enumerate().for_each(|(k, &first)| highest[first] = k);
+        let keyroots: Vec<usize> = (0..nodes.len()).filter(|&k| highest[firsts[k]] == k).collect();
+        let span = keyroots.iter().map(|&k| (k - firsts[k] + 1) as f64).sum();
+        Self {
+            indels: nodes.iter().map(|&node| indels[node]).collect(),
+            nodes,
+            firsts,
+            keyroots,
+            span,
+        }
+    }
+}
+
+impl Cost for TreeEdit {
+    type Object = Tree;
+    type Prepared = Layouts;
+
+    fn temperature(&self) -> f64 {
+        self.temperature
+    }
+
+    fn prepare(&self, tree: &Tree) -> Result<Layouts> {
+        let indels: Vec<f64> = tree.labels().iter().map(|label| (self.indel)(label)).collect();
+        if let Some(node) = indels.iter().position(|cost| !cost.is_finite()) {
+            return Err(invalid_data!(
+                "deleting {:?} costs {}, but must be finite",
+                tree.labels()[node],
+                indels[node]
+            ));
+        }
+        // The postorder of the mirror image is the preorder, backwards.
+        let orders = [(0..indels.len()).collect(), tree.preorder().into_iter().rev().collect()];
+        Ok(Layouts {
+            labels: tree.labels().to_vec(),
+            sides: orders.map(|nodes| Layout::new(tree, nodes, &indels)),
+        })
+    }
+
+    fn admit(&self, x: &Layouts, y: &Layouts, cx: &Context) -> Result<f64> {
+        let (n, m) = (x.labels.len(), y.labels.len());
+        let tables = 2.0 * (n + 1) as f64 * (m + 1) as f64 * cx.threads() as f64;
+        reserve(
+            cx,
+            tables,
+            format_args!("comparing trees of {n} and {m} nodes"),
+            "use fewer threads",
+        )?;
+        Ok(cheaper_side(x, y).1 * 2.0 * step_work(self.temperature))
+    }
+
+    fn cost(&self, x: &Layouts, y: &Layouts) -> Result<f64> {
+        Ok(at_temperature!(self.temperature, |s| self.edit(s, x, y)))
+    }
+
+    fn is_positive_definite(&self, trees: &[&Layouts]) -> bool {
+        let labels =
+            || Vec::from_iter(trees.iter().flat_map(|tree| &tree.labels).collect::<BTreeSet<_>>());
+        let tested = |labels: Vec<&String>| {
+            ground_is_definite(labels.len(), self.temperature, |i, j| {
+                (self.rename)(labels[i], labels[j])
+            })
+        };
+        self.temperature > 0.0 && (self.uniform || tested(labels()))
+    }
+}
+
+impl Default for TreeEdit {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for TreeEdit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TreeEdit").field("temperature", &self.temperature).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn left_and_right_combs_take_the_same_work() {
+        let left = "{a".repeat(100) + "{b}" + &"{c}}".repeat(100);
+        let right = "{a{c}".repeat(100) + "{b}" + &"}".repeat(100);
+        let [left, right] =
+            [left, right].map(|text| TreeEdit::new().prepare(&text.parse().unwrap()).unwrap());
+        assert_eq!(
+            (cheaper_side(&left, &left), cheaper_side(&right, &right)),
+            ((0, 301.0 * 301.0), (1, 301.0 * 301.0))
+        );
+    }
+}

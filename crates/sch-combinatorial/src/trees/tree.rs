@@ -1,0 +1,181 @@
+//! Ordered, labelled trees, stored flat so that nothing recurses on their depth.
+
+use std::fmt;
+use std::str::FromStr;
+
+use sch_core::{Error, Result, invalid_data};
+
+/// An ordered tree with a label on each node. It parses from brackets, `{a{b}{c}}`, or from Newick,
+/// `(b,c)a;`, whose lengths and comments are ignored. It prints as brackets, in which a backslash
+/// escapes a brace or itself.
+///
+/// ```
+/// use sch_combinatorial::Tree;
+///
+/// let tree: Tree = "(b:0.1,'c d':2)a;".parse()?;
+/// assert_eq!((tree.to_string().as_str(), tree.labels()[2].as_str()), ("{a{b}{c d}}", "a"));
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tree {
+    labels: Vec<String>,
+    /// For each node, the first node of its subtree.
+    pub(super) firsts: Vec<usize>,
+}
+
+impl Tree {
+    /// Builds a tree from its nodes in postorder, each with its label and its number of children.
+    ///
+    /// # Errors
+    /// If the nodes do not make exactly one tree.
+    pub fn from_postorder(nodes: impl IntoIterator<Item = (String, usize)>) -> Result<Self> {
+        let (mut labels, mut firsts, mut roots) = (Vec::new(), Vec::new(), Vec::new());
+        for (node, (label, children)) in nodes.into_iter().enumerate() {
+            let kept = roots.len().checked_sub(children);
+            let kept = kept.ok_or_else(|| {
+                invalid_data!("node {node} has more children than there are subtrees before it")
+            })?;
+            let first = roots.drain(kept..).next().unwrap_or(node);
+            roots.push(first);
+            firsts.push(first);
+            labels.push(label);
+        }
+        match roots.len() {
+            1 => Ok(Self { labels, firsts }),
+            count => Err(invalid_data!(
+                "there are {count} trees where one should be; put each on a line of its own"
+            )),
+        }
+    }
+
+    /// The labels in postorder.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The nodes in preorder.
+    pub(super) fn preorder(&self) -> Vec<usize> {
+        let mut nodes: Vec<usize> = (0..self.labels.len()).collect();
+        nodes.sort_unstable_by_key(|&node| (self.firsts[node], std::cmp::Reverse(node)));
+        nodes
+    }
+
+    fn from_brackets(text: &str) -> Result<Self> {
+        let (mut nodes, mut open) = (Vec::new(), Vec::<(String, usize)>::new());
+        let mut characters = (1..).zip(text.chars()).peekable();
+        while let Some((position, character)) = characters.next() {
+            match (character, open.last_mut()) {
+                ('{', parent) => {
+                    parent.into_iter().for_each(|(_, children)| *children += 1);
+                    open.push((String::new(), 0));
+                }
+                ('}', Some(_)) => nodes.extend(
+                    open.pop().map(|(label, children)| (label.trim().to_owned(), children)),
+                ),
+                (_, Some((label, 0))) => {
+                    let escaped =
+                        characters.next_if(|(_, next)| character == '\\' && "{}\\".contains(*next));
+                    label.push(escaped.map_or(character, |(_, next)| next));
+                }
+                _ if character.is_whitespace() => {}
+                _ => return Err(unexpected(character, position)),
+            }
+        }
+        if open.is_empty() { Self::from_postorder(nodes) } else { Err(unclosed('}')) }
+    }
+
+    fn from_newick(text: &str) -> Result<Self> {
+        let (mut nodes, mut open, mut node) = (Vec::new(), Vec::<usize>::new(), (String::new(), 0));
+        let (mut characters, mut in_length, mut ended) =
+            ((1..).zip(text.chars()).peekable(), false, false);
+        while let Some((position, character)) = characters.next() {
+            match character {
+                '[' => {
+                    _ = characters.find(|(_, next)| *next == ']').ok_or_else(|| unclosed(']'))?
+                }
+                _ if character.is_whitespace() && (node.0.is_empty() || ended || in_length) => {}
+                _ if ended => return Err(unexpected(character, position)),
+                '(' if node == (String::new(), 0) => open.push(0),
+                ',' | ')' if !open.is_empty() => {
+                    nodes.push((node.0.trim_end().to_owned(), node.1));
+                    let children = open.pop().unwrap_or(0) + 1;
+                    open.extend((character == ',').then_some(children));
+                    (node, in_length) =
+                        ((String::new(), if character == ')' { children } else { 0 }), false);
+                }
+                '(' | ',' | ')' => return Err(unexpected(character, position)),
+                ';' => ended = true,
+                ':' => in_length = true,
+                _ if in_length => {}
+                '\'' if node.0.is_empty() => loop {
+                    match characters.next().ok_or_else(|| unclosed('\''))?.1 {
+                        '\'' if characters.next_if(|(_, next)| *next == '\'').is_none() => break,
+                        quoted => node.0.push(quoted),
+                    }
+                },
+                _ => node.0.push(character),
+            }
+        }
+        match (open.is_empty(), ended || !nodes.is_empty()) {
+            (false, _) => Err(unclosed(')')),
+            (_, false) => {
+                Err(invalid_data!("this is no tree; write one as {{a{{b}}{{c}}}} or (b,c)a;"))
+            }
+            _ => Self::from_postorder(
+                nodes.into_iter().chain([(node.0.trim_end().to_owned(), node.1)]),
+            ),
+        }
+    }
+}
+
+fn unexpected(character: char, position: usize) -> Error {
+    invalid_data!("the tree has {character:?} out of place, at character {position}")
+}
+
+fn unclosed(closing: char) -> Error {
+    invalid_data!("the tree lacks a closing {closing:?}")
+}
+
+impl FromStr for Tree {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text.trim_start().starts_with('{') {
+            Self::from_brackets(text)
+        } else {
+            Self::from_newick(text)
+        }
+    }
+}
+
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut open = Vec::new();
+        for node in self.preorder() {
+            while open.pop_if(|ancestor| *ancestor < node).is_some() {
+                f.write_str("}")?;
+            }
+            write!(
+                f,
+                "{{{}",
+                self.labels[node].replace('\\', "\\\\").replace('{', "\\{").replace('}', "\\}")
+            )?;
+            open.push(node);
+        }
+        f.write_str(&"}".repeat(open.len()))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Tree {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Tree {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}

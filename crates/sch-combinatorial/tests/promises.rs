@@ -1,0 +1,187 @@
+//! Definiteness where it is promised, counter-examples where it is not, and limits.
+
+use sch_combinatorial::*;
+use sch_core::internal::random::Random;
+use sch_core::*;
+
+/// Whether the distances are promised to be Euclidean, and whether they are.
+fn euclidean<C: Cost>(cost: C, objects: &[C::Object]) -> Result<(bool, bool)> {
+    let cx = Context::new();
+    let space = KernelSpace::new(cost, objects, Geometry::Normalised, &cx)?;
+    let verdict = Diagnosis::new(&SquaredDistances::from_source(&space, &cx)?, &cx)?
+        .euclidean(Rounding::EXACT);
+    Ok((space.guarantee().is_euclidean(), verdict.holds() && space.tally().negative() == 0))
+}
+
+fn column(values: &[f64]) -> Matrix {
+    Matrix::from_fn(values.len(), 1, |i, _| values[i])
+}
+
+fn trees(texts: &[&str]) -> Vec<Tree> {
+    texts.iter().map(|text| text.parse().unwrap()).collect()
+}
+
+/// The path metric of the complete bipartite graph on 2 + 3 nodes, which is not negative definite.
+fn bipartite() -> Matrix {
+    Matrix::from_fn(5, 5, |i, j| if i == j { 0.0 } else { 1.0 + f64::from((i < 2) == (j < 2)) })
+}
+
+const STRINGS: [&str; 5] = ["BB", "ABA", "A", "BA", "AB"];
+const TREES: [&str; 5] = ["{a{a}}", "{b}", "{b{a{b}}}", "{b{a}}", "{a{b}}"];
+
+#[test]
+fn no_hard_minimum_is_euclidean() -> Result<()> {
+    const NEITHER: (bool, bool) = (false, false);
+    assert_eq!(euclidean(Dtw::new(), &[&[0.0][..], &[1.0], &[1.0; 4]].map(column))?, NEITHER);
+    assert_eq!(euclidean(Alignment::levenshtein(), &STRINGS.map(String::from))?, NEITHER);
+    assert_eq!(
+        euclidean(
+            Alignment::local(Scoring::blosum62()),
+            &["W", "WC", "C", "CW"].map(String::from)
+        )?,
+        NEITHER
+    );
+    assert_eq!(euclidean(TreeEdit::new(), &trees(&TREES))?, NEITHER);
+    let square = [[0.0, 9.0], [1.0, 9.0], [1.0, 10.0], [0.0, 10.0]].map(|set| column(&set));
+    assert_eq!(euclidean(Assignment::new(Ground::euclidean()), &square)?, NEITHER);
+    let counts = [[1, 0, 1, 0], [0, 1, 1, 0], [0, 1, 0, 1], [1, 0, 0, 1]]
+        .map(|row| row.map(f64::from).to_vec());
+    assert_eq!(euclidean(Transport::line(4)?, &counts)?, NEITHER);
+    Ok(())
+}
+
+#[test]
+fn promised_kernels_are_definite() -> Result<()> {
+    const BOTH: (bool, bool) = (true, true);
+    let mut random = Random::new(0);
+    let clouds: Vec<Matrix> =
+        (0..40).map(|k| Matrix::from_fn(1 + k % 5, 2, |_, _| random.normal())).collect();
+    let words: Vec<String> = (0..40)
+        .map(|k| (0..k % 6).map(|_| ['A', 'W', 'S', 'V'][random.index(4)]).collect())
+        .collect();
+    let counts: Vec<Vec<f64>> =
+        (0..40).map(|_| (0..4).map(|_| random.uniform()).collect()).collect();
+    let more = ["{a}", "{a{a}{b}}", "{b{a}{a}}", "{a{b{a}}{b}}", "{b{b}{a{a}}}", "{a{a}{a}{a}}"];
+    for t in [0.3, 1.0, 8.0] {
+        assert_eq!(euclidean(Gak::new(t)?, &clouds)?, BOTH);
+        assert_eq!(euclidean(Gak::new(t)?.with_triangle(2.5)?, &clouds)?, BOTH);
+        for alignment in [
+            Alignment::levenshtein(),
+            Alignment::local(Scoring::blosum62()),
+            Alignment::global(Scoring::blosum62()),
+        ] {
+            assert_eq!(euclidean(alignment.with_temperature(t)?, &words)?, BOTH);
+        }
+        assert_eq!(
+            euclidean(TreeEdit::new().with_temperature(t)?, &trees(&[&TREES[..], &more].concat()))?,
+            BOTH
+        );
+        for ground in [Ground::euclidean(), Ground::squared()] {
+            assert_eq!(
+                euclidean(
+                    Assignment::new(ground).with_unmatched(0.8)?.with_temperature(t)?,
+                    &clouds
+                )?,
+                BOTH
+            );
+        }
+        let transport = Transport::grid(2, 2)?.with_total(7.0)?.with_temperature(t)?;
+        assert_eq!(
+            [
+                euclidean(&transport, &counts)?,
+                euclidean(Northwest::new(transport, 5, 1)?, &counts)?
+            ],
+            [BOTH; 2]
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_ground_that_is_not_definite_gets_no_promise() -> Result<()> {
+    let units: Vec<Vec<f64>> =
+        (0..5).map(|i| (0..5).map(|j| f64::from(i == j)).collect()).collect();
+    let transport = |t: f64| Transport::new(bipartite())?.with_temperature(t);
+    assert_eq!(
+        [euclidean(transport(1.0)?, &units)?, euclidean(transport(5.0)?, &units)?],
+        [(true, true), (false, false)]
+    );
+    assert!(euclidean(transport(5.0)?, &units[..3])?.0);
+    let blosum = |t: f64, letters: &str| {
+        euclidean(Alignment::local(Scoring::blosum62()).with_temperature(t)?, &[letters.to_owned()])
+    };
+    let (twenty, all) = ("ARNDCQEGHILKMFPSTWYV", "ARNDCQEGHILKMFPSTWYVBZX*");
+    assert_eq!(
+        [blosum(100.0, twenty)?.0, blosum(5.0, all)?.0, blosum(100.0, all)?.0],
+        [true, true, false]
+    );
+    assert!(!euclidean(Dtw::new().with_temperature(1.0)?, &[column(&[0.0])])?.0);
+    Ok(())
+}
+
+#[test]
+fn the_default_sigma_follows_its_rule() -> Result<()> {
+    // The distances above 0 are 1, 1, 3, 4, 4, and the median length is 2.
+    assert_eq!(
+        Gak::fitted(&[column(&[0.0]), column(&[0.0, 1.0, 4.0])])?.sigma(),
+        3.0 * 2f64.sqrt()
+    );
+    assert_eq!(Gak::fitted(&[column(&[7.0; 9])])?.sigma(), 3.0);
+    Ok(())
+}
+
+#[test]
+fn depth_is_no_obstacle() -> Result<()> {
+    let deep: Tree = ("(".repeat(200_000) + &")a".repeat(200_000)).parse()?;
+    assert_eq!(deep.to_string().parse::<Tree>()?, deep.clone());
+    assert_eq!(TreeEdit::new().mapping(&deep, &"{a}".parse()?, &Context::new())?.cost(), 200_000.0);
+    assert_eq!(
+        TreeEdit::new().between(&deep, &deep, &Context::new()).unwrap_err().kind(),
+        ErrorKind::OverBudget
+    );
+    Ok(())
+}
+
+#[test]
+fn what_cannot_be_done_is_refused_with_the_way_out() -> Result<()> {
+    let cx = Context::new();
+    let (sixty, counts) = (Matrix::zeros(60, 2)?, vec![50.0; 64]);
+    let warm = Transport::line(64)?.with_temperature(1.0)?;
+    let broken = Ground::custom(|x, _| if x[0] > 0.0 { f64::NAN } else { 0.0 });
+    for (outcome, words) in [
+        (
+            Assignment::new(Ground::squared()).with_temperature(1.0)?.between(&sixty, &sixty, &cx),
+            "60 points",
+        ),
+        (
+            Assignment::new(Ground::squared()).between(&sixty, &Matrix::zeros(3, 2)?, &cx),
+            "unmatched",
+        ),
+        (warm.between(&counts, &counts, &cx), "northwest"),
+        (warm.between(&vec![0.5; 64], &counts, &cx), "set total"),
+        (Transport::line(2)?.between(&vec![1.0, 1.0], &vec![1.0, 2.0], &cx), "2 and 3"),
+        (Northwest::with_all_orders(warm.clone()).map(|_| 0.0), "orders=16"),
+        (
+            Alignment::local(Scoring::blosum62()).between(&"HE?G".into(), &"A".into(), &cx),
+            "'?', at position 3",
+        ),
+        (Dtw::new().between(&sixty, &column(&[1.0]), &cx), "2 and 1 dimensions"),
+        (Dtw::new().between(&column(&[1.0, f64::NAN]), &column(&[1.0]), &cx), "number 2"),
+        (
+            Dtw::new().with_ground(broken).between(
+                &column(&[0.0, 1.0, 0.0]),
+                &column(&[0.0; 3]),
+                &cx,
+            ),
+            "NaN",
+        ),
+        (soft_min([1.0, f64::NAN], 0.0), "NaN"),
+    ] {
+        let error = outcome.unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+    for text in ["", "word", "{a{b}", "{a}{b}", "{a{b}c}", "(a,b", "(a,b));", "a;b;", "('a,b);"] {
+        assert!(text.parse::<Tree>().is_err(), "{text}");
+    }
+    Ok(())
+}

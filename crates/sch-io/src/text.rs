@@ -1,0 +1,114 @@
+//! Telling which kind of text a file is.
+
+use std::io::{BufRead, BufReader, Read};
+
+use encoding_rs::WINDOWS_1252;
+use sch_core::internal::budget::reserve;
+use sch_core::{Context, Result, invalid_data};
+
+use crate::cell::Cell;
+use crate::stream::{Stream, unreadable};
+use crate::table::{self, Source};
+use crate::{Content, Expected, TableOptions, records};
+
+/// The bytes from which the format and the layout are guessed, rounded up to whole lines.
+const SAMPLE_BYTES: usize = 1 << 20;
+/// The longest line, enough for millions of columns.
+const LONGEST_LINE: u64 = 1 << 28;
+
+pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Result<Content> {
+    let (gzip, utf16) = (stream.gzip, stream.is_utf16());
+    let length = stream.file.as_ref().filter(|_| !utf16).map_or(0, |(_, length)| *length);
+    let (mut text, mut head) = (BufReader::new(stream.into_text()?), Vec::new());
+    // Series may be ragged, so that the widest row can come last.
+    let sample = if options.expected == Expected::Series { usize::MAX } else { SAMPLE_BYTES };
+    read_lines(&mut text, &mut head, sample, cx)?;
+    if head.contains(&0) {
+        return Err(invalid_data!("this is not text or .npy; save it as text in UTF-8"));
+    }
+    let Some(parse) = record_parser(&String::from_utf8_lossy(&head), options) else {
+        return table::read(Source { head, text, length, gzip, utf16 }, options, cx)
+            .map(|table| Content::Table(Box::new(table)));
+    };
+    read_lines(&mut text, &mut head, usize::MAX, cx)?;
+    parse(&decode(head))
+}
+
+pub(crate) fn read_whole(stream: Stream, cx: &Context) -> Result<String> {
+    let mut bytes = Vec::new();
+    read_lines(&mut BufReader::new(stream.into_text()?), &mut bytes, usize::MAX, cx)?;
+    Ok(decode(bytes))
+}
+
+fn decode(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|fault| {
+        WINDOWS_1252.decode_without_bom_handling(fault.as_bytes()).0.into_owned()
+    })
+}
+
+/// Reads whole lines until there are `enough` bytes, and at least eight lines.
+fn read_lines(
+    text: &mut impl BufRead,
+    bytes: &mut Vec<u8>,
+    enough: usize,
+    cx: &Context,
+) -> Result<()> {
+    for lines in 0.. {
+        if bytes.len() >= enough && lines >= 8 {
+            break;
+        }
+        if bytes.len() > SAMPLE_BYTES && enough > SAMPLE_BYTES {
+            reserve(cx, bytes.len() as f64 / 2.0, "reading the file", "take a part of it")?;
+        }
+        match text.take(LONGEST_LINE).read_until(b'\n', bytes).map_err(unreadable)? as u64 {
+            0 => break,
+            LONGEST_LINE => return Err(invalid_data!("a line is over 256 MiB long; use .npy")),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+type Parser = fn(&str) -> Result<Content>;
+
+/// The parser for these first lines, unless they are those of a table.
+fn record_parser(head: &str, options: &TableOptions) -> Option<Parser> {
+    const SEPARATORS: [char; 3] = ['\t', ',', ';'];
+    let lines = || {
+        head.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', '%']))
+    };
+    let first = lines()
+        .find(|line| !line.starts_with(';'))
+        .filter(|_| options.expected != Expected::Edges)?;
+    let has_column = |name: &str| {
+        let mut headers =
+            lines().take(5).enumerate().filter(|(k, line)| *k == 0 || line.contains(SEPARATORS));
+        headers.any(|(_, line)| {
+            line.split(SEPARATORS)
+                .any(|cell| cell.trim().trim_matches('"').eq_ignore_ascii_case(name))
+        })
+    };
+    let is_word = |line: &str| {
+        !line.contains(SEPARATORS)
+            && !line.split_whitespace().any(|cell| Cell::of(cell.as_bytes()).is_number())
+    };
+    let is_tree =
+        first.starts_with('{') || first.starts_with(['(', '[']) && head.trim_end().ends_with(';');
+    let trees: Parser = |text| records::trees(text).map(Content::Trees);
+    let strings: Parser = |text| records::strings(text).map(Content::Strings);
+    match options.expected {
+        _ if first.starts_with('@') && lines().any(|line| line.eq_ignore_ascii_case("@data")) => {
+            Some(|text| records::series(text).map(Content::Series))
+        }
+        _ if first.starts_with('>') => Some(|text| records::fasta(text).map(Content::Strings)),
+        Expected::Strings => (!has_column("sequence")).then_some(strings),
+        Expected::Trees => (!has_column("tree")).then_some(trees),
+        Expected::Anything if is_tree => Some(trees),
+        Expected::Anything
+            if !has_column("sequence") && !has_column("tree") && lines().take(200).all(is_word) =>
+        {
+            Some(strings)
+        }
+        _ => None,
+    }
+}
