@@ -99,7 +99,17 @@ impl Input {
         numbers: &[&Option<String>],
         console: &Console,
     ) -> Result<Dataset> {
-        let reading = Reading {
+        Dataset::load(file, &self.reading(numbers, console), console.context())
+    }
+
+    /// Reads the input as objects of the same kind as the reference.
+    pub fn load_like(&self, reference: &Dataset, console: &Console) -> Result<Dataset> {
+        let reading = Reading { expected: reference.expected(), ..self.reading(&[], console) };
+        Dataset::load(&self.file, &reading, console.context())
+    }
+
+    fn reading(&self, numbers: &[&Option<String>], console: &Console) -> Reading {
+        Reading {
             kind: self.kind,
             labels: self.labels.clone(),
             group: self.group.clone(),
@@ -110,8 +120,7 @@ impl Input {
             header: self.header,
             expected: self.measure.as_ref().map(Measure::expected).unwrap_or_default(),
             seed: console.seed(),
-        };
-        Dataset::load(file, &reading, console.context())
+        }
     }
 
     /// Parses the specs, which is best done before a large file is read.

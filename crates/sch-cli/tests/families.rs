@@ -34,6 +34,7 @@ fn strings_and_trees_read_alike_from_every_format() {
         "kitten\nsittíng\n",
         "id,sequence,mass\np,kitten,1\nq,sitting,2\n",
         "{a{b}{c}}\n{a{x{b}{y}}{z}}\n",
+        "(b,\nc)a;\n((b,y)x,z)a\n[end]\n# end\n",
         "(b:0.1,\n c:2)a;\n((b,'y')x,z)[&&NHX]a;\n",
         "id\tlabel\ttree\np\tu\t{a{b}{c}}\nq\tv\t((b,y)x,z)a;\n",
     ] {
@@ -98,6 +99,9 @@ fn faults_and_saturation_are_named() {
         ("junk.csv", "0,1,2\n0,1,2..\n1,1,1\n"),
         ("trees.txt", "{a}\n{a{b}\n"),
         ("s.fa", ">p\nHEAG\n>q\nHE?G\n"),
+        ("seq.csv", "id,seq\na,ACGT\nb,ACGA\n"),
+        ("bins.csv", "a,b,c\n1,,0\n0,,1\n"),
+        ("two.ts", "@univariate true\n@data\n1,2:3\n"),
         ("twice.fa", ">p\nA\n>p\nC\n"),
     ]);
     for (input, status, words) in [
@@ -106,11 +110,35 @@ fn faults_and_saturation_are_named() {
         ("trees.txt", 1, "line 2: the tree lacks"),
         ("s.fa --measure alignment", 1, "object \"q\": its letter '?'"),
         ("twice.fa", 1, "line 1 and line 3"),
+        ("seq.csv --measure levenshtein", 1, "called sequence"),
+        ("bins.csv --measure transport", 1, "the bin \"b\" is empty"),
+        ("two.ts", 1, "line 3: there are 2 channels"),
         ("s.fa --measure dtw", 2, "holds strings"),
         ("s.fa --measure alignment:opn=3", 2, "did you mean \"open\""),
         ("example:histograms --measure transport:total=600,temperature=1", 1, "northwest"),
     ] {
         folder.refuses(&format!("matrix {input}"), status, words);
     }
-    assert!(folder.printed("matrix example:series --measure gak:0.05").contains("saturated"));
+    for values in ["distance", "kernel"] {
+        assert!(
+            folder
+                .printed(&format!("matrix example:series --measure gak:0.05 --values {values}"))
+                .contains("saturated")
+        );
+    }
+}
+
+#[test]
+fn other_objects_are_read_like_the_reference_and_count_in_the_guarantee() {
+    let folder = Folder::with(&[
+        ("ground.csv", ",a,b,c\na,0,1,9\nb,1,0,1\nc,9,1,0\n"),
+        ("known.csv", "a,b,c\n1,0,0\n0,1,0\n"),
+        ("new.csv", "a,b,c\n0,0,1\n"),
+        ("known.ts", "@data\n0,0,1\n5,5\n"),
+    ]);
+    let guaranteed = |input: &str| {
+        folder.json(&format!("matrix {input} --measure transport:ground.csv,temperature=5"))["guaranteed"].clone()
+    };
+    assert_eq!([guaranteed("known.csv"), guaranteed("new.csv --against known.csv")], [true, false]);
+    assert_eq!(folder.json("matrix new.csv --against known.ts")["values"][0][0], 0.0);
 }

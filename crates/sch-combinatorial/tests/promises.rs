@@ -180,8 +180,40 @@ fn what_cannot_be_done_is_refused_with_the_way_out() -> Result<()> {
         let error = outcome.unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
-    for text in ["", "word", "{a{b}", "{a}{b}", "{a{b}c}", "(a,b", "(a,b));", "a;b;", "('a,b);"] {
+    let (many, permanent) = (
+        vec![Matrix::zeros(24, 1)?; 500],
+        Assignment::new(Ground::squared()).with_temperature(1.0)?,
+    );
+    let error =
+        KernelSpace::new(permanent, &many, Geometry::Normalised, &cx.with_threads(1)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OverBudget);
+    for text in [
+        "",
+        "word",
+        "{a{b}",
+        "{a}{b}",
+        "{a{b}c}",
+        "(a,b",
+        "(a,b));",
+        "a;b;",
+        "('a,b);",
+        "(a:1 b:2,c)r;",
+    ] {
         assert!(text.parse::<Tree>().is_err(), "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_tie_in_rounding_goes_to_the_first_bin_at_any_scale() -> Result<()> {
+    let transport = Transport::line(3)?.with_total(2.0)?.with_temperature(1.0)?;
+    for (masses, counts) in
+        [([1.0, 1.0, 4.0], vec![1.0, 0.0, 1.0]), ([4.0, 1.0, 1.0], vec![2.0, 0.0, 0.0])]
+    {
+        let cost = |x: &Vec<f64>| transport.between(x, &vec![0.0, 0.0, 2.0], &Context::new());
+        for scale in [1.0, 0.7, 1e-3] {
+            assert_eq!(cost(&masses.map(|mass| mass * scale).to_vec())?, cost(&counts)?);
+        }
     }
     Ok(())
 }

@@ -52,8 +52,10 @@ pub(crate) fn strings(text: &str) -> Result<Records<String>> {
 /// A Newick tree may run over several lines, up to its semicolon.
 pub(crate) fn trees(text: &str) -> Result<Records<String>> {
     let (mut records, mut unfinished) = (Records::<String>::new("one tree a line"), false);
-    let has_semicolons = text.trim_end().ends_with(';');
-    for (number, line) in filled_lines(text, &['#']) {
+    let is_remark = |line: &str| line.starts_with('[') && line.find(']') == Some(line.len() - 1);
+    let lines = || filled_lines(text, &['#']).filter(|(_, line)| !is_remark(line));
+    let has_semicolons = lines().any(|(_, line)| line.ends_with(';'));
+    for (number, line) in lines() {
         match records.objects.last_mut().filter(|_| unfinished) {
             Some(tree) => *tree += line,
             None => records.push(number, line.to_owned()),
@@ -103,13 +105,14 @@ pub(crate) fn fasta(text: &str) -> Result<Records<String>> {
 /// The format of sktime and aeon: tags, and then a line of `channel:channel:label` for each series.
 pub(crate) fn series(text: &str) -> Result<Records<Matrix>> {
     let (mut records, mut lines) = (Records::new(".ts"), filled_lines(text, &['#', '%']));
-    let (mut labelled, mut classes) = (false, Vec::new());
+    let (mut labelled, mut classes, mut univariate) = (false, Vec::new(), false);
     for (number, line) in lines.by_ref().take_while(|(_, line)| !line.eq_ignore_ascii_case("@data"))
     {
         let mut words = line.split_whitespace();
         let tag = words.next().unwrap_or_default().to_lowercase();
         match (tag.as_str(), words.next().is_some_and(|word| word.eq_ignore_ascii_case("true"))) {
             ("@classlabel" | "@targetlabel", true) => (labelled, classes) = (true, words.collect()),
+            ("@univariate", answer) => univariate = answer,
             ("@timestamps", true) => {
                 return Err(invalid_data!(
                     "line {number}: time stamps are not read; resample the series evenly"
@@ -129,16 +132,28 @@ pub(crate) fn series(text: &str) -> Result<Records<Matrix>> {
     for (number, line) in lines {
         let mut channels: Vec<&str> = line.split(':').map(str::trim).collect();
         if labelled {
-            let known = |label: &&str| {
-                classes.is_empty() || classes.iter().any(|class| class.eq_ignore_ascii_case(label))
+            // Some writers put the declared labels in lower case.
+            let declared = |label| {
+                let exact = classes.is_empty() || classes.contains(&label);
+                if exact {
+                    Some(label)
+                } else {
+                    classes.iter().copied().find(|class| class.eq_ignore_ascii_case(label))
+                }
             };
-            let label = channels.pop().filter(known).filter(|_| !channels.is_empty());
+            let label = channels.pop().and_then(declared).filter(|_| !channels.is_empty());
             let label = label.ok_or_else(|| {
                 invalid_data!(
                     "line {number}: the series does not end in one of the declared labels"
                 )
             })?;
             records.labels.push(label.to_owned());
+        }
+        if univariate && channels.len() > 1 {
+            return Err(invalid_data!(
+                "line {number}: there are {} channels, but the tags declare one; correct @univariate or @classLabel",
+                channels.len()
+            ));
         }
         records.push(
             number,

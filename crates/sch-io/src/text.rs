@@ -92,16 +92,27 @@ fn record_parser(head: &str, options: &TableOptions) -> Option<Parser> {
         !line.contains(SEPARATORS)
             && !line.split_whitespace().any(|cell| Cell::of(cell.as_bytes()).is_number())
     };
-    let is_tree =
-        first.starts_with('{') || first.starts_with(['(', '[']) && head.trim_end().ends_with(';');
+    let is_tree = first.starts_with('{')
+        || first.starts_with(['(', '[']) && lines().any(|line| line.ends_with(';'));
     let trees: Parser = |text| records::trees(text).map(Content::Trees);
+    let separators = |line: &str| line.matches(SEPARATORS).count();
+    let is_table = options.header != Some(false)
+        && separators(first) > 0
+        && lines().take(200).all(|line| separators(line) == separators(first));
+    let misnamed: Parser = |_| {
+        Err(invalid_data!(
+            "this looks like a table, but no column is called sequence; rename it, or give --header no to compare whole lines"
+        ))
+    };
     let strings: Parser = |text| records::strings(text).map(Content::Strings);
     match options.expected {
         _ if first.starts_with('@') && lines().any(|line| line.eq_ignore_ascii_case("@data")) => {
             Some(|text| records::series(text).map(Content::Series))
         }
         _ if first.starts_with('>') => Some(|text| records::fasta(text).map(Content::Strings)),
-        Expected::Strings => (!has_column("sequence")).then_some(strings),
+        Expected::Strings => {
+            (!has_column("sequence")).then_some(if is_table { misnamed } else { strings })
+        }
         Expected::Trees => (!has_column("tree")).then_some(trees),
         Expected::Anything if is_tree => Some(trees),
         Expected::Anything

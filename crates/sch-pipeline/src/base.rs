@@ -11,6 +11,9 @@ use crate::comparison::{Comparison, CostSpace};
 use crate::objects::Objects;
 use crate::{Description, Measure, Recipe};
 
+pub(crate) const SATURATED: &str = "the kernel is saturated: for most pairs it rounds to 0, and so says \
+    nothing; use a higher temperature, sigma or triangle, or else --geometry divergence";
+
 /// Squared distances before any repair or transformation.
 pub(crate) enum Base {
     Points(PointSpace),
@@ -113,11 +116,7 @@ impl Base {
             let pairs = counted(negative, "squared distance was", "squared distances were");
             format!("the kernel is not positive definite: {pairs} negative, and set to 0")
         });
-        let saturated = saturated.then(|| {
-            "the kernel is saturated: for most pairs it rounds to 0, so their distances say nothing; \
-             use a higher temperature or sigma, or --geometry divergence"
-                .to_owned()
-        });
+        let saturated = saturated.then(|| SATURATED.to_owned());
         negative.into_iter().chain(saturated).collect()
     }
 }

@@ -9,7 +9,7 @@ use sch_core::{
     Context, Error, Geometry, Matrix, Quantity, Result, invalid_data, invalid_parameter,
 };
 
-use crate::base::choose_measure;
+use crate::base::{SATURATED, choose_measure};
 use crate::objects::Objects;
 use crate::{Dataset, Description, Measure, Recipe, Space};
 
@@ -120,7 +120,14 @@ impl Block {
                                 false => explain(error, rows.start),
                             }
                         });
-                    return finish(table?, steps, guaranteed, Vec::new());
+                    let table = table?;
+                    let saturated = values == Values::Kernel && is_saturated(&table);
+                    return finish(
+                        table,
+                        steps,
+                        guaranteed,
+                        Vec::from_iter(saturated.then(|| SATURATED.to_owned())),
+                    );
                 }
             }
             (Some(Quantity::NormalisedKernel), None, Objects::Kernel(kernel))
@@ -146,6 +153,8 @@ impl Block {
         }
 
         let space = Space::new(reference, recipe, cx)?;
+        let guaranteed = space.guarantee().is_euclidean()
+            && others.as_ref().is_none_or(|others| space.guarantee_covers(others));
         let source = space.transform().of(space.untransformed());
         let squared = match others {
             Some(others) => space
@@ -164,8 +173,14 @@ impl Block {
             }
             _ => {}
         }
-        finish(matrix, space.steps().to_owned(), space.guarantee().is_euclidean(), space.warnings())
+        finish(matrix, space.steps().to_owned(), guaranteed, space.warnings())
     }
+}
+
+/// Whether most of a normalised kernel, but for objects with themselves, is lost beside 1.
+fn is_saturated(kernel: &Matrix) -> bool {
+    let apart = kernel.as_slice().iter().filter(|value| **value != 1.0);
+    2 * apart.clone().filter(|value| **value < 1e-15).count() > apart.count()
 }
 
 fn require_raw(recipe: &Recipe) -> Result<()> {

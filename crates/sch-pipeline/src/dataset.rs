@@ -77,6 +77,8 @@ pub struct Description {
     /// The step to which a matrix seems to have been rounded, or 0.
     pub precision: f64,
     pub(crate) width: usize,
+    /// An empty column that lies between features, and was left out.
+    pub(crate) gap: Option<String>,
     numbers: Vec<(String, Vec<f64>)>,
 }
 
@@ -93,6 +95,7 @@ impl Description {
             labels: None,
             precision: 0.0,
             width: 0,
+            gap: None,
             numbers: Vec::new(),
         }
     }
@@ -176,7 +179,7 @@ impl Dataset {
             ..reading.table_options()
         })?;
         let ucr = ucr
-            && reading.kind.is_none()
+            && reading.kind.is_none_or(|kind| kind == InputKind::Points)
             && matches!(&content, Content::Table(table) if !table.has_header());
         if ucr {
             content = read(&TableOptions { expected: Expected::Series, ..bare })?;
@@ -184,6 +187,17 @@ impl Dataset {
         match Found::of(&content, reading, ucr).map_err(|error| error.within(name))? {
             Some(found) => Self::of_structured(name, &content, found, reading, cx),
             None => Self::of_numbers(name, content, reading, cx),
+        }
+    }
+
+    /// How to read other objects that are to be compared with these.
+    pub fn expected(&self) -> Expected {
+        match self.objects {
+            Objects::Series(_) => Expected::Series,
+            Objects::Sets(_) => Expected::Sets,
+            Objects::Strings(_) => Expected::Strings,
+            Objects::Trees(_) => Expected::Trees,
+            _ => Expected::Numbers,
         }
     }
 
@@ -220,6 +234,7 @@ impl Dataset {
         let mut description =
             Description::new(name, &format, shape.kind, std::mem::take(&mut shape.ids));
         (description.features, description.width) = (shape.features.clone(), shape.columns.len());
+        description.gap = shape.gap.take();
         description.annotate(sheet, reading, cx)?;
         description.summarise(
             shape.describe(description.ids.len()),

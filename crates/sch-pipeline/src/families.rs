@@ -181,6 +181,11 @@ impl CostMeasure {
             format_args!("the ground costs of {bins} bins"),
             "use fewer bins",
         )?;
+        if let Some(name) = &about.gap {
+            return Err(invalid_data!(
+                "the bin {name:?} is empty, which would shift the others; fill it with 0, or --drop it"
+            ));
+        }
         match self.text("ground").unwrap_or("line") {
             "line" => Transport::line(bins),
             "grid" if bins.isqrt().pow(2) == bins => Transport::grid(bins.isqrt(), bins.isqrt()),

@@ -76,10 +76,7 @@ impl Objects {
     pub fn into_sets(self) -> Result<Vec<Matrix>> {
         match self {
             Self::Sets(sets) | Self::Series(sets) => Ok(sets),
-            other => {
-                Err(other
-                    .mismatch("sets; name the column that gathers rows into sets with --group"))
-            }
+            other => Err(other.mismatch("sets: a table with --group, or an array with three axes")),
         }
     }
 

@@ -24,6 +24,8 @@ pub(crate) struct Shape {
     /// The positions of the features, or of a matrix's columns in the order of its rows.
     pub columns: Vec<usize>,
     pub features: Option<Vec<String>>,
+    /// An empty column between features.
+    pub gap: Option<String>,
     ignored: Vec<String>,
 }
 
@@ -80,6 +82,7 @@ impl Shape {
             numbered: true,
             columns,
             features: None,
+            gap: None,
             ignored: Vec::new(),
         }
     }
@@ -126,6 +129,11 @@ impl Shape {
                 table.dialect()
             ));
         }
+        let between = shape.columns[0]..shape.columns[shape.columns.len() - 1];
+        shape.gap = free
+            .clone()
+            .find(|(k, column)| between.contains(k) && column.is_empty())
+            .map(|(_, column)| column.name().to_owned());
         let used: HashSet<&usize> = shape.columns.iter().collect();
         shape.ignored =
             free.filter(|(k, _)| !used.contains(k)).map(|(_, c)| c.name().to_owned()).collect();

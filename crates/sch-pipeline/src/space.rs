@@ -116,6 +116,15 @@ impl Space {
         self.base.warnings()
     }
 
+    /// Whether the guarantee still holds with these other objects among them.
+    pub(crate) fn guarantee_covers(&self, others: &Objects) -> bool {
+        match &self.base {
+            _ if self.repaired.is_some() => false,
+            Base::Costs { comparison, .. } => comparison.is_positive_definite(Some(others)),
+            _ => true,
+        }
+    }
+
     /// The final squared distances from other objects to these.
     pub(crate) fn query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
         let query = self.base.query(others, &self.cx)?;

@@ -22,13 +22,13 @@ impl Found {
     pub fn of(content: &Content, reading: &Reading, ucr: bool) -> Result<Option<Self>> {
         Ok(Some(match content {
             Content::Series(records) => {
-                Self::of_records(Objects::Series(records.objects.clone()), records, "@classLabel")
+                Self::of_records(Objects::Series(records.objects.clone()), records)
             }
             Content::Strings(records) => {
-                Self::of_records(Objects::Strings(records.objects.clone()), records, "second word")
+                Self::of_records(Objects::Strings(records.objects.clone()), records)
             }
             Content::Trees(records) => {
-                Self::of_records(trees(&records.objects, |k| records.lines[k])?, records, "")
+                Self::of_records(trees(&records.objects, |k| records.lines[k])?, records)
             }
             _ if reading.kind.is_some_and(|kind| kind != crate::InputKind::Points)
                 || reading.group.is_some() =>
@@ -46,8 +46,8 @@ impl Found {
         Self { objects, ids: None, labels: None, column: None }
     }
 
-    fn of_records<T>(objects: Objects, records: &Records<T>, labels_from: &str) -> Self {
-        let labels = Labels { column: labels_from.to_owned(), values: records.labels.clone() };
+    fn of_records<T>(objects: Objects, records: &Records<T>) -> Self {
+        let labels = Labels { column: "label".to_owned(), values: records.labels.clone() };
         let ids = Some(records.ids.clone()).filter(|ids| !ids.is_empty());
         Self {
             ids,
@@ -59,7 +59,7 @@ impl Found {
     fn of_array(array: &Array, expected: Expected) -> Result<Option<Objects>> {
         let (length, channels) = match array.shape[..] {
             _ if array.values.is_empty() => return Ok(None),
-[_, length, channels] => (length, channels),
+            [_, length, channels] => (length, channels),
             [_, length] if expected == Expected::Series => (length, 1),
             _ => return Ok(None),
         };
@@ -93,10 +93,8 @@ impl Found {
                 .next()
                 .map(|first| table.text(first))
                 .transpose()?;
-            let labels = labels.map(|values| Labels {
-                column: "first column".to_owned(),
-                values: values.to_vec(),
-            });
+            let labels =
+                labels.map(|values| Labels { column: "label".to_owned(), values: values.to_vec() });
             return Ok(Some(Self {
                 ids,
                 labels,

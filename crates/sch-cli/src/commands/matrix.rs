@@ -67,13 +67,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { against, values, rows, output, input } = arguments;
     console.probe(&[output.as_deref()])?;
     let recipe = input.recipe(console)?;
-    let dataset = input.load(&input.file, &[], console)?;
+    let reference = input.load(against.as_ref().unwrap_or(&input.file), &[], console)?;
+    let others = against.as_ref().map(|_| input.load_like(&reference, console)).transpose()?;
     let mut report = Report::default();
-    report.input("Input", &dataset.description);
-    let (reference, others) = match against {
-        Some(file) => (input.load(file, &[], console)?, Some(dataset)),
-        None => (dataset, None),
-    };
+    report.input("Input", &others.as_ref().unwrap_or(&reference).description);
     if others.is_some() {
         report.input("Against", &reference.description);
     }

@@ -71,9 +71,11 @@ impl Histogram {
 
 /// Rounds down, and gives what is missing to the largest remainders, the first bin winning a tie.
 fn round_by_largest_remainder(masses: &mut [f64], total: f64) {
+    // Counting in billionths keeps rounding errors from deciding a tie.
+    let wholes: Vec<f64> = masses.iter().map(|mass| (mass + 5e-10).floor()).collect();
     let mut order: Vec<usize> = (0..masses.len()).collect();
-    order.sort_by(|&a, &b| masses[b].fract().total_cmp(&masses[a].fract()));
-    masses.iter_mut().for_each(|mass| *mass = mass.floor());
+    order.sort_by_key(|&bin| ((wholes[bin] - masses[bin]) * 1e9).round() as i64);
+    masses.copy_from_slice(&wholes);
     let missing = (total - masses.iter().sum::<f64>()) as usize;
     order.into_iter().take(missing).for_each(|bin| masses[bin] += 1.0);
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sch_core::internal::budget::{afford, reserve};
 use sch_core::internal::linalg::dot;
+use sch_core::internal::text::counted;
 use sch_core::{Context, Cost, Error, ErrorKind, Gram, Matrix, Result, invalid_data};
 
 use super::Histogram;
@@ -165,10 +166,10 @@ fn fewest_states(x: &Histogram, y: &Histogram) -> Result<f64> {
             let size =
                 if states.is_finite() { format!("{states:.0e}") } else { "over 1e308".to_owned() };
             let message = format!(
-                "the sum over all tables of {} units in {} bins has {size} states, and the limit is {MOST_STATES:.1e}; \
+                "the sum over all tables of {} units in {} has {size} states, and the limit is {MOST_STATES:.1e}; \
                  use northwest, a lower total, or temperature=0",
                 x.total,
-                x.bins.len()
+                counted(x.bins.len(), "bin", "bins")
             );
             Err(Error::new(ErrorKind::OverBudget, message))
         }

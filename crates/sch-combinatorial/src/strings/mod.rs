@@ -92,7 +92,7 @@ impl Alignment {
             self.scoring.code(letter).ok_or_else(|| {
                 invalid_data!(
                     "its letter {letter:?}, at position {position}, is not in the scoring matrix; \
-                     replace it, or score by match and mismatch"
+                     mind the case, replace it, or score by match and mismatch"
                 )
             })
         };

@@ -106,7 +106,8 @@ impl Tree {
                 '(' | ',' | ')' => return Err(unexpected(character, position)),
                 ';' => ended = true,
                 ':' => in_length = true,
-                _ if in_length => {}
+                '0'..='9' | '.' | '+' | '-' | 'e' | 'E' if in_length => {}
+                _ if in_length => return Err(unexpected(character, position)),
                 '\'' if node.0.is_empty() => loop {
                     match characters.next().ok_or_else(|| unclosed('\''))?.1 {
                         '\'' if characters.next_if(|(_, next)| *next == '\'').is_none() => break,

@@ -31,7 +31,10 @@ pub fn fill(source: &dyn Cross, tile: &mut Tile<'_>, cx: &Context) -> Result<()>
 
 fn not_a_squared_distance(value: f64) -> Error {
     if value == f64::INFINITY {
-        invalid_data!("the squared distance is infinite; rescale the data or change the measure")
+        invalid_data!(
+            "the squared distance is infinite; rescale the data, or loosen a limit of the measure \
+             (such as triangle) that leaves the pair no mapping"
+        )
     } else {
         invalid_data!("the squared distance is {}, but must be a number ≥ 0", Exact(value))
     }

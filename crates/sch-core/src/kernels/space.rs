@@ -5,10 +5,14 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::table::{admit_all, fill_row, own_costs, prepare_all, temperature};
+use crate::internal::budget::afford;
 use crate::{Context, Cost, Cross, Geometry, Guarantee, Pairwise, Result, Tile, invalid_data};
 
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
 const SATURATED: f64 = 34.0;
+
+/// The rows of the matrix that the work budget must allow for a space to be worth making.
+const FEWEST_ROWS: usize = 100;
 
 /// Objects under a [`Cost`].
 ///
@@ -69,7 +73,8 @@ impl<C: Cost> KernelSpace<C> {
     /// Prepares the objects, and compares each with itself.
     ///
     /// # Errors
-    /// If there are no objects, the cost refuses one or a pair, or [`Geometry::Feature`] would leave
+    /// If there are no objects, the cost refuses one or a pair, a hundred rows of the matrix are
+    /// beyond the work budget, or [`Geometry::Feature`] would leave
     /// the range of `f64`.
     pub fn new(cost: C, objects: &[C::Object], geometry: Geometry, cx: &Context) -> Result<Self> {
         let is_kernel = temperature(&cost)? > 0.0 && geometry != Geometry::Divergence;
@@ -167,6 +172,17 @@ impl<C: Cost> Collection<C> {
         let prepared = prepare_all(cost, objects)?;
         let work =
             admit_all(cost, &prepared, columns.map_or(&prepared, |columns| &columns.prepared), cx)?;
+        // Whatever follows takes many rows, so hopeless work is refused before the diagonal is done.
+        let (n, rows) = (
+            prepared.len() as f64,
+            columns.map_or(prepared.len() / 2, |columns| columns.prepared.len()),
+        );
+        afford(
+            cx,
+            work * n * rows.min(FEWEST_ROWS) as f64,
+            format_args!("comparing {n} objects"),
+            "take a cheaper measure",
+        )?;
         let (own_costs, temperature) = (own_costs(cost, &prepared, cx)?, cost.temperature());
         let out_of_range = |own: &f64| {
             geometry == Geometry::Feature && temperature > 0.0 && own.abs() > 650.0 * temperature
