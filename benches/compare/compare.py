@@ -34,12 +34,18 @@ def run(*command: object) -> Run:
     environment |= {"OMP_NUM_THREADS": THREADS, "OPENBLAS_NUM_THREADS": THREADS}
     words = [str(word) for word in command]
     start = time.perf_counter()
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=environment) as child:
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(
+            words, stdout=subprocess.PIPE, stderr=log, text=True, env=environment
+        ) as child,
+    ):
         output = child.stdout.read() if child.stdout else ""
         _, status, usage = os.wait4(child.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"failed: {' '.join(words)}")
+        seconds = time.perf_counter() - start
+        if status:
+            log.seek(0)
+            sys.exit(f"failed: {' '.join(words)}\n{log.read()}")
     return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
 
 
