@@ -44,10 +44,10 @@ pub struct Input {
     #[arg(long = "input", value_name = "KIND", value_parser = choice(KINDS))]
     kind: Option<InputKind>,
     /// How two objects are compared; the first of each kind is its default.
-    /// Vectors: euclidean, manhattan, chord, standardised, mahalanobis[:within], bray-curtis,
-    /// jaccard, hellinger, chi-square, stein. Series: gak, dtw, soft-dtw. Strings: levenshtein,
-    /// alignment. Trees: tree-edit. Sets: assignment, generalised-variance. Rows as histograms:
-    /// transport, northwest. Parameters follow as in dtw:band=5,temperature=0.1
+    /// Vectors: euclidean, manhattan, chord, standardised, mahalanobis, mahalanobis:within,
+    /// bray-curtis, jaccard, hellinger, chi-square, stein. Series: gak, dtw, soft-dtw. Strings:
+    /// levenshtein, alignment. Trees: tree-edit. Sets: assignment, generalised-variance. Rows as
+    /// histograms: transport, northwest. Parameters follow as in dtw:band=5,temperature=0.1
     #[arg(long, value_name = "SPEC")]
     measure: Option<Measure>,
     /// How a kernel becomes distances: normalised, feature or divergence [default: normalised, or
