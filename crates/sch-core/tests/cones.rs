@@ -243,3 +243,12 @@ fn twins_stay_at_exactly_zero() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_metric_repair_that_shrinks_one_huge_distance_passes_the_check() -> Result<()> {
+    let (mut d, cx) = (noisy(&mut Random::new(9), 60, 1.0).into_distances(), Context::new());
+    (d[(0, 1)], d[(1, 0)]) = (1e4, 1e4);
+    let repaired = Repair::Metric.apply(&distances(d), &cx)?;
+    assert!(check_metric(repaired.distances(), EXACT, &cx)?.holds());
+    Ok(())
+}

@@ -35,9 +35,10 @@ pub(super) fn nearest(distances: &SquaredDistances, cx: &Context) -> Result<Matr
     let silent = Context::clone(cx).with_progress(|_| std::ops::ControlFlow::Continue(()));
 
     let mut d = distances.clone().into_distances();
-    let tolerance = TOLERANCE * largest_magnitude(d.as_slice());
     let (mut active, mut last_push, mut work) = (Vec::<Constraint>::new(), 0.0, 0.0);
     for scan in 0..MOST_SCANS {
+        // The largest distance shrinks as it is repaired, and a check measures against the new one.
+        let tolerance = TOLERANCE * largest_magnitude(d.as_slice());
         let broken = broken_pairs(&d, tolerance, Isa::detect(), &Task::start(&silent, "", 0)?)?;
         if broken.is_empty() && last_push <= tolerance {
             d.as_mut_slice().iter_mut().for_each(|entry| *entry *= *entry);
