@@ -19,7 +19,7 @@ from typing import Any
 
 THREADS = "2"
 AGREEMENT = 1e-8
-ROW = "{:18} {:>8} {:>8} {:>6} {:>6} {:>8} {:>9} {:>10}  {}"
+ROW = "{:18} {:>8} {:>8} {:>6} {:>6} {:>8} {:>9} {:>10} {:>8}  {}"
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,16 @@ class Run:
     output: str
 
 
-def run(*command: object) -> Run:
+def run(*command: object, folder: Path | None = None) -> Run:
     environment = {key: value for key, value in os.environ.items() if "OPENBLAS" not in key}
     environment |= {"OMP_NUM_THREADS": THREADS, "OPENBLAS_NUM_THREADS": THREADS}
+    environment |= {"NUMBA_NUM_THREADS": THREADS}
     words = [str(word) for word in command]
     start = time.perf_counter()
     with (
         tempfile.TemporaryFile("w+") as log,
         subprocess.Popen(
-            words, stdout=subprocess.PIPE, stderr=log, text=True, env=environment
+            words, stdout=subprocess.PIPE, stderr=log, text=True, env=environment, cwd=folder
         ) as child,
     ):
         output = child.stdout.read() if child.stdout else ""
@@ -50,31 +51,31 @@ def run(*command: object) -> Run:
 
 
 def worker(*arguments: object) -> tuple[Any, float]:
-    done = run(sys.executable, "-B", Path(__file__).with_name("worker.py"), *arguments)
+    done = run(sys.executable, "-B", Path(__file__).resolve().with_name("worker.py"), *arguments)
     return json.loads(done.output), done.peak_mib
 
 
 def compare(sch: str, job: dict[str, Any], repeats: int, folder: Path) -> bool:
     """Prints one row, and returns whether its targets were met."""
-    data, result = folder / "input.npy", folder / "result.npy"
-    worker("prepare", job["name"], data)
-    output = () if job["arguments"].startswith("check") else ("-o", result)
-    command = (sch, *job["arguments"].split(), data, *output, "--quiet", "--threads", THREADS)
-    runs = [run(*command) for _ in range(repeats + 1)][1:]
+    prepared, result = worker("prepare", job["name"], folder)[0], folder / "result.npy"
+    output = ("-o", result) if job["arguments"].startswith(("mds", "matrix")) else ()
+    options = (*output, "--quiet", "--threads", THREADS)
+    command = (Path(sch).resolve(), *job["arguments"].split(), prepared["path"], *options)
+    runs = [run(*command, folder=folder) for _ in range(repeats + 1)][1:]
     seconds = statistics.median(one.seconds for one in runs)
     peak = max(one.peak_mib for one in runs)
     missed = ["memory"] if peak > (job["peak_limit_mib"] or peak) else []
 
-    peer, peer_peak = worker("peer", job["name"], data, repeats)
+    peer, peer_peak = worker("peer", job["name"], prepared["path"], result, repeats)
     cells = ["-"] * 5
     if peer:
-        peer_seconds = statistics.median(peer["seconds"])
+        peer_seconds, gap = statistics.median(peer["seconds"]), peer["gap"]
         ratio = peer_seconds / seconds
-        pairs = zip(worker("eigenvalues", result)[0], peer["answer"], strict=True)
-        gap = max(abs(ours / theirs - 1) for ours, theirs in pairs)
-        missed += ["speed"] * (ratio < job["must_reach"]) + ["agreement"] * (not gap <= AGREEMENT)
+        missed += ["speed"] * (ratio < job["must_reach"])
+        missed += ["agreement"] * (gap is not None and not gap <= AGREEMENT)
         cells = [f"{peer_seconds:.3f}", f"{ratio:.1f}x", f"{job['must_reach']}x"]
-        cells += [f"{peer_peak:.0f}", f"{gap:.0e}"]
+        cells += [f"{peer_peak:.0f}", "-" if gap is None else f"{gap:.0e}"]
+    cells += [f"{1e9 * seconds / prepared['cells']:.3f}" if prepared["cells"] else "-"]
     verdict = f"MISSED: {', '.join(missed)}" if missed else "ok"
     row = (job["name"], f"{seconds:.3f}", *cells[:3], f"{peak:.0f}", *cells[3:], verdict)
     print(ROW.format(*row), flush=True)
@@ -91,8 +92,8 @@ def main() -> int:
     if unknown := set(options.names) - set(jobs):
         parser.error(f"no workload {min(unknown)}; choose from {', '.join(jobs)}")
 
-    header = ("sch s", "peer s", "ratio", "target", "sch MiB", "peer MiB", "agreement", "")
-    print(ROW.format("workload", *header), flush=True)
+    header = ("sch s", "peer s", "ratio", "target", "sch MiB", "peer MiB", "agreement")
+    print(ROW.format("workload", *header, "ns/cell", ""), flush=True)
     with tempfile.TemporaryDirectory() as folder:
         chosen = (jobs[name] for name in options.names or jobs)
         met = [compare(options.sch, job, options.repeats, Path(folder)) for job in chosen]

@@ -18,3 +18,28 @@ pub fn squared_distances(count: usize) -> Vec<f64> {
     let mut random = Random::new(0);
     (0..count).map(|_| 10f64.powf(16.0 * random.uniform() - 8.0)).collect()
 }
+
+/// Noisy sine waves of random phase.
+pub fn waves(count: usize, length: usize, channels: usize) -> Vec<Matrix> {
+    let mut random = Random::new(0);
+    let wave = |_| {
+        let phase = 6.0 * random.uniform();
+        Matrix::from_fn(length, channels, |time, _| {
+            (0.03 * time as f64 + phase).sin() + 0.1 * random.normal()
+        })
+    };
+    (0..count).map(wave).collect()
+}
+
+/// Strings of the twenty amino acids.
+pub fn proteins(count: usize, length: usize) -> Vec<String> {
+    let mut random = Random::new(0);
+    let mut letter = || char::from(b"ARNDCQEGHILKMFPSTWYV"[random.index(20)]);
+    (0..count).map(|_| (0..length).map(|_| letter()).collect()).collect()
+}
+
+/// Histograms of exponential masses.
+pub fn histograms(count: usize, bins: usize) -> Vec<Vec<f64>> {
+    let mut random = Random::new(0);
+    (0..count).map(|_| (0..bins).map(|_| -random.uniform().ln()).collect()).collect()
+}

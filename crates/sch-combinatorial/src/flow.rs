@@ -1,113 +1,322 @@
 //! Exact optimal transport, by shortest augmenting paths. With unit masses it is the Hungarian method.
 
-use sch_core::Matrix;
+use sch_core::internal::simd::{Isa, LANES, Lanes, Routine, Simd};
+use sch_core::{Context, Matrix, Result};
+
+use crate::fast::Pace;
+
+/// Mass that goes from a row to a column.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shipment {
+    pub from: usize,
+    pub to: usize,
+    pub mass: f64,
+    /// The next shipment to the same column.
+    next: usize,
+}
+
+const END: usize = usize::MAX;
 
 /// The cheapest way to ship all the supplies (rows) within the demands (columns). The costs must be
 /// finite. Supply that is left when the demands run out is rounding, and is dropped.
-pub(crate) fn cheapest_plan(costs: &Matrix, supplies: &[f64], demands: &[f64]) -> Matrix {
-    let (n, m) = costs.shape();
-    let crumb = 4.0 * f64::EPSILON * supplies.iter().sum::<f64>();
-    let (mut plan, mut room) = (Matrix::from_fn(n, m, |_, _| 0.0), demands.to_vec());
-    let (mut row_prices, mut column_prices) = (vec![0.0; n], vec![0.0; m]);
-    let mut search = Search::default();
-    for (source, &supply) in supplies.iter().enumerate() {
-        let mut left = supply;
-        while let Some(sink) = (left > 0.0)
-            .then(|| search.run(source, costs, (&row_prices, &column_prices), &plan, &room))
-            .flatten()
-        {
-            let length = search.distance[sink];
-            search.rows.iter().for_each(|&(i, distance)| row_prices[i] += length - distance);
-            search.columns.iter().for_each(|&j| column_prices[j] -= length - search.distance[j]);
+pub(crate) fn cheapest_plan(
+    costs: &Matrix,
+    supplies: &[f64],
+    demands: &[f64],
+    cx: &Context,
+) -> Result<Vec<Shipment>> {
+    Isa::detect().run(Problem { costs, supplies, demands, cx })
+}
 
-            // Each column is entered from a row, which takes as much back from the column before it.
-            let path = || {
-                std::iter::successors(Some(sink), |&j| {
-                    search.row_entered_from[search.entered_from[j]]
-                })
-            };
-            let taken_back = |j: usize| {
-                search.row_entered_from[search.entered_from[j]]
-                    .map(|before| (search.entered_from[j], before))
-            };
-            let amount = path()
-                .filter_map(taken_back)
-                .map(|cell| plan[cell])
-                .fold(left.min(room[sink]), f64::min);
-            // What subtraction leaves of equal masses must not be shipped at a high price.
-            let reduce = |mass: &mut f64| {
-                *mass =
-                    if *mass - amount <= crumb.min(1e-9 * amount) { 0.0 } else { *mass - amount }
-            };
-            for j in path() {
-                plan[(search.entered_from[j], j)] += amount;
-                taken_back(j).into_iter().for_each(|cell| reduce(&mut plan[cell]));
+struct Problem<'a> {
+    costs: &'a Matrix,
+    supplies: &'a [f64],
+    demands: &'a [f64],
+    cx: &'a Context,
+}
+
+/// Four columns.
+#[derive(Clone, Copy)]
+struct Columns<S: Simd> {
+    price: Lanes<S>,
+    /// The price, or minus infinity once the search has settled the column.
+    open_price: Lanes<S>,
+    /// The shortest way so far, or infinity once it is settled.
+    distance: Lanes<S>,
+    /// The row that this way comes from, as its place among those reached.
+    entered_from: Lanes<S>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Row {
+    price: f64,
+    /// The last search that reached it, and the shipment that it went back along.
+    search: usize,
+    entered_by: usize,
+}
+
+struct Flow<S: Simd> {
+    simd: S,
+    costs: Vec<Lanes<S>>,
+    rows: Vec<Row>,
+    columns: Vec<Columns<S>>,
+    room: Vec<f64>,
+    /// For each column, the first of its shipments.
+    firsts: Vec<usize>,
+    shipments: Vec<Shipment>,
+    searches: usize,
+    /// What the last search reached, with the distances.
+    reached_rows: Vec<(usize, f64)>,
+    settled_columns: Vec<(usize, f64)>,
+}
+
+impl Routine for Problem<'_> {
+    type Output = Result<Vec<Shipment>>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let ((n, m), zero) = (self.costs.shape(), simd.splat(0.0));
+        let mut flow = Flow {
+            simd,
+            costs: Vec::with_capacity(n * m.div_ceil(LANES)),
+            rows: vec![Row::default(); n],
+            columns: vec![
+                Columns {
+                    price: zero,
+                    open_price: zero,
+                    distance: zero,
+                    entered_from: zero
+                };
+                m.div_ceil(LANES)
+            ],
+            room: self.demands.to_vec(),
+            firsts: vec![END; m],
+            shipments: Vec::with_capacity(2 * (n + m)),
+            searches: 0,
+            reached_rows: Vec::with_capacity(n),
+            settled_columns: Vec::with_capacity(m),
+        };
+        for row in self.costs.iter_rows() {
+            for costs in row.chunks(LANES) {
+                flow.costs.push(simd.load_partial(costs, f64::INFINITY));
             }
-            reduce(&mut left);
-            reduce(&mut room[sink]);
+        }
+        let (supply, demand) =
+            (self.supplies.iter().sum::<f64>(), self.demands.iter().sum::<f64>());
+        // A column that may be left with room must keep the price 0.
+        if demand <= supply * (1.0 + 1e-9) {
+            flow.price_columns_at_their_least_cost();
+        }
+        let (crumb, mut pace) = (4.0 * f64::EPSILON * supply, Pace::new(self.cx));
+        for (source, &supply) in self.supplies.iter().enumerate() {
+            let mut left = supply;
+            while left > 0.0 && flow.search(source, &mut left, crumb).is_some() {
+                pace.spend(flow.reached_rows.len() * flow.columns.len())?;
+            }
+        }
+        flow.shipments.retain(|shipment| shipment.mass > 0.0);
+        Ok(flow.shipments)
+    }
+}
+
+impl<S: Simd> Flow<S> {
+    #[inline(always)]
+    fn price_columns_at_their_least_cost(&mut self) {
+        let width = self.columns.len();
+        for (k, columns) in self.columns.iter_mut().enumerate() {
+            let mut least = self.simd.splat(f64::MAX);
+            for costs in self.costs.iter().skip(k).step_by(width) {
+                least = least.min(*costs);
+            }
+            columns.price = least;
         }
     }
-    plan
-}
 
-/// Dijkstra's search on reduced costs.
-#[derive(Default)]
-struct Search {
-    distance: Vec<f64>,
-    /// For each column, the row that it is best reached from.
-    entered_from: Vec<usize>,
-    row_entered_from: Vec<Option<usize>>,
-    /// The rows reached, with their distances, and the columns settled.
-    rows: Vec<(usize, f64)>,
-    columns: Vec<usize>,
-    open: Vec<usize>,
-}
-
-impl Search {
-    /// Returns the nearest column with room.
-    fn run(
-        &mut self,
-        source: usize,
-        costs: &Matrix,
-        prices: (&[f64], &[f64]),
-        plan: &Matrix,
-        room: &[f64],
-    ) -> Option<usize> {
-        let (n, m) = costs.shape();
-        fn reset<T: Clone>(list: &mut Vec<T>, len: usize, value: T) {
-            list.clear();
-            list.resize(len, value);
+    /// Ships to the nearest columns with room, by Dijkstra's search on reduced costs, for as long as
+    /// its ways stay open. Then moves the prices so that those ways are free.
+    #[inline(always)]
+    fn search(&mut self, source: usize, left: &mut f64, crumb: f64) -> Option<()> {
+        for columns in &mut self.columns {
+            (columns.open_price, columns.distance) =
+                (columns.price, self.simd.splat(f64::INFINITY));
+            columns.entered_from = self.simd.splat(0.0);
         }
-        reset(&mut self.distance, m, f64::INFINITY);
-        reset(&mut self.entered_from, m, source);
-        reset(&mut self.row_entered_from, n, None);
-        reset(&mut self.rows, 1, (source, 0.0));
-        self.columns.clear();
-        self.open.splice(.., 0..m);
+        self.searches += 1;
+        self.rows[source].search = self.searches;
+        self.reached_rows.clear();
+        self.reached_rows.push((source, 0.0));
+        self.settled_columns.clear();
         let mut relaxed = 0;
+        let length = loop {
+            while let Some(&(row, distance)) = self.reached_rows.get(relaxed) {
+                self.relax(relaxed, row, distance);
+                relaxed += 1;
+            }
+            let (column, distance) = self.nearest()?;
+            if self.room[column] > 0.0 && !self.augment(source, column, left, crumb) {
+                break distance;
+            }
+            let (own, four) =
+                (self.simd.mask(|lane| lane == column % LANES), &mut self.columns[column / LANES]);
+            four.open_price = own.select(own.constant(f64::NEG_INFINITY), four.open_price);
+            four.distance = own.select(own.constant(f64::INFINITY), four.distance);
+            self.settled_columns.push((column, distance));
+            let mut number = self.firsts[column];
+            while let Some(shipment) = self.shipments.get(number) {
+                let row = &mut self.rows[shipment.from];
+                if shipment.mass > 0.0 && row.search != self.searches {
+                    (row.search, row.entered_by) = (self.searches, number);
+                    self.reached_rows.push((shipment.from, distance));
+                }
+                number = shipment.next;
+            }
+        };
+        for &(row, distance) in &self.reached_rows {
+            self.rows[row].price += length - distance;
+        }
+        for &(column, distance) in &self.settled_columns {
+            self.columns[column / LANES].price.view_mut::<f64>()[column % LANES] -=
+                length - distance;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn relax(&mut self, place: usize, row: usize, distance: f64) {
+        let (costs, price) = (&self.costs[row * self.columns.len()..], self.rows[row].price);
+        let place = self.simd.splat(place as i64 as f64);
+        for (columns, costs) in self.columns.iter_mut().zip(costs) {
+            let through = (*costs - price - columns.open_price) + distance;
+            columns.entered_from = columns.entered_from.max(through.lt(columns.distance) & place);
+            columns.distance = through.min(columns.distance);
+        }
+    }
+
+    /// The nearest open column, and its distance.
+    #[inline(always)]
+    fn nearest(&self) -> Option<(usize, f64)> {
+        let (mut least, mut places) = (self.simd.splat(f64::INFINITY), self.simd.splat(0.0));
+        for (place, columns) in self.columns.iter().enumerate() {
+            places = columns
+                .distance
+                .lt(least)
+                .select(least.constant(f64::from_bits(place as u64)), places);
+            least = columns.distance.min(least);
+        }
+        let [a, b, c, d] = least.to_array();
+        let lesser = |a: f64, b: f64| if a < b { a } else { b };
+        let distance = lesser(lesser(a, b), lesser(c, d));
+        let lane = (u32::from(a == distance)
+            | u32::from(b == distance) << 1
+            | u32::from(c == distance) << 2
+            | 8)
+        .trailing_zeros() as usize;
+        (distance < f64::INFINITY)
+            .then(|| (places.view::<u64>()[lane] as usize * LANES + lane, distance))
+    }
+
+    #[inline(always)]
+    fn entered_from(&self, column: usize) -> usize {
+        self.reached_rows[self.columns[column / LANES].entered_from.view::<f64>()[column % LANES]
+            as i64 as usize]
+            .0
+    }
+
+    /// Each column on the way is entered from a row, which takes as much back from the column before.
+    /// Returns whether the way could take more.
+    #[inline(always)]
+    fn augment(&mut self, source: usize, sink: usize, left: &mut f64, crumb: f64) -> bool {
+        let (mut amount, mut row) = (left.min(self.room[sink]), self.entered_from(sink));
+        while row != source {
+            let back = self.shipments[self.rows[row].entered_by];
+            (amount, row) = (amount.min(back.mass), self.entered_from(back.to));
+        }
+        // What subtraction leaves of equal masses must not be shipped at a high price.
+        let reduce = |mass: &mut f64| {
+            *mass = if *mass - amount <= crumb.min(1e-9 * amount) { 0.0 } else { *mass - amount }
+        };
+        reduce(left);
+        reduce(&mut self.room[sink]);
+        let (mut column, mut open) = (sink, *left > 0.0);
         loop {
-            for &(i, distance) in &self.rows[std::mem::replace(&mut relaxed, self.rows.len())..] {
-                for &j in &self.open {
-                    let through = distance + (costs[(i, j)] - prices.0[i] - prices.1[j]);
-                    if through < self.distance[j] {
-                        (self.distance[j], self.entered_from[j]) = (through, i);
-                    }
-                }
+            let row = self.entered_from(column);
+            self.ship(row, column, amount);
+            if row == source {
+                return open;
             }
-            let nearest = (0..self.open.len()).min_by(|&a, &b| {
-                self.distance[self.open[a]].total_cmp(&self.distance[self.open[b]])
-            })?;
-            let j = self.open.swap_remove(nearest);
-            if room[j] > 0.0 {
-                return Some(j);
+            let back = &mut self.shipments[self.rows[row].entered_by];
+            reduce(&mut back.mass);
+            (column, open) = (back.to, open && back.mass > 0.0);
+        }
+    }
+
+    #[inline(always)]
+    fn ship(&mut self, from: usize, to: usize, mass: f64) {
+        let (mut number, mut spare) = (self.firsts[to], END);
+        while let Some(shipment) = self.shipments.get_mut(number) {
+            if shipment.from == from {
+                shipment.mass += mass;
+                return;
             }
-            self.columns.push(j);
-            for i in (0..source).filter(|&i| plan[(i, j)] > 0.0) {
-                if self.row_entered_from[i].is_none() {
-                    self.row_entered_from[i] = Some(j);
-                    self.rows.push((i, self.distance[j]));
-                }
+            spare = if shipment.mass == 0.0 { number } else { spare };
+            number = shipment.next;
+        }
+        match self.shipments.get_mut(spare) {
+            Some(shipment) => (shipment.from, shipment.mass) = (from, mass),
+            None => {
+                let next = std::mem::replace(&mut self.firsts[to], self.shipments.len());
+                self.shipments.push(Shipment { from, to, mass, next });
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sch_core::internal::random::Random;
+
+    use super::*;
+
+    /// A plan is the cheapest if and only if no cycle of changes to it has a negative cost.
+    /// Each change pays a little, or the search for cycles would blow rounding errors up.
+    #[test]
+    fn plans_keep_their_margins_and_no_cycle_improves_them() {
+        let mut random = Random::new(0);
+        for (case, isa) in (0..120).flat_map(|case| Isa::all().map(|isa| (case, isa))) {
+            let (n, m) = (1 + random.index(14), 1 + random.index(14));
+            let whole = |value: f64| if case % 2 == 0 { value.ceil() } else { value };
+            let costs = Matrix::from_fn(n, m, |_, _| whole(3.0 * random.normal()));
+            let masses = Matrix::from_fn(n, m, |_, _| whole(2.0 * random.uniform()));
+            let margin = |table: &Matrix| {
+                Vec::from_iter(table.iter_rows().map(|row| row.iter().sum::<f64>()))
+            };
+            let (supplies, demands) = (margin(&masses), margin(&masses.transposed()));
+            let problem = Problem {
+                costs: &costs,
+                supplies: &supplies,
+                demands: &demands,
+                cx: &Context::new(),
+            };
+            let (mut plan, mut ways) =
+                (Matrix::from_fn(n, m, |_, _| 0.0), Matrix::from_fn(n, n, |_, _| f64::INFINITY));
+            for Shipment { from, to, mass, .. } in isa.run(problem).unwrap() {
+                plan[(from, to)] += mass;
+                (0..n).for_each(|other| {
+                    ways[(other, from)] =
+                        ways[(other, from)].min(costs[(other, to)] - costs[(from, to)] + 1e-13)
+                });
+            }
+            let margins = [margin(&plan), margin(&plan.transposed())].concat();
+            assert!(
+                margins
+                    .iter()
+                    .zip([supplies, demands].concat())
+                    .all(|(got, want)| (got - want).abs() < 1e-12)
+            );
+            for (via, i, j) in (0..n * n * n).map(|k| (k / (n * n), k / n % n, k % n)) {
+                ways[(i, j)] = ways[(i, j)].min(ways[(i, via)] + ways[(via, j)]);
+            }
+            assert!((0..n).all(|i| ways[(i, i)] >= 0.0), "case {case} on {isa:?}");
         }
     }
 }

@@ -44,6 +44,11 @@ impl Ground {
         }
     }
 
+    /// Whether it is the root of the squared distance, rather than that itself. Nothing if neither.
+    pub(crate) fn is_root(&self) -> Option<bool> {
+        self.is_negative_definite().then(|| !self.is_squared())
+    }
+
     pub(crate) fn is_squared(&self) -> bool {
         matches!(self.0, Kind::Squared)
     }

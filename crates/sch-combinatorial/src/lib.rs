@@ -27,6 +27,7 @@
 //! ```
 
 mod checks;
+mod fast;
 mod flow;
 mod ground;
 mod histograms;

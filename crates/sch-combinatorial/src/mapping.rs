@@ -51,11 +51,11 @@ impl Best {
     pub fn find(
         cells: f64,
         cx: &Context,
-        recursion: impl FnOnce(&Self) -> (f64, usize),
+        recursion: impl FnOnce(&Self) -> Result<(f64, usize)>,
     ) -> Result<Mapping> {
         reserve(cx, 16.0 * cells, "tracing the best mapping", "compare smaller objects")?;
         let best = Self::default();
-        let (cost, last) = recursion(&best);
+        let (cost, last) = recursion(&best)?;
         let (steps, mut pending, mut pairs) = (best.0.into_inner(), vec![last], Vec::new());
         while let Some(number) = pending.pop() {
             match number.checked_sub(1).map(|index| steps[index]) {

@@ -105,9 +105,9 @@ macro_rules! at_temperature {
 }
 pub(crate) use at_temperature;
 
-/// Roughly the operations of one [`Semiring::either`].
+/// Roughly the operations that a cell of a recursion takes, as the lanes share them out.
 pub(crate) fn step_work(temperature: f64) -> f64 {
-    if temperature == 0.0 { 10.0 } else { 200.0 }
+    if temperature == 0.0 { 1.0 } else { 10.0 }
 }
 
 #[cfg(test)]

@@ -217,3 +217,51 @@ fn a_tie_in_rounding_goes_to_the_first_bin_at_any_scale() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_shortcuts_for_lines_and_metrics_give_the_cost_of_the_plan() -> Result<()> {
+    let (mut random, cx) = (Random::new(0), Context::new());
+    let line = |power: f64| Matrix::from_fn(12, 12, |i, j| (i.abs_diff(j) as f64).powf(power));
+    for (transport, ground) in [
+        (Transport::line(12)?, line(1.0)),
+        (Transport::new(line(0.5))?, line(0.5)),
+        (Transport::new(line(2.0))?, line(2.0)),
+    ] {
+        let transport = transport.with_total(1.0)?;
+        for _ in 0..30 {
+            let [x, y] =
+                [0; 2].map(|_| Vec::from_iter((0..12).map(|_| random.normal().max(-0.5) + 0.5)));
+            let want =
+                internal::linalg::dot(transport.plan(&x, &y, &cx)?.as_slice(), ground.as_slice());
+            assert!((transport.between(&x, &y, &cx)? - want).abs() < 1e-13);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn tables_of_any_shape_equal_their_pairs() -> Result<()> {
+    let (mut random, cx) = (Random::new(0), Context::new().with_threads(3));
+    let series: Vec<Matrix> =
+        (0..150).map(|k| Matrix::from_fn(20 + k % 17, 1, |_, _| random.normal())).collect();
+    let gak = Gak::new(1.0)?;
+    for (rows, columns) in [(0..150, 0..150), (0..1, 1..150), (3..150, 0..2), (0..2, 2..5)] {
+        let (rows, columns) = (&series[rows], &series[columns]);
+        let table = tabulate(&gak, Quantity::Cost, rows, columns, &cx)?;
+        for (i, j) in (0..rows.len() * columns.len())
+            .step_by(7)
+            .map(|k| (k / columns.len(), k % columns.len()))
+        {
+            assert!((table[(i, j)] - gak.between(&rows[i], &columns[j], &cx)?).abs() < 1e-11);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn one_long_pair_can_be_cancelled() -> Result<()> {
+    let cx = Context::new().with_progress(|_| std::ops::ControlFlow::Break(()));
+    let long = Matrix::zeros(300_000, 1)?;
+    assert_eq!(Dtw::new().between(&long, &long, &cx).unwrap_err().kind(), ErrorKind::Cancelled);
+    Ok(())
+}

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::num::NonZero;
 use std::ops::ControlFlow;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -31,6 +31,7 @@ pub struct Context {
     pub(crate) held: f64,
     work: f64,
     pub(crate) progress: Option<Arc<Callback>>,
+    latest: Arc<Mutex<Progress>>,
     pool: Arc<OnceLock<Result<ThreadPool>>>,
 }
 
@@ -43,6 +44,7 @@ impl Context {
             held: 0.0,
             work: 1e14,
             progress: None,
+            latest: Arc::new(Mutex::new(Progress::START)),
             pool: Arc::default(),
         }
     }
@@ -74,7 +76,8 @@ impl Context {
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { progress: Some(Arc::new(callback)), ..self }
+        let latest = Arc::new(Mutex::new(Progress::START));
+        Self { progress: Some(Arc::new(callback)), latest, ..self }
     }
 
     /// The number of threads.
@@ -90,6 +93,22 @@ impl Context {
     /// The work budget in operations.
     pub fn work(&self) -> f64 {
         self.work
+    }
+
+    /// Gives the callback a chance to cancel, by repeating the latest progress. Code that runs long
+    /// between two reports calls this a few times a second.
+    ///
+    /// # Errors
+    /// If the callback cancels.
+    pub fn checkpoint(&self) -> Result<()> {
+        let latest = *self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        self.report(latest)
+    }
+
+    pub(crate) fn report(&self, progress: Progress) -> Result<()> {
+        let Some(callback) = &self.progress else { return Ok(()) };
+        *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = progress;
+        if callback(progress).is_break() { Err(progress.cancelled()) } else { Ok(()) }
     }
 
     pub(crate) fn pool(&self) -> Result<&ThreadPool> {
@@ -132,6 +151,12 @@ pub struct Progress {
 }
 
 impl Progress {
+    const START: Self = Self { stage: "computing", done: 0, total: 0 };
+
+    pub(crate) fn cancelled(self) -> Error {
+        Error::new(ErrorKind::Cancelled, format!("cancelled during {}", self.stage))
+    }
+
     /// A few words for a person, such as `"distances"`.
     pub fn stage(&self) -> &'static str {
         self.stage

@@ -70,16 +70,19 @@ impl Matrix {
     }
 
     /// The number of rows.
+    #[inline]
     pub fn rows(&self) -> usize {
         self.rows
     }
 
     /// The number of columns.
+    #[inline]
     pub fn columns(&self) -> usize {
         self.columns
     }
 
     /// The numbers of rows and columns.
+    #[inline]
     pub fn shape(&self) -> (usize, usize) {
         (self.rows, self.columns)
     }
@@ -97,16 +100,19 @@ impl Matrix {
     }
 
     /// The rows in order.
+    #[inline]
     pub fn iter_rows(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
         (0..self.rows).map(|i| self.row(i))
     }
 
     /// All entries, one row after another.
+    #[inline]
     pub fn as_slice(&self) -> &[f64] {
         &self.values
     }
 
     /// All entries, to change.
+    #[inline]
     pub fn as_mut_slice(&mut self) -> &mut [f64] {
         &mut self.values
     }

@@ -1,6 +1,7 @@
 //! Histograms over one set of bins.
 
 mod northwest;
+mod tables;
 mod transport;
 
 pub use northwest::Northwest;
@@ -9,7 +10,7 @@ use sch_core::{Result, invalid_data, invalid_parameter};
 pub use transport::Transport;
 
 /// The bins that have mass, with their masses.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Histogram {
     bins: Vec<usize>,
     masses: Vec<f64>,
@@ -55,6 +56,38 @@ impl Histogram {
         let (bins, masses): (Vec<usize>, Vec<f64>) =
             masses.into_iter().enumerate().filter(|(_, mass)| *mass > 0.0).unzip();
         Ok(Self { total: masses.iter().sum::<f64>() + 0.0, bins, masses })
+    }
+
+    /// For each bin that either has mass in, in order, how much more this one has than the other.
+    fn surpluses(&self, other: &Self) -> impl Iterator<Item = (usize, f64)> {
+        let (mut i, mut j) = (0, 0);
+        std::iter::from_fn(move || {
+            let (own, theirs) = (self.bins.get(i).copied(), other.bins.get(j).copied());
+            let bin = own.unwrap_or(usize::MAX).min(theirs.unwrap_or(usize::MAX));
+            let take = |masses: &[f64], k: &mut usize, here: bool| {
+                *k += usize::from(here);
+                if here { masses[*k - 1] } else { 0.0 }
+            };
+            let surplus = take(&self.masses, &mut i, own == Some(bin))
+                - take(&other.masses, &mut j, theirs == Some(bin));
+            own.or(theirs).map(|_| (bin, surplus))
+        })
+    }
+
+    /// What this one has more of than the other, and what the other has more of.
+    fn without_common_mass(&self, other: &Self) -> [Self; 2] {
+        let mut parts = [self, other].map(|whole| Self {
+            bins: Vec::with_capacity(whole.bins.len()),
+            masses: Vec::with_capacity(whole.bins.len()),
+            total: 0.0,
+        });
+        for (bin, surplus) in self.surpluses(other).filter(|(_, surplus)| *surplus != 0.0) {
+            let part = &mut parts[usize::from(surplus < 0.0)];
+            part.bins.push(bin);
+            part.masses.push(surplus.abs());
+            part.total += surplus.abs();
+        }
+        parts
     }
 
     fn require_same_total(&self, other: &Self) -> Result<()> {

@@ -121,7 +121,7 @@ impl Cost for Northwest {
             * (100.0 + 30.0 * (x.0.bins.len() + y.0.bins.len()) as f64))
     }
 
-    fn cost(&self, x: &Lineups, y: &Lineups) -> Result<f64> {
+    fn cost(&self, x: &Lineups, y: &Lineups, _: &Context) -> Result<f64> {
         x.0.require_same_total(&y.0)?;
         soft_min(
             x.1.iter().flat_map(|one| y.1.iter().map(move |other| self.corner_cost(one, other))),

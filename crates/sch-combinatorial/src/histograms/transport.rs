@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 
 use sch_core::internal::budget::{afford, reserve};
-use sch_core::internal::linalg::dot;
 use sch_core::internal::text::counted;
 use sch_core::{Context, Cost, Error, ErrorKind, Gram, Matrix, Result, invalid_data};
 
 use super::Histogram;
+use super::tables::{self, states};
 use crate::checks::{ground_is_definite, non_negative, positive};
+use crate::fast::Tier;
+use crate::fast::weight::{Linear, Wide};
 use crate::flow::cheapest_plan;
-use crate::semiring::{Semiring, Soft, step_work};
+use crate::semiring::Soft;
 
 /// The most partial fillings of a histogram that are enumerated.
 const MOST_STATES: f64 = (1 << 24) as f64;
@@ -33,10 +35,39 @@ const MOST_STATES: f64 = (1 << 24) as f64;
 #[must_use]
 pub struct Transport {
     pub(super) ground: Matrix,
-    /// Whether the ground is Euclidean, and so definite at every temperature.
-    euclidean: bool,
+    kind: Kind,
     total: Option<f64>,
     temperature: f64,
+}
+
+/// What is known of the ground costs. Each kind is also all those before it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Kind {
+    Any,
+    /// Mass that two histograms share can stay where it is.
+    Metric,
+    /// The kernel is definite at every temperature.
+    Euclidean,
+    /// The least cost is the area between the two cumulative sums.
+    Line,
+}
+
+impl Kind {
+    /// The test of a metric takes the cube of the bins, so larger grounds go without.
+    const MOST_TESTED_BINS: usize = 400;
+
+    fn of(ground: &Matrix) -> Self {
+        let no_shortcut = |i: usize, via: usize| {
+            let detours = ground.row(via).iter().map(|onward| ground[(i, via)] + onward);
+            detours.zip(ground.row(i)).fold(true, |all, (detour, direct)| {
+                all & (*direct <= detour * (1.0 + 4.0 * f64::EPSILON))
+            })
+        };
+        let bins = ground.rows();
+        let metric = bins <= Self::MOST_TESTED_BINS
+            && (0..bins).all(|i| ground[(i, i)] == 0.0 && (0..bins).all(|via| no_shortcut(i, via)));
+        if metric { Self::Metric } else { Self::Any }
+    }
 }
 
 impl Transport {
@@ -47,7 +78,8 @@ impl Transport {
     pub fn new(ground: Matrix) -> Result<Self> {
         let ground = Gram::new(ground, &Context::new().with_threads(1))
             .map_err(|error| error.within("the ground costs"))?;
-        Ok(Self { ground: ground.into_values(), euclidean: false, total: None, temperature: 0.0 })
+        let ground = ground.into_values();
+        Ok(Self { kind: Kind::of(&ground), ground, total: None, temperature: 0.0 })
     }
 
     /// Bins on a line, at the costs `|i − j|`.
@@ -69,7 +101,8 @@ impl Transport {
             ground[(i, j)] = ((i / width).abs_diff(j / width) as f64)
                 .hypot((i % width).abs_diff(j % width) as f64);
         }
-        Ok(Self { euclidean: true, ..Self::new(ground)? })
+        let kind = if height.min(width) == 1 { Kind::Line } else { Kind::Euclidean };
+        Ok(Self { kind, ..Self::new(ground)? })
     }
 
     /// Rescales each histogram to this total, which otherwise must be the same for all. Above
@@ -97,12 +130,9 @@ impl Transport {
         let (x, y) = (self.histogram(x, false)?, self.histogram(y, false)?);
         x.require_same_total(&y)?;
         afford(cx, flow_work(&x, &y), "the transport plan", "")?;
-        let (used, mut plan) = (
-            cheapest_plan(&self.costs(&x, &y), &x.masses, &y.masses),
-            Matrix::zeros(self.ground.rows(), self.ground.rows())?,
-        );
-        for (&from, masses) in x.bins.iter().zip(used.iter_rows()) {
-            y.bins.iter().zip(masses).for_each(|(&to, mass)| plan[(from, to)] = *mass);
+        let mut plan = Matrix::zeros(self.ground.rows(), self.ground.rows())?;
+        for shipment in cheapest_plan(&self.costs(&x, &y), &x.masses, &y.masses, cx)? {
+            plan[(x.bins[shipment.from], y.bins[shipment.to])] = shipment.mass;
         }
         Ok(plan)
     }
@@ -122,40 +152,46 @@ impl Transport {
         Matrix::from_fn(x.bins.len(), y.bins.len(), |i, j| self.ground[(x.bins[i], y.bins[j])])
     }
 
-    /// A state is how far each column is filled. Each row ships its units to the columns in order,
-    /// so each table is reached once.
-    fn sum<S: Semiring>(&self, s: &S, x: &Histogram, y: &Histogram) -> S::Weight {
-        let (mut strides, mut shipped) = (Vec::new(), vec![0u32]);
-        for &count in &y.masses {
-            strides.push(shipped.len());
-            shipped = (0..=count as u32)
-                .flat_map(|own| shipped.iter().map(move |units| units + own))
-                .collect();
-        }
-        let mut by_units: Vec<u32> = (0..shipped.len() as u32).collect();
-        by_units.sort_by_key(|&state| shipped[state as usize]);
-        let (mut weights, mut rest, mut supplied) =
-            (vec![S::NONE; shipped.len()], &by_units[1..], 0);
-        weights[0] = S::FREE;
-        for (prices, &supply) in self.costs(x, y).iter_rows().zip(&x.masses) {
-            supplied += supply as u32;
-            let reachable;
-            (reachable, rest) =
-                rest.split_at(rest.partition_point(|&state| shipped[state as usize] <= supplied));
-            for ((&stride, &count), &price) in strides.iter().zip(&y.masses).zip(prices) {
-                let filled = |state: &usize| !(state / stride).is_multiple_of(count as usize + 1);
-                for state in reachable.iter().map(|&state| state as usize).filter(filled) {
-                    weights[state] =
-                        s.either(weights[state], s.pay(weights[state - stride], price));
+    fn least_cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
+        let solve = |x: &Histogram, y: &Histogram| {
+            let costs = self.costs(x, y);
+            let plan = cheapest_plan(&costs, &x.masses, &y.masses, cx)?;
+            Ok(plan.iter().fold(0.0, |sum, shipment| {
+                sum + shipment.mass * costs[(shipment.from, shipment.to)]
+            }))
+        };
+        match self.kind {
+            Kind::Any => solve(x, y),
+            Kind::Line => {
+                let (mut cost, mut carried, mut place) = (0.0, 0.0f64, 0);
+                for (bin, surplus) in x.surpluses(y) {
+                    (cost, carried, place) =
+                        (cost + carried.abs() * (bin - place) as f64, carried + surplus, bin);
                 }
+                Ok(cost)
+            }
+            _ => {
+                let [x, y] = x.without_common_mass(y);
+                solve(&x, &y)
             }
         }
-        weights[weights.len() - 1]
     }
-}
 
-fn states(histogram: &Histogram) -> f64 {
-    histogram.masses.iter().map(|count| count + 1.0).product()
+    fn soft_cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
+        let (x, y) = if fewest_states(x, y)? == states(y) { (x, y) } else { (y, x) };
+        let (costs, temperature) = (self.costs(x, y), self.temperature);
+        // With one bin on a side there is one table, whose cost a logarithm would blur.
+        for tier in Tier::at(temperature).iter().filter(|_| x.bins.len().min(y.bins.len()) > 1) {
+            let tried = match tier {
+                Tier::Linear => tables::fast::<Linear<_>>(temperature, &costs, x, y, cx)?,
+                _ => tables::fast::<Wide<_>>(temperature, &costs, x, y, cx)?,
+            };
+            if let Some(cost) = tried {
+                return Ok(cost);
+            }
+        }
+        tables::plain(&Soft(temperature), &costs, x, y, cx)
+    }
 }
 
 /// The states of the histogram that has fewer, if that is within the limit.
@@ -178,7 +214,7 @@ fn fewest_states(x: &Histogram, y: &Histogram) -> Result<f64> {
 
 fn flow_work(x: &Histogram, y: &Histogram) -> f64 {
     let (n, m) = (x.bins.len() as f64, y.bins.len() as f64);
-    20.0 * n * m * (n + m)
+    1000.0 + 2.0 * n * m * (n + m)
 }
 
 impl Cost for Transport {
@@ -196,29 +232,22 @@ impl Cost for Transport {
     fn admit(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         x.require_same_total(y)?;
         if self.temperature == 0.0 {
-            return Ok(flow_work(x, y));
+            let line = 20.0 * (x.bins.len() + y.bins.len()) as f64;
+            return Ok(if self.kind == Kind::Line { line } else { flow_work(x, y) });
         }
         let states = fewest_states(x, y)?;
         reserve(
             cx,
-            2.5 * states * cx.threads() as f64,
+            4.5 * states * cx.threads() as f64,
             "the sum over all tables",
             "use northwest",
         )?;
-        Ok(states * x.bins.len().max(y.bins.len()) as f64 * step_work(self.temperature))
+        Ok(states * x.bins.len().max(y.bins.len()) as f64 * 20.0)
     }
 
-    fn cost(&self, x: &Histogram, y: &Histogram) -> Result<f64> {
+    fn cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         x.require_same_total(y)?;
-        if self.temperature == 0.0 {
-            let costs = self.costs(x, y);
-            return Ok(dot(
-                costs.as_slice(),
-                cheapest_plan(&costs, &x.masses, &y.masses).as_slice(),
-            ));
-        }
-        let (x, y) = if fewest_states(x, y)? == states(y) { (x, y) } else { (y, x) };
-        Ok(self.sum(&Soft(self.temperature), x, y))
+        if self.temperature == 0.0 { self.least_cost(x, y, cx) } else { self.soft_cost(x, y, cx) }
     }
 
     fn is_positive_definite(&self, histograms: &[&Histogram]) -> bool {
@@ -230,7 +259,7 @@ impl Cost for Transport {
                 .collect::<BTreeSet<_>>(),
         );
         self.temperature > 0.0
-            && (self.euclidean
+            && (self.kind >= Kind::Euclidean
                 || ground_is_definite(bins.len(), self.temperature, |i, j| {
                     self.ground[(bins[i], bins[j])]
                 }))

@@ -1,9 +1,13 @@
 //! Dynamic time warping, and soft-DTW.
 
+use sch_core::internal::simd::Simd;
 use sch_core::{Context, Cost, Matrix, Result};
 
-use super::{Corridor, prepare};
+use super::paths::Cell;
+use super::{Series, lanes, warp};
 use crate::checks::{non_negative, same_dimension};
+use crate::fast::grid::Corridor;
+use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
 use crate::mapping::Best;
 use crate::semiring::{at_temperature, step_work};
 use crate::{Ground, Mapping};
@@ -59,16 +63,15 @@ impl Dtw {
     /// # Errors
     /// If a series is empty or not finite, the channels differ, or the table is beyond the budget.
     pub fn mapping(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Mapping> {
-        let (x, y) = (prepare(x)?, prepare(y)?);
-        same_dimension(&x, &y)?;
-        let corridor = self.corridor(&x, &y);
-        Best::find(corridor.cells(), cx, |best| {
-            corridor.warp(best, |i, j| self.ground.cost(x.row(i), y.row(j)))
-        })
+        let (x, y) = (Series::new(x)?, Series::new(y)?);
+        same_dimension(&x.points, &y.points)?;
+        let (corridor, cell) =
+            (self.corridor(&x, &y), |i, j| self.ground.cost(x.points.row(i), y.points.row(j)));
+        Best::find(corridor.cells(), cx, |best| warp(best, corridor, cx, cell))
     }
 
-    fn corridor(&self, x: &Matrix, y: &Matrix) -> Corridor {
-        let (n, m) = (x.rows(), y.rows());
+    fn corridor(&self, x: &Series, y: &Series) -> Corridor {
+        let (n, m) = (x.len(), y.len());
         let widened = |surplus: usize| self.band.saturating_add(surplus);
         Corridor {
             lengths: (n, m),
@@ -86,29 +89,54 @@ impl Default for Dtw {
 
 impl Cost for Dtw {
     type Object = Matrix;
-    type Prepared = Matrix;
+    type Prepared = Series;
 
     fn temperature(&self) -> f64 {
         self.temperature
     }
 
-    fn prepare(&self, series: &Matrix) -> Result<Matrix> {
-        prepare(series)
+    fn prepare(&self, series: &Matrix) -> Result<Series> {
+        Series::new(series)
     }
 
-    fn admit(&self, x: &Matrix, y: &Matrix, _: &Context) -> Result<f64> {
-        same_dimension(x, y)?;
-        Ok(self.corridor(x, y).cells()
-            * (2.0 * step_work(self.temperature) + 3.0 * x.columns() as f64))
+    fn admit(&self, x: &Series, y: &Series, _: &Context) -> Result<f64> {
+        same_dimension(&x.points, &y.points)?;
+        let cell = step_work(self.temperature) * if self.tiers().is_empty() { 20.0 } else { 1.0 };
+        Ok(self.corridor(x, y).cells() * (cell + x.points.columns() as f64))
     }
 
-    fn cost(&self, x: &Matrix, y: &Matrix) -> Result<f64> {
-        same_dimension(x, y)?;
-        let cell = |i, j| self.ground.cost(x.row(i), y.row(j));
-        Ok(at_temperature!(self.temperature, |s| self.corridor(x, y).warp(s, cell)))
-    }
+    costs_on_lanes!();
 
     fn is_squared(&self) -> bool {
         self.ground.is_squared()
+    }
+}
+
+impl Family for Dtw {
+    type Shared = ();
+
+    fn tiers(&self) -> &'static [Tier] {
+        if self.ground.is_root().is_some() { Tier::at(self.temperature) } else { &[] }
+    }
+
+    fn shape(&self, x: &Series, y: &Series) -> Shape {
+        Series::shape(self.corridor(y, x))
+    }
+
+    #[inline(always)]
+    fn lanes<S: Simd>(
+        &self,
+        simd: S,
+        tier: Tier,
+        group: Group<'_, Series>,
+        (): &mut (),
+    ) -> Result<Outcome> {
+        let cell = Cell::Ground { root: !self.ground.is_squared(), temperature: self.temperature };
+        lanes::warp(simd, tier, cell, group, |y, x| self.corridor(y, x))
+    }
+
+    fn plain(&self, x: &Series, y: &Series, cx: &Context) -> Result<f64> {
+        let cell = |i, j| self.ground.cost(x.points.row(i), y.points.row(j));
+        at_temperature!(self.temperature, |s| warp(s, self.corridor(x, y), cx, cell))
     }
 }

@@ -1,11 +1,14 @@
 //! The global alignment kernel.
 
 use sch_core::internal::linalg::squared_distance;
+use sch_core::internal::simd::Simd;
 use sch_core::{Context, Cost, Matrix, Result, invalid_data};
 
-use super::{Corridor, prepare};
-use crate::Ground;
+use super::paths::Cell;
+use super::{Series, lanes, warp};
 use crate::checks::{positive, same_dimension};
+use crate::fast::grid::Corridor;
+use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
 use crate::semiring::{Soft, step_work};
 
 /// The most points from which the default `σ` is taken.
@@ -46,7 +49,7 @@ impl Gak {
     /// If there is no series, one is empty or not finite, or their channels differ.
     pub fn fitted(series: &[Matrix]) -> Result<Self> {
         for (i, one) in series.iter().enumerate() {
-            prepare(one).map_err(|error| error.at_object(i))?;
+            Series::new(one).map_err(|error| error.at_object(i))?;
             same_dimension(&series[0], one).map_err(|error| error.at_pair(0, i))?;
         }
         let length = median(series.iter().map(|one| one.rows() as f64).collect());
@@ -79,9 +82,9 @@ impl Gak {
         self.sigma
     }
 
-    fn corridor(&self, x: &Matrix, y: &Matrix) -> Corridor {
+    fn corridor(&self, x: &Series, y: &Series) -> Corridor {
         let lag = (self.triangle.ceil() - 1.0) as usize;
-        Corridor { lengths: (x.rows(), y.rows()), below: lag, above: lag }
+        Corridor { lengths: (x.len(), y.len()), below: lag, above: lag }
     }
 }
 
@@ -93,35 +96,58 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 
 impl Cost for Gak {
     type Object = Matrix;
-    type Prepared = Matrix;
+    type Prepared = Series;
 
     fn temperature(&self) -> f64 {
         1.0
     }
 
-    fn prepare(&self, series: &Matrix) -> Result<Matrix> {
-        prepare(series)
+    fn prepare(&self, series: &Matrix) -> Result<Series> {
+        Series::new(series)
     }
 
-    fn admit(&self, x: &Matrix, y: &Matrix, _: &Context) -> Result<f64> {
-        same_dimension(x, y)?;
-        Ok(self.corridor(x, y).cells() * (3.0 * step_work(1.0) + 3.0 * x.columns() as f64))
+    fn admit(&self, x: &Series, y: &Series, _: &Context) -> Result<f64> {
+        same_dimension(&x.points, &y.points)?;
+        Ok(self.corridor(x, y).cells() * (step_work(1.0) + x.points.columns() as f64))
     }
 
-    fn cost(&self, x: &Matrix, y: &Matrix) -> Result<f64> {
-        same_dimension(x, y)?;
-        let (rate, ground) = (0.5 / (self.sigma * self.sigma), Ground::squared());
-        let lags: Vec<f64> = (0..x.rows().max(y.rows()))
-            .map(|lag| -(-(lag as f64) / self.triangle).ln_1p())
-            .collect();
-        Ok(self.corridor(x, y).warp(&Soft(1.0), |i, j| {
-            // −ln(wg/(2 − wg)), with wg = e^(−exponent).
-            let exponent = rate * ground.cost(x.row(i), y.row(j)) + lags[i.abs_diff(j)];
-            exponent + (-(-exponent).exp_m1()).ln_1p()
-        }))
-    }
+    costs_on_lanes!();
 
-    fn is_positive_definite(&self, _: &[&Matrix]) -> bool {
+    fn is_positive_definite(&self, _: &[&Series]) -> bool {
         true
+    }
+}
+
+impl Family for Gak {
+    type Shared = ();
+
+    fn tiers(&self) -> &'static [Tier] {
+        Tier::at(self.sigma * self.sigma)
+    }
+
+    fn shape(&self, x: &Series, y: &Series) -> Shape {
+        Series::shape(self.corridor(y, x))
+    }
+
+    #[inline(always)]
+    fn lanes<S: Simd>(
+        &self,
+        simd: S,
+        tier: Tier,
+        group: Group<'_, Series>,
+        (): &mut (),
+    ) -> Result<Outcome> {
+        let cell = Cell::Gak { sigma: self.sigma, triangle: self.triangle };
+        lanes::warp(simd, tier, cell, group, |y, x| self.corridor(y, x))
+    }
+
+    fn plain(&self, x: &Series, y: &Series, cx: &Context) -> Result<f64> {
+        let rate = 0.5 / (self.sigma * self.sigma);
+        warp(&Soft(1.0), self.corridor(x, y), cx, |i, j| {
+            // −ln(wg/(2 − wg)), with wg = e^(−exponent).
+            let lag = -(-(i.abs_diff(j) as f64) / self.triangle).ln_1p();
+            let exponent = rate * squared_distance(x.points.row(i), y.points.row(j)) + lag;
+            exponent + (-(-exponent).exp_m1()).ln_1p()
+        })
     }
 }

@@ -2,52 +2,78 @@
 
 mod dtw;
 mod gak;
+mod lanes;
+mod paths;
 
 pub use dtw::Dtw;
 pub use gak::Gak;
-use sch_core::{Matrix, Result, invalid_data};
+use sch_core::{Context, Matrix, Result, invalid_data};
 
 use crate::checks;
+use crate::fast::grid::Corridor;
+use crate::fast::{Pace, Shape};
 use crate::semiring::Semiring;
 
-fn prepare(series: &Matrix) -> Result<Matrix> {
-    if series.as_slice().is_empty() {
-        return Err(invalid_data!("the series is empty; remove it"));
-    }
-    checks::points(series)
+/// A series, with the least and the greatest value of each channel.
+#[derive(Debug, PartialEq)]
+pub struct Series {
+    points: Matrix,
+    bounds: Vec<(f64, f64)>,
 }
 
-/// The cells `(i, j)` of two series with `−below ≤ j − i ≤ above`.
-#[derive(Clone, Copy)]
-struct Corridor {
-    lengths: (usize, usize),
-    below: usize,
-    above: usize,
+impl Series {
+    fn new(series: &Matrix) -> Result<Self> {
+        if series.as_slice().is_empty() {
+            return Err(invalid_data!("the series is empty; remove it"));
+        }
+        let points = checks::points(series)?;
+        let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
+        let bounds = |channel: usize| {
+            points
+                .iter_rows()
+                .map(|point| point[channel])
+                .fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+        };
+        Ok(Self { bounds: (0..points.columns()).map(bounds).collect(), points })
+    }
+
+    fn len(&self) -> usize {
+        self.points.rows()
+    }
+
+    /// A single path, or none, is left to the plain recursion, which is exact for it.
+    fn shape(corridor: Corridor) -> Shape {
+        Shape { class: has_choice(corridor).then_some(0), size: corridor.lengths.0 as f64 }
+    }
 }
 
-impl Corridor {
-    fn cells(self) -> f64 {
-        self.lengths.0 as f64
-            * (self.below as f64 + self.above as f64 + 1.0).min(self.lengths.1 as f64)
-    }
+fn has_choice(corridor: Corridor) -> bool {
+    let Corridor { lengths: (n, m), below, above } = corridor;
+    n.min(m) > 1 && below.max(above) > 0 && corridor.holds_last_cell()
+}
 
-    /// Sums over the paths from the first cell to the last, in memory for one row.
-    fn warp<S: Semiring>(self, s: &S, cost: impl Fn(usize, usize) -> f64) -> S::Weight {
-        let (n, m) = self.lengths;
-        if n > m.saturating_add(self.below) {
-            return S::NONE;
-        }
-        let mut row = vec![S::NONE; m + 1];
-        row[0] = S::FREE;
-        for i in 0..n {
-            let (first, end) =
-                (i.saturating_sub(self.below), m.min((i + 1).saturating_add(self.above)));
-            let (mut diagonal, mut left) = (std::mem::replace(&mut row[first], S::NONE), S::NONE);
-            for (j, cell) in (first..end).zip(&mut row[first + 1..]) {
-                left = s.pair(s.either(s.either(diagonal, *cell), left), cost(i, j), (i, j));
-                diagonal = std::mem::replace(cell, left);
-            }
-        }
-        row[m]
+/// Sums over the paths from the first cell to the last, in memory for one row.
+fn warp<S: Semiring>(
+    s: &S,
+    corridor: Corridor,
+    cx: &Context,
+    cost: impl Fn(usize, usize) -> f64,
+) -> Result<S::Weight> {
+    if !corridor.holds_last_cell() {
+        return Ok(S::NONE);
     }
+    let ((n, m), mut pace) = (corridor.lengths, Pace::new(cx));
+    let mut row = vec![S::NONE; m + 1];
+    row[0] = S::FREE;
+    for i in 0..n {
+        let columns = corridor.columns(i);
+        pace.spend(4 * columns.len())?;
+        let (mut diagonal, mut left) =
+            (std::mem::replace(&mut row[columns.start], S::NONE), S::NONE);
+        for (j, cell) in columns.clone().zip(&mut row[columns.start + 1..]) {
+            left = s.pair(s.either(s.either(diagonal, *cell), left), cost(i, j), (i, j));
+            diagonal = std::mem::replace(cell, left);
+        }
+    }
+    Ok(row[m])
 }

@@ -1,15 +1,22 @@
 //! Sets of points, as matrices with a row for each point.
 
+mod lanes;
+
 use sch_core::internal::budget::{afford, reserve};
+use sch_core::internal::simd::{Plain, Simd};
 use sch_core::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use crate::checks::{self, non_negative, same_dimension};
+use crate::fast::weight::{Linear, Wide};
+use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
 use crate::flow::cheapest_plan;
 use crate::semiring::{Semiring, Soft, step_work};
 use crate::{Ground, Mapping};
 
 /// The largest set whose subsets are enumerated.
 const MOST_ITEMS: usize = 24;
+/// The largest that shares lanes with others, which takes four times the memory.
+const MOST_ITEMS_ON_LANES: usize = 16;
 
 /// The optimal assignment of one set to another, and above temperature 0 the permanent kernel, which
 /// sums over all assignments. That is positive definite for both built-in ground costs, and takes
@@ -62,7 +69,7 @@ impl Assignment {
         let hard = Self { temperature: 0.0, ..self.clone() };
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
         afford(cx, hard.admit(&x, &y, cx)?, "the assignment", "")?;
-        self.best(&x, &y)
+        self.best(&x, &y, cx)
     }
 
     /// The ground costs, with the smaller set as the rows.
@@ -95,7 +102,7 @@ impl Assignment {
         same_dimension(x, y)
     }
 
-    fn best(&self, x: &Matrix, y: &Matrix) -> Result<Mapping> {
+    fn best(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Mapping> {
         let costs = Self { temperature: 0.0, ..self.clone() }.costs_by_smaller(x, y)?;
         // A pair that costs more than leaving both out stands for doing just that.
         let ((n, m), cap) =
@@ -104,10 +111,11 @@ impl Assignment {
             &Matrix::from_fn(n, m, |i, j| costs[(i, j)].min(cap)),
             &vec![1.0; n],
             &vec![1.0; m],
-        );
-        let pairs =
-            (0..n).filter_map(|i| Some((i, plan.row(i).iter().position(|mass| *mass > 0.0)?)));
-        let pairs: Vec<(usize, usize)> = pairs.filter(|pair| costs[*pair] <= cap).collect();
+            cx,
+        )?;
+        let pairs = plan.into_iter().map(|shipment| (shipment.from, shipment.to));
+        let mut pairs: Vec<(usize, usize)> = pairs.filter(|pair| costs[*pair] <= cap).collect();
+        pairs.sort_unstable();
         let left_out = self.unmatched.unwrap_or(0.0) * (n + m - 2 * pairs.len()) as f64;
         let cost = pairs.iter().map(|pair| costs[*pair]).sum::<f64>() + left_out;
         Mapping::new(
@@ -164,20 +172,22 @@ impl Cost for Assignment {
     fn admit(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<f64> {
         self.require_match(x, y)?;
         let (n, m) = (x.rows().min(y.rows()) as f64, x.rows().max(y.rows()) as f64);
-        let subsets = if self.temperature > 0.0 { n.exp2() } else { 0.0 };
+        let subsets = if self.temperature > 0.0 { (1u32 << n as u32) as f64 } else { 0.0 };
         let what = format_args!("matching sets of {n} and {m} points");
-        reserve(cx, (3.0 * n * m + subsets) * cx.threads() as f64, what, "use fewer threads")?;
+        reserve(
+            cx,
+            (12.0 * n * m + 2.0 * subsets) * cx.threads() as f64,
+            what,
+            "use fewer threads",
+        )?;
         let rounds = if self.unmatched.is_some() { m } else { 1.0 };
-        Ok(n * m * (3.0 * x.columns() as f64 + 5.0 * n)
-            + subsets * rounds * n / 2.0 * step_work(self.temperature))
+        let term = if n > MOST_ITEMS_ON_LANES as f64 { 8.0 } else { 2.0 };
+        let solving =
+            if self.temperature > 0.0 { term * subsets * rounds * n } else { 3.0 * n * n * m };
+        Ok(300.0 + n * m * (x.columns() as f64 + step_work(self.temperature)) + solving)
     }
 
-    fn cost(&self, x: &Matrix, y: &Matrix) -> Result<f64> {
-        if self.temperature == 0.0 {
-            return Ok(self.best(x, y)?.cost());
-        }
-        Ok(self.sum(&Soft(self.temperature), &self.costs_by_smaller(x, y)?))
-    }
+    costs_on_lanes!();
 
     fn is_positive_definite(&self, _: &[&Matrix]) -> bool {
         self.temperature > 0.0 && self.ground.is_negative_definite()
@@ -185,5 +195,49 @@ impl Cost for Assignment {
 
     fn is_squared(&self) -> bool {
         self.ground.is_squared()
+    }
+}
+
+impl Family for Assignment {
+    type Shared = ();
+
+    fn tiers(&self) -> &'static [Tier] {
+        match Tier::at(self.temperature) {
+            [Tier::Least] => &[],
+            // A cost of the user's own may be negative, which the linear tier does not allow for.
+            [_, _] if self.ground.is_root().is_none() => &[Tier::Wide],
+            tiers => tiers,
+        }
+    }
+
+    fn shape(&self, x: &Matrix, y: &Matrix) -> Shape {
+        let small = x.rows().min(y.rows()) <= MOST_ITEMS_ON_LANES;
+        Shape { class: small.then_some(y.rows()), size: 1.0 }
+    }
+
+    #[inline(always)]
+    fn lanes<S: Simd>(
+        &self,
+        simd: S,
+        tier: Tier,
+        group: Group<'_, Matrix>,
+        (): &mut (),
+    ) -> Result<Outcome> {
+        group.others.iter().try_for_each(|y| self.require_match(group.x, y))?;
+        match (tier, group.others.len()) {
+            // With one point there is no sum to speed up, and the logarithm would cost digits.
+            _ if group.x.rows().max(group.others[0].rows()) <= 1 => Ok(Outcome::default()),
+            (Tier::Linear, 1) => lanes::sum_matchings::<_, Linear<_>>(Plain::<1>, self, group),
+            (Tier::Linear, _) => lanes::sum_matchings::<_, Linear<_>>(simd, self, group),
+            (_, 1) => lanes::sum_matchings::<_, Wide<_>>(Plain::<1>, self, group),
+            _ => lanes::sum_matchings::<_, Wide<_>>(simd, self, group),
+        }
+    }
+
+    fn plain(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<f64> {
+        if self.temperature == 0.0 {
+            return Ok(self.best(x, y, cx)?.cost());
+        }
+        Ok(self.sum(&Soft(self.temperature), &self.costs_by_smaller(x, y)?))
     }
 }

@@ -1,14 +1,21 @@
 //! Strings, compared by Unicode character.
 
+mod bits;
+mod codes;
+mod lanes;
 mod scoring;
 
 use std::collections::BTreeSet;
 
-use sch_core::{Context, Cost, Result, invalid_data};
+use codes::Codes;
+use sch_core::internal::simd::Simd;
+use sch_core::{Context, Cost, Result};
 pub use scoring::Scoring;
 
 use crate::Mapping;
 use crate::checks::{ground_is_definite, non_negative};
+use crate::fast::weight::{Least, Linear, Short, Wide};
+use crate::fast::{Family, Group, Outcome, Pace, Shape, Tier, costs_on_lanes};
 use crate::mapping::Best;
 use crate::semiring::{Semiring, at_temperature, step_work};
 
@@ -36,10 +43,6 @@ pub struct Alignment {
     extend: f64,
     temperature: f64,
 }
-
-/// A string as the codes of its letters.
-#[derive(Debug)]
-pub struct Codes(Vec<u32>);
 
 impl Alignment {
     /// Alignment with free ends, gap costs of 11 and 1, and temperature 0.
@@ -83,24 +86,23 @@ impl Alignment {
     /// # Errors
     /// If a letter has no score, or the table is beyond the budget.
     pub fn mapping(&self, x: &str, y: &str, cx: &Context) -> Result<Mapping> {
-        let (x, y) = (self.encode(x)?, self.encode(y)?);
-        Best::find(x.0.len() as f64 * y.0.len() as f64, cx, |best| self.align(best, &x.0, &y.0))
+        let (x, y) = (Codes::new(x, &self.scoring)?, Codes::new(y, &self.scoring)?);
+        let cells = x.len() as f64 * y.len() as f64;
+        Best::find(cells, cx, |best| self.align(best, &x, &y, cx))
     }
 
-    fn encode(&self, text: &str) -> Result<Codes> {
-        let code = |(position, letter): (usize, char)| {
-            self.scoring.code(letter).ok_or_else(|| {
-                invalid_data!(
-                    "its letter {letter:?}, at position {position}, is not in the scoring matrix; \
-                     mind the case, replace it, or score by match and mismatch"
-                )
-            })
-        };
-        (1..).zip(text.chars()).map(code).collect::<Result<_>>().map(Codes)
+    /// The largest cost of one step, whatever its sign.
+    fn largest_cost(&self) -> f64 {
+        self.open.max(self.extend).max(self.scoring.largest())
+    }
+
+    fn counts_edits(&self) -> bool {
+        !self.local && self.open == self.extend && self.scoring.counts_edits(self.open)
     }
 
     /// Between two matches `x` skips first and `y` second, so each alignment is reached once.
-    fn align<S: Semiring>(&self, s: &S, x: &[u32], y: &[u32]) -> S::Weight {
+    fn align<S: Semiring>(&self, s: &S, x: &Codes, y: &Codes, cx: &Context) -> Result<S::Weight> {
+        let (y, mut pace) = (&y.codes, Pace::new(cx));
         // The alignments of two prefixes that end in a match, in a skip in x, and in a skip in y.
         let mut row = vec![[S::NONE; 3]; y.len() + 1];
         let any =
@@ -111,7 +113,8 @@ impl Alignment {
         row[0][0] = if self.local { S::NONE } else { S::FREE };
         (1..row.len()).for_each(|j| row[j][2] = skip_y(row[j - 1]));
         let mut ended = S::FREE;
-        for (i, &own) in x.iter().enumerate() {
+        for (i, &own) in x.codes.iter().enumerate() {
+            pace.spend(8 * row.len())?;
             let mut diagonal = row[0];
             row[0] = [S::NONE, skip(diagonal[0], diagonal[1]), S::NONE];
             for (j, &other) in y.iter().enumerate() {
@@ -124,7 +127,7 @@ impl Alignment {
                 }
             }
         }
-        if self.local { ended } else { any(row[y.len()]) }
+        Ok(if self.local { ended } else { any(row[y.len()]) })
     }
 }
 
@@ -137,21 +140,29 @@ impl Cost for Alignment {
     }
 
     fn prepare(&self, text: &String) -> Result<Codes> {
-        self.encode(text)
+        let codes = Codes::new(text, &self.scoring)?;
+        Ok(if self.tiers() == [Tier::Bits] { codes.with_words() } else { codes })
     }
 
     fn admit(&self, x: &Codes, y: &Codes, _: &Context) -> Result<f64> {
-        Ok((x.0.len() + 1) as f64 * (y.0.len() + 1) as f64 * 7.0 * step_work(self.temperature))
+        let cell = match self.tiers() {
+            [Tier::Bits] => 0.1,
+            [] => 50.0 * step_work(self.temperature),
+            _ => step_work(self.temperature),
+        };
+        Ok(300.0 + (x.len() + 1) as f64 * (y.len() + 1) as f64 * cell)
     }
 
-    fn cost(&self, x: &Codes, y: &Codes) -> Result<f64> {
-        Ok(at_temperature!(self.temperature, |s| self.align(s, &x.0, &y.0)))
-    }
+    costs_on_lanes!();
 
     fn is_positive_definite(&self, strings: &[&Codes]) -> bool {
         let letters = || {
             Vec::from_iter(
-                strings.iter().flat_map(|codes| &codes.0).copied().collect::<BTreeSet<u32>>(),
+                strings
+                    .iter()
+                    .flat_map(|codes| &codes.alphabet)
+                    .copied()
+                    .collect::<BTreeSet<u32>>(),
             )
         };
         let tested = |letters: Vec<u32>| {
@@ -160,5 +171,65 @@ impl Cost for Alignment {
             })
         };
         self.temperature > 0.0 && (self.scoring.is_always_definite() || tested(letters()))
+    }
+}
+
+/// The weights of the letters of one string, for each tier that has needed them.
+#[derive(Default)]
+pub(crate) struct Tables {
+    short: Vec<i16>,
+    real: Vec<f64>,
+    wide: Vec<(f64, f64)>,
+}
+
+impl Family for Alignment {
+    type Shared = Tables;
+
+    fn tiers(&self) -> &'static [Tier] {
+        let whole =
+            self.open.fract() == 0.0 && self.extend.fract() == 0.0 && self.scoring.is_whole();
+        let letters = self.scoring.letters().unwrap_or(0);
+        match self.temperature {
+            _ if self.open < self.extend || letters >= usize::from(u16::MAX) => &[],
+            0.0 if self.counts_edits() => &[Tier::Bits],
+            0.0 if whole && self.largest_cost() < 1e4 => &[Tier::Short, Tier::Least],
+            // A single weight would leave the range of the linear tier.
+            temperature if temperature > 1e-150 && self.largest_cost() > 300.0 * temperature => {
+                &[Tier::Wide]
+            }
+            temperature => Tier::at(temperature),
+        }
+    }
+
+    fn shape(&self, _: &Codes, y: &Codes) -> Shape {
+        Shape { class: Some(0), size: y.len() as f64 + 1.0 }
+    }
+
+    #[inline(always)]
+    fn lanes<S: Simd>(
+        &self,
+        simd: S,
+        tier: Tier,
+        group: Group<'_, Codes>,
+        tables: &mut Tables,
+    ) -> Result<Outcome> {
+        match tier {
+            Tier::Bits => Ok(bits::count_edits(simd, group)?.map(|edits| Some(edits? * self.open))),
+            Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
+            Tier::Short => {
+                lanes::align::<S, Short<S>, 3>(simd, tier, self, group, &mut tables.short)
+            }
+            Tier::Least => {
+                lanes::align::<S, Least<S>, 3>(simd, tier, self, group, &mut tables.real)
+            }
+            Tier::Linear => {
+                lanes::align::<S, Linear<S>, 3>(simd, tier, self, group, &mut tables.real)
+            }
+            Tier::Wide => lanes::align::<S, Wide<S>, 2>(simd, tier, self, group, &mut tables.wide),
+        }
+    }
+
+    fn plain(&self, x: &Codes, y: &Codes, cx: &Context) -> Result<f64> {
+        at_temperature!(self.temperature, |s| self.align(s, x, y, cx))
     }
 }

@@ -15,7 +15,12 @@ use sch_core::{Error, Matrix, Result, invalid_data, invalid_parameter};
 /// # Ok::<(), sch_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Scoring(Kind);
+pub struct Scoring {
+    kind: Kind,
+    lowest: f64,
+    highest: f64,
+    whole: bool,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 enum Kind {
@@ -39,7 +44,7 @@ impl Scoring {
                 "the scores {same} and {different} must both be finite"
             ));
         }
-        Ok(Self(Kind::Equality { same, different }))
+        Ok(Self::new(&[same, different], Kind::Equality { same, different }))
     }
 
     /// A symmetric table, with a row and a column for each of the letters.
@@ -63,7 +68,16 @@ impl Scoring {
                 "the score of {one:?} with {other:?} must be finite, and the same both ways"
             ));
         }
-        Ok(Self(Kind::Table { codes, scores }))
+        Ok(Self::new(scores.clone().as_slice(), Kind::Table { codes, scores }))
+    }
+
+    fn new(scores: &[f64], kind: Kind) -> Self {
+        Self {
+            kind,
+            lowest: scores.iter().copied().fold(f64::INFINITY, f64::min),
+            highest: scores.iter().copied().fold(f64::NEG_INFINITY, f64::max),
+            whole: scores.iter().all(|score| score.fract() == 0.0),
+        }
     }
 
     /// The score of two letters, if both are known.
@@ -72,7 +86,7 @@ impl Scoring {
     }
 
     pub(super) fn code(&self, letter: char) -> Option<u32> {
-        match &self.0 {
+        match &self.kind {
             Kind::Equality { .. } => Some(letter.into()),
             Kind::Table { codes, .. } => codes.get(&letter).copied(),
         }
@@ -80,7 +94,7 @@ impl Scoring {
 
     #[inline]
     pub(super) fn of_codes(&self, one: u32, other: u32) -> f64 {
-        match &self.0 {
+        match &self.kind {
             Kind::Equality { same, different } => {
                 if one == other {
                     *same
@@ -92,9 +106,32 @@ impl Scoring {
         }
     }
 
+    /// How many codes there are, if they are those of a table.
+    pub(super) fn letters(&self) -> Option<usize> {
+        if let Kind::Table { scores, .. } = &self.kind { Some(scores.rows()) } else { None }
+    }
+
+    /// Whether a match is free, and a mismatch has this cost.
+    pub(super) fn counts_edits(&self, cost: f64) -> bool {
+        self.kind == Kind::Equality { same: 0.0, different: -cost }
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.whole
+    }
+
+    pub(super) fn highest(&self) -> f64 {
+        self.highest
+    }
+
+    /// The largest score, whatever its sign.
+    pub(super) fn largest(&self) -> f64 {
+        self.highest.max(-self.lowest)
+    }
+
     /// Whether `exp(score/T)` is positive definite on any alphabet, at any temperature.
     pub(super) fn is_always_definite(&self) -> bool {
-        matches!(self.0, Kind::Equality { same, different } if same >= different)
+        matches!(self.kind, Kind::Equality { same, different } if same >= different)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Ordered trees.
 
+mod lanes;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -7,13 +8,19 @@ use std::fmt;
 use std::sync::Arc;
 
 use sch_core::internal::budget::reserve;
+use sch_core::internal::simd::{Plain, Simd};
 use sch_core::{Context, Cost, Result, invalid_data};
 pub use tree::Tree;
 
 use crate::Mapping;
 use crate::checks::{ground_is_definite, non_negative};
+use crate::fast::weight::{Least, Linear, Wide};
+use crate::fast::{Family, Group, Outcome, Pace, Shape, Tier, costs_on_lanes};
 use crate::mapping::Best;
 use crate::semiring::{Semiring, at_temperature, step_work};
+
+/// The most pairs of nodes for which trees share lanes, which takes four times the memory.
+const MOST_PAIRS_ON_LANES: usize = 1 << 18;
 
 type Rename = dyn Fn(&str, &str) -> f64 + Send + Sync;
 type Indel = dyn Fn(&str) -> f64 + Send + Sync;
@@ -34,20 +41,20 @@ type Indel = dyn Fn(&str) -> f64 + Send + Sync;
 pub struct TreeEdit {
     rename: Arc<Rename>,
     indel: Arc<Indel>,
-    /// Whether all renamings cost the same, which is definite on any labels.
-    uniform: bool,
+    /// The cost of all renamings, if it is the same, which is definite on any labels.
+    uniform: Option<f64>,
     temperature: f64,
 }
 
 /// A tree as it is, and mirrored.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Layouts {
     labels: Vec<String>,
     sides: [Layout; 2],
 }
 
 /// Nodes in postorder.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 struct Layout {
     /// Each one's number in the original tree.
     nodes: Vec<usize>,
@@ -65,7 +72,7 @@ impl TreeEdit {
         Self {
             rename: Arc::new(|a, b| f64::from(a != b)),
             indel: Arc::new(|_| 1.0),
-            uniform: true,
+            uniform: Some(1.0),
             temperature: 0.0,
         }
     }
@@ -78,7 +85,7 @@ impl TreeEdit {
         let (rename, indel) =
             (non_negative("the cost rename", rename)?, non_negative("the cost indel", indel)?);
         Ok(Self {
-            uniform: true,
+            uniform: Some(rename),
             ..self.with_custom_costs(move |a, b| if a == b { 0.0 } else { rename }, move |_| indel)
         })
     }
@@ -89,7 +96,7 @@ impl TreeEdit {
         rename: impl Fn(&str, &str) -> f64 + Send + Sync + 'static,
         indel: impl Fn(&str) -> f64 + Send + Sync + 'static,
     ) -> Self {
-        Self { rename: Arc::new(rename), indel: Arc::new(indel), uniform: false, ..self }
+        Self { rename: Arc::new(rename), indel: Arc::new(indel), uniform: None, ..self }
     }
 
     /// Sets the temperature.
@@ -106,12 +113,19 @@ impl TreeEdit {
     /// If a cost is not finite, or the tables are beyond the budget.
     pub fn mapping(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<Mapping> {
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
-        Best::find(cheaper_side(&x, &y).1, cx, |best| self.edit(best, &x, &y))
+        Best::find(cheaper_side(&x, &y).1, cx, |best| self.edit(best, &x, &y, cx))
     }
 
     /// Zhang and Shasha's subproblems, split so that each mapping is reached once: the last node of
     /// `x` is deleted; or it is kept and the last of `y` is inserted; or the two are paired.
-    fn edit<S: Semiring>(&self, s: &S, whole_x: &Layouts, whole_y: &Layouts) -> S::Weight {
+    fn edit<S: Semiring>(
+        &self,
+        s: &S,
+        whole_x: &Layouts,
+        whole_y: &Layouts,
+        cx: &Context,
+    ) -> Result<S::Weight> {
+        let mut pace = Pace::new(cx);
         let side = cheaper_side(whole_x, whole_y).0;
         let (x, y) = (&whole_x.sides[side], &whole_y.sides[side]);
         let (n, m) = (x.nodes.len(), y.nodes.len());
@@ -127,6 +141,7 @@ impl TreeEdit {
             }
             for i in start_x..=root_x {
                 forests[before(i + 1, start_y)] = s.pay(forests[before(i, start_y)], x.indels[i]);
+                pace.spend(4 * (root_y + 1 - start_y))?;
                 let mut kept = S::NONE;
                 for j in start_y..=root_y {
                     if (x.firsts[i], y.firsts[j]) == (start_x, start_y) {
@@ -143,7 +158,7 @@ impl TreeEdit {
                 }
             }
         }
-        forests[n * (m + 1) + m]
+        Ok(forests[n * (m + 1) + m])
     }
 }
 
@@ -151,6 +166,12 @@ impl TreeEdit {
 fn cheaper_side(x: &Layouts, y: &Layouts) -> (usize, f64) {
     let [plain, mirrored] = [0, 1].map(|side| x.sides[side].span * y.sides[side].span);
     if mirrored < plain { (1, mirrored) } else { (0, plain) }
+}
+
+impl Layouts {
+    fn labels_of(&self, side: usize) -> impl Iterator<Item = &str> {
+        self.sides[side].nodes.iter().map(|&node| self.labels[node].as_str())
+    }
 }
 
 impl Layout {
@@ -198,19 +219,18 @@ impl Cost for TreeEdit {
 
     fn admit(&self, x: &Layouts, y: &Layouts, cx: &Context) -> Result<f64> {
         let (n, m) = (x.labels.len(), y.labels.len());
-        let tables = 2.0 * (n + 1) as f64 * (m + 1) as f64 * cx.threads() as f64;
+        let parts = if self.temperature > 0.0 { 2.0 } else { 1.0 };
+        let tables = 2.0 * parts * (n + 1) as f64 * (m + 1) as f64 * cx.threads() as f64;
         reserve(
             cx,
             tables,
             format_args!("comparing trees of {n} and {m} nodes"),
             "use fewer threads",
         )?;
-        Ok(cheaper_side(x, y).1 * 2.0 * step_work(self.temperature))
+        Ok(1000.0 + cheaper_side(x, y).1 * (5.0 + step_work(self.temperature)))
     }
 
-    fn cost(&self, x: &Layouts, y: &Layouts) -> Result<f64> {
-        Ok(at_temperature!(self.temperature, |s| self.edit(s, x, y)))
-    }
+    costs_on_lanes!();
 
     fn is_positive_definite(&self, trees: &[&Layouts]) -> bool {
         let labels =
@@ -220,7 +240,45 @@ impl Cost for TreeEdit {
                 (self.rename)(labels[i], labels[j])
             })
         };
-        self.temperature > 0.0 && (self.uniform || tested(labels()))
+        self.temperature > 0.0 && (self.uniform.is_some() || tested(labels()))
+    }
+}
+
+impl Family for TreeEdit {
+    type Shared = ();
+
+    fn tiers(&self) -> &'static [Tier] {
+        Tier::at(self.temperature)
+    }
+
+    fn shape(&self, x: &Layouts, y: &Layouts) -> Shape {
+        let (side, size) = cheaper_side(x, y);
+        Shape {
+            class: (x.labels.len() * y.labels.len() <= MOST_PAIRS_ON_LANES).then_some(side),
+            size,
+        }
+    }
+
+    #[inline(always)]
+    fn lanes<S: Simd>(
+        &self,
+        simd: S,
+        tier: Tier,
+        group: Group<'_, Layouts>,
+        (): &mut (),
+    ) -> Result<Outcome> {
+        match (tier, group.others.len()) {
+            (Tier::Least, 1) => lanes::edit::<_, Least<_>>(Plain::<1>, self, group),
+            (Tier::Least, _) => lanes::edit::<_, Least<_>>(simd, self, group),
+            (Tier::Linear, 1) => lanes::edit::<_, Linear<_>>(Plain::<1>, self, group),
+            (Tier::Linear, _) => lanes::edit::<_, Linear<_>>(simd, self, group),
+            (_, 1) => lanes::edit::<_, Wide<_>>(Plain::<1>, self, group),
+            _ => lanes::edit::<_, Wide<_>>(simd, self, group),
+        }
+    }
+
+    fn plain(&self, x: &Layouts, y: &Layouts, cx: &Context) -> Result<f64> {
+        at_temperature!(self.temperature, |s| self.edit(s, x, y, cx))
     }
 }
 

@@ -68,6 +68,28 @@ pub fn symmetric(source: &dyn Pairwise, cx: &Context) -> Result<Matrix> {
     Ok(matrix)
 }
 
+/// The rows and columns of a tile, for a table of this shape. Costly entries go in small tiles, so
+/// that even a few objects keep all threads busy, but with one side long enough to fill vector lanes.
+fn tile_shape(
+    (height, width): (usize, usize),
+    work_per_entry: f64,
+    cx: &Context,
+) -> (usize, usize) {
+    if work_per_entry < 1000.0 && height >= TILE_ROWS {
+        return (TILE_ROWS, TILE_COLUMNS);
+    }
+    let share = height.saturating_mul(width) / (4 * cx.threads());
+    let batch = match share.min((1e10 / work_per_entry) as usize) {
+        _ if height.max(width) < 4 => 1,
+        0..16 => 4,
+        entries => entries.min(512) / 16 * 16,
+    };
+    if width < batch.min(height).min(16) {
+        return (batch, width.max(1));
+    }
+    ((height / 64).min((1e7 / work_per_entry) as usize).clamp(1, TILE_ROWS), batch)
+}
+
 /// Fills each strip of rows up to the column that `reach` gives for the strip's end.
 pub(crate) fn store(
     rows: Range<usize>,
@@ -77,26 +99,82 @@ pub(crate) fn store(
     cx: &Context,
     fill: &(dyn Fn(&mut Tile<'_>) -> Result<()> + Sync),
 ) -> Result<Matrix> {
-    // Costly entries go a row at a time, so that even a few objects keep all threads busy.
-    let (height, strip_rows) = (rows.len(), if work_per_entry > 5000.0 { 1 } else { TILE_ROWS });
+    let height = rows.len();
+    let (tile_rows, tile_columns) = tile_shape((height, width), work_per_entry, cx);
     let what = format!("a {height} × {width} matrix");
     reserve(cx, height as f64 * width as f64, &what, "take fewer objects or rows at a time")?;
-    let entries: u64 = blocks(height, strip_rows).map(|s| (s.len() * reach(s.end)) as u64).sum();
+    let entries: u64 = blocks(height, tile_rows).map(|s| (s.len() * reach(s.end)) as u64).sum();
     afford(cx, entries as f64 * work_per_entry, &what, "take fewer rows at a time")?;
 
     let task = Task::start(cx, "distances", entries)?;
     let mut matrix = Matrix::zeros(height, width)?;
     let rows: Vec<usize> = rows.collect();
-    let strips = matrix.as_mut_slice().chunks_mut(strip_rows * width.max(1));
-    parallel::for_each(cx, rows.chunks(strip_rows).zip(strips), |(rows, strip)| {
-        for columns in blocks(reach(rows[rows.len() - 1] + 1), TILE_COLUMNS) {
-            let (values, count) = (&mut strip[columns.start..], rows.len() * columns.len());
-            fill(&mut Tile::strided(rows, columns, values, width))?;
-            task.advance(count as u64)?;
+    // A job is a strip of rows or, where a strip is one row, a tile of it.
+    let span = if tile_rows == 1 { tile_columns } else { tile_rows * width.max(1) };
+    let strips = matrix.as_mut_slice().chunks_mut(tile_rows * width.max(1));
+    let jobs = rows.chunks(tile_rows).zip(strips).flat_map(|(rows, strip)| {
+        let end = reach(rows[rows.len() - 1] + 1);
+        blocks(end, span)
+            .zip(strip.chunks_mut(span))
+            .map(move |(part, values)| (rows, part, values))
+    });
+    parallel::for_each(cx, jobs, |(rows, part, values)| {
+        for within in blocks(part.len(), tile_columns) {
+            let columns = part.start + within.start..part.start + within.end;
+            fill(&mut Tile::strided(rows, columns, &mut values[within.start..], width))?;
+            task.advance((rows.len() * within.len()) as u64)?;
         }
         Ok(())
     })?;
     Ok(matrix)
+}
+
+/// Reduces each of `rows` to `count` numbers, without ever holding the whole table. `reduce` gets some
+/// of the rows, their squared distances, and the place for their numbers.
+pub fn reduce_rows(
+    source: &dyn Cross,
+    rows: &[usize],
+    count: usize,
+    cx: &Context,
+    reduce: impl Fn(&[usize], &Matrix, &mut [f64]) -> Result<()> + Sync,
+) -> Result<Matrix> {
+    const MOST_ENTRIES_OF_A_STRIP: usize = 1 << 19;
+    let (width, work) = (source.shape().1, source.work_per_entry());
+    let (tile_rows, tile_columns) = tile_shape((rows.len(), width), work, cx);
+    let tile_rows = tile_rows.min(MOST_ENTRIES_OF_A_STRIP / width.max(1)).max(1);
+    let entries = rows.len() as f64 * width as f64;
+    let what = format!("comparing {} objects with {width}", rows.len());
+    reserve(cx, rows.len() as f64 * count as f64, &what, "take fewer objects at a time")?;
+    afford(cx, entries * (work + count as f64), &what, "")?;
+
+    let task = Task::start(cx, "distances", entries as u64)?;
+    let fill_part = |rows: &[usize], columns: Range<usize>, values: &mut [f64]| {
+        let filled = rows.len() * columns.len();
+        fill(source, &mut Tile::strided(rows, columns, values, width), cx)?;
+        task.advance(filled as u64)
+    };
+    let mut result = Matrix::zeros(rows.len(), count)?;
+    let mut strips =
+        rows.chunks(tile_rows).zip(result.as_mut_slice().chunks_mut(tile_rows * count.max(1)));
+    if tile_rows == 1 && rows.len() < 4 * cx.threads() {
+        // The threads share each of a few long rows.
+        strips.try_for_each(|(row, numbers)| {
+            let mut strip = Matrix::zeros(1, width)?;
+            let jobs =
+                blocks(width, tile_columns).zip(strip.as_mut_slice().chunks_mut(tile_columns));
+            parallel::for_each(cx, jobs, |(columns, values)| fill_part(row, columns, values))?;
+            reduce(row, &strip, numbers)
+        })?;
+    } else {
+        parallel::for_each(cx, strips, |(rows, numbers)| {
+            let mut strip = Matrix::zeros(rows.len(), width)?;
+            for columns in blocks(width, tile_columns) {
+                fill_part(rows, columns.clone(), &mut strip.as_mut_slice()[columns.start..])?;
+            }
+            reduce(rows, &strip, numbers)
+        })?;
+    }
+    Ok(result)
 }
 
 /// For each of `rows`, its squared distances times each row of `vectors`: `D[rows]·vectors′`.
@@ -106,26 +184,8 @@ pub fn row_products(
     vectors: &Matrix,
     cx: &Context,
 ) -> Result<Matrix> {
-    let (count, width) = vectors.shape();
-    let entries = rows.len() as f64 * width as f64;
-    let what = format!("comparing {} objects with {width}", rows.len());
-    reserve(cx, rows.len() as f64 * count as f64, &what, "take fewer objects at a time")?;
-    afford(cx, entries * (source.work_per_entry() + count as f64), &what, "")?;
-
-    let task = Task::start(cx, "distances", entries as u64)?;
-    let mut result = Matrix::zeros(rows.len(), count)?;
-    let strips = result.as_mut_slice().chunks_mut(TILE_ROWS * count.max(1));
-    parallel::for_each(cx, rows.chunks(TILE_ROWS).zip(strips), |(rows, sums)| {
-        let mut scratch = vec![0.0; rows.len() * TILE_COLUMNS];
-        for columns in blocks(width, TILE_COLUMNS) {
-            let values = &mut scratch[..rows.len() * columns.len()];
-            fill(source, &mut Tile::new(rows, columns.clone(), values)?, cx)?;
-            let tile = View::new(values, rows.len(), columns.len());
-            let part = product(tile, View::of(vectors).columns(columns).t(), None)?;
-            sums.iter_mut().zip(part.as_slice()).for_each(|(sum, term)| *sum += term);
-            task.advance(values.len() as u64)?;
-        }
+    reduce_rows(source, rows, vectors.rows(), cx, |_, strip, sums| {
+        sums.copy_from_slice(product(View::of(strip), View::of(vectors).t(), None)?.as_slice());
         Ok(())
-    })?;
-    Ok(result)
+    })
 }

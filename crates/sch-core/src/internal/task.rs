@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use crate::{Context, Error, ErrorKind, Progress, Result};
+use crate::{Context, Progress, Result};
 
 /// A counter that reports to the context's callback, and fails once that has cancelled.
 #[derive(Debug)]
@@ -35,20 +35,18 @@ impl<'a> Task<'a> {
 
     /// Counts finished units.
     pub fn advance(&self, units: u64) -> Result<()> {
-        let Some(callback) = &self.cx.progress else { return Ok(()) };
+        if self.cx.progress.is_none() {
+            return Ok(());
+        }
         let done = self.done.fetch_add(units, Relaxed) + units;
         let total = match self.total.load(Relaxed) {
             0 => 0,
             total => total.max(done),
         };
         let progress = Progress { stage: self.stage, done, total };
-        if self.cancelled.load(Relaxed) || callback(progress).is_break() {
-            self.cancelled.store(true, Relaxed);
-            return Err(Error::new(
-                ErrorKind::Cancelled,
-                format!("cancelled during {}", self.stage),
-            ));
+        if self.cancelled.load(Relaxed) {
+            return Err(progress.cancelled());
         }
-        Ok(())
+        self.cx.report(progress).inspect_err(|_| self.cancelled.store(true, Relaxed))
     }
 }

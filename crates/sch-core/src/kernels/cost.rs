@@ -29,7 +29,7 @@ use crate::{Context, Result};
 ///         Ok(word.len() as f64)
 ///     }
 ///
-///     fn cost(&self, x: &f64, y: &f64) -> Result<f64> {
+///     fn cost(&self, x: &f64, y: &f64, _: &Context) -> Result<f64> {
 ///         Ok((x - y).abs())
 ///     }
 /// }
@@ -55,25 +55,23 @@ pub trait Cost: Send + Sync {
     fn prepare(&self, object: &Self::Object) -> Result<Self::Prepared>;
 
     /// The cost of a pair that [`Cost::admit`] has let through. It is infinite if the kernel is 0.
+    /// Many threads call this at once. If it takes long, it should call [`Context::checkpoint`].
     ///
     /// # Errors
     /// If it cannot be computed.
-    fn cost(&self, x: &Self::Prepared, y: &Self::Prepared) -> Result<f64>;
+    fn cost(&self, x: &Self::Prepared, y: &Self::Prepared, cx: &Context) -> Result<f64>;
 
-    /// The costs from one object to many. Vector code overrides this.
+    /// The costs from one object to many, in their order. Vector code overrides this.
     ///
     /// # Errors
     /// As for [`Cost::cost`].
     fn costs(
         &self,
         x: &Self::Prepared,
-        others: &[Self::Prepared],
-        costs: &mut [f64],
-    ) -> Result<()> {
-        others
-            .iter()
-            .zip(costs)
-            .try_for_each(|(y, cost)| self.cost(x, y).map(|value| *cost = value))
+        others: &[&Self::Prepared],
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
+        others.iter().map(|y| self.cost(x, y, cx)).collect()
     }
 
     /// Checks, without doing the work, that a pair can be compared within the context's budgets,
@@ -102,7 +100,7 @@ pub trait Cost: Send + Sync {
     fn between(&self, x: &Self::Object, y: &Self::Object, cx: &Context) -> Result<f64> {
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
         afford(cx, self.admit(&x, &y, cx)?, "comparing the two objects", "")?;
-        checked(self.cost(&x, &y))
+        checked(self.cost(&x, &y, cx))
     }
 }
 
@@ -120,12 +118,12 @@ macro_rules! forward {
                 (**self).prepare(object)
             }
 
-            fn cost(&self, x: &C::Prepared, y: &C::Prepared) -> Result<f64> {
-                (**self).cost(x, y)
+            fn cost(&self, x: &C::Prepared, y: &C::Prepared, cx: &Context) -> Result<f64> {
+                (**self).cost(x, y, cx)
             }
 
-            fn costs(&self, x: &C::Prepared, others: &[C::Prepared], costs: &mut [f64]) -> Result<()> {
-                (**self).costs(x, others, costs)
+            fn costs(&self, x: &C::Prepared, others: &[&C::Prepared], cx: &Context) -> Result<Vec<f64>> {
+                (**self).costs(x, others, cx)
             }
 
             fn admit(&self, x: &C::Prepared, y: &C::Prepared, cx: &Context) -> Result<f64> {

@@ -56,7 +56,7 @@ impl Cost for Stein {
         same_dimension(x.0.rows(), y.0.rows())
     }
 
-    fn cost(&self, x: &Definite, y: &Definite) -> Result<f64> {
+    fn cost(&self, x: &Definite, y: &Definite, _: &Context) -> Result<f64> {
         same_dimension(x.0.rows(), y.0.rows())?;
         let mean =
             Matrix::from_fn(x.0.rows(), x.0.rows(), |i, j| 0.5 * x.0[(i, j)] + 0.5 * y.0[(i, j)]);
@@ -115,7 +115,7 @@ impl Cost for GeneralisedVariance {
         same_dimension(x.0.len(), y.0.len())
     }
 
-    fn cost(&self, x: &Moments, y: &Moments) -> Result<f64> {
+    fn cost(&self, x: &Moments, y: &Moments, _: &Context) -> Result<f64> {
         same_dimension(x.0.len(), y.0.len())?;
         // The gap between the means is a rank-one term, and is kept apart so that it swamps nothing.
         let within = |i: usize, j: usize| {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::table::{admit_all, fill_row, own_costs, prepare_all, temperature};
+use super::table::{admit_all, fill_costs, own_costs, prepare_all, temperature};
 use crate::internal::budget::afford;
 use crate::{Context, Cost, Cross, Geometry, Guarantee, Pairwise, Result, Tile, invalid_data};
 
@@ -109,15 +109,8 @@ impl<C: Cost> KernelSpace<C> {
     fn fill_from(&self, rows: &Collection<C>, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
         let (first, among_themselves) = (tile.columns().start, std::ptr::eq(rows, &self.objects));
         let (mut counts, last_row) = ([0; 3], tile.rows().iter().copied().max().unwrap_or(0));
+        fill_costs(&self.cost, &rows.prepared, &self.objects.prepared, tile, cx)?;
         for (i, entries) in tile.rows_mut() {
-            fill_row(
-                &self.cost,
-                (i, &rows.prepared[i]),
-                &self.objects.prepared,
-                first,
-                entries,
-                cx,
-            )?;
             for (j, entry) in (first..).zip(entries) {
                 let (squared, faults) =
                     self.squared(*entry, rows.own_costs[i], self.objects.own_costs[j]);

@@ -5,7 +5,7 @@ use crate::internal::evaluate::store;
 use crate::internal::parallel::{self, blocks};
 use crate::internal::task::Task;
 use crate::symmetry::mirror_lower;
-use crate::{Context, Cost, Matrix, Result, invalid_data, invalid_parameter};
+use crate::{Context, Cost, ErrorKind, Matrix, Result, Tile, invalid_data, invalid_parameter};
 
 /// A number that a [`Cost`] gives for a pair, before any geometry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,10 +46,7 @@ pub fn tabulate<C: Cost>(
     let work = admit_all(cost, &left, right, cx)?;
     let reach = |row_end: usize| if symmetric { row_end } else { right.len() };
     let mut table = store(0..left.len(), right.len(), work, &reach, cx, &|tile| {
-        let columns = tile.columns();
-        tile.rows_mut().try_for_each(|(i, costs)| {
-            fill_row(cost, (i, &left[i]), right, columns.start, costs, cx)
-        })
+        fill_costs(cost, &left, right, tile, cx)
     })?;
     if symmetric {
         mirror_lower(&mut table, cx)?;
@@ -105,7 +102,7 @@ pub(super) fn admit_all<C: Cost>(
     columns: &[C::Prepared],
     cx: &Context,
 ) -> Result<f64> {
-    let step = (rows.len().saturating_mul(columns.len()) / 1_000_000).clamp(1, columns.len());
+    let step = (rows.len().saturating_mul(columns.len()) / 50_000).clamp(1, columns.len());
     let (mut total, mut count) = (0.0, 0.0);
     for (i, x) in rows.iter().enumerate() {
         for (j, y) in columns.iter().enumerate().step_by(step) {
@@ -130,7 +127,7 @@ pub(super) fn own_costs<C: Cost>(
     let jobs = blocks(objects.len(), objects.len().div_ceil(256));
     let parts = parallel::map(cx, jobs, |some| {
         let own = |i: usize| {
-            checked(cost.cost(&objects[i], &objects[i]))
+            checked(cost.cost(&objects[i], &objects[i], cx))
                 .and_then(finite)
                 .map_err(|error| error.at_object(i))
         };
@@ -140,28 +137,58 @@ pub(super) fn own_costs<C: Cost>(
     Ok(parts.concat())
 }
 
-/// The costs from row `i` to the columns from `first` on.
-pub(super) fn fill_row<C: Cost>(
+/// Fills a tile with costs. A batch runs along the tile's longer side, which fills the most lanes.
+pub(super) fn fill_costs<C: Cost>(
     cost: &C,
-    (i, x): (usize, &C::Prepared),
+    rows: &[C::Prepared],
     columns: &[C::Prepared],
-    first: usize,
-    costs: &mut [f64],
+    tile: &mut Tile<'_>,
     cx: &Context,
 ) -> Result<()> {
-    let others = &columns[first..][..costs.len()];
-    for (j, y) in (first..).zip(others) {
-        cost.admit(x, y, cx).map_err(|error| error.at_pair(i, j))?;
+    let (indices, range) = (tile.rows(), tile.columns());
+    for (&i, j) in indices.iter().flat_map(|i| range.clone().map(move |j| (i, j))) {
+        cost.admit(&rows[i], &columns[j], cx).map_err(|error| error.at_pair(i, j))?;
     }
-    let outcome = cost.costs(x, others, costs);
-    if outcome.is_ok() && costs.iter().all(|cost| *cost > f64::NEG_INFINITY) {
+    if indices.len() <= range.len() {
+        let others: Vec<_> = columns[range.clone()].iter().collect();
+        for (i, entries) in tile.rows_mut() {
+            entries.copy_from_slice(&batch(cost, &rows[i], &others, |k| (i, range.start + k), cx)?);
+        }
         return Ok(());
     }
-    // Going through the pairs one by one finds the culprit.
-    for ((j, y), entry) in (first..).zip(others).zip(costs) {
-        *entry = checked(cost.cost(x, y)).map_err(|error| error.at_pair(i, j))?;
+    let others: Vec<_> = indices.iter().map(|&i| &rows[i]).collect();
+    for j in range.clone() {
+        let costs = batch(cost, &columns[j], &others, |k| (indices[k], j), cx)?;
+        tile.rows_mut().zip(costs).for_each(|((_, entries), cost)| entries[j - range.start] = cost);
     }
-    outcome
+    Ok(())
+}
+
+fn batch<C: Cost>(
+    cost: &C,
+    x: &C::Prepared,
+    others: &[&C::Prepared],
+    pair: impl Fn(usize) -> (usize, usize),
+    cx: &Context,
+) -> Result<Vec<f64>> {
+    let fault = match cost.costs(x, others, cx) {
+        Ok(costs) if costs.len() != others.len() => {
+            return Err(invalid_data!(
+                "a batch of {} objects got {} costs",
+                others.len(),
+                costs.len()
+            ));
+        }
+        Ok(costs) if costs.iter().all(|cost| *cost > f64::NEG_INFINITY) => return Ok(costs),
+        Ok(_) => invalid_data!("a cost is no number; check the data and the ground costs"),
+        Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+        Err(error) => error,
+    };
+    // Going through the pairs one by one finds the culprit.
+    for (k, y) in others.iter().enumerate() {
+        checked(cost.cost(x, y, cx)).map_err(|error| error.at_pair(pair(k).0, pair(k).1))?;
+    }
+    Err(fault)
 }
 
 /// A cost of plus infinity stands for a kernel of 0.

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast};
 
-use super::{LANES, Lanes};
+use super::{LANES, Lanes, Plain};
 
 /// Proof that an instruction set is available, and its operations on raw registers.
 ///
@@ -21,6 +21,7 @@ pub trait Arithmetic: Copy + Send + Sync {
     fn max(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn and(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn or(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    fn xor(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn lt(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn le(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn sqrt(self, a: Self::Raw) -> Self::Raw;
@@ -34,11 +35,48 @@ pub trait Arithmetic: Copy + Send + Sync {
     fn bits_to_exponent(self, a: Self::Raw) -> Self::Raw;
     /// Shifts the bits right by 52.
     fn exponent_to_bits(self, a: Self::Raw) -> Self::Raw;
+    /// Shifts the bits right by 63.
+    fn top_bit(self, a: Self::Raw) -> Self::Raw;
+    /// The saturating sum, with each lane read as four `i16`.
+    fn add_shorts(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    /// The minimum, with each lane read as four `i16`.
+    fn min_shorts(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+
+    #[inline(always)]
+    fn splat(self, value: f64) -> Lanes<Self> {
+        Lanes::new(self, self.broadcast(value))
+    }
+
+    /// Lanes from a function of their number.
+    #[inline(always)]
+    fn gather(self, value: impl Fn(usize) -> f64) -> Lanes<Self> {
+        let mut lanes = self.splat(0.0);
+        for (k, lane) in lanes.view_mut().iter_mut().enumerate() {
+            *lane = value(k);
+        }
+        lanes
+    }
+
+    /// The mask of the lanes whose numbers pass a test.
+    #[inline(always)]
+    fn mask(self, test: impl Fn(usize) -> bool) -> Lanes<Self> {
+        self.gather(|k| f64::from_bits(u64::from(test(k)).wrapping_neg()))
+    }
 }
 
 /// An instruction set whose registers hold exactly [`LANES`] numbers.
 #[allow(missing_docs)]
 pub trait Simd: Arithmetic {
+    /// Runs code as a function of its own, where its loops have all the registers to themselves. Mark
+    /// the closure `#[inline(always)]`.
+    fn apart<T>(self, code: impl FnOnce() -> T) -> T;
+
+    /// The table's entry for each of the places, which are below 32, as `i16` lanes.
+    #[inline(always)]
+    fn look_up_shorts(self, table: &[i16; 32], places: [u16; 4 * LANES]) -> Lanes<Self> {
+        Lanes::new(self, cast(places.map(|place| table[usize::from(place % 32)])))
+    }
+
     /// Hints that this address will be read soon. Any address is allowed.
     #[inline(always)]
     fn prefetch(self, _address: *const f64) {}
@@ -53,11 +91,6 @@ pub trait Simd: Arithmetic {
     fn load_partial(self, values: &[f64], padding: f64) -> Lanes<Self> {
         self.load(&std::array::from_fn(|lane| values.get(lane).copied().unwrap_or(padding)))
     }
-
-    #[inline(always)]
-    fn splat(self, value: f64) -> Lanes<Self> {
-        Lanes::new(self, self.broadcast(value))
-    }
 }
 
 /// Code that is compiled once for each instruction set.
@@ -71,7 +104,7 @@ pub trait Routine {
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]
 pub enum Isa {
-    /// Plain arrays, which the compiler maps to the baseline vectors (SSE2, NEON).
+    /// Plain arrays.
     Portable,
     /// AVX2 with fused multiply-add.
     #[cfg(target_arch = "x86_64")]
@@ -98,7 +131,7 @@ impl Isa {
     #[inline]
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
         match self {
-            Self::Portable => routine.run(Portable),
+            Self::Portable => routine.run(Plain::<LANES>),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(simd) => simd.vectorize(
                 #[inline(always)]
@@ -118,145 +151,4 @@ macro_rules! operations {
         }
     )*};
 }
-
-#[derive(Clone, Copy)]
-struct Portable;
-
-impl Portable {
-    #[inline(always)]
-    fn each(self, lane: impl Fn(usize) -> f64) -> [f64; LANES] {
-        [lane(0), lane(1), lane(2), lane(3)]
-    }
-
-    #[inline(always)]
-    fn bits(self, lane: impl Fn(usize) -> u64) -> [f64; LANES] {
-        cast([lane(0), lane(1), lane(2), lane(3)])
-    }
-}
-
-impl Simd for Portable {}
-
-impl Arithmetic for Portable {
-    type Raw = [f64; LANES];
-
-    operations! { s:
-        add(a, b) => s.each(|k| a[k] + b[k]);
-        sub(a, b) => s.each(|k| a[k] - b[k]);
-        mul(a, b) => s.each(|k| a[k] * b[k]);
-        div(a, b) => s.each(|k| a[k] / b[k]);
-        min(a, b) => s.each(|k| if a[k] < b[k] { a[k] } else { b[k] });
-        max(a, b) => s.each(|k| if a[k] > b[k] { a[k] } else { b[k] });
-        and(a, b) => s.bits(|k| a[k].to_bits() & b[k].to_bits());
-        or(a, b) => s.bits(|k| a[k].to_bits() | b[k].to_bits());
-        lt(a, b) => s.bits(|k| u64::from(a[k] < b[k]).wrapping_neg());
-        le(a, b) => s.bits(|k| u64::from(a[k] <= b[k]).wrapping_neg());
-        sqrt(a) => s.each(|k| a[k].sqrt());
-        mul_add(a, b, c) => s.each(|k| {
-            if cfg!(target_arch = "aarch64") { a[k].mul_add(b[k], c[k]) } else { a[k] * b[k] + c[k] }
-        });
-        select(mask, yes, no) => s.each(|k| if mask[k].is_sign_negative() { yes[k] } else { no[k] });
-        add_bits(a, b) => s.bits(|k| a[k].to_bits().wrapping_add(b[k].to_bits()));
-        bits_to_exponent(a) => s.bits(|k| a[k].to_bits() << 52);
-        exponent_to_bits(a) => s.bits(|k| a[k].to_bits() >> 52);
-    }
-
-    #[inline(always)]
-    fn broadcast(self, value: f64) -> Self::Raw {
-        [value; LANES]
-    }
-
-    #[inline(always)]
-    fn any(self, mask: Self::Raw) -> bool {
-        mask.iter().any(|lane| lane.is_sign_negative())
-    }
-
-    #[inline(always)]
-    fn all(self, mask: Self::Raw) -> bool {
-        mask.iter().all(|lane| lane.is_sign_negative())
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-impl Arithmetic for pulp::x86::V3 {
-    type Raw = std::arch::x86_64::__m256d;
-
-    operations! { s:
-        add(a, b) => s.avx._mm256_add_pd(a, b);
-        sub(a, b) => s.avx._mm256_sub_pd(a, b);
-        mul(a, b) => s.avx._mm256_mul_pd(a, b);
-        div(a, b) => s.avx._mm256_div_pd(a, b);
-        min(a, b) => s.avx._mm256_min_pd(a, b);
-        max(a, b) => s.avx._mm256_max_pd(a, b);
-        and(a, b) => s.avx._mm256_and_pd(a, b);
-        or(a, b) => s.avx._mm256_or_pd(a, b);
-        lt(a, b) => s.avx._mm256_cmp_pd::<{ std::arch::x86_64::_CMP_LT_OQ }>(a, b);
-        le(a, b) => s.avx._mm256_cmp_pd::<{ std::arch::x86_64::_CMP_LE_OQ }>(a, b);
-        sqrt(a) => s.avx._mm256_sqrt_pd(a);
-        mul_add(a, b, c) => s.fma._mm256_fmadd_pd(a, b, c);
-        select(mask, yes, no) => s.avx._mm256_blendv_pd(no, yes, mask);
-        add_bits(a, b) => cast(s.avx2._mm256_add_epi64(cast(a), cast(b)));
-        bits_to_exponent(a) => cast(s.avx2._mm256_slli_epi64::<52>(cast(a)));
-        exponent_to_bits(a) => cast(s.avx2._mm256_srli_epi64::<52>(cast(a)));
-    }
-
-    #[inline(always)]
-    fn broadcast(self, value: f64) -> Self::Raw {
-        self.avx._mm256_set1_pd(value)
-    }
-
-    #[inline(always)]
-    fn any(self, mask: Self::Raw) -> bool {
-        self.avx._mm256_movemask_pd(mask) != 0
-    }
-
-    #[inline(always)]
-    fn all(self, mask: Self::Raw) -> bool {
-        self.avx._mm256_movemask_pd(mask) == 0b1111
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-impl Simd for pulp::x86::V3 {
-    #[inline(always)]
-    fn prefetch(self, address: *const f64) {
-        self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
-    }
-}
-
-/// Two registers in step. A long chain of dependent operations leaves a processor half idle, and
-/// two interleaved chains fill it.
-#[derive(Clone, Copy)]
-pub(super) struct Twice<S>(pub S);
-
-macro_rules! on_both {
-    ($($name:ident($($operand:ident),*))*) => {
-        operations! { twice: $(
-            $name($($operand),*) => [twice.0.$name($($operand[0]),*), twice.0.$name($($operand[1]),*)];
-        )* }
-    };
-}
-
-impl<S: Arithmetic> Arithmetic for Twice<S> {
-    type Raw = [S::Raw; 2];
-
-    on_both! {
-        add(a, b) sub(a, b) mul(a, b) div(a, b) min(a, b) max(a, b) and(a, b) or(a, b) lt(a, b)
-        le(a, b) sqrt(a) mul_add(a, b, c) select(mask, yes, no) add_bits(a, b)
-        bits_to_exponent(a) exponent_to_bits(a)
-    }
-
-    #[inline(always)]
-    fn broadcast(self, value: f64) -> Self::Raw {
-        [self.0.broadcast(value); 2]
-    }
-
-    #[inline(always)]
-    fn any(self, mask: Self::Raw) -> bool {
-        self.0.any(self.0.or(mask[0], mask[1]))
-    }
-
-    #[inline(always)]
-    fn all(self, mask: Self::Raw) -> bool {
-        self.0.all(self.0.and(mask[0], mask[1]))
-    }
-}
+pub(super) use operations;

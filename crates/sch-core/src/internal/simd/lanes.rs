@@ -1,6 +1,8 @@
 //! Arithmetic on lanes, with ordinary operators.
 
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
+
+use bytemuck::Pod;
 
 use super::{Arithmetic, Simd};
 
@@ -31,6 +33,9 @@ macro_rules! methods {
 }
 
 impl<S: Arithmetic> Lanes<S> {
+    /// How many lanes there are.
+    pub const COUNT: usize = size_of::<S::Raw>() / size_of::<f64>();
+
     #[inline(always)]
     pub(super) fn new(simd: S, raw: S::Raw) -> Self {
         Self { simd, raw }
@@ -38,15 +43,33 @@ impl<S: Arithmetic> Lanes<S> {
 
     methods! {
         min(other); max(other); lt(other); le(other); sqrt(); mul_add(factor, term);
-        select(yes, no); add_bits(other); bits_to_exponent(); exponent_to_bits();
+        select(yes, no); add_bits(other); bits_to_exponent(); exponent_to_bits(); top_bit();
+        add_shorts(other); min_shorts(other);
+    }
+
+    /// The instruction set.
+    #[inline(always)]
+    pub fn simd(self) -> S {
+        self.simd
+    }
+
+    /// The register as numbers of any type.
+    #[inline(always)]
+    pub fn view<T: Pod>(&self) -> &[T] {
+        bytemuck::cast_slice(std::slice::from_ref(&self.raw))
+    }
+
+    /// Like [`Lanes::view`], for writing.
+    #[inline(always)]
+    pub fn view_mut<T: Pod>(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.raw))
     }
 
     /// Applies a scalar function to each lane. This is slow, and meant for rare cases.
     #[inline(always)]
     #[must_use]
     pub fn map(mut self, function: impl Fn(f64) -> f64) -> Self {
-        let lanes: &mut [f64] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.raw));
-        lanes.iter_mut().for_each(|lane| *lane = function(*lane));
+        self.view_mut().iter_mut().for_each(|lane| *lane = function(*lane));
         self
     }
 
@@ -121,4 +144,16 @@ macro_rules! operators {
     )*};
 }
 
-operators! { Add add add; Sub sub sub; Mul mul mul; Div div div; BitAnd bitand and; BitOr bitor or; }
+operators! {
+    Add add add; Sub sub sub; Mul mul mul; Div div div; BitAnd bitand and; BitOr bitor or;
+    BitXor bitxor xor;
+}
+
+impl<S: Arithmetic> Not for Lanes<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        self ^ f64::from_bits(u64::MAX)
+    }
+}

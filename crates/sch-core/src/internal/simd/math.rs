@@ -4,8 +4,12 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::{Arithmetic, Lanes};
 
-/// Adding this rounds to an integer, and leaves it, plus the exponent bias, in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64 + 1023.0;
+const TWO_TO_52: f64 = (1u64 << 52) as f64;
+
+/// Adding this rounds to an integer, and leaves it in the low bits.
+const WHOLE: f64 = (3u64 << 51) as f64;
+/// The same, plus the exponent bias.
+const ROUNDER: f64 = WHOLE + 1023.0;
 
 /// `e^r − 1` for `|r| ≤ ½ ln 2`, from a Chebyshev fit of `(e^r − 1 − r)/r²`.
 #[inline(always)]
@@ -36,6 +40,60 @@ pub fn one_minus_exp<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
     (x.constant(1.0) - scale) - scale * exp_m1_reduced(r)
 }
 
+/// `(even, odd)` with `2^x = (even + odd)/(even − odd)` for `|x| ≤ ½`, to 10⁻¹⁵: Padé's approximant of
+/// degree 5.
+#[inline(always)]
+pub fn pade<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    const SQUARE: f64 = LN_2 * LN_2;
+    let q = x * x;
+    let even = q
+        .mul_add(x.constant(30.0 / LN_2), x.constant(3360.0 / (SQUARE * LN_2)))
+        .mul_add(q, x.constant(30240.0 / (SQUARE * SQUARE * LN_2)));
+    (even, (q + 420.0 / SQUARE).mul_add(q, x.constant(15120.0 / (SQUARE * SQUARE))) * x)
+}
+
+/// A power of two, as `2^exponent·numerator/denominator`. The ratio is from `√½` to `√2`, and a caller
+/// who has a division to do can share it.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct PowerOfTwo<S: Arithmetic> {
+    pub numerator: Lanes<S>,
+    pub denominator: Lanes<S>,
+    pub exponent: Lanes<S>,
+    /// The exponent again, in the low bits.
+    rounded: Lanes<S>,
+}
+
+impl<S: Arithmetic> PowerOfTwo<S> {
+    /// `2^(x·factor)`, for a product within ±2⁵⁰.
+    #[inline(always)]
+    pub fn of(x: Lanes<S>, factor: f64) -> Self {
+        let rounded = x.mul_add(x.constant(factor), x.constant(WHOLE));
+        let fraction = x.mul_add(x.constant(factor), x.constant(WHOLE) - rounded);
+        let (even, odd) = pade(fraction);
+        Self { numerator: even + odd, denominator: even - odd, exponent: rounded - WHOLE, rounded }
+    }
+
+    /// `value·2^exponent`, which must be a normal number.
+    #[inline(always)]
+    pub fn scale(&self, value: Lanes<S>) -> Lanes<S> {
+        value.add_bits(self.rounded.bits_to_exponent())
+    }
+}
+
+/// `value·2^exponent` for a whole exponent. The product must be a normal number.
+#[inline(always)]
+pub fn scale<S: Arithmetic>(value: Lanes<S>, exponent: Lanes<S>) -> Lanes<S> {
+    value.add_bits((exponent + WHOLE).bits_to_exponent())
+}
+
+/// `(m, e)` with `x = 2^e·m` and `1 ≤ m < 2`, for a positive normal `x`.
+#[inline(always)]
+pub fn split<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    let exponent = (x.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + 1023.0);
+    ((x & f64::from_bits((1 << 52) - 1)) | 1.0, exponent)
+}
+
 /// `(e, ln m)` with `x = 2^e·m` and `√½ ≤ m < √2`, for a positive normal `x`.
 #[inline(always)]
 fn ln_parts<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
@@ -49,7 +107,6 @@ fn ln_parts<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
         0.15331710618210773,
         0.14616585424888623,
     ];
-    const TWO_TO_52: f64 = (1u64 << 52) as f64;
     let carry = f64::from_bits(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
     let shifted = x.add_bits(x.constant(carry));
     let exponent = (shifted.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + 1023.0);

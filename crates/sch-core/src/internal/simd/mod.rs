@@ -3,14 +3,19 @@
 //! Write a [`Routine`] once, generic over [`Simd`], and run it with [`Isa::run`]. Everything that
 //! it calls on lanes must be `#[inline(always)]`, or it is compiled without AVX2.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod backend;
 mod lanes;
 pub mod math;
+mod plain;
+mod several;
 
-use backend::Twice;
 pub use backend::{Arithmetic, Isa, Routine, Simd};
 use bytemuck::cast;
 pub use lanes::{Aligned, LANES, Lanes};
+pub use plain::Plain;
+pub use several::Several;
 
 /// A function of each lane alone.
 pub trait Elementwise: Copy {
@@ -29,7 +34,7 @@ pub fn map_in_place(isa: Isa, values: &mut [f64], function: impl Elementwise) {
         fn run<S: Simd>(self, simd: S) {
             let (blocks, rest) = self.0.as_chunks_mut::<{ 4 * LANES }>();
             for block in blocks {
-                *block = cast(self.1.at(Lanes::new(Twice(Twice(simd)), cast(*block))).raw);
+                *block = cast(self.1.at(Lanes::new(Several::<S, 4>(simd), cast(*block))).raw);
             }
             let (groups, rest) = rest.as_chunks_mut::<LANES>();
             for group in groups {

@@ -1,27 +1,12 @@
-"""The workloads on which sch is compared with its peers."""
+"""Maps and checks."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
-
-Array = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class Workload:
-    """One job: its input, the arguments of sch, and the peer's call on the same file."""
-
-    name: str
-    data: Callable[[], Array]
-    arguments: str
-    peer: Callable[[Path], Array] | None = None
-    must_reach: float | None = None
-    peak_limit_mib: float | None = None
+from workload import Array, Workload, npy
 
 
 def points(count: int, features: int) -> Array:
@@ -35,20 +20,20 @@ def stored_matrix() -> Array:
     return np.asarray(squareform(-2 * np.expm1(-0.01 * pdist(points(4000, 50), "sqeuclidean"))))
 
 
-def kernel_pca_of_points(path: Path) -> Array:
+def kernel_pca_of_points(path: Path, count: int | None) -> Array:
     from sklearn.decomposition import KernelPCA
 
-    data = np.load(path)
+    data = np.load(path)[:count]
     model = KernelPCA(10, kernel="rbf", gamma=0.01, eigen_solver="arpack", random_state=0)
     model.fit_transform(data)
     # gaussian:a gives the squared distances (1 - k)/a, whose scalar products are k/2a.
     return np.asarray(model.eigenvalues_ / (2 * 0.01 * len(data)))
 
 
-def kernel_pca_of_matrix(path: Path) -> Array:
+def kernel_pca_of_matrix(path: Path, count: int | None) -> Array:
     from sklearn.decomposition import KernelPCA
 
-    data = np.load(path)
+    data = np.load(path)[:count, :count]
     data *= -0.5
     model = KernelPCA(10, kernel="precomputed", eigen_solver="arpack", random_state=0, copy_X=False)
     model.fit_transform(data)
@@ -60,28 +45,39 @@ def abundances() -> Array:
     return np.asarray(random.poisson(random.gamma(0.5, 4, (2000, 40))), dtype=np.float64)
 
 
+def eigenvalues(coordinates: Array) -> Array:
+    return np.asarray(np.mean(coordinates**2, axis=0))
+
+
 FROM_POINTS = "mds --dims 10 --transform gaussian:0.01"
+HARD, MANY = npy(partial(points, 10_000, 50)), npy(partial(points, 1_000_000, 20))
 WORKLOADS = (
-    Workload("mds-points", lambda: points(10_000, 50), FROM_POINTS, kernel_pca_of_points, 8),
+    Workload("mds-points", HARD, FROM_POINTS, kernel_pca_of_points, 8, eigenvalues),
     Workload(
         "mds-100M",
-        lambda: points(10_000, 50),
+        HARD,
         f"{FROM_POINTS} --memory 100M",
         kernel_pca_of_points,
-        must_reach=3.5,
+        3.5,
+        eigenvalues,
         peak_limit_mib=128,
     ),
-    Workload("mds-stored", stored_matrix, "mds --dims 10 --input squared", kernel_pca_of_matrix, 3),
     Workload(
-        "mds-50k", lambda: points(50_000, 20), f"{FROM_POINTS} --memory 1G", peak_limit_mib=1024
+        "mds-stored",
+        npy(stored_matrix),
+        "mds --dims 10 --input squared",
+        kernel_pca_of_matrix,
+        3,
+        eigenvalues,
     ),
     Workload(
-        "mds-landmarks",
-        lambda: points(1_000_000, 20),
-        f"{FROM_POINTS} --solver landmark:1000",
-        peak_limit_mib=2048,
+        "mds-50k",
+        npy(partial(points, 50_000, 20)),
+        f"{FROM_POINTS} --memory 1G",
+        peak_limit_mib=1024,
     ),
-    Workload("mds-untransformed", lambda: points(1_000_000, 20), "mds --dims 10"),
-    Workload("mds-dense", abundances, "mds --dims all --measure bray-curtis"),
-    Workload("check", abundances, "check --measure bray-curtis"),
+    Workload("mds-landmarks", MANY, f"{FROM_POINTS} --solver landmark:1000", peak_limit_mib=2048),
+    Workload("mds-untransformed", MANY, "mds --dims 10"),
+    Workload("mds-dense", npy(abundances), "mds --dims all --measure bray-curtis"),
+    Workload("check", npy(abundances), "check --measure bray-curtis"),
 )

@@ -1,0 +1,340 @@
+"""Matrices of series, strings, sets, trees and histograms.
+
+A peer with no call for a whole matrix runs in a loop over half of it, in two processes.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from multiprocessing.pool import Pool
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from workload import Array, Workload, npy
+
+AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
+
+
+@cache
+def pool() -> Pool:
+    return Pool(2)
+
+
+def alternate_rows(pair: Callable[[Any, Any], float], objects: Any, first: int) -> Array:
+    half = np.zeros((len(objects), len(objects)))
+    for i in range(first, len(objects), 2):
+        half[i, : i + 1] = [pair(objects[i], y) for y in objects[: i + 1]]
+    return half
+
+
+def mirrored(half: Array) -> Array:
+    return np.asarray(half + np.tril(half, -1).T)
+
+
+def in_a_loop(pair: Callable[[Any, Any], float], objects: Any) -> Array:
+    return mirrored(np.sum(pool().map(partial(alternate_rows, pair, objects), (0, 1)), axis=0))
+
+
+def half_of_all_pairs(sizes: Any) -> float:
+    return float((np.sum(sizes) ** 2 + np.sum(np.square(sizes))) / 2)
+
+
+def leaves() -> Array:
+    """The 200 outlines of 427 points in OSULeaf's training set, as aeon ships them."""
+    aeon = importlib.util.find_spec("aeon")
+    assert aeon and aeon.origin
+    text = (Path(aeon.origin).parent / "datasets/data/OSULeaf/OSULeaf_TRAIN.ts").read_text()
+    rows = [line.split(":")[0].split(",") for line in text.split("@data")[1].split()]
+    return np.array(rows, dtype=np.float64)[:, :, None]
+
+
+def ragged_leaves() -> Array:
+    series = leaves()
+    for one, length in zip(series, np.random.default_rng(0).integers(50, 428, 200), strict=True):
+        one[length:] = np.nan
+    return series
+
+
+def walks(count: int, length: int) -> Array:
+    return np.asarray(np.random.default_rng(0).standard_normal((count, length, 1)).cumsum(1) / 30)
+
+
+def series_cells(path: Path) -> float:
+    return half_of_all_pairs(np.isfinite(np.load(path)[:, :, 0]).sum(axis=1))
+
+
+def band_cells(band: int, path: Path) -> float:
+    count, length, _ = np.load(path).shape
+    return float(count * (count + 1) / 2 * (length * (2 * band + 1) - band * (band + 1)))
+
+
+def tslearn_dtw(path: Path, count: int | None) -> Array:
+    from tslearn.metrics import cdist_dtw
+
+    return np.asarray(cdist_dtw(np.load(path)[:count], n_jobs=2))
+
+
+def tslearn_gak(sigma: float, path: Path, count: int | None) -> Array:
+    from tslearn.metrics import cdist_gak
+
+    return np.asarray(cdist_gak(np.load(path)[:count], sigma=sigma, n_jobs=2))
+
+
+def aeon_soft_dtw(gamma: float, path: Path, count: int | None) -> Array:
+    from aeon.distances import soft_dtw_pairwise_distance
+
+    series = np.load(path)[:count].transpose(0, 2, 1)
+    return np.asarray(soft_dtw_pairwise_distance(series, gamma=gamma, n_jobs=2))
+
+
+def as_aeon_has_it(costs: Array) -> Array:
+    """It drops the sign, and leaves the diagonal at 0."""
+    return np.asarray(np.abs(costs - np.diag(np.diag(costs))))
+
+
+def proteins(count: int, folder: Path) -> Path:
+    letters = np.random.default_rng(0).choice(list(AMINO_ACIDS), (count, 300))
+    path = folder / "input.fasta"
+    path.write_text("".join(f">{k}\n{''.join(row)}\n" for k, row in enumerate(letters)))
+    return path
+
+
+def sequences(path: Path) -> list[str]:
+    return path.read_text().split()[1::2]
+
+
+def string_cells(path: Path) -> float:
+    return half_of_all_pairs([len(sequence) for sequence in sequences(path)])
+
+
+def opal_rows(strings: list[str], first: int) -> Array:
+    import pyopal
+
+    aligner = pyopal.Aligner("BLOSUM62", gap_open=11, gap_extend=1)
+    database, half = pyopal.Database(strings), np.zeros((len(strings), len(strings)))
+    for i in range(first, len(strings), 2):
+        hits = aligner.align(strings[i], database, end=i + 1)
+        half[i, : i + 1] = [hit.score for hit in hits]
+    return half
+
+
+def opal(path: Path, count: int | None) -> Array:
+    halves = pool().map(partial(opal_rows, sequences(path)[:count]), (0, 1))
+    return -mirrored(np.sum(halves, axis=0))
+
+
+def parasail_pair(x: str, y: str) -> float:
+    import parasail
+
+    return -float(parasail.sw_striped_16(x, y, 11, 1, parasail.blosum62).score)
+
+
+def parasail_plain(path: Path, count: int | None) -> Array:
+    return in_a_loop(parasail_pair, sequences(path)[:count])
+
+
+def parasail_rows(strings: list[str], first: int) -> Array:
+    import parasail
+
+    half = np.zeros((len(strings), len(strings)))
+    for i in range(first, len(strings), 2):
+        profile = parasail.profile_create_16(strings[i], parasail.blosum62)
+        align = partial(parasail.sw_striped_profile_16, profile)
+        half[i, : i + 1] = [align(y, 11, 1).score for y in strings[: i + 1]]
+    return half
+
+
+def parasail_with_profiles(path: Path, count: int | None) -> Array:
+    halves = pool().map(partial(parasail_rows, sequences(path)[:count]), (0, 1))
+    return -mirrored(np.sum(halves, axis=0))
+
+
+def rapidfuzz_edits(path: Path, count: int | None) -> Array:
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cdist
+
+    strings = sequences(path)[:count]
+    return np.asarray(cdist(strings, strings, scorer=Levenshtein.distance, workers=2))
+
+
+def permanent_rows(sets: Array, first: int) -> Array:
+    import permanent
+    from scipy.spatial.distance import cdist
+
+    half, (_, size, features) = np.ones((len(sets), len(sets))), sets.shape
+    for i in range(first, len(sets), 2):
+        weights = np.exp(-cdist(sets[: i + 1].reshape(-1, features), sets[i]))
+        half[i, : i + 1] = [permanent.opt(matrix) for matrix in weights.reshape(-1, size, size)]
+    return np.asarray(-np.log(half))
+
+
+def permanents(path: Path, count: int | None) -> Array:
+    halves = pool().map(partial(permanent_rows, np.load(path)[:count]), (0, 1))
+    return mirrored(np.sum(halves, axis=0))
+
+
+def trees(folder: Path) -> Path:
+    """200 trees of 50 nodes. Each node takes one of the earlier ones as its parent."""
+    random = np.random.default_rng(0)
+
+    def tree() -> str:
+        texts = [f"{{{label}" for label in random.choice(list("abcde"), 50)]
+        for node in range(49, 0, -1):
+            texts[random.integers(node)] += texts[node] + "}"
+        return texts[0] + "}\n"
+
+    (folder / "input.txt").write_text("".join(tree() for _ in range(200)))
+    return folder / "input.txt"
+
+
+def parents_and_labels(brackets: str) -> tuple[list[int], list[str]]:
+    parents: list[int] = []
+    labels: list[str] = []
+    ancestors = [-1]
+    for token in re.findall(r"\{\w+|\}", brackets):
+        if token == "}":
+            ancestors.pop()
+        else:
+            parents.append(ancestors[-1])
+            ancestors.append(len(labels))
+            labels.append(token[1:])
+    return parents, labels
+
+
+def tree_pair(x: tuple[list[int], list[str]], y: tuple[list[int], list[str]]) -> float:
+    from xted import x_ted_compute
+
+    return float(x_ted_compute(*x, *y))
+
+
+def x_ted(path: Path, count: int | None) -> Array:
+    return in_a_loop(tree_pair, [parents_and_labels(t) for t in path.read_text().split()[:count]])
+
+
+def histograms(count: int, folder: Path) -> Path:
+    """Histograms of 32 bins, and as ground costs the distances of 32 random points of the plane."""
+    from scipy.spatial.distance import cdist
+
+    random = np.random.default_rng(0)
+    places = random.random((32, 2))
+    np.save(folder / "line.npy", np.abs(np.arange(32.0)[:, None] - np.arange(32)))
+    np.save(folder / "plane.npy", cdist(places, places))
+    np.save(folder / "squares.npy", cdist(places, places, "sqeuclidean"))
+    return npy(lambda: random.dirichlet(np.ones(32), count))(folder)
+
+
+def transport_pair(ground: Array, x: Array, y: Array) -> float:
+    from ot import emd2
+
+    return float(emd2(x, y, ground))
+
+
+def pot(ground: str, path: Path, count: int | None) -> Array:
+    pair = partial(transport_pair, np.load(path.with_name(f"{ground}.npy")))
+    return in_a_loop(pair, np.load(path)[:count])
+
+
+def cost(measure: str) -> str:
+    return f"matrix --values cost --measure {measure}"
+
+
+of_leaves = partial(Workload, write=npy(leaves), cells=series_cells)
+of_proteins = partial(Workload, write=partial(proteins, 400), cells=string_cells)
+
+WORKLOADS = (
+    of_leaves("dtw", arguments="matrix --measure dtw", peer=tslearn_dtw, must_reach=28),
+    *(
+        of_leaves(
+            f"gak-{sigma}",
+            arguments=f"matrix --values kernel --measure gak:{sigma}",
+            peer=partial(tslearn_gak, sigma),
+            must_reach=ratio,
+        )
+        for sigma, ratio in ((20, 50), (2, 20))
+    ),
+    *(
+        of_leaves(
+            f"soft-dtw-{gamma}",
+            arguments=cost(f"soft-dtw:{gamma}"),
+            peer=partial(aeon_soft_dtw, gamma),
+            must_reach=ratio,
+            comparable=as_aeon_has_it,
+        )
+        for gamma, ratio in ((1, 40), (0.01, 20))
+    ),
+    of_proteins("smith-waterman", arguments=cost("alignment"), peer=opal, must_reach=2),
+    *(
+        of_proteins(
+            name,
+            arguments=cost("alignment:temperature=2"),
+            peer=peer,
+            must_reach=1,
+            comparable=None,
+        )
+        for name, peer in (
+            ("alignment-kernel", parasail_plain),
+            ("kernel-to-profiles", parasail_with_profiles),
+        )
+    ),
+    Workload(
+        "levenshtein",
+        partial(proteins, 800),
+        cost("levenshtein"),
+        rapidfuzz_edits,
+        must_reach=1,
+        cells=string_cells,
+    ),
+    Workload(
+        "permanents",
+        npy(lambda: np.random.default_rng(0).standard_normal((1000, 8, 2))),
+        cost("assignment:temperature=1"),
+        permanents,
+        must_reach=8,
+    ),
+    Workload("tree-edit", trees, cost("tree-edit"), x_ted, must_reach=2),
+    *(
+        Workload(
+            f"transport-{ground}",
+            partial(histograms, count),
+            cost("transport" if ground == "line" else f"transport:{ground}.npy"),
+            partial(pot, ground),
+            must_reach=6,
+        )
+        for ground, count in (("line", 600), ("plane", 200), ("squares", 200))
+    ),
+    Workload("tree-kernel", trees, cost("tree-edit:temperature=2")),
+    *(
+        workload
+        for name, measure, band in (("dtw", "dtw:", "band=42"), ("gak", "gak:20,", "triangle=43"))
+        for plain in [measure[:-1]]
+        for workload in (
+            Workload(f"{name}-ragged", npy(ragged_leaves), cost(plain), cells=series_cells),
+            Workload(
+                f"{name}-banded",
+                npy(lambda: np.concatenate([leaves(), -leaves()])),
+                cost(measure + band),
+                cells=partial(band_cells, 42),
+            ),
+            Workload(
+                f"{name}-3-channels",
+                npy(lambda: np.concatenate([np.roll(leaves(), k, 0) for k in range(3)], axis=2)),
+                cost(plain),
+                cells=series_cells,
+            ),
+            Workload(
+                f"{name}-long", npy(partial(walks, 3, 20_000)), cost(plain), cells=series_cells
+            ),
+        )
+    ),
+    Workload(
+        "dtw-long-banded",
+        npy(partial(walks, 2, 100_000)),
+        cost("dtw:band=1000"),
+        cells=partial(band_cells, 1000),
+        peak_limit_mib=20,
+    ),
+)

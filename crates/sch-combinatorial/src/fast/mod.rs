@@ -1,0 +1,194 @@
+//! The vector paths' shared parts: weights on lanes, the sweep over a table, and the scheduler.
+//!
+//! One object meets a group of others, one in each lane. A family tries its [`Tier`]s in turn, from
+//! the fastest arithmetic to the safest, and each says which results it can vouch for. What none
+//! can goes to the plain recursion.
+
+pub(crate) mod grid;
+mod pace;
+#[cfg(test)]
+mod tests;
+pub(crate) mod weight;
+
+pub(crate) use pace::Pace;
+use sch_core::internal::simd::{Isa, LANES, Routine, Simd};
+use sch_core::{Context, Cost, Result};
+
+/// The most lanes of any tier.
+pub(crate) const MOST_LANES: usize = 4 * LANES;
+
+/// A kind of arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tier {
+    /// Unit costs, as 64 differences to a word.
+    Bits,
+    /// See [`weight::Short`].
+    Short,
+    /// See [`weight::Least`].
+    Least,
+    /// See [`weight::Linear`].
+    Linear,
+    /// See [`weight::Wide`].
+    Wide,
+}
+
+impl Tier {
+    /// The tiers for real costs at a temperature.
+    pub fn at(temperature: f64) -> &'static [Self] {
+        match temperature {
+            0.0 => &[Self::Least],
+            1e-150.. => &[Self::Linear, Self::Wide],
+            _ => &[],
+        }
+    }
+
+    fn lanes(self) -> usize {
+        if self == Self::Short { MOST_LANES } else { LANES }
+    }
+}
+
+/// What decides which pairs share the lanes.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    /// Only pairs of one class may. A pair of no class goes alone.
+    pub class: Option<usize>,
+    /// A group takes as long as its largest pair.
+    pub size: f64,
+}
+
+/// One object, and those in the lanes. A single other object gets all the lanes, or just one.
+pub(crate) struct Group<'a, P> {
+    pub x: &'a P,
+    pub others: &'a [&'a P],
+    pub cx: &'a Context,
+}
+
+/// For each lane the cost, if the tier vouches for it.
+pub(crate) type Outcome = [Option<f64>; MOST_LANES];
+
+/// A cost that has vector paths.
+pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
+    /// What the groups of one object share.
+    type Shared: Default;
+
+    fn tiers(&self) -> &'static [Tier];
+    fn shape(&self, x: &Self::Prepared, y: &Self::Prepared) -> Shape;
+
+    /// Mark it `#[inline(always)]`.
+    fn lanes<S: Simd>(
+        &self,
+        simd: S,
+        tier: Tier,
+        group: Group<'_, Self::Prepared>,
+        shared: &mut Self::Shared,
+    ) -> Result<Outcome>;
+
+    /// The recursion in the log domain.
+    fn plain(&self, x: &Self::Prepared, y: &Self::Prepared, cx: &Context) -> Result<f64>;
+}
+
+/// Implements [`Cost::cost`] and [`Cost::costs`] for a [`Family`].
+macro_rules! costs_on_lanes {
+    () => {
+        fn cost(&self, x: &Self::Prepared, y: &Self::Prepared, cx: &Context) -> Result<f64> {
+            Ok(self.costs(x, &[y], cx)?[0])
+        }
+
+        fn costs(
+            &self,
+            x: &Self::Prepared,
+            others: &[&Self::Prepared],
+            cx: &Context,
+        ) -> Result<Vec<f64>> {
+            let isa = sch_core::internal::simd::Isa::detect();
+            $crate::fast::schedule(self, isa, self.tiers(), x, others, cx)
+        }
+    };
+}
+pub(crate) use costs_on_lanes;
+
+/// The costs from `x` to the others.
+pub(crate) fn schedule<F: Family>(
+    family: &F,
+    isa: Isa,
+    tiers: &[Tier],
+    x: &F::Prepared,
+    others: &[&F::Prepared],
+    cx: &Context,
+) -> Result<Vec<f64>> {
+    let mut costs = vec![f64::NAN; others.len()];
+    let mut pending: Vec<(usize, Shape)> = Vec::with_capacity(others.len());
+    let mut own_cost = None;
+    for (k, y) in others.iter().enumerate() {
+        // A copy of x takes the same road as x with itself, so that their distance is exactly 0.
+        if others.len() > 1 && family.temperature() > 0.0 && x == *y {
+            costs[k] = own_cost
+                .map_or_else(|| schedule(family, isa, tiers, x, &[x], cx).map(|own| own[0]), Ok)?;
+            own_cost = Some(costs[k]);
+        } else {
+            pending.push((k, family.shape(x, y)));
+        }
+    }
+    pending.sort_by(|(_, a), (_, b)| a.class.cmp(&b.class).then(b.size.total_cmp(&a.size)));
+
+    let mut shared = F::Shared::default();
+    for &tier in tiers {
+        let (mut refused, mut tried, mut lost) = (Vec::new(), 0, 0);
+        // Small pairs go first. Once the tier loses most of them, the rest skip it.
+        for members in groups(&pending, tier.lanes()).into_iter().rev() {
+            let mut outcome = Outcome::default();
+            if 2 * lost <= tried + 2 || Some(&tier) == tiers.last() {
+                let lanes: [_; MOST_LANES] =
+                    std::array::from_fn(|lane| others[members[lane.min(members.len() - 1)].0]);
+                let group = Group { x, others: &lanes[..members.len()], cx };
+                outcome = isa.run(Call { family, tier, group, shared: &mut shared })?;
+                tried += members.len();
+                lost += outcome[..members.len()].iter().filter(|cost| cost.is_none()).count();
+            }
+            for (member, cost) in members.iter().zip(outcome).rev() {
+                match cost {
+                    Some(cost) => costs[member.0] = cost,
+                    None => refused.push(*member),
+                }
+            }
+        }
+        refused.reverse();
+        pending = refused;
+    }
+    for (k, _) in pending {
+        costs[k] = family.plain(x, others[k], cx)?;
+    }
+    Ok(costs)
+}
+
+/// Cuts sorted pairs into groups. A pair that would leave most of its group idle goes alone.
+fn groups(mut pairs: &[(usize, Shape)], lanes: usize) -> Vec<&[(usize, Shape)]> {
+    let mut groups = Vec::with_capacity(pairs.len().div_ceil(lanes));
+    while let Some((_, largest)) = pairs.first() {
+        let alike = pairs
+            .iter()
+            .take(lanes)
+            .take_while(|(_, shape)| shape.class.is_some() && shape.class == largest.class);
+        let busy: f64 = alike.clone().map(|(_, shape)| shape.size).sum();
+        let group;
+        (group, pairs) = pairs.split_at(if busy > 1.5 * largest.size { alike.count() } else { 1 });
+        groups.push(group);
+    }
+    groups
+}
+
+struct Call<'a, F: Family> {
+    family: &'a F,
+    tier: Tier,
+    group: Group<'a, F::Prepared>,
+    shared: &'a mut F::Shared,
+}
+
+impl<F: Family> Routine for Call<'_, F> {
+    type Output = Result<Outcome>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        self.family.lanes(simd, self.tier, self.group, self.shared)
+    }
+}

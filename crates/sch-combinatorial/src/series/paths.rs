@@ -1,0 +1,240 @@
+//! The ways to weigh warping paths on lanes.
+
+use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
+
+use sch_core::internal::simd::math::{PowerOfTwo, pade, scale};
+use sch_core::internal::simd::{Lanes, Several, Simd};
+
+use super::Series;
+use crate::fast::weight::{Least, Linear, Sum, Weight, Wide};
+
+/// A number for each cell of a strip, in one column.
+pub(super) type Block<S, const ROWS: usize> = Lanes<Several<S, ROWS>>;
+
+/// The weight of a cell, from the squared distance of its points.
+#[derive(Clone, Copy)]
+pub(super) enum Cell {
+    /// The cost is that square, or its root.
+    Ground { root: bool, temperature: f64 },
+    /// `wg/(2 − wg)`.
+    Gak { sigma: f64, triangle: f64 },
+}
+
+impl Cell {
+    /// `log₂` of the exponential factor, for each unit of cost.
+    pub fn rate(self) -> f64 {
+        match self {
+            Self::Ground { temperature, .. } => -LOG2_E / temperature,
+            Self::Gak { sigma, .. } => -0.5 * LOG2_E / (sigma * sigma),
+        }
+    }
+
+    pub fn takes_root(self) -> bool {
+        matches!(self, Self::Ground { root: true, .. })
+    }
+
+    pub fn triangle(self) -> Option<f64> {
+        if let Self::Gak { triangle, .. } = self {
+            Some(triangle).filter(|order| order.is_finite())
+        } else {
+            None
+        }
+    }
+
+    fn temperature(self) -> f64 {
+        if let Self::Ground { temperature, .. } = self { temperature } else { 1.0 }
+    }
+
+    /// A lower bound on `log₂` of the pair's exponential factors.
+    pub fn least_exponent(self, x: &Series, y: &Series) -> f64 {
+        let spans = x.bounds.iter().zip(&y.bounds).map(|(x, y)| (x.1 - y.0).max(y.1 - x.0));
+        let squared: f64 = spans.map(|span| span * span).sum();
+        self.rate() * if self.takes_root() { squared.sqrt() } else { squared }
+    }
+}
+
+/// Mark the methods on lanes `#[inline(always)]`.
+pub(super) trait Paths<S: Simd> {
+    type Weight: Weight<S>;
+    /// What the first cell gets.
+    const START: <Self::Weight as Weight<S>>::One = Self::Weight::FREE;
+    /// Whether it takes the difference of two points for their cost.
+    const SQUARES_LATER: bool = false;
+
+    fn entries<const ROWS: usize>(
+        costs: Block<S, ROWS>,
+        rate: f64,
+        triangular: Option<Block<S, ROWS>>,
+    ) -> [Self::Weight; ROWS];
+
+    /// Extends paths by a cell.
+    #[inline(always)]
+    fn enter(entry: Self::Weight, paths: Self::Weight) -> Self::Weight {
+        entry.both(paths)
+    }
+
+    /// The paths into the next cell of the row, but for those from above it.
+    #[inline(always)]
+    fn onwards(own: Self::Weight, above: Self::Weight) -> Self::Weight {
+        own.either(above)
+    }
+
+    fn cost(
+        sum: <Self::Weight as Weight<S>>::One,
+        cell: Cell,
+        _: &Series,
+        _: &Series,
+    ) -> Option<f64> {
+        Self::Weight::to_cost(sum, cell.temperature(), 0.0)
+    }
+}
+
+/// A weight for each row of a strip.
+#[inline(always)]
+fn by_row<W: Copy, const ROWS: usize>(weight: impl Fn(usize) -> W) -> [W; ROWS] {
+    let mut weights = [weight(0); ROWS];
+    for (r, own) in weights.iter_mut().enumerate() {
+        *own = weight(r);
+    }
+    weights
+}
+
+/// The least cost.
+pub(super) struct Hard;
+
+impl<S: Simd> Paths<S> for Hard {
+    type Weight = Least<S>;
+
+    #[inline(always)]
+    fn entries<const ROWS: usize>(
+        costs: Block<S, ROWS>,
+        _: f64,
+        _: Option<Block<S, ROWS>>,
+    ) -> [Least<S>; ROWS] {
+        by_row(|r| Least(costs.part(r)))
+    }
+}
+
+/// The least cost for one channel, where squaring and adding are one instruction.
+pub(super) struct Squares;
+
+impl<S: Simd> Paths<S> for Squares {
+    type Weight = Least<S>;
+    const SQUARES_LATER: bool = true;
+
+    #[inline(always)]
+    fn entries<const ROWS: usize>(
+        gaps: Block<S, ROWS>,
+        _: f64,
+        _: Option<Block<S, ROWS>>,
+    ) -> [Least<S>; ROWS] {
+        by_row(|r| Least(gaps.part(r)))
+    }
+
+    #[inline(always)]
+    fn enter(gap: Least<S>, paths: Least<S>) -> Least<S> {
+        Least(gap.0.mul_add(gap.0, paths.0))
+    }
+}
+
+/// With `λ = √2 − 1`, the sums `M = λk·(up + left + λ·diagonal)` never exceed their start, because
+/// `2λ + λ² = 1` and `k ≤ 1`. So they cannot overflow, and what underflow loses cannot grow.
+/// Rescaling each row instead is wrong: it drops cells from which the best paths come later.
+pub(super) struct Tilted<const GAK: bool>;
+
+const TILT: f64 = SQRT_2 - 1.0;
+/// The power of two from which the tilted sums start.
+const START_EXPONENT: u32 = 1000;
+
+impl<S: Simd, const GAK: bool> Paths<S> for Tilted<GAK> {
+    type Weight = Linear<S>;
+    const START: f64 = TILT * f64::from_bits((1023 + START_EXPONENT as u64) << 52);
+
+    #[inline(always)]
+    fn entries<const ROWS: usize>(
+        costs: Block<S, ROWS>,
+        rate: f64,
+        triangular: Option<Block<S, ROWS>>,
+    ) -> [Linear<S>; ROWS] {
+        let power =
+            PowerOfTwo::of(costs.min(costs.constant(Linear::<S>::LEAST_EXPONENT / rate)), rate);
+        let (mut above, mut below) = (power.scale(power.numerator), power.denominator);
+        if GAK {
+            if let Some(weight) = triangular {
+                above = above * weight;
+            }
+            below = (below + below) - above;
+        }
+        let weights = (above * TILT) / below;
+        by_row(|r| Linear(weights.part(r)))
+    }
+
+    #[inline(always)]
+    fn onwards(own: Linear<S>, above: Linear<S>) -> Linear<S> {
+        above.both_or(Linear(own.0.constant(TILT)), own)
+    }
+
+    fn cost(sum: f64, cell: Cell, x: &Series, y: &Series) -> Option<f64> {
+        // A cell loses at most the least number or, if its weight was raised, that weight of the start.
+        let (least, start) = (Linear::<S>::LEAST_EXPONENT, f64::from(START_EXPONENT));
+        let loss = if cell.least_exponent(x, y) < least { start + least } else { -1022.0 };
+        let (n, m, exponent) = (x.len() as f64, y.len() as f64, sum.log2().round());
+        let logarithm =
+            (sum / exponent.exp2()).ln() + (exponent - start) * LN_2 - (n + m) * TILT.ln();
+        (exponent > loss + (n * m).log2() + 53.0).then_some(-cell.temperature() * logarithm)
+    }
+}
+
+/// The same for GAK with every `g ≥ √½`, which is so at the usual `σ`.
+pub(super) struct Near;
+
+impl<S: Simd> Paths<S> for Near {
+    type Weight = Linear<S>;
+    const START: f64 = <Tilted<true> as Paths<S>>::START;
+
+    #[inline(always)]
+    fn entries<const ROWS: usize>(
+        costs: Block<S, ROWS>,
+        rate: f64,
+        _: Option<Block<S, ROWS>>,
+    ) -> [Linear<S>; ROWS] {
+        let (even, odd) = pade(costs * rate);
+        let weights = ((even + odd) * TILT) / odd.mul_add(odd.constant(-3.0), even);
+        by_row(|r| Linear(weights.part(r)))
+    }
+
+    #[inline(always)]
+    fn onwards(own: Linear<S>, above: Linear<S>) -> Linear<S> {
+        Tilted::<true>::onwards(own, above)
+    }
+
+    fn cost(sum: f64, cell: Cell, x: &Series, y: &Series) -> Option<f64> {
+        <Tilted<true> as Paths<S>>::cost(sum, cell, x, y)
+    }
+}
+
+/// The sums themselves, each with its own exponent.
+pub(super) struct Exact<const GAK: bool>;
+
+impl<S: Simd, const GAK: bool> Paths<S> for Exact<GAK> {
+    type Weight = Wide<S>;
+
+    #[inline(always)]
+    fn entries<const ROWS: usize>(
+        costs: Block<S, ROWS>,
+        rate: f64,
+        triangular: Option<Block<S, ROWS>>,
+    ) -> [Wide<S>; ROWS] {
+        let power =
+            PowerOfTwo::of(costs.min(costs.constant(Wide::<S>::LEAST_EXPONENT / rate)), rate);
+        let (mut above, mut below) = (power.numerator, power.denominator);
+        if GAK {
+            if let Some(weight) = triangular {
+                above = above * weight;
+            }
+            below = (below + below) - scale(above, power.exponent.max(costs.constant(-640.0)));
+        }
+        let mantissas = above / below;
+        by_row(|r| Wide { mantissa: mantissas.part(r), exponent: power.exponent.part(r) })
+    }
+}

@@ -1,0 +1,140 @@
+//! Levenshtein's distance, 64 cells to a word (Myers 1999, in Hyyrö's form of 2003).
+
+use sch_core::Result;
+use sch_core::internal::simd::{LANES, Lanes, Simd};
+
+use super::Codes;
+use super::lanes::look_up;
+use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};
+use crate::fast::{Group, Outcome};
+
+const BITS: usize = u64::BITS as usize;
+
+/// The numbers of edits for a group.
+#[inline(always)]
+pub(super) fn count_edits<S: Simd>(simd: S, group: Group<'_, Codes>) -> Result<Outcome> {
+    match group.others[0].len() {
+        0..=BITS => count_in_strips::<S, 1>(simd, group),
+        _ => count_in_strips::<S, 3>(simd, group),
+    }
+}
+
+#[inline(always)]
+fn count_in_strips<S: Simd, const WORDS: usize>(
+    simd: S,
+    group: Group<'_, Codes>,
+) -> Result<Outcome> {
+    let (x, others) = (group.x, group.others);
+    let profile = vec![[simd.splat(0.0); WORDS]; x.alphabet.len()];
+    let mut differences = Differences {
+        simd,
+        x,
+        letters: &x.marked_letters[1..],
+        others,
+        profile,
+        edits: [x.len() as i64; LANES],
+    };
+    if x.codes.is_empty() {
+        differences.edits.iter_mut().zip(others).for_each(|(edits, y)| *edits = y.len() as i64);
+    } else {
+        let corridors: Vec<Corridor> =
+            others.iter().map(|y| Corridor::whole(y.len().div_ceil(BITS), x.len())).collect();
+        differences = sweep(simd, differences, &corridors, group.cx)?;
+    }
+    let mut outcome = Outcome::default();
+    outcome.iter_mut().zip(differences.edits).for_each(|(cost, edits)| *cost = Some(edits as f64));
+    Ok(outcome)
+}
+
+/// Neighbouring cells differ by at most 1, so two bits say whether the distance rises or falls.
+struct Differences<'a, S: Simd, const WORDS: usize> {
+    simd: S,
+    x: &'a Codes,
+    letters: &'a [u32],
+    others: &'a [&'a Codes],
+    /// For each letter of `x`, the rows of the strip that equal it.
+    profile: Vec<[Lanes<S>; WORDS]>,
+    /// The last column's value, at the foot of the strips so far.
+    edits: [i64; LANES],
+}
+
+impl<S: Simd, const WORDS: usize> Recursion<S, WORDS> for Differences<'_, S, WORDS> {
+    type Entry = Lanes<S>;
+    /// Whether the word's last row does not rise, and whether it falls, from the column before.
+    type Down = [Lanes<S>; 2];
+    /// The rows that rise, and those that fall, from the row above.
+    type Across = [Lanes<S>; 2];
+    type Total = ();
+
+    fn no_total(&self) {}
+
+    #[inline(always)]
+    fn top(&self) -> Self::Down {
+        [self.blocked(); 2]
+    }
+
+    #[inline(always)]
+    fn left(&self) -> [Self::Across; 2] {
+        [[!self.blocked(), self.blocked()]; 2]
+    }
+
+    #[inline(always)]
+    fn blocked(&self) -> Lanes<S> {
+        self.simd.splat(0.0)
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, strip: Strip<WORDS>) {
+        self.profile.fill([self.simd.splat(0.0); WORDS]);
+        for lane in strip.lanes() {
+            let (object, first) = strip.place(lane);
+            for (word, letters) in
+                self.others[object].words.iter().skip(first).take(WORDS).enumerate()
+            {
+                for &(code, bits) in letters {
+                    if let Some(letter) = self.x.place(code) {
+                        self.profile[letter][word].view_mut::<u64>()[lane] = bits;
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn entries(&self, _: usize, columns: Columns) -> [Lanes<S>; WORDS] {
+        look_up(self.simd, columns, |column| &self.profile[self.letters[column] as usize])
+    }
+
+    #[inline(always)]
+    fn cell(
+        &self,
+        equal: Lanes<S>,
+        above: Self::Down,
+        left: &mut Self::Across,
+        (): &mut (),
+    ) -> Self::Down {
+        let [rises, falls] = *left;
+        let equal = equal | above[1];
+        let as_diagonal = ((equal & rises).add_bits(rises) ^ rises) | (equal | falls);
+        let (no_rise, fall) = (!falls & (as_diagonal | rises), as_diagonal & rises);
+        let (no_rise_above, fall_above) =
+            (no_rise.add_bits(no_rise) | above[0], fall.add_bits(fall) | above[1]);
+        *left = [fall_above | (!as_diagonal & no_rise_above), !no_rise_above & as_diagonal];
+        [no_rise.top_bit(), fall.top_bit()]
+    }
+
+    #[inline(always)]
+    fn end(&mut self, strip: Strip<WORDS>, last: &Front<S, Self, WORDS>) {
+        for lane in strip.lanes() {
+            let (object, first) = strip.place(lane);
+            for (word, differences) in (first..).zip(&last.across) {
+                let rows = self.others[object].len().saturating_sub(word * BITS).min(BITS);
+                let count = |bits: &Lanes<S>| {
+                    bits.view::<u64>()[lane].unbounded_shl((BITS - rows) as u32).count_ones()
+                };
+                self.edits[object] +=
+                    i64::from(count(&differences[0])) - i64::from(count(&differences[1]));
+            }
+        }
+    }
+}

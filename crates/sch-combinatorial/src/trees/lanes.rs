@@ -1,0 +1,270 @@
+//! Tree edit on lanes.
+//!
+//! The tables of all the keyroots of `x` lie side by side, so that a row is one long loop with no
+//! regard for the shape of the other tree. Each lane goes down the tables of its own tree.
+
+use std::collections::HashMap;
+use std::f64::consts::LOG2_E;
+use std::ops::Range;
+
+use sch_core::Result;
+use sch_core::internal::simd::{Arithmetic, LANES, Lanes};
+
+use super::{Layout, Layouts, TreeEdit, cheaper_side};
+use crate::fast::weight::Weight;
+use crate::fast::{Group, Outcome, Pace};
+
+/// Tables lie side by side until they are this wide, which keeps their rows in the cache.
+const PANEL_COLUMNS: usize = 160;
+
+/// A forest of `x`: the nodes from the start of a keyroot's subtree to one of them.
+struct Column<W> {
+    /// The last node, or one past all nodes for the empty forest.
+    node: usize,
+    /// The column of the forest without that node's subtree.
+    before: usize,
+    /// Whether that forest is empty, and this one is not.
+    is_tree: bool,
+    /// Deleting the last node, and deleting all.
+    indel: W,
+    emptied: W,
+}
+
+/// Where a lane is in the forests of its tree.
+#[derive(Clone, Copy)]
+struct Row {
+    node: usize,
+    /// The size of the node's subtree.
+    size: usize,
+    is_first: bool,
+    is_tree: bool,
+}
+
+/// The costs of a group, by the recursion of [`TreeEdit::edit`].
+#[inline(always)]
+pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
+    simd: A,
+    edit: &TreeEdit,
+    group: Group<'_, Layouts>,
+) -> Result<Outcome> {
+    let (side, temperature) = (cheaper_side(group.x, group.others[0]).0, edit.temperature);
+    let x = &group.x.sides[side];
+    let others: Vec<&Layout> = group.others.iter().map(|y| &y.sides[side]).collect();
+    let (width, height) =
+        (x.nodes.len() + 1, others.iter().map(|y| y.nodes.len()).max().unwrap_or(0));
+    let Some((mut paired, lowest)) = renamings::<A, W>(simd, edit, &group, side, height) else {
+        return Ok(Outcome::default());
+    };
+    let weigh =
+        |layout: &Layout| layout.indels.iter().map(|cost| W::of_cost(*cost, temperature)).collect();
+    let (own_indels, indels): (Vec<W::One>, Vec<Vec<W::One>>) =
+        (weigh(x), others.iter().map(|y| weigh(y)).collect());
+    let (none, free, mut pace) =
+        (W::splat(simd, W::NONE), W::splat(simd, W::FREE), Pace::new(group.cx));
+    let (mut forests, mut sums, mut pairs) = (Vec::new(), [W::NONE; LANES], vec![none; width]);
+
+    let mut keyroots = x.keyroots.as_slice();
+    while !keyroots.is_empty() {
+        let (columns, nodes) = panel::<A, W>(simd, x, &own_indels, &mut keyroots);
+        // Row 0 is the empty forest, and the others are a ring.
+        let stride = columns.len();
+        forests.resize(forests.len().max((height + 1) * stride), none);
+        forests.iter_mut().zip(&columns).for_each(|(cell, column)| *cell = column.emptied);
+        let mut cursors: Vec<_> =
+            others.iter().map(|tree| Rows { tree, keyroot: 0, done: 0 }).collect();
+        let mut slot = height;
+        for _ in 0..others.iter().map(|y| y.span as usize).max().unwrap_or(0) {
+            let (mut at, mut indel) =
+                ([Row { node: 0, size: height, is_first: true, is_tree: false }; LANES], none);
+            for (lane, cursor) in cursors.iter_mut().enumerate() {
+                if let Some(row) = cursor.next() {
+                    at[lane] = row;
+                    indel.set_lane(lane, indels[lane][row.node]);
+                }
+            }
+            let above = slot;
+            slot = if slot == height { 1 } else { slot + 1 };
+            let (first, whole) =
+                (simd.mask(|lane| at[lane].is_first), simd.mask(|lane| at[lane].is_tree));
+            let sources = by_lane(|lane| &paired[at[lane].node * width..][nodes.clone()]);
+            for (node, pair) in pairs[nodes.clone()].iter_mut().enumerate() {
+                *pair = merge(simd, |lane| &sources[lane][node]);
+            }
+
+            // The row that is being written is only asked for by lanes that will not use it.
+            let (earlier, rest) = forests.split_at_mut(slot * stride);
+            let (row, later) = rest.split_at_mut(stride);
+            let stored = |number: usize| match number.checked_sub(slot + 1) {
+                Some(after) => &later[after * stride..][..stride],
+                None => &earlier[if number == slot { 0 } else { number * stride }..][..stride],
+            };
+            let back = |Row { size, is_tree, .. }| match slot > size {
+                _ if is_tree => 0,
+                true => slot - size,
+                false => slot + height - size,
+            };
+            let (above, before) = (stored(above), by_lane(|lane| stored(back(at[lane]))));
+            let step = Step { above, before, first, whole, indel, free };
+            step.fill(&columns, row, &mut pairs, none);
+
+            for lane in (0..others.len()).filter(|lane| at[*lane].is_tree) {
+                let targets = &mut paired[at[lane].node * width..][nodes.clone()];
+                for (target, pair) in targets.iter_mut().zip(&pairs[nodes.clone()]) {
+                    target.set_lane(lane, pair.lane(lane));
+                }
+                sums[lane] = row[stride - 1].lane(lane);
+            }
+            pace.spend(stride)?;
+        }
+    }
+
+    let mut outcome = Outcome::default();
+    for (lane, y) in others.iter().enumerate() {
+        // A mapping keeps the postorder, so there are fewer than 2^nodes.
+        let nodes = (x.nodes.len() + y.nodes.len()) as f64;
+        let lowest =
+            x.indels.iter().chain(&y.indels).fold(lowest, |lowest, cost| lowest.min(*cost));
+        let gain = nodes * (1.0 - lowest * LOG2_E / temperature) + (4.0 * x.span * y.span).log2();
+        outcome[lane] = W::to_cost(sums[lane], temperature, gain);
+    }
+    Ok(outcome)
+}
+
+/// What a row is computed from.
+struct Step<'a, A: Arithmetic, W> {
+    above: &'a [W],
+    /// For each lane, the row of its forest without the last subtree.
+    before: [&'a [W]; LANES],
+    /// The lanes whose forest is one node, and those whose forest is one tree.
+    first: Lanes<A>,
+    whole: Lanes<A>,
+    indel: W,
+    free: W,
+}
+
+impl<A: Arithmetic, W: Weight<A>> Step<'_, A, W> {
+    #[inline(always)]
+    fn fill(self, columns: &[Column<W>], row: &mut [W], pairs: &mut [W], none: W) {
+        let (simd, before) =
+            (self.first.simd(), by_lane(|lane| &self.before[lane][..columns.len()]));
+        let (mut kept, mut diagonal) = (none, none);
+        for ((column, cell), above) in columns.iter().zip(row).zip(self.above) {
+            let above = column.emptied.or_else(self.first, *above);
+            let mut pair = pairs[column.node];
+            if column.is_tree {
+                pair = pair.both(diagonal.or_else(self.whole, self.free)).tidy();
+                pairs[column.node] = pair;
+            }
+            let together = merge(simd, |lane| &before[lane][column.before]).both(pair);
+            kept = kept.both_or(column.indel, together).tidy();
+            (*cell, diagonal) = (above.both_or(self.indel, kept).tidy(), above);
+        }
+    }
+}
+
+/// Each lane from its own value.
+#[inline(always)]
+fn merge<'a, A: Arithmetic, W: Weight<A> + 'a>(simd: A, value: impl Fn(usize) -> &'a W) -> W {
+    let mut merged = *value(0);
+    for lane in 1..Lanes::<A>::COUNT {
+        merged = value(lane).or_else(simd.mask(|k| k == lane), merged);
+    }
+    merged
+}
+
+#[inline(always)]
+fn by_lane<T>(value: impl Fn(usize) -> T) -> [T; LANES] {
+    [value(0), value(1), value(2), value(3)]
+}
+
+/// The nodes of each keyroot's subtree in turn.
+struct Rows<'a> {
+    tree: &'a Layout,
+    keyroot: usize,
+    done: usize,
+}
+
+impl Iterator for Rows<'_> {
+    type Item = Row;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Row> {
+        let (root, firsts) = (*self.tree.keyroots.get(self.keyroot)?, &self.tree.firsts);
+        let (node, is_first) = (firsts[root] + self.done, self.done == 0);
+        (self.keyroot, self.done) =
+            if node == root { (self.keyroot + 1, 0) } else { (self.keyroot, self.done + 1) };
+        Some(Row {
+            node,
+            size: node + 1 - firsts[node],
+            is_first,
+            is_tree: firsts[node] == firsts[root],
+        })
+    }
+}
+
+/// Takes the next keyroots, and returns their columns and the range of their nodes.
+#[inline(always)]
+fn panel<A: Arithmetic, W: Weight<A>>(
+    simd: A,
+    x: &Layout,
+    indels: &[W::One],
+    keyroots: &mut &[usize],
+) -> (Vec<Column<W>>, Range<usize>) {
+    let (mut columns, mut nodes) = (Vec::with_capacity(PANEL_COLUMNS), (usize::MAX, 0));
+    while let Some(&root) = keyroots.first() {
+        let (start, empty) = (x.firsts[root], columns.len());
+        if empty > 0 && empty + root - start + 2 > PANEL_COLUMNS {
+            break;
+        }
+        *keyroots = &keyroots[1..];
+        nodes = (nodes.0.min(start), root + 1);
+        let (indel, mut emptied) = (W::splat(simd, W::NONE), W::splat(simd, W::FREE));
+        columns.push(Column { node: x.nodes.len(), before: empty, is_tree: false, indel, emptied });
+        for node in start..=root {
+            let indel = W::splat(simd, indels[node]);
+            emptied = emptied.both(indel).tidy();
+            let before = empty + x.firsts[node] - start;
+            columns.push(Column { node, before, is_tree: before == empty, indel, emptied });
+        }
+    }
+    (columns, nodes.0..nodes.1)
+}
+
+/// The weights of renaming each node of the others (rows) as each of `x`, and the least cost or 0.
+/// Nothing if a cost is no number.
+#[inline(always)]
+fn renamings<A: Arithmetic, W: Weight<A>>(
+    simd: A,
+    edit: &TreeEdit,
+    group: &Group<'_, Layouts>,
+    side: usize,
+    height: usize,
+) -> Option<(Vec<W>, f64)> {
+    let own: Vec<&str> = group.x.labels_of(side).collect();
+    let (width, mut lowest) = (own.len() + 1, 0.0f64);
+    let mut weights = vec![
+        W::splat(simd, W::of_cost(edit.uniform.unwrap_or(0.0), edit.temperature));
+        height * width
+    ];
+    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+    own.iter().enumerate().for_each(|(node, label)| places.entry(label).or_default().push(node));
+    for (lane, y) in group.others.iter().enumerate() {
+        for (label, row) in y.labels_of(side).zip(weights.chunks_mut(width)) {
+            if edit.uniform.is_some() {
+                places
+                    .get(label)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|&node| row[node].set_lane(lane, W::FREE));
+                continue;
+            }
+            for (own, weight) in own.iter().zip(row) {
+                let cost =
+                    Some((edit.rename)(own, label)).filter(|cost| *cost > f64::NEG_INFINITY)?;
+                lowest = lowest.min(cost);
+                weight.set_lane(lane, W::of_cost(cost, edit.temperature));
+            }
+        }
+    }
+    Some((weights, lowest))
+}

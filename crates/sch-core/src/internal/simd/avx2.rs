@@ -1,0 +1,78 @@
+//! Lanes on AVX2 with fused multiply-add.
+
+use bytemuck::cast;
+
+use super::backend::operations;
+use super::{Arithmetic, Lanes, Simd};
+
+impl Arithmetic for pulp::x86::V3 {
+    type Raw = std::arch::x86_64::__m256d;
+
+    operations! { s:
+        add(a, b) => s.avx._mm256_add_pd(a, b);
+        sub(a, b) => s.avx._mm256_sub_pd(a, b);
+        mul(a, b) => s.avx._mm256_mul_pd(a, b);
+        div(a, b) => s.avx._mm256_div_pd(a, b);
+        min(a, b) => s.avx._mm256_min_pd(a, b);
+        max(a, b) => s.avx._mm256_max_pd(a, b);
+        and(a, b) => s.avx._mm256_and_pd(a, b);
+        or(a, b) => s.avx._mm256_or_pd(a, b);
+        xor(a, b) => s.avx._mm256_xor_pd(a, b);
+        lt(a, b) => s.avx._mm256_cmp_pd::<{ std::arch::x86_64::_CMP_LT_OQ }>(a, b);
+        le(a, b) => s.avx._mm256_cmp_pd::<{ std::arch::x86_64::_CMP_LE_OQ }>(a, b);
+        sqrt(a) => s.avx._mm256_sqrt_pd(a);
+        mul_add(a, b, c) => s.fma._mm256_fmadd_pd(a, b, c);
+        select(mask, yes, no) => s.avx._mm256_blendv_pd(no, yes, mask);
+        add_bits(a, b) => cast(s.avx2._mm256_add_epi64(cast(a), cast(b)));
+        bits_to_exponent(a) => cast(s.avx2._mm256_slli_epi64::<52>(cast(a)));
+        exponent_to_bits(a) => cast(s.avx2._mm256_srli_epi64::<52>(cast(a)));
+        top_bit(a) => cast(s.avx2._mm256_srli_epi64::<63>(cast(a)));
+        add_shorts(a, b) => cast(s.avx2._mm256_adds_epi16(cast(a), cast(b)));
+        min_shorts(a, b) => cast(s.avx2._mm256_min_epi16(cast(a), cast(b)));
+    }
+
+    #[inline(always)]
+    fn broadcast(self, value: f64) -> Self::Raw {
+        self.avx._mm256_set1_pd(value)
+    }
+
+    #[inline(always)]
+    fn any(self, mask: Self::Raw) -> bool {
+        self.avx._mm256_movemask_pd(mask) != 0
+    }
+
+    #[inline(always)]
+    fn all(self, mask: Self::Raw) -> bool {
+        self.avx._mm256_movemask_pd(mask) == 0b1111
+    }
+}
+
+impl Simd for pulp::x86::V3 {
+    #[inline(never)]
+    fn apart<T>(self, code: impl FnOnce() -> T) -> T {
+        self.vectorize(code)
+    }
+
+    #[inline(always)]
+    fn look_up_shorts(self, table: &[i16; 32], places: [u16; 16]) -> Lanes<Self> {
+        // A shuffle picks from 16 bytes, and gives 0 where the top bit of its index is set.
+        let Self { avx, avx2, .. } = self;
+        let bytes = avx2._mm256_add_epi16(
+            avx2._mm256_mullo_epi16(cast(places), avx._mm256_set1_epi16(0x0202)),
+            avx._mm256_set1_epi16(0x0100),
+        );
+        let mut entries = avx._mm256_setzero_si256();
+        for (first, quarter) in [0, 16, 32, 48].into_iter().zip(cast::<_, [[i16; 8]; 4]>(*table)) {
+            let within = avx2._mm256_xor_si256(bytes, avx._mm256_set1_epi8(first));
+            let indices = avx2._mm256_add_epi8(within, avx._mm256_set1_epi8(0x70));
+            entries = avx2
+                ._mm256_or_si256(entries, avx2._mm256_shuffle_epi8(cast([quarter; 2]), indices));
+        }
+        Lanes::new(self, cast(entries))
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const f64) {
+        self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+}
