@@ -15,13 +15,15 @@ use sch_core::internal::simd::{Isa, LANES, Routine, Simd};
 use sch_core::{Context, Cost, Result};
 
 /// The most lanes of any tier.
-pub(crate) const MOST_LANES: usize = 4 * LANES;
+pub(crate) const MOST_LANES: usize = 8 * LANES;
 
 /// A kind of arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tier {
     /// Unit costs, as 64 differences to a word.
     Bits,
+    /// See [`weight::Byte`].
+    Byte,
     /// See [`weight::Short`].
     Short,
     /// See [`weight::Least`].
@@ -41,10 +43,6 @@ impl Tier {
             _ => &[],
         }
     }
-
-    fn lanes(self) -> usize {
-        if self == Self::Short { MOST_LANES } else { LANES }
-    }
 }
 
 /// What decides which pairs share the lanes.
@@ -63,8 +61,8 @@ pub(crate) struct Group<'a, P> {
     pub cx: &'a Context,
 }
 
-/// For each lane the cost, if the tier vouches for it.
-pub(crate) type Outcome = [Option<f64>; MOST_LANES];
+/// For each pair of a group the cost, if the tier vouches for it. It is empty if it takes none.
+pub(crate) type Outcome = Vec<Option<f64>>;
 
 /// A cost that has vector paths.
 pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
@@ -73,6 +71,11 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
 
     fn tiers(&self) -> &'static [Tier];
     fn shape(&self, x: &Self::Prepared, y: &Self::Prepared) -> Shape;
+
+    /// How many pairs make a full group.
+    fn group_size(_: Tier) -> usize {
+        LANES
+    }
 
     /// Mark it `#[inline(always)]`.
     fn lanes<S: Simd>(
@@ -131,22 +134,21 @@ pub(crate) fn schedule<F: Family>(
     }
     pending.sort_by(|(_, a), (_, b)| a.class.cmp(&b.class).then(b.size.total_cmp(&a.size)));
 
-    let mut shared = F::Shared::default();
+    let (mut shared, mut lanes) = (F::Shared::default(), Vec::new());
     for &tier in tiers {
         let (mut refused, mut tried, mut lost) = (Vec::new(), 0, 0);
         // Small pairs go first. Once the tier loses most of them, the rest skip it.
-        for members in groups(&pending, tier.lanes()).into_iter().rev() {
-            let mut outcome = Outcome::default();
+        for members in groups(&pending, F::group_size(tier)).into_iter().rev() {
+            let mut outcome = Outcome::new();
             if 2 * lost <= tried + 2 || Some(&tier) == tiers.last() {
-                let lanes: [_; MOST_LANES] =
-                    std::array::from_fn(|lane| others[members[lane.min(members.len() - 1)].0]);
-                let group = Group { x, others: &lanes[..members.len()], cx };
+                lanes.splice(.., members.iter().map(|member| others[member.0]));
+                let group = Group { x, others: &lanes, cx };
                 outcome = isa.run(Call { family, tier, group, shared: &mut shared })?;
                 tried += members.len();
-                lost += outcome[..members.len()].iter().filter(|cost| cost.is_none()).count();
+                lost += members.len() - outcome.iter().flatten().count();
             }
-            for (member, cost) in members.iter().zip(outcome).rev() {
-                match cost {
+            for (lane, member) in members.iter().enumerate().rev() {
+                match outcome.get(lane).copied().flatten() {
                     Some(cost) => costs[member.0] = cost,
                     None => refused.push(*member),
                 }

@@ -38,8 +38,11 @@ fn check<F: Family>(family: &F, objects: &[F::Object]) {
 
 fn vouches<F: Family>(family: &F, tier: Tier, x: &F::Prepared, y: &F::Prepared) -> bool {
     let group = Group { x, others: &[y, y], cx: &Context::new() };
-    Isa::detect().run(Call { family, tier, group, shared: &mut Default::default() }).unwrap()[1]
-        .is_some()
+    Isa::detect()
+        .run(Call { family, tier, group, shared: &mut Default::default() })
+        .unwrap()
+        .get(1)
+        .is_some_and(Option::is_some)
 }
 
 /// A random walk, with now and then a point far away.
@@ -109,7 +112,7 @@ proptest! {
     fn strings(
         seed: u64,
         temperature in prop_oneof![Just(0.0), temperatures()],
-        count in 1..22usize,
+        count in 1..40usize,
         longest in 1..60usize,
         gaps in prop_oneof![Just((11.0, 1.0)), Just((0.0, 0.0)), Just((1.5, 1.5)), (2.0..9.0f64, 0.0..2.0f64)],
         scoring in 0..4usize,

@@ -93,7 +93,7 @@ pub(crate) trait Weight<A: Arithmetic>: Registers<A> {
 
     /// Each lane from its place in a table.
     #[inline(always)]
-    fn look_up(simd: A, table: &[Self::One; TABLE_WIDTH], places: &[u16; MOST_LANES]) -> Self
+    fn look_up(simd: A, table: &[Self::One; TABLE_WIDTH], places: &[u8; MOST_LANES]) -> Self
     where
         A: Simd,
     {
@@ -108,6 +108,12 @@ pub(crate) trait Weight<A: Arithmetic>: Registers<A> {
     #[inline(always)]
     fn both_or(self, other: Self, alternative: Self) -> Self {
         self.both(other).either(alternative)
+    }
+
+    /// This step, after some mappings or after none.
+    #[inline(always)]
+    fn after_or_first(self, before: Self) -> Self {
+        self.both_or(before, self)
     }
 }
 
@@ -164,7 +170,7 @@ macro_rules! lanes_of {
     };
 }
 
-in_one_register!(Least Short Linear);
+in_one_register!(Least Short Byte Linear);
 
 /// The least cost.
 #[derive(Clone, Copy)]
@@ -216,11 +222,11 @@ impl<A: Arithmetic> Weight<A> for Short<A> {
     }
 
     #[inline(always)]
-    fn look_up(simd: A, table: &[i16; TABLE_WIDTH], places: &[u16; MOST_LANES]) -> Self
+    fn look_up(simd: A, table: &[i16; TABLE_WIDTH], places: &[u8; MOST_LANES]) -> Self
     where
         A: Simd,
     {
-        Self(simd.look_up_shorts(table, *places))
+        Self(simd.look_up_shorts(table, &places.as_chunks().0[0]))
     }
 
     #[inline(always)]
@@ -231,6 +237,49 @@ impl<A: Arithmetic> Weight<A> for Short<A> {
     #[inline(always)]
     fn both(self, other: Self) -> Self {
         Self(self.0.add_shorts(other.0))
+    }
+}
+
+/// The least cost of local alignments, in 8 bits. A sum counts down from 127, where it saturates, so
+/// none is ever worse than the empty alignment. A step is its cost itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Byte<A: Arithmetic>(Lanes<A>);
+
+impl<A: Arithmetic> Weight<A> for Byte<A> {
+    lanes_of!(i8);
+    const LANES: usize = 8 * Lanes::<A>::COUNT;
+    const NONE: i8 = i8::MAX;
+    const FREE: i8 = i8::MAX;
+
+    fn of_cost(cost: f64, _: f64) -> i8 {
+        cost as i8
+    }
+
+    fn to_cost(weight: i8, _: f64, _: f64) -> Option<f64> {
+        (weight > i8::MIN).then_some(f64::from(weight) - f64::from(i8::MAX))
+    }
+
+    #[inline(always)]
+    fn look_up(simd: A, table: &[i8; TABLE_WIDTH], places: &[u8; MOST_LANES]) -> Self
+    where
+        A: Simd,
+    {
+        Self(simd.look_up_bytes(table, places))
+    }
+
+    #[inline(always)]
+    fn either(self, other: Self) -> Self {
+        Self(self.0.min_bytes(other.0))
+    }
+
+    #[inline(always)]
+    fn both(self, other: Self) -> Self {
+        Self(self.0.add_bytes(other.0))
+    }
+
+    #[inline(always)]
+    fn after_or_first(self, before: Self) -> Self {
+        self.both(before)
     }
 }
 

@@ -74,12 +74,8 @@ impl<S: Simd> Job<'_, S> {
             diagonal: zero,
             sums: [P::Weight::NONE; LANES],
         };
-        let (sums, mut outcome) =
-            (sweep(simd, warping, corridors, group.cx)?.sums, Outcome::default());
-        for ((cost, y), sum) in outcome.iter_mut().zip(group.others).zip(sums) {
-            *cost = P::cost(sum, cell, group.x, y);
-        }
-        Ok(outcome)
+        let sums = sweep(simd, warping, corridors, group.cx)?.sums;
+        Ok(group.others.iter().zip(sums).map(|(y, sum)| P::cost(sum, cell, group.x, y)).collect())
     }
 }
 

@@ -19,18 +19,14 @@ pub(super) fn sum_matchings<A: Arithmetic, W: Sum<A>>(
     let weights = weights_by_larger::<A, W>(simd, assignment, &group)?;
     let left_out = assignment.unmatched.map(|price| W::of_cost(price, temperature));
     let sum = match (left_out, n) {
-        (None, 0..3) => bijections::<A, W, 1>(simd, &weights, n, group.cx)?,
-        (None, _) => bijections::<A, W, 8>(simd, &weights, n, group.cx)?,
-        (Some(price), 0..3) => partial::<A, W, 1>(simd, &weights, (n, m), price, group.cx)?,
-        (Some(price), _) => partial::<A, W, 8>(simd, &weights, (n, m), price, group.cx)?,
+        (None, 0..2) => bijections::<A, W, 1>(simd, &weights, n, group.cx)?,
+        (None, _) => bijections::<A, W, 4>(simd, &weights, n, group.cx)?,
+        (Some(price), 0..2) => partial::<A, W, 1>(simd, &weights, (n, m), price, group.cx)?,
+        (Some(price), _) => partial::<A, W, 4>(simd, &weights, (n, m), price, group.cx)?,
     };
     // No weight is above 1, and each of the n rows has at most m + 1 choices.
     let gain = (n + 2) as f64 * (m as f64 + 2.0).log2() + n as f64;
-    let mut outcome = Outcome::default();
-    for (lane, cost) in outcome.iter_mut().enumerate().take(group.others.len()) {
-        *cost = W::to_cost(sum.lane(lane), temperature, gain);
-    }
-    Ok(outcome)
+    Ok((0..group.others.len()).map(|lane| W::to_cost(sum.lane(lane), temperature, gain)).collect())
 }
 
 /// A subset of `k` rows holds their matchings with the first `k` columns. Subsets that differ only in

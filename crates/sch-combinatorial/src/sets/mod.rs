@@ -3,7 +3,7 @@
 mod lanes;
 
 use sch_core::internal::budget::{afford, reserve};
-use sch_core::internal::simd::{Plain, Simd};
+use sch_core::internal::simd::{LANES, Plain, Several, Simd};
 use sch_core::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use crate::checks::{self, non_negative, same_dimension};
@@ -15,8 +15,8 @@ use crate::{Ground, Mapping};
 
 /// The largest set whose subsets are enumerated.
 const MOST_ITEMS: usize = 24;
-/// The largest that shares lanes with others, which takes four times the memory.
-const MOST_ITEMS_ON_LANES: usize = 16;
+/// The largest that shares lanes with others, which takes eight times the memory.
+const MOST_ITEMS_ON_LANES: usize = 15;
 
 /// The optimal assignment of one set to another, and above temperature 0 the permanent kernel, which
 /// sums over all assignments. That is positive definite for both built-in ground costs, and takes
@@ -215,6 +215,10 @@ impl Family for Assignment {
         Shape { class: small.then_some(y.rows()), size: 1.0 }
     }
 
+    fn group_size(tier: Tier) -> usize {
+        if tier == Tier::Linear { 2 * LANES } else { LANES }
+    }
+
     #[inline(always)]
     fn lanes<S: Simd>(
         &self,
@@ -228,7 +232,9 @@ impl Family for Assignment {
             // With one point there is no sum to speed up, and the logarithm would cost digits.
             _ if group.x.rows().max(group.others[0].rows()) <= 1 => Ok(Outcome::default()),
             (Tier::Linear, 1) => lanes::sum_matchings::<_, Linear<_>>(Plain::<1>, self, group),
-            (Tier::Linear, _) => lanes::sum_matchings::<_, Linear<_>>(simd, self, group),
+            (Tier::Linear, _) => {
+                lanes::sum_matchings::<_, Linear<_>>(Several::<S, 2>(simd), self, group)
+            }
             (_, 1) => lanes::sum_matchings::<_, Wide<_>>(Plain::<1>, self, group),
             _ => lanes::sum_matchings::<_, Wide<_>>(simd, self, group),
         }

@@ -10,20 +10,23 @@ use crate::fast::{Group, Outcome};
 
 const BITS: usize = u64::BITS as usize;
 
-/// The numbers of edits for a group.
+/// The costs of a group, at this cost of an edit.
 #[inline(always)]
-pub(super) fn count_edits<S: Simd>(simd: S, group: Group<'_, Codes>) -> Result<Outcome> {
-    match group.others[0].len() {
-        0..=BITS => count_in_strips::<S, 1>(simd, group),
-        _ => count_in_strips::<S, 3>(simd, group),
-    }
+pub(super) fn count_edits<S: Simd>(simd: S, cost: f64, group: Group<'_, Codes>) -> Result<Outcome> {
+    let edits = match (group.others.len(), group.others[0].words.len()) {
+        (_, 0..=1) => count_in_strips::<S, 1>(simd, &group),
+        (2.., 2 | 4) => count_in_strips::<S, 2>(simd, &group),
+        (2.., 5 | 10) => count_in_strips::<S, 5>(simd, &group),
+        _ => count_in_strips::<S, 3>(simd, &group),
+    };
+    Ok(edits?[..group.others.len()].iter().map(|edits| Some(*edits as f64 * cost)).collect())
 }
 
 #[inline(always)]
 fn count_in_strips<S: Simd, const WORDS: usize>(
     simd: S,
-    group: Group<'_, Codes>,
-) -> Result<Outcome> {
+    group: &Group<'_, Codes>,
+) -> Result<[i64; LANES]> {
     let (x, others) = (group.x, group.others);
     let profile = vec![[simd.splat(0.0); WORDS]; x.alphabet.len()];
     let mut differences = Differences {
@@ -41,9 +44,7 @@ fn count_in_strips<S: Simd, const WORDS: usize>(
             others.iter().map(|y| Corridor::whole(y.len().div_ceil(BITS), x.len())).collect();
         differences = sweep(simd, differences, &corridors, group.cx)?;
     }
-    let mut outcome = Outcome::default();
-    outcome.iter_mut().zip(differences.edits).for_each(|(cost, edits)| *cost = Some(edits as f64));
-    Ok(outcome)
+    Ok(differences.edits)
 }
 
 /// Neighbouring cells differ by at most 1, so two bits say whether the distance rises or falls.
@@ -59,6 +60,7 @@ struct Differences<'a, S: Simd, const WORDS: usize> {
 }
 
 impl<S: Simd, const WORDS: usize> Recursion<S, WORDS> for Differences<'_, S, WORDS> {
+    const STACKS: bool = WORDS == 3;
     type Entry = Lanes<S>;
     /// Whether the word's last row does not rise, and whether it falls, from the column before.
     type Down = [Lanes<S>; 2];

@@ -49,7 +49,7 @@ pub(super) fn align<S: Simd, W: Weight<S>, const ROWS: usize>(
         - if temperature > 0.0 { temperature * (-excess.exp_m1()).ln() } else { 0.0 };
     let (open, further) = (W::splat(simd, weigh(alignment.open)), W::splat(simd, weigh(further)));
     let (extend, none) = (W::splat(simd, weigh(alignment.extend)), W::splat(simd, W::NONE));
-    let sums = if alignment.local {
+    let sums = if alignment.local || W::LANES == MOST_LANES {
         let aligner = Aligner::<S, W, ROWS, true> { profiler, open, extend, further, sums: none };
         sweep(simd, aligner, &corridors, group.cx)?.sums
     } else {
@@ -67,14 +67,14 @@ pub(super) fn align<S: Simd, W: Weight<S>, const ROWS: usize>(
         // A local alignment can start anew at any match, so whatever follows one is in the sum too.
         let best = n.min(m) * scoring.highest().max(0.0);
         let gain = match (tier, alignment.local) {
-            (Tier::Short, true) => 0.0,
+            (Tier::Byte | Tier::Short, true) => 0.0,
             (Tier::Short, false) => best,
             (_, true) => {
                 3.0 * (n + m + 2.0).log2() + 2.0 * alignment.largest_cost() * LOG2_E / temperature
             }
             (_, false) => 2.0 * (n + m + 2.0).log2() + n + m + best * LOG2_E / temperature,
         };
-        outcome[lane] = W::to_cost(sum.lane(0), temperature, gain);
+        outcome.push(W::to_cost(sum.lane(0), temperature, gain));
     }
     Ok(outcome)
 }
@@ -118,20 +118,28 @@ impl<S: Simd, W: Weight<S>, const ROWS: usize> Profiler<'_, S, W, ROWS> {
             }
             return;
         };
-        let none = table.first().map_or(0, |weights| weights.len() - 1) as u16;
-        let mut places = [[none; MOST_LANES]; ROWS];
-        for lane in strip.lanes() {
+        let none = table.first().map_or(0, |weights| weights.len() - 1);
+        if none >= TABLE_WIDTH {
+            for (entries, weights) in profile.iter_mut().zip(table) {
+                for (r, entry) in entries.iter_mut().enumerate() {
+                    *entry = W::gather(simd, |lane| {
+                        weights[codes(lane)(r).map_or(none, |code| *code as usize)]
+                    });
+                }
+            }
+            return;
+        }
+        let mut places = [[none as u8; MOST_LANES]; ROWS];
+        for lane in strip.lanes().take(W::LANES) {
             let code = codes(lane);
             for (r, places) in places.iter_mut().enumerate() {
-                places[lane] = code(r).map_or(none, |code| *code as u16);
+                places[lane] = code(r).map_or(none as u8, |code| *code as u8);
             }
         }
-        for (r, places) in places.iter().enumerate() {
-            for (entries, weights) in profile.iter_mut().zip(table) {
-                entries[r] = match <&[W::One; TABLE_WIDTH]>::try_from(*weights) {
-                    Ok(weights) => W::look_up(simd, weights, places),
-                    Err(_) => W::gather(simd, |lane| weights[usize::from(places[lane])]),
-                };
+        for (entries, weights) in profile.iter_mut().zip(table) {
+            let weights = &weights.as_chunks().0[0];
+            for (entry, places) in entries.iter_mut().zip(&places) {
+                *entry = W::look_up(simd, weights, places);
             }
         }
     }
@@ -206,7 +214,7 @@ impl<S: Simd, W: Weight<S>, const ROWS: usize, const LOCAL: bool> Recursion<S, R
         ended: &mut W,
     ) -> [W; 2] {
         let [skip_column, diagonal] = *left;
-        let matched = if LOCAL { entry.both_or(diagonal, entry) } else { entry.both(diagonal) };
+        let matched = if LOCAL { entry.after_or_first(diagonal) } else { entry.both(diagonal) };
         if LOCAL {
             *ended = ended.either(matched);
         }

@@ -8,13 +8,13 @@ mod scoring;
 use std::collections::BTreeSet;
 
 use codes::Codes;
-use sch_core::internal::simd::Simd;
+use sch_core::internal::simd::{LANES, Simd};
 use sch_core::{Context, Cost, Result};
 pub use scoring::Scoring;
 
 use crate::Mapping;
 use crate::checks::{ground_is_definite, non_negative};
-use crate::fast::weight::{Least, Linear, Short, Wide};
+use crate::fast::weight::{Byte, Least, Linear, Short, Wide};
 use crate::fast::{Family, Group, Outcome, Pace, Shape, Tier, costs_on_lanes};
 use crate::mapping::Best;
 use crate::semiring::{Semiring, at_temperature, step_work};
@@ -177,6 +177,7 @@ impl Cost for Alignment {
 /// The weights of the letters of one string, for each tier that has needed them.
 #[derive(Default)]
 pub(crate) struct Tables {
+    byte: Vec<i8>,
     short: Vec<i16>,
     real: Vec<f64>,
     wide: Vec<(f64, f64)>,
@@ -188,10 +189,12 @@ impl Family for Alignment {
     fn tiers(&self) -> &'static [Tier] {
         let whole =
             self.open.fract() == 0.0 && self.extend.fract() == 0.0 && self.scoring.is_whole();
-        let letters = self.scoring.letters().unwrap_or(0);
         match self.temperature {
-            _ if self.open < self.extend || letters >= usize::from(u16::MAX) => &[],
+            _ if self.open < self.extend => &[],
             0.0 if self.counts_edits() => &[Tier::Bits],
+            0.0 if whole && self.local && self.largest_cost() < 64.0 => {
+                &[Tier::Byte, Tier::Short, Tier::Least]
+            }
             0.0 if whole && self.largest_cost() < 1e4 => &[Tier::Short, Tier::Least],
             // A single weight would leave the range of the linear tier.
             temperature if temperature > 1e-150 && self.largest_cost() > 300.0 * temperature => {
@@ -205,6 +208,14 @@ impl Family for Alignment {
         Shape { class: Some(0), size: y.len() as f64 + 1.0 }
     }
 
+    fn group_size(tier: Tier) -> usize {
+        match tier {
+            Tier::Byte => 8 * LANES,
+            Tier::Short => 4 * LANES,
+            _ => LANES,
+        }
+    }
+
     #[inline(always)]
     fn lanes<S: Simd>(
         &self,
@@ -214,8 +225,9 @@ impl Family for Alignment {
         tables: &mut Tables,
     ) -> Result<Outcome> {
         match tier {
-            Tier::Bits => Ok(bits::count_edits(simd, group)?.map(|edits| Some(edits? * self.open))),
-            Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
+            Tier::Bits => bits::count_edits(simd, self.open, group),
+            Tier::Byte | Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
+            Tier::Byte => lanes::align::<S, Byte<S>, 3>(simd, tier, self, group, &mut tables.byte),
             Tier::Short => {
                 lanes::align::<S, Short<S>, 3>(simd, tier, self, group, &mut tables.short)
             }

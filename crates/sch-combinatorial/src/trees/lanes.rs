@@ -125,7 +125,7 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
         let lowest =
             x.indels.iter().chain(&y.indels).fold(lowest, |lowest, cost| lowest.min(*cost));
         let gain = nodes * (1.0 - lowest * LOG2_E / temperature) + (4.0 * x.span * y.span).log2();
-        outcome[lane] = W::to_cost(sums[lane], temperature, gain);
+        outcome.push(W::to_cost(sums[lane], temperature, gain));
     }
     Ok(outcome)
 }

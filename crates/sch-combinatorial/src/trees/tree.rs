@@ -53,6 +53,18 @@ impl Tree {
         &self.labels
     }
 
+    /// The nodes as [`Tree::from_postorder`] takes them.
+    pub fn postorder(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.labels.iter().enumerate().map(|(node, label)| {
+            let within =
+                |end: usize| end.checked_sub(1).filter(|child| *child >= self.firsts[node]);
+            (
+                label.as_str(),
+                std::iter::successors(within(node), |&child| within(self.firsts[child])).count(),
+            )
+        })
+    }
+
     /// The nodes in preorder.
     pub(super) fn preorder(&self) -> Vec<usize> {
         let mut nodes: Vec<usize> = (0..self.labels.len()).collect();

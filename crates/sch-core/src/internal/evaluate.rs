@@ -82,9 +82,10 @@ fn tile_shape(
     let batch = match share.min((1e10 / work_per_entry) as usize) {
         _ if height.max(width) < 4 => 1,
         0..16 => 4,
-        entries => entries.min(512) / 16 * 16,
+        16..32 => 16,
+        entries => entries.min(1024) / 32 * 32,
     };
-    if width < batch.min(height).min(16) {
+    if width < batch.min(height).min(32) {
         return (batch, width.max(1));
     }
     ((height / 64).min((1e7 / work_per_entry) as usize).clamp(1, TILE_ROWS), batch)

@@ -13,6 +13,11 @@ impl Random {
         Self(Xoshiro256PlusPlus::seed_from_u64(seed))
     }
 
+    /// Starts one of many streams of this seed.
+    pub fn stream(seed: u64, number: u64) -> Self {
+        Self::new(Self::new(seed).0.next_u64() ^ number)
+    }
+
     /// Uniform on the open interval (0, 1).
     pub fn uniform(&mut self) -> f64 {
         ((self.0.next_u64() >> 12) as f64 + 0.5) * f64::EPSILON

@@ -98,6 +98,20 @@ impl Repaired {
     }
 }
 
+impl Repair {
+    /// Like [`Repaired::extend`], from the [`Repaired::parameter`] alone. Nothing if it is out of range.
+    #[doc(hidden)]
+    pub fn extend_with<S: Cross>(self, parameter: f64, source: S) -> Option<impl Cross + use<S>> {
+        let rule = match (self, parameter) {
+            (Self::Lingoes, 0.0..=f64::MAX) => Rule::AddToSquared(parameter),
+            (Self::Cailliez, 0.0..=f64::MAX) => Rule::Add(parameter),
+            (Self::Power, f64::MIN_POSITIVE..=1.0) => Rule::Raise(parameter),
+            _ => return None,
+        };
+        Some(Extended { source, rule })
+    }
+}
+
 /// A repair that is one formula.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Rule {

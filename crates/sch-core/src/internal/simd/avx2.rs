@@ -1,12 +1,15 @@
 //! Lanes on AVX2 with fused multiply-add.
 
+use std::arch::x86_64::{__m256d, __m256i, _CMP_EQ_OQ, _CMP_LE_OQ, _CMP_LT_OQ, _MM_HINT_T1};
+
 use bytemuck::cast;
+use pulp::x86::V3;
 
 use super::backend::operations;
 use super::{Arithmetic, Lanes, Simd};
 
-impl Arithmetic for pulp::x86::V3 {
-    type Raw = std::arch::x86_64::__m256d;
+impl Arithmetic for V3 {
+    type Raw = __m256d;
 
     operations! { s:
         add(a, b) => s.avx._mm256_add_pd(a, b);
@@ -18,8 +21,9 @@ impl Arithmetic for pulp::x86::V3 {
         and(a, b) => s.avx._mm256_and_pd(a, b);
         or(a, b) => s.avx._mm256_or_pd(a, b);
         xor(a, b) => s.avx._mm256_xor_pd(a, b);
-        lt(a, b) => s.avx._mm256_cmp_pd::<{ std::arch::x86_64::_CMP_LT_OQ }>(a, b);
-        le(a, b) => s.avx._mm256_cmp_pd::<{ std::arch::x86_64::_CMP_LE_OQ }>(a, b);
+        lt(a, b) => s.avx._mm256_cmp_pd::<_CMP_LT_OQ>(a, b);
+        le(a, b) => s.avx._mm256_cmp_pd::<_CMP_LE_OQ>(a, b);
+        equals(a, b) => s.avx._mm256_cmp_pd::<_CMP_EQ_OQ>(a, b);
         sqrt(a) => s.avx._mm256_sqrt_pd(a);
         mul_add(a, b, c) => s.fma._mm256_fmadd_pd(a, b, c);
         select(mask, yes, no) => s.avx._mm256_blendv_pd(no, yes, mask);
@@ -28,6 +32,8 @@ impl Arithmetic for pulp::x86::V3 {
         exponent_to_bits(a) => cast(s.avx2._mm256_srli_epi64::<52>(cast(a)));
         top_bit(a) => cast(s.avx2._mm256_srli_epi64::<63>(cast(a)));
         add_shorts(a, b) => cast(s.avx2._mm256_adds_epi16(cast(a), cast(b)));
+        add_bytes(a, b) => cast(s.avx2._mm256_adds_epi8(cast(a), cast(b)));
+        min_bytes(a, b) => cast(s.avx2._mm256_min_epi8(cast(a), cast(b)));
         min_shorts(a, b) => cast(s.avx2._mm256_min_epi16(cast(a), cast(b)));
     }
 
@@ -47,32 +53,48 @@ impl Arithmetic for pulp::x86::V3 {
     }
 }
 
-impl Simd for pulp::x86::V3 {
+impl Simd for V3 {
     #[inline(never)]
     fn apart<T>(self, code: impl FnOnce() -> T) -> T {
         self.vectorize(code)
     }
 
     #[inline(always)]
-    fn look_up_shorts(self, table: &[i16; 32], places: [u16; 16]) -> Lanes<Self> {
-        // A shuffle picks from 16 bytes, and gives 0 where the top bit of its index is set.
+    fn look_up_bytes(self, table: &[i8; 32], places: &[u8; 32]) -> Lanes<Self> {
+        Lanes::new(self, cast(shuffle::<2>(self, cast(*table), cast(*places))))
+    }
+
+    #[inline(always)]
+    fn look_up_shorts(self, table: &[i16; 32], places: &[u8; 16]) -> Lanes<Self> {
         let Self { avx, avx2, .. } = self;
-        let bytes = avx2._mm256_add_epi16(
-            avx2._mm256_mullo_epi16(cast(places), avx._mm256_set1_epi16(0x0202)),
-            avx._mm256_set1_epi16(0x0100),
+        let twice = avx2._mm256_mullo_epi16(
+            avx2._mm256_cvtepu8_epi16(cast(*places)),
+            avx._mm256_set1_epi16(0x0202),
         );
-        let mut entries = avx._mm256_setzero_si256();
-        for (first, quarter) in [0, 16, 32, 48].into_iter().zip(cast::<_, [[i16; 8]; 4]>(*table)) {
-            let within = avx2._mm256_xor_si256(bytes, avx._mm256_set1_epi8(first));
-            let indices = avx2._mm256_add_epi8(within, avx._mm256_set1_epi8(0x70));
-            entries = avx2
-                ._mm256_or_si256(entries, avx2._mm256_shuffle_epi8(cast([quarter; 2]), indices));
-        }
-        Lanes::new(self, cast(entries))
+        let bytes = avx2._mm256_add_epi16(twice, avx._mm256_set1_epi16(0x0100));
+        Lanes::new(self, cast(shuffle::<4>(self, cast(*table), bytes)))
     }
 
     #[inline(always)]
     fn prefetch(self, address: *const f64) {
-        self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+        self.sse._mm_prefetch::<_MM_HINT_T1>(address.cast());
     }
+}
+
+/// The bytes at these places of a table. One instruction picks from 16, and gives 0 where the top bit
+/// of its index is set.
+#[inline(always)]
+fn shuffle<const PARTS: usize>(
+    V3 { avx, avx2, .. }: V3,
+    table: [[u8; 16]; PARTS],
+    places: __m256i,
+) -> __m256i {
+    let mut entries = avx._mm256_setzero_si256();
+    for (part, bytes) in table.into_iter().enumerate() {
+        let within = avx2._mm256_xor_si256(places, avx._mm256_set1_epi8(16 * part as i8));
+        let indices = avx2._mm256_add_epi8(within, avx._mm256_set1_epi8(0x70));
+        entries =
+            avx2._mm256_or_si256(entries, avx2._mm256_shuffle_epi8(cast([bytes; 2]), indices));
+    }
+    entries
 }

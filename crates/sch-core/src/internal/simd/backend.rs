@@ -24,6 +24,7 @@ pub trait Arithmetic: Copy + Send + Sync {
     fn xor(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn lt(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn le(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    fn equals(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn sqrt(self, a: Self::Raw) -> Self::Raw;
     /// `a·b + c`, fused or not.
     fn mul_add(self, a: Self::Raw, b: Self::Raw, c: Self::Raw) -> Self::Raw;
@@ -41,6 +42,10 @@ pub trait Arithmetic: Copy + Send + Sync {
     fn add_shorts(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     /// The minimum, with each lane read as four `i16`.
     fn min_shorts(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    /// The saturating sum, with each lane read as eight `i8`.
+    fn add_bytes(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    /// The minimum, with each lane read as eight `i8`.
+    fn min_bytes(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
 
     #[inline(always)]
     fn splat(self, value: f64) -> Lanes<Self> {
@@ -71,9 +76,15 @@ pub trait Simd: Arithmetic {
     /// the closure `#[inline(always)]`.
     fn apart<T>(self, code: impl FnOnce() -> T) -> T;
 
-    /// The table's entry for each of the places, which are below 32, as `i16` lanes.
+    /// The table's byte for each of the places, which are below 32.
     #[inline(always)]
-    fn look_up_shorts(self, table: &[i16; 32], places: [u16; 4 * LANES]) -> Lanes<Self> {
+    fn look_up_bytes(self, table: &[i8; 32], places: &[u8; 8 * LANES]) -> Lanes<Self> {
+        Lanes::new(self, cast(places.map(|place| table[usize::from(place % 32)])))
+    }
+
+    /// The same for half as many `i16`.
+    #[inline(always)]
+    fn look_up_shorts(self, table: &[i16; 32], places: &[u8; 4 * LANES]) -> Lanes<Self> {
         Lanes::new(self, cast(places.map(|place| table[usize::from(place % 32)])))
     }
 

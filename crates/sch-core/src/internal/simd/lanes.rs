@@ -44,7 +44,7 @@ impl<S: Arithmetic> Lanes<S> {
     methods! {
         min(other); max(other); lt(other); le(other); sqrt(); mul_add(factor, term);
         select(yes, no); add_bits(other); bits_to_exponent(); exponent_to_bits(); top_bit();
-        add_shorts(other); min_shorts(other);
+        add_shorts(other); min_shorts(other); add_bytes(other); min_bytes(other); equals(other);
     }
 
     /// The instruction set.

@@ -1,6 +1,6 @@
 //! Lanes as plain arrays, which the compiler maps to the baseline vectors (SSE2, NEON).
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::backend::operations;
 use super::{Arithmetic, LANES, Simd};
@@ -25,8 +25,8 @@ impl<const N: usize> Plain<N> {
     }
 
     #[inline(always)]
-    fn shorts(self, mut a: [f64; N], b: [f64; N], lane: impl Fn(i16, i16) -> i16) -> [f64; N] {
-        for (a, b) in cast_slice_mut::<f64, i16>(&mut a).iter_mut().zip(cast_slice(&b)) {
+    fn narrow<T: Pod>(self, mut a: [f64; N], b: [f64; N], lane: impl Fn(T, T) -> T) -> [f64; N] {
+        for (a, b) in cast_slice_mut::<f64, T>(&mut a).iter_mut().zip(cast_slice(&b)) {
             *a = lane(*a, *b);
         }
         a
@@ -55,6 +55,7 @@ impl<const N: usize> Arithmetic for Plain<N> {
         xor(a, b) => s.bits(|k| a[k].to_bits() ^ b[k].to_bits());
         lt(a, b) => s.bits(|k| u64::from(a[k] < b[k]).wrapping_neg());
         le(a, b) => s.bits(|k| u64::from(a[k] <= b[k]).wrapping_neg());
+        equals(a, b) => s.bits(|k| u64::from(a[k] == b[k]).wrapping_neg());
         sqrt(a) => s.each(|k| a[k].sqrt());
         mul_add(a, b, c) => s.each(|k| {
             if cfg!(target_arch = "aarch64") { a[k].mul_add(b[k], c[k]) } else { a[k] * b[k] + c[k] }
@@ -64,8 +65,10 @@ impl<const N: usize> Arithmetic for Plain<N> {
         bits_to_exponent(a) => s.bits(|k| a[k].to_bits() << 52);
         exponent_to_bits(a) => s.bits(|k| a[k].to_bits() >> 52);
         top_bit(a) => s.bits(|k| a[k].to_bits() >> 63);
-        add_shorts(a, b) => s.shorts(a, b, i16::saturating_add);
-        min_shorts(a, b) => s.shorts(a, b, i16::min);
+        add_shorts(a, b) => s.narrow(a, b, i16::saturating_add);
+        add_bytes(a, b) => s.narrow(a, b, i8::saturating_add);
+        min_bytes(a, b) => s.narrow(a, b, i8::min);
+        min_shorts(a, b) => s.narrow(a, b, i16::min);
     }
 
     #[inline(always)]

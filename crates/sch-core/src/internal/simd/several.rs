@@ -29,6 +29,7 @@ impl<S: Arithmetic, const N: usize> Arithmetic for Several<S, N> {
         add(a, b) sub(a, b) mul(a, b) div(a, b) min(a, b) max(a, b) and(a, b) or(a, b) xor(a, b)
         lt(a, b) le(a, b) sqrt(a) mul_add(a, b, c) select(mask, yes, no) add_bits(a, b)
         bits_to_exponent(a) exponent_to_bits(a) top_bit(a) add_shorts(a, b) min_shorts(a, b)
+        equals(a, b) add_bytes(a, b) min_bytes(a, b)
     }
 
     #[inline(always)]
