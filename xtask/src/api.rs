@@ -8,7 +8,8 @@ use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibilit
 
 use crate::files;
 
-const LIBRARIES: [&str; 4] = ["sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial"];
+const LIBRARIES: [&str; 5] =
+    ["sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial", "sch-classify"];
 
 pub fn listing() -> Result<String> {
     let mut text =

@@ -14,7 +14,7 @@ use sch_core::ErrorKind;
 
 use crate::console::Console;
 
-/// Learning from distances: turn objects into Euclidean distances, and map them.
+/// Learning from distances: turn objects into Euclidean distances, and map and classify them.
 #[derive(Parser)]
 #[command(name = "sch", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
@@ -28,6 +28,7 @@ const EXAMPLES: &str = "\
 Examples:
   sch mds example:iris --transform power:0.5 --plot iris.svg
   sch check roads.csv
+  sch classify example:series --measure gak:auto --method ridge --save shapes.sch
   sch matrix sites.csv --measure bray-curtis -o distances.csv";
 
 #[derive(Subcommand)]
@@ -38,6 +39,12 @@ enum Command {
     Check(commands::check::Arguments),
     /// Compute the matrix of distances or kernel values
     Matrix(commands::matrix::Arguments),
+    /// Learn the objects' groups, tune by leave-one-out, and report the accuracy
+    Classify(commands::classify::Arguments),
+    /// Test whether the groups differ in place (PERMANOVA) and in spread
+    Permanova(commands::permanova::Arguments),
+    /// Place or classify new objects with a saved model
+    Predict(commands::predict::Arguments),
     /// Describe a transformation: its values, its geometry and its measure g
     Transform(commands::transform::Arguments),
     /// Print an example file, or list the examples
@@ -51,6 +58,9 @@ fn main() -> ExitCode {
         Command::Mds(arguments) => commands::mds::run(&arguments, &console),
         Command::Check(arguments) => commands::check::run(&arguments, &console),
         Command::Matrix(arguments) => commands::matrix::run(&arguments, &console),
+        Command::Classify(arguments) => commands::classify::run(&arguments, &console),
+        Command::Permanova(arguments) => commands::permanova::run(&arguments, &console),
+        Command::Predict(arguments) => commands::predict::run(&arguments, &console),
         Command::Transform(arguments) => commands::transform::run(&arguments, &console),
         Command::Example(arguments) => commands::example::run(&arguments, &console),
     };

@@ -61,16 +61,24 @@ pub struct Input {
     /// A transformation of the squared distances, such as power:0.5, log:1 or density:FILE;
     /// repeat it to compose, first given first applied
     #[arg(long, value_name = "SPEC")]
-    transform: Vec<String>,
+    pub transform: Vec<String>,
     /// The column with each object's group [default: label, class or the only column of text]
     #[arg(long, value_name = "COL")]
     labels: Option<String>,
-    /// Rows that share this column's value form one set
-    #[arg(long, value_name = "COL")]
-    group: Option<String>,
     /// A table of more columns, joined by id; they are never features
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     metadata: Option<String>,
+    #[command(flatten)]
+    layout: Layout,
+}
+
+/// What a table's rows and columns are.
+#[derive(Args)]
+#[command(next_help_heading = "Reading a table")]
+pub struct Layout {
+    /// Rows that share this column's value form one set
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
     /// Columns to leave out
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     drop: Vec<String>,
@@ -80,6 +88,19 @@ pub struct Input {
     /// The decimal mark, for a file in which it is ambiguous
     #[arg(long, value_name = "MARK", value_parser = choice(MARKS))]
     decimal: Option<Decimal>,
+}
+
+impl Layout {
+    pub fn reading(&self, console: &Console) -> Reading {
+        Reading {
+            group: self.group.clone(),
+            dropped: self.drop.clone(),
+            decimal: self.decimal,
+            header: self.header,
+            seed: console.seed(),
+            ..Reading::default()
+        }
+    }
 }
 
 const KINDS: &[(&str, InputKind)] = &[
@@ -108,31 +129,31 @@ impl Input {
         Dataset::load(&self.file, &reading, console.context())
     }
 
-    fn reading(&self, numbers: &[&Option<String>], console: &Console) -> Reading {
+    pub fn reading(&self, numbers: &[&Option<String>], console: &Console) -> Reading {
         Reading {
             kind: self.kind,
             labels: self.labels.clone(),
-            group: self.group.clone(),
             numbers: numbers.iter().copied().flatten().cloned().collect(),
-            dropped: self.drop.clone(),
             metadata: self.metadata.clone(),
-            decimal: self.decimal,
-            header: self.header,
             expected: self.measure.as_ref().map(Measure::expected).unwrap_or_default(),
-            seed: console.seed(),
+            ..self.layout.reading(console)
         }
     }
 
     /// Parses the specs, which is best done before a large file is read.
     pub fn recipe(&self, console: &Console) -> Result<Recipe> {
         let transform = parse_transform(&self.transform, console.context())?;
-        Ok(Recipe {
+        Ok(Recipe { transform, ..self.untransformed_recipe(console) })
+    }
+
+    pub fn untransformed_recipe(&self, console: &Console) -> Recipe {
+        Recipe {
             measure: self.measure.clone(),
             geometry: self.geometry,
             repair: self.repair,
-            transform,
             seed: console.seed(),
-        })
+            ..Recipe::default()
+        }
     }
 }
 

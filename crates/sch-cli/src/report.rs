@@ -13,7 +13,7 @@ impl Report {
     pub fn about(space: &Space) -> Self {
         let mut report = Self::default();
         report.input("Input", space.description());
-        report.distances(space.steps(), space.guarantee().is_euclidean());
+        report.distances(&space.steps(), space.guarantee().is_euclidean());
         report
     }
 

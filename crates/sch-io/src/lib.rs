@@ -19,7 +19,7 @@ pub use records::{Records, without_padding};
 use sch_core::{Context, Matrix, Result};
 pub use stream::Origin;
 pub use table::{Column, Decimal, Table, TableOptions};
-pub use write::{Format, Labelled, write_matrix, write_ordination};
+pub use write::{Format, Labelled, write_gzip, write_matrix, write_ordination};
 
 /// What a file holds.
 #[derive(Debug)]

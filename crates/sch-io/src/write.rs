@@ -1,8 +1,10 @@
 //! Writing results. Numbers read back exactly, and text stays text in a spreadsheet.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use sch_core::Matrix;
 
 use crate::cell::needs_apostrophe;
@@ -109,4 +111,17 @@ pub fn write_ordination(
         writeln!(out, "{id}\t{}", line(row))?;
     }
     writeln!(out, "\nBiplot\t0\t0\n\nSite constraints\t0\t0")
+}
+
+/// Writes the contents in gzip.
+///
+/// # Errors
+/// If `out` or `contents` fails.
+pub fn write_gzip(
+    out: &mut dyn Write,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut buffered = BufWriter::with_capacity(1 << 16, GzEncoder::new(out, Compression::fast()));
+    contents(&mut buffered)?;
+    buffered.into_inner()?.finish().map(drop)
 }

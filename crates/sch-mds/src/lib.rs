@@ -30,6 +30,8 @@ mod orientation;
 mod problem;
 mod projection;
 mod solver;
+#[cfg(feature = "serde")]
+mod wire;
 
 pub use builder::Mds;
 pub use map::{Diagnostics, Map};

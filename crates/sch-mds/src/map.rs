@@ -16,12 +16,12 @@ use crate::projection::Projection;
 /// positive; the first object wins a tie.
 #[derive(Clone, Debug)]
 pub struct Map {
-    coordinates: Matrix,
-    spectrum: Vec<f64>,
-    inertia: f64,
-    transform: Transform,
-    projection: Projection,
-    diagnostics: Diagnostics,
+    pub(crate) coordinates: Matrix,
+    pub(crate) spectrum: Vec<f64>,
+    pub(crate) inertia: f64,
+    pub(crate) transform: Transform,
+    pub(crate) projection: Projection,
+    pub(crate) diagnostics: Diagnostics,
 }
 
 impl Map {

@@ -139,6 +139,10 @@ impl Sheets<'_> {
         }
     }
 
+    pub fn has(&self, column: &str) -> bool {
+        self.0.iter().any(|sheet| !matches!(sheet.table.find(column), Ok(None)))
+    }
+
     pub fn numbers(&self, column: &str) -> Result<Vec<f64>> {
         let (sheet, position) = self.find(column)?;
         sheet.require_one_value(position)?;

@@ -1,17 +1,15 @@
 //! Blocks of distances, costs or kernel values.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use sch_bernstein::Transform;
 use sch_core::internal::evaluate;
-use sch_core::{
-    Context, Error, Geometry, Matrix, Quantity, Result, invalid_data, invalid_parameter,
-};
+use sch_core::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
 
 use crate::base::{SATURATED, choose_measure};
+use crate::features::align_features;
 use crate::objects::Objects;
-use crate::{Dataset, Description, Measure, Recipe, Space};
+use crate::{Dataset, Measure, Recipe, Space};
 
 /// The numbers that a matrix can show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,7 +171,7 @@ impl Block {
             }
             _ => {}
         }
-        finish(matrix, space.steps().to_owned(), guaranteed, space.warnings())
+        finish(matrix, space.steps(), guaranteed, space.warnings())
     }
 }
 
@@ -190,36 +188,4 @@ fn require_raw(recipe: &Recipe) -> Result<()> {
     Err(invalid_parameter!(
         "costs and kernel values come before any repair or transformation; ask for distance or squared"
     ))
-}
-
-/// Puts the features in the order of the reference's, if both inputs name them.
-fn align_features(others: Dataset, reference: &Description) -> Result<Objects> {
-    let (Some(names), Some(wanted)) = (&others.description.features, &reference.features) else {
-        return Ok(others.objects);
-    };
-    if names == wanted {
-        return Ok(others.objects);
-    }
-    let positions: HashMap<&String, usize> = names.iter().zip(0..).collect();
-    let known: HashSet<&String> = wanted.iter().collect();
-    let unshared = wanted.iter().find(|name| !positions.contains_key(name));
-    if let Some(name) = unshared.or(names.iter().find(|name| !known.contains(name))) {
-        return Err(invalid_data!(
-            "only one of it and {} has the feature {name:?}; add or drop it",
-            reference.name
-        ));
-    }
-    if positions.len() != names.len() || known.len() != wanted.len() {
-        return Err(invalid_data!(
-            "features are matched by name, but two have the same; rename one"
-        ));
-    }
-    let order: Vec<usize> = wanted.iter().map(|name| positions[name]).collect();
-    let reorder =
-        |points: &Matrix| Matrix::from_fn(points.rows(), order.len(), |i, k| points[(i, order[k])]);
-    Ok(match others.objects {
-        Objects::Points(points) => Objects::Points(reorder(&points)),
-        Objects::Sets(sets) => Objects::Sets(sets.iter().map(reorder).collect()),
-        other => other,
-    })
 }

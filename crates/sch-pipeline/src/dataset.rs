@@ -6,8 +6,8 @@ use sch_io::{Content, Decimal, Expected, Origin, TableOptions};
 
 use crate::annotations::{Sheet, Sheets, read_metadata};
 use crate::graph::Graph;
-use crate::objects::Objects;
-use crate::shape::Shape;
+use crate::objects::{Objects, select};
+use crate::shape::{Shape, row_numbers};
 use crate::structured::Found;
 use crate::{Example, InputKind, Labels};
 
@@ -24,6 +24,9 @@ pub struct Reading {
     pub numbers: Vec<String>,
     /// Columns to leave out.
     pub dropped: Vec<String>,
+    /// For objects that a model is applied to: the columns that were no features when it was fitted.
+    /// These, and the labels, may be missing.
+    pub fitted: Option<Vec<String>>,
     /// A table of more columns, joined by id.
     pub metadata: Option<String>,
     /// The kind of object that the measure compares.
@@ -40,7 +43,7 @@ impl Reading {
     pub(crate) fn table_options(&self) -> TableOptions {
         let named = self.labels.iter().chain(&self.group).chain(&self.numbers).chain(&self.dropped);
         TableOptions {
-            named: named.cloned().collect(),
+            named: named.chain(self.fitted.iter().flatten()).cloned().collect(),
             decimal: self.decimal,
             header: self.header,
             expected: self.expected,
@@ -50,7 +53,7 @@ impl Reading {
 }
 
 /// Objects, and all that is known about them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Dataset {
     /// Everything but the objects.
     pub description: Description,
@@ -79,6 +82,10 @@ pub struct Description {
     pub(crate) width: usize,
     /// An empty column that lies between features, and was left out.
     pub(crate) gap: Option<String>,
+    /// The column that gathered rows into sets.
+    pub(crate) group: Option<String>,
+    /// The other columns that options kept from being features.
+    pub(crate) set_aside: Vec<String>,
     numbers: Vec<(String, Vec<f64>)>,
 }
 
@@ -96,6 +103,8 @@ impl Description {
             precision: 0.0,
             width: 0,
             gap: None,
+            group: None,
+            set_aside: Vec::new(),
             numbers: Vec::new(),
         }
     }
@@ -112,9 +121,28 @@ impl Description {
         error.with_ids(&self.ids).with_feature_names(&features).within(&self.name)
     }
 
+    /// How to read new objects like these, given the user's own options.
+    pub(crate) fn reading_of_new(&self, options: Reading) -> Reading {
+        Reading {
+            kind: Some(InputKind::Points),
+            labels: options.labels.or(self.labels.as_ref().map(|labels| labels.column.clone())),
+            group: options.group.or(self.group.clone()),
+            numbers: Vec::new(),
+            dropped: options
+                .dropped
+                .into_iter()
+                .filter(|name| !self.set_aside.contains(name))
+                .collect(),
+            fitted: Some(self.set_aside.clone()),
+            ..options
+        }
+    }
+
     /// Finds the labels and the named columns, in the input's own table and in the metadata.
     fn annotate(&mut self, own: Option<Sheet<'_>>, reading: &Reading, cx: &Context) -> Result<()> {
-        let metadata = reading.metadata.as_deref().map(|file| {
+        // The row numbers of new objects are not those of the fitted ones.
+        let joinable = reading.fitted.is_none() || self.ids != row_numbers(self.ids.len());
+        let metadata = reading.metadata.as_deref().filter(|_| joinable).map(|file| {
             let table = read_metadata(file, &reading.table_options(), cx);
             table.map(|table| (file, table)).map_err(|error| error.within(file))
         });
@@ -124,7 +152,15 @@ impl Description {
         reading.dropped.iter().try_for_each(|column| sheets.find(column).map(drop))?;
         let spoken_for: Vec<String> =
             reading.dropped.iter().chain(&reading.group).cloned().collect();
-        self.labels = sheets.labels(reading.labels.as_deref(), &spoken_for)?.or(self.labels.take());
+        if reading.fitted.is_none()
+            || reading.labels.as_ref().is_some_and(|column| sheets.has(column))
+        {
+            self.labels =
+                sheets.labels(reading.labels.as_deref(), &spoken_for)?.or(self.labels.take());
+        }
+        let labels = self.labels.iter().map(|labels| &labels.column);
+        self.set_aside = labels.chain(&reading.numbers).chain(&reading.dropped).cloned().collect();
+        self.group = reading.group.clone();
         let numbers =
             reading.numbers.iter().map(|column| Ok((column.clone(), sheets.numbers(column)?)));
         self.numbers = numbers.collect::<Result<_>>()?;
@@ -184,6 +220,11 @@ impl Dataset {
         if ucr {
             content = read(&TableOptions { expected: Expected::Series, ..bare })?;
         }
+        let has_no_columns = reading.fitted.is_some() && !matches!(content, Content::Table(_));
+        let reading = &Reading {
+            group: reading.group.clone().filter(|_| !has_no_columns),
+            ..reading.clone()
+        };
         match Found::of(&content, reading, ucr).map_err(|error| error.within(name))? {
             Some(found) => Self::of_structured(name, &content, found, reading, cx),
             None => Self::of_numbers(name, content, reading, cx),
@@ -192,13 +233,24 @@ impl Dataset {
 
     /// How to read other objects that are to be compared with these.
     pub fn expected(&self) -> Expected {
-        match self.objects {
-            Objects::Series(_) => Expected::Series,
-            Objects::Sets(_) => Expected::Sets,
-            Objects::Strings(_) => Expected::Strings,
-            Objects::Trees(_) => Expected::Trees,
-            _ => Expected::Numbers,
-        }
+        self.objects.expected()
+    }
+
+    /// How to read the objects that a model of these will be applied to.
+    pub fn reading_of_new(&self, options: Reading) -> Reading {
+        self.description.reading_of_new(Reading { expected: self.expected(), ..options })
+    }
+
+    /// Some of the objects, with their annotations.
+    pub(crate) fn select(&self, chosen: &[usize], cx: &Context) -> Result<Self> {
+        let mut description = self.description.clone();
+        description.ids = select(&description.ids, chosen);
+        description
+            .labels
+            .iter_mut()
+            .for_each(|labels| labels.values = select(&labels.values, chosen));
+        description.numbers.iter_mut().for_each(|(_, values)| *values = select(values, chosen));
+        Ok(Self { description, objects: self.objects.select(chosen, cx)? })
     }
 
     fn of_structured(

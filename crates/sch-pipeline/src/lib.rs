@@ -1,7 +1,8 @@
 //! The road that every front end takes: data, a measure, a repair, and transformations.
 //!
 //! [`Dataset::load`] reads objects with their ids and labels. [`Space::new`] turns them into a
-//! source of squared distances, for any analysis to use.
+//! source of squared distances, for any analysis to use. [`Training`] tunes and fits a classifier,
+//! and a [`Model`] keeps a map or a classifier for new objects.
 
 mod annotations;
 mod base;
@@ -10,12 +11,16 @@ mod comparison;
 mod dataset;
 mod examples;
 mod families;
+mod features;
 mod graph;
+mod groups;
 mod measure;
+mod model;
 mod objects;
 mod shape;
 mod space;
 mod structured;
+mod training;
 mod transforms;
 
 pub use annotations::Labels;
@@ -23,7 +28,10 @@ pub use block::{Block, Values};
 pub use dataset::{Dataset, Description, Reading};
 pub use examples::{EXAMPLES, Example};
 pub use families::CostMeasure;
+pub use groups::{Groups, compare_groups};
 pub use measure::Measure;
+pub use model::{Analysis, Model, Prediction, Reference};
 pub use objects::InputKind;
 pub use space::{KernelVerdicts, Recipe, Space};
+pub use training::{Sweep, SweepPoint, Trained, Training};
 pub use transforms::parse_transform;

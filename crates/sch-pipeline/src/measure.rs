@@ -21,6 +21,15 @@ pub enum Measure {
 }
 
 impl Measure {
+    /// Its spec, with what was taken from the data written out.
+    pub fn spec(&self) -> String {
+        if let Self::Cost(measure) = self {
+            measure.written_out().to_string()
+        } else {
+            self.to_string()
+        }
+    }
+
     /// The kind of object that it compares.
     pub fn expected(&self) -> Expected {
         match self {

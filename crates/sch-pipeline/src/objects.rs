@@ -1,7 +1,10 @@
 //! The kinds of object that an input can hold.
 
 use sch_combinatorial::Tree;
-use sch_core::{Error, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter};
+use sch_core::{
+    Context, Error, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter,
+};
+use sch_io::Expected;
 
 /// What the numbers of an input are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +33,56 @@ pub(crate) enum Objects {
 }
 
 impl Objects {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Points(points) => points.rows(),
+            Self::Distances(distances) => distances.squared().rows(),
+            Self::Kernel(kernel) => kernel.values().rows(),
+            Self::Sets(all) | Self::Series(all) => all.len(),
+            Self::Strings(strings) => strings.len(),
+            Self::Trees(trees) => trees.len(),
+        }
+    }
+
+    /// How to read other objects that are to be compared with these.
+    pub fn expected(&self) -> Expected {
+        match self {
+            Self::Series(_) => Expected::Series,
+            Self::Sets(_) => Expected::Sets,
+            Self::Strings(_) => Expected::Strings,
+            Self::Trees(_) => Expected::Trees,
+            _ => Expected::Numbers,
+        }
+    }
+
+    pub fn select(&self, chosen: &[usize], cx: &Context) -> Result<Self> {
+        let square = |all: &Matrix| {
+            Matrix::from_fn(chosen.len(), chosen.len(), |i, j| all[(chosen[i], chosen[j])])
+        };
+        Ok(match self {
+            Self::Points(points) => {
+                Self::Points(Matrix::from_fn(chosen.len(), points.columns(), |i, k| {
+                    points[(chosen[i], k)]
+                }))
+            }
+            Self::Distances(all) => {
+                Self::Distances(SquaredDistances::from_squared(square(all.squared()), cx)?)
+            }
+            Self::Kernel(all) => Self::Kernel(Gram::new(square(all.values()), cx)?),
+            Self::Sets(all) => Self::Sets(select(all, chosen)),
+            Self::Series(all) => Self::Series(select(all, chosen)),
+            Self::Strings(all) => Self::Strings(select(all, chosen)),
+            Self::Trees(all) => Self::Trees(select(all, chosen)),
+        })
+    }
+
+    pub fn as_matrices(&self) -> Result<&[Matrix]> {
+        match self {
+            Self::Series(all) | Self::Sets(all) => Ok(all),
+            other => Err(other.mismatch("time series or sets")),
+        }
+    }
+
     /// The numbers that they take up once they are a source.
     pub fn working_size(&self) -> f64 {
         (match self {
@@ -119,4 +172,8 @@ impl Objects {
         }
         points.iter_rows().map(|row| Matrix::from_vec(side, side, row.to_vec())).collect()
     }
+}
+
+pub(crate) fn select<T: Clone>(all: &[T], chosen: &[usize]) -> Vec<T> {
+    chosen.iter().map(|&i| all[i].clone()).collect()
 }

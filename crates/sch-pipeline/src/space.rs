@@ -10,7 +10,7 @@ use sch_core::{
     check_infinitely_divisible, check_positive_definite, zero_diagonal_form,
 };
 
-use crate::base::Base;
+use crate::base::{Base, choose_measure};
 use crate::objects::Objects;
 use crate::{Dataset, Description, InputKind, Measure};
 
@@ -32,7 +32,9 @@ pub struct Recipe {
 /// Objects with their distances.
 pub struct Space {
     description: Description,
+    measure: Option<Measure>,
     base: Base,
+    repair: Option<Repair>,
     repaired: Option<Repaired>,
     transform: Transform,
     steps: String,
@@ -58,6 +60,16 @@ impl Space {
     pub fn new(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
         let Dataset { description, objects } = dataset;
         let (n, held) = (description.ids.len() as f64, objects.working_size());
+        let measure = choose_measure(&objects, recipe).and_then(|measure| match measure {
+            Some(Measure::Cost(measure)) => {
+                Ok(Some(Measure::Cost(measure.resolved(&objects, &description, cx)?)))
+            }
+            other => Ok(other),
+        });
+        let recipe = &Recipe {
+            measure: measure.map_err(|error| description.explain(error))?,
+            ..recipe.clone()
+        };
         let (base, mut steps) = Base::new(objects, recipe, &description, cx)
             .map_err(|error| description.explain(error))?;
         let (mut cx, mut repaired) = (holding(cx, held + 7.0 * n), None);
@@ -73,12 +85,18 @@ impl Space {
                 100.0 * result.distortion()
             );
         }
-        for stage in
-            recipe.transform.stages().iter().filter(|stage| **stage != Transform::identity())
-        {
-            steps += &format!(", then {stage:#}");
-        }
-        Ok(Self { description, base, repaired, transform: recipe.transform.clone(), steps, cx })
+        let Recipe { measure, repair, transform, .. } = recipe.clone();
+        Ok(Self { description, measure, base, repair, repaired, transform, steps, cx })
+    }
+
+    /// The measure, with what it took from the data and from files. A matrix has none.
+    pub fn measure(&self) -> Option<&Measure> {
+        self.measure.as_ref()
+    }
+
+    /// The repair with its parameter, if it has one.
+    pub(crate) fn repair(&self) -> Option<(Repair, f64)> {
+        self.repair.zip(self.repaired.as_ref()?.parameter())
     }
 
     /// The objects' names and annotations.
@@ -107,8 +125,14 @@ impl Space {
     }
 
     /// The steps in words, such as `"bray-curtis, then power:0.5"`.
-    pub fn steps(&self) -> &str {
-        &self.steps
+    pub fn steps(&self) -> String {
+        self.steps_then(&self.transform)
+    }
+
+    /// The same with another transformation.
+    pub(crate) fn steps_then(&self, transform: &Transform) -> String {
+        let stages = transform.stages().iter().filter(|stage| **stage != Transform::identity());
+        stages.fold(self.steps.clone(), |steps, stage| format!("{steps}, then {stage:#}"))
     }
 
     /// What the user should know about the distances computed so far.

@@ -6,10 +6,10 @@ use clap::Args;
 use sch_core::internal::ZERO_EIGENVALUE;
 use sch_core::internal::linalg::largest_magnitude;
 use sch_core::internal::text::{Rounded, counted};
-use sch_core::{Distribution, Error, Result, Weights};
+use sch_core::{Distribution, Error, Matrix, Result, Weights, invalid_parameter};
 use sch_io::{Format, Labelled, PendingFile, write_matrix, write_ordination};
 use sch_mds::{Map, Mds, Solver};
-use sch_pipeline::{Description, Space};
+use sch_pipeline::{Analysis, Description, Model, Reference, Space};
 use serde::Serialize;
 
 use super::Rows;
@@ -47,9 +47,15 @@ pub struct Arguments {
     /// Write the coordinates to a .csv, .tsv, .npy or .ordination (scikit-bio) file
     #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "npy", "ordination"]))]
     output: Option<PathBuf>,
-    /// Draw the first two axes and the scree in an .svg file
+    /// Draw two axes and the scree in an .svg file
     #[arg(long, value_name = "FILE", value_parser = path_ending(&["svg"]))]
     plot: Option<PathBuf>,
+    /// The axes that are drawn, which must be among those of --dims
+    #[arg(long, value_name = "A,B", default_value = "1,2", value_parser = pair, requires = "plot")]
+    plot_axes: [usize; 2],
+    /// Keep the map in a file, so that sch predict can place new objects on it
+    #[arg(long, value_name = "MODEL")]
+    save: Option<PathBuf>,
     #[command(flatten)]
     input: Input,
 }
@@ -68,6 +74,12 @@ fn dimensions(text: &str) -> Result<Dimensions, &'static str> {
     }
 }
 
+fn pair(text: &str) -> Result<[usize; 2], &'static str> {
+    let axis = |text: &str| text.trim().parse::<usize>().ok()?.checked_sub(1);
+    let pair = text.split_once(',').and_then(|(across, up)| Some([axis(across)?, axis(up)?]));
+    pair.ok_or("give two axes from 1, such as 3,4")
+}
+
 #[derive(Serialize)]
 struct Json<'a> {
     ids: &'a [String],
@@ -83,10 +95,15 @@ struct Json<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { input, output, plot, .. } = arguments;
-    console.probe(&[output.as_deref(), plot.as_deref()])?;
+    let Arguments { input, output, plot, plot_axes, save, .. } = arguments;
+    let last = plot_axes[0].max(plot_axes[1]) + 1;
+    if matches!(arguments.dims, Dimensions::Some(count) if last > count.max(2)) {
+        return Err(invalid_parameter!("axis {last} cannot be drawn without --dims {last}"));
+    }
+    console.probe(&[output.as_deref(), plot.as_deref(), save.as_deref()])?;
     let recipe = input.recipe(console)?;
     let dataset = input.load(&input.file, &[&arguments.weights, &arguments.origin], console)?;
+    let reference = save.as_ref().map(|_| Reference::new(&dataset, &recipe)).transpose()?;
     let space = Space::new(dataset, &recipe, console.context())?;
     let about = space.description();
     let mds =
@@ -111,8 +128,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         files.push((path, write_coordinates(path, &map, about)?));
     }
     if let Some(path) = plot.as_deref() {
-        let figure = plot::map::draw(&map, about, LISTED_AXES);
+        let figure = plot::map::draw(&map, about, *plot_axes, LISTED_AXES);
         files.push((path, PendingFile::write(path, |out| figure.write(out))?));
+    }
+    if let Some((path, reference)) = save.as_deref().zip(reference) {
+        let model = Model::new(reference, &space, Analysis::Map(map.clone()));
+        files.push((path, PendingFile::write(path, |out| model.write(out))?));
     }
     let diagnostics = map.diagnostics();
     let json = Json {
@@ -206,10 +227,20 @@ fn write_coordinates(path: &Path, map: &Map, about: &Description) -> Result<Pend
             write_ordination(out, ids, values, &totals, &map.explained())
         });
     };
+    write_table(path, format, values, about)
+}
+
+/// Coordinates with their ids and groups.
+pub(super) fn write_table(
+    path: &Path,
+    format: Format,
+    values: &Matrix,
+    about: &Description,
+) -> Result<PendingFile> {
     let columns: Vec<String> = (1..=values.columns()).map(|axis| format!("axis{axis}")).collect();
     // Under this name the groups are found again, and are not taken for a feature if numeric.
     let labels = about.labels.as_ref().map(|labels| ("label", labels.values.as_slice()));
-    let table = Labelled { corner: "id", rows: ids, columns: &columns, values, labels };
+    let table = Labelled { corner: "id", rows: &about.ids, columns: &columns, values, labels };
     PendingFile::write(path, |out| write_matrix(out, format, table))
 }
 

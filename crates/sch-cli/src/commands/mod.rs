@@ -1,9 +1,12 @@
 //! One module for each command.
 
 pub mod check;
+pub mod classify;
 pub mod example;
 pub mod matrix;
 pub mod mds;
+pub mod permanova;
+pub mod predict;
 pub mod transform;
 
 use sch_core::Matrix;

@@ -30,6 +30,31 @@ impl Axis {
         Self { title: title.to_owned(), ticks, pixels, values }
     }
 
+    /// An axis of the decimal logarithms of values that lie within these.
+    pub fn logarithmic(title: &str, (low, high): (f64, f64), pixels: (f64, f64)) -> Self {
+        let (low, high) = (low.log10(), high.log10());
+        let margin = 0.04 * (high - low).max(0.1);
+        let values = (low - margin, high + margin);
+        let digits: &[i64] = if high - low < 2.2 { &[1, 2, 5] } else { &[1] };
+        let powers = (low.floor() as i32..=high.ceil() as i32)
+            .step_by(((high - low) / 5.0).ceil().max(1.0) as usize);
+        let ticks = powers.flat_map(|power| digits.iter().map(move |digit| decimal(*digit, power)));
+        let ticks = ticks.filter(|value| (values.0..values.1).contains(&value.log10()));
+        let label = |value: f64| {
+            if (1e-3..1e5).contains(&value) {
+                value.to_string()
+            } else {
+                format!("{value:e}").replace('-', "−")
+            }
+        };
+        Self {
+            title: title.to_owned(),
+            ticks: ticks.map(|value| (value.log10(), label(value))).collect(),
+            pixels,
+            values,
+        }
+    }
+
     /// An axis of the whole numbers from 1 to `count`.
     pub fn counting(title: &str, count: usize, pixels: (f64, f64)) -> Self {
         let mut axis = Self::linear(title, (0.3, count as f64 + 0.7), pixels);

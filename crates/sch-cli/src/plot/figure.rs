@@ -83,9 +83,9 @@ impl Figure {
     /// Draws the grid, the frame, the ticks and the titles.
     pub fn frame(&mut self, panel: &Panel, upright_grid: bool) {
         let ((left, right), (bottom, top)) = (panel.x.pixels, panel.y.pixels);
-        let rule = |value: f64| if value == 0.0 { (GREY, 0.7) } else { (GRID, 1.0) };
+        let rule = |label: &str| if label == "0" { (GREY, 0.7) } else { (GRID, 1.0) };
         for (value, label) in &panel.x.ticks {
-            let (x, (colour, width)) = (panel.x.pixel(*value), rule(*value));
+            let (x, (colour, width)) = (panel.x.pixel(*value), rule(label));
             if upright_grid {
                 self.line([(x, top), (x, bottom)], colour, width);
             }
@@ -93,16 +93,12 @@ impl Figure {
             self.add(text(label, (x, bottom + 19.0), "middle"));
         }
         for (value, label) in &panel.y.ticks {
-            let (y, (colour, width)) = (panel.y.pixel(*value), rule(*value));
+            let (y, (colour, width)) = (panel.y.pixel(*value), rule(label));
             self.line([(left, y), (right, y)], colour, width);
             self.line([(left - 4.0, y), (left, y)], INK, 1.0);
             self.add(text(label, (left - 7.0, y + 4.5), "end"));
         }
-        self.line(
-            [(left, top), (left, bottom), (right, bottom), (right, top), (left, top)],
-            INK,
-            1.0,
-        );
+        self.outline((left, top), (right, bottom));
         self.add(text(&panel.x.title, ((left + right) / 2.0, bottom + 40.0), "middle"));
         let widest = panel.y.ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
         let (x, y) = ((left - widest - 16.0).max(FONT_SIZE), (top + bottom) / 2.0);
@@ -111,6 +107,16 @@ impl Figure {
                 .set("transform", format!("rotate(-90 {x:.1} {y:.1})")),
         );
         self.bottom = self.bottom.max(bottom + MARGIN.1);
+    }
+
+    /// A bare frame.
+    pub fn outline(&mut self, (left, top): (f64, f64), (right, bottom): (f64, f64)) {
+        self.line(
+            [(left, top), (left, bottom), (right, bottom), (right, top), (left, top)],
+            INK,
+            1.0,
+        );
+        self.bottom = self.bottom.max(bottom + PADDING / 2.0);
     }
 
     /// Adds a legend below everything drawn so far.

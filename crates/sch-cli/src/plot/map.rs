@@ -17,14 +17,17 @@ const SCREE_WIDTH: f64 = 190.0;
 /// Up to this many objects are named on the map.
 const MOST_NAMED: usize = 50;
 
-pub fn draw(map: &Map, about: &Description, scree_axes: usize) -> Figure {
+pub fn draw(map: &Map, about: &Description, axes: [usize; 2], scree_axes: usize) -> Figure {
     let scree_left = 2.0 * MARGIN.0 + SCATTER_WIDTH;
     let mut figure = Figure::new(scree_left + SCREE_WIDTH + PADDING);
     let on_axis = |row: &[f64], axis: usize| row.get(axis).copied().unwrap_or(0.0);
-    let points: Vec<(f64, f64)> =
-        map.coordinates().iter_rows().map(|row| (on_axis(row, 0), on_axis(row, 1))).collect();
+    let points: Vec<(f64, f64)> = map
+        .coordinates()
+        .iter_rows()
+        .map(|row| (on_axis(row, axes[0]), on_axis(row, axes[1])))
+        .collect();
 
-    let panel = equal_scales(&points, &map.explained());
+    let panel = equal_scales(&points, axes, &map.explained());
     figure.frame(&panel, true);
     let pixels: Vec<(f64, f64)> = points.iter().map(|point| panel.pixel(*point)).collect();
     let (legend, markers) = match &about.labels {
@@ -43,7 +46,7 @@ pub fn draw(map: &Map, about: &Description, scree_axes: usize) -> Figure {
 }
 
 /// A panel on which a unit is equally long in both directions.
-fn equal_scales(points: &[(f64, f64)], explained: &[f64]) -> Panel {
+fn equal_scales(points: &[(f64, f64)], axes: [usize; 2], explained: &[f64]) -> Panel {
     let (across, up) = (extent(points.iter().map(|p| p.0)), extent(points.iter().map(|p| p.1)));
     let (width, height) = (across.1 - across.0, up.1 - up.0);
     let unit =
@@ -55,8 +58,8 @@ fn equal_scales(points: &[(f64, f64)], explained: &[f64]) -> Panel {
         Axis::linear(&format!("Axis {} ({share})", k + 1), (middle - reach, middle + reach), pixels)
     };
     Panel {
-        x: axis(0, across, (MARGIN.0, MARGIN.0 + SCATTER_WIDTH)),
-        y: axis(1, up, (PADDING + pixels_high, PADDING)),
+        x: axis(axes[0], across, (MARGIN.0, MARGIN.0 + SCATTER_WIDTH)),
+        y: axis(axes[1], up, (PADDING + pixels_high, PADDING)),
     }
 }
 

@@ -1,21 +1,22 @@
 //! Specs of the measures that have costs, and fitting them to objects.
 
+mod resolve;
+
 use std::fmt;
 
+pub(crate) use resolve::Attachments;
 use sch_combinatorial::{
     Alignment, Assignment, Dtw, Gak, Ground, Northwest, Scoring, Transport, TreeEdit,
 };
 use sch_core::internal::budget::reserve;
 use sch_core::internal::spec::Spec;
 use sch_core::internal::text::Rounded;
-use sch_core::{
-    Context, GeneralisedVariance, Matrix, Result, Stein, invalid_data, invalid_parameter,
-};
-use sch_io::{Expected, Origin};
+use sch_core::{Context, GeneralisedVariance, Result, Stein, invalid_data, invalid_parameter};
+use sch_io::Expected;
 
+use crate::Description;
 use crate::comparison::{Comparison, compare};
 use crate::objects::Objects;
-use crate::{Dataset, Description, InputKind, Reading};
 
 /// Each family's name, what it compares, and its parameters, of which the first needs no key.
 const FAMILIES: [(&str, Expected, &[&str]); 11] = [
@@ -42,6 +43,9 @@ pub struct CostMeasure {
     name: &'static str,
     pub(crate) expected: Expected,
     given: Vec<(&'static str, String)>,
+    /// The bandwidth of `gak`, if it was taken from the data.
+    fitted_sigma: Option<f64>,
+    pub(crate) attachments: Attachments,
 }
 
 impl CostMeasure {
@@ -58,11 +62,27 @@ impl CostMeasure {
                 .filter_map(|(key, value)| Some((*key, value?.to_owned())))
                 .collect()
         };
-        Some(spec.values_of(keys).map(|values| Self { name, expected, given: given(values) }))
+        Some(spec.values_of(keys).map(|values| Self {
+            name,
+            expected,
+            given: given(values),
+            fitted_sigma: None,
+            attachments: Attachments::default(),
+        }))
     }
 
     /// Binds the cost to its objects. Also returns it in words, with what was taken from the data.
     pub(crate) fn fit(
+        &self,
+        objects: Objects,
+        about: &Description,
+        seed: u64,
+        cx: &Context,
+    ) -> Result<(Box<dyn Comparison>, String)> {
+        self.resolved(&objects, about, cx)?.bind(objects, about, seed, cx)
+    }
+
+    fn bind(
         &self,
         objects: Objects,
         about: &Description,
@@ -89,16 +109,16 @@ impl CostMeasure {
                 )
             }
             "gak" => {
-                let series = objects.into_series()?;
-                let gak = self.number("sigma")?.map_or_else(|| Gak::fitted(&series), Gak::new)?;
-                if self.text("sigma").is_none() {
-                    words += &format!(" (sigma {}, from the data)", Rounded(gak.sigma()));
+                if let Some(sigma) = self.fitted_sigma {
+                    words += &format!(" (sigma {}, from the data)", Rounded(sigma));
                 }
+                let gak =
+                    Gak::new(self.number("sigma")?.or(self.fitted_sigma).unwrap_or(f64::NAN))?;
                 let gak = self.number("triangle")?.into_iter().try_fold(gak, Gak::with_triangle)?;
-                compare(gak, Objects::Series(series), Objects::into_series)
+                compare(gak, objects, Objects::into_series)
             }
             "alignment" => {
-                compare(self.alignment(cx)?.with_temperature(cold)?, objects, Objects::into_strings)
+                compare(self.alignment()?.with_temperature(cold)?, objects, Objects::into_strings)
             }
             "levenshtein" => compare(
                 Alignment::levenshtein().with_temperature(cold)?,
@@ -148,17 +168,15 @@ impl CostMeasure {
         Ok((comparison?, words))
     }
 
-    fn alignment(&self, cx: &Context) -> Result<Alignment> {
+    fn alignment(&self) -> Result<Alignment> {
         let scoring = match (self.text("matrix"), self.number("match")?, self.number("mismatch")?) {
             (None, Some(same), Some(different)) => Scoring::equality(same, different)?,
-            (matrix, None, None) => {
-                match matrix.filter(|name| !name.eq_ignore_ascii_case("blosum62")) {
-                    Some(file) => sch_io::read_text(&Origin::Path(file.into()), cx)
-                        .and_then(|text| text.parse())
-                        .map_err(|error| error.within(file))?,
-                    None => Scoring::blosum62(),
-                }
-            }
+            (file, None, None) => match &self.attachments.scoring {
+                Some(text) => text
+                    .parse::<Scoring>()
+                    .map_err(|error| error.within(file.unwrap_or_default()))?,
+                None => Scoring::blosum62(),
+            },
             _ => {
                 return Err(invalid_parameter!(
                     "alignment takes either a matrix, or both match and mismatch"
@@ -186,39 +204,15 @@ impl CostMeasure {
                 "the bin {name:?} is empty, which would shift the others; fill it with 0, or --drop it"
             ));
         }
-        match self.text("ground").unwrap_or("line") {
-            "line" => Transport::line(bins),
-            "grid" if bins.isqrt().pow(2) == bins => Transport::grid(bins.isqrt(), bins.isqrt()),
-            "grid" => Err(invalid_data!(
+        match (self.text("ground").unwrap_or("line"), &self.attachments.ground) {
+            (_, Some(ground)) => Transport::new(ground.clone()),
+            ("grid", _) if bins.isqrt().pow(2) == bins => {
+                Transport::grid(bins.isqrt(), bins.isqrt())
+            }
+            ("grid", _) => Err(invalid_data!(
                 "{bins} bins are no square image; give ground=line, or a file of distances"
             )),
-            file => {
-                let Dataset { description, objects } = Dataset::load(
-                    file,
-                    &Reading { kind: Some(InputKind::Distances), ..Reading::default() },
-                    cx,
-                )?;
-                let (ground, names) = (
-                    objects.into_distances()?.into_distances(),
-                    about.features.as_deref().unwrap_or_default(),
-                );
-                // Bins go by name if the file has their names, and else by position.
-                let places: Vec<usize> = names
-                    .iter()
-                    .filter_map(|name| description.ids.iter().position(|id| id == name))
-                    .collect();
-                match places.len() {
-                    0 => Transport::new(ground),
-                    found if found == bins => {
-                        Transport::new(Matrix::from_fn(bins, bins, |i, j| {
-                            ground[(places[i], places[j])]
-                        }))
-                    }
-                    found => Err(invalid_data!(
-                        "{file} names only {found} of the {bins} bins; name all of them, or none"
-                    )),
-                }
-            }
+            _ => Transport::line(bins),
         }
     }
 
@@ -236,7 +230,12 @@ impl CostMeasure {
     fn parsed<T: std::str::FromStr>(&self, key: &str, what: &str) -> Result<Option<T>> {
         let parse = |text: &str| {
             text.parse().map_err(|_| {
-                invalid_parameter!("{}: {key} must be {what}, not {text:?}", self.name)
+                let tuned = if text == "auto" || text.contains("..") {
+                    "; only classify tunes"
+                } else {
+                    ""
+                };
+                invalid_parameter!("{}: {key} must be {what}, not {text:?}{tuned}", self.name)
             })
         };
         self.text(key).filter(|text| *text != "none").map(parse).transpose()

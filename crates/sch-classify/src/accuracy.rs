@@ -1,0 +1,67 @@
+//! How many predictions are right.
+
+use statrs::function::beta::beta_reg;
+
+/// The number of right predictions among some.
+///
+/// ```
+/// use sch_classify::Accuracy;
+///
+/// let accuracy = Accuracy::of([(0, 0), (1, 1), (1, 0), (2, 2)]);
+/// assert_eq!((accuracy.correct(), accuracy.total(), accuracy.share()), (3, 4, Some(0.75)));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Accuracy {
+    pub(crate) correct: usize,
+    pub(crate) total: usize,
+}
+
+impl Accuracy {
+    /// Counts the pairs of a true and a predicted group that agree.
+    pub fn of<T: PartialEq>(pairs: impl IntoIterator<Item = (T, T)>) -> Self {
+        pairs.into_iter().fold(
+            Self { correct: 0, total: 0 },
+            |Self { correct, total }, (truth, guess)| Self {
+                correct: correct + usize::from(truth == guess),
+                total: total + 1,
+            },
+        )
+    }
+
+    /// The right predictions.
+    pub fn correct(&self) -> usize {
+        self.correct
+    }
+
+    /// All the predictions.
+    pub fn total(&self) -> usize {
+        self.total
+    }
+
+    /// The share that is right, if there is any prediction.
+    pub fn share(&self) -> Option<f64> {
+        (self.total > 0).then(|| self.correct as f64 / self.total as f64)
+    }
+
+    /// Clopper and Pearson's 95% interval for the share. It takes the predictions to be independent,
+    /// which those of leave-one-out only nearly are.
+    pub fn interval(&self) -> (f64, f64) {
+        (
+            lower_bound(self.correct, self.total),
+            1.0 - lower_bound(self.total - self.correct, self.total),
+        )
+    }
+}
+
+/// The share at which so many successes or more have a chance of 2.5%.
+fn lower_bound(successes: usize, total: usize) -> f64 {
+    if successes == 0 {
+        return 0.0;
+    }
+    let chance = |share: f64| beta_reg(successes as f64, (total - successes + 1) as f64, share);
+    let halve = |(low, high): (f64, f64), _| match 0.5 * (low + high) {
+        middle if chance(middle) < 0.025 => (middle, high),
+        middle => (low, middle),
+    };
+    (0..50).fold((0.0, successes as f64 / total as f64), halve).0
+}

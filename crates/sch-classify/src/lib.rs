@@ -1,0 +1,39 @@
+//! Classifying objects, and comparing their groups, from distances alone.
+//!
+//! Groups are numbered from 0. A [`Method`] fits a [`Classifier`] to any source of squared distances,
+//! and assesses it by leave-one-out at no further cost. [`Permanova`] tests whether the groups differ.
+//!
+//! ```
+//! use sch_bernstein::Transform;
+//! use sch_classify::Method;
+//! use sch_core::{Context, Matrix, PointSpace, VectorMeasure};
+//!
+//! // One group lies on both sides of the other, so their centroids coincide.
+//! let cx = Context::new();
+//! let line = Matrix::from_rows(&[[-5.0], [-4.0], [-0.5], [0.0], [0.5], [4.0], [5.0]])?;
+//! let (space, groups) = (PointSpace::new(line, &VectorMeasure::Euclidean, &cx)?, [0, 0, 1, 1, 1, 0, 0]);
+//! let classifier = Method::centroid().transform(Transform::gaussian(0.3)?).fit(&space, &groups, &cx)?;
+//! assert_eq!(classifier.leave_one_out(), groups);
+//!
+//! let new = space.query(Matrix::from_rows(&[[4.4], [0.2]])?, &cx)?;
+//! assert_eq!(classifier.predict(&new, &cx)?, [0, 1]);
+//! # Ok::<(), sch_core::Error>(())
+//! ```
+
+mod accuracy;
+mod centroid;
+mod classifier;
+mod groups;
+mod method;
+mod neighbours;
+mod permanova;
+mod ridge;
+#[cfg(feature = "serde")]
+mod wire;
+
+pub use accuracy::Accuracy;
+pub use centroid::to_groups;
+pub use classifier::Classifier;
+pub use method::Method;
+pub use permanova::{Comparison, FTest, Permanova};
+pub use ridge::Trial;

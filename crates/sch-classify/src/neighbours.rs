@@ -1,0 +1,69 @@
+//! The vote of the nearest neighbours.
+
+use sch_core::internal::evaluate::reduce_rows;
+use sch_core::{Context, Pairwise, Result, invalid_parameter};
+
+use crate::classifier::{Fit, Rule};
+use crate::groups::best;
+
+pub(crate) fn fit(
+    source: &dyn Pairwise,
+    groups: &[usize],
+    count: usize,
+    voters: usize,
+    cx: &Context,
+) -> Result<Fit> {
+    let n = groups.len();
+    if !(1..n).contains(&voters) {
+        return Err(invalid_parameter!(
+            "among {n} objects the neighbours must number from 1 to {}, not {voters}",
+            n - 1
+        ));
+    }
+    let chosen = reduce_rows(source, &Vec::from_iter(0..n), 2, cx, |rows, strip, chosen| {
+        let mut scores = vec![0.0; count];
+        for ((own, distances), chosen) in
+            rows.iter().zip(strip.iter_rows()).zip(chosen.chunks_mut(2))
+        {
+            let all = nearest(distances, voters + 1);
+            let others: Vec<usize> = all.iter().copied().filter(|other| other != own).collect();
+            for (chosen, neighbours) in chosen.iter_mut().zip([all, others]) {
+                vote(&neighbours[..voters], groups, &mut scores);
+                *chosen = best(&scores) as f64;
+            }
+        }
+        Ok(())
+    })?;
+    let [resubstitution, leave_one_out] =
+        [0, 1].map(|k| chosen.iter_rows().map(|row| row[k] as usize).collect());
+    Ok(Fit { rule: Rule::Neighbours(voters), resubstitution, leave_one_out })
+}
+
+/// The nearest objects in order. Of two at one distance, the earlier is nearer.
+pub(crate) fn nearest(distances: &[f64], count: usize) -> Vec<usize> {
+    let order = |a: &usize, b: &usize| {
+        (distances[*a] + 0.0).total_cmp(&(distances[*b] + 0.0)).then(a.cmp(b))
+    };
+    let (mut kept, mut bar) = (Vec::new(), f64::INFINITY);
+    for (j, distance) in distances.iter().enumerate() {
+        if *distance < bar {
+            kept.push(j);
+            if kept.len() == 2 * count {
+                bar = distances[*kept.select_nth_unstable_by(count - 1, order).1];
+                kept.truncate(count);
+            }
+        }
+    }
+    kept.sort_unstable_by(order);
+    kept.truncate(count);
+    kept
+}
+
+/// Each group's votes, and a fraction that is larger the nearer its nearest voter is.
+pub(crate) fn vote(neighbours: &[usize], groups: &[usize], scores: &mut [f64]) {
+    scores.fill(0.0);
+    for (rank, &neighbour) in neighbours.iter().enumerate() {
+        let score = &mut scores[groups[neighbour]];
+        *score += if *score == 0.0 { 1.0 + 1.0 / (rank + 2) as f64 } else { 1.0 };
+    }
+}

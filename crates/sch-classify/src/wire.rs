@@ -1,0 +1,113 @@
+//! Serde support. What is loaded is checked, so a classifier is always valid.
+
+use sch_bernstein::Transform;
+use sch_core::{Matrix, Result, invalid_data};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::classifier::{Fit, Rule};
+use crate::groups::several_sizes;
+use crate::{Accuracy, Classifier, Trial};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+enum Wire {
+    #[serde(rename = "v1")]
+    One {
+        transform: Transform,
+        groups: Vec<usize>,
+        rule: RuleWire,
+        resubstitution: Vec<usize>,
+        leave_one_out: Vec<usize>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "snake_case")]
+enum RuleWire {
+    Centroid { shares: Vec<f64>, dispersions: Vec<f64> },
+    Ridge { loadings: Matrix, offsets: Vec<f64>, trials: Vec<TrialWire>, chosen: usize },
+    Neighbours(usize),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TrialWire {
+    penalty: f64,
+    error: f64,
+    leave_one_out: usize,
+    resubstitution: usize,
+}
+
+impl Serialize for Classifier {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { transform, groups, fit: Fit { rule, resubstitution, leave_one_out }, .. } =
+            self.clone();
+        let trial = |Trial { penalty, error, leave_one_out, resubstitution }| TrialWire {
+            penalty,
+            error,
+            leave_one_out: leave_one_out.correct,
+            resubstitution: resubstitution.correct,
+        };
+        let rule = match rule {
+            Rule::Centroid { shares, dispersions } => RuleWire::Centroid { shares, dispersions },
+            Rule::Ridge { loadings, offsets, trials, chosen } => RuleWire::Ridge {
+                loadings,
+                offsets,
+                trials: trials.into_iter().map(trial).collect(),
+                chosen,
+            },
+            Rule::Neighbours(voters) => RuleWire::Neighbours(voters),
+        };
+        Wire::One { transform, groups, rule, resubstitution, leave_one_out }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Classifier {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        load(Wire::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+fn load(
+    Wire::One { transform, groups, rule, resubstitution, leave_one_out }: Wire,
+) -> Result<Classifier> {
+    let (n, count) = (groups.len(), several_sizes(&groups, groups.len())?.len());
+    let (fits, rule) = match rule {
+        RuleWire::Centroid { shares, dispersions } => (
+            shares.len() == n && dispersions.len() == count,
+            Rule::Centroid { shares, dispersions },
+        ),
+        RuleWire::Ridge { loadings, offsets, trials, chosen } => {
+            let fits = loadings.shape() == (count, n)
+                && offsets.len() == count
+                && chosen < trials.len()
+                && trials.iter().all(|trial| trial.leave_one_out.max(trial.resubstitution) <= n);
+            let trial = |TrialWire { penalty, error, leave_one_out, resubstitution }| Trial {
+                penalty,
+                error,
+                leave_one_out: Accuracy { correct: leave_one_out, total: n },
+                resubstitution: Accuracy { correct: resubstitution, total: n },
+            };
+            (
+                fits,
+                Rule::Ridge {
+                    loadings,
+                    offsets,
+                    trials: trials.into_iter().map(trial).collect(),
+                    chosen,
+                },
+            )
+        }
+        RuleWire::Neighbours(voters) => ((1..n).contains(&voters), Rule::Neighbours(voters)),
+    };
+    let are_groups = |predictions: &[usize]| {
+        predictions.len() == n && predictions.iter().all(|group| *group < count)
+    };
+    if !(fits && are_groups(&resubstitution) && are_groups(&leave_one_out)) {
+        return Err(invalid_data!(
+            "the classifier's parts do not fit its {n} objects in {count} groups"
+        ));
+    }
+    Ok(Classifier { transform, groups, count, fit: Fit { rule, resubstitution, leave_one_out } })
+}

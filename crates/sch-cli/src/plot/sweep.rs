@@ -1,0 +1,59 @@
+//! The figure of `sch classify`: the accuracy against each number that was tuned.
+
+use sch_classify::Accuracy;
+use sch_core::internal::text::Exact;
+use sch_pipeline::{Sweep, SweepPoint};
+
+use super::axis::{Axis, extent};
+use super::figure::{Figure, MARGIN, PADDING, Panel, text};
+use super::style::{INK, Marker};
+
+const PANEL: (f64, f64) = (360.0, 260.0);
+const PANELS_IN_A_ROW: usize = 2;
+
+pub fn draw(sweeps: &[Sweep]) -> Figure {
+    let (width, height) = (MARGIN.0 + PANEL.0 + PADDING, 2.0 * PADDING + PANEL.1 + MARGIN.1);
+    let mut figure = Figure::new(width * sweeps.len().min(PANELS_IN_A_ROW) as f64);
+    let curves: [(Marker, &str, fn(&SweepPoint) -> Accuracy); 2] = [
+        (Marker::nth(1), "resubstitution", |point| point.resubstitution),
+        (Marker::nth(0), "leave-one-out", |point| point.leave_one_out),
+    ];
+    for (k, sweep) in sweeps.iter().enumerate() {
+        let left = MARGIN.0 + width * (k % PANELS_IN_A_ROW) as f64;
+        let top = 2.0 * PADDING + height * (k / PANELS_IN_A_ROW) as f64;
+        let (low, high) = extent(sweep.points.iter().map(|point| point.value));
+        let logarithmic = low > 0.0 && high > 45.0 * low;
+        let place = |value: f64| if logarithmic { value.log10() } else { value };
+        let margin = 0.04 * if high > low { high - low } else { 1.0 };
+        let x = match logarithmic {
+            true => Axis::logarithmic(&sweep.title, (low, high), (left, left + PANEL.0)),
+            false => {
+                Axis::linear(&sweep.title, (low - margin, high + margin), (left, left + PANEL.0))
+            }
+        };
+        let panel = Panel { x, y: Axis::linear("Right (%)", (-3.0, 103.0), (top + PANEL.1, top)) };
+        figure.frame(&panel, true);
+
+        let chosen = panel.x.pixel(place(sweep.chosen));
+        figure.line([(chosen, top - 4.0), (chosen, top + PANEL.1)], INK, 1.0);
+        let label = format!("chosen: {}", Exact(sweep.chosen));
+        figure.add(text(
+            &label,
+            (chosen.clamp(left + 50.0, left + PANEL.0 - 50.0), top - 9.0),
+            "middle",
+        ));
+        for (marker, _, accuracy) in curves {
+            let point = |point: &SweepPoint| {
+                (place(point.value), 100.0 * accuracy(point).share().unwrap_or(0.0))
+            };
+            let points: Vec<(f64, f64)> = sweep.points.iter().map(point).collect();
+            figure.curve(&panel, &points, marker);
+            points.iter().for_each(|point| figure.mark(panel.pixel(*point), marker));
+        }
+    }
+    figure.legend(
+        "",
+        &Vec::from_iter(curves.iter().rev().map(|(marker, name, _)| (*marker, (*name).to_owned()))),
+    );
+    figure
+}

@@ -1,0 +1,100 @@
+//! Serde support for maps. What is loaded is checked, so a map is always valid.
+
+use sch_bernstein::Transform;
+use sch_core::{Matrix, Result, invalid_data};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::projection::Projection;
+use crate::{Diagnostics, Map, Solver};
+
+#[derive(Serialize, Deserialize)]
+enum Wire {
+    #[serde(rename = "v1")]
+    One(First),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct First {
+    transform: Transform,
+    coordinates: Matrix,
+    spectrum: Vec<f64>,
+    inertia: f64,
+    loadings: Matrix,
+    offsets: Vec<f64>,
+    landmarks: Option<Vec<usize>>,
+    solver: Solver,
+    residual: Option<f64>,
+    negative_eigenvalue: Option<f64>,
+    tied: bool,
+    stored_share: Option<f64>,
+}
+
+impl Serialize for Map {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { coordinates, spectrum, inertia, transform, projection, diagnostics } =
+            self.clone();
+        let Projection { loadings, offsets, landmarks } = projection;
+        let Diagnostics { solver, residual, negative_eigenvalue, tied, stored_share } = diagnostics;
+        let first = First {
+            transform,
+            coordinates,
+            spectrum,
+            inertia,
+            loadings,
+            offsets,
+            landmarks,
+            solver,
+            residual,
+            negative_eigenvalue,
+            tied,
+            stored_share,
+        };
+        Wire::One(first).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Map {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Wire::One(first) = Wire::deserialize(deserializer)?;
+        load(first).map_err(D::Error::custom)
+    }
+}
+
+fn load(first: First) -> Result<Map> {
+    let First {
+        transform,
+        coordinates,
+        spectrum,
+        inertia,
+        loadings,
+        offsets,
+        landmarks,
+        solver,
+        residual,
+        negative_eigenvalue,
+        tied,
+        stored_share,
+    } = first;
+    let (n, axes) = coordinates.shape();
+    let in_order = |chosen: &Vec<usize>| {
+        chosen.is_sorted_by(|a, b| a < b) && chosen.last().is_some_and(|last| *last < n)
+    };
+    let fits = loadings.shape() == (axes, landmarks.as_ref().map_or(n, Vec::len))
+        && offsets.len() == axes
+        && spectrum.len() >= axes
+        && landmarks.as_ref().is_none_or(in_order);
+    if !fits {
+        return Err(invalid_data!("the map's parts do not fit its {n} objects on {axes} axes"));
+    }
+    let diagnostics = Diagnostics { solver, residual, negative_eigenvalue, tied, stored_share };
+    Ok(Map {
+        coordinates,
+        spectrum,
+        inertia,
+        transform,
+        projection: Projection { loadings, offsets, landmarks },
+        diagnostics,
+    })
+}

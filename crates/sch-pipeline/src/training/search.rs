@@ -1,0 +1,95 @@
+//! Choosing a value for each slot, one slot at a time.
+
+use std::collections::HashMap;
+
+use sch_core::{ErrorKind, Result};
+
+/// A position among the values of each slot.
+pub(super) type Choice = Vec<usize>;
+
+/// What a choice has scored. A lower loss is better.
+pub(super) trait Scored: Clone {
+    fn loss(&self) -> f64;
+}
+
+/// Sweeps each slot in turn from the middle, until none improves. So the whole of each line through the
+/// best choice is among those tried. A choice that the data or a limit rules out is passed over.
+pub(super) fn search<T: Scored>(
+    sizes: &[usize],
+    mut assess: impl FnMut(&Choice) -> Result<T>,
+) -> Result<(Choice, HashMap<Choice, Result<T>>)> {
+    let (mut best, mut tried): (Choice, HashMap<Choice, Result<T>>) =
+        (sizes.iter().map(|size| size / 2).collect(), HashMap::new());
+    for round in 0.. {
+        let before = best.clone();
+        // The later slots go first, because a change of measure costs the most.
+        for slot in (0..sizes.len()).rev() {
+            let mut losses = Vec::new();
+            for choice in line(&best, slot, sizes[slot]) {
+                if !tried.contains_key(&choice) {
+                    let outcome = match assess(&choice) {
+                        Err(error)
+                            if matches!(
+                                error.kind(),
+                                ErrorKind::InvalidParameter | ErrorKind::Cancelled | ErrorKind::Io
+                            ) =>
+                        {
+                            return Err(error);
+                        }
+                        outcome => outcome,
+                    };
+                    tried.insert(choice.clone(), outcome);
+                }
+                losses.push(tried[&choice].as_ref().map_or(f64::INFINITY, T::loss));
+            }
+            // The middle of a plateau is the safest place on it.
+            let least = losses.iter().copied().fold(f64::INFINITY, f64::min);
+            let ties: Vec<usize> = (0..losses.len()).filter(|&k| losses[k] == least).collect();
+            if round == 0 || least < losses[best[slot]] {
+                best[slot] =
+                    ties.get(ties.len().saturating_sub(1) / 2).copied().unwrap_or(best[slot]);
+            }
+        }
+        if best == before {
+            break;
+        }
+    }
+    Ok((best, tried))
+}
+
+/// The choices that differ from this one in one slot alone.
+pub(super) fn line(
+    choice: &Choice,
+    slot: usize,
+    size: usize,
+) -> impl Iterator<Item = Choice> + use<> {
+    let choice = choice.clone();
+    (0..size).map(move |position| [&choice[..slot], &[position], &choice[slot + 1..]].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use sch_core::invalid_data;
+
+    use super::*;
+
+    impl Scored for f64 {
+        fn loss(&self) -> f64 {
+            *self
+        }
+    }
+
+    #[test]
+    fn a_valley_is_followed_a_plateau_is_halved_and_failures_are_passed_over() {
+        let valley = |choice: &Choice| {
+            let (x, y) = (choice[0] as f64 - 2.0, choice[1] as f64 - 17.0);
+            if x > 12.0 { Err(invalid_data!("too far")) } else { Ok(x * x + y * y + 0.7 * x * y) }
+        };
+        let (best, tried) = search(&[20, 20], valley).unwrap();
+        assert_eq!(best, [2, 17]);
+        assert!(
+            (0..2).flat_map(|slot| line(&best, slot, 20)).all(|choice| tried.contains_key(&choice))
+        );
+        assert_eq!(search(&[20], |choice| Ok(f64::from(choice[0] > 6))).unwrap().0, [3]);
+    }
+}
