@@ -1,4 +1,4 @@
-"""Maps and checks."""
+"""Maps, checks and tests."""
 
 from __future__ import annotations
 
@@ -45,6 +45,23 @@ def abundances() -> Array:
     return np.asarray(random.poisson(random.gamma(0.5, 4, (2000, 40))), dtype=np.float64)
 
 
+def grouped_distances(folder: Path) -> Path:
+    from scipy.spatial.distance import pdist, squareform
+
+    (folder / "groups.csv").write_text(
+        "id,label\n" + "".join(f"{k + 1},g{k % 3}\n" for k in range(2000))
+    )
+    return npy(lambda: np.asarray(squareform(pdist(points(2000, 10)))))(folder)
+
+
+def skbio_permanova(path: Path, count: int | None) -> Array:
+    from skbio.stats.distance import DistanceMatrix, permanova
+
+    matrix = DistanceMatrix(np.ascontiguousarray(np.load(path)[:count, :count]))
+    groups = [f"g{k % 3}" for k in range(matrix.shape[0])]
+    return np.array([permanova(matrix, groups, permutations=999, seed=0)["test statistic"]])
+
+
 def eigenvalues(coordinates: Array) -> Array:
     return np.asarray(np.mean(coordinates**2, axis=0))
 
@@ -79,5 +96,13 @@ WORKLOADS = (
     Workload("mds-landmarks", MANY, f"{FROM_POINTS} --solver landmark:1000", peak_limit_mib=2048),
     Workload("mds-untransformed", MANY, "mds --dims 10"),
     Workload("mds-dense", npy(abundances), "mds --dims all --measure bray-curtis"),
+    Workload(
+        "permanova",
+        grouped_distances,
+        "permanova --input distances --metadata groups.csv",
+        skbio_permanova,
+        must_reach=1,
+        comparable=None,
+    ),
     Workload("check", npy(abundances), "check --measure bray-curtis"),
 )

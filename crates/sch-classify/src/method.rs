@@ -85,7 +85,9 @@ impl Method {
         let fit = match (&self.kind, &self.weights) {
             (Kind::Centroid, weights) => centroid::fit(transformed, groups, weights.as_ref(), cx)?,
             (_, Some(_)) => {
-                return Err(invalid_parameter!("only the centroid method takes weights; drop them"));
+                return Err(invalid_parameter!(
+                    "only the centroid method takes weights; drop them"
+                ));
             }
             (Kind::Ridge(penalties), None) => {
                 ridge::fit(transformed, groups, count, penalties.as_deref(), cx)?

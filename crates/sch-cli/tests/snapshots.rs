@@ -90,3 +90,19 @@ fn iris() {
     check("iris", "mds example:iris --transform power:0.5", &MAP);
     check("iris_landmarks", "mds example:iris --transform power:0.5 --solver landmark:50", &MAP);
 }
+
+#[test]
+fn groups() {
+    let counts = ["/resubstitution/correct", "/leave_one_out/correct", "/leave_one_out/interval"];
+    check("circles_classified", "classify example:circles --transform unchecked-power:2", &counts);
+    check(
+        "iris_classified",
+        "classify example:iris --measure mahalanobis --method ridge:1",
+        &counts,
+    );
+    check(
+        "permanova",
+        "permanova example:iris --drop petal_length,petal_width",
+        &["/f", "/r2", "/dispersion/p", "/dispersion/permutation_p"],
+    );
+}

@@ -140,7 +140,7 @@ impl Permanova {
         })
     }
 
-    /// The group means, and the one-way analysis. As in vegan, its permutations are of the residuals.
+    /// The group means, and the one-way analysis. Its permutations are of the residuals.
     fn analyse_variance(
         &self,
         values: &[f64],

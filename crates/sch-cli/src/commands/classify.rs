@@ -150,7 +150,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         let figure = if trained.sweeps.is_empty() {
             plot::confusion::draw(&left_out)
         } else {
-            plot::sweep::draw(&trained.sweeps)
+            plot::sweep::draw(&trained.sweeps, trained.classifier.chosen().is_some())
         };
         files.push((path, PendingFile::write(path, |out| figure.write(out))?));
     }

@@ -11,10 +11,13 @@ use super::style::{INK, Marker};
 const PANEL: (f64, f64) = (360.0, 260.0);
 const PANELS_IN_A_ROW: usize = 2;
 
-pub fn draw(sweeps: &[Sweep]) -> Figure {
+type Curve = (Marker, &'static str, fn(&SweepPoint) -> Accuracy);
+
+/// Ridge chooses `by_error`, so its choice need not be at the peak.
+pub fn draw(sweeps: &[Sweep], by_error: bool) -> Figure {
     let (width, height) = (MARGIN.0 + PANEL.0 + PADDING, 2.0 * PADDING + PANEL.1 + MARGIN.1);
     let mut figure = Figure::new(width * sweeps.len().min(PANELS_IN_A_ROW) as f64);
-    let curves: [(Marker, &str, fn(&SweepPoint) -> Accuracy); 2] = [
+    let curves: [Curve; 2] = [
         (Marker::nth(1), "resubstitution", |point| point.resubstitution),
         (Marker::nth(0), "leave-one-out", |point| point.leave_one_out),
     ];
@@ -36,10 +39,14 @@ pub fn draw(sweeps: &[Sweep]) -> Figure {
 
         let chosen = panel.x.pixel(place(sweep.chosen));
         figure.line([(chosen, top - 4.0), (chosen, top + PANEL.1)], INK, 1.0);
-        let label = format!("chosen: {}", Exact(sweep.chosen));
+        let label = format!(
+            "{}: {}",
+            if by_error { "least squared error" } else { "chosen" },
+            Exact(sweep.chosen)
+        );
         figure.add(text(
             &label,
-            (chosen.clamp(left + 50.0, left + PANEL.0 - 50.0), top - 9.0),
+            (chosen.clamp(left + 80.0, left + PANEL.0 - 80.0), top - 9.0),
             "middle",
         ));
         for (marker, _, accuracy) in curves {

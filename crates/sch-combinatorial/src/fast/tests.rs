@@ -133,7 +133,7 @@ proptest! {
     }
 
     #[test]
-    fn edits(seed: u64, count in 1..8usize, longest in prop_oneof![1..70usize, 120..700usize]) {
+    fn edits(seed: u64, count in 1..12usize, longest in prop_oneof![1..140usize, 120..1100usize]) {
         let mut random = Random::new(seed);
         let lengths: Vec<usize> = (0..count).map(|_| random.index(longest + 1)).collect();
         let letters = ["ab", "abcdefé日本"][random.index(2)];

@@ -1,33 +1,35 @@
 //! Levenshtein's distance, 64 cells to a word (Myers 1999, in Hyyrö's form of 2003).
 
-use sch_core::Result;
-use sch_core::internal::simd::{LANES, Lanes, Simd};
+use sch_core::internal::simd::{Arithmetic, LANES, Lanes, Simd};
+use sch_core::{Context, Result};
 
 use super::Codes;
 use super::lanes::look_up;
 use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};
-use crate::fast::{Group, Outcome};
 
 const BITS: usize = u64::BITS as usize;
 
-/// The costs of a group, at this cost of an edit.
+/// The words of a strip.
+const WORDS: usize = 3;
+
+/// The rows that rise and those that fall in a new column, from the rows that keep the value of their
+/// diagonal neighbour, and from how the row above each has moved.
 #[inline(always)]
-pub(super) fn count_edits<S: Simd>(simd: S, cost: f64, group: Group<'_, Codes>) -> Result<Outcome> {
-    let edits = match (group.others.len(), group.others[0].words.len()) {
-        (_, 0..=1) => count_in_strips::<S, 1>(simd, &group),
-        (2.., 2 | 4) => count_in_strips::<S, 2>(simd, &group),
-        (2.., 5 | 10) => count_in_strips::<S, 5>(simd, &group),
-        _ => count_in_strips::<S, 3>(simd, &group),
-    };
-    Ok(edits?[..group.others.len()].iter().map(|edits| Some(*edits as f64 * cost)).collect())
+pub(super) fn next_column<A: Arithmetic>(
+    as_diagonal: Lanes<A>,
+    (no_rise_above, fall_above): (Lanes<A>, Lanes<A>),
+) -> (Lanes<A>, Lanes<A>) {
+    (fall_above | (!as_diagonal & no_rise_above), !no_rise_above & as_diagonal)
 }
 
+/// The numbers of edits from `x` to as many strings as there are lanes, or fewer.
 #[inline(always)]
-fn count_in_strips<S: Simd, const WORDS: usize>(
+pub(super) fn count_edits<S: Simd>(
     simd: S,
-    group: &Group<'_, Codes>,
-) -> Result<[i64; LANES]> {
-    let (x, others) = (group.x, group.others);
+    x: &Codes,
+    others: &[&Codes],
+    cx: &Context,
+) -> Result<Vec<usize>> {
     let profile = vec![[simd.splat(0.0); WORDS]; x.alphabet.len()];
     let mut differences = Differences {
         simd,
@@ -42,13 +44,13 @@ fn count_in_strips<S: Simd, const WORDS: usize>(
     } else {
         let corridors: Vec<Corridor> =
             others.iter().map(|y| Corridor::whole(y.len().div_ceil(BITS), x.len())).collect();
-        differences = sweep(simd, differences, &corridors, group.cx)?;
+        differences = sweep(simd, differences, &corridors, cx)?;
     }
-    Ok(differences.edits)
+    Ok(differences.edits[..others.len()].iter().map(|edits| *edits as usize).collect())
 }
 
 /// Neighbouring cells differ by at most 1, so two bits say whether the distance rises or falls.
-struct Differences<'a, S: Simd, const WORDS: usize> {
+struct Differences<'a, S: Simd> {
     simd: S,
     x: &'a Codes,
     letters: &'a [u32],
@@ -59,8 +61,7 @@ struct Differences<'a, S: Simd, const WORDS: usize> {
     edits: [i64; LANES],
 }
 
-impl<S: Simd, const WORDS: usize> Recursion<S, WORDS> for Differences<'_, S, WORDS> {
-    const STACKS: bool = WORDS == 3;
+impl<S: Simd> Recursion<S, WORDS> for Differences<'_, S> {
     type Entry = Lanes<S>;
     /// Whether the word's last row does not rise, and whether it falls, from the column before.
     type Down = [Lanes<S>; 2];
@@ -119,9 +120,8 @@ impl<S: Simd, const WORDS: usize> Recursion<S, WORDS> for Differences<'_, S, WOR
         let equal = equal | above[1];
         let as_diagonal = ((equal & rises).add_bits(rises) ^ rises) | (equal | falls);
         let (no_rise, fall) = (!falls & (as_diagonal | rises), as_diagonal & rises);
-        let (no_rise_above, fall_above) =
-            (no_rise.add_bits(no_rise) | above[0], fall.add_bits(fall) | above[1]);
-        *left = [fall_above | (!as_diagonal & no_rise_above), !no_rise_above & as_diagonal];
+        let shifted = (no_rise.add_bits(no_rise) | above[0], fall.add_bits(fall) | above[1]);
+        *left = next_column(as_diagonal, shifted).into();
         [no_rise.top_bit(), fall.top_bit()]
     }
 

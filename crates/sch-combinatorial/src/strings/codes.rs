@@ -3,6 +3,7 @@
 use sch_core::{Result, invalid_data};
 
 use super::Scoring;
+use super::short_edits::MOST_WORDS;
 
 /// A string as numbers.
 #[derive(Debug, PartialEq)]
@@ -13,7 +14,10 @@ pub struct Codes {
     pub(super) alphabet: Vec<u32>,
     /// A mark, which is one past the alphabet, and then each letter's place in that.
     pub(super) marked_letters: Vec<u32>,
-    /// For each 64 letters, each code among them with the bits of its positions.
+    /// For a short string, each letter of the alphabet with the bits of its positions, dealt out
+    /// among the words.
+    pub(super) interleaved: Vec<u64>,
+    /// For a long one, in each 64 letters, each code among them with the bits of its positions.
     pub(super) words: Vec<Vec<(u32, u64)>>,
     /// The place of each code below 128, or else 255. Such codes come first, so a byte holds it.
     small_places: [u8; 128],
@@ -38,10 +42,30 @@ impl Codes {
         for (place, code) in (0..128).zip(&alphabet).filter(|(_, code)| **code < 128) {
             small_places[*code as usize] = place;
         }
-        Ok(Self { codes, alphabet, marked_letters, words: Vec::new(), small_places })
+        Ok(Self {
+            codes,
+            alphabet,
+            marked_letters,
+            interleaved: Vec::new(),
+            words: Vec::new(),
+            small_places,
+        })
     }
 
+    pub(super) fn word_count(&self) -> usize {
+        self.len().div_ceil(64).max(1)
+    }
+
+    /// Adds the bits for counting edits.
     pub(super) fn with_words(self) -> Self {
+        let count = self.word_count();
+        if count <= MOST_WORDS {
+            let mut interleaved = vec![0; self.alphabet.len() * count];
+            for (i, letter) in self.marked_letters[1..].iter().enumerate() {
+                interleaved[*letter as usize * count + i % count] |= 1 << (i / count);
+            }
+            return Self { interleaved, ..self };
+        }
         let word = |codes: &[u32]| {
             let bits = |own: u32| {
                 codes.iter().rev().fold(0, |bits, code| bits << 1 | u64::from(*code == own))

@@ -4,6 +4,7 @@ mod bits;
 mod codes;
 mod lanes;
 mod scoring;
+mod short_edits;
 
 use std::collections::BTreeSet;
 
@@ -205,11 +206,13 @@ impl Family for Alignment {
     }
 
     fn shape(&self, _: &Codes, y: &Codes) -> Shape {
-        Shape { class: Some(0), size: y.len() as f64 + 1.0 }
+        let words = if self.counts_edits() && self.temperature == 0.0 { y.word_count() } else { 0 };
+        Shape { class: Some(words.min(short_edits::MOST_WORDS + 1)), size: y.len() as f64 + 1.0 }
     }
 
     fn group_size(tier: Tier) -> usize {
         match tier {
+            Tier::Bits => short_edits::GROUP,
             Tier::Byte => 8 * LANES,
             Tier::Short => 4 * LANES,
             _ => LANES,
@@ -225,7 +228,17 @@ impl Family for Alignment {
         tables: &mut Tables,
     ) -> Result<Outcome> {
         match tier {
-            Tier::Bits => bits::count_edits(simd, self.open, group),
+            Tier::Bits => {
+                let (Group { x, others, cx }, mut edits) = (group, Vec::new());
+                if others[0].word_count() <= short_edits::MOST_WORDS {
+                    edits = short_edits::count_edits(simd, x, others);
+                } else {
+                    for others in others.chunks(LANES) {
+                        edits.extend(bits::count_edits(simd, x, others, cx)?);
+                    }
+                }
+                Ok(edits.into_iter().map(|edits| Some(edits as f64 * self.open)).collect())
+            }
             Tier::Byte | Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
             Tier::Byte => lanes::align::<S, Byte<S>, 3>(simd, tier, self, group, &mut tables.byte),
             Tier::Short => {

@@ -220,8 +220,8 @@ fn panel<A: Arithmetic, W: Weight<A>>(
         nodes = (nodes.0.min(start), root + 1);
         let (indel, mut emptied) = (W::splat(simd, W::NONE), W::splat(simd, W::FREE));
         columns.push(Column { node: x.nodes.len(), before: empty, is_tree: false, indel, emptied });
-        for node in start..=root {
-            let indel = W::splat(simd, indels[node]);
+        for (node, &indel) in (start..).zip(&indels[start..=root]) {
+            let indel = W::splat(simd, indel);
             emptied = emptied.both(indel).tidy();
             let before = empty + x.firsts[node] - start;
             columns.push(Column { node, before, is_tree: before == empty, indel, emptied });
