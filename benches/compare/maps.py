@@ -62,6 +62,20 @@ def skbio_permanova(path: Path, count: int | None) -> Array:
     return np.array([permanova(matrix, groups, permutations=999, seed=0)["test statistic"]])
 
 
+def large_table(folder: Path) -> Path:
+    names = ",".join(f"x{k}" for k in range(5000))
+    np.savetxt(folder / "input.csv", points(5000, 5000), "%.6g", ",", header=names, comments="")
+    (folder / "one.csv").write_text(f"{names}\n{','.join('0' * 5000)}\n")
+    return folder / "input.csv"
+
+
+def pandas_lengths(path: Path, count: int | None) -> Array:
+    import pandas
+
+    values = pandas.read_csv(path, nrows=count).to_numpy()
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", values, values))[:, None])
+
+
 def eigenvalues(coordinates: Array) -> Array:
     return np.asarray(np.mean(coordinates**2, axis=0))
 
@@ -103,6 +117,9 @@ WORKLOADS = (
         skbio_permanova,
         must_reach=1,
         comparable=None,
+    ),
+    Workload(
+        "read-csv", large_table, "matrix --against=one.csv", pandas_lengths, 1, peak_limit_mib=381
     ),
     Workload("check", npy(abundances), "check --measure bray-curtis"),
 )

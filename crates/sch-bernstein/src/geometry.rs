@@ -15,9 +15,9 @@ use crate::transform::Node;
 /// ```
 /// use sch_bernstein::Transform;
 ///
-/// let geometry = Transform::gaussian(1.5)?.geometry()?;
-/// assert!(geometry.is_bounded() && geometry.is_rectifiable());
-/// assert_eq!((geometry.stretch(), geometry.curvature()), (1.0, 3.0));
+/// let bending = Transform::gaussian(1.5)?.bending()?;
+/// assert!(bending.is_bounded() && bending.is_rectifiable());
+/// assert_eq!((bending.stretch(), bending.curvature()), (1.0, 3.0));
 /// # Ok::<(), sch_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +64,7 @@ impl Transform {
     ///
     /// # Errors
     /// If it is no Schoenberg transformation, or quadrature cannot settle a limit.
-    pub fn geometry(&self) -> Result<Bending> {
+    pub fn bending(&self) -> Result<Bending> {
         const INFINITE: f64 = f64::INFINITY;
         let (supremum, slope, squared_curvature) = match &self.0 {
             Node::Closed(closed) => match closed.reduced() {
@@ -99,7 +99,7 @@ impl Transform {
                 )
             }
             Node::Mixture(terms) => {
-                let terms = terms.iter().map(|(weight, part)| Ok((*weight, part.geometry()?)));
+                let terms = terms.iter().map(|(weight, part)| Ok((*weight, part.bending()?)));
                 let terms: Vec<(f64, Bending)> = terms.collect::<Result<_>>()?;
                 let sum = |of: &dyn Fn(&Bending) -> f64| {
                     terms.iter().map(|(weight, part)| weight * of(part)).sum()
@@ -121,7 +121,7 @@ impl Transform {
             Node::Composition(stages) => {
                 let (mut supremum, mut slope, mut squared_curvature) = (INFINITE, 1.0, 0.0);
                 for stage in stages.iter() {
-                    let outer = stage.geometry()?;
+                    let outer = stage.bending()?;
                     supremum =
                         if supremum.is_finite() { stage.value(supremum)? } else { outer.supremum };
                     squared_curvature = outer.squared_curvature + squared_curvature / outer.slope;

@@ -37,3 +37,7 @@ pub use screening::{CounterExample, Screening, screen};
 pub use source::Transformed;
 pub use spectral::SpectralMeasure;
 pub use transform::Transform;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

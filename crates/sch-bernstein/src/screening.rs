@@ -16,6 +16,7 @@ const ROUNDING: f64 = 1e-13;
 /// What [`screen`] found.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub enum Screening {
     /// The function is no Schoenberg transformation.
     CounterExample(CounterExample),

@@ -35,6 +35,7 @@ impl Transform {
     ///
     /// # Errors
     /// If the spec is wrong, `load` fails, or a measure is not valid.
+    #[doc(hidden)]
     pub fn parse_with(text: &str, load: &dyn Fn(&str) -> Result<SpectralMeasure>) -> Result<Self> {
         let mut parser = Parser { rest: text, depth: 0, load };
         let transform = parser.composition()?;

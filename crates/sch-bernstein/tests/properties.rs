@@ -75,7 +75,7 @@ proptest! {
         let read: Transform = transform.to_string().parse()?;
         prop_assert_eq!(&read, &transform);
         prop_assert_eq!(read.value(0.37)?, transform.value(0.37)?);
-        let (got, want) = (read.geometry()?, transform.geometry()?);
+        let (got, want) = (read.bending()?, transform.bending()?);
         for (got, want) in [(got.supremum(), want.supremum()), (got.curvature(), want.curvature())] {
             prop_assert!(got == want || (got / want - 1.0).abs() < 1e-10);
         }
@@ -103,7 +103,7 @@ fn small_triangles_on_a_line_converge_to_the_curvature_and_the_stretch() -> Resu
         "measure:[atom 0 1, table 1 0 2 5]",
     ] {
         let transform: Transform = spec.parse()?;
-        let geometry = transform.geometry()?;
+        let geometry = transform.bending()?;
         let errors = |step: f64| -> Result<(f64, f64)> {
             let (short, long) =
                 (transform.value(step * step)?.sqrt(), transform.value(4.0 * step * step)?.sqrt());
@@ -130,7 +130,7 @@ fn limits_pass_through_compositions() -> Result<()> {
         ("sine+identity", f64::INFINITY, true),
         ("1e-200*log:1", f64::INFINITY, true),
     ] {
-        let geometry = spec.parse::<Transform>()?.geometry()?;
+        let geometry = spec.parse::<Transform>()?.bending()?;
         assert_eq!(
             (geometry.supremum(), geometry.is_rectifiable()),
             (supremum, rectifiable),

@@ -78,7 +78,7 @@ fn every_row_of_the_table_is_the_integral_of_its_measure() {
                 "{spec} at {squared:e}: {got:e}, not {want:e}"
             );
         }
-        let (got, want) = (integrated.geometry().unwrap(), closed.geometry().unwrap());
+        let (got, want) = (integrated.bending().unwrap(), closed.bending().unwrap());
         for (got, want) in [
             (got.supremum(), want.supremum()),
             (got.slope(), want.slope()),

@@ -127,6 +127,18 @@ pub(crate) fn fit(
     cx: &Context,
 ) -> Result<Fit> {
     let Centroids { shares, dispersions, distances } = Centroids::new(source, groups, weights, cx)?;
+    let mut weighted = vec![0usize; dispersions.len()];
+    groups
+        .iter()
+        .zip(&shares)
+        .for_each(|(&group, share)| weighted[group] += usize::from(*share > 0.0));
+    if let Some(i) = (0..groups.len()).find(|&i| shares[i] > 1.0 - 1e-10 && weighted[groups[i]] > 1)
+    {
+        let error = invalid_data!(
+            "it outweighs the rest of its group too far to be left out accurately; lower its weight, or set theirs to 0"
+        );
+        return Err(error.at_object(i));
+    }
     let (mut resubstitution, mut leave_one_out) = (Vec::new(), Vec::new());
     for ((distances, &own), share) in distances.iter_rows().zip(groups).zip(&shares) {
         let mut scores: Vec<f64> = distances.iter().map(|distance| -distance).collect();

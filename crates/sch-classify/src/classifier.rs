@@ -62,7 +62,7 @@ impl Classifier {
     }
 
     /// For ridge, the penalty that was chosen.
-    pub fn chosen(&self) -> Option<&Trial> {
+    pub fn chosen_trial(&self) -> Option<&Trial> {
         if let Rule::Ridge { trials, chosen, .. } = &self.fit.rule {
             trials.get(*chosen)
         } else {

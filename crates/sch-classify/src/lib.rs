@@ -37,3 +37,7 @@ pub use classifier::Classifier;
 pub use method::Method;
 pub use permanova::{Comparison, FTest, Permanova};
 pub use ridge::Trial;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

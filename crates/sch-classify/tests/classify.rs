@@ -57,7 +57,7 @@ proptest! {
                 let target = [0, 1, 2].map(|group| f64::from(group == groups[i]));
                 error += squared_distance(refitted.scores(&own, &cx)?.row(0), &target) / n as f64;
             }
-            prop_assert!(whole.chosen().is_none_or(|trial| (trial.error() - error).abs() < 1e-9));
+            prop_assert!(whole.chosen_trial().is_none_or(|trial| (trial.error() - error).abs() < 1e-9));
         }
     }
 
@@ -124,10 +124,14 @@ fn the_chosen_penalty_follows_the_unit() -> Result<()> {
     let (plain, tiny) = (fit(1.0)?, fit(1e-40)?);
     assert_eq!(plain.leave_one_out(), tiny.leave_one_out());
     assert!(
-        (tiny.chosen().unwrap().penalty() / plain.chosen().unwrap().penalty() / 1e-80 - 1.0).abs()
+        (tiny.chosen_trial().unwrap().penalty() / plain.chosen_trial().unwrap().penalty() / 1e-80
+            - 1.0)
+            .abs()
             < 1e-12
     );
-    assert!(plain.trials().iter().all(|trial| trial.error() >= plain.chosen().unwrap().error()));
+    assert!(
+        plain.trials().iter().all(|trial| trial.error() >= plain.chosen_trial().unwrap().error())
+    );
     Ok(())
 }
 
@@ -237,6 +241,13 @@ fn what_makes_no_sense_is_refused() -> Result<()> {
         (fit(Method::centroid(), &[0, 0, 2, usize::MAX]), "group 1 has no member"),
         (fit(Method::centroid().weights(weights.clone()), &[0, 0, 1, 1]), "weight 0"),
         (fit(Method::ridge().weights(weights), &[0, 0, 1, 1]), "only the centroid"),
+        (
+            fit(
+                Method::centroid().weights(Weights::new(vec![1e18, 1.0, 1.0, 1.0])?),
+                &[0, 0, 1, 1],
+            ),
+            "outweighs",
+        ),
         (fit(Method::ridge_among([0.0]), &[0, 0, 1, 1]), "positive"),
         (fit(Method::ridge_among([]), &[0, 0, 1, 1]), "needs a penalty"),
         (fit(Method::neighbours(4), &[0, 0, 1, 1]), "from 1 to 3"),

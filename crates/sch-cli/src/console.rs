@@ -1,14 +1,14 @@
 //! Everything that is printed, and the context that the options describe.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sch_core::internal::budget::holding;
-use sch_core::{Context, Error, ErrorKind, Result};
+use sch_core::{Context, Error, ErrorKind, Result, invalid_parameter};
 use sch_io::PendingFile;
 use serde::Serialize;
-use sysinfo::{MemoryRefreshKind, System};
 
+use crate::machine::default_memory;
 use crate::options::Common;
 use crate::progress::Bar;
 use crate::report::Report;
@@ -22,7 +22,7 @@ pub struct Console {
 impl Console {
     pub fn new(options: &Common) -> Self {
         let cx = Context::new().with_threads(options.threads.unwrap_or(0));
-        let memory = options.memory.or_else(half_of_the_machine).unwrap_or(cx.memory());
+        let memory = options.memory.or_else(default_memory).unwrap_or(cx.memory());
         let work = options.work.unwrap_or(cx.work());
         // The program and its allocator take some of the budget too.
         let overhead = (memory as f64 / 10.0).min(32e6);
@@ -71,9 +71,28 @@ impl Console {
         let _ = writeln!(io::stderr(), "{kind}: {message}");
     }
 
-    /// Checks, before any long work, that the outputs can be written.
-    pub fn probe(&self, outputs: &[Option<&Path>]) -> Result<()> {
-        outputs.iter().flatten().try_for_each(|path| PendingFile::probe(path))
+    /// Checks, before any long work, that the outputs can be written, and replace no input and not
+    /// each other. From here on, an interrupt removes what is half written.
+    pub fn probe<'a>(
+        &self,
+        outputs: &[Option<&Path>],
+        inputs: impl IntoIterator<Item = &'a str>,
+    ) -> Result<()> {
+        let mut taken: Vec<PathBuf> =
+            inputs.into_iter().filter_map(|name| Path::new(name).canonicalize().ok()).collect();
+        // Without the handler an interrupt still ends the process, and never harms an earlier file.
+        let _ = ctrlc::set_handler(|| PendingFile::abandon_all_and_exit(130));
+        for path in outputs.iter().flatten() {
+            if identity(path).is_some_and(|own| taken.contains(&own)) {
+                return Err(invalid_parameter!(
+                    "{} is also an input or another output; choose another name",
+                    path.display()
+                ));
+            }
+            taken.extend(identity(path));
+            PendingFile::probe(path)?;
+        }
+        Ok(())
     }
 
     /// Prints the JSON or the report, and only then puts the files in place.
@@ -113,9 +132,9 @@ impl Console {
     }
 }
 
-fn half_of_the_machine() -> Option<u64> {
-    let mut system = System::new();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let total = Some(system.total_memory()).filter(|bytes| *bytes > 0)?;
-    Some(system.cgroup_limits().map_or(total, |limits| limits.total_memory.min(total)) / 2)
+/// The one name of a file, even of one that does not exist yet.
+fn identity(path: &Path) -> Option<PathBuf> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    path.canonicalize().ok().or_else(|| Some(folder.canonicalize().ok()?.join(path.file_name()?)))
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod machine;
 mod options;
 mod plot;
 mod progress;
@@ -9,7 +10,7 @@ mod report;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use sch_core::ErrorKind;
 
 use crate::console::Console;
@@ -49,6 +50,8 @@ enum Command {
     Transform(commands::transform::Arguments),
     /// Print an example file, or list the examples
     Example(commands::example::Arguments),
+    /// Print the script that completes sch's options in a shell
+    Completions(commands::completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -62,6 +65,9 @@ fn main() -> ExitCode {
         Command::Permanova(arguments) => commands::permanova::run(&arguments, &console),
         Command::Predict(arguments) => commands::predict::run(&arguments, &console),
         Command::Transform(arguments) => commands::transform::run(&arguments, &console),
+        Command::Completions(arguments) => {
+            commands::completions::run(&arguments, Cli::command(), &console)
+        }
         Command::Example(arguments) => commands::example::run(&arguments, &console),
     };
     match outcome {

@@ -37,7 +37,7 @@ pub struct Common {
 #[derive(Args)]
 #[command(next_help_heading = "From the input to distances")]
 pub struct Input {
-    /// A table, a .npy, .ts, FASTA or tree file, - for standard input, or example:NAME
+    /// A table, a .npy, PHYLIP, .ts, FASTA or tree file, - for standard input, or example:NAME
     #[arg(value_name = "INPUT", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
     pub file: String,
     /// What the numbers are [default: distances if the row ids are the column names, else points]
@@ -79,6 +79,12 @@ pub struct Layout {
     /// Rows that share this column's value form one set
     #[arg(long, value_name = "COL")]
     group: Option<String>,
+    /// The objects are the columns of the table, as the samples of an OTU table are
+    #[arg(long)]
+    transpose: bool,
+    /// The only columns to use as features
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    features: Vec<String>,
     /// Columns to leave out
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     drop: Vec<String>,
@@ -95,6 +101,8 @@ impl Layout {
         Reading {
             group: self.group.clone(),
             dropped: self.drop.clone(),
+            picked: self.features.clone(),
+            transpose: self.transpose,
             decimal: self.decimal,
             header: self.header,
             seed: console.seed(),
@@ -113,6 +121,10 @@ const KINDS: &[(&str, InputKind)] = &[
 const MARKS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
 
 impl Input {
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        [self.file.as_str()].into_iter().chain(self.metadata.as_deref())
+    }
+
     /// Reads `file` with these options, and with `numbers` as columns that are no features.
     pub fn load(
         &self,

@@ -46,3 +46,7 @@ pub use series::{Dtw, Gak};
 pub use sets::Assignment;
 pub use strings::{Alignment, Scoring};
 pub use trees::{Tree, TreeEdit};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

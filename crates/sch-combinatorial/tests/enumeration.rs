@@ -189,7 +189,7 @@ proptest! {
         let units = |counts: &[f64], order: &Pairs| -> Vec<usize> { order.iter().flat_map(|&(_, bin)| vec![bin; counts[bin] as usize]).collect() };
         let corner = |one, other| units(&x, one).into_iter().zip(units(&y, other)).map(|cell| ground[cell]).sum();
         let costs: Vec<f64> = orders.iter().flat_map(|one| orders.iter().map(move |other| corner(one, other))).collect();
-        agree(|t| Northwest::with_all_orders(family.clone().with_temperature(t).unwrap()).unwrap(), &x, &y, &costs);
+        agree(|t| Northwest::all_orders(family.clone().with_temperature(t).unwrap()).unwrap(), &x, &y, &costs);
     }
 
     /// On a line, the cost is the area between the two cumulative sums.

@@ -160,7 +160,7 @@ fn what_cannot_be_done_is_refused_with_the_way_out() -> Result<()> {
         (warm.between(&counts, &counts, &cx), "northwest"),
         (warm.between(&vec![0.5; 64], &counts, &cx), "set total"),
         (Transport::line(2)?.between(&vec![1.0, 1.0], &vec![1.0, 2.0], &cx), "2 and 3"),
-        (Northwest::with_all_orders(warm.clone()).map(|_| 0.0), "orders=16"),
+        (Northwest::all_orders(warm.clone()).map(|_| 0.0), "orders=16"),
         (
             Alignment::local(Scoring::blosum62()).between(&"HE?G".into(), &"A".into(), &cx),
             "'?', at position 3",

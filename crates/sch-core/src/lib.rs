@@ -57,3 +57,7 @@ pub use matrix::Matrix;
 pub use points::{PointQuery, PointSpace, VectorMeasure};
 pub use repair::{Diagnosis, Repair, Repaired};
 pub use source::{Cross, Guarantee, Pairwise, Tile};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -7,6 +7,7 @@
 mod cell;
 mod npy;
 mod pending;
+mod phylip;
 mod records;
 mod stream;
 mod table;
@@ -19,7 +20,7 @@ pub use records::{Records, without_padding};
 use sch_core::{Context, Matrix, Result};
 pub use stream::Origin;
 pub use table::{Column, Decimal, Table, TableOptions};
-pub use write::{Format, Labelled, write_gzip, write_matrix, write_ordination};
+pub use write::{Format, Labelled, write_gzip, write_lsmat, write_matrix, write_ordination};
 
 /// What a file holds.
 #[derive(Debug)]
@@ -72,7 +73,8 @@ pub fn read_text(origin: &Origin, cx: &Context) -> Result<String> {
 pub fn read(origin: &Origin, options: &TableOptions, cx: &Context) -> Result<Content> {
     let stream = stream::Stream::open(origin)?;
     if stream.starts_with(npy::MAGIC) {
-        npy::read(stream, cx).map(Content::Array)
+        let array = npy::read(stream, cx)?;
+        Ok(Content::Array(if options.transpose { array.transposed(cx)? } else { array }))
     } else {
         text::read(stream, options, cx)
     }

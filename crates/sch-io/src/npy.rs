@@ -9,7 +9,7 @@ use num_traits::AsPrimitive;
 use sch_core::internal::budget::reserve;
 use sch_core::internal::memory::zeroed;
 use sch_core::internal::parallel;
-use sch_core::{Context, Error, Matrix, Result, invalid_data};
+use sch_core::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 
 use crate::stream::{Stream, unreadable};
 
@@ -26,6 +26,24 @@ pub struct Array {
     pub values: Vec<f64>,
     /// NumPy's name for the type in the file, such as `<f8`.
     pub dtype: String,
+}
+
+impl Array {
+    pub(crate) fn transposed(self, cx: &Context) -> Result<Self> {
+        let [rows, columns] = self.shape[..] else {
+            return Err(invalid_parameter!(
+                "only an array with two axes can be transposed, not one of shape {:?}",
+                self.shape
+            ));
+        };
+        reserve(cx, 2.0 * self.values.len() as f64, "transposing the array", "save it transposed")?;
+        let values = if self.values.is_empty() {
+            self.values
+        } else {
+            to_c_order(&self.values, &[columns, rows])?
+        };
+        Ok(Self { shape: vec![columns, rows], values, dtype: self.dtype })
+    }
 }
 
 pub(crate) fn read(stream: Stream, cx: &Context) -> Result<Array> {

@@ -3,9 +3,17 @@
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sch_core::{Error, ErrorKind, Result};
 use tempfile::{Builder, NamedTempFile};
+
+/// Every temporary file so far. Those that were dropped or committed no longer exist.
+static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
+    TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A finished file under a temporary name. Dropping it leaves no trace.
 #[derive(Debug)]
@@ -34,7 +42,11 @@ impl PendingFile {
         // Writing through a link keeps the link.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let attempt = || {
+            let mut known = temporaries();
             let temporary = temporary_beside(&target)?;
+            known.retain(|path| path.exists());
+            known.push(temporary.path().to_owned());
+            drop(known);
             let mut out = BufWriter::with_capacity(1 << 16, temporary.as_file());
             contents(&mut out)?;
             out.flush()?;
@@ -44,12 +56,19 @@ impl PendingFile {
         Ok(Self { temporary: attempt().map_err(|cause| unwritable(path, &cause))?, target })
     }
 
+    /// Removes every file that is not yet in place, and ends the process before another is begun.
+    pub fn abandon_all_and_exit(status: i32) -> ! {
+        let known = temporaries();
+        known.iter().for_each(|path| _ = fs::remove_file(path));
+        std::process::exit(status)
+    }
+
     /// Gives the file its name, replacing any earlier one.
     ///
     /// # Errors
     /// If it cannot be renamed.
     pub fn commit(self) -> Result<()> {
-        let Self { temporary, target } = self;
+        let (Self { temporary, target }, _not_being_abandoned) = (self, temporaries());
         temporary.persist(&target).map(drop).map_err(|fault| unwritable(&target, &fault.error))
     }
 }

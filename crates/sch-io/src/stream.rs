@@ -43,7 +43,10 @@ impl Stream {
         if !stream.starts_with(b"\x1f\x8b") {
             return Ok(stream);
         }
-        Ok(Self { gzip: true, ..Self::peek(Box::new(MultiGzDecoder::new(stream.into_bytes())))? })
+        Ok(Self {
+            gzip: true,
+            ..Self::peek(Box::new(Inflated::new(Box::new(stream.into_bytes()))))?
+        })
     }
 
     fn peek(mut rest: Box<dyn Read>) -> Result<Self> {
@@ -77,6 +80,36 @@ impl Stream {
         let mut builder = DecodeReaderBytesBuilder::new();
         let decoded = builder.utf8_passthru(true).strip_bom(true).build(self.into_bytes());
         Ok(LineFeeds { inner: decoded.chain(&b"\n"[..]), after_return: false })
+    }
+}
+
+/// Gzip that is refused once it has grown both large and by more than data does.
+struct Inflated {
+    decoder: MultiGzDecoder<io::Take<Box<dyn Read>>>,
+    produced: u64,
+}
+
+impl Inflated {
+    const FREE_BYTES: u64 = 1 << 26;
+    const LARGEST_RATIO: u64 = 900;
+
+    fn new(compressed: Box<dyn Read>) -> Self {
+        Self { decoder: MultiGzDecoder::new(compressed.take(u64::MAX)), produced: 0 }
+    }
+}
+
+impl Read for Inflated {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer)?;
+        self.produced += count as u64;
+        let consumed = u64::MAX - self.decoder.get_ref().limit();
+        if self.produced > Self::FREE_BYTES && self.produced / Self::LARGEST_RATIO > consumed {
+            let ratio = Self::LARGEST_RATIO;
+            return Err(io::Error::other(format!(
+                "its gzip expands more than {ratio} times, as only a bomb does; if you trust it, unpack it first"
+            )));
+        }
+        Ok(count)
     }
 }
 

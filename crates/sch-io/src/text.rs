@@ -4,15 +4,16 @@ use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs::WINDOWS_1252;
 use sch_core::internal::budget::reserve;
-use sch_core::{Context, Result, invalid_data};
+use sch_core::{Context, Result, invalid_data, invalid_parameter};
 
 use crate::cell::Cell;
 use crate::stream::{Stream, unreadable};
 use crate::table::{self, Source};
-use crate::{Content, Expected, TableOptions, records};
+use crate::{Content, Expected, TableOptions, phylip, records};
 
 /// The bytes from which the format and the layout are guessed, rounded up to whole lines.
 const SAMPLE_BYTES: usize = 1 << 20;
+const SAMPLE_LINES: usize = 10_000;
 /// The longest line, enough for millions of columns.
 const LONGEST_LINE: u64 = 1 << 28;
 
@@ -26,10 +27,31 @@ pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Resu
     if head.contains(&0) {
         return Err(invalid_data!("this is not text or .npy; save it as text in UTF-8"));
     }
-    let Some(parse) = record_parser(&String::from_utf8_lossy(&head), options) else {
+    let first_lines = String::from_utf8_lossy(&head);
+    let parser = record_parser(&first_lines, options);
+    if matches!(options.expected, Expected::Anything | Expected::Numbers)
+        && options.header.is_none()
+        && phylip::is_phylip(&first_lines)
+    {
+        read_lines(&mut text, &mut head, usize::MAX, cx)?;
+        let (head, form) = phylip::as_table(&decode(head))?;
+        let options = TableOptions { header: Some(true), transpose: false, ..options.clone() };
+        let table = table::read(
+            Source { head, text: std::io::empty(), length: 0, gzip, utf16 },
+            &options,
+            cx,
+        )?;
+        return Ok(Content::Table(Box::new(table.in_dialect(form))));
+    }
+    let Some(parse) = parser else {
         return table::read(Source { head, text, length, gzip, utf16 }, options, cx)
             .map(|table| Content::Table(Box::new(table)));
     };
+    if options.transpose {
+        return Err(invalid_parameter!(
+            "only a table or an array can be transposed, but this has one object after another"
+        ));
+    }
     read_lines(&mut text, &mut head, usize::MAX, cx)?;
     parse(&decode(head))
 }
@@ -53,14 +75,22 @@ fn read_lines(
     enough: usize,
     cx: &Context,
 ) -> Result<()> {
-    for lines in 0.. {
-        if bytes.len() >= enough && lines >= 8 {
+    for lines in 0usize.. {
+        if (bytes.len() >= enough || lines >= SAMPLE_LINES && enough == SAMPLE_BYTES)
+            && lines >= 8
+            && bytes.ends_with(b"\n")
+        {
             break;
         }
-        if bytes.len() > SAMPLE_BYTES && enough > SAMPLE_BYTES {
-            reserve(cx, bytes.len() as f64 / 2.0, "reading the file", "take a part of it")?;
-        }
-        match text.take(LONGEST_LINE).read_until(b'\n', bytes).map_err(unreadable)? as u64 {
+        // The text is held about four times over, and each line may become an object with an id.
+        let room = reserve(
+            cx,
+            bytes.len() as f64 / 2.0 + 16.0 * lines as f64,
+            "reading the file",
+            "take a part of it",
+        )?;
+        let most = LONGEST_LINE.min(2 * room as u64 + 2);
+        match text.take(most).read_until(b'\n', bytes).map_err(unreadable)? as u64 {
             0 => break,
             LONGEST_LINE => return Err(invalid_data!("a line is over 256 MiB long; use .npy")),
             _ => {}

@@ -83,6 +83,27 @@ pub fn write_matrix(out: &mut dyn Write, format: Format, table: Labelled<'_>) ->
     out.flush()
 }
 
+/// Writes a square matrix in scikit-bio's format for distances, which has no quotes.
+///
+/// # Errors
+/// If `out` fails, or an id has a tab or a line break, which the format cannot hold.
+pub fn write_lsmat(out: &mut dyn Write, ids: &[String], distances: &Matrix) -> io::Result<()> {
+    ids.iter().try_for_each(|id| write!(out, "\t{}", bare(id)?))?;
+    let mut digits = ryu::Buffer::new();
+    for (id, row) in ids.iter().zip(distances.iter_rows()) {
+        write!(out, "\n{id}")?;
+        row.iter().try_for_each(|value| write!(out, "\t{}", digits.format(*value)))?;
+    }
+    writeln!(out)
+}
+
+fn bare(id: &str) -> io::Result<&str> {
+    if id.contains(['\t', '\n']) {
+        return Err(io::Error::other(format!("the id {id:?} has a tab or a line break; use .csv")));
+    }
+    Ok(id)
+}
+
 /// Writes a map in scikit-bio's ordination format.
 ///
 /// # Errors
@@ -103,12 +124,7 @@ pub fn write_ordination(
     writeln!(out, "Proportion explained\t{axes}\n{}\n", line(explained))?;
     writeln!(out, "Species\t0\t0\n\nSite\t{n}\t{axes}")?;
     for (id, row) in ids.iter().zip(coordinates.iter_rows()) {
-        if id.contains(['\t', '\n']) {
-            return Err(io::Error::other(format!(
-                "the id {id:?} has a tab or a line break; use .csv"
-            )));
-        }
-        writeln!(out, "{id}\t{}", line(row))?;
+        writeln!(out, "{}\t{}", bare(id)?, line(row))?;
     }
     writeln!(out, "\nBiplot\t0\t0\n\nSite constraints\t0\t0")
 }

@@ -36,3 +36,7 @@ mod wire;
 pub use builder::Mds;
 pub use map::{Diagnostics, Map};
 pub use solver::Solver;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

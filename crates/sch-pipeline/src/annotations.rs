@@ -51,6 +51,10 @@ impl<'a> Sheet<'a> {
         Self { name, table, rows, sets: sets.unwrap_or_default() }
     }
 
+    pub fn has(&self, column: &str) -> bool {
+        !matches!(self.table.find(column), Ok(None))
+    }
+
     /// Checks that a column has one value in each set.
     fn require_one_value(&self, column: usize) -> Result<()> {
         for (first, other) in
@@ -80,7 +84,7 @@ impl<'a> Sheet<'a> {
         if let Some(first) = missing.first() {
             return Err(invalid_data!(
                 "{name}: there is no row with the id {first:?} ({} missing in all); \
-                 the first column must hold the ids of the input",
+                 the first column must hold the id of every object",
                 counted(missing.len(), "id is", "ids are")
             ));
         }
@@ -100,6 +104,7 @@ pub(crate) fn read_metadata(name: &str, options: &TableOptions, cx: &Context) ->
         keep_all_text: true,
         expected: sch_io::Expected::Numbers,
         header: None,
+        transpose: false,
         ..options.clone()
     };
     match sch_io::read(&origin(name, 0)?, &options, cx)? {
@@ -140,7 +145,7 @@ impl Sheets<'_> {
     }
 
     pub fn has(&self, column: &str) -> bool {
-        self.0.iter().any(|sheet| !matches!(sheet.table.find(column), Ok(None)))
+        self.0.iter().any(|sheet| sheet.has(column))
     }
 
     pub fn numbers(&self, column: &str) -> Result<Vec<f64>> {

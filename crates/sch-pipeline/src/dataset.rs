@@ -1,13 +1,15 @@
 //! Loading objects with their ids and annotations.
 
+use std::collections::HashSet;
+
 use sch_core::internal::text::counted;
-use sch_core::{Context, Error, Result, SquaredDistances, invalid_data};
-use sch_io::{Content, Decimal, Expected, Origin, TableOptions};
+use sch_core::{Context, Error, Result, SquaredDistances, invalid_data, invalid_parameter};
+use sch_io::{Content, Decimal, Expected, Origin, Table, TableOptions};
 
 use crate::annotations::{Sheet, Sheets, read_metadata};
 use crate::graph::Graph;
 use crate::objects::{Objects, select};
-use crate::shape::{Shape, row_numbers};
+use crate::shape::{Shape, passed_over, row_numbers};
 use crate::structured::Found;
 use crate::{Example, InputKind, Labels};
 
@@ -24,6 +26,10 @@ pub struct Reading {
     pub numbers: Vec<String>,
     /// Columns to leave out.
     pub dropped: Vec<String>,
+    /// The only columns that are features, unless this is empty.
+    pub picked: Vec<String>,
+    /// Whether the objects are the columns.
+    pub transpose: bool,
     /// For objects that a model is applied to: the columns that were no features when it was fitted.
     /// These, and the labels, may be missing.
     pub fitted: Option<Vec<String>>,
@@ -46,6 +52,7 @@ impl Reading {
             named: named.chain(self.fitted.iter().flatten()).cloned().collect(),
             decimal: self.decimal,
             header: self.header,
+            transpose: self.transpose,
             expected: self.expected,
             ..TableOptions::default()
         }
@@ -140,23 +147,27 @@ impl Description {
 
     /// Finds the labels and the named columns, in the input's own table and in the metadata.
     fn annotate(&mut self, own: Option<Sheet<'_>>, reading: &Reading, cx: &Context) -> Result<()> {
-        // The row numbers of new objects are not those of the fitted ones.
-        let joinable = reading.fitted.is_none() || self.ids != row_numbers(self.ids.len());
+        // New objects need the metadata only for their labels, and their row numbers are no ids of it.
+        let is_new = reading.fitted.is_some();
+        let has_labels =
+            own.as_ref().zip(reading.labels.as_ref()).is_some_and(|(own, column)| own.has(column));
+        let joinable = !is_new || !has_labels && self.ids != row_numbers(self.ids.len());
         let metadata = reading.metadata.as_deref().filter(|_| joinable).map(|file| {
             let table = read_metadata(file, &reading.table_options(), cx);
             table.map(|table| (file, table)).map_err(|error| error.within(file))
         });
-        let metadata = metadata.transpose()?;
+        let ids: HashSet<&String> = self.ids.iter().filter(|_| is_new).collect();
+        let knows_any =
+            |table: &Table| table.ids().unwrap_or_default().iter().any(|id| ids.contains(id));
+        let metadata = metadata.transpose()?.filter(|(_, table)| !is_new || knows_any(table));
         let joined = metadata.as_ref().map(|(file, table)| Sheet::joined(file, table, &self.ids));
         let sheets = Sheets(own.into_iter().chain(joined.transpose()?).collect());
         reading.dropped.iter().try_for_each(|column| sheets.find(column).map(drop))?;
         let spoken_for: Vec<String> =
             reading.dropped.iter().chain(&reading.group).cloned().collect();
-        if reading.fitted.is_none()
-            || reading.labels.as_ref().is_some_and(|column| sheets.has(column))
-        {
-            self.labels =
-                sheets.labels(reading.labels.as_deref(), &spoken_for)?.or(self.labels.take());
+        let named = reading.labels.as_deref().filter(|column| !is_new || sheets.has(column));
+        if !is_new || named.is_some() || sheets.has("label") || sheets.has("class") {
+            self.labels = sheets.labels(named, &spoken_for)?.or(self.labels.take());
         }
         let labels = self.labels.iter().map(|labels| &labels.column);
         self.set_aside = labels.chain(&reading.numbers).chain(&reading.dropped).cloned().collect();
@@ -225,6 +236,11 @@ impl Dataset {
             group: reading.group.clone().filter(|_| !has_no_columns),
             ..reading.clone()
         };
+        if !reading.picked.is_empty() && !matches!(content, Content::Table(_)) {
+            return Err(invalid_parameter!(
+                "{name}: --features picks columns by name, but this is no table"
+            ));
+        }
         match Found::of(&content, reading, ucr).map_err(|error| error.within(name))? {
             Some(found) => Self::of_structured(name, &content, found, reading, cx),
             None => Self::of_numbers(name, content, reading, cx),
@@ -268,8 +284,11 @@ impl Dataset {
             None
         };
         let dropped = reading.dropped.iter().cloned().chain(found.column).collect();
-        description.labels = found.labels;
+        (description.labels, description.features) = (found.labels, found.times);
         description.annotate(sheet, &Reading { dropped, ..reading.clone() }, cx)?;
+        if let Content::Table(table) = content {
+            description.set_aside.extend(passed_over(table, reading)?);
+        }
         description
             .summarise(words, found.ids.is_none().then(|| "ids are their numbers".to_owned()));
         Ok(Self { description, objects: found.objects })
@@ -288,6 +307,7 @@ impl Dataset {
         (description.features, description.width) = (shape.features.clone(), shape.columns.len());
         description.gap = shape.gap.take();
         description.annotate(sheet, reading, cx)?;
+        description.set_aside.extend(shape.passed_over.iter().cloned());
         description.summarise(
             shape.describe(description.ids.len()),
             shape.remarks(description.labels.as_ref()),

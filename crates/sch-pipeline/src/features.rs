@@ -15,6 +15,9 @@ pub(crate) fn align_features(others: Dataset, reference: &Description) -> Result
     if names == wanted {
         return Ok(others.objects);
     }
+    if let Objects::Series(_) = others.objects {
+        return require_same_times(names, wanted, &reference.name).map(|()| others.objects);
+    }
     let positions: HashMap<&String, usize> = names.iter().zip(0..).collect();
     let known: HashSet<&String> = wanted.iter().collect();
     if let Some(name) = wanted.iter().find(|name| !positions.contains_key(name)) {
@@ -42,4 +45,25 @@ pub(crate) fn align_features(others: Dataset, reference: &Description) -> Result
         Objects::Sets(sets) => Objects::Sets(sets.iter().map(reorder).collect()),
         other => other,
     })
+}
+
+/// Series may differ in length and in their dates. But where two tables share names of columns, those
+/// must come in the same order, and any other must be named like one of them.
+fn require_same_times(names: &[String], wanted: &[String], reference: &str) -> Result<()> {
+    let places: HashMap<&String, usize> = wanted.iter().zip(0..).collect();
+    let shared: Vec<(&String, usize)> =
+        names.iter().filter_map(|name| Some((name, *places.get(name)?))).collect();
+    if let Some([(first, _), (second, _)]) = shared.windows(2).find(|pair| pair[0].1 > pair[1].1) {
+        return Err(invalid_data!(
+            "its column {first:?} comes before {second:?}, but after it in {reference}; put the times in order"
+        ));
+    }
+    let stem = |name: &String| name.replace(|c: char| !c.is_alphabetic(), "");
+    let stems: HashSet<String> = wanted.iter().map(stem).collect();
+    match names.iter().find(|name| !shared.is_empty() && !stems.contains(&stem(name))) {
+        Some(name) => Err(invalid_data!(
+            "its column {name:?} is none of the times of {reference}; leave it out with --drop or, if it is a time, name it like them"
+        )),
+        None => Ok(()),
+    }
 }

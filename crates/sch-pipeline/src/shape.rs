@@ -1,6 +1,6 @@
 //! Deciding what a file's numbers are, and taking them out.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use sch_core::internal::budget::reserve;
 use sch_core::internal::linalg::largest_magnitude;
@@ -27,6 +27,9 @@ pub(crate) struct Shape {
     /// An empty column between features.
     pub gap: Option<String>,
     ignored: Vec<String>,
+    /// The columns that were not picked.
+    pub passed_over: Vec<String>,
+    lists_features: bool,
 }
 
 impl Shape {
@@ -84,6 +87,8 @@ impl Shape {
             features: None,
             gap: None,
             ignored: Vec::new(),
+            passed_over: Vec::new(),
+            lists_features: false,
         }
     }
 
@@ -129,6 +134,11 @@ impl Shape {
                 table.dialect()
             ));
         }
+        if shape.assumed && shape.columns.len() == 1 {
+            refuse_pairs(table)?;
+        }
+        shape.passed_over = passed_over(table, reading)?;
+        shape.lists_features = table.lists_features() && shape.kind == InputKind::Points;
         let between = shape.columns[0]..shape.columns[shape.columns.len() - 1];
         shape.gap = free
             .clone()
@@ -189,6 +199,12 @@ impl Shape {
 
     pub fn remarks(&self, labels: Option<&Labels>) -> Vec<String> {
         let mut parts = Vec::from_iter(self.numbered.then(|| "ids are row numbers".to_owned()));
+        if self.lists_features {
+            parts.push(
+                "the objects are the OTUs or features; for the samples, give --transpose"
+                    .to_owned(),
+            );
+        }
         let unused =
             self.ignored.iter().filter(|name| labels.is_none_or(|labels| labels.column != **name));
         let unused: Vec<String> = unused.map(|name| format!("{name:?}")).collect();
@@ -250,14 +266,62 @@ pub(crate) fn row_numbers(rows: usize) -> Vec<String> {
     (1..=rows).map(|k| k.to_string()).collect()
 }
 
-/// The columns that are neither ids nor labels, and that no option names.
+/// The columns that were picked or, if none was, those that are neither ids nor labels, and that no
+/// option names.
 pub(crate) fn free_columns(table: &Table, reading: &Reading) -> Result<Vec<usize>> {
-    let named: Vec<Option<usize>> =
+    let free = unnamed_columns(table, reading)?;
+    if reading.picked.is_empty() {
+        return Ok(free);
+    }
+    let pick = |name: &String| match table.find(name)? {
+        Some(k) if free.binary_search(&k).is_ok() && table.column(k).is_numeric() => Ok(k),
+        Some(_) => Err(invalid_parameter!(
+            "the column {name:?} holds text, or has another role, so it cannot be a feature"
+        )),
+        None => {
+            let names: Vec<&str> = free.iter().map(|&k| table.column(k).name()).collect();
+            Err(invalid_parameter!("there is no column {name:?}; {}", suggestion(name, &names)))
+        }
+    };
+    Ok(reading.picked.iter().map(pick).collect::<Result<BTreeSet<usize>>>()?.into_iter().collect())
+}
+
+fn unnamed_columns(table: &Table, reading: &Reading) -> Result<Vec<usize>> {
+    let named: HashSet<Option<usize>> =
         reading.table_options().named.iter().map(|name| table.find(name)).collect::<Result<_>>()?;
     let free = table
         .data_columns()
         .filter(|(k, column)| !named.contains(&Some(*k)) && !column.is_called_label());
     Ok(free.map(|(position, _)| position).collect())
+}
+
+/// The names of the columns of numbers that were not picked.
+pub(crate) fn passed_over(table: &Table, reading: &Reading) -> Result<Vec<String>> {
+    let picked = free_columns(table, reading)?;
+    let others = unnamed_columns(table, reading)?
+        .into_iter()
+        .filter(|k| picked.binary_search(k).is_err())
+        .map(|k| table.column(k));
+    Ok(others.filter(|column| column.is_numeric()).map(|column| column.name().to_owned()).collect())
+}
+
+/// A list of pairs with their distances, as mothur writes one, must not pass for points on a line.
+fn refuse_pairs(table: &Table) -> Result<()> {
+    let columns: Vec<usize> = table.data_columns().map(|(k, _)| k).collect();
+    if let [from, to, _] = columns[..]
+        && !table.column(from).is_numeric()
+        && !table.column(to).is_numeric()
+    {
+        let (known, to): (HashSet<&String>, _) =
+            (table.text(from)?.iter().collect(), table.text(to)?);
+        if 3 * to.iter().filter(|name| known.contains(name)).count() >= to.len() {
+            return Err(invalid_data!(
+                "this looks like a list of pairs with their distances; give --input graph for the shortest paths, \
+                 a square or PHYLIP matrix for the distances as they are, or else --input points"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn not_numbers() -> sch_core::Error {

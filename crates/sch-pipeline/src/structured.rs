@@ -13,6 +13,8 @@ pub(crate) struct Found {
     pub objects: Objects,
     pub ids: Option<Vec<String>>,
     pub labels: Option<Labels>,
+    /// For series in a table with a header, the names of their columns.
+    pub times: Option<Vec<String>>,
     /// The table's column that they were in.
     pub column: Option<String>,
 }
@@ -43,7 +45,7 @@ impl Found {
     }
 
     fn bare(objects: Objects) -> Self {
-        Self { objects, ids: None, labels: None, column: None }
+        Self { objects, ids: None, labels: None, times: None, column: None }
     }
 
     fn of_records<T>(objects: Objects, records: &Records<T>) -> Self {
@@ -98,6 +100,9 @@ impl Found {
             return Ok(Some(Self {
                 ids,
                 labels,
+                times: table
+                    .has_header()
+                    .then(|| columns.iter().map(|&k| table.column(k).name().to_owned()).collect()),
                 ..Self::bare(Objects::Series(table.padded_rows(&columns)?))
             }));
         }

@@ -98,7 +98,7 @@ struct KernelJson<'a> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { precision, plot, input } = arguments;
-    console.probe(&[plot.as_deref()])?;
+    console.probe(&[plot.as_deref()], input.files())?;
     let recipe = input.recipe(console)?;
     let space = Space::new(input.load(&input.file, &[], console)?, &recipe, console.context())?;
     let about = space.description();

@@ -103,7 +103,7 @@ impl<'a> Assessment<'a> {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { method, weights, test, plot, save, input } = arguments;
     let cx = console.context();
-    console.probe(&[plot.as_deref(), save.as_deref()])?;
+    console.probe(&[plot.as_deref(), save.as_deref()], input.files().chain(test.as_deref()))?;
     let training = Training {
         recipe: input.untransformed_recipe(console),
         transforms: input.transform.clone(),
@@ -150,7 +150,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         let figure = if trained.sweeps.is_empty() {
             plot::confusion::draw(&left_out)
         } else {
-            plot::sweep::draw(&trained.sweeps, trained.classifier.chosen().is_some())
+            plot::sweep::draw(&trained.sweeps, trained.classifier.chosen_trial().is_some())
         };
         files.push((path, PendingFile::write(path, |out| figure.write(out))?));
     }
@@ -207,10 +207,9 @@ fn report(
     report
         .fact("Method", &format!("{}, on {} classes", trained.method, trained.groups.names.len()));
     if !trained.sweeps.is_empty() {
-        let tuned = trained
-            .sweeps
-            .iter()
-            .map(|sweep| format!("{} ({} values)", sweep.title, sweep.points.len()));
+        let tuned = trained.sweeps.iter().map(|sweep| {
+            format!("{} ({})", sweep.title, counted(sweep.points.len(), "value", "values"))
+        });
         report.fact("Tuned", &tuned.collect::<Vec<_>>().join(", "));
     }
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::Args;
-use sch_core::Result;
 use sch_core::internal::text::Rounded;
-use sch_io::{Format, Labelled, PendingFile, write_matrix};
+use sch_core::{Result, invalid_parameter};
+use sch_io::{Format, Labelled, PendingFile, write_lsmat, write_matrix};
 use sch_pipeline::{Block, Values};
 use serde::Serialize;
 
@@ -33,8 +33,8 @@ pub struct Arguments {
     /// Compute only these rows, from 0 and with B left out
     #[arg(long, value_name = "A..B", value_parser = range)]
     rows: Option<Range<usize>>,
-    /// Write the matrix to a .csv, .tsv or .npy file
-    #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "npy"]))]
+    /// Write the matrix to a .csv, .tsv, .npy or .lsmat (scikit-bio) file
+    #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "npy", "lsmat"]))]
     output: Option<PathBuf>,
     #[command(flatten)]
     input: Input,
@@ -65,7 +65,17 @@ struct Json<'a> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { against, values, rows, output, input } = arguments;
-    console.probe(&[output.as_deref()])?;
+    console.probe(&[output.as_deref()], input.files().chain(against.as_deref()))?;
+    let for_scikit_bio = output.as_deref().is_some_and(|path| Format::of(path).is_none());
+    if for_scikit_bio
+        && (against.is_some()
+            || rows.is_some()
+            || !matches!(values, Values::Distance | Values::Squared))
+    {
+        return Err(invalid_parameter!(
+            "an .lsmat file holds a whole, square matrix of distances; write a .tsv"
+        ));
+    }
     let recipe = input.recipe(console)?;
     let reference = input.load(against.as_ref().unwrap_or(&input.file), &[], console)?;
     let others = against.as_ref().map(|_| input.load_like(&reference, console)).transpose()?;
@@ -81,8 +91,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
-        let format = Format::of(path).unwrap_or(Format::Csv);
-        files.push((path, PendingFile::write(path, |out| write_matrix(out, format, table))?));
+        let file = PendingFile::write(path, |out| match Format::of(path) {
+            Some(format) => write_matrix(out, format, table),
+            None => write_lsmat(out, rows, matrix),
+        });
+        files.push((path, file?));
     }
     report.distances(&block.steps, *guaranteed);
     let name = VALUES.iter().find(|(_, known)| known == values).map_or("", |(name, _)| name);

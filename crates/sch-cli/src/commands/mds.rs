@@ -100,7 +100,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if matches!(arguments.dims, Dimensions::Some(count) if last > count.max(2)) {
         return Err(invalid_parameter!("axis {last} cannot be drawn without --dims {last}"));
     }
-    console.probe(&[output.as_deref(), plot.as_deref(), save.as_deref()])?;
+    console.probe(&[output.as_deref(), plot.as_deref(), save.as_deref()], input.files())?;
     let recipe = input.recipe(console)?;
     let dataset = input.load(&input.file, &[&arguments.weights, &arguments.origin], console)?;
     let reference = save.as_ref().map(|_| Reference::new(&dataset, &recipe)).transpose()?;

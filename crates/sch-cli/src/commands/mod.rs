@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod classify;
+pub mod completions;
 pub mod example;
 pub mod matrix;
 pub mod mds;

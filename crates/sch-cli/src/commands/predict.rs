@@ -54,7 +54,7 @@ enum Json<'a> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let (Arguments { model: path, file, output, layout }, cx) = (arguments, console.context());
-    console.probe(&[output.as_deref()])?;
+    console.probe(&[output.as_deref()], path.to_str().into_iter().chain([file.as_str()]))?;
     let name = path.display().to_string();
     let model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
     let format = output.as_deref().and_then(Format::of);

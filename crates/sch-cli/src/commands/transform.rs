@@ -72,7 +72,7 @@ struct Json {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { specs, at, quadrature, plot, beside } = arguments;
-    console.probe(&[plot.as_deref()])?;
+    console.probe(&[plot.as_deref()], [])?;
     let given = parse_transform(specs, console.context())?;
     let transform = if *quadrature { given.by_quadrature()? } else { given.clone() };
     let guaranteed = given.keeps_euclidean();
@@ -81,7 +81,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             "a power above 1 is no Schoenberg transformation: distances may not stay Euclidean",
         );
     }
-    let geometry = guaranteed.then(|| transform.geometry()).transpose()?;
+    let geometry = guaranteed.then(|| transform.bending()).transpose()?;
 
     // An unchecked power may have no slope at 0, and may leave no triangle.
     let if_defined =

@@ -56,7 +56,7 @@ impl Northwest {
     ///
     /// # Errors
     /// If there are more than seven bins.
-    pub fn with_all_orders(transport: Transport) -> Result<Self> {
+    pub fn all_orders(transport: Transport) -> Result<Self> {
         let (bins, mut places) = (transport.ground.rows(), vec![Vec::new()]);
         for bin in 0..bins {
             if places.len() * (bin + 1) > MOST_ORDERS {

@@ -69,7 +69,7 @@ impl Assignment {
         let hard = Self { temperature: 0.0, ..self.clone() };
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
         afford(cx, hard.admit(&x, &y, cx)?, "the assignment", "")?;
-        self.best(&x, &y, cx)
+        self.best(&x.0, &y.0, cx)
     }
 
     /// The ground costs, with the smaller set as the rows.
@@ -157,19 +157,23 @@ impl Assignment {
     }
 }
 
+/// A set whose points have been checked.
+#[derive(Debug, PartialEq)]
+pub struct Points(Matrix);
+
 impl Cost for Assignment {
     type Object = Matrix;
-    type Prepared = Matrix;
+    type Prepared = Points;
 
     fn temperature(&self) -> f64 {
         self.temperature
     }
 
-    fn prepare(&self, set: &Matrix) -> Result<Matrix> {
-        checks::points(set)
+    fn prepare(&self, set: &Matrix) -> Result<Points> {
+        checks::points(set).map(Points)
     }
 
-    fn admit(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<f64> {
+    fn admit(&self, Points(x): &Points, Points(y): &Points, cx: &Context) -> Result<f64> {
         self.require_match(x, y)?;
         let (n, m) = (x.rows().min(y.rows()) as f64, x.rows().max(y.rows()) as f64);
         let subsets = if self.temperature > 0.0 { (1u32 << n as u32) as f64 } else { 0.0 };
@@ -189,7 +193,7 @@ impl Cost for Assignment {
 
     costs_on_lanes!();
 
-    fn is_positive_definite(&self, _: &[&Matrix]) -> bool {
+    fn is_positive_definite(&self, _: &[&Points]) -> bool {
         self.temperature > 0.0 && self.ground.is_negative_definite()
     }
 
@@ -210,7 +214,7 @@ impl Family for Assignment {
         }
     }
 
-    fn shape(&self, x: &Matrix, y: &Matrix) -> Shape {
+    fn shape(&self, Points(x): &Points, Points(y): &Points) -> Shape {
         let small = x.rows().min(y.rows()) <= MOST_ITEMS_ON_LANES;
         Shape { class: small.then_some(y.rows()), size: 1.0 }
     }
@@ -224,9 +228,11 @@ impl Family for Assignment {
         &self,
         simd: S,
         tier: Tier,
-        group: Group<'_, Matrix>,
+        group: Group<'_, Points>,
         (): &mut (),
     ) -> Result<Outcome> {
+        let others: Vec<&Matrix> = group.others.iter().map(|points| &points.0).collect();
+        let group = Group { x: &group.x.0, others: &others, cx: group.cx };
         group.others.iter().try_for_each(|y| self.require_match(group.x, y))?;
         match (tier, group.others.len()) {
             // With one point there is no sum to speed up, and the logarithm would cost digits.
@@ -240,7 +246,7 @@ impl Family for Assignment {
         }
     }
 
-    fn plain(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<f64> {
+    fn plain(&self, Points(x): &Points, Points(y): &Points, cx: &Context) -> Result<f64> {
         if self.temperature == 0.0 {
             return Ok(self.best(x, y, cx)?.cost());
         }

@@ -89,6 +89,7 @@ impl Rounding {
     }
 
     /// `2√n·s`: how far from 0 the rounding can push an eigenvalue of the scalar products.
+    #[doc(hidden)]
     pub fn eigenvalue_allowance(&self, objects: usize) -> f64 {
         2.0 * (objects as f64).sqrt() * self.typical
     }

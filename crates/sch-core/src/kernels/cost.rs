@@ -42,7 +42,7 @@ use crate::{Context, Result};
 pub trait Cost: Send + Sync {
     /// What is compared.
     type Object;
-    /// An object after [`Cost::prepare`].
+    /// An object after [`Cost::prepare`]. For the costs of this workspace it is opaque.
     type Prepared: Send + Sync;
 
     /// `T`, which is finite and not negative.

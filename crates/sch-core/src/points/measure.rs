@@ -56,6 +56,7 @@ impl VectorMeasure {
     ];
 
     /// The name in a spec.
+    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         match self {
             Self::Euclidean => "euclidean",

@@ -42,6 +42,7 @@ impl Repair {
         &[Self::Lingoes, Self::Cailliez, Self::Power, Self::Clip, Self::Nearest, Self::Metric];
 
     /// The name in a spec.
+    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Lingoes => "lingoes",

@@ -3,7 +3,9 @@
 use std::io::Read;
 
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
-use sch_core::{Result, invalid_data};
+use sch_core::internal::budget::reserve;
+use sch_core::internal::text::counted;
+use sch_core::{Context, Result, invalid_data};
 
 use super::TableOptions;
 use crate::Expected;
@@ -12,6 +14,9 @@ use crate::stream::unreadable;
 
 /// The rows looked at to find the separator and the header.
 const SAMPLE_ROWS: usize = 200;
+
+/// The longest row, enough for a million columns.
+const LONGEST_ROW: u64 = 1 << 25;
 
 /// The rows of delimited text that have something in them.
 pub(super) struct Rows<R> {
@@ -24,11 +29,20 @@ pub(super) struct Rows<R> {
 struct Watched<R> {
     text: R,
     ended: bool,
+    /// The bytes since the last row ended.
+    pending: u64,
 }
 
 impl<R: Read> Read for Watched<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.text.read(buffer).inspect(|count| self.ended = *count == 0)
+        if self.pending > LONGEST_ROW {
+            return Err(std::io::Error::other(
+                "a row is over 32 MiB long; look for a quote that is not closed, or use .npy",
+            ));
+        }
+        self.text.read(buffer).inspect(|count| {
+            (self.ended, self.pending) = (*count == 0, self.pending + *count as u64)
+        })
     }
 }
 
@@ -36,14 +50,18 @@ impl<R: Read> Rows<R> {
     pub fn new(text: R, separator: u8) -> Self {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(separator).terminator(Terminator::Any(b'\n')).buffer_capacity(1 << 16);
-        let reader =
-            builder.has_headers(false).flexible(true).from_reader(Watched { text, ended: false });
+        let reader = builder.has_headers(false).flexible(true).from_reader(Watched {
+            text,
+            ended: false,
+            pending: 0,
+        });
         Self { reader, record: ByteRecord::new(), separator }
     }
 
     /// Moves to the next row, and returns the line on which it starts.
     pub fn advance(&mut self) -> Result<Option<u64>> {
         while self.reader.read_byte_record(&mut self.record).map_err(|e| unreadable(e.into()))? {
+            self.reader.get_mut().pending = 0;
             if self.cells().all(<[u8]>::is_empty) {
                 continue;
             }
@@ -76,6 +94,18 @@ impl<R: Read> Rows<R> {
         self.record.iter().filter(|cell| self.separator != b' ' || !cell.is_empty()).map(trim)
     }
 
+    /// Refuses a row with anything beyond the table's last column.
+    pub fn require_width(&self, line: u64, width: usize) -> Result<()> {
+        if self.record.len() <= width || self.cells().skip(width).all(<[u8]>::is_empty) {
+            return Ok(());
+        }
+        Err(invalid_data!(
+            "line {line} has {} cells, but the table has {}; quote any cell that contains the separator",
+            self.cells().count(),
+            counted(width, "column", "columns")
+        ))
+    }
+
     pub fn bytes_read(&self) -> u64 {
         self.reader.position().byte()
     }
@@ -95,9 +125,19 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn detect(head: &[u8], options: &TableOptions) -> Result<Self> {
+    pub fn detect(head: &[u8], options: &TableOptions, cx: &Context) -> Result<Self> {
         let ragged = options.expected == Expected::Series;
         let separator = separator(head);
+        let cells = |text: &[u8]| text.iter().filter(|byte| **byte == separator).count() as f64;
+        let widest = head.split(|byte| *byte == b'\n').map(cells).fold(0.0, f64::max);
+        let sampled =
+            if ragged { cells(head) } else { cells(head).min(SAMPLE_ROWS as f64 * widest) };
+        reserve(
+            cx,
+            8.0 * sampled + 60.0 * widest,
+            format_args!("a table of {} columns", widest + 1.0),
+            "use .npy",
+        )?;
         let mut reader = Rows::new(head, separator);
         let mut rows: Vec<Row> = Vec::new();
         let mut uncommented = 0;
@@ -123,6 +163,12 @@ impl Layout {
         };
         sample.drain(..usize::from(header.is_some()));
         Ok(Self { separator, preamble, header, sample })
+    }
+
+    pub fn width(&self) -> usize {
+        self.header
+            .as_ref()
+            .map_or_else(|| self.sample.iter().map(extent).max().unwrap_or(0), Vec::len)
     }
 }
 

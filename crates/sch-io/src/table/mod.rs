@@ -4,11 +4,13 @@ mod dialect;
 mod numbers;
 mod precision;
 mod scan;
+mod transpose;
 
 use std::collections::{HashMap, HashSet};
+use std::io::Read;
 
-pub(crate) use scan::{Source, read};
-use sch_core::{Matrix, Result, invalid_data};
+pub(crate) use scan::Source;
+use sch_core::{Context, Matrix, Result, invalid_data};
 
 use crate::cell::is_id_word;
 
@@ -26,6 +28,8 @@ pub struct TableOptions {
     pub header: Option<bool>,
     /// Takes no column for ids.
     pub anonymous: bool,
+    /// Takes the columns for the objects.
+    pub transpose: bool,
     /// The kind of object wanted.
     pub expected: crate::Expected,
     /// The decimal mark, for a file in which it is ambiguous.
@@ -53,6 +57,7 @@ pub struct Table {
     decimal: Option<Decimal>,
     separator: u8,
     dialect: String,
+    transposed: bool,
 }
 
 /// One column of a [`Table`].
@@ -107,7 +112,48 @@ impl Column {
     }
 }
 
+pub(crate) fn read(
+    source: Source<impl Read>,
+    options: &TableOptions,
+    cx: &Context,
+) -> Result<Table> {
+    if options.transpose {
+        transpose::read_transposed(source, options, cx)
+    } else {
+        scan::read(source, options, cx)
+    }
+}
+
 impl Table {
+    pub(crate) fn in_dialect(self, dialect: &str) -> Self {
+        Self { dialect: dialect.to_owned(), ..self }
+    }
+
+    /// Whether the header of the ids says that the rows are OTUs or features, as in QIIME's tables.
+    pub fn lists_features(&self) -> bool {
+        let name = self
+            .id_column
+            .map(|k| self.columns[k].name.to_lowercase().replace(['#', ' ', '-', '_'], ""));
+        matches!(name.as_deref(), Some("otuid" | "featureid"))
+    }
+
+    /// In mothur's shared file, the ids stand between two columns that say nothing of the samples.
+    fn take_as_shared(&mut self) -> Result<bool> {
+        let mut names = self.columns.iter().zip(["label", "group", "numotus"]);
+        if self.columns.len() < 4
+            || !names.all(|(column, name)| column.name.eq_ignore_ascii_case(name))
+        {
+            return Ok(false);
+        }
+        for k in [0, 2] {
+            (self.columns[k].name, self.columns[k].empty) = (String::new(), true);
+        }
+        self.id_column = Some(1);
+        self.check_ids()
+            .map(|()| true)
+            .map_err(|error| error.within("a shared file must have one label"))
+    }
+
     /// How the file was read, such as `"tab-separated, UTF-16, with a header"`.
     pub fn dialect(&self) -> &str {
         &self.dialect

@@ -92,7 +92,12 @@ impl Table {
     }
 
     fn place(&self, row: usize, column: usize) -> String {
-        format!("line {}, column {:?}", self.lines[row], self.columns[column].name)
+        let name = &self.columns[column].name;
+        match self.ids() {
+            Some(ids) if self.transposed => format!("row {name:?}, column {:?}", ids[row]),
+            None if self.transposed => format!("row {name:?}, column {} of numbers", row + 1),
+            _ => format!("line {}, column {name:?}", self.lines[row]),
+        }
     }
 
     fn bad_cell(&self, row: usize, position: usize) -> Error {

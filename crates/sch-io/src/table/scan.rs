@@ -28,6 +28,9 @@ pub(crate) struct Source<R> {
 struct Tally {
     name: Vec<u8>,
     cells: Option<Vec<Vec<u8>>>,
+    text_bytes: usize,
+    /// Whether QIIME 2's row of types says that its numbers are names.
+    categorical: bool,
     numbers: usize,
     words: usize,
     missing: usize,
@@ -43,6 +46,7 @@ impl Tally {
     fn add(&mut self, bytes: &[u8], row: usize) -> f64 {
         if let Some(cells) = &mut self.cells {
             cells.push(bytes.to_vec());
+            self.text_bytes += bytes.len();
         }
         let cell = Cell::of(bytes);
         match cell {
@@ -83,7 +87,7 @@ impl Tally {
             name: decode(&self.name),
             cells: self.cells.map(|cells| cells.into_iter().map(|cell| decode(&cell)).collect()),
             empty: self.numbers + self.words + self.missing == 0,
-            numeric: self.numbers >= self.words,
+            numeric: self.numbers >= self.words && !self.categorical,
             fault: self.fault.map(|(row, cell)| (row, decode(&cell))),
             junk: self.junk.map(|(row, cell)| (row, decode(&cell))),
             marks: self.marks,
@@ -92,40 +96,43 @@ impl Tally {
     }
 }
 
-pub(crate) fn read(
+pub(super) fn read(
     source: Source<impl Read>,
     options: &TableOptions,
     cx: &Context,
 ) -> Result<Table> {
     let Source { head, text, length, gzip, utf16 } = source;
-    let layout = Layout::detect(&head, options)?;
+    let layout = Layout::detect(&head, options, cx)?;
     let mut tallies = tallies(&layout, options);
     let width = tallies.len();
 
     let task = Task::start(cx, "reading", length)?;
     let mut rows = Rows::new(Cursor::new(head).chain(text), layout.separator);
-    let (mut values, mut lines, mut reported) = (Vec::new(), Vec::new(), 0);
+    let (mut values, mut lines, mut reported, mut checked) = (Vec::new(), Vec::new(), 0, 0);
     let mut skipped = 0..layout.preamble + usize::from(layout.header.is_some());
     let text_columns = tallies.iter().filter(|tally| tally.cells.is_some()).count();
     while let Some(line) = rows.advance()? {
-        if skipped.next().is_some() || is_remark(&rows, layout.separator, width) {
+        if skipped.next().is_some() {
             continue;
         }
-        let mut cells = rows.cells();
-        let row = lines.len();
-        values.extend(tallies.iter_mut().map(|tally| tally.add(cells.next().unwrap_or(b""), row)));
-        if cells.any(|cell| !cell.is_empty()) {
-            return Err(invalid_data!(
-                "line {line} has {} cells, but the table has {}; quote any cell that contains \
-                 the separator",
-                rows.cells().count(),
-                counted(width, "column", "columns")
-            ));
+        if rows.cells().next().is_some_and(|first| first.eq_ignore_ascii_case(b"#q2:types")) {
+            let types = tallies.iter_mut().zip(rows.cells());
+            types.for_each(|(tally, kind)| {
+                tally.categorical = kind.eq_ignore_ascii_case(b"categorical")
+            });
         }
+        if is_remark(&rows, layout.separator, width) {
+            continue;
+        }
+        rows.require_width(line, width)?;
+        let (mut cells, row) = (rows.cells(), lines.len());
+        values.extend(tallies.iter_mut().map(|tally| tally.add(cells.next().unwrap_or(b""), row)));
         lines.push(line);
-        if rows.bytes_read() > reported + (1 << 18) {
-            let held = values.len() + lines.len() * (1 + 7 * text_columns);
+        if rows.bytes_read() > reported + (1 << 18) || values.len() > checked + (1 << 18) {
+            let text: usize = tallies.iter().map(|tally| tally.text_bytes).sum();
+            let held = values.len() + lines.len() * (1 + 14 * text_columns) + text / 4;
             reserve(cx, held as f64, format_args!("reading up to line {line}"), "take a sample")?;
+            checked = values.len();
             task.advance(rows.bytes_read() - std::mem::replace(&mut reported, rows.bytes_read()))?;
         }
     }
@@ -152,8 +159,9 @@ pub(crate) fn read(
         decimal: options.decimal,
         separator: layout.separator,
         dialect: String::new(),
+        transposed: false,
     };
-    if !options.anonymous {
+    if !options.anonymous && !table.take_as_shared()? {
         table.find_ids(options)?;
     }
     table.dialect = describe(&table, &layout, gzip, encoding);
@@ -162,12 +170,7 @@ pub(crate) fn read(
 
 /// The columns. Text is kept for those that could be ids or labels, which must never be altered.
 fn tallies(layout: &Layout, options: &TableOptions) -> Vec<Tally> {
-    let filled =
-        |row: &Vec<Vec<u8>>| row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |k| k + 1);
-    let width = match &layout.header {
-        Some(header) => header.len(),
-        None => layout.sample.iter().map(filled).max().unwrap_or(0),
-    };
+    let width = layout.width();
     let sample = |k: usize| layout.sample.iter().filter_map(move |row| row.get(k));
     let first_used = (0..width).find(|&k| sample(k).any(|cell| !cell.is_empty())).unwrap_or(0);
     let tally = |k: usize| {
@@ -180,7 +183,7 @@ fn tallies(layout: &Layout, options: &TableOptions) -> Vec<Tally> {
             || options.named.iter().any(|named| named.eq_ignore_ascii_case(&text))
             || super::LABEL_WORDS
                 .iter()
-                .chain(&["sequence", "tree"])
+                .chain(&["sequence", "tree", "group"])
                 .any(|word| word.eq_ignore_ascii_case(&text))
             || sample(k).any(|cell| Cell::of(cell) == Cell::Text);
         Tally { name, cells: keep.then(Vec::new), ..Tally::default() }
@@ -189,10 +192,11 @@ fn tallies(layout: &Layout, options: &TableOptions) -> Vec<Tally> {
 }
 
 /// Whether a row below the header is a comment, and not an object whose id starts with `#`.
-fn is_remark(rows: &Rows<impl Read>, separator: u8, width: usize) -> bool {
+pub(super) fn is_remark(rows: &Rows<impl Read>, separator: u8, width: usize) -> bool {
     rows.cells().next().is_some_and(|first| {
         let alone = || width > 1 && rows.cells().skip(1).all(<[u8]>::is_empty);
         first.starts_with(b"# ")
+            || first.starts_with(b"#q2:")
             || first.starts_with(b"#") && (alone() || separator == b' ' && first == b"#")
     })
 }

@@ -218,7 +218,7 @@ impl CostMeasure {
 
     fn northwest(&self, transport: Transport, seed: u64) -> Result<Northwest> {
         match self.text("orders") {
-            Some("all") => Northwest::with_all_orders(transport),
+            Some("all") => Northwest::all_orders(transport),
             _ => Northwest::new(transport, self.count("orders")?.unwrap_or(16), seed),
         }
     }

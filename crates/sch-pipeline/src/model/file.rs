@@ -202,7 +202,8 @@ impl File {
             };
             let shaped = match objects {
                 Objects::Points(points) => has_width(points),
-                Objects::Series(all) | Objects::Sets(all) => all.iter().all(has_width),
+                Objects::Sets(sets) => sets.iter().all(has_width),
+                Objects::Series(all) => all.iter().all(|series| series.columns() > 0),
                 _ => true,
             };
             require(objects.len() == n && shaped, "objects")?;

@@ -107,6 +107,9 @@ impl<'a> Candidates<'a> {
                 slots::fill(&specs[0], values).parse()
             };
             (axes[k].values, axes[k].power) = match slot.range {
+                Some((low, high)) if slot.key == "k" && low.max(1.0) < high.min(n - 1.0) => {
+                    (ranges::spaced((low.max(1.0), high.min(n - 1.0)), true), 0)
+                }
                 Some(range) => (ranges::spaced(range, slot.is_whole()), 0),
                 None if slot.spec == 0 => {
                     let values =
@@ -142,7 +145,12 @@ impl<'a> Candidates<'a> {
                 let median = ranges::median_squared_distance(source, cx)
                     .map_err(|error| about.explain(error))?;
                 let scale = parse_transform(&specs[1..], cx)?.value(median)?;
-                *value = ranges::rounded(*value * scale.powi(axis.power));
+                *value = ranges::rounded(
+                    *value
+                        * ranges::usable(scale)
+                            .map_err(|error| about.explain(error))?
+                            .powi(axis.power),
+                );
             }
             specs.push(self.filled(spec, &values));
         }
@@ -160,8 +168,10 @@ impl<'a> Candidates<'a> {
         }
         let classifier =
             weighted.fit(source, self.groups, cx).map_err(|error| about.explain(error))?;
-        let (mut leave_one_out, mut error) =
-            (classifier.leave_one_out().to_vec(), classifier.chosen().map(|trial| trial.error()));
+        let (mut leave_one_out, mut error) = (
+            classifier.leave_one_out().to_vec(),
+            classifier.chosen_trial().map(|trial| trial.error()),
+        );
         if let Some(dataset) = self.dataset.as_ref().filter(|_| self.training.uses_labels()) {
             let (points, weights) =
                 (dataset.objects.clone().into_points()?, weights.map(|(_, weights)| weights));

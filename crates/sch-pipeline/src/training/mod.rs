@@ -131,7 +131,7 @@ impl Training {
             .map(|slot| sweep(&candidates.axes[slot], slot, &best, &tried, &mut warnings))
             .collect();
         let mut method = specs.pop().unwrap_or_default();
-        if let Some(chosen) = classifier.chosen() {
+        if let Some(chosen) = classifier.chosen_trial() {
             method = format!("ridge:{}", Exact(chosen.penalty()));
             sweeps.extend(penalties(&classifier).filter(|_| !self.uses_labels()));
         }
@@ -211,7 +211,7 @@ fn penalties(classifier: &Classifier) -> Option<Sweep> {
     let sweep = Sweep {
         title: "penalty of ridge".to_owned(),
         points: points.collect(),
-        chosen: classifier.chosen()?.penalty(),
+        chosen: classifier.chosen_trial()?.penalty(),
     };
     (sweep.points.len() > 1).then_some(sweep)
 }

@@ -3,7 +3,7 @@
 use sch_combinatorial::Gak;
 use sch_core::internal::evaluate::reduce_rows;
 use sch_core::internal::linalg::squared_distance;
-use sch_core::{Context, Pairwise, Quantity, Result};
+use sch_core::{Context, Pairwise, Quantity, Result, invalid_data};
 
 use super::slots::Slot;
 use crate::{Dataset, Measure};
@@ -87,7 +87,18 @@ pub(super) fn of_measure(
         "mismatch" => (1.0, -10.0, -0.1),
         _ => (1.0, 0.1, 10.0),
     };
+    let scale = usable(scale)?;
     Ok(spaced((rounded(scale * low), rounded(scale * high)), slot.is_whole()))
+}
+
+/// Refuses a scale that would take the parameters out of their range.
+pub(super) fn usable(scale: f64) -> Result<f64> {
+    if (1e-140..=1e140).contains(&scale) {
+        return Ok(scale);
+    }
+    Err(invalid_data!(
+        "the data's scale of {scale:.0e} is beyond the reach of auto; change the unit"
+    ))
 }
 
 fn evenly(count: usize, most: usize) -> Vec<usize> {

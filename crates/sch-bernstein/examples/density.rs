@@ -1,0 +1,15 @@
+//! The example of the README.
+
+use sch_bernstein::{SpectralMeasure, Transform};
+use sch_core::Result;
+
+fn main() -> Result<()> {
+    // The density exp(−λ) gives ln(1 + D).
+    let measure = SpectralMeasure::new().density(|rate| (-rate).exp(), 0.0..f64::INFINITY);
+    let own = Transform::from_measure(&measure)?;
+    assert!((own.value(3.0)? - 4f64.ln()).abs() < 1e-9);
+
+    let composed: Transform = "power:0.5 then rational:1".parse()?;
+    println!("{composed} takes 9 to {}", composed.value(9.0)?);
+    Ok(())
+}

@@ -1,0 +1,176 @@
+//! Files as other programs save them, limits, and endings.
+
+mod common;
+
+use common::{Folder, assert_close};
+use serde_json::json;
+
+const TRIANGLE: [f64; 9] = [0.0, 3.0, 4.0, 3.0, 0.0, 5.0, 4.0, 5.0, 0.0];
+
+#[test]
+fn every_form_of_phylip_is_the_same_matrix() {
+    for (text, last) in [
+        ("3\na 0 3 4\nb 3 0 5\nc 4 5 0\n", "c"),
+        ("    3\r\na\r\nb 3.0\r\n\r\nc 4.0 5.0\r\n", "c"),
+        ("3\n1\t\n2\t3\t\nsite three\t4\t5\t\n", "site three"),
+        ("3\na 0\nb 3 0\nc 4 5 0\n", "c"),
+        ("3\na         0 3\n 4\nb         3 0\n 5\nc         4 5\n 0\n", "c"),
+        ("3\nSample 1\nSample 2  3\nSample 3  4 5\n", "Sample 3"),
+        ("3\nHomo sapie0 3 4\nPan troglo3 0 5\nGorilla go4 5 0\n", "Gorilla go"),
+        ("3;;\na;;\nb;3,0;\nc;4,0;5,0\n", "c"),
+    ] {
+        let report = Folder::with(&[("d.dist", text)]).json("matrix d.dist");
+        assert_close(&report["values"], &TRIANGLE, 0.0);
+        assert_eq!(report["rows"][2], last);
+    }
+    for (text, words) in [
+        ("4\na\nb 3\nc 4 5\n", "ends after 3"),
+        ("2\na\nb 3\nc 4 5\n", "more objects"),
+        ("3\na 0 3 4\nb 3 0\nc 4 5 0\n", "line 3: \"b\" has 2 distances"),
+        ("3\na\nb NA\nc 4 5\n", "\"NA\""),
+        ("99999999999\na\nb 1\n", "ends after 2"),
+    ] {
+        Folder::with(&[("d.dist", text)]).refuses("matrix d.dist", 1, words);
+    }
+    assert_eq!(
+        Folder::with(&[("x.txt", "3\n1\n7\n")]).json("matrix x.txt")["values"][0],
+        json!([0.0, 2.0, 4.0])
+    );
+}
+
+#[test]
+fn samples_may_be_columns() {
+    for (text, first) in [
+        (
+            "# Constructed from biom file\n#OTU ID\ta\tb\tc\ttaxonomy\n17\t0\t3\t0\tk__A; p__B\n4\t0\t0\t4\tk__A\n",
+            "a",
+        ),
+        ("\"a\" \"b\" \"c\"\n\"x\" 0 3 0\n\"y\" 0 0 4\n", "a"),
+        ("species;a;b;c\nx;0;3,0;0\ny;0;0;4,0\nlabel;p;p;q\n", "a"),
+        ("a,b,c\n0,3,0\n0,0,4\n", "a"),
+        ("x,0,3,0\ny,0,0,4\n", "1"),
+        ("0,3,0\n0,0,4\n", "1"),
+    ] {
+        let report = Folder::with(&[("t.txt", text)]).json("matrix t.txt --transpose");
+        assert_close(&report["values"], &TRIANGLE, 1e-15);
+        assert_eq!(report["rows"][0], first, "{text}");
+    }
+    let folder = Folder::with(&[
+        ("otus.tsv", "#OTU ID\ta\tb\nx\t1\t2\ny\t3\t5\n"),
+        ("gap.csv", "id,a,b\nx,1,2\ny,3,NA\nz,1,1\n"),
+        ("s.fa", ">a\nAC\n"),
+    ]);
+    assert!(folder.printed("matrix otus.tsv").contains("give --transpose"));
+    folder.refuses("matrix gap.csv --transpose", 1, "row \"y\", column \"b\"");
+    folder.refuses("matrix s.fa --transpose", 2, "only a table");
+    folder.json("matrix otus.tsv --against otus.tsv --rows 0..1 -o row.npy");
+    assert_close(
+        &folder.json("matrix row.npy --transpose")["values"][0],
+        &[0.0, 13f64.sqrt()],
+        1e-15,
+    );
+}
+
+#[test]
+fn files_of_qiime_and_mothur() {
+    let folder = Folder::with(&[
+        (
+            "otus.shared",
+            "label\tGroup\tnumOtus\tOtu1\tOtu2\n0.03\t01\t2\t1\t1\n0.03\t02\t2\t4\t1\n0.03\t03\t2\t1\t5\n",
+        ),
+        (
+            "meta.tsv",
+            "sample-id\tplot\tdepth\n#q2:types\tcategorical\tnumeric\n# a remark\n03\t7\t4\n01\t7\t0\n02\t8\t1\n",
+        ),
+        ("pairs.dist", "b a 3\nc a 4\nc b 5\n"),
+    ]);
+    let report = folder.json("matrix otus.shared --measure manhattan");
+    assert_eq!(
+        (&report["rows"], &report["values"][0]),
+        (&json!(["01", "02", "03"]), &json!([0.0, 3.0, 4.0]))
+    );
+    assert!(folder.printed("matrix otus.shared").contains("2 features"));
+    assert_eq!(
+        folder.json("classify otus.shared --metadata meta.tsv")["classes"],
+        json!(["7", "8"])
+    );
+    assert_eq!(folder.json("matrix meta.tsv")["values"][0], json!([0.0, 4.0, 3.0]));
+    folder.refuses("mds pairs.dist", 1, "list of pairs");
+}
+
+#[test]
+fn features_can_be_picked() {
+    let folder = Folder::with(&[("t.csv", "id,x,age,y,kind\na,0,9,0,p\nb,3,,0,p\nc,0,1,4,q\n")]);
+    assert_close(&folder.json("matrix t.csv --features y,X")["values"], &TRIANGLE, 1e-15);
+    let fitted = folder.json("mds t.csv --features x,y --save map.sch");
+    assert_close(
+        &folder.json("predict map.sch t.csv")["coordinates"],
+        &common::numbers(&fitted["coordinates"]),
+        1e-12,
+    );
+    folder.refuses("matrix t.csv --features x,agee", 2, "did you mean \"age\"");
+    folder.refuses("matrix t.csv --features kind", 2, "holds text");
+}
+
+#[test]
+fn the_times_of_new_series_must_be_like_the_fitted_ones() {
+    let folder = Folder::with(&[
+        ("train.csv", "t1,t2,label\n0,1,up\n1,0,down\n"),
+        ("longer.csv", "t1,t2,t3,class\n0,1,1,up\n"),
+        ("turned.csv", "t2,t1\n1,0\n"),
+        ("aged.csv", "t1,t2,age\n0,1,40\n"),
+    ]);
+    assert_eq!(
+        folder.json("classify train.csv --measure dtw --test longer.csv")["test"]["correct"],
+        1
+    );
+    folder.refuses("classify train.csv --measure dtw --test turned.csv", 1, "in order");
+    folder.refuses("classify train.csv --measure dtw --test aged.csv", 1, "\"age\"");
+}
+
+#[test]
+fn no_output_replaces_an_input_or_another_output() {
+    let folder = Folder::with(&[("t.csv", "id,x\n=a,0\n\"b \"\"c\",2\n")]);
+    folder.refuses("mds t.csv -o ./t.csv", 2, "also an input");
+    folder.refuses("mds t.csv -o z.csv --save z.csv", 2, "another output");
+    folder.json("matrix t.csv -o d.lsmat");
+    assert_eq!(folder.read("d.lsmat"), "\t=a\tb \"c\n=a\t0.0\t2.0\nb \"c\t2.0\t0.0\n");
+    assert!(folder.printed("completions bash").contains("--transpose"));
+}
+
+#[test]
+fn what_cannot_fit_is_refused() {
+    let folder = Folder::with(&[
+        ("wide.csv", &"0,".repeat(400_000)),
+        ("long.txt", &"0\n".repeat(2_000_000)),
+        ("words.txt", &"a\n".repeat(2_000_000)),
+    ]);
+    for file in ["wide.csv", "long.txt", "words.txt", "long.txt --transpose"] {
+        folder.refuses(&format!("mds {file} --memory 20M"), 1, "memory budget");
+    }
+    folder.refuses(&format!("transform {}sine", "(".repeat(10_000)), 2, "nest");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_file() {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    // The JSON overfills the pipe, so the process waits there with its file not yet in place.
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sch"));
+    command.args(["matrix", "example:iris", "--json", "-o", "d.csv"]).current_dir(folder.path());
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    rustix::process::kill_process(
+        rustix::process::Pid::from_child(&child),
+        rustix::process::Signal::INT,
+    )
+    .unwrap();
+    assert_eq!(
+        (child.wait().unwrap().code(), folder.path().read_dir().unwrap().count()),
+        (Some(130), 0)
+    );
+}
