@@ -69,11 +69,10 @@ def large_table(folder: Path) -> Path:
     return folder / "input.csv"
 
 
-def pandas_lengths(path: Path, count: int | None) -> Array:
+def pandas_first_column(path: Path, count: int | None) -> Array:
     import pandas
 
-    values = pandas.read_csv(path, nrows=count).to_numpy()
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", values, values))[:, None])
+    return np.asarray(np.abs(pandas.read_csv(path, nrows=count)[["x0"]].to_numpy()))
 
 
 def eigenvalues(coordinates: Array) -> Array:
@@ -119,7 +118,12 @@ WORKLOADS = (
         comparable=None,
     ),
     Workload(
-        "read-csv", large_table, "matrix --against=one.csv", pandas_lengths, 1, peak_limit_mib=381
+        "read-csv",
+        large_table,
+        "matrix --features=x0 --against=one.csv",
+        pandas_first_column,
+        1,
+        peak_limit_mib=381,
     ),
     Workload("check", npy(abundances), "check --measure bray-curtis"),
 )

@@ -99,6 +99,22 @@ fn files_of_qiime_and_mothur() {
 }
 
 #[test]
+fn what_a_spreadsheet_adds_is_not_taken_for_data() {
+    let folder = Folder::with(&[
+        ("totals.csv", "site,x,y\na,0,0\nb,3,0\nc,0,4\nTotal,3,4\n"),
+        ("moved.csv", "x,ID,y\n0,17,0\n3,4,0\n0,9,4\n"),
+        ("cased.csv", ",C,A,B\na,4,0,3\nb,5,3,0\nc,0,4,5\n"),
+    ]);
+    folder.refuses("matrix totals.csv", 1, "sum of the other objects");
+    folder.refuses("matrix totals.csv --transpose", 1, "sum of the other features");
+    assert_eq!(folder.json("matrix totals.csv --input points")["rows"][3], "Total");
+    assert_eq!(folder.json("matrix moved.csv")["rows"], json!(["17", "4", "9"]));
+    ["moved.csv", "cased.csv"].iter().for_each(|file| {
+        assert_close(&folder.json(&format!("matrix {file}"))["values"], &TRIANGLE, 1e-15)
+    });
+}
+
+#[test]
 fn features_can_be_picked() {
     let folder = Folder::with(&[("t.csv", "id,x,age,y,kind\na,0,9,0,p\nb,3,,0,p\nc,0,1,4,q\n")]);
     assert_close(&folder.json("matrix t.csv --features y,X")["values"], &TRIANGLE, 1e-15);

@@ -65,8 +65,16 @@ fn auto_needs_no_scale_on_any_kind_of_object() {
 
 #[test]
 fn tuned_trees_come_within_two_of_their_nearest_neighbours() {
-    let left_out = |options: &str| correct(&Folder::with(&[]).json(&format!("classify example:trees {options}")), "leave_one_out");
-    assert!(left_out("--measure tree-edit:temperature=auto --method ridge") + 2 >= left_out("--method knn"));
+    let left_out = |options: &str| {
+        correct(
+            &Folder::with(&[]).json(&format!("classify example:trees {options}")),
+            "leave_one_out",
+        )
+    };
+    assert!(
+        left_out("--measure tree-edit:temperature=auto --method ridge") + 2
+            >= left_out("--method knn")
+    );
 }
 
 #[test]

@@ -312,8 +312,9 @@ impl Dataset {
             shape.describe(description.ids.len()),
             shape.remarks(description.labels.as_ref()),
         );
-        let (objects, precision) =
-            shape.extract(content, cx).map_err(|error| description.explain(error))?;
+        let (objects, precision) = shape
+            .extract(content, &description.ids, cx)
+            .map_err(|error| description.explain(error))?;
         Ok(Self { objects, description: Description { precision, ..description } })
     }
 

@@ -14,6 +14,7 @@ mod families;
 mod features;
 mod graph;
 mod groups;
+mod lookalikes;
 mod measure;
 mod model;
 mod objects;

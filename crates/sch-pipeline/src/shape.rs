@@ -8,6 +8,7 @@ use sch_core::internal::text::{counted, suggestion};
 use sch_core::{Context, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter};
 use sch_io::{Array, Content, Table};
 
+use crate::lookalikes::{looks_like_distances, refuse_near_matrix, refuse_pairs, refuse_totals};
 use crate::objects::Objects;
 use crate::{InputKind, Labels, Reading};
 
@@ -219,7 +220,12 @@ impl Shape {
     }
 
     /// The objects, and the step to which a matrix was rounded.
-    pub fn extract(&self, content: Content, cx: &Context) -> Result<(Objects, f64)> {
+    pub fn extract(
+        &self,
+        content: Content,
+        ids: &[String],
+        cx: &Context,
+    ) -> Result<(Objects, f64)> {
         let (n, width) = (self.rows, self.columns.len());
         let precision = match &content {
             _ if self.kind == InputKind::Points => 0.0,
@@ -243,6 +249,9 @@ impl Shape {
             let gather =
                 |rows: &Vec<usize>| Matrix::from_fn(rows.len(), width, |i, k| matrix[(rows[i], k)]);
             return Ok((Objects::Sets(sets.iter().map(gather).collect()), 0.0));
+        }
+        if self.assumed {
+            refuse_totals(&matrix, ids, self.features.as_deref().unwrap_or_default())?;
         }
         let objects = match self.kind {
             InputKind::Points if self.assumed && looks_like_distances(&matrix) => {
@@ -305,47 +314,12 @@ pub(crate) fn passed_over(table: &Table, reading: &Reading) -> Result<Vec<String
     Ok(others.filter(|column| column.is_numeric()).map(|column| column.name().to_owned()).collect())
 }
 
-/// A list of pairs with their distances, as mothur writes one, must not pass for points on a line.
-fn refuse_pairs(table: &Table) -> Result<()> {
-    let columns: Vec<usize> = table.data_columns().map(|(k, _)| k).collect();
-    if let [from, to, _] = columns[..]
-        && !table.column(from).is_numeric()
-        && !table.column(to).is_numeric()
-    {
-        let (known, to): (HashSet<&String>, _) =
-            (table.text(from)?.iter().collect(), table.text(to)?);
-        if 3 * to.iter().filter(|name| known.contains(name)).count() >= to.len() {
-            return Err(invalid_data!(
-                "this looks like a list of pairs with their distances; give --input graph for the shortest paths, \
-                 a square or PHYLIP matrix for the distances as they are, or else --input points"
-            ));
-        }
-    }
-    Ok(())
-}
-
 fn not_numbers() -> sch_core::Error {
     invalid_data!("this is no table of numbers")
 }
 
 fn all_differ(names: &[String]) -> bool {
     names.iter().collect::<HashSet<_>>().len() == names.len()
-}
-
-/// A matrix with a row of totals or a misspelt name must not pass for points.
-fn refuse_near_matrix(ids: &[String], names: &[String]) -> Result<()> {
-    let known: HashSet<&String> = names.iter().collect();
-    let shared = ids.iter().filter(|id| known.contains(id)).count();
-    if shared < 3 || 4 * shared < 3 * ids.len().max(names.len()) {
-        return Ok(());
-    }
-    let odd =
-        ids.iter().find(|id| !known.contains(id)).or(names.iter().find(|name| !ids.contains(name)));
-    Err(invalid_data!(
-        "this looks like a matrix, but {:?} does not name one row and one column; correct that, \
-         or give --input points",
-        odd.map_or("a repeated header", String::as_str)
-    ))
 }
 
 /// Columns whose names are not the ids are taken in order, unless a name shows that to be wrong.
@@ -359,19 +333,6 @@ fn require_same_order(ids: &[String], names: &[String]) -> Result<()> {
         }
         None => Ok(()),
     }
-}
-
-/// One wrong cell must not turn a distance matrix into points, so most pairs agreeing is enough.
-fn looks_like_distances(matrix: &Matrix) -> bool {
-    let n = matrix.rows();
-    if n < 2 || matrix.columns() != n {
-        return false;
-    }
-    let rounding = 1e-6 * largest_magnitude(matrix.as_slice());
-    let pairs = (0..n).flat_map(|i| (0..i).map(move |j| (matrix[(i, j)], matrix[(j, i)])));
-    let filled = pairs.filter(|pair| *pair != (0.0, 0.0));
-    let agreeing = filled.clone().filter(|(lower, upper)| (lower - upper).abs() <= rounding);
-    (0..n).all(|i| matrix[(i, i)].abs() <= rounding) && 2 * agreeing.count() >= filled.count()
 }
 
 /// The square form of SciPy's condensed upper triangle.

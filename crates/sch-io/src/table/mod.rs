@@ -225,12 +225,12 @@ impl Table {
         self.columns[self.id_column?].cells.as_deref()
     }
 
-    /// Takes the first column for the ids, whatever it looks like, unless it is named in `options`.
+    /// Takes the column called `id` for the ids or, failing that, the first, whatever it looks like.
     ///
     /// # Errors
     /// If an id is empty or repeated.
     pub fn insist_on_ids(&mut self, options: &TableOptions) -> Result<()> {
-        self.id_column = self.id_candidate(options);
+        self.id_column = self.column_called_id(options).or(self.id_candidate(options));
         self.check_ids()
     }
 
@@ -239,6 +239,26 @@ impl Table {
         let column = &self.columns[position];
         let mut reserved = options.named.iter().map(String::as_str).chain(["sequence", "tree"]);
         (!reserved.any(|name| name.eq_ignore_ascii_case(&column.name))).then_some(position)
+    }
+
+    /// A column such as `id` or `SampleID`, wherever it stands, unless the first one announces ids too.
+    fn column_called_id(&self, options: &TableOptions) -> Option<usize> {
+        let announces =
+            |column: &Column| column.name.is_empty() || is_id_word(column.name.as_bytes());
+        let is_free = |column: &Column| {
+            !options.named.iter().any(|name| name.eq_ignore_ascii_case(&column.name))
+        };
+        if self.id_candidate(options).is_some_and(|first| announces(&self.columns[first])) {
+            return None;
+        }
+        self.columns.iter().position(|column| {
+            let differ =
+                || column.cells.as_ref().is_some_and(|cells| first_repeat(cells).is_none());
+            announces(column)
+                && column.name.to_lowercase().ends_with("id")
+                && is_free(column)
+                && differ()
+        })
     }
 
     fn find_ids(&mut self, options: &TableOptions) -> Result<()> {
@@ -250,6 +270,7 @@ impl Table {
             let announced = column.name.is_empty() || is_id_word(column.name.as_bytes());
             announced || heads_a_matrix || !column.numeric && first_repeat(cells).is_none()
         });
+        self.id_column = self.id_column.or(self.column_called_id(options));
         if self.id_column.is_none() && self.has_header {
             // The ids of a matrix give themselves away wherever they stand.
             let names: HashSet<&String> = self.columns.iter().map(|column| &column.name).collect();

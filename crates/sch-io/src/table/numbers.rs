@@ -1,6 +1,6 @@
 //! Taking checked numbers out of a table.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use sch_core::{Error, Matrix, Result, invalid_data};
 
@@ -56,12 +56,16 @@ impl Table {
         self.numbers.iter_rows().zip(&self.lines).map(series).collect()
     }
 
-    /// The position of each id's column, if every id names one.
+    /// The position of each id's column, if every id names one, in its own case or else in any.
     pub fn columns_of_ids(&self) -> Option<Vec<usize>> {
-        let by_name: HashMap<&str, usize> =
-            self.data_columns().map(|(k, c)| (c.name(), k)).collect();
         let ids = self.ids().filter(|_| self.has_header)?;
-        ids.iter().map(|id| by_name.get(id.as_str()).copied()).collect()
+        [str::to_owned, str::to_lowercase].into_iter().find_map(|key| {
+            let by_name: HashMap<String, usize> =
+                self.data_columns().map(|(k, c)| (key(c.name()), k)).collect();
+            let columns: Vec<usize> =
+                ids.iter().map(|id| by_name.get(&key(id)).copied()).collect::<Option<_>>()?;
+            (columns.iter().collect::<HashSet<_>>().len() == columns.len()).then_some(columns)
+        })
     }
 
     /// These columns, one for each row, as a square matrix. A gap takes the value of its mirror

@@ -11,7 +11,7 @@ use sch_core::{Context, Matrix, Result, invalid_data};
 use super::dialect::{Layout, Rows};
 use super::precision::{Digits, SAMPLED_NUMBERS};
 use super::{Column, Decimal, Marks, Table, TableOptions};
-use crate::cell::{Cell, could_be_thousands, needs_apostrophe};
+use crate::cell::{Cell, could_be_thousands, is_id_word, needs_apostrophe};
 
 /// Text whose first lines have been read.
 pub(crate) struct Source<R> {
@@ -179,6 +179,7 @@ fn tallies(layout: &Layout, options: &TableOptions) -> Vec<Tally> {
         let text = String::from_utf8_lossy(&name);
         let keep = options.keep_all_text
             || k <= first_used
+            || is_id_word(&name)
             || !name.is_ascii() && !options.named.is_empty()
             || options.named.iter().any(|named| named.eq_ignore_ascii_case(&text))
             || super::LABEL_WORDS

@@ -63,7 +63,9 @@ pub(super) fn read_transposed(
     // A column of text alone, such as a taxonomy, describes the features and is no object.
     let mut left_out = Vec::new();
     for k in first + usize::from(has_ids)..width {
-        if has_numbers(k) {
+        let has_text =
+            column(k).skip(usize::from(has_header)).any(|cell| Cell::of(cell) == Cell::Text);
+        if has_numbers(k) || !has_text {
             write(&mut column(k))?;
         } else {
             left_out.extend(
