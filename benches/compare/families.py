@@ -304,7 +304,7 @@ WORKLOADS = (
             partial(pot, ground),
             must_reach=6,
         )
-        for ground, count in (("line", 1000), ("plane", 200), ("squares", 200))
+        for ground, count in (("line", 800), ("plane", 200), ("squares", 200))
     ),
     Workload("tree-kernel", trees, cost("tree-edit:temperature=2")),
     *(

@@ -38,7 +38,7 @@ pub fn draw(map: &Map, about: &Description, axes: [usize; 2], scree_axes: usize)
     if points.len() <= MOST_NAMED {
         name_points(&mut figure, &panel, &pixels, &about.ids);
     }
-    scree(&mut figure, map, scree_axes, scree_left, panel.y.pixels);
+    scree(&mut figure, map, axes, scree_axes, scree_left, panel.y.pixels);
     if let Some(labels) = &about.labels {
         figure.legend(&labels.column, &legend);
     }
@@ -141,7 +141,14 @@ fn name_points(figure: &mut Figure, panel: &Panel, pixels: &[(f64, f64)], ids: &
     }
 }
 
-fn scree(figure: &mut Figure, map: &Map, most: usize, left: f64, pixels: (f64, f64)) {
+fn scree(
+    figure: &mut Figure,
+    map: &Map,
+    axes: [usize; 2],
+    most: usize,
+    left: f64,
+    pixels: (f64, f64),
+) {
     let values = map.spectrum().iter().take(most).filter(|_| map.inertia() > 0.0);
     let shares: Vec<f64> = values.map(|value| 100.0 * value / map.inertia()).collect();
     let (low, high) = extent(shares.iter().copied().chain([0.0, 0.1]));
@@ -152,7 +159,7 @@ fn scree(figure: &mut Figure, map: &Map, most: usize, left: f64, pixels: (f64, f
     };
     figure.frame(&panel, false);
     for (k, share) in shares.iter().enumerate() {
-        let drawn = k < map.eigenvalues().len().min(2);
+        let drawn = k < map.eigenvalues().len() && axes.contains(&k);
         figure.bar(&panel, (k as f64 + 1.0, *share), if drawn { PALETTE[0] } else { GREY });
     }
 }
