@@ -13,6 +13,7 @@ fn every_form_of_phylip_is_the_same_matrix() {
         ("3\na 0 3 4\nb 3 0 5\nc 4 5 0\n", "c"),
         ("    3\r\na\r\nb 3.0\r\n\r\nc 4.0 5.0\r\n", "c"),
         ("3\n1\t\n2\t3\t\nsite three\t4\t5\t\n", "site three"),
+        ("3\n#1\n#2 3\n#3 4 5\n", "#3"),
         ("3\na 0\nb 3 0\nc 4 5 0\n", "c"),
         ("3\na         0 3\n 4\nb         3 0\n 5\nc         4 5\n 0\n", "c"),
         ("3\nSample 1\nSample 2  3\nSample 3  4 5\n", "Sample 3"),
@@ -25,6 +26,7 @@ fn every_form_of_phylip_is_the_same_matrix() {
     }
     for (text, words) in [
         ("4\na\nb 3\nc 4 5\n", "ends after 3"),
+        ("2024\nid\tx\na\t1\n", "if it is a title"),
         ("2\na\nb 3\nc 4 5\n", "more objects"),
         ("3\na 0 3 4\nb 3 0\nc 4 5 0\n", "line 3: \"b\" has 2 distances"),
         ("3\na\nb NA\nc 4 5\n", "\"NA\""),
@@ -47,6 +49,7 @@ fn samples_may_be_columns() {
         ),
         ("\"a\" \"b\" \"c\"\n\"x\" 0 3 0\n\"y\" 0 0 4\n", "a"),
         ("species;a;b;c\nx;0;3,0;0\ny;0;0;4,0\nlabel;p;p;q\n", "a"),
+        ("OTU,a,b,c\n1,0,3,0\n2,0,0,4\n", "a"),
         ("a,b,c\n0,3,0\n0,0,4\n", "a"),
         ("x,0,3,0\ny,0,0,4\n", "1"),
         ("0,3,0\n0,0,4\n", "1"),

@@ -17,7 +17,7 @@ enum Shape {
 
 fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     (1..).zip(text.lines()).filter(|(_, line)| {
-        !line.trim_matches([' ', '\t', ',', ';']).is_empty() && !line.starts_with('#')
+        !line.trim_matches([' ', '\t', ',', ';']).is_empty() && !line.starts_with("# ")
     })
 }
 
@@ -45,9 +45,12 @@ pub(crate) fn is_phylip(head: &str) -> bool {
 pub(crate) fn as_table(text: &str) -> Result<(Vec<u8>, &'static str)> {
     let (count, separator) = count(text).unwrap_or_default();
     let mut furthest = (0, String::new());
-    for (strict, shape) in [false, true].into_iter().flat_map(|strict| {
-        [Shape::Square, Shape::Lower, Shape::LowerWithDiagonal].map(|shape| (strict, shape))
-    }) {
+    let may_be_strict = separator.is_none() && !text.contains('\t');
+    for (strict, shape) in
+        [false].into_iter().chain(may_be_strict.then_some(true)).flat_map(|strict| {
+            [Shape::Square, Shape::Lower, Shape::LowerWithDiagonal].map(|shape| (strict, shape))
+        })
+    {
         match (Parser { count, separator, strict, shape }).rows(text) {
             Ok(rows) => {
                 return Ok((
@@ -64,7 +67,7 @@ pub(crate) fn as_table(text: &str) -> Result<(Vec<u8>, &'static str)> {
         }
     }
     Err(invalid_data!(
-        "line {}: {}; the first line announces a PHYLIP matrix of {count} objects",
+        "line {}: {}; the first line announces a square or lower PHYLIP matrix of {count} objects, so remove it if it is a title",
         furthest.0,
         furthest.1
     ))

@@ -172,12 +172,20 @@ proptest! {
 }
 
 #[test]
-fn long_pairs_stay_exact() {
+fn long_pairs_and_large_alphabets_stay_exact() {
     let mut random = Random::new(0);
     let series = [1500, 1423].map(|length| walk(&mut random, length, 1, 0.0));
     for value in [0.05, 40.0] {
         check(&Gak::new(value).unwrap().with_triangle(200.0).unwrap(), &series);
         check(&Dtw::new().with_band(30).with_temperature(value).unwrap(), &series);
+    }
+    let letters: Vec<char> = ('0'..='z').collect();
+    let scores =
+        Matrix::from_fn(letters.len(), letters.len(), |i, j| 3.0 - (i.abs_diff(j) % 7) as f64);
+    let words = [90, 70, 80, 85].map(|length| word(&mut random, length, "0AZaz"));
+    for temperature in [0.0, 1.0] {
+        let large = Alignment::local(Scoring::table(&letters, scores.clone()).unwrap());
+        check(&large.with_temperature(temperature).unwrap(), &words[..]);
     }
     let proteins = [420, 390].map(|length| word(&mut random, length, "WCHA"));
     for temperature in [0.0, 0.3, 2.0] {

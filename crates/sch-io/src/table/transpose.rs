@@ -12,6 +12,9 @@ use super::{Table, TableOptions};
 use crate::cell::{Cell, is_id_word};
 use crate::stream::unreadable;
 
+/// Headers of a first column that numbers the features, and is no object.
+const FEATURE_WORDS: [&str; 7] = ["otu", "#otu", "asv", "taxon", "species", "feature", "gene"];
+
 /// Writes the table out turned, and reads that, so that every rule holds as for any other table.
 pub(super) fn read_transposed(
     source: Source<impl Read>,
@@ -41,9 +44,12 @@ pub(super) fn read_transposed(
     let first = (0..width).find(|&k| column(k).any(|cell| !cell.is_empty()));
     let first = first
         .ok_or_else(|| invalid_data!("the file is empty; it needs a column for each object"))?;
-    let has_ids = !has_numbers(first)
-        || has_header
-            && column(first).next().is_some_and(|name| name.is_empty() || is_id_word(name));
+    let heads_ids = |name: &[u8]| {
+        name.is_empty()
+            || is_id_word(name)
+            || FEATURE_WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(name))
+    };
+    let has_ids = !has_numbers(first) || has_header && column(first).next().is_some_and(heads_ids);
 
     let mut out = WriterBuilder::new()
         .delimiter(layout.separator)

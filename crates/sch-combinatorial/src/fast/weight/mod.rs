@@ -1,0 +1,180 @@
+//! Weights of sets of mappings, on lanes: the counterpart of [`Semiring`](crate::semiring::Semiring).
+
+mod least;
+mod sums;
+
+use std::f64::consts::LOG2_E;
+
+pub(crate) use least::{Byte, Least, Short};
+pub(crate) use sums::{Linear, Wide};
+
+use sch_core::internal::simd::math::PowerOfTwo;
+use sch_core::internal::simd::{Arithmetic, Lanes, Simd};
+
+use super::MOST_LANES;
+
+/// The size of table that lanes look up fastest.
+pub(crate) const TABLE_WIDTH: usize = 32;
+
+/// A value that is made of registers.
+pub(crate) trait Registers<A: Arithmetic>: Copy {
+    /// Combines each register with its like in another value. Mark the closure `#[inline(always)]`.
+    fn zip(self, other: Self, combine: impl Copy + Fn(Lanes<A>, Lanes<A>) -> Lanes<A>) -> Self;
+
+    /// The same value, in a form that keeps it in range for 64 more steps.
+    #[inline(always)]
+    fn tidy(self) -> Self {
+        self
+    }
+
+    /// This value in the lanes of the mask, and the other elsewhere.
+    #[inline(always)]
+    fn or_else(self, mask: Lanes<A>, other: Self) -> Self {
+        self.zip(
+            other,
+            #[inline(always)]
+            |yes, no| mask.select(yes, no),
+        )
+    }
+}
+
+impl<A: Arithmetic> Registers<A> for () {
+    fn zip(self, (): (), _: impl Copy + Fn(Lanes<A>, Lanes<A>) -> Lanes<A>) {}
+}
+
+impl<A: Arithmetic> Registers<A> for Lanes<A> {
+    #[inline(always)]
+    fn zip(self, other: Self, combine: impl Copy + Fn(Self, Self) -> Self) -> Self {
+        combine(self, other)
+    }
+}
+
+impl<A: Arithmetic, T: Registers<A>, const N: usize> Registers<A> for [T; N] {
+    #[inline(always)]
+    fn zip(mut self, other: Self, combine: impl Copy + Fn(Lanes<A>, Lanes<A>) -> Lanes<A>) -> Self {
+        for k in 0..N {
+            self[k] = self[k].zip(other[k], combine);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn tidy(mut self) -> Self {
+        for part in &mut self {
+            *part = part.tidy();
+        }
+        self
+    }
+}
+
+/// The weight of a set of mappings in each lane.
+pub(crate) trait Weight<A: Arithmetic>: Registers<A> {
+    const LANES: usize = Lanes::<A>::COUNT;
+    /// The weight in one lane.
+    type One: Copy + 'static;
+    /// No mapping at all.
+    const NONE: Self::One;
+    /// The empty mapping.
+    const FREE: Self::One;
+
+    /// The weight of one mapping.
+    fn of_cost(cost: f64, temperature: f64) -> Self::One;
+
+    /// The least cost or the soft-min, unless the weight may have left its range. For a sum, `2^gain`
+    /// bounds the factors by which what is lost in the cells can have grown, added over the table.
+    fn to_cost(weight: Self::One, temperature: f64, gain: f64) -> Option<f64>;
+
+    fn splat(simd: A, weight: Self::One) -> Self;
+    fn lane(&self, lane: usize) -> Self::One;
+    fn set_lane(&mut self, lane: usize, weight: Self::One);
+
+    #[inline(always)]
+    fn gather(simd: A, weight: impl Fn(usize) -> Self::One) -> Self {
+        let mut weights = Self::splat(simd, Self::NONE);
+        for lane in 0..Self::LANES {
+            weights.set_lane(lane, weight(lane));
+        }
+        weights
+    }
+
+    /// Each lane from its place in a table.
+    #[inline(always)]
+    fn look_up(simd: A, table: &[Self::One; TABLE_WIDTH], places: &[u8; MOST_LANES]) -> Self
+    where
+        A: Simd,
+    {
+        Self::gather(simd, |lane| table[usize::from(places[lane]) % TABLE_WIDTH])
+    }
+
+    /// The union of two sets of mappings.
+    fn either(self, other: Self) -> Self;
+    /// Each mapping of one set followed by each of the other.
+    fn both(self, other: Self) -> Self;
+
+    #[inline(always)]
+    fn both_or(self, other: Self, alternative: Self) -> Self {
+        self.both(other).either(alternative)
+    }
+
+    /// This step, after some mappings or after none.
+    #[inline(always)]
+    fn after_or_first(self, before: Self) -> Self {
+        self.both_or(before, self)
+    }
+}
+
+/// A [`Weight`] at a temperature above 0.
+pub(crate) trait Sum<A: Arithmetic>: Weight<A> {
+    /// The least power of two that [`Sum::of_parts`] takes.
+    const LEAST_EXPONENT: f64;
+
+    /// The weight `mantissa·2^exponent`, given also that product.
+    fn of_parts(mantissa: Lanes<A>, exponent: Lanes<A>, product: Lanes<A>) -> Self;
+
+    /// The weights of costs that are not negative.
+    #[inline(always)]
+    fn of_costs(costs: Lanes<A>, temperature: f64) -> Self {
+        let rate = -LOG2_E / temperature;
+        let power = PowerOfTwo::of(costs.min(costs.constant(Self::LEAST_EXPONENT / rate)), rate);
+        let mantissa = power.numerator / power.denominator;
+        Self::of_parts(mantissa, power.exponent, power.scale(mantissa))
+    }
+}
+
+/// Implements [`Registers`] for weights that are one register.
+macro_rules! in_one_register {
+    ($($weight:ident)*) => {$(
+        impl<A: Arithmetic> Registers<A> for $weight<A> {
+            #[inline(always)]
+            fn zip(self, other: Self, combine: impl Copy + Fn(Lanes<A>, Lanes<A>) -> Lanes<A>) -> Self {
+                Self(combine(self.0, other.0))
+            }
+        }
+    )*};
+}
+
+/// The access to the lanes of such a weight.
+macro_rules! lanes_of {
+    ($one:ty) => {
+        type One = $one;
+
+        #[inline(always)]
+        fn splat(simd: A, weight: $one) -> Self {
+            let mut lanes = simd.splat(0.0);
+            lanes.view_mut().fill(weight);
+            Self(lanes)
+        }
+
+        #[inline(always)]
+        fn lane(&self, lane: usize) -> $one {
+            self.0.view()[lane]
+        }
+
+        #[inline(always)]
+        fn set_lane(&mut self, lane: usize, weight: $one) {
+            self.0.view_mut()[lane] = weight;
+        }
+    };
+}
+
+use {in_one_register, lanes_of};
