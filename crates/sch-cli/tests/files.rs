@@ -18,6 +18,15 @@ fn every_form_of_phylip_is_the_same_matrix() {
         ("3\na         0 3\n 4\nb         3 0\n 5\nc         4 5\n 0\n", "c"),
         ("3\nSample 1\nSample 2  3\nSample 3  4 5\n", "Sample 3"),
         ("3\nHomo sapie0 3 4\nPan troglo3 0 5\nGorilla go4 5 0\n", "Gorilla go"),
+        ("3\nStrain 1\nStrain 2 3.0\nStrain 3 4.0 5.0\n", "Strain 3"),
+        ("3\nStrain 1 0.0\nStrain 2 3.0 0.0\nStrain 3 4.0 5.0 0.0\n", "Strain 3"),
+        ("3\nHomo sapiens 0 3 4\nPan 3 0 5\nGorilla gorilla 4 5 0\n", "Gorilla gorilla"),
+        ("3\nPlot 0\t\nPlot 1\t3\nPlot 2\t4\t5\n", "Plot 2"),
+        ("3\na 3 4\nb 5\nc\n", "c"),
+        ("3\na 0 3 4\nb 0 5\nc 0\n", "c"),
+        ("Distances, in km\n3\na\nb 3\nc 4 5\n", "c"),
+        ("2024\nid\tx\ty\na\t0\t0\nb\t3\t0\nc\t0\t4\n", "c"),
+        ("2024,,\nsite,x,y\na,0,0\nb,3,0\nc,0,4\n", "c"),
         ("3;;\na;;\nb;3,0;\nc;4,0;5,0\n", "c"),
     ] {
         let report = Folder::with(&[("d.dist", text)]).json("matrix d.dist");
@@ -25,12 +34,17 @@ fn every_form_of_phylip_is_the_same_matrix() {
         assert_eq!(report["rows"][2], last);
     }
     for (text, words) in [
-        ("4\na\nb 3\nc 4 5\n", "ends after 3"),
-        ("2024\nid\tx\na\t1\n", "if it is a title"),
-        ("2\na\nb 3\nc 4 5\n", "more objects"),
+        ("4\na\nb 3\nc 4 5\n", "announces 4 objects, but has 3"),
+        ("2024\na 1 2\nb 3 4\nc 5 6\n", "if it is a title"),
+        ("3\na 0 3 4 9\nb 3 0 5\nc 4 5 0\n", "line 2"),
+        ("3\nalpha 1.00\nbeta 0.30 1.00\ngamma 0.40 0.50 1.00\n", "1.00 from itself"),
+        ("3\nOutgroup\nStrain 2 1.0\nStrain 3 2.0 3.0\n", "put a tab after each name"),
+        ("4\na 0 3 4\nb 3 0 5\nc 4 5 0\n", "but has 3"),
+        ("2\na\nb 3\nc 4 5\n", "announces 2 objects, but has 3"),
         ("3\na 0 3 4\nb 3 0\nc 4 5 0\n", "line 3: \"b\" has 2 distances"),
+        ("3,,,\na,,,\nb,3,,\nc,,4,5\n", "a gap"),
         ("3\na\nb NA\nc 4 5\n", "\"NA\""),
-        ("99999999999\na\nb 1\n", "ends after 2"),
+        ("99999999999\na\nb 1\n", "but has 2"),
     ] {
         Folder::with(&[("d.dist", text)]).refuses("matrix d.dist", 1, words);
     }
@@ -51,6 +65,10 @@ fn samples_may_be_columns() {
         ("species;a;b;c\nx;0;3,0;0\ny;0;0;4,0\nlabel;p;p;q\n", "a"),
         ("OTU,a,b,c\n1,0,3,0\n2,0,0,4\n", "a"),
         ("a,b,c\n0,3,0\n0,0,4\n", "a"),
+        ("OTU\t101\t102\t103\nx\t0\t3\t0\ny\t0\t0\t4\n", "101"),
+        ("Gene_name,3,1,2\nx,0,3,0\ny,0,0,4\n", "3"),
+        ("ASV,a,b,c,Genus,Species\nx,0,3,0,Poa,NA\ny,0,0,4,Bellis,NA\n", "a"),
+        ("ASV,a,b,c,Taxon,Confidence\nx,0,3,0,Poa,0.9\ny,0,0,4,Bellis,0.7\n", "a"),
         ("x,0,3,0\ny,0,0,4\n", "1"),
         ("0,3,0\n0,0,4\n", "1"),
     ] {
@@ -62,7 +80,13 @@ fn samples_may_be_columns() {
         ("otus.tsv", "#OTU ID\ta\tb\nx\t1\t2\ny\t3\t5\n"),
         ("gap.csv", "id,a,b\nx,1,2\ny,3,NA\nz,1,1\n"),
         ("s.fa", ">a\nAC\n"),
+        ("doubt.csv", "Art,7,8,9\nx,0,3,0\ny,0,0,4\n"),
+        ("extra.csv", "id,a,b,Total,c\nx,0,3,3,0\ny,0,0,4,4\nz,1,2,6,3\n"),
     ]);
+    folder.refuses("matrix doubt.csv --transpose", 1, "--header yes");
+    assert_eq!(folder.json("matrix doubt.csv --transpose --header yes")["rows"][0], "7");
+    let dropped = folder.json("matrix extra.csv --transpose --drop total,z");
+    assert_close(&dropped["values"], &TRIANGLE, 1e-15);
     assert!(folder.printed("matrix otus.tsv").contains("give --transpose"));
     folder.refuses("matrix gap.csv --transpose", 1, "row \"y\", column \"b\"");
     folder.refuses("matrix s.fa --transpose", 2, "only a table");
@@ -85,6 +109,7 @@ fn files_of_qiime_and_mothur() {
             "meta.tsv",
             "sample-id\tplot\tdepth\n#q2:types\tcategorical\tnumeric\n# a remark\n03\t7\t4\n01\t7\t0\n02\t8\t1\n",
         ),
+        ("resaved.csv", ",label,Group,numASVs,A,B\n1,0.03,p,2,1,1\n2,0.03,q,2,4,5\n"),
         ("pairs.dist", "b a 3\nc a 4\nc b 5\n"),
     ]);
     let report = folder.json("matrix otus.shared --measure manhattan");
@@ -98,6 +123,9 @@ fn files_of_qiime_and_mothur() {
         json!(["7", "8"])
     );
     assert_eq!(folder.json("matrix meta.tsv")["values"][0], json!([0.0, 4.0, 3.0]));
+    let resaved = folder.json("matrix resaved.csv");
+    assert_eq!((&resaved["rows"][1], &resaved["values"][0][1]), (&json!("q"), &json!(5.0)));
+    folder.refuses("matrix otus.shared --transpose", 2, "in rows already");
     folder.refuses("mds pairs.dist", 1, "list of pairs");
 }
 
@@ -108,13 +136,42 @@ fn what_a_spreadsheet_adds_is_not_taken_for_data() {
         ("moved.csv", "x,ID,y\n0,17,0\n3,4,0\n0,9,4\n"),
         ("cased.csv", ",C,A,B\na,4,0,3\nb,5,3,0\nc,0,4,5\n"),
     ]);
-    folder.refuses("matrix totals.csv", 1, "sum of the other objects");
-    folder.refuses("matrix totals.csv --transpose", 1, "sum of the other features");
+    folder.refuses("matrix totals.csv", 1, "sum of other objects");
+    folder.refuses("matrix totals.csv --transpose", 1, "sum of other features");
     assert_eq!(folder.json("matrix totals.csv --input points")["rows"][3], "Total");
     assert_eq!(folder.json("matrix moved.csv")["rows"], json!(["17", "4", "9"]));
     ["moved.csv", "cased.csv"].iter().for_each(|file| {
         assert_close(&folder.json(&format!("matrix {file}"))["values"], &TRIANGLE, 1e-15)
     });
+}
+
+#[test]
+fn summaries_are_found_in_any_form() {
+    for (text, words) in [
+        ("soil,x,y\nwet,1,0\nwet,3,0\ndry,0,4\nTotal,4,4\n", "sum of other objects"),
+        ("id,x,y\na,1,2\nb,3,0\nc,2,4\nMean,2,2\n", "mean of other objects"),
+        ("id,x,y,Total\na,33.3,33.3,66.7\nb,16.7,16.7,33.3\nc,1,2,3\n", "sum of other features"),
+        ("id,depth,x,y,pH,Total\na,9,1,2,7,3\nb,5,3,4,6,7\nc,2,0,4,5,4\n", "sum of other features"),
+    ] {
+        Folder::with(&[("t.csv", text)]).refuses("matrix t.csv", 1, words);
+    }
+    let bills = Folder::with(&[("t.csv", "id,tip,size,total\na,1,2,17\nb,2,3,10\nc,3,3,21\n")]);
+    assert!(bills.printed("matrix t.csv").contains("3 features"));
+}
+
+#[test]
+fn numbers_that_are_names_are_no_feature() {
+    for (text, first) in [
+        ("\"\",\"SampleID\",x,y\n1,17,0,0\n2,4,3,0\n3,9,0,4\n", "17"),
+        ("site,id,x,y\na,17,0,0\nb,4,3,0\nc,9,0,4\n", "a"),
+        ("x,sample,y\n0,17,0\n3,17,0\n0,9,4\n", "1"),
+        ("plot,x,y\n17,0,0\n4,3,0\n9,0,4\n", "17"),
+        ("site,1,2\na,0,0\nb,3,0\nc,0,4\n", "a"),
+    ] {
+        let report = Folder::with(&[("t.csv", text)]).json("matrix t.csv");
+        assert_close(&report["values"], &TRIANGLE, 1e-15);
+        assert_eq!(report["rows"][0], first, "{text}");
+    }
 }
 
 #[test]

@@ -19,6 +19,12 @@ const MISSING_WORDS: [&str; 9] = ["NA", "N/A", "#N/A", "#DIV/0!", "#VALUE!", "NU
 const ID_WORDS: [&str; 7] =
     ["id", "name", "sample", "sampleid", "samplename", "otuid", "featureid"];
 
+/// Headers of a first column that say what its rows are.
+const CORNER_WORDS: [&str; 18] = [
+    "otu", "asv", "taxon", "taxa", "taxonomy", "clade", "species", "genus", "family", "feature",
+    "gene", "variable", "site", "plot", "station", "subject", "patient", "sample",
+];
+
 impl Cell {
     pub fn of(bytes: &[u8]) -> Self {
         match fast_float2::parse::<f64, _>(bytes) {
@@ -63,11 +69,22 @@ pub(crate) fn trim(bytes: &[u8]) -> &[u8] {
     }
 }
 
+fn plain_word(bytes: &[u8]) -> Vec<u8> {
+    let letters = bytes.strip_prefix(b"#").unwrap_or(bytes).iter().filter(|b| !b" -_".contains(b));
+    letters.map(u8::to_ascii_lowercase).collect()
+}
+
 /// Whether a header such as `id`, `Sample ID` or `#SampleID` announces ids.
 pub(crate) fn is_id_word(bytes: &[u8]) -> bool {
-    let letters = bytes.strip_prefix(b"#").unwrap_or(bytes).iter().filter(|b| !b" -_".contains(b));
-    let letters: Vec<u8> = letters.map(u8::to_ascii_lowercase).collect();
+    let letters = plain_word(bytes);
     ID_WORDS.iter().any(|word| word.as_bytes() == letters)
+}
+
+/// Whether a header such as `OTU`, `Sites` or `gene_name` says what the rows are.
+pub(crate) fn is_corner_word(bytes: &[u8]) -> bool {
+    let letters = plain_word(bytes);
+    let mut endings = CORNER_WORDS.iter().filter_map(|word| letters.strip_prefix(word.as_bytes()));
+    endings.any(|ending| matches!(ending, b"" | b"s" | b"id" | b"name"))
 }
 
 /// Whether the mark in a number such as `1,234` or `1.234` could be grouping thousands.

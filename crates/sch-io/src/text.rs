@@ -7,9 +7,10 @@ use sch_core::internal::budget::reserve;
 use sch_core::{Context, Result, invalid_data, invalid_parameter};
 
 use crate::cell::Cell;
+use crate::phylip::Opening;
 use crate::stream::{Stream, unreadable};
 use crate::table::{self, Source};
-use crate::{Content, Expected, TableOptions, phylip, records};
+use crate::{Content, Expected, TableOptions, records};
 
 /// The bytes from which the format and the layout are guessed, rounded up to whole lines.
 const SAMPLE_BYTES: usize = 1 << 20;
@@ -29,19 +30,21 @@ pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Resu
     }
     let first_lines = String::from_utf8_lossy(&head);
     let parser = record_parser(&first_lines, options);
-    if matches!(options.expected, Expected::Anything | Expected::Numbers)
-        && options.header.is_none()
-        && phylip::is_phylip(&first_lines)
-    {
+    let may_be_matrix = matches!(options.expected, Expected::Anything | Expected::Numbers);
+    let opening = Opening::of(&first_lines).filter(|_| may_be_matrix && options.header.is_none());
+    if let Some(opening) = opening {
         read_lines(&mut text, &mut head, usize::MAX, cx)?;
-        let (head, form) = phylip::as_table(&decode(head))?;
-        let options = TableOptions { header: Some(true), transpose: false, ..options.clone() };
-        let table = table::read(
-            Source { head, text: std::io::empty(), length: 0, gzip, utf16 },
-            &options,
-            cx,
-        )?;
-        return Ok(Content::Table(Box::new(table.in_dialect(form))));
+        match opening.as_table(&decode(head.clone())) {
+            Err(_) if opening.is_doubtful() => {}
+            parsed => {
+                let (head, form) = parsed?;
+                let options =
+                    TableOptions { header: Some(true), transpose: false, ..options.clone() };
+                let source = Source { head, text: std::io::empty(), length: 0, gzip, utf16 };
+                let table = table::read(source, &options, cx)?;
+                return Ok(Content::Table(Box::new(table.in_dialect(form))));
+            }
+        }
     }
     let Some(parse) = parser else {
         return table::read(Source { head, text, length, gzip, utf16 }, options, cx)

@@ -76,7 +76,7 @@ fn faults_name_their_line_and_column() {
         ("1,NA\n3,4\n5,6\n".to_owned(), "line 1, column \"2\""),
         (POINTS.replacen('\n', "\n-,cm,cm\n", 1), "line 2, column \"x\": \"cm\""),
         ("x,y\n,1\n2,3\n".to_owned(), "line 2, column \"x\": the cell is empty"),
-        ("site,2019,2020,2021\na,1,2,3\nb,4,5,6\nc,7,8,10\n".to_owned(), "--header"),
+        ("Ort,2019,2020,2021\na,1,2,3\nb,4,5,6\nc,7,8,10\n".to_owned(), "--header"),
         ("id,x\n".to_owned(), "no rows"),
         ("\n \n".to_owned(), "is empty"),
     ] {

@@ -12,7 +12,7 @@ use crate::objects::Objects;
 use crate::{Description, Measure, Recipe};
 
 pub(crate) const SATURATED: &str = "the kernel is saturated: for most pairs it rounds to 0, and so says \
-    nothing; use a higher temperature, sigma or triangle, or else --geometry divergence";
+    nothing; use a higher temperature, sigma or triangle or, without a triangle, the geometry divergence";
 
 /// Squared distances before any repair or transformation.
 pub(crate) enum Base {
@@ -73,7 +73,7 @@ impl Base {
         };
         if recipe.geometry.is_some() && !base.is_kernel() {
             return Err(invalid_parameter!(
-                "--geometry is for kernels, but these distances ({words}) come from none"
+                "a geometry is for kernels, but these distances ({words}) come from none"
             ));
         }
         Ok((base, words))

@@ -53,6 +53,7 @@ impl Reading {
             decimal: self.decimal,
             header: self.header,
             transpose: self.transpose,
+            dropped: self.dropped.clone(),
             expected: self.expected,
             ..TableOptions::default()
         }
@@ -231,9 +232,12 @@ impl Dataset {
         if ucr {
             content = read(&TableOptions { expected: Expected::Series, ..bare })?;
         }
+        let was_object =
+            |name: &str| matches!(&content, Content::Table(table) if table.has_dropped(name));
         let has_no_columns = reading.fitted.is_some() && !matches!(content, Content::Table(_));
         let reading = &Reading {
             group: reading.group.clone().filter(|_| !has_no_columns),
+            dropped: reading.dropped.iter().filter(|name| !was_object(name)).cloned().collect(),
             ..reading.clone()
         };
         if !reading.picked.is_empty() && !matches!(content, Content::Table(_)) {
@@ -312,9 +316,8 @@ impl Dataset {
             shape.describe(description.ids.len()),
             shape.remarks(description.labels.as_ref()),
         );
-        let (objects, precision) = shape
-            .extract(content, &description.ids, cx)
-            .map_err(|error| description.explain(error))?;
+        let (objects, precision) =
+            shape.extract(content, cx).map_err(|error| description.explain(error))?;
         Ok(Self { objects, description: Description { precision, ..description } })
     }
 

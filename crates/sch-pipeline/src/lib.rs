@@ -21,6 +21,7 @@ mod objects;
 mod shape;
 mod space;
 mod structured;
+mod totals;
 mod training;
 mod transforms;
 

@@ -53,33 +53,3 @@ pub(crate) fn looks_like_distances(matrix: &Matrix) -> bool {
     let agreeing = filled.clone().filter(|(lower, upper)| (lower - upper).abs() <= rounding);
     (0..n).all(|i| matrix[(i, i)].abs() <= rounding) && 2 * agreeing.count() >= filled.count()
 }
-
-/// A spreadsheet's totals must not pass for an object or a feature.
-pub(crate) fn refuse_totals(points: &Matrix, ids: &[String], features: &[String]) -> Result<()> {
-    let is_total = |name: &&String| {
-        ["total", "totals", "sum", "grand total", "all"]
-            .contains(&name.trim_end_matches(':').to_lowercase().as_str())
-    };
-    let sums_the_rest = |own: f64, all: &mut dyn Iterator<Item = f64>| {
-        (all.sum::<f64>() - 2.0 * own).abs() <= 1e-3 * own.abs()
-    };
-    for (i, id) in ids.iter().enumerate().filter(|(_, id)| is_total(id) && ids.len() > 2) {
-        if (0..points.columns())
-            .all(|k| sums_the_rest(points[(i, k)], &mut points.iter_rows().map(|row| row[k])))
-        {
-            return Err(invalid_data!(
-                "{id:?} is the sum of the other objects; remove it, or give --input points to keep it"
-            ));
-        }
-    }
-    for (k, name) in
-        features.iter().enumerate().filter(|(_, name)| is_total(name) && features.len() > 2)
-    {
-        if points.iter_rows().all(|row| sums_the_rest(row[k], &mut row.iter().copied())) {
-            return Err(invalid_data!(
-                "{name:?} is the sum of the other features; leave it out with --drop, or give --input points to keep it"
-            ));
-        }
-    }
-    Ok(())
-}

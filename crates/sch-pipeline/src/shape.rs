@@ -6,10 +6,11 @@ use sch_core::internal::budget::reserve;
 use sch_core::internal::linalg::largest_magnitude;
 use sch_core::internal::text::{counted, suggestion};
 use sch_core::{Context, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter};
-use sch_io::{Array, Content, Table};
+use sch_io::{Array, Column, Content, Table};
 
-use crate::lookalikes::{looks_like_distances, refuse_near_matrix, refuse_pairs, refuse_totals};
+use crate::lookalikes::{looks_like_distances, refuse_near_matrix, refuse_pairs};
 use crate::objects::Objects;
+use crate::totals::{refuse_totals, summary_rows};
 use crate::{InputKind, Labels, Reading};
 
 /// Where in a file the objects are.
@@ -31,6 +32,8 @@ pub(crate) struct Shape {
     /// The columns that were not picked.
     pub passed_over: Vec<String>,
     lists_features: bool,
+    /// The rows that are called `Total` or the like, with their names.
+    summary_rows: Vec<(usize, String)>,
 }
 
 impl Shape {
@@ -90,6 +93,7 @@ impl Shape {
             ignored: Vec::new(),
             passed_over: Vec::new(),
             lists_features: false,
+            summary_rows: Vec::new(),
         }
     }
 
@@ -121,8 +125,11 @@ impl Shape {
     fn of_table(table: &Table, reading: &Reading) -> Result<Self> {
         let kind = reading.kind.or(reading.group.as_ref().map(|_| InputKind::Points));
         let free = free_columns(table, reading)?.into_iter().map(|k| (k, table.column(k)));
-        let numeric: Vec<usize> =
-            free.clone().filter(|(_, c)| c.is_numeric()).map(|(k, _)| k).collect();
+        let numeric: Vec<usize> = free
+            .clone()
+            .filter(|(_, c)| c.is_numeric() && may_be_feature(c, reading))
+            .map(|(k, _)| k)
+            .collect();
         let matrix = table.columns_of_ids().filter(|columns| {
             let columns: HashSet<&usize> = columns.iter().collect();
             kind != Some(InputKind::Points) && numeric.iter().all(|k| columns.contains(k))
@@ -139,6 +146,7 @@ impl Shape {
             refuse_pairs(table)?;
         }
         shape.passed_over = passed_over(table, reading)?;
+        shape.summary_rows = summary_rows(table);
         shape.lists_features = table.lists_features() && shape.kind == InputKind::Points;
         let between = shape.columns[0]..shape.columns[shape.columns.len() - 1];
         shape.gap = free
@@ -220,12 +228,7 @@ impl Shape {
     }
 
     /// The objects, and the step to which a matrix was rounded.
-    pub fn extract(
-        &self,
-        content: Content,
-        ids: &[String],
-        cx: &Context,
-    ) -> Result<(Objects, f64)> {
+    pub fn extract(&self, content: Content, cx: &Context) -> Result<(Objects, f64)> {
         let (n, width) = (self.rows, self.columns.len());
         let precision = match &content {
             _ if self.kind == InputKind::Points => 0.0,
@@ -251,7 +254,11 @@ impl Shape {
             return Ok((Objects::Sets(sets.iter().map(gather).collect()), 0.0));
         }
         if self.assumed {
-            refuse_totals(&matrix, ids, self.features.as_deref().unwrap_or_default())?;
+            refuse_totals(
+                &matrix,
+                &self.summary_rows,
+                self.features.as_deref().unwrap_or_default(),
+            )?;
         }
         let objects = match self.kind {
             InputKind::Points if self.assumed && looks_like_distances(&matrix) => {
@@ -293,6 +300,11 @@ pub(crate) fn free_columns(table: &Table, reading: &Reading) -> Result<Vec<usize
         }
     };
     Ok(reading.picked.iter().map(pick).collect::<Result<BTreeSet<usize>>>()?.into_iter().collect())
+}
+
+/// A column called `id` or `sample` holds names, even if they are numbers, unless it is picked.
+pub(crate) fn may_be_feature(column: &Column, reading: &Reading) -> bool {
+    !column.is_called_id() || !reading.picked.is_empty()
 }
 
 fn unnamed_columns(table: &Table, reading: &Reading) -> Result<Vec<usize>> {

@@ -5,7 +5,7 @@ use sch_core::{Matrix, Result, invalid_data};
 use sch_io::{Array, Content, Expected, Records, Table, without_padding};
 
 use crate::objects::Objects;
-use crate::shape::{free_columns, row_numbers};
+use crate::shape::{free_columns, may_be_feature, row_numbers};
 use crate::{Labels, Reading};
 
 /// Objects that have been taken out of a file.
@@ -88,6 +88,7 @@ impl Found {
                 false => free_columns(table, reading)?
                     .into_iter()
                     .filter(|&k| table.column(k).is_numeric() || table.column(k).is_empty())
+                    .filter(|&k| may_be_feature(table.column(k), reading))
                     .collect(),
             };
             let labels = columns

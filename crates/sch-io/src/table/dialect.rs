@@ -8,6 +8,7 @@ use sch_core::internal::text::counted;
 use sch_core::{Context, Result, invalid_data};
 
 use super::TableOptions;
+use super::header::{self, Row, extent, has_number};
 use crate::Expected;
 use crate::cell::{Cell, is_id_word, trim};
 use crate::stream::unreadable;
@@ -111,8 +112,6 @@ impl<R: Read> Rows<R> {
     }
 }
 
-pub(super) type Row = Vec<Vec<u8>>;
-
 /// What the first lines say about the rest.
 pub(super) struct Layout {
     pub separator: u8,
@@ -148,19 +147,8 @@ impl Layout {
         }
         let preamble = preamble(&rows);
         let mut sample = rows.split_off(preamble);
-        let header = match sample.split_first().filter(|_| options.header != Some(false)) {
-            Some((first, below)) => match header(first, below, ragged) {
-                None if options.header.is_some() => Some(first.clone()),
-                None if stands_apart(first, below) => {
-                    return Err(invalid_data!(
-                        "the first row is a run of numbers far from all the others, as a header of years \
-                         or wavelengths is; say whether it is one with --header yes or --header no"
-                    ));
-                }
-                header => header,
-            },
-            None => None,
-        };
+        let header = sample.split_first().map(|(first, below)| header::find(first, below, options));
+        let header = header.transpose()?.flatten();
         sample.drain(..usize::from(header.is_some()));
         Ok(Self { separator, preamble, header, sample })
     }
@@ -203,15 +191,6 @@ fn separator(head: &[u8]) -> u8 {
         .unwrap_or(first)
 }
 
-/// The number of cells up to the last filled one.
-fn extent(row: &Row) -> usize {
-    row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-}
-
-fn has_number(row: &Row) -> bool {
-    row.iter().any(|cell| Cell::of(cell).is_number())
-}
-
 fn is_comment(row: &Row) -> bool {
     row[0].starts_with(b"#") && !(is_id_word(&row[0]) && extent(row) > 1)
 }
@@ -232,7 +211,8 @@ fn preamble(rows: &[Row]) -> usize {
             next[0].is_empty() || is_id_word(&next[0]) || numeric && !has_number(next)
         });
         let narrow = alone && width > 2 && below.iter().take(3).any(|next| extent(next) >= width);
-        starts_with_text && (narrow || above_header && extent(row) < width)
+        starts_with_text && narrow
+            || (starts_with_text || alone) && above_header && extent(row) < width
     };
     let is_remark = |k: usize| {
         // An id may start with `#` too, if its row is as wide as the table and holds numbers.
@@ -243,51 +223,4 @@ fn preamble(rows: &[Row]) -> usize {
         is_comment(&rows[k]) && !(data && has_number(&rows[k]))
     };
     (0..rows.len()).take_while(|&k| is_remark(k) || is_title(k)).count()
-}
-
-/// The column names, if `first` is a header.
-fn header(first: &Row, below: &[Row], ragged: bool) -> Option<Row> {
-    let widest = |measure: fn(&Row) -> usize| below.iter().map(measure).max().unwrap_or(0);
-    let half_of = |test: &dyn Fn(&Row) -> bool| {
-        2 * below.iter().filter(|row| test(row)).count() >= below.len()
-    };
-    let is_wider = |row: &Row| row.len() > first.len() && extent(row) > extent(first);
-    let short = extent(first) + 1 == widest(extent) && below.last().is_some_and(is_wider);
-    if short
-        && !(ragged && has_number(first))
-        && (half_of(&is_wider) || below[0].first() == first.first())
-    {
-        return Some([&[Vec::new()], first.as_slice()].concat());
-    }
-    let cell = |row: &Row, k: usize| row.get(k).map_or(Cell::Empty, |cell| Cell::of(cell));
-    let used = |&k: &usize| {
-        cell(first, k) != Cell::Empty || below.iter().any(|row| cell(row, k) != Cell::Empty)
-    };
-    let start = (0..first.len()).find(used)?;
-    let text_above_numbers = |k: usize| {
-        cell(first, k) == Cell::Text
-            && !below.is_empty()
-            && half_of(&|row| cell(row, k).is_number())
-    };
-    let all_text = (0..first.len()).all(|k| matches!(cell(first, k), Cell::Text | Cell::Empty));
-    let announced = first[start].is_empty() || is_id_word(&first[start]);
-    (all_text || announced || (0..first.len()).any(text_above_numbers)).then(|| first.clone())
-}
-
-/// Whether the first row's numbers rise or fall steadily, and each lies far outside its column.
-fn stands_apart(first: &Row, below: &[Row]) -> bool {
-    let number = |row: &Row, k: usize| match Cell::of(row.get(k)?) {
-        Cell::Number(value) | Cell::CommaNumber(value) => Some(value),
-        _ => None,
-    };
-    let own: Vec<(usize, f64)> =
-        (0..first.len()).filter_map(|k| Some((k, number(first, k)?))).collect();
-    let far = |&(k, value): &(usize, f64)| {
-        let column = below.iter().filter_map(|row| number(row, k));
-        let (low, high) = column
-            .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
-        low < high && (low - value).max(value - high) > 10.0 * (high - low)
-    };
-    let steady = own.is_sorted_by(|a, b| a.1 < b.1) || own.is_sorted_by(|a, b| a.1 > b.1);
-    own.len() >= 3 && below.len() >= 3 && steady && own.iter().all(far)
 }

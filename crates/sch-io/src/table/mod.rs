@@ -1,14 +1,16 @@
 //! Delimited text, with its ids and its columns of numbers and of text.
 
 mod dialect;
+mod header;
+mod ids;
 mod numbers;
 mod precision;
 mod scan;
 mod transpose;
 
-use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
+pub(crate) use ids::first_repeat;
 pub(crate) use scan::Source;
 use sch_core::{Context, Matrix, Result, invalid_data};
 
@@ -30,6 +32,8 @@ pub struct TableOptions {
     pub anonymous: bool,
     /// Takes the columns for the objects.
     pub transpose: bool,
+    /// Columns of the file that are then no objects.
+    pub dropped: Vec<String>,
     /// The kind of object wanted.
     pub expected: crate::Expected,
     /// The decimal mark, for a file in which it is ambiguous.
@@ -58,6 +62,8 @@ pub struct Table {
     separator: u8,
     dialect: String,
     transposed: bool,
+    /// Those of the options' `dropped` that were columns of the file before it was turned.
+    dropped: Vec<String>,
 }
 
 /// One column of a [`Table`].
@@ -106,6 +112,11 @@ impl Column {
         self.numeric && !self.empty
     }
 
+    /// Whether it is called `id`, `sample` or the like.
+    pub fn is_called_id(&self) -> bool {
+        is_id_word(self.name.as_bytes())
+    }
+
     /// Whether it is called `label` or `class`.
     pub fn is_called_label(&self) -> bool {
         LABEL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(&self.name))
@@ -137,21 +148,9 @@ impl Table {
         matches!(name.as_deref(), Some("otuid" | "featureid"))
     }
 
-    /// In mothur's shared file, the ids stand between two columns that say nothing of the samples.
-    fn take_as_shared(&mut self) -> Result<bool> {
-        let mut names = self.columns.iter().zip(["label", "group", "numotus"]);
-        if self.columns.len() < 4
-            || !names.all(|(column, name)| column.name.eq_ignore_ascii_case(name))
-        {
-            return Ok(false);
-        }
-        for k in [0, 2] {
-            (self.columns[k].name, self.columns[k].empty) = (String::new(), true);
-        }
-        self.id_column = Some(1);
-        self.check_ids()
-            .map(|()| true)
-            .map_err(|error| error.within("a shared file must have one label"))
+    /// Whether this name was that of a column that was dropped before the table was turned.
+    pub fn has_dropped(&self, name: &str) -> bool {
+        self.dropped.iter().any(|own| own == name)
     }
 
     /// How the file was read, such as `"tab-separated, UTF-16, with a header"`.
@@ -224,87 +223,4 @@ impl Table {
     pub fn ids(&self) -> Option<&[String]> {
         self.columns[self.id_column?].cells.as_deref()
     }
-
-    /// Takes the column called `id` for the ids or, failing that, the first, whatever it looks like.
-    ///
-    /// # Errors
-    /// If an id is empty or repeated.
-    pub fn insist_on_ids(&mut self, options: &TableOptions) -> Result<()> {
-        self.id_column = self.column_called_id(options).or(self.id_candidate(options));
-        self.check_ids()
-    }
-
-    fn id_candidate(&self, options: &TableOptions) -> Option<usize> {
-        let position = self.columns.iter().position(|column| !column.empty)?;
-        let column = &self.columns[position];
-        let mut reserved = options.named.iter().map(String::as_str).chain(["sequence", "tree"]);
-        (!reserved.any(|name| name.eq_ignore_ascii_case(&column.name))).then_some(position)
-    }
-
-    /// A column such as `id` or `SampleID`, wherever it stands, unless the first one announces ids too.
-    fn column_called_id(&self, options: &TableOptions) -> Option<usize> {
-        let announces =
-            |column: &Column| column.name.is_empty() || is_id_word(column.name.as_bytes());
-        let is_free = |column: &Column| {
-            !options.named.iter().any(|name| name.eq_ignore_ascii_case(&column.name))
-        };
-        if self.id_candidate(options).is_some_and(|first| announces(&self.columns[first])) {
-            return None;
-        }
-        self.columns.iter().position(|column| {
-            let differ =
-                || column.cells.as_ref().is_some_and(|cells| first_repeat(cells).is_none());
-            announces(column)
-                && column.name.to_lowercase().ends_with("id")
-                && is_free(column)
-                && differ()
-        })
-    }
-
-    fn find_ids(&mut self, options: &TableOptions) -> Result<()> {
-        self.id_column = self.id_candidate(options).filter(|&position| {
-            let column = &self.columns[position];
-            let Some(cells) = &column.cells else { return false };
-            let names = &self.columns[position + 1..];
-            let heads_a_matrix = self.has_header && names.iter().map(|c| &c.name).eq(cells);
-            let announced = column.name.is_empty() || is_id_word(column.name.as_bytes());
-            announced || heads_a_matrix || !column.numeric && first_repeat(cells).is_none()
-        });
-        self.id_column = self.id_column.or(self.column_called_id(options));
-        if self.id_column.is_none() && self.has_header {
-            // The ids of a matrix give themselves away wherever they stand.
-            let names: HashSet<&String> = self.columns.iter().map(|column| &column.name).collect();
-            self.id_column = self.columns.iter().position(|column| {
-                let cells = column.cells.as_ref().filter(|_| !column.numeric);
-                cells.is_some_and(|cells| {
-                    cells.iter().all(|cell| names.contains(cell)) && first_repeat(cells).is_none()
-                })
-            });
-        }
-        self.check_ids()
-    }
-
-    fn check_ids(&self) -> Result<()> {
-        let ids = self.ids().unwrap_or_default();
-        if let Some(row) = ids.iter().position(String::is_empty) {
-            return Err(invalid_data!(
-                "line {}: the id is empty; give the object one",
-                self.lines[row]
-            ));
-        }
-        match first_repeat(ids) {
-            None => Ok(()),
-            Some((first, again)) => Err(invalid_data!(
-                "the id {:?} is on both line {} and line {}; rename or remove one",
-                ids[again],
-                self.lines[first],
-                self.lines[again]
-            )),
-        }
-    }
-}
-
-pub(crate) fn first_repeat(cells: &[String]) -> Option<(usize, usize)> {
-    let mut seen = HashMap::new();
-    cells.iter().enumerate().find_map(|(row, cell)| Some((seen.insert(cell, row)?, row)))
 }

@@ -160,6 +160,7 @@ pub(super) fn read(
         separator: layout.separator,
         dialect: String::new(),
         transposed: false,
+        dropped: Vec::new(),
     };
     if !options.anonymous && !table.take_as_shared()? {
         table.find_ids(options)?;

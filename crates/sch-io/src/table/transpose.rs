@@ -4,16 +4,14 @@ use std::io::{Cursor, Read};
 
 use csv::{ByteRecord, Terminator, WriterBuilder};
 use sch_core::internal::budget::reserve;
-use sch_core::{Context, Result, invalid_data};
+use sch_core::{Context, Result, invalid_data, invalid_parameter};
 
 use super::dialect::{Layout, Rows};
+use super::ids::start_of_shared;
 use super::scan::{Source, is_remark, read};
 use super::{Table, TableOptions};
-use crate::cell::{Cell, is_id_word};
+use crate::cell::{Cell, is_corner_word, is_id_word};
 use crate::stream::unreadable;
-
-/// Headers of a first column that numbers the features, and is no object.
-const FEATURE_WORDS: [&str; 7] = ["otu", "#otu", "asv", "taxon", "species", "feature", "gene"];
 
 /// Writes the table out turned, and reads that, so that every rule holds as for any other table.
 pub(super) fn read_transposed(
@@ -23,6 +21,11 @@ pub(super) fn read_transposed(
 ) -> Result<Table> {
     let Source { head, text, gzip, utf16, .. } = source;
     let layout = Layout::detect(&head, options, cx)?;
+    if start_of_shared(layout.header.iter().flatten()).is_some() {
+        return Err(invalid_parameter!(
+            "a shared file has its samples in rows already; leave out --transpose"
+        ));
+    }
     let width = layout.width();
     let mut rows: Vec<ByteRecord> = layout.header.iter().map(ByteRecord::from_iter).collect();
     let (mut reader, mut held) = (Rows::new(Cursor::new(head).chain(text), layout.separator), 0);
@@ -44,11 +47,7 @@ pub(super) fn read_transposed(
     let first = (0..width).find(|&k| column(k).any(|cell| !cell.is_empty()));
     let first = first
         .ok_or_else(|| invalid_data!("the file is empty; it needs a column for each object"))?;
-    let heads_ids = |name: &[u8]| {
-        name.is_empty()
-            || is_id_word(name)
-            || FEATURE_WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(name))
-    };
+    let heads_ids = |name: &[u8]| name.is_empty() || is_id_word(name) || is_corner_word(name);
     let has_ids = !has_numbers(first) || has_header && column(first).next().is_some_and(heads_ids);
 
     let mut out = WriterBuilder::new()
@@ -66,19 +65,23 @@ pub(super) fn read_transposed(
     } else if has_header {
         write(&mut corner.chain(numbers.iter().map(String::as_bytes)))?;
     }
-    // A column of text alone, such as a taxonomy, describes the features and is no object.
-    let mut left_out = Vec::new();
+    let (mut left_out, mut dropped, mut follows_text) = (Vec::new(), Vec::new(), false);
     for k in first + usize::from(has_ids)..width {
+        let name = column(k).find(|cell| !cell.is_empty()).unwrap_or_default();
+        let is_named = |own: &&String| has_header && own.as_bytes().eq_ignore_ascii_case(name);
         let has_text =
             column(k).skip(usize::from(has_header)).any(|cell| Cell::of(cell) == Cell::Text);
-        if has_numbers(k) || !has_text {
+        // A taxonomy describes the features, and so do its empty ranks and QIIME 2's confidence in it.
+        follows_text = match has_numbers(k) {
+            true => follows_text && name.eq_ignore_ascii_case(b"confidence"),
+            false => follows_text || has_text,
+        };
+        let named = options.dropped.iter().find(is_named);
+        dropped.extend(named.cloned());
+        if named.is_none() && !follows_text {
             write(&mut column(k))?;
-        } else {
-            left_out.extend(
-                column(k)
-                    .find(|cell| !cell.is_empty())
-                    .map(|name| format!("{:?}", String::from_utf8_lossy(name))),
-            );
+        } else if !name.is_empty() {
+            left_out.push(format!("{:?}", String::from_utf8_lossy(name)));
         }
     }
     let head = out.into_inner().map_err(|cause| unreadable(cause.into_error()))?;
@@ -89,11 +92,12 @@ pub(super) fn read_transposed(
     let turned =
         read(Source { head, text: std::io::empty(), length: 0, gzip, utf16 }, &options, cx);
     let mut table = turned.map_err(|error| error.within("transposed"))?;
-    table.transposed = true;
+    (table.transposed, table.dropped) = (true, dropped);
     table.dialect += ", transposed";
     if !left_out.is_empty() {
+        let more = if left_out.len() > 8 { " and more" } else { "" };
         table.dialect +=
-            &format!(" without the text in {}", left_out[..left_out.len().min(5)].join(", "));
+            &format!(" without {}{more}", left_out[..left_out.len().min(8)].join(", "));
     }
     Ok(table)
 }
