@@ -44,6 +44,16 @@ pub(crate) enum Rule {
 }
 
 impl Classifier {
+    /// The transformation that it was fitted with, and applies to new distances.
+    pub fn transform(&self) -> &Transform {
+        &self.transform
+    }
+
+    /// The number of neighbours that vote, if that is its method.
+    pub fn neighbours(&self) -> Option<usize> {
+        if let Rule::Neighbours(count) = self.fit.rule { Some(count) } else { None }
+    }
+
     /// The group of each fitted object.
     pub fn groups(&self) -> &[usize] {
         &self.groups

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use sch_core::internal::budget::holding;
 use sch_core::{Context, Error, ErrorKind, Result, invalid_parameter};
 use sch_io::PendingFile;
+use sch_pipeline::default_memory;
 use serde::Serialize;
 
-use crate::machine::default_memory;
 use crate::options::Common;
 use crate::progress::Bar;
 use crate::report::Report;

@@ -2,7 +2,6 @@
 
 mod commands;
 mod console;
-mod machine;
 mod options;
 mod plot;
 mod progress;

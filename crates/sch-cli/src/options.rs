@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 use sch_core::{Geometry, Repair, Result};
 use sch_io::Decimal;
-use sch_pipeline::{Dataset, InputKind, Measure, Reading, Recipe, parse_transform};
+use sch_pipeline::{Dataset, InputKind, Measure, Reading, Recipe, parse_size, parse_transform};
 
 use crate::console::Console;
 
@@ -23,7 +23,7 @@ pub struct Common {
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<usize>,
     /// Budget for memory, such as 512M or 4G [default: half of the machine's]
-    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size)]
     pub memory: Option<u64>,
     /// Budget for one step, in arithmetic operations; a core does about 1e10 a second [default: 1e14]
     #[arg(long, global = true, value_name = "OPERATIONS", value_parser = positive)]
@@ -192,29 +192,4 @@ pub fn path_ending(extensions: &'static [&'static str]) -> impl TypedValueParser
 
 fn positive(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number| *number > 0.0).ok_or("give a number above 0, such as 1e15")
-}
-
-fn size(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().to_uppercase();
-    let bare = text.strip_suffix("IB").or(text.strip_suffix('B')).unwrap_or(&text);
-    let scaled = |(unit, power)| Some((bare.strip_suffix(unit)?, 1024f64.powi(power)));
-    let (number, unit) = "KMGT".chars().zip(1..).find_map(scaled).unwrap_or((bare, 1.0));
-    let bytes = number.trim().parse::<f64>().ok().map(|number| number * unit);
-    let bytes = bytes.filter(|bytes| bytes.is_finite() && *bytes >= 1.0);
-    bytes.map(|bytes| bytes as u64).ok_or("give a size such as 512M or 4G")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::size;
-
-    #[test]
-    fn sizes_are_binary() {
-        for (text, bytes) in
-            [("512M", 512 << 20), ("1.5gb", 3 << 29), ("2 GiB", 2 << 30), ("99", 99)]
-        {
-            assert_eq!(size(text), Ok(bytes));
-        }
-        assert!(["", "G", "-1G", "nan", "4X"].iter().all(|text| size(text).is_err()));
-    }
 }

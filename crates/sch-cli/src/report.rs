@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+pub use sch_core::internal::text::percent;
 use sch_pipeline::{Description, Space};
 
 /// Facts, tables and paragraphs, with a blank line between blocks.
@@ -71,13 +72,5 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0.trim_start_matches('\n'))
-    }
-}
-
-/// A share as a percentage that does not round a small one to nothing.
-pub fn percent(share: f64) -> String {
-    match 100.0 * share {
-        percent if percent > 0.0 && percent < 0.05 => "<0.1%".to_owned(),
-        percent => format!("{percent:.1}%"),
     }
 }

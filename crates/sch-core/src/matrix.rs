@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use crate::Result;
 use crate::internal::memory::zeroed;
+use crate::internal::storage::{Loan, Storage};
 use crate::invalid_data;
 
 /// A dense matrix of `f64`, stored by rows. Index it with `(row, column)`.
@@ -19,7 +20,7 @@ use crate::invalid_data;
 pub struct Matrix {
     rows: usize,
     columns: usize,
-    values: Vec<f64>,
+    values: Storage,
 }
 
 impl Matrix {
@@ -28,6 +29,20 @@ impl Matrix {
     /// # Errors
     /// If there are not `rows × columns` values.
     pub fn from_vec(rows: usize, columns: usize, values: Vec<f64>) -> Result<Self> {
+        Self::shaped(rows, columns, Storage::owning(values))
+    }
+
+    #[doc(hidden)]
+    pub fn from_loan(rows: usize, columns: usize, values: Loan) -> Result<Self> {
+        Self::shaped(rows, columns, Storage::borrowing(values))
+    }
+
+    #[doc(hidden)]
+    pub fn is_lent(&self) -> bool {
+        self.values.is_lent()
+    }
+
+    fn shaped(rows: usize, columns: usize, values: Storage) -> Result<Self> {
         if rows.checked_mul(columns) != Some(values.len()) {
             let count = values.len();
             return Err(invalid_data!("{count} values do not make a {rows} × {columns} matrix"));
@@ -58,7 +73,7 @@ impl Matrix {
         for i in 0..rows {
             values.extend((0..columns).map(|j| at(i, j)));
         }
-        Self { rows, columns, values }
+        Self { rows, columns, values: Storage::owning(values) }
     }
 
     /// A matrix of zeros.
@@ -66,7 +81,7 @@ impl Matrix {
     /// # Errors
     /// If the system refuses the memory.
     pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
-        Ok(Self { rows, columns, values: zeroed(rows.saturating_mul(columns))? })
+        Ok(Self { rows, columns, values: Storage::owning(zeroed(rows.saturating_mul(columns))?) })
     }
 
     /// The number of rows.
@@ -119,7 +134,7 @@ impl Matrix {
 
     /// Gives up the entries without copying them.
     pub fn into_vec(self) -> Vec<f64> {
-        self.values
+        self.values.into_vec()
     }
 
     /// A copy with rows and columns exchanged.

@@ -59,9 +59,12 @@ pub(crate) fn read(stream: Stream, options: &TableOptions, cx: &Context) -> Resu
     parse(&decode(head))
 }
 
+/// A model is one line, so only the memory budget limits the length of a line here.
 pub(crate) fn read_whole(stream: Stream, cx: &Context) -> Result<String> {
-    let mut bytes = Vec::new();
-    read_lines(&mut BufReader::new(stream.into_text()?), &mut bytes, usize::MAX, cx)?;
+    let (mut text, mut bytes) = (stream.into_text()?, Vec::new());
+    while text.by_ref().take(1 << 20).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
+        reserve(cx, bytes.len() as f64 / 2.0, "reading the file", "")?;
+    }
     Ok(decode(bytes))
 }
 

@@ -50,6 +50,11 @@ impl Map {
         self.eigenvalues().iter().map(|value| value / self.inertia).collect()
     }
 
+    /// The transformation that it was fitted with, and applies to new distances.
+    pub fn transform(&self) -> &Transform {
+        &self.transform
+    }
+
     /// The weighted mean squared distance to the origin, which is the sum of all the eigenvalues.
     pub fn inertia(&self) -> f64 {
         self.inertia

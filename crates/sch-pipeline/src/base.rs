@@ -9,6 +9,7 @@ use sch_core::{
 
 use crate::comparison::{Comparison, CostSpace};
 use crate::objects::Objects;
+use crate::stored::Stored;
 use crate::{Description, Measure, Recipe};
 
 pub(crate) const SATURATED: &str = "the kernel is saturated: for most pairs it rounds to 0, and so says \
@@ -17,7 +18,7 @@ pub(crate) const SATURATED: &str = "the kernel is saturated: for most pairs it r
 /// Squared distances before any repair or transformation.
 pub(crate) enum Base {
     Points(PointSpace),
-    Stored(SquaredDistances),
+    Stored(Stored),
     Kernel { kernel: Gram, distances: SquaredDistances, clipped: usize, geometry: Geometry },
     Costs { comparison: Box<dyn Comparison>, space: Box<dyn CostSpace> },
 }
@@ -89,7 +90,8 @@ impl Base {
     pub fn source(&self) -> &dyn Pairwise {
         match self {
             Self::Points(points) => points,
-            Self::Stored(distances) | Self::Kernel { distances, .. } => distances,
+            Self::Stored(distances) => distances,
+            Self::Kernel { distances, .. } => distances,
             Self::Costs { space, .. } => space,
         }
     }
@@ -121,15 +123,17 @@ impl Base {
     }
 }
 
-fn point_space(
+pub(crate) fn point_space(
     points: Matrix,
     measure: &Measure,
     about: &Description,
     cx: &Context,
 ) -> Result<PointSpace> {
     let cx = &holding(cx, points.as_slice().len() as f64);
-    if let Measure::Vector(measure) = measure {
-        return PointSpace::new(points, measure, cx);
+    match measure {
+        Measure::Vector(measure) => return PointSpace::new(points, measure, cx),
+        Measure::Scaled(_, scaling) => return PointSpace::scaled(points, scaling, cx),
+        _ => {}
     }
     let labels = about.labels.as_ref().ok_or_else(|| {
         invalid_parameter!("{measure} needs groups; name their column with --labels")

@@ -10,6 +10,7 @@ use crate::annotations::{Sheet, Sheets, read_metadata};
 use crate::graph::Graph;
 use crate::objects::{Objects, select};
 use crate::shape::{Shape, passed_over, row_numbers};
+use crate::stored::Stored;
 use crate::structured::Found;
 use crate::{Example, InputKind, Labels};
 
@@ -341,7 +342,7 @@ impl Dataset {
         );
         let distances = SquaredDistances::from_graph(n, &edges, cx)
             .map_err(|error| description.explain(error))?;
-        Ok(Self { objects: Objects::Distances(distances), description })
+        Ok(Self { objects: Objects::Distances(Stored::Own(distances)), description })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use sch_core::internal::Scaling;
 use sch_core::internal::spec::Spec;
 use sch_core::{Error, Result, VectorMeasure, invalid_parameter};
 use sch_io::Expected;
@@ -14,6 +15,8 @@ use crate::CostMeasure;
 pub enum Measure {
     /// A measure of vectors that needs no labels.
     Vector(VectorMeasure),
+    /// The same, with what it has fitted to other points.
+    Scaled(VectorMeasure, Scaling),
     /// The Mahalanobis distance of the covariance pooled over the labels.
     MahalanobisWithin,
     /// A cost, which above temperature 0 is a kernel.
@@ -66,7 +69,7 @@ impl FromStr for Measure {
 impl fmt::Display for Measure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Vector(measure) => measure.fmt(f),
+            Self::Vector(measure) | Self::Scaled(measure, _) => measure.fmt(f),
             Self::MahalanobisWithin => f.write_str("mahalanobis:within"),
             Self::Cost(measure) => measure.fmt(f),
         }

@@ -1,10 +1,10 @@
 //! The kinds of object that an input can hold.
 
 use sch_combinatorial::Tree;
-use sch_core::{
-    Context, Error, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter,
-};
+use sch_core::{Context, Error, Gram, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_io::Expected;
+
+use crate::stored::Stored;
 
 /// What the numbers of an input are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub enum InputKind {
 #[derive(Clone, Debug)]
 pub(crate) enum Objects {
     Points(Matrix),
-    Distances(SquaredDistances),
+    Distances(Stored),
     Kernel(Gram),
     Sets(Vec<Matrix>),
     Series(Vec<Matrix>),
@@ -36,7 +36,7 @@ impl Objects {
     pub fn len(&self) -> usize {
         match self {
             Self::Points(points) => points.rows(),
-            Self::Distances(distances) => distances.squared().rows(),
+            Self::Distances(distances) => distances.objects(),
             Self::Kernel(kernel) => kernel.values().rows(),
             Self::Sets(all) | Self::Series(all) => all.len(),
             Self::Strings(strings) => strings.len(),
@@ -65,9 +65,7 @@ impl Objects {
                     points[(chosen[i], k)]
                 }))
             }
-            Self::Distances(all) => {
-                Self::Distances(SquaredDistances::from_squared(square(all.squared()), cx)?)
-            }
+            Self::Distances(all) => Self::Distances(all.select(chosen, cx)?),
             Self::Kernel(all) => Self::Kernel(Gram::new(square(all.values()), cx)?),
             Self::Sets(all) => Self::Sets(select(all, chosen)),
             Self::Series(all) => Self::Series(select(all, chosen)),
@@ -86,7 +84,7 @@ impl Objects {
     /// The numbers that they take up once they are a source.
     pub fn working_size(&self) -> f64 {
         (match self {
-            Self::Distances(distances) => distances.squared().as_slice().len(),
+            Self::Distances(distances) => distances.size(),
             Self::Points(points) => 2 * points.as_slice().len(),
             Self::Kernel(kernel) => 2 * kernel.values().as_slice().len(),
             Self::Sets(all) | Self::Series(all) => {
@@ -119,7 +117,7 @@ impl Objects {
         }
     }
 
-    pub fn into_distances(self) -> Result<SquaredDistances> {
+    pub fn into_distances(self) -> Result<Stored> {
         match self {
             Self::Distances(distances) => Ok(distances),
             other => Err(other.mismatch("distances")),
@@ -129,7 +127,7 @@ impl Objects {
     pub fn into_sets(self) -> Result<Vec<Matrix>> {
         match self {
             Self::Sets(sets) | Self::Series(sets) => Ok(sets),
-            other => Err(other.mismatch("sets: a table with --group, or an array with three axes")),
+            other => Err(other.mismatch("sets: an array with three axes, or a table with --group")),
         }
     }
 

@@ -5,11 +5,12 @@ use std::collections::{BTreeSet, HashSet};
 use sch_core::internal::budget::reserve;
 use sch_core::internal::linalg::largest_magnitude;
 use sch_core::internal::text::{counted, suggestion};
-use sch_core::{Context, Gram, Matrix, Result, SquaredDistances, invalid_data, invalid_parameter};
+use sch_core::{Context, Gram, Matrix, Result, invalid_data, invalid_parameter};
 use sch_io::{Array, Column, Content, Table};
 
 use crate::lookalikes::{looks_like_distances, refuse_near_matrix, refuse_pairs};
 use crate::objects::Objects;
+use crate::stored::Stored;
 use crate::totals::{refuse_totals, summary_rows};
 use crate::{InputKind, Labels, Reading};
 
@@ -269,9 +270,9 @@ impl Shape {
             }
             InputKind::Points => Objects::Points(matrix),
             InputKind::Distances | InputKind::Graph => {
-                Objects::Distances(SquaredDistances::from_distances(matrix, cx)?)
+                Objects::Distances(Stored::new(matrix, false, cx)?)
             }
-            InputKind::Squared => Objects::Distances(SquaredDistances::from_squared(matrix, cx)?),
+            InputKind::Squared => Objects::Distances(Stored::new(matrix, true, cx)?),
             InputKind::Kernel => Objects::Kernel(Gram::new(matrix, cx)?),
         };
         Ok((objects, precision))

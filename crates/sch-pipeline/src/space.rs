@@ -1,5 +1,7 @@
 //! From objects to their final squared distances.
 
+use std::borrow::Cow;
+
 use sch_bernstein::Transform;
 use sch_core::internal::budget::holding;
 use sch_core::internal::linalg::largest_magnitude;
@@ -166,14 +168,15 @@ impl Space {
     pub fn rounding(&self, step: f64) -> Result<Rounding> {
         let (distances, width) = match &self.base {
             _ if step == 0.0 || self.repaired.is_some() => return Ok(Rounding::EXACT),
-            Base::Stored(distances) => (distances, step),
-            Base::Kernel { kernel, distances, geometry, .. } => {
-                (distances, 6f64.sqrt() * step * kernel_sensitivity(kernel, *geometry))
-            }
+            Base::Stored(stored) => (stored.distances(&self.cx)?, step),
+            Base::Kernel { kernel, distances, geometry, .. } => (
+                Cow::Borrowed(distances),
+                6f64.sqrt() * step * kernel_sensitivity(kernel, *geometry),
+            ),
             _ => return Ok(Rounding::EXACT),
         };
         let of_roots = matches!(self.description.kind, InputKind::Distances | InputKind::Graph);
-        Rounding::of_bounds(distances, |squared| {
+        Rounding::of_bounds(&distances, |squared| {
             let mut bounds = [-0.5 * width, 0.5 * width].map(|error| match of_roots {
                 true => (squared.sqrt() + error).max(0.0).powi(2),
                 false => (squared + error).max(0.0),

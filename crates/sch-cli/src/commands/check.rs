@@ -5,12 +5,9 @@ mod advice;
 use std::path::PathBuf;
 
 use clap::Args;
-use sch_core::internal::budget::holding;
-use sch_core::{
-    Diagnosis, ErrorKind, MetricVerdict, Repair, Result, SquaredDistances, Verdict, check_metric,
-};
+use sch_core::{Result, Verdict};
 use sch_io::PendingFile;
-use sch_pipeline::{KernelVerdicts, Space};
+use sch_pipeline::{Findings, RepairOutcome, Space};
 use serde::Serialize;
 
 use crate::console::Console;
@@ -41,29 +38,6 @@ fn step(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a step such as 0.001, or 0")
 }
 
-/// Everything that the checks found.
-struct Findings {
-    precision: f64,
-    euclidean: Verdict,
-    metric: MetricVerdict,
-    kernel: Option<KernelVerdicts>,
-    trials: Vec<Trial>,
-}
-
-/// A repair that was tried, or why it gave nothing.
-struct Trial {
-    repair: Repair,
-    outcome: Result<Outcome, String>,
-}
-
-#[derive(Clone, Copy, Serialize)]
-struct Outcome {
-    repair: &'static str,
-    parameter: Option<f64>,
-    change: f64,
-    distortion: f64,
-}
-
 #[derive(Serialize)]
 struct Json<'a> {
     ids: &'a [String],
@@ -83,7 +57,7 @@ struct Json<'a> {
     lingoes: Option<f64>,
     cailliez: Option<f64>,
     largest_power: Option<f64>,
-    repairs: Vec<Outcome>,
+    repairs: Vec<RepairOutcome>,
     #[serde(flatten)]
     kernel: Option<KernelJson<'a>>,
 }
@@ -105,7 +79,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if precision.is_some_and(|step| step > 0.0) && about.kind == sch_pipeline::InputKind::Points {
         console.note("--precision has no effect here: distances computed from rounded objects are exact for those objects");
     }
-    let findings = examine(&space, precision.unwrap_or(about.precision))
+    let findings = Findings::of(&space, precision.unwrap_or(about.precision))
         .map_err(|error| about.explain(error))?;
     space.warnings().iter().for_each(|warning| console.warn(warning));
 
@@ -117,51 +91,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     console.finish(&json(&space, &findings), advice::report(&space, &recipe, &findings), files)
 }
 
-fn examine(space: &Space, precision: f64) -> Result<Findings> {
-    let (rounding, kernel) = (space.rounding(precision)?, space.check_kernel(precision)?);
-    let distances = SquaredDistances::from_source(
-        &space.transform().of(space.untransformed()),
-        space.context(),
-    )?;
-    let n = distances.squared().rows();
-    let cx = &holding(space.context(), (n as f64).powi(2));
-    let metric = check_metric(&distances, rounding, cx)?;
-    let diagnosis = Diagnosis::new(&distances, cx)?;
-    let euclidean = diagnosis.euclidean(rounding);
-
-    let needed = |repair: &&Repair| {
-        if **repair == Repair::Metric { !metric.holds() } else { !euclidean.holds() }
-    };
-    let trial = |&repair: &Repair| {
-        let most = match repair {
-            Repair::Nearest | Repair::Metric => 500,
-            _ => usize::MAX,
-        };
-        let outcome = match (n <= most).then(|| diagnosis.repair(repair, cx)) {
-            None => Err(format!("left out, as it is slow on more than {most} objects")),
-            Some(Ok(done)) => Ok(Outcome {
-                repair: repair.name(),
-                parameter: done.parameter(),
-                change: done.change(),
-                distortion: done.distortion(),
-            }),
-            Some(Err(error)) if error.kind() == ErrorKind::Cancelled => return Err(error),
-            Some(Err(error)) => Err(error.with_ids(&space.description().ids).to_string()),
-        };
-        Ok(Trial { repair, outcome })
-    };
-    let trials = Repair::ALL.iter().filter(needed).map(trial).collect::<Result<_>>()?;
-    Ok(Findings { precision, euclidean, metric, kernel, trials })
-}
-
 fn json<'a>(space: &'a Space, findings: &'a Findings) -> Json<'a> {
-    let (Findings { euclidean, metric, kernel, trials, .. }, ids) =
-        (findings, &space.description().ids);
-    let parameter =
-        |repair: Repair, if_sound: f64| match trials.iter().find(|trial| trial.repair == repair) {
-            Some(trial) => trial.outcome.as_ref().ok()?.parameter,
-            None => Some(if_sound),
-        };
+    let (Findings { euclidean, metric, kernel, .. }, ids) = (findings, &space.description().ids);
+    let [lingoes, cailliez, largest_power] = findings.parameters();
     Json {
         ids,
         guaranteed: space.guarantee().is_euclidean(),
@@ -177,10 +109,10 @@ fn json<'a>(space: &'a Space, findings: &'a Findings) -> Json<'a> {
         metric: metric.holds(),
         triangle_violations: metric.violations(),
         worst_triangle: metric.witness().map(|triangle| triangle.objects().map(|i| &ids[i])),
-        lingoes: parameter(Repair::Lingoes, 0.0),
-        cailliez: parameter(Repair::Cailliez, 0.0),
-        largest_power: parameter(Repair::Power, 1.0),
-        repairs: trials.iter().filter_map(|trial| trial.outcome.clone().ok()).collect(),
+        lingoes,
+        cailliez,
+        largest_power,
+        repairs: findings.repairs().collect(),
         kernel: kernel.as_ref().map(|kernel| KernelJson {
             positive_definite: kernel.positive_definite.holds(),
             kernel_witness: kernel.positive_definite.witness(),

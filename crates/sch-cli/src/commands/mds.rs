@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sch_core::internal::ZERO_EIGENVALUE;
-use sch_core::internal::linalg::largest_magnitude;
 use sch_core::internal::text::{Rounded, counted};
 use sch_core::{Distribution, Error, Matrix, Result, Weights, invalid_parameter};
 use sch_io::{Format, Labelled, PendingFile, write_matrix, write_ordination};
 use sch_mds::{Map, Mds, Solver};
-use sch_pipeline::{Analysis, Description, Model, Reference, Space};
+use sch_pipeline::{Analysis, Description, Model, Reference, Space, not_euclidean};
 use serde::Serialize;
 
 use super::Rows;
@@ -112,15 +110,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         mds.fit(space.untransformed(), space.context()).map_err(|error| about.explain(error))?;
     space.warnings().iter().for_each(|warning| console.warn(warning));
     comment(arguments, &map, console);
-    if let Some(least) = map.diagnostics().negative_eigenvalue() {
-        // What the rounding of the input explains is not worth a warning.
-        let n = about.ids.len();
-        let noise = space.rounding(about.precision)?.eigenvalue_allowance(n)
-            * heaviest_weight(arguments, about);
-        if least < -noise {
-            let found = negatives(&map, least, noise);
-            console.warn(&format!("the distances are not Euclidean: {found}; sch check tells why, and compares the repairs"));
-        }
+    let weights = arguments.weights.as_ref().and_then(|name| about.numbers(name));
+    if let Some(fault) = not_euclidean(&map, &space, weights)? {
+        console.warn(&format!("{fault}; sch check tells why, and compares the repairs"));
     }
 
     let mut files = Vec::new();
@@ -194,28 +186,6 @@ fn comment(arguments: &Arguments, map: &Map, console: &Console) {
              ask for more axes with --dims"
         ));
     }
-}
-
-/// The factor by which the weights can scale an eigenvalue of the scalar products.
-fn heaviest_weight(arguments: &Arguments, about: &Description) -> f64 {
-    let weights = arguments.weights.as_ref().and_then(|name| about.numbers(name));
-    weights.map_or(1.0 / about.ids.len() as f64, |weights| {
-        largest_magnitude(weights) / weights.iter().sum::<f64>()
-    })
-}
-
-fn negatives(map: &Map, least: f64, noise: f64) -> String {
-    let size = percent(-least / map.spectrum()[0]);
-    if map.diagnostics().solver() != Solver::Dense {
-        return format!(
-            "there is a negative eigenvalue of about {}, {size} of the first",
-            Rounded(least)
-        );
-    }
-    let zero = noise.max(ZERO_EIGENVALUE * largest_magnitude(map.spectrum()));
-    let count = map.spectrum().iter().filter(|value| **value < -zero).count();
-    let count = counted(count, "eigenvalue is", "eigenvalues are");
-    format!("{count} negative, down to {}, {size} of the first", Rounded(least))
 }
 
 fn write_coordinates(path: &Path, map: &Map, about: &Description) -> Result<PendingFile> {

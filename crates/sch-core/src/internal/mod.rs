@@ -9,12 +9,14 @@ pub mod parallel;
 pub mod random;
 pub mod simd;
 pub mod spec;
+pub mod storage;
 pub mod task;
 pub mod text;
 mod tile_product;
 pub mod triangle;
 
 pub use crate::centring::centre;
+pub use crate::points::Scaling;
 
 /// An eigenvalue within this fraction of the matrix's norm counts as zero.
 pub const ZERO_EIGENVALUE: f64 = 1e-10;

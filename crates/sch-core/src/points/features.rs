@@ -12,7 +12,8 @@ use crate::{Context, Matrix, Result, invalid_data};
 pub(super) const LARGEST_VALUE: f64 = 1e135;
 
 /// A map from rows to features, fitted on one table and applicable to others.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum FeatureMap {
     Unchanged,
     Abundances,
@@ -77,7 +78,12 @@ impl FeatureMap {
 
     pub fn apply(&self, mut points: Matrix, cx: &Context) -> Result<Matrix> {
         for i in 0..points.rows() {
-            self.apply_to_row(points.row_mut(i)).map_err(|error| error.at_object(i))?;
+            let applied = match self {
+                Self::Unchanged => break,
+                Self::Abundances => abundance_total(points.row(i)).map(drop),
+                _ => self.apply_to_row(points.row_mut(i)),
+            };
+            applied.map_err(|error| error.at_object(i))?;
         }
         match self {
             Self::Standardised { whitening: Some(whitening), .. } => {
@@ -89,8 +95,7 @@ impl FeatureMap {
 
     fn apply_to_row(&self, row: &mut [f64]) -> Result<()> {
         match self {
-            Self::Unchanged => {}
-            Self::Abundances => drop(abundance_total(row)?),
+            Self::Unchanged | Self::Abundances => {}
             Self::Presence => {
                 abundance_total(row)?;
                 row.iter_mut().for_each(|x| *x = f64::from(*x > 0.0));

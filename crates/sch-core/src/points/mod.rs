@@ -38,6 +38,17 @@ pub struct PointSpace {
     panels: Panels,
 }
 
+/// What a measure has fitted to some points, such as their covariance.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[doc(hidden)]
+pub struct Scaling {
+    map: FeatureMap,
+    formula: Formula,
+    features: usize,
+    noise: f64,
+}
+
 impl PointSpace {
     /// Takes over the points, and fits what the measure needs from them.
     ///
@@ -70,6 +81,21 @@ impl PointSpace {
         let map = FeatureMap::standardised(&points, groups, true, cx)?;
         let formula = euclidean_formula(&points);
         Self::build(points, map, formula, cx)
+    }
+
+    #[doc(hidden)]
+    pub fn scaling(&self) -> Scaling {
+        let Self { formula, noise, .. } = *self;
+        Scaling { map: self.map.clone(), formula, features: self.centre.len(), noise }
+    }
+
+    /// Points under what was fitted to others.
+    #[doc(hidden)]
+    pub fn scaled(points: Matrix, scaling: &Scaling, cx: &Context) -> Result<Self> {
+        admit(&points, cx)?;
+        require_features(&points, scaling.features)?;
+        let space = Self::build(points, scaling.map.clone(), scaling.formula, cx)?;
+        Ok(Self { noise: scaling.noise, ..space })
     }
 
     fn build(points: Matrix, map: FeatureMap, formula: Formula, cx: &Context) -> Result<Self> {
@@ -107,12 +133,7 @@ impl PointSpace {
     /// If the new points have another number of features, or the measure is undefined for one.
     pub fn query(&self, points: Matrix, cx: &Context) -> Result<PointQuery<'_>> {
         admit(&points, cx)?;
-        let (given, expected) = (points.columns(), self.centre.len());
-        if given != expected {
-            return Err(invalid_data!(
-                "the new objects have {given} features, but the reference objects have {expected}"
-            ));
-        }
+        require_features(&points, self.centre.len())?;
         let panels = Panels::new(self.map.apply(points, cx)?, self.formula, &self.centre);
         Ok(PointQuery { space: self, panels })
     }
@@ -134,6 +155,15 @@ fn admit(points: &Matrix, cx: &Context) -> Result<()> {
     let what = format_args!("a working copy of {n} objects with {p} features");
     reserve(cx, n as f64 * (p as f64 + 1.0), what, "take a sample")?;
     validate(points)
+}
+
+fn require_features(points: &Matrix, expected: usize) -> Result<()> {
+    match points.columns() {
+        given if given == expected => Ok(()),
+        given => Err(invalid_data!(
+            "the new objects have {given} features, but the reference objects have {expected}"
+        )),
+    }
 }
 
 /// With few features, subtracting is as fast, and so many pairs are close that products would

@@ -16,6 +16,7 @@ type Slice = [Aligned; 2];
 
 /// How features become a squared distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Formula {
     /// `Σ(x − y)²`.
     Differences,

@@ -4,13 +4,14 @@ use sch_combinatorial::Gak;
 use sch_core::internal::text::Exact;
 use sch_core::{Context, Matrix, Result, invalid_data};
 use sch_io::Origin;
+use serde::{Deserialize, Serialize};
 
 use super::CostMeasure;
 use crate::objects::Objects;
 use crate::{Dataset, Description, InputKind, Reading};
 
 /// The contents of the files that a spec names.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Attachments {
     /// A scoring matrix in the NCBI's format.
     pub scoring: Option<String>,
@@ -75,8 +76,8 @@ impl CostMeasure {
 fn read_ground(file: &str, about: &Description, cx: &Context) -> Result<Matrix> {
     let reading = Reading { kind: Some(InputKind::Distances), ..Reading::default() };
     let Dataset { description, objects } = Dataset::load(file, &reading, cx)?;
-    let (ground, names) =
-        (objects.into_distances()?.into_distances(), about.features.as_deref().unwrap_or_default());
+    let ground = objects.into_distances()?.distances(cx)?.into_owned().into_distances();
+    let names = about.features.as_deref().unwrap_or_default();
     let places: Vec<usize> =
         names.iter().filter_map(|name| description.ids.iter().position(|id| id == name)).collect();
     match (places.len(), names.len()) {

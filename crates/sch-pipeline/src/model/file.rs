@@ -13,7 +13,7 @@ use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
 use super::reference::Kept;
-use super::{Analysis, Model, Reference};
+use super::{Analysis, ClassType, Model, Reference};
 use crate::families::Attachments;
 use crate::objects::Objects;
 use crate::{Description, InputKind, Labels, Measure};
@@ -45,6 +45,8 @@ struct File {
     geometry: Option<Geometry>,
     repair: Option<(Repair, f64)>,
     analysis: AnalysisWire,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    class_type: Option<ClassType>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,6 +90,7 @@ impl Model {
             measure,
             repair,
             analysis,
+            class_type,
         } = self;
         let Attachments { scoring, ground } = match &measure {
             Some(Measure::Cost(measure)) => measure.attachments.clone(),
@@ -129,6 +132,7 @@ impl Model {
             seed,
             geometry,
             repair,
+            class_type,
             analysis: match analysis {
                 Analysis::Map(map) => AnalysisWire::Map(map),
                 Analysis::Classifier(fitted, classes) => {
@@ -235,6 +239,6 @@ impl File {
             self.labels.map(|LabelsWire { column, values }| Labels { column, values });
         (description.group, description.set_aside) = (self.group, self.set_aside);
         let reference = Reference { description, kept, geometry: self.geometry, seed: self.seed };
-        Ok(Model { reference, measure, repair: self.repair, analysis })
+        Ok(Model { reference, measure, repair: self.repair, analysis, class_type: self.class_type })
     }
 }

@@ -2,11 +2,14 @@
 
 mod file;
 mod reference;
+mod settings;
 
 pub use reference::Reference;
 use sch_classify::Classifier;
 use sch_core::{Context, Cross, Matrix, Repair, Result, invalid_data};
 use sch_mds::Map;
+use serde::{Deserialize, Serialize};
+pub use settings::Settings;
 
 use crate::{Dataset, Description, Measure, Reading, Space};
 
@@ -17,6 +20,20 @@ pub struct Model {
     measure: Option<Measure>,
     repair: Option<(Repair, f64)>,
     analysis: Analysis,
+    /// What the names of the classes stand for, if the front end had more than text.
+    pub class_type: Option<ClassType>,
+}
+
+/// A type of label other than text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClassType {
+    /// Whole numbers.
+    Integer,
+    /// Numbers with a decimal point.
+    Real,
+    /// `True` and `False`.
+    Boolean,
 }
 
 /// What a [`Model`] does with the distances.
@@ -44,7 +61,20 @@ pub struct Prediction {
 impl Model {
     /// Joins the objects with what the space and the analysis have fitted to them.
     pub fn new(reference: Reference, space: &Space, analysis: Analysis) -> Self {
-        Self { reference, measure: space.measure().cloned(), repair: space.repair(), analysis }
+        Self {
+            reference,
+            measure: space.measure().cloned(),
+            repair: space.repair(),
+            analysis,
+            class_type: None,
+        }
+    }
+
+    /// The same model, under the name by which errors will know it.
+    #[must_use]
+    pub fn called(mut self, name: &str) -> Self {
+        self.reference.description.name = name.to_owned();
+        self
     }
 
     /// The fitted map or classifier.

@@ -132,10 +132,10 @@ impl Reference {
                 return Err(invalid_data!("two columns are called {name:?}; rename one"));
             }
         }
-        let from_zero = names
-            .is_some_and(|names| names.iter().zip(0..).all(|(name, k)| *name == k.to_string()));
-        let unnamed = *ids == row_numbers(ids.len())
-            && (from_zero || !ids.iter().any(|id| places.contains_key(id)));
+        let from_zero =
+            |all: &[String]| all.iter().zip(0..).all(|(name, k)| *name == k.to_string());
+        let unnamed = (*ids == row_numbers(ids.len()) || from_zero(ids))
+            && (names.is_some_and(from_zero) || !ids.iter().any(|id| places.contains_key(id)));
         match ids.iter().find(|id| !places.contains_key(id)) {
             None => Ok(ids.iter().map(|id| places[id]).collect()),
             Some(id) if names.is_some() && !unnamed => Err(invalid_data!(

@@ -3,9 +3,8 @@
 use sch_bernstein::Transform;
 use sch_core::internal::text::{Exact, Rounded, counted};
 use sch_core::{MetricVerdict, Repair, Verdict};
-use sch_pipeline::{KernelVerdicts, Recipe, Space};
+use sch_pipeline::{Findings, KernelVerdicts, Recipe, RepairTrial, Space};
 
-use super::{Findings, Trial};
 use crate::report::{Report, percent};
 
 /// The objects named as most to blame.
@@ -134,7 +133,7 @@ fn describe_metric(report: &mut Report, verdict: &MetricVerdict, ids: &[String])
     );
 }
 
-fn compare_repairs(report: &mut Report, trials: &[Trial]) {
+fn compare_repairs(report: &mut Report, trials: &[RepairTrial]) {
     let rows = trials.iter().filter_map(|trial| {
         let outcome = trial.outcome.as_ref().ok()?;
         let parameter = outcome.parameter.unwrap_or_default();

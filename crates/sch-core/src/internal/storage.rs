@@ -1,0 +1,102 @@
+//! The numbers of a matrix, which a front end may lend in place of copying them.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+/// Numbers that something else keeps, such as a NumPy array. They are only ever read.
+pub type Loan = Box<dyn Lender>;
+
+/// What a [`Loan`] must be for a matrix to stay plain data.
+pub trait Lender: AsRef<[f64]> + Send + Sync + UnwindSafe + RefUnwindSafe {}
+
+impl<T: AsRef<[f64]> + Send + Sync + UnwindSafe + RefUnwindSafe> Lender for T {}
+
+/// Changing or cloning lent numbers copies them, so nothing that is kept depends on the lender.
+#[derive(Default)]
+pub(crate) struct Storage {
+    own: Vec<f64>,
+    loan: Option<Loan>,
+}
+
+impl Storage {
+    pub fn owning(own: Vec<f64>) -> Self {
+        Self { own, loan: None }
+    }
+
+    pub fn borrowing(loan: Loan) -> Self {
+        Self { own: Vec::new(), loan: Some(loan) }
+    }
+
+    pub fn is_lent(&self) -> bool {
+        self.loan.is_some()
+    }
+
+    pub fn into_vec(self) -> Vec<f64> {
+        if self.is_lent() { self.to_vec() } else { self.own }
+    }
+
+    #[cold]
+    fn copy_loan(&mut self) {
+        *self = self.clone();
+    }
+}
+
+impl Deref for Storage {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        self.loan.as_deref().map_or(&self.own, AsRef::as_ref)
+    }
+}
+
+impl DerefMut for Storage {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        if self.is_lent() {
+            self.copy_loan();
+        }
+        &mut self.own
+    }
+}
+
+impl Clone for Storage {
+    fn clone(&self) -> Self {
+        Self::owning(self.to_vec())
+    }
+}
+
+impl PartialEq for Storage {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl fmt::Debug for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Context, Matrix, Pairwise, PointSpace, VectorMeasure};
+
+    static NUMBERS: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
+
+    fn lent() -> Matrix {
+        Matrix::from_loan(2, 2, Box::new(&NUMBERS)).unwrap()
+    }
+
+    #[test]
+    fn a_loan_is_read_in_place_and_copied_to_be_changed_or_kept() {
+        let space = PointSpace::new(lent(), &VectorMeasure::Euclidean, &Context::new()).unwrap();
+        assert_eq!(space.coordinates().unwrap().as_slice().as_ptr(), NUMBERS.as_ptr());
+        let mut changed = lent();
+        changed[(0, 1)] = 7.0;
+        assert_eq!(changed.into_vec(), [1.0, 7.0, 3.0, 4.0]);
+        assert!(!lent().clone().is_lent() && lent().clone() == lent());
+        assert!(Matrix::from_loan(3, 2, Box::new(&NUMBERS)).is_err());
+    }
+}

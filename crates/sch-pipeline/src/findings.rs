@@ -1,0 +1,103 @@
+//! All the checks of some distances, and a trial of each repair that they need.
+
+use sch_core::internal::budget::holding;
+use sch_core::{
+    Diagnosis, ErrorKind, MetricVerdict, Repair, Result, SquaredDistances, Verdict, check_metric,
+};
+use serde::Serialize;
+
+use crate::{KernelVerdicts, Space};
+
+/// Everything that the checks found.
+#[derive(Debug)]
+pub struct Findings {
+    /// The step of rounding that they allowed for.
+    pub precision: f64,
+    /// Whether the distances are Euclidean.
+    pub euclidean: Verdict,
+    /// Whether they are a metric.
+    pub metric: MetricVerdict,
+    /// The checks of their kernel, if they come from one.
+    pub kernel: Option<KernelVerdicts>,
+    /// The repairs that would change them.
+    pub trials: Vec<RepairTrial>,
+}
+
+/// A repair that was tried.
+#[derive(Debug)]
+pub struct RepairTrial {
+    /// The repair.
+    pub repair: Repair,
+    /// What it did, or why it gave nothing.
+    pub outcome: Result<RepairOutcome, String>,
+}
+
+/// What a repair did, as [`Repaired`](sch_core::Repaired) tells it.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct RepairOutcome {
+    /// Its name.
+    pub repair: &'static str,
+    /// Its constant or power.
+    pub parameter: Option<f64>,
+    /// The relative change of the squared distances.
+    pub change: f64,
+    /// What remains of that after the best rescaling.
+    pub distortion: f64,
+}
+
+impl Findings {
+    /// Checks the final distances, whose input was rounded to multiples of `precision`.
+    ///
+    /// # Errors
+    /// If a distance is undefined, or the work is beyond a budget.
+    pub fn of(space: &Space, precision: f64) -> Result<Self> {
+        let (rounding, kernel) = (space.rounding(precision)?, space.check_kernel(precision)?);
+        let distances = SquaredDistances::from_source(
+            &space.transform().of(space.untransformed()),
+            space.context(),
+        )?;
+        let n = distances.squared().rows();
+        let cx = &holding(space.context(), (n as f64).powi(2));
+        let metric = check_metric(&distances, rounding, cx)?;
+        let diagnosis = Diagnosis::new(&distances, cx)?;
+        let euclidean = diagnosis.euclidean(rounding);
+
+        let needed = |repair: &&Repair| {
+            if **repair == Repair::Metric { !metric.holds() } else { !euclidean.holds() }
+        };
+        let trial = |&repair: &Repair| {
+            let most = match repair {
+                Repair::Nearest | Repair::Metric => 500,
+                _ => usize::MAX,
+            };
+            let outcome = match (n <= most).then(|| diagnosis.repair(repair, cx)) {
+                None => Err(format!("left out, as it is slow on more than {most} objects")),
+                Some(Ok(done)) => Ok(RepairOutcome {
+                    repair: repair.name(),
+                    parameter: done.parameter(),
+                    change: done.change(),
+                    distortion: done.distortion(),
+                }),
+                Some(Err(error)) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                Some(Err(error)) => Err(error.with_ids(&space.description().ids).to_string()),
+            };
+            Ok(RepairTrial { repair, outcome })
+        };
+        let trials = Repair::ALL.iter().filter(needed).map(trial).collect::<Result<_>>()?;
+        Ok(Self { precision, euclidean, metric, kernel, trials })
+    }
+
+    /// The parameters of `lingoes`, `cailliez` and `power`, each of which may have failed.
+    pub fn parameters(&self) -> [Option<f64>; 3] {
+        let parameter = |(repair, if_sound): (Repair, f64)| {
+            let trial = self.trials.iter().find(|trial| trial.repair == repair);
+            trial.map_or(Some(if_sound), |trial| trial.outcome.as_ref().ok()?.parameter)
+        };
+        [(Repair::Lingoes, 0.0), (Repair::Cailliez, 0.0), (Repair::Power, 1.0)].map(parameter)
+    }
+
+    /// What the repairs that succeeded did.
+    pub fn repairs(&self) -> impl Iterator<Item = RepairOutcome> {
+        self.trials.iter().filter_map(|trial| trial.outcome.clone().ok())
+    }
+}

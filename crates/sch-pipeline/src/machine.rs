@@ -1,0 +1,57 @@
+//! What the system allows.
+
+use sysinfo::{MemoryRefreshKind, System};
+
+/// Half of the least of the machine's memory, the container's, and the limits of `ulimit`.
+pub fn default_memory() -> Option<u64> {
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let total = Some(system.total_memory()).filter(|bytes| *bytes > 0)?;
+    let container = system.cgroup_limits().map(|limits| limits.total_memory);
+    [Some(total), container, process_limit()].into_iter().flatten().min().map(|bytes| bytes / 2)
+}
+
+/// These limits count room that is set aside but never used, such as that of a growing array.
+#[cfg(unix)]
+fn process_limit() -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+    [Resource::As, Resource::Data]
+        .into_iter()
+        .filter_map(|resource| getrlimit(resource).current)
+        .min()
+        .map(|bytes| bytes / 3 * 2)
+}
+
+#[cfg(not(unix))]
+fn process_limit() -> Option<u64> {
+    None
+}
+
+/// Reads a size in bytes, such as `512M` or `4G`.
+///
+/// # Errors
+/// If it is no such size.
+pub fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_uppercase();
+    let bare = text.strip_suffix("IB").or(text.strip_suffix('B')).unwrap_or(&text);
+    let scaled = |(unit, power)| Some((bare.strip_suffix(unit)?, 1024f64.powi(power)));
+    let (number, unit) = "KMGT".chars().zip(1..).find_map(scaled).unwrap_or((bare, 1.0));
+    let bytes = number.trim().parse::<f64>().ok().map(|number| number * unit);
+    let bytes = bytes.filter(|bytes| bytes.is_finite() && *bytes >= 1.0);
+    bytes.map(|bytes| bytes as u64).ok_or("give a size such as 512M or 4G")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_size;
+
+    #[test]
+    fn sizes_are_binary() {
+        for (text, bytes) in
+            [("512M", 512 << 20), ("1.5gb", 3 << 29), ("2 GiB", 2 << 30), ("99", 99)]
+        {
+            assert_eq!(parse_size(text), Ok(bytes));
+        }
+        assert!(["", "G", "-1G", "nan", "4X"].iter().all(|text| parse_size(text).is_err()));
+    }
+}

@@ -1,0 +1,33 @@
+"""Provably Euclidean distances, and maps and classifiers of them.
+
+The objects may be rows of numbers, time series, sets of points, strings or trees. Measures and
+transformations are named by the specs of the ``sch`` command, such as ``"dtw:band=5"`` and
+``"power:0.5"``. ``schoenberg.dask`` spreads a matrix over a cluster.
+
+>>> import schoenberg
+>>> schoenberg.pairwise(["kitten", "sitting"])
+array([[0., 3.],
+       [3., 0.]])
+"""
+
+from . import _native
+from ._classifier import DistanceClassifier
+from ._functions import check, pairwise, permanova
+from ._mds import MDS
+from ._results import CheckResult, PermanovaResult
+from ._transformation import Transformation
+from ._warnings import DistanceWarning
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "MDS",
+    "CheckResult",
+    "DistanceClassifier",
+    "DistanceWarning",
+    "PermanovaResult",
+    "Transformation",
+    "check",
+    "pairwise",
+    "permanova",
+]

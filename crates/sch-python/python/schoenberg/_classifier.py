@@ -1,0 +1,160 @@
+"""Classifying by distances."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d
+
+from . import _labels, _native
+from ._docs import documented
+from ._estimator import DistanceEstimator, read_model
+from ._objects import objects_of
+from ._settings import require_spec
+from ._transformation import Transformation
+from ._types import Data, FilePath, Floats, Seed
+from ._warnings import warned
+
+
+@documented
+class DistanceClassifier(ClassifierMixin, DistanceEstimator):
+    """A classifier that sees only distances.
+
+    A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
+    in ``"gak:auto"``. It is then chosen by leave-one-out, which is much faster than a grid search.
+
+    Parameters
+    ----------
+    method : str, default="centroid"
+        ``"centroid"``, the nearest class centroid; ``"ridge"`` or ``"ridge:P"``, kernel ridge with
+        a tuned or a given penalty; or ``"knn"`` or ``"knn:K"``, a vote of 1 or K neighbours.
+    {steps}
+    {repair}
+    {seed}
+    {budget}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The sorted labels.
+    method_, measure_, transformation_ : str
+        The specs as they were finally used.
+    leave_one_out_score_ : float
+        The accuracy by leave-one-out. It is optimistic if anything was tuned.
+    guaranteed_ : bool or None
+        Whether the distances are Euclidean by construction. A loaded model does not know.
+    n_features_in_, feature_names_in_
+        As in scikit-learn, for rows of numbers.
+
+    Examples
+    --------
+    >>> from schoenberg import DistanceClassifier
+    >>> words, kinds = ["cat", "hat", "moose", "goose"], [1, 1, 2, 2]
+    >>> DistanceClassifier(method="knn").fit(words, kinds).predict(["bat", "loose"])
+    array([1, 2])
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str = "centroid",
+        measure: str | None = None,
+        transformation: str | Transformation | None = None,
+        geometry: str | None = None,
+        repair: str | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        max_memory: int | str | None = None,
+        max_work: float | None = None,
+    ) -> None:
+        self.method = method
+        self.measure = measure
+        self.transformation = transformation
+        self.geometry = geometry
+        self.repair = repair
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.max_memory = max_memory
+        self.max_work = max_work
+
+    @documented
+    def fit(self, X: Data, y: ArrayLike) -> Self:
+        """Learn the classes.
+
+        Parameters
+        ----------
+        {objects}
+        y : array-like
+            The label of each object, in the order of X.
+        """
+        steps = self._steps()
+        require_spec("method", self.method)
+        objects, labels = objects_of(X, "X", steps.kind), _checked(y)
+        objects, classes = _labels.with_labels(objects, labels), np.unique(labels)
+        if len(classes) < 2:
+            raise ValueError("y has only one class, so there is nothing to tell apart")
+        model, guaranteed = warned(
+            _native.fit_classifier(
+                objects, steps, self.method, _labels.type_of(classes), self._budget()
+            )
+        )
+        self._keep(model, guaranteed)
+        return self._with_classes(classes)
+
+    def decision_function(self, X: Data) -> Floats:
+        """Score each object for each class, in the order of ``classes_``. The highest wins.
+
+        For two classes it returns the second score less the first. A score is minus the squared
+        distance to the centroid, ridge's fitted value, or the votes of the neighbours plus a
+        fraction that breaks ties. If the distances were precomputed, X has a row for each new
+        object, and a column for each fitted one.
+        """
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Data) -> NDArray[Any]:
+        """Give each object the class with the highest score."""
+        best = self._scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    @classmethod
+    def load(cls, path: FilePath, *, max_memory: int | str | None = None) -> Self:
+        """Read a file of ``save`` or of ``sch classify --save``, whose labels are strings."""
+        model, parameters = read_model(path, max_memory)
+        classes = model.classes()
+        if classes is None:
+            raise ValueError(f"{path} holds a map; use MDS.load")
+        loaded = cls(method=model.settings()["method"], **parameters)
+        loaded._keep(model, None)
+        labels = _labels.classes_of(classes["names"], classes["class_type"])
+        return loaded._with_classes(np.sort(labels))
+
+    def _with_classes(self, classes: NDArray[Any]) -> Self:
+        model = self._fitted_model()
+        settings, found = model.settings(), model.classes()
+        assert found is not None
+        self.classes_ = classes
+        self._columns = [found["names"].index(str(label)) for label in classes.tolist()]
+        self.method_ = settings["method"]
+        self.transformation_ = settings["transformation"]
+        self.leave_one_out_score_ = found["leave_one_out"]
+        return self
+
+    def _scores(self, X: Data) -> Floats:
+        return self._apply(X)[:, self._columns]
+
+
+def _checked(y: ArrayLike | None) -> NDArray[Any]:
+    if y is None:
+        raise ValueError("DistanceClassifier requires y to be passed, but the target y is None")
+    labels: NDArray[Any] = column_or_1d(y, warn=True)
+    texts = [_labels.text_of(label) for label in labels.tolist()]
+    if "" in texts:
+        raise ValueError(
+            f"y has NaN, None or an empty label at position {texts.index('')}; "
+            "give that object a class, or leave it out"
+        )
+    check_classification_targets(check_array(labels, ensure_2d=False, dtype=None, input_name="y"))
+    return labels

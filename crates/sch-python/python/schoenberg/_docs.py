@@ -1,0 +1,56 @@
+"""The documentation of the parameters that the functions and the estimators share."""
+
+from collections.abc import Callable
+from textwrap import indent
+from typing import Any, TypeVar
+
+Documented = TypeVar("Documented", bound=Callable[..., Any])
+
+OBJECTS = """\
+X : array, data frame or list
+    The objects: rows of numbers; series or sets, as an array of object x time x channel with
+    NaN after the end of a short one, or as a list of arrays; strings; or trees, in brackets, in
+    Newick, or as nodes with a ``name`` and ``children``. Or a precomputed matrix."""
+
+STEPS = """\
+measure : str, optional
+    How two objects are compared, as in ``"dtw:band=5"``. The first of each kind is its default.
+    Rows: euclidean, manhattan, chord, standardised, mahalanobis, bray-curtis, jaccard, hellinger,
+    chi-square, stein, transport, northwest. Series: gak, dtw, soft-dtw. Strings: levenshtein,
+    alignment. Trees: tree-edit. Sets, which need a measure: assignment, generalised-variance.
+    A matrix: precomputed, precomputed:squared or precomputed:kernel.
+transformation : str or Transformation, optional
+    What is done to the squared distances last, as in ``"power:0.5"``.
+geometry : {"normalised", "feature", "divergence"}, optional
+    How a kernel becomes distances. The default is the first or, if precomputed, the second."""
+
+REPAIR = """\
+repair : {"lingoes", "cailliez", "power", "clip", "nearest", "metric"}, optional
+    Makes the distances Euclidean or, for the last, a metric. Only the first three extend to new
+    objects."""
+
+SEED = """\
+random_state : int, NumPy generator or None, default=0
+    The seed of everything random."""
+
+BUDGET = """\
+n_jobs : int, optional
+    The threads; -1 is all the cores. By default all, or as many as ``OMP_NUM_THREADS``.
+max_memory : int or str, optional
+    The budget for working memory, in bytes or as in ``"4G"``. By default half of the machine's.
+max_work : float, optional
+    A step that is expected to take more operations is refused. By default 1e14, about an hour."""
+
+PARTS = {"objects": OBJECTS, "steps": STEPS, "repair": REPAIR, "seed": SEED, "budget": BUDGET}
+
+
+def documented(item: Documented) -> Documented:
+    """Replace each line of the docstring such as ``{steps}`` by that part."""
+
+    def filled(line: str) -> str:
+        margin, _, rest = line.partition("{")
+        part = PARTS.get(rest.removesuffix("}"))
+        return line if part is None else indent(part, margin)
+
+    item.__doc__ = item.__doc__ and "\n".join(map(filled, item.__doc__.split("\n")))
+    return item

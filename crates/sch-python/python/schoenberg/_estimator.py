@@ -1,0 +1,121 @@
+"""What the estimators share: a native model, its file, and new objects for it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
+
+from . import _native
+from ._objects import cross_matrix_of, objects_of
+from ._settings import PRECOMPUTED, Budget, Steps, budget_of, steps_of
+from ._transformation import Transformation
+from ._types import Data, FilePath, Floats, Seed
+from ._warnings import warned
+
+
+class DistanceEstimator(BaseEstimator):
+    measure: str | None
+    transformation: str | Transformation | None
+    geometry: str | None
+    repair: str | None
+    random_state: Seed
+    n_jobs: int | None
+    max_memory: int | str | None
+    max_work: float | None
+
+    _model: _native.Model | str
+    """The model, or why there is none for new objects."""
+
+    def save(self, path: FilePath) -> None:
+        """Write the model file, which ``load`` and ``sch predict`` read in every later release.
+
+        It holds the fitted objects. An earlier file is replaced whole, or not at all.
+        """
+        self._fitted_model().save(path)
+
+    @property
+    def metric(self) -> str | None:
+        """The measure, under the name by which scikit-learn looks for ``"precomputed"``."""
+        return self.measure
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        is_matrix = isinstance(self.measure, str) and self.measure in PRECOMPUTED
+        tags.input_tags.pairwise = is_matrix
+        tags.input_tags.positive_only = is_matrix and self.measure != "precomputed:kernel"
+        return tags
+
+    def _steps(self) -> Steps:
+        return steps_of(
+            self.measure, self.transformation, self.geometry, self.repair, self.random_state
+        )
+
+    def _budget(self) -> Budget:
+        return budget_of(self.n_jobs, self.max_memory, self.max_work)
+
+    def _keep(self, model: _native.Model | str, guaranteed: bool | None) -> None:
+        self._model, self.guaranteed_ = model, guaranteed
+        for stale in {"n_features_in_", "feature_names_in_"} & vars(self).keys():
+            delattr(self, stale)
+        self.measure_ = self.measure
+        if isinstance(model, str):
+            return
+        settings = model.settings()
+        self.measure_ = _measure_of(model)
+        if settings["width"] is not None:
+            self.n_features_in_ = settings["width"]
+            if settings["features"] is not None:
+                self.feature_names_in_ = np.array(settings["features"], dtype=object)
+
+    def _fitted_model(self) -> _native.Model:
+        check_is_fitted(self)
+        if isinstance(self._model, str):
+            raise ValueError(self._model)
+        return self._model
+
+    def _apply(self, X: Data) -> Floats:
+        model = self._fitted_model()
+        kind = model.settings()["kind"]
+        if kind in PRECOMPUTED.values():
+            objects = cross_matrix_of(X, "X")
+        else:
+            objects = objects_of(X, "X", kind)
+        # Columns that have names on both sides are matched by them, in any order.
+        has_names = hasattr(self, "feature_names_in_") or kind != "points"
+        is_table = hasattr(self, "n_features_in_") and objects.width is not None
+        if is_table and not (has_names and objects.features):
+            if objects.width != self.n_features_in_:
+                assert_all_finite(objects.values, input_name="X")  # scikit-learn reports that first
+            table = X if objects.features else objects.values
+            validate_data(self, table, reset=False, skip_check_array=True)
+        return warned(model.apply(objects, self._budget()))
+
+
+def read_model(
+    path: FilePath, max_memory: int | str | None
+) -> tuple[_native.Model, dict[str, Any]]:
+    """A model, and the parameters that any estimator of it has."""
+    budget = budget_of(None, max_memory, None)
+    model = _native.Model.read(Path(path).read_bytes(), os.fspath(path), budget)
+    settings = model.settings()
+    is_identity = settings["transformation"] == "identity"
+    return model, {
+        "measure": _measure_of(model),
+        "transformation": None if is_identity else settings["transformation"],
+        "geometry": settings["geometry"],
+        "repair": settings["repair"],
+        "random_state": settings["seed"],
+        "max_memory": max_memory,
+    }
+
+
+def _measure_of(model: _native.Model) -> str:
+    settings = model.settings()
+    specs = {kind: spec for spec, kind in PRECOMPUTED.items()}
+    return settings["measure"] or specs[settings["kind"]]

@@ -1,0 +1,106 @@
+"""Checking the keyword arguments that the functions and the estimators share."""
+
+import os
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+
+import numpy as np
+from sklearn.utils import check_random_state, check_scalar
+
+from . import _native
+from ._transformation import Transformation, spec_of
+from ._types import Kind, Seed
+
+PRECOMPUTED: dict[str, Kind] = {
+    "precomputed": "distances",
+    "precomputed:squared": "squared",
+    "precomputed:kernel": "kernel",
+}
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The specs of the steps from objects to distances."""
+
+    kind: Kind | None = None
+    """What the measure compares, if there is one."""
+    measure: str | None = None
+    fitted: str | None = None
+    geometry: str | None = None
+    repair: str | None = None
+    transformations: list[str] = field(default_factory=list)
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Budget:
+    threads: int = 0
+    """0 for all the cores."""
+    memory: str | None = None
+    work: float | None = None
+
+
+def steps_of(
+    measure: str | None,
+    transformation: str | Transformation | None,
+    geometry: str | None,
+    repair: str | None,
+    random_state: Seed,
+) -> Steps:
+    for name, spec in (("measure", measure), ("geometry", geometry), ("repair", repair)):
+        if spec is not None:
+            require_spec(name, spec)
+    kind = None
+    if measure is not None and measure.startswith("precomputed"):
+        if measure not in PRECOMPUTED:
+            raise ValueError(f"there is no {measure!r}; choose from {', '.join(PRECOMPUTED)}")
+        kind, measure = PRECOMPUTED[measure], None
+    return Steps(
+        kind=kind if measure is None else _native.kind_compared_by(measure),
+        measure=measure,
+        geometry=geometry,
+        repair=repair,
+        transformations=[] if transformation is None else [spec_of(transformation)],
+        seed=_seed(random_state),
+    )
+
+
+def budget_of(n_jobs: int | None, max_memory: int | str | None, max_work: float | None) -> Budget:
+    if max_work is not None and not check_scalar(max_work, "max_work", Real) > 0:
+        raise ValueError(f"max_work is {max_work}, but must be above 0, such as 1e15")
+    return Budget(_threads(n_jobs), None if max_memory is None else str(max_memory), max_work)
+
+
+def require_spec(name: str, spec: object) -> None:
+    if not isinstance(spec, str):
+        raise TypeError(f"{name} is a {type(spec).__name__}, but must be a spec, which is a str")
+
+
+def whole(name: str, number: int, least: int, most: int = 2**32 - 1) -> int:
+    return int(check_scalar(number, name, Integral, min_val=least, max_val=most))
+
+
+def _seed(random_state: Seed) -> int:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**32))
+    if isinstance(random_state, int | np.integer):
+        return whole("random_state", int(random_state), 0, 2**64 - 1)
+    return int(check_random_state(random_state).randint(2**32, dtype=np.uint64))
+
+
+def _threads(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        # This is how joblib and Dask keep their workers from crowding the machine.
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        return min(int(limit), _cores()) if limit.isdecimal() else 0
+    if whole("n_jobs", n_jobs, -(2**32)) == 0:
+        raise ValueError("n_jobs is 0; give a number of threads, or -1 for all the cores")
+    if n_jobs == -1:
+        return 0
+    return int(n_jobs) if n_jobs > 0 else max(_cores() + 1 + int(n_jobs), 1)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,17 @@
+"""The types that the modules share."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Data: TypeAlias = ArrayLike | Iterable[Any]
+FilePath: TypeAlias = str | PathLike[str]
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+Values: TypeAlias = Literal["distance", "squared", "cost", "log-kernel", "kernel"]
+Kind: TypeAlias = Literal[
+    "points", "series", "sets", "strings", "trees", "distances", "squared", "kernel"
+]

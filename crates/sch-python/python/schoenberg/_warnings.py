@@ -1,0 +1,26 @@
+"""Warnings that point at the user's own line."""
+
+import inspect
+import warnings
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+class DistanceWarning(UserWarning):
+    """A result stands, but may not be what was wanted, as when a kernel is saturated."""
+
+
+def warned(outcome: tuple[Result, list[str]]) -> Result:
+    """Issue the warnings of a native call, and return its result."""
+    result, messages = outcome
+    for message in messages:
+        warnings.warn(message, DistanceWarning, stacklevel=_level_of_caller())
+    return result
+
+
+def _level_of_caller() -> int:
+    frame, level = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").startswith(("schoenberg.", "sklearn.")):
+        frame, level = frame.f_back, level + 1
+    return level

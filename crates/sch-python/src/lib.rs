@@ -1,0 +1,37 @@
+//! The native part of the `schoenberg` Python package: `sch-pipeline`, called from Python.
+//!
+//! `python/schoenberg` has the public API, and `_native.pyi` there has the types of this module.
+//! A function that computes returns its result together with its warnings.
+
+mod analyses;
+mod arrays;
+mod errors;
+mod fitting;
+mod loan;
+mod matrices;
+mod model;
+mod objects;
+mod run;
+mod steps;
+mod transform;
+
+use pyo3::prelude::*;
+
+/// A result, and what the user should know about it.
+type Warned<T> = PyResult<(T, Vec<String>)>;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        analyses::{check, permanova},
+        fitting::{fit_classifier, fit_map},
+        matrices::{fit_measure, pairwise},
+        model::Model,
+        steps::kind_compared_by,
+        transform::Transform,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,150 @@
+//! A fitted map or classifier. It pickles as the command line's model file.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use sch_classify::Accuracy;
+use sch_core::{Error, ErrorKind};
+use sch_io::{Origin, PendingFile};
+use sch_mds::Map;
+use sch_pipeline::{Analysis, ClassType, InputKind, Measure};
+
+use crate::Warned;
+use crate::arrays::Returned;
+use crate::objects::Objects;
+use crate::run::{Budget, run};
+use crate::steps::kind;
+
+/// The kinds of NumPy's types of label, other than text.
+pub const CLASS_TYPES: [(&str, ClassType); 3] =
+    [("i", ClassType::Integer), ("f", ClassType::Real), ("b", ClassType::Boolean)];
+const NAME: &str = "the model";
+
+#[pyclass(frozen, module = "schoenberg._native")]
+pub struct Model(Arc<sch_pipeline::Model>);
+
+/// The fields of these three are those of their namesakes in `_native.pyi`.
+#[derive(IntoPyObject)]
+struct Settings {
+    kind: &'static str,
+    width: Option<usize>,
+    features: Option<Vec<String>>,
+    measure: Option<String>,
+    geometry: Option<String>,
+    repair: Option<String>,
+    transformation: String,
+    method: String,
+    seed: u64,
+}
+
+#[derive(IntoPyObject)]
+pub struct Axes {
+    coordinates: Returned,
+    eigenvalues: Returned,
+    explained: Returned,
+    inertia: f64,
+}
+
+#[derive(IntoPyObject)]
+struct Classes {
+    names: Vec<String>,
+    class_type: Option<&'static str>,
+    leave_one_out: Option<f64>,
+}
+
+impl Axes {
+    pub fn of(map: &Map) -> Self {
+        Self {
+            coordinates: map.coordinates().clone().into(),
+            eigenvalues: map.eigenvalues().into(),
+            explained: map.explained().as_slice().into(),
+            inertia: map.inertia(),
+        }
+    }
+}
+
+impl Model {
+    pub fn fitted(model: sch_pipeline::Model) -> Self {
+        Self(Arc::new(model.called(NAME)))
+    }
+}
+
+#[pymethods]
+impl Model {
+    /// A pickle is trusted, so it is read whatever its size.
+    #[new]
+    fn new(py: Python<'_>, contents: &[u8]) -> PyResult<Self> {
+        Self::read(py, contents, NAME.to_owned(), Budget::unlimited())
+    }
+
+    #[staticmethod]
+    fn read(py: Python<'_>, contents: &[u8], name: String, budget: Budget) -> PyResult<Self> {
+        let origin = Origin::Bytes(contents.to_vec());
+        run(py, &budget, move |cx| sch_pipeline::Model::read(&origin, &name, cx).map(Self::fitted))
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
+        let model = Arc::clone(&self.0);
+        let contents = run(py, &Budget::default(), move |_| {
+            let mut contents = Vec::new();
+            let written = (*model).clone().write(&mut contents);
+            written.map(|()| contents).map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))
+        })?;
+        Ok((PyBytes::new(py, &contents),))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        let model = Arc::clone(&self.0);
+        run(py, &Budget::default(), move |cx| {
+            let file = PendingFile::write(&path, |out| (*model).clone().write(out))?;
+            cx.checkpoint().and_then(|()| file.commit())
+        })
+    }
+
+    /// The coordinates of new objects, or their score for each class.
+    fn apply(&self, py: Python<'_>, objects: Objects, budget: Budget) -> Warned<Returned> {
+        let model = Arc::clone(&self.0);
+        run(py, &budget, move |cx| {
+            let prediction = model.predict(objects.into_dataset(cx)?, cx)?;
+            Ok((prediction.values.into(), prediction.warnings))
+        })
+    }
+
+    fn settings(&self) -> Settings {
+        let settings = self.0.settings();
+        Settings {
+            kind: match settings.kind {
+                InputKind::Points => kind(settings.expected),
+                InputKind::Distances | InputKind::Graph => "distances",
+                InputKind::Squared => "squared",
+                InputKind::Kernel => "kernel",
+            },
+            width: settings.width,
+            features: settings.features.map(<[String]>::to_vec),
+            measure: self.0.measure().map(Measure::spec),
+            geometry: settings.geometry.map(|geometry| geometry.to_string()),
+            repair: settings.repair.map(|repair| repair.to_string()),
+            transformation: settings.transform.to_string(),
+            method: settings.method,
+            seed: settings.seed,
+        }
+    }
+
+    fn axes(&self) -> Option<Axes> {
+        let Analysis::Map(map) = self.0.analysis() else { return None };
+        Some(Axes::of(map))
+    }
+
+    fn classes(&self) -> Option<Classes> {
+        let Analysis::Classifier(classifier, names) = self.0.analysis() else { return None };
+        let class_type = CLASS_TYPES.iter().find(|(_, own)| Some(*own) == self.0.class_type);
+        let left_out = classifier.groups().iter().zip(classifier.leave_one_out());
+        Some(Classes {
+            names: names.clone(),
+            class_type: class_type.map(|(name, _)| *name),
+            leave_one_out: Accuracy::of(left_out).share(),
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! Computing without the GIL, and stopping at Ctrl-C.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock};
+use std::thread;
+use std::time::Duration;
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use sch_core::{Context, Result, invalid_parameter};
+use sch_pipeline::{default_memory, parse_size};
+
+use crate::errors::exception;
+
+/// How often Python gets to handle signals.
+const POLL: Duration = Duration::from_millis(50);
+/// How long cancelled work is waited for.
+const GRACE: Duration = Duration::from_millis(400);
+/// That of a main thread on Linux.
+const STACK_BYTES: usize = 8 << 20;
+
+static DEFAULT_MEMORY: LazyLock<Option<u64>> = LazyLock::new(default_memory);
+
+/// What a call may use.
+#[derive(Default, FromPyObject)]
+pub struct Budget {
+    /// 0 for all the cores.
+    threads: usize,
+    memory: Option<String>,
+    work: Option<f64>,
+}
+
+impl Budget {
+    /// For what is already in memory in another form.
+    pub fn unlimited() -> Self {
+        Self { memory: Some(u64::MAX.to_string()), ..Self::default() }
+    }
+
+    fn context(&self) -> Result<Context> {
+        let size = |text: &str| {
+            parse_size(text).map_err(|way_out| invalid_parameter!("max_memory={text}: {way_out}"))
+        };
+        let memory = self.memory.as_deref().map(size).transpose()?.or(*DEFAULT_MEMORY);
+        let cx = Context::new().with_threads(self.threads);
+        let (memory, work) = (memory.unwrap_or(cx.memory()), self.work.unwrap_or(cx.work()));
+        Ok(cx.with_memory(memory).with_work(work))
+    }
+}
+
+/// Only Python's main thread handles signals, so the work gets a thread of its own while this one waits.
+/// Work that cannot be cancelled, such as a dense eigendecomposition, is left to end by itself.
+pub fn run<T: Send + 'static>(
+    py: Python<'_>,
+    budget: &Budget,
+    work: impl FnOnce(&Context) -> Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let cancelled = Arc::new(AtomicBool::new(false));
+    let flag = Arc::clone(&cancelled);
+    let cx = budget.context().map_err(exception)?.with_progress(move |_| {
+        if flag.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    let (sender, mut receiver) = mpsc::channel();
+    let builder = thread::Builder::new().name("schoenberg".to_owned()).stack_size(STACK_BYTES);
+    builder.spawn(move || drop(sender.send(work(&cx))))?;
+    let mut wait = |time: Duration| {
+        let receiver = &mut receiver;
+        py.detach(move || receiver.recv_timeout(time))
+    };
+    loop {
+        match wait(POLL) {
+            Ok(result) => return result.map_err(exception),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(PyRuntimeError::new_err("the computation crashed; please report this"));
+            }
+            Err(RecvTimeoutError::Timeout) => py.check_signals().inspect_err(|_| {
+                cancelled.store(true, Relaxed);
+                drop(wait(GRACE));
+            })?,
+        }
+    }
+}

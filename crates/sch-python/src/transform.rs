@@ -1,0 +1,87 @@
+//! Transformations, from specs or from a Python density.
+
+use std::sync::{Arc, OnceLock};
+
+use pyo3::prelude::*;
+use sch_bernstein::SpectralMeasure;
+use sch_core::Context;
+use sch_pipeline::parse_transform;
+
+use crate::arrays::{Lent, Returned};
+use crate::errors::exception;
+use crate::run::{Budget, run};
+
+/// The values that are transformed between two chances to cancel.
+const CHUNK: usize = 1 << 18;
+
+#[pyclass(frozen, module = "schoenberg._native")]
+pub struct Transform(sch_bernstein::Transform);
+
+#[pymethods]
+impl Transform {
+    #[new]
+    fn new(py: Python<'_>, specs: Vec<String>) -> PyResult<Self> {
+        run(py, &Budget::default(), move |cx| parse_transform(&specs, cx).map(Self))
+    }
+
+    /// The spec holds the density as the nodes of a quadrature rule, so Python is never called again.
+    #[staticmethod]
+    fn spec_of_density(density: Py<PyAny>, low: f64, high: f64) -> PyResult<String> {
+        let failure = Arc::new(OnceLock::new());
+        let first_failure = Arc::clone(&failure);
+        let sample = move |rate: f64| {
+            let call = |py: Python<'_>| density.bind(py).call1((rate,))?.extract::<f64>();
+            match first_failure.get().is_none().then(|| Python::attach(call)) {
+                Some(Ok(value)) => return value,
+                Some(Err(error)) => drop(first_failure.set(error)),
+                None => {}
+            }
+            f64::NAN
+        };
+        let measure = SpectralMeasure::new().density(sample, low..high);
+        let spec = sch_bernstein::Transform::from_measure(&measure).map(|own| own.to_string());
+        match failure.get() {
+            Some(error) => Err(Python::attach(|py| PyErr::clone_ref(error, py))),
+            None => spec.map_err(exception),
+        }
+    }
+
+    fn spec(&self) -> String {
+        self.0.to_string()
+    }
+
+    /// The spec, without the contents of a density.
+    fn summary(&self) -> String {
+        format!("{:#}", self.0)
+    }
+
+    fn keeps_euclidean(&self) -> bool {
+        self.0.keeps_euclidean()
+    }
+
+    /// The supremum, the slope at 0 and the curvature.
+    fn bending(&self) -> PyResult<(f64, f64, f64)> {
+        let bending = self.0.bending().map_err(exception)?;
+        Ok((bending.supremum(), bending.slope(), bending.curvature()))
+    }
+
+    /// Order 0 gives the values themselves.
+    fn derivative(&self, py: Python<'_>, squared: Lent, order: u32) -> PyResult<Returned> {
+        let transform = self.0.clone();
+        let differentiate = move |values: &mut [f64], cx: &Context| match order {
+            0 => cx.checkpoint().and_then(|()| transform.apply(values)),
+            _ => values.iter_mut().try_for_each(|value| {
+                *value = transform.derivative(order, *value)?.value();
+                cx.checkpoint()
+            }),
+        };
+        run(py, &Budget::default(), move |cx| {
+            let mut numbers = Vec::with_capacity(squared.numbers.as_ref().len());
+            for (k, chunk) in squared.numbers.as_ref().chunks(CHUNK).enumerate() {
+                numbers.extend_from_slice(chunk);
+                differentiate(&mut numbers[k * CHUNK..], cx)?;
+            }
+            Ok(Returned { numbers, shape: squared.shape })
+        })
+    }
+}

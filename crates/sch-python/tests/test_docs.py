@@ -1,0 +1,32 @@
+"""The examples in the manual and in the docstrings, and the stub of the native module."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import subprocess
+import sys
+
+import pytest
+
+import schoenberg
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "crates/sch-python/README.md"])
+def test_the_manual_runs_outside_the_checkout(root, tmp_path, page):
+    examples = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)
+    assert examples
+    for example in examples:
+        subprocess.run([sys.executable, "-W", "error", "-c", example], cwd=tmp_path, check=True)
+
+
+def test_the_docstrings_run():
+    inner = pkgutil.iter_modules(schoenberg.__path__, "schoenberg.")
+    modules = [schoenberg, *(importlib.import_module(module.name) for module in inner)]
+    results = [doctest.testmod(module) for module in modules]
+    assert sum(one.failed for one in results) == 0 < sum(one.attempted for one in results)
+
+
+def test_every_parameter_is_documented():
+    for name in ("pairwise", "check", "permanova", "MDS", "DistanceClassifier"):
+        assert "max_work : float" in getattr(schoenberg, name).__doc__

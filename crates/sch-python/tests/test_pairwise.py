@@ -1,0 +1,118 @@
+"""The numbers, against SciPy, scikit-learn, tslearn and scikit-bio."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.stats import wasserstein_distance
+from skbio.stats import distance as skbio
+from sklearn.metrics.pairwise import rbf_kernel
+from tslearn import metrics
+from tslearn.utils import to_time_series_dataset
+
+from schoenberg import DistanceWarning, check, pairwise, permanova
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (None, "euclidean"),
+        ("manhattan", "cityblock"),
+        ("bray-curtis", "braycurtis"),
+        ("standardised", "seuclidean"),
+        ("mahalanobis", "mahalanobis"),
+    ],
+)
+def test_vector_measures_are_scipys(random, ours, theirs):
+    X = random.random((70, 15))
+    assert_allclose(pairwise(X, measure=ours), squareform(pdist(X, theirs)), rtol=1e-11)
+
+
+def test_what_is_fitted_comes_from_the_columns(random):
+    X, Y = random.random((4, 3)), random.random((30, 3))
+    theirs = cdist(X, Y, "mahalanobis", VI=np.linalg.inv(np.cov(Y.T)))
+    assert_allclose(pairwise(X, Y, measure="mahalanobis"), theirs, rtol=1e-11)
+
+
+def test_the_gaussian_kernel_is_scikit_learns(iris):
+    ours = pairwise(iris[0], transformation="0.3*identity", values="kernel")
+    assert_allclose(ours, rbf_kernel(iris[0], gamma=0.3), rtol=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("measure", "values", "theirs"),
+    [
+        ("dtw", "distance", metrics.cdist_dtw),
+        ("soft-dtw:0.5", "cost", lambda X, Y: metrics.cdist_soft_dtw(X, Y, gamma=0.5)),
+        ("gak:4", "kernel", lambda X, Y: metrics.cdist_gak(X, Y, sigma=4.0)),
+    ],
+)
+def test_series_are_tslearns(ragged, measure, values, theirs):
+    padded = to_time_series_dataset(ragged)
+    expected = theirs(padded, padded)
+    for X in (ragged, padded):
+        assert_allclose(pairwise(X, measure=measure, values=values), expected, rtol=1e-9)
+    assert_allclose(
+        pairwise(ragged[:2], padded, measure=measure, values=values), expected[:2], rtol=1e-9
+    )
+
+
+def test_sets_and_histograms_are_scipys(random):
+    x, y = random.random((2, 6, 3))
+    best = cdist(x, y)[linear_sum_assignment(cdist(x, y))].sum()
+    assert pairwise([x], [y], measure="assignment", values="cost")[0, 0] == pytest.approx(best)
+    p, q = random.dirichlet(np.ones(8), 2)
+    moved = wasserstein_distance(range(8), range(8), p, q)
+    assert pairwise([p, q], measure="transport")[0, 1] == pytest.approx(moved)
+
+
+def test_check_finds_the_spectrum_and_a_witness(random):
+    d = squareform(pdist(random.poisson(2, (25, 8)), "braycurtis"))
+    result, centring = check(d, measure="precomputed"), np.eye(25) - 1 / 25
+    spectrum = np.linalg.eigvalsh(-0.5 * centring @ d**2 @ centring)[::-1]
+    assert not result.euclidean and not result.guaranteed
+    assert_allclose(result.eigenvalues, spectrum, atol=1e-12)
+    assert result.lingoes == pytest.approx(-spectrum[-1])
+    assert result.witness @ d**2 @ result.witness > 0
+    assert check(d, measure="precomputed", repair=min(result.repairs, key=len)).euclidean
+
+
+def test_check_allows_for_rounding_and_tests_kernels(random):
+    d = squareform(pdist(random.random((30, 2))))
+    assert check(d.astype(np.float32), measure="precomputed").euclidean
+    assert not check(d.round(3), measure="precomputed").euclidean
+    assert check(d.round(3), measure="precomputed", precision=0.001).euclidean
+    kernel = np.array([[1, 0.9, 0.1], [0.9, 1, 0.9], [0.1, 0.9, 1]])
+    result = check(kernel, measure="precomputed:kernel")
+    assert result.positive_definite is False
+    assert result.kernel_witness @ kernel @ result.kernel_witness < 0
+
+
+def test_permanova_is_scikit_bios_and_joins_by_id(iris):
+    X, y = iris
+    ids = [f"s{k}" for k in range(150)]
+    matrix, groups = skbio.DistanceMatrix(squareform(pdist(X)), ids), pd.Series(y, ids)
+    ours = permanova(matrix, groups.sample(frac=1, random_state=0), measure="precomputed")
+    assert ours.f == pytest.approx(skbio.permanova(matrix, y, permutations=0)["test statistic"])
+    spread = skbio.permdisp(matrix, y, test="centroid", permutations=0)
+    assert ours.dispersion_f == pytest.approx(spread["test statistic"])
+    assert (ours.p, ours.groups, ours.sizes) == (0.001, [0, 1, 2], [50, 50, 50])
+    with pytest.raises(ValueError, match="no row with the id 's0'"):
+        permanova(matrix, groups[1:], measure="precomputed")
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_permanova_leaves_out_an_object_without_a_label(missing):
+    with pytest.warns(DistanceWarning, match='starting with "2"'):
+        result = permanova([[0], [2], [99], [10], [12]], ["a", "a", missing, "b", "b"])
+    assert result.f == pytest.approx(50)
+
+
+def test_the_command_line_gives_the_same(sch, tmp_path, random):
+    X = random.normal(size=(6, 20, 2))
+    np.save(tmp_path / "x.npy", X)
+    assert_array_equal(
+        pairwise(X, transformation="log:1"), sch("matrix x.npy --transform log:1")["values"]
+    )
