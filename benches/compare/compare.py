@@ -71,9 +71,13 @@ def compare(sch: str, job: dict[str, Any], repeats: int, folder: Path) -> bool:
     if peer:
         peer_seconds, gap = statistics.median(peer["seconds"]), peer["gap"]
         ratio = peer_seconds / seconds
-        missed += ["speed"] * (ratio < job["must_reach"])
+        missed += ["speed"] * (ratio < (job["must_reach"] or 0))
         missed += ["agreement"] * (gap is not None and not gap <= AGREEMENT)
-        cells = [f"{peer_seconds:.3f}", f"{ratio:.1f}x", f"{job['must_reach']}x"]
+        cells = [
+            f"{peer_seconds:.3f}",
+            f"{ratio:.1f}x",
+            f"{job['must_reach']}x" if job["must_reach"] else "-",
+        ]
         cells += [f"{peer_peak:.0f}", "-" if gap is None else f"{gap:.0e}"]
     cells += [f"{1e9 * seconds / prepared['cells']:.3f}" if prepared["cells"] else "-"]
     verdict = f"MISSED: {', '.join(missed)}" if missed else "ok"

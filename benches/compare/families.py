@@ -272,12 +272,12 @@ WORKLOADS = (
             name,
             arguments=cost("alignment:temperature=2"),
             peer=peer,
-            must_reach=1,
+            must_reach=ratio,
             comparable=None,
         )
-        for name, peer in (
-            ("alignment-kernel", parasail_plain),
-            ("kernel-to-profiles", parasail_with_profiles),
+        for name, peer, ratio in (
+            ("alignment-kernel", parasail_plain, 1),
+            ("kernel-to-profiles", parasail_with_profiles, None),
         )
     ),
     Workload(

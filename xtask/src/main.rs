@@ -28,6 +28,9 @@ enum Task {
         /// Timed runs of each side, after one to warm up
         #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
         repeats: u32,
+        /// Time it beside the schoenberg Python package, in place of the peers
+        #[arg(long)]
+        python: bool,
         /// The workloads to run [default: all]
         names: Vec<String>,
     },
@@ -43,7 +46,7 @@ fn main() -> Result<()> {
             golden.file(Path::new("docs/api.txt"), &api::listing()?)?;
             golden.finish()
         }
-        Task::Compare { repeats, names } => compare::run(repeats, &names),
+        Task::Compare { repeats, python, names } => compare::run(repeats, python, &names),
     }
 }
 

@@ -182,3 +182,11 @@ fn a_failed_write_leaves_the_earlier_file_alone() {
     assert_eq!(std::fs::read(&path).unwrap(), b"kept");
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn a_whole_text_may_be_one_line_of_any_length_within_the_budget() {
+    let (origin, cx) = (Origin::Bytes(vec![b'x'; (1 << 28) + 1]), Context::new());
+    assert_eq!(read_text(&origin, &cx).unwrap().trim_end().len(), (1 << 28) + 1);
+    let refusal = read_text(&origin, &cx.with_memory(1 << 24)).unwrap_err();
+    assert_eq!(refusal.kind(), sch_core::ErrorKind::OverBudget);
+}

@@ -1,4 +1,4 @@
-"""The examples in the manual and in the docstrings, and the stub of the native module."""
+"""The examples in the manual and in the docstrings."""
 
 import doctest
 import importlib
