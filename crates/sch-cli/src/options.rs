@@ -137,7 +137,11 @@ impl Input {
 
     /// Reads the input as objects of the same kind as the reference.
     pub fn load_like(&self, reference: &Dataset, console: &Console) -> Result<Dataset> {
-        let reading = Reading { expected: reference.expected(), ..self.reading(&[], console) };
+        let reading = Reading {
+            expected: reference.expected(),
+            is_second: true,
+            ..self.reading(&[], console)
+        };
         Dataset::load(&self.file, &reading, console.context())
     }
 

@@ -27,6 +27,11 @@ fn every_form_of_phylip_is_the_same_matrix() {
         ("Distances, in km\n3\na\nb 3\nc 4 5\n", "c"),
         ("2024\nid\tx\ty\na\t0\t0\nb\t3\t0\nc\t0\t4\n", "c"),
         ("2024,,\nsite,x,y\na,0,0\nb,3,0\nc,0,4\n", "c"),
+        ("2024\nsite x y\na 0 0\nb 3 0\nc 0 4\n", "c"),
+        ("2024\nOTU,7,8\na,0,0\nb,3,0\nc,0,4\n", "c"),
+        ("2024\na,0,0\nb,3,0\nc,0,4\n", "c"),
+        ("Run 2024\n0.5,0\n3.5,0\n0.5,4\n", "3"),
+        ("2024\n0.5,0\n3.5,0\n0.5,4\n", "3"),
         ("3;;\na;;\nb;3,0;\nc;4,0;5,0\n", "c"),
     ] {
         let report = Folder::with(&[("d.dist", text)]).json("matrix d.dist");
@@ -43,6 +48,9 @@ fn every_form_of_phylip_is_the_same_matrix() {
         ("2\na\nb 3\nc 4 5\n", "announces 2 objects, but has 3"),
         ("3\na 0 3 4\nb 3 0\nc 4 5 0\n", "line 3: \"b\" has 2 distances"),
         ("3,,,\na,,,\nb,3,,\nc,,4,5\n", "a gap"),
+        ("3\n0\n3 0\n4 5 0\n", "put a name in front"),
+        ("3\na 3 4\nb 5\n", "add the missing rows"),
+        ("2\na 0 1\nb 1 0\n2\na 0 2\nb 2 0\n", "keep one matrix"),
         ("3\na\nb NA\nc 4 5\n", "\"NA\""),
         ("99999999999\na\nb 1\n", "but has 2"),
     ] {
@@ -69,6 +77,9 @@ fn samples_may_be_columns() {
         ("Gene_name,3,1,2\nx,0,3,0\ny,0,0,4\n", "3"),
         ("ASV,a,b,c,Genus,Species\nx,0,3,0,Poa,NA\ny,0,0,4,Bellis,NA\n", "a"),
         ("ASV,a,b,c,Taxon,Confidence\nx,0,3,0,Poa,0.9\ny,0,0,4,Bellis,0.7\n", "a"),
+        ("Wavelength,a,b,c\n400,0,3,0\n410,0,0,4\n", "a"),
+        ("nm,a,b,c\n400,0,3,0\n410,0,0,4\n420,0,0,0\n430,0,0,0\n440,0,0,0\n", "a"),
+        ("name,taxonomy_id,a,b,c\nx,561,0,3,0\ny,9606,0,0,4\n", "a"),
         ("x,0,3,0\ny,0,0,4\n", "1"),
         ("0,3,0\n0,0,4\n", "1"),
     ] {
@@ -125,6 +136,9 @@ fn files_of_qiime_and_mothur() {
     assert_eq!(folder.json("matrix meta.tsv")["values"][0], json!([0.0, 4.0, 3.0]));
     let resaved = folder.json("matrix resaved.csv");
     assert_eq!((&resaved["rows"][1], &resaved["values"][0][1]), (&json!("q"), &json!(5.0)));
+    assert!(folder.printed("matrix otus.shared --drop label,numOtus").contains("2 features"));
+    folder.write("two.shared", "label Group numOtus A\n0.01 p 1 4\n0.03 p 1 5\n");
+    folder.refuses("matrix two.shared", 1, "keep the rows of one");
     folder.refuses("matrix otus.shared --transpose", 2, "in rows already");
     folder.refuses("mds pairs.dist", 1, "list of pairs");
 }
@@ -149,6 +163,7 @@ fn what_a_spreadsheet_adds_is_not_taken_for_data() {
 fn summaries_are_found_in_any_form() {
     for (text, words) in [
         ("soil,x,y\nwet,1,0\nwet,3,0\ndry,0,4\nTotal,4,4\n", "sum of other objects"),
+        ("id,x,y,Total reads\na,1,2,3\nb,3,5,8\n", "sum of other features"),
         ("id,x,y\na,1,2\nb,3,0\nc,2,4\nMean,2,2\n", "mean of other objects"),
         ("id,x,y,Total\na,33.3,33.3,66.7\nb,16.7,16.7,33.3\nc,1,2,3\n", "sum of other features"),
         ("id,depth,x,y,pH,Total\na,9,1,2,7,3\nb,5,3,4,6,7\nc,2,0,4,5,4\n", "sum of other features"),
@@ -165,6 +180,11 @@ fn numbers_that_are_names_are_no_feature() {
         ("\"\",\"SampleID\",x,y\n1,17,0,0\n2,4,3,0\n3,9,0,4\n", "17"),
         ("site,id,x,y\na,17,0,0\nb,4,3,0\nc,9,0,4\n", "a"),
         ("x,sample,y\n0,17,0\n3,17,0\n0,9,4\n", "1"),
+        (",SampleID,x,y\n2,17,0,0\n0,4,3,0\n5,9,0,4\n", "17"),
+        (",site,x,y\n1,17,0,0\n2,4,3,0\n3,9,0,4\n", "1"),
+        ("Unnamed: 0,x,y\n0,0,0\n1,3,0\n2,0,4\n", "0"),
+        ("PassengerId,acid,y\n5,0,0\n6,3,0\n7,0,4\n", "5"),
+        ("plot,x,y\n1,0,0\n2,3,0\n2b,0,4\n", "1"),
         ("plot,x,y\n17,0,0\n4,3,0\n9,0,4\n", "17"),
         ("site,1,2\na,0,0\nb,3,0\nc,0,4\n", "a"),
     ] {
@@ -172,6 +192,42 @@ fn numbers_that_are_names_are_no_feature() {
         assert_close(&report["values"], &TRIANGLE, 1e-15);
         assert_eq!(report["rows"][0], first, "{text}");
     }
+}
+
+#[test]
+fn a_first_row_that_counts_is_asked_about() {
+    for text in [
+        "Country,2019,2020,2021\nFrance,1500,2200,2700\nSpain,1300,1500,1800\n",
+        "Product,1,2,3,4,5\na,4,1,1,7,2\nb,0,3,9,2,2\n",
+        "0,1,2\n0.5,1.5,2.7\n0.1,0.4,1.9\n",
+    ] {
+        let folder = Folder::with(&[("t.csv", text)]);
+        folder.refuses("matrix t.csv", 1, "--header yes");
+        assert!(folder.printed("matrix t.csv --header yes").contains("2 objects"));
+    }
+    let counted = Folder::with(&[("t.csv", "X,y\n1,4\n2,0\n3,9\n4,4\n5,1\n")]);
+    assert!(counted.printed("matrix t.csv").contains("\"X\" only counts the rows"));
+}
+
+#[test]
+fn transposed_tables_match_and_drop_by_name() {
+    let folder = Folder::with(&[
+        ("train.csv", ",OTU,a,b,c,d,blank\n0,x,9,8,1,0,1\n1,y,0,1,9,8,1\n"),
+        ("test.csv", ",OTU,u,v\n0,y,1,9\n1,x,9,1\n"),
+        ("groups.csv", "id,label\na,p\nb,p\nc,q\nd,q\nu,p\nv,q\n"),
+        ("margins.csv", "OTU,a,b,Total\nx,0,3,3\ny,4,0,4\nTotal,4,3,7\n"),
+        ("numbers.csv", "OTU,1,2\n1,0,3\n2,4,0\n"),
+    ]);
+    let line = "classify train.csv --transpose --drop blank --metadata groups.csv --test test.csv";
+    assert_eq!(folder.json(line)["test"]["predictions"], json!(["p", "q"]));
+    let against = folder.json("matrix test.csv --against train.csv --transpose --drop blank");
+    assert_eq!(against["values"][0][0], 1.0);
+    assert_eq!(
+        folder.json("matrix margins.csv --transpose --drop Total")["values"][0],
+        json!([0.0, 5.0])
+    );
+    folder.refuses("matrix numbers.csv --transpose --drop 2", 2, "both a row and a column");
+    folder.refuses("matrix train.csv --transpose --drop blnak", 2, "did you mean \"blank\"");
 }
 
 #[test]

@@ -16,14 +16,6 @@ pub(crate) enum Cell {
 }
 
 const MISSING_WORDS: [&str; 9] = ["NA", "N/A", "#N/A", "#DIV/0!", "#VALUE!", "NULL", "?", "-", "."];
-const ID_WORDS: [&str; 7] =
-    ["id", "name", "sample", "sampleid", "samplename", "otuid", "featureid"];
-
-/// Headers of a first column that say what its rows are.
-const CORNER_WORDS: [&str; 18] = [
-    "otu", "asv", "taxon", "taxa", "taxonomy", "clade", "species", "genus", "family", "feature",
-    "gene", "variable", "site", "plot", "station", "subject", "patient", "sample",
-];
 
 impl Cell {
     pub fn of(bytes: &[u8]) -> Self {
@@ -52,8 +44,20 @@ impl Cell {
         if bare != text && is_numeral && has_digit { Self::Formatted } else { Self::Text }
     }
 
+    pub fn number(self) -> Option<f64> {
+        if let Self::Number(value) | Self::CommaNumber(value) = self { Some(value) } else { None }
+    }
+
     pub fn is_number(self) -> bool {
-        matches!(self, Self::Number(_) | Self::CommaNumber(_))
+        self.number().is_some()
+    }
+
+    pub fn has_fraction(self) -> bool {
+        self.number().is_some_and(|value| value.fract() != 0.0)
+    }
+
+    pub fn is_year(self) -> bool {
+        !self.has_fraction() && self.number().is_some_and(|value| (1800.0..2200.0).contains(&value))
     }
 }
 
@@ -67,24 +71,6 @@ pub(crate) fn trim(bytes: &[u8]) -> &[u8] {
         [b'"', inner @ .., b'"'] if bytes[0] == b' ' => inner,
         _ => trimmed,
     }
-}
-
-fn plain_word(bytes: &[u8]) -> Vec<u8> {
-    let letters = bytes.strip_prefix(b"#").unwrap_or(bytes).iter().filter(|b| !b" -_".contains(b));
-    letters.map(u8::to_ascii_lowercase).collect()
-}
-
-/// Whether a header such as `id`, `Sample ID` or `#SampleID` announces ids.
-pub(crate) fn is_id_word(bytes: &[u8]) -> bool {
-    let letters = plain_word(bytes);
-    ID_WORDS.iter().any(|word| word.as_bytes() == letters)
-}
-
-/// Whether a header such as `OTU`, `Sites` or `gene_name` says what the rows are.
-pub(crate) fn is_corner_word(bytes: &[u8]) -> bool {
-    let letters = plain_word(bytes);
-    let mut endings = CORNER_WORDS.iter().filter_map(|word| letters.strip_prefix(word.as_bytes()));
-    endings.any(|ending| matches!(ending, b"" | b"s" | b"id" | b"name"))
 }
 
 /// Whether the mark in a number such as `1,234` or `1.234` could be grouping thousands.

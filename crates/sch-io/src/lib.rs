@@ -12,6 +12,7 @@ mod records;
 mod stream;
 mod table;
 mod text;
+mod words;
 mod write;
 
 pub use npy::Array;

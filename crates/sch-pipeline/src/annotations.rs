@@ -135,9 +135,14 @@ impl Sheets<'_> {
             )),
             [] => {
                 let columns = self.0.iter().flat_map(|sheet| sheet.table.data_columns());
-                let names: Vec<&str> = columns.map(|(_, column)| column.name()).collect();
+                let mut names: Vec<&str> = columns.map(|(_, column)| column.name()).collect();
+                let turned = Some(self.0[0].table).filter(|table| table.is_transposed());
+                names.extend(
+                    turned.and_then(Table::ids).unwrap_or_default().iter().map(String::as_str),
+                );
+                let what = if turned.is_some() { "row or column" } else { "column" };
                 Err(invalid_parameter!(
-                    "there is no column {column:?}; {}",
+                    "there is no {what} {column:?}; {}",
                     suggestion(column, &names)
                 ))
             }

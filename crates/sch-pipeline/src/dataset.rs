@@ -34,6 +34,8 @@ pub struct Reading {
     /// For objects that a model is applied to: the columns that were no features when it was fitted.
     /// These, and the labels, may be missing.
     pub fitted: Option<Vec<String>>,
+    /// Whether another input was read with these options, and may have had the objects that are dropped.
+    pub is_second: bool,
     /// A table of more columns, joined by id.
     pub metadata: Option<String>,
     /// The kind of object that the measure compares.
@@ -143,6 +145,7 @@ impl Description {
                 .filter(|name| !self.set_aside.contains(name))
                 .collect(),
             fitted: Some(self.set_aside.clone()),
+            is_second: true,
             ..options
         }
     }
@@ -233,12 +236,16 @@ impl Dataset {
         if ucr {
             content = read(&TableOptions { expected: Expected::Series, ..bare })?;
         }
-        let was_object =
-            |name: &str| matches!(&content, Content::Table(table) if table.has_dropped(name));
+        let is_absent = |name: &str| match &content {
+            Content::Table(table) if matches!(table.find(name), Ok(None)) => {
+                table.has_dropped(name) || table.is_transposed() && reading.is_second
+            }
+            _ => false,
+        };
         let has_no_columns = reading.fitted.is_some() && !matches!(content, Content::Table(_));
         let reading = &Reading {
             group: reading.group.clone().filter(|_| !has_no_columns),
-            dropped: reading.dropped.iter().filter(|name| !was_object(name)).cloned().collect(),
+            dropped: reading.dropped.iter().filter(|name| !is_absent(name)).cloned().collect(),
             ..reading.clone()
         };
         if !reading.picked.is_empty() && !matches!(content, Content::Table(_)) {

@@ -66,7 +66,7 @@ impl Groups {
         if let Some(name) =
             names.iter().find(|name| ["NA", "N/A", "NaN", "nan", "?"].contains(&name.as_str()))
         {
-            warnings.push(format!("{name:?} is taken for a group; if it means that the label is missing, leave those cells empty"));
+            warnings.push(format!("{name:?} is taken for a group; if it means that the label is missing, leave those objects out"));
         }
         let dataset = if missing.is_empty() { dataset } else { dataset.select(&labelled, cx)? };
         Ok((Self { names, members, warnings }, dataset))

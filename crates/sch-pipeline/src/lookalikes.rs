@@ -53,3 +53,10 @@ pub(crate) fn looks_like_distances(matrix: &Matrix) -> bool {
     let agreeing = filled.clone().filter(|(lower, upper)| (lower - upper).abs() <= rounding);
     (0..n).all(|i| matrix[(i, i)].abs() <= rounding) && 2 * agreeing.count() >= filled.count()
 }
+
+/// The name of this column, if it counts enough rows from 0 or 1 for that to be no accident.
+pub(crate) fn counter(table: &Table, column: usize) -> Option<String> {
+    let values = table.numbers(column, 0..table.rows()).ok().filter(|values| values.len() >= 5)?;
+    let counts = values.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+    (counts && [0.0, 1.0].contains(&values[0])).then(|| table.column(column).name().to_owned())
+}

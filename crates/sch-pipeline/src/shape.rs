@@ -8,7 +8,7 @@ use sch_core::internal::text::{counted, suggestion};
 use sch_core::{Context, Gram, Matrix, Result, invalid_data, invalid_parameter};
 use sch_io::{Array, Column, Content, Table};
 
-use crate::lookalikes::{looks_like_distances, refuse_near_matrix, refuse_pairs};
+use crate::lookalikes::{counter, looks_like_distances, refuse_near_matrix, refuse_pairs};
 use crate::objects::Objects;
 use crate::stored::Stored;
 use crate::totals::{refuse_totals, summary_rows};
@@ -33,6 +33,8 @@ pub(crate) struct Shape {
     /// The columns that were not picked.
     pub passed_over: Vec<String>,
     lists_features: bool,
+    /// A feature that is 1, 2, 3 and so on.
+    counter: Option<String>,
     /// The rows that are called `Total` or the like, with their names.
     summary_rows: Vec<(usize, String)>,
 }
@@ -94,6 +96,7 @@ impl Shape {
             ignored: Vec::new(),
             passed_over: Vec::new(),
             lists_features: false,
+            counter: None,
             summary_rows: Vec::new(),
         }
     }
@@ -147,6 +150,8 @@ impl Shape {
             refuse_pairs(table)?;
         }
         shape.passed_over = passed_over(table, reading)?;
+        shape.counter = counter(table, shape.columns[0])
+            .filter(|_| shape.columns.len() > 1 && shape.kind == InputKind::Points);
         shape.summary_rows = summary_rows(table);
         shape.lists_features = table.lists_features() && shape.kind == InputKind::Points;
         let between = shape.columns[0]..shape.columns[shape.columns.len() - 1];
@@ -215,6 +220,11 @@ impl Shape {
                     .to_owned(),
             );
         }
+        parts.extend(
+            self.counter
+                .iter()
+                .map(|name| format!("the feature {name:?} only counts the rows; see --drop")),
+        );
         let unused =
             self.ignored.iter().filter(|name| labels.is_none_or(|labels| labels.column != **name));
         let unused: Vec<String> = unused.map(|name| format!("{name:?}")).collect();
@@ -303,9 +313,9 @@ pub(crate) fn free_columns(table: &Table, reading: &Reading) -> Result<Vec<usize
     Ok(reading.picked.iter().map(pick).collect::<Result<BTreeSet<usize>>>()?.into_iter().collect())
 }
 
-/// A column called `id` or `sample` holds names, even if they are numbers, unless it is picked.
+/// A column such as `plot_id` is no feature, unless it is picked.
 pub(crate) fn may_be_feature(column: &Column, reading: &Reading) -> bool {
-    !column.is_called_id() || !reading.picked.is_empty()
+    !column.holds_names() || !reading.picked.is_empty()
 }
 
 fn unnamed_columns(table: &Table, reading: &Reading) -> Result<Vec<usize>> {

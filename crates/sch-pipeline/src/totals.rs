@@ -3,8 +3,6 @@
 use sch_core::{Matrix, Result, invalid_data};
 use sch_io::Table;
 
-const SUM_WORDS: [&str; 6] = ["total", "totals", "sum", "grand total", "subtotal", "all"];
-const MEAN_WORDS: [&str; 2] = ["mean", "average"];
 /// How many rows or columns at each end may be something else, and how many summaries are tested.
 const FEW: usize = 8;
 /// Room for the rounding of the parts, as in 33 + 33 = 67.
@@ -18,9 +16,14 @@ enum Summary {
 
 impl Summary {
     fn called(name: &str) -> Option<Self> {
-        let name = name.trim_end_matches(':');
-        let among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(name));
-        among(&SUM_WORDS).then_some(Self::Sum).or(among(&MEAN_WORDS).then_some(Self::Mean))
+        let name = name.trim_end_matches(':').to_lowercase();
+        let is_sum = name == "all"
+            || name.contains("total")
+            || name.starts_with("sum")
+            || name.trim_end_matches('s').ends_with("sum");
+        is_sum
+            .then_some(Self::Sum)
+            .or(["mean", "average"].contains(&name.as_str()).then_some(Self::Mean))
     }
 
     fn word(self) -> &'static str {
@@ -55,7 +58,7 @@ impl Summary {
 pub(crate) fn summary_rows(table: &Table) -> Vec<(usize, String)> {
     let texts = table.data_columns().filter(|(_, column)| !column.is_numeric());
     let columns = table.ids().into_iter().chain(texts.filter_map(|(k, _)| table.text(k).ok()));
-    let cells = columns.flat_map(|cells| cells.iter().enumerate());
+    let cells = columns.flat_map(|cells| cells.iter().enumerate().rev());
     let called = cells.filter(|(_, name)| Summary::called(name).is_some());
     called.map(|(row, name)| (row, name.clone())).take(FEW).collect()
 }
@@ -75,7 +78,7 @@ pub(crate) fn refuse_totals(
             ));
         }
     }
-    let named = features.iter().enumerate();
+    let named = features.iter().enumerate().rev();
     let called = named.filter_map(|(k, name)| Some((k, name, Summary::called(name)?)));
     for (k, name, summary) in called.take(FEW) {
         if summary.holds(k, points.iter_rows().map(<[f64]>::to_vec)) {

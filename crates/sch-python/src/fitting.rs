@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use sch_core::internal::text::counted;
 use sch_core::{Distribution, Result, Weights};
 use sch_mds::{Map, Mds};
-use sch_pipeline::{Analysis, Reference, Space, Training, not_euclidean};
+use sch_pipeline::{Analysis, Measure, Reference, Space, Training, not_euclidean};
 
 use crate::Warned;
 use crate::arrays::Lent;
@@ -55,11 +55,11 @@ impl MapOptions {
     }
 }
 
-/// A model, or why the map cannot take new objects.
+/// A model, or else why the map cannot take new objects, and the measure as it was used.
 #[derive(IntoPyObject)]
 pub enum Reach {
     Model(Model),
-    Refusal(String),
+    Refusal(String, Option<String>),
 }
 
 /// Also returns whether the distances are Euclidean by construction.
@@ -91,7 +91,7 @@ pub fn fit_map(
                 &space,
                 Analysis::Map(map),
             ))),
-            Err(refusal) => Reach::Refusal(refusal.to_string()),
+            Err(refusal) => Reach::Refusal(refusal.to_string(), space.measure().map(Measure::spec)),
         };
         Ok(((model, axes, guaranteed), warnings))
     })

@@ -112,6 +112,10 @@ impl Model {
         })
     }
 
+    fn ids(&self) -> &[String] {
+        self.0.ids()
+    }
+
     fn settings(&self) -> Settings {
         let settings = self.0.settings();
         Settings {

@@ -86,8 +86,10 @@ def test_a_map_that_cannot_take_new_objects_still_fits(iris):
     assert_same_axes(mds.embedding_, PCA(2).fit_transform(X))
     with pytest.raises(ValueError, match="normalise the kernel"):
         mds.transform(X @ X.T)
+    clipped = MDS(repair="clip").fit(X)
+    assert (clipped.measure_, clipped.n_features_in_) == ("euclidean", 4)
     with pytest.raises(ValueError, match="cannot extend"):
-        MDS(measure="manhattan", repair="clip").fit(X).transform(X)
+        clipped.transform(X)
 
 
 def test_the_methods_are_scikit_learns(random):
@@ -139,6 +141,22 @@ def test_frames_are_matched_by_name(random):
     d = pd.DataFrame(pairwise(X), X.index, X.index)
     for fitted, new in ((d, d.iloc[:, ::-1]), (d, d.to_numpy()), (d.to_numpy(), d)):
         assert_allclose(MDS(measure="precomputed").fit(fitted).transform(new), placed, atol=1e-12)
+
+
+def test_numbered_columns_are_matched_by_label_or_position_but_never_guessed(iris, random):
+    (X, y), order = iris, random.permutation(150)
+    d, train, test = pd.DataFrame(cdist(X, X)), order[:100], order[100:]
+    expected = NearestCentroid().fit(X[train], y[train]).predict(X[test])
+    classifier, named = DistanceClassifier(measure="precomputed"), d.add_prefix("s")
+    for fitted, new in (
+        (d.iloc[train, train].to_numpy(), d.iloc[test, train]),
+        (d.iloc[train, train], d.iloc[test]),
+        (named.iloc[train, train].reset_index(drop=True), named.iloc[test, ::-1]),
+    ):
+        assert_array_equal(classifier.fit(fitted, y[train]).predict(new), expected)
+    for fitted, new in ((d.iloc[order, order], d), (d.to_numpy(), d.iloc[:, order])):
+        with pytest.raises(ValueError, match="another order"):
+            classifier.fit(fitted, y).predict(new)
 
 
 def test_a_fit_does_not_depend_on_the_array_afterwards(iris):

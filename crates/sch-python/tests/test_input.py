@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
-from skbio import TreeNode
+from skbio import DNA, TreeNode
 
 from schoenberg import MDS, DistanceClassifier, DistanceWarning, check, pairwise, permanova
 
@@ -64,7 +64,24 @@ def test_any_form_of_matrix_and_it_is_left_as_it_was(X, measure):
 
 
 def test_columns_are_matched_by_name():
-    assert_array_equal(pairwise(FRAME[["y", "x"]], FRAME), TRIANGLE)
+    for frame in (FRAME, FRAME.set_axis([2019, 2020], axis=1)):
+        assert_array_equal(pairwise(frame.iloc[:, ::-1], frame), TRIANGLE)
+
+
+@pytest.mark.parametrize("measure", ["dtw", "assignment"])
+def test_channels_are_matched_by_name(measure):
+    frames = [FRAME, FRAME + 1, FRAME * 3, FRAME * 4]
+    turned = [frame[["y", "x"]] for frame in frames]
+    assert_array_equal(pairwise(turned, frames, measure=measure), pairwise(frames, measure=measure))
+    assert pairwise([FRAME, turned[0]], measure=measure)[0, 1] == 0
+    classifier = DistanceClassifier(measure=measure).fit(frames, [0, 0, 1, 1])
+    assert_array_equal(classifier.decision_function(turned), classifier.decision_function(frames))
+
+
+def test_a_matrix_that_is_taken_for_points_gets_a_warning():
+    with pytest.warns(DistanceWarning, match="looks like a matrix"):
+        taken = pairwise(TRIANGLE)
+    assert_array_equal(taken, pairwise(NAMED, measure="euclidean"))
 
 
 def test_any_form_of_series():
@@ -74,6 +91,7 @@ def test_any_form_of_series():
     nested = pd.DataFrame({"signal": [pd.Series(one) for one in lists]})
     for X in (lists, frame, masked, nested, pd.Series(lists), [*map(pd.DataFrame, lists)]):
         assert_allclose(pairwise(X, measure="dtw"), expected)
+    assert_allclose(pairwise(nested[:1], pd.Series(lists)[1:2], measure="dtw"), [[1]])
     assert_allclose(pairwise(lists[:1], lists), pairwise(lists)[:1])
 
 
@@ -82,6 +100,7 @@ def test_any_form_of_strings():
     column = pd.DataFrame({"word": words})
     for X in (words, np.array(words), column, column["word"], [word.encode() for word in words]):
         assert_array_equal(pairwise(X), [[0, 1, 5], [1, 0, 5], [5, 5, 0]])
+    assert pairwise([DNA("ACGT"), DNA("AGGT")])[0, 1] == 1
 
 
 def test_any_form_of_trees():
@@ -89,6 +108,7 @@ def test_any_form_of_trees():
     nodes = [TreeNode.read(io.StringIO(text)) for text in newick]
     for X in (["{a{b}{c}}", "{a{b{c}}}", "{a{c}{b}{d}}"], newick, nodes):
         assert_array_equal(pairwise(X), [[0, 2, 2], [2, 0, 3], [2, 3, 0]])
+    assert pairwise(["a;", "(a,b)c;"])[0, 1] == 2
 
 
 def test_a_deep_tree_is_read_and_a_cycle_is_refused():
@@ -111,7 +131,13 @@ def test_a_deep_tree_is_read_and_a_cycle_is_refused():
         ([[1, np.nan, 2], [1]], {}, ValueError, 'object "0": point number 2'),
         ([np.ones(3), np.ones(0)], {}, ValueError, 'object "1"'),
         ([np.ones((3, 2)), np.ones((2, 3))], {}, ValueError, "objects"),
-        ([FRAME, FRAME[["y", "x"]]], {}, ValueError, "in one order"),
+        ([FRAME, FRAME.set_axis(["x", "z"], axis=1)], {}, ValueError, "needs ['x', 'y']"),
+        ([FRAME.iloc[1], FRAME.iloc[1][::-1]], {}, ValueError, "different orders"),
+        (NAMED, {}, ValueError, 'give measure="precomputed"'),
+        (TreeNode.read(["(a,b)c;"]), {}, TypeError, "is a TreeNode"),
+        (np.ones((5, 1)), {"measure": "dtw"}, ValueError, "a single series"),
+        (["\ud800"], {}, ValueError, "no valid Unicode"),
+        (TRIANGLE, {"measure": "Precomputed"}, ValueError, "choose from precomputed"),
         (["a", None], {}, TypeError, 'object "1" is None'),
         (["{a}", "{a"], {}, ValueError, 'object "1"'),
         ("word", {}, TypeError, "is a str"),

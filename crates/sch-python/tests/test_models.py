@@ -48,6 +48,8 @@ def test_the_command_line_applies_a_saved_model(sch, tmp_path, iris):
     classifier = DistanceClassifier(method="ridge", transformation="gaussian:auto").fit(X, y)
     mds.save(tmp_path / "map.sch")
     classifier.save(str(tmp_path / "classes.sch"))
+    assert MDS.load(tmp_path / "map.sch").get_params() == mds.get_params()
+    assert b"_mds" not in pickle.dumps(mds)
     assert_allclose(sch("predict map.sch new.csv")["coordinates"], mds.embedding_, atol=1e-9)
     predictions = sch("predict classes.sch new.csv")["predictions"]
     assert_array_equal(np.array(predictions, dtype=int), classifier.predict(X))

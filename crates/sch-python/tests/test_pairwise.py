@@ -75,8 +75,10 @@ def test_check_finds_the_spectrum_and_a_witness(random):
     assert not result.euclidean and not result.guaranteed
     assert_allclose(result.eigenvalues, spectrum, atol=1e-12)
     assert result.lingoes == pytest.approx(-spectrum[-1])
+    with pytest.raises(TypeError, match="several verdicts"):
+        bool(result)
     assert result.witness @ d**2 @ result.witness > 0
-    assert check(d, measure="precomputed", repair=min(result.repairs, key=len)).euclidean
+    assert check(d, measure="precomputed", repair="clip").euclidean and "clip" in result.repairs
 
 
 def test_check_allows_for_rounding_and_tests_kernels(random):
@@ -116,3 +118,20 @@ def test_the_command_line_gives_the_same(sch, tmp_path, random):
     assert_array_equal(
         pairwise(X, transformation="log:1"), sch("matrix x.npy --transform log:1")["values"]
     )
+
+
+def test_permanova_never_guesses_between_index_and_position(iris):
+    X, groups = pd.DataFrame(iris[0]), pd.Series(iris[1])
+    f, shuffled = permanova(*iris).f, X.sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="different orders"):
+        permanova(shuffled, groups)
+    assert permanova(shuffled, groups.loc[shuffled.index]).f == pytest.approx(f)
+    assert permanova(X[::2], groups).f == permanova(iris[0][::2], iris[1][::2]).f
+    with pytest.raises(ValueError, match="twice"):
+        permanova(shuffled, groups.rename({0: 1}))
+
+
+def test_labels_go_by_equality():
+    assert permanova([[0], [2], [10], [12]], [0.0, -0.0, 1, 1.0]).sizes == [2, 2]
+    with pytest.raises(ValueError, match="only in type"):
+        permanova([[0], [2], [10], [12]], [0, 0, 1, "1"])

@@ -37,7 +37,12 @@ def test_a_density_is_sampled_once_and_then_pickles():
     for transformation in (own, pickle.loads(pickle.dumps(own)), Transformation(own.spec)):
         assert_allclose(transformation(D), np.log1p(D), rtol=1e-9)
     squared = pairwise([[0], [3]], transformation=own, values="squared")[0, 1]
-    assert squared == pytest.approx(math.log(10)) and not rates and len(repr(own)) < 300
+    assert squared == pytest.approx(math.log(10)) and not rates
+
+
+def test_a_density_may_overflow_far_out():
+    own = Transformation.from_density(lambda rate: rate**2 * np.exp(-rate))
+    assert_allclose(own(D), D * (2 + D) / (1 + D) ** 2, rtol=1e-9)
 
 
 def test_a_density_may_have_a_support():

@@ -6,7 +6,8 @@ mod forms;
 use forms::{Fault, Form, Row};
 use sch_core::{Result, invalid_data};
 
-use crate::cell::{Cell, is_id_word};
+use crate::cell::Cell;
+use crate::words::{is_corner_word, is_id_word};
 
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
 /// The lines of a title that may stand above the count.
@@ -58,7 +59,8 @@ impl Opening {
         let is_header = |line: &&str| {
             let names = || line.split(SEPARATORS).filter(|name| !name.trim().is_empty());
             let first = line.split(['\t', ',', ';', ' ']).next().unwrap_or_default();
-            let announced = is_id_word(first.trim_matches('"').as_bytes());
+            let first = first.trim_matches('"').as_bytes();
+            let announced = is_id_word(first) || is_corner_word(first);
             !line.split(['\t', ',', ';', ' ']).any(is_number)
                 && (names().count() > 1 || announced && cells(line, None).count() > 2)
         };
@@ -81,6 +83,11 @@ impl Opening {
             (Fault::default(), |own: &Fault| (own.line, own.fits_first_row));
         for form in forms(self.count) {
             match form.rows(&lines) {
+                Ok(rows) if lacks_names(&rows) => {
+                    return Err(invalid_data!(
+                        "the rows of the PHYLIP matrix start with distances; put a name in front of each"
+                    ));
+                }
                 Ok(rows) => return Ok((write(&rows, form), form.name())),
                 Err(fault) if reach(&fault) > reach(&furthest) => furthest = fault,
                 Err(_) => {}
@@ -93,14 +100,31 @@ impl Opening {
                 lines.len()
             ));
         }
+        let Fault { line, cause, .. } = furthest;
+        let counts_again =
+            lines.iter().skip(self.count).any(|(_, text)| text.trim().parse() == Ok(self.count));
+        let way_out = match lines.iter().position(|(number, _)| *number == line) {
+            _ if counts_again => "keep one matrix in a file",
+            None => "add the missing rows, even if they have only a name",
+            Some(0) => {
+                "remove that line if it is a title, or put a tab after each name if names have spaces"
+            }
+            Some(_) => "correct the row, or put a tab after each name if names have spaces",
+        };
         Err(invalid_data!(
-            "line {}: {}; the first line announces a PHYLIP matrix of {} objects, so remove it if it is a title, \
-             or put a tab after each name if names have spaces",
-            furthest.line,
-            furthest.cause,
+            "line {line}: {cause}; the first line announces a PHYLIP matrix of {} objects, so {way_out}",
             self.count
         ))
     }
+}
+
+/// Without names, a triangle with its diagonal passes for one without, whose names are its first column.
+fn lacks_names(rows: &[Row<'_>]) -> bool {
+    let is_zero = |cell: &str| Cell::of(cell.as_bytes()).number() == Some(0.0);
+    let ends_in_zero =
+        |(_, distances): &Row<'_>| distances.rsplit('\t').next().is_some_and(is_zero);
+    let (first, distances) = &rows[0];
+    is_zero(first) && distances.is_empty() && rows[1..].iter().all(ends_in_zero)
 }
 
 fn write(rows: &[Row<'_>], form: Form) -> Vec<u8> {

@@ -10,8 +10,9 @@ use sch_core::{Context, Result, invalid_data};
 use super::TableOptions;
 use super::header::{self, Row, extent, has_number};
 use crate::Expected;
-use crate::cell::{Cell, is_id_word, trim};
+use crate::cell::{Cell, trim};
 use crate::stream::unreadable;
+use crate::words::is_id_word;
 
 /// The rows looked at to find the separator and the header.
 const SAMPLE_ROWS: usize = 200;
@@ -210,8 +211,18 @@ fn preamble(rows: &[Row]) -> usize {
         let above_header = full_rows.next().is_some_and(|next| {
             next[0].is_empty() || is_id_word(&next[0]) || numeric && !has_number(next)
         });
-        let narrow = alone && width > 2 && below.iter().take(3).any(|next| extent(next) >= width);
-        starts_with_text && narrow
+        // Above two columns it could be a header that is one short, but decimals are no row names.
+        let is_far_short = width > 2 || below.iter().any(|next| Cell::of(&next[0]).has_fraction());
+        let is_year = Cell::of(&row[0]).is_year()
+            && below.first().is_some_and(|next| {
+                let start = Cell::of(&next[0]);
+                start == Cell::Text || start.has_fraction() && row.len() == 1 && width == 2
+            });
+        let narrow = alone
+            && width > 1
+            && is_far_short
+            && below.iter().take(3).any(|next| extent(next) >= width);
+        (starts_with_text || is_year) && narrow
             || (starts_with_text || alone) && above_header && extent(row) < width
     };
     let is_remark = |k: usize| {

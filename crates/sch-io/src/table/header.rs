@@ -4,7 +4,8 @@ use sch_core::{Result, invalid_data};
 
 use super::TableOptions;
 use crate::Expected;
-use crate::cell::{Cell, is_corner_word, is_id_word};
+use crate::cell::Cell;
+use crate::words::{is_corner_word, is_id_word};
 
 pub(super) type Row = Vec<Vec<u8>>;
 
@@ -22,14 +23,15 @@ pub(super) fn find(first: &Row, below: &[Row], options: &TableOptions) -> Result
     if options.header == Some(false) {
         return Ok(None);
     }
-    let doubt = match evident(first, below, options.expected == Expected::Series) {
+    let ragged = options.expected == Expected::Series;
+    let doubt = match evident(first, below, ragged) {
         Some(names) => return Ok(Some(names)),
         None if options.header.is_some() => return Ok(Some(first.clone())),
         None => match corner_above_numbered_columns(first) {
             Some(corner) if is_corner_word(corner) => return Ok(Some(first.clone())),
             Some(_) if options.transpose => "could be the objects' names, or a feature",
-            _ if stands_apart(first, below) => {
-                "is a run of numbers far from all the others, as a header of years or wavelengths is"
+            _ if stands_apart(first, below) || counts_the_columns(first, below, ragged) => {
+                "is a run of numbers unlike all the others, as a header of years or wavelengths is"
             }
             _ => return Ok(None),
         },
@@ -39,11 +41,41 @@ pub(super) fn find(first: &Row, below: &[Row], options: &TableOptions) -> Result
     ))
 }
 
-fn number(cell: &[u8]) -> Option<f64> {
-    match Cell::of(cell) {
-        Cell::Number(value) | Cell::CommaNumber(value) => Some(value),
-        _ => None,
-    }
+fn numbers(row: &Row) -> Vec<f64> {
+    row.iter().filter_map(|cell| Cell::of(cell).number()).collect()
+}
+
+pub(super) fn is_evenly_stepped(numbers: &[f64]) -> bool {
+    let is_even =
+        |run: &[f64]| (run[2] - 2.0 * run[1] + run[0]).abs() <= 1e-6 * (run[1] - run[0]).abs();
+    is_steady(numbers) && numbers.windows(3).all(is_even)
+}
+
+/// Whether it is a run of whole numbers of a kind that the rows below are not: years, the only even
+/// steps, or the only numbers without fractions. A matrix of distances has its first row as a column too.
+fn counts_the_columns(first: &Row, below: &[Row], ragged: bool) -> bool {
+    let own = numbers(first);
+    let cells =
+        || below.iter().flatten().map(|cell| Cell::of(cell)).filter(|cell| cell.is_number());
+    let are_years = own.iter().all(|value| Cell::Number(*value).is_year());
+    let steps_alone = || {
+        !ragged
+            && own.len() >= 5
+            && is_evenly_stepped(&own)
+            && !below.iter().any(|row| is_evenly_stepped(&numbers(row)))
+    };
+    let whole_alone = || {
+        (own.len() >= 4 || own == [0.0, 1.0, 2.0])
+            && 4 * cells().filter(|cell| cell.has_fraction()).count() >= 3 * cells().count()
+    };
+    let is_mirrored =
+        || below.iter().zip(&own[1..]).all(|(row, own)| numbers(row).first() == Some(own));
+    own.len() >= 3
+        && below.len() >= 2
+        && is_steady(&own)
+        && own.iter().all(|value| value.fract() == 0.0)
+        && (are_years || steps_alone() || whole_alone())
+        && !is_mirrored()
 }
 
 fn is_steady(numbers: &[f64]) -> bool {
@@ -53,7 +85,7 @@ fn is_steady(numbers: &[f64]) -> bool {
 /// The text that starts a row whose numbers could be names: all different, and whole or in order.
 fn corner_above_numbered_columns(row: &Row) -> Option<&[u8]> {
     let corner = row.iter().find(|cell| !cell.is_empty())?;
-    let mut numbers: Vec<f64> = row.iter().filter_map(|cell| number(cell)).collect();
+    let mut numbers: Vec<f64> = numbers(row);
     let (count, whole) = (numbers.len(), numbers.iter().all(|value| value.fract() == 0.0));
     let like_names = whole || count > 2 && is_steady(&numbers);
     numbers.sort_by(f64::total_cmp);
@@ -93,7 +125,7 @@ fn evident(first: &Row, below: &[Row], ragged: bool) -> Option<Row> {
 
 /// Whether the first row's numbers rise or fall steadily, and each lies far outside its column.
 fn stands_apart(first: &Row, below: &[Row]) -> bool {
-    let number = |row: &Row, k: usize| number(row.get(k)?);
+    let number = |row: &Row, k: usize| Cell::of(row.get(k)?).number();
     let own: Vec<(usize, f64)> =
         (0..first.len()).filter_map(|k| Some((k, number(first, k)?))).collect();
     let far = |&(k, value): &(usize, f64)| {

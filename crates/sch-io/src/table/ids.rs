@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use sch_core::{Result, invalid_data};
 
 use super::{Column, Table, TableOptions};
-use crate::cell::is_corner_word;
+use crate::cell::Cell;
+use crate::words::{ends_in_id, is_corner_word, is_id_word};
 
 /// Where `label`, `Group` and `numOtus` start in the header of mothur's shared file. R puts its row
 /// names in front.
@@ -22,26 +23,49 @@ impl Column {
         (self.name, self.empty) = (String::new(), true);
     }
 
-    /// Whether it has no name and counts the rows from 0 or 1, as R and pandas make it.
-    fn only_counts(&self) -> bool {
-        let counts_from = |start: usize| {
-            self.cells.iter().flatten().zip(start..).all(|(cell, k)| *cell == k.to_string())
+    fn is_called_id(&self) -> bool {
+        is_id_word(self.name.as_bytes())
+    }
+
+    /// Whether it holds the row numbers of R or pandas, which may have been sorted or filtered since.
+    fn has_row_numbers(&self) -> bool {
+        (self.name.is_empty() || self.name == "Unnamed: 0")
+            && self.cells.iter().flatten().all(|cell| cell.parse::<u64>().is_ok())
+    }
+
+    /// Whether it gives each row a number of its own, under a header such as `plot`.
+    fn numbers_the_rows(&self) -> bool {
+        let are_names = |cells: &Vec<String>| {
+            !cells.iter().any(|cell| cell.is_empty() || Cell::of(cell.as_bytes()).has_fraction())
+                && first_repeat(cells).is_none()
         };
-        self.name.is_empty() && (counts_from(0) || counts_from(1))
+        is_corner_word(self.name.as_bytes()) && self.cells.as_ref().is_some_and(are_names)
+    }
+
+    /// Whether any numbers in it are names, and measure nothing.
+    pub fn holds_names(&self) -> bool {
+        self.is_called_id() || ends_in_id(self.name.as_bytes()) || self.numbers_the_rows()
     }
 }
 
 impl Table {
     /// In a shared file, the ids stand between two columns that say nothing of the samples.
-    pub(super) fn take_as_shared(&mut self) -> Result<bool> {
+    pub(super) fn take_as_shared(&mut self, options: &TableOptions) -> Result<bool> {
         let Some(start) = start_of_shared(self.columns.iter().map(Column::name)) else {
             return Ok(false);
         };
+        let is_gone = |name: &&String| {
+            [start, start + 2].iter().any(|&k| self.columns[k].name.eq_ignore_ascii_case(name))
+        };
+        self.dropped = options.dropped.iter().filter(is_gone).cloned().collect();
+        if let Some([one, other]) = self.text(start)?.windows(2).find(|pair| pair[0] != pair[1]) {
+            return Err(invalid_data!(
+                "the shared file has the labels {one:?} and {other:?}; keep the rows of one"
+            ));
+        }
         [0, start, start + 2].into_iter().for_each(|k| self.columns[k].blank_out());
         self.id_column = Some(start + 1);
-        self.check_ids()
-            .map(|()| true)
-            .map_err(|error| error.within("a shared file must have one label"))
+        self.check_ids().map(|()| true)
     }
 
     /// Takes the column called `id` for the ids or, failing that, the first, whatever it looks like.
@@ -77,7 +101,7 @@ impl Table {
     }
 
     pub(super) fn find_ids(&mut self, options: &TableOptions) -> Result<()> {
-        if self.columns[0].only_counts() && self.first_called_id(options).is_some() {
+        if self.columns[0].has_row_numbers() && self.first_called_id(options).is_some() {
             self.columns[0].blank_out();
             self.id_column = self.first_called_id(options);
             return self.check_ids();
@@ -88,11 +112,10 @@ impl Table {
             let names = &self.columns[position + 1..];
             let heads_a_matrix = self.has_header && names.iter().map(|c| &c.name).eq(cells);
             let announced = column.name.is_empty() || column.is_called_id();
-            let numbers_them = is_corner_word(column.name.as_bytes())
-                && cells.iter().all(|cell| cell.parse::<u64>().is_ok());
             announced
                 || heads_a_matrix
-                || (!column.numeric || numbers_them) && first_repeat(cells).is_none()
+                || column.numbers_the_rows()
+                || !column.numeric && first_repeat(cells).is_none()
         });
         self.id_column = self.id_column.or(self.column_called_id(options));
         if self.id_column.is_none() && self.has_header {

@@ -14,8 +14,6 @@ pub(crate) use ids::first_repeat;
 pub(crate) use scan::Source;
 use sch_core::{Context, Matrix, Result, invalid_data};
 
-use crate::cell::is_id_word;
-
 /// Names of a column that holds the groups.
 const LABEL_WORDS: [&str; 2] = ["label", "class"];
 
@@ -62,7 +60,7 @@ pub struct Table {
     separator: u8,
     dialect: String,
     transposed: bool,
-    /// Those of the options' `dropped` that were columns of the file before it was turned.
+    /// Those of the options' `dropped` that were left out while it was read.
     dropped: Vec<String>,
 }
 
@@ -112,11 +110,6 @@ impl Column {
         self.numeric && !self.empty
     }
 
-    /// Whether it is called `id`, `sample` or the like.
-    pub fn is_called_id(&self) -> bool {
-        is_id_word(self.name.as_bytes())
-    }
-
     /// Whether it is called `label` or `class`.
     pub fn is_called_label(&self) -> bool {
         LABEL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(&self.name))
@@ -148,7 +141,12 @@ impl Table {
         matches!(name.as_deref(), Some("otuid" | "featureid"))
     }
 
-    /// Whether this name was that of a column that was dropped before the table was turned.
+    /// Whether its rows are the columns of the file.
+    pub fn is_transposed(&self) -> bool {
+        self.transposed
+    }
+
+    /// Whether this was the name of a column that was left out while the file was read.
     pub fn has_dropped(&self, name: &str) -> bool {
         self.dropped.iter().any(|own| own == name)
     }

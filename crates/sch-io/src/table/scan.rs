@@ -11,7 +11,8 @@ use sch_core::{Context, Matrix, Result, invalid_data};
 use super::dialect::{Layout, Rows};
 use super::precision::{Digits, SAMPLED_NUMBERS};
 use super::{Column, Decimal, Marks, Table, TableOptions};
-use crate::cell::{Cell, could_be_thousands, is_id_word, needs_apostrophe};
+use crate::cell::{Cell, could_be_thousands, needs_apostrophe};
+use crate::words::{is_corner_word, is_id_word};
 
 /// Text whose first lines have been read.
 pub(crate) struct Source<R> {
@@ -162,7 +163,7 @@ pub(super) fn read(
         transposed: false,
         dropped: Vec::new(),
     };
-    if !options.anonymous && !table.take_as_shared()? {
+    if !options.anonymous && !table.take_as_shared(options)? {
         table.find_ids(options)?;
     }
     table.dialect = describe(&table, &layout, gzip, encoding);
@@ -181,6 +182,7 @@ fn tallies(layout: &Layout, options: &TableOptions) -> Vec<Tally> {
         let keep = options.keep_all_text
             || k <= first_used
             || is_id_word(&name)
+            || is_corner_word(&name)
             || !name.is_ascii() && !options.named.is_empty()
             || options.named.iter().any(|named| named.eq_ignore_ascii_case(&text))
             || super::LABEL_WORDS

@@ -1,5 +1,6 @@
 //! Turning a table whose objects are its columns.
 
+use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
 use csv::{ByteRecord, Terminator, WriterBuilder};
@@ -7,11 +8,17 @@ use sch_core::internal::budget::reserve;
 use sch_core::{Context, Result, invalid_data, invalid_parameter};
 
 use super::dialect::{Layout, Rows};
+use super::header::is_evenly_stepped;
 use super::ids::start_of_shared;
 use super::scan::{Source, is_remark, read};
 use super::{Table, TableOptions};
-use crate::cell::{Cell, is_corner_word, is_id_word};
+use crate::cell::Cell;
 use crate::stream::unreadable;
+use crate::words::{ends_in_id, is_axis_word, is_corner_word, is_id_word};
+
+fn heads_names(name: &[u8]) -> bool {
+    is_id_word(name) || is_corner_word(name) || is_axis_word(name)
+}
 
 /// Writes the table out turned, and reads that, so that every rule holds as for any other table.
 pub(super) fn read_transposed(
@@ -47,8 +54,18 @@ pub(super) fn read_transposed(
     let first = (0..width).find(|&k| column(k).any(|cell| !cell.is_empty()));
     let first = first
         .ok_or_else(|| invalid_data!("the file is empty; it needs a column for each object"))?;
-    let heads_ids = |name: &[u8]| name.is_empty() || is_id_word(name) || is_corner_word(name);
-    let has_ids = !has_numbers(first) || has_header && column(first).next().is_some_and(heads_ids);
+    let name_of = |k: usize| column(k).next().filter(|_| has_header);
+    let body = |k: usize| column(k).skip(usize::from(has_header)).map(Cell::of);
+    // R and pandas put their row numbers in front of the names.
+    let is_numbered = name_of(first) == Some(b"") && body(first).all(Cell::is_number);
+    let has_names = name_of(first + 1).is_some_and(heads_names)
+        || body(first + 1).all(|cell| cell == Cell::Text);
+    let differ = || column(first + 1).collect::<HashSet<_>>().len() == rows.len();
+    let first = first + usize::from(is_numbered && first + 2 < width && has_names && differ());
+    let steps: Vec<f64> = body(first).filter_map(Cell::number).collect();
+    let has_ids = steps.is_empty()
+        || name_of(first).is_some_and(|name| name.is_empty() || heads_names(name))
+        || has_header && steps.len() >= 5 && is_evenly_stepped(&steps);
 
     let mut out = WriterBuilder::new()
         .delimiter(layout.separator)
@@ -77,8 +94,16 @@ pub(super) fn read_transposed(
             false => follows_text || has_text,
         };
         let named = options.dropped.iter().find(is_named);
+        if let Some(name) = named.filter(|_| {
+            has_ids && Cell::of(name).is_number() && column(first).any(|own| own == name)
+        }) {
+            return Err(invalid_parameter!(
+                "both a row and a column are called {name:?}, so it is unclear which to drop; rename one"
+            ));
+        }
         dropped.extend(named.cloned());
-        if named.is_none() && !follows_text {
+        let is_id = has_header && (name.eq_ignore_ascii_case(b"id") || ends_in_id(name));
+        if named.is_none() && !follows_text && !is_id {
             write(&mut column(k))?;
         } else if !name.is_empty() {
             left_out.push(format!("{:?}", String::from_utf8_lossy(name)));

@@ -31,3 +31,7 @@ __all__ = [
     "pairwise",
     "permanova",
 ]
+
+# Pickles then name the package, and not the private modules.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

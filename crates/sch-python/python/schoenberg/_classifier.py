@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 from . import _labels, _native
 from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
-from ._objects import objects_of
+from ._input import objects_of
 from ._settings import require_spec
 from ._transformation import Transformation
 from ._types import Data, FilePath, Floats, Seed
@@ -136,9 +136,8 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         settings, found = model.settings(), model.classes()
         assert found is not None
         self.classes_ = classes
-        self._columns = [found["names"].index(str(label)) for label in classes.tolist()]
+        self._columns = [found["names"].index(_labels.text_of(label)) for label in classes.tolist()]
         self.method_ = settings["method"]
-        self.transformation_ = settings["transformation"]
         self.leave_one_out_score_ = found["leave_one_out"]
         return self
 

@@ -27,7 +27,8 @@ geometry : {"normalised", "feature", "divergence"}, optional
 REPAIR = """\
 repair : {"lingoes", "cailliez", "power", "clip", "nearest", "metric"}, optional
     Makes the distances Euclidean or, for the last, a metric. Only the first three extend to new
-    objects."""
+    objects. The first two then add their constant to every distance, so a copy of a fitted object
+    lands near it, and not on it."""
 
 SEED = """\
 random_state : int, NumPy generator or None, default=0

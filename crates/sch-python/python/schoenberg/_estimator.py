@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from . import _native
-from ._objects import cross_matrix_of, objects_of
+from ._input import cross_matrix_of, objects_of
 from ._settings import PRECOMPUTED, Budget, Steps, budget_of, steps_of
 from ._transformation import Transformation
 from ._types import Data, FilePath, Floats, Seed
@@ -59,19 +59,19 @@ class DistanceEstimator(BaseEstimator):
     def _budget(self) -> Budget:
         return budget_of(self.n_jobs, self.max_memory, self.max_work)
 
-    def _keep(self, model: _native.Model | str, guaranteed: bool | None) -> None:
+    def _keep(self, model: _native.Model, guaranteed: bool | None) -> None:
+        settings = model.settings()
         self._model, self.guaranteed_ = model, guaranteed
+        self.measure_, self.transformation_ = _measure_of(model), settings["transformation"]
+        self._keep_features(settings["width"], settings["features"])
+
+    def _keep_features(self, width: int | None, names: list[str] | None) -> None:
         for stale in {"n_features_in_", "feature_names_in_"} & vars(self).keys():
             delattr(self, stale)
-        self.measure_ = self.measure
-        if isinstance(model, str):
-            return
-        settings = model.settings()
-        self.measure_ = _measure_of(model)
-        if settings["width"] is not None:
-            self.n_features_in_ = settings["width"]
-            if settings["features"] is not None:
-                self.feature_names_in_ = np.array(settings["features"], dtype=object)
+        if width is not None:
+            self.n_features_in_ = width
+            if names is not None:
+                self.feature_names_in_ = np.array(names, dtype=object)
 
     def _fitted_model(self) -> _native.Model:
         check_is_fitted(self)
@@ -81,11 +81,12 @@ class DistanceEstimator(BaseEstimator):
 
     def _apply(self, X: Data) -> Floats:
         model = self._fitted_model()
-        kind = model.settings()["kind"]
+        settings = model.settings()
+        kind = settings["kind"]
         if kind in PRECOMPUTED.values():
-            objects = cross_matrix_of(X, "X")
+            objects = cross_matrix_of(X, "X", model.ids())
         else:
-            objects = objects_of(X, "X", kind)
+            objects = objects_of(X, "X", kind, settings["features"])
         # Columns that have names on both sides are matched by them, in any order.
         has_names = hasattr(self, "feature_names_in_") or kind != "points"
         is_table = hasattr(self, "n_features_in_") and objects.width is not None
@@ -104,10 +105,12 @@ def read_model(
     budget = budget_of(None, max_memory, None)
     model = _native.Model.read(Path(path).read_bytes(), os.fspath(path), budget)
     settings = model.settings()
-    is_identity = settings["transformation"] == "identity"
+    spec = settings["transformation"]
+    # The spec of a density is far too long to be shown as a parameter.
+    transformation = Transformation(spec) if "measure:" in spec else spec
     return model, {
         "measure": _measure_of(model),
-        "transformation": None if is_identity else settings["transformation"],
+        "transformation": None if spec == "identity" else transformation,
         "geometry": settings["geometry"],
         "repair": settings["repair"],
         "random_state": settings["seed"],

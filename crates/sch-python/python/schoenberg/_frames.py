@@ -1,9 +1,29 @@
 """The names that data frames give to rows and columns. pandas itself is never imported."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The labels of the rows or of the columns."""
+
+    labels: list[str]
+
+    @cached_property
+    def only_counts(self) -> bool:
+        """Whether they are pandas' default, which may be names or may mean that there are none."""
+        return all(label == str(place) for place, label in enumerate(self.labels))
+
+    @property
+    def names(self) -> list[str]:
+        return [] if self.only_counts else self.labels
+
+    def reorders(self, other: "Axis") -> bool:
+        return self != other and sorted(self.labels) == sorted(other.labels)
 
 
 def is_frame(data: Any) -> bool:
@@ -15,30 +35,21 @@ def is_distance_matrix(data: Any) -> bool:
     return isinstance(getattr(data, "ids", None), tuple)
 
 
-def ids_of(data: Any) -> list[str]:
-    """The index of pandas or the ids of scikit-bio, unless they repeat or only count."""
-    index = data.index if hasattr(data, "iloc") else data.ids if is_distance_matrix(data) else None
-    if index is None or _only_counts(index):
-        return []
-    ids = [str(one) for one in index]
-    return ids if len(set(ids)) == len(ids) else []
+def rows_of(data: Any) -> Axis:
+    index = data.index if hasattr(data, "iloc") else data.ids if is_distance_matrix(data) else ()
+    return Axis([str(label) for label in index])
 
 
-def column_ids(data: Any) -> list[str] | None:
-    if not is_frame(data) or _only_counts(data.columns):
-        return None
-    return [str(name) for name in data.columns]
+def columns_of(data: Any) -> Axis:
+    if not is_frame(data):
+        return rows_of(data) if is_distance_matrix(data) else Axis([])
+    is_arrow = hasattr(type(data), "column_names")
+    return Axis([str(label) for label in (data.column_names if is_arrow else data.columns)])
 
 
-def feature_names(data: Any) -> list[str] | None:
-    """As in scikit-learn, features have names only if all of them are strings."""
-    if is_frame(data) and all(isinstance(name, str) for name in data.columns):
-        return list(data.columns)
-    return None
-
-
-def _only_counts(index: Any) -> bool:
-    return (getattr(index, "start", None), getattr(index, "step", None)) == (0, 1)
+def ids_of(axis: Axis) -> list[str]:
+    """Its names, unless they repeat."""
+    return axis.names if len(set(axis.labels)) == len(axis.labels) else []
 
 
 def numbers_or_lone_column(frame: Any, name: str) -> Any:
@@ -56,25 +67,9 @@ def numbers_or_lone_column(frame: Any, name: str) -> Any:
     return frame.to_numpy() if others else frame
 
 
-def in_order_of_rows(matrix: Any, name: str) -> Any:
-    """A square frame, with its columns matched to its rows if they have the same names."""
-    rows, columns = ids_of(matrix), column_ids(matrix)
-    if not rows or columns is None or rows == columns:
-        return matrix
-    places = {column: place for place, column in enumerate(columns)}
-    missing = [row for row in rows if row not in places]
-    if len(rows) == len(columns) and not missing:
-        return matrix.iloc[:, [places[row] for row in rows]]
-    if missing and any(places.get(row, place) != place for place, row in enumerate(rows)):
-        raise ValueError(f"{name}: the row {missing[0]!r} has no column of that name; correct that")
-    return matrix
-
-
-def require_same_columns(listed: list[Any], called: Callable[[int], str]) -> None:
-    first = feature_names(listed[0])
-    for position, one in enumerate(listed):
-        if first and (own := feature_names(one)) and own != first:
-            raise ValueError(
-                f"{called(position)} has the columns {own}, but the first has {first}; "
-                "give all the same, in one order"
-            )
+def order_of(own: list[str], wanted: list[str], name: str) -> list[int]:
+    """The place among a frame's own columns of each wanted one."""
+    places = {column: place for place, column in enumerate(own)}
+    if len(places) != len(own) or sorted(own) != sorted(wanted):
+        raise ValueError(f"{name} has the columns {own}, but needs {wanted}; rename or drop some")
+    return [places[column] for column in wanted]

@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 
 from . import _labels, _native
 from ._docs import documented
-from ._objects import objects_of, rows_and_columns
+from ._input import objects_of, rows_and_columns
 from ._results import CheckResult, PermanovaResult
-from ._settings import budget_of, steps_of, whole
+from ._settings import PRECOMPUTED, budget_of, steps_of, whole
 from ._transformation import Transformation
 from ._types import Data, Floats, Seed, Values
 from ._warnings import warned
@@ -100,6 +100,8 @@ def check(
     steps = steps_of(measure, transformation, geometry, repair, random_state)
     objects = objects_of(X, "X", steps.kind)
     if precision is not None:
+        if precision and objects.kind not in PRECOMPUTED.values():
+            raise ValueError("precision is for a precomputed matrix; leave it out")
         if not 0 <= precision < 1e140:
             raise ValueError(f"precision is {precision}; give a step such as 0.001, or 0")
         objects = replace(objects, precision=precision)
@@ -128,8 +130,8 @@ def permanova(
     ----------
     {objects}
     groups : array-like
-        Each object's label. If both X and a pandas series have an index other than the default,
-        they are joined by it. An object whose label is missing is left out, with a warning.
+        Each object's label. A pandas series is joined to X by its index, if X has ids too.
+        An object whose label is missing is left out, with a warning.
     permutations : int, default=999
         No p is below 1 / (permutations + 1).
     {steps}
@@ -147,7 +149,7 @@ def permanova(
     steps = steps_of(measure, transformation, geometry, repair, random_state)
     budget = budget_of(n_jobs, max_memory, max_work)
     objects = objects_of(X, "X", steps.kind)
-    labels = _labels.joined(groups, objects)
+    labels = _labels.joined(groups, X)
     objects = _labels.with_labels(objects, labels)
     found = warned(
         _native.permanova(objects, steps, whole("permutations", permutations, 1), budget)

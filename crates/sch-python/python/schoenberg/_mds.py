@@ -9,9 +9,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
 
 from . import _labels, _native
+from ._arrays import floats
 from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
-from ._objects import floats, objects_of
+from ._input import objects_of
 from ._settings import require_spec, whole
 from ._transformation import Transformation
 from ._types import Data, FilePath, Floats, Seed
@@ -50,8 +51,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         Their shares of the inertia, which can sum above 1 if the distances are not Euclidean.
     inertia_ : float
         The weighted mean squared distance to the origin.
-    measure_ : str
-        The measure as it was used, with any fitted sigma.
+    measure_, transformation_ : str
+        The specs as they were used, with any fitted sigma.
     guaranteed_ : bool or None
         Whether the distances are Euclidean by construction. A loaded model does not know.
     n_features_in_, feature_names_in_
@@ -126,7 +127,13 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             "origin": _masses(origin, "origin", objects.count),
         }
         model, axes, guaranteed = warned(_native.fit_map(objects, steps, options, self._budget()))
-        self._keep(model, guaranteed)
+        if isinstance(model, tuple):
+            self._model, measure = model
+            self.measure_, self.guaranteed_ = measure or str(self.measure), guaranteed
+            self.transformation_ = Transformation(*steps.transformations).spec
+            self._keep_features(objects.width, objects.features)
+        else:
+            self._keep(model, guaranteed)
         return self._with_axes(axes)
 
     def fit_transform(
@@ -156,7 +163,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         if axes is None:
             raise ValueError(f"{path} holds a classifier; use DistanceClassifier.load")
         count = max(len(axes["eigenvalues"]), 1)
-        loaded = cls(count, solver=model.settings()["method"], **parameters)
+        solver = model.settings()["method"]
+        loaded = cls(count, solver=solver if "landmark" in solver else "auto", **parameters)
         loaded._keep(model, None)
         return loaded._with_axes(axes)
 

@@ -63,6 +63,9 @@ class CheckResult:
     infinitely_divisible: bool | None
     kernel_witness: Floats | None = field(repr=False)
 
+    def __bool__(self) -> bool:
+        raise TypeError("a check has several verdicts; test its euclidean or its metric")
+
 
 @dataclass(frozen=True, kw_only=True)
 class PermanovaResult:

@@ -51,7 +51,7 @@ def steps_of(
         if spec is not None:
             require_spec(name, spec)
     kind = None
-    if measure is not None and measure.startswith("precomputed"):
+    if measure is not None and measure.lower().startswith("precomputed"):
         if measure not in PRECOMPUTED:
             raise ValueError(f"there is no {measure!r}; choose from {', '.join(PRECOMPUTED)}")
         kind, measure = PRECOMPUTED[measure], None

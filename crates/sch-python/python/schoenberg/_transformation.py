@@ -56,8 +56,18 @@ class Transformation:
         >>> round(Transformation.from_density(lambda rate: exp(-rate))(1.0), 9)  # ln 2
         0.693147181
         """
+
+        def sample(rate: float) -> float:
+            try:
+                # Unlike Python's own floats, NumPy's overflow to infinity at the largest rates.
+                return density(np.float64(rate))
+            except Exception as error:
+                error.add_note(f"The rate was {rate}. If the density is 0 there, give its support.")
+                raise
+
         low, high = support
-        return cls(_native.Transform.spec_of_density(density, low, high))
+        with np.errstate(all="ignore"):
+            return cls(_native.Transform.spec_of_density(sample, low, high))
 
     @overload
     def __call__(self, squared: float) -> float: ...

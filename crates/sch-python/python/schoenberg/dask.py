@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._objects import Objects, rows_and_columns
+from ._input import rows_and_columns
+from ._objects import Objects
 from ._settings import Budget, Steps, budget_of, steps_of, whole
 from ._transformation import Transformation
 from ._types import Data, Floats, Seed, Values
