@@ -168,8 +168,14 @@ fn summaries_are_found_in_any_form() {
         ("id,x,y,Total\na,33.3,33.3,66.7\nb,16.7,16.7,33.3\nc,1,2,3\n", "sum of other features"),
         ("id,depth,x,y,pH,Total\na,9,1,2,7,3\nb,5,3,4,6,7\nc,2,0,4,5,4\n", "sum of other features"),
     ] {
-        Folder::with(&[("t.csv", text)]).refuses("matrix t.csv", 1, words);
+        let folder = Folder::with(&[("t.csv", text)]);
+        folder.refuses("matrix t.csv", 1, words);
+        folder.refuses("matrix t.csv --measure dtw", 1, words);
     }
+    let ragged = Folder::with(&[("t.csv", "id,t1,t2,t3\na,1,2,\nb,1,2,4\nTotal,2,4,4\n")]);
+    ragged.refuses("matrix t.csv --measure dtw", 1, "sum of other objects");
+    let kept = ragged.json("matrix t.csv --measure dtw --input points --values cost");
+    assert_eq!(kept["values"][0], json!([0.0, 4.0, 9.0]));
     let bills = Folder::with(&[("t.csv", "id,tip,size,total\na,1,2,17\nb,2,3,10\nc,3,3,21\n")]);
     assert!(bills.printed("matrix t.csv").contains("3 features"));
 }

@@ -266,7 +266,8 @@ impl Shape {
         }
         if self.assumed {
             refuse_totals(
-                &matrix,
+                (n, width),
+                |i, k| matrix[(i, k)],
                 &self.summary_rows,
                 self.features.as_deref().unwrap_or_default(),
             )?;

@@ -6,6 +6,7 @@ use sch_io::{Array, Content, Expected, Records, Table, without_padding};
 
 use crate::objects::Objects;
 use crate::shape::{free_columns, may_be_feature, row_numbers};
+use crate::totals::{refuse_totals, summary_rows};
 use crate::{Labels, Reading};
 
 /// Objects that have been taken out of a file.
@@ -98,14 +99,19 @@ impl Found {
                 .transpose()?;
             let labels =
                 labels.map(|values| Labels { column: "label".to_owned(), values: values.to_vec() });
-            return Ok(Some(Self {
-                ids,
-                labels,
-                times: table
-                    .has_header()
-                    .then(|| columns.iter().map(|&k| table.column(k).name().to_owned()).collect()),
-                ..Self::bare(Objects::Series(table.padded_rows(&columns)?))
-            }));
+            let times: Option<Vec<String>> = table
+                .has_header()
+                .then(|| columns.iter().map(|&k| table.column(k).name().to_owned()).collect());
+            let series = table.padded_rows(&columns)?;
+            if !ucr && reading.kind.is_none() {
+                refuse_totals(
+                    (series.len(), columns.len()),
+                    |row, time| series[row].as_slice().get(time).copied().unwrap_or(0.0),
+                    &summary_rows(table),
+                    times.as_deref().unwrap_or_default(),
+                )?;
+            }
+            return Ok(Some(Self { ids, labels, times, ..Self::bare(Objects::Series(series)) }));
         }
         for (name, expected) in [("sequence", Expected::Strings), ("tree", Expected::Trees)] {
             let Some(position) = table.find(name)? else { continue };

@@ -1,6 +1,6 @@
 //! A spreadsheet's totals and means, which must not pass for an object or a feature.
 
-use sch_core::{Matrix, Result, invalid_data};
+use sch_core::{Result, invalid_data};
 use sch_io::Table;
 
 /// How many rows or columns at each end may be something else, and how many summaries are tested.
@@ -64,13 +64,14 @@ pub(crate) fn summary_rows(table: &Table) -> Vec<(usize, String)> {
 }
 
 pub(crate) fn refuse_totals(
-    points: &Matrix,
-    rows: &[(usize, String)],
+    (height, width): (usize, usize),
+    entry: impl Fn(usize, usize) -> f64 + Copy,
+    suspects: &[(usize, String)],
     features: &[String],
 ) -> Result<()> {
-    let columns =
-        || (0..points.columns()).map(|k| points.iter_rows().map(|row| row[k]).collect::<Vec<_>>());
-    for (row, name) in rows {
+    let rows = || (0..height).map(|i| (0..width).map(|k| entry(i, k)).collect());
+    let columns = || (0..width).map(|k| (0..height).map(|i| entry(i, k)).collect());
+    for (row, name) in suspects {
         if let Some(summary) = Summary::called(name).filter(|own| own.holds(*row, columns())) {
             return Err(invalid_data!(
                 "{name:?} is the {} of other objects; remove it, or give --input points to keep it",
@@ -81,7 +82,7 @@ pub(crate) fn refuse_totals(
     let named = features.iter().enumerate().rev();
     let called = named.filter_map(|(k, name)| Some((k, name, Summary::called(name)?)));
     for (k, name, summary) in called.take(FEW) {
-        if summary.holds(k, points.iter_rows().map(<[f64]>::to_vec)) {
+        if summary.holds(k, rows()) {
             return Err(invalid_data!(
                 "{name:?} is the {} of other features; leave it out with --drop, or give --input points to keep it",
                 summary.word()
