@@ -86,7 +86,7 @@ def test_a_matrix_that_is_taken_for_points_gets_a_warning():
 
 def test_any_form_of_series():
     lists, expected = [[0, 1, 2], [0, 2], [5]], np.sqrt([[0, 1, 50], [1, 0, 34], [50, 34, 0]])
-    frame = pd.DataFrame(lists)
+    frame = pd.DataFrame(map(pd.Series, lists))
     masked = np.ma.masked_invalid(frame.to_numpy())
     nested = pd.DataFrame({"signal": [pd.Series(one) for one in lists]})
     for X in (lists, frame, masked, nested, pd.Series(lists), [*map(pd.DataFrame, lists)]):
