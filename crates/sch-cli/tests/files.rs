@@ -82,6 +82,9 @@ fn samples_may_be_columns() {
         ("name,taxonomy_id,a,b,c\nx,561,0,3,0\ny,9606,0,0,4\n", "a"),
         ("x,0,3,0\ny,0,0,4\n", "1"),
         ("0,3,0\n0,0,4\n", "1"),
+        ("#OTU ID,a,b,c\n,0,3,0\n,0,0,4\n", "a"),
+        ("OTU,# 1,# 2,#3\nx,0,3,0\ny,0,0,4\n", "# 1"),
+        ("OTU\ta;1\t\tb;2\tc;3\nk;x\t0\t\t3\t0\nk;y\t0\t\t0\t4\n", "a;1"),
     ] {
         let report = Folder::with(&[("t.txt", text)]).json("matrix t.txt --transpose");
         assert_close(&report["values"], &TRIANGLE, 1e-15);
@@ -90,6 +93,7 @@ fn samples_may_be_columns() {
     let folder = Folder::with(&[
         ("otus.tsv", "#OTU ID\ta\tb\nx\t1\t2\ny\t3\t5\n"),
         ("gap.csv", "id,a,b\nx,1,2\ny,3,NA\nz,1,1\n"),
+        ("nameless.csv", "id,a,b\nx,1,2\n,3,5\n,1,1\n,2,7\n"),
         ("s.fa", ">a\nAC\n"),
         ("doubt.csv", "Art,7,8,9\nx,0,3,0\ny,0,0,4\n"),
         ("extra.csv", "id,a,b,Total,c\nx,0,3,3,0\ny,0,0,4,4\nz,1,2,6,3\n"),
@@ -100,6 +104,7 @@ fn samples_may_be_columns() {
     assert_close(&dropped["values"], &TRIANGLE, 1e-15);
     assert!(folder.printed("matrix otus.tsv").contains("give --transpose"));
     folder.refuses("matrix gap.csv --transpose", 1, "row \"y\", column \"b\"");
+    folder.refuses("matrix nameless.csv --transpose", 1, "line 3: the row has numbers but no name");
     folder.refuses("matrix s.fa --transpose", 2, "only a table");
     folder.json("matrix otus.tsv --against otus.tsv --rows 0..1 -o row.npy");
     assert_close(
@@ -234,6 +239,27 @@ fn transposed_tables_match_and_drop_by_name() {
     );
     folder.refuses("matrix numbers.csv --transpose --drop 2", 2, "both a row and a column");
     folder.refuses("matrix train.csv --transpose --drop blnak", 2, "did you mean \"blank\"");
+}
+
+#[test]
+fn faults_of_a_turned_table_are_placed_in_the_file() {
+    for (text, flags, words) in [
+        ("id,a,,b,a\nx,1,,2,3\ny,4,,5,6\n", "", "column 2 and column 5"),
+        ("id,a,b\nx,1,2\ny,3,\nz,5,6\n", "--measure dtw", "column 3: point number 2"),
+        ("t a b\nx 1 2\ny 3\nz 5 6\n", "--measure dtw", "column 3: point number 2"),
+        ("id,a\nx,1\ny,2\n", "--drop a", "no column of numbers is left"),
+    ] {
+        let line = format!("matrix t.txt --transpose {flags}");
+        Folder::with(&[("t.txt", text)]).refuses(&line, 1, words);
+    }
+}
+
+#[test]
+fn the_report_counts_what_was_skipped() {
+    let folder = Folder::with(&[("t.csv", "Survey\nid,a,b\nx,1,2\n# y,3,4\nz,5,7\n")]);
+    for line in ["matrix t.csv", "matrix t.csv --transpose"] {
+        assert!(folder.printed(line).contains("1 line skipped at the top, 1 comment skipped"));
+    }
 }
 
 #[test]

@@ -64,11 +64,11 @@ impl<'a> Sheet<'a> {
             if cells[first] != cells[other] {
                 let (name, first, other) = (
                     self.table.column(column).name(),
-                    self.table.line(first),
-                    self.table.line(other),
+                    self.table.place(first),
+                    self.table.place(other),
                 );
                 return Err(invalid_data!(
-                    "{}: line {first} and line {other} are of one set, but differ in {name:?}",
+                    "{}: {first} and {other} are of one set, but differ in {name:?}",
                     self.name
                 ));
             }

@@ -52,7 +52,7 @@ impl Graph {
         let (mut nodes, mut positions, mut edges) = (Vec::new(), HashMap::new(), Vec::new());
         for (row, length) in rows.zip(lengths) {
             if from[row].is_empty() || to[row].is_empty() {
-                return Err(invalid_data!("line {}: the edge lacks a node", table.line(row)));
+                return Err(invalid_data!("{}: the edge lacks a node", table.place(row)));
             }
             let [from, to] = [&from[row], &to[row]].map(|name| {
                 *positions.entry(name).or_insert_with(|| {

@@ -70,8 +70,8 @@ impl Shape {
         let names = Labels { column: column.to_owned(), values: table.text(position)?.to_vec() };
         if let Some(row) = names.values.iter().position(String::is_empty) {
             return Err(invalid_data!(
-                "line {}: the row belongs to no set; fill in {column:?}",
-                table.line(row)
+                "{}: the row belongs to no set; fill in {column:?}",
+                table.place(row)
             ));
         }
         let (ids, set_of_row) = names.groups();

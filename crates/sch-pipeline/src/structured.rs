@@ -30,9 +30,10 @@ impl Found {
             Content::Strings(records) => {
                 Self::of_records(Objects::Strings(records.objects.clone()), records)
             }
-            Content::Trees(records) => {
-                Self::of_records(trees(&records.objects, |k| records.lines[k])?, records)
-            }
+            Content::Trees(records) => Self::of_records(
+                trees(&records.objects, |k| format!("line {}", records.lines[k]))?,
+                records,
+            ),
             _ if reading.kind.is_some_and(|kind| kind != crate::InputKind::Points)
                 || reading.group.is_some() =>
             {
@@ -126,12 +127,12 @@ impl Found {
             if reading.expected == expected || reading.expected == Expected::Anything && evident {
                 if let Some(row) = cells.iter().position(String::is_empty) {
                     return Err(invalid_data!(
-                        "line {}: the {name} is empty; fill it in, or remove the row",
-                        table.line(row)
+                        "{}: the {name} is empty; fill it in, or remove the row",
+                        table.place(row)
                     ));
                 }
                 let objects = if expected == Expected::Trees {
-                    trees(cells, |row| table.line(row))?
+                    trees(cells, |row| table.place(row))?
                 } else {
                     Objects::Strings(cells.to_vec())
                 };
@@ -147,25 +148,30 @@ impl Found {
 
     /// The ids, and the objects in words.
     pub fn describe(&self) -> (Vec<String>, String) {
-        let (sizes, names, unit): (Vec<usize>, _, _) = match &self.objects {
+        let (sizes, names, units): (Vec<usize>, _, _) = match &self.objects {
             Objects::Strings(strings) => (
                 strings.iter().map(|text| text.chars().count()).collect(),
                 ["string", "strings"],
-                "letters",
+                ["letter", "letters"],
             ),
-            Objects::Trees(trees) => {
-                (trees.iter().map(|tree| tree.labels().len()).collect(), ["tree", "trees"], "nodes")
-            }
-            Objects::Series(series) => {
-                (series.iter().map(Matrix::rows).collect(), ["series", "series"], "points")
-            }
+            Objects::Trees(trees) => (
+                trees.iter().map(|tree| tree.labels().len()).collect(),
+                ["tree", "trees"],
+                ["node", "nodes"],
+            ),
+            Objects::Series(series) => (
+                series.iter().map(Matrix::rows).collect(),
+                ["series", "series"],
+                ["point", "points"],
+            ),
             Objects::Sets(sets) => {
-                (sets.iter().map(Matrix::rows).collect(), ["set", "sets"], "points")
+                (sets.iter().map(Matrix::rows).collect(), ["set", "sets"], ["point", "points"])
             }
-            _ => (Vec::new(), ["object", "objects"], "parts"),
+            _ => (Vec::new(), ["object", "objects"], ["part", "parts"]),
         };
         let (least, most) = (sizes.iter().min().unwrap_or(&0), sizes.iter().max().unwrap_or(&0));
         let range = if least == most { least.to_string() } else { format!("{least} to {most}") };
+        let unit = units[usize::from(*most != 1)];
         let mut words = format!("{} of {range} {unit}", counted(sizes.len(), names[0], names[1]));
         if let Objects::Series(all) | Objects::Sets(all) = &self.objects {
             words += &format!(" in {}", counted(all[0].columns(), "dimension", "dimensions"));
@@ -174,10 +180,9 @@ impl Found {
     }
 }
 
-fn trees(texts: &[String], line: impl Fn(usize) -> u64) -> Result<Objects> {
+fn trees(texts: &[String], place: impl Fn(usize) -> String) -> Result<Objects> {
     let parse = |(k, text): (usize, &String)| {
-        text.parse()
-            .map_err(|error: sch_core::Error| error.within(format_args!("line {}", line(k))))
+        text.parse().map_err(|error: sch_core::Error| error.within(place(k)))
     };
     texts.iter().enumerate().map(parse).collect::<Result<_>>().map(Objects::Trees)
 }

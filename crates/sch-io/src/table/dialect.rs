@@ -96,6 +96,21 @@ impl<R: Read> Rows<R> {
         self.record.iter().filter(|cell| self.separator != b' ' || !cell.is_empty()).map(trim)
     }
 
+    /// Whether a row below the header is a comment, and not an object whose id starts with `#`.
+    pub fn is_remark(&self, width: usize) -> bool {
+        self.cells().next().is_some_and(|first| {
+            let alone = || width > 1 && self.cells().skip(1).all(<[u8]>::is_empty);
+            first.starts_with(b"# ")
+                || first.starts_with(b"#q2:")
+                || first.starts_with(b"#") && (alone() || self.separator == b' ' && first == b"#")
+        })
+    }
+
+    /// Whether it is QIIME 2's row of types.
+    pub fn is_types(&self) -> bool {
+        self.cells().next().is_some_and(|first| first.eq_ignore_ascii_case(b"#q2:types"))
+    }
+
     /// Refuses a row with anything beyond the table's last column.
     pub fn require_width(&self, line: u64, width: usize) -> Result<()> {
         if self.record.len() <= width || self.cells().skip(width).all(<[u8]>::is_empty) {
@@ -126,26 +141,8 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn detect(head: &[u8], options: &TableOptions, cx: &Context) -> Result<Self> {
-        let ragged = options.expected == Expected::Series;
         let separator = separator(head);
-        let cells = |text: &[u8]| text.iter().filter(|byte| **byte == separator).count() as f64;
-        let widest = head.split(|byte| *byte == b'\n').map(cells).fold(0.0, f64::max);
-        let sampled =
-            if ragged { cells(head) } else { cells(head).min(SAMPLE_ROWS as f64 * widest) };
-        reserve(
-            cx,
-            8.0 * sampled + 60.0 * widest,
-            format_args!("a table of {} columns", widest + 1.0),
-            "use .npy",
-        )?;
-        let mut reader = Rows::new(head, separator);
-        let mut rows: Vec<Row> = Vec::new();
-        let mut uncommented = 0;
-        // The sample may end inside a quote. A true fault comes up again when all is read.
-        while (ragged || uncommented < SAMPLE_ROWS) && matches!(reader.advance(), Ok(Some(_))) {
-            rows.push(reader.cells().map(<[u8]>::to_vec).collect());
-            uncommented += usize::from(!is_comment(&rows[rows.len() - 1]));
-        }
+        let mut rows = first_rows(head, separator, options, cx)?;
         let preamble = preamble(&rows);
         let mut sample = rows.split_off(preamble);
         let header = sample.split_first().map(|(first, below)| header::find(first, below, options));
@@ -154,11 +151,50 @@ impl Layout {
         Ok(Self { separator, preamble, header, sample })
     }
 
+    /// That of tab-separated text which was written here, and so leaves nothing to guess.
+    pub fn plain(
+        head: &[u8],
+        has_header: bool,
+        options: &TableOptions,
+        cx: &Context,
+    ) -> Result<Self> {
+        let mut rows = first_rows(head, b'\t', options, cx)?.into_iter();
+        let header = has_header.then(|| rows.next()).flatten();
+        Ok(Self { separator: b'\t', preamble: 0, header, sample: rows.collect() })
+    }
+
     pub fn width(&self) -> usize {
         self.header
             .as_ref()
             .map_or_else(|| self.sample.iter().map(extent).max().unwrap_or(0), Vec::len)
     }
+}
+
+fn first_rows(
+    head: &[u8],
+    separator: u8,
+    options: &TableOptions,
+    cx: &Context,
+) -> Result<Vec<Row>> {
+    let ragged = options.expected == Expected::Series;
+    let cells = |text: &[u8]| text.iter().filter(|byte| **byte == separator).count() as f64;
+    let widest = head.split(|byte| *byte == b'\n').map(cells).fold(0.0, f64::max);
+    let sampled = if ragged { cells(head) } else { cells(head).min(SAMPLE_ROWS as f64 * widest) };
+    reserve(
+        cx,
+        8.0 * sampled + 60.0 * widest,
+        format_args!("a table of {} columns", widest + 1.0),
+        "use .npy",
+    )?;
+    let mut reader = Rows::new(head, separator);
+    let mut rows: Vec<Row> = Vec::new();
+    let mut uncommented = 0;
+    // The sample may end inside a quote. A true fault comes up again when all is read.
+    while (ragged || uncommented < SAMPLE_ROWS) && matches!(reader.advance(), Ok(Some(_))) {
+        rows.push(reader.cells().map(<[u8]>::to_vec).collect());
+        uncommented += usize::from(!is_comment(&rows[rows.len() - 1]));
+    }
+    Ok(rows)
 }
 
 /// The separator that splits every line or, failing that, the rarest kind that splits most.

@@ -134,18 +134,15 @@ impl Table {
     fn check_ids(&self) -> Result<()> {
         let ids = self.ids().unwrap_or_default();
         if let Some(row) = ids.iter().position(String::is_empty) {
-            return Err(invalid_data!(
-                "line {}: the id is empty; give the object one",
-                self.lines[row]
-            ));
+            return Err(invalid_data!("{}: the id is empty; give the object one", self.place(row)));
         }
         match first_repeat(ids) {
             None => Ok(()),
             Some((first, again)) => Err(invalid_data!(
-                "the id {:?} is on both line {} and line {}; rename or remove one",
+                "the id {:?} is on both {} and {}; rename or remove one",
                 ids[again],
-                self.lines[first],
-                self.lines[again]
+                self.place(first),
+                self.place(again)
             )),
         }
     }

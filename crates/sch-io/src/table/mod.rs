@@ -53,7 +53,8 @@ pub struct Table {
     columns: Vec<Column>,
     /// NaN where a cell is no finite number.
     numbers: Matrix,
-    lines: Vec<u64>,
+    /// The line of each row or, in a turned table, its column.
+    places: Vec<u64>,
     has_header: bool,
     id_column: Option<usize>,
     decimal: Option<Decimal>,
@@ -124,7 +125,8 @@ pub(crate) fn read(
     if options.transpose {
         transpose::read_transposed(source, options, cx)
     } else {
-        scan::read(source, options, cx)
+        let layout = dialect::Layout::detect(&source.head, options, cx)?;
+        scan::read(source, &layout, None, options, cx)
     }
 }
 
@@ -158,12 +160,12 @@ impl Table {
 
     /// The number of rows of data.
     pub fn rows(&self) -> usize {
-        self.lines.len()
+        self.places.len()
     }
 
-    /// The line of the file on which a row starts.
-    pub fn line(&self, row: usize) -> u64 {
-        self.lines[row]
+    /// Where a row is in the file: `line 7` or, if the table was turned, `column 7`.
+    pub fn place(&self, row: usize) -> String {
+        format!("{} {}", if self.transposed { "column" } else { "line" }, self.places[row])
     }
 
     /// Whether the columns have names of their own.

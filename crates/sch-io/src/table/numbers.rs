@@ -45,15 +45,14 @@ impl Table {
         {
             return Err(invalid_data!(
                 "{}: {cell:?} is not a plain, finite number; correct it",
-                self.place(*row, k)
+                self.place_of_cell(*row, k)
             ));
         }
-        let series = |(row, line): (&[f64], &u64)| {
+        let series = |(position, row): (usize, &[f64])| {
             let values: Vec<f64> = columns.iter().map(|&k| row[k]).collect();
-            crate::without_padding(&values, 1)
-                .map_err(|error| error.within(format_args!("line {line}")))
+            crate::without_padding(&values, 1).map_err(|error| error.within(self.place(position)))
         };
-        self.numbers.iter_rows().zip(&self.lines).map(series).collect()
+        self.numbers.iter_rows().enumerate().map(series).collect()
     }
 
     /// The position of each id's column, if every id names one, in its own case or else in any.
@@ -95,12 +94,12 @@ impl Table {
         gather(self.numbers, columns)
     }
 
-    fn place(&self, row: usize, column: usize) -> String {
+    fn place_of_cell(&self, row: usize, column: usize) -> String {
         let name = &self.columns[column].name;
         match self.ids() {
             Some(ids) if self.transposed => format!("row {name:?}, column {:?}", ids[row]),
-            None if self.transposed => format!("row {name:?}, column {} of numbers", row + 1),
-            _ => format!("line {}, column {name:?}", self.lines[row]),
+            None if self.transposed => format!("row {name:?}, {}", self.place(row)),
+            _ => format!("{}, column {name:?}", self.place(row)),
         }
     }
 
@@ -116,7 +115,7 @@ impl Table {
             }
             _ => invalid_data!("the cell is empty; fill it in, or leave the row or column out"),
         };
-        error.within(self.place(row, position))
+        error.within(self.place_of_cell(row, position))
     }
 
     /// Refuses a mixture of decimal marks, and a mark that may be grouping thousands.
@@ -126,7 +125,7 @@ impl Table {
             let certain = marks.clone().any(|(mark, _)| mark.certain);
             marks
                 .min_by_key(|(mark, _)| mark.row)
-                .map(|(mark, k)| (self.place(mark.row, k), certain))
+                .map(|(mark, k)| (self.place_of_cell(mark.row, k), certain))
         };
         let (point, comma) = (survey(|marks| marks.point), survey(|marks| marks.comma));
         let semicolons = self.separator == b';';

@@ -97,14 +97,24 @@ impl Tally {
     }
 }
 
+/// What a table that was turned has to keep of its file.
+pub(super) struct Turned<'a> {
+    pub layout: &'a Layout,
+    pub comments: usize,
+    /// The file's column for each row of data, from 1.
+    pub columns: Vec<u64>,
+}
+
 pub(super) fn read(
     source: Source<impl Read>,
+    layout: &Layout,
+    turned: Option<Turned<'_>>,
     options: &TableOptions,
     cx: &Context,
 ) -> Result<Table> {
     let Source { head, text, length, gzip, utf16 } = source;
-    let layout = Layout::detect(&head, options, cx)?;
-    let mut tallies = tallies(&layout, options);
+    let mut tallies = tallies(layout, options);
+    let (transposed, mut comments) = (turned.is_some(), 0);
     let width = tallies.len();
 
     let task = Task::start(cx, "reading", length)?;
@@ -116,13 +126,15 @@ pub(super) fn read(
         if skipped.next().is_some() {
             continue;
         }
-        if rows.cells().next().is_some_and(|first| first.eq_ignore_ascii_case(b"#q2:types")) {
+        if !transposed && rows.is_types() {
             let types = tallies.iter_mut().zip(rows.cells());
             types.for_each(|(tally, kind)| {
                 tally.categorical = kind.eq_ignore_ascii_case(b"categorical")
             });
+            continue;
         }
-        if is_remark(&rows, layout.separator, width) {
+        if !transposed && rows.is_remark(width) {
+            comments += 1;
             continue;
         }
         rows.require_width(line, width)?;
@@ -151,22 +163,26 @@ pub(super) fn read(
         text.strip_prefix('\'').filter(|rest| needs_apostrophe(rest)).unwrap_or(&text).to_owned()
     };
     let encoding = if utf16 { Some("UTF-16") } else { (!utf8).then_some("Windows-1252") };
+    let (file, comments, places) = match turned {
+        Some(Turned { layout, comments, columns }) => (layout, comments, columns),
+        None => (layout, comments, lines),
+    };
     let mut table = Table {
-        numbers: Matrix::from_vec(lines.len(), width, values)?,
+        numbers: Matrix::from_vec(places.len(), width, values)?,
         columns: tallies.into_iter().map(|tally| tally.finish(&decode)).collect(),
-        lines,
+        places,
         has_header: layout.header.is_some(),
         id_column: None,
         decimal: options.decimal,
-        separator: layout.separator,
+        separator: file.separator,
         dialect: String::new(),
-        transposed: false,
+        transposed,
         dropped: Vec::new(),
     };
     if !options.anonymous && !table.take_as_shared(options)? {
         table.find_ids(options)?;
     }
-    table.dialect = describe(&table, &layout, gzip, encoding);
+    table.dialect = describe(&table, file, comments, gzip, encoding);
     Ok(table)
 }
 
@@ -195,17 +211,13 @@ fn tallies(layout: &Layout, options: &TableOptions) -> Vec<Tally> {
     (0..width).map(tally).collect()
 }
 
-/// Whether a row below the header is a comment, and not an object whose id starts with `#`.
-pub(super) fn is_remark(rows: &Rows<impl Read>, separator: u8, width: usize) -> bool {
-    rows.cells().next().is_some_and(|first| {
-        let alone = || width > 1 && rows.cells().skip(1).all(<[u8]>::is_empty);
-        first.starts_with(b"# ")
-            || first.starts_with(b"#q2:")
-            || first.starts_with(b"#") && (alone() || separator == b' ' && first == b"#")
-    })
-}
-
-fn describe(table: &Table, layout: &Layout, gzip: bool, encoding: Option<&str>) -> String {
+fn describe(
+    table: &Table,
+    layout: &Layout,
+    comments: usize,
+    gzip: bool,
+    encoding: Option<&str>,
+) -> String {
     let separator = match layout.separator {
         b'\t' => "tab",
         b';' => "semicolon",
@@ -222,7 +234,9 @@ fn describe(table: &Table, layout: &Layout, gzip: bool, encoding: Option<&str>) 
         encoding.map(str::to_owned),
         (commas && table.decimal != Some(Decimal::Point)).then(|| "decimal commas".to_owned()),
         (layout.preamble > 0).then_some(skipped),
-        Some(if table.has_header { "with a header" } else { "no header" }.to_owned()),
+        (comments > 0).then(|| counted(comments, "comment", "comments") + " skipped"),
+        Some(if layout.header.is_some() { "with a header" } else { "no header" }.to_owned()),
+        table.transposed.then(|| "transposed".to_owned()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
