@@ -255,6 +255,21 @@ fn faults_of_a_turned_table_are_placed_in_the_file() {
 }
 
 #[test]
+fn ids_may_start_as_records_do() {
+    for (text, flags, first) in [
+        (";x;y\n>2mm;0;0\n1-2mm;3;0\n<1mm;0;4\n", "", ">2mm"),
+        (";x;y;\n(0,5];0;0;\n(5,9];3;0;\n(9,12];0;4;\n", "", "(0,5]"),
+        ("\t>2mm\t1-2mm\t<1mm\nx\t0\t3\t0\ny\t0\t0\t4\n", "--transpose", ">2mm"),
+    ] {
+        let report = Folder::with(&[("t.txt", text)]).json(&format!("matrix t.txt {flags}"));
+        assert_close(&report["values"], &TRIANGLE, 1e-15);
+        assert_eq!(report["rows"][0], first);
+    }
+    let fasta = Folder::with(&[("s.fa", ";old comment\n>a;size=2\nAC\n>b;size=1\nAG\n")]);
+    assert_eq!(fasta.json("matrix s.fa")["values"][0][1], 1.0);
+}
+
+#[test]
 fn the_report_counts_what_was_skipped() {
     let folder = Folder::with(&[("t.csv", "Survey\nid,a,b\nx,1,2\n# y,3,4\nz,5,7\n")]);
     for line in ["matrix t.csv", "matrix t.csv --transpose"] {

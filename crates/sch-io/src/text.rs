@@ -107,6 +107,17 @@ fn read_lines(
 
 type Parser = fn(&str) -> Result<Content>;
 
+/// Whether it starts as a table whose ids have no header. Then `;a;b` is no comment, and `>2mm` no record.
+fn has_empty_corner(head: &str) -> bool {
+    let mut lines = head.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    let (Some(header), Some(row)) = (lines.next(), lines.next()) else { return false };
+    ['\t', ';'].into_iter().any(|separator| {
+        header.starts_with(separator)
+            && !row.starts_with(separator)
+            && row.split(separator).skip(1).any(|cell| Cell::of(cell.trim().as_bytes()).is_number())
+    })
+}
+
 /// The parser for these first lines, unless they are those of a table.
 fn record_parser(head: &str, options: &TableOptions) -> Option<Parser> {
     const SEPARATORS: [char; 3] = ['\t', ',', ';'];
@@ -145,12 +156,14 @@ fn record_parser(head: &str, options: &TableOptions) -> Option<Parser> {
         _ if first.starts_with('@') && lines().any(|line| line.eq_ignore_ascii_case("@data")) => {
             Some(|text| records::series(text).map(Content::Series))
         }
-        _ if first.starts_with('>') => Some(|text| records::fasta(text).map(Content::Strings)),
+        _ if first.starts_with('>') && !has_empty_corner(head) => {
+            Some(|text| records::fasta(text).map(Content::Strings))
+        }
         Expected::Strings => {
             (!has_column("sequence")).then_some(if is_table { misnamed } else { strings })
         }
         Expected::Trees => (!has_column("tree")).then_some(trees),
-        Expected::Anything if is_tree => Some(trees),
+        Expected::Anything if is_tree && !has_empty_corner(head) => Some(trees),
         Expected::Anything
             if !has_column("sequence") && !has_column("tree") && lines().take(200).all(is_word) =>
         {
