@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::way_out::{Cause, Spelling, WayOut, plain_spelling, sentence};
+
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -46,6 +48,8 @@ struct Details {
     other_object: Option<Name>,
     feature: Option<Name>,
     message: String,
+    cause: Option<Cause>,
+    ways_out: Vec<WayOut>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +68,8 @@ impl Error {
             other_object: None,
             feature: None,
             message: message.into(),
+            cause: None,
+            ways_out: Vec::new(),
         }))
     }
 
@@ -122,6 +128,44 @@ impl Error {
     }
 }
 
+/// What the front ends of this workspace need. It is not API.
+#[doc(hidden)]
+impl Error {
+    /// Adds a way out, as an alternative to any earlier ones.
+    #[must_use]
+    pub fn or(mut self, way_out: impl Into<WayOut>) -> Self {
+        self.0.ways_out.push(way_out.into());
+        self
+    }
+
+    #[must_use]
+    pub fn because(mut self, cause: Cause) -> Self {
+        self.0.cause = Some(cause);
+        self
+    }
+
+    pub fn typed_cause(&self) -> Option<Cause> {
+        self.0.cause
+    }
+
+    pub fn ways_out(&self) -> &[WayOut] {
+        &self.0.ways_out
+    }
+
+    /// The whole message, with each setting as the front end spells it.
+    pub fn worded(&self, spell: Spelling<'_>) -> String {
+        let Details { place, object, other_object, feature, message, ways_out, .. } = &*self.0;
+        let blamed = match (object, other_object, feature) {
+            (Some(one), Some(other), _) => format!("objects {one} and {other}: "),
+            (Some(one), None, Some(feature)) => format!("object {one}, feature {feature}: "),
+            (Some(one), None, None) => format!("object {one}: "),
+            (None, _, Some(feature)) => format!("feature {feature}: "),
+            (None, _, None) => String::new(),
+        };
+        format!("{place}{blamed}{}", sentence(message, ways_out, spell))
+    }
+}
+
 fn give_name(slot: &mut Option<Name>, names: &[impl AsRef<str>]) {
     if let Some(Name::Index(index)) = slot
         && let Some(name) = names.get(*index)
@@ -141,16 +185,7 @@ impl fmt::Display for Name {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { place, object, other_object, feature, message, .. } = &*self.0;
-        f.write_str(place)?;
-        match (object, other_object, feature) {
-            (Some(one), Some(other), _) => write!(f, "objects {one} and {other}: ")?,
-            (Some(one), None, Some(feature)) => write!(f, "object {one}, feature {feature}: ")?,
-            (Some(one), None, None) => write!(f, "object {one}: ")?,
-            (None, _, Some(feature)) => write!(f, "feature {feature}: ")?,
-            (None, _, None) => {}
-        }
-        f.write_str(message)
+        f.write_str(&self.worded(&plain_spelling))
     }
 }
 

@@ -36,6 +36,8 @@ mod points;
 mod repair;
 mod source;
 mod symmetry;
+#[doc(hidden)]
+pub mod way_out;
 #[cfg(feature = "serde")]
 mod wire;
 

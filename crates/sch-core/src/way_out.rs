@@ -1,0 +1,145 @@
+//! What the user can do about an error or a warning, as data.
+//!
+//! Code below the front ends never names a flag or a keyword argument. It names a [`Setting`], and
+//! each front end spells that in its own way.
+
+/// Something that the user chooses in a front end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// What the numbers of an input are: points, distances, a kernel.
+    Input,
+    /// The format of a file.
+    Format,
+    /// The sheet of a workbook.
+    Sheet,
+    /// Whether the first row is a header.
+    Header,
+    /// The decimal mark.
+    Decimal,
+    /// Whether the objects are the columns.
+    Transpose,
+    /// The column of ids.
+    Ids,
+    /// The column of groups.
+    Labels,
+    /// The column that gathers rows into sets.
+    Group,
+    /// The columns of a long table.
+    Long,
+    /// The columns that are features.
+    Features,
+    /// The columns that are left out.
+    Drop,
+    /// The tests that an object must pass.
+    Where,
+    /// A table of more columns.
+    Metadata,
+    /// The order of the axes of an array of series.
+    Layout,
+    /// The measure.
+    Measure,
+    /// The number of axes of a map.
+    Axes,
+    /// The step to which a matrix was rounded.
+    Precision,
+    /// Saving a model.
+    Save,
+    /// The analysis that checks distances.
+    Check,
+    /// The analysis that classifies.
+    Classify,
+}
+
+/// One thing that the user can do, such as "give `--input points` to keep it".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WayOut {
+    before: String,
+    /// The setting, with its value or with the empty text.
+    setting: Option<(Setting, String)>,
+    after: String,
+}
+
+/// How a front end writes a setting with a value, or `None` if it does not have that setting.
+pub type Spelling<'a> = &'a dyn Fn(Setting, &str) -> Option<String>;
+
+impl Setting {
+    /// The way out "give SETTING VALUE".
+    pub fn to(self, value: impl Into<String>) -> WayOut {
+        WayOut { setting: Some((self, value.into())), ..WayOut::from("give") }
+    }
+
+    /// The way out "WORDS SETTING", as in "leave it out with `--drop`".
+    pub fn after(self, words: &str) -> WayOut {
+        self.to("").after(words)
+    }
+}
+
+impl WayOut {
+    /// Replaces the words in front of the setting.
+    #[must_use]
+    pub fn after(self, words: &str) -> Self {
+        Self { before: words.to_owned(), ..self }
+    }
+
+    /// Sets the words that follow the setting.
+    #[must_use]
+    pub fn then(self, words: &str) -> Self {
+        Self { after: words.to_owned(), ..self }
+    }
+
+    /// The setting that it asks for, if it asks for one.
+    pub fn setting(&self) -> Option<Setting> {
+        self.setting.as_ref().map(|(setting, _)| *setting)
+    }
+
+    fn worded(&self, spell: Spelling<'_>) -> Option<String> {
+        let Some((setting, value)) = &self.setting else { return Some(self.before.clone()) };
+        let words = [self.before.as_str(), &spell(*setting, value)?, &self.after].join(" ");
+        Some(words.trim().to_owned())
+    }
+}
+
+impl From<&str> for WayOut {
+    fn from(words: &str) -> Self {
+        words.to_owned().into()
+    }
+}
+
+impl From<String> for WayOut {
+    fn from(words: String) -> Self {
+        Self { before: words, setting: None, after: String::new() }
+    }
+}
+
+/// `"CAUSE; ONE, OTHER, or LAST"`, without the ways that the front end does not have.
+pub fn sentence(cause: &str, ways_out: &[WayOut], spell: Spelling<'_>) -> String {
+    let ways: Vec<String> = ways_out.iter().filter_map(|way| way.worded(spell)).collect();
+    match ways.split_last() {
+        None => cause.to_owned(),
+        Some((only, [])) => format!("{cause}; {only}"),
+        Some((last, others)) => format!("{cause}; {}, or {last}", others.join(", ")),
+    }
+}
+
+/// The spelling for a program that uses the libraries with no front end.
+pub fn plain_spelling(setting: Setting, value: &str) -> Option<String> {
+    Some(match (setting, value) {
+        (Setting::Input, "kernel") => "them as a kernel".to_owned(),
+        _ => format!("the setting {setting:?} {value}").trim_end().to_owned(),
+    })
+}
+
+/// A fault that some front end has to recognise, in order to add words of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The work does not fit in the memory budget.
+    Memory,
+    /// The work takes more operations than the work budget allows.
+    Work,
+    /// An analysis was given a single object.
+    OneObject,
+    /// A given distance is below 0.
+    NegativeDistance,
+    /// The blamed object is one of the columns of a table, and not one of its rows.
+    InColumns,
+}
