@@ -3,9 +3,9 @@
 #![allow(missing_docs)]
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use sch_base::random::Random;
 use sch_benches::{histograms, proteins, waves};
 use sch_combinatorial::*;
-use sch_core::internal::random::Random;
 use sch_core::{Context, Cost, Matrix, Result};
 
 fn time<C: Cost>(

@@ -1,6 +1,6 @@
 //! Seeded inputs for the benchmarks.
 
-use sch_core::internal::random::Random;
+use sch_base::random::Random;
 use sch_core::{Context, Matrix, PointSpace, Result, VectorMeasure};
 
 /// `count` points, each of whose `features` is the absolute value of a standard normal.

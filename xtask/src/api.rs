@@ -25,10 +25,14 @@ pub fn listing() -> Result<String> {
                 collect_names(&item.tree, &mut exported);
             }
         }
+        let mut sources = files(&source, "rs")?;
+        sources.retain(|file| !file.starts_with(source.join("internal")));
+        if library == "sch-core" {
+            // The items of sch-base are API under the names that sch-core gives them.
+            sources.extend(files(Path::new("crates/sch-base/src"), "rs")?);
+        }
         let mut items = Vec::new();
-        for file in
-            files(&source, "rs")?.iter().filter(|file| !file.starts_with(source.join("internal")))
-        {
+        for file in &sources {
             items.extend(parse(file)?.into_iter().filter_map(|item| outline(item, &exported)));
         }
         items.sort_by_key(|(name, item)| (name.clone(), matches!(item, Item::Impl(_))));
@@ -58,10 +62,14 @@ fn collect_names(tree: &UseTree, names: &mut BTreeSet<String>) {
 }
 
 fn is_public(visibility: &Visibility, attributes: &[Attribute]) -> bool {
-    let hides = |attribute: &Attribute| {
-        attribute.path().is_ident("doc") && attribute.meta.require_list().is_ok()
-    };
-    matches!(visibility, Visibility::Public(_)) && !attributes.iter().any(hides)
+    matches!(visibility, Visibility::Public(_)) && !is_hidden(attributes)
+}
+
+fn is_hidden(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|attribute| {
+        attribute.path().is_ident("doc")
+            && attribute.meta.require_list().is_ok_and(|list| list.tokens.to_string() == "hidden")
+    })
 }
 
 /// An exported item without its bodies and private parts, and the name to file it under.
@@ -87,7 +95,7 @@ fn outline(mut item: Item, exported: &BTreeSet<String>) -> Option<(String, Item)
             }
             item.ident.to_string()
         }
-        Item::Impl(item) => {
+        Item::Impl(item) if !is_hidden(&item.attrs) => {
             item.items.retain_mut(|member| match member {
                 ImplItem::Fn(method) => {
                     method.block = parse_quote!({});

@@ -2,10 +2,10 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use sch_core::internal::simd::math::{ln_1p, one_minus_exp, power};
-use sch_core::internal::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
-use sch_core::internal::text::Exact;
-use sch_core::{Result, invalid_parameter};
+use sch_base::simd::math::{ln_1p, one_minus_exp, power};
+use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
+use sch_base::text::Exact;
+use sch_base::{Result, invalid_parameter};
 
 /// The range of a scale parameter, within which its square neither overflows nor vanishes.
 const SCALES: std::ops::RangeInclusive<f64> = 1e-150..=1e150;

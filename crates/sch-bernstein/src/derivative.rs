@@ -2,14 +2,13 @@
 
 use std::sync::LazyLock;
 
-use sch_core::internal::text::Exact;
-use sch_core::{Result, invalid_data, invalid_parameter, not_converged};
+use sch_base::text::Exact;
+use sch_base::{Result, invalid_data, invalid_parameter, not_converged};
 
 use crate::closed::Closed;
-use crate::estimate::TOLERANCE;
+use crate::estimate::{Estimate, TOLERANCE};
 use crate::quadrature::{Kernel, Resolved};
-use crate::transform::{Node, require_squared_distance};
-use crate::{Estimate, Transform};
+use crate::transform::{Node, Transform, require_squared_distance};
 
 const HIGHEST_ORDER: u32 = 10_000;
 /// The chain rule takes time cubic in the order.

@@ -2,13 +2,12 @@
 
 use std::f64::consts::PI;
 
-use sch_core::internal::text::Exact;
-use sch_core::{Result, invalid_data, invalid_parameter, not_converged};
+use sch_base::text::Exact;
+use sch_base::{Result, invalid_data, invalid_parameter, not_converged};
 
-use crate::Transform;
 use crate::closed::Closed;
 use crate::quadrature::Kernel;
-use crate::transform::Node;
+use crate::transform::{Node, Transform};
 
 /// How a [`Transform`] bends space. Any of its numbers can be infinite.
 ///
@@ -189,7 +188,7 @@ pub fn menger_curvature(mut distances: [f64; 3]) -> Result<f64> {
         ));
     }
     distances.sort_by(|a, b| b.total_cmp(a));
-    let unit = sch_core::internal::linalg::unit_scale(distances[0]);
+    let unit = sch_base::vectors::unit_scale(distances[0]);
     let [a, b, c] = distances.map(|side| side * unit);
     // Kahan's arrangement of Heron's formula, which is accurate for needles.
     let slack = c - (a - b);

@@ -7,13 +7,12 @@
 use std::f64::consts::PI;
 use std::sync::OnceLock;
 
-use sch_core::internal::linalg::{add_scaled, dot};
-use sch_core::internal::simd::Isa;
+use sch_base::simd::Isa;
+use sch_base::vectors::{add_scaled, dot};
 
-use crate::SpectralMeasure;
 use crate::closed::Closed;
 use crate::quadrature::{Kernel, Tail};
-use crate::spectral::Part;
+use crate::spectral::{Part, SpectralMeasure};
 
 const PIECE_BITS: u32 = 3;
 const PIECES: usize = 1 << PIECE_BITS;

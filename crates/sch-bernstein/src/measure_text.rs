@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use sch_core::internal::text::{Exact, counted};
-use sch_core::{Result, invalid_parameter};
+use sch_base::text::{Exact, counted};
+use sch_base::{Result, invalid_parameter};
 
-use crate::SpectralMeasure;
 use crate::quadrature::{End, Tail};
-use crate::spectral::{Part, Table};
+use crate::spectral::{Part, SpectralMeasure, Table};
 
 /// Reads what stands between the brackets.
 pub(crate) fn parse(text: &str) -> Result<SpectralMeasure> {

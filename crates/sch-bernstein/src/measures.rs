@@ -3,13 +3,14 @@
 use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
-use sch_core::{Result, invalid_parameter};
+use sch_base::{Result, invalid_parameter};
 use statrs::function::gamma::gamma;
 
 use crate::closed::Closed;
+use crate::dagum;
 use crate::prepared::Prepared;
-use crate::transform::Node;
-use crate::{SpectralMeasure, Transform, dagum};
+use crate::spectral::SpectralMeasure;
+use crate::transform::{Node, Transform};
 
 impl Transform {
     /// `φ(D) = ∫ (1 − e^(−λD))/λ · g(λ) dλ`.

@@ -1,12 +1,11 @@
 //! A transformation that is defined by a measure.
 
-use sch_core::{Result, invalid_data, not_converged};
+use sch_base::{Result, invalid_data, not_converged};
 
-use crate::SpectralMeasure;
 use crate::estimate::TOLERANCE;
 use crate::interpolant::Interpolant;
 use crate::quadrature::{Kernel, Resolved};
-use crate::spectral::Part;
+use crate::spectral::{Part, SpectralMeasure};
 
 pub(crate) struct Prepared {
     /// The measure as it was given.

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use sch_core::internal::linalg::largest_magnitude;
-use sch_core::internal::text::{Exact, Rounded};
-use sch_core::{Result, invalid_data, invalid_parameter};
+use sch_base::text::{Exact, Rounded};
+use sch_base::vectors::largest_magnitude;
+use sch_base::{Result, invalid_data, invalid_parameter};
 
 /// Higher differences drown in rounding.
 const HIGHEST_ORDER: usize = 16;

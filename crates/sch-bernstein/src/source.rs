@@ -1,10 +1,10 @@
 //! A source seen through a transformation.
 
-use sch_core::internal::evaluate;
-use sch_core::internal::simd::Isa;
-use sch_core::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile};
+use sch_base::simd::Isa;
+use sch_base::tiles::evaluate;
+use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile};
 
-use crate::Transform;
+use crate::transform::Transform;
 
 /// The source that [`Transform::of`] makes. It is Euclidean if the inner one is.
 ///

@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use sch_core::internal::text::Exact;
-use sch_core::{Result, invalid_data};
+use sch_base::text::Exact;
+use sch_base::{Result, invalid_data};
 
 use crate::quadrature::Tail;
 

@@ -9,13 +9,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use sch_core::internal::spec::Spec;
-use sch_core::internal::text::Exact;
-use sch_core::{Error, Result, invalid_parameter};
+use sch_base::spec::Spec;
+use sch_base::text::Exact;
+use sch_base::{Error, Result, invalid_parameter};
 
 use crate::closed::Closed;
-use crate::transform::{DEEPEST_NESTING, Node};
-use crate::{SpectralMeasure, Transform, measure_text};
+use crate::measure_text;
+use crate::spectral::SpectralMeasure;
+use crate::transform::{DEEPEST_NESTING, Node, Transform};
 
 impl FromStr for Transform {
     type Err = Error;

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use sch_core::internal::linalg::add_scaled;
-use sch_core::internal::simd::{Isa, largest_if_non_negative};
-use sch_core::internal::text::Exact;
-use sch_core::{Result, invalid_data, invalid_parameter};
+use sch_base::simd::{Isa, largest_if_non_negative};
+use sch_base::text::Exact;
+use sch_base::vectors::add_scaled;
+use sch_base::{Result, invalid_data, invalid_parameter};
 
-use crate::Transformed;
 use crate::closed::Closed;
 use crate::prepared::Prepared;
+use crate::source::Transformed;
 
 /// How deep mixtures may be nested, which keeps every recursion shallow.
 pub(crate) const DEEPEST_NESTING: usize = 32;

@@ -1,9 +1,9 @@
 //! What holds for every transformation, on random measures, and the geometry.
 
 use proptest::prelude::*;
+use sch_base::random::Random;
 use sch_bernstein::{Screening, SpectralMeasure, Transform, menger_curvature, screen};
 use sch_core::internal::linalg::symmetric_eigen;
-use sch_core::internal::random::Random;
 use sch_core::*;
 
 /// A measure with some of: a linear term, an atom, a gamma density, a heavy tail and a table.

@@ -1,9 +1,10 @@
 //! Distances to centroids, by Huygens' identity.
 
-use sch_core::internal::budget::reserve;
-use sch_core::internal::evaluate::{reduce_rows, square_size};
-use sch_core::internal::linalg::{add_scaled, squared_distance};
-use sch_core::{Context, Cross, Matrix, Pairwise, Result, Weights, invalid_data};
+use sch_base::resources::budget::reserve;
+use sch_base::tiles::evaluate::{reduce_rows, square_size};
+use sch_base::vectors::{add_scaled, squared_distance};
+use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
+use sch_core::Weights;
 
 use crate::classifier::{Fit, Rule};
 use crate::groups::{best, sizes};

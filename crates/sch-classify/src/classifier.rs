@@ -1,12 +1,14 @@
 //! The result of a fit.
 
+use sch_base::tiles::evaluate::reduce_rows;
+use sch_base::vectors::add_scaled;
+use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
-use sch_core::internal::evaluate::{reduce_rows, row_products};
-use sch_core::internal::linalg::add_scaled;
-use sch_core::{Context, Cross, Matrix, Result, invalid_data};
+use sch_core::internal::linalg::row_products;
 
 use crate::groups::best;
-use crate::{Trial, centroid, neighbours};
+use crate::ridge::Trial;
+use crate::{centroid, neighbours};
 
 /// A fitted rule, and how it does on the objects that it was fitted on.
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The group of each object.
 
-use sch_core::{Result, invalid_data};
+use sch_base::{Result, invalid_data};
 
 /// The size of each group, after checking that they are numbered from 0 with none left out.
 pub(crate) fn sizes(groups: &[usize], objects: usize) -> Result<Vec<usize>> {

@@ -1,11 +1,13 @@
 //! The parameters of a classifier.
 
+use sch_base::tiles::evaluate::square_size;
+use sch_base::{Context, Pairwise, Result, invalid_parameter};
 use sch_bernstein::Transform;
-use sch_core::internal::evaluate::square_size;
-use sch_core::{Context, Pairwise, Result, Weights, invalid_parameter};
+use sch_core::Weights;
 
+use crate::classifier::Classifier;
 use crate::groups::several_sizes;
-use crate::{Classifier, centroid, neighbours, ridge};
+use crate::{centroid, neighbours, ridge};
 
 /// A way to classify. [`Method::fit`] makes a [`Classifier`].
 ///

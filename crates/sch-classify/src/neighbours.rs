@@ -1,7 +1,7 @@
 //! The vote of the nearest neighbours.
 
-use sch_core::internal::evaluate::reduce_rows;
-use sch_core::{Context, Pairwise, Result, invalid_parameter};
+use sch_base::tiles::evaluate::reduce_rows;
+use sch_base::{Context, Pairwise, Result, invalid_parameter};
 
 use crate::classifier::{Fit, Rule};
 use crate::groups::best;

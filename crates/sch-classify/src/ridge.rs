@@ -3,16 +3,15 @@
 //! With the eigenpairs `(λ, u)` that are orthogonal to the constant, the residuals are `GY`, where
 //! `G = Σ uu′·P/(λ + P)`. Leaving object `i` out divides its residual by `G_ii`.
 
-use sch_core::internal::budget::{afford, reserve};
-use sch_core::internal::evaluate::symmetric;
-use sch_core::internal::linalg::{
-    EIGEN_COPIES, View, add_scaled, dot, length, mean_row, product, scale, symmetric_eigen,
-};
-use sch_core::internal::text::Exact;
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::text::Exact;
+use sch_base::tiles::evaluate::symmetric;
+use sch_base::vectors::{add_scaled, dot, length, mean_row, scale};
+use sch_base::{Context, Matrix, Pairwise, Result, invalid_parameter};
+use sch_core::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 use sch_core::internal::{ZERO_EIGENVALUE, centre};
-use sch_core::{Context, Matrix, Pairwise, Result, invalid_parameter};
 
-use crate::Accuracy;
+use crate::accuracy::Accuracy;
 use crate::classifier::{Fit, Rule};
 use crate::groups::best;
 

@@ -1,13 +1,14 @@
 //! Serde support. What is loaded is checked, so a classifier is always valid.
 
+use sch_base::{Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
-use sch_core::{Matrix, Result, invalid_data};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::classifier::{Fit, Rule};
+use crate::accuracy::Accuracy;
+use crate::classifier::{Classifier, Fit, Rule};
 use crate::groups::several_sizes;
-use crate::{Accuracy, Classifier, Trial};
+use crate::ridge::Trial;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

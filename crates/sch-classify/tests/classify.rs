@@ -1,10 +1,11 @@
 //! Every shortcut against the long way: refitting, normal equations, sorting and enumeration.
 
 use proptest::prelude::*;
+use sch_base::random::Random;
+use sch_base::vectors::{dot, squared_distance};
 use sch_bernstein::Transform;
 use sch_classify::*;
-use sch_core::internal::linalg::{Cholesky, dot, squared_distance};
-use sch_core::internal::random::Random;
+use sch_core::internal::linalg::Cholesky;
 use sch_core::*;
 
 fn space(points: &Matrix) -> PointSpace {

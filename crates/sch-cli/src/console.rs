@@ -3,8 +3,9 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use sch_core::internal::budget::holding;
-use sch_core::{Context, Error, ErrorKind, Result, invalid_parameter};
+use sch_base::invalid_parameter;
+use sch_base::resources::budget::holding;
+use sch_core::{Context, Error, ErrorKind, Result};
 use sch_io::PendingFile;
 use sch_pipeline::default_memory;
 use serde::Serialize;

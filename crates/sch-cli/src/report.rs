@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-pub use sch_core::internal::text::percent;
+pub use sch_base::text::percent;
 use sch_pipeline::{Description, Space};
 
 /// Facts, tables and paragraphs, with a blank line between blocks.

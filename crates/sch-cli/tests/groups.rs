@@ -26,7 +26,7 @@ fn iris_has_the_known_counts() {
 
 #[test]
 fn a_measure_of_the_labels_does_not_learn_noise() {
-    let mut random = sch_core::internal::random::Random::new(0);
+    let mut random = sch_base::random::Random::new(0);
     let mut row = |k: usize| {
         (0..30).map(|_| format!("{},", random.normal())).collect::<String>() + ["a\n", "b\n"][k % 2]
     };

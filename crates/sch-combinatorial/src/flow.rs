@@ -1,7 +1,7 @@
 //! Exact optimal transport, by shortest augmenting paths. With unit masses it is the Hungarian method.
 
-use sch_core::internal::simd::{Isa, LANES, Lanes, Routine, Simd};
-use sch_core::{Context, Matrix, Result};
+use sch_base::simd::{Isa, LANES, Lanes, Routine, Simd};
+use sch_base::{Context, Matrix, Result};
 
 use crate::fast::Pace;
 
@@ -273,7 +273,7 @@ impl<S: Simd> Flow<S> {
 
 #[cfg(test)]
 mod tests {
-    use sch_core::internal::random::Random;
+    use sch_base::random::Random;
 
     use super::*;
 

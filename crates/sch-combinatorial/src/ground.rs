@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use sch_core::internal::linalg::squared_distance;
+use sch_base::vectors::squared_distance;
 
 type Function = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
 

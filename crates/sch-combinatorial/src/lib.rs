@@ -12,7 +12,7 @@
 //! | sets | matchings | [`Assignment`] |
 //! | histograms | transport tables | [`Transport`], [`Northwest`] |
 //!
-//! Each is a [`Cost`](sch_core::Cost), which a [`KernelSpace`](sch_core::KernelSpace) makes a source of.
+//! Each is a [`Cost`](sch_base::Cost), which a [`KernelSpace`](sch_base::KernelSpace) makes a source of.
 //!
 //! ```
 //! use sch_combinatorial::Alignment;

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use sch_core::internal::budget::reserve;
-use sch_core::{Context, Result, invalid_data};
+use sch_base::resources::budget::reserve;
+use sch_base::{Context, Result, invalid_data};
 
 use crate::semiring::Semiring;
 

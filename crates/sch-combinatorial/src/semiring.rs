@@ -1,7 +1,7 @@
 //! The ways to sum over mappings. A recursion that reaches each mapping once is written once, and
 //! gives the least cost, the soft-min or the best mapping.
 
-use sch_core::{Result, invalid_data};
+use sch_base::{Result, invalid_data};
 
 use crate::checks::non_negative;
 

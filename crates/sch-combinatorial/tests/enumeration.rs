@@ -1,9 +1,9 @@
 //! Every family against a list of all its mappings, written straight from the definition.
 
 use proptest::prelude::*;
+use sch_base::random::Random;
+use sch_base::vectors::{dot, squared_distance};
 use sch_combinatorial::*;
-use sch_core::internal::linalg::{dot, squared_distance};
-use sch_core::internal::random::Random;
 use sch_core::{Context, Cost, Matrix};
 
 type Pairs = Vec<(usize, usize)>;

@@ -1,7 +1,7 @@
 //! Definiteness where it is promised, counter-examples where it is not, and limits.
 
+use sch_base::random::Random;
 use sch_combinatorial::*;
-use sch_core::internal::random::Random;
 use sch_core::*;
 
 /// Whether the distances are promised to be Euclidean, and whether they are.
@@ -232,7 +232,7 @@ fn the_shortcuts_for_lines_and_metrics_give_the_cost_of_the_plan() -> Result<()>
             let [x, y] =
                 [0; 2].map(|_| Vec::from_iter((0..12).map(|_| random.normal().max(-0.5) + 0.5)));
             let want =
-                internal::linalg::dot(transport.plan(&x, &y, &cx)?.as_slice(), ground.as_slice());
+                sch_base::vectors::dot(transport.plan(&x, &y, &cx)?.as_slice(), ground.as_slice());
             assert!((transport.between(&x, &y, &cx)? - want).abs() < 1e-13);
         }
     }

@@ -1,31 +1,8 @@
-//! From distances to scalar products, and back.
+//! Double centring, and the zero-diagonal form of a matrix.
 
-use crate::internal::evaluate;
-use crate::internal::linalg::dot;
-use crate::symmetry::{require_finite, require_square};
-use crate::{Context, Distribution, Gram, Matrix, Pairwise, Result};
-
-/// `B(a) = −½ H(a) D H(a)′`, with `H(a) = I − 1a′`: the scalar products about the barycentre of
-/// `origin`. They are positive definite exactly when the distances are Euclidean.
-///
-/// ```
-/// use sch_core::{Context, Distribution, Matrix, SquaredDistances, scalar_products};
-///
-/// let cx = Context::new();
-/// let d = SquaredDistances::from_distances(Matrix::from_rows(&[[0.0, 2.0], [2.0, 0.0]])?, &cx)?;
-/// let about_the_middle = scalar_products(&d, &Distribution::uniform(2)?, &cx)?;
-/// assert_eq!(about_the_middle.values().row(0), [1.0, -1.0]);
-/// # Ok::<(), sch_core::Error>(())
-/// ```
-///
-/// # Errors
-/// If the origin does not have one mass for each object, or the matrix is beyond a budget.
-pub fn scalar_products(source: &dyn Pairwise, origin: &Distribution, cx: &Context) -> Result<Gram> {
-    let origin = origin.over(source.objects())?;
-    let mut matrix = evaluate::symmetric(source, cx)?;
-    centre(&mut matrix, origin, -0.5);
-    Gram::computed(matrix, source.guarantee().is_euclidean())
-}
+use sch_base::symmetry::{require_finite, require_square};
+use sch_base::vectors::dot;
+use sch_base::{Matrix, Result};
 
 /// `ĉ_ij = c_ij − ½c_ii − ½c_jj`, which has the same scalar products as `C`.
 ///
@@ -57,20 +34,6 @@ pub fn centre(matrix: &mut Matrix, origin: &[f64], factor: f64) {
             *entry = factor * (*entry - (own + other));
         }
     }
-}
-
-/// Replaces a kernel by its squared distances, and counts the pairs that were clearly negative.
-pub(crate) fn kernel_to_squared(kernel: &mut Matrix) -> usize {
-    let mut negative = 0;
-    map_with_diagonal(kernel, |value, own, other| {
-        let squared = (own - value) + (other - value);
-        negative += usize::from(
-            squared
-                < -1e-12 * Some(own.abs() + other.abs()).filter(|size| *size > 0.0).unwrap_or(1.0),
-        );
-        if squared < 0.0 { 0.0 } else { squared }
-    });
-    negative / 2
 }
 
 /// Replaces each `m_ij` by `function(m_ij, m_ii, m_jj)`.

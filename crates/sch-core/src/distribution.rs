@@ -1,8 +1,8 @@
 //! Weights and signed distributions over objects.
 
-use crate::internal::linalg::{largest_magnitude, scale, unit_scale};
-use crate::internal::text::Exact;
-use crate::{Result, invalid_data};
+use sch_base::text::Exact;
+use sch_base::vectors::{largest_magnitude, scale, unit_scale};
+use sch_base::{Result, invalid_data};
 
 /// Masses that sum to 1 and may be negative. Their barycentre can serve as an origin, even one
 /// outside the cloud.
@@ -35,7 +35,7 @@ impl Distribution {
         let total = compensated_sum(&masses);
         if total.abs() <= 1e-12 * largest_magnitude(&masses) {
             return Err(invalid_data!(
-                "the weights sum to 0, so they cannot be rescaled to sum to 1; change one of them"
+                "the weights sum to zero, so they cannot be rescaled to sum to 1; change one of them"
             ));
         }
         masses.iter_mut().for_each(|mass| *mass /= total);

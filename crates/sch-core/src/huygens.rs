@@ -3,11 +3,13 @@
 //! None of them stores the matrix. Distances that are not Euclidean can make any of the results
 //! negative, and the sign is kept.
 
-use crate::internal::budget::afford;
-use crate::internal::linalg::dot;
-use crate::internal::task::Task;
-use crate::internal::triangle::Triangle;
-use crate::{Context, Distribution, Matrix, Pairwise, Result};
+use sch_base::resources::budget::afford;
+use sch_base::resources::task::Task;
+use sch_base::tiles::lower_half::LowerHalf;
+use sch_base::vectors::dot;
+use sch_base::{Context, Matrix, Pairwise, Result};
+
+use crate::distribution::Distribution;
 
 /// `Δ_a = ½ a′Da`: the mean squared distance to the barycentre of `masses`.
 ///
@@ -60,9 +62,9 @@ pub fn between_barycentres(
 }
 
 fn multiply(source: &dyn Pairwise, vector: &[f64], cx: &Context) -> Result<Vec<f64>> {
-    let (n, entries) = (vector.len(), Triangle::entries(vector.len()));
+    let (n, entries) = (vector.len(), LowerHalf::entries(vector.len()));
     let work = entries as f64 * (source.work_per_entry() + 8.0);
     afford(cx, work, format_args!("comparing {n} objects"), "take a sample")?;
     let task = Task::start(cx, "distances", entries as u64)?;
-    Ok(Triangle::new(source, 0.0, cx)?.multiply(&Matrix::from_rows(&[vector])?, &task)?.into_vec())
+    Ok(LowerHalf::new(source, 0.0, cx)?.multiply(&Matrix::from_rows(&[vector])?, &task)?.into_vec())
 }

@@ -22,43 +22,32 @@
 
 mod centring;
 mod cones;
-mod context;
-mod distances;
 mod distribution;
-mod error;
-mod graph;
 mod huygens;
 #[doc(hidden)]
 pub mod internal;
 mod kernels;
-mod matrix;
 mod points;
 mod repair;
-mod source;
-mod symmetry;
-#[doc(hidden)]
-pub mod way_out;
 #[cfg(feature = "serde")]
 mod wire;
 
-pub use centring::{scalar_products, zero_diagonal_form};
+pub use centring::zero_diagonal_form;
 pub use cones::{
     MetricVerdict, Rounding, Triangle, Verdict, check_conditionally_negative_definite,
     check_infinitely_divisible, check_metric, check_positive_definite,
 };
-pub use context::{Context, Progress};
-pub use distances::{CrossDistances, SquaredDistances};
 pub use distribution::{Distribution, Weights};
-pub use error::{Error, ErrorKind, Result};
 pub use huygens::{between_barycentres, dispersion, to_barycentre};
-pub use kernels::{
-    Cost, GeneralisedVariance, Geometry, Gram, KernelQuery, KernelSpace, Quantity, Stein, Tally,
-    scan_rates, tabulate,
-};
-pub use matrix::Matrix;
+pub use kernels::{GeneralisedVariance, Gram, Stein, scalar_products, scan_rates};
 pub use points::{PointQuery, PointSpace, VectorMeasure};
 pub use repair::{Diagnosis, Repair, Repaired};
-pub use source::{Cross, Guarantee, Pairwise, Tile};
+#[doc(inline)]
+pub use sch_base::{
+    Context, Cost, Cross, CrossDistances, Error, ErrorKind, Geometry, Guarantee, KernelQuery,
+    KernelSpace, Matrix, Pairwise, Progress, Quantity, Result, SquaredDistances, Tally, Tile,
+    tabulate,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

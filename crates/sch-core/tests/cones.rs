@@ -1,8 +1,8 @@
 //! Checks and repairs, against theorems, witnesses and known projections.
 
 use proptest::prelude::*;
-use sch_core::internal::linalg::{dot, length, squared_distance};
-use sch_core::internal::random::Random;
+use sch_base::random::Random;
+use sch_base::vectors::{dot, length, squared_distance};
 use sch_core::*;
 
 const EXACT: Rounding = Rounding::EXACT;

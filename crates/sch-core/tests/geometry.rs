@@ -1,8 +1,8 @@
 //! Centring and Huygens' identities, against coordinates.
 
 use proptest::prelude::*;
-use sch_core::internal::linalg::{dot, mean_row, squared_distance};
-use sch_core::internal::random::Random;
+use sch_base::random::Random;
+use sch_base::vectors::{dot, mean_row, squared_distance};
 use sch_core::*;
 
 fn cloud(random: &mut Random, n: usize, p: usize) -> Matrix {

@@ -1,6 +1,6 @@
 //! Kernel tools, geometries, and the two covariance kernels.
 
-use sch_core::internal::random::Random;
+use sch_base::random::Random;
 use sch_core::*;
 
 fn gram(rows: &[[f64; 2]]) -> Gram {

@@ -18,7 +18,7 @@ mod write;
 pub use npy::Array;
 pub use pending::PendingFile;
 pub use records::{Records, without_padding};
-use sch_core::{Context, Matrix, Result};
+use sch_base::{Context, Matrix, Result};
 pub use stream::Origin;
 pub use table::{Column, Decimal, Table, TableOptions};
 pub use write::{Format, Labelled, write_gzip, write_lsmat, write_matrix, write_ordination};

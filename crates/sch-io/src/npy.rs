@@ -6,10 +6,10 @@ use std::path::Path;
 
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar, WriterBuilder};
 use num_traits::AsPrimitive;
-use sch_core::internal::budget::reserve;
-use sch_core::internal::memory::zeroed;
-use sch_core::internal::parallel;
-use sch_core::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::resources::budget::reserve;
+use sch_base::resources::memory::zeroed;
+use sch_base::resources::parallel;
+use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 
 use crate::stream::{Stream, unreadable};
 

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use sch_core::{Error, ErrorKind, Result};
+use sch_base::{Error, ErrorKind, Result};
 use tempfile::{Builder, NamedTempFile};
 
 /// Every temporary file so far. Those that were dropped or committed no longer exist.

@@ -1,6 +1,6 @@
 //! Files with one object after another: `.ts` series, FASTA, and one string or tree a line.
 
-use sch_core::{Matrix, Result, invalid_data};
+use sch_base::{Matrix, Result, invalid_data};
 
 /// Objects, with whatever the file says about them.
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
-use sch_core::{Error, ErrorKind, Result, invalid_data};
+use sch_base::{Error, ErrorKind, Result, invalid_data};
 
 /// Where bytes come from.
 #[derive(Clone, Debug)]

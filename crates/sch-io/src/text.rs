@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs::WINDOWS_1252;
-use sch_core::internal::budget::reserve;
-use sch_core::{Context, Result, invalid_data, invalid_parameter};
+use sch_base::resources::budget::reserve;
+use sch_base::{Context, Result, invalid_data, invalid_parameter};
 
 use crate::cell::Cell;
 use crate::phylip::Opening;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sch_core::Matrix;
+use sch_base::Matrix;
 
 use crate::cell::needs_apostrophe;
 use crate::npy;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use sch_core::{Context, Matrix, Result};
+use sch_base::{Context, Matrix, Result};
 use sch_io::*;
 
 const POINTS: &str = "id,x,y\na,0.5,0\nb,4.5,0\nc,0.5,3\n";
@@ -188,5 +188,5 @@ fn a_whole_text_may_be_one_line_of_any_length_within_the_budget() {
     let (origin, cx) = (Origin::Bytes(vec![b'x'; (1 << 28) + 1]), Context::new());
     assert_eq!(read_text(&origin, &cx).unwrap().trim_end().len(), (1 << 28) + 1);
     let refusal = read_text(&origin, &cx.with_memory(1 << 24)).unwrap_err();
-    assert_eq!(refusal.kind(), sch_core::ErrorKind::OverBudget);
+    assert_eq!(refusal.kind(), sch_base::ErrorKind::OverBudget);
 }

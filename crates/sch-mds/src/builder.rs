@@ -1,11 +1,15 @@
 //! The parameters of a map.
 
+use sch_base::tiles::evaluate::square_size;
+use sch_base::way_out::Cause;
+use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
-use sch_core::internal::evaluate::square_size;
-use sch_core::{Context, Distribution, Pairwise, Result, Weights, invalid_data, invalid_parameter};
+use sch_core::{Distribution, Weights};
 
+use crate::map::Map;
 use crate::problem::Problem;
-use crate::{Map, Solver, exact, landmark};
+use crate::solver::Solver;
+use crate::{exact, landmark};
 
 /// The parameters of a weighted MDS. [`Mds::fit`] makes a [`Map`].
 ///
@@ -100,7 +104,8 @@ impl Mds {
     pub fn fit(&self, source: &dyn Pairwise, cx: &Context) -> Result<Map> {
         let n = square_size(source)?;
         if n < 2 {
-            return Err(invalid_data!("a map needs at least two objects, but there is only {n}"));
+            let error = invalid_data!("a map needs at least two objects, but there is only {n}");
+            return Err(if n == 1 { error.because(Cause::OneObject) } else { error });
         }
         if self.axes == Some(0) {
             return Err(invalid_parameter!("a map needs at least one axis"));

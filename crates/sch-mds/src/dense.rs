@@ -1,16 +1,17 @@
 //! The whole spectrum of `K`.
 
-use sch_core::internal::budget::{afford, reserve};
-use sch_core::internal::linalg::{
-    EIGEN_COPIES, EIGEN_WORK, View, add_scaled, dot, length, product, symmetric_eigen,
-};
-use sch_core::internal::task::Task;
-use sch_core::internal::{centre, evaluate};
-use sch_core::{Context, Matrix, Result};
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::task::Task;
+use sch_base::tiles::evaluate;
+use sch_base::vectors::{add_scaled, dot, length};
+use sch_base::{Context, Matrix, Result};
+use sch_core::internal::centre;
+use sch_core::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, View, product, symmetric_eigen};
 
+use crate::map::Diagnostics;
 use crate::orientation::turn_tied_axes;
 use crate::problem::{Decomposition, Problem};
-use crate::{Diagnostics, Solver};
+use crate::solver::Solver;
 
 pub(crate) fn admit(problem: &Problem<'_>, cx: &Context) -> Result<()> {
     let n = problem.objects() as f64;

@@ -1,11 +1,12 @@
 //! Choosing an exact solver, and turning its eigenvectors into a map.
 
-use sch_core::internal::linalg::{add_scaled, dot, largest_magnitude};
-use sch_core::{Context, ErrorKind, Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::vectors::{add_scaled, dot, largest_magnitude};
+use sch_base::{Context, ErrorKind, Matrix, Result, invalid_data, invalid_parameter};
 
 use crate::problem::{Decomposition, Fit, Problem};
 use crate::projection::Projection;
-use crate::{Solver, dense, iterative};
+use crate::solver::Solver;
+use crate::{dense, iterative};
 
 /// Below this share of the largest weight, dividing an eigenvector by `√f` would magnify its
 /// error, so the object is placed from its distances.

@@ -1,20 +1,20 @@
 //! The leading eigenpairs of `K`, which is centred and weighted on the fly.
 
-use sch_core::internal::budget::{afford, reserve};
-use sch_core::internal::evaluate::fill;
+use sch_base::random::Random;
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::resources::task::Task;
+use sch_base::tiles::evaluate::fill;
+use sch_base::tiles::lower_half::LowerHalf;
+use sch_base::vectors::{add_scaled, dot, largest_magnitude, mean_row, squared_distance};
+use sch_base::{Context, Matrix, Result, Tile};
 use sch_core::internal::krylov::{Operator, Search};
-use sch_core::internal::linalg::{
-    View, add_product, add_scaled, dot, largest_magnitude, mean_row, product, squared_distance,
-};
-use sch_core::internal::parallel::{self, blocks};
-use sch_core::internal::random::Random;
-use sch_core::internal::task::Task;
-use sch_core::internal::triangle::Triangle;
-use sch_core::{Context, Matrix, Result, Tile};
+use sch_core::internal::linalg::{View, add_product, product};
 
+use crate::map::Diagnostics;
 use crate::orientation::turn_tied_axes;
 use crate::problem::{Decomposition, Problem};
-use crate::{Diagnostics, Solver};
+use crate::solver::Solver;
 
 const MOST_PASSES: usize = 2000;
 /// The passes that the work budget must allow before the search starts.
@@ -25,7 +25,7 @@ pub(crate) fn decompose(problem: &Problem<'_>, axes: usize, cx: &Context) -> Res
     let (search, room) = plan(problem, axes, cx)?;
     let distances = match low_rank(problem) {
         Some(points) => Distances::Points(points, mean_row(points, |i| problem.origin[i])),
-        None => Distances::Matrix(Triangle::new(problem.source, room, cx)?),
+        None => Distances::Matrix(LowerHalf::new(problem.source, room, cx)?),
     };
     let mut kernel = Kernel {
         problem,
@@ -46,7 +46,7 @@ pub(crate) fn decompose(problem: &Problem<'_>, axes: usize, cx: &Context) -> Res
     let diagnostics = Diagnostics {
         residual: Some(if used > 0 { residual / eigen.values[0] } else { 0.0 }),
         stored_share: match &kernel.distances {
-            Distances::Matrix(triangle) => Some(triangle.stored_share()),
+            Distances::Matrix(half) => Some(half.stored_share()),
             Distances::Points(..) => None,
         },
         ..Diagnostics::new(Solver::Iterative, &eigen.values, used, found.least)
@@ -64,7 +64,7 @@ fn low_rank<'a>(problem: &Problem<'a>) -> Option<&'a Matrix> {
 fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64)> {
     let (n, source) = (problem.objects(), problem.source);
     let entries =
-        low_rank(problem).map_or(Triangle::entries(n), |points| n * points.columns()) as f64;
+        low_rank(problem).map_or(LowerHalf::entries(n), |points| n * points.columns()) as f64;
     let search = |block: usize, capacity: usize| Search {
         pairs: axes,
         values: problem.scree,
@@ -81,7 +81,9 @@ fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64
             (search.capacity.max(search.least_capacity()).min(n), search.widest_block());
         // A restart holds half the basis twice.
         let vectors = 1.5 * basis as f64 + 5.0 * block.min(n) as f64 + 4.0;
-        n as f64 * vectors + Triangle::workspace(n, block.min(n), cx) + 8.0 * (basis as f64).powi(2)
+        n as f64 * vectors
+            + LowerHalf::workspace(n, block.min(n), cx)
+            + 8.0 * (basis as f64).powi(2)
     };
     let what = format!("finding {axes} axes of {n} objects");
     let spare = reserve(cx, footprint(&search(4, 0)), &what, WAY_OUT)?;
@@ -111,7 +113,7 @@ fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64
 }
 
 enum Distances<'a> {
-    Matrix(Triangle<'a>),
+    Matrix(LowerHalf<'a>),
     /// Coordinates, and the origin among them.
     Points(&'a Matrix, Vec<f64>),
 }
@@ -133,16 +135,16 @@ impl Operator for Kernel<'_> {
 
     fn apply(&mut self, block: &Matrix, passes_left: usize) -> Result<Matrix> {
         let ((count, n), origin) = (block.shape(), self.problem.origin);
-        self.task.expect_more((passes_left as u64).saturating_mul(Triangle::entries(n) as u64));
+        self.task.expect_more((passes_left as u64).saturating_mul(LowerHalf::entries(n) as u64));
         let mut vectors = block.clone();
         self.weigh(&mut vectors);
         let mut images = match &mut self.distances {
             Distances::Points(points, centre) => {
                 self.origin_means.get_or_insert_with(|| means_from_points(points, centre, origin));
-                self.task.advance(Triangle::entries(n) as u64)?;
+                self.task.advance(LowerHalf::entries(n) as u64)?;
                 scalar_products_times(points, centre, &vectors, self.task.context())?
             }
-            Distances::Matrix(triangle) => {
+            Distances::Matrix(half) => {
                 let mut values = vectors.into_vec();
                 for vector in values.chunks_mut(n) {
                     add_scaled(vector, -vector.iter().sum::<f64>(), origin);
@@ -151,7 +153,7 @@ impl Operator for Kernel<'_> {
                     values.extend_from_slice(origin);
                 }
                 let vectors = Matrix::from_vec(values.len() / n, n, values)?;
-                let mut values = triangle.multiply(&vectors, &self.task)?.into_vec();
+                let mut values = half.multiply(&vectors, &self.task)?.into_vec();
                 self.origin_means.get_or_insert_with(|| values.split_off(count * n));
                 self.centre(Matrix::from_vec(count, n, values)?)
             }

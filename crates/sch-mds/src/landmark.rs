@@ -1,21 +1,21 @@
 //! Landmark MDS: map a sample, place every object on many of its axes, and then find the weighted
 //! principal axes of all the objects within those.
 
-use sch_core::internal::budget::{afford, reserve};
-use sch_core::internal::evaluate::{TILE_COLUMNS, TILE_ROWS, fill};
-use sch_core::internal::linalg::{
-    View, add_product, add_scaled, dot, mean_row, product, scale, squared_distance, symmetric_eigen,
-};
-use sch_core::internal::parallel::{self, blocks};
-use sch_core::internal::random::Random;
-use sch_core::internal::task::Task;
-use sch_core::{
-    Context, Cross, Distribution, Guarantee, Matrix, Pairwise, Result, Tile, invalid_parameter,
-};
+use sch_base::random::Random;
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::resources::task::Task;
+use sch_base::tiles::evaluate::{TILE_COLUMNS, TILE_ROWS, fill};
+use sch_base::vectors::{add_scaled, dot, mean_row, scale, squared_distance};
+use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_parameter};
+use sch_core::Distribution;
+use sch_core::internal::linalg::{View, add_product, product, symmetric_eigen};
 
+use crate::exact;
+use crate::map::Diagnostics;
 use crate::problem::{Fit, Problem};
 use crate::projection::{Projection, SomeColumns};
-use crate::{Diagnostics, Solver, exact};
+use crate::solver::Solver;
 
 /// Landmark axes beyond those asked for. The sample orders its axes only roughly.
 const SPARE_AXES: usize = 24;

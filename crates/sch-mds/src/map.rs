@@ -1,14 +1,14 @@
 //! The result of a fit.
 
+use sch_base::vectors::largest_magnitude;
+use sch_base::{Context, Cross, Matrix, Result};
 use sch_bernstein::Transform;
 use sch_core::internal::ZERO_EIGENVALUE;
-use sch_core::internal::linalg::largest_magnitude;
-use sch_core::{Context, Cross, Matrix, Result};
 
-use crate::Solver;
 use crate::orientation::{negative_axes, tied};
 use crate::problem::Fit;
 use crate::projection::Projection;
+use crate::solver::Solver;
 
 /// Objects placed on principal axes, and the means to place more.
 ///

@@ -1,7 +1,8 @@
 //! Fixing what the eigenproblem leaves free: signs, and rotations among tied axes.
 
-use sch_core::Matrix;
-use sch_core::internal::linalg::{Eigen, add_scaled, dot, largest_magnitude, mean_row, scale};
+use sch_base::Matrix;
+use sch_base::vectors::{add_scaled, dot, largest_magnitude, mean_row, scale};
+use sch_core::internal::linalg::Eigen;
 
 /// Turning more tied axes than this would cost more than finding them.
 const MOST_AXES_TURNED: usize = 64;

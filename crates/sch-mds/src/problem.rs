@@ -1,10 +1,11 @@
 //! What every solver takes and gives.
 
+use sch_base::vectors::largest_magnitude;
+use sch_base::{Matrix, Pairwise};
 use sch_core::internal::ZERO_EIGENVALUE;
-use sch_core::internal::linalg::{Eigen, largest_magnitude};
-use sch_core::{Matrix, Pairwise};
+use sch_core::internal::linalg::Eigen;
 
-use crate::Diagnostics;
+use crate::map::Diagnostics;
 use crate::projection::Projection;
 
 /// A validated request, on distances that are already transformed.

@@ -1,8 +1,9 @@
 //! Placing an object from its distances.
 
-use sch_core::internal::evaluate::{fill, row_products};
-use sch_core::internal::linalg::{add_scaled, scale};
-use sch_core::{Context, Cross, Matrix, Result, Tile, invalid_data};
+use sch_base::tiles::evaluate::fill;
+use sch_base::vectors::{add_scaled, scale};
+use sch_base::{Context, Cross, Matrix, Result, Tile, invalid_data};
+use sch_core::internal::linalg::row_products;
 
 /// Coordinates are affine in the squared distances `e` to the reference objects:
 /// `x = loadings·e + offsets`.

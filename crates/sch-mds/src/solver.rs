@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use sch_core::internal::spec::Spec;
-use sch_core::{Error, Result, invalid_parameter};
+use sch_base::spec::Spec;
+use sch_base::{Error, Result, invalid_parameter};
 
 /// How the axes are found. It parses from, and prints as, `auto`, `dense`, `iterative` or
 /// `landmark:M`.

@@ -1,12 +1,13 @@
 //! Serde support for maps. What is loaded is checked, so a map is always valid.
 
+use sch_base::{Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
-use sch_core::{Matrix, Result, invalid_data};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::map::{Diagnostics, Map};
 use crate::projection::Projection;
-use crate::{Diagnostics, Map, Solver};
+use crate::solver::Solver;
 
 #[derive(Serialize, Deserialize)]
 enum Wire {

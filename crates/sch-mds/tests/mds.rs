@@ -4,9 +4,9 @@ use std::f64::consts::PI;
 use std::ops::ControlFlow;
 
 use proptest::prelude::*;
+use sch_base::random::Random;
+use sch_base::vectors::{dot, mean_row, squared_distance};
 use sch_bernstein::Transform;
-use sch_core::internal::linalg::{dot, mean_row, squared_distance};
-use sch_core::internal::random::Random;
 use sch_core::*;
 use sch_mds::{Map, Mds, Solver};
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use sch_core::internal::text::{counted, suggestion};
-use sch_core::{Context, Result, invalid_data, invalid_parameter};
+use sch_base::text::{counted, suggestion};
+use sch_base::{invalid_data, invalid_parameter};
+use sch_core::{Context, Result};
 use sch_io::{Content, Table, TableOptions};
 
 use crate::dataset::origin;

@@ -1,10 +1,11 @@
 //! From objects to their first squared distances.
 
-use sch_core::internal::budget::{holding, reserve};
-use sch_core::internal::text::counted;
+use sch_base::resources::budget::{holding, reserve};
+use sch_base::text::counted;
+use sch_base::{invalid_data, invalid_parameter};
 use sch_core::{
     Context, Cross, Geometry, Gram, Matrix, Pairwise, PointSpace, Result, SquaredDistances,
-    VectorMeasure, invalid_data, invalid_parameter,
+    VectorMeasure,
 };
 
 use crate::comparison::{Comparison, CostSpace};

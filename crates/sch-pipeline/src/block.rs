@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use sch_base::invalid_parameter;
+use sch_base::tiles::evaluate;
 use sch_bernstein::Transform;
-use sch_core::internal::evaluate;
-use sch_core::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
+use sch_core::{Context, Error, Geometry, Matrix, Quantity, Result};
 
 use crate::base::{SATURATED, choose_measure};
 use crate::features::align_features;

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use sch_core::internal::text::counted;
-use sch_core::{Context, Error, Result, SquaredDistances, invalid_data, invalid_parameter};
+use sch_base::text::counted;
+use sch_base::{invalid_data, invalid_parameter};
+use sch_core::{Context, Error, Result, SquaredDistances};
 use sch_io::{Content, Decimal, Expected, Origin, Table, TableOptions};
 
 use crate::annotations::{Sheet, Sheets, read_metadata};

@@ -2,9 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use sch_core::internal::random::Random;
-use sch_core::internal::text::suggestion;
-use sch_core::{Result, invalid_parameter};
+use sch_base::invalid_parameter;
+use sch_base::random::Random;
+use sch_base::text::suggestion;
+use sch_core::Result;
 
 /// A small file that is embedded or generated.
 #[derive(Debug)]

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sch_core::{Matrix, Result, invalid_data};
+use sch_base::invalid_data;
+use sch_core::{Matrix, Result};
 
 use crate::objects::Objects;
 use crate::{Dataset, Description};

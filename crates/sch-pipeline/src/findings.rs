@@ -1,6 +1,6 @@
 //! All the checks of some distances, and a trial of each repair that they need.
 
-use sch_core::internal::budget::holding;
+use sch_base::resources::budget::holding;
 use sch_core::{
     Diagnosis, ErrorKind, MetricVerdict, Repair, Result, SquaredDistances, Verdict, check_metric,
 };

@@ -1,7 +1,8 @@
 //! Objects that a front end holds in memory.
 
+use sch_base::invalid_data;
 use sch_combinatorial::Tree;
-use sch_core::{Context, Gram, Matrix, Result, invalid_data};
+use sch_core::{Context, Gram, Matrix, Result};
 
 use crate::objects::Objects;
 use crate::stored::Stored;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use sch_core::internal::text::counted;
-use sch_core::{Result, invalid_data};
+use sch_base::invalid_data;
+use sch_base::text::counted;
+use sch_core::Result;
 use sch_io::Table;
 
 /// The nodes in order of appearance, and the edges `(from, to, length)` between them.

@@ -1,8 +1,9 @@
 //! The labelled objects of a dataset, in numbered groups.
 
+use sch_base::text::counted;
+use sch_base::{invalid_data, invalid_parameter};
 use sch_classify::{Comparison, Permanova};
-use sch_core::internal::text::counted;
-use sch_core::{Context, Result, invalid_data, invalid_parameter};
+use sch_core::{Context, Result};
 
 use crate::{Dataset, Measure, Recipe, Space};
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use sch_core::internal::linalg::largest_magnitude;
-use sch_core::{Matrix, Result, invalid_data};
+use sch_base::invalid_data;
+use sch_base::vectors::largest_magnitude;
+use sch_core::{Matrix, Result};
 use sch_io::Table;
 
 /// A list of pairs with their distances, as mothur writes one, must not pass for points on a line.

@@ -1,9 +1,9 @@
 //! What the user should know about a map.
 
+use sch_base::text::{Rounded, counted, percent};
+use sch_base::vectors::largest_magnitude;
 use sch_core::Result;
 use sch_core::internal::ZERO_EIGENVALUE;
-use sch_core::internal::linalg::largest_magnitude;
-use sch_core::internal::text::{Rounded, counted, percent};
 use sch_mds::{Map, Solver};
 
 use crate::Space;

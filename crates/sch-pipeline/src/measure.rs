@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use sch_base::invalid_parameter;
+use sch_base::spec::Spec;
 use sch_core::internal::Scaling;
-use sch_core::internal::spec::Spec;
-use sch_core::{Error, Result, VectorMeasure, invalid_parameter};
+use sch_core::{Error, Result, VectorMeasure};
 use sch_io::Expected;
 
 use crate::CostMeasure;

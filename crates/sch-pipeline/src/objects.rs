@@ -1,7 +1,8 @@
 //! The kinds of object that an input can hold.
 
+use sch_base::{invalid_data, invalid_parameter};
 use sch_combinatorial::Tree;
-use sch_core::{Context, Error, Gram, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_core::{Context, Error, Gram, Matrix, Pairwise, Result};
 use sch_io::Expected;
 
 use crate::stored::Stored;

@@ -1,7 +1,8 @@
 //! A measure that is fitted once, and sent to other processes that each compute a block.
 
+use sch_base::{invalid_data, invalid_parameter};
 use sch_core::internal::Scaling;
-use sch_core::{Context, Result, invalid_data, invalid_parameter};
+use sch_core::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{choose_measure, point_space};

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use sch_core::internal::budget::reserve;
-use sch_core::internal::linalg::largest_magnitude;
-use sch_core::internal::text::{counted, suggestion};
-use sch_core::{Context, Gram, Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::resources::budget::reserve;
+use sch_base::text::{counted, suggestion};
+use sch_base::vectors::largest_magnitude;
+use sch_base::{invalid_data, invalid_parameter};
+use sch_core::{Context, Gram, Matrix, Result};
 use sch_io::{Array, Column, Content, Table};
 
 use crate::lookalikes::{counter, looks_like_distances, refuse_near_matrix, refuse_pairs};

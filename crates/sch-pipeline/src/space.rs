@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use sch_base::resources::budget::holding;
+use sch_base::text::Rounded;
+use sch_base::vectors::largest_magnitude;
 use sch_bernstein::Transform;
-use sch_core::internal::budget::holding;
-use sch_core::internal::linalg::largest_magnitude;
-use sch_core::internal::text::Rounded;
 use sch_core::{
     Context, Cross, Geometry, Gram, Guarantee, Pairwise, Quantity, Repair, Repaired, Result,
     Rounding, SquaredDistances, Verdict, check_conditionally_negative_definite,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use sch_core::internal::parallel::{self, blocks};
+use sch_base::resources::parallel::{self, blocks};
 use sch_core::{Context, Cross, Guarantee, Matrix, Pairwise, Result, SquaredDistances, Tile};
 
 /// The side of the blocks that are compared with their mirror images in the cache.

@@ -1,7 +1,8 @@
 //! Inputs whose objects are series, sets, strings or trees.
 
-use sch_core::internal::text::counted;
-use sch_core::{Matrix, Result, invalid_data};
+use sch_base::invalid_data;
+use sch_base::text::counted;
+use sch_core::{Matrix, Result};
 use sch_io::{Array, Content, Expected, Records, Table, without_padding};
 
 use crate::objects::Objects;

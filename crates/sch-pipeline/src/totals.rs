@@ -1,6 +1,7 @@
 //! A spreadsheet's totals and means, which must not pass for an object or a feature.
 
-use sch_core::{Result, invalid_data};
+use sch_base::invalid_data;
+use sch_core::Result;
 use sch_io::Table;
 
 /// How many rows or columns at each end may be something else, and how many summaries are tested.

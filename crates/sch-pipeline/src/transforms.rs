@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use sch_base::invalid_data;
 use sch_bernstein::{SpectralMeasure, Transform};
-use sch_core::{Context, Matrix, Result, invalid_data};
+use sch_core::{Context, Matrix, Result};
 use sch_io::{Content, Expected, Origin, TableOptions};
 
 /// The composition of these specs, first given first applied.

@@ -1,7 +1,7 @@
 //! Fitting a map or a classifier.
 
 use pyo3::prelude::*;
-use sch_core::internal::text::counted;
+use sch_base::text::counted;
 use sch_core::{Distribution, Result, Weights};
 use sch_mds::{Map, Mds};
 use sch_pipeline::{Analysis, Measure, Reference, Space, Training, not_euclidean};

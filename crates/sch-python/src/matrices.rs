@@ -1,8 +1,8 @@
 //! Matrices of distances, costs and kernel values.
 
 use pyo3::prelude::*;
-use sch_core::internal::text::suggestion;
-use sch_core::invalid_parameter;
+use sch_base::invalid_parameter;
+use sch_base::text::suggestion;
 use sch_pipeline::{Block, Measure, Values};
 
 use crate::Warned;

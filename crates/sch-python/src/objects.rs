@@ -1,8 +1,9 @@
 //! Python's objects as a dataset.
 
 use pyo3::prelude::*;
+use sch_base::invalid_data;
 use sch_combinatorial::Tree;
-use sch_core::{Context, Result, invalid_data};
+use sch_core::{Context, Result};
 use sch_pipeline::{Dataset, Given, Labels};
 
 use crate::arrays::Lent;

@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use sch_core::{Context, Result, invalid_parameter};
+use sch_base::invalid_parameter;
+use sch_core::{Context, Result};
 use sch_pipeline::{default_memory, parse_size};
 
 use crate::errors::exception;

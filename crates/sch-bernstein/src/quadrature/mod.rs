@@ -9,14 +9,13 @@ mod stretch;
 mod tail;
 
 pub(crate) use kernel::Kernel;
-use sch_core::internal::text::Rounded;
-use sch_core::{Result, invalid_data, not_converged};
+use sch_base::text::Rounded;
+use sch_base::{Result, invalid_data, not_converged};
 use stretch::Stretch;
 pub(crate) use tail::{End, Tail};
 
-use crate::estimate::TOLERANCE;
-use crate::spectral::{Part, require_non_negative};
-use crate::{Estimate, SpectralMeasure};
+use crate::estimate::{Estimate, TOLERANCE};
+use crate::spectral::{Part, SpectralMeasure, require_non_negative};
 
 /// The panels that may be split in resolving one measure.
 const MOST_SPLITS: usize = 20_000;

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-use sch_core::Result;
-use sch_core::internal::linalg::dot;
+use sch_base::Result;
+use sch_base::vectors::dot;
 
-use crate::Estimate;
+use crate::estimate::Estimate;
 
 const DEGREE: usize = 32;
 const NODES: usize = DEGREE + 1;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use sch_core::internal::text::{Exact, Rounded};
-use sch_core::{Result, invalid_data};
+use sch_base::text::{Exact, Rounded};
+use sch_base::{Result, invalid_data};
 
 use super::rule::{Panel, panels, refine, settle};
 use super::tail::End;
 use super::{Kernel, Resolved, Tail};
-use crate::Estimate;
+use crate::estimate::Estimate;
 use crate::spectral::{Density, Table, require_location, require_non_negative};
 
 /// A density is always sampled closely from `1/WINDOW` to `WINDOW`, whatever its ends look like.

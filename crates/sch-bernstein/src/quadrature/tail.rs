@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use sch_core::internal::text::{Exact, Rounded};
-use sch_core::{Result, invalid_data};
+use sch_base::text::{Exact, Rounded};
+use sch_base::{Result, invalid_data};
 
 use super::Kernel;
 use super::rule::{even_breaks, integrate};
-use crate::Estimate;
+use crate::estimate::Estimate;
 use crate::spectral::require_non_negative;
 
 /// `ln λD` below which `e^(−λD)` is 1 to the last digit.
@@ -225,7 +225,7 @@ impl Tail {
     }
 }
 
-fn unsettled(end: End) -> sch_core::Error {
+fn unsettled(end: End) -> sch_base::Error {
     let (place, integral) =
         if end == End::Zero { ("near 0", "g") } else { ("for large λ", "g/λ") };
     invalid_data!(

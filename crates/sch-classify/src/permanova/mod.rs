@@ -2,11 +2,11 @@
 
 mod shuffles;
 
+use sch_base::resources::budget::afford;
+use sch_base::tiles::evaluate::{square_size, symmetric};
+use sch_base::vectors::dot;
+use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
-use sch_core::internal::budget::afford;
-use sch_core::internal::evaluate::{square_size, symmetric};
-use sch_core::internal::linalg::dot;
-use sch_core::{Context, Pairwise, Result, invalid_data, invalid_parameter};
 use shuffles::{count_hits, shuffle, within_sums};
 use statrs::function::beta::beta_reg;
 

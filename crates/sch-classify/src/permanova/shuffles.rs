@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use sch_core::internal::parallel::{self, blocks};
-use sch_core::internal::random::Random;
-use sch_core::internal::simd::{Arithmetic, Isa, LANES, Routine, Several, Simd};
-use sch_core::internal::task::Task;
-use sch_core::{Context, Matrix, Result};
+use sch_base::random::Random;
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::resources::task::Task;
+use sch_base::simd::{Arithmetic, Isa, LANES, Routine, Several, Simd};
+use sch_base::{Context, Matrix, Result};
 
 /// The registers of shuffles in a pass.
 const REGISTERS: usize = 6;

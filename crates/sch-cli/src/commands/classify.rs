@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 pub use confusion::Confusion;
+use sch_base::text::counted;
 use sch_classify::Accuracy;
 use sch_core::Result;
-use sch_core::internal::text::counted;
 use sch_io::PendingFile;
 use sch_pipeline::{Dataset, Prediction, Trained, Training};
 use serde::Serialize;

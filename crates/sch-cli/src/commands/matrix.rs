@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::Args;
-use sch_core::internal::text::Rounded;
-use sch_core::{Result, invalid_parameter};
+use sch_base::invalid_parameter;
+use sch_base::text::Rounded;
+use sch_core::Result;
 use sch_io::{Format, Labelled, PendingFile, write_lsmat, write_matrix};
 use sch_pipeline::{Block, Values};
 use serde::Serialize;

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sch_core::internal::text::{Rounded, counted};
-use sch_core::{Distribution, Error, Matrix, Result, Weights, invalid_parameter};
+use sch_base::invalid_parameter;
+use sch_base::text::{Rounded, counted};
+use sch_core::{Distribution, Error, Matrix, Result, Weights};
 use sch_io::{Format, Labelled, PendingFile, write_matrix, write_ordination};
 use sch_mds::{Map, Mds, Solver};
 use sch_pipeline::{Analysis, Description, Model, Reference, Space, not_euclidean};

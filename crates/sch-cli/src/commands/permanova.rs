@@ -1,9 +1,9 @@
 //! `sch permanova`.
 
 use clap::Args;
+use sch_base::text::Rounded;
 use sch_classify::{Comparison, FTest};
 use sch_core::Result;
-use sch_core::internal::text::Rounded;
 use sch_pipeline::{Groups, Space, compare_groups};
 use serde::Serialize;
 

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use sch_core::internal::text::{Rounded, counted};
-use sch_core::{Matrix, Result, invalid_parameter};
+use sch_base::invalid_parameter;
+use sch_base::text::{Rounded, counted};
+use sch_core::{Matrix, Result};
 use sch_io::{Format, Labelled, Origin, PendingFile, write_matrix};
 use sch_pipeline::{Analysis, Dataset, Measure, Model, Prediction};
 use serde::Serialize;

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use sch_base::text::{Exact, Rounded};
 use sch_bernstein::{Bending, Estimate, Transform};
 use sch_core::Result;
-use sch_core::internal::text::{Exact, Rounded};
 use sch_io::PendingFile;
 use sch_pipeline::parse_transform;
 use serde::Serialize;

@@ -1,6 +1,6 @@
 //! Scales and their ticks.
 
-use sch_core::internal::text::Exact;
+use sch_base::text::Exact;
 
 /// A map from values to pixels, with a title and labelled ticks.
 pub struct Axis {

@@ -1,7 +1,7 @@
 //! The figure of `sch check`: the signed spectrum.
 
+use sch_base::text::counted;
 use sch_core::Verdict;
-use sch_core::internal::text::counted;
 
 use super::axis::{Axis, extent};
 use super::figure::{Figure, MARGIN, PADDING, Panel, text};

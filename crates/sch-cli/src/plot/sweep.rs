@@ -1,7 +1,7 @@
 //! The figure of `sch classify`: the accuracy against each number that was tuned.
 
+use sch_base::text::Exact;
 use sch_classify::Accuracy;
-use sch_core::internal::text::Exact;
 use sch_pipeline::{Sweep, SweepPoint};
 
 use super::axis::{Axis, extent};

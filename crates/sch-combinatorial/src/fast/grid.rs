@@ -8,8 +8,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use sch_core::internal::simd::{LANES, Lanes, Simd};
-use sch_core::{Context, Result};
+use sch_base::simd::{LANES, Lanes, Simd};
+use sch_base::{Context, Result};
 
 use super::Pace;
 use super::weight::Registers;

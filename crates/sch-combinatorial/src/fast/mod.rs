@@ -11,8 +11,8 @@ mod tests;
 pub(crate) mod weight;
 
 pub(crate) use pace::Pace;
-use sch_core::internal::simd::{Isa, LANES, Routine, Simd};
-use sch_core::{Context, Cost, Result};
+use sch_base::simd::{Isa, LANES, Routine, Simd};
+use sch_base::{Context, Cost, Result};
 
 /// The most lanes of any tier.
 pub(crate) const MOST_LANES: usize = 8 * LANES;
@@ -103,7 +103,7 @@ macro_rules! costs_on_lanes {
             others: &[&Self::Prepared],
             cx: &Context,
         ) -> Result<Vec<f64>> {
-            let isa = sch_core::internal::simd::Isa::detect();
+            let isa = sch_base::simd::Isa::detect();
             $crate::fast::schedule(self, isa, self.tiers(), x, others, cx)
         }
     };

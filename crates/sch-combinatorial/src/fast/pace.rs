@@ -1,6 +1,6 @@
 //! Letting the user cancel within one long pair.
 
-use sch_core::{Context, Result};
+use sch_base::{Context, Result};
 
 /// Counts steps of a few nanoseconds, and calls [`Context::checkpoint`] after many.
 pub(crate) struct Pace<'a> {

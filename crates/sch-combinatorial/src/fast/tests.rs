@@ -1,11 +1,15 @@
 //! Every tier, on every instruction set, against the plain recursion.
 
 use proptest::prelude::*;
-use sch_core::Matrix;
-use sch_core::internal::random::Random;
+use sch_base::Matrix;
+use sch_base::random::Random;
 
 use super::*;
-use crate::{Alignment, Assignment, Dtw, Gak, Ground, Scoring, Tree, TreeEdit};
+use crate::ground::Ground;
+use crate::series::{Dtw, Gak};
+use crate::sets::Assignment;
+use crate::strings::{Alignment, Scoring};
+use crate::trees::{Tree, TreeEdit};
 
 /// Compares the first object with all, in groups and alone: by the tiers in turn, and by each of them
 /// on its own. The last tier must vouch for every pair that can share lanes, up to a kernel of e^±10¹⁴.

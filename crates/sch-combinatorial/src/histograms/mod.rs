@@ -5,8 +5,8 @@ mod tables;
 mod transport;
 
 pub use northwest::Northwest;
-use sch_core::internal::text::Exact;
-use sch_core::{Result, invalid_data, invalid_parameter};
+use sch_base::text::Exact;
+use sch_base::{Result, invalid_data, invalid_parameter};
 pub use transport::Transport;
 
 /// The bins that have mass, with their masses.

@@ -1,10 +1,11 @@
 //! The northwest-corner kernel.
 
-use sch_core::internal::random::Random;
-use sch_core::{Context, Cost, Error, ErrorKind, Result, invalid_parameter};
+use sch_base::random::Random;
+use sch_base::{Context, Cost, Error, ErrorKind, Result, invalid_parameter};
 
 use super::Histogram;
-use crate::{Transport, soft_min};
+use super::transport::Transport;
+use crate::semiring::soft_min;
 
 /// The most orders, which is all those of seven bins.
 const MOST_ORDERS: usize = 5040;

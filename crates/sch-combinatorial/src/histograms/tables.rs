@@ -2,8 +2,8 @@
 
 use std::f64::consts::LOG2_E;
 
-use sch_core::internal::simd::Plain;
-use sch_core::{Context, Matrix, Result};
+use sch_base::simd::Plain;
+use sch_base::{Context, Matrix, Result};
 
 use super::Histogram;
 use crate::fast::Pace;
@@ -96,7 +96,7 @@ fn sum<W: Copy, Step: Fn(W, W) -> W>(
 
 #[cfg(test)]
 mod tests {
-    use sch_core::internal::random::Random;
+    use sch_base::random::Random;
 
     use super::*;
     use crate::fast::weight::{Linear, Wide};

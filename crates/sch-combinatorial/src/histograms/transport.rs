@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use sch_core::internal::budget::{afford, reserve};
-use sch_core::internal::text::counted;
-use sch_core::{Context, Cost, Error, ErrorKind, Gram, Matrix, Result, invalid_data};
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::symmetry::symmetrise;
+use sch_base::text::counted;
+use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use super::Histogram;
 use super::tables::{self, states};
@@ -76,9 +77,9 @@ impl Transport {
     /// # Errors
     /// If the matrix is not square, finite and symmetric.
     pub fn new(ground: Matrix) -> Result<Self> {
-        let ground = Gram::new(ground, &Context::new().with_threads(1))
+        let mut ground = ground;
+        symmetrise(&mut ground, "kernel value", &Context::new().with_threads(1))
             .map_err(|error| error.within("the ground costs"))?;
-        let ground = ground.into_values();
         Ok(Self { kind: Kind::of(&ground), ground, total: None, temperature: 0.0 })
     }
 

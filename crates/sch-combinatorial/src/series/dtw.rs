@@ -1,19 +1,19 @@
 //! Dynamic time warping, and soft-DTW.
 
-use sch_core::internal::simd::Simd;
-use sch_core::{Context, Cost, Matrix, Result};
+use sch_base::simd::Simd;
+use sch_base::{Context, Cost, Matrix, Result};
 
 use super::paths::Cell;
 use super::{Series, lanes, warp};
 use crate::checks::{non_negative, same_dimension};
 use crate::fast::grid::Corridor;
 use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
-use crate::mapping::Best;
+use crate::ground::Ground;
+use crate::mapping::{Best, Mapping};
 use crate::semiring::{at_temperature, step_work};
-use crate::{Ground, Mapping};
 
 /// Dynamic time warping of series with a row for each time. Above temperature 0 it is soft-DTW, and
-/// [`Geometry::Divergence`](sch_core::Geometry) gives the soft-DTW divergence.
+/// [`Geometry::Divergence`](sch_base::Geometry) gives the soft-DTW divergence.
 ///
 /// Its kernel is not positive definite in general. [`Gak`](crate::Gak) is.
 ///

@@ -1,8 +1,8 @@
 //! The global alignment kernel.
 
-use sch_core::internal::linalg::squared_distance;
-use sch_core::internal::simd::Simd;
-use sch_core::{Context, Cost, Matrix, Result, invalid_data};
+use sch_base::simd::Simd;
+use sch_base::vectors::squared_distance;
+use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 
 use super::paths::Cell;
 use super::{Series, lanes, warp};

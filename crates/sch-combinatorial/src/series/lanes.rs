@@ -1,7 +1,7 @@
 //! Warping on lanes.
 
-use sch_core::Result;
-use sch_core::internal::simd::{Arithmetic, LANES, Lanes, Several, Simd};
+use sch_base::Result;
+use sch_base::simd::{Arithmetic, LANES, Lanes, Several, Simd};
 
 use super::paths::{Block, Cell, Exact, Hard, Near, Paths, Squares, Tilted};
 use super::{Series, has_choice};

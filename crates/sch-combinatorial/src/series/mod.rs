@@ -7,7 +7,7 @@ mod paths;
 
 pub use dtw::Dtw;
 pub use gak::Gak;
-use sch_core::{Context, Matrix, Result, invalid_data};
+use sch_base::{Context, Matrix, Result, invalid_data};
 
 use crate::checks;
 use crate::fast::grid::Corridor;

@@ -2,8 +2,8 @@
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
-use sch_core::internal::simd::math::{PowerOfTwo, pade, scale};
-use sch_core::internal::simd::{Lanes, Several, Simd};
+use sch_base::simd::math::{PowerOfTwo, pade, scale};
+use sch_base::simd::{Lanes, Several, Simd};
 
 use super::Series;
 use crate::fast::weight::{Least, Linear, Sum, Weight, Wide};

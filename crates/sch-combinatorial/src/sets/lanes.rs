@@ -1,7 +1,7 @@
 //! Permanents on lanes.
 
-use sch_core::internal::simd::{Arithmetic, Lanes};
-use sch_core::{Context, Matrix, Result};
+use sch_base::simd::{Arithmetic, Lanes};
+use sch_base::{Context, Matrix, Result};
 
 use super::Assignment;
 use crate::fast::weight::{Registers, Sum};

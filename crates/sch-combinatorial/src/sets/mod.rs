@@ -2,16 +2,17 @@
 
 mod lanes;
 
-use sch_core::internal::budget::{afford, reserve};
-use sch_core::internal::simd::{LANES, Plain, Several, Simd};
-use sch_core::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::simd::{LANES, Plain, Several, Simd};
+use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use crate::checks::{self, non_negative, same_dimension};
 use crate::fast::weight::{Linear, Wide};
 use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
 use crate::flow::cheapest_plan;
+use crate::ground::Ground;
+use crate::mapping::Mapping;
 use crate::semiring::{Semiring, Soft, step_work};
-use crate::{Ground, Mapping};
 
 /// The largest set whose subsets are enumerated.
 const MOST_ITEMS: usize = 24;

@@ -1,7 +1,7 @@
 //! Levenshtein's distance, 64 cells to a word (Myers 1999, in Hyyrö's form of 2003).
 
-use sch_core::internal::simd::{Arithmetic, LANES, Lanes, Simd};
-use sch_core::{Context, Result};
+use sch_base::simd::{Arithmetic, LANES, Lanes, Simd};
+use sch_base::{Context, Result};
 
 use super::Codes;
 use super::lanes::look_up;

@@ -1,6 +1,6 @@
 //! Strings, ready to be aligned.
 
-use sch_core::{Result, invalid_data};
+use sch_base::{Result, invalid_data};
 
 use super::Scoring;
 use super::short_edits::MOST_WORDS;

@@ -3,8 +3,8 @@
 use std::f64::consts::LOG2_E;
 use std::iter::repeat;
 
-use sch_core::Result;
-use sch_core::internal::simd::{LANES, Simd};
+use sch_base::Result;
+use sch_base::simd::{LANES, Simd};
 
 use super::{Alignment, Codes};
 use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};

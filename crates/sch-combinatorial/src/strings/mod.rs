@@ -9,15 +9,14 @@ mod short_edits;
 use std::collections::BTreeSet;
 
 use codes::Codes;
-use sch_core::internal::simd::{LANES, Simd};
-use sch_core::{Context, Cost, Result};
+use sch_base::simd::{LANES, Simd};
+use sch_base::{Context, Cost, Result};
 pub use scoring::Scoring;
 
-use crate::Mapping;
 use crate::checks::{ground_is_definite, non_negative};
 use crate::fast::weight::{Byte, Least, Linear, Short, Wide};
 use crate::fast::{Family, Group, Outcome, Pace, Shape, Tier, costs_on_lanes};
-use crate::mapping::Best;
+use crate::mapping::{Best, Mapping};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
 /// Alignment with affine gaps. A match costs minus its score, and a gap of length `L` costs

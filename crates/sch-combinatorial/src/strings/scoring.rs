@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use sch_core::{Error, Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 
 /// The score of matching two letters. It parses from a matrix in the NCBI's format.
 ///

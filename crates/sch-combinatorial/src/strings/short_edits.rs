@@ -3,7 +3,7 @@
 //! The differences are those of [`bits`](super::bits), but row `i` is in word `i mod WORDS`. So the row
 //! above is simply in the word before, and a column takes one shift and one addition in all.
 
-use sch_core::internal::simd::{Arithmetic, LANES, Lanes, Several, Simd};
+use sch_base::simd::{Arithmetic, LANES, Lanes, Several, Simd};
 
 use super::Codes;
 use super::bits::next_column;

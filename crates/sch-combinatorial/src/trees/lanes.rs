@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::f64::consts::LOG2_E;
 use std::ops::Range;
 
-use sch_core::Result;
-use sch_core::internal::simd::{Arithmetic, LANES, Lanes};
+use sch_base::Result;
+use sch_base::simd::{Arithmetic, LANES, Lanes};
 
 use super::{Layout, Layouts, TreeEdit, cheaper_side};
 use crate::fast::weight::Weight;

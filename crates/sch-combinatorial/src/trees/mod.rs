@@ -7,16 +7,15 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use sch_core::internal::budget::reserve;
-use sch_core::internal::simd::{Plain, Simd};
-use sch_core::{Context, Cost, Result, invalid_data};
+use sch_base::resources::budget::reserve;
+use sch_base::simd::{Plain, Simd};
+use sch_base::{Context, Cost, Result, invalid_data};
 pub use tree::Tree;
 
-use crate::Mapping;
 use crate::checks::{ground_is_definite, non_negative};
 use crate::fast::weight::{Least, Linear, Wide};
 use crate::fast::{Family, Group, Outcome, Pace, Shape, Tier, costs_on_lanes};
-use crate::mapping::Best;
+use crate::mapping::{Best, Mapping};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
 /// The most pairs of nodes for which trees share lanes, which takes four times the memory.

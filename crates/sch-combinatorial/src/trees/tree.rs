@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use sch_core::{Error, Result, invalid_data};
+use sch_base::{Error, Result, invalid_data};
 
 /// An ordered tree with a label on each node. It parses from brackets, `{a{b}{c}}`, or from Newick,
 /// `(b,c)a;`, whose lengths and comments are ignored. It prints as brackets, in which a backslash

@@ -1,7 +1,7 @@
 //! The errors that printing leaves in a matrix.
 
-use crate::internal::linalg::length;
-use crate::{Result, SquaredDistances, invalid_parameter};
+use sch_base::vectors::length;
+use sch_base::{Result, SquaredDistances, invalid_parameter};
 
 /// How far a matrix is off because it was rounded. A check forgives what that can explain.
 ///

@@ -1,13 +1,16 @@
 //! The cones that eigenvalues decide.
 
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::task::Task;
+use sch_base::text::Exact;
+use sch_base::vectors::{length, scale};
+use sch_base::{Context, Matrix, Result, invalid_data};
+
 use super::Rounding;
 use crate::centring::centre;
 use crate::internal::ZERO_EIGENVALUE;
-use crate::internal::budget::{afford, reserve};
-use crate::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, Eigen, length, scale, symmetric_eigen};
-use crate::internal::task::Task;
-use crate::internal::text::Exact;
-use crate::{Context, Gram, Matrix, Result, invalid_data};
+use crate::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, Eigen, symmetric_eigen};
+use crate::kernels::Gram;
 
 /// Whether a matrix lies in a cone, and if not, the proof and the culprits.
 #[derive(Clone, Debug)]

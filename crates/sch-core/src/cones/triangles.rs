@@ -1,12 +1,13 @@
 //! The triangle inequality.
 
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::resources::task::Task;
+use sch_base::simd::{Isa, LANES, Routine, Simd};
+use sch_base::vectors::largest_magnitude;
+use sch_base::{Context, Matrix, Result, SquaredDistances};
+
 use super::Rounding;
-use crate::internal::budget::{afford, reserve};
-use crate::internal::linalg::largest_magnitude;
-use crate::internal::parallel::{self, blocks};
-use crate::internal::simd::{Isa, LANES, Routine, Simd};
-use crate::internal::task::Task;
-use crate::{Context, Matrix, Result, SquaredDistances};
 
 /// Pairs whose detours are scanned at once.
 const GROUP: usize = 4;
@@ -176,8 +177,9 @@ impl Routine for Detours<'_> {
 
 #[cfg(test)]
 mod tests {
+    use sch_base::random::Random;
+
     use super::*;
-    use crate::internal::random::Random;
 
     #[test]
     fn the_scan_equals_an_enumeration() {

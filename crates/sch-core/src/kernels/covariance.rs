@@ -1,9 +1,12 @@
 //! Two kernels that are positive definite only for the right exponent.
 
-use crate::internal::linalg::{Cholesky, View, add_scaled, mean_row, product, scale};
-use crate::internal::text::Exact;
+use sch_base::text::Exact;
+use sch_base::vectors::{add_scaled, mean_row, scale};
+use sch_base::{Context, Cost, Matrix, Result, invalid_data, invalid_parameter};
+
+use super::gram::Gram;
+use crate::internal::linalg::{Cholesky, View, product};
 use crate::points::validate;
-use crate::{Context, Cost, Gram, Matrix, Result, invalid_data, invalid_parameter};
 
 /// The Stein divergence `S = ln det((X + Y)/2) − ½ ln det(XY)` of positive definite `p × p` matrices,
 /// with the kernel `exp(−tS)`.

@@ -1,10 +1,15 @@
 //! Stored kernels.
 
-use crate::centring::{centre, kernel_to_squared};
-use crate::symmetry::{average_halves, require_finite, require_square, rounding};
-use crate::{
-    Context, Distribution, Geometry, Guarantee, Matrix, Result, SquaredDistances, invalid_data,
+use sch_base::symmetry::{require_finite, require_square, symmetrise};
+use sch_base::tiles::evaluate;
+use sch_base::vectors::largest_magnitude;
+use sch_base::{
+    Context, Geometry, Guarantee, Matrix, Pairwise, Result, SquaredDistances, invalid_data,
+    invalid_parameter,
 };
+
+use crate::centring::{centre, map_with_diagonal};
+use crate::distribution::Distribution;
 
 /// A finite, symmetric matrix of kernel values or scalar products.
 ///
@@ -31,9 +36,7 @@ impl Gram {
     /// # Errors
     /// If the matrix is empty, not square, not finite or not symmetric.
     pub fn new(mut values: Matrix, cx: &Context) -> Result<Self> {
-        require_square(&values, "kernel values")?;
-        let allowed = rounding(require_finite(&values, "kernel value")?);
-        average_halves(&mut values, allowed, |value| value, cx)?;
+        symmetrise(&mut values, "kernel value", cx)?;
         Ok(Self { values, proven: false })
     }
 
@@ -84,11 +87,84 @@ impl Gram {
                 );
                 return Err(error.at_pair(k / n, k % n));
             }
-            // The kernel whose feature distances are −ln k̂.
-            values.as_mut_slice().iter_mut().for_each(|value| *value = 0.5 * value.ln());
         }
-        let clipped = kernel_to_squared(&mut values);
+        let mut negative = 0;
+        map_with_diagonal(&mut values, |value, own, other| {
+            let squared = geometry.of_kernel(value, own, other);
+            let size = own.abs() + other.abs();
+            negative += usize::from(squared < -1e-12 * if size > 0.0 { size } else { 1.0 });
+            if squared < 0.0 { 0.0 } else { squared }
+        });
         require_finite(&values, "squared distance")?;
-        Ok((SquaredDistances::trusted(values, guarantee), clipped))
+        // Each pair was counted in both halves of the matrix.
+        Ok((SquaredDistances::trusted(values, guarantee), negative / 2))
     }
+
+    /// The normalised kernel `k̂` of a square table of costs, at a temperature above 0.
+    ///
+    /// # Errors
+    /// If the table is not square and symmetric, or the kernel overflows.
+    #[doc(hidden)]
+    pub fn from_costs(mut costs: Matrix, temperature: f64, cx: &Context) -> Result<Self> {
+        require_square(&costs, "costs")?;
+        map_with_diagonal(&mut costs, |cost, own, other| {
+            ((0.5 * own + 0.5 * other - cost) / temperature).exp()
+        });
+        Self::new(costs, cx)
+    }
+
+    /// The kernel of each object with itself.
+    ///
+    /// # Errors
+    /// If it is not the same for all objects.
+    #[doc(hidden)]
+    pub fn constant_diagonal(&self) -> Result<f64> {
+        let first = self.values[(0, 0)];
+        let differs = |&i: &usize| (self.values[(i, i)] - first).abs() > 1e-9 * first.abs();
+        match (1..self.values.rows()).find(differs) {
+            Some(i) => Err(invalid_parameter!(
+                "their kernel values with themselves differ, so those of new objects are unknown; \
+                 normalise the kernel, or give distances"
+            )
+            .at_pair(0, i)),
+            None => Ok(first),
+        }
+    }
+
+    /// Roughly how much an error in a kernel value is magnified in its squared distance.
+    #[doc(hidden)]
+    pub fn sensitivity(&self, geometry: Geometry) -> f64 {
+        let values = &self.values;
+        let slopes: Vec<f64> = match geometry {
+            Geometry::Feature => return 1.0,
+            Geometry::Normalised => (0..values.rows()).map(|i| values[(i, i)].recip()).collect(),
+            _ => values.as_slice().iter().map(|value| 0.5 / value).collect(),
+        };
+        // The root mean square, scaled so that the squares cannot overflow.
+        let largest = largest_magnitude(&slopes);
+        let squares: f64 = slopes.iter().map(|slope| (slope / largest).powi(2)).sum();
+        largest * (squares / slopes.len() as f64).sqrt()
+    }
+}
+
+/// `B(a) = −½ H(a) D H(a)′`, with `H(a) = I − 1a′`: the scalar products about the barycentre of
+/// `origin`. They are positive definite exactly when the distances are Euclidean.
+///
+/// ```
+/// use sch_core::{Context, Distribution, Matrix, SquaredDistances, scalar_products};
+///
+/// let cx = Context::new();
+/// let d = SquaredDistances::from_distances(Matrix::from_rows(&[[0.0, 2.0], [2.0, 0.0]])?, &cx)?;
+/// let about_the_middle = scalar_products(&d, &Distribution::uniform(2)?, &cx)?;
+/// assert_eq!(about_the_middle.values().row(0), [1.0, -1.0]);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+///
+/// # Errors
+/// If the origin does not have one mass for each object, or the matrix is beyond a budget.
+pub fn scalar_products(source: &dyn Pairwise, origin: &Distribution, cx: &Context) -> Result<Gram> {
+    let origin = origin.over(source.objects())?;
+    let mut matrix = evaluate::symmetric(source, cx)?;
+    centre(&mut matrix, origin, -0.5);
+    Gram::computed(matrix, source.guarantee().is_euclidean())
 }

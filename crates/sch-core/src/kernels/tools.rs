@@ -1,13 +1,15 @@
 //! Making kernels from kernels.
 
-use crate::centring::map_with_diagonal;
-use crate::cones::spectral::decompose;
-use crate::internal::linalg::{add_scaled, length};
-use crate::internal::text::Exact;
-use crate::{
-    Context, Gram, Matrix, Pairwise, Result, Rounding, SquaredDistances, Verdict,
-    check_positive_definite, invalid_data, invalid_parameter, zero_diagonal_form,
+use sch_base::text::Exact;
+use sch_base::vectors::{add_scaled, length};
+use sch_base::{
+    Context, Geometry, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
 };
+
+use super::gram::Gram;
+use crate::centring::{map_with_diagonal, zero_diagonal_form};
+use crate::cones::spectral::decompose;
+use crate::cones::{Rounding, Verdict, check_positive_definite};
 
 impl Gram {
     /// `exp(−rate·D)`, which is positive definite at every rate exactly when `D` is Euclidean.
@@ -40,9 +42,7 @@ impl Gram {
             let own = Exact(values[(i, i)]);
             return Err(invalid_data!("its kernel with itself is {own}, so it cannot be normalised; use the feature geometry").at_object(i));
         }
-        map_with_diagonal(&mut values, |value, own, other| {
-            if own == other { value / own } else { value / (own.sqrt() * other.sqrt()) }
-        });
+        map_with_diagonal(&mut values, Geometry::normalise);
         Self::computed(values, proven)
     }
 

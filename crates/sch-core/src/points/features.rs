@@ -1,12 +1,12 @@
 //! Turning rows into the features that a measure compares, with whatever must be fitted for that.
 
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::text::Exact;
+use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
+use sch_base::{Context, Matrix, Result, invalid_data};
+
 use super::VectorMeasure;
-use crate::internal::budget::{afford, reserve};
-use crate::internal::linalg::{
-    EIGEN_COPIES, View, add_scaled, largest_magnitude, length, mean_row, product, symmetric_eigen,
-};
-use crate::internal::text::Exact;
-use crate::{Context, Matrix, Result, invalid_data};
+use crate::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 
 /// Beyond this, sums of squared distances could overflow.
 pub(super) const LARGEST_VALUE: f64 = 1e135;

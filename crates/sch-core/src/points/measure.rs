@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::internal::spec::Spec;
-use crate::{Error, Guarantee, Result};
+use sch_base::spec::Spec;
+use sch_base::{Error, Guarantee, Result};
 
 /// How two rows of numbers are compared. It parses from, and prints as, a name such as
 /// `bray-curtis`.

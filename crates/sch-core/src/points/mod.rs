@@ -8,11 +8,10 @@ pub(crate) use features::validate;
 use features::{FeatureMap, LARGEST_VALUE};
 pub use measure::VectorMeasure;
 use panels::{Fill, Formula, Panels};
-
-use crate::internal::budget::reserve;
-use crate::internal::linalg::{dot, mean_row, squared_distance};
-use crate::internal::simd::Isa;
-use crate::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
+use sch_base::resources::budget::reserve;
+use sch_base::simd::Isa;
+use sch_base::vectors::{dot, mean_row, squared_distance};
+use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
 
 /// Points, one a row, under a [`VectorMeasure`].
 ///
@@ -217,5 +216,27 @@ impl Cross for PointQuery<'_> {
 
     fn work_per_entry(&self) -> f64 {
         self.space.work_per_entry()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    static NUMBERS: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
+
+    fn lent() -> Matrix {
+        Matrix::from_loan(2, 2, Box::new(&NUMBERS)).unwrap()
+    }
+
+    #[test]
+    fn a_loan_is_read_in_place_and_copied_to_be_changed_or_kept() {
+        let space = PointSpace::new(lent(), &VectorMeasure::Euclidean, &Context::new()).unwrap();
+        assert_eq!(space.coordinates().unwrap().as_slice().as_ptr(), NUMBERS.as_ptr());
+        let mut changed = lent();
+        changed[(0, 1)] = 7.0;
+        assert_eq!(changed.into_vec(), [1.0, 7.0, 3.0, 4.0]);
+        assert!(!lent().clone().is_lent() && lent().clone() == lent());
+        assert!(Matrix::from_loan(3, 2, Box::new(&NUMBERS)).is_err());
     }
 }

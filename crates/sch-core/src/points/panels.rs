@@ -1,8 +1,8 @@
 //! Tiles of distances between vectors, computed like a matrix product.
 
-use crate::internal::linalg::{dot, squared_distance};
-use crate::internal::simd::{Aligned, LANES, Lanes, Routine, Simd};
-use crate::{Matrix, Tile};
+use sch_base::simd::{Aligned, LANES, Lanes, Routine, Simd};
+use sch_base::vectors::{dot, squared_distance};
+use sch_base::{Matrix, Tile};
 
 /// Objects in a panel, which are compared with a row at once.
 const PANEL: usize = 2 * LANES;
@@ -193,9 +193,10 @@ fn finish<S: Simd>(formula: Formula, sum: Lanes<S>, sizes: Lanes<S>) -> Lanes<S>
 
 #[cfg(test)]
 mod tests {
+    use sch_base::random::Random;
+    use sch_base::simd::Isa;
+
     use super::*;
-    use crate::internal::random::Random;
-    use crate::internal::simd::Isa;
 
     fn plain(formula: Formula, x: &[f64], y: &[f64]) -> f64 {
         let sum =

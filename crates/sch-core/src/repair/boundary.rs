@@ -5,15 +5,15 @@
 //! outside, and a Cholesky factor, a thirtieth of the cost of a spectrum, shows a `t` to be inside.
 //! That factor also makes the next witness easy to find, so a few rounds are enough.
 
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::task::Task;
+use sch_base::vectors::{largest_magnitude, length, scale, unit_scale};
+use sch_base::{Context, Matrix, Result, invalid_data, not_converged};
+
 use super::repaired::Rule;
 use crate::cones::spectral::about_the_mean;
-use crate::internal::budget::{afford, reserve};
 use crate::internal::krylov::{Operator, Search};
-use crate::internal::linalg::{
-    Cholesky, View, largest_magnitude, length, product, scale, unit_scale,
-};
-use crate::internal::task::Task;
-use crate::{Context, Matrix, Result, invalid_data, not_converged};
+use crate::internal::linalg::{Cholesky, View, product};
 
 const PRECISION: f64 = 1e-10;
 const MOST_ROUNDS: usize = 200;

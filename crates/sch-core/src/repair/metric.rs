@@ -5,12 +5,13 @@
 
 use std::collections::HashSet;
 
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::task::Task;
+use sch_base::simd::Isa;
+use sch_base::vectors::largest_magnitude;
+use sch_base::{Context, Matrix, Result, SquaredDistances, not_converged};
+
 use crate::cones::triangles::broken_pairs;
-use crate::internal::budget::{afford, reserve};
-use crate::internal::linalg::largest_magnitude;
-use crate::internal::simd::Isa;
-use crate::internal::task::Task;
-use crate::{Context, Matrix, Result, SquaredDistances, not_converged};
 
 /// The excess that may remain, relative to the largest distance. A check allows ten times this.
 const TOLERANCE: f64 = 1e-11;

@@ -10,13 +10,14 @@ use std::str::FromStr;
 
 pub use repaired::Repaired;
 use repaired::Rule;
+use sch_base::resources::budget::holding;
+use sch_base::spec::Spec;
+use sch_base::{Context, Error, Guarantee, Matrix, Result, SquaredDistances};
 
 use crate::centring::map_with_diagonal;
 use crate::cones::spectral::decompose_centred;
-use crate::internal::budget::holding;
+use crate::cones::{Rounding, Verdict};
 use crate::internal::linalg::Eigen;
-use crate::internal::spec::Spec;
-use crate::{Context, Error, Guarantee, Matrix, Result, Rounding, SquaredDistances, Verdict};
 
 /// A way to move distances into a cone. It parses from, and prints as, its name in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

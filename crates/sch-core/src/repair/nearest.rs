@@ -4,15 +4,14 @@
 //! part of its scalar products. The `y` for which the projection has a zero diagonal gives the
 //! answer, and minimises the convex `θ(y) = ½‖projection‖²`, whose gradient is that diagonal.
 
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::task::Task;
+use sch_base::vectors::{add_scaled, dot, length, scale, unit_scale};
+use sch_base::{Context, Matrix, Result, not_converged};
+
 use super::clipped;
 use crate::cones::spectral::about_the_mean;
-use crate::internal::budget::{afford, reserve};
-use crate::internal::linalg::{
-    EIGEN_COPIES, EIGEN_WORK, Eigen, View, add_scaled, dot, length, product, scale,
-    symmetric_eigen, unit_scale,
-};
-use crate::internal::task::Task;
-use crate::{Context, Matrix, Result, not_converged};
+use crate::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, Eigen, View, product, symmetric_eigen};
 
 /// The diagonal that may remain, relative to `‖D‖`.
 const TOLERANCE: f64 = 1e-12;

@@ -1,12 +1,14 @@
 //! The result of a repair.
 
-use crate::internal::evaluate::fill;
-use crate::internal::linalg::{dot, largest_magnitude, length, unit_scale};
-use crate::internal::simd::math::power;
-use crate::internal::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
-use crate::{
-    Context, Cross, Guarantee, Matrix, Repair, Result, SquaredDistances, Tile, invalid_parameter,
+use sch_base::simd::math::power;
+use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
+use sch_base::tiles::evaluate::fill;
+use sch_base::vectors::{dot, largest_magnitude, length, unit_scale};
+use sch_base::{
+    Context, Cross, Guarantee, Matrix, Result, SquaredDistances, Tile, invalid_parameter,
 };
+
+use super::Repair;
 
 /// Repaired distances, and how far they were moved.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use sch_core::internal::text::counted;
+use sch_base::text::counted;
 
 use super::{Line, cells, is_number};
 use crate::cell::Cell;

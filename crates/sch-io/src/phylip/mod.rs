@@ -4,7 +4,7 @@
 mod forms;
 
 use forms::{Fault, Form, Row};
-use sch_core::{Result, invalid_data};
+use sch_base::{Result, invalid_data};
 
 use crate::cell::Cell;
 use crate::words::{is_corner_word, is_id_word};

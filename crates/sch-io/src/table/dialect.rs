@@ -3,9 +3,9 @@
 use std::io::Read;
 
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
-use sch_core::internal::budget::reserve;
-use sch_core::internal::text::counted;
-use sch_core::{Context, Result, invalid_data};
+use sch_base::resources::budget::reserve;
+use sch_base::text::counted;
+use sch_base::{Context, Result, invalid_data};
 
 use super::TableOptions;
 use super::header::{self, Row, extent, has_number};

@@ -1,6 +1,6 @@
 //! Telling a header from a first row of data.
 
-use sch_core::{Result, invalid_data};
+use sch_base::{Result, invalid_data};
 
 use super::TableOptions;
 use crate::Expected;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sch_core::{Result, invalid_data};
+use sch_base::{Result, invalid_data};
 
 use super::{Column, Table, TableOptions};
 use crate::cell::Cell;

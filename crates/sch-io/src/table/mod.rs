@@ -12,7 +12,7 @@ use std::io::Read;
 
 pub(crate) use ids::first_repeat;
 pub(crate) use scan::Source;
-use sch_core::{Context, Matrix, Result, invalid_data};
+use sch_base::{Context, Matrix, Result, invalid_data};
 
 /// Names of a column that holds the groups.
 const LABEL_WORDS: [&str; 2] = ["label", "class"];

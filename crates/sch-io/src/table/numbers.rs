@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sch_core::{Error, Matrix, Result, invalid_data};
+use sch_base::{Error, Matrix, Result, invalid_data};
 
 use super::{Decimal, Mark, Marks, Table};
 

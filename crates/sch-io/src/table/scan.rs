@@ -3,10 +3,10 @@
 use std::io::{Cursor, Read};
 
 use encoding_rs::WINDOWS_1252;
-use sch_core::internal::budget::reserve;
-use sch_core::internal::task::Task;
-use sch_core::internal::text::counted;
-use sch_core::{Context, Matrix, Result, invalid_data};
+use sch_base::resources::budget::reserve;
+use sch_base::resources::task::Task;
+use sch_base::text::counted;
+use sch_base::{Context, Matrix, Result, invalid_data};
 
 use super::dialect::{Layout, Rows};
 use super::precision::{Digits, SAMPLED_NUMBERS};

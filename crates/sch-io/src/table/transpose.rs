@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
 use csv::{ByteRecord, Terminator, WriterBuilder};
-use sch_core::internal::budget::reserve;
-use sch_core::{Context, Result, invalid_data, invalid_parameter};
+use sch_base::resources::budget::reserve;
+use sch_base::{Context, Result, invalid_data, invalid_parameter};
 
 use super::dialect::{Layout, Rows};
 use super::header::is_evenly_stepped;

@@ -5,13 +5,14 @@ mod resolve;
 use std::fmt;
 
 pub(crate) use resolve::Attachments;
+use sch_base::resources::budget::reserve;
+use sch_base::spec::Spec;
+use sch_base::text::Rounded;
+use sch_base::{invalid_data, invalid_parameter};
 use sch_combinatorial::{
     Alignment, Assignment, Dtw, Gak, Ground, Northwest, Scoring, Transport, TreeEdit,
 };
-use sch_core::internal::budget::reserve;
-use sch_core::internal::spec::Spec;
-use sch_core::internal::text::Rounded;
-use sch_core::{Context, GeneralisedVariance, Result, Stein, invalid_data, invalid_parameter};
+use sch_core::{Context, GeneralisedVariance, Result, Stein};
 use sch_io::Expected;
 
 use crate::Description;

@@ -1,8 +1,9 @@
 //! What a spec leaves to the data, or to a file.
 
+use sch_base::invalid_data;
+use sch_base::text::Exact;
 use sch_combinatorial::Gak;
-use sch_core::internal::text::Exact;
-use sch_core::{Context, Matrix, Result, invalid_data};
+use sch_core::{Context, Matrix, Result};
 use sch_io::Origin;
 use serde::{Deserialize, Serialize};
 

@@ -5,9 +5,10 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use sch_base::invalid_data;
 use sch_classify::Classifier;
 use sch_combinatorial::Tree;
-use sch_core::{Context, Error, ErrorKind, Geometry, Matrix, Repair, Result, invalid_data};
+use sch_core::{Context, Error, ErrorKind, Geometry, Matrix, Repair, Result};
 use sch_io::Origin;
 use sch_mds::Map;
 use serde::{Deserialize, Serialize};

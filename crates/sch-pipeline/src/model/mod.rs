@@ -5,8 +5,9 @@ mod reference;
 mod settings;
 
 pub use reference::Reference;
+use sch_base::invalid_data;
 use sch_classify::Classifier;
-use sch_core::{Context, Cross, Matrix, Repair, Result, invalid_data};
+use sch_core::{Context, Cross, Matrix, Repair, Result};
 use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 pub use settings::Settings;

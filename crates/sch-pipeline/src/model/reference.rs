@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use sch_core::{
-    Context, Cross, CrossDistances, Geometry, Gram, Matrix, Result, invalid_data, invalid_parameter,
-};
+use sch_base::{invalid_data, invalid_parameter};
+use sch_core::{Context, Cross, CrossDistances, Geometry, Gram, Matrix, Result};
 use sch_io::Expected;
 
 use crate::base::Base;

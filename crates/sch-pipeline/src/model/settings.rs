@@ -1,7 +1,7 @@
 //! How a model was fitted, for a front end that makes an object of it again.
 
+use sch_base::text::Exact;
 use sch_bernstein::Transform;
-use sch_core::internal::text::Exact;
 use sch_core::{Geometry, Repair};
 use sch_io::Expected;
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use sch_base::resources::budget::holding;
 use sch_bernstein::Transform;
 use sch_classify::{Accuracy, Classifier};
-use sch_core::internal::budget::holding;
 use sch_core::{Context, ErrorKind, Pairwise, Result, SquaredDistances, Weights};
 
 use super::search::{Choice, Scored};

@@ -1,8 +1,9 @@
 //! Specs of the methods.
 
+use sch_base::invalid_parameter;
+use sch_base::spec::Spec;
 use sch_classify::Method;
-use sch_core::internal::spec::Spec;
-use sch_core::{Result, invalid_parameter};
+use sch_core::Result;
 
 use super::ranges::spaced;
 use super::slots::{self, Slot};

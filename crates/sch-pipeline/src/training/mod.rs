@@ -10,8 +10,8 @@ mod slots;
 use std::collections::HashMap;
 
 use candidates::{Axis, Candidate, Candidates, Score};
+use sch_base::text::{Exact, counted};
 use sch_classify::{Accuracy, Classifier};
-use sch_core::internal::text::{Exact, counted};
 use sch_core::{Context, Result};
 use search::{Choice, line, search};
 use slots::Slot;

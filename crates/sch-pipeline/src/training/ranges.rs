@@ -1,9 +1,10 @@
 //! The values that a slot takes, and the scales of the data that `auto` goes by.
 
+use sch_base::invalid_data;
+use sch_base::tiles::evaluate::reduce_rows;
+use sch_base::vectors::squared_distance;
 use sch_combinatorial::Gak;
-use sch_core::internal::evaluate::reduce_rows;
-use sch_core::internal::linalg::squared_distance;
-use sch_core::{Context, Pairwise, Quantity, Result, invalid_data};
+use sch_core::{Context, Pairwise, Quantity, Result};
 
 use super::slots::Slot;
 use crate::{Dataset, Measure};

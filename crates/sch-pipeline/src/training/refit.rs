@@ -1,9 +1,9 @@
 //! Leave-one-out for a measure that is fitted to the labels.
 
+use sch_base::resources::budget::afford;
+use sch_base::resources::parallel;
+use sch_base::resources::task::Task;
 use sch_classify::Method;
-use sch_core::internal::budget::afford;
-use sch_core::internal::parallel;
-use sch_core::internal::task::Task;
 use sch_core::{Context, ErrorKind, Matrix, PointSpace, Result, Weights};
 
 /// The group that each point gets under `mahalanobis:within`, with the covariance and the method fitted

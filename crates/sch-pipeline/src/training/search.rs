@@ -69,7 +69,7 @@ pub(super) fn line(
 
 #[cfg(test)]
 mod tests {
-    use sch_core::invalid_data;
+    use sch_base::invalid_data;
 
     use super::*;
 

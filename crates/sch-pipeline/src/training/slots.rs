@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use sch_core::internal::text::Exact;
-use sch_core::{Result, invalid_parameter};
+use sch_base::invalid_parameter;
+use sch_base::text::Exact;
+use sch_core::Result;
 
 /// A place in one of the specs.
 #[derive(Clone, Debug)]

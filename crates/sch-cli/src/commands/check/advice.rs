@@ -1,7 +1,7 @@
 //! The report of `sch check`: what is wrong, where, how badly, and the cheapest cure.
 
+use sch_base::text::{Exact, Rounded, counted};
 use sch_bernstein::Transform;
-use sch_core::internal::text::{Exact, Rounded, counted};
 use sch_core::{MetricVerdict, Repair, Verdict};
 use sch_pipeline::{Findings, KernelVerdicts, Recipe, RepairTrial, Space};
 

@@ -1,6 +1,6 @@
 //! Weights at temperature 0.
 
-use sch_core::internal::simd::{Arithmetic, Lanes, Simd};
+use sch_base::simd::{Arithmetic, Lanes, Simd};
 
 use super::{MOST_LANES, Registers, TABLE_WIDTH, Weight, in_one_register, lanes_of};
 

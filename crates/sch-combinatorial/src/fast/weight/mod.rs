@@ -8,8 +8,8 @@ use std::f64::consts::LOG2_E;
 pub(crate) use least::{Byte, Least, Short};
 pub(crate) use sums::{Linear, Wide};
 
-use sch_core::internal::simd::math::PowerOfTwo;
-use sch_core::internal::simd::{Arithmetic, Lanes, Simd};
+use sch_base::simd::math::PowerOfTwo;
+use sch_base::simd::{Arithmetic, Lanes, Simd};
 
 use super::MOST_LANES;
 

@@ -2,8 +2,8 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use sch_core::internal::simd::math::{scale, split};
-use sch_core::internal::simd::{Arithmetic, Lanes};
+use sch_base::simd::math::{scale, split};
+use sch_base::simd::{Arithmetic, Lanes};
 
 use super::{Registers, Sum, Weight, in_one_register, lanes_of};
 

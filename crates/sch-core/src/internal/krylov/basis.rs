@@ -1,11 +1,11 @@
 //! An orthonormal basis that grows by blocks.
 
-use crate::internal::linalg::{
-    View, add_product, add_scaled, dot, largest_magnitude, product, scale, symmetric_eigen,
-};
-use crate::internal::parallel::{self, blocks};
-use crate::internal::random::Random;
-use crate::{Context, Matrix, Result, not_converged};
+use sch_base::random::Random;
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::vectors::{add_scaled, dot, largest_magnitude, scale};
+use sch_base::{Context, Matrix, Result, not_converged};
+
+use crate::internal::linalg::{View, add_product, product, symmetric_eigen};
 
 /// Orthonormal vectors in rows, cut into slabs of columns so that each thread has its own.
 pub(super) struct Basis<'a> {

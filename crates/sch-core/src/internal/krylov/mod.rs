@@ -3,13 +3,12 @@
 mod basis;
 
 use basis::Basis;
+use sch_base::random::Random;
+use sch_base::vectors::{dot, largest_magnitude, length, scale, unit_scale};
+use sch_base::{Context, Matrix, Result, invalid_data, not_converged};
 
 use super::ZERO_EIGENVALUE;
-use super::linalg::{
-    Eigen, View, dot, largest_magnitude, length, product, scale, symmetric_eigen, unit_scale,
-};
-use super::random::Random;
-use crate::{Context, Matrix, Result, invalid_data, not_converged};
+use crate::internal::linalg::{Eigen, View, product, symmetric_eigen};
 
 /// A symmetric matrix that is known by its products.
 pub trait Operator {
@@ -238,8 +237,9 @@ impl Pace {
 
 #[cfg(test)]
 mod tests {
+    use sch_base::ErrorKind;
+
     use super::*;
-    use crate::ErrorKind;
 
     struct Diagonal(Vec<f64>);
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Result, invalid_parameter};
+use crate::error::Result;
+use crate::invalid_parameter;
 
 /// A block of a source to be filled: any list of rows, by a range of columns.
 #[derive(Debug)]
@@ -64,7 +65,8 @@ impl<'a> Tile<'a> {
 
     /// The buffer from the tile's `position`-th row on, and the distance between its rows.
     #[inline(always)]
-    pub(crate) fn rows_from(&mut self, position: usize) -> (&mut [f64], usize) {
+    #[doc(hidden)]
+    pub fn rows_from(&mut self, position: usize) -> (&mut [f64], usize) {
         (&mut self.values[position * self.stride..], self.stride)
     }
 }

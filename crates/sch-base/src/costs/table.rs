@@ -1,11 +1,17 @@
 //! Tables of raw costs, and what they share with a kernel space.
 
-use crate::internal::budget::afford;
-use crate::internal::evaluate::store;
-use crate::internal::parallel::{self, blocks};
-use crate::internal::task::Task;
+use super::cost::{Cost, checked, finite};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::matrix::Matrix;
+use crate::resources::budget::afford;
+use crate::resources::parallel::{self, blocks};
+use crate::resources::task::Task;
+use crate::source::Tile;
 use crate::symmetry::mirror_lower;
-use crate::{Context, Cost, ErrorKind, Matrix, Result, Tile, invalid_data, invalid_parameter};
+use crate::tiles::evaluate::store;
+use crate::way_out::Cause;
+use crate::{invalid_data, invalid_parameter};
 
 /// A number that a [`Cost`] gives for a pair, before any geometry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +45,7 @@ pub fn tabulate<C: Cost>(
         ));
     }
     let (left, symmetric) = (prepare_all(cost, rows)?, std::ptr::eq(rows, columns));
-    let right = (!symmetric)
-        .then(|| prepare_all(cost, columns).map_err(|error| error.within("columns")))
-        .transpose()?;
+    let right = (!symmetric).then(|| prepare_all(cost, columns).map_err(in_columns)).transpose()?;
     let right = right.as_ref().unwrap_or(&left);
     let work = admit_all(cost, &left, right, cx)?;
     let reach = |row_end: usize| if symmetric { row_end } else { right.len() };
@@ -55,10 +59,9 @@ pub fn tabulate<C: Cost>(
     let (own, other) = match quantity {
         Quantity::Cost => return Ok(table),
         Quantity::LogKernel => (vec![0.0; left.len()], vec![0.0; right.len()]),
-        Quantity::NormalisedKernel => (
-            own_costs(cost, &left, cx)?,
-            own_costs(cost, right, cx).map_err(|error| error.within("columns"))?,
-        ),
+        Quantity::NormalisedKernel => {
+            (own_costs(cost, &left, cx)?, own_costs(cost, right, cx).map_err(in_columns)?)
+        }
     };
     for (i, own) in own.iter().enumerate() {
         for (j, (entry, other)) in table.row_mut(i).iter_mut().zip(&other).enumerate() {
@@ -72,6 +75,10 @@ pub fn tabulate<C: Cost>(
         }
     }
     Ok(table)
+}
+
+fn in_columns(error: Error) -> Error {
+    error.within("columns").because(Cause::InColumns)
 }
 
 pub(super) fn temperature(cost: &impl Cost) -> Result<f64> {
@@ -189,17 +196,4 @@ fn batch<C: Cost>(
         checked(cost.cost(x, y, cx)).map_err(|error| error.at_pair(pair(k).0, pair(k).1))?;
     }
     Err(fault)
-}
-
-/// A cost of plus infinity stands for a kernel of 0.
-pub(super) fn checked(cost: Result<f64>) -> Result<f64> {
-    cost.and_then(|cost| if cost == f64::INFINITY { Ok(cost) } else { finite(cost) })
-}
-
-fn finite(cost: f64) -> Result<f64> {
-    if cost.is_finite() {
-        Ok(cost)
-    } else {
-        Err(invalid_data!("the cost is {cost}; check the data and the ground costs"))
-    }
 }

@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-use super::budget::{afford, reserve};
-use super::linalg::{View, product};
-use super::parallel::{self, blocks};
-use super::simd::largest_if_non_negative;
-use super::task::Task;
-use super::text::Exact;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::invalid_data;
+use crate::matrix::Matrix;
+use crate::resources::budget::{afford, reserve};
+use crate::resources::parallel::{self, blocks};
+use crate::resources::task::Task;
+use crate::simd::largest_if_non_negative;
+use crate::source::{Cross, Pairwise, Tile};
 use crate::symmetry::mirror_lower;
-use crate::{Context, Cross, Error, Matrix, Pairwise, Result, Tile, invalid_data};
+use crate::text::Exact;
+use crate::way_out::Cause;
 
 /// Rows of a tile. With [`TILE_COLUMNS`], a tile and its operands stay in the second-level cache.
 pub const TILE_ROWS: usize = 48;
@@ -36,7 +40,9 @@ fn not_a_squared_distance(value: f64) -> Error {
              (such as triangle) that leaves the pair no mapping"
         )
     } else {
-        invalid_data!("the squared distance is {}, but must be a number ≥ 0", Exact(value))
+        let error =
+            invalid_data!("the squared distance is {}, but must be a number ≥ 0", Exact(value));
+        if value < 0.0 { error.because(Cause::NegativeDistance) } else { error }
     }
 }
 
@@ -176,17 +182,4 @@ pub fn reduce_rows(
         })?;
     }
     Ok(result)
-}
-
-/// For each of `rows`, its squared distances times each row of `vectors`: `D[rows]·vectors′`.
-pub fn row_products(
-    source: &dyn Cross,
-    rows: &[usize],
-    vectors: &Matrix,
-    cx: &Context,
-) -> Result<Matrix> {
-    reduce_rows(source, rows, vectors.rows(), cx, |_, strip, sums| {
-        sums.copy_from_slice(product(View::of(strip), View::of(vectors).t(), None)?.as_slice());
-        Ok(())
-    })
 }

@@ -1,15 +1,16 @@
 //! Large allocations that can fail, on huge pages where the system has them.
 #![allow(unsafe_code)]
 
-use super::text::Bytes;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::Bytes;
+use crate::way_out::Cause;
 
 /// `len` zeros. Their pages are not touched yet, so each thread faults in its own.
 pub fn zeroed(len: usize) -> Result<Vec<f64>> {
     let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| {
         let size = Bytes(len as f64 * 8.0);
         let message = format!("the system refused {size} of memory; set a lower memory budget");
-        Error::new(ErrorKind::OverBudget, message)
+        Error::new(ErrorKind::OverBudget, message).because(Cause::Memory)
     })?;
     advise_huge_pages(&mut values);
     Ok(values)

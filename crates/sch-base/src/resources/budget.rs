@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 
-use super::text::Bytes;
-use crate::{Context, Error, ErrorKind, Result};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::Bytes;
+use crate::way_out::Cause;
 
 /// The same context, for work done while `values` more numbers are in memory.
 pub fn holding(cx: &Context, values: f64) -> Context {
@@ -20,7 +22,7 @@ pub fn reserve(cx: &Context, values: f64, what: impl Display, way_out: &str) -> 
     }
     let (needed, budget) = (Bytes(needed), Bytes(budget));
     let cause = format!("{what} needs {needed}, but the memory budget is {budget}");
-    Err(over_budget(&cause, way_out))
+    Err(over_budget(&cause, way_out).because(Cause::Memory))
 }
 
 /// Checks that `operations` are within the work budget.
@@ -32,7 +34,7 @@ pub fn afford(cx: &Context, operations: f64, what: impl Display, way_out: &str) 
     let cause = format!(
         "{what} takes about {operations:.1e} operations, but the work budget is {budget:.1e}"
     );
-    Err(over_budget(&cause, way_out))
+    Err(over_budget(&cause, way_out).because(Cause::Work))
 }
 
 fn over_budget(cause: &str, way_out: &str) -> Error {

@@ -2,10 +2,10 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::Result;
-use crate::internal::memory::zeroed;
-use crate::internal::storage::{Loan, Storage};
+use crate::error::Result;
 use crate::invalid_data;
+use crate::resources::memory::zeroed;
+use crate::storage::{Loan, Storage};
 
 /// A dense matrix of `f64`, stored by rows. Index it with `(row, column)`.
 ///

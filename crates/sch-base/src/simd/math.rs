@@ -149,8 +149,8 @@ pub fn power<S: Arithmetic>(x: Lanes<S>, a: f64) -> Lanes<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::random::Random;
-    use crate::internal::simd::{Elementwise, Isa, map_in_place};
+    use crate::random::Random;
+    use crate::simd::{Elementwise, Isa, map_in_place};
 
     #[derive(Clone, Copy, Debug)]
     enum Function {

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use crate::{Context, Result};
+use crate::context::Context;
+use crate::error::Result;
 
 /// Runs `work` on the context's threads, so that it may use rayon.
 pub fn install<T: Send>(cx: &Context, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

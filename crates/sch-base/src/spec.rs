@@ -1,7 +1,8 @@
 //! The grammar `name`, `name:value` and `name:key=value,key=value`.
 
-use super::text::suggestion;
-use crate::{Error, Result, invalid_parameter};
+use crate::error::{Error, Result};
+use crate::invalid_parameter;
+use crate::text::suggestion;
 
 /// A parsed spec. Names and keys are in lower case.
 #[derive(Debug)]

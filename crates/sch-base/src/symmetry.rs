@@ -1,9 +1,12 @@
 //! Walking both halves of a square matrix at once.
 
-use crate::internal::linalg::largest_magnitude;
-use crate::internal::parallel;
-use crate::internal::text::Exact;
-use crate::{Context, Error, Matrix, Result, invalid_data};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::invalid_data;
+use crate::matrix::Matrix;
+use crate::resources::parallel;
+use crate::text::Exact;
+use crate::vectors::largest_magnitude;
 
 /// Asymmetry within this fraction of the largest entry is rounding, even in single precision.
 const ROUNDING: f64 = 1e-6;
@@ -11,7 +14,7 @@ const ROUNDING: f64 = 1e-6;
 const BLOCK: usize = 128;
 
 /// Refuses a matrix that is empty or not square.
-pub(crate) fn require_square(matrix: &Matrix, what: &str) -> Result<usize> {
+pub fn require_square(matrix: &Matrix, what: &str) -> Result<usize> {
     match matrix.shape() {
         (0, _) => Err(invalid_data!("the matrix of {what} is empty")),
         (rows, columns) if rows == columns => Ok(rows),
@@ -22,7 +25,7 @@ pub(crate) fn require_square(matrix: &Matrix, what: &str) -> Result<usize> {
 }
 
 /// Refuses NaN and infinities, and returns the largest magnitude.
-pub(crate) fn require_finite(matrix: &Matrix, what: &str) -> Result<f64> {
+pub fn require_finite(matrix: &Matrix, what: &str) -> Result<f64> {
     match matrix.as_slice().iter().position(|x| !x.is_finite()) {
         Some(k) => Err(invalid_data!("the {what} is {}, but must be finite", matrix.as_slice()[k])
             .at_pair(k / matrix.columns(), k % matrix.columns())),
@@ -66,8 +69,16 @@ fn asymmetric(forth: f64, back: f64) -> Error {
     )
 }
 
+/// Checks that a matrix is square, finite and symmetric to rounding, and makes it exactly symmetric.
+/// Messages call an entry `what`.
+pub fn symmetrise(matrix: &mut Matrix, what: &str, cx: &Context) -> Result<()> {
+    require_square(matrix, &format!("{what}s"))?;
+    let allowed = rounding(require_finite(matrix, what)?);
+    average_halves(matrix, allowed, |value| value, cx)
+}
+
 /// Copies the lower half over the upper.
-pub(crate) fn mirror_lower(matrix: &mut Matrix, cx: &Context) -> Result<()> {
+pub fn mirror_lower(matrix: &mut Matrix, cx: &Context) -> Result<()> {
     for_each_run(matrix, cx, |_, _, upper, lower| {
         upper.copy_from_slice(lower);
         Ok(())

@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use crate::{Context, Progress, Result};
+use crate::context::{Context, Progress};
+use crate::error::Result;
 
 /// A counter that reports to the context's callback, and fails once that has cancelled.
 #[derive(Debug)]

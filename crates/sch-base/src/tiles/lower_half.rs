@@ -3,16 +3,19 @@
 use std::ops::Range;
 
 use super::evaluate::{TILE_COLUMNS, TILE_ROWS, fill, square_size};
-use super::memory::zeroed;
-use super::parallel::{self, blocks};
-use super::simd::{Isa, LANES};
-use super::task::Task;
-use super::tile_product::{Group, TileProduct};
-use crate::{Context, Matrix, Pairwise, Result, Tile};
+use super::product::{Group, TileProduct};
+use crate::context::Context;
+use crate::error::Result;
+use crate::matrix::Matrix;
+use crate::resources::memory::zeroed;
+use crate::resources::parallel::{self, blocks};
+use crate::resources::task::Task;
+use crate::simd::{Isa, LANES};
+use crate::source::{Pairwise, Tile};
 
 /// The lower half of a source, in strips of tiles. The first strips are kept in memory, as many as
 /// there is room for, and the others are computed again for each product.
-pub struct Triangle<'a> {
+pub struct LowerHalf<'a> {
     source: &'a dyn Pairwise,
     size: usize,
     kept_strips: usize,
@@ -22,7 +25,7 @@ pub struct Triangle<'a> {
     isa: Isa,
 }
 
-impl<'a> Triangle<'a> {
+impl<'a> LowerHalf<'a> {
     /// Computes and keeps up to `room` entries, unless the source is already stored.
     pub fn new(source: &'a dyn Pairwise, room: f64, cx: &Context) -> Result<Self> {
         let size = square_size(source)?;
@@ -154,9 +157,30 @@ fn tiles(strip: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::linalg::dot;
-    use crate::internal::random::Random;
-    use crate::{PointSpace, SquaredDistances, VectorMeasure};
+    use crate::distances::SquaredDistances;
+    use crate::random::Random;
+    use crate::source::{Cross, Guarantee};
+    use crate::vectors::{dot, squared_distance};
+
+    /// Points whose distances are computed on demand.
+    struct Points(Matrix);
+
+    impl Cross for Points {
+        fn shape(&self) -> (usize, usize) {
+            (self.0.rows(), self.0.rows())
+        }
+
+        fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
+            tile.fill_with(|i, j| squared_distance(self.0.row(i), self.0.row(j)));
+            Ok(())
+        }
+    }
+
+    impl Pairwise for Points {
+        fn guarantee(&self) -> Guarantee {
+            Guarantee::Euclidean
+        }
+    }
 
     #[test]
     fn kept_recomputed_and_borrowed_halves_equal_the_plain_product() {
@@ -164,18 +188,18 @@ mod tests {
         for (n, count) in [(1, 1), (7, 4), (48, 5), (49, 1), (431, 9), (331, 16)] {
             let points = Matrix::from_fn(n, 3, |_, _| random.normal());
             let vectors = Matrix::from_fn(count, n, |_, _| random.normal());
-            let space = PointSpace::new(points, &VectorMeasure::Manhattan, &cx).unwrap();
+            let space = Points(points);
             let stored = SquaredDistances::from_source(&space, &cx).unwrap();
             let cases: [(&dyn Pairwise, f64); 4] =
                 [(&space, 0.0), (&space, 30_000.0), (&space, 1e9), (&stored, 0.0)];
             for ((source, room), isa) in cases.into_iter().flat_map(|c| Isa::all().map(|i| (c, i)))
             {
-                let mut triangle = Triangle {
+                let mut half = LowerHalf {
                     isa,
                     upwards: n % 2 == 0,
-                    ..Triangle::new(source, room, &cx).unwrap()
+                    ..LowerHalf::new(source, room, &cx).unwrap()
                 };
-                let got = triangle.multiply(&vectors, &Task::start(&cx, "", 0).unwrap()).unwrap();
+                let got = half.multiply(&vectors, &Task::start(&cx, "", 0).unwrap()).unwrap();
                 for (v, i) in (0..count).flat_map(|v| (0..n).map(move |i| (v, i))) {
                     let want = dot(stored.squared().row(i), vectors.row(v));
                     assert!((got[(v, i)] - want).abs() < 1e-10, "n = {n}, room = {room}");

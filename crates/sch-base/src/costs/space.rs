@@ -4,9 +4,14 @@ use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::cost::Cost;
+use super::geometry::Geometry;
 use super::table::{admit_all, fill_costs, own_costs, prepare_all, temperature};
-use crate::internal::budget::afford;
-use crate::{Context, Cost, Cross, Geometry, Guarantee, Pairwise, Result, Tile, invalid_data};
+use crate::context::Context;
+use crate::error::Result;
+use crate::invalid_data;
+use crate::resources::budget::afford;
+use crate::source::{Cross, Guarantee, Pairwise, Tile};
 
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
 const SATURATED: f64 = 34.0;
@@ -135,16 +140,12 @@ impl<C: Cost> KernelSpace<C> {
     /// The squared distance, and whether it was negative or saturated.
     fn squared(&self, cost: f64, own: f64, other: f64) -> (f64, (bool, bool)) {
         let (gap, temperature) = (cost - (0.5 * own + 0.5 * other), self.cost.temperature());
-        let squared = match self.geometry {
-            _ if temperature == 0.0 && !self.cost.is_squared() => gap * gap,
-            _ if temperature == 0.0 => gap,
-            Geometry::Divergence => gap,
-            Geometry::Normalised => -2.0 * (-gap / temperature).exp_m1(),
-            Geometry::Feature => {
-                let (one, other) =
-                    ((-0.5 * own / temperature).exp(), (-0.5 * other / temperature).exp());
-                (one - other).powi(2) - 2.0 * one * other * (-gap / temperature).exp_m1()
-            }
+        let squared = if temperature > 0.0 {
+            self.geometry.of_costs(gap, own, other, temperature)
+        } else if self.cost.is_squared() {
+            gap
+        } else {
+            gap * gap
         };
         let negative = squared < 0.0 && gap < -1e-11 * (own.abs() + other.abs() + temperature);
         let saturated = temperature > 0.0

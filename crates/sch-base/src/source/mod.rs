@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 pub use tile::Tile;
 
-use crate::{Context, Matrix, Result};
+use crate::context::Context;
+use crate::error::Result;
+use crate::matrix::Matrix;
 
 /// An `m × n` table of squared distances, made on demand.
 ///
@@ -92,7 +94,8 @@ impl Guarantee {
         self == Self::Euclidean
     }
 
-    pub(crate) fn euclidean_if(proven: bool) -> Self {
+    #[doc(hidden)]
+    pub fn euclidean_if(proven: bool) -> Self {
         if proven { Self::Euclidean } else { Self::Unknown }
     }
 }

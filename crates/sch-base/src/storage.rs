@@ -78,25 +78,3 @@ impl fmt::Debug for Storage {
         (**self).fmt(f)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::{Context, Matrix, Pairwise, PointSpace, VectorMeasure};
-
-    static NUMBERS: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
-
-    fn lent() -> Matrix {
-        Matrix::from_loan(2, 2, Box::new(&NUMBERS)).unwrap()
-    }
-
-    #[test]
-    fn a_loan_is_read_in_place_and_copied_to_be_changed_or_kept() {
-        let space = PointSpace::new(lent(), &VectorMeasure::Euclidean, &Context::new()).unwrap();
-        assert_eq!(space.coordinates().unwrap().as_slice().as_ptr(), NUMBERS.as_ptr());
-        let mut changed = lent();
-        changed[(0, 1)] = 7.0;
-        assert_eq!(changed.into_vec(), [1.0, 7.0, 3.0, 4.0]);
-        assert!(!lent().clone().is_lent() && lent().clone() == lent());
-        assert!(Matrix::from_loan(3, 2, Box::new(&NUMBERS)).is_err());
-    }
-}

@@ -1,10 +1,17 @@
 //! Stored squared distances.
 
-use crate::internal::simd::largest_if_non_negative;
-use crate::internal::text::Exact;
-use crate::internal::{evaluate, parallel};
+use crate::context::Context;
+use crate::costs::Geometry;
+use crate::error::Result;
+use crate::invalid_data;
+use crate::matrix::Matrix;
+use crate::resources::parallel;
+use crate::simd::largest_if_non_negative;
+use crate::source::{Cross, Guarantee, Pairwise, Tile};
 use crate::symmetry::{average_halves, require_square, rounding};
-use crate::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
+use crate::text::Exact;
+use crate::tiles::evaluate;
+use crate::way_out::{Cause, Setting};
 
 /// A square, symmetric matrix of finite squared distances `D ≥ 0`, with a zero diagonal.
 ///
@@ -66,7 +73,9 @@ impl SquaredDistances {
         roots(self.squared)
     }
 
-    pub(crate) fn trusted(squared: Matrix, guarantee: Guarantee) -> Self {
+    /// Wraps a matrix that the caller knows to be valid.
+    #[doc(hidden)]
+    pub fn trusted(squared: Matrix, guarantee: Guarantee) -> Self {
         Self { squared, guarantee }
     }
 
@@ -81,12 +90,9 @@ impl SquaredDistances {
         for i in 0..n {
             let own = std::mem::take(&mut matrix[(i, i)]);
             if own > allowed {
-                let error = invalid_data!(
-                    "its distance to itself is {}, not 0; if these are similarities, \
-                     give them as a kernel",
-                    Exact(own)
-                );
-                return Err(error.at_object(i));
+                return Err(invalid_data!("its distance to itself is {}, not 0", Exact(own))
+                    .or(Setting::Input.to("kernel").after("if these are similarities, give"))
+                    .at_object(i));
             }
         }
         average_halves(&mut matrix, allowed, square, cx)?;
@@ -127,6 +133,31 @@ impl CrossDistances {
     pub fn from_squared(squared: Matrix, cx: &Context) -> Result<Self> {
         Unit::Squared.largest(&squared, cx)?;
         Ok(Self { squared })
+    }
+
+    /// The squared distances of kernel values, when every object's kernel with itself is
+    /// `diagonal`. A value above `diagonal` gives the distance 0, and the flag tells whether any
+    /// was above it by more than rounding.
+    ///
+    /// # Errors
+    /// If a distance is not finite, or a divergence is asked of a value that is not above 0.
+    #[doc(hidden)]
+    pub fn from_kernel(
+        mut values: Matrix,
+        diagonal: f64,
+        geometry: Geometry,
+        cx: &Context,
+    ) -> Result<(Self, bool)> {
+        let (columns, mut clipped) = (values.columns(), false);
+        for (k, value) in values.as_mut_slice().iter_mut().enumerate() {
+            if geometry == Geometry::Divergence && (value.is_nan() || *value <= 0.0) {
+                let error = invalid_data!("the kernel is not above 0, so it has no divergence");
+                return Err(error.at_pair(k / columns, k % columns));
+            }
+            clipped |= *value - diagonal > 1e-9 * diagonal.abs();
+            *value = geometry.of_kernel(*value, diagonal, diagonal).max(0.0);
+        }
+        Ok((Self::from_squared(values, cx)?, clipped))
     }
 
     /// Computes and stores a whole source.
@@ -177,8 +208,10 @@ impl Unit {
                 largest_if_non_negative(chunk).ok_or_else(|| {
                     let k = chunk.iter().take_while(|x| (0.0..f64::INFINITY).contains(*x)).count();
                     let (value, position) = (Exact(chunk[k]), c * CHUNK + k);
-                    invalid_data!("the {name} is {value}, but must be finite and not negative")
-                        .at_pair(position / matrix.columns(), position % matrix.columns())
+                    let error =
+                        invalid_data!("the {name} is {value}, but must be finite and not negative")
+                            .at_pair(position / matrix.columns(), position % matrix.columns());
+                    if value.0 < 0.0 { error.because(Cause::NegativeDistance) } else { error }
                 })
             })?;
         let largest = maxima.into_iter().fold(0.0, f64::max);

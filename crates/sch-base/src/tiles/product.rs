@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::evaluate::TILE_COLUMNS;
-use super::simd::{Aligned, Routine, Simd};
+use crate::simd::{Aligned, Routine, Simd};
 
 /// One object's entries in four vectors.
 pub(super) type Group = Aligned;

@@ -190,3 +190,30 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// An [`ErrorKind::InvalidData`] error with a formatted message.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! invalid_data {
+    ($($message:tt)*) => {
+        $crate::Error::new($crate::ErrorKind::InvalidData, format!($($message)*))
+    };
+}
+
+/// An [`ErrorKind::InvalidParameter`] error with a formatted message.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! invalid_parameter {
+    ($($message:tt)*) => {
+        $crate::Error::new($crate::ErrorKind::InvalidParameter, format!($($message)*))
+    };
+}
+
+/// An [`ErrorKind::NotConverged`] error with a formatted message.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! not_converged {
+    ($($message:tt)*) => {
+        $crate::Error::new($crate::ErrorKind::NotConverged, format!($($message)*))
+    };
+}

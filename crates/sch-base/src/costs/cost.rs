@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::table::checked;
-use crate::internal::budget::afford;
-use crate::{Context, Result};
+use crate::context::Context;
+use crate::error::Result;
+use crate::invalid_data;
+use crate::resources::budget::afford;
 
 /// A symmetric cost between two objects, at a temperature `T`.
 ///
@@ -142,3 +143,16 @@ macro_rules! forward {
 }
 
 forward!(&C, Box<C>, Arc<C>);
+
+/// A cost of plus infinity stands for a kernel of 0.
+pub(super) fn checked(cost: Result<f64>) -> Result<f64> {
+    cost.and_then(|cost| if cost == f64::INFINITY { Ok(cost) } else { finite(cost) })
+}
+
+pub(super) fn finite(cost: f64) -> Result<f64> {
+    if cost.is_finite() {
+        Ok(cost)
+    } else {
+        Err(invalid_data!("the cost is {cost}; check the data and the ground costs"))
+    }
+}

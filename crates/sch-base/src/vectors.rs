@@ -1,0 +1,59 @@
+//! Sums, lengths and scaling of slices of numbers.
+
+use crate::matrix::Matrix;
+
+/// The power of two that brings `magnitude` near 1. Multiplying by it is exact.
+pub fn unit_scale(magnitude: f64) -> f64 {
+    if magnitude > 0.0 { (-magnitude.log2().round()).clamp(-1000.0, 1000.0).exp2() } else { 1.0 }
+}
+
+/// The largest absolute value, or 0.
+pub fn largest_magnitude(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, x| if x.abs() > largest { x.abs() } else { largest })
+}
+
+/// The scalar product.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    sum_of(a, b, |x, y| x * y)
+}
+
+/// The squared Euclidean distance.
+pub fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
+    sum_of(a, b, |x, y| (x - y) * (x - y))
+}
+
+/// Sums in eight chains, which the compiler turns into vectors.
+#[inline(always)]
+fn sum_of(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    debug_assert_eq!(a.len(), b.len());
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        (0..8).for_each(|k| sums[k] += term(a[k], b[k]));
+    }
+    let rest = a_rest.iter().zip(b_rest).map(|(&x, &y)| term(x, y));
+    sums.into_iter().chain(rest).sum()
+}
+
+/// The Euclidean length, at any scale.
+pub fn length(values: &[f64]) -> f64 {
+    let scale = unit_scale(largest_magnitude(values));
+    sum_of(values, values, |x, _| (x * scale) * (x * scale)).sqrt() / scale
+}
+
+/// `target += factor·values`.
+pub fn add_scaled(target: &mut [f64], factor: f64, values: &[f64]) {
+    target.iter_mut().zip(values).for_each(|(target, value)| *target += factor * value);
+}
+
+/// `values *= factor`.
+pub fn scale(values: &mut [f64], factor: f64) {
+    values.iter_mut().for_each(|value| *value *= factor);
+}
+
+/// The mean of the rows, with weights that sum to 1.
+pub fn mean_row(matrix: &Matrix, weight: impl Fn(usize) -> f64) -> Vec<f64> {
+    let mut mean = vec![0.0; matrix.columns()];
+    matrix.iter_rows().enumerate().for_each(|(i, row)| add_scaled(&mut mean, weight(i), row));
+    mean
+}
