@@ -265,3 +265,32 @@ fn one_long_pair_can_be_cancelled() -> Result<()> {
     assert_eq!(Dtw::new().between(&long, &long, &cx).unwrap_err().kind(), ErrorKind::Cancelled);
     Ok(())
 }
+
+/// Each sum is of the scores times the codes of their two letters, in parasail's copy of the table.
+#[test]
+fn the_built_in_matrices_are_the_ncbis() {
+    let sums = [
+        -2_602_981,
+        -3_445_461,
+        -4_174_081,
+        -3_791_057,
+        -8_295_642,
+        -6_542_505,
+        -19_835_559,
+        -11_410_549,
+        -7_130_864,
+        -4_578_590,
+    ];
+    assert_eq!(Scoring::NAMES.len(), sums.len());
+    for (name, want) in Scoring::NAMES.iter().zip(sums) {
+        let scoring = Scoring::named(&name.to_uppercase()).unwrap();
+        let term = |a: u8, b: u8| {
+            scoring.score(a.into(), b.into()).unwrap_or(0.0) * f64::from(a) * f64::from(b)
+        };
+        let sum: f64 = (0..128).flat_map(|a| (0..128).map(move |b| term(a, b))).sum();
+        assert_eq!(sum, f64::from(want), "{name}");
+    }
+    assert_eq!(Scoring::named("blosum62"), Some(Scoring::blosum62()));
+    assert_eq!(Scoring::named("EDNAFULL"), Scoring::named("dna"));
+    assert_eq!(Scoring::named("blosum63"), None);
+}

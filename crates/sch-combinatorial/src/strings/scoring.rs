@@ -29,6 +29,42 @@ enum Kind {
 }
 
 impl Scoring {
+    /// The built-in matrices, which [`Scoring::named`] gives.
+    pub const NAMES: &'static [&'static str] = &[
+        "dna", "blosum45", "blosum50", "blosum62", "blosum80", "blosum90", "pam30", "pam70",
+        "pam120", "pam250",
+    ];
+
+    /// A built-in matrix, by its name in any letter case. All are the NCBI's tables.
+    ///
+    /// `dna` is NUC.4.4, also called EDNAFULL: 5 for a match and −4 for a mismatch, with the IUPAC
+    /// codes, and with `U` scoring as `T`. The others have the letters of [`Scoring::blosum62`].
+    /// `blosum80` is the table in thirds of a bit, as in Biopython and parasail.
+    ///
+    /// ```
+    /// use sch_combinatorial::Scoring;
+    ///
+    /// assert_eq!(Scoring::named("DNA").and_then(|dna| dna.score('T', 'U')), Some(5.0));
+    /// ```
+    pub fn named(name: &str) -> Option<Self> {
+        let table = match name.to_ascii_lowercase().as_str() {
+            "dna" | "nuc.4.4" | "nuc44" | "ednafull" | "dnafull" | "nucleotide" => {
+                include_str!("matrices/dna.txt")
+            }
+            "blosum45" => include_str!("matrices/blosum45.txt"),
+            "blosum50" => include_str!("matrices/blosum50.txt"),
+            "blosum62" => include_str!("blosum62.txt"),
+            "blosum80" => include_str!("matrices/blosum80.txt"),
+            "blosum90" => include_str!("matrices/blosum90.txt"),
+            "pam30" => include_str!("matrices/pam30.txt"),
+            "pam70" => include_str!("matrices/pam70.txt"),
+            "pam120" => include_str!("matrices/pam120.txt"),
+            "pam250" => include_str!("matrices/pam250.txt"),
+            _ => return None,
+        };
+        table.parse().ok()
+    }
+
     /// BLOSUM62 (Henikoff and Henikoff, 1992), on the 20 amino acids and `B`, `Z`, `X` and `*`.
     pub fn blosum62() -> Self {
         include_str!("blosum62.txt").parse().expect("the built-in matrix is valid")
