@@ -1,8 +1,10 @@
 //! Threads, with results and errors that do not depend on timing.
+//!
+//! Only functions that are not generic call rayon, so that its code is compiled once.
 
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -10,7 +12,7 @@ use crate::context::Context;
 use crate::error::Result;
 
 /// Runs `work` on the context's threads, so that it may use rayon.
-pub fn install<T: Send>(cx: &Context, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub fn install(cx: &Context, work: &mut (dyn FnMut() -> Result<()> + Send)) -> Result<()> {
     cx.pool()?.install(work)
 }
 
@@ -20,22 +22,18 @@ pub fn map<J: Send, T: Send>(
     jobs: impl IntoIterator<Item = J, IntoIter: Send>,
     work: impl Fn(J) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let jobs = jobs.into_iter();
-    let threads = cx.threads().min(jobs.size_hint().1.unwrap_or(usize::MAX));
-    if threads <= 1 {
-        return jobs.map(work).collect();
-    }
-    let (queue, failed) = (Mutex::new(jobs.enumerate()), AtomicBool::new(false));
-    let next = || queue.lock().ok().filter(|_| !failed.load(Relaxed))?.next();
-    let worker = |_| {
-        std::iter::from_fn(next).map(|(position, job)| {
-            (position, work(job).inspect_err(|_| failed.store(true, Relaxed)))
-        })
-    };
-    let mut results: Vec<_> =
-        cx.pool()?.install(|| (0..threads).into_par_iter().flat_map_iter(worker).collect());
-    results.sort_unstable_by_key(|(position, _)| *position);
-    results.into_iter().map(|(_, result)| result).collect()
+    let results = Mutex::new(Vec::new());
+    for_each(cx, jobs.into_iter().enumerate(), |(position, job)| {
+        let result = work(job)?;
+        let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
+        if results.len() <= position {
+            results.resize_with(position + 1, || None);
+        }
+        results[position] = Some(result);
+        Ok(())
+    })?;
+    let results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok(results.into_iter().map(|result| result.expect("every job has run")).collect())
 }
 
 /// Like [`map`], for jobs with no result.
@@ -44,7 +42,39 @@ pub fn for_each<J: Send>(
     jobs: impl IntoIterator<Item = J, IntoIter: Send>,
     work: impl Fn(J) -> Result<()> + Sync,
 ) -> Result<()> {
-    map(cx, jobs, work).map(drop)
+    let jobs = jobs.into_iter();
+    let most_jobs = jobs.size_hint().1.unwrap_or(usize::MAX);
+    let queue = Mutex::new(jobs.fuse().enumerate());
+    run_queue(cx, most_jobs, &|| {
+        let (position, job) = queue.lock().ok()?.next()?;
+        Some((position, work(job)))
+    })
+}
+
+/// Calls `run_next` on the threads until it has no more jobs or one fails. It returns the position
+/// and the result of the job that it ran.
+fn run_queue(
+    cx: &Context,
+    most_jobs: usize,
+    run_next: &(dyn Fn() -> Option<(usize, Result<()>)> + Sync),
+) -> Result<()> {
+    let (threads, failed) = (cx.threads().min(most_jobs), AtomicBool::new(false));
+    let run_until_error = |_| {
+        while !failed.load(Relaxed) {
+            if let (position, Err(error)) = run_next()? {
+                failed.store(true, Relaxed);
+                return Some((position, error));
+            }
+        }
+        None
+    };
+    let earliest = if threads <= 1 {
+        run_until_error(0)
+    } else {
+        let errors = (0..threads).into_par_iter().filter_map(run_until_error);
+        cx.pool()?.install(|| errors.min_by_key(|(position, _)| *position))
+    };
+    earliest.map_or(Ok(()), |(_, error)| Err(error))
 }
 
 /// Cuts `0..len` into consecutive ranges of at most `size`.
@@ -53,4 +83,21 @@ pub fn blocks(
     size: usize,
 ) -> impl DoubleEndedIterator<Item = std::ops::Range<usize>> + ExactSizeIterator + Send {
     (0..len).step_by(size).map(move |start| start..len.min(start + size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::invalid_data;
+
+    #[test]
+    fn results_come_in_order_and_the_earliest_error_wins() {
+        for threads in [1, 4] {
+            let cx = Context::new().with_threads(threads);
+            assert_eq!(map(&cx, 0..500, Ok).unwrap(), Vec::from_iter(0..500));
+            assert_eq!(map(&cx, 0..0, Ok).unwrap(), [0; 0]);
+            let failing = |k| if k < 200 { Ok(k) } else { Err(invalid_data!("{k}")) };
+            assert_eq!(map(&cx, 0..500, failing).unwrap_err().to_string(), "200");
+        }
+    }
 }

@@ -11,7 +11,7 @@ use super::{Arithmetic, Lanes, Simd};
 impl Arithmetic for V3 {
     type Raw = __m256d;
 
-    operations! { s:
+    operations! { #[inline(always)] s:
         add(a, b) => s.avx._mm256_add_pd(a, b);
         sub(a, b) => s.avx._mm256_sub_pd(a, b);
         mul(a, b) => s.avx._mm256_mul_pd(a, b);

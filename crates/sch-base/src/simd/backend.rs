@@ -152,10 +152,10 @@ impl Isa {
     }
 }
 
-/// Defines methods of [`Arithmetic`] from raw registers to a raw register.
+/// Defines methods of [`Arithmetic`] from raw registers to a raw register, each with the attribute.
 macro_rules! operations {
-    ($simd:ident: $($name:ident($($operand:ident),*) => $body:expr;)*) => {$(
-        #[inline(always)]
+    (#[$inline:meta] $simd:ident: $($name:ident($($operand:ident),*) => $body:expr;)*) => {$(
+        #[$inline]
         fn $name(self, $($operand: Self::Raw),*) -> Self::Raw {
             let $simd = self;
             $body

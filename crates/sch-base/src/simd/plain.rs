@@ -43,7 +43,9 @@ impl Simd for Plain<LANES> {
 impl<const N: usize> Arithmetic for Plain<N> {
     type Raw = [f64; N];
 
-    operations! { s:
+    // With `inline(always)`, the compiler would copy each loop into the callers before unrolling
+    // it, and take several times as long. These are small enough to be inlined afterwards.
+    operations! { #[inline] s:
         add(a, b) => s.each(|k| a[k] + b[k]);
         sub(a, b) => s.each(|k| a[k] - b[k]);
         mul(a, b) => s.each(|k| a[k] * b[k]);

@@ -8,14 +8,27 @@ use super::{Arithmetic, Lanes};
 #[derive(Clone, Copy, Debug)]
 pub struct Several<S, const N: usize>(pub S);
 
+/// A loop over at most 8 registers, written out. Thousands of these are inlined into the vector
+/// routines, and leaving them for the optimiser to unroll takes a large part of the build.
+macro_rules! unrolled {
+    ($k:ident in 0..$count:ident => $step:expr) => {
+        const { assert!($count <= 8) };
+        unrolled!($k, $count, $step, 0 1 2 3 4 5 6 7)
+    };
+    ($k:ident, $count:ident, $step:expr, $($index:literal)*) => {$(
+        if const { $index < $count } {
+            let $k = $index;
+            $step;
+        }
+    )*};
+}
+
 macro_rules! on_each {
     ($($name:ident($first:ident $(, $operand:ident)*))*) => {
-        operations! { several: $(
+        operations! { #[inline(always)] several: $(
             $name($first $(, $operand)*) => {
                 let mut result = $first;
-                for k in 0..N {
-                    result[k] = several.0.$name($first[k] $(, $operand[k])*);
-                }
+                unrolled!(k in 0..N => result[k] = several.0.$name($first[k] $(, $operand[k])*));
                 result
             };
         )* }

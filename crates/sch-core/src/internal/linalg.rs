@@ -70,7 +70,7 @@ fn run(
     work: &mut (dyn FnMut(Par) -> Result<()> + Send),
 ) -> Result<()> {
     match cx.filter(|cx| cx.threads() > 1 && operations > 2e7) {
-        Some(cx) => install(cx, || work(Par::rayon(cx.threads()))),
+        Some(cx) => install(cx, &mut || work(Par::rayon(cx.threads()))),
         None => work(Par::Seq),
     }
 }
