@@ -152,6 +152,16 @@ impl Error {
         &self.0.ways_out
     }
 
+    /// The indices of the one blamed object and of the blamed feature, until they are given names.
+    /// A pair is not one object.
+    pub fn blamed(&self) -> (Option<usize>, Option<usize>) {
+        let index = |name: &Option<Name>| match name {
+            Some(Name::Index(index)) => Some(*index),
+            _ => None,
+        };
+        (index(&self.0.object).filter(|_| self.0.other_object.is_none()), index(&self.0.feature))
+    }
+
     /// The whole message, with each setting as the front end spells it.
     pub fn worded(&self, spell: Spelling<'_>) -> String {
         let Details { place, object, other_object, feature, message, ways_out, .. } = &*self.0;

@@ -59,10 +59,9 @@ impl Centroids {
         };
         let totals = by_group(&|i| weights[i]);
         if let Some(i) = groups.iter().position(|&group| totals[group] == 0.0) {
-            return Err(invalid_data!(
-                "its whole group has the weight 0, and so no centroid; remove the group"
-            )
-            .at_object(i));
+            return Err(invalid_data!("its whole group has the weight 0, and so no centroid")
+                .or("remove the group")
+                .at_object(i));
         }
         let shares: Vec<f64> =
             weights.iter().zip(groups).map(|(weight, &group)| weight / totals[group]).collect();

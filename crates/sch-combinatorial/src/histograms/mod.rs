@@ -30,7 +30,7 @@ impl Histogram {
         let (mut masses, own): (Vec<f64>, f64) = (masses.to_vec(), masses.iter().sum());
         match total {
             Some(_) if own == 0.0 => {
-                return Err(invalid_data!("it has no mass to rescale; remove it"));
+                return Err(invalid_data!("it has no mass to rescale").or("remove it"));
             }
             Some(total) if whole && total.fract() != 0.0 => {
                 return Err(invalid_parameter!(

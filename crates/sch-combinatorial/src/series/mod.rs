@@ -24,7 +24,7 @@ pub struct Series {
 impl Series {
     fn new(series: &Matrix) -> Result<Self> {
         if series.as_slice().is_empty() {
-            return Err(invalid_data!("the series is empty; remove it"));
+            return Err(invalid_data!("the series is empty").or("remove it"));
         }
         let points = checks::points(series)?;
         let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));

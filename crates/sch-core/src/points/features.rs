@@ -66,8 +66,8 @@ impl FeatureMap {
             let spread = length(feature);
             if spread == 0.0 {
                 let scope = if group_count > 1 { " within each group" } else { "" };
-                let error = invalid_data!("it is constant{scope}, so it has no scale; drop it");
-                return Err(error.at_feature(k));
+                let error = invalid_data!("it is constant{scope}, so it has no scale");
+                return Err(error.or("drop it").at_feature(k));
             }
             feature.iter_mut().for_each(|residual| *residual /= spread);
             deviations.push(spread / (freedom as f64).sqrt());
@@ -103,9 +103,8 @@ impl FeatureMap {
             Self::UnitLength => {
                 let length = length(row);
                 if length == 0.0 {
-                    return Err(invalid_data!(
-                        "all its values are 0, so it has no direction; remove it"
-                    ));
+                    return Err(invalid_data!("all its values are 0, so it has no direction")
+                        .or("remove it"));
                 }
                 row.iter_mut().for_each(|x| *x /= length);
             }
@@ -119,9 +118,9 @@ impl FeatureMap {
                     if *x > 0.0 && *share == 0.0 {
                         let error = invalid_data!(
                             "no reference object has this feature, so its chi-square weight \
-                             is infinite; drop it"
+                             is infinite"
                         );
-                        return Err(error.at_feature(k));
+                        return Err(error.or("drop it").at_feature(k));
                     }
                     *x = if *x > 0.0 { *x / total / share.sqrt() } else { 0.0 };
                 }
@@ -148,7 +147,9 @@ pub(crate) fn validate(points: &Matrix) -> Result<()> {
             let value = points.as_slice()[k];
             let error = match value.is_finite() {
                 true => invalid_data!("{value:e} is too large to square safely; change the unit"),
-                false => invalid_data!("the value is {value}; fill it in, or remove the object"),
+                false => {
+                    invalid_data!("the value is {value}").or("fill it in").or("remove the object")
+                }
             };
             Err(error.at_object(k / p).at_feature(k % p))
         }
@@ -164,7 +165,7 @@ fn abundance_total(row: &[f64]) -> Result<f64> {
         return Err(error.at_feature(k));
     }
     match row.iter().sum() {
-        0.0 => Err(invalid_data!("all its values are 0, so it has no profile; remove it")),
+        0.0 => Err(invalid_data!("all its values are 0, so it has no profile").or("remove it")),
         total => Ok(total),
     }
 }
@@ -199,9 +200,9 @@ fn whitening(residuals: &Matrix, cx: &Context) -> Result<Matrix> {
         let relation = eigen.vectors.row(p - 1);
         let involved = relation.iter().rposition(|x| x.abs() > 0.1 * largest_magnitude(relation));
         let error = invalid_data!(
-            "it is a linear combination of other features, so the covariance has no inverse; drop it"
+            "it is a linear combination of other features, so the covariance has no inverse"
         );
-        return Err(error.at_feature(involved.unwrap_or(0)));
+        return Err(error.or("drop it").at_feature(involved.unwrap_or(0)));
     }
     let mut whitening = Matrix::zeros(p, p)?;
     for (k, value) in eigen.values.iter().enumerate() {
