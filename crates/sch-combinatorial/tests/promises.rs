@@ -294,3 +294,32 @@ fn the_built_in_matrices_are_the_ncbis() {
     assert_eq!(Scoring::named("EDNAFULL"), Scoring::named("dna"));
     assert_eq!(Scoring::named("blosum63"), None);
 }
+
+#[test]
+fn newick_is_read_as_its_writers_mean_it() -> Result<()> {
+    for (newick, brackets) in [
+        (
+            "(a:NaN,b:inf,c:-1e-5,d:,e:NA,f:1.0D-03,g:-1.#IND,h:1::0.3):0;",
+            "{{a}{b}{c}{d}{e}{f}{g}{h}}",
+        ),
+        ("[&R] [it's [nested]] (a[,]:[&&NHX:S=x]1[)],b)r; [done]\n", "{r{a}{b}}"),
+        ("[a lone [ bracket] (a,b);", "{{a}{b}}"),
+        (
+            "(\r\n 'it''s (a:b);' : 1 ,\n Homo_sap\niens:0.\n5\n)\n'[r]'\n;",
+            "{[r]{it's (a:b);}{Homo_sapiens}}",
+        ),
+        (
+            "((1:1,2:1)95:1,(c,d)0.9/80,(e,f)/7,(g)'95',(h)n1,(i)Nan)100;",
+            "{{{1}{2}}{{c}{d}}{{e}{f}}{95{g}}{n1{h}}{Nan{i}}}",
+        ),
+        ("((a,b)95,c:)7;", "{7{95{a}{b}}{c}}"),
+    ] {
+        assert_eq!(newick.parse::<Tree>()?, brackets.parse()?, "{newick}");
+    }
+    for text in ["(a:b,c);", "(a:1 2,c);", "(a],b);", "(a,b); [open", "(:1(a,b));", "(a,b);c"] {
+        assert!(text.parse::<Tree>().is_err(), "{text}");
+    }
+    let numbered = trees(&["((a,b)9/5,c);", "((1,2)3,c);", "((a,b)x,c);", "((a:1,b)95,c);"]);
+    assert!(numbered.iter().map(Tree::has_numbered_inner_nodes).eq([true, false, false, false]));
+    Ok(())
+}

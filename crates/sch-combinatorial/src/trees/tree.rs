@@ -6,8 +6,12 @@ use std::str::FromStr;
 use sch_base::{Error, Result, invalid_data};
 
 /// An ordered tree with a label on each node. It parses from brackets, `{a{b}{c}}`, or from Newick,
-/// `(b,c)a;`, whose lengths and comments are ignored. It prints as brackets, in which a backslash
-/// escapes a brace or itself.
+/// `(b,c)a;`. It prints as brackets, in which a backslash escapes a brace or itself.
+///
+/// Newick's branch lengths, comments and line breaks are ignored, and so are blanks at the ends of a
+/// label. In a tree with branch lengths, an inner node's unquoted label is a support value if it is
+/// a number, or numbers joined by `/`, and is ignored too. An underscore is kept, and not turned into
+/// a blank, so that `a_b` is the same label unquoted, quoted and in brackets.
 ///
 /// ```
 /// use sch_combinatorial::Tree;
@@ -29,8 +33,11 @@ impl Tree {
     /// # Errors
     /// If the nodes do not make exactly one tree.
     pub fn from_postorder(nodes: impl IntoIterator<Item = (String, usize)>) -> Result<Self> {
-        let (mut labels, mut firsts, mut roots) = (Vec::new(), Vec::new(), Vec::new());
-        for (node, (label, children)) in nodes.into_iter().enumerate() {
+        let (nodes, mut roots) = (nodes.into_iter(), Vec::new());
+        // The number is only a hint, which an endless iterator makes absurd.
+        let expected = nodes.size_hint().0.min(1 << 20);
+        let (mut labels, mut firsts) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+        for (node, (label, children)) in nodes.enumerate() {
             let kept = roots.len().checked_sub(children);
             let kept = kept.ok_or_else(|| {
                 invalid_data!("node {node} has more children than there are subtrees before it")
@@ -65,6 +72,14 @@ impl Tree {
         })
     }
 
+    /// Whether some inner node has a label that looks like a support value, and no leaf has.
+    #[doc(hidden)]
+    pub fn has_numbered_inner_nodes(&self) -> bool {
+        let numbered = (0..self.labels.len()).filter(|&node| is_support(&self.labels[node]));
+        let mut are_inner = numbered.map(|node| self.firsts[node] < node).peekable();
+        are_inner.peek().is_some() && are_inner.all(|is_inner| is_inner)
+    }
+
     /// The nodes in preorder.
     pub(super) fn preorder(&self) -> Vec<usize> {
         let mut nodes: Vec<usize> = (0..self.labels.len()).collect();
@@ -96,49 +111,127 @@ impl Tree {
         if open.is_empty() { Self::from_postorder(nodes) } else { Err(unclosed('}')) }
     }
 
-    fn from_newick(text: &str) -> Result<Self> {
-        let (mut nodes, mut open, mut node) = (Vec::new(), Vec::<usize>::new(), (String::new(), 0));
-        let (mut characters, mut in_length, mut ended) =
-            ((1..).zip(text.chars()).peekable(), false, false);
+    /// Follows Gary Olsen's "Newick's 8:45" standard, which leaves open whether comments nest.
+    fn from_newick(text: &str, comments_nest: bool) -> Result<Self> {
+        let (mut newick, mut open, mut ended) = (Newick::default(), Vec::<usize>::new(), false);
+        let mut characters = (1..).zip(text.chars()).peekable();
         while let Some((position, character)) = characters.next() {
+            let is_fresh = newick.label.is_empty() && !newick.is_quoted && !newick.in_length;
             match character {
                 '[' => {
-                    _ = characters.find(|(_, next)| *next == ']').ok_or_else(|| unclosed(']'))?
+                    let mut depth = 1usize;
+                    while depth > 0 {
+                        match characters.next().ok_or_else(|| unclosed(']'))?.1 {
+                            '[' if comments_nest => depth += 1,
+                            ']' => depth -= 1,
+                            _ => {}
+                        }
+                    }
                 }
-                _ if character.is_whitespace() && (node.0.is_empty() || ended || in_length) => {}
+                _ if character.is_whitespace() && (is_fresh || ended) => {}
                 _ if ended => return Err(unexpected(character, position)),
-                '(' if node == (String::new(), 0) => open.push(0),
+                '\n' | '\r' => {
+                    // Some writers wrap their lines at any character.
+                    let word = newick.word();
+                    word.truncate(word.trim_end().len());
+                    while characters.next_if(|(_, next)| next.is_whitespace()).is_some() {}
+                }
+                '(' if is_fresh && newick.children == 0 => open.push(0),
                 ',' | ')' if !open.is_empty() => {
-                    nodes.push((node.0.trim_end().to_owned(), node.1));
+                    newick.end_node()?;
                     let children = open.pop().unwrap_or(0) + 1;
                     open.extend((character == ',').then_some(children));
-                    (node, in_length) =
-                        ((String::new(), if character == ')' { children } else { 0 }), false);
+                    newick.children = if character == ')' { children } else { 0 };
                 }
-                '(' | ',' | ')' => return Err(unexpected(character, position)),
+                '(' | ',' | ')' | ']' => return Err(unexpected(character, position)),
                 ';' => ended = true,
-                ':' => in_length = true,
-                '0'..='9' | '.' | '+' | '-' | 'e' | 'E' if in_length => {}
-                _ if in_length => return Err(unexpected(character, position)),
-                '\'' if node.0.is_empty() => loop {
+                ':' if !newick.in_length => (newick.in_length, newick.colon) = (true, position),
+                '\'' if is_fresh => loop {
+                    newick.is_quoted = true;
                     match characters.next().ok_or_else(|| unclosed('\''))?.1 {
                         '\'' if characters.next_if(|(_, next)| *next == '\'').is_none() => break,
-                        quoted => node.0.push(quoted),
+                        '\n' | '\r' => {}
+                        quoted => newick.label.push(quoted),
                     }
                 },
-                _ => node.0.push(character),
+                _ => newick.word().push(character),
             }
         }
-        match (open.is_empty(), ended || !nodes.is_empty()) {
-            (false, _) => Err(unclosed(')')),
-            (_, false) => {
-                Err(invalid_data!("this is no tree; write one as {{a{{b}}{{c}}}} or (b,c)a;"))
-            }
-            _ => Self::from_postorder(
-                nodes.into_iter().chain([(node.0.trim_end().to_owned(), node.1)]),
-            ),
+        if !open.is_empty() {
+            return Err(unclosed(')'));
         }
+        if !ended && newick.nodes.is_empty() {
+            return Err(invalid_data!("this is no tree; write one as {{a{{b}}{{c}}}} or (b,c)a;"));
+        }
+        newick.end_node()?;
+        if newick.has_lengths {
+            newick.supported.iter().for_each(|&node| newick.nodes[node].0 = String::new());
+        }
+        Self::from_postorder(newick.nodes)
     }
+}
+
+/// A Newick tree that is being read.
+#[derive(Default)]
+struct Newick {
+    /// The finished nodes, in postorder.
+    nodes: Vec<(String, usize)>,
+    /// Those whose label is a support value if the tree has branch lengths.
+    supported: Vec<usize>,
+    has_lengths: bool,
+    /// The label of the current node. The fields below are about that node too.
+    label: String,
+    is_quoted: bool,
+    children: usize,
+    in_length: bool,
+    /// The position of the colon in front of the length.
+    colon: usize,
+    length: String,
+}
+
+impl Newick {
+    /// The text that the next character belongs to.
+    fn word(&mut self) -> &mut String {
+        if self.in_length { &mut self.length } else { &mut self.label }
+    }
+
+    fn end_node(&mut self) -> Result<()> {
+        // Extended Newick puts a support value and a probability after further colons.
+        for field in self.length.split(':').map(str::trim).filter(|field| !field.is_empty()) {
+            if !is_length(field) {
+                return Err(invalid_data!(
+                    "the tree's branch length {:?}, after character {}, is no number; \
+                     correct it, or put a label with a colon in single quotes",
+                    self.length.trim().chars().take(40).collect::<String>(),
+                    self.colon
+                ));
+            }
+            self.has_lengths = true;
+        }
+        let label = self.label.trim();
+        if self.children > 0 && !self.is_quoted && is_support(label) {
+            self.supported.push(self.nodes.len());
+        }
+        self.nodes.push((label.to_owned(), self.children));
+        self.label.clear();
+        self.length.clear();
+        (self.is_quoted, self.in_length) = (false, false);
+        Ok(())
+    }
+}
+
+/// Whether it is a number or a missing one, as C, Fortran, R, Python or Java print them.
+fn is_length(text: &str) -> bool {
+    text.parse::<f64>().is_ok()
+        || text.replace(['d', 'D'], "e").parse::<f64>().is_ok()
+        || text.trim_start_matches('-').starts_with("1.#")
+        || ["NA", "None", "null"].iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// Whether it is a finite number, or several joined by `/`, of which some may be left out.
+fn is_support(label: &str) -> bool {
+    let mut parts = label.split('/').filter(|part| !part.is_empty()).peekable();
+    parts.peek().is_some() && parts.all(|part| part.parse().is_ok_and(f64::is_finite))
 }
 
 fn unexpected(character: char, position: usize) -> Error {
@@ -156,7 +249,8 @@ impl FromStr for Tree {
         if text.trim_start().starts_with('{') {
             Self::from_brackets(text)
         } else {
-            Self::from_newick(text)
+            Self::from_newick(text, true)
+                .or_else(|error| Self::from_newick(text, false).map_err(|_| error))
         }
     }
 }
