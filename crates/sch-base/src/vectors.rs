@@ -57,3 +57,17 @@ pub fn mean_row(matrix: &Matrix, weight: impl Fn(usize) -> f64) -> Vec<f64> {
     matrix.iter_rows().enumerate().for_each(|(i, row)| add_scaled(&mut mean, weight(i), row));
     mean
 }
+
+/// Like [`mean_row`], but counted from the heaviest row. A column that is constant among the rows
+/// with weight then has exactly that mean.
+pub fn barycentre(matrix: &Matrix, weights: &[f64]) -> Vec<f64> {
+    let heaviest = (0..weights.len()).max_by(|&i, &j| weights[i].total_cmp(&weights[j]));
+    let (anchor, mut mean) = (matrix.row(heaviest.unwrap_or(0)), vec![0.0; matrix.columns()]);
+    for (row, weight) in matrix.iter_rows().zip(weights) {
+        for ((mean, x), anchor) in mean.iter_mut().zip(row).zip(anchor) {
+            *mean += weight * (x - anchor);
+        }
+    }
+    add_scaled(&mut mean, 1.0, anchor);
+    mean
+}

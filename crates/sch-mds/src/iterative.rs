@@ -6,7 +6,7 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::fill;
 use sch_base::tiles::lower_half::LowerHalf;
-use sch_base::vectors::{add_scaled, dot, largest_magnitude, mean_row, squared_distance};
+use sch_base::vectors::{add_scaled, barycentre, dot, largest_magnitude, squared_distance};
 use sch_base::{Context, Matrix, Result, Tile};
 use sch_core::internal::krylov::{Operator, Search};
 use sch_core::internal::linalg::{View, add_product, product};
@@ -24,7 +24,7 @@ const WAY_OUT: &str = "approximate with a solver such as landmark:1000";
 pub(crate) fn decompose(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<Decomposition> {
     let (search, room) = plan(problem, axes, cx)?;
     let distances = match low_rank(problem) {
-        Some(points) => Distances::Points(points, mean_row(points, |i| problem.origin[i])),
+        Some(points) => Distances::Points(points, barycentre(points, problem.origin)),
         None => Distances::Matrix(LowerHalf::new(problem.source, room, cx)?),
     };
     let mut kernel = Kernel {

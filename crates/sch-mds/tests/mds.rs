@@ -217,3 +217,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn identical_rows_give_no_axis() -> Result<()> {
+    use VectorMeasure::{Mahalanobis, Standardised};
+    let cx = Context::new();
+    let measures =
+        VectorMeasure::ALL.iter().filter(|own| ![Standardised, Mahalanobis].contains(own));
+    for measure in measures {
+        for (n, p, has_stranger) in
+            [(7, 3, false), (49, 13, true), (101, 2, true), (101, 20, false)]
+        {
+            // The stranger is supplementary, so it does not shape the map either.
+            let is_stranger = |i: usize| has_stranger && i == 0;
+            let points =
+                Matrix::from_fn(n, p, |i, k| 0.7 * k as f64 + 0.1 + f64::from(is_stranger(i)));
+            let weight = |i: usize| if has_stranger { i as f64 } else { 1.0 };
+            let (space, weights) = (
+                PointSpace::new(points, measure, &cx)?,
+                Weights::new((0..n).map(weight).collect())?,
+            );
+            for solver in [Solver::Dense, Solver::Iterative, Solver::Landmark(5)] {
+                for spec in ["identity", "power:0.3"] {
+                    let map = fit(bent(2, spec).weights(weights.clone()).solver(solver), &space);
+                    assert_eq!(map.eigenvalues(), [0.0; 0], "{measure}, {solver}, {n}");
+                }
+            }
+        }
+    }
+    Ok(())
+}
