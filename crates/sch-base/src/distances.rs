@@ -33,7 +33,8 @@ pub struct SquaredDistances {
 
 impl SquaredDistances {
     /// Takes over a matrix of distances `d`, and squares it in place. Asymmetry, and a diagonal,
-    /// within 10⁻⁶ of the largest entry count as rounding and are removed.
+    /// within 10⁻⁶ of the largest entry count as rounding and are removed. So is an entry below 0
+    /// by that little, if it is also within 10⁻⁶, or 10⁻¹⁴ of the largest entry.
     ///
     /// # Errors
     /// If the matrix is empty, not square or not symmetric, or an entry is negative, not finite,
@@ -86,7 +87,7 @@ impl SquaredDistances {
         cx: &Context,
     ) -> Result<Self> {
         let n = require_square(&matrix, "distances")?;
-        let allowed = rounding(unit.largest(&matrix, cx)?);
+        let allowed = rounding(unit.check(&mut matrix, cx)?);
         for i in 0..n {
             let own = std::mem::take(&mut matrix[(i, i)]);
             if own > allowed {
@@ -119,9 +120,9 @@ impl CrossDistances {
     /// Takes over a matrix of distances `d`, and squares it in place.
     ///
     /// # Errors
-    /// If an entry is negative or not finite.
+    /// If an entry is negative beyond rounding, or not finite.
     pub fn from_distances(mut distances: Matrix, cx: &Context) -> Result<Self> {
-        Unit::Distance.largest(&distances, cx)?;
+        Unit::Distance.check(&mut distances, cx)?;
         distances.as_mut_slice().iter_mut().for_each(|d| *d *= *d);
         Ok(Self { squared: distances })
     }
@@ -129,9 +130,9 @@ impl CrossDistances {
     /// Takes over a matrix of squared distances `D`.
     ///
     /// # Errors
-    /// If an entry is negative or not finite.
-    pub fn from_squared(squared: Matrix, cx: &Context) -> Result<Self> {
-        Unit::Squared.largest(&squared, cx)?;
+    /// If an entry is negative beyond rounding, or not finite.
+    pub fn from_squared(mut squared: Matrix, cx: &Context) -> Result<Self> {
+        Unit::Squared.check(&mut squared, cx)?;
         Ok(Self { squared })
     }
 
@@ -196,25 +197,19 @@ enum Unit {
 }
 
 impl Unit {
-    /// Checks every entry, and returns the largest.
-    fn largest(self, matrix: &Matrix, cx: &Context) -> Result<f64> {
+    /// Checks every entry, sets those that are below 0 by rounding to 0, and returns the largest.
+    fn check(self, matrix: &mut Matrix, cx: &Context) -> Result<f64> {
         const CHUNK: usize = 1 << 16;
         let (name, limit) = match self {
             Self::Distance => ("distance", 1e145),
             Self::Squared => ("squared distance", 1e290),
         };
-        let maxima =
-            parallel::map(cx, matrix.as_slice().chunks(CHUNK).enumerate(), |(c, chunk)| {
-                largest_if_non_negative(chunk).ok_or_else(|| {
-                    let k = chunk.iter().take_while(|x| (0.0..f64::INFINITY).contains(*x)).count();
-                    let (value, position) = (Exact(chunk[k]), c * CHUNK + k);
-                    let error =
-                        invalid_data!("the {name} is {value}, but must be finite and not negative")
-                            .at_pair(position / matrix.columns(), position % matrix.columns());
-                    if value.0 < 0.0 { error.because(Cause::NegativeDistance) } else { error }
-                })
-            })?;
-        let largest = maxima.into_iter().fold(0.0, f64::max);
+        let chunks = matrix.as_slice().chunks(CHUNK);
+        let maxima = parallel::map(cx, chunks, |chunk| Ok(largest_if_non_negative(chunk)))?;
+        let largest = match maxima.into_iter().try_fold(0.0f64, |all, own| Some(all.max(own?))) {
+            Some(largest) => largest,
+            None => clear_negative_rounding(matrix, name)?,
+        };
         if largest > limit || largest > 0.0 && largest < 1.0 / limit {
             return Err(invalid_data!(
                 "the largest {name} is {largest:e}, outside the range {:.0e} to {limit:e} \
@@ -224,6 +219,24 @@ impl Unit {
         }
         Ok(largest)
     }
+}
+
+/// Sets the entries that are below 0 by rounding to 0, and refuses any other that is negative or not
+/// finite. Returns the largest entry.
+fn clear_negative_rounding(matrix: &mut Matrix, name: &str) -> Result<f64> {
+    let entries = matrix.as_slice();
+    let largest = entries.iter().copied().filter(|x| x.is_finite()).fold(0.0, f64::max);
+    // Among large distances, a −1 that marks a missing one must not pass for rounding.
+    let allowed = rounding(largest).min(rounding(1.0).max(1e-14 * largest));
+    if let Some(k) = entries.iter().position(|x| !(-allowed..f64::INFINITY).contains(x)) {
+        let value = entries[k];
+        let error =
+            invalid_data!("the {name} is {}, but must be finite and not negative", Exact(value))
+                .at_pair(k / matrix.columns(), k % matrix.columns());
+        return Err(if value < 0.0 { error.because(Cause::NegativeDistance) } else { error });
+    }
+    matrix.as_mut_slice().iter_mut().filter(|x| **x < 0.0).for_each(|x| *x = 0.0);
+    Ok(largest)
 }
 
 macro_rules! stored_source {

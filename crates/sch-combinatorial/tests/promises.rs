@@ -323,3 +323,29 @@ fn newick_is_read_as_its_writers_mean_it() -> Result<()> {
     assert!(numbered.iter().map(Tree::has_numbered_inner_nodes).eq([true, false, false, false]));
     Ok(())
 }
+
+#[test]
+fn totals_may_differ_by_rounding() -> Result<()> {
+    let cx = Context::new();
+    let [x, y] = [[0.1f32, 0.2, 0.7], [0.3, 0.3, 0.4]].map(|masses| masses.map(f64::from).to_vec());
+    let ground = |power: i32| Matrix::from_fn(3, 3, |i, j| (i.abs_diff(j) as f64).powi(power));
+    for transport in [Transport::line(3)?, Transport::new(ground(1))?, Transport::new(ground(2))?] {
+        let (forth, back) = (transport.between(&x, &y, &cx)?, transport.between(&y, &x, &cx)?);
+        assert!((forth - 0.5).abs() < 1e-6 && (forth - back).abs() < 1e-15);
+        assert!(transport.between(&x, &vec![0.3, 0.3, 0.40001], &cx).is_err());
+    }
+    let shares = Transport::line(3)?.with_total(1.0)?;
+    assert_eq!(shares.between(&vec![0.1, 0.2, 0.3], &vec![1.0, 2.0, 3.0], &cx)?, 0.0);
+    Ok(())
+}
+
+#[test]
+fn the_loss_of_rounding_is_the_mass_that_moves() -> Result<()> {
+    let (line, masses) = (Transport::line(3)?, [0.3, 0.3, 0.4]);
+    let loss = |total: f64, temperature: f64| -> Result<f64> {
+        Ok(line.clone().with_total(total)?.with_temperature(temperature)?.rounding_loss(&masses))
+    };
+    assert!((loss(1.0, 1.0)? - 0.6).abs() < 1e-15 && (loss(4.0, 1.0)? - 0.1).abs() < 1e-15);
+    assert_eq!([loss(10.0, 1.0)?, loss(1.0, 0.0)?, line.rounding_loss(&masses)], [0.0; 3]);
+    Ok(())
+}

@@ -109,3 +109,23 @@ fn an_error_tells_whom_it_blames_and_its_way_out() -> Result<()> {
     assert_eq!(Error::new(ErrorKind::InvalidData, "").at_pair(1, 2).blamed(), (None, None));
     Ok(())
 }
+
+#[test]
+fn a_feature_that_varies_by_rounding_is_constant() {
+    for measure in [VectorMeasure::Standardised, VectorMeasure::Mahalanobis] {
+        for (base, step, constant) in [
+            (1.0, f64::EPSILON, true),
+            (-3e9, 1e-6, true),
+            (1.0, f32::EPSILON.into(), true),
+            (1.0, 1e-12, false),
+            (1e7, 1.0, false),
+            (0.0, 1e-200, false),
+        ] {
+            let points = Matrix::from_fn(6, 2, |i, k| [i as f64, base + step * (i % 3) as f64][k]);
+            let blamed = PointSpace::new(points, &measure, &Context::new())
+                .err()
+                .map(|error| error.blamed());
+            assert_eq!(blamed, constant.then_some((None, Some(1))), "{base}, {step}");
+        }
+    }
+}

@@ -108,3 +108,19 @@ fn loading_validates() {
         assert!(serde_json::from_str::<SquaredDistances>(&damaged).is_err(), "{damaged}");
     }
 }
+
+#[test]
+fn a_distance_below_zero_by_rounding_is_zero() -> Result<()> {
+    let cx = Context::new();
+    let given = |own: f64, near: f64, far: f64| {
+        Matrix::from_rows(&[[own, near, far], [near, 0.0, far], [far, far, -own]])
+    };
+    let (noisy, exact) = (given(-2e-16, -1e-16, 1.0)?, given(0.0, 0.0, 1.0)?);
+    assert_eq!(SquaredDistances::from_distances(noisy.clone(), &cx)?.squared(), &exact);
+    assert_eq!(SquaredDistances::from_squared(noisy.clone(), &cx)?.squared(), &exact);
+    assert_eq!(CrossDistances::from_squared(given(0.0, -1e-7, 1.0)?, &cx)?.squared(), &exact);
+    for (near, far) in [(-1e-3, 1.0), (-1.0, 1e9), (-1e-16, 1e-15)] {
+        assert!(SquaredDistances::from_distances(given(0.0, near, far)?, &cx).is_err());
+    }
+    Ok(())
+}

@@ -90,9 +90,23 @@ impl Histogram {
         parts
     }
 
+    /// The same shares of another total.
+    fn rescaled(&self, total: f64) -> Self {
+        let factor = total / self.total;
+        let masses = self.masses.iter().map(|mass| mass * factor).collect();
+        Self { bins: self.bins.clone(), masses, total }
+    }
+
+    /// Whether the two differ by no more than rescaling proportional masses leaves.
+    fn equals_but_for_rounding(&self, other: &Self) -> bool {
+        let is_close = |(own, other): (&f64, &f64)| (own - other).abs() <= 2e-15 * own.max(*other);
+        self.masses.iter().zip(&other.masses).all(is_close) && self.bins == other.bins
+    }
+
+    /// Real totals may differ by the rounding of single precision.
     fn require_same_total(&self, other: &Self) -> Result<()> {
         let counts = self.total.fract() == 0.0 && other.total.fract() == 0.0;
-        if (self.total - other.total).abs() <= if counts { 1e-15 } else { 1e-9 } * self.total {
+        if (self.total - other.total).abs() <= if counts { 1e-15 } else { 1e-6 } * self.total {
             return Ok(());
         }
         let (own, other) = (Exact(self.total), Exact(other.total));

@@ -106,8 +106,8 @@ impl Transport {
         Ok(Self { kind, ..Self::new(ground)? })
     }
 
-    /// Rescales each histogram to this total, which otherwise must be the same for all. Above
-    /// temperature 0 they are then rounded to counts, by largest remainder.
+    /// Rescales each histogram to this total, which otherwise must be the same for all, to 10⁻⁶.
+    /// Above temperature 0 they are then rounded to counts, by largest remainder.
     ///
     /// # Errors
     /// Unless it is positive and finite.
@@ -121,6 +121,20 @@ impl Transport {
     /// If it is negative or not finite.
     pub fn with_temperature(self, temperature: f64) -> Result<Self> {
         Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
+    }
+
+    /// The share of a histogram's mass that moves when it is rounded to the counts of the total. It is
+    /// 0 if nothing is rounded, or if the histogram is refused.
+    #[doc(hidden)]
+    pub fn rounding_loss(&self, masses: &[f64]) -> f64 {
+        let [Ok(real), Ok(whole)] =
+            [false, self.temperature > 0.0].map(|whole| Histogram::new(masses, self.total, whole))
+        else {
+            return 0.0;
+        };
+        let moved =
+            real.surpluses(&whole).map(|(_, surplus)| surplus).filter(|surplus| *surplus > 5e-10);
+        self.total.map_or(0.0, |total| moved.fold(0.0, |sum, surplus| sum + surplus) / total)
     }
 
     /// A plan of least cost: the mass that goes from each bin of `x` (rows) to each of `y` (columns).
@@ -160,6 +174,17 @@ impl Transport {
             Ok(plan.iter().fold(0.0, |sum, shipment| {
                 sum + shipment.mass * costs[(shipment.from, shipment.to)]
             }))
+        };
+        if self.total.is_some() && self.kind >= Kind::Metric && x.equals_but_for_rounding(y) {
+            return Ok(0.0);
+        }
+        // The solver drops what is left over, which would depend on the order of the two.
+        let rescaled;
+        let [x, y] = if self.kind != Kind::Line && (x.total - y.total).abs() > 1e-9 * x.total {
+            rescaled = [x, y].map(|own| own.rescaled(0.5 * (x.total + y.total)));
+            rescaled.each_ref()
+        } else {
+            [x, y]
         };
         match self.kind {
             Kind::Any => solve(x, y),

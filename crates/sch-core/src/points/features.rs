@@ -64,9 +64,10 @@ impl FeatureMap {
         let mut deviations = Vec::new();
         for (k, feature) in residuals.as_mut_slice().chunks_mut(n).enumerate() {
             let spread = length(feature);
-            if spread == 0.0 {
+            if is_rounding(feature, points.iter_rows().map(|row| row[k])) {
                 let scope = if group_count > 1 { " within each group" } else { "" };
-                let error = invalid_data!("it is constant{scope}, so it has no scale");
+                let but = if spread > 0.0 { " but for rounding" } else { "" };
+                let error = invalid_data!("it is constant{scope}{but}, so it has no scale");
                 return Err(error.or("drop it").at_feature(k));
             }
             feature.iter_mut().for_each(|residual| *residual /= spread);
@@ -168,6 +169,19 @@ fn abundance_total(row: &[f64]) -> Result<f64> {
         0.0 => Err(invalid_data!("all its values are 0, so it has no profile").or("remove it")),
         total => Ok(total),
     }
+}
+
+/// Whether rounding alone can have left a feature's values this far from their means.
+fn is_rounding(residuals: &[f64], values: impl Iterator<Item = f64> + Clone) -> bool {
+    let pairs =
+        || residuals.iter().map(|residual| residual.abs()).zip(values.clone().map(f64::abs));
+    // Small numbers that agree to seven digits, and yet all fit single precision, were rounded to it.
+    let in_single = |(residual, size): (f64, f64)| {
+        size < 1024.0
+            && f64::from(size as f32) == size
+            && residual <= 4.0 * f64::from(f32::EPSILON) * size
+    };
+    pairs().all(|(residual, size)| residual <= 1e-14 * size) || pairs().all(in_single)
 }
 
 /// Each feature, as a row, less its group means; and the number of groups.
