@@ -56,7 +56,8 @@ impl Method {
     }
 
     /// The vote of the nearest objects. A tie goes to the group with the nearest of them. It stores no
-    /// matrix, and no transformation changes it.
+    /// matrix, and no transformation changes it. Of two objects whose squared distances agree to 10⁻¹²,
+    /// the earlier counts as nearer.
     pub fn neighbours(count: usize) -> Self {
         Self::new(Kind::Neighbours(count))
     }

@@ -6,6 +6,10 @@ use sch_base::{Context, Pairwise, Result, invalid_parameter};
 use crate::classifier::{Fit, Rule};
 use crate::groups::best;
 
+/// Squared distances within this share of each other are tied. That is more than computing them
+/// loses, and small enough for kernels near saturation, whose distances crowd below 2.
+const TIE: f64 = 1e-12;
+
 pub(crate) fn fit(
     source: &dyn Pairwise,
     groups: &[usize],
@@ -39,22 +43,31 @@ pub(crate) fn fit(
     Ok(Fit { rule: Rule::Neighbours(voters), resubstitution, leave_one_out })
 }
 
-/// The nearest objects in order. Of two at one distance, the earlier is nearer.
+/// The nearest objects in order. Those that tie with the nearest one left come next, the earliest
+/// first.
 pub(crate) fn nearest(distances: &[f64], count: usize) -> Vec<usize> {
-    let order = |a: &usize, b: &usize| {
-        (distances[*a] + 0.0).total_cmp(&(distances[*b] + 0.0)).then(a.cmp(b))
-    };
-    let (mut kept, mut bar) = (Vec::new(), f64::INFINITY);
+    let order = |a: &usize, b: &usize| distances[*a].total_cmp(&distances[*b]);
+    let is_within = |j: usize, distance: f64| distances[j] <= distance * (1.0 + TIE);
+    let (mut kept, mut bar, mut limit) = (Vec::new(), f64::INFINITY, 2 * count);
     for (j, distance) in distances.iter().enumerate() {
+        // An object at the bar has enough earlier ones that are as near, and so loses any tie.
         if *distance < bar {
             kept.push(j);
-            if kept.len() == 2 * count {
+            if kept.len() == limit {
                 bar = distances[*kept.select_nth_unstable_by(count - 1, order).1];
-                kept.truncate(count);
+                kept.retain(|&j| is_within(j, bar));
+                limit = 2 * kept.len();
             }
         }
     }
     kept.sort_unstable_by(order);
+    let mut ranked = 0;
+    while ranked < count.min(kept.len()) {
+        let (least, rest) = (distances[kept[ranked]], &mut kept[ranked..]);
+        let tied = rest.iter().take_while(|&&j| is_within(j, least)).count();
+        rest[..tied].sort_unstable();
+        ranked += tied;
+    }
     kept.truncate(count);
     kept
 }

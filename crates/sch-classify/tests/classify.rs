@@ -286,3 +286,28 @@ fn a_stored_classifier_scores_alike_and_a_broken_one_is_refused() -> Result<()> 
     }
     Ok(())
 }
+
+/// Sums of zeros and ones are exact, so under `manhattan` the ties among them are too.
+#[test]
+fn ties_among_neighbours_do_not_depend_on_rounding() -> Result<()> {
+    let (mut random, cx) = (Random::new(0), Context::new());
+    let groups = Vec::from_iter((0..150).map(|i| i % 4));
+    for p in [6, 20] {
+        let [old, new] = [0; 2].map(|_| Matrix::from_fn(150, p, |_, _| random.index(2) as f64));
+        for voters in [1, 2, 5, 40] {
+            let outcome = |measure: VectorMeasure, shift: f64, unit: f64| -> Result<_> {
+                let moved = |bits: &Matrix| {
+                    Matrix::from_fn(150, p, |i, k| shift * k as f64 + unit * bits[(i, k)])
+                };
+                let space = PointSpace::new(moved(&old), &measure, &cx)?;
+                let fit = Method::neighbours(voters).fit(&space, &groups, &cx)?;
+                let scores = fit.scores(&space.query(moved(&new), &cx)?, &cx)?;
+                Ok((fit.leave_one_out().to_vec(), fit.resubstitution().to_vec(), scores))
+            };
+            let exact = outcome(VectorMeasure::Manhattan, 0.0, 1.0)?;
+            assert_eq!(outcome(VectorMeasure::Euclidean, 0.0, 1.0)?, exact);
+            assert_eq!(outcome(VectorMeasure::Euclidean, 1.3, 0.1)?, exact);
+        }
+    }
+    Ok(())
+}
