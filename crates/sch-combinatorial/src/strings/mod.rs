@@ -20,7 +20,11 @@ use crate::mapping::{Best, Mapping};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
 /// Alignment with affine gaps. A match costs minus its score, and a gap of length `L` costs
-/// `open + (L − 1)·extend`, as in parasail and Biopython.
+/// `open + (L − 1)·extend`. Between two matches, each string has at most one gap.
+///
+/// If `open ≥ extend`, the scores are those of parasail and Biopython. If not, theirs can be higher,
+/// because they split a long gap: parasail opens a new one at each letter, and Biopython lets the
+/// gaps of the two strings take turns.
 ///
 /// At temperature 0 this is Smith-Waterman, Needleman-Wunsch or Levenshtein. Above it, the local
 /// form is Saigo's local alignment kernel. The kernel is positive definite if `exp(score/T)` is on the
