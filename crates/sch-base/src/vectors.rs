@@ -1,5 +1,7 @@
 //! Sums, lengths and scaling of slices of numbers.
 
+use crate::error::Result;
+use crate::invalid_data;
 use crate::matrix::Matrix;
 
 /// The power of two that brings `magnitude` near 1. Multiplying by it is exact.
@@ -70,4 +72,21 @@ pub fn barycentre(matrix: &Matrix, weights: &[f64]) -> Vec<f64> {
     }
     add_scaled(&mut mean, 1.0, anchor);
     mean
+}
+
+/// The least difference or distance whose square is still exact beside much smaller ones.
+pub const LEAST_TO_SQUARE: f64 = 1e-145;
+
+/// The largest absolute difference between two slices, or 0.
+pub fn largest_difference(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).fold(0.0, |largest, (x, y)| (x - y).abs().max(largest))
+}
+
+/// Refuses points that differ, but by a `spread` of less than `least`.
+pub fn require_spread(spread: f64, least: f64) -> Result<()> {
+    if spread == 0.0 || spread >= least {
+        return Ok(());
+    }
+    Err(invalid_data!("the points differ by at most {spread:.1e}, too little to square")
+        .or("change the unit"))
 }

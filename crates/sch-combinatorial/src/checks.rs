@@ -1,7 +1,7 @@
 //! Checks that the families share.
 
 use sch_base::text::Exact;
-use sch_base::vectors::{dot, length};
+use sch_base::vectors::{LEAST_TO_SQUARE, dot, largest_difference, length, require_spread};
 use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
 
 /// Beyond this many distinct items, the ground kernel is not tested and nothing is promised.
@@ -32,6 +32,36 @@ pub(crate) fn points(points: &Matrix) -> Result<Matrix> {
             ))
         }
     }
+}
+
+/// Refuses series or sets that differ, but by too little to square. Also refuses them if all their
+/// points lie within `resolution`, below which a kernel cannot tell points apart.
+pub(crate) fn scale(objects: &[&Matrix], resolution: f64, parameter: &str) -> Result<()> {
+    let Some(first) = objects.iter().find(|object| object.rows() > 0) else { return Ok(()) };
+    let extent = |object: &Matrix| {
+        object.iter_rows().map(|point| largest_difference(point, first.row(0))).fold(0.0, f64::max)
+    };
+    let (mut spread, own_extent) = (0.0f64, extent(first));
+    for object in objects {
+        spread = spread.max(if object.shape() == first.shape() {
+            largest_difference(object.as_slice(), first.as_slice())
+        } else {
+            extent(object).max(own_extent)
+        });
+        if spread >= LEAST_TO_SQUARE.max(2.0 * resolution) {
+            return Ok(());
+        }
+    }
+    require_spread(spread, LEAST_TO_SQUARE)?;
+    let extent = objects.iter().map(|object| extent(object)).fold(0.0, f64::max);
+    if spread == 0.0 || extent >= resolution {
+        return Ok(());
+    }
+    Err(invalid_data!(
+        "the points differ by at most {extent:.1e}, which is lost in rounding at this {parameter}"
+    )
+    .or("change the unit")
+    .or(format!("lower the {parameter}")))
 }
 
 pub(crate) fn same_dimension(x: &Matrix, y: &Matrix) -> Result<()> {

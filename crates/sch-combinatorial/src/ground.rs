@@ -4,6 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use sch_base::vectors::squared_distance;
+use sch_base::{Matrix, Result};
+
+use crate::checks;
 
 type Function = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
 
@@ -41,6 +44,17 @@ impl Ground {
             (Kind::Squared, [x], [y]) => (x - y) * (x - y),
             (Kind::Squared, ..) => squared_distance(x, y),
             (Kind::Euclidean, ..) => squared_distance(x, y).sqrt(),
+        }
+    }
+
+    /// Refuses objects whose points are too close for this cost. Their distances at a temperature
+    /// above 0 also need costs that are not lost beside it.
+    pub(crate) fn require_scale(&self, objects: &[&Matrix], temperature: f64) -> Result<()> {
+        let least_cost = 1e-15 * temperature;
+        match self.0 {
+            Kind::Euclidean => checks::scale(objects, least_cost, "temperature"),
+            Kind::Squared => checks::scale(objects, least_cost.sqrt(), "temperature"),
+            Kind::Custom(_) => Ok(()),
         }
     }
 

@@ -349,3 +349,64 @@ fn the_loss_of_rounding_is_the_mass_that_moves() -> Result<()> {
     assert_eq!([loss(10.0, 1.0)?, loss(1.0, 0.0)?, line.rounding_loss(&masses)], [0.0; 3]);
     Ok(())
 }
+
+/// The distance of two objects in one space, and with the second as a new object.
+fn both_ways<C: Cost>(cost: C, pair: &[C::Object; 2]) -> [Result<f64>; 2] {
+    let (cx, geometry) = (Context::new(), Geometry::Normalised);
+    let last = |source: &dyn Cross| {
+        let all = CrossDistances::from_source(source, &cx)?.into_distances();
+        Ok(all[(all.rows() - 1, 0)])
+    };
+    [
+        KernelSpace::new(&cost, pair, geometry, &cx).and_then(|space| last(&space)),
+        KernelSpace::new(&cost, &pair[..1], geometry, &cx)
+            .and_then(|space| last(&space.query(&pair[1..], &cx)?)),
+    ]
+}
+
+#[test]
+fn what_would_underflow_is_refused() -> Result<()> {
+    let is_refusal = |outcome: &Result<f64>| {
+        outcome.as_ref().is_err_and(|error| error.to_string().contains("change the unit"))
+    };
+    for unit in [1e-100, 1e-170] {
+        let pair = [column(&[unit]), column(&[4.0 * unit])];
+        let late = [column(&[1.0, unit]), column(&[1.0, 4.0 * unit])];
+        let masses = [vec![3.0 * unit, 0.0], vec![0.0, 3.0 * unit]];
+        for outcome in [
+            both_ways(Dtw::new(), &pair),
+            both_ways(Dtw::new(), &late),
+            both_ways(Assignment::new(Ground::euclidean()), &pair),
+            both_ways(Assignment::new(Ground::squared()), &late),
+            both_ways(GeneralisedVariance::new(2.0, 1.0)?, &pair),
+            both_ways(Transport::line(2)?, &masses),
+            both_ways(Northwest::new(Transport::line(2)?, 1, 0)?, &masses),
+            both_ways(
+                TreeEdit::new().with_costs(3.0 * unit, 1.0)?,
+                &["{a}".parse()?, "{b}".parse()?],
+            ),
+        ]
+        .concat()
+        {
+            match unit {
+                1e-100 => assert!((outcome? / unit - 3.0).abs() < 1e-12),
+                _ => assert!(is_refusal(&outcome), "{outcome:?}"),
+            }
+        }
+        // Beside a temperature of 1, these differences are lost long before they underflow.
+        let kernels = [
+            both_ways(Dtw::new().with_temperature(1.0)?, &pair),
+            both_ways(Gak::new(1.0)?, &pair),
+            both_ways(Assignment::new(Ground::euclidean()).with_temperature(1.0)?, &pair),
+        ];
+        assert!(kernels.concat().iter().all(is_refusal));
+        assert_eq!(Gak::fitted(&pair).is_ok(), unit == 1e-100);
+    }
+    // Equal objects are at distance 0 in any unit, and so are very close ones beside far ones.
+    let (cx, tiny) = (Context::new(), column(&[1e-170, 3e-170]));
+    assert_eq!(Dtw::new().between(&tiny, &tiny, &cx)?, 0.0);
+    let masses = [vec![1.0, 1e-170, 0.0], vec![1.0, 0.0, 1e-170], vec![0.0, 1.0, 0.0]];
+    let space = KernelSpace::new(Transport::line(3)?, &masses, Geometry::Normalised, &cx)?;
+    assert_eq!(SquaredDistances::from_source(&space, &cx)?.squared().row(0), [0.0, 0.0, 1.0]);
+    Ok(())
+}

@@ -124,3 +124,20 @@ fn a_distance_below_zero_by_rounding_is_zero() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn no_input_underflows_in_silence() -> Result<()> {
+    let (cx, pair) = (Context::new(), Matrix::from_rows(&[[1.0, 1e-170], [1.0, 0.0]])?);
+    let one = PointSpace::new(Matrix::from_rows(&[[1.0, 0.0]])?, &VectorMeasure::Euclidean, &cx)?;
+    let kernel = Gram::new(Matrix::from_rows(&[[1e-320, 0.0], [0.0, 1e-320]])?, &cx)?;
+    for error in [
+        one.query(pair.clone(), &cx).unwrap_err(),
+        PointSpace::new(pair, &VectorMeasure::BrayCurtis, &cx).unwrap_err(),
+        kernel.into_distances(Geometry::Feature).unwrap_err(),
+        SquaredDistances::from_graph(2, &[(0, 1, 1e-170)], &cx).unwrap_err(),
+        CrossDistances::from_distances(Matrix::from_rows(&[[1e-170]])?, &cx).unwrap_err(),
+    ] {
+        assert!(error.to_string().ends_with("change the unit"), "{error}");
+    }
+    Ok(())
+}

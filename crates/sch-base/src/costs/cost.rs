@@ -94,6 +94,13 @@ pub trait Cost: Send + Sync {
         false
     }
 
+    /// Refuses objects that differ by so little that their costs would underflow or, if
+    /// `for_distances`, that the differences of their costs would be lost in rounding.
+    #[doc(hidden)]
+    fn require_scale(&self, _objects: &[&Self::Prepared], _for_distances: bool) -> Result<()> {
+        Ok(())
+    }
+
     /// The cost of two objects, in one call.
     ///
     /// # Errors
@@ -101,6 +108,7 @@ pub trait Cost: Send + Sync {
     fn between(&self, x: &Self::Object, y: &Self::Object, cx: &Context) -> Result<f64> {
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
         afford(cx, self.admit(&x, &y, cx)?, "comparing the two objects", "")?;
+        self.require_scale(&[&x, &y], false)?;
         checked(self.cost(&x, &y, cx))
     }
 }
@@ -137,6 +145,10 @@ macro_rules! forward {
 
             fn is_squared(&self) -> bool {
                 (**self).is_squared()
+            }
+
+            fn require_scale(&self, objects: &[&C::Prepared], for_distances: bool) -> Result<()> {
+                (**self).require_scale(objects, for_distances)
             }
         }
     )*};

@@ -1,8 +1,8 @@
 //! Objects under a cost, as a source.
 
 use std::fmt;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::cost::Cost;
 use super::geometry::Geometry;
@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::invalid_data;
 use crate::resources::budget::afford;
 use crate::source::{Cross, Guarantee, Pairwise, Tile};
+use crate::vectors::LEAST_TO_SQUARE;
 
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
 const SATURATED: f64 = 34.0;
@@ -45,6 +46,8 @@ struct Collection<C: Cost> {
     prepared: Vec<C::Prepared>,
     own_costs: Vec<f64>,
     work: f64,
+    /// Whether some distance is known to be large enough to square.
+    has_scale: AtomicBool,
 }
 
 /// What went amiss in the distances that a [`KernelSpace`] and its queries have computed so far.
@@ -117,8 +120,12 @@ impl<C: Cost> KernelSpace<C> {
         fill_costs(&self.cost, &rows.prepared, &self.objects.prepared, tile, cx)?;
         for (i, entries) in tile.rows_mut() {
             for (j, entry) in (first..).zip(entries) {
-                let (squared, faults) =
-                    self.squared(*entry, rows.own_costs[i], self.objects.own_costs[j]);
+                let (own, other) = (rows.own_costs[i], self.objects.own_costs[j]);
+                let (squared, faults) = self.squared(*entry, own, other);
+                let gap = (*entry - (0.5 * own + 0.5 * other)).abs();
+                if gap < LEAST_TO_SQUARE && gap > 0.0 {
+                    self.require_larger_distance(rows, gap, cx)?;
+                }
                 *entry = if among_themselves && i == j { 0.0 } else { squared };
                 // A tile on the diagonal holds each pair twice.
                 if !(among_themselves && (i..=last_row).contains(&j)) {
@@ -135,6 +142,35 @@ impl<C: Cost> KernelSpace<C> {
             .zip(counts)
             .for_each(|(total, count)| _ = total.fetch_add(count, Relaxed));
         Ok(())
+    }
+
+    /// A distance that is too small to square is harmless beside large ones. So once one turns up,
+    /// this looks for a large one from the first object.
+    #[cold]
+    fn require_larger_distance(
+        &self,
+        rows: &Collection<C>,
+        small: f64,
+        cx: &Context,
+    ) -> Result<()> {
+        if self.cost.temperature() > 0.0 || self.cost.is_squared() || rows.has_scale.load(Relaxed) {
+            return Ok(());
+        }
+        let (first, first_cost) = (&self.objects.prepared[0], self.objects.own_costs[0]);
+        for side in [rows, &self.objects] {
+            for (x, own) in side.prepared.iter().zip(&side.own_costs) {
+                if std::ptr::eq(x, first) || self.cost.admit(x, first, cx).is_err() {
+                    continue;
+                }
+                let gap = self.cost.cost(x, first, cx)? - (0.5 * own + 0.5 * first_cost);
+                if gap.abs() >= LEAST_TO_SQUARE {
+                    rows.has_scale.store(true, Relaxed);
+                    return Ok(());
+                }
+            }
+        }
+        Err(invalid_data!("the distances, such as {small:.1e}, are too small to square")
+            .or("change the unit"))
     }
 
     /// The squared distance, and whether it was negative or saturated.
@@ -166,6 +202,8 @@ impl<C: Cost> Collection<C> {
         let prepared = prepare_all(cost, objects)?;
         let work =
             admit_all(cost, &prepared, columns.map_or(&prepared, |columns| &columns.prepared), cx)?;
+        let all = columns.iter().flat_map(|columns| &columns.prepared).chain(&prepared);
+        cost.require_scale(&all.collect::<Vec<_>>(), true)?;
         // Whatever follows takes many rows, so hopeless work is refused before the diagonal is done.
         let (n, rows) = (
             prepared.len() as f64,
@@ -188,7 +226,7 @@ impl<C: Cost> Collection<C> {
             );
             return Err(error.at_object(i));
         }
-        Ok(Self { prepared, own_costs, work })
+        Ok(Self { prepared, own_costs, work, has_scale: false.into() })
     }
 }
 

@@ -48,6 +48,7 @@ pub fn tabulate<C: Cost>(
     let right = (!symmetric).then(|| prepare_all(cost, columns).map_err(in_columns)).transpose()?;
     let right = right.as_ref().unwrap_or(&left);
     let work = admit_all(cost, &left, right, cx)?;
+    cost.require_scale(&right.iter().chain(&left).collect::<Vec<_>>(), false)?;
     let reach = |row_end: usize| if symmetric { row_end } else { right.len() };
     let mut table = store(0..left.len(), right.len(), work, &reach, cx, &|tile| {
         fill_costs(cost, &left, right, tile, cx)

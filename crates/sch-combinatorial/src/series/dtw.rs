@@ -65,6 +65,7 @@ impl Dtw {
     pub fn mapping(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Mapping> {
         let (x, y) = (Series::new(x)?, Series::new(y)?);
         same_dimension(&x.points, &y.points)?;
+        self.require_scale(&[&x, &y], false)?;
         let (corridor, cell) =
             (self.corridor(&x, &y), |i, j| self.ground.cost(x.points.row(i), y.points.row(j)));
         Best::find(corridor.cells(), cx, |best| warp(best, corridor, cx, cell))
@@ -106,6 +107,11 @@ impl Cost for Dtw {
     }
 
     costs_on_lanes!();
+
+    fn require_scale(&self, series: &[&Series], for_distances: bool) -> Result<()> {
+        let points = Vec::from_iter(series.iter().map(|one| &one.points));
+        self.ground.require_scale(&points, if for_distances { self.temperature } else { 0.0 })
+    }
 
     fn is_squared(&self) -> bool {
         self.ground.is_squared()

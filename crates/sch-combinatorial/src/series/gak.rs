@@ -6,7 +6,7 @@ use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 
 use super::paths::Cell;
 use super::{Series, lanes, warp};
-use crate::checks::{positive, same_dimension};
+use crate::checks::{self, positive, same_dimension};
 use crate::fast::grid::Corridor;
 use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
 use crate::semiring::{Soft, step_work};
@@ -52,6 +52,7 @@ impl Gak {
             Series::new(one).map_err(|error| error.at_object(i))?;
             same_dimension(&series[0], one).map_err(|error| error.at_pair(0, i))?;
         }
+        checks::scale(&Vec::from_iter(series), 0.0, "sigma")?;
         let length = median(series.iter().map(|one| one.rows() as f64).collect());
         let length =
             length.ok_or_else(|| invalid_data!("there are no series to take sigma from"))?;
@@ -112,6 +113,11 @@ impl Cost for Gak {
     }
 
     costs_on_lanes!();
+
+    fn require_scale(&self, series: &[&Series], for_distances: bool) -> Result<()> {
+        let points = Vec::from_iter(series.iter().map(|one| &one.points));
+        checks::scale(&points, if for_distances { 3e-8 * self.sigma } else { 0.0 }, "sigma")
+    }
 
     fn is_positive_definite(&self, _: &[&Series]) -> bool {
         true

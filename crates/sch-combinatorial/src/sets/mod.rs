@@ -70,6 +70,7 @@ impl Assignment {
         let hard = Self { temperature: 0.0, ..self.clone() };
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
         afford(cx, hard.admit(&x, &y, cx)?, "the assignment", "")?;
+        self.require_scale(&[&x, &y], false)?;
         self.best(&x.0, &y.0, cx)
     }
 
@@ -193,6 +194,11 @@ impl Cost for Assignment {
     }
 
     costs_on_lanes!();
+
+    fn require_scale(&self, sets: &[&Points], for_distances: bool) -> Result<()> {
+        let points = Vec::from_iter(sets.iter().map(|set| &set.0));
+        self.ground.require_scale(&points, if for_distances { self.temperature } else { 0.0 })
+    }
 
     fn is_positive_definite(&self, _: &[&Points]) -> bool {
         self.temperature > 0.0 && self.ground.is_negative_definite()

@@ -1,7 +1,10 @@
 //! Two kernels that are positive definite only for the right exponent.
 
 use sch_base::text::Exact;
-use sch_base::vectors::{add_scaled, mean_row, scale};
+use sch_base::vectors::{
+    LEAST_TO_SQUARE, add_scaled, barycentre, largest_difference, largest_magnitude, require_spread,
+    scale,
+};
 use sch_base::{Context, Cost, Matrix, Result, invalid_data, invalid_parameter};
 
 use super::gram::Gram;
@@ -92,9 +95,9 @@ impl GeneralisedVariance {
     }
 }
 
-/// A set's mean and covariance.
+/// A set's mean and covariance, and how far a value is from its mean at most.
 #[derive(Debug)]
-pub struct Moments(Vec<f64>, Matrix);
+pub struct Moments(Vec<f64>, Matrix, f64);
 
 impl Cost for GeneralisedVariance {
     type Object = Matrix;
@@ -107,11 +110,11 @@ impl Cost for GeneralisedVariance {
     fn prepare(&self, points: &Matrix) -> Result<Moments> {
         validate(points)?;
         let (share, mut centred) = (1.0 / points.rows() as f64, points.clone());
-        let mean = mean_row(points, |_| share);
+        let mean = barycentre(points, &vec![share; points.rows()]);
         (0..points.rows()).for_each(|i| add_scaled(centred.row_mut(i), -1.0, &mean));
         let mut covariance = product(View::of(&centred).t(), View::of(&centred), None)?;
         scale(covariance.as_mut_slice(), share);
-        Ok(Moments(mean, covariance))
+        Ok(Moments(mean, covariance, largest_magnitude(centred.as_slice())))
     }
 
     fn admit(&self, x: &Moments, y: &Moments, _: &Context) -> Result<f64> {
@@ -132,6 +135,11 @@ impl Cost for GeneralisedVariance {
         factor.solve(&mut gap);
         Ok(factor.ln_determinant()
             + (gap.as_slice().iter().map(|x| x * x).sum::<f64>() / self.unit_variance).ln_1p())
+    }
+
+    fn require_scale(&self, sets: &[&Moments], _: bool) -> Result<()> {
+        let spreads = sets.iter().map(|set| largest_difference(&set.0, &sets[0].0).max(set.2));
+        require_spread(spreads.fold(0.0, f64::max), LEAST_TO_SQUARE)
     }
 
     fn is_positive_definite(&self, objects: &[&Moments]) -> bool {

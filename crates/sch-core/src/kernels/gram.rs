@@ -2,7 +2,7 @@
 
 use sch_base::symmetry::{require_finite, require_square, symmetrise};
 use sch_base::tiles::evaluate;
-use sch_base::vectors::largest_magnitude;
+use sch_base::vectors::{LEAST_TO_SQUARE, largest_magnitude, require_spread};
 use sch_base::{
     Context, Geometry, Guarantee, Matrix, Pairwise, Result, SquaredDistances, invalid_data,
     invalid_parameter,
@@ -73,7 +73,7 @@ impl Gram {
     /// beyond rounding and were set to 0. Only a kernel that is not positive definite has such pairs.
     ///
     /// # Errors
-    /// If a squared distance overflows, or the geometry needs a diagonal, or for
+    /// If the squared distances overflow or underflow, or the geometry needs a diagonal, or for
     /// [`Geometry::Divergence`] entries, above 0.
     pub fn into_distances(self, geometry: Geometry) -> Result<(SquaredDistances, usize)> {
         let guarantee = Guarantee::euclidean_if(self.proven && geometry != Geometry::Divergence);
@@ -95,7 +95,8 @@ impl Gram {
             negative += usize::from(squared < -1e-12 * if size > 0.0 { size } else { 1.0 });
             if squared < 0.0 { 0.0 } else { squared }
         });
-        require_finite(&values, "squared distance")?;
+        let largest = require_finite(&values, "squared distance")?;
+        require_spread(largest.sqrt(), LEAST_TO_SQUARE)?;
         // Each pair was counted in both halves of the matrix.
         Ok((SquaredDistances::trusted(values, guarantee), negative / 2))
     }

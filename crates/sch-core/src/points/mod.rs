@@ -10,7 +10,7 @@ pub use measure::VectorMeasure;
 use panels::{Fill, Formula, Panels};
 use sch_base::resources::budget::reserve;
 use sch_base::simd::Isa;
-use sch_base::vectors::{dot, mean_row, squared_distance};
+use sch_base::vectors::{dot, largest_difference, mean_row, require_spread, squared_distance};
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
 
 /// Points, one a row, under a [`VectorMeasure`].
@@ -32,6 +32,8 @@ pub struct PointSpace {
     map: FeatureMap,
     formula: Formula,
     centre: Vec<f64>,
+    /// Whether all the points are the same, so that they set no scale for new ones.
+    coincide: bool,
     /// The squared distance that rounding can leave between proportional rows, whose profiles are equal.
     noise: f64,
     panels: Panels,
@@ -99,14 +101,11 @@ impl PointSpace {
 
     fn build(points: Matrix, map: FeatureMap, formula: Formula, cx: &Context) -> Result<Self> {
         let mut features = map.apply(points, cx)?;
-        let offsets = features.iter_rows().flat_map(|row| row.iter().zip(features.row(0)));
-        let spread = offsets.fold(0.0, |spread, (x, first)| (x - first).abs().max(spread));
-        if formula != Formula::BrayCurtis && spread > 0.0 && spread < 1.0 / LARGEST_VALUE {
-            return Err(invalid_data!(
-                "the points differ by at most {spread:.1e}, too little to square; change the unit"
-            ));
-        }
-        let centre = mean_row(&features, |_| 1.0 / features.rows() as f64);
+        let coincide = checked_spread(&features, features.row(0), formula)? == 0.0;
+        let centre = match coincide {
+            true => features.row(0).to_vec(),
+            false => mean_row(&features, |_| 1.0 / features.rows() as f64),
+        };
         let of_profiles = matches!(
             map,
             FeatureMap::UnitLength | FeatureMap::RootProfiles | FeatureMap::ScaledProfiles { .. }
@@ -122,7 +121,14 @@ impl PointSpace {
             let first = features.row(0).to_vec();
             (1..features.rows()).for_each(|i| features.row_mut(i).copy_from_slice(&first));
         }
-        Ok(Self { panels: Panels::new(features, formula, &centre), map, formula, centre, noise })
+        Ok(Self {
+            panels: Panels::new(features, formula, &centre),
+            map,
+            formula,
+            centre,
+            coincide,
+            noise,
+        })
     }
 
     /// The squared distances from new points (rows) to these (columns). Whatever the measure has
@@ -133,7 +139,11 @@ impl PointSpace {
     pub fn query(&self, points: Matrix, cx: &Context) -> Result<PointQuery<'_>> {
         admit(&points, cx)?;
         require_features(&points, self.centre.len())?;
-        let panels = Panels::new(self.map.apply(points, cx)?, self.formula, &self.centre);
+        let features = self.map.apply(points, cx)?;
+        if self.coincide {
+            checked_spread(&features, &self.centre, self.formula)?;
+        }
+        let panels = Panels::new(features, self.formula, &self.centre);
         Ok(PointQuery { space: self, panels })
     }
 
@@ -154,6 +164,14 @@ fn admit(points: &Matrix, cx: &Context) -> Result<()> {
     let what = format_args!("a working copy of {n} objects with {p} features");
     reserve(cx, n as f64 * (p as f64 + 1.0), what, "take a sample")?;
     validate(points)
+}
+
+/// How far the features are from `first` at most, which must be 0 or large enough to square.
+fn checked_spread(features: &Matrix, first: &[f64], formula: Formula) -> Result<f64> {
+    let spread = features.iter_rows().map(|row| largest_difference(row, first)).fold(0.0, f64::max);
+    // Bray-Curtis divides by the totals before it squares.
+    let unit = if formula == Formula::BrayCurtis { first.iter().sum() } else { 1.0 };
+    require_spread(spread, unit / LARGEST_VALUE).map(|()| spread)
 }
 
 fn require_features(points: &Matrix, expected: usize) -> Result<()> {
