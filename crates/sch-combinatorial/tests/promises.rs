@@ -410,3 +410,76 @@ fn what_would_underflow_is_refused() -> Result<()> {
     assert_eq!(SquaredDistances::from_source(&space, &cx)?.squared().row(0), [0.0, 0.0, 1.0]);
     Ok(())
 }
+
+/// The costs from a small object to two huge ones, within budgets that no pair of huge ones fits.
+fn small_against_huge<C: Cost>(
+    cost: C,
+    small: C::Object,
+    huge: [C::Object; 2],
+) -> Result<[f64; 2]> {
+    let cx = Context::new().with_work(3e7).with_memory(64 << 20);
+    let (small, geometry) = ([small], Geometry::Normalised);
+    let [of_small, of_huge] =
+        [&small[..], &huge].map(|objects| KernelSpace::new(&cost, objects, geometry, &cx));
+    let (of_small, of_huge) = (of_small?, of_huge?);
+    let forth = CrossDistances::from_source(&of_huge.query(&small, &cx)?, &cx)?.into_distances();
+    let back = CrossDistances::from_source(&of_small.query(&huge, &cx)?, &cx)?.into_distances();
+    assert_eq!(forth, back.transposed());
+    assert_eq!(
+        SquaredDistances::from_source(&of_huge, &cx).unwrap_err().kind(),
+        ErrorKind::OverBudget
+    );
+    let ([small], [huge, _]) = (small, huge);
+    let both = [small, huge];
+    let together =
+        SquaredDistances::from_source(&KernelSpace::new(&cost, &both, geometry, &cx)?, &cx)?;
+    assert_eq!(together.into_distances().row(1), [forth[(0, 0)], 0.0]);
+    let costs = tabulate(&cost, Quantity::Cost, &both[1..], &both, &cx)?;
+    Ok([costs[(0, 0)], costs[(0, 1)]])
+}
+
+#[test]
+fn a_small_object_against_a_huge_one_takes_the_work_of_that_pair() -> Result<()> {
+    let (n, size) = (30_000, 30_000.0);
+    let (zero, ones) = (column(&[0.0]), [0; 2].map(|_| column(&vec![1.0; n])));
+    assert_eq!(small_against_huge(Dtw::new(), zero.clone(), ones.clone())?, [size, 0.0]);
+    let partial = Assignment::new(Ground::euclidean()).with_unmatched(1.0)?;
+    assert_eq!(small_against_huge(partial, zero, ones)?, [size, 0.0]);
+    let (letter, words) = ("A".to_owned(), [0; 2].map(|_| "A".repeat(n)));
+    assert_eq!(
+        small_against_huge(Alignment::levenshtein(), letter.clone(), words.clone())?,
+        [size - 1.0, 0.0]
+    );
+    let local = Alignment::local(Scoring::blosum62());
+    assert_eq!(small_against_huge(local, letter, words)?, [-4.0, -4.0 * size]);
+    let deep: Tree = ("{a".repeat(n) + &"}".repeat(n)).parse()?;
+    assert_eq!(
+        small_against_huge(TreeEdit::new(), "{a}".parse()?, [deep.clone(), deep])?,
+        [size - 1.0, 0.0]
+    );
+    let peak = Vec::from_iter((0..256).map(|bin| if bin == 0 { 256.0 } else { 0.0 }));
+    let apart = Transport::new(Matrix::from_fn(256, 256, |i, j| f64::from(i != j)))?;
+    assert_eq!(small_against_huge(apart, peak, [0; 2].map(|_| vec![1.0; 256]))?, [255.0, 0.0]);
+    Ok(())
+}
+
+#[test]
+fn a_known_own_cost_is_that_of_the_recursion() -> Result<()> {
+    let (mut random, cx, mut known) = (Random::new(0), Context::new(), 0);
+    let scorings = Scoring::NAMES.iter().filter_map(|name| Scoring::named(name));
+    for scoring in scorings.chain([Scoring::equality(2.0, -1.0)?, Scoring::equality(1.0, 3.0)?]) {
+        let letters =
+            Vec::from_iter(('A'..='Z').filter(|&letter| scoring.score(letter, letter).is_some()));
+        for form in [Alignment::local, Alignment::global].repeat(20) {
+            let alignment = form(scoring.clone()).with_gaps(random.uniform(), 0.0)?;
+            let word: String =
+                (0..random.index(6)).map(|_| letters[random.index(letters.len())]).collect();
+            if let Some(own) = alignment.own_cost(&alignment.prepare(&word)?) {
+                assert_eq!(own, alignment.between(&word, &word, &cx)?, "{word}");
+                known += 1;
+            }
+        }
+    }
+    assert!(known > 300);
+    Ok(())
+}

@@ -94,6 +94,12 @@ pub trait Cost: Send + Sync {
         false
     }
 
+    /// The cost of an object with itself, if it is known exactly without comparing the two.
+    #[doc(hidden)]
+    fn own_cost(&self, _object: &Self::Prepared) -> Option<f64> {
+        None
+    }
+
     /// Refuses objects that differ by so little that their costs would underflow or, if
     /// `for_distances`, that the differences of their costs would be lost in rounding.
     #[doc(hidden)]
@@ -145,6 +151,10 @@ macro_rules! forward {
 
             fn is_squared(&self) -> bool {
                 (**self).is_squared()
+            }
+
+            fn own_cost(&self, object: &C::Prepared) -> Option<f64> {
+                (**self).own_cost(object)
             }
 
             fn require_scale(&self, objects: &[&C::Prepared], for_distances: bool) -> Result<()> {

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::cost::Cost;
 use super::geometry::Geometry;
-use super::table::{admit_all, fill_costs, own_costs, prepare_all, temperature};
+use super::table::{Pairs, own_costs, prepare_all, temperature};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::invalid_data;
 use crate::resources::budget::afford;
 use crate::source::{Cross, Guarantee, Pairwise, Tile};
@@ -46,6 +46,8 @@ struct Collection<C: Cost> {
     prepared: Vec<C::Prepared>,
     own_costs: Vec<f64>,
     work: f64,
+    /// Why the objects cannot be compared among themselves. New ones may still be compared with them.
+    refusal: Option<Error>,
     /// Whether some distance is known to be large enough to square.
     has_scale: AtomicBool,
 }
@@ -81,9 +83,10 @@ impl<C: Cost> KernelSpace<C> {
     /// Prepares the objects, and compares each with itself.
     ///
     /// # Errors
-    /// If there are no objects, the cost refuses one or a pair, a hundred rows of the matrix are
-    /// beyond the work budget, or [`Geometry::Feature`] would leave
-    /// the range of `f64`.
+    /// If there are no objects, the cost refuses one or a pair, they differ by too little to square,
+    /// a hundred rows of the matrix are beyond the work budget, or [`Geometry::Feature`] would leave
+    /// the range of `f64`. Where comparing an object with itself takes no work, as for most costs at
+    /// temperature 0, a budget refuses only once distances are asked for.
     pub fn new(cost: C, objects: &[C::Object], geometry: Geometry, cx: &Context) -> Result<Self> {
         let is_kernel = temperature(&cost)? > 0.0 && geometry != Geometry::Divergence;
         let objects = Collection::new(&cost, objects, None, geometry, cx)?;
@@ -117,7 +120,9 @@ impl<C: Cost> KernelSpace<C> {
     fn fill_from(&self, rows: &Collection<C>, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
         let (first, among_themselves) = (tile.columns().start, std::ptr::eq(rows, &self.objects));
         let (mut counts, last_row) = ([0; 3], tile.rows().iter().copied().max().unwrap_or(0));
-        fill_costs(&self.cost, &rows.prepared, &self.objects.prepared, tile, cx)?;
+        rows.refusal.clone().map_or(Ok(()), Err)?;
+        let (shift, columns) = (among_themselves.then_some(0), &self.objects.prepared);
+        Pairs { cost: &self.cost, rows: &rows.prepared, columns, shift }.fill(tile, cx)?;
         for (i, entries) in tile.rows_mut() {
             for (j, entry) in (first..).zip(entries) {
                 let (own, other) = (rows.own_costs[i], self.objects.own_costs[j]);
@@ -200,21 +205,24 @@ impl<C: Cost> Collection<C> {
         cx: &Context,
     ) -> Result<Self> {
         let prepared = prepare_all(cost, objects)?;
-        let work =
-            admit_all(cost, &prepared, columns.map_or(&prepared, |columns| &columns.prepared), cx)?;
+        let pairs = Pairs {
+            cost,
+            rows: &prepared,
+            columns: columns.map_or(&prepared, |columns| &columns.prepared),
+            shift: columns.is_none().then_some(0),
+        };
+        let (work, refusal) = pairs.admit_all(cx)?;
         let all = columns.iter().flat_map(|columns| &columns.prepared).chain(&prepared);
         cost.require_scale(&all.collect::<Vec<_>>(), true)?;
         // Whatever follows takes many rows, so hopeless work is refused before the diagonal is done.
-        let (n, rows) = (
-            prepared.len() as f64,
-            columns.map_or(prepared.len() / 2, |columns| columns.prepared.len()),
-        );
-        afford(
-            cx,
-            work * n * rows.min(FEWEST_ROWS) as f64,
-            format_args!("comparing {n} objects"),
-            "take a cheaper measure",
-        )?;
+        // If that is free, each step answers for the pairs that it computes.
+        if prepared.iter().any(|object| cost.own_cost(object).is_none()) {
+            refusal.clone().map_or(Ok(()), Err)?;
+            let n = prepared.len();
+            let rows = columns.map_or(n / 2, |columns| columns.prepared.len()).min(FEWEST_ROWS);
+            let what = format_args!("comparing {n} objects");
+            afford(cx, work * n as f64 * rows as f64, what, "take a cheaper measure")?;
+        }
         let (own_costs, temperature) = (own_costs(cost, &prepared, cx)?, cost.temperature());
         let out_of_range = |own: &f64| {
             geometry == Geometry::Feature && temperature > 0.0 && own.abs() > 650.0 * temperature
@@ -226,7 +234,7 @@ impl<C: Cost> Collection<C> {
             );
             return Err(error.at_object(i));
         }
-        Ok(Self { prepared, own_costs, work, has_scale: false.into() })
+        Ok(Self { prepared, own_costs, work, refusal, has_scale: false.into() })
     }
 }
 

@@ -47,12 +47,15 @@ pub fn tabulate<C: Cost>(
     let (left, symmetric) = (prepare_all(cost, rows)?, std::ptr::eq(rows, columns));
     let right = (!symmetric).then(|| prepare_all(cost, columns).map_err(in_columns)).transpose()?;
     let right = right.as_ref().unwrap_or(&left);
-    let work = admit_all(cost, &left, right, cx)?;
+    // The rows may be some of the columns.
+    let shift = columns.iter().position(|column| std::ptr::eq(column, &rows[0]));
+    let pairs = Pairs { cost, rows: &left, columns: right, shift };
+    let (work, refusal) = pairs.admit_all(cx)?;
+    refusal.map_or(Ok(()), Err)?;
     cost.require_scale(&right.iter().chain(&left).collect::<Vec<_>>(), false)?;
     let reach = |row_end: usize| if symmetric { row_end } else { right.len() };
-    let mut table = store(0..left.len(), right.len(), work, &reach, cx, &|tile| {
-        fill_costs(cost, &left, right, tile, cx)
-    })?;
+    let mut table =
+        store(0..left.len(), right.len(), work, &reach, cx, &|tile| pairs.fill(tile, cx))?;
     if symmetric {
         mirror_lower(&mut table, cx)?;
     }
@@ -102,40 +105,23 @@ pub(super) fn prepare_all<C: Cost>(cost: &C, objects: &[C::Object]) -> Result<Ve
         .collect()
 }
 
-/// Admits each row with a spread of the columns, and returns the mean work of a pair. The other
-/// pairs are admitted as they come.
-pub(super) fn admit_all<C: Cost>(
-    cost: &C,
-    rows: &[C::Prepared],
-    columns: &[C::Prepared],
-    cx: &Context,
-) -> Result<f64> {
-    let step = (rows.len().saturating_mul(columns.len()) / 50_000).clamp(1, columns.len());
-    let (mut total, mut count) = (0.0, 0.0);
-    for (i, x) in rows.iter().enumerate() {
-        for (j, y) in columns.iter().enumerate().step_by(step) {
-            total += cost.admit(x, y, cx).map_err(|error| {
-                if std::ptr::eq(x, y) { error.at_object(i) } else { error.at_pair(i, j) }
-            })?;
-            count += 1.0;
-        }
-    }
-    Ok(total / count)
-}
-
 pub(super) fn own_costs<C: Cost>(
     cost: &C,
     objects: &[C::Prepared],
     cx: &Context,
 ) -> Result<Vec<f64>> {
-    let admit = |(i, x)| cost.admit(x, x, cx).map_err(|error| error.at_object(i));
+    let admit = |(i, x)| match cost.own_cost(x) {
+        Some(_) => Ok(0.0),
+        None => cost.admit(x, x, cx).map_err(|error| error.at_object(i)),
+    };
     let work: f64 = objects.iter().enumerate().map(admit).sum::<Result<_>>()?;
     afford(cx, work, format_args!("comparing {} objects with themselves", objects.len()), "")?;
     let task = Task::start(cx, "preparing", objects.len() as u64)?;
     let jobs = blocks(objects.len(), objects.len().div_ceil(256));
     let parts = parallel::map(cx, jobs, |some| {
         let own = |i: usize| {
-            checked(cost.cost(&objects[i], &objects[i], cx))
+            let x = &objects[i];
+            checked(cost.own_cost(x).map_or_else(|| cost.cost(x, x, cx), Ok))
                 .and_then(finite)
                 .map_err(|error| error.at_object(i))
         };
@@ -145,38 +131,115 @@ pub(super) fn own_costs<C: Cost>(
     Ok(parts.concat())
 }
 
-/// Fills a tile with costs. A batch runs along the tile's longer side, which fills the most lanes.
-pub(super) fn fill_costs<C: Cost>(
-    cost: &C,
-    rows: &[C::Prepared],
-    columns: &[C::Prepared],
-    tile: &mut Tile<'_>,
-    cx: &Context,
-) -> Result<()> {
-    let (indices, range) = (tile.rows(), tile.columns());
-    for (&i, j) in indices.iter().flat_map(|i| range.clone().map(move |j| (i, j))) {
-        cost.admit(&rows[i], &columns[j], cx).map_err(|error| error.at_pair(i, j))?;
+/// The pairs of a table.
+pub(super) struct Pairs<'a, C: Cost> {
+    pub cost: &'a C,
+    pub rows: &'a [C::Prepared],
+    pub columns: &'a [C::Prepared],
+    /// If the rows are among the columns, the column of the first.
+    pub shift: Option<usize>,
+}
+
+impl<C: Cost> Pairs<'_, C> {
+    /// The cost of a pair that need not be compared, because it is one object twice.
+    fn known(&self, i: usize, j: usize) -> Option<f64> {
+        self.shift.filter(|shift| i + shift == j).and_then(|_| self.cost.own_cost(&self.rows[i]))
     }
-    if indices.len() <= range.len() {
-        let others: Vec<_> = columns[range.clone()].iter().collect();
-        for (i, entries) in tile.rows_mut() {
-            entries.copy_from_slice(&batch(cost, &rows[i], &others, |k| (i, range.start + k), cx)?);
+
+    /// The work of a pair.
+    fn admit(&self, i: usize, j: usize, cx: &Context) -> Result<f64> {
+        if self.known(i, j).is_some() {
+            return Ok(1.0);
         }
-        return Ok(());
+        let (x, y) = (&self.rows[i], &self.columns[j]);
+        self.cost.admit(x, y, cx).map_err(|error| {
+            if std::ptr::eq(x, y) { error.at_object(i) } else { error.at_pair(i, j) }
+        })
     }
-    let others: Vec<_> = indices.iter().map(|&i| &rows[i]).collect();
-    for j in range.clone() {
-        let costs = batch(cost, &columns[j], &others, |k| (indices[k], j), cx)?;
-        tile.rows_mut().zip(costs).for_each(|((_, entries), cost)| entries[j - range.start] = cost);
+
+    /// Admits each row with a spread of the columns. Returns the mean work of a pair, and the first
+    /// refusal for a budget. The other pairs are admitted as they come.
+    pub fn admit_all(&self, cx: &Context) -> Result<(f64, Option<Error>)> {
+        let (height, width) = (self.rows.len(), self.columns.len());
+        let step = (height.saturating_mul(width) / 50_000).clamp(1, width);
+        let (mut total, mut count, mut refusal) = (0.0, 0.0f64, None);
+        for i in 0..height {
+            // All rows meet the first column, which shows whether they match. For the work they
+            // start at different columns, or one large object would stand for many.
+            let start = i.wrapping_mul(7919).wrapping_add(i / step) % step;
+            for j in (0..start.min(1)).chain((start..width).step_by(step)) {
+                match self.admit(i, j, cx) {
+                    Ok(work) if j >= start => (total, count) = (total + work, count + 1.0),
+                    Ok(_) => {}
+                    Err(error) if error.kind() == ErrorKind::OverBudget => {
+                        refusal.get_or_insert(error);
+                        break;
+                    }
+                    Err(error) => return Err(refusal.unwrap_or(error)),
+                }
+            }
+        }
+        Ok((total / count.max(1.0), refusal))
     }
-    Ok(())
+
+    /// Fills a tile with costs. A batch runs along the tile's longer side, which fills the most lanes.
+    pub fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        let (indices, range) = (tile.rows(), tile.columns());
+        for (&i, j) in indices.iter().flat_map(|i| range.clone().map(move |j| (i, j))) {
+            self.admit(i, j, cx)?;
+        }
+        if indices.len() <= range.len() {
+            let others: Vec<_> = self.columns[range.clone()].iter().collect();
+            for (i, entries) in tile.rows_mut() {
+                entries.copy_from_slice(&self.line(
+                    &self.rows[i],
+                    &others,
+                    &|k| (i, range.start + k),
+                    cx,
+                )?);
+            }
+            return Ok(());
+        }
+        let others: Vec<_> = indices.iter().map(|&i| &self.rows[i]).collect();
+        for j in range.clone() {
+            let costs = self.line(&self.columns[j], &others, &|k| (indices[k], j), cx)?;
+            tile.rows_mut()
+                .zip(costs)
+                .for_each(|((_, entries), cost)| entries[j - range.start] = cost);
+        }
+        Ok(())
+    }
+
+    /// The costs of one row or column of a tile. `pair` gives the place of each in the table.
+    fn line(
+        &self,
+        x: &C::Prepared,
+        others: &[&C::Prepared],
+        pair: &dyn Fn(usize) -> (usize, usize),
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
+        let known = |k: usize| {
+            let (i, j) = pair(k);
+            Some((k, self.known(i, j)?))
+        };
+        let Some((place, cost)) = self.shift.and_then(|_| (0..others.len()).find_map(known)) else {
+            return batch(self.cost, x, others, pair, cx);
+        };
+        let rest = [&others[..place], &others[place + 1..]].concat();
+        let mut costs = match rest.is_empty() {
+            true => Vec::new(),
+            false => batch(self.cost, x, &rest, &|k| pair(k + usize::from(k >= place)), cx)?,
+        };
+        costs.insert(place, cost);
+        Ok(costs)
+    }
 }
 
 fn batch<C: Cost>(
     cost: &C,
     x: &C::Prepared,
     others: &[&C::Prepared],
-    pair: impl Fn(usize) -> (usize, usize),
+    pair: &dyn Fn(usize) -> (usize, usize),
     cx: &Context,
 ) -> Result<Vec<f64>> {
     let fault = match cost.costs(x, others, cx) {

@@ -130,6 +130,10 @@ impl Cost for Northwest {
         )
     }
 
+    fn own_cost(&self, lineups: &Lineups) -> Option<f64> {
+        self.transport.own_cost(&lineups.0)
+    }
+
     fn is_positive_definite(&self, histograms: &[&Lineups]) -> bool {
         self.transport
             .is_positive_definite(&histograms.iter().map(|lineups| &lineups.0).collect::<Vec<_>>())

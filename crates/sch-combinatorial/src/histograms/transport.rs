@@ -276,6 +276,10 @@ impl Cost for Transport {
         if self.temperature == 0.0 { self.least_cost(x, y, cx) } else { self.soft_cost(x, y, cx) }
     }
 
+    fn own_cost(&self, _: &Histogram) -> Option<f64> {
+        (self.temperature == 0.0 && self.kind >= Kind::Metric).then_some(0.0)
+    }
+
     fn is_positive_definite(&self, histograms: &[&Histogram]) -> bool {
         let bins = Vec::from_iter(
             histograms

@@ -108,6 +108,10 @@ impl Cost for Dtw {
 
     costs_on_lanes!();
 
+    fn own_cost(&self, _: &Series) -> Option<f64> {
+        (self.temperature == 0.0 && self.ground.is_root().is_some()).then_some(0.0)
+    }
+
     fn require_scale(&self, series: &[&Series], for_distances: bool) -> Result<()> {
         let points = Vec::from_iter(series.iter().map(|one| &one.points));
         self.ground.require_scale(&points, if for_distances { self.temperature } else { 0.0 })

@@ -195,6 +195,10 @@ impl Cost for Assignment {
 
     costs_on_lanes!();
 
+    fn own_cost(&self, _: &Points) -> Option<f64> {
+        (self.temperature == 0.0 && self.ground.is_root().is_some()).then_some(0.0)
+    }
+
     fn require_scale(&self, sets: &[&Points], for_distances: bool) -> Result<()> {
         let points = Vec::from_iter(sets.iter().map(|set| &set.0));
         self.ground.require_scale(&points, if for_distances { self.temperature } else { 0.0 })

@@ -159,6 +159,12 @@ impl Cost for Alignment {
 
     costs_on_lanes!();
 
+    fn own_cost(&self, x: &Codes) -> Option<f64> {
+        (self.temperature == 0.0 && self.scoring.favours_identity(&x.alphabet)).then(|| {
+            x.codes.iter().fold(0.0, |cost, &code| cost - self.scoring.of_codes(code, code))
+        })
+    }
+
     fn is_positive_definite(&self, strings: &[&Codes]) -> bool {
         let letters = || {
             Vec::from_iter(

@@ -152,6 +152,21 @@ impl Scoring {
         self.kind == Kind::Equality { same: 0.0, different: -cost }
     }
 
+    /// Whether a string of these letters aligns best with itself letter by letter, at a score that
+    /// adds up exactly. It does if no pair scores above the mean of its letters' own scores, and none
+    /// of those is negative.
+    pub(super) fn favours_identity(&self, alphabet: &[u32]) -> bool {
+        let is_exact = |own: f64| (0.0..1e6).contains(&own) && own.fract() == 0.0;
+        match self.kind {
+            Kind::Equality { same, different } => is_exact(same) && same >= different,
+            Kind::Table { .. } => alphabet.iter().enumerate().all(|(k, &a)| {
+                let own = self.of_codes(a, a);
+                let is_lower = |&b: &u32| 2.0 * self.of_codes(a, b) <= own + self.of_codes(b, b);
+                is_exact(own) && alphabet[..k].iter().all(is_lower)
+            }),
+        }
+    }
+
     pub(super) fn is_whole(&self) -> bool {
         self.whole
     }

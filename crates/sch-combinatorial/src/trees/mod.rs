@@ -231,6 +231,10 @@ impl Cost for TreeEdit {
 
     costs_on_lanes!();
 
+    fn own_cost(&self, _: &Layouts) -> Option<f64> {
+        (self.temperature == 0.0 && self.uniform.is_some()).then_some(0.0)
+    }
+
     fn is_positive_definite(&self, trees: &[&Layouts]) -> bool {
         let labels =
             || Vec::from_iter(trees.iter().flat_map(|tree| &tree.labels).collect::<BTreeSet<_>>());
