@@ -3,6 +3,7 @@
 use std::fmt;
 use std::num::NonZero;
 use std::ops::ControlFlow;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -29,10 +30,20 @@ pub struct Context {
     memory: u64,
     /// The part of the memory budget that a caller has already spent.
     pub(crate) held: f64,
+    /// What the kernel spaces that were made with this context or a clone hold while they live.
+    pub(crate) leased: Arc<Leased>,
     work: f64,
     pub(crate) progress: Option<Arc<Callback>>,
     latest: Arc<Mutex<Progress>>,
     pool: Arc<OnceLock<Result<ThreadPool>>>,
+}
+
+/// Counts of numbers, which [`Lease`](crate::resources::budget::Lease)s add to.
+#[derive(Debug, Default)]
+pub(crate) struct Leased {
+    pub values: AtomicU64,
+    /// Those that each thread needs while it fills a tile.
+    pub per_thread: AtomicU64,
 }
 
 impl Context {
@@ -42,6 +53,7 @@ impl Context {
             threads: cores(),
             memory: 4 << 30,
             held: 0.0,
+            leased: Arc::default(),
             work: 1e14,
             progress: None,
             latest: Arc::new(Mutex::new(Progress::START)),
@@ -49,14 +61,20 @@ impl Context {
         }
     }
 
-    /// Uses this many threads, at most 1,024. Zero means one for each core.
+    /// Uses this many threads, but at most 32 or four for each core, whichever is more. Zero means one
+    /// for each core. A step uses fewer if their buffers would not fit in the memory budget.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        let threads = if threads == 0 { cores() } else { threads.min(1024) };
+        let threads = match threads {
+            0 => cores(),
+            1..=32 => threads,
+            _ => threads.min((4 * cores()).max(32)),
+        };
         Self { threads, pool: Arc::default(), ..self }
     }
 
-    /// Lets a computation allocate this many bytes, beyond its input.
+    /// Lets a computation allocate this many bytes, beyond its input. The prepared objects of a
+    /// [`KernelSpace`](crate::KernelSpace) count against the context that made it, until it is dropped.
     #[must_use]
     pub fn with_memory(self, bytes: u64) -> Self {
         Self { memory: bytes, ..self }

@@ -8,7 +8,7 @@ use crate::distances::SquaredDistances;
 use crate::error::Result;
 use crate::invalid_data;
 use crate::matrix::Matrix;
-use crate::resources::budget::{afford, reserve};
+use crate::resources::budget::{afford, reserve, sharing};
 use crate::resources::parallel;
 use crate::resources::task::Task;
 use crate::text::Exact;
@@ -52,7 +52,7 @@ impl SquaredDistances {
         let (task, mut lengths) =
             (Task::start(cx, "shortest paths", nodes as u64)?, Matrix::zeros(nodes, nodes)?);
         parallel::for_each(
-            cx,
+            &sharing(cx, size * size + 4.0 * edges.len() as f64, 8.0 * size),
             lengths.as_mut_slice().chunks_mut(nodes.max(1)).enumerate(),
             |(i, row)| {
                 if let Some(j) = shortest_paths(&neighbours, i, row) {

@@ -3,7 +3,7 @@
 //! With the eigenpairs `(λ, u)` that are orthogonal to the constant, the residuals are `GY`, where
 //! `G = Σ uu′·P/(λ + P)`. Leaving object `i` out divides its residual by `G_ii`.
 
-use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::text::Exact;
 use sch_base::tiles::evaluate::symmetric;
 use sch_base::vectors::{add_scaled, dot, length, mean_row, scale};
@@ -114,6 +114,7 @@ impl Spectrum {
         // Raised above all the others, the constant cannot mix with small eigenvalues.
         let norm = Some(length(products.as_slice())).filter(|norm| *norm > 0.0).unwrap_or(1.0);
         products.as_mut_slice().iter_mut().for_each(|entry| *entry += 2.0 * norm / size);
+        let cx = &sharing(cx, EIGEN_COPIES * size * size, 0.0);
         let eigen = symmetric_eigen(products, Some(cx))?;
         let values = eigen.values[1..]
             .iter()

@@ -1,8 +1,9 @@
 //! Checks that the families share.
 
+use sch_base::resources::budget::reserve;
 use sch_base::text::Exact;
 use sch_base::vectors::{LEAST_TO_SQUARE, dot, largest_difference, length, require_spread};
-use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
 
 /// Beyond this many distinct items, the ground kernel is not tested and nothing is promised.
 const MOST_TESTED_ITEMS: usize = 2000;
@@ -62,6 +63,15 @@ pub(crate) fn scale(objects: &[&Matrix], resolution: f64, parameter: &str) -> Re
     )
     .or("change the unit")
     .or(format!("lower the {parameter}")))
+}
+
+/// Checks that the row of a table fits in the memory budget. Short ones are not worth the time.
+#[inline]
+pub(crate) fn row_fits(values: f64, cx: &Context) -> Result<()> {
+    if values > 1e5 {
+        reserve(cx, values, "a row of their table", "take shorter ones")?;
+    }
+    Ok(())
 }
 
 pub(crate) fn same_dimension(x: &Matrix, y: &Matrix) -> Result<()> {

@@ -483,3 +483,41 @@ fn a_known_own_cost_is_that_of_the_recursion() -> Result<()> {
     assert!(known > 300);
     Ok(())
 }
+
+/// Whether the objects fit in a budget of 1 MiB once, and then a second time.
+fn fit_in_turn<C: Cost>(cost: C, objects: &[C::Object]) -> [bool; 2] {
+    let cx = Context::new().with_memory(1 << 20);
+    let space = || KernelSpace::new(&cost, objects, Geometry::Normalised, &cx.clone());
+    let (first, second) = (space(), space());
+    let fits = [first.is_ok(), second.is_ok()];
+    assert!(second.err().is_none_or(|error| error.to_string().starts_with("preparing")));
+    drop(first);
+    assert_eq!(space().is_ok(), fits[0]);
+    fits
+}
+
+#[test]
+fn prepared_objects_count_against_the_budget_while_they_live() -> Result<()> {
+    let bush: Tree = ("{a".to_owned() + &"{b}".repeat(100) + "}").parse()?;
+    for (scale, fits) in [(1, [true, true]), (3, [true, false]), (6, [false, false])] {
+        assert_eq!(fit_in_turn(TreeEdit::new(), &vec![bush.clone(); 18 * scale]), fits);
+        let words = vec!["oak".to_owned(); 600 * scale];
+        assert_eq!(fit_in_turn(Alignment::levenshtein(), &words), fits);
+        let points = vec![column(&[0.0; 100]); 260 * scale];
+        assert_eq!(fit_in_turn(Assignment::new(Ground::squared()), &points), fits);
+        assert_eq!(fit_in_turn(Dtw::new(), &points), fits);
+        let northwest = Northwest::new(Transport::line(8)?, 16, 0)?;
+        assert_eq!(fit_in_turn(northwest, &vec![vec![1.0; 8]; 80 * scale]), fits);
+    }
+    Ok(())
+}
+
+#[test]
+fn large_tables_take_fewer_threads_and_are_not_refused() -> Result<()> {
+    let chain = |n: usize| ("{a".repeat(n) + &"}".repeat(n)).parse::<Tree>();
+    let chains = [chain(300)?, chain(303)?, chain(310)?];
+    let cx = Context::new().with_threads(32).with_memory(10 << 20);
+    let costs = tabulate(&TreeEdit::new(), Quantity::Cost, &chains, &chains, &cx)?;
+    assert_eq!(costs.row(0), [0.0, 3.0, 10.0]);
+    Ok(())
+}

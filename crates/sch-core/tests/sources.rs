@@ -141,3 +141,37 @@ fn no_input_underflows_in_silence() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn threads_are_capped_and_their_buffers_fit_the_budget() -> Result<()> {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    /// Records the most that the strips of all threads could take at once.
+    struct Wide(AtomicUsize);
+
+    impl Cross for Wide {
+        fn shape(&self) -> (usize, usize) {
+            (200, 20_000)
+        }
+
+        fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+            self.0.fetch_max(8 * 20_000 * tile.rows().len() * cx.threads(), Relaxed);
+            Ok(())
+        }
+    }
+
+    let cores = Context::new().threads();
+    assert_eq!(Context::new().with_threads(usize::MAX).threads(), (4 * cores).max(32));
+    for budget in [1 << 20, 16 << 20] {
+        let (wide, cx) = (Wide(0.into()), Context::new().with_threads(32).with_memory(budget));
+        sch_base::tiles::evaluate::reduce_rows(
+            &wide,
+            &Vec::from_iter(0..200),
+            1,
+            &cx,
+            |_, _, _| Ok(()),
+        )?;
+        assert!((1..budget).contains(&(wide.0.into_inner() as u64)));
+    }
+    Ok(())
+}

@@ -1,6 +1,6 @@
 //! The whole spectrum of `K`.
 
-use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate;
 use sch_base::vectors::{add_scaled, dot, length};
@@ -31,6 +31,7 @@ pub(crate) fn decompose(problem: &Problem<'_>, cx: &Context) -> Result<Decomposi
         kernel.row_mut(i).iter_mut().zip(&roots).for_each(|(entry, other)| *entry *= own * other);
     }
 
+    let cx = &sharing(cx, (EIGEN_COPIES + 1.0) * kernel.as_slice().len() as f64, 0.0);
     Task::start(cx, "eigenvalues", 0)?;
     let mut eigen = symmetric_eigen(kernel.clone(), Some(cx))?;
     let (n, axes) = (roots.len(), problem.axes_among(&eigen.values));

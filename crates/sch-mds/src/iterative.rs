@@ -1,7 +1,7 @@
 //! The leading eigenpairs of `K`, which is centred and weighted on the fly.
 
 use sch_base::random::Random;
-use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::budget::{afford, reserve, thread_overhead, threads_within};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::fill;
@@ -22,7 +22,8 @@ const USUAL_PASSES: f64 = 10.0;
 const WAY_OUT: &str = "approximate with a solver such as landmark:1000";
 
 pub(crate) fn decompose(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<Decomposition> {
-    let (search, room) = plan(problem, axes, cx)?;
+    let (search, room, cx) = plan(problem, axes, cx)?;
+    let cx = &cx;
     let distances = match low_rank(problem) {
         Some(points) => Distances::Points(points, barycentre(points, problem.origin)),
         None => Distances::Matrix(LowerHalf::new(problem.source, room, cx)?),
@@ -60,8 +61,9 @@ fn low_rank<'a>(problem: &Problem<'a>) -> Option<&'a Matrix> {
     problem.source.coordinates().filter(|points| (1..points.rows()).contains(&points.columns()))
 }
 
-/// Sizes the search, and returns the entries of the matrix that there is room for besides.
-fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64)> {
+/// Sizes the search, and returns the entries of the matrix that there is room for besides, and the
+/// context with the threads that there is room for.
+fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64, Context)> {
     let (n, source) = (problem.objects(), problem.source);
     let entries =
         low_rank(problem).map_or(LowerHalf::entries(n), |points| n * points.columns()) as f64;
@@ -76,16 +78,22 @@ fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64
         best_effort: false,
         seed: problem.seed,
     };
-    let footprint = |search: &Search| {
+    let footprint_in = |search: &Search, cx: &Context| {
         let (basis, block) =
             (search.capacity.max(search.least_capacity()).min(n), search.widest_block());
         // A restart holds half the basis twice.
         let vectors = 1.5 * basis as f64 + 5.0 * block.min(n) as f64 + 4.0;
-        n as f64 * vectors
-            + LowerHalf::workspace(n, block.min(n), cx)
-            + 8.0 * (basis as f64).powi(2)
+        // The origin rides along with the first block.
+        let products = LowerHalf::workspace(n, block.min(n) + 1, cx) + thread_overhead(cx);
+        n as f64 * vectors + products + 8.0 * (basis as f64).powi(2)
     };
     let what = format!("finding {axes} axes of {n} objects");
+    // The threads may take half of what one alone leaves. The rest is better spent on the matrix.
+    let (least, alone) = (search(4, 0), &cx.clone().with_threads(1));
+    let spare = reserve(cx, footprint_in(&least, alone), &what, WAY_OUT)?;
+    let each = LowerHalf::share(n, least.widest_block().min(n) + 1);
+    let cx = &threads_within(cx, 0.5 * spare + thread_overhead(alone), each);
+    let footprint = |search: &Search| footprint_in(search, cx);
     let spare = reserve(cx, footprint(&search(4, 0)), &what, WAY_OUT)?;
 
     // A pass that computes its distances costs more, so it had better carry more vectors.
@@ -109,7 +117,7 @@ fn plan(problem: &Problem<'_>, axes: usize, cx: &Context) -> Result<(Search, f64
     search.pass_work += entries * entry_work;
     let once = if in_memory { 0.0 } else { entries * source.work_per_entry() };
     afford(cx, once + USUAL_PASSES * search.pass_work, &what, WAY_OUT)?;
-    Ok((search, budget - footprint(&search)))
+    Ok((search, budget - footprint(&search), cx.clone()))
 }
 
 enum Distances<'a> {

@@ -2,7 +2,7 @@
 //! principal axes of all the objects within those.
 
 use sch_base::random::Random;
-use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::{TILE_COLUMNS, TILE_ROWS, fill};
@@ -43,6 +43,7 @@ pub(crate) fn fit(problem: &Problem<'_>, count: usize, cx: &Context) -> Result<F
     let among =
         Problem { source: &source, weights, origin, axes: inner_axes, scree: 0, ..*problem };
     let inner = exact::fit(&among, Solver::Auto, cx)?;
+    let cx = &sharing(cx, held, (TILE_COLUMNS * (2 * TILE_ROWS + width)) as f64);
     let (mut placed, to_centre) = place_all(problem.source, &landmarks, weights, &inner, cx)?;
 
     // What lies outside the landmarks' axes is known only as a length, and counts in the inertia.

@@ -94,6 +94,18 @@ pub trait Cost: Send + Sync {
         false
     }
 
+    /// The bytes that a prepared object has allocated.
+    #[doc(hidden)]
+    fn footprint(&self, _object: &Self::Prepared) -> usize {
+        0
+    }
+
+    /// The numbers that a thread holds while it compares a pair, or a batch of such pairs.
+    #[doc(hidden)]
+    fn scratch(&self, _x: &Self::Prepared, _y: &Self::Prepared) -> f64 {
+        0.0
+    }
+
     /// The cost of an object with itself, if it is known exactly without comparing the two.
     #[doc(hidden)]
     fn own_cost(&self, _object: &Self::Prepared) -> Option<f64> {
@@ -151,6 +163,14 @@ macro_rules! forward {
 
             fn is_squared(&self) -> bool {
                 (**self).is_squared()
+            }
+
+            fn footprint(&self, object: &C::Prepared) -> usize {
+                (**self).footprint(object)
+            }
+
+            fn scratch(&self, x: &C::Prepared, y: &C::Prepared) -> f64 {
+                (**self).scratch(x, y)
             }
 
             fn own_cost(&self, object: &C::Prepared) -> Option<f64> {

@@ -10,7 +10,7 @@ use super::table::{Pairs, own_costs, prepare_all, temperature};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::invalid_data;
-use crate::resources::budget::afford;
+use crate::resources::budget::{Lease, afford};
 use crate::source::{Cross, Guarantee, Pairwise, Tile};
 use crate::vectors::LEAST_TO_SQUARE;
 
@@ -50,6 +50,8 @@ struct Collection<C: Cost> {
     refusal: Option<Error>,
     /// Whether some distance is known to be large enough to square.
     has_scale: AtomicBool,
+    /// The memory of the objects, and of the tables of a pair.
+    _leases: [Lease; 2],
 }
 
 /// What went amiss in the distances that a [`KernelSpace`] and its queries have computed so far.
@@ -80,7 +82,8 @@ impl Tally {
 }
 
 impl<C: Cost> KernelSpace<C> {
-    /// Prepares the objects, and compares each with itself.
+    /// Prepares the objects, and compares each with itself. The prepared objects count against the
+    /// memory budget of `cx` and its clones until the space is dropped.
     ///
     /// # Errors
     /// If there are no objects, the cost refuses one or a pair, they differ by too little to square,
@@ -204,7 +207,7 @@ impl<C: Cost> Collection<C> {
         geometry: Geometry,
         cx: &Context,
     ) -> Result<Self> {
-        let prepared = prepare_all(cost, objects)?;
+        let (prepared, lease) = prepare_all(cost, objects, cx)?;
         let pairs = Pairs {
             cost,
             rows: &prepared,
@@ -234,7 +237,9 @@ impl<C: Cost> Collection<C> {
             );
             return Err(error.at_object(i));
         }
-        Ok(Self { prepared, own_costs, work, refusal, has_scale: false.into() })
+        let scratch = if refusal.is_some() { 0.0 } else { pairs.scratch() };
+        let _leases = [lease, Lease::new(cx, 0.0, scratch)];
+        Ok(Self { prepared, own_costs, work, refusal, has_scale: false.into(), _leases })
     }
 }
 

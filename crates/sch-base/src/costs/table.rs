@@ -4,7 +4,7 @@ use super::cost::{Cost, checked, finite};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::matrix::Matrix;
-use crate::resources::budget::afford;
+use crate::resources::budget::{Lease, afford, holding, over_memory, room, sharing};
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
 use crate::source::Tile;
@@ -44,20 +44,23 @@ pub fn tabulate<C: Cost>(
             "there is no kernel at temperature 0; raise the temperature"
         ));
     }
-    let (left, symmetric) = (prepare_all(cost, rows)?, std::ptr::eq(rows, columns));
-    let right = (!symmetric).then(|| prepare_all(cost, columns).map_err(in_columns)).transpose()?;
-    let right = right.as_ref().unwrap_or(&left);
+    let ((left, _lease), symmetric) = (prepare_all(cost, rows, cx)?, std::ptr::eq(rows, columns));
+    let right =
+        (!symmetric).then(|| prepare_all(cost, columns, cx).map_err(in_columns)).transpose()?;
+    let right = right.as_ref().map_or(&left, |(right, _)| right);
     // The rows may be some of the columns.
     let shift = columns.iter().position(|column| std::ptr::eq(column, &rows[0]));
     let pairs = Pairs { cost, rows: &left, columns: right, shift };
     let (work, refusal) = pairs.admit_all(cx)?;
     refusal.map_or(Ok(()), Err)?;
+    let _scratch = Lease::new(cx, 0.0, pairs.scratch());
     cost.require_scale(&right.iter().chain(&left).collect::<Vec<_>>(), false)?;
     let reach = |row_end: usize| if symmetric { row_end } else { right.len() };
     let mut table =
-        store(0..left.len(), right.len(), work, &reach, cx, &|tile| pairs.fill(tile, cx))?;
+        store(0..left.len(), right.len(), work, &reach, cx, &|tile, cx| pairs.fill(tile, cx))?;
+    let cx = &holding(cx, table.as_slice().len() as f64);
     if symmetric {
-        mirror_lower(&mut table, cx)?;
+        mirror_lower(&mut table, &sharing(cx, 0.0, 0.0))?;
     }
 
     let (own, other) = match quantity {
@@ -94,15 +97,31 @@ pub(super) fn temperature(cost: &impl Cost) -> Result<f64> {
     }
 }
 
-pub(super) fn prepare_all<C: Cost>(cost: &C, objects: &[C::Object]) -> Result<Vec<C::Prepared>> {
+/// The prepared objects, which count against the memory budget for as long as the lease is kept.
+pub(super) fn prepare_all<C: Cost>(
+    cost: &C,
+    objects: &[C::Object],
+    cx: &Context,
+) -> Result<(Vec<C::Prepared>, Lease)> {
     if objects.is_empty() {
         return Err(invalid_data!("there are no objects"));
     }
-    objects
-        .iter()
-        .enumerate()
-        .map(|(i, object)| cost.prepare(object).map_err(|error| error.at_object(i)))
-        .collect()
+    let (n, room) = (objects.len(), room(cx));
+    // Each also has its own cost, and its place in a list of references.
+    let mut values = n as f64 * (size_of::<C::Prepared>() as f64 / 8.0 + 2.0);
+    let mut prepared = Vec::with_capacity(if values <= room { n } else { 0 });
+    for (i, object) in objects.iter().enumerate() {
+        let object = cost.prepare(object).map_err(|error| error.at_object(i))?;
+        values += cost.footprint(&object) as f64 / 8.0;
+        // Those that do not fit are only measured, so that the refusal can tell what all need.
+        if values <= room {
+            prepared.push(object);
+        }
+    }
+    if prepared.len() < n {
+        return Err(over_memory(cx, values, format_args!("preparing {n} objects"), "take fewer"));
+    }
+    Ok((prepared, Lease::new(cx, values, 0.0)))
 }
 
 pub(super) fn own_costs<C: Cost>(
@@ -118,6 +137,8 @@ pub(super) fn own_costs<C: Cost>(
     afford(cx, work, format_args!("comparing {} objects with themselves", objects.len()), "")?;
     let task = Task::start(cx, "preparing", objects.len() as u64)?;
     let jobs = blocks(objects.len(), objects.len().div_ceil(256));
+    let unknown = objects.iter().filter(|x| cost.own_cost(x).is_none());
+    let cx = &sharing(cx, 0.0, unknown.map(|x| cost.scratch(x, x)).fold(0.0, f64::max));
     let parts = parallel::map(cx, jobs, |some| {
         let own = |i: usize| {
             let x = &objects[i];
@@ -180,6 +201,23 @@ impl<C: Cost> Pairs<'_, C> {
             }
         }
         Ok((total / count.max(1.0), refusal))
+    }
+
+    /// The numbers that a thread holds for the largest pair that is compared.
+    pub fn scratch(&self) -> f64 {
+        let largest = |objects: &[C::Prepared], but: Option<usize>| {
+            let sizes = objects.iter().map(|x| self.cost.scratch(x, x)).enumerate();
+            sizes
+                .filter(|(k, _)| Some(*k) != but)
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+                .map(|(k, _)| k)
+        };
+        let i = largest(self.rows, None).unwrap_or(0);
+        let own = self.shift.map(|shift| i + shift).filter(|&j| self.known(i, j).is_some());
+        match largest(self.columns, own) {
+            Some(j) => self.cost.scratch(&self.rows[i], &self.columns[j]),
+            None => 0.0,
+        }
     }
 
     /// Fills a tile with costs. A batch runs along the tile's longer side, which fills the most lanes.

@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::invalid_data;
 use crate::matrix::Matrix;
-use crate::resources::budget::{afford, reserve};
+use crate::resources::budget::{afford, reserve, sharing};
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
 use crate::simd::largest_if_non_negative;
@@ -63,14 +63,15 @@ pub fn square_size(source: &dyn Pairwise) -> Result<usize> {
 /// Stores some rows of a source.
 pub fn rows(source: &dyn Cross, rows: Range<usize>, cx: &Context) -> Result<Matrix> {
     let width = source.shape().1;
-    store(rows, width, source.work_per_entry(), &|_| width, cx, &|tile| fill(source, tile, cx))
+    store(rows, width, source.work_per_entry(), &|_| width, cx, &|tile, cx| fill(source, tile, cx))
 }
 
 /// Stores a whole pairwise source, computing only its lower half.
 pub fn symmetric(source: &dyn Pairwise, cx: &Context) -> Result<Matrix> {
     let (n, work) = (square_size(source)?, source.work_per_entry());
-    let mut matrix = store(0..n, n, work, &|row_end| row_end, cx, &|tile| fill(source, tile, cx))?;
-    mirror_lower(&mut matrix, cx)?;
+    let mut matrix =
+        store(0..n, n, work, &|row_end| row_end, cx, &|tile, cx| fill(source, tile, cx))?;
+    mirror_lower(&mut matrix, &sharing(cx, (n * n) as f64, 2.0 * n as f64))?;
     Ok(matrix)
 }
 
@@ -97,6 +98,8 @@ fn tile_shape(
     ((height / 64).min((1e7 / work_per_entry) as usize).clamp(1, TILE_ROWS), batch)
 }
 
+type Filler<'a> = dyn Fn(&mut Tile<'_>, &Context) -> Result<()> + Sync + 'a;
+
 /// Fills each strip of rows up to the column that `reach` gives for the strip's end.
 pub(crate) fn store(
     rows: Range<usize>,
@@ -104,12 +107,14 @@ pub(crate) fn store(
     work_per_entry: f64,
     reach: &(dyn Fn(usize) -> usize + Sync),
     cx: &Context,
-    fill: &(dyn Fn(&mut Tile<'_>) -> Result<()> + Sync),
+    fill: &Filler<'_>,
 ) -> Result<Matrix> {
     let height = rows.len();
-    let (tile_rows, tile_columns) = tile_shape((height, width), work_per_entry, cx);
+
     let what = format!("a {height} × {width} matrix");
     reserve(cx, height as f64 * width as f64, &what, "take fewer objects or rows at a time")?;
+    let cx = &sharing(cx, height as f64 * width as f64, 0.0);
+    let (tile_rows, tile_columns) = tile_shape((height, width), work_per_entry, cx);
     let entries: u64 = blocks(height, tile_rows).map(|s| (s.len() * reach(s.end)) as u64).sum();
     afford(cx, entries as f64 * work_per_entry, &what, "take fewer rows at a time")?;
 
@@ -128,7 +133,7 @@ pub(crate) fn store(
     parallel::for_each(cx, jobs, |(rows, part, values)| {
         for within in blocks(part.len(), tile_columns) {
             let columns = part.start + within.start..part.start + within.end;
-            fill(&mut Tile::strided(rows, columns, &mut values[within.start..], width))?;
+            fill(&mut Tile::strided(rows, columns, &mut values[within.start..], width), cx)?;
             task.advance((rows.len() * within.len()) as u64)?;
         }
         Ok(())
@@ -146,13 +151,22 @@ pub fn reduce_rows(
     reduce: impl Fn(&[usize], &Matrix, &mut [f64]) -> Result<()> + Sync,
 ) -> Result<Matrix> {
     const MOST_ENTRIES_OF_A_STRIP: usize = 1 << 19;
+    const FEW_ROWS: usize = 6;
     let (width, work) = (source.shape().1, source.work_per_entry());
-    let (tile_rows, tile_columns) = tile_shape((rows.len(), width), work, cx);
-    let tile_rows = tile_rows.min(MOST_ENTRIES_OF_A_STRIP / width.max(1)).max(1);
+
     let entries = rows.len() as f64 * width as f64;
     let what = format!("comparing {} objects with {width}", rows.len());
-    reserve(cx, rows.len() as f64 * count as f64, &what, "take fewer objects at a time")?;
+    let numbers = rows.len() as f64 * (count + 1) as f64;
+    let spare = reserve(cx, numbers, &what, "take fewer objects at a time")?;
     afford(cx, entries * (work + count as f64), &what, "")?;
+    // Reducing a strip may copy it. Strips shrink to a few rows before threads are given up.
+    let row = 2.0 * width as f64;
+    let fitting =
+        ((0.5 * spare / (row * cx.threads() as f64)) as usize / FEW_ROWS * FEW_ROWS).max(FEW_ROWS);
+    let most_rows = fitting.min((spare / row) as usize).min(MOST_ENTRIES_OF_A_STRIP / width.max(1));
+    let (tile_rows, tile_columns) = tile_shape((rows.len(), width), work, cx);
+    let tile_rows = tile_rows.min(most_rows).max(1);
+    let cx = &sharing(cx, numbers, row * tile_rows as f64);
 
     let task = Task::start(cx, "distances", entries as u64)?;
     let fill_part = |rows: &[usize], columns: Range<usize>, values: &mut [f64]| {

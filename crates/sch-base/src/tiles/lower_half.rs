@@ -68,9 +68,14 @@ impl<'a> LowerHalf<'a> {
 
     /// The numbers that a product with `vectors` vectors holds, its result included.
     pub fn workspace(size: usize, vectors: usize, cx: &Context) -> f64 {
-        let copies = parts(size, cx) as f64 + 2.0;
-        copies * size as f64 * vectors.next_multiple_of(LANES) as f64
-            + (parts(size, cx) * TILE_ROWS.min(size) * TILE_COLUMNS.min(size)) as f64
+        let copies = 2.0 * size as f64 * vectors.next_multiple_of(LANES) as f64;
+        copies + parts(size, cx) as f64 * Self::share(size, vectors)
+    }
+
+    /// The part of that which each thread adds: its sums, and a tile.
+    pub fn share(size: usize, vectors: usize) -> f64 {
+        size as f64 * vectors.next_multiple_of(LANES) as f64
+            + (TILE_ROWS.min(size) * TILE_COLUMNS.min(size)) as f64
     }
 
     /// The share of the entries that are in memory.
@@ -92,16 +97,17 @@ impl<'a> LowerHalf<'a> {
         }
         // A fixed share for each thread makes the order of the sums, and so the result, repeatable.
         let parts = parts(n, task.context());
-        let partial_sums = parallel::map(task.context(), 0..parts, |part| {
-            let mut sums = vec![Group::default(); groups.len()];
+        // Allocated by the workers, these would stay behind in the allocator of each.
+        let mut partial_sums = vec![vec![Group::default(); groups.len()]; parts];
+        parallel::for_each(task.context(), partial_sums.iter_mut().enumerate(), |(part, sums)| {
             let mut strips: Vec<_> = blocks(n, TILE_ROWS).skip(part).step_by(parts).collect();
             if self.upwards {
                 strips.reverse();
             }
             for strip in strips {
-                self.add_strip(strip, &groups, &mut sums, task)?;
+                self.add_strip(strip, &groups, sums, task)?;
             }
-            Ok(sums)
+            Ok(())
         })?;
         let mut result = Matrix::zeros(count, n)?;
         for (sums, v) in partial_sums.iter().flat_map(|sums| (0..count).map(move |v| (sums, v))) {

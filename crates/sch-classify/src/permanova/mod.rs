@@ -2,12 +2,12 @@
 
 mod shuffles;
 
-use sch_base::resources::budget::afford;
+use sch_base::resources::budget::{afford, sharing};
 use sch_base::tiles::evaluate::{square_size, symmetric};
 use sch_base::vectors::dot;
 use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
-use shuffles::{count_hits, shuffle, within_sums};
+use shuffles::{SHUFFLES, count_hits, shuffle, within_sums};
 use statrs::function::beta::beta_reg;
 
 use crate::groups::several_sizes;
@@ -98,6 +98,9 @@ impl Permanova {
             }
         };
 
+        // A pass holds its shuffles twice, as lists and on lanes.
+        let own_matrix = if transformed.stored().is_some() { 0 } else { n * n };
+        let cx = &sharing(cx, (own_matrix + 4 * n) as f64, (2 * SHUFFLES * n) as f64);
         // Each object's mean squared distance to its group, and each group's dispersion.
         let (mut means, mut dispersions, mut total) = (Vec::new(), vec![0.0; sizes.len()], 0.0);
         for (row, &own) in squared.iter_rows().zip(groups) {

@@ -10,7 +10,7 @@ use sch_base::{Context, Matrix, Result};
 
 /// The registers of shuffles in a pass.
 const REGISTERS: usize = 6;
-const SHUFFLES: usize = REGISTERS * LANES;
+pub(super) const SHUFFLES: usize = REGISTERS * LANES;
 
 /// The permutation of this number under this seed.
 pub(super) fn shuffle<T: Clone>(items: &[T], (seed, number): (u64, usize)) -> Vec<T> {

@@ -1,6 +1,7 @@
 //! The northwest-corner kernel.
 
 use sch_base::random::Random;
+use sch_base::resources::budget::heap;
 use sch_base::{Context, Cost, Error, ErrorKind, Result, invalid_parameter};
 
 use super::Histogram;
@@ -128,6 +129,10 @@ impl Cost for Northwest {
             x.1.iter().flat_map(|one| y.1.iter().map(move |other| self.corner_cost(one, other))),
             self.temperature(),
         )
+    }
+
+    fn footprint(&self, Lineups(histogram, lines): &Lineups) -> usize {
+        self.transport.footprint(histogram) + heap(lines) + lines.iter().map(heap).sum::<usize>()
     }
 
     fn own_cost(&self, lineups: &Lineups) -> Option<f64> {

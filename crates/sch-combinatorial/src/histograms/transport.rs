@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::budget::{afford, heap, reserve};
 use sch_base::symmetry::symmetrise;
 use sch_base::text::counted;
 use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
@@ -258,22 +258,30 @@ impl Cost for Transport {
     fn admit(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         x.require_same_total(y)?;
         if self.temperature == 0.0 {
+            reserve(cx, self.scratch(x, y), "the transport plan", "use fewer bins")?;
             let line = 20.0 * (x.bins.len() + y.bins.len()) as f64;
             return Ok(if self.kind == Kind::Line { line } else { flow_work(x, y) });
         }
         let states = fewest_states(x, y)?;
-        reserve(
-            cx,
-            4.5 * states * cx.threads() as f64,
-            "the sum over all tables",
-            "use northwest",
-        )?;
+        reserve(cx, self.scratch(x, y), "the sum over all tables", "use northwest")?;
         Ok(states * x.bins.len().max(y.bins.len()) as f64 * 20.0)
     }
 
     fn cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         x.require_same_total(y)?;
         if self.temperature == 0.0 { self.least_cost(x, y, cx) } else { self.soft_cost(x, y, cx) }
+    }
+
+    fn footprint(&self, histogram: &Histogram) -> usize {
+        heap(&histogram.bins) + heap(&histogram.masses)
+    }
+
+    fn scratch(&self, x: &Histogram, y: &Histogram) -> f64 {
+        match self.kind {
+            _ if self.temperature > 0.0 => 4.5 * states(x).min(states(y)),
+            Kind::Line => 0.0,
+            _ => 2.0 * x.bins.len() as f64 * y.bins.len() as f64,
+        }
     }
 
     fn own_cost(&self, _: &Histogram) -> Option<f64> {

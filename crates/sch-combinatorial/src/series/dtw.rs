@@ -4,8 +4,8 @@ use sch_base::simd::Simd;
 use sch_base::{Context, Cost, Matrix, Result};
 
 use super::paths::Cell;
-use super::{Series, lanes, warp};
-use crate::checks::{non_negative, same_dimension};
+use super::{Series, lanes, scratch, warp};
+use crate::checks::{non_negative, row_fits, same_dimension};
 use crate::fast::grid::Corridor;
 use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
 use crate::ground::Ground;
@@ -100,13 +100,22 @@ impl Cost for Dtw {
         Series::new(series)
     }
 
-    fn admit(&self, x: &Series, y: &Series, _: &Context) -> Result<f64> {
+    fn admit(&self, x: &Series, y: &Series, cx: &Context) -> Result<f64> {
         same_dimension(&x.points, &y.points)?;
+        row_fits(self.scratch(x, y), cx)?;
         let cell = step_work(self.temperature) * if self.tiers().is_empty() { 20.0 } else { 1.0 };
         Ok(self.corridor(x, y).cells() * (cell + x.points.columns() as f64))
     }
 
     costs_on_lanes!();
+
+    fn footprint(&self, series: &Series) -> usize {
+        series.footprint()
+    }
+
+    fn scratch(&self, x: &Series, y: &Series) -> f64 {
+        scratch(self.corridor(x, y), self.temperature)
+    }
 
     fn own_cost(&self, _: &Series) -> Option<f64> {
         (self.temperature == 0.0 && self.ground.is_root().is_some()).then_some(0.0)

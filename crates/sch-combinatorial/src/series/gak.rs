@@ -5,8 +5,8 @@ use sch_base::vectors::squared_distance;
 use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 
 use super::paths::Cell;
-use super::{Series, lanes, warp};
-use crate::checks::{self, positive, same_dimension};
+use super::{Series, lanes, scratch, warp};
+use crate::checks::{self, positive, row_fits, same_dimension};
 use crate::fast::grid::Corridor;
 use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
 use crate::semiring::{Soft, step_work};
@@ -107,12 +107,21 @@ impl Cost for Gak {
         Series::new(series)
     }
 
-    fn admit(&self, x: &Series, y: &Series, _: &Context) -> Result<f64> {
+    fn admit(&self, x: &Series, y: &Series, cx: &Context) -> Result<f64> {
         same_dimension(&x.points, &y.points)?;
+        row_fits(self.scratch(x, y), cx)?;
         Ok(self.corridor(x, y).cells() * (step_work(1.0) + x.points.columns() as f64))
     }
 
     costs_on_lanes!();
+
+    fn footprint(&self, series: &Series) -> usize {
+        series.footprint()
+    }
+
+    fn scratch(&self, x: &Series, y: &Series) -> f64 {
+        scratch(self.corridor(x, y), 1.0)
+    }
 
     fn require_scale(&self, series: &[&Series], for_distances: bool) -> Result<()> {
         let points = Vec::from_iter(series.iter().map(|one| &one.points));

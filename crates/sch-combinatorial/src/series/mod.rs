@@ -7,6 +7,8 @@ mod paths;
 
 pub use dtw::Dtw;
 pub use gak::Gak;
+use sch_base::resources::budget::{allocation, heap};
+use sch_base::simd::LANES;
 use sch_base::{Context, Matrix, Result, invalid_data};
 
 use crate::checks;
@@ -41,10 +43,21 @@ impl Series {
         self.points.rows()
     }
 
+    fn footprint(&self) -> usize {
+        allocation::<f64>(self.points.as_slice().len()) + heap(&self.bounds)
+    }
+
     /// A single path, or none, is left to the plain recursion, which is exact for it.
     fn shape(corridor: Corridor) -> Shape {
         Shape { class: has_choice(corridor).then_some(0), size: corridor.lengths.0 as f64 }
     }
+}
+
+/// The numbers in the row between two strips, whichever series lies along it.
+fn scratch(corridor: Corridor, temperature: f64) -> f64 {
+    let Corridor { lengths: (n, m), below, above } = corridor;
+    let parts = if temperature > 0.0 { 2.0 } else { 1.0 };
+    parts * LANES as f64 * n.max(m).min(below.saturating_add(above)) as f64
 }
 
 fn has_choice(corridor: Corridor) -> bool {

@@ -2,7 +2,7 @@
 
 mod lanes;
 
-use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::budget::{afford, allocation, reserve};
 use sch_base::simd::{LANES, Plain, Several, Simd};
 use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
@@ -84,6 +84,16 @@ impl Assignment {
             Some(cost) => Err(invalid_data!("a ground cost is {cost}, but must be finite")),
             None => Ok(costs),
         }
+    }
+
+    /// The numbers that a thread holds for sets of these sizes: the ground costs, and the subsets.
+    fn scratch_for(&self, one: usize, other: usize) -> f64 {
+        let (pairs, n) = (one as f64 * other as f64, one.min(other));
+        if self.temperature == 0.0 {
+            return 3.0 * pairs + 24.0 * (one + other) as f64;
+        }
+        let subsets = (2usize << n.min(MOST_ITEMS)).max((2 * LANES) << n.min(MOST_ITEMS_ON_LANES));
+        16.0 * pairs + subsets as f64
     }
 
     fn require_match(&self, x: &Matrix, y: &Matrix) -> Result<()> {
@@ -180,12 +190,7 @@ impl Cost for Assignment {
         let (n, m) = (x.rows().min(y.rows()) as f64, x.rows().max(y.rows()) as f64);
         let subsets = if self.temperature > 0.0 { (1u32 << n as u32) as f64 } else { 0.0 };
         let what = format_args!("matching sets of {n} and {m} points");
-        reserve(
-            cx,
-            (12.0 * n * m + 2.0 * subsets) * cx.threads() as f64,
-            what,
-            "use fewer threads",
-        )?;
+        reserve(cx, self.scratch_for(x.rows(), y.rows()), what, "compare smaller sets")?;
         let rounds = if self.unmatched.is_some() { m } else { 1.0 };
         let term = if n > MOST_ITEMS_ON_LANES as f64 { 8.0 } else { 2.0 };
         let solving =
@@ -194,6 +199,14 @@ impl Cost for Assignment {
     }
 
     costs_on_lanes!();
+
+    fn footprint(&self, Points(set): &Points) -> usize {
+        allocation::<f64>(set.as_slice().len())
+    }
+
+    fn scratch(&self, Points(x): &Points, Points(y): &Points) -> f64 {
+        self.scratch_for(x.rows(), y.rows())
+    }
 
     fn own_cost(&self, _: &Points) -> Option<f64> {
         (self.temperature == 0.0 && self.ground.is_root().is_some()).then_some(0.0)

@@ -1,5 +1,6 @@
 //! Strings, ready to be aligned.
 
+use sch_base::resources::budget::heap;
 use sch_base::{Result, invalid_data};
 
 use super::Scoring;
@@ -33,7 +34,10 @@ impl Codes {
                 )
             })
         };
-        let codes: Vec<u32> = (1..).zip(text.chars()).map(code).collect::<Result<_>>()?;
+        let mut codes = Vec::with_capacity(text.chars().count());
+        for letter in (1..).zip(text.chars()) {
+            codes.push(code(letter)?);
+        }
         let alphabet = distinct(&codes);
         let places = codes.iter().map(|code| alphabet.partition_point(|known| known < code));
         let marked_letters =
@@ -50,6 +54,15 @@ impl Codes {
             words: Vec::new(),
             small_places,
         })
+    }
+
+    /// The bytes that it has allocated.
+    pub(super) fn footprint(&self) -> usize {
+        let letters = heap(&self.codes) + heap(&self.alphabet) + heap(&self.marked_letters);
+        letters
+            + heap(&self.interleaved)
+            + heap(&self.words)
+            + self.words.iter().map(heap).sum::<usize>()
     }
 
     pub(super) fn word_count(&self) -> usize {

@@ -13,7 +13,7 @@ use sch_base::simd::{LANES, Simd};
 use sch_base::{Context, Cost, Result};
 pub use scoring::Scoring;
 
-use crate::checks::{ground_is_definite, non_negative};
+use crate::checks::{ground_is_definite, non_negative, row_fits};
 use crate::fast::weight::{Byte, Least, Linear, Short, Wide};
 use crate::fast::{Family, Group, Outcome, Pace, Shape, Tier, costs_on_lanes};
 use crate::mapping::{Best, Mapping};
@@ -148,7 +148,8 @@ impl Cost for Alignment {
         Ok(if self.tiers() == [Tier::Bits] { codes.with_words() } else { codes })
     }
 
-    fn admit(&self, x: &Codes, y: &Codes, _: &Context) -> Result<f64> {
+    fn admit(&self, x: &Codes, y: &Codes, cx: &Context) -> Result<f64> {
+        row_fits(self.scratch(x, y), cx)?;
         let cell = match self.tiers() {
             [Tier::Bits] => 0.1,
             [] => 50.0 * step_work(self.temperature),
@@ -158,6 +159,17 @@ impl Cost for Alignment {
     }
 
     costs_on_lanes!();
+
+    fn footprint(&self, codes: &Codes) -> usize {
+        codes.footprint()
+    }
+
+    /// A row of two weights a cell, and the profile of an alphabet.
+    fn scratch(&self, x: &Codes, y: &Codes) -> f64 {
+        let parts = if self.temperature > 0.0 { 2 } else { 1 };
+        let letters = x.alphabet.len().max(y.alphabet.len());
+        (LANES * (2 * parts * x.len().max(y.len()) + 16 * letters)) as f64
+    }
 
     fn own_cost(&self, x: &Codes) -> Option<f64> {
         (self.temperature == 0.0 && self.scoring.favours_identity(&x.alphabet)).then(|| {

@@ -15,7 +15,7 @@ use crate::fast::weight::Weight;
 use crate::fast::{Group, Outcome, Pace};
 
 /// Tables lie side by side until they are this wide, which keeps their rows in the cache.
-const PANEL_COLUMNS: usize = 160;
+pub(super) const PANEL_COLUMNS: usize = 160;
 
 /// A forest of `x`: the nodes from the start of a keyroot's subtree to one of them.
 struct Column<W> {

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use sch_base::resources::budget::reserve;
-use sch_base::simd::{Plain, Simd};
+use sch_base::resources::budget::{allocation, heap, reserve};
+use sch_base::simd::{LANES, Plain, Simd};
 use sch_base::{Context, Cost, Result, invalid_data};
 pub use tree::Tree;
 
@@ -218,18 +218,33 @@ impl Cost for TreeEdit {
 
     fn admit(&self, x: &Layouts, y: &Layouts, cx: &Context) -> Result<f64> {
         let (n, m) = (x.labels.len(), y.labels.len());
-        let parts = if self.temperature > 0.0 { 2.0 } else { 1.0 };
-        let tables = 2.0 * parts * (n + 1) as f64 * (m + 1) as f64 * cx.threads() as f64;
-        reserve(
-            cx,
-            tables,
-            format_args!("comparing trees of {n} and {m} nodes"),
-            "use fewer threads",
-        )?;
+        let what = format_args!("comparing trees of {n} and {m} nodes");
+        reserve(cx, self.scratch(x, y), what, "compare smaller trees")?;
         Ok(1000.0 + cheaper_side(x, y).1 * (5.0 + step_work(self.temperature)))
     }
 
     costs_on_lanes!();
+
+    fn footprint(&self, tree: &Layouts) -> usize {
+        let side = |own: &Layout| {
+            heap(&own.nodes) + heap(&own.firsts) + heap(&own.indels) + heap(&own.keyroots)
+        };
+        let letters = tree.labels.iter().map(|label| allocation::<u8>(label.len()));
+        heap(&tree.labels) + letters.sum::<usize>() + tree.sides.iter().map(side).sum::<usize>()
+    }
+
+    /// The tables of the subtrees and of the forests, and some numbers for each node.
+    fn scratch(&self, x: &Layouts, y: &Layouts) -> f64 {
+        let [n, m] = [x, y].map(|tree| tree.labels.len() as f64 + 1.0);
+        let [x_panel, y_panel] = [x, y].map(|tree| {
+            (2.0 * tree.sides[0].span.max(tree.sides[1].span)).min(lanes::PANEL_COLUMNS as f64)
+        });
+        let cells = n * m + (n * m).max(x_panel * m).max(y_panel * n);
+        // A pair that is too large to share lanes may be in a batch with others that just do.
+        let lanes = (LANES as f64 * (MOST_PAIRS_ON_LANES as f64 / (n * m)).min(1.0)).max(1.0);
+        let parts = if self.temperature > 0.0 { 2.0 } else { 1.0 };
+        parts * lanes * cells + 16.0 * (n + m)
+    }
 
     fn own_cost(&self, _: &Layouts) -> Option<f64> {
         (self.temperature == 0.0 && self.uniform.is_some()).then_some(0.0)

@@ -1,5 +1,6 @@
 //! Two kernels that are positive definite only for the right exponent.
 
+use sch_base::resources::budget::{allocation, heap};
 use sch_base::text::Exact;
 use sch_base::vectors::{
     LEAST_TO_SQUARE, add_scaled, barycentre, largest_difference, largest_magnitude, require_spread,
@@ -56,6 +57,14 @@ impl Cost for Stein {
             .map_err(refused)?
             .into_values();
         Ok(Definite(matrix.clone(), ln_determinant(matrix)?))
+    }
+
+    fn footprint(&self, matrix: &Definite) -> usize {
+        allocation::<f64>(matrix.0.as_slice().len())
+    }
+
+    fn scratch(&self, x: &Definite, _: &Definite) -> f64 {
+        2.0 * x.0.as_slice().len() as f64
     }
 
     fn admit(&self, x: &Definite, y: &Definite, _: &Context) -> Result<f64> {
@@ -115,6 +124,14 @@ impl Cost for GeneralisedVariance {
         let mut covariance = product(View::of(&centred).t(), View::of(&centred), None)?;
         scale(covariance.as_mut_slice(), share);
         Ok(Moments(mean, covariance, largest_magnitude(centred.as_slice())))
+    }
+
+    fn footprint(&self, set: &Moments) -> usize {
+        heap(&set.0) + allocation::<f64>(set.1.as_slice().len())
+    }
+
+    fn scratch(&self, x: &Moments, _: &Moments) -> f64 {
+        2.0 * x.1.as_slice().len() as f64
     }
 
     fn admit(&self, x: &Moments, y: &Moments, _: &Context) -> Result<f64> {
