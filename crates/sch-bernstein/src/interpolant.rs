@@ -11,7 +11,8 @@ use sch_base::simd::Isa;
 use sch_base::vectors::{add_scaled, dot};
 
 use crate::closed::Closed;
-use crate::quadrature::{Kernel, Tail};
+use crate::quadrature::Kernel;
+use crate::quadrature::tail::Tail;
 use crate::spectral::{Part, SpectralMeasure};
 
 const PIECE_BITS: u32 = 3;

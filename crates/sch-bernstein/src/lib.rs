@@ -25,6 +25,7 @@ mod measure_text;
 mod measures;
 mod prepared;
 mod quadrature;
+mod ranges;
 mod screening;
 mod source;
 mod spectral;
@@ -34,9 +35,8 @@ mod transform;
 pub use estimate::Estimate;
 pub use geometry::{Bending, menger_curvature};
 pub use screening::{CounterExample, Screening, screen};
-pub use source::Transformed;
 pub use spectral::SpectralMeasure;
-pub use transform::Transform;
+pub use transform::{Transform, Transformed};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

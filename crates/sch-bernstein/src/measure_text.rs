@@ -5,7 +5,7 @@ use std::fmt;
 use sch_base::text::{Exact, counted};
 use sch_base::{Result, invalid_parameter};
 
-use crate::quadrature::{End, Tail};
+use crate::quadrature::tail::{End, Tail};
 use crate::spectral::{Part, SpectralMeasure, Table};
 
 /// Reads what stands between the brackets.

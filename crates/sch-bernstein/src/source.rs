@@ -4,32 +4,7 @@ use sch_base::simd::Isa;
 use sch_base::tiles::evaluate;
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile};
 
-use crate::transform::Transform;
-
-/// The source that [`Transform::of`] makes. It is Euclidean if the inner one is.
-///
-/// ```
-/// use sch_bernstein::Transform;
-/// use sch_core::{Context, Matrix, Pairwise, PointSpace, SquaredDistances, VectorMeasure};
-///
-/// let cx = Context::new();
-/// let line = PointSpace::new(Matrix::from_rows(&[[0.0], [4.0]])?, &VectorMeasure::Euclidean, &cx)?;
-/// let helix = SquaredDistances::from_source(&Transform::power(0.5)?.of(&line), &cx)?;
-/// assert!(helix.guarantee().is_euclidean());
-/// assert_eq!(helix.into_distances()[(0, 1)], 2.0);
-/// # Ok::<(), sch_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Transformed<S> {
-    source: S,
-    transform: Transform,
-}
-
-impl<S> Transformed<S> {
-    pub(crate) fn new(source: S, transform: Transform) -> Self {
-        Self { source, transform }
-    }
-}
+use crate::transform::Transformed;
 
 impl<S: Cross> Cross for Transformed<S> {
     fn shape(&self) -> (usize, usize) {

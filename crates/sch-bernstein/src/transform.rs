@@ -9,7 +9,6 @@ use sch_base::{Result, invalid_data, invalid_parameter};
 
 use crate::closed::Closed;
 use crate::prepared::Prepared;
-use crate::source::Transformed;
 
 /// How deep mixtures may be nested, which keeps every recursion shallow.
 pub(crate) const DEEPEST_NESTING: usize = 32;
@@ -184,7 +183,7 @@ impl Transform {
 
     /// A source whose squared distances are `φ` of those of `source`, made on demand.
     pub fn of<S>(&self, source: S) -> Transformed<S> {
-        Transformed::new(source, self.clone())
+        Transformed { source, transform: self.clone() }
     }
 
     /// A value that overflows on the way stays infinite or NaN, for the caller to find.
@@ -260,4 +259,23 @@ pub(crate) fn require_squared_distance(value: f64) -> Result<()> {
         "a squared distance must be finite and not negative, unlike {}",
         Exact(value)
     ))
+}
+
+/// The source that [`Transform::of`] makes. It is Euclidean if the inner one is.
+///
+/// ```
+/// use sch_bernstein::Transform;
+/// use sch_core::{Context, Matrix, Pairwise, PointSpace, SquaredDistances, VectorMeasure};
+///
+/// let cx = Context::new();
+/// let line = PointSpace::new(Matrix::from_rows(&[[0.0], [4.0]])?, &VectorMeasure::Euclidean, &cx)?;
+/// let helix = SquaredDistances::from_source(&Transform::power(0.5)?.of(&line), &cx)?;
+/// assert!(helix.guarantee().is_euclidean());
+/// assert_eq!(helix.into_distances()[(0, 1)], 2.0);
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Transformed<S> {
+    pub(crate) source: S,
+    pub(crate) transform: Transform,
 }

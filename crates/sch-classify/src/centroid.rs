@@ -6,7 +6,7 @@ use sch_base::vectors::{add_scaled, squared_distance};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_core::Weights;
 
-use crate::classifier::{Fit, Rule};
+use crate::fit::{Fit, Rule};
 use crate::groups::{best, sizes};
 
 /// `D_ig`: the squared distance of each object (rows) to the centroid of each group (columns). It can

@@ -6,8 +6,8 @@ use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
 use sch_core::internal::linalg::row_products;
 
+use crate::fit::{Fit, Rule, Trial};
 use crate::groups::best;
-use crate::ridge::Trial;
 use crate::{centroid, neighbours};
 
 /// A fitted rule, and how it does on the objects that it was fitted on.
@@ -18,31 +18,6 @@ pub struct Classifier {
     /// The number of groups.
     pub(crate) count: usize,
     pub(crate) fit: Fit,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Fit {
-    pub rule: Rule,
-    pub resubstitution: Vec<usize>,
-    pub leave_one_out: Vec<usize>,
-}
-
-/// How the squared distances `e` of an object to the fitted ones become its scores.
-#[derive(Clone, Debug)]
-pub(crate) enum Rule {
-    /// Each object's share of its group, and each group's dispersion.
-    Centroid {
-        shares: Vec<f64>,
-        dispersions: Vec<f64>,
-    },
-    /// `loadings·e + offsets`.
-    Ridge {
-        loadings: Matrix,
-        offsets: Vec<f64>,
-        trials: Vec<Trial>,
-        chosen: usize,
-    },
-    Neighbours(usize),
 }
 
 impl Classifier {

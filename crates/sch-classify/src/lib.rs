@@ -23,6 +23,7 @@
 mod accuracy;
 mod centroid;
 mod classifier;
+mod fit;
 mod groups;
 mod method;
 mod neighbours;
@@ -34,9 +35,9 @@ mod wire;
 pub use accuracy::Accuracy;
 pub use centroid::to_groups;
 pub use classifier::Classifier;
+pub use fit::Trial;
 pub use method::Method;
 pub use permanova::{Comparison, FTest, Permanova};
-pub use ridge::Trial;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -3,7 +3,7 @@
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::{Context, Pairwise, Result, invalid_parameter};
 
-use crate::classifier::{Fit, Rule};
+use crate::fit::{Fit, Rule};
 use crate::groups::best;
 
 pub(crate) fn fit(

@@ -12,40 +12,8 @@ use sch_core::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 use sch_core::internal::{ZERO_EIGENVALUE, centre};
 
 use crate::accuracy::Accuracy;
-use crate::classifier::{Fit, Rule};
+use crate::fit::{Fit, Rule, Trial};
 use crate::groups::best;
-
-/// How ridge does with one penalty.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Trial {
-    pub(crate) penalty: f64,
-    pub(crate) error: f64,
-    pub(crate) leave_one_out: Accuracy,
-    pub(crate) resubstitution: Accuracy,
-}
-
-impl Trial {
-    /// The penalty.
-    pub fn penalty(&self) -> f64 {
-        self.penalty
-    }
-
-    /// The squared error of leave-one-out, summed over the groups and averaged over the objects. It is a
-    /// better guide than the accuracy, among transformations and measures too.
-    pub fn error(&self) -> f64 {
-        self.error
-    }
-
-    /// The accuracy of leave-one-out.
-    pub fn leave_one_out(&self) -> Accuracy {
-        self.leave_one_out
-    }
-
-    /// The accuracy on the fitted objects themselves.
-    pub fn resubstitution(&self) -> Accuracy {
-        self.resubstitution
-    }
-}
 
 pub(crate) fn fit(
     source: &dyn Pairwise,

@@ -6,9 +6,9 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::accuracy::Accuracy;
-use crate::classifier::{Classifier, Fit, Rule};
+use crate::classifier::Classifier;
+use crate::fit::{Fit, Rule, Trial};
 use crate::groups::several_sizes;
-use crate::ridge::Trial;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

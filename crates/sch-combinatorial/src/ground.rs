@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use sch_base::vectors::squared_distance;
+use sch_base::{Matrix, Result, invalid_data};
 
 type Function = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
 
@@ -41,6 +42,16 @@ impl Ground {
             (Kind::Squared, [x], [y]) => (x - y) * (x - y),
             (Kind::Squared, ..) => squared_distance(x, y),
             (Kind::Euclidean, ..) => squared_distance(x, y).sqrt(),
+        }
+    }
+
+    /// The costs between two sets of points, with a row for each point of the smaller.
+    pub(crate) fn table_by_smaller(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
+        let (x, y) = if x.rows() <= y.rows() { (x, y) } else { (y, x) };
+        let costs = Matrix::from_fn(x.rows(), y.rows(), |i, j| self.cost(x.row(i), y.row(j)));
+        match costs.as_slice().iter().find(|cost| !cost.is_finite()) {
+            Some(cost) => Err(invalid_data!("a ground cost is {cost}, but must be finite")),
+            None => Ok(costs),
         }
     }
 

@@ -8,7 +8,7 @@ use sch_base::{Context, Matrix, Result};
 use sch_core::internal::centre;
 use sch_core::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, View, product, symmetric_eigen};
 
-use crate::map::Diagnostics;
+use crate::diagnostics::Diagnostics;
 use crate::orientation::turn_tied_axes;
 use crate::problem::{Decomposition, Problem};
 use crate::solver::Solver;

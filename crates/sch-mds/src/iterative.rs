@@ -11,7 +11,7 @@ use sch_base::{Context, Matrix, Result, Tile};
 use sch_core::internal::krylov::{Operator, Search};
 use sch_core::internal::linalg::{View, add_product, product};
 
-use crate::map::Diagnostics;
+use crate::diagnostics::Diagnostics;
 use crate::orientation::turn_tied_axes;
 use crate::problem::{Decomposition, Problem};
 use crate::solver::Solver;

@@ -11,8 +11,8 @@ use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invali
 use sch_core::Distribution;
 use sch_core::internal::linalg::{View, add_product, product, symmetric_eigen};
 
+use crate::diagnostics::Diagnostics;
 use crate::exact;
-use crate::map::Diagnostics;
 use crate::problem::{Fit, Problem};
 use crate::projection::{Projection, SomeColumns};
 use crate::solver::Solver;

@@ -22,6 +22,7 @@
 
 mod builder;
 mod dense;
+mod diagnostics;
 mod exact;
 mod iterative;
 mod landmark;
@@ -34,7 +35,8 @@ mod solver;
 mod wire;
 
 pub use builder::Mds;
-pub use map::{Diagnostics, Map};
+pub use diagnostics::Diagnostics;
+pub use map::Map;
 pub use solver::Solver;
 
 #[cfg(doctest)]

@@ -5,7 +5,7 @@ use sch_base::{Matrix, Pairwise};
 use sch_core::internal::ZERO_EIGENVALUE;
 use sch_core::internal::linalg::Eigen;
 
-use crate::map::Diagnostics;
+use crate::diagnostics::Diagnostics;
 use crate::projection::Projection;
 
 /// A validated request, on distances that are already transformed.

@@ -5,7 +5,8 @@ use sch_bernstein::Transform;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::map::{Diagnostics, Map};
+use crate::diagnostics::Diagnostics;
+use crate::map::Map;
 use crate::projection::Projection;
 use crate::solver::Solver;
 

@@ -5,8 +5,7 @@ use std::arch::x86_64::{__m256d, __m256i, _CMP_EQ_OQ, _CMP_LE_OQ, _CMP_LT_OQ, _M
 use bytemuck::cast;
 use pulp::x86::V3;
 
-use super::backend::operations;
-use super::{Arithmetic, Lanes, Simd};
+use super::lanes::{Arithmetic, Lanes, Simd, operations};
 
 impl Arithmetic for V3 {
     type Raw = __m256d;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use super::{Arithmetic, Lanes};
+use super::lanes::{Arithmetic, Lanes};
 
 const TWO_TO_52: f64 = (1u64 << 52) as f64;
 

@@ -5,15 +5,15 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
-mod backend;
+mod isa;
 mod lanes;
 pub mod math;
 mod plain;
 mod several;
 
-pub use backend::{Arithmetic, Isa, Routine, Simd};
 use bytemuck::cast;
-pub use lanes::{Aligned, LANES, Lanes};
+pub use isa::{Isa, Routine};
+pub use lanes::{Aligned, Arithmetic, LANES, Lanes, Simd};
 pub use plain::Plain;
 pub use several::Several;
 

@@ -2,8 +2,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::backend::operations;
-use super::{Arithmetic, LANES, Simd};
+use super::lanes::{Arithmetic, LANES, Simd, operations};
 
 /// `N` lanes in portable code. With one lane, vector code runs on scalars.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,6 @@
 //! Several registers in step.
 
-use super::backend::operations;
-use super::{Arithmetic, Lanes};
+use super::lanes::{Arithmetic, Lanes, operations};
 
 /// `N` registers as one. A long chain of dependent operations leaves a processor half idle, and
 /// interleaved chains fill it.

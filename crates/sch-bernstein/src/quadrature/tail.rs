@@ -5,10 +5,10 @@ use std::ops::Range;
 use sch_base::text::{Exact, Rounded};
 use sch_base::{Result, invalid_data};
 
-use super::Kernel;
+use super::kernel::Kernel;
 use super::rule::{even_breaks, integrate};
 use crate::estimate::Estimate;
-use crate::spectral::require_non_negative;
+use crate::ranges::require_non_negative;
 
 /// `ln λD` below which `e^(−λD)` is 1 to the last digit.
 const FLAT_BELOW: f64 = -39.0;

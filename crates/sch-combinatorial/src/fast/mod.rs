@@ -47,7 +47,7 @@ impl Tier {
 
 /// What decides which pairs share the lanes.
 #[derive(Clone, Copy)]
-pub(crate) struct Shape {
+pub(crate) struct Workload {
     /// Only pairs of one class may. A pair of no class goes alone.
     pub class: Option<usize>,
     /// A group takes as long as its largest pair.
@@ -70,7 +70,7 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
     type Shared: Default;
 
     fn tiers(&self) -> &'static [Tier];
-    fn shape(&self, x: &Self::Prepared, y: &Self::Prepared) -> Shape;
+    fn workload(&self, x: &Self::Prepared, y: &Self::Prepared) -> Workload;
 
     /// How many pairs make a full group.
     fn group_size(_: Tier) -> usize {
@@ -120,7 +120,7 @@ pub(crate) fn schedule<F: Family>(
     cx: &Context,
 ) -> Result<Vec<f64>> {
     let mut costs = vec![f64::NAN; others.len()];
-    let mut pending: Vec<(usize, Shape)> = Vec::with_capacity(others.len());
+    let mut pending: Vec<(usize, Workload)> = Vec::with_capacity(others.len());
     let mut own_cost = None;
     for (k, y) in others.iter().enumerate() {
         // A copy of x takes the same road as x with itself, so that their distance is exactly 0.
@@ -129,7 +129,7 @@ pub(crate) fn schedule<F: Family>(
                 .map_or_else(|| schedule(family, isa, tiers, x, &[x], cx).map(|own| own[0]), Ok)?;
             own_cost = Some(costs[k]);
         } else {
-            pending.push((k, family.shape(x, y)));
+            pending.push((k, family.workload(x, y)));
         }
     }
     pending.sort_by(|(_, a), (_, b)| a.class.cmp(&b.class).then(b.size.total_cmp(&a.size)));
@@ -164,14 +164,13 @@ pub(crate) fn schedule<F: Family>(
 }
 
 /// Cuts sorted pairs into groups. A pair that would leave most of its group idle goes alone.
-fn groups(mut pairs: &[(usize, Shape)], lanes: usize) -> Vec<&[(usize, Shape)]> {
+fn groups(mut pairs: &[(usize, Workload)], lanes: usize) -> Vec<&[(usize, Workload)]> {
     let mut groups = Vec::with_capacity(pairs.len().div_ceil(lanes));
     while let Some((_, largest)) = pairs.first() {
-        let alike = pairs
-            .iter()
-            .take(lanes)
-            .take_while(|(_, shape)| shape.class.is_some() && shape.class == largest.class);
-        let busy: f64 = alike.clone().map(|(_, shape)| shape.size).sum();
+        let alike = pairs.iter().take(lanes).take_while(|(_, workload)| {
+            workload.class.is_some() && workload.class == largest.class
+        });
+        let busy: f64 = alike.clone().map(|(_, workload)| workload.size).sum();
         let group;
         (group, pairs) = pairs.split_at(if busy > 1.5 * largest.size { alike.count() } else { 1 });
         groups.push(group);

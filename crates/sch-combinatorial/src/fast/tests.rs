@@ -35,7 +35,7 @@ fn check<F: Family>(family: &F, objects: &[F::Object]) {
     }
     let y = others[others.len() - 1];
     let in_range = wanted[others.len() - 1].abs() < 1e14 * family.temperature();
-    if family.shape(x, y).class.is_some() && (in_range || family.temperature() == 0.0) {
+    if family.workload(x, y).class.is_some() && (in_range || family.temperature() == 0.0) {
         assert!(vouches(family, tiers[tiers.len() - 1], x, y));
     }
 }

@@ -7,7 +7,7 @@ use super::paths::Cell;
 use super::{Series, lanes, warp};
 use crate::checks::{non_negative, same_dimension};
 use crate::fast::grid::Corridor;
-use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
 use crate::ground::Ground;
 use crate::mapping::{Best, Mapping};
 use crate::semiring::{at_temperature, step_work};
@@ -119,8 +119,8 @@ impl Family for Dtw {
         if self.ground.is_root().is_some() { Tier::at(self.temperature) } else { &[] }
     }
 
-    fn shape(&self, x: &Series, y: &Series) -> Shape {
-        Series::shape(self.corridor(y, x))
+    fn workload(&self, x: &Series, y: &Series) -> Workload {
+        Series::workload(self.corridor(y, x))
     }
 
     #[inline(always)]

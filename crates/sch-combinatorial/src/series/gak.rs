@@ -8,7 +8,7 @@ use super::paths::Cell;
 use super::{Series, lanes, warp};
 use crate::checks::{positive, same_dimension};
 use crate::fast::grid::Corridor;
-use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
 use crate::semiring::{Soft, step_work};
 
 /// The most points from which the default `σ` is taken.
@@ -125,8 +125,8 @@ impl Family for Gak {
         Tier::at(self.sigma * self.sigma)
     }
 
-    fn shape(&self, x: &Series, y: &Series) -> Shape {
-        Series::shape(self.corridor(y, x))
+    fn workload(&self, x: &Series, y: &Series) -> Workload {
+        Series::workload(self.corridor(y, x))
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use sch_base::Result;
 use sch_base::simd::{Arithmetic, LANES, Lanes, Several, Simd};
 
-use super::paths::{Block, Cell, Exact, Hard, Near, Paths, Squares, Tilted};
+use super::paths::{Block, Cell, Extended, Hard, Near, Paths, Squares, Tilted};
 use super::{Series, has_choice};
 use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};
 use crate::fast::weight::Weight;
@@ -36,8 +36,8 @@ pub(super) fn warp<S: Simd>(
         (Tier::Linear, Cell::Gak { .. }) if near() => job.run_soft::<Near>(),
         (Tier::Linear, Cell::Gak { .. }) => job.run_soft::<Tilted<true>>(),
         (Tier::Linear, Cell::Ground { .. }) => job.run_soft::<Tilted<false>>(),
-        (_, Cell::Gak { .. }) => job.run_soft::<Exact<true>>(),
-        (_, Cell::Ground { .. }) => job.run_soft::<Exact<false>>(),
+        (_, Cell::Gak { .. }) => job.run_soft::<Extended<true>>(),
+        (_, Cell::Ground { .. }) => job.run_soft::<Extended<false>>(),
     }
 }
 

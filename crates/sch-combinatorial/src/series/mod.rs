@@ -11,7 +11,7 @@ use sch_base::{Context, Matrix, Result, invalid_data};
 
 use crate::checks;
 use crate::fast::grid::Corridor;
-use crate::fast::{Pace, Shape};
+use crate::fast::{Pace, Workload};
 use crate::semiring::Semiring;
 
 /// A series, with the least and the greatest value of each channel.
@@ -42,8 +42,8 @@ impl Series {
     }
 
     /// A single path, or none, is left to the plain recursion, which is exact for it.
-    fn shape(corridor: Corridor) -> Shape {
-        Shape { class: has_choice(corridor).then_some(0), size: corridor.lengths.0 as f64 }
+    fn workload(corridor: Corridor) -> Workload {
+        Workload { class: has_choice(corridor).then_some(0), size: corridor.lengths.0 as f64 }
     }
 }
 

@@ -214,9 +214,9 @@ impl<S: Simd> Paths<S> for Near {
 }
 
 /// The sums themselves, each with its own exponent.
-pub(super) struct Exact<const GAK: bool>;
+pub(super) struct Extended<const GAK: bool>;
 
-impl<S: Simd, const GAK: bool> Paths<S> for Exact<GAK> {
+impl<S: Simd, const GAK: bool> Paths<S> for Extended<GAK> {
     type Weight = Wide<S>;
 
     #[inline(always)]

@@ -3,15 +3,24 @@
 use sch_base::simd::{Arithmetic, Lanes};
 use sch_base::{Context, Matrix, Result};
 
-use super::Assignment;
 use crate::fast::weight::{Registers, Sum};
 use crate::fast::{Group, Outcome, Pace};
+use crate::ground::Ground;
 
-/// The costs of a group of sets of one size, by the recursion of [`Assignment::sum`].
+/// The parameters of an assignment.
+#[derive(Clone, Copy)]
+pub(super) struct Costs<'a> {
+    pub ground: &'a Ground,
+    /// The price of leaving a point out, if that is allowed.
+    pub unmatched: Option<f64>,
+    pub temperature: f64,
+}
+
+/// The costs of a group of sets of one size, by the recursion of `Assignment::sum`.
 #[inline(always)]
 pub(super) fn sum_matchings<A: Arithmetic, W: Sum<A>>(
     simd: A,
-    assignment: &Assignment,
+    assignment: Costs<'_>,
     group: Group<'_, Matrix>,
 ) -> Result<Outcome> {
     let (sizes, temperature) = ((group.x.rows(), group.others[0].rows()), assignment.temperature);
@@ -124,7 +133,7 @@ fn add_high_rows<A: Arithmetic, W: Sum<A>, const BLOCK: usize>(
 #[inline(always)]
 fn weights_by_larger<A: Arithmetic, W: Sum<A>>(
     simd: A,
-    assignment: &Assignment,
+    assignment: Costs<'_>,
     group: &Group<'_, Matrix>,
 ) -> Result<Vec<W>> {
     let (x, others, temperature) = (group.x, group.others, assignment.temperature);
@@ -133,7 +142,7 @@ fn weights_by_larger<A: Arithmetic, W: Sum<A>>(
     let place = |i: usize, j: usize| if own <= other { j * own + i } else { i * other + j };
     let Some(root) = assignment.ground.is_root() else {
         for (lane, y) in others.iter().enumerate() {
-            let costs = assignment.costs_by_smaller(x, y)?.transposed();
+            let costs = assignment.ground.table_by_smaller(x, y)?.transposed();
             for (weight, cost) in weights.iter_mut().zip(costs.as_slice()) {
                 weight.set_lane(lane, W::of_cost(*cost, temperature));
             }

@@ -8,7 +8,7 @@ use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use crate::checks::{self, non_negative, same_dimension};
 use crate::fast::weight::{Linear, Wide};
-use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
 use crate::flow::cheapest_plan;
 use crate::ground::Ground;
 use crate::mapping::Mapping;
@@ -76,13 +76,7 @@ impl Assignment {
     /// The ground costs, with the smaller set as the rows.
     fn costs_by_smaller(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
         self.require_match(x, y)?;
-        let (x, y) = if x.rows() <= y.rows() { (x, y) } else { (y, x) };
-        let costs =
-            Matrix::from_fn(x.rows(), y.rows(), |i, j| self.ground.cost(x.row(i), y.row(j)));
-        match costs.as_slice().iter().find(|cost| !cost.is_finite()) {
-            Some(cost) => Err(invalid_data!("a ground cost is {cost}, but must be finite")),
-            None => Ok(costs),
-        }
+        self.ground.table_by_smaller(x, y)
     }
 
     fn require_match(&self, x: &Matrix, y: &Matrix) -> Result<()> {
@@ -215,9 +209,9 @@ impl Family for Assignment {
         }
     }
 
-    fn shape(&self, Points(x): &Points, Points(y): &Points) -> Shape {
+    fn workload(&self, Points(x): &Points, Points(y): &Points) -> Workload {
         let small = x.rows().min(y.rows()) <= MOST_ITEMS_ON_LANES;
-        Shape { class: small.then_some(y.rows()), size: 1.0 }
+        Workload { class: small.then_some(y.rows()), size: 1.0 }
     }
 
     fn group_size(tier: Tier) -> usize {
@@ -235,15 +229,20 @@ impl Family for Assignment {
         let others: Vec<&Matrix> = group.others.iter().map(|points| &points.0).collect();
         let group = Group { x: &group.x.0, others: &others, cx: group.cx };
         group.others.iter().try_for_each(|y| self.require_match(group.x, y))?;
+        let costs = lanes::Costs {
+            ground: &self.ground,
+            unmatched: self.unmatched,
+            temperature: self.temperature,
+        };
         match (tier, group.others.len()) {
             // With one point there is no sum to speed up, and the logarithm would cost digits.
             _ if group.x.rows().max(group.others[0].rows()) <= 1 => Ok(Outcome::default()),
-            (Tier::Linear, 1) => lanes::sum_matchings::<_, Linear<_>>(Plain::<1>, self, group),
+            (Tier::Linear, 1) => lanes::sum_matchings::<_, Linear<_>>(Plain::<1>, costs, group),
             (Tier::Linear, _) => {
-                lanes::sum_matchings::<_, Linear<_>>(Several::<S, 2>(simd), self, group)
+                lanes::sum_matchings::<_, Linear<_>>(Several::<S, 2>(simd), costs, group)
             }
-            (_, 1) => lanes::sum_matchings::<_, Wide<_>>(Plain::<1>, self, group),
-            _ => lanes::sum_matchings::<_, Wide<_>>(simd, self, group),
+            (_, 1) => lanes::sum_matchings::<_, Wide<_>>(Plain::<1>, costs, group),
+            _ => lanes::sum_matchings::<_, Wide<_>>(simd, costs, group),
         }
     }
 

@@ -3,7 +3,7 @@
 use sch_base::simd::{Arithmetic, LANES, Lanes, Simd};
 use sch_base::{Context, Result};
 
-use super::Codes;
+use super::codes::Codes;
 use super::lanes::look_up;
 use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};
 

@@ -2,8 +2,10 @@
 
 use sch_base::{Result, invalid_data};
 
-use super::Scoring;
-use super::short_edits::MOST_WORDS;
+use super::scoring::Scoring;
+
+/// The most 64-bit words of a short string, whose whole column of edits fits in registers.
+pub(super) const MOST_WORDS: usize = 8;
 
 /// A string as numbers.
 #[derive(Debug, PartialEq)]

@@ -6,21 +6,31 @@ use std::iter::repeat;
 use sch_base::Result;
 use sch_base::simd::{LANES, Simd};
 
-use super::{Alignment, Codes};
+use super::codes::Codes;
+use super::scoring::Scoring;
 use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};
 use crate::fast::weight::{Registers, TABLE_WIDTH, Weight};
 use crate::fast::{Group, MOST_LANES, Outcome, Tier};
+
+/// The parameters of an alignment.
+pub(super) struct Costs<'a> {
+    pub scoring: &'a Scoring,
+    pub local: bool,
+    pub open: f64,
+    pub extend: f64,
+    pub temperature: f64,
+}
 
 /// The costs of a group. Opening a gap must cost at least as much as extending one.
 #[inline(always)]
 pub(super) fn align<S: Simd, W: Weight<S>, const ROWS: usize>(
     simd: S,
     tier: Tier,
-    alignment: &Alignment,
+    alignment: &Costs<'_>,
     group: Group<'_, Codes>,
     table: &mut Vec<W::One>,
 ) -> Result<Outcome> {
-    let (x, scoring, temperature) = (group.x, &alignment.scoring, alignment.temperature);
+    let (x, scoring, temperature) = (group.x, alignment.scoring, alignment.temperature);
     let weigh = |cost: f64| W::of_cost(cost, temperature);
     let width = scoring.letters().map(|letters| TABLE_WIDTH.max(letters + 1));
     if table.is_empty() {
@@ -70,7 +80,8 @@ pub(super) fn align<S: Simd, W: Weight<S>, const ROWS: usize>(
             (Tier::Byte | Tier::Short, true) => 0.0,
             (Tier::Short, false) => best,
             (_, true) => {
-                3.0 * (n + m + 2.0).log2() + 2.0 * alignment.largest_cost() * LOG2_E / temperature
+                let largest_cost = alignment.open.max(scoring.largest());
+                3.0 * (n + m + 2.0).log2() + 2.0 * largest_cost * LOG2_E / temperature
             }
             (_, false) => 2.0 * (n + m + 2.0).log2() + n + m + best * LOG2_E / temperature,
         };

@@ -8,14 +8,14 @@ mod short_edits;
 
 use std::collections::BTreeSet;
 
-use codes::Codes;
+use codes::{Codes, MOST_WORDS};
 use sch_base::simd::{LANES, Simd};
 use sch_base::{Context, Cost, Result};
 pub use scoring::Scoring;
 
 use crate::checks::{ground_is_definite, non_negative};
 use crate::fast::weight::{Byte, Least, Linear, Short, Wide};
-use crate::fast::{Family, Group, Outcome, Pace, Shape, Tier, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, costs_on_lanes};
 use crate::mapping::{Best, Mapping};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
@@ -204,9 +204,9 @@ impl Family for Alignment {
         }
     }
 
-    fn shape(&self, _: &Codes, y: &Codes) -> Shape {
+    fn workload(&self, _: &Codes, y: &Codes) -> Workload {
         let words = if self.counts_edits() && self.temperature == 0.0 { y.word_count() } else { 0 };
-        Shape { class: Some(words.min(short_edits::MOST_WORDS + 1)), size: y.len() as f64 + 1.0 }
+        Workload { class: Some(words.min(MOST_WORDS + 1)), size: y.len() as f64 + 1.0 }
     }
 
     fn group_size(tier: Tier) -> usize {
@@ -226,10 +226,12 @@ impl Family for Alignment {
         group: Group<'_, Codes>,
         tables: &mut Tables,
     ) -> Result<Outcome> {
+        let Self { ref scoring, local, open, extend, temperature } = *self;
+        let costs = &lanes::Costs { scoring, local, open, extend, temperature };
         match tier {
             Tier::Bits => {
                 let (Group { x, others, cx }, mut edits) = (group, Vec::new());
-                if others[0].word_count() <= short_edits::MOST_WORDS {
+                if others[0].word_count() <= MOST_WORDS {
                     edits = short_edits::count_edits(simd, x, others);
                 } else {
                     for others in others.chunks(LANES) {
@@ -239,17 +241,17 @@ impl Family for Alignment {
                 Ok(edits.into_iter().map(|edits| Some(edits as f64 * self.open)).collect())
             }
             Tier::Byte | Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
-            Tier::Byte => lanes::align::<S, Byte<S>, 3>(simd, tier, self, group, &mut tables.byte),
+            Tier::Byte => lanes::align::<S, Byte<S>, 3>(simd, tier, costs, group, &mut tables.byte),
             Tier::Short => {
-                lanes::align::<S, Short<S>, 3>(simd, tier, self, group, &mut tables.short)
+                lanes::align::<S, Short<S>, 3>(simd, tier, costs, group, &mut tables.short)
             }
             Tier::Least => {
-                lanes::align::<S, Least<S>, 3>(simd, tier, self, group, &mut tables.real)
+                lanes::align::<S, Least<S>, 3>(simd, tier, costs, group, &mut tables.real)
             }
             Tier::Linear => {
-                lanes::align::<S, Linear<S>, 3>(simd, tier, self, group, &mut tables.real)
+                lanes::align::<S, Linear<S>, 3>(simd, tier, costs, group, &mut tables.real)
             }
-            Tier::Wide => lanes::align::<S, Wide<S>, 2>(simd, tier, self, group, &mut tables.wide),
+            Tier::Wide => lanes::align::<S, Wide<S>, 2>(simd, tier, costs, group, &mut tables.wide),
         }
     }
 

@@ -5,11 +5,9 @@
 
 use sch_base::simd::{Arithmetic, LANES, Lanes, Several, Simd};
 
-use super::Codes;
 use super::bits::next_column;
+use super::codes::{Codes, MOST_WORDS};
 
-/// The most words of such a string.
-pub(super) const MOST_WORDS: usize = 8;
 /// Two registers of strings, because one alone would wait on its own carries.
 pub(super) const GROUP: usize = 2 * LANES;
 

@@ -10,12 +10,24 @@ use std::ops::Range;
 use sch_base::Result;
 use sch_base::simd::{Arithmetic, LANES, Lanes};
 
-use super::{Layout, Layouts, TreeEdit, cheaper_side};
+use super::layout::{Layout, Layouts, cheaper_side};
 use crate::fast::weight::Weight;
 use crate::fast::{Group, Outcome, Pace};
 
 /// Tables lie side by side until they are this wide, which keeps their rows in the cache.
 const PANEL_COLUMNS: usize = 160;
+
+/// The cost of changing one label into another.
+pub(super) type Rename = dyn Fn(&str, &str) -> f64 + Send + Sync;
+
+/// The parameters that are not already in the prepared trees.
+#[derive(Clone, Copy)]
+pub(super) struct Costs<'a> {
+    pub rename: &'a Rename,
+    /// The cost of every renaming, if they are all the same.
+    pub uniform: Option<f64>,
+    pub temperature: f64,
+}
 
 /// A forest of `x`: the nodes from the start of a keyroot's subtree to one of them.
 struct Column<W> {
@@ -40,19 +52,19 @@ struct Row {
     is_tree: bool,
 }
 
-/// The costs of a group, by the recursion of [`TreeEdit::edit`].
+/// The costs of a group, by the recursion of `TreeEdit::edit`.
 #[inline(always)]
 pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
     simd: A,
-    edit: &TreeEdit,
+    costs: Costs<'_>,
     group: Group<'_, Layouts>,
 ) -> Result<Outcome> {
-    let (side, temperature) = (cheaper_side(group.x, group.others[0]).0, edit.temperature);
+    let (side, temperature) = (cheaper_side(group.x, group.others[0]).0, costs.temperature);
     let x = &group.x.sides[side];
     let others: Vec<&Layout> = group.others.iter().map(|y| &y.sides[side]).collect();
     let (width, height) =
         (x.nodes.len() + 1, others.iter().map(|y| y.nodes.len()).max().unwrap_or(0));
-    let Some((mut paired, lowest)) = renamings::<A, W>(simd, edit, &group, side, height) else {
+    let Some((mut paired, lowest)) = renamings::<A, W>(simd, costs, &group, side, height) else {
         return Ok(Outcome::default());
     };
     let weigh =
@@ -235,22 +247,23 @@ fn panel<A: Arithmetic, W: Weight<A>>(
 #[inline(always)]
 fn renamings<A: Arithmetic, W: Weight<A>>(
     simd: A,
-    edit: &TreeEdit,
+    costs: Costs<'_>,
     group: &Group<'_, Layouts>,
     side: usize,
     height: usize,
 ) -> Option<(Vec<W>, f64)> {
     let own: Vec<&str> = group.x.labels_of(side).collect();
     let (width, mut lowest) = (own.len() + 1, 0.0f64);
-    let mut weights = vec![
-        W::splat(simd, W::of_cost(edit.uniform.unwrap_or(0.0), edit.temperature));
-        height * width
-    ];
+    let mut weights =
+        vec![
+            W::splat(simd, W::of_cost(costs.uniform.unwrap_or(0.0), costs.temperature));
+            height * width
+        ];
     let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
     own.iter().enumerate().for_each(|(node, label)| places.entry(label).or_default().push(node));
     for (lane, y) in group.others.iter().enumerate() {
         for (label, row) in y.labels_of(side).zip(weights.chunks_mut(width)) {
-            if edit.uniform.is_some() {
+            if costs.uniform.is_some() {
                 places
                     .get(label)
                     .into_iter()
@@ -260,9 +273,9 @@ fn renamings<A: Arithmetic, W: Weight<A>>(
             }
             for (own, weight) in own.iter().zip(row) {
                 let cost =
-                    Some((edit.rename)(own, label)).filter(|cost| *cost > f64::NEG_INFINITY)?;
+                    Some((costs.rename)(own, label)).filter(|cost| *cost > f64::NEG_INFINITY)?;
                 lowest = lowest.min(cost);
-                weight.set_lane(lane, W::of_cost(cost, edit.temperature));
+                weight.set_lane(lane, W::of_cost(cost, costs.temperature));
             }
         }
     }

@@ -1,12 +1,15 @@
 //! Ordered trees.
 
 mod lanes;
+mod layout;
 mod tree;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use lanes::{Costs, Rename};
+use layout::{Layout, Layouts, cheaper_side};
 use sch_base::resources::budget::reserve;
 use sch_base::simd::{Plain, Simd};
 use sch_base::{Context, Cost, Result, invalid_data};
@@ -14,14 +17,13 @@ pub use tree::Tree;
 
 use crate::checks::{ground_is_definite, non_negative};
 use crate::fast::weight::{Least, Linear, Wide};
-use crate::fast::{Family, Group, Outcome, Pace, Shape, Tier, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, costs_on_lanes};
 use crate::mapping::{Best, Mapping};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
 /// The most pairs of nodes for which trees share lanes, which takes four times the memory.
 const MOST_PAIRS_ON_LANES: usize = 1 << 18;
 
-type Rename = dyn Fn(&str, &str) -> f64 + Send + Sync;
 type Indel = dyn Fn(&str) -> f64 + Send + Sync;
 
 /// The edit distance of ordered trees, and above temperature 0 the kernel that sums over all Tai
@@ -43,26 +45,6 @@ pub struct TreeEdit {
     /// The cost of all renamings, if it is the same, which is definite on any labels.
     uniform: Option<f64>,
     temperature: f64,
-}
-
-/// A tree as it is, and mirrored.
-#[derive(Debug, PartialEq)]
-pub struct Layouts {
-    labels: Vec<String>,
-    sides: [Layout; 2],
-}
-
-/// Nodes in postorder.
-#[derive(Debug, PartialEq)]
-struct Layout {
-    /// Each one's number in the original tree.
-    nodes: Vec<usize>,
-    firsts: Vec<usize>,
-    indels: Vec<f64>,
-    /// The highest node above each leftmost leaf.
-    keyroots: Vec<usize>,
-    /// The total size of their subtrees.
-    span: f64,
 }
 
 impl TreeEdit {
@@ -161,36 +143,6 @@ impl TreeEdit {
     }
 }
 
-/// Mirroring both trees changes no cost, and makes right-heavy ones left-heavy. Also gives the cells.
-fn cheaper_side(x: &Layouts, y: &Layouts) -> (usize, f64) {
-    let [plain, mirrored] = [0, 1].map(|side| x.sides[side].span * y.sides[side].span);
-    if mirrored < plain { (1, mirrored) } else { (0, plain) }
-}
-
-impl Layouts {
-    fn labels_of(&self, side: usize) -> impl Iterator<Item = &str> {
-        self.sides[side].nodes.iter().map(|&node| self.labels[node].as_str())
-    }
-}
-
-impl Layout {
-    fn new(tree: &Tree, nodes: Vec<usize>, indels: &[f64]) -> Self {
-        let firsts: Vec<usize> =
-            nodes.iter().enumerate().map(|(k, &node)| k - (node - tree.firsts[node])).collect();
-        let mut highest = vec![0; nodes.len()];
-        firsts.iter().enumerate().for_each(|(k, &first)| highest[first] = k);
-        let keyroots: Vec<usize> = (0..nodes.len()).filter(|&k| highest[firsts[k]] == k).collect();
-        let span = keyroots.iter().map(|&k| (k - firsts[k] + 1) as f64).sum();
-        Self {
-            indels: nodes.iter().map(|&node| indels[node]).collect(),
-            nodes,
-            firsts,
-            keyroots,
-            span,
-        }
-    }
-}
-
 impl Cost for TreeEdit {
     type Object = Tree;
     type Prepared = Layouts;
@@ -250,9 +202,9 @@ impl Family for TreeEdit {
         Tier::at(self.temperature)
     }
 
-    fn shape(&self, x: &Layouts, y: &Layouts) -> Shape {
+    fn workload(&self, x: &Layouts, y: &Layouts) -> Workload {
         let (side, size) = cheaper_side(x, y);
-        Shape {
+        Workload {
             class: (x.labels.len() * y.labels.len() <= MOST_PAIRS_ON_LANES).then_some(side),
             size,
         }
@@ -266,13 +218,15 @@ impl Family for TreeEdit {
         group: Group<'_, Layouts>,
         (): &mut (),
     ) -> Result<Outcome> {
+        let costs =
+            Costs { rename: &*self.rename, uniform: self.uniform, temperature: self.temperature };
         match (tier, group.others.len()) {
-            (Tier::Least, 1) => lanes::edit::<_, Least<_>>(Plain::<1>, self, group),
-            (Tier::Least, _) => lanes::edit::<_, Least<_>>(simd, self, group),
-            (Tier::Linear, 1) => lanes::edit::<_, Linear<_>>(Plain::<1>, self, group),
-            (Tier::Linear, _) => lanes::edit::<_, Linear<_>>(simd, self, group),
-            (_, 1) => lanes::edit::<_, Wide<_>>(Plain::<1>, self, group),
-            _ => lanes::edit::<_, Wide<_>>(simd, self, group),
+            (Tier::Least, 1) => lanes::edit::<_, Least<_>>(Plain::<1>, costs, group),
+            (Tier::Least, _) => lanes::edit::<_, Least<_>>(simd, costs, group),
+            (Tier::Linear, 1) => lanes::edit::<_, Linear<_>>(Plain::<1>, costs, group),
+            (Tier::Linear, _) => lanes::edit::<_, Linear<_>>(simd, costs, group),
+            (_, 1) => lanes::edit::<_, Wide<_>>(Plain::<1>, costs, group),
+            _ => lanes::edit::<_, Wide<_>>(simd, costs, group),
         }
     }
 

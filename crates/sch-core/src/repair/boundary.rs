@@ -22,7 +22,7 @@ pub(super) fn least_constant(squared: &Matrix, witness: &[f64], cx: &Context) ->
     let longest = largest_magnitude(squared.as_slice()).sqrt();
     // With c = 4n·max d, the constant's own simplex outweighs all else.
     let inside = 4.0 * squared.rows() as f64 * longest;
-    Family { squared, rule: Rule::Add, floor: 1e-4 * longest, cx }.entry((0.0, inside), witness)
+    RepairPath { squared, rule: Rule::Add, floor: 1e-4 * longest, cx }.entry((0.0, inside), witness)
 }
 
 pub(super) fn largest_power(squared: &Matrix, witness: &[f64], cx: &Context) -> Result<Rule> {
@@ -45,10 +45,10 @@ pub(super) fn largest_power(squared: &Matrix, witness: &[f64], cx: &Context) -> 
         }
     }
     // As a tends to 0 the distinct objects become a regular simplex.
-    Family { squared, rule: |t| Rule::Raise(-t), floor: 0.0, cx }.entry((-1.0, -1e-12), witness)
+    RepairPath { squared, rule: |t| Rule::Raise(-t), floor: 0.0, cx }.entry((-1.0, -1e-12), witness)
 }
 
-struct Family<'a> {
+struct RepairPath<'a> {
     squared: &'a Matrix,
     rule: fn(f64) -> Rule,
     /// The size of `t` below which precision is absolute, not relative.
@@ -56,7 +56,7 @@ struct Family<'a> {
     cx: &'a Context,
 }
 
-impl Family<'_> {
+impl RepairPath<'_> {
     fn entry(&self, (mut outside, mut inside): (f64, f64), witness: &[f64]) -> Result<Rule> {
         let n = self.squared.rows() as f64;
         let what = format!("repairing the distances of {n} objects");

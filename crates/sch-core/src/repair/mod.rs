@@ -1,6 +1,7 @@
 //! Making distances Euclidean, or a metric.
 
 mod boundary;
+mod choice;
 mod metric;
 mod nearest;
 mod repaired;
@@ -8,58 +9,18 @@ mod repaired;
 use std::fmt;
 use std::str::FromStr;
 
+pub use choice::Repair;
 pub use repaired::Repaired;
 use repaired::Rule;
 use sch_base::resources::budget::holding;
 use sch_base::spec::Spec;
-use sch_base::{Context, Error, Guarantee, Matrix, Result, SquaredDistances};
+use sch_base::{Context, Error, Guarantee, Result, SquaredDistances};
 
-use crate::centring::map_with_diagonal;
 use crate::cones::spectral::decompose_centred;
 use crate::cones::{Rounding, Verdict};
 use crate::internal::linalg::Eigen;
 
-/// A way to move distances into a cone. It parses from, and prints as, its name in lower case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Repair {
-    /// `D + 2c` off the diagonal, for the least `c` that makes it Euclidean.
-    Lingoes,
-    /// `d + c` off the diagonal, for the least `c` that makes it Euclidean.
-    Cailliez,
-    /// `D^a`, for the largest `a ≤ 1` that makes it Euclidean.
-    Power,
-    /// The distances of the scalar products, with their negative eigenvalues set to 0.
-    Clip,
-    /// The squared Euclidean matrix nearest to `D` in Frobenius norm.
-    Nearest,
-    /// The metric nearest to `d` in Frobenius norm. It need not be Euclidean.
-    Metric,
-}
-
 impl Repair {
-    /// Every repair.
-    pub const ALL: &'static [Self] =
-        &[Self::Lingoes, Self::Cailliez, Self::Power, Self::Clip, Self::Nearest, Self::Metric];
-
-    /// The name in a spec.
-    #[doc(hidden)]
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Lingoes => "lingoes",
-            Self::Cailliez => "cailliez",
-            Self::Power => "power",
-            Self::Clip => "clip",
-            Self::Nearest => "nearest",
-            Self::Metric => "metric",
-        }
-    }
-
-    /// Whether it is one formula for all distances, which [`Repaired::extend`] can apply to new ones.
-    pub fn extends(self) -> bool {
-        matches!(self, Self::Lingoes | Self::Cailliez | Self::Power)
-    }
-
     /// Repairs the distances. To try several repairs, a [`Diagnosis`] shares the work.
     ///
     /// ```
@@ -135,7 +96,7 @@ impl<'a> Diagnosis<'a> {
             (Repair::Clip | Repair::Nearest, witness) => {
                 let result = match (repair, witness) {
                     (_, None) => squared.clone(),
-                    (Repair::Clip, _) => clipped(&self.eigen, cx)?,
+                    (Repair::Clip, _) => nearest::clipped(&self.eigen, cx)?,
                     _ => nearest::euclidean(squared, &self.eigen, cx)?,
                 };
                 return Ok(Repaired::new(repair, squared, result, Guarantee::Euclidean, None));
@@ -154,18 +115,6 @@ impl<'a> Diagnosis<'a> {
 fn nearest_metric(distances: &SquaredDistances, cx: &Context) -> Result<Repaired> {
     let result = metric::nearest(distances, cx)?;
     Ok(Repaired::new(Repair::Metric, distances.squared(), result, Guarantee::Unknown, None))
-}
-
-/// The squared distances of the positive part of some scalar products.
-fn clipped(eigen: &Eigen, cx: &Context) -> Result<Matrix> {
-    let mut matrix = eigen.positive_part(cx)?;
-    // Twins must stay at exactly 0, since a transformation would magnify what cancellation leaves.
-    map_with_diagonal(&mut matrix, |value, own, other| {
-        Some((own - value) + (other - value))
-            .filter(|squared| *squared > 1e-14 * (own + other))
-            .unwrap_or(0.0)
-    });
-    Ok(matrix)
 }
 
 impl fmt::Display for Repair {

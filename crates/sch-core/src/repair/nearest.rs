@@ -9,7 +9,7 @@ use sch_base::resources::task::Task;
 use sch_base::vectors::{add_scaled, dot, length, scale, unit_scale};
 use sch_base::{Context, Matrix, Result, not_converged};
 
-use super::clipped;
+use crate::centring::map_with_diagonal;
 use crate::cones::spectral::about_the_mean;
 use crate::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, Eigen, View, product, symmetric_eigen};
 
@@ -136,4 +136,16 @@ impl Point {
         }
         Ok(image)
     }
+}
+
+/// The squared distances of the positive part of some scalar products.
+pub(super) fn clipped(eigen: &Eigen, cx: &Context) -> Result<Matrix> {
+    let mut matrix = eigen.positive_part(cx)?;
+    // Twins must stay at exactly 0, since a transformation would magnify what cancellation leaves.
+    map_with_diagonal(&mut matrix, |value, own, other| {
+        Some((own - value) + (other - value))
+            .filter(|squared| *squared > 1e-14 * (own + other))
+            .unwrap_or(0.0)
+    });
+    Ok(matrix)
 }

@@ -8,7 +8,7 @@ use sch_base::{
     Context, Cross, Guarantee, Matrix, Result, SquaredDistances, Tile, invalid_parameter,
 };
 
-use super::Repair;
+use super::choice::Repair;
 
 /// Repaired distances, and how far they were moved.
 #[derive(Clone, Debug)]

@@ -104,7 +104,7 @@ impl Search {
         let mut basis = Basis::new(n, self.capacity, random, cx)?;
         let mut projected = Matrix::zeros(self.capacity, self.capacity)?;
         let mut block = basis.orthonormalise(&start, 1e-14)?;
-        let mut pace = Pace::default();
+        let mut pace = Convergence::default();
         let (mut unit, mut coupled_from, mut unchecked_work) = (None, 0, 0.0);
 
         for pass in 1..=self.passes {
@@ -215,12 +215,12 @@ fn select_rows(matrix: &Matrix, rows: impl Iterator<Item = usize>) -> Result<Mat
 
 /// Predicts the last pass from how fast the residuals have been falling.
 #[derive(Default)]
-struct Pace {
+struct Convergence {
     previous: Option<(usize, f64)>,
     last_pass: Option<usize>,
 }
 
-impl Pace {
+impl Convergence {
     fn record(&mut self, pass: usize, excess: f64) {
         if let Some((earlier, earlier_excess)) = self.previous.replace((pass, excess)) {
             let rate = (earlier_excess / excess).ln() / (pass - earlier) as f64;
