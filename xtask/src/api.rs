@@ -17,18 +17,20 @@ pub fn listing() -> Result<String> {
             .to_owned();
     for library in LIBRARIES {
         let source = Path::new("crates").join(library).join("src");
-        let mut exported = BTreeSet::new();
+        let (mut exported, mut borrowed) = (BTreeSet::new(), BTreeSet::new());
         for item in parse(&source.join("lib.rs"))? {
             if let Item::Use(item) = item
                 && is_public(&item.vis, &item.attrs)
             {
-                collect_names(&item.tree, &mut exported);
+                // The items of sch-base are listed in full once, under sch-core.
+                let is_borrowed = library != "sch-core"
+                    && matches!(&item.tree, UseTree::Path(path) if path.ident.to_string().starts_with("sch_"));
+                collect_names(&item.tree, if is_borrowed { &mut borrowed } else { &mut exported });
             }
         }
         let mut sources = files(&source, "rs")?;
         sources.retain(|file| !file.starts_with(source.join("internal")));
         if library == "sch-core" {
-            // The items of sch-base are API under the names that sch-core gives them.
             sources.extend(files(Path::new("crates/sch-base/src"), "rs")?);
         }
         let mut items = Vec::new();
@@ -39,6 +41,7 @@ pub fn listing() -> Result<String> {
         let items = items.into_iter().map(|(_, item)| item).collect();
         let code = prettyplease::unparse(&syn::File { shebang: None, attrs: Vec::new(), items });
         text += &format!("\n// {library}\n\n");
+        text.extend(borrowed.iter().map(|name| format!("pub use {name};\n")));
         text.extend(
             code.lines()
                 .filter(|line| !line.trim_start().starts_with("///"))

@@ -1,7 +1,6 @@
 //! The example of the README.
 
-use sch_bernstein::{SpectralMeasure, Transform};
-use sch_core::Result;
+use sch_bernstein::{Result, SpectralMeasure, Transform};
 
 fn main() -> Result<()> {
     // The density exp(−λ) gives ln(1 + D).

@@ -27,7 +27,7 @@ impl Transform {
     ///
     /// let third = Transform::log(1.0)?.by_quadrature()?.derivative(3, 1.0)?;
     /// assert!((third.value() - 0.25).abs() <= third.error());
-    /// # Ok::<(), sch_core::Error>(())
+    /// # Ok::<(), sch_bernstein::Error>(())
     /// ```
     ///
     /// # Errors

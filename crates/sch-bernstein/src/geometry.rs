@@ -17,7 +17,7 @@ use crate::transform::{Node, Transform};
 /// let bending = Transform::gaussian(1.5)?.bending()?;
 /// assert!(bending.is_bounded() && bending.is_rectifiable());
 /// assert_eq!((bending.stretch(), bending.curvature()), (1.0, 3.0));
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_bernstein::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bending {
@@ -141,7 +141,7 @@ impl Transform {
     ///
     /// let angle = Transform::gaussian(1.0)?.right_angle(100.0, 100.0)?;
     /// assert!((angle.to_degrees() - 60.0).abs() < 1e-9);
-    /// # Ok::<(), sch_core::Error>(())
+    /// # Ok::<(), sch_bernstein::Error>(())
     /// ```
     ///
     /// # Errors
@@ -175,7 +175,7 @@ impl Transform {
 ///
 /// ```
 /// assert_eq!(sch_bernstein::menger_curvature([3.0, 4.0, 5.0])?, 1.0 / 2.5);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_bernstein::Error>(())
 /// ```
 ///
 /// # Errors

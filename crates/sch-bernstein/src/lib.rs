@@ -12,7 +12,7 @@
 //!
 //! let transform: Transform = "power:0.5 then rational:1".parse()?;
 //! assert_eq!(transform.value(9.0)?, 0.75);
-//! # Ok::<(), sch_core::Error>(())
+//! # Ok::<(), sch_bernstein::Error>(())
 //! ```
 
 mod closed;
@@ -37,6 +37,13 @@ pub use geometry::{Bending, menger_curvature};
 pub use screening::{CounterExample, Screening, screen};
 pub use spectral::SpectralMeasure;
 pub use transform::{Transform, Transformed};
+
+// The types that this API takes and returns, so that a user needs no second dependency.
+#[doc(inline)]
+pub use sch_base::{
+    Context, Cross, CrossDistances, Error, ErrorKind, Guarantee, Matrix, Pairwise, Progress,
+    Result, SquaredDistances, Tile,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -25,7 +25,7 @@ impl Transform {
     /// let transform = Transform::from_measure(&flat)?;
     /// assert!((transform.value(0.5)? - 0.443_842_079_117_748).abs() < 1e-12);
     /// assert_eq!(transform.to_string(), "measure:[table 0 1 1 1]");
-    /// # Ok::<(), sch_core::Error>(())
+    /// # Ok::<(), sch_bernstein::Error>(())
     /// ```
     ///
     /// # Errors
@@ -42,7 +42,7 @@ impl Transform {
     ///
     /// let levy = SpectralMeasure::new().density(|rate| (-rate).exp() / rate, 0.0..f64::INFINITY);
     /// assert!((Transform::from_levy_measure(0.0, &levy)?.value(1.0)? - 2f64.ln()).abs() < 1e-10);
-    /// # Ok::<(), sch_core::Error>(())
+    /// # Ok::<(), sch_bernstein::Error>(())
     /// ```
     ///
     /// # Errors

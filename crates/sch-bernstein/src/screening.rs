@@ -85,7 +85,7 @@ impl fmt::Display for CounterExample {
 /// let Screening::CounterExample(proof) = screen(f64::tanh, 1e-3..=1e3)? else { panic!() };
 /// assert_eq!(proof.order(), 3);
 /// assert_eq!(screen(f64::sqrt, 1e-8..=1e8)?, Screening::NoneFound);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_bernstein::Error>(())
 /// ```
 ///
 /// # Errors

@@ -20,7 +20,7 @@ use crate::ranges::{require_location, require_non_negative};
 /// let g = SpectralMeasure::new().atom(0.0, 2.0).density(|rate| (-rate).exp(), 0.0..f64::INFINITY);
 /// let transform = Transform::from_measure(&g)?;
 /// assert!((transform.value(3.0)? - (2.0 * 3.0 + 4f64.ln())).abs() < 1e-10);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_bernstein::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]

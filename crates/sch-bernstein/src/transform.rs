@@ -25,7 +25,7 @@ pub(crate) const DEEPEST_NESTING: usize = 32;
 /// let mixed = Transform::mixture([(2.0, Transform::power(0.5)?), (1.0, Transform::identity())])?;
 /// assert_eq!(mixed.to_string(), "2*power:0.5+identity");
 /// assert_eq!(mixed.value(9.0)?, 15.0);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_bernstein::Error>(())
 /// ```
 #[derive(Clone, PartialEq)]
 pub struct Transform(pub(crate) Node);
@@ -272,7 +272,7 @@ pub(crate) fn require_squared_distance(value: f64) -> Result<()> {
 /// let helix = SquaredDistances::from_source(&Transform::power(0.5)?.of(&line), &cx)?;
 /// assert!(helix.guarantee().is_euclidean());
 /// assert_eq!(helix.into_distances()[(0, 1)], 2.0);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_bernstein::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Transformed<S> {

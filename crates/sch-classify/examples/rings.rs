@@ -1,8 +1,8 @@
 //! The example of the README.
 
-use sch_bernstein::Transform;
-use sch_classify::{Accuracy, Method};
-use sch_core::{Context, Matrix, PointSpace, Result, VectorMeasure};
+use sch_classify::{
+    Accuracy, Context, Matrix, Method, PointSpace, Result, Transform, VectorMeasure,
+};
 
 fn main() -> Result<()> {
     // Two rings around one centre, which no straight line can separate.

@@ -13,13 +13,13 @@ use crate::groups::{best, sizes};
 /// be negative if the distances are not Euclidean. No matrix is stored.
 ///
 /// ```
-/// use sch_core::{Context, Matrix, SquaredDistances};
+/// use sch_classify::{Context, Matrix, SquaredDistances};
 ///
 /// let cx = Context::new();
 /// let line = Matrix::from_rows(&[[0.0, 2.0, 5.0], [2.0, 0.0, 3.0], [5.0, 3.0, 0.0]])?;
 /// let table = sch_classify::to_groups(&SquaredDistances::from_distances(line, &cx)?, &[0, 0, 1], None, &cx)?;
 /// assert_eq!(table.as_slice(), [1.0, 25.0, 1.0, 9.0, 16.0, 0.0]);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_classify::Error>(())
 /// ```
 ///
 /// # Errors

@@ -4,9 +4,7 @@
 //! and assesses it by leave-one-out at no further cost. [`Permanova`] tests whether the groups differ.
 //!
 //! ```
-//! use sch_bernstein::Transform;
-//! use sch_classify::Method;
-//! use sch_core::{Context, Matrix, PointSpace, VectorMeasure};
+//! use sch_classify::{Context, Matrix, Method, PointSpace, Transform, VectorMeasure};
 //!
 //! // One group lies on both sides of the other, so their centroids coincide.
 //! let cx = Context::new();
@@ -17,7 +15,7 @@
 //!
 //! let new = space.query(Matrix::from_rows(&[[4.4], [0.2]])?, &cx)?;
 //! assert_eq!(classifier.predict(&new, &cx)?, [0, 1]);
-//! # Ok::<(), sch_core::Error>(())
+//! # Ok::<(), sch_classify::Error>(())
 //! ```
 
 mod accuracy;
@@ -38,6 +36,15 @@ pub use classifier::Classifier;
 pub use fit::Trial;
 pub use method::Method;
 pub use permanova::{Comparison, FTest, Permanova};
+
+// The types that this API takes and returns, so that a user needs no second dependency.
+#[doc(inline)]
+pub use sch_bernstein::Transform;
+#[doc(inline)]
+pub use sch_core::{
+    Context, Cross, CrossDistances, Distribution, Error, ErrorKind, Guarantee, Matrix, Pairwise,
+    PointQuery, PointSpace, Progress, Result, SquaredDistances, Tile, VectorMeasure, Weights,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -12,14 +12,13 @@ use crate::{centroid, neighbours, ridge};
 /// A way to classify. [`Method::fit`] makes a [`Classifier`].
 ///
 /// ```
-/// use sch_classify::Method;
-/// use sch_core::{Context, Matrix, PointSpace, VectorMeasure};
+/// use sch_classify::{Context, Matrix, Method, PointSpace, VectorMeasure};
 ///
 /// let cx = Context::new();
 /// let line = PointSpace::new(Matrix::from_rows(&[[0.0], [1.0], [3.0], [9.0]])?, &VectorMeasure::Euclidean, &cx)?;
 /// let classifier = Method::neighbours(1).fit(&line, &[0, 0, 1, 1], &cx)?;
 /// assert_eq!(classifier.leave_one_out(), [0, 0, 0, 1]);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_classify::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

@@ -1,7 +1,6 @@
 //! The example of the README.
 
-use sch_combinatorial::{Alignment, Gak};
-use sch_core::{Context, Cost, Matrix, Quantity, Result, tabulate};
+use sch_combinatorial::{Alignment, Context, Cost, Gak, Matrix, Quantity, Result, tabulate};
 
 fn main() -> Result<()> {
     let cx = Context::new();

@@ -12,18 +12,17 @@
 //! | sets | matchings | [`Assignment`] |
 //! | histograms | transport tables | [`Transport`], [`Northwest`] |
 //!
-//! Each is a [`Cost`](sch_base::Cost), which a [`KernelSpace`](sch_base::KernelSpace) makes a source of.
+//! Each is a [`Cost`], which a [`KernelSpace`] makes a source of.
 //!
 //! ```
-//! use sch_combinatorial::Alignment;
-//! use sch_core::{Context, Cost, Geometry, KernelSpace, Pairwise};
+//! use sch_combinatorial::{Alignment, Context, Cost, Geometry, KernelSpace, Pairwise};
 //!
 //! let (words, cx) = (["kitten", "sitting", "mitten"].map(String::from), Context::new());
 //! assert_eq!(Alignment::levenshtein().between(&words[0], &words[1], &cx)?, 3.0);
 //!
 //! let kernel = Alignment::levenshtein().with_temperature(0.5)?;
 //! assert!(KernelSpace::new(kernel, &words, Geometry::Normalised, &cx)?.guarantee().is_euclidean());
-//! # Ok::<(), sch_core::Error>(())
+//! # Ok::<(), sch_combinatorial::Error>(())
 //! ```
 
 mod checks;
@@ -46,6 +45,14 @@ pub use series::{Dtw, Gak};
 pub use sets::Assignment;
 pub use strings::{Alignment, Scoring};
 pub use trees::{Tree, TreeEdit};
+
+// The types that this API takes and returns, so that a user needs no second dependency.
+#[doc(inline)]
+pub use sch_base::{
+    Context, Cost, Cross, CrossDistances, Error, ErrorKind, Geometry, Guarantee, KernelQuery,
+    KernelSpace, Matrix, Pairwise, Progress, Quantity, Result, SquaredDistances, Tally, Tile,
+    tabulate,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -10,7 +10,7 @@ use crate::checks::non_negative;
 ///
 /// ```
 /// assert_eq!(sch_combinatorial::soft_min([1e4, 1e4], 2.0)?, 1e4 - 2.0 * 2f64.ln());
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 ///
 /// # Errors

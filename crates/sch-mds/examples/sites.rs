@@ -1,8 +1,6 @@
 //! The example of the README.
 
-use sch_bernstein::Transform;
-use sch_core::{Context, Matrix, PointSpace, Result, VectorMeasure};
-use sch_mds::Mds;
+use sch_mds::{Context, Matrix, Mds, PointSpace, Result, Transform, VectorMeasure};
 
 fn main() -> Result<()> {
     let counts = [[10.0, 0.0, 2.0], [4.0, 4.0, 0.0], [0.0, 1.0, 7.0], [3.0, 3.0, 3.0]];

@@ -14,8 +14,7 @@ use crate::{exact, landmark};
 /// The parameters of a weighted MDS. [`Mds::fit`] makes a [`Map`].
 ///
 /// ```
-/// use sch_core::{Context, Matrix, PointSpace, VectorMeasure, Weights};
-/// use sch_mds::Mds;
+/// use sch_mds::{Context, Matrix, Mds, PointSpace, VectorMeasure, Weights};
 ///
 /// let cx = Context::new();
 /// let points = Matrix::from_rows(&[[0.0], [4.0], [10.0]])?;
@@ -24,7 +23,7 @@ use crate::{exact, landmark};
 /// let map = Mds::new(1).weights(Weights::new(vec![3.0, 1.0, 0.0])?).fit(&space, &cx)?;
 /// assert!((map.eigenvalues()[0] - 3.0).abs() < 1e-12);
 /// assert!((map.coordinates()[(2, 0)] - 9.0).abs() < 1e-12);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_mds::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

@@ -5,9 +5,7 @@
 //! The eigenvalues are variances: `1/n` of those of R's `cmdscale` and of scikit-bio.
 //!
 //! ```
-//! use sch_bernstein::Transform;
-//! use sch_core::{Context, Matrix, PointSpace, VectorMeasure};
-//! use sch_mds::Mds;
+//! use sch_mds::{Context, Matrix, Mds, PointSpace, Transform, VectorMeasure};
 //!
 //! let cx = Context::new();
 //! let rod = Matrix::from_fn(500, 1, |i, _| i as f64);
@@ -17,7 +15,7 @@
 //!
 //! let placed = map.project(&space.query(Matrix::from_rows(&[[249.5]])?, &cx)?, &cx)?;
 //! assert!(placed[(0, 0)].abs() < 1e-6);
-//! # Ok::<(), sch_core::Error>(())
+//! # Ok::<(), sch_mds::Error>(())
 //! ```
 
 mod builder;
@@ -38,6 +36,15 @@ pub use builder::Mds;
 pub use diagnostics::Diagnostics;
 pub use map::Map;
 pub use solver::Solver;
+
+// The types that this API takes and returns, so that a user needs no second dependency.
+#[doc(inline)]
+pub use sch_bernstein::Transform;
+#[doc(inline)]
+pub use sch_core::{
+    Context, Cross, CrossDistances, Distribution, Error, ErrorKind, Guarantee, Matrix, Pairwise,
+    PointQuery, PointSpace, Progress, Result, SquaredDistances, Tile, VectorMeasure, Weights,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

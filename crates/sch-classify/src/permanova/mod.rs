@@ -19,8 +19,7 @@ const TIE: f64 = 1e-11;
 /// matrix. [`Permanova::test`] makes a [`Comparison`].
 ///
 /// ```
-/// use sch_classify::Permanova;
-/// use sch_core::{Context, Matrix, PointSpace, VectorMeasure};
+/// use sch_classify::{Context, Matrix, Permanova, PointSpace, VectorMeasure};
 ///
 /// let cx = Context::new();
 /// let line = Matrix::from_rows(&[[1.0], [2.0], [3.0], [5.0], [6.0], [7.0]])?;
@@ -29,7 +28,7 @@ const TIE: f64 = 1e-11;
 /// assert!((comparison.location().f() - 24.0).abs() < 1e-12);
 /// // Two of the twenty ways to split six objects do this well.
 /// assert!((comparison.location().permutation_p() - 0.1).abs() < 0.03);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_classify::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

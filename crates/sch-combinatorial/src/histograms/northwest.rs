@@ -15,12 +15,11 @@ const MOST_ORDERS: usize = 5040;
 /// counts twice. It is positive definite whenever the [`Transport`] kernel is.
 ///
 /// ```
-/// use sch_combinatorial::{Northwest, Transport};
-/// use sch_core::{Context, Cost};
+/// use sch_combinatorial::{Context, Cost, Northwest, Transport};
 ///
 /// let kernel = Northwest::new(Transport::line(3)?.with_temperature(1.0)?, 1, 0)?;
 /// assert_eq!(kernel.between(&vec![2.0, 0.0, 1.0], &vec![0.0, 1.0, 2.0], &Context::new())?, 3.0);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Northwest {

@@ -25,12 +25,11 @@ const MOST_STATES: f64 = (1 << 24) as f64;
 /// takes time `Π(count + 1)`, which may be at most 2²⁴; beyond, see [`Northwest`](crate::Northwest).
 ///
 /// ```
-/// use sch_combinatorial::Transport;
-/// use sch_core::{Context, Cost};
+/// use sch_combinatorial::{Context, Cost, Transport};
 ///
 /// let (x, y) = (vec![0.5, 0.0, 0.5], vec![0.0, 0.0, 1.0]);
 /// assert_eq!(Transport::line(3)?.between(&x, &y, &Context::new())?, 1.0);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]

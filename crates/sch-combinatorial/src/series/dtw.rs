@@ -13,18 +13,17 @@ use crate::mapping::{Best, Mapping};
 use crate::semiring::{at_temperature, step_work};
 
 /// Dynamic time warping of series with a row for each time. Above temperature 0 it is soft-DTW, and
-/// [`Geometry::Divergence`](sch_base::Geometry) gives the soft-DTW divergence.
+/// [`Geometry::Divergence`](crate::Geometry) gives the soft-DTW divergence.
 ///
 /// Its kernel is not positive definite in general. [`Gak`](crate::Gak) is.
 ///
 /// ```
-/// use sch_combinatorial::Dtw;
-/// use sch_core::{Context, Matrix};
+/// use sch_combinatorial::{Context, Dtw, Matrix};
 ///
 /// let (x, y) = (Matrix::from_rows(&[[0.0], [2.0]])?, Matrix::from_rows(&[[0.0], [0.0], [5.0]])?);
 /// let path = Dtw::new().mapping(&x, &y, &Context::new())?;
 /// assert_eq!((path.cost(), path.pairs()), (9.0, &[(0, 0), (0, 1), (1, 2)][..]));
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

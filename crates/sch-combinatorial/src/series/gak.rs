@@ -19,13 +19,12 @@ const SAMPLED_POINTS: usize = 2000;
 /// weight `w`. Its temperature is 1, so the cost is `−ln K`.
 ///
 /// ```
-/// use sch_combinatorial::Gak;
-/// use sch_core::{Context, Cost, Matrix};
+/// use sch_combinatorial::{Context, Cost, Gak, Matrix};
 ///
 /// // Every cell of two equal, flat series weighs 1, so the kernel counts the 13 paths.
 /// let flat = Matrix::zeros(3, 1)?;
 /// assert!((Gak::new(1.0)?.between(&flat, &flat, &Context::new())? + 13f64.ln()).abs() < 1e-14);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gak {

@@ -24,13 +24,12 @@ const MOST_ITEMS_ON_LANES: usize = 15;
 /// time `2ⁿ`, so the smaller set may have at most 24 points.
 ///
 /// ```
-/// use sch_combinatorial::{Assignment, Ground};
-/// use sch_core::{Context, Matrix};
+/// use sch_combinatorial::{Assignment, Context, Ground, Matrix};
 ///
 /// let (x, y) = (Matrix::from_rows(&[[0.0], [9.0]])?, Matrix::from_rows(&[[8.0]])?);
 /// let best = Assignment::new(Ground::euclidean()).with_unmatched(2.0)?.mapping(&x, &y, &Context::new())?;
 /// assert_eq!((best.cost(), best.pairs()), (3.0, &[(1, 0)][..]));
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

@@ -27,12 +27,11 @@ use crate::semiring::{Semiring, at_temperature, step_work};
 /// letters in use, which is tested.
 ///
 /// ```
-/// use sch_combinatorial::{Alignment, Scoring};
-/// use sch_core::Context;
+/// use sch_combinatorial::{Alignment, Context, Scoring};
 ///
 /// let best = Alignment::local(Scoring::blosum62()).mapping("GWHK", "PPWHP", &Context::new())?;
 /// assert_eq!((best.cost(), best.pairs()), (-19.0, &[(1, 2), (2, 3)][..]));
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]

@@ -12,7 +12,7 @@ use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 ///
 /// let scoring: Scoring = "# purines\n  A  G\nA 2 -1\nG -1 2".parse()?;
 /// assert_eq!((scoring.score('A', 'G'), scoring.score('A', 'T')), (Some(-1.0), None));
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scoring {

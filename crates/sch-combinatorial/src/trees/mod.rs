@@ -30,12 +30,11 @@ type Indel = dyn Fn(&str) -> f64 + Send + Sync;
 /// mappings. That is positive definite if `exp(−rename/T)` is on the labels in use.
 ///
 /// ```
-/// use sch_combinatorial::{Tree, TreeEdit};
-/// use sch_core::{Context, Cost};
+/// use sch_combinatorial::{Context, Cost, Tree, TreeEdit};
 ///
 /// let (x, y): (Tree, Tree) = ("{a{b}{c}}".parse()?, "{a{d{b}{c}}}".parse()?);
 /// assert_eq!(TreeEdit::new().between(&x, &y, &Context::new())?, 1.0);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone)]
 #[must_use]

@@ -14,7 +14,7 @@ use sch_base::{Error, Result, invalid_data};
 ///
 /// let tree: Tree = "(b:0.1,'c d':2)a;".parse()?;
 /// assert_eq!((tree.to_string().as_str(), tree.labels()[2].as_str()), ("{a{b}{c d}}", "a"));
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tree {
