@@ -85,7 +85,9 @@ pub fn mirror_lower(matrix: &mut Matrix, cx: &Context) -> Result<()> {
     })
 }
 
-/// Visits the upper half in runs: `(i, j, m[i][j..], m[j..][i])`.
+/// Calls `visit(i, j, upper, lower)` on pieces of the rows above the diagonal. `upper` is a piece of
+/// row `i` from column `j` on, and `lower` holds the mirror entries, from column `i`. Changes to
+/// either are written back.
 fn for_each_run(
     matrix: &mut Matrix,
     cx: &Context,
@@ -107,7 +109,8 @@ fn for_each_run(
                 visit(block.start + i, block.start + j, &mut row[j..=j], &mut rest[0][i..=i])?;
             }
         }
-        // The padding keeps a column of the buffer from falling into a few cache sets.
+        // A transposed copy of a block. Without the padding, the entries of one of its columns would
+        // compete for a few cache sets.
         let mut turned = vec![[0.0; BLOCK + 8]; BLOCK];
         for (group, first) in below.chunks_mut(BLOCK).zip((block.end..).step_by(BLOCK)) {
             for (k, lower) in group.iter().enumerate() {

@@ -40,7 +40,7 @@ impl fmt::Display for Rounded {
     }
 }
 
-/// The way out of a wrong name: the nearest known one, or else a list of them.
+/// Advice for a wrong name: the most similar known one, or else a list of the known ones.
 pub fn suggestion(wrong: &str, known: &[impl AsRef<str>]) -> String {
     const MOST_LISTED: usize = 20;
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();

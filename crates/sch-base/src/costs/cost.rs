@@ -55,14 +55,14 @@ pub trait Cost: Send + Sync {
     /// If the cost is undefined for it.
     fn prepare(&self, object: &Self::Object) -> Result<Self::Prepared>;
 
-    /// The cost of a pair that [`Cost::admit`] has let through. It is infinite if the kernel is 0.
+    /// The cost of a pair that [`Cost::admit`] has accepted. It is infinite if the kernel is 0.
     /// Many threads call this at once. If it takes long, it should call [`Context::checkpoint`].
     ///
     /// # Errors
     /// If it cannot be computed.
     fn cost(&self, x: &Self::Prepared, y: &Self::Prepared, cx: &Context) -> Result<f64>;
 
-    /// The costs from one object to many, in their order. Vector code overrides this.
+    /// The costs from one object to many, in their order. SIMD implementations override this.
     ///
     /// # Errors
     /// As for [`Cost::cost`].
@@ -79,7 +79,7 @@ pub trait Cost: Send + Sync {
     /// and returns roughly its operations. It is called for every pair, so it must be quick.
     ///
     /// # Errors
-    /// If the two do not match, or the work is hopeless.
+    /// If the two do not match, or comparing them is beyond a budget.
     fn admit(&self, _x: &Self::Prepared, _y: &Self::Prepared, _cx: &Context) -> Result<f64> {
         Ok(100.0)
     }

@@ -16,7 +16,7 @@ use crate::source::{Cross, Guarantee, Pairwise, Tile};
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
 const SATURATED: f64 = 34.0;
 
-/// The rows of the matrix that the work budget must allow for a space to be worth making.
+/// A space is refused if the work budget does not allow for this many rows of its matrix.
 const FEWEST_ROWS: usize = 100;
 
 /// Objects under a [`Cost`].
@@ -47,7 +47,7 @@ struct Collection<C: Cost> {
     work: f64,
 }
 
-/// What went amiss in the distances that a [`KernelSpace`] and its queries have computed so far.
+/// Counts of the negative and the saturated distances that a [`KernelSpace`] and its queries have computed so far.
 /// A distance that is computed again counts again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tally {
@@ -166,7 +166,8 @@ impl<C: Cost> Collection<C> {
         let prepared = prepare_all(cost, objects)?;
         let work =
             admit_all(cost, &prepared, columns.map_or(&prepared, |columns| &columns.prepared), cx)?;
-        // Whatever follows takes many rows, so hopeless work is refused before the diagonal is done.
+        // Any analysis needs many rows of the matrix. If they are beyond the budget, fail now,
+        // before comparing each object with itself.
         let (n, rows) = (
             prepared.len() as f64,
             columns.map_or(prepared.len() / 2, |columns| columns.prepared.len()),

@@ -101,8 +101,8 @@ pub(super) fn prepare_all<C: Cost>(cost: &C, objects: &[C::Object]) -> Result<Ve
         .collect()
 }
 
-/// Admits each row with a spread of the columns, and returns the mean work of a pair. The other
-/// pairs are admitted as they come.
+/// Calls [`Cost::admit`] on each row with an evenly spaced sample of the columns, and returns the
+/// mean work of a pair. The other pairs are checked when their tile is filled.
 pub(super) fn admit_all<C: Cost>(
     cost: &C,
     rows: &[C::Prepared],
@@ -144,7 +144,8 @@ pub(super) fn own_costs<C: Cost>(
     Ok(parts.concat())
 }
 
-/// Fills a tile with costs. A batch runs along the tile's longer side, which fills the most lanes.
+/// Fills a tile with costs. Each batch of one object against many runs along the tile's longer
+/// side, which keeps the most SIMD lanes busy.
 pub(super) fn fill_costs<C: Cost>(
     cost: &C,
     rows: &[C::Prepared],
@@ -191,7 +192,7 @@ fn batch<C: Cost>(
         Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
         Err(error) => error,
     };
-    // Going through the pairs one by one finds the culprit.
+    // The batch failed as a whole. Repeat it pair by pair, to name the pair in the error.
     for (k, y) in others.iter().enumerate() {
         checked(cost.cost(x, y, cx)).map_err(|error| error.at_pair(pair(k).0, pair(k).1))?;
     }

@@ -7,14 +7,14 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::text::Bytes;
 use crate::way_out::Cause;
 
-/// The same context, for work done while `values` more numbers are in memory.
+/// The same context, with `values` more `f64` values counted against its memory budget.
 pub fn holding(cx: &Context, values: f64) -> Context {
     let mut cx = cx.clone();
     cx.held += values * 8.0;
     cx
 }
 
-/// Checks that `values` numbers fit in the memory budget, and returns how many more would.
+/// Checks that `values` `f64` values fit in the memory budget, and returns how many more would.
 pub fn reserve(cx: &Context, values: f64, what: impl Display, way_out: &str) -> Result<f64> {
     let (needed, budget) = (values * 8.0 + cx.held, cx.memory() as f64);
     if needed <= budget {

@@ -5,7 +5,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::text::Bytes;
 use crate::way_out::Cause;
 
-/// `len` zeros. Their pages are not touched yet, so each thread faults in its own.
+/// `len` zeros. The memory is not written here, so its page faults are spread over the threads
+/// that first use it.
 pub fn zeroed(len: usize) -> Result<Vec<f64>> {
     let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| {
         let size = Bytes(len as f64 * 8.0);

@@ -80,8 +80,8 @@ pub trait Arithmetic: Copy + Send + Sync {
 /// An instruction set whose registers hold exactly [`LANES`] numbers.
 #[allow(missing_docs)]
 pub trait Simd: Arithmetic {
-    /// Runs code as a function of its own, where its loops have all the registers to themselves. Mark
-    /// the closure `#[inline(always)]`.
+    /// Runs code in a function that is never inlined, so that its loops do not compete with the
+    /// caller for registers. Mark the closure `#[inline(always)]`.
     fn apart<T>(self, code: impl FnOnce() -> T) -> T;
 
     /// The table's byte for each of the places, which are below 32.

@@ -1,9 +1,9 @@
-//! Several registers in step.
+//! Several SIMD registers treated as one wider register.
 
 use super::lanes::{Arithmetic, Lanes, operations};
 
-/// `N` registers as one. A long chain of dependent operations leaves a processor half idle, and
-/// interleaved chains fill it.
+/// `N` registers as one. Each operation in a chain waits for the one before it, and running `N`
+/// independent chains side by side hides that latency.
 #[derive(Clone, Copy, Debug)]
 pub struct Several<S, const N: usize>(pub S);
 

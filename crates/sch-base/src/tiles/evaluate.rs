@@ -20,7 +20,7 @@ pub const TILE_ROWS: usize = 48;
 /// Columns of a tile. With a power of two, a column's entries would compete for one cache set.
 pub const TILE_COLUMNS: usize = 264;
 
-/// Fills a tile, and refuses any entry that is no squared distance.
+/// Fills a tile, and fails if an entry is negative, NaN or infinite.
 pub fn fill(source: &dyn Cross, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
     source.fill(tile, cx)?;
     let first = tile.columns().start;
@@ -97,7 +97,8 @@ fn tile_shape(
     ((height / 64).min((1e7 / work_per_entry) as usize).clamp(1, TILE_ROWS), batch)
 }
 
-/// Fills each strip of rows up to the column that `reach` gives for the strip's end.
+/// Computes and stores a table in strips of rows. `reach` takes the end of a strip, and returns how
+/// many of its columns are needed, which lets a symmetric table skip its upper half.
 pub(crate) fn store(
     rows: Range<usize>,
     width: usize,

@@ -61,12 +61,12 @@ impl<'a> LowerHalf<'a> {
         })
     }
 
-    /// The entries that a product with `size` objects reads, which is its length as a task.
+    /// The entries that a product with `size` objects reads, which is the total for its progress.
     pub fn entries(size: usize) -> usize {
         entries_above(size)
     }
 
-    /// The numbers that a product with `vectors` vectors holds, its result included.
+    /// The memory that a product with `vectors` vectors needs, in `f64` values, its result included.
     pub fn workspace(size: usize, vectors: usize, cx: &Context) -> f64 {
         let copies = parts(size, cx) as f64 + 2.0;
         copies * size as f64 * vectors.next_multiple_of(LANES) as f64

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::evaluate::TILE_COLUMNS;
 use crate::simd::{Aligned, Routine, Simd};
 
-/// One object's entries in four vectors.
+/// One object's entries in four of the vectors, which fill one SIMD register.
 pub(super) type Group = Aligned;
 
 /// Rows handled at once. Their operands and sums take twelve of the sixteen registers.
@@ -56,7 +56,7 @@ impl TileProduct<'_> {
         }
     }
 
-    /// Both updates from one reading of some rows. With `FETCH`, the next rows are sent for.
+    /// Makes both updates in one pass over `HEIGHT` rows. With `FETCH`, it prefetches the next rows.
     #[inline(always)]
     fn band<S: Simd, const HEIGHT: usize, const FETCH: bool>(
         &mut self,
@@ -75,7 +75,8 @@ impl TileProduct<'_> {
             }
         }
         let (x, y) = (&self.x[left..][..width], &mut self.y[left..][..width]);
-        // A packed tile is fetched straight on. In a wider matrix, eight steps take a line of each row.
+        // A contiguous tile is prefetched in order. Inside a wider matrix, every eight steps
+        // prefetch one cache line from each of the next rows.
         let (down, along) = if stride == width { (0, HEIGHT) } else { (stride, 1) };
         let mut next = self.values.as_ptr().wrapping_add((first + HEIGHT) * stride);
         for j in 0..width {

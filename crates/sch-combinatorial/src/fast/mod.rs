@@ -1,8 +1,10 @@
-//! The vector paths' shared parts: weights on lanes, the sweep over a table, and the scheduler.
+//! What the SIMD implementations of the families share: arithmetic on lanes, the sweep over the
+//! table of a dynamic program, and the scheduler.
 //!
-//! One object meets a group of others, one in each lane. A family tries its [`Tier`]s in turn, from
-//! the fastest arithmetic to the safest, and each says which results it can vouch for. What none
-//! can goes to the plain recursion.
+//! One object is compared with a group of others at once, one in each SIMD lane. A family tries its
+//! [`Tier`]s in turn, from the fastest arithmetic to the one with the widest range. A tier returns a
+//! cost only if overflow, underflow and saturation cannot have changed it. A pair for which no tier
+//! does is computed by the scalar reference recursion.
 
 pub(crate) mod grid;
 mod pace;
@@ -20,7 +22,7 @@ pub(crate) const MOST_LANES: usize = 8 * LANES;
 /// A kind of arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tier {
-    /// Unit costs, as 64 differences to a word.
+    /// Myers' bit-parallel edit distance, for unit costs.
     Bits,
     /// See [`weight::Byte`].
     Byte,
@@ -45,10 +47,10 @@ impl Tier {
     }
 }
 
-/// What decides which pairs share the lanes.
+/// The kind and amount of work in a pair, from which the scheduler forms groups.
 #[derive(Clone, Copy)]
 pub(crate) struct Workload {
-    /// Only pairs of one class may. A pair of no class goes alone.
+    /// Only pairs of the same class may share a group. A pair with `None` is computed alone.
     pub class: Option<usize>,
     /// A group takes as long as its largest pair.
     pub size: f64,
@@ -61,7 +63,8 @@ pub(crate) struct Group<'a, P> {
     pub cx: &'a Context,
 }
 
-/// For each pair of a group the cost, if the tier vouches for it. It is empty if it takes none.
+/// The cost of each pair of a group, or `None` where the tier's arithmetic was out of range. It is
+/// empty if the tier does not handle this group at all.
 pub(crate) type Outcome = Vec<Option<f64>>;
 
 /// A cost that has vector paths.
@@ -123,7 +126,8 @@ pub(crate) fn schedule<F: Family>(
     let mut pending: Vec<(usize, Workload)> = Vec::with_capacity(others.len());
     let mut own_cost = None;
     for (k, y) in others.iter().enumerate() {
-        // A copy of x takes the same road as x with itself, so that their distance is exactly 0.
+        // A copy of x gets the very cost of x with itself. In a group it could be rounded
+        // differently, and then the distance between the two would not be exactly 0.
         if others.len() > 1 && family.temperature() > 0.0 && x == *y {
             costs[k] = own_cost
                 .map_or_else(|| schedule(family, isa, tiers, x, &[x], cx).map(|own| own[0]), Ok)?;
@@ -137,7 +141,7 @@ pub(crate) fn schedule<F: Family>(
     let (mut shared, mut lanes) = (F::Shared::default(), Vec::new());
     for &tier in tiers {
         let (mut refused, mut tried, mut lost) = (Vec::new(), 0, 0);
-        // Small pairs go first. Once the tier loses most of them, the rest skip it.
+        // Small pairs go first. If the tier fails on most of them, it is not tried on the larger.
         for members in groups(&pending, F::group_size(tier)).into_iter().rev() {
             let mut outcome = Outcome::new();
             if 2 * lost <= tried + 2 || Some(&tier) == tiers.last() {
@@ -163,7 +167,8 @@ pub(crate) fn schedule<F: Family>(
     Ok(costs)
 }
 
-/// Cuts sorted pairs into groups. A pair that would leave most of its group idle goes alone.
+/// Cuts sorted pairs into groups. A pair that is much larger than the next ones is computed alone,
+/// since their lanes would be idle for most of the time.
 fn groups(mut pairs: &[(usize, Workload)], lanes: usize) -> Vec<&[(usize, Workload)]> {
     let mut groups = Vec::with_capacity(pairs.len().div_ceil(lanes));
     while let Some((_, largest)) = pairs.first() {

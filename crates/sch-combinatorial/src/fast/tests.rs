@@ -12,7 +12,7 @@ use crate::strings::{Alignment, Scoring};
 use crate::trees::{Tree, TreeEdit};
 
 /// Compares the first object with all, in groups and alone: by the tiers in turn, and by each of them
-/// on its own. The last tier must vouch for every pair that can share lanes, up to a kernel of e^±10¹⁴.
+/// on its own. The last tier must give a result for every pair that can share lanes, up to a kernel of e^±10¹⁴.
 #[track_caller]
 fn check<F: Family>(family: &F, objects: &[F::Object]) {
     let cx = Context::new();
@@ -36,11 +36,11 @@ fn check<F: Family>(family: &F, objects: &[F::Object]) {
     let y = others[others.len() - 1];
     let in_range = wanted[others.len() - 1].abs() < 1e14 * family.temperature();
     if family.workload(x, y).class.is_some() && (in_range || family.temperature() == 0.0) {
-        assert!(vouches(family, tiers[tiers.len() - 1], x, y));
+        assert!(gives_result(family, tiers[tiers.len() - 1], x, y));
     }
 }
 
-fn vouches<F: Family>(family: &F, tier: Tier, x: &F::Prepared, y: &F::Prepared) -> bool {
+fn gives_result<F: Family>(family: &F, tier: Tier, x: &F::Prepared, y: &F::Prepared) -> bool {
     let group = Group { x, others: &[y, y], cx: &Context::new() };
     Isa::detect()
         .run(Call { family, tier, group, shared: &mut Default::default() })
@@ -204,7 +204,7 @@ fn long_pairs_and_large_alphabets_stay_exact() {
 #[test]
 fn the_fastest_tier_takes_ordinary_pairs() {
     fn takes<F: Family>(family: F, [x, y]: &[F::Object; 2]) -> bool {
-        vouches(
+        gives_result(
             &family,
             family.tiers()[0],
             &family.prepare(x).unwrap(),

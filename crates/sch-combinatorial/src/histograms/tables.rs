@@ -29,7 +29,7 @@ pub(super) fn plain<S: Semiring>(
     })
 }
 
-/// The soft-min without logarithms, if the weight can vouch for it.
+/// The soft-min without logarithms, or `None` if underflow or overflow may have spoilt it.
 pub(super) fn fast<W: Weight<Plain<1>>>(
     temperature: f64,
     costs: &Matrix,
