@@ -5,7 +5,6 @@ use sch_base::text::Exact;
 use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
 use sch_base::{Context, Matrix, Result, invalid_data};
 
-use super::VectorMeasure;
 use crate::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 
 /// Beyond this, sums of squared distances could overflow.
@@ -25,22 +24,21 @@ pub(super) enum FeatureMap {
 }
 
 impl FeatureMap {
-    pub fn fit(points: &Matrix, measure: &VectorMeasure, cx: &Context) -> Result<Self> {
-        let one_group = || vec![0; points.rows()];
-        Ok(match measure {
-            VectorMeasure::Euclidean | VectorMeasure::Manhattan => Self::Unchanged,
-            VectorMeasure::BrayCurtis => Self::Abundances,
-            VectorMeasure::Jaccard => Self::Presence,
-            VectorMeasure::Chord => Self::UnitLength,
-            VectorMeasure::Hellinger => Self::RootProfiles,
-            VectorMeasure::ChiSquare => {
-                let totals = mean_row(points, |_| 1.0);
-                let total: f64 = totals.iter().sum();
-                Self::ScaledProfiles { column_shares: totals.iter().map(|t| t / total).collect() }
-            }
-            VectorMeasure::Standardised => Self::standardised(points, &one_group(), false, cx)?,
-            VectorMeasure::Mahalanobis => Self::standardised(points, &one_group(), true, cx)?,
-        })
+    /// Row profiles, with each column divided by the root of its share of the total.
+    pub fn scaled_profiles(points: &Matrix, _: &Context) -> Result<Self> {
+        let totals = mean_row(points, |_| 1.0);
+        let total: f64 = totals.iter().sum();
+        Ok(Self::ScaledProfiles { column_shares: totals.iter().map(|t| t / total).collect() })
+    }
+
+    /// Each column less its mean, and divided by its sample standard deviation.
+    pub fn z_scores(points: &Matrix, cx: &Context) -> Result<Self> {
+        Self::standardised(points, &vec![0; points.rows()], false, cx)
+    }
+
+    /// Coordinates in which the sample covariance is the identity.
+    pub fn whitened(points: &Matrix, cx: &Context) -> Result<Self> {
+        Self::standardised(points, &vec![0; points.rows()], true, cx)
     }
 
     /// Scales by the (co)variances pooled within `groups`, dividing by `n − groups`.

@@ -1,10 +1,16 @@
 //! The ways to compare two vectors.
+//!
+//! A measure is a [`FeatureMap`] followed by a [`Formula`]. To add one, give it a variant, a place in
+//! [`VectorMeasure::ALL`] and a line in `definition`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use sch_base::spec::Spec;
-use sch_base::{Error, Guarantee, Result};
+use sch_base::{Context, Error, Guarantee, Matrix, Result};
+
+use super::features::FeatureMap;
+use super::panels::Formula;
 
 /// How two rows of numbers are compared. It parses from, and prints as, a name such as
 /// `bray-curtis`.
@@ -55,26 +61,52 @@ impl VectorMeasure {
         Self::ChiSquare,
     ];
 
+    /// The name, the features that the rows become, and the formula that compares the features.
+    fn definition(&self) -> (&'static str, Features, Formula) {
+        use FeatureMap::{Abundances, Presence, RootProfiles, Unchanged, UnitLength};
+        use Features::{Fitted, Fixed};
+        use Formula::Differences;
+
+        match *self {
+            Self::Euclidean => ("euclidean", Fixed(Unchanged), Differences),
+            Self::Manhattan => ("manhattan", Fixed(Unchanged), Formula::Manhattan),
+            Self::Chord => ("chord", Fixed(UnitLength), Differences),
+            Self::Standardised => ("standardised", Fitted(FeatureMap::z_scores), Differences),
+            Self::Mahalanobis => ("mahalanobis", Fitted(FeatureMap::whitened), Differences),
+            Self::BrayCurtis => ("bray-curtis", Fixed(Abundances), Formula::BrayCurtis),
+            Self::Jaccard => ("jaccard", Fixed(Presence), Formula::Jaccard),
+            Self::Hellinger => ("hellinger", Fixed(RootProfiles), Differences),
+            Self::ChiSquare => ("chi-square", Fitted(FeatureMap::scaled_profiles), Differences),
+        }
+    }
+
     /// The name in a spec.
     #[doc(hidden)]
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::Euclidean => "euclidean",
-            Self::Manhattan => "manhattan",
-            Self::Chord => "chord",
-            Self::Standardised => "standardised",
-            Self::Mahalanobis => "mahalanobis",
-            Self::BrayCurtis => "bray-curtis",
-            Self::Jaccard => "jaccard",
-            Self::Hellinger => "hellinger",
-            Self::ChiSquare => "chi-square",
-        }
+        self.definition().0
     }
 
     /// Whether the distances are Euclidean for any data.
     pub fn guarantee(&self) -> Guarantee {
-        Guarantee::euclidean_if(!matches!(self, Self::Manhattan | Self::BrayCurtis | Self::Jaccard))
+        self.definition().2.guarantee()
     }
+
+    /// The feature map for these points, and the formula.
+    pub(super) fn fit(&self, points: &Matrix, cx: &Context) -> Result<(FeatureMap, Formula)> {
+        let (_, features, formula) = self.definition();
+        let map = match features {
+            Features::Fixed(map) => map,
+            Features::Fitted(fit) => fit(points, cx)?,
+        };
+        Ok((map, formula.fastest_for(points.columns())))
+    }
+}
+
+/// Where a measure gets its feature map.
+enum Features {
+    Fixed(FeatureMap),
+    /// It depends on the points, as a covariance does.
+    Fitted(fn(&Matrix, &Context) -> Result<FeatureMap>),
 }
 
 impl fmt::Display for VectorMeasure {

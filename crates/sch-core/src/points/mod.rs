@@ -56,13 +56,7 @@ impl PointSpace {
     /// a negative abundance, an empty row, a constant feature or a singular covariance.
     pub fn new(points: Matrix, measure: &VectorMeasure, cx: &Context) -> Result<Self> {
         admit(&points, cx)?;
-        let map = FeatureMap::fit(&points, measure, cx)?;
-        let formula = match measure {
-            VectorMeasure::Manhattan => Formula::Manhattan,
-            VectorMeasure::BrayCurtis => Formula::BrayCurtis,
-            VectorMeasure::Jaccard => Formula::Jaccard,
-            _ => euclidean_formula(&points),
-        };
+        let (map, formula) = measure.fit(&points, cx)?;
         Self::build(points, map, formula, cx)
     }
 
@@ -78,7 +72,7 @@ impl PointSpace {
             return Err(invalid_data!("there are {labels} group labels for {n} objects"));
         }
         let map = FeatureMap::standardised(&points, groups, true, cx)?;
-        let formula = euclidean_formula(&points);
+        let formula = Formula::Differences.fastest_for(points.columns());
         Self::build(points, map, formula, cx)
     }
 
@@ -165,12 +159,6 @@ fn require_features(points: &Matrix, expected: usize) -> Result<()> {
     }
 }
 
-/// With few features, subtracting is as fast, and so many pairs are close that products would
-/// often cancel.
-fn euclidean_formula(points: &Matrix) -> Formula {
-    if points.columns() <= 12 { Formula::Differences } else { Formula::Products }
-}
-
 impl Cross for PointSpace {
     fn shape(&self) -> (usize, usize) {
         (self.panels.features.rows(), self.panels.features.rows())
@@ -182,14 +170,13 @@ impl Cross for PointSpace {
     }
 
     fn work_per_entry(&self) -> f64 {
-        let per_feature = if self.formula == Formula::Products { 1.0 } else { 2.0 };
-        per_feature * self.centre.len() as f64 + 8.0
+        self.formula.work_per_feature() * self.centre.len() as f64 + 8.0
     }
 }
 
 impl Pairwise for PointSpace {
     fn guarantee(&self) -> Guarantee {
-        Guarantee::euclidean_if(matches!(self.formula, Formula::Differences | Formula::Products))
+        self.formula.guarantee()
     }
 
     fn coordinates(&self) -> Option<&Matrix> {

@@ -2,7 +2,7 @@
 
 use sch_base::simd::{Aligned, LANES, Lanes, Routine, Simd};
 use sch_base::vectors::{dot, squared_distance};
-use sch_base::{Matrix, Tile};
+use sch_base::{Guarantee, Matrix, Tile};
 
 /// Objects in a panel, which are compared with a row at once.
 const PANEL: usize = 2 * LANES;
@@ -26,6 +26,26 @@ pub(super) enum Formula {
     BrayCurtis,
     /// On zeros and ones.
     Jaccard,
+}
+
+impl Formula {
+    pub fn guarantee(self) -> Guarantee {
+        Guarantee::euclidean_if(matches!(self, Self::Differences | Self::Products))
+    }
+
+    /// The fastest formula for the same distances. Scalar products pay only with many features:
+    /// with few, subtracting is as fast, and so many pairs are close that products often cancel.
+    pub fn fastest_for(self, features: usize) -> Self {
+        if self == Self::Differences && features > 12 { Self::Products } else { self }
+    }
+
+    /// Roughly the arithmetic operations for one feature of one pair.
+    pub fn work_per_feature(self) -> f64 {
+        match self {
+            Self::Products => 1.0,
+            _ => 2.0,
+        }
+    }
 }
 
 /// Features by rows, and again in panels for the vector code.
