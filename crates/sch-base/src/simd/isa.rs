@@ -41,7 +41,10 @@ impl Isa {
     #[inline]
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
         match self {
-            Self::Portable => routine.run(Plain::<LANES>),
+            Self::Portable => Plain::<LANES>.apart(
+                #[inline(always)]
+                || routine.run(Plain::<LANES>),
+            ),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(simd) => simd.vectorize(
                 #[inline(always)]

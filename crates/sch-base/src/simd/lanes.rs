@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
 
-use bytemuck::{Pod, cast};
+use bytemuck::{Pod, Zeroable, cast};
 
 /// How many numbers are worked on at once.
 pub const LANES: usize = 4;
@@ -61,9 +61,9 @@ pub trait Arithmetic: Copy + Send + Sync {
     }
 
     /// Lanes from a function of their number.
-    #[inline(always)]
+    #[inline]
     fn gather(self, value: impl Fn(usize) -> f64) -> Lanes<Self> {
-        let mut lanes = self.splat(0.0);
+        let mut lanes = Lanes::new(self, Zeroable::zeroed());
         for (k, lane) in lanes.view_mut().iter_mut().enumerate() {
             *lane = value(k);
         }
@@ -266,4 +266,21 @@ impl<S: Arithmetic> Not for Lanes<S> {
     fn not(self) -> Self {
         self ^ f64::from_bits(u64::MAX)
     }
+}
+
+/// A loop over at most 8 indices, written out. Thousands of these are inlined into the vector
+/// routines, and leaving them for the optimiser to unroll takes a large part of the build.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! unrolled {
+    ($k:ident in 0..$count:ident => $step:expr) => {
+        const { assert!($count <= 8) };
+        $crate::unrolled!($k, $count, $step, 0 1 2 3 4 5 6 7)
+    };
+    ($k:ident, $count:ident, $step:expr, $($index:literal)*) => {$(
+        if const { $index < $count } {
+            let $k = $index;
+            $step;
+        }
+    )*};
 }

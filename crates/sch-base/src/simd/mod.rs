@@ -2,6 +2,10 @@
 //!
 //! Write a [`Routine`] once, generic over [`Simd`], and run it with [`Isa::run`]. Everything that
 //! it calls on lanes must be `#[inline(always)]`, or it is compiled without AVX2.
+//!
+//! That has a price in build time: such a function is copied into each caller before it is
+//! optimised. So give helpers that use no SIMD instruction a plain `#[inline]`, and keep large
+//! routines in functions of their own with [`Simd::apart`].
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -11,11 +15,17 @@ pub mod math;
 mod plain;
 mod several;
 
-use bytemuck::cast;
+use bytemuck::{Pod, cast};
 pub use isa::{Isa, Routine};
 pub use lanes::{Aligned, Arithmetic, LANES, Lanes, Simd};
 pub use plain::Plain;
 pub use several::Several;
+
+/// The `f64` whose bits are these narrower numbers, which must take eight bytes in all.
+#[inline]
+pub fn packed<T: Pod, const N: usize>(parts: [T; N]) -> f64 {
+    cast(parts)
+}
 
 /// A function of each lane alone.
 pub trait Elementwise: Copy {

@@ -1,26 +1,12 @@
 //! Several SIMD registers treated as one wider register.
 
 use super::lanes::{Arithmetic, Lanes, operations};
+use crate::unrolled;
 
 /// `N` registers as one. Each operation in a chain waits for the one before it, and running `N`
 /// independent chains side by side hides that latency.
 #[derive(Clone, Copy, Debug)]
 pub struct Several<S, const N: usize>(pub S);
-
-/// A loop over at most 8 registers, written out. Thousands of these are inlined into the vector
-/// routines, and leaving them for the optimiser to unroll takes a large part of the build.
-macro_rules! unrolled {
-    ($k:ident in 0..$count:ident => $step:expr) => {
-        const { assert!($count <= 8) };
-        unrolled!($k, $count, $step, 0 1 2 3 4 5 6 7)
-    };
-    ($k:ident, $count:ident, $step:expr, $($index:literal)*) => {$(
-        if const { $index < $count } {
-            let $k = $index;
-            $step;
-        }
-    )*};
-}
 
 macro_rules! on_each {
     ($($name:ident($first:ident $(, $operand:ident)*))*) => {

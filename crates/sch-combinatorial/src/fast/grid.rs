@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use sch_base::simd::{LANES, Lanes, Simd};
-use sch_base::{Context, Result};
+use sch_base::{Context, Result, unrolled};
 
 use super::Pace;
 use super::weight::Registers;
@@ -139,7 +139,7 @@ pub(crate) fn sweep<S: Simd, R: Recursion<S, ROWS>, const ROWS: usize>(
     corridors: &[Corridor],
     cx: &Context,
 ) -> Result<R> {
-    if R::STACKS && corridors.len() == 1 {
+    if const { R::STACKS } && corridors.len() == 1 {
         simd.apart(
             #[inline(always)]
             || sweep_strips::<S, R, ROWS, true>(simd, recursion, corridors, cx),
@@ -223,6 +223,30 @@ impl<S: Simd, const ROWS: usize> Bounds<S, ROWS> {
     #[inline(always)]
     fn new(simd: S, strip: Strip<ROWS>, corridors: &[Corridor]) -> Self {
         let width = corridors[0].lengths.1;
+        let Extent { steps, inner, lags, starts, ends } = Extent::new(strip, corridors);
+        let (lags, zero, width) = (simd.load(&lags), simd.splat(0.0), simd.splat(width as f64));
+        let mut bounds = Self { steps, inner, starts: [zero; ROWS], ends: [zero; ROWS] };
+        unrolled!(r in 0..ROWS => {
+            bounds.starts[r] = (simd.load(&starts) + r as f64).max(zero) + lags;
+            bounds.ends[r] = (simd.load(&ends) + r as f64).min(width) + lags;
+        });
+        bounds
+    }
+}
+
+/// The part of [`Bounds`] that needs no SIMD. `starts` and `ends` are those of each lane's first row.
+struct Extent {
+    steps: Range<usize>,
+    inner: Range<usize>,
+    lags: [f64; LANES],
+    starts: [f64; LANES],
+    ends: [f64; LANES],
+}
+
+impl Extent {
+    #[inline]
+    fn new<const ROWS: usize>(strip: Strip<ROWS>, corridors: &[Corridor]) -> Self {
+        let width = corridors[0].lengths.1;
         let (mut steps, mut inner) = ((usize::MAX, 0), (0, usize::MAX));
         let [mut lags, mut starts, mut ends] = [[0.0; LANES]; 3];
         for lane in 0..LANES {
@@ -236,18 +260,8 @@ impl<S: Simd, const ROWS: usize> Bounds<S, ROWS> {
             starts[lane] = first as f64 - corridor.below as f64;
             ends[lane] = (first + 1) as f64 + corridor.above as f64;
         }
-        let (lags, zero, width) = (simd.load(&lags), simd.splat(0.0), simd.splat(width as f64));
-        let mut bounds = Self {
-            steps: steps.0..steps.1,
-            inner: inner.0.min(steps.1 - 1)..inner.1.max(inner.0).min(steps.1 - 1),
-            starts: [zero; ROWS],
-            ends: [zero; ROWS],
-        };
-        for r in 0..ROWS {
-            bounds.starts[r] = (simd.load(&starts) + r as f64).max(zero) + lags;
-            bounds.ends[r] = (simd.load(&ends) + r as f64).min(width) + lags;
-        }
-        bounds
+        let inner = inner.0.min(steps.1 - 1)..inner.1.max(inner.0).min(steps.1 - 1);
+        Self { steps: steps.0..steps.1, inner, lags, starts, ends }
     }
 }
 

@@ -93,6 +93,18 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
     fn plain(&self, x: &Self::Prepared, y: &Self::Prepared, cx: &Context) -> Result<f64>;
 }
 
+/// Evaluates an expression through [`Simd::apart`]. One function that held all the tiers of a family
+/// would take many times as long to compile.
+macro_rules! apart {
+    ($simd:expr, $code:expr) => {
+        $simd.apart(
+            #[inline(always)]
+            move || $code,
+        )
+    };
+}
+pub(crate) use apart;
+
 /// Implements [`Cost::cost`] and [`Cost::costs`] for a [`Family`].
 macro_rules! costs_on_lanes {
     () => {
@@ -136,7 +148,7 @@ pub(crate) fn schedule<F: Family>(
             pending.push((k, family.workload(x, y)));
         }
     }
-    pending.sort_by(|(_, a), (_, b)| a.class.cmp(&b.class).then(b.size.total_cmp(&a.size)));
+    sort_by_workload(&mut pending);
 
     let (mut shared, mut lanes) = (F::Shared::default(), Vec::new());
     for &tier in tiers {
@@ -145,7 +157,8 @@ pub(crate) fn schedule<F: Family>(
         for members in groups(&pending, F::group_size(tier)).into_iter().rev() {
             let mut outcome = Outcome::new();
             if 2 * lost <= tried + 2 || Some(&tier) == tiers.last() {
-                lanes.splice(.., members.iter().map(|member| others[member.0]));
+                lanes.clear();
+                lanes.extend(members.iter().map(|member| others[member.0]));
                 let group = Group { x, others: &lanes, cx };
                 outcome = isa.run(Call { family, tier, group, shared: &mut shared })?;
                 tried += members.len();
@@ -165,6 +178,11 @@ pub(crate) fn schedule<F: Family>(
         costs[k] = family.plain(x, others[k], cx)?;
     }
     Ok(costs)
+}
+
+/// By class, and then from the largest down.
+fn sort_by_workload(pairs: &mut [(usize, Workload)]) {
+    pairs.sort_by(|(_, a), (_, b)| a.class.cmp(&b.class).then(b.size.total_cmp(&a.size)));
 }
 
 /// Cuts sorted pairs into groups. A pair that is much larger than the next ones is computed alone,

@@ -4,6 +4,7 @@ use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
 use sch_base::simd::math::{PowerOfTwo, pade, scale};
 use sch_base::simd::{Lanes, Several, Simd};
+use sch_base::unrolled;
 
 use super::Series;
 use crate::fast::weight::{Least, Linear, Sum, Weight, Wide};
@@ -93,9 +94,7 @@ pub(super) trait Paths<S: Simd> {
 #[inline(always)]
 fn by_row<W: Copy, const ROWS: usize>(weight: impl Fn(usize) -> W) -> [W; ROWS] {
     let mut weights = [weight(0); ROWS];
-    for (r, own) in weights.iter_mut().enumerate() {
-        *own = weight(r);
-    }
+    unrolled!(r in 0..ROWS => weights[r] = weight(r));
     weights
 }
 

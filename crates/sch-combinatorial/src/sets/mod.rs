@@ -8,7 +8,7 @@ use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use crate::checks::{self, non_negative, same_dimension};
 use crate::fast::weight::{Linear, Wide};
-use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Tier, Workload, apart, costs_on_lanes};
 use crate::flow::cheapest_plan;
 use crate::ground::Ground;
 use crate::mapping::Mapping;
@@ -236,12 +236,17 @@ impl Family for Assignment {
         match (tier, group.others.len()) {
             // With one point there is no sum to speed up, and the logarithm would cost digits.
             _ if group.x.rows().max(group.others[0].rows()) <= 1 => Ok(Outcome::default()),
-            (Tier::Linear, 1) => lanes::sum_matchings::<_, Linear<_>>(Plain::<1>, costs, group),
-            (Tier::Linear, _) => {
-                lanes::sum_matchings::<_, Linear<_>>(Several::<S, 2>(simd), costs, group)
+            (Tier::Linear, 1) => {
+                apart!(simd, lanes::sum_matchings::<_, Linear<_>>(Plain::<1>, costs, group))
             }
-            (_, 1) => lanes::sum_matchings::<_, Wide<_>>(Plain::<1>, costs, group),
-            _ => lanes::sum_matchings::<_, Wide<_>>(simd, costs, group),
+            (Tier::Linear, _) => {
+                apart!(
+                    simd,
+                    lanes::sum_matchings::<_, Linear<_>>(Several::<S, 2>(simd), costs, group)
+                )
+            }
+            (_, 1) => apart!(simd, lanes::sum_matchings::<_, Wide<_>>(Plain::<1>, costs, group)),
+            _ => apart!(simd, lanes::sum_matchings::<_, Wide<_>>(simd, costs, group)),
         }
     }
 

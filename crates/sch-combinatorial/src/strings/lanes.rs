@@ -1,7 +1,6 @@
 //! Alignment on lanes.
 
 use std::f64::consts::LOG2_E;
-use std::iter::repeat;
 
 use sch_base::Result;
 use sch_base::simd::{LANES, Simd};
@@ -10,7 +9,7 @@ use super::codes::Codes;
 use super::scoring::Scoring;
 use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};
 use crate::fast::weight::{Registers, TABLE_WIDTH, Weight};
-use crate::fast::{Group, MOST_LANES, Outcome, Tier};
+use crate::fast::{Group, MOST_LANES, Outcome, Tier, apart};
 
 /// The parameters of an alignment.
 pub(super) struct Costs<'a> {
@@ -34,13 +33,7 @@ pub(super) fn align<S: Simd, W: Weight<S>, const ROWS: usize>(
     let weigh = |cost: f64| W::of_cost(cost, temperature);
     let width = scoring.letters().map(|letters| TABLE_WIDTH.max(letters + 1));
     if table.is_empty() {
-        for &own in &x.alphabet {
-            let scores =
-                (0..scoring.letters().unwrap_or(0) as u32).map(|code| scoring.of_codes(own, code));
-            table.extend(
-                scores.map(|score| weigh(-score)).chain(repeat(W::NONE)).take(width.unwrap_or(0)),
-            );
-        }
+        *table = weight_table(x, scoring, width.unwrap_or(0), W::NONE, &weigh);
     }
     let profiler = Profiler::<S, W, ROWS> {
         simd,
@@ -59,7 +52,7 @@ pub(super) fn align<S: Simd, W: Weight<S>, const ROWS: usize>(
         - if temperature > 0.0 { temperature * (-excess.exp_m1()).ln() } else { 0.0 };
     let (open, further) = (W::splat(simd, weigh(alignment.open)), W::splat(simd, weigh(further)));
     let (extend, none) = (W::splat(simd, weigh(alignment.extend)), W::splat(simd, W::NONE));
-    let sums = if alignment.local || W::LANES == MOST_LANES {
+    let sums = if const { W::LANES == MOST_LANES } || alignment.local {
         let aligner = Aligner::<S, W, ROWS, true> { profiler, open, extend, further, sums: none };
         sweep(simd, aligner, &corridors, group.cx)?.sums
     } else {
@@ -88,6 +81,24 @@ pub(super) fn align<S: Simd, W: Weight<S>, const ROWS: usize>(
         outcome.push(W::to_cost(sum.lane(0), temperature, gain));
     }
     Ok(outcome)
+}
+
+/// A row of `width` weights for each letter of `x`: one for each code, and then `none`.
+#[inline(never)]
+fn weight_table<T: Copy>(
+    x: &Codes,
+    scoring: &Scoring,
+    width: usize,
+    none: T,
+    weigh: &dyn Fn(f64) -> T,
+) -> Vec<T> {
+    let mut table = vec![none; x.alphabet.len() * width];
+    for (row, &own) in table.chunks_mut(width.max(1)).zip(&x.alphabet) {
+        for (code, weight) in (0..).zip(&mut row[..scoring.letters().unwrap_or(0)]) {
+            *weight = weigh(-scoring.of_codes(own, code));
+        }
+    }
+    table
 }
 
 /// The weights of matching each letter of `x` with the rows of a strip.
@@ -202,7 +213,8 @@ impl<S: Simd, W: Weight<S>, const ROWS: usize, const LOCAL: bool> Recursion<S, R
 
     #[inline(always)]
     fn begin(&mut self, strip: Strip<ROWS>) {
-        self.profiler.prepare(strip);
+        let profiler = &mut self.profiler;
+        apart!(profiler.simd, profiler.prepare(strip));
         if !LOCAL {
             // Only the first cell of all has a diagonal to start from, so the mark may match any row.
             let mark = self.profiler.profile.len() - 1;

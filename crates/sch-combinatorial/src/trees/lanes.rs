@@ -67,10 +67,7 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
     let Some((mut paired, lowest)) = renamings::<A, W>(simd, costs, &group, side, height) else {
         return Ok(Outcome::default());
     };
-    let weigh =
-        |layout: &Layout| layout.indels.iter().map(|cost| W::of_cost(*cost, temperature)).collect();
-    let (own_indels, indels): (Vec<W::One>, Vec<Vec<W::One>>) =
-        (weigh(x), others.iter().map(|y| weigh(y)).collect());
+    let (own_indels, indels) = indel_weights(x, &others, temperature, W::of_cost);
     let (none, free, mut pace) =
         (W::splat(simd, W::NONE), W::splat(simd, W::FREE), Pace::new(group.cx));
     let (mut forests, mut sums, mut pairs) = (Vec::new(), [W::NONE; LANES], vec![none; width]);
@@ -142,6 +139,18 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
     Ok(outcome)
 }
 
+/// The weights of deleting each node of `x`, and of each of the others.
+#[inline(never)]
+fn indel_weights<T>(
+    x: &Layout,
+    others: &[&Layout],
+    temperature: f64,
+    weigh: fn(f64, f64) -> T,
+) -> (Vec<T>, Vec<Vec<T>>) {
+    let of = |tree: &Layout| tree.indels.iter().map(|cost| weigh(*cost, temperature)).collect();
+    (of(x), others.iter().map(|y| of(y)).collect())
+}
+
 /// What a row is computed from.
 struct Step<'a, A: Arithmetic, W> {
     above: &'a [W],
@@ -199,7 +208,7 @@ struct Rows<'a> {
 impl Iterator for Rows<'_> {
     type Item = Row;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Row> {
         let (root, firsts) = (*self.tree.keyroots.get(self.keyroot)?, &self.tree.firsts);
         let (node, is_first) = (firsts[root] + self.done, self.done == 0);
@@ -252,26 +261,21 @@ fn renamings<A: Arithmetic, W: Weight<A>>(
     side: usize,
     height: usize,
 ) -> Option<(Vec<W>, f64)> {
-    let own: Vec<&str> = group.x.labels_of(side).collect();
-    let (width, mut lowest) = (own.len() + 1, 0.0f64);
+    let (width, mut lowest) = (group.x.labels.len() + 1, 0.0f64);
     let mut weights =
         vec![
             W::splat(simd, W::of_cost(costs.uniform.unwrap_or(0.0), costs.temperature));
             height * width
         ];
-    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
-    own.iter().enumerate().for_each(|(node, label)| places.entry(label).or_default().push(node));
+    if costs.uniform.is_some() {
+        for_equal_labels(group, side, &mut |lane, row, nodes| {
+            nodes.iter().for_each(|node| weights[row * width + node].set_lane(lane, W::FREE));
+        });
+        return Some((weights, lowest));
+    }
     for (lane, y) in group.others.iter().enumerate() {
         for (label, row) in y.labels_of(side).zip(weights.chunks_mut(width)) {
-            if costs.uniform.is_some() {
-                places
-                    .get(label)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|&node| row[node].set_lane(lane, W::FREE));
-                continue;
-            }
-            for (own, weight) in own.iter().zip(row) {
+            for (own, weight) in group.x.labels_of(side).zip(row) {
                 let cost =
                     Some((costs.rename)(own, label)).filter(|cost| *cost > f64::NEG_INFINITY)?;
                 lowest = lowest.min(cost);
@@ -280,4 +284,23 @@ fn renamings<A: Arithmetic, W: Weight<A>>(
         }
     }
     Some((weights, lowest))
+}
+
+/// Calls `visit` with a lane, a node of the tree in it, and the nodes of `x` that have its label.
+fn for_equal_labels(
+    group: &Group<'_, Layouts>,
+    side: usize,
+    visit: &mut dyn FnMut(usize, usize, &[usize]),
+) {
+    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (node, label) in group.x.labels_of(side).enumerate() {
+        places.entry(label).or_default().push(node);
+    }
+    for (lane, y) in group.others.iter().enumerate() {
+        for (row, label) in y.labels_of(side).enumerate() {
+            if let Some(nodes) = places.get(label) {
+                visit(lane, row, nodes);
+            }
+        }
+    }
 }

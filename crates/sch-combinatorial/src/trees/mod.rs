@@ -17,7 +17,7 @@ pub use tree::Tree;
 
 use crate::checks::{ground_is_definite, non_negative};
 use crate::fast::weight::{Least, Linear, Wide};
-use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, apart, costs_on_lanes};
 use crate::mapping::{Best, Mapping};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
@@ -220,12 +220,14 @@ impl Family for TreeEdit {
         let costs =
             Costs { rename: &*self.rename, uniform: self.uniform, temperature: self.temperature };
         match (tier, group.others.len()) {
-            (Tier::Least, 1) => lanes::edit::<_, Least<_>>(Plain::<1>, costs, group),
-            (Tier::Least, _) => lanes::edit::<_, Least<_>>(simd, costs, group),
-            (Tier::Linear, 1) => lanes::edit::<_, Linear<_>>(Plain::<1>, costs, group),
-            (Tier::Linear, _) => lanes::edit::<_, Linear<_>>(simd, costs, group),
-            (_, 1) => lanes::edit::<_, Wide<_>>(Plain::<1>, costs, group),
-            _ => lanes::edit::<_, Wide<_>>(simd, costs, group),
+            (Tier::Least, 1) => apart!(simd, lanes::edit::<_, Least<_>>(Plain::<1>, costs, group)),
+            (Tier::Least, _) => apart!(simd, lanes::edit::<_, Least<_>>(simd, costs, group)),
+            (Tier::Linear, 1) => {
+                apart!(simd, lanes::edit::<_, Linear<_>>(Plain::<1>, costs, group))
+            }
+            (Tier::Linear, _) => apart!(simd, lanes::edit::<_, Linear<_>>(simd, costs, group)),
+            (_, 1) => apart!(simd, lanes::edit::<_, Wide<_>>(Plain::<1>, costs, group)),
+            _ => apart!(simd, lanes::edit::<_, Wide<_>>(simd, costs, group)),
         }
     }
 

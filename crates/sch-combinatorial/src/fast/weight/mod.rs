@@ -10,6 +10,7 @@ pub(crate) use sums::{Linear, Wide};
 
 use sch_base::simd::math::PowerOfTwo;
 use sch_base::simd::{Arithmetic, Lanes, Simd};
+use sch_base::unrolled;
 
 use super::MOST_LANES;
 
@@ -52,17 +53,13 @@ impl<A: Arithmetic> Registers<A> for Lanes<A> {
 impl<A: Arithmetic, T: Registers<A>, const N: usize> Registers<A> for [T; N] {
     #[inline(always)]
     fn zip(mut self, other: Self, combine: impl Copy + Fn(Lanes<A>, Lanes<A>) -> Lanes<A>) -> Self {
-        for k in 0..N {
-            self[k] = self[k].zip(other[k], combine);
-        }
+        unrolled!(k in 0..N => self[k] = self[k].zip(other[k], combine));
         self
     }
 
     #[inline(always)]
     fn tidy(mut self) -> Self {
-        for part in &mut self {
-            *part = part.tidy();
-        }
+        unrolled!(k in 0..N => self[k] = self[k].tidy());
         self
     }
 }
@@ -160,9 +157,7 @@ macro_rules! lanes_of {
 
         #[inline(always)]
         fn splat(simd: A, weight: $one) -> Self {
-            let mut lanes = simd.splat(0.0);
-            lanes.view_mut().fill(weight);
-            Self(lanes)
+            Self(simd.splat(sch_base::simd::packed([weight; 8 / size_of::<$one>()])))
         }
 
         #[inline(always)]
