@@ -22,6 +22,12 @@ fn each_measure_has_its_formula_and_queries_reuse_the_fit() -> Result<()> {
     for (measure, squared) in [
         (Euclidean, 17.0),
         (Manhattan, 49.0),
+        (Chebyshev, 9.0),
+        (Minkowski(0.5), (root(3.0) + 2.0 * root(2.0)).powi(4)),
+        (Minkowski(1.0), 49.0),
+        (Minkowski(2.0), 17.0),
+        (Minkowski(3.0), 43f64.cbrt().powi(2)),
+        (Minkowski(f64::INFINITY), 9.0),
         (Chord, 2.0 - 2.0 * 8.0 / (5.0 * root(8.0))),
         (Standardised, 9.0 / 3.0 + 4.0 / 4.0 + 4.0 / 13.0),
         (BrayCurtis, 49.0 / 121.0),
@@ -35,6 +41,37 @@ fn each_measure_has_its_formula_and_queries_reuse_the_fit() -> Result<()> {
         assert_close(query.squared()[(0, 0)], squared);
         assert_eq!(space.guarantee(), measure.guarantee());
         assert_eq!(measure.to_string().parse::<VectorMeasure>()?, measure);
+    }
+    Ok(())
+}
+
+#[test]
+fn minkowski_neither_overflows_nor_underflows() -> Result<()> {
+    // Two differences tie for the largest, and the others are 0 or a third of it.
+    for unit in [1e-120, 1.0, 1e120] {
+        let rows = [[0.0; 4], [3.0 * unit, -3.0 * unit, unit, 0.0], [0.0; 4]];
+        for p in [0.1, 2.5, 32.0, 33.0, 1e3, 1e9, 1e18, 1e300] {
+            let space = PointSpace::new(table(&rows), &Minkowski(p), &Context::new())?;
+            let d = distances(&space);
+            assert_close(d[(0, 1)], 3.0 * unit * (2.0 + 3f64.powf(-p)).powf(1.0 / p));
+            assert_eq!((d[(0, 2)], space.guarantee()), (0.0, Guarantee::Unknown));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn minkowski_needs_an_exponent_above_zero() -> Result<()> {
+    assert_eq!("minkowski".parse::<VectorMeasure>()?, Minkowski(2.0));
+    assert_eq!("Minkowski:p=3".parse::<VectorMeasure>()?.to_string(), "minkowski:3");
+    assert!(Minkowski(2.0).guarantee().is_euclidean());
+    for p in [0.0, -1.0, f64::NAN, f64::NEG_INFINITY] {
+        let built = PointSpace::new(table(&[[0.0], [1.0]]), &Minkowski(p), &Context::new());
+        let parsed = format!("minkowski:{p}").parse::<VectorMeasure>();
+        for error in [built.unwrap_err(), parsed.unwrap_err()] {
+            assert_eq!(error.kind(), ErrorKind::InvalidParameter);
+            assert!(error.to_string().contains("p must be above 0"));
+        }
     }
     Ok(())
 }

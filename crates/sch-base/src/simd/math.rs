@@ -126,7 +126,7 @@ pub fn ln_1p<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
     exponent.mul_add(x.constant(LN_2), fraction + lost_in_sum)
 }
 
-/// `x^a` for `x ≥ 0` and `0 < a ≤ 1`.
+/// `x^a` for `x ≥ 0` and `0 < a ≤ 1`, or for a larger `a` if `x^a` is from 2⁻⁹⁰⁰ to 1.
 #[inline(always)]
 pub fn power<S: Arithmetic>(x: Lanes<S>, a: f64) -> Lanes<S> {
     // a·e is split exactly, so that the error does not grow with the size of x.

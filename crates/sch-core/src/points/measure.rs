@@ -7,7 +7,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use sch_base::spec::Spec;
-use sch_base::{Context, Error, Guarantee, Matrix, Result};
+use sch_base::text::Exact;
+use sch_base::{Context, Error, Guarantee, Matrix, Result, invalid_parameter};
 
 use super::features::FeatureMap;
 use super::panels::Formula;
@@ -45,10 +46,15 @@ pub enum VectorMeasure {
     /// Euclidean on row profiles, each squared difference divided by its column's share of the
     /// total. With row totals as weights, MDS of it is correspondence analysis.
     ChiSquare,
+    /// `max|x − y|`.
+    Chebyshev,
+    /// `(Σ|x − y|^p)^(1/p)`, for `p > 0`. It is Manhattan at 1, Euclidean at 2 and Chebyshev at
+    /// infinity. Below 1 it is not a metric. Its spec is `minkowski:P`, where `P` is 2 by default.
+    Minkowski(f64),
 }
 
 impl VectorMeasure {
-    /// Every measure.
+    /// Every measure that has no parameter.
     pub const ALL: &'static [Self] = &[
         Self::Euclidean,
         Self::Manhattan,
@@ -59,6 +65,7 @@ impl VectorMeasure {
         Self::Jaccard,
         Self::Hellinger,
         Self::ChiSquare,
+        Self::Chebyshev,
     ];
 
     /// The name, the features that the rows become, and the formula that compares the features.
@@ -77,6 +84,8 @@ impl VectorMeasure {
             Self::Jaccard => ("jaccard", Fixed(Presence), Formula::Jaccard),
             Self::Hellinger => ("hellinger", Fixed(RootProfiles), Differences),
             Self::ChiSquare => ("chi-square", Fitted(FeatureMap::scaled_profiles), Differences),
+            Self::Chebyshev => ("chebyshev", Fixed(Unchanged), Formula::Chebyshev),
+            Self::Minkowski(p) => ("minkowski", Fixed(Unchanged), Formula::minkowski(p)),
         }
     }
 
@@ -93,12 +102,22 @@ impl VectorMeasure {
 
     /// The feature map for these points, and the formula.
     pub(super) fn fit(&self, points: &Matrix, cx: &Context) -> Result<(FeatureMap, Formula)> {
+        self.validate()?;
         let (_, features, formula) = self.definition();
         let map = match features {
             Features::Fixed(map) => map,
             Features::Fitted(fit) => fit(points, cx)?,
         };
         Ok((map, formula.fastest_for(points.columns())))
+    }
+
+    fn validate(&self) -> Result<()> {
+        match *self {
+            Self::Minkowski(p) if p.is_nan() || p <= 0.0 => {
+                Err(invalid_parameter!("minkowski: p must be above 0, not {}", Exact(p)))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -111,7 +130,10 @@ enum Features {
 
 impl fmt::Display for VectorMeasure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        match *self {
+            Self::Minkowski(p) => write!(f, "{}:{}", self.name(), Exact(p)),
+            _ => f.write_str(self.name()),
+        }
     }
 }
 
@@ -119,6 +141,12 @@ impl FromStr for VectorMeasure {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Spec::new(text).choose("measure", Self::ALL, Self::name)
+        let (spec, minkowski) = (Spec::new(text), Self::Minkowski(2.0));
+        if spec.name() == minkowski.name() {
+            let [p] = spec.numbers(["p"])?;
+            let measure = p.map_or(minkowski, Self::Minkowski);
+            return measure.validate().map(|()| measure);
+        }
+        spec.choose("measure", &[Self::ALL, &[minkowski]].concat(), Self::name)
     }
 }

@@ -1,6 +1,7 @@
 //! Tiles of distances between vectors, computed like a matrix product.
 
-use sch_base::simd::{Aligned, LANES, Lanes, Routine, Simd};
+use sch_base::simd::math::power;
+use sch_base::simd::{Aligned, Arithmetic, LANES, Lanes, Routine, Several, Simd};
 use sch_base::vectors::{dot, squared_distance};
 use sch_base::{Guarantee, Matrix, Tile};
 
@@ -26,9 +27,22 @@ pub(super) enum Formula {
     BrayCurtis,
     /// On zeros and ones.
     Jaccard,
+    Chebyshev,
+    /// With a finite exponent above 0.
+    Minkowski(f64),
 }
 
 impl Formula {
+    /// The formula for this exponent. Three exponents have a faster one of their own.
+    pub fn minkowski(exponent: f64) -> Self {
+        match exponent {
+            1.0 => Self::Manhattan,
+            2.0 => Self::Differences,
+            f64::INFINITY => Self::Chebyshev,
+            _ => Self::Minkowski(exponent),
+        }
+    }
+
     pub fn guarantee(self) -> Guarantee {
         Guarantee::euclidean_if(matches!(self, Self::Differences | Self::Products))
     }
@@ -43,6 +57,7 @@ impl Formula {
     pub fn work_per_feature(self) -> f64 {
         match self {
             Self::Products => 1.0,
+            Self::Minkowski(_) => 40.0,
             _ => 2.0,
         }
     }
@@ -105,6 +120,8 @@ impl Routine for Fill<'_, '_> {
             Formula::Manhattan => self.bands(simd, Formula::Manhattan),
             Formula::BrayCurtis => self.bands(simd, Formula::BrayCurtis),
             Formula::Jaccard => self.bands(simd, Formula::Jaccard),
+            Formula::Chebyshev => self.bands(simd, Formula::Chebyshev),
+            Formula::Minkowski(p) => self.bands(simd, Formula::Minkowski(p)),
         }
     }
 }
@@ -191,11 +208,73 @@ fn sums<S: Simd>(
                     Formula::Products | Formula::Jaccard => x.mul_add(y, sum),
                     Formula::Differences => (x - y).mul_add(x - y, sum),
                     Formula::Manhattan | Formula::BrayCurtis => sum + (x - y).abs(),
+                    Formula::Chebyshev | Formula::Minkowski(_) => sum.max((x - y).abs()),
                 };
             }
         }
     }
+    if let Formula::Minkowski(exponent) = formula {
+        return simd.apart(
+            #[inline(always)]
+            move || minkowski(simd, exponent, sums, band, panel),
+        );
+    }
     sums
+}
+
+/// Minkowski's distances, given each pair's `largest` difference. The differences are divided by
+/// it, so that no power overflows and the sum is at least 1 whatever the exponent.
+#[inline(always)]
+fn minkowski<S: Simd>(
+    simd: S,
+    exponent: f64,
+    mut largest: [[Lanes<S>; 2]; BAND],
+    band: &[[f64; BAND]],
+    panel: &[Slice],
+) -> [[Lanes<S>; 2]; BAND] {
+    let (zero, one) = (Several::<S, 2>(simd).splat(0.0), Several::<S, 2>(simd).splat(1.0));
+    // A smaller ratio adds less than 2⁻²⁰⁰ to the sum, and its power could underflow.
+    let least_ratio = one.constant((-200.0 / exponent).exp2().max(f64::from_bits(1)));
+    let small_whole = (exponent.fract() == 0.0 && exponent <= 32.0).then_some(exponent as u32);
+    for (r, halves) in largest.iter_mut().enumerate() {
+        let (scale, mut sum) = (joined(halves[0], halves[1]), zero);
+        for (xs, ys) in band.iter().zip(panel) {
+            let ratio = (joined(simd.load(&ys[0].0), simd.load(&ys[1].0)) - xs[r]).abs() / scale;
+            // This also leaves out the 0/0 of two equal rows.
+            let counts = least_ratio.le(ratio);
+            let ratio = counts.select(ratio, one);
+            let term = match small_whole {
+                Some(exponent) => whole_power(ratio, exponent),
+                None => power(ratio, exponent),
+            };
+            sum = sum + (term & counts);
+        }
+        let (sum, inverse) = (sum.max(one), exponent.recip());
+        let root = if inverse <= 1.0 { power(sum, inverse) } else { sum.map(|x| x.powf(inverse)) };
+        let distances = scale * root;
+        *halves = [distances.part(0), distances.part(1)];
+    }
+    largest
+}
+
+#[inline(always)]
+fn joined<S: Simd>(low: Lanes<S>, high: Lanes<S>) -> Lanes<Several<S, 2>> {
+    let mut both = Lanes::repeat(low);
+    both.set_part(1, high);
+    both
+}
+
+/// `x^exponent` by repeated squaring, for an exponent of at least 1.
+#[inline(always)]
+fn whole_power<A: Arithmetic>(x: Lanes<A>, exponent: u32) -> Lanes<A> {
+    let mut result = x;
+    for bit in (0..exponent.ilog2()).rev() {
+        result = result * result;
+        if exponent >> bit & 1 == 1 {
+            result = result * x;
+        }
+    }
+    result
 }
 
 /// The squared distance, from the sum over features and the sum of the two objects' sizes.
@@ -204,7 +283,7 @@ fn finish<S: Simd>(formula: Formula, sum: Lanes<S>, sizes: Lanes<S>) -> Lanes<S>
     let distance = match formula {
         Formula::Differences => return sum,
         Formula::Products => return sum.mul_add(sum.constant(-2.0), sizes),
-        Formula::Manhattan => sum,
+        Formula::Manhattan | Formula::Chebyshev | Formula::Minkowski(_) => sum,
         Formula::BrayCurtis => sum / sizes,
         Formula::Jaccard => (sizes - sum - sum) / (sizes - sum),
     };
@@ -221,12 +300,15 @@ mod tests {
     fn plain(formula: Formula, x: &[f64], y: &[f64]) -> f64 {
         let sum =
             |term: fn(f64, f64) -> f64| x.iter().zip(y).map(|(x, y)| term(*x, *y)).sum::<f64>();
+        let gaps = x.iter().zip(y).map(|(x, y)| (x - y).abs());
         let manhattan = sum(|x, y| (x - y).abs());
         match formula {
             Formula::Differences | Formula::Products => sum(|x, y| (x - y).powi(2)),
             Formula::Manhattan => manhattan.powi(2),
             Formula::BrayCurtis => (manhattan / sum(|x, y| x + y)).powi(2),
             Formula::Jaccard => (manhattan / sum(f64::max)).powi(2),
+            Formula::Chebyshev => gaps.fold(0.0, f64::max).powi(2),
+            Formula::Minkowski(p) => gaps.map(|gap| gap.powf(p)).sum::<f64>().powf(2.0 / p),
         }
     }
 
@@ -234,7 +316,8 @@ mod tests {
     fn ragged_tiles_equal_the_plain_formula_even_where_products_cancel() {
         use Formula::*;
         let mut random = Random::new(0);
-        for formula in [Differences, Products, Manhattan, BrayCurtis, Jaccard] {
+        let plain_ones = [Differences, Products, Manhattan, BrayCurtis, Jaccard, Chebyshev];
+        for formula in plain_ones.into_iter().chain([0.3, 1.5, 3.0, 7.5, 22.0].map(Minkowski)) {
             let features = Matrix::from_fn(29, 13, |i, k| match formula {
                 Jaccard => f64::from(k == 0 || random.uniform() < 0.5),
                 _ => 10f64.powi(i as i32 / 3) + random.uniform(),
