@@ -12,7 +12,7 @@
 //!
 //! let transform: Transform = "power:0.5 then rational:1".parse()?;
 //! assert_eq!(transform.value(9.0)?, 0.75);
-//! # Ok::<(), sch_core::Error>(())
+//! # Ok::<(), sch_bernstein::Error>(())
 //! ```
 
 mod closed;
@@ -25,6 +25,7 @@ mod measure_text;
 mod measures;
 mod prepared;
 mod quadrature;
+mod ranges;
 mod screening;
 mod source;
 mod spectral;
@@ -34,9 +35,15 @@ mod transform;
 pub use estimate::Estimate;
 pub use geometry::{Bending, menger_curvature};
 pub use screening::{CounterExample, Screening, screen};
-pub use source::Transformed;
 pub use spectral::SpectralMeasure;
-pub use transform::Transform;
+pub use transform::{Transform, Transformed};
+
+// The types that this API takes and returns, so that a user needs no second dependency.
+#[doc(inline)]
+pub use sch_base::{
+    Context, Cross, CrossDistances, Error, ErrorKind, Guarantee, Matrix, Pairwise, Progress,
+    Result, SquaredDistances, Tile,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use sch_base::text::Exact;
 use sch_base::{Result, invalid_data};
 
-use crate::quadrature::Tail;
+use crate::quadrature::tail::Tail;
+use crate::ranges::{require_location, require_non_negative};
 
 /// A measure on `[0, ∞)`: any sum of atoms, densities and tables.
 ///
@@ -19,7 +20,7 @@ use crate::quadrature::Tail;
 /// let g = SpectralMeasure::new().atom(0.0, 2.0).density(|rate| (-rate).exp(), 0.0..f64::INFINITY);
 /// let transform = Transform::from_measure(&g)?;
 /// assert!((transform.value(3.0)? - (2.0 * 3.0 + 4f64.ln())).abs() < 1e-10);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_bernstein::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -190,26 +191,6 @@ impl Table {
             }
         }
         Ok(())
-    }
-}
-
-pub(crate) fn require_location(rate: f64) -> Result<()> {
-    if rate == 0.0 || (1e-150..=1e150).contains(&rate) {
-        return Ok(());
-    }
-    Err(invalid_data!("λ = {} is out of range; it must be 0, or from 1e-150 to 1e150", Exact(rate)))
-}
-
-pub(crate) fn require_non_negative(rate: f64, value: f64) -> Result<f64> {
-    let (at, shown) = (Exact(rate), Exact(value));
-    match value {
-        _ if (0.0..f64::INFINITY).contains(&value) => Ok(value),
-        ..0.0 => Err(invalid_data!(
-            "the measure is negative ({shown}) at λ = {at}; only a non-negative one keeps distances Euclidean"
-        )),
-        _ => Err(invalid_data!(
-            "the measure is {shown} at λ = {at}; avoid the overflow, or end the support there"
-        )),
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use sch_base::vectors::squared_distance;
-use sch_base::{Matrix, Result};
+use sch_base::{Matrix, Result, invalid_data};
 
 use crate::checks;
 
@@ -55,6 +55,16 @@ impl Ground {
             Kind::Euclidean => checks::scale(objects, least_cost, "temperature"),
             Kind::Squared => checks::scale(objects, least_cost.sqrt(), "temperature"),
             Kind::Custom(_) => Ok(()),
+        }
+    }
+
+    /// The costs between two sets of points, with a row for each point of the smaller.
+    pub(crate) fn table_by_smaller(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
+        let (x, y) = if x.rows() <= y.rows() { (x, y) } else { (y, x) };
+        let costs = Matrix::from_fn(x.rows(), y.rows(), |i, j| self.cost(x.row(i), y.row(j)));
+        match costs.as_slice().iter().find(|cost| !cost.is_finite()) {
+            Some(cost) => Err(invalid_data!("a ground cost is {cost}, but must be finite")),
+            None => Ok(costs),
         }
     }
 

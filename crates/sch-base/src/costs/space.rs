@@ -17,7 +17,7 @@ use crate::vectors::LEAST_TO_SQUARE;
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
 const SATURATED: f64 = 34.0;
 
-/// The rows of the matrix that the work budget must allow for a space to be worth making.
+/// A space is refused if the work budget does not allow for this many rows of its matrix.
 const FEWEST_ROWS: usize = 100;
 
 /// Objects under a [`Cost`].
@@ -54,7 +54,7 @@ struct Collection<C: Cost> {
     _leases: [Lease; 2],
 }
 
-/// What went amiss in the distances that a [`KernelSpace`] and its queries have computed so far.
+/// Counts of the negative and the saturated distances that a [`KernelSpace`] and its queries have computed so far.
 /// A distance that is computed again counts again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tally {
@@ -217,8 +217,8 @@ impl<C: Cost> Collection<C> {
         let (work, refusal) = pairs.admit_all(cx)?;
         let all = columns.iter().flat_map(|columns| &columns.prepared).chain(&prepared);
         cost.require_scale(&all.collect::<Vec<_>>(), true)?;
-        // Whatever follows takes many rows, so hopeless work is refused before the diagonal is done.
-        // If that is free, each step answers for the pairs that it computes.
+        // Any analysis needs many rows of the matrix. If they are beyond the budget, fail now, before
+        // comparing each object with itself. Where that is free, each step checks its own pairs.
         if prepared.iter().any(|object| cost.own_cost(object).is_none()) {
             refusal.clone().map_or(Ok(()), Err)?;
             let n = prepared.len();

@@ -178,8 +178,9 @@ impl<C: Cost> Pairs<'_, C> {
         })
     }
 
-    /// Admits each row with a spread of the columns. Returns the mean work of a pair, and the first
-    /// refusal for a budget. The other pairs are admitted as they come.
+    /// Calls [`Cost::admit`] on each row with an evenly spaced sample of the columns. Returns the mean
+    /// work of a pair, and the first refusal for a budget. The other pairs are checked when their tile
+    /// is filled.
     pub fn admit_all(&self, cx: &Context) -> Result<(f64, Option<Error>)> {
         let (height, width) = (self.rows.len(), self.columns.len());
         let step = (height.saturating_mul(width) / 50_000).clamp(1, width);
@@ -220,7 +221,8 @@ impl<C: Cost> Pairs<'_, C> {
         }
     }
 
-    /// Fills a tile with costs. A batch runs along the tile's longer side, which fills the most lanes.
+    /// Fills a tile with costs. Each batch of one object against many runs along the tile's longer
+    /// side, which keeps the most SIMD lanes busy.
     pub fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
         let (indices, range) = (tile.rows(), tile.columns());
         for (&i, j) in indices.iter().flat_map(|i| range.clone().map(move |j| (i, j))) {
@@ -293,7 +295,7 @@ fn batch<C: Cost>(
         Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
         Err(error) => error,
     };
-    // Going through the pairs one by one finds the culprit.
+    // The batch failed as a whole. Repeat it pair by pair, to name the pair in the error.
     for (k, y) in others.iter().enumerate() {
         checked(cost.cost(x, y, cx)).map_err(|error| error.at_pair(pair(k).0, pair(k).1))?;
     }

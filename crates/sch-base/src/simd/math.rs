@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use super::{Arithmetic, Lanes};
+use super::lanes::{Arithmetic, Lanes};
 
 const TWO_TO_52: f64 = (1u64 << 52) as f64;
 
@@ -126,7 +126,7 @@ pub fn ln_1p<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
     exponent.mul_add(x.constant(LN_2), fraction + lost_in_sum)
 }
 
-/// `x^a` for `x ≥ 0` and `0 < a ≤ 1`.
+/// `x^a` for `x ≥ 0` and `0 < a ≤ 1`, or for a larger `a` if `x^a` is from 2⁻⁹⁰⁰ to 1.
 #[inline(always)]
 pub fn power<S: Arithmetic>(x: Lanes<S>, a: f64) -> Lanes<S> {
     // a·e is split exactly, so that the error does not grow with the size of x.

@@ -1,8 +1,10 @@
-//! The vector paths' shared parts: weights on lanes, the sweep over a table, and the scheduler.
+//! What the SIMD implementations of the families share: arithmetic on lanes, the sweep over the
+//! table of a dynamic program, and the scheduler.
 //!
-//! One object meets a group of others, one in each lane. A family tries its [`Tier`]s in turn, from
-//! the fastest arithmetic to the safest, and each says which results it can vouch for. What none
-//! can goes to the plain recursion.
+//! One object is compared with a group of others at once, one in each SIMD lane. A family tries its
+//! [`Tier`]s in turn, from the fastest arithmetic to the one with the widest range. A tier returns a
+//! cost only if overflow, underflow and saturation cannot have changed it. A pair for which no tier
+//! does is computed by the scalar reference recursion.
 
 pub(crate) mod grid;
 mod pace;
@@ -20,7 +22,7 @@ pub(crate) const MOST_LANES: usize = 8 * LANES;
 /// A kind of arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tier {
-    /// Unit costs, as 64 differences to a word.
+    /// Myers' bit-parallel edit distance, for unit costs.
     Bits,
     /// See [`weight::Byte`].
     Byte,
@@ -45,10 +47,10 @@ impl Tier {
     }
 }
 
-/// What decides which pairs share the lanes.
+/// The kind and amount of work in a pair, from which the scheduler forms groups.
 #[derive(Clone, Copy)]
-pub(crate) struct Shape {
-    /// Only pairs of one class may. A pair of no class goes alone.
+pub(crate) struct Workload {
+    /// Only pairs of the same class may share a group. A pair with `None` is computed alone.
     pub class: Option<usize>,
     /// A group takes as long as its largest pair.
     pub size: f64,
@@ -61,7 +63,8 @@ pub(crate) struct Group<'a, P> {
     pub cx: &'a Context,
 }
 
-/// For each pair of a group the cost, if the tier vouches for it. It is empty if it takes none.
+/// The cost of each pair of a group, or `None` where the tier's arithmetic was out of range. It is
+/// empty if the tier does not handle this group at all.
 pub(crate) type Outcome = Vec<Option<f64>>;
 
 /// A cost that has vector paths.
@@ -70,7 +73,7 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
     type Shared: Default;
 
     fn tiers(&self) -> &'static [Tier];
-    fn shape(&self, x: &Self::Prepared, y: &Self::Prepared) -> Shape;
+    fn workload(&self, x: &Self::Prepared, y: &Self::Prepared) -> Workload;
 
     /// How many pairs make a full group.
     fn group_size(_: Tier) -> usize {
@@ -89,6 +92,18 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
     /// The recursion in the log domain.
     fn plain(&self, x: &Self::Prepared, y: &Self::Prepared, cx: &Context) -> Result<f64>;
 }
+
+/// Evaluates an expression through [`Simd::apart`]. One function that held all the tiers of a family
+/// would take many times as long to compile.
+macro_rules! apart {
+    ($simd:expr, $code:expr) => {
+        $simd.apart(
+            #[inline(always)]
+            move || $code,
+        )
+    };
+}
+pub(crate) use apart;
 
 /// Implements [`Cost::cost`] and [`Cost::costs`] for a [`Family`].
 macro_rules! costs_on_lanes {
@@ -120,28 +135,30 @@ pub(crate) fn schedule<F: Family>(
     cx: &Context,
 ) -> Result<Vec<f64>> {
     let mut costs = vec![f64::NAN; others.len()];
-    let mut pending: Vec<(usize, Shape)> = Vec::with_capacity(others.len());
+    let mut pending: Vec<(usize, Workload)> = Vec::with_capacity(others.len());
     let mut own_cost = None;
     for (k, y) in others.iter().enumerate() {
-        // A copy of x takes the same road as x with itself, so that their distance is exactly 0.
+        // A copy of x gets the very cost of x with itself. In a group it could be rounded
+        // differently, and then the distance between the two would not be exactly 0.
         if others.len() > 1 && family.temperature() > 0.0 && x == *y {
             costs[k] = own_cost
                 .map_or_else(|| schedule(family, isa, tiers, x, &[x], cx).map(|own| own[0]), Ok)?;
             own_cost = Some(costs[k]);
         } else {
-            pending.push((k, family.shape(x, y)));
+            pending.push((k, family.workload(x, y)));
         }
     }
-    pending.sort_by(|(_, a), (_, b)| a.class.cmp(&b.class).then(b.size.total_cmp(&a.size)));
+    sort_by_workload(&mut pending);
 
     let (mut shared, mut lanes) = (F::Shared::default(), Vec::new());
     for &tier in tiers {
         let (mut refused, mut tried, mut lost) = (Vec::new(), 0, 0);
-        // Small pairs go first. Once the tier loses most of them, the rest skip it.
+        // Small pairs go first. If the tier fails on most of them, it is not tried on the larger.
         for members in groups(&pending, F::group_size(tier)).into_iter().rev() {
             let mut outcome = Outcome::new();
             if 2 * lost <= tried + 2 || Some(&tier) == tiers.last() {
-                lanes.splice(.., members.iter().map(|member| others[member.0]));
+                lanes.clear();
+                lanes.extend(members.iter().map(|member| others[member.0]));
                 let group = Group { x, others: &lanes, cx };
                 outcome = isa.run(Call { family, tier, group, shared: &mut shared })?;
                 tried += members.len();
@@ -163,15 +180,20 @@ pub(crate) fn schedule<F: Family>(
     Ok(costs)
 }
 
-/// Cuts sorted pairs into groups. A pair that would leave most of its group idle goes alone.
-fn groups(mut pairs: &[(usize, Shape)], lanes: usize) -> Vec<&[(usize, Shape)]> {
+/// By class, and then from the largest down.
+fn sort_by_workload(pairs: &mut [(usize, Workload)]) {
+    pairs.sort_by(|(_, a), (_, b)| a.class.cmp(&b.class).then(b.size.total_cmp(&a.size)));
+}
+
+/// Cuts sorted pairs into groups. A pair that is much larger than the next ones is computed alone,
+/// since their lanes would be idle for most of the time.
+fn groups(mut pairs: &[(usize, Workload)], lanes: usize) -> Vec<&[(usize, Workload)]> {
     let mut groups = Vec::with_capacity(pairs.len().div_ceil(lanes));
     while let Some((_, largest)) = pairs.first() {
-        let alike = pairs
-            .iter()
-            .take(lanes)
-            .take_while(|(_, shape)| shape.class.is_some() && shape.class == largest.class);
-        let busy: f64 = alike.clone().map(|(_, shape)| shape.size).sum();
+        let alike = pairs.iter().take(lanes).take_while(|(_, workload)| {
+            workload.class.is_some() && workload.class == largest.class
+        });
+        let busy: f64 = alike.clone().map(|(_, workload)| workload.size).sum();
         let group;
         (group, pairs) = pairs.split_at(if busy > 1.5 * largest.size { alike.count() } else { 1 });
         groups.push(group);

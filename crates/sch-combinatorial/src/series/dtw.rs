@@ -7,24 +7,23 @@ use super::paths::Cell;
 use super::{Series, lanes, scratch, warp};
 use crate::checks::{non_negative, row_fits, same_dimension};
 use crate::fast::grid::Corridor;
-use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
 use crate::ground::Ground;
 use crate::mapping::{Best, Mapping};
 use crate::semiring::{at_temperature, step_work};
 
 /// Dynamic time warping of series with a row for each time. Above temperature 0 it is soft-DTW, and
-/// [`Geometry::Divergence`](sch_base::Geometry) gives the soft-DTW divergence.
+/// [`Geometry::Divergence`](crate::Geometry) gives the soft-DTW divergence.
 ///
 /// Its kernel is not positive definite in general. [`Gak`](crate::Gak) is.
 ///
 /// ```
-/// use sch_combinatorial::Dtw;
-/// use sch_core::{Context, Matrix};
+/// use sch_combinatorial::{Context, Dtw, Matrix};
 ///
 /// let (x, y) = (Matrix::from_rows(&[[0.0], [2.0]])?, Matrix::from_rows(&[[0.0], [0.0], [5.0]])?);
 /// let path = Dtw::new().mapping(&x, &y, &Context::new())?;
 /// assert_eq!((path.cost(), path.pairs()), (9.0, &[(0, 0), (0, 1), (1, 2)][..]));
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
@@ -138,8 +137,8 @@ impl Family for Dtw {
         if self.ground.is_root().is_some() { Tier::at(self.temperature) } else { &[] }
     }
 
-    fn shape(&self, x: &Series, y: &Series) -> Shape {
-        Series::shape(self.corridor(y, x))
+    fn workload(&self, x: &Series, y: &Series) -> Workload {
+        Series::workload(self.corridor(y, x))
     }
 
     #[inline(always)]

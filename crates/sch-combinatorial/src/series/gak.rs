@@ -8,7 +8,7 @@ use super::paths::Cell;
 use super::{Series, lanes, scratch, warp};
 use crate::checks::{self, positive, row_fits, same_dimension};
 use crate::fast::grid::Corridor;
-use crate::fast::{Family, Group, Outcome, Shape, Tier, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
 use crate::semiring::{Soft, step_work};
 
 /// The most points from which the default `σ` is taken.
@@ -19,13 +19,12 @@ const SAMPLED_POINTS: usize = 2000;
 /// weight `w`. Its temperature is 1, so the cost is `−ln K`.
 ///
 /// ```
-/// use sch_combinatorial::Gak;
-/// use sch_core::{Context, Cost, Matrix};
+/// use sch_combinatorial::{Context, Cost, Gak, Matrix};
 ///
 /// // Every cell of two equal, flat series weighs 1, so the kernel counts the 13 paths.
 /// let flat = Matrix::zeros(3, 1)?;
 /// assert!((Gak::new(1.0)?.between(&flat, &flat, &Context::new())? + 13f64.ln()).abs() < 1e-14);
-/// # Ok::<(), sch_core::Error>(())
+/// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gak {
@@ -140,8 +139,8 @@ impl Family for Gak {
         Tier::at(self.sigma * self.sigma)
     }
 
-    fn shape(&self, x: &Series, y: &Series) -> Shape {
-        Series::shape(self.corridor(y, x))
+    fn workload(&self, x: &Series, y: &Series) -> Workload {
+        Series::workload(self.corridor(y, x))
     }
 
     #[inline(always)]
