@@ -204,7 +204,8 @@ impl<C: Cost> Pairs<'_, C> {
         Ok((total / count.max(1.0), refusal))
     }
 
-    /// The numbers that a thread holds for the largest pair that is compared.
+    /// The numbers that a thread holds for the largest pair that is compared. They count twice,
+    /// because its allocator often keeps the tables of the pair before.
     pub fn scratch(&self) -> f64 {
         let largest = |objects: &[C::Prepared], but: Option<usize>| {
             let sizes = objects.iter().map(|x| self.cost.scratch(x, x)).enumerate();
@@ -216,7 +217,7 @@ impl<C: Cost> Pairs<'_, C> {
         let i = largest(self.rows, None).unwrap_or(0);
         let own = self.shift.map(|shift| i + shift).filter(|&j| self.known(i, j).is_some());
         match largest(self.columns, own) {
-            Some(j) => self.cost.scratch(&self.rows[i], &self.columns[j]),
+            Some(j) => 2.0 * self.cost.scratch(&self.rows[i], &self.columns[j]),
             None => 0.0,
         }
     }
@@ -225,6 +226,10 @@ impl<C: Cost> Pairs<'_, C> {
     /// side, which keeps the most SIMD lanes busy.
     pub fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
         let (indices, range) = (tile.rows(), tile.columns());
+        // Most tiles are off the diagonal, and need not look for it at each pair.
+        if self.shift.is_some_and(|shift| !indices.iter().any(|i| range.contains(&(i + shift)))) {
+            return Self { shift: None, ..*self }.fill(tile, cx);
+        }
         for (&i, j) in indices.iter().flat_map(|i| range.clone().map(move |j| (i, j))) {
             self.admit(i, j, cx)?;
         }

@@ -70,7 +70,10 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
     let (own_indels, indels) = indel_weights(x, &others, temperature, W::of_cost);
     let (none, free, mut pace) =
         (W::splat(simd, W::NONE), W::splat(simd, W::FREE), Pace::new(group.cx));
-    let (mut forests, mut sums, mut pairs) = (Vec::new(), [W::NONE; LANES], vec![none; width]);
+    let (mut sums, mut pairs) = ([W::NONE; LANES], vec![none; width]);
+    // There is room for the widest panel, because a table that grows is held twice.
+    let widest = PANEL_COLUMNS.min(x.span as usize + x.keyroots.len()).max(width);
+    let mut forests = Vec::with_capacity((height + 1) * widest);
 
     let mut keyroots = x.keyroots.as_slice();
     while !keyroots.is_empty() {
