@@ -42,6 +42,7 @@ pub fn length(values: &[f64]) -> f64 {
 }
 
 /// `target += factor·values`.
+#[inline]
 pub fn add_scaled(target: &mut [f64], factor: f64, values: &[f64]) {
     target.iter_mut().zip(values).for_each(|(target, value)| *target += factor * value);
 }

@@ -113,7 +113,7 @@ impl Scoring {
 
     /// Whether a match is free, and a mismatch has this cost.
     pub(super) fn counts_edits(&self, cost: f64) -> bool {
-        self.kind == Kind::Equality { same: 0.0, different: -cost }
+        matches!(self.kind, Kind::Equality { same: 0.0, different } if different == -cost)
     }
 
     pub(super) fn is_whole(&self) -> bool {
