@@ -78,6 +78,17 @@ def test_channels_are_matched_by_name(measure):
     assert_array_equal(classifier.decision_function(turned), classifier.decision_function(frames))
 
 
+def test_names_are_matched_in_any_case_where_that_is_unambiguous():
+    upper = FRAME[["y", "x"]].rename(columns=str.upper)
+    assert pairwise([FRAME, upper], measure="dtw")[0, 1] == 0
+    cased = FRAME.set_axis(["ab", "AB"], axis=1)
+    assert pairwise([cased, cased[["AB", "ab"]]], measure="dtw")[0, 1] == 0
+    with pytest.raises(ValueError, match="rename"):
+        pairwise([cased, FRAME.set_axis(["Ab", "aB"], axis=1)], measure="dtw")
+    matrix = NAMED[list("cab")].rename(columns=str.upper)
+    assert_array_equal(pairwise(matrix, measure="precomputed"), TRIANGLE)
+
+
 def test_a_matrix_that_is_taken_for_points_gets_a_warning():
     with pytest.warns(DistanceWarning, match="looks like a matrix"):
         taken = pairwise(TRIANGLE)

@@ -1,5 +1,6 @@
 """Classifying by distances."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +12,12 @@ from sklearn.utils.validation import check_array, column_or_1d
 from . import _labels, _native
 from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
+from ._frames import rows_of
 from ._input import objects_of
+from ._objects import Reading
 from ._settings import require_spec
 from ._transformation import Transformation
-from ._types import Data, FilePath, Floats, Seed
+from ._types import Data, FilePath, Floats, Layout, Seed
 from ._warnings import warned
 
 
@@ -31,6 +34,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         ``"centroid"``, the nearest class centroid; ``"ridge"`` or ``"ridge:P"``, kernel ridge with
         a tuned or a given penalty; or ``"knn"`` or ``"knn:K"``, a vote of 1 or K neighbours.
     {steps}
+    {layout}
     {repair}
     {seed}
     {budget}
@@ -62,6 +66,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         method: str = "centroid",
         measure: str | None = None,
         transformation: str | Transformation | None = None,
+        layout: Layout | None = None,
         geometry: str | None = None,
         repair: str | None = None,
         random_state: Seed = 0,
@@ -72,6 +77,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         self.method = method
         self.measure = measure
         self.transformation = transformation
+        self.layout = layout
         self.geometry = geometry
         self.repair = repair
         self.random_state = random_state
@@ -91,8 +97,9 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         """
         steps = self._steps()
         require_spec("method", self.method)
-        objects, labels = objects_of(X, "X", steps.kind), _checked(y)
+        objects, labels = objects_of(X, "X", Reading(steps.kind, self.layout)), _checked(y)
         objects, classes = _labels.with_labels(objects, labels), np.unique(labels)
+        _labels.warn_of_index(y, "y", objects.rows)
         if len(classes) < 2:
             raise ValueError("y has only one class, so there is nothing to tell apart")
         model, guaranteed = warned(
@@ -119,10 +126,22 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         best = self._scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
+    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the objects whose predicted class is their label."""
+        labels, rows = _checked(y), rows_of(X)
+        _labels.warn_of_index(y, "y", rows)
+        _labels.warn_of_index(sample_weight, "sample_weight", rows)
+        return float(super().score(X, labels, sample_weight))
+
     @classmethod
-    def load(cls, path: FilePath, *, max_memory: int | str | None = None) -> Self:
-        """Read a file of ``save`` or of ``sch classify --save``, whose labels are strings."""
-        model, parameters = read_model(path, max_memory)
+    def load(
+        cls, path: FilePath, *, layout: Layout | None = None, max_memory: int | str | None = None
+    ) -> Self:
+        """Read a file of ``save`` or of ``sch classify --save``, whose labels are strings.
+
+        The file holds no ``layout``, so give that of the new objects.
+        """
+        model, parameters = read_model(path, layout, max_memory)
         classes = model.classes()
         if classes is None:
             raise ValueError(f"{path} holds a map; use MDS.load")
@@ -148,11 +167,13 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
 def _checked(y: ArrayLike | None) -> NDArray[Any]:
     if y is None:
         raise ValueError("DistanceClassifier requires y to be passed, but the target y is None")
-    labels: NDArray[Any] = column_or_1d(y, warn=True)
-    texts = [_labels.text_of(label) for label in labels.tolist()]
+    given = list(y) if isinstance(y, Iterator) else y
+    labels: NDArray[Any] = column_or_1d(given, warn=True)
+    # That conversion drops a mask, and turns NaN among strings into "nan".
+    texts = [_labels.text_of(label) for label in _labels.array_of(given).tolist()]
     if "" in texts:
         raise ValueError(
-            f"y has NaN, None or an empty label at position {texts.index('')}; "
+            f"y has NaN, None, or a masked or empty label at position {texts.index('')}; "
             "give that object a class, or leave it out"
         )
     check_classification_targets(check_array(labels, ensure_2d=False, dtype=None, input_name="y"))

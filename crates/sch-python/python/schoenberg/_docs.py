@@ -8,9 +8,15 @@ Documented = TypeVar("Documented", bound=Callable[..., Any])
 
 OBJECTS = """\
 X : array, data frame or list
-    The objects: rows of numbers; series or sets, as an array of object x time x channel with
-    NaN after the end of a short one, or as a list of arrays; strings; or trees, in brackets, in
-    Newick, or as nodes with a ``name`` and ``children``. Or a precomputed matrix."""
+    The objects: rows of numbers; series or sets, as a 3-D array with NaN after the end of a short
+    one, a list of arrays, or a MultiIndex or nested frame; strings or sequence records; or trees,
+    in brackets, in Newick, or as nodes with a ``name`` and ``children``. Or a precomputed
+    matrix."""
+
+LAYOUT = """\
+layout : {"tslearn", "aeon"}, optional
+    The axes of a 3-D array or of a list of 2-D arrays: object x time x channel as in tslearn, or
+    object x channel x time as in aeon. By default the first, with a warning if it looks wrong."""
 
 STEPS = """\
 measure : str, optional
@@ -42,7 +48,14 @@ max_memory : int or str, optional
 max_work : float, optional
     A step that is expected to take more operations is refused. By default 1e14, about an hour."""
 
-PARTS = {"objects": OBJECTS, "steps": STEPS, "repair": REPAIR, "seed": SEED, "budget": BUDGET}
+PARTS = {
+    "objects": OBJECTS,
+    "steps": STEPS,
+    "layout": LAYOUT,
+    "repair": REPAIR,
+    "seed": SEED,
+    "budget": BUDGET,
+}
 
 
 def documented(item: Documented) -> Documented:

@@ -10,9 +10,10 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 
 from . import _native
 from ._input import cross_matrix_of, objects_of
+from ._objects import Reading
 from ._settings import PRECOMPUTED, Budget, Steps, budget_of, steps_of
 from ._transformation import Transformation
-from ._types import Data, FilePath, Floats, Seed
+from ._types import Data, FilePath, Floats, Layout, Seed
 from ._warnings import warned
 
 
@@ -28,6 +29,10 @@ class DistanceEstimator(BaseEstimator):
 
     _model: _native.Model | str
     """The model, or why there is none for new objects."""
+
+    # An estimator pickled by release 0.1 has neither of these, and was fitted as they say.
+    layout: Layout | None = None
+    _folds_case = False
 
     def save(self, path: FilePath) -> None:
         """Write the model file, which ``load`` and ``sch predict`` read in every later release.
@@ -61,7 +66,7 @@ class DistanceEstimator(BaseEstimator):
 
     def _keep(self, model: _native.Model, guaranteed: bool | None) -> None:
         settings = model.settings()
-        self._model, self.guaranteed_ = model, guaranteed
+        self._model, self.guaranteed_, self._folds_case = model, guaranteed, True
         self.measure_, self.transformation_ = _measure_of(model), settings["transformation"]
         self._keep_features(settings["width"], settings["features"])
 
@@ -86,7 +91,10 @@ class DistanceEstimator(BaseEstimator):
         if kind in PRECOMPUTED.values():
             objects = cross_matrix_of(X, "X", model.ids())
         else:
-            objects = objects_of(X, "X", kind, settings["features"])
+            reading = Reading(
+                kind, self.layout, settings["features"], is_new=True, folds_case=self._folds_case
+            )
+            objects = objects_of(X, "X", reading)
         # Columns that have names on both sides are matched by them, in any order.
         has_names = hasattr(self, "feature_names_in_") or kind != "points"
         is_table = hasattr(self, "n_features_in_") and objects.width is not None
@@ -99,7 +107,7 @@ class DistanceEstimator(BaseEstimator):
 
 
 def read_model(
-    path: FilePath, max_memory: int | str | None
+    path: FilePath, layout: Layout | None, max_memory: int | str | None
 ) -> tuple[_native.Model, dict[str, Any]]:
     """A model, and the parameters that any estimator of it has."""
     budget = budget_of(None, max_memory, None)
@@ -111,6 +119,7 @@ def read_model(
     return model, {
         "measure": _measure_of(model),
         "transformation": None if spec == "identity" else transformation,
+        "layout": layout,
         "geometry": settings["geometry"],
         "repair": settings["repair"],
         "random_state": settings["seed"],

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 from . import _labels, _native
 from ._docs import documented
 from ._input import objects_of, rows_and_columns
+from ._objects import Reading
 from ._results import CheckResult, PermanovaResult
 from ._settings import PRECOMPUTED, budget_of, steps_of, whole
 from ._transformation import Transformation
-from ._types import Data, Floats, Seed, Values
+from ._types import Data, Floats, Layout, Seed, Values
 from ._warnings import warned
 
 
@@ -22,6 +23,7 @@ def pairwise(
     measure: str | None = None,
     transformation: str | Transformation | None = None,
     values: Values = "distance",
+    layout: Layout | None = None,
     geometry: str | None = None,
     repair: str | None = None,
     random_state: Seed = 0,
@@ -42,6 +44,7 @@ def pairwise(
         the normalised kernel or, for a measure that is no kernel, exp(-D) of the final squared
         distances.
     {steps}
+    {layout}
     {repair}
     {seed}
     {budget}
@@ -59,7 +62,7 @@ def pairwise(
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state)
     budget = budget_of(n_jobs, max_memory, max_work)
-    rows, columns = rows_and_columns(X, Y, steps.kind)
+    rows, columns = rows_and_columns(X, Y, Reading(steps.kind, layout))
     return warned(_native.pairwise(rows, columns, steps, values, budget))
 
 
@@ -70,6 +73,7 @@ def check(
     measure: str | None = None,
     transformation: str | Transformation | None = None,
     precision: float | None = None,
+    layout: Layout | None = None,
     geometry: str | None = None,
     repair: str | None = None,
     random_state: Seed = 0,
@@ -86,6 +90,7 @@ def check(
         The step to which a precomputed matrix was rounded. By default it is exact, or as
         precise as ``float32`` if it has that type.
     {steps}
+    {layout}
     {repair}
     {seed}
     {budget}
@@ -98,7 +103,7 @@ def check(
     (False, (0, 2, 1), 1.0)
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state)
-    objects = objects_of(X, "X", steps.kind)
+    objects = objects_of(X, "X", Reading(steps.kind, layout))
     if precision is not None:
         if precision and objects.kind not in PRECOMPUTED.values():
             raise ValueError("precision is for a precomputed matrix; leave it out")
@@ -117,6 +122,7 @@ def permanova(
     measure: str | None = None,
     transformation: str | Transformation | None = None,
     permutations: int = 999,
+    layout: Layout | None = None,
     geometry: str | None = None,
     repair: str | None = None,
     random_state: Seed = 0,
@@ -135,6 +141,7 @@ def permanova(
     permutations : int, default=999
         No p is below 1 / (permutations + 1).
     {steps}
+    {layout}
     {repair}
     {seed}
     {budget}
@@ -148,8 +155,8 @@ def permanova(
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state)
     budget = budget_of(n_jobs, max_memory, max_work)
-    objects = objects_of(X, "X", steps.kind)
-    labels = _labels.joined(groups, X)
+    objects = objects_of(X, "X", Reading(steps.kind, layout))
+    labels = _labels.joined(groups, X, objects.rows)
     objects = _labels.with_labels(objects, labels)
     found = warned(
         _native.permanova(objects, steps, whole("permutations", permutations, 1), budget)

@@ -1,5 +1,6 @@
 """Telling what kind of objects an argument holds, and taking them out of it."""
 
+import io
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from typing import Any
@@ -7,56 +8,71 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from . import _frames, _lists, _matrices, _trees
+from . import _doubts, _frames, _layouts, _lists, _matrices, _panels, _sequences, _trees
 from ._arrays import floats
-from ._objects import Objects
+from ._objects import Objects, Reading
 from ._settings import PRECOMPUTED
-from ._types import Data, Kind
+from ._types import Data, Floats
+from ._warnings import warn
 
 
-def objects_of(
-    data: Data, name: str, kind: Kind | None, channels: list[str] | None = None
-) -> Objects:
-    """`kind` is what the measure compares, or None to go by the data.
-
-    `channels` are the names that the columns of each series or set must have, if it has any.
-    """
+def objects_of(data: Data, name: str, reading: Reading) -> Objects:
     _require_collection(data, name)
-    if kind is not None and kind in PRECOMPUTED.values():
-        return _matrices.square(data, name, kind)
+    if reading.kind is not None and reading.kind in PRECOMPUTED.values():
+        _require_no_layout(name, "a matrix", reading)
+        return _matrices.square(data, name, reading.kind)
+    _layouts.require_known(reading.layout)
+    if _panels.is_stacked(data) and (panel := _panels.stacked(data, name, reading)):
+        return panel
     rows, columns = _frames.rows_of(data), _frames.columns_of(data)
-    if _frames.is_distance_matrix(data) or (kind is None and _matrices.is_named(rows, columns)):
+    is_matrix = reading.kind is None and _matrices.is_named(rows, columns)
+    if is_matrix or _frames.is_distance_matrix(data):
+        its_rows = "its rows" if _frames.is_frame(data) else f"the rows of {name}.data"
         raise ValueError(
-            f'{name} is a matrix, whose rows are its columns; give measure="precomputed", '
-            "or name a measure to compare the rows of its numbers"
+            f'{name} is a matrix, whose rows are its columns; give measure="precomputed" or, for '
+            f'similarities, "precomputed:kernel", or name a measure to compare {its_rows}'
+        )
+    if isinstance(data, io.IOBase):
+        warn(
+            f"{name} is an open file, and each line is taken for an object; parse it first, as "
+            f"with SeqIO.parse or pandas.read_csv, or give {name}.read().splitlines()"
         )
     held = _unwrapped(data, name)
+    if _panels.is_nested(held) and _frames.is_frame(data):
+        return _panels.nested(data, held, name, reading)
     if isinstance(held, list) and not _lists.is_one_array(held):
-        return _lists.objects_of(held, name, kind, _frames.ids_of(rows), channels)
+        objects = _lists.objects_of(held, name, rows, reading)
+        if objects.kind in ("strings", "trees"):
+            _require_no_layout(name, objects.kind, reading)
+        return objects
 
     array = floats(held, name, allow_nd=True)
     if array.ndim > 3:
         raise ValueError(f"{name} has shape {array.shape}; give it two axes, or three for series")
-    if kind == "series" and array.shape[1:] == (1,):
-        raise ValueError(f"{name} has one column, like a single series; put that in a list")
-    if kind is None:
-        _matrices.warn_of_lookalike(array, name)
+    if array.ndim == 3:
+        array = np.ascontiguousarray(array.swapaxes(1, 2)) if reading.layout == "aeon" else array
+        _layouts.check_shapes([array.shape[1:]], name, reading)
+    else:
+        _check_table(data, held, array, name, reading)
+    kind = reading.kind
     if kind not in ("series", "sets"):
         kind = "points" if array.ndim == 2 else "series"
     features = columns.names if columns.names and kind != "sets" else None
-    return Objects(name, kind, array, _frames.ids_of(rows), features=features)
+    return Objects(name, kind, array, rows, features=features)
 
 
-def rows_and_columns(X: Data, Y: Data | None, kind: Kind | None) -> tuple[Objects | None, Objects]:
+def rows_and_columns(X: Data, Y: Data | None, reading: Reading) -> tuple[Objects | None, Objects]:
     """The two sides of a matrix. There are no rows if they are the columns."""
     if Y is None:
-        return None, objects_of(X, "X", kind)
-    if kind in PRECOMPUTED.values():
+        return None, objects_of(X, "X", reading)
+    if reading.kind in PRECOMPUTED.values():
         raise ValueError("X is a precomputed matrix, which cannot be compared with Y; leave Y out")
-    columns = objects_of(Y, "Y", kind)
-    rows = objects_of(X, "X", kind, columns.features)
+    columns = objects_of(Y, "Y", reading)
+    if X is Y:  # It may be an iterator, which is now spent.
+        return replace(columns, name="X"), columns
+    rows = objects_of(X, "X", replace(reading, channels=columns.features))
     # Series of one length look like rows of numbers, until the other side shows what they are.
-    if kind is None and {rows.kind, columns.kind} == {"points", "series"}:
+    if reading.kind is None and {rows.kind, columns.kind} == {"points", "series"}:
         return replace(rows, kind="series"), replace(columns, kind="series")
     return rows, columns
 
@@ -64,14 +80,47 @@ def rows_and_columns(X: Data, Y: Data | None, kind: Kind | None) -> tuple[Object
 def cross_matrix_of(data: Any, name: str, fitted: list[str]) -> Objects:
     """The distances from new objects, which are the rows, to those with the ids `fitted`."""
     features = _matrices.columns_to_match(_frames.columns_of(data), _frames.Axis(fitted), name)
-    numbers = data.data if _frames.is_distance_matrix(data) else data
-    return replace(objects_of(numbers, name, "points"), features=features)
+    objects = objects_of(_matrices.numbers_of(data), name, Reading("points", is_new=True))
+    return replace(objects, features=features)
+
+
+def _check_table(data: Any, held: Any, array: Floats, name: str, reading: Reading) -> None:
+    """Refuse or warn of a 2-D array whose rows may not be the objects."""
+    if reading.kind == "series" and array.shape[1] == 1:
+        raise ValueError(f"{name} has one column, like a single series; put that in a list")
+    if reading.kind is None:
+        _doubts.warn_of_matrix(array, name)
+    if reading.kind in (None, "points") and isinstance(held, list):
+        _doubts.warn_of_unlike_rows(held, name)
+    if not _frames.is_frame(data) or (reading.is_new and reading.kind == "points"):
+        return
+    if reading.kind == "series" and _panels.has_channels_side_by_side(data):
+        warn(
+            f"{name} has several levels of columns, but each row is taken for one series; if they "
+            f"are channels and times, make a panel of it with {name}.stack(), and otherwise give "
+            f"{name}.to_numpy()"
+        )
+    elif isinstance(held, list):
+        if reading.kind is None and hasattr(held[0], "iloc"):
+            warn(
+                f"{name} has a series in each cell, and each is taken for a point; name a measure "
+                'of series, such as "gak", or one on rows, such as "euclidean"'
+            )
+    elif advice := _doubts.long_advice(data, name):
+        warn(f"{advice}, and if each row is an object, give {name}.to_numpy()")
+    else:
+        _doubts.warn_of_ids(data, array, name)
+
+
+def _require_no_layout(name: str, what: str, reading: Reading) -> None:
+    if reading.layout is not None:
+        raise ValueError(f"layout is for series and sets, but {name} holds {what}; leave it out")
 
 
 def _require_collection(data: Any, name: str) -> None:
     if issparse(data):
         raise TypeError(f"{name} is sparse, which is not supported; give {name}.toarray()")
-    is_one = isinstance(data, str | bytes) or _trees.is_node(data) or _lists.is_sequence(data)
+    is_one = _sequences.is_text(data) or _trees.is_node(data)
     is_many = isinstance(data, Iterable) or hasattr(data, "__array__")
     if (
         is_one
@@ -86,7 +135,11 @@ def _require_collection(data: Any, name: str) -> None:
 def _unwrapped(data: Any, name: str) -> Any:
     """A frame or an array of numbers, or else a list."""
     if _frames.is_frame(data):
-        data = _frames.numbers_or_lone_column(data, name)
+        try:
+            data = _frames.contents(data, name)
+        except TypeError as error:
+            advice = _doubts.long_advice(data, name)
+            raise TypeError(f"{error}. {advice}" if advice else error) from None
     elif not isinstance(data, np.ndarray):
         data = np.asarray(data) if hasattr(data, "__array__") else list(data)
     if not isinstance(data, np.ndarray) or data.dtype.kind not in "OSUT":

@@ -1,13 +1,25 @@
 """Labels as the text that the native module takes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._frames import rows_of
+from ._frames import Axis, rows_of
 from ._objects import Objects
+from ._warnings import warn
+
+
+def array_of(labels: Any) -> NDArray[Any]:
+    """Labels of any type, as they were given. A masked one becomes None."""
+    if isinstance(labels, np.ma.MaskedArray):
+        labels = labels.tolist()
+    elif isinstance(labels, list | tuple | Iterator):
+        labels = [None if label is np.ma.masked else label for label in labels]
+    array = np.asarray(labels, dtype=object)
+    return array[:, 0] if array.shape[1:] == (1,) else array
 
 
 def with_labels(objects: Objects, labels: NDArray[Any]) -> Objects:
@@ -32,11 +44,23 @@ def text_of(label: Any) -> str:
     return str(label + 0.0 if isinstance(label, float) else label)
 
 
-def joined(groups: Any, data: Any) -> NDArray[Any]:
+def warn_of_index(values: Any, name: str, rows: Axis) -> None:
+    """For values that go by position: warn if their index says otherwise."""
+    own = rows_of(values)
+    if len(own.labels) != len(rows.labels) or own == rows:
+        return
+    if own.reorders(rows) or (own.names and rows.names):
+        place = next(k for k, label in enumerate(own.labels) if label != rows.labels[k])
+        warn(
+            f"{name} is taken by position, but its index has {own.labels[place]!r} where X has "
+            f"{rows.labels[place]!r}; put it in the order of X with {name}.loc or, if it is in "
+            f"that order, give {name}.to_numpy()"
+        )
+
+
+def joined(groups: Any, data: Any, wanted: Axis) -> NDArray[Any]:
     """Each object's group: by id if both sides have ids, and else by position."""
-    labels, known, wanted = np.asarray(groups, dtype=object), rows_of(groups), rows_of(data)
-    if labels.shape[1:] == (1,):
-        labels = labels[:, 0]
+    labels, known = array_of(groups), rows_of(groups)
     if known == wanted or not known.labels or not wanted.labels:
         return labels
     if known.only_counts or wanted.only_counts:
@@ -47,6 +71,11 @@ def joined(groups: Any, data: Any) -> NDArray[Any]:
             )
         if len(known.labels) == len(wanted.labels):
             return labels
+    # Ids that come from records or from column names may be of another sort than the index.
+    is_unrelated = not rows_of(data).names and set(known.labels).isdisjoint(wanted.labels)
+    if is_unrelated and len(known.labels) == len(wanted.labels):
+        warn_of_index(groups, "groups", wanted)
+        return labels
     rows = {one: row for row, one in enumerate(known.labels)}
     if repeated := [one for row, one in enumerate(known.labels) if rows[one] != row]:
         raise ValueError(f"groups has the id {repeated[0]!r} twice; remove one")

@@ -5,25 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from . import _frames, _trees
+from . import _doubts, _frames, _layouts, _sequences, _trees
 from ._arrays import floats
-from ._objects import Objects
-from ._types import Floats, Kind
-
-
-def is_sequence(one: Any) -> bool:
-    """Whether it is one of scikit-bio's or Biopython's."""
-    return type(one).__module__.startswith(("skbio.sequence", "Bio.Seq"))
+from ._frames import Axis
+from ._objects import Objects, Reading
+from ._types import Floats
 
 
 def is_one_array(listed: list[Any]) -> bool:
     """Whether NumPy can stack them, and nothing is lost by that."""
     for one in {type(one): one for one in listed}.values():
-        if _is_text(one) or _trees.is_node(one) or _frames.is_frame(one):
+        if _sequences.is_text(one) or _trees.is_node(one) or _frames.is_frame(one):
             return False
         if isinstance(one, np.ma.MaskedArray):
             return False
-    if len({len(one) if hasattr(one, "__len__") else None for one in listed}) > 1:
+    if len(set(map(_shape, listed))) > 1:
         return False
     if listed and hasattr(listed[0], "iloc"):
         first = _frames.rows_of(listed[0])
@@ -32,9 +28,9 @@ def is_one_array(listed: list[Any]) -> bool:
     return True
 
 
-def objects_of(
-    listed: list[Any], name: str, kind: Kind | None, ids: list[str], channels: list[str] | None
-) -> Objects:
+def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
+    kind, ids = reading.kind, _frames.ids_of(rows)
+
     def called(position: int) -> str:
         return f'{name}: object "{ids[position] if ids else position}"'
 
@@ -45,41 +41,53 @@ def objects_of(
             raise TypeError(f"{called(k)} is {listed[k]!r:.40}, but the others are {what}")
         return all(passed)
 
-    if all_are(_is_text, "strings"):
-        texts = [_text(one, called(k)) for k, one in enumerate(listed)]
+    if all_are(_sequences.is_text, "strings"):
+        texts = [
+            _sequences.text_of(one, called(k), reading.folds_case) for k, one in enumerate(listed)
+        ]
         are_trees = kind == "trees" or (kind is None and any(map(_trees.is_written_tree, texts)))
-        return Objects(name, "trees" if are_trees else "strings", texts, ids)
+        if not rows.names and (records := _sequences.ids_of(listed)).labels:
+            rows = records
+        return Objects(name, "trees" if are_trees else "strings", texts, rows)
     if all_are(_trees.is_node, "trees"):
         nodes = [_trees.postorder(root, called(k)) for k, root in enumerate(listed)]
-        return Objects(name, "trees", nodes, ids)
+        return Objects(name, "trees", nodes, rows)
 
     all_are(lambda one: hasattr(one, "__len__"), "arrays")
-    own = _frames.columns_of(listed[0]).names
-    names = (channels or own) if len(own) > 1 else None
-    arrays = [_points(one, called(k), names) for k, one in enumerate(listed)]
-    return Objects(name, "sets" if kind == "sets" else "series", arrays, ids, features=names)
+    own = _channels_of(listed[0], reading)
+    names = (reading.channels or own) if len(own) > 1 else None
+    arrays = [_points(one, called(k), names, reading) for k, one in enumerate(listed)]
+    _layouts.check_shapes([one.shape for one in arrays], name, reading)
+    if names and reading.layout != "aeon" and not reading.is_new:
+        _doubts.warn_of_ids(listed[0], floats(listed[0], name), called(0))
+    return Objects(name, "sets" if kind == "sets" else "series", arrays, rows, features=names)
 
 
-def _is_text(one: Any) -> bool:
-    return isinstance(one, str | bytes) or is_sequence(one)
+def _shape(one: Any) -> tuple[int, ...]:
+    """Of nested lists, it goes by the first of each."""
+    if isinstance(one, list | tuple) and one and isinstance(one[0], list | tuple | np.ndarray):
+        return (len(one), *np.shape(one[0]))
+    return tuple(getattr(one, "shape", (len(one),) if hasattr(one, "__len__") else ()))
 
 
-def _text(one: Any, name: str) -> str:
-    try:
-        encoded = one if isinstance(one, bytes) else str(getattr(one, "seq", one)).encode()
-        return encoded.decode()
-    except UnicodeError as error:
-        raise ValueError(f"{name} is no valid Unicode ({error.args[-1]}); decode it anew") from None
+def _channels_of(one: Any, reading: Reading) -> list[str]:
+    if not _frames.is_frame(one):
+        return []
+    return (_frames.rows_of(one) if reading.layout == "aeon" else _frames.columns_of(one)).names
 
 
-def _points(one: Any, name: str, channels: list[str] | None) -> Floats:
+def _points(one: Any, name: str, channels: list[str] | None, reading: Reading) -> Floats:
+    """A row for each point."""
     if type(one) is np.ndarray and one.dtype == np.float64:
-        return one
+        return one.T if reading.layout == "aeon" else one
+    is_other_frame = _frames.is_frame(one) and not hasattr(one, "iloc")
+    numbers = _frames.contents(one, name) if is_other_frame else one
     try:
-        points = floats(one, "it", ensure_2d=False, allow_nd=True)
+        points = floats(numbers, "it", ensure_2d=False, allow_nd=True)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None
-    own = _frames.columns_of(one).names
+    points = points.T if reading.layout == "aeon" else points
+    own = _channels_of(one, reading)
     if channels and own and own != channels:
         return points[:, _frames.order_of(own, channels, name)]
     return points

@@ -1,5 +1,6 @@
 """Precomputed matrices, and which object each of their columns stands for."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,20 @@ from . import _frames
 from ._arrays import floats
 from ._frames import Axis
 from ._objects import Objects
-from ._types import Floats, Kind
-from ._warnings import warned
+from ._types import Kind
 
 
 def square(data: Any, name: str, kind: Kind) -> Objects:
     rows, columns = _frames.rows_of(data), _frames.columns_of(data)
-    ids = _frames.ids_of(rows) or (_frames.ids_of(columns) if rows.only_counts else [])
+    if rows.only_counts and _frames.ids_of(columns):
+        rows = columns
     if _frames.is_frame(data):
-        data = _frames.numbers_or_lone_column(data, name)
-    array = np.asanyarray(data.data if _frames.is_distance_matrix(data) else data)
+        data = _frames.contents(data, name)
+    array = np.asanyarray(numbers_of(data))
     is_single = array.dtype == np.float32
     if array.ndim == 1 and kind != "kernel":
-        array, ids = _expanded(array, name), []
-    elif order := _order_of_rows(ids, columns.names, name):
+        array, rows = _expanded(array, name), _objects_of_pairs(data, name)
+    elif order := _order_of_rows(_frames.ids_of(rows), columns.names, name):
         array = array[:, order]
     is_square = array.ndim == 2 and len(array) == array.shape[1]
     # A symmetric matrix in Fortran's order is its own transpose in C's.
@@ -31,12 +32,19 @@ def square(data: Any, name: str, kind: Kind) -> Objects:
     if not is_square:
         assert_all_finite(array, input_name=name)  # scikit-learn reports that first
     step = max(array.max(), -array.min()) * np.finfo(np.float32).eps if is_single else 0
-    return Objects(name, kind, array, ids, precision=float(step))
+    return Objects(name, kind, array, rows, precision=float(step))
+
+
+def numbers_of(data: Any) -> Any:
+    """The square array of a matrix of scikit-bio, or else the data itself."""
+    if not _frames.is_distance_matrix(data):
+        return data
+    return data.data if data.data.ndim == 2 else data.redundant_form()
 
 
 def _order_of_rows(rows: list[str], columns: list[str], name: str) -> list[int] | None:
     """The column of each row, if their names show that they are in different orders."""
-    places = {column: place for place, column in enumerate(columns)}
+    places = {column: place for place, column in enumerate(_frames.spelled_as(columns, rows))}
     if all(places.get(row, place) == place for place, row in enumerate(rows)):
         return None
     if missing := [row for row in rows if row not in places]:
@@ -55,6 +63,20 @@ def _expanded(condensed: Any, name: str) -> Any:
         ) from None
 
 
+def _objects_of_pairs(condensed: Any, name: str) -> Axis:
+    """The ids of a pandas series that is indexed by pairs, as from scikit-bio's `to_series`."""
+    if getattr(getattr(condensed, "index", None), "nlevels", 1) != 2:
+        return Axis([])
+    pairs = list(condensed.index)
+    ids = list(dict.fromkeys(one for pair in pairs for one in pair))
+    if pairs != list(combinations(ids, 2)):
+        raise ValueError(
+            f"{name} is indexed by pairs, but not in the order of a condensed matrix; give a "
+            f"square frame, such as {name}.unstack() with both of its triangles filled"
+        )
+    return Axis([str(one) for one in ids])
+
+
 def columns_to_match(columns: Axis, fitted: Axis, name: str) -> list[str] | None:
     """The names by which the columns are matched to the fitted objects, or None for by position."""
     if (columns.only_counts or fitted.only_counts) and columns.reorders(fitted):
@@ -68,11 +90,6 @@ def columns_to_match(columns: Axis, fitted: Axis, name: str) -> list[str] | None
 
 def is_named(rows: Axis, columns: Axis) -> bool:
     """Whether the rows have the names of the columns."""
-    return len(columns.names) > 1 and (rows == columns or rows.reorders(columns))
-
-
-def warn_of_lookalike(array: Floats, name: str) -> None:
-    is_square = array.ndim == 2 and 2 < len(array) == array.shape[1]
-    if is_square and not array.diagonal().any() and np.allclose(array[0], array[:, 0], atol=0):
-        advice = 'give measure="precomputed" or, if they are points, "euclidean"'
-        warned((None, [f"{name} looks like a matrix of distances; {advice}"]))
+    if not 1 < len(columns.names) == len(rows.labels):
+        return False
+    return sorted(rows.labels) == sorted(_frames.spelled_as(columns.labels, rows.labels))

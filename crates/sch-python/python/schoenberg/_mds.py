@@ -3,7 +3,6 @@
 from numbers import Real
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
@@ -13,9 +12,10 @@ from ._arrays import floats
 from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
 from ._input import objects_of
+from ._objects import Objects, Reading
 from ._settings import require_spec, whole
 from ._transformation import Transformation
-from ._types import Data, FilePath, Floats, Seed
+from ._types import Data, FilePath, Floats, Layout, Seed
 from ._warnings import warned
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         The number of axes, or None for all. Only positive eigenvalues give axes, so there may be
         fewer, with a warning.
     {steps}
+    {layout}
     {repair}
     solver : str, default="auto"
         ``"dense"``, ``"iterative"``, or the approximate ``"landmark:M"``, which ``"auto"`` never
@@ -72,6 +73,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         *,
         measure: str | None = None,
         transformation: str | Transformation | None = None,
+        layout: Layout | None = None,
         geometry: str | None = None,
         repair: str | None = None,
         solver: str = "auto",
@@ -84,6 +86,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         self.n_components = n_components
         self.measure = measure
         self.transformation = transformation
+        self.layout = layout
         self.geometry = geometry
         self.repair = repair
         self.solver = solver
@@ -116,15 +119,16 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         """
         steps, asked = self._steps(), self.n_components
         require_spec("solver", self.solver)
-        objects = objects_of(X, "X", steps.kind)
+        objects = objects_of(X, "X", Reading(steps.kind, self.layout))
         if y is not None and (steps.measure or "").endswith("within"):
-            objects = _labels.with_labels(objects, np.asarray(y))
+            objects = _labels.with_labels(objects, _labels.array_of(y))
+            _labels.warn_of_index(y, "y", objects.rows)
         options: _native._MapOptions = {
             "axes": None if asked is None else whole("n_components", asked, 1),
             "solver": self.solver,
             "tolerance": None if self.tol is None else check_scalar(self.tol, "tol", Real),
-            "weights": _masses(sample_weight, "sample_weight", objects.count),
-            "origin": _masses(origin, "origin", objects.count),
+            "weights": _masses(sample_weight, "sample_weight", objects),
+            "origin": _masses(origin, "origin", objects),
         }
         model, axes, guaranteed = warned(_native.fit_map(objects, steps, options, self._budget()))
         if isinstance(model, tuple):
@@ -156,9 +160,14 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         return self._apply(X)
 
     @classmethod
-    def load(cls, path: FilePath, *, max_memory: int | str | None = None) -> Self:
-        """Read a file of ``save``, or of ``sch mds --save``."""
-        model, parameters = read_model(path, max_memory)
+    def load(
+        cls, path: FilePath, *, layout: Layout | None = None, max_memory: int | str | None = None
+    ) -> Self:
+        """Read a file of ``save``, or of ``sch mds --save``.
+
+        The file holds no ``layout``, so give that of the new objects.
+        """
+        model, parameters = read_model(path, layout, max_memory)
         axes = model.axes()
         if axes is None:
             raise ValueError(f"{path} holds a classifier; use DistanceClassifier.load")
@@ -177,12 +186,13 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         return self
 
 
-def _masses(masses: ArrayLike | None, name: str, count: int) -> Floats | None:
+def _masses(masses: ArrayLike | None, name: str, objects: Objects) -> Floats | None:
     if masses is None:
         return None
     array = floats(masses, name, ensure_2d=False)
-    if array.shape != (count,):
+    if array.shape != (objects.count,):
         raise ValueError(
-            f"{name} has shape {array.shape}; give a number for each of {count} objects"
+            f"{name} has shape {array.shape}; give a number for each of {objects.count} objects"
         )
+    _labels.warn_of_index(masses, name, objects.rows)
     return array

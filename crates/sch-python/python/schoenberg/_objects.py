@@ -1,12 +1,26 @@
-"""Objects in the forms that the native module reads."""
+"""Objects in the forms that the native module reads, and what is known before reading them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from . import _trees
-from ._types import Floats, Kind
+from ._frames import Axis, ids_of
+from ._types import Floats, Kind, Layout
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: Kind | None
+    """What the measure compares, or None to go by the data."""
+    layout: Layout | None = None
+    channels: list[str] | None = None
+    """The names that the channels of each series or set must have, if it has any."""
+    is_new: bool = False
+    """Whether the objects are for a fitted model, which has settled what the features are."""
+    folds_case: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,12 +28,17 @@ class Objects:
     name: str
     kind: Kind
     values: Floats | list[Floats] | list[str] | list[_trees.Nodes]
-    ids: list[str]
-    """Empty if they go by their positions, which start at `first`."""
+    rows: Axis
+    """Their labels as they were given, if they had any."""
     first: int = 0
     features: list[str] | None = None
     labels: list[str] | None = None
     precision: float = 0.0
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Empty if they go by their positions, which start at `first`."""
+        return ids_of(self.rows)
 
     @property
     def count(self) -> int:
@@ -35,7 +54,7 @@ class Objects:
         """A copy of some of them."""
         values: Any = self.values[start:stop]
         values = values.copy() if isinstance(values, np.ndarray) else [*map(_copied, values)]
-        return replace(self, values=values, ids=self.ids[start:stop], first=start)
+        return replace(self, values=values, rows=Axis(self.ids[start:stop]), first=start)
 
 
 def _copied(value: Any) -> Any:

@@ -11,6 +11,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Data: TypeAlias = ArrayLike | Iterable[Any]
 FilePath: TypeAlias = str | PathLike[str]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+Layout: TypeAlias = Literal["aeon", "tslearn"]
 Values: TypeAlias = Literal["distance", "squared", "cost", "log-kernel", "kernel"]
 Kind: TypeAlias = Literal[
     "points", "series", "sets", "strings", "trees", "distances", "squared", "kernel"

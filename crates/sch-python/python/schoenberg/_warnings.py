@@ -11,11 +11,15 @@ class DistanceWarning(UserWarning):
     """A result stands, but may not be what was wanted, as when a kernel is saturated."""
 
 
+def warn(message: str) -> None:
+    warnings.warn(message, DistanceWarning, stacklevel=_level_of_caller())
+
+
 def warned(outcome: tuple[Result, list[str]]) -> Result:
     """Issue the warnings of a native call, and return its result."""
     result, messages = outcome
     for message in messages:
-        warnings.warn(message, DistanceWarning, stacklevel=_level_of_caller())
+        warn(message)
     return result
 
 

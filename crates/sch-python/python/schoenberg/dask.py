@@ -12,10 +12,10 @@ import numpy as np
 
 from . import _native
 from ._input import rows_and_columns
-from ._objects import Objects
+from ._objects import Objects, Reading
 from ._settings import Budget, Steps, budget_of, steps_of, whole
 from ._transformation import Transformation
-from ._types import Data, Floats, Seed, Values
+from ._types import Data, Floats, Layout, Seed, Values
 from ._warnings import warned
 
 try:
@@ -45,6 +45,7 @@ def pairwise(
     measure: str | None = None,
     transformation: str | Transformation | None = None,
     values: Values = "distance",
+    layout: Layout | None = None,
     geometry: str | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = 1,
@@ -59,7 +60,7 @@ def pairwise(
 
     Parameters
     ----------
-    X, Y, measure, transformation, values, geometry, random_state
+    X, Y, measure, transformation, values, layout, geometry, random_state
         As for `schoenberg.pairwise`.
     chunks : int, default=1024
         The objects on each side of a block.
@@ -76,7 +77,7 @@ def pairwise(
     size, budget = whole("chunks", chunks, 1), budget_of(n_jobs, max_memory, max_work)
     held = None if transformation is None else Transformation(transformation)
     steps = steps_of(measure, held, geometry, None, random_state)
-    rows, columns = rows_and_columns(X, Y, steps.kind)
+    rows, columns = rows_and_columns(X, Y, Reading(steps.kind, layout))
     fitted = _native.fit_measure(columns, steps, replace(budget, threads=0))
     plan = _Plan(replace(steps, fitted=fitted), values, budget)
     # One pair shows a fault in the arguments now, and not on the cluster.
