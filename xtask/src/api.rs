@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibility, parse_quote};
 
-use crate::files;
+use crate::workspace::files;
 
 const LIBRARIES: [&str; 5] =
     ["sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial", "sch-classify"];

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{cargo, sch, succeed, target_folder};
+use crate::workspace::{cargo, sch, succeed, target_folder};
 
 const REQUIREMENTS: &str = "benches/compare/requirements.txt";
 

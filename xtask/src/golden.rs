@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::files;
+use crate::workspace::files;
 
 pub struct Golden {
     pub check: bool,

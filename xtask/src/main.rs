@@ -4,12 +4,13 @@ mod api;
 mod compare;
 mod golden;
 mod manual;
+mod measures;
 mod snapshots;
+mod workspace;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Parser;
 
 use crate::golden::Golden;
@@ -48,40 +49,4 @@ fn main() -> Result<()> {
         }
         Task::Compare { repeats, python, names } => compare::run(repeats, python, &names),
     }
-}
-
-fn cargo(arguments: &[&str]) -> Command {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    command.args(arguments);
-    command
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(status.success(), "{command:?} failed");
-    Ok(())
-}
-
-fn target_folder() -> Result<PathBuf> {
-    Ok(std::path::absolute(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))?)
-}
-
-/// The path of the `sch` binary in the folder of a profile.
-fn sch(profile_folder: &str) -> Result<PathBuf> {
-    Ok(target_folder()?.join(profile_folder).join(format!("sch{}", std::env::consts::EXE_SUFFIX)))
-}
-
-/// The files with this extension in a folder and below it, in order.
-fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in folder.read_dir().into_iter().flatten() {
-        let path = entry?.path();
-        if path.is_dir() {
-            found.extend(files(&path, extension)?);
-        } else if path.extension().is_some_and(|own| own == extension) {
-            found.push(path);
-        }
-    }
-    found.sort();
-    Ok(found)
 }

@@ -10,7 +10,8 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 
 use crate::golden::Golden;
-use crate::{files, sch};
+use crate::measures;
+use crate::workspace::{files, sch};
 
 const FIGURES: &str = "docs/figures";
 
@@ -36,6 +37,9 @@ fn rerun(page: &str, folder: &Path) -> Result<String> {
         fresh += &format!("{line}\n");
         if line.starts_with("```") {
             in_console = line == "```console";
+        } else if line == measures::MARKER {
+            while lines.next_if(|next| next.starts_with('|')).is_some() {}
+            fresh += &measures::table()?;
         } else if let Some(command) = line.strip_prefix("$ ").filter(|_| in_console) {
             let below = std::iter::from_fn(|| {
                 lines.next_if(|next| !next.starts_with("$ ") && *next != "```")

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::golden::Golden;
-use crate::{cargo, succeed};
+use crate::workspace::{cargo, succeed};
 
 /// Runs the snapshot tests, which also builds the debug binary.
 pub fn regenerate(golden: &mut Golden) -> Result<()> {

@@ -131,9 +131,10 @@ impl CrossDistances {
     ///
     /// # Errors
     /// If an entry is negative beyond rounding, or not finite.
-    pub fn from_squared(mut squared: Matrix, cx: &Context) -> Result<Self> {
-        Unit::Squared.check(&mut squared, cx)?;
-        Ok(Self { squared })
+    pub fn from_squared(squared: Matrix, cx: &Context) -> Result<Self> {
+        let mut table = Self { squared };
+        Unit::Squared.check(&mut table.squared, cx)?;
+        Ok(table)
     }
 
     /// The squared distances of kernel values, when every object's kernel with itself is

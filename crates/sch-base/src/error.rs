@@ -162,9 +162,9 @@ impl Error {
         (index(&self.0.object).filter(|_| self.0.other_object.is_none()), index(&self.0.feature))
     }
 
-    /// The whole message, with each setting as the front end spells it.
-    pub fn worded(&self, spell: Spelling<'_>) -> String {
-        let Details { place, object, other_object, feature, message, ways_out, .. } = &*self.0;
+    /// The message without its ways out.
+    pub fn cause(&self) -> String {
+        let Details { place, object, other_object, feature, message, .. } = &*self.0;
         let blamed = match (object, other_object, feature) {
             (Some(one), Some(other), _) => format!("objects {one} and {other}: "),
             (Some(one), None, Some(feature)) => format!("object {one}, feature {feature}: "),
@@ -172,7 +172,12 @@ impl Error {
             (None, _, Some(feature)) => format!("feature {feature}: "),
             (None, _, None) => String::new(),
         };
-        format!("{place}{blamed}{}", sentence(message, ways_out, spell))
+        format!("{place}{blamed}{message}")
+    }
+
+    /// The whole message, with each setting as the front end spells it.
+    pub fn worded(&self, spell: Spelling<'_>) -> String {
+        sentence(&self.cause(), &self.0.ways_out, spell)
     }
 }
 

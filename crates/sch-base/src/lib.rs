@@ -12,6 +12,8 @@ mod distances;
 mod error;
 mod graph;
 mod matrix;
+pub mod notice;
+pub mod number;
 pub mod random;
 pub mod resources;
 pub mod simd;

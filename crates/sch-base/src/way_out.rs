@@ -34,14 +34,12 @@ pub enum Setting {
     Where,
     /// A table of more columns.
     Metadata,
-    /// The order of the axes of an array of series.
-    Layout,
+    /// The sheet of that table, if it is in a workbook.
+    MetadataSheet,
     /// The measure.
     Measure,
     /// The number of axes of a map.
     Axes,
-    /// The step to which a matrix was rounded.
-    Precision,
     /// Saving a model.
     Save,
     /// The analysis that checks distances.

@@ -19,6 +19,7 @@ mod closed;
 mod dagum;
 mod derivative;
 mod estimate;
+mod expression;
 mod geometry;
 mod interpolant;
 mod measure_text;
@@ -33,6 +34,8 @@ mod text;
 mod transform;
 
 pub use estimate::Estimate;
+#[doc(hidden)]
+pub use expression::Expression;
 pub use geometry::{Bending, menger_curvature};
 pub use screening::{CounterExample, Screening, screen};
 pub use spectral::SpectralMeasure;

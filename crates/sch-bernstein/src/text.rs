@@ -9,11 +9,13 @@
 use std::fmt;
 use std::str::FromStr;
 
+use sch_base::number::Number;
 use sch_base::spec::Spec;
 use sch_base::text::Exact;
 use sch_base::{Error, Result, invalid_parameter};
 
 use crate::closed::Closed;
+use crate::expression::{Expression, MIXTURE, Term, family_name};
 use crate::measure_text;
 use crate::spectral::SpectralMeasure;
 use crate::transform::{DEEPEST_NESTING, Node, Transform};
@@ -22,26 +24,25 @@ impl FromStr for Transform {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::parse_with(text, &|_| {
-            Err(invalid_parameter!(
-                "density:FILE needs a front end that reads files; use Transform::from_measure"
-            ))
-        })
+        let unread = |_: &str| {
+            Err(invalid_parameter!("density:FILE needs a front end that reads files")
+                .or("use Transform::from_measure"))
+        };
+        Expression::parse(text, &unread)?.build()
     }
 }
 
-impl Transform {
+impl Expression {
     /// Parses a spec that may have `density:NAME` in it, for which `load` gives the measure.
     /// A name with spaces or operators goes in double quotes.
     ///
     /// # Errors
     /// If the spec is wrong, `load` fails, or a measure is not valid.
-    #[doc(hidden)]
-    pub fn parse_with(text: &str, load: &dyn Fn(&str) -> Result<SpectralMeasure>) -> Result<Self> {
+    pub fn parse(text: &str, load: &dyn Fn(&str) -> Result<SpectralMeasure>) -> Result<Self> {
         let mut parser = Parser { rest: text, depth: 0, load };
-        let transform = parser.composition()?;
+        let term = parser.composition()?;
         match parser.rest.trim() {
-            "" => Ok(transform),
+            "" => Ok(Self(term)),
             _ => Err(parser.expected("\"+\" or \"then\"")),
         }
     }
@@ -54,27 +55,28 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn composition(&mut self) -> Result<Transform> {
+    fn composition(&mut self) -> Result<Term> {
         let mut stages = vec![self.mixture()?];
         while self.eat("then") {
             stages.push(self.mixture()?);
         }
-        Ok(Transform::composition(stages))
+        Ok(if stages.len() == 1 { stages.remove(0) } else { Term::Composition(stages) })
     }
 
-    fn mixture(&mut self) -> Result<Transform> {
+    fn mixture(&mut self) -> Result<Term> {
         let mut terms = vec![self.term()?];
         while self.eat("+") {
             terms.push(self.term()?);
         }
-        Transform::mixture(terms)
+        Ok(Term::Mixture(terms))
     }
 
-    fn term(&mut self) -> Result<(f64, Transform)> {
-        let (mut weight, mut word) = (1.0, self.word());
+    fn term(&mut self) -> Result<(Number, Term)> {
+        let (mut weight, mut word) = (Number::Fixed(1.0), self.word());
         if self.eat("*") {
             let fault = |_| invalid_parameter!("{word:?} is no weight; write a term as in 2*log:1");
-            weight = word.parse().map_err(fault)?;
+            let parsed = Number::parse(word, false, MIXTURE, "weight");
+            weight = if word.contains("..") { parsed } else { parsed.map_err(fault) }?;
             word = self.word();
         }
         if !word.is_empty() {
@@ -92,10 +94,12 @@ impl<'a> Parser<'a> {
         if self.eat(")") { Ok((weight, group)) } else { Err(self.expected("\")\"")) }
     }
 
-    fn named(&mut self, spec: &Spec<'_>) -> Result<Transform> {
+    fn named(&mut self, spec: &Spec<'_>) -> Result<Term> {
         match spec.name() {
             "measure" if spec.arguments().is_empty() && self.eat("[") => {
-                return Transform::from_measure(&measure_text::parse(self.until(']')?)?);
+                let parts = self.until(']')?;
+                let transform = Transform::from_measure(&measure_text::parse(parts)?)?;
+                return Ok(Term::Integral(transform, format!("measure:[{parts}]")));
             }
             "measure" => {
                 return Err(invalid_parameter!(
@@ -110,7 +114,9 @@ impl<'a> Parser<'a> {
                 }
                 let transform =
                     (self.load)(name).and_then(|measure| Transform::from_measure(&measure));
-                return transform.map_err(|error| error.within(name));
+                let quote = if quoted { "\"" } else { "" };
+                let transform = transform.map_err(|error| error.within(name))?;
+                return Ok(Term::Integral(transform, format!("density:{quote}{name}{quote}")));
             }
             _ => {}
         }
@@ -120,13 +126,13 @@ impl<'a> Parser<'a> {
                 spec.unknown("transformation", &[&names[..], &["density", "measure"]].concat())
             );
         };
-        let a = match Closed::families(1.0)[family].parts() {
-            (_, None) => spec.values([]).map(|_| 1.0)?,
-            (name, Some(_)) => spec.numbers(["a"])?[0].ok_or_else(|| {
-                invalid_parameter!("{name} needs its parameter, as in {name}:0.5")
-            })?,
-        };
-        Transform::closed(Closed::families(a)[family])
+        if Closed::families(1.0)[family].parts().1.is_none() {
+            return spec.values([]).map(|_| Term::Closed(family, None));
+        }
+        let name = family_name(family);
+        let missing = || invalid_parameter!("{name} needs its parameter, as in {name}:0.5");
+        let a = Number::parse(spec.values(["a"])?[0].ok_or_else(missing)?, false, name, "a")?;
+        Ok(Term::Closed(family, Some(a)))
     }
 
     /// The text up to the next operator. The `+` of an exponent, as in `1e+3`, is none.

@@ -1,23 +1,28 @@
 //! Everything that is printed, and the context that the options describe.
 
+use std::cell::RefCell;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use sch_base::invalid_parameter;
+use sch_base::notice::{Level, Notice};
 use sch_base::resources::budget::holding;
-use sch_core::{Context, Error, ErrorKind, Result};
-use sch_io::PendingFile;
-use sch_pipeline::default_memory;
+use sch_base::{Context, Error, ErrorKind, Result};
+use sch_io::write::PendingFile;
+use sch_pipeline::dataset::Dataset;
+use sch_pipeline::input::{Reading, load};
+use sch_pipeline::machine::default_memory;
 use serde::Serialize;
 
 use crate::options::Common;
 use crate::progress::Bar;
 use crate::report::Report;
+use crate::wording;
 
 pub struct Console {
     options: Common,
     cx: Context,
     bar: Option<Bar>,
+    told: RefCell<Vec<Notice>>,
 }
 
 impl Console {
@@ -32,7 +37,7 @@ impl Console {
         if let Some(bar) = &bar {
             cx = cx.with_progress(bar.callback());
         }
-        Self { options: options.clone(), cx, bar }
+        Self { options: options.clone(), cx, bar, told: RefCell::default() }
     }
 
     pub fn context(&self) -> &Context {
@@ -47,53 +52,34 @@ impl Console {
         self.options.json
     }
 
-    pub fn note(&self, message: &str) {
-        if !self.options.quiet {
-            self.aside("note", message);
+    /// Reads an input. Doubts about it are told at once, before any long work.
+    pub fn load(&self, input: &str, reading: &Reading) -> Result<Dataset> {
+        load(input, reading, &self.cx).inspect(|dataset| self.tell(&dataset.description.notices))
+    }
+
+    /// Prints the notices that have not been printed yet.
+    pub fn tell(&self, notices: &[Notice]) {
+        for notice in
+            notices.iter().filter(|own| own.level == Level::Warning || !self.options.quiet)
+        {
+            if !self.told.borrow().contains(notice) {
+                self.aside(
+                    if notice.level == Level::Note { "note" } else { "warning" },
+                    &notice.worded(&wording::spell),
+                );
+                self.told.borrow_mut().push(notice.clone());
+            }
         }
     }
 
-    pub fn warn(&self, message: &str) {
-        self.aside("warning", message);
-    }
-
     pub fn error(&self, error: &Error) {
-        let flag = match error.to_string() {
-            message if message.contains("memory budget is") => " (the budget is set by --memory)",
-            message if message.contains("work budget is") => " (the budget is set by --work)",
-            _ => "",
-        };
-        self.aside("error", &format!("{error}{flag}"));
+        self.aside("error", &wording::of_error(error));
     }
 
     fn aside(&self, kind: &str, message: &str) {
         self.bar.iter().for_each(Bar::clear);
         // With standard error gone there is nobody left to tell.
-        let _ = writeln!(io::stderr(), "{kind}: {message}");
-    }
-
-    /// Checks, before any long work, that the outputs can be written, and replace no input and not
-    /// each other. From here on, an interrupt removes what is half written.
-    pub fn probe<'a>(
-        &self,
-        outputs: &[Option<&Path>],
-        inputs: impl IntoIterator<Item = &'a str>,
-    ) -> Result<()> {
-        let mut taken: Vec<PathBuf> =
-            inputs.into_iter().filter_map(|name| Path::new(name).canonicalize().ok()).collect();
-        // Without the handler an interrupt still ends the process, and never harms an earlier file.
-        let _ = ctrlc::set_handler(|| PendingFile::abandon_all_and_exit(130));
-        for path in outputs.iter().flatten() {
-            if identity(path).is_some_and(|own| taken.contains(&own)) {
-                return Err(invalid_parameter!(
-                    "{} is also an input or another output; choose another name",
-                    path.display()
-                ));
-            }
-            taken.extend(identity(path));
-            PendingFile::probe(path)?;
-        }
-        Ok(())
+        let _ = writeln!(io::stderr(), "{kind}: {}", wording::printable(message, 2000));
     }
 
     /// Prints the JSON or the report, and only then puts the files in place.
@@ -117,7 +103,7 @@ impl Console {
             }
             self.print(|out| write!(out, "{report}"))?;
         }
-        files.into_iter().try_for_each(|(_, file)| file.commit())
+        PendingFile::commit_all(files.into_iter().map(|(_, file)| file).collect())
     }
 
     /// Writes to standard output. A reader that has left, such as `head`, is no error.
@@ -131,11 +117,4 @@ impl Console {
             _ => Ok(()),
         }
     }
-}
-
-/// The one name of a file, even of one that does not exist yet.
-fn identity(path: &Path) -> Option<PathBuf> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    path.canonicalize().ok().or_else(|| Some(folder.canonicalize().ok()?.join(path.file_name()?)))
 }

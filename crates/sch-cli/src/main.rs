@@ -1,11 +1,14 @@
 //! The `sch` command: arguments, reports and plots.
 
+mod allocator;
 mod commands;
 mod console;
 mod options;
+mod outputs;
 mod plot;
 mod progress;
 mod report;
+mod wording;
 
 use std::process::ExitCode;
 
@@ -47,6 +50,8 @@ enum Command {
     Predict(commands::predict::Arguments),
     /// Describe a transformation: its values, its geometry and its measure g
     Transform(commands::transform::Arguments),
+    /// List the measures and their parameters
+    Measures,
     /// Print an example file, or list the examples
     Example(commands::example::Arguments),
     /// Print the script that completes sch's options in a shell
@@ -67,6 +72,7 @@ fn main() -> ExitCode {
         Command::Completions(arguments) => {
             commands::completions::run(&arguments, Cli::command(), &console)
         }
+        Command::Measures => commands::measures::run(&console),
         Command::Example(arguments) => commands::example::run(&arguments, &console),
     };
     match outcome {

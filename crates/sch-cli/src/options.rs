@@ -4,11 +4,18 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use sch_core::{Geometry, Repair, Result};
-use sch_io::Decimal;
-use sch_pipeline::{Dataset, InputKind, Measure, Reading, Recipe, parse_size, parse_transform};
+use sch_base::{Context, Error, Geometry, Result};
+use sch_core::Repair;
+use sch_io::formats::Format;
+use sch_io::table::Decimal;
+use sch_pipeline::dataset::InputKind;
+use sch_pipeline::input::{Reading, Test};
+use sch_pipeline::machine::parse_size;
+use sch_pipeline::measures::{Measure, names_by_kind};
+use sch_pipeline::space::Recipe;
+use sch_pipeline::spec::TransformSpec;
 
-use crate::console::Console;
+use crate::wording;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "General", next_display_order = 100)]
@@ -37,18 +44,13 @@ pub struct Common {
 #[derive(Args)]
 #[command(next_help_heading = "From the input to distances")]
 pub struct Input {
-    /// A table, a .npy, PHYLIP, .ts, FASTA or tree file, - for standard input, or example:NAME
+    /// A table, an .xlsx, .npy, PHYLIP, .ts, FASTA, FASTQ or tree file, - for standard input, or example:NAME
     #[arg(value_name = "INPUT", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
     pub file: String,
     /// What the numbers are [default: distances if the row ids are the column names, else points]
-    #[arg(long = "input", value_name = "KIND", value_parser = choice(KINDS))]
+    #[arg(long = "input", value_name = "KIND", value_parser = choice(InputKind::NAMED))]
     kind: Option<InputKind>,
-    /// How two objects are compared; the first of each kind is its default.
-    /// Vectors: euclidean, manhattan, chord, standardised, mahalanobis, mahalanobis:within,
-    /// bray-curtis, jaccard, hellinger, chi-square, stein. Series: gak, dtw, soft-dtw. Strings:
-    /// levenshtein, alignment. Trees: tree-edit. Sets: assignment, generalised-variance. Rows as
-    /// histograms: transport, northwest. Parameters follow as in dtw:band=5,temperature=0.1
-    #[arg(long, value_name = "SPEC")]
+    #[arg(long, value_name = "SPEC", value_parser = spec::<Measure>, help = measure_help())]
     measure: Option<Measure>,
     /// How a kernel becomes distances: normalised, feature or divergence [default: normalised, or
     /// feature for --input kernel]
@@ -61,25 +63,49 @@ pub struct Input {
     /// A transformation of the squared distances, such as power:0.5, log:1 or density:FILE;
     /// repeat it to compose, first given first applied
     #[arg(long, value_name = "SPEC")]
-    pub transform: Vec<String>,
+    transform: Vec<String>,
     /// The column with each object's group [default: label, class or the only column of text]
     #[arg(long, value_name = "COL")]
     labels: Option<String>,
     /// A table of more columns, joined by id; they are never features
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     metadata: Option<String>,
+    /// The sheet of that table, if it is in a workbook [default: the first]
+    #[arg(long, value_name = "NAME", requires = "metadata")]
+    metadata_sheet: Option<String>,
     #[command(flatten)]
     layout: Layout,
 }
 
-/// What a table's rows and columns are.
+/// What a file is, and what its rows and columns are.
 #[derive(Args)]
-#[command(next_help_heading = "Reading a table")]
+#[command(next_help_heading = "Reading the file")]
 pub struct Layout {
+    /// The format [default: told from the content]
+    #[arg(long, value_name = "NAME", value_parser = choice(Format::NAMED))]
+    format: Option<Format>,
+    /// The sheet of a workbook, by name or by number [default: the first]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The column of ids, or none
+    #[arg(long, value_name = "COL")]
+    ids: Option<String>,
+    /// The columns of a long table; the key names a feature or, under a measure of series, is the time
+    #[arg(
+        long,
+        value_name = "OBJECT,KEY,VALUE,...",
+        value_delimiter = ',',
+        conflicts_with = "group"
+    )]
+    long: Vec<String>,
+    /// Keep the objects that pass a test such as soil=clay,sand, id!=a or depth<10; may be repeated
+    #[arg(long = "where", value_name = "TEST", value_parser = spec::<Test>)]
+    tests: Vec<Test>,
     /// Rows that share this column's value form one set
     #[arg(long, value_name = "COL")]
     group: Option<String>,
-    /// The objects are the columns of the table, as the samples of an OTU table are
+    /// The objects are the columns of the table, as the samples of an OTU table are; in an array of
+    /// series, the channels come before the times
     #[arg(long)]
     transpose: bool,
     /// The only columns to use as features
@@ -97,80 +123,74 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn reading(&self, console: &Console) -> Reading {
+    pub fn reading(&self, seed: u64) -> Reading {
         Reading {
+            format: self.format,
+            sheet: self.sheet.clone(),
+            ids: self.ids.clone(),
+            long: self.long.clone(),
+            tests: self.tests.clone(),
             group: self.group.clone(),
             dropped: self.drop.clone(),
             picked: self.features.clone(),
             transpose: self.transpose,
             decimal: self.decimal,
             header: self.header,
-            seed: console.seed(),
+            seed,
             ..Reading::default()
         }
     }
 }
 
-const KINDS: &[(&str, InputKind)] = &[
-    ("points", InputKind::Points),
-    ("distances", InputKind::Distances),
-    ("squared", InputKind::Squared),
-    ("kernel", InputKind::Kernel),
-    ("graph", InputKind::Graph),
-];
 const MARKS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
 
 impl Input {
-    pub fn files(&self) -> impl Iterator<Item = &str> {
-        [self.file.as_str()].into_iter().chain(self.metadata.as_deref())
+    /// The files that these options and the specs name.
+    pub fn files<'a>(&'a self, recipe: &'a Recipe) -> impl Iterator<Item = &'a str> {
+        [self.file.as_str()].into_iter().chain(self.metadata.as_deref()).chain(recipe.files())
     }
 
-    /// Reads `file` with these options, and with `numbers` as columns that are no features.
-    pub fn load(
-        &self,
-        file: &str,
-        numbers: &[&Option<String>],
-        console: &Console,
-    ) -> Result<Dataset> {
-        Dataset::load(file, &self.reading(numbers, console), console.context())
-    }
-
-    /// Reads the input as objects of the same kind as the reference.
-    pub fn load_like(&self, reference: &Dataset, console: &Console) -> Result<Dataset> {
-        let reading = Reading {
-            expected: reference.expected(),
-            is_second: true,
-            ..self.reading(&[], console)
-        };
-        Dataset::load(&self.file, &reading, console.context())
-    }
-
-    pub fn reading(&self, numbers: &[&Option<String>], console: &Console) -> Reading {
+    /// `numbers` are columns that are no features, such as weights.
+    pub fn reading(&self, recipe: &Recipe, numbers: &[&Option<String>]) -> Reading {
         Reading {
             kind: self.kind,
             labels: self.labels.clone(),
             numbers: numbers.iter().copied().flatten().cloned().collect(),
             metadata: self.metadata.clone(),
-            expected: self.measure.as_ref().map(Measure::expected).unwrap_or_default(),
-            ..self.layout.reading(console)
+            metadata_sheet: self.metadata_sheet.clone(),
+            expected: recipe.expected(),
+            ..self.layout.reading(recipe.seed)
         }
     }
 
-    /// Parses the specs, which is best done before a large file is read.
-    pub fn recipe(&self, console: &Console) -> Result<Recipe> {
-        let transform = parse_transform(&self.transform, console.context())?;
-        Ok(Recipe { transform, ..self.untransformed_recipe(console) })
-    }
-
-    pub fn untransformed_recipe(&self, console: &Console) -> Recipe {
-        Recipe {
+    /// The steps, in which a number may be left for tuning.
+    pub fn open_recipe(&self, seed: u64, cx: &Context) -> Result<Recipe> {
+        let transforms = TransformSpec::parse_all(&self.transform, cx)?;
+        Ok(Recipe {
             measure: self.measure.clone(),
             geometry: self.geometry,
             repair: self.repair,
-            seed: console.seed(),
-            ..Recipe::default()
-        }
+            transforms,
+            seed,
+        })
     }
+
+    /// The steps, checked before a large file is read.
+    pub fn recipe(&self, seed: u64, cx: &Context) -> Result<Recipe> {
+        self.open_recipe(seed, cx).and_then(|recipe| recipe.require_fixed().map(|()| recipe))
+    }
+}
+
+fn measure_help() -> String {
+    let (names, more) = (names_by_kind().join(" "), "sch measures lists the parameters");
+    format!(
+        "How two objects are compared, as in dtw:band=5,temperature=0.1; the first of each kind is its default. {names} {more}"
+    )
+}
+
+/// Parses a spec, with any error in the command's words.
+pub fn spec<T: std::str::FromStr<Err = Error>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|error| wording::of_error(&error))
 }
 
 /// Parses one of a list of words.

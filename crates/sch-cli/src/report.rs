@@ -3,7 +3,10 @@
 use std::fmt;
 
 pub use sch_base::text::percent;
-use sch_pipeline::{Description, Space};
+use sch_pipeline::dataset::Description;
+use sch_pipeline::space::Provenance;
+
+use crate::wording::printable;
 
 /// Facts, tables and paragraphs, with a blank line between blocks.
 #[derive(Default)]
@@ -11,10 +14,10 @@ pub struct Report(String);
 
 impl Report {
     /// Starts with how the input was read and turned into distances.
-    pub fn about(space: &Space) -> Self {
+    pub fn about(provenance: &Provenance) -> Self {
         let mut report = Self::default();
-        report.input("Input", space.description());
-        report.distances(&space.steps(), space.guarantee().is_euclidean());
+        report.input("Input", &provenance.description);
+        report.distances(provenance);
         report
     }
 
@@ -23,14 +26,14 @@ impl Report {
         self.fact("", &description.contents);
     }
 
-    pub fn distances(&mut self, steps: &str, guaranteed: bool) {
+    pub fn distances(&mut self, Provenance { steps, guaranteed, .. }: &Provenance) {
         let promise =
-            if guaranteed { "Euclidean by construction" } else { "not known to be Euclidean" };
+            if *guaranteed { "Euclidean by construction" } else { "not known to be Euclidean" };
         self.fact("Distances", &format!("{steps}; {promise}"));
     }
 
     pub fn fact(&mut self, name: &str, value: &str) {
-        self.0 += &format!("{name:<11}{value}\n");
+        self.0 += &format!("{name:<11}{}\n", printable(value, 1000));
     }
 
     pub fn gap(&mut self) {
@@ -39,8 +42,7 @@ impl Report {
 
     pub fn paragraph(&mut self, text: &str) {
         self.gap();
-        self.0 += text;
-        self.0.push('\n');
+        text.split('\n').for_each(|line| self.0 += &(printable(line, usize::MAX) + "\n"));
     }
 
     /// A table whose first `text_columns` are aligned left, and the others right.
@@ -51,7 +53,8 @@ impl Report {
         rows: impl IntoIterator<Item = Vec<String>>,
     ) {
         let header = header.iter().map(|name| (*name).to_owned()).collect();
-        let rows: Vec<Vec<String>> = std::iter::once(header).chain(rows).collect();
+        let safe = |row: Vec<String>| row.iter().map(|cell| printable(cell, 100)).collect();
+        let rows: Vec<Vec<String>> = std::iter::once(header).chain(rows).map(safe).collect();
         let width = |k: usize| {
             rows.iter().filter_map(|row| row.get(k)).map(|cell| cell.chars().count()).max()
         };

@@ -1,4 +1,4 @@
-//! Files as other programs save them, limits, and endings.
+//! Files as other programs save them, and limits.
 
 mod common;
 
@@ -328,28 +328,4 @@ fn what_cannot_fit_is_refused() {
         folder.refuses(&format!("mds {file} --memory 20M"), 1, "memory budget");
     }
     folder.refuses(&format!("transform {}sine", "(".repeat(10_000)), 2, "nest");
-}
-
-#[cfg(unix)]
-#[test]
-fn an_interrupt_leaves_no_file() {
-    use std::io::Read;
-    use std::process::{Command, Stdio};
-
-    // The JSON overfills the pipe, so the process waits there with its file not yet in place.
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_sch"));
-    command.args(["matrix", "example:iris", "--json", "-o", "d.csv"]).current_dir(folder.path());
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
-    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
-    rustix::process::kill_process(
-        rustix::process::Pid::from_child(&child),
-        rustix::process::Signal::INT,
-    )
-    .unwrap();
-    assert_eq!(
-        (child.wait().unwrap().code(), folder.path().read_dir().unwrap().count()),
-        (Some(130), 0)
-    );
 }

@@ -141,10 +141,11 @@ fn damaged_newer_and_foreign_files_are_refused() {
         folder.write("broken.sch", broken);
         folder.refuses("predict broken.sch corners.csv", 1, "broken.sch: the model is damaged");
     }
-    let origin = sch_io::Origin::Bytes(whole);
-    let model: Value =
-        serde_json::from_str(&sch_io::read_text(&origin, &sch_core::Context::new()).unwrap())
-            .unwrap();
+    let origin = sch_io::source::Origin::Bytes(whole);
+    let model: Value = serde_json::from_str(
+        &sch_io::source::read_text(&origin, &sch_core::Context::new()).unwrap(),
+    )
+    .unwrap();
     for (pointer, value, words) in [
         ("/version", json!(2), "upgrade"),
         ("/ids", json!(["a", "b"]), "damaged"),

@@ -1,50 +1,15 @@
-//! The road that every front end takes: data, a measure, a repair, and transformations.
+//! The one road from an input to a result. This crate serves Schoenberg's front ends, and is not API.
 //!
-//! [`Dataset::load`] reads objects with their ids and labels, and [`Dataset::of`] takes them from memory.
-//! [`Space::new`] turns them into a
-//! source of squared distances, for any analysis to use. [`Training`] tunes and fits a classifier,
-//! and a [`Model`] keeps a map or a classifier for new objects.
+//! [`input`] reads a [`dataset`]. A [`spec`] names one of the [`measures`], and the [`space`] holds the
+//! distances that follow. Each of the [`analyses`] takes a request, and gives an outcome. [`tuning`]
+//! chooses the numbers that a spec leaves open, and a [`model`] keeps a fit for new objects.
 
-mod annotations;
-mod base;
-mod block;
-mod comparison;
-mod dataset;
-mod examples;
-mod families;
-mod features;
-mod findings;
-mod given;
-mod graph;
-mod groups;
-mod lookalikes;
-mod machine;
-mod mapping;
-mod measure;
-mod model;
-mod objects;
-mod portable;
-mod shape;
-mod space;
-mod stored;
-mod structured;
-mod totals;
-mod training;
-mod transforms;
-
-pub use annotations::Labels;
-pub use block::{Block, Values};
-pub use dataset::{Dataset, Description, Reading};
-pub use examples::{EXAMPLES, Example};
-pub use families::CostMeasure;
-pub use findings::{Findings, RepairOutcome, RepairTrial};
-pub use given::Given;
-pub use groups::{Groups, compare_groups};
-pub use machine::{default_memory, parse_size};
-pub use mapping::not_euclidean;
-pub use measure::Measure;
-pub use model::{Analysis, ClassType, Model, Prediction, Reference, Settings};
-pub use objects::InputKind;
-pub use space::{KernelVerdicts, Recipe, Space};
-pub use training::{Sweep, SweepPoint, Trained, Training};
-pub use transforms::parse_transform;
+pub mod analyses;
+pub mod dataset;
+pub mod input;
+pub mod machine;
+pub mod measures;
+pub mod model;
+pub mod space;
+pub mod spec;
+pub mod tuning;

@@ -11,7 +11,7 @@ pub fn default_memory() -> Option<u64> {
     [Some(total), container, process_limit()].into_iter().flatten().min().map(|bytes| bytes / 2)
 }
 
-/// These limits count room that is set aside but never used, such as that of a growing array.
+/// These limits count address space that is reserved but never used, such as that of a growing array.
 #[cfg(unix)]
 fn process_limit() -> Option<u64> {
     use rustix::process::{Resource, getrlimit};
@@ -32,13 +32,8 @@ fn process_limit() -> Option<u64> {
 /// # Errors
 /// If it is no such size.
 pub fn parse_size(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().to_uppercase();
-    let bare = text.strip_suffix("IB").or(text.strip_suffix('B')).unwrap_or(&text);
-    let scaled = |(unit, power)| Some((bare.strip_suffix(unit)?, 1024f64.powi(power)));
-    let (number, unit) = "KMGT".chars().zip(1..).find_map(scaled).unwrap_or((bare, 1.0));
-    let bytes = number.trim().parse::<f64>().ok().map(|number| number * unit);
-    let bytes = bytes.filter(|bytes| bytes.is_finite() && *bytes >= 1.0);
-    bytes.map(|bytes| bytes as u64).ok_or("give a size such as 512M or 4G")
+    let bytes = parse_size::Config::new().with_binary().parse_size(text.trim()).ok();
+    bytes.filter(|bytes| *bytes > 0).ok_or("give a size such as 512M or 4G")
 }
 
 #[cfg(test)]
@@ -47,9 +42,14 @@ mod tests {
 
     #[test]
     fn sizes_are_binary() {
-        for (text, bytes) in
-            [("512M", 512 << 20), ("1.5gb", 3 << 29), ("2 GiB", 2 << 30), ("99", 99)]
-        {
+        for (text, bytes) in [
+            ("512M", 512 << 20),
+            ("1.5gb", 3 << 29),
+            ("2 GiB", 2 << 30),
+            ("99", 99),
+            ("1e9", 1_000_000_000),
+            ("2000000000.0", 2_000_000_000),
+        ] {
             assert_eq!(parse_size(text), Ok(bytes));
         }
         assert!(["", "G", "-1G", "nan", "4X"].iter().all(|text| parse_size(text).is_err()));

@@ -3,11 +3,18 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use sch_core::{Context, Matrix, Result};
-use sch_io::{Format, Labelled, Origin};
-use sch_mds::Mds;
-use sch_pipeline::*;
+use sch_io::formats::Expected;
+use sch_io::source::{Origin, read_bytes};
+use sch_io::write::{Labelled, Output, write_matrix};
+use sch_pipeline::analyses::classify::ClassifyRequest;
+use sch_pipeline::analyses::map::MapRequest;
+use sch_pipeline::dataset::{Dataset, InputKind};
+use sch_pipeline::input::Reading;
+use sch_pipeline::model::{Model, Wanted};
+use sch_pipeline::space::Recipe;
+use sch_pipeline::spec::{TransformSpec, compose};
 
-const FILES: [&str; 12] = [
+const FILES: [&str; 15] = [
     "id,x,y,kind\na,0,1.5,p\nb,4,2e-1,q\n\"c,d\",1,3,p\ne,2,2,q\n",
     "A title\n\n;x;y\na;0,5;1\nb;4;2,25\nc;1;3\n",
     "#SampleID\tdepth\tsite\n#q2:types\tnumeric\tcategorical\ns1\t1\t7\ns2\t2\t8\ns3\t4\t7\n",
@@ -19,6 +26,9 @@ const FILES: [&str; 12] = [
     ">a p\nACGT\nAC\n>b q\nAAGT\n",
     "{a{b}{c}}\n{a{b{c}}}\n",
     "((a:1,'b c'):2[note],d)e;\n(a,b);\n",
+    "@r1\nACGT\n+\n@III\n@r2\nAC\n+\nII\n",
+    "@timeStamps true\n@data\n(0,1),(1,2)\n(0,3)\n",
+    "# x y\n\"a \\\" b\" 1.200 2\n\"\" 950 4\nTotal 951.2 6\n",
     "from,to,length\na,b,1\nb,c,2\n",
 ];
 const TRANSFORMATIONS: [&str; 3] = [
@@ -82,22 +92,31 @@ fn context() -> Context {
 fn load(bytes: &[u8], reading: &Reading) -> Result<Dataset> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), bytes).unwrap();
-    Dataset::load(file.path().to_str().unwrap(), reading, &context())
+    sch_pipeline::input::load(file.path().to_str().unwrap(), reading, &context())
 }
 
 fn map(dataset: Dataset) -> Result<Model> {
-    let reference = Reference::new(&dataset, &Recipe::default())?;
-    let space = Space::new(dataset, &Recipe::default(), &context())?;
-    let map = Mds::new(2).fit(space.untransformed(), &context())?;
-    assert!(map.coordinates().as_slice().iter().all(|x| x.is_finite()));
-    Ok(Model::new(reference, &space, Analysis::Map(map)))
+    let (recipe, solver, model) = (Recipe::default(), sch_mds::Solver::Auto, Wanted::Required);
+    let request = MapRequest {
+        recipe,
+        axes: Some(2),
+        solver,
+        tolerance: None,
+        weights: None,
+        origin: None,
+        scree: None,
+        model,
+    };
+    let outcome = request.run(dataset, &context())?;
+    assert!(outcome.map.coordinates().as_slice().iter().all(|x| x.is_finite()));
+    outcome.model.unwrap()
 }
 
 fn npy() -> Vec<u8> {
     let (mut bytes, values) = (Vec::new(), &Matrix::from_fn(3, 2, |i, k| (i * i + k) as f64));
-    sch_io::write_matrix(
+    write_matrix(
         &mut bytes,
-        Format::Npy,
+        Output::Npy,
         Labelled { corner: "", rows: &[], columns: &[], values, labels: None },
     )
     .unwrap();
@@ -113,11 +132,13 @@ proptest! {
     })]
 
     #[test]
-    fn files(which in 0..=FILES.len(), damage in damages(), transpose: bool, spec in 0..5usize) {
+    fn files(which in 0..=FILES.len(), damage in damages(), transpose: bool, spec in 0..7usize) {
         let whole = FILES.get(which).map_or_else(npy, |text| text.as_bytes().to_vec());
         let kind = (which + 1 == FILES.len() && spec > 0).then_some(InputKind::Graph);
-        let expected = if spec == 4 { sch_io::Expected::Series } else { sch_io::Expected::Anything };
-        let outcome = load(&damaged(&whole, &damage), &Reading { kind, transpose, expected, ..Reading::default() }).and_then(map);
+        let expected = if spec == 4 { Expected::Series } else { Expected::Anything };
+        let long = if spec == 5 { ["1", "2", "3"].map(String::from).to_vec() } else { Vec::new() };
+        let (header, format) = ((spec == 5).then_some(false), (spec == 6).then_some(sch_io::formats::Format::Pairs));
+        let outcome = load(&damaged(&whole, &damage), &Reading { kind, transpose, expected, long, header, format, ..Reading::default() }).and_then(map);
         prop_assert!(outcome.err().is_none_or(|error| !error.to_string().is_empty()));
     }
 
@@ -126,28 +147,29 @@ proptest! {
         let mut specs = [TRANSFORMATIONS[transformation], MEASURES[measure], "ridge:penalty=0.1..10"].map(str::to_owned);
         specs[part] = String::from_utf8_lossy(&damaged(specs[part].as_bytes(), &damage)).into_owned();
         let [transformation, measure, method] = specs;
-        if let Ok(transform) = parse_transform(std::slice::from_ref(&transformation), &context()) {
+        let transforms = TransformSpec::parse_all(&Vec::from_iter((part == 0).then_some(transformation)), &context());
+        let (Ok(transforms), Ok(measure), Ok(method)) = (transforms, measure.parse(), method.parse()) else { return Ok(()) };
+        if let Ok(transform) = compose(&transforms) {
             prop_assert_eq!(transform.to_string().parse::<sch_bernstein::Transform>()?.to_string(), transform.to_string());
         }
-        let Ok(measure) = measure.parse::<Measure>() else { return Ok(()) };
-        let reading = Reading { expected: measure.expected(), ..Reading::default() };
-        let recipe = Recipe { measure: Some(measure), ..Recipe::default() };
-        let training = Training { recipe, transforms: Vec::from_iter((part == 0).then_some(transformation)), method, weights: None, wants_model: false };
-        if let Ok(trained) = training.check(&context()).and_then(|()| training.fit(load(FILES[0].as_bytes(), &reading)?, &context())) {
-            prop_assert_eq!(trained.leave_one_out.len(), 4);
+        let recipe = Recipe { measure: Some(measure), transforms, ..Recipe::default() };
+        let reading = Reading { expected: recipe.expected(), ..Reading::default() };
+        let request = ClassifyRequest { recipe, method, weights: None, wants_model: false };
+        if let Ok(trained) = request.check().and_then(|()| request.run(load(FILES[0].as_bytes(), &reading)?, None, &context())) {
+            prop_assert_eq!(trained.leave_one_out.predictions.len(), 4);
         }
     }
 
     #[test]
-    fn models(which in 0..FILES.len() - 1, as_classifier: bool, damage in damages()) {
+    fn models(which in 0..FILES.len() - 2, as_classifier: bool, damage in damages()) {
         let dataset = load(FILES[which].as_bytes(), &Reading::default())?;
-        let training = Training { recipe: Recipe::default(), transforms: Vec::new(), method: "ridge:1".into(), weights: None, wants_model: true };
-        let classifier = training.fit(dataset.clone(), &context()).ok().and_then(|trained| trained.model).filter(|_| as_classifier);
+        let training = ClassifyRequest { recipe: Recipe::default(), method: "ridge:1".parse()?, weights: None, wants_model: true };
+        let classifier = training.run(dataset.clone(), None, &context()).ok().and_then(|trained| trained.model).filter(|_| as_classifier);
         let mut file = Vec::new();
         classifier.map_or_else(|| map(dataset), Ok)?.write(&mut file)?;
-        let text = sch_io::read_text(&Origin::Bytes(file), &context())?;
-        if let Ok(model) = Model::read(&Origin::Bytes(damaged(text.as_bytes(), &damage)), "model", &context())
-            && let Ok(prediction) = load(FILES[which].as_bytes(), &model.reading(Reading::default())).and_then(|new| model.predict(new, &context()))
+        let text = read_bytes(&Origin::Bytes(file), &context())?;
+        if let Ok(model) = Model::read(&Origin::Bytes(damaged(&text, &damage)), "model", &context())
+            && let Ok(prediction) = load(FILES[which].as_bytes(), &model.reading(&Reading::default())).and_then(|new| model.predict(new, &context()))
         {
             prop_assert!(prediction.values.as_slice().iter().all(|value| value.is_finite()));
         }

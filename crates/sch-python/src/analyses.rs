@@ -3,12 +3,13 @@
 use pyo3::prelude::*;
 use sch_classify::FTest;
 use sch_core::Verdict;
-use sch_pipeline::{Findings, Space, compare_groups};
+use sch_pipeline::analyses::check::CheckRequest;
+use sch_pipeline::analyses::permanova::{PermanovaOutcome, PermanovaRequest};
 
-use crate::Warned;
 use crate::arrays::Returned;
-use crate::objects::Objects;
-use crate::run::{Budget, run};
+use crate::errors::warnings;
+use crate::objects::Given;
+use crate::run::{Budget, Warned, run};
 use crate::steps::Steps;
 
 #[derive(IntoPyObject)]
@@ -35,20 +36,17 @@ pub struct Checked {
 }
 
 #[pyfunction]
-pub fn check(py: Python<'_>, objects: Objects, steps: Steps, budget: Budget) -> Warned<Checked> {
+pub fn check(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) -> Warned<Checked> {
     run(py, &budget, move |cx| {
-        let recipe = steps.recipe(cx)?;
-        let space = Space::new(objects.into_dataset(cx)?, &recipe, cx)?;
-        let about = space.description();
-        let findings =
-            Findings::of(&space, about.precision).map_err(|error| about.explain(error))?;
+        let request = CheckRequest { recipe: steps.recipe(cx)?, precision: None };
+        let findings = request.run(objects.into_dataset(cx)?, cx)?;
         let (euclidean, metric, kernel) =
             (&findings.euclidean, &findings.metric, findings.kernel.as_ref());
         let [lingoes, cailliez, largest_power] = findings.parameters();
         let checked = Checked {
             euclidean: euclidean.holds(),
             metric: metric.holds(),
-            guaranteed: space.guarantee().is_euclidean(),
+            guaranteed: findings.provenance.guaranteed,
             rank: euclidean.rank(),
             negative_eigenvalues: euclidean.negative_eigenvalues(),
             negative_share: euclidean.negative_share(),
@@ -68,7 +66,7 @@ pub fn check(py: Python<'_>, objects: Objects, steps: Steps, budget: Budget) -> 
             kernel_witness: kernel
                 .and_then(|kernel| kernel.positive_definite.witness().map(Returned::from)),
         };
-        Ok((checked, space.warnings()))
+        Ok((checked, warnings(&findings.provenance.notices)))
     })
 }
 
@@ -89,15 +87,15 @@ pub struct Compared {
 #[pyfunction]
 pub fn permanova(
     py: Python<'_>,
-    objects: Objects,
+    objects: Given,
     steps: Steps,
     permutations: usize,
     budget: Budget,
 ) -> Warned<Compared> {
     run(py, &budget, move |cx| {
-        let recipe = steps.recipe(cx)?;
-        let (space, groups, comparison) =
-            compare_groups(objects.into_dataset(cx)?, &recipe, permutations, cx)?;
+        let request = PermanovaRequest { recipe: steps.recipe(cx)?, permutations };
+        let PermanovaOutcome { provenance, groups, comparison } =
+            request.run(objects.into_dataset(cx)?, cx)?;
         let spread = comparison.dispersion();
         let compared = Compared {
             f: comparison.location().f(),
@@ -106,11 +104,11 @@ pub fn permanova(
             dispersion_f: spread.map(FTest::f),
             dispersion_p: spread.map(FTest::parametric_p),
             dispersion_permutation_p: spread.map(FTest::permutation_p),
-            guaranteed: space.guarantee().is_euclidean(),
+            guaranteed: provenance.guaranteed,
             sizes: groups.sizes(),
             groups: groups.names,
             radii: comparison.radii().to_vec(),
         };
-        Ok((compared, [groups.warnings, space.warnings()].concat()))
+        Ok((compared, warnings(&provenance.notices)))
     })
 }

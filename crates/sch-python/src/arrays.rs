@@ -4,7 +4,7 @@ use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use sch_base::invalid_data;
 use sch_core::{Matrix, Result};
-use sch_io::without_padding;
+use sch_io::table::without_padding;
 
 use crate::loan::Loan;
 

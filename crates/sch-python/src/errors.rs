@@ -1,35 +1,76 @@
-//! Errors as Python's exceptions.
+//! Errors and notices in Python's words.
 
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
-use sch_core::{Error, ErrorKind};
+use sch_base::notice::Notice;
+use sch_base::way_out::{Cause, Setting, Spelling};
+use sch_base::{Error, ErrorKind};
 
-/// The pipeline's words, and what they are in Python. Most name a flag or a command. The last three
-/// take the words by which scikit-learn knows these faults.
-const REWORDINGS: [(&str, &str); 10] = [
-    (" with --drop", ""),
-    (", or a table with --group", ", or a list of arrays"),
-    ("name their column with --labels", "only an estimator that is given y can use it"),
-    ("; choose another column with --labels", ""),
-    ("the --save of mds or classify", "save(), or with the --save of sch"),
-    ("only classify tunes", "only DistanceClassifier tunes"),
-    ("give them as a kernel", "give measure=\"precomputed:kernel\""),
-    ("two objects, but there is only 1", "two objects, but there is only 1 sample"),
-    ("the weights sum to 0", "the weights sum to zero"),
-    ("distance is -", "distance is below 0 (Negative values in data): it is -"),
-];
+/// A setting as the functions and the estimators have it. Most of those about files they do not have.
+pub fn spell(setting: Setting, value: &str) -> Option<String> {
+    Some(match (setting, value) {
+        (Setting::Input, "kernel") => "measure=\"precomputed:kernel\"".to_owned(),
+        (Setting::Measure, _) => format!("measure={value:?}"),
+        (Setting::Labels, _) => "permanova's groups, or an estimator that is given y".to_owned(),
+        (Setting::Group, _) => "a list of arrays".to_owned(),
+        (Setting::Axes, _) => "n_components".to_owned(),
+        (Setting::Save, _) => "save(), or with the --save of sch".to_owned(),
+        (Setting::Check, _) => "schoenberg.check".to_owned(),
+        (Setting::Classify, _) => "DistanceClassifier".to_owned(),
+        _ => return None,
+    })
+}
+
+/// A setting as `schoenberg.read` has it.
+pub fn spell_for_reading(setting: Setting, value: &str) -> Option<String> {
+    let keyword = match setting {
+        Setting::Input => "input",
+        Setting::Format => "format",
+        Setting::Sheet => "sheet",
+        Setting::Header => "header",
+        Setting::Decimal => "decimal",
+        Setting::Transpose => return Some("transpose=True".to_owned()),
+        Setting::Ids => "ids",
+        Setting::Labels => "labels",
+        Setting::Group => "group",
+        Setting::Long => "long",
+        Setting::Features => "features",
+        Setting::Drop => "drop",
+        Setting::Where => "where",
+        Setting::Metadata => "metadata",
+        Setting::MetadataSheet => "metadata_sheet",
+        _ => return spell(setting, value),
+    };
+    Some(match (setting, value) {
+        (_, "") => format!("{keyword}="),
+        (Setting::Header, _) => format!("header={}", if value == "yes" { "True" } else { "False" }),
+        (Setting::Long, _) => format!("long={:?}", Vec::from_iter(value.split(','))),
+        _ => format!("{keyword}={value:?}"),
+    })
+}
+
+pub fn warnings(notices: &[Notice]) -> Vec<String> {
+    notices.iter().map(|notice| notice.worded(&spell)).collect()
+}
 
 pub fn exception(error: Error) -> PyErr {
-    let message = REWORDINGS
-        .iter()
-        .fold(error.to_string(), |message, (theirs, ours)| message.replace(theirs, ours));
+    exception_in(&error, &spell)
+}
+
+pub fn exception_in(error: &Error, spelling: Spelling<'_>) -> PyErr {
+    // scikit-learn's checks know the last two faults by these words.
+    let message = error.worded(spelling)
+        + match error.typed_cause() {
+            Some(Cause::Memory) => " (the budget is set by max_memory)",
+            Some(Cause::Work) => " (the budget is set by max_work)",
+            Some(Cause::OneObject) => " (n_samples = 1)",
+            Some(Cause::NegativeDistance) => " (Negative values in data)",
+            _ => "",
+        };
     match error.kind() {
         ErrorKind::InvalidData | ErrorKind::InvalidParameter => PyValueError::new_err(message),
-        ErrorKind::OverBudget if message.contains("work budget") => {
-            PyRuntimeError::new_err(message + " (the budget is set by max_work)")
-        }
-        ErrorKind::OverBudget => {
-            PyMemoryError::new_err(message + " (the budget is set by max_memory)")
+        ErrorKind::OverBudget if error.typed_cause() != Some(Cause::Work) => {
+            PyMemoryError::new_err(message)
         }
         ErrorKind::Io => PyOSError::new_err(message),
         _ => PyRuntimeError::new_err(message),

@@ -11,14 +11,12 @@ mod loan;
 mod matrices;
 mod model;
 mod objects;
+mod reading;
 mod run;
 mod steps;
 mod transform;
 
 use pyo3::prelude::*;
-
-/// A result, and what the user should know about it.
-type Warned<T> = PyResult<(T, Vec<String>)>;
 
 #[pymodule]
 mod _native {
@@ -28,7 +26,8 @@ mod _native {
         fitting::{fit_classifier, fit_map},
         matrices::{fit_measure, pairwise},
         model::Model,
-        steps::kind_compared_by,
+        reading::read,
+        steps::{kind_compared_by, measures},
         transform::Transform,
     };
 

@@ -1,54 +1,43 @@
 //! Matrices of distances, costs and kernel values.
 
 use pyo3::prelude::*;
-use sch_base::invalid_parameter;
-use sch_base::text::suggestion;
-use sch_pipeline::{Block, Measure, Values};
+use sch_pipeline::analyses::matrix::{self, MatrixRequest, Values};
 
-use crate::Warned;
 use crate::arrays::Returned;
-use crate::errors::exception;
-use crate::objects::Objects;
-use crate::run::{Budget, run};
-use crate::steps::Steps;
-
-const VALUES: [(&str, Values); 5] = [
-    ("distance", Values::Distance),
-    ("squared", Values::Squared),
-    ("cost", Values::Cost),
-    ("log-kernel", Values::LogKernel),
-    ("kernel", Values::Kernel),
-];
+use crate::errors::warnings;
+use crate::objects::Given;
+use crate::run::{Budget, Warned, run};
+use crate::steps::{Steps, chosen};
 
 #[pyfunction]
 pub fn pairwise(
     py: Python<'_>,
-    rows: Option<Objects>,
-    columns: Objects,
+    rows: Option<Given>,
+    columns: Given,
     steps: Steps,
-    values: &str,
+    values: String,
     budget: Budget,
 ) -> Warned<Returned> {
-    let Some(&(_, values)) = VALUES.iter().find(|(name, _)| *name == values) else {
-        let way_out = suggestion(values, &VALUES.map(|(name, _)| name));
-        return Err(exception(invalid_parameter!("there are no values {values:?}; {way_out}")));
-    };
     run(py, &budget, move |cx| {
-        let (recipe, rows) = (steps.recipe(cx)?, rows.map(|rows| rows.into_dataset(cx)));
-        let rows = rows.transpose()?;
-        let block = Block::new(columns.into_dataset(cx)?, rows, &recipe, values, None, cx)?;
-        Ok((block.values.into(), block.warnings))
+        let request = MatrixRequest {
+            recipe: steps.recipe(cx)?,
+            values: chosen("values", &values, Values::NAMED)?,
+            rows: None,
+        };
+        let rows = rows.map(|rows| rows.into_dataset(cx)).transpose()?;
+        let outcome = request.run(columns.into_dataset(cx)?, rows, cx)?;
+        Ok((outcome.values.into(), warnings(&outcome.provenance.notices)))
     })
 }
 
 #[pyfunction]
 pub fn fit_measure(
     py: Python<'_>,
-    objects: Objects,
+    objects: Given,
     steps: Steps,
     budget: Budget,
 ) -> PyResult<String> {
     run(py, &budget, move |cx| {
-        Measure::fit_portable(objects.into_dataset(cx)?, &steps.untransformed_recipe()?, cx)
+        matrix::fit_measure(objects.into_dataset(cx)?, &steps.recipe(cx)?, cx)?.to_portable()
     })
 }

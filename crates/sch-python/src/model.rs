@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use sch_base::{Error, ErrorKind};
 use sch_classify::Accuracy;
-use sch_core::{Error, ErrorKind};
-use sch_io::{Origin, PendingFile};
+use sch_io::source::Origin;
+use sch_io::write::PendingFile;
 use sch_mds::Map;
-use sch_pipeline::{Analysis, ClassType, InputKind, Measure};
+use sch_pipeline::model::{self, ClassType, Learned};
 
-use crate::Warned;
 use crate::arrays::Returned;
-use crate::objects::Objects;
-use crate::run::{Budget, run};
+use crate::errors::warnings;
+use crate::objects::Given;
+use crate::run::{Budget, Warned, run};
 use crate::steps::kind;
 
 /// The kinds of NumPy's types of label, other than text.
@@ -23,7 +24,7 @@ pub const CLASS_TYPES: [(&str, ClassType); 3] =
 const NAME: &str = "the model";
 
 #[pyclass(frozen, module = "schoenberg._native")]
-pub struct Model(Arc<sch_pipeline::Model>);
+pub struct Model(Arc<model::Model>);
 
 /// The fields of these three are those of their namesakes in `_native.pyi`.
 #[derive(IntoPyObject)]
@@ -66,8 +67,9 @@ impl Axes {
 }
 
 impl Model {
-    pub fn fitted(model: sch_pipeline::Model) -> Self {
-        Self(Arc::new(model.called(NAME)))
+    pub fn fitted(mut model: model::Model) -> Self {
+        model.description.name = NAME.to_owned();
+        Self(Arc::new(model))
     }
 }
 
@@ -82,7 +84,7 @@ impl Model {
     #[staticmethod]
     fn read(py: Python<'_>, contents: &[u8], name: String, budget: Budget) -> PyResult<Self> {
         let origin = Origin::Bytes(contents.to_vec());
-        run(py, &budget, move |cx| sch_pipeline::Model::read(&origin, &name, cx).map(Self::fitted))
+        run(py, &budget, move |cx| model::Model::read(&origin, &name, cx).map(Self::fitted))
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
@@ -99,50 +101,49 @@ impl Model {
         let model = Arc::clone(&self.0);
         run(py, &Budget::default(), move |cx| {
             let file = PendingFile::write(&path, |out| (*model).clone().write(out))?;
-            cx.checkpoint().and_then(|()| file.commit())
+            cx.checkpoint().and_then(|()| PendingFile::commit_all(vec![file]))
         })
     }
 
     /// The coordinates of new objects, or their score for each class.
-    fn apply(&self, py: Python<'_>, objects: Objects, budget: Budget) -> Warned<Returned> {
+    fn apply(&self, py: Python<'_>, objects: Given, budget: Budget) -> Warned<Returned> {
         let model = Arc::clone(&self.0);
         run(py, &budget, move |cx| {
             let prediction = model.predict(objects.into_dataset(cx)?, cx)?;
-            Ok((prediction.values.into(), prediction.warnings))
+            Ok((prediction.values.into(), warnings(&prediction.notices)))
         })
     }
 
     fn ids(&self) -> &[String] {
-        self.0.ids()
+        &self.0.description.ids
     }
 
     fn settings(&self) -> Settings {
-        let settings = self.0.settings();
+        let (model, (numbers, objects, width)) = (&self.0, self.0.input());
+        let transform = match &model.learned {
+            Learned::Map(map) => map.transform(),
+            Learned::Classifier(classifier, _) => classifier.transform(),
+        };
         Settings {
-            kind: match settings.kind {
-                InputKind::Points => kind(settings.expected),
-                InputKind::Distances | InputKind::Graph => "distances",
-                InputKind::Squared => "squared",
-                InputKind::Kernel => "kernel",
-            },
-            width: settings.width,
-            features: settings.features.map(<[String]>::to_vec),
-            measure: self.0.measure().map(Measure::spec),
-            geometry: settings.geometry.map(|geometry| geometry.to_string()),
-            repair: settings.repair.map(|repair| repair.to_string()),
-            transformation: settings.transform.to_string(),
-            method: settings.method,
-            seed: settings.seed,
+            kind: kind(numbers, objects),
+            width,
+            features: model.description.features.clone(),
+            measure: model.recipe.measure.as_ref().map(ToString::to_string),
+            geometry: model.recipe.geometry.map(|geometry| geometry.to_string()),
+            repair: model.repair.map(|(repair, _)| repair.to_string()),
+            transformation: transform.to_string(),
+            method: model.learned.method(),
+            seed: model.recipe.seed,
         }
     }
 
     fn axes(&self) -> Option<Axes> {
-        let Analysis::Map(map) = self.0.analysis() else { return None };
+        let Learned::Map(map) = &self.0.learned else { return None };
         Some(Axes::of(map))
     }
 
     fn classes(&self) -> Option<Classes> {
-        let Analysis::Classifier(classifier, names) = self.0.analysis() else { return None };
+        let Learned::Classifier(classifier, names) = &self.0.learned else { return None };
         let class_type = CLASS_TYPES.iter().find(|(_, own)| Some(*own) == self.0.class_type);
         let left_out = classifier.groups().iter().zip(classifier.leave_one_out());
         Some(Classes {

@@ -1,19 +1,19 @@
 //! Python's objects as a dataset.
 
 use pyo3::prelude::*;
-use sch_base::invalid_data;
+use sch_base::{Context, Result, invalid_data};
 use sch_combinatorial::Tree;
-use sch_core::{Context, Result};
-use sch_pipeline::{Dataset, Given, Labels};
+use sch_pipeline::dataset::{Dataset, Description, InputKind, Labels, Objects};
 
 use crate::arrays::Lent;
+use crate::steps::chosen;
 
 /// What `_objects.py` has made of an argument.
 #[derive(FromPyObject)]
-pub struct Objects {
+pub struct Given {
     name: String,
     kind: String,
-    values: Values,
+    values: Held,
     ids: Vec<String>,
     first: usize,
     count: usize,
@@ -23,7 +23,7 @@ pub struct Objects {
 }
 
 #[derive(FromPyObject)]
-enum Values {
+enum Held {
     Array(Lent),
     Texts(Vec<String>),
     Arrays(Vec<Lent>),
@@ -31,38 +31,43 @@ enum Values {
     Nodes(Vec<Vec<(String, usize)>>),
 }
 
-impl Objects {
+impl Given {
     pub fn into_dataset(self, cx: &Context) -> Result<Dataset> {
-        let ids = match self.ids.is_empty() {
-            true => (self.first..self.first + self.count).map(|k| k.to_string()).collect(),
-            false => self.ids,
-        };
-        let given = given(&self.kind, self.values);
-        let given = given.map_err(|error| error.with_ids(&ids).within(&self.name))?;
-        let mut dataset = Dataset::of(&self.name, given, ids, cx)?;
-        let about = &mut dataset.description;
-        if let Some(labels) = self.labels.as_ref().filter(|labels| labels.len() != self.count) {
-            let (labels, count) = (labels.len(), self.count);
-            return Err(about.explain(invalid_data!("{count} objects have {labels} labels")));
-        }
-        about.labels = self.labels.map(|values| Labels { column: "label".to_owned(), values });
+        let positions = || (self.first..self.first + self.count).map(|k| k.to_string()).collect();
+        let mut about = Description::default();
+        (about.name, about.ids) =
+            (self.name, if self.ids.is_empty() { positions() } else { self.ids.into() });
+        about.kind = chosen("the kind", &self.kind, InputKind::NAMED).unwrap_or_default();
+        about.labels = self.labels.map(|values| Labels::new("label", values));
         (about.features, about.precision) = (self.features, self.precision);
-        Ok(dataset)
+        let labels = about.labels.as_ref().map_or(self.count, |labels| labels.values.len());
+        let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
+            match objects.count() {
+                0 => Err(invalid_data!("there are no objects")),
+                count if count != about.ids.len() => {
+                    Err(invalid_data!("{} ids name {count} objects", about.ids.len()))
+                }
+                count if count != labels => {
+                    Err(invalid_data!("{count} objects have {labels} labels"))
+                }
+                _ => Ok(objects),
+            }
+        });
+        Ok(Dataset { objects: objects.map_err(|error| about.explain(error))?, description: about })
     }
 }
 
-fn given(kind: &str, values: Values) -> Result<Given> {
+fn objects(kind: &str, numbers: InputKind, values: Held, cx: &Context) -> Result<Objects> {
     Ok(match (kind, values) {
-        ("points", Values::Array(array)) => Given::Points(array.into_matrix()?),
-        ("distances", Values::Array(array)) => Given::Distances(array.into_matrix()?),
-        ("squared", Values::Array(array)) => Given::Squared(array.into_matrix()?),
-        ("kernel", Values::Array(array)) => Given::Kernel(array.into_matrix()?),
-        ("series" | "sets", Values::Array(array)) => given(kind, Values::Arrays(array.split()))?,
-        ("series", Values::Arrays(all)) => Given::Series(each(all, Lent::into_points)?),
-        ("sets", Values::Arrays(all)) => Given::Sets(each(all, Lent::into_points)?),
-        ("strings", Values::Texts(texts)) => Given::Strings(texts),
-        ("trees", Values::Texts(texts)) => Given::Trees(each(texts, |text| text.parse())?),
-        ("trees", Values::Nodes(all)) => Given::Trees(each(all, Tree::from_postorder)?),
+        ("series" | "sets", Held::Array(array)) => {
+            objects(kind, numbers, Held::Arrays(array.split()), cx)?
+        }
+        ("series", Held::Arrays(all)) => Objects::Series(each(all, Lent::into_points)?),
+        ("sets", Held::Arrays(all)) => Objects::Sets(each(all, Lent::into_points)?),
+        ("strings", Held::Texts(texts)) => Objects::Strings(texts),
+        ("trees", Held::Texts(texts)) => Objects::Trees(each(texts, |text| text.parse())?),
+        ("trees", Held::Nodes(all)) => Objects::Trees(each(all, Tree::from_postorder)?),
+        (_, Held::Array(array)) => Objects::of_matrix(array.into_matrix()?, numbers, cx)?,
         _ => return Err(invalid_data!("these are no {kind}")),
     })
 }

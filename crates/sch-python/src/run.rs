@@ -12,7 +12,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use sch_base::invalid_parameter;
 use sch_core::{Context, Result};
-use sch_pipeline::{default_memory, parse_size};
+use sch_pipeline::machine::{default_memory, parse_size};
 
 use crate::errors::exception;
 
@@ -24,6 +24,9 @@ const GRACE: Duration = Duration::from_millis(400);
 const STACK_BYTES: usize = 8 << 20;
 
 static DEFAULT_MEMORY: LazyLock<Option<u64>> = LazyLock::new(default_memory);
+
+/// A result, and what the user should know about it.
+pub type Warned<T> = PyResult<(T, Vec<String>)>;
 
 /// What a call may use.
 #[derive(Default, FromPyObject)]

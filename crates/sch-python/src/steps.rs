@@ -1,9 +1,13 @@
-//! Python's specs as a recipe.
+//! Python's specs as a recipe, and the names that the two sides share.
 
 use pyo3::prelude::*;
-use sch_core::{Context, Result};
-use sch_io::Expected;
-use sch_pipeline::{Measure, Recipe, parse_transform};
+use sch_base::text::suggestion;
+use sch_base::{Context, Result, invalid_parameter};
+use sch_io::formats::Expected;
+use sch_pipeline::dataset::InputKind;
+use sch_pipeline::measures::{Measure, names_by_kind};
+use sch_pipeline::space::Recipe;
+use sch_pipeline::spec::TransformSpec;
 
 use crate::errors::exception;
 
@@ -15,39 +19,52 @@ pub struct Steps {
     fitted: Option<String>,
     geometry: Option<String>,
     repair: Option<String>,
-    pub transformations: Vec<String>,
+    transformations: Vec<String>,
     seed: u64,
 }
 
 impl Steps {
     pub fn recipe(&self, cx: &Context) -> Result<Recipe> {
-        let transform = parse_transform(&self.transformations, cx)?;
-        Ok(Recipe { transform, ..self.untransformed_recipe()? })
-    }
-
-    pub fn untransformed_recipe(&self) -> Result<Recipe> {
         let fitted = self.fitted.as_deref().map(Measure::from_portable);
         Ok(Recipe {
             measure: fitted.or_else(|| self.measure.as_deref().map(str::parse)).transpose()?,
             geometry: self.geometry.as_deref().map(str::parse).transpose()?,
             repair: self.repair.as_deref().map(str::parse).transpose()?,
+            transforms: TransformSpec::parse_all(&self.transformations, cx)?,
             seed: self.seed,
-            ..Recipe::default()
         })
     }
 }
 
+/// A sentence for each kind of object, with the names of its measures.
 #[pyfunction]
-pub fn kind_compared_by(measure: &str) -> PyResult<&'static str> {
-    Ok(kind(measure.parse::<Measure>().map_err(exception)?.expected()))
+pub fn measures() -> Vec<String> {
+    names_by_kind()
 }
 
-pub fn kind(expected: Expected) -> &'static str {
-    match expected {
-        Expected::Series => "series",
-        Expected::Sets => "sets",
-        Expected::Strings => "strings",
-        Expected::Trees => "trees",
+#[pyfunction]
+pub fn kind_compared_by(measure: &str) -> PyResult<&'static str> {
+    Ok(kind(InputKind::Points, measure.parse::<Measure>().map_err(exception)?.expected()))
+}
+
+/// The `Kind` of `_types.py`.
+pub fn kind(numbers: InputKind, objects: Expected) -> &'static str {
+    match (numbers, objects) {
+        (InputKind::Distances | InputKind::Graph, _) => "distances",
+        (InputKind::Squared, _) => "squared",
+        (InputKind::Kernel, _) => "kernel",
+        (_, Expected::Series) => "series",
+        (_, Expected::Sets) => "sets",
+        (_, Expected::Strings) => "strings",
+        (_, Expected::Trees) => "trees",
         _ => "points",
     }
+}
+
+/// The choice that an argument names.
+pub fn chosen<T: Copy>(argument: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+    choices.iter().find(|(own, _)| *own == name).map(|(_, choice)| *choice).ok_or_else(|| {
+        let names: Vec<&str> = choices.iter().map(|(own, _)| *own).collect();
+        invalid_parameter!("{argument} cannot be {name:?}").or(suggestion(name, &names))
+    })
 }

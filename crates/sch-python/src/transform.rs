@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use pyo3::prelude::*;
 use sch_bernstein::SpectralMeasure;
 use sch_core::Context;
-use sch_pipeline::parse_transform;
+use sch_pipeline::spec::{TransformSpec, compose};
 
 use crate::arrays::{Lent, Returned};
 use crate::errors::exception;
@@ -21,7 +21,9 @@ pub struct Transform(sch_bernstein::Transform);
 impl Transform {
     #[new]
     fn new(py: Python<'_>, specs: Vec<String>) -> PyResult<Self> {
-        run(py, &Budget::default(), move |cx| parse_transform(&specs, cx).map(Self))
+        run(py, &Budget::default(), move |cx| {
+            compose(&TransformSpec::parse_all(&specs, cx)?).map(Self)
+        })
     }
 
     /// The spec holds the density as the nodes of a quadrature rule, so Python is never called again.

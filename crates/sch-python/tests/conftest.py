@@ -29,12 +29,24 @@ def ragged(random):
 
 
 @pytest.fixture
-def sch(root, tmp_path):
-    """Runs the binary that `cargo test` has built in a scratch folder, and returns its JSON."""
+def run_sch(root, tmp_path):
+    """Runs the binary that `cargo test` has built, in a scratch folder."""
     binary = root / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / "sch"
 
     def run(line):
         command = [binary, *line.split(), "--json"]
-        return json.loads(subprocess.check_output(command, cwd=tmp_path))
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
 
     return run
+
+
+@pytest.fixture
+def sch(run_sch):
+    """The JSON of a command."""
+    return lambda line: json.loads(run_sch(line).stdout)
+
+
+@pytest.fixture
+def sch_messages(run_sch):
+    """The notes and warnings of a command, without those two words in front."""
+    return lambda line: [own.split(": ", 1)[1] for own in run_sch(line).stderr.splitlines()]

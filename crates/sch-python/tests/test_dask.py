@@ -43,6 +43,7 @@ def client():
         (["{a{b}}", "{a}", "{b{a}{a}}"] * 3, {"measure": "tree-edit"}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:rounding to whole counts")
 def test_the_blocks_make_up_pairwise(X, options):
     for rows, columns in ((X, None), (X[:7], X[3:])):
         lazy = schoenberg.dask.pairwise(rows, columns, chunks=5, **options)

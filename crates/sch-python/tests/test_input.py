@@ -174,7 +174,7 @@ def test_a_deep_tree_is_read_and_a_cycle_is_refused():
         (np.ones((2000, 1)), {"max_work": 1e3}, RuntimeError, "set by max_work"),
         (FRAME.assign(z=1), {"Y": FRAME}, ValueError, '"z" is no feature of Y'),
         (POINTS, {"measure": "precomputed"}, ValueError, "square"),
-        (-TRIANGLE, {"measure": "precomputed"}, ValueError, "below 0"),
+        (-TRIANGLE, {"measure": "precomputed"}, ValueError, "is -3, but must be"),
         (np.triu(TRIANGLE), {"measure": "precomputed"}, ValueError, "not symmetric"),
         (TRIANGLE + 1, {"measure": "precomputed"}, ValueError, "precomputed:kernel"),
         ([1, 2], {"measure": "precomputed"}, ValueError, "condensed"),

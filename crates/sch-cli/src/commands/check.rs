@@ -5,14 +5,15 @@ mod advice;
 use std::path::PathBuf;
 
 use clap::Args;
-use sch_core::{Result, Verdict};
-use sch_io::PendingFile;
-use sch_pipeline::{Findings, RepairOutcome, Space};
+use sch_base::Result;
+use sch_core::Verdict;
+use sch_io::write::PendingFile;
+use sch_pipeline::analyses::check::{CheckOutcome, CheckRequest, RepairEffect};
 use serde::Serialize;
 
 use crate::console::Console;
 use crate::options::{Input, path_ending};
-use crate::plot;
+use crate::{outputs, plot};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -57,7 +58,7 @@ struct Json<'a> {
     lingoes: Option<f64>,
     cailliez: Option<f64>,
     largest_power: Option<f64>,
-    repairs: Vec<RepairOutcome>,
+    repairs: Vec<RepairEffect>,
     #[serde(flatten)]
     kernel: Option<KernelJson<'a>>,
 }
@@ -72,31 +73,30 @@ struct KernelJson<'a> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { precision, plot, input } = arguments;
-    console.probe(&[plot.as_deref()], input.files())?;
-    let recipe = input.recipe(console)?;
-    let space = Space::new(input.load(&input.file, &[], console)?, &recipe, console.context())?;
-    let about = space.description();
-    if precision.is_some_and(|step| step > 0.0) && about.kind == sch_pipeline::InputKind::Points {
-        console.note("--precision has no effect here: distances computed from rounded objects are exact for those objects");
-    }
-    let findings = Findings::of(&space, precision.unwrap_or(about.precision))
-        .map_err(|error| about.explain(error))?;
-    space.warnings().iter().for_each(|warning| console.warn(warning));
+    let request = CheckRequest {
+        recipe: input.recipe(console.seed(), console.context())?,
+        precision: *precision,
+    };
+    outputs::probe(&[plot.as_deref()], input.files(&request.recipe))?;
+    let findings = request
+        .run(console.load(&input.file, &input.reading(&request.recipe, &[]))?, console.context())?;
+    console.tell(&findings.provenance.notices);
 
     let mut files = Vec::new();
     if let Some(path) = plot.as_deref() {
         let figure = plot::spectrum::draw(&findings.euclidean);
         files.push((path, PendingFile::write(path, |out| figure.write(out))?));
     }
-    console.finish(&json(&space, &findings), advice::report(&space, &recipe, &findings), files)
+    console.finish(&json(&findings), advice::report(&request.recipe, &findings), files)
 }
 
-fn json<'a>(space: &'a Space, findings: &'a Findings) -> Json<'a> {
-    let (Findings { euclidean, metric, kernel, .. }, ids) = (findings, &space.description().ids);
+fn json(findings: &CheckOutcome) -> Json<'_> {
+    let CheckOutcome { provenance, euclidean, metric, kernel, .. } = findings;
+    let ids = &provenance.description.ids;
     let [lingoes, cailliez, largest_power] = findings.parameters();
     Json {
         ids,
-        guaranteed: space.guarantee().is_euclidean(),
+        guaranteed: provenance.guaranteed,
         euclidean: euclidean.holds(),
         rank: euclidean.rank(),
         negative_eigenvalues: euclidean.negative_eigenvalues(),

@@ -1,22 +1,27 @@
 //! `sch classify`.
 
-mod confusion;
-
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use clap::Args;
-pub use confusion::Confusion;
+use sch_base::Result;
 use sch_base::text::counted;
 use sch_classify::Accuracy;
-use sch_core::Result;
-use sch_io::PendingFile;
-use sch_pipeline::{Dataset, Prediction, Trained, Training};
+use sch_io::write::PendingFile;
+use sch_pipeline::analyses::classify::{ClassifyOutcome, ClassifyRequest};
+use sch_pipeline::analyses::confusion::Confusion;
+use sch_pipeline::input::load_two;
+use sch_pipeline::spec::MethodSpec;
 use serde::Serialize;
 
 use crate::console::Console;
-use crate::options::{Input, path_ending};
-use crate::plot;
+use crate::options::{Input, path_ending, spec};
 use crate::report::{Report, percent};
+use crate::{outputs, plot};
+
+/// With more classes than this, the report lists only the commonest mistakes.
+const MOST_CLASSES: usize = 15;
+const MISTAKES_LISTED: usize = 10;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -30,8 +35,8 @@ Examples:
 pub struct Arguments {
     /// centroid, ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the
     /// neighbours, otherwise 1
-    #[arg(long, value_name = "METHOD", default_value = "centroid")]
-    method: String,
+    #[arg(long, value_name = "METHOD", default_value = "centroid", value_parser = spec::<MethodSpec>)]
+    method: MethodSpec,
     /// The column of weights, for the centroid
     #[arg(long, value_name = "COL")]
     weights: Option<String>,
@@ -51,9 +56,9 @@ pub struct Arguments {
 #[derive(Serialize)]
 struct Json<'a> {
     classes: &'a [String],
-    measure: &'a Option<String>,
+    measure: Option<String>,
     transforms: &'a [String],
-    method: &'a str,
+    method: String,
     resubstitution: Count,
     leave_one_out: Assessment<'a>,
     test: Option<Assessment<'a>>,
@@ -73,7 +78,7 @@ struct Assessment<'a> {
     count: Count,
     interval: (f64, f64),
     ids: &'a [String],
-    predictions: Vec<&'a str>,
+    predictions: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -90,12 +95,12 @@ impl From<Accuracy> for Count {
 }
 
 impl<'a> Assessment<'a> {
-    fn new(confusion: &Confusion, ids: &'a [String], predictions: Vec<&'a str>) -> Self {
+    fn new(confusion: &'a Confusion, ids: &'a [String]) -> Self {
         Self {
             count: confusion.accuracy.into(),
             interval: confusion.accuracy.interval(),
             ids,
-            predictions,
+            predictions: &confusion.predictions,
         }
     }
 }
@@ -103,109 +108,71 @@ impl<'a> Assessment<'a> {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { method, weights, test, plot, save, input } = arguments;
     let cx = console.context();
-    console.probe(&[plot.as_deref(), save.as_deref()], input.files().chain(test.as_deref()))?;
-    let training = Training {
-        recipe: input.untransformed_recipe(console),
-        transforms: input.transform.clone(),
-        method: method.clone(),
+    let recipe = input.open_recipe(console.seed(), cx)?;
+    outputs::probe(
+        &[plot.as_deref(), save.as_deref()],
+        input.files(&recipe).chain(test.as_deref()),
+    )?;
+    let reading = input.reading(&recipe, &[weights]);
+    let request = ClassifyRequest {
+        recipe,
+        method: *method,
         weights: weights.clone(),
-        wants_model: test.is_some() || save.is_some(),
+        wants_model: save.is_some(),
     };
-    training.check(cx)?;
-    let dataset = input.load(&input.file, &[weights], console)?;
-    // A fault in the test file shows before the long work.
-    let test = test
-        .as_ref()
-        .map(|file| Dataset::load(file, &dataset.reading_of_new(input.reading(&[], console)), cx))
-        .transpose()?;
-    let mut trained = training.fit(dataset, cx)?;
-    let model = trained.model.take();
-    let tested =
-        test.zip(model.as_ref()).map(|(test, model)| model.predict(test, cx)).transpose()?;
-
-    let (names, members) = (&trained.groups.names, &trained.groups.members);
-    let named =
-        |groups: &[usize]| Vec::from_iter(groups.iter().map(|&group| names[group].as_str()));
-    let left_out = Confusion::new(names, &named(members), &named(&trained.leave_one_out));
-    let tested = tested.as_ref().map(|tested| (tested, test_confusion(names, tested)));
-    let more = tested
-        .iter()
-        .flat_map(|(tested, _)| &tested.warnings)
-        .filter(|own| !trained.warnings.contains(own));
-    trained.warnings.iter().chain(more).for_each(|warning| console.warn(warning));
-    if let Some(unseen) = tested
-        .as_ref()
-        .map(|(_, confusion)| &confusion.names[names.len()..])
-        .filter(|unseen| !unseen.is_empty())
-    {
-        let labels = counted(unseen.len(), "label of the test was", "labels of the test were");
-        console.warn(&format!(
-            "{labels} never seen in training, starting with {:?}; those objects count as wrong",
-            unseen[0]
-        ));
-    }
+    request.check()?;
+    let (dataset, test) = match test {
+        Some(test) => {
+            load_two(&input.file, test, true, &reading, cx).map(|(own, test)| (own, Some(test)))?
+        }
+        None => (console.load(&input.file, &reading)?, None),
+    };
+    test.iter().for_each(|test| {
+        [&dataset, test].iter().for_each(|own| console.tell(&own.description.notices))
+    });
+    let mut trained = request.run(dataset, test, cx)?;
+    console.tell(&trained.provenance.notices);
 
     let mut files = Vec::new();
     if let Some(path) = plot.as_deref() {
-        let figure = if trained.sweeps.is_empty() {
-            plot::confusion::draw(&left_out)
-        } else {
-            plot::sweep::draw(&trained.sweeps, trained.classifier.chosen_trial().is_some())
+        let figure = match &trained.sweeps[..] {
+            [] => plot::confusion::draw(&trained.leave_one_out),
+            sweeps => plot::sweep::draw(sweeps, matches!(trained.method, MethodSpec::Ridge(_))),
         };
         files.push((path, PendingFile::write(path, |out| figure.write(out))?));
     }
-    if let Some((path, model)) = save.as_deref().zip(model) {
+    if let Some((path, model)) = save.as_deref().zip(trained.model.take()) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));
     }
-    let resubstitution = Accuracy::of(members.iter().zip(trained.classifier.resubstitution()));
     let tried = trained.sweeps.iter().flat_map(|sweep| &sweep.points).map(|point| Tried {
         spec: &point.spec,
         correct: point.leave_one_out.correct(),
         resubstitution: point.resubstitution.correct(),
     });
     let json = Json {
-        classes: names,
-        measure: &trained.measure,
+        classes: &trained.leave_one_out.names,
+        measure: trained.provenance.measure.as_ref().map(ToString::to_string),
         transforms: &trained.transforms,
-        method: &trained.method,
-        resubstitution: resubstitution.into(),
-        leave_one_out: Assessment::new(
-            &left_out,
-            &trained.description.ids,
-            named(&trained.leave_one_out),
-        ),
-        test: tested.as_ref().map(|(tested, confusion)| {
-            Assessment::new(confusion, &tested.description.ids, predictions(tested))
-        }),
+        method: trained.method.to_string(),
+        resubstitution: trained.resubstitution.into(),
+        leave_one_out: Assessment::new(&trained.leave_one_out, &trained.provenance.description.ids),
+        test: trained
+            .test
+            .as_ref()
+            .map(|(about, confusion)| Assessment::new(confusion, &about.ids)),
         sweep: tried.collect(),
-        guaranteed: trained.guaranteed,
+        guaranteed: trained.provenance.guaranteed,
     };
-    console.finish(&json, report(&trained, &left_out, resubstitution, tested.as_ref()), files)
+    console.finish(&json, report(&trained), files)
 }
 
-fn predictions(prediction: &Prediction) -> Vec<&str> {
-    prediction.classes.iter().flatten().map(String::as_str).collect()
-}
-
-fn test_confusion(classes: &[String], tested: &Prediction) -> Confusion {
-    let labels = tested.description.labels.iter().flat_map(|labels| &labels.values);
-    Confusion::new(classes, &Vec::from_iter(labels.map(String::as_str)), &predictions(tested))
-}
-
-fn report(
-    trained: &Trained,
-    left_out: &Confusion,
-    resubstitution: Accuracy,
-    tested: Option<&(&Prediction, Confusion)>,
-) -> Report {
-    let mut report = Report::default();
-    report.input("Input", &trained.description);
-    if let Some((tested, _)) = tested {
-        report.input("Test", &tested.description);
-    }
-    report.distances(&trained.steps, trained.guaranteed);
-    report
-        .fact("Method", &format!("{}, on {} classes", trained.method, trained.groups.names.len()));
+fn report(trained: &ClassifyOutcome) -> Report {
+    let (mut report, left_out, tested) =
+        (Report::default(), &trained.leave_one_out, trained.test.as_ref());
+    report.input("Input", &trained.provenance.description);
+    tested.into_iter().for_each(|(about, _)| report.input("Test", about));
+    report.distances(&trained.provenance);
+    report.fact("Method", &format!("{}, on {} classes", trained.method, left_out.classes));
     if !trained.sweeps.is_empty() {
         let tuned = trained.sweeps.iter().map(|sweep| {
             format!("{} ({})", sweep.title, counted(sweep.points.len(), "value", "values"))
@@ -233,7 +200,7 @@ fn report(
     let rows = [
         Some(row("Leave-one-out", left_out.accuracy, true)),
         test.map(|confusion| row("Test", confusion.accuracy, true)),
-        Some(row("Resubstitution", resubstitution, false)),
+        Some(row("Resubstitution", trained.resubstitution, false)),
     ];
     report.table(&["", "Right", "Share", "95% interval"], 1, rows.into_iter().flatten());
     if !trained.sweeps.is_empty() {
@@ -242,13 +209,47 @@ fn report(
             "Leave-one-out also did the tuning, so its score is optimistic. {cure}."
         ));
     }
-    left_out.report("Leave-one-out", &mut report);
+    report_confusion(left_out, "Leave-one-out", &mut report);
     match (tested, test) {
-        (_, Some(confusion)) => confusion.report("Test", &mut report),
+        (_, Some(confusion)) => report_confusion(confusion, "Test", &mut report),
         (Some(_), None) => {
             report.paragraph("The test objects have no labels. --json lists their predictions.")
         }
         _ => {}
     }
     report
+}
+
+fn report_confusion(confusion: &Confusion, title: &str, report: &mut Report) {
+    if confusion.names.len() > MOST_CLASSES {
+        let mut mistakes: Vec<_> =
+            confusion.counts.iter().filter(|((truth, guess), _)| truth != guess).collect();
+        mistakes.sort_by_key(|(_, count)| Reverse(**count));
+        let rows = mistakes.iter().take(MISTAKES_LISTED).map(|((truth, guess), count)| {
+            vec![
+                confusion.names[*truth].clone(),
+                confusion.names[*guess].clone(),
+                count.to_string(),
+            ]
+        });
+        if !mistakes.is_empty() {
+            report.table(&[&format!("{title}: true"), "taken for", "Objects"], 2, rows);
+        }
+        return;
+    }
+    let corner = format!("{title}: true ↓, taken for →");
+    let header: Vec<&str> = [&corner]
+        .into_iter()
+        .chain(&confusion.names[..confusion.classes])
+        .map(String::as_str)
+        .collect();
+    let rows =
+        confusion.names.iter().enumerate().filter(|(truth, _)| confusion.sizes[*truth] > 0).map(
+            |(truth, name)| {
+                let counts = (0..confusion.classes)
+                    .map(|guess| confusion.counts.get(&(truth, guess)).unwrap_or(&0).to_string());
+                [name.clone()].into_iter().chain(counts).collect()
+            },
+        );
+    report.table(&header, 1, rows);
 }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use sch_core::Result;
-use sch_pipeline::{EXAMPLES, Example};
+use sch_pipeline::input::{EXAMPLES, Example};
 use serde_json::json;
 
 use crate::console::Console;

@@ -4,16 +4,17 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::Args;
-use sch_base::invalid_parameter;
 use sch_base::text::Rounded;
-use sch_core::Result;
-use sch_io::{Format, Labelled, PendingFile, write_lsmat, write_matrix};
-use sch_pipeline::{Block, Values};
+use sch_base::{Result, invalid_parameter};
+use sch_io::write::{Labelled, Output, PendingFile, write_lsmat, write_matrix};
+use sch_pipeline::analyses::matrix::{MatrixOutcome, MatrixRequest, Values};
+use sch_pipeline::input::load_two;
 use serde::Serialize;
 
-use super::Rows;
+use super::tables::Rows;
 use crate::console::Console;
 use crate::options::{Input, choice, path_ending};
+use crate::outputs;
 use crate::report::Report;
 
 /// The rows and columns that the report shows.
@@ -29,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     against: Option<String>,
     /// What to compute; kernel is the normalised one, or exp(−φ(D)) for a measure that is no kernel
-    #[arg(long, value_name = "V", default_value = "distance", value_parser = choice(VALUES))]
+    #[arg(long, value_name = "V", default_value = "distance", value_parser = choice(Values::NAMED))]
     values: Values,
     /// Compute only these rows, from 0 and with B left out
     #[arg(long, value_name = "A..B", value_parser = range)]
@@ -40,14 +41,6 @@ pub struct Arguments {
     #[command(flatten)]
     input: Input,
 }
-
-const VALUES: &[(&str, Values)] = &[
-    ("distance", Values::Distance),
-    ("squared", Values::Squared),
-    ("cost", Values::Cost),
-    ("log-kernel", Values::LogKernel),
-    ("kernel", Values::Kernel),
-];
 
 fn range(text: &str) -> Result<Range<usize>, &'static str> {
     let bound =
@@ -66,8 +59,9 @@ struct Json<'a> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { against, values, rows, output, input } = arguments;
-    console.probe(&[output.as_deref()], input.files().chain(against.as_deref()))?;
-    let for_scikit_bio = output.as_deref().is_some_and(|path| Format::of(path).is_none());
+    let (cx, recipe) = (console.context(), input.recipe(console.seed(), console.context())?);
+    outputs::probe(&[output.as_deref()], input.files(&recipe).chain(against.as_deref()))?;
+    let for_scikit_bio = output.as_deref().is_some_and(|path| Output::of(path).is_none());
     if for_scikit_bio
         && (against.is_some()
             || rows.is_some()
@@ -77,35 +71,43 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             "an .lsmat file holds a whole, square matrix of distances; write a .tsv"
         ));
     }
-    let recipe = input.recipe(console)?;
-    let reference = input.load(against.as_ref().unwrap_or(&input.file), &[], console)?;
-    let others = against.as_ref().map(|_| input.load_like(&reference, console)).transpose()?;
+    let reading = input.reading(&recipe, &[]);
+    let (reference, others) = match against {
+        Some(file) => load_two(file, &input.file, false, &reading, cx)
+            .map(|(own, others)| (own, Some(others)))?,
+        None => (console.load(&input.file, &reading)?, None),
+    };
+    others.iter().for_each(|others| {
+        [&reference, others].iter().for_each(|own| console.tell(&own.description.notices))
+    });
     let mut report = Report::default();
     report.input("Input", &others.as_ref().unwrap_or(&reference).description);
     if others.is_some() {
         report.input("Against", &reference.description);
     }
-    let block = Block::new(reference, others, &recipe, *values, rows.clone(), console.context())?;
-    let Block { values: matrix, rows, columns, guaranteed, .. } = &block;
-    block.warnings.iter().for_each(|warning| console.warn(warning));
+    let outcome =
+        MatrixRequest { recipe, values: *values, rows: rows.clone() }.run(reference, others, cx)?;
+    let MatrixOutcome { provenance, rows, values: matrix } = &outcome;
+    console.tell(&provenance.notices);
+    let columns = &provenance.description.ids;
     let table = Labelled { corner: "", rows, columns, values: matrix, labels: None };
 
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
-        let file = PendingFile::write(path, |out| match Format::of(path) {
+        let file = PendingFile::write(path, |out| match Output::of(path) {
             Some(format) => write_matrix(out, format, table),
             None => write_lsmat(out, rows, matrix),
         });
         files.push((path, file?));
     }
-    report.distances(&block.steps, *guaranteed);
-    let name = VALUES.iter().find(|(_, known)| known == values).map_or("", |(name, _)| name);
+    report.distances(provenance);
+    let name = Values::NAMED.iter().find(|(_, known)| known == values).map_or("", |(name, _)| name);
     report.fact("Values", &format!("{name}, {} × {}", matrix.rows(), matrix.columns()));
     if output.is_none() {
         preview(&mut report, table);
     }
     console.finish(
-        &Json { rows, columns, values: Rows(matrix), guaranteed: *guaranteed },
+        &Json { rows, columns, values: Rows(matrix), guaranteed: provenance.guaranteed },
         report,
         files,
     )

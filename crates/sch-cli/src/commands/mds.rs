@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sch_base::invalid_parameter;
-use sch_base::text::{Rounded, counted};
-use sch_core::{Distribution, Error, Matrix, Result, Weights};
-use sch_io::{Format, Labelled, PendingFile, write_matrix, write_ordination};
-use sch_mds::{Map, Mds, Solver};
-use sch_pipeline::{Analysis, Description, Model, Reference, Space, not_euclidean};
+use sch_base::text::Rounded;
+use sch_base::{Result, invalid_parameter};
+use sch_io::write::{Output, PendingFile, write_ordination};
+use sch_mds::{Map, Solver};
+use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
+use sch_pipeline::dataset::Description;
+use sch_pipeline::model::Wanted;
+use sch_pipeline::space::Provenance;
 use serde::Serialize;
 
-use super::Rows;
+use super::tables::{Rows, write_coordinates};
 use crate::console::Console;
 use crate::options::{Input, path_ending};
-use crate::plot;
 use crate::report::{Report, percent};
+use crate::{outputs, plot};
 
 /// The axes that the report lists, and that the scree panel shows.
 const LISTED_AXES: usize = 10;
@@ -99,33 +101,35 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if matches!(arguments.dims, Dimensions::Some(count) if last > count.max(2)) {
         return Err(invalid_parameter!("axis {last} cannot be drawn without --dims {last}"));
     }
-    console.probe(&[output.as_deref(), plot.as_deref(), save.as_deref()], input.files())?;
-    let recipe = input.recipe(console)?;
-    let dataset = input.load(&input.file, &[&arguments.weights, &arguments.origin], console)?;
-    let reference = save.as_ref().map(|_| Reference::new(&dataset, &recipe)).transpose()?;
-    let space = Space::new(dataset, &recipe, console.context())?;
-    let about = space.description();
-    let mds =
-        configure(arguments, &space).map_err(|error| about.explain(error))?.seed(console.seed());
-    let map =
-        mds.fit(space.untransformed(), space.context()).map_err(|error| about.explain(error))?;
-    space.warnings().iter().for_each(|warning| console.warn(warning));
-    comment(arguments, &map, console);
-    let weights = arguments.weights.as_ref().and_then(|name| about.numbers(name));
-    if let Some(fault) = not_euclidean(&map, &space, weights)? {
-        console.warn(&format!("{fault}; sch check tells why, and compares the repairs"));
-    }
+    let request = MapRequest {
+        recipe: input.recipe(console.seed(), console.context())?,
+        axes: if let Dimensions::Some(count) = arguments.dims { Some(count) } else { None },
+        solver: arguments.solver,
+        tolerance: arguments.tolerance,
+        weights: arguments.weights.clone(),
+        origin: arguments.origin.clone(),
+        scree: plot.as_ref().map(|_| LISTED_AXES),
+        model: if save.is_some() { Wanted::Required } else { Wanted::No },
+    };
+    outputs::probe(
+        &[output.as_deref(), plot.as_deref(), save.as_deref()],
+        input.files(&request.recipe),
+    )?;
+    let dataset = console
+        .load(&input.file, &input.reading(&request.recipe, &[&request.weights, &request.origin]))?;
+    let MapOutcome { provenance, map, model } = request.run(dataset, console.context())?;
+    console.tell(&provenance.notices);
+    let about = &provenance.description;
 
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
-        files.push((path, write_coordinates(path, &map, about)?));
+        files.push((path, write(path, &map, about)?));
     }
     if let Some(path) = plot.as_deref() {
         let figure = plot::map::draw(&map, about, *plot_axes, LISTED_AXES);
         files.push((path, PendingFile::write(path, |out| figure.write(out))?));
     }
-    if let Some((path, reference)) = save.as_deref().zip(reference) {
-        let model = Model::new(reference, &space, Analysis::Map(map.clone()));
+    if let Some((path, model)) = save.as_deref().zip(model.transpose()?) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));
     }
     let diagnostics = map.diagnostics();
@@ -143,83 +147,29 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         residual: diagnostics.residual(),
         negative_eigenvalue: diagnostics.negative_eigenvalue(),
         tied: diagnostics.tied_at_last_axis(),
-        guaranteed: space.guarantee().is_euclidean(),
+        guaranteed: provenance.guaranteed,
     };
-    console.finish(&json, report(arguments, &space, &map), files)
+    console.finish(&json, report(arguments, &provenance, &map), files)
 }
 
-fn configure(arguments: &Arguments, space: &Space) -> Result<Mds> {
-    let mut mds = match arguments.dims {
-        Dimensions::Some(count) => Mds::new(count),
-        Dimensions::All => Mds::all_axes(),
-    };
-    mds = mds.transform(space.transform().clone()).solver(arguments.solver);
-    let column = |name: &str| space.description().numbers(name).unwrap_or_default().to_vec();
-    let blame = |name: &str, error: Error| error.within(format_args!("column {name:?}"));
-    if let Some(name) = &arguments.weights {
-        mds = mds.weights(Weights::new(column(name)).map_err(|error| blame(name, error))?);
-    }
-    if let Some(name) = &arguments.origin {
-        mds = mds.origin(Distribution::new(column(name)).map_err(|error| blame(name, error))?);
-    }
-    if let Some(tolerance) = arguments.tolerance {
-        mds = mds.tolerance(tolerance);
-    }
-    Ok(if arguments.plot.is_some() { mds.scree(LISTED_AXES) } else { mds })
-}
-
-fn comment(arguments: &Arguments, map: &Map, console: &Console) {
-    let (axes, diagnostics) = (map.eigenvalues().len(), map.diagnostics());
-    match arguments.dims {
-        _ if axes == 0 => {
-            console.warn("all the objects that have weight coincide, so the map has no axes")
-        }
-        Dimensions::Some(asked) if axes < asked => console.note(&format!(
-            "only {} positive, so the map has {} and not {asked}",
-            counted(axes, "eigenvalue is", "eigenvalues are"),
-            counted(axes, "axis", "axes")
-        )),
-        _ => {}
-    }
-    if diagnostics.tied_at_last_axis() {
-        console.note(&format!(
-            "axis {axes} ties with the next, so another map would be just as good; \
-             ask for more axes with --dims"
-        ));
-    }
-}
-
-fn write_coordinates(path: &Path, map: &Map, about: &Description) -> Result<PendingFile> {
+fn write(path: &Path, map: &Map, about: &Description) -> Result<PendingFile> {
     let (ids, values) = (&about.ids, map.coordinates());
-    let Some(format) = Format::of(path) else {
+    let Some(format) = Output::of(path) else {
         let totals: Vec<f64> =
             map.eigenvalues().iter().map(|value| value * ids.len() as f64).collect();
         return PendingFile::write(path, |out| {
             write_ordination(out, ids, values, &totals, &map.explained())
         });
     };
-    write_table(path, format, values, about)
+    write_coordinates(path, format, values, about)
 }
 
-/// Coordinates with their ids and groups.
-pub(super) fn write_table(
-    path: &Path,
-    format: Format,
-    values: &Matrix,
-    about: &Description,
-) -> Result<PendingFile> {
-    let columns: Vec<String> = (1..=values.columns()).map(|axis| format!("axis{axis}")).collect();
-    // Under this name the groups are found again, and are not taken for a feature if numeric.
-    let labels = about.labels.as_ref().map(|labels| ("label", labels.values.as_slice()));
-    let table = Labelled { corner: "id", rows: &about.ids, columns: &columns, values, labels };
-    PendingFile::write(path, |out| write_matrix(out, format, table))
-}
-
-fn report(arguments: &Arguments, space: &Space, map: &Map) -> Report {
-    let mut report = Report::about(space);
+fn report(arguments: &Arguments, provenance: &Provenance, map: &Map) -> Report {
+    let mut report = Report::about(provenance);
     if let Some(name) = &arguments.weights {
-        let weights = space.description().numbers(name).unwrap_or_default();
-        match weights.iter().filter(|weight| **weight == 0.0).count() {
+        let columns = provenance.description.numbers.iter();
+        let weights = columns.filter(|(own, _)| own == name).take(1).flat_map(|(_, values)| values);
+        match weights.filter(|weight| **weight == 0.0).count() {
             0 => report.fact("Weights", &format!("{name:?}")),
             count => report
                 .fact("Weights", &format!("{name:?}; {count} of weight 0 placed as supplementary")),

@@ -1,4 +1,5 @@
-//! One module for each command.
+//! One module for each command. A command translates its flags into a request, and the outcome into a
+//! report, JSON and files.
 
 pub mod check;
 pub mod classify;
@@ -6,18 +7,8 @@ pub mod completions;
 pub mod example;
 pub mod matrix;
 pub mod mds;
+pub mod measures;
 pub mod permanova;
 pub mod predict;
+mod tables;
 pub mod transform;
-
-use sch_core::Matrix;
-use serde::{Serialize, Serializer};
-
-/// A matrix in JSON, as a list of rows.
-struct Rows<'a>(&'a Matrix);
-
-impl Serialize for Rows<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter_rows())
-    }
-}

@@ -1,10 +1,10 @@
 //! `sch permanova`.
 
 use clap::Args;
+use sch_base::Result;
 use sch_base::text::Rounded;
-use sch_classify::{Comparison, FTest};
-use sch_core::Result;
-use sch_pipeline::{Groups, Space, compare_groups};
+use sch_classify::FTest;
+use sch_pipeline::analyses::permanova::{PermanovaOutcome, PermanovaRequest};
 use serde::Serialize;
 
 use crate::console::Console;
@@ -48,11 +48,12 @@ struct Dispersion<'a> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { permutations, input } = arguments;
-    let recipe = input.recipe(console)?;
-    let dataset = input.load(&input.file, &[], console)?;
-    let (space, groups, comparison) =
-        compare_groups(dataset, &recipe, *permutations as usize, console.context())?;
-    groups.warnings.iter().chain(&space.warnings()).for_each(|warning| console.warn(warning));
+    let recipe = input.recipe(console.seed(), console.context())?;
+    let dataset = console.load(&input.file, &input.reading(&recipe, &[]))?;
+    let outcome = PermanovaRequest { recipe, permutations: *permutations as usize }
+        .run(dataset, console.context())?;
+    let PermanovaOutcome { provenance, groups, comparison } = &outcome;
+    console.tell(&provenance.notices);
     let spread = comparison.dispersion();
     let json = Json {
         f: comparison.location().f(),
@@ -67,13 +68,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         groups: &groups.names,
         sizes: groups.sizes(),
         permutations: *permutations,
-        guaranteed: space.guarantee().is_euclidean(),
+        guaranteed: provenance.guaranteed,
     };
-    console.finish(&json, report(&space, &groups, &comparison, *permutations), Vec::new())
+    console.finish(&json, report(&outcome, *permutations), Vec::new())
 }
 
-fn report(space: &Space, groups: &Groups, comparison: &Comparison, permutations: u32) -> Report {
-    let (mut report, location) = (Report::about(space), comparison.location());
+fn report(outcome: &PermanovaOutcome, permutations: u32) -> Report {
+    let PermanovaOutcome { provenance, groups, comparison } = outcome;
+    let (mut report, location) = (Report::about(provenance), comparison.location());
     let statistic = |test: &FTest| {
         format!("F({}, {}) = {}", test.freedom().0, test.freedom().1, Rounded(test.f()))
     };

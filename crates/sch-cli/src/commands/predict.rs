@@ -3,16 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use sch_base::invalid_parameter;
 use sch_base::text::{Rounded, counted};
-use sch_core::{Matrix, Result};
-use sch_io::{Format, Labelled, Origin, PendingFile, write_matrix};
-use sch_pipeline::{Analysis, Dataset, Measure, Model, Prediction};
+use sch_base::{Matrix, Result, invalid_parameter};
+use sch_io::source::Origin;
+use sch_io::write::{Labelled, Output, PendingFile, write_matrix};
+use sch_pipeline::model::{Learned, Model, Prediction};
 use serde::Serialize;
 
-use super::Rows;
+use super::tables::{Rows, write_coordinates};
 use crate::console::Console;
 use crate::options::{Layout, path_ending};
+use crate::outputs;
 use crate::report::Report;
 
 /// The objects and the axes that the report shows.
@@ -55,26 +56,26 @@ enum Json<'a> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let (Arguments { model: path, file, output, layout }, cx) = (arguments, console.context());
-    console.probe(&[output.as_deref()], path.to_str().into_iter().chain([file.as_str()]))?;
+    outputs::probe(&[output.as_deref()], path.to_str().into_iter().chain([file.as_str()]))?;
     let name = path.display().to_string();
     let model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
-    let format = output.as_deref().and_then(Format::of);
-    if format == Some(Format::Npy) && matches!(model.analysis(), Analysis::Classifier(..)) {
+    let format = output.as_deref().and_then(Output::of);
+    if format == Some(Output::Npy) && matches!(&model.learned, Learned::Classifier(..)) {
         return Err(invalid_parameter!(
             "classes are text, which a .npy of numbers cannot hold; write a .csv or .tsv"
         ));
     }
     let prediction =
-        model.predict(Dataset::load(file, &model.reading(layout.reading(console)), cx)?, cx)?;
-    prediction.warnings.iter().for_each(|warning| console.warn(warning));
+        model.predict(console.load(file, &model.reading(&layout.reading(console.seed())))?, cx)?;
+    console.tell(&prediction.notices);
 
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(format) {
         files.push((path, write(path, format, &prediction)?));
     }
     let (ids, values) = (&prediction.description.ids, Rows(&prediction.values));
-    let (json, what) = match (model.analysis(), &prediction.classes) {
-        (Analysis::Classifier(_, classes), Some(predictions)) => (
+    let (json, what) = match (&model.learned, &prediction.classes) {
+        (Learned::Classifier(_, classes), Some(predictions)) => (
             Json::Classifier { ids, predictions, classes, scores: values },
             format!("a classifier of {} classes", classes.len()),
         ),
@@ -84,10 +85,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         ),
     };
     let mut report = Report::default();
-    let measure = model.measure().map_or("a matrix".to_owned(), Measure::spec);
+    let measure = model.recipe.measure.as_ref().map_or("a matrix".to_owned(), ToString::to_string);
     report.fact(
         "Model",
-        &format!("{name}: {what}, fitted on {} objects by {measure}", model.ids().len()),
+        &format!("{name}: {what}, fitted on {} objects by {measure}", model.description.ids.len()),
     );
     report.input("Input", &prediction.description);
     if output.is_none() {
@@ -98,11 +99,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 
 fn write(
     path: &Path,
-    format: Format,
+    format: Output,
     Prediction { description, values, classes, .. }: &Prediction,
 ) -> Result<PendingFile> {
     let Some(classes) = classes else {
-        return super::mds::write_table(path, format, values, description);
+        return write_coordinates(path, format, values, description);
     };
     let (values, labels) =
         (&Matrix::zeros(classes.len(), 0)?, Some(("prediction", classes.as_slice())));

@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use sch_base::Result;
+use sch_base::notice::Notice;
 use sch_base::text::{Exact, Rounded};
 use sch_bernstein::{Bending, Estimate, Transform};
-use sch_core::Result;
-use sch_io::PendingFile;
-use sch_pipeline::parse_transform;
+use sch_io::write::PendingFile;
+use sch_pipeline::spec::{TransformSpec, compose};
 use serde::Serialize;
 
 use crate::console::Console;
 use crate::options::path_ending;
-use crate::plot;
 use crate::report::Report;
+use crate::{outputs, plot};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -72,14 +73,19 @@ struct Json {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { specs, at, quadrature, plot, beside } = arguments;
-    console.probe(&[plot.as_deref()], [])?;
-    let given = parse_transform(specs, console.context())?;
+    let parse = |texts| TransformSpec::parse_all(texts, console.context());
+    let (parsed, beside) = (parse(specs)?, parse(beside)?);
+    outputs::probe(
+        &[plot.as_deref()],
+        parsed.iter().chain(&beside).flat_map(|spec| &spec.files).map(String::as_str),
+    )?;
+    let given = compose(&parsed)?;
     let transform = if *quadrature { given.by_quadrature()? } else { given.clone() };
     let guaranteed = given.keeps_euclidean();
     if !guaranteed {
-        console.warn(
-            "a power above 1 is no Schoenberg transformation: distances may not stay Euclidean",
-        );
+        let cause =
+            "a power above 1 is no Schoenberg transformation: distances may not stay Euclidean";
+        console.tell(&[Notice::warning(cause)]);
     }
     let geometry = guaranteed.then(|| transform.bending()).transpose()?;
 
@@ -115,10 +121,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if let Some(path) = plot.as_deref() {
         let mut curves = vec![(specs.join(" then "), given.clone())];
         for spec in beside {
-            curves.push((
-                spec.clone(),
-                parse_transform(std::slice::from_ref(spec), console.context())?,
-            ));
+            curves.push((spec.text.clone(), compose(&[spec])?));
         }
         let figure = plot::transform::draw(&curves, at)?;
         files.push((path, PendingFile::write(path, |out| figure.write(out))?));

@@ -1,10 +1,10 @@
 //! The figure of `sch classify` when nothing is tuned: the confusion matrix.
 
+use sch_pipeline::analyses::confusion::Confusion;
 use svg::node::element::Rectangle;
 
 use super::figure::{FONT_SIZE, Figure, PADDING, text, text_width};
 use super::style::PALETTE;
-use crate::commands::classify::Confusion;
 
 const CELL: f64 = 40.0;
 /// Beyond this many classes, the cells have no numbers and the classes no names.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use sch_mds::Map;
-use sch_pipeline::{Description, Labels};
+use sch_pipeline::dataset::{Description, Labels};
 use svg::Node;
 use svg::node::element::{Group, Path};
 

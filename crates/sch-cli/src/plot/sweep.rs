@@ -2,7 +2,7 @@
 
 use sch_base::text::Exact;
 use sch_classify::Accuracy;
-use sch_pipeline::{Sweep, SweepPoint};
+use sch_pipeline::tuning::{Sweep, SweepPoint};
 
 use super::axis::{Axis, extent};
 use super::figure::{Figure, MARGIN, PADDING, Panel, text};

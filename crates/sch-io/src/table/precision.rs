@@ -1,7 +1,5 @@
 //! Telling from its digits how a table was rounded.
 
-use super::Table;
-
 /// The numbers of each column whose digits are looked at.
 pub(super) const SAMPLED_NUMBERS: usize = 300;
 
@@ -63,33 +61,26 @@ impl Digits {
             counted: self.counted + other.counted,
         }
     }
-}
 
-impl Table {
-    /// The step to which the largest numbers of these columns were rounded, or 0 if they seem exact.
-    /// They count as rounded if there are decimals and the largest shows four digits or more.
-    pub fn precision(&self, columns: &[usize]) -> f64 {
-        let digits =
-            columns.iter().fold(Digits::default(), |all, &k| all.with(self.columns[k].digits));
-        let values = self.numbers.iter_rows().flat_map(|row| columns.iter().map(|&k| row[k].abs()));
-        let largest = values.fold(0.0, f64::max);
-        let by_significant =
-            (largest.log10().floor() as i32).saturating_add(1 - digits.significant);
-        let by_decimals = digits.decimals.saturating_neg();
+    /// The step to which numbers up to `largest` were rounded, or 0 if they seem exact. They count as
+    /// rounded if there are decimals and the largest shows four digits or more.
+    pub fn step(self, largest: f64) -> f64 {
+        let by_significant = (largest.log10().floor() as i32).saturating_add(1 - self.significant);
+        let by_decimals = self.decimals.saturating_neg();
         // If most numbers are equally long, they were rounded to significant digits, not decimals.
-        let power = if 2 * digits.longest > digits.counted {
+        let power = if 2 * self.longest > self.counted {
             by_significant.max(by_decimals)
         } else {
             by_decimals
         };
         let step: f64 = format!("1e{power}").parse().unwrap_or(0.0);
         // Seven to nine digits may be single precision, printed finer than it is.
-        let single = if (7..=9).contains(&digits.significant) {
+        let single = if (7..=9).contains(&self.significant) {
             largest * f64::from(f32::EPSILON)
         } else {
             0.0
         };
         let step = if single > step { 10f64.powf(single.log10().round()).max(step) } else { step };
-        if digits.marked && digits.significant >= 4 && largest >= 999.5 * step { step } else { 0.0 }
+        if self.marked && self.significant >= 4 && largest >= 999.5 * step { step } else { 0.0 }
     }
 }

@@ -12,8 +12,10 @@ array([[0., 3.],
 
 from . import _native
 from ._classifier import DistanceClassifier
+from ._dataset import Dataset
 from ._functions import check, pairwise, permanova
 from ._mds import MDS
+from ._reading import read
 from ._results import CheckResult, PermanovaResult
 from ._transformation import Transformation
 from ._warnings import DistanceWarning
@@ -23,6 +25,7 @@ __version__: str = _native.VERSION
 __all__ = [
     "MDS",
     "CheckResult",
+    "Dataset",
     "DistanceClassifier",
     "DistanceWarning",
     "PermanovaResult",
@@ -30,6 +33,7 @@ __all__ = [
     "check",
     "pairwise",
     "permanova",
+    "read",
 ]
 
 # Pickles then name the package, and not the private modules.

@@ -1,8 +1,10 @@
 """The documentation of the parameters that the functions and the estimators share."""
 
 from collections.abc import Callable
-from textwrap import indent
+from textwrap import fill, indent
 from typing import Any, TypeVar
+
+from . import _native
 
 Documented = TypeVar("Documented", bound=Callable[..., Any])
 
@@ -18,16 +20,17 @@ layout : {"tslearn", "aeon"}, optional
     The axes of a 3-D array or of a list of 2-D arrays: object x time x channel as in tslearn, or
     object x channel x time as in aeon. By default the first, with a warning if it looks wrong."""
 
-STEPS = """\
+MEASURES = indent(fill(" ".join(_native.measures()), 88, break_on_hyphens=False), "    ")
+
+STEPS = f"""\
 measure : str, optional
     How two objects are compared, as in ``"dtw:band=5"``. The first of each kind is its default.
-    Rows: euclidean, manhattan, chord, standardised, mahalanobis, bray-curtis, jaccard, hellinger,
-    chi-square, stein, transport, northwest. Series: gak, dtw, soft-dtw. Strings: levenshtein,
-    alignment. Trees: tree-edit. Sets, which need a measure: assignment, generalised-variance.
+{MEASURES}
+    Sets need a measure, as they would otherwise be taken for series.
     A matrix: precomputed, precomputed:squared or precomputed:kernel.
 transformation : str or Transformation, optional
     What is done to the squared distances last, as in ``"power:0.5"``.
-geometry : {"normalised", "feature", "divergence"}, optional
+geometry : {{"normalised", "feature", "divergence"}}, optional
     How a kernel becomes distances. The default is the first or, if precomputed, the second."""
 
 REPAIR = """\

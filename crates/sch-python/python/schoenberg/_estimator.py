@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from . import _native
+from ._frames import is_frame
 from ._input import cross_matrix_of, objects_of
 from ._objects import Reading
 from ._settings import PRECOMPUTED, Budget, Steps, budget_of, steps_of
@@ -101,7 +102,7 @@ class DistanceEstimator(BaseEstimator):
         if is_table and not (has_names and objects.features):
             if objects.width != self.n_features_in_:
                 assert_all_finite(objects.values, input_name="X")  # scikit-learn reports that first
-            table = X if objects.features else objects.values
+            table = X if objects.features and is_frame(X) else objects.values
             validate_data(self, table, reset=False, skip_check_array=True)
         return warned(model.apply(objects, self._budget()))
 

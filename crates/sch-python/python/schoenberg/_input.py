@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 
 from . import _doubts, _frames, _layouts, _lists, _matrices, _panels, _sequences, _trees
 from ._arrays import floats
+from ._dataset import Dataset, objects_in
 from ._objects import Objects, Reading
 from ._settings import PRECOMPUTED
 from ._types import Data, Floats
@@ -17,6 +18,8 @@ from ._warnings import warn
 
 
 def objects_of(data: Data, name: str, reading: Reading) -> Objects:
+    if isinstance(data, Dataset):
+        return objects_in(data, name, reading.kind)
     _require_collection(data, name)
     if reading.kind is not None and reading.kind in PRECOMPUTED.values():
         _require_no_layout(name, "a matrix", reading)
@@ -79,6 +82,9 @@ def rows_and_columns(X: Data, Y: Data | None, reading: Reading) -> tuple[Objects
 
 def cross_matrix_of(data: Any, name: str, fitted: list[str]) -> Objects:
     """The distances from new objects, which are the rows, to those with the ids `fitted`."""
+    if isinstance(data, Dataset):
+        names = data.features if data.kind == "points" else data.ids
+        return replace(objects_in(data, name, None), kind="points", features=names)
     features = _matrices.columns_to_match(_frames.columns_of(data), _frames.Axis(fitted), name)
     objects = objects_of(_matrices.numbers_of(data), name, Reading("points", is_new=True))
     return replace(objects, features=features)

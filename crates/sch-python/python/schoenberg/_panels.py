@@ -12,6 +12,8 @@ from ._objects import Objects, Reading
 from ._types import Floats
 from ._warnings import warn
 
+FEWEST_DOUBTFUL_CHANNELS = 8
+"""From so many on, the columns of a panel could as well be the times of short series."""
 MOST_NUMBERED_CHANNELS = 12
 """More columns than this, if their labels are numbers or dates, are likely to be times."""
 
@@ -51,6 +53,11 @@ def stacked(data: Any, name: str, reading: Reading) -> Objects | None:
     if not frame.index.is_unique:
         twice = frame.index[frame.index.duplicated()].tolist()[0]
         raise ValueError(f"{name} has the row {twice} twice; remove one, or add a level")
+    if reading.layout is None and frame.shape[1] >= FEWEST_DOUBTFUL_CHANNELS:
+        warn(
+            f"{name} is taken for a panel with {frame.shape[1]} channels; give a layout to say so "
+            f"or, if each row is a series, {name}.reset_index(drop=True)"
+        )
     values = floats(frame, name)[np.lexsort((times, owners))]
     rows = Axis([str(label) for label in labels])
     return _objects(np.split(values, sizes.cumsum()[:-1]), frame, name, rows, reading)

@@ -1,6 +1,6 @@
 """The types that the modules share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from os import PathLike
 from typing import Any, Literal, TypeAlias
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
-Data: TypeAlias = ArrayLike | Iterable[Any]
+Data: TypeAlias = ArrayLike | Iterable[Any] | Sized
 FilePath: TypeAlias = str | PathLike[str]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 Layout: TypeAlias = Literal["aeon", "tslearn"]

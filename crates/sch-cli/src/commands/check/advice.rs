@@ -1,17 +1,19 @@
 //! The report of `sch check`: what is wrong, where, how badly, and the cheapest cure.
 
 use sch_base::text::{Exact, Rounded, counted};
-use sch_bernstein::Transform;
 use sch_core::{MetricVerdict, Repair, Verdict};
-use sch_pipeline::{Findings, KernelVerdicts, Recipe, RepairTrial, Space};
+use sch_pipeline::analyses::check::{CheckOutcome, RepairTrial};
+use sch_pipeline::space::{KernelVerdicts, Recipe};
 
 use crate::report::{Report, percent};
+use crate::wording::spell;
 
 /// The objects named as most to blame.
 const BLAMED: usize = 3;
 
-pub(super) fn report(space: &Space, recipe: &Recipe, findings: &Findings) -> Report {
-    let (mut report, ids) = (Report::about(space), &space.description().ids);
+pub(super) fn report(recipe: &Recipe, findings: &CheckOutcome) -> Report {
+    let (mut report, ids) =
+        (Report::about(&findings.provenance), &findings.provenance.description.ids);
     if findings.precision > 1e-12 * findings.euclidean.eigenvalues()[0].sqrt()
         && recipe.repair.is_none()
     {
@@ -35,7 +37,7 @@ pub(super) fn report(space: &Space, recipe: &Recipe, findings: &Findings) -> Rep
     if let Some(advice) = recommendation(findings) {
         report.paragraph(&advice);
     }
-    if recipe.transform != Transform::identity() {
+    if !recipe.transforms.is_empty() {
         report.paragraph("These figures are for the transformed distances, while --repair acts before --transform.");
     }
     report
@@ -157,12 +159,16 @@ fn compare_repairs(report: &mut Report, trials: &[RepairTrial]) {
     report.table(&["Flag", "What it does", "Change", "Distortion"], 2, rows);
     let mut notes = vec!["Change is that of the squared distances. Distortion is what remains after the best rescaling.".to_owned()];
     notes.extend(trials.iter().filter_map(|trial| {
-        Some(format!("--repair {}: {}.", trial.repair, trial.outcome.as_ref().err()?))
+        Some(format!(
+            "--repair {}: {}.",
+            trial.repair,
+            trial.outcome.as_ref().err()?.worded(&spell)
+        ))
     }));
     report.paragraph(&notes.join("\n"));
 }
 
-fn recommendation(findings: &Findings) -> Option<String> {
+fn recommendation(findings: &CheckOutcome) -> Option<String> {
     let gentlest = |suits: fn(Repair) -> bool| {
         let tried = findings.trials.iter().filter(|trial| suits(trial.repair));
         let ranked = tried.filter_map(|trial| {

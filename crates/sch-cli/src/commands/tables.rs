@@ -1,0 +1,31 @@
+//! Matrices as the commands give them out.
+
+use std::path::Path;
+
+use sch_base::{Matrix, Result};
+use sch_io::write::{Labelled, Output, PendingFile, write_matrix};
+use sch_pipeline::dataset::Description;
+use serde::{Serialize, Serializer};
+
+/// A matrix in JSON, as a list of rows.
+pub(super) struct Rows<'a>(pub &'a Matrix);
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter_rows())
+    }
+}
+
+/// Coordinates with their ids and groups.
+pub(super) fn write_coordinates(
+    path: &Path,
+    format: Output,
+    values: &Matrix,
+    about: &Description,
+) -> Result<PendingFile> {
+    let columns: Vec<String> = (1..=values.columns()).map(|axis| format!("axis{axis}")).collect();
+    // Under this name the groups are found again, and are not taken for a feature if numeric.
+    let labels = about.labels.as_ref().map(|labels| ("label", &labels.values[..]));
+    let table = Labelled { corner: "id", rows: &about.ids, columns: &columns, values, labels };
+    PendingFile::write(path, |out| write_matrix(out, format, table))
+}

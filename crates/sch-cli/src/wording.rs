@@ -1,0 +1,63 @@
+//! Errors and notices in the command's own words.
+
+use sch_base::Error;
+use sch_base::way_out::{Cause, Setting};
+
+/// The flag for a setting, with its value as a shell takes it.
+pub fn spell(setting: Setting, value: &str) -> Option<String> {
+    let flag = match setting {
+        Setting::Input => "--input",
+        Setting::Format => "--format",
+        Setting::Sheet => "--sheet",
+        Setting::Header => "--header",
+        Setting::Decimal => "--decimal",
+        Setting::Transpose => "--transpose",
+        Setting::Ids => "--ids",
+        Setting::Labels => "--labels",
+        Setting::Group => "--group",
+        Setting::Long => "--long",
+        Setting::Features => "--features",
+        Setting::Drop => "--drop",
+        Setting::Where => "--where",
+        Setting::Metadata => "--metadata",
+        Setting::MetadataSheet => "--metadata-sheet",
+        Setting::Measure => "--measure",
+        Setting::Axes => "--dims",
+        Setting::Save => "the --save of mds or classify",
+        Setting::Check => "sch check",
+        Setting::Classify => "classify",
+    };
+    Some(match value {
+        "" => flag.to_owned(),
+        _ if value.chars().all(|c| c.is_alphanumeric() || "_-.,:=/".contains(c)) => {
+            format!("{flag} {value}")
+        }
+        _ => format!("{flag} '{}'", value.replace('\'', r"'\''")),
+    })
+}
+
+pub fn of_error(error: &Error) -> String {
+    let budget = match error.typed_cause() {
+        Some(Cause::Memory) => " (the budget is set by --memory)",
+        Some(Cause::Work) => " (the budget is set by --work)",
+        _ => "",
+    };
+    error.worded(&spell) + budget
+}
+
+/// Text from a file, made safe for a terminal: control characters are escaped, and it is cut after
+/// `most` characters.
+pub fn printable(text: &str, most: usize) -> String {
+    let mut safe = String::new();
+    for character in text.chars().take(most) {
+        // The overrides of direction would reorder the rest of the line.
+        if character.is_control()
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    if text.chars().nth(most).is_some() { safe + "…" } else { safe }
+}

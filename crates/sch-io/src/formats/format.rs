@@ -1,0 +1,85 @@
+//! The formats that are read, and what a caller can say about a file.
+
+use crate::table::Decimal;
+
+/// A format that is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Delimited text, with this separator or else with the one that it seems to have.
+    Table(Option<u8>),
+    /// Delimited text with a label and then a series on each line, as in the UCR archive.
+    Ucr,
+    /// Delimited text with two objects and their distance on each line.
+    Pairs,
+    /// An Excel workbook.
+    Xlsx,
+    /// A distance matrix of PHYLIP or mothur.
+    Phylip,
+    /// A NumPy array.
+    Npy,
+    /// The time series of sktime and aeon.
+    Ts,
+    /// FASTA.
+    Fasta,
+    /// FASTQ.
+    Fastq,
+    /// Trees in Newick or in brackets.
+    Trees,
+    /// One string a line.
+    Lines,
+}
+
+impl Format {
+    /// Each format, under the names by which a user gives it.
+    pub const NAMED: &'static [(&'static str, Self)] = &[
+        ("table", Self::Table(None)),
+        ("csv", Self::Table(Some(b','))),
+        ("tsv", Self::Table(Some(b'\t'))),
+        ("semicolons", Self::Table(Some(b';'))),
+        ("spaces", Self::Table(Some(b' '))),
+        ("xlsx", Self::Xlsx),
+        ("ucr", Self::Ucr),
+        ("pairs", Self::Pairs),
+        ("phylip", Self::Phylip),
+        ("npy", Self::Npy),
+        ("ts", Self::Ts),
+        ("fasta", Self::Fasta),
+        ("fastq", Self::Fastq),
+        ("newick", Self::Trees),
+        ("brackets", Self::Trees),
+        ("lines", Self::Lines),
+    ];
+}
+
+/// The kind of object that the caller is looking for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Expected {
+    /// Whatever is there.
+    #[default]
+    Anything,
+    /// Rows of numbers, or a matrix.
+    Numbers,
+    /// Time series, whose rows may differ in length.
+    Series,
+    /// Sets of points.
+    Sets,
+    /// Strings.
+    Strings,
+    /// Trees.
+    Trees,
+}
+
+/// What the caller knows of a file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints<'a> {
+    /// The format, in place of detection.
+    pub format: Option<Format>,
+    /// The sheet of a workbook, by name or by number from 1.
+    pub sheet: Option<&'a str>,
+    /// The decimal mark, with which a workbook's numbers then agree with those that it holds as text.
+    pub decimal: Option<Decimal>,
+    /// Whether the first line is a header.
+    pub header: Option<bool>,
+    /// The kind of object wanted, which settles what the first lines leave open.
+    pub expected: Expected,
+}

@@ -1,0 +1,91 @@
+//! Telling the format of a file, and reading it. Each format has a module.
+
+mod delimited;
+mod detect;
+mod format;
+pub(crate) mod npy;
+mod phylip;
+mod records;
+mod sequences;
+mod trees;
+mod ts;
+mod unread;
+mod xlsx;
+
+pub use format::{Expected, Format, Hints};
+pub use npy::Array;
+pub use records::Records;
+use sch_base::notice::Notice;
+use sch_base::{Context, Matrix, Result};
+
+use crate::source::{Origin, Stream, Text};
+use crate::table::Cells;
+
+/// What a file holds.
+pub enum Content {
+    /// The cells of a table.
+    Cells(Cells),
+    /// A NumPy array.
+    Array(Array),
+    /// Time series, with a row for each time.
+    Series(Records<Matrix>),
+    /// Strings.
+    Strings(Records<String>),
+    /// Trees, as they were written.
+    Trees(Records<String>),
+}
+
+/// An open file.
+pub struct Opened {
+    /// Its format.
+    pub format: Format,
+    /// What it holds.
+    pub content: Content,
+    /// What the user should know about it.
+    pub notices: Vec<Notice>,
+}
+
+/// Opens a file. Unless the hints give its format, that is told from its first bytes.
+///
+/// # Errors
+/// If it cannot be read, is malformed or of a format that is not read, or is beyond the memory
+/// budget. The caller adds the name of the file.
+pub fn open(origin: &Origin, hints: Hints<'_>, cx: &Context) -> Result<Opened> {
+    let (stream, mut notices) = (Stream::open(origin)?, Vec::new());
+    let (format, content) = match detect::of_bytes(&stream.head, hints.format)? {
+        Some(Format::Npy) => (Format::Npy, Content::Array(npy::read(stream, &mut notices, cx)?)),
+        Some(format) => (format, Content::Cells(xlsx::read(stream, hints, &mut notices, cx)?)),
+        None => read_text(Text::new(stream, cx), hints, &mut notices, cx)?,
+    };
+    Ok(Opened { format, content, notices })
+}
+
+fn read_text(
+    mut text: Text,
+    hints: Hints<'_>,
+    notices: &mut Vec<Notice>,
+    cx: &Context,
+) -> Result<(Format, Content)> {
+    let format = detect::of_text(text.head()?, hints)?;
+    let content = match format {
+        Format::Ts => Content::Series(ts::read(text.whole()?, notices)?),
+        Format::Fasta => Content::Strings(sequences::fasta(text.whole()?)?),
+        Format::Fastq => Content::Strings(sequences::fastq(text.whole()?)?),
+        Format::Lines => Content::Strings(records::lines(text.whole()?, hints.header)?),
+        Format::Trees => Content::Trees(trees::read(text.whole()?)?),
+        Format::Phylip => match phylip::read(text.whole()?, hints.format.is_some(), cx)? {
+            Some(cells) => Content::Cells(cells),
+            None => {
+                return read_text(
+                    text,
+                    Hints { format: Some(Format::Table(None)), ..hints },
+                    notices,
+                    cx,
+                );
+            }
+        },
+        Format::Table(separator) => Content::Cells(delimited::read(text, separator, cx)?),
+        _ => Content::Cells(delimited::read(text, None, cx)?),
+    };
+    Ok((format, content))
+}

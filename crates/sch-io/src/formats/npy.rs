@@ -1,0 +1,220 @@
+//! NumPy's `.npy` format: a magic string, a version, the length of a header, the header as a Python
+//! dict, and the entries.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use sch_base::notice::Notice;
+use sch_base::resources::budget::reserve;
+use sch_base::resources::memory::zeroed;
+use sch_base::resources::parallel;
+use sch_base::{Context, Error, Matrix, Result, invalid_data};
+
+use crate::source::{Stream, unreadable};
+
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+const NATIVE_F64: &str = if cfg!(target_endian = "big") { ">f8" } else { "<f8" };
+
+/// An array of any numeric type and order, as `f64` in C order.
+#[derive(Debug)]
+pub struct Array {
+    /// The length of each axis.
+    pub shape: Vec<usize>,
+    /// The entries, with the last axis varying fastest.
+    pub values: Vec<f64>,
+    /// NumPy's name for the type in the file, such as `<f8`.
+    pub dtype: String,
+}
+
+impl Array {
+    /// The same array with its last two axes swapped.
+    ///
+    /// # Errors
+    /// If the copy is beyond the memory budget.
+    pub fn transposed(mut self, cx: &Context) -> Result<Self> {
+        let [.., rows, columns] = &mut self.shape[..] else { return Ok(self) };
+        reserve(cx, 2.0 * self.values.len() as f64, "transposing the array", "save it transposed")?;
+        std::mem::swap(rows, columns);
+        for plane in self.values.chunks_mut((*rows * *columns).max(1)) {
+            plane.copy_from_slice(&to_c_order(plane, &[*rows, *columns])?);
+        }
+        Ok(self)
+    }
+
+    /// The relative precision of its type, or 0 if that is at least double.
+    pub fn precision(&self) -> f64 {
+        match &self.dtype[1..] {
+            "f2" => 2f64.powi(-10),
+            "f4" => f32::EPSILON.into(),
+            _ => 0.0,
+        }
+    }
+}
+
+pub(super) fn read(stream: Stream, notices: &mut Vec<Notice>, cx: &Context) -> Result<Array> {
+    let (dict_start, data_start) = match *stream.head.strip_prefix(MAGIC).unwrap_or_default() {
+        [1, _, low, high, ..] => (10, 10 + usize::from(u16::from_le_bytes([low, high]))),
+        [2 | 3, _, low, high, 0, 0, ..] => (12, 12 + usize::from(u16::from_le_bytes([low, high]))),
+        _ => return Err(bad_header()),
+    };
+    let (file, mut bytes, mut header) =
+        (stream.file.clone(), stream.into_reader(), vec![0; data_start]);
+    bytes.read_exact(&mut header).map_err(cut_short)?;
+    let (dtype, is_fortran, shape) = parse_header(&header[dict_start..]).ok_or_else(bad_header)?;
+    let unusual = || invalid_data!("the array's type is {dtype}").or("save it with .astype(float)");
+    let (size, widen) = dtype.get(1..).and_then(widening).ok_or_else(unusual)?;
+    let count = shape
+        .iter()
+        .try_fold(1, |count: usize, length| count.checked_mul(*length))
+        .ok_or_else(bad_header)?;
+    let data_length = file.as_ref().map(|(_, length)| length.saturating_sub(data_start as u64));
+    if data_length.is_some_and(|length| length < count.saturating_mul(size) as u64) {
+        return Err(
+            invalid_data!("the file is too short for its shape {shape:?}").or("save it again")
+        );
+    }
+    let is_reordered = is_fortran && shape.len() > 1;
+    let copies = if is_reordered { 2.0 } else { 1.0 };
+    reserve(
+        cx,
+        copies * count as f64,
+        format_args!("an array of shape {shape:?}"),
+        "take a part of it",
+    )?;
+
+    let mut values = zeroed(count)?;
+    let has_more = match file.filter(|_| dtype == NATIVE_F64) {
+        Some((path, _)) => {
+            copy_in_parallel(&path, data_start, &mut values, cx)?;
+            data_length > Some(8 * count as u64)
+        }
+        None => {
+            convert(&mut bytes, size, dtype.starts_with('>'), widen, &mut values)?;
+            // Gzip's checksum comes after the last value.
+            io::copy(&mut bytes, &mut io::sink()).map_err(cut_short)? > 0
+        }
+    };
+    if has_more {
+        let warning = Notice::warning("more follows the array in the file, and is not read");
+        notices.push(warning.or("save one array in a file"));
+    }
+    let values = if is_reordered { to_c_order(&values, &shape)? } else { values };
+    Ok(Array { shape, values, dtype })
+}
+
+/// The three keys of `{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }`, in any order.
+/// An array with named fields has a list for its type, and gives `None`.
+fn parse_header(dict: &[u8]) -> Option<(String, bool, Vec<usize>)> {
+    let dict = str::from_utf8(dict).ok()?.replace(' ', "").replace('"', "'");
+    let value = |start: &str, ends: &[char]| Some(dict.split_once(start)?.1.split_once(ends)?.0);
+    let is_fortran = value("'fortran_order':", &[',', '}'])?.to_lowercase().parse().ok()?;
+    // Python 2 wrote an L after each length.
+    let shape = value("'shape':(", &[')'])?
+        .split_terminator(',')
+        .map(|length| length.trim_end_matches('L').parse().ok());
+    Some((value("'descr':'", &['\''])?.to_owned(), is_fortran, shape.collect::<Option<_>>()?))
+}
+
+/// Writes a matrix of `f64`, with the header padded so that the entries are aligned.
+pub(crate) fn write(out: &mut dyn Write, matrix: &Matrix) -> io::Result<()> {
+    let dict = format!(
+        "{{'descr': '{NATIVE_F64}', 'fortran_order': False, 'shape': {:?}, }}",
+        matrix.shape()
+    );
+    out.write_all(&[MAGIC, &[1, 0, 118, 0], format!("{dict:117}\n").as_bytes()].concat())?;
+    out.write_all(bytemuck::cast_slice(matrix.as_slice()))
+}
+
+fn bad_header() -> Error {
+    invalid_data!(
+        "the .npy header is damaged or unusual; save a plain array of numbers with numpy.save"
+    )
+}
+
+fn cut_short(cause: io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::UnexpectedEof => invalid_data!("the file is cut short; save it again"),
+        _ => unreadable(cause),
+    }
+}
+
+/// The value of a number, from its bits.
+type Widen = fn(u64) -> f64;
+
+/// The size and the values of a type such as `f4`.
+fn widening(dtype: &str) -> Option<(usize, Widen)> {
+    let widen: Widen = match dtype {
+        "f8" => f64::from_bits,
+        "f4" => |bits| f32::from_bits(bits as u32).into(),
+        "f2" => half_precision,
+        "i8" => |bits| bits as i64 as f64,
+        "i4" => |bits| (bits as i32).into(),
+        "i2" => |bits| (bits as i16).into(),
+        "i1" => |bits| (bits as i8).into(),
+        "u8" | "u4" | "u2" | "u1" | "b1" => |bits| bits as f64,
+        _ => return None,
+    };
+    Some((dtype[1..].parse().ok()?, widen))
+}
+
+/// IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.
+fn half_precision(bits: u64) -> f64 {
+    let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
+    let size = match exponent {
+        0 => fraction * 2f64.powi(-24),
+        31 if fraction == 0.0 => f64::INFINITY,
+        31 => f64::NAN,
+        _ => (1024.0 + fraction) * 2f64.powi(exponent - 25),
+    };
+    if bits >> 15 == 1 { -size } else { size }
+}
+
+fn convert(
+    bytes: &mut dyn Read,
+    size: usize,
+    is_big_endian: bool,
+    widen: Widen,
+    values: &mut [f64],
+) -> Result<()> {
+    const CHUNK: usize = 1 << 13;
+    // Each number is loaded as eight bytes, and those that belong to the next ones are shifted out.
+    let (mut buffer, spare_bits) = (vec![0; size * CHUNK + 8], 64 - 8 * size);
+    for chunk in values.chunks_mut(CHUNK) {
+        bytes.read_exact(&mut buffer[..size * chunk.len()]).map_err(cut_short)?;
+        for (value, word) in chunk.iter_mut().zip(buffer.windows(8).step_by(size)) {
+            let bits = u64::from_le_bytes(word.try_into().unwrap_or_default());
+            let leading = if is_big_endian { bits.swap_bytes() } else { bits << spare_bits };
+            *value = widen(leading >> spare_bits);
+        }
+    }
+    Ok(())
+}
+
+fn copy_in_parallel(
+    path: &Path,
+    data_start: usize,
+    values: &mut [f64],
+    cx: &Context,
+) -> Result<()> {
+    const CHUNK: usize = 8 << 20;
+    let chunks = bytemuck::cast_slice_mut::<f64, u8>(values).chunks_mut(CHUNK);
+    parallel::for_each(cx, chunks.enumerate(), |(k, chunk)| {
+        let mut file = File::open(path).map_err(unreadable)?;
+        file.seek(SeekFrom::Start((data_start + k * CHUNK) as u64)).map_err(unreadable)?;
+        file.read_exact(chunk).map_err(cut_short)
+    })
+}
+
+fn to_c_order(fortran: &[f64], shape: &[usize]) -> Result<Vec<f64>> {
+    let mut values = zeroed(fortran.len())?;
+    for (mut position, value) in fortran.iter().enumerate() {
+        let target = shape.iter().fold(0, |target, length| {
+            let index = position % length;
+            position /= length;
+            target * length + index
+        });
+        values[target] = *value;
+    }
+    Ok(values)
+}

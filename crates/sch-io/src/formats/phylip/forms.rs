@@ -1,0 +1,208 @@
+//! The ways in which the rows of a PHYLIP matrix can be written. A file does not say which it takes.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use sch_base::text::counted;
+
+use crate::table::{Cell, Row};
+
+/// The characters of a name in the strict form, which may have spaces in it and none after it.
+const NAME_WIDTH: usize = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Square,
+    Lower { diagonal: bool },
+    Upper { diagonal: bool },
+}
+
+/// Where a name ends.
+#[derive(Clone, Copy, PartialEq)]
+enum Naming {
+    AtSeparator(char),
+    AtSpace,
+    /// Before as many words as the row has distances.
+    BeforeDistances,
+    Strict,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    count: usize,
+    separator: Option<char>,
+    extent: Extent,
+    naming: Naming,
+}
+
+/// The number and the text of a line.
+pub(super) type Line<'a> = (usize, &'a str);
+
+pub(super) fn cells(line: &str, separator: Option<char>) -> impl Iterator<Item = &str> {
+    line.split(move |c: char| c.is_whitespace() || Some(c) == separator)
+        .filter(|cell| !cell.is_empty())
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    Cell::of(cell.trim()).is_number()
+}
+
+/// Why a form does not fit. The form that read furthest most likely has the true fault.
+#[derive(Default)]
+pub(super) struct Fault {
+    pub line: usize,
+    pub fits_first_row: bool,
+    pub cause: String,
+}
+
+fn fault(line: usize, cause: String) -> Fault {
+    Fault { line, fits_first_row: false, cause }
+}
+
+impl Form {
+    /// Forms with more numbers come first, so that a distance is never taken for part of a name.
+    pub fn all(count: usize, separator: Option<char>) -> impl Iterator<Item = Self> {
+        let namings = match separator {
+            Some('\t') => vec![Naming::AtSeparator('\t'), Naming::AtSpace],
+            Some(mark) => vec![Naming::AtSeparator(mark)],
+            None => vec![Naming::AtSpace, Naming::BeforeDistances, Naming::Strict],
+        };
+        let triangles =
+            [true, false].map(|diagonal| [Extent::Lower { diagonal }, Extent::Upper { diagonal }]);
+        [Extent::Square].into_iter().chain(triangles.concat()).flat_map(move |extent| {
+            namings.clone().into_iter().map(move |naming| Self { count, separator, extent, naming })
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.extent {
+            Extent::Square => "PHYLIP, square",
+            Extent::Lower { .. } => "PHYLIP, lower triangle",
+            Extent::Upper { .. } => "PHYLIP, upper triangle",
+        }
+    }
+
+    /// The columns that a row gives.
+    fn columns(self, row: usize) -> Range<usize> {
+        match self.extent {
+            Extent::Square => 0..self.count,
+            Extent::Lower { diagonal } => 0..row + usize::from(diagonal),
+            Extent::Upper { diagonal } => row + usize::from(!diagonal)..self.count,
+        }
+    }
+
+    /// The rows of the matrix as a table: a name, and a cell for each column.
+    pub fn rows(self, lines: &[Line<'_>]) -> Result<Vec<Row>, Fault> {
+        let (end, mut lines) = (lines.last().map_or(1, |line| line.0), lines.iter().copied());
+        let mut rows = Vec::new();
+        for row in 0..self.count {
+            let ended = || fault(end + 1, format!("the file ends after {row} objects"));
+            let first = lines.next().ok_or_else(ended);
+            match first.and_then(|first| self.row(row, first, &mut lines)) {
+                Ok(found) => rows.push(found),
+                // These namings fit the start of almost any file, so their faults say little.
+                Err(_) if self.naming == Naming::BeforeDistances => return Err(Fault::default()),
+                Err(_) if self.naming == Naming::Strict && row < 2 => return Err(Fault::default()),
+                Err(fault) => return Err(fault),
+            }
+        }
+        if self.naming == Naming::BeforeDistances && !are_whole_names(&rows) {
+            return Err(Fault::default());
+        }
+        lines
+            .next()
+            .map_or(Ok(rows), |(number, _)| Err(fault(number, "there are more objects".into())))
+    }
+
+    fn row<'a>(
+        self,
+        row: usize,
+        (number, line): Line<'a>,
+        lines: &mut impl Iterator<Item = Line<'a>>,
+    ) -> Result<Row, Fault> {
+        let columns = self.columns(row);
+        let (name, rest) = self.split_name(line, columns.len()).ok_or_else(Fault::default)?;
+        let miscount = |found: usize| {
+            let found = counted(found, "distance", "distances");
+            fault(number, format!("{name:?} has {found}, not {}", columns.len()))
+        };
+        if let Some(mark @ (',' | ';')) = self.separator
+            && !matches!(self.extent, Extent::Upper { .. })
+            && rest.trim_end_matches([mark, ' ']).split(mark).rev().skip(1).any(str::is_empty)
+        {
+            return Err(fault(number, format!("{name:?} has a gap among its distances")));
+        }
+        let (mut distances, mut part) = (Vec::new(), Some((number, rest)));
+        while let Some((own_number, text)) = part {
+            for cell in cells(text, self.separator) {
+                match Cell::of(cell) {
+                    Cell::Text if own_number > number => return Err(miscount(distances.len())),
+                    Cell::Text => return Err(fault(number, format!("{cell:?} is no distance"))),
+                    _ => distances.push(cell),
+                }
+            }
+            // A long row may run on over the next lines.
+            part = if distances.len() < columns.len() { lines.next() } else { None };
+        }
+        if distances.len() != columns.len() {
+            return Err(miscount(distances.len()));
+        }
+        // Only its zeros tell a triangle with a diagonal from one whose names end in numbers.
+        if self.extent != Extent::Square && columns.contains(&row) {
+            let own = distances[row - columns.start];
+            if !matches!(Cell::of(own), Cell::Number(0.0) | Cell::CommaNumber(0.0)) {
+                let cause = format!("{name:?} is {own} from itself, not 0");
+                return Err(Fault { fits_first_row: row == 0, ..fault(number, cause) });
+            }
+        }
+        let unwritten = |column: usize| if column == row { "0" } else { "" };
+        let (before, after) =
+            ((0..columns.start).map(unwritten), (columns.end..=row).map(unwritten));
+        let cells =
+            [name.trim_matches('"')].into_iter().chain(before).chain(distances).chain(after);
+        Ok(Row::new(number as u64, cells))
+    }
+
+    fn split_name(self, line: &str, distances: usize) -> Option<(&str, &str)> {
+        let (name, rest) = match self.naming {
+            Naming::AtSeparator(mark) => line.trim_start().split_once(mark).unwrap_or((line, "")),
+            Naming::AtSpace => {
+                line.trim_start().split_once(char::is_whitespace).unwrap_or((line, ""))
+            }
+            Naming::BeforeDistances => {
+                let name = (0..distances).try_fold(line.trim_end(), |name, _| {
+                    Some(name.rsplit_once(char::is_whitespace)?.0.trim_end())
+                })?;
+                line.split_at(name.len())
+            }
+            Naming::Strict => {
+                let cut = line.char_indices().nth(NAME_WIDTH).map_or(line.len(), |(cut, _)| cut);
+                Some(line.split_at(cut)).filter(|(name, rest)| !ends_in_a_distance(name, rest))?
+            }
+        };
+        Some((name.trim(), rest))
+    }
+}
+
+/// Whether the last of several words is a decimal, or a number that runs on into `rest`.
+fn ends_in_a_distance(name: &str, rest: &str) -> bool {
+    let runs_on = [name.chars().last(), rest.chars().next()]
+        .iter()
+        .all(|edge| edge.is_some_and(|c| !c.is_whitespace()));
+    let last = name.trim().rsplit_once(char::is_whitespace).map(|(_, last)| last);
+    last.is_some_and(|last| is_number(last) && (runs_on || last.contains(['.', ','])))
+}
+
+/// Names may end in a number only if they all do and need it, as `Strain 1` and `Strain 2` do.
+/// Otherwise it could be a spare distance.
+fn are_whole_names(rows: &[Row]) -> bool {
+    fn stem(name: &str) -> Option<&str> {
+        let (stem, last) = name.rsplit_once(char::is_whitespace)?;
+        is_number(last).then_some(stem.trim_end())
+    }
+    let stems: Vec<&str> = rows.iter().filter_map(|row| stem(row.text(0))).collect();
+    let needed = stems.iter().collect::<HashSet<_>>().len() < stems.len();
+    let numbered =
+        needed && stems.len() == rows.len() && !stems.iter().any(|own| stem(own).is_some());
+    rows.iter().all(|row| !row.text(0).is_empty()) && (stems.is_empty() || numbered)
+}

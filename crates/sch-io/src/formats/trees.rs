@@ -1,0 +1,51 @@
+//! Splitting a file into its trees. The library parses each of them.
+
+use sch_base::Result;
+
+use super::records::Records;
+
+/// A tree in brackets ends with its line. A Newick tree ends at its semicolon or, in a file that has
+/// none, with its line. Comments between the trees are skipped.
+pub(super) fn read(text: &str) -> Result<Records<String>> {
+    let (mut records, has_semicolons) = (Records::new("one tree a line"), text.contains(';'));
+    let (mut rest, mut line) = (text, 1);
+    while let Some(first) = rest.chars().next() {
+        let length = match first {
+            _ if first.is_whitespace() => first.len_utf8(),
+            '[' => newick_length(rest, ']'),
+            '#' | '{' => rest.find('\n').unwrap_or(rest.len()),
+            _ => newick_length(rest, if has_semicolons { ';' } else { '\n' }),
+        };
+        let (part, after) = rest.split_at(length);
+        let is_comment = first == '#' || first == '[' && part.ends_with(']');
+        if !first.is_whitespace() && !is_comment {
+            records.push(
+                line,
+                part.lines().map(str::trim).filter(|own| !own.starts_with('#')).collect(),
+            );
+        }
+        (rest, line) = (after, line + part.matches('\n').count() as u64);
+    }
+    records.finish()
+}
+
+/// The bytes up to and with the first `end` that is in no quoted label and no comment.
+fn newick_length(text: &str, end: char) -> usize {
+    let (mut depth, mut quoted, mut previous) = (0usize, false, '(');
+    for (position, character) in text.char_indices() {
+        match character {
+            // An apostrophe within a label, as in Darwin's_finch, opens nothing.
+            '\'' if depth == 0 => quoted = !quoted && "(,)']".contains(previous),
+            '[' if !quoted => depth += 1,
+            ']' if !quoted => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if character == end && depth == 0 && !quoted {
+            return position + 1;
+        }
+        if !character.is_whitespace() {
+            previous = character;
+        }
+    }
+    text.len()
+}

@@ -1,0 +1,9 @@
+//! From a path, standard input or memory to uncompressed bytes, and from those to text.
+
+mod bytes;
+mod text;
+
+pub use bytes::{Origin, read_bytes};
+pub(crate) use bytes::{Stream, unreadable};
+pub(crate) use text::Text;
+pub use text::read_text;

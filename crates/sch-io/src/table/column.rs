@@ -1,0 +1,98 @@
+//! What is known of a column, besides its numbers.
+
+use super::cell::{Cell, Decimal, ungrouped};
+use super::precision::{Digits, SAMPLED_NUMBERS};
+
+/// One column of a table.
+#[derive(Debug, Default)]
+pub struct Column {
+    pub(super) name: String,
+    /// The cells as they were written, one after another, and where each ends.
+    pub(super) written: Option<(String, Vec<usize>)>,
+    numbers: usize,
+    words: usize,
+    missing: usize,
+    pub(super) point: Option<Mark>,
+    pub(super) comma: Option<Mark>,
+    /// Whether a number other than 0 has no mark. It is not kept up once a mark is certain.
+    pub(super) has_unmarked: bool,
+    pub(super) digits: Digits,
+}
+
+/// A decimal mark that was met in a column.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mark {
+    /// The row in which it first appears.
+    pub row: usize,
+    /// Whether it appears somewhere where it cannot be grouping thousands.
+    pub certain: bool,
+    /// Whether a number with it ends in 0, as no shortest form of a decimal does.
+    pub is_padded: bool,
+}
+
+impl Column {
+    pub(super) fn new(name: String, keeps_text: bool) -> Self {
+        Self { name, written: keeps_text.then(Default::default), ..Self::default() }
+    }
+
+    /// Its header, or its position from 1 if the table has none.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether no cell is filled.
+    pub fn is_empty(&self) -> bool {
+        self.numbers + self.words + self.missing == 0
+    }
+
+    /// Whether it is filled, and has at least as many numbers as words.
+    pub fn is_numeric(&self) -> bool {
+        self.numbers >= self.words && !self.is_empty()
+    }
+
+    /// Whether any cell is a number.
+    pub fn has_number(&self) -> bool {
+        self.numbers > 0
+    }
+
+    /// Takes note of a cell, and returns its value if it is a number.
+    #[inline]
+    pub(super) fn add(&mut self, text: &str, row: usize, decimal: Option<Decimal>) -> Option<f64> {
+        if let Some((written, ends)) = &mut self.written {
+            *written += text;
+            ends.push(written.len());
+        }
+        // Once the decimal mark is known, the other one can only be grouping thousands.
+        let plain = decimal
+            .and_then(|mark| ungrouped(text, if mark == Decimal::Point { ',' } else { '.' }));
+        let text = plain.as_deref().unwrap_or(text);
+        let cell = Cell::of(text);
+        match cell {
+            Cell::Number(value) | Cell::CommaNumber(value) => {
+                self.numbers += 1;
+                if self.numbers <= SAMPLED_NUMBERS {
+                    self.digits = self.digits.with(Digits::of(text.as_bytes()));
+                }
+                let (mark, symbol) = match cell {
+                    Cell::CommaNumber(_) => (&mut self.comma, b','),
+                    _ => (&mut self.point, b'.'),
+                };
+                if !mark.is_some_and(|mark| mark.certain) {
+                    if text.bytes().any(|byte| byte == symbol) {
+                        let certain = ungrouped(text, symbol.into()).is_none();
+                        let own = mark.get_or_insert(Mark { row, certain, is_padded: false });
+                        (own.certain, own.is_padded) =
+                            (certain, own.is_padded || text.ends_with('0'));
+                    } else {
+                        self.has_unmarked |= value != 0.0;
+                    }
+                }
+            }
+            Cell::Empty => {}
+            Cell::Missing => self.missing += 1,
+            Cell::Formatted => self.numbers += 1,
+            Cell::Text => self.words += 1,
+        }
+        cell.number()
+    }
+}

@@ -1,0 +1,130 @@
+//! A table in memory, and the text of its cells.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use sch_base::{Matrix, Result, invalid_data};
+
+use super::cell::Decimal;
+use super::column::Column;
+
+/// How a table was written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Notation {
+    /// Whether the columns have names of their own.
+    pub has_header: bool,
+    /// Whether the rows of the table are the columns of the file.
+    pub transposed: bool,
+    /// The decimal mark, if the user has given it.
+    pub decimal: Option<Decimal>,
+    /// What separated the cells, or `None` if the format keeps numbers as numbers.
+    pub separator: Option<u8>,
+}
+
+/// Columns of cells, with no roles yet. Numbers are kept as numbers.
+#[derive(Debug)]
+pub struct Table {
+    pub(super) columns: Vec<Column>,
+    /// A cell that is no finite number is a NaN, whose payload is its position in `others`.
+    pub(super) values: Matrix,
+    /// The distinct texts of those cells. The first is the empty text.
+    pub(super) others: Vec<String>,
+    /// The line of each row or, in a transposed table, its column.
+    pub(super) places: Vec<u64>,
+    /// How it was written.
+    pub notation: Notation,
+}
+
+const QUIET_NAN: u64 = 0x7ff8 << 48;
+
+/// The NaN that stands for this position in [`Table::others`].
+pub(super) fn nan_for(position: usize) -> f64 {
+    f64::from_bits(QUIET_NAN | position as u64)
+}
+
+impl Table {
+    /// The number of rows of data.
+    pub fn rows(&self) -> usize {
+        self.places.len()
+    }
+
+    /// The columns.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The name of a column.
+    pub fn name(&self, column: usize) -> &str {
+        &self.columns[column].name
+    }
+
+    /// Where a row is in the file: `line 7` or, if the table was transposed, `column 7`.
+    pub fn place(&self, row: usize) -> String {
+        format!("{} {}", if self.notation.transposed { "column" } else { "line" }, self.places[row])
+    }
+
+    /// The position of the column with this name or, failing that, with it in another case.
+    ///
+    /// # Errors
+    /// If several columns have it.
+    pub fn find(&self, name: &str) -> Result<Option<usize>> {
+        let lower = name.to_lowercase();
+        for is_exact in [true, false] {
+            let mut found = (0..self.columns.len()).filter(|&k| match is_exact {
+                true => self.name(k) == name,
+                false => self.name(k).to_lowercase() == lower,
+            });
+            match (found.next(), found.next()) {
+                (_, Some(_)) => {
+                    return Err(invalid_data!("two columns are called {name:?}").or("rename one"));
+                }
+                (Some(position), None) => return Ok(Some(position)),
+                (None, None) => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// The value of a cell, if it is a finite number.
+    pub fn number(&self, row: usize, column: usize) -> Option<f64> {
+        Some(self.values[(row, column)]).filter(|value| !value.is_nan())
+    }
+
+    /// The text of a cell. In a column whose text was not kept, a number has its shortest form.
+    pub fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
+        match (&self.columns[column].written, self.values[(row, column)]) {
+            (Some((written, ends)), _) => {
+                written[row.checked_sub(1).map_or(0, |above| ends[above])..ends[row]].into()
+            }
+            (None, nan) if nan.is_nan() => {
+                self.others[(nan.to_bits() ^ QUIET_NAN) as usize].as_str().into()
+            }
+            (None, value) => value.to_string().into(),
+        }
+    }
+
+    /// The text of each cell of a column.
+    pub fn texts(&self, column: usize) -> impl Iterator<Item = Cow<'_, str>> + Clone {
+        (0..self.rows()).map(move |row| self.text(row, column))
+    }
+
+    /// Whether any column of numbers has decimal commas.
+    pub fn has_decimal_commas(&self) -> bool {
+        self.notation.decimal != Some(Decimal::Point)
+            && self.columns.iter().any(|column| column.is_numeric() && column.comma.is_some())
+    }
+
+    /// The step to which the largest numbers of these columns were rounded, or 0 if they seem exact.
+    pub fn precision(&self, columns: &[usize]) -> f64 {
+        let digits = columns.iter().map(|&k| self.columns[k].digits).reduce(|a, b| a.with(b));
+        let values = self.values.iter_rows().flat_map(|row| columns.iter().map(|&k| row[k].abs()));
+        digits.unwrap_or_default().step(values.fold(0.0, f64::max))
+    }
+}
+
+/// The positions of the first item that occurs twice.
+pub fn first_repeat<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> Option<(usize, usize)> {
+    let mut seen = HashMap::new();
+    items.into_iter().enumerate().find_map(|(k, item)| Some((seen.insert(item, k)?, k)))
+}

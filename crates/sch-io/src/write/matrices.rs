@@ -1,0 +1,143 @@
+//! Writing results. Numbers read back exactly, and text stays text in a spreadsheet.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use sch_base::Matrix;
+
+use crate::formats::npy;
+use crate::table::needs_apostrophe;
+
+/// A format for a matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// Comma-separated, with ids.
+    Csv,
+    /// Tab-separated, with ids.
+    Tsv,
+    /// A NumPy array of `f64`, without ids.
+    Npy,
+}
+
+impl Output {
+    /// The format that the path's extension names.
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_lowercase().as_str() {
+            "csv" => Some(Self::Csv),
+            "tsv" => Some(Self::Tsv),
+            "npy" => Some(Self::Npy),
+            _ => None,
+        }
+    }
+}
+
+/// A matrix with names for its rows and columns.
+#[derive(Clone, Copy, Debug)]
+pub struct Labelled<'a> {
+    /// The header of the column of ids.
+    pub corner: &'a str,
+    /// The ids of the rows.
+    pub rows: &'a [String],
+    /// The names of the columns.
+    pub columns: &'a [String],
+    /// The numbers.
+    pub values: &'a Matrix,
+    /// A last column of text, with its name.
+    pub labels: Option<(&'a str, &'a [String])>,
+}
+
+/// Writes a matrix.
+///
+/// # Errors
+/// If `out` fails.
+pub fn write_matrix(out: &mut dyn Write, format: Output, table: Labelled<'_>) -> io::Result<()> {
+    let delimiter = match format {
+        Output::Npy => return npy::write(out, table.values),
+        Output::Csv => b',',
+        Output::Tsv => b'\t',
+    };
+    // Quotes keep a reader from taking a name's `;` for the separator, or its `#` for a comment.
+    let mut texts = table
+        .rows
+        .iter()
+        .chain(table.columns)
+        .chain(table.labels.map_or(&[][..], |(_, labels)| labels));
+    let quoting = if texts.any(|text| text.contains([';', '|', '\t', ',', '#'])) {
+        csv::QuoteStyle::NonNumeric
+    } else {
+        csv::QuoteStyle::Necessary
+    };
+    let mut out =
+        csv::WriterBuilder::new().delimiter(delimiter).quote_style(quoting).from_writer(out);
+    let guarded = |text: &str| format!("{}{text}", if needs_apostrophe(text) { "'" } else { "" });
+    let names = table.columns.iter().map(String::as_str).chain(table.labels.map(|(name, _)| name));
+    out.write_record([table.corner].into_iter().chain(names).map(guarded))?;
+    let mut digits = ryu::Buffer::new();
+    for (i, (id, row)) in table.rows.iter().zip(table.values.iter_rows()).enumerate() {
+        out.write_field(guarded(id))?;
+        row.iter().try_for_each(|value| out.write_field(digits.format(*value)))?;
+        out.write_record(table.labels.map(|(_, labels)| guarded(&labels[i])))?;
+    }
+    out.flush()
+}
+
+/// Writes a square matrix in scikit-bio's format for distances, which has no quotes.
+///
+/// # Errors
+/// If `out` fails, or an id has a tab or a line break, which the format cannot hold.
+pub fn write_lsmat(out: &mut dyn Write, ids: &[String], distances: &Matrix) -> io::Result<()> {
+    ids.iter().try_for_each(|id| write!(out, "\t{}", bare(id)?))?;
+    let mut digits = ryu::Buffer::new();
+    for (id, row) in ids.iter().zip(distances.iter_rows()) {
+        write!(out, "\n{id}")?;
+        row.iter().try_for_each(|value| write!(out, "\t{}", digits.format(*value)))?;
+    }
+    writeln!(out)
+}
+
+fn bare(id: &str) -> io::Result<&str> {
+    if id.contains(['\t', '\n']) {
+        return Err(io::Error::other(format!("the id {id:?} has a tab or a line break; use .csv")));
+    }
+    Ok(id)
+}
+
+/// Writes a map in scikit-bio's ordination format.
+///
+/// # Errors
+/// If `out` fails, or an id has a tab or a line break, which the format cannot hold.
+pub fn write_ordination(
+    out: &mut dyn Write,
+    ids: &[String],
+    coordinates: &Matrix,
+    eigenvalues: &[f64],
+    explained: &[f64],
+) -> io::Result<()> {
+    let line = |values: &[f64]| {
+        let numbers = values.iter().map(|value| ryu::Buffer::new().format(*value).to_owned());
+        numbers.collect::<Vec<_>>().join("\t")
+    };
+    let (n, axes) = coordinates.shape();
+    writeln!(out, "Eigvals\t{axes}\n{}\n", line(eigenvalues))?;
+    writeln!(out, "Proportion explained\t{axes}\n{}\n", line(explained))?;
+    writeln!(out, "Species\t0\t0\n\nSite\t{n}\t{axes}")?;
+    for (id, row) in ids.iter().zip(coordinates.iter_rows()) {
+        writeln!(out, "{}\t{}", bare(id)?, line(row))?;
+    }
+    writeln!(out, "\nBiplot\t0\t0\n\nSite constraints\t0\t0")
+}
+
+/// Writes the contents in gzip.
+///
+/// # Errors
+/// If `out` or `contents` fails.
+pub fn write_gzip(
+    out: &mut dyn Write,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut buffered = BufWriter::with_capacity(1 << 16, GzEncoder::new(out, Compression::fast()));
+    contents(&mut buffered)?;
+    buffered.into_inner()?.finish().map(drop)
+}

@@ -1,0 +1,145 @@
+//! Fitting a classifier, with its open numbers tuned by leave-one-out.
+
+use sch_base::notice::Notice;
+use sch_base::text::counted;
+use sch_base::{Context, Result};
+use sch_classify::Accuracy;
+
+use super::confusion::Confusion;
+use crate::dataset::{Dataset, Description, Groups, select};
+use crate::model::{Learned, Model, Reference, Wanted};
+use crate::space::{Provenance, Recipe};
+use crate::spec::MethodSpec;
+use crate::tuning::{Plan, Sweep, Tuned, tune};
+
+/// How to fit a classifier. A number in the recipe or the method may be `auto` or `LOW..HIGH`.
+#[derive(Clone, Debug)]
+pub struct ClassifyRequest {
+    /// The steps to the distances.
+    pub recipe: Recipe,
+    /// The classifier.
+    pub method: MethodSpec,
+    /// The column of weights.
+    pub weights: Option<String>,
+    /// Whether the outcome is to have a model.
+    pub wants_model: bool,
+}
+
+/// What a [`ClassifyRequest`] gives.
+#[derive(Debug)]
+pub struct ClassifyOutcome {
+    /// Where the distances came from. Its objects are those that have a label.
+    pub provenance: Provenance,
+    /// The transformations as they were finally used.
+    pub transforms: Vec<String>,
+    /// The method as it was finally used.
+    pub method: MethodSpec,
+    /// The result of leave-one-out.
+    pub leave_one_out: Confusion,
+    /// The accuracy on the fitted objects themselves.
+    pub resubstitution: Accuracy,
+    /// The objects of the test, and its result.
+    pub test: Option<(Description, Confusion)>,
+    /// One for each number that was tuned.
+    pub sweeps: Vec<Sweep>,
+    /// The model, if it was asked for or there was a test.
+    pub model: Option<Model>,
+}
+
+impl ClassifyRequest {
+    /// Checks the specs as far as is possible without data.
+    ///
+    /// # Errors
+    /// If a transformation does not exist at an end of a range.
+    pub fn check(&self) -> Result<()> {
+        self.plan().check()
+    }
+
+    fn plan(&self) -> Plan {
+        Plan { recipe: self.recipe.clone(), method: self.method }
+    }
+
+    /// Fits the objects that have a label, and classifies those of the test.
+    ///
+    /// # Errors
+    /// If there are fewer than two groups, a spec does not apply, a model is needed of a recipe that
+    /// cannot extend to new objects, or the work is beyond a budget.
+    pub fn run(
+        &self,
+        dataset: Dataset,
+        test: Option<Dataset>,
+        cx: &Context,
+    ) -> Result<ClassifyOutcome> {
+        let (groups, dataset) = Groups::take_from(dataset, cx)?;
+        let wanted = if self.wants_model || test.is_some() { Wanted::Required } else { Wanted::No };
+        let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
+        let Tuned { best, sweeps, notices } =
+            tune(self.plan(), dataset, &groups.members, self.weights.as_deref(), &cx)?;
+        let (space, names) = (&best.stage.space, &groups.names);
+        let mut provenance = space.provenance(&best.transform);
+        provenance.notices.extend(lone_members(&groups).into_iter().chain(notices));
+        let learned = || Learned::Classifier(best.classifier.clone(), names.clone());
+        let model = reference.transpose()?.map(|reference| Model::new(reference, space, learned()));
+
+        let mut tested = None;
+        if let Some((test, model)) = test.zip(model.as_ref()) {
+            let prediction = model.predict(test, &cx)?;
+            let truths =
+                prediction.description.labels.as_ref().map_or(&[][..], |labels| &labels.values);
+            let confusion = Confusion::new(names, truths, prediction.classes.unwrap_or_default());
+            let fresh: Vec<Notice> = prediction
+                .notices
+                .into_iter()
+                .filter(|own| !provenance.notices.contains(own))
+                .collect();
+            provenance.notices.extend(fresh.into_iter().chain(unseen_labels(&confusion)));
+            tested = Some((prediction.description, confusion));
+        }
+        Ok(ClassifyOutcome {
+            provenance,
+            transforms: best
+                .score
+                .plan
+                .recipe
+                .transforms
+                .iter()
+                .map(|spec| spec.text.clone())
+                .collect(),
+            method: best.score.plan.method,
+            leave_one_out: Confusion::new(
+                names,
+                &select(names, &groups.members),
+                select(names, &best.leave_one_out),
+            ),
+            resubstitution: best.score.resubstitution,
+            test: tested,
+            sweeps,
+            model,
+        })
+    }
+}
+
+fn lone_members(groups: &Groups) -> Option<Notice> {
+    let lone: Vec<&String> = groups
+        .names
+        .iter()
+        .zip(groups.sizes())
+        .filter(|(_, size)| *size == 1)
+        .map(|(name, _)| name)
+        .collect();
+    let (first, classes) = (lone.first()?, counted(lone.len(), "class has", "classes have"));
+    Some(Notice::warning(format!(
+        "{classes} only one member, which leave-one-out counts as wrong, starting with {first:?}"
+    )))
+}
+
+fn unseen_labels(test: &Confusion) -> Option<Notice> {
+    let unseen = &test.names[test.classes..];
+    let (first, labels) = (
+        unseen.first()?,
+        counted(unseen.len(), "label of the test was", "labels of the test were"),
+    );
+    Some(Notice::warning(format!(
+        "{labels} never seen in training, starting with {first:?}; those objects count as wrong"
+    )))
+}

@@ -1,0 +1,48 @@
+//! Which classes are taken for which.
+
+use std::collections::{BTreeMap, HashMap};
+
+use sch_classify::Accuracy;
+
+/// True labels against predictions.
+#[derive(Clone, Debug)]
+pub struct Confusion {
+    /// The classes, and then the labels that are none of them.
+    pub names: Vec<String>,
+    /// The number of classes.
+    pub classes: usize,
+    /// The number of objects, by true and predicted class.
+    pub counts: BTreeMap<(usize, usize), usize>,
+    /// The number of objects that truly are of each.
+    pub sizes: Vec<usize>,
+    /// The share that is right.
+    pub accuracy: Accuracy,
+    /// The prediction for each object.
+    pub predictions: Vec<String>,
+}
+
+impl Confusion {
+    /// An empty label leaves its object out.
+    pub(super) fn new(classes: &[String], truths: &[String], predictions: Vec<String>) -> Self {
+        let pairs = || truths.iter().zip(&predictions).filter(|(truth, _)| !truth.is_empty());
+        let (mut names, mut counts) = (classes.to_vec(), BTreeMap::new());
+        let mut numbers: HashMap<&String, usize> = classes.iter().zip(0..).collect();
+        for (truth, guess) in pairs() {
+            let truth = *numbers.entry(truth).or_insert_with(|| {
+                names.push(truth.clone());
+                names.len() - 1
+            });
+            *counts.entry((truth, numbers[guess])).or_default() += 1;
+        }
+        let mut sizes = vec![0; names.len()];
+        counts.iter().for_each(|((truth, _), count)| sizes[*truth] += count);
+        Self {
+            names,
+            classes: classes.len(),
+            counts,
+            sizes,
+            accuracy: Accuracy::of(pairs()),
+            predictions,
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! A matrix, or a block of one, of distances, costs or kernel values.
+
+use std::ops::Range;
+
+use sch_base::resources::budget::holding;
+use sch_base::tiles::evaluate;
+use sch_base::way_out::Cause;
+use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
+use sch_bernstein::Transform;
+
+use crate::dataset::{Dataset, Objects, align_features};
+use crate::measures::{Bound, Fit, Measure};
+use crate::space::{Provenance, Recipe, Space, saturated};
+use crate::spec::compose;
+
+/// The numbers that a matrix can show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Values {
+    /// `d`.
+    Distance,
+    /// `D`.
+    Squared,
+    /// A measure's raw cost.
+    Cost,
+    /// `ln K`.
+    LogKernel,
+    /// The normalised kernel or, for a measure that is no kernel, `exp(−D)`.
+    Kernel,
+}
+
+impl Values {
+    /// Each kind, under the name by which a user gives it.
+    pub const NAMED: &'static [(&'static str, Self)] = &[
+        ("distance", Self::Distance),
+        ("squared", Self::Squared),
+        ("cost", Self::Cost),
+        ("log-kernel", Self::LogKernel),
+        ("kernel", Self::Kernel),
+    ];
+}
+
+/// Which matrix to compute.
+#[derive(Clone, Debug)]
+pub struct MatrixRequest {
+    /// The steps to the distances.
+    pub recipe: Recipe,
+    /// The numbers to show.
+    pub values: Values,
+    /// The rows, if not all. A range that reaches past the end stops there.
+    pub rows: Option<Range<usize>>,
+}
+
+/// What a [`MatrixRequest`] gives.
+#[derive(Debug)]
+pub struct MatrixOutcome {
+    /// Where the numbers came from. Its objects are those of the columns.
+    pub provenance: Provenance,
+    /// The ids of the rows.
+    pub rows: Vec<String>,
+    /// The numbers.
+    pub values: Matrix,
+}
+
+impl MatrixRequest {
+    /// The values from `others`, or else from `reference` itself, to `reference`, on which the measure
+    /// is fitted.
+    ///
+    /// # Errors
+    /// If the values do not exist for this recipe, the two inputs do not match, the rows do not exist,
+    /// or the work is beyond a budget.
+    pub fn run(
+        &self,
+        reference: Dataset,
+        others: Option<Dataset>,
+        cx: &Context,
+    ) -> Result<MatrixOutcome> {
+        let (recipe, size, Dataset { description: about, objects }) =
+            (&self.recipe, reference.working_size(), reference);
+        let own = others.as_ref().map_or(&about, |others| &others.description).clone();
+        let (asked, count) = (self.rows.clone().unwrap_or(0..usize::MAX), own.ids.len());
+        if asked.start >= count {
+            return Err(invalid_parameter!(
+                "there is no row {}; they run from 0 to {}",
+                asked.start,
+                count - 1
+            ));
+        }
+        let (rows, notices) = (
+            asked.start..asked.end.min(count),
+            if others.is_some() { &own.notices[..] } else { &[] },
+        );
+        others.iter().try_for_each(|_| recipe.require_extension())?;
+        let others = others
+            .map(|others| align_features(others, &about))
+            .transpose()
+            .map_err(|error| own.explain(error))?;
+        let fit = Fit::new(objects, recipe.measure.as_ref(), &about, recipe.seed, cx)
+            .map_err(|error| about.explain(error))?;
+        let as_fitted = |fit: &Fit, steps: String, guaranteed: bool| {
+            let notices = about.notices.iter().chain(&fit.notices).cloned().collect();
+            self.require_raw().map(|()| Provenance {
+                description: about.clone(),
+                measure: fit.measure.clone(),
+                steps,
+                guaranteed,
+                notices,
+            })
+        };
+
+        let (mut provenance, values) = match (self.values, &fit.bound) {
+            (Values::Cost | Values::LogKernel | Values::Kernel, Bound::Costs(costs))
+                if self.values != Values::Kernel || costs.temperature() > 0.0 =>
+            {
+                let guaranteed = recipe.geometry != Some(Geometry::Divergence)
+                    && costs.is_positive_definite(others.as_ref());
+                let mut provenance = as_fitted(&fit, fit.words.clone(), guaranteed)?;
+                let quantity = match self.values {
+                    Values::Cost => Quantity::Cost,
+                    Values::LogKernel => Quantity::LogKernel,
+                    _ => Quantity::NormalisedKernel,
+                };
+                let explain = |error: Error| match error.typed_cause() {
+                    Some(Cause::InColumns) => about.explain(error),
+                    _ => own.select(&Vec::from_iter(rows.clone())).explain_against(error, &about),
+                };
+                let table = costs
+                    .table(quantity, others, rows.clone(), &holding(cx, size))
+                    .map_err(explain)?;
+                provenance.notices.extend(
+                    (self.values == Values::Kernel && is_saturated(&table)).then(saturated),
+                );
+                (provenance, table)
+            }
+            (Values::Kernel, Bound::Kernel(kernel)) if others.is_none() => {
+                let provenance = as_fitted(&fit, format!("{}, normalised", fit.words), false)?;
+                let all = kernel
+                    .clone()
+                    .normalised()
+                    .map_err(|error| about.explain(error))?
+                    .into_values();
+                (provenance, Matrix::from_rows(&Vec::from_iter(rows.clone().map(|i| all.row(i))))?)
+            }
+            (Values::Cost | Values::LogKernel, _) => {
+                let error = invalid_parameter!(
+                    "only a measure with costs, such as dtw, has cost and log-kernel values"
+                );
+                return Err(error.or("ask for distance"));
+            }
+            _ => {
+                let space = Space::of_fit(fit, size, &about, recipe, cx)
+                    .map_err(|error| about.explain(error))?;
+                self.of_distances(&space, others, rows.clone())
+                    .map_err(|error| own.explain_against(error, &about))?
+            }
+        };
+        provenance.notices.extend_from_slice(notices);
+        Ok(MatrixOutcome { provenance, rows: own.ids[rows].to_vec(), values })
+    }
+
+    fn of_distances(
+        &self,
+        space: &Space,
+        others: Option<Objects>,
+        rows: Range<usize>,
+    ) -> Result<(Provenance, Matrix)> {
+        let is_covered = others.as_ref().is_none_or(|others| {
+            space.untransformed().guarantee().is_euclidean() && space.guarantee_covers(others)
+        });
+        let source = space.transform.of(space.untransformed());
+        let mut matrix = match others {
+            Some(others) => evaluate::rows(&space.query(others)?, rows, &space.cx)?,
+            None if rows.len() == space.description.ids.len() => {
+                evaluate::symmetric(&source, &space.cx)?
+            }
+            None => evaluate::rows(&source, rows, &space.cx)?,
+        };
+        match self.values {
+            Values::Distance => {
+                matrix.as_mut_slice().iter_mut().for_each(|entry| *entry = entry.sqrt())
+            }
+            Values::Kernel => {
+                matrix.as_mut_slice().iter_mut().for_each(|entry| *entry = (-*entry).exp())
+            }
+            _ => {}
+        }
+        let provenance = space.provenance(&space.transform);
+        Ok((Provenance { guaranteed: provenance.guaranteed && is_covered, ..provenance }, matrix))
+    }
+
+    fn require_raw(&self) -> Result<()> {
+        if self.recipe.repair.is_none()
+            && compose(&self.recipe.transforms)? == Transform::identity()
+        {
+            return Ok(());
+        }
+        Err(invalid_parameter!("costs and kernel values come before any repair or transformation")
+            .or("ask for distance or squared"))
+    }
+}
+
+/// The recipe's measure, fitted to these objects, so that other processes can compute blocks with it.
+///
+/// # Errors
+/// If the objects are a matrix, or the measure cannot be fitted to them.
+pub fn fit_measure(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Measure> {
+    let Dataset { description, objects } = dataset;
+    let fit = Fit::new(objects, recipe.measure.as_ref(), &description, recipe.seed, cx);
+    let given = || invalid_parameter!("it is a matrix already").or("give the objects");
+    fit.and_then(|fit| fit.measure.ok_or_else(given)).map_err(|error| description.explain(error))
+}
+
+/// Whether most entries of a normalised kernel, apart from objects with themselves, vanish beside 1.
+fn is_saturated(kernel: &Matrix) -> bool {
+    let apart = kernel.as_slice().iter().filter(|value| **value != 1.0);
+    2 * apart.clone().filter(|value| **value < 1e-15).count() > apart.count()
+}

@@ -1,0 +1,11 @@
+//! The analyses. Each is one request, whose `run` takes a dataset and gives one outcome.
+//!
+//! An outcome has a [`Provenance`](crate::space::Provenance) with every notice, so all front ends give
+//! the same warnings. Applying a model is [`Model::predict`](crate::model::Model::predict).
+
+pub mod check;
+pub mod classify;
+pub mod confusion;
+pub mod map;
+pub mod matrix;
+pub mod permanova;

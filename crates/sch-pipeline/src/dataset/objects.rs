@@ -1,0 +1,213 @@
+//! The kinds of object that an input can hold.
+
+use sch_base::way_out::Setting;
+use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_combinatorial::Tree;
+use sch_core::Gram;
+use sch_core::internal::Stored;
+use sch_io::formats::Expected;
+
+use super::description::{Description, InputKind, select};
+
+/// Objects, and all that is known about them.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    /// Everything but the objects.
+    pub description: Description,
+    /// The objects.
+    pub objects: Objects,
+}
+
+impl Dataset {
+    /// The memory that the objects and their ids take once they are a source, in units of 8 bytes.
+    pub(crate) fn working_size(&self) -> f64 {
+        let texts = self
+            .description
+            .ids
+            .iter()
+            .chain(self.description.labels.iter().flat_map(|own| &own.values[..]));
+        self.objects.working_size() + texts.map(|text| 7 + text.len() / 8).sum::<usize>() as f64
+    }
+
+    /// Some of the objects, in their order, with their annotations.
+    pub(crate) fn select(&self, chosen: &[usize], cx: &Context) -> Result<Self> {
+        Ok(Self {
+            description: self.description.select(chosen),
+            objects: self.objects.select(chosen, cx)?,
+        })
+    }
+}
+
+/// Objects of one kind.
+#[derive(Clone, Debug)]
+pub enum Objects {
+    /// A row of features for each.
+    Points(Matrix),
+    /// The distances between them.
+    Distances(Stored),
+    /// A kernel on them.
+    Kernel(Gram),
+    /// Sets, with a row for each point.
+    Sets(Vec<Matrix>),
+    /// Time series, with a row for each time.
+    Series(Vec<Matrix>),
+    /// Strings.
+    Strings(Vec<String>),
+    /// Trees.
+    Trees(Vec<Tree>),
+}
+
+impl Objects {
+    /// The objects that a matrix of this kind stands for.
+    ///
+    /// # Errors
+    /// If it is not valid for its kind.
+    pub fn of_matrix(matrix: Matrix, kind: InputKind, cx: &Context) -> Result<Self> {
+        match kind {
+            InputKind::Points => Ok(Self::Points(matrix)),
+            InputKind::Kernel => Gram::new(matrix, cx).map(Self::Kernel),
+            _ => Stored::new(matrix, kind == InputKind::Squared, cx).map(Self::Distances),
+        }
+    }
+
+    /// The number of objects.
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Points(points) => points.rows(),
+            Self::Distances(distances) => distances.objects(),
+            Self::Kernel(kernel) => kernel.values().rows(),
+            Self::Sets(all) | Self::Series(all) => all.len(),
+            Self::Strings(strings) => strings.len(),
+            Self::Trees(trees) => trees.len(),
+        }
+    }
+
+    /// How to read other objects that are to be compared with these.
+    pub fn expected(&self) -> Expected {
+        match self {
+            Self::Series(_) => Expected::Series,
+            Self::Sets(_) => Expected::Sets,
+            Self::Strings(_) => Expected::Strings,
+            Self::Trees(_) => Expected::Trees,
+            _ => Expected::Numbers,
+        }
+    }
+
+    pub(crate) fn select(&self, chosen: &[usize], cx: &Context) -> Result<Self> {
+        let square = |all: &Matrix| {
+            Matrix::from_fn(chosen.len(), chosen.len(), |i, j| all[(chosen[i], chosen[j])])
+        };
+        Ok(match self {
+            Self::Points(points) => {
+                Self::Points(Matrix::from_fn(chosen.len(), points.columns(), |i, k| {
+                    points[(chosen[i], k)]
+                }))
+            }
+            Self::Distances(all) => Self::Distances(all.select(chosen, cx)?),
+            Self::Kernel(all) => Self::Kernel(Gram::new(square(all.values()), cx)?),
+            Self::Sets(all) => Self::Sets(select(all, chosen)),
+            Self::Series(all) => Self::Series(select(all, chosen)),
+            Self::Strings(all) => Self::Strings(select(all, chosen)),
+            Self::Trees(all) => Self::Trees(select(all, chosen)),
+        })
+    }
+
+    pub(crate) fn as_matrices(&self) -> Result<&[Matrix]> {
+        match self {
+            Self::Series(all) | Self::Sets(all) => Ok(all),
+            other => Err(other.mismatch("time series or sets")),
+        }
+    }
+
+    fn working_size(&self) -> f64 {
+        (match self {
+            Self::Distances(distances) => distances.size(),
+            Self::Points(points) => 2 * points.as_slice().len(),
+            Self::Kernel(kernel) => 2 * kernel.values().as_slice().len(),
+            Self::Sets(all) | Self::Series(all) => {
+                all.iter().map(|one| 12 + one.as_slice().len()).sum()
+            }
+            Self::Strings(strings) => strings.iter().map(|text| 6 + text.len() / 8).sum(),
+            Self::Trees(trees) => trees.iter().map(|tree| 8 + 8 * tree.labels().len()).sum(),
+        }) as f64
+    }
+
+    fn mismatch(&self, wanted: &str) -> Error {
+        let found = match self {
+            Self::Points(_) => "rows of numbers",
+            Self::Distances(_) | Self::Kernel(_) => "a matrix",
+            Self::Sets(_) => "sets of points",
+            Self::Series(_) => "time series",
+            Self::Strings(_) => "strings",
+            Self::Trees(_) => "trees",
+        };
+        invalid_parameter!("it holds {found}, but the measure needs {wanted}")
+    }
+
+    pub(crate) fn into_points(self) -> Result<Matrix> {
+        match self {
+            Self::Points(points) => Ok(points),
+            Self::Series(series) if series.iter().all(|one| one.shape() == series[0].shape()) => {
+                Matrix::from_rows(&series.iter().map(Matrix::as_slice).collect::<Vec<_>>())
+            }
+            other => Err(other.mismatch("equally many numbers for each object")),
+        }
+    }
+
+    pub(crate) fn into_distances(self) -> Result<Stored> {
+        match self {
+            Self::Distances(distances) => Ok(distances),
+            other => Err(other.mismatch("distances")),
+        }
+    }
+
+    pub(crate) fn into_sets(self) -> Result<Vec<Matrix>> {
+        match self {
+            Self::Sets(sets) | Self::Series(sets) => Ok(sets),
+            other => Err(other
+                .mismatch("sets")
+                .or("give an array with three axes")
+                .or(Setting::Group.after(""))),
+        }
+    }
+
+    pub(crate) fn into_series(self) -> Result<Vec<Matrix>> {
+        match self {
+            Self::Series(series) | Self::Sets(series) => Ok(series),
+            other => Err(other.mismatch("time series")),
+        }
+    }
+
+    pub(crate) fn into_strings(self) -> Result<Vec<String>> {
+        match self {
+            Self::Strings(strings) => Ok(strings),
+            other => Err(other.mismatch("strings")),
+        }
+    }
+
+    pub(crate) fn into_trees(self) -> Result<Vec<Tree>> {
+        match self {
+            Self::Trees(trees) => Ok(trees),
+            other => Err(other.mismatch("trees")),
+        }
+    }
+
+    pub(crate) fn into_histograms(self) -> Result<Vec<Vec<f64>>> {
+        Ok(self.into_points()?.iter_rows().map(<[f64]>::to_vec).collect())
+    }
+
+    /// Reads each row as a flattened square matrix.
+    pub(crate) fn into_square_matrices(self) -> Result<Vec<Matrix>> {
+        if let Self::Sets(matrices) | Self::Series(matrices) = self {
+            return Ok(matrices);
+        }
+        let points = self.into_points()?;
+        let (length, side) = (points.columns(), points.columns().isqrt());
+        if side * side != length {
+            return Err(invalid_data!(
+                "a row has {length} numbers, so it is no flattened square matrix"
+            ));
+        }
+        points.iter_rows().map(|row| Matrix::from_vec(side, side, row.to_vec())).collect()
+    }
+}

@@ -1,0 +1,196 @@
+//! Columns that describe the objects without being features, in their own table or in the metadata.
+
+use sch_base::notice::Notice;
+use sch_base::text::{counted, suggestion};
+use sch_base::way_out::Setting;
+use sch_base::{Error, Result, invalid_data, invalid_parameter};
+
+use super::reading::no_column;
+use super::roles::{Frame, Role};
+use crate::dataset::Labels;
+
+/// A cell as it is written, and its number if it is one.
+type TextAndValue = (String, Option<f64>);
+
+/// Where in a table each object is.
+pub(super) enum Rows<'a> {
+    /// Each has the row of its own position.
+    Own,
+    /// Each has several, which must agree on what describes the object.
+    Gathered(&'a [Vec<usize>]),
+    /// Each has the row with its id, if there is one.
+    Joined(Vec<Option<usize>>),
+}
+
+/// A table that describes the objects.
+pub(super) struct Side<'a> {
+    pub frame: &'a Frame,
+    pub rows: Rows<'a>,
+}
+
+impl Side<'_> {
+    pub fn has(&self, name: &str) -> bool {
+        !matches!(self.frame.table.find(name), Ok(None))
+    }
+
+    fn row(&self, object: usize, column: usize) -> Result<Option<usize>> {
+        let (rows, table) = match &self.rows {
+            Rows::Own => return Ok(Some(object)),
+            Rows::Joined(rows) => return Ok(rows[object]),
+            Rows::Gathered(sets) => (&sets[object], &self.frame.table),
+        };
+        match rows.iter().find(|&&row| table.text(row, column) != table.text(rows[0], column)) {
+            None => Ok(Some(rows[0])),
+            Some(&other) => {
+                let (one, other, name) =
+                    (table.place(rows[0]), table.place(other), table.name(column));
+                Err(invalid_data!("{one} and {other} are of one object, but differ in {name:?}"))
+            }
+        }
+    }
+
+    fn text(&self, object: usize, column: usize) -> Result<Option<String>> {
+        Ok(self.row(object, column)?.map(|row| self.frame.table.text(row, column).into_owned()))
+    }
+
+    fn labels(&self, column: usize, chosen: &[usize]) -> Result<Labels> {
+        let values = chosen.iter().map(|&i| self.text(i, column).map(Option::unwrap_or_default));
+        Ok(Labels::new(self.frame.table.name(column), values.collect::<Result<_>>()?))
+    }
+
+    fn placed(&self, error: Error) -> Error {
+        if let Rows::Joined(_) = self.rows {
+            error.within(format_args!("in {}", self.frame.name))
+        } else {
+            error
+        }
+    }
+}
+
+/// The input's own table, if it is one, and then the metadata.
+pub(super) struct Annotations<'a>(pub Vec<Side<'a>>);
+
+impl Annotations<'_> {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|side| side.has(name))
+    }
+
+    pub fn no_column(&self, name: &str) -> Error {
+        let mut known: Vec<String> =
+            self.0.iter().flat_map(|side| side.frame.names(side.frame.data_columns())).collect();
+        match self.0.first().map(|side| side.frame) {
+            None => invalid_parameter!("it has no column {name:?}")
+                .or(Setting::Metadata.after("give a table of columns with")),
+            Some(frame) if frame.table.notation.transposed => {
+                known.extend(frame.id_column().into_iter().flat_map(|k| frame.texts(k)));
+                invalid_parameter!("there is no row or column {name:?}")
+                    .or(suggestion(name, &known))
+            }
+            Some(_) => no_column(name, &known),
+        }
+    }
+
+    fn find(&self, name: &str) -> Result<(&Side<'_>, usize)> {
+        let mut found = Vec::new();
+        for side in &self.0 {
+            found.extend(
+                side.frame.table.find(name).map_err(|error| side.placed(error))?.map(|k| (side, k)),
+            );
+        }
+        match found[..] {
+            [] => Err(self.no_column(name)),
+            [(own, k), (other, _)] if own.frame.roles[k] != Role::Ids => {
+                Err(invalid_data!("both it and {} have a column {name:?}", other.frame.name)
+                    .or("rename one"))
+            }
+            [first, ..] => Ok(first),
+        }
+    }
+
+    /// Checks that the metadata has a row for each of these objects.
+    pub fn require_rows(&self, chosen: &[usize], ids: &[String]) -> Result<()> {
+        let Some(Side { frame, rows: Rows::Joined(rows) }) = self.0.last() else { return Ok(()) };
+        let missing: Vec<&str> =
+            chosen.iter().filter(|&&i| rows[i].is_none()).map(|&i| ids[i].as_str()).collect();
+        let Some(first) = missing.first() else { return Ok(()) };
+        if let Some(name) =
+            frame.id_column().map(|k| frame.table.name(k)).filter(|name| missing.contains(name))
+        {
+            let error = invalid_data!(
+                "{} starts with the row of {name:?}, and so has no header",
+                frame.name
+            );
+            return Err(error.or("add a first line that names its columns"));
+        }
+        let count = counted(missing.len(), "id is", "ids are");
+        let error = invalid_data!(
+            "{} has no row with the id {first:?} ({count} missing in all)",
+            frame.name
+        );
+        Err(match missing.len() {
+            ..=10 if missing.len() < chosen.len() => {
+                error.or("add it").or(Setting::Where.to(format!("id!={}", missing.join(","))))
+            }
+            _ => error.or("add the rows").or(Setting::Ids.after("name the column of ids with")),
+        })
+    }
+
+    /// The text and the value of every object's cell, unless the metadata lacks the object.
+    pub fn cells(
+        &self,
+        name: &str,
+        count: usize,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Vec<Option<TextAndValue>>> {
+        let (side, column) = self.find(name)?;
+        let table = &side.frame.table;
+        if !side.frame.is_text(column) {
+            notices.extend(table.check_marks(&[column]).map_err(|error| side.placed(error))?);
+        }
+        let cell = |row: usize| (table.text(row, column).into_owned(), table.number(row, column));
+        (0..count).map(|i| Ok(side.row(i, column)?.map(cell))).collect()
+    }
+
+    pub fn numbers(
+        &self,
+        name: &str,
+        chosen: &[usize],
+        notices: &mut Vec<Notice>,
+    ) -> Result<Vec<f64>> {
+        let (side, column) = self.find(name)?;
+        notices
+            .extend(side.frame.table.check_marks(&[column]).map_err(|error| side.placed(error))?);
+        let number =
+            |&i: &usize| side.frame.table.require_number(side.row(i, column)?.unwrap_or(0), column);
+        chosen.iter().map(number).collect::<Result<_>>().map_err(|error| side.placed(error))
+    }
+
+    pub fn labels(&self, name: &str, chosen: &[usize]) -> Result<Labels> {
+        let (side, column) = self.find(name)?;
+        side.labels(column, chosen)
+    }
+
+    /// A table's only column called `label` or `class` or else, if `any_text`, its only column of text.
+    pub fn guess_labels(
+        &self,
+        taken: &[&String],
+        chosen: &[usize],
+        any_text: bool,
+    ) -> Result<Option<Labels>> {
+        let only = |side: &Side<'_>, test: &dyn Fn(usize) -> bool| {
+            let table = &side.frame.table;
+            let is_free =
+                |k: usize| !taken.iter().any(|name| name.eq_ignore_ascii_case(table.name(k)));
+            let mut columns = side
+                .frame
+                .data_columns()
+                .filter(|&k| !table.columns()[k].is_empty() && is_free(k) && test(k));
+            columns.next().filter(|_| columns.next().is_none()).map(|k| side.labels(k, chosen))
+        };
+        let called = self.0.iter().find_map(|side| only(side, &|k| side.frame.is_called_label(k)));
+        let of_text = |side| {
+            only(side, &|k| side.frame.is_text(k) && side.frame.roles[k] != Role::Objects)?.ok()
+        };
+        called.or_else(|| self.0.iter().filter(|_| any_text).find_map(of_text).map(Ok)).transpose()
+    }
+}

@@ -1,0 +1,158 @@
+//! NumPy arrays as objects, and the last step for any rows of numbers or matrix.
+
+use sch_base::notice::Notice;
+use sch_base::resources::budget::reserve;
+use sch_base::text::counted;
+use sch_base::vectors::largest_magnitude;
+use sch_base::way_out::Setting;
+use sch_base::{Matrix, Result, invalid_data};
+use sch_io::formats::{Array, Expected};
+use sch_io::table::without_padding;
+
+use super::loader::Loader;
+use super::{lookalikes, records, totals};
+use crate::dataset::{InputKind, Objects};
+
+pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
+    let (reading, cx) = (loader.reading, loader.cx);
+    let array = if reading.transpose { array.transposed(cx)? } else { array };
+    loader.about.format = format!("NumPy array of {}", array.dtype);
+    let (kind, points) = (reading.kind.unwrap_or_default(), Setting::Input.to("points"));
+    let (kind, rows, columns) = match array.shape[..] {
+        _ if array.values.is_empty() => return Err(invalid_data!("the array is empty")),
+        [_, _, _] if kind == InputKind::Points => return sequences(&array, loader),
+        [_, _] if kind == InputKind::Points && reading.expected == Expected::Series => {
+            return sequences(&array, loader);
+        }
+        [rows, columns] => (kind, rows, columns),
+        [rows] if reading.kind == Some(InputKind::Points) => (kind, rows, 1),
+        [pairs] if kind != InputKind::Kernel => {
+            let n = (2 * pairs).isqrt() + 1;
+            if n * (n - 1) != 2 * pairs {
+                let error = invalid_data!(
+                    "{pairs} values are not the n(n − 1)/2 of a condensed distance matrix"
+                );
+                return Err(error.or(points.then("for points on a line")));
+            }
+            (reading.kind.unwrap_or(InputKind::Distances), n, n)
+        }
+        _ => {
+            let error = invalid_data!("the array has shape {:?}", array.shape);
+            return Err(error.or("reshape it to two axes, or three for series"));
+        }
+    };
+    require_square(kind, rows, columns)?;
+    reserve(
+        cx,
+        array.values.len() as f64 + 9.0 * rows as f64,
+        format_args!("naming {rows} objects"),
+        "take a sample",
+    )?;
+    loader.name_objects(None, rows);
+    let chosen = loader.choose(None, &[])?;
+    if kind != InputKind::Points && array.precision() > 0.0 {
+        loader.about.precision = largest_magnitude(&array.values) * array.precision();
+    }
+    let mut matrix = match array.shape[..] {
+        [_] if kind != InputKind::Points => {
+            // SciPy's condensed form is the upper triangle, row after row.
+            reserve(
+                cx,
+                1.5 * (rows as f64).powi(2),
+                format_args!("a {rows} × {rows} matrix"),
+                "take a part of it",
+            )?;
+            let mut matrix = Matrix::zeros(rows, rows)?;
+            for ((i, j), value) in
+                (0..rows).flat_map(|i| (i + 1..rows).map(move |j| (i, j))).zip(array.values)
+            {
+                (matrix[(i, j)], matrix[(j, i)]) = (value, value);
+            }
+            matrix
+        }
+        _ => Matrix::from_vec(rows, columns, array.values)?,
+    };
+    if chosen.len() < rows {
+        let kept = if kind == InputKind::Points { &Vec::from_iter(0..columns) } else { &chosen };
+        reserve(cx, 2.0 * (rows * columns) as f64, "picking the objects", "take a part of it")?;
+        matrix = Matrix::from_fn(chosen.len(), kept.len(), |i, k| matrix[(chosen[i], kept[k])]);
+    }
+    finish_matrix(matrix, kind, loader)
+}
+
+/// Series or sets, which run along the second axis. The third holds their channels.
+fn sequences(array: &Array, loader: &mut Loader<'_>) -> Result<Objects> {
+    let (count, length, channels) =
+        (array.shape[0], array.shape[1], array.shape.get(2).copied().unwrap_or(1));
+    let (reading, size) = (loader.reading, 2.0 * array.values.len() as f64 + 24.0 * count as f64);
+    reserve(
+        loader.cx,
+        size,
+        format_args!("splitting the array into {count} objects"),
+        "take a sample",
+    )?;
+    loader.name_objects(None, count);
+    let one = |(k, i): (usize, usize)| {
+        let values = &array.values[i * length * channels..][..length * channels];
+        without_padding(values, channels).map_err(|error| error.at_object(k))
+    };
+    let all: Vec<Matrix> =
+        loader.choose(None, &[])?.into_iter().enumerate().map(one).collect::<Result<_>>()?;
+    if reading.expected == Expected::Sets {
+        loader.summarise_sizes(
+            all.iter().map(Matrix::rows).collect(),
+            ["set", "sets"],
+            "point",
+            Some(channels),
+        );
+        return Ok(Objects::Sets(all));
+    }
+    if channels > length && !reading.transpose && reading.kind.is_none() {
+        let warning = Notice::warning(format!(
+            "the array is read as series of length {length} with {channels} channels"
+        ));
+        let turn =
+            Setting::Transpose.to("").then("if its channels come before its times, as in aeon");
+        loader
+            .log
+            .notices
+            .push(warning.or(turn).or(Setting::Input.to("points").after("").then("if not")));
+    }
+    records::series(all, &|_| String::new(), loader)
+}
+
+pub(super) fn require_square(kind: InputKind, rows: usize, columns: usize) -> Result<()> {
+    if kind == InputKind::Points || rows == columns {
+        return Ok(());
+    }
+    let error = invalid_data!(
+        "a matrix must be square, but this has {rows} rows and {columns} columns of numbers"
+    );
+    Err(error.or(Setting::Input.to("points").then("for rows of features")))
+}
+
+/// The objects of a matrix of this kind. Points that nobody has declared as such are looked over first.
+pub(super) fn finish_matrix(
+    matrix: Matrix,
+    kind: InputKind,
+    loader: &mut Loader<'_>,
+) -> Result<Objects> {
+    let (about, (rows, columns)) = (&mut loader.about, matrix.shape());
+    (about.kind, about.width) = (kind, columns);
+    if kind == InputKind::Points {
+        about.empty = (0..rows).filter(|&i| matrix.row(i).iter().all(|x| *x == 0.0)).collect();
+        if loader.reading.kind.is_none() {
+            totals::check((rows, columns), &|i, k| matrix[(i, k)], about, &mut loader.log.notices)?;
+            loader.log.notices.extend(lookalikes::about_square(&matrix)?);
+        }
+    }
+    let objects = counted(rows, "object", "objects");
+    let words = match kind {
+        InputKind::Points => format!("{objects} with {}", counted(columns, "feature", "features")),
+        InputKind::Distances | InputKind::Graph => format!("distances between {objects}"),
+        InputKind::Squared => format!("squared distances between {objects}"),
+        InputKind::Kernel => format!("a kernel on {objects}"),
+    };
+    loader.summarise(words, "ids are row numbers");
+    Objects::of_matrix(matrix, kind, loader.cx)
+}

@@ -1,0 +1,177 @@
+//! Data to try the product on.
+
+use std::f64::consts::TAU;
+
+use sch_base::invalid_parameter;
+use sch_base::random::Random;
+use sch_base::text::suggestion;
+use sch_core::Result;
+
+/// A small file that is embedded or generated.
+#[derive(Debug)]
+pub struct Example {
+    /// The `NAME` of `example:NAME`.
+    pub name: &'static str,
+    /// What it is, and whose.
+    pub about: &'static str,
+    /// The column that gathers its rows into sets.
+    pub(crate) group: Option<&'static str>,
+    generate: fn(&mut Random) -> String,
+}
+
+/// Every example.
+pub const EXAMPLES: &[Example] = &[
+    Example::new(
+        "iris",
+        "150 irises of three species (Anderson; Fisher 1936), as shipped by scikit-learn",
+        iris,
+    ),
+    Example::new("grid", "a 10 × 10 grid of unit steps (Bavaud's Figure 1)", grid),
+    Example::new("rod", "1,000 random points in a thin rod (Bavaud's Figure 2)", rod),
+    Example::new("circles", "three noisy concentric circles (Bavaud's Figure 3)", circles),
+    Example::new("series", "36 time series shaped as Saito's cylinder, bell and funnel", series),
+    Example::new("strings", "36 random proteins, mutated from three ancestors", strings),
+    Example::new("trees", "36 random trees: chains, bushes and stars", trees),
+    Example {
+        group: Some("set"),
+        ..Example::new("sets", "36 sets of six points; its column set gathers the rows", sets)
+    },
+    Example::new("histograms", "36 histograms of ten units in six bins, for transport", histograms),
+];
+
+impl Example {
+    const fn new(
+        name: &'static str,
+        about: &'static str,
+        generate: fn(&mut Random) -> String,
+    ) -> Self {
+        Self { name, about, group: None, generate }
+    }
+
+    /// The example of this name.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        EXAMPLES.iter().find(|example| example.name == name).ok_or_else(|| {
+            let names: Vec<&str> = EXAMPLES.iter().map(|example| example.name).collect();
+            invalid_parameter!("there is no example {name:?}; {}", suggestion(name, &names))
+        })
+    }
+
+    /// The contents of the file. Random numbers are rounded, so it is the same on every machine.
+    pub fn text(&self, seed: u64) -> String {
+        (self.generate)(&mut Random::new(seed))
+    }
+}
+
+fn table(header: &str, rows: impl Iterator<Item = String>) -> String {
+    std::iter::once(header.to_owned()).chain(rows).map(|row| row + "\n").collect()
+}
+
+fn iris(_: &mut Random) -> String {
+    include_str!("../../data/iris.csv").to_owned()
+}
+
+fn grid(_: &mut Random) -> String {
+    table("x,y", (0..100).map(|k| format!("{},{}", k / 10, k % 10)))
+}
+
+fn rod(random: &mut Random) -> String {
+    table(
+        "x,y",
+        (0..1000).map(|_| format!("{:.4},{:.4}", 1000.0 * random.uniform(), random.uniform())),
+    )
+}
+
+fn circles(random: &mut Random) -> String {
+    let rings = [("inner", 1.0, 0.1), ("middle", 3.0, 0.3), ("outer", 5.0, 0.2)];
+    let places =
+        rings.into_iter().flat_map(|ring| (0..50).map(move |k| (ring, f64::from(k) * TAU / 50.0)));
+    let rows = places.map(|((name, radius, spread), angle)| {
+        let radius = radius + spread * random.normal();
+        format!("{:.4},{:.4},{name}", radius * angle.cos(), radius * angle.sin())
+    });
+    table("x,y,ring", rows)
+}
+
+/// Twelve objects of each of three kinds.
+fn kinds(names: [&'static str; 3]) -> impl Iterator<Item = (usize, String, &'static str)> {
+    (0..36).map(move |k| (k / 12, format!("{}{}", names[k / 12], k % 12 + 1), names[k / 12]))
+}
+
+/// Saito's cylinder, bell and funnel, of unequal lengths.
+fn series(random: &mut Random) -> String {
+    let rows = kinds(["cylinder", "bell", "funnel"]).map(|(kind, _, name)| {
+        let (length, start, width) =
+            (56 + random.index(16), 6 + random.index(12), 20 + random.index(16));
+        let values = (0..length).map(|t| {
+            let phase = (t as f64 - start as f64) / width as f64;
+            let height =
+                if (0.0..=1.0).contains(&phase) { [1.0, phase, 1.0 - phase][kind] } else { 0.0 };
+            format!("{:.3}", 6.0 * height + 0.5 * random.normal())
+        });
+        format!("{}:{name}", values.collect::<Vec<_>>().join(","))
+    });
+    table(
+        "@problemName shapes\n@univariate true\n@equalLength false\n@classLabel true cylinder bell funnel\n@data",
+        rows,
+    )
+}
+
+fn strings(random: &mut Random) -> String {
+    let letter = |random: &mut Random| char::from(b"ARNDCQEGHILKMFPSTWYV"[random.index(20)]);
+    let ancestors = [(); 3].map(|()| (0..40).map(|_| letter(random)).collect::<Vec<char>>());
+    let records = kinds(["alpha", "beta", "gamma"]).map(|(kind, id, name)| {
+        let mutated = ancestors[kind].iter().flat_map(|&own| match random.index(20) {
+            0 => vec![],
+            1 => vec![own, letter(random)],
+            2..6 => vec![letter(random)],
+            _ => vec![own],
+        });
+        format!(">{id} {name}\n{}\n", mutated.collect::<String>())
+    });
+    records.collect()
+}
+
+fn trees(random: &mut Random) -> String {
+    let rows = kinds(["chain", "bush", "star"]).map(|(kind, id, name)| {
+        // Each node hangs from one on the path to the last: its end, anywhere, or its start.
+        let (mut text, mut depth) = ("{r".to_owned(), 1);
+        for _ in 0..8 + random.index(5) {
+            let parent = if random.index(6) == 0 {
+                random.index(depth)
+            } else {
+                [depth - 1, random.index(depth.min(3)).max(depth.min(2) - 1), 0][kind]
+            };
+            text += &format!("{}{{{}", "}".repeat(depth - 1 - parent), ['a', 'b'][random.index(2)]);
+            depth = parent + 2;
+        }
+        format!("{id}\t{name}\t{text}{}", "}".repeat(depth))
+    });
+    table("id\tlabel\ttree", rows)
+}
+
+fn sets(random: &mut Random) -> String {
+    let points = kinds(["ring", "line", "blob"])
+        .flat_map(|set| (0..6).map(move |k| (set.clone(), f64::from(k))));
+    let rows = points.map(|((kind, id, name), k)| {
+        let (x, y) =
+            [((k * TAU / 6.0).cos(), (k * TAU / 6.0).sin()), (0.4 * k - 1.0, 0.0), (0.0, 0.0)]
+                [kind];
+        format!("{id},{name},{:.3},{:.3}", x + 0.2 * random.normal(), y + 0.2 * random.normal())
+    });
+    table("set,label,x,y", rows)
+}
+
+fn histograms(random: &mut Random) -> String {
+    let rows = kinds(["low", "high", "split"]).map(|(kind, id, name)| {
+        let mut counts = [0; 6];
+        for unit in 0..10 {
+            let centre = [1.5, 3.5, if unit % 2 == 0 { 0.3 } else { 4.7 }][kind];
+            counts[(centre + 0.9 * random.normal()).round().clamp(0.0, 5.0) as usize] += 1;
+        }
+        format!("{id},{name},{}", counts.map(|count| count.to_string()).join(","))
+    });
+    table("id,label,b1,b2,b3,b4,b5,b6", rows)
+}

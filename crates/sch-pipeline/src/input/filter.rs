@@ -1,0 +1,77 @@
+//! Tests that pick objects by the value of a column, such as `soil=clay,sand` or `depth<10`.
+
+use std::str::FromStr;
+
+use sch_base::{Error, Result, invalid_data, invalid_parameter};
+use sch_io::table::Cell;
+
+/// A test on one column, or on the ids.
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// The column. `id` stands for the ids.
+    pub(super) column: String,
+    operator: &'static str,
+    pub(super) values: Vec<String>,
+}
+
+impl FromStr for Test {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let found = |operator| Some((text.find(operator)?, operator));
+        let operators = ["!=", "<=", ">=", "==", "=", "<", ">"].into_iter().filter_map(found);
+        let Some((start @ 1.., operator)) = operators.min_by_key(|(start, _)| *start) else {
+            return Err(invalid_parameter!("{text:?} is no test")
+                .or("write it as COL=A,B, COL!=A,B or COL<5"));
+        };
+        let values = text[start + operator.len()..].split(',').map(|value| value.trim().to_owned());
+        let test =
+            Self { column: text[..start].trim().to_owned(), operator, values: values.collect() };
+        match &test.values[..] {
+            _ if !test.compares() => Ok(test),
+            [bound] if Cell::of(bound).is_number() => Ok(test),
+            _ => Err(invalid_parameter!("{text:?} is no test")
+                .or(format!("give one number after {operator}"))),
+        }
+    }
+}
+
+impl Test {
+    /// Whether it compares numbers by size.
+    pub(super) fn compares(&self) -> bool {
+        self.operator.starts_with(['<', '>'])
+    }
+
+    /// The same test with one value, if its commas are part of a text such as `Paris, Texas` or `1,5`.
+    pub(super) fn for_values(&self, texts: &[String]) -> Self {
+        let whole = [",", ", "]
+            .map(|comma| self.values.join(comma))
+            .into_iter()
+            .find(|own| texts.contains(own));
+        Self { values: whole.map_or(self.values.clone(), |own| vec![own]), ..self.clone() }
+    }
+
+    /// Whether a cell passes, given its text and any value. `met` records which of the test's values it equals.
+    pub(super) fn passes(&self, text: &str, number: Option<f64>, met: &mut [bool]) -> Result<bool> {
+        let bound = Cell::of(&self.values[0]).number().unwrap_or(f64::NAN);
+        if !self.compares() {
+            let equals = |value: &String| {
+                value == text || number.is_some() && Cell::of(value).number() == number
+            };
+            let position = self.values.iter().position(equals).inspect(|&k| met[k] = true);
+            return Ok(position.is_some() != (self.operator == "!="));
+        }
+        met[0] = true;
+        match (number, self.operator) {
+            (None, _) if matches!(Cell::of(text), Cell::Empty | Cell::Missing) => Ok(false),
+            (None, _) => Err(invalid_data!(
+                "its {:?} is {text:?}, which is no number to compare",
+                self.column
+            )),
+            (Some(value), "<") => Ok(value < bound),
+            (Some(value), "<=") => Ok(value <= bound),
+            (Some(value), ">") => Ok(value > bound),
+            (Some(value), _) => Ok(value >= bound),
+        }
+    }
+}

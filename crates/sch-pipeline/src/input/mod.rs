@@ -1,0 +1,27 @@
+//! From a file to a dataset: bytes, format, cells, roles of rows and columns, objects.
+//!
+//! `sch-io` gives the cells. `roles` decides what each row and column is, and is the only place that
+//! guesses. `loader` joins the metadata, and picks the objects, which a module for each kind of input takes out. `doubts`, `lookalikes` and `totals`
+//! say what may be wrong with the result.
+
+mod annotations;
+mod arrays;
+mod doubts;
+mod examples;
+mod features;
+mod filter;
+mod gather;
+mod load;
+mod loader;
+mod lookalikes;
+mod pairs;
+mod reading;
+mod records;
+mod roles;
+mod tabular;
+mod totals;
+
+pub use examples::{EXAMPLES, Example};
+pub use filter::Test;
+pub use load::{load, load_cells, load_two};
+pub use reading::Reading;

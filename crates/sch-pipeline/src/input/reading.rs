@@ -1,0 +1,116 @@
+//! What the user says about an input, and the record of what came of it.
+
+use sch_base::notice::Notice;
+use sch_base::text::suggestion;
+use sch_base::way_out::Setting;
+use sch_base::{Error, invalid_parameter};
+use sch_io::formats::{Expected, Format};
+use sch_io::table::Decimal;
+
+use super::filter::Test;
+use crate::dataset::{Description, InputKind};
+
+/// How to read an input. What is said here overrides every guess.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// The format of the file.
+    pub format: Option<Format>,
+    /// The sheet of a workbook.
+    pub sheet: Option<String>,
+    /// Whether the first row is a header.
+    pub header: Option<bool>,
+    /// The decimal mark.
+    pub decimal: Option<Decimal>,
+    /// Whether the objects are the columns.
+    pub transpose: bool,
+    /// What the numbers are.
+    pub kind: Option<InputKind>,
+    /// The kind of object that the measure compares.
+    pub expected: Expected,
+    /// The column of ids, or `none`.
+    pub ids: Option<String>,
+    /// The column of groups.
+    pub labels: Option<String>,
+    /// The column whose equal values gather rows into one set.
+    pub group: Option<String>,
+    /// For a long table, the columns of the object, of the key, and of each value.
+    pub long: Vec<String>,
+    /// Columns of numbers that are no features, such as weights.
+    pub numbers: Vec<String>,
+    /// Columns to leave out.
+    pub dropped: Vec<String>,
+    /// The only columns that are features, unless this is empty.
+    pub picked: Vec<String>,
+    /// The tests that an object must pass.
+    pub tests: Vec<Test>,
+    /// A table of more columns, joined by id.
+    pub metadata: Option<String>,
+    /// The sheet of that table, if it is in a workbook.
+    pub metadata_sheet: Option<String>,
+    /// The seed of a generated example.
+    pub seed: u64,
+    /// For objects that a model is applied to: the columns that were no features when it was fitted.
+    /// These, and the labels, may be missing.
+    pub fitted: Option<Vec<String>>,
+}
+
+impl Reading {
+    /// These options, for objects that a model of the `fitted` ones is applied to.
+    pub(crate) fn of_new(&self, fitted: &Description, expected: Expected) -> Self {
+        let mut new = self.clone();
+        new.labels = new.labels.or(fitted.labels.as_ref().map(|labels| labels.column.clone()));
+        new.group = new.group.or(fitted.group.clone());
+        let (kind, fitted) = (Some(InputKind::Points), Some(fitted.set_aside.clone()));
+        Self { kind, expected, numbers: Vec::new(), fitted, ..new }
+    }
+
+    /// The columns that an option keeps from being ids or features.
+    pub(super) fn named(&self) -> impl Iterator<Item = &String> {
+        let lists = [&self.long, &self.numbers, &self.dropped].into_iter().chain(&self.fitted);
+        self.labels.iter().chain(&self.group).chain(lists.flatten())
+    }
+
+    /// Whether an object has several rows.
+    pub(super) fn gathers_rows(&self) -> bool {
+        self.group.is_some() || !self.long.is_empty()
+    }
+}
+
+/// What reading has to tell, besides the objects.
+#[derive(Default)]
+pub(super) struct Log {
+    pub notices: Vec<Notice>,
+    /// Remarks for the report.
+    pub remarks: Vec<String>,
+    /// Each option that could not act, with its value and the error that refuses it.
+    pub idle: Vec<((Setting, String), Error)>,
+    /// The names in options that were not columns, but acted on something else.
+    pub acted: Vec<String>,
+}
+
+impl Log {
+    /// Records that an option has nothing to act on, and why.
+    pub fn cannot_act(&mut self, setting: Setting, cause: &str) {
+        let error = invalid_parameter!("{cause}").or(setting.after("leave out"));
+        self.idle.push(((setting, String::new()), error));
+    }
+
+    /// Lists columns in the report.
+    pub fn not_used(&mut self, names: &[String]) {
+        let quoted: Vec<String> = names.iter().take(5).map(|name| format!("{name:?}")).collect();
+        match names.len() {
+            0 => {}
+            1..=5 => self.remarks.push(format!("not used: {}", quoted.join(", "))),
+            count => self.remarks.push(format!(
+                "not used: {} and {} more",
+                quoted[..3].join(", "),
+                count - 3
+            )),
+        }
+    }
+}
+
+pub(super) fn no_column(name: &str, known: &[impl AsRef<str>]) -> Error {
+    let known = known.iter().map(AsRef::as_ref).filter(|own| !own.is_empty());
+    invalid_parameter!("there is no column {name:?}").or(suggestion(name, &Vec::from_iter(known)))
+}

@@ -1,0 +1,151 @@
+//! A table with a role for each column.
+
+use std::collections::HashMap;
+
+use sch_base::{Result, invalid_data};
+use sch_io::table::{Column, Table, first_repeat};
+
+use super::rows::Tabulated;
+use super::words::{announces_ids, ends_in_id, names_labels, names_the_rows, plain};
+use crate::input::reading::no_column;
+
+/// What a column is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::input) enum Role {
+    /// It says nothing of the objects: it has neither name nor content, or only numbers the rows.
+    Blank,
+    Ids,
+    /// It is called `label` or `class`.
+    Labels,
+    /// It holds the strings or trees themselves.
+    Objects,
+    /// An option names it.
+    Named,
+    Feature,
+    /// It would be a feature, but others were picked.
+    PassedOver,
+    /// Its numbers are the names of something, as those of `plot_id` are.
+    Names,
+    /// It has more words than numbers, or is declared to be categorical.
+    Text,
+    /// It has a name, but no content.
+    Empty,
+}
+
+/// A table whose columns have their roles.
+pub(in crate::input) struct Frame {
+    /// The name of its file.
+    pub name: String,
+    pub table: Table,
+    pub roles: Vec<Role>,
+    /// How the file was read, apart from its header.
+    pub dialect: Vec<String>,
+    categorical: Vec<bool>,
+}
+
+impl Frame {
+    /// A table with no column of ids yet.
+    pub fn new(name: &str, Tabulated { table, dialect, categorical }: Tabulated) -> Self {
+        let role = |(k, column): (usize, &Column)| match column.name() {
+            name if column.is_empty() && (name.is_empty() || !table.notation.has_header) => {
+                Role::Blank
+            }
+            name if names_labels(name) => Role::Labels,
+            name if column.is_empty() && (announces_ids(name) || ends_in_id(name)) => Role::Blank,
+            _ if column.is_empty() => Role::Empty,
+            _ if !column.is_numeric() || categorical.get(k) == Some(&true) => Role::Text,
+            _ => Role::Feature,
+        };
+        let roles = table.columns().iter().enumerate().map(role).collect();
+        Self { name: name.to_owned(), table, roles, dialect, categorical }
+    }
+
+    /// The columns that have one of these roles.
+    pub fn with_role(&self, roles: &[Role]) -> Vec<usize> {
+        (0..self.roles.len()).filter(|&k| roles.contains(&self.roles[k])).collect()
+    }
+
+    /// All but the ids and the blank columns.
+    pub fn data_columns(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.roles.len()).filter(|&k| !matches!(self.roles[k], Role::Blank | Role::Ids))
+    }
+
+    pub fn names(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
+        columns.into_iter().map(|k| self.table.name(k).to_owned()).collect()
+    }
+
+    pub fn texts(&self, column: usize) -> Vec<String> {
+        self.table.texts(column).map(String::from).collect()
+    }
+
+    /// Whether a column holds words, or numbers that are declared to stand for words.
+    pub fn is_text(&self, column: usize) -> bool {
+        let own = &self.table.columns()[column];
+        !own.is_empty() && (!own.is_numeric() || self.categorical.get(column) == Some(&true))
+    }
+
+    /// Whether a column holds names, or is called as if it did.
+    pub fn may_hold_names(&self, column: usize) -> bool {
+        self.roles[column] != Role::Feature || names_the_rows(self.table.name(column))
+    }
+
+    pub fn is_called_label(&self, column: usize) -> bool {
+        names_labels(self.table.name(column))
+    }
+
+    /// How the file was read, in words.
+    pub fn format(&self, has_header: bool) -> String {
+        let header = if has_header { "with a header" } else { "no header" };
+        let turned = self.table.notation.transposed.then_some("transposed");
+        self.dialect
+            .iter()
+            .map(String::as_str)
+            .chain([header])
+            .chain(turned)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    pub fn id_column(&self) -> Option<usize> {
+        self.roles.iter().position(|role| *role == Role::Ids)
+    }
+
+    /// The column of this name.
+    pub fn require(&self, name: &str) -> Result<usize> {
+        self.table.find(name)?.ok_or_else(|| no_column(name, &self.names(self.data_columns())))
+    }
+
+    /// The ids, if a column holds them.
+    ///
+    /// # Errors
+    /// If one is empty or repeated.
+    pub fn ids(&self) -> Result<Option<Vec<String>>> {
+        let Some(ids) = self.id_column().map(|k| self.texts(k)) else { return Ok(None) };
+        if let Some(row) = ids.iter().position(String::is_empty) {
+            return Err(invalid_data!("{}: the id is empty", self.table.place(row))
+                .or("give the object one"));
+        }
+        let Some((first, again)) = first_repeat(&ids) else { return Ok(Some(ids)) };
+        let [one, other] = [first, again].map(|row| self.table.place(row));
+        Err(invalid_data!("the id {:?} is on both {one} and {other}", ids[again])
+            .or("rename or remove one"))
+    }
+
+    /// Whether the header of the ids says that the rows are OTUs or features, as in QIIME's tables.
+    pub fn lists_features(&self) -> bool {
+        self.id_column()
+            .is_some_and(|k| ["otuid", "featureid"].contains(&plain(self.table.name(k)).as_str()))
+    }
+
+    /// The position of each id's column, if every id names one, in its own case or else in any.
+    pub fn columns_of_ids(&self, ids: &[String]) -> Option<Vec<usize>> {
+        let may_be_square = self.table.notation.has_header && ids.len() <= self.roles.len();
+        [str::to_owned, str::to_lowercase].into_iter().filter(|_| may_be_square).find_map(|key| {
+            let by_name: HashMap<String, usize> =
+                self.data_columns().map(|k| (key(self.table.name(k)), k)).collect();
+            let columns: Vec<usize> =
+                ids.iter().map(|id| by_name.get(&key(id)).copied()).collect::<Option<_>>()?;
+            first_repeat(&columns).is_none().then_some(columns)
+        })
+    }
+}

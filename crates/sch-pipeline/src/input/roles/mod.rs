@@ -1,0 +1,19 @@
+//! Deciding what each row and each column of a table is.
+//!
+//! What the user says comes first, then the evidence of the cells and of the metadata, and only then
+//! a column's name. A decision that loses or invents something leaves a warning.
+
+mod columns;
+mod comments;
+mod frame;
+mod header;
+mod ids;
+mod join;
+mod rows;
+mod top;
+mod transpose;
+mod words;
+
+pub(super) use frame::{Frame, Role};
+pub(super) use rows::tabulate;
+pub(super) use top::Purpose;

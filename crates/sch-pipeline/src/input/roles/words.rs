@@ -1,0 +1,61 @@
+//! What the header of a column suggests. These are hints, which content and metadata overrule.
+
+const ID_WORDS: [&str; 8] =
+    ["id", "name", "sample", "sampleid", "samplename", "otuid", "featureid", "unnamed:0"];
+const ROW_WORDS: [&str; 21] = [
+    "otu", "asv", "taxon", "taxa", "taxonomy", "clade", "species", "genus", "family", "feature",
+    "gene", "variable", "site", "plot", "station", "subject", "patient", "sample", "index", "row",
+    "no.",
+];
+const AXIS_WORDS: [&str; 9] =
+    ["time", "date", "year", "month", "day", "hour", "wavelength", "wavenumber", "frequency"];
+
+/// In lower case, with no leading `#` and no spacing.
+pub(super) fn plain(name: &str) -> String {
+    name.trim_start_matches('#').replace([' ', '-', '_'], "").to_lowercase()
+}
+
+/// Whether a header such as `id`, `Sample ID` or `#SampleID` announces ids.
+pub(super) fn announces_ids(name: &str) -> bool {
+    ID_WORDS.contains(&plain(name).as_str())
+}
+
+/// Whether it names the ids of anything, as `PassengerId` and `plot_id` do, and `acid` does not.
+pub(super) fn ends_in_id(name: &str) -> bool {
+    matches!(
+        name.as_bytes(),
+        [.., b'a'..=b'z', b'I', b'd' | b'D']
+            | [.., b'_' | b' ' | b'.' | b'-', b'i' | b'I', b'd' | b'D']
+    )
+}
+
+/// Whether a header such as `OTU`, `Sites` or `gene_name` says what the rows are.
+pub(super) fn names_the_rows(name: &str) -> bool {
+    let letters = plain(name);
+    let mut endings = ROW_WORDS.iter().filter_map(|word| letters.strip_prefix(word));
+    ends_in_id(name)
+        || endings.any(|end| ["", "s", "id", "name", "no", "no.", "number"].contains(&end))
+}
+
+/// Whether the rows are steps along something, such as time.
+pub(super) fn names_an_axis(name: &str) -> bool {
+    AXIS_WORDS.contains(&plain(name).as_str())
+}
+
+pub(super) fn names_labels(name: &str) -> bool {
+    name.eq_ignore_ascii_case("label") || name.eq_ignore_ascii_case("class")
+}
+
+/// Whether a header could make its column anything other than a feature.
+pub(super) fn suggests_a_role(name: &str) -> bool {
+    [announces_ids, names_the_rows, names_an_axis, names_labels].iter().any(|test| test(name))
+}
+
+/// Where `label`, `Group` and `numOtus` start in the header of mothur's shared file. R puts its row
+/// names in front.
+pub(super) fn start_of_shared<'a>(names: impl Iterator<Item = &'a str>) -> Option<usize> {
+    let names: Vec<String> = names.take(5).map(str::to_lowercase).collect();
+    let start = usize::from(names.first()?.is_empty());
+    let [label, group, count, _, ..] = &names[start..] else { return None };
+    (label == "label" && group == "group" && count.starts_with("num")).then_some(start)
+}

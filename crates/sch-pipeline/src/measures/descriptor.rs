@@ -1,0 +1,145 @@
+//! What a measure declares, and what it has at hand when it is fitted.
+
+use std::collections::BTreeMap;
+
+use sch_base::notice::Notice;
+use sch_base::resources::budget::holding;
+use sch_base::{Context, Cost, Matrix, Result, invalid_data};
+use sch_core::internal::{Scaling, Stored};
+use sch_core::{Gram, PointSpace, VectorMeasure};
+use sch_io::formats::Expected;
+use serde::{Deserialize, Serialize};
+
+use super::costs::{Costs, Extract, compare};
+use crate::dataset::{Description, Objects};
+use crate::spec::{Arguments, Parameter};
+
+/// Everything about one measure. The help, the manual's table and Python's lists come from these.
+#[derive(Debug)]
+pub struct Descriptor {
+    /// Its name in a spec.
+    pub name: &'static str,
+    /// The objects that it compares.
+    pub compares: Compares,
+    /// What it computes, for the manual.
+    pub summary: &'static str,
+    /// When its distances are Euclidean by construction, for the manual. The library decides it.
+    pub euclidean: &'static str,
+    /// Its parameters, of which the first needs no key.
+    pub parameters: &'static [Parameter],
+    pub(crate) fit: fn(&mut Fitting<'_>, Objects) -> Result<Bound>,
+}
+
+/// A kind of object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compares {
+    /// Rows of numbers.
+    Rows,
+    /// Time series.
+    Series,
+    /// Strings.
+    Strings,
+    /// Trees.
+    Trees,
+    /// Sets of points.
+    Sets,
+    /// Rows of masses.
+    Histograms,
+}
+
+impl Compares {
+    /// How to read such objects.
+    pub fn expected(self) -> Expected {
+        match self {
+            Self::Rows | Self::Histograms => Expected::Numbers,
+            Self::Series => Expected::Series,
+            Self::Strings => Expected::Strings,
+            Self::Trees => Expected::Trees,
+            Self::Sets => Expected::Sets,
+        }
+    }
+}
+
+/// Objects together with the way to compare them.
+pub(crate) enum Bound {
+    Points(PointSpace),
+    Costs(Box<dyn Costs>),
+    Distances(Stored),
+    Kernel(Gram),
+}
+
+impl Bound {
+    pub fn costs<C: Cost + 'static>(
+        cost: C,
+        objects: Objects,
+        extract: Extract<C>,
+    ) -> Result<Self> {
+        compare(cost, objects, extract).map(Self::Costs)
+    }
+}
+
+/// Something that a measure has taken from the objects or from a file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Part {
+    Text(String),
+    Matrix(Matrix),
+    Scaling(Scaling),
+}
+
+/// A measure while it is fitted.
+pub(crate) struct Fitting<'a> {
+    /// A number that is taken from the data is written into these.
+    pub arguments: Arguments,
+    /// What was fitted or read before. Fitting again reuses it, and so repeats the same measure.
+    pub state: BTreeMap<String, Part>,
+    /// Whether it comes from a model, which must not read files.
+    pub is_stored: bool,
+    pub about: &'a Description,
+    pub seed: u64,
+    pub cx: &'a Context,
+    /// What the report adds to the spec.
+    pub remark: Option<String>,
+    pub notices: Vec<Notice>,
+}
+
+impl Fitting<'_> {
+    /// The contents of the file that a parameter names, if it names one. They are read only once.
+    pub fn file(
+        &mut self,
+        key: &str,
+        read: impl FnOnce(&str, &Self) -> Result<Part>,
+    ) -> Result<Option<&Part>> {
+        let Some(name) = self.arguments.file(key) else { return Ok(None) };
+        if !self.state.contains_key(key) {
+            if self.is_stored {
+                return Err(invalid_data!(
+                    "the model is damaged (its measure and its files do not fit)"
+                )
+                .or("fit it anew"));
+            }
+            self.state.insert(key.to_owned(), read(name, self)?);
+        }
+        Ok(self.state.get(key))
+    }
+
+    /// Rows under a measure of the library.
+    pub fn rows(&mut self, objects: Objects, measure: &VectorMeasure) -> Result<Bound> {
+        self.rows_with(objects, &|points, cx| PointSpace::new(points, measure, cx))
+    }
+
+    /// Rows under the scales that were fitted before, or else under those that `fit` finds.
+    pub fn rows_with(
+        &mut self,
+        objects: Objects,
+        fit: &dyn Fn(Matrix, &Context) -> Result<PointSpace>,
+    ) -> Result<Bound> {
+        let points = objects.into_points()?;
+        let cx = &holding(self.cx, points.as_slice().len() as f64);
+        let space = match self.state.get("scaling") {
+            Some(Part::Scaling(scaling)) => PointSpace::scaled(points, scaling, cx)?,
+            _ => fit(points, cx)?,
+        };
+        self.state.insert("scaling".to_owned(), Part::Scaling(space.scaling()));
+        Ok(Bound::Points(space))
+    }
+}

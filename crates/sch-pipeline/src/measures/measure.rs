@@ -1,0 +1,148 @@
+//! A measure with its arguments and, once it is fitted, with its state.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use sch_base::notice::Notice;
+use sch_base::spec::Spec;
+use sch_base::way_out::Setting;
+use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
+use sch_io::formats::Expected;
+
+use super::descriptor::{Bound, Descriptor, Fitting, Part};
+use super::registry::MEASURES;
+use crate::dataset::{Description, Objects};
+use crate::spec::Arguments;
+
+/// How two objects are compared. It parses from, and prints as, a spec. The same value serves fitting,
+/// comparing with other objects, models, and the workers of a cluster.
+#[derive(Clone, Debug)]
+pub struct Measure {
+    pub(crate) descriptor: &'static Descriptor,
+    pub(crate) arguments: Arguments,
+    pub(crate) state: BTreeMap<String, Part>,
+    /// Whether it comes from a model or another process, and so reads no file.
+    pub(crate) is_stored: bool,
+}
+
+/// A measure that has been fitted to some objects, or else a matrix as it was given.
+pub(crate) struct Fit {
+    pub measure: Option<Measure>,
+    pub bound: Bound,
+    /// The measure in words, with what it took from the data.
+    pub words: String,
+    pub notices: Vec<Notice>,
+}
+
+impl Fit {
+    /// Without a measure, objects get the first one in the registry that compares their kind.
+    pub fn new(
+        objects: Objects,
+        measure: Option<&Measure>,
+        about: &Description,
+        seed: u64,
+        cx: &Context,
+    ) -> Result<Self> {
+        let given = |bound, words: &str| {
+            Ok(Self { measure: None, bound, words: words.to_owned(), notices: Vec::new() })
+        };
+        let (measure, objects) = match (measure, objects) {
+            (Some(measure), Objects::Distances(_) | Objects::Kernel(_)) => {
+                let error = invalid_parameter!(
+                    "it gives distances or a kernel already, so {measure} does not apply"
+                );
+                return Err(
+                    error.or(Setting::Input.to("points").after("to compare its rows, give"))
+                );
+            }
+            (None, Objects::Distances(stored)) => {
+                return given(Bound::Distances(stored), "as given");
+            }
+            (None, Objects::Kernel(kernel)) => {
+                return given(Bound::Kernel(kernel), "of the kernel");
+            }
+            (Some(measure), objects) => (measure.clone(), objects),
+            (None, objects) => {
+                let usual =
+                    MEASURES.iter().find(|own| own.compares.expected() == objects.expected());
+                (usual.unwrap_or(&MEASURES[0]).name.parse()?, objects)
+            }
+        };
+        let (spec, Measure { descriptor, arguments, state, is_stored }) =
+            (measure.to_string(), measure);
+        let mut fitting = Fitting {
+            arguments,
+            state,
+            is_stored,
+            about,
+            seed,
+            cx,
+            remark: None,
+            notices: Vec::new(),
+        };
+        let bound = (descriptor.fit)(&mut fitting, objects)?;
+        let Fitting { arguments, state, remark, notices, .. } = fitting;
+        let words = remark.map_or(spec.clone(), |remark| format!("{spec} ({remark})"));
+        Ok(Self {
+            measure: Some(Measure { descriptor, arguments, state, is_stored }),
+            bound,
+            words,
+            notices,
+        })
+    }
+}
+
+impl Measure {
+    /// The kind of object that it compares.
+    pub fn expected(&self) -> Expected {
+        self.descriptor.compares.expected()
+    }
+
+    /// Whether it is fitted to the labels, and so must be refitted when an object is left out.
+    pub(crate) fn uses_labels(&self) -> bool {
+        self.arguments.word("covariance") == Some("within")
+    }
+
+    /// Its spec and its state as text. Only the same release reads that, so it has no version.
+    ///
+    /// # Errors
+    /// If the state cannot be written.
+    pub fn to_portable(&self) -> Result<String> {
+        serde_json::to_string(&(self.to_string(), &self.state))
+            .map_err(|cause| invalid_data!("{cause}"))
+    }
+
+    /// Reads what [`Measure::to_portable`] wrote.
+    ///
+    /// # Errors
+    /// If another release wrote it in another form.
+    pub fn from_portable(text: &str) -> Result<Self> {
+        let unreadable = |cause| {
+            invalid_data!("the fitted measure is unreadable ({cause})")
+                .or("install one release everywhere")
+        };
+        let (spec, state): (String, _) = serde_json::from_str(text).map_err(unreadable)?;
+        Ok(Self { state, is_stored: true, ..spec.parse()? })
+    }
+}
+
+impl FromStr for Measure {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let spec = Spec::new(text);
+        let descriptor = MEASURES.iter().find(|own| own.name == spec.name());
+        let descriptor = descriptor.ok_or_else(|| {
+            spec.unknown("measure", &Vec::from_iter(MEASURES.iter().map(|own| own.name)))
+        })?;
+        let arguments = Arguments::parse(&spec, descriptor.name, descriptor.parameters)?;
+        Ok(Self { descriptor, arguments, state: BTreeMap::new(), is_stored: false })
+    }
+}
+
+impl fmt::Display for Measure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.arguments.spec())
+    }
+}

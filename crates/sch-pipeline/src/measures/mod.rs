@@ -1,0 +1,15 @@
+//! The measures: what each declares, the registry that lists them, and fitting one to objects.
+
+mod costs;
+mod descriptor;
+mod measure;
+mod registry;
+mod scales;
+
+pub(crate) use costs::{CostSpace, Costs};
+pub(crate) use descriptor::{Bound, Part};
+pub use descriptor::{Compares, Descriptor};
+pub(crate) use measure::Fit;
+pub use measure::Measure;
+pub use registry::{MEASURES, names_by_kind};
+pub(crate) use scales::{evenly, median};

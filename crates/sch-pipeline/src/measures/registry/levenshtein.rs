@@ -1,0 +1,23 @@
+//! The edit distance of strings.
+
+use sch_base::Result;
+use sch_combinatorial::Alignment;
+
+use crate::dataset::Objects;
+use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::spec::Parameter;
+
+pub(super) const MEASURE: Descriptor = Descriptor {
+    name: "levenshtein",
+    compares: Compares::Strings,
+    summary: "the number of edits",
+    euclidean: "above temperature 0",
+    parameters: &[Parameter::temperature("temperature", "0")],
+    fit,
+};
+
+fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
+    let edits =
+        Alignment::levenshtein().with_temperature(fitting.arguments.number("temperature")?)?;
+    Bound::costs(edits, objects, Objects::into_strings)
+}

@@ -1,0 +1,43 @@
+//! The registry: a file and a line for each measure. The first of each kind of object is its default.
+
+use super::descriptor::Descriptor;
+
+macro_rules! registry {
+    ($($file:ident,)*) => {
+        $(mod $file;)*
+
+        /// Every measure.
+        pub const MEASURES: &[&Descriptor] = &[$(&$file::MEASURE,)*];
+    };
+}
+
+registry! {
+    euclidean,
+    manhattan,
+    chord,
+    standardised,
+    mahalanobis,
+    bray_curtis,
+    jaccard,
+    hellinger,
+    chi_square,
+    stein,
+    gak,
+    dtw,
+    soft_dtw,
+    levenshtein,
+    alignment,
+    tree_edit,
+    assignment,
+    generalised_variance,
+    transport,
+    northwest,
+}
+
+/// A sentence for each kind of object, such as `Trees: tree-edit.`, for the help of the front ends.
+pub fn names_by_kind() -> Vec<String> {
+    let kinds = MEASURES.chunk_by(|one, next| one.compares == next.compares);
+    let names =
+        |kind: &[&Descriptor]| kind.iter().map(|own| own.name).collect::<Vec<_>>().join(", ");
+    kinds.map(|kind| format!("{:?}: {}.", kind[0].compares, names(kind))).collect()
+}

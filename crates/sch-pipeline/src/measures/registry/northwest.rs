@@ -1,0 +1,35 @@
+//! The kernel of the northwest-corner tables of two histograms (Cuturi 2012).
+
+use sch_base::Result;
+use sch_combinatorial::Northwest;
+
+use super::transport::{GROUND, TOTAL, plans};
+use crate::dataset::Objects;
+use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::spec::{Auto, Parameter};
+
+pub(super) const MEASURE: Descriptor = Descriptor {
+    name: "northwest",
+    compares: Compares::Histograms,
+    summary: "a sum over the northwest-corner tables of some orders of the bins",
+    euclidean: "as `transport`",
+    parameters: &[
+        GROUND,
+        TOTAL,
+        Parameter::temperature("temperature", "1"),
+        Parameter {
+            words: &["all"],
+            ..Parameter::whole("orders", Some("16"), Auto::Between(1.0, 64.0))
+        },
+    ],
+    fit,
+};
+
+fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
+    let (transport, histograms) = plans(fitting, objects)?;
+    let northwest = match fitting.arguments.optional("orders")? {
+        Some(orders) => Northwest::new(transport, orders as usize, fitting.seed)?,
+        None => Northwest::all_orders(transport)?,
+    };
+    Bound::costs(northwest, histograms, Objects::into_histograms)
+}

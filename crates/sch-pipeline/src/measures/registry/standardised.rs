@@ -1,0 +1,14 @@
+//! The standardised Euclidean distance.
+
+use sch_core::VectorMeasure;
+
+use crate::measures::descriptor::{Compares, Descriptor};
+
+pub(super) const MEASURE: Descriptor = Descriptor {
+    name: "standardised",
+    compares: Compares::Rows,
+    summary: "Euclidean, on features divided by their sample standard deviation",
+    euclidean: "yes",
+    parameters: &[],
+    fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Standardised),
+};

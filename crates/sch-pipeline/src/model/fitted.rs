@@ -1,0 +1,160 @@
+//! A model, and applying it.
+
+use sch_base::notice::Notice;
+use sch_base::number::Number;
+use sch_base::{Context, Cross, Matrix, Result, invalid_data};
+use sch_classify::Classifier;
+use sch_core::Repair;
+use sch_io::formats::Expected;
+use sch_mds::Map;
+use serde::{Deserialize, Serialize};
+
+use super::reference::{Kept, Reference};
+use crate::dataset::{Dataset, Description, InputKind, Objects};
+use crate::input::Reading;
+use crate::space::{Recipe, Space};
+use crate::spec::MethodSpec;
+
+/// A fitted map or classifier.
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// The fitted objects' names and annotations.
+    pub description: Description,
+    pub(super) kept: Kept,
+    /// The fitted measure, the geometry and the seed. What was learned has the transformation.
+    pub recipe: Recipe,
+    /// The repair, with its constant or power.
+    pub repair: Option<(Repair, f64)>,
+    /// What it does with the distances.
+    pub learned: Learned,
+    /// What the names of the classes stand for, if the front end had more than text.
+    pub class_type: Option<ClassType>,
+}
+
+/// A type of label other than text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClassType {
+    /// Whole numbers.
+    Integer,
+    /// Numbers with a decimal point.
+    Real,
+    /// `True` and `False`.
+    Boolean,
+}
+
+/// What a [`Model`] does with the distances.
+#[derive(Clone, Debug)]
+pub enum Learned {
+    /// It places objects.
+    Map(Map),
+    /// It classifies them. The names are those of the groups, by number.
+    Classifier(Classifier, Vec<String>),
+}
+
+impl Learned {
+    /// The spec of the classifier's method, or of the map's solver.
+    pub fn method(&self) -> String {
+        let classifier = match self {
+            Self::Map(map) => return map.diagnostics().solver().to_string(),
+            Self::Classifier(classifier, _) => classifier,
+        };
+        match (classifier.chosen_trial(), classifier.neighbours()) {
+            (Some(trial), _) => MethodSpec::Ridge(Number::Fixed(trial.penalty())),
+            (_, Some(count)) => MethodSpec::Neighbours(Some(Number::Fixed(count as f64))),
+            _ => MethodSpec::Centroid,
+        }
+        .to_string()
+    }
+}
+
+/// What a [`Model`] says of new objects.
+#[derive(Debug)]
+pub struct Prediction {
+    /// The new objects.
+    pub description: Description,
+    /// A row for each: its coordinates, or its score for each class.
+    pub values: Matrix,
+    /// For a classifier, the class of each.
+    pub classes: Option<Vec<String>>,
+    /// Every note and warning.
+    pub notices: Vec<Notice>,
+}
+
+impl Model {
+    pub(crate) fn new(reference: Reference, space: &Space, learned: Learned) -> Self {
+        Self {
+            description: Description { notices: Vec::new(), ..space.description.clone() },
+            kept: reference.kept,
+            recipe: Recipe {
+                measure: space.measure.clone(),
+                geometry: reference.geometry,
+                seed: reference.seed,
+                ..Recipe::default()
+            },
+            repair: space
+                .repaired
+                .as_ref()
+                .and_then(|(repair, result)| Some((*repair, result.parameter()?))),
+            learned,
+            class_type: None,
+        }
+    }
+
+    /// What it was fitted on: the kind of the numbers and of the objects, and how many numbers a new
+    /// object needs, if that is fixed.
+    pub fn input(&self) -> (InputKind, Expected, Option<usize>) {
+        let of_matrix = |kind| (kind, Expected::Numbers, Some(self.description.ids.len()));
+        match &self.kept {
+            Kept::Objects(Objects::Points(points)) => {
+                (InputKind::Points, Expected::Numbers, Some(points.columns()))
+            }
+            Kept::Objects(objects) => (InputKind::Points, objects.expected(), None),
+            Kept::Distances => of_matrix(InputKind::Distances),
+            Kept::Squared => of_matrix(InputKind::Squared),
+            Kept::Kernel(_) => of_matrix(InputKind::Kernel),
+        }
+    }
+
+    /// How to read new objects, given the user's own options.
+    pub fn reading(&self, options: &Reading) -> Reading {
+        options.of_new(&self.description, self.input().1)
+    }
+
+    /// Applies the model. For one that was fitted on a matrix, the new objects are the rows of a table
+    /// with a column for each fitted object.
+    ///
+    /// # Errors
+    /// If the new objects are of another kind or shape, the measure is undefined for one, or the work is
+    /// beyond a budget.
+    pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
+        let (description, fitted) = (new.description.clone(), &self.description);
+        let apply = |source: &dyn Cross, cx: &Context| match &self.learned {
+            Learned::Map(map) => map.project(source, cx),
+            Learned::Classifier(classifier, _) => classifier.scores(source, cx),
+        };
+        let repair_and_apply = |source: &dyn Cross, cx: &Context| {
+            let Some((repair, parameter)) = self.repair else { return apply(source, cx) };
+            let fault = || invalid_data!("{repair} with {parameter} is no repair of new objects");
+            apply(&repair.extend_with(parameter, source).ok_or_else(fault)?, cx)
+        };
+        let outcome = self.kept.with_distances(fitted, &self.recipe, new, &repair_and_apply, cx);
+        let (values, notices) =
+            outcome.map_err(|error| description.explain_against(error, fitted))?;
+        let best = |scores: &[f64]| {
+            (0..scores.len()).fold(0, |best, k| if scores[k] > scores[best] { k } else { best })
+        };
+        let classes = match &self.learned {
+            Learned::Map(_) => None,
+            Learned::Classifier(_, names) => {
+                Some(values.iter_rows().map(|scores| names[best(scores)].clone()).collect())
+            }
+        };
+        Ok(Prediction {
+            notices: [description.notices.clone(), notices].concat(),
+            description,
+            values,
+            classes,
+        })
+    }
+}

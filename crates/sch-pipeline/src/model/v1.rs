@@ -1,0 +1,204 @@
+//! Version 1 of the model file. These types are frozen.
+
+use sch_base::{Geometry, Matrix, Result, invalid_data};
+use sch_classify::Classifier;
+use sch_combinatorial::Tree;
+use sch_core::Repair;
+use sch_io::table::first_repeat;
+use sch_mds::Map;
+use serde::{Deserialize, Serialize};
+
+use super::fitted::{ClassType, Learned, Model};
+use super::reference::Kept;
+use crate::dataset::{Description, Labels, Objects};
+use crate::measures::{Measure, Part};
+use crate::space::Recipe;
+
+pub(super) const FORMAT: &str = "schoenberg-model";
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct File {
+    format: String,
+    version: u64,
+    ids: Vec<String>,
+    features: Option<Vec<String>>,
+    labels: Option<LabelsWire>,
+    group: Option<String>,
+    set_aside: Vec<String>,
+    objects: ObjectsWire,
+    measure: Option<String>,
+    scoring: Option<String>,
+    ground: Option<Matrix>,
+    seed: u64,
+    geometry: Option<Geometry>,
+    repair: Option<(Repair, f64)>,
+    analysis: AnalysisWire,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    class_type: Option<ClassType>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LabelsWire {
+    column: String,
+    values: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "snake_case")]
+enum ObjectsWire {
+    Points(Matrix),
+    Series(Vec<Matrix>),
+    Sets(Vec<Matrix>),
+    Strings(Vec<String>),
+    /// Each node in postorder, with its number of children.
+    Trees(Vec<Vec<(String, usize)>>),
+    Distances,
+    Squared,
+    Kernel {
+        diagonal: f64,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "snake_case")]
+enum AnalysisWire {
+    Map(Map),
+    Classifier { classes: Vec<String>, fitted: Classifier },
+}
+
+impl File {
+    /// Scales and covariances are left out, as they follow from the objects.
+    pub fn of(model: Model) -> Self {
+        let Model { description, kept, recipe, repair, learned, class_type } = model;
+        let part = |key: &str| recipe.measure.as_ref()?.state.get(key).cloned();
+        let scoring = if let Some(Part::Text(text)) = part("matrix") { Some(text) } else { None };
+        let ground =
+            if let Some(Part::Matrix(costs)) = part("ground") { Some(costs) } else { None };
+        Self {
+            format: FORMAT.to_owned(),
+            version: 1,
+            ids: description.ids.to_vec(),
+            features: description.features,
+            labels: description
+                .labels
+                .map(|own| LabelsWire { column: own.column, values: own.values.to_vec() }),
+            group: description.group,
+            set_aside: description.set_aside,
+            objects: match kept {
+                Kept::Objects(Objects::Points(points)) => ObjectsWire::Points(points),
+                Kept::Objects(Objects::Series(series)) => ObjectsWire::Series(series),
+                Kept::Objects(Objects::Sets(sets)) => ObjectsWire::Sets(sets),
+                Kept::Objects(Objects::Strings(strings)) => ObjectsWire::Strings(strings),
+                Kept::Objects(Objects::Trees(trees)) => {
+                    let nodes = |tree: &Tree| {
+                        tree.postorder()
+                            .map(|(label, children)| (label.to_owned(), children))
+                            .collect()
+                    };
+                    ObjectsWire::Trees(trees.iter().map(nodes).collect())
+                }
+                Kept::Objects(Objects::Distances(_) | Objects::Kernel(_)) => {
+                    unreachable!("no matrix is kept")
+                }
+                Kept::Distances => ObjectsWire::Distances,
+                Kept::Squared => ObjectsWire::Squared,
+                Kept::Kernel(diagonal) => ObjectsWire::Kernel { diagonal },
+            },
+            measure: recipe.measure.as_ref().map(Measure::to_string),
+            scoring,
+            ground,
+            seed: recipe.seed,
+            geometry: recipe.geometry,
+            repair,
+            class_type,
+            analysis: match learned {
+                Learned::Map(map) => AnalysisWire::Map(map),
+                Learned::Classifier(fitted, classes) => {
+                    AnalysisWire::Classifier { classes, fitted }
+                }
+            },
+        }
+    }
+
+    pub fn into_model(self, name: &str) -> Result<Model> {
+        let (n, width) = (self.ids.len(), self.features.as_ref().map(Vec::len));
+        let require = |holds: bool, what: &str| {
+            holds.then_some(()).ok_or_else(|| invalid_data!("its {what} do not fit"))
+        };
+        require(n > 0 && first_repeat(&self.ids).is_none(), "ids")?;
+        require(self.labels.as_ref().is_none_or(|labels| labels.values.len() == n), "labels")?;
+
+        let kept = match self.objects {
+            ObjectsWire::Points(points) => Kept::Objects(Objects::Points(points)),
+            ObjectsWire::Series(series) => Kept::Objects(Objects::Series(series)),
+            ObjectsWire::Sets(sets) => Kept::Objects(Objects::Sets(sets)),
+            ObjectsWire::Strings(strings) => Kept::Objects(Objects::Strings(strings)),
+            ObjectsWire::Trees(trees) => Kept::Objects(Objects::Trees(
+                trees.into_iter().map(Tree::from_postorder).collect::<Result<_>>()?,
+            )),
+            ObjectsWire::Distances => Kept::Distances,
+            ObjectsWire::Squared => Kept::Squared,
+            ObjectsWire::Kernel { diagonal } => Kept::Kernel(diagonal),
+        };
+        if let Kept::Objects(objects) = &kept {
+            let has_width = |matrix: &Matrix| {
+                matrix.columns() > 0 && width.is_none_or(|width| width == matrix.columns())
+            };
+            let shaped = match objects {
+                Objects::Points(points) => has_width(points),
+                Objects::Sets(sets) => sets.iter().all(has_width),
+                Objects::Series(all) => all.iter().all(|series| series.columns() > 0),
+                _ => true,
+            };
+            require(objects.count() == n && shaped, "objects")?;
+        }
+        let mut measure: Option<Measure> = self.measure.as_deref().map(str::parse).transpose()?;
+        require(measure.is_some() == matches!(kept, Kept::Objects(_)), "measure and objects")?;
+        if let Some(measure) = &mut measure {
+            let parts = [
+                ("matrix", self.scoring.map(Part::Text)),
+                ("ground", self.ground.map(Part::Matrix)),
+            ];
+            measure
+                .state
+                .extend(parts.into_iter().filter_map(|(key, part)| Some((key.to_owned(), part?))));
+            measure.is_stored = true;
+        }
+        let learned = match self.analysis {
+            AnalysisWire::Map(map) => {
+                require(map.coordinates().rows() == n, "map and objects")?;
+                Learned::Map(map)
+            }
+            AnalysisWire::Classifier { classes, fitted } => {
+                let last = fitted.groups().iter().max();
+                require(
+                    fitted.groups().len() == n && last.map(|last| last + 1) == Some(classes.len()),
+                    "classes and objects",
+                )?;
+                Learned::Classifier(fitted, classes)
+            }
+        };
+
+        let description = Description {
+            name: name.to_owned(),
+            ids: self.ids.into(),
+            features: self.features,
+            labels: self.labels.map(|own| Labels::new(&own.column, own.values)),
+            group: self.group,
+            set_aside: self.set_aside,
+            ..Description::default()
+        };
+        let recipe =
+            Recipe { measure, geometry: self.geometry, seed: self.seed, ..Recipe::default() };
+        Ok(Model {
+            description,
+            kept,
+            recipe,
+            repair: self.repair,
+            learned,
+            class_type: self.class_type,
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! The squared distances before any repair or transformation.
+
+use sch_base::notice::Notice;
+use sch_base::resources::budget::reserve;
+use sch_base::text::counted;
+use sch_base::{Context, Cross, Geometry, Pairwise, Result, SquaredDistances, invalid_parameter};
+use sch_core::internal::Stored;
+use sch_core::{Gram, PointSpace};
+
+use crate::dataset::Objects;
+use crate::measures::{Bound, CostSpace, Costs};
+
+pub(crate) enum Base {
+    Points(PointSpace),
+    Stored(Stored),
+    Kernel { kernel: Gram, distances: SquaredDistances, clipped: usize, geometry: Geometry },
+    Costs { costs: Box<dyn Costs>, space: Box<dyn CostSpace> },
+}
+
+impl Base {
+    /// Also returns the geometry, if the distances come from a kernel.
+    pub fn new(
+        bound: Bound,
+        geometry: Option<Geometry>,
+        cx: &Context,
+    ) -> Result<(Self, Option<Geometry>)> {
+        Ok(match bound {
+            Bound::Points(points) => (Self::Points(points), None),
+            Bound::Distances(stored) => (Self::Stored(stored), None),
+            Bound::Costs(costs) => {
+                let (geometry, is_kernel) =
+                    (geometry.unwrap_or_default(), costs.temperature() > 0.0);
+                (
+                    Self::Costs { space: costs.space(geometry, cx)?, costs },
+                    is_kernel.then_some(geometry),
+                )
+            }
+            Bound::Kernel(kernel) => {
+                let (geometry, size) =
+                    (geometry.unwrap_or(Geometry::Feature), kernel.values().as_slice().len());
+                reserve(
+                    cx,
+                    2.0 * size as f64,
+                    "the kernel with its distances",
+                    "take a part of it",
+                )?;
+                let (distances, clipped) = kernel.clone().into_distances(geometry)?;
+                (Self::Kernel { kernel, distances, clipped, geometry }, Some(geometry))
+            }
+        })
+    }
+
+    pub fn source(&self) -> &dyn Pairwise {
+        match self {
+            Self::Points(points) => points,
+            Self::Stored(distances) => distances,
+            Self::Kernel { distances, .. } => distances,
+            Self::Costs { space, .. } => space,
+        }
+    }
+
+    pub fn query(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        match self {
+            Self::Points(space) => Ok(Box::new(space.query(others.into_points()?, cx)?)),
+            Self::Costs { space, .. } => space.query(others, cx),
+            _ => Err(invalid_parameter!("both inputs must hold objects to compare, not matrices")),
+        }
+    }
+
+    /// What has gone wrong in the distances that were computed so far.
+    pub fn notices(&self) -> impl Iterator<Item = Notice> {
+        let (negative, is_saturated) = match self {
+            Self::Kernel { clipped, .. } => (*clipped, false),
+            Self::Costs { space, .. } => (
+                space.tally().negative() as usize,
+                2 * space.tally().saturated() > space.tally().computed(),
+            ),
+            _ => (0, false),
+        };
+        let negative = (negative > 0).then(|| {
+            let pairs = counted(negative, "squared distance was", "squared distances were");
+            Notice::warning(format!(
+                "the kernel is not positive definite: {pairs} negative, and set to 0"
+            ))
+        });
+        negative.into_iter().chain(is_saturated.then(saturated))
+    }
+}
+
+pub(crate) fn saturated() -> Notice {
+    Notice::warning("the kernel is saturated: for most pairs it rounds to 0, and so says nothing")
+        .or("use a higher temperature, sigma or triangle or, without a triangle, the geometry divergence")
+}

@@ -1,0 +1,11 @@
+//! Specs, parsed once. A number in one is fixed, `auto` or a range, and [`tuning`](crate::tuning) fills
+//! the open ones in.
+
+mod arguments;
+mod method;
+mod transform;
+
+pub use arguments::Parameter;
+pub(crate) use arguments::{Arguments, Auto};
+pub use method::MethodSpec;
+pub use transform::{TransformSpec, compose};

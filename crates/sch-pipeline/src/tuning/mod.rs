@@ -1,0 +1,12 @@
+//! Choosing the numbers that a classifier's specs leave open, by leave-one-out.
+
+mod candidates;
+mod plan;
+mod ranges;
+mod refit;
+mod search;
+mod sweeps;
+
+pub(crate) use plan::Plan;
+pub use sweeps::{Sweep, SweepPoint};
+pub(crate) use sweeps::{Tuned, tune};

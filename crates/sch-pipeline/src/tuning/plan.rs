@@ -1,0 +1,161 @@
+//! The parsed specs of a classifier, and the slots in them that are to be tuned.
+
+use sch_base::Result;
+use sch_base::number::Number;
+
+use crate::space::Recipe;
+use crate::spec::{Auto, MethodSpec, compose};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    pub recipe: Recipe,
+    pub method: MethodSpec,
+}
+
+/// The spec that a slot is in.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Place {
+    Measure(Auto),
+    Transform(usize),
+    Method,
+}
+
+/// A number that is `auto` or a range.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub place: Place,
+    pub owner: &'static str,
+    pub key: &'static str,
+    pub number: Number,
+    pub is_whole: bool,
+}
+
+fn is_open(number: Number) -> bool {
+    !matches!(number, Number::Fixed(_))
+}
+
+impl Plan {
+    /// In the order of the steps. Ridge has none: it chooses its penalty itself, from one decomposition.
+    pub(super) fn slots(&self) -> Vec<Slot> {
+        let mut slots = Vec::new();
+        if let Some(measure) = &self.recipe.measure {
+            slots.extend(measure.arguments.open().filter_map(|(parameter, number)| {
+                let ((is_whole, auto), owner) = (parameter.number?, measure.descriptor.name);
+                Some(Slot {
+                    place: Place::Measure(auto),
+                    owner,
+                    key: parameter.key,
+                    number,
+                    is_whole,
+                })
+            }));
+        }
+        for (position, spec) in self.recipe.transforms.iter().enumerate() {
+            spec.expression.clone().visit_numbers(&mut |owner, key, &mut number| {
+                slots.push(Slot {
+                    place: Place::Transform(position),
+                    owner,
+                    key,
+                    number,
+                    is_whole: false,
+                });
+            });
+        }
+        if let MethodSpec::Neighbours(Some(number)) = self.method {
+            slots.push(Slot {
+                place: Place::Method,
+                owner: "knn",
+                key: "k",
+                number,
+                is_whole: true,
+            });
+        }
+        slots.retain(|slot| is_open(slot.number));
+        slots
+    }
+
+    /// The plan with a value in each of its slots.
+    pub(super) fn filled(&self, values: &[f64]) -> Self {
+        let (mut plan, mut values) = (self.clone(), values.iter().copied());
+        if let (Some(open), Some(measure)) = (&self.recipe.measure, &mut plan.recipe.measure) {
+            open.arguments
+                .open()
+                .zip(&mut values)
+                .for_each(|((parameter, _), value)| measure.arguments.set(parameter.key, value));
+        }
+        let mut fill = |number: &mut Number| {
+            is_open(*number)
+                .then(|| values.next())
+                .flatten()
+                .map(|value| *number = Number::Fixed(value))
+                .is_some()
+        };
+        for spec in &mut plan.recipe.transforms {
+            let mut has_changed = false;
+            spec.expression.visit_numbers(&mut |_, _, number| has_changed |= fill(number));
+            if has_changed {
+                spec.text = spec.expression.to_string();
+            }
+        }
+        if let MethodSpec::Neighbours(Some(number)) = &mut plan.method {
+            fill(number);
+        }
+        plan
+    }
+
+    /// The spec at a place.
+    pub(super) fn spec(&self, place: Place) -> String {
+        match place {
+            Place::Measure(_) => self.recipe.measure.iter().map(ToString::to_string).collect(),
+            Place::Transform(position) => self.recipe.transforms[position].text.clone(),
+            Place::Method => self.method.to_string(),
+        }
+    }
+
+    /// Checks that the transformations exist at both ends of each range.
+    pub fn check(&self) -> Result<()> {
+        let ends = |slot: &Slot| {
+            if let Number::Range(low, high) = slot.number { (low, high) } else { (1.0, 1.0) }
+        };
+        let (lows, highs): (Vec<f64>, Vec<f64>) = self.slots().iter().map(ends).unzip();
+        [lows, highs]
+            .iter()
+            .try_for_each(|values| compose(&self.filled(values).recipe.transforms).map(drop))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sch_base::Context;
+
+    use super::*;
+    use crate::spec::TransformSpec;
+
+    #[test]
+    fn each_open_number_is_a_slot_and_is_filled_in_its_place() -> Result<()> {
+        let texts =
+            ["auto*log:a=1e-2..1e+2+0.1..9*(power: AUTO then sine)", "log:a=2+measure:[atom 1 2]"];
+        let transforms = TransformSpec::parse_all(&texts.map(String::from), &Context::new())?;
+        let measure = Some("dtw:temperature=auto,band=0..9".parse()?);
+        let plan = Plan {
+            recipe: Recipe { measure, transforms, ..Recipe::default() },
+            method: "knn:auto".parse()?,
+        };
+        let keys: Vec<&str> = plan.slots().iter().map(|slot| slot.key).collect();
+        assert_eq!(keys, ["band", "temperature", "weight", "a", "weight", "a", "k"]);
+        let filled = plan.filled(&[2.0, 0.5, 3.0, 4.0, 5.0, 0.25, 7.0]);
+        let specs = [0, 2, 6].map(|k| filled.spec(plan.slots()[k].place));
+        assert_eq!(
+            specs,
+            ["dtw:band=2,temperature=0.5", "3*log:4+5*(power:0.25 then sine)", "knn:7"]
+        );
+        assert_eq!(
+            (filled.recipe.transforms[1].text.as_str(), filled.slots().len()),
+            (texts[1], 0)
+        );
+        for text in ["log:0..1", "log:2..1", "log:-1..1", "log:1..inf"] {
+            assert!(TransformSpec::parse_all(&[text.to_owned()], &Context::new()).is_err());
+        }
+        Ok(())
+    }
+}

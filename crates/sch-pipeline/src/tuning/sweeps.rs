@@ -1,0 +1,94 @@
+//! Running the search, and reporting what each slot's values scored.
+
+use sch_base::notice::Notice;
+use sch_base::number::Number;
+use sch_base::text::counted;
+use sch_base::{Context, Result};
+use sch_classify::{Accuracy, Classifier};
+
+use super::candidates::{Candidate, Candidates, Score};
+use super::plan::Plan;
+use super::search::{line, search};
+use crate::dataset::Dataset;
+use crate::spec::MethodSpec;
+
+/// The values that one number took, with the others at their chosen values.
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    /// Such as `"sigma of gak"`.
+    pub title: String,
+    /// In increasing order of value.
+    pub points: Vec<SweepPoint>,
+    /// The value that was chosen.
+    pub chosen: f64,
+}
+
+/// One value of a [`Sweep`].
+#[derive(Clone, Debug)]
+pub struct SweepPoint {
+    /// The value.
+    pub value: f64,
+    /// The spec that has it.
+    pub spec: String,
+    /// The accuracy by leave-one-out.
+    pub leave_one_out: Accuracy,
+    /// The accuracy on the fitted objects themselves.
+    pub resubstitution: Accuracy,
+}
+
+pub(crate) struct Tuned {
+    pub best: Candidate,
+    pub sweeps: Vec<Sweep>,
+    pub notices: Vec<Notice>,
+}
+
+/// Fits the plan with the best values in its slots. `weights` names a column.
+pub(crate) fn tune(
+    plan: Plan,
+    dataset: Dataset,
+    groups: &[usize],
+    weights: Option<&str>,
+    cx: &Context,
+) -> Result<Tuned> {
+    let mut candidates = Candidates::new(plan, dataset, groups, weights, cx)?;
+    let sizes: Vec<usize> = candidates.axes.iter().map(|axis| axis.values.len()).collect();
+    let (choice, tried) =
+        search(&sizes, |choice| candidates.fit(choice).map(|candidate| candidate.score))?;
+    let (best, mut sweeps, mut notices) = (candidates.fit(&choice)?, Vec::new(), Vec::new());
+    for (k, axis) in candidates.axes.iter().enumerate() {
+        let outcomes: Vec<&Result<Score>> =
+            line(&choice, k, sizes[k]).map(|other| &tried[&other]).collect();
+        let point = |score: &Score| SweepPoint {
+            value: score.values[k],
+            spec: score.plan.spec(axis.slot.place),
+            leave_one_out: score.leave_one_out,
+            resubstitution: score.resubstitution,
+        };
+        let (title, points): (_, Vec<_>) = (
+            format!("{} of {}", axis.slot.key, axis.slot.owner),
+            outcomes.iter().copied().flatten().map(point).collect(),
+        );
+        if let Some(error) = outcomes.iter().find_map(|outcome| outcome.as_ref().err()) {
+            let failed = counted(outcomes.len() - points.len(), "value", "values");
+            notices.push(Notice::of_error(
+                &format!("{failed} of the {title} could not be tried"),
+                error,
+            ));
+        }
+        sweeps.push(Sweep { title, points, chosen: best.score.values[k] });
+    }
+    sweeps.extend(penalties(&best.classifier).filter(|_| !candidates.uses_labels()));
+    Ok(Tuned { best, sweeps, notices })
+}
+
+fn penalties(classifier: &Classifier) -> Option<Sweep> {
+    let points = classifier.trials().iter().map(|trial| SweepPoint {
+        value: trial.penalty(),
+        spec: MethodSpec::Ridge(Number::Fixed(trial.penalty())).to_string(),
+        leave_one_out: trial.leave_one_out(),
+        resubstitution: trial.resubstitution(),
+    });
+    let chosen = classifier.chosen_trial()?.penalty();
+    Some(Sweep { title: "penalty of ridge".to_owned(), points: points.collect(), chosen })
+        .filter(|sweep| sweep.points.len() > 1)
+}

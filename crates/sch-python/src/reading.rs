@@ -1,0 +1,167 @@
+//! Reading a file or a data frame as the command does.
+
+use pyo3::prelude::*;
+use sch_base::{Context, Result};
+use sch_io::formats::Format;
+use sch_io::table::{Cells, Decimal, Row};
+use sch_pipeline::dataset::{Dataset, InputKind, Objects};
+use sch_pipeline::input::{Reading, load, load_cells};
+use sch_pipeline::measures::Measure;
+
+use crate::arrays::Returned;
+use crate::errors::{exception_in, spell_for_reading};
+use crate::run::{Budget, Warned, run};
+use crate::steps::{chosen, kind};
+
+/// The keyword arguments of `schoenberg.read`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct ReadOptions {
+    measure: Option<String>,
+    input: Option<String>,
+    format: Option<String>,
+    sheet: Option<String>,
+    header: Option<bool>,
+    decimal: Option<String>,
+    transpose: bool,
+    ids: Option<String>,
+    labels: Option<String>,
+    group: Option<String>,
+    long: Vec<String>,
+    features: Vec<String>,
+    drop: Vec<String>,
+    tests: Vec<String>,
+    metadata: Option<String>,
+    metadata_sheet: Option<String>,
+}
+
+impl ReadOptions {
+    fn into_reading(self) -> Result<Reading> {
+        let Self {
+            sheet,
+            header,
+            transpose,
+            ids,
+            labels,
+            group,
+            long,
+            metadata,
+            metadata_sheet,
+            ..
+        } = self;
+        let marks = [("point", Decimal::Point), ("comma", Decimal::Comma)];
+        Ok(Reading {
+            expected: self
+                .measure
+                .map(|spec| spec.parse::<Measure>())
+                .transpose()?
+                .map(|own| own.expected())
+                .unwrap_or_default(),
+            kind: self.input.map(|name| chosen("input", &name, InputKind::NAMED)).transpose()?,
+            format: self.format.map(|name| chosen("format", &name, Format::NAMED)).transpose()?,
+            decimal: self.decimal.map(|name| chosen("decimal", &name, &marks)).transpose()?,
+            tests: self.tests.iter().map(|test| test.parse()).collect::<Result<_>>()?,
+            picked: self.features,
+            dropped: self.drop,
+            sheet,
+            header,
+            transpose,
+            ids,
+            labels,
+            group,
+            long,
+            metadata,
+            metadata_sheet,
+            ..Reading::default()
+        })
+    }
+}
+
+/// The fields are those of `Dataset` in `_dataset.py`.
+#[derive(IntoPyObject)]
+pub struct Read {
+    kind: &'static str,
+    values: Contents,
+    ids: Vec<String>,
+    labels: Option<Vec<String>>,
+    features: Option<Vec<String>>,
+    precision: f64,
+    summary: String,
+}
+
+#[derive(IntoPyObject)]
+enum Contents {
+    Array(Returned),
+    Arrays(Vec<Returned>),
+    Texts(Vec<String>),
+}
+
+impl Read {
+    fn of(Dataset { description: about, objects }: Dataset, cx: &Context) -> Result<Self> {
+        let kind = kind(about.kind, objects.expected());
+        let values = match objects {
+            Objects::Points(points) => Contents::Array(points.into()),
+            Objects::Kernel(kernel) => Contents::Array(kernel.into_values().into()),
+            Objects::Distances(stored) if about.kind == InputKind::Squared => {
+                Contents::Array(stored.distances(cx)?.squared().clone().into())
+            }
+            Objects::Distances(stored) => {
+                Contents::Array(stored.distances(cx)?.into_owned().into_distances().into())
+            }
+            Objects::Series(all) | Objects::Sets(all) => {
+                Contents::Arrays(all.into_iter().map(Returned::from).collect())
+            }
+            Objects::Strings(strings) => Contents::Texts(strings),
+            Objects::Trees(trees) => {
+                Contents::Texts(trees.iter().map(ToString::to_string).collect())
+            }
+        };
+        let (ids, labels) = (about.ids.to_vec(), about.labels.map(|labels| labels.values.to_vec()));
+        let summary = format!("{} ({}): {}", about.name, about.format, about.contents);
+        Ok(Self {
+            kind,
+            values,
+            ids,
+            labels,
+            features: about.features,
+            precision: about.precision,
+            summary,
+        })
+    }
+}
+
+/// Reads the file of this name or, if they are given, the rows of a frame, whose first is its header.
+#[pyfunction]
+pub fn read(
+    py: Python<'_>,
+    name: String,
+    rows: Option<Vec<Vec<String>>>,
+    options: ReadOptions,
+    budget: Budget,
+) -> Warned<Read> {
+    let read = move |cx: &Context| {
+        let reading = options.into_reading()?;
+        let dataset = match rows {
+            None => load(&name, &reading, cx)?,
+            Some(rows) => {
+                let rows = rows.into_iter().zip(1..).map(|(cells, line)| {
+                    let mut row = Row::new(line, cells);
+                    // A frame has no comments, so a leading # is part of the text.
+                    row.starts_quoted = true;
+                    row
+                });
+                load_cells(
+                    &name,
+                    Cells::new(Box::new(("data frame".to_owned(), rows)), None, cx)?,
+                    &reading,
+                    cx,
+                )?
+            }
+        };
+        let warnings =
+            dataset.description.notices.iter().map(|own| own.worded(&spell_for_reading)).collect();
+        Ok((Read::of(dataset, cx)?, warnings))
+    };
+    run(py, &budget, move |cx| Ok(read(cx)))?
+        .map_err(|error| exception_in(&error, &spell_for_reading))
+}
