@@ -20,6 +20,7 @@ from schoenberg import DistanceWarning, check, pairwise, permanova
     [
         (None, "euclidean"),
         ("manhattan", "cityblock"),
+        ("chebyshev", "chebyshev"),
         ("bray-curtis", "braycurtis"),
         ("standardised", "seuclidean"),
         ("mahalanobis", "mahalanobis"),
@@ -28,6 +29,19 @@ from schoenberg import DistanceWarning, check, pairwise, permanova
 def test_vector_measures_are_scipys(random, ours, theirs):
     X = random.random((70, 15))
     assert_allclose(pairwise(X, measure=ours), squareform(pdist(X, theirs)), rtol=1e-11)
+
+
+@pytest.mark.parametrize("p", [1, 1.5, 3])
+def test_minkowski_is_scipys(random, p):
+    X = random.random((70, 15))
+    expected = squareform(pdist(X, "minkowski", p=p))
+    assert_allclose(pairwise(X, measure=f"minkowski:{p}"), expected, rtol=1e-11)
+
+
+def test_coarse_rounding_of_histograms_is_a_warning():
+    # Thirds become (1, 1, 0) / 2, so the last third moves.
+    with pytest.warns(UserWarning, match="moves 33.3% of the mass"):
+        pairwise([[1, 1, 1], [2, 0, 0]], measure="northwest:total=2")
 
 
 def test_what_is_fitted_comes_from_the_columns(random):
@@ -98,7 +112,7 @@ def test_permanova_is_scikit_bios_and_joins_by_id(iris):
     matrix, groups = skbio.DistanceMatrix(squareform(pdist(X)), ids), pd.Series(y, ids)
     ours = permanova(matrix, groups.sample(frac=1, random_state=0), measure="precomputed")
     assert ours.f == pytest.approx(skbio.permanova(matrix, y, permutations=0)["test statistic"])
-    spread = skbio.permdisp(matrix, y, test="centroid", permutations=0)
+    spread = skbio.permdisp(matrix, y, test="centroid", permutations=0, dimensions=0)
     assert ours.dispersion_f == pytest.approx(spread["test statistic"])
     assert (ours.p, ours.groups, ours.sizes) == (0.001, [0, 1, 2], [50, 50, 50])
     with pytest.raises(ValueError, match="no row with the id 's0'"):

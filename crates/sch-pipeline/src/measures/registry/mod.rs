@@ -14,6 +14,8 @@ macro_rules! registry {
 registry! {
     euclidean,
     manhattan,
+    chebyshev,
+    minkowski,
     chord,
     standardised,
     mahalanobis,

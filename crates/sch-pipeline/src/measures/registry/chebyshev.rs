@@ -1,0 +1,14 @@
+//! The Chebyshev distance: the largest difference in any feature.
+
+use sch_core::VectorMeasure;
+
+use crate::measures::descriptor::{Compares, Descriptor};
+
+pub(super) const MEASURE: Descriptor = Descriptor {
+    name: "chebyshev",
+    compares: Compares::Rows,
+    summary: "max |x − y|",
+    euclidean: "no",
+    parameters: &[],
+    fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Chebyshev),
+};
