@@ -46,6 +46,8 @@ def threads_until_interrupted(call, expected):
         seen.append(native_threads())
         signal.raise_signal(signal.SIGINT)
 
+    # A shell starts background jobs with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     assert wait_for(lambda: native_threads() == 0)
     threading.Thread(target=watch).start()
     with pytest.raises(KeyboardInterrupt):
