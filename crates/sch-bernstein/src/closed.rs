@@ -129,15 +129,16 @@ mod tests {
     fn the_portable_code_agrees_with_the_fast_code() {
         let inputs: Vec<f64> = (-3001..3000).map(|k| 10f64.powf(f64::from(k) / 10.0)).collect();
         for closed in Closed::families(0.3) {
-            let [portable, fast] = Isa::all().map(|isa| {
+            let on = |isa: Isa| {
                 let mut values = inputs.clone();
                 closed.apply(isa, &mut values);
                 values
-            });
-            assert!(
-                portable.iter().zip(fast).all(|(a, b)| (a - b).abs() <= 1e-15 * b),
-                "{closed:?}"
-            );
+            };
+            let portable = on(Isa::Portable);
+            for isa in Isa::all() {
+                let close = portable.iter().zip(on(isa)).all(|(a, b)| (a - b).abs() <= 1e-15 * b);
+                assert!(close, "{closed:?} on {isa:?}");
+            }
         }
     }
 }

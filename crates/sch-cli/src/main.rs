@@ -13,13 +13,14 @@ mod wording;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use sch_core::ErrorKind;
+use sch_base::simd::Isa;
+use sch_core::{ErrorKind, Result};
 
 use crate::console::Console;
 
 /// Learning from distances: turn objects into Euclidean distances, and map and classify them.
 #[derive(Parser)]
-#[command(name = "sch", version, max_term_width = 100, after_help = EXAMPLES)]
+#[command(name = "sch", version = version(), max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -58,28 +59,37 @@ enum Command {
     Completions(commands::completions::Arguments),
 }
 
+/// The release, and the vector instructions in use.
+fn version() -> &'static str {
+    format!("{} ({})", env!("CARGO_PKG_VERSION"), Isa::detect().name()).leak()
+}
+
 fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     let console = Console::new(&common);
-    let outcome = match command {
-        Command::Mds(arguments) => commands::mds::run(&arguments, &console),
-        Command::Check(arguments) => commands::check::run(&arguments, &console),
-        Command::Matrix(arguments) => commands::matrix::run(&arguments, &console),
-        Command::Classify(arguments) => commands::classify::run(&arguments, &console),
-        Command::Permanova(arguments) => commands::permanova::run(&arguments, &console),
-        Command::Predict(arguments) => commands::predict::run(&arguments, &console),
-        Command::Transform(arguments) => commands::transform::run(&arguments, &console),
-        Command::Completions(arguments) => {
-            commands::completions::run(&arguments, Cli::command(), &console)
-        }
-        Command::Measures => commands::measures::run(&console),
-        Command::Example(arguments) => commands::example::run(&arguments, &console),
-    };
-    match outcome {
+    match run(command, &console) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             console.error(&error);
             ExitCode::from(if error.kind() == ErrorKind::InvalidParameter { 2 } else { 1 })
         }
+    }
+}
+
+fn run(command: Command, console: &Console) -> Result<()> {
+    console.tell(Isa::check_request()?.as_slice());
+    match command {
+        Command::Mds(arguments) => commands::mds::run(&arguments, console),
+        Command::Check(arguments) => commands::check::run(&arguments, console),
+        Command::Matrix(arguments) => commands::matrix::run(&arguments, console),
+        Command::Classify(arguments) => commands::classify::run(&arguments, console),
+        Command::Permanova(arguments) => commands::permanova::run(&arguments, console),
+        Command::Predict(arguments) => commands::predict::run(&arguments, console),
+        Command::Transform(arguments) => commands::transform::run(&arguments, console),
+        Command::Completions(arguments) => {
+            commands::completions::run(&arguments, Cli::command(), console)
+        }
+        Command::Measures => commands::measures::run(console),
+        Command::Example(arguments) => commands::example::run(&arguments, console),
     }
 }

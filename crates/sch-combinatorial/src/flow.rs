@@ -1,6 +1,6 @@
 //! Exact optimal transport, by shortest augmenting paths. With unit masses it is the Hungarian method.
 
-use sch_base::simd::{Isa, LANES, Lanes, Routine, Simd};
+use sch_base::simd::{Isa, Lanes, Routine, Simd};
 use sch_base::{Context, Matrix, Result};
 
 use crate::fast::Pace;
@@ -35,7 +35,7 @@ struct Problem<'a> {
     cx: &'a Context,
 }
 
-/// Four columns.
+/// A register of columns.
 #[derive(Clone, Copy)]
 struct Columns<S: Simd> {
     price: Lanes<S>,
@@ -78,7 +78,7 @@ impl Routine for Problem<'_> {
         let ((n, m), zero) = (self.costs.shape(), simd.splat(0.0));
         let mut flow = Flow {
             simd,
-            costs: Vec::with_capacity(n * m.div_ceil(LANES)),
+            costs: Vec::with_capacity(n * m.div_ceil(S::LANES)),
             rows: vec![Row::default(); n],
             columns: vec![
                 Columns {
@@ -87,7 +87,7 @@ impl Routine for Problem<'_> {
                     distance: zero,
                     entered_from: zero
                 };
-                m.div_ceil(LANES)
+                m.div_ceil(S::LANES)
             ],
             room: self.demands.to_vec(),
             firsts: vec![END; m],
@@ -97,7 +97,7 @@ impl Routine for Problem<'_> {
             settled_columns: Vec::with_capacity(m),
         };
         for row in self.costs.iter_rows() {
-            for costs in row.chunks(LANES) {
+            for costs in row.chunks(S::LANES) {
                 flow.costs.push(simd.load_partial(costs, f64::INFINITY));
             }
         }
@@ -156,10 +156,10 @@ impl<S: Simd> Flow<S> {
             if self.room[column] > 0.0 && !self.augment(source, column, left, crumb) {
                 break distance;
             }
-            let (own, four) =
-                (self.simd.mask(|lane| lane == column % LANES), &mut self.columns[column / LANES]);
-            four.open_price = own.select(own.constant(f64::NEG_INFINITY), four.open_price);
-            four.distance = own.select(own.constant(f64::INFINITY), four.distance);
+            let (own, group) =
+                (self.simd.mask(1 << (column % S::LANES)), &mut self.columns[column / S::LANES]);
+            group.open_price = own.select(self.simd.splat(f64::NEG_INFINITY), group.open_price);
+            group.distance = own.select(self.simd.splat(f64::INFINITY), group.distance);
             self.settled_columns.push((column, distance));
             let mut number = self.firsts[column];
             while let Some(shipment) = self.shipments.get(number) {
@@ -175,7 +175,7 @@ impl<S: Simd> Flow<S> {
             self.rows[row].price += length - distance;
         }
         for &(column, distance) in &self.settled_columns {
-            self.columns[column / LANES].price.view_mut::<f64>()[column % LANES] -=
+            self.columns[column / S::LANES].price.view_mut::<f64>()[column % S::LANES] -=
                 length - distance;
         }
         Some(())
@@ -187,7 +187,8 @@ impl<S: Simd> Flow<S> {
         let place = self.simd.splat(place as i64 as f64);
         for (columns, costs) in self.columns.iter_mut().zip(costs) {
             let through = (*costs - price - columns.open_price) + distance;
-            columns.entered_from = columns.entered_from.max(through.lt(columns.distance) & place);
+            columns.entered_from =
+                columns.entered_from.max(through.lt(columns.distance).keep(place));
             columns.distance = through.min(columns.distance);
         }
     }
@@ -203,22 +204,17 @@ impl<S: Simd> Flow<S> {
                 .select(least.constant(f64::from_bits(place as u64)), places);
             least = columns.distance.min(least);
         }
-        let [a, b, c, d] = least.to_array();
         let lesser = |a: f64, b: f64| if a < b { a } else { b };
-        let distance = lesser(lesser(a, b), lesser(c, d));
-        let lane = (u32::from(a == distance)
-            | u32::from(b == distance) << 1
-            | u32::from(c == distance) << 2
-            | 8)
-        .trailing_zeros() as usize;
+        let distance = least.view().iter().copied().reduce(lesser)?;
+        let lane = least.equals(least.constant(distance)).bits().trailing_zeros() as usize;
         (distance < f64::INFINITY)
-            .then(|| (places.view::<u64>()[lane] as usize * LANES + lane, distance))
+            .then(|| (places.view::<u64>()[lane] as usize * S::LANES + lane, distance))
     }
 
     #[inline(always)]
     fn entered_from(&self, column: usize) -> usize {
-        self.reached_rows[self.columns[column / LANES].entered_from.view::<f64>()[column % LANES]
-            as i64 as usize]
+        self.reached_rows[self.columns[column / S::LANES].entered_from.view::<f64>()
+            [column % S::LANES] as i64 as usize]
             .0
     }
 
@@ -282,7 +278,9 @@ mod tests {
     #[test]
     fn plans_keep_their_margins_and_no_cycle_improves_them() {
         let mut random = Random::new(0);
-        for (case, isa) in (0..120).flat_map(|case| Isa::all().map(|isa| (case, isa))) {
+        for (case, isa) in
+            (0..120).flat_map(|case| Isa::all().into_iter().map(move |isa| (case, isa)))
+        {
             let (n, m) = (1 + random.index(14), 1 + random.index(14));
             let whole = |value: f64| if case % 2 == 0 { value.ceil() } else { value };
             let costs = Matrix::from_fn(n, m, |_, _| whole(3.0 * random.normal()));

@@ -1,14 +1,16 @@
-//! Lanes on AVX2 with fused multiply-add.
+//! Four lanes on AVX2 with fused multiply-add.
 
 use std::arch::x86_64::{__m256d, __m256i, _CMP_EQ_OQ, _CMP_LE_OQ, _CMP_LT_OQ, _MM_HINT_T1};
 
 use bytemuck::cast;
 use pulp::x86::V3;
 
-use super::lanes::{Arithmetic, Lanes, Simd, operations};
+use super::backend::{Arithmetic, Simd, TABLE_WIDTH, operations};
+use super::lanes::Lanes;
 
 impl Arithmetic for V3 {
     type Raw = __m256d;
+    type Flags = __m256d;
 
     operations! { #[inline(always)] s:
         add(a, b) => s.avx._mm256_add_pd(a, b);
@@ -20,18 +22,22 @@ impl Arithmetic for V3 {
         and(a, b) => s.avx._mm256_and_pd(a, b);
         or(a, b) => s.avx._mm256_or_pd(a, b);
         xor(a, b) => s.avx._mm256_xor_pd(a, b);
-        lt(a, b) => s.avx._mm256_cmp_pd::<_CMP_LT_OQ>(a, b);
-        le(a, b) => s.avx._mm256_cmp_pd::<_CMP_LE_OQ>(a, b);
-        equals(a, b) => s.avx._mm256_cmp_pd::<_CMP_EQ_OQ>(a, b);
+        lt(a, b) -> Flags => s.avx._mm256_cmp_pd::<_CMP_LT_OQ>(a, b);
+        le(a, b) -> Flags => s.avx._mm256_cmp_pd::<_CMP_LE_OQ>(a, b);
+        equals(a, b) -> Flags => s.avx._mm256_cmp_pd::<_CMP_EQ_OQ>(a, b);
         sqrt(a) => s.avx._mm256_sqrt_pd(a);
         mul_add(a, b, c) => s.fma._mm256_fmadd_pd(a, b, c);
-        select(mask, yes, no) => s.avx._mm256_blendv_pd(no, yes, mask);
+        both(a: Flags, b: Flags) -> Flags => s.and(a, b);
+        either(a: Flags, b: Flags) -> Flags => s.or(a, b);
+        select(flags: Flags, yes, no) => s.select_by_sign(flags, yes, no);
+        keep(flags: Flags, a) => s.and(flags, a);
+        select_by_sign(a, negative, positive) => s.avx._mm256_blendv_pd(positive, negative, a);
         add_bits(a, b) => cast(s.avx2._mm256_add_epi64(cast(a), cast(b)));
         bits_to_exponent(a) => cast(s.avx2._mm256_slli_epi64::<52>(cast(a)));
         exponent_to_bits(a) => cast(s.avx2._mm256_srli_epi64::<52>(cast(a)));
         top_bit(a) => cast(s.avx2._mm256_srli_epi64::<63>(cast(a)));
         add_shorts(a, b) => cast(s.avx2._mm256_adds_epi16(cast(a), cast(b)));
-        add_bytes(a, b) => cast(s.avx2._mm256_adds_epi8(cast(a), cast(b)));
+        add_bytes(a, b) => cast(s.avx2._mm256_add_epi8(cast(a), cast(b)));
         min_bytes(a, b) => cast(s.avx2._mm256_min_epi8(cast(a), cast(b)));
         min_shorts(a, b) => cast(s.avx2._mm256_min_epi16(cast(a), cast(b)));
     }
@@ -42,13 +48,14 @@ impl Arithmetic for V3 {
     }
 
     #[inline(always)]
-    fn any(self, mask: Self::Raw) -> bool {
-        self.avx._mm256_movemask_pd(mask) != 0
+    fn flags_to_bits(self, flags: Self::Flags) -> u64 {
+        self.avx._mm256_movemask_pd(flags) as u64
     }
 
     #[inline(always)]
-    fn all(self, mask: Self::Raw) -> bool {
-        self.avx._mm256_movemask_pd(mask) == 0b1111
+    fn bits_to_flags(self, bits: u64) -> Self::Flags {
+        let own: __m256i = cast([1u64, 2, 4, 8]);
+        cast(self.avx2._mm256_cmpeq_epi64(self.avx2._mm256_and_si256(cast([bits; 4]), own), own))
     }
 }
 
@@ -59,17 +66,14 @@ impl Simd for V3 {
     }
 
     #[inline(always)]
-    fn look_up_bytes(self, table: &[i8; 32], places: &[u8; 32]) -> Lanes<Self> {
-        Lanes::new(self, cast(shuffle::<2>(self, cast(*table), cast(*places))))
+    fn look_up_bytes(self, table: &[i8; TABLE_WIDTH], places: Lanes<Self>) -> Lanes<Self> {
+        Lanes::new(self, cast(shuffle::<2>(self, cast(*table), cast(places.raw))))
     }
 
     #[inline(always)]
-    fn look_up_shorts(self, table: &[i16; 32], places: &[u8; 16]) -> Lanes<Self> {
+    fn look_up_shorts(self, table: &[i16; TABLE_WIDTH], places: Lanes<Self>) -> Lanes<Self> {
         let Self { avx, avx2, .. } = self;
-        let twice = avx2._mm256_mullo_epi16(
-            avx2._mm256_cvtepu8_epi16(cast(*places)),
-            avx._mm256_set1_epi16(0x0202),
-        );
+        let twice = avx2._mm256_mullo_epi16(cast(places.raw), avx._mm256_set1_epi16(0x0202));
         let bytes = avx2._mm256_add_epi16(twice, avx._mm256_set1_epi16(0x0100));
         Lanes::new(self, cast(shuffle::<4>(self, cast(*table), bytes)))
     }

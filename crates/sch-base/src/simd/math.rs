@@ -2,13 +2,12 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use super::lanes::{Arithmetic, Lanes};
+use super::backend::{Arithmetic, WHOLE};
+use super::lanes::Lanes;
 
 const TWO_TO_52: f64 = (1u64 << 52) as f64;
 
-/// Adding this rounds to an integer, and leaves it in the low bits.
-const WHOLE: f64 = (3u64 << 51) as f64;
-/// The same, plus the exponent bias.
+/// Adding this rounds to an integer, and leaves that plus the exponent bias in the low bits.
 const ROUNDER: f64 = WHOLE + 1023.0;
 
 /// `e^r − 1` for `|r| ≤ ½ ln 2`, from a Chebyshev fit of `(e^r − 1 − r)/r²`.
@@ -38,6 +37,14 @@ pub fn one_minus_exp<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
     let r = (rounded - ROUNDER).mul_add(x.constant(-LN_2), x);
     let scale = rounded.bits_to_exponent();
     (x.constant(1.0) - scale) - scale * exp_m1_reduced(r)
+}
+
+/// `(m, e)` with `2^(x·factor) = 2^e·m` and `√½ ≤ m ≤ √2`, for a product within ±2⁵⁰.
+#[inline(always)]
+pub fn power_of_two<S: Arithmetic>(x: Lanes<S>, factor: f64) -> (Lanes<S>, Lanes<S>) {
+    let rounded = x.mul_add(x.constant(factor), x.constant(WHOLE));
+    let fraction = x.mul_add(x.constant(factor), x.constant(WHOLE) - rounded);
+    (exp_m1_reduced(fraction * LN_2) + 1.0, rounded - WHOLE)
 }
 
 /// `(even, odd)` with `2^x = (even + odd)/(even − odd)` for `|x| ≤ ½`, to 10⁻¹⁵: Padé's approximant of
@@ -79,12 +86,6 @@ impl<S: Arithmetic> PowerOfTwo<S> {
     pub fn scale(&self, value: Lanes<S>) -> Lanes<S> {
         value.add_bits(self.rounded.bits_to_exponent())
     }
-}
-
-/// `value·2^exponent` for a whole exponent. The product must be a normal number.
-#[inline(always)]
-pub fn scale<S: Arithmetic>(value: Lanes<S>, exponent: Lanes<S>) -> Lanes<S> {
-    value.add_bits((exponent + WHOLE).bits_to_exponent())
 }
 
 /// `(m, e)` with `x = 2^e·m` and `1 ≤ m < 2`, for a positive normal `x`.

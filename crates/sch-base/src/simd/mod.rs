@@ -1,23 +1,35 @@
-//! Four `f64` lanes, on AVX2 where the processor has it and in portable code elsewhere.
+//! Lanes of `f64`: eight on AVX-512, four on AVX2 and NEON, and two in portable code.
 //!
 //! Write a [`Routine`] once, generic over [`Simd`], and run it with [`Isa::run`]. Everything that
-//! it calls on lanes must be `#[inline(always)]`, or it is compiled without AVX2.
+//! it calls on lanes must be `#[inline(always)]`, or it is compiled without those instructions.
 //!
 //! That has a price in build time: such a function is copied into each caller before it is
 //! optimised. So give helpers that use no SIMD instruction a plain `#[inline]`, and keep large
 //! routines in functions of their own with [`Simd::apart`].
 
+mod aligned;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod backend;
 mod isa;
 mod lanes;
+mod mask;
 pub mod math;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod plain;
 mod several;
+#[cfg(test)]
+mod tests;
 
+pub use aligned::Aligned;
+pub use backend::{Arithmetic, Simd, TABLE_WIDTH};
 use bytemuck::{Pod, cast};
-pub use isa::{Isa, Routine};
-pub use lanes::{Aligned, Arithmetic, LANES, Lanes, Simd};
+pub use isa::{Isa, MOST_LANES, Routine};
+pub use lanes::Lanes;
+pub use mask::Mask;
 pub use plain::Plain;
 pub use several::Several;
 
@@ -42,17 +54,13 @@ pub fn map_in_place(isa: Isa, values: &mut [f64], function: impl Elementwise) {
 
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) {
-            let (blocks, rest) = self.0.as_chunks_mut::<{ 4 * LANES }>();
-            for block in blocks {
-                *block = cast(self.1.at(Lanes::new(Several::<S, 4>(simd), cast(*block))).raw);
+            let mut blocks = self.0.chunks_exact_mut(4 * S::LANES);
+            for block in &mut blocks {
+                self.1.at(Several::<S, 4>(simd).load(block)).store(block);
             }
-            let (groups, rest) = rest.as_chunks_mut::<LANES>();
-            for group in groups {
-                *group = self.1.at(simd.load(group)).to_array();
-            }
-            if !rest.is_empty() {
-                let result = self.1.at(simd.load_partial(rest, 0.0)).to_array();
-                rest.copy_from_slice(&result[..rest.len()]);
+            for group in blocks.into_remainder().chunks_mut(S::LANES) {
+                let results = self.1.at(simd.load_partial(group, 0.0));
+                group.iter_mut().zip(results.view()).for_each(|(value, result)| *value = *result);
             }
         }
     }
@@ -69,14 +77,14 @@ pub fn largest_if_non_negative(values: &[f64]) -> Option<f64> {
 
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> Option<f64> {
-            let (groups, rest) = self.0.as_chunks::<LANES>();
-            let (zero, mut largest) = (simd.splat(0.0), simd.load_partial(rest, 0.0));
+            let groups = self.0.chunks_exact(S::LANES);
+            let (zero, mut largest) = (simd.splat(0.0), simd.load_partial(groups.remainder(), 0.0));
             let mut valid = zero.le(largest);
             for group in groups {
                 let x = simd.load(group);
                 (valid, largest) = (valid & zero.le(x), largest.max(x));
             }
-            let largest = largest.to_array().into_iter().fold(0.0, f64::max);
+            let largest = largest.view().iter().copied().fold(0.0, f64::max);
             (valid.all() && largest.is_finite()).then_some(largest)
         }
     }

@@ -1,8 +1,9 @@
-//! Lanes as plain arrays, which the compiler maps to the baseline vectors (SSE2, NEON).
+//! Lanes as plain arrays, which the compiler maps to the vectors that every processor of its kind has.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::lanes::{Arithmetic, LANES, Simd, operations};
+use super::backend::{Arithmetic, Simd, operations};
+use super::isa::MOST_LANES;
 
 /// `N` lanes in portable code. With one lane, vector code runs on scalars.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +33,9 @@ impl<const N: usize> Plain<N> {
     }
 }
 
-impl Simd for Plain<LANES> {
+impl<const N: usize> Simd for Plain<N> {
+    const REGISTERS: usize = if N == MOST_LANES { 32 } else { 16 };
+
     #[inline(never)]
     fn apart<T>(self, code: impl FnOnce() -> T) -> T {
         code()
@@ -41,6 +44,7 @@ impl Simd for Plain<LANES> {
 
 impl<const N: usize> Arithmetic for Plain<N> {
     type Raw = [f64; N];
+    type Flags = [f64; N];
 
     // With `inline(always)`, the compiler would copy each loop into the callers before unrolling
     // it, and take several times as long. These are small enough to be inlined afterwards.
@@ -54,20 +58,27 @@ impl<const N: usize> Arithmetic for Plain<N> {
         and(a, b) => s.bits(|k| a[k].to_bits() & b[k].to_bits());
         or(a, b) => s.bits(|k| a[k].to_bits() | b[k].to_bits());
         xor(a, b) => s.bits(|k| a[k].to_bits() ^ b[k].to_bits());
-        lt(a, b) => s.bits(|k| u64::from(a[k] < b[k]).wrapping_neg());
-        le(a, b) => s.bits(|k| u64::from(a[k] <= b[k]).wrapping_neg());
-        equals(a, b) => s.bits(|k| u64::from(a[k] == b[k]).wrapping_neg());
+        lt(a, b) -> Flags => s.bits(|k| u64::from(a[k] < b[k]).wrapping_neg());
+        le(a, b) -> Flags => s.bits(|k| u64::from(a[k] <= b[k]).wrapping_neg());
+        equals(a, b) -> Flags => s.bits(|k| u64::from(a[k] == b[k]).wrapping_neg());
         sqrt(a) => s.each(|k| a[k].sqrt());
         mul_add(a, b, c) => s.each(|k| {
             if cfg!(target_arch = "aarch64") { a[k].mul_add(b[k], c[k]) } else { a[k] * b[k] + c[k] }
         });
-        select(mask, yes, no) => s.each(|k| if mask[k].is_sign_negative() { yes[k] } else { no[k] });
+        both(a: Flags, b: Flags) -> Flags => s.and(a, b);
+        either(a: Flags, b: Flags) -> Flags => s.or(a, b);
+        select(flags: Flags, yes, no) => s.select_by_sign(flags, yes, no);
+        keep(flags: Flags, a) => s.and(flags, a);
+        select_by_sign(a, negative, positive) => s.bits(|k| {
+            let chosen = ((a[k].to_bits() as i64) >> 63) as u64;
+            negative[k].to_bits() & chosen | positive[k].to_bits() & !chosen
+        });
         add_bits(a, b) => s.bits(|k| a[k].to_bits().wrapping_add(b[k].to_bits()));
         bits_to_exponent(a) => s.bits(|k| a[k].to_bits() << 52);
         exponent_to_bits(a) => s.bits(|k| a[k].to_bits() >> 52);
         top_bit(a) => s.bits(|k| a[k].to_bits() >> 63);
         add_shorts(a, b) => s.narrow(a, b, i16::saturating_add);
-        add_bytes(a, b) => s.narrow(a, b, i8::saturating_add);
+        add_bytes(a, b) => s.narrow(a, b, i8::wrapping_add);
         min_bytes(a, b) => s.narrow(a, b, i8::min);
         min_shorts(a, b) => s.narrow(a, b, i16::min);
     }
@@ -77,13 +88,13 @@ impl<const N: usize> Arithmetic for Plain<N> {
         [value; N]
     }
 
-    #[inline(always)]
-    fn any(self, mask: Self::Raw) -> bool {
-        mask.iter().any(|lane| lane.is_sign_negative())
+    #[inline]
+    fn flags_to_bits(self, flags: Self::Flags) -> u64 {
+        flags.iter().rev().fold(0, |bits, flag| bits << 1 | flag.to_bits() >> 63)
     }
 
-    #[inline(always)]
-    fn all(self, mask: Self::Raw) -> bool {
-        mask.iter().all(|lane| lane.is_sign_negative())
+    #[inline]
+    fn bits_to_flags(self, bits: u64) -> Self::Flags {
+        self.bits(|k| (bits >> k & 1).wrapping_neg())
     }
 }

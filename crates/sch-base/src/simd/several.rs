@@ -1,6 +1,7 @@
 //! Several SIMD registers treated as one wider register.
 
-use super::lanes::{Arithmetic, Lanes, operations};
+use super::backend::{Arithmetic, operations};
+use super::lanes::Lanes;
 use crate::unrolled;
 
 /// `N` registers as one. Each operation in a chain waits for the one before it, and running `N`
@@ -9,11 +10,11 @@ use crate::unrolled;
 pub struct Several<S, const N: usize>(pub S);
 
 macro_rules! on_each {
-    ($($name:ident($first:ident $(, $operand:ident)*))*) => {
+    ($($name:ident($($operand:ident $(: $kind:ident)?),*) $(-> $result:ident)?;)*) => {
         operations! { #[inline(always)] several: $(
-            $name($first $(, $operand)*) => {
-                let mut result = $first;
-                unrolled!(k in 0..N => result[k] = several.0.$name($first[k] $(, $operand[k])*));
+            $name($($operand $(: $kind)?),*) $(-> $result)? => {
+                let mut result = [several.0.$name($($operand[0]),*); N];
+                unrolled!(k in 1..N => result[k] = several.0.$name($($operand[k]),*));
                 result
             };
         )* }
@@ -22,12 +23,15 @@ macro_rules! on_each {
 
 impl<S: Arithmetic, const N: usize> Arithmetic for Several<S, N> {
     type Raw = [S::Raw; N];
+    type Flags = [S::Flags; N];
 
     on_each! {
-        add(a, b) sub(a, b) mul(a, b) div(a, b) min(a, b) max(a, b) and(a, b) or(a, b) xor(a, b)
-        lt(a, b) le(a, b) sqrt(a) mul_add(a, b, c) select(mask, yes, no) add_bits(a, b)
-        bits_to_exponent(a) exponent_to_bits(a) top_bit(a) add_shorts(a, b) min_shorts(a, b)
-        equals(a, b) add_bytes(a, b) min_bytes(a, b)
+        add(a, b); sub(a, b); mul(a, b); div(a, b); min(a, b); max(a, b); sqrt(a); mul_add(a, b, c);
+        scale(a, exponent); and(a, b); or(a, b); xor(a, b); add_bits(a, b); bits_to_exponent(a);
+        exponent_to_bits(a); top_bit(a); add_shorts(a, b); min_shorts(a, b); add_bytes(a, b);
+        min_bytes(a, b); lt(a, b) -> Flags; le(a, b) -> Flags; equals(a, b) -> Flags;
+        both(a: Flags, b: Flags) -> Flags; either(a: Flags, b: Flags) -> Flags;
+        select(flags: Flags, yes, no); keep(flags: Flags, a); select_by_sign(a, negative, positive);
     }
 
     #[inline(always)]
@@ -36,21 +40,17 @@ impl<S: Arithmetic, const N: usize> Arithmetic for Several<S, N> {
     }
 
     #[inline(always)]
-    fn any(self, masks: Self::Raw) -> bool {
-        let mut union = masks[0];
-        for mask in &masks[1..] {
-            union = self.0.or(union, *mask);
-        }
-        self.0.any(union)
+    fn flags_to_bits(self, flags: Self::Flags) -> u64 {
+        let mut bits = 0;
+        unrolled!(k in 0..N => bits |= self.0.flags_to_bits(flags[k]) << (k * S::LANES));
+        bits
     }
 
     #[inline(always)]
-    fn all(self, masks: Self::Raw) -> bool {
-        let mut common = masks[0];
-        for mask in &masks[1..] {
-            common = self.0.and(common, *mask);
-        }
-        self.0.all(common)
+    fn bits_to_flags(self, bits: u64) -> Self::Flags {
+        let mut flags = [self.0.bits_to_flags(bits); N];
+        unrolled!(k in 1..N => flags[k] = self.0.bits_to_flags(bits >> (k * S::LANES)));
+        flags
     }
 }
 

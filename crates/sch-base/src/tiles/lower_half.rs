@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::evaluate::{TILE_COLUMNS, TILE_ROWS, fill, square_size};
-use super::product::{Group, TileProduct};
+use super::product::TileProduct;
 use crate::context::Context;
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::resources::memory::zeroed;
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
-use crate::simd::{Isa, LANES};
+use crate::simd::{Aligned, Isa};
 use crate::source::{Pairwise, Tile};
 
 /// The lower half of a source, in strips of tiles. The first strips are kept in memory, as many as
@@ -68,14 +68,13 @@ impl<'a> LowerHalf<'a> {
 
     /// The memory that a product with `vectors` vectors needs, in `f64` values, its result included.
     pub fn workspace(size: usize, vectors: usize, cx: &Context) -> f64 {
-        let copies = 2.0 * size as f64 * vectors.next_multiple_of(LANES) as f64;
+        let copies = 2.0 * size as f64 * padded(vectors) as f64;
         copies + parts(size, cx) as f64 * Self::share(size, vectors)
     }
 
     /// The part of that which each thread adds: its sums, and a tile.
     pub fn share(size: usize, vectors: usize) -> f64 {
-        size as f64 * vectors.next_multiple_of(LANES) as f64
-            + (TILE_ROWS.min(size) * TILE_COLUMNS.min(size)) as f64
+        size as f64 * padded(vectors) as f64 + (TILE_ROWS.min(size) * TILE_COLUMNS.min(size)) as f64
     }
 
     /// The share of the entries that are in memory.
@@ -90,38 +89,42 @@ impl<'a> LowerHalf<'a> {
     pub fn multiply(&mut self, vectors: &Matrix, task: &Task<'_>) -> Result<Matrix> {
         self.upwards = !self.upwards;
         let (count, n) = vectors.shape();
-        let mut groups = vec![Group::default(); count.div_ceil(LANES) * n];
+        let isa = self.isa.narrowed_to(count);
+        let lanes = isa.lanes();
+        let start = |vector: usize| vector / lanes * lanes * n + vector % lanes;
+        let mut groups = Aligned::zeros(count.next_multiple_of(lanes) * n);
         for (v, vector) in vectors.iter_rows().enumerate() {
-            let group = &mut groups[v / LANES * n..];
-            group.iter_mut().zip(vector).for_each(|(entry, x)| entry.0[v % LANES] = *x);
+            let entries = groups[start(v)..].iter_mut().step_by(lanes);
+            entries.zip(vector).for_each(|(entry, x)| *entry = *x);
         }
         // A fixed share for each thread makes the order of the sums, and so the result, repeatable.
         let parts = parts(n, task.context());
         // Allocated by the workers, these would stay behind in the allocator of each.
-        let mut partial_sums = vec![vec![Group::default(); groups.len()]; parts];
+        let mut partial_sums = vec![Aligned::zeros(groups.len()); parts];
         parallel::for_each(task.context(), partial_sums.iter_mut().enumerate(), |(part, sums)| {
             let mut strips: Vec<_> = blocks(n, TILE_ROWS).skip(part).step_by(parts).collect();
             if self.upwards {
                 strips.reverse();
             }
             for strip in strips {
-                self.add_strip(strip, &groups, sums, task)?;
+                self.add_strip(isa, strip, &groups, sums, task)?;
             }
             Ok(())
         })?;
         let mut result = Matrix::zeros(count, n)?;
         for (sums, v) in partial_sums.iter().flat_map(|sums| (0..count).map(move |v| (sums, v))) {
-            let group = &sums[v / LANES * n..];
-            result.row_mut(v).iter_mut().zip(group).for_each(|(y, entry)| *y += entry.0[v % LANES]);
+            let entries = sums[start(v)..].iter().step_by(lanes);
+            result.row_mut(v).iter_mut().zip(entries).for_each(|(y, entry)| *y += entry);
         }
         Ok(result)
     }
 
     fn add_strip(
         &self,
+        isa: Isa,
         rows: Range<usize>,
-        vectors: &[Group],
-        sums: &mut [Group],
+        vectors: &[f64],
+        sums: &mut [f64],
         task: &Task<'_>,
     ) -> Result<()> {
         let indices: Vec<usize> = rows.clone().collect();
@@ -139,10 +142,15 @@ impl<'a> LowerHalf<'a> {
                 (scratch.as_slice(), width)
             };
             let (rows, size) = (rows.clone(), self.size);
-            self.isa.run(TileProduct { values, stride, rows, columns, size, x: vectors, y: sums });
+            isa.run(TileProduct { values, stride, rows, columns, size, x: vectors, y: sums });
         }
         task.advance((rows.len() * rows.end) as u64)
     }
+}
+
+/// The vectors, rounded up to whole registers.
+fn padded(vectors: usize) -> usize {
+    vectors.next_multiple_of(Isa::detect().narrowed_to(vectors).lanes())
 }
 
 fn parts(size: usize, cx: &Context) -> usize {
@@ -198,7 +206,8 @@ mod tests {
             let stored = SquaredDistances::from_source(&space, &cx).unwrap();
             let cases: [(&dyn Pairwise, f64); 4] =
                 [(&space, 0.0), (&space, 30_000.0), (&space, 1e9), (&stored, 0.0)];
-            for ((source, room), isa) in cases.into_iter().flat_map(|c| Isa::all().map(|i| (c, i)))
+            for ((source, room), isa) in
+                cases.into_iter().flat_map(|c| Isa::all().into_iter().map(move |i| (c, i)))
             {
                 let mut half = LowerHalf {
                     isa,

@@ -3,10 +3,7 @@
 use std::ops::Range;
 
 use super::evaluate::TILE_COLUMNS;
-use crate::simd::{Aligned, Routine, Simd};
-
-/// One object's entries in four of the vectors, which fill one SIMD register.
-pub(super) type Group = Aligned;
+use crate::simd::{Routine, Simd};
 
 /// Rows handled at once. Their operands and sums take twelve of the sixteen registers.
 const BAND: usize = 6;
@@ -18,10 +15,11 @@ pub(super) struct TileProduct<'a> {
     pub stride: usize,
     pub rows: Range<usize>,
     pub columns: Range<usize>,
-    /// The number of objects. `x` and `y` hold a run of this many groups for every four vectors.
+    /// The number of objects. `x` and `y` hold a run for each register of vectors, with each
+    /// object's entries side by side.
     pub size: usize,
-    pub x: &'a [Group],
-    pub y: &'a mut [Group],
+    pub x: &'a [f64],
+    pub y: &'a mut [f64],
 }
 
 impl Routine for TileProduct<'_> {
@@ -42,7 +40,7 @@ impl TileProduct<'_> {
     #[inline(always)]
     fn bands<S: Simd>(&mut self, simd: S, layout: (usize, usize)) {
         let banded = self.rows.len() / BAND * BAND;
-        for run in (0..self.x.len()).step_by(self.size) {
+        for run in (0..self.x.len() / S::LANES).step_by(self.size) {
             for first in (0..banded).step_by(BAND) {
                 if run == 0 {
                     self.band::<S, BAND, true>(simd, layout, run, first);
@@ -71,29 +69,31 @@ impl TileProduct<'_> {
         for r in 0..HEIGHT {
             band[r] = &self.values[(first + r) * stride..][..width];
             if self.rows != self.columns {
-                row_x[r] = simd.load(&self.x[top + r].0);
+                row_x[r] = simd.load(&self.x[(top + r) * S::LANES..]);
             }
         }
-        let (x, y) = (&self.x[left..][..width], &mut self.y[left..][..width]);
+        let columns = left * S::LANES..(left + width) * S::LANES;
+        let x = self.x[columns.clone()].chunks_exact(S::LANES);
+        let y = self.y[columns].chunks_exact_mut(S::LANES);
         // A contiguous tile is prefetched in order. Inside a wider matrix, every eight steps
         // prefetch one cache line from each of the next rows.
         let (down, along) = if stride == width { (0, HEIGHT) } else { (stride, 1) };
         let mut next = self.values.as_ptr().wrapping_add((first + HEIGHT) * stride);
-        for j in 0..width {
+        for (j, (x, y)) in (0..width).zip(x.zip(y)) {
             if FETCH {
                 simd.prefetch(next.wrapping_add(j % 8 * down));
                 next = next.wrapping_add(along);
             }
-            let (column_x, mut column_y) = (simd.load(&x[j].0), simd.load(&y[j].0));
+            let (column_x, mut column_y) = (simd.load(x), simd.load(y));
             for r in 0..HEIGHT {
                 let entry = simd.splat(band[r][j]);
                 row_y[r] = entry.mul_add(column_x, row_y[r]);
                 column_y = entry.mul_add(row_x[r], column_y);
             }
-            y[j].0 = column_y.to_array();
+            column_y.store(y);
         }
-        for (y, sum) in self.y[top..].iter_mut().zip(row_y) {
-            y.0 = (simd.load(&y.0) + sum).to_array();
+        for (y, sum) in self.y[top * S::LANES..].chunks_exact_mut(S::LANES).zip(row_y) {
+            (simd.load(y) + sum).store(y);
         }
     }
 }

@@ -5,12 +5,11 @@ use std::ops::Range;
 use sch_base::random::Random;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
-use sch_base::simd::{Arithmetic, Isa, LANES, Routine, Several, Simd};
+use sch_base::simd::{Arithmetic, Isa, Routine, Several, Simd};
 use sch_base::{Context, Matrix, Result};
 
-/// The registers of shuffles in a pass.
-const REGISTERS: usize = 6;
-pub(super) const SHUFFLES: usize = REGISTERS * LANES;
+/// The shuffles in a pass.
+pub(super) const SHUFFLES: usize = 48;
 
 /// The permutation of this number under this seed.
 pub(super) fn shuffle<T: Clone>(items: &[T], (seed, number): (u64, usize)) -> Vec<T> {
@@ -45,7 +44,9 @@ pub(super) fn within_sums(
     shuffles: impl Iterator<Item = (u64, usize)>,
 ) -> Vec<f64> {
     let shuffles: Vec<Vec<usize>> = shuffles.map(|which| shuffle(groups, which)).collect();
-    Isa::detect().run(Pass { squared, sizes, shuffles: &shuffles })
+    let isa = Isa::detect();
+    let pass = |shuffles| isa.run(Pass { squared, sizes, shuffles });
+    shuffles.chunks(6 * isa.lanes()).flat_map(pass).collect()
 }
 
 struct Pass<'a> {
@@ -59,13 +60,13 @@ impl Routine for Pass<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Vec<f64> {
-        let (simd, last) = (Several::<S, REGISTERS>(simd), self.shuffles.len() - 1);
+        let (simd, last) = (Several::<S, 6>(simd), self.shuffles.len() - 1);
         let (mut earlier, mut total) = (Vec::with_capacity(self.squared.rows()), simd.splat(0.0));
         for (i, row) in self.squared.iter_rows().enumerate() {
             let group = |lane: usize| self.shuffles[lane.min(last)][i];
             let (own, mut sum) = (simd.gather(|lane| group(lane) as f64), simd.splat(0.0));
             for (other, distance) in earlier.iter().zip(row) {
-                sum = sum + (own.equals(*other) & *distance);
+                sum = sum + own.equals(*other).keep(simd.splat(*distance));
             }
             total = total + sum / simd.gather(|lane| self.sizes[group(lane)] as f64);
             earlier.push(own);
@@ -83,7 +84,7 @@ mod tests {
         let (groups, sizes) = ([0, 1, 2, 0, 1, 0, 0, 2, 1], [4, 3, 2]);
         let squared = Matrix::from_fn(9, 9, |i, j| (i * j * i.abs_diff(j)) as f64);
         let shuffles: Vec<Vec<usize>> =
-            (0..SHUFFLES - 1).map(|number| shuffle(&groups, (3, number))).collect();
+            (0..11).map(|number| shuffle(&groups, (3, number))).collect();
         for isa in Isa::all() {
             for (got, own) in isa
                 .run(Pass { squared: &squared, sizes: &sizes, shuffles: &shuffles })

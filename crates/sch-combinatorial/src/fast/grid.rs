@@ -8,51 +8,23 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use sch_base::simd::{LANES, Lanes, Simd};
+use sch_base::simd::{Lanes, MOST_LANES, Simd};
 use sch_base::{Context, Result, unrolled};
 
 use super::Pace;
+use super::corridor::Corridor;
 use super::weight::Registers;
 
 /// The columns by which a stacked lane trails, so that it need not wait for the lane above.
 const LAG: usize = 4;
-
-/// The cells `(i, j)` of a table with `−below ≤ j − i ≤ above`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Corridor {
-    pub lengths: (usize, usize),
-    pub below: usize,
-    pub above: usize,
-}
-
-impl Corridor {
-    pub fn whole(rows: usize, columns: usize) -> Self {
-        Self { lengths: (rows, columns), below: usize::MAX, above: usize::MAX }
-    }
-
-    pub fn cells(self) -> f64 {
-        self.lengths.0 as f64
-            * (self.below as f64 + self.above as f64 + 1.0).min(self.lengths.1 as f64)
-    }
-
-    pub fn holds_last_cell(self) -> bool {
-        let (n, m) = self.lengths;
-        n <= m.saturating_add(self.below) && m <= n.saturating_add(self.above)
-    }
-
-    #[inline(always)]
-    pub fn columns(self, row: usize) -> Range<usize> {
-        let m = self.lengths.1;
-        m.min(row.saturating_sub(self.below))..m.min((row + 1).saturating_add(self.above))
-    }
-}
 
 /// Where the rows of a strip are.
 #[derive(Clone, Copy)]
 pub(crate) struct Strip<const ROWS: usize> {
     first: usize,
     stacked: bool,
-    objects: usize,
+    /// The lanes that are not spare.
+    lanes: usize,
 }
 
 impl<const ROWS: usize> Strip<ROWS> {
@@ -63,14 +35,14 @@ impl<const ROWS: usize> Strip<ROWS> {
         if self.stacked {
             (0, self.first + lane * ROWS)
         } else {
-            (lane.min(self.objects - 1), self.first)
+            (lane.min(self.lanes - 1), self.first)
         }
     }
 
     /// The lanes that are not spare.
     #[inline(always)]
     pub fn lanes(self) -> Range<usize> {
-        0..if self.stacked { LANES } else { self.objects }
+        0..self.lanes
     }
 
     /// How far a lane trails the first.
@@ -84,7 +56,7 @@ impl<const ROWS: usize> Strip<ROWS> {
 #[derive(Clone, Copy)]
 pub(crate) enum Columns {
     Same(usize),
-    Stacked([usize; LANES]),
+    Stacked([usize; MOST_LANES]),
 }
 
 /// A dynamic program, in which each cell takes from the one above and the one to its left. Mark the
@@ -159,18 +131,21 @@ fn sweep_strips<S: Simd, R: Recursion<S, ROWS>, const ROWS: usize, const STACKED
     corridors: &[Corridor],
     cx: &Context,
 ) -> Result<R> {
-    let (width, mut pace) = (corridors[0].lengths.1, Pace::new(cx));
     let height = corridors.iter().map(|corridor| corridor.lengths.0).max().unwrap_or(0);
-    let (rows, lag) = if STACKED { (LANES * ROWS, LAG) } else { (ROWS, 0) };
+    let (rows, lag) = if STACKED { (S::LANES * ROWS, LAG) } else { (ROWS, 0) };
+    let lanes = if STACKED { S::LANES } else { corridors.len() };
+    let (bounds, mut pace) = (
+        Bounds::new(simd, Strip::<ROWS> { first: 0, stacked: STACKED, lanes }, corridors),
+        Pace::new(cx),
+    );
 
     // The row between two strips, from `LANES·lag` places before the earlier one's first step on.
     let (top, [corner, edge]) = (recursion.top(), recursion.left());
     let (mut row, mut earlier_start) = (Vec::new(), 0);
     for first in (0..height).step_by(rows) {
-        let strip = Strip { first, stacked: STACKED, objects: corridors.len() };
-        let bounds = Bounds::new(simd, strip, corridors);
-        let (Range { start, end }, inner) = (bounds.steps.clone(), bounds.inner.clone());
-        let ahead = start - std::mem::replace(&mut earlier_start, start) + LANES * lag;
+        let strip = Strip { first, stacked: STACKED, lanes };
+        let (Range { start, end }, inner) = bounds.steps(first..first + rows, (S::LANES - 1) * lag);
+        let ahead = start - std::mem::replace(&mut earlier_start, start) + S::LANES * lag;
         row.resize(row.len().max(ahead + end - start), top);
         recursion.begin(strip);
         let mut front = Front::<S, R, ROWS> {
@@ -179,8 +154,7 @@ fn sweep_strips<S: Simd, R: Recursion<S, ROWS>, const ROWS: usize, const STACKED
             total: recursion.no_total(),
         };
         if first == 0 {
-            front.across[0] =
-                if STACKED { corner.or_else(simd.mask(|lane| lane == 0), edge) } else { corner };
+            front.across[0] = if STACKED { corner.or_else(simd.mask(1), edge) } else { corner };
         }
         let row = Cell::from_mut(row.as_mut_slice()).as_slice_of_cells();
         let stretch = |steps: Range<usize>| Steps {
@@ -188,7 +162,7 @@ fn sweep_strips<S: Simd, R: Recursion<S, ROWS>, const ROWS: usize, const STACKED
             row: &row[steps.start - start..],
             steps,
             ahead,
-            width,
+            first,
         };
         for (inner, edge) in [(start..start, start..inner.start), (inner.clone(), inner.end..end)] {
             if !inner.is_empty() {
@@ -210,68 +184,57 @@ fn sweep_strips<S: Simd, R: Recursion<S, ROWS>, const ROWS: usize, const STACKED
     Ok(recursion)
 }
 
-/// The steps of a strip, and those at which each of its cells is in the corridor.
-struct Bounds<S: Simd, const ROWS: usize> {
-    steps: Range<usize>,
-    /// Those at which all are, and no lane is at its last column.
-    inner: Range<usize>,
-    starts: [Lanes<S>; ROWS],
-    ends: [Lanes<S>; ROWS],
+/// The corridors of the lanes.
+struct Bounds<S: Simd> {
+    /// The cells that some lane has, and those that all have.
+    union: Corridor,
+    common: Corridor,
+    /// The least and the greatest `step − row` in each lane, for a row of the first lane.
+    least: Lanes<S>,
+    greatest: Lanes<S>,
 }
 
-impl<S: Simd, const ROWS: usize> Bounds<S, ROWS> {
+impl<S: Simd> Bounds<S> {
     #[inline(always)]
-    fn new(simd: S, strip: Strip<ROWS>, corridors: &[Corridor]) -> Self {
-        let width = corridors[0].lengths.1;
-        let Extent { steps, inner, lags, starts, ends } = Extent::new(strip, corridors);
-        let (lags, zero, width) = (simd.load(&lags), simd.splat(0.0), simd.splat(width as f64));
-        let mut bounds = Self { steps, inner, starts: [zero; ROWS], ends: [zero; ROWS] };
-        unrolled!(r in 0..ROWS => {
-            bounds.starts[r] = (simd.load(&starts) + r as f64).max(zero) + lags;
-            bounds.ends[r] = (simd.load(&ends) + r as f64).min(width) + lags;
-        });
-        bounds
-    }
-}
-
-/// The part of [`Bounds`] that needs no SIMD. `starts` and `ends` are those of each lane's first row.
-struct Extent {
-    steps: Range<usize>,
-    inner: Range<usize>,
-    lags: [f64; LANES],
-    starts: [f64; LANES],
-    ends: [f64; LANES],
-}
-
-impl Extent {
-    #[inline]
-    fn new<const ROWS: usize>(strip: Strip<ROWS>, corridors: &[Corridor]) -> Self {
-        let width = corridors[0].lengths.1;
-        let (mut steps, mut inner) = ((usize::MAX, 0), (0, usize::MAX));
-        let [mut lags, mut starts, mut ends] = [[0.0; LANES]; 3];
-        for lane in 0..LANES {
-            let ((object, first), lag) = (strip.place(lane), strip.lag(lane));
-            let corridor = corridors[object];
-            let (top, bottom) = (corridor.columns(first), corridor.columns(first + ROWS - 1));
-            // The cell before the corridor's first still hands on what the one above it holds.
-            steps = (steps.0.min(top.start.saturating_sub(1) + lag), steps.1.max(bottom.end + lag));
-            inner = (inner.0.max(bottom.start + lag), inner.1.min(top.end.min(width - 1) + lag));
-            lags[lane] = lag as f64;
-            starts[lane] = first as f64 - corridor.below as f64;
-            ends[lane] = (first + 1) as f64 + corridor.above as f64;
+    fn new<const ROWS: usize>(simd: S, strip: Strip<ROWS>, corridors: &[Corridor]) -> Self {
+        let [mut least, mut greatest] = [[0.0; MOST_LANES]; 2];
+        for lane in 0..S::LANES {
+            let (object, first) = strip.place(lane);
+            let (corridor, behind) = (corridors[object], (first + strip.lag(lane)) as f64);
+            least[lane] = behind - corridor.below as f64;
+            greatest[lane] = behind + corridor.above as f64;
         }
-        let inner = inner.0.min(steps.1 - 1)..inner.1.max(inner.0).min(steps.1 - 1);
-        Self { steps: steps.0..steps.1, inner, lags, starts, ends }
+        Self {
+            union: Corridor::merged(corridors, usize::max),
+            common: Corridor::merged(corridors, usize::min),
+            least: simd.load(&least),
+            greatest: simd.load(&greatest),
+        }
+    }
+
+    /// The steps of some rows, of which the last trails by `lag`. Also the steps at which all their
+    /// cells are in the corridors, and none is in the last column.
+    #[inline(always)]
+    fn steps(&self, rows: Range<usize>, lag: usize) -> (Range<usize>, Range<usize>) {
+        let Self { union, common, .. } = self;
+        // The cell before the corridor's first still hands on what the one above it holds.
+        let steps = union.columns(rows.start).start.saturating_sub(1)
+            ..union.columns(rows.end - 1).end + lag;
+        let start = common.columns(rows.end - 1).start + lag;
+        let end = common.columns(rows.start).end.min(common.lengths.1 - 1);
+        let start = start.min(steps.end - 1);
+        (steps, start..end.max(start))
     }
 }
 
-/// Some steps of a strip. Each reads `row` from `ahead` places on, and writes behind that.
+/// Some steps of the strip from row `first`. Each reads `row` from `ahead` places on, and writes
+/// behind that.
 struct Steps<'a, S, Down> {
     simd: S,
     steps: Range<usize>,
     row: &'a [Cell<Down>],
     ahead: usize,
-    width: usize,
+    first: usize,
 }
 
 impl<S: Simd, Down: Registers<S>> Steps<'_, S, Down> {
@@ -280,10 +243,10 @@ impl<S: Simd, Down: Registers<S>> Steps<'_, S, Down> {
     fn run<R: Recursion<S, ROWS, Down = Down>, const ROWS: usize, const STACKED: bool>(
         self,
         recursion: &R,
-        bounds: Option<&Bounds<S, ROWS>>,
+        bounds: Option<&Bounds<S>>,
         front: &mut Front<S, R, ROWS>,
     ) {
-        let Self { simd, steps, row, ahead, width } = self;
+        let Self { simd, steps, row, ahead, first } = self;
         let (reading, writing) = (&row[ahead..], &row[if STACKED { LAG } else { 0 }..]);
         let (mut across, mut total) = (front.across, front.total);
         let lags = simd.gather(|lane| (lane * LAG) as f64);
@@ -294,25 +257,32 @@ impl<S: Simd, Down: Registers<S>> Steps<'_, S, Down> {
                     trailing.get(),
                     #[inline(always)]
                     |earlier_strip: Lanes<S>, this_strip: Lanes<S>| {
-                        let ([.., last], [a, b, c, _]) =
-                            (earlier_strip.to_array(), this_strip.to_array());
-                        simd.load(&[last, a, b, c])
+                        simd.gather(|lane| match lane {
+                            0 => earlier_strip.view()[S::LANES - 1],
+                            _ => this_strip.view()[lane - 1],
+                        })
                     },
                 );
-                let at = |lane: usize| match bounds {
-                    Some(_) => step.wrapping_sub(lane * LAG).min(width - 1),
-                    None => step - lane * LAG,
-                };
-                columns = Columns::Stacked([at(0), at(1), at(2), at(3)]);
+                let last = bounds.map_or(usize::MAX, |bounds| bounds.union.lengths.1 - 1);
+                let mut places = [0; MOST_LANES];
+                unrolled!(lane in 0..S::LANES => places[lane] = step.wrapping_sub(lane * LAG).min(last));
+                columns = Columns::Stacked(places);
             }
-            let (entries, now) = (recursion.entries(step, columns), simd.splat(step as i64 as f64));
+            let entries = recursion.entries(step, columns);
+            let offset = simd.splat((step as i64 - first as i64) as f64);
             for r in 0..ROWS {
                 let Some(bounds) = bounds else {
                     down = recursion.cell(entries[r], down, &mut across[r], &mut total);
                     continue;
                 };
-                let (inside, before) =
-                    (bounds.starts[r].le(now) & now.lt(bounds.ends[r]), across[r]);
+                let (offset, before) = (offset - r as f64, across[r]);
+                let mut inside = bounds.least.le(offset) & offset.le(bounds.greatest);
+                // A stacked lane stands still before its first column and after its last.
+                let now = simd.splat(step as i64 as f64);
+                let moving = lags.le(now) & now.lt(lags + bounds.union.lengths.1 as i64 as f64);
+                if STACKED {
+                    inside = inside & moving;
+                }
                 down = recursion.cell(
                     entries[r].or_else(inside, recursion.blocked()),
                     down,
@@ -320,8 +290,6 @@ impl<S: Simd, Down: Registers<S>> Steps<'_, S, Down> {
                     &mut total,
                 );
                 if STACKED {
-                    // A lane stands still before its first column and after its last.
-                    let moving = lags.le(now) & now.lt(lags + width as f64);
                     across[r] = across[r].or_else(moving, before);
                     front.down[r] = down.or_else(moving, front.down[r]);
                 } else {

@@ -6,25 +6,24 @@
 //! cost only if overflow, underflow and saturation cannot have changed it. A pair for which no tier
 //! does is computed by the scalar reference recursion.
 
+mod corridor;
 pub(crate) mod grid;
 mod pace;
 #[cfg(test)]
 mod tests;
 pub(crate) mod weight;
 
+pub(crate) use corridor::Corridor;
 pub(crate) use pace::Pace;
-use sch_base::simd::{Isa, LANES, Routine, Simd};
+use sch_base::simd::{Isa, Routine, Simd};
 use sch_base::{Context, Cost, Result};
-
-/// The most lanes of any tier.
-pub(crate) const MOST_LANES: usize = 8 * LANES;
 
 /// A kind of arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tier {
     /// Myers' bit-parallel edit distance, for unit costs.
     Bits,
-    /// See [`weight::Byte`].
+    /// Local alignment in 8 bits.
     Byte,
     /// See [`weight::Short`].
     Short,
@@ -54,6 +53,8 @@ pub(crate) struct Workload {
     pub class: Option<usize>,
     /// A group takes as long as its largest pair.
     pub size: f64,
+    /// Whether it is large enough to keep most lanes busy on its own.
+    pub fills_lanes: bool,
 }
 
 /// One object, and those in the lanes. A single other object gets all the lanes, or just one.
@@ -75,9 +76,9 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
     fn tiers(&self) -> &'static [Tier];
     fn workload(&self, x: &Self::Prepared, y: &Self::Prepared) -> Workload;
 
-    /// How many pairs make a full group.
-    fn group_size(_: Tier) -> usize {
-        LANES
+    /// How many pairs a full group has for each `f64` lane.
+    fn pairs_to_a_lane(_: Tier) -> usize {
+        1
     }
 
     /// Mark it `#[inline(always)]`.
@@ -154,12 +155,17 @@ pub(crate) fn schedule<F: Family>(
     for &tier in tiers {
         let (mut refused, mut tried, mut lost) = (Vec::new(), 0, 0);
         // Small pairs go first. If the tier fails on most of them, it is not tried on the larger.
-        for members in groups(&pending, F::group_size(tier)).into_iter().rev() {
+        let to_a_lane = F::pairs_to_a_lane(tier);
+        for members in groups(&pending, isa.lanes(), to_a_lane).into_iter().rev() {
             let mut outcome = Outcome::new();
             if 2 * lost <= tried + 2 || Some(&tier) == tiers.last() {
                 lanes.clear();
                 lanes.extend(members.iter().map(|member| others[member.0]));
                 let group = Group { x, others: &lanes, cx };
+                let isa = match members {
+                    [(_, Workload { fills_lanes: true, .. })] => isa,
+                    _ => isa.narrowed_to(members.len().div_ceil(to_a_lane)),
+                };
                 outcome = isa.run(Call { family, tier, group, shared: &mut shared })?;
                 tried += members.len();
                 lost += members.len() - outcome.iter().flatten().count();
@@ -185,17 +191,23 @@ fn sort_by_workload(pairs: &mut [(usize, Workload)]) {
     pairs.sort_by(|(_, a), (_, b)| a.class.cmp(&b.class).then(b.size.total_cmp(&a.size)));
 }
 
-/// Cuts sorted pairs into groups. A pair that is much larger than the next ones is computed alone,
-/// since their lanes would be idle for most of the time.
-fn groups(mut pairs: &[(usize, Workload)], lanes: usize) -> Vec<&[(usize, Workload)]> {
-    let mut groups = Vec::with_capacity(pairs.len().div_ceil(lanes));
+/// Cuts sorted pairs into groups. A pair is computed alone if that keeps more lanes busy, as when it
+/// is much larger than the next ones.
+fn groups(
+    mut pairs: &[(usize, Workload)],
+    lanes: usize,
+    to_a_lane: usize,
+) -> Vec<&[(usize, Workload)]> {
+    let mut groups = Vec::with_capacity(pairs.len().div_ceil(lanes * to_a_lane));
     while let Some((_, largest)) = pairs.first() {
-        let alike = pairs.iter().take(lanes).take_while(|(_, workload)| {
+        let alike = pairs.iter().take(lanes * to_a_lane).take_while(|(_, workload)| {
             workload.class.is_some() && workload.class == largest.class
         });
         let busy: f64 = alike.clone().map(|(_, workload)| workload.size).sum();
+        let alone = if largest.fills_lanes { 0.6 * lanes as f64 } else { 1.5 };
         let group;
-        (group, pairs) = pairs.split_at(if busy > 1.5 * largest.size { alike.count() } else { 1 });
+        (group, pairs) =
+            pairs.split_at(if busy > alone * largest.size { alike.count() } else { 1 });
         groups.push(group);
     }
     groups

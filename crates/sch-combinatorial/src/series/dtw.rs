@@ -6,7 +6,7 @@ use sch_base::{Context, Cost, Matrix, Result};
 use super::paths::Cell;
 use super::{Series, lanes, scratch, warp};
 use crate::checks::{non_negative, row_fits, same_dimension};
-use crate::fast::grid::Corridor;
+use crate::fast::Corridor;
 use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
 use crate::ground::Ground;
 use crate::mapping::{Best, Mapping};

@@ -7,7 +7,7 @@ use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 use super::paths::Cell;
 use super::{Series, lanes, scratch, warp};
 use crate::checks::{self, positive, row_fits, same_dimension};
-use crate::fast::grid::Corridor;
+use crate::fast::Corridor;
 use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
 use crate::semiring::{Soft, step_work};
 

@@ -1,12 +1,13 @@
 //! Warping on lanes.
 
 use sch_base::Result;
-use sch_base::simd::{Arithmetic, LANES, Lanes, Several, Simd};
+use sch_base::simd::{Arithmetic, Lanes, MOST_LANES, Several, Simd};
 
 use super::paths::{Block, Cell, Extended, Hard, Near, Paths, Squares, Tilted};
 use super::{Series, has_choice};
-use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};
-use crate::fast::weight::Weight;
+use crate::fast::Corridor;
+use crate::fast::grid::{Columns, Front, Recursion, Strip, sweep};
+use crate::fast::weight::{Packed, Weight};
 use crate::fast::{Group, Outcome, Tier};
 
 /// The costs of a group.
@@ -72,7 +73,7 @@ impl<S: Simd> Job<'_, S> {
             first_channel: zero,
             more_channels: vec![zero; x.columns() - 1],
             diagonal: zero,
-            sums: [P::Weight::NONE; LANES],
+            sums: [P::Weight::NONE; MOST_LANES],
         };
         let sums = sweep(simd, warping, corridors, group.cx)?.sums;
         Ok(group.others.iter().zip(sums).map(|(y, sum)| P::cost(sum, cell, group.x, y)).collect())
@@ -91,7 +92,7 @@ struct Warping<'a, S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> {
     more_channels: Vec<Block<S, ROWS>>,
     /// The step at which each row meets the diagonal.
     diagonal: Block<S, ROWS>,
-    sums: [<P::Weight as Weight<S>>::One; LANES],
+    sums: [<P::Weight as Packed<S>>::One; MOST_LANES],
 }
 
 impl<S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> Warping<'_, S, P, ROWS, PLAIN> {
@@ -101,7 +102,7 @@ impl<S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> Warping<'_, S, 
         let at = |column: usize| self.x[column * channels + channel];
         Lanes::repeat(match columns {
             Columns::Same(column) => self.simd.splat(at(column)),
-            Columns::Stacked([a, b, c, d]) => self.simd.load(&[at(a), at(b), at(c), at(d)]),
+            Columns::Stacked(columns) => self.simd.gather(|lane| at(columns[lane])),
         })
     }
 }
@@ -125,19 +126,20 @@ impl<S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> Recursion<S, RO
 
     #[inline(always)]
     fn left(&self) -> [P::Weight; 2] {
-        [Weight::splat(self.simd, P::START), self.blocked()]
+        [Packed::splat(self.simd, P::START), self.blocked()]
     }
 
     #[inline(always)]
     fn blocked(&self) -> P::Weight {
-        Weight::splat(self.simd, P::Weight::NONE)
+        Packed::splat(self.simd, P::Weight::NONE)
     }
 
     #[inline(always)]
     fn begin(&mut self, strip: Strip<ROWS>) {
         let channels = if PLAIN { 1 } else { self.more_channels.len() + 1 };
-        let (mut points, mut firsts, mut diagonal) = ([self.x; LANES], [0; LANES], [0.0; LANES]);
-        for lane in 0..LANES {
+        let (mut points, mut firsts, mut diagonal) =
+            ([self.x; MOST_LANES], [0; MOST_LANES], [0.0; MOST_LANES]);
+        for lane in 0..S::LANES {
             let (object, first) = strip.place(lane);
             (points[lane], firsts[lane]) = (self.others[object].points.as_slice(), first);
             diagonal[lane] = (first + strip.lag(lane)) as i64 as f64;

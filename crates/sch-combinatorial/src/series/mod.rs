@@ -8,11 +8,11 @@ mod paths;
 pub use dtw::Dtw;
 pub use gak::Gak;
 use sch_base::resources::budget::{allocation, heap};
-use sch_base::simd::LANES;
+use sch_base::simd::Isa;
 use sch_base::{Context, Matrix, Result, invalid_data};
 
 use crate::checks;
-use crate::fast::grid::Corridor;
+use crate::fast::Corridor;
 use crate::fast::{Pace, Workload};
 use crate::semiring::Semiring;
 
@@ -49,7 +49,11 @@ impl Series {
 
     /// A single path, or none, is left to the plain recursion, which is exact for it.
     fn workload(corridor: Corridor) -> Workload {
-        Workload { class: has_choice(corridor).then_some(0), size: corridor.lengths.0 as f64 }
+        Workload {
+            class: has_choice(corridor).then_some(0),
+            size: corridor.lengths.0 as f64,
+            fills_lanes: corridor.width().min(corridor.lengths.0) >= 256,
+        }
     }
 }
 
@@ -57,7 +61,7 @@ impl Series {
 fn scratch(corridor: Corridor, temperature: f64) -> f64 {
     let Corridor { lengths: (n, m), below, above } = corridor;
     let parts = if temperature > 0.0 { 2.0 } else { 1.0 };
-    parts * LANES as f64 * n.max(m).min(below.saturating_add(above)) as f64
+    parts * Isa::detect().lanes() as f64 * n.max(m).min(below.saturating_add(above)) as f64
 }
 
 fn has_choice(corridor: Corridor) -> bool {

@@ -2,12 +2,12 @@
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
-use sch_base::simd::math::{PowerOfTwo, pade, scale};
+use sch_base::simd::math::{PowerOfTwo, pade};
 use sch_base::simd::{Lanes, Several, Simd};
 use sch_base::unrolled;
 
 use super::Series;
-use crate::fast::weight::{Least, Linear, Sum, Weight, Wide};
+use crate::fast::weight::{Least, Linear, Packed, Sum, Weight, Wide};
 
 /// A number for each cell of a strip, in one column.
 pub(super) type Block<S, const ROWS: usize> = Lanes<Several<S, ROWS>>;
@@ -58,7 +58,7 @@ impl Cell {
 pub(super) trait Paths<S: Simd> {
     type Weight: Weight<S>;
     /// What the first cell gets.
-    const START: <Self::Weight as Weight<S>>::One = Self::Weight::FREE;
+    const START: <Self::Weight as Packed<S>>::One = Self::Weight::FREE;
     /// Whether it takes the difference of two points for their cost.
     const SQUARES_LATER: bool = false;
 
@@ -81,7 +81,7 @@ pub(super) trait Paths<S: Simd> {
     }
 
     fn cost(
-        sum: <Self::Weight as Weight<S>>::One,
+        sum: <Self::Weight as Packed<S>>::One,
         cell: Cell,
         _: &Series,
         _: &Series,
@@ -231,7 +231,7 @@ impl<S: Simd, const GAK: bool> Paths<S> for Extended<GAK> {
             if let Some(weight) = triangular {
                 above = above * weight;
             }
-            below = (below + below) - scale(above, power.exponent.max(costs.constant(-640.0)));
+            below = (below + below) - above.scale(power.exponent.max(costs.constant(-640.0)));
         }
         let mantissas = above / below;
         by_row(|r| Wide { mantissa: mantissas.part(r), exponent: power.exponent.part(r) })

@@ -3,7 +3,7 @@
 mod lanes;
 
 use sch_base::resources::budget::{afford, allocation, reserve};
-use sch_base::simd::{LANES, Plain, Several, Simd};
+use sch_base::simd::{Isa, Plain, Several, Simd};
 use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use crate::checks::{self, non_negative, same_dimension};
@@ -85,7 +85,8 @@ impl Assignment {
         if self.temperature == 0.0 {
             return 3.0 * pairs + 24.0 * (one + other) as f64;
         }
-        let subsets = (2usize << n.min(MOST_ITEMS)).max((2 * LANES) << n.min(MOST_ITEMS_ON_LANES));
+        let subsets = (2usize << n.min(MOST_ITEMS))
+            .max((2 * Isa::detect().lanes()) << n.min(MOST_ITEMS_ON_LANES));
         16.0 * pairs + subsets as f64
     }
 
@@ -233,11 +234,11 @@ impl Family for Assignment {
 
     fn workload(&self, Points(x): &Points, Points(y): &Points) -> Workload {
         let small = x.rows().min(y.rows()) <= MOST_ITEMS_ON_LANES;
-        Workload { class: small.then_some(y.rows()), size: 1.0 }
+        Workload { class: small.then_some(y.rows()), size: 1.0, fills_lanes: false }
     }
 
-    fn group_size(tier: Tier) -> usize {
-        if tier == Tier::Linear { 2 * LANES } else { LANES }
+    fn pairs_to_a_lane(tier: Tier) -> usize {
+        if tier == Tier::Linear { 2 } else { 1 }
     }
 
     #[inline(always)]

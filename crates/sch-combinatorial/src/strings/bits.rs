@@ -1,11 +1,12 @@
 //! Levenshtein's distance, 64 cells to a word (Myers 1999, in Hyyrö's form of 2003).
 
-use sch_base::simd::{Arithmetic, LANES, Lanes, Simd};
+use sch_base::simd::{Arithmetic, Lanes, MOST_LANES, Simd};
 use sch_base::{Context, Result};
 
 use super::codes::Codes;
-use super::lanes::look_up;
-use crate::fast::grid::{Columns, Corridor, Front, Recursion, Strip, sweep};
+use super::profile::look_up;
+use crate::fast::Corridor;
+use crate::fast::grid::{Columns, Front, Recursion, Strip, sweep};
 
 const BITS: usize = u64::BITS as usize;
 
@@ -37,7 +38,7 @@ pub(super) fn count_edits<S: Simd>(
         letters: &x.marked_letters[1..],
         others,
         profile,
-        edits: [x.len() as i64; LANES],
+        edits: [x.len() as i64; MOST_LANES],
     };
     if x.codes.is_empty() {
         differences.edits.iter_mut().zip(others).for_each(|(edits, y)| *edits = y.len() as i64);
@@ -58,7 +59,7 @@ struct Differences<'a, S: Simd> {
     /// For each letter of `x`, the rows of the strip that equal it.
     profile: Vec<[Lanes<S>; WORDS]>,
     /// The last column's value, at the foot of the strips so far.
-    edits: [i64; LANES],
+    edits: [i64; MOST_LANES],
 }
 
 impl<S: Simd> Recursion<S, WORDS> for Differences<'_, S> {

@@ -1,20 +1,22 @@
 //! Strings, compared by Unicode character.
 
 mod bits;
+mod bytes;
 mod codes;
 mod lanes;
+mod profile;
 mod scoring;
 mod short_edits;
 
 use std::collections::BTreeSet;
 
 use codes::{Codes, MOST_WORDS};
-use sch_base::simd::{LANES, Simd};
+use sch_base::simd::{Isa, Simd};
 use sch_base::{Context, Cost, Result};
 pub use scoring::Scoring;
 
 use crate::checks::{ground_is_definite, non_negative, row_fits};
-use crate::fast::weight::{Byte, Least, Linear, Short, Wide};
+use crate::fast::weight::{Least, Linear, Short, Wide};
 use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, costs_on_lanes};
 use crate::mapping::{Best, Mapping};
 use crate::semiring::{Semiring, at_temperature, step_work};
@@ -167,7 +169,7 @@ impl Cost for Alignment {
     fn scratch(&self, x: &Codes, y: &Codes) -> f64 {
         let parts = if self.temperature > 0.0 { 2 } else { 1 };
         let letters = x.alphabet.len().max(y.alphabet.len());
-        (LANES * (2 * parts * x.len().max(y.len()) + 16 * letters)) as f64
+        (Isa::detect().lanes() * (2 * parts * x.len().max(y.len()) + 16 * letters)) as f64
     }
 
     fn own_cost(&self, x: &Codes) -> Option<f64> {
@@ -227,15 +229,19 @@ impl Family for Alignment {
 
     fn workload(&self, _: &Codes, y: &Codes) -> Workload {
         let words = if self.counts_edits() && self.temperature == 0.0 { y.word_count() } else { 0 };
-        Workload { class: Some(words.min(MOST_WORDS + 1)), size: y.len() as f64 + 1.0 }
+        Workload {
+            class: Some(words.min(MOST_WORDS + 1)),
+            size: y.len() as f64 + 1.0,
+            fills_lanes: false,
+        }
     }
 
-    fn group_size(tier: Tier) -> usize {
+    fn pairs_to_a_lane(tier: Tier) -> usize {
         match tier {
-            Tier::Bits => short_edits::GROUP,
-            Tier::Byte => 8 * LANES,
-            Tier::Short => 4 * LANES,
-            _ => LANES,
+            Tier::Bits => short_edits::REGISTERS,
+            Tier::Byte => 8,
+            Tier::Short => 4,
+            _ => 1,
         }
     }
 
@@ -255,14 +261,14 @@ impl Family for Alignment {
                 if others[0].word_count() <= MOST_WORDS {
                     edits = short_edits::count_edits(simd, x, others);
                 } else {
-                    for others in others.chunks(LANES) {
+                    for others in others.chunks(S::LANES) {
                         edits.extend(bits::count_edits(simd, x, others, cx)?);
                     }
                 }
                 Ok(edits.into_iter().map(|edits| Some(edits as f64 * self.open)).collect())
             }
             Tier::Byte | Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
-            Tier::Byte => lanes::align::<S, Byte<S>, 3>(simd, tier, costs, group, &mut tables.byte),
+            Tier::Byte => bytes::align::<S, 4>(simd, costs, group, &mut tables.byte),
             Tier::Short => {
                 lanes::align::<S, Short<S>, 3>(simd, tier, costs, group, &mut tables.short)
             }

@@ -3,13 +3,13 @@
 //! The differences are those of [`bits`](super::bits), but row `i` is in word `i mod WORDS`. So the row
 //! above is simply in the word before, and a column takes one shift and one addition in all.
 
-use sch_base::simd::{Arithmetic, LANES, Lanes, Several, Simd};
+use sch_base::simd::{Arithmetic, Lanes, Several, Simd};
 
 use super::bits::next_column;
 use super::codes::{Codes, MOST_WORDS};
 
 /// Two registers of strings, because one alone would wait on its own carries.
-pub(super) const GROUP: usize = 2 * LANES;
+pub(super) const REGISTERS: usize = 2;
 
 /// The numbers of edits from `x` to strings of equally many words.
 #[inline(always)]
@@ -17,7 +17,7 @@ pub(super) fn count_edits<S: Simd>(simd: S, x: &Codes, others: &[&Codes]) -> Vec
     macro_rules! by_words {
         ($($words:literal)*) => {
             match others[0].word_count() {
-                $($words => simd.apart(#[inline(always)] || count::<_, $words>(Several::<S, 2>(simd), x, others)),)*
+                $($words => simd.apart(#[inline(always)] || count::<_, $words>(Several::<S, REGISTERS>(simd), x, others)),)*
                 words => unreachable!("a short string has at most {MOST_WORDS} words, not {words}"),
             }
         };
@@ -29,7 +29,7 @@ pub(super) fn count_edits<S: Simd>(simd: S, x: &Codes, others: &[&Codes]) -> Vec
 fn count<A: Arithmetic, const WORDS: usize>(simd: A, x: &Codes, others: &[&Codes]) -> Vec<usize> {
     let none = simd.splat(0.0);
     let mut profile = vec![[none; WORDS]; x.alphabet.len()];
-    for (lane, y) in others.iter().enumerate().take(GROUP) {
+    for (lane, y) in others.iter().enumerate().take(A::LANES) {
         let masks = y.interleaved.as_chunks::<WORDS>().0;
         for (equal, code) in profile.iter_mut().zip(&x.alphabet) {
             if let Some(place) = y.place(*code) {

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::f64::consts::LOG2_E;
 use std::ops::Range;
 
-use sch_base::Result;
-use sch_base::simd::{Arithmetic, LANES, Lanes};
+use sch_base::simd::{Arithmetic, MOST_LANES, Mask};
+use sch_base::{Result, unrolled};
 
 use super::layout::{Layout, Layouts, cheaper_side};
 use crate::fast::weight::Weight;
@@ -70,7 +70,7 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
     let (own_indels, indels) = indel_weights(x, &others, temperature, W::of_cost);
     let (none, free, mut pace) =
         (W::splat(simd, W::NONE), W::splat(simd, W::FREE), Pace::new(group.cx));
-    let (mut sums, mut pairs) = ([W::NONE; LANES], vec![none; width]);
+    let (mut sums, mut pairs) = ([W::NONE; MOST_LANES], vec![none; width]);
     // There is room for the widest panel, because a table that grows is held twice.
     let widest = PANEL_COLUMNS.min(x.span as usize + x.keyroots.len()).max(width);
     let mut forests = Vec::with_capacity((height + 1) * widest);
@@ -87,7 +87,7 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
         let mut slot = height;
         for _ in 0..others.iter().map(|y| y.span as usize).max().unwrap_or(0) {
             let (mut at, mut indel) =
-                ([Row { node: 0, size: height, is_first: true, is_tree: false }; LANES], none);
+                ([Row { node: 0, size: height, is_first: true, is_tree: false }; MOST_LANES], none);
             for (lane, cursor) in cursors.iter_mut().enumerate() {
                 if let Some(row) = cursor.next() {
                     at[lane] = row;
@@ -96,9 +96,14 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
             }
             let above = slot;
             slot = if slot == height { 1 } else { slot + 1 };
-            let (first, whole) =
-                (simd.mask(|lane| at[lane].is_first), simd.mask(|lane| at[lane].is_tree));
-            let sources = by_lane(|lane| &paired[at[lane].node * width..][nodes.clone()]);
+            let lanes_where = |test: fn(&Row) -> bool| {
+                at[..A::LANES].iter().rev().fold(0, |bits, row| bits << 1 | u64::from(test(row)))
+            };
+            let (first, whole) = (
+                simd.mask(lanes_where(|row| row.is_first)),
+                simd.mask(lanes_where(|row| row.is_tree)),
+            );
+            let sources = by_lane::<A, _>(|lane| &paired[at[lane].node * width..][nodes.clone()]);
             for (node, pair) in pairs[nodes.clone()].iter_mut().enumerate() {
                 *pair = merge(simd, |lane| &sources[lane][node]);
             }
@@ -115,9 +120,9 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
                 true => slot - size,
                 false => slot + height - size,
             };
-            let (above, before) = (stored(above), by_lane(|lane| stored(back(at[lane]))));
+            let (above, before) = (stored(above), by_lane::<A, _>(|lane| stored(back(at[lane]))));
             let step = Step { above, before, first, whole, indel, free };
-            step.fill(&columns, row, &mut pairs, none);
+            step.fill(simd, &columns, row, &mut pairs, none);
 
             for lane in (0..others.len()).filter(|lane| at[*lane].is_tree) {
                 let targets = &mut paired[at[lane].node * width..][nodes.clone()];
@@ -158,19 +163,18 @@ fn indel_weights<T>(
 struct Step<'a, A: Arithmetic, W> {
     above: &'a [W],
     /// For each lane, the row of its forest without the last subtree.
-    before: [&'a [W]; LANES],
+    before: [&'a [W]; MOST_LANES],
     /// The lanes whose forest is one node, and those whose forest is one tree.
-    first: Lanes<A>,
-    whole: Lanes<A>,
+    first: Mask<A>,
+    whole: Mask<A>,
     indel: W,
     free: W,
 }
 
 impl<A: Arithmetic, W: Weight<A>> Step<'_, A, W> {
     #[inline(always)]
-    fn fill(self, columns: &[Column<W>], row: &mut [W], pairs: &mut [W], none: W) {
-        let (simd, before) =
-            (self.first.simd(), by_lane(|lane| &self.before[lane][..columns.len()]));
+    fn fill(self, simd: A, columns: &[Column<W>], row: &mut [W], pairs: &mut [W], none: W) {
+        let before = by_lane::<A, _>(|lane| &self.before[lane][..columns.len()]);
         let (mut kept, mut diagonal) = (none, none);
         for ((column, cell), above) in columns.iter().zip(row).zip(self.above) {
             let above = column.emptied.or_else(self.first, *above);
@@ -190,15 +194,17 @@ impl<A: Arithmetic, W: Weight<A>> Step<'_, A, W> {
 #[inline(always)]
 fn merge<'a, A: Arithmetic, W: Weight<A> + 'a>(simd: A, value: impl Fn(usize) -> &'a W) -> W {
     let mut merged = *value(0);
-    for lane in 1..Lanes::<A>::COUNT {
-        merged = value(lane).or_else(simd.mask(|k| k == lane), merged);
+    for lane in 1..A::LANES {
+        merged = value(lane).or_else(simd.mask(1 << lane), merged);
     }
     merged
 }
 
 #[inline(always)]
-fn by_lane<T>(value: impl Fn(usize) -> T) -> [T; LANES] {
-    [value(0), value(1), value(2), value(3)]
+fn by_lane<A: Arithmetic, T: Copy>(value: impl Fn(usize) -> T) -> [T; MOST_LANES] {
+    let mut values = [value(0); MOST_LANES];
+    unrolled!(lane in 1..A::LANES => values[lane] = value(lane));
+    values
 }
 
 /// The nodes of each keyroot's subtree in turn.

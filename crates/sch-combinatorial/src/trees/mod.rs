@@ -11,7 +11,7 @@ use std::sync::Arc;
 use lanes::{Costs, Rename};
 use layout::{Layout, Layouts, cheaper_side};
 use sch_base::resources::budget::{allocation, heap, reserve};
-use sch_base::simd::{LANES, Plain, Simd};
+use sch_base::simd::{Isa, Plain, Simd};
 use sch_base::{Context, Cost, Result, invalid_data};
 pub use tree::Tree;
 
@@ -21,7 +21,7 @@ use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, apart, costs_on_
 use crate::mapping::{Best, Mapping};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
-/// The most pairs of nodes for which trees share lanes, which takes four times the memory.
+/// The most pairs of nodes for which trees share lanes, each of which takes a table.
 const MOST_PAIRS_ON_LANES: usize = 1 << 18;
 
 type Indel = dyn Fn(&str) -> f64 + Send + Sync;
@@ -192,7 +192,9 @@ impl Cost for TreeEdit {
         });
         let cells = n * m + (n * m).max(x_panel * m).max(y_panel * n);
         // A pair that is too large to share lanes may be in a batch with others that just do.
-        let lanes = (LANES as f64 * (MOST_PAIRS_ON_LANES as f64 / (n * m)).min(1.0)).max(1.0);
+        let lanes = (Isa::detect().lanes() as f64
+            * (MOST_PAIRS_ON_LANES as f64 / (n * m)).min(1.0))
+        .max(1.0);
         let parts = if self.temperature > 0.0 { 2.0 } else { 1.0 };
         parts * lanes * cells + 16.0 * (n + m)
     }
@@ -225,6 +227,7 @@ impl Family for TreeEdit {
         Workload {
             class: (x.labels.len() * y.labels.len() <= MOST_PAIRS_ON_LANES).then_some(side),
             size,
+            fills_lanes: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use sch_base::resources::budget::{afford, reserve};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
-use sch_base::simd::{Isa, LANES, Routine, Simd};
+use sch_base::simd::{Isa, Routine, Simd};
 use sch_base::vectors::largest_magnitude;
 use sch_base::{Context, Matrix, Result, SquaredDistances};
 
@@ -148,28 +148,29 @@ impl Routine for Detours<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let (own, own_rest) = self.own.as_chunks::<LANES>();
+        let whole = self.own.len() / S::LANES * S::LANES;
+        let ((own, own_rest), one) = (self.own.split_at(whole), simd.splat(f64::from_bits(1)));
         let (mut others, mut limits) = ([own; GROUP], [simd.splat(0.0); GROUP]);
         let (mut least, mut counts) = (limits, limits);
         for g in 0..GROUP {
-            let (groups, rest) = self.others[g].as_chunks::<LANES>();
-            (others[g], limits[g]) = (&groups[..own.len()], simd.splat(self.limits[g]));
+            let rest;
+            ((others[g], rest), limits[g]) =
+                (self.others[g].split_at(whole), simd.splat(self.limits[g]));
             least[g] = simd.load_partial(own_rest, f64::INFINITY) + simd.load_partial(rest, 0.0);
-            counts[g] = least[g].lt(limits[g]);
+            counts[g] = least[g].lt(limits[g]).keep(one);
         }
-        for (k, own) in own.iter().enumerate() {
-            let own = simd.load(own);
-            for g in 0..GROUP {
-                let detour = own + simd.load(&others[g][k]);
-                // As an integer, a mask is −1.
-                (least[g], counts[g]) =
-                    (least[g].min(detour), counts[g].add_bits(detour.lt(limits[g])));
+        let [a, b, c, d] = others.map(|other| other.chunks_exact(S::LANES));
+        for (own, ((a, b), (c, d))) in own.chunks_exact(S::LANES).zip(a.zip(b).zip(c.zip(d))) {
+            for (g, other) in [a, b, c, d].into_iter().enumerate() {
+                let detour = simd.load(own) + simd.load(other);
+                least[g] = least[g].min(detour);
+                counts[g] = counts[g].add_bits(detour.lt(limits[g]).keep(one));
             }
         }
         let mut found = [(0, 0.0); GROUP];
         for g in 0..GROUP {
-            let count = counts[g].to_array().iter().map(|lane| lane.to_bits().wrapping_neg()).sum();
-            found[g] = (count, least[g].to_array().into_iter().fold(f64::INFINITY, f64::min));
+            let count = counts[g].view::<u64>().iter().sum();
+            found[g] = (count, least[g].view().iter().copied().fold(f64::INFINITY, f64::min));
         }
         found
     }
@@ -184,8 +185,9 @@ mod tests {
     #[test]
     fn the_scan_equals_an_enumeration() {
         let (mut random, cx) = (Random::new(0), Context::new());
-        for (n, isa) in
-            [1, 2, 3, 5, 16, 17, 39].into_iter().flat_map(|n| Isa::all().map(|isa| (n, isa)))
+        for (n, isa) in [1, 2, 3, 5, 16, 17, 39]
+            .into_iter()
+            .flat_map(|n| Isa::all().into_iter().map(move |isa| (n, isa)))
         {
             let noise = Matrix::from_fn(n, n, |_, _| random.uniform());
             let d = Matrix::from_fn(

@@ -116,7 +116,7 @@ impl PointSpace {
             (1..features.rows()).for_each(|i| features.row_mut(i).copy_from_slice(&first));
         }
         Ok(Self {
-            panels: Panels::new(features, formula, &centre),
+            panels: Panels::new(features, formula, &centre, Isa::detect()),
             map,
             formula,
             centre,
@@ -137,12 +137,12 @@ impl PointSpace {
         if self.coincide {
             checked_spread(&features, &self.centre, self.formula)?;
         }
-        let panels = Panels::new(features, self.formula, &self.centre);
+        let panels = Panels::new(features, self.formula, &self.centre, self.panels.isa);
         Ok(PointQuery { space: self, panels })
     }
 
     fn fill_from(&self, rows: &Panels, tile: &mut Tile<'_>) {
-        Isa::detect().run(Fill { formula: self.formula, rows, columns: &self.panels, tile });
+        self.panels.isa.run(Fill { formula: self.formula, rows, columns: &self.panels, tile });
         if self.noise > 0.0 {
             for (_, entries) in tile.rows_mut() {
                 entries

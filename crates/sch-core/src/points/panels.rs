@@ -1,19 +1,14 @@
 //! Tiles of distances between vectors, computed like a matrix product.
 
 use sch_base::simd::math::power;
-use sch_base::simd::{Aligned, Arithmetic, LANES, Lanes, Routine, Several, Simd};
+use sch_base::simd::{Aligned, Arithmetic, Isa, Lanes, MOST_LANES, Routine, Several, Simd};
 use sch_base::vectors::{dot, squared_distance};
 use sch_base::{Guarantee, Matrix, Tile};
 
-/// Objects in a panel, which are compared with a row at once.
-const PANEL: usize = 2 * LANES;
 /// Rows compared with a panel at once. Their sums take twelve of the sixteen registers.
 const BAND: usize = 6;
 /// `|x|² + |y|² − 2x·y` has lost two digits when it falls below this share of `|x|² + |y|²`.
 const CANCELLATION: f64 = 1.0 / 128.0;
-
-/// One feature of a panel's objects.
-type Slice = [Aligned; 2];
 
 /// How features become a squared distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,21 +58,23 @@ impl Formula {
     }
 }
 
-/// Features by rows, and again in panels for the vector code.
+/// Features by rows, and again in panels: two registers of objects, one feature after the other.
 #[derive(Clone, Debug)]
 pub(super) struct Panels {
     pub features: Matrix,
-    packed: Vec<Slice>,
+    /// The instruction set whose registers the panels fit.
+    pub isa: Isa,
+    packed: Aligned,
     /// Each object's squared length for [`Formula::Products`], and otherwise its total.
     sizes: Vec<f64>,
 }
 
 impl Panels {
     /// `centre` is subtracted for [`Formula::Products`] alone.
-    pub fn new(features: Matrix, formula: Formula, centre: &[f64]) -> Self {
-        let (n, p) = features.shape();
-        let mut packed = vec![Slice::default(); n.div_ceil(PANEL) * p];
-        let mut sizes = vec![0.0; n.next_multiple_of(PANEL)];
+    pub fn new(features: Matrix, formula: Formula, centre: &[f64], isa: Isa) -> Self {
+        let ((n, p), width) = (features.shape(), 2 * isa.lanes());
+        let mut packed = Aligned::zeros(n.next_multiple_of(width) * p);
+        let mut sizes = vec![0.0; n.next_multiple_of(width)];
         let mut row = vec![0.0; p];
         for (i, size) in sizes[..n].iter_mut().enumerate() {
             row.copy_from_slice(features.row(i));
@@ -87,16 +84,16 @@ impl Panels {
             } else {
                 row.iter().sum()
             };
-            let slices = packed[i / PANEL * p..].iter_mut().zip(&row);
-            slices.for_each(|(slice, x)| slice[i % PANEL / LANES].0[i % LANES] = *x);
+            let places = packed[i / width * width * p..].iter_mut().skip(i % width).step_by(width);
+            places.zip(&row).for_each(|(place, x)| *place = *x);
         }
-        Self { features, packed, sizes }
+        Self { features, isa, packed, sizes }
     }
 
     #[inline(always)]
-    fn panel(&self, index: usize) -> &[Slice] {
-        let p = self.features.columns();
-        &self.packed[index * p..][..p]
+    fn panel(&self, index: usize, width: usize) -> &[f64] {
+        let size = width * self.features.columns();
+        &self.packed[index * size..][..size]
     }
 }
 
@@ -130,7 +127,7 @@ impl Fill<'_, '_> {
     #[inline(always)]
     fn bands<S: Simd>(&mut self, simd: S, formula: Formula) {
         let (columns, p) = (self.tile.columns(), self.rows.features.columns());
-        let mut band = vec![[0.0; BAND]; p];
+        let (width, mut band) = (2 * S::LANES, vec![[0.0; BAND]; p]);
         for (first, rows) in (0..).step_by(BAND).zip(self.tile.rows().chunks(BAND)) {
             // A short last band repeats its last row.
             let rows: [usize; BAND] = std::array::from_fn(|r| rows[r.min(rows.len() - 1)]);
@@ -138,40 +135,42 @@ impl Fill<'_, '_> {
             // Points that cancel are of about one length, so the row's own is enough to find them.
             let suspect = own_sizes.map(|size| 3.0 * CANCELLATION * size);
             for (r, i) in rows.into_iter().enumerate() {
-                for (x, slice) in band.iter_mut().zip(self.rows.panel(i / PANEL)) {
-                    x[r] = slice[i % PANEL / LANES].0[i % LANES];
+                let panel = self.rows.panel(i / width, width);
+                for (x, feature) in band.iter_mut().zip(panel.chunks_exact(width)) {
+                    x[r] = feature[i % width];
                 }
             }
             let height = BAND.min(self.tile.rows().len() - first);
             let (out, stride) = self.tile.rows_from(first);
-            for panel in columns.start / PANEL..columns.end.div_ceil(PANEL) {
+            for panel in columns.start / width..columns.end.div_ceil(width) {
                 let (sums, left) =
-                    (sums(simd, formula, &band, self.columns.panel(panel)), panel * PANEL);
-                let sizes = &self.columns.sizes.as_chunks().0.as_chunks::<2>().0[panel];
-                let mut values = [[[0.0; LANES]; 2]; BAND];
-                let mut cancelled = simd.splat(0.0);
+                    (sums(simd, formula, &band, self.columns.panel(panel, width)), panel * width);
+                let sizes = &self.columns.sizes[left..][..width];
+                let mut values = [[0.0; 2 * MOST_LANES]; BAND];
+                let mut cancelled = simd.mask(0);
                 for r in 0..BAND {
-                    let low = finish(formula, sums[r][0], simd.load(&sizes[0]) + own_sizes[r]);
-                    let high = finish(formula, sums[r][1], simd.load(&sizes[1]) + own_sizes[r]);
+                    let low = finish(formula, sums[r][0], simd.load(sizes) + own_sizes[r]);
+                    let high =
+                        finish(formula, sums[r][1], simd.load(&sizes[S::LANES..]) + own_sizes[r]);
                     cancelled = cancelled | low.min(high).lt(simd.splat(suspect[r]));
-                    values[r] = [low.to_array(), high.to_array()];
+                    joined(low, high).store(&mut values[r]);
                 }
                 let cancelled = formula == Formula::Products && cancelled.any();
                 if !cancelled
                     && height == BAND
                     && columns.start <= left
-                    && left + PANEL <= columns.end
+                    && left + width <= columns.end
                 {
                     for (r, values) in values.iter().enumerate() {
-                        out[r * stride + left - columns.start..][..PANEL]
-                            .copy_from_slice(values.as_flattened());
+                        out[r * stride + left - columns.start..][..width]
+                            .copy_from_slice(&values[..width]);
                     }
                     continue;
                 }
-                let wanted = left.max(columns.start)..columns.end.min(left + PANEL);
+                let wanted = left.max(columns.start)..columns.end.min(left + width);
                 for (r, values) in values.into_iter().enumerate().take(height) {
                     for j in wanted.clone() {
-                        let (i, value) = (rows[r], values.as_flattened()[j - left]);
+                        let (i, value) = (rows[r], values[j - left]);
                         // What cancelled is redone by subtraction, on the uncentred points.
                         out[r * stride + j - columns.start] = if cancelled
                             && value < (own_sizes[r] + self.columns.sizes[j]) * CANCELLATION
@@ -195,11 +194,11 @@ fn sums<S: Simd>(
     simd: S,
     formula: Formula,
     band: &[[f64; BAND]],
-    panel: &[Slice],
+    panel: &[f64],
 ) -> [[Lanes<S>; 2]; BAND] {
     let mut sums = [[simd.splat(0.0); 2]; BAND];
-    for (xs, ys) in band.iter().zip(panel) {
-        let ys = [simd.load(&ys[0].0), simd.load(&ys[1].0)];
+    for (xs, ys) in band.iter().zip(panel.chunks_exact(2 * S::LANES)) {
+        let ys = [simd.load(ys), simd.load(&ys[S::LANES..])];
         for r in 0..BAND {
             let x = simd.splat(xs[r]);
             for half in 0..2 {
@@ -230,7 +229,7 @@ fn minkowski<S: Simd>(
     exponent: f64,
     mut largest: [[Lanes<S>; 2]; BAND],
     band: &[[f64; BAND]],
-    panel: &[Slice],
+    panel: &[f64],
 ) -> [[Lanes<S>; 2]; BAND] {
     let (zero, one) = (Several::<S, 2>(simd).splat(0.0), Several::<S, 2>(simd).splat(1.0));
     // A smaller ratio adds less than 2⁻²⁰⁰ to the sum, and its power could underflow.
@@ -238,8 +237,8 @@ fn minkowski<S: Simd>(
     let small_whole = (exponent.fract() == 0.0 && exponent <= 32.0).then_some(exponent as u32);
     for (r, halves) in largest.iter_mut().enumerate() {
         let (scale, mut sum) = (joined(halves[0], halves[1]), zero);
-        for (xs, ys) in band.iter().zip(panel) {
-            let ratio = (joined(simd.load(&ys[0].0), simd.load(&ys[1].0)) - xs[r]).abs() / scale;
+        for (xs, ys) in band.iter().zip(panel.chunks_exact(2 * S::LANES)) {
+            let ratio = (Several::<S, 2>(simd).load(ys) - xs[r]).abs() / scale;
             // This also leaves out the 0/0 of two equal rows.
             let counts = least_ratio.le(ratio);
             let ratio = counts.select(ratio, one);
@@ -247,7 +246,7 @@ fn minkowski<S: Simd>(
                 Some(exponent) => whole_power(ratio, exponent),
                 None => power(ratio, exponent),
             };
-            sum = sum + (term & counts);
+            sum = sum + counts.keep(term);
         }
         let (sum, inverse) = (sum.max(one), exponent.recip());
         let root = if inverse <= 1.0 { power(sum, inverse) } else { sum.map(|x| x.powf(inverse)) };
@@ -293,7 +292,6 @@ fn finish<S: Simd>(formula: Formula, sum: Lanes<S>, sizes: Lanes<S>) -> Lanes<S>
 #[cfg(test)]
 mod tests {
     use sch_base::random::Random;
-    use sch_base::simd::Isa;
 
     use super::*;
 
@@ -322,9 +320,9 @@ mod tests {
                 Jaccard => f64::from(k == 0 || random.uniform() < 0.5),
                 _ => 10f64.powi(i as i32 / 3) + random.uniform(),
             });
-            let panels = Panels::new(features.clone(), formula, &[1e4; 13]);
             let rows = [28, 3, 3, 0, 17, 9, 27, 26];
             for (isa, columns) in Isa::all().into_iter().flat_map(|i| [(i, 0..29), (i, 5..27)]) {
+                let panels = Panels::new(features.clone(), formula, &[1e4; 13], isa);
                 let mut values = vec![f64::NAN; rows.len() * columns.len()];
                 let mut tile = Tile::new(&rows, columns.clone(), &mut values).unwrap();
                 isa.run(Fill { formula, rows: &panels, columns: &panels, tile: &mut tile });

@@ -8,14 +8,9 @@ use std::f64::consts::LOG2_E;
 pub(crate) use least::{Byte, Least, Short};
 pub(crate) use sums::{Linear, Wide};
 
-use sch_base::simd::math::PowerOfTwo;
-use sch_base::simd::{Arithmetic, Lanes, Simd};
+use sch_base::simd::math::power_of_two;
+use sch_base::simd::{Arithmetic, Lanes, Mask, Simd, TABLE_WIDTH};
 use sch_base::unrolled;
-
-use super::MOST_LANES;
-
-/// The size of table that lanes look up fastest.
-pub(crate) const TABLE_WIDTH: usize = 32;
 
 /// A value that is made of registers.
 pub(crate) trait Registers<A: Arithmetic>: Copy {
@@ -30,7 +25,7 @@ pub(crate) trait Registers<A: Arithmetic>: Copy {
 
     /// This value in the lanes of the mask, and the other elsewhere.
     #[inline(always)]
-    fn or_else(self, mask: Lanes<A>, other: Self) -> Self {
+    fn or_else(self, mask: Mask<A>, other: Self) -> Self {
         self.zip(
             other,
             #[inline(always)]
@@ -64,22 +59,18 @@ impl<A: Arithmetic, T: Registers<A>, const N: usize> Registers<A> for [T; N] {
     }
 }
 
-/// The weight of a set of mappings in each lane.
-pub(crate) trait Weight<A: Arithmetic>: Registers<A> {
-    const LANES: usize = Lanes::<A>::COUNT;
+/// The weight of a step in each lane.
+pub(crate) trait Packed<A: Arithmetic>: Registers<A> {
+    /// The bytes of a register that each lane takes.
+    const BYTES: usize = 8;
+    const LANES: usize = 8 / Self::BYTES * A::LANES;
     /// The weight in one lane.
     type One: Copy + 'static;
     /// No mapping at all.
     const NONE: Self::One;
-    /// The empty mapping.
-    const FREE: Self::One;
 
     /// The weight of one mapping.
     fn of_cost(cost: f64, temperature: f64) -> Self::One;
-
-    /// The least cost or the soft-min, unless the weight may have left its range. For a sum, `2^gain`
-    /// bounds the factors by which what is lost in the cells can have grown, added over the table.
-    fn to_cost(weight: Self::One, temperature: f64, gain: f64) -> Option<f64>;
 
     fn splat(simd: A, weight: Self::One) -> Self;
     fn lane(&self, lane: usize) -> Self::One;
@@ -94,14 +85,24 @@ pub(crate) trait Weight<A: Arithmetic>: Registers<A> {
         weights
     }
 
-    /// Each lane from its place in a table.
+    /// Each lane from its place in a table. The places are integers as wide as the lanes.
     #[inline(always)]
-    fn look_up(simd: A, table: &[Self::One; TABLE_WIDTH], places: &[u8; MOST_LANES]) -> Self
+    fn look_up(simd: A, table: &[Self::One; TABLE_WIDTH], places: Lanes<A>) -> Self
     where
         A: Simd,
     {
-        Self::gather(simd, |lane| table[usize::from(places[lane]) % TABLE_WIDTH])
+        Self::gather(simd, |lane| table[places.view::<u64>()[lane] as usize % TABLE_WIDTH])
     }
+}
+
+/// The weight of a set of mappings in each lane.
+pub(crate) trait Weight<A: Arithmetic>: Packed<A> {
+    /// The empty mapping.
+    const FREE: Self::One;
+
+    /// The least cost or the soft-min, unless the weight may have left its range. For a sum, `2^gain`
+    /// bounds the factors by which what is lost in the cells can have grown, added over the table.
+    fn to_cost(weight: Self::One, temperature: f64, gain: f64) -> Option<f64>;
 
     /// The union of two sets of mappings.
     fn either(self, other: Self) -> Self;
@@ -112,12 +113,6 @@ pub(crate) trait Weight<A: Arithmetic>: Registers<A> {
     fn both_or(self, other: Self, alternative: Self) -> Self {
         self.both(other).either(alternative)
     }
-
-    /// This step, after some mappings or after none.
-    #[inline(always)]
-    fn after_or_first(self, before: Self) -> Self {
-        self.both_or(before, self)
-    }
 }
 
 /// A [`Weight`] at a temperature above 0.
@@ -125,16 +120,16 @@ pub(crate) trait Sum<A: Arithmetic>: Weight<A> {
     /// The least power of two that [`Sum::of_parts`] takes.
     const LEAST_EXPONENT: f64;
 
-    /// The weight `mantissa·2^exponent`, given also that product.
-    fn of_parts(mantissa: Lanes<A>, exponent: Lanes<A>, product: Lanes<A>) -> Self;
+    /// The weight `mantissa·2^exponent`.
+    fn of_parts(mantissa: Lanes<A>, exponent: Lanes<A>) -> Self;
 
     /// The weights of costs that are not negative.
     #[inline(always)]
     fn of_costs(costs: Lanes<A>, temperature: f64) -> Self {
         let rate = -LOG2_E / temperature;
-        let power = PowerOfTwo::of(costs.min(costs.constant(Self::LEAST_EXPONENT / rate)), rate);
-        let mantissa = power.numerator / power.denominator;
-        Self::of_parts(mantissa, power.exponent, power.scale(mantissa))
+        let (mantissa, exponent) =
+            power_of_two(costs.min(costs.constant(Self::LEAST_EXPONENT / rate)), rate);
+        Self::of_parts(mantissa, exponent)
     }
 }
 
@@ -152,8 +147,17 @@ macro_rules! in_one_register {
 
 /// The access to the lanes of such a weight.
 macro_rules! lanes_of {
-    ($one:ty) => {
+    ($one:ty, $look_up:ident) => {
+        const BYTES: usize = size_of::<$one>();
         type One = $one;
+
+        #[inline(always)]
+        fn look_up(simd: A, table: &[$one; sch_base::simd::TABLE_WIDTH], places: Lanes<A>) -> Self
+        where
+            A: sch_base::simd::Simd,
+        {
+            Self(simd.$look_up(table, places))
+        }
 
         #[inline(always)]
         fn splat(simd: A, weight: $one) -> Self {

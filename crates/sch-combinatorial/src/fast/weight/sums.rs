@@ -2,10 +2,10 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use sch_base::simd::math::{scale, split};
+use sch_base::simd::math::split;
 use sch_base::simd::{Arithmetic, Lanes};
 
-use super::{Registers, Sum, Weight, in_one_register, lanes_of};
+use super::{Packed, Registers, Sum, Weight, in_one_register, lanes_of};
 
 in_one_register!(Linear);
 
@@ -13,14 +13,17 @@ in_one_register!(Linear);
 #[derive(Clone, Copy)]
 pub(crate) struct Linear<A: Arithmetic>(pub Lanes<A>);
 
-impl<A: Arithmetic> Weight<A> for Linear<A> {
-    lanes_of!(f64);
+impl<A: Arithmetic> Packed<A> for Linear<A> {
+    lanes_of!(f64, look_up_reals);
     const NONE: f64 = 0.0;
-    const FREE: f64 = 1.0;
 
     fn of_cost(cost: f64, temperature: f64) -> f64 {
         (-cost / temperature).exp()
     }
+}
+
+impl<A: Arithmetic> Weight<A> for Linear<A> {
+    const FREE: f64 = 1.0;
 
     /// Each underflow loses at most `2^LEAST_EXPONENT`, and all of them must be lost in rounding.
     fn to_cost(weight: f64, temperature: f64, gain: f64) -> Option<f64> {
@@ -49,8 +52,8 @@ impl<A: Arithmetic> Sum<A> for Linear<A> {
     const LEAST_EXPONENT: f64 = -960.0;
 
     #[inline(always)]
-    fn of_parts(_: Lanes<A>, _: Lanes<A>, product: Lanes<A>) -> Self {
-        Self(product)
+    fn of_parts(mantissa: Lanes<A>, exponent: Lanes<A>) -> Self {
+        Self(mantissa.scale(exponent))
     }
 }
 
@@ -78,10 +81,9 @@ impl<A: Arithmetic> Registers<A> for Wide<A> {
     }
 }
 
-impl<A: Arithmetic> Weight<A> for Wide<A> {
+impl<A: Arithmetic> Packed<A> for Wide<A> {
     type One = (f64, f64);
     const NONE: (f64, f64) = (1.0, f64::NEG_INFINITY);
-    const FREE: (f64, f64) = (1.0, 0.0);
 
     fn of_cost(cost: f64, temperature: f64) -> (f64, f64) {
         let power = -cost / temperature * LOG2_E;
@@ -90,13 +92,6 @@ impl<A: Arithmetic> Weight<A> for Wide<A> {
         } else {
             (1.0, power)
         }
-    }
-
-    fn to_cost((mantissa, exponent): (f64, f64), temperature: f64, _: f64) -> Option<f64> {
-        // With the mantissa near 1, the two terms cannot cancel.
-        let shift = mantissa.log2().round();
-        let logarithm = (mantissa * (-shift).exp2()).ln() + (exponent + shift) * LN_2;
-        (exponent.abs() < -0.5 * Self::LEAST_EXPONENT).then_some(0.0 - temperature * logarithm)
     }
 
     #[inline(always)]
@@ -113,18 +108,26 @@ impl<A: Arithmetic> Weight<A> for Wide<A> {
     fn set_lane(&mut self, lane: usize, weight: (f64, f64)) {
         (self.mantissa.view_mut()[lane], self.exponent.view_mut()[lane]) = weight;
     }
+}
+
+impl<A: Arithmetic> Weight<A> for Wide<A> {
+    const FREE: (f64, f64) = (1.0, 0.0);
+
+    fn to_cost((mantissa, exponent): (f64, f64), temperature: f64, _: f64) -> Option<f64> {
+        // With the mantissa near 1, the two terms cannot cancel.
+        let shift = mantissa.log2().round();
+        let logarithm = (mantissa * (-shift).exp2()).ln() + (exponent + shift) * LN_2;
+        (exponent.abs() < -0.5 * Self::LEAST_EXPONENT).then_some(0.0 - temperature * logarithm)
+    }
 
     #[inline(always)]
     fn either(self, other: Self) -> Self {
         // The sign of the difference picks the term to scale down. Two NONEs differ by NaN.
         let difference = self.exponent - other.exponent;
         let down = (difference | -0.0).max(difference.constant(-640.0));
-        let larger = difference.select(other.mantissa, self.mantissa);
-        let smaller = difference.select(self.mantissa, other.mantissa);
-        Self {
-            mantissa: larger + scale(smaller, down),
-            exponent: self.exponent.max(other.exponent),
-        }
+        let larger = difference.select_by_sign(other.mantissa, self.mantissa);
+        let smaller = difference.select_by_sign(self.mantissa, other.mantissa);
+        Self { mantissa: larger + smaller.scale(down), exponent: self.exponent.max(other.exponent) }
     }
 
     #[inline(always)]
@@ -137,7 +140,7 @@ impl<A: Arithmetic> Sum<A> for Wide<A> {
     const LEAST_EXPONENT: f64 = -((1u64 << 50) as f64);
 
     #[inline(always)]
-    fn of_parts(mantissa: Lanes<A>, exponent: Lanes<A>, _: Lanes<A>) -> Self {
+    fn of_parts(mantissa: Lanes<A>, exponent: Lanes<A>) -> Self {
         Self { mantissa, exponent }
     }
 }

@@ -1,0 +1,46 @@
+//! Memory from which no register straddles two cache lines.
+
+use std::ops::{Deref, DerefMut};
+
+const LINE: usize = 64;
+
+/// Numbers that start on a cache line.
+#[derive(Debug)]
+pub struct Aligned {
+    padded: Vec<f64>,
+    start: usize,
+}
+
+impl Aligned {
+    /// This many zeros.
+    pub fn zeros(count: usize) -> Self {
+        let mut padded = vec![0.0; count + LINE / size_of::<f64>()];
+        let start = padded.as_ptr().addr().wrapping_neg() % LINE / size_of::<f64>();
+        padded.truncate(start + count);
+        Self { padded, start }
+    }
+}
+
+impl Clone for Aligned {
+    fn clone(&self) -> Self {
+        let mut copy = Self::zeros(self.len());
+        copy.copy_from_slice(self);
+        copy
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        &self.padded[self.start..]
+    }
+}
+
+impl DerefMut for Aligned {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        &mut self.padded[self.start..]
+    }
+}

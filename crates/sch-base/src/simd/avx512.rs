@@ -1,0 +1,135 @@
+//! Eight lanes on AVX-512.
+//!
+//! `pulp` has a token for it too, but switching that on would compile `faer`'s kernels once more.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::backend::{Arithmetic, Simd, TABLE_WIDTH, operations};
+use super::lanes::Lanes;
+
+/// Proof that the processor has the features that [`Simd::apart`] enables.
+#[derive(Clone, Copy, Debug)]
+pub struct Avx512(());
+
+impl Avx512 {
+    pub(super) fn try_new() -> Option<Self> {
+        let available = pulp::x86::V3::is_available()
+            && is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vl");
+        available.then_some(Self(()))
+    }
+}
+
+/// Runs intrinsics that touch no memory, given the proof.
+macro_rules! with {
+    ($proof:expr, $intrinsics:expr) => {{
+        let _: Avx512 = $proof;
+        // SAFETY: such intrinsics only need their features, which `try_new` has found.
+        unsafe { $intrinsics }
+    }};
+}
+
+impl Arithmetic for Avx512 {
+    type Raw = __m512d;
+    type Flags = __mmask8;
+
+    operations! { #[inline(always)] s:
+        add(a, b) => with!(s, _mm512_add_pd(a, b));
+        sub(a, b) => with!(s, _mm512_sub_pd(a, b));
+        mul(a, b) => with!(s, _mm512_mul_pd(a, b));
+        div(a, b) => with!(s, _mm512_div_pd(a, b));
+        min(a, b) => with!(s, _mm512_min_pd(a, b));
+        max(a, b) => with!(s, _mm512_max_pd(a, b));
+        sqrt(a) => with!(s, _mm512_sqrt_pd(a));
+        mul_add(a, b, c) => with!(s, _mm512_fmadd_pd(a, b, c));
+        scale(a, exponent) => with!(s, _mm512_scalef_pd(a, exponent));
+        and(a, b) => with!(s, _mm512_and_pd(a, b));
+        or(a, b) => with!(s, _mm512_or_pd(a, b));
+        xor(a, b) => with!(s, _mm512_xor_pd(a, b));
+        add_bits(a, b) => cast(with!(s, _mm512_add_epi64(cast(a), cast(b))));
+        bits_to_exponent(a) => cast(with!(s, _mm512_slli_epi64::<52>(cast(a))));
+        exponent_to_bits(a) => cast(with!(s, _mm512_srli_epi64::<52>(cast(a))));
+        top_bit(a) => cast(with!(s, _mm512_srli_epi64::<63>(cast(a))));
+        add_shorts(a, b) => cast(with!(s, _mm512_adds_epi16(cast(a), cast(b))));
+        min_shorts(a, b) => cast(with!(s, _mm512_min_epi16(cast(a), cast(b))));
+        add_bytes(a, b) => cast(with!(s, _mm512_add_epi8(cast(a), cast(b))));
+        min_bytes(a, b) => cast(with!(s, _mm512_min_epi8(cast(a), cast(b))));
+        lt(a, b) -> Flags => with!(s, _mm512_cmp_pd_mask::<_CMP_LT_OQ>(a, b));
+        le(a, b) -> Flags => with!(s, _mm512_cmp_pd_mask::<_CMP_LE_OQ>(a, b));
+        equals(a, b) -> Flags => with!(s, _mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a, b));
+        both(a: Flags, b: Flags) -> Flags => with!(s, _kand_mask8(a, b));
+        either(a: Flags, b: Flags) -> Flags => with!(s, _kor_mask8(a, b));
+        select(flags: Flags, yes, no) => with!(s, _mm512_mask_blend_pd(flags, no, yes));
+        keep(flags: Flags, a) => with!(s, _mm512_maskz_mov_pd(flags, a));
+        select_by_sign(a, negative, positive) =>
+            s.select(with!(s, _mm512_movepi64_mask(cast(a))), negative, positive);
+    }
+
+    #[inline(always)]
+    fn broadcast(self, value: f64) -> Self::Raw {
+        with!(self, _mm512_set1_pd(value))
+    }
+
+    #[inline(always)]
+    fn flags_to_bits(self, flags: Self::Flags) -> u64 {
+        flags.into()
+    }
+
+    #[inline(always)]
+    fn bits_to_flags(self, bits: u64) -> Self::Flags {
+        bits as u8
+    }
+}
+
+impl Simd for Avx512 {
+    const REGISTERS: usize = 32;
+
+    #[inline(never)]
+    fn apart<T>(self, code: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt")]
+        fn enabled<T>(code: impl FnOnce() -> T) -> T {
+            code()
+        }
+        // SAFETY: `try_new` has found these features, the last four as part of `V3`.
+        unsafe { enabled(code) }
+    }
+
+    #[inline(always)]
+    fn look_up_bytes(self, table: &[i8; TABLE_WIDTH], places: Lanes<Self>) -> Lanes<Self> {
+        // One shuffle picks from 16 entries.
+        let ([low, high], places): ([__m128i; 2], __m512i) = (cast(*table), cast(places.raw));
+        let entries = with!(self, {
+            let lower = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(low), places);
+            let is_high = _mm512_test_epi8_mask(places, _mm512_set1_epi8(16));
+            _mm512_mask_shuffle_epi8(lower, is_high, _mm512_broadcast_i32x4(high), places)
+        });
+        Lanes::new(self, cast(entries))
+    }
+
+    #[inline(always)]
+    fn look_up_shorts(self, table: &[i16; TABLE_WIDTH], places: Lanes<Self>) -> Lanes<Self> {
+        let entries = with!(self, _mm512_permutexvar_epi16(cast(places.raw), cast(*table)));
+        Lanes::new(self, cast(entries))
+    }
+
+    #[inline(always)]
+    fn look_up_reals(self, table: &[f64; TABLE_WIDTH], places: Lanes<Self>) -> Lanes<Self> {
+        let ([a, b, c, d], places): ([__m512d; 4], __m512i) = (cast(*table), cast(places.raw));
+        let entries = with!(self, {
+            let is_high = _mm512_test_epi64_mask(places, _mm512_set1_epi64(16));
+            let lower = _mm512_permutex2var_pd(a, places, b);
+            _mm512_mask_blend_pd(is_high, lower, _mm512_permutex2var_pd(c, places, d))
+        });
+        Lanes::new(self, entries)
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const f64) {
+        with!(self, _mm_prefetch::<_MM_HINT_T1>(address.cast()));
+    }
+}
