@@ -1,10 +1,11 @@
-//! Maintenance commands: `cargo xtask regenerate [--check]` and `cargo xtask compare`.
+//! Maintenance commands: `cargo xtask regenerate [--check]`, `compare` and `neon`.
 
 mod api;
 mod compare;
 mod golden;
 mod manual;
 mod measures;
+mod neon;
 mod snapshots;
 mod workspace;
 
@@ -35,6 +36,12 @@ enum Task {
         /// The workloads to run [default: all]
         names: Vec<String>,
     },
+    /// Build the library tests of the crates with vector routines for Arm, and run them under QEMU
+    Neon {
+        /// Arguments for `cargo test`; with --package, only the crates named are tested
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -48,5 +55,7 @@ fn main() -> Result<()> {
             golden.finish()
         }
         Task::Compare { repeats, python, names } => compare::run(repeats, python, &names),
+        // The arguments as typed: clap drops a leading `--`, which cargo needs.
+        Task::Neon { .. } => neon::run(&std::env::args().skip(2).collect::<Vec<_>>()),
     }
 }
