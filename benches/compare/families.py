@@ -1,6 +1,7 @@
 """Matrices of series, strings, sets, trees and histograms.
 
-A peer with no call for a whole matrix runs in a loop over half of it, in two processes.
+A peer with no call for a whole matrix runs in a loop over half of it, in two processes unless
+the row is for one thread.
 """
 
 from __future__ import annotations
@@ -52,6 +53,10 @@ def leaves() -> Array:
     return np.array(rows, dtype=np.float64)[:, :, None]
 
 
+def leaves_and_negatives() -> Array:
+    return np.concatenate([leaves(), -leaves()])
+
+
 def ragged_leaves() -> Array:
     series = leaves()
     for one, length in zip(series, np.random.default_rng(0).integers(50, 428, 200), strict=True):
@@ -76,6 +81,19 @@ def tslearn_dtw(path: Path, count: int | None) -> Array:
     from tslearn.metrics import cdist_dtw
 
     return np.asarray(cdist_dtw(np.load(path)[:count], n_jobs=2))
+
+
+def dtaidistance_dtw(path: Path, count: int | None, band: int | None = None) -> Array:
+    from dtaidistance.dtw import distance_matrix_fast
+
+    window = None if band is None else band + 1
+    return np.asarray(distance_matrix_fast(np.load(path)[:count, :, 0], window=window))
+
+
+def tsdistances_dtw(path: Path, count: int | None) -> Array:
+    from tsdistances import dtw_distance
+
+    return np.asarray(np.sqrt(dtw_distance(np.load(path)[:count, :, 0], par=True)))
 
 
 def tslearn_gak(sigma: float, path: Path, count: int | None) -> Array:
@@ -125,16 +143,6 @@ def opal_rows(strings: list[str], first: int) -> Array:
 def opal(path: Path, count: int | None) -> Array:
     halves = pool().map(partial(opal_rows, sequences(path)[:count]), (0, 1))
     return -mirrored(np.sum(halves, axis=0))
-
-
-def parasail_pair(x: str, y: str) -> float:
-    import parasail
-
-    return -float(parasail.sw_striped_16(x, y, 11, 1, parasail.blosum62).score)
-
-
-def parasail_plain(path: Path, count: int | None) -> Array:
-    return in_a_loop(parasail_pair, sequences(path)[:count])
 
 
 def parasail_rows(strings: list[str], first: int) -> Array:
@@ -238,73 +246,124 @@ def pot(ground: str, path: Path, count: int | None) -> Array:
     return in_a_loop(pair, np.load(path)[:count])
 
 
+def digits(dense: bool, folder: Path) -> Path:
+    """Twelve of scikit-learn's digits, enlarged to 28 x 28, and the costs between their pixels."""
+    from scipy.ndimage import zoom
+    from scipy.spatial.distance import cdist
+    from sklearn.datasets import load_digits
+
+    pixels = np.indices((28, 28)).reshape(2, -1).T
+    for metric in ("euclidean", "sqeuclidean"):
+        np.save(folder / f"{metric}.npy", cdist(pixels, pixels, metric))
+    images = zoom(load_digits().images[:12], (1, 3.5, 3.5), order=1).reshape(12, -1)
+    # A grey background fills every pixel. Dropping the faint ones empties about half.
+    images = images + 1 if dense else np.where(images < 3, 0, images)
+    return npy(lambda: images / images.sum(axis=1, keepdims=True))(folder)
+
+
+def pot_on_one_thread(ground: str, path: Path, count: int | None) -> Array:
+    """Leaves out the diagonal, which would be a large share of so few pairs."""
+    costs, images = np.load(path.with_name(f"{ground}.npy")), np.load(path)[:count]
+    half = np.zeros((len(images), len(images)))
+    for i, x in enumerate(images):
+        half[i, :i] = [transport_pair(costs, x, y) for y in images[:i]]
+    return mirrored(half)
+
+
 def cost(measure: str) -> str:
     return f"matrix --values cost --measure {measure}"
 
 
-of_leaves = partial(Workload, write=npy(leaves), cells=series_cells)
+DTW_PEERS = {
+    "tslearn": tslearn_dtw,
+    "dtaidistance": dtaidistance_dtw,
+    "tsdistances": tsdistances_dtw,
+}
+of_series = partial(Workload, cells=series_cells)
+# The peers of the soft measures would take minutes for all 200.
+of_100_leaves = partial(of_series, write=npy(lambda: leaves()[:100]))
 of_proteins = partial(Workload, write=partial(proteins, 400), cells=string_cells)
 
 WORKLOADS = (
-    of_leaves("dtw", arguments="matrix --measure dtw", peer=tslearn_dtw, must_reach=28),
-    *(
-        of_leaves(
-            f"gak-{sigma}",
-            arguments=f"matrix --values kernel --measure gak:{sigma}",
-            peer=partial(tslearn_gak, sigma),
-            must_reach=ratio,
-        )
-        for sigma, ratio in ((20, 50), (2, 20))
+    of_series("dtw", npy(leaves), "matrix --measure dtw", DTW_PEERS, must_reach=30),
+    of_series("dtw-small", npy(lambda: leaves()[:41]), "matrix --measure dtw", DTW_PEERS),
+    Workload(
+        "dtw-narrow-band",
+        npy(leaves_and_negatives),
+        "matrix --measure dtw:band=10",
+        {"dtaidistance": partial(dtaidistance_dtw, band=10)},
+        cells=partial(band_cells, 10),
     ),
     *(
-        of_leaves(
+        of_100_leaves(
+            f"gak-{sigma}",
+            arguments=f"matrix --values kernel --measure gak:{sigma}",
+            peers={"tslearn": partial(tslearn_gak, sigma)},
+            must_reach=ratio,
+        )
+        for sigma, ratio in ((20, 55), (2, 14))
+    ),
+    *(
+        of_100_leaves(
             f"soft-dtw-{gamma}",
             arguments=cost(f"soft-dtw:{gamma}"),
-            peer=partial(aeon_soft_dtw, gamma),
+            peers={"aeon": partial(aeon_soft_dtw, gamma)},
             must_reach=ratio,
             comparable=as_aeon_has_it,
         )
-        for gamma, ratio in ((1, 40), (0.01, 20))
+        for gamma, ratio in ((1, 38), (0.01, 25))
     ),
-    of_proteins("smith-waterman", arguments=cost("alignment"), peer=opal, must_reach=2),
-    *(
-        of_proteins(
-            name,
-            arguments=cost("alignment:temperature=2"),
-            peer=peer,
-            must_reach=ratio,
-            comparable=None,
-        )
-        for name, peer, ratio in (
-            ("alignment-kernel", parasail_plain, 1),
-            ("kernel-to-profiles", parasail_with_profiles, None),
-        )
+    of_proteins(
+        "smith-waterman", arguments=cost("alignment"), peers={"pyopal": opal}, must_reach=2.2
+    ),
+    of_proteins(
+        "alignment-kernel",
+        arguments=cost("alignment:temperature=2"),
+        peers={"parasail, profiles": parasail_with_profiles},
+        must_reach=1.2,
+        comparable=None,
     ),
     Workload(
         "levenshtein",
         partial(proteins, 800),
         cost("levenshtein"),
-        rapidfuzz_edits,
-        must_reach=1,
+        {"RapidFuzz": rapidfuzz_edits},
+        must_reach=1.5,
         cells=string_cells,
     ),
     Workload(
         "permanents",
         npy(lambda: np.random.default_rng(0).standard_normal((1000, 8, 2))),
         cost("assignment:temperature=1"),
-        permanents,
-        must_reach=8,
+        {"qc-permanent": permanents},
+        must_reach=10,
     ),
-    Workload("tree-edit", trees, cost("tree-edit"), x_ted, must_reach=2),
+    Workload("tree-edit", trees, cost("tree-edit"), {"x-ted": x_ted}, must_reach=4),
     *(
         Workload(
             f"transport-{ground}",
             partial(histograms, count),
             cost("transport" if ground == "line" else f"transport:{ground}.npy"),
-            partial(pot, ground),
-            must_reach=6,
+            {"POT": partial(pot, ground)},
+            must_reach=ratio,
         )
-        for ground, count in (("line", 800), ("plane", 200), ("squares", 200))
+        for ground, count, ratio in (("line", 400, 6), ("plane", 300, 25), ("squares", 200, 6))
+    ),
+    *(
+        Workload(
+            f"images-{filling}{suffix}",
+            partial(digits, filling == "dense"),
+            cost(measure),
+            {"POT": partial(pot_on_one_thread, ground)},
+            must_reach=1.5,
+            threads=1,
+            warm_up_objects=2,
+        )
+        for filling in ("sparse", "dense")
+        for suffix, measure, ground in (
+            ("", "transport:grid", "euclidean"),
+            ("-squares", "transport:sqeuclidean.npy", "sqeuclidean"),
+        )
     ),
     Workload("tree-kernel", trees, cost("tree-edit:temperature=2")),
     *(
@@ -315,7 +374,7 @@ WORKLOADS = (
             Workload(f"{name}-ragged", npy(ragged_leaves), cost(plain), cells=series_cells),
             Workload(
                 f"{name}-banded",
-                npy(lambda: np.concatenate([leaves(), -leaves()])),
+                npy(leaves_and_negatives),
                 cost(measure + band),
                 cells=partial(band_cells, 42),
             ),

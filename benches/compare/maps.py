@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from workload import Array, Workload, npy
+
+# `cargo xtask compare` puts conda-forge's scikit-bio-binaries here, if it finds a conda client.
+CONDA_LIBRARIES = Path(sys.prefix, "conda", "lib")
+HAS_SKBIO_BINARIES = (CONDA_LIBRARIES / "libskbb.so").exists()
 
 
 def points(count: int, features: int) -> Array:
@@ -49,17 +55,24 @@ def grouped_distances(folder: Path) -> Path:
     from scipy.spatial.distance import pdist, squareform
 
     (folder / "groups.csv").write_text(
-        "id,label\n" + "".join(f"{k + 1},g{k % 3}\n" for k in range(2000))
+        "id,label\n" + "".join(f"{k + 1},g{k % 3}\n" for k in range(4000))
     )
-    return npy(lambda: np.asarray(squareform(pdist(points(2000, 10)))))(folder)
+    return npy(lambda: np.asarray(squareform(pdist(points(4000, 10)))))(folder)
 
 
 def skbio_permanova(path: Path, count: int | None) -> Array:
+    from skbio.binaries import permanova_available
     from skbio.stats.distance import DistanceMatrix, permanova
 
     matrix = DistanceMatrix(np.ascontiguousarray(np.load(path)[:count, :count]))
-    groups = [f"g{k % 3}" for k in range(matrix.shape[0])]
-    return np.array([permanova(matrix, groups, permutations=999, seed=0)["test statistic"]])
+    groups = np.arange(matrix.shape[0]) % 3
+    # scikit-bio falls back on slower code: silently if the library does not load, and with a
+    # warning if the call fails.
+    if HAS_SKBIO_BINARIES and not permanova_available(matrix, groups, 999, 0):
+        raise RuntimeError(f"scikit-bio does not load libskbb.so from {CONDA_LIBRARIES}")
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        outcome = permanova(matrix, groups, permutations=999, seed=0, engine="cython")
+    return np.array([outcome["test statistic"]])
 
 
 def large_table(folder: Path) -> Path:
@@ -81,14 +94,21 @@ def eigenvalues(coordinates: Array) -> Array:
 
 FROM_POINTS = "mds --dims 10 --transform gaussian:0.01"
 HARD, MANY = npy(partial(points, 10_000, 50)), npy(partial(points, 1_000_000, 20))
+of_groups = partial(
+    Workload,
+    "permanova",
+    grouped_distances,
+    "permanova --input distances --metadata groups.csv",
+    comparable=None,
+)
 WORKLOADS = (
-    Workload("mds-points", HARD, FROM_POINTS, kernel_pca_of_points, 8, eigenvalues),
+    Workload("mds-points", HARD, FROM_POINTS, {"KernelPCA": kernel_pca_of_points}, 9, eigenvalues),
     Workload(
         "mds-100M",
         HARD,
         f"{FROM_POINTS} --memory 100M",
-        kernel_pca_of_points,
-        3.5,
+        {"KernelPCA": kernel_pca_of_points},
+        3.8,
         eigenvalues,
         peak_limit_mib=128,
     ),
@@ -96,8 +116,8 @@ WORKLOADS = (
         "mds-stored",
         npy(stored_matrix),
         "mds --dims 10 --input squared",
-        kernel_pca_of_matrix,
-        3,
+        {"KernelPCA": kernel_pca_of_matrix},
+        4,
         eigenvalues,
     ),
     Workload(
@@ -109,19 +129,21 @@ WORKLOADS = (
     Workload("mds-landmarks", MANY, f"{FROM_POINTS} --solver landmark:1000", peak_limit_mib=2048),
     Workload("mds-untransformed", MANY, "mds --dims 10"),
     Workload("mds-dense", npy(abundances), "mds --dims all --measure bray-curtis"),
-    Workload(
-        "permanova",
-        grouped_distances,
-        "permanova --input distances --metadata groups.csv",
-        skbio_permanova,
-        must_reach=1,
-        comparable=None,
+    of_groups(
+        peers={"scikit-bio-binaries": skbio_permanova},
+        must_reach=2.5,
+        peer_environment={"LD_LIBRARY_PATH": str(CONDA_LIBRARIES)},
+    )
+    if HAS_SKBIO_BINARIES
+    else of_groups(
+        peers={"scikit-bio": skbio_permanova},
+        note="No target: scikit-bio's compiled back end is absent. It needs micromamba or conda.",
     ),
     Workload(
         "read-csv",
         large_table,
         "matrix --features=x0 --against=one.csv",
-        pandas_first_column,
+        {"pandas": pandas_first_column},
         1,
         peak_limit_mib=381,
     ),

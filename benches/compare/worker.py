@@ -10,11 +10,11 @@ from pathlib import Path
 import families
 import maps
 import numpy as np
+import sparse_rows
+from compare import needs_another_run
 from workload import Array
 
-WORKLOADS = (*maps.WORKLOADS, *families.WORKLOADS)
-WARM_UP_OBJECTS = 40
-ENOUGH_SECONDS = 30
+WORKLOADS = (*maps.WORKLOADS, *sparse_rows.WORKLOADS, *families.WORKLOADS)
 
 
 def disagreement(ours: Array, theirs: Array) -> float:
@@ -25,23 +25,26 @@ def disagreement(ours: Array, theirs: Array) -> float:
 
 def main(action: str, *arguments: str) -> object:
     if action == "list":
-        fields = ("name", "arguments", "must_reach", "peak_limit_mib")
-        return [{field: getattr(job, field) for field in fields} for job in WORKLOADS]
+        fields = ("name", "arguments", "must_reach", "peak_limit_mib", "threads", "note")
+        return [
+            {field: getattr(job, field) for field in fields}
+            | {"peers": list(job.peers), "peer_environment": dict(job.peer_environment)}
+            for job in WORKLOADS
+        ]
 
     [workload] = (job for job in WORKLOADS if job.name == arguments[0])
     path = Path(arguments[1])
     if action == "prepare":
         path = workload.write(path)
         return {"path": str(path), "cells": workload.cells(path) if workload.cells else None}
-    if workload.peer is None:
-        return None
-    workload.peer(path, WARM_UP_OBJECTS)
+    result, repeats, peer = arguments[2], int(arguments[3]), workload.peers[arguments[4]]
+    peer(path, workload.warm_up_objects)
     seconds: list[float] = []
-    while len(seconds) < int(arguments[3]) and sum(seconds) < ENOUGH_SECONDS:
+    while needs_another_run(seconds, repeats):
         start = time.perf_counter()
-        answer = workload.peer(path, None)
+        answer = peer(path, None)
         seconds.append(time.perf_counter() - start)
-    ours = workload.comparable(np.load(arguments[2])) if workload.comparable else None
+    ours = workload.comparable(np.load(result)) if workload.comparable else None
     return {"seconds": seconds, "gap": None if ours is None else disagreement(ours, answer)}
 
 

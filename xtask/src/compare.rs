@@ -9,6 +9,8 @@ use anyhow::Result;
 use crate::workspace::{cargo, sch, succeed, target_folder};
 
 const REQUIREMENTS: &str = "benches/compare/requirements.txt";
+/// scikit-bio's compiled back end, which is not on PyPI.
+const SKBIO_BINARIES: &str = "scikit-bio-binaries=1.0.3";
 
 pub fn run(repeats: u32, with_package: bool, names: &[String]) -> Result<()> {
     succeed(&mut cargo(&["build", "--quiet", "--release", "--package", "sch-cli"]))?;
@@ -22,11 +24,28 @@ pub fn run(repeats: u32, with_package: bool, names: &[String]) -> Result<()> {
     }
     if with_package {
         install(&python, &["--force-reinstall", "--no-deps", "./crates/sch-python"])?;
+    } else {
+        install_skbio_binaries(&environment.join("conda"));
     }
     let mut script = Command::new(python);
     let name = if with_package { "binding.py" } else { "compare.py" };
     script.arg("-B").arg(Path::new("benches/compare").join(name)).arg(sch("release")?);
     succeed(script.arg(format!("--repeats={repeats}")).args(names))
+}
+
+/// Uses the first conda client that works. Without one, the PERMANOVA row says what it lacks.
+fn install_skbio_binaries(prefix: &Path) {
+    for client in ["micromamba", "mamba", "conda"] {
+        if prefix.join("lib/libskbb.so").exists() {
+            return;
+        }
+        let mut create = Command::new(client);
+        create.args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"]);
+        create.arg("--prefix").arg(prefix).arg(SKBIO_BINARIES);
+        if create.status().is_ok_and(|status| !status.success()) {
+            eprintln!("warning: {client} could not install {SKBIO_BINARIES}");
+        }
+    }
 }
 
 fn install(python: &Path, what: &[&str]) -> Result<()> {

@@ -27,7 +27,7 @@ enum Task {
     },
     /// Time the release binary beside its Python peers, which are installed under target/
     Compare {
-        /// Timed runs of each side, after one to warm up
+        /// The most timed runs of each side, after one to warm up; slow ones get fewer
         #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
         repeats: u32,
         /// Time it beside the schoenberg Python package, in place of the peers
