@@ -239,6 +239,37 @@ fn the_shortcuts_for_lines_and_metrics_give_the_cost_of_the_plan() -> Result<()>
     Ok(())
 }
 
+/// Two groups of bins each keep their own mass, so the cost between the groups must not matter.
+#[test]
+fn prohibitive_costs_do_not_blur_the_others() -> Result<()> {
+    let (mut random, cx) = (Random::new(0), Context::new());
+    for (half, prohibitive) in
+        [5, 50].into_iter().flat_map(|half| [1e3, 1e9, 1e16, 1e100, 1e308].map(|cost| (half, cost)))
+    {
+        let noise = Matrix::from_fn(half, half, |_, _| random.uniform());
+        let within = Matrix::from_fn(half, half, |i, j| noise[(i, j)] + noise[(j, i)]);
+        let both = Matrix::from_fn(2 * half, 2 * half, |i, j| {
+            if i / half == j / half { within[(i % half, j % half)] } else { prohibitive }
+        });
+        let x = Vec::from_iter((0..half).map(|_| random.uniform()));
+        let y = Vec::from_iter(x.iter().rev().copied());
+        let want = 2.0 * Transport::new(within)?.between(&x, &y, &cx)?;
+        let got = Transport::new(both)?.between(&x.repeat(2), &y.repeat(2), &cx)?;
+        assert!((got / want - 1.0).abs() < 1e-13, "{half} bins, {prohibitive}: {got}, not {want}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_speck_of_mass_beside_a_heap_is_moved_at_its_cost() -> Result<()> {
+    let squares = Transport::new(Matrix::from_fn(4, 4, |i, j| i.abs_diff(j).pow(2) as f64))?;
+    for speck in [1e-9, 1e-20, 1e-170] {
+        let (x, y) = (vec![1.0, 0.0, speck, 0.0], vec![1.0, 0.0, 0.0, speck]);
+        assert_eq!(squares.between(&x, &y, &Context::new())?, speck);
+    }
+    Ok(())
+}
+
 #[test]
 fn tables_of_any_shape_equal_their_pairs() -> Result<()> {
     let (mut random, cx) = (Random::new(0), Context::new().with_threads(3));
@@ -263,6 +294,9 @@ fn one_long_pair_can_be_cancelled() -> Result<()> {
     let cx = Context::new().with_progress(|_| std::ops::ControlFlow::Break(()));
     let long = Matrix::zeros(300_000, 1)?;
     assert_eq!(Dtw::new().between(&long, &long, &cx).unwrap_err().kind(), ErrorKind::Cancelled);
+    let [x, y] = [0, 1].map(|half| Vec::from_iter((0..1024).map(|k| f64::from(k / 512 == half))));
+    let stopped = Transport::grid(32, 32)?.between(&x, &y, &cx);
+    assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Cancelled);
     Ok(())
 }
 

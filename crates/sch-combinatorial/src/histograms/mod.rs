@@ -1,6 +1,8 @@
 //! Histograms over one set of bins.
 
+mod metric;
 mod northwest;
+mod simplex;
 mod tables;
 mod transport;
 

@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 
 use sch_base::resources::budget::{afford, heap, reserve};
+use sch_base::simd::Isa;
 use sch_base::symmetry::symmetrise;
 use sch_base::text::counted;
 use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use super::Histogram;
+use super::metric::has_no_shortcut;
+use super::simplex::{self, Shipment};
 use super::tables::{self, states};
 use crate::checks::{ground_is_definite, non_negative, positive};
 use crate::fast::Tier;
 use crate::fast::weight::{Linear, Wide};
-use crate::flow::cheapest_plan;
+use crate::flow;
 use crate::semiring::Soft;
 
 /// The most partial fillings of a histogram that are enumerated.
@@ -44,6 +47,8 @@ pub struct Transport {
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Kind {
     Any,
+    /// Staying costs nothing, and no move costs less, so equal histograms are at 0.
+    FreeToStay,
     /// Mass that two histograms share can stay where it is.
     Metric,
     /// The kernel is definite at every temperature.
@@ -54,19 +59,17 @@ enum Kind {
 
 impl Kind {
     /// The test of a metric takes the cube of the bins, so larger grounds go without.
-    const MOST_TESTED_BINS: usize = 400;
+    const MOST_TESTED_BINS: usize = 1600;
 
     fn of(ground: &Matrix) -> Self {
-        let no_shortcut = |i: usize, via: usize| {
-            let detours = ground.row(via).iter().map(|onward| ground[(i, via)] + onward);
-            detours.zip(ground.row(i)).fold(true, |all, (detour, direct)| {
-                all & (*direct <= detour * (1.0 + 4.0 * f64::EPSILON))
-            })
-        };
         let bins = ground.rows();
-        let metric = bins <= Self::MOST_TESTED_BINS
-            && (0..bins).all(|i| ground[(i, i)] == 0.0 && (0..bins).all(|via| no_shortcut(i, via)));
-        if metric { Self::Metric } else { Self::Any }
+        if (0..bins).any(|i| ground[(i, i)] != 0.0) || ground.as_slice().iter().any(|&c| c < 0.0) {
+            Self::Any
+        } else if bins <= Self::MOST_TESTED_BINS && has_no_shortcut(Isa::detect(), ground) {
+            Self::Metric
+        } else {
+            Self::FreeToStay
+        }
     }
 }
 
@@ -76,10 +79,14 @@ impl Transport {
     /// # Errors
     /// If the matrix is not square, finite and symmetric.
     pub fn new(ground: Matrix) -> Result<Self> {
-        let mut ground = ground;
+        let transport = Self::of_kind(ground, Kind::Any)?;
+        Ok(Self { kind: Kind::of(&transport.ground), ..transport })
+    }
+
+    fn of_kind(mut ground: Matrix, kind: Kind) -> Result<Self> {
         symmetrise(&mut ground, "kernel value", &Context::new().with_threads(1))
             .map_err(|error| error.within("the ground costs"))?;
-        Ok(Self { kind: Kind::of(&ground), ground, total: None, temperature: 0.0 })
+        Ok(Self { ground, kind, total: None, temperature: 0.0 })
     }
 
     /// Bins on a line, at the costs `|i − j|`.
@@ -101,8 +108,7 @@ impl Transport {
             ground[(i, j)] = ((i / width).abs_diff(j / width) as f64)
                 .hypot((i % width).abs_diff(j % width) as f64);
         }
-        let kind = if height.min(width) == 1 { Kind::Line } else { Kind::Euclidean };
-        Ok(Self { kind, ..Self::new(ground)? })
+        Self::of_kind(ground, if height.min(width) == 1 { Kind::Line } else { Kind::Euclidean })
     }
 
     /// Rescales each histogram to this total, which otherwise must be the same for all, to 10⁻⁶.
@@ -143,10 +149,10 @@ impl Transport {
     pub fn plan(&self, x: &[f64], y: &[f64], cx: &Context) -> Result<Matrix> {
         let (x, y) = (self.histogram(x, false)?, self.histogram(y, false)?);
         x.require_same_total(&y)?;
-        afford(cx, flow_work(&x, &y), "the transport plan", "")?;
+        afford(cx, simplex_work(&x, &y), "the transport plan", "")?;
         let mut plan = Matrix::zeros(self.ground.rows(), self.ground.rows())?;
-        for shipment in cheapest_plan(&self.costs(&x, &y), &x.masses, &y.masses, cx)? {
-            plan[(x.bins[shipment.from], y.bins[shipment.to])] = shipment.mass;
+        for Shipment { row, column, mass } in self.cheapest_plan(&x, &y, cx)? {
+            plan[(x.bins[row], y.bins[column])] = mass;
         }
         Ok(plan)
     }
@@ -166,18 +172,29 @@ impl Transport {
         Matrix::from_fn(x.bins.len(), y.bins.len(), |i, j| self.ground[(x.bins[i], y.bins[j])])
     }
 
+    /// Augmenting paths are slower than the simplex method, but their prices grow only as far as
+    /// they must, so they keep small costs apart beside huge ones.
+    fn cheapest_plan(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<Vec<Shipment>> {
+        if let Some(plan) = simplex::cheapest_plan(Isa::detect(), &self.ground, x, y, cx)? {
+            return Ok(plan);
+        }
+        let plan = flow::cheapest_plan(&self.costs(x, y), &x.masses, &y.masses, cx)?.into_iter();
+        Ok(plan.map(|arc| Shipment { row: arc.from, column: arc.to, mass: arc.mass }).collect())
+    }
+
     fn least_cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         let solve = |x: &Histogram, y: &Histogram| {
-            let costs = self.costs(x, y);
-            let plan = cheapest_plan(&costs, &x.masses, &y.masses, cx)?;
-            Ok(plan.iter().fold(0.0, |sum, shipment| {
-                sum + shipment.mass * costs[(shipment.from, shipment.to)]
+            Ok(self.cheapest_plan(x, y, cx)?.iter().fold(0.0, |sum, shipment| {
+                sum + shipment.mass * self.ground[(x.bins[shipment.row], y.bins[shipment.column])]
             }))
         };
+        if self.kind >= Kind::FreeToStay && x == y {
+            return Ok(0.0);
+        }
         if self.total.is_some() && self.kind >= Kind::Metric && x.equals_but_for_rounding(y) {
             return Ok(0.0);
         }
-        // The solver drops what is left over, which would depend on the order of the two.
+        // Augmenting paths drop what is left over, which would depend on the order of the two.
         let rescaled;
         let [x, y] = if self.kind != Kind::Line && (x.total - y.total).abs() > 1e-9 * x.total {
             rescaled = [x, y].map(|own| own.rescaled(0.5 * (x.total + y.total)));
@@ -186,7 +203,7 @@ impl Transport {
             [x, y]
         };
         match self.kind {
-            Kind::Any => solve(x, y),
+            Kind::Any | Kind::FreeToStay => solve(x, y),
             Kind::Line => {
                 let (mut cost, mut carried, mut place) = (0.0, 0.0f64, 0);
                 for (bin, surplus) in x.surpluses(y) {
@@ -237,9 +254,10 @@ fn fewest_states(x: &Histogram, y: &Histogram) -> Result<f64> {
     }
 }
 
-fn flow_work(x: &Histogram, y: &Histogram) -> f64 {
+/// A fit to timings of up to 1,000 bins. The method has no useful bound for the worst case.
+fn simplex_work(x: &Histogram, y: &Histogram) -> f64 {
     let (n, m) = (x.bins.len() as f64, y.bins.len() as f64);
-    1000.0 + 2.0 * n * m * (n + m)
+    1000.0 + (n + m) * (500.0 + 0.5 * (n + m)) + 100.0 * n * m
 }
 
 impl Cost for Transport {
@@ -259,7 +277,7 @@ impl Cost for Transport {
         if self.temperature == 0.0 {
             reserve(cx, self.scratch(x, y), "the transport plan", "use fewer bins")?;
             let line = 20.0 * (x.bins.len() + y.bins.len()) as f64;
-            return Ok(if self.kind == Kind::Line { line } else { flow_work(x, y) });
+            return Ok(if self.kind == Kind::Line { line } else { simplex_work(x, y) });
         }
         let states = fewest_states(x, y)?;
         reserve(cx, self.scratch(x, y), "the sum over all tables", "use northwest")?;
@@ -279,12 +297,16 @@ impl Cost for Transport {
         match self.kind {
             _ if self.temperature > 0.0 => 4.5 * states(x).min(states(y)),
             Kind::Line => 0.0,
-            _ => 2.0 * x.bins.len() as f64 * y.bins.len() as f64,
+            // Augmenting paths hold the costs twice. Padding, trees and lists grow with the bins.
+            _ => {
+                let (n, m) = (x.bins.len() as f64, y.bins.len() as f64);
+                2.0 * n * m + 32.0 * (n + m)
+            }
         }
     }
 
     fn own_cost(&self, _: &Histogram) -> Option<f64> {
-        (self.temperature == 0.0 && self.kind >= Kind::Metric).then_some(0.0)
+        (self.temperature == 0.0 && self.kind >= Kind::FreeToStay).then_some(0.0)
     }
 
     fn is_positive_definite(&self, histograms: &[&Histogram]) -> bool {
