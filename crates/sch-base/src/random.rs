@@ -19,13 +19,16 @@ impl Random {
     }
 
     /// Uniform on the open interval (0, 1).
+    #[inline]
     pub fn uniform(&mut self) -> f64 {
         ((self.0.next_u64() >> 12) as f64 + 0.5) * f64::EPSILON
     }
 
     /// Uniform on `0..count`, for a count far below 2⁵².
+    #[inline]
     pub fn index(&mut self, count: usize) -> usize {
-        (self.uniform() * count as f64) as usize
+        // Processors convert signed numbers faster.
+        (self.uniform() * count as i64 as f64) as i64 as usize
     }
 
     /// Standard normal, by Box and Muller.

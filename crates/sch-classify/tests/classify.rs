@@ -231,6 +231,64 @@ fn permanova_on_a_line_is_the_analysis_of_variance() -> Result<()> {
     Ok(())
 }
 
+/// The p-values of both tests, from plain sums over the permutations of a seed.
+fn plain_permutation_p(values: &[f64], groups: &[usize], seed: u64, count: usize) -> [f64; 2] {
+    let residuals = |values: &[f64], groups: &[usize]| {
+        let mut sums = vec![(0.0, 0.0); groups.len()];
+        for (value, &group) in values.iter().zip(groups) {
+            sums[group] = (sums[group].0 + value, sums[group].1 + 1.0);
+        }
+        Vec::from_iter(values.iter().zip(groups).map(|(x, &g)| x - sums[g].0 / sums[g].1))
+    };
+    let unexplained = |values: &[f64], groups: &[usize]| {
+        let (within, total) = (residuals(values, groups), residuals(values, &vec![0; groups.len()]));
+        dot(&within, &within) / dot(&total, &total)
+    };
+    let radii = Vec::from_iter(residuals(values, groups).into_iter().map(f64::abs));
+    let own = [unexplained(values, groups), unexplained(&radii, groups)];
+    let mut hits = [1.0; 2];
+    for number in 0..count {
+        let mut random = Random::stream(seed, number as u64);
+        let (mut labels, mut spreads) = (groups.to_vec(), residuals(&radii, groups));
+        for k in 1..groups.len() {
+            let other = random.index(k + 1);
+            labels.swap(k, other);
+            spreads.swap(k, other);
+        }
+        hits[0] += f64::from(unexplained(values, &labels) <= own[0] + 1e-11);
+        hits[1] += f64::from(unexplained(&spreads, groups) <= own[1] + 1e-11);
+    }
+    hits.map(|hits| hits / (count + 1) as f64)
+}
+
+#[test]
+fn a_seed_fixes_the_p_values_with_their_ties_for_any_groups_threads_and_memory() -> Result<()> {
+    let mut random = Random::new(0);
+    type Grouping = fn(usize) -> usize;
+    let cases: [(usize, Grouping); 6] = [
+        (12, |i| i % 2),
+        (131, |i| i % 3),
+        (450, |i| i % 2),
+        (450, |i| i / 9),
+        (450, |i| if i < 100 { i / 4 + 1 } else { 0 }),
+        (450, |i| i.min(20)),
+    ];
+    for (n, group) in cases {
+        // With three values, many permutations tie.
+        let values = Vec::from_iter((0..n).map(|_| random.index(3) as f64));
+        let groups = Vec::from_iter((0..n).map(group));
+        let want = plain_permutation_p(&values, &groups, 7, 1100);
+        let tight = Context::new().with_memory(8 * (n * n + 100 * n) as u64);
+        for cx in [Context::new().with_threads(1), Context::new().with_threads(3), tight] {
+            let test = Permanova::new().permutations(1100).seed(7);
+            let got = test.test(&line(&values), &groups, &cx)?;
+            let tests = [got.location(), got.dispersion().unwrap()];
+            assert_eq!(tests.map(|test| test.permutation_p()), want, "{n} objects");
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn what_makes_no_sense_is_refused() -> Result<()> {
     let (cx, four) = (Context::new(), line(&[0.0, 1.0, 2.0, 4.0]));

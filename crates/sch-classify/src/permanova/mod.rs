@@ -1,19 +1,27 @@
 //! Tests of whether groups differ, in place and in spread.
 
+mod dispersion;
+mod member_lists;
 mod shuffles;
+mod subset_sums;
+mod within;
 
-use sch_base::resources::budget::{afford, sharing};
+use dispersion::Residuals;
+use sch_base::resources::budget::{afford, holding, sharing};
+use sch_base::resources::parallel;
 use sch_base::tiles::evaluate::{square_size, symmetric};
-use sch_base::vectors::dot;
-use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
-use shuffles::{SHUFFLES, count_hits, shuffle, within_sums};
+use shuffles::Shuffles;
 use statrs::function::beta::beta_reg;
+use within::Plan;
 
 use crate::groups::several_sizes;
 
 /// A shuffle that does as well as the groups themselves to within this share of the total is a tie.
 const TIE: f64 = 1e-11;
+/// Roughly the operations for each object to draw a permutation, and test the dispersions with it.
+const SHUFFLE_WORK: f64 = 100.0;
 
 /// Anderson's permutational analysis of variance, with his test of equal dispersions. It stores the
 /// matrix. [`Permanova::test`] makes a [`Comparison`].
@@ -80,7 +88,8 @@ impl Permanova {
         if self.permutations == 0 {
             return Err(invalid_parameter!("the test needs at least one permutation"));
         }
-        let work = self.permutations as f64 * n as f64 * (0.5 * n as f64 + 200.0);
+        let plan = Plan::new(&sizes);
+        let work = self.permutations as f64 * (plan.work() + SHUFFLE_WORK * n as f64);
         afford(
             cx,
             work,
@@ -97,19 +106,14 @@ impl Permanova {
             }
         };
 
-        // A pass holds its shuffles twice, as lists and on lanes.
         let own_matrix = if transformed.stored().is_some() { 0 } else { n * n };
-        let cx = &sharing(cx, (own_matrix + 4 * n) as f64, (2 * SHUFFLES * n) as f64);
+        let cx = &holding(cx, (own_matrix + 8 * n) as f64);
         // Each object's mean squared distance to its group, and each group's dispersion.
         let (mut means, mut dispersions, mut total) = (Vec::new(), vec![0.0; sizes.len()], 0.0);
-        for (row, &own) in squared.iter_rows().zip(groups) {
-            let members = row
-                .iter()
-                .zip(groups)
-                .map(|(distance, &group)| if group == own { *distance } else { 0.0 });
-            means.push(members.sum::<f64>() / sizes[own] as f64);
+        for ([to_group, to_all], &own) in row_sums(squared, groups, cx)?.into_iter().zip(groups) {
+            means.push(to_group / sizes[own] as f64);
             dispersions[own] += 0.5 * means[means.len() - 1] / sizes[own] as f64;
-            total += row.iter().sum::<f64>() / (2 * n) as f64;
+            total += to_all / (2 * n) as f64;
         }
         if !(total > 0.0 && total.is_finite()) {
             let cause = if total == 0.0 {
@@ -119,71 +123,58 @@ impl Permanova {
             };
             return Err(invalid_data!("the groups cannot be compared, because {cause}"));
         }
-        let (within, freedom) =
-            (0.5 * means.iter().sum::<f64>(), (sizes.len() - 1, n - sizes.len()));
-        let hits = count_hits(self.permutations, cx, |numbers| {
-            let sums =
-                within_sums(squared, groups, &sizes, numbers.map(|number| (self.seed, number)));
-            sums.into_iter().filter(|sum| *sum <= within + TIE * total).count()
-        })?;
-        let location = FTest::new((total - within, within), freedom, hits, self.permutations);
-
+        let within = 0.5 * means.iter().sum::<f64>();
         let radii: Vec<f64> = means
             .iter()
             .zip(groups)
             .map(|(mean, &group)| (mean - dispersions[group]).max(0.0).sqrt())
             .collect();
-        let (radius_means, dispersion) = self.analyse_variance(&radii, groups, &sizes, cx)?;
+        let (radii, residuals) = Residuals::new(&radii, groups, &sizes, TIE);
+
+        let shuffles = Shuffles {
+            seed: self.seed,
+            squared,
+            groups,
+            plan: &plan,
+            most_within: within + TIE * total,
+            residuals: residuals.as_ref(),
+        };
+        let [location_hits, dispersion_hits] = shuffles.count_hits(self.permutations, cx)?;
+        let freedom = (sizes.len() - 1, n - sizes.len());
+        let test = |squares, hits| FTest::new(squares, freedom, hits, self.permutations);
         Ok(Comparison {
-            location,
-            dispersion,
-            radii: radius_means,
+            location: test((total - within, within), location_hits),
+            dispersion: residuals.map(|residuals| test(residuals.squares, dispersion_hits)),
+            radii,
             explained: 1.0 - within / total,
         })
     }
+}
 
-    /// The group means, and the one-way analysis. Its permutations are of the residuals.
-    fn analyse_variance(
-        &self,
-        values: &[f64],
-        groups: &[usize],
-        sizes: &[usize],
-        cx: &Context,
-    ) -> Result<(Vec<f64>, Option<FTest>)> {
-        let means = |values: &[f64]| {
-            let mut means = vec![0.0; sizes.len()];
-            values
-                .iter()
-                .zip(groups)
-                .for_each(|(value, &group)| means[group] += value / sizes[group] as f64);
-            means
-        };
-        let between = |values: &[f64]| {
-            let mean = values.iter().sum::<f64>() / values.len() as f64;
-            means(values)
-                .iter()
-                .zip(sizes)
-                .map(|(own, &size)| size as f64 * (own - mean).powi(2))
-                .sum::<f64>()
-        };
-        let own_means = means(values);
-        let residuals: Vec<f64> =
-            values.iter().zip(groups).map(|(value, &group)| value - own_means[group]).collect();
-        let (explained, within) = (between(values), dot(&residuals, &residuals));
-        if within <= 1e-20 * dot(values, values) {
-            return Ok((own_means, None));
+/// Each row's sum over its own group, and over all objects.
+fn row_sums(squared: &Matrix, groups: &[usize], cx: &Context) -> Result<Vec<[f64; 2]>> {
+    const ROWS_OF_A_JOB: usize = 256;
+    // Labels as wide as the entries, and eight chains of sums, let the compiler use vectors.
+    let labels: Vec<f64> = groups.iter().map(|&group| group as f64).collect();
+    let mut sums = vec![[0.0; 2]; groups.len()];
+    let jobs = sums.chunks_mut(ROWS_OF_A_JOB).zip((0..).step_by(ROWS_OF_A_JOB));
+    parallel::for_each(&sharing(cx, 0.0, 0.0), jobs, |(sums, first)| {
+        for (sums, i) in sums.iter_mut().zip(first..) {
+            let mut chains = [[0.0; 8]; 2];
+            let mut add = |entries: &[f64], others: &[f64]| {
+                for (k, (entry, other)) in entries.iter().zip(others).enumerate() {
+                    chains[0][k] += if *other == labels[i] { *entry } else { 0.0 };
+                    chains[1][k] += entry;
+                }
+            };
+            let (entries, others) = (squared.row(i).as_chunks::<8>(), labels.as_chunks::<8>());
+            entries.0.iter().zip(others.0).for_each(|(entries, others)| add(entries, others));
+            add(entries.1, others.1);
+            *sums = chains.map(|chains| chains.iter().sum());
         }
-        let share = explained / (explained + within);
-        let hits = count_hits(self.permutations, cx, |numbers| {
-            numbers
-                .filter(|&number| {
-                    between(&shuffle(&residuals, (self.seed, number))) >= (share - TIE) * within
-                })
-                .count()
-        })?;
-        let freedom = (sizes.len() - 1, values.len() - sizes.len());
-        Ok((own_means, Some(FTest::new((explained, within), freedom, hits, self.permutations))))
-    }
+        Ok(())
+    })?;
+    Ok(sums)
 }
 
 impl Default for Permanova {

@@ -1,105 +1,105 @@
-//! Sums within shuffled groups, many shuffles to a pass over the matrix.
+//! Drawing the permutations, and counting those that do as well as the groups themselves.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use sch_base::random::Random;
+use sch_base::resources::budget::{room, sharing};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
-use sch_base::simd::{Arithmetic, Isa, Routine, Several, Simd};
+use sch_base::simd::Isa;
+use sch_base::vectors::add_scaled;
 use sch_base::{Context, Matrix, Result};
 
-/// The shuffles in a pass.
-pub(super) const SHUFFLES: usize = 48;
+use super::dispersion::Residuals;
+use super::within::{Plan, Shuffled};
 
-/// The permutation of this number under this seed.
-pub(super) fn shuffle<T: Clone>(items: &[T], (seed, number): (u64, usize)) -> Vec<T> {
-    let (mut random, mut items) = (Random::stream(seed, number as u64), items.to_vec());
-    (1..items.len()).for_each(|k| items.swap(k, random.index(k + 1)));
-    items
-}
+/// Shuffles that a thread draws at a time, and the fewest in a pass over the matrix.
+const BATCH: usize = 32;
+/// Rows that a thread sums at a time.
+const STRIP: usize = 64;
+/// With fewer objects a pass is too short to share, so each thread takes whole passes.
+const OBJECTS_TO_SHARE: usize = 400;
 
-/// Shares the permutations out among the threads, a pass at a time.
-pub(super) fn count_hits(
-    permutations: usize,
-    cx: &Context,
-    hits: impl Fn(Range<usize>) -> usize + Sync,
-) -> Result<usize> {
-    let task = Task::start(cx, "permutations", permutations as u64)?;
-    let passes_to_a_job = permutations.div_ceil(1000 * SHUFFLES);
-    let counts = parallel::map(cx, blocks(permutations, passes_to_a_job * SHUFFLES), |job| {
-        let pass = |numbers: Range<usize>| {
-            task.advance(numbers.len() as u64)
-                .map(|()| hits(job.start + numbers.start..job.start + numbers.end))
-        };
-        blocks(job.len(), SHUFFLES).map(pass).sum::<Result<usize>>()
-    })?;
-    Ok(counts.into_iter().sum())
-}
-
-/// For each of a pass's shuffles, `Σ D_ij/n_g` over the pairs that share a group.
-pub(super) fn within_sums(
-    squared: &Matrix,
-    groups: &[usize],
-    sizes: &[usize],
-    shuffles: impl Iterator<Item = (u64, usize)>,
-) -> Vec<f64> {
-    let shuffles: Vec<Vec<usize>> = shuffles.map(|which| shuffle(groups, which)).collect();
-    let isa = Isa::detect();
-    let pass = |shuffles| isa.run(Pass { squared, sizes, shuffles });
-    shuffles.chunks(6 * isa.lanes()).flat_map(pass).collect()
-}
-
-struct Pass<'a> {
-    squared: &'a Matrix,
-    sizes: &'a [usize],
-    shuffles: &'a [Vec<usize>],
-}
-
-impl Routine for Pass<'_> {
-    type Output = Vec<f64>;
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> Vec<f64> {
-        let (simd, last) = (Several::<S, 6>(simd), self.shuffles.len() - 1);
-        let (mut earlier, mut total) = (Vec::with_capacity(self.squared.rows()), simd.splat(0.0));
-        for (i, row) in self.squared.iter_rows().enumerate() {
-            let group = |lane: usize| self.shuffles[lane.min(last)][i];
-            let (own, mut sum) = (simd.gather(|lane| group(lane) as f64), simd.splat(0.0));
-            for (other, distance) in earlier.iter().zip(row) {
-                sum = sum + own.equals(*other).keep(simd.splat(*distance));
-            }
-            total = total + sum / simd.gather(|lane| self.sizes[group(lane)] as f64);
-            earlier.push(own);
-        }
-        total.view()[..=last].to_vec()
+/// The permutation of this number under this seed: object `i` takes the place of `order[i]`.
+fn shuffle(order: &mut [u32], seed: u64, number: usize) {
+    let mut random = Random::stream(seed, number as u64);
+    order[0] = 0;
+    for k in 1..order.len() {
+        let other = random.index(k + 1);
+        order[k] = order[other];
+        order[other] = k as u32;
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Both permutation tests, which share their permutations.
+pub(super) struct Shuffles<'a> {
+    pub seed: u64,
+    pub squared: &'a Matrix,
+    pub groups: &'a [usize],
+    pub plan: &'a Plan,
+    /// The largest sum of squares within the groups that is a hit.
+    pub most_within: f64,
+    pub residuals: Option<&'a Residuals>,
+}
 
-    #[test]
-    fn every_instruction_set_gives_the_plain_sums() {
-        let (groups, sizes) = ([0, 1, 2, 0, 1, 0, 0, 2, 1], [4, 3, 2]);
-        let squared = Matrix::from_fn(9, 9, |i, j| (i * j * i.abs_diff(j)) as f64);
-        let shuffles: Vec<Vec<usize>> =
-            (0..11).map(|number| shuffle(&groups, (3, number))).collect();
-        for isa in Isa::all() {
-            for (got, own) in isa
-                .run(Pass { squared: &squared, sizes: &sizes, shuffles: &shuffles })
-                .iter()
-                .zip(&shuffles)
-            {
-                let pairs = (0..9)
-                    .flat_map(|i| (0..i).map(move |j| (i, j)))
-                    .filter(|&(i, j)| own[i] == own[j]);
-                assert!(
-                    (got - pairs.map(|(i, j)| squared[(i, j)] / sizes[own[i]] as f64).sum::<f64>())
-                        .abs()
-                        < 1e-10
-                );
-            }
+impl Shuffles<'_> {
+    /// The hits in the test of locations, and in that of dispersions.
+    pub fn count_hits(&self, permutations: usize, cx: &Context) -> Result<[usize; 2]> {
+        let (n, (masks, sums)) = (self.plan.objects(), self.plan.size());
+        let (shared, sums) = ((masks + n.div_ceil(STRIP) + 1) as f64, sums as f64);
+        // The other half of the room is for more threads.
+        let fitting = (0.5 * room(cx) / (shared + sums)) as usize;
+        let pass = fitting.clamp(BATCH, self.plan.best_pass()).min(permutations);
+        let (shared, each) = (pass as f64 * shared, pass as f64 * sums + 2.0 * n as f64);
+        let alone = cx.clone().with_threads(1);
+        let (among_passes, in_a_pass) = match n < OBJECTS_TO_SHARE {
+            true => (sharing(cx, 0.0, shared + each), alone),
+            false => (alone, sharing(cx, shared, each)),
+        };
+        let task = Task::start(cx, "permutations", permutations as u64)?;
+        let hits = [0, 0].map(AtomicUsize::new);
+        parallel::for_each(&among_passes, blocks(permutations, pass), |numbers| {
+            let (shuffled, dispersion_hits) = self.draw(numbers, &in_a_pass)?;
+            hits[0].fetch_add(self.location_hits(&shuffled, &task, &in_a_pass)?, Relaxed);
+            hits[1].fetch_add(dispersion_hits, Relaxed);
+            Ok(())
+        })?;
+        Ok(hits.map(AtomicUsize::into_inner))
+    }
+
+    /// The shuffled groups under these permutations, and the hits in the test of dispersions.
+    fn draw(&self, numbers: Range<usize>, cx: &Context) -> Result<(Shuffled, usize)> {
+        let batches = parallel::map(cx, blocks(numbers.len(), BATCH), |batch| {
+            let (mut order, mut hits) = (vec![0; self.groups.len()], 0);
+            let shuffled = self.plan.prepare(batch.len(), &mut |k, groups| {
+                shuffle(&mut order, self.seed, numbers.start + batch.start + k);
+                for (group, &place) in groups.iter_mut().zip(&order) {
+                    *group = self.groups[place as usize] as u32;
+                }
+                hits += usize::from(self.residuals.is_some_and(|own| own.is_hit(&order)));
+            });
+            Ok((shuffled, hits))
+        })?;
+        let (mut all, mut all_hits) = (Shuffled::default(), 0);
+        for (shuffled, hits) in batches {
+            all.append(shuffled);
+            all_hits += hits;
         }
+        Ok((all, all_hits))
+    }
+
+    fn location_hits(&self, shuffled: &Shuffled, task: &Task<'_>, cx: &Context) -> Result<usize> {
+        let n = self.groups.len() as f64;
+        let done_above = |row: usize| (shuffled.len() as f64 * (row as f64 / n).powi(2)) as u64;
+        // The longest strips go first, so that the threads finish together.
+        let parts = parallel::map(cx, blocks(self.groups.len(), STRIP).rev(), |rows| {
+            let sums = self.plan.sums(Isa::detect(), self.squared, shuffled, rows.clone());
+            task.advance(done_above(rows.end) - done_above(rows.start)).map(|()| sums)
+        })?;
+        let mut within = vec![0.0; shuffled.len()];
+        parts.iter().for_each(|part| add_scaled(&mut within, 1.0, part));
+        Ok(within.into_iter().filter(|sum| *sum <= self.most_within).count())
     }
 }

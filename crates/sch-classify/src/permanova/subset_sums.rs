@@ -1,0 +1,205 @@
+//! Sums within large groups, by the method of four Russians.
+//!
+//! For a few rows, the sums over all subsets of a few columns are tabulated once. What a group
+//! takes from those columns under any shuffle is then one entry of the table. The cost is the same
+//! for a group of any size.
+
+use std::ops::Range;
+
+use sch_base::Matrix;
+use sch_base::resources::parallel::blocks;
+use sch_base::simd::{Routine, Simd};
+
+/// Rows that share a table. It is the same for every instruction set, and so is the rounding.
+const BAND: usize = 8;
+/// Columns of a table.
+const BITS: usize = 6;
+/// Tables that are read together. They take 28 KiB, and stay in the first-level cache.
+const TABLES: usize = 7;
+/// Columns of those tables.
+const RUN: usize = BITS * TABLES;
+
+/// A number for each row of a band, in one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Column([f64; BAND]);
+
+type Table = [Column; 1 << BITS];
+
+/// The processor cycles that a group takes for one shuffle of `n` objects.
+pub(super) fn cycles(n: f64) -> f64 {
+    n * (n + RUN as f64) / 60.0 + 3.0 * n
+}
+
+/// The groups that are summed from tables. Each has a slot, and all the others share the last slot.
+pub(super) struct TabledGroups {
+    slot_of_group: Vec<u8>,
+    /// `1/n_g` for each slot. That of the last is 0, unless it holds a single group.
+    weights: Vec<f64>,
+}
+
+impl TabledGroups {
+    /// If just one group is not `chosen`, it is summed too: it takes what the others leave of a row.
+    pub fn new(sizes: &[usize], chosen: &[usize]) -> Self {
+        let mut slot_of_group = vec![chosen.len() as u8; sizes.len()];
+        chosen.iter().zip(0..).for_each(|(&group, slot)| slot_of_group[group] = slot);
+        let mut weights = vec![0.0; chosen.len() + 1];
+        for (&slot, &size) in slot_of_group.iter().zip(sizes) {
+            weights[usize::from(slot)] = 1.0 / size as f64;
+        }
+        if sizes.len() != chosen.len() + 1 {
+            weights[chosen.len()] = 0.0;
+        }
+        Self { slot_of_group, weights }
+    }
+
+    fn count(&self) -> usize {
+        self.weights.len() - 1
+    }
+
+    /// The memory for one shuffle of `n` objects, in `f64` values: shared, and of each thread.
+    pub fn size(&self, n: usize) -> (usize, usize) {
+        (n.div_ceil(8) + self.count() * n.div_ceil(RUN), self.count() * BAND)
+    }
+
+    /// Room for some shuffles of `n` objects.
+    pub fn masks(&self, shuffles: usize, n: usize) -> Masks {
+        let bits = vec![0; n.div_ceil(RUN) * shuffles * self.count()];
+        Masks { shuffles, slots: vec![0; shuffles * n], bits }
+    }
+
+    /// Records the group of each object under a shuffle.
+    pub fn record(&self, masks: &mut Masks, shuffle: usize, groups: &[u32]) {
+        let (n, count) = (groups.len(), self.count());
+        let slots = &mut masks.slots[shuffle * n..][..n];
+        slots.iter_mut().zip(groups).for_each(|(slot, &g)| *slot = self.slot_of_group[g as usize]);
+        for (run, bits) in slots.chunks(RUN).zip(masks.bits.chunks_mut(masks.shuffles * count)) {
+            let mut padded = [u8::MAX; RUN.next_multiple_of(8)];
+            padded[..run.len()].copy_from_slice(run);
+            for (bits, slot) in bits[shuffle * count..][..count].iter_mut().zip(0..) {
+                let eights = padded.as_chunks().0.iter().rev();
+                *bits = eights.fold(0, |bits, eight| bits << 8 | equal_bytes(*eight, slot));
+            }
+        }
+    }
+}
+
+/// A bit for each of the bytes that equals `wanted`.
+fn equal_bytes(bytes: [u8; 8], wanted: u8) -> u64 {
+    // The product moves the lowest bit of byte k to bit 56 + k.
+    u64::from_le_bytes(bytes.map(|byte| u8::from(byte == wanted)))
+        .wrapping_mul(0x0102_0408_1020_4080)
+        >> 56
+}
+
+/// The members of the tabled groups under some shuffles.
+pub(super) struct Masks {
+    shuffles: usize,
+    /// By shuffle and object.
+    slots: Vec<u8>,
+    /// By run of columns, shuffle and slot: a bit for each column that is a member.
+    bits: Vec<u64>,
+}
+
+/// For each shuffle, adds `Σ D_ij/n_g` over `i` in `rows` and `j < i` in the same tabled group.
+pub(super) struct AddTabled<'a> {
+    pub squared: &'a Matrix,
+    pub groups: &'a TabledGroups,
+    pub batches: &'a [Masks],
+    pub rows: Range<usize>,
+    pub within: &'a mut [f64],
+}
+
+impl Routine for AddTabled<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) {
+        let count = self.groups.count();
+        let mut tables = [[Column::default(); 1 << BITS]; TABLES];
+        // By shuffle and slot, each row's sum over the members so far.
+        let mut sums = vec![Column::default(); self.within.len() * count];
+        for band in blocks(self.rows.len(), BAND) {
+            let band = self.rows.start + band.start..self.rows.start + band.end;
+            let mut totals = Column::default();
+            for run in 0..band.end.div_ceil(RUN) {
+                let columns = lower_columns(self.squared, band.clone(), run * RUN);
+                for i in band.clone() {
+                    let next = self.squared.row(i).as_ptr().wrapping_add((run + 1) * RUN);
+                    for line in 0..=RUN / 8 {
+                        simd.prefetch(next.wrapping_add(8 * line));
+                    }
+                }
+                for (table, columns) in tables.iter_mut().zip(columns.as_chunks().0) {
+                    tabulate(simd, table, columns);
+                    totals = add(simd, &totals, &table[(1 << BITS) - 1]);
+                }
+                let mut rest = sums.as_mut_slice();
+                for batch in self.batches {
+                    let (masks, sums) = (batch.shuffles * count, std::mem::take(&mut rest));
+                    for (sum, bits) in sums.iter_mut().zip(&batch.bits[run * masks..][..masks]) {
+                        let mut total = *sum;
+                        for (t, table) in tables.iter().enumerate() {
+                            let subset = (bits >> (t * BITS)) as usize % (1 << BITS);
+                            total = add(simd, &total, &table[subset]);
+                        }
+                        *sum = total;
+                    }
+                    rest = &mut sums[masks..];
+                }
+            }
+            self.take_own_sums(band, &totals, &mut sums);
+        }
+    }
+}
+
+impl AddTabled<'_> {
+    /// Adds each row's sum over its own group to the result, and clears all the sums.
+    fn take_own_sums(&mut self, band: Range<usize>, totals: &Column, sums: &mut [Column]) {
+        let (n, count) = (self.squared.rows(), self.groups.count());
+        let slots = self.batches.iter().flat_map(|batch| batch.slots.chunks_exact(n));
+        let mut by_slot = vec![Column::default(); count + 1];
+        for ((within, sums), slots) in self.within.iter_mut().zip(sums.chunks_mut(count)).zip(slots)
+        {
+            let mut rest = *totals;
+            for (copy, sum) in by_slot.iter_mut().zip(sums) {
+                *copy = std::mem::take(sum);
+                rest.0.iter_mut().zip(copy.0).for_each(|(rest, sum)| *rest -= sum);
+            }
+            by_slot[count] = rest;
+            let own = slots[band.clone()].iter().map(|&slot| usize::from(slot)).zip(0..BAND);
+            *within += own.map(|(s, r)| by_slot[s].0[r] * self.groups.weights[s]).sum::<f64>();
+        }
+    }
+}
+
+/// A band's part of the columns from `first` on, with zeros on and above the diagonal.
+fn lower_columns(squared: &Matrix, band: Range<usize>, first: usize) -> [Column; RUN] {
+    let mut columns = [Column::default(); RUN];
+    for (i, r) in band.zip(0..BAND) {
+        let entries = squared.row(i).get(first..i).unwrap_or_default();
+        columns.iter_mut().zip(entries).for_each(|(column, entry)| column.0[r] = *entry);
+    }
+    columns
+}
+
+/// Entry `s` becomes the sum of the columns whose bits are set in `s`. Entry 0 stays 0.
+#[inline(always)]
+fn tabulate<S: Simd>(simd: S, table: &mut Table, columns: &[Column; BITS]) {
+    for (bit, column) in columns.iter().enumerate() {
+        let (without, with) = table.split_at_mut(1 << bit);
+        for (with, without) in with.iter_mut().zip(without) {
+            *with = add(simd, without, column);
+        }
+    }
+}
+
+#[inline(always)]
+fn add<S: Simd>(simd: S, a: &Column, b: &Column) -> Column {
+    let mut sum = Column::default();
+    for part in 0..BAND / S::LANES {
+        let first = part * S::LANES;
+        (simd.load(&a.0[first..]) + simd.load(&b.0[first..])).store(&mut sum.0[first..]);
+    }
+    sum
+}
