@@ -166,3 +166,43 @@ fn a_feature_that_varies_by_rounding_is_constant() {
         }
     }
 }
+
+/// 300 rows of counts, in which about one cell in 100 is filled.
+fn mostly_zeros() -> Matrix {
+    Matrix::from_fn(300, 1000, |i, k| if (i + k) % 100 == 0 { (i * k % 7 + 1) as f64 } else { 0.0 })
+}
+
+#[test]
+fn columns_of_zeros_change_no_distance_and_add_no_work() -> Result<()> {
+    let cx = Context::new();
+    let narrow = Matrix::from_fn(300, 9, |i, k| ((i / (k + 1) + k) % 4) as f64);
+    let spread = |gap: usize| {
+        Matrix::from_fn(300, 9 * gap, |i, k| if k % gap == 0 { narrow[(i, k / gap)] } else { 0.0 })
+    };
+    for measure in [Manhattan, BrayCurtis, Jaccard] {
+        let want = distances(&PointSpace::new(narrow.clone(), &measure, &cx)?);
+        let [wide, wider] = [100, 300].map(|gap| PointSpace::new(spread(gap), &measure, &cx));
+        let (wide, wider) = (wide?, wider?);
+        assert_eq!(wide.work_per_entry(), wider.work_per_entry());
+        // Sums of counts are exact in either layout.
+        assert_eq!(distances(&wide), want);
+        let query = wide.query(spread(100), &cx)?;
+        assert_eq!(CrossDistances::from_source(&query, &cx)?.into_distances(), want);
+    }
+    Ok(())
+}
+
+#[test]
+fn full_rows_against_a_sparse_table_count_their_work_and_memory() -> Result<()> {
+    let (cx, full) = (Context::new(), Matrix::from_fn(100, 1000, |_, _| 8.0));
+    let space = PointSpace::new(mostly_zeros(), &Manhattan, &cx)?;
+    let query = space.query(full.clone(), &cx)?;
+    assert!(query.work_per_entry() > 5.0 * space.work_per_entry());
+    let got = CrossDistances::from_source(&query, &cx)?.into_distances();
+    for (got, row) in got.row(99).iter().zip(mostly_zeros().iter_rows()) {
+        assert_eq!(*got, 8000.0 - row.iter().sum::<f64>());
+    }
+    let refusal = space.query(full, &Context::new().with_memory(1_000_000)).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::OverBudget);
+    Ok(())
+}

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::evaluate::TILE_COLUMNS;
-use crate::simd::{Routine, Simd};
+use crate::simd::{MOST_LANES, Routine, Simd};
 
-/// Rows handled at once. Their operands and sums take twelve of the sixteen registers.
-const BAND: usize = 6;
+/// Rows that are summed in one chain. Their operands and sums take twelve registers.
+const GROUP: usize = 6;
 
 /// `y[rows] += T·x[columns]` and, off the diagonal, `y[columns] += T′·x[rows]`.
 pub(super) struct TileProduct<'a> {
@@ -27,18 +27,28 @@ impl Routine for TileProduct<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) {
-        // With a constant stride, one register addresses all the rows, which is a quarter faster.
-        if (self.stride, self.columns.len()) == (TILE_COLUMNS, TILE_COLUMNS) {
-            self.bands(simd, (TILE_COLUMNS, TILE_COLUMNS));
+        // A band of two groups fits 32 registers, and halves the traffic of `x` and `y`.
+        if const { S::LANES == MOST_LANES } {
+            self.in_bands_of::<S, { 2 * GROUP }>(simd);
         } else {
-            self.bands(simd, (self.stride, self.columns.len()));
+            self.in_bands_of::<S, GROUP>(simd);
         }
     }
 }
 
 impl TileProduct<'_> {
     #[inline(always)]
-    fn bands<S: Simd>(&mut self, simd: S, layout: (usize, usize)) {
+    fn in_bands_of<S: Simd, const BAND: usize>(&mut self, simd: S) {
+        // With a constant stride, one register addresses all the rows, which is a quarter faster.
+        if (self.stride, self.columns.len()) == (TILE_COLUMNS, TILE_COLUMNS) {
+            self.bands::<S, BAND>(simd, (TILE_COLUMNS, TILE_COLUMNS));
+        } else {
+            self.bands::<S, BAND>(simd, (self.stride, self.columns.len()));
+        }
+    }
+
+    #[inline(always)]
+    fn bands<S: Simd, const BAND: usize>(&mut self, simd: S, layout: (usize, usize)) {
         let banded = self.rows.len() / BAND * BAND;
         for run in (0..self.x.len() / S::LANES).step_by(self.size) {
             for first in (0..banded).step_by(BAND) {
@@ -77,20 +87,22 @@ impl TileProduct<'_> {
         let y = self.y[columns].chunks_exact_mut(S::LANES);
         // A contiguous tile is prefetched in order. Inside a wider matrix, every eight steps
         // prefetch one cache line from each of the next rows.
-        let (down, along) = if stride == width { (0, HEIGHT) } else { (stride, 1) };
+        let (down, along) = if stride == width { (0, GROUP) } else { (stride, 1) };
         let mut next = self.values.as_ptr().wrapping_add((first + HEIGHT) * stride);
         for (j, (x, y)) in (0..width).zip(x.zip(y)) {
             if FETCH {
-                simd.prefetch(next.wrapping_add(j % 8 * down));
+                for group in 0..HEIGHT / GROUP {
+                    simd.prefetch(next.wrapping_add(j % 8 * down + group * GROUP * stride));
+                }
                 next = next.wrapping_add(along);
             }
-            let (column_x, mut column_y) = (simd.load(x), simd.load(y));
+            let (column_x, mut column_y) = (simd.load(x), [simd.load(y), simd.splat(0.0)]);
             for r in 0..HEIGHT {
                 let entry = simd.splat(band[r][j]);
                 row_y[r] = entry.mul_add(column_x, row_y[r]);
-                column_y = entry.mul_add(row_x[r], column_y);
+                column_y[r / GROUP] = entry.mul_add(row_x[r], column_y[r / GROUP]);
             }
-            column_y.store(y);
+            if HEIGHT > GROUP { column_y[0] + column_y[1] } else { column_y[0] }.store(y);
         }
         for (y, sum) in self.y[top * S::LANES..].chunks_exact_mut(S::LANES).zip(row_y) {
             (simd.load(y) + sum).store(y);

@@ -79,7 +79,7 @@ impl FeatureMap {
         for i in 0..points.rows() {
             let applied = match self {
                 Self::Unchanged => break,
-                Self::Abundances => abundance_total(points.row(i)).map(drop),
+                Self::Abundances => require_abundances(points.row(i)),
                 _ => self.apply_to_row(points.row_mut(i)),
             };
             applied.map_err(|error| error.at_object(i))?;
@@ -96,7 +96,7 @@ impl FeatureMap {
         match self {
             Self::Unchanged | Self::Abundances => {}
             Self::Presence => {
-                abundance_total(row)?;
+                require_abundances(row)?;
                 row.iter_mut().for_each(|x| *x = f64::from(*x > 0.0));
             }
             Self::UnitLength => {
@@ -140,7 +140,7 @@ pub(crate) fn validate(points: &Matrix) -> Result<()> {
     if n == 0 || p == 0 {
         return Err(invalid_data!("the table is empty: {n} objects with {p} features"));
     }
-    match points.as_slice().iter().position(|x| x.is_nan() || x.abs() > LARGEST_VALUE) {
+    match find(points.as_slice(), |x| x.is_nan() | (x.abs() > LARGEST_VALUE)) {
         None => Ok(()),
         Some(k) => {
             let value = points.as_slice()[k];
@@ -155,18 +155,30 @@ pub(crate) fn validate(points: &Matrix) -> Result<()> {
     }
 }
 
+/// The first place where a test holds. Unlike a plain search, this compiles to vectors.
+fn find(values: &[f64], test: impl Fn(f64) -> bool) -> Option<usize> {
+    const CHUNK: usize = 256;
+    let holds_in = |chunk: &[f64]| chunk.iter().fold(0, |hits, x| hits | u64::from(test(*x))) != 0;
+    let start = CHUNK * values.chunks(CHUNK).position(holds_in)?;
+    values[start..].iter().position(|x| test(*x)).map(|k| start + k)
+}
+
 fn abundance_total(row: &[f64]) -> Result<f64> {
-    if let Some(k) = row.iter().position(|x| *x < 0.0) {
+    require_abundances(row).map(|()| row.iter().sum())
+}
+
+fn require_abundances(row: &[f64]) -> Result<()> {
+    if let Some(k) = find(row, |x| x < 0.0) {
         let error = invalid_data!(
             "{} is negative, but this measure compares abundances; choose another, such as euclidean",
             Exact(row[k])
         );
         return Err(error.at_feature(k));
     }
-    match row.iter().sum() {
-        0.0 => Err(invalid_data!("all its values are 0, so it has no profile").or("remove it")),
-        total => Ok(total),
+    if row.iter().all(|x| *x == 0.0) {
+        return Err(invalid_data!("all its values are 0, so it has no profile").or("remove it"));
     }
+    Ok(())
 }
 
 /// Whether rounding alone can have left a feature's values this far from their means.

@@ -11,7 +11,7 @@ use sch_base::text::Exact;
 use sch_base::{Context, Error, Guarantee, Matrix, Result, invalid_parameter};
 
 use super::features::FeatureMap;
-use super::panels::Formula;
+use super::formula::Formula;
 
 /// How two rows of numbers are compared. It parses from, and prints as, a name such as
 /// `bray-curtis`.

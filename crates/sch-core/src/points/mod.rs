@@ -1,21 +1,28 @@
 //! Rows of numbers as a source.
 
 mod features;
+mod formula;
+mod inverted_index;
 mod measure;
 mod panels;
+mod sparse_rows;
 
 pub(crate) use features::validate;
 use features::{FeatureMap, LARGEST_VALUE};
+use formula::Formula;
+use inverted_index::InvertedIndex;
 pub use measure::VectorMeasure;
-use panels::{Fill, Formula, Panels};
+use panels::{Fill, Panels};
 use sch_base::resources::budget::reserve;
 use sch_base::simd::Isa;
 use sch_base::vectors::{dot, largest_difference, mean_row, require_spread, squared_distance};
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
+use sparse_rows::SparseRows;
 
 /// Points, one a row, under a [`VectorMeasure`].
 ///
 /// Close points keep their distance to about 13 digits, however far they are from the origin.
+/// In a table that is mostly zeros, Manhattan, Bray-Curtis and Jaccard visit only the filled cells.
 ///
 /// ```
 /// use sch_core::{Context, CrossDistances, Matrix, PointSpace, VectorMeasure};
@@ -31,12 +38,20 @@ use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invali
 pub struct PointSpace {
     map: FeatureMap,
     formula: Formula,
+    /// The mean where [`Formula::Products`] needs it, and otherwise the first point.
     centre: Vec<f64>,
     /// Whether all the points are the same, so that they set no scale for new ones.
     coincide: bool,
     /// The squared distance that rounding can leave between proportional rows, whose profiles are equal.
     noise: f64,
-    panels: Panels,
+    layout: Layout,
+}
+
+/// How the features are kept.
+#[derive(Clone, Debug)]
+enum Layout {
+    Dense(Panels),
+    Sparse(InvertedIndex),
 }
 
 /// What a measure has fitted to some points, such as their covariance.
@@ -95,10 +110,10 @@ impl PointSpace {
 
     fn build(points: Matrix, map: FeatureMap, formula: Formula, cx: &Context) -> Result<Self> {
         let mut features = map.apply(points, cx)?;
-        let coincide = checked_spread(&features, features.row(0), formula)? == 0.0;
-        let centre = match coincide {
-            true => features.row(0).to_vec(),
-            false => mean_row(&features, |_| 1.0 / features.rows() as f64),
+        let coincide = all_equal(&features, features.row(0), formula)?;
+        let centre = match formula == Formula::Products && !coincide {
+            true => mean_row(&features, |_| 1.0 / features.rows() as f64),
+            false => features.row(0).to_vec(),
         };
         let of_profiles = matches!(
             map,
@@ -115,14 +130,11 @@ impl PointSpace {
             let first = features.row(0).to_vec();
             (1..features.rows()).for_each(|i| features.row_mut(i).copy_from_slice(&first));
         }
-        Ok(Self {
-            panels: Panels::new(features, formula, &centre, Isa::detect()),
-            map,
-            formula,
-            centre,
-            coincide,
-            noise,
-        })
+        let layout = match InvertedIndex::if_better(&features, formula) {
+            Some(index) => Layout::Sparse(index),
+            None => Layout::Dense(Panels::new(features, formula, &centre, Isa::detect())),
+        };
+        Ok(Self { map, formula, centre, coincide, noise, layout })
     }
 
     /// The squared distances from new points (rows) to these (columns). Whatever the measure has
@@ -135,14 +147,24 @@ impl PointSpace {
         require_features(&points, self.centre.len())?;
         let features = self.map.apply(points, cx)?;
         if self.coincide {
-            checked_spread(&features, &self.centre, self.formula)?;
+            all_equal(&features, &self.centre, self.formula)?;
         }
-        let panels = Panels::new(features, self.formula, &self.centre, self.panels.isa);
-        Ok(PointQuery { space: self, panels })
+        let objects = features.rows();
+        let (sides, work_per_entry) = match &self.layout {
+            Layout::Dense(columns) => {
+                let rows = Panels::new(features, self.formula, &self.centre, columns.isa);
+                (Sides::Dense(rows, columns), self.work_per_entry())
+            }
+            Layout::Sparse(columns) => {
+                let (rows, work) = columns.query(&features, cx)?;
+                (Sides::Sparse(rows, columns), work)
+            }
+        };
+        Ok(PointQuery { space: self, objects, sides, work_per_entry })
     }
 
-    fn fill_from(&self, rows: &Panels, tile: &mut Tile<'_>) {
-        self.panels.isa.run(Fill { formula: self.formula, rows, columns: &self.panels, tile });
+    fn fill_dense(&self, rows: &Panels, columns: &Panels, tile: &mut Tile<'_>) {
+        columns.isa.run(Fill { formula: self.formula, rows, columns, tile });
         if self.noise > 0.0 {
             for (_, entries) in tile.rows_mut() {
                 entries
@@ -160,12 +182,18 @@ fn admit(points: &Matrix, cx: &Context) -> Result<()> {
     validate(points)
 }
 
-/// How far the features are from `first` at most, which must be 0 or large enough to square.
-fn checked_spread(features: &Matrix, first: &[f64], formula: Formula) -> Result<f64> {
-    let spread = features.iter_rows().map(|row| largest_difference(row, first)).fold(0.0, f64::max);
+/// Whether all the rows equal `first`. If not, one must differ by enough to square.
+fn all_equal(features: &Matrix, first: &[f64], formula: Formula) -> Result<bool> {
     // Bray-Curtis divides by the totals before it squares.
     let unit = if formula == Formula::BrayCurtis { first.iter().sum() } else { 1.0 };
-    require_spread(spread, unit / LARGEST_VALUE).map(|()| spread)
+    let (least, mut spread) = (unit / LARGEST_VALUE, 0.0f64);
+    for row in features.iter_rows() {
+        spread = spread.max(largest_difference(row, first));
+        if spread > least {
+            break;
+        }
+    }
+    require_spread(spread, least).map(|()| spread == 0.0)
 }
 
 fn require_features(points: &Matrix, expected: usize) -> Result<()> {
@@ -179,16 +207,26 @@ fn require_features(points: &Matrix, expected: usize) -> Result<()> {
 
 impl Cross for PointSpace {
     fn shape(&self) -> (usize, usize) {
-        (self.panels.features.rows(), self.panels.features.rows())
+        let n = match &self.layout {
+            Layout::Dense(panels) => panels.features.rows(),
+            Layout::Sparse(index) => index.rows.len(),
+        };
+        (n, n)
     }
 
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
-        self.fill_from(&self.panels, tile);
+        match &self.layout {
+            Layout::Dense(panels) => self.fill_dense(panels, panels, tile),
+            Layout::Sparse(index) => index.fill(&index.rows, tile),
+        }
         Ok(())
     }
 
     fn work_per_entry(&self) -> f64 {
-        self.formula.work_per_feature() * self.centre.len() as f64 + 8.0
+        match &self.layout {
+            Layout::Dense(_) => self.formula.work_per_entry(self.centre.len()),
+            Layout::Sparse(index) => index.work_per_entry(),
+        }
     }
 }
 
@@ -198,7 +236,10 @@ impl Pairwise for PointSpace {
     }
 
     fn coordinates(&self) -> Option<&Matrix> {
-        self.guarantee().is_euclidean().then_some(&self.panels.features)
+        match &self.layout {
+            Layout::Dense(panels) if self.guarantee().is_euclidean() => Some(&panels.features),
+            _ => None,
+        }
     }
 }
 
@@ -206,21 +247,33 @@ impl Pairwise for PointSpace {
 #[derive(Clone, Debug)]
 pub struct PointQuery<'a> {
     space: &'a PointSpace,
-    panels: Panels,
+    objects: usize,
+    sides: Sides<'a>,
+    work_per_entry: f64,
+}
+
+/// The new points and the space's own, in the space's layout.
+#[derive(Clone, Debug)]
+enum Sides<'a> {
+    Dense(Panels, &'a Panels),
+    Sparse(SparseRows, &'a InvertedIndex),
 }
 
 impl Cross for PointQuery<'_> {
     fn shape(&self) -> (usize, usize) {
-        (self.panels.features.rows(), self.space.objects())
+        (self.objects, self.space.objects())
     }
 
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
-        self.space.fill_from(&self.panels, tile);
+        match &self.sides {
+            Sides::Dense(rows, columns) => self.space.fill_dense(rows, columns, tile),
+            Sides::Sparse(rows, columns) => columns.fill(rows, tile),
+        }
         Ok(())
     }
 
     fn work_per_entry(&self) -> f64 {
-        self.space.work_per_entry()
+        self.work_per_entry
     }
 }
 

@@ -1,0 +1,282 @@
+//! Manhattan, Bray-Curtis and Jaccard distances in a table that is mostly zeros.
+//!
+//! `Σ|x − y| = Σx + Σy − 2Σmin(x, y)`, and the last sum has a term only where both rows are filled.
+//! An inverted index lists the objects that have each feature, so only those terms are visited.
+
+use std::ops::Range;
+
+use sch_base::resources::budget::reserve;
+use sch_base::resources::parallel::blocks;
+use sch_base::tiles::evaluate::TILE_COLUMNS;
+use sch_base::vectors::dot;
+use sch_base::{Context, Matrix, Result, Tile};
+
+use super::formula::Formula;
+use super::sparse_rows::SparseRows;
+
+/// Objects that are indexed together. Most tiles need one such block.
+const BLOCK: usize = TILE_COLUMNS;
+
+// Measured times, in the unit of `Formula::work_per_entry`.
+/// For a feature that both rows of a pair have.
+const TERM_WORK: f64 = 20.0;
+/// For finding the objects of a block that have a feature.
+const LOOK_UP_WORK: f64 = 300.0;
+/// For turning a pair's sums into its distance.
+const PAIR_WORK: f64 = 60.0;
+
+/// The objects of a block that have each key, in their order.
+#[derive(Clone, Debug)]
+struct Block {
+    starts: Vec<usize>,
+    objects: Vec<u16>,
+    magnitudes: Vec<f64>,
+}
+
+impl Block {
+    fn new(rows: &SparseRows, objects: Range<usize>, features: usize) -> Self {
+        let mut starts = vec![0; 2 * features + 1];
+        for i in objects.clone() {
+            rows.row(i).0.iter().for_each(|&key| starts[key as usize] += 1);
+        }
+        // Each start begins at the end of its list, which is filled backwards.
+        let mut filled = 0;
+        for start in &mut starts {
+            filled += *start;
+            *start = filled;
+        }
+        let mut block = Self { starts, objects: vec![0; filled], magnitudes: vec![0.0; filled] };
+        for (place, i) in objects.enumerate().rev() {
+            let (keys, magnitudes) = rows.row(i);
+            for (&key, &magnitude) in keys.iter().zip(magnitudes) {
+                let start = &mut block.starts[key as usize];
+                *start -= 1;
+                (block.objects[*start], block.magnitudes[*start]) = (place as u16, magnitude);
+            }
+        }
+        block
+    }
+
+    /// The coarse and fine parts of `Σmin(x, y)`, for row `i` and the first objects of the block.
+    fn sum_minima(&self, rows: &SparseRows, i: usize, sums: &mut [[f64; 2]]) {
+        sums.fill([0.0; 2]);
+        let (keys, magnitudes) = rows.row(i);
+        for (&key, &x) in keys.iter().zip(magnitudes) {
+            let cells = self.starts[key as usize]..self.starts[key as usize + 1];
+            for (&j, &y) in self.objects[cells.clone()].iter().zip(&self.magnitudes[cells]) {
+                let Some(sum) = sums.get_mut(usize::from(j)) else { break };
+                let [coarse, fine] = rows.grid.split(if x < y { x } else { y });
+                *sum = [sum[0] + coarse, sum[1] + fine];
+            }
+        }
+    }
+}
+
+/// A table by rows, and again by features.
+#[derive(Clone, Debug)]
+pub(super) struct InvertedIndex {
+    pub rows: SparseRows,
+    formula: Formula,
+    blocks: Vec<Block>,
+    /// The number of objects that have each feature.
+    counts: Vec<f64>,
+}
+
+impl InvertedIndex {
+    /// The index, if the formula has one, and it is both faster and smaller than dense panels.
+    pub fn if_better(table: &Matrix, formula: Formula) -> Option<Self> {
+        let (n, p) = table.shape();
+        let applies = matches!(formula, Formula::Manhattan | Formula::BrayCurtis | Formula::Jaccard);
+        if !applies || u32::try_from(2 * p).is_err() {
+            return None;
+        }
+        let counts = filled_by_feature(table);
+        let filled: f64 = counts.iter().sum();
+        let index_size = 1.25 * filled + ((2 * p + 1) * n.div_ceil(BLOCK) + p) as f64;
+        let is_smaller = SparseRows::size(n, filled) + index_size <= (n * p) as f64;
+        let is_faster = work_per_entry((n, &counts), (n, &counts)) < formula.work_per_entry(p);
+        (is_smaller && is_faster).then(|| Self::new(table, formula, counts))
+    }
+
+    fn new(table: &Matrix, formula: Formula, counts: Vec<f64>) -> Self {
+        let rows = SparseRows::new(table, counts.iter().sum::<f64>() as usize, None);
+        let blocks = blocks(rows.len(), BLOCK).map(|block| Block::new(&rows, block, counts.len()));
+        Self { blocks: blocks.collect(), rows, formula, counts }
+    }
+
+    /// The mean work for a pair of the table's own rows.
+    pub fn work_per_entry(&self) -> f64 {
+        let own = (self.rows.len(), self.counts.as_slice());
+        work_per_entry(own, own)
+    }
+
+    /// Other rows, ready to be compared with these, and the mean work for a pair.
+    pub fn query(&self, table: &Matrix, cx: &Context) -> Result<(SparseRows, f64)> {
+        let (m, counts) = (table.rows(), filled_by_feature(table));
+        let filled: f64 = counts.iter().sum();
+        let what = format_args!("a working copy of {m} objects with {filled} filled cells");
+        reserve(cx, SparseRows::size(m, filled), what, "take a sample")?;
+        let work = work_per_entry((m, &counts), (self.rows.len(), &self.counts));
+        Ok((SparseRows::new(table, filled as usize, Some(self.rows.grid)), work))
+    }
+
+    /// Fills a tile with the squared distances from `rows` to the table's own.
+    pub fn fill(&self, rows: &SparseRows, tile: &mut Tile<'_>) {
+        let (columns, mut sums) = (tile.columns(), [[0.0; 2]; BLOCK]);
+        for block in columns.start / BLOCK..columns.end.div_ceil(BLOCK) {
+            let left = block * BLOCK;
+            let wanted = left.max(columns.start)..columns.end.min(left + BLOCK);
+            for (i, entries) in tile.rows_mut() {
+                self.blocks[block].sum_minima(rows, i, &mut sums[..wanted.end - left]);
+                for j in wanted.clone() {
+                    entries[j - columns.start] = self.distance(rows, i, j, sums[j - left]).powi(2);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn distance(&self, rows: &SparseRows, i: usize, j: usize, minima: [f64; 2]) -> f64 {
+        let (x, y) = (rows.totals[i], self.rows.totals[j]);
+        let (coarse, fine) = (x.coarse + y.coarse, x.fine + y.fine);
+        let mut manhattan = (coarse - 2.0 * minima[0]) + (fine - 2.0 * minima[1]);
+        // Only the fine parts were rounded. Unless they exceed the result, it is as accurate as a
+        // plain sum.
+        if manhattan < x.inexact + y.inexact {
+            manhattan = rows.manhattan(i, &self.rows, j);
+        }
+        match self.formula {
+            Formula::BrayCurtis => manhattan / (coarse + fine),
+            Formula::Jaccard => manhattan / (manhattan + minima[0]),
+            _ => manhattan,
+        }
+    }
+}
+
+fn filled_by_feature(table: &Matrix) -> Vec<f64> {
+    let mut counts = vec![0.0; table.columns()];
+    for row in table.iter_rows() {
+        counts.iter_mut().zip(row).for_each(|(count, x)| *count += f64::from(*x != 0.0));
+    }
+    counts
+}
+
+/// The mean work for a pair, from each side's number of objects and [`filled_by_feature`]. A feature
+/// that most objects have costs far more than its share of the filled cells.
+fn work_per_entry((m, rows): (usize, &[f64]), (n, columns): (usize, &[f64])) -> f64 {
+    let look_ups = rows.iter().sum::<f64>() * n.div_ceil(BLOCK) as f64;
+    (TERM_WORK * dot(rows, columns) + LOOK_UP_WORK * look_ups) / (m as f64 * n as f64) + PAIR_WORK
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use sch_base::random::Random;
+    use sch_base::simd::Isa;
+
+    use super::super::panels::{Fill, Panels};
+    use super::*;
+
+    /// Rows of many scales. Most are a copy of an earlier one, changed by anything from 0 to 100%.
+    fn table(formula: Formula, (n, p): (usize, usize), share: f64, random: &mut Random) -> Matrix {
+        let (are_counts, decades) = (random.uniform() < 0.3, [0, 3, 40][random.index(3)]);
+        let mut rows: Vec<Vec<f64>> = Vec::new();
+        for i in 0..n {
+            let unit = 10f64.powi(random.index(decades + 1) as i32);
+            let mut row = vec![0.0; p];
+            row[random.index(p)] = unit;
+            row.iter_mut().for_each(|x| *x += f64::from(random.uniform() < share) * random.normal() * unit);
+            if i > 0 && random.uniform() < 0.7 {
+                let change = 0.1f64.powi(random.index(20) as i32);
+                row.clone_from(&rows[random.index(i)]);
+                row.iter_mut().for_each(|x| *x *= 1.0 + change * random.uniform());
+                row[random.index(p)] += change * f64::from(random.uniform() < 0.3);
+            }
+            rows.push(row);
+        }
+        Matrix::from_fn(n, p, |i, k| match (formula, rows[i][k]) {
+            (Formula::Jaccard, x) => f64::from(x != 0.0),
+            (Formula::BrayCurtis, x) if are_counts => x.abs().ceil(),
+            (Formula::BrayCurtis, x) => x.abs(),
+            (_, x) if are_counts => x.round(),
+            (_, x) => x,
+        })
+    }
+
+    fn filled(
+        rows: &[usize],
+        columns: &Range<usize>,
+        fill: impl FnOnce(&mut Tile<'_>),
+    ) -> Vec<f64> {
+        let mut values = vec![f64::NAN; rows.len() * columns.len()];
+        fill(&mut Tile::new(rows, columns.clone(), &mut values).unwrap());
+        values
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 150,
+            rng_seed: RngSeed::Fixed(0),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn tiles_equal_the_plain_formula_and_the_dense_ones(
+            formula in prop::sample::select(&[Formula::Manhattan, Formula::BrayCurtis, Formula::Jaccard][..]),
+            (n, p) in (1..3 * BLOCK, 1..60usize),
+            share in 0.0..1.0f64,
+            seed: u64,
+        ) {
+            let random = &mut Random::new(seed);
+            // The index has the first n rows, and the query has them and ten more.
+            let all = table(formula, (n + 10, p), share * share, random);
+            let own = Matrix::from_fn(n, p, |i, k| all[(i, k)]);
+            let index = InvertedIndex::new(&own, formula, filled_by_feature(&own));
+            let (query, _) = index.query(&all, &Context::new()).unwrap();
+            let rows = Vec::from_iter((0..10).map(|_| random.index(n)).chain(n..n + 10));
+            let start = random.index(n);
+            for columns in [0..n, start..start + random.index(n - start + 1)] {
+                let got = filled(&rows, &columns, |tile| index.fill(&query, tile));
+                let square = filled(&rows[..10], &columns, |tile| index.fill(&index.rows, tile));
+                prop_assert_eq!(&got[..square.len()], square);
+                let plain = filled(&rows, &columns, |tile| {
+                    tile.fill_with(|i, j| formula.plain(all.row(i), all.row(j)));
+                });
+                let dense = Isa::all().into_iter().map(|isa| {
+                    let panels = &Panels::new(all.clone(), formula, &[], isa);
+                    filled(&rows, &columns, |tile| {
+                        isa.run(Fill { formula, rows: panels, columns: panels, tile });
+                    })
+                });
+                for wanted in dense.chain([plain]) {
+                    for (got, want) in got.iter().zip(wanted) {
+                        prop_assert!((got - want).abs() <= 1e-14 * want, "{got} is not {want}");
+                    }
+                }
+            }
+            let row = filled(&rows[..1], &(0..n), |tile| index.fill(&index.rows, tile));
+            let column = filled(&Vec::from_iter(0..n), &(rows[0]..rows[0] + 1), |tile| {
+                index.fill(&index.rows, tile);
+            });
+            prop_assert_eq!(row, column);
+        }
+    }
+
+    #[test]
+    fn it_is_chosen_only_where_it_saves_time_and_memory() {
+        let is_chosen = |n: usize, formula: Formula, is_filled: fn(usize, usize) -> bool| {
+            let table = Matrix::from_fn(n, 2000, |i, k| f64::from(is_filled(i, k)));
+            InvertedIndex::if_better(&table, formula).is_some()
+        };
+        for formula in [Formula::Manhattan, Formula::BrayCurtis, Formula::Jaccard] {
+            assert!(is_chosen(300, formula, |i, k| (i + k) % 20 == 0));
+            assert!(!is_chosen(300, formula, |i, k| (i + k) % 2 == 0));
+            // A fifth is filled, but every pair shares all of it.
+            assert!(!is_chosen(300, formula, |_, k| k % 5 == 0));
+            assert!(!is_chosen(2, formula, |i, k| i == k));
+        }
+        assert!(!is_chosen(300, Formula::Chebyshev, |i, k| i == k));
+    }
+}
