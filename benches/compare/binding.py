@@ -1,7 +1,7 @@
 """Times the Python package beside sch. `cargo xtask compare --python` installs it and runs this.
 
 The two take turns, and the fastest run of each counts, since a difference of a few percent is less
-than what other work on a machine adds.
+than what other work on a machine adds. The row `small-calls` times calls on two short objects.
 """
 
 from __future__ import annotations
@@ -11,7 +11,10 @@ import contextlib
 import sys
 import tempfile
 import time
+import timeit
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +27,9 @@ import schoenberg
 
 ALLOWED_RATIO = 1.1
 ROW = "{:18} {:>8} {:>9} {:>6} {:>10}  {}"
+SMALL_CALLS = "small-calls"
+ALLOWED_MICROSECONDS = 50
+SMALL_ROW = "{:18} {:>8} {:>8} {:>8} {:>8}  {}"
 KEYWORDS = {
     "--dims": "n_components",
     "--measure": "measure",
@@ -70,6 +76,33 @@ def compare(sch: Path, workload: Workload, repeats: int, folder: Path) -> bool:
     return met
 
 
+def microseconds(call: Callable[[], object], repeats: int) -> float:
+    """Many short batches make it likely that nothing interrupts one of them."""
+    calls = 20
+    return 1e6 * min(timeit.repeat(call, number=calls, repeat=100 * repeats)) / calls
+
+
+def time_small_calls(repeats: int) -> bool:
+    """Prints a row for each measure and a column for each way to pass two objects."""
+    # Out of step, but alike: the warning of a saturated kernel would be timed too.
+    waves = np.sin(np.linspace([0, 1], [9, 11], 50)).T.copy()
+    pairs: dict[str, Any] = dict.fromkeys(("dtw", "soft-dtw", "gak", "euclidean"), waves)
+    pairs["levenshtein"] = np.array(["kitten" * 8, "sitting" * 7])
+    print(SMALL_ROW.format("small call, us", "array", "list", "ragged", "X and Y", ""))
+    met = []
+    for measure, pair in pairs.items():
+        x, y = pair.tolist() if measure == "levenshtein" else pair
+        ragged = None if measure == "euclidean" else ([x, y[:40]],)
+        times = [
+            sides and microseconds(partial(schoenberg.pairwise, *sides, measure=measure), repeats)
+            for sides in ((pair,), ([x, y],), ragged, ([x], [y]))
+        ]
+        met.append(max(filter(None, times)) < ALLOWED_MICROSECONDS)
+        cells = (f"{own:.1f}" if own else "" for own in times)
+        print(SMALL_ROW.format(measure, *cells, "ok" if met[-1] else "MISSED"), flush=True)
+    return all(met)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sch", type=Path)
@@ -81,14 +114,19 @@ def main() -> int:
         for job in WORKLOADS
         if job.must_reach and job.arguments.startswith(("mds", "matrix")) and job.name != "read-csv"
     }
-    if unknown := set(options.names) - set(jobs):
-        parser.error(f"no workload {min(unknown)}; choose from {', '.join(jobs)}")
+    known = [*jobs, SMALL_CALLS]
+    if unknown := set(options.names) - set(known):
+        parser.error(f"no workload {min(unknown)}; choose from {', '.join(known)}")
+    names = options.names or known
 
     warnings.simplefilter("ignore", schoenberg.DistanceWarning)
-    print(ROW.format("workload", "sch s", "python s", "ratio", "agreement", ""), flush=True)
+    chosen = [jobs[name] for name in names if name in jobs]
+    if chosen:
+        print(ROW.format("workload", "sch s", "python s", "ratio", "agreement", ""), flush=True)
     with tempfile.TemporaryDirectory() as folder:
-        chosen = (jobs[name] for name in options.names or jobs)
         met = [compare(options.sch.resolve(), job, options.repeats, Path(folder)) for job in chosen]
+    if SMALL_CALLS in names:
+        met.append(time_small_calls(options.repeats))
     return 0 if all(met) else 1
 
 

@@ -26,7 +26,9 @@ type Callback = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
 /// ```
 #[derive(Clone)]
 pub struct Context {
-    threads: usize,
+    threads: Arc<Threads>,
+    /// See [`brief`](crate::resources::brief).
+    pub(crate) is_brief: bool,
     memory: u64,
     /// The part of the memory budget that a caller has already spent.
     pub(crate) held: f64,
@@ -35,7 +37,14 @@ pub struct Context {
     work: f64,
     pub(crate) progress: Option<Arc<Callback>>,
     latest: Arc<Mutex<Progress>>,
-    pool: Arc<OnceLock<Result<ThreadPool>>>,
+}
+
+/// Counting the cores reads files on Linux, and starting a pool is slower still, so each waits until
+/// it is needed.
+#[derive(Default)]
+struct Threads {
+    count: OnceLock<usize>,
+    pool: OnceLock<Result<ThreadPool>>,
 }
 
 /// Counts of numbers, which [`Lease`](crate::resources::budget::Lease)s add to.
@@ -50,14 +59,14 @@ impl Context {
     /// Every core, 4 GiB of working memory and 10¹⁴ operations a step.
     pub fn new() -> Self {
         Self {
-            threads: cores(),
+            threads: Arc::default(),
+            is_brief: false,
             memory: 4 << 30,
             held: 0.0,
             leased: Arc::default(),
             work: 1e14,
             progress: None,
             latest: Arc::new(Mutex::new(Progress::START)),
-            pool: Arc::default(),
         }
     }
 
@@ -65,12 +74,12 @@ impl Context {
     /// for each core. A step uses fewer if their buffers would not fit in the memory budget.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        let threads = match threads {
-            0 => cores(),
-            1..=32 => threads,
-            _ => threads.min((4 * cores()).max(32)),
+        let count = match threads {
+            0 => OnceLock::new(),
+            1..=32 => threads.into(),
+            _ => threads.min((4 * cores()).max(32)).into(),
         };
-        Self { threads, pool: Arc::default(), ..self }
+        Self { threads: Arc::new(Threads { count, pool: OnceLock::new() }), ..self }
     }
 
     /// Lets a computation allocate this many bytes, beyond its input. The prepared objects of a
@@ -100,7 +109,7 @@ impl Context {
 
     /// The number of threads.
     pub fn threads(&self) -> usize {
-        self.threads
+        *self.threads.count.get_or_init(cores)
     }
 
     /// The memory budget in bytes.
@@ -130,13 +139,14 @@ impl Context {
     }
 
     pub(crate) fn pool(&self) -> Result<&ThreadPool> {
+        let threads = self.threads();
         let start = || {
-            ThreadPoolBuilder::new().num_threads(self.threads).build().map_err(|cause| {
-                let message = format!("cannot start {} threads ({cause}); use fewer", self.threads);
+            ThreadPoolBuilder::new().num_threads(threads).build().map_err(|cause| {
+                let message = format!("cannot start {threads} threads ({cause}); use fewer");
                 Error::new(ErrorKind::OverBudget, message)
             })
         };
-        self.pool.get_or_init(start).as_ref().map_err(Error::clone)
+        self.threads.pool.get_or_init(start).as_ref().map_err(Error::clone)
     }
 }
 
@@ -153,7 +163,7 @@ impl Default for Context {
 impl fmt::Debug for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context")
-            .field("threads", &self.threads)
+            .field("threads", &self.threads())
             .field("memory", &self.memory)
             .field("work", &self.work)
             .finish_non_exhaustive()

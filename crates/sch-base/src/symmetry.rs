@@ -109,6 +109,9 @@ fn for_each_run(
                 visit(block.start + i, block.start + j, &mut row[j..=j], &mut rest[0][i..=i])?;
             }
         }
+        if below.is_empty() {
+            return Ok(());
+        }
         // A transposed copy of a block. Without the padding, the entries of one of its columns would
         // compete for a few cache sets.
         let mut turned = vec![[0.0; BLOCK + 8]; BLOCK];

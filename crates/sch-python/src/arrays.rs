@@ -9,6 +9,7 @@ use sch_io::table::without_padding;
 use crate::loan::Loan;
 
 /// An array of `float64`, in C order.
+#[derive(Clone)]
 pub struct Lent {
     pub numbers: Loan,
     pub shape: Vec<usize>,

@@ -27,6 +27,7 @@ mod _native {
         matrices::{fit_measure, pairwise},
         model::Model,
         reading::read,
+        run::omp_num_threads,
         steps::{kind_compared_by, measures},
         transform::Transform,
     };

@@ -1,13 +1,19 @@
 //! Matrices of distances, costs and kernel values.
 
 use pyo3::prelude::*;
+use sch_base::Context;
 use sch_pipeline::analyses::matrix::{self, MatrixRequest, Values};
 
 use crate::arrays::Returned;
 use crate::errors::warnings;
 use crate::objects::Given;
-use crate::run::{Budget, Warned, run};
+use crate::run::{Budget, Warned, run, run_small};
 use crate::steps::{Steps, chosen};
+
+/// Reading the objects and estimating their pairs is in no step's estimate of its work, so these
+/// limits keep that short for a call that is tried as a small one.
+const MOST_SMALL_SIZE: usize = 8192;
+const MOST_SMALL_ENTRIES: usize = 4096;
 
 #[pyfunction]
 pub fn pairwise(
@@ -18,7 +24,10 @@ pub fn pairwise(
     values: String,
     budget: Budget,
 ) -> Warned<Returned> {
-    run(py, &budget, move |cx| {
+    let entries = rows.as_ref().unwrap_or(&columns).count().saturating_mul(columns.count());
+    let is_small = entries <= MOST_SMALL_ENTRIES
+        && rows.as_ref().map_or(0, Given::size) + columns.size() + steps.size() <= MOST_SMALL_SIZE;
+    let work = move |cx: &Context| {
         let request = MatrixRequest {
             recipe: steps.recipe(cx)?,
             values: chosen("values", &values, Values::NAMED)?,
@@ -27,7 +36,8 @@ pub fn pairwise(
         let rows = rows.map(|rows| rows.into_dataset(cx)).transpose()?;
         let outcome = request.run(columns.into_dataset(cx)?, rows, cx)?;
         Ok((outcome.values.into(), warnings(&outcome.provenance.notices)))
-    })
+    };
+    if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
 }
 
 #[pyfunction]

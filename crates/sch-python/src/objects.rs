@@ -1,28 +1,28 @@
 //! Python's objects as a dataset.
 
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 use sch_base::{Context, Result, invalid_data};
 use sch_combinatorial::Tree;
 use sch_pipeline::dataset::{Dataset, Description, InputKind, Labels, Objects};
 
 use crate::arrays::Lent;
-use crate::steps::chosen;
 
 /// What `_objects.py` has made of an argument.
-#[derive(FromPyObject)]
+#[derive(Clone, FromPyObject)]
 pub struct Given {
     name: String,
     kind: String,
     values: Held,
     ids: Vec<String>,
     first: usize,
-    count: usize,
     features: Option<Vec<String>>,
     labels: Option<Vec<String>>,
     precision: f64,
 }
 
-#[derive(FromPyObject)]
+#[derive(Clone)]
 enum Held {
     Array(Lent),
     Texts(Vec<String>),
@@ -31,16 +31,58 @@ enum Held {
     Nodes(Vec<Vec<(String, usize)>>),
 }
 
+/// The first object tells the variant. Deriving this would build an exception for each one tried.
+impl<'py> FromPyObject<'_, 'py> for Held {
+    type Error = PyErr;
+
+    fn extract(values: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if let Ok(array) = values.cast::<PyUntypedArray>()
+            && array.dtype().kind() == b'f'
+        {
+            return values.extract().map(Self::Array);
+        }
+        match values.try_iter()?.next().transpose()? {
+            Some(first) if first.is_instance_of::<PyUntypedArray>() => {
+                values.extract().map(Self::Arrays)
+            }
+            Some(first) if !first.is_instance_of::<PyString>() => values.extract().map(Self::Nodes),
+            _ => values.extract().map(Self::Texts),
+        }
+    }
+}
+
 impl Given {
+    pub fn count(&self) -> usize {
+        match &self.values {
+            Held::Array(array) => array.shape.first().copied().unwrap_or(0),
+            Held::Arrays(all) => all.len(),
+            Held::Texts(texts) => texts.len(),
+            Held::Nodes(all) => all.len(),
+        }
+    }
+
+    /// The numbers, letters or nodes of all the objects together.
+    pub fn size(&self) -> usize {
+        let numbers = |array: &Lent| array.numbers.as_ref().len();
+        match &self.values {
+            Held::Array(array) => numbers(array),
+            Held::Arrays(all) => all.iter().map(numbers).sum(),
+            Held::Texts(texts) => texts.iter().map(String::len).sum(),
+            Held::Nodes(all) => all.iter().flatten().map(|(label, _)| 1 + label.len()).sum(),
+        }
+    }
+
     pub fn into_dataset(self, cx: &Context) -> Result<Dataset> {
-        let positions = || (self.first..self.first + self.count).map(|k| k.to_string()).collect();
+        let given = self.count();
+        let positions = || (self.first..self.first + given).map(|k| k.to_string()).collect();
         let mut about = Description::default();
         (about.name, about.ids) =
             (self.name, if self.ids.is_empty() { positions() } else { self.ids.into() });
-        about.kind = chosen("the kind", &self.kind, InputKind::NAMED).unwrap_or_default();
+        let numbers = InputKind::NAMED.iter().find(|(name, _)| *name == self.kind);
+        about.kind = numbers.map(|(_, kind)| *kind).unwrap_or_default();
         about.labels = self.labels.map(|values| Labels::new("label", values));
         (about.features, about.precision) = (self.features, self.precision);
-        let labels = about.labels.as_ref().map_or(self.count, |labels| labels.values.len());
+        let labels = about.labels.as_ref().map_or(given, |labels| labels.values.len());
         let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
             match objects.count() {
                 0 => Err(invalid_data!("there are no objects")),

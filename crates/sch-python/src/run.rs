@@ -1,6 +1,7 @@
 //! Computing without the GIL, and stopping at Ctrl-C.
 
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -11,6 +12,7 @@ use std::time::Duration;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use sch_base::invalid_parameter;
+use sch_base::resources::brief::brief;
 use sch_core::{Context, Result};
 use sch_pipeline::machine::{default_memory, parse_size};
 
@@ -24,6 +26,8 @@ const GRACE: Duration = Duration::from_millis(400);
 const STACK_BYTES: usize = 8 << 20;
 
 static DEFAULT_MEMORY: LazyLock<Option<u64>> = LazyLock::new(default_memory);
+/// Counted once for all small calls, which start no threads and so do not depend on it being current.
+static CORES: LazyLock<usize> = LazyLock::new(|| Context::new().threads());
 
 /// A result, and what the user should know about it.
 pub type Warned<T> = PyResult<(T, Vec<String>)>;
@@ -51,6 +55,29 @@ impl Budget {
         let cx = Context::new().with_threads(self.threads);
         let (memory, work) = (memory.unwrap_or(cx.memory()), self.work.unwrap_or(cx.work()));
         Ok(cx.with_memory(memory).with_work(work))
+    }
+}
+
+/// The variable, or nothing. Where it is unset, `os.environ.get` is a large part of a small call.
+#[pyfunction]
+pub fn omp_num_threads() -> String {
+    std::env::var("OMP_NUM_THREADS").unwrap_or_default()
+}
+
+/// Like [`run`], for work that has no side effects and may be over sooner than a thread would start.
+/// It is first tried on this thread, in a [`brief`] context, which refuses any step that would delay
+/// Ctrl-C. If that fails in any way, [`run`] repeats it, and so is the source of every error.
+pub fn run_small<T: Send + 'static>(
+    py: Python<'_>,
+    budget: &Budget,
+    work: impl FnOnce(&Context) -> Result<T> + Clone + Send + 'static,
+) -> PyResult<T> {
+    let cx = brief(budget.context().map_err(exception)?);
+    let cx = if budget.threads == 0 { cx.with_threads(*CORES) } else { cx };
+    let attempt = work.clone();
+    match py.detach(move || catch_unwind(AssertUnwindSafe(|| attempt(&cx).ok())).ok()) {
+        Some(Some(result)) => Ok(result),
+        _ => run(py, budget, work),
     }
 }
 

@@ -12,7 +12,7 @@ use sch_pipeline::spec::TransformSpec;
 use crate::errors::exception;
 
 /// The specs of the steps from objects to distances.
-#[derive(FromPyObject)]
+#[derive(Clone, FromPyObject)]
 pub struct Steps {
     measure: Option<String>,
     /// What `fit_measure` returned. It takes the place of `measure`.
@@ -33,6 +33,11 @@ impl Steps {
             transforms: TransformSpec::parse_all(&self.transformations, cx)?,
             seed: self.seed,
         })
+    }
+
+    /// The bytes of the specs that can hold data, such as a covariance or a density.
+    pub fn size(&self) -> usize {
+        self.fitted.iter().chain(&self.transformations).map(String::len).sum()
     }
 }
 

@@ -149,3 +149,27 @@ def test_labels_go_by_equality():
     assert permanova([[0], [2], [10], [12]], [0.0, -0.0, 1, 1.0]).sizes == [2, 2]
     with pytest.raises(ValueError, match="only in type"):
         permanova([[0], [2], [10], [12]], [0, 0, 1, "1"])
+
+
+@pytest.mark.parametrize("measure", ["dtw", "soft-dtw:100", "gak:20"])
+def test_a_small_call_gives_the_entries_of_a_large_one_in_every_form(random, measure):
+    series = random.integers(-3, 4, size=(100, 30))
+    expected = pairwise(series, measure=measure)[:2, :2]
+    x, y = pair = series[:2]
+    for X in (pair, pair[:, :, None], [x, y], (x.astype("f4"), y.tolist()), iter(pair)):
+        assert np.allclose(pairwise(X, measure=measure), expected, rtol=1e-12, atol=0)
+    assert np.allclose(pairwise([x], [y], measure=measure), expected[0, 1], rtol=1e-12, atol=0)
+
+
+def test_a_small_call_keeps_to_its_budgets(random):
+    pair = list(random.normal(size=(2, 30)))
+    with pytest.raises(RuntimeError, match=r"the work budget is 1\.0e2"):
+        pairwise(pair, measure="dtw", max_work=100)
+    with pytest.raises(MemoryError, match="max_memory"):
+        pairwise(pair, measure="dtw", max_memory=100)
+
+
+def test_a_generator_gives_each_call_a_new_seed(random):
+    histograms, measure = random.integers(1, 9, size=(3, 12)), "northwest:total=50,temperature=30"
+    first, second = (pairwise(histograms, measure=measure, random_state=random) for _ in range(2))
+    assert not np.array_equal(first, second)

@@ -1,11 +1,13 @@
 """Threads, signals and memory."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +62,66 @@ def threads_until_interrupted(call, expected):
 @pytest.mark.parametrize(("n_jobs", "threads"), [(1, 1), (3, 4), (-10_000, 1)])
 def test_n_jobs_is_honoured_and_ctrl_c_ends_the_threads(n_jobs, threads):
     assert threads_until_interrupted(lambda: pairwise(ENDLESS, n_jobs=n_jobs), threads) == threads
+
+
+LONG = np.random.default_rng(0).normal(size=(2, 3_000_000))
+
+
+@pytest.mark.parametrize("measure", ["dtw", "soft-dtw", "gak"])
+@pytest.mark.parametrize("sides", [(LONG,), ([LONG[0], LONG[1, 1:]],), (LONG[:1], LONG[1:])])
+def test_one_long_pair_can_be_interrupted(measure, sides):
+    call = partial(pairwise, *sides, measure=measure, max_work=1e16, n_jobs=1)
+    assert threads_until_interrupted(call, 1) == 1
+
+
+def test_long_work_on_a_small_input_can_be_interrupted(random):
+    histograms = random.integers(1, 9, size=(20, 20))
+    call = partial(pairwise, histograms, measure="northwest:total=100,orders=1000", n_jobs=1)
+    assert threads_until_interrupted(call, 1) == 1
+
+
+def test_small_calls_start_no_thread():
+    """No thread's stack fits under the limit, as the large call shows."""
+    script = """
+import resource, numpy as np, pytest
+from schoenberg import pairwise
+x, y = np.random.default_rng(0).normal(size=(2, 50))
+large = np.zeros((200, 1))
+pairwise([x, y])
+used = 1024 * int(open("/proc/self/status").read().split("VmSize:")[1].split()[0])
+resource.setrlimit(resource.RLIMIT_AS, (used + (3 << 19), resource.RLIM_INFINITY))
+for measure in ("dtw", "soft-dtw", "gak", "euclidean"):
+    pairwise([x, y], measure=measure, n_jobs=4)
+    pairwise([x], [y], measure=measure, transformation="power:0.5")
+pairwise(["kitten", "sitting"])
+with pytest.raises(OSError):
+    pairwise(large)
+"""
+    # The threads of a BLAS can leave stacks behind for others to reuse.
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+def test_a_small_call_that_proves_long_reads_a_pipe_once(tmp_path, random):
+    plain, pipe, text = tmp_path / "plain", tmp_path / "pipe", "0 1 2\n1 0 1\n2 1 0\n"
+    plain.write_text(text)
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_text, args=(text,), daemon=True).start()
+    histograms = random.multinomial(10, [1 / 3] * 3, size=60)
+    from_pipe, from_file = (
+        pairwise(histograms, measure=f"northwest:total=10,temperature=9,ground={file}")
+        for file in (pipe, plain)
+    )
+    assert np.array_equal(from_pipe, from_file)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("count", [2, 100])
+def test_calls_work_after_a_fork(random, count):
+    call = partial(pairwise, random.normal(size=(count, 30)), measure="soft-dtw", n_jobs=2)
+    expected = call()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert np.array_equal(pool.apply_async(call).get(60), expected)
 
 
 def test_the_estimators_can_be_interrupted(monkeypatch):

@@ -125,7 +125,9 @@ impl<C: Cost> KernelSpace<C> {
         let (mut counts, last_row) = ([0; 3], tile.rows().iter().copied().max().unwrap_or(0));
         rows.refusal.clone().map_or(Ok(()), Err)?;
         let (shift, columns) = (among_themselves.then_some(0), &self.objects.prepared);
-        Pairs { cost: &self.cost, rows: &rows.prepared, columns, shift }.fill(tile, cx)?;
+        let own_costs = &rows.own_costs;
+        Pairs { cost: &self.cost, rows: &rows.prepared, columns, shift, own_costs }
+            .fill(tile, cx)?;
         for (i, entries) in tile.rows_mut() {
             for (j, entry) in (first..).zip(entries) {
                 let (own, other) = (rows.own_costs[i], self.objects.own_costs[j]);
@@ -213,6 +215,7 @@ impl<C: Cost> Collection<C> {
             rows: &prepared,
             columns: columns.map_or(&prepared, |columns| &columns.prepared),
             shift: columns.is_none().then_some(0),
+            own_costs: &[],
         };
         let (work, refusal) = pairs.admit_all(cx)?;
         let all = columns.iter().flat_map(|columns| &columns.prepared).chain(&prepared);

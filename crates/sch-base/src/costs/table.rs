@@ -50,7 +50,7 @@ pub fn tabulate<C: Cost>(
     let right = right.as_ref().map_or(&left, |(right, _)| right);
     // The rows may be some of the columns.
     let shift = columns.iter().position(|column| std::ptr::eq(column, &rows[0]));
-    let pairs = Pairs { cost, rows: &left, columns: right, shift };
+    let pairs = Pairs { cost, rows: &left, columns: right, shift, own_costs: &[] };
     let (work, refusal) = pairs.admit_all(cx)?;
     refusal.map_or(Ok(()), Err)?;
     let _scratch = Lease::new(cx, 0.0, pairs.scratch());
@@ -159,12 +159,15 @@ pub(super) struct Pairs<'a, C: Cost> {
     pub columns: &'a [C::Prepared],
     /// If the rows are among the columns, the column of the first.
     pub shift: Option<usize>,
+    /// The cost of each row with itself, or nothing if these have not been computed.
+    pub own_costs: &'a [f64],
 }
 
 impl<C: Cost> Pairs<'_, C> {
     /// The cost of a pair that need not be compared, because it is one object twice.
     fn known(&self, i: usize, j: usize) -> Option<f64> {
-        self.shift.filter(|shift| i + shift == j).and_then(|_| self.cost.own_cost(&self.rows[i]))
+        self.shift.filter(|shift| i + shift == j)?;
+        self.own_costs.get(i).copied().or_else(|| self.cost.own_cost(&self.rows[i]))
     }
 
     /// The work of a pair.

@@ -1,5 +1,6 @@
 //! Spending what a [`Context`](crate::Context) allows: memory, work and threads.
 
+pub mod brief;
 pub mod budget;
 pub mod memory;
 pub mod parallel;

@@ -68,7 +68,7 @@ fn run_queue(
         }
         None
     };
-    let earliest = if threads <= 1 {
+    let earliest = if threads <= 1 || cx.is_brief {
         run_until_error(0)
     } else {
         let errors = (0..threads).into_par_iter().filter_map(run_until_error);

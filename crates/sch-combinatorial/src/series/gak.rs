@@ -5,6 +5,7 @@ use sch_base::vectors::squared_distance;
 use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 
 use super::paths::Cell;
+use super::spacing::median_distance;
 use super::{Series, lanes, scratch, warp};
 use crate::checks::{self, positive, row_fits, same_dimension};
 use crate::fast::Corridor;
@@ -58,14 +59,7 @@ impl Gak {
         let all: Vec<&[f64]> = series.iter().flat_map(Matrix::iter_rows).collect();
         let count = all.len().min(SAMPLED_POINTS);
         let points: Vec<&[f64]> = (0..count).map(|k| all[k * all.len() / count]).collect();
-        let pairs = points
-            .iter()
-            .enumerate()
-            .flat_map(|(i, x)| points[..i].iter().map(|y| squared_distance(x, y).sqrt()));
-        Self::new(
-            median(pairs.filter(|distance| *distance > 0.0).collect()).unwrap_or(1.0)
-                * length.sqrt(),
-        )
+        Self::new(median_distance(&points).unwrap_or(1.0) * length.sqrt())
     }
 
     /// Sets `w = max(0, 1 − |i − j|/order)`, which skips the cells far from the diagonal. Series whose

@@ -4,6 +4,7 @@ mod dtw;
 mod gak;
 mod lanes;
 mod paths;
+mod spacing;
 
 pub use dtw::Dtw;
 pub use gak::Gak;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use sch_base::notice::Notice;
+use sch_base::resources::brief::anticipate_reading;
 use sch_base::resources::budget::holding;
 use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 use sch_core::internal::{Scaling, Stored};
@@ -117,6 +118,7 @@ impl Fitting<'_> {
                 )
                 .or("fit it anew"));
             }
+            anticipate_reading(self.cx)?;
             self.state.insert(key.to_owned(), read(name, self)?);
         }
         Ok(self.state.get(key))

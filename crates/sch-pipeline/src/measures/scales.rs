@@ -22,6 +22,13 @@ pub(super) fn longest(objects: &Objects) -> Result<f64> {
     Ok(objects.as_matrices()?.iter().map(Matrix::rows).fold(2, usize::max) as f64)
 }
 
+/// The points of all the series or sets together, and the most coordinates that one has.
+pub(super) fn extent(objects: &Objects) -> (f64, f64) {
+    let all = objects.as_matrices().unwrap_or_default();
+    let points: usize = all.iter().map(Matrix::rows).sum();
+    (points as f64, all.iter().map(Matrix::columns).fold(0, usize::max) as f64)
+}
+
 /// The median squared distance between the points of the sets.
 pub(super) fn squared_gap(objects: &Objects) -> Result<f64> {
     let all: Vec<&[f64]> = objects.as_matrices()?.iter().flat_map(Matrix::iter_rows).collect();

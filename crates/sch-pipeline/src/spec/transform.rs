@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::Path;
 
+use sch_base::resources::brief::anticipate_reading;
 use sch_base::{Context, Result, invalid_data};
 use sch_bernstein::{Expression, SpectralMeasure, Transform};
 
@@ -53,6 +54,7 @@ pub fn compose(specs: &[TransformSpec]) -> Result<Transform> {
 }
 
 fn read_density(file: &str, cx: &Context) -> Result<SpectralMeasure> {
+    anticipate_reading(cx)?;
     let points = load(file, &Reading { kind: Some(InputKind::Points), ..Reading::default() }, cx)?
         .objects
         .into_points()?;

@@ -23,8 +23,19 @@ class Axis:
     def names(self) -> list[str]:
         return [] if self.only_counts else self.labels
 
+    @cached_property
+    def ids(self) -> list[str]:
+        """Its names, unless they repeat."""
+        return self.names if len(set(self.labels)) == len(self.labels) else []
+
     def reorders(self, other: "Axis") -> bool:
         return self != other and sorted(self.labels) == sorted(other.labels)
+
+
+UNLABELLED = Axis([])
+
+PLAIN = frozenset({np.ndarray, list, tuple})
+"""These very types hold no labels, and are no text, tree or frame. Their subclasses may be."""
 
 
 def is_frame(data: Any) -> bool:
@@ -47,17 +58,12 @@ def rows_of(data: Any) -> Axis:
 
 def columns_of(data: Any) -> Axis:
     if not is_frame(data):
-        return rows_of(data) if is_distance_matrix(data) else Axis([])
+        return rows_of(data) if is_distance_matrix(data) else UNLABELLED
     return Axis([str(label) for label in (data.column_names if _is_arrow(data) else data.columns)])
 
 
 def _is_arrow(frame: Any) -> bool:
     return hasattr(type(frame), "column_names")
-
-
-def ids_of(axis: Axis) -> list[str]:
-    """Its names, unless they repeat."""
-    return axis.names if len(set(axis.labels)) == len(axis.labels) else []
 
 
 def column(frame: Any, place: int) -> NDArray[Any]:

@@ -11,37 +11,38 @@ from scipy.sparse import issparse
 from . import _doubts, _frames, _layouts, _lists, _matrices, _panels, _sequences, _trees
 from ._arrays import floats
 from ._dataset import Dataset, objects_in
+from ._frames import Axis
 from ._objects import Objects, Reading
-from ._settings import PRECOMPUTED
+from ._settings import MATRIX_KINDS
 from ._types import Data, Floats
 from ._warnings import warn
 
 
 def objects_of(data: Data, name: str, reading: Reading) -> Objects:
-    if isinstance(data, Dataset):
-        return objects_in(data, name, reading.kind)
-    _require_collection(data, name)
-    if reading.kind is not None and reading.kind in PRECOMPUTED.values():
+    is_plain = type(data) in _frames.PLAIN
+    if not is_plain:
+        if isinstance(data, Dataset):
+            return objects_in(data, name, reading.kind)
+        _require_collection(data, name)
+    elif (
+        reading.kind == "series"
+        and reading.layout is None
+        and (series := _lists.simple_series(data))
+    ):
+        return Objects(name, "series", series, _frames.UNLABELLED)
+    if reading.kind in MATRIX_KINDS:
         _require_no_layout(name, "a matrix", reading)
         return _matrices.square(data, name, reading.kind)
     _layouts.require_known(reading.layout)
-    if _panels.is_stacked(data) and (panel := _panels.stacked(data, name, reading)):
+    if is_plain:
+        rows = columns = _frames.UNLABELLED
+    elif _panels.is_stacked(data) and (panel := _panels.stacked(data, name, reading)):
         return panel
-    rows, columns = _frames.rows_of(data), _frames.columns_of(data)
-    is_matrix = reading.kind is None and _matrices.is_named(rows, columns)
-    if is_matrix or _frames.is_distance_matrix(data):
-        its_rows = "its rows" if _frames.is_frame(data) else f"the rows of {name}.data"
-        raise ValueError(
-            f'{name} is a matrix, whose rows are its columns; give measure="precomputed" or, for '
-            f'similarities, "precomputed:kernel", or name a measure to compare {its_rows}'
-        )
-    if isinstance(data, io.IOBase):
-        warn(
-            f"{name} is an open file, and each line is taken for an object; parse it first, as "
-            f"with SeqIO.parse or pandas.read_csv, or give {name}.read().splitlines()"
-        )
+    else:
+        rows, columns = _frames.rows_of(data), _frames.columns_of(data)
+        _check_container(data, rows, columns, name, reading)
     held = _unwrapped(data, name)
-    if _panels.is_nested(held) and _frames.is_frame(data):
+    if not is_plain and _frames.is_frame(data) and _panels.is_nested(held):
         return _panels.nested(data, held, name, reading)
     if isinstance(held, list) and not _lists.is_one_array(held):
         objects = _lists.objects_of(held, name, rows, reading)
@@ -68,12 +69,14 @@ def rows_and_columns(X: Data, Y: Data | None, reading: Reading) -> tuple[Objects
     """The two sides of a matrix. There are no rows if they are the columns."""
     if Y is None:
         return None, objects_of(X, "X", reading)
-    if reading.kind in PRECOMPUTED.values():
+    if reading.kind in MATRIX_KINDS:
         raise ValueError("X is a precomputed matrix, which cannot be compared with Y; leave Y out")
     columns = objects_of(Y, "Y", reading)
     if X is Y:  # It may be an iterator, which is now spent.
         return replace(columns, name="X"), columns
-    rows = objects_of(X, "X", replace(reading, channels=columns.features))
+    if columns.features != reading.channels:
+        reading = replace(reading, channels=columns.features)
+    rows = objects_of(X, "X", reading)
     # Series of one length look like rows of numbers, until the other side shows what they are.
     if reading.kind is None and {rows.kind, columns.kind} == {"points", "series"}:
         return replace(rows, kind="series"), replace(columns, kind="series")
@@ -85,9 +88,25 @@ def cross_matrix_of(data: Any, name: str, fitted: list[str]) -> Objects:
     if isinstance(data, Dataset):
         names = data.features if data.kind == "points" else data.ids
         return replace(objects_in(data, name, None), kind="points", features=names)
-    features = _matrices.columns_to_match(_frames.columns_of(data), _frames.Axis(fitted), name)
+    features = _matrices.columns_to_match(_frames.columns_of(data), Axis(fitted), name)
     objects = objects_of(_matrices.numbers_of(data), name, Reading("points", is_new=True))
     return replace(objects, features=features)
+
+
+def _check_container(data: Any, rows: Axis, columns: Axis, name: str, reading: Reading) -> None:
+    """Refuse a labelled matrix, and warn of an open file."""
+    is_matrix = reading.kind is None and _matrices.is_named(rows, columns)
+    if is_matrix or _frames.is_distance_matrix(data):
+        its_rows = "its rows" if _frames.is_frame(data) else f"the rows of {name}.data"
+        raise ValueError(
+            f'{name} is a matrix, whose rows are its columns; give measure="precomputed" or, for '
+            f'similarities, "precomputed:kernel", or name a measure to compare {its_rows}'
+        )
+    if isinstance(data, io.IOBase):
+        warn(
+            f"{name} is an open file, and each line is taken for an object; parse it first, as "
+            f"with SeqIO.parse or pandas.read_csv, or give {name}.read().splitlines()"
+        )
 
 
 def _check_table(data: Any, held: Any, array: Floats, name: str, reading: Reading) -> None:
@@ -140,6 +159,8 @@ def _require_collection(data: Any, name: str) -> None:
 
 def _unwrapped(data: Any, name: str) -> Any:
     """A frame or an array of numbers, or else a list."""
+    if type(data) is list:
+        return data
     if _frames.is_frame(data):
         try:
             data = _frames.contents(data, name)

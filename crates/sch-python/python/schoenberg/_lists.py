@@ -12,9 +12,29 @@ from ._objects import Objects, Reading
 from ._types import Floats
 
 
+def simple_series(listed: Any) -> list[Floats] | None:
+    """The arrays of a list of plain sequences of several numbers, which leave nothing in doubt."""
+    if not isinstance(listed, (list, tuple)):
+        return None
+    series = []
+    for one in listed:
+        if type(one) not in _frames.PLAIN:
+            return None
+        try:
+            array = np.asarray(one)
+        except (TypeError, ValueError):
+            return None
+        if array.ndim != 1 or array.size < 2 or array.dtype.kind not in "biuf":
+            return None
+        series.append(array.astype(np.float64, copy=False))
+    return series
+
+
 def is_one_array(listed: list[Any]) -> bool:
     """Whether NumPy can stack them, and nothing is lost by that."""
-    for one in {type(one): one for one in listed}.values():
+    for kind, one in {type(one): one for one in listed}.items():
+        if kind in _frames.PLAIN:
+            continue
         if _sequences.is_text(one) or _trees.is_node(one) or _frames.is_frame(one):
             return False
         if isinstance(one, np.ma.MaskedArray):
@@ -29,7 +49,7 @@ def is_one_array(listed: list[Any]) -> bool:
 
 
 def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
-    kind, ids = reading.kind, _frames.ids_of(rows)
+    kind, ids = reading.kind, rows.ids
 
     def called(position: int) -> str:
         return f'{name}: object "{ids[position] if ids else position}"'
@@ -41,7 +61,8 @@ def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Ob
             raise TypeError(f"{called(k)} is {listed[k]!r:.40}, but the others are {what}")
         return all(passed)
 
-    if all_are(_sequences.is_text, "strings"):
+    are_plain = _frames.PLAIN.issuperset(map(type, listed))
+    if not are_plain and all_are(_sequences.is_text, "strings"):
         texts = [
             _sequences.text_of(one, called(k), reading.folds_case) for k, one in enumerate(listed)
         ]
@@ -49,11 +70,12 @@ def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Ob
         if not rows.names and (records := _sequences.ids_of(listed)).labels:
             rows = records
         return Objects(name, "trees" if are_trees else "strings", texts, rows)
-    if all_are(_trees.is_node, "trees"):
+    if not are_plain and all_are(_trees.is_node, "trees"):
         nodes = [_trees.postorder(root, called(k)) for k, root in enumerate(listed)]
         return Objects(name, "trees", nodes, rows)
 
-    all_are(lambda one: hasattr(one, "__len__"), "arrays")
+    if not are_plain:
+        all_are(lambda one: hasattr(one, "__len__"), "arrays")
     own = _channels_of(listed[0], reading)
     names = (reading.channels or own) if len(own) > 1 else None
     arrays = [_points(one, called(k), names, reading) for k, one in enumerate(listed)]
@@ -65,7 +87,7 @@ def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Ob
 
 def _shape(one: Any) -> tuple[int, ...]:
     """Of nested lists, it goes by the first of each."""
-    if isinstance(one, list | tuple) and one and isinstance(one[0], list | tuple | np.ndarray):
+    if isinstance(one, (list, tuple)) and one and isinstance(one[0], (list, tuple, np.ndarray)):
         return (len(one), *np.shape(one[0]))
     return tuple(getattr(one, "shape", (len(one),) if hasattr(one, "__len__") else ()))
 

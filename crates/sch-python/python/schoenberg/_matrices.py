@@ -16,7 +16,7 @@ from ._types import Kind
 
 def square(data: Any, name: str, kind: Kind) -> Objects:
     rows, columns = _frames.rows_of(data), _frames.columns_of(data)
-    if rows.only_counts and _frames.ids_of(columns):
+    if rows.only_counts and columns.ids:
         rows = columns
     if _frames.is_frame(data):
         data = _frames.contents(data, name)
@@ -24,7 +24,7 @@ def square(data: Any, name: str, kind: Kind) -> Objects:
     is_single = array.dtype == np.float32
     if array.ndim == 1 and kind != "kernel":
         array, rows = _expanded(array, name), _objects_of_pairs(data, name)
-    elif order := _order_of_rows(_frames.ids_of(rows), columns.names, name):
+    elif order := _order_of_rows(rows.ids, columns.names, name):
         array = array[:, order]
     is_square = array.ndim == 2 and len(array) == array.shape[1]
     # A symmetric matrix in Fortran's order is its own transpose in C's.

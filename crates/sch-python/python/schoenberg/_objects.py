@@ -1,17 +1,17 @@
 """Objects in the forms that the native module reads, and what is known before reading them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from . import _trees
-from ._frames import Axis, ids_of
+from ._frames import Axis
 from ._types import Floats, Kind, Layout
 
 
-@dataclass(frozen=True)
+# Each call makes several of these, and a frozen dataclass takes several times as long to make.
+@dataclass(slots=True)
 class Reading:
     kind: Kind | None
     """What the measure compares, or None to go by the data."""
@@ -23,7 +23,7 @@ class Reading:
     folds_case: bool = True
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Objects:
     name: str
     kind: Kind
@@ -35,10 +35,10 @@ class Objects:
     labels: list[str] | None = None
     precision: float = 0.0
 
-    @cached_property
+    @property
     def ids(self) -> list[str]:
         """Empty if they go by their positions, which start at `first`."""
-        return ids_of(self.rows)
+        return self.rows.ids
 
     @property
     def count(self) -> int:

@@ -3,15 +3,17 @@
 from functools import cache
 from typing import Any
 
-from ._frames import Axis
+from ._frames import UNLABELLED, Axis
 
 
 def is_text(one: Any) -> bool:
-    return isinstance(one, str | bytes) or _library_of(one.__class__) is not None
+    return isinstance(one, (str, bytes)) or _library_of(one.__class__) is not None
 
 
 def text_of(one: Any, name: str, folds_case: bool) -> str:
     """Its letters, which are in upper case if it is a record, as from a FASTA file."""
+    if type(one) is str and one.isascii():
+        return one
     letters = getattr(one, "seq", one)
     if letters is None:
         raise ValueError(f"{name} is a record without a sequence; leave it out")
@@ -26,6 +28,8 @@ def text_of(one: Any, name: str, folds_case: bool) -> str:
 
 def ids_of(listed: list[Any]) -> Axis:
     """The ids of records, unless one has none, or all have the same placeholder."""
+    if not listed or _id_of(listed[0]) is None:
+        return UNLABELLED
     ids = [_id_of(one) for one in listed]
     is_named = None not in ids and (len(ids) == 1 or len(set(ids)) > 1)
     return Axis([str(one) for one in ids] if is_named else [])

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import lru_cache
 from numbers import Integral, Real
 
 import numpy as np
@@ -16,6 +17,8 @@ PRECOMPUTED: dict[str, Kind] = {
     "precomputed:squared": "squared",
     "precomputed:kernel": "kernel",
 }
+MATRIX_KINDS = frozenset(PRECOMPUTED.values())
+_SPEC_TYPES = frozenset({str, type(None)})
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Steps:
     seed: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Budget:
     threads: int = 0
     """0 for all the cores."""
@@ -41,6 +44,19 @@ class Budget:
 
 
 def steps_of(
+    measure: str | None,
+    transformation: str | Transformation | None,
+    geometry: str | None,
+    repair: str | None,
+    random_state: Seed,
+) -> Steps:
+    specs = (measure, transformation, geometry, repair)
+    # Any other random state gives a new seed each time, and other arguments may have no hash.
+    is_repeatable = type(random_state) is int and _SPEC_TYPES.issuperset(map(type, specs))
+    return (_remembered_steps if is_repeatable else _steps)(*specs, random_state)
+
+
+def _steps(
     measure: str | None,
     transformation: str | Transformation | None,
     geometry: str | None,
@@ -65,6 +81,9 @@ def steps_of(
     )
 
 
+_remembered_steps = lru_cache(maxsize=64)(_steps)
+
+
 def budget_of(n_jobs: int | None, max_memory: int | str | None, max_work: float | None) -> Budget:
     if max_work is not None and not check_scalar(max_work, "max_work", Real) > 0:
         raise ValueError(f"max_work is {max_work}, but must be above 0, such as 1e15")
@@ -77,6 +96,8 @@ def require_spec(name: str, spec: object) -> None:
 
 
 def whole(name: str, number: int, least: int, most: int = 2**32 - 1) -> int:
+    if type(number) is int and least <= number <= most:
+        return number
     return int(check_scalar(number, name, Integral, min_val=least, max_val=most))
 
 
@@ -91,7 +112,7 @@ def _seed(random_state: Seed) -> int:
 def _threads(n_jobs: int | None) -> int:
     if n_jobs is None:
         # This is how joblib and Dask keep their workers from crowding the machine.
-        limit = os.environ.get("OMP_NUM_THREADS", "")
+        limit = _native.omp_num_threads()
         return min(int(limit), _cores()) if limit.isdecimal() else 0
     if whole("n_jobs", n_jobs, -(2**32)) == 0:
         raise ValueError("n_jobs is 0; give a number of threads, or -1 for all the cores")

@@ -1,12 +1,13 @@
 //! The global alignment kernel of time series (Cuturi 2011).
 
 use sch_base::Result;
+use sch_base::resources::brief::anticipate;
 use sch_base::text::Rounded;
 use sch_combinatorial::Gak;
 
 use crate::dataset::Objects;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
-use crate::measures::scales::longest;
+use crate::measures::scales::{extent, longest};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -31,6 +32,9 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     if fitting.arguments.optional("sigma")?.is_none() {
+        // Sigma comes from the median distance between points.
+        let (points, channels) = extent(&objects);
+        anticipate(fitting.cx, points * points * (20.0 + channels))?;
         let sigma = bandwidth(&objects)?;
         fitting.arguments.set("sigma", sigma);
         fitting.remark = Some(format!("sigma {}, from the data", Rounded(sigma)));

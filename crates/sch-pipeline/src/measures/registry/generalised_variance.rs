@@ -1,11 +1,12 @@
 //! The kernel of the generalised variance of two sets.
 
 use sch_base::Result;
+use sch_base::resources::brief::anticipate;
 use sch_core::GeneralisedVariance;
 
 use crate::dataset::Objects;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
-use crate::measures::scales::squared_gap;
+use crate::measures::scales::{extent, squared_gap};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -26,5 +27,8 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let (t, eta) = (fitting.arguments.number("t")?, fitting.arguments.number("eta")?);
+    // Each set is reduced to its covariance.
+    let (points, dimensions) = extent(&objects);
+    anticipate(fitting.cx, points * dimensions * dimensions)?;
     Bound::costs(GeneralisedVariance::new(t, eta)?, objects, Objects::into_sets)
 }

@@ -1,6 +1,7 @@
 //! The kernel of the northwest-corner tables of two histograms (Cuturi 2012).
 
 use sch_base::Result;
+use sch_base::resources::brief::anticipate;
 use sch_combinatorial::Northwest;
 
 use super::transport::{GROUND, TOTAL, plans};
@@ -31,5 +32,8 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
         Some(orders) => Northwest::new(transport, orders as usize, fitting.seed)?,
         None => Northwest::all_orders(transport)?,
     };
+    // The bins of each histogram are sorted into each order.
+    let orders = fitting.arguments.optional("orders")?.unwrap_or(f64::INFINITY);
+    anticipate(fitting.cx, 1000.0 * orders * histograms.count() as f64)?;
     Bound::costs(northwest, histograms, Objects::into_histograms)
 }

@@ -1,6 +1,7 @@
 //! Optimal transport between histograms.
 
 use sch_base::notice::Notice;
+use sch_base::resources::brief::anticipate;
 use sch_base::resources::budget::reserve;
 use sch_base::text::percent;
 use sch_base::way_out::Setting;
@@ -43,6 +44,7 @@ pub(super) fn plans(fitting: &mut Fitting<'_>, objects: Objects) -> Result<(Tran
         format_args!("the ground costs of {bins} bins"),
         "use fewer bins",
     )?;
+    anticipate(fitting.cx, 20.0 * (bins as f64).powi(2))?;
     if let Some(name) = &fitting.about.gap {
         let error = invalid_data!("the bin {name:?} is empty, which would shift the others");
         return Err(error.or("fill it with 0").or(Setting::Drop.to(name)));
