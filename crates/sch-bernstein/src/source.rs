@@ -25,6 +25,10 @@ impl<S: Cross> Cross for Transformed<S> {
     fn work_per_entry(&self) -> f64 {
         self.source.work_per_entry() + self.transform.work()
     }
+
+    fn works_in_batches(&self) -> bool {
+        self.source.works_in_batches()
+    }
 }
 
 impl<S: Pairwise> Pairwise for Transformed<S> {

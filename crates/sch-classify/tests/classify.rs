@@ -241,7 +241,8 @@ fn plain_permutation_p(values: &[f64], groups: &[usize], seed: u64, count: usize
         Vec::from_iter(values.iter().zip(groups).map(|(x, &g)| x - sums[g].0 / sums[g].1))
     };
     let unexplained = |values: &[f64], groups: &[usize]| {
-        let (within, total) = (residuals(values, groups), residuals(values, &vec![0; groups.len()]));
+        let (within, total) =
+            (residuals(values, groups), residuals(values, &vec![0; groups.len()]));
         dot(&within, &within) / dot(&total, &total)
     };
     let radii = Vec::from_iter(residuals(values, groups).into_iter().map(f64::abs));

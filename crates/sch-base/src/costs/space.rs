@@ -122,7 +122,9 @@ impl<C: Cost> KernelSpace<C> {
 
     fn fill_from(&self, rows: &Collection<C>, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
         let (first, among_themselves) = (tile.columns().start, std::ptr::eq(rows, &self.objects));
-        let (mut counts, last_row) = ([0; 3], tile.rows().iter().copied().max().unwrap_or(0));
+        // A tile on the diagonal holds each pair twice, unless it is a single column.
+        let last_row = tile.rows().iter().copied().max().filter(|_| tile.columns().len() > 1);
+        let mut counts = [0; 3];
         rows.refusal.clone().map_or(Ok(()), Err)?;
         let (shift, columns) = (among_themselves.then_some(0), &self.objects.prepared);
         let own_costs = &rows.own_costs;
@@ -137,8 +139,7 @@ impl<C: Cost> KernelSpace<C> {
                     self.require_larger_distance(rows, gap, cx)?;
                 }
                 *entry = if among_themselves && i == j { 0.0 } else { squared };
-                // A tile on the diagonal holds each pair twice.
-                if !(among_themselves && (i..=last_row).contains(&j)) {
+                if !(among_themselves && (i..=last_row.unwrap_or(i)).contains(&j)) {
                     counts = [
                         counts[0] + 1,
                         counts[1] + u64::from(faults.0),
@@ -257,6 +258,10 @@ impl<C: Cost> Cross for KernelSpace<C> {
 
     fn work_per_entry(&self) -> f64 {
         self.objects.work
+    }
+
+    fn works_in_batches(&self) -> bool {
+        true
     }
 }
 

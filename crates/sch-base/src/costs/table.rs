@@ -8,8 +8,7 @@ use crate::resources::budget::{Lease, afford, holding, over_memory, room, sharin
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
 use crate::source::Tile;
-use crate::symmetry::mirror_lower;
-use crate::tiles::evaluate::store;
+use crate::tiles::evaluate::{store, store_symmetric};
 use crate::way_out::Cause;
 use crate::{invalid_data, invalid_parameter};
 
@@ -55,17 +54,21 @@ pub fn tabulate<C: Cost>(
     refusal.map_or(Ok(()), Err)?;
     let _scratch = Lease::new(cx, 0.0, pairs.scratch());
     cost.require_scale(&right.iter().chain(&left).collect::<Vec<_>>(), false)?;
-    let reach = |row_end: usize| if symmetric { row_end } else { right.len() };
-    let mut table =
-        store(0..left.len(), right.len(), work, &reach, cx, &|tile, cx| pairs.fill(tile, cx))?;
+    let fill = &|tile: &mut Tile<'_>, cx: &Context| pairs.fill(tile, cx);
+    let mut table = match symmetric {
+        true => store_symmetric(left.len(), work, true, cx, fill)?,
+        false => store(0..left.len(), right.len(), work, &|_| right.len(), cx, fill)?,
+    };
     let cx = &holding(cx, table.as_slice().len() as f64);
-    if symmetric {
-        mirror_lower(&mut table, &sharing(cx, 0.0, 0.0))?;
-    }
 
     let (own, other) = match quantity {
         Quantity::Cost => return Ok(table),
         Quantity::LogKernel => (vec![0.0; left.len()], vec![0.0; right.len()]),
+        Quantity::NormalisedKernel if symmetric => {
+            let own = (0..left.len()).map(|i| finite(table[(i, i)]).map_err(|e| e.at_object(i)));
+            let own = own.collect::<Result<Vec<f64>>>()?;
+            (own.clone(), own)
+        }
         Quantity::NormalisedKernel => {
             (own_costs(cost, &left, cx)?, own_costs(cost, right, cx).map_err(in_columns)?)
         }

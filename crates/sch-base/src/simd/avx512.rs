@@ -87,8 +87,6 @@ impl Arithmetic for Avx512 {
 }
 
 impl Simd for Avx512 {
-    const REGISTERS: usize = 32;
-
     #[inline(never)]
     fn apart<T>(self, code: impl FnOnce() -> T) -> T {
         #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt")]

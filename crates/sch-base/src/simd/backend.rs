@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 
+use super::isa::MOST_LANES;
 use super::lanes::Lanes;
 use super::mask::Mask;
 
@@ -21,6 +22,9 @@ pub trait Arithmetic: Copy + Send + Sync {
     type Flags: Copy;
     /// How many `f64` are worked on at once.
     const LANES: usize = size_of::<Self::Raw>() / size_of::<f64>();
+    /// Whether routines should take their shape for AVX-512. It holds 32 [`Lanes`] in registers where
+    /// the others hold 16, and it divides no faster than AVX2.
+    const WIDE: bool = Self::LANES == MOST_LANES;
 
     fn broadcast(self, value: f64) -> Self::Raw;
     fn add(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
@@ -110,9 +114,6 @@ pub trait Arithmetic: Copy + Send + Sync {
 
 /// An instruction set that routines are compiled for. It has 2, 4 or 8 lanes.
 pub trait Simd: Arithmetic {
-    /// How many [`Lanes`] the processor's registers hold.
-    const REGISTERS: usize = 16;
-
     /// Runs code in a function that is never inlined, so that its loops do not compete with the
     /// caller for registers. Mark the closure `#[inline(always)]`.
     fn apart<T>(self, code: impl FnOnce() -> T) -> T;

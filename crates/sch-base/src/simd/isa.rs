@@ -14,6 +14,9 @@ const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "portable"];
 
 /// The most lanes of any instruction set.
 pub const MOST_LANES: usize = 8;
+/// A build with this variable lets any processor test the code for the width of AVX-512.
+const PORTABLE_LANES: usize =
+    if option_env!("SCH_WIDE_PORTABLE").is_some() { MOST_LANES } else { 2 };
 
 /// Code that is compiled once for each instruction set.
 pub trait Routine {
@@ -26,11 +29,8 @@ pub trait Routine {
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]
 pub enum Isa {
-    /// Plain arrays of two numbers.
+    /// Plain arrays.
     Portable,
-    /// Plain arrays in the shape of AVX-512, which lets any processor test that width.
-    #[cfg(feature = "test-widths")]
-    PortableWide,
     /// NEON.
     #[cfg(target_arch = "aarch64")]
     Neon(pulp::aarch64::Neon),
@@ -61,8 +61,6 @@ impl Isa {
     /// All that this processor has, from the slowest to the fastest.
     pub fn all() -> Vec<Self> {
         let candidates = [
-            #[cfg(feature = "test-widths")]
-            Some(Self::PortableWide),
             Some(Self::Portable),
             #[cfg(target_arch = "aarch64")]
             pulp::aarch64::Neon::try_new().map(Self::Neon),
@@ -78,8 +76,6 @@ impl Isa {
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",
-            #[cfg(feature = "test-widths")]
-            Self::PortableWide => "portable-wide",
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => "neon",
             #[cfg(target_arch = "x86_64")]
@@ -93,9 +89,7 @@ impl Isa {
     #[inline]
     pub fn lanes(self) -> usize {
         match self {
-            Self::Portable => 2,
-            #[cfg(feature = "test-widths")]
-            Self::PortableWide => MOST_LANES,
+            Self::Portable => PORTABLE_LANES,
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => 4,
             #[cfg(target_arch = "x86_64")]
@@ -121,9 +115,7 @@ impl Isa {
     #[inline]
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
         match self {
-            Self::Portable => run_on(Plain::<2>, routine),
-            #[cfg(feature = "test-widths")]
-            Self::PortableWide => run_on(Plain::<MOST_LANES>, routine),
+            Self::Portable => run_on(Plain::<PORTABLE_LANES>, routine),
             #[cfg(target_arch = "aarch64")]
             Self::Neon(simd) => run_on(super::Several::<_, 2>(simd), routine),
             #[cfg(target_arch = "x86_64")]

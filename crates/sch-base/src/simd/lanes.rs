@@ -95,6 +95,18 @@ impl<S: Arithmetic> Lanes<S> {
         self & self.constant(f64::from_bits(u64::MAX >> 1))
     }
 
+    /// Like [`Lanes::polynomial`] with an operation less, for several registers whose chains overlap.
+    #[inline(always)]
+    #[must_use]
+    pub fn horner(self, coefficients: &[f64]) -> Self {
+        let mut coefficients = coefficients.iter().rev();
+        let mut value = self.constant(coefficients.next().copied().unwrap_or(0.0));
+        for coefficient in coefficients {
+            value = value.mul_add(self, self.constant(*coefficient));
+        }
+        value
+    }
+
     /// The polynomial with these coefficients, lowest degree first.
     #[inline(always)]
     #[must_use]

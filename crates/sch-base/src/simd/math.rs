@@ -39,36 +39,15 @@ pub fn one_minus_exp<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
     (x.constant(1.0) - scale) - scale * exp_m1_reduced(r)
 }
 
-/// `(m, e)` with `2^(x·factor) = 2^e·m` and `√½ ≤ m ≤ √2`, for a product within ±2⁵⁰.
-#[inline(always)]
-pub fn power_of_two<S: Arithmetic>(x: Lanes<S>, factor: f64) -> (Lanes<S>, Lanes<S>) {
-    let rounded = x.mul_add(x.constant(factor), x.constant(WHOLE));
-    let fraction = x.mul_add(x.constant(factor), x.constant(WHOLE) - rounded);
-    (exp_m1_reduced(fraction * LN_2) + 1.0, rounded - WHOLE)
-}
-
-/// `(even, odd)` with `2^x = (even + odd)/(even − odd)` for `|x| ≤ ½`, to 10⁻¹⁵: Padé's approximant of
-/// degree 5.
-#[inline(always)]
-pub fn pade<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
-    const SQUARE: f64 = LN_2 * LN_2;
-    let q = x * x;
-    let even = q
-        .mul_add(x.constant(30.0 / LN_2), x.constant(3360.0 / (SQUARE * LN_2)))
-        .mul_add(q, x.constant(30240.0 / (SQUARE * SQUARE * LN_2)));
-    (even, (q + 420.0 / SQUARE).mul_add(q, x.constant(15120.0 / (SQUARE * SQUARE))) * x)
-}
-
-/// A power of two, as `2^exponent·numerator/denominator`. The ratio is from `√½` to `√2`, and a caller
-/// who has a division to do can share it.
+/// A power of two, as `2^exponent` times a mantissa from `√½` to `√2`, which is right to 10⁻¹⁵.
 #[derive(Clone, Copy)]
-#[allow(missing_docs)]
 pub struct PowerOfTwo<S: Arithmetic> {
-    pub numerator: Lanes<S>,
-    pub denominator: Lanes<S>,
+    /// A whole number.
     pub exponent: Lanes<S>,
     /// The exponent again, in the low bits.
     rounded: Lanes<S>,
+    /// The mantissa is `2^−excess`.
+    excess: Lanes<S>,
 }
 
 impl<S: Arithmetic> PowerOfTwo<S> {
@@ -76,15 +55,55 @@ impl<S: Arithmetic> PowerOfTwo<S> {
     #[inline(always)]
     pub fn of(x: Lanes<S>, factor: f64) -> Self {
         let rounded = x.mul_add(x.constant(factor), x.constant(WHOLE));
-        let fraction = x.mul_add(x.constant(factor), x.constant(WHOLE) - rounded);
-        let (even, odd) = pade(fraction);
-        Self { numerator: even + odd, denominator: even - odd, exponent: rounded - WHOLE, rounded }
+        let exponent = rounded - WHOLE;
+        Self { exponent, rounded, excess: x.mul_add(x.constant(-factor), exponent) }
+    }
+
+    /// The mantissa times a constant, from a Chebyshev fit.
+    #[inline(always)]
+    pub fn mantissa(&self, times: f64) -> Lanes<S> {
+        const FIT: [f64; 11] = [
+            1.0,
+            -0.6931471805599462,
+            0.24022650695910075,
+            -0.05550410866465167,
+            0.009618129107618665,
+            -0.0013333558200794592,
+            0.00015403530424776529,
+            -1.5252672924850737e-5,
+            1.3215451633221434e-6,
+            -1.0205905413765595e-7,
+            7.070977866508138e-9,
+        ];
+        self.excess.horner(&FIT.map(|coefficient| coefficient * times))
+    }
+
+    /// The mantissa as a numerator and a denominator, for a caller who has a division to share:
+    /// Padé's approximant of degree 5.
+    #[inline(always)]
+    pub fn ratio(&self) -> (Lanes<S>, Lanes<S>) {
+        const SQUARE: f64 = LN_2 * LN_2;
+        let (x, q) = (self.excess, self.excess * self.excess);
+        let even = q
+            .mul_add(x.constant(30.0 / LN_2), x.constant(3360.0 / (SQUARE * LN_2)))
+            .mul_add(q, x.constant(30240.0 / (SQUARE * SQUARE * LN_2)));
+        let odd = (q + 420.0 / SQUARE).mul_add(q, x.constant(15120.0 / (SQUARE * SQUARE)));
+        if const { S::WIDE } {
+            (odd.mul_add(x ^ -0.0, even), odd.mul_add(x, even))
+        } else {
+            // AMD's processors with AVX2 add on other ports than they multiply.
+            (even - odd * x, even + odd * x)
+        }
     }
 
     /// `value·2^exponent`, which must be a normal number.
     #[inline(always)]
     pub fn scale(&self, value: Lanes<S>) -> Lanes<S> {
-        value.add_bits(self.rounded.bits_to_exponent())
+        if const { S::WIDE } {
+            value.scale(self.exponent)
+        } else {
+            value.add_bits(self.rounded.bits_to_exponent())
+        }
     }
 }
 

@@ -3,7 +3,6 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::backend::{Arithmetic, Simd, operations};
-use super::isa::MOST_LANES;
 
 /// `N` lanes in portable code. With one lane, vector code runs on scalars.
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +33,6 @@ impl<const N: usize> Plain<N> {
 }
 
 impl<const N: usize> Simd for Plain<N> {
-    const REGISTERS: usize = if N == MOST_LANES { 32 } else { 16 };
-
     #[inline(never)]
     fn apart<T>(self, code: impl FnOnce() -> T) -> T {
         code()

@@ -24,6 +24,7 @@ macro_rules! on_each {
 impl<S: Arithmetic, const N: usize> Arithmetic for Several<S, N> {
     type Raw = [S::Raw; N];
     type Flags = [S::Flags; N];
+    const WIDE: bool = S::WIDE;
 
     on_each! {
         add(a, b); sub(a, b); mul(a, b); div(a, b); min(a, b); max(a, b); sqrt(a); mul_add(a, b, c);

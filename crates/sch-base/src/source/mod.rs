@@ -54,6 +54,13 @@ pub trait Cross: Send + Sync {
     fn work_per_entry(&self) -> f64 {
         1.0
     }
+
+    /// Whether it compares one object with many at a time, so that a tile of one column is as fast for
+    /// each entry as a square one.
+    #[doc(hidden)]
+    fn works_in_batches(&self) -> bool {
+        false
+    }
 }
 
 /// A source that is square and symmetric, with a zero diagonal.
@@ -113,6 +120,10 @@ macro_rules! forward {
 
             fn work_per_entry(&self) -> f64 {
                 (**self).work_per_entry()
+            }
+
+            fn works_in_batches(&self) -> bool {
+                (**self).works_in_batches()
             }
         }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::dealt;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::invalid_data;
@@ -9,7 +10,7 @@ use crate::matrix::Matrix;
 use crate::resources::budget::{afford, reserve, sharing};
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
-use crate::simd::largest_if_non_negative;
+use crate::simd::{Isa, largest_if_non_negative};
 use crate::source::{Cross, Pairwise, Tile};
 use crate::symmetry::mirror_lower;
 use crate::text::Exact;
@@ -69,8 +70,23 @@ pub fn rows(source: &dyn Cross, rows: Range<usize>, cx: &Context) -> Result<Matr
 /// Stores a whole pairwise source, computing only its lower half.
 pub fn symmetric(source: &dyn Pairwise, cx: &Context) -> Result<Matrix> {
     let (n, work) = (square_size(source)?, source.work_per_entry());
-    let mut matrix =
-        store(0..n, n, work, &|row_end| row_end, cx, &|tile, cx| fill(source, tile, cx))?;
+    store_symmetric(n, work, source.works_in_batches(), cx, &|tile, cx| fill(source, tile, cx))
+}
+
+/// Computes and stores a symmetric table. See [`Cross::works_in_batches`].
+pub(crate) fn store_symmetric(
+    n: usize,
+    work_per_entry: f64,
+    in_batches: bool,
+    cx: &Context,
+    fill: &Filler<'_>,
+) -> Result<Matrix> {
+    if in_batches && dealt::pays(n, work_per_entry) {
+        let cx = &admit_matrix((n, n), cx)?;
+        let task = start((n, n), (n * (n + 1) / 2) as u64, work_per_entry, cx)?;
+        return dealt::store(n, batch_size((n, n), work_per_entry, cx), &task, fill);
+    }
+    let mut matrix = store(0..n, n, work_per_entry, &|row_end| row_end, cx, fill)?;
     mirror_lower(&mut matrix, &sharing(cx, (n * n) as f64, 2.0 * n as f64))?;
     Ok(matrix)
 }
@@ -85,20 +101,45 @@ fn tile_shape(
     if work_per_entry < 1000.0 && height >= TILE_ROWS {
         return (TILE_ROWS, TILE_COLUMNS);
     }
-    let share = height.saturating_mul(width) / (4 * cx.threads());
-    let batch = match share.min((1e10 / work_per_entry) as usize) {
-        _ if height.max(width) < 4 => 1,
-        0..16 => 4,
-        16..32 => 16,
-        entries => entries.min(1024) / 32 * 32,
-    };
-    if width < batch.min(height).min(32) {
+    let batch = batch_size((height, width), work_per_entry, cx);
+    if width < batch.min(height).min(64) {
         return (batch, width.max(1));
     }
     ((height / 64).min((1e7 / work_per_entry) as usize).clamp(1, TILE_ROWS), batch)
 }
 
-type Filler<'a> = dyn Fn(&mut Tile<'_>, &Context) -> Result<()> + Sync + 'a;
+/// The most objects that one is compared with at a time. It fills whole registers, which hold up to
+/// 64 of them.
+fn batch_size((height, width): (usize, usize), work_per_entry: f64, cx: &Context) -> usize {
+    let (share, lanes) = (height.saturating_mul(width) / (4 * cx.threads()), Isa::detect().lanes());
+    match share.min((1e10 / work_per_entry) as usize) {
+        _ if height.max(width) < 4 => 1,
+        _ if height.max(width) < lanes => 4,
+        entries @ 0..64 => 1 << entries.max(lanes).max(4).ilog2(),
+        entries => entries.min(1024) / 64 * 64,
+    }
+}
+
+/// Checks that there is room for a matrix, and returns the context for filling it.
+fn admit_matrix((height, width): (usize, usize), cx: &Context) -> Result<Context> {
+    let (what, size) = (format_args!("a {height} × {width} matrix"), height as f64 * width as f64);
+    reserve(cx, size, what, "take fewer objects or rows at a time")?;
+    Ok(sharing(cx, size, 0.0))
+}
+
+/// Starts to compute some entries of a matrix, if the work budget allows.
+fn start(
+    (height, width): (usize, usize),
+    entries: u64,
+    work_per_entry: f64,
+    cx: &Context,
+) -> Result<Task<'_>> {
+    let what = format_args!("a {height} × {width} matrix");
+    afford(cx, entries as f64 * work_per_entry, what, "take fewer rows at a time")?;
+    Task::start(cx, "distances", entries)
+}
+
+pub(crate) type Filler<'a> = dyn Fn(&mut Tile<'_>, &Context) -> Result<()> + Sync + 'a;
 
 /// Computes and stores a table in strips of rows. `reach` takes the end of a strip, and returns how
 /// many of its columns are needed, which lets a symmetric table skip its upper half.
@@ -111,15 +152,11 @@ pub(crate) fn store(
     fill: &Filler<'_>,
 ) -> Result<Matrix> {
     let height = rows.len();
-
-    let what = format!("a {height} × {width} matrix");
-    reserve(cx, height as f64 * width as f64, &what, "take fewer objects or rows at a time")?;
-    let cx = &sharing(cx, height as f64 * width as f64, 0.0);
+    let cx = &admit_matrix((height, width), cx)?;
     let (tile_rows, tile_columns) = tile_shape((height, width), work_per_entry, cx);
     let entries: u64 = blocks(height, tile_rows).map(|s| (s.len() * reach(s.end)) as u64).sum();
-    afford(cx, entries as f64 * work_per_entry, &what, "take fewer rows at a time")?;
+    let task = start((height, width), entries, work_per_entry, cx)?;
 
-    let task = Task::start(cx, "distances", entries)?;
     let mut matrix = Matrix::zeros(height, width)?;
     let rows: Vec<usize> = rows.collect();
     // A job is a strip of rows or, where a strip is one row, a tile of it.

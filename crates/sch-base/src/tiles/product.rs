@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::evaluate::TILE_COLUMNS;
-use crate::simd::{MOST_LANES, Routine, Simd};
+use crate::simd::{Routine, Simd};
 
 /// Rows that are summed in one chain. Their operands and sums take twelve registers.
 const GROUP: usize = 6;
@@ -28,7 +28,7 @@ impl Routine for TileProduct<'_> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) {
         // A band of two groups fits 32 registers, and halves the traffic of `x` and `y`.
-        if const { S::LANES == MOST_LANES } {
+        if const { S::WIDE } {
             self.in_bands_of::<S, { 2 * GROUP }>(simd);
         } else {
             self.in_bands_of::<S, GROUP>(simd);

@@ -51,7 +51,11 @@ impl Plan {
         }
         // The largest group is found by subtraction, where it loses the least to rounding.
         let largest = (0..sizes.len()).max_by_key(|&group| sizes[group]);
-        Self::dividing(sizes, &Vec::from_iter((0..sizes.len()).filter(|&g| Some(g) != largest)), &[])
+        Self::dividing(
+            sizes,
+            &Vec::from_iter((0..sizes.len()).filter(|&g| Some(g) != largest)),
+            &[],
+        )
     }
 
     /// Every group must be `tabled` or `listed`, but for one if none is listed.
@@ -64,7 +68,8 @@ impl Plan {
             objects,
             tabled: (!tabled.is_empty()).then(|| TabledGroups::new(sizes, tabled)),
             listed: (!listed.is_empty()).then(|| ListedGroups::new(sizes, listed)),
-            cycles: tabled.len() as f64 * subset_sums::cycles(objects as f64) + by_lists.sum::<f64>(),
+            cycles: tabled.len() as f64 * subset_sums::cycles(objects as f64)
+                + by_lists.sum::<f64>(),
         }
     }
 
@@ -135,8 +140,15 @@ mod tests {
     #[test]
     fn every_plan_gives_the_plain_sums_with_the_same_bits_on_every_instruction_set() {
         let mut random = Random::new(0);
-        let cases: [&[usize]; 7] =
-            [&[1, 2], &[4, 3, 2], &[18, 18], &[36, 1], &[70, 3, 1, 41], &[9; 8], &[1, 90, 2, 2, 50]];
+        let cases: [&[usize]; 7] = [
+            &[1, 2],
+            &[4, 3, 2],
+            &[18, 18],
+            &[36, 1],
+            &[70, 3, 1, 41],
+            &[9; 8],
+            &[1, 90, 2, 2, 50],
+        ];
         for sizes in cases {
             let labels = Vec::from_iter(sizes.iter().zip(0..).flat_map(|(&n, g)| vec![g; n]));
             let (n, all) = (labels.len(), Vec::from_iter(0..sizes.len()));

@@ -1,14 +1,13 @@
 //! Warping on lanes.
 
-use sch_base::Result;
 use sch_base::simd::{Arithmetic, Lanes, MOST_LANES, Several, Simd};
+use sch_base::{Result, unrolled};
 
 use super::paths::{Block, Cell, Extended, Hard, Near, Paths, Squares, Tilted};
 use super::{Series, has_choice};
-use crate::fast::Corridor;
 use crate::fast::grid::{Columns, Front, Recursion, Strip, sweep};
 use crate::fast::weight::{Packed, Weight};
-use crate::fast::{Group, Outcome, Tier};
+use crate::fast::{Corridor, Group, Outcome, Tier};
 
 /// The costs of a group.
 #[inline(always)]
@@ -25,20 +24,19 @@ pub(super) fn warp<S: Simd>(
     }
     let (job, univariate) =
         (Job { simd, cell, group: &group, corridors: &corridors }, group.x.bounds.len() == 1);
-    let near = || {
-        cell.triangle().is_none()
-            && group.others.iter().all(|y| cell.least_exponent(group.x, y) >= -0.5)
-    };
+    let rate = cell.rate();
     match (tier, cell) {
         (Tier::Least, Cell::Ground { root: false, .. }) if univariate => {
-            job.run::<Squares, 6, true>()
+            job.run_by_width::<_, 6, 8, true>(Squares)
         }
-        (Tier::Least, _) => job.run::<Hard, 4, false>(),
-        (Tier::Linear, Cell::Gak { .. }) if near() => job.run_soft::<Near>(),
-        (Tier::Linear, Cell::Gak { .. }) => job.run_soft::<Tilted<true>>(),
-        (Tier::Linear, Cell::Ground { .. }) => job.run_soft::<Tilted<false>>(),
-        (_, Cell::Gak { .. }) => job.run_soft::<Extended<true>>(),
-        (_, Cell::Ground { .. }) => job.run_soft::<Extended<false>>(),
+        (Tier::Least, _) => job.run_by_width::<_, 4, 6, false>(Hard),
+        (Tier::Linear, Cell::Gak { .. }) => match Near::new(cell, group.x, group.others) {
+            Some(near) => job.run_soft::<_, 8>(near),
+            None => job.run_soft::<_, 6>(Tilted::<true> { rate }),
+        },
+        (Tier::Linear, Cell::Ground { .. }) => job.run_soft::<_, 6>(Tilted::<false> { rate }),
+        (_, Cell::Gak { .. }) => job.run_soft::<_, 4>(Extended::<true> { rate }),
+        (_, Cell::Ground { .. }) => job.run_soft::<_, 4>(Extended::<false> { rate }),
     }
 }
 
@@ -51,16 +49,32 @@ struct Job<'a, S> {
 
 impl<S: Simd> Job<'_, S> {
     #[inline(always)]
-    fn run_soft<P: Paths<S>>(self) -> Result<Outcome> {
+    fn run_soft<P: Paths<S>, const WIDE_ROWS: usize>(self, paths: P) -> Result<Outcome> {
         let plain = self.group.x.bounds.len() == 1
             && !self.cell.takes_root()
             && self.cell.triangle().is_none();
-        if plain { self.run::<P, 4, true>() } else { self.run::<P, 4, false>() }
+        if plain {
+            self.run_by_width::<P, 4, WIDE_ROWS, true>(paths)
+        } else {
+            self.run::<P, 4, false>(paths)
+        }
+    }
+
+    #[inline(always)]
+    fn run_by_width<P: Paths<S>, const ROWS: usize, const WIDE_ROWS: usize, const PLAIN: bool>(
+        self,
+        paths: P,
+    ) -> Result<Outcome> {
+        if const { S::WIDE } {
+            self.run::<P, WIDE_ROWS, PLAIN>(paths)
+        } else {
+            self.run::<P, ROWS, PLAIN>(paths)
+        }
     }
 
     /// `PLAIN` series have one channel, the squared ground cost and no triangle.
     #[inline(always)]
-    fn run<P: Paths<S>, const ROWS: usize, const PLAIN: bool>(self) -> Result<Outcome> {
+    fn run<P: Paths<S>, const ROWS: usize, const PLAIN: bool>(self, paths: P) -> Result<Outcome> {
         let Self { simd, cell, group, corridors } = self;
         let (x, zero) = (&group.x.points, Several(simd).splat(0.0));
         let warping = Warping::<S, P, ROWS, PLAIN> {
@@ -68,7 +82,7 @@ impl<S: Simd> Job<'_, S> {
             x: x.as_slice(),
             others: group.others,
             root: cell.takes_root(),
-            rate: cell.rate(),
+            paths,
             triangle: cell.triangle(),
             first_channel: zero,
             more_channels: vec![zero; x.columns() - 1],
@@ -80,12 +94,37 @@ impl<S: Simd> Job<'_, S> {
     }
 }
 
+/// Writes a channel of the strip's points, row after row. Rows past a series repeat its last point.
+#[inline(never)]
+fn copy_channel<const ROWS: usize>(
+    others: &[&Series],
+    strip: Strip<ROWS>,
+    channel: usize,
+    block: &mut [f64],
+) {
+    let lanes = block.len() / ROWS;
+    for lane in 0..lanes {
+        let (object, first) = strip.place(lane);
+        let (points, places) = (&others[object].points, &mut block[lane..]);
+        match points.as_slice().get(first..first + ROWS) {
+            Some(run) if points.columns() == 1 => {
+                unrolled!(r in 0..ROWS => places[r * lanes] = run[r]);
+            }
+            _ => {
+                for r in 0..ROWS {
+                    places[r * lanes] = points[((first + r).min(points.rows() - 1), channel)];
+                }
+            }
+        }
+    }
+}
+
 struct Warping<'a, S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> {
     simd: S,
     x: &'a [f64],
     others: &'a [&'a Series],
     root: bool,
-    rate: f64,
+    paths: P,
     triangle: Option<f64>,
     /// The points of the strip.
     first_channel: Block<S, ROWS>,
@@ -136,25 +175,13 @@ impl<S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> Recursion<S, RO
 
     #[inline(always)]
     fn begin(&mut self, strip: Strip<ROWS>) {
-        let channels = if PLAIN { 1 } else { self.more_channels.len() + 1 };
-        let (mut points, mut firsts, mut diagonal) =
-            ([self.x; MOST_LANES], [0; MOST_LANES], [0.0; MOST_LANES]);
-        for lane in 0..S::LANES {
-            let (object, first) = strip.place(lane);
-            (points[lane], firsts[lane]) = (self.others[object].points.as_slice(), first);
-            diagonal[lane] = (first + strip.lag(lane)) as i64 as f64;
-        }
-        for r in 0..ROWS {
-            let at = |lane: usize, channel: usize| {
-                points[lane]
-                    .get((firsts[lane] + r) * channels + channel)
-                    .map_or(0.0, |value| *value)
-            };
-            self.first_channel.set_part(r, self.simd.gather(|lane| at(lane, 0)));
-            for (channel, block) in (1..channels).zip(&mut self.more_channels) {
-                block.set_part(r, self.simd.gather(|lane| at(lane, channel)));
+        copy_channel(self.others, strip, 0, self.first_channel.view_mut());
+        if !PLAIN {
+            for (channel, block) in (1..).zip(&mut self.more_channels) {
+                copy_channel(self.others, strip, channel, block.view_mut());
             }
-            self.diagonal.set_part(r, self.simd.load(&diagonal) + r as f64);
+            let first = self.simd.gather(|lane| (strip.place(lane).1 + strip.lag(lane)) as f64);
+            unrolled!(r in 0..ROWS => self.diagonal.set_part(r, first + r as f64));
         }
     }
 
@@ -176,7 +203,7 @@ impl<S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> Recursion<S, RO
             let lags = (self.diagonal - step as i64 as f64).abs();
             triangular = Some((lags.constant(order) - lags) * order.recip());
         }
-        P::entries(costs, self.rate, triangular)
+        self.paths.entries(costs, triangular)
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 mod dtw;
 mod gak;
 mod lanes;
+mod near;
 mod paths;
 mod spacing;
 
@@ -13,8 +14,7 @@ use sch_base::simd::Isa;
 use sch_base::{Context, Matrix, Result, invalid_data};
 
 use crate::checks;
-use crate::fast::Corridor;
-use crate::fast::{Pace, Workload};
+use crate::fast::{Corridor, Pace, Workload};
 use crate::semiring::Semiring;
 
 /// A series, with the least and the greatest value of each channel.

@@ -2,11 +2,12 @@
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
-use sch_base::simd::math::{PowerOfTwo, pade};
-use sch_base::simd::{Lanes, Several, Simd};
+use sch_base::simd::math::PowerOfTwo;
+use sch_base::simd::{Arithmetic, Lanes, Several, Simd};
 use sch_base::unrolled;
 
 use super::Series;
+use super::near::cell_polynomial;
 use crate::fast::weight::{Least, Linear, Packed, Sum, Weight, Wide};
 
 /// A number for each cell of a strip, in one column.
@@ -63,8 +64,8 @@ pub(super) trait Paths<S: Simd> {
     const SQUARES_LATER: bool = false;
 
     fn entries<const ROWS: usize>(
+        &self,
         costs: Block<S, ROWS>,
-        rate: f64,
         triangular: Option<Block<S, ROWS>>,
     ) -> [Self::Weight; ROWS];
 
@@ -106,8 +107,8 @@ impl<S: Simd> Paths<S> for Hard {
 
     #[inline(always)]
     fn entries<const ROWS: usize>(
+        &self,
         costs: Block<S, ROWS>,
-        _: f64,
         _: Option<Block<S, ROWS>>,
     ) -> [Least<S>; ROWS] {
         by_row(|r| Least(costs.part(r)))
@@ -123,8 +124,8 @@ impl<S: Simd> Paths<S> for Squares {
 
     #[inline(always)]
     fn entries<const ROWS: usize>(
+        &self,
         gaps: Block<S, ROWS>,
-        _: f64,
         _: Option<Block<S, ROWS>>,
     ) -> [Least<S>; ROWS] {
         by_row(|r| Least(gaps.part(r)))
@@ -139,7 +140,9 @@ impl<S: Simd> Paths<S> for Squares {
 /// With `λ = √2 − 1`, the sums `M = λk·(up + left + λ·diagonal)` never exceed their start, because
 /// `2λ + λ² = 1` and `k ≤ 1`. So they cannot overflow, and what underflow loses cannot grow.
 /// Rescaling each row instead is wrong: it drops cells from which the best paths come later.
-pub(super) struct Tilted<const GAK: bool>;
+pub(super) struct Tilted<const GAK: bool> {
+    pub rate: f64,
+}
 
 const TILT: f64 = SQRT_2 - 1.0;
 /// The power of two from which the tilted sums start.
@@ -151,21 +154,33 @@ impl<S: Simd, const GAK: bool> Paths<S> for Tilted<GAK> {
 
     #[inline(always)]
     fn entries<const ROWS: usize>(
+        &self,
         costs: Block<S, ROWS>,
-        rate: f64,
         triangular: Option<Block<S, ROWS>>,
     ) -> [Linear<S>; ROWS] {
-        let power =
-            PowerOfTwo::of(costs.min(costs.constant(Linear::<S>::LEAST_EXPONENT / rate)), rate);
-        let (mut above, mut below) = (power.scale(power.numerator), power.denominator);
-        if GAK {
-            if let Some(weight) = triangular {
-                above = above * weight;
+        let largest = costs.constant(Linear::<S>::LEAST_EXPONENT / self.rate);
+        let power = PowerOfTwo::of(costs.min(largest), self.rate);
+        let weights = if const { S::WIDE && !GAK } {
+            power.scale(power.mantissa(TILT))
+        } else {
+            let (numerator, mut below) = power.ratio();
+            let mut above = power.scale(numerator);
+            if GAK {
+                if let Some(weight) = triangular {
+                    above = above * weight;
+                }
+                below = twice_less(below, above);
             }
-            below = (below + below) - above;
-        }
-        let weights = (above * TILT) / below;
+            tilted_quotients(above, below)
+        };
         by_row(|r| Linear(weights.part(r)))
+    }
+
+    /// The least normal number is added, because Intel's processors take a hundred times as long over
+    /// the smaller ones.
+    #[inline(always)]
+    fn enter(entry: Linear<S>, paths: Linear<S>) -> Linear<S> {
+        entry.both_or(paths, Linear(entry.0.constant(f64::MIN_POSITIVE)))
     }
 
     #[inline(always)]
@@ -174,7 +189,7 @@ impl<S: Simd, const GAK: bool> Paths<S> for Tilted<GAK> {
     }
 
     fn cost(sum: f64, cell: Cell, x: &Series, y: &Series) -> Option<f64> {
-        // A cell loses at most the least number or, if its weight was raised, that weight of the start.
+        // A cell is off by the least number or, if its weight was raised, by that weight of the start.
         let (least, start) = (Linear::<S>::LEAST_EXPONENT, f64::from(START_EXPONENT));
         let loss = if cell.least_exponent(x, y) < least { start + least } else { -1022.0 };
         let (n, m, exponent) = (x.len() as f64, y.len() as f64, sum.log2().round());
@@ -184,8 +199,41 @@ impl<S: Simd, const GAK: bool> Paths<S> for Tilted<GAK> {
     }
 }
 
-/// The same for GAK with every `g ≥ √½`, which is so at the usual `σ`.
-pub(super) struct Near;
+/// `2a − b`.
+#[inline(always)]
+fn twice_less<A: Arithmetic>(a: Lanes<A>, b: Lanes<A>) -> Lanes<A> {
+    if const { A::WIDE } { a.mul_add(a.constant(2.0), b ^ -0.0) } else { (a + a) - b }
+}
+
+/// `λ·above/below`. Where dividing is slow, two rows share one division.
+#[inline(always)]
+fn tilted_quotients<S: Simd, const ROWS: usize>(
+    mut above: Block<S, ROWS>,
+    below: Block<S, ROWS>,
+) -> Block<S, ROWS> {
+    if const { !S::WIDE || ROWS % 2 == 1 } {
+        return (above * TILT) / below;
+    }
+    unrolled!(pair in 0..ROWS / 2 => {
+        let (one, other) = (2 * pair, 2 * pair + 1);
+        let product = below.part(one) * below.part(other);
+        let shared = product.constant(TILT) / product;
+        above.set_part(one, above.part(one) * below.part(other) * shared);
+        above.set_part(other, above.part(other) * below.part(one) * shared);
+    });
+    above
+}
+
+/// The same for GAK with every `g ≥ √½`, which is so at the usual `σ`. The weight of a cell is then
+/// a short polynomial in its cost.
+pub(super) struct Near(Vec<f64>);
+
+impl Near {
+    pub fn new(cell: Cell, x: &Series, others: &[&Series]) -> Option<Self> {
+        let least = others.iter().map(|y| cell.least_exponent(x, y)).fold(0.0, f64::min);
+        cell.triangle().is_none().then(|| cell_polynomial(least, cell.rate(), TILT))?.map(Self)
+    }
+}
 
 impl<S: Simd> Paths<S> for Near {
     type Weight = Linear<S>;
@@ -193,13 +241,17 @@ impl<S: Simd> Paths<S> for Near {
 
     #[inline(always)]
     fn entries<const ROWS: usize>(
+        &self,
         costs: Block<S, ROWS>,
-        rate: f64,
         _: Option<Block<S, ROWS>>,
     ) -> [Linear<S>; ROWS] {
-        let (even, odd) = pade(costs * rate);
-        let weights = ((even + odd) * TILT) / odd.mul_add(odd.constant(-3.0), even);
+        let weights = costs.horner(&self.0);
         by_row(|r| Linear(weights.part(r)))
+    }
+
+    #[inline(always)]
+    fn enter(entry: Linear<S>, paths: Linear<S>) -> Linear<S> {
+        Tilted::<true>::enter(entry, paths)
     }
 
     #[inline(always)]
@@ -213,27 +265,33 @@ impl<S: Simd> Paths<S> for Near {
 }
 
 /// The sums themselves, each with its own exponent.
-pub(super) struct Extended<const GAK: bool>;
+pub(super) struct Extended<const GAK: bool> {
+    pub rate: f64,
+}
 
 impl<S: Simd, const GAK: bool> Paths<S> for Extended<GAK> {
     type Weight = Wide<S>;
 
     #[inline(always)]
     fn entries<const ROWS: usize>(
+        &self,
         costs: Block<S, ROWS>,
-        rate: f64,
         triangular: Option<Block<S, ROWS>>,
     ) -> [Wide<S>; ROWS] {
-        let power =
-            PowerOfTwo::of(costs.min(costs.constant(Wide::<S>::LEAST_EXPONENT / rate)), rate);
-        let (mut above, mut below) = (power.numerator, power.denominator);
-        if GAK {
-            if let Some(weight) = triangular {
-                above = above * weight;
+        let largest = costs.constant(Wide::<S>::LEAST_EXPONENT / self.rate);
+        let power = PowerOfTwo::of(costs.min(largest), self.rate);
+        let mantissas = if const { S::WIDE && !GAK } {
+            power.mantissa(1.0)
+        } else {
+            let (mut above, mut below) = power.ratio();
+            if GAK {
+                if let Some(weight) = triangular {
+                    above = above * weight;
+                }
+                below = twice_less(below, above.scale(power.exponent.max(costs.constant(-640.0))));
             }
-            below = (below + below) - above.scale(power.exponent.max(costs.constant(-640.0)));
-        }
-        let mantissas = above / below;
+            above / below
+        };
         by_row(|r| Wide { mantissa: mantissas.part(r), exponent: power.exponent.part(r) })
     }
 }

@@ -9,7 +9,7 @@ use super::codes::Codes;
 use super::profile::Profiler;
 use super::scoring::Scoring;
 use crate::fast::grid::{Columns, Front, Recursion, Strip, sweep};
-use crate::fast::weight::{Registers, Weight};
+use crate::fast::weight::Weight;
 use crate::fast::{Group, Outcome, Tier, apart};
 
 /// The parameters of an alignment.
@@ -19,6 +19,22 @@ pub(super) struct Costs<'a> {
     pub open: f64,
     pub extend: f64,
     pub temperature: f64,
+}
+
+/// [`align`] with as many rows as the registers hold.
+#[inline(always)]
+pub(super) fn align_in_one_register<S: Simd, W: Weight<S>>(
+    simd: S,
+    tier: Tier,
+    alignment: &Costs<'_>,
+    group: Group<'_, Codes>,
+    table: &mut Vec<W::One>,
+) -> Result<Outcome> {
+    if const { S::WIDE } {
+        align::<S, W, 6>(simd, tier, alignment, group, table)
+    } else {
+        align::<S, W, 3>(simd, tier, alignment, group, table)
+    }
 }
 
 /// The costs of a group. Opening a gap must cost at least as much as extending one.

@@ -11,6 +11,7 @@ mod short_edits;
 use std::collections::BTreeSet;
 
 use codes::{Codes, MOST_WORDS};
+use lanes::align_in_one_register;
 use sch_base::simd::{Isa, Simd};
 use sch_base::{Context, Cost, Result};
 pub use scoring::Scoring;
@@ -268,15 +269,21 @@ impl Family for Alignment {
                 Ok(edits.into_iter().map(|edits| Some(edits as f64 * self.open)).collect())
             }
             Tier::Byte | Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
-            Tier::Byte => bytes::align::<S, 4>(simd, costs, group, &mut tables.byte),
+            Tier::Byte => {
+                if const { S::WIDE } {
+                    bytes::align::<S, 8>(simd, costs, group, &mut tables.byte)
+                } else {
+                    bytes::align::<S, 4>(simd, costs, group, &mut tables.byte)
+                }
+            }
             Tier::Short => {
-                lanes::align::<S, Short<S>, 3>(simd, tier, costs, group, &mut tables.short)
+                align_in_one_register::<S, Short<S>>(simd, tier, costs, group, &mut tables.short)
             }
             Tier::Least => {
-                lanes::align::<S, Least<S>, 3>(simd, tier, costs, group, &mut tables.real)
+                align_in_one_register::<S, Least<S>>(simd, tier, costs, group, &mut tables.real)
             }
             Tier::Linear => {
-                lanes::align::<S, Linear<S>, 3>(simd, tier, costs, group, &mut tables.real)
+                align_in_one_register::<S, Linear<S>>(simd, tier, costs, group, &mut tables.real)
             }
             Tier::Wide => lanes::align::<S, Wide<S>, 2>(simd, tier, costs, group, &mut tables.wide),
         }

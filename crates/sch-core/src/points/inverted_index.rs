@@ -86,7 +86,8 @@ impl InvertedIndex {
     /// The index, if the formula has one, and it is both faster and smaller than dense panels.
     pub fn if_better(table: &Matrix, formula: Formula) -> Option<Self> {
         let (n, p) = table.shape();
-        let applies = matches!(formula, Formula::Manhattan | Formula::BrayCurtis | Formula::Jaccard);
+        let applies =
+            matches!(formula, Formula::Manhattan | Formula::BrayCurtis | Formula::Jaccard);
         if !applies || u32::try_from(2 * p).is_err() {
             return None;
         }
@@ -186,7 +187,8 @@ mod tests {
             let unit = 10f64.powi(random.index(decades + 1) as i32);
             let mut row = vec![0.0; p];
             row[random.index(p)] = unit;
-            row.iter_mut().for_each(|x| *x += f64::from(random.uniform() < share) * random.normal() * unit);
+            row.iter_mut()
+                .for_each(|x| *x += f64::from(random.uniform() < share) * random.normal() * unit);
             if i > 0 && random.uniform() < 0.7 {
                 let change = 0.1f64.powi(random.index(20) as i32);
                 row.clone_from(&rows[random.index(i)]);

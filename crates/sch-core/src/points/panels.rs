@@ -58,7 +58,11 @@ impl Panels {
     /// Puts some rows side by side, feature by feature, and returns their sizes. A short band
     /// repeats its last row.
     #[inline(never)]
-    fn copy_band<const BAND: usize>(&self, rows: &[usize], band: &mut [[f64; BAND]]) -> [f64; BAND] {
+    fn copy_band<const BAND: usize>(
+        &self,
+        rows: &[usize],
+        band: &mut [[f64; BAND]],
+    ) -> [f64; BAND] {
         let width = panel_width(self.isa.lanes());
         std::array::from_fn(|r| {
             let i = rows[r.min(rows.len() - 1)];
@@ -83,7 +87,7 @@ impl Routine for Fill<'_, '_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
         // The sums of a band of rows with a panel take 24 of 32 registers, or 12 of 16.
-        if const { S::LANES == MOST_LANES } {
+        if const { S::WIDE } {
             self.in_shape::<S, 3, 8>(simd);
         } else {
             self.in_shape::<S, 2, 6>(simd);
@@ -173,7 +177,8 @@ impl Fill<'_, '_> {
             for j in panel.start.max(columns.start)..panel.end.min(columns.end) {
                 let entry = &mut out[r * stride + j - columns.start];
                 if *entry < (self.rows.sizes[i] + self.columns.sizes[j]) * CANCELLATION {
-                    *entry = squared_distance(self.rows.features.row(i), self.columns.features.row(j));
+                    *entry =
+                        squared_distance(self.rows.features.row(i), self.columns.features.row(j));
                 }
             }
         }
@@ -281,7 +286,9 @@ mod tests {
                 _ => 10f64.powi(i as i32 % 30 / 3) + random.uniform(),
             });
             let rows = [28, 3, 3, 0, 17, 9, 27, 26, 52, 40];
-            for (isa, columns) in Isa::all().into_iter().flat_map(|i| [(i, 0..53), (i, 5..27), (i, 3..3)]) {
+            for (isa, columns) in
+                Isa::all().into_iter().flat_map(|i| [(i, 0..53), (i, 5..27), (i, 3..3)])
+            {
                 let panels = Panels::new(features.clone(), formula, &[1e4; 13], isa);
                 let mut values = vec![f64::NAN; rows.len() * columns.len()];
                 let mut tile = Tile::new(&rows, columns.clone(), &mut values).unwrap();

@@ -177,4 +177,8 @@ impl<S: Cross> Cross for Extended<S> {
     fn work_per_entry(&self) -> f64 {
         self.source.work_per_entry()
     }
+
+    fn works_in_batches(&self) -> bool {
+        self.source.works_in_batches()
+    }
 }

@@ -108,6 +108,10 @@ impl<C: Cost> Cross for AnySpace<C> {
     fn work_per_entry(&self) -> f64 {
         self.space.work_per_entry()
     }
+
+    fn works_in_batches(&self) -> bool {
+        self.space.works_in_batches()
+    }
 }
 
 impl<C: Cost> Pairwise for AnySpace<C> {

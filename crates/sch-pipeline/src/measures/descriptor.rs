@@ -63,7 +63,7 @@ impl Compares {
 
 /// Objects together with the way to compare them.
 pub(crate) enum Bound {
-    Points(PointSpace),
+    Points(Box<PointSpace>),
     Costs(Box<dyn Costs>),
     Distances(Stored),
     Kernel(Gram),
@@ -142,6 +142,6 @@ impl Fitting<'_> {
             _ => fit(points, cx)?,
         };
         self.state.insert("scaling".to_owned(), Part::Scaling(space.scaling()));
-        Ok(Bound::Points(space))
+        Ok(Bound::Points(Box::new(space)))
     }
 }

@@ -11,7 +11,7 @@ use crate::dataset::Objects;
 use crate::measures::{Bound, CostSpace, Costs};
 
 pub(crate) enum Base {
-    Points(PointSpace),
+    Points(Box<PointSpace>),
     Stored(Stored),
     Kernel { kernel: Gram, distances: SquaredDistances, clipped: usize, geometry: Geometry },
     Costs { costs: Box<dyn Costs>, space: Box<dyn CostSpace> },

@@ -8,7 +8,7 @@ use std::f64::consts::LOG2_E;
 pub(crate) use least::{Byte, Least, Short};
 pub(crate) use sums::{Linear, Wide};
 
-use sch_base::simd::math::power_of_two;
+use sch_base::simd::math::PowerOfTwo;
 use sch_base::simd::{Arithmetic, Lanes, Mask, Simd, TABLE_WIDTH};
 use sch_base::unrolled;
 
@@ -127,9 +127,8 @@ pub(crate) trait Sum<A: Arithmetic>: Weight<A> {
     #[inline(always)]
     fn of_costs(costs: Lanes<A>, temperature: f64) -> Self {
         let rate = -LOG2_E / temperature;
-        let (mantissa, exponent) =
-            power_of_two(costs.min(costs.constant(Self::LEAST_EXPONENT / rate)), rate);
-        Self::of_parts(mantissa, exponent)
+        let power = PowerOfTwo::of(costs.min(costs.constant(Self::LEAST_EXPONENT / rate)), rate);
+        Self::of_parts(power.mantissa(1.0), power.exponent)
     }
 }
 
