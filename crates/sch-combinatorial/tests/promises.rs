@@ -491,9 +491,9 @@ fn a_small_object_against_a_huge_one_takes_the_work_of_that_pair() -> Result<()>
         small_against_huge(TreeEdit::new(), "{a}".parse()?, [deep.clone(), deep])?,
         [size - 1.0, 0.0]
     );
-    let peak = Vec::from_iter((0..256).map(|bin| if bin == 0 { 256.0 } else { 0.0 }));
-    let apart = Transport::new(Matrix::from_fn(256, 256, |i, j| f64::from(i != j)))?;
-    assert_eq!(small_against_huge(apart, peak, [0; 2].map(|_| vec![1.0; 256]))?, [255.0, 0.0]);
+    let peak = Vec::from_iter((0..600).map(|bin| if bin == 0 { 600.0 } else { 0.0 }));
+    let apart = Transport::new(Matrix::from_fn(600, 600, |i, j| f64::from(i != j)))?;
+    assert_eq!(small_against_huge(apart, peak, [0; 2].map(|_| vec![1.0; 600]))?, [599.0, 0.0]);
     Ok(())
 }
 

@@ -59,6 +59,12 @@ impl<S: Arithmetic> PowerOfTwo<S> {
         Self { exponent, rounded, excess: x.mul_add(x.constant(-factor), exponent) }
     }
 
+    /// The same for a product within ±½, which needs no exponent.
+    #[inline(always)]
+    pub fn near_one(x: Lanes<S>, factor: f64) -> Self {
+        Self { exponent: x.constant(0.0), rounded: x.constant(WHOLE), excess: x * -factor }
+    }
+
     /// The mantissa times a constant, from a Chebyshev fit.
     #[inline(always)]
     pub fn mantissa(&self, times: f64) -> Lanes<S> {

@@ -225,13 +225,20 @@ fn tilted_quotients<S: Simd, const ROWS: usize>(
 }
 
 /// The same for GAK with every `g ≥ √½`, which is so at the usual `σ`. The weight of a cell is then
-/// a short polynomial in its cost.
-pub(super) struct Near(Vec<f64>);
+/// a short polynomial in its cost, or a ratio of two.
+pub(super) struct Near {
+    polynomial: Vec<f64>,
+    rate: f64,
+}
 
 impl Near {
+    /// Without AVX-512, a polynomial with more terms is slower than a division.
+    const MOST_NARROW_TERMS: usize = 10;
+
     pub fn new(cell: Cell, x: &Series, others: &[&Series]) -> Option<Self> {
         let least = others.iter().map(|y| cell.least_exponent(x, y)).fold(0.0, f64::min);
-        cell.triangle().is_none().then(|| cell_polynomial(least, cell.rate(), TILT))?.map(Self)
+        let rate = cell.triangle().is_none().then(|| cell.rate())?;
+        Some(Self { polynomial: cell_polynomial(least, rate, TILT)?, rate })
     }
 }
 
@@ -245,7 +252,12 @@ impl<S: Simd> Paths<S> for Near {
         costs: Block<S, ROWS>,
         _: Option<Block<S, ROWS>>,
     ) -> [Linear<S>; ROWS] {
-        let weights = costs.horner(&self.0);
+        let weights = if S::WIDE || self.polynomial.len() <= Self::MOST_NARROW_TERMS {
+            costs.horner(&self.polynomial)
+        } else {
+            let (above, below) = PowerOfTwo::near_one(costs, self.rate).ratio();
+            tilted_quotients(above, twice_less(below, above))
+        };
         by_row(|r| Linear(weights.part(r)))
     }
 
