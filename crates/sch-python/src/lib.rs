@@ -27,7 +27,7 @@ mod _native {
         matrices::{fit_measure, pairwise},
         model::Model,
         reading::read,
-        run::omp_num_threads,
+        run::{check_instruction_set, omp_num_threads},
         steps::{kind_compared_by, measures},
         transform::Transform,
     };

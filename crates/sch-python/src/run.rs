@@ -13,10 +13,11 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use sch_base::invalid_parameter;
 use sch_base::resources::brief::brief;
+use sch_base::simd::Isa;
 use sch_core::{Context, Result};
 use sch_pipeline::machine::{default_memory, parse_size};
 
-use crate::errors::exception;
+use crate::errors::{exception, warnings};
 
 /// How often Python gets to handle signals.
 const POLL: Duration = Duration::from_millis(50);
@@ -62,6 +63,12 @@ impl Budget {
 #[pyfunction]
 pub fn omp_num_threads() -> String {
     std::env::var("OMP_NUM_THREADS").unwrap_or_default()
+}
+
+/// Refuses an `SCH_SIMD` that names no instruction set, and warns of one that the processor lacks.
+#[pyfunction]
+pub fn check_instruction_set() -> Warned<()> {
+    Ok(((), warnings(Isa::check_request().map_err(exception)?.as_slice())))
 }
 
 /// Like [`run`], for work that has no side effects and may be over sooner than a thread would start.

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -122,6 +123,24 @@ def test_calls_work_after_a_fork(random, count):
     expected = call()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert np.array_equal(pool.apply_async(call).get(60), expected)
+
+
+@pytest.mark.parametrize(
+    ("tier", "printed", "complaint"),
+    [
+        ("portable", "3.0\n", ""),
+        ("avx2" if platform.machine() == "aarch64" else "neon", "3.0\n", "this processor lacks"),
+        ("sse9", "", "no instruction set"),
+    ],
+)
+def test_the_instruction_set_that_is_asked_for_is_checked(tier, printed, complaint):
+    script = "import schoenberg; print(schoenberg.pairwise(['kitten', 'sitting'])[0, 1])"
+    environment = os.environ | {"SCH_SIMD": tier}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.stdout == printed
+    assert complaint in done.stderr if complaint else not done.stderr
 
 
 def test_the_estimators_can_be_interrupted(monkeypatch):

@@ -31,9 +31,14 @@ impl Folder {
         std::fs::write(self.0.path().join(name), contents).unwrap();
     }
 
-    pub fn run(&self, line: &str) -> Output {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sch"));
-        command.args(line.split_whitespace()).current_dir(self.0.path()).output().unwrap()
+        command.args(line.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Output {
+        self.command(line).output().unwrap()
     }
 
     /// Standard error and then standard output, of a run that succeeds.

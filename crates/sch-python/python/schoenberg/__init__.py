@@ -10,7 +10,7 @@ array([[0., 3.],
        [3., 0.]])
 """
 
-from . import _native
+from . import _native, _warnings
 from ._classifier import DistanceClassifier
 from ._dataset import Dataset
 from ._functions import check, pairwise, permanova
@@ -35,6 +35,8 @@ __all__ = [
     "permanova",
     "read",
 ]
+
+_warnings.warned(_native.check_instruction_set())
 
 # Pickles then name the package, and not the private modules.
 for _name in __all__:
