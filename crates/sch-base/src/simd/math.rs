@@ -39,6 +39,17 @@ pub fn one_minus_exp<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
     (x.constant(1.0) - scale) - scale * exp_m1_reduced(r)
 }
 
+/// `(a, b)` with `2^−x = (a − bx)/(a + bx)` for `|x| ≤ ½`: Padé's approximant of degree 5.
+#[inline(always)]
+pub fn pade<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    const SQUARE: f64 = LN_2 * LN_2;
+    let q = x * x;
+    let even = q
+        .mul_add(x.constant(30.0 / LN_2), x.constant(3360.0 / (SQUARE * LN_2)))
+        .mul_add(q, x.constant(30240.0 / (SQUARE * SQUARE * LN_2)));
+    (even, (q + 420.0 / SQUARE).mul_add(q, x.constant(15120.0 / (SQUARE * SQUARE))))
+}
+
 /// A power of two, as `2^exponent` times a mantissa from `√½` to `√2`, which is right to 10⁻¹⁵.
 #[derive(Clone, Copy)]
 pub struct PowerOfTwo<S: Arithmetic> {
@@ -57,12 +68,6 @@ impl<S: Arithmetic> PowerOfTwo<S> {
         let rounded = x.mul_add(x.constant(factor), x.constant(WHOLE));
         let exponent = rounded - WHOLE;
         Self { exponent, rounded, excess: x.mul_add(x.constant(-factor), exponent) }
-    }
-
-    /// The same for a product within ±½, which needs no exponent.
-    #[inline(always)]
-    pub fn near_one(x: Lanes<S>, factor: f64) -> Self {
-        Self { exponent: x.constant(0.0), rounded: x.constant(WHOLE), excess: x * -factor }
     }
 
     /// The mantissa times a constant, from a Chebyshev fit.
@@ -84,16 +89,10 @@ impl<S: Arithmetic> PowerOfTwo<S> {
         self.excess.horner(&FIT.map(|coefficient| coefficient * times))
     }
 
-    /// The mantissa as a numerator and a denominator, for a caller who has a division to share:
-    /// Padé's approximant of degree 5.
+    /// The mantissa as a numerator and a denominator, for a caller who has a division to share.
     #[inline(always)]
     pub fn ratio(&self) -> (Lanes<S>, Lanes<S>) {
-        const SQUARE: f64 = LN_2 * LN_2;
-        let (x, q) = (self.excess, self.excess * self.excess);
-        let even = q
-            .mul_add(x.constant(30.0 / LN_2), x.constant(3360.0 / (SQUARE * LN_2)))
-            .mul_add(q, x.constant(30240.0 / (SQUARE * SQUARE * LN_2)));
-        let odd = (q + 420.0 / SQUARE).mul_add(q, x.constant(15120.0 / (SQUARE * SQUARE)));
+        let (x, (even, odd)) = (self.excess, pade(self.excess));
         if const { S::WIDE } {
             (odd.mul_add(x ^ -0.0, even), odd.mul_add(x, even))
         } else {

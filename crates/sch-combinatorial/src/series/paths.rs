@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
-use sch_base::simd::math::PowerOfTwo;
+use sch_base::simd::math::{PowerOfTwo, pade};
 use sch_base::simd::{Arithmetic, Lanes, Several, Simd};
 use sch_base::unrolled;
 
@@ -255,8 +255,9 @@ impl<S: Simd> Paths<S> for Near {
         let weights = if S::WIDE || self.polynomial.len() <= Self::MOST_NARROW_TERMS {
             costs.horner(&self.polynomial)
         } else {
-            let (above, below) = PowerOfTwo::near_one(costs, self.rate).ratio();
-            tilted_quotients(above, twice_less(below, above))
+            let x = costs * -self.rate;
+            let (even, odd) = pade(x);
+            ((even - odd * x) * TILT) / (odd * x).mul_add(x.constant(3.0), even)
         };
         by_row(|r| Linear(weights.part(r)))
     }

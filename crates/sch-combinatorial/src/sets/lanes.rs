@@ -1,6 +1,6 @@
 //! Permanents on lanes.
 
-use sch_base::simd::{Arithmetic, Lanes};
+use sch_base::simd::Arithmetic;
 use sch_base::{Context, Matrix, Result};
 
 use crate::fast::weight::{Registers, Sum};
@@ -149,18 +149,20 @@ fn weights_by_larger<A: Arithmetic, W: Sum<A>>(
         }
         return Ok(weights);
     };
-    let mut costs: Vec<Lanes<A>> = vec![simd.splat(0.0); weights.len()];
+    let (features, mut point) = (x.columns(), vec![simd.splat(0.0); x.columns()]);
     for j in 0..other {
-        for feature in 0..x.columns() {
-            let y = simd.gather(|lane| others[lane.min(others.len() - 1)][(j, feature)]);
-            for i in 0..own {
-                let gap = y - x[(i, feature)];
-                costs[place(i, j)] = gap.mul_add(gap, costs[place(i, j)]);
+        for (lane, y) in others.iter().enumerate() {
+            for (lanes, value) in point.iter_mut().zip(&y.as_slice()[j * features..]) {
+                lanes.view_mut()[lane] = *value;
             }
         }
-    }
-    for (weight, cost) in weights.iter_mut().zip(costs) {
-        *weight = W::of_costs(if root { cost.sqrt() } else { cost }, temperature);
+        for i in 0..own {
+            let mut cost = simd.splat(0.0);
+            for (y, x) in point.iter().zip(&x.as_slice()[i * features..]) {
+                cost = (*y - *x).mul_add(*y - *x, cost);
+            }
+            weights[place(i, j)] = W::of_costs(if root { cost.sqrt() } else { cost }, temperature);
+        }
     }
     Ok(weights)
 }

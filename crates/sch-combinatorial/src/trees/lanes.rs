@@ -271,17 +271,20 @@ fn renamings<A: Arithmetic, W: Weight<A>>(
     height: usize,
 ) -> Option<(Vec<W>, f64)> {
     let (width, mut lowest) = (group.x.labels.len() + 1, 0.0f64);
-    let mut weights =
-        vec![
-            W::splat(simd, W::of_cost(costs.uniform.unwrap_or(0.0), costs.temperature));
-            height * width
-        ];
-    if costs.uniform.is_some() {
-        for_equal_labels(group, side, &mut |lane, row, nodes| {
-            nodes.iter().for_each(|node| weights[row * width + node].set_lane(lane, W::FREE));
-        });
+    if let Some(cost) = costs.uniform {
+        let (own, others) = label_numbers(group, side, A::LANES, height);
+        let [same, changed] =
+            [W::FREE, W::of_cost(cost, costs.temperature)].map(|weight| W::splat(simd, weight));
+        let mut weights = vec![changed; height * width];
+        for (row, labels) in weights.chunks_mut(width).zip(others.chunks(A::LANES)) {
+            let labels = simd.load(labels);
+            for (weight, own) in row.iter_mut().zip(&own) {
+                *weight = same.or_else(labels.equals(simd.splat(*own)), changed);
+            }
+        }
         return Some((weights, lowest));
     }
+    let mut weights = vec![W::splat(simd, W::FREE); height * width];
     for (lane, y) in group.others.iter().enumerate() {
         for (label, row) in y.labels_of(side).zip(weights.chunks_mut(width)) {
             for (own, weight) in group.x.labels_of(side).zip(row) {
@@ -295,21 +298,22 @@ fn renamings<A: Arithmetic, W: Weight<A>>(
     Some((weights, lowest))
 }
 
-/// Calls `visit` with a lane, a node of the tree in it, and the nodes of `x` that have its label.
-fn for_equal_labels(
+/// Numbers that are equal where a label equals one of `x`: for the nodes of `x`, and for those of the
+/// others, row after row of lanes.
+fn label_numbers(
     group: &Group<'_, Layouts>,
     side: usize,
-    visit: &mut dyn FnMut(usize, usize, &[usize]),
-) {
-    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (node, label) in group.x.labels_of(side).enumerate() {
-        places.entry(label).or_default().push(node);
-    }
+    lanes: usize,
+    height: usize,
+) -> (Vec<f64>, Vec<f64>) {
+    let mut numbers: HashMap<&str, f64> = HashMap::new();
+    let labels = group.x.labels_of(side).enumerate();
+    let own = labels.map(|(node, label)| *numbers.entry(label).or_insert(node as f64)).collect();
+    let mut others = vec![-1.0; height * lanes];
     for (lane, y) in group.others.iter().enumerate() {
-        for (row, label) in y.labels_of(side).enumerate() {
-            if let Some(nodes) = places.get(label) {
-                visit(lane, row, nodes);
-            }
+        for (row, label) in others.chunks_mut(lanes).zip(y.labels_of(side)) {
+            row[lane] = numbers.get(label).copied().unwrap_or(-1.0);
         }
     }
+    (own, others)
 }
