@@ -12,7 +12,7 @@ const REQUIREMENTS: &str = "benches/compare/requirements.txt";
 /// scikit-bio's compiled back end, which is not on PyPI.
 const SKBIO_BINARIES: &str = "scikit-bio-binaries=1.0.3";
 
-pub fn run(repeats: u32, with_package: bool, names: &[String]) -> Result<()> {
+pub fn run(repeats: u32, with_package: bool, names: &[String], start: &Path) -> Result<()> {
     succeed(&mut cargo(&["build", "--quiet", "--release", "--package", "sch-cli"]))?;
     let environment = target_folder()?.join("peers");
     let (python, installed) =
@@ -22,15 +22,23 @@ pub fn run(repeats: u32, with_package: bool, names: &[String]) -> Result<()> {
         install(&python, &["-r", REQUIREMENTS])?;
         fs::copy(REQUIREMENTS, installed)?;
     }
-    if with_package {
-        install(&python, &["--force-reinstall", "--no-deps", "./crates/sch-python"])?;
-    } else {
-        install_skbio_binaries(&environment.join("conda"));
-    }
-    let mut script = Command::new(python);
-    let name = if with_package { "binding.py" } else { "compare.py" };
-    script.arg("-B").arg(Path::new("benches/compare").join(name)).arg(sch("release")?);
-    succeed(script.arg(format!("--repeats={repeats}")).args(names))
+    let (script, arguments) = match names.split_first() {
+        Some((first, folder)) if first == "accuracy" => ("accuracy.py", folder.to_vec()),
+        _ => {
+            let arguments = [&[format!("--repeats={repeats}")], names].concat();
+            if with_package {
+                install(&python, &["--force-reinstall", "--no-deps", "./crates/sch-python"])?;
+                ("binding.py", arguments)
+            } else {
+                install_skbio_binaries(&environment.join("conda"));
+                ("compare.py", arguments)
+            }
+        }
+    };
+    let script = std::path::absolute(Path::new("benches/compare").join(script))?;
+    // A folder is named from where the user is.
+    let mut command = Command::new(python);
+    succeed(command.current_dir(start).arg("-B").arg(script).arg(sch("release")?).args(arguments))
 }
 
 /// Uses the first conda client that works. Without one, the PERMANOVA row says what it lacks.

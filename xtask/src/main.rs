@@ -33,7 +33,8 @@ enum Task {
         /// Time it beside the schoenberg Python package, in place of the peers
         #[arg(long)]
         python: bool,
-        /// The workloads to run [default: all]
+        /// The workloads to run [default: all], or `accuracy FOLDER` to classify the time series
+        /// there, NAME_TRAIN.ts and NAME_TEST.ts, beside MiniRocket
         names: Vec<String>,
     },
     /// Build the library tests of the crates with vector routines for Arm, and run them under QEMU
@@ -45,6 +46,7 @@ enum Task {
 }
 
 fn main() -> Result<()> {
+    let start = std::env::current_dir()?;
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     match Task::parse() {
         Task::Regenerate { check } => {
@@ -54,7 +56,7 @@ fn main() -> Result<()> {
             golden.file(Path::new("docs/api.txt"), &api::listing()?)?;
             golden.finish()
         }
-        Task::Compare { repeats, python, names } => compare::run(repeats, python, &names),
+        Task::Compare { repeats, python, names } => compare::run(repeats, python, &names, &start),
         // The arguments as typed: clap drops a leading `--`, which cargo needs.
         Task::Neon { .. } => neon::run(&std::env::args().skip(2).collect::<Vec<_>>()),
     }

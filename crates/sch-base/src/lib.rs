@@ -34,4 +34,4 @@ pub use costs::{Cost, Geometry, KernelQuery, KernelSpace, Quantity, Tally, tabul
 pub use distances::{CrossDistances, SquaredDistances};
 pub use error::{Error, ErrorKind, Result};
 pub use matrix::Matrix;
-pub use source::{Cross, Guarantee, Pairwise, Tile};
+pub use source::{Cross, Guarantee, Pairwise, Tile, Tiling};

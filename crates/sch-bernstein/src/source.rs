@@ -1,5 +1,6 @@
 //! A source seen through a transformation.
 
+use sch_base::Tiling;
 use sch_base::simd::Isa;
 use sch_base::tiles::evaluate;
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile};
@@ -26,8 +27,8 @@ impl<S: Cross> Cross for Transformed<S> {
         self.source.work_per_entry() + self.transform.work()
     }
 
-    fn works_in_batches(&self) -> bool {
-        self.source.works_in_batches()
+    fn tiling(&self) -> Tiling {
+        self.source.tiling()
     }
 }
 

@@ -147,7 +147,7 @@ fn damaged_newer_and_foreign_files_are_refused() {
     )
     .unwrap();
     for (pointer, value, words) in [
-        ("/version", json!(2), "upgrade"),
+        ("/version", json!(99), "upgrade"),
         ("/ids", json!(["a", "b"]), "damaged"),
         ("/measure", json!("transport:corners.csv"), "its files"),
         ("/analysis/map/v1/offsets", json!([]), "damaged"),

@@ -22,10 +22,15 @@ pub(crate) fn positive(what: &str, value: f64) -> Result<f64> {
     Err(invalid_parameter!("{what} must be from 1e-150 to 1e150, not {}", Exact(value)))
 }
 
-/// Checks the points of a series or a set.
+/// A checked copy of the points of a series or a set.
 pub(crate) fn points(points: &Matrix) -> Result<Matrix> {
+    require_values(points).map(|()| points.clone())
+}
+
+/// Refuses values that are missing, or too large to square and sum.
+pub(crate) fn require_values(points: &Matrix) -> Result<()> {
     match points.as_slice().iter().position(|value| value.is_nan() || value.abs() > 1e135) {
-        None => Ok(points.clone()),
+        None => Ok(()),
         Some(k) => {
             let (point, value) = (k / points.columns() + 1, Exact(points.as_slice()[k]));
             Err(invalid_data!(

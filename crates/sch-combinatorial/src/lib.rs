@@ -24,7 +24,11 @@
 //! assert!(KernelSpace::new(kernel, &words, Geometry::Normalised, &cx)?.guarantee().is_euclidean());
 //! # Ok::<(), sch_combinatorial::Error>(())
 //! ```
+//!
+//! Two more measures turn each object into a vector once, and so are Euclidean by construction:
+//! [`Sliced`] transport between sets, and [`Windows`], which treats a series as a set of windows.
 
+mod bags;
 mod checks;
 mod fast;
 mod flow;
@@ -37,6 +41,9 @@ mod sets;
 mod strings;
 mod trees;
 
+#[doc(hidden)]
+pub use bags::WindowScales;
+pub use bags::{EmbeddedQuery, EmbeddedSpace, Sliced, Windows};
 pub use ground::Ground;
 pub use histograms::{Northwest, Transport};
 pub use mapping::Mapping;

@@ -78,7 +78,8 @@ pub fn fit_classifier(
     py: Python<'_>,
     objects: Given,
     steps: Steps,
-    method: String,
+    method: Option<String>,
+    auto: bool,
     class_type: &str,
     budget: Budget,
 ) -> Warned<(Model, bool)> {
@@ -86,7 +87,8 @@ pub fn fit_classifier(
     run(py, &budget, move |cx| {
         let request = ClassifyRequest {
             recipe: steps.recipe(cx)?,
-            method: method.parse()?,
+            method: method.as_deref().map(str::parse).transpose()?,
+            auto,
             weights: None,
             wants_model: true,
         };

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::invalid_data;
 use crate::resources::budget::{Lease, afford};
-use crate::source::{Cross, Guarantee, Pairwise, Tile};
+use crate::source::{Cross, Guarantee, Pairwise, Tile, Tiling};
 use crate::vectors::LEAST_TO_SQUARE;
 
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
@@ -260,8 +260,8 @@ impl<C: Cost> Cross for KernelSpace<C> {
         self.objects.work
     }
 
-    fn works_in_batches(&self) -> bool {
-        true
+    fn tiling(&self) -> Tiling {
+        Tiling::Batches
     }
 }
 

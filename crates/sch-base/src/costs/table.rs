@@ -7,7 +7,7 @@ use crate::matrix::Matrix;
 use crate::resources::budget::{Lease, afford, holding, over_memory, room, sharing};
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
-use crate::source::Tile;
+use crate::source::{Tile, Tiling};
 use crate::tiles::evaluate::{store, store_symmetric};
 use crate::way_out::Cause;
 use crate::{invalid_data, invalid_parameter};
@@ -56,8 +56,10 @@ pub fn tabulate<C: Cost>(
     cost.require_scale(&right.iter().chain(&left).collect::<Vec<_>>(), false)?;
     let fill = &|tile: &mut Tile<'_>, cx: &Context| pairs.fill(tile, cx);
     let mut table = match symmetric {
-        true => store_symmetric(left.len(), work, true, cx, fill)?,
-        false => store(0..left.len(), right.len(), work, &|_| right.len(), cx, fill)?,
+        true => store_symmetric(left.len(), work, Tiling::Batches, cx, fill)?,
+        false => {
+            store(0..left.len(), right.len(), work, Tiling::Batches, &|_| right.len(), cx, fill)?
+        }
     };
     let cx = &holding(cx, table.as_slice().len() as f64);
 

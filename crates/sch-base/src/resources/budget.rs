@@ -14,13 +14,14 @@ const THREAD: f64 = 65_536.0;
 
 /// Memory that counts against a context and all its clones, until this is dropped.
 #[derive(Debug)]
-pub(crate) struct Lease {
+pub struct Lease {
     from: Arc<Leased>,
     values: u64,
     per_thread: u64,
 }
 
 impl Lease {
+    /// Takes so many numbers, and `per_thread` more for each thread that works.
     pub fn new(cx: &Context, values: f64, per_thread: f64) -> Self {
         // The limit keeps the sums from wrapping around.
         let [values, per_thread] = [values, per_thread].map(|count| count.min(1e15) as u64);

@@ -2,7 +2,11 @@
 
 use std::ops::{Deref, DerefMut};
 
+use crate::error::Result;
+use crate::resources::memory::zeroed;
+
 const LINE: usize = 64;
+const PADDING: usize = LINE / size_of::<f64>();
 
 /// Numbers that start on a cache line.
 #[derive(Debug)]
@@ -14,7 +18,18 @@ pub struct Aligned {
 impl Aligned {
     /// This many zeros.
     pub fn zeros(count: usize) -> Self {
-        let mut padded = vec![0.0; count + LINE / size_of::<f64>()];
+        Self::within(vec![0.0; count + PADDING], count)
+    }
+
+    /// The same for a large buffer.
+    ///
+    /// # Errors
+    /// If the system refuses the memory.
+    pub fn try_zeros(count: usize) -> Result<Self> {
+        Ok(Self::within(zeroed(count.saturating_add(PADDING))?, count))
+    }
+
+    fn within(mut padded: Vec<f64>, count: usize) -> Self {
         let start = padded.as_ptr().addr().wrapping_neg() % LINE / size_of::<f64>();
         padded.truncate(start + count);
         Self { padded, start }

@@ -40,6 +40,22 @@ impl Arithmetic for V3 {
         add_bytes(a, b) => cast(s.avx2._mm256_add_epi8(cast(a), cast(b)));
         min_bytes(a, b) => cast(s.avx2._mm256_min_epi8(cast(a), cast(b)));
         min_shorts(a, b) => cast(s.avx2._mm256_min_epi16(cast(a), cast(b)));
+        max_shorts(a, b) => cast(s.avx2._mm256_max_epi16(cast(a), cast(b)));
+        dot_shorts(a, b, sums) =>
+            cast(s.avx2._mm256_add_epi32(s.avx2._mm256_madd_epi16(cast(a), cast(b)), cast(sums)));
+        interleave_shorts(even, odd) => {
+            let raised = s.avx2._mm256_slli_epi32::<16>(cast(odd));
+            cast(s.avx2._mm256_blend_epi16::<0b1010_1010>(cast(even), raised))
+        };
+        min_ints(a, b) => cast(s.avx2._mm256_min_epi32(cast(a), cast(b)));
+        max_ints(a, b) => cast(s.avx2._mm256_max_epi32(cast(a), cast(b)));
+        mul_add_singles(a, b, c) => cast(s.fma._mm256_fmadd_ps(cast(a), cast(b), cast(c)));
+        round_singles(a) => cast(s.avx._mm256_cvtps_epi32(cast(a)));
+    }
+
+    #[inline(always)]
+    fn broadcast_single(self, value: f32) -> Self::Raw {
+        cast(self.avx._mm256_set1_ps(value))
     }
 
     #[inline(always)]

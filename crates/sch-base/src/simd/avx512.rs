@@ -57,6 +57,16 @@ impl Arithmetic for Avx512 {
         top_bit(a) => cast(with!(s, _mm512_srli_epi64::<63>(cast(a))));
         add_shorts(a, b) => cast(with!(s, _mm512_adds_epi16(cast(a), cast(b))));
         min_shorts(a, b) => cast(with!(s, _mm512_min_epi16(cast(a), cast(b))));
+        max_shorts(a, b) => cast(with!(s, _mm512_max_epi16(cast(a), cast(b))));
+        dot_shorts(a, b, sums) =>
+            cast(with!(s, _mm512_add_epi32(_mm512_madd_epi16(cast(a), cast(b)), cast(sums))));
+        interleave_shorts(even, odd) => cast(with!(s, {
+            _mm512_mask_blend_epi16(0xaaaa_aaaa, cast(even), _mm512_slli_epi32::<16>(cast(odd)))
+        }));
+        min_ints(a, b) => cast(with!(s, _mm512_min_epi32(cast(a), cast(b))));
+        max_ints(a, b) => cast(with!(s, _mm512_max_epi32(cast(a), cast(b))));
+        mul_add_singles(a, b, c) => cast(with!(s, _mm512_fmadd_ps(cast(a), cast(b), cast(c))));
+        round_singles(a) => cast(with!(s, _mm512_cvtps_epi32(cast(a))));
         add_bytes(a, b) => cast(with!(s, _mm512_add_epi8(cast(a), cast(b))));
         min_bytes(a, b) => cast(with!(s, _mm512_min_epi8(cast(a), cast(b))));
         lt(a, b) -> Flags => with!(s, _mm512_cmp_pd_mask::<_CMP_LT_OQ>(a, b));
@@ -68,6 +78,11 @@ impl Arithmetic for Avx512 {
         keep(flags: Flags, a) => with!(s, _mm512_maskz_mov_pd(flags, a));
         select_by_sign(a, negative, positive) =>
             s.select(with!(s, _mm512_movepi64_mask(cast(a))), negative, positive);
+    }
+
+    #[inline(always)]
+    fn broadcast_single(self, value: f32) -> Self::Raw {
+        cast(with!(self, _mm512_set1_ps(value)))
     }
 
     #[inline(always)]

@@ -27,6 +27,7 @@ pub trait Arithmetic: Copy + Send + Sync {
     const WIDE: bool = Self::LANES == MOST_LANES;
 
     fn broadcast(self, value: f64) -> Self::Raw;
+    fn broadcast_single(self, value: f32) -> Self::Raw;
     fn add(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn sub(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn mul(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
@@ -58,6 +59,20 @@ pub trait Arithmetic: Copy + Send + Sync {
     fn add_shorts(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     /// The minimum, with each lane read as four `i16`.
     fn min_shorts(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    /// The maximum, likewise.
+    fn max_shorts(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    /// Adds the products of two neighbouring `i16` of `a` and `b` to each `i32` of `sums`, wrapping.
+    fn dot_shorts(self, a: Self::Raw, b: Self::Raw, sums: Self::Raw) -> Self::Raw;
+    /// The low halves of the `i32` of `even` and of `odd`, in turn.
+    fn interleave_shorts(self, even: Self::Raw, odd: Self::Raw) -> Self::Raw;
+    /// The minimum, with each lane read as two `i32`.
+    fn min_ints(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    /// The maximum, likewise.
+    fn max_ints(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    /// `a·b + c`, fused or not, with each lane read as two `f32`.
+    fn mul_add_singles(self, a: Self::Raw, b: Self::Raw, c: Self::Raw) -> Self::Raw;
+    /// The nearest `i32` to each `f32`, which must be in its range.
+    fn round_singles(self, a: Self::Raw) -> Self::Raw;
     /// The wrapping sum, with each lane read as eight `i8`.
     fn add_bytes(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     /// The minimum, with each lane read as eight `i8`.
@@ -81,6 +96,11 @@ pub trait Arithmetic: Copy + Send + Sync {
     #[inline(always)]
     fn splat(self, value: f64) -> Lanes<Self> {
         Lanes::new(self, self.broadcast(value))
+    }
+
+    #[inline(always)]
+    fn splat_single(self, value: f32) -> Lanes<Self> {
+        Lanes::new(self, self.broadcast_single(value))
     }
 
     /// The first values, as many as there are lanes.

@@ -45,6 +45,8 @@ impl<S: Arithmetic> Lanes<S> {
         min(other); max(other); sqrt(); mul_add(factor, term); scale(exponent);
         select_by_sign(negative, positive); add_bits(other); bits_to_exponent(); exponent_to_bits();
         top_bit(); add_shorts(other); min_shorts(other); add_bytes(other); min_bytes(other);
+        max_shorts(other); dot_shorts(other, sums); interleave_shorts(odd); min_ints(other);
+        max_ints(other); mul_add_singles(factor, term); round_singles();
     }
 
     comparisons!(lt le equals);
@@ -171,9 +173,13 @@ macro_rules! unrolled {
     };
     ($k:ident, $count:expr, $step:expr, $($index:literal)*) => {{
         const { assert!($count <= 8) };
-        $(if const { $index < $count } {
-            let $k = $index;
-            $step;
-        })*
+        // The steps past the count are never run, but the lint would look at their indices.
+        #[allow(unconditional_panic)]
+        let () = {
+            $(if const { $index < $count } {
+                let $k = $index;
+                $step;
+            })*
+        };
     }};
 }

@@ -31,6 +31,17 @@ impl Arithmetic for Neon {
         top_bit(a) => cast(s.neon.vshrq_n_u64::<63>(cast(a)));
         add_shorts(a, b) => cast(s.neon.vqaddq_s16(cast(a), cast(b)));
         min_shorts(a, b) => cast(s.neon.vminq_s16(cast(a), cast(b)));
+        max_shorts(a, b) => cast(s.neon.vmaxq_s16(cast(a), cast(b)));
+        dot_shorts(a, b, sums) => {
+            let low = s.neon.vmull_s16(s.neon.vget_low_s16(cast(a)), s.neon.vget_low_s16(cast(b)));
+            let pairs = s.neon.vpaddq_s32(low, s.neon.vmull_high_s16(cast(a), cast(b)));
+            cast(s.neon.vaddq_s32(pairs, cast(sums)))
+        };
+        interleave_shorts(even, odd) => cast(s.neon.vtrn1q_s16(cast(even), cast(odd)));
+        min_ints(a, b) => cast(s.neon.vminq_s32(cast(a), cast(b)));
+        max_ints(a, b) => cast(s.neon.vmaxq_s32(cast(a), cast(b)));
+        mul_add_singles(a, b, c) => cast(s.neon.vfmaq_f32(cast(c), cast(a), cast(b)));
+        round_singles(a) => cast(s.neon.vcvtnq_s32_f32(cast(a)));
         add_bytes(a, b) => cast(s.neon.vaddq_s8(cast(a), cast(b)));
         min_bytes(a, b) => cast(s.neon.vminq_s8(cast(a), cast(b)));
         lt(a, b) -> Flags => s.neon.vcltq_f64(a, b);
@@ -42,6 +53,11 @@ impl Arithmetic for Neon {
         keep(flags: Flags, a) => s.and(cast(flags), a);
         select_by_sign(a, negative, positive) =>
             s.select(s.neon.vcltzq_s64(cast(a)), negative, positive);
+    }
+
+    #[inline(always)]
+    fn broadcast_single(self, value: f32) -> Self::Raw {
+        cast([value; 4])
     }
 
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! Lanes as plain arrays, which the compiler maps to the vectors that every processor of its kind has.
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 
-use super::backend::{Arithmetic, Simd, operations};
+use super::backend::{Arithmetic, Simd, WHOLE, operations};
 
 /// `N` lanes in portable code. With one lane, vector code runs on scalars.
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +78,26 @@ impl<const N: usize> Arithmetic for Plain<N> {
         add_bytes(a, b) => s.narrow(a, b, i8::wrapping_add);
         min_bytes(a, b) => s.narrow(a, b, i8::min);
         min_shorts(a, b) => s.narrow(a, b, i16::min);
+        max_shorts(a, b) => s.narrow(a, b, i16::max);
+        dot_shorts(a, b, sums) => {
+            let products = s.narrow(a, b, |a: [i16; 2], b| {
+                let [one, other] = [0, 1].map(|k| i32::from(a[k]) * i32::from(b[k]));
+                cast(one.wrapping_add(other))
+            });
+            s.narrow(products, sums, i32::wrapping_add)
+        };
+        interleave_shorts(even, odd) =>
+            s.narrow(even, odd, |even: i32, odd| cast([even as i16, odd as i16]));
+        min_ints(a, b) => s.narrow(a, b, i32::min);
+        max_ints(a, b) => s.narrow(a, b, i32::max);
+        mul_add_singles(a, b, c) =>
+            s.narrow(s.narrow(a, b, |a: f32, b| a * b), c, |product: f32, c| product + c);
+        round_singles(a) => s.narrow(a, a, |a: f32, _| cast((f64::from(a) + WHOLE).to_bits() as u32));
+    }
+
+    #[inline(always)]
+    fn broadcast_single(self, value: f32) -> Self::Raw {
+        [cast([value; 2]); N]
     }
 
     #[inline(always)]

@@ -61,6 +61,24 @@ fn check_integers<S: Arithmetic>(simd: S, random: &mut Random) {
     assert_eq!(bits(a.min_shorts(b)), each(a, b, i16::min));
     assert_eq!(bits(a.add_bytes(b)), each(a, b, i8::wrapping_add));
     assert_eq!(bits(a.min_bytes(b)), each(a, b, i8::min));
+    assert_eq!(bits(a.max_shorts(b)), each(a, b, i16::max));
+    assert_eq!(bits(a.min_ints(b)), each(a, b, i32::min));
+    assert_eq!(bits(a.max_ints(b)), each(a, b, i32::max));
+    assert_eq!(bits(a.interleave_shorts(b)), each(a, b, |a: u32, b| a & 0xffff | b << 16));
+    let dot = |a: i32, b: i32| {
+        let low = i64::from(a as i16) * i64::from(b as i16);
+        (low + i64::from(a >> 16) * i64::from(b >> 16) + i64::from(b)) as i32
+    };
+    assert_eq!(bits(a.dot_shorts(b, b)), each(a, b, dot));
+
+    let quarters = a.view_mut().iter_mut().chain(b.view_mut());
+    quarters.for_each(|single| *single = random.index(4000) as f32 / 4.0 - 500.0);
+    assert_eq!(
+        bits(a.mul_add_singles(simd.splat_single(3.0), b)),
+        each(a, b, |a: f32, b| 3.0 * a + b)
+    );
+    let nearest = |a: u32, _| f32::from_bits(a).round_ties_even() as i32 as u32;
+    assert_eq!(bits(a.round_singles()), each(a, b, nearest));
 }
 
 fn check_look_up<S: Simd, T: Pod + PartialEq + std::fmt::Debug>(

@@ -4,7 +4,7 @@ mod tile;
 
 use std::sync::Arc;
 
-pub use tile::Tile;
+pub use tile::{Tile, Tiling};
 
 use crate::context::Context;
 use crate::error::Result;
@@ -55,11 +55,10 @@ pub trait Cross: Send + Sync {
         1.0
     }
 
-    /// Whether it compares one object with many at a time, so that a tile of one column is as fast for
-    /// each entry as a square one.
+    /// The tiles that it fills fastest.
     #[doc(hidden)]
-    fn works_in_batches(&self) -> bool {
-        false
+    fn tiling(&self) -> Tiling {
+        Tiling::Any
     }
 }
 
@@ -122,8 +121,8 @@ macro_rules! forward {
                 (**self).work_per_entry()
             }
 
-            fn works_in_batches(&self) -> bool {
-                (**self).works_in_batches()
+            fn tiling(&self) -> Tiling {
+                (**self).tiling()
             }
         }
 

@@ -70,3 +70,14 @@ impl<'a> Tile<'a> {
         (&mut self.values[position * self.stride..], self.stride)
     }
 }
+
+/// The shape of the tiles that a source fills fastest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tiling {
+    /// It has no preference.
+    Any,
+    /// It compares one object with many at a time, so a single column is as good as a square.
+    Batches,
+    /// Up to this many rows by all the columns, because the rows share the work on a column.
+    Strips(usize),
+}

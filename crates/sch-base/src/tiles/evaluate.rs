@@ -11,7 +11,7 @@ use crate::resources::budget::{afford, reserve, sharing};
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
 use crate::simd::{Isa, largest_if_non_negative};
-use crate::source::{Cross, Pairwise, Tile};
+use crate::source::{Cross, Pairwise, Tile, Tiling};
 use crate::symmetry::mirror_lower;
 use crate::text::Exact;
 use crate::way_out::Cause;
@@ -63,30 +63,30 @@ pub fn square_size(source: &dyn Pairwise) -> Result<usize> {
 
 /// Stores some rows of a source.
 pub fn rows(source: &dyn Cross, rows: Range<usize>, cx: &Context) -> Result<Matrix> {
-    let width = source.shape().1;
-    store(rows, width, source.work_per_entry(), &|_| width, cx, &|tile, cx| fill(source, tile, cx))
+    let (width, work) = (source.shape().1, source.work_per_entry());
+    store(rows, width, work, source.tiling(), &|_| width, cx, &|tile, cx| fill(source, tile, cx))
 }
 
 /// Stores a whole pairwise source, computing only its lower half.
 pub fn symmetric(source: &dyn Pairwise, cx: &Context) -> Result<Matrix> {
     let (n, work) = (square_size(source)?, source.work_per_entry());
-    store_symmetric(n, work, source.works_in_batches(), cx, &|tile, cx| fill(source, tile, cx))
+    store_symmetric(n, work, source.tiling(), cx, &|tile, cx| fill(source, tile, cx))
 }
 
-/// Computes and stores a symmetric table. See [`Cross::works_in_batches`].
+/// Computes and stores a symmetric table.
 pub(crate) fn store_symmetric(
     n: usize,
     work_per_entry: f64,
-    in_batches: bool,
+    tiling: Tiling,
     cx: &Context,
     fill: &Filler<'_>,
 ) -> Result<Matrix> {
-    if in_batches && dealt::pays(n, work_per_entry) {
+    if tiling == Tiling::Batches && dealt::pays(n, work_per_entry) {
         let cx = &admit_matrix((n, n), cx)?;
         let task = start((n, n), (n * (n + 1) / 2) as u64, work_per_entry, cx)?;
         return dealt::store(n, batch_size((n, n), work_per_entry, cx), &task, fill);
     }
-    let mut matrix = store(0..n, n, work_per_entry, &|row_end| row_end, cx, fill)?;
+    let mut matrix = store(0..n, n, work_per_entry, tiling, &|row_end| row_end, cx, fill)?;
     mirror_lower(&mut matrix, &sharing(cx, (n * n) as f64, 2.0 * n as f64))?;
     Ok(matrix)
 }
@@ -96,8 +96,13 @@ pub(crate) fn store_symmetric(
 fn tile_shape(
     (height, width): (usize, usize),
     work_per_entry: f64,
+    tiling: Tiling,
     cx: &Context,
 ) -> (usize, usize) {
+    if let Tiling::Strips(most) = tiling {
+        let rows = height.div_ceil(2 * cx.threads()).next_multiple_of(3).min(most).min(height);
+        return if rows > 1 { (rows, width.max(1)) } else { (1, TILE_COLUMNS) };
+    }
     if work_per_entry < 1000.0 && height >= TILE_ROWS {
         return (TILE_ROWS, TILE_COLUMNS);
     }
@@ -147,13 +152,14 @@ pub(crate) fn store(
     rows: Range<usize>,
     width: usize,
     work_per_entry: f64,
+    tiling: Tiling,
     reach: &(dyn Fn(usize) -> usize + Sync),
     cx: &Context,
     fill: &Filler<'_>,
 ) -> Result<Matrix> {
     let height = rows.len();
     let cx = &admit_matrix((height, width), cx)?;
-    let (tile_rows, tile_columns) = tile_shape((height, width), work_per_entry, cx);
+    let (tile_rows, tile_columns) = tile_shape((height, width), work_per_entry, tiling, cx);
     let entries: u64 = blocks(height, tile_rows).map(|s| (s.len() * reach(s.end)) as u64).sum();
     let task = start((height, width), entries, work_per_entry, cx)?;
 
@@ -202,7 +208,7 @@ pub fn reduce_rows(
     let fitting =
         ((0.5 * spare / (row * cx.threads() as f64)) as usize / FEW_ROWS * FEW_ROWS).max(FEW_ROWS);
     let most_rows = fitting.min((spare / row) as usize).min(MOST_ENTRIES_OF_A_STRIP / width.max(1));
-    let (tile_rows, tile_columns) = tile_shape((rows.len(), width), work, cx);
+    let (tile_rows, tile_columns) = tile_shape((rows.len(), width), work, source.tiling(), cx);
     let tile_rows = tile_rows.min(most_rows).max(1);
     let cx = &sharing(cx, numbers, row * tile_rows as f64);
 

@@ -7,6 +7,7 @@ use clap::Args;
 use sch_base::Result;
 use sch_base::text::counted;
 use sch_classify::Accuracy;
+use sch_io::formats::Expected;
 use sch_io::write::PendingFile;
 use sch_pipeline::analyses::classify::{ClassifyOutcome, ClassifyRequest};
 use sch_pipeline::analyses::confusion::Confusion;
@@ -29,14 +30,18 @@ A number in --measure, --transform or --method may be auto (a range scaled to th
 (log-spaced values). It is then chosen by leave-one-out.
 
 Examples:
+  sch classify train.ts --auto --test test.ts --save model.sch
   sch classify example:iris --measure mahalanobis:within
   sch classify example:circles --transform gaussian:auto --plot sweep.svg
-  sch classify train.ts --measure gak:auto --method ridge --test test.ts --save model.sch")]
+  sch classify example:series --measure gak:auto --method ridge")]
 pub struct Arguments {
-    /// centroid, ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the
-    /// neighbours, otherwise 1
-    #[arg(long, value_name = "METHOD", default_value = "centroid", value_parser = spec::<MethodSpec>)]
-    method: MethodSpec,
+    /// Pick the measure, the transformation and the method that suit the objects, where none is given
+    #[arg(long)]
+    auto: bool,
+    /// centroid (the default), ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and
+    /// knn:K the neighbours, otherwise 1
+    #[arg(long, value_name = "METHOD", value_parser = spec::<MethodSpec>)]
+    method: Option<MethodSpec>,
     /// The column of weights, for the centroid
     #[arg(long, value_name = "COL")]
     weights: Option<String>,
@@ -106,7 +111,7 @@ impl<'a> Assessment<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { method, weights, test, plot, save, input } = arguments;
+    let Arguments { auto, method, weights, test, plot, save, input } = arguments;
     let cx = console.context();
     let recipe = input.open_recipe(console.seed(), cx)?;
     outputs::probe(
@@ -117,6 +122,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let request = ClassifyRequest {
         recipe,
         method: *method,
+        auto: *auto,
         weights: weights.clone(),
         wants_model: save.is_some(),
     };
@@ -130,6 +136,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     test.iter().for_each(|test| {
         [&dataset, test].iter().for_each(|own| console.tell(&own.description.notices))
     });
+    let is_plain_series =
+        dataset.objects.expected() == Expected::Series && !auto && request.recipe.measure.is_none();
     let mut trained = request.run(dataset, test, cx)?;
     console.tell(&trained.provenance.notices);
 
@@ -163,17 +171,36 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         sweep: tried.collect(),
         guaranteed: trained.provenance.guaranteed,
     };
-    console.finish(&json, report(&trained), files)
+    let mut report = report(&trained, auto.then(|| as_options(&json)));
+    if is_plain_series {
+        report.paragraph("For time series, --auto is usually more accurate, and faster.");
+    }
+    console.finish(&json, report, files)
 }
 
-fn report(trained: &ClassifyOutcome) -> Report {
+/// The specs that were used, as they would be typed in a shell.
+fn as_options(Json { measure, transforms, method, .. }: &Json<'_>) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "-+.,:=_/".contains(letter);
+    let option = |name: &str, spec: &String| match spec.chars().all(is_plain) {
+        true => format!("--{name} {spec}"),
+        false => format!("--{name} '{}'", spec.replace('\'', r"'\''")),
+    };
+    let measure = measure.iter().map(|spec| option("measure", spec));
+    let transforms = transforms.iter().map(|spec| option("transform", spec));
+    Vec::from_iter(measure.chain(transforms).chain([option("method", method)])).join(" ")
+}
+
+fn report(trained: &ClassifyOutcome, options: Option<String>) -> Report {
     let (mut report, left_out, tested) =
         (Report::default(), &trained.leave_one_out, trained.test.as_ref());
     report.input("Input", &trained.provenance.description);
     tested.into_iter().for_each(|(about, _)| report.input("Test", about));
     report.distances(&trained.provenance);
     report.fact("Method", &format!("{}, on {} classes", trained.method, left_out.classes));
-    if !trained.sweeps.is_empty() {
+    options.iter().for_each(|options| report.fact("Options", options));
+    let is_scored = left_out.sizes.iter().any(|size| *size > 1);
+    let is_tuned = is_scored && !trained.sweeps.is_empty();
+    if is_tuned {
         let tuned = trained.sweeps.iter().map(|sweep| {
             format!("{} ({})", sweep.title, counted(sweep.points.len(), "value", "values"))
         });
@@ -198,18 +225,29 @@ fn report(trained: &ClassifyOutcome) -> Report {
     let test =
         tested.map(|(_, confusion)| confusion).filter(|confusion| confusion.accuracy.total() > 0);
     let rows = [
-        Some(row("Leave-one-out", left_out.accuracy, true)),
+        is_scored.then(|| row("Leave-one-out", left_out.accuracy, true)),
         test.map(|confusion| row("Test", confusion.accuracy, true)),
         Some(row("Resubstitution", trained.resubstitution, false)),
     ];
     report.table(&["", "Right", "Share", "95% interval"], 1, rows.into_iter().flatten());
-    if !trained.sweeps.is_empty() {
+    if is_tuned {
         let cure = if test.is_some() { "The test's is not" } else { "For a fair one, give --test" };
         report.paragraph(&format!(
             "Leave-one-out also did the tuning, so its score is optimistic. {cure}."
         ));
     }
-    report_confusion(left_out, "Leave-one-out", &mut report);
+    let lone = left_out.sizes.iter().filter(|size| **size == 1).count();
+    if is_scored {
+        if lone > 0 {
+            let classes = counted(lone, "class", "classes");
+            report.paragraph(&format!("Leave-one-out cannot score the {classes} with one member, and counts each as wrong."));
+        }
+        report_confusion(left_out, "Leave-one-out", &mut report);
+    } else {
+        let cure = if test.is_some() { "" } else { " For a score, give --test." };
+        report
+            .paragraph(&format!("Leave-one-out cannot score classes with one member each.{cure}"));
+    }
     match (tested, test) {
         (_, Some(confusion)) => report_confusion(confusion, "Test", &mut report),
         (Some(_), None) => {

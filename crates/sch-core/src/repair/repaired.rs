@@ -1,5 +1,6 @@
 //! The result of a repair.
 
+use sch_base::Tiling;
 use sch_base::simd::math::power;
 use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
 use sch_base::tiles::evaluate::fill;
@@ -178,7 +179,7 @@ impl<S: Cross> Cross for Extended<S> {
         self.source.work_per_entry()
     }
 
-    fn works_in_batches(&self) -> bool {
-        self.source.works_in_batches()
+    fn tiling(&self) -> Tiling {
+        self.source.tiling()
     }
 }

@@ -2,6 +2,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::text::counted;
+use sch_base::way_out::Setting;
 use sch_base::{Context, Result};
 use sch_classify::Accuracy;
 
@@ -10,15 +11,17 @@ use crate::dataset::{Dataset, Description, Groups, select};
 use crate::model::{Learned, Model, Reference, Wanted};
 use crate::space::{Provenance, Recipe};
 use crate::spec::MethodSpec;
-use crate::tuning::{Plan, Sweep, Tuned, tune};
+use crate::tuning::{Plan, Sweep, Tuned, suited_plan, tune};
 
 /// How to fit a classifier. A number in the recipe or the method may be `auto` or `LOW..HIGH`.
 #[derive(Clone, Debug)]
 pub struct ClassifyRequest {
     /// The steps to the distances.
     pub recipe: Recipe,
-    /// The classifier.
-    pub method: MethodSpec,
+    /// The classifier, if not the centroid or the one that `auto` picks.
+    pub method: Option<MethodSpec>,
+    /// Whether a measure, a transformation and a method that are not named are to suit the objects.
+    pub auto: bool,
     /// The column of weights.
     pub weights: Option<String>,
     /// Whether the outcome is to have a model.
@@ -56,7 +59,7 @@ impl ClassifyRequest {
     }
 
     fn plan(&self) -> Plan {
-        Plan { recipe: self.recipe.clone(), method: self.method }
+        Plan { recipe: self.recipe.clone(), method: self.method.unwrap_or(MethodSpec::Centroid) }
     }
 
     /// Fits the objects that have a label, and classifies those of the test.
@@ -73,8 +76,18 @@ impl ClassifyRequest {
         let (groups, dataset) = Groups::take_from(dataset, cx)?;
         let wanted = if self.wants_model || test.is_some() { Wanted::Required } else { Wanted::No };
         let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
+        let plan = match self.auto {
+            true => suited_plan(
+                self.recipe.clone(),
+                self.method,
+                self.weights.is_some(),
+                &dataset,
+                &cx,
+            )?,
+            false => self.plan(),
+        };
         let Tuned { best, sweeps, notices } =
-            tune(self.plan(), dataset, &groups.members, self.weights.as_deref(), &cx)?;
+            tune(plan, dataset, &groups.members, self.weights.as_deref(), &cx)?;
         let (space, names) = (&best.stage.space, &groups.names);
         let mut provenance = space.provenance(&best.transform);
         provenance.notices.extend(lone_members(&groups).into_iter().chain(notices));
@@ -128,8 +141,16 @@ fn lone_members(groups: &Groups) -> Option<Notice> {
         .map(|(name, _)| name)
         .collect();
     let (first, classes) = (lone.first()?, counted(lone.len(), "class has", "classes have"));
+    if lone.len() == groups.names.len() {
+        let cause =
+            "each class has only one member, so leave-one-out can neither score nor tune anything";
+        return Some(
+            Notice::warning(cause)
+                .or(Setting::Labels.after("if the labels are ids, give others with")),
+        );
+    }
     Some(Notice::warning(format!(
-        "{classes} only one member, which leave-one-out counts as wrong, starting with {first:?}"
+        "{classes} only one member, starting with {first:?}; leave-one-out cannot score such an object, and counts it as wrong"
     )))
 }
 

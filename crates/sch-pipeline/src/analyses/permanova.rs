@@ -1,6 +1,7 @@
 //! Whether groups differ in place, and whether in spread.
 
-use sch_base::{Context, Result, invalid_parameter};
+use sch_base::way_out::Setting;
+use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_classify::{Comparison, Permanova};
 
 use crate::dataset::{Dataset, Groups};
@@ -39,6 +40,17 @@ impl PermanovaRequest {
                 .or(format!("use {}", measure.descriptor.name)));
         }
         let (groups, dataset) = Groups::take_from(dataset, cx)?;
+        if let Some(labels) = &dataset.description.labels
+            && groups.names.len() == groups.members.len()
+        {
+            let error = invalid_data!(
+                "{:?} gives each object a group of its own, so there is nothing to test",
+                labels.column
+            );
+            return Err(dataset
+                .description
+                .explain(error.or(Setting::Labels.after("give other labels with"))));
+        }
         let space = Space::new(dataset, &self.recipe, cx)?;
         let test = Permanova::new()
             .permutations(self.permutations)

@@ -43,9 +43,6 @@ impl Groups {
         let refusal = match names.len() {
             0 => Some("is empty".to_owned()),
             1 => Some(format!("has only the group {:?}", names[0])),
-            3.. if names.len() == labelled.len() => {
-                Some("gives each object a group of its own".to_owned())
-            }
             _ => None,
         };
         if let Some(cause) = refusal {
@@ -122,7 +119,10 @@ impl Groups {
     fn measurement(&self, labels: &Labels) -> Option<Notice> {
         let (count, cells) = (self.names.len(), self.names.iter().map(|name| Cell::of(name)));
         let lone = self.sizes().into_iter().filter(|size| *size == 1).count();
-        let is_scattered = lone >= 3 || count > 10 && cells.clone().any(Cell::has_fraction);
+        let is_numbering = (0..=1)
+            .any(|first| self.names.iter().zip(first..).all(|(name, k)| *name == k.to_string()));
+        let is_scattered =
+            lone >= 3 && !is_numbering || count > 10 && cells.clone().any(Cell::has_fraction);
         let are_numbers = cells.clone().all(|cell| cell != Cell::Text);
         (labels.are_targets || are_numbers && is_scattered).then(|| {
             let column = &labels.column;

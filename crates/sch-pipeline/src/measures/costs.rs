@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use sch_base::Tiling;
 use sch_core::{
     Context, Cost, Cross, Error, Geometry, KernelSpace, Matrix, Pairwise, Quantity, Result, Tally,
     tabulate,
@@ -109,8 +110,8 @@ impl<C: Cost> Cross for AnySpace<C> {
         self.space.work_per_entry()
     }
 
-    fn works_in_batches(&self) -> bool {
-        self.space.works_in_batches()
+    fn tiling(&self) -> Tiling {
+        self.space.tiling()
     }
 }
 

@@ -1,17 +1,20 @@
 //! What a measure declares, and what it has at hand when it is fitted.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use sch_base::notice::Notice;
 use sch_base::resources::brief::anticipate_reading;
 use sch_base::resources::budget::holding;
 use sch_base::{Context, Cost, Matrix, Result, invalid_data};
+use sch_combinatorial::{EmbeddedSpace, WindowScales};
 use sch_core::internal::{Scaling, Stored};
 use sch_core::{Gram, PointSpace, VectorMeasure};
 use sch_io::formats::Expected;
 use serde::{Deserialize, Serialize};
 
 use super::costs::{Costs, Extract, compare};
+use super::embedded::Embedded;
 use crate::dataset::{Description, Objects};
 use crate::spec::{Arguments, Parameter};
 
@@ -65,6 +68,7 @@ impl Compares {
 pub(crate) enum Bound {
     Points(Box<PointSpace>),
     Costs(Box<dyn Costs>),
+    Embedded(Embedded),
     Distances(Stored),
     Kernel(Gram),
 }
@@ -77,6 +81,10 @@ impl Bound {
     ) -> Result<Self> {
         compare(cost, objects, extract).map(Self::Costs)
     }
+
+    pub fn embedded(space: EmbeddedSpace, extract: fn(Objects) -> Result<Vec<Matrix>>) -> Self {
+        Self::Embedded(Embedded { space: Arc::new(space), extract })
+    }
 }
 
 /// Something that a measure has taken from the objects or from a file.
@@ -85,6 +93,7 @@ pub(crate) enum Part {
     Text(String),
     Matrix(Matrix),
     Scaling(Scaling),
+    Windows(Box<WindowScales>),
 }
 
 /// A measure while it is fitted.

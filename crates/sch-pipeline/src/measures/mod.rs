@@ -2,6 +2,7 @@
 
 mod costs;
 mod descriptor;
+mod embedded;
 mod measure;
 mod registry;
 mod scales;
@@ -9,6 +10,7 @@ mod scales;
 pub(crate) use costs::{CostSpace, Costs};
 pub(crate) use descriptor::{Bound, Part};
 pub use descriptor::{Compares, Descriptor};
+pub(crate) use embedded::Embedded;
 pub(crate) use measure::Fit;
 pub use measure::Measure;
 pub use registry::{MEASURES, names_by_kind};

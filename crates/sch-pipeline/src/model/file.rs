@@ -1,6 +1,4 @@
 //! The model file: JSON in gzip, whose checksum catches damage. `docs/models.md` has the format.
-//!
-//! Each version of the format has a module of frozen types.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -12,7 +10,7 @@ use sch_io::write::write_gzip;
 use serde::Deserialize;
 
 use super::fitted::Model;
-use super::v1::{self, FORMAT};
+use super::wire::{FORMAT, File, LATEST};
 
 #[derive(Deserialize)]
 struct Header {
@@ -26,7 +24,7 @@ impl Model {
     /// # Errors
     /// If `out` fails.
     pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        write_gzip(out, |out| Ok(serde_json::to_writer(out, &v1::File::of(self))?))
+        write_gzip(out, |out| Ok(serde_json::to_writer(out, &File::of(self))?))
     }
 
     /// Reads a file, and checks that its parts fit together. Errors start with `name`.
@@ -44,16 +42,18 @@ impl Model {
 
 fn parse(bytes: &[u8], name: &str) -> Result<Model> {
     match serde_json::from_slice(bytes) {
-        Ok(Header { format, version: 1 }) if format == FORMAT => {
-            serde_json::from_slice::<v1::File>(bytes)
+        Ok(Header { format, version: 1..=LATEST }) if format == FORMAT => {
+            serde_json::from_slice::<File>(bytes)
                 .map_err(damaged)?
                 .into_model(name)
                 .map_err(damaged)
         }
-        Ok(Header { format, version: version @ 2.. }) if format == FORMAT => Err(invalid_data!(
-            "the model has format version {version}, but this release reads up to 1"
-        )
-        .or("upgrade it")),
+        Ok(Header { format, version }) if format == FORMAT && version > LATEST => {
+            Err(invalid_data!(
+                "the model has format version {version}, but this release reads up to {LATEST}"
+            )
+            .or("upgrade it"))
+        }
         Err(cause) if String::from_utf8_lossy(bytes).contains(FORMAT) => Err(damaged(cause)),
         _ => Err(invalid_data!("this is no model").or(Setting::Save.after("make one with"))),
     }

@@ -1,5 +1,7 @@
 //! A model, and applying it.
 
+use std::sync::OnceLock;
+
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::{Context, Cross, Matrix, Result, invalid_data};
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::reference::{Kept, Reference};
 use crate::dataset::{Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
+use crate::measures::Embedded;
 use crate::space::{Recipe, Space};
 use crate::spec::MethodSpec;
 
@@ -29,6 +32,8 @@ pub struct Model {
     pub learned: Learned,
     /// What the names of the classes stand for, if the front end had more than text.
     pub class_type: Option<ClassType>,
+    /// The vectors of the fitted objects, from the fit or from the first prediction.
+    pub(super) embedded: OnceLock<Embedded>,
 }
 
 /// A type of label other than text.
@@ -98,6 +103,7 @@ impl Model {
                 .and_then(|(repair, result)| Some((*repair, result.parameter()?))),
             learned,
             class_type: None,
+            embedded: space.base.embedded().map_or_else(OnceLock::new, OnceLock::from),
         }
     }
 
@@ -138,7 +144,14 @@ impl Model {
             let fault = || invalid_data!("{repair} with {parameter} is no repair of new objects");
             apply(&repair.extend_with(parameter, source).ok_or_else(fault)?, cx)
         };
-        let outcome = self.kept.with_distances(fitted, &self.recipe, new, &repair_and_apply, cx);
+        let outcome = self.kept.with_distances(
+            fitted,
+            &self.recipe,
+            &self.embedded,
+            new,
+            &repair_and_apply,
+            cx,
+        );
         let (values, notices) =
             outcome.map_err(|error| description.explain_against(error, fitted))?;
         let best = |scores: &[f64]| {

@@ -3,7 +3,7 @@
 mod file;
 mod fitted;
 mod reference;
-mod v1;
+mod wire;
 
 pub use fitted::{ClassType, Learned, Model, Prediction};
 pub(crate) use reference::Reference;

@@ -1,5 +1,7 @@
 //! What a model keeps of the fitted objects, and the distances from new objects to those.
 
+use std::sync::OnceLock;
+
 use sch_base::notice::Notice;
 use sch_base::resources::budget::{holding, reserve};
 use sch_base::{Context, Cross, CrossDistances, Geometry, Matrix, Result, invalid_data};
@@ -7,6 +9,7 @@ use sch_base::{Context, Cross, CrossDistances, Geometry, Matrix, Result, invalid
 use crate::dataset::{
     Dataset, Description, InputKind, Objects, align_features, match_names, row_numbers,
 };
+use crate::measures::Embedded;
 use crate::space::{Recipe, Space};
 
 /// Whether an analysis is to give a model.
@@ -77,6 +80,7 @@ impl Kept {
         &self,
         fitted: &Description,
         recipe: &Recipe,
+        embedded: &OnceLock<Embedded>,
         new: Dataset,
         apply: &dyn Fn(&dyn Cross, &Context) -> Result<Matrix>,
         cx: &Context,
@@ -84,11 +88,17 @@ impl Kept {
         let cx = &holding(cx, new.working_size());
         if let Self::Objects(objects) = self {
             let others = align_features(new, fitted)?;
+            if let Some(embedded) = embedded.get() {
+                return Ok((apply(&embedded.query(others, cx)?, cx)?, Vec::new()));
+            }
             let space = Space::new(
                 Dataset { description: fitted.clone(), objects: objects.clone() },
                 recipe,
                 cx,
             )?;
+            if let Some(own) = space.base.embedded() {
+                embedded.get_or_init(|| own);
+            }
             let values = apply(&space.base.query(others, &space.cx)?, &space.cx)?;
             return Ok((values, space.base.notices().collect()));
         }

@@ -8,10 +8,11 @@ use sch_core::internal::Stored;
 use sch_core::{Gram, PointSpace};
 
 use crate::dataset::Objects;
-use crate::measures::{Bound, CostSpace, Costs};
+use crate::measures::{Bound, CostSpace, Costs, Embedded};
 
 pub(crate) enum Base {
     Points(Box<PointSpace>),
+    Embedded(Embedded),
     Stored(Stored),
     Kernel { kernel: Gram, distances: SquaredDistances, clipped: usize, geometry: Geometry },
     Costs { costs: Box<dyn Costs>, space: Box<dyn CostSpace> },
@@ -26,6 +27,7 @@ impl Base {
     ) -> Result<(Self, Option<Geometry>)> {
         Ok(match bound {
             Bound::Points(points) => (Self::Points(points), None),
+            Bound::Embedded(embedded) => (Self::Embedded(embedded), None),
             Bound::Distances(stored) => (Self::Stored(stored), None),
             Bound::Costs(costs) => {
                 let (geometry, is_kernel) =
@@ -53,6 +55,7 @@ impl Base {
     pub fn source(&self) -> &dyn Pairwise {
         match self {
             Self::Points(points) => points,
+            Self::Embedded(embedded) => &embedded.space,
             Self::Stored(distances) => distances,
             Self::Kernel { distances, .. } => distances,
             Self::Costs { space, .. } => space,
@@ -62,9 +65,14 @@ impl Base {
     pub fn query(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
         match self {
             Self::Points(space) => Ok(Box::new(space.query(others.into_points()?, cx)?)),
+            Self::Embedded(embedded) => embedded.query(others, cx),
             Self::Costs { space, .. } => space.query(others, cx),
             _ => Err(invalid_parameter!("both inputs must hold objects to compare, not matrices")),
         }
+    }
+
+    pub fn embedded(&self) -> Option<Embedded> {
+        if let Self::Embedded(embedded) = self { Some(embedded.clone()) } else { None }
     }
 
     /// What has gone wrong in the distances that were computed so far.

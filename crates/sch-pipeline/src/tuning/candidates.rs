@@ -163,7 +163,9 @@ impl<'a> Candidates<'a> {
         }
         let [left_out, resubstitution] = [&leave_one_out, classifier.resubstitution()]
             .map(|own| Accuracy::of(self.groups.iter().zip(own)));
-        let loss = error.unwrap_or(-(left_out.correct() as f64));
+        // With a class for each object leave-one-out says nothing, and the tie goes to the middle value.
+        let is_scored = self.groups.iter().all(|group| group + 1 < self.groups.len());
+        let loss = error.filter(|_| is_scored).unwrap_or(-(left_out.correct() as f64));
         let score = Score { plan, values, leave_one_out: left_out, resubstitution, loss };
         Ok(Candidate { stage, transform, classifier, leave_one_out, score })
     }

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, column_or_1d
+from sklearn.utils.validation import check_array, check_scalar, column_or_1d
 
 from . import _labels, _native
 from ._docs import documented
@@ -30,6 +30,9 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
 
     Parameters
     ----------
+    auto : bool, default=False
+        Whether to pick the measure, the transformation and the method that suit the objects, where
+        these are left at their defaults. For time series that is the most accurate recipe.
     method : str, default="centroid"
         ``"centroid"``, the nearest class centroid; ``"ridge"`` or ``"ridge:P"``, kernel ridge with
         a tuned or a given penalty; or ``"knn"`` or ``"knn:K"``, a vote of 1 or K neighbours.
@@ -60,9 +63,13 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     array([1, 2])
     """
 
+    # An estimator that was pickled by release 0.1 lacks it.
+    auto: bool = False
+
     def __init__(
         self,
         *,
+        auto: bool = False,
         method: str = "centroid",
         measure: str | None = None,
         transformation: str | Transformation | None = None,
@@ -74,6 +81,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         max_memory: int | str | None = None,
         max_work: float | None = None,
     ) -> None:
+        self.auto = auto
         self.method = method
         self.measure = measure
         self.transformation = transformation
@@ -97,6 +105,8 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         """
         steps = self._steps()
         require_spec("method", self.method)
+        auto = bool(check_scalar(self.auto, "auto", (bool, np.bool_)))
+        method = None if self.method == "centroid" else self.method
         objects, labels = objects_of(X, "X", Reading(steps.kind, self.layout)), _checked(y)
         objects, classes = _labels.with_labels(objects, labels), np.unique(labels)
         _labels.warn_of_index(y, "y", objects.rows)
@@ -104,7 +114,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
             raise ValueError("y has only one class, so there is nothing to tell apart")
         model, guaranteed = warned(
             _native.fit_classifier(
-                objects, steps, self.method, _labels.type_of(classes), self._budget()
+                objects, steps, method, auto, _labels.type_of(classes), self._budget()
             )
         )
         self._keep(model, guaranteed)

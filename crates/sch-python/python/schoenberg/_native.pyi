@@ -78,5 +78,5 @@ def fit_map(
     objects: Objects, steps: Steps, options: _MapOptions, budget: Budget
 ) -> tuple[tuple[Model | tuple[str, str | None], _Axes, bool], list[str]]: ...
 def fit_classifier(
-    objects: Objects, steps: Steps, method: str, class_type: str, budget: Budget
+    objects: Objects, steps: Steps, method: str | None, auto: bool, class_type: str, budget: Budget
 ) -> tuple[tuple[Model, bool], list[str]]: ...

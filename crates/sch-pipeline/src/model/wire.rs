@@ -1,8 +1,10 @@
-//! Version 1 of the model file. These types are frozen.
+//! The contents of the model file. A later version only adds optional keys, and none is ever changed.
+
+use std::sync::OnceLock;
 
 use sch_base::{Geometry, Matrix, Result, invalid_data};
 use sch_classify::Classifier;
-use sch_combinatorial::Tree;
+use sch_combinatorial::{Tree, WindowScales};
 use sch_core::Repair;
 use sch_io::table::first_repeat;
 use sch_mds::Map;
@@ -15,6 +17,7 @@ use crate::measures::{Measure, Part};
 use crate::space::Recipe;
 
 pub(super) const FORMAT: &str = "schoenberg-model";
+pub(super) const LATEST: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +39,9 @@ pub(super) struct File {
     analysis: AnalysisWire,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     class_type: Option<ClassType>,
+    /// Since version 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    windows: Option<Box<WindowScales>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,16 +75,19 @@ enum AnalysisWire {
 }
 
 impl File {
-    /// Scales and covariances are left out, as they follow from the objects.
+    /// In the oldest version that holds it. The scales and covariances of rows are left out, as they
+    /// follow from the objects.
     pub fn of(model: Model) -> Self {
-        let Model { description, kept, recipe, repair, learned, class_type } = model;
+        let Model { description, kept, recipe, repair, learned, class_type, .. } = model;
         let part = |key: &str| recipe.measure.as_ref()?.state.get(key).cloned();
         let scoring = if let Some(Part::Text(text)) = part("matrix") { Some(text) } else { None };
         let ground =
             if let Some(Part::Matrix(costs)) = part("ground") { Some(costs) } else { None };
+        let windows = if let Some(Part::Windows(own)) = part("windows") { Some(own) } else { None };
         Self {
             format: FORMAT.to_owned(),
-            version: 1,
+            version: if windows.is_some() { 2 } else { 1 },
+            windows,
             ids: description.ids.to_vec(),
             features: description.features,
             labels: description
@@ -160,6 +169,7 @@ impl File {
             let parts = [
                 ("matrix", self.scoring.map(Part::Text)),
                 ("ground", self.ground.map(Part::Matrix)),
+                ("windows", self.windows.map(Part::Windows)),
             ];
             measure
                 .state
@@ -199,6 +209,7 @@ impl File {
             repair: self.repair,
             learned,
             class_type: self.class_type,
+            embedded: OnceLock::new(),
         })
     }
 }

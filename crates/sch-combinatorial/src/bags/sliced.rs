@@ -1,0 +1,209 @@
+//! Sliced transport between sets of points.
+
+use sch_base::resources::brief::anticipate;
+use sch_base::resources::budget::{Lease, reserve};
+use sch_base::resources::parallel::blocks;
+use sch_base::simd::{Aligned, Isa, MOST_LANES, Routine, Simd};
+use sch_base::{Context, Matrix, Result, invalid_data};
+
+use super::collection::Collection;
+use super::directions::{Draws, checked_count, in_frames};
+use super::embedding::{Effort, Embedding, Table};
+use super::network;
+use super::space::EmbeddedSpace;
+use crate::checks;
+
+/// The numbers of a vector that are compared at a time.
+const SEGMENT: usize = 512;
+
+/// The sliced Wasserstein distance between sets of any sizes (Rabin and others 2011).
+///
+/// Each set is projected on seeded unit directions. `D` is the mean, over the directions and the
+/// levels `(k + ½)/quantiles`, of the squared difference between the two sets' quantiles.
+///
+/// ```
+/// use sch_combinatorial::{Context, Matrix, Sliced, SquaredDistances};
+///
+/// // A set has a row for each point. In the plane, a shift by 2 gives D = 2²/2.
+/// let sets = [0.0, 2.0].map(|shift| Matrix::from_fn(5, 2, |i, k| [shift, i as f64][k]));
+/// let cx = Context::new();
+/// let distances = SquaredDistances::from_source(&Sliced::new().fit(&sets, &cx)?, &cx)?;
+/// assert!((distances.squared()[(0, 1)] - 2.0).abs() < 1e-12);
+/// # Ok::<(), sch_combinatorial::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Sliced {
+    directions: usize,
+    quantiles: usize,
+    seed: u64,
+}
+
+impl Sliced {
+    /// With 64 directions, 64 quantiles and the seed 0.
+    pub fn new() -> Self {
+        Self { directions: 64, quantiles: 64, seed: 0 }
+    }
+
+    /// With so many directions. Fewer are the first of more.
+    ///
+    /// # Errors
+    /// Unless the count is from 1 to 2²⁰.
+    pub fn with_directions(self, count: usize) -> Result<Self> {
+        Ok(Self { directions: checked_count("directions", count)?, ..self })
+    }
+
+    /// With so many quantiles along each direction.
+    ///
+    /// # Errors
+    /// Unless the count is from 1 to 2²⁰.
+    pub fn with_quantiles(self, count: usize) -> Result<Self> {
+        Ok(Self { quantiles: checked_count("quantiles", count)?, ..self })
+    }
+
+    /// With the directions of this seed, which are the same in every release.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Embeds the sets, each with a row for each point.
+    ///
+    /// # Errors
+    /// If there are no sets, one is empty or has a missing value, their dimensions differ, they differ
+    /// by too little to square, or the work is beyond a budget.
+    pub fn fit(&self, sets: &[Matrix], cx: &Context) -> Result<EmbeddedSpace> {
+        self.fit_on(Isa::detect(), sets, cx)
+    }
+
+    pub(super) fn fit_on(&self, isa: Isa, sets: &[Matrix], cx: &Context) -> Result<EmbeddedSpace> {
+        let dimensions = sets.first().map_or(1, Matrix::columns).max(1);
+        let width = self.directions.next_multiple_of(MOST_LANES);
+        let size = width as f64 * dimensions as f64;
+        let what = format_args!("drawing {} directions", self.directions);
+        reserve(cx, 2.0 * size + 8.0 * width as f64, what, "take fewer")?;
+        anticipate(cx, 500.0 * size)?;
+        let mut coordinates = Aligned::try_zeros(width * dimensions)?;
+        let directions = in_frames(Draws { seed: self.seed }, self.directions, dimensions);
+        for (number, direction) in directions.into_iter().enumerate() {
+            let places = coordinates[number..].iter_mut().step_by(width);
+            places.zip(direction).for_each(|(place, value)| *place = value);
+        }
+        let _lease = Lease::new(cx, size, 0.0);
+        let embedding = Quantiles { isa, settings: *self, width, coordinates, _lease };
+        let objects = Collection::new(&embedding, sets, cx)?;
+        checks::scale(&Vec::from_iter(sets), 0.0, "")?;
+        Ok(EmbeddedSpace { embedding: Box::new(embedding), objects })
+    }
+}
+
+impl Default for Sliced {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A vector has a row for each quantile, and a column for each direction.
+struct Quantiles {
+    isa: Isa,
+    settings: Sliced,
+    /// The directions, with zero ones added to fill whole registers.
+    width: usize,
+    /// A row for each dimension, and a column for each direction.
+    coordinates: Aligned,
+    _lease: Lease,
+}
+
+impl Embedding for Quantiles {
+    fn size(&self) -> usize {
+        self.width * self.settings.quantiles
+    }
+
+    fn admit(&self, set: &Matrix) -> Result<Effort> {
+        let ((points, own), dimensions) = (set.shape(), self.coordinates.len() / self.width);
+        if set.as_slice().is_empty() {
+            return Err(invalid_data!("the set is empty").or("remove it"));
+        }
+        if own != dimensions {
+            let error = invalid_data!(
+                "its points have {own} dimensions, but those of the first fitted set have {dimensions}"
+            );
+            return Err(error.or("give all sets the same features"));
+        }
+        checks::require_values(set)?;
+        let each = network::operations(points) + 2.0 * (points * own) as f64;
+        Ok(Effort {
+            operations: self.width as f64 * each + self.size() as f64,
+            scratch: (self.isa.lanes() * network::padded(points) + self.settings.quantiles) as f64,
+        })
+    }
+
+    fn embed(&self, set: &Matrix, vector: &mut [f64], cx: &Context) -> Result<()> {
+        self.isa.run(Embed { quantiles: self, set, vector, cx })
+    }
+
+    fn add_distances(&self, table: Table<'_>) {
+        self.isa.run(Compare { quantiles: self, table });
+    }
+}
+
+struct Embed<'a> {
+    quantiles: &'a Quantiles,
+    set: &'a Matrix,
+    vector: &'a mut [f64],
+    cx: &'a Context,
+}
+
+impl Routine for Embed<'_> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Result<()> {
+        let Self { quantiles: Quantiles { settings, width, coordinates, .. }, set, vector, cx } =
+            self;
+        let (count, levels) = (set.rows(), settings.quantiles);
+        let ranks = Vec::from_iter((0..levels).map(|k| (2 * k + 1) * count / (2 * levels)));
+        let mut keys = vec![network::padding::<S, f64>(simd); network::padded(count)];
+        for first in (0..*width).step_by(S::LANES) {
+            for (key, point) in keys.iter_mut().zip(set.as_slice().chunks_exact(set.columns())) {
+                let mut projection = simd.splat(0.0);
+                for (value, row) in point.iter().zip(coordinates[first..].chunks(*width)) {
+                    projection = simd.load(row).mul_add(simd.splat(*value), projection);
+                }
+                *key = projection;
+            }
+            network::select::<S, f64>(&mut keys, count, &ranks);
+            for (row, rank) in vector[first..].chunks_mut(*width).zip(&ranks) {
+                keys[*rank].store(row);
+            }
+            if set.as_slice().len() > 10_000 {
+                cx.checkpoint()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Compare<'a> {
+    quantiles: &'a Quantiles,
+    table: Table<'a>,
+}
+
+impl Routine for Compare<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) {
+        let Sliced { directions, quantiles, .. } = self.quantiles.settings;
+        let weight = (directions as f64 * quantiles as f64).recip();
+        for segment in blocks(self.quantiles.size(), SEGMENT) {
+            self.table.add_segment(
+                simd,
+                segment,
+                #[inline(always)]
+                |x, y, sums| (x - y).mul_add(x - y, sums),
+                #[inline(always)]
+                |sums, _, _| weight * sums.view::<f64>().iter().sum::<f64>(),
+            );
+        }
+    }
+}

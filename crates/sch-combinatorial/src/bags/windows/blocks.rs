@@ -1,0 +1,123 @@
+//! The directions of each block, laid out for projecting windows on lanes.
+
+use sch_base::simd::{Aligned, Lanes, Simd};
+use sch_base::unrolled;
+use sch_base::vectors::length;
+
+use super::taps::{TAPS, TIMES, Taps, View};
+use crate::bags::directions::Draws;
+use crate::bags::network::Key;
+
+pub(super) const DILATIONS: usize = 8;
+pub(super) const BLOCKS: usize = View::ALL.len() * DILATIONS;
+/// The most channels that one direction uses.
+pub(super) const MOST_CHANNELS: usize = 9;
+
+/// An integer that projections are rounded to.
+pub(super) trait Rounded: Key {
+    /// The size to which the largest possible projection is scaled.
+    const LIMIT: f64;
+    /// The registers of `f32` that make one of keys.
+    const REGISTERS: usize = size_of::<f32>() / size_of::<Self>();
+
+    fn of_singles<S: Simd>(singles: [Lanes<S>; 2]) -> Lanes<S>;
+}
+
+impl Rounded for i16 {
+    const LIMIT: f64 = 32_700.0;
+
+    #[inline(always)]
+    fn of_singles<S: Simd>([even, odd]: [Lanes<S>; 2]) -> Lanes<S> {
+        even.round_singles().interleave_shorts(odd.round_singles())
+    }
+}
+
+impl Rounded for i32 {
+    const LIMIT: f64 = 2e9;
+
+    #[inline(always)]
+    fn of_singles<S: Simd>([singles, _]: [Lanes<S>; 2]) -> Lanes<S> {
+        singles.round_singles()
+    }
+}
+
+/// A unit vector, as the channels that it uses, each with a weight for each tap.
+pub(super) type Direction = Vec<(usize, [f64; TAPS])>;
+
+/// One direction of a block. Saved models depend on these, so they must never change.
+pub(super) fn direction(draws: Draws, block: usize, number: usize, channels: usize) -> Direction {
+    // Its draws are the radii and then the angles of all taps, a lot for each channel, and one more.
+    let taps = channels * TAPS;
+    let first = (number * BLOCKS + block) * (2 * taps + channels + 1);
+    let lot = |channel: usize| draws.uniform(first + 2 * taps + channel);
+    // The number of channels is uniform in the logarithm.
+    let count = (channels.min(MOST_CHANNELS) as f64 + 1.0).powf(lot(channels)) as usize;
+    let mut lots = Vec::from_iter((0..channels).map(|channel| (lot(channel), channel)));
+    lots.select_nth_unstable_by(count.min(channels) - 1, |a, b| a.0.total_cmp(&b.0));
+    let weights = |&(_, channel): &(f64, usize)| {
+        let start = first + channel * TAPS;
+        let normal: [f64; TAPS] =
+            std::array::from_fn(|k| draws.normal(start + k, start + taps + k));
+        let is_level = View::ALL[block / DILATIONS] == View::Level;
+        let mean = if is_level { 0.0 } else { normal.iter().sum::<f64>() / TAPS as f64 };
+        (channel, normal.map(|weight| weight - mean))
+    };
+    let mut direction: Direction = lots.iter().take(count).map(weights).collect();
+    let size = length(&Vec::from_iter(direction.iter().flat_map(|(_, weights)| *weights)));
+    direction.iter_mut().flat_map(|(_, weights)| weights).for_each(|weight| *weight /= size);
+    direction
+}
+
+/// As many directions as a register has keys.
+pub(super) struct Bundle {
+    /// The taps that any of them uses, by their place in [`Taps`].
+    places: Vec<usize>,
+    /// Registers of `f32` for each of those. The directions take turns among the registers.
+    weights: Aligned,
+}
+
+impl Bundle {
+    /// `lanes` is the number of `f64` in a register. Directions that are lacking are 0.
+    pub fn new<K: Rounded>(directions: &[Direction], view: View, lanes: usize) -> Self {
+        let mut channels = Vec::from_iter(directions.iter().flatten().map(|(channel, _)| *channel));
+        channels.sort_unstable();
+        channels.dedup();
+        let taps = view.taps();
+        let places = Vec::from_iter(channels.iter().flat_map(|own| own * taps..(own + 1) * taps));
+        let mut weights = Aligned::zeros(places.len() * K::REGISTERS * lanes);
+        let singles: &mut [f32] = bytemuck::cast_slice_mut(&mut weights);
+        for (number, direction) in directions.iter().enumerate() {
+            let (lane, register) = (number / K::REGISTERS, number % K::REGISTERS);
+            for (channel, own) in direction {
+                let first = taps * channels.partition_point(|earlier| earlier < channel);
+                for (place, weight) in (first..).zip(&own[..taps]) {
+                    singles[(place * K::REGISTERS + register) * 2 * lanes + lane] = *weight as f32;
+                }
+            }
+        }
+        Self { places, weights }
+    }
+
+    /// Writes a register of keys for each time, up to the next multiple of [`TIMES`].
+    #[inline(always)]
+    pub fn project<S: Simd, K: Rounded>(&self, simd: S, taps: &Taps, keys: &mut [Lanes<S>]) {
+        // Four times by two registers keep the multipliers busy.
+        const AT_ONCE: usize = 4;
+        for (stretch, keys) in taps.stretches().zip(keys.as_chunks_mut::<TIMES>().0) {
+            for (part, keys) in keys.as_chunks_mut::<AT_ONCE>().0.iter_mut().enumerate() {
+                let mut sums = [[simd.splat(0.0); 2]; AT_ONCE];
+                let terms = self.weights.chunks_exact(K::REGISTERS * S::LANES).zip(&self.places);
+                for (weights, place) in terms {
+                    let values = &stretch[*place].as_chunks::<AT_ONCE>().0[part];
+                    unrolled!(r in 0..K::REGISTERS => {
+                        let weights = simd.load(&weights[r * S::LANES..]);
+                        unrolled!(t in 0..AT_ONCE => {
+                            sums[t][r % 2] = weights.mul_add_singles(simd.splat_single(values[t]), sums[t][r % 2]);
+                        });
+                    });
+                }
+                unrolled!(t in 0..AT_ONCE => keys[t] = K::of_singles(sums[t]));
+            }
+        }
+    }
+}
