@@ -100,7 +100,7 @@ fn tile_shape(
     cx: &Context,
 ) -> (usize, usize) {
     if let Tiling::Strips(most) = tiling {
-        let rows = height.div_ceil(2 * cx.threads()).next_multiple_of(3).min(most).min(height);
+        let rows = height.div_ceil(8 * cx.threads()).next_multiple_of(6).min(most).min(height);
         return if rows > 1 { (rows, width.max(1)) } else { (1, TILE_COLUMNS) };
     }
     if work_per_entry < 1000.0 && height >= TILE_ROWS {

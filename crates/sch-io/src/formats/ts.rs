@@ -63,13 +63,13 @@ impl<'a> Tags<'a> {
             }
         };
         let (mut channels, mut is_even) = (Vec::<Vec<f64>>::new(), true);
+        let stamped = if self.has_stamps { values.replace(' ', "") } else { String::new() };
+        for channel in values.split(':').filter(|_| !self.has_stamps) {
+            // For cells this short, testing each letter is faster than searching for the comma.
+            channels.push(channel.split([',']).map(number).collect::<Result<_>>()?);
+        }
         // A stamp may be a time of day, with colons of its own.
-        let values = if self.has_stamps { &values.replace(' ', "") } else { values };
-        for channel in values.split(if self.has_stamps { "):" } else { ":" }) {
-            if !self.has_stamps {
-                channels.push(channel.split(',').map(number).collect::<Result<_>>()?);
-                continue;
-            }
+        for channel in stamped.split("):").filter(|_| self.has_stamps) {
             let pairs = channel.trim_matches(['(', ')']).split("),(");
             let pairs = pairs.map(|pair| pair.rsplit_once(',').unwrap_or(("", pair)));
             let stamps: Vec<f64> =

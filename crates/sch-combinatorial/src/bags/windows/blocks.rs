@@ -12,6 +12,8 @@ pub(super) const DILATIONS: usize = 8;
 pub(super) const BLOCKS: usize = View::ALL.len() * DILATIONS;
 /// The most channels that one direction uses.
 pub(super) const MOST_CHANNELS: usize = 9;
+/// The times that are projected together. With two registers each, they keep the multipliers busy.
+const AT_ONCE: usize = 4;
 
 /// An integer that projections are rounded to.
 pub(super) trait Rounded: Key {
@@ -70,9 +72,10 @@ pub(super) fn direction(draws: Draws, block: usize, number: usize, channels: usi
 
 /// As many directions as a register has keys.
 pub(super) struct Bundle {
-    /// The taps that any of them uses, by their place in [`Taps`].
-    places: Vec<usize>,
-    /// Registers of `f32` for each of those. The directions take turns among the registers.
+    /// The channels that any of them uses, and the taps that a window has in each.
+    channels: Vec<usize>,
+    taps: usize,
+    /// Registers of `f32` for each tap of those. The directions take turns among the registers.
     weights: Aligned,
 }
 
@@ -83,8 +86,7 @@ impl Bundle {
         channels.sort_unstable();
         channels.dedup();
         let taps = view.taps();
-        let places = Vec::from_iter(channels.iter().flat_map(|own| own * taps..(own + 1) * taps));
-        let mut weights = Aligned::zeros(places.len() * K::REGISTERS * lanes);
+        let mut weights = Aligned::zeros(channels.len() * taps * K::REGISTERS * lanes);
         let singles: &mut [f32] = bytemuck::cast_slice_mut(&mut weights);
         for (number, direction) in directions.iter().enumerate() {
             let (lane, register) = (number / K::REGISTERS, number % K::REGISTERS);
@@ -95,29 +97,52 @@ impl Bundle {
                 }
             }
         }
-        Self { places, weights }
+        Self { channels, taps, weights }
     }
 
     /// Writes a register of keys for each time, up to the next multiple of [`TIMES`].
     #[inline(always)]
     pub fn project<S: Simd, K: Rounded>(&self, simd: S, taps: &Taps, keys: &mut [Lanes<S>]) {
-        // Four times by two registers keep the multipliers busy.
-        const AT_ONCE: usize = 4;
+        let per_tap = K::REGISTERS * S::LANES;
+        let per_channel = self.taps * per_tap;
         for (stretch, keys) in taps.stretches().zip(keys.as_chunks_mut::<TIMES>().0) {
             for (part, keys) in keys.as_chunks_mut::<AT_ONCE>().0.iter_mut().enumerate() {
                 let mut sums = [[simd.splat(0.0); 2]; AT_ONCE];
-                let terms = self.weights.chunks_exact(K::REGISTERS * S::LANES).zip(&self.places);
-                for (weights, place) in terms {
-                    let values = &stretch[*place].as_chunks::<AT_ONCE>().0[part];
-                    unrolled!(r in 0..K::REGISTERS => {
-                        let weights = simd.load(&weights[r * S::LANES..]);
-                        unrolled!(t in 0..AT_ONCE => {
-                            sums[t][r % 2] = weights.mul_add_singles(simd.splat_single(values[t]), sums[t][r % 2]);
-                        });
-                    });
+                for (number, channel) in self.channels.iter().enumerate() {
+                    let values = &stretch[channel * self.taps..][..self.taps];
+                    let weights = &self.weights[number * per_channel..][..per_channel];
+                    let (values, last_value) = values.split_at(TAPS - 1);
+                    let (weights, last_weight) = weights.split_at((TAPS - 1) * per_tap);
+                    for (tap, values) in values.iter().enumerate() {
+                        add_tap::<S, K>(
+                            simd,
+                            &mut sums,
+                            &weights[tap * per_tap..],
+                            &values.as_chunks().0[part],
+                        );
+                    }
+                    if let Some(values) = last_value.first() {
+                        add_tap::<S, K>(simd, &mut sums, last_weight, &values.as_chunks().0[part]);
+                    }
                 }
                 unrolled!(t in 0..AT_ONCE => keys[t] = K::of_singles(sums[t]));
             }
         }
+    }
+}
+
+/// Adds a tap's part to the projections at a few times.
+#[inline(always)]
+fn add_tap<S: Simd, K: Rounded>(
+    simd: S,
+    sums: &mut [[Lanes<S>; 2]; AT_ONCE],
+    weights: &[f64],
+    values: &[f32; AT_ONCE],
+) {
+    for r in 0..K::REGISTERS {
+        let weights = simd.load(&weights[r * S::LANES..]);
+        unrolled!(t in 0..AT_ONCE => {
+            sums[t][r] = weights.mul_add_singles(simd.splat_single(values[t]), sums[t][r]);
+        });
     }
 }
