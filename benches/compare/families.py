@@ -18,6 +18,7 @@ import numpy as np
 from workload import Array, Workload, npy
 
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
+SLICED_SAMPLE = 32
 
 
 @cache
@@ -185,6 +186,17 @@ def permanents(path: Path, count: int | None) -> Array:
     return mirrored(np.sum(halves, axis=0))
 
 
+def sliced_pair(x: Array, y: Array) -> float:
+    from ot import sliced_wasserstein_distance
+
+    return float(sliced_wasserstein_distance(x, y, n_projections=64, seed=0))
+
+
+def pot_sliced(path: Path, count: int | None) -> Array:
+    clouds = np.array(np.load(path, mmap_mode="r")[: count or SLICED_SAMPLE])
+    return in_a_loop(sliced_pair, clouds)
+
+
 def trees(folder: Path) -> Path:
     """200 trees of 50 nodes. Each node takes one of the earlier ones as its parent."""
     random = np.random.default_rng(0)
@@ -337,6 +349,17 @@ WORKLOADS = (
         cost("assignment:temperature=1"),
         {"qc-permanent": permanents},
         must_reach=10,
+    ),
+    Workload(
+        "sliced",
+        npy(lambda: np.random.default_rng(0).standard_normal((1000, 1000, 3))),
+        "matrix --measure sliced",
+        {"POT": pot_sliced},
+        must_reach=100,
+        comparable=None,
+        warm_up_objects=4,
+        peer_share=SLICED_SAMPLE * (SLICED_SAMPLE + 1) / (1000 * 999),
+        note=f"POT's time is scaled up from {SLICED_SAMPLE} clouds; it draws other directions.",
     ),
     Workload("tree-edit", trees, cost("tree-edit"), {"x-ted": x_ted}, must_reach=4),
     *(

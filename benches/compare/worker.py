@@ -45,6 +45,7 @@ def main(action: str, *arguments: str) -> object:
         answer = peer(path, None)
         seconds.append(time.perf_counter() - start)
     ours = workload.comparable(np.load(result)) if workload.comparable else None
+    seconds = [own / workload.peer_share for own in seconds]
     return {"seconds": seconds, "gap": None if ours is None else disagreement(ours, answer)}
 
 

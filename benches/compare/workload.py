@@ -33,6 +33,8 @@ class Workload:
     peak_limit_mib: float | None = None
     threads: int = 2
     warm_up_objects: int = 16
+    peer_share: float = 1
+    """The share of the pairs that a very slow peer computes. Its time is scaled up to all."""
     peer_environment: Mapping[str, str] = field(default_factory=dict)
     note: str | None = None
     """Printed below the row."""

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 #[test]
 fn models_of_every_format_version_still_open() {
     let mut count = 0;
-    for entry in
-        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models/v1")).unwrap()
-    {
-        let (stored, folder) = (entry.unwrap().path(), Folder::with(&[]));
+    let inside = |folder: &Path| std::fs::read_dir(folder).unwrap().map(|own| own.unwrap().path());
+    let versions = inside(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models"));
+    for stored in versions.flat_map(|version| inside(&version)) {
+        let folder = Folder::with(&[]);
         ["model.sch", "new.txt"]
             .iter()
             .for_each(|name| folder.write(name, std::fs::read(stored.join(name)).unwrap()));
@@ -28,10 +28,12 @@ fn models_of_every_format_version_still_open() {
             "{stored:?}"
         );
         let key = if wanted["scores"].is_null() { "coordinates" } else { "scores" };
-        assert_close(&got[key], &numbers(&wanted[key]), 1e-9);
+        // The features of `windows` are rounded to 16 bits, and not alike on every processor.
+        let tolerance = if stored.to_string_lossy().ends_with("-windows") { 1e-4 } else { 1e-9 };
+        assert_close(&got[key], &numbers(&wanted[key]), tolerance);
         count += 1;
     }
-    assert!(count >= 9);
+    assert!(count >= 14);
 }
 
 #[test]

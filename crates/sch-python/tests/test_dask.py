@@ -39,6 +39,8 @@ def client():
         (WALKS, {}),
         (WALKS, {"measure": "gak", "values": "kernel"}),
         (WALKS, {"measure": "soft-dtw", "geometry": "divergence"}),
+        (WALKS, {"measure": "windows:20", "random_state": 5}),
+        (WALKS, {"measure": "sliced", "transformation": "log:1"}),
         (WORDS, {"values": "cost"}),
         (["{a{b}}", "{a}", "{b{a}{a}}"] * 3, {"measure": "tree-edit"}),
     ],

@@ -36,6 +36,7 @@ def assert_same_axes(ours, theirs):
         DistanceClassifier(),
         DistanceClassifier(method="ridge", transformation="gaussian:auto"),
         DistanceClassifier(method="knn"),
+        DistanceClassifier(auto=True),
         DistanceClassifier(measure="precomputed"),
     ],
     ids=repr,
@@ -43,6 +44,24 @@ def assert_same_axes(ours, theirs):
 def test_scikit_learns_checks(estimator):
     results = check_estimator(estimator)
     assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_auto_suits_the_objects_and_keeps_what_is_named(random, tmp_path):
+    periods = np.tile([2.0, 3.0, 5.0], 10)
+    waves = np.sin(np.arange(60) / periods[:, None] + 9 * random.random((30, 1)))[:, None, :]
+    waves += 0.1 * random.normal(size=waves.shape)
+    fitted = DistanceClassifier(auto=True, layout="aeon").fit(waves[:12], periods[:12])
+    assert (fitted.measure_, fitted.transformation_) == ("windows", "gaussian:0.25")
+    assert fitted.method_.startswith("ridge")
+    assert fitted.score(waves[12:], periods[12:]) == 1
+    fitted.save(tmp_path / "waves.sch")
+    loaded = DistanceClassifier.load(tmp_path / "waves.sch", layout="aeon")
+    assert np.array_equal(loaded.decision_function(waves), fitted.decision_function(waves))
+
+    words = DistanceClassifier(auto=True, method="knn").fit(WORDS, KINDS)
+    assert (words.measure_, words.method_) == ("levenshtein", "knn:1")
+    with pytest.raises(TypeError, match="auto"):
+        DistanceClassifier(auto="yes").fit(WORDS, KINDS)
 
 
 def test_the_map_of_points_is_pca(random):

@@ -19,7 +19,7 @@ pub(super) fn checked_count(what: &str, count: usize) -> Result<usize> {
 
 /// The outputs of SplitMix64 (Steele, Lea and Flood 2014), by their number.
 #[derive(Clone, Copy)]
-pub(super) struct Draws {
+pub(crate) struct Draws {
     pub seed: u64,
 }
 

@@ -9,6 +9,8 @@ mod embedding;
 mod network;
 mod sliced;
 mod space;
+#[cfg(test)]
+mod tests;
 mod windows;
 
 pub use sliced::Sliced;

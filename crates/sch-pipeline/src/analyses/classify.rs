@@ -73,7 +73,7 @@ impl ClassifyRequest {
         test: Option<Dataset>,
         cx: &Context,
     ) -> Result<ClassifyOutcome> {
-        let (groups, dataset) = Groups::take_from(dataset, cx)?;
+        let (groups, mut dataset) = Groups::take_from(dataset, cx)?;
         let wanted = if self.wants_model || test.is_some() { Wanted::Required } else { Wanted::No };
         let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
         let plan = match self.auto {
@@ -81,7 +81,7 @@ impl ClassifyRequest {
                 self.recipe.clone(),
                 self.method,
                 self.weights.is_some(),
-                &dataset,
+                &mut dataset,
                 &cx,
             )?,
             false => self.plan(),

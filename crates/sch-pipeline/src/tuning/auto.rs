@@ -1,9 +1,11 @@
 //! The measure, transformation and method that suit each kind of object.
 
+use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::resources::budget::room;
-use sch_base::{Context, Matrix, Result};
+use sch_base::{Context, ErrorKind, Matrix, Result};
 use sch_core::internal::linalg::EIGEN_COPIES;
+use sch_core::{PointSpace, VectorMeasure};
 
 use super::plan::Plan;
 use crate::dataset::{Dataset, Objects};
@@ -20,11 +22,11 @@ pub(crate) fn suited_plan(
     mut recipe: Recipe,
     method: Option<MethodSpec>,
     is_weighted: bool,
-    dataset: &Dataset,
+    dataset: &mut Dataset,
     cx: &Context,
 ) -> Result<Plan> {
     if recipe.measure.is_none() {
-        recipe.measure = suited_measure(&dataset.objects).map(str::parse).transpose()?;
+        recipe.measure = suited_measure(dataset, cx).map(str::parse).transpose()?;
     }
     // The squared distances of `windows` have the mean 1, so one rate serves all data.
     let is_windows = recipe.measure.as_ref().is_some_and(|own| own.descriptor.name == "windows");
@@ -51,11 +53,21 @@ pub(crate) fn suited_plan(
     Ok(Plan { recipe, method })
 }
 
-fn suited_measure(objects: &Objects) -> Option<&'static str> {
-    Some(match objects {
+fn suited_measure(dataset: &mut Dataset, cx: &Context) -> Option<&'static str> {
+    Some(match &dataset.objects {
         Objects::Distances(_) | Objects::Kernel(_) => return None,
         Objects::Points(points) if looks_like_abundances(points) => "hellinger",
-        Objects::Points(_) => "standardised",
+        Objects::Points(points) => {
+            match PointSpace::new(points.clone(), &VectorMeasure::Standardised, cx) {
+                Err(error) if error.kind() == ErrorKind::InvalidData => {
+                    let error = dataset.description.explain(error);
+                    let warning = Notice::of_error("the features keep their own units", &error);
+                    dataset.description.notices.push(warning);
+                    "euclidean"
+                }
+                _ => "standardised",
+            }
+        }
         Objects::Series(_) => "windows",
         Objects::Sets(_) => "sliced",
         Objects::Strings(strings) if look_like_proteins(strings) => "alignment",

@@ -47,7 +47,7 @@ impl Rounded for i32 {
 pub(super) type Direction = Vec<(usize, [f64; TAPS])>;
 
 /// One direction of a block. Saved models depend on these, so they must never change.
-pub(super) fn direction(draws: Draws, block: usize, number: usize, channels: usize) -> Direction {
+pub(crate) fn direction(draws: Draws, block: usize, number: usize, channels: usize) -> Direction {
     // Its draws are the radii and then the angles of all taps, a lot for each channel, and one more.
     let taps = channels * TAPS;
     let first = (number * BLOCKS + block) * (2 * taps + channels + 1);

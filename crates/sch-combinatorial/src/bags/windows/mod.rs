@@ -9,6 +9,8 @@ mod scales;
 mod segments;
 mod taps;
 
+#[cfg(test)]
+pub(super) use blocks::direction;
 pub use scales::WindowScales;
 use sch_base::simd::Isa;
 use sch_base::{Context, Matrix, Result};

@@ -1,0 +1,105 @@
+//! `sch classify --auto`, and the measures that it picks for series and sets.
+
+mod common;
+
+use common::{Folder, assert_close, numbers};
+use serde_json::{Value, json};
+
+const ONE_OF_EACH: &str = "@classLabel true flat up wave\n@data\n\
+    2,2,2,2,2,2,2,2:flat\n0,1,2,3,4,5,6,7:up\n0,3,0,3,0,3,0,3:wave\n";
+
+fn specs(report: &Value) -> (&str, &str) {
+    let name = |key: &str| report[key].as_str().unwrap_or("").split(':').next().unwrap();
+    (name("measure"), name("method"))
+}
+
+#[test]
+fn each_kind_of_object_gets_a_recipe_that_can_be_typed() {
+    let folder = Folder::with(&[
+        (
+            "counts.csv",
+            "a,b,c,d,label\n9,1,0,0,x\n5,0,0,0,x\n7,0,1,0,x\n0,0,0,4,y\n0,0,2,8,y\n0,0,0,6,y\n",
+        ),
+        ("words.csv", "sequence,label\ncat,x\nhat,x\nbat,x\nmoose,y\ngoose,y\nloose,y\n"),
+    ]);
+    for (input, measure) in [
+        ("example:iris", "standardised"),
+        ("counts.csv", "hellinger"),
+        ("example:series", "windows"),
+        ("example:sets", "sliced"),
+        ("example:strings", "alignment"),
+        ("words.csv", "levenshtein"),
+        ("example:trees", "tree-edit"),
+    ] {
+        let report = folder.json(&format!("classify {input} --auto"));
+        let left_out = &report["leave_one_out"];
+        assert_eq!(specs(&report), (measure, "ridge"));
+        assert!(left_out["correct"].as_f64().unwrap() > 0.8 * left_out["total"].as_f64().unwrap());
+        let printed = folder.printed(&format!("classify {input} --auto"));
+        let options = printed.lines().find_map(|line| line.strip_prefix("Options")).unwrap();
+        assert_eq!(&folder.json(&format!("classify {input} {options}"))["leave_one_out"], left_out);
+    }
+}
+
+#[test]
+fn what_is_named_is_kept() {
+    let auto = |options: &str| {
+        Folder::with(&[]).json(&format!("classify example:series --auto {options}"))
+    };
+    assert_eq!(auto("")["transforms"], json!(["gaussian:0.25"]));
+    assert_eq!(auto("--transform power:0.5")["transforms"], json!(["power:0.5"]));
+    assert_eq!(specs(&auto("--measure dtw")), ("dtw", "ridge"));
+    assert_eq!(specs(&auto("--method centroid")), ("windows", "centroid"));
+    assert_eq!(auto("--method knn")["transforms"], json!([]));
+}
+
+#[test]
+fn without_it_the_defaults_stay_and_series_get_a_hint() {
+    let folder = Folder::with(&[]);
+    assert_eq!(specs(&folder.json("classify example:series")), ("gak", "centroid"));
+    let hints = ["example:series", "example:series --auto", "example:iris"]
+        .map(|input| folder.printed(&format!("classify {input}")).contains("--auto"));
+    assert_eq!(hints, [true, false, false]);
+}
+
+#[test]
+fn a_constant_feature_and_a_small_budget_are_worked_around() {
+    let folder = Folder::with(&[("flat.csv", "x,y,label\n0,1,a\n1,1,a\n8,1,b\n9,1,b\n")]);
+    let printed = folder.printed("classify flat.csv --auto");
+    assert!(printed.contains("--measure euclidean") && printed.contains("--drop y"), "{printed}");
+    assert_eq!(specs(&folder.json("classify example:iris --auto --memory 1M")).1, "knn");
+}
+
+#[test]
+fn one_example_of_each_class_is_learned_but_not_scored() {
+    let new = "@classLabel true flat up wave\n@data\n1,4,1,4,1,4,1:wave\n2.1:flat\n0,1,2,3,5,6,7,8,9:up\n";
+    let folder = Folder::with(&[("train.ts", ONE_OF_EACH), ("test.ts", new)]);
+    assert_eq!(folder.json("classify train.ts --auto --test test.ts")["test"]["correct"], 3);
+    for options in ["--auto", "--method knn", "--measure gak:auto"] {
+        let printed = folder.printed(&format!("classify train.ts {options}"));
+        assert!(printed.contains("Leave-one-out cannot score") && !printed.contains("0 of 3"));
+    }
+    folder.refuses("permanova train.ts", 1, "a group of its own");
+}
+
+#[test]
+fn a_model_keeps_the_scales_of_windows_and_checks_them() {
+    let folder = Folder::with(&[("train.ts", ONE_OF_EACH)]);
+    let stored = |measure: &str| {
+        let fitted =
+            folder.json(&format!("mds train.ts --measure {measure} --seed 7 --save map.sch"));
+        let placed = folder.json("predict map.sch train.ts");
+        assert_close(&placed["coordinates"], &numbers(&fitted["coordinates"]), 1e-9);
+        let origin = sch_io::source::Origin::Bytes(folder.bytes("map.sch"));
+        let text = sch_io::source::read_text(&origin, &sch_core::Context::new()).unwrap();
+        serde_json::from_str::<Value>(&text).unwrap()
+    };
+    let model = stored("windows:20");
+    assert_eq!((&stored("sliced")["version"], &model["version"]), (&json!(1), &json!(2)));
+    for (key, value) in [("spreads", json!([0.0])), ("spreads", json!([])), ("length", json!(0))] {
+        let mut edited = model.clone();
+        edited["windows"][key] = value;
+        folder.write("edited.sch", edited.to_string());
+        folder.refuses("predict edited.sch train.ts", 1, "damaged");
+    }
+}
