@@ -1,15 +1,13 @@
-"""Runs `sch classify --auto` beside aeon's MiniRocket on a folder of archive sets.
+"""Runs `DistanceClassifier(auto=True)` beside aeon's MiniRocket on a folder of archive sets.
 
-A set is NAME_TRAIN.ts with NAME_TEST.ts, at any depth, and may be in gzip. The time of sch is its
-whole process, with reading the files. MiniRocket's is only that of fitting and predicting, warm.
+A set is NAME_TRAIN.ts with NAME_TEST.ts, at any depth, and may be in gzip. A time is that of
+fitting and predicting, warm, with the series already in memory.
 """
 
 from __future__ import annotations
 
 import argparse
 import gzip
-import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,7 +17,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from aeon.classification.convolution_based import MiniRocketClassifier
+from aeon.datasets import load_from_ts_file
 from compare import THREADS, processor
+from schoenberg import DistanceClassifier
+from threadpoolctl import threadpool_limits
 from workload import Array
 
 ROW = "{:32} {:>7} {:>12} {:>7} {:>12}"
@@ -31,22 +33,24 @@ class Score:
     seconds: float
 
 
-def unpacked(path: Path, folder: Path) -> Path:
-    if path.suffix != ".gz":
-        return path
-    (folder / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
-    return folder / path.stem
+def load(path: Path) -> tuple[Any, Any]:
+    """The series and their labels."""
+    with tempfile.TemporaryDirectory() as folder:
+        plain, contents = Path(folder) / "set.ts", path.read_bytes()
+        plain.write_bytes(gzip.decompress(contents) if path.suffix == ".gz" else contents)
+        series, labels = load_from_ts_file(str(plain))
+    return series, labels
 
 
-def of_sch(sch: Path, train: Path, test: Path) -> Score:
-    command = [sch, "classify", train, "--auto", "--test", test, "--json", "--threads", THREADS]
-    start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-    seconds = time.perf_counter() - start
-    if done.returncode:
-        raise ValueError(done.stderr.strip())
-    counts = json.loads(done.stdout)["test"]
-    return Score(100 * counts["correct"] / counts["total"], seconds)
+def score(classifier: Any, fitted: Any, labels: Any, new: Any, truth: Any) -> Score:
+    with threadpool_limits(int(THREADS)):
+        classifier.fit(fitted[:4], np.arange(len(fitted[:4])) % 2).predict(new[:2])
+        # The threads of a BLAS spin for a while, and would slow down the other side.
+        time.sleep(0.3)
+        start = time.perf_counter()
+        predictions = classifier.fit(fitted, labels).predict(new)
+        seconds = time.perf_counter() - start
+    return Score(100 * float(np.mean(predictions == truth)), seconds)
 
 
 def padded(collection: Any, length: int) -> Array:
@@ -54,21 +58,15 @@ def padded(collection: Any, length: int) -> Array:
     return np.array([np.pad(one, ((0, 0), (0, length - one.shape[1]))) for one in collection])
 
 
-def of_minirocket(train: Path, test: Path) -> Score:
-    from aeon.classification.convolution_based import MiniRocketClassifier
-    from aeon.datasets import load_from_ts_file
-    from threadpoolctl import threadpool_limits
-
-    (fitted, labels), (new, truth) = (load_from_ts_file(str(path)) for path in (train, test))
+def both_scores(train: Path, test: Path) -> tuple[Score, Score]:
+    (fitted, labels), (new, truth) = load(train), load(test)
     length = max(9, *(one.shape[1] for one in (*fitted, *new)))
-    fitted, new = padded(fitted, length), padded(new, length)
-    classifier = MiniRocketClassifier(n_jobs=int(THREADS), random_state=0)
-    with threadpool_limits(int(THREADS)):
-        classifier.fit(fitted[:4], np.arange(len(fitted[:4])) % 2).predict(new[:2])
-        start = time.perf_counter()
-        predictions = classifier.fit(fitted, labels).predict(new)
-        seconds = time.perf_counter() - start
-    return Score(100 * float(np.mean(predictions == truth)), seconds)
+    ours = DistanceClassifier(auto=True, layout="aeon", n_jobs=int(THREADS))
+    theirs = MiniRocketClassifier(n_jobs=int(THREADS), random_state=0)
+    return (
+        score(ours, fitted, labels, new, truth),
+        score(theirs, padded(fitted, length), labels, padded(new, length), truth),
+    )
 
 
 def show(name: str, ours: Score, theirs: Score) -> None:
@@ -91,7 +89,6 @@ def summarise(scores: list[tuple[Score, Score]]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sch", type=Path)
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
     trains = sorted([*options.folder.rglob("*_TRAIN.ts"), *options.folder.rglob("*_TRAIN.ts.gz")])
@@ -103,15 +100,12 @@ def main() -> int:
     scores = []
     for train in trains:
         name, _, ending = train.name.rpartition("_TRAIN")
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                pair = (train, train.with_name(f"{name}_TEST{ending}"))
-                files = [unpacked(path, Path(folder)) for path in pair]
-                scores.append((of_sch(options.sch, *files), of_minirocket(*files)))
-            except (OSError, ValueError) as error:
-                print(f"{name} is left out: {error}")
-            else:
-                show(name, *scores[-1])
+        try:
+            scores.append(both_scores(train, train.with_name(f"{name}_TEST{ending}")))
+        except (OSError, ValueError) as error:
+            print(f"{name} is left out: {error}")
+        else:
+            show(name, *scores[-1])
     if scores:
         summarise(scores)
     return 0 if scores else 1

@@ -12,8 +12,8 @@ const REQUIREMENTS: &str = "benches/compare/requirements.txt";
 /// scikit-bio's compiled back end, which is not on PyPI.
 const SKBIO_BINARIES: &str = "scikit-bio-binaries=1.0.3";
 
+/// `start` is the folder from which the user's paths lead.
 pub fn run(repeats: u32, with_package: bool, names: &[String], start: &Path) -> Result<()> {
-    succeed(&mut cargo(&["build", "--quiet", "--release", "--package", "sch-cli"]))?;
     let environment = target_folder()?.join("peers");
     let (python, installed) =
         (environment.join("bin/python"), environment.join("requirements.txt"));
@@ -22,23 +22,24 @@ pub fn run(repeats: u32, with_package: bool, names: &[String], start: &Path) -> 
         install(&python, &["-r", REQUIREMENTS])?;
         fs::copy(REQUIREMENTS, installed)?;
     }
-    let (script, arguments) = match names.split_first() {
-        Some((first, folder)) if first == "accuracy" => ("accuracy.py", folder.to_vec()),
-        _ => {
-            let arguments = [&[format!("--repeats={repeats}")], names].concat();
-            if with_package {
-                install(&python, &["--force-reinstall", "--no-deps", "./crates/sch-python"])?;
-                ("binding.py", arguments)
-            } else {
-                install_skbio_binaries(&environment.join("conda"));
-                ("compare.py", arguments)
-            }
-        }
-    };
-    let script = std::path::absolute(Path::new("benches/compare").join(script))?;
-    // A folder is named from where the user is.
-    let mut command = Command::new(python);
-    succeed(command.current_dir(start).arg("-B").arg(script).arg(sch("release")?).args(arguments))
+    let mut command = Command::new(&python);
+    let script = |name: &str| std::path::absolute(Path::new("benches/compare").join(name));
+    let install_package =
+        || install(&python, &["--force-reinstall", "--no-deps", "./crates/sch-python"]);
+    if let Some((_, folder)) = names.split_first().filter(|(first, _)| *first == "accuracy") {
+        install_package()?;
+        return succeed(
+            command.current_dir(start).arg("-B").arg(script("accuracy.py")?).args(folder),
+        );
+    }
+    succeed(&mut cargo(&["build", "--quiet", "--release", "--package", "sch-cli"]))?;
+    if with_package {
+        install_package()?;
+    } else {
+        install_skbio_binaries(&environment.join("conda"));
+    }
+    command.arg("-B").arg(script(if with_package { "binding.py" } else { "compare.py" })?);
+    succeed(command.arg(sch("release")?).arg(format!("--repeats={repeats}")).args(names))
 }
 
 /// Uses the first conda client that works. Without one, the PERMANOVA row says what it lacks.
