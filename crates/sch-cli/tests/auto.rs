@@ -67,7 +67,41 @@ fn a_constant_feature_and_a_small_budget_are_worked_around() {
     let folder = Folder::with(&[("flat.csv", "x,y,label\n0,1,a\n1,1,a\n8,1,b\n9,1,b\n")]);
     let printed = folder.printed("classify flat.csv --auto");
     assert!(printed.contains("--measure euclidean") && printed.contains("--drop y"), "{printed}");
-    assert_eq!(specs(&folder.json("classify example:iris --auto --memory 1M")).1, "knn");
+    let printed = folder.printed("classify example:iris --auto --memory 1M");
+    assert!(printed.contains("--method knn") && printed.contains("ridge on 150 objects needs"));
+}
+
+#[test]
+fn counts_keep_their_totals_where_those_tell_the_classes_apart() {
+    let row = |k: usize| {
+        let cells = (0..4).map(|own| if own == k / 2 % 4 { 1 + 50 * (k % 2) + k / 8 } else { 0 });
+        cells.map(|count| format!("{count},")).collect::<String>() + ["few\n", "many\n"][k % 2]
+    };
+    let table = "a,b,c,d,label\n".to_owned() + &(0..24).map(row).collect::<String>();
+    let report = Folder::with(&[("counts.csv", &table)]).json("classify counts.csv --auto");
+    assert_eq!(
+        (specs(&report).0, &report["leave_one_out"]["correct"]),
+        ("standardised", &json!(24))
+    );
+}
+
+#[test]
+fn the_vectors_leave_room_for_ridge_at_any_budget() {
+    let line = |k: usize| format!("{},{},{}:{}\n", k % 7, k % 11, k % 13, k % 2);
+    let series =
+        "@classLabel true 0 1\n@data\n".to_owned() + &(0..400).map(line).collect::<String>();
+    let folder = Folder::with(&[("many.ts", &series)]);
+    for mebibytes in [14, 16, 18, 20] {
+        let line = format!("classify many.ts --auto --measure windows:20 --memory {mebibytes}M");
+        assert_eq!(specs(&folder.json(&line)).1, "ridge");
+    }
+}
+
+#[test]
+fn a_fill_value_gets_a_warning() {
+    let folder =
+        Folder::with(&[("train.ts", &(ONE_OF_EACH.to_owned() + "1,9.97e36,2:up\n0,1:up\n"))]);
+    assert!(folder.printed("classify train.ts --auto").contains("the series \"4\" spans"));
 }
 
 #[test]

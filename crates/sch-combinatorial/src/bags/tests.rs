@@ -176,6 +176,34 @@ fn blocks_that_do_not_vary_are_dropped() {
     assert_eq!(squared(&Windows::new().fit(&same, &cx).unwrap(), &cx).as_slice(), [0.0; 9]);
 }
 
+#[test]
+fn an_odd_first_series_costs_the_others_no_digits() {
+    let mut random = Random::new(7);
+    let common = walk(&mut random, 50, 1);
+    let series = [0.0, 1.0, 1.0, 1.0, 1.0].map(|size| {
+        Matrix::from_fn(50, 1, |t, _| size * (common[(t, 0)] + 0.003 * random.normal()))
+    });
+    check_windows(&series, 64, 1e-3);
+}
+
+#[test]
+fn a_channel_that_was_constant_is_ignored_in_new_series() {
+    let (mut random, cx) = (Random::new(8), Context::new());
+    let walks = [0; 3].map(|_| walk(&mut random, 30, 1));
+    let mut with_noise = |size: f64| {
+        walks
+            .each_ref()
+            .map(|own| Matrix::from_fn(30, 2, |t, c| [own[(t, 0)], size * random.normal()][c]))
+    };
+    let space = Windows::new().fit(&with_noise(0.0), &cx).unwrap();
+    let new =
+        CrossDistances::from_source(&space.query(&with_noise(3.0), &cx).unwrap(), &cx).unwrap();
+    assert_eq!(
+        new.into_distances(),
+        SquaredDistances::from_source(&space, &cx).unwrap().into_distances()
+    );
+}
+
 /// Saved models rely on the directions. The values are from a separate implementation in NumPy.
 #[test]
 fn the_directions_of_windows_stay_as_they_are() {

@@ -77,13 +77,11 @@ impl ClassifyRequest {
         let wanted = if self.wants_model || test.is_some() { Wanted::Required } else { Wanted::No };
         let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
         let plan = match self.auto {
-            true => suited_plan(
-                self.recipe.clone(),
-                self.method,
-                self.weights.is_some(),
-                &mut dataset,
-                &cx,
-            )?,
+            true => {
+                // Only the centroid takes weights.
+                let method = self.method.or(self.weights.as_ref().map(|_| MethodSpec::Centroid));
+                suited_plan(self.recipe.clone(), method, &mut dataset, &groups.members, &cx)?
+            }
             false => self.plan(),
         };
         let Tuned { best, sweeps, notices } =

@@ -43,8 +43,14 @@ pub(crate) struct Space {
 impl Space {
     /// Fits the measure to the objects, and repairs the distances.
     pub fn new(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+        Self::leaving(0.0, dataset, recipe, cx)
+    }
+
+    /// The same, with memory for `spare` numbers kept from the measure, for the analysis to use.
+    pub fn leaving(spare: f64, dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
         let (size, Dataset { description, objects }) = (dataset.working_size(), dataset);
-        let fit = Fit::new(objects, recipe.measure.as_ref(), &description, recipe.seed, cx);
+        let rest = &holding(cx, spare);
+        let fit = Fit::new(objects, recipe.measure.as_ref(), &description, recipe.seed, rest);
         fit.and_then(|fit| Self::of_fit(fit, size, &description, recipe, cx))
             .map_err(|error| description.explain(error))
     }

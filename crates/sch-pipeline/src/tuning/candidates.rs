@@ -4,23 +4,34 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use sch_base::number::Number;
-use sch_base::resources::budget::holding;
+use sch_base::resources::budget::{holding, reserve};
 use sch_base::{Context, ErrorKind, Pairwise, Result, SquaredDistances};
 use sch_bernstein::Transform;
 use sch_classify::{Accuracy, Classifier, Method};
 use sch_core::Weights;
+use sch_core::internal::linalg::EIGEN_COPIES;
 
 use super::plan::{Place, Plan};
 use super::ranges::{self, Axis};
 use super::refit;
 use super::search::{Choice, Scored};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Objects};
 use crate::measures::Measure;
 use crate::space::{Recipe, Space};
 use crate::spec::{MethodSpec, compose};
 
 /// Distances that take more operations than this are stored, if they fit.
 const WORTH_STORING: f64 = 100.0;
+
+/// The numbers that ridge and the stored distances take, if they fit beside the objects.
+pub(super) fn room_for_ridge(dataset: &Dataset, cx: &Context) -> Result<f64> {
+    /// Enough for a few embedded objects, or for the buffers of a measure.
+    const LEAST_FOR_MEASURE: f64 = 262_144.0;
+    let n = dataset.objects.count() as f64;
+    let size = n * ((EIGEN_COPIES + 1.0) * n + 400.0);
+    let all = size + dataset.working_size() + LEAST_FOR_MEASURE;
+    reserve(cx, all, format_args!("ridge on {n} objects"), "").map(|_| size)
+}
 
 /// The distances under one measure.
 pub(crate) struct Stage {
@@ -123,8 +134,14 @@ impl<'a> Candidates<'a> {
         }
         let mut plan = self.plan.filled(&values);
         let transform = compose(&plan.recipe.transforms)?;
+        // With a class for each object, leave-one-out says nothing.
+        let is_scored = self.groups.iter().all(|group| group + 1 < self.groups.len());
         let method = match plan.method {
             MethodSpec::Centroid => Method::centroid(),
+            MethodSpec::Ridge(Number::Auto) if !is_scored && self.groups.len() > 2 => {
+                let scale = transform.value(ranges::median_squared_distance(source, cx)?)?;
+                Method::ridge_among([ranges::rounded(1e-3 * ranges::usable(scale)?)])
+            }
             MethodSpec::Ridge(Number::Auto) => Method::ridge(),
             MethodSpec::Ridge(Number::Fixed(penalty)) => Method::ridge_among([penalty]),
             MethodSpec::Ridge(Number::Range(low, high)) => {
@@ -163,8 +180,7 @@ impl<'a> Candidates<'a> {
         }
         let [left_out, resubstitution] = [&leave_one_out, classifier.resubstitution()]
             .map(|own| Accuracy::of(self.groups.iter().zip(own)));
-        // With a class for each object leave-one-out says nothing, and the tie goes to the middle value.
-        let is_scored = self.groups.iter().all(|group| group + 1 < self.groups.len());
+        // Unscored values tie, and so the middle one wins.
         let loss = error.filter(|_| is_scored).unwrap_or(-(left_out.correct() as f64));
         let score = Score { plan, values, leave_one_out: left_out, resubstitution, loss };
         Ok(Candidate { stage, transform, classifier, leave_one_out, score })
@@ -183,8 +199,16 @@ impl<'a> Candidates<'a> {
             self.dataset.take()
         };
         let dataset = dataset.expect("a measure that is not tuned is fitted once, at the start");
-        let space =
-            Space::new(dataset, &Recipe { transforms: Vec::new(), ..recipe.clone() }, &self.cx)?;
+        // A measure that embeds the objects keeps as many vectors as it has room for.
+        let is_embeddable = matches!(dataset.objects, Objects::Series(_) | Objects::Sets(_));
+        let spare = match self.plan.method {
+            MethodSpec::Ridge(_) if is_embeddable => {
+                room_for_ridge(&dataset, &self.cx).unwrap_or(0.0)
+            }
+            _ => 0.0,
+        };
+        let recipe = Recipe { transforms: Vec::new(), ..recipe.clone() };
+        let space = Space::leaving(spare, dataset, &recipe, &self.cx)?;
         let (source, mut stored, mut cx) = (space.untransformed(), None, space.cx.clone());
         if source.stored().is_none() && source.work_per_entry() > WORTH_STORING {
             match SquaredDistances::from_source(source, &cx) {

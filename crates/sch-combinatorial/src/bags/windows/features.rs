@@ -50,7 +50,7 @@ impl Features {
         let slots = (BLOCKS * directions.next_multiple_of(4 * isa.lanes())) as f64;
         let used = channels.min(4 * isa.lanes() * MOST_CHANNELS);
         let size = slots * (used * TAPS / 2 + STATISTICS + 2 * MOST_CHANNELS) as f64;
-        let what = format!("drawing {directions} directions in {channels} channels");
+        let what = format!("embedding a series of {} × {channels} values", scales.origin.rows());
         let mut features = Self {
             scales,
             isa,
@@ -67,7 +67,7 @@ impl Features {
             &what,
             "take fewer directions, or shorter series",
         )?;
-        afford(cx, slots * (5000 + 50 * channels) as f64, &what, "take fewer")?;
+        afford(cx, slots * (5000 + 50 * channels) as f64, &what, "take fewer directions")?;
         features._lease = Lease::new(cx, size, 0.0);
         features.segments = Segment::all(BLOCKS, features.per_block());
         features.blocks = parallel::map(cx, 0..BLOCKS, |number| {

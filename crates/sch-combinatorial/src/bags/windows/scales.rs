@@ -7,6 +7,10 @@ use super::blocks::{BLOCKS, DILATIONS};
 use super::taps::{TAPS, TINY};
 use crate::checks;
 
+/// The spread of a channel that is constant, at least to rounding. It has no unit in which to judge a
+/// new series, whose least noise would swamp the other channels, so this turns it into 0.
+const IGNORED: f64 = 1e300;
+
 /// The fitted state of `Windows`. Saved models hold these fields, so they must keep their meaning.
 #[derive(Clone, Debug)]
 #[cfg_attr(
@@ -46,18 +50,20 @@ impl Variation {
 impl WindowScales {
     /// All but the weights, which need the features.
     pub(super) fn of_channels(series: &[Matrix]) -> Result<Self> {
-        let origin = series.first().ok_or_else(|| invalid_data!("there are no objects"))?.clone();
+        let channels =
+            series.first().ok_or_else(|| invalid_data!("there are no objects"))?.columns();
         for (i, own) in series.iter().enumerate() {
-            require_series(own, origin.columns()).map_err(|error| error.at_object(i))?;
+            require_series(own, channels).map_err(|error| error.at_object(i))?;
         }
+        let spreads = Vec::from_iter((0..channels).map(|channel| spread(series, channel)));
         let mut lengths = Vec::from_iter(series.iter().map(Matrix::rows));
         lengths.sort_unstable();
         Ok(Self {
-            spreads: (0..origin.columns()).map(|channel| spread(series, channel)).collect(),
+            origin: typical(series, &spreads).clone(),
+            spreads,
             length: (lengths[(lengths.len() - 1) / 2] + lengths[lengths.len() / 2]) / 2,
             weights: [0.0; BLOCKS],
             fine: false,
-            origin,
         })
     }
 
@@ -102,7 +108,28 @@ pub(super) fn require_series(series: &Matrix, channels: usize) -> Result<()> {
     checks::require_values(series)
 }
 
-/// The standard deviation of a channel over all the series, or 1 if it is constant.
+/// The series whose level and roughness are nearest to the medians. Rounding is relative to the
+/// distance from it, so an outlier would cost all the others digits.
+fn typical<'a>(series: &'a [Matrix], spreads: &[f64]) -> &'a Matrix {
+    let mean = |own: &Matrix, term: &dyn Fn(usize) -> f64| {
+        let terms = (0..own.as_slice().len()).zip(spreads.iter().cycle());
+        terms.map(|(k, spread)| term(k) / spread).sum::<f64>() / own.rows() as f64
+    };
+    let level = |own: &Matrix| mean(own, &|k| own.as_slice()[k]);
+    let roughness = |own: &Matrix| {
+        let values = own.as_slice();
+        mean(own, &|k| values.get(k + spreads.len()).map_or(0.0, |next| (next - values[k]).abs()))
+    };
+    let mut oddness = vec![0.0; series.len()];
+    for summary in [&level as &dyn Fn(&Matrix) -> f64, &roughness] {
+        let values = Vec::from_iter(series.iter().map(summary));
+        let median = *values.clone().select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
+        oddness.iter_mut().zip(values).for_each(|(sum, value)| *sum += (value - median).abs());
+    }
+    &series[(0..series.len()).min_by(|&i, &j| oddness[i].total_cmp(&oddness[j])).unwrap_or(0)]
+}
+
+/// The standard deviation of a channel over all the series.
 fn spread(series: &[Matrix], channel: usize) -> f64 {
     let first = series[0][(0, channel)];
     let gaps = || {
@@ -110,12 +137,8 @@ fn spread(series: &[Matrix], channel: usize) -> f64 {
         series.iter().flat_map(values).map(|value| value - first)
     };
     let widest = gaps().fold(0.0, |widest, gap| largest_magnitude(&[widest, gap]));
-    if widest == 0.0 {
-        return 1.0;
-    }
     if widest <= (4.0 * f64::EPSILON * first.abs()).max(1e-300) {
-        // It varies by rounding alone, which must not be magnified.
-        return first.abs().max(1.0);
+        return IGNORED;
     }
     let count = series.iter().map(Matrix::rows).sum::<usize>() as f64;
     let mean = gaps().sum::<f64>() / count;

@@ -1,10 +1,13 @@
 //! Sliced transport between the windows of time series.
 
-use sch_base::Result;
+use sch_base::notice::Notice;
+use sch_base::resources::budget::holding;
+use sch_base::{Matrix, Result};
 use sch_combinatorial::Windows;
 
 use crate::dataset::Objects;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
+use crate::measures::scales::{extent, median};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const DIRECTIONS: Parameter =
@@ -22,13 +25,33 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let directions = fitting.arguments.number("directions")? as usize;
     let windows = Windows::new().with_directions(directions)?.with_seed(fitting.seed);
-    let series = objects.into_series()?;
+    let (points, channels) = extent(&objects);
+    let (series, cx) = (objects.into_series()?, &holding(fitting.cx, points * channels));
     let space = if let Some(Part::Windows(scales)) = fitting.state.get("windows") {
-        windows.embed(&series, scales, fitting.cx)?
+        windows.embed(&series, scales, cx)?
     } else {
-        let (space, scales) = windows.fit_with_scales(&series, fitting.cx)?;
+        let (space, scales) = windows.fit_with_scales(&series, cx)?;
+        fitting.notices.extend(swamping(&series, &fitting.about.ids));
         fitting.state.insert("windows".to_owned(), Part::Windows(Box::new(scales)));
         space
     };
     Ok(Bound::embedded(space, Objects::into_series))
+}
+
+/// A series that inflates a channel's standard deviation until the others count as flat.
+fn swamping(series: &[Matrix], ids: &[String]) -> Option<Notice> {
+    (0..series.first()?.columns()).find_map(|channel| {
+        let range = |own: &Matrix| {
+            let values = own.iter_rows().map(|point| point[channel]);
+            values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
+        };
+        let ranges = Vec::from_iter(series.iter().map(range));
+        let (widest, id) = ranges.iter().zip(ids).max_by(|a, b| a.0.total_cmp(b.0))?;
+        let times = widest / median(ranges.clone());
+        (times > 1e6).then(|| {
+            let cause = format!("the series {id:?} spans {times:.0e} times the usual range");
+            Notice::warning(format!("{cause}, so the others may count as flat beside it"))
+                .or("if it has a fill value or a spike, remove that")
+        })
+    })
 }
