@@ -20,9 +20,10 @@ import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
 from aeon.datasets import load_from_ts_file
 from compare import THREADS, processor
-from schoenberg import DistanceClassifier
 from threadpoolctl import threadpool_limits
 from workload import Array
+
+from schoenberg import DistanceClassifier
 
 ROW = "{:32} {:>7} {:>12} {:>7} {:>12}"
 
