@@ -9,7 +9,7 @@ use sch_base::unrolled;
 const RUN: usize = 16;
 
 /// A type of number in the lanes.
-pub(super) trait Key: bytemuck::Pod + Into<f64> {
+pub(super) trait Key: bytemuck::Pod + PartialOrd + Into<f64> {
     const GREATEST: Self;
 
     /// The lesser and the greater key in each lane.
@@ -23,6 +23,11 @@ macro_rules! keys {
 
             #[inline(always)]
             fn order<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+                if const { S::LANES == 2 && size_of::<Self>() < 8 } {
+                    let (mut a, mut b) = (a, b);
+                    order_in_memory::<S, Self>(&mut a, &mut b);
+                    return (a, b);
+                }
                 (a.$min(b), a.$max(b))
             }
         }
@@ -30,6 +35,15 @@ macro_rules! keys {
 }
 
 keys! { i16 min_shorts max_shorts; i32 min_ints max_ints; f64 min max; }
+
+/// For narrow keys in portable code. Inlined, each would be taken out of its `f64` by scalar
+/// instructions, which is slow to run and to compile.
+#[inline(never)]
+fn order_in_memory<S: Simd, K: Key>(low: &mut Lanes<S>, high: &mut Lanes<S>) {
+    for (low, high) in low.view_mut::<K>().iter_mut().zip(high.view_mut()) {
+        (*low, *high) = if *high < *low { (*high, *low) } else { (*low, *high) };
+    }
+}
 
 /// Applies comparators to places in an array of registers.
 macro_rules! compare {
