@@ -81,6 +81,11 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
         1
     }
 
+    /// The most `f64` lanes that a group of this class may take.
+    fn most_lanes(_class: usize) -> usize {
+        usize::MAX
+    }
+
     /// Mark it `#[inline(always)]`.
     fn lanes<S: Simd>(
         &self,
@@ -156,7 +161,10 @@ pub(crate) fn schedule<F: Family>(
         let (mut refused, mut tried, mut lost) = (Vec::new(), 0, 0);
         // Small pairs go first. If the tier fails on most of them, it is not tried on the larger.
         let to_a_lane = F::pairs_to_a_lane(tier);
-        for members in groups(&pending, isa.lanes(), to_a_lane).into_iter().rev() {
+        for members in groups(&pending, |class| isa.lanes().min(F::most_lanes(class)), to_a_lane)
+            .into_iter()
+            .rev()
+        {
             let mut outcome = Outcome::new();
             if 2 * lost <= tried + 2 || Some(&tier) == tiers.last() {
                 lanes.clear();
@@ -195,11 +203,12 @@ fn sort_by_workload(pairs: &mut [(usize, Workload)]) {
 /// is much larger than the next ones.
 fn groups(
     mut pairs: &[(usize, Workload)],
-    lanes: usize,
+    lanes_of_class: impl Fn(usize) -> usize,
     to_a_lane: usize,
 ) -> Vec<&[(usize, Workload)]> {
-    let mut groups = Vec::with_capacity(pairs.len().div_ceil(lanes * to_a_lane));
+    let mut groups = Vec::with_capacity(pairs.len().div_ceil(4 * to_a_lane));
     while let Some((_, largest)) = pairs.first() {
+        let lanes = largest.class.map_or(1, &lanes_of_class);
         let alike = pairs.iter().take(lanes * to_a_lane).take_while(|(_, workload)| {
             workload.class.is_some() && workload.class == largest.class
         });

@@ -23,6 +23,10 @@ use crate::semiring::{Semiring, at_temperature, step_work};
 
 /// The most pairs of nodes for which trees share lanes, each of which takes a table.
 const MOST_PAIRS_ON_LANES: usize = 1 << 18;
+/// With more pairs of nodes, a group takes only so many lanes. Wider tables would outgrow the cache,
+/// and make the need for memory depend on the processor.
+const MOST_PAIRS_ON_ALL_LANES: usize = 1 << 12;
+const LANES_OF_LARGE_TREES: usize = 4;
 
 type Indel = dyn Fn(&str) -> f64 + Send + Sync;
 
@@ -192,9 +196,11 @@ impl Cost for TreeEdit {
         });
         let cells = n * m + (n * m).max(x_panel * m).max(y_panel * n);
         // A pair that is too large to share lanes may be in a batch with others that just do.
-        let lanes = (Isa::detect().lanes() as f64
-            * (MOST_PAIRS_ON_LANES as f64 / (n * m)).min(1.0))
-        .max(1.0);
+        let share = |most: usize, lanes: usize| lanes as f64 * (most as f64 / (n * m)).min(1.0);
+        let all = Isa::detect().lanes();
+        let lanes = share(MOST_PAIRS_ON_ALL_LANES, all)
+            .max(share(MOST_PAIRS_ON_LANES, all.min(LANES_OF_LARGE_TREES)))
+            .max(1.0);
         let parts = if self.temperature > 0.0 { 2.0 } else { 1.0 };
         parts * lanes * cells + 16.0 * (n + m)
     }
@@ -224,11 +230,19 @@ impl Family for TreeEdit {
 
     fn workload(&self, x: &Layouts, y: &Layouts) -> Workload {
         let (side, size) = cheaper_side(x, y);
+        let pairs = x.labels.len() * y.labels.len();
+        let is_narrowed =
+            pairs > MOST_PAIRS_ON_ALL_LANES && Isa::detect().lanes() > LANES_OF_LARGE_TREES;
+        let class = side + 2 * usize::from(is_narrowed);
         Workload {
-            class: (x.labels.len() * y.labels.len() <= MOST_PAIRS_ON_LANES).then_some(side),
+            class: (pairs <= MOST_PAIRS_ON_LANES).then_some(class),
             size,
             fills_lanes: false,
         }
+    }
+
+    fn most_lanes(class: usize) -> usize {
+        if class >= 2 { LANES_OF_LARGE_TREES } else { usize::MAX }
     }
 
     #[inline(always)]
