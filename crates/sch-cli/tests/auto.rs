@@ -98,6 +98,24 @@ fn the_vectors_leave_room_for_ridge_at_any_budget() {
 }
 
 #[test]
+fn what_windows_cannot_see_gets_a_warning() {
+    let folder = Folder::with(&[
+        ("one.ts", "@data\n1,2,3:4,0,4\n"),
+        ("flat.ts", "@data\n1,2,3:0,0,0\n3,1,1:0,0,0\n"),
+    ]);
+    let printed = folder.printed("matrix flat.ts --against one.ts --measure windows");
+    assert!(printed.contains("every distance is 0"), "{printed}");
+    let printed = folder.printed("matrix one.ts --against flat.ts --measure windows");
+    assert!(printed.contains("1 channel is constant in the fitted series, starting with number 2"));
+}
+
+#[test]
+fn counts_as_labels_still_look_like_a_measurement() {
+    let folder = Folder::with(&[("n.csv", "x,label\n0.1,0\n0.5,0\n1.2,1\n2.7,2\n3.1,3\n")]);
+    assert!(folder.printed("classify n.csv").contains("looks like a measurement"));
+}
+
+#[test]
 fn a_fill_value_gets_a_warning() {
     let folder =
         Folder::with(&[("train.ts", &(ONE_OF_EACH.to_owned() + "1,9.97e36,2:up\n0,1:up\n"))]);

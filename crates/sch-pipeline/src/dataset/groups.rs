@@ -119,10 +119,9 @@ impl Groups {
     fn measurement(&self, labels: &Labels) -> Option<Notice> {
         let (count, cells) = (self.names.len(), self.names.iter().map(|name| Cell::of(name)));
         let lone = self.sizes().into_iter().filter(|size| *size == 1).count();
-        let is_numbering = (0..=1)
-            .any(|first| self.names.iter().zip(first..).all(|(name, k)| *name == k.to_string()));
+        // Classes that all have one member get a warning of their own.
         let is_scattered =
-            lone >= 3 && !is_numbering || count > 10 && cells.clone().any(Cell::has_fraction);
+            (3..count).contains(&lone) || count > 10 && cells.clone().any(Cell::has_fraction);
         let are_numbers = cells.clone().all(|cell| cell != Cell::Text);
         (labels.are_targets || are_numbers && is_scattered).then(|| {
             let column = &labels.column;

@@ -48,6 +48,16 @@ impl Variation {
 }
 
 impl WindowScales {
+    /// Whether no block varies among the fitted series, so that every distance is 0.
+    pub fn sees_nothing(&self) -> bool {
+        self.weights.iter().all(|weight| *weight == 0.0)
+    }
+
+    /// The channels that are left out, because they were constant.
+    pub fn ignored_channels(&self) -> Vec<usize> {
+        (0..self.spreads.len()).filter(|&channel| self.spreads[channel] == IGNORED).collect()
+    }
+
     /// All but the weights, which need the features.
     pub(super) fn of_channels(series: &[Matrix]) -> Result<Self> {
         let channels =

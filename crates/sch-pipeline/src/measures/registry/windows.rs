@@ -2,8 +2,9 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
+use sch_base::text::counted;
 use sch_base::{Matrix, Result};
-use sch_combinatorial::Windows;
+use sch_combinatorial::{WindowScales, Windows};
 
 use crate::dataset::Objects;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
@@ -35,7 +36,25 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
         fitting.state.insert("windows".to_owned(), Part::Windows(Box::new(scales)));
         space
     };
+    if let Some(Part::Windows(scales)) = fitting.state.get("windows") {
+        fitting.notices.extend(unseen(scales));
+    }
     Ok(Bound::embedded(space, Objects::into_series))
+}
+
+/// What the fitted series give no scale for, and so cannot set any series apart.
+fn unseen(scales: &WindowScales) -> Option<Notice> {
+    if scales.sees_nothing() {
+        let cause =
+            "windows needs fitted series that differ, so every distance is 0, also to new series";
+        return Some(Notice::warning(cause).or("fit it to more series").or("use dtw or gak"));
+    }
+    let ignored = scales.ignored_channels();
+    let (first, channels) =
+        (ignored.first()? + 1, counted(ignored.len(), "channel is", "channels are"));
+    Some(Notice::warning(format!(
+        "{channels} constant in the fitted series, starting with number {first}, and so ignored in new series too"
+    )))
 }
 
 /// A series that inflates a channel's standard deviation until the others count as flat.
