@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import communities
 import families
 import maps
 import numpy as np
@@ -14,7 +15,7 @@ import sparse_rows
 from compare import needs_another_run
 from workload import Array
 
-WORKLOADS = (*maps.WORKLOADS, *sparse_rows.WORKLOADS, *families.WORKLOADS)
+WORKLOADS = (*maps.WORKLOADS, *sparse_rows.WORKLOADS, *communities.WORKLOADS, *families.WORKLOADS)
 
 
 def disagreement(ours: Array, theirs: Array) -> float:

@@ -11,6 +11,7 @@ use crate::workspace::{cargo, sch, succeed, target_folder};
 const REQUIREMENTS: &str = "benches/compare/requirements.txt";
 /// scikit-bio's compiled back end, which is not on PyPI.
 const SKBIO_BINARIES: &str = "scikit-bio-binaries=1.0.3";
+const VEGAN: &str = "r-vegan=2.7";
 
 /// `start` is the folder from which the user's paths lead.
 pub fn run(repeats: u32, with_package: bool, names: &[String], start: &Path) -> Result<()> {
@@ -36,23 +37,24 @@ pub fn run(repeats: u32, with_package: bool, names: &[String], start: &Path) -> 
     if with_package {
         install_package()?;
     } else {
-        install_skbio_binaries(&environment.join("conda"));
+        install_with_conda(SKBIO_BINARIES, &environment.join("conda"), "lib/libskbb.so");
+        install_with_conda(VEGAN, &environment.join("r"), "bin/Rscript");
     }
     command.arg("-B").arg(script(if with_package { "binding.py" } else { "compare.py" })?);
     succeed(command.arg(sch("release")?).arg(format!("--repeats={repeats}")).args(names))
 }
 
-/// Uses the first conda client that works. Without one, the PERMANOVA row says what it lacks.
-fn install_skbio_binaries(prefix: &Path) {
+/// Uses the first conda client that works. Without one, the rows of PERMANOVA say what they lack.
+fn install_with_conda(package: &str, prefix: &Path, file: &str) {
     for client in ["micromamba", "mamba", "conda"] {
-        if prefix.join("lib/libskbb.so").exists() {
+        if prefix.join(file).exists() {
             return;
         }
         let mut create = Command::new(client);
         create.args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"]);
-        create.arg("--prefix").arg(prefix).arg(SKBIO_BINARIES);
+        create.arg("--prefix").arg(prefix).arg(package);
         if create.status().is_ok_and(|status| !status.success()) {
-            eprintln!("warning: {client} could not install {SKBIO_BINARIES}");
+            eprintln!("warning: {client} could not install {package}");
         }
     }
 }

@@ -25,10 +25,17 @@ use crate::way_out::{Cause, Setting};
 /// assert_eq!(distances.squared()[(0, 1)], 9.0);
 /// # Ok::<(), sch_core::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct SquaredDistances {
     squared: Matrix,
     guarantee: Guarantee,
+    root_guarantee: Guarantee,
+}
+
+impl PartialEq for SquaredDistances {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.squared, self.guarantee) == (&other.squared, other.guarantee)
+    }
 }
 
 impl SquaredDistances {
@@ -56,7 +63,8 @@ impl SquaredDistances {
     /// # Errors
     /// If the source fails, or the matrix is beyond a budget.
     pub fn from_source(source: &dyn Pairwise, cx: &Context) -> Result<Self> {
-        Ok(Self::trusted(evaluate::symmetric(source, cx)?, source.guarantee()))
+        let (guarantee, root_guarantee) = (source.guarantee(), source.root_guarantee());
+        Ok(Self { squared: evaluate::symmetric(source, cx)?, guarantee, root_guarantee })
     }
 
     /// The squared distances `D`.
@@ -77,7 +85,7 @@ impl SquaredDistances {
     /// Wraps a matrix that the caller knows to be valid.
     #[doc(hidden)]
     pub fn trusted(squared: Matrix, guarantee: Guarantee) -> Self {
-        Self { squared, guarantee }
+        Self { squared, guarantee, root_guarantee: guarantee }
     }
 
     fn validate(
@@ -263,6 +271,10 @@ stored_source!(SquaredDistances, CrossDistances);
 impl Pairwise for SquaredDistances {
     fn guarantee(&self) -> Guarantee {
         self.guarantee
+    }
+
+    fn root_guarantee(&self) -> Guarantee {
+        self.root_guarantee
     }
 
     fn stored(&self) -> Option<&Matrix> {

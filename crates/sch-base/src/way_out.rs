@@ -36,8 +36,22 @@ pub enum Setting {
     Metadata,
     /// The sheet of that table, if it is in a workbook.
     MetadataSheet,
+    /// What a feature that one of two inputs lacks is taken to be.
+    Absent,
+    /// A step that prepares each object.
+    Prepare,
     /// The measure.
     Measure,
+    /// A transformation.
+    Transform,
+    /// The blocks within which objects are shuffled.
+    Strata,
+    /// The units that are shuffled whole.
+    Units,
+    /// The column that colours a map.
+    Colour,
+    /// The table that names the taxa.
+    Taxonomy,
     /// The number of axes of a map.
     Axes,
     /// Saving a model.

@@ -5,13 +5,35 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::costs::Geometry;
 use crate::distances::SquaredDistances;
+use crate::error::Result;
+use crate::invalid_data;
 use crate::matrix::Matrix;
+use crate::sparse::SparseMatrix;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 enum MatrixWire<Values> {
     #[serde(rename = "v1")]
     One { rows: usize, columns: usize, values: Values },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+enum SparseWire<Row> {
+    /// Each row is the columns of its cells, and their values.
+    #[serde(rename = "v1")]
+    One { columns: usize, rows: Vec<Row> },
+}
+
+fn load_sparse(columns: usize, rows: Vec<(Vec<u32>, Vec<f64>)>) -> Result<SparseMatrix> {
+    let mut table = SparseMatrix::without_rows(columns)?;
+    for (indices, values) in rows {
+        if indices.len() != values.len() {
+            return Err(invalid_data!("a row has not one value for each of its columns"));
+        }
+        table.push_row(indices.into_iter().zip(values))?;
+    }
+    Ok(table)
 }
 
 /// Implements `Serialize` and `Deserialize` for a type through a plainer one, given the two
@@ -41,6 +63,15 @@ serde_through!(
     MatrixWire<Vec<f64>>,
     |m| MatrixWire::One { rows: m.rows(), columns: m.columns(), values: m.as_slice() },
     |MatrixWire::One { rows, columns, values }| Matrix::from_vec(rows, columns, values)
+);
+serde_through!(
+    SparseMatrix,
+    SparseWire<(Vec<u32>, Vec<f64>)>,
+    |m| SparseWire::One {
+        columns: m.shape().1,
+        rows: (0..m.shape().0).map(|i| m.row(i)).collect()
+    },
+    |SparseWire::One { columns, rows }| load_sparse(columns, rows)
 );
 serde_through!(SquaredDistances, Matrix, |d| d.squared(), |m| Self::from_squared(
     m,

@@ -34,7 +34,19 @@ impl<S: Cross> Cross for Transformed<S> {
 
 impl<S: Pairwise> Pairwise for Transformed<S> {
     fn guarantee(&self) -> Guarantee {
-        if self.transform.keeps_euclidean() { self.source.guarantee() } else { Guarantee::Unknown }
+        match self.transform.keeps_euclidean() {
+            true if self.transform.starts_with_root() => self.source.root_guarantee(),
+            true => self.source.guarantee(),
+            false => Guarantee::Unknown,
+        }
+    }
+
+    fn root_guarantee(&self) -> Guarantee {
+        // The root of a power of D is a power of the root of D.
+        match self.transform.stages().iter().all(|stage| stage.exponent().is_some()) {
+            true => self.source.root_guarantee(),
+            false => self.guarantee(),
+        }
     }
 
     fn stored(&self) -> Option<&Matrix> {

@@ -154,6 +154,34 @@ impl Transform {
         }
     }
 
+    /// The `a` of `D^a`, if it is such a power with `a ≤ 1`.
+    pub(crate) fn exponent(&self) -> Option<f64> {
+        let Node::Closed(closed) = &self.0 else { return None };
+        match closed.reduced() {
+            Closed::Identity => Some(1.0),
+            Closed::Power(a) => Some(a),
+            _ => None,
+        }
+    }
+
+    /// Whether `φ(D)` is a Schoenberg transformation of `√D`.
+    pub(crate) fn starts_with_root(&self) -> bool {
+        self.inner_exponent() <= 0.5
+    }
+
+    /// The least known `a` for which `φ(D)` is a Schoenberg transformation of `D^a`.
+    fn inner_exponent(&self) -> f64 {
+        match &self.0 {
+            Node::Closed(Closed::Dagum(a)) => *a,
+            Node::Mixture(_) => self.parts().map(Self::inner_exponent).fold(0.0, f64::max),
+            Node::Composition(stages) => {
+                let powers = stages.iter().take_while(|stage| stage.exponent().is_some()).count();
+                stages.iter().take(powers + 1).map(Self::inner_exponent).product()
+            }
+            _ => self.exponent().unwrap_or(1.0),
+        }
+    }
+
     /// `φ(D)`.
     ///
     /// # Errors

@@ -1,7 +1,8 @@
 //! Classifying objects, and comparing their groups, from distances alone.
 //!
 //! Groups are numbered from 0. A [`Method`] fits a [`Classifier`] to any source of squared distances,
-//! and assesses it by leave-one-out at no further cost. [`Permanova`] tests whether the groups differ.
+//! and assesses it by leave-one-out at no further cost. [`Permanova`] tests whether the groups differ, or
+//! the terms of any [`Design`]. [`Relate`] tests whether two sets of distances go together.
 //!
 //! ```
 //! use sch_classify::{Context, Matrix, Method, PointSpace, Transform, VectorMeasure};
@@ -21,21 +22,29 @@
 mod accuracy;
 mod centroid;
 mod classifier;
+mod design;
+mod f_test;
 mod fit;
 mod groups;
 mod method;
 mod neighbours;
 mod permanova;
+mod relate;
 mod ridge;
+mod terms;
 #[cfg(feature = "serde")]
 mod wire;
 
 pub use accuracy::Accuracy;
 pub use centroid::to_groups;
 pub use classifier::Classifier;
+pub use design::{Design, Formula, Variable};
+pub use f_test::FTest;
 pub use fit::Trial;
 pub use method::Method;
-pub use permanova::{Comparison, FTest, Permanova};
+pub use permanova::{Comparison, PairTest, Permanova};
+pub use relate::{Relate, Relation};
+pub use terms::{Anova, Order, TermTest};
 
 // The types that this API takes and returns, so that a user needs no second dependency.
 #[doc(inline)]

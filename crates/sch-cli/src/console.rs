@@ -6,6 +6,7 @@ use std::path::Path;
 
 use sch_base::notice::{Level, Notice};
 use sch_base::resources::budget::holding;
+use sch_base::way_out::Spelling;
 use sch_base::{Context, Error, ErrorKind, Result};
 use sch_io::write::PendingFile;
 use sch_pipeline::dataset::Dataset;
@@ -57,15 +58,28 @@ impl Console {
         load(input, reading, &self.cx).inspect(|dataset| self.tell(&dataset.description.notices))
     }
 
+    /// The same for the second input of `relate`, whose settings have flags of their own.
+    pub fn load_other(&self, input: &str, reading: &Reading) -> Result<Dataset> {
+        let reworded =
+            |error: Error| Error::new(error.kind(), error.worded(&wording::spell_for_other));
+        let dataset = load(input, reading, &self.cx).map_err(reworded)?;
+        self.tell_in(&dataset.description.notices, &wording::spell_for_other);
+        Ok(dataset)
+    }
+
     /// Prints the notices that have not been printed yet.
     pub fn tell(&self, notices: &[Notice]) {
+        self.tell_in(notices, &wording::spell);
+    }
+
+    fn tell_in(&self, notices: &[Notice], spelling: Spelling<'_>) {
         for notice in
             notices.iter().filter(|own| own.level == Level::Warning || !self.options.quiet)
         {
             if !self.told.borrow().contains(notice) {
                 self.aside(
                     if notice.level == Level::Note { "note" } else { "warning" },
-                    &notice.worded(&wording::spell),
+                    &notice.worded(spelling),
                 );
                 self.told.borrow_mut().push(notice.clone());
             }

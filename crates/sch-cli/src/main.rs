@@ -37,7 +37,7 @@ Examples:
 
 #[derive(Subcommand)]
 enum Command {
-    /// Map the objects by weighted multidimensional scaling (principal coordinates)
+    /// Map the objects by weighted multidimensional scaling (principal coordinates), db-RDA or NMDS
     Mds(commands::mds::Arguments),
     /// Tell whether the distances are Euclidean and a metric, why not, and how to repair them
     Check(commands::check::Arguments),
@@ -45,8 +45,10 @@ enum Command {
     Matrix(commands::matrix::Arguments),
     /// Learn the objects' groups, tune by leave-one-out, and report the accuracy
     Classify(commands::classify::Arguments),
-    /// Test whether the groups differ in place (PERMANOVA) and in spread
+    /// Test whether groups differ in place (PERMANOVA) and in spread, or which terms of a design matter
     Permanova(commands::permanova::Arguments),
+    /// Test whether the distances of two inputs go together (Mantel, RV)
+    Relate(commands::relate::Arguments),
     /// Place or classify new objects with a saved model
     Predict(commands::predict::Arguments),
     /// Describe a transformation: its values, its geometry and its measure g
@@ -84,6 +86,7 @@ fn run(command: Command, console: &Console) -> Result<()> {
         Command::Matrix(arguments) => commands::matrix::run(&arguments, console),
         Command::Classify(arguments) => commands::classify::run(&arguments, console),
         Command::Permanova(arguments) => commands::permanova::run(&arguments, console),
+        Command::Relate(arguments) => commands::relate::run(&arguments, console),
         Command::Predict(arguments) => commands::predict::run(&arguments, console),
         Command::Transform(arguments) => commands::transform::run(&arguments, console),
         Command::Completions(arguments) => {

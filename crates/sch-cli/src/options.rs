@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 use sch_base::{Context, Error, Geometry, Result};
 use sch_core::Repair;
 use sch_io::formats::Format;
@@ -12,6 +12,7 @@ use sch_pipeline::dataset::InputKind;
 use sch_pipeline::input::{Reading, Test};
 use sch_pipeline::machine::parse_size;
 use sch_pipeline::measures::{Measure, names_by_kind};
+use sch_pipeline::preparation::Steps;
 use sch_pipeline::space::Recipe;
 use sch_pipeline::spec::TransformSpec;
 
@@ -44,12 +45,16 @@ pub struct Common {
 #[derive(Args)]
 #[command(next_help_heading = "From the input to distances")]
 pub struct Input {
-    /// A table, an .xlsx, .npy, PHYLIP, .ts, FASTA, FASTQ or tree file, - for standard input, or example:NAME
+    /// A table, an .xlsx, .npy, .biom, .qza, PHYLIP, .ts, FASTA, FASTQ or tree file, - for standard input, or example:NAME
     #[arg(value_name = "INPUT", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
     pub file: String,
     /// What the numbers are [default: distances if the row ids are the column names, else points]
     #[arg(long = "input", value_name = "KIND", value_parser = choice(InputKind::NAMED))]
     kind: Option<InputKind>,
+    /// Change each object first, by total, sqrt, log1p, presence, wisconsin, prevalence:SHARE,
+    /// rarefy:DEPTH, rarefy:depth=N,repeats=R or z; repeat it for several steps, first given first applied
+    #[arg(long, value_name = "STEP")]
+    prepare: Vec<String>,
     #[arg(long, value_name = "SPEC", value_parser = spec::<Measure>, help = measure_help())]
     measure: Option<Measure>,
     /// How a kernel becomes distances: normalised, feature or divergence [default: normalised, or
@@ -142,6 +147,15 @@ impl Layout {
     }
 }
 
+/// What a feature that one of two inputs lacks is there.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Absent {
+    Zero,
+}
+
+pub const ABSENT_HELP: &str =
+    "Take a feature that only one side has for 0 in the other, as taxa that were not seen are";
+
 const MARKS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
 
 impl Input {
@@ -159,6 +173,7 @@ impl Input {
             metadata: self.metadata.clone(),
             metadata_sheet: self.metadata_sheet.clone(),
             expected: recipe.expected(),
+            takes_text: recipe.takes_text(),
             ..self.layout.reading(recipe.seed)
         }
     }
@@ -167,6 +182,7 @@ impl Input {
     pub fn open_recipe(&self, seed: u64, cx: &Context) -> Result<Recipe> {
         let transforms = TransformSpec::parse_all(&self.transform, cx)?;
         Ok(Recipe {
+            steps: Steps::parse_all(&self.prepare)?,
             measure: self.measure.clone(),
             geometry: self.geometry,
             repair: self.repair,
@@ -212,6 +228,11 @@ pub fn path_ending(extensions: &'static [&'static str]) -> impl TypedValueParser
             false => Err(format!("the name must end in .{}", extensions.join(" or ."))),
         }
     })
+}
+
+/// Parses a number of permutations.
+pub fn permutations() -> impl TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(1..)
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {

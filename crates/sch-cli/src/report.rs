@@ -26,9 +26,12 @@ impl Report {
         self.fact("", &description.contents);
     }
 
-    pub fn distances(&mut self, Provenance { steps, guaranteed, .. }: &Provenance) {
-        let promise =
-            if *guaranteed { "Euclidean by construction" } else { "not known to be Euclidean" };
+    pub fn distances(&mut self, Provenance { steps, guaranteed, has_root_cure, .. }: &Provenance) {
+        let promise = match (guaranteed, has_root_cure) {
+            (true, _) => "Euclidean by construction",
+            (_, true) => "its root is Euclidean (--transform power:0.5)",
+            _ => "not known to be Euclidean",
+        };
         self.fact("Distances", &format!("{steps}; {promise}"));
     }
 

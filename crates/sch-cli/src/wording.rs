@@ -21,7 +21,14 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         Setting::Where => "--where",
         Setting::Metadata => "--metadata",
         Setting::MetadataSheet => "--metadata-sheet",
+        Setting::Absent => "--absent",
+        Setting::Prepare => "--prepare",
         Setting::Measure => "--measure",
+        Setting::Transform => "--transform",
+        Setting::Strata => "--strata",
+        Setting::Units => "--units",
+        Setting::Colour => "--colour",
+        Setting::Taxonomy => "--taxonomy",
         Setting::Axes => "--dims",
         Setting::Save => "the --save of mds or classify",
         Setting::Check => "sch check",
@@ -34,6 +41,18 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         }
         _ => format!("{flag} '{}'", value.replace('\'', r"'\''")),
     })
+}
+
+/// The same for the second input of `relate`, which has only some of the settings.
+pub fn spell_for_other(setting: Setting, value: &str) -> Option<String> {
+    use Setting::{Features, Ids, Input, Measure, Prepare};
+    match setting {
+        Measure | Prepare | Input | Ids | Features => {
+            Some(spell(setting, value)?.replacen("--", "--other-", 1))
+        }
+        Setting::Drop => Some("the other columns as --other-features".to_owned()),
+        _ => None,
+    }
 }
 
 pub fn of_error(error: &Error) -> String {

@@ -27,6 +27,7 @@
 //!
 //! Two more measures turn each object into a vector once, and so are Euclidean by construction:
 //! [`Sliced`] transport between sets, and [`Windows`], which treats a series as a set of windows.
+//! A [`UniFracSpace`] compares samples of taxa along their [`Phylogeny`].
 
 mod bags;
 mod checks;
@@ -40,6 +41,7 @@ mod series;
 mod sets;
 mod strings;
 mod trees;
+mod unifrac;
 
 #[doc(hidden)]
 pub use bags::WindowScales;
@@ -52,13 +54,14 @@ pub use series::{Dtw, Gak};
 pub use sets::Assignment;
 pub use strings::{Alignment, Scoring};
 pub use trees::{Tree, TreeEdit};
+pub use unifrac::{Phylogeny, UniFrac, UniFracQuery, UniFracSpace};
 
 // The types that this API takes and returns, so that a user needs no second dependency.
 #[doc(inline)]
 pub use sch_base::{
     Context, Cost, Cross, CrossDistances, Error, ErrorKind, Geometry, Guarantee, KernelQuery,
-    KernelSpace, Matrix, Pairwise, Progress, Quantity, Result, SquaredDistances, Tally, Tile,
-    tabulate,
+    KernelSpace, Matrix, Pairwise, Progress, Quantity, Result, SparseMatrix, SquaredDistances,
+    Tally, Tile, tabulate,
 };
 
 #[cfg(doctest)]

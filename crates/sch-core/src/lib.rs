@@ -28,6 +28,7 @@ mod huygens;
 pub mod internal;
 mod kernels;
 mod points;
+mod preparation;
 mod repair;
 #[cfg(feature = "serde")]
 mod wire;
@@ -40,13 +41,14 @@ pub use cones::{
 pub use distribution::{Distribution, Weights};
 pub use huygens::{between_barycentres, dispersion, to_barycentre};
 pub use kernels::{GeneralisedVariance, Gram, Stein, scalar_products, scan_rates};
-pub use points::{PointQuery, PointSpace, VectorMeasure};
+pub use points::{GowerQuery, GowerSpace, PointQuery, PointSpace, VectorMeasure};
+pub use preparation::{Preparation, Prepared};
 pub use repair::{Diagnosis, Repair, Repaired};
 #[doc(inline)]
 pub use sch_base::{
     Context, Cost, Cross, CrossDistances, Error, ErrorKind, Geometry, Guarantee, KernelQuery,
-    KernelSpace, Matrix, Pairwise, Progress, Quantity, Result, SquaredDistances, Tally, Tile,
-    tabulate,
+    KernelSpace, Matrix, Pairwise, Progress, Quantity, Result, SparseMatrix, SquaredDistances,
+    Tally, Tile, tabulate,
 };
 
 #[cfg(doctest)]

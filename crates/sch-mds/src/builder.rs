@@ -2,14 +2,14 @@
 
 use sch_base::tiles::evaluate::square_size;
 use sch_base::way_out::Cause;
-use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
 use sch_core::{Distribution, Weights};
 
 use crate::map::Map;
 use crate::problem::Problem;
 use crate::solver::Solver;
-use crate::{exact, landmark};
+use crate::{constrained, exact, landmark};
 
 /// The parameters of a weighted MDS. [`Mds::fit`] makes a [`Map`].
 ///
@@ -33,6 +33,8 @@ pub struct Mds {
     transform: Transform,
     weights: Option<Weights>,
     origin: Option<Distribution>,
+    constraints: Option<Matrix>,
+    condition: Option<Matrix>,
     solver: Solver,
     tolerance: f64,
     seed: u64,
@@ -52,6 +54,8 @@ impl Mds {
             transform: Transform::identity(),
             weights: None,
             origin: None,
+            constraints: None,
+            condition: None,
             solver: Solver::Auto,
             tolerance: 1e-8,
             seed: 0,
@@ -71,6 +75,19 @@ impl Mds {
     /// Puts the origin at the barycentre of this distribution, by default that of the weights.
     pub fn origin(self, origin: Distribution) -> Self {
         Self { origin: Some(origin), ..self }
+    }
+
+    /// Takes the axes that these columns, with a row for each object, explain best: db-RDA, and so RDA and
+    /// CCA. An eigenvalue is then the variance that they explain along its axis, and the coordinates are
+    /// the objects' own projections on the axes.
+    pub fn constrain(self, columns: Matrix) -> Self {
+        Self { constraints: Some(columns), ..self }
+    }
+
+    /// Maps what is left of the objects after their regression on these columns. [`Map::project`] does not
+    /// know a new object's values of them, and takes those to be the means.
+    pub fn condition(self, columns: Matrix) -> Self {
+        Self { condition: Some(columns), ..self }
     }
 
     /// Chooses the solver.
@@ -125,7 +142,16 @@ impl Mds {
             tolerance: self.tolerance,
             seed: self.seed,
         };
+        let (constraints, condition) = (self.constraints.as_ref(), self.condition.as_ref());
         let fit = match self.solver {
+            solver if constraints.or(condition).is_some() => {
+                if self.origin.is_some() || !matches!(solver, Solver::Auto | Solver::Dense) {
+                    let error =
+                        invalid_parameter!("a constrained map has its own origin and solver");
+                    return Err(error.or("leave them out"));
+                }
+                constrained::fit(&problem, constraints, condition, cx)?
+            }
             Solver::Landmark(count) => landmark::fit(&problem, count, cx)?,
             solver => exact::fit(&problem, solver, cx)?,
         };

@@ -13,7 +13,11 @@ use crate::{dense, iterative};
 const NEGLIGIBLE_WEIGHT: f64 = 1e-4;
 
 pub(crate) fn fit(problem: &Problem<'_>, solver: Solver, cx: &Context) -> Result<Fit> {
-    let Decomposition { mut eigen, origin_means, diagnostics } = decompose(problem, solver, cx)?;
+    finish(problem, decompose(problem, solver, cx)?, cx)
+}
+
+pub(crate) fn finish(problem: &Problem<'_>, found: Decomposition, cx: &Context) -> Result<Fit> {
+    let Decomposition { mut eigen, origin_means, diagnostics } = found;
     let (Problem { weights, origin, .. }, axes) = (*problem, eigen.vectors.rows());
 
     // Huygens: D_ia = (Da)_i − Δ_a.

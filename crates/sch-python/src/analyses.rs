@@ -1,13 +1,12 @@
-//! The checks and PERMANOVA. Their results become dicts, with the fields of `_results.py`.
+//! The checks. Their result becomes a dict, with the fields of `_results.py`.
 
 use pyo3::prelude::*;
-use sch_classify::FTest;
-use sch_core::Verdict;
+use sch_core::{Matrix, Verdict};
 use sch_pipeline::analyses::check::CheckRequest;
-use sch_pipeline::analyses::permanova::{PermanovaOutcome, PermanovaRequest};
 
 use crate::arrays::Returned;
 use crate::errors::warnings;
+use crate::kept::Asked;
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
 use crate::steps::Steps;
@@ -39,7 +38,13 @@ pub struct Checked {
 pub fn check(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) -> Warned<Checked> {
     run(py, &budget, move |cx| {
         let request = CheckRequest { recipe: steps.recipe(cx)?, precision: None };
-        let findings = request.run(objects.into_dataset(cx)?, cx)?;
+        let dataset = objects.into_dataset(cx)?;
+        let (asked, findings) = (Asked::of(&dataset), request.run(dataset, cx)?);
+        let kept = &findings.provenance.description.ids;
+        let (positions, of_objects) = (asked.positions(kept), |values: &[f64]| {
+            let column = Matrix::from_fn(values.len(), 1, |i, _| values[i]);
+            Returned::from(asked.rows(column, kept).as_slice())
+        });
         let (euclidean, metric, kernel) =
             (&findings.euclidean, &findings.metric, findings.kernel.as_ref());
         let [lingoes, cailliez, largest_power] = findings.parameters();
@@ -51,64 +56,23 @@ pub fn check(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) -> Wa
             negative_eigenvalues: euclidean.negative_eigenvalues(),
             negative_share: euclidean.negative_share(),
             triangle_violations: metric.violations(),
-            worst_triangle: metric.witness().map(|triangle| triangle.objects().into()),
+            worst_triangle: metric
+                .witness()
+                .map(|triangle| triangle.objects().map(|i| positions[i]).into()),
             lingoes,
             cailliez,
             largest_power,
             repairs: findings.repairs().map(|tried| (tried.repair, tried.distortion)).collect(),
             tolerance: euclidean.tolerance(),
             eigenvalues: euclidean.eigenvalues().into(),
-            witness: euclidean.witness().map(Returned::from),
-            blame: euclidean.blame().into(),
+            witness: euclidean.witness().map(of_objects),
+            blame: of_objects(euclidean.blame()),
             positive_definite: kernel.map(|kernel| kernel.positive_definite.holds()),
             infinitely_divisible: kernel
                 .and_then(|kernel| kernel.infinitely_divisible.as_ref().map(Verdict::holds)),
             kernel_witness: kernel
-                .and_then(|kernel| kernel.positive_definite.witness().map(Returned::from)),
+                .and_then(|kernel| kernel.positive_definite.witness().map(of_objects)),
         };
         Ok((checked, warnings(&findings.provenance.notices)))
-    })
-}
-
-#[derive(IntoPyObject)]
-pub struct Compared {
-    f: f64,
-    r2: f64,
-    p: f64,
-    dispersion_f: Option<f64>,
-    dispersion_p: Option<f64>,
-    dispersion_permutation_p: Option<f64>,
-    guaranteed: bool,
-    groups: Vec<String>,
-    sizes: Vec<usize>,
-    radii: Vec<f64>,
-}
-
-#[pyfunction]
-pub fn permanova(
-    py: Python<'_>,
-    objects: Given,
-    steps: Steps,
-    permutations: usize,
-    budget: Budget,
-) -> Warned<Compared> {
-    run(py, &budget, move |cx| {
-        let request = PermanovaRequest { recipe: steps.recipe(cx)?, permutations };
-        let PermanovaOutcome { provenance, groups, comparison } =
-            request.run(objects.into_dataset(cx)?, cx)?;
-        let spread = comparison.dispersion();
-        let compared = Compared {
-            f: comparison.location().f(),
-            r2: comparison.explained(),
-            p: comparison.location().permutation_p(),
-            dispersion_f: spread.map(FTest::f),
-            dispersion_p: spread.map(FTest::parametric_p),
-            dispersion_permutation_p: spread.map(FTest::permutation_p),
-            guaranteed: provenance.guaranteed,
-            sizes: groups.sizes(),
-            groups: groups.names,
-            radii: comparison.radii().to_vec(),
-        };
-        Ok((compared, warnings(&provenance.notices)))
     })
 }

@@ -1,9 +1,9 @@
 //! Numbers on their way to and from NumPy.
 
-use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use sch_base::invalid_data;
-use sch_core::{Matrix, Result};
+use sch_core::{Matrix, Result, SparseMatrix};
 use sch_io::table::without_padding;
 
 use crate::loan::Loan;
@@ -57,7 +57,58 @@ impl Lent {
     }
 }
 
+/// The parts of SciPy's `csr_array`.
+#[derive(Clone, IntoPyObject)]
+pub struct Compressed {
+    shape: (usize, usize),
+    indptr: Vec<usize>,
+    indices: Vec<u32>,
+    data: Returned,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Compressed {
+    type Error = PyErr;
+
+    fn extract(matrix: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let part = |name: &str, dtype: &str| matrix.getattr(name)?.call_method1("astype", (dtype,));
+        Ok(Self {
+            shape: matrix.getattr("shape")?.extract()?,
+            indptr: part("indptr", "uintp")?.cast::<PyArray1<usize>>()?.to_vec()?,
+            indices: part("indices", "uint32")?.cast::<PyArray1<u32>>()?.to_vec()?,
+            data: part("data", "float64")?.cast::<PyArray1<f64>>()?.to_vec()?.as_slice().into(),
+        })
+    }
+}
+
+impl Compressed {
+    pub fn of(table: &SparseMatrix) -> Self {
+        let (mut indptr, mut indices) = (vec![0], Vec::new());
+        for i in 0..table.shape().0 {
+            indices.extend_from_slice(table.row(i).0);
+            indptr.push(indices.len());
+        }
+        Self { shape: table.shape(), indptr, indices, data: table.values().into() }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.shape.0
+    }
+
+    pub fn into_table(self) -> Result<SparseMatrix> {
+        let mut table = SparseMatrix::without_rows(self.shape.1)?;
+        for ends in self.indptr.windows(2) {
+            let cells =
+                self.indices.get(ends[0]..ends[1]).zip(self.data.numbers.get(ends[0]..ends[1]));
+            let (indices, values) =
+                cells.ok_or_else(|| invalid_data!("its indptr does not fit its data"))?;
+            table.push_row(indices.iter().copied().zip(values.iter().copied()))?;
+        }
+        Ok(table)
+    }
+}
+
 /// Numbers that NumPy takes over without copying them.
+#[derive(Clone)]
 pub struct Returned {
     pub numbers: Vec<f64>,
     pub shape: Vec<usize>,

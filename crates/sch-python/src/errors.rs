@@ -11,6 +11,12 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
     Some(match (setting, value) {
         (Setting::Input, "kernel") => "measure=\"precomputed:kernel\"".to_owned(),
         (Setting::Measure, _) => format!("measure={value:?}"),
+        (Setting::Absent, _) => with_value("absent", value),
+        (Setting::Prepare, _) => with_value("prepare", value),
+        (Setting::Transform, _) => with_value("transformation", value),
+        (Setting::Strata, _) => with_value("strata", value),
+        (Setting::Units, _) => with_value("units", value),
+        (Setting::Taxonomy, _) => with_value("taxonomy", value),
         (Setting::Labels, _) => "permanova's groups, or an estimator that is given y".to_owned(),
         (Setting::Group, _) => "a list of arrays".to_owned(),
         (Setting::Axes, _) => "n_components".to_owned(),
@@ -19,6 +25,10 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         (Setting::Classify, _) => "DistanceClassifier".to_owned(),
         _ => return None,
     })
+}
+
+fn with_value(keyword: &str, value: &str) -> String {
+    if value.is_empty() { format!("{keyword}=") } else { format!("{keyword}={value:?}") }
 }
 
 /// A setting as `schoenberg.read` has it.
@@ -42,10 +52,10 @@ pub fn spell_for_reading(setting: Setting, value: &str) -> Option<String> {
         _ => return spell(setting, value),
     };
     Some(match (setting, value) {
-        (_, "") => format!("{keyword}="),
+        (_, "") => with_value(keyword, value),
         (Setting::Header, _) => format!("header={}", if value == "yes" { "True" } else { "False" }),
         (Setting::Long, _) => format!("long={:?}", Vec::from_iter(value.split(','))),
-        _ => format!("{keyword}={value:?}"),
+        _ => with_value(keyword, value),
     })
 }
 

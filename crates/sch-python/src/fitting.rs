@@ -1,16 +1,20 @@
 //! Fitting a map or a classifier.
 
 use pyo3::prelude::*;
+use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf, NamedArrow};
 use sch_pipeline::analyses::classify::ClassifyRequest;
 use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
+use sch_pipeline::analyses::ordination::StressKind;
+use sch_pipeline::dataset::TOTALS;
 use sch_pipeline::model::Wanted;
 
 use crate::arrays::Lent;
 use crate::errors::{spell, warnings};
+use crate::kept::Asked;
 use crate::model::{Axes, CLASS_TYPES, Model};
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
-use crate::steps::Steps;
+use crate::steps::{Steps, chosen};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -19,7 +23,46 @@ pub struct MapOptions {
     solver: String,
     tolerance: Option<f64>,
     weights: Option<Lent>,
+    weighs_by_totals: bool,
     origin: Option<Lent>,
+    constrain: Option<String>,
+    condition: Option<String>,
+    permutations: usize,
+    stress: Option<String>,
+    arrows: Option<Variables>,
+    taxonomy: Option<String>,
+}
+
+#[derive(FromPyObject)]
+enum Variables {
+    Features(usize),
+    Columns(Vec<String>),
+}
+
+/// What a map has besides its axes. The fields are those of `_Findings` in `_native.pyi`.
+#[derive(IntoPyObject)]
+pub struct Findings {
+    guaranteed: bool,
+    stress: Option<f64>,
+    constrained: Option<Constrained>,
+    arrows: Vec<Arrow>,
+}
+
+#[derive(IntoPyObject)]
+struct Constrained {
+    r2: f64,
+    adjusted_r2: f64,
+    f: Option<f64>,
+    p: Option<f64>,
+}
+
+#[derive(IntoPyObject)]
+struct Arrow {
+    name: String,
+    feature: Option<String>,
+    direction: Vec<f64>,
+    r2: f64,
+    position: Option<Vec<f64>>,
 }
 
 /// A model, or else why the map cannot take new objects, and the measure as it was used.
@@ -29,7 +72,6 @@ pub enum Reach {
     Refusal(String, Option<String>),
 }
 
-/// Also returns whether the distances are Euclidean by construction.
 #[pyfunction]
 pub fn fit_map(
     py: Python<'_>,
@@ -37,30 +79,43 @@ pub fn fit_map(
     steps: Steps,
     options: MapOptions,
     budget: Budget,
-) -> Warned<(Reach, Axes, bool)> {
+) -> Warned<(Reach, Axes, Findings)> {
     run(py, &budget, move |cx| {
-        let (MapOptions { axes, solver, tolerance, weights, origin }, recipe) =
-            (options, steps.recipe(cx)?);
+        let recipe = steps.recipe(cx)?;
         let mut dataset = objects.into_dataset(cx)?;
-        let [weights, origin] =
-            [("sample_weight", weights), ("origin", origin)].map(|(name, masses)| {
+        let [weights, origin] = [("sample_weight", options.weights), ("origin", options.origin)]
+            .map(|(name, masses)| {
                 dataset
                     .description
                     .numbers
                     .push((name.to_owned(), masses?.numbers.as_ref().to_vec()));
                 Some(name.to_owned())
             });
+        let arrows = options.arrows.map(|own| match own {
+            Variables::Features(count) => ArrowsOf::Features(count),
+            Variables::Columns(names) => ArrowsOf::Columns(names),
+        });
         let request = MapRequest {
             recipe,
-            axes,
-            solver: solver.parse()?,
-            tolerance,
-            weights,
+            axes: options.axes,
+            solver: options.solver.parse()?,
+            tolerance: options.tolerance,
+            weights: weights.or(options.weighs_by_totals.then(|| TOTALS.to_owned())),
             origin,
             scree: None,
+            constrain: options.constrain.as_deref().map(str::parse).transpose()?,
+            condition: options.condition.as_deref().map(str::parse).transpose()?,
+            permutations: options.permutations,
+            stress: options
+                .stress
+                .map(|name| chosen("stress", &name, StressKind::NAMED))
+                .transpose()?,
+            arrows: arrows.map(|of| Arrows { of, axes: [0, 1], taxonomy: options.taxonomy }),
             model: Wanted::IfPossible,
         };
-        let MapOutcome { provenance, map, model } = request.run(dataset, cx)?;
+        let asked = Asked::of(&dataset);
+        let MapOutcome { provenance, map, constrained, arrows, model, .. } =
+            request.run(dataset, cx)?;
         let reach = match model.expect("it was asked for") {
             Ok(model) => Reach::Model(Model::fitted(model)),
             Err(refusal) => Reach::Refusal(
@@ -68,7 +123,30 @@ pub fn fit_map(
                 provenance.measure.as_ref().map(ToString::to_string),
             ),
         };
-        Ok(((reach, Axes::of(&map), provenance.guaranteed), warnings(&provenance.notices)))
+        let arrow = |NamedArrow { name, feature, direction, r2, position }| Arrow {
+            name,
+            feature,
+            direction,
+            r2,
+            position,
+        };
+        let findings = Findings {
+            guaranteed: provenance.guaranteed,
+            stress: map.stress(),
+            constrained: constrained.map(|anova| {
+                let model = anova.model();
+                Constrained {
+                    r2: model.explained(),
+                    adjusted_r2: anova.adjusted(),
+                    f: model.f(),
+                    p: model.p(),
+                }
+            }),
+            arrows: arrows.into_iter().map(arrow).collect(),
+        };
+        let axes =
+            Axes::of(&map, asked.rows(map.coordinates().clone(), &provenance.description.ids));
+        Ok(((reach, axes, findings), warnings(&provenance.notices)))
     })
 }
 

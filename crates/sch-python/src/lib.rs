@@ -5,8 +5,10 @@
 
 mod analyses;
 mod arrays;
+mod designs;
 mod errors;
 mod fitting;
+mod kept;
 mod loan;
 mod matrices;
 mod model;
@@ -22,13 +24,14 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::{
-        analyses::{check, permanova},
+        analyses::check,
+        designs::{permanova, relate},
         fitting::{fit_classifier, fit_map},
         matrices::{fit_measure, pairwise},
         model::Model,
-        reading::read,
+        reading::{prepare, read, read_columns},
         run::{check_instruction_set, omp_num_threads},
-        steps::{kind_compared_by, measures},
+        steps::{compared_by, measures},
         transform::Transform,
     };
 

@@ -2,10 +2,11 @@
 
 use pyo3::prelude::*;
 use sch_base::Context;
-use sch_pipeline::analyses::matrix::{self, MatrixRequest, Values};
+use sch_pipeline::analyses::matrix::{self, MatrixOutcome, MatrixRequest, Values};
 
 use crate::arrays::Returned;
 use crate::errors::warnings;
+use crate::kept::Asked;
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run, run_small};
 use crate::steps::{Steps, chosen};
@@ -34,8 +35,11 @@ pub fn pairwise(
             rows: None,
         };
         let rows = rows.map(|rows| rows.into_dataset(cx)).transpose()?;
-        let outcome = request.run(columns.into_dataset(cx)?, rows, cx)?;
-        Ok((outcome.values.into(), warnings(&outcome.provenance.notices)))
+        let columns = columns.into_dataset(cx)?;
+        let (down, across) = (Asked::of(rows.as_ref().unwrap_or(&columns)), Asked::of(&columns));
+        let MatrixOutcome { provenance, rows, values } = request.run(columns, rows, cx)?;
+        let values = across.columns(down.rows(values, &rows), &provenance.description.ids);
+        Ok((values.into(), warnings(&provenance.notices)))
     };
     if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
 }

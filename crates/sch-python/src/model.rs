@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use sch_base::{Error, ErrorKind};
+use sch_base::{Error, ErrorKind, Matrix};
 use sch_classify::Accuracy;
 use sch_io::source::Origin;
 use sch_io::write::PendingFile;
-use sch_mds::Map;
+use sch_pipeline::analyses::ordination::Ordination;
 use sch_pipeline::model::{self, ClassType, Learned};
 
 use crate::arrays::Returned;
-use crate::errors::warnings;
+use crate::errors::{exception, warnings};
+use crate::kept::Asked;
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
 use crate::steps::kind;
@@ -32,7 +33,9 @@ struct Settings {
     kind: &'static str,
     width: Option<usize>,
     features: Option<Vec<String>>,
+    prepare: Vec<String>,
     measure: Option<String>,
+    takes_text: bool,
     geometry: Option<String>,
     repair: Option<String>,
     transformation: String,
@@ -56,10 +59,10 @@ struct Classes {
 }
 
 impl Axes {
-    pub fn of(map: &Map) -> Self {
+    pub fn of(map: &Ordination, coordinates: Matrix) -> Self {
         Self {
-            coordinates: map.coordinates().clone().into(),
-            eigenvalues: map.eigenvalues().into(),
+            coordinates: coordinates.into(),
+            eigenvalues: map.eigenvalues().as_slice().into(),
             explained: map.explained().as_slice().into(),
             inertia: map.inertia(),
         }
@@ -109,8 +112,10 @@ impl Model {
     fn apply(&self, py: Python<'_>, objects: Given, budget: Budget) -> Warned<Returned> {
         let model = Arc::clone(&self.0);
         run(py, &budget, move |cx| {
-            let prediction = model.predict(objects.into_dataset(cx)?, cx)?;
-            Ok((prediction.values.into(), warnings(&prediction.notices)))
+            let dataset = objects.into_dataset(cx)?;
+            let (asked, prediction) = (Asked::of(&dataset), model.predict(dataset, cx)?);
+            let values = asked.rows(prediction.values, &prediction.description.ids);
+            Ok((values.into(), warnings(&prediction.notices)))
         })
     }
 
@@ -118,28 +123,26 @@ impl Model {
         &self.0.description.ids
     }
 
-    fn settings(&self) -> Settings {
+    fn settings(&self) -> PyResult<Settings> {
         let (model, (numbers, objects, width)) = (&self.0, self.0.input());
-        let transform = match &model.learned {
-            Learned::Map(map) => map.transform(),
-            Learned::Classifier(classifier, _) => classifier.transform(),
-        };
-        Settings {
+        Ok(Settings {
+            prepare: model.recipe.steps.specs(),
+            takes_text: model.recipe.takes_text(),
             kind: kind(numbers, objects),
             width,
             features: model.description.features.clone(),
             measure: model.recipe.measure.as_ref().map(ToString::to_string),
             geometry: model.recipe.geometry.map(|geometry| geometry.to_string()),
             repair: model.repair.map(|(repair, _)| repair.to_string()),
-            transformation: transform.to_string(),
+            transformation: model.transform().map_err(exception)?.to_string(),
             method: model.learned.method(),
             seed: model.recipe.seed,
-        }
+        })
     }
 
     fn axes(&self) -> Option<Axes> {
         let Learned::Map(map) = &self.0.learned else { return None };
-        Some(Axes::of(map))
+        Some(Axes::of(&Ordination::Classical(map.clone()), map.coordinates().clone()))
     }
 
     fn classes(&self) -> Option<Classes> {

@@ -2,12 +2,12 @@
 
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyList, PyString};
 use sch_base::{Context, Result, invalid_data};
 use sch_combinatorial::Tree;
-use sch_pipeline::dataset::{Dataset, Description, InputKind, Labels, Objects};
+use sch_pipeline::dataset::{Column, Dataset, Description, InputKind, Labels, Objects};
 
-use crate::arrays::Lent;
+use crate::arrays::{Compressed, Lent};
 
 /// What `_objects.py` has made of an argument.
 #[derive(Clone, FromPyObject)]
@@ -20,11 +20,17 @@ pub struct Given {
     features: Option<Vec<String>>,
     labels: Option<Vec<String>>,
     precision: f64,
+    levels: Vec<Option<Vec<String>>>,
+    taxonomy: Option<Vec<String>>,
+    /// Each one's name, its cells, and whether those are numbers.
+    columns: Vec<(String, Vec<String>, bool)>,
+    absent_is_zero: bool,
 }
 
 #[derive(Clone)]
 enum Held {
     Array(Lent),
+    Sparse(Compressed),
     Texts(Vec<String>),
     Arrays(Vec<Lent>),
     /// Each tree's nodes in postorder, with their numbers of children.
@@ -41,6 +47,9 @@ impl<'py> FromPyObject<'_, 'py> for Held {
         {
             return values.extract().map(Self::Array);
         }
+        if !values.is_instance_of::<PyList>() && values.hasattr("indptr")? {
+            return values.extract().map(Self::Sparse);
+        }
         match values.try_iter()?.next().transpose()? {
             Some(first) if first.is_instance_of::<PyUntypedArray>() => {
                 values.extract().map(Self::Arrays)
@@ -55,6 +64,7 @@ impl Given {
     pub fn count(&self) -> usize {
         match &self.values {
             Held::Array(array) => array.shape.first().copied().unwrap_or(0),
+            Held::Sparse(table) => table.rows(),
             Held::Arrays(all) => all.len(),
             Held::Texts(texts) => texts.len(),
             Held::Nodes(all) => all.len(),
@@ -66,6 +76,8 @@ impl Given {
         let numbers = |array: &Lent| array.numbers.as_ref().len();
         match &self.values {
             Held::Array(array) => numbers(array),
+            // Its rows may be written out in full.
+            Held::Sparse(_) => usize::MAX / 4,
             Held::Arrays(all) => all.iter().map(numbers).sum(),
             Held::Texts(texts) => texts.iter().map(String::len).sum(),
             Held::Nodes(all) => all.iter().flatten().map(|(label, _)| 1 + label.len()).sum(),
@@ -82,6 +94,13 @@ impl Given {
         about.kind = numbers.map(|(_, kind)| *kind).unwrap_or_default();
         about.labels = self.labels.map(|values| Labels::new("label", values));
         (about.features, about.precision) = (self.features, self.precision);
+        (about.levels, about.taxonomy) = (self.levels, self.taxonomy);
+        about.takes_absent_as_zero = self.absent_is_zero;
+        let column = |(name, texts, is_numeric): (String, Vec<String>, bool)| match is_numeric {
+            true => Column::of_texts(&name, texts),
+            false => Column { name, texts, numbers: None },
+        };
+        about.columns = self.columns.into_iter().map(column).collect();
         let labels = about.labels.as_ref().map_or(given, |labels| labels.values.len());
         let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
             match objects.count() {
@@ -109,6 +128,7 @@ fn objects(kind: &str, numbers: InputKind, values: Held, cx: &Context) -> Result
         ("strings", Held::Texts(texts)) => Objects::Strings(texts),
         ("trees", Held::Texts(texts)) => Objects::Trees(each(texts, |text| text.parse())?),
         ("trees", Held::Nodes(all)) => Objects::Trees(each(all, Tree::from_postorder)?),
+        ("points", Held::Sparse(table)) => Objects::Sparse(table.into_table()?),
         (_, Held::Array(array)) => Objects::of_matrix(array.into_matrix()?, numbers, cx)?,
         _ => return Err(invalid_data!("these are no {kind}")),
     })

@@ -4,14 +4,16 @@ use pyo3::prelude::*;
 use sch_base::{Context, Result};
 use sch_io::formats::Format;
 use sch_io::table::{Cells, Decimal, Row};
-use sch_pipeline::dataset::{Dataset, InputKind, Objects};
-use sch_pipeline::input::{Reading, load, load_cells};
+use sch_pipeline::analyses::matrix;
+use sch_pipeline::dataset::{Column, Dataset, InputKind, Objects};
+use sch_pipeline::input::{self, Reading, load, load_cells};
 use sch_pipeline::measures::Measure;
 
-use crate::arrays::Returned;
-use crate::errors::{exception_in, spell_for_reading};
+use crate::arrays::{Compressed, Returned};
+use crate::errors::{exception_in, spell_for_reading, warnings};
+use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
-use crate::steps::{chosen, kind};
+use crate::steps::{Steps, chosen, kind};
 
 /// The keyword arguments of `schoenberg.read`.
 #[derive(FromPyObject)]
@@ -50,13 +52,10 @@ impl ReadOptions {
             ..
         } = self;
         let marks = [("point", Decimal::Point), ("comma", Decimal::Comma)];
+        let measure = self.measure.map(|spec| spec.parse::<Measure>()).transpose()?;
         Ok(Reading {
-            expected: self
-                .measure
-                .map(|spec| spec.parse::<Measure>())
-                .transpose()?
-                .map(|own| own.expected())
-                .unwrap_or_default(),
+            expected: measure.as_ref().map(Measure::expected).unwrap_or_default(),
+            takes_text: measure.as_ref().is_some_and(Measure::takes_text),
             kind: self.input.map(|name| chosen("input", &name, InputKind::NAMED)).transpose()?,
             format: self.format.map(|name| chosen("format", &name, Format::NAMED)).transpose()?,
             decimal: self.decimal.map(|name| chosen("decimal", &name, &marks)).transpose()?,
@@ -87,11 +86,14 @@ pub struct Read {
     features: Option<Vec<String>>,
     precision: f64,
     summary: String,
+    levels: Vec<Option<Vec<String>>>,
+    taxonomy: Option<Vec<String>>,
 }
 
 #[derive(IntoPyObject)]
 enum Contents {
     Array(Returned),
+    Sparse(Compressed),
     Arrays(Vec<Returned>),
     Texts(Vec<String>),
 }
@@ -101,6 +103,7 @@ impl Read {
         let kind = kind(about.kind, objects.expected());
         let values = match objects {
             Objects::Points(points) => Contents::Array(points.into()),
+            Objects::Sparse(table) => Contents::Sparse(Compressed::of(&table)),
             Objects::Kernel(kernel) => Contents::Array(kernel.into_values().into()),
             Objects::Distances(stored) if about.kind == InputKind::Squared => {
                 Contents::Array(stored.distances(cx)?.squared().clone().into())
@@ -126,8 +129,43 @@ impl Read {
             features: about.features,
             precision: about.precision,
             summary,
+            levels: about.levels,
+            taxonomy: about.taxonomy,
         })
     }
+}
+
+/// A column's name, its cells, and whether those are numbers.
+type Cellwise = (String, Vec<String>, bool);
+
+/// The ids and the other columns of a file of metadata.
+#[pyfunction]
+pub fn read_columns(
+    py: Python<'_>,
+    name: String,
+    budget: Budget,
+) -> PyResult<(Vec<String>, Vec<Cellwise>)> {
+    run(py, &budget, move |cx| {
+        let (ids, columns) = input::read_columns(&name, cx)?;
+        // Python's cells have a decimal point, whatever the file's had.
+        let cellwise = |Column { name, mut texts, numbers }| {
+            let values =
+                numbers.iter().flatten().zip(&mut texts).filter(|(value, _)| !f64::is_nan(**value));
+            values.for_each(|(value, text)| *text = value.to_string());
+            (name, texts, numbers.is_some())
+        };
+        Ok((ids, columns.into_iter().map(cellwise).collect()))
+    })
+}
+
+/// The objects after the steps of preparation.
+#[pyfunction]
+pub fn prepare(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) -> Warned<Read> {
+    run(py, &budget, move |cx| {
+        let prepared = matrix::prepare(objects.into_dataset(cx)?, &steps.recipe(cx)?, cx)?;
+        let warnings = warnings(&prepared.description.notices);
+        Ok((Read::of(prepared, cx)?, warnings))
+    })
 }
 
 /// Reads the file of this name or, if they are given, the rows of a frame, whose first is its header.

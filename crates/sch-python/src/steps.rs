@@ -6,6 +6,7 @@ use sch_base::{Context, Result, invalid_parameter};
 use sch_io::formats::Expected;
 use sch_pipeline::dataset::InputKind;
 use sch_pipeline::measures::{Measure, names_by_kind};
+use sch_pipeline::preparation;
 use sch_pipeline::space::Recipe;
 use sch_pipeline::spec::TransformSpec;
 
@@ -14,6 +15,7 @@ use crate::errors::exception;
 /// The specs of the steps from objects to distances.
 #[derive(Clone, FromPyObject)]
 pub struct Steps {
+    preparation: Vec<String>,
     measure: Option<String>,
     /// What `fit_measure` returned. It takes the place of `measure`.
     fitted: Option<String>,
@@ -27,6 +29,7 @@ impl Steps {
     pub fn recipe(&self, cx: &Context) -> Result<Recipe> {
         let fitted = self.fitted.as_deref().map(Measure::from_portable);
         Ok(Recipe {
+            steps: preparation::Steps::parse_all(&self.preparation)?,
             measure: fitted.or_else(|| self.measure.as_deref().map(str::parse)).transpose()?,
             geometry: self.geometry.as_deref().map(str::parse).transpose()?,
             repair: self.repair.as_deref().map(str::parse).transpose()?,
@@ -47,9 +50,11 @@ pub fn measures() -> Vec<String> {
     names_by_kind()
 }
 
+/// The kind of object that a measure compares, and whether it takes columns of text.
 #[pyfunction]
-pub fn kind_compared_by(measure: &str) -> PyResult<&'static str> {
-    Ok(kind(InputKind::Points, measure.parse::<Measure>().map_err(exception)?.expected()))
+pub fn compared_by(measure: &str) -> PyResult<(&'static str, bool)> {
+    let measure: Measure = measure.parse().map_err(exception)?;
+    Ok((kind(InputKind::Points, measure.expected()), measure.takes_text()))
 }
 
 /// The `Kind` of `_types.py`.

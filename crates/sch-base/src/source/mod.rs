@@ -67,6 +67,12 @@ pub trait Pairwise: Cross {
     /// Whether the distances are Euclidean by construction.
     fn guarantee(&self) -> Guarantee;
 
+    /// Whether the square roots of the distances are Euclidean by construction, so that `d` is itself a
+    /// squared Euclidean distance. A transformation that starts with `power:0.5` then has the guarantee.
+    fn root_guarantee(&self) -> Guarantee {
+        self.guarantee()
+    }
+
     /// The number of objects.
     fn objects(&self) -> usize {
         self.shape().0
@@ -129,6 +135,10 @@ macro_rules! forward {
         impl<T: Pairwise + ?Sized> Pairwise for $pointer {
             fn guarantee(&self) -> Guarantee {
                 (**self).guarantee()
+            }
+
+            fn root_guarantee(&self) -> Guarantee {
+                (**self).root_guarantee()
             }
 
             fn stored(&self) -> Option<&Matrix> {

@@ -1,22 +1,30 @@
 //! Tests of whether groups differ, in place and in spread.
 
 mod dispersion;
+mod medians;
 mod member_lists;
+mod pairs;
 mod shuffles;
 mod subset_sums;
 mod within;
 
 use dispersion::Residuals;
-use sch_base::resources::budget::{afford, holding, sharing};
+pub use pairs::PairTest;
+use sch_base::resources::budget::{afford, holding, reserve, sharing};
 use sch_base::resources::parallel;
 use sch_base::tiles::evaluate::{square_size, symmetric};
-use sch_base::{Context, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{
+    Context, Guarantee, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+};
 use sch_bernstein::Transform;
+use sch_core::{PointSpace, VectorMeasure, Weights};
 use shuffles::Shuffles;
-use statrs::function::beta::beta_reg;
 use within::Plan;
 
+use crate::design::{Design, members, numbered};
+use crate::f_test::FTest;
 use crate::groups::several_sizes;
+use crate::terms::{Anova, Limits, Order, Request};
 
 /// A shuffle that does as well as the groups themselves to within this share of the total is a tie.
 const TIE: f64 = 1e-11;
@@ -24,7 +32,8 @@ const TIE: f64 = 1e-11;
 const SHUFFLE_WORK: f64 = 100.0;
 
 /// Anderson's permutational analysis of variance, with his test of equal dispersions. It stores the
-/// matrix. [`Permanova::test`] makes a [`Comparison`].
+/// matrix. [`Permanova::test`] compares groups, [`Permanova::pairs`] each two of them, and
+/// [`Permanova::terms`] tests a [`Design`].
 ///
 /// ```
 /// use sch_classify::{Context, Matrix, Permanova, PointSpace, VectorMeasure};
@@ -44,12 +53,15 @@ pub struct Permanova {
     permutations: usize,
     seed: u64,
     transform: Transform,
+    limits: Limits,
+    about_medians: bool,
 }
 
 impl Permanova {
     /// The test with 999 permutations, and the seed 0.
     pub fn new() -> Self {
-        Self { permutations: 999, seed: 0, transform: Transform::identity() }
+        let (transform, limits) = (Transform::identity(), Limits::default());
+        Self { permutations: 999, seed: 0, transform, limits, about_medians: false }
     }
 
     /// Sets the number of permutations. No `p` is below `1/(permutations + 1)`.
@@ -67,11 +79,144 @@ impl Permanova {
         Self { transform, ..self }
     }
 
+    /// Shuffles objects only within blocks, as a paired design needs. Objects with the same number are in
+    /// the same block.
+    pub fn strata(mut self, blocks: &[usize]) -> Self {
+        self.limits.strata = Some(numbered(blocks));
+        self
+    }
+
+    /// Shuffles a term among whole units of any sizes, such as subjects, if it is constant in each. A term
+    /// that varies within the units needs [`Permanova::strata`] too, and is shuffled within both.
+    pub fn units(mut self, units: &[usize]) -> Self {
+        self.limits.units = Some(numbered(units));
+        self
+    }
+
+    /// Measures dispersion about each group's spatial median, and not about its centroid.
+    pub fn about_medians(self) -> Self {
+        Self { about_medians: true, ..self }
+    }
+
+    /// Tests each term of a design, by shuffling the residuals of the model without it.
+    ///
+    /// ```
+    /// use sch_classify::{Context, Design, Matrix, Order, Permanova, PointSpace, Variable, VectorMeasure};
+    ///
+    /// let cx = Context::new();
+    /// let yields = Matrix::from_rows(&[[1.0], [3.0], [2.0], [6.0], [7.0], [8.0]])?;
+    /// let (soil, dose) = (Variable::Factor(vec![0, 0, 0, 1, 1, 1]), Variable::Covariate(vec![0.0, 1.0, 2.0, 0.0, 1.0, 2.0]));
+    /// let design = Design::new(&"soil + dose".parse()?, &[("soil", soil), ("dose", dose)])?;
+    /// let space = PointSpace::new(yields, &VectorMeasure::Euclidean, &cx)?;
+    /// let anova = Permanova::new().terms(&space, &design, Order::Others, &cx)?;
+    /// assert!((anova.terms()[1].squares() - 2.25).abs() < 1e-12);
+    /// # Ok::<(), sch_classify::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the design does not match the objects or leaves no residual degrees of freedom, the shuffles
+    /// cannot move a term, all objects coincide, or the work is beyond a budget.
+    pub fn terms(
+        &self,
+        source: &dyn Pairwise,
+        design: &Design,
+        order: Order,
+        cx: &Context,
+    ) -> Result<Anova> {
+        Request { order: Some(order), ..self.request(design) }.run(&self.transform.of(source), cx)
+    }
+
+    /// Tests a design as a whole, after the terms of a condition: the test of a constrained map. Weighted
+    /// objects keep their places, and the design's residuals from the condition are shuffled.
+    ///
+    /// # Errors
+    /// As for [`Permanova::terms`].
+    pub fn model(
+        &self,
+        source: &dyn Pairwise,
+        design: &Design,
+        condition: Option<&Design>,
+        weights: Option<&Weights>,
+        cx: &Context,
+    ) -> Result<Anova> {
+        Request { condition, weights, ..self.request(design) }.run(&self.transform.of(source), cx)
+    }
+
+    fn request<'a>(&'a self, design: &'a Design) -> Request<'a> {
+        let (limits, permutations, seed) = (&self.limits, self.permutations, self.seed);
+        Request { design, condition: None, weights: None, order: None, limits, permutations, seed }
+    }
+
+    /// The number of shuffles of these groups that can give different values of `F`.
+    ///
+    /// # Errors
+    /// If the shuffles cannot move them. The error calls them by this name.
+    #[doc(hidden)]
+    pub fn distinct_shuffles(&self, name: &str, groups: &[usize]) -> Result<f64> {
+        self.limits.require_objects(groups.len())?;
+        Ok(self.limits.scheme(name, groups)?.distinct(groups, true))
+    }
+
+    /// Tests each pair of groups on their own objects, in the order (0, 1), (0, 2) and so on.
+    ///
+    /// # Errors
+    /// As for [`Permanova::test`].
+    pub fn pairs(
+        &self,
+        source: &dyn Pairwise,
+        groups: &[usize],
+        cx: &Context,
+    ) -> Result<Vec<PairTest>> {
+        let n = square_size(source)?;
+        let count = several_sizes(groups, n)?.len();
+        self.limits.require_objects(n)?;
+        let each = 2.0 * (n as f64).powi(2) + SHUFFLE_WORK * (n * count) as f64;
+        afford(
+            cx,
+            self.permutations as f64 * each,
+            format_args!("testing the pairs of {count} groups"),
+            "merge groups",
+        )?;
+        let (squared, members) = (symmetric(&self.transform.of(source), cx)?, members(groups));
+        let (cx, mut pairs) = (&holding(cx, (n * n) as f64), Vec::new());
+        for (a, b) in (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b))) {
+            let mut chosen = [&members[a][..], &members[b]].concat();
+            chosen.sort_unstable();
+            let own = Vec::from_iter(chosen.iter().map(|&i| usize::from(groups[i] == b)));
+            reserve(
+                cx,
+                (chosen.len() as f64).powi(2),
+                "the distances of a pair of groups",
+                "take a sample",
+            )?;
+            let part =
+                Matrix::from_fn(chosen.len(), chosen.len(), |i, j| squared[(chosen[i], chosen[j])]);
+            let limits = self.limits.select(&chosen);
+            let has_test = chosen.len() > 2
+                && part.as_slice().iter().any(|x| *x > 0.0)
+                && limits.scheme("", &own).is_ok();
+            let test =
+                Self { limits, permutations: self.permutations, seed: self.seed, ..Self::new() };
+            let (cx, part) = (
+                &holding(cx, part.as_slice().len() as f64),
+                SquaredDistances::trusted(part, Guarantee::Unknown),
+            );
+            let found = has_test.then(|| test.test(&part, &own, cx)).transpose()?;
+            pairs.push(PairTest {
+                groups: (a, b),
+                test: found.map(|own| (own.location, own.explained)),
+                adjusted: None,
+            });
+        }
+        pairs::adjust(&mut pairs);
+        Ok(pairs)
+    }
+
     /// Compares the groups of a source's objects. The distances must not have been fitted to the groups.
     ///
     /// # Errors
     /// If the groups are fewer than two, are not numbered from 0 without gaps, or have one object each;
-    /// if all objects coincide; if there is no permutation; or if the work is beyond a budget.
+    /// if all objects coincide; if there is no permutation, or none that moves the groups; or if the work is beyond a budget.
     pub fn test(
         &self,
         source: &dyn Pairwise,
@@ -124,12 +269,34 @@ impl Permanova {
             return Err(invalid_data!("the groups cannot be compared, because {cause}"));
         }
         let within = 0.5 * means.iter().sum::<f64>();
-        let radii: Vec<f64> = means
-            .iter()
-            .zip(groups)
-            .map(|(mean, &group)| (mean - dispersions[group]).max(0.0).sqrt())
-            .collect();
-        let (radii, residuals) = Residuals::new(&radii, groups, &sizes, TIE);
+        let to_centroid =
+            |(mean, &group): (&f64, &usize)| f64::max(mean - dispersions[group], 0.0).sqrt();
+        let each_radius = match self.about_medians {
+            true => medians::radii(squared, transformed.guarantee().is_euclidean(), groups, cx)?,
+            false => means.iter().zip(groups).map(to_centroid).collect(),
+        };
+        let (radii, residuals) = Residuals::new(&each_radius, groups, &sizes, TIE);
+        let explained = 1.0 - within / total;
+        if !self.limits.is_free() {
+            let design = Design::of_groups("the grouping", groups)?;
+            let test = |source: &dyn Pairwise| {
+                let model = self.request(&design).run(source, cx)?.model().test;
+                model.ok_or_else(|| invalid_data!("the groups have no test"))
+            };
+            let line = PointSpace::new(
+                Matrix::from_vec(n, 1, each_radius)?,
+                &VectorMeasure::Euclidean,
+                cx,
+            );
+            let dispersion = residuals.map(|_| test(&line?)).transpose()?;
+            return Ok(Comparison {
+                location: test(&transformed)?,
+                dispersion,
+                radii,
+                explained,
+                total,
+            });
+        }
 
         let shuffles = Shuffles {
             seed: self.seed,
@@ -146,7 +313,8 @@ impl Permanova {
             location: test((total - within, within), location_hits),
             dispersion: residuals.map(|residuals| test(residuals.squares, dispersion_hits)),
             radii,
-            explained: 1.0 - within / total,
+            explained,
+            total,
         })
     }
 }
@@ -190,6 +358,7 @@ pub struct Comparison {
     dispersion: Option<FTest>,
     radii: Vec<f64>,
     explained: f64,
+    total: f64,
 }
 
 impl Comparison {
@@ -203,55 +372,19 @@ impl Comparison {
         self.explained
     }
 
+    /// The sum of squares about the centroid: `n` times the inertia.
+    pub fn total(&self) -> f64 {
+        self.total
+    }
+
     /// Whether the [radii](Comparison::radii) differ, which can also make PERMANOVA significant. Nothing
     /// if the members of each group are all equally far from its centroid, as those of a pair are.
     pub fn dispersion(&self) -> Option<&FTest> {
         self.dispersion.as_ref()
     }
 
-    /// For each group, the mean of `√max(D_ig, 0)` over its members.
+    /// For each group, the mean distance `√max(D_ig, 0)` of its members to its centroid or median.
     pub fn radii(&self) -> &[f64] {
         &self.radii
-    }
-}
-
-/// A ratio of the variance between groups to that within them.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FTest {
-    f: f64,
-    freedom: (usize, usize),
-    permutation_p: f64,
-}
-
-impl FTest {
-    fn new(
-        (between, within): (f64, f64),
-        freedom: (usize, usize),
-        hits: usize,
-        permutations: usize,
-    ) -> Self {
-        let f = (between / freedom.0 as f64) / (within / freedom.1 as f64);
-        Self { f, freedom, permutation_p: (hits as f64 + 1.0) / (permutations as f64 + 1.0) }
-    }
-
-    /// `F`, which is infinite if nothing varies within the groups.
-    pub fn f(&self) -> f64 {
-        self.f
-    }
-
-    /// The degrees of freedom between the groups, and within them.
-    pub fn freedom(&self) -> (usize, usize) {
-        self.freedom
-    }
-
-    /// `(hits + 1)/(permutations + 1)`, where a hit is a permutation with at least this `F`.
-    pub fn permutation_p(&self) -> f64 {
-        self.permutation_p
-    }
-
-    /// The tail of the `F` distribution. That suits the dispersions, but PERMANOVA only on a line.
-    pub fn parametric_p(&self) -> f64 {
-        let (between, within) = (self.freedom.0 as f64, self.freedom.1 as f64);
-        beta_reg(within / 2.0, between / 2.0, within / (within + between * self.f.max(0.0)))
     }
 }

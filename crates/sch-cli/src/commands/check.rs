@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use clap::Args;
 use sch_base::Result;
 use sch_core::Verdict;
-use sch_io::write::PendingFile;
 use sch_pipeline::analyses::check::{CheckOutcome, CheckRequest, RepairEffect};
 use serde::Serialize;
 
@@ -25,8 +24,8 @@ pub struct Arguments {
     /// The step to which the input matrix was rounded, or 0 if it is exact [default: from its digits]
     #[arg(long, value_name = "STEP", value_parser = step)]
     precision: Option<f64>,
-    /// Draw the signed spectrum in an .svg file
-    #[arg(long, value_name = "FILE", value_parser = path_ending(&["svg"]))]
+    /// Draw the signed spectrum in an .svg, .png or .pdf file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
     plot: Option<PathBuf>,
     #[command(flatten)]
     input: Input,
@@ -85,7 +84,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let mut files = Vec::new();
     if let Some(path) = plot.as_deref() {
         let figure = plot::spectrum::draw(&findings.euclidean);
-        files.push((path, PendingFile::write(path, |out| figure.write(out))?));
+        files.push((path, plot::save(figure, path)?));
     }
     console.finish(&json(&findings), advice::report(&request.recipe, &findings), files)
 }

@@ -11,12 +11,12 @@ use sch_io::formats::Expected;
 use sch_io::write::PendingFile;
 use sch_pipeline::analyses::classify::{ClassifyOutcome, ClassifyRequest};
 use sch_pipeline::analyses::confusion::Confusion;
-use sch_pipeline::input::load_two;
+use sch_pipeline::input::{Reading, load_two};
 use sch_pipeline::spec::MethodSpec;
 use serde::Serialize;
 
 use crate::console::Console;
-use crate::options::{Input, path_ending, spec};
+use crate::options::{ABSENT_HELP, Absent, Input, path_ending, spec};
 use crate::report::{Report, percent};
 use crate::{outputs, plot};
 
@@ -48,8 +48,10 @@ pub struct Arguments {
     /// Classify these objects too, and count the right ones among those with a label
     #[arg(long, value_name = "FILE")]
     test: Option<String>,
-    /// Draw the sweep of what was tuned, or else the confusion matrix, in an .svg file
-    #[arg(long, value_name = "FILE", value_parser = path_ending(&["svg"]))]
+    #[arg(long, value_name = "VALUE", requires = "test", help = ABSENT_HELP)]
+    absent: Option<Absent>,
+    /// Draw the sweep of what was tuned, or else the confusion matrix, in an .svg, .png or .pdf file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
     plot: Option<PathBuf>,
     /// Keep the classifier in a file, for sch predict
     #[arg(long, value_name = "MODEL")]
@@ -111,14 +113,15 @@ impl<'a> Assessment<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { auto, method, weights, test, plot, save, input } = arguments;
+    let Arguments { auto, method, weights, test, absent, plot, save, input } = arguments;
     let cx = console.context();
     let recipe = input.open_recipe(console.seed(), cx)?;
     outputs::probe(
         &[plot.as_deref(), save.as_deref()],
         input.files(&recipe).chain(test.as_deref()),
     )?;
-    let reading = input.reading(&recipe, &[weights]);
+    let reading =
+        Reading { takes_absent_as_zero: absent.is_some(), ..input.reading(&recipe, &[weights]) };
     let request = ClassifyRequest {
         recipe,
         method: *method,
@@ -147,7 +150,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             [] => plot::confusion::draw(&trained.leave_one_out),
             sweeps => plot::sweep::draw(sweeps, matches!(trained.method, MethodSpec::Ridge(_))),
         };
-        files.push((path, PendingFile::write(path, |out| figure.write(out))?));
+        files.push((path, plot::save(figure, path)?));
     }
     if let Some((path, model)) = save.as_deref().zip(trained.model.take()) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));

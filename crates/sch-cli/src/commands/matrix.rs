@@ -8,12 +8,12 @@ use sch_base::text::Rounded;
 use sch_base::{Result, invalid_parameter};
 use sch_io::write::{Labelled, Output, PendingFile, write_lsmat, write_matrix};
 use sch_pipeline::analyses::matrix::{MatrixOutcome, MatrixRequest, Values};
-use sch_pipeline::input::load_two;
+use sch_pipeline::input::{Reading, load_two};
 use serde::Serialize;
 
 use super::tables::Rows;
 use crate::console::Console;
-use crate::options::{Input, choice, path_ending};
+use crate::options::{ABSENT_HELP, Absent, Input, choice, path_ending};
 use crate::outputs;
 use crate::report::Report;
 
@@ -29,6 +29,8 @@ pub struct Arguments {
     /// Take the columns, and anything that the measure fits, from these objects
     #[arg(long, value_name = "FILE")]
     against: Option<String>,
+    #[arg(long, value_name = "VALUE", requires = "against", help = ABSENT_HELP)]
+    absent: Option<Absent>,
     /// What to compute; kernel is the normalised one, or exp(−φ(D)) for a measure that is no kernel
     #[arg(long, value_name = "V", default_value = "distance", value_parser = choice(Values::NAMED))]
     values: Values,
@@ -58,7 +60,7 @@ struct Json<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { against, values, rows, output, input } = arguments;
+    let Arguments { against, absent, values, rows, output, input } = arguments;
     let (cx, recipe) = (console.context(), input.recipe(console.seed(), console.context())?);
     outputs::probe(&[output.as_deref()], input.files(&recipe).chain(against.as_deref()))?;
     let for_scikit_bio = output.as_deref().is_some_and(|path| Output::of(path).is_none());
@@ -71,7 +73,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             "an .lsmat file holds a whole, square matrix of distances; write a .tsv"
         ));
     }
-    let reading = input.reading(&recipe, &[]);
+    let reading = Reading { takes_absent_as_zero: absent.is_some(), ..input.reading(&recipe, &[]) };
     let (reference, others) = match against {
         Some(file) => load_two(file, &input.file, false, &reading, cx)
             .map(|(own, others)| (own, Some(others)))?,

@@ -1,43 +1,63 @@
 //! `sch mds`.
 
+mod report;
+
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use sch_base::text::Rounded;
+use clap::{ArgGroup, Args, ValueHint};
 use sch_base::{Result, invalid_parameter};
+use sch_classify::Formula;
 use sch_io::write::{Output, PendingFile, write_ordination};
 use sch_mds::{Map, Solver};
+use sch_pipeline::analyses::arrows::{Arrows, NamedArrow};
 use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
+use sch_pipeline::analyses::ordination::{Ordination, StressKind};
 use sch_pipeline::dataset::Description;
+use sch_pipeline::input::Reading;
 use sch_pipeline::model::Wanted;
-use sch_pipeline::space::Provenance;
 use serde::Serialize;
 
 use super::tables::{Rows, write_coordinates};
 use crate::console::Console;
-use crate::options::{Input, path_ending};
-use crate::report::{Report, percent};
+use crate::options::{Input, choice, path_ending, permutations, spec};
 use crate::{outputs, plot};
 
-/// The axes that the report lists, and that the scree panel shows.
-const LISTED_AXES: usize = 10;
-
 #[derive(Args)]
-#[command(after_help = "\
+#[command(group = ArgGroup::new("plane").multiple(true).args(["plot", "arrows"]), after_help = "\
 Examples:
   sch mds example:iris --transform power:0.5 --plot iris.svg
   sch mds sites.csv --measure bray-curtis --metadata env.csv --labels soil -o map.csv
+  sch mds table.qza --prepare rarefy:1000 --measure unifrac:tree.qza --transform power:0.5 \\
+    --metadata samples.tsv --colour site --ellipses --arrows 8 --plot figure.pdf
   sch mds million.npy --transform log:1 --solver landmark:1000 -o map.npy")]
 pub struct Arguments {
     /// The number of axes, or all
     #[arg(long, value_name = "K", default_value = "2", value_parser = dimensions)]
     dims: Dimensions,
-    /// The column of weights; an object of weight 0 is placed but does not shape the map
+    /// The column of weights, or totals for the row sums; an object of weight 0 is placed but does not shape the map
     #[arg(long, value_name = "COL")]
     weights: Option<String>,
     /// The column of masses, of any sign, whose barycentre is the origin [default: the weights]
     #[arg(long, value_name = "COL")]
     origin: Option<String>,
+    /// Take the axes that these terms explain best (db-RDA), as in 'soil + dose'
+    #[arg(long, value_name = "FORMULA", value_parser = spec::<Formula>)]
+    constrain: Option<Formula>,
+    /// Take the effects of these terms out first
+    #[arg(long, value_name = "FORMULA", value_parser = spec::<Formula>)]
+    condition: Option<Formula>,
+    /// The number of permutations that test the constraints
+    #[arg(long, value_name = "N", default_value_t = 999, value_parser = permutations(), requires = "constrain")]
+    permutations: u32,
+    /// Minimise Kruskal's stress; ordinal is non-metric MDS
+    #[arg(long, value_name = "KIND", value_parser = choice(StressKind::NAMED))]
+    stress: Option<StressKind>,
+    /// Regress these columns, or the N features that fit best, on the drawn axes
+    #[arg(long, value_name = "COL,...|N", value_parser = spec::<Arrows>)]
+    arrows: Option<Arrows>,
+    /// A table or a .qza of the features' lineages, which name their arrows
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "arrows")]
+    taxonomy: Option<String>,
     /// auto, dense, iterative, or the approximate landmark:M
     #[arg(long, value_name = "S", default_value = "auto")]
     solver: Solver,
@@ -48,15 +68,17 @@ pub struct Arguments {
     /// Write the coordinates to a .csv, .tsv, .npy or .ordination (scikit-bio) file
     #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "npy", "ordination"]))]
     output: Option<PathBuf>,
-    /// Draw two axes and the scree in an .svg file
-    #[arg(long, value_name = "FILE", value_parser = path_ending(&["svg"]))]
+    /// Draw two axes and the scree in an .svg, .png or .pdf file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
     plot: Option<PathBuf>,
     /// The axes that are drawn, which must be among those of --dims
-    #[arg(long, value_name = "A,B", default_value = "1,2", value_parser = pair, requires = "plot")]
+    #[arg(long, value_name = "A,B", default_value = "1,2", value_parser = pair, requires = "plane")]
     plot_axes: [usize; 2],
     /// Keep the map in a file, so that sch predict can place new objects on it
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
+    #[command(flatten)]
+    style: plot::map::Style,
     #[command(flatten)]
     input: Input,
 }
@@ -85,7 +107,7 @@ fn pair(text: &str) -> Result<[usize; 2], &'static str> {
 struct Json<'a> {
     ids: &'a [String],
     coordinates: Rows<'a>,
-    eigenvalues: &'a [f64],
+    eigenvalues: Vec<f64>,
     explained: Vec<f64>,
     inertia: f64,
     solver: String,
@@ -93,10 +115,24 @@ struct Json<'a> {
     negative_eigenvalue: Option<f64>,
     tied: bool,
     guaranteed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    constrained: Option<Constrained>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stress: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arrows: Option<&'a [NamedArrow]>,
+}
+
+#[derive(Serialize)]
+struct Constrained {
+    r2: f64,
+    adjusted_r2: f64,
+    f: Option<f64>,
+    p: Option<f64>,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { input, output, plot, plot_axes, save, .. } = arguments;
+    let Arguments { input, output, plot, plot_axes, save, taxonomy, style, .. } = arguments;
     let last = plot_axes[0].max(plot_axes[1]) + 1;
     if matches!(arguments.dims, Dimensions::Some(count) if last > count.max(2)) {
         return Err(invalid_parameter!("axis {last} cannot be drawn without --dims {last}"));
@@ -108,51 +144,74 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         tolerance: arguments.tolerance,
         weights: arguments.weights.clone(),
         origin: arguments.origin.clone(),
-        scree: plot.as_ref().map(|_| LISTED_AXES),
+        scree: plot.as_ref().map(|_| plot::scree::AXES),
+        constrain: arguments.constrain.clone(),
+        condition: arguments.condition.clone(),
+        permutations: arguments.permutations as usize,
+        stress: arguments.stress,
+        arrows: arguments.arrows.clone().map(|own| Arrows {
+            axes: *plot_axes,
+            taxonomy: taxonomy.clone(),
+            ..own
+        }),
         model: if save.is_some() { Wanted::Required } else { Wanted::No },
     };
     outputs::probe(
         &[output.as_deref(), plot.as_deref(), save.as_deref()],
-        input.files(&request.recipe),
+        input.files(&request.recipe).chain(taxonomy.as_deref()),
     )?;
-    let dataset = console
-        .load(&input.file, &input.reading(&request.recipe, &[&request.weights, &request.origin]))?;
-    let MapOutcome { provenance, map, model } = request.run(dataset, console.context())?;
+    let reading = Reading {
+        described: request.columns().into_iter().chain(style.columns()).collect(),
+        ..input.reading(&request.recipe, &[&request.weights, &request.origin])
+    };
+    let mut outcome = request.run(console.load(&input.file, &reading)?, console.context())?;
+    let (model, MapOutcome { provenance, map, .. }) = (outcome.model.take(), &outcome);
     console.tell(&provenance.notices);
     let about = &provenance.description;
 
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
-        files.push((path, write(path, &map, about)?));
+        files.push((path, write(path, map, about)?));
     }
     if let Some(path) = plot.as_deref() {
-        let figure = plot::map::draw(&map, about, *plot_axes, LISTED_AXES);
-        files.push((path, PendingFile::write(path, |out| figure.write(out))?));
+        let (figure, notices) = plot::map::draw(&outcome, *plot_axes, style)?;
+        console.tell(&notices);
+        files.push((path, plot::save(figure, path)?));
     }
     if let Some((path, model)) = save.as_deref().zip(model.transpose()?) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));
     }
-    let diagnostics = map.diagnostics();
+    let classical = if let Ordination::Classical(map) = map { Some(map) } else { None };
+    let diagnostics = classical.map(Map::diagnostics);
     let json = Json {
         ids: &about.ids,
         coordinates: Rows(map.coordinates()),
-        eigenvalues: if arguments.dims == Dimensions::All {
-            map.spectrum()
-        } else {
-            map.eigenvalues()
-        },
+        eigenvalues: classical
+            .filter(|_| arguments.dims == Dimensions::All)
+            .map_or_else(|| map.eigenvalues(), |own| own.spectrum().to_vec()),
         explained: map.explained(),
         inertia: map.inertia(),
-        solver: diagnostics.solver().to_string(),
-        residual: diagnostics.residual(),
-        negative_eigenvalue: diagnostics.negative_eigenvalue(),
-        tied: diagnostics.tied_at_last_axis(),
+        solver: diagnostics.map_or("stress".to_owned(), |own| own.solver().to_string()),
+        residual: diagnostics.and_then(|own| own.residual()),
+        negative_eigenvalue: diagnostics.and_then(|own| own.negative_eigenvalue()),
+        tied: diagnostics.is_some_and(|own| own.tied_at_last_axis()),
         guaranteed: provenance.guaranteed,
+        constrained: outcome.constrained.as_ref().map(|anova| {
+            let model = anova.model();
+            Constrained {
+                r2: model.explained(),
+                adjusted_r2: anova.adjusted(),
+                f: model.f(),
+                p: model.p(),
+            }
+        }),
+        stress: map.stress(),
+        arrows: arguments.arrows.as_ref().map(|_| &outcome.arrows[..]),
     };
-    console.finish(&json, report(arguments, &provenance, &map), files)
+    console.finish(&json, report::of(arguments, &outcome), files)
 }
 
-fn write(path: &Path, map: &Map, about: &Description) -> Result<PendingFile> {
+fn write(path: &Path, map: &Ordination, about: &Description) -> Result<PendingFile> {
     let (ids, values) = (&about.ids, map.coordinates());
     let Some(format) = Output::of(path) else {
         let totals: Vec<f64> =
@@ -162,49 +221,4 @@ fn write(path: &Path, map: &Map, about: &Description) -> Result<PendingFile> {
         });
     };
     write_coordinates(path, format, values, about)
-}
-
-fn report(arguments: &Arguments, provenance: &Provenance, map: &Map) -> Report {
-    let mut report = Report::about(provenance);
-    if let Some(name) = &arguments.weights {
-        let columns = provenance.description.numbers.iter();
-        let weights = columns.filter(|(own, _)| own == name).take(1).flat_map(|(_, values)| values);
-        match weights.filter(|weight| **weight == 0.0).count() {
-            0 => report.fact("Weights", &format!("{name:?}")),
-            count => report
-                .fact("Weights", &format!("{name:?}; {count} of weight 0 placed as supplementary")),
-        }
-    }
-    if let Some(name) = &arguments.origin {
-        report.fact("Origin", &format!("the barycentre of {name:?}"));
-    }
-    let diagnostics = map.diagnostics();
-    let quality = diagnostics.residual().map_or("approximate".to_owned(), |residual| {
-        format!("residual below 1e{}", residual.log10().floor().max(-13.0) + 1.0)
-    });
-    let storage = diagnostics.stored_share().filter(|share| *share < 1.0).map(|share| {
-        format!(
-            "; {} of the matrix fitted in --memory, and the rest was recomputed",
-            percent(share)
-        )
-    });
-    report.fact(
-        "Solver",
-        &format!("{}, {quality}{}", diagnostics.solver(), storage.unwrap_or_default()),
-    );
-    report.fact("Inertia", &Rounded(map.inertia()).to_string());
-
-    let (explained, mut total) = (map.explained(), 0.0);
-    let rows = map.eigenvalues().iter().zip(&explained).zip(1..=LISTED_AXES).map(
-        |((value, share), axis)| {
-            total += share;
-            vec![axis.to_string(), Rounded(*value).to_string(), percent(*share), percent(total)]
-        },
-    );
-    report.table(&["Axis", "Eigenvalue", "Share", "Cumulative"], 0, rows);
-    if explained.len() > LISTED_AXES {
-        let share = percent(explained.iter().sum());
-        report.paragraph(&format!("All {} axes hold {share}.", explained.len()));
-    }
-    report
 }

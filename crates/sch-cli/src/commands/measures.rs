@@ -17,7 +17,7 @@ pub fn run(console: &Console) -> Result<()> {
         .map(|own| vec![own.name.to_owned(), objects(own), parameters(own).join(", ")]);
     report.table(&["Measure", "Objects", "Parameters, with their defaults"], 3, rows);
     let measures = MEASURES.iter().map(|own| {
-        json!({"name": own.name, "objects": objects(own), "summary": own.summary, "euclidean": own.euclidean, "parameters": parameters(own)})
+        json!({"name": own.name, "objects": objects(own), "summary": own.summary, "euclidean": own.euclidean, "parameters": parameters(own), "aliases": own.aliases})
     });
     console.finish(&json!({"measures": Vec::from_iter(measures)}), report, Vec::new())
 }

@@ -10,5 +10,6 @@ pub mod mds;
 pub mod measures;
 pub mod permanova;
 pub mod predict;
+pub mod relate;
 mod tables;
 pub mod transform;

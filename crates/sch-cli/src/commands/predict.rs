@@ -7,12 +7,13 @@ use sch_base::text::{Rounded, counted};
 use sch_base::{Matrix, Result, invalid_parameter};
 use sch_io::source::Origin;
 use sch_io::write::{Labelled, Output, PendingFile, write_matrix};
+use sch_pipeline::input::Reading;
 use sch_pipeline::model::{Learned, Model, Prediction};
 use serde::Serialize;
 
 use super::tables::{Rows, write_coordinates};
 use crate::console::Console;
-use crate::options::{Layout, path_ending};
+use crate::options::{ABSENT_HELP, Absent, Layout, path_ending};
 use crate::outputs;
 use crate::report::Report;
 
@@ -35,6 +36,8 @@ pub struct Arguments {
     /// Write the classes to a .csv or .tsv file, or the coordinates to one of those or a .npy
     #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "npy"]))]
     output: Option<PathBuf>,
+    #[arg(long, value_name = "VALUE", help = ABSENT_HELP)]
+    absent: Option<Absent>,
     #[command(flatten)]
     layout: Layout,
 }
@@ -55,7 +58,8 @@ enum Json<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { model: path, file, output, layout }, cx) = (arguments, console.context());
+    let (Arguments { model: path, file, output, absent, layout }, cx) =
+        (arguments, console.context());
     outputs::probe(&[output.as_deref()], path.to_str().into_iter().chain([file.as_str()]))?;
     let name = path.display().to_string();
     let model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
@@ -65,8 +69,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             "classes are text, which a .npy of numbers cannot hold; write a .csv or .tsv"
         ));
     }
-    let prediction =
-        model.predict(console.load(file, &model.reading(&layout.reading(console.seed())))?, cx)?;
+    let options =
+        Reading { takes_absent_as_zero: absent.is_some(), ..layout.reading(console.seed()) };
+    let prediction = model.predict(console.load(file, &model.reading(&options))?, cx)?;
     console.tell(&prediction.notices);
 
     let mut files = Vec::new();
@@ -86,6 +91,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
     let mut report = Report::default();
     let measure = model.recipe.measure.as_ref().map_or("a matrix".to_owned(), ToString::to_string);
+    let measure = if model.recipe.steps.is_empty() {
+        measure
+    } else {
+        format!("{}, then {measure}", model.recipe.steps)
+    };
     report.fact(
         "Model",
         &format!("{name}: {what}, fitted on {} objects by {measure}", model.description.ids.len()),

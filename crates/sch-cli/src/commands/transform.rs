@@ -7,7 +7,6 @@ use sch_base::Result;
 use sch_base::notice::Notice;
 use sch_base::text::{Exact, Rounded};
 use sch_bernstein::{Bending, Estimate, Transform};
-use sch_io::write::PendingFile;
 use sch_pipeline::spec::{TransformSpec, compose};
 use serde::Serialize;
 
@@ -41,8 +40,8 @@ pub struct Arguments {
     /// Integrate g, and report the error, in place of using the closed form
     #[arg(long)]
     quadrature: bool,
-    /// Draw φ and g in an .svg file
-    #[arg(long, value_name = "FILE", value_parser = path_ending(&["svg"]))]
+    /// Draw φ and g in an .svg, .png or .pdf file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
     plot: Option<PathBuf>,
     /// Another transformation to draw for comparison; may be repeated
     #[arg(long, value_name = "SPEC", requires = "plot")]
@@ -124,7 +123,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             curves.push((spec.text.clone(), compose(&[spec])?));
         }
         let figure = plot::transform::draw(&curves, at)?;
-        files.push((path, PendingFile::write(path, |out| figure.write(out))?));
+        files.push((path, plot::save(figure, path)?));
     }
     console.finish(&json, report(&given, geometry, at, &json), files)
 }

@@ -1,11 +1,10 @@
 //! A page of panels.
 
-use std::io::{self, Write};
-
 use svg::node::element::{Path, Rectangle, Text};
 use svg::{Document, Node};
 
 use super::axis::Axis;
+use super::page::Size;
 use super::style::{GREY, GRID, INK, Marker, polyline};
 
 pub const FONT_SIZE: f64 = 13.0;
@@ -18,6 +17,8 @@ pub struct Figure {
     width: f64,
     /// How far down the page is filled.
     bottom: f64,
+    /// The size that the user has asked for.
+    pub size: Option<Size>,
 }
 
 pub struct Panel {
@@ -40,6 +41,32 @@ impl Figure {
             document: document.set("font-size", FONT_SIZE).set("fill", INK).add(paper),
             width,
             bottom: 0.0,
+            size: None,
+        }
+    }
+
+    /// How far down the page is filled.
+    pub fn bottom(&self) -> f64 {
+        self.bottom
+    }
+
+    /// Adds a title below everything drawn so far, on as many lines as it needs.
+    pub fn title(&mut self, title: &str) {
+        for line in wrapped(title, (self.width - MARGIN.0 - PADDING) / 1.25) {
+            self.bottom += 21.0;
+            self.add(
+                text(&line, (MARGIN.0, self.bottom + 2.0), "start")
+                    .set("font-size", 15)
+                    .set("font-weight", "bold"),
+            );
+        }
+    }
+
+    /// Adds a sentence in small print below everything drawn so far.
+    pub fn caption(&mut self, words: &str) {
+        for line in wrapped(words, (self.width - MARGIN.0 - PADDING) * FONT_SIZE / 11.0) {
+            self.bottom += 18.0;
+            self.add(text(&line, (MARGIN.0, self.bottom - 2.0), "start").set("font-size", 11));
         }
     }
 
@@ -137,11 +164,49 @@ impl Figure {
         self.bottom = y + 4.0;
     }
 
-    pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        let (width, height) = (self.width.round(), (self.bottom + PADDING / 2.0).round());
-        let document = self.document.set("width", width).set("height", height);
-        writeln!(out, "{}", document.set("viewBox", (0, 0, width, height)))
+    /// Adds a bar of these colours, between the labels of its ends, below everything drawn so far.
+    pub fn ramp(&mut self, title: &str, colours: &[&str], ends: &[String; 2]) {
+        const LENGTH: f64 = 128.0;
+        let (mut x, mut y) = (MARGIN.0, self.bottom + 20.0);
+        self.add(text(title, (x, y), "start").set("font-weight", "bold"));
+        x += 1.1 * text_width(title) + 14.0;
+        if x + text_width(&ends.concat()) + LENGTH + 12.0 > self.width - PADDING {
+            (x, y) = (MARGIN.0, y + 20.0);
+        }
+        self.add(text(&ends[0], (x, y), "start"));
+        x += text_width(&ends[0]) + 6.0;
+        // Each colour reaches to the end, under the later ones, so that no seam shows.
+        for (step, colour) in colours.iter().enumerate() {
+            let left = x + LENGTH * step as f64 / colours.len() as f64;
+            let corners =
+                [(left, y - 10.0), (x + LENGTH, y - 10.0), (x + LENGTH, y + 1.0), (left, y + 1.0)];
+            self.add(Path::new().set("d", polyline(corners) + "z").set("fill", *colour));
+        }
+        self.add(text(&ends[1], (x + LENGTH + 6.0, y), "start"));
+        self.bottom = y + 4.0;
     }
+
+    pub fn into_svg(self) -> String {
+        let (width, height) = (self.width.round(), (self.bottom + PADDING / 2.0).round());
+        let sides = self.size.map_or([width, height].map(|side| side.to_string()), |size| {
+            size.attributes(height / width)
+        });
+        let document =
+            self.document.set("width", sides[0].as_str()).set("height", sides[1].as_str());
+        document.set("viewBox", (0, 0, width, height)).to_string()
+    }
+}
+
+/// The words, in lines of about this width at the usual size.
+fn wrapped(words: &str, width: f64) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in words.split_whitespace() {
+        match lines.last_mut().filter(|line| text_width(line) + text_width(word) < width) {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines
 }
 
 pub fn text(content: &str, (x, y): (f64, f64), anchor: &str) -> Text {

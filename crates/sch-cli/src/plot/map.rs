@@ -1,97 +1,235 @@
-//! The figure of `sch mds`: a scatter on equal scales, and a scree panel.
+//! The figure of `sch mds`: a scatter on equal scales, beside its scree or its Shepard diagram.
 
 use std::collections::HashSet;
 
-use sch_mds::Map;
-use sch_pipeline::dataset::{Description, Labels};
+use clap::Args;
+use sch_base::notice::Notice;
+use sch_base::text::counted;
+use sch_base::way_out::Setting;
+use sch_base::{Result, invalid_parameter};
+use sch_pipeline::analyses::arrows::{NamedArrow, is_hash};
+use sch_pipeline::analyses::map::MapOutcome;
+use sch_pipeline::analyses::ordination::{Ordination, StressKind};
 use svg::Node;
 use svg::node::element::{Group, Path};
 
 use super::axis::{Axis, extent};
-use super::figure::{Figure, MARGIN, PADDING, Panel, text, text_width};
-use super::style::{GREY, Marker, PALETTE};
+use super::figure::{Figure, MARGIN, PADDING, Panel};
+use super::keys::{Keys, column_named};
+use super::labels::Labels;
+use super::page::Size;
+use super::style::{INK, Marker, polyline};
+use super::{ellipse, pairs, scree};
 use crate::report::percent;
 
 const SCATTER_WIDTH: f64 = 500.0;
-const SCREE_WIDTH: f64 = 190.0;
+const SIDE_WIDTH: f64 = 190.0;
+/// A figure that is narrower than this has its second panel below the first.
+const NARROW: f64 = 600.0;
+const HEIGHT_BELOW: f64 = 130.0;
 /// Up to this many objects are named on the map.
 const MOST_NAMED: usize = 50;
+const ARROW: &str = "#8B1A1A";
 
-pub fn draw(map: &Map, about: &Description, axes: [usize; 2], scree_axes: usize) -> Figure {
-    let scree_left = 2.0 * MARGIN.0 + SCATTER_WIDTH;
-    let mut figure = Figure::new(scree_left + SCREE_WIDTH + PADDING);
-    let on_axis = |row: &[f64], axis: usize| row.get(axis).copied().unwrap_or(0.0);
-    let points: Vec<(f64, f64)> = map
-        .coordinates()
-        .iter_rows()
-        .map(|row| (on_axis(row, axes[0]), on_axis(row, axes[1])))
-        .collect();
+type Point = (f64, f64);
 
-    let panel = equal_scales(&points, axes, &map.explained());
+#[derive(Args)]
+#[command(next_help_heading = "The figure")]
+pub struct Style {
+    /// The column that colours the points: by groups or, for numbers, by a ramp; factor(COL) takes
+    /// numbers for groups [default: the labels]
+    #[arg(long, alias = "color", value_name = "COL", requires = "plot")]
+    colour: Option<String>,
+    /// The column that gives the points their shapes
+    #[arg(long, value_name = "COL", requires = "plot")]
+    shape: Option<String>,
+    /// Draw the ellipse that holds 95% of each group, if that is normal
+    #[arg(long, requires = "plot")]
+    ellipses: bool,
+    /// Leave out the ids, which up to 50 objects otherwise get
+    #[arg(long, requires = "plot")]
+    no_ids: bool,
+    /// Leave out the second panel: the scree, or Shepard's diagram
+    #[arg(long, requires = "plot")]
+    no_scree: bool,
+    /// A title above the figure
+    #[arg(long, value_name = "TEXT", requires = "plot")]
+    title: Option<String>,
+    /// The width, or the width and the height, as in 89mm, 7x5in or 1200x800 (pixels)
+    #[arg(long, value_name = "SIZE", requires = "plot")]
+    size: Option<Size>,
+}
+
+impl Style {
+    /// The columns that it needs.
+    pub fn columns(&self) -> impl Iterator<Item = String> {
+        self.colour.iter().chain(&self.shape).map(|text| column_named(text).0.to_owned())
+    }
+}
+
+/// Also returns what had to be left out.
+pub fn draw(
+    outcome: &MapOutcome,
+    axes: [usize; 2],
+    style: &Style,
+) -> Result<(Figure, Vec<Notice>)> {
+    let (about, coordinates, mut notices) =
+        (&outcome.provenance.description, outcome.drawn_coordinates(), Vec::new());
+    let keys = Keys::new(about, style.colour.as_deref(), style.shape.as_deref())
+        .map_err(|error| about.explain(error))?;
+    let on_axis = |row: &[f64], k: usize| row.get(axes[k]).copied().unwrap_or(0.0);
+    let points =
+        Vec::from_iter(coordinates.iter_rows().map(|row| (on_axis(row, 0), on_axis(row, 1))));
+    let ellipses =
+        if style.ellipses { ellipses(&keys, &points, &mut notices)? } else { Vec::new() };
+
+    let usual_width = MARGIN.0
+        + SCATTER_WIDTH
+        + PADDING
+        + if style.no_scree { 0.0 } else { MARGIN.0 + SIDE_WIDTH };
+    let (width, height) = style.size.map_or((usual_width, None), Size::in_units);
+    let captions = |figure: &mut Figure| {
+        keys.legends(figure);
+        (!ellipses.is_empty())
+            .then(|| figure.caption("Ellipses hold 95% of each group, if it is normal."));
+    };
+    let (mut figure, mut trial) = (Figure::new(width), Figure::new(width));
+    figure.size = style.size;
+    style.title.iter().for_each(|title| figure.title(title));
+    captions(&mut trial);
+
+    let (is_beside, is_below) =
+        (!style.no_scree && width >= NARROW, !style.no_scree && width < NARROW);
+    let side = if is_beside { (width * SIDE_WIDTH / usual_width).round() } else { -MARGIN.0 };
+    let (right, top) = (width - PADDING - side - MARGIN.0, figure.bottom() + PADDING);
+    let below = MARGIN.1
+        + trial.bottom()
+        + PADDING / 2.0
+        + if is_below { HEIGHT_BELOW + MARGIN.1 + PADDING } else { 0.0 };
+    let room = height.map(|height| height - top - below);
+    if room.is_some_and(|room| room < 100.0) {
+        return Err(invalid_parameter!("the size leaves no room for the map above its legend")
+            .or("give a greater height")
+            .or("only a width"));
+    }
+    let places = outcome
+        .arrows
+        .iter()
+        .map(|own| own.position.as_ref().map_or((0.0, 0.0), |at| (at[0], at[1])));
+    let shown = Vec::from_iter(
+        points
+            .iter()
+            .chain(ellipses.iter().flat_map(|(outline, _)| outline))
+            .copied()
+            .chain(places),
+    );
+    let panel = equal_scales(
+        &shown,
+        axes.map(|axis| axis_title(outcome, axis)),
+        (MARGIN.0, right),
+        top,
+        room,
+    );
     figure.frame(&panel, true);
-    let pixels: Vec<(f64, f64)> = points.iter().map(|point| panel.pixel(*point)).collect();
-    let (legend, markers) = match &about.labels {
-        Some(labels) => markers(labels),
-        None => (Vec::new(), vec![Marker::nth(0); points.len()]),
+    for (outline, colour) in &ellipses {
+        let path = Path::new().set("d", polyline(outline.iter().map(|at| panel.pixel(*at))) + "z");
+        figure.add(
+            path.set("fill", *colour)
+                .set("fill-opacity", 0.08)
+                .set("stroke", *colour)
+                .set("stroke-width", 1.2),
+        );
+    }
+    let pixels = Vec::from_iter(points.iter().map(|point| panel.pixel(*point)));
+    scatter(&mut figure, &pixels, &keys);
+    let mut labels = Labels::new(&panel, &pixels);
+    let mut unnamed = arrows(&mut figure, &panel, &outcome.arrows, &mut labels);
+    if points.len() <= MOST_NAMED && !style.no_ids {
+        unnamed += pixels
+            .iter()
+            .zip(&*about.ids)
+            .filter(|(at, id)| !labels.add_if_clear(&mut figure, id, **at, INK))
+            .count();
+    }
+    notices.extend((unnamed > 0).then(|| {
+        Notice::note(format!("the figure has no room for {}", counted(unnamed, "label", "labels")))
+    }));
+
+    let edges = match is_beside {
+        true => [(right + MARGIN.0, width - PADDING), panel.y.pixels],
+        false => [
+            (MARGIN.0, right),
+            (figure.bottom() + PADDING + HEIGHT_BELOW, figure.bottom() + PADDING),
+        ],
     };
-    scatter(&mut figure, &pixels, &markers);
-    if points.len() <= MOST_NAMED {
-        name_points(&mut figure, &panel, &pixels, &about.ids);
+    match &outcome.map {
+        _ if style.no_scree => {}
+        Ordination::Classical(map) => scree::draw(&mut figure, map, axes, edges),
+        Ordination::Stress(_, map) => pairs::shepard(&mut figure, map, edges),
     }
-    scree(&mut figure, map, axes, scree_axes, scree_left, panel.y.pixels);
-    if let Some(labels) = &about.labels {
-        figure.legend(&labels.column, &legend);
-    }
-    figure
+    captions(&mut figure);
+    Ok((figure, notices))
 }
 
-/// A panel on which a unit is equally long in both directions.
-fn equal_scales(points: &[(f64, f64)], axes: [usize; 2], explained: &[f64]) -> Panel {
+fn axis_title(outcome: &MapOutcome, axis: usize) -> String {
+    let share =
+        |all: Vec<f64>, k: usize| all.get(k).map_or("none".to_owned(), |share| percent(*share));
+    match (&outcome.map, &outcome.residual_axis) {
+        (Ordination::Stress(StressKind::Ordinal, _), _) => format!("NMDS {}", axis + 1),
+        (Ordination::Stress(..), _) => format!("Axis {}", axis + 1),
+        (_, Some(map)) if axis == 1 => format!("Residual axis 1 ({})", share(map.explained(), 0)),
+        (map, _) if outcome.constrained.is_some() => {
+            format!("Constrained axis {} ({})", axis + 1, share(map.explained(), axis))
+        }
+        (map, _) => format!("Axis {} ({})", axis + 1, share(map.explained(), axis)),
+    }
+}
+
+/// A panel on which a unit is equally long in both directions. Without a height, it takes what it needs.
+fn equal_scales(
+    points: &[Point],
+    titles: [String; 2],
+    sides: (f64, f64),
+    top: f64,
+    height: Option<f64>,
+) -> Panel {
     let (across, up) = (extent(points.iter().map(|p| p.0)), extent(points.iter().map(|p| p.1)));
-    let (width, height) = (across.1 - across.0, up.1 - up.0);
-    let unit =
-        Some(width.max(height) / (SCATTER_WIDTH - 60.0)).filter(|unit| *unit > 0.0).unwrap_or(0.01);
-    let pixels_high = (height / unit + 60.0).max(260.0).round();
+    let (width, spans) = (sides.1 - sides.0, [across.1 - across.0, up.1 - up.0]);
+    let margin = 0.12 * width.min(height.unwrap_or(width));
+    let unit = (spans[0] / (width - margin)).max(spans[1] / (height.unwrap_or(width) - margin));
+    let unit = Some(unit).filter(|unit| *unit > 0.0).unwrap_or(0.01);
+    let height = height.unwrap_or((spans[1] / unit + margin).max(0.52 * width).round());
     let axis = |k: usize, (low, high): (f64, f64), pixels: (f64, f64)| {
-        let share = explained.get(k).map_or("none".to_owned(), |share| percent(*share));
         let (middle, reach) = ((low + high) / 2.0, unit * (pixels.1 - pixels.0).abs() / 2.0);
-        Axis::linear(&format!("Axis {} ({share})", k + 1), (middle - reach, middle + reach), pixels)
+        Axis::linear(&titles[k], (middle - reach, middle + reach), pixels)
     };
-    Panel {
-        x: axis(axes[0], across, (MARGIN.0, MARGIN.0 + SCATTER_WIDTH)),
-        y: axis(axes[1], up, (PADDING + pixels_high, PADDING)),
-    }
+    Panel { x: axis(0, across, sides), y: axis(1, up, (top + height, top)) }
 }
 
-/// The legend, and each object's marker. When markers run out, the smallest groups share one.
-fn markers(labels: &Labels) -> (Vec<(Marker, String)>, Vec<Marker>) {
-    let (names, groups) = labels.groups();
-    let mut sizes = vec![0usize; names.len()];
-    groups.iter().for_each(|&group| sizes[group] += 1);
-    let mut shown: Vec<usize> =
-        (0..names.len()).filter(|&group| !names[group].is_empty()).collect();
-    let named = shown.len();
-    shown.sort_by_key(|&group| std::cmp::Reverse(sizes[group]));
-    shown.truncate(Marker::COUNT);
-    // Sorted names keep their colours when the rows are shuffled.
-    let number = |group: usize| names[group].parse().unwrap_or(f64::INFINITY);
-    shown.sort_by(|&a, &b| f64::total_cmp(&number(a), &number(b)).then(names[a].cmp(names[b])));
-
-    let (mut legend, mut of_group) = (Vec::new(), vec![Marker::NEUTRAL; names.len()]);
-    for (k, &group) in shown.iter().enumerate() {
-        of_group[group] = Marker::nth(k);
-        legend.push((Marker::nth(k), names[group].to_owned()));
+/// The outline and the colour of each.
+fn ellipses(
+    keys: &Keys,
+    points: &[Point],
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<(Vec<Point>, &'static str)>> {
+    let ungrouped = || {
+        invalid_parameter!("ellipses need groups")
+            .or(Setting::Colour.after("name a column of them with"))
+    };
+    let ((levels, colours), mut found) = (keys.groups().ok_or_else(ungrouped)?, Vec::new());
+    for (level, (name, colour)) in levels.names.iter().zip(colours).enumerate() {
+        let members = points.iter().zip(&levels.of_object).filter(|(_, own)| **own == Some(level));
+        match ellipse::outline(&Vec::from_iter(members.map(|(point, _)| *point))) {
+            Some(outline) => found.push((outline, colour)),
+            None => notices.push(Notice::note(format!(
+                "{name:?} has fewer than four objects, and so no ellipse"
+            ))),
+        }
     }
-    if shown.len() < names.len() {
-        legend.push((
-            Marker::NEUTRAL,
-            if named > shown.len() { "others" } else { "no label" }.to_owned(),
-        ));
-    }
-    (legend, groups.iter().map(|&group| of_group[group]).collect())
+    Ok(found)
 }
 
-fn scatter(figure: &mut Figure, pixels: &[(f64, f64)], markers: &[Marker]) {
+fn scatter(figure: &mut Figure, pixels: &[Point], keys: &Keys) {
     let (radius, opacity) = match pixels.len() {
         ..=300 => (3.8, 0.85),
         301..=3000 => (2.4, 0.7),
@@ -100,7 +238,8 @@ fn scatter(figure: &mut Figure, pixels: &[(f64, f64)], markers: &[Marker]) {
     // In a crowd, a point that is all but hidden by an earlier one only makes the file larger.
     let (crowded, mut taken) = (pixels.len() > 20_000, HashSet::new());
     let mut group = Group::new().set("fill-opacity", opacity);
-    for (&(x, y), marker) in pixels.iter().zip(markers) {
+    for (i, &(x, y)) in pixels.iter().enumerate() {
+        let marker = keys.marker(i);
         if !crowded || taken.insert(((x / radius) as i32, (y / radius) as i32, marker.colour)) {
             group.append(
                 Path::new().set("d", marker.outline((x, y), radius)).set("fill", marker.colour),
@@ -110,56 +249,44 @@ fn scatter(figure: &mut Figure, pixels: &[(f64, f64)], markers: &[Marker]) {
     figure.add(group);
 }
 
-/// Puts each id on the side of its point where it covers least.
-fn name_points(figure: &mut Figure, panel: &Panel, pixels: &[(f64, f64)], ids: &[String]) {
-    const SIZE: f64 = 11.0;
-    type Rectangle = [f64; 4];
-    let overlap = |a: &Rectangle, b: &Rectangle| {
-        (a[2].min(b[2]) - a[0].max(b[0])).max(0.0) * (a[3].min(b[3]) - a[1].max(b[1])).max(0.0)
+/// Draws each from the origin with a length in proportion to `√R²`, or else as a cross at its position.
+/// Returns how many found no room for their names.
+fn arrows(figure: &mut Figure, panel: &Panel, all: &[NamedArrow], labels: &mut Labels) -> usize {
+    let origin = panel.pixel((0.0, 0.0));
+    let step = |arrow: &NamedArrow| {
+        (arrow.direction[0] * arrow.r2.sqrt(), -arrow.direction[1] * arrow.r2.sqrt())
     };
-    let frame = [panel.x.pixels.0, panel.y.pixels.1, panel.x.pixels.1, panel.y.pixels.0];
-    let mut covered: Vec<Rectangle> =
-        pixels.iter().map(|(x, y)| [x - 4.0, y - 4.0, x + 4.0, y + 4.0]).collect();
-    for (&(x, y), id) in pixels.iter().zip(ids) {
-        let half = text_width(id) * SIZE / super::figure::FONT_SIZE / 2.0;
-        let (beside, aslant) = (half + 6.0, half + 2.0);
-        let offsets = [(beside, 0.0), (-beside, 0.0), (0.0, -11.0), (0.0, 11.0)].into_iter();
-        let corners = [(aslant, -10.0), (aslant, 10.0), (-aslant, -10.0), (-aslant, 10.0)];
-        let places = offsets
-            .chain(corners)
-            .map(|(dx, dy)| [x + dx - half, y + dy - 5.5, x + dx + half, y + dy + 5.5]);
-        let cost = |place: &Rectangle| {
-            let outside = overlap(place, place) - overlap(place, &frame);
-            (outside + covered.iter().map(|other| overlap(place, other)).sum::<f64>()).round()
-                as i64
-        };
-        if let Some(place) = places.min_by_key(cost) {
-            figure
-                .add(text(id, (place[0] + half, place[3] - 1.5), "middle").set("font-size", SIZE));
-            covered.push(place);
+    let reach = |from: f64, along: f64, (a, b): (f64, f64)| if along > 0.0 { a.max(b) - from } else { from - a.min(b) } / along.abs();
+    let fitting = all
+        .iter()
+        .map(step)
+        .map(|(x, y)| reach(origin.0, x, panel.x.pixels).min(reach(origin.1, y, panel.y.pixels)));
+    let (scale, mut tips) = (0.72 * fitting.fold(1e4, f64::min), Vec::new());
+    for arrow in all {
+        if let Some(at) = &arrow.position {
+            let at = panel.pixel((at[0], at[1]));
+            figure.mark(at, Marker::CROSS.coloured(ARROW));
+            labels.avoid_line((at.0 - 4.0, at.1), (at.0 + 4.0, at.1));
+            tips.push(at);
+            continue;
         }
+        let ((x, y), (dx, dy)) = (step(arrow), (arrow.direction[0], -arrow.direction[1]));
+        let tip = (origin.0 + scale * x, origin.1 + scale * y);
+        let barb = |side: f64| (tip.0 - 8.0 * dx + side * dy, tip.1 - 8.0 * dy - side * dx);
+        figure.line([origin, (tip.0 - 4.0 * dx, tip.1 - 4.0 * dy)], ARROW, 1.0);
+        figure.add(
+            Path::new().set("d", polyline([tip, barb(2.8), barb(-2.8)]) + "z").set("fill", ARROW),
+        );
+        labels.avoid_line(origin, tip);
+        tips.push(tip);
     }
-}
-
-fn scree(
-    figure: &mut Figure,
-    map: &Map,
-    axes: [usize; 2],
-    most: usize,
-    left: f64,
-    pixels: (f64, f64),
-) {
-    let values = map.spectrum().iter().take(most).filter(|_| map.inertia() > 0.0);
-    let shares: Vec<f64> = values.map(|value| 100.0 * value / map.inertia()).collect();
-    let (low, high) = extent(shares.iter().copied().chain([0.0, 0.1]));
-    let low = if low < -1e-6 * high { low - 0.05 * high } else { 0.0 };
-    let panel = Panel {
-        x: Axis::counting("Axis", shares.len().max(1), (left, left + SCREE_WIDTH)),
-        y: Axis::linear("Share of inertia (%)", (low, 1.08 * high), pixels),
+    let name = |arrow: &NamedArrow| match arrow.name.chars().count() {
+        _ if is_hash(&arrow.name) => format!("{}…", &arrow.name[..6]),
+        ..=32 => arrow.name.clone(),
+        _ => arrow.name.chars().take(30).chain(['…']).collect(),
     };
-    figure.frame(&panel, false);
-    for (k, share) in shares.iter().enumerate() {
-        let drawn = k < map.eigenvalues().len() && axes.contains(&k);
-        figure.bar(&panel, (k as f64 + 1.0, *share), if drawn { PALETTE[0] } else { GREY });
-    }
+    all.iter()
+        .zip(tips)
+        .filter(|(arrow, tip)| !labels.add(figure, &name(arrow), *tip, ARROW))
+        .count()
 }

@@ -2,6 +2,7 @@
 
 mod lanes;
 mod layout;
+pub(crate) mod newick;
 mod tree;
 
 use std::collections::BTreeSet;

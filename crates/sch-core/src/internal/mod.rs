@@ -1,10 +1,12 @@
 //! Linear algebra and solvers shared by the crates of this workspace. It is not public API, and
 //! changes freely.
 
+mod basis;
 pub mod krylov;
 pub mod linalg;
 mod stored;
 
+pub use basis::Basis;
 pub use stored::Stored;
 
 pub use crate::centring::centre;

@@ -121,6 +121,10 @@ impl Pairwise for Stored {
         if let Self::Own(distances) = self { distances.guarantee() } else { Guarantee::Unknown }
     }
 
+    fn root_guarantee(&self) -> Guarantee {
+        if let Self::Own(own) = self { own.root_guarantee() } else { Guarantee::Unknown }
+    }
+
     fn stored(&self) -> Option<&Matrix> {
         let (matrix, is_squared) = self.numbers();
         is_squared.then_some(matrix)

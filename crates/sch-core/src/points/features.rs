@@ -3,7 +3,8 @@
 use sch_base::resources::budget::{afford, reserve};
 use sch_base::text::Exact;
 use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
-use sch_base::{Context, Matrix, Result, invalid_data};
+use sch_base::way_out::Setting;
+use sch_base::{Context, Matrix, Result, SparseMatrix, invalid_data};
 
 use crate::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 
@@ -18,17 +19,69 @@ pub(super) enum FeatureMap {
     Abundances,
     Presence,
     UnitLength,
+    /// Less the row's mean, and then of length 1.
+    CentredUnitLength,
+    Profiles,
     RootProfiles,
-    ScaledProfiles { column_shares: Vec<f64> },
-    Standardised { mean: Vec<f64>, deviations: Vec<f64>, whitening: Option<Matrix> },
+    CentredLogs {
+        pseudocount: f64,
+    },
+    ScaledProfiles {
+        column_shares: Vec<f64>,
+    },
+    Standardised {
+        mean: Vec<f64>,
+        deviations: Vec<f64>,
+        whitening: Option<Matrix>,
+    },
 }
 
 impl FeatureMap {
     /// Row profiles, with each column divided by the root of its share of the total.
     pub fn scaled_profiles(points: &Matrix, _: &Context) -> Result<Self> {
-        let totals = mean_row(points, |_| 1.0);
+        Ok(Self::of_column_totals(&mean_row(points, |_| 1.0)))
+    }
+
+    pub fn of_column_totals(totals: &[f64]) -> Self {
         let total: f64 = totals.iter().sum();
-        Ok(Self::ScaledProfiles { column_shares: totals.iter().map(|t| t / total).collect() })
+        Self::ScaledProfiles { column_shares: totals.iter().map(|t| t / total).collect() }
+    }
+
+    /// Whether a cell that is 0 stays 0.
+    pub fn keeps_zeros(&self) -> bool {
+        !matches!(
+            self,
+            Self::CentredUnitLength | Self::CentredLogs { .. } | Self::Standardised { .. }
+        )
+    }
+
+    /// Whether rows that are proportional get the same features, but for rounding.
+    pub fn ignores_scale(&self) -> bool {
+        matches!(
+            self,
+            Self::UnitLength
+                | Self::CentredUnitLength
+                | Self::Profiles
+                | Self::RootProfiles
+                | Self::ScaledProfiles { .. }
+        )
+    }
+
+    /// For a map that keeps zeros.
+    pub fn apply_to_sparse(&self, table: &SparseMatrix) -> Result<SparseMatrix> {
+        table.map_rows(&mut |features, row| {
+            let applied = match self {
+                Self::Abundances => require_abundances(row),
+                Self::ScaledProfiles { column_shares } => {
+                    scale_profile(row, features.iter().map(|&k| column_shares[k as usize]))
+                }
+                _ => self.apply_to_row(row),
+            };
+            applied.map_err(|error| match error.blamed() {
+                (_, Some(cell)) => error.at_feature(features[cell] as usize),
+                _ => error,
+            })
+        })
     }
 
     /// Each column less its mean, and divided by its sample standard deviation.
@@ -107,22 +160,38 @@ impl FeatureMap {
                 }
                 row.iter_mut().for_each(|x| *x /= length);
             }
+            Self::CentredUnitLength => {
+                if row.iter().all(|x| *x == row[0]) {
+                    return Err(invalid_data!(
+                        "all its values are equal, so it has no correlation"
+                    )
+                    .or("remove it"));
+                }
+                subtract_mean(row);
+                Self::UnitLength.apply_to_row(row)?;
+            }
+            Self::Profiles => {
+                let total = abundance_total(row)?;
+                row.iter_mut().for_each(|x| *x /= total);
+            }
             Self::RootProfiles => {
                 let total = abundance_total(row)?;
                 row.iter_mut().for_each(|x| *x = (*x / total).sqrt());
             }
-            Self::ScaledProfiles { column_shares } => {
-                let total = abundance_total(row)?;
-                for (k, (x, share)) in row.iter_mut().zip(column_shares).enumerate() {
-                    if *x > 0.0 && *share == 0.0 {
-                        let error = invalid_data!(
-                            "no reference object has this feature, so its chi-square weight \
-                             is infinite"
-                        );
-                        return Err(error.or("drop it").at_feature(k));
-                    }
-                    *x = if *x > 0.0 { *x / total / share.sqrt() } else { 0.0 };
+            Self::CentredLogs { pseudocount } => {
+                require_abundances(row)?;
+                if let Some(k) = row.iter().position(|x| x + pseudocount == 0.0) {
+                    let error =
+                        invalid_data!("0 has no logarithm, so aitchison needs a pseudocount");
+                    return Err(error.or(Setting::Measure.to("aitchison:1")).at_feature(k));
                 }
+                // Ratios to the largest value are the same for rows that are exactly proportional.
+                let largest = largest_magnitude(row) + pseudocount;
+                row.iter_mut().for_each(|x| *x = ((*x + pseudocount) / largest).ln().max(-750.0));
+                subtract_mean(row);
+            }
+            Self::ScaledProfiles { column_shares } => {
+                scale_profile(row, column_shares.iter().copied())?;
             }
             Self::Standardised { mean, deviations, .. } => {
                 for ((x, mean), deviation) in row.iter_mut().zip(mean).zip(deviations) {
@@ -132,6 +201,27 @@ impl FeatureMap {
         }
         Ok(())
     }
+}
+
+fn scale_profile(row: &mut [f64], column_shares: impl Iterator<Item = f64>) -> Result<()> {
+    let total = abundance_total(row)?;
+    for (k, (x, share)) in row.iter_mut().zip(column_shares).enumerate() {
+        if *x > 0.0 && share == 0.0 {
+            let error = invalid_data!(
+                "no reference object has this feature, so its chi-square weight is infinite"
+            );
+            return Err(error.or("drop it").at_feature(k));
+        }
+        *x = if *x > 0.0 { *x / total / share.sqrt() } else { 0.0 };
+    }
+    Ok(())
+}
+
+/// Counting from the first value keeps the digits of a row that is far from 0.
+pub(crate) fn subtract_mean(row: &mut [f64]) {
+    let first = row.first().copied().unwrap_or(0.0);
+    let mean = row.iter().map(|x| x - first).sum::<f64>() / row.len() as f64;
+    row.iter_mut().for_each(|x| *x = *x - first - mean);
 }
 
 /// Refuses a table that is empty, or has a value that is not finite or is too large to square.

@@ -1,5 +1,7 @@
 //! The sums that compare two rows of features.
 
+use std::f64::consts::LN_2;
+
 use sch_base::Guarantee;
 
 /// How features become a squared distance.
@@ -17,6 +19,11 @@ pub(super) enum Formula {
     Chebyshev,
     /// With a finite exponent above 0.
     Minkowski(f64),
+    Canberra,
+    /// With the number of features.
+    Hamming(f64),
+    /// On profiles.
+    JensenShannon,
 }
 
 impl Formula {
@@ -31,13 +38,46 @@ impl Formula {
     }
 
     pub fn guarantee(self) -> Guarantee {
-        Guarantee::euclidean_if(matches!(self, Self::Differences | Self::Products))
+        Guarantee::euclidean_if(matches!(
+            self,
+            Self::Differences | Self::Products | Self::JensenShannon
+        ))
     }
 
-    /// The fastest formula for the same distances. Scalar products pay only with many features:
-    /// with few, subtracting is as fast, and so many pairs are close that products often cancel.
-    pub fn fastest_for(self, features: usize) -> Self {
-        if self == Self::Differences && features > 12 { Self::Products } else { self }
+    pub fn root_guarantee(self) -> Guarantee {
+        Guarantee::euclidean_if(match self {
+            Self::Chebyshev => false,
+            Self::Minkowski(p) => (1.0..=2.0).contains(&p),
+            _ => true,
+        })
+    }
+
+    /// Whether it follows from the row totals and `Σmin(x, y)`.
+    pub fn is_of_minima(self) -> bool {
+        matches!(self, Self::Manhattan | Self::BrayCurtis | Self::Jaccard)
+    }
+
+    /// What one feature adds to the sum.
+    #[inline]
+    pub fn term(self, x: f64, y: f64) -> f64 {
+        match self {
+            _ if x == y => 0.0,
+            Self::Differences | Self::Products => (x - y) * (x - y),
+            Self::Canberra => (x - y).abs() / (x.abs() + y.abs()),
+            Self::Hamming(_) => 1.0,
+            Self::JensenShannon => jensen_shannon(x.min(y), x.max(y)),
+            _ => (x - y).abs(),
+        }
+    }
+
+    /// The formula for rows of so many features. Scalar products pay only with many: with few,
+    /// subtracting is as fast, and so many pairs are close that products often cancel.
+    pub fn for_width(self, features: usize) -> Self {
+        match self {
+            Self::Differences if features > 12 => Self::Products,
+            Self::Hamming(_) => Self::Hamming(features as f64),
+            _ => self,
+        }
     }
 
     /// Roughly the arithmetic operations for one pair of dense rows.
@@ -45,6 +85,8 @@ impl Formula {
         let per_feature = match self {
             Self::Products | Self::Jaccard => 1.0,
             Self::Minkowski(_) => 40.0,
+            Self::JensenShannon => 80.0,
+            Self::Canberra => 8.0,
             _ => 2.0,
         };
         per_feature * features as f64 + 8.0
@@ -64,6 +106,22 @@ impl Formula {
             Self::Jaccard => (manhattan / sum(f64::max)).powi(2),
             Self::Chebyshev => gaps.fold(0.0, f64::max).powi(2),
             Self::Minkowski(p) => gaps.map(|gap| gap.powf(p)).sum::<f64>().powf(2.0 / p),
+            Self::Canberra => sum(|x, y| Self::Canberra.term(x, y)).powi(2),
+            Self::Hamming(count) => (sum(|x, y| f64::from(x != y)) / count).powi(2),
+            Self::JensenShannon => sum(|x, y| Self::JensenShannon.term(x, y)),
         }
     }
+}
+
+/// Below this ratio, the smaller of two shares adds nothing to their divergence.
+pub(super) const NEGLIGIBLE_SHARE: f64 = 1e-20;
+
+/// `(a ln(a/m) + b ln(b/m))/2` for `a < b` and their mean `m`, in a form that keeps its digits when the
+/// two are close.
+fn jensen_shannon(low: f64, high: f64) -> f64 {
+    if low <= NEGLIGIBLE_SHARE * high {
+        return 0.5 * LN_2 * high;
+    }
+    let (gap, ratio) = (high - low, (high - low) / low);
+    0.25 * (gap * ratio.ln_1p() - (low + high) * (0.25 * ratio * (gap / high)).ln_1p())
 }

@@ -1,15 +1,16 @@
-//! Manhattan, Bray-Curtis and Jaccard distances in a table that is mostly zeros.
+//! Distances in a table that is mostly zeros.
 //!
 //! `Σ|x − y| = Σx + Σy − 2Σmin(x, y)`, and the last sum has a term only where both rows are filled.
 //! An inverted index lists the objects that have each feature, so only those terms are visited.
+//! Any other sum over the features splits in the same way, as `Σ(x − y)² = Σx² + Σy² − 2Σxy` does.
 
 use std::ops::Range;
 
-use sch_base::resources::budget::reserve;
+use sch_base::resources::budget::{reserve, room};
 use sch_base::resources::parallel::blocks;
 use sch_base::tiles::evaluate::TILE_COLUMNS;
 use sch_base::vectors::dot;
-use sch_base::{Context, Matrix, Result, Tile};
+use sch_base::{Context, Matrix, Result, SparseMatrix, Tile};
 
 use super::formula::Formula;
 use super::sparse_rows::SparseRows;
@@ -70,6 +71,26 @@ impl Block {
             }
         }
     }
+
+    /// The sum of `overlap` over the features that row `i` shares with each of the first objects.
+    #[inline(always)]
+    fn sum_overlaps(
+        &self,
+        rows: &SparseRows,
+        i: usize,
+        sums: &mut [[f64; 2]],
+        overlap: impl Fn(f64, f64) -> f64,
+    ) {
+        sums.fill([0.0; 2]);
+        let (keys, values) = rows.row(i);
+        for (&key, &x) in keys.iter().zip(values) {
+            let cells = self.starts[key as usize]..self.starts[key as usize + 1];
+            for (&j, &y) in self.objects[cells.clone()].iter().zip(&self.magnitudes[cells]) {
+                let Some(sum) = sums.get_mut(usize::from(j)) else { break };
+                sum[0] += overlap(x, y);
+            }
+        }
+    }
 }
 
 /// A table by rows, and again by features.
@@ -83,24 +104,37 @@ pub(super) struct InvertedIndex {
 }
 
 impl InvertedIndex {
-    /// The index, if the formula has one, and it is both faster and smaller than dense panels.
+    /// The index, if the formula has one, and it is both faster and smaller than dense panels. Points
+    /// that are given in full stay so, as they are coordinates.
     pub fn if_better(table: &Matrix, formula: Formula) -> Option<Self> {
-        let (n, p) = table.shape();
-        let applies =
-            matches!(formula, Formula::Manhattan | Formula::BrayCurtis | Formula::Jaccard);
-        if !applies || u32::try_from(2 * p).is_err() {
+        if matches!(formula, Formula::Differences | Formula::Products) || !has_index(formula) {
             return None;
         }
         let counts = filled_by_feature(table);
-        let filled: f64 = counts.iter().sum();
-        let index_size = 1.25 * filled + ((2 * p + 1) * n.div_ceil(BLOCK) + p) as f64;
-        let is_smaller = SparseRows::size(n, filled) + index_size <= (n * p) as f64;
-        let is_faster = work_per_entry((n, &counts), (n, &counts)) < formula.work_per_entry(p);
-        (is_smaller && is_faster).then(|| Self::new(table, formula, counts))
+        let is_better = u32::try_from(2 * counts.len()).is_ok()
+            && size(table.rows(), &counts) <= table.as_slice().len() as f64
+            && is_faster(table.rows(), &counts, formula);
+        is_better.then(|| Self::new(table, formula, counts))
+    }
+
+    /// The same for a sparse table, which also gets an index if dense panels would be large.
+    pub fn of_sparse(table: &SparseMatrix, formula: Formula, cx: &Context) -> Result<Option<Self>> {
+        let ((n, p), counts) = (table.shape(), filled_in_sparse(table));
+        let (size, dense) = (size(n, &counts), n as f64 * p as f64);
+        let is_better = size <= dense && (is_faster(n, &counts, formula) || 4.0 * dense > room(cx));
+        if !has_index(formula) || !is_better {
+            return Ok(None);
+        }
+        reserve(cx, size, format_args!("an index of {n} objects"), "take a sample")?;
+        Ok(Some(Self::of_rows(SparseRows::of_sparse(table, formula, None), formula, counts)))
     }
 
     fn new(table: &Matrix, formula: Formula, counts: Vec<f64>) -> Self {
-        let rows = SparseRows::new(table, counts.iter().sum::<f64>() as usize, None);
+        let filled = counts.iter().sum::<f64>() as usize;
+        Self::of_rows(SparseRows::new(table, filled, formula, None), formula, counts)
+    }
+
+    fn of_rows(rows: SparseRows, formula: Formula, counts: Vec<f64>) -> Self {
         let blocks = blocks(rows.len(), BLOCK).map(|block| Block::new(&rows, block, counts.len()));
         Self { blocks: blocks.collect(), rows, formula, counts }
     }
@@ -113,12 +147,22 @@ impl InvertedIndex {
 
     /// Other rows, ready to be compared with these, and the mean work for a pair.
     pub fn query(&self, table: &Matrix, cx: &Context) -> Result<(SparseRows, f64)> {
-        let (m, counts) = (table.rows(), filled_by_feature(table));
+        let counts = filled_by_feature(table);
+        let (work, filled) = (self.admit(table.rows(), &counts, cx)?, counts.iter().sum::<f64>());
+        Ok((SparseRows::new(table, filled as usize, self.formula, Some(self.rows.grid)), work))
+    }
+
+    pub fn query_sparse(&self, table: &SparseMatrix, cx: &Context) -> Result<(SparseRows, f64)> {
+        let work = self.admit(table.shape().0, &filled_in_sparse(table), cx)?;
+        Ok((SparseRows::of_sparse(table, self.formula, Some(self.rows.grid)), work))
+    }
+
+    /// Checks that there is room for `m` other rows, and returns the mean work for a pair.
+    fn admit(&self, m: usize, counts: &[f64], cx: &Context) -> Result<f64> {
         let filled: f64 = counts.iter().sum();
         let what = format_args!("a working copy of {m} objects with {filled} filled cells");
         reserve(cx, SparseRows::size(m, filled), what, "take a sample")?;
-        let work = work_per_entry((m, &counts), (self.rows.len(), &self.counts));
-        Ok((SparseRows::new(table, filled as usize, Some(self.rows.grid)), work))
+        Ok(work_per_entry((m, counts), (self.rows.len(), &self.counts)))
     }
 
     /// Fills a tile with the squared distances from `rows` to the table's own.
@@ -128,10 +172,25 @@ impl InvertedIndex {
             let left = block * BLOCK;
             let wanted = left.max(columns.start)..columns.end.min(left + BLOCK);
             for (i, entries) in tile.rows_mut() {
-                self.blocks[block].sum_minima(rows, i, &mut sums[..wanted.end - left]);
-                for j in wanted.clone() {
-                    entries[j - columns.start] = self.distance(rows, i, j, sums[j - left]).powi(2);
+                let (block, sums) = (&self.blocks[block], &mut sums[..wanted.end - left]);
+                let entries =
+                    entries[wanted.start - columns.start..].iter_mut().zip(wanted.clone());
+                if self.formula.is_of_minima() {
+                    block.sum_minima(rows, i, sums);
+                    entries.for_each(|(entry, j)| {
+                        *entry = self.distance(rows, i, j, sums[j - left]).powi(2);
+                    });
+                    continue;
                 }
+                match self.formula {
+                    Formula::Differences | Formula::Products => {
+                        block.sum_overlaps(rows, i, sums, |x, y| 2.0 * x * y);
+                    }
+                    formula => block.sum_overlaps(rows, i, sums, |x, y| {
+                        formula.term(x, 0.0) + formula.term(y, 0.0) - formula.term(x, y)
+                    }),
+                }
+                entries.for_each(|(entry, j)| *entry = self.squared(rows, i, j, sums[j - left][0]));
             }
         }
     }
@@ -144,7 +203,7 @@ impl InvertedIndex {
         // Only the fine parts were rounded. Unless they exceed the result, it is as accurate as a
         // plain sum.
         if manhattan < x.inexact + y.inexact {
-            manhattan = rows.manhattan(i, &self.rows, j);
+            manhattan = rows.sum(Formula::Manhattan, i, &self.rows, j);
         }
         match self.formula {
             Formula::BrayCurtis => manhattan / (coarse + fine),
@@ -152,6 +211,43 @@ impl InvertedIndex {
             _ => manhattan,
         }
     }
+
+    #[inline]
+    fn squared(&self, rows: &SparseRows, i: usize, j: usize, overlap: f64) -> f64 {
+        let (x, y) = (rows.totals[i], self.rows.totals[j]);
+        let apart = (x.coarse + y.coarse) + (x.fine + y.fine);
+        let mut sum = apart - overlap;
+        // Subtracting has lost more than a digit.
+        if sum < apart / 16.0 {
+            sum = rows.sum(self.formula, i, &self.rows, j);
+        }
+        match self.formula {
+            Formula::Canberra => sum * sum,
+            Formula::Hamming(count) => (sum / count).powi(2),
+            _ => sum,
+        }
+    }
+}
+
+fn has_index(formula: Formula) -> bool {
+    !matches!(formula, Formula::Chebyshev | Formula::Minkowski(_))
+}
+
+/// The memory of an index of `n` objects, in `f64` values.
+fn size(n: usize, counts: &[f64]) -> f64 {
+    let (filled, p) = (counts.iter().sum::<f64>(), counts.len());
+    SparseRows::size(n, filled) + 1.25 * filled + ((2 * p + 1) * n.div_ceil(BLOCK) + p) as f64
+}
+
+fn is_faster(n: usize, counts: &[f64], formula: Formula) -> bool {
+    let slowness = if formula == Formula::JensenShannon { 20.0 } else { 1.0 };
+    slowness * work_per_entry((n, counts), (n, counts)) < formula.work_per_entry(counts.len())
+}
+
+fn filled_in_sparse(table: &SparseMatrix) -> Vec<f64> {
+    let mut counts = vec![0.0; table.shape().1];
+    table.entries().for_each(|(_, k, _)| counts[k] += 1.0);
+    counts
 }
 
 fn filled_by_feature(table: &Matrix) -> Vec<f64> {
@@ -179,6 +275,16 @@ mod tests {
     use super::super::panels::{Fill, Panels};
     use super::*;
 
+    const INDEXED: [Formula; 7] = [
+        Formula::Manhattan,
+        Formula::BrayCurtis,
+        Formula::Jaccard,
+        Formula::Differences,
+        Formula::Canberra,
+        Formula::Hamming(60.0),
+        Formula::JensenShannon,
+    ];
+
     /// Rows of many scales. Most are a copy of an earlier one, changed by anything from 0 to 100%.
     fn table(formula: Formula, (n, p): (usize, usize), share: f64, random: &mut Random) -> Matrix {
         let (are_counts, decades) = (random.uniform() < 0.3, [0, 3, 40][random.index(3)]);
@@ -200,7 +306,7 @@ mod tests {
         Matrix::from_fn(n, p, |i, k| match (formula, rows[i][k]) {
             (Formula::Jaccard, x) => f64::from(x != 0.0),
             (Formula::BrayCurtis, x) if are_counts => x.abs().ceil(),
-            (Formula::BrayCurtis, x) => x.abs(),
+            (Formula::BrayCurtis | Formula::JensenShannon, x) => x.abs(),
             (_, x) if are_counts => x.round(),
             (_, x) => x,
         })
@@ -218,7 +324,7 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig {
-            cases: 150,
+            cases: 250,
             rng_seed: RngSeed::Fixed(0),
             failure_persistence: None,
             ..ProptestConfig::default()
@@ -226,7 +332,7 @@ mod tests {
 
         #[test]
         fn tiles_equal_the_plain_formula_and_the_dense_ones(
-            formula in prop::sample::select(&[Formula::Manhattan, Formula::BrayCurtis, Formula::Jaccard][..]),
+            formula in prop::sample::select(&INDEXED[..]),
             (n, p) in (1..3 * BLOCK, 1..60usize),
             share in 0.0..1.0f64,
             seed: u64,
@@ -252,9 +358,11 @@ mod tests {
                         isa.run(Fill { formula, rows: panels, columns: panels, tile });
                     })
                 });
+                // The other sums are rounded before they are subtracted, or take logarithms.
+                let digits = if formula.is_of_minima() { 1e-14 } else { 1e-13 };
                 for wanted in dense.chain([plain]) {
                     for (got, want) in got.iter().zip(wanted) {
-                        prop_assert!((got - want).abs() <= 1e-14 * want, "{got} is not {want}");
+                        prop_assert!((got - want).abs() <= digits * want, "{got} is not {want}");
                     }
                 }
             }

@@ -8,9 +8,9 @@ use std::str::FromStr;
 
 use sch_base::spec::Spec;
 use sch_base::text::Exact;
-use sch_base::{Context, Error, Guarantee, Matrix, Result, invalid_parameter};
+use sch_base::{Context, Error, Guarantee, Matrix, Result, SparseMatrix, invalid_parameter};
 
-use super::features::FeatureMap;
+use super::features::{FeatureMap, LARGEST_VALUE};
 use super::formula::Formula;
 
 /// How two rows of numbers are compared. It parses from, and prints as, a name such as
@@ -51,6 +51,21 @@ pub enum VectorMeasure {
     /// `(Σ|x − y|^p)^(1/p)`, for `p > 0`. It is Manhattan at 1, Euclidean at 2 and Chebyshev at
     /// infinity. Below 1 it is not a metric. Its spec is `minkowski:P`, where `P` is 2 by default.
     Minkowski(f64),
+    /// Bray-Curtis on presence: the features in only one row, over the two rows' numbers of features.
+    Sorensen,
+    /// `Σ|x − y|/(|x| + |y|)`, without the features that are 0 in both rows.
+    Canberra,
+    /// The share of the features that differ.
+    Hamming,
+    /// 1 less the cosine of the angle between the rows.
+    Cosine,
+    /// 1 less Pearson's correlation of the rows.
+    Correlation,
+    /// The square root of the Jensen-Shannon divergence of the row profiles, in nats.
+    JensenShannon,
+    /// Euclidean on centred logarithms, after this pseudocount is added to each abundance. Its spec is
+    /// `aitchison:PSEUDOCOUNT`, where that is 0 by default.
+    Aitchison(f64),
 }
 
 impl VectorMeasure {
@@ -66,11 +81,20 @@ impl VectorMeasure {
         Self::Hellinger,
         Self::ChiSquare,
         Self::Chebyshev,
+        Self::Sorensen,
+        Self::Canberra,
+        Self::Hamming,
+        Self::Cosine,
+        Self::Correlation,
+        Self::JensenShannon,
     ];
 
     /// The name, the features that the rows become, and the formula that compares the features.
     fn definition(&self) -> (&'static str, Features, Formula) {
-        use FeatureMap::{Abundances, Presence, RootProfiles, Unchanged, UnitLength};
+        use FeatureMap::{
+            Abundances, CentredLogs, CentredUnitLength, Presence, Profiles, RootProfiles,
+            Unchanged, UnitLength,
+        };
         use Features::{Fitted, Fixed};
         use Formula::Differences;
 
@@ -86,6 +110,15 @@ impl VectorMeasure {
             Self::ChiSquare => ("chi-square", Fitted(FeatureMap::scaled_profiles), Differences),
             Self::Chebyshev => ("chebyshev", Fixed(Unchanged), Formula::Chebyshev),
             Self::Minkowski(p) => ("minkowski", Fixed(Unchanged), Formula::minkowski(p)),
+            Self::Sorensen => ("sorensen", Fixed(Presence), Formula::BrayCurtis),
+            Self::Canberra => ("canberra", Fixed(Unchanged), Formula::Canberra),
+            Self::Hamming => ("hamming", Fixed(Unchanged), Formula::Hamming(1.0)),
+            Self::Cosine => ("cosine", Fixed(UnitLength), Differences),
+            Self::Correlation => ("correlation", Fixed(CentredUnitLength), Differences),
+            Self::JensenShannon => ("jensen-shannon", Fixed(Profiles), Formula::JensenShannon),
+            Self::Aitchison(pseudocount) => {
+                ("aitchison", Fixed(CentredLogs { pseudocount }), Differences)
+            }
         }
     }
 
@@ -97,7 +130,12 @@ impl VectorMeasure {
 
     /// Whether the distances are Euclidean for any data.
     pub fn guarantee(&self) -> Guarantee {
-        self.definition().2.guarantee()
+        if self.is_angular() { Guarantee::Unknown } else { self.definition().2.guarantee() }
+    }
+
+    /// Whether `d` is half the squared distance between the features, as `1 − cos` is for unit vectors.
+    pub(super) fn is_angular(&self) -> bool {
+        matches!(self, Self::Cosine | Self::Correlation)
     }
 
     /// The feature map for these points, and the formula.
@@ -108,13 +146,35 @@ impl VectorMeasure {
             Features::Fixed(map) => map,
             Features::Fitted(fit) => fit(points, cx)?,
         };
-        Ok((map, formula.fastest_for(points.columns())))
+        Ok((map, formula.for_width(points.columns())))
+    }
+
+    /// The same for a sparse table, unless the map needs the whole table.
+    pub(super) fn fit_sparse(&self, table: &SparseMatrix) -> Result<Option<(FeatureMap, Formula)>> {
+        self.validate()?;
+        let ((_, features, formula), width) = (self.definition(), table.shape().1);
+        let map = match features {
+            Features::Fixed(map) => map,
+            _ if *self == Self::ChiSquare => {
+                let mut totals = vec![0.0; width];
+                table.entries().for_each(|(_, k, value)| totals[k] += value);
+                FeatureMap::of_column_totals(&totals)
+            }
+            Features::Fitted(_) => return Ok(None),
+        };
+        Ok(Some((map, formula.for_width(width))))
     }
 
     fn validate(&self) -> Result<()> {
         match *self {
             Self::Minkowski(p) if p.is_nan() || p <= 0.0 => {
                 Err(invalid_parameter!("minkowski: p must be above 0, not {}", Exact(p)))
+            }
+            Self::Aitchison(count) if !(0.0..=LARGEST_VALUE).contains(&count) => {
+                Err(invalid_parameter!(
+                    "aitchison: the pseudocount must be 0 or above, not {}",
+                    Exact(count)
+                ))
             }
             _ => Ok(()),
         }
@@ -131,7 +191,7 @@ enum Features {
 impl fmt::Display for VectorMeasure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Minkowski(p) => write!(f, "{}:{}", self.name(), Exact(p)),
+            Self::Minkowski(p) | Self::Aitchison(p) => write!(f, "{}:{}", self.name(), Exact(p)),
             _ => f.write_str(self.name()),
         }
     }
@@ -141,12 +201,12 @@ impl FromStr for VectorMeasure {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (spec, minkowski) = (Spec::new(text), Self::Minkowski(2.0));
-        if spec.name() == minkowski.name() {
-            let [p] = spec.numbers(["p"])?;
-            let measure = p.map_or(minkowski, Self::Minkowski);
-            return measure.validate().map(|()| measure);
-        }
-        spec.choose("measure", &[Self::ALL, &[minkowski]].concat(), Self::name)
+        let (spec, with_numbers) = (Spec::new(text), [Self::Minkowski(2.0), Self::Aitchison(0.0)]);
+        let measure = match with_numbers.iter().find(|own| own.name() == spec.name()) {
+            Some(Self::Minkowski(p)) => Self::Minkowski(spec.numbers(["p"])?[0].unwrap_or(*p)),
+            Some(_) => Self::Aitchison(spec.numbers(["pseudocount"])?[0].unwrap_or(0.0)),
+            None => spec.choose("measure", &[Self::ALL, &with_numbers].concat(), Self::name)?,
+        };
+        measure.validate().map(|()| measure)
     }
 }

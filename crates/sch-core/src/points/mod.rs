@@ -2,27 +2,33 @@
 
 mod features;
 mod formula;
+mod gower;
 mod inverted_index;
 mod measure;
 mod panels;
 mod sparse_rows;
 
-pub(crate) use features::validate;
 use features::{FeatureMap, LARGEST_VALUE};
+pub(crate) use features::{subtract_mean, validate};
 use formula::Formula;
+pub use gower::{GowerQuery, GowerSpace};
 use inverted_index::InvertedIndex;
 pub use measure::VectorMeasure;
 use panels::{Fill, Panels};
-use sch_base::resources::budget::reserve;
+use sch_base::resources::budget::{holding, reserve};
 use sch_base::simd::Isa;
-use sch_base::vectors::{dot, largest_difference, mean_row, require_spread, squared_distance};
-use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
+use sch_base::vectors::{
+    dot, largest_difference, largest_magnitude, mean_row, require_spread, squared_distance,
+};
+use sch_base::{
+    Context, Cross, Guarantee, Matrix, Pairwise, Result, SparseMatrix, Tile, invalid_data,
+};
 use sparse_rows::SparseRows;
 
 /// Points, one a row, under a [`VectorMeasure`].
 ///
 /// Close points keep their distance to about 13 digits, however far they are from the origin.
-/// In a table that is mostly zeros, Manhattan, Bray-Curtis and Jaccard visit only the filled cells.
+/// In a table that is mostly zeros, most measures visit only the filled cells.
 ///
 /// ```
 /// use sch_core::{Context, CrossDistances, Matrix, PointSpace, VectorMeasure};
@@ -36,14 +42,11 @@ use sparse_rows::SparseRows;
 /// ```
 #[derive(Clone, Debug)]
 pub struct PointSpace {
-    map: FeatureMap,
-    formula: Formula,
+    scaling: Scaling,
     /// The mean where [`Formula::Products`] needs it, and otherwise the first point.
     centre: Vec<f64>,
     /// Whether all the points are the same, so that they set no scale for new ones.
     coincide: bool,
-    /// The squared distance that rounding can leave between proportional rows, whose profiles are equal.
-    noise: f64,
     layout: Layout,
 }
 
@@ -61,8 +64,26 @@ enum Layout {
 pub struct Scaling {
     map: FeatureMap,
     formula: Formula,
+    /// Whether the formula gives twice the distance, and not its square.
+    is_angular: bool,
     features: usize,
+    /// The formula's value that rounding can leave between proportional rows, whose profiles are equal.
     noise: f64,
+}
+
+impl Scaling {
+    fn new((map, formula): (FeatureMap, Formula), is_angular: bool, features: usize) -> Self {
+        Self { map, formula, is_angular, features, noise: 0.0 }
+    }
+
+    /// The noise among features whose largest squared length is this.
+    fn noise_at(&self, largest: impl FnOnce() -> f64) -> f64 {
+        match self.map.ignores_scale() {
+            true if self.formula == Formula::JensenShannon => 1e-30,
+            true => 1e-30 * largest(),
+            false => 0.0,
+        }
+    }
 }
 
 impl PointSpace {
@@ -73,8 +94,30 @@ impl PointSpace {
     /// a negative abundance, an empty row, a constant feature or a singular covariance.
     pub fn new(points: Matrix, measure: &VectorMeasure, cx: &Context) -> Result<Self> {
         admit(&points, cx)?;
-        let (map, formula) = measure.fit(&points, cx)?;
-        Self::build(points, map, formula, cx)
+        let scaling =
+            Scaling::new(measure.fit(&points, cx)?, measure.is_angular(), points.columns());
+        Self::build(points, scaling, cx)
+    }
+
+    /// The same for a sparse table. It stays sparse unless it is so full that a dense one is better, or
+    /// the measure needs every cell: `standardised`, `mahalanobis`, `correlation`, `aitchison`,
+    /// `chebyshev` and `minkowski` do.
+    ///
+    /// # Errors
+    /// As for [`PointSpace::new`].
+    pub fn from_sparse(
+        table: &SparseMatrix,
+        measure: &VectorMeasure,
+        cx: &Context,
+    ) -> Result<Self> {
+        match measure.fit_sparse(table)? {
+            Some(fitted) => Self::build_sparse(
+                table,
+                Scaling::new(fitted, measure.is_angular(), table.shape().1),
+                cx,
+            ),
+            None => with_dense(table, cx, |points, cx| Self::new(points, measure, cx)),
+        }
     }
 
     /// The Mahalanobis distance of the covariance pooled within groups, divided by `n − groups`.
@@ -89,41 +132,57 @@ impl PointSpace {
             return Err(invalid_data!("there are {labels} group labels for {n} objects"));
         }
         let map = FeatureMap::standardised(&points, groups, true, cx)?;
-        let formula = Formula::Differences.fastest_for(points.columns());
-        Self::build(points, map, formula, cx)
+        let (formula, width) = (Formula::Differences, points.columns());
+        Self::build(points, Scaling::new((map, formula.for_width(width)), false, width), cx)
     }
 
     #[doc(hidden)]
     pub fn scaling(&self) -> Scaling {
-        let Self { formula, noise, .. } = *self;
-        Scaling { map: self.map.clone(), formula, features: self.centre.len(), noise }
+        self.scaling.clone()
     }
 
     /// Points under what was fitted to others.
     #[doc(hidden)]
     pub fn scaled(points: Matrix, scaling: &Scaling, cx: &Context) -> Result<Self> {
         admit(&points, cx)?;
-        require_features(&points, scaling.features)?;
-        let space = Self::build(points, scaling.map.clone(), scaling.formula, cx)?;
-        Ok(Self { noise: scaling.noise, ..space })
+        require_features(points.columns(), scaling.features)?;
+        Ok(Self { scaling: scaling.clone(), ..Self::build(points, scaling.clone(), cx)? })
     }
 
-    fn build(points: Matrix, map: FeatureMap, formula: Formula, cx: &Context) -> Result<Self> {
-        let mut features = map.apply(points, cx)?;
+    #[doc(hidden)]
+    pub fn scaled_sparse(table: &SparseMatrix, scaling: &Scaling, cx: &Context) -> Result<Self> {
+        require_features(table.shape().1, scaling.features)?;
+        Ok(Self { scaling: scaling.clone(), ..Self::build_sparse(table, scaling.clone(), cx)? })
+    }
+
+    fn build_sparse(table: &SparseMatrix, mut scaling: Scaling, cx: &Context) -> Result<Self> {
+        if scaling.map.keeps_zeros() && is_of_usual_size(table) {
+            let cx = &holding(cx, table.size());
+            reserve(cx, 0.0, "a working copy of the table", "take a sample")?;
+            let features = scaling.map.apply_to_sparse(table)?;
+            if let Some(index) = InvertedIndex::of_sparse(&features, scaling.formula, cx)? {
+                let squares =
+                    (0..features.shape().0).map(|i| dot(features.row(i).1, features.row(i).1));
+                scaling.noise = scaling.noise_at(|| squares.fold(0.0, f64::max));
+                let layout = Layout::Sparse(index);
+                return Ok(Self { scaling, centre: Vec::new(), coincide: false, layout });
+            }
+        }
+        with_dense(table, cx, |points, cx| {
+            admit(&points, cx).and_then(|()| Self::build(points, scaling, cx))
+        })
+    }
+
+    fn build(points: Matrix, mut scaling: Scaling, cx: &Context) -> Result<Self> {
+        let (mut features, formula) = (scaling.map.apply(points, cx)?, scaling.formula);
         let coincide = all_equal(&features, features.row(0), formula)?;
         let centre = match formula == Formula::Products && !coincide {
             true => mean_row(&features, |_| 1.0 / features.rows() as f64),
             false => features.row(0).to_vec(),
         };
-        let of_profiles = matches!(
-            map,
-            FeatureMap::UnitLength | FeatureMap::RootProfiles | FeatureMap::ScaledProfiles { .. }
-        );
-        let noise = if of_profiles {
-            1e-30 * features.iter_rows().map(|row| dot(row, row)).fold(0.0, f64::max)
-        } else {
-            0.0
-        };
+        let squares = features.iter_rows().map(|row| dot(row, row));
+        let noise = scaling.noise_at(|| squares.fold(0.0, f64::max));
+        scaling.noise = noise;
         if noise > 0.0
             && features.iter_rows().all(|row| squared_distance(row, features.row(0)) <= noise)
         {
@@ -134,7 +193,7 @@ impl PointSpace {
             Some(index) => Layout::Sparse(index),
             None => Layout::Dense(Panels::new(features, formula, &centre, Isa::detect())),
         };
-        Ok(Self { map, formula, centre, coincide, noise, layout })
+        Ok(Self { scaling, centre, coincide, layout })
     }
 
     /// The squared distances from new points (rows) to these (columns). Whatever the measure has
@@ -144,15 +203,15 @@ impl PointSpace {
     /// If the new points have another number of features, or the measure is undefined for one.
     pub fn query(&self, points: Matrix, cx: &Context) -> Result<PointQuery<'_>> {
         admit(&points, cx)?;
-        require_features(&points, self.centre.len())?;
-        let features = self.map.apply(points, cx)?;
+        require_features(points.columns(), self.scaling.features)?;
+        let (features, formula) = (self.scaling.map.apply(points, cx)?, self.scaling.formula);
         if self.coincide {
-            all_equal(&features, &self.centre, self.formula)?;
+            all_equal(&features, &self.centre, formula)?;
         }
         let objects = features.rows();
         let (sides, work_per_entry) = match &self.layout {
             Layout::Dense(columns) => {
-                let rows = Panels::new(features, self.formula, &self.centre, columns.isa);
+                let rows = Panels::new(features, formula, &self.centre, columns.isa);
                 (Sides::Dense(rows, columns), self.work_per_entry())
             }
             Layout::Sparse(columns) => {
@@ -163,16 +222,54 @@ impl PointSpace {
         Ok(PointQuery { space: self, objects, sides, work_per_entry })
     }
 
+    /// Like [`PointSpace::query`], for a sparse table.
+    ///
+    /// # Errors
+    /// As for [`PointSpace::query`].
+    pub fn query_sparse(&self, table: &SparseMatrix, cx: &Context) -> Result<PointQuery<'_>> {
+        require_features(table.shape().1, self.scaling.features)?;
+        match &self.layout {
+            Layout::Sparse(columns) if is_of_usual_size(table) => {
+                let features = self.scaling.map.apply_to_sparse(table)?;
+                let (rows, work_per_entry) = columns.query_sparse(&features, cx)?;
+                let (objects, sides) = (rows.len(), Sides::Sparse(rows, columns));
+                Ok(PointQuery { space: self, objects, sides, work_per_entry })
+            }
+            _ => with_dense(table, cx, |points, cx| self.query(points, cx)),
+        }
+    }
+
     fn fill_dense(&self, rows: &Panels, columns: &Panels, tile: &mut Tile<'_>) {
-        columns.isa.run(Fill { formula: self.formula, rows, columns, tile });
-        if self.noise > 0.0 {
-            for (_, entries) in tile.rows_mut() {
-                entries
-                    .iter_mut()
-                    .for_each(|entry| *entry = if *entry <= self.noise { 0.0 } else { *entry });
+        columns.isa.run(Fill { formula: self.scaling.formula, rows, columns, tile });
+    }
+
+    /// Turns the formula's values into squared distances.
+    fn finish(&self, tile: &mut Tile<'_>) {
+        let Scaling { noise, is_angular, .. } = self.scaling;
+        for (_, entries) in tile.rows_mut().filter(|_| noise > 0.0) {
+            entries
+                .iter_mut()
+                .for_each(|entry| *entry = if *entry <= noise { 0.0 } else { *entry });
+            if is_angular {
+                entries.iter_mut().for_each(|entry| *entry *= 0.25 * *entry);
             }
         }
     }
+}
+
+fn with_dense<T>(
+    table: &SparseMatrix,
+    cx: &Context,
+    work: impl FnOnce(Matrix, &Context) -> Result<T>,
+) -> Result<T> {
+    let points = table.to_dense(cx)?;
+    let cx = &holding(cx, points.as_slice().len() as f64);
+    work(points, cx)
+}
+
+/// Whether its values can be squared. Any other table is checked, and refused, as a dense one.
+fn is_of_usual_size(table: &SparseMatrix) -> bool {
+    (LARGEST_VALUE.recip()..=LARGEST_VALUE).contains(&largest_magnitude(table.values()))
 }
 
 fn admit(points: &Matrix, cx: &Context) -> Result<()> {
@@ -196,8 +293,8 @@ fn all_equal(features: &Matrix, first: &[f64], formula: Formula) -> Result<bool>
     require_spread(spread, least).map(|()| spread == 0.0)
 }
 
-fn require_features(points: &Matrix, expected: usize) -> Result<()> {
-    match points.columns() {
+fn require_features(given: usize, expected: usize) -> Result<()> {
+    match given {
         given if given == expected => Ok(()),
         given => Err(invalid_data!(
             "the new objects have {given} features, but the reference objects have {expected}"
@@ -219,12 +316,13 @@ impl Cross for PointSpace {
             Layout::Dense(panels) => self.fill_dense(panels, panels, tile),
             Layout::Sparse(index) => index.fill(&index.rows, tile),
         }
+        self.finish(tile);
         Ok(())
     }
 
     fn work_per_entry(&self) -> f64 {
         match &self.layout {
-            Layout::Dense(_) => self.formula.work_per_entry(self.centre.len()),
+            Layout::Dense(_) => self.scaling.formula.work_per_entry(self.scaling.features),
             Layout::Sparse(index) => index.work_per_entry(),
         }
     }
@@ -232,12 +330,19 @@ impl Cross for PointSpace {
 
 impl Pairwise for PointSpace {
     fn guarantee(&self) -> Guarantee {
-        self.formula.guarantee()
+        if self.scaling.is_angular { Guarantee::Unknown } else { self.scaling.formula.guarantee() }
+    }
+
+    fn root_guarantee(&self) -> Guarantee {
+        self.scaling.formula.root_guarantee()
     }
 
     fn coordinates(&self) -> Option<&Matrix> {
-        match &self.layout {
-            Layout::Dense(panels) if self.guarantee().is_euclidean() => Some(&panels.features),
+        let Scaling { formula, is_angular, .. } = self.scaling;
+        match (&self.layout, formula) {
+            (Layout::Dense(panels), Formula::Differences | Formula::Products) if !is_angular => {
+                Some(&panels.features)
+            }
             _ => None,
         }
     }
@@ -269,6 +374,7 @@ impl Cross for PointQuery<'_> {
             Sides::Dense(rows, columns) => self.space.fill_dense(rows, columns, tile),
             Sides::Sparse(rows, columns) => columns.fill(rows, tile),
         }
+        self.space.finish(tile);
         Ok(())
     }
 

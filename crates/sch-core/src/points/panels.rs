@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use sch_base::simd::math::power;
+use sch_base::simd::math::{ln_1p, power};
 use sch_base::simd::{Aligned, Arithmetic, Isa, Lanes, MOST_LANES, Routine, Several, Simd};
 use sch_base::vectors::{dot, squared_distance};
 use sch_base::{Matrix, Tile, unrolled};
 
-use super::formula::Formula;
+use super::formula::{Formula, NEGLIGIBLE_SHARE};
 
 /// `|x|² + |y|² − 2x·y` has lost two digits when it falls below this share of `|x|² + |y|²`.
 const CANCELLATION: f64 = 1.0 / 128.0;
@@ -108,6 +108,9 @@ impl Fill<'_, '_> {
             Formula::Jaccard => self.bands::<S, N, BAND>(simd, Formula::Jaccard),
             Formula::Chebyshev => self.bands::<S, N, BAND>(simd, Formula::Chebyshev),
             Formula::Minkowski(p) => self.bands::<S, N, BAND>(simd, Formula::Minkowski(p)),
+            Formula::Canberra => self.bands::<S, N, BAND>(simd, Formula::Canberra),
+            Formula::Hamming(p) => self.bands::<S, N, BAND>(simd, Formula::Hamming(p)),
+            Formula::JensenShannon => self.bands::<S, N, BAND>(simd, Formula::JensenShannon),
         }
     }
 
@@ -119,9 +122,15 @@ impl Fill<'_, '_> {
             let own_sizes = self.rows.copy_band(rows, &mut band);
             for index in columns.start / width..columns.end.div_ceil(width) {
                 let (panel, left) = (self.columns.panel(index, width), index * width);
-                let mut values = sums(wide, formula, &band, panel);
+                let band = band.as_slice();
+                let mut values = match formula {
+                    Formula::JensenShannon => simd.apart(
+                        #[inline(always)]
+                        move || jensen_shannon(wide, band, panel),
+                    ),
+                    _ => sums(wide, formula, band, panel),
+                };
                 if let Formula::Minkowski(exponent) = formula {
-                    let band = band.as_slice();
                     values = simd.apart(
                         #[inline(always)]
                         move || minkowski(wide, exponent, values, band, panel),
@@ -203,7 +212,37 @@ fn sums<A: Arithmetic, const BAND: usize>(
                 Formula::Differences => (x - y).mul_add(x - y, *sum),
                 Formula::Manhattan | Formula::BrayCurtis => *sum + (x - y).abs(),
                 Formula::Chebyshev | Formula::Minkowski(_) => sum.max((x - y).abs()),
+                Formula::Canberra => {
+                    *sum + x.equals(y).select(wide.splat(0.0), (x - y).abs() / (x.abs() + y.abs()))
+                }
+                Formula::Hamming(_) => x.equals(y).select(*sum, *sum + 1.0),
+                Formula::JensenShannon => *sum,
             };
+        }
+    }
+    sums
+}
+
+/// The divergences, by the formula of [`Formula::term`].
+#[inline(always)]
+fn jensen_shannon<A: Arithmetic, const BAND: usize>(
+    wide: A,
+    band: &[[f64; BAND]],
+    panel: &[f64],
+) -> [Lanes<A>; BAND] {
+    let mut sums = [wide.splat(0.0); BAND];
+    for (r, sum) in sums.iter_mut().enumerate() {
+        for (xs, ys) in band.iter().zip(panel.chunks_exact(A::LANES)) {
+            let (x, y) = (wide.splat(xs[r]), wide.load(ys));
+            let (low, high) = (x.min(y), x.max(y));
+            let (gap, counts) = (high - low, (high * NEGLIGIBLE_SHARE).lt(low));
+            let mut term = high * (2.0 * std::f64::consts::LN_2);
+            if counts.any() {
+                let (ratio, share) = (counts.keep(gap / low), counts.keep(gap / high));
+                let both = gap * ln_1p(ratio) - (low + high) * ln_1p(ratio * share * 0.25);
+                term = counts.select(both, term);
+            }
+            *sum = *sum + term * 0.25;
         }
     }
     sums
@@ -260,9 +299,10 @@ fn whole_power<A: Arithmetic>(x: Lanes<A>, exponent: u32) -> Lanes<A> {
 #[inline(always)]
 fn finish<A: Arithmetic>(formula: Formula, sum: Lanes<A>, sizes: Lanes<A>) -> Lanes<A> {
     let distance = match formula {
-        Formula::Differences => return sum,
+        Formula::Differences | Formula::JensenShannon => return sum,
         Formula::Products => return sum.mul_add(sum.constant(-2.0), sizes),
-        Formula::Manhattan | Formula::Chebyshev | Formula::Minkowski(_) => sum,
+        Formula::Manhattan | Formula::Chebyshev | Formula::Minkowski(_) | Formula::Canberra => sum,
+        Formula::Hamming(count) => sum / sum.constant(count),
         Formula::BrayCurtis => sum / sizes,
         Formula::Jaccard => (sizes - sum - sum) / (sizes - sum),
     };
@@ -280,9 +320,12 @@ mod tests {
         use Formula::*;
         let mut random = Random::new(0);
         let plain_ones = [Differences, Products, Manhattan, BrayCurtis, Jaccard, Chebyshev];
-        for formula in plain_ones.into_iter().chain([0.3, 1.5, 3.0, 7.5, 22.0].map(Minkowski)) {
+        let plain_ones = plain_ones.into_iter().chain([Canberra, Hamming(13.0), JensenShannon]);
+        for formula in plain_ones.chain([0.3, 1.5, 3.0, 7.5, 22.0].map(Minkowski)) {
             let features = Matrix::from_fn(53, 13, |i, k| match formula {
                 Jaccard => f64::from(k == 0 || random.uniform() < 0.5),
+                Canberra | Hamming(_) => random.index(4) as f64 - 1.0,
+                JensenShannon if random.uniform() < 0.3 => 0.0,
                 _ => 10f64.powi(i as i32 % 30 / 3) + random.uniform(),
             });
             let rows = [28, 3, 3, 0, 17, 9, 27, 26, 52, 40];

@@ -1,6 +1,8 @@
 //! The filled cells of a table, row by row.
 
-use sch_base::Matrix;
+use sch_base::{Matrix, SparseMatrix};
+
+use super::formula::Formula;
 
 /// Splits a number into a coarse part on a fixed grid, and the fine remainder. Sums of coarse
 /// parts are exact up to several times the largest row total, so subtracting them loses nothing.
@@ -19,7 +21,7 @@ impl Grid {
     }
 }
 
-/// `Σ|x|` of a row, in the two parts of a [`Grid`].
+/// A row's sum against a row of zeros, such as `Σ|x|`, in the two parts of a [`Grid`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Total {
     pub coarse: f64,
@@ -30,8 +32,9 @@ pub(super) struct Total {
 
 /// Each row's magnitudes, in the order of their keys.
 ///
-/// Feature `k` has the key `2k` where it is positive, and `2k + 1` where it is negative. Values of
-/// opposite signs then count as different features, which leaves `Σ|x − y|` as it is.
+/// Feature `k` has the key `2k`. Under a formula of minima it has `2k + 1` where it is negative: values
+/// of opposite signs then count as different features, which leaves `Σ|x − y|` as it is. Under any other
+/// formula, the magnitudes keep their signs.
 #[derive(Clone, Debug)]
 pub(super) struct SparseRows {
     starts: Vec<usize>,
@@ -48,10 +51,9 @@ impl SparseRows {
     }
 
     /// Takes the `filled` cells of a table. Rows to be compared with others need the `grid` of those.
-    pub fn new(table: &Matrix, filled: usize, grid: Option<Grid>) -> Self {
+    pub fn new(table: &Matrix, filled: usize, formula: Formula, grid: Option<Grid>) -> Self {
         let mut starts = vec![0; table.rows() + 1];
-        let (mut keys, mut magnitudes) = (vec![0; filled + 1], Vec::with_capacity(filled));
-        let mut largest_total = 0.0f64;
+        let (mut keys, mut values) = (vec![0; filled + 1], Vec::with_capacity(filled));
         for (i, row) in table.iter_rows().enumerate() {
             // Every feature is written, and the next overwrites it if it is 0. That needs no branch.
             let mut end = starts[i];
@@ -59,20 +61,43 @@ impl SparseRows {
                 keys[end] = k as u32;
                 end += usize::from(value.to_bits() << 1 != 0);
             }
-            for key in &mut keys[starts[i]..end] {
-                let value = row[*key as usize];
-                *key = 2 * *key + u32::from(value < 0.0);
-                magnitudes.push(value.abs());
-            }
-            largest_total = largest_total.max(magnitudes[starts[i]..].iter().sum());
+            values.extend(keys[starts[i]..end].iter().map(|&k| row[k as usize]));
             starts[i + 1] = end;
         }
+        Self::of_cells(starts, keys, values, formula, grid)
+    }
+
+    pub fn of_sparse(table: &SparseMatrix, formula: Formula, grid: Option<Grid>) -> Self {
+        let (mut starts, mut keys) = (vec![0], Vec::with_capacity(table.values().len()));
+        for i in 0..table.shape().0 {
+            keys.extend_from_slice(table.row(i).0);
+            starts.push(keys.len());
+        }
+        Self::of_cells(starts, keys, table.values().to_vec(), formula, grid)
+    }
+
+    /// From the feature and the value of each cell.
+    fn of_cells(
+        starts: Vec<usize>,
+        mut keys: Vec<u32>,
+        mut magnitudes: Vec<f64>,
+        formula: Formula,
+        grid: Option<Grid>,
+    ) -> Self {
+        for (key, value) in keys.iter_mut().zip(&mut magnitudes) {
+            let is_turned = formula.is_of_minima() && *value < 0.0;
+            (*key, *value) =
+                (2 * *key + u32::from(is_turned), if is_turned { -*value } else { *value });
+        }
+        let terms =
+            |ends: &[usize]| magnitudes[ends[0]..ends[1]].iter().map(|x| formula.term(*x, 0.0));
+        let largest_total = starts.windows(2).map(|ends| terms(ends).sum()).fold(0.0, f64::max);
         // A new row whose total is beyond this is far from all these rows, so nothing cancels.
         let grid = grid.unwrap_or(Grid { shift: 8.0 * largest_total });
-        let mut totals = vec![Total::default(); table.rows()];
+        let mut totals = vec![Total::default(); starts.len() - 1];
         for (total, ends) in totals.iter_mut().zip(starts.windows(2)) {
-            for magnitude in &magnitudes[ends[0]..ends[1]] {
-                let [coarse, fine] = grid.split(*magnitude);
+            for term in terms(ends) {
+                let [coarse, fine] = grid.split(term);
                 total.coarse += coarse;
                 total.fine += fine;
                 total.inexact += fine.abs();
@@ -92,15 +117,15 @@ impl SparseRows {
         (&self.keys[cells.clone()], &self.magnitudes[cells])
     }
 
-    /// `Σ|x − y|` of row `i` and row `j` of `others`, term by term.
-    pub fn manhattan(&self, i: usize, others: &Self, j: usize) -> f64 {
+    /// The formula's sum for row `i` and row `j` of `others`, term by term.
+    pub fn sum(&self, formula: Formula, i: usize, others: &Self, j: usize) -> f64 {
         let ((x_keys, x), (y_keys, y)) = (self.row(i), others.row(j));
         let (mut a, mut b, mut sum) = (0, 0, 0.0);
         while a < x.len() && b < y.len() {
             let (in_x, in_y) = (x_keys[a] <= y_keys[b], y_keys[b] <= x_keys[a]);
-            sum += (if in_x { x[a] } else { 0.0 } - if in_y { y[b] } else { 0.0 }).abs();
+            sum += formula.term(if in_x { x[a] } else { 0.0 }, if in_y { y[b] } else { 0.0 });
             (a, b) = (a + usize::from(in_x), b + usize::from(in_y));
         }
-        x[a..].iter().chain(&y[b..]).fold(sum, |sum, magnitude| sum + magnitude)
+        x[a..].iter().chain(&y[b..]).fold(sum, |sum, alone| sum + formula.term(*alone, 0.0))
     }
 }

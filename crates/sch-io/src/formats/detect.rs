@@ -4,19 +4,24 @@ use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::format::{Expected, Format, Hints};
-use super::{npy, phylip, unread};
+use super::{biom, npy, phylip, unread};
 use crate::table::Cell;
 
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
 
-/// The format of a binary file, or `None` for text. A workbook may hold any layout of a table.
+/// The format of a binary file, or `None` for text. A workbook may hold any layout of a table, and an
+/// archive that is taken for one may turn out to be an artifact.
 pub(super) fn of_bytes(head: &[u8], given: Option<Format>) -> Result<Option<Format>> {
     let is_zip = head.starts_with(b"PK\x03\x04");
     match given {
         None if head.starts_with(npy::MAGIC) => Ok(Some(Format::Npy)),
+        None | Some(Format::Biom | Format::Table(None)) if head.starts_with(biom::hdf5::MAGIC) => {
+            Ok(Some(Format::Biom))
+        }
+        Some(Format::Biom) if is_zip => Ok(Some(Format::Qza)),
         None | Some(Format::Table(None)) if is_zip => Ok(Some(Format::Xlsx)),
         Some(Format::Ucr | Format::Pairs) if is_zip => Ok(given),
-        Some(Format::Npy | Format::Xlsx) => Ok(given),
+        Some(Format::Npy | Format::Xlsx | Format::Qza) => Ok(given),
         _ => unread::refuse_binary(head).map(|()| None),
     }
 }
@@ -28,6 +33,9 @@ pub(super) fn of_text(head: &str, hints: Hints<'_>) -> Result<Format> {
     }
     if let Some(format) = hints.format {
         return Ok(format);
+    }
+    if unread::is_json_object(head) {
+        return Ok(Format::Biom);
     }
     unread::refuse_text(head)?;
     let lines: Vec<&str> = head.lines().map(str::trim).collect();

@@ -13,6 +13,10 @@ pub enum Format {
     Pairs,
     /// An Excel workbook.
     Xlsx,
+    /// A table of counts in BIOM, as HDF5 or as JSON.
+    Biom,
+    /// An artifact of QIIME 2.
+    Qza,
     /// A distance matrix of PHYLIP or mothur.
     Phylip,
     /// A NumPy array.
@@ -38,6 +42,8 @@ impl Format {
         ("semicolons", Self::Table(Some(b';'))),
         ("spaces", Self::Table(Some(b' '))),
         ("xlsx", Self::Xlsx),
+        ("biom", Self::Biom),
+        ("qza", Self::Qza),
         ("ucr", Self::Ucr),
         ("pairs", Self::Pairs),
         ("phylip", Self::Phylip),
@@ -82,4 +88,6 @@ pub struct Hints<'a> {
     pub header: Option<bool>,
     /// The kind of object wanted, which settles what the first lines leave open.
     pub expected: Expected,
+    /// Whether it is to name taxa, and not to hold objects.
+    pub is_taxonomy: bool,
 }

@@ -1,10 +1,12 @@
 //! Telling the format of a file, and reading it. Each format has a module.
 
+mod biom;
 mod delimited;
 mod detect;
 mod format;
 pub(crate) mod npy;
 mod phylip;
+mod qiime;
 mod records;
 mod sequences;
 mod trees;
@@ -12,6 +14,7 @@ mod ts;
 mod unread;
 mod xlsx;
 
+pub use biom::Counts;
 pub use format::{Expected, Format, Hints};
 pub use npy::Array;
 pub use records::Records;
@@ -25,6 +28,8 @@ use crate::table::Cells;
 pub enum Content {
     /// The cells of a table.
     Cells(Cells),
+    /// A sparse table of counts.
+    Counts(Counts),
     /// A NumPy array.
     Array(Array),
     /// Time series, with a row for each time.
@@ -54,7 +59,18 @@ pub fn open(origin: &Origin, hints: Hints<'_>, cx: &Context) -> Result<Opened> {
     let (stream, mut notices) = (Stream::open(origin)?, Vec::new());
     let (format, content) = match detect::of_bytes(&stream.head, hints.format)? {
         Some(Format::Npy) => (Format::Npy, Content::Array(npy::read(stream, &mut notices, cx)?)),
-        Some(format) => (format, Content::Cells(xlsx::read(stream, hints, &mut notices, cx)?)),
+        Some(Format::Biom) => {
+            (Format::Biom, Content::Counts(biom::hdf5::read(stream.into_vec(cx)?, cx)?))
+        }
+        Some(format) => {
+            let archive = stream.into_vec(cx)?;
+            if format == Format::Qza || qiime::is_artifact(&archive) {
+                let (format, payload) = qiime::unpack(&archive, hints, cx)?;
+                drop(archive);
+                return open(&Origin::Bytes(payload), Hints { format: Some(format), ..hints }, cx);
+            }
+            (format, Content::Cells(xlsx::read(archive, hints, &mut notices, cx)?))
+        }
         None => read_text(Text::new(stream, cx), hints, &mut notices, cx)?,
     };
     Ok(Opened { format, content, notices })
@@ -68,6 +84,7 @@ fn read_text(
 ) -> Result<(Format, Content)> {
     let format = detect::of_text(text.head()?, hints)?;
     let content = match format {
+        Format::Biom => Content::Counts(biom::json::read(text.whole()?, cx)?),
         Format::Ts => Content::Series(ts::read(text.whole()?, notices)?),
         Format::Fasta => Content::Strings(sequences::fasta(text.whole()?)?),
         Format::Fastq => Content::Strings(sequences::fastq(text.whole()?)?),

@@ -9,7 +9,7 @@ const AS_FASTA: &str = "convert it to FASTA";
 /// The first bytes, the name, and the way out.
 const BINARY: [(&[u8], &str, &str); 15] = [
     (b"\xd0\xcf\x11\xe0", "an .xls workbook, or one with a password", "save it as .xlsx or CSV"),
-    (b"\x89HDF\r\n", "HDF5, such as a BIOM or AnnData file", AS_CSV),
+    (b"\x89HDF\r\n", "HDF5 in another format than BIOM", AS_CSV),
     (b"PAR1\x15", "Parquet", AS_CSV),
     (b"ARROW1\0", "an Arrow or Feather file", AS_CSV),
     (b"SQLite format 3", "an SQLite database", AS_CSV),
@@ -65,7 +65,7 @@ pub(super) fn refuse_text(head: &str) -> Result<()> {
     let known = TEXT.iter().find(|(start, ..)| firsts.iter().any(|line| line.starts_with(start)));
     let error = match known {
         Some((_, name, way_out)) => named(name, way_out),
-        None if is_json(head) => named("JSON, such as a BIOM table", AS_CSV),
+        None if is_json_list(head) => return Err(other_json()),
         None if is_phylip_alignment(lines()) => named("a PHYLIP alignment", AS_FASTA),
         None if head.starts_with("ID   ") && head.contains("\nAC   ") => {
             named("an EMBL or UniProt entry", AS_FASTA)
@@ -75,13 +75,27 @@ pub(super) fn refuse_text(head: &str) -> Result<()> {
     Err(error.or(Setting::Format.after("name its format with").then("if it is another")))
 }
 
-/// An object with a quoted key, or a list of lists, objects, strings or numbers.
-fn is_json(head: &str) -> bool {
-    let start: String = head.chars().filter(|c| !c.is_whitespace()).take(200).collect();
+pub(super) fn other_json() -> Error {
+    named("JSON in another format than BIOM", AS_CSV)
+        .or(Setting::Format.after("name its format with").then("if it is another"))
+}
+
+fn without_blanks(head: &str) -> String {
+    head.chars().filter(|c| !c.is_whitespace()).take(200).collect()
+}
+
+/// Whether it starts with a brace and a quoted key.
+pub(super) fn is_json_object(head: &str) -> bool {
+    let start = without_blanks(head);
     let key = start.strip_prefix("{\"").and_then(|rest| rest.split_once('"'));
-    let numbers = start.strip_prefix('[').map(|rest| rest.trim_end_matches(']'));
     key.is_some_and(|(_, rest)| rest.starts_with(':'))
-        || ["[[", "[{", "[\""].iter().any(|list| start.starts_with(list)) && !start.contains('(')
+}
+
+/// A list of lists, objects, strings or numbers.
+fn is_json_list(head: &str) -> bool {
+    let start = without_blanks(head);
+    let numbers = start.strip_prefix('[').map(|rest| rest.trim_end_matches(']'));
+    ["[[", "[{", "[\""].iter().any(|list| start.starts_with(list)) && !start.contains('(')
         || numbers.is_some_and(|list| list.chars().all(|c| "0123456789.,-+eE".contains(c)))
 }
 

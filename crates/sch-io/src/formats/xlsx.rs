@@ -12,19 +12,17 @@ use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use zip::ZipArchive;
 
 use super::format::Hints;
-use crate::source::Stream;
 use crate::table::{Cells, Decimal, Row};
 
 /// The columns of a sheet end at XFD.
 const MOST_COLUMNS: u32 = 16_384;
 
 pub(super) fn read(
-    stream: Stream,
+    bytes: Vec<u8>,
     Hints { sheet: wanted, decimal, .. }: Hints<'_>,
     notices: &mut Vec<Notice>,
     cx: &Context,
 ) -> Result<Cells> {
-    let bytes = stream.into_vec(cx)?;
     let mut size = check_archive(&bytes, cx)?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let sheets =
@@ -66,7 +64,7 @@ pub(super) fn read(
 fn check_archive(bytes: &[u8], cx: &Context) -> Result<f64> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     if archive.index_for_name("[Content_Types].xml").is_none() {
-        let cause = "this is a zip archive (such as .qza, .npz or .ods), which is not read";
+        let cause = "this is a zip archive (such as .npz or .ods), which is not read";
         return Err(invalid_data!("{cause}").or("export the table as CSV, .xlsx or .npy"));
     }
     let mut size = bytes.len() as f64 / 8.0;

@@ -63,7 +63,8 @@ impl CheckRequest {
     /// # Errors
     /// If a distance is undefined, or the work is beyond a budget.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<CheckOutcome> {
-        let space = Space::new(dataset, &self.recipe, cx)?;
+        let space =
+            Space::new(self.recipe.steps.deep_enough(dataset, None, cx)?, &self.recipe, cx)?;
         let about = &space.description;
         let outcome = CheckOutcome::of(&space, self.precision.unwrap_or(about.precision));
         let mut outcome = outcome.map_err(|error| about.explain(error))?;

@@ -73,6 +73,7 @@ impl ClassifyRequest {
         test: Option<Dataset>,
         cx: &Context,
     ) -> Result<ClassifyOutcome> {
+        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
         let (groups, mut dataset) = Groups::take_from(dataset, cx)?;
         let wanted = if self.wants_model || test.is_some() { Wanted::Required } else { Wanted::No };
         let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
@@ -90,7 +91,7 @@ impl ClassifyRequest {
         let mut provenance = space.provenance(&best.transform);
         provenance.notices.extend(lone_members(&groups).into_iter().chain(notices));
         let learned = || Learned::Classifier(best.classifier.clone(), names.clone());
-        let model = reference.transpose()?.map(|reference| Model::new(reference, space, learned()));
+        let model = reference.map(|own| Model::new(own?, space, learned())).transpose()?;
 
         let mut tested = None;
         if let Some((test, model)) = test.zip(model.as_ref()) {

@@ -1,5 +1,6 @@
 //! A matrix, or a block of one, of distances, costs or kernel values.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use sch_base::resources::budget::holding;
@@ -8,9 +9,9 @@ use sch_base::way_out::Cause;
 use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
 use sch_bernstein::Transform;
 
-use crate::dataset::{Dataset, Objects, align_features};
+use crate::dataset::{Dataset, Objects};
 use crate::measures::{Bound, Fit, Measure};
-use crate::space::{Provenance, Recipe, Space, saturated};
+use crate::space::{Paired, Provenance, Recipe, Space, mean_over_draws, pair_up, saturated};
 use crate::spec::compose;
 
 /// The numbers that a matrix can show.
@@ -74,6 +75,51 @@ impl MatrixRequest {
         others: Option<Dataset>,
         cx: &Context,
     ) -> Result<MatrixOutcome> {
+        let reference = self.recipe.steps.deep_enough(reference, None, cx)?;
+        let Some(others) = others else { return self.of_all_draws(reference, None, cx) };
+        self.recipe.require_extension()?;
+        let Paired { new, reference, recipe } =
+            pair_up(others, Cow::Owned(reference), &self.recipe, false, cx)?;
+        Self { recipe, ..self.clone() }.of_all_draws(reference.into_owned(), Some(new), cx)
+    }
+
+    fn of_all_draws(
+        &self,
+        reference: Dataset,
+        others: Option<Dataset>,
+        cx: &Context,
+    ) -> Result<MatrixOutcome> {
+        if self.recipe.steps.repeats().is_none() {
+            return self.of_one_draw(reference, others, cx);
+        }
+        if matches!(self.values, Values::Cost | Values::LogKernel) {
+            return Err(invalid_parameter!("only distances are averaged over the draws of rarefy")
+                .or("ask for distance"));
+        }
+        let (size, mut first) =
+            (others.iter().chain([&reference]).map(Dataset::working_size).sum(), None);
+        let mut draw = |own: &Recipe, cx: &Context| {
+            let request =
+                Self { recipe: own.clone(), values: Values::Squared, rows: self.rows.clone() };
+            let MatrixOutcome { provenance, rows, values } =
+                request.of_one_draw(reference.clone(), others.clone(), cx)?;
+            Ok((values, first.get_or_insert((provenance, rows)).0.measure.clone()))
+        };
+        let mean = mean_over_draws(&self.recipe, size, &mut draw, cx)?;
+        let (provenance, rows) = first.expect("there is at least one draw");
+        Ok(MatrixOutcome {
+            provenance: provenance.averaged(&self.recipe),
+            rows,
+            values: self.of_squared(mean),
+        })
+    }
+
+    fn of_one_draw(
+        &self,
+        reference: Dataset,
+        others: Option<Dataset>,
+        cx: &Context,
+    ) -> Result<MatrixOutcome> {
         let (recipe, size, Dataset { description: about, objects }) =
             (&self.recipe, reference.working_size(), reference);
         let own = others.as_ref().map_or(&about, |others| &others.description).clone();
@@ -89,13 +135,8 @@ impl MatrixRequest {
             asked.start..asked.end.min(count),
             if others.is_some() { &own.notices[..] } else { &[] },
         );
-        others.iter().try_for_each(|_| recipe.require_extension())?;
-        let others = others
-            .map(|others| align_features(others, &about))
-            .transpose()
-            .map_err(|error| own.explain(error))?;
-        let fit = Fit::new(objects, recipe.measure.as_ref(), &about, recipe.seed, cx)
-            .map_err(|error| about.explain(error))?;
+        let others = others.map(|others| others.objects);
+        let fit = recipe.fit(objects, &about, cx).map_err(|error| about.explain(error))?;
         let as_fitted = |fit: &Fit, steps: String, guaranteed: bool| {
             let notices = about.notices.iter().chain(&fit.notices).cloned().collect();
             self.require_raw().map(|()| Provenance {
@@ -103,6 +144,7 @@ impl MatrixRequest {
                 measure: fit.measure.clone(),
                 steps,
                 guaranteed,
+                has_root_cure: false,
                 notices,
             })
         };
@@ -111,6 +153,8 @@ impl MatrixRequest {
             (Values::Cost | Values::LogKernel | Values::Kernel, Bound::Costs(costs))
                 if self.values != Values::Kernel || costs.temperature() > 0.0 =>
             {
+                let others = others.map(|objects| fit.prepared.apply(objects, cx)).transpose();
+                let others = others.map_err(|error| own.explain(error))?;
                 let guaranteed = recipe.geometry != Some(Geometry::Divergence)
                     && costs.is_positive_definite(others.as_ref());
                 let mut provenance = as_fitted(&fit, fit.words.clone(), guaranteed)?;
@@ -163,17 +207,22 @@ impl MatrixRequest {
         others: Option<Objects>,
         rows: Range<usize>,
     ) -> Result<(Provenance, Matrix)> {
-        let is_covered = others.as_ref().is_none_or(|others| {
-            space.untransformed().guarantee().is_euclidean() && space.guarantee_covers(others)
-        });
+        let is_covered = others.as_ref().is_none_or(|others| space.guarantee_covers(others));
         let source = space.transform.of(space.untransformed());
-        let mut matrix = match others {
+        let matrix = match others {
             Some(others) => evaluate::rows(&space.query(others)?, rows, &space.cx)?,
             None if rows.len() == space.description.ids.len() => {
                 evaluate::symmetric(&source, &space.cx)?
             }
             None => evaluate::rows(&source, rows, &space.cx)?,
         };
+        let provenance = space.provenance(&space.transform);
+        let (guaranteed, has_root_cure) =
+            (provenance.guaranteed && is_covered, provenance.has_root_cure && is_covered);
+        Ok((Provenance { guaranteed, has_root_cure, ..provenance }, self.of_squared(matrix)))
+    }
+
+    fn of_squared(&self, mut matrix: Matrix) -> Matrix {
         match self.values {
             Values::Distance => {
                 matrix.as_mut_slice().iter_mut().for_each(|entry| *entry = entry.sqrt())
@@ -183,8 +232,7 @@ impl MatrixRequest {
             }
             _ => {}
         }
-        let provenance = space.provenance(&space.transform);
-        Ok((Provenance { guaranteed: provenance.guaranteed && is_covered, ..provenance }, matrix))
+        matrix
     }
 
     fn require_raw(&self) -> Result<()> {
@@ -204,9 +252,22 @@ impl MatrixRequest {
 /// If the objects are a matrix, or the measure cannot be fitted to them.
 pub fn fit_measure(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Measure> {
     let Dataset { description, objects } = dataset;
-    let fit = Fit::new(objects, recipe.measure.as_ref(), &description, recipe.seed, cx);
+    let fit = recipe.fit(objects, &description, cx);
     let given = || invalid_parameter!("it is a matrix already").or("give the objects");
     fit.and_then(|fit| fit.measure.ok_or_else(given)).map_err(|error| description.explain(error))
+}
+
+/// The objects after the recipe's preparation steps, without those that cannot be rarefied.
+///
+/// # Errors
+/// If a step does not apply to them, or rarefies them more than once.
+pub fn prepare(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Dataset> {
+    if recipe.steps.repeats().is_some() {
+        return Err(
+            invalid_parameter!("repeats average distances, and not tables").or("leave them out")
+        );
+    }
+    Ok(recipe.prepared(&recipe.steps.deep_enough(dataset, None, cx)?, cx)?.into_owned())
 }
 
 /// Whether most entries of a normalised kernel, apart from objects with themselves, vanish beside 1.

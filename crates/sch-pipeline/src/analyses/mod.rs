@@ -3,9 +3,12 @@
 //! An outcome has a [`Provenance`](crate::space::Provenance) with every notice, so all front ends give
 //! the same warnings. Applying a model is [`Model::predict`](crate::model::Model::predict).
 
+pub mod arrows;
 pub mod check;
 pub mod classify;
 pub mod confusion;
 pub mod map;
 pub mod matrix;
+pub mod ordination;
 pub mod permanova;
+pub mod relate;

@@ -1,11 +1,18 @@
 //! The names and annotations of some objects.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use sch_base::notice::Notice;
+use sch_base::text::suggestion;
 use sch_base::way_out::Setting;
 use sch_base::{Error, ErrorKind, Result, invalid_parameter};
+
+use super::column::Column;
+
+/// As the name of weights, unless a column has it: the sum of each row.
+pub const TOTALS: &str = "totals";
 
 /// What the numbers of an input are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,6 +91,17 @@ pub struct Description {
     pub labels: Option<Labels>,
     /// Columns of numbers that are no features, such as weights, with their names.
     pub numbers: Vec<(String, Vec<f64>)>,
+    /// The columns that an analysis has asked for, such as the terms of a design.
+    pub columns: Vec<Column>,
+    /// For each feature that is a category, the levels whose positions are its values. It may be empty if
+    /// none is.
+    pub levels: Vec<Option<Vec<String>>>,
+    /// Each feature's lineage, if the input has them.
+    pub taxonomy: Option<Vec<String>>,
+    /// Whether a feature that only one of this and another input has is 0 in the other.
+    pub takes_absent_as_zero: bool,
+    /// Whether the ids are only row numbers.
+    pub is_numbered: bool,
     /// The step to which a matrix seems to have been rounded, or 0.
     pub precision: f64,
     /// What the user should know about how it was read.
@@ -108,6 +126,37 @@ impl Description {
         let found = self.numbers.iter().find(|(own, _)| own == name);
         let (_, values) = found.ok_or_else(|| invalid_parameter!("there is no column {name:?}"))?;
         convert(values.clone()).map_err(|error| error.within(format_args!("column {name:?}")))
+    }
+
+    /// One of [`Description::columns`] or the labels, in its own case or else in any.
+    ///
+    /// # Errors
+    /// If there is none of this name.
+    pub fn described(&self, name: &str) -> Result<Cow<'_, Column>> {
+        let exact = self.columns.iter().find(|own| own.name == name);
+        let found =
+            exact.or_else(|| self.columns.iter().find(|own| own.name.eq_ignore_ascii_case(name)));
+        let labels = self.labels.iter().find(|own| own.column.eq_ignore_ascii_case(name));
+        let of_labels = |own: &Labels| match own.are_targets {
+            true => Column::of_texts(name, own.values.to_vec()),
+            false => Column { name: name.to_owned(), texts: own.values.to_vec(), numbers: None },
+        };
+        found.map(Cow::Borrowed).or_else(|| labels.map(of_labels).map(Cow::Owned)).ok_or_else(
+            || {
+                let error = invalid_parameter!("there is no column {name:?}");
+                match Vec::from_iter(self.columns.iter().map(|own| &own.name)) {
+                    known if known.is_empty() => {
+                        error.or(Setting::Metadata.after("give a table of columns with"))
+                    }
+                    known => error.or(suggestion(name, &known)),
+                }
+            },
+        )
+    }
+
+    /// The ids of some objects, for a message.
+    pub(crate) fn listed(&self, objects: &[usize]) -> String {
+        listed(&select(&self.ids, objects))
     }
 
     /// Puts the input's name, ids and feature names into an error, and adds the setting that would
@@ -138,13 +187,26 @@ impl Description {
         let mut part = Self { ids: select(&self.ids, chosen).into(), ..self.clone() };
         part.labels.iter_mut().for_each(|own| own.values = select(&own.values, chosen).into());
         part.numbers.iter_mut().for_each(|(_, values)| *values = select(values, chosen));
-        part.empty = self.empty.iter().filter_map(|i| chosen.binary_search(i).ok()).collect();
+        part.columns = self.columns.iter().map(|own| own.select(chosen)).collect();
+        part.empty =
+            (0..chosen.len()).filter(|&k| self.empty.binary_search(&chosen[k]).is_ok()).collect();
         part
     }
 }
 
 pub(crate) fn select<T: Clone>(all: &[T], chosen: &[usize]) -> Vec<T> {
     chosen.iter().map(|&i| all[i].clone()).collect()
+}
+
+/// Some names in quotes, for a message.
+pub(crate) fn listed(names: &[String]) -> String {
+    const MOST_LISTED: usize = 40;
+    let quoted =
+        Vec::from_iter(names.iter().take(MOST_LISTED).map(|name| format!("{name:?}"))).join(", ");
+    match names.len().saturating_sub(MOST_LISTED) {
+        0 => quoted,
+        more => format!("{quoted} and {more} more"),
+    }
 }
 
 pub(crate) fn row_numbers(rows: usize) -> Vec<String> {

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use sch_base::resources::budget::reserve;
 use sch_base::way_out::Setting;
-use sch_base::{Matrix, Result, invalid_data};
+use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_io::table::first_repeat;
 
-use super::description::Description;
+use super::description::{Description, select};
 use super::objects::{Dataset, Objects};
 
 /// The position among `names` of each wanted one: in its own case, or else in any where that is
@@ -31,29 +32,157 @@ pub(crate) fn match_names(names: &[String], wanted: &[String]) -> Result<Vec<Opt
         .collect())
 }
 
-/// Puts the features in the order of the reference's, if both inputs name them.
-pub(crate) fn align_features(others: Dataset, reference: &Description) -> Result<Objects> {
-    let Dataset { description, objects } = others;
+/// The features that the reference lacks, if both inputs name theirs.
+pub(crate) fn new_features(about: &Description, reference: &Description) -> Result<Vec<String>> {
+    let both = about.features.as_ref().zip(reference.features.as_ref());
+    let Some((names, wanted)) =
+        both.filter(|(names, wanted)| names != wanted && about.takes_absent_as_zero)
+    else {
+        return Ok(Vec::new());
+    };
+    let used: HashSet<usize> = match_names(names, wanted)?.into_iter().flatten().collect();
+    Ok((0..names.len()).filter(|k| !used.contains(k)).map(|k| names[k].clone()).collect())
+}
+
+impl Dataset {
+    /// The same objects with these features added, which are 0 throughout.
+    pub(crate) fn with_zeros_for(mut self, added: &[String], cx: &Context) -> Result<Self> {
+        if matches!(self.objects, Objects::Series(_)) {
+            return Ok(self);
+        }
+        let names = self.description.features.get_or_insert_default();
+        let order = Vec::from_iter((0..names.len()).map(Some).chain(added.iter().map(|_| None)));
+        names.extend_from_slice(added);
+        Ok(Self { objects: in_order(self.objects, &order, cx)?, description: self.description })
+    }
+
+    /// The same objects without those of these features that are 0 throughout.
+    pub(crate) fn without_empty(mut self, names: &[String], cx: &Context) -> Result<Self> {
+        let (about, doubtful) = (&mut self.description, HashSet::<_>::from_iter(names));
+        let own = about.features.get_or_insert_default();
+        let mut is_kept = Vec::from_iter(own.iter().map(|name| !doubtful.contains(name)));
+        match &self.objects {
+            Objects::Sparse(table) => table.entries().for_each(|(_, k, _)| is_kept[k] = true),
+            Objects::Points(points) if about.levels.is_empty() => {
+                points.iter_rows().for_each(|row| {
+                    is_kept.iter_mut().zip(row).for_each(|(own, x)| *own |= *x != 0.0)
+                });
+            }
+            _ => return Ok(self),
+        }
+        let kept = Vec::from_iter((0..own.len()).filter(|&k| is_kept[k]));
+        *own = select(own, &kept);
+        let order = Vec::from_iter(kept.into_iter().map(Some));
+        Ok(Self { objects: in_order(self.objects, &order, cx)?, description: self.description })
+    }
+}
+
+/// The objects with these of their features, and 0 for any other.
+fn in_order(objects: Objects, order: &[Option<usize>], cx: &Context) -> Result<Objects> {
+    let reorder = |points: &Matrix| {
+        let (n, p) = (points.rows(), order.len());
+        reserve(
+            cx,
+            n as f64 * p as f64,
+            format_args!("a table of {n} objects with {p} features"),
+            "take a sample",
+        )?;
+        Ok(Matrix::from_fn(n, p, |i, k| order[k].map_or(0.0, |own| points[(i, own)])))
+    };
+    Ok(match objects {
+        Objects::Points(points) => Objects::Points(reorder(&points)?),
+        Objects::Sets(sets) => Objects::Sets(sets.iter().map(reorder).collect::<Result<_>>()?),
+        Objects::Sparse(table) => {
+            let mut places = vec![None; table.shape().1];
+            order
+                .iter()
+                .enumerate()
+                .for_each(|(place, own)| own.iter().for_each(|&k| places[k] = Some(place)));
+            Objects::Sparse(table.with_columns_at(&places, order.len())?)
+        }
+        other => other,
+    })
+}
+
+/// Puts the features in the order of the reference's, if both inputs name them, and gives categories the
+/// reference's codes.
+pub(crate) fn align_features(
+    others: Dataset,
+    reference: &Description,
+    cx: &Context,
+) -> Result<Dataset> {
+    let Dataset { mut description, mut objects } = others;
+    if let Some(order) = order_for(&description, &objects, reference)? {
+        objects = in_order(objects, &order, cx)?;
+        let levels = order.iter().map(|own| description.levels.get((*own)?)?.clone());
+        (description.levels, description.features) = (levels.collect(), reference.features.clone());
+    }
+    if let Objects::Points(points) = &mut objects {
+        recode(points, &description.levels, reference)?;
+    }
+    Ok(Dataset { description, objects })
+}
+
+/// A level that the reference lacks gets a code below 0, which equals none of its own.
+fn recode(
+    points: &mut Matrix,
+    levels: &[Option<Vec<String>>],
+    reference: &Description,
+) -> Result<()> {
+    for k in 0..points.columns() {
+        let own = levels.get(k).and_then(Option::as_ref);
+        let Some(known) = reference.levels.get(k).and_then(Option::as_ref) else {
+            let Some(own) = own else { continue };
+            let error = invalid_data!(
+                "it holds text, such as {:?}, but numbers in {}",
+                own[0],
+                reference.name
+            );
+            return Err(error.or("correct it").at_feature(k));
+        };
+        let codes: HashMap<&String, usize> = known.iter().zip(0..).collect();
+        for i in 0..points.rows() {
+            let value = points[(i, k)];
+            if !value.is_nan() {
+                let level =
+                    own.map_or_else(|| value.to_string(), |own| own[value as usize].clone());
+                points[(i, k)] = codes.get(&level).map_or(-1.0, |code| *code as f64);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The position of each of the reference's features, unless they are in order already.
+fn order_for(
+    description: &Description,
+    objects: &Objects,
+    reference: &Description,
+) -> Result<Option<Vec<Option<usize>>>> {
     let both = description.features.as_ref().zip(reference.features.as_ref());
     let Some((names, wanted)) = both.filter(|(names, wanted)| names != wanted) else {
-        return Ok(objects);
+        return Ok(None);
     };
+    let as_zero = || Setting::Absent.to("zero").after("if what one side lacks is 0 there, give");
     if let Objects::Series(_) = objects {
-        return require_same_times(names, wanted, &reference.name).map(|()| objects);
+        return require_same_times(names, wanted, &reference.name).map(|()| None);
     }
     let order = match_names(names, wanted)?;
-    if let Some(k) = order.iter().position(Option::is_none).filter(|_| !description.absent_is_zero)
-    {
+    let fills_in = description.absent_is_zero
+        || description.takes_absent_as_zero && description.levels.is_empty();
+    if let Some(k) = order.iter().position(Option::is_none).filter(|_| !fills_in) {
         let error = invalid_data!("it lacks the feature {:?} of {}", wanted[k], reference.name);
-        return Err(error.or("add that column"));
+        let error = error.or("add that column");
+        return Err(if description.takes_absent_as_zero { error } else { error.or(as_zero()) });
     }
     let used: HashSet<&usize> = order.iter().flatten().collect();
     if let Some(name) = (0..names.len()).find(|k| !used.contains(k)).map(|k| &names[k]) {
         let error = invalid_data!("its column {name:?} is no feature of {}", reference.name);
-        let as_ids = (!description.absent_is_zero)
+        let as_ids = (!description.absent_is_zero && !matches!(objects, Objects::Sparse(_)))
             .then(|| Setting::Ids.to(name).then("if it holds the ids"));
         return Err(as_ids
             .into_iter()
+            .chain([as_zero()])
             .fold(error.or(Setting::Drop.after("leave it out with")), |error, way| error.or(way)));
     }
     if first_repeat(wanted).is_some() {
@@ -63,16 +192,7 @@ pub(crate) fn align_features(others: Dataset, reference: &Description) -> Result
         );
         return Err(error.or("rename one"));
     }
-    let reorder = |points: &Matrix| {
-        Matrix::from_fn(points.rows(), order.len(), |i, k| {
-            order[k].map_or(0.0, |own| points[(i, own)])
-        })
-    };
-    Ok(match objects {
-        Objects::Points(points) => Objects::Points(reorder(&points)),
-        Objects::Sets(sets) => Objects::Sets(sets.iter().map(reorder).collect()),
-        other => other,
-    })
+    Ok(Some(order))
 }
 
 /// Series may differ in length and in their dates. But where two tables share names of columns, those

@@ -60,8 +60,12 @@ impl Groups {
                 "left out for want of a label: {objects}, starting with {id:?}"
             ))
         });
-        let doubts =
-            [left_out, groups.missing_value(labels), groups.slip(), groups.measurement(labels)];
+        let doubts = [
+            left_out,
+            groups.missing_value(labels),
+            near_duplicates(&groups.names),
+            groups.measurement(labels),
+        ];
         let mut dataset =
             if missing.is_empty() { dataset } else { dataset.select(&labelled, cx)? };
         dataset.description.notices.extend(doubts.into_iter().flatten());
@@ -84,37 +88,6 @@ impl Groups {
         Some(warning.or(test.after("if it means that the label is missing, give")))
     }
 
-    /// Two names that differ only in case or spacing, or by one letter within a long word.
-    fn slip(&self) -> Option<Notice> {
-        let mut seen = HashMap::new();
-        let plain = |name: &str| match Cell::of(name).number() {
-            Some(value) => value.to_string(),
-            None => name.to_lowercase().replace([' ', '_'], "").trim_end_matches('.').to_owned(),
-        };
-        let same = self.names.iter().find_map(|name| Some((seen.insert(plain(name), name)?, name)));
-        let is_misspelt = |one: &str, other: &str| {
-            let [one, other] = [one, other].map(str::to_lowercase);
-            let words = one.split([' ', '_', '-']).zip(other.split([' ', '_', '-']));
-            let is_long = |word: &str| word.len() >= 5 && word.chars().all(char::is_alphabetic);
-            // A last letter that differs, as in groupA and groupB, is most likely meant.
-            let is_suffixed = |a: &str, b: &str| {
-                a.len() == b.len() && a.get(..a.len() - 1) == b.get(..b.len() - 1)
-            };
-            let mut differing = words.filter(|(a, b)| a != b);
-            differing.next().is_some_and(|(a, b)| is_long(a) && is_long(b) && !is_suffixed(a, b))
-                && one.len() < 100
-                && strsim::osa_distance(&one, &other) == 1
-        };
-        let names = &self.names[..self.names.len().min(200)];
-        let mut pairs = names
-            .iter()
-            .enumerate()
-            .flat_map(|(k, one)| names[..k].iter().map(move |other| (other, one)));
-        let (one, other) = same.or_else(|| pairs.find(|(one, other)| is_misspelt(one, other)))?;
-        let warning = Notice::warning(format!("{one:?} and {other:?} are taken for two groups"));
-        Some(warning.or("if they are one, spell them alike"))
-    }
-
     /// Numbers with so many distinct or lone values that they are unlikely to name groups.
     fn measurement(&self, labels: &Labels) -> Option<Notice> {
         let (count, cells) = (self.names.len(), self.names.iter().map(|name| Cell::of(name)));
@@ -130,4 +103,34 @@ impl Groups {
                 .or(Setting::Labels.after("give other labels with"))
         })
     }
+}
+
+/// A warning of two names that differ only in case or spacing, or by one letter within a long word.
+pub(super) fn near_duplicates(names: &[String]) -> Option<Notice> {
+    let mut seen = HashMap::new();
+    let plain = |name: &str| match Cell::of(name).number() {
+        Some(value) => value.to_string(),
+        None => name.to_lowercase().replace([' ', '_'], "").trim_end_matches('.').to_owned(),
+    };
+    let same = names.iter().find_map(|name| Some((seen.insert(plain(name), name)?, name)));
+    let is_misspelt = |one: &str, other: &str| {
+        let [one, other] = [one, other].map(str::to_lowercase);
+        let words = one.split([' ', '_', '-']).zip(other.split([' ', '_', '-']));
+        let is_long = |word: &str| word.len() >= 5 && word.chars().all(char::is_alphabetic);
+        // A last letter that differs, as in groupA and groupB, is most likely meant.
+        let is_suffixed =
+            |a: &str, b: &str| a.len() == b.len() && a.get(..a.len() - 1) == b.get(..b.len() - 1);
+        let mut differing = words.filter(|(a, b)| a != b);
+        differing.next().is_some_and(|(a, b)| is_long(a) && is_long(b) && !is_suffixed(a, b))
+            && one.len() < 100
+            && strsim::osa_distance(&one, &other) == 1
+    };
+    let names = &names[..names.len().min(200)];
+    let mut pairs = names
+        .iter()
+        .enumerate()
+        .flat_map(|(k, one)| names[..k].iter().map(move |other| (other, one)));
+    let (one, other) = same.or_else(|| pairs.find(|(one, other)| is_misspelt(one, other)))?;
+    let warning = Notice::warning(format!("{one:?} and {other:?} are taken for two groups"));
+    Some(warning.or("if they are one, spell them alike"))
 }

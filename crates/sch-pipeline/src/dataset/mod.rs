@@ -1,12 +1,16 @@
 //! Objects, with their names and whatever else is known about them.
 
+mod column;
 mod description;
+mod design;
 mod features;
 mod groups;
 mod objects;
 
-pub use description::{Description, InputKind, Labels};
-pub(crate) use description::{row_numbers, select};
-pub(crate) use features::{align_features, match_names};
+pub use column::Column;
+pub use description::{Description, InputKind, Labels, TOTALS};
+pub(crate) use description::{listed, row_numbers, select};
+pub(crate) use features::{align_features, match_names, new_features};
 pub use groups::Groups;
+pub(crate) use objects::FEW_CELLS;
 pub use objects::{Dataset, Objects};

@@ -1,13 +1,19 @@
 //! The kinds of object that an input can hold.
 
+use sch_base::resources::budget::reserve;
 use sch_base::way_out::Setting;
-use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{
+    Context, Error, Matrix, Pairwise, Result, SparseMatrix, invalid_data, invalid_parameter,
+};
 use sch_combinatorial::Tree;
 use sch_core::Gram;
 use sch_core::internal::Stored;
 use sch_io::formats::Expected;
 
 use super::description::{Description, InputKind, select};
+
+/// A table of up to so many cells is small enough to be written out with its zeros.
+pub(crate) const FEW_CELLS: usize = 1 << 21;
 
 /// Objects, and all that is known about them.
 #[derive(Clone, Debug)]
@@ -43,6 +49,8 @@ impl Dataset {
 pub enum Objects {
     /// A row of features for each.
     Points(Matrix),
+    /// The same, where most values are 0.
+    Sparse(SparseMatrix),
     /// The distances between them.
     Distances(Stored),
     /// A kernel on them.
@@ -74,6 +82,7 @@ impl Objects {
     pub fn count(&self) -> usize {
         match self {
             Self::Points(points) => points.rows(),
+            Self::Sparse(table) => table.shape().0,
             Self::Distances(distances) => distances.objects(),
             Self::Kernel(kernel) => kernel.values().rows(),
             Self::Sets(all) | Self::Series(all) => all.len(),
@@ -103,6 +112,7 @@ impl Objects {
                     points[(chosen[i], k)]
                 }))
             }
+            Self::Sparse(table) => Self::Sparse(table.select(chosen)?),
             Self::Distances(all) => Self::Distances(all.select(chosen, cx)?),
             Self::Kernel(all) => Self::Kernel(Gram::new(square(all.values()), cx)?),
             Self::Sets(all) => Self::Sets(select(all, chosen)),
@@ -123,6 +133,7 @@ impl Objects {
         (match self {
             Self::Distances(distances) => distances.size(),
             Self::Points(points) => 2 * points.as_slice().len(),
+            Self::Sparse(table) => 2 * table.size() as usize,
             Self::Kernel(kernel) => 2 * kernel.values().as_slice().len(),
             Self::Sets(all) | Self::Series(all) => {
                 all.iter().map(|one| 12 + one.as_slice().len()).sum()
@@ -134,7 +145,7 @@ impl Objects {
 
     fn mismatch(&self, wanted: &str) -> Error {
         let found = match self {
-            Self::Points(_) => "rows of numbers",
+            Self::Points(_) | Self::Sparse(_) => "rows of numbers",
             Self::Distances(_) | Self::Kernel(_) => "a matrix",
             Self::Sets(_) => "sets of points",
             Self::Series(_) => "time series",
@@ -144,9 +155,43 @@ impl Objects {
         invalid_parameter!("it holds {found}, but the measure needs {wanted}")
     }
 
+    /// The sum of each row, if they are rows.
+    pub(crate) fn totals(&self) -> Option<Vec<f64>> {
+        match self {
+            Self::Points(points) => Some(points.iter_rows().map(|row| row.iter().sum()).collect()),
+            Self::Sparse(table) => Some(table.totals()),
+            _ => None,
+        }
+    }
+
+    /// The same objects, with the zeros of a sparse table written out.
+    pub(crate) fn densified(self, cx: &Context) -> Result<Self> {
+        if let Self::Sparse(table) = &self {
+            table.to_dense(cx).map(Self::Points)
+        } else {
+            Ok(self)
+        }
+    }
+
+    pub(crate) fn into_sparse(self, cx: &Context) -> Result<SparseMatrix> {
+        if let Self::Sparse(table) = self {
+            return Ok(table);
+        }
+        let points = self.into_points()?;
+        let filled = points.as_slice().iter().filter(|value| **value != 0.0).count();
+        reserve(
+            cx,
+            points.as_slice().len() as f64 + 3.0 * filled as f64,
+            "a working copy of the table",
+            "take a sample",
+        )?;
+        SparseMatrix::from_dense(&points)
+    }
+
     pub(crate) fn into_points(self) -> Result<Matrix> {
         match self {
             Self::Points(points) => Ok(points),
+            Self::Sparse(table) => table.to_dense(&Context::new()),
             Self::Series(series) if series.iter().all(|one| one.shape() == series[0].shape()) => {
                 Matrix::from_rows(&series.iter().map(Matrix::as_slice).collect::<Vec<_>>())
             }

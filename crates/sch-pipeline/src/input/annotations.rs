@@ -7,7 +7,7 @@ use sch_base::{Error, Result, invalid_data, invalid_parameter};
 
 use super::reading::no_column;
 use super::roles::{Frame, Role};
-use crate::dataset::Labels;
+use crate::dataset::{Column, Labels};
 
 /// A cell as it is written, and its number if it is one.
 type TextAndValue = (String, Option<f64>);
@@ -64,6 +64,21 @@ impl Side<'_> {
         } else {
             error
         }
+    }
+}
+
+/// Some rows of a column. Ids and classes are names even if they are numbers.
+pub(super) fn column_of(frame: &Frame, column: usize, rows: &[usize]) -> Column {
+    let table = &frame.table;
+    let is_numeric = !frame.is_text(column)
+        && frame.roles[column] != Role::Ids
+        && !frame.is_called_label(column);
+    Column {
+        name: table.name(column).to_owned(),
+        texts: rows.iter().map(|&row| table.text(row, column).into_owned()).collect(),
+        numbers: is_numeric.then(|| {
+            rows.iter().map(|&row| table.number(row, column).unwrap_or(f64::NAN)).collect()
+        }),
     }
 }
 
@@ -163,6 +178,23 @@ impl Annotations<'_> {
         let number =
             |&i: &usize| side.frame.table.require_number(side.row(i, column)?.unwrap_or(0), column);
         chosen.iter().map(number).collect::<Result<_>>().map_err(|error| side.placed(error))
+    }
+
+    pub fn column(
+        &self,
+        name: &str,
+        chosen: &[usize],
+        notices: &mut Vec<Notice>,
+    ) -> Result<Column> {
+        let (side, column) = self.find(name)?;
+        if !side.frame.is_text(column) {
+            notices.extend(
+                side.frame.table.check_marks(&[column]).map_err(|error| side.placed(error))?,
+            );
+        }
+        let rows: Vec<usize> =
+            chosen.iter().map(|&i| Ok(side.row(i, column)?.unwrap_or(0))).collect::<Result<_>>()?;
+        Ok(Column { name: name.to_owned(), ..column_of(side.frame, column, &rows) })
     }
 
     pub fn labels(&self, name: &str, chosen: &[usize]) -> Result<Labels> {

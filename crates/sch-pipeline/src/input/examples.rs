@@ -7,6 +7,8 @@ use sch_base::random::Random;
 use sch_base::text::suggestion;
 use sch_core::Result;
 
+use super::study;
+
 /// A small file that is embedded or generated.
 #[derive(Debug)]
 pub struct Example {
@@ -37,6 +39,13 @@ pub const EXAMPLES: &[Example] = &[
         ..Example::new("sets", "36 sets of six points; its column set gathers the rows", sets)
     },
     Example::new("histograms", "36 histograms of ten units in six bins, for transport", histograms),
+    Example::new("gut", "made-up counts of 48 taxa in 36 samples, from 12 subjects", study::table),
+    Example::new("gut-tree", "the tree of those taxa, for UniFrac", study::tree),
+    Example::new(
+        "gut-metadata",
+        "the subject, diet, sex, week and fibre of those samples",
+        study::metadata,
+    ),
 ];
 
 impl Example {

@@ -6,6 +6,7 @@ use sch_base::{Result, invalid_data};
 use super::doubts;
 use super::loader::Loader;
 use super::roles::{Frame, Role};
+use crate::dataset::listed;
 
 /// The names of these columns, of which there must be one at least, each with a name.
 pub(super) fn require_features(
@@ -35,6 +36,18 @@ pub(super) fn require_features(
 pub(super) fn settle(frame: &Frame, features: &[usize], loader: &mut Loader<'_>) -> Result<()> {
     loader.log.notices.extend(frame.table.check_marks(features)?);
     loader.about.set_aside.extend(frame.names(frame.with_role(&[Role::PassedOver])));
+    let is_described = |&k: &usize| {
+        !frame.is_text(k)
+            && loader
+                .reading
+                .described
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(frame.table.name(k)))
+    };
+    let described = frame.names(frame.with_role(&[Role::Named]).into_iter().filter(is_described));
+    loader.log.remarks.extend(
+        (!described.is_empty()).then(|| format!("not among the features: {}", listed(&described))),
+    );
     let between = features.first().copied().unwrap_or(0)..features.last().copied().unwrap_or(0);
     let gap = frame
         .with_role(&[Role::Empty])

@@ -3,17 +3,18 @@
 use sch_base::resources::budget::reserve;
 use sch_base::text::counted;
 use sch_base::way_out::Setting;
-use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::{Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 use sch_io::table::Cell;
 
 use super::annotations::{Rows, Side};
 use super::arrays::finish_matrix;
+use super::counts::finish_sparse;
 use super::features::{require_features, settle};
 use super::loader::Loader;
 use super::records;
 use super::roles::{Frame, Role};
-use crate::dataset::{InputKind, Labels, Objects, select};
+use crate::dataset::{FEW_CELLS, InputKind, Labels, Objects, select};
 
 /// The rows of each chosen object. Rows of one object share their value in the column `name`.
 fn gather(
@@ -148,19 +149,21 @@ pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
         return records::series(all, &|_| String::new(), loader);
     }
     let (count, width) = (objects.len(), order.len() * columns.len());
+    let (mut entries, filled) =
+        (Vec::new(), objects.iter().map(Vec::len).sum::<usize>() * columns.len());
     reserve(
         loader.cx,
-        count as f64 * width as f64,
-        format_args!("a table of {count} objects with {width} features"),
+        7.0 * filled as f64,
+        format_args!("a table of {filled} values"),
         "take a part of it",
     )?;
-    let mut matrix = Matrix::zeros(count, width)?;
     for (i, rows) in objects.iter().enumerate() {
         for (&row, own) in rows.iter().zip(numbers(frame, rows, &columns)?.iter_rows()) {
-            matrix.row_mut(i)[place(row).unwrap_or(0) * own.len()..][..own.len()]
-                .copy_from_slice(own);
+            entries
+                .extend((place(row).unwrap_or(0) * own.len()..).zip(own).map(|(k, x)| (i, k, *x)));
         }
     }
+    let table = SparseMatrix::from_entries(count, width, &entries)?;
     let feature = |key: &str, value: &String| {
         if values.len() == 1 { key.to_owned() } else { format!("{key}:{value}") }
     };
@@ -172,7 +175,10 @@ pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
             .collect(),
     );
     loader.about.absent_is_zero = true;
-    finish_matrix(matrix, InputKind::Points, loader)
+    if count * width > FEW_CELLS.max(10 * filled) {
+        return Ok(finish_sparse(table, loader));
+    }
+    finish_matrix(table.to_dense(loader.cx)?, InputKind::Points, loader)
 }
 
 /// What to sort the keys by, if their order is clear: they are numbers, or have one form whose numbers

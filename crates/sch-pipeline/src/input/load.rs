@@ -12,7 +12,7 @@ use super::examples::Example;
 use super::loader::Loader;
 use super::reading::{Log, Reading};
 use super::roles::{Frame, Purpose, tabulate};
-use super::{arrays, pairs, records, tabular};
+use super::{arrays, counts, pairs, records, tabular};
 use crate::dataset::{Dataset, Description, InputKind, Objects};
 
 /// The options that could not act on an input.
@@ -91,14 +91,17 @@ fn read(
         .as_deref()
         .map(|file| read_metadata(file, reading, &mut log, cx).map_err(|error| error.within(file)));
     let (metadata, notices) = (metadata.transpose()?, std::mem::take(&mut log.notices));
-    let about = Description { name: name.to_owned(), notices, ..Description::default() };
-    let mut loader = Loader { reading, metadata, about, log, is_numbered: false, cx };
+    let (own_name, takes_absent_as_zero) = (name.to_owned(), reading.takes_absent_as_zero);
+    let about =
+        Description { name: own_name, notices, takes_absent_as_zero, ..Description::default() };
+    let mut loader = Loader { reading, metadata, about, log, cx };
     let hints = Hints {
         format,
         sheet: reading.sheet.as_deref(),
         header: reading.header,
         decimal: reading.decimal,
         expected,
+        ..Hints::default()
     };
     let opened = match cells {
         Some(cells) => Ok(Opened {
@@ -122,6 +125,7 @@ fn objects_of(opened: Opened, loader: &mut Loader<'_>) -> Result<Objects> {
     loader.log.notices.extend(opened.notices);
     let cells = match opened.content {
         Content::Array(array) => return arrays::read(array, loader),
+        Content::Counts(table) => return counts::read(table, loader),
         Content::Series(all) => return records::read(all, loader, records::series),
         Content::Strings(all) => return records::read(all, loader, records::strings),
         Content::Trees(all) => return records::read(all, loader, records::trees),
@@ -185,6 +189,7 @@ fn note_idle_options(Opened { format, content, .. }: &Opened, loader: &mut Loade
     let (is_text, is_array) =
         (cells.is_some_and(|own| own.separator.is_some()), matches!(content, Content::Array(_)));
     let has_columns = cells.is_some() && !lists_pairs(*format, reading);
+    let is_biom = matches!(content, Content::Counts(_));
     let names_ids = reading.ids.as_deref().is_some_and(|name| name != "none") && !has_metadata;
     let options = [
         (
@@ -204,7 +209,7 @@ fn note_idle_options(Opened { format, content, .. }: &Opened, loader: &mut Loade
         ),
         (
             Setting::Transpose,
-            reading.transpose && !is_array && !has_columns,
+            reading.transpose && !is_array && !has_columns && !is_biom,
             "only a table or an array can be transposed",
         ),
         (
@@ -228,7 +233,7 @@ fn note_idle_options(Opened { format, content, .. }: &Opened, loader: &mut Loade
         ),
         (
             Setting::Features,
-            !reading.picked.is_empty() && !has_columns,
+            !reading.picked.is_empty() && !has_columns && !is_biom,
             "it has no columns to pick features from",
         ),
         (
@@ -250,6 +255,17 @@ fn read_metadata(file: &str, options: &Reading, log: &mut Log, cx: &Context) -> 
         decimal: options.decimal,
         ..Hints::default()
     };
+    read_frame(file, hints, options, log, cx)
+}
+
+/// A table of ids, and of columns that describe them.
+pub(super) fn read_frame(
+    file: &str,
+    hints: Hints<'_>,
+    options: &Reading,
+    log: &mut Log,
+    cx: &Context,
+) -> Result<Frame> {
     let Opened { content: Content::Cells(cells), .. } = open(&origin(file, 0)?, hints, cx)? else {
         return Err(invalid_data!("metadata must be a table with ids, such as a CSV file"));
     };
@@ -265,7 +281,7 @@ fn read_metadata(file: &str, options: &Reading, log: &mut Log, cx: &Context) -> 
     Ok(frame)
 }
 
-fn origin(input: &str, seed: u64) -> Result<Origin> {
+pub(super) fn origin(input: &str, seed: u64) -> Result<Origin> {
     Ok(match input.strip_prefix("example:") {
         Some(name) => Origin::Bytes(Example::named(name)?.text(seed).into_bytes()),
         None if input == "-" => Origin::StandardInput,

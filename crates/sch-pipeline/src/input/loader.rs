@@ -11,7 +11,7 @@ use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use super::annotations::{Annotations, Rows, Side};
 use super::reading::{Log, Reading};
 use super::roles::Frame;
-use crate::dataset::{Description, Labels, row_numbers};
+use crate::dataset::{Description, Labels, TOTALS, row_numbers};
 
 /// One input on its way to a dataset.
 pub(super) struct Loader<'a> {
@@ -19,15 +19,13 @@ pub(super) struct Loader<'a> {
     pub metadata: Option<Frame>,
     pub about: Description,
     pub log: Log,
-    /// Whether the objects have no ids of their own.
-    pub is_numbered: bool,
     pub cx: &'a Context,
 }
 
 impl Loader<'_> {
     /// Takes the ids of all objects, or else numbers them.
     pub fn name_objects(&mut self, ids: Option<Vec<String>>, count: usize) {
-        self.is_numbered = ids.is_none();
+        self.about.is_numbered = ids.is_none();
         self.about.ids = ids.unwrap_or_else(|| row_numbers(count)).into();
     }
 
@@ -35,7 +33,7 @@ impl Loader<'_> {
     pub fn choose(&mut self, own: Option<Side<'_>>, excluded: &[usize]) -> Result<Vec<usize>> {
         let (reading, mut metadata) = (self.reading, self.metadata.take());
         if let Some(frame) = &mut metadata {
-            if !self.is_numbered {
+            if !self.about.is_numbered {
                 self.log.notices.extend(frame.match_key(&self.about.ids, reading.ids.is_some()));
             }
             frame.ids().map_err(|error| error.within(format_args!("in {}", frame.name)))?;
@@ -74,12 +72,21 @@ impl Loader<'_> {
             sides.0.truncate(1);
         }
         self.about.labels = self.labels(&sides, &chosen)?.or(self.about.labels.take());
-        for name in &reading.numbers {
+        let is_label = |name: &str| {
+            self.about.labels.as_ref().is_some_and(|own| own.column.eq_ignore_ascii_case(name))
+        };
+        for name in reading.described.iter().filter(|name| sides.has(name) || !is_label(name)) {
+            self.about.columns.push(sides.column(name, &chosen, &mut self.log.notices)?);
+        }
+        for name in reading.numbers.iter().filter(|name| *name != TOTALS || sides.has(name)) {
             let values = sides.numbers(name, &chosen, &mut self.log.notices)?;
             self.about.numbers.push((name.clone(), values));
         }
         let labels = self.about.labels.iter().map(|labels| &labels.column);
-        self.about.set_aside = labels.chain(&reading.numbers).chain(dropped).cloned().collect();
+        let numbers = self.about.numbers.iter().map(|(name, _)| name);
+        let described = reading.described.iter().filter(|name| !reading.picked.contains(name));
+        self.about.set_aside =
+            labels.chain(numbers).chain(described).chain(dropped).cloned().collect();
         self.about.group = reading.group.clone();
         Ok(chosen)
     }
@@ -98,7 +105,7 @@ impl Loader<'_> {
         if self.reading.fitted.is_some() && (has_labels && !is_tested || is_unknown()) {
             return None;
         }
-        if self.is_numbered && rows.iter().any(Option::is_some) {
+        if self.about.is_numbered && rows.iter().any(Option::is_some) {
             let cause = format!(
                 "the objects have no ids, so their numbers from 1 are joined to the ids of {}",
                 frame.name
@@ -168,7 +175,7 @@ impl Loader<'_> {
             Some(name) if is_own(name) => Ok(None),
             _ => {
                 let taken = reading.dropped.iter().chain(&reading.group).chain(&reading.long);
-                sides.guess_labels(&Vec::from_iter(taken), chosen, !is_new)
+                sides.guess_labels(&Vec::from_iter(taken), chosen, !is_new && !reading.takes_text)
             }
         }
     }
@@ -180,7 +187,7 @@ impl Loader<'_> {
         let parts = [objects]
             .into_iter()
             .chain(groups)
-            .chain(self.is_numbered.then(|| numbered.to_owned()));
+            .chain(self.about.is_numbered.then(|| numbered.to_owned()));
         self.about.contents =
             parts.chain(self.log.remarks.drain(..)).collect::<Vec<_>>().join("; ");
     }

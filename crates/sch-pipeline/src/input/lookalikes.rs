@@ -26,7 +26,7 @@ pub(super) fn about_layout(
         let warning = Notice::warning("the objects are the OTUs or features");
         loader.log.notices.push(warning.or(Setting::Transpose.to("").then("for the samples")));
     }
-    if !loader.is_numbered && table.notation.has_header {
+    if !loader.about.is_numbered && table.notation.has_header {
         let names: HashSet<&str> = features.iter().map(|&k| table.name(k)).collect();
         let shared = ids.iter().filter(|id| names.contains(id.as_str())).count();
         if shared >= 3 && 4 * shared >= 3 * ids.len().max(features.len()) {

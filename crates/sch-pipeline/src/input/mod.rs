@@ -6,6 +6,8 @@
 
 mod annotations;
 mod arrays;
+mod companions;
+mod counts;
 mod doubts;
 mod examples;
 mod features;
@@ -14,13 +16,17 @@ mod gather;
 mod load;
 mod loader;
 mod lookalikes;
+mod mixed;
 mod pairs;
 mod reading;
 mod records;
 mod roles;
+mod study;
 mod tabular;
 mod totals;
 
+pub use companions::read_columns;
+pub(crate) use companions::{read_phylogeny, read_taxonomy};
 pub use examples::{EXAMPLES, Example};
 pub use filter::Test;
 pub use load::{load, load_cells, load_two};

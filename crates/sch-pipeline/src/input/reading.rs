@@ -37,6 +37,12 @@ pub struct Reading {
     pub long: Vec<String>,
     /// Columns of numbers that are no features, such as weights.
     pub numbers: Vec<String>,
+    /// Columns of any kind that an analysis asks for. They are no features, unless they are picked.
+    pub described: Vec<String>,
+    /// Whether columns of text are features, and cells may be missing.
+    pub takes_text: bool,
+    /// Whether a feature that only one of two inputs has is 0 in the other.
+    pub takes_absent_as_zero: bool,
     /// Columns to leave out.
     pub dropped: Vec<String>,
     /// The only columns that are features, unless this is empty.
@@ -61,13 +67,14 @@ impl Reading {
         new.labels = new.labels.or(fitted.labels.as_ref().map(|labels| labels.column.clone()));
         new.group = new.group.or(fitted.group.clone());
         let (kind, fitted) = (Some(InputKind::Points), Some(fitted.set_aside.clone()));
-        Self { kind, expected, numbers: Vec::new(), fitted, ..new }
+        Self { kind, expected, numbers: Vec::new(), described: Vec::new(), fitted, ..new }
     }
 
     /// The columns that an option keeps from being ids or features.
     pub(super) fn named(&self) -> impl Iterator<Item = &String> {
         let lists = [&self.long, &self.numbers, &self.dropped].into_iter().chain(&self.fitted);
-        self.labels.iter().chain(&self.group).chain(lists.flatten())
+        let described = self.described.iter().filter(|name| !self.picked.contains(name));
+        self.labels.iter().chain(&self.group).chain(lists.flatten()).chain(described)
     }
 
     /// Whether an object has several rows.

@@ -13,7 +13,7 @@ use super::arrays::{finish_matrix, require_square};
 use super::features::{require_features, settle};
 use super::loader::Loader;
 use super::roles::{Frame, Role};
-use super::{doubts, gather, lookalikes, records, totals};
+use super::{doubts, gather, lookalikes, mixed, records, totals};
 use crate::dataset::{InputKind, Labels, Objects, select};
 
 pub(super) fn read(
@@ -48,6 +48,9 @@ pub(super) fn read(
     loader.name_objects(ids, frame.table.rows());
     if has_rows_of_objects && (is_ucr || reading.expected == Expected::Series) {
         return series(&frame, is_ucr, loader);
+    }
+    if has_rows_of_objects && reading.takes_text {
+        return mixed::read(frame, loader);
     }
     let holds = |name: &str, expected: Expected, is_evident: &dyn Fn(usize) -> bool| {
         let is_wanted = |&k: &usize| {
@@ -150,7 +153,7 @@ fn numbers(mut frame: Frame, loader: &mut Loader<'_>) -> Result<Objects> {
         (loader.reading, frame.table.notation.has_header, frame.with_role(&[Role::Feature]));
     let named = frame.columns_of_ids(&loader.about.ids).filter(|columns| {
         let columns: HashSet<&usize> = columns.iter().collect();
-        !loader.is_numbered
+        !loader.about.is_numbered
             && reading.kind != Some(InputKind::Points)
             && features.iter().all(|k| columns.contains(k))
     });
@@ -179,9 +182,9 @@ fn numbers(mut frame: Frame, loader: &mut Loader<'_>) -> Result<Objects> {
         return finish_matrix(frame.table.into_matrix(&chosen, &columns, &blame)?, kind, loader);
     }
 
-    if loader.is_numbered && has_header && first_repeat(&names).is_none() {
+    if loader.about.is_numbered && has_header && first_repeat(&names).is_none() {
         loader.name_objects(Some(names.clone()), names.len());
-    } else if has_header && named.is_none() && !loader.is_numbered {
+    } else if has_header && named.is_none() && !loader.about.is_numbered {
         require_same_order(&loader.about.ids, &names)?;
     }
     // To drop a column of a matrix, or not to pick it, is to leave its object out.

@@ -7,7 +7,7 @@ use sch_base::notice::Notice;
 use sch_base::resources::brief::anticipate_reading;
 use sch_base::resources::budget::holding;
 use sch_base::{Context, Cost, Matrix, Result, invalid_data};
-use sch_combinatorial::{EmbeddedSpace, WindowScales};
+use sch_combinatorial::{EmbeddedSpace, Phylogeny, WindowScales};
 use sch_core::internal::{Scaling, Stored};
 use sch_core::{Gram, PointSpace, VectorMeasure};
 use sch_io::formats::Expected;
@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::costs::{Costs, Extract, compare};
 use super::embedded::Embedded;
+use super::rows::Rows;
 use crate::dataset::{Description, Objects};
 use crate::spec::{Arguments, Parameter};
 
@@ -32,6 +33,50 @@ pub struct Descriptor {
     /// Its parameters, of which the first needs no key.
     pub parameters: &'static [Parameter],
     pub(crate) fit: fn(&mut Fitting<'_>, Objects) -> Result<Bound>,
+    /// Other programs' names for a measure that gives the same numbers.
+    pub aliases: &'static [&'static str],
+    /// Whether columns of text are among its features, and values may be missing.
+    pub takes_text: bool,
+    pub(crate) new_feature: NewFeature,
+    pub(crate) totals: Totals,
+}
+
+impl Descriptor {
+    /// What holds of a measure that does not say otherwise. Each gives the fields before `aliases` itself.
+    pub(crate) const USUAL: Self = Self {
+        name: "",
+        compares: Compares::Rows,
+        summary: "",
+        euclidean: "",
+        parameters: &[],
+        fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Euclidean),
+        aliases: &[],
+        takes_text: false,
+        new_feature: NewFeature::Refused,
+        totals: Totals::Ignored,
+    };
+}
+
+/// What a measure makes of a further feature that is 0 in all the fitted objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NewFeature {
+    /// Their distances stay as they are.
+    Harmless,
+    /// It changes their distances.
+    Counted,
+    /// It needs something that is fitted to that feature.
+    Refused,
+}
+
+/// Whether a measure sees the totals of rows, and so the effort of sampling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Totals {
+    Ignored,
+    /// It takes any numbers, so their totals mean something only if they look like counts.
+    OfCounts,
+    OfAbundances,
+    /// More effort finds more taxa, which proportions do not undo.
+    OfPresences,
 }
 
 /// A kind of object.
@@ -66,7 +111,7 @@ impl Compares {
 
 /// Objects together with the way to compare them.
 pub(crate) enum Bound {
-    Points(Box<PointSpace>),
+    Rows(Box<dyn Rows>),
     Costs(Box<dyn Costs>),
     Embedded(Embedded),
     Distances(Stored),
@@ -93,7 +138,14 @@ pub(crate) enum Part {
     Text(String),
     Matrix(Matrix),
     Scaling(Scaling),
+    Ranges(Vec<f64>),
     Windows(Box<WindowScales>),
+    Tree(Arc<Phylogeny>),
+}
+
+impl Part {
+    /// The key of what a measure has fitted to the features of rows.
+    pub const SCALES: &str = "scaling";
 }
 
 /// A measure while it is fitted.
@@ -135,7 +187,14 @@ impl Fitting<'_> {
 
     /// Rows under a measure of the library.
     pub fn rows(&mut self, objects: Objects, measure: &VectorMeasure) -> Result<Bound> {
-        self.rows_with(objects, &|points, cx| PointSpace::new(points, measure, cx))
+        let Objects::Sparse(table) = objects else {
+            return self.rows_with(objects, &|points, cx| PointSpace::new(points, measure, cx));
+        };
+        let cx = &holding(self.cx, table.size());
+        Ok(self.keeping_scales(match self.state.get(Part::SCALES) {
+            Some(Part::Scaling(scaling)) => PointSpace::scaled_sparse(&table, scaling, cx)?,
+            _ => PointSpace::from_sparse(&table, measure, cx)?,
+        }))
     }
 
     /// Rows under the scales that were fitted before, or else under those that `fit` finds.
@@ -144,13 +203,17 @@ impl Fitting<'_> {
         objects: Objects,
         fit: &dyn Fn(Matrix, &Context) -> Result<PointSpace>,
     ) -> Result<Bound> {
-        let points = objects.into_points()?;
+        let points = objects.densified(self.cx)?.into_points()?;
         let cx = &holding(self.cx, points.as_slice().len() as f64);
-        let space = match self.state.get("scaling") {
+        let space = match self.state.get(Part::SCALES) {
             Some(Part::Scaling(scaling)) => PointSpace::scaled(points, scaling, cx)?,
             _ => fit(points, cx)?,
         };
-        self.state.insert("scaling".to_owned(), Part::Scaling(space.scaling()));
-        Ok(Bound::Points(Box::new(space)))
+        Ok(self.keeping_scales(space))
+    }
+
+    fn keeping_scales(&mut self, space: PointSpace) -> Bound {
+        self.state.insert(Part::SCALES.to_owned(), Part::Scaling(space.scaling()));
+        Bound::Rows(Box::new(space))
     }
 }

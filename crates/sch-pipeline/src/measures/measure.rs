@@ -10,9 +10,12 @@ use sch_base::way_out::Setting;
 use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 
-use super::descriptor::{Bound, Descriptor, Fitting, Part};
+use super::depths::about_totals;
+use super::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
+use super::names::descriptor_of;
 use super::registry::MEASURES;
 use crate::dataset::{Description, Objects};
+use crate::preparation::{Fitted, Steps};
 use crate::spec::Arguments;
 
 /// How two objects are compared. It parses from, and prints as, a spec. The same value serves fitting,
@@ -30,14 +33,34 @@ pub struct Measure {
 pub(crate) struct Fit {
     pub measure: Option<Measure>,
     pub bound: Bound,
+    /// What other objects go through before they are compared with these.
+    pub prepared: Fitted,
     /// The measure in words, with what it took from the data.
     pub words: String,
     pub notices: Vec<Notice>,
 }
 
 impl Fit {
-    /// Without a measure, objects get the first one in the registry that compares their kind.
+    /// Prepares the objects first. Without a measure, they get the first one in the registry that compares
+    /// their kind.
     pub fn new(
+        objects: Objects,
+        steps: &Steps,
+        measure: Option<&Measure>,
+        about: &Description,
+        seed: u64,
+        cx: &Context,
+    ) -> Result<Self> {
+        if steps.is_empty() {
+            return Self::of_prepared(objects, measure, about, seed, cx);
+        }
+        let (prepared, objects) = steps.fit(objects, about, seed, cx)?;
+        let fit = Self::of_prepared(objects, measure, &prepared.describe(about), seed, cx);
+        let fit = fit.map_err(|error| prepared.explain(error))?;
+        Ok(Self { prepared, words: format!("{steps}, then {}", fit.words), ..fit })
+    }
+
+    fn of_prepared(
         objects: Objects,
         measure: Option<&Measure>,
         about: &Description,
@@ -45,7 +68,8 @@ impl Fit {
         cx: &Context,
     ) -> Result<Self> {
         let given = |bound, words: &str| {
-            Ok(Self { measure: None, bound, words: words.to_owned(), notices: Vec::new() })
+            let (prepared, words) = (Fitted::default(), words.to_owned());
+            Ok(Self { measure: None, bound, prepared, words, notices: Vec::new() })
         };
         let (measure, objects) = match (measure, objects) {
             (Some(measure), Objects::Distances(_) | Objects::Kernel(_)) => {
@@ -71,6 +95,14 @@ impl Fit {
         };
         let (spec, Measure { descriptor, arguments, state, is_stored }) =
             (measure.to_string(), measure);
+        if let Some(k) =
+            about.levels.iter().position(Option::is_some).filter(|_| !descriptor.takes_text)
+        {
+            let error = invalid_data!("it holds categories, which {spec} cannot compare");
+            return Err(error.or(Setting::Measure.to("gower")).at_feature(k));
+        }
+        let objects =
+            if descriptor.compares == Compares::Rows { objects } else { objects.densified(cx)? };
         let mut fitting = Fitting {
             arguments,
             state,
@@ -79,7 +111,7 @@ impl Fit {
             seed,
             cx,
             remark: None,
-            notices: Vec::new(),
+            notices: Vec::from_iter(about_totals(descriptor, &objects).filter(|_| !is_stored)),
         };
         let bound = (descriptor.fit)(&mut fitting, objects)?;
         let Fitting { arguments, state, remark, notices, .. } = fitting;
@@ -87,6 +119,7 @@ impl Fit {
         Ok(Self {
             measure: Some(Measure { descriptor, arguments, state, is_stored }),
             bound,
+            prepared: Fitted::default(),
             words,
             notices,
         })
@@ -97,6 +130,17 @@ impl Measure {
     /// The kind of object that it compares.
     pub fn expected(&self) -> Expected {
         self.descriptor.compares.expected()
+    }
+
+    /// Whether columns of text are among its features, and values may be missing.
+    pub fn takes_text(&self) -> bool {
+        self.descriptor.takes_text
+    }
+
+    /// The measure with the files that it has read, but without what it has fitted to some rows.
+    pub(crate) fn without_fit(mut self) -> Self {
+        self.state.remove(Part::SCALES);
+        self
     }
 
     /// Whether it is fitted to the labels, and so must be refitted when an object is left out.
@@ -132,10 +176,7 @@ impl FromStr for Measure {
 
     fn from_str(text: &str) -> Result<Self> {
         let spec = Spec::new(text);
-        let descriptor = MEASURES.iter().find(|own| own.name == spec.name());
-        let descriptor = descriptor.ok_or_else(|| {
-            spec.unknown("measure", &Vec::from_iter(MEASURES.iter().map(|own| own.name)))
-        })?;
+        let descriptor = descriptor_of(&spec)?;
         let arguments = Arguments::parse(&spec, descriptor.name, descriptor.parameters)?;
         Ok(Self { descriptor, arguments, state: BTreeMap::new(), is_stored: false })
     }

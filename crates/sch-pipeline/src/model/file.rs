@@ -24,7 +24,8 @@ impl Model {
     /// # Errors
     /// If `out` fails.
     pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        write_gzip(out, |out| Ok(serde_json::to_writer(out, &File::of(self))?))
+        let file = File::of(self).map_err(io::Error::other)?;
+        write_gzip(out, |out| Ok(serde_json::to_writer(out, &file)?))
     }
 
     /// Reads a file, and checks that its parts fit together. Errors start with `name`.

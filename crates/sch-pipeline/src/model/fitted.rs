@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::{Context, Cross, Matrix, Result, invalid_data};
+use sch_bernstein::Transform;
 use sch_classify::Classifier;
 use sch_core::Repair;
 use sch_io::formats::Expected;
@@ -16,7 +17,7 @@ use crate::dataset::{Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
 use crate::measures::Embedded;
 use crate::space::{Recipe, Space};
-use crate::spec::MethodSpec;
+use crate::spec::{MethodSpec, TransformSpec, compose};
 
 /// A fitted map or classifier.
 #[derive(Clone, Debug)]
@@ -24,7 +25,8 @@ pub struct Model {
     /// The fitted objects' names and annotations.
     pub description: Description,
     pub(super) kept: Kept,
-    /// The fitted measure, the geometry and the seed. What was learned has the transformation.
+    /// The steps, the fitted measure, the geometry and the seed. What was learned has the transformation,
+    /// unless that acts within each draw of `rarefy`.
     pub recipe: Recipe,
     /// The repair, with its constant or power.
     pub repair: Option<(Repair, f64)>,
@@ -76,7 +78,7 @@ impl Learned {
 /// What a [`Model`] says of new objects.
 #[derive(Debug)]
 pub struct Prediction {
-    /// The new objects.
+    /// The new objects, without any that cannot be rarefied.
     pub description: Description,
     /// A row for each: its coordinates, or its score for each class.
     pub values: Matrix,
@@ -87,15 +89,25 @@ pub struct Prediction {
 }
 
 impl Model {
-    pub(crate) fn new(reference: Reference, space: &Space, learned: Learned) -> Self {
-        Self {
-            description: Description { notices: Vec::new(), ..space.description.clone() },
+    pub(crate) fn new(reference: Reference, space: &Space, learned: Learned) -> Result<Self> {
+        Ok(Self {
+            description: Description {
+                notices: Vec::new(),
+                columns: Vec::new(),
+                ..space.description.clone()
+            },
             kept: reference.kept,
             recipe: Recipe {
+                steps: reference.steps,
                 measure: space.measure.clone(),
                 geometry: reference.geometry,
                 seed: reference.seed,
-                ..Recipe::default()
+                repair: None,
+                transforms: space
+                    .of_each_draw
+                    .iter()
+                    .map(TransformSpec::of)
+                    .collect::<Result<_>>()?,
             },
             repair: space
                 .repaired
@@ -104,6 +116,18 @@ impl Model {
             learned,
             class_type: None,
             embedded: space.base.embedded().map_or_else(OnceLock::new, OnceLock::from),
+        })
+    }
+
+    /// Its transformation, wherever that acts.
+    ///
+    /// # Errors
+    /// If that of the draws is damaged.
+    pub fn transform(&self) -> Result<Transform> {
+        match &self.learned {
+            _ if self.recipe.steps.repeats().is_some() => compose(&self.recipe.transforms),
+            Learned::Map(map) => Ok(map.transform().clone()),
+            Learned::Classifier(classifier, _) => Ok(classifier.transform().clone()),
         }
     }
 
@@ -115,6 +139,9 @@ impl Model {
             Kept::Objects(Objects::Points(points)) => {
                 (InputKind::Points, Expected::Numbers, Some(points.columns()))
             }
+            Kept::Objects(Objects::Sparse(table)) => {
+                (InputKind::Points, Expected::Numbers, Some(table.shape().1))
+            }
             Kept::Objects(objects) => (InputKind::Points, objects.expected(), None),
             Kept::Distances => of_matrix(InputKind::Distances),
             Kept::Squared => of_matrix(InputKind::Squared),
@@ -124,7 +151,10 @@ impl Model {
 
     /// How to read new objects, given the user's own options.
     pub fn reading(&self, options: &Reading) -> Reading {
-        options.of_new(&self.description, self.input().1)
+        Reading {
+            takes_text: self.recipe.takes_text(),
+            ..options.of_new(&self.description, self.input().1)
+        }
     }
 
     /// Applies the model. For one that was fitted on a matrix, the new objects are the rows of a table
@@ -134,7 +164,6 @@ impl Model {
     /// If the new objects are of another kind or shape, the measure is undefined for one, or the work is
     /// beyond a budget.
     pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
-        let (description, fitted) = (new.description.clone(), &self.description);
         let apply = |source: &dyn Cross, cx: &Context| match &self.learned {
             Learned::Map(map) => map.project(source, cx),
             Learned::Classifier(classifier, _) => classifier.scores(source, cx),
@@ -144,16 +173,14 @@ impl Model {
             let fault = || invalid_data!("{repair} with {parameter} is no repair of new objects");
             apply(&repair.extend_with(parameter, source).ok_or_else(fault)?, cx)
         };
-        let outcome = self.kept.with_distances(
-            fitted,
+        let (values, description) = self.kept.with_distances(
+            &self.description,
             &self.recipe,
             &self.embedded,
             new,
             &repair_and_apply,
             cx,
-        );
-        let (values, notices) =
-            outcome.map_err(|error| description.explain_against(error, fitted))?;
+        )?;
         let best = |scores: &[f64]| {
             (0..scores.len()).fold(0, |best, k| if scores[k] > scores[best] { k } else { best })
         };
@@ -163,11 +190,6 @@ impl Model {
                 Some(values.iter_rows().map(|scores| names[best(scores)].clone()).collect())
             }
         };
-        Ok(Prediction {
-            notices: [description.notices.clone(), notices].concat(),
-            description,
-            values,
-            classes,
-        })
+        Ok(Prediction { notices: description.notices.clone(), description, values, classes })
     }
 }

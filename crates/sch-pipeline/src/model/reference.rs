@@ -1,16 +1,22 @@
 //! What a model keeps of the fitted objects, and the distances from new objects to those.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::{holding, reserve};
-use sch_base::{Context, Cross, CrossDistances, Geometry, Matrix, Result, invalid_data};
+use sch_base::tiles::evaluate;
+use sch_base::way_out::Setting;
+use sch_base::{
+    Context, Cross, CrossDistances, Geometry, Matrix, Result, invalid_data, invalid_parameter,
+};
 
 use crate::dataset::{
     Dataset, Description, InputKind, Objects, align_features, match_names, row_numbers,
 };
 use crate::measures::Embedded;
-use crate::space::{Recipe, Space};
+use crate::preparation::Steps;
+use crate::space::{Paired, Recipe, Space, mean_over_draws, pair_up};
 
 /// Whether an analysis is to give a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +42,7 @@ pub(super) enum Kept {
 /// The part of a model that is set aside before the analysis takes the objects over.
 pub(crate) struct Reference {
     pub(super) kept: Kept,
+    pub(super) steps: Steps,
     pub(super) geometry: Option<Geometry>,
     pub(super) seed: u64,
 }
@@ -65,7 +72,12 @@ impl Reference {
                 ),
                 objects => Kept::Objects(objects.clone()),
             };
-            Ok(Self { kept, geometry: recipe.geometry, seed: recipe.seed })
+            Ok(Self {
+                kept,
+                steps: recipe.steps.clone(),
+                geometry: recipe.geometry,
+                seed: recipe.seed,
+            })
         });
         match reference {
             Some(Err(refusal)) if wanted == Wanted::Required => Err(refusal),
@@ -74,35 +86,56 @@ impl Reference {
     }
 }
 
+/// Something that is done with the squared distances from new objects to the fitted ones.
+pub(super) type Apply<'a> = &'a dyn Fn(&dyn Cross, &Context) -> Result<Matrix>;
+
 impl Kept {
-    /// Applies something to the squared distances from new objects to the fitted ones.
+    /// Applies it. The description is of the new objects that could be compared, and has every notice.
     pub fn with_distances(
         &self,
         fitted: &Description,
         recipe: &Recipe,
         embedded: &OnceLock<Embedded>,
         new: Dataset,
-        apply: &dyn Fn(&dyn Cross, &Context) -> Result<Matrix>,
+        apply: Apply<'_>,
+        cx: &Context,
+    ) -> Result<(Matrix, Description)> {
+        let (cx, mut about) = (&holding(cx, new.working_size()), new.description.clone());
+        let found = match (self, embedded.get()) {
+            // The steps for series and sets fit nothing.
+            (Self::Objects(_), Some(embedded)) => align_features(new, fitted, cx).and_then(|new| {
+                let (_, others) = recipe.steps.fit(new.objects, &about, recipe.seed, cx)?;
+                Ok((apply(&embedded.query(others, cx)?, cx)?, Vec::new()))
+            }),
+            (Self::Objects(objects), None) => {
+                let reference =
+                    Cow::Owned(Dataset { description: fitted.clone(), objects: objects.clone() });
+                let paired = pair_up(new, reference, recipe, true, cx)?;
+                about = paired.new.description.clone();
+                of_objects(paired, embedded, apply, cx)
+            }
+            _ => self.of_matrix(fitted, recipe, new, apply, cx),
+        };
+        let (values, notices) = found.map_err(|error| about.explain_against(error, fitted))?;
+        about.notices.extend(notices);
+        Ok((values, about))
+    }
+
+    fn of_matrix(
+        &self,
+        fitted: &Description,
+        recipe: &Recipe,
+        new: Dataset,
+        apply: Apply<'_>,
         cx: &Context,
     ) -> Result<(Matrix, Vec<Notice>)> {
-        let cx = &holding(cx, new.working_size());
-        if let Self::Objects(objects) = self {
-            let others = align_features(new, fitted)?;
-            if let Some(embedded) = embedded.get() {
-                return Ok((apply(&embedded.query(others, cx)?, cx)?, Vec::new()));
-            }
-            let space = Space::new(
-                Dataset { description: fitted.clone(), objects: objects.clone() },
-                recipe,
-                cx,
-            )?;
-            if let Some(own) = space.base.embedded() {
-                embedded.get_or_init(|| own);
-            }
-            let values = apply(&space.base.query(others, &space.cx)?, &space.cx)?;
-            return Ok((values, space.base.notices().collect()));
+        if new.description.takes_absent_as_zero {
+            return Err(invalid_parameter!(
+                "the model was fitted on a matrix, which has no features to be absent"
+            )
+            .or(Setting::Absent.after("leave out")));
         }
-        let table = new.objects.into_points()?;
+        let table = new.objects.densified(cx)?.into_points()?;
         let columns =
             columns_by_id(&fitted.ids, new.description.features.as_deref(), table.columns())?;
         let values = Matrix::from_fn(table.rows(), columns.len(), |i, j| table[(i, columns[j])]);
@@ -123,6 +156,30 @@ impl Kept {
         };
         Ok((apply(&distances, cx)?, Vec::from_iter(is_clipped.then(warning))))
     }
+}
+
+fn of_objects(
+    paired: Paired<'_>,
+    embedded: &OnceLock<Embedded>,
+    apply: Apply<'_>,
+    cx: &Context,
+) -> Result<(Matrix, Vec<Notice>)> {
+    let (new, reference, recipe) =
+        (paired.new.objects, paired.reference.into_owned(), &paired.recipe);
+    if recipe.steps.repeats().is_some() {
+        let mut draw = |own: &Recipe, cx: &Context| {
+            let space = Space::new(reference.clone(), own, cx)?;
+            let squared = evaluate::rows(&space.query(new.clone())?, 0..new.count(), &space.cx)?;
+            Ok((squared, space.measure))
+        };
+        let mean = mean_over_draws(recipe, reference.working_size(), &mut draw, cx)?;
+        return Ok((apply(&CrossDistances::from_squared(mean, cx)?, cx)?, Vec::new()));
+    }
+    let space = Space::new(reference, recipe, cx)?;
+    if let Some(own) = space.base.embedded() {
+        embedded.get_or_init(|| own);
+    }
+    Ok((apply(&space.plain_query(new)?, &space.cx)?, space.base.notices().collect()))
 }
 
 /// The column of each fitted object: by id or, where either side has none, by position.

@@ -1,10 +1,11 @@
 //! The contents of the model file. A later version only adds optional keys, and none is ever changed.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use sch_base::{Geometry, Matrix, Result, invalid_data};
+use sch_base::{Context, Geometry, Matrix, Result, SparseMatrix, invalid_data};
+use sch_bernstein::Transform;
 use sch_classify::Classifier;
-use sch_combinatorial::{Tree, WindowScales};
+use sch_combinatorial::{Phylogeny, Tree, WindowScales};
 use sch_core::Repair;
 use sch_io::table::first_repeat;
 use sch_mds::Map;
@@ -12,9 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::{ClassType, Learned, Model};
 use super::reference::Kept;
-use crate::dataset::{Description, Labels, Objects};
+use crate::dataset::{Description, FEW_CELLS, Labels, Objects};
 use crate::measures::{Measure, Part};
+use crate::preparation::Steps;
 use crate::space::Recipe;
+use crate::spec::{TransformSpec, compose};
 
 pub(super) const FORMAT: &str = "schoenberg-model";
 pub(super) const LATEST: u64 = 2;
@@ -39,9 +42,15 @@ pub(super) struct File {
     analysis: AnalysisWire,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     class_type: Option<ClassType>,
-    /// Since version 2.
+    /// This and the keys below came with version 2.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     windows: Option<Box<WindowScales>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    prepare: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    transform_of_draws: Option<Transform>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tree: Option<Arc<Phylogeny>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,6 +74,13 @@ enum ObjectsWire {
     Kernel {
         diagonal: f64,
     },
+    /// This and the kinds below came with version 2.
+    Sparse(SparseMatrix),
+    /// A missing value is null, and a category is the position of its level.
+    Mixed {
+        rows: Vec<Vec<Option<f64>>>,
+        levels: Vec<Option<Vec<String>>>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,17 +93,25 @@ enum AnalysisWire {
 impl File {
     /// In the oldest version that holds it. The scales and covariances of rows are left out, as they
     /// follow from the objects.
-    pub fn of(model: Model) -> Self {
+    pub fn of(model: Model) -> Result<Self> {
         let Model { description, kept, recipe, repair, learned, class_type, .. } = model;
         let part = |key: &str| recipe.measure.as_ref()?.state.get(key).cloned();
         let scoring = if let Some(Part::Text(text)) = part("matrix") { Some(text) } else { None };
         let ground =
             if let Some(Part::Matrix(costs)) = part("ground") { Some(costs) } else { None };
         let windows = if let Some(Part::Windows(own)) = part("windows") { Some(own) } else { None };
-        Self {
+        let tree = if let Some(Part::Tree(own)) = part("tree") { Some(own) } else { None };
+        let mut file = Self {
             format: FORMAT.to_owned(),
-            version: if windows.is_some() { 2 } else { 1 },
+            version: 1,
             windows,
+            prepare: recipe.steps.specs(),
+            transform_of_draws: recipe
+                .steps
+                .repeats()
+                .map(|_| compose(&recipe.transforms))
+                .transpose()?,
+            tree,
             ids: description.ids.to_vec(),
             features: description.features,
             labels: description
@@ -96,7 +120,23 @@ impl File {
             group: description.group,
             set_aside: description.set_aside,
             objects: match kept {
+                Kept::Objects(Objects::Points(points)) if recipe.takes_text() => {
+                    let cells = |row: &[f64]| {
+                        row.iter().map(|x| Some(*x).filter(|x| !x.is_nan())).collect()
+                    };
+                    ObjectsWire::Mixed {
+                        rows: points.iter_rows().map(cells).collect(),
+                        levels: description.levels,
+                    }
+                }
                 Kept::Objects(Objects::Points(points)) => ObjectsWire::Points(points),
+                Kept::Objects(Objects::Sparse(table)) => {
+                    let is_small = table.shape().0 * table.shape().1 <= FEW_CELLS;
+                    match is_small && recipe.steps.is_empty() && part("tree").is_none() {
+                        true => ObjectsWire::Points(table.to_dense(&Context::new())?),
+                        false => ObjectsWire::Sparse(table),
+                    }
+                }
                 Kept::Objects(Objects::Series(series)) => ObjectsWire::Series(series),
                 Kept::Objects(Objects::Sets(sets)) => ObjectsWire::Sets(sets),
                 Kept::Objects(Objects::Strings(strings)) => ObjectsWire::Strings(strings),
@@ -128,7 +168,17 @@ impl File {
                     AnalysisWire::Classifier { classes, fitted }
                 }
             },
+        };
+        let has_new_objects =
+            matches!(file.objects, ObjectsWire::Sparse(_) | ObjectsWire::Mixed { .. });
+        if has_new_objects
+            || file.windows.is_some()
+            || file.tree.is_some()
+            || !file.prepare.is_empty()
+        {
+            file.version = 2;
         }
+        Ok(file)
     }
 
     pub fn into_model(self, name: &str) -> Result<Model> {
@@ -139,7 +189,18 @@ impl File {
         require(n > 0 && first_repeat(&self.ids).is_none(), "ids")?;
         require(self.labels.as_ref().is_none_or(|labels| labels.values.len() == n), "labels")?;
 
+        let mut levels = Vec::new();
         let kept = match self.objects {
+            ObjectsWire::Sparse(table) => Kept::Objects(Objects::Sparse(table)),
+            ObjectsWire::Mixed { rows, levels: own } => {
+                let values = |row: &Vec<Option<f64>>| {
+                    Vec::from_iter(row.iter().map(|x| x.unwrap_or(f64::NAN)))
+                };
+                levels = own;
+                Kept::Objects(Objects::Points(Matrix::from_rows(&Vec::from_iter(
+                    rows.iter().map(values),
+                ))?))
+            }
             ObjectsWire::Points(points) => Kept::Objects(Objects::Points(points)),
             ObjectsWire::Series(series) => Kept::Objects(Objects::Series(series)),
             ObjectsWire::Sets(sets) => Kept::Objects(Objects::Sets(sets)),
@@ -157,6 +218,7 @@ impl File {
             };
             let shaped = match objects {
                 Objects::Points(points) => has_width(points),
+                Objects::Sparse(table) => width.is_none_or(|width| width == table.shape().1),
                 Objects::Sets(sets) => sets.iter().all(has_width),
                 Objects::Series(all) => all.iter().all(|series| series.columns() > 0),
                 _ => true,
@@ -169,6 +231,7 @@ impl File {
             let parts = [
                 ("matrix", self.scoring.map(Part::Text)),
                 ("ground", self.ground.map(Part::Matrix)),
+                ("tree", self.tree.map(Part::Tree)),
                 ("windows", self.windows.map(Part::Windows)),
             ];
             measure
@@ -198,10 +261,24 @@ impl File {
             labels: self.labels.map(|own| Labels::new(&own.column, own.values)),
             group: self.group,
             set_aside: self.set_aside,
+            levels,
             ..Description::default()
         };
-        let recipe =
-            Recipe { measure, geometry: self.geometry, seed: self.seed, ..Recipe::default() };
+        let steps = Steps::parse_all(&self.prepare)?;
+        require(
+            steps.repeats().is_some() == self.transform_of_draws.is_some(),
+            "steps and transformation",
+        )?;
+        let transforms =
+            self.transform_of_draws.iter().map(TransformSpec::of).collect::<Result<_>>()?;
+        let recipe = Recipe {
+            steps,
+            measure,
+            geometry: self.geometry,
+            repair: None,
+            transforms,
+            seed: self.seed,
+        };
         Ok(Model {
             description,
             kept,

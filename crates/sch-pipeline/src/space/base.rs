@@ -4,14 +4,14 @@ use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
 use sch_base::text::counted;
 use sch_base::{Context, Cross, Geometry, Pairwise, Result, SquaredDistances, invalid_parameter};
+use sch_core::Gram;
 use sch_core::internal::Stored;
-use sch_core::{Gram, PointSpace};
 
 use crate::dataset::Objects;
-use crate::measures::{Bound, CostSpace, Costs, Embedded};
+use crate::measures::{Bound, CostSpace, Costs, Embedded, Rows};
 
 pub(crate) enum Base {
-    Points(Box<PointSpace>),
+    Rows(Box<dyn Rows>),
     Embedded(Embedded),
     Stored(Stored),
     Kernel { kernel: Gram, distances: SquaredDistances, clipped: usize, geometry: Geometry },
@@ -26,7 +26,7 @@ impl Base {
         cx: &Context,
     ) -> Result<(Self, Option<Geometry>)> {
         Ok(match bound {
-            Bound::Points(points) => (Self::Points(points), None),
+            Bound::Rows(rows) => (Self::Rows(rows), None),
             Bound::Embedded(embedded) => (Self::Embedded(embedded), None),
             Bound::Distances(stored) => (Self::Stored(stored), None),
             Bound::Costs(costs) => {
@@ -54,7 +54,7 @@ impl Base {
 
     pub fn source(&self) -> &dyn Pairwise {
         match self {
-            Self::Points(points) => points,
+            Self::Rows(rows) => rows,
             Self::Embedded(embedded) => &embedded.space,
             Self::Stored(distances) => distances,
             Self::Kernel { distances, .. } => distances,
@@ -64,7 +64,7 @@ impl Base {
 
     pub fn query(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
         match self {
-            Self::Points(space) => Ok(Box::new(space.query(others.into_points()?, cx)?)),
+            Self::Rows(rows) => rows.distances_from(others, cx),
             Self::Embedded(embedded) => embedded.query(others, cx),
             Self::Costs { space, .. } => space.query(others, cx),
             _ => Err(invalid_parameter!("both inputs must hold objects to compare, not matrices")),

@@ -3,14 +3,17 @@
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::text::Rounded;
-use sch_base::{Context, Cross, Pairwise, Result, SquaredDistances, invalid_parameter};
+use sch_base::tiles::evaluate::symmetric;
+use sch_base::{Context, Cross, Guarantee, Pairwise, Result, SquaredDistances, invalid_parameter};
 use sch_bernstein::Transform;
 use sch_core::{Repair, Repaired};
 
 use super::base::Base;
+use super::draws::mean_over_draws;
 use super::recipe::Recipe;
 use crate::dataset::{Dataset, Description, Objects};
 use crate::measures::{Fit, Measure};
+use crate::preparation::Fitted;
 use crate::spec::compose;
 
 /// Where the distances of an outcome came from.
@@ -24,8 +27,18 @@ pub struct Provenance {
     pub steps: String,
     /// Whether the distances are Euclidean by construction.
     pub guaranteed: bool,
+    /// Whether they are not, but would be under a first transformation of `power:0.5`.
+    pub has_root_cure: bool,
     /// Every note and warning, from reading to the analysis.
     pub notices: Vec<Notice>,
+}
+
+impl Provenance {
+    /// That of the mean over a recipe's draws, from that of one draw.
+    pub(crate) fn averaged(self, recipe: &Recipe) -> Self {
+        let repeats = recipe.steps.repeats().unwrap_or(1);
+        Self { steps: format!("{}, averaged over {repeats} draws", self.steps), ..self }
+    }
 }
 
 pub(crate) struct Space {
@@ -33,9 +46,14 @@ pub(crate) struct Space {
     pub measure: Option<Measure>,
     pub base: Base,
     pub repaired: Option<(Repair, Repaired)>,
+    /// What is still to be applied.
     pub transform: Transform,
+    /// If the distances are a mean over draws, the transformation of each draw.
+    pub of_each_draw: Option<Transform>,
     /// The context for an analysis: the one given, less the memory that the objects take.
     pub cx: Context,
+    prepared: Fitted,
+    has_euclidean_root: bool,
     steps: String,
     notices: Vec<Notice>,
 }
@@ -48,11 +66,48 @@ impl Space {
 
     /// The same, with memory for `spare` numbers kept from the measure, for the analysis to use.
     pub fn leaving(spare: f64, dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+        if recipe.steps.repeats().is_some() {
+            return Self::of_draws(&dataset, recipe, cx);
+        }
         let (size, Dataset { description, objects }) = (dataset.working_size(), dataset);
-        let rest = &holding(cx, spare);
-        let fit = Fit::new(objects, recipe.measure.as_ref(), &description, recipe.seed, rest);
+        let fit = recipe.fit(objects, &description, &holding(cx, spare));
         fit.and_then(|fit| Self::of_fit(fit, size, &description, recipe, cx))
             .map_err(|error| description.explain(error))
+    }
+
+    /// The mean of the final squared distances over the draws. It takes no other objects.
+    fn of_draws(dataset: &Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+        let mut first = None;
+        let mut draw = |own: &Recipe, cx: &Context| {
+            let space = Self::new(dataset.clone(), own, cx)?;
+            let squared = symmetric(&space.transform.of(space.untransformed()), &space.cx);
+            let squared = squared.map_err(|error| space.description.explain(error))?;
+            first.get_or_insert_with(|| {
+                (space.provenance(&space.transform).averaged(recipe), space.has_euclidean_root)
+            });
+            Ok((squared, space.measure))
+        };
+        let mean = mean_over_draws(recipe, dataset.working_size(), &mut draw, cx)?;
+        let (
+            Provenance { description, measure, steps, guaranteed, mut notices, .. },
+            has_euclidean_root,
+        ) = first.expect("there is at least one draw");
+        notices.retain(|own| !description.notices.contains(own));
+        Ok(Self {
+            cx: holding(cx, mean.as_slice().len() as f64),
+            base: Base::Stored(
+                SquaredDistances::trusted(mean, Guarantee::euclidean_if(guaranteed)).into(),
+            ),
+            measure: measure.map(Measure::without_fit),
+            repaired: None,
+            transform: Transform::identity(),
+            of_each_draw: Some(compose(&recipe.transforms)?),
+            prepared: Fitted::default(),
+            description,
+            has_euclidean_root,
+            steps,
+            notices,
+        })
     }
 
     /// The same from a fitted measure, whose objects take so much memory.
@@ -63,7 +118,7 @@ impl Space {
         recipe: &Recipe,
         cx: &Context,
     ) -> Result<Self> {
-        let Fit { measure, bound, words: mut steps, notices } = fit;
+        let Fit { measure, bound, prepared, words: mut steps, notices } = fit;
         let (base, geometry) = Base::new(bound, recipe.geometry, cx)?;
         if recipe.geometry.is_some() && geometry.is_none() {
             return Err(invalid_parameter!(
@@ -84,7 +139,21 @@ impl Space {
             );
         }
         let (description, transform) = (description.clone(), compose(&recipe.transforms)?);
-        Ok(Self { description, measure, base, repaired, transform, cx, steps, notices })
+        let (has_euclidean_root, of_each_draw) =
+            (base.source().root_guarantee().is_euclidean(), None);
+        Ok(Self {
+            description,
+            measure,
+            base,
+            repaired,
+            transform,
+            of_each_draw,
+            cx,
+            prepared,
+            has_euclidean_root,
+            steps,
+            notices,
+        })
     }
 
     /// The squared distances before the transformation.
@@ -97,13 +166,21 @@ impl Space {
         match &self.base {
             _ if self.repaired.is_some() => false,
             Base::Costs { costs, .. } => costs.is_positive_definite(Some(others)),
-            _ => true,
+            _ => {
+                !matches!(others, Objects::Points(points) if points.as_slice().iter().any(|x| x.is_nan()))
+            }
         }
+    }
+
+    /// The squared distances from other objects to these, before any repair or transformation.
+    pub fn plain_query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
+        let others = self.prepared.apply(others, &self.cx)?;
+        self.base.query(others, &self.cx).map_err(|error| self.prepared.explain(error))
     }
 
     /// The final squared distances from other objects to these.
     pub fn query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
-        let query = self.base.query(others, &self.cx)?;
+        let query = self.plain_query(others)?;
         Ok(match &self.repaired {
             Some((_, repaired)) => Box::new(self.transform.of(repaired.extend(query)?)),
             None => Box::new(self.transform.of(query)),
@@ -114,12 +191,14 @@ impl Space {
     pub fn provenance(&self, transform: &Transform) -> Provenance {
         let stages = transform.stages().iter().filter(|stage| **stage != Transform::identity());
         let earlier = self.description.notices.iter().chain(&self.notices).cloned();
+        let guaranteed = transform.of(self.untransformed()).guarantee().is_euclidean();
         Provenance {
             description: self.description.clone(),
             measure: self.measure.clone(),
             steps: stages
                 .fold(self.steps.clone(), |steps, stage| format!("{steps}, then {stage:#}")),
-            guaranteed: transform.of(self.untransformed()).guarantee().is_euclidean(),
+            guaranteed,
+            has_root_cure: !guaranteed && self.has_euclidean_root && transform.keeps_euclidean(),
             notices: earlier.chain(self.base.notices()).collect(),
         }
     }

@@ -2,12 +2,16 @@
 
 mod base;
 mod distances;
+mod draws;
+mod pairing;
 mod recipe;
 mod verdicts;
 
 pub(crate) use base::saturated;
 pub use distances::Provenance;
 pub(crate) use distances::Space;
+pub(crate) use draws::mean_over_draws;
+pub(crate) use pairing::{Paired, pair_up};
 pub use recipe::Recipe;
 pub use verdicts::KernelVerdicts;
 pub(crate) use verdicts::{check_kernel, rounding};

@@ -1,15 +1,21 @@
 //! The steps from objects to distances.
 
-use sch_base::{Geometry, Result, invalid_parameter};
+use std::borrow::Cow;
+
+use sch_base::{Context, Geometry, Result, invalid_parameter};
 use sch_core::Repair;
 use sch_io::formats::Expected;
 
-use crate::measures::Measure;
+use crate::dataset::{Dataset, Description, Objects};
+use crate::measures::{Fit, Measure};
+use crate::preparation::Steps;
 use crate::spec::{TransformSpec, compose};
 
-/// A measure, a geometry, a repair and transformations, in the order in which they act.
+/// Preparation, a measure, a geometry, a repair and transformations, in the order in which they act.
 #[derive(Clone, Debug, Default)]
 pub struct Recipe {
+    /// What is done to each object first.
+    pub steps: Steps,
     /// How objects are compared, if not in the default way for their kind.
     pub measure: Option<Measure>,
     /// How a kernel becomes distances, if not in the default way.
@@ -41,6 +47,29 @@ impl Recipe {
         self.measure.as_ref().map(Measure::expected).unwrap_or_default()
     }
 
+    /// Whether its measure takes columns of text, and missing values.
+    pub fn takes_text(&self) -> bool {
+        self.measure.as_ref().is_some_and(Measure::takes_text)
+    }
+
+    /// Prepares the objects, and fits the measure to them.
+    pub(crate) fn fit(&self, objects: Objects, about: &Description, cx: &Context) -> Result<Fit> {
+        Fit::new(objects, &self.steps, self.measure.as_ref(), about, self.seed, cx)
+    }
+
+    /// The prepared objects, of the first draw if there are several.
+    pub(crate) fn prepared<'a>(
+        &self,
+        dataset: &'a Dataset,
+        cx: &Context,
+    ) -> Result<Cow<'a, Dataset>> {
+        if self.steps.is_empty() {
+            return Ok(Cow::Borrowed(dataset));
+        }
+        let prepared = self.steps.applied_to(dataset, self.seed, cx);
+        prepared.map(Cow::Owned).map_err(|error| dataset.description.explain(error))
+    }
+
     /// The files that its specs name.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         let of_measure = self.measure.iter().flat_map(|measure| measure.arguments.files());
@@ -49,6 +78,11 @@ impl Recipe {
 
     /// Checks that the repair can be applied to other objects.
     pub(crate) fn require_extension(&self) -> Result<()> {
+        if let Some((repair, _)) = self.repair.zip(self.steps.repeats()) {
+            return Err(invalid_parameter!("the repair {repair} differs in each draw of rarefy, so it cannot extend to new objects")
+                .or("use the transformation power:0.5")
+                .or("one draw"));
+        }
         self.repair.filter(|repair| !repair.extends()).map_or(Ok(()), |repair| {
             Err(invalid_parameter!("the repair {repair} cannot extend to new objects")
                 .or("use lingoes, cailliez or power"))

@@ -77,6 +77,18 @@ impl Parameter {
         }
     }
 
+    /// The name of a file, with no default.
+    pub(crate) const fn file(key: &'static str) -> Self {
+        Self {
+            key,
+            default: None,
+            words: &[],
+            takes_file: true,
+            number: None,
+            takes_fractions: false,
+        }
+    }
+
     pub(crate) const fn temperature(key: &'static str, default: &'static str) -> Self {
         Self::number(key, Some(default), Auto::TimesCost(0.003, 3.0))
     }

@@ -41,6 +41,14 @@ impl TransformSpec {
         };
         texts.iter().map(parse).collect()
     }
+
+    /// The spec of a transformation in full, which names no file.
+    pub(crate) fn of(transform: &Transform) -> Result<Self> {
+        let text = transform.to_string();
+        let expression =
+            Expression::parse(&text, &|file| Err(invalid_data!("it names the file {file}")))?;
+        Ok(Self { expression, text, files: Vec::new() })
+    }
 }
 
 /// The composition of these specs, first given first applied.

@@ -10,7 +10,7 @@ use sch_core::{PointSpace, VectorMeasure};
 
 use super::candidates::room_for_ridge;
 use super::plan::Plan;
-use crate::dataset::{Dataset, Objects};
+use crate::dataset::{Dataset, FEW_CELLS, Objects};
 use crate::measures::evenly;
 use crate::space::Recipe;
 use crate::spec::{MethodSpec, TransformSpec};
@@ -32,7 +32,9 @@ pub(crate) fn suited_plan(
 ) -> Result<Plan> {
     // A geometry is for the kernel that is the default.
     if recipe.measure.is_none() && recipe.geometry.is_none() {
-        recipe.measure = suited_measure(dataset, groups, cx)?.map(str::parse).transpose()?;
+        let (name, warning) = suited_measure(&*recipe.prepared(dataset, cx)?, groups, cx)?;
+        recipe.measure = name.map(str::parse).transpose()?;
+        dataset.description.notices.extend(warning);
     }
     // The squared distances of `windows` have the mean 1, so one rate serves all data.
     let is_windows = recipe.measure.as_ref().is_some_and(|own| own.descriptor.name == "windows");
@@ -42,7 +44,8 @@ pub(crate) fn suited_plan(
     };
     let method = method.unwrap_or_else(|| suited_method(dataset, most, cx));
     // No transformation changes the nearest neighbours.
-    if recipe.transforms.is_empty() && !matches!(method, MethodSpec::Neighbours(_)) {
+    let is_tunable = recipe.steps.repeats().is_none();
+    if recipe.transforms.is_empty() && is_tunable && !matches!(method, MethodSpec::Neighbours(_)) {
         recipe.transforms = TransformSpec::parse_all(&[transform.to_owned()], cx)?;
     }
     Ok(Plan { recipe, method })
@@ -62,26 +65,41 @@ fn suited_method(dataset: &mut Dataset, most_for_ridge: usize, cx: &Context) -> 
 }
 
 fn suited_measure(
-    dataset: &mut Dataset,
+    dataset: &Dataset,
     groups: &[usize],
     cx: &Context,
-) -> Result<Option<&'static str>> {
-    Ok(Some(match &dataset.objects {
-        Objects::Distances(_) | Objects::Kernel(_) => return Ok(None),
-        Objects::Points(points) => {
-            let (name, refusal) =
-                measure_of_rows(points, groups, &holding(cx, dataset.working_size()))?;
-            let refusal = refusal.map(|error| dataset.description.explain(error));
-            let warning = |error| Notice::of_error("the features keep their own units", &error);
-            dataset.description.notices.extend(refusal.map(warning));
-            name
+) -> Result<(Option<&'static str>, Option<Notice>)> {
+    let of_rows = |points: &Matrix| {
+        let (name, refusal) =
+            measure_of_rows(points, groups, &holding(cx, dataset.working_size()))?;
+        let warning = |error| {
+            Notice::of_error(
+                "the features keep their own units",
+                &dataset.description.explain(error),
+            )
+        };
+        Ok((Some(name), refusal.map(warning)))
+    };
+    let name = match &dataset.objects {
+        Objects::Distances(_) | Objects::Kernel(_) => return Ok((None, None)),
+        Objects::Points(_) if dataset.description.levels.iter().any(Option::is_some) => "gower",
+        Objects::Points(points) => return of_rows(points),
+        Objects::Sparse(table) if table.shape().0 * table.shape().1 <= FEW_CELLS => {
+            return of_rows(&table.to_dense(cx)?);
         }
+        Objects::Sparse(table)
+            if table.values().iter().all(|x| *x > 0.0) && !table.totals().contains(&0.0) =>
+        {
+            "hellinger"
+        }
+        Objects::Sparse(_) => "euclidean",
         Objects::Series(_) => "windows",
         Objects::Sets(_) => "sliced",
         Objects::Strings(strings) if look_like_proteins(strings) => "alignment",
         Objects::Strings(_) => "levenshtein",
         Objects::Trees(_) => "tree-edit",
-    }))
+    };
+    Ok((Some(name), None))
 }
 
 /// Also returns why the features cannot be standardised, if that decides it.

@@ -133,7 +133,8 @@ impl<'a> Candidates<'a> {
             values[k] = ranges::rounded(values[k] * scale.powi(axis.power));
         }
         let mut plan = self.plan.filled(&values);
-        let transform = compose(&plan.recipe.transforms)?;
+        let is_applied = stage.space.of_each_draw.is_some();
+        let transform = compose(if is_applied { &[] } else { &plan.recipe.transforms })?;
         // With a class for each object, leave-one-out says nothing.
         let is_scored = self.groups.iter().all(|group| group + 1 < self.groups.len());
         let method = match plan.method {
@@ -166,7 +167,12 @@ impl<'a> Candidates<'a> {
         }
         if let Some(dataset) = self.dataset.as_ref().filter(|_| self.uses_labels()) {
             let (points, weights) = (
-                dataset.objects.clone().into_points()?,
+                plan.recipe
+                    .prepared(dataset, cx)?
+                    .into_owned()
+                    .objects
+                    .densified(cx)?
+                    .into_points()?,
                 self.weights.map(|name| about.column(name, Ok)).transpose()?,
             );
             leave_one_out = refit::leave_one_out(
@@ -207,7 +213,9 @@ impl<'a> Candidates<'a> {
             }
             _ => 0.0,
         };
-        let recipe = Recipe { transforms: Vec::new(), ..recipe.clone() };
+        // Only the draws of rarefy need the transformations this early.
+        let transforms = recipe.transforms.iter().filter(|_| recipe.steps.repeats().is_some());
+        let recipe = Recipe { transforms: transforms.cloned().collect(), ..recipe.clone() };
         let space = Space::leaving(spare, dataset, &recipe, &self.cx)?;
         let (source, mut stored, mut cx) = (space.untransformed(), None, space.cx.clone());
         if source.stored().is_none() && source.work_per_entry() > WORTH_STORING {

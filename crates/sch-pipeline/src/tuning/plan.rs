@@ -1,7 +1,7 @@
 //! The parsed specs of a classifier, and the slots in them that are to be tuned.
 
-use sch_base::Result;
 use sch_base::number::Number;
+use sch_base::{Result, invalid_parameter};
 
 use crate::space::Recipe;
 use crate::spec::{Auto, MethodSpec, compose};
@@ -114,6 +114,21 @@ impl Plan {
 
     /// Checks that the transformations exist at both ends of each range.
     pub fn check(&self) -> Result<()> {
+        if self.recipe.steps.repeats().is_some() {
+            let is_in_draws = |slot: &Slot| matches!(slot.place, Place::Transform(_));
+            if let Some(slot) = self.slots().into_iter().find(is_in_draws) {
+                let error = invalid_parameter!(
+                    "{} acts within each draw of rarefy, so it cannot be tuned",
+                    slot.owner
+                );
+                return Err(error.or("give it a number").or("tune it with one draw"));
+            }
+            if self.recipe.measure.as_ref().is_some_and(|own| own.uses_labels()) {
+                return Err(invalid_parameter!(
+                    "a measure that is fitted to the groups takes only one draw of rarefy"
+                ));
+            }
+        }
         let ends = |slot: &Slot| {
             if let Number::Range(low, high) = slot.number { (low, high) } else { (1.0, 1.0) }
         };

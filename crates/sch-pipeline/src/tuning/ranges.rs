@@ -6,7 +6,7 @@ use sch_base::{Context, Pairwise, Quantity, Result, invalid_data};
 
 use super::plan::{Place, Plan, Slot};
 use crate::dataset::Dataset;
-use crate::measures::{Bound, Fit, evenly, median};
+use crate::measures::{Bound, evenly, median};
 use crate::spec::Auto;
 
 /// The number of objects from which a scale is taken.
@@ -55,7 +55,7 @@ pub(super) fn axes(plan: &Plan, dataset: &Dataset, cx: &Context) -> Result<Vec<A
                     }
                     (Auto::Between(low, high), _) => (1.0, low, high),
                     (Auto::Scaled(scale), Some(measure)) => {
-                        scale(&dataset.objects, &measure.arguments)?
+                        scale(&plan.recipe.prepared(dataset, cx)?.objects, &measure.arguments)?
                     }
                     (Auto::Scaled(_), None) => continue,
                 };
@@ -131,8 +131,7 @@ fn median_cost(plan: &Plan, dataset: &Dataset, cx: &Context) -> Result<f64> {
     let Dataset { description, objects } =
         dataset.select(&evenly(dataset.objects.count(), SAMPLE), cx)?;
     let (n, named) = (objects.count(), |error: sch_base::Error| error.with_ids(&description.ids));
-    let fit = Fit::new(objects, plan.recipe.measure.as_ref(), &description, plan.recipe.seed, cx)
-        .map_err(named)?;
+    let fit = plan.recipe.fit(objects, &description, cx).map_err(named)?;
     let Bound::Costs(costs) = fit.bound else { return Ok(1.0) };
     let costs = costs.table(Quantity::Cost, None, 0..n, cx).map_err(named)?;
     let pairs = (0..n).flat_map(|i| (0..n).map(move |j| (i, j)));

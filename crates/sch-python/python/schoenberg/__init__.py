@@ -13,10 +13,19 @@ array([[0., 3.],
 from . import _native, _warnings
 from ._classifier import DistanceClassifier
 from ._dataset import Dataset
-from ._functions import check, pairwise, permanova
+from ._designs import permanova, relate
+from ._functions import check, pairwise, prepare
 from ._mds import MDS
 from ._reading import read
-from ._results import CheckResult, PermanovaResult
+from ._results import (
+    Arrow,
+    CheckResult,
+    ConstrainedResult,
+    PairResult,
+    PermanovaResult,
+    RelateResult,
+    TermResult,
+)
 from ._transformation import Transformation
 from ._warnings import DistanceWarning
 
@@ -24,16 +33,23 @@ __version__: str = _native.VERSION
 
 __all__ = [
     "MDS",
+    "Arrow",
     "CheckResult",
+    "ConstrainedResult",
     "Dataset",
     "DistanceClassifier",
     "DistanceWarning",
+    "PairResult",
     "PermanovaResult",
+    "RelateResult",
+    "TermResult",
     "Transformation",
     "check",
     "pairwise",
     "permanova",
+    "prepare",
     "read",
+    "relate",
 ]
 
 _warnings.warned(_native.check_instruction_set())

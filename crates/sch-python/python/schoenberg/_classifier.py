@@ -14,10 +14,9 @@ from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
 from ._frames import rows_of
 from ._input import objects_of
-from ._objects import Reading
 from ._settings import require_spec
 from ._transformation import Transformation
-from ._types import Data, FilePath, Floats, Layout, Seed
+from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
 
 
@@ -36,7 +35,9 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     method : str, default="centroid"
         ``"centroid"``, the nearest class centroid; ``"ridge"`` or ``"ridge:P"``, kernel ridge with
         a tuned or a given penalty; or ``"knn"`` or ``"knn:K"``, a vote of 1 or K neighbours.
+    {prepare}
     {steps}
+    {absent}
     {layout}
     {repair}
     {seed}
@@ -71,8 +72,10 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         *,
         auto: bool = False,
         method: str = "centroid",
+        prepare: Preparation = None,
         measure: str | None = None,
         transformation: str | Transformation | None = None,
+        absent: Absent = None,
         layout: Layout | None = None,
         geometry: str | None = None,
         repair: str | None = None,
@@ -83,7 +86,9 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     ) -> None:
         self.auto = auto
         self.method = method
+        self.prepare = prepare
         self.measure = measure
+        self.absent = absent
         self.transformation = transformation
         self.layout = layout
         self.geometry = geometry
@@ -107,7 +112,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         require_spec("method", self.method)
         auto = bool(check_scalar(self.auto, "auto", (bool, np.bool_)))
         method = None if self.method == "centroid" else self.method
-        objects, labels = objects_of(X, "X", Reading(steps.kind, self.layout)), _checked(y)
+        objects, labels = objects_of(X, "X", steps.reading(self.layout)), _checked(y)
         objects, classes = _labels.with_labels(objects, labels), np.unique(labels)
         _labels.warn_of_index(y, "y", objects.rows)
         if len(classes) < 2:
@@ -118,7 +123,12 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
             )
         )
         self._keep(model, guaranteed)
-        return self._with_classes(classes)
+        # Rarefying may have left a whole class out.
+        found = model.classes()
+        kept = [
+            _labels.text_of(own) in (found["names"] if found else ()) for own in classes.tolist()
+        ]
+        return self._with_classes(classes[kept])
 
     def decision_function(self, X: Data) -> Floats:
         """Score each object for each class, in the order of ``classes_``. The highest wins.
@@ -145,13 +155,18 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
 
     @classmethod
     def load(
-        cls, path: FilePath, *, layout: Layout | None = None, max_memory: int | str | None = None
+        cls,
+        path: FilePath,
+        *,
+        layout: Layout | None = None,
+        absent: Absent = None,
+        max_memory: int | str | None = None,
     ) -> Self:
         """Read a file of ``save`` or of ``sch classify --save``, whose labels are strings.
 
-        The file holds no ``layout``, so give that of the new objects.
+        The file holds no ``layout`` or ``absent``, so give those of the new objects.
         """
-        model, parameters = read_model(path, layout, max_memory)
+        model, parameters = read_model(path, layout, absent, max_memory)
         classes = model.classes()
         if classes is None:
             raise ValueError(f"{path} holds a map; use MDS.load")
@@ -171,7 +186,11 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         return self
 
     def _scores(self, X: Data) -> Floats:
-        return self._apply(X)[:, self._columns]
+        scores = self._apply(X)[:, self._columns]
+        if np.isnan(scores).any():
+            first = int(np.isnan(scores).any(axis=1).argmax())
+            raise ValueError(f"object {first} has too few counts to be rarefied; leave it out")
+        return scores
 
 
 def _checked(y: ArrayLike | None) -> NDArray[Any]:

@@ -1,6 +1,9 @@
 """Objects that have been read, with their ids and labels."""
 
 from dataclasses import dataclass, field
+from typing import Any
+
+from scipy.sparse import csr_array
 
 from ._frames import Axis
 from ._objects import Objects
@@ -18,9 +21,9 @@ class Dataset:
     kind : str
         ``"points"``, ``"series"``, ``"sets"``, ``"strings"`` or ``"trees"`` or, for a matrix,
         ``"distances"``, ``"squared"`` or ``"kernel"``.
-    values : ndarray or list
-        The rows or the matrix; an array of time x channel for each series or set; or a text for
-        each string or tree.
+    values : ndarray, sparse array or list
+        The rows, which are sparse if they come from BIOM, or the matrix; an array of time x
+        channel for each series or set; or a text for each string or tree.
     ids : list of str
         The objects' ids.
     labels : list or None
@@ -29,6 +32,11 @@ class Dataset:
         The names of the features or times.
     precision : float
         The step to which a matrix seems to have been rounded, or 0.
+    levels : list
+        Under ``gower``, for each feature that is a category, the levels whose positions are its
+        values, and None for any other.
+    taxonomy : list of str or None
+        Each feature's lineage, if the file has them.
     """
 
     summary: str
@@ -38,9 +46,20 @@ class Dataset:
     labels: list[str | None] | None = field(repr=False)
     features: list[str] | None = field(repr=False)
     precision: float = field(repr=False)
+    levels: list[list[str] | None] = field(repr=False, default_factory=list)
+    taxonomy: list[str] | None = field(repr=False, default=None)
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+def dataset_of(found: dict[str, Any]) -> Dataset:
+    """From the fields that the native module gives."""
+    groups, values = found.pop("labels"), found.pop("values")
+    if isinstance(values, dict):
+        parts = values["data"], values["indices"], values["indptr"]
+        values = csr_array(parts, shape=values["shape"])
+    return Dataset(labels=groups and [label or None for label in groups], values=values, **found)
 
 
 def objects_in(data: Dataset, name: str, wanted: Kind | None) -> Objects:
@@ -48,5 +67,6 @@ def objects_in(data: Dataset, name: str, wanted: Kind | None) -> Objects:
     kind = wanted if data.kind == "points" and wanted == "series" else data.kind
     if wanted in ("distances", "squared", "kernel") and wanted != kind:
         raise ValueError(f"{name} was read as {kind}; read it with input={wanted!r}")
-    rows = Axis(data.ids)
-    return Objects(name, kind, data.values, rows, features=data.features, precision=data.precision)
+    objects = Objects(name, kind, data.values, Axis(data.ids), features=data.features)
+    objects.precision, objects.levels, objects.taxonomy = data.precision, data.levels, data.taxonomy
+    return objects

@@ -10,10 +10,10 @@ Documented = TypeVar("Documented", bound=Callable[..., Any])
 
 OBJECTS = """\
 X : array, data frame or list
-    The objects: rows of numbers; series or sets, as a 3-D array with NaN after the end of a short
-    one, a list of arrays, or a MultiIndex or nested frame; strings or sequence records; or trees,
-    in brackets, in Newick, or as nodes with a ``name`` and ``children``. Or a precomputed
-    matrix."""
+    The objects: rows of numbers, which may be a sparse matrix or the samples of a ``biom.Table``;
+    series or sets, as a 3-D array with NaN after the end of a short one, a list of arrays, or a
+    MultiIndex or nested frame; strings or sequence records; or trees, in brackets, in Newick, or as
+    nodes with a ``name`` and ``children``. Or a precomputed matrix."""
 
 LAYOUT = """\
 layout : {"tslearn", "aeon"}, optional
@@ -32,6 +32,21 @@ transformation : str or Transformation, optional
     What is done to the squared distances last, as in ``"power:0.5"``.
 geometry : {{"normalised", "feature", "divergence"}}, optional
     How a kernel becomes distances. The default is the first or, if precomputed, the second."""
+
+PREPARE = """\
+prepare : str or list of str, optional
+    What is done to each object first, in this order: total, sqrt, log1p, presence, wisconsin,
+    prevalence:SHARE, rarefy:DEPTH, rarefy:depth=N,repeats=R or z. An object with too few counts
+    to be rarefied is left out with a warning, and has NaN in a result with a row for each."""
+
+ABSENT = """\
+absent : {"zero"}, optional
+    Takes a named feature that only one side has for 0 in the other."""
+
+METADATA = """\
+metadata : data frame, dict of columns or path, optional
+    Columns that describe the objects. They are joined by id if both sides have ids, and else by
+    position. A column of a numeric type is a covariate, and any other a factor."""
 
 REPAIR = """\
 repair : {"lingoes", "cailliez", "power", "clip", "nearest", "metric"}, optional
@@ -55,6 +70,9 @@ PARTS = {
     "objects": OBJECTS,
     "steps": STEPS,
     "layout": LAYOUT,
+    "prepare": PREPARE,
+    "absent": ABSENT,
+    "metadata": METADATA,
     "repair": REPAIR,
     "seed": SEED,
     "budget": BUDGET,

@@ -11,10 +11,10 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 from . import _native
 from ._frames import is_frame
 from ._input import cross_matrix_of, objects_of
-from ._objects import Reading
+from ._objects import Reading, with_absent
 from ._settings import PRECOMPUTED, Budget, Steps, budget_of, steps_of
 from ._transformation import Transformation
-from ._types import Data, FilePath, Floats, Layout, Seed
+from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
 
 
@@ -31,8 +31,10 @@ class DistanceEstimator(BaseEstimator):
     _model: _native.Model | str
     """The model, or why there is none for new objects."""
 
-    # An estimator pickled by release 0.1 has neither of these, and was fitted as they say.
+    # An estimator pickled by release 0.1 has none of these, and was fitted as they say.
     layout: Layout | None = None
+    prepare: Preparation = None
+    absent: Absent = None
     _folds_case = False
 
     def save(self, path: FilePath) -> None:
@@ -53,13 +55,18 @@ class DistanceEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         is_matrix = isinstance(self.measure, str) and self.measure in PRECOMPUTED
-        tags.input_tags.pairwise = is_matrix
+        tags.input_tags.pairwise, tags.input_tags.sparse = is_matrix, not is_matrix
         tags.input_tags.positive_only = is_matrix and self.measure != "precomputed:kernel"
         return tags
 
     def _steps(self) -> Steps:
         return steps_of(
-            self.measure, self.transformation, self.geometry, self.repair, self.random_state
+            self.measure,
+            self.transformation,
+            self.geometry,
+            self.repair,
+            self.random_state,
+            self.prepare,
         )
 
     def _budget(self) -> Budget:
@@ -95,6 +102,7 @@ class DistanceEstimator(BaseEstimator):
             reading = Reading(
                 kind, self.layout, settings["features"], is_new=True, folds_case=self._folds_case
             )
+            reading.takes_text = settings["takes_text"]
             objects = objects_of(X, "X", reading)
         # Columns that have names on both sides are matched by them, in any order.
         has_names = hasattr(self, "feature_names_in_") or kind != "points"
@@ -104,11 +112,11 @@ class DistanceEstimator(BaseEstimator):
                 assert_all_finite(objects.values, input_name="X")  # scikit-learn reports that first
             table = X if objects.features and is_frame(X) else objects.values
             validate_data(self, table, reset=False, skip_check_array=True)
-        return warned(model.apply(objects, self._budget()))
+        return warned(model.apply(with_absent(objects, self.absent), self._budget()))
 
 
 def read_model(
-    path: FilePath, layout: Layout | None, max_memory: int | str | None
+    path: FilePath, layout: Layout | None, absent: Absent, max_memory: int | str | None
 ) -> tuple[_native.Model, dict[str, Any]]:
     """A model, and the parameters that any estimator of it has."""
     budget = budget_of(None, max_memory, None)
@@ -118,6 +126,8 @@ def read_model(
     # The spec of a density is far too long to be shown as a parameter.
     transformation = Transformation(spec) if "measure:" in spec else spec
     return model, {
+        "prepare": settings["prepare"] or None,
+        "absent": absent,
         "measure": _measure_of(model),
         "transformation": None if spec == "identity" else transformation,
         "layout": layout,

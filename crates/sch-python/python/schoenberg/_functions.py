@@ -1,17 +1,16 @@
-"""The functions, each of which is one command of ``sch``."""
+"""Computing distances, checking them, and preparing objects for them."""
 
 from dataclasses import replace
 
-from numpy.typing import ArrayLike
-
-from . import _labels, _native
+from . import _native
+from ._dataset import Dataset, dataset_of
 from ._docs import documented
 from ._input import objects_of, rows_and_columns
-from ._objects import Reading
-from ._results import CheckResult, PermanovaResult
-from ._settings import PRECOMPUTED, budget_of, steps_of, whole
+from ._objects import with_absent
+from ._results import CheckResult
+from ._settings import PRECOMPUTED, budget_of, steps_of
 from ._transformation import Transformation
-from ._types import Data, Floats, Layout, Seed, Values
+from ._types import Absent, Data, Floats, Layout, Preparation, Seed, Values
 from ._warnings import warned
 
 
@@ -20,9 +19,11 @@ def pairwise(
     X: Data,
     Y: Data | None = None,
     *,
+    prepare: Preparation = None,
     measure: str | None = None,
     transformation: str | Transformation | None = None,
     values: Values = "distance",
+    absent: Absent = None,
     layout: Layout | None = None,
     geometry: str | None = None,
     repair: str | None = None,
@@ -43,6 +44,8 @@ def pairwise(
         ``"cost"`` is the raw minimum or soft minimum of a measure such as ``dtw``. ``"kernel"`` is
         the normalised kernel or, for a measure that is no kernel, exp(-D) of the final squared
         distances.
+    {absent}
+    {prepare}
     {steps}
     {layout}
     {repair}
@@ -60,16 +63,21 @@ def pairwise(
     array([[0.],
            [1.]])
     """
-    steps = steps_of(measure, transformation, geometry, repair, random_state)
+    steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     budget = budget_of(n_jobs, max_memory, max_work)
-    rows, columns = rows_and_columns(X, Y, Reading(steps.kind, layout))
-    return warned(_native.pairwise(rows, columns, steps, values, budget))
+    rows, columns = rows_and_columns(X, Y, steps.reading(layout))
+    if rows is None and absent is not None:
+        raise ValueError("absent is for comparing X with Y; give Y, or leave it out")
+    return warned(
+        _native.pairwise(rows and with_absent(rows, absent), columns, steps, values, budget)
+    )
 
 
 @documented
 def check(
     X: Data,
     *,
+    prepare: Preparation = None,
     measure: str | None = None,
     transformation: str | Transformation | None = None,
     precision: float | None = None,
@@ -89,6 +97,7 @@ def check(
     precision : float, optional
         The step to which a precomputed matrix was rounded. By default it is exact, or as
         precise as ``float32`` if it has that type.
+    {prepare}
     {steps}
     {layout}
     {repair}
@@ -102,8 +111,8 @@ def check(
     >>> result.metric, result.worst_triangle, round(result.cailliez, 6)
     (False, (0, 2, 1), 1.0)
     """
-    steps = steps_of(measure, transformation, geometry, repair, random_state)
-    objects = objects_of(X, "X", Reading(steps.kind, layout))
+    steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
+    objects = objects_of(X, "X", steps.reading(layout))
     if precision is not None:
         if precision and objects.kind not in PRECOMPUTED.values():
             raise ValueError("precision is for a precomputed matrix; leave it out")
@@ -115,51 +124,39 @@ def check(
 
 
 @documented
-def permanova(
+def prepare(
     X: Data,
-    groups: ArrayLike,
+    steps: Preparation,
     *,
     measure: str | None = None,
-    transformation: str | Transformation | None = None,
-    permutations: int = 999,
     layout: Layout | None = None,
-    geometry: str | None = None,
-    repair: str | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
     max_memory: int | str | None = None,
-    max_work: float | None = None,
-) -> PermanovaResult:
-    """Test whether groups differ in place, and whether in spread.
+) -> Dataset:
+    """Give the objects as the argument ``prepare`` of the other functions makes them.
 
     Parameters
     ----------
     {objects}
-    groups : array-like
-        Each object's label. A pandas series is joined to X by its index, if X has ids too.
-        An object whose label is missing is left out, with a warning.
-    permutations : int, default=999
-        No p is below 1 / (permutations + 1).
-    {steps}
+    steps : str or list of str
+        The steps, such as ``"rarefy:1000"``. Objects with too few counts are left out, with a
+        warning, and the result's ``ids`` tell which remain.
+    measure : str, optional
+        The measure that will be used. Under a measure of series, a row is a series.
     {layout}
-    {repair}
     {seed}
-    {budget}
+    n_jobs, max_memory : optional
+        As for `pairwise`.
 
     Examples
     --------
     >>> import schoenberg
-    >>> result = schoenberg.permanova([[0], [2], [10], [12]], ["a", "a", "b", "b"])
-    >>> round(result.f, 6), result.sizes
-    (50.0, [2, 2])
+    >>> schoenberg.prepare([[1, 3], [8, 0]], "total").values
+    array([[0.25, 0.75],
+           [1.  , 0.  ]])
     """
-    steps = steps_of(measure, transformation, geometry, repair, random_state)
-    budget = budget_of(n_jobs, max_memory, max_work)
-    objects = objects_of(X, "X", Reading(steps.kind, layout))
-    labels = _labels.joined(groups, X, objects.rows)
-    objects = _labels.with_labels(objects, labels)
-    found = warned(
-        _native.permanova(objects, steps, whole("permutations", permutations, 1), budget)
-    )
-    label_of = dict(zip(objects.labels or (), labels.tolist(), strict=True))
-    return PermanovaResult(groups=[label_of[name] for name in found.pop("groups")], **found)
+    own = steps_of(measure, None, None, None, random_state, steps)
+    objects, budget = objects_of(X, "X", own.reading(layout)), budget_of(n_jobs, max_memory, None)
+    found = warned(_native.prepare(objects, own, budget))
+    return dataset_of(found | {"summary": f"X after {', then '.join(own.preparation)}"})

@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
-from . import _doubts, _frames, _layouts, _lists, _matrices, _panels, _sequences, _trees
+from . import _doubts, _frames, _layouts, _lists, _matrices, _panels, _sequences, _tables, _trees
 from ._arrays import floats
 from ._dataset import Dataset, objects_in
 from ._frames import Axis
@@ -23,7 +22,11 @@ def objects_of(data: Data, name: str, reading: Reading) -> Objects:
     if not is_plain:
         if isinstance(data, Dataset):
             return objects_in(data, name, reading.kind)
+        if _tables.is_sparse(data):
+            return _sparse(data, name, reading)
         _require_collection(data, name)
+        if reading.takes_text and _frames.is_frame(data):
+            return _tables.mixed(data, name)
     elif (
         reading.kind == "series"
         and reading.layout is None
@@ -88,9 +91,20 @@ def cross_matrix_of(data: Any, name: str, fitted: list[str]) -> Objects:
     if isinstance(data, Dataset):
         names = data.features if data.kind == "points" else data.ids
         return replace(objects_in(data, name, None), kind="points", features=names)
+    if _tables.is_sparse(data):
+        raise TypeError(f"{name} is sparse, which distances may not be; give {name}.toarray()")
     features = _matrices.columns_to_match(_frames.columns_of(data), Axis(fitted), name)
     objects = objects_of(_matrices.numbers_of(data), name, Reading("points", is_new=True))
     return replace(objects, features=features)
+
+
+def _sparse(data: Any, name: str, reading: Reading) -> Objects:
+    if reading.kind not in (None, "points"):
+        raise TypeError(
+            f"{name} is sparse, which only rows of features may be; give {name}.toarray()"
+        )
+    _require_no_layout(name, "a sparse table", reading)
+    return _tables.sparse(data, name)
 
 
 def _check_container(data: Any, rows: Axis, columns: Axis, name: str, reading: Reading) -> None:
@@ -143,8 +157,6 @@ def _require_no_layout(name: str, what: str, reading: Reading) -> None:
 
 
 def _require_collection(data: Any, name: str) -> None:
-    if issparse(data):
-        raise TypeError(f"{name} is sparse, which is not supported; give {name}.toarray()")
     is_one = _sequences.is_text(data) or _trees.is_node(data)
     is_many = isinstance(data, Iterable) or hasattr(data, "__array__")
     if (

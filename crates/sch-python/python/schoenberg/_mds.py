@@ -1,21 +1,24 @@
 """Weighted multidimensional scaling."""
 
-from numbers import Real
-from typing import TYPE_CHECKING, Self
+import os
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
 
-from . import _labels, _native
+from . import _columns, _labels, _native
 from ._arrays import floats
 from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
 from ._input import objects_of
-from ._objects import Objects, Reading
+from ._objects import Objects
+from ._results import Arrow, ConstrainedResult
 from ._settings import require_spec, whole
 from ._transformation import Transformation
-from ._types import Data, FilePath, Floats, Layout, Seed
+from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
 
 if TYPE_CHECKING:
@@ -26,14 +29,29 @@ if TYPE_CHECKING:
 class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
     """A map of objects, by classical weighted multidimensional scaling (PCoA) of their distances.
 
+    With ``constrain`` it is db-RDA, and with ``stress="ordinal"`` non-metric MDS.
+
     Parameters
     ----------
     n_components : int or None, default=2
         The number of axes, or None for all. Only positive eigenvalues give axes, so there may be
         fewer, with a warning.
+    {prepare}
     {steps}
+    {absent}
     {layout}
     {repair}
+    constrain, condition : str, optional
+        Formulas of the columns of ``fit``'s metadata: the terms that the axes are to explain, and
+        those whose effects are taken out first. A map with a condition places no new objects.
+    permutations : int, default=999
+        The number of permutations that test the constraints.
+    stress : {"metric", "ordinal"}, optional
+        The stress to minimise, in place of classical scaling. Such a map places no new objects.
+    arrows : int, str or list of str, optional
+        The columns of the metadata to regress on the first two axes, or a number of features.
+    taxonomy : path, optional
+        A table or a ``.qza`` of the features' lineages, which name their arrows.
     solver : str, default="auto"
         ``"dense"``, ``"iterative"``, or the approximate ``"landmark:M"``, which ``"auto"`` never
         picks.
@@ -52,6 +70,12 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         Their shares of the inertia, which can sum above 1 if the distances are not Euclidean.
     inertia_ : float
         The weighted mean squared distance to the origin.
+    constrained_ : ConstrainedResult or None
+        What the constraints explain.
+    stress_ : float or None
+        Kruskal's stress 1, if that was minimised.
+    arrows_ : list of Arrow
+        The arrows. A loaded model has none of these three.
     measure_, transformation_ : str
         The specs as they were used, with any fitted sigma.
     guaranteed_ : bool or None
@@ -67,15 +91,31 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
     (array([25.]), array([[10.]]))
     """
 
+    # An estimator that was pickled by release 0.1 lacks these.
+    constrain: str | None = None
+    condition: str | None = None
+    permutations: int = 999
+    stress: Literal["metric", "ordinal"] | None = None
+    arrows: int | str | Iterable[str] | None = None
+    taxonomy: FilePath | None = None
+
     def __init__(
         self,
         n_components: int | None = 2,
         *,
+        prepare: Preparation = None,
         measure: str | None = None,
         transformation: str | Transformation | None = None,
+        absent: Absent = None,
         layout: Layout | None = None,
         geometry: str | None = None,
         repair: str | None = None,
+        constrain: str | None = None,
+        condition: str | None = None,
+        permutations: int = 999,
+        stress: Literal["metric", "ordinal"] | None = None,
+        arrows: int | str | Iterable[str] | None = None,
+        taxonomy: FilePath | None = None,
         solver: str = "auto",
         tol: float | None = None,
         random_state: Seed = 0,
@@ -84,11 +124,19 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         max_work: float | None = None,
     ) -> None:
         self.n_components = n_components
+        self.prepare = prepare
         self.measure = measure
+        self.absent = absent
         self.transformation = transformation
         self.layout = layout
         self.geometry = geometry
         self.repair = repair
+        self.constrain = constrain
+        self.condition = condition
+        self.permutations = permutations
+        self.stress = stress
+        self.arrows = arrows
+        self.taxonomy = taxonomy
         self.solver = solver
         self.tol = tol
         self.random_state = random_state
@@ -104,6 +152,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         sample_weight: ArrayLike | None = None,
         *,
         origin: ArrayLike | None = None,
+        metadata: Any = None,
     ) -> Self:
         """Find the axes.
 
@@ -112,25 +161,39 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         {objects}
         y : array-like, optional
             The groups, which only the measure ``"mahalanobis:within"`` uses.
-        sample_weight : array-like, optional
-            An object of weight 0 is placed, but does not shape the map.
+        sample_weight : array-like or "totals", optional
+            An object of weight 0 is placed, but does not shape the map. ``"totals"`` weighs each
+            row by its sum, as correspondence analysis does.
         origin : array-like, optional
             Masses of any sign, whose barycentre is the origin. By default the weights.
+        {metadata}
         """
         steps, asked = self._steps(), self.n_components
         require_spec("solver", self.solver)
-        objects = objects_of(X, "X", Reading(steps.kind, self.layout))
+        objects = objects_of(X, "X", steps.reading(self.layout))
         if y is not None and (steps.measure or "").endswith("within"):
             objects = _labels.with_labels(objects, _labels.array_of(y))
             _labels.warn_of_index(y, "y", objects.rows)
+        objects = _columns.with_metadata(objects, metadata, self._budget())
+        by_totals = isinstance(sample_weight, str) and sample_weight == "totals"
         options: _native._MapOptions = {
             "axes": None if asked is None else whole("n_components", asked, 1),
             "solver": self.solver,
             "tolerance": None if self.tol is None else check_scalar(self.tol, "tol", Real),
-            "weights": _masses(sample_weight, "sample_weight", objects),
+            "weights": None if by_totals else _masses(sample_weight, "sample_weight", objects),
+            "weighs_by_totals": by_totals,
             "origin": _masses(origin, "origin", objects),
+            "constrain": self.constrain,
+            "condition": self.condition,
+            "permutations": whole("permutations", self.permutations, 1),
+            "stress": self.stress,
+            "arrows": _variables(self.arrows),
+            "taxonomy": None if self.taxonomy is None else os.fspath(self.taxonomy),
         }
-        model, axes, guaranteed = warned(_native.fit_map(objects, steps, options, self._budget()))
+        model, axes, found = warned(_native.fit_map(objects, steps, options, self._budget()))
+        guaranteed, constrained = found["guaranteed"], found["constrained"]
+        self.constrained_ = None if constrained is None else ConstrainedResult(**constrained)
+        self.stress_, self.arrows_ = found["stress"], [Arrow(**own) for own in found["arrows"]]
         if isinstance(model, tuple):
             self._model, measure = model
             self.measure_, self.guaranteed_ = measure or str(self.measure), guaranteed
@@ -147,9 +210,10 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         sample_weight: ArrayLike | None = None,
         *,
         origin: ArrayLike | None = None,
+        metadata: Any = None,
     ) -> Floats:
         """Fit, and return the coordinates of X without comparing its objects again."""
-        return self.fit(X, y, sample_weight, origin=origin).embedding_.copy()
+        return self.fit(X, y, sample_weight, origin=origin, metadata=metadata).embedding_.copy()
 
     def transform(self, X: Data) -> Floats:
         """Place new objects on the map.
@@ -161,13 +225,18 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
 
     @classmethod
     def load(
-        cls, path: FilePath, *, layout: Layout | None = None, max_memory: int | str | None = None
+        cls,
+        path: FilePath,
+        *,
+        layout: Layout | None = None,
+        absent: Absent = None,
+        max_memory: int | str | None = None,
     ) -> Self:
         """Read a file of ``save``, or of ``sch mds --save``.
 
-        The file holds no ``layout``, so give that of the new objects.
+        The file holds no ``layout`` or ``absent``, so give those of the new objects.
         """
-        model, parameters = read_model(path, layout, max_memory)
+        model, parameters = read_model(path, layout, absent, max_memory)
         axes = model.axes()
         if axes is None:
             raise ValueError(f"{path} holds a classifier; use DistanceClassifier.load")
@@ -175,6 +244,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         solver = model.settings()["method"]
         loaded = cls(count, solver=solver if "landmark" in solver else "auto", **parameters)
         loaded._keep(model, None)
+        loaded.constrained_, loaded.stress_, loaded.arrows_ = None, None, []
         return loaded._with_axes(axes)
 
     def _with_axes(self, axes: "_Axes") -> Self:
@@ -184,6 +254,14 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         self.inertia_ = axes["inertia"]
         self._n_features_out = len(self.eigenvalues_)
         return self
+
+
+def _variables(arrows: Any) -> int | list[str] | None:
+    if arrows is None:
+        return None
+    if isinstance(arrows, Integral):
+        return whole("arrows", int(arrows), 1)
+    return [arrows] if isinstance(arrows, str) else [str(name) for name in arrows]
 
 
 def _masses(masses: ArrayLike | None, name: str, objects: Objects) -> Floats | None:

@@ -11,13 +11,28 @@ class _MapOptions(TypedDict):
     solver: str
     tolerance: float | None
     weights: Floats | None
+    weighs_by_totals: bool
     origin: Floats | None
+    constrain: str | None
+    condition: str | None
+    permutations: int
+    stress: str | None
+    arrows: int | list[str] | None
+    taxonomy: str | None
+
+class _Findings(TypedDict):
+    guaranteed: bool
+    stress: float | None
+    constrained: dict[str, float] | None
+    arrows: list[dict[str, Any]]
 
 class _Settings(TypedDict):
     kind: Kind
     width: int | None
     features: list[str] | None
+    prepare: list[str]
     measure: str | None
+    takes_text: bool
     geometry: str | None
     repair: str | None
     transformation: str
@@ -65,18 +80,25 @@ def measures() -> list[str]: ...
 def read(
     name: str, rows: list[list[str]] | None, options: dict[str, Any], budget: Budget
 ) -> tuple[dict[str, Any], list[str]]: ...
-def kind_compared_by(measure: str) -> Kind: ...
+def read_columns(
+    name: str, budget: Budget
+) -> tuple[list[str], list[tuple[str, list[str], bool]]]: ...
+def prepare(objects: Objects, steps: Steps, budget: Budget) -> tuple[dict[str, Any], list[str]]: ...
+def compared_by(measure: str) -> tuple[Kind, bool]: ...
 def pairwise(
     rows: Objects | None, columns: Objects, steps: Steps, values: str, budget: Budget
 ) -> tuple[Floats, list[str]]: ...
 def fit_measure(objects: Objects, steps: Steps, budget: Budget) -> str: ...
 def check(objects: Objects, steps: Steps, budget: Budget) -> tuple[dict[str, Any], list[str]]: ...
 def permanova(
-    objects: Objects, steps: Steps, permutations: int, budget: Budget
+    objects: Objects, steps: Steps, options: dict[str, Any], budget: Budget
+) -> tuple[dict[str, Any], list[str]]: ...
+def relate(
+    first: tuple[Objects, Steps], second: tuple[Objects, Steps], permutations: int, budget: Budget
 ) -> tuple[dict[str, Any], list[str]]: ...
 def fit_map(
     objects: Objects, steps: Steps, options: _MapOptions, budget: Budget
-) -> tuple[tuple[Model | tuple[str, str | None], _Axes, bool], list[str]]: ...
+) -> tuple[tuple[Model | tuple[str, str | None], _Axes, _Findings], list[str]]: ...
 def fit_classifier(
     objects: Objects, steps: Steps, method: str | None, auto: bool, class_type: str, budget: Budget
 ) -> tuple[tuple[Model, bool], list[str]]: ...

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import _frames, _labels, _native
-from ._dataset import Dataset
+from ._dataset import Dataset, dataset_of
 from ._settings import budget_of
 from ._types import FilePath
 from ._warnings import warned
@@ -40,7 +40,7 @@ def read(
         A file, ``"example:NAME"``, or a frame of pandas or polars.
     measure : str, optional
         The measure that will be used. Under a measure of series, a row of a table is a series, and
-        the key of a long table is the time.
+        the key of a long table is the time. Under ``gower``, columns of text are features.
     input : {"points", "distances", "squared", "kernel", "graph"}, optional
         What the numbers are.
     format : str, optional
@@ -95,9 +95,7 @@ def read(
         "metadata_sheet": None if metadata_sheet is None else str(metadata_sheet),
     }
     name, rows = ("the frame", _rows_of(source)) if is_frame else (os.fspath(source), None)
-    found = warned(_native.read(name, rows, options, budget_of(None, max_memory, None)))
-    groups = found.pop("labels")
-    return Dataset(labels=groups and [label or None for label in groups], **found)
+    return dataset_of(warned(_native.read(name, rows, options, budget_of(None, max_memory, None))))
 
 
 def _texts(names: str | Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What `check` and `permanova` return."""
+"""What the checks and the tests return."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -68,6 +68,47 @@ class CheckResult:
 
 
 @dataclass(frozen=True, kw_only=True)
+class TermResult:
+    """One row of an analysis of variance. A list of them makes a data frame.
+
+    Attributes
+    ----------
+    term : str
+        The term.
+    df, ss, r2
+        Its degrees of freedom, its sum of squares, and that as a share of the total.
+    f, p : float or None
+        The pseudo-F and its p by permutation. None if the term has no degrees of freedom.
+    """
+
+    term: str
+    df: int
+    ss: float
+    r2: float
+    f: float | None
+    p: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairResult:
+    """The test of two groups on their own objects.
+
+    Attributes
+    ----------
+    groups : tuple
+        Their labels.
+    f, r2, p, adjusted_p : float or None
+        Their PERMANOVA, and its p after Holm's adjustment. None if they cannot be tested.
+    """
+
+    groups: tuple[Any, ...]
+    f: float | None
+    r2: float | None
+    p: float | None
+    adjusted_p: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class PermanovaResult:
     """Whether groups differ in place, and whether in spread.
 
@@ -75,13 +116,24 @@ class PermanovaResult:
     ----------
     f, r2, p : float
         The pseudo-F, the share of the variation between the groups, and the p by permutation.
+        For terms they are those of the whole design, and p is NaN if its terms need different
+        shuffles.
     dispersion_f, dispersion_p, dispersion_permutation_p : float or None
         The F of the distances to the groups' centroids, with its p from the F distribution and by
         permutation. None if, in each group, all members are equally far from the centroid.
     guaranteed : bool
         Whether the distances are Euclidean by construction.
     groups, sizes, radii : list
-        Each group's label, number of objects, and mean distance to its centroid.
+        Each group's label, number of objects, and mean distance to its centre. A design has
+        groups only if it is one factor, or they were given too.
+    terms : list of TermResult
+        The test of each term, or of the groups.
+    residual : TermResult
+        What they leave.
+    pairs : list of PairResult
+        The test of each pair of groups, if that was asked for.
+    design : list of str
+        Whether each column of the terms was taken for a covariate or a factor.
     """
 
     f: float
@@ -94,3 +146,80 @@ class PermanovaResult:
     groups: list[Any]
     sizes: list[int]
     radii: list[float] = field(repr=False)
+    terms: list[TermResult] = field(repr=False, default_factory=list)
+    residual: TermResult | None = field(repr=False, default=None)
+    pairs: list[PairResult] = field(repr=False, default_factory=list)
+    design: list[str] = field(repr=False, default_factory=list)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A result that was pickled by release 0.1 has no lists of these.
+        vars(self).update({"terms": [], "pairs": [], "design": []}, **state)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RelateResult:
+    """Whether two sets of distances go together. Each p is one-sided, and by permutation.
+
+    Attributes
+    ----------
+    pearson, pearson_p, spearman, spearman_p : float
+        Mantel's test: the correlations of the distances.
+    rv, rv_p : float
+        The RV coefficient of the scalar products.
+    objects : int
+        The number of objects that both sides have.
+    guaranteed : bool
+        Whether both sides are Euclidean by construction.
+    """
+
+    pearson: float
+    pearson_p: float
+    spearman: float
+    spearman_p: float
+    rv: float
+    rv_p: float
+    objects: int
+    guaranteed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConstrainedResult:
+    """What the constraints of a map explain.
+
+    Attributes
+    ----------
+    r2, adjusted_r2 : float
+        Their share of the inertia, and that less what as many columns explain by chance.
+    f, p : float
+        The pseudo-F, and its p by permutation.
+    """
+
+    r2: float
+    adjusted_r2: float
+    f: float
+    p: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arrow:
+    """A column or a feature, regressed on the first two axes of a map.
+
+    Attributes
+    ----------
+    name : str
+        The column or the feature, or the feature's taxon if that is known.
+    feature : str or None
+        The feature's own name, if it is one.
+    direction : list of 2 float
+        The unit vector along which it grows.
+    r2 : float
+        The share of its variance that the two axes explain.
+    position : list of 2 float, or None
+        Under ``chi-square``, where a feature lies: at its weighted average.
+    """
+
+    name: str
+    feature: str | None
+    direction: list[float]
+    r2: float
+    position: list[float] | None

@@ -1,6 +1,7 @@
 """Checking the keyword arguments that the functions and the estimators share."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from numbers import Integral, Real
@@ -9,8 +10,9 @@ import numpy as np
 from sklearn.utils import check_random_state, check_scalar
 
 from . import _native
+from ._objects import Reading
 from ._transformation import Transformation, spec_of
-from ._types import Kind, Seed
+from ._types import Kind, Layout, Preparation, Seed
 
 PRECOMPUTED: dict[str, Kind] = {
     "precomputed": "distances",
@@ -33,6 +35,11 @@ class Steps:
     repair: str | None = None
     transformations: list[str] = field(default_factory=list)
     seed: int = 0
+    preparation: list[str] = field(default_factory=list)
+    takes_text: bool = False
+
+    def reading(self, layout: Layout | None = None) -> Reading:
+        return Reading(self.kind, layout, takes_text=self.takes_text)
 
 
 @dataclass(slots=True)
@@ -49,11 +56,14 @@ def steps_of(
     geometry: str | None,
     repair: str | None,
     random_state: Seed,
+    prepare: Preparation = None,
 ) -> Steps:
-    specs = (measure, transformation, geometry, repair)
+    specs = (measure, transformation, geometry, repair, prepare)
     # Any other random state gives a new seed each time, and other arguments may have no hash.
     is_repeatable = type(random_state) is int and _SPEC_TYPES.issuperset(map(type, specs))
-    return (_remembered_steps if is_repeatable else _steps)(*specs, random_state)
+    return (_remembered_steps if is_repeatable else _steps)(
+        measure, transformation, geometry, repair, prepare, random_state
+    )
 
 
 def _steps(
@@ -61,18 +71,25 @@ def _steps(
     transformation: str | Transformation | None,
     geometry: str | None,
     repair: str | None,
+    prepare: Preparation,
     random_state: Seed,
 ) -> Steps:
-    for name, spec in (("measure", measure), ("geometry", geometry), ("repair", repair)):
+    preparation = [prepare] if isinstance(prepare, str) else list(prepare or ())
+    specs = [("measure", measure), ("geometry", geometry), ("repair", repair)]
+    for name, spec in specs + [("a step of prepare", step) for step in preparation]:
         if spec is not None:
             require_spec(name, spec)
-    kind = None
+    kind, takes_text = None, False
     if measure is not None and measure.lower().startswith("precomputed"):
         if measure not in PRECOMPUTED:
             raise ValueError(f"there is no {measure!r}; choose from {', '.join(PRECOMPUTED)}")
         kind, measure = PRECOMPUTED[measure], None
+    if measure is not None:
+        kind, takes_text = _native.compared_by(measure)
     return Steps(
-        kind=kind if measure is None else _native.kind_compared_by(measure),
+        kind=kind,
+        takes_text=takes_text,
+        preparation=preparation,
         measure=measure,
         geometry=geometry,
         repair=repair,
@@ -81,7 +98,7 @@ def _steps(
     )
 
 
-_remembered_steps = lru_cache(maxsize=64)(_steps)
+_remembered_steps: Callable[..., Steps] = lru_cache(maxsize=64)(_steps)
 
 
 def budget_of(n_jobs: int | None, max_memory: int | str | None, max_work: float | None) -> Budget:

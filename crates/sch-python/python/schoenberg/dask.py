@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _native
 from ._input import rows_and_columns
-from ._objects import Objects, Reading
+from ._objects import Objects
 from ._settings import Budget, Steps, budget_of, steps_of, whole
 from ._transformation import Transformation
 from ._types import Data, Floats, Layout, Seed, Values
@@ -57,6 +57,7 @@ def pairwise(
     What the measure takes from the data, such as a covariance or the sigma of ``gak``, is fitted
     once, here, so the objects must fit in this process. Without Y, each block above the diagonal
     is the transpose of one below. There are no repairs, as they need the whole matrix.
+    For steps of preparation, give it the result of `schoenberg.prepare`.
 
     Parameters
     ----------
@@ -77,7 +78,7 @@ def pairwise(
     size, budget = whole("chunks", chunks, 1), budget_of(n_jobs, max_memory, max_work)
     held = None if transformation is None else Transformation(transformation)
     steps = steps_of(measure, held, geometry, None, random_state)
-    rows, columns = rows_and_columns(X, Y, Reading(steps.kind, layout))
+    rows, columns = rows_and_columns(X, Y, steps.reading(layout))
     fitted = _native.fit_measure(columns, steps, replace(budget, threads=0))
     plan = _Plan(replace(steps, fitted=fitted), values, budget)
     # One pair shows a fault in the arguments now, and not on the cluster.

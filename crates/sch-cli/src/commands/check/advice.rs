@@ -34,6 +34,9 @@ pub(super) fn report(recipe: &Recipe, findings: &CheckOutcome) -> Report {
         return report;
     }
     compare_repairs(&mut report, &findings.trials);
+    if findings.provenance.has_root_cure && !findings.euclidean.holds() {
+        report.paragraph("The root of this measure is Euclidean for any data, so a first --transform power:0.5 needs no repair.");
+    }
     if let Some(advice) = recommendation(findings) {
         report.paragraph(&advice);
     }

@@ -66,6 +66,9 @@ impl Frame {
         let mut picked = HashSet::new();
         for name in reading.picked.iter().filter(|_| reading.long.is_empty()) {
             let k = self.require(name)?;
+            if reading.takes_text && self.roles[k] == Role::Text {
+                self.roles[k] = Role::Feature;
+            }
             if self.roles[k] != Role::Feature {
                 let cause = "holds text, or has another role, so it cannot be a feature";
                 return Err(invalid_parameter!("the column {name:?} {cause}"));

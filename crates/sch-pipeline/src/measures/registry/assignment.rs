@@ -19,6 +19,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
         Parameter::temperature("temperature", "0"),
     ],
     fit,
+    ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {

@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "chebyshev",
@@ -11,4 +11,8 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "no",
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Chebyshev),
+    aliases: &["maximum"],
+    new_feature: NewFeature::Harmless,
+    totals: Totals::OfCounts,
+    ..Descriptor::USUAL
 };

@@ -11,4 +11,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "yes",
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::ChiSquare),
+    aliases: &["chisq"],
+    ..Descriptor::USUAL
 };

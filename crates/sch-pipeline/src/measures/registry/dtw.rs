@@ -15,6 +15,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "no",
     parameters: &[BAND, Parameter::temperature("temperature", "0")],
     fit,
+    ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {

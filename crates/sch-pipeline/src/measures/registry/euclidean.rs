@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "euclidean",
@@ -11,4 +11,8 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "yes",
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Euclidean),
+    aliases: &["l2"],
+    new_feature: NewFeature::Harmless,
+    totals: Totals::OfCounts,
+    ..Descriptor::USUAL
 };

@@ -23,6 +23,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
         ),
     ],
     fit,
+    ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {

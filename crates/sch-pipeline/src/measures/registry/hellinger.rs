@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::descriptor::{Compares, Descriptor, NewFeature};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "hellinger",
@@ -11,4 +11,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "yes",
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Hellinger),
+    new_feature: NewFeature::Harmless,
+    ..Descriptor::USUAL
 };

@@ -2,13 +2,16 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "jaccard",
     compares: Compares::Rows,
     summary: "among the features present in either row, the share present in only one",
-    euclidean: "no",
+    euclidean: "its root",
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Jaccard),
+    new_feature: NewFeature::Harmless,
+    totals: Totals::OfPresences,
+    ..Descriptor::USUAL
 };

@@ -14,6 +14,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "above temperature 0",
     parameters: &[Parameter::temperature("temperature", "0")],
     fit,
+    ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {

@@ -15,6 +15,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "yes",
     parameters: &[DIRECTIONS, Parameter::whole("quantiles", Some("64"), Auto::Between(1.0, 128.0))],
     fit,
+    ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {

@@ -11,4 +11,5 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "no",
     parameters: &[Parameter::temperature("gamma", "1"), BAND],
     fit: |fitting, objects| warping(fitting, objects, "gamma"),
+    ..Descriptor::USUAL
 };

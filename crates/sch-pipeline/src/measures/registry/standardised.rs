@@ -11,4 +11,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "yes",
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Standardised),
+    aliases: &["seuclidean", "standardized"],
+    ..Descriptor::USUAL
 };

@@ -14,6 +14,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "exactly for t in {½, 1, …, (p − 1)/2} or above",
     parameters: &[Parameter::number("t", Some("1"), Auto::OverCost(0.03, 30.0))],
     fit,
+    ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {

@@ -20,6 +20,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "above temperature 0, if exp(−ground/T) is positive definite",
     parameters: &[GROUND, TOTAL, Parameter::temperature("temperature", "0")],
     fit,
+    ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {

@@ -21,6 +21,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "yes",
     parameters: &[DIRECTIONS],
     fit,
+    ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {

@@ -1,0 +1,117 @@
+//! The report of `sch mds`.
+
+use sch_base::text::Rounded;
+use sch_mds::Map;
+use sch_pipeline::analyses::arrows::{NamedArrow, is_hash};
+use sch_pipeline::analyses::map::MapOutcome;
+use sch_pipeline::analyses::ordination::{Ordination, StressKind};
+
+use super::Arguments;
+use crate::report::{Report, percent};
+
+const LISTED_AXES: usize = 10;
+const LISTED_ARROWS: usize = 30;
+
+pub(super) fn of(arguments: &Arguments, outcome: &MapOutcome) -> Report {
+    let mut report = Report::about(&outcome.provenance);
+    if let Some(name) = &arguments.weights {
+        let columns = outcome.provenance.description.numbers.iter();
+        let weights = columns.filter(|(own, _)| own == name).take(1).flat_map(|(_, values)| values);
+        match weights.filter(|weight| **weight == 0.0).count() {
+            0 => report.fact("Weights", &format!("{name:?}")),
+            count => report
+                .fact("Weights", &format!("{name:?}; {count} of weight 0 placed as supplementary")),
+        }
+    }
+    if let Some(name) = &arguments.origin {
+        report.fact("Origin", &format!("the barycentre of {name:?}"));
+    }
+    if !outcome.kinds.is_empty() {
+        report.fact("Design", &outcome.kinds.join("; "));
+    }
+    if let Some(formula) = &arguments.condition {
+        report.fact("Condition", &formula.to_string());
+    }
+    if let Some(anova) = &outcome.constrained {
+        let (model, permutations) = (anova.model(), arguments.permutations);
+        let (share, adjusted) = (percent(model.explained()), percent(anova.adjusted()));
+        report.fact("Explained", &format!("{share} by {}, or {adjusted} adjusted", model.name()));
+        let [f, p] = [model.f(), model.p()].map(|own| Rounded(own.unwrap_or(f64::NAN)));
+        report.fact(
+            "",
+            &format!(
+                "F({}, {}) = {f}, p = {p} from {permutations} permutations",
+                model.freedom(),
+                anova.residual().0
+            ),
+        );
+    }
+    match &outcome.map {
+        Ordination::Classical(map) => axes(&mut report, map),
+        Ordination::Stress(kind, map) => {
+            let ((repeats, starts), stress) = (map.starts(), Rounded(map.stress()));
+            let kind = if *kind == StressKind::Ordinal { "ordinal" } else { "metric" };
+            report.fact(
+                "Stress",
+                &format!("{stress} ({kind}), reached by {repeats} of {starts} starts"),
+            );
+        }
+    }
+    arrows(&mut report, &outcome.arrows, arguments.plot_axes);
+    report
+}
+
+fn axes(report: &mut Report, map: &Map) {
+    let diagnostics = map.diagnostics();
+    let quality = diagnostics.residual().map(|residual| {
+        format!(", residual below 1e{}", residual.log10().floor().max(-13.0) + 1.0)
+    });
+    let quality =
+        quality.or(map.landmarks().map(|_| ", approximate".to_owned())).unwrap_or_default();
+    let storage = diagnostics.stored_share().filter(|share| *share < 1.0).map(|share| {
+        format!(
+            "; {} of the matrix fitted in --memory, and the rest was recomputed",
+            percent(share)
+        )
+    });
+    report.fact(
+        "Solver",
+        &format!("{}{quality}{}", diagnostics.solver(), storage.unwrap_or_default()),
+    );
+    report.fact("Inertia", &Rounded(map.inertia()).to_string());
+
+    let (explained, mut total) = (map.explained(), 0.0);
+    let rows = map.eigenvalues().iter().zip(&explained).zip(1..=LISTED_AXES).map(
+        |((value, share), axis)| {
+            total += share;
+            vec![axis.to_string(), Rounded(*value).to_string(), percent(*share), percent(total)]
+        },
+    );
+    report.table(&["Axis", "Eigenvalue", "Share", "Cumulative"], 0, rows);
+    if explained.len() > LISTED_AXES {
+        let share = percent(explained.iter().sum());
+        report.paragraph(&format!("All {} axes hold {share}.", explained.len()));
+    }
+}
+
+fn arrows(report: &mut Report, arrows: &[NamedArrow], axes: [usize; 2]) {
+    let Some(first) = arrows.first() else { return };
+    let row = |arrow: &NamedArrow| {
+        let name = match arrow.feature.as_ref().filter(|feature| **feature != arrow.name) {
+            Some(feature) => format!(
+                "{} ({})",
+                arrow.name,
+                if is_hash(feature) { &feature[..6] } else { feature }
+            ),
+            None => arrow.name.clone(),
+        };
+        let place = arrow.position.as_ref().unwrap_or(&arrow.direction);
+        vec![name, format!("{:.3}", place[0]), format!("{:.3}", place[1]), percent(arrow.r2)]
+    };
+    let [across, up] = axes.map(|axis| format!("Axis {}", axis + 1));
+    let header = [if first.position.is_some() { "Feature" } else { "Arrow" }, &across, &up, "R²"];
+    report.table(&header, 1, arrows.iter().take(LISTED_ARROWS).map(row));
+    if arrows.len() > LISTED_ARROWS {
+        report.paragraph(&format!("--json lists all {}.", arrows.len()));
+    }
+}

@@ -1,0 +1,182 @@
+//! UniFrac (Lozupone and Knight 2005; Lozupone and others 2007).
+//!
+//! On the branches of the tree, the three distances are Jaccard's, Manhattan and Bray-Curtis. So each
+//! follows from the two samples' totals and from `Σmin(x, y)`.
+
+mod overlap;
+mod phylogeny;
+mod samples;
+#[cfg(test)]
+mod tests;
+
+use overlap::Overlaps;
+use phylogeny::Branches;
+pub use phylogeny::Phylogeny;
+use samples::{BLOCK, CHUNK, PANEL, STRIP, Samples, Spread};
+use sch_base::resources::parallel::blocks;
+use sch_base::simd::{Aligned, Isa};
+use sch_base::{Context, Cross, Guarantee, Pairwise, Result, SparseMatrix, Tile, Tiling};
+
+/// A kind of UniFrac. The square root of each is Euclidean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UniFrac {
+    /// Among the branch length that leads to taxa of either sample, the share that leads to only one's.
+    Unweighted,
+    /// `Σ length·|p − q|` over the branches, where `p` and `q` are the samples' shares below each.
+    Weighted,
+    /// The same, over `Σ length·(p + q)`.
+    Normalised,
+}
+
+/// Samples, with the abundance of each taxon, under a [`UniFrac`].
+///
+/// ```
+/// use sch_combinatorial::{Context, Matrix, SparseMatrix, SquaredDistances, UniFrac, UniFracSpace};
+///
+/// let (tree, cx) = ("((oak:1,beech:2):3,pine:4);".parse()?, Context::new());
+/// let counts = SparseMatrix::from_dense(&Matrix::from_rows(&[[5.0, 0.0], [2.0, 2.0]])?)?;
+/// let space = UniFracSpace::new(UniFrac::Unweighted, &tree, &["oak", "pine"], &counts, &cx)?;
+/// assert_eq!(SquaredDistances::from_source(&space, &cx)?.into_distances().row(0), [0.0, 0.5]);
+/// # Ok::<(), sch_combinatorial::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct UniFracSpace {
+    kind: UniFrac,
+    tree: Branches,
+    samples: Samples,
+}
+
+impl UniFracSpace {
+    /// The table has a row for each sample, and a column for each of the `taxa`. Those are matched to
+    /// the tips by name, whether `_` is read as itself or as a blank. Spare tips are ignored.
+    ///
+    /// # Errors
+    /// If a taxon has no tip or several, a branch that leads to one has no length or a negative one, an
+    /// abundance is negative, a sample is empty, or the table is beyond the memory budget.
+    pub fn new(
+        kind: UniFrac,
+        tree: &Phylogeny,
+        taxa: &[impl AsRef<str>],
+        table: &SparseMatrix,
+        cx: &Context,
+    ) -> Result<Self> {
+        let tree = tree.leading_to(&Vec::from_iter(taxa.iter().map(AsRef::as_ref)))?;
+        Ok(Self {
+            kind,
+            samples: Samples::new(table, &tree, kind != UniFrac::Unweighted, cx)?,
+            tree,
+        })
+    }
+
+    /// The squared distances from new samples (rows), with the same taxa, to these (columns).
+    ///
+    /// # Errors
+    /// As for [`UniFracSpace::new`].
+    pub fn query(&self, table: &SparseMatrix, cx: &Context) -> Result<UniFracQuery<'_>> {
+        let samples = Samples::new(table, &self.tree, self.kind != UniFrac::Unweighted, cx)?;
+        Ok(UniFracQuery { space: self, samples })
+    }
+
+    fn fill_from(
+        &self,
+        isa: Isa,
+        samples: &Samples,
+        tile: &mut Tile<'_>,
+        cx: &Context,
+    ) -> Result<()> {
+        let (mut panel, all_columns) = (Aligned::zeros(BLOCK * PANEL), tile.columns());
+        let (mut sums, block_count) =
+            (vec![[0.0; PANEL]; CHUNK], self.tree.lengths.len().div_ceil(BLOCK));
+        for (top, strip) in (0..).step_by(STRIP).zip(tile.rows().chunks(STRIP)) {
+            let strip = Vec::from_iter(strip.iter().map(|&i| samples.spread(i, &self.tree)));
+            for chunk in blocks(all_columns.len(), CHUNK) {
+                cx.checkpoint()?;
+                let spread = |j: usize| self.samples.spread(all_columns.start + j, &self.tree);
+                let (columns, sums) =
+                    (&Vec::from_iter(chunk.clone().map(spread)), &mut sums[..chunk.len()]);
+                for (first, rows) in (top..).step_by(PANEL).zip(strip.chunks(PANEL)) {
+                    isa.run(Overlaps {
+                        rows,
+                        columns,
+                        blocks: block_count,
+                        panel: &mut panel,
+                        sums,
+                    });
+                    for (lane, row) in rows.iter().enumerate() {
+                        let entries = &mut tile.rows_from(first + lane).0[chunk.clone()];
+                        for ((entry, column), sums) in entries.iter_mut().zip(columns).zip(&*sums) {
+                            *entry = self.distance(row, column, sums[lane]).powi(2);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn distance(&self, x: &Spread, y: &Spread, shared: f64) -> f64 {
+        let both = x.total + y.total;
+        // Where subtracting loses two digits, the differences themselves are added.
+        let apart = Some(both - 2.0 * shared).filter(|apart| *apart > both / 128.0);
+        match (apart.unwrap_or_else(|| x.difference(y)), self.kind) {
+            (0.0, _) => 0.0,
+            (apart, UniFrac::Unweighted) => apart / (apart + shared),
+            (apart, UniFrac::Weighted) => apart,
+            (apart, UniFrac::Normalised) => apart / both,
+        }
+    }
+}
+
+impl Cross for UniFracSpace {
+    fn shape(&self) -> (usize, usize) {
+        (self.samples.len(), self.samples.len())
+    }
+
+    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        self.fill_from(Isa::detect(), &self.samples, tile, cx)
+    }
+
+    fn work_per_entry(&self) -> f64 {
+        2.0 * self.samples.reach + 20.0
+    }
+
+    fn tiling(&self) -> Tiling {
+        Tiling::Strips(STRIP)
+    }
+}
+
+impl Pairwise for UniFracSpace {
+    fn guarantee(&self) -> Guarantee {
+        Guarantee::Unknown
+    }
+
+    fn root_guarantee(&self) -> Guarantee {
+        Guarantee::Euclidean
+    }
+}
+
+/// The squared distances from new samples to those of a [`UniFracSpace`].
+#[derive(Debug)]
+pub struct UniFracQuery<'a> {
+    space: &'a UniFracSpace,
+    samples: Samples,
+}
+
+impl Cross for UniFracQuery<'_> {
+    fn shape(&self) -> (usize, usize) {
+        (self.samples.len(), self.space.objects())
+    }
+
+    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        self.space.fill_from(Isa::detect(), &self.samples, tile, cx)
+    }
+
+    fn work_per_entry(&self) -> f64 {
+        self.space.work_per_entry()
+    }
+
+    fn tiling(&self) -> Tiling {
+        self.space.tiling()
+    }
+}

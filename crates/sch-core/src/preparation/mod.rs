@@ -1,0 +1,247 @@
+//! Steps that change each row before it is compared.
+
+mod rarefy;
+
+use std::fmt;
+use std::str::FromStr;
+
+use sch_base::resources::budget::reserve;
+use sch_base::spec::Spec;
+use sch_base::text::Exact;
+use sch_base::vectors::length;
+use sch_base::{Context, Error, Result, SparseMatrix, invalid_data, invalid_parameter};
+
+use crate::points::subtract_mean;
+
+/// A step that changes each row of a table. It parses from, and prints as, a spec such as `sqrt` or
+/// `rarefy:1000`.
+///
+/// ```
+/// use sch_core::{Context, Matrix, Preparation, SparseMatrix};
+///
+/// let counts = SparseMatrix::from_dense(&Matrix::from_rows(&[[60.0, 40.0, 0.0], [1.0, 2.0, 7.0]])?)?;
+/// let even = Preparation::Rarefy(10).fit(&counts, 0)?.apply(&counts, &Context::new())?;
+/// assert_eq!(even.row(0).1.iter().sum::<f64>(), 10.0);
+/// assert_eq!(even.row(1), counts.row(1));
+/// # Ok::<(), sch_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Preparation {
+    /// Each row over its total.
+    Total,
+    /// `√x`.
+    Sqrt,
+    /// `ln(1 + x)`.
+    Log1p,
+    /// 1 where a value is above 0.
+    Presence,
+    /// Each feature over its fitted maximum, and then each row over its total.
+    Wisconsin,
+    /// Drops the features that are present in a smaller share of the fitted rows than this.
+    Prevalence(f64),
+    /// Draws so many units from each row of counts, without replacement. The draw depends on the seed
+    /// and on the row, and not on the other rows, but copies of a row are drawn independently.
+    Rarefy(u32),
+    /// Each row to mean 0 and variance 1, dividing by its length. A constant row becomes 0.
+    Z,
+}
+
+const ALL: [Preparation; 8] = {
+    use Preparation::*;
+    [Total, Sqrt, Log1p, Presence, Wisconsin, Prevalence(0.0), Rarefy(1), Z]
+};
+
+impl Preparation {
+    /// Takes what the step needs from a table: maxima, or the features to keep.
+    ///
+    /// # Errors
+    /// If its number is out of range, or no feature is left.
+    pub fn fit(self, table: &SparseMatrix, seed: u64) -> Result<Prepared> {
+        self.validate()?;
+        let (n, width) = table.shape();
+        let mut prepared = Prepared { step: self, seed, width, maxima: Vec::new(), kept: None };
+        if self == Self::Wisconsin {
+            prepared.maxima = vec![0.0; width];
+            table.entries().for_each(|(_, k, x)| prepared.maxima[k] = x.max(prepared.maxima[k]));
+        }
+        if let Self::Prevalence(share) = self {
+            let mut counts = vec![0.0; width];
+            table.entries().for_each(|(_, k, _)| counts[k] += 1.0);
+            let kept: Vec<usize> = (0..width).filter(|&k| counts[k] / n as f64 >= share).collect();
+            if kept.is_empty() {
+                let most = counts.into_iter().fold(0.0, f64::max);
+                return Err(invalid_data!(
+                    "{self} leaves no feature, as the commonest is in {most} of {n} objects"
+                )
+                .or("lower the share"));
+            }
+            prepared.kept = Some(kept);
+        }
+        Ok(prepared)
+    }
+
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Total => "total",
+            Self::Sqrt => "sqrt",
+            Self::Log1p => "log1p",
+            Self::Presence => "presence",
+            Self::Wisconsin => "wisconsin",
+            Self::Prevalence(_) => "prevalence",
+            Self::Rarefy(_) => "rarefy",
+            Self::Z => "z",
+        }
+    }
+
+    fn validate(self) -> Result<()> {
+        match self {
+            Self::Prevalence(share) if !(0.0..=1.0).contains(&share) => Err(invalid_parameter!(
+                "prevalence: the share must be from 0 to 1, such as 0.1, not {}",
+                Exact(share)
+            )),
+            Self::Rarefy(0) => Err(bad_depth()),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn bad_depth() -> Error {
+    invalid_parameter!("rarefy needs a whole depth from 1 to {}, as in rarefy:1000", u32::MAX)
+}
+
+impl fmt::Display for Preparation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Prevalence(share) => write!(f, "{}:{}", self.name(), Exact(share)),
+            Self::Rarefy(depth) => write!(f, "{}:{depth}", self.name()),
+            _ => f.write_str(self.name()),
+        }
+    }
+}
+
+impl FromStr for Preparation {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let spec = Spec::new(text);
+        let step = match spec.name() {
+            "prevalence" => Self::Prevalence(spec.numbers(["share"])?[0].ok_or_else(|| {
+                invalid_parameter!("prevalence needs its share, as in prevalence:0.1")
+            })?),
+            "rarefy" => {
+                let depth =
+                    spec.numbers(["depth"])?[0].filter(|own| f64::from(*own as u32) == *own);
+                Self::Rarefy(depth.ok_or_else(bad_depth)? as u32)
+            }
+            _ => spec.choose("step", &ALL, Self::name)?,
+        };
+        step.validate().map(|()| step)
+    }
+}
+
+/// A [`Preparation`] that has been fitted to a table, and can be applied to it and to others.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    step: Preparation,
+    seed: u64,
+    width: usize,
+    maxima: Vec<f64>,
+    kept: Option<Vec<usize>>,
+}
+
+impl Prepared {
+    /// The features that are left, if the step drops any.
+    pub fn kept(&self) -> Option<&[usize]> {
+        self.kept.as_deref()
+    }
+
+    /// The prepared table.
+    ///
+    /// # Errors
+    /// If the table has another width than the fitted one, or the step is undefined for a row: it has a
+    /// negative value, is empty, or has too few counts or broken ones to be rarefied.
+    pub fn apply(&self, table: &SparseMatrix, cx: &Context) -> Result<SparseMatrix> {
+        let (step, (n, width)) = (self.step, table.shape());
+        if width != self.width {
+            return Err(invalid_data!(
+                "{step} was fitted to {} features, not to {width}",
+                self.width
+            ));
+        }
+        let size =
+            if step == Preparation::Z { 1.5 * n as f64 * width as f64 } else { table.size() };
+        reserve(cx, 2.0 * size, format_args!("preparing {n} objects by {step}"), "take a sample")?;
+        let takes_negatives = matches!(step, Preparation::Z | Preparation::Prevalence(_));
+        if let Some((i, k, x)) = table.entries().find(|(.., x)| *x < 0.0 && !takes_negatives) {
+            let error = invalid_data!("{} is negative, but {step} is for abundances", Exact(x));
+            return Err(error
+                .or("correct it")
+                .or("leave that step out")
+                .at_object(i)
+                .at_feature(k));
+        }
+        let each = |change: fn(f64) -> f64| {
+            table.map_rows(&mut |_, row| {
+                row.iter_mut().for_each(|x| *x = change(*x));
+                Ok(())
+            })
+        };
+        match step {
+            Preparation::Total => table.map_rows(&mut |_, row| divide_by_total(row)),
+            Preparation::Sqrt => each(f64::sqrt),
+            Preparation::Log1p => each(f64::ln_1p),
+            Preparation::Presence => each(|_| 1.0),
+            Preparation::Wisconsin => {
+                table.map_rows(&mut |features, row| self.wisconsin(features, row))
+            }
+            Preparation::Prevalence(_) => {
+                let (kept, mut places) = (self.kept().unwrap_or_default(), vec![None; width]);
+                kept.iter().enumerate().for_each(|(place, &k)| places[k] = Some(place));
+                table.with_columns_at(&places, kept.len())
+            }
+            Preparation::Rarefy(depth) => rarefy::rarefied(table, depth, self.seed, cx),
+            Preparation::Z => standardised(table),
+        }
+    }
+
+    fn wisconsin(&self, features: &[u32], row: &mut [f64]) -> Result<()> {
+        for (x, &k) in row.iter_mut().zip(features) {
+            if self.maxima[k as usize] == 0.0 {
+                let error =
+                    invalid_data!("no fitted object has it, so wisconsin has no maximum for it");
+                return Err(error.or("drop it").at_feature(k as usize));
+            }
+            *x /= self.maxima[k as usize];
+        }
+        divide_by_total(row)
+    }
+}
+
+fn divide_by_total(row: &mut [f64]) -> Result<()> {
+    let total: f64 = row.iter().sum();
+    if row.is_empty() {
+        return Err(invalid_data!("all its values are 0, so it has no profile").or("remove it"));
+    }
+    if total.is_infinite() {
+        return Err(invalid_data!("its total overflows").or("change the unit"));
+    }
+    row.iter_mut().for_each(|x| *x /= total);
+    Ok(())
+}
+
+fn standardised(table: &SparseMatrix) -> Result<SparseMatrix> {
+    let (n, width) = table.shape();
+    let (mut result, mut row) = (SparseMatrix::without_rows(width)?, vec![0.0; width]);
+    for i in 0..n {
+        row.fill(0.0);
+        table.cells(i).for_each(|(k, x)| row[k as usize] = x);
+        let size = length(&row);
+        subtract_mean(&mut row);
+        // A row that varies only by rounding, as 0.3 and 0.1 + 0.2 do, is constant.
+        let spread = Some(length(&row)).filter(|spread| *spread > 1e-15 * size);
+        let deviation = spread.map_or(f64::INFINITY, |spread| spread / (width as f64).sqrt());
+        result.push_row((0..).zip(row.iter().map(|x| x / deviation)))?;
+    }
+    Ok(result)
+}

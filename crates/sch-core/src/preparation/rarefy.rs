@@ -1,0 +1,99 @@
+//! Drawing equally many units from each row of counts, without replacement.
+
+use std::collections::HashMap;
+
+use sch_base::random::Random;
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::text::Exact;
+use sch_base::{Context, Result, SparseMatrix, invalid_data};
+
+/// Sums of counts are exact up to this.
+const LARGEST_TOTAL: f64 = 9e15;
+/// The cells that make a job worth a thread.
+const CELLS_OF_A_JOB: usize = 20_000;
+
+pub(super) fn rarefied(
+    table: &SparseMatrix,
+    depth: u32,
+    seed: u64,
+    cx: &Context,
+) -> Result<SparseMatrix> {
+    let ((n, width), totals, depth) = (table.shape(), table.totals(), f64::from(depth));
+    if let Some((i, k, x)) = table.entries().find(|(.., x)| x.fract() != 0.0) {
+        let error = invalid_data!("{} is no whole number, but rarefy draws from counts", Exact(x));
+        return Err(error.or("give the raw counts, and rarefy first").at_object(i).at_feature(k));
+    }
+    if let Some(i) = totals.iter().position(|total| !(depth..=LARGEST_TOTAL).contains(total)) {
+        let error = invalid_data!("{depth} units cannot be drawn from its {}", Exact(totals[i]));
+        return Err(error.or("remove it").or("change the depth").at_object(i));
+    }
+    let (streams, rows_of_a_job) =
+        (streams(table), CELLS_OF_A_JOB * n / table.values().len().max(1));
+    let drawn = parallel::map(cx, blocks(n, rows_of_a_job.max(1)), |rows| {
+        let (mut counts, mut weights) = (Vec::new(), Vec::new());
+        for i in rows {
+            let (mut random, mut left, mut wanted) =
+                (Random::stream(seed, streams[i]), totals[i], depth);
+            // Each feature's share of the draw is hypergeometric, given those before it.
+            for &count in table.row(i).1 {
+                let taken = hypergeometric(count, left - count, wanted, &mut weights, &mut random);
+                (left, wanted) = (left - count, wanted - taken);
+                counts.push(taken);
+            }
+        }
+        cx.checkpoint().map(|()| counts)
+    })?;
+    let (mut result, mut counts) =
+        (SparseMatrix::without_rows(width)?, drawn.into_iter().flatten());
+    (0..n).try_for_each(|i| result.push_row(table.row(i).0.iter().copied().zip(&mut counts)))?;
+    Ok(result)
+}
+
+/// The number of each row's random stream: a hash of its counts, and of how many copies come before it.
+fn streams(table: &SparseMatrix) -> Vec<u64> {
+    // The finaliser of SplitMix64.
+    let mix = |hash: u64, value: u64| {
+        let z = (hash ^ value).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        z ^ (z >> 31)
+    };
+    let mut copies = HashMap::new();
+    let stream = |i: usize| {
+        let hash =
+            table.cells(i).fold(0, |hash, (k, count)| mix(mix(hash, k.into()), count as u64));
+        mix(hash, *copies.entry(hash).and_modify(|earlier| *earlier += 1).or_insert(0))
+    };
+    (0..table.shape().0).map(stream).collect()
+}
+
+/// How many of `draws` units are among the `own`, when there are `others` too. It inverts the
+/// distribution, whose terms follow from that of the mode by their ratios.
+fn hypergeometric(
+    own: f64,
+    others: f64,
+    draws: f64,
+    weights: &mut Vec<(f64, f64)>,
+    random: &mut Random,
+) -> f64 {
+    let (least, most) = ((draws - others).max(0.0), own.min(draws));
+    let mode = ((draws + 1.0) * (own + 1.0) / (own + others + 2.0)).floor().clamp(least, most);
+    // P(k + 1)/P(k).
+    let ratio = |k: f64| (own - k) * (draws - k) / ((k + 1.0) * (others - draws + k + 1.0));
+    weights.clear();
+    weights.push((mode, 1.0));
+    for (end, step) in [(most, 1.0), (least, -1.0)] {
+        let (mut k, mut weight) = (mode, 1.0);
+        while k != end && weight > 1e-16 {
+            weight = if step > 0.0 { weight * ratio(k) } else { weight / ratio(k - 1.0) };
+            k += step;
+            weights.push((k, weight));
+        }
+    }
+    let mut left = random.uniform() * weights.iter().map(|(_, weight)| weight).sum::<f64>();
+    let is_reached = |(_, weight): &&(f64, f64)| {
+        left -= weight;
+        left <= 0.0
+    };
+    weights.iter().find(is_reached).map_or(mode, |(k, _)| *k)
+}

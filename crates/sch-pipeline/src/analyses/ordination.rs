@@ -1,0 +1,90 @@
+//! The two kinds of map, and what they have in common.
+
+use sch_base::Matrix;
+use sch_base::notice::Notice;
+use sch_base::text::Rounded;
+use sch_base::way_out::Setting;
+use sch_mds::{Map, StressMap};
+
+/// Which distances on the map count as a perfect fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StressKind {
+    /// Those that are proportional to the given ones.
+    Metric,
+    /// Those that are in the order of the given ones.
+    Ordinal,
+}
+
+impl StressKind {
+    /// Each kind, under the name by which a user gives it.
+    pub const NAMED: &'static [(&'static str, Self)] =
+        &[("metric", Self::Metric), ("ordinal", Self::Ordinal)];
+
+    /// A notice of a map that fits too well or too badly to be read.
+    pub(super) fn doubt(self, map: &StressMap) -> Option<Notice> {
+        let (stress, pairs) = (Rounded(map.stress()), map.shepard());
+        let largest = pairs.iter_rows().map(|pair| pair[1]).fold(0.0, f64::max);
+        let collapsed =
+            pairs.iter_rows().filter(|pair| pair[0] > 0.0 && pair[1] < 1e-3 * largest).count();
+        match self {
+            Self::Ordinal if map.stress() < 0.01 && 10 * collapsed > pairs.rows() => Some(
+                Notice::warning("the map has collapsed into clumps, which keep the order but show nothing within them")
+                    .or("map each clump alone")
+                    .or("take the metric stress"),
+            ),
+            _ => (map.stress() > 0.2).then(|| {
+                Notice::note(format!("a stress of {stress} is high, so the map may mislead")).or(Setting::Axes.after("ask for more axes with"))
+            }),
+        }
+    }
+}
+
+/// Objects on axes.
+#[derive(Debug)]
+pub enum Ordination {
+    /// By eigenvectors, with or without constraints.
+    Classical(Map),
+    /// By least stress.
+    Stress(StressKind, StressMap),
+}
+
+impl Ordination {
+    /// A row for each object and a column for each axis.
+    pub fn coordinates(&self) -> &Matrix {
+        match self {
+            Self::Classical(map) => map.coordinates(),
+            Self::Stress(_, map) => map.coordinates(),
+        }
+    }
+
+    /// The variance that each axis stands for.
+    pub fn eigenvalues(&self) -> Vec<f64> {
+        let Self::Classical(map) = self else {
+            let (points, n) = (self.coordinates(), self.coordinates().rows() as f64);
+            return (0..points.columns())
+                .map(|k| points.iter_rows().map(|row| row[k] * row[k] / n).sum())
+                .collect();
+        };
+        map.eigenvalues().to_vec()
+    }
+
+    /// The inertia of the distances or, under least stress, that of the map.
+    pub fn inertia(&self) -> f64 {
+        if let Self::Classical(map) = self {
+            map.inertia()
+        } else {
+            self.eigenvalues().iter().sum()
+        }
+    }
+
+    /// Each axis's share of that.
+    pub fn explained(&self) -> Vec<f64> {
+        let inertia = self.inertia();
+        self.eigenvalues().iter().map(|value| value / inertia).collect()
+    }
+
+    /// The stress, if that was minimised.
+    pub fn stress(&self) -> Option<f64> {
+        if let Self::Stress(_, map) = self { Some(map.stress()) } else { None }
+    }
+}

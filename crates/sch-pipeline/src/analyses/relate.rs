@@ -1,0 +1,129 @@
+//! Whether the distances of two inputs, joined by id, go together.
+
+use std::collections::HashMap;
+
+use sch_base::notice::Notice;
+use sch_base::resources::budget::holding;
+use sch_base::text::counted;
+use sch_base::way_out::Setting;
+use sch_base::{Context, Result, SquaredDistances, invalid_data};
+use sch_classify::{Relate, Relation};
+
+use crate::dataset::{Dataset, row_numbers};
+use crate::space::{Provenance, Recipe, Space};
+
+/// Mantel's test, and that of the RV coefficient.
+#[derive(Clone, Debug)]
+pub struct RelateRequest {
+    /// The steps to the distances of each side.
+    pub recipes: [Recipe; 2],
+    /// The number of permutations.
+    pub permutations: usize,
+}
+
+/// What a [`RelateRequest`] gives.
+#[derive(Debug)]
+pub struct RelateOutcome {
+    /// Where each side's distances came from. Both have the objects that they share, in the same order.
+    pub provenances: [Provenance; 2],
+    /// Each side's final distances.
+    pub distances: [SquaredDistances; 2],
+    /// The coefficients and their tests.
+    pub relation: Relation,
+}
+
+impl RelateRequest {
+    /// Relates the objects that both inputs have.
+    ///
+    /// # Errors
+    /// If they share fewer than three, a recipe does not apply, or the work is beyond a budget.
+    pub fn run(&self, first: Dataset, second: Dataset, cx: &Context) -> Result<RelateOutcome> {
+        let [own, other] = &self.recipes;
+        let (first, second) = joined(first, second, true, cx)?;
+        let (first, second) =
+            (own.steps.deep_enough(first, None, cx)?, other.steps.deep_enough(second, None, cx)?);
+        let (first, second) = joined(first, second, false, cx)?;
+        let size = (first.objects.count() as f64).powi(2);
+        let side = |dataset: Dataset, recipe: &Recipe, cx: &Context| {
+            let space = Space::new(dataset, recipe, cx)?;
+            let stored = SquaredDistances::from_source(
+                &space.transform.of(space.untransformed()),
+                &space.cx,
+            );
+            stored
+                .map(|own| (space.provenance(&space.transform), own))
+                .map_err(|error| space.description.explain(error))
+        };
+        let first = side(first, own, &holding(cx, second.working_size()))?;
+        let second = side(second, other, &holding(cx, size))?;
+        let test = Relate::new().permutations(self.permutations).seed(own.seed);
+        let relation = test.test(&first.1, &second.1, &holding(cx, 2.0 * size))?;
+        Ok(RelateOutcome {
+            provenances: [first.0, second.0],
+            distances: [first.1, second.1],
+            relation,
+        })
+    }
+}
+
+/// The objects that both have, in the order of the first. If it `warns`, a side that loses some says so.
+fn joined(
+    mut first: Dataset,
+    mut second: Dataset,
+    warns: bool,
+    cx: &Context,
+) -> Result<(Dataset, Dataset)> {
+    let (one, other) = (&first.description, &second.description);
+    let only_counts =
+        [one, other].map(|own| own.is_numbered && *own.ids == row_numbers(own.ids.len()));
+    if warns && only_counts == [true; 2] && one.ids.len() != other.ids.len() {
+        let (n, m) = (one.ids.len(), other.ids.len());
+        let error = invalid_data!(
+            "{} has {n} objects and {} has {m}, and neither has ids to join them by",
+            one.name,
+            other.name
+        );
+        return Err(error.or("give both a column of ids"));
+    }
+    let places: HashMap<&String, usize> = other.ids.iter().zip(0..).collect();
+    let (own, theirs): (Vec<usize>, Vec<usize>) =
+        one.ids.iter().enumerate().filter_map(|(i, id)| Some((i, *places.get(id)?))).unzip();
+    if own.len() < 3 {
+        let (shared, [a, b]) =
+            (counted(own.len(), "id", "ids"), [one, other].map(|own| &own.ids[0]));
+        let error = invalid_data!(
+            "{} and {} share {shared}, but three are needed: one starts with {a:?}, and the other with {b:?}",
+            one.name,
+            other.name
+        );
+        return Err(error
+            .or("give both the same ids")
+            .or(Setting::Ids.after("name the first one's column of them with")));
+    }
+    let doubt = (warns && one.is_numbered != other.is_numbered).then(|| {
+        let [numbered, named] = if one.is_numbered { [one, other] } else { [other, one] };
+        Notice::warning(format!(
+            "{} has no ids, so its row numbers are joined to the ids of {}",
+            numbered.name, named.name
+        ))
+    });
+    let names = [other.name.clone(), one.name.clone()];
+    first.description.notices.extend(doubt);
+    for ((side, kept), lacking) in [(&mut first, own), (&mut second, theirs)].into_iter().zip(names)
+    {
+        let mut is_left = vec![true; side.objects.count()];
+        kept.iter().for_each(|&i| is_left[i] = false);
+        let left = Vec::from_iter((0..is_left.len()).filter(|&i| is_left[i]));
+        if warns && !left.is_empty() {
+            let (count, ids) =
+                (counted(left.len(), "object", "objects"), side.description.listed(&left));
+            let warning =
+                Notice::warning(format!("left out for not being in {lacking}: {count} ({ids})"));
+            side.description.notices.push(warning.within(&side.description.name));
+        }
+        if !left.is_empty() || !kept.is_sorted() {
+            *side = side.select(&kept, cx)?;
+        }
+    }
+    Ok((first, second))
+}

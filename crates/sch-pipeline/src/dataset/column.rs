@@ -1,0 +1,92 @@
+//! A column that describes the objects, such as a term of a design or the colour of a map.
+
+use sch_base::{Result, invalid_data};
+use sch_classify::Variable;
+use sch_io::table::Cell;
+
+/// What a column says of each object.
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// Its name.
+    pub name: String,
+    /// Each cell as it is written.
+    pub texts: Vec<String>,
+    /// If it is a column of numbers, each cell's value, or NaN if it has none.
+    pub numbers: Option<Vec<f64>>,
+}
+
+impl Column {
+    /// A column whose cells tell whether it holds numbers: at least half of those that are filled do.
+    pub fn of_texts(name: &str, texts: Vec<String>) -> Self {
+        let numbers =
+            Vec::from_iter(texts.iter().map(|text| Cell::of(text).number().unwrap_or(f64::NAN)));
+        let found = numbers.iter().filter(|value| !value.is_nan()).count();
+        let is_numeric =
+            found > 0 && 2 * found >= texts.iter().filter(|text| !is_missing(text, true)).count();
+        Self { name: name.to_owned(), texts, numbers: is_numeric.then_some(numbers) }
+    }
+
+    /// Whether an object has no value.
+    pub fn lacks(&self, object: usize) -> bool {
+        is_missing(&self.texts[object], self.numbers.is_some())
+    }
+
+    /// Its numbers, with NaN for a missing one, if it is a column of numbers.
+    ///
+    /// # Errors
+    /// If a cell among them holds something else.
+    pub fn checked_numbers(&self) -> Result<Option<&[f64]>> {
+        let Some(numbers) = &self.numbers else { return Ok(None) };
+        let Some(i) = (0..numbers.len()).find(|&i| numbers[i].is_nan() && !self.lacks(i)) else {
+            return Ok(Some(numbers));
+        };
+        let error =
+            invalid_data!("its {:?} is {:?}, in a column of numbers", self.name, self.texts[i]);
+        Err(error.or("correct it").or("empty the cell if the value is missing").at_object(i))
+    }
+
+    /// The distinct values in order of appearance, and each object's position among them, unless it has
+    /// none. Numbers that are equal are one value, however they are written.
+    pub fn levels(&self) -> (Vec<String>, Vec<Option<usize>>) {
+        let (mut names, mut known) = (Vec::new(), std::collections::HashMap::new());
+        let mut level = |i: usize| {
+            let number = self.numbers.as_ref().map(|all| all[i] + 0.0).filter(|own| !own.is_nan());
+            *known.entry(number.map(f64::to_bits).ok_or(&self.texts[i])).or_insert_with(|| {
+                names.push(self.texts[i].clone());
+                names.len() - 1
+            })
+        };
+        let levels = (0..self.texts.len()).map(|i| (!self.lacks(i)).then(|| level(i))).collect();
+        (names, levels)
+    }
+
+    /// The number of each object's level, for a column with nothing missing.
+    pub(crate) fn groups(&self) -> Vec<usize> {
+        self.levels().1.into_iter().flatten().collect()
+    }
+
+    /// As a variable of a design, for a column with nothing missing.
+    pub(crate) fn variable(&self, is_factor: bool) -> Result<Variable> {
+        let numbers = if is_factor { None } else { self.checked_numbers()? };
+        Ok(numbers.map_or_else(
+            || Variable::Factor(self.groups()),
+            |own| Variable::Covariate(own.to_vec()),
+        ))
+    }
+
+    pub(crate) fn select(&self, chosen: &[usize]) -> Self {
+        Self {
+            name: self.name.clone(),
+            texts: chosen.iter().map(|&i| self.texts[i].clone()).collect(),
+            numbers: self.numbers.as_ref().map(|all| chosen.iter().map(|&i| all[i]).collect()),
+        }
+    }
+}
+
+/// An infinity is no missing value. Among words a minus is none either, as it stands beside a plus.
+fn is_missing(text: &str, is_among_numbers: bool) -> bool {
+    match Cell::of(text) {
+        Cell::Missing => !text.contains(['f', 'F']) && (is_among_numbers || text != "-"),
+        cell => cell == Cell::Empty,
+    }
+}

@@ -1,0 +1,69 @@
+//! The designs that formulas make of a dataset's columns.
+
+use sch_base::notice::Notice;
+use sch_base::text::counted;
+use sch_base::{Context, Result, invalid_data};
+use sch_classify::{Design, Formula};
+
+use super::description::Description;
+use super::groups::near_duplicates;
+use super::objects::Dataset;
+
+impl Dataset {
+    /// The objects that have a value in each of these columns, with a warning of any others.
+    pub(crate) fn complete_in(self, names: &[&str], cx: &Context) -> Result<Self> {
+        let about = &self.description;
+        let columns: Vec<_> =
+            names.iter().map(|name| about.described(name)).collect::<Result<_>>()?;
+        let (kept, lacking): (Vec<usize>, Vec<usize>) =
+            (0..about.ids.len()).partition(|&i| !columns.iter().any(|own| own.lacks(i)));
+        if lacking.is_empty() {
+            return Ok(self);
+        }
+        let gappy = columns.iter().filter(|own| lacking.iter().any(|&i| own.lacks(i)));
+        let gappy = Vec::from_iter(gappy.map(|own| format!("{:?}", own.name))).join(" or ");
+        if kept.is_empty() {
+            return Err(invalid_data!("every object lacks a value of {gappy}")
+                .or("choose other columns")
+                .within(&about.name));
+        }
+        let (count, ids) = (counted(lacking.len(), "object", "objects"), about.listed(&lacking));
+        let mut complete = self.select(&kept, cx)?;
+        complete.description.contents +=
+            &format!("; {} with a missing value left out", lacking.len());
+        complete.description.notices.push(Notice::warning(format!(
+            "left out for a missing value of {gappy}: {count} ({ids})"
+        )));
+        Ok(complete)
+    }
+}
+
+/// A design, with what the user should know of its columns.
+pub(crate) struct Described {
+    pub design: Design,
+    /// Whether each column is a covariate or a factor, in words.
+    pub kinds: Vec<String>,
+    pub notices: Vec<Notice>,
+}
+
+impl Description {
+    /// The design of a formula, for objects that have all its values.
+    pub(crate) fn design(&self, formula: &Formula) -> Result<Described> {
+        let (mut variables, mut kinds, mut notices) = (Vec::new(), Vec::new(), Vec::new());
+        for name in formula.columns() {
+            let (column, is_factor) = (self.described(name)?, formula.makes_a_factor_of(name));
+            variables.push((name, column.variable(is_factor)?));
+            if column.numbers.is_some() && !is_factor {
+                kinds.push(format!("{name} is a covariate"));
+                continue;
+            }
+            let levels = column.levels().0;
+            kinds.push(format!(
+                "{name} is a factor of {}",
+                counted(levels.len(), "level", "levels")
+            ));
+            notices.extend(near_duplicates(&levels));
+        }
+        Ok(Described { design: Design::new(formula, &variables)?, kinds, notices })
+    }
+}

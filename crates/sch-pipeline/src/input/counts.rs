@@ -1,0 +1,113 @@
+//! The objects of a BIOM table, and the last step for any sparse table.
+
+use std::collections::HashSet;
+
+use sch_base::notice::Notice;
+use sch_base::text::counted;
+use sch_base::way_out::Setting;
+use sch_base::{Result, SparseMatrix};
+use sch_io::formats::Counts;
+use sch_io::table::{Cells, Row};
+
+use super::annotations::{Rows, Side};
+use super::loader::Loader;
+use super::reading::{Log, Reading, no_column};
+use super::roles::{Frame, Purpose, Role, tabulate};
+use super::totals;
+use crate::dataset::{Objects, select};
+
+pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
+    let (
+        reading,
+        Counts { notation, mut samples, mut features, mut table, mut taxonomy, mut columns },
+    ) = (loader.reading, counts);
+    if reading.transpose {
+        (samples, features, table, taxonomy, columns) =
+            (features, samples, table.transposed()?, None, Vec::new());
+        let warning = Notice::warning(
+            "a BIOM table has the samples for objects already, so now its features are the objects",
+        );
+        loader
+            .log
+            .notices
+            .push(warning.or(Setting::Transpose.after("to compare the samples, leave out")));
+    }
+    loader.about.format = notation.to_owned();
+    if let Some(name) = reading.picked.iter().find(|name| !features.contains(name)) {
+        return Err(no_column(name, &features));
+    }
+    loader.log.acted.extend(reading.dropped.iter().filter(|name| features.contains(name)).cloned());
+    let [dropped, picked] = [&reading.dropped, &reading.picked].map(HashSet::<_>::from_iter);
+    let is_set_aside = |name: &String| {
+        dropped.contains(name) || reading.fitted.iter().flatten().any(|own| own == name)
+    };
+    let is_kept =
+        |name: &String| !is_set_aside(name) && (picked.is_empty() || picked.contains(name));
+    let kept = Vec::from_iter((0..features.len()).filter(|&k| is_kept(&features[k])));
+
+    // A file of metadata takes the place of the table's own.
+    let frame = (loader.metadata.is_none() && !columns.is_empty())
+        .then(|| frame_of(&samples, columns, loader))
+        .transpose()?;
+    loader.name_objects(Some(samples), table.shape().0);
+    let chosen = loader.choose(frame.as_ref().map(|frame| Side { frame, rows: Rows::Own }), &[])?;
+    if chosen.len() < table.shape().0 {
+        table = table.select(&chosen)?;
+    }
+    if kept.len() < features.len() {
+        let mut places = vec![None; features.len()];
+        kept.iter().enumerate().for_each(|(place, &k)| places[k] = Some(place));
+        table = table.with_columns_at(&places, kept.len())?;
+        loader.about.set_aside.extend(features.iter().filter(|name| !is_kept(name)).cloned());
+        (features, taxonomy) = (select(&features, &kept), taxonomy.map(|all| select(&all, &kept)));
+    }
+    // Programs write no totals into BIOM, but some list every rank of a lineage.
+    let has_lineages = features.iter().any(|name| name.contains(['|', ';']));
+    (loader.about.features, loader.about.taxonomy) = (Some(features), taxonomy);
+    if has_lineages && reading.kind.is_none() {
+        totals::check(
+            table.shape(),
+            &|i, k| table.get(i, k),
+            &loader.about,
+            &mut loader.log.notices,
+        )?;
+    }
+    Ok(finish_sparse(table, loader))
+}
+
+fn frame_of(
+    ids: &[String],
+    columns: Vec<(String, Vec<String>)>,
+    loader: &Loader<'_>,
+) -> Result<Frame> {
+    let header =
+        Row::new(1, std::iter::once("id").chain(columns.iter().map(|(name, _)| name.as_str())));
+    let row = |(i, id): (usize, &String)| {
+        let mut row = Row::new(
+            i as u64 + 2,
+            std::iter::once(id).chain(columns.iter().map(|(_, texts)| &texts[i])),
+        );
+        row.starts_quoted = true;
+        row
+    };
+    let rows = Vec::from_iter(std::iter::once(header).chain(ids.iter().enumerate().map(row)));
+    let cells = Cells::new(Box::new((String::new(), rows.into_iter())), None, loader.cx)?;
+    let purpose = Purpose { keeps_all_text: true, is_fixed: true, ..Purpose::default() };
+    let reading = Reading { header: Some(true), ..Reading::default() };
+    let mut frame = Frame::new(
+        &loader.about.name,
+        tabulate(cells, &reading, &purpose, &mut Log::default(), loader.cx)?,
+    );
+    frame.roles[0] = Role::Ids;
+    Ok(frame)
+}
+
+pub(super) fn finish_sparse(table: SparseMatrix, loader: &mut Loader<'_>) -> Objects {
+    let (rows, columns) = table.shape();
+    (loader.about.width, loader.about.empty) =
+        (columns, (0..rows).filter(|&i| table.row(i).0.is_empty()).collect());
+    let (objects, features) =
+        (counted(rows, "object", "objects"), counted(columns, "feature", "features"));
+    loader.summarise(format!("{objects} with {features}"), "");
+    Objects::Sparse(table)
+}

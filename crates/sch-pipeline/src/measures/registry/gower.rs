@@ -1,0 +1,30 @@
+//! Gower's distance between rows of numbers and categories.
+
+use sch_base::Result;
+use sch_core::GowerSpace;
+
+use crate::dataset::Objects;
+use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
+
+pub(super) const MEASURE: Descriptor = Descriptor {
+    name: "gower",
+    compares: Compares::Rows,
+    summary: "the mean of |x − y| / range or, for a column of text, of 0 or 1; a missing value leaves its column out for that pair",
+    euclidean: "its root, if nothing is missing",
+    parameters: &[],
+    fit,
+    takes_text: true,
+    ..Descriptor::USUAL
+};
+
+fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
+    let (points, levels) = (objects.densified(fitting.cx)?.into_points()?, &fitting.about.levels);
+    let is_category =
+        Vec::from_iter((0..points.columns()).map(|k| levels.get(k).is_some_and(Option::is_some)));
+    let space = match fitting.state.get(Part::SCALES) {
+        Some(Part::Ranges(ranges)) => GowerSpace::with_ranges(&points, ranges.clone(), fitting.cx)?,
+        _ => GowerSpace::new(&points, &is_category, fitting.cx)?,
+    };
+    fitting.state.insert(Part::SCALES.to_owned(), Part::Ranges(space.ranges().to_vec()));
+    Ok(Bound::Rows(Box::new(space)))
+}

@@ -1,0 +1,16 @@
+//! The Hamming distance.
+
+use sch_core::VectorMeasure;
+
+use crate::measures::descriptor::{Compares, Descriptor, NewFeature};
+
+pub(super) const MEASURE: Descriptor = Descriptor {
+    name: "hamming",
+    compares: Compares::Rows,
+    summary: "the share of the features that differ",
+    euclidean: "its root",
+    parameters: &[],
+    fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Hamming),
+    new_feature: NewFeature::Counted,
+    ..Descriptor::USUAL
+};

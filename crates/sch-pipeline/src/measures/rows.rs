@@ -1,0 +1,34 @@
+//! The sources of rows, each of which takes new rows in its own form.
+
+use sch_base::{Context, Cross, Pairwise, Result};
+use sch_combinatorial::UniFracSpace;
+use sch_core::{GowerSpace, PointSpace};
+
+use crate::dataset::Objects;
+
+/// Rows under a measure.
+pub(crate) trait Rows: Pairwise {
+    /// The squared distances from other rows to these.
+    fn distances_from(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>>;
+}
+
+impl Rows for PointSpace {
+    fn distances_from(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(match others {
+            Objects::Sparse(table) => self.query_sparse(&table, cx)?,
+            others => self.query(others.into_points()?, cx)?,
+        }))
+    }
+}
+
+impl Rows for GowerSpace {
+    fn distances_from(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(self.query(&others.densified(cx)?.into_points()?, cx)?))
+    }
+}
+
+impl Rows for UniFracSpace {
+    fn distances_from(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(self.query(&others.into_sparse(cx)?, cx)?))
+    }
+}

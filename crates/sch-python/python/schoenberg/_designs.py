@@ -1,0 +1,191 @@
+"""The tests: of groups, of the terms of a design, and of two sets of distances."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from . import _columns, _frames, _labels, _native
+from ._docs import documented
+from ._input import objects_of
+from ._objects import Objects
+from ._results import PairResult, PermanovaResult, RelateResult, TermResult
+from ._settings import budget_of, require_spec, steps_of, whole
+from ._transformation import Transformation
+from ._types import Data, Layout, Preparation, Seed
+from ._warnings import warn, warned
+
+
+@documented
+def permanova(
+    X: Data,
+    groups: ArrayLike | None = None,
+    *,
+    terms: str | None = None,
+    metadata: Any = None,
+    by: Literal["others", "sequence"] = "others",
+    strata: ArrayLike | None = None,
+    units: ArrayLike | None = None,
+    pairwise: bool = False,
+    centre: Literal["centroid", "median"] = "centroid",
+    prepare: Preparation = None,
+    measure: str | None = None,
+    transformation: str | Transformation | None = None,
+    permutations: int = 999,
+    layout: Layout | None = None,
+    geometry: str | None = None,
+    repair: str | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    max_memory: int | str | None = None,
+    max_work: float | None = None,
+) -> PermanovaResult:
+    """Test whether groups differ in place and in spread, or which terms of a design matter.
+
+    Parameters
+    ----------
+    {objects}
+    groups : array-like or str, optional
+        Each object's label, or a column of the metadata. A pandas series is joined to X by its
+        index, if X has ids too. An object whose label is missing is left out, with a warning.
+    terms : str, optional
+        A formula of the metadata's columns, such as ``"soil * dose + factor(year)"``.
+    {metadata}
+    by : {"others", "sequence"}, default="others"
+        Whether a term is tested after all that do not contain it, or after those before it.
+    strata, units : array-like or str, optional
+        The blocks within which objects are shuffled, and the subjects among which a term is
+        shuffled whole. Each is a value for each object, or a column of the metadata.
+    pairwise : bool, default=False
+        Whether to test each pair of groups too.
+    centre : {"centroid", "median"}, default="centroid"
+        The centre about which a group's dispersion is measured.
+    permutations : int, default=999
+        No p is below 1 / (permutations + 1).
+    {prepare}
+    {steps}
+    {layout}
+    {repair}
+    {seed}
+    {budget}
+
+    Examples
+    --------
+    >>> import schoenberg
+    >>> result = schoenberg.permanova([[k] for k in range(14)], list("aaaaaaabbbbbbb"))
+    >>> round(result.f, 6), result.sizes
+    (36.75, [7, 7])
+    """
+    steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
+    budget = budget_of(n_jobs, max_memory, max_work)
+    objects = _columns.with_metadata(objects_of(X, "X", steps.reading(layout)), metadata, budget)
+    objects, label_of = _with_groups(objects, groups, X)
+    if terms is not None:
+        require_spec("terms", terms)
+    elif groups is None:
+        raise TypeError("permanova needs groups, or terms with their metadata")
+    objects, strata = _columns.with_column(objects, "strata", strata, X)
+    objects, units = _columns.with_column(objects, "units", units, X)
+    options = {
+        "permutations": whole("permutations", permutations, 1),
+        "terms": terms,
+        "by": by,
+        "strata": strata,
+        "units": units,
+        "pairwise": bool(pairwise),
+        "centre": centre,
+    }
+    found = warned(_native.permanova(objects, steps, options, budget))
+    labels = [label_of.get(name, name) for name in found.pop("groups")]
+    return PermanovaResult(
+        groups=labels,
+        terms=[TermResult(**own) for own in found.pop("terms")],
+        residual=TermResult(**found.pop("residual")),
+        pairs=[
+            PairResult(groups=tuple(labels[k] for k in own.pop("groups")), **own)
+            for own in found.pop("pairs")
+        ],
+        **found,
+    )
+
+
+def _with_groups(objects: Objects, groups: Any, data: Any) -> tuple[Objects, dict[str, Any]]:
+    """Also returns the label that each text stands for."""
+    if groups is None:
+        return objects, {}
+    if isinstance(groups, str) and objects.columns:
+        texts = {own.name: own.texts for own in objects.columns}
+        if groups not in texts:
+            raise ValueError(f"metadata has no column {groups!r}; choose from {', '.join(texts)}")
+        return replace(objects, labels=texts[groups]), {}
+    labels = _labels.joined(groups, data, objects.rows)
+    objects = _labels.with_labels(objects, labels)
+    return objects, dict(zip(objects.labels or (), labels.tolist(), strict=False))
+
+
+@documented
+def relate(
+    X: Data,
+    Y: Data,
+    *,
+    prepare: Preparation = None,
+    measure: str | None = None,
+    other_prepare: Preparation = None,
+    other_measure: str | None = None,
+    transformation: str | Transformation | None = None,
+    permutations: int = 999,
+    layout: Layout | None = None,
+    geometry: str | None = None,
+    repair: str | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    max_memory: int | str | None = None,
+    max_work: float | None = None,
+) -> RelateResult:
+    """Test whether the distances among X go with those among Y, by Mantel's test and by RV.
+
+    The transformation acts on both sides, and the other steps on X. Under ``"power:0.5"``, RV of
+    two Euclidean sides is the squared distance correlation, which detects any dependence.
+
+    Parameters
+    ----------
+    {objects}
+    Y : like X
+        The same objects, described in another way. The two are joined by id if both have ids,
+        and else by position.
+    other_prepare, other_measure : optional
+        The steps and the measure of Y.
+    permutations : int, default=999
+        No p is below 1 / (permutations + 1).
+    {prepare}
+    {steps}
+    {layout}
+    {repair}
+    {seed}
+    {budget}
+
+    Examples
+    --------
+    >>> import schoenberg
+    >>> x = [[k] for k in range(-20, 21)]
+    >>> result = schoenberg.relate(x, [[k * k] for (k,) in x], transformation="power:0.5")
+    >>> result.rv_p < 0.05
+    True
+    """
+    steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
+    other = steps_of(other_measure, transformation, None, None, steps.seed, other_prepare)
+    first, second = objects_of(X, "X", steps.reading(layout)), objects_of(Y, "Y", other.reading())
+    if first.rows.reorders(second.rows):
+        # One of two shuffled frames may have the default index.
+        first, second = (replace(own, stated_ids=own.rows.labels) for own in (first, second))
+    elif not (first.ids and second.ids):
+        if first.count != second.count:
+            raise ValueError(
+                f"X has {first.count} objects and Y has {second.count}; give both ids to be "
+                "joined by, or the same objects in the same order"
+            )
+        if first.rows.names and second.rows.names:
+            warn("X and Y are joined by position, as the ids of one of them repeat")
+        first, second = (replace(own, rows=_frames.UNLABELLED) for own in (first, second))
+    count, budget = whole("permutations", permutations, 1), budget_of(n_jobs, max_memory, max_work)
+    return RelateResult(**warned(_native.relate((first, steps), (second, other), count, budget)))

@@ -1,0 +1,163 @@
+//! PERMANOVA, and relating two inputs. Their results become dicts, with the fields of `_results.py`.
+
+use pyo3::prelude::*;
+use sch_classify::FTest;
+use sch_pipeline::analyses::permanova::{
+    CENTRES, GroupTests, ORDERS, PermanovaOutcome, PermanovaRequest, TermRow,
+};
+use sch_pipeline::analyses::relate::{RelateOutcome, RelateRequest};
+
+use crate::errors::warnings;
+use crate::objects::Given;
+use crate::run::{Budget, Warned, run};
+use crate::steps::{Steps, chosen};
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct DesignOptions {
+    permutations: usize,
+    terms: Option<String>,
+    by: String,
+    strata: Option<String>,
+    units: Option<String>,
+    pairwise: bool,
+    centre: String,
+}
+
+#[derive(IntoPyObject)]
+pub struct Compared {
+    f: f64,
+    r2: f64,
+    p: f64,
+    dispersion_f: Option<f64>,
+    dispersion_p: Option<f64>,
+    dispersion_permutation_p: Option<f64>,
+    guaranteed: bool,
+    groups: Vec<String>,
+    sizes: Vec<usize>,
+    radii: Vec<f64>,
+    terms: Vec<Term>,
+    residual: Term,
+    pairs: Vec<Pair>,
+    design: Vec<String>,
+}
+
+#[derive(IntoPyObject)]
+struct Term {
+    term: String,
+    df: usize,
+    ss: f64,
+    r2: f64,
+    f: Option<f64>,
+    p: Option<f64>,
+}
+
+#[derive(IntoPyObject)]
+struct Pair {
+    groups: (usize, usize),
+    f: Option<f64>,
+    r2: Option<f64>,
+    p: Option<f64>,
+    adjusted_p: Option<f64>,
+}
+
+#[pyfunction]
+pub fn permanova(
+    py: Python<'_>,
+    objects: Given,
+    steps: Steps,
+    options: DesignOptions,
+    budget: Budget,
+) -> Warned<Compared> {
+    run(py, &budget, move |cx| {
+        let request = PermanovaRequest {
+            recipe: steps.recipe(cx)?,
+            permutations: options.permutations,
+            terms: options.terms.as_deref().map(str::parse).transpose()?,
+            order: chosen("by", &options.by, ORDERS)?,
+            strata: options.strata,
+            units: options.units,
+            pairwise: options.pairwise,
+            about_medians: chosen("centre", &options.centre, CENTRES)?,
+        };
+        let PermanovaOutcome { provenance, terms, model, residual, kinds, groups } =
+            request.run(objects.into_dataset(cx)?, cx)?;
+        let (tests, term) =
+            (groups.as_ref(), |TermRow { term, df, ss, r2, f, p }| Term { term, df, ss, r2, f, p });
+        let spread = tests.and_then(|own| own.comparison.dispersion());
+        let compared = Compared {
+            f: model.f.unwrap_or(f64::NAN),
+            r2: model.r2,
+            p: model.p.unwrap_or(f64::NAN),
+            dispersion_f: spread.map(FTest::f),
+            dispersion_p: tests.and_then(|own| own.dispersion_p),
+            dispersion_permutation_p: spread.map(FTest::permutation_p),
+            guaranteed: provenance.guaranteed,
+            groups: tests.map(|own| own.groups.names.clone()).unwrap_or_default(),
+            sizes: tests.map(|own| own.groups.sizes()).unwrap_or_default(),
+            radii: tests.map(|own| own.comparison.radii().to_vec()).unwrap_or_default(),
+            terms: terms.into_iter().map(term).collect(),
+            residual: Term {
+                term: "residual".to_owned(),
+                df: residual.df,
+                ss: residual.ss,
+                r2: residual.r2,
+                f: None,
+                p: None,
+            },
+            pairs: tests.map(pairs).unwrap_or_default(),
+            design: kinds,
+        };
+        Ok((compared, warnings(&provenance.notices)))
+    })
+}
+
+fn pairs(tests: &GroupTests) -> Vec<Pair> {
+    let pairs = tests.pairs.iter().flatten().map(|pair| Pair {
+        groups: pair.groups(),
+        f: pair.test().map(FTest::f),
+        r2: pair.explained(),
+        p: pair.test().map(FTest::permutation_p),
+        adjusted_p: pair.adjusted_p(),
+    });
+    pairs.collect()
+}
+
+#[derive(IntoPyObject)]
+pub struct Related {
+    pearson: f64,
+    pearson_p: f64,
+    spearman: f64,
+    spearman_p: f64,
+    rv: f64,
+    rv_p: f64,
+    objects: usize,
+    guaranteed: bool,
+}
+
+#[pyfunction]
+pub fn relate(
+    py: Python<'_>,
+    first: (Given, Steps),
+    second: (Given, Steps),
+    permutations: usize,
+    budget: Budget,
+) -> Warned<Related> {
+    run(py, &budget, move |cx| {
+        let request =
+            RelateRequest { recipes: [first.1.recipe(cx)?, second.1.recipe(cx)?], permutations };
+        let RelateOutcome { provenances, relation, .. } =
+            request.run(first.0.into_dataset(cx)?, second.0.into_dataset(cx)?, cx)?;
+        let related = Related {
+            pearson: relation.pearson(),
+            pearson_p: relation.pearson_p(),
+            spearman: relation.spearman(),
+            spearman_p: relation.spearman_p(),
+            rv: relation.rv(),
+            rv_p: relation.rv_p(),
+            objects: provenances[0].description.ids.len(),
+            guaranteed: provenances.iter().all(|own| own.guaranteed),
+        };
+        Ok((related, provenances.iter().flat_map(|own| warnings(&own.notices)).collect()))
+    })
+}
