@@ -24,6 +24,8 @@ pub struct SparseMatrix {
     values: Vec<f64>,
 }
 
+type RowChange<'a> = dyn FnMut(&[u32], &mut [f64]) -> Result<()> + 'a;
+
 impl SparseMatrix {
     /// A table from the row, the column and the value of its cells, in any order.
     ///
@@ -169,10 +171,7 @@ impl SparseMatrix {
     }
 
     /// The table after `change` has been given the columns and the values of each row.
-    pub fn map_rows(
-        &self,
-        change: &mut dyn FnMut(&[u32], &mut [f64]) -> Result<()>,
-    ) -> Result<Self> {
+    pub fn map_rows(&self, change: &mut RowChange<'_>) -> Result<Self> {
         let (mut table, mut row) = (Self::without_rows(self.columns)?, Vec::new());
         for i in 0..self.shape().0 {
             let (indices, values) = self.row(i);

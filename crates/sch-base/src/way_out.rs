@@ -125,7 +125,17 @@ impl From<String> for WayOut {
 
 /// `"CAUSE; ONE, OTHER, or LAST"`, without the ways that the front end does not have.
 pub fn sentence(cause: &str, ways_out: &[WayOut], spell: Spelling<'_>) -> String {
-    let ways: Vec<String> = ways_out.iter().filter_map(|way| way.worded(spell)).collect();
+    let mut ways = Vec::new();
+    for way in ways_out {
+        // A way without words of its own goes on from an earlier one, which the front end may lack.
+        let lead =
+            if ways.is_empty() && way.before.is_empty() && way.setting() != Some(Setting::Check) {
+                "give "
+            } else {
+                ""
+            };
+        ways.extend(way.worded(spell).map(|words| format!("{lead}{words}")));
+    }
     match ways.split_last() {
         None => cause.to_owned(),
         Some((only, [])) => format!("{cause}; {only}"),

@@ -38,7 +38,7 @@ Examples:
 #[derive(Subcommand)]
 enum Command {
     /// Map the objects by weighted multidimensional scaling (principal coordinates), db-RDA or NMDS
-    Mds(commands::mds::Arguments),
+    Mds(Box<commands::mds::Arguments>),
     /// Tell whether the distances are Euclidean and a metric, why not, and how to repair them
     Check(commands::check::Arguments),
     /// Compute the matrix of distances or kernel values

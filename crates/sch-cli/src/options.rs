@@ -71,7 +71,7 @@ pub struct Input {
     transform: Vec<String>,
     /// The column with each object's group [default: label, class or the only column of text]
     #[arg(long, value_name = "COL")]
-    labels: Option<String>,
+    pub labels: Option<String>,
     /// A table of more columns, joined by id; they are never features
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     metadata: Option<String>,

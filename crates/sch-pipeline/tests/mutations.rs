@@ -98,6 +98,11 @@ fn load(bytes: &[u8], reading: &Reading) -> Result<Dataset> {
 fn map(dataset: Dataset) -> Result<Model> {
     let (recipe, solver, model) = (Recipe::default(), sch_mds::Solver::Auto, Wanted::Required);
     let request = MapRequest {
+        constrain: None,
+        condition: None,
+        permutations: 1,
+        stress: None,
+        arrows: None,
         recipe,
         axes: Some(2),
         solver,

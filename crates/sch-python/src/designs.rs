@@ -70,7 +70,9 @@ pub fn permanova(
     budget: Budget,
 ) -> Warned<Compared> {
     run(py, &budget, move |cx| {
+        let dataset = objects.into_dataset(cx)?;
         let request = PermanovaRequest {
+            has_labels: dataset.description.labels.is_some(),
             recipe: steps.recipe(cx)?,
             permutations: options.permutations,
             terms: options.terms.as_deref().map(str::parse).transpose()?,
@@ -81,7 +83,7 @@ pub fn permanova(
             about_medians: chosen("centre", &options.centre, CENTRES)?,
         };
         let PermanovaOutcome { provenance, terms, model, residual, kinds, groups } =
-            request.run(objects.into_dataset(cx)?, cx)?;
+            request.run(dataset, cx)?;
         let (tests, term) =
             (groups.as_ref(), |TermRow { term, df, ss, r2, f, p }| Term { term, df, ss, r2, f, p });
         let spread = tests.and_then(|own| own.comparison.dispersion());

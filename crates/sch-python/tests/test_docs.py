@@ -12,7 +12,9 @@ import pytest
 import schoenberg
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "crates/sch-python/README.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/study.md", "crates/sch-python/README.md"]
+)
 def test_the_manual_runs_outside_the_checkout(root, tmp_path, page):
     examples = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)
     assert examples
@@ -28,5 +30,5 @@ def test_the_docstrings_run():
 
 
 def test_every_parameter_is_documented():
-    for name in ("pairwise", "check", "permanova", "MDS", "DistanceClassifier"):
+    for name in ("pairwise", "check", "permanova", "relate", "MDS", "DistanceClassifier"):
         assert "max_work : float" in getattr(schoenberg, name).__doc__

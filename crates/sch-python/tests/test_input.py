@@ -157,7 +157,7 @@ def test_a_deep_tree_is_read_and_a_cycle_is_refused():
         ([], {}, ValueError, "array"),
         (POINTS * 1j, {}, ValueError, "Complex"),
         (POINTS.astype("M8[s]"), {}, TypeError, "give numbers"),
-        (csr_array(POINTS), {}, TypeError, "toarray"),
+        (csr_array(POINTS), {"measure": "dtw"}, TypeError, "toarray"),
         (np.ones((2, 2, 2, 2)), {}, ValueError, "three for series"),
         (POINTS, {"measure": "levenshtein"}, ValueError, "needs strings"),
         (POINTS, {"measure": "assignment:nothing=1"}, ValueError, "nothing"),

@@ -8,6 +8,8 @@ use sch_base::{Error, Result, invalid_parameter};
 const MOST_TERMS: usize = 256;
 const DEEPEST_NESTING: usize = 32;
 const OPERATORS: [char; 6] = ['+', ':', '*', '(', ')', '`'];
+/// Those that are refused, so that they are not taken for a part of a name.
+const OPERATORS_OF_R: [&str; 4] = ["/", "^", " - ", "%in%"];
 
 /// The variables of a term, as positions in [`Formula::variables`], in increasing order.
 pub(crate) type Term = Vec<usize>;
@@ -59,8 +61,14 @@ impl Formula {
     pub(crate) fn name(&self, term: &Term, quoted: bool) -> String {
         let written = term.iter().map(|&k| {
             let (name, is_factor) = &self.variables[k];
-            let name =
-                if quoted && name.contains(OPERATORS) { format!("`{name}`") } else { name.clone() };
+            let name = if quoted
+                && (name.contains(OPERATORS)
+                    || OPERATORS_OF_R.iter().any(|sign| name.contains(sign)))
+            {
+                format!("`{name}`")
+            } else {
+                name.clone()
+            };
             if *is_factor { format!("factor({name})") } else { name }
         });
         written.collect::<Vec<_>>().join(":")
@@ -124,6 +132,10 @@ impl Parser<'_> {
         }
         let mut variable = (self.name()?, false);
         if self.takes('(') {
+            if variable.0 == "Condition" {
+                return Err(invalid_parameter!("a formula has no Condition")
+                    .or("give those terms as the condition of a map"));
+            }
             if !["factor", "as.factor"].contains(&variable.0.as_str()) {
                 return Err(invalid_parameter!(
                     "a formula has no function {:?}, but only factor",
@@ -145,7 +157,16 @@ impl Parser<'_> {
     fn name(&mut self) -> Result<String> {
         let (name, rest) = match self.takes('`') {
             true => self.rest.split_once('`').ok_or_else(|| self.fault("a closing backtick"))?,
-            false => self.rest.split_at(self.rest.find(OPERATORS).unwrap_or(self.rest.len())),
+            false => {
+                let (name, rest) =
+                    self.rest.split_at(self.rest.find(OPERATORS).unwrap_or(self.rest.len()));
+                if let Some(sign) = OPERATORS_OF_R.iter().find(|sign| name.contains(**sign)) {
+                    return Err(invalid_parameter!("a formula has no operator {}", sign.trim())
+                        .or("write the terms out, as a + a:b for a/b")
+                        .or("put a name that has this sign between backticks"));
+                }
+                (name, rest)
+            }
         };
         if name.trim().is_empty() {
             return Err(self.fault("a name"));

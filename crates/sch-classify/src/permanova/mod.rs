@@ -21,7 +21,7 @@ use sch_core::{PointSpace, VectorMeasure, Weights};
 use shuffles::Shuffles;
 use within::Plan;
 
-use crate::design::{Design, members, numbered};
+use crate::design::{self, Design, members, numbered};
 use crate::f_test::FTest;
 use crate::groups::several_sizes;
 use crate::terms::{Anova, Limits, Order, Request};
@@ -87,7 +87,8 @@ impl Permanova {
     }
 
     /// Shuffles a term among whole units of any sizes, such as subjects, if it is constant in each. A term
-    /// that varies within the units needs [`Permanova::strata`] too, and is shuffled within both.
+    /// that varies within the units needs [`Permanova::strata`] too, and is shuffled within both. An
+    /// interaction of the two kinds is shuffled among the units.
     pub fn units(mut self, units: &[usize]) -> Self {
         self.limits.units = Some(numbered(units));
         self
@@ -192,9 +193,11 @@ impl Permanova {
             let part =
                 Matrix::from_fn(chosen.len(), chosen.len(), |i, j| squared[(chosen[i], chosen[j])]);
             let limits = self.limits.select(&chosen);
-            let has_test = chosen.len() > 2
+            let shuffles =
+                limits.scheme("", &own).map_or(1.0, |scheme| scheme.distinct(&own, true));
+            let has_test = limits.units.as_ref().map_or(chosen.len(), |own| design::count(own)) > 2
                 && part.as_slice().iter().any(|x| *x > 0.0)
-                && limits.scheme("", &own).is_ok();
+                && shuffles > 1.0;
             let test =
                 Self { limits, permutations: self.permutations, seed: self.seed, ..Self::new() };
             let (cx, part) = (
@@ -204,7 +207,8 @@ impl Permanova {
             let found = has_test.then(|| test.test(&part, &own, cx)).transpose()?;
             pairs.push(PairTest {
                 groups: (a, b),
-                test: found.map(|own| (own.location, own.explained)),
+                test: found.map(|own| (own.location.at_least(shuffles.recip()), own.explained)),
+                shuffles,
                 adjusted: None,
             });
         }

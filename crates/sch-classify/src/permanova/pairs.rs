@@ -8,6 +8,7 @@ pub struct PairTest {
     pub(super) groups: (usize, usize),
     pub(super) test: Option<(FTest, f64)>,
     pub(super) adjusted: Option<f64>,
+    pub(super) shuffles: f64,
 }
 
 impl PairTest {
@@ -30,6 +31,11 @@ impl PairTest {
     /// The `p` by permutation, adjusted by Holm's method for all the pairs that have a test.
     pub fn adjusted_p(&self) -> Option<f64> {
         self.adjusted
+    }
+
+    /// The number of shuffles that can give different values of `F`. Its `p` is never below the inverse.
+    pub fn distinct_shuffles(&self) -> f64 {
+        self.shuffles
     }
 }
 

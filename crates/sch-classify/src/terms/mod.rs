@@ -1,16 +1,19 @@
 //! Testing the terms of a design.
 
 mod effect;
+mod hypothesis;
 mod predictors;
 mod products;
 mod residuals;
 mod scheme;
 mod table;
+mod within;
 
 use std::ops::Range;
 
-use effect::{Effect, Tally};
-use predictors::{Predictors, values_of_units};
+use effect::Tally;
+use hypothesis::{Hypothesis, Model};
+use predictors::Predictors;
 use products::Products;
 use residuals::Residuals;
 use sch_base::resources::budget::{afford, holding, reserve, sharing};
@@ -18,13 +21,13 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;
 use sch_base::vectors::dot;
-use sch_base::{Context, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_core::Weights;
-use sch_core::internal::Basis;
 pub(crate) use scheme::{Limits, Scheme};
 pub use table::{Anova, Order, TermTest};
+use within::Within;
 
-use crate::design::{Design, Term, count, is_constant_in, numbered};
+use crate::design::Design;
 use crate::f_test::FTest;
 
 /// About so many shuffled columns go through the matrix together.
@@ -43,128 +46,78 @@ pub(crate) struct Request<'a> {
     pub seed: u64,
 }
 
-/// Some terms that are tested together, after others.
-struct Hypothesis<'a> {
-    name: String,
-    own: Vec<&'a Term>,
-    after: Vec<&'a Term>,
-    /// As in an [`Effect`].
-    reduced: Matrix,
-    directions: Matrix,
-    scheme: Option<Scheme>,
-}
-
-impl Request<'_> {
+impl<'a> Request<'a> {
     pub fn run(&self, source: &dyn Pairwise, cx: &Context) -> Result<Anova> {
-        let (n, terms) = (square_size(source)?, Vec::from_iter(&self.design.formula.terms));
-        let roots = self.roots(n)?;
-        let (counted, width) = (roots.iter().filter(|root| **root > 0.0).count(), self.width());
-        let (size, rank) = (n as f64, width.min(n) as f64);
-        let what = format_args!("a design of {width} columns on {n} objects");
-        let held = size * (size + (2 * terms.len() + 6) as f64 * rank);
+        let (n, terms) = (square_size(source)?, self.design.formula.terms.len());
+        let model = Model {
+            design: self.design,
+            condition: self.condition,
+            limits: self.limits,
+            roots: self.roots(n)?,
+        };
+        let (size, width) = (n as f64, model.width());
+        let (rank, what) =
+            (width.min(n) as f64, format_args!("a design of {width} columns on {n} objects"));
+        let held = size * (size + (2 * terms + 6) as f64 * rank);
         reserve(cx, held, what, "take fewer objects or terms")?;
         afford(
             cx,
-            4.0 * (terms.len() + 2) as f64 * width as f64 * rank * size,
+            4.0 * (terms + 1) as f64 * width as f64 * rank * size,
             what,
             "take fewer terms",
         )?;
-
-        let (reduced, whole) =
-            (self.span(&roots, &[], cx)?.rows_since(0, n)?, self.span(&roots, &terms, cx)?);
-        let given = reduced.rows();
-        if whole.rank() >= counted {
-            let (formula, used) = (&self.design.formula, whole.rank() - 1);
-            let error = invalid_data!(
-                "the design {formula} takes all {used} degrees of freedom of its {counted} objects, so no residual degrees of freedom are left to test against"
-            );
-            return Err(error.or("drop a term or an interaction").or("merge levels"));
-        }
-        if whole.rank() == given {
-            let cause = if given == 1 {
-                "is the same for all objects"
-            } else {
-                "adds nothing to the condition"
-            };
-            return Err(invalid_data!(
-                "{} {cause}, so there is nothing to test",
-                self.design.formula
-            )
-            .or("choose other terms"));
-        }
-        let mut hypotheses = self.hypotheses(&roots, cx)?;
-        let mut schemes = hypotheses.iter().filter_map(|own| own.scheme.as_ref());
-        let scheme = match schemes.next() {
-            Some(first) => schemes.all(|other| other == first).then(|| first.clone()),
-            None => Some(self.scheme(&self.design.formula.to_string(), &terms, &roots)?),
-        };
-        if hypotheses.len() != 1 {
-            let (name, directions) = (self.design.formula.to_string(), whole.rows_since(given, n)?);
-            hypotheses.push(Hypothesis {
-                name,
-                own: terms,
-                after: Vec::new(),
-                reduced,
-                directions,
-                scheme,
-            });
-        }
+        let counted = model.roots.iter().filter(|root| **root > 0.0).count();
+        let hypotheses = self.hypotheses(&model, counted, cx)?;
         let shuffled =
-            hypotheses.len() as f64 * 14.0 * rank.powi(3) + size * rank * (size + 10.0 * rank);
+            hypotheses.len() as f64 * 8.0 * rank.powi(3) + size * rank * (size + 6.0 * rank);
         let what = format_args!("{} permutations of {n} objects", self.permutations);
         afford(cx, self.permutations as f64 * shuffled, what, "take fewer")?;
 
-        let (products, cx) = (Products::new(source, &roots, cx)?, &holding(cx, held));
-        let squares =
-            |rows: &Matrix| Ok(dot(rows.as_slice(), products.times(rows, cx)?.as_slice()));
-        let total = products.total;
-        let residual = rounded_to_zero(total - squares(&whole.rows_since(1, n)?)?, total);
-        let mut effects = Vec::new();
-        for Hypothesis { reduced, directions, scheme, .. } in &hypotheses {
-            let own = rounded_to_zero(squares(directions)?, total);
-            let residual = match scheme {
-                Some(scheme) if !self.shuffles_residuals(scheme) => {
-                    rounded_to_zero(total - squares(reduced)? - own, total)
-                }
-                _ => residual,
-            };
-            effects.push(Effect { reduced, directions, squares: own, residual, total });
-        }
-        let tallies = self.tallies(&products, &roots, &whole, &hypotheses, &effects, cx)?;
+        let (products, cx) = (Products::new(source, &model.roots, cx)?, &holding(cx, held));
+        let (total, whole) = (products.total, &hypotheses[hypotheses.len() - 1]);
+        let significant = |squares: f64| if squares.abs() <= 1e-14 * total { 0.0 } else { squares };
+        let squares = |rows: &Matrix| {
+            Ok::<_, Error>(significant(dot(rows.as_slice(), products.times(rows, cx)?.as_slice())))
+        };
+        let left = total - squares(&whole.reduced)?;
+        let (residual, given) =
+            (significant(left - squares(&whole.directions)?), whole.reduced.rows());
+        let (freedom, tallies) = (
+            counted - given - whole.directions.rows(),
+            self.tallies(&products, &model, &hypotheses, cx)?,
+        );
 
-        let freedom = counted - whole.rank();
-        let row = |((own, effect), tally): ((&Hypothesis<'_>, &Effect<'_>), &Tally)| {
-            let degrees = (own.directions.rows(), freedom);
+        let row = |(own, tally): (&Hypothesis<'_>, &Tally)| {
+            let (squares, degrees) = (squares(&own.directions)?, (own.directions.rows(), freedom));
             let shuffles =
-                own.scheme.as_ref().map_or(f64::INFINITY, |scheme| self.distinct(own, scheme));
-            let test =
-                FTest::new((effect.squares, residual), degrees, tally.hits, self.permutations);
-            TermTest {
+                own.scheme.as_ref().map_or(f64::INFINITY, |scheme| model.distinct(own, scheme));
+            let test = FTest::new((squares, residual), degrees, tally.hits, self.permutations);
+            Ok(TermTest {
                 name: own.name.clone(),
                 freedom: degrees.0,
-                squares: effect.squares * products.unit,
-                explained: effect.squares / total,
+                squares: squares * products.unit,
+                explained: squares / total,
                 f: test.f(),
                 test: own.scheme.as_ref().map(|_| test.at_least(shuffles.recip())),
                 shuffles,
-            }
+            })
         };
         let mut rows: Vec<TermTest> =
-            hypotheses.iter().zip(&effects).zip(&tallies).map(row).collect();
-        let (model, last) = (rows[rows.len() - 1].clone(), effects.len() - 1);
-        rows.truncate(if self.order.is_some() { self.design.formula.terms.len() } else { 0 });
+            hypotheses.iter().zip(&tallies).map(row).collect::<Result<_>>()?;
+        let of_model = rows[rows.len() - 1].clone();
+        rows.truncate(if self.order.is_some() { terms } else { 0 });
         let by_chance = match self.weights {
-            Some(_) => tallies[last].shares / self.permutations as f64,
-            None => model.freedom as f64 / (counted - given) as f64,
+            Some(_) => tallies[tallies.len() - 1].shares / self.permutations as f64,
+            None => of_model.freedom as f64 / (counted - given) as f64,
         };
-        let (left, share) =
-            (effects[last].squares + residual, (counted - 1) as f64 / (counted - given) as f64);
         Ok(Anova {
             terms: rows,
-            model,
+            model: of_model,
             residual: (freedom, residual * products.unit),
             total: total * products.unit,
-            adjusted: share * (left - residual / (1.0 - by_chance)) / total,
+            adjusted: (counted - 1) as f64 / (counted - given) as f64
+                * (left - residual / (1.0 - by_chance))
+                / total,
         })
     }
 
@@ -191,131 +144,91 @@ impl Request<'_> {
             .collect())
     }
 
-    fn width(&self) -> usize {
-        let of = |design: &Design| {
-            design.formula.terms.iter().map(|term| design.width(term)).sum::<usize>()
-        };
-        1 + of(self.design) + self.condition.map_or(0, of)
-    }
-
-    /// The terms of the condition and then these, each with its design.
-    fn with_condition<'a>(
-        &'a self,
-        terms: &'a [&'a Term],
-    ) -> impl Iterator<Item = (&'a Design, &'a Term)> {
-        let given = self
-            .condition
-            .into_iter()
-            .flat_map(|own| own.formula.terms.iter().map(move |term| (own, term)));
-        given.chain(terms.iter().map(|term| (self.design, *term)))
-    }
-
-    /// A basis of the intercept, the condition and these terms, in that order.
-    fn span(&self, roots: &[f64], terms: &[&Term], cx: &Context) -> Result<Basis> {
-        let mut basis = Basis::default();
-        basis.add(roots.to_vec());
-        for (design, term) in self.with_condition(terms) {
-            extend(&mut basis, design.columns(term), roots, cx)?;
+    /// That of each term if they are tested, and last that of the whole model, which may be the only term's.
+    fn hypotheses(
+        &self,
+        model: &Model<'a>,
+        objects: usize,
+        cx: &Context,
+    ) -> Result<Vec<Hypothesis<'a>>> {
+        let (whole, formula) = (model.whole(cx)?, &self.design.formula);
+        if whole.reduced.rows() + whole.directions.rows() >= objects {
+            let error = invalid_data!(
+                "the design {formula} fits its {objects} objects exactly, so no residual degrees of freedom are left to test against"
+            );
+            return Err(error.or("drop a term or an interaction").or("merge levels"));
         }
-        Ok(basis)
-    }
-
-    fn hypotheses(&self, roots: &[f64], cx: &Context) -> Result<Vec<Hypothesis<'_>>> {
-        let (terms, mut all) = (&self.design.formula.terms, Vec::new());
-        for (position, term) in terms.iter().enumerate().filter(|_| self.order.is_some()) {
-            let after: Vec<&Term> = match self.order {
-                Some(Order::Sequence) => terms[..position].iter().collect(),
-                _ => terms.iter().filter(|other| !term.iter().all(|k| other.contains(k))).collect(),
+        if whole.directions.rows() == 0 {
+            let cause = if whole.reduced.rows() == 1 {
+                "is the same for all objects"
+            } else {
+                "adds nothing to the condition"
             };
-            let (mut basis, name) = (self.span(roots, &after, cx)?, self.design.name(term));
-            let (first, reduced) = (basis.rank(), basis.rows_since(0, roots.len())?);
-            extend(&mut basis, self.design.columns(term), roots, cx)?;
-            let scheme =
-                (basis.rank() > first).then(|| self.scheme(&name, &[term], roots)).transpose()?;
-            all.push(Hypothesis {
-                name,
-                own: vec![term],
-                after,
-                reduced,
-                directions: basis.rows_since(first, roots.len())?,
-                scheme,
-            });
+            return Err(invalid_data!("{formula} {cause}, so there is nothing to test")
+                .or("choose other terms"));
+        }
+        let mut all = self.order.map_or(Ok(Vec::new()), |order| model.each_term(order, cx))?;
+        let mut schemes = all.iter().filter_map(|own| own.scheme.as_ref());
+        let are_alike = schemes.next().is_none_or(|first| schemes.all(|other| other == first));
+        if all.len() != 1 {
+            all.push(if are_alike { model.with_shuffles(whole)? } else { whole });
         }
         Ok(all)
-    }
-
-    fn scheme(&self, name: &str, terms: &[&Term], roots: &[f64]) -> Result<Scheme> {
-        let mut scheme = self
-            .limits
-            .scheme(name, &self.design.cells(terms.iter().copied().flatten().copied()))?;
-        // An object of weight 0 stays in its place.
-        if scheme.units.is_none() {
-            scheme.blocks.iter_mut().for_each(|block| block.retain(|&i| roots[i] > 0.0));
-            scheme.blocks.extend((0..roots.len()).filter(|&i| roots[i] == 0.0).map(|i| vec![i]));
-        }
-        Ok(scheme)
-    }
-
-    /// The number of shuffles that can give different values of `F`.
-    fn distinct(&self, hypothesis: &Hypothesis<'_>, scheme: &Scheme) -> f64 {
-        let all = Vec::from_iter(&self.design.formula.terms);
-        let (mut cells, mut moved) = (vec![0; self.design.objects], 0);
-        for (design, term) in self.with_condition(&all) {
-            let own = design.cells(term.iter().copied());
-            if scheme.units.as_ref().is_none_or(|units| is_constant_in(units, &own)) {
-                (cells, moved) = (numbered(cells.into_iter().zip(own)), moved + 1);
-            }
-        }
-        let is_factor = hypothesis.own.iter().copied().flatten().all(|&k| self.design.is_factor(k));
-        scheme.distinct(&cells, moved == 1 && is_factor || count(&cells) == 2)
-    }
-
-    fn shuffles_residuals(&self, scheme: &Scheme) -> bool {
-        scheme.units.is_none() && self.weights.is_none()
     }
 
     fn tallies(
         &self,
         products: &Products,
-        roots: &[f64],
-        whole: &Basis,
+        model: &Model<'_>,
         hypotheses: &[Hypothesis<'_>],
-        effects: &[Effect<'_>],
         cx: &Context,
     ) -> Result<Vec<Tally>> {
-        let (mut tallies, n) = (vec![Tally::default(); effects.len()], roots.len());
-        let shuffles_residuals = |scheme: &&Scheme| self.shuffles_residuals(scheme);
-        let scheme_of = |k: usize| hypotheses[k].scheme.as_ref();
-        // All the terms that are shuffled among objects have the same blocks.
-        let shared = Vec::from_iter(
-            (0..effects.len()).filter(|&k| scheme_of(k).filter(shuffles_residuals).is_some()),
-        );
-        if let Some(scheme) = shared.first().and_then(|&k| scheme_of(k)) {
-            let effects = Vec::from_iter(shared.iter().map(|&k| &effects[k]));
-            let test = Residuals::new(products, scheme, &whole.rows_since(1, n)?, &effects, cx)?;
-            let found =
-                self.in_passes(whole.rank(), n, &|numbers| test.tally(self.seed, numbers), cx)?;
-            shared.iter().zip(found).for_each(|(&k, tally)| tallies[k] = tally);
-        }
-        for (k, hypothesis) in hypotheses.iter().enumerate().filter(|(k, _)| !shared.contains(k)) {
-            let Some(scheme) = scheme_of(k) else { continue };
-            let is_of_units = |(design, term): &(&Design, &Term)| {
-                scheme
-                    .units
-                    .as_ref()
-                    .is_none_or(|units| is_constant_in(units, &design.cells(term.iter().copied())))
-            };
-            let others = self.with_condition(&hypothesis.after).filter(is_of_units);
-            let others = others.flat_map(|(design, term)| design.columns(term));
-            let own = hypothesis.own.iter().flat_map(|term| self.design.columns(term));
-            let values = values_of_units(scheme, roots, others, own);
-            let test = Predictors { products, scheme, effect: &effects[k], roots, values };
+        let (mut tallies, n) = (vec![Tally::default(); hypotheses.len()], model.roots.len());
+        // A design of one term has no residuals but the objects, and its shuffles within strata are exact.
+        let is_alone = hypotheses.len() == 1 && self.condition.is_none();
+        let shuffles_residuals = |scheme: &Scheme| {
+            scheme.units.is_none()
+                && self.weights.is_none()
+                && (!is_alone || scheme.blocks.len() == 1)
+        };
+        let tested = hypotheses
+            .iter()
+            .enumerate()
+            .filter_map(|(k, own)| Some((k, own, own.scheme.as_ref()?)));
+        let (shared, single): (Vec<_>, Vec<_>) =
+            tested.partition(|(.., scheme)| shuffles_residuals(scheme));
+        for (k, hypothesis, scheme) in single {
+            let (columns, groups) =
+                (model.columns(hypothesis, scheme)?, &model.absorbed(hypothesis));
+            let test = Predictors::new(
+                products,
+                scheme,
+                Within { groups, roots: &model.roots },
+                columns,
+                &hypothesis.reduced,
+                cx,
+            )?;
             tallies[k] = self.in_passes(
-                test.values.len(),
+                test.columns.width(),
                 n,
                 &|numbers| test.tally(self.seed, numbers),
                 cx,
             )?[0];
+        }
+        // All the terms that are shuffled among objects have the same blocks.
+        if let Some((.., scheme)) = shared.first() {
+            let whole = &hypotheses[hypotheses.len() - 1];
+            let rank = whole.reduced.rows() + whole.directions.rows();
+            let design = Matrix::from_vec(
+                rank,
+                n,
+                [whole.reduced.as_slice(), whole.directions.as_slice()].concat(),
+            )?;
+            let terms =
+                Vec::from_iter(shared.iter().map(|(_, own, _)| [&own.reduced, &own.directions]));
+            let test = Residuals::new(products, scheme, &design, &terms, cx)?;
+            let found = self.in_passes(rank, n, &|numbers| test.tally(self.seed, numbers), cx)?;
+            shared.iter().zip(found).for_each(|((k, ..), tally)| tallies[*k] = tally);
         }
         Ok(tallies)
     }
@@ -329,7 +242,7 @@ impl Request<'_> {
         cx: &Context,
     ) -> Result<Vec<Tally>> {
         let pass = COLUMNS_OF_A_PASS.div_ceil(columns.max(1));
-        let cx = &sharing(cx, 0.0, (pass * columns * (4 * n + 12 * columns)) as f64);
+        let cx = &sharing(cx, 0.0, (pass * columns * (4 * n + 8 * columns)) as f64);
         let (task, mut sums) =
             (Task::start(cx, "permutations", self.permutations as u64)?, Vec::new());
         for round in blocks(self.permutations, 1024 * pass) {
@@ -346,22 +259,4 @@ impl Request<'_> {
         }
         Ok(sums)
     }
-}
-
-fn extend(
-    basis: &mut Basis,
-    columns: impl Iterator<Item = Vec<f64>>,
-    roots: &[f64],
-    cx: &Context,
-) -> Result<()> {
-    for mut column in columns {
-        column.iter_mut().zip(roots).for_each(|(x, root)| *x *= root);
-        basis.add(column);
-        cx.checkpoint()?;
-    }
-    Ok(())
-}
-
-fn rounded_to_zero(squares: f64, total: f64) -> f64 {
-    if squares.abs() <= 1e-14 * total { 0.0 } else { squares }
 }

@@ -52,6 +52,15 @@ impl Products {
         Ok(images)
     }
 
+    /// The sum of squares that the mean of some objects, in increasing order, explains.
+    pub fn of_mean(&self, objects: &[usize], roots: &[f64]) -> f64 {
+        let row = |(k, &i): (usize, &usize)| {
+            roots[i] * objects[..=k].iter().map(|&j| roots[j] * self.lower[(i, j)]).sum::<f64>()
+        };
+        let weight: f64 = objects.iter().map(|&i| roots[i].powi(2)).sum();
+        2.0 * objects.iter().enumerate().map(row).sum::<f64>() / weight.max(f64::MIN_POSITIVE)
+    }
+
     /// `Lv` for each row `v`, on the calling thread. Then `u′Bv = u′Lv + v′Lu`.
     pub fn half_times(&self, vectors: &Matrix) -> Result<Matrix> {
         let mut images = Matrix::zeros(vectors.rows(), vectors.columns())?;

@@ -5,6 +5,8 @@ mod report;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueHint};
+use sch_base::notice::Notice;
+use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_parameter};
 use sch_classify::Formula;
 use sch_io::write::{Output, PendingFile, write_ordination};
@@ -164,7 +166,17 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         described: request.columns().into_iter().chain(style.columns()).collect(),
         ..input.reading(&request.recipe, &[&request.weights, &request.origin])
     };
-    let mut outcome = request.run(console.load(&input.file, &reading)?, console.context())?;
+    let dataset = console.load(&input.file, &reading)?;
+    let is_shown =
+        |name: &&String| !request.of_formulas().iter().any(|own| own.eq_ignore_ascii_case(name));
+    for name in dataset.description.taken_from_features.iter().filter(is_shown) {
+        let warning = Notice::warning(format!(
+            "{name:?} is shown on the map, and so is not among the features that make it"
+        ));
+        console
+            .tell(&[warning.or(Setting::Features.after("to keep it, list it with the others in"))]);
+    }
+    let mut outcome = request.run(dataset, console.context())?;
     let (model, MapOutcome { provenance, map, .. }) = (outcome.model.take(), &outcome);
     console.tell(&provenance.notices);
     let about = &provenance.description;

@@ -95,6 +95,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         recipe: input.recipe(console.seed(), console.context())?,
         permutations: *permutations as usize,
         terms: terms.clone(),
+        has_labels: input.labels.is_some(),
         order: *by,
         strata: strata.clone(),
         units: units.clone(),
@@ -161,7 +162,7 @@ fn report(arguments: &Arguments, outcome: &PermanovaOutcome) -> Report {
         (None, Some(strata)) => Some(format!("within {strata:?}")),
         (Some(units), None) => Some(format!("of whole units of {units:?}")),
         (Some(units), Some(strata)) => Some(format!(
-            "of whole units of {units:?} for a term that is constant in each, and else within {strata:?}"
+            "of whole units of {units:?} where a term allows that, and else within {strata:?}"
         )),
     };
     if arguments.terms.is_some() {
@@ -182,7 +183,11 @@ fn report(arguments: &Arguments, outcome: &PermanovaOutcome) -> Report {
     };
     let location = comparison.location();
     report.gap();
-    if arguments.terms.is_none() {
+    if let Some(labels) =
+        outcome.provenance.description.labels.as_ref().filter(|_| arguments.terms.is_some())
+    {
+        report.fact("Groups", &format!("{:?}", labels.column));
+    } else {
         let (p, share) = (Rounded(location.permutation_p()), percent(comparison.explained()));
         report.fact(
             "PERMANOVA",

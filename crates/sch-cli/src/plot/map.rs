@@ -24,7 +24,7 @@ use crate::report::percent;
 
 const SCATTER_WIDTH: f64 = 500.0;
 const SIDE_WIDTH: f64 = 190.0;
-/// A figure that is narrower than this has its second panel below the first.
+/// A figure that is narrower than this has its second panel below the first, if it is tall enough.
 const NARROW: f64 = 600.0;
 const HEIGHT_BELOW: f64 = 130.0;
 /// Up to this many objects are named on the map.
@@ -98,8 +98,8 @@ pub fn draw(
     style.title.iter().for_each(|title| figure.title(title));
     captions(&mut trial);
 
-    let (is_beside, is_below) =
-        (!style.no_scree && width >= NARROW, !style.no_scree && width < NARROW);
+    let is_upright = width < NARROW && height.is_none_or(|height| height > 1.2 * width);
+    let (is_beside, is_below) = (!style.no_scree && !is_upright, !style.no_scree && is_upright);
     let side = if is_beside { (width * SIDE_WIDTH / usual_width).round() } else { -MARGIN.0 };
     let (right, top) = (width - PADDING - side - MARGIN.0, figure.bottom() + PADDING);
     let below = MARGIN.1

@@ -57,7 +57,7 @@ impl Phylogeny {
                 let error = invalid_data!("a branch above the tip {:?} has no length", features[k]);
                 return Err(error.or("give a tree with all its branch lengths"));
             }
-            if length < 0.0 || length > 1e100 {
+            if !(length.is_nan() || (0.0..=1e100).contains(&length)) {
                 let (name, length) = (features[k], Exact(length));
                 let error =
                     invalid_data!("a branch above the tip {name:?} has the length {length}");

@@ -251,7 +251,7 @@ impl PointSpace {
                 .iter_mut()
                 .for_each(|entry| *entry = if *entry <= noise { 0.0 } else { *entry });
             if is_angular {
-                entries.iter_mut().for_each(|entry| *entry *= 0.25 * *entry);
+                entries.iter_mut().for_each(|entry| *entry = (0.5 * *entry).powi(2));
             }
         }
     }

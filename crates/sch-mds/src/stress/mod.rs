@@ -149,7 +149,8 @@ impl Stress {
     }
 }
 
-/// The classical map, and then in turn that map shaken and a random cloud.
+/// The classical map, and then in turn that map shaken and a random cloud. It is rounded, so that every
+/// processor starts alike.
 fn start(
     classical: &Matrix,
     unit: f64,
@@ -163,7 +164,7 @@ fn start(
         _ => (0.0, 1.0),
     };
     let at = |i: usize, k: usize| match classical.row(i).get(k) {
-        Some(x) => kept * x / unit + noise * random.normal(),
+        Some(x) => kept * (x / unit * 1e6).round() / 1e6 + noise * random.normal(),
         None => noise * random.normal(),
     };
     Matrix::from_fn(classical.rows(), axes, at).into_vec()

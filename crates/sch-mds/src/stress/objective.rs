@@ -24,12 +24,16 @@ impl Pairs {
         let mut all = Vec::from_iter(
             ends.map(|[i, j]| (squared[(i as usize, j as usize)].sqrt() * factor, [i, j])),
         );
-        all.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        all.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let (mut ties, mut start) = (Vec::new(), 0);
-        while let Some((least, _)) = all.get(start) {
+        while let Some(&(least, _)) = all.get(start) {
             let run =
                 all[start..].iter().take_while(|(own, _)| *own <= least * (1.0 + TIE)).count();
             ties.extend((run > 1).then_some(start..start + run));
+            // A descent magnifies differences in the last digits, which other instructions would leave.
+            let shared = f64::from_bits((least.to_bits() + (1 << 15)) >> 16 << 16);
+            all[start..start + run].iter_mut().for_each(|(own, _)| *own = shared);
+            all[start..start + run].sort_unstable_by_key(|(_, ends)| *ends);
             start += run;
         }
         let (distances, ends) = all.into_iter().unzip();

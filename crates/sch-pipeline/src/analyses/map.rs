@@ -61,7 +61,7 @@ pub struct MapOutcome {
     pub constrained: Option<Anova>,
     /// Whether each column of the formulas is a covariate or a factor, in words.
     pub kinds: Vec<String>,
-    /// For a plot of one constrained axis, the first axis of what that leaves.
+    /// For the plot or the arrows of one constrained axis, the first axis of what that leaves.
     pub residual_axis: Option<Map>,
     /// The arrows.
     pub arrows: Vec<NamedArrow>,
@@ -85,7 +85,8 @@ impl MapRequest {
         self.of_formulas().into_iter().chain(of_arrows).map(str::to_owned).collect()
     }
 
-    fn of_formulas(&self) -> Vec<&str> {
+    /// The columns that its formulas name.
+    pub fn of_formulas(&self) -> Vec<&str> {
         self.constrain.iter().chain(&self.condition).flat_map(Formula::columns).collect()
     }
 
@@ -220,7 +221,7 @@ impl MapRequest {
                 .fit(space.untransformed(), cx)?;
             if let Some(columns) = constraints.filter(|_| {
                 map.eigenvalues().len() == 1
-                    && self.scree.is_some()
+                    && (self.scree.is_some() || self.arrows.is_some())
                     && about.ids.len() <= MOST_FOR_RESIDUAL_AXIS
             }) {
                 let both = |i: usize| {
@@ -317,16 +318,13 @@ impl MapRequest {
             let warning = Notice::warning(format!(
                 "the distances are not Euclidean: {negative} {value}, {size} of the first"
             ));
-            let cure = Setting::Transform
-                .to("power:0.5")
-                .then("as the first transformation, which provably cures that");
-            space
-                .provenance(&space.transform)
-                .has_root_cure
-                .then_some(cure)
-                .into_iter()
-                .fold(warning, Notice::or)
-                .or(Setting::Check.after("").then("tells why, and compares the repairs"))
+            let cure = Setting::Transform.to("power:0.5").then("first, which provably cures that");
+            let has_cure = space.provenance(&space.transform).has_root_cure;
+            has_cure.then_some(cure).into_iter().fold(warning, Notice::or).or(if has_cure {
+                Setting::Check.after("compare the repairs with")
+            } else {
+                Setting::Check.after("").then("tells why, and compares the repairs")
+            })
         }))
     }
 }

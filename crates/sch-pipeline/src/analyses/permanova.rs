@@ -25,6 +25,8 @@ pub struct PermanovaRequest {
     pub permutations: usize,
     /// The design, if it is not just the labels.
     pub terms: Option<Formula>,
+    /// Whether the user has named the labels, and they are not just guessed.
+    pub has_labels: bool,
     /// What each term is tested after.
     pub order: Order,
     /// The column of the blocks within which objects are shuffled.
@@ -151,9 +153,11 @@ impl PermanovaRequest {
         self.of_space(&space, groups).map_err(|error| space.description.explain(error))
     }
 
-    /// Whether groups are compared. The only factor of a design becomes the labels.
+    /// Whether groups are compared. Unless the user has named labels, the only factor of a design gives them.
     fn takes_groups(&self, about: &mut Description) -> Result<bool> {
-        let Some(formula) = &self.terms else { return Ok(true) };
+        let Some(formula) = self.terms.as_ref().filter(|_| !self.has_labels) else {
+            return Ok(true);
+        };
         let is_asked = self.pairwise || self.about_medians;
         if let [name] = formula.columns()[..] {
             let column = about.described(name)?;
@@ -224,6 +228,14 @@ impl PermanovaRequest {
             let comparison = test.test(source, &groups.members, cx)?;
             let pairs =
                 self.pairwise.then(|| test.pairs(source, &groups.members, cx)).transpose()?;
+            let tested = pairs.iter().flatten().filter(|pair| pair.test().is_some());
+            if let Some(pair) =
+                tested.min_by(|a, b| a.distinct_shuffles().total_cmp(&b.distinct_shuffles()))
+            {
+                let names =
+                    <[usize; 2]>::from(pair.groups()).map(|group| groups.names[group].as_str());
+                notices.extend(self.about_shuffles(&names.join(" and "), pair.distinct_shuffles()));
+            }
             let are_independent = self.strata.is_none() && self.units.is_none();
             let dispersion_p = comparison.dispersion().map(if are_independent {
                 FTest::parametric_p

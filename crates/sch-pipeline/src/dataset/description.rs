@@ -93,6 +93,8 @@ pub struct Description {
     pub numbers: Vec<(String, Vec<f64>)>,
     /// The columns that an analysis has asked for, such as the terms of a design.
     pub columns: Vec<Column>,
+    /// Those of them that would otherwise have been features.
+    pub taken_from_features: Vec<String>,
     /// For each feature that is a category, the levels whose positions are its values. It may be empty if
     /// none is.
     pub levels: Vec<Option<Vec<String>>>,

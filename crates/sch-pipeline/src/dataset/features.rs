@@ -63,7 +63,11 @@ impl Dataset {
         let mut is_kept = Vec::from_iter(own.iter().map(|name| !doubtful.contains(name)));
         match &self.objects {
             Objects::Sparse(table) => table.entries().for_each(|(_, k, _)| is_kept[k] = true),
-            Objects::Points(points) if about.levels.is_empty() => {
+            Objects::Points(points) => {
+                is_kept
+                    .iter_mut()
+                    .zip(&about.levels)
+                    .for_each(|(own, levels)| *own |= levels.is_some());
                 points.iter_rows().for_each(|row| {
                     is_kept.iter_mut().zip(row).for_each(|(own, x)| *own |= *x != 0.0)
                 });
@@ -72,6 +76,7 @@ impl Dataset {
         }
         let kept = Vec::from_iter((0..own.len()).filter(|&k| is_kept[k]));
         *own = select(own, &kept);
+        about.levels = kept.iter().map(|&k| about.levels.get(k).cloned().flatten()).collect();
         let order = Vec::from_iter(kept.into_iter().map(Some));
         Ok(Self { objects: in_order(self.objects, &order, cx)?, description: self.description })
     }
@@ -168,9 +173,10 @@ fn order_for(
         return require_same_times(names, wanted, &reference.name).map(|()| None);
     }
     let order = match_names(names, wanted)?;
-    let fills_in = description.absent_is_zero
-        || description.takes_absent_as_zero && description.levels.is_empty();
-    if let Some(k) = order.iter().position(Option::is_none).filter(|_| !fills_in) {
+    let is_category = |k: usize| reference.levels.get(k).is_some_and(Option::is_some);
+    let fills_in = description.absent_is_zero || description.takes_absent_as_zero;
+    if let Some(k) = (0..order.len()).find(|&k| order[k].is_none() && (!fills_in || is_category(k)))
+    {
         let error = invalid_data!("it lacks the feature {:?} of {}", wanted[k], reference.name);
         let error = error.or("add that column");
         return Err(if description.takes_absent_as_zero { error } else { error.or(as_zero()) });

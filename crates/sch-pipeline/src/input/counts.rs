@@ -14,7 +14,7 @@ use super::loader::Loader;
 use super::reading::{Log, Reading, no_column};
 use super::roles::{Frame, Purpose, Role, tabulate};
 use super::totals;
-use crate::dataset::{Objects, select};
+use crate::dataset::{Column, Objects, select};
 
 pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
     let (
@@ -36,7 +36,14 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
     if let Some(name) = reading.picked.iter().find(|name| !features.contains(name)) {
         return Err(no_column(name, &features));
     }
-    loader.log.acted.extend(reading.dropped.iter().filter(|name| features.contains(name)).cloned());
+    loader.log.acted.extend(
+        reading
+            .dropped
+            .iter()
+            .chain(&reading.described)
+            .filter(|name| features.contains(name))
+            .cloned(),
+    );
     let [dropped, picked] = [&reading.dropped, &reading.picked].map(HashSet::<_>::from_iter);
     let is_set_aside = |name: &String| {
         dropped.contains(name) || reading.fitted.iter().flatten().any(|own| own == name)
@@ -53,6 +60,13 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
     let chosen = loader.choose(frame.as_ref().map(|frame| Side { frame, rows: Rows::Own }), &[])?;
     if chosen.len() < table.shape().0 {
         table = table.select(&chosen)?;
+    }
+    // A feature can be shown on a map, and still be one.
+    for (k, name) in
+        features.iter().enumerate().filter(|(_, name)| reading.described.contains(name))
+    {
+        let texts = (0..chosen.len()).map(|i| table.get(i, k).to_string());
+        loader.about.columns.push(Column::of_texts(name, texts.collect()));
     }
     if kept.len() < features.len() {
         let mut places = vec![None; features.len()];

@@ -48,6 +48,7 @@ pub(super) fn settle(frame: &Frame, features: &[usize], loader: &mut Loader<'_>)
     loader.log.remarks.extend(
         (!described.is_empty()).then(|| format!("not among the features: {}", listed(&described))),
     );
+    loader.about.taken_from_features = described;
     let between = features.first().copied().unwrap_or(0)..features.last().copied().unwrap_or(0);
     let gap = frame
         .with_role(&[Role::Empty])

@@ -75,7 +75,11 @@ impl Loader<'_> {
         let is_label = |name: &str| {
             self.about.labels.as_ref().is_some_and(|own| own.column.eq_ignore_ascii_case(name))
         };
-        for name in reading.described.iter().filter(|name| sides.has(name) || !is_label(name)) {
+        for name in reading
+            .described
+            .iter()
+            .filter(|name| sides.has(name) || !is_label(name) && !self.log.acted.contains(name))
+        {
             self.about.columns.push(sides.column(name, &chosen, &mut self.log.notices)?);
         }
         for name in reading.numbers.iter().filter(|name| *name != TOTALS || sides.has(name)) {
@@ -84,7 +88,10 @@ impl Loader<'_> {
         }
         let labels = self.about.labels.iter().map(|labels| &labels.column);
         let numbers = self.about.numbers.iter().map(|(name, _)| name);
-        let described = reading.described.iter().filter(|name| !reading.picked.contains(name));
+        let described = reading
+            .described
+            .iter()
+            .filter(|name| !reading.picked.contains(name) && sides.has(name));
         self.about.set_aside =
             labels.chain(numbers).chain(described).chain(dropped).cloned().collect();
         self.about.group = reading.group.clone();

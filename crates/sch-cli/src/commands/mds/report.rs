@@ -57,7 +57,11 @@ pub(super) fn of(arguments: &Arguments, outcome: &MapOutcome) -> Report {
             );
         }
     }
-    arrows(&mut report, &outcome.arrows, arguments.plot_axes);
+    let name = |axis: usize| match outcome.residual_axis {
+        Some(_) if axis == 1 => "Residual axis".to_owned(),
+        _ => format!("Axis {}", axis + 1),
+    };
+    arrows(&mut report, &outcome.arrows, arguments.plot_axes.map(name));
     report
 }
 
@@ -94,7 +98,7 @@ fn axes(report: &mut Report, map: &Map) {
     }
 }
 
-fn arrows(report: &mut Report, arrows: &[NamedArrow], axes: [usize; 2]) {
+fn arrows(report: &mut Report, arrows: &[NamedArrow], [across, up]: [String; 2]) {
     let Some(first) = arrows.first() else { return };
     let row = |arrow: &NamedArrow| {
         let name = match arrow.feature.as_ref().filter(|feature| **feature != arrow.name) {
@@ -108,7 +112,6 @@ fn arrows(report: &mut Report, arrows: &[NamedArrow], axes: [usize; 2]) {
         let place = arrow.position.as_ref().unwrap_or(&arrow.direction);
         vec![name, format!("{:.3}", place[0]), format!("{:.3}", place[1]), percent(arrow.r2)]
     };
-    let [across, up] = axes.map(|axis| format!("Axis {}", axis + 1));
     let header = [if first.position.is_some() { "Feature" } else { "Arrow" }, &across, &up, "R²"];
     report.table(&header, 1, arrows.iter().take(LISTED_ARROWS).map(row));
     if arrows.len() > LISTED_ARROWS {

@@ -11,7 +11,11 @@ pub(in crate::formats) const MAGIC: &[u8] = b"\x89HDF\r\n";
 
 pub(in crate::formats) fn read(bytes: Vec<u8>, cx: &Context) -> Result<Counts> {
     let held = bytes.len() as f64 / 8.0;
-    let parts = Parts { file: File::from_bytes(bytes).map_err(damaged)?, held, cx };
+    let parts = Parts {
+        file: File::from_bytes(bytes).map_err(|cause| damaged(format_args!("HDF5: {cause}")))?,
+        held,
+        cx,
+    };
     let groups = parts.file.root().groups().map_err(damaged)?;
     if !["sample", "observation"].iter().all(|name| groups.iter().any(|own| own == name)) {
         let error = invalid_data!(
@@ -42,7 +46,7 @@ pub(in crate::formats) fn read(bytes: Vec<u8>, cx: &Context) -> Result<Counts> {
     // Metadata is optional, and programs store it in many ways. What is not a plain column is left.
     let ranks = parts.texts("observation/metadata/taxonomy").unwrap_or_default();
     let lineage = |ranks: &[String]| ranks.join("; ");
-    let taxonomy = (!ranks.is_empty() && ranks.len() % features.len() == 0)
+    let taxonomy = (!ranks.is_empty() && ranks.len().is_multiple_of(features.len()))
         .then(|| ranks.chunks(ranks.len() / features.len()).map(lineage).collect());
     let names =
         parts.file.group("sample/metadata").and_then(|group| group.datasets()).unwrap_or_default();
