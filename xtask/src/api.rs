@@ -8,8 +8,8 @@ use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibilit
 
 use crate::workspace::files;
 
-const LIBRARIES: [&str; 5] =
-    ["sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial", "sch-classify"];
+const LIBRARIES: [&str; 6] =
+    ["sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial", "sch-classify", "sch-cluster"];
 
 pub fn listing() -> Result<String> {
     let mut text =

@@ -36,5 +36,5 @@ pub use costs::{Cost, Geometry, KernelQuery, KernelSpace, Quantity, Tally, tabul
 pub use distances::{CrossDistances, SquaredDistances};
 pub use error::{Error, ErrorKind, Result};
 pub use matrix::Matrix;
-pub use source::{Cross, Guarantee, Pairwise, Tile, Tiling};
+pub use source::{Bounded, Cross, Guarantee, Pairwise, Tile, Tiling};
 pub use sparse::SparseMatrix;

@@ -31,6 +31,17 @@ impl Random {
         (self.uniform() * count as i64 as f64) as i64 as usize
     }
 
+    /// So many different numbers of `0..count`, or all of them, in increasing order.
+    pub fn sample(&mut self, count: usize, wanted: usize) -> Vec<usize> {
+        let mut chosen = Vec::new();
+        for next in 0..count {
+            if self.index(count - next) + chosen.len() < wanted {
+                chosen.push(next);
+            }
+        }
+        chosen
+    }
+
     /// Standard normal, by Box and Muller.
     pub fn normal(&mut self) -> f64 {
         (-2.0 * self.uniform().ln()).sqrt() * (std::f64::consts::TAU * self.uniform()).cos()

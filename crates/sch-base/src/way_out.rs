@@ -54,6 +54,10 @@ pub enum Setting {
     Taxonomy,
     /// The number of axes of a map.
     Axes,
+    /// How a map or ridge is solved.
+    Solver,
+    /// The column that a regression predicts.
+    Target,
     /// Saving a model.
     Save,
     /// The analysis that checks distances.

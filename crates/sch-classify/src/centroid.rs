@@ -6,8 +6,9 @@ use sch_base::vectors::{add_scaled, squared_distance};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_core::Weights;
 
-use crate::fit::{Fit, Rule};
+use crate::fit::{Fit, Observer, Rule};
 use crate::groups::{best, sizes};
+use crate::weighing::Weighing;
 
 /// `D_ig`: the squared distance of each object (rows) to the centroid of each group (columns). It can
 /// be negative if the distances are not Euclidean. No matrix is stored.
@@ -124,6 +125,8 @@ pub(crate) fn fit(
     source: &dyn Pairwise,
     groups: &[usize],
     weights: Option<&Weights>,
+    weighing: &Weighing,
+    observe: &Observer<'_>,
     cx: &Context,
 ) -> Result<Fit> {
     let Centroids { shares, dispersions, distances } = Centroids::new(source, groups, weights, cx)?;
@@ -140,13 +143,15 @@ pub(crate) fn fit(
         return Err(error.at_object(i));
     }
     let (mut resubstitution, mut leave_one_out) = (Vec::new(), Vec::new());
-    for ((distances, &own), share) in distances.iter_rows().zip(groups).zip(&shares) {
+    for (i, (distances, &own)) in distances.iter_rows().zip(groups).enumerate() {
         let mut scores: Vec<f64> = distances.iter().map(|distance| -distance).collect();
         resubstitution.push(best(&scores));
         // Without the object, its centroid moves away by the factor 1/(1 − share).
+        let share = shares[i] / weighing.copies(i).max(1.0);
         scores[own] =
-            if *share < 1.0 { scores[own] / (1.0 - share).powi(2) } else { f64::NEG_INFINITY };
+            if share < 1.0 { scores[own] / (1.0 - share).powi(2) } else { f64::NEG_INFINITY };
         leave_one_out.push(best(&scores));
+        observe(i, &scores);
     }
     Ok(Fit { rule: Rule::Centroid { shares, dispersions }, resubstitution, leave_one_out })
 }

@@ -1,14 +1,12 @@
 //! The result of a fit.
 
-use sch_base::tiles::evaluate::reduce_rows;
-use sch_base::vectors::add_scaled;
 use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
-use sch_core::internal::linalg::row_products;
 
+use crate::calibration::soft_max;
+use crate::centroid;
 use crate::fit::{Fit, Rule, Trial};
 use crate::groups::best;
-use crate::{centroid, neighbours};
 
 /// A fitted rule, and how it does on the objects that it was fitted on.
 #[derive(Clone, Debug)]
@@ -18,6 +16,8 @@ pub struct Classifier {
     /// The number of groups.
     pub(crate) count: usize,
     pub(crate) fit: Fit,
+    /// What the scores are multiplied by, before their softmax gives the probabilities.
+    pub(crate) sharpness: Option<f64>,
 }
 
 impl Classifier {
@@ -28,7 +28,16 @@ impl Classifier {
 
     /// The number of neighbours that vote, if that is its method.
     pub fn neighbours(&self) -> Option<usize> {
-        if let Rule::Neighbours(count) = self.fit.rule { Some(count) } else { None }
+        if let Rule::Neighbours(panel) = &self.fit.rule { Some(panel.seats) } else { None }
+    }
+
+    /// For ridge on landmarks, the objects that serve as such.
+    pub fn landmarks(&self) -> Option<&[usize]> {
+        if let Rule::Ridge { linear, .. } = &self.fit.rule {
+            linear.landmarks.as_deref()
+        } else {
+            None
+        }
     }
 
     /// The group of each fitted object.
@@ -82,47 +91,47 @@ impl Classifier {
     /// # Errors
     /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
     pub fn scores(&self, new: &dyn Cross, cx: &Context) -> Result<Matrix> {
-        let ((rows, columns), fitted) = (new.shape(), self.groups.len());
+        let (columns, fitted) = (new.shape().1, self.groups.len());
         if columns != fitted {
             return Err(invalid_data!(
                 "the new objects have distances to {columns} objects, but the classifier has {fitted}"
             ));
         }
-        let (rows, transformed) = (Vec::from_iter(0..rows), &self.transform.of(new));
-        let (mut scores, sign, offsets) = match &self.fit.rule {
-            Rule::Centroid { shares, dispersions } => (
-                centroid::mean_distances(transformed, &self.groups, shares, self.count, cx)?,
-                -1.0,
-                dispersions,
-            ),
-            Rule::Ridge { loadings, offsets, .. } => {
-                (row_products(transformed, &rows, loadings, cx)?, 1.0, offsets)
+        let transformed = &self.transform.of(new);
+        let scores = match &self.fit.rule {
+            Rule::Centroid { shares, dispersions } => {
+                let mut scores =
+                    centroid::mean_distances(transformed, &self.groups, shares, self.count, cx)?;
+                let all = scores.as_mut_slice().iter_mut().zip(dispersions.iter().cycle());
+                all.for_each(|(score, dispersion)| *score = dispersion - *score);
+                scores
             }
-            Rule::Neighbours(voters) => {
-                return reduce_rows(new, &rows, self.count, cx, |_, strip, scores| {
-                    for (distances, scores) in strip.iter_rows().zip(scores.chunks_mut(self.count))
-                    {
-                        neighbours::vote(
-                            &neighbours::nearest(distances, *voters),
-                            &self.groups,
-                            scores,
-                        );
-                    }
-                    Ok(())
-                });
+            Rule::Ridge { linear, .. } => linear.apply(transformed, cx)?,
+            Rule::Neighbours(panel) => {
+                panel.reduce(new, self.count, cx, &|_, nearest, scores| {
+                    panel.vote(&panel.voters(nearest, None), &self.groups, scores);
+                })?
             }
         };
-        for i in rows {
-            let row = scores.row_mut(i);
-            row.iter_mut().for_each(|score| *score *= sign);
-            add_scaled(row, 1.0, offsets);
-            if row.iter().any(|score| !score.is_finite()) {
-                return Err(invalid_data!(
-                    "it lies too far from the fitted objects to be classified"
-                )
-                .at_object(i));
+        match scores.as_slice().iter().position(|score| !score.is_finite()) {
+            Some(k) => {
+                Err(invalid_data!("it lies too far from the fitted objects to be classified")
+                    .at_object(k / self.count))
             }
+            None => Ok(scores),
         }
-        Ok(scores)
+    }
+
+    /// Whether it was fitted by a [calibrated](crate::Method::calibrated) method.
+    pub fn is_calibrated(&self) -> bool {
+        self.sharpness.is_some()
+    }
+
+    /// Turns [scores](Classifier::scores) into the probability of each group, if it is calibrated. The group
+    /// with the highest score is the likeliest.
+    pub fn probabilities(&self, scores: &Matrix) -> Option<Matrix> {
+        let (sharpness, mut scores) = (self.sharpness?, scores.clone());
+        (0..scores.rows()).for_each(|i| soft_max(scores.row_mut(i), sharpness));
+        Some(scores)
     }
 }

@@ -1,8 +1,11 @@
 //! What each method finds in fitting.
 
-use sch_base::Matrix;
-
 use crate::accuracy::Accuracy;
+use crate::neighbours::Panel;
+use crate::ridge::Linear;
+
+/// Is shown the leave-one-out scores of each object.
+pub(crate) type Observer<'a> = dyn Fn(usize, &[f64]) + Sync + 'a;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Fit {
@@ -19,14 +22,12 @@ pub(crate) enum Rule {
         shares: Vec<f64>,
         dispersions: Vec<f64>,
     },
-    /// `loadings·e + offsets`.
     Ridge {
-        loadings: Matrix,
-        offsets: Vec<f64>,
+        linear: Linear,
         trials: Vec<Trial>,
         chosen: usize,
     },
-    Neighbours(usize),
+    Neighbours(Panel),
 }
 
 /// How ridge does with one penalty.

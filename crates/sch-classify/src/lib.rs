@@ -1,7 +1,8 @@
-//! Classifying objects, and comparing their groups, from distances alone.
+//! Classifying objects, predicting numbers and comparing groups, from distances alone.
 //!
-//! Groups are numbered from 0. A [`Method`] fits a [`Classifier`] to any source of squared distances,
-//! and assesses it by leave-one-out at no further cost. [`Permanova`] tests whether the groups differ, or
+//! Groups are numbered from 0. A [`Method`] fits a [`Classifier`] or a [`Regressor`] to any source of
+//! squared distances, and assesses it by leave-one-out at no further cost.
+//! [`Permanova`] tests whether the groups differ, or
 //! the terms of any [`Design`]. [`Relate`] tests whether two sets of distances go together.
 //!
 //! ```
@@ -20,18 +21,23 @@
 //! ```
 
 mod accuracy;
+mod calibration;
 mod centroid;
 mod classifier;
 mod design;
+mod errors;
 mod f_test;
 mod fit;
 mod groups;
 mod method;
 mod neighbours;
+mod one_against_rest;
 mod permanova;
+mod regressor;
 mod relate;
 mod ridge;
 mod terms;
+mod weighing;
 #[cfg(feature = "serde")]
 mod wire;
 
@@ -39,10 +45,14 @@ pub use accuracy::Accuracy;
 pub use centroid::to_groups;
 pub use classifier::Classifier;
 pub use design::{Design, Formula, Variable};
+pub use errors::Errors;
 pub use f_test::FTest;
 pub use fit::Trial;
 pub use method::Method;
 pub use permanova::{Comparison, PairTest, Permanova};
+#[doc(hidden)]
+pub use regressor::check_targets;
+pub use regressor::{RegressionTrial, Regressor};
 pub use relate::{Relate, Relation};
 pub use terms::{Anova, Order, TermTest};
 

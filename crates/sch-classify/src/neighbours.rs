@@ -1,82 +1,101 @@
 //! The vote of the nearest neighbours.
 
-use sch_base::tiles::evaluate::reduce_rows;
-use sch_base::{Context, Pairwise, Result, invalid_parameter};
+use sch_base::tiles::nearest::{ranked, reduce_nearest};
+use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_parameter};
 
-use crate::fit::{Fit, Rule};
+use crate::fit::{Fit, Observer, Rule};
 use crate::groups::best;
+use crate::weighing::Weighing;
 
-/// Squared distances within this share of each other are tied. That is more than computing them
-/// loses, and small enough for kernels near saturation, whose distances crowd below 2.
-const TIE: f64 = 1e-12;
+/// So many of the nearest objects, where an object that stands for several copies may take several seats.
+#[derive(Clone, Debug)]
+pub(crate) struct Panel {
+    pub seats: usize,
+    pub weighing: Weighing,
+    /// How many of the nearest objects surely fill the seats, without the object itself.
+    reach: usize,
+}
+
+/// A member of a panel, with the weight of its vote.
+pub(crate) type Voter = (usize, f64);
+
+impl Panel {
+    pub fn new(seats: usize, weighing: Weighing) -> Result<Self> {
+        let (n, copies) = (weighing.weights.len(), weighing.all_copies());
+        if seats == 0 || seats as f64 >= copies {
+            return Err(invalid_parameter!(
+                "among {copies} objects the neighbours must number from 1 to {}, not {seats}",
+                copies - 1.0
+            ));
+        }
+        let weightless = weighing.weights.iter().filter(|weight| **weight == 0.0).count();
+        Ok(Self { seats, weighing, reach: n.min(seats.saturating_add(1 + weightless)) })
+    }
+
+    /// Reduces each row of a source to `width` numbers, given its position and its nearest objects.
+    pub fn reduce(
+        &self,
+        source: &dyn Cross,
+        width: usize,
+        cx: &Context,
+        reduce: &(dyn Fn(usize, &[usize], &mut [f64]) + Sync),
+    ) -> Result<Matrix> {
+        reduce_nearest(source, self.reach, width, cx, &|row, distances, out| {
+            reduce(row, &ranked(distances, self.reach), out);
+        })
+    }
+
+    /// Fills the seats in order, without one copy of the object that is left out.
+    pub fn voters(&self, nearest: &[usize], left_out: Option<usize>) -> Vec<Voter> {
+        let (mut free, mut voters) = (self.seats as f64, Vec::new());
+        for &object in nearest {
+            let copies = self.weighing.copies(object);
+            let seats = (copies - f64::from(left_out == Some(object))).min(free);
+            if seats > 0.0 {
+                voters.push((object, seats * (self.weighing.weights[object] / copies)));
+                free -= seats;
+            }
+        }
+        voters
+    }
+
+    /// Each group's votes, and a fraction of a vote that is larger the nearer its nearest voter is.
+    pub fn vote(&self, voters: &[Voter], groups: &[usize], scores: &mut [f64]) {
+        let mean = voters.iter().map(|(_, weight)| weight).sum::<f64>() / self.seats as f64;
+        // Votes that are not whole may differ by little, and the fraction must only break ties.
+        let (fraction, mut rank) = (if self.weighing.counts_copies { 1.0 } else { 1e-9 }, 0.0);
+        scores.fill(0.0);
+        for &(voter, weight) in voters {
+            let (score, votes) = (&mut scores[groups[voter]], weight / mean);
+            *score += if *score == 0.0 { votes + fraction / (rank + 2.0) } else { votes };
+            rank += votes;
+        }
+    }
+}
+
+/// The weighted mean of the voters' targets.
+pub(crate) fn mean(voters: &[Voter], targets: &[f64]) -> f64 {
+    let total: f64 = voters.iter().map(|(_, weight)| weight).sum();
+    voters.iter().map(|&(voter, weight)| weight * targets[voter]).sum::<f64>() / total
+}
 
 pub(crate) fn fit(
     source: &dyn Pairwise,
     groups: &[usize],
     count: usize,
-    voters: usize,
+    panel: Panel,
+    observe: &Observer<'_>,
     cx: &Context,
 ) -> Result<Fit> {
-    let n = groups.len();
-    if !(1..n).contains(&voters) {
-        return Err(invalid_parameter!(
-            "among {n} objects the neighbours must number from 1 to {}, not {voters}",
-            n - 1
-        ));
-    }
-    let chosen = reduce_rows(source, &Vec::from_iter(0..n), 2, cx, |rows, strip, chosen| {
+    let chosen = panel.reduce(source, 2, cx, &|own, nearest, chosen| {
         let mut scores = vec![0.0; count];
-        for ((own, distances), chosen) in
-            rows.iter().zip(strip.iter_rows()).zip(chosen.chunks_mut(2))
-        {
-            let all = nearest(distances, voters + 1);
-            let others: Vec<usize> = all.iter().copied().filter(|other| other != own).collect();
-            for (chosen, neighbours) in chosen.iter_mut().zip([all, others]) {
-                vote(&neighbours[..voters], groups, &mut scores);
-                *chosen = best(&scores) as f64;
-            }
+        for (chosen, left_out) in chosen.iter_mut().zip([None, Some(own)]) {
+            panel.vote(&panel.voters(nearest, left_out), groups, &mut scores);
+            *chosen = best(&scores) as f64;
         }
-        Ok(())
+        observe(own, &scores);
     })?;
     let [resubstitution, leave_one_out] =
         [0, 1].map(|k| chosen.iter_rows().map(|row| row[k] as usize).collect());
-    Ok(Fit { rule: Rule::Neighbours(voters), resubstitution, leave_one_out })
-}
-
-/// The nearest objects in order. Those that tie with the nearest one left come next, the earliest
-/// first.
-pub(crate) fn nearest(distances: &[f64], count: usize) -> Vec<usize> {
-    let order = |a: &usize, b: &usize| distances[*a].total_cmp(&distances[*b]);
-    let is_within = |j: usize, distance: f64| distances[j] <= distance * (1.0 + TIE);
-    let (mut kept, mut bar, mut limit) = (Vec::new(), f64::INFINITY, 2 * count);
-    for (j, distance) in distances.iter().enumerate() {
-        // An object at the bar has enough earlier ones that are as near, and so loses any tie.
-        if *distance < bar {
-            kept.push(j);
-            if kept.len() == limit {
-                bar = distances[*kept.select_nth_unstable_by(count - 1, order).1];
-                kept.retain(|&j| is_within(j, bar));
-                limit = 2 * kept.len();
-            }
-        }
-    }
-    kept.sort_unstable_by(order);
-    let mut ranked = 0;
-    while ranked < count.min(kept.len()) {
-        let (least, rest) = (distances[kept[ranked]], &mut kept[ranked..]);
-        let tied = rest.iter().take_while(|&&j| is_within(j, least)).count();
-        rest[..tied].sort_unstable();
-        ranked += tied;
-    }
-    kept.truncate(count);
-    kept
-}
-
-/// Each group's votes, and a fraction that is larger the nearer its nearest voter is.
-pub(crate) fn vote(neighbours: &[usize], groups: &[usize], scores: &mut [f64]) {
-    scores.fill(0.0);
-    for (rank, &neighbour) in neighbours.iter().enumerate() {
-        let score = &mut scores[groups[neighbour]];
-        *score += if *score == 0.0 { 1.0 + 1.0 / (rank + 2) as f64 } else { 1.0 };
-    }
+    Ok(Fit { rule: Rule::Neighbours(panel), resubstitution, leave_one_out })
 }

@@ -10,7 +10,7 @@ use sch_base::way_out::Spelling;
 use sch_base::{Context, Error, ErrorKind, Result};
 use sch_io::write::PendingFile;
 use sch_pipeline::dataset::Dataset;
-use sch_pipeline::input::{Reading, load};
+use sch_pipeline::input::{Reading, load, load_two};
 use sch_pipeline::machine::default_memory;
 use serde::Serialize;
 
@@ -56,6 +56,21 @@ impl Console {
     /// Reads an input. Doubts about it are told at once, before any long work.
     pub fn load(&self, input: &str, reading: &Reading) -> Result<Dataset> {
         load(input, reading, &self.cx).inspect(|dataset| self.tell(&dataset.description.notices))
+    }
+
+    /// Reads an input and perhaps a second one, whose objects are of the same kind. If those `are_new`, they
+    /// may lack the labels and the metadata.
+    pub fn load_pair(
+        &self,
+        first: &str,
+        second: Option<&str>,
+        are_new: bool,
+        reading: &Reading,
+    ) -> Result<(Dataset, Option<Dataset>)> {
+        let Some(second) = second else { return Ok((self.load(first, reading)?, None)) };
+        let (first, second) = load_two(first, second, are_new, reading, &self.cx)?;
+        [&first, &second].iter().for_each(|own| self.tell(&own.description.notices));
+        Ok((first, Some(second)))
     }
 
     /// The same for the second input of `relate`, whose settings have flags of their own.

@@ -18,7 +18,7 @@ use sch_core::{ErrorKind, Result};
 
 use crate::console::Console;
 
-/// Learning from distances: turn objects into Euclidean distances, and map and classify them.
+/// Learning from distances: turn objects into Euclidean distances, and map, cluster and classify them.
 #[derive(Parser)]
 #[command(name = "sch", version = version(), max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
@@ -45,11 +45,19 @@ enum Command {
     Matrix(commands::matrix::Arguments),
     /// Learn the objects' groups, tune by leave-one-out, and report the accuracy
     Classify(commands::classify::Arguments),
+    /// Learn to predict a number, tune by leave-one-out, and report the error
+    Regress(commands::regress::Arguments),
+    /// Find clusters by k-means, medoids or a tree
+    Cluster(commands::cluster::Arguments),
+    /// Find each object's nearest neighbours, without holding the matrix
+    Nearest(commands::nearest::Arguments),
+    /// Find the stretches of long recordings that match a pattern (subsequence DTW)
+    Search(commands::search::Arguments),
     /// Test whether groups differ in place (PERMANOVA) and in spread, or which terms of a design matter
     Permanova(commands::permanova::Arguments),
     /// Test whether the distances of two inputs go together (Mantel, RV)
     Relate(commands::relate::Arguments),
-    /// Place or classify new objects with a saved model
+    /// Apply a saved map, classifier, regression or clustering to new objects
     Predict(commands::predict::Arguments),
     /// Describe a transformation: its values, its geometry and its measure g
     Transform(commands::transform::Arguments),
@@ -85,6 +93,10 @@ fn run(command: Command, console: &Console) -> Result<()> {
         Command::Check(arguments) => commands::check::run(&arguments, console),
         Command::Matrix(arguments) => commands::matrix::run(&arguments, console),
         Command::Classify(arguments) => commands::classify::run(&arguments, console),
+        Command::Regress(arguments) => commands::regress::run(&arguments, console),
+        Command::Cluster(arguments) => commands::cluster::run(&arguments, console),
+        Command::Nearest(arguments) => commands::nearest::run(&arguments, console),
+        Command::Search(arguments) => commands::search::run(&arguments, console),
         Command::Permanova(arguments) => commands::permanova::run(&arguments, console),
         Command::Relate(arguments) => commands::relate::run(&arguments, console),
         Command::Predict(arguments) => commands::predict::run(&arguments, console),

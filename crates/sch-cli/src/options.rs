@@ -230,6 +230,11 @@ pub fn path_ending(extensions: &'static [&'static str]) -> impl TypedValueParser
     })
 }
 
+/// Parses a number of things, of which there must be some.
+pub fn count(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|count| *count > 0).ok_or("give a whole number from 1")
+}
+
 /// Parses a number of permutations.
 pub fn permutations() -> impl TypedValueParser<Value = u32> {
     clap::value_parser!(u32).range(1..)

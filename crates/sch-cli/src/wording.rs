@@ -30,7 +30,9 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         Setting::Colour => "--colour",
         Setting::Taxonomy => "--taxonomy",
         Setting::Axes => "--dims",
-        Setting::Save => "the --save of mds or classify",
+        Setting::Solver => "--solver",
+        Setting::Target => "--target",
+        Setting::Save => "the --save of mds, classify, regress or cluster",
         Setting::Check => "sch check",
         Setting::Classify => "classify",
     };

@@ -50,7 +50,7 @@ pub use ground::Ground;
 pub use histograms::{Northwest, Transport};
 pub use mapping::Mapping;
 pub use semiring::soft_min;
-pub use series::{Dtw, Gak};
+pub use series::{Dtw, Gak, Match};
 pub use sets::Assignment;
 pub use strings::{Alignment, Scoring};
 pub use trees::{Tree, TreeEdit};

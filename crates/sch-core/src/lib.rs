@@ -27,6 +27,7 @@ mod huygens;
 #[doc(hidden)]
 pub mod internal;
 mod kernels;
+mod neighbours;
 mod points;
 mod preparation;
 mod repair;
@@ -41,6 +42,7 @@ pub use cones::{
 pub use distribution::{Distribution, Weights};
 pub use huygens::{between_barycentres, dispersion, to_barycentre};
 pub use kernels::{GeneralisedVariance, Gram, Stein, scalar_products, scan_rates};
+pub use neighbours::Neighbours;
 pub use points::{GowerQuery, GowerSpace, PointQuery, PointSpace, VectorMeasure};
 pub use preparation::{Preparation, Prepared};
 pub use repair::{Diagnosis, Repair, Repaired};

@@ -5,6 +5,7 @@ use sch_base::random::Random;
 use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
+use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::{TILE_COLUMNS, TILE_ROWS, fill};
 use sch_base::vectors::{add_scaled, dot, mean_row, scale, squared_distance};
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_parameter};
@@ -14,7 +15,7 @@ use sch_core::internal::linalg::{View, add_product, product, symmetric_eigen};
 use crate::diagnostics::Diagnostics;
 use crate::exact;
 use crate::problem::{Fit, Problem};
-use crate::projection::{Projection, SomeColumns};
+use crate::projection::Projection;
 use crate::solver::Solver;
 
 /// Landmark axes beyond those asked for. The sample orders its axes only roughly.

@@ -1,8 +1,8 @@
 //! Placing an object from its distances.
 
-use sch_base::tiles::evaluate::fill;
+use sch_base::tiles::SomeColumns;
 use sch_base::vectors::{add_scaled, scale};
-use sch_base::{Context, Cross, Matrix, Result, Tile, invalid_data};
+use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_core::internal::linalg::row_products;
 
 /// Coordinates are affine in the squared distances `e` to the reference objects:
@@ -46,30 +46,5 @@ impl Projection {
                 "the new objects have distances to {columns} objects, but the map has {fitted}"
             )),
         }
-    }
-}
-
-/// A source restricted to a list of its columns.
-pub(crate) struct SomeColumns<'a> {
-    pub source: &'a dyn Cross,
-    pub columns: &'a [usize],
-}
-
-impl Cross for SomeColumns<'_> {
-    fn shape(&self) -> (usize, usize) {
-        (self.source.shape().0, self.columns.len())
-    }
-
-    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
-        let mut column = vec![0.0; tile.rows().len()];
-        for (position, &j) in self.columns[tile.columns()].iter().enumerate() {
-            fill(self.source, &mut Tile::new(tile.rows(), j..j + 1, &mut column)?, cx)?;
-            tile.rows_mut().zip(&column).for_each(|((_, entries), x)| entries[position] = *x);
-        }
-        Ok(())
-    }
-
-    fn work_per_entry(&self) -> f64 {
-        self.source.work_per_entry()
     }
 }

@@ -14,6 +14,7 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         (Setting::Absent, _) => with_value("absent", value),
         (Setting::Prepare, _) => with_value("prepare", value),
         (Setting::Transform, _) => with_value("transformation", value),
+        (Setting::Solver, _) => with_value("solver", value),
         (Setting::Strata, _) => with_value("strata", value),
         (Setting::Units, _) => with_value("units", value),
         (Setting::Taxonomy, _) => with_value("taxonomy", value),

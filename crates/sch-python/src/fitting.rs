@@ -1,17 +1,17 @@
-//! Fitting a map or a classifier.
+//! Fitting a map.
 
 use pyo3::prelude::*;
 use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf, NamedArrow};
-use sch_pipeline::analyses::classify::ClassifyRequest;
 use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
 use sch_pipeline::analyses::ordination::StressKind;
 use sch_pipeline::dataset::TOTALS;
-use sch_pipeline::model::Wanted;
+use sch_pipeline::model::{self, Wanted};
+use sch_pipeline::space::Provenance;
 
 use crate::arrays::Lent;
 use crate::errors::{spell, warnings};
 use crate::kept::Asked;
-use crate::model::{Axes, CLASS_TYPES, Model};
+use crate::model::{Axes, Model};
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
 use crate::steps::{Steps, chosen};
@@ -65,11 +65,23 @@ struct Arrow {
     position: Option<Vec<f64>>,
 }
 
-/// A model, or else why the map cannot take new objects, and the measure as it was used.
+/// A model, or else why there is none for new objects, and the measure as it was used.
 #[derive(IntoPyObject)]
 pub enum Reach {
     Model(Model),
     Refusal(String, Option<String>),
+}
+
+impl Reach {
+    pub fn of(model: sch_base::Result<model::Model>, provenance: &Provenance) -> Self {
+        match model {
+            Ok(model) => Self::Model(Model::fitted(model)),
+            Err(refusal) => Self::Refusal(
+                refusal.worded(&spell),
+                provenance.measure.as_ref().map(ToString::to_string),
+            ),
+        }
+    }
 }
 
 #[pyfunction]
@@ -116,13 +128,7 @@ pub fn fit_map(
         let asked = Asked::of(&dataset);
         let MapOutcome { provenance, map, constrained, arrows, model, .. } =
             request.run(dataset, cx)?;
-        let reach = match model.expect("it was asked for") {
-            Ok(model) => Reach::Model(Model::fitted(model)),
-            Err(refusal) => Reach::Refusal(
-                refusal.worded(&spell),
-                provenance.measure.as_ref().map(ToString::to_string),
-            ),
-        };
+        let reach = Reach::of(model.expect("it was asked for"), &provenance);
         let arrow = |NamedArrow { name, feature, direction, r2, position }| Arrow {
             name,
             feature,
@@ -147,36 +153,5 @@ pub fn fit_map(
         let axes =
             Axes::of(&map, asked.rows(map.coordinates().clone(), &provenance.description.ids));
         Ok(((reach, axes, findings), warnings(&provenance.notices)))
-    })
-}
-
-/// Also returns whether the distances are Euclidean by construction.
-#[pyfunction]
-pub fn fit_classifier(
-    py: Python<'_>,
-    objects: Given,
-    steps: Steps,
-    method: Option<String>,
-    auto: bool,
-    class_type: &str,
-    budget: Budget,
-) -> Warned<(Model, bool)> {
-    let class_type = CLASS_TYPES.iter().find(|(name, _)| *name == class_type).map(|(_, own)| *own);
-    run(py, &budget, move |cx| {
-        let request = ClassifyRequest {
-            recipe: steps.recipe(cx)?,
-            method: method.as_deref().map(str::parse).transpose()?,
-            auto,
-            weights: None,
-            wants_model: true,
-        };
-        request.check()?;
-        let outcome = request.run(objects.into_dataset(cx)?, None, cx)?;
-        let mut model = outcome.model.expect("it was asked for");
-        model.class_type = class_type;
-        Ok((
-            (Model::fitted(model), outcome.provenance.guaranteed),
-            warnings(&outcome.provenance.notices),
-        ))
     })
 }

@@ -7,8 +7,10 @@ mod analyses;
 mod arrays;
 mod designs;
 mod errors;
+mod finding;
 mod fitting;
 mod kept;
+mod learning;
 mod loan;
 mod matrices;
 mod model;
@@ -26,7 +28,9 @@ mod _native {
     use crate::{
         analyses::check,
         designs::{permanova, relate},
-        fitting::{fit_classifier, fit_map},
+        finding::{nearest, search},
+        fitting::fit_map,
+        learning::{fit_classifier, fit_clusters, fit_regressor},
         matrices::{fit_measure, pairwise},
         model::Model,
         reading::{prepare, read, read_columns},

@@ -44,14 +44,18 @@ pub fn pairwise(
     if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
 }
 
+/// Also returns whether it took anything from the objects.
 #[pyfunction]
 pub fn fit_measure(
     py: Python<'_>,
     objects: Given,
     steps: Steps,
     budget: Budget,
-) -> PyResult<String> {
+) -> PyResult<(String, bool)> {
     run(py, &budget, move |cx| {
-        matrix::fit_measure(objects.into_dataset(cx)?, &steps.recipe(cx)?, cx)?.to_portable()
+        let recipe = steps.recipe(cx)?;
+        let fitted = matrix::fit_measure(objects.into_dataset(cx)?, &recipe, cx)?;
+        let given = recipe.measure.map_or_else(|| fitted.name().parse(), Ok)?;
+        Ok((fitted.to_portable()?, fitted.depends_on_objects(&given)))
     })
 }

@@ -1,4 +1,4 @@
-//! A fitted map or classifier. It pickles as the command line's model file.
+//! A fitted model. It pickles as the command line's model file.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,13 +6,14 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use sch_base::{Error, ErrorKind, Matrix};
-use sch_classify::Accuracy;
+use sch_classify::{Accuracy, Errors};
+use sch_cluster::Clustering;
 use sch_io::source::Origin;
 use sch_io::write::PendingFile;
 use sch_pipeline::analyses::ordination::Ordination;
 use sch_pipeline::model::{self, ClassType, Learned};
 
-use crate::arrays::Returned;
+use crate::arrays::{Lent, Returned};
 use crate::errors::{exception, warnings};
 use crate::kept::Asked;
 use crate::objects::Given;
@@ -27,7 +28,7 @@ const NAME: &str = "the model";
 #[pyclass(frozen, module = "schoenberg._native")]
 pub struct Model(Arc<model::Model>);
 
-/// The fields of these three are those of their namesakes in `_native.pyi`.
+/// The fields of these four are those of their namesakes in `_native.pyi`.
 #[derive(IntoPyObject)]
 struct Settings {
     kind: &'static str,
@@ -39,7 +40,9 @@ struct Settings {
     geometry: Option<String>,
     repair: Option<String>,
     transformation: String,
+    analysis: &'static str,
     method: String,
+    solver: String,
     seed: u64,
 }
 
@@ -56,6 +59,46 @@ struct Classes {
     names: Vec<String>,
     class_type: Option<&'static str>,
     leave_one_out: Option<f64>,
+}
+
+#[derive(IntoPyObject)]
+pub struct Clusters {
+    labels: Vec<i64>,
+    count: usize,
+    objective: f64,
+    silhouette: f64,
+    medoids: Option<Vec<usize>>,
+    merges: Option<Returned>,
+}
+
+impl Clusters {
+    /// The clustered objects have these `positions` among so many that were given.
+    pub fn of(clustering: &Clustering, positions: &[usize], given: usize) -> Self {
+        let mut labels = vec![-1; given];
+        positions
+            .iter()
+            .zip(clustering.clusters())
+            .for_each(|(&i, &cluster)| labels[i] = cluster as i64);
+        let merges = clustering.tree().map(|(_, tree)| {
+            Matrix::from_fn(tree.merges().len(), 4, |k, column| {
+                let merge = tree.merges()[k];
+                [
+                    merge.parts()[0] as f64,
+                    merge.parts()[1] as f64,
+                    merge.height(),
+                    merge.size() as f64,
+                ][column]
+            })
+        });
+        Self {
+            labels,
+            count: clustering.count(),
+            objective: clustering.objective(),
+            silhouette: clustering.silhouette(),
+            medoids: clustering.medoids().map(|all| all.iter().map(|&i| positions[i]).collect()),
+            merges: merges.map(Returned::from),
+        }
+    }
 }
 
 impl Axes {
@@ -108,7 +151,7 @@ impl Model {
         })
     }
 
-    /// The coordinates of new objects, or their score for each class.
+    /// The coordinates of new objects, their score for each class, their number or their cluster.
     fn apply(&self, py: Python<'_>, objects: Given, budget: Budget) -> Warned<Returned> {
         let model = Arc::clone(&self.0);
         run(py, &budget, move |cx| {
@@ -135,7 +178,17 @@ impl Model {
             geometry: model.recipe.geometry.map(|geometry| geometry.to_string()),
             repair: model.repair.map(|(repair, _)| repair.to_string()),
             transformation: model.transform().map_err(exception)?.to_string(),
+            analysis: match model.learned {
+                Learned::Map(_) => "map",
+                Learned::Classifier(..) => "classifier",
+                Learned::Regressor(..) => "regression",
+                Learned::Clusters(_) => "clustering",
+            },
             method: model.learned.method(),
+            solver: model
+                .learned
+                .landmarks()
+                .map_or("auto".to_owned(), |count| format!("landmark:{count}")),
             seed: model.recipe.seed,
         })
     }
@@ -154,5 +207,24 @@ impl Model {
             class_type: class_type.map(|(name, _)| *name),
             leave_one_out: Accuracy::of(left_out).share(),
         })
+    }
+
+    fn probabilities(&self, scores: Lent) -> PyResult<Option<Returned>> {
+        let Learned::Classifier(classifier, _) = &self.0.learned else { return Ok(None) };
+        Ok(classifier.probabilities(&scores.into_matrix().map_err(exception)?).map(Returned::from))
+    }
+
+    /// The root of the mean squared error, and R², by leave-one-out.
+    fn errors(&self) -> Option<(f64, f64)> {
+        let Learned::Regressor(own, _) = &self.0.learned else { return None };
+        let errors =
+            Errors::of(own.targets().iter().copied().zip(own.leave_one_out().iter().copied()));
+        errors.rmse().zip(errors.r2())
+    }
+
+    fn clusters(&self) -> Option<Clusters> {
+        let Learned::Clusters(clustering) = &self.0.learned else { return None };
+        let count = clustering.clusters().len();
+        Some(Clusters::of(clustering, &Vec::from_iter(0..count), count))
     }
 }

@@ -119,6 +119,22 @@ pub trait Cost: Send + Sync {
         Ok(())
     }
 
+    /// Whether it has [`Cost::lower_bounds`]. Its costs must then be the squared distances themselves.
+    #[doc(hidden)]
+    fn has_lower_bounds(&self) -> bool {
+        false
+    }
+
+    /// Raises each entry of a table of zeros to a lower bound on the cost of its pair.
+    #[doc(hidden)]
+    fn lower_bounds(
+        &self,
+        _rows: &[Self::Prepared],
+        _columns: &[Self::Prepared],
+        _table: &mut [f64],
+    ) {
+    }
+
     /// The cost of two objects, in one call.
     ///
     /// # Errors
@@ -171,6 +187,14 @@ macro_rules! forward {
 
             fn scratch(&self, x: &C::Prepared, y: &C::Prepared) -> f64 {
                 (**self).scratch(x, y)
+            }
+
+            fn has_lower_bounds(&self) -> bool {
+                (**self).has_lower_bounds()
+            }
+
+            fn lower_bounds(&self, rows: &[C::Prepared], columns: &[C::Prepared], table: &mut [f64]) {
+                (**self).lower_bounds(rows, columns, table)
             }
 
             fn own_cost(&self, object: &C::Prepared) -> Option<f64> {

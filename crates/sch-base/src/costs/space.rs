@@ -1,17 +1,19 @@
 //! Objects under a cost, as a source.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use super::cost::Cost;
+use super::cost::{Cost, finite};
 use super::geometry::Geometry;
 use super::table::{Pairs, own_costs, prepare_all, temperature};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::invalid_data;
+use crate::matrix::Matrix;
 use crate::resources::budget::{Lease, afford};
-use crate::source::{Cross, Guarantee, Pairwise, Tile, Tiling};
+use crate::source::{Bounded, Cross, Guarantee, Pairwise, Tile, Tiling};
 use crate::vectors::LEAST_TO_SQUARE;
 
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
@@ -155,6 +157,25 @@ impl<C: Cost> KernelSpace<C> {
         Ok(())
     }
 
+    fn bounds_from(&self, rows: &[C::Prepared]) -> Result<Matrix> {
+        let mut table = Matrix::zeros(rows.len(), self.objects.prepared.len())?;
+        self.cost.lower_bounds(rows, &self.objects.prepared, table.as_mut_slice());
+        Ok(table)
+    }
+
+    fn entries_from(
+        &self,
+        rows: &Collection<C>,
+        row: usize,
+        columns: &[usize],
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
+        let others = Vec::from_iter(columns.iter().map(|&j| &self.objects.prepared[j]));
+        let costs = self.cost.costs(&rows.prepared[row], &others, cx)?;
+        let checked = |(cost, &j)| finite(cost).map_err(|error| error.at_pair(row, j));
+        costs.into_iter().zip(columns).map(checked).collect()
+    }
+
     /// A distance that is too small to square is harmless beside large ones. So once one turns up,
     /// this looks for a large one from the first object.
     #[cold]
@@ -263,6 +284,21 @@ impl<C: Cost> Cross for KernelSpace<C> {
     fn tiling(&self) -> Tiling {
         Tiling::Batches
     }
+
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        (self.cost.has_lower_bounds() && self.objects.refusal.is_none()).then_some(self)
+    }
+}
+
+#[doc(hidden)]
+impl<C: Cost> Bounded for KernelSpace<C> {
+    fn lower_bounds(&self, rows: Range<usize>) -> Result<Matrix> {
+        self.bounds_from(&self.objects.prepared[rows])
+    }
+
+    fn entries(&self, row: usize, columns: &[usize], cx: &Context) -> Result<Vec<f64>> {
+        self.entries_from(&self.objects, row, columns, cx)
+    }
 }
 
 impl<C: Cost> Pairwise for KernelSpace<C> {
@@ -288,6 +324,21 @@ impl<C: Cost> Cross for KernelQuery<'_, C> {
 
     fn work_per_entry(&self) -> f64 {
         self.objects.work
+    }
+
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        (self.space.cost.has_lower_bounds() && self.objects.refusal.is_none()).then_some(self)
+    }
+}
+
+#[doc(hidden)]
+impl<C: Cost> Bounded for KernelQuery<'_, C> {
+    fn lower_bounds(&self, rows: Range<usize>) -> Result<Matrix> {
+        self.space.bounds_from(&self.objects.prepared[rows])
+    }
+
+    fn entries(&self, row: usize, columns: &[usize], cx: &Context) -> Result<Vec<f64>> {
+        self.space.entries_from(&self.objects, row, columns, cx)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod tile;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use tile::{Tile, Tiling};
@@ -60,6 +61,21 @@ pub trait Cross: Send + Sync {
     fn tiling(&self) -> Tiling {
         Tiling::Any
     }
+
+    /// Itself, if it has lower bounds that are far cheaper than its entries.
+    #[doc(hidden)]
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        None
+    }
+}
+
+/// A source that can rule out pairs without comparing them.
+pub trait Bounded: Sync {
+    /// A lower bound on each entry of these rows.
+    fn lower_bounds(&self, rows: Range<usize>) -> Result<Matrix>;
+
+    /// Some entries of a row.
+    fn entries(&self, row: usize, columns: &[usize], cx: &Context) -> Result<Vec<f64>>;
 }
 
 /// A source that is square and symmetric, with a zero diagonal.
@@ -129,6 +145,10 @@ macro_rules! forward {
 
             fn tiling(&self) -> Tiling {
                 (**self).tiling()
+            }
+
+            fn bounded(&self) -> Option<&dyn Bounded> {
+                (**self).bounded()
             }
         }
 

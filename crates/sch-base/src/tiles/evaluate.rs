@@ -67,6 +67,14 @@ pub fn rows(source: &dyn Cross, rows: Range<usize>, cx: &Context) -> Result<Matr
     store(rows, width, work, source.tiling(), &|_| width, cx, &|tile, cx| fill(source, tile, cx))
 }
 
+/// Stores a list of rows of a source.
+pub fn listed_rows(source: &dyn Cross, rows: &[usize], cx: &Context) -> Result<Matrix> {
+    reduce_rows(source, rows, source.shape().1, cx, |_, strip, out| {
+        out.copy_from_slice(strip.as_slice());
+        Ok(())
+    })
+}
+
 /// Stores a whole pairwise source, computing only its lower half.
 pub fn symmetric(source: &dyn Pairwise, cx: &Context) -> Result<Matrix> {
     let (n, work) = (square_size(source)?, source.work_per_entry());

@@ -3,4 +3,8 @@
 mod dealt;
 pub mod evaluate;
 pub mod lower_half;
+pub mod nearest;
 mod product;
+mod some_columns;
+
+pub use some_columns::SomeColumns;

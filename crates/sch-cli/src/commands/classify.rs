@@ -9,12 +9,15 @@ use sch_base::text::counted;
 use sch_classify::Accuracy;
 use sch_io::formats::Expected;
 use sch_io::write::PendingFile;
+use sch_mds::Solver;
 use sch_pipeline::analyses::classify::{ClassifyOutcome, ClassifyRequest};
 use sch_pipeline::analyses::confusion::Confusion;
-use sch_pipeline::input::{Reading, load_two};
+use sch_pipeline::input::Reading;
 use sch_pipeline::spec::MethodSpec;
+use sch_pipeline::tuning::Weighted;
 use serde::Serialize;
 
+use super::tuned::{SOLVER_HELP, Specs, optimism, report_tuning};
 use crate::console::Console;
 use crate::options::{ABSENT_HELP, Absent, Input, path_ending, spec};
 use crate::report::{Report, percent};
@@ -42,7 +45,9 @@ pub struct Arguments {
     /// knn:K the neighbours, otherwise 1
     #[arg(long, value_name = "METHOD", value_parser = spec::<MethodSpec>)]
     method: Option<MethodSpec>,
-    /// The column of weights, for the centroid
+    #[arg(long, value_name = "S", default_value = "auto", help = SOLVER_HELP)]
+    solver: Solver,
+    /// The column of weights; for ridge and knn, whole numbers count copies of the objects
     #[arg(long, value_name = "COL")]
     weights: Option<String>,
     /// Classify these objects too, and count the right ones among those with a label
@@ -56,6 +61,9 @@ pub struct Arguments {
     /// Keep the classifier in a file, for sch predict
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
+    /// Calibrate the saved classifier, so that sch predict gives the probability of each class
+    #[arg(long, requires = "save")]
+    probabilities: bool,
     #[command(flatten)]
     input: Input,
 }
@@ -63,9 +71,8 @@ pub struct Arguments {
 #[derive(Serialize)]
 struct Json<'a> {
     classes: &'a [String],
-    measure: Option<String>,
-    transforms: &'a [String],
-    method: String,
+    #[serde(flatten)]
+    specs: Specs<'a>,
     resubstitution: Count,
     leave_one_out: Assessment<'a>,
     test: Option<Assessment<'a>>,
@@ -113,7 +120,8 @@ impl<'a> Assessment<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { auto, method, weights, test, absent, plot, save, input } = arguments;
+    let Arguments { auto, method, solver, weights, test, absent, plot, save, probabilities, input } =
+        arguments;
     let cx = console.context();
     let recipe = input.open_recipe(console.seed(), cx)?;
     outputs::probe(
@@ -126,19 +134,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         recipe,
         method: *method,
         auto: *auto,
-        weights: weights.clone(),
+        solver: *solver,
+        weights: weights.clone().map(Weighted::Whole),
+        is_calibrated: *probabilities,
         wants_model: save.is_some(),
     };
     request.check()?;
-    let (dataset, test) = match test {
-        Some(test) => {
-            load_two(&input.file, test, true, &reading, cx).map(|(own, test)| (own, Some(test)))?
-        }
-        None => (console.load(&input.file, &reading)?, None),
-    };
-    test.iter().for_each(|test| {
-        [&dataset, test].iter().for_each(|own| console.tell(&own.description.notices))
-    });
+    let (dataset, test) = console.load_pair(&input.file, test.as_deref(), true, &reading)?;
     let is_plain_series =
         dataset.objects.expected() == Expected::Series && !auto && request.recipe.measure.is_none();
     let mut trained = request.run(dataset, test, cx)?;
@@ -148,7 +150,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if let Some(path) = plot.as_deref() {
         let figure = match &trained.sweeps[..] {
             [] => plot::confusion::draw(&trained.leave_one_out),
-            sweeps => plot::sweep::draw(sweeps, matches!(trained.method, MethodSpec::Ridge(_))),
+            sweeps => {
+                let (total, by_error) = (
+                    trained.resubstitution.total(),
+                    matches!(trained.method, MethodSpec::Ridge(_)),
+                );
+                plot::sweep::draw(sweeps, plot::sweep::Score::Right { total, by_error })
+            }
         };
         files.push((path, plot::save(figure, path)?));
     }
@@ -157,14 +165,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let tried = trained.sweeps.iter().flat_map(|sweep| &sweep.points).map(|point| Tried {
         spec: &point.spec,
-        correct: point.leave_one_out.correct(),
-        resubstitution: point.resubstitution.correct(),
+        correct: point.leave_one_out as usize,
+        resubstitution: point.resubstitution as usize,
     });
     let json = Json {
         classes: &trained.leave_one_out.names,
-        measure: trained.provenance.measure.as_ref().map(ToString::to_string),
-        transforms: &trained.transforms,
-        method: trained.method.to_string(),
+        specs: Specs::new(&trained.provenance, &trained.transforms, trained.method, *solver),
         resubstitution: trained.resubstitution.into(),
         leave_one_out: Assessment::new(&trained.leave_one_out, &trained.provenance.description.ids),
         test: trained
@@ -174,41 +180,23 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         sweep: tried.collect(),
         guaranteed: trained.provenance.guaranteed,
     };
-    let mut report = report(&trained, auto.then(|| as_options(&json)));
+    let mut report = report(&trained, &json.specs, *auto);
     if is_plain_series {
         report.paragraph("For time series, --auto is usually more accurate, and faster.");
     }
     console.finish(&json, report, files)
 }
 
-/// The specs that were used, as they would be typed in a shell.
-fn as_options(Json { measure, transforms, method, .. }: &Json<'_>) -> String {
-    let is_plain = |letter: char| letter.is_alphanumeric() || "-+.,:=_/".contains(letter);
-    let option = |name: &str, spec: &String| match spec.chars().all(is_plain) {
-        true => format!("--{name} {spec}"),
-        false => format!("--{name} '{}'", spec.replace('\'', r"'\''")),
-    };
-    let measure = measure.iter().map(|spec| option("measure", spec));
-    let transforms = transforms.iter().map(|spec| option("transform", spec));
-    Vec::from_iter(measure.chain(transforms).chain([option("method", method)])).join(" ")
-}
-
-fn report(trained: &ClassifyOutcome, options: Option<String>) -> Report {
+fn report(trained: &ClassifyOutcome, specs: &Specs<'_>, is_auto: bool) -> Report {
     let (mut report, left_out, tested) =
         (Report::default(), &trained.leave_one_out, trained.test.as_ref());
     report.input("Input", &trained.provenance.description);
     tested.into_iter().for_each(|(about, _)| report.input("Test", about));
     report.distances(&trained.provenance);
-    report.fact("Method", &format!("{}, on {} classes", trained.method, left_out.classes));
-    options.iter().for_each(|options| report.fact("Options", options));
+    report.fact("Method", &format!("{}, on {} classes", specs.method_in_words(), left_out.classes));
     let is_scored = left_out.sizes.iter().any(|size| *size > 1);
-    let is_tuned = is_scored && !trained.sweeps.is_empty();
-    if is_tuned {
-        let tuned = trained.sweeps.iter().map(|sweep| {
-            format!("{} ({})", sweep.title, counted(sweep.points.len(), "value", "values"))
-        });
-        report.fact("Tuned", &tuned.collect::<Vec<_>>().join(", "));
-    }
+    let sweeps = if is_scored { &trained.sweeps[..] } else { &[] };
+    report_tuning(&mut report, is_auto.then_some(specs), sweeps);
 
     let row = |name: &str, accuracy: Accuracy, with_interval: bool| {
         let (low, high) = accuracy.interval();
@@ -233,11 +221,8 @@ fn report(trained: &ClassifyOutcome, options: Option<String>) -> Report {
         Some(row("Resubstitution", trained.resubstitution, false)),
     ];
     report.table(&["", "Right", "Share", "95% interval"], 1, rows.into_iter().flatten());
-    if is_tuned {
-        let cure = if test.is_some() { "The test's is not" } else { "For a fair one, give --test" };
-        report.paragraph(&format!(
-            "Leave-one-out also did the tuning, so its score is optimistic. {cure}."
-        ));
+    if !sweeps.is_empty() {
+        report.paragraph(&optimism(test.is_some()));
     }
     let lone = left_out.sizes.iter().filter(|size| **size == 1).count();
     if is_scored {

@@ -8,7 +8,7 @@ use sch_base::text::Rounded;
 use sch_base::{Result, invalid_parameter};
 use sch_io::write::{Labelled, Output, PendingFile, write_lsmat, write_matrix};
 use sch_pipeline::analyses::matrix::{MatrixOutcome, MatrixRequest, Values};
-use sch_pipeline::input::{Reading, load_two};
+use sch_pipeline::input::Reading;
 use serde::Serialize;
 
 use super::tables::Rows;
@@ -75,13 +75,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let reading = Reading { takes_absent_as_zero: absent.is_some(), ..input.reading(&recipe, &[]) };
     let (reference, others) = match against {
-        Some(file) => load_two(file, &input.file, false, &reading, cx)
-            .map(|(own, others)| (own, Some(others)))?,
+        Some(file) => console.load_pair(file, Some(&input.file), false, &reading)?,
         None => (console.load(&input.file, &reading)?, None),
     };
-    others.iter().for_each(|others| {
-        [&reference, others].iter().for_each(|own| console.tell(&own.description.notices))
-    });
     let mut report = Report::default();
     report.input("Input", &others.as_ref().unwrap_or(&reference).description);
     if others.is_some() {

@@ -3,13 +3,18 @@
 
 pub mod check;
 pub mod classify;
+pub mod cluster;
 pub mod completions;
 pub mod example;
 pub mod matrix;
 pub mod mds;
 pub mod measures;
+pub mod nearest;
 pub mod permanova;
 pub mod predict;
+pub mod regress;
 pub mod relate;
+pub mod search;
 mod tables;
 pub mod transform;
+mod tuned;

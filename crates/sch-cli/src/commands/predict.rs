@@ -1,12 +1,12 @@
 //! `sch predict`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use sch_base::text::{Rounded, counted};
-use sch_base::{Matrix, Result, invalid_parameter};
+use sch_base::text::{Exact, Rounded, counted};
+use sch_base::{Result, invalid_parameter};
 use sch_io::source::Origin;
-use sch_io::write::{Labelled, Output, PendingFile, write_matrix};
+use sch_io::write::{Output, PendingFile, write_rows};
 use sch_pipeline::input::Reading;
 use sch_pipeline::model::{Learned, Model, Prediction};
 use serde::Serialize;
@@ -17,7 +17,7 @@ use crate::options::{ABSENT_HELP, Absent, Layout, path_ending};
 use crate::outputs;
 use crate::report::Report;
 
-/// The objects and the axes that the report shows.
+/// The objects and the columns that the report shows.
 const PREVIEW: (usize, usize) = (10, 6);
 
 #[derive(Args)]
@@ -26,14 +26,14 @@ Examples:
   sch classify train.csv --method ridge --save model.sch
   sch predict model.sch new.csv -o classes.csv")]
 pub struct Arguments {
-    /// A file from the --save of mds or classify
+    /// A file from the --save of mds, classify, regress or cluster
     #[arg(value_name = "MODEL", value_hint = ValueHint::FilePath)]
     model: PathBuf,
     /// The new objects, or - for standard input. For a model of a matrix: a row for each, with a
     /// column for each fitted object
     #[arg(value_name = "INPUT", value_hint = ValueHint::FilePath)]
     file: String,
-    /// Write the classes to a .csv or .tsv file, or the coordinates to one of those or a .npy
+    /// Write the predictions to a .csv or .tsv file or, if they are numbers, to a .npy
     #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "npy"]))]
     output: Option<PathBuf>,
     #[arg(long, value_name = "VALUE", help = ABSENT_HELP)]
@@ -54,6 +54,18 @@ enum Json<'a> {
         predictions: &'a [String],
         classes: &'a [String],
         scores: Rows<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        probabilities: Option<Rows<'a>>,
+    },
+    Regressor {
+        ids: &'a [String],
+        predictions: &'a [f64],
+    },
+    /// Under the keys of both `predict` and `cluster`.
+    Clusters {
+        ids: &'a [String],
+        predictions: &'a [usize],
+        clusters: &'a [usize],
     },
 }
 
@@ -71,24 +83,56 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let options =
         Reading { takes_absent_as_zero: absent.is_some(), ..layout.reading(console.seed()) };
-    let prediction = model.predict(console.load(file, &model.reading(&options))?, cx)?;
-    console.tell(&prediction.notices);
+    let Prediction { description: about, mut values, classes, notices } =
+        model.predict(console.load(file, &model.reading(&options))?, cx)?;
+    console.tell(&notices);
+    let (ids, predictions) = (&about.ids, classes.unwrap_or_default());
+    let (mut probabilities, mut clusters) = (None, Vec::new());
+    match &model.learned {
+        Learned::Classifier(classifier, _) => probabilities = classifier.probabilities(&values),
+        Learned::Clusters(_) => {
+            values.as_mut_slice().iter_mut().for_each(|cluster| *cluster += 1.0);
+            clusters.extend(values.as_slice().iter().map(|cluster| *cluster as usize));
+        }
+        _ => {}
+    }
+    let (json, what) = match &model.learned {
+        Learned::Map(_) => (
+            Json::Map { ids, coordinates: Rows(&values) },
+            format!("a map of {}", counted(values.columns(), "axis", "axes")),
+        ),
+        Learned::Classifier(_, classes) => (
+            Json::Classifier {
+                ids,
+                predictions: &predictions,
+                classes,
+                scores: Rows(&values),
+                probabilities: probabilities.as_ref().map(Rows),
+            },
+            format!("a classifier of {} classes", classes.len()),
+        ),
+        Learned::Regressor(_, target) => (
+            Json::Regressor { ids, predictions: values.as_slice() },
+            format!("a regression of {target:?}"),
+        ),
+        Learned::Clusters(own) => (
+            Json::Clusters { ids, predictions: &clusters, clusters: &clusters },
+            counted(own.count(), "cluster", "clusters"),
+        ),
+    };
 
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(format) {
-        files.push((path, write(path, format, &prediction)?));
+        let file = if format == Output::Npy || matches!(json, Json::Map { .. }) {
+            write_coordinates(path, format, &values, &about)?
+        } else {
+            let (header, rows) = json.table(usize::MAX, &|value| Exact(value).to_string());
+            PendingFile::write(path, |out| {
+                write_rows(out, format, &Vec::from_iter(header.iter().map(String::as_str)), &rows)
+            })?
+        };
+        files.push((path, file));
     }
-    let (ids, values) = (&prediction.description.ids, Rows(&prediction.values));
-    let (json, what) = match (&model.learned, &prediction.classes) {
-        (Learned::Classifier(_, classes), Some(predictions)) => (
-            Json::Classifier { ids, predictions, classes, scores: values },
-            format!("a classifier of {} classes", classes.len()),
-        ),
-        _ => (
-            Json::Map { ids, coordinates: values },
-            format!("a map of {}", counted(prediction.values.columns(), "axis", "axes")),
-        ),
-    };
     let mut report = Report::default();
     let measure = model.recipe.measure.as_ref().map_or("a matrix".to_owned(), ToString::to_string);
     let measure = if model.recipe.steps.is_empty() {
@@ -100,46 +144,63 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         "Model",
         &format!("{name}: {what}, fitted on {} objects by {measure}", model.description.ids.len()),
     );
-    report.input("Input", &prediction.description);
+    report.input("Input", &about);
     if output.is_none() {
-        preview(&mut report, &prediction);
+        preview(&mut report, &json, ids.len());
     }
     console.finish(&json, report, files)
 }
 
-fn write(
-    path: &Path,
-    format: Output,
-    Prediction { description, values, classes, .. }: &Prediction,
-) -> Result<PendingFile> {
-    let Some(classes) = classes else {
-        return write_coordinates(path, format, values, description);
-    };
-    let (values, labels) =
-        (&Matrix::zeros(classes.len(), 0)?, Some(("prediction", classes.as_slice())));
-    let table = Labelled { corner: "id", rows: &description.ids, columns: &[], values, labels };
-    PendingFile::write(path, |out| write_matrix(out, format, table))
+impl Json<'_> {
+    /// The header, and the rows of up to so many objects.
+    fn table(
+        &self,
+        most: usize,
+        written: &dyn Fn(f64) -> String,
+    ) -> (Vec<String>, Vec<Vec<String>>) {
+        let (Self::Map { ids, .. }
+        | Self::Classifier { ids, .. }
+        | Self::Regressor { ids, .. }
+        | Self::Clusters { ids, .. }) = self;
+        let numbers = |all: &Rows<'_>, i: usize| {
+            Vec::from_iter(all.0.row(i).iter().map(|value| written(*value)))
+        };
+        let cells = |i: usize| match self {
+            Self::Map { coordinates, .. } => numbers(coordinates, i),
+            Self::Classifier { predictions, probabilities, .. } => [predictions[i].clone()]
+                .into_iter()
+                .chain(probabilities.iter().flat_map(|all| numbers(all, i)))
+                .collect(),
+            Self::Regressor { predictions, .. } => vec![written(predictions[i])],
+            Self::Clusters { clusters, .. } => vec![clusters[i].to_string()],
+        };
+        let header: Vec<String> = match self {
+            Self::Map { coordinates, .. } => {
+                (1..=coordinates.0.columns()).map(|axis| format!("axis {axis}")).collect()
+            }
+            Self::Classifier { classes, probabilities: Some(_), .. } => ["prediction".to_owned()]
+                .into_iter()
+                .chain(classes.iter().map(|class| format!("p({class})")))
+                .collect(),
+            Self::Clusters { .. } => vec!["cluster".to_owned()],
+            _ => vec!["prediction".to_owned()],
+        };
+        let rows =
+            ids.iter().take(most).enumerate().map(|(i, id)| [vec![id.clone()], cells(i)].concat());
+        ([vec!["id".to_owned()], header].concat(), rows.collect())
+    }
 }
 
-fn preview(report: &mut Report, Prediction { description, values, classes, .. }: &Prediction) {
-    let axes: Vec<String> =
-        (1..=values.columns().min(PREVIEW.1)).map(|axis| format!("Axis {axis}")).collect();
-    let rows = description.ids.iter().take(PREVIEW.0).enumerate().map(|(i, id)| match classes {
-        Some(classes) => vec![id.clone(), classes[i].clone()],
-        None => [id.clone()]
-            .into_iter()
-            .chain(values.row(i).iter().take(PREVIEW.1).map(|x| Rounded(*x).to_string()))
-            .collect(),
-    });
-    match classes {
-        Some(_) => report.table(&["Id", "Prediction"], 2, rows),
-        None => report.table(
-            &Vec::from_iter(["Id"].into_iter().chain(axes.iter().map(String::as_str))),
-            1,
-            rows,
-        ),
-    }
-    if description.ids.len() > PREVIEW.0 || classes.is_none() && values.columns() > PREVIEW.1 {
+fn preview(report: &mut Report, json: &Json<'_>, objects: usize) {
+    let (header, mut rows) = json.table(PREVIEW.0, &|value| Rounded(value).to_string());
+    let title = |name: &String| {
+        if name.starts_with("p(") { name.clone() } else { name[..1].to_uppercase() + &name[1..] }
+    };
+    let titles = Vec::from_iter(header.iter().take(1 + PREVIEW.1).map(title));
+    rows.iter_mut().for_each(|row| row.truncate(titles.len()));
+    let texts = if matches!(json, Json::Classifier { .. }) { 2 } else { 1 };
+    report.table(&Vec::from_iter(titles.iter().map(String::as_str)), texts, rows);
+    if objects > PREVIEW.0 || header.len() > titles.len() {
         report.paragraph("This is the start. Give -o FILE or --json for all of it.");
     }
 }

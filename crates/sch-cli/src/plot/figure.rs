@@ -81,6 +81,34 @@ impl Figure {
         );
     }
 
+    /// A line with many corners, or a dot for a single point.
+    pub fn trace(
+        &mut self,
+        points: impl IntoIterator<Item = (f64, f64)>,
+        colour: &str,
+        width: f64,
+    ) {
+        let path =
+            Path::new().set("d", polyline(points) + "h0").set("fill", "none").set("stroke", colour);
+        self.add(
+            path.set("stroke-width", width)
+                .set("stroke-linejoin", "round")
+                .set("stroke-linecap", "round"),
+        );
+    }
+
+    /// A line of reference.
+    pub fn dashed(&mut self, ends: [(f64, f64); 2]) {
+        self.add(
+            Path::new().set("d", polyline(ends)).set("stroke", INK).set("stroke-dasharray", "5 4"),
+        );
+    }
+
+    /// Marks the page as filled down to here.
+    pub fn reach(&mut self, bottom: f64) {
+        self.bottom = self.bottom.max(bottom);
+    }
+
     /// A curve, cut off where it leaves the top of the panel.
     pub fn curve(&mut self, panel: &Panel, points: &[(f64, f64)], marker: Marker) {
         let top = panel.y.pixels.1;
@@ -109,7 +137,8 @@ impl Figure {
 
     /// Draws the grid, the frame, the ticks and the titles.
     pub fn frame(&mut self, panel: &Panel, upright_grid: bool) {
-        let ((left, right), (bottom, top)) = (panel.x.pixels, panel.y.pixels);
+        let ((left, right), (start, end)) = (panel.x.pixels, panel.y.pixels);
+        let (bottom, top) = (start.max(end), start.min(end));
         let rule = |label: &str| if label == "0" { (GREY, 0.7) } else { (GRID, 1.0) };
         for (value, label) in &panel.x.ticks {
             let (x, (colour, width)) = (panel.x.pixel(*value), rule(label));

@@ -28,7 +28,7 @@ const SIDE_WIDTH: f64 = 190.0;
 const NARROW: f64 = 600.0;
 const HEIGHT_BELOW: f64 = 130.0;
 /// Up to this many objects are named on the map.
-const MOST_NAMED: usize = 50;
+pub(super) const MOST_NAMED: usize = 50;
 const ARROW: &str = "#8B1A1A";
 
 type Point = (f64, f64);
@@ -141,7 +141,7 @@ pub fn draw(
         );
     }
     let pixels = Vec::from_iter(points.iter().map(|point| panel.pixel(*point)));
-    scatter(&mut figure, &pixels, &keys);
+    scatter(&mut figure, &pixels, &|i| keys.marker(i));
     let mut labels = Labels::new(&panel, &pixels);
     let mut unnamed = arrows(&mut figure, &panel, &outcome.arrows, &mut labels);
     if points.len() <= MOST_NAMED && !style.no_ids {
@@ -186,7 +186,7 @@ fn axis_title(outcome: &MapOutcome, axis: usize) -> String {
 }
 
 /// A panel on which a unit is equally long in both directions. Without a height, it takes what it needs.
-fn equal_scales(
+pub(super) fn equal_scales(
     points: &[Point],
     titles: [String; 2],
     sides: (f64, f64),
@@ -229,7 +229,7 @@ fn ellipses(
     Ok(found)
 }
 
-fn scatter(figure: &mut Figure, pixels: &[Point], keys: &Keys) {
+pub(super) fn scatter(figure: &mut Figure, pixels: &[Point], marker: &dyn Fn(usize) -> Marker) {
     let (radius, opacity) = match pixels.len() {
         ..=300 => (3.8, 0.85),
         301..=3000 => (2.4, 0.7),
@@ -239,7 +239,7 @@ fn scatter(figure: &mut Figure, pixels: &[Point], keys: &Keys) {
     let (crowded, mut taken) = (pixels.len() > 20_000, HashSet::new());
     let mut group = Group::new().set("fill-opacity", opacity);
     for (i, &(x, y)) in pixels.iter().enumerate() {
-        let marker = keys.marker(i);
+        let marker = marker(i);
         if !crowded || taken.insert(((x / radius) as i32, (y / radius) as i32, marker.colour)) {
             group.append(
                 Path::new().set("d", marker.outline((x, y), radius)).set("fill", marker.colour),

@@ -1,20 +1,25 @@
 //! Figures. Each is drawn as SVG, with its text as text.
 
 mod axis;
+pub mod clusters;
 pub mod confusion;
+mod dendrogram;
 mod ellipse;
 mod figure;
 mod keys;
 mod labels;
 pub mod map;
+pub mod matches;
 mod page;
 pub mod pairs;
+pub mod predicted;
 #[cfg(feature = "render")]
 mod render;
 pub mod scree;
 pub mod spectrum;
 mod style;
 pub mod sweep;
+mod traces;
 pub mod transform;
 
 pub use page::{FORMATS, save};

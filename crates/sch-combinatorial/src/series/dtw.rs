@@ -1,10 +1,11 @@
 //! Dynamic time warping, and soft-DTW.
 
 use sch_base::simd::Simd;
-use sch_base::{Context, Cost, Matrix, Result};
+use sch_base::{Context, Cost, Matrix, Result, invalid_parameter};
 
 use super::paths::Cell;
-use super::{Series, lanes, scratch, warp};
+use super::search::{self, Match};
+use super::{Series, bounds, lanes, scratch, warp};
 use crate::checks::{non_negative, row_fits, same_dimension};
 use crate::fast::Corridor;
 use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
@@ -70,6 +71,40 @@ impl Dtw {
         Best::find(corridor.cells(), cx, |best| warp(best, corridor, cx, cell))
     }
 
+    /// Subsequence DTW: the stretches of the recordings, of any length, that match the pattern best.
+    /// Each is the best that overlaps none before it. A tie goes to the first recording, then to the
+    /// earliest end, and then to the shortest stretch. There are fewer than `count` only if they cover
+    /// all the recordings.
+    ///
+    /// ```
+    /// use sch_combinatorial::{Context, Dtw, Matrix};
+    ///
+    /// let pattern = Matrix::from_vec(3, 1, vec![0.0, 1.0, 0.0])?;
+    /// let recording = Matrix::from_vec(7, 1, vec![5.0, 5.0, 0.0, 1.0, 1.0, 0.0, 5.0])?;
+    /// let found = Dtw::new().search(&pattern, &[recording], 1, &Context::new())?;
+    /// assert_eq!((found[0].times(), found[0].cost()), (2..6, 0.0));
+    /// # Ok::<(), sch_combinatorial::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is a band or a temperature, a series is empty or not finite, the channels differ, or
+    /// the work is beyond the budget. An error's object is a recording.
+    pub fn search(
+        &self,
+        pattern: &Matrix,
+        recordings: &[Matrix],
+        count: usize,
+        cx: &Context,
+    ) -> Result<Vec<Match>> {
+        if self.band != usize::MAX || self.temperature > 0.0 {
+            return Err(invalid_parameter!(
+                "a search takes the best path of any length, so it has no band and no temperature"
+            )
+            .or("leave them out"));
+        }
+        search::best_matches(&self.ground, pattern, recordings, count, cx)
+    }
+
     fn corridor(&self, x: &Series, y: &Series) -> Corridor {
         let (n, m) = (x.len(), y.len());
         let widened = |surplus: usize| self.band.saturating_add(surplus);
@@ -114,6 +149,15 @@ impl Cost for Dtw {
 
     fn scratch(&self, x: &Series, y: &Series) -> f64 {
         scratch(self.corridor(x, y), self.temperature)
+    }
+
+    /// Without a band, the bounds rule out too little.
+    fn has_lower_bounds(&self) -> bool {
+        self.temperature == 0.0 && self.ground.is_squared() && self.band != usize::MAX
+    }
+
+    fn lower_bounds(&self, rows: &[Series], columns: &[Series], table: &mut [f64]) {
+        bounds::fill(rows, columns, &|x, y| self.corridor(y, x), table);
     }
 
     fn own_cost(&self, _: &Series) -> Option<f64> {

@@ -1,10 +1,12 @@
 //! Time series, as matrices with a row for each time and a column for each channel.
 
+mod bounds;
 mod dtw;
 mod gak;
 mod lanes;
 mod near;
 mod paths;
+mod search;
 mod spacing;
 
 pub use dtw::Dtw;
@@ -12,6 +14,7 @@ pub use gak::Gak;
 use sch_base::resources::budget::{allocation, heap};
 use sch_base::simd::Isa;
 use sch_base::{Context, Matrix, Result, invalid_data};
+pub use search::Match;
 
 use crate::checks;
 use crate::fast::{Corridor, Pace, Workload};

@@ -53,25 +53,15 @@ pub struct Labelled<'a> {
 /// # Errors
 /// If `out` fails.
 pub fn write_matrix(out: &mut dyn Write, format: Output, table: Labelled<'_>) -> io::Result<()> {
-    let delimiter = match format {
-        Output::Npy => return npy::write(out, table.values),
-        Output::Csv => b',',
-        Output::Tsv => b'\t',
-    };
-    // Quotes keep a reader from taking a name's `;` for the separator, or its `#` for a comment.
-    let mut texts = table
+    if format == Output::Npy {
+        return npy::write(out, table.values);
+    }
+    let texts = table
         .rows
         .iter()
         .chain(table.columns)
         .chain(table.labels.map_or(&[][..], |(_, labels)| labels));
-    let quoting = if texts.any(|text| text.contains([';', '|', '\t', ',', '#'])) {
-        csv::QuoteStyle::NonNumeric
-    } else {
-        csv::QuoteStyle::Necessary
-    };
-    let mut out =
-        csv::WriterBuilder::new().delimiter(delimiter).quote_style(quoting).from_writer(out);
-    let guarded = |text: &str| format!("{}{text}", if needs_apostrophe(text) { "'" } else { "" });
+    let mut out = delimited(out, format, texts);
     let names = table.columns.iter().map(String::as_str).chain(table.labels.map(|(name, _)| name));
     out.write_record([table.corner].into_iter().chain(names).map(guarded))?;
     let mut digits = ryu::Buffer::new();
@@ -81,6 +71,41 @@ pub fn write_matrix(out: &mut dyn Write, format: Output, table: Labelled<'_>) ->
         out.write_record(table.labels.map(|(_, labels)| guarded(&labels[i])))?;
     }
     out.flush()
+}
+
+/// Writes rows of any cells under a header, with tabs or else with commas.
+///
+/// # Errors
+/// If `out` fails.
+pub fn write_rows(
+    out: &mut dyn Write,
+    format: Output,
+    header: &[&str],
+    rows: &[Vec<String>],
+) -> io::Result<()> {
+    let mut out = delimited(out, format, rows.iter().flatten());
+    out.write_record(header.iter().copied().map(guarded))?;
+    rows.iter().try_for_each(|row| out.write_record(row.iter().map(|cell| guarded(cell))))?;
+    out.flush()
+}
+
+/// Quotes keep a reader from taking a name's `;` for the separator, or its `#` for a comment.
+fn delimited<'a, 'b>(
+    out: &'a mut dyn Write,
+    format: Output,
+    mut texts: impl Iterator<Item = &'b String>,
+) -> csv::Writer<&'a mut dyn Write> {
+    let quoting = if texts.any(|text| text.contains([';', '|', '\t', ',', '#'])) {
+        csv::QuoteStyle::NonNumeric
+    } else {
+        csv::QuoteStyle::Necessary
+    };
+    let delimiter = if format == Output::Tsv { b'\t' } else { b',' };
+    csv::WriterBuilder::new().delimiter(delimiter).quote_style(quoting).from_writer(out)
+}
+
+fn guarded(text: &str) -> String {
+    format!("{}{text}", if needs_apostrophe(text) { "'" } else { "" })
 }
 
 /// Writes a square matrix in scikit-bio's format for distances, which has no quotes.

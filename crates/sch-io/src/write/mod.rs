@@ -3,5 +3,7 @@
 mod matrices;
 mod pending;
 
-pub use matrices::{Labelled, Output, write_gzip, write_lsmat, write_matrix, write_ordination};
+pub use matrices::{
+    Labelled, Output, write_gzip, write_lsmat, write_matrix, write_ordination, write_rows,
+};
 pub use pending::PendingFile;

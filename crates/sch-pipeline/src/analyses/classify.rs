@@ -1,17 +1,22 @@
 //! Fitting a classifier, with its open numbers tuned by leave-one-out.
 
 use sch_base::notice::Notice;
+use sch_base::number::Number;
 use sch_base::text::counted;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Result};
 use sch_classify::Accuracy;
+use sch_mds::Solver;
 
 use super::confusion::Confusion;
 use crate::dataset::{Dataset, Description, Groups, select};
 use crate::model::{Learned, Model, Reference, Wanted};
 use crate::space::{Provenance, Recipe};
 use crate::spec::MethodSpec;
-use crate::tuning::{Plan, Sweep, Tuned, suited_plan, tune};
+use crate::tuning::{
+    Fitted, Goal, Lesson, Plan, Sweep, Tuned, Weighted, landmarks_of, suited_plan, tune,
+    without_weightless,
+};
 
 /// How to fit a classifier. A number in the recipe or the method may be `auto` or `LOW..HIGH`.
 #[derive(Clone, Debug)]
@@ -22,8 +27,12 @@ pub struct ClassifyRequest {
     pub method: Option<MethodSpec>,
     /// Whether a measure, a transformation and a method that are not named are to suit the objects.
     pub auto: bool,
-    /// The column of weights.
-    pub weights: Option<String>,
+    /// The solver of ridge. With landmarks, ridge is the default method.
+    pub solver: Solver,
+    /// The weights.
+    pub weights: Option<Weighted>,
+    /// Whether the model is to give probabilities.
+    pub is_calibrated: bool,
     /// Whether the outcome is to have a model.
     pub wants_model: bool,
 }
@@ -55,11 +64,16 @@ impl ClassifyRequest {
     /// # Errors
     /// If a transformation does not exist at an end of a range.
     pub fn check(&self) -> Result<()> {
-        self.plan().check()
+        self.plan().check(landmarks_of(self.solver)?)
     }
 
     fn plan(&self) -> Plan {
-        Plan { recipe: self.recipe.clone(), method: self.method.unwrap_or(MethodSpec::Centroid) }
+        let usual = if let Solver::Landmark(_) = self.solver {
+            MethodSpec::Ridge(Number::Auto)
+        } else {
+            MethodSpec::Centroid
+        };
+        Plan { recipe: self.recipe.clone(), method: self.method.unwrap_or(usual) }
     }
 
     /// Fits the objects that have a label, and classifies those of the test.
@@ -73,24 +87,34 @@ impl ClassifyRequest {
         test: Option<Dataset>,
         cx: &Context,
     ) -> Result<ClassifyOutcome> {
+        let dataset = without_weightless(dataset, self.weights.as_ref(), cx)?;
         let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
         let (groups, mut dataset) = Groups::take_from(dataset, cx)?;
         let wanted = if self.wants_model || test.is_some() { Wanted::Required } else { Wanted::No };
         let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
+        let (goal, landmarks) = (Goal::Groups(&groups.members), landmarks_of(self.solver)?);
+        let lesson = Lesson {
+            goal,
+            weights: self.weights.as_ref(),
+            landmarks,
+            is_calibrated: self.is_calibrated,
+        };
         let plan = match self.auto {
             true => {
-                // Only the centroid takes weights.
-                let method = self.method.or(self.weights.as_ref().map(|_| MethodSpec::Centroid));
-                suited_plan(self.recipe.clone(), method, &mut dataset, &groups.members, &cx)?
+                let keeps_default = matches!(self.weights, Some(Weighted::Whole(_)));
+                let method = self.method.or(keeps_default.then(|| self.plan().method));
+                suited_plan(self.recipe.clone(), method, &mut dataset, lesson, &cx)?
             }
             false => self.plan(),
         };
-        let Tuned { best, sweeps, notices } =
-            tune(plan, dataset, &groups.members, self.weights.as_deref(), &cx)?;
+        let Tuned { best, sweeps, notices } = tune(plan, dataset, lesson, &cx)?;
+        let Fitted::Classifier(classifier, left_out) = &best.fitted else {
+            unreachable!("groups give a classifier")
+        };
         let (space, names) = (&best.stage.space, &groups.names);
         let mut provenance = space.provenance(&best.transform);
         provenance.notices.extend(lone_members(&groups).into_iter().chain(notices));
-        let learned = || Learned::Classifier(best.classifier.clone(), names.clone());
+        let learned = || Learned::Classifier(classifier.clone(), names.clone());
         let model = reference.map(|own| Model::new(own?, space, learned())).transpose()?;
 
         let mut tested = None;
@@ -109,21 +133,14 @@ impl ClassifyRequest {
         }
         Ok(ClassifyOutcome {
             provenance,
-            transforms: best
-                .score
-                .plan
-                .recipe
-                .transforms
-                .iter()
-                .map(|spec| spec.text.clone())
-                .collect(),
+            transforms: best.score.plan.transform_specs(),
             method: best.score.plan.method,
             leave_one_out: Confusion::new(
                 names,
                 &select(names, &groups.members),
-                select(names, &best.leave_one_out),
+                select(names, left_out),
             ),
-            resubstitution: best.score.resubstitution,
+            resubstitution: Accuracy::of(groups.members.iter().zip(classifier.resubstitution())),
             test: tested,
             sweeps,
             model,

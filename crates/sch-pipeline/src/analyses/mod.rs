@@ -6,9 +6,13 @@
 pub mod arrows;
 pub mod check;
 pub mod classify;
+pub mod cluster;
 pub mod confusion;
 pub mod map;
 pub mod matrix;
+pub mod nearest;
 pub mod ordination;
 pub mod permanova;
+pub mod regress;
 pub mod relate;
+pub mod search;

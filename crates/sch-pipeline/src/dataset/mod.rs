@@ -6,6 +6,7 @@ mod design;
 mod features;
 mod groups;
 mod objects;
+mod targets;
 
 pub use column::Column;
 pub use description::{Description, InputKind, Labels, TOTALS};

@@ -55,7 +55,28 @@ pub fn load_two(
     } else {
         Reading { expected, ..reading.clone() }
     };
-    let (second, also_idle) = read(second, None, &reading, cx)?;
+    with_second(first, idle, second, &reading, cx)
+}
+
+/// Reads two inputs with the same options, whatever kind of object the first one holds.
+pub(crate) fn load_alike(
+    first: &str,
+    second: &str,
+    reading: &Reading,
+    cx: &Context,
+) -> Result<(Dataset, Dataset)> {
+    let (first, idle) = read(first, None, reading, cx)?;
+    with_second(first, idle, second, reading, cx)
+}
+
+fn with_second(
+    first: Dataset,
+    idle: Idle,
+    second: &str,
+    reading: &Reading,
+    cx: &Context,
+) -> Result<(Dataset, Dataset)> {
+    let (second, also_idle) = read(second, None, reading, cx)?;
     let is_idle_in_both = |((setting, value), _): &((Setting, String), Error)| {
         let lacks_column =
             |own: &str| value.split_once('=').is_some_and(|(column, _)| column == own);

@@ -38,8 +38,8 @@ impl Loader<'_> {
             }
             frame.ids().map_err(|error| error.within(format_args!("in {}", frame.name)))?;
         }
-        let has_labels =
-            own.as_ref().zip(reading.labels.as_ref()).is_some_and(|(own, name)| own.has(name));
+        let predicted = reading.target.as_ref().or(reading.labels.as_ref());
+        let has_labels = own.as_ref().zip(predicted).is_some_and(|(own, name)| own.has(name));
         let joined = metadata.as_ref().and_then(|frame| self.join(frame, has_labels));
         let mut sides = Annotations(own.into_iter().chain(joined).collect());
         let mut chosen: Vec<usize> =
@@ -75,11 +75,10 @@ impl Loader<'_> {
         let is_label = |name: &str| {
             self.about.labels.as_ref().is_some_and(|own| own.column.eq_ignore_ascii_case(name))
         };
-        for name in reading
-            .described
-            .iter()
-            .filter(|name| sides.has(name) || !is_label(name) && !self.log.acted.contains(name))
-        {
+        for name in reading.described.iter().filter(|name| {
+            sides.has(name)
+                || reading.fitted.is_none() && !is_label(name) && !self.log.acted.contains(name)
+        }) {
             self.about.columns.push(sides.column(name, &chosen, &mut self.log.notices)?);
         }
         for name in reading.numbers.iter().filter(|name| *name != TOTALS || sides.has(name)) {

@@ -29,5 +29,6 @@ pub use companions::read_columns;
 pub(crate) use companions::{read_phylogeny, read_taxonomy};
 pub use examples::{EXAMPLES, Example};
 pub use filter::Test;
+pub(crate) use load::load_alike;
 pub use load::{load, load_cells, load_two};
 pub use reading::Reading;

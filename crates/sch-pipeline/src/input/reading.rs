@@ -39,6 +39,8 @@ pub struct Reading {
     pub numbers: Vec<String>,
     /// Columns of any kind that an analysis asks for. They are no features, unless they are picked.
     pub described: Vec<String>,
+    /// The one of those that a regression predicts. New objects may have it too.
+    pub target: Option<String>,
     /// Whether columns of text are features, and cells may be missing.
     pub takes_text: bool,
     /// Whether a feature that only one of two inputs has is 0 in the other.
@@ -67,7 +69,14 @@ impl Reading {
         new.labels = new.labels.or(fitted.labels.as_ref().map(|labels| labels.column.clone()));
         new.group = new.group.or(fitted.group.clone());
         let (kind, fitted) = (Some(InputKind::Points), Some(fitted.set_aside.clone()));
-        Self { kind, expected, numbers: Vec::new(), described: Vec::new(), fitted, ..new }
+        Self {
+            kind,
+            expected,
+            numbers: Vec::new(),
+            described: Vec::from_iter(self.target.clone()),
+            fitted,
+            ..new
+        }
     }
 
     /// The columns that an option keeps from being ids or features.

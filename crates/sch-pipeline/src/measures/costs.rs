@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sch_base::Tiling;
+use sch_base::{Bounded, Tiling};
 use sch_core::{
     Context, Cost, Cross, Error, Geometry, KernelSpace, Matrix, Pairwise, Quantity, Result, Tally,
     tabulate,
@@ -112,6 +112,10 @@ impl<C: Cost> Cross for AnySpace<C> {
 
     fn tiling(&self) -> Tiling {
         self.space.tiling()
+    }
+
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        self.space.bounded()
     }
 }
 

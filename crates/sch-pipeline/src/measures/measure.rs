@@ -11,7 +11,7 @@ use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 
 use super::depths::about_totals;
-use super::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
+use super::descriptor::{Bound, Compares, Descriptor, Fitting, NewFeature, Part};
 use super::names::descriptor_of;
 use super::registry::MEASURES;
 use crate::dataset::{Description, Objects};
@@ -127,6 +127,11 @@ impl Fit {
 }
 
 impl Measure {
+    /// Its name, without the parameters.
+    pub fn name(&self) -> &'static str {
+        self.descriptor.name
+    }
+
     /// The kind of object that it compares.
     pub fn expected(&self) -> Expected {
         self.descriptor.compares.expected()
@@ -141,6 +146,13 @@ impl Measure {
     pub(crate) fn without_fit(mut self) -> Self {
         self.state.remove(Part::SCALES);
         self
+    }
+
+    /// Whether fitting `given` to some objects, which made this, took anything from them.
+    pub fn depends_on_objects(&self, given: &Self) -> bool {
+        let fits_features = self.descriptor.compares == Compares::Rows
+            && self.descriptor.new_feature == NewFeature::Refused;
+        fits_features || self.state.contains_key("windows") || self.to_string() != given.to_string()
     }
 
     /// Whether it is fitted to the labels, and so must be refitted when an object is left out.

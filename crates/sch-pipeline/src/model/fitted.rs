@@ -6,7 +6,8 @@ use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
-use sch_classify::Classifier;
+use sch_classify::{Classifier, Regressor};
+use sch_cluster::Clustering;
 use sch_core::Repair;
 use sch_io::formats::Expected;
 use sch_mds::Map;
@@ -17,9 +18,9 @@ use crate::dataset::{Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
 use crate::measures::Embedded;
 use crate::space::{Recipe, Space};
-use crate::spec::{MethodSpec, TransformSpec, compose};
+use crate::spec::{ClusterMethod, MethodSpec, TransformSpec, compose};
 
-/// A fitted map or classifier.
+/// A fitted map, classifier, regression or clustering.
 #[derive(Clone, Debug)]
 pub struct Model {
     /// The fitted objects' names and annotations.
@@ -57,17 +58,36 @@ pub enum Learned {
     Map(Map),
     /// It classifies them. The names are those of the groups, by number.
     Classifier(Classifier, Vec<String>),
+    /// It predicts the number of this name.
+    Regressor(Regressor, String),
+    /// It puts them in clusters.
+    Clusters(Clustering),
 }
 
 impl Learned {
-    /// The spec of the classifier's method, or of the map's solver.
+    /// The number of landmarks that ridge was fitted on, if any.
+    pub fn landmarks(&self) -> Option<usize> {
+        match self {
+            Self::Classifier(own, _) => own.landmarks().map(<[usize]>::len),
+            Self::Regressor(own, _) => own.landmarks().map(<[usize]>::len),
+            _ => None,
+        }
+    }
+
+    /// The spec of its method, or of the map's solver.
     pub fn method(&self) -> String {
-        let classifier = match self {
+        let penalty_and_neighbours = match self {
             Self::Map(map) => return map.diagnostics().solver().to_string(),
-            Self::Classifier(classifier, _) => classifier,
+            Self::Clusters(clustering) => return ClusterMethod::of(clustering).name().to_owned(),
+            Self::Classifier(own, _) => {
+                (own.chosen_trial().map(|trial| trial.penalty()), own.neighbours())
+            }
+            Self::Regressor(own, _) => {
+                (own.chosen_trial().map(|trial| trial.penalty()), own.neighbours())
+            }
         };
-        match (classifier.chosen_trial(), classifier.neighbours()) {
-            (Some(trial), _) => MethodSpec::Ridge(Number::Fixed(trial.penalty())),
+        match penalty_and_neighbours {
+            (Some(penalty), _) => MethodSpec::Ridge(Number::Fixed(penalty)),
             (_, Some(count)) => MethodSpec::Neighbours(Some(Number::Fixed(count as f64))),
             _ => MethodSpec::Centroid,
         }
@@ -80,7 +100,7 @@ impl Learned {
 pub struct Prediction {
     /// The new objects, without any that cannot be rarefied.
     pub description: Description,
-    /// A row for each: its coordinates, or its score for each class.
+    /// A row for each: its coordinates, its score for each class, its predicted number, or its cluster from 0.
     pub values: Matrix,
     /// For a classifier, the class of each.
     pub classes: Option<Vec<String>>,
@@ -128,6 +148,8 @@ impl Model {
             _ if self.recipe.steps.repeats().is_some() => compose(&self.recipe.transforms),
             Learned::Map(map) => Ok(map.transform().clone()),
             Learned::Classifier(classifier, _) => Ok(classifier.transform().clone()),
+            Learned::Regressor(regressor, _) => Ok(regressor.transform().clone()),
+            Learned::Clusters(clustering) => Ok(clustering.transform().clone()),
         }
     }
 
@@ -167,6 +189,12 @@ impl Model {
         let apply = |source: &dyn Cross, cx: &Context| match &self.learned {
             Learned::Map(map) => map.project(source, cx),
             Learned::Classifier(classifier, _) => classifier.scores(source, cx),
+            Learned::Regressor(regressor, _) => {
+                Matrix::from_vec(source.shape().0, 1, regressor.predict(source, cx)?)
+            }
+            Learned::Clusters(clustering) => clustering
+                .predict(source, cx)
+                .map(|found| Matrix::from_fn(found.len(), 1, |i, _| found[i] as f64)),
         };
         let repair_and_apply = |source: &dyn Cross, cx: &Context| {
             let Some((repair, parameter)) = self.repair else { return apply(source, cx) };
@@ -185,10 +213,10 @@ impl Model {
             (0..scores.len()).fold(0, |best, k| if scores[k] > scores[best] { k } else { best })
         };
         let classes = match &self.learned {
-            Learned::Map(_) => None,
             Learned::Classifier(_, names) => {
                 Some(values.iter_rows().map(|scores| names[best(scores)].clone()).collect())
             }
+            _ => None,
         };
         Ok(Prediction { notices: description.notices.clone(), description, values, classes })
     }

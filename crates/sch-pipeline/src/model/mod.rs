@@ -1,4 +1,4 @@
-//! Fitted maps and classifiers, with all that is needed to apply them to new objects.
+//! Fitted maps, classifiers, regressions and clusters, with all that is needed to apply them to new objects.
 
 mod file;
 mod fitted;

@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use sch_base::{Context, Geometry, Matrix, Result, SparseMatrix, invalid_data};
 use sch_bernstein::Transform;
-use sch_classify::Classifier;
+use sch_classify::{Classifier, Regressor};
+use sch_cluster::Clustering;
 use sch_combinatorial::{Phylogeny, Tree, WindowScales};
 use sch_core::Repair;
 use sch_io::table::first_repeat;
@@ -87,7 +88,16 @@ enum ObjectsWire {
 #[serde(deny_unknown_fields, rename_all = "snake_case")]
 enum AnalysisWire {
     Map(Map),
-    Classifier { classes: Vec<String>, fitted: Classifier },
+    Classifier {
+        classes: Vec<String>,
+        fitted: Classifier,
+    },
+    /// This and the kinds below came with version 2.
+    Regressor {
+        target: String,
+        fitted: Regressor,
+    },
+    Clusters(Clustering),
 }
 
 impl File {
@@ -167,11 +177,19 @@ impl File {
                 Learned::Classifier(fitted, classes) => {
                     AnalysisWire::Classifier { classes, fitted }
                 }
+                Learned::Regressor(fitted, target) => AnalysisWire::Regressor { target, fitted },
+                Learned::Clusters(clustering) => AnalysisWire::Clusters(clustering),
             },
         };
         let has_new_objects =
             matches!(file.objects, ObjectsWire::Sparse(_) | ObjectsWire::Mixed { .. });
+        let has_new_analysis = match &file.analysis {
+            AnalysisWire::Map(_) => false,
+            AnalysisWire::Classifier { fitted, .. } => !fitted.is_of_first_release(),
+            _ => true,
+        };
         if has_new_objects
+            || has_new_analysis
             || file.windows.is_some()
             || file.tree.is_some()
             || !file.prepare.is_empty()
@@ -251,6 +269,14 @@ impl File {
                     "classes and objects",
                 )?;
                 Learned::Classifier(fitted, classes)
+            }
+            AnalysisWire::Regressor { target, fitted } => {
+                require(fitted.targets().len() == n, "targets and objects")?;
+                Learned::Regressor(fitted, target)
+            }
+            AnalysisWire::Clusters(clustering) => {
+                require(clustering.clusters().len() == n, "clusters and objects")?;
+                Learned::Clusters(clustering)
             }
         };
 

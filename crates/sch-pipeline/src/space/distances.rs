@@ -4,7 +4,9 @@ use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::text::Rounded;
 use sch_base::tiles::evaluate::symmetric;
-use sch_base::{Context, Cross, Guarantee, Pairwise, Result, SquaredDistances, invalid_parameter};
+use sch_base::{
+    Context, Cross, ErrorKind, Guarantee, Pairwise, Result, SquaredDistances, invalid_parameter,
+};
 use sch_bernstein::Transform;
 use sch_core::{Repair, Repaired};
 
@@ -178,13 +180,39 @@ impl Space {
         self.base.query(others, &self.cx).map_err(|error| self.prepared.explain(error))
     }
 
-    /// The final squared distances from other objects to these.
-    pub fn query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
+    /// The same after any repair.
+    pub fn untransformed_query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
         let query = self.plain_query(others)?;
         Ok(match &self.repaired {
-            Some((_, repaired)) => Box::new(self.transform.of(repaired.extend(query)?)),
-            None => Box::new(self.transform.of(query)),
+            Some((_, repaired)) => Box::new(repaired.extend(query)?),
+            None => query,
         })
+    }
+
+    /// The final squared distances from other objects to these.
+    pub fn query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(self.transform.of(self.untransformed_query(others)?)))
+    }
+
+    /// The untransformed matrix if it is wanted, is costly to compute again, and fits the budgets. Also
+    /// returns the context that remains.
+    pub fn stored_if_costly(&self, is_wanted: bool) -> Result<(Option<SquaredDistances>, Context)> {
+        /// Distances that take more operations than this are stored.
+        const WORTH_STORING: f64 = 100.0;
+        let source = self.untransformed();
+        if is_wanted && source.stored().is_none() && source.work_per_entry() > WORTH_STORING {
+            match SquaredDistances::from_source(source, &self.cx) {
+                Ok(stored) => {
+                    return Ok((
+                        Some(stored),
+                        holding(&self.cx, (source.objects() as f64).powi(2)),
+                    ));
+                }
+                Err(error) if error.kind() == ErrorKind::OverBudget => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok((None, self.cx.clone()))
     }
 
     /// The provenance of the distances computed so far, under this transformation.

@@ -2,10 +2,12 @@
 //! the open ones in.
 
 mod arguments;
+mod cluster_method;
 mod method;
 mod transform;
 
 pub use arguments::Parameter;
 pub(crate) use arguments::{Arguments, Auto};
+pub use cluster_method::ClusterMethod;
 pub use method::MethodSpec;
 pub use transform::{TransformSpec, compose};

@@ -3,12 +3,13 @@
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::resources::budget::holding;
-use sch_base::way_out::Cause;
+use sch_base::way_out::{Cause, Setting};
 use sch_base::{Context, Error, ErrorKind, Matrix, Result};
 use sch_classify::{Accuracy, Method};
 use sch_core::{PointSpace, VectorMeasure};
 
 use super::candidates::room_for_ridge;
+use super::lesson::Lesson;
 use super::plan::Plan;
 use crate::dataset::{Dataset, FEW_CELLS, Objects};
 use crate::measures::evenly;
@@ -27,12 +28,13 @@ pub(crate) fn suited_plan(
     mut recipe: Recipe,
     method: Option<MethodSpec>,
     dataset: &mut Dataset,
-    groups: &[usize],
+    lesson: Lesson<'_>,
     cx: &Context,
 ) -> Result<Plan> {
     // A geometry is for the kernel that is the default.
     if recipe.measure.is_none() && recipe.geometry.is_none() {
-        let (name, warning) = suited_measure(&*recipe.prepared(dataset, cx)?, groups, cx)?;
+        let (name, warning) =
+            suited_measure(&*recipe.prepared(dataset, cx)?, &lesson.goal.as_groups(), cx)?;
         recipe.measure = name.map(str::parse).transpose()?;
         dataset.description.notices.extend(warning);
     }
@@ -42,6 +44,7 @@ pub(crate) fn suited_plan(
         true => ("gaussian:0.25", MOST_FOR_ONE_RIDGE),
         false => ("gaussian:auto", MOST_FOR_TUNED_RIDGE),
     };
+    let method = method.or(lesson.landmarks.map(|_| MethodSpec::Ridge(Number::Auto)));
     let method = method.unwrap_or_else(|| suited_method(dataset, most, cx));
     // No transformation changes the nearest neighbours.
     let is_tunable = recipe.steps.repeats().is_none();
@@ -56,6 +59,7 @@ fn suited_method(dataset: &mut Dataset, most_for_ridge: usize, cx: &Context) -> 
     let cause = "the nearest neighbours are used, though ridge is usually more accurate";
     let warning = match room_for_ridge(dataset, cx) {
         _ if n > most_for_ridge => Notice::warning(format!("{cause}: it is slow for {n} objects"))
+            .or(Setting::Solver.to("landmark:1000"))
             .or("to wait for it, name the method ridge"),
         Err(error) if error.typed_cause() == Some(Cause::Memory) => Notice::of_error(cause, &error),
         _ => return MethodSpec::Ridge(Number::Auto),

@@ -5,12 +5,14 @@ use std::rc::Rc;
 
 use sch_base::number::Number;
 use sch_base::resources::budget::{holding, reserve};
-use sch_base::{Context, ErrorKind, Pairwise, Result, SquaredDistances};
+use sch_base::vectors::length;
+use sch_base::{Context, Pairwise, Result, SquaredDistances};
 use sch_bernstein::Transform;
-use sch_classify::{Accuracy, Classifier, Method};
+use sch_classify::{Accuracy, Method, RegressionTrial};
 use sch_core::Weights;
 use sch_core::internal::linalg::EIGEN_COPIES;
 
+use super::lesson::{Fitted, Goal, Lesson, Weighted};
 use super::plan::{Place, Plan};
 use super::ranges::{self, Axis};
 use super::refit;
@@ -20,8 +22,8 @@ use crate::measures::Measure;
 use crate::space::{Recipe, Space};
 use crate::spec::{MethodSpec, compose};
 
-/// Distances that take more operations than this are stored, if they fit.
-const WORTH_STORING: f64 = 100.0;
+/// Among fewer objects, lower bounds rule out too few neighbours to beat the matrix.
+const FEWEST_TO_PRUNE: usize = 1000;
 
 /// The numbers that ridge and the stored distances take, if they fit beside the objects.
 pub(super) fn room_for_ridge(dataset: &Dataset, cx: &Context) -> Result<f64> {
@@ -40,13 +42,11 @@ pub(crate) struct Stage {
     cx: Context,
 }
 
-/// A classifier, and what it was made from.
+/// A classifier or a regressor, and what it was made from.
 pub(crate) struct Candidate {
     pub stage: Rc<Stage>,
     pub transform: Transform,
-    pub classifier: Classifier,
-    /// Each object's group by leave-one-out, with a measure that uses the labels refitted too.
-    pub leave_one_out: Vec<usize>,
+    pub fitted: Fitted,
     pub score: Score,
 }
 
@@ -55,8 +55,9 @@ pub(crate) struct Score {
     /// The plan with its slots filled, and the value in each.
     pub plan: Plan,
     pub values: Vec<f64>,
-    pub leave_one_out: Accuracy,
-    pub resubstitution: Accuracy,
+    /// The number that are right, or the root of the mean squared error.
+    pub leave_one_out: f64,
+    pub resubstitution: f64,
     loss: f64,
 }
 
@@ -69,8 +70,7 @@ impl Scored for Score {
 pub(super) struct Candidates<'a> {
     pub plan: Plan,
     pub axes: Vec<Axis>,
-    groups: &'a [usize],
-    weights: Option<&'a str>,
+    lesson: Lesson<'a>,
     /// The first stage takes it over, unless it will be needed again.
     dataset: Option<Dataset>,
     /// By the values of the measure's slots.
@@ -80,19 +80,13 @@ pub(super) struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    pub fn new(
-        plan: Plan,
-        dataset: Dataset,
-        groups: &'a [usize],
-        weights: Option<&'a str>,
-        cx: &Context,
-    ) -> Result<Self> {
-        let stage = (groups.len() as f64).powi(2) + 2.0 * dataset.working_size();
+    pub fn new(plan: Plan, dataset: Dataset, lesson: Lesson<'a>, cx: &Context) -> Result<Self> {
+        let stage = (dataset.objects.count() as f64).powi(2) + 2.0 * dataset.working_size();
         let axes = ranges::axes(&plan, &dataset, cx)
             .map_err(|error| dataset.description.explain(error))?;
         let (dataset, stages) = (Some(dataset), HashMap::new());
         let mut candidates =
-            Self { plan, axes, groups, weights, dataset, stages, most_stages: 1, cx: cx.clone() };
+            Self { plan, axes, lesson, dataset, stages, most_stages: 1, cx: cx.clone() };
         if candidates.measure_slots() == 0 {
             candidates.stage(Vec::new(), &candidates.plan.recipe.clone())?;
         } else {
@@ -136,10 +130,13 @@ impl<'a> Candidates<'a> {
         let is_applied = stage.space.of_each_draw.is_some();
         let transform = compose(if is_applied { &[] } else { &plan.recipe.transforms })?;
         // With a class for each object, leave-one-out says nothing.
-        let is_scored = self.groups.iter().all(|group| group + 1 < self.groups.len());
+        let is_scored = match self.lesson.goal {
+            Goal::Groups(groups) => groups.iter().all(|group| group + 1 < groups.len()),
+            Goal::Values(_) => true,
+        };
         let method = match plan.method {
             MethodSpec::Centroid => Method::centroid(),
-            MethodSpec::Ridge(Number::Auto) if !is_scored && self.groups.len() > 2 => {
+            MethodSpec::Ridge(Number::Auto) if !is_scored && source.objects() > 2 => {
                 let scale = transform.value(ranges::median_squared_distance(source, cx)?)?;
                 Method::ridge_among([ranges::rounded(1e-3 * ranges::usable(scale)?)])
             }
@@ -152,44 +149,94 @@ impl<'a> Candidates<'a> {
                 Method::neighbours(count.map_or(Ok(1.0), |own| own.fixed("knn", "k"))? as usize)
             }
         };
-        let method = method.transform(transform.clone());
-        let weights = self.weights.map(|name| about.column(name, Weights::new)).transpose()?;
-        let classifier = weights.into_iter().fold(method.clone(), Method::weights).fit(
-            source,
-            self.groups,
-            cx,
-        )?;
+        let mut plain = method.transform(transform.clone());
+        if let Some(count) = self.lesson.landmarks {
+            plain = plain.landmarks(count, plan.recipe.seed);
+        }
+        let weights = self.lesson.weights.map(|own| about.column(own.column(), Ok)).transpose()?;
+        let method = match (self.lesson.weights, plan.method) {
+            (Some(Weighted::Whole(name)), MethodSpec::Centroid) => {
+                plain.clone().weights(about.column(name, Weights::new)?)
+            }
+            _ => weights.iter().cloned().fold(plain.clone(), Method::sample_weights),
+        };
+        let weight = |i: usize| weights.as_ref().map_or(1.0, |all| all[i]);
 
-        let (mut leave_one_out, mut error) = (classifier.leave_one_out().to_vec(), None);
-        if let Some(trial) = classifier.chosen_trial() {
-            (plan.method, error) =
-                (MethodSpec::Ridge(Number::Fixed(trial.penalty())), Some(trial.error()));
+        let (fitted, penalty, [leave_one_out, resubstitution], loss) = match self.lesson.goal {
+            Goal::Values(targets) => {
+                let regressor = method.regress(source, targets, cx)?;
+                let total: f64 = (0..targets.len()).map(weight).sum();
+                let errors = [regressor.leave_one_out(), regressor.resubstitution()].map(|own| {
+                    length(&Vec::from_iter(
+                        (0..own.len()).map(|i| (own[i] - targets[i]) * (weight(i) / total).sqrt()),
+                    ))
+                });
+                let penalty = regressor.chosen_trial().map(RegressionTrial::penalty);
+                (Fitted::Regressor(regressor), penalty, errors, errors[0])
+            }
+            Goal::Groups(groups) => {
+                let method = if self.lesson.is_calibrated { method.calibrated() } else { method };
+                let classifier = method.fit(source, groups, cx)?;
+                let (mut left_out, trial) =
+                    (classifier.leave_one_out().to_vec(), classifier.chosen_trial().copied());
+                // Unscored values tie, and so the middle one wins.
+                let mut error = trial.map(|own| own.error()).filter(|_| is_scored);
+                if let Some(dataset) = self.dataset.as_ref().filter(|_| self.uses_labels()) {
+                    let points = plan
+                        .recipe
+                        .prepared(dataset, cx)?
+                        .into_owned()
+                        .objects
+                        .densified(cx)?
+                        .into_points()?;
+                    left_out = refit::leave_one_out(
+                        &points,
+                        groups,
+                        weights.as_deref(),
+                        &plain,
+                        trial.is_some(),
+                        cx,
+                    )?;
+                    error = None;
+                }
+                let right = [&left_out, classifier.resubstitution()]
+                    .map(|own| Accuracy::of(groups.iter().zip(own)).correct() as f64);
+                let is_counted = matches!(self.lesson.weights, Some(Weighted::Samples(_)));
+                let gain = if is_counted {
+                    (0..groups.len()).filter(|&i| groups[i] == left_out[i]).map(weight).sum()
+                } else {
+                    right[0]
+                };
+                (
+                    Fitted::Classifier(classifier, left_out),
+                    trial.map(|own| own.penalty()),
+                    right,
+                    error.unwrap_or(-gain),
+                )
+            }
+        };
+        plan.method = penalty.map_or(plan.method, |own| MethodSpec::Ridge(Number::Fixed(own)));
+        Ok(Candidate {
+            stage,
+            transform,
+            fitted,
+            score: Score { plan, values, leave_one_out, resubstitution, loss },
+        })
+    }
+
+    /// Whether the candidates of one measure would together ask for more than half of its distances.
+    fn needs_whole_matrix(&self, source: &dyn Pairwise) -> bool {
+        let passes: usize = 1 + self.axes[self.measure_slots()..]
+            .iter()
+            .map(|axis| axis.values.len())
+            .sum::<usize>();
+        match (self.lesson.landmarks, self.plan.method) {
+            (Some(count), _) => source.objects() < count.saturating_mul(4 * passes),
+            (_, MethodSpec::Neighbours(_)) => {
+                passes > 1 || source.bounded().is_none() || source.objects() < FEWEST_TO_PRUNE
+            }
+            _ => true,
         }
-        if let Some(dataset) = self.dataset.as_ref().filter(|_| self.uses_labels()) {
-            let (points, weights) = (
-                plan.recipe
-                    .prepared(dataset, cx)?
-                    .into_owned()
-                    .objects
-                    .densified(cx)?
-                    .into_points()?,
-                self.weights.map(|name| about.column(name, Ok)).transpose()?,
-            );
-            leave_one_out = refit::leave_one_out(
-                &points,
-                self.groups,
-                weights.as_deref(),
-                &method,
-                error.take().is_some(),
-                cx,
-            )?;
-        }
-        let [left_out, resubstitution] = [&leave_one_out, classifier.resubstitution()]
-            .map(|own| Accuracy::of(self.groups.iter().zip(own)));
-        // Unscored values tie, and so the middle one wins.
-        let loss = error.filter(|_| is_scored).unwrap_or(-(left_out.correct() as f64));
-        let score = Score { plan, values, leave_one_out: left_out, resubstitution, loss };
-        Ok(Candidate { stage, transform, classifier, leave_one_out, score })
     }
 
     fn stage(&mut self, key: Choice, recipe: &Recipe) -> Result<Rc<Stage>> {
@@ -208,26 +255,20 @@ impl<'a> Candidates<'a> {
         // A measure that embeds the objects keeps as many vectors as it has room for.
         let is_embeddable = matches!(dataset.objects, Objects::Series(_) | Objects::Sets(_));
         let spare = match self.plan.method {
-            MethodSpec::Ridge(_) if is_embeddable => {
-                room_for_ridge(&dataset, &self.cx).unwrap_or(0.0)
-            }
+            MethodSpec::Ridge(_) if is_embeddable => match self.lesson.landmarks {
+                Some(count) if count < dataset.objects.count() => {
+                    count as f64 * (dataset.objects.count() + 10 * count) as f64
+                }
+                _ => room_for_ridge(&dataset, &self.cx).unwrap_or(0.0),
+            },
             _ => 0.0,
         };
         // Only the draws of rarefy need the transformations this early.
         let transforms = recipe.transforms.iter().filter(|_| recipe.steps.repeats().is_some());
         let recipe = Recipe { transforms: transforms.cloned().collect(), ..recipe.clone() };
         let space = Space::leaving(spare, dataset, &recipe, &self.cx)?;
-        let (source, mut stored, mut cx) = (space.untransformed(), None, space.cx.clone());
-        if source.stored().is_none() && source.work_per_entry() > WORTH_STORING {
-            match SquaredDistances::from_source(source, &cx) {
-                Ok(distances) => {
-                    (stored, cx) =
-                        (Some(distances), holding(&cx, (source.objects() as f64).powi(2)))
-                }
-                Err(error) if error.kind() == ErrorKind::OverBudget => {}
-                Err(error) => return Err(space.description.explain(error)),
-            }
-        }
+        let stored = space.stored_if_costly(self.needs_whole_matrix(space.untransformed()));
+        let (stored, cx) = stored.map_err(|error| space.description.explain(error))?;
         Ok(Rc::clone(self.stages.entry(key).or_insert(Rc::new(Stage { space, stored, cx }))))
     }
 }

@@ -1,6 +1,7 @@
-//! The parsed specs of a classifier, and the slots in them that are to be tuned.
+//! The parsed specs of a classifier or a regression, and the slots in them that are to be tuned.
 
 use sch_base::number::Number;
+use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_parameter};
 
 use crate::space::Recipe;
@@ -112,8 +113,17 @@ impl Plan {
         }
     }
 
-    /// Checks that the transformations exist at both ends of each range.
-    pub fn check(&self) -> Result<()> {
+    pub fn transform_specs(&self) -> Vec<String> {
+        self.recipe.transforms.iter().map(|spec| spec.text.clone()).collect()
+    }
+
+    /// Checks that the parts go together, and that the transformations exist at both ends of each range.
+    pub fn check(&self, landmarks: Option<usize>) -> Result<()> {
+        if landmarks.is_some() && !matches!(self.method, MethodSpec::Ridge(_)) {
+            return Err(invalid_parameter!("only ridge takes landmarks, and not {}", self.method)
+                .or("take that method")
+                .or(Setting::Solver.after("leave out")));
+        }
         if self.recipe.steps.repeats().is_some() {
             let is_in_draws = |slot: &Slot| matches!(slot.place, Place::Transform(_));
             if let Some(slot) = self.slots().into_iter().find(is_in_draws) {

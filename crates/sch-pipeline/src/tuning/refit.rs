@@ -4,7 +4,7 @@ use sch_base::resources::budget::afford;
 use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
 use sch_classify::Method;
-use sch_core::{Context, ErrorKind, Matrix, PointSpace, Result, Weights};
+use sch_core::{Context, ErrorKind, Matrix, PointSpace, Result};
 
 /// The group that each point gets under `mahalanobis:within`, with the covariance and the method fitted
 /// to the others alone. Without that, pure noise would be classified almost perfectly.
@@ -49,8 +49,7 @@ pub(super) fn leave_one_out(
             let (space, mut method) =
                 (PointSpace::mahalanobis_within(rest, &renumbered, alone)?, method.clone());
             if let Some(weights) = weights {
-                method =
-                    method.weights(Weights::new(others.iter().map(|&i| weights[i]).collect())?);
+                method = method.sample_weights(others.iter().map(|&i| weights[i]).collect());
             }
             let new = space.query(Matrix::from_rows(&[points.row(left_out)])?, alone)?;
             Ok::<_, sch_core::Error>(

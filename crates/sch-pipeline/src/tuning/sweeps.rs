@@ -4,9 +4,10 @@ use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::text::counted;
 use sch_base::{Context, Result};
-use sch_classify::{Accuracy, Classifier};
+use sch_classify::{RegressionTrial, Trial};
 
 use super::candidates::{Candidate, Candidates, Score};
+use super::lesson::{Fitted, Lesson};
 use super::plan::Plan;
 use super::search::{line, search};
 use crate::dataset::Dataset;
@@ -30,10 +31,11 @@ pub struct SweepPoint {
     pub value: f64,
     /// The spec that has it.
     pub spec: String,
-    /// The accuracy by leave-one-out.
-    pub leave_one_out: Accuracy,
-    /// The accuracy on the fitted objects themselves.
-    pub resubstitution: Accuracy,
+    /// By leave-one-out, the number of objects that are classified rightly, or the root of a regression's
+    /// mean squared error.
+    pub leave_one_out: f64,
+    /// The same on the fitted objects themselves.
+    pub resubstitution: f64,
 }
 
 pub(crate) struct Tuned {
@@ -42,15 +44,14 @@ pub(crate) struct Tuned {
     pub notices: Vec<Notice>,
 }
 
-/// Fits the plan with the best values in its slots. `weights` names a column.
+/// Fits the plan with the best values in its slots.
 pub(crate) fn tune(
     plan: Plan,
     dataset: Dataset,
-    groups: &[usize],
-    weights: Option<&str>,
+    lesson: Lesson<'_>,
     cx: &Context,
 ) -> Result<Tuned> {
-    let mut candidates = Candidates::new(plan, dataset, groups, weights, cx)?;
+    let mut candidates = Candidates::new(plan, dataset, lesson, cx)?;
     let sizes: Vec<usize> = candidates.axes.iter().map(|axis| axis.values.len()).collect();
     let (choice, tried) =
         search(&sizes, |choice| candidates.fit(choice).map(|candidate| candidate.score))?;
@@ -77,18 +78,34 @@ pub(crate) fn tune(
         }
         sweeps.push(Sweep { title, points, chosen: best.score.values[k] });
     }
-    sweeps.extend(penalties(&best.classifier).filter(|_| !candidates.uses_labels()));
+    sweeps.extend(penalties(&best.fitted).filter(|_| !candidates.uses_labels()));
     Ok(Tuned { best, sweeps, notices })
 }
 
-fn penalties(classifier: &Classifier) -> Option<Sweep> {
-    let points = classifier.trials().iter().map(|trial| SweepPoint {
-        value: trial.penalty(),
-        spec: MethodSpec::Ridge(Number::Fixed(trial.penalty())).to_string(),
-        leave_one_out: trial.leave_one_out(),
-        resubstitution: trial.resubstitution(),
-    });
-    let chosen = classifier.chosen_trial()?.penalty();
-    Some(Sweep { title: "penalty of ridge".to_owned(), points: points.collect(), chosen })
-        .filter(|sweep| sweep.points.len() > 1)
+fn penalties(fitted: &Fitted) -> Option<Sweep> {
+    let point = |value: f64, leave_one_out: f64, resubstitution: f64| SweepPoint {
+        value,
+        spec: MethodSpec::Ridge(Number::Fixed(value)).to_string(),
+        leave_one_out,
+        resubstitution,
+    };
+    let (points, chosen): (Vec<SweepPoint>, f64) = match fitted {
+        Fitted::Classifier(own, _) => {
+            let of = |trial: &Trial| {
+                point(
+                    trial.penalty(),
+                    trial.leave_one_out().correct() as f64,
+                    trial.resubstitution().correct() as f64,
+                )
+            };
+            (own.trials().iter().map(of).collect(), own.chosen_trial()?.penalty())
+        }
+        Fitted::Regressor(own) => {
+            let of = |trial: &RegressionTrial| {
+                point(trial.penalty(), trial.leave_one_out(), trial.resubstitution())
+            };
+            (own.trials().iter().map(of).collect(), own.chosen_trial()?.penalty())
+        }
+    };
+    (points.len() > 1).then(|| Sweep { title: "penalty of ridge".to_owned(), points, chosen })
 }

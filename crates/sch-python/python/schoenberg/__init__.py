@@ -1,8 +1,8 @@
-"""Provably Euclidean distances, and maps and classifiers of them.
+"""Provably Euclidean distances, and maps, clusters and predictions from them.
 
 The objects may be rows of numbers, time series, sets of points, strings or trees. Measures and
 transformations are named by the specs of the ``sch`` command, such as ``"dtw:band=5"`` and
-``"power:0.5"``. ``schoenberg.dask`` spreads a matrix over a cluster.
+``"power:0.5"``. ``schoenberg.dask`` spreads a matrix or a search for neighbours over a cluster.
 
 >>> import schoenberg
 >>> schoenberg.pairwise(["kitten", "sitting"])
@@ -12,11 +12,14 @@ array([[0., 3.],
 
 from . import _native, _warnings
 from ._classifier import DistanceClassifier
+from ._clustering import DistanceClustering
 from ._dataset import Dataset
 from ._designs import permanova, relate
+from ._finding import Match, Neighbours, nearest, search
 from ._functions import check, pairwise, prepare
 from ._mds import MDS
 from ._reading import read
+from ._regressor import DistanceRegressor
 from ._results import (
     Arrow,
     CheckResult,
@@ -38,18 +41,24 @@ __all__ = [
     "ConstrainedResult",
     "Dataset",
     "DistanceClassifier",
+    "DistanceClustering",
+    "DistanceRegressor",
     "DistanceWarning",
+    "Match",
+    "Neighbours",
     "PairResult",
     "PermanovaResult",
     "RelateResult",
     "TermResult",
     "Transformation",
     "check",
+    "nearest",
     "pairwise",
     "permanova",
     "prepare",
     "read",
     "relate",
+    "search",
 ]
 
 _warnings.warned(_native.check_instruction_set())

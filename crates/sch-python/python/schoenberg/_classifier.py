@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_scalar, column_or_1d
+from sklearn.utils.validation import check_array, column_or_1d
 
 from . import _labels, _native
 from ._docs import documented
-from ._estimator import DistanceEstimator, read_model
+from ._estimator import DistanceEstimator, learning_options, masses_of, read_model
 from ._frames import rows_of
 from ._input import objects_of
-from ._settings import require_spec
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
@@ -35,6 +34,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     method : str, default="centroid"
         ``"centroid"``, the nearest class centroid; ``"ridge"`` or ``"ridge:P"``, kernel ridge with
         a tuned or a given penalty; or ``"knn"`` or ``"knn:K"``, a vote of 1 or K neighbours.
+    {solver}
     {prepare}
     {steps}
     {absent}
@@ -64,14 +64,16 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     array([1, 2])
     """
 
-    # An estimator that was pickled by release 0.1 lacks it.
+    # An estimator that was pickled by release 0.1 lacks these.
     auto: bool = False
+    solver: str = "auto"
 
     def __init__(
         self,
         *,
         auto: bool = False,
         method: str = "centroid",
+        solver: str = "auto",
         prepare: Preparation = None,
         measure: str | None = None,
         transformation: str | Transformation | None = None,
@@ -86,6 +88,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     ) -> None:
         self.auto = auto
         self.method = method
+        self.solver = solver
         self.prepare = prepare
         self.measure = measure
         self.absent = absent
@@ -99,7 +102,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         self.max_work = max_work
 
     @documented
-    def fit(self, X: Data, y: ArrayLike) -> Self:
+    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the classes.
 
         Parameters
@@ -107,27 +110,27 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         {objects}
         y : array-like
             The label of each object, in the order of X.
+        {sample_weight}
         """
         steps = self._steps()
-        require_spec("method", self.method)
-        auto = bool(check_scalar(self.auto, "auto", (bool, np.bool_)))
-        method = None if self.method == "centroid" else self.method
         objects, labels = objects_of(X, "X", steps.reading(self.layout)), _checked(y)
         objects, classes = _labels.with_labels(objects, labels), np.unique(labels)
         _labels.warn_of_index(y, "y", objects.rows)
         if len(classes) < 2:
             raise ValueError("y has only one class, so there is nothing to tell apart")
+        weights = masses_of(sample_weight, "sample_weight", objects)
+        if weights is not None and len(np.unique(labels[weights != 0])) == 1:
+            raise ValueError("only one class has any weight, so there is nothing to tell apart")
+        options = learning_options(self.method, "centroid", self.auto, self.solver, weights)
         model, guaranteed = warned(
             _native.fit_classifier(
-                objects, steps, method, auto, _labels.type_of(classes), self._budget()
+                objects, steps, options, _labels.type_of(classes), self._budget()
             )
         )
         self._keep(model, guaranteed)
-        # Rarefying may have left a whole class out.
-        found = model.classes()
-        kept = [
-            _labels.text_of(own) in (found["names"] if found else ()) for own in classes.tolist()
-        ]
+        # Rarefying, or weights of 0, may have left a whole class out.
+        names = model.classes()["names"]
+        kept = [_labels.text_of(own) in names for own in classes.tolist()]
         return self._with_classes(classes[kept])
 
     def decision_function(self, X: Data) -> Floats:
@@ -145,6 +148,21 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         """Give each object the class with the highest score."""
         best = self._scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+    def predict_proba(self, X: Data) -> Floats:
+        """Give the probability of each class, in the order of ``classes_``.
+
+        They are the softmax of a multiple of the scores, and that multiple had the least log loss
+        by leave-one-out. So the likeliest class is the predicted one.
+        """
+        scores = self._scores(X)
+        probabilities = self._fitted_model().probabilities(np.ascontiguousarray(scores))
+        if probabilities is None:
+            raise ValueError(
+                "this classifier was saved without probabilities; fit it again, or give "
+                "--probabilities to sch classify"
+            )
+        return probabilities
 
     def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the objects whose predicted class is their label."""
@@ -166,11 +184,10 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
 
         The file holds no ``layout`` or ``absent``, so give those of the new objects.
         """
-        model, parameters = read_model(path, layout, absent, max_memory)
+        model, parameters = read_model(path, "classifier", layout, absent, max_memory)
         classes = model.classes()
-        if classes is None:
-            raise ValueError(f"{path} holds a map; use MDS.load")
-        loaded = cls(method=model.settings()["method"], **parameters)
+        settings = model.settings()
+        loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
         loaded._keep(model, None)
         labels = _labels.classes_of(classes["names"], classes["class_type"])
         return loaded._with_classes(np.sort(labels))
@@ -178,7 +195,6 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     def _with_classes(self, classes: NDArray[Any]) -> Self:
         model = self._fitted_model()
         settings, found = model.settings(), model.classes()
-        assert found is not None
         self.classes_ = classes
         self._columns = [found["names"].index(_labels.text_of(label)) for label in classes.tolist()]
         self.method_ = settings["method"]

@@ -54,6 +54,16 @@ repair : {"lingoes", "cailliez", "power", "clip", "nearest", "metric"}, optional
     objects. The first two then add their constant to every distance, so a copy of a fitted object
     lands near it, and not on it."""
 
+SOLVER = """\
+solver : str, default="auto"
+    Ridge is exact, in time n³, unless this is ``"landmark:M"``. It then works on the span of M
+    random objects, in time nM²."""
+
+SAMPLE_WEIGHT = """\
+sample_weight : array-like, optional
+    How much each object counts. If all are whole numbers they count copies, so the fit is that to
+    repeated objects, and leave-one-out removes one copy. Otherwise it removes the whole object."""
+
 SEED = """\
 random_state : int, NumPy generator or None, default=0
     The seed of everything random."""
@@ -74,6 +84,8 @@ PARTS = {
     "absent": ABSENT,
     "metadata": METADATA,
     "repair": REPAIR,
+    "solver": SOLVER,
+    "sample_weight": SAMPLE_WEIGHT,
     "seed": SEED,
     "budget": BUDGET,
 }

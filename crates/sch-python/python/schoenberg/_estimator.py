@@ -5,17 +5,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, check_scalar, validate_data
 
-from . import _native
+from . import _labels, _native
+from ._arrays import floats
 from ._frames import is_frame
 from ._input import cross_matrix_of, objects_of
-from ._objects import Reading, with_absent
-from ._settings import PRECOMPUTED, Budget, Steps, budget_of, steps_of
+from ._objects import Objects, Reading, with_absent
+from ._settings import PRECOMPUTED, Budget, Steps, budget_of, require_spec, steps_of
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
+
+_ESTIMATORS = {
+    "map": "MDS",
+    "classifier": "DistanceClassifier",
+    "regression": "DistanceRegressor",
+    "clustering": "DistanceClustering",
+}
 
 
 class DistanceEstimator(BaseEstimator):
@@ -74,9 +83,26 @@ class DistanceEstimator(BaseEstimator):
 
     def _keep(self, model: _native.Model, guaranteed: bool | None) -> None:
         settings = model.settings()
-        self._model, self.guaranteed_, self._folds_case = model, guaranteed, True
+        self._model, self._folds_case = model, True
+        self.guaranteed_: bool | None = guaranteed
         self.measure_, self.transformation_ = _measure_of(model), settings["transformation"]
         self._keep_features(settings["width"], settings["features"])
+
+    def _keep_or_refusal(
+        self,
+        model: _native.Model | tuple[str, str | None],
+        guaranteed: bool,
+        steps: Steps,
+        objects: Objects,
+    ) -> None:
+        """In place of a model there may be the reason why there is none, with the measure."""
+        if isinstance(model, tuple):
+            self._model, measure = model
+            self.measure_, self.guaranteed_ = measure or str(self.measure), guaranteed
+            self.transformation_ = Transformation(*steps.transformations).spec
+            self._keep_features(objects.width, objects.features)
+        else:
+            self._keep(model, guaranteed)
 
     def _keep_features(self, width: int | None, names: list[str] | None) -> None:
         for stale in {"n_features_in_", "feature_names_in_"} & vars(self).keys():
@@ -115,13 +141,40 @@ class DistanceEstimator(BaseEstimator):
         return warned(model.apply(with_absent(objects, self.absent), self._budget()))
 
 
+def masses_of(masses: ArrayLike | None, name: str, objects: Objects) -> Floats | None:
+    if masses is None:
+        return None
+    array = floats(masses, name, ensure_2d=False)
+    if array.shape != (objects.count,):
+        raise ValueError(
+            f"{name} has shape {array.shape}; give a number for each of {objects.count} objects"
+        )
+    _labels.warn_of_index(masses, name, objects.rows)
+    return array
+
+
+def learning_options(
+    method: str, default: str, auto: bool, solver: str, weights: Floats | None
+) -> "_native._Learning":
+    require_spec("method", method)
+    require_spec("solver", solver)
+    return {
+        "method": None if method == default else method,
+        "auto": bool(check_scalar(auto, "auto", (bool, np.bool_))),
+        "solver": solver,
+        "weights": weights,
+    }
+
+
 def read_model(
-    path: FilePath, layout: Layout | None, absent: Absent, max_memory: int | str | None
+    path: FilePath, wanted: str, layout: Layout | None, absent: Absent, max_memory: int | str | None
 ) -> tuple[_native.Model, dict[str, Any]]:
     """A model, and the parameters that any estimator of it has."""
     budget = budget_of(None, max_memory, None)
     model = _native.Model.read(Path(path).read_bytes(), os.fspath(path), budget)
     settings = model.settings()
+    if (found := settings["analysis"]) != wanted:
+        raise ValueError(f"{path} holds a {found}; use {_ESTIMATORS[found]}.load")
     spec = settings["transformation"]
     # The spec of a density is far too long to be shown as a parameter.
     transformation = Transformation(spec) if "measure:" in spec else spec

@@ -10,11 +10,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
 
 from . import _columns, _labels, _native
-from ._arrays import floats
 from ._docs import documented
-from ._estimator import DistanceEstimator, read_model
+from ._estimator import DistanceEstimator, masses_of, read_model
 from ._input import objects_of
-from ._objects import Objects
 from ._results import Arrow, ConstrainedResult
 from ._settings import require_spec, whole
 from ._transformation import Transformation
@@ -180,9 +178,9 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             "axes": None if asked is None else whole("n_components", asked, 1),
             "solver": self.solver,
             "tolerance": None if self.tol is None else check_scalar(self.tol, "tol", Real),
-            "weights": None if by_totals else _masses(sample_weight, "sample_weight", objects),
+            "weights": None if by_totals else masses_of(sample_weight, "sample_weight", objects),
             "weighs_by_totals": by_totals,
-            "origin": _masses(origin, "origin", objects),
+            "origin": masses_of(origin, "origin", objects),
             "constrain": self.constrain,
             "condition": self.condition,
             "permutations": whole("permutations", self.permutations, 1),
@@ -194,13 +192,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         guaranteed, constrained = found["guaranteed"], found["constrained"]
         self.constrained_ = None if constrained is None else ConstrainedResult(**constrained)
         self.stress_, self.arrows_ = found["stress"], [Arrow(**own) for own in found["arrows"]]
-        if isinstance(model, tuple):
-            self._model, measure = model
-            self.measure_, self.guaranteed_ = measure or str(self.measure), guaranteed
-            self.transformation_ = Transformation(*steps.transformations).spec
-            self._keep_features(objects.width, objects.features)
-        else:
-            self._keep(model, guaranteed)
+        self._keep_or_refusal(model, guaranteed, steps, objects)
         return self._with_axes(axes)
 
     def fit_transform(
@@ -236,10 +228,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
 
         The file holds no ``layout`` or ``absent``, so give those of the new objects.
         """
-        model, parameters = read_model(path, layout, absent, max_memory)
+        model, parameters = read_model(path, "map", layout, absent, max_memory)
         axes = model.axes()
-        if axes is None:
-            raise ValueError(f"{path} holds a classifier; use DistanceClassifier.load")
         count = max(len(axes["eigenvalues"]), 1)
         solver = model.settings()["method"]
         loaded = cls(count, solver=solver if "landmark" in solver else "auto", **parameters)
@@ -262,15 +252,3 @@ def _variables(arrows: Any) -> int | list[str] | None:
     if isinstance(arrows, Integral):
         return whole("arrows", int(arrows), 1)
     return [arrows] if isinstance(arrows, str) else [str(name) for name in arrows]
-
-
-def _masses(masses: ArrayLike | None, name: str, objects: Objects) -> Floats | None:
-    if masses is None:
-        return None
-    array = floats(masses, name, ensure_2d=False)
-    if array.shape != (objects.count,):
-        raise ValueError(
-            f"{name} has shape {array.shape}; give a number for each of {objects.count} objects"
-        )
-    _labels.warn_of_index(masses, name, objects.rows)
-    return array

@@ -1,4 +1,4 @@
-"""Matrices that outgrow one machine, computed in blocks on a Dask cluster.
+"""Matrices and neighbours that outgrow one machine, computed in blocks on a Dask cluster.
 
 It needs the extra ``schoenberg[dask]``, and the same release on every worker.
 """
@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._input import rows_and_columns
-from ._objects import Objects
+from ._finding import Neighbours
+from ._input import objects_of, rows_and_columns
+from ._objects import Objects, Reading
 from ._settings import Budget, Steps, budget_of, steps_of, whole
 from ._transformation import Transformation
 from ._types import Data, Floats, Layout, Seed, Values
@@ -25,7 +26,7 @@ except ImportError as error:
         "schoenberg.dask needs Dask; pip install 'dask[array,distributed]'"
     ) from error
 
-__all__ = ["pairwise"]
+__all__ = ["nearest", "pairwise"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ def pairwise(
     held = None if transformation is None else Transformation(transformation)
     steps = steps_of(measure, held, geometry, None, random_state)
     rows, columns = rows_and_columns(X, Y, steps.reading(layout))
-    fitted = _native.fit_measure(columns, steps, replace(budget, threads=0))
+    fitted, _ = _native.fit_measure(columns, steps, replace(budget, threads=0))
     plan = _Plan(replace(steps, fitted=fitted), values, budget)
     # One pair shows a fault in the arguments now, and not on the cluster.
     _native.pairwise(rows and rows.part(0, 1), columns.part(0, 1), plan.steps, values, budget)
@@ -96,6 +97,104 @@ def pairwise(
             graph[name, i, j] = (_block, None if row == column else row, column, plan_key)
     sizes = tuple(tuple(part.count for part in side.values()) for side in (down, across))
     return dask.array.Array(graph, name, sizes, meta=np.empty((0, 0)))
+
+
+def nearest(
+    X: Data,
+    Y: "Data | dask.array.Array",
+    *,
+    count: int = 1,
+    chunks: int = 16384,
+    measure: str | None = None,
+    transformation: str | Transformation | None = None,
+    layout: Layout | None = None,
+    geometry: str | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = 1,
+    max_memory: int | str | None = None,
+    max_work: float | None = None,
+) -> Neighbours:
+    """Compute `schoenberg.nearest` over a stock that is split among the workers.
+
+    Each part of the stock gives its own nearest objects, and only those come back.
+
+    Parameters
+    ----------
+    X, count, measure, transformation, layout, geometry, random_state
+        As for `schoenberg.nearest`.
+    Y : like X, or a Dask array
+        The stock. A Dask array stays on the workers, in its own chunks. The measure must then take
+        nothing from the objects, so give ``"gak:SIGMA"`` and not ``"gak"``.
+    chunks : int, default=16384
+        The objects in each part of any other stock.
+    n_jobs, max_memory, max_work
+        The same, for each part. By default a part takes one of a worker's threads.
+
+    Examples
+    --------
+    >>> import schoenberg.dask
+    >>> schoenberg.dask.nearest(["mouse"], ["cat", "house", "moss"], count=2, chunks=2).indices
+    array([[1, 2]])
+    """
+    count, budget = whole("count", count, 1), budget_of(n_jobs, max_memory, max_work)
+    final = Transformation() if transformation is None else Transformation(transformation)
+    steps = steps_of(measure, None, geometry, None, random_state)
+    reading, is_spread = steps.reading(layout), isinstance(Y, dask.array.Array)
+    parts: list[Any]
+    if isinstance(Y, dask.array.Array):
+        if np.isnan(Y.shape).any():
+            raise ValueError("the chunks of Y have unknown sizes; call Y.compute_chunk_sizes()")
+        whole_rows = Y.rechunk(dict.fromkeys(range(1, Y.ndim), -1))
+        blocks = zip(whole_rows.to_delayed().ravel(), whole_rows.chunks[0], strict=True)
+        parts, sizes = [own for own, size in blocks if size], [*filter(None, whole_rows.chunks[0])]
+        queries, sample = rows_and_columns(X, Y[:64].compute(), reading)
+    else:
+        queries, sample = rows_and_columns(X, Y, reading)
+        held = _parts(sample, whole("chunks", chunks, 1), "stock").values()
+        parts, sizes = [*map(_shipped, held)], [part.count for part in held]
+    if queries is None:
+        raise ValueError("Y is None; give the stock to look in")
+    if count > sum(sizes):
+        raise ValueError(f"{count} neighbours are asked for, but there are only {sum(sizes)}")
+    fitted, depends = _native.fit_measure(sample, steps, replace(budget, threads=0))
+    if depends and is_spread:
+        raise ValueError(
+            f"{measure or 'the default measure'} is fitted to the whole stock, which a Dask array "
+            "does not bring here; give all its parameters, rescale the data first, or give "
+            "Y.compute()"
+        )
+    plan = _shipped((queries, _Plan(replace(steps, fitted=fitted), "distance", budget), reading))
+    starts = np.cumsum([0, *sizes[:-1]]).tolist()
+    task = dask.delayed(_nearest_in, pure=False)
+    found = dask.compute(*(task(*own, count, plan) for own in zip(parts, starts, strict=True)))
+    distances, indices = _merged(*map(np.hstack, zip(*found, strict=True)))
+    return Neighbours(np.sqrt(final(distances[:, :count] ** 2)), indices[:, :count])
+
+
+def _shipped(value: Any) -> Any:
+    """Keep Dask from hashing it, or taking it apart."""
+    return dask.delayed(value, name=f"part-{uuid.uuid4().hex}", traverse=False)
+
+
+def _nearest_in(
+    part: Any, start: int, count: int, shared: tuple[Objects, _Plan, Reading]
+) -> tuple[Floats, Floats]:
+    queries, plan, reading = shared
+    if not isinstance(part, Objects):
+        part = replace(objects_of(part, "Y", reading), kind=queries.kind, first=start)
+    count = min(count, part.count)
+    distances, indices = warned(_native.nearest(queries, part, plan.steps, count, plan.budget))
+    return distances, indices + start
+
+
+def _merged(distances: Floats, indices: Floats) -> Neighbours:
+    """Sort each row. As within a part, squares that agree to 1e-12 go by position."""
+    order = np.argsort(distances, axis=1, kind="stable")
+    distances, indices = (np.take_along_axis(own, order, 1) for own in (distances, indices))
+    is_further = np.diff(distances, axis=1, prepend=0) > 0.5e-12 * distances
+    order = np.lexsort((indices, is_further.cumsum(axis=1)), axis=1)
+    distances, indices = (np.take_along_axis(own, order, 1) for own in (distances, indices))
+    return Neighbours(distances, indices.astype(np.int64))
 
 
 def _parts(objects: Objects, size: int, name: str) -> dict[tuple[str, int], Objects]:

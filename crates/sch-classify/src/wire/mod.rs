@@ -1,0 +1,4 @@
+//! Serde support. What is loaded is checked, so a classifier or a regressor is always valid.
+
+mod classifier;
+mod regressor;

@@ -1,0 +1,94 @@
+//! The stored form of a regressor.
+
+use sch_base::{Matrix, Result, invalid_data};
+use sch_bernstein::Transform;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::neighbours::Panel;
+use crate::regressor::{RegressionTrial, Regressor, Rule, check_targets};
+use crate::ridge::Linear;
+use crate::weighing::Weighing;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+enum Wire {
+    #[serde(rename = "v1")]
+    One {
+        transform: Transform,
+        targets: Vec<f64>,
+        rule: RuleWire,
+        resubstitution: Vec<f64>,
+        leave_one_out: Vec<f64>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "snake_case")]
+enum RuleWire {
+    Ridge {
+        loadings: Matrix,
+        offsets: Vec<f64>,
+        landmarks: Option<Vec<usize>>,
+        /// Each penalty, with its errors by leave-one-out and by resubstitution.
+        trials: Vec<[f64; 3]>,
+        chosen: usize,
+    },
+    Neighbours {
+        count: usize,
+        weights: Option<Vec<f64>>,
+    },
+}
+
+impl Serialize for Regressor {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { transform, targets, rule, resubstitution, leave_one_out } = self.clone();
+        let rule = match rule {
+            Rule::Ridge { linear: Linear { loadings, offsets, landmarks }, trials, chosen } => {
+                let trials = trials
+                    .iter()
+                    .map(|own| [own.penalty, own.leave_one_out, own.resubstitution])
+                    .collect();
+                RuleWire::Ridge { loadings, offsets, landmarks, trials, chosen }
+            }
+            Rule::Neighbours(panel) => {
+                RuleWire::Neighbours { count: panel.seats, weights: panel.weighing.unless_plain() }
+            }
+        };
+        Wire::One { transform, targets, rule, resubstitution, leave_one_out }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Regressor {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        load(Wire::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+fn load(
+    Wire::One { transform, targets, rule, resubstitution, leave_one_out }: Wire,
+) -> Result<Regressor> {
+    let n = targets.len();
+    check_targets(&targets, n)?;
+    let (fits, rule) = match rule {
+        RuleWire::Ridge { loadings, offsets, landmarks, trials, chosen } => {
+            let linear = Linear { loadings, offsets, landmarks };
+            let trial = |[penalty, leave_one_out, resubstitution]: [f64; 3]| RegressionTrial {
+                penalty,
+                leave_one_out,
+                resubstitution,
+            };
+            (
+                linear.fits(1, n) && chosen < trials.len(),
+                Rule::Ridge { linear, trials: trials.into_iter().map(trial).collect(), chosen },
+            )
+        }
+        RuleWire::Neighbours { count, weights } => {
+            (true, Rule::Neighbours(Panel::new(count, Weighing::new(weights.as_deref(), n)?)?))
+        }
+    };
+    if !(fits && resubstitution.len() == n && leave_one_out.len() == n) {
+        return Err(invalid_data!("the regressor's parts do not fit its {n} objects"));
+    }
+    Ok(Regressor { transform, targets, rule, resubstitution, leave_one_out })
+}

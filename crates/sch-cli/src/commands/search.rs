@@ -1,0 +1,105 @@
+//! `sch search`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use sch_base::Result;
+use sch_base::text::{Exact, Rounded};
+use sch_io::write::{Output, PendingFile, write_rows};
+use sch_pipeline::analyses::search::SearchRequest;
+use serde::Serialize;
+
+use crate::console::Console;
+use crate::options::{Input, count, path_ending};
+use crate::report::Report;
+use crate::{outputs, plot};
+
+/// The matches that the report shows.
+const PREVIEW: usize = 20;
+
+#[derive(Args)]
+#[command(after_help = "\
+INPUT is the pattern: one series. In a table, each row is a time and each column a channel, unless the \
+table is a single row.
+
+Examples:
+  sch search beat.csv --against ecg.csv --count 10 --plot beats.svg
+  sch search gesture.ts --against sessions.ts -o matches.csv")]
+pub struct Arguments {
+    /// The recordings to search
+    #[arg(long, value_name = "RECORDINGS", value_hint = ValueHint::FilePath)]
+    against: String,
+    /// The number of matches, which do not overlap
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = count)]
+    count: usize,
+    /// Write the matches to a .csv or .tsv file
+    #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv"]))]
+    output: Option<PathBuf>,
+    /// Draw the matches on their recordings in an .svg, .png or .pdf file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    matches: Vec<Found<'a>>,
+}
+
+#[derive(Serialize)]
+struct Found<'a> {
+    id: &'a str,
+    start: usize,
+    end: usize,
+    distance: f64,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    let (Arguments { against, count, output, plot, input }, cx) = (arguments, console.context());
+    let request = SearchRequest { recipe: input.recipe(console.seed(), cx)?, count: *count };
+    request.check()?;
+    outputs::probe(
+        &[output.as_deref(), plot.as_deref()],
+        input.files(&request.recipe).chain([against.as_str()]),
+    )?;
+    let (pattern, recordings) =
+        SearchRequest::load(&input.file, against, &input.reading(&request.recipe, &[]), cx)?;
+    let outcome = request.run(pattern, recordings, cx)?;
+    console.tell(&outcome.notices);
+    let about = &outcome.recordings.0;
+    let matches = Vec::from_iter(outcome.matches.iter().map(|(own, distance)| Found {
+        id: &about.ids[own.recording()],
+        start: own.times().start,
+        end: own.times().end,
+        distance: *distance,
+    }));
+    let row = |own: &Found<'_>, distance: String| {
+        vec![own.id.to_owned(), own.start.to_string(), own.end.to_string(), distance]
+    };
+
+    let mut files = Vec::new();
+    if let Some((path, format)) = output.as_deref().zip(output.as_deref().and_then(Output::of)) {
+        let rows =
+            Vec::from_iter(matches.iter().map(|own| row(own, Exact(own.distance).to_string())));
+        files.push((
+            path,
+            PendingFile::write(path, |out| {
+                write_rows(out, format, &["id", "start", "end", "distance"], &rows)
+            })?,
+        ));
+    }
+    if let Some(path) = plot.as_deref() {
+        files.push((path, plot::save(plot::matches::draw(&outcome), path)?));
+    }
+    let mut report = Report::default();
+    report.input("Pattern", &outcome.pattern.0);
+    report.input("Against", about);
+    let rows = matches.iter().take(PREVIEW).map(|own| row(own, Rounded(own.distance).to_string()));
+    report.table(&["Recording", "Start", "End", "Distance"], 1, rows);
+    report.paragraph(match matches.len() > PREVIEW {
+        true => "Times count from 0, and the end is left out. Give -o FILE or --json for all the matches.",
+        false => "Times count from 0, and the end is left out.",
+    });
+    console.finish(&Json { matches }, report, files)
+}

@@ -1,0 +1,46 @@
+//! Series as lines.
+
+use std::ops::Range;
+
+use sch_base::Matrix;
+use sch_base::resources::parallel::blocks;
+
+use super::axis::{Axis, extent};
+
+/// The most channels that are drawn.
+pub const MOST_CHANNELS: usize = 6;
+
+/// The times and values of a channel. A long stretch keeps only the least and the greatest value of each
+/// of so many parts, which looks the same.
+pub fn trace(
+    series: &Matrix,
+    channel: usize,
+    times: Range<usize>,
+    parts: usize,
+) -> Vec<(f64, f64)> {
+    let at = |step: usize| ((times.start + step) as f64, series[(times.start + step, channel)]);
+    let ends = |part: Range<usize>| {
+        let by_value = |a: &usize, b: &usize| at(*a).1.total_cmp(&at(*b).1);
+        let mut ends =
+            Vec::from_iter(part.clone().min_by(by_value).into_iter().chain(part.max_by(by_value)));
+        ends.sort_unstable();
+        ends.dedup();
+        ends
+    };
+    blocks(times.len(), times.len().div_ceil(parts).max(1)).flat_map(ends).map(at).collect()
+}
+
+/// An axis that holds these values, with a margin.
+pub fn axis_around(title: &str, values: impl IntoIterator<Item = f64>, pixels: (f64, f64)) -> Axis {
+    let (low, high) = extent(values);
+    let margin = if high > low { 0.05 * (high - low) } else { 0.5 * high.abs().max(1.0) };
+    Axis::linear(title, (low - margin, high + margin), pixels)
+}
+
+/// An axis of the positions in a series, with ticks at whole numbers.
+pub fn time_axis(title: &str, length: usize, pixels: (f64, f64)) -> Axis {
+    let mut axis = Axis::linear(title, (-0.5, length as f64 - 0.5), pixels);
+    axis.ticks.retain(|(time, _)| time.fract() == 0.0);
+    axis.ticks.iter_mut().for_each(|(time, label)| *label = time.to_string());
+    axis
+}

@@ -1,0 +1,118 @@
+//! The result of a fit.
+
+use sch_base::tiles::SomeColumns;
+use sch_base::tiles::evaluate::reduce_rows;
+use sch_base::{Context, Cross, Result, invalid_data};
+use sch_bernstein::Transform;
+use sch_core::Neighbours;
+
+use crate::agreement::least;
+use crate::dendrogram::Dendrogram;
+use crate::linkage::Linkage;
+use crate::silhouettes::Members;
+
+/// What a new object's cluster goes by.
+#[derive(Clone, Debug)]
+pub(crate) enum Rule {
+    /// Each cluster's mean squared distance to its centroid.
+    Centroids(Vec<f64>),
+    Medoids(Vec<usize>),
+    Tree(Linkage, Dendrogram),
+}
+
+/// The clusters of some objects, and how good they are.
+#[derive(Clone, Debug)]
+pub struct Clustering {
+    pub(crate) transform: Transform,
+    pub(crate) clusters: Vec<usize>,
+    pub(crate) rule: Rule,
+    pub(crate) objective: f64,
+    pub(crate) silhouettes: Vec<(usize, f64)>,
+    pub(crate) trials: Vec<(usize, f64)>,
+}
+
+impl Clustering {
+    /// The transformation that it was fitted with, and applies to new distances.
+    pub fn transform(&self) -> &Transform {
+        &self.transform
+    }
+
+    /// Each object's cluster.
+    pub fn clusters(&self) -> &[usize] {
+        &self.clusters
+    }
+
+    /// The number of clusters.
+    pub fn count(&self) -> usize {
+        self.clusters.iter().max().map_or(0, |last| last + 1)
+    }
+
+    /// For medoids, the sum of the distances to them. Otherwise that of the squared distances to the
+    /// centroids.
+    pub fn objective(&self) -> f64 {
+        self.objective
+    }
+
+    /// Each object with its silhouette, from −1 to 1. Of more than 50,000 objects, only 5,000 random
+    /// ones are listed.
+    pub fn silhouettes(&self) -> &[(usize, f64)] {
+        &self.silhouettes
+    }
+
+    /// The mean of the [silhouettes](Clustering::silhouettes).
+    pub fn silhouette(&self) -> f64 {
+        self.silhouettes.iter().map(|(_, own)| own).sum::<f64>() / self.silhouettes.len() as f64
+    }
+
+    /// If there was a choice, each number of clusters with the mean silhouette that it had.
+    pub fn trials(&self) -> &[(usize, f64)] {
+        &self.trials
+    }
+
+    /// The medoid of each cluster, if that is its method.
+    pub fn medoids(&self) -> Option<&[usize]> {
+        if let Rule::Medoids(objects) = &self.rule { Some(objects) } else { None }
+    }
+
+    /// The linkage and its whole tree, if that is its method.
+    pub fn tree(&self) -> Option<(Linkage, &Dendrogram)> {
+        if let Rule::Tree(linkage, tree) = &self.rule { Some((*linkage, tree)) } else { None }
+    }
+
+    /// The clusters of new objects, from their untransformed squared distances (rows) to the fitted
+    /// objects (columns): that of the nearest centroid, of the nearest medoid or, for a tree, of the
+    /// nearest object.
+    ///
+    /// # Errors
+    /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
+    pub fn predict(&self, new: &dyn Cross, cx: &Context) -> Result<Vec<usize>> {
+        let ((rows, columns), fitted) = (new.shape(), self.clusters.len());
+        if columns != fitted {
+            return Err(invalid_data!(
+                "the new objects have distances to {columns} objects, but the clusters have {fitted}"
+            ));
+        }
+        let nearest = |source: &dyn Cross| {
+            Neighbours::new(source, 1, cx)
+                .map(|found| Vec::from_iter((0..rows).map(|i| found.of(i)[0])))
+        };
+        match &self.rule {
+            Rule::Medoids(columns) => nearest(&SomeColumns { source: new, columns }),
+            Rule::Tree(..) => Ok(nearest(new)?.into_iter().map(|j| self.clusters[j]).collect()),
+            Rule::Centroids(dispersions) => {
+                let (members, all) = (Members::new(&self.clusters), Vec::from_iter(0..rows));
+                let found = reduce_rows(&self.transform.of(new), &all, 1, cx, |_, strip, out| {
+                    for (row, out) in strip.iter_rows().zip(out) {
+                        let means = members
+                            .sums(row)
+                            .zip(&members.0)
+                            .map(|(sum, own)| sum / own.len() as f64);
+                        *out = least(means.zip(dispersions).map(|(mean, own)| mean - own)) as f64;
+                    }
+                    Ok(())
+                })?;
+                Ok(found.as_slice().iter().map(|&cluster| cluster as usize).collect())
+            }
+        }
+    }
+}

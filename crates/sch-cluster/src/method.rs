@@ -1,0 +1,287 @@
+//! The parameters of a clustering, and the order of its work.
+
+use std::ops::RangeInclusive;
+
+use sch_base::random::Random;
+use sch_base::resources::budget::{afford, holding, room};
+use sch_base::resources::parallel;
+use sch_base::resources::task::Task;
+use sch_base::text::counted;
+use sch_base::tiles::evaluate::square_size;
+use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
+use sch_bernstein::Transform;
+
+use crate::agreement::{by_first_member, least};
+use crate::clustering::{Clustering, Rule};
+use crate::dendrogram::Dendrogram;
+use crate::linkage::Linkage;
+use crate::means::Centroids;
+use crate::medoids::Medoids;
+use crate::sample::{Sample, far_apart, for_rows};
+use crate::silhouettes::{self, Members, take_roots};
+
+/// Distances that take more operations than this are stored, if they fit twice over.
+const WORTH_STORING: f64 = 100.0;
+/// Of more objects than the first number, only the second number get a silhouette.
+const SILHOUETTES: (usize, usize) = (50_000, 5000);
+
+/// A way to cluster. [`Method::fit`] makes a [`Clustering`].
+///
+/// k-means and medoids keep the best of 10 to 100 seeded starts. Beyond 4,000 objects, the starts and
+/// the numbers of clusters are tried on a sample of that size, and the best is then improved on all the
+/// objects, without holding their matrix.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Method {
+    kind: Kind,
+    counts: RangeInclusive<usize>,
+    transform: Transform,
+    seed: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Means,
+    Medoids,
+    Tree(Linkage),
+}
+
+/// The clusters of a sample, and its medoids if it has any.
+type Start = (Vec<usize>, Vec<usize>);
+
+impl Method {
+    /// The least sum of squared distances to centroids. It needs no coordinates, but is meant for
+    /// Euclidean distances.
+    pub fn k_means() -> Self {
+        Self::new(Kind::Means)
+    }
+
+    /// The least sum of plain distances to a member of each cluster. It suits any distances.
+    pub fn medoids() -> Self {
+        Self::new(Kind::Medoids)
+    }
+
+    /// A cut of the [`Dendrogram`].
+    pub fn linkage(linkage: Linkage) -> Self {
+        Self::new(Kind::Tree(linkage))
+    }
+
+    fn new(kind: Kind) -> Self {
+        Self { kind, counts: 2..=10, transform: Transform::identity(), seed: 0 }
+    }
+
+    /// The numbers of clusters among which the mean silhouette chooses, 2 to 10 by default. Those that
+    /// the objects are too few for are passed over.
+    pub fn clusters(self, counts: RangeInclusive<usize>) -> Self {
+        Self { counts, ..self }
+    }
+
+    /// Transforms the squared distances, in fitting and in [`Clustering::predict`] alike.
+    pub fn transform(self, transform: Transform) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// Sets the seed of the starts and of the sample, 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Clusters the objects of a source.
+    ///
+    /// # Errors
+    /// If there are fewer distinct objects than clusters, the source fails, or the work is beyond a
+    /// budget.
+    pub fn fit(&self, source: &dyn Pairwise, cx: &Context) -> Result<Clustering> {
+        let (n, low, high) = (square_size(source)?, *self.counts.start(), *self.counts.end());
+        if low == 0 || low > high {
+            return Err(invalid_parameter!(
+                "the numbers of clusters must rise from 1 or more, not from {low} to {high}"
+            ));
+        }
+        if low > n {
+            return Err(too_many(low, n, ""));
+        }
+        let (transformed, cells) = (self.transform.of(source), (n as f64).powi(2));
+        let is_costly = source.stored().is_none()
+            && source.coordinates().is_none()
+            && source.work_per_entry() > WORTH_STORING;
+        if is_costly && 2.2 * cells < room(cx) {
+            let stored = SquaredDistances::from_source(&transformed, cx)?;
+            return self.fit_final(&stored, &holding(cx, cells));
+        }
+        self.fit_final(&transformed, cx)
+    }
+
+    fn fit_final(&self, source: &dyn Pairwise, cx: &Context) -> Result<Clustering> {
+        let (n, low) = (source.objects(), *self.counts.start());
+        if self.kind != Kind::Means || source.coordinates().is_none() {
+            let work = 3.0 * (n as f64).powi(2) * (source.work_per_entry() + 5.0);
+            afford(cx, work, format_args!("clustering {n} objects"), "take a sample")?;
+        }
+        let distinct = far_apart(source, low.max((n - 1).min(*self.counts.end())), cx)?;
+        if distinct.len() < low {
+            return Err(too_many(low, distinct.len(), "distinct "));
+        }
+        let tree = if let Kind::Tree(linkage) = self.kind {
+            Some((linkage, Dendrogram::new(source, linkage, cx)?))
+        } else {
+            None
+        };
+        let (count, trials, sampled, (clusters, medoids)) = match &tree {
+            Some(_) if low == distinct.len() => (low, Vec::new(), Vec::new(), Start::default()),
+            _ => {
+                let sample = Sample::new(source, &distinct, self.seed, cx)?;
+                let tree = tree.as_ref().map(|(_, tree)| tree);
+                let (count, trials, start) =
+                    self.choose(&sample, low..=distinct.len(), tree, &holding(cx, sample.size()))?;
+                (count, trials, sample.objects, start)
+            }
+        };
+        let (clusters, rule, objective) = match tree {
+            Some((linkage, tree)) => {
+                let clusters = tree.cut(count)?;
+                let objective = Centroids::of_all(source, &clusters, cx)?.dispersions(&clusters).1;
+                (clusters, Rule::Tree(linkage, tree), objective)
+            }
+            None if self.kind == Kind::Means => means_of_all(source, &sampled, clusters, cx)?,
+            None => medoids_of_all(source, medoids.iter().map(|&k| sampled[k]).collect(), cx)?,
+        };
+        let judged =
+            Random::new(self.seed).sample(n, if n > SILHOUETTES.0 { SILHOUETTES.1 } else { n });
+        let silhouettes = silhouettes::of(source, &judged, &clusters, cx)?;
+        if !objective.is_finite() {
+            return Err(
+                invalid_data!("the distances are too large to be summed").or("change the unit")
+            );
+        }
+        Ok(Clustering {
+            transform: self.transform.clone(),
+            clusters,
+            rule,
+            objective,
+            silhouettes,
+            trials,
+        })
+    }
+
+    /// The number of clusters with the best mean silhouette, that of each if there are several, and the
+    /// sample's clusters.
+    fn choose(
+        &self,
+        sample: &Sample,
+        counts: RangeInclusive<usize>,
+        tree: Option<&Dendrogram>,
+        cx: &Context,
+    ) -> Result<(usize, Vec<(usize, f64)>, Start)> {
+        let (m, counts) = (sample.objects.len(), Vec::from_iter(counts));
+        let starts = if tree.is_some() { 1 } else { (10_000_000 / (m * m)).clamp(10, 100) };
+        let work =
+            counts.iter().map(|&count| 10.0 * (starts * m) as f64 * (m + 10 * count) as f64).sum();
+        afford(cx, work, "trying the numbers of clusters", "try fewer")?;
+        let task = Task::start(cx, "starts", (counts.len() * starts) as u64)?;
+        let (mut trials, mut best) = (Vec::<(usize, f64)>::new(), (0, Start::default()));
+        for &count in &counts {
+            let mut found = parallel::map(cx, 0..starts, |start| {
+                task.advance(1)?;
+                match tree {
+                    Some(tree) => tree.cut(count).map(|all| {
+                        (0.0, (sample.objects.iter().map(|&i| all[i]).collect(), Vec::new()))
+                    }),
+                    None => self.descend(
+                        sample,
+                        count,
+                        &mut Random::stream(self.seed, (count * starts + start) as u64),
+                        cx,
+                    ),
+                }
+            })?;
+            // Optima that only rounding tells apart are one, so that every machine finds the same.
+            let lowest = found[least(found.iter().map(|own| own.0))].0;
+            let first = found.iter().position(|own| own.0 <= lowest * (1.0 + 1e-10)).unwrap_or(0);
+            let start = found.swap_remove(first).1;
+            if counts.len() == 1 {
+                return Ok((count, trials, start));
+            }
+            let (members, rows) = (Members::new(&start.0), sample.distances.iter_rows());
+            let mean = start
+                .0
+                .iter()
+                .zip(rows)
+                .map(|(&own, row)| members.silhouette(own, row))
+                .sum::<f64>()
+                / m as f64;
+            if trials.iter().all(|(_, earlier)| mean > earlier + 1e-12) {
+                best = (count, start);
+            }
+            trials.push((count, mean));
+        }
+        Ok((best.0, trials, best.1))
+    }
+
+    /// One start, with its objective.
+    fn descend(
+        &self,
+        sample: &Sample,
+        count: usize,
+        random: &mut Random,
+        cx: &Context,
+    ) -> Result<(f64, Start)> {
+        let (seeds, mut clusters) = sample.seeds(count, random);
+        if self.kind == Kind::Means {
+            let mut centroids = Centroids::of_all(sample, &clusters, cx)?;
+            centroids.improve(&mut clusters, cx)?;
+            return Ok((centroids.dispersions(&clusters).1, (clusters, Vec::new())));
+        }
+        let rows = |objects: &[usize], visit: &mut dyn FnMut(usize, &[f64])| {
+            objects.iter().enumerate().for_each(|(k, &i)| visit(k, sample.distances.row(i)));
+            Ok(())
+        };
+        let found = Medoids::improved(seeds, clusters.len(), &rows, cx)?;
+        Ok((found.objective, (found.clusters, found.objects)))
+    }
+}
+
+fn too_many(clusters: usize, objects: usize, kind: &str) -> sch_base::Error {
+    let objects = counted(objects, &format!("{kind}object"), &format!("{kind}objects"));
+    invalid_data!("{clusters} clusters cannot be made of {objects}").or("ask for fewer")
+}
+
+fn means_of_all(
+    source: &dyn Pairwise,
+    sampled: &[usize],
+    mut clusters: Vec<usize>,
+    cx: &Context,
+) -> Result<(Vec<usize>, Rule, f64)> {
+    if sampled.len() < source.objects() {
+        let centroids = Centroids::new(source, sampled, &clusters, cx)?;
+        let mut all = Vec::from_iter((0..source.objects()).map(|i| centroids.nearest(i)));
+        sampled.iter().zip(&clusters).for_each(|(&i, &own)| all[i] = own);
+        clusters = all;
+    }
+    let mut centroids = Centroids::of_all(source, &clusters, cx)?;
+    centroids.improve(&mut clusters, cx)?;
+    let ((dispersions, objective), (clusters, earlier)) =
+        (centroids.dispersions(&clusters), by_first_member(&clusters));
+    Ok((clusters, Rule::Centroids(earlier.iter().map(|&k| dispersions[k]).collect()), objective))
+}
+
+fn medoids_of_all(
+    source: &dyn Pairwise,
+    medoids: Vec<usize>,
+    cx: &Context,
+) -> Result<(Vec<usize>, Rule, f64)> {
+    let rows = |objects: &[usize], visit: &mut dyn FnMut(usize, &[f64])| {
+        let mut distances = Vec::new();
+        for_rows(source, objects, cx, &mut |k, row| {
+            take_roots(row, &mut distances);
+            visit(k, &distances);
+        })
+    };
+    let found = Medoids::improved(medoids, source.objects(), &rows, cx)?;
+    let (clusters, earlier) = by_first_member(&found.clusters);
+    Ok((
+        clusters,
+        Rule::Medoids(earlier.iter().map(|&k| found.objects[k]).collect()),
+        found.objective,
+    ))
+}

@@ -1,0 +1,106 @@
+//! The nearest neighbours of objects, among themselves or in a stock.
+
+use std::borrow::Cow;
+
+use sch_base::resources::budget::holding;
+use sch_base::{Context, CrossDistances, Matrix, Result};
+use sch_bernstein::Transform;
+use sch_core::Neighbours;
+
+use super::matrix::{MatrixRequest, Values};
+use crate::dataset::{Dataset, Description};
+use crate::space::{Paired, Provenance, Recipe, Space, pair_up};
+
+/// Which neighbours to find.
+#[derive(Clone, Debug)]
+pub struct NearestRequest {
+    /// The steps to the distances.
+    pub recipe: Recipe,
+    /// How many each query gets.
+    pub count: usize,
+}
+
+/// What a [`NearestRequest`] gives.
+#[derive(Debug)]
+pub struct NearestOutcome {
+    /// Where the distances came from. Its objects are those of the stock.
+    pub provenance: Provenance,
+    /// The queries.
+    pub queries: Description,
+    /// The neighbours of each query, as positions in the stock.
+    pub neighbours: Neighbours,
+    /// The final distances to them, which are not squared.
+    pub distances: Matrix,
+}
+
+impl NearestRequest {
+    /// Without queries, each object of the stock gets the nearest others. The measure is fitted on the stock.
+    ///
+    /// # Errors
+    /// If the recipe does not apply, the two inputs do not match, the stock is too small, or the work is
+    /// beyond a budget.
+    pub fn run(
+        &self,
+        stock: Dataset,
+        queries: Option<Dataset>,
+        cx: &Context,
+    ) -> Result<NearestOutcome> {
+        let stock = self.recipe.steps.deep_enough(stock, None, cx)?;
+        let Some(queries) = queries else {
+            let space = Space::new(stock, &self.recipe, cx)?;
+            let about = &space.description;
+            let found = Neighbours::among(space.untransformed(), self.count, &space.cx)
+                .map_err(|error| about.explain(error))?;
+            return outcome(
+                space.provenance(&space.transform),
+                about.clone(),
+                found,
+                &space.transform,
+            );
+        };
+        self.recipe.require_extension()?;
+        let Paired { new, reference, recipe } =
+            pair_up(queries, Cow::Owned(stock), &self.recipe, false, cx)?;
+        let about = new.description.clone();
+        if recipe.steps.repeats().is_some() {
+            // A mean over draws has to be held.
+            let mean = MatrixRequest { recipe, values: Values::Squared, rows: None }.run(
+                reference.into_owned(),
+                Some(new),
+                cx,
+            )?;
+            let found =
+                Neighbours::new(&CrossDistances::from_squared(mean.values, cx)?, self.count, cx)?;
+            return outcome(mean.provenance, about, found, &Transform::identity());
+        }
+        let space = Space::new(reference.into_owned(), &recipe, &holding(cx, new.working_size()))?;
+        let is_covered = space.guarantee_covers(&new.objects);
+        let found = space
+            .untransformed_query(new.objects)
+            .and_then(|source| Neighbours::new(&source, self.count, &space.cx))
+            .map_err(|error| about.explain_against(error, &space.description))?;
+        let mut provenance = space.provenance(&space.transform);
+        (provenance.guaranteed, provenance.has_root_cure) =
+            (provenance.guaranteed && is_covered, provenance.has_root_cure && is_covered);
+        provenance.notices.extend_from_slice(&about.notices);
+        outcome(provenance, about, found, &space.transform)
+    }
+}
+
+/// A transformation keeps the order, so it is applied last. Saturating, it would tie distant neighbours.
+fn outcome(
+    provenance: Provenance,
+    queries: Description,
+    neighbours: Neighbours,
+    transform: &Transform,
+) -> Result<NearestOutcome> {
+    let mut distances = neighbours.squared().clone();
+    let count = distances.columns();
+    for (k, entry) in distances.as_mut_slice().iter_mut().enumerate() {
+        *entry = transform
+            .value(*entry)
+            .map_err(|error| queries.explain(error.at_object(k / count)))?
+            .sqrt();
+    }
+    Ok(NearestOutcome { provenance, queries, neighbours, distances })
+}

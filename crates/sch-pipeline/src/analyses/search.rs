@@ -1,0 +1,217 @@
+//! The stretches of recordings that match a pattern.
+
+use sch_base::notice::Notice;
+use sch_base::text::counted;
+use sch_base::way_out::Setting;
+use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
+use sch_combinatorial::{Dtw, Match};
+use sch_io::formats::{Expected, Format};
+
+use crate::dataset::{Dataset, Description, Objects, align_features};
+use crate::input::{Reading, load_alike};
+use crate::space::Recipe;
+use crate::spec::compose;
+
+/// What to search for.
+#[derive(Clone, Debug)]
+pub struct SearchRequest {
+    /// Its steps and transformations apply. Its measure must be plain `dtw`, or none.
+    pub recipe: Recipe,
+    /// The most matches to find.
+    pub count: usize,
+}
+
+/// What a [`SearchRequest`] gives.
+#[derive(Debug)]
+pub struct SearchOutcome {
+    /// The pattern, as it was compared.
+    pub pattern: (Description, Matrix),
+    /// The recordings, as they were compared.
+    pub recordings: (Description, Vec<Matrix>),
+    /// The matches with their final distances, the best first.
+    pub matches: Vec<(Match, f64)>,
+    /// Every note and warning.
+    pub notices: Vec<Notice>,
+}
+
+impl SearchRequest {
+    /// Checks the recipe, before any data is read.
+    ///
+    /// # Errors
+    /// If it asks for more than subsequence DTW has.
+    pub fn check(&self) -> Result<()> {
+        if let Some(measure) = self
+            .recipe
+            .measure
+            .as_ref()
+            .filter(|own| !["dtw", "dtw:temperature=0"].contains(&own.to_string().as_str()))
+        {
+            return Err(invalid_parameter!(
+                "a search is by dtw without a band or a temperature, and not by {measure}"
+            )
+            .or(Setting::Measure.to("dtw"))
+            .or("cut the recordings into windows, and find the nearest of those"));
+        }
+        if self.recipe.repair.is_some() || self.recipe.geometry.is_some() {
+            return Err(invalid_parameter!(
+                "a search makes no matrix, so it takes no repair or geometry"
+            )
+            .or("leave that out"));
+        }
+        if self.count == 0 {
+            return Err(invalid_parameter!("no match is asked for").or("ask for 1 or more"));
+        }
+        Ok(())
+    }
+
+    /// Reads the pattern and the recordings. A table stays one, as its rows may be times.
+    ///
+    /// # Errors
+    /// If a file cannot be read, or an option can act on neither.
+    pub fn load(
+        pattern: &str,
+        recordings: &str,
+        options: &Reading,
+        cx: &Context,
+    ) -> Result<(Dataset, Dataset)> {
+        let has_series = !options.long.is_empty() || options.format == Some(Format::Ucr);
+        let expected = if has_series { Expected::Series } else { Expected::Numbers };
+        load_alike(pattern, recordings, &Reading { expected, ..options.clone() }, cx)
+    }
+
+    /// Finds the best matches that do not overlap. A table is one series with a row for each time, unless its
+    /// shape shows that its rows are series.
+    ///
+    /// # Errors
+    /// If the inputs are no series, the pattern is more than one or has other channels than a recording, or
+    /// the work is beyond a budget.
+    pub fn run(
+        &self,
+        pattern: Dataset,
+        recordings: Dataset,
+        cx: &Context,
+    ) -> Result<SearchOutcome> {
+        self.check()?;
+        let is_table = |own: &Dataset| {
+            matches!(own.objects, Objects::Points(_) | Objects::Sparse(_))
+                && own.objects.count() > 1
+        };
+        let has_names = |own: &Dataset| {
+            is_table(own) && own.description.features.as_ref().is_some_and(|names| names.len() > 1)
+        };
+        let pattern = match has_names(&pattern) && has_names(&recordings) {
+            true => {
+                let about = pattern.description.clone();
+                align_features(pattern, &recordings.description, cx)
+                    .map_err(|error| about.explain(error))?
+            }
+            false => pattern,
+        };
+        let (about_pattern, mut patterns) = self.series_of(pattern, &|(rows, _)| rows == 1, cx)?;
+        if patterns.len() > 1 {
+            let error =
+                invalid_data!("it holds {} series, but the pattern must be one", patterns.len());
+            let first = Setting::Where.to(format!("id={}", about_pattern.ids[0]));
+            return Err(
+                about_pattern.explain(error.or(first.after("save one alone, or pick it with")))
+            );
+        }
+        let pattern = patterns.swap_remove(0);
+        let are_rows = |(rows, width): (usize, usize)| {
+            pattern.columns() == 1 && width > 1 && width >= pattern.rows().min(rows)
+        };
+        let (about, recordings) = self.series_of(recordings, &are_rows, cx)?;
+        let found =
+            Dtw::new().search(&pattern, &recordings, self.count, cx).map_err(
+                |error| match error.blamed() {
+                    (Some(_), _) if about.ids.len() == 1 => error.with_ids(&about.ids),
+                    _ => about.explain(error),
+                },
+            )?;
+
+        let mut notices =
+            Vec::from_iter(about_pattern.notices.iter().chain(&about.notices).cloned());
+        notices.extend(clock_channel(&about, &recordings[0]));
+        notices.extend((found.len() < self.count).then(|| {
+            Notice::note(format!(
+                "the recordings have room for only {}",
+                counted(found.len(), "match", "matches")
+            ))
+        }));
+        let transform = compose(&self.recipe.transforms)?;
+        let with_distance =
+            |own: Match| transform.value(own.cost()).map(|squared| (own, squared.sqrt()));
+        let matches = found.into_iter().map(with_distance).collect::<Result<_>>()?;
+        Ok(SearchOutcome {
+            pattern: (about_pattern, pattern),
+            recordings: (about, recordings),
+            matches,
+            notices,
+        })
+    }
+
+    /// The prepared series of an input. `are_rows` tells by the shape of a table whether each row is one.
+    fn series_of(
+        &self,
+        dataset: Dataset,
+        are_rows: &dyn Fn((usize, usize)) -> bool,
+        cx: &Context,
+    ) -> Result<(Description, Vec<Matrix>)> {
+        let Dataset { description: mut about, objects } = dataset;
+        let series = match objects.densified(cx)? {
+            Objects::Points(table) if are_rows(table.shape()) => {
+                about.contents = format!(
+                    "{} of {} points",
+                    counted(table.rows(), "series", "series"),
+                    table.columns()
+                );
+                table.iter_rows().map(|row| Matrix::from_vec(row.len(), 1, row.to_vec())).collect()
+            }
+            Objects::Points(table) => {
+                let (times, channels) = (
+                    counted(table.rows(), "time", "times"),
+                    counted(table.columns(), "channel", "channels"),
+                );
+                let id = about.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+                let Description { name, format, features, notices, .. } = about;
+                let contents = format!("one series of {times} (rows) in {channels}");
+                about = Description {
+                    name,
+                    format,
+                    features,
+                    notices,
+                    contents,
+                    ids: [id].into(),
+                    ..Description::default()
+                };
+                Ok(vec![table])
+            }
+            other => other.into_series(),
+        };
+        let prepared = series.and_then(|series| {
+            self.recipe.steps.fit(Objects::Series(series), &about, self.recipe.seed, cx)
+        });
+        let series = prepared
+            .and_then(|(_, objects)| objects.into_series())
+            .map_err(|error| about.explain(error))?;
+        Ok((about, series))
+    }
+}
+
+/// A warning of a channel that only rises, as the times themselves do.
+fn clock_channel(about: &Description, recording: &Matrix) -> Option<Notice> {
+    let (times, channels) = recording.shape();
+    let rises =
+        |k: &usize| (1..times).all(|time| recording[(time, *k)] > recording[(time - 1, *k)]);
+    let channel = (0..channels).filter(|_| channels > 1 && times > 10).find(rises)?;
+    let name = about
+        .features
+        .as_ref()
+        .filter(|names| names.len() == channels)
+        .map(|names| &names[channel]);
+    let shown = name.map_or((channel + 1).to_string(), |name| format!("{name:?}"));
+    let warning = Notice::warning(format!(
+        "the channel {shown} only rises, as times do, but is compared like the others"
+    ));
+    Some(warning.or(name.map_or("leave it out".into(), |name| Setting::Drop.to(name))))
+}

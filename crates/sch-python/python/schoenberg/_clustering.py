@@ -1,0 +1,165 @@
+"""Clustering by distances."""
+
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClusterMixin
+
+from . import _native
+from ._docs import documented
+from ._estimator import DistanceEstimator, read_model
+from ._input import objects_of
+from ._settings import require_spec, whole
+from ._transformation import Transformation
+from ._types import Absent, Data, FilePath, Layout, Preparation, Seed
+from ._warnings import warned
+
+if TYPE_CHECKING:
+    from ._native import _Clusters
+
+
+@documented
+class DistanceClustering(ClusterMixin, DistanceEstimator):
+    """Clusters of any objects, from their distances.
+
+    Parameters
+    ----------
+    n_clusters : int or (int, int), optional
+        The number of clusters, or the least and the greatest among which the mean silhouette picks.
+        By default it picks from 2 to 10.
+    method : {"kmeans", "medoids", "ward", "average", "complete", "single"}, default="kmeans"
+        The first two keep the best of several seeded starts, and the next four cut a tree.
+        ``"kmeans"`` and ``"ward"`` are meant for Euclidean distances, and warn of others.
+    {prepare}
+    {steps}
+    {absent}
+    {layout}
+    {repair}
+    {seed}
+    {budget}
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each object's cluster, numbered from 0 in the order of their first members. An object with
+        too few counts to be rarefied has -1.
+    n_clusters_ : int
+        The number of clusters.
+    objective_ : float
+        The sum of the distances to the medoids, or else of the squared distances to the centroids.
+    silhouette_ : float
+        The mean silhouette.
+    medoid_indices_ : ndarray or None
+        The position of each cluster's medoid.
+    merges_ : ndarray or None
+        The tree as SciPy's linkage matrix, which ``scipy.cluster.hierarchy.dendrogram`` draws.
+    measure_, transformation_ : str
+        The specs as they were finally used.
+    guaranteed_ : bool or None
+        Whether the distances are Euclidean by construction. A loaded model does not know.
+    n_features_in_, feature_names_in_
+        As in scikit-learn, for rows of numbers.
+
+    Examples
+    --------
+    >>> from schoenberg import DistanceClustering
+    >>> DistanceClustering(method="medoids").fit_predict(["cat", "moose", "hat", "goose"])
+    array([0, 1, 0, 1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | tuple[int, int] | None = None,
+        *,
+        method: str = "kmeans",
+        prepare: Preparation = None,
+        measure: str | None = None,
+        transformation: str | Transformation | None = None,
+        absent: Absent = None,
+        layout: Layout | None = None,
+        geometry: str | None = None,
+        repair: str | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        max_memory: int | str | None = None,
+        max_work: float | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.method = method
+        self.prepare = prepare
+        self.measure = measure
+        self.absent = absent
+        self.transformation = transformation
+        self.layout = layout
+        self.geometry = geometry
+        self.repair = repair
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.max_memory = max_memory
+        self.max_work = max_work
+
+    @documented
+    def fit(self, X: Data, y: Any = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        {objects}
+        y : ignored
+        """
+        steps, counts = self._steps(), _counts(self.n_clusters)
+        require_spec("method", self.method)
+        objects = objects_of(X, "X", steps.reading(self.layout))
+        model, found, guaranteed = warned(
+            _native.fit_clusters(objects, steps, self.method, counts, self._budget())
+        )
+        self._keep_or_refusal(model, guaranteed, steps, objects)
+        return self._with_clusters(found)
+
+    def predict(self, X: Data) -> NDArray[np.int64]:
+        """Give each object the cluster of the nearest centre or, for a tree, of the nearest object.
+
+        If the distances were precomputed, X has a row for each new object, and a column for each
+        fitted one.
+        """
+        return np.nan_to_num(self._apply(X)[:, 0], nan=-1).astype(np.int64)
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        layout: Layout | None = None,
+        absent: Absent = None,
+        max_memory: int | str | None = None,
+    ) -> Self:
+        """Read a file of ``save``, or of ``sch cluster --save``, which numbers the clusters from 1.
+
+        The file holds no ``layout`` or ``absent``, so give those of the new objects.
+        """
+        model, parameters = read_model(path, "clustering", layout, absent, max_memory)
+        found = model.clusters()
+        loaded = cls(found["count"], method=model.settings()["method"], **parameters)
+        loaded._keep(model, None)
+        return loaded._with_clusters(found)
+
+    def _with_clusters(self, found: "_Clusters") -> Self:
+        medoids = found["medoids"]
+        self.labels_ = np.array(found["labels"], dtype=np.int64)
+        self.n_clusters_, self.merges_ = found["count"], found["merges"]
+        self.objective_, self.silhouette_ = found["objective"], found["silhouette"]
+        self.medoid_indices_ = None if medoids is None else np.array(medoids, dtype=np.int64)
+        return self
+
+
+def _counts(asked: Any) -> tuple[int, int] | None:
+    if asked is None:
+        return None
+    ends = [asked] * 2 if isinstance(asked, Integral) else asked
+    if isinstance(asked, range) and asked and asked.step == 1:
+        ends = [asked[0], asked[-1]]
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise ValueError(f"n_clusters is {asked!r}; give a whole number, or a pair such as (2, 10)")
+    return whole("n_clusters", ends[0], 1), whole("n_clusters", ends[1], 1)

@@ -1,0 +1,152 @@
+"""Finding the neighbours of objects, and the matches of a pattern."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _frames, _native
+from ._dataset import Dataset
+from ._docs import documented
+from ._input import objects_of, rows_and_columns
+from ._objects import Objects, Reading, with_absent
+from ._settings import budget_of, steps_of, whole
+from ._transformation import Transformation
+from ._types import Absent, Data, Floats, Layout, Preparation, Seed
+from ._warnings import warned
+
+
+class Neighbours(NamedTuple):
+    """A row for each query, with its nearest neighbour first, as from scikit-learn's kneighbors."""
+
+    distances: Floats
+    indices: NDArray[np.int64]
+    """The positions of the neighbours. A query with too few counts to be rarefied has -1."""
+
+
+class Match(NamedTuple):
+    """The stretch ``recordings[recording][start:end]``, and its distance from the pattern."""
+
+    recording: int
+    start: int
+    end: int
+    distance: float
+
+
+@documented
+def nearest(
+    X: Data,
+    Y: Data | None = None,
+    *,
+    count: int = 1,
+    prepare: Preparation = None,
+    measure: str | None = None,
+    transformation: str | Transformation | None = None,
+    absent: Absent = None,
+    layout: Layout | None = None,
+    geometry: str | None = None,
+    repair: str | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    max_memory: int | str | None = None,
+    max_work: float | None = None,
+) -> Neighbours:
+    """Find the nearest objects of Y, or else the nearest others of X, for each object of X.
+
+    The result is exact, ties go to the earlier object, and the matrix is never held.
+
+    Parameters
+    ----------
+    {objects}
+    Y : like X, optional
+        The stock to look in. What a measure fits then comes from Y alone.
+    count : int, default=1
+        The neighbours of each object.
+    {absent}
+    {prepare}
+    {steps}
+    {layout}
+    {repair}
+    {seed}
+    {budget}
+
+    Examples
+    --------
+    >>> import schoenberg
+    >>> schoenberg.nearest(["mouse"], ["cat", "house", "moss"], count=2)
+    Neighbours(distances=array([[1., 2.]]), indices=array([[1, 2]]))
+    """
+    steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
+    budget, count = budget_of(n_jobs, max_memory, max_work), whole("count", count, 1)
+    queries, stock = rows_and_columns(X, Y, steps.reading(layout))
+    if queries is None and absent is not None:
+        raise ValueError("absent is for comparing X with Y; give Y, or leave it out")
+    queries = queries and with_absent(queries, absent)
+    distances, indices = warned(_native.nearest(queries, stock, steps, count, budget))
+    return Neighbours(distances, np.nan_to_num(indices, nan=-1).astype(np.int64))
+
+
+@documented
+def search(
+    pattern: Data,
+    recordings: Data,
+    *,
+    count: int = 1,
+    prepare: Preparation = None,
+    measure: str = "dtw",
+    transformation: str | Transformation | None = None,
+    layout: Layout | None = None,
+    n_jobs: int | None = None,
+    max_memory: int | str | None = None,
+    max_work: float | None = None,
+) -> list[Match]:
+    """Find the stretches, of any length, onto which a pattern warps best (subsequence DTW).
+
+    Parameters
+    ----------
+    pattern : array
+        One series: a vector, or time x channel.
+    recordings : array or list of arrays
+        One series like the pattern, or several of them.
+    count : int, default=1
+        The number of matches. Each is the best that overlaps no earlier one.
+    measure : {"dtw"}
+        No other measure has a search.
+    prepare, transformation : optional
+        As for `pairwise`. A step acts on each whole recording, and not on each match.
+    {layout}
+    {budget}
+
+    Examples
+    --------
+    >>> import schoenberg
+    >>> schoenberg.search([0, 1, 2], [5, 5, 0, 1, 1, 2, 5])
+    [Match(recording=0, start=2, end=6, distance=0.0)]
+    """
+    steps = steps_of(measure, transformation, None, None, 0, prepare)
+    reading = Reading("series", layout)
+    is_many = isinstance(pattern, Dataset) or len(_shape(pattern)) > 2
+    wanted = objects_of(pattern if is_many else [pattern], "pattern", reading)
+    shape, across = _shape(recordings), 0 if layout == "aeon" else 1
+    has_channels = len(_shape(pattern)) > 1 and np.ndim(wanted.values[0]) > 1
+    is_one = len(shape) == 1 or (
+        len(shape) == 2
+        and (_frames.is_frame(recordings) or shape[across] == 1 or has_channels)
+        and not (isinstance(recordings, list) and shape[across] != _channels(wanted))
+    )
+    reading.channels = wanted.features
+    stock = objects_of([recordings] if is_one else recordings, "recordings", reading)
+    budget, count = budget_of(n_jobs, max_memory, max_work), whole("count", count, 1)
+    return [Match(*own) for own in warned(_native.search(wanted, stock, steps, count, budget))]
+
+
+def _shape(data: Any) -> tuple[int, ...]:
+    """That of an array, or of nested lists by their first items."""
+    if isinstance(data, list | tuple):
+        return (len(data), *(_shape(data[0]) if data else ()))
+    return tuple(getattr(data, "shape", ()))
+
+
+def _channels(series: Objects) -> int:
+    shape = np.shape(series.values[0])
+    return int(shape[1]) if len(shape) > 1 else 1

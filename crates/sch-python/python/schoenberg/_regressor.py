@@ -1,0 +1,153 @@
+"""Predicting a number from distances."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import column_or_1d
+
+from . import _labels, _native
+from ._docs import documented
+from ._estimator import DistanceEstimator, learning_options, masses_of, read_model
+from ._input import objects_of
+from ._transformation import Transformation
+from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
+from ._warnings import warned
+
+
+@documented
+class DistanceRegressor(RegressorMixin, DistanceEstimator):
+    """A regression that sees only distances.
+
+    A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
+    in ``"gaussian:auto"``. It is then chosen by leave-one-out.
+
+    Parameters
+    ----------
+    auto : bool, default=False
+        Whether to pick the measure, the transformation and the method that suit the objects, where
+        these are left at their defaults.
+    method : str, default="ridge"
+        ``"ridge"`` or ``"ridge:P"``, kernel ridge with a tuned or a given penalty; or ``"knn"`` or
+        ``"knn:K"``, the mean of 1 or K neighbours.
+    {solver}
+    {prepare}
+    {steps}
+    {absent}
+    {layout}
+    {repair}
+    {seed}
+    {budget}
+
+    Attributes
+    ----------
+    method_, measure_, transformation_ : str
+        The specs as they were finally used.
+    leave_one_out_score_, leave_one_out_rmse_ : float
+        R² and the root of the mean squared error, by leave-one-out. They are optimistic if anything
+        was tuned.
+    guaranteed_ : bool or None
+        Whether the distances are Euclidean by construction. A loaded model does not know.
+    n_features_in_, feature_names_in_
+        As in scikit-learn, for rows of numbers.
+
+    Examples
+    --------
+    >>> from schoenberg import DistanceRegressor
+    >>> words, lengths = ["cat", "hat", "moose", "goose"], [3, 3, 5, 5]
+    >>> DistanceRegressor(method="knn:2").fit(words, lengths).predict(["bat", "loose"])
+    array([3., 5.])
+    """
+
+    def __init__(
+        self,
+        *,
+        auto: bool = False,
+        method: str = "ridge",
+        solver: str = "auto",
+        prepare: Preparation = None,
+        measure: str | None = None,
+        transformation: str | Transformation | None = None,
+        absent: Absent = None,
+        layout: Layout | None = None,
+        geometry: str | None = None,
+        repair: str | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        max_memory: int | str | None = None,
+        max_work: float | None = None,
+    ) -> None:
+        self.auto = auto
+        self.method = method
+        self.solver = solver
+        self.prepare = prepare
+        self.measure = measure
+        self.absent = absent
+        self.transformation = transformation
+        self.layout = layout
+        self.geometry = geometry
+        self.repair = repair
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.max_memory = max_memory
+        self.max_work = max_work
+
+    @documented
+    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the numbers.
+
+        Parameters
+        ----------
+        {objects}
+        y : array-like
+            The number of each object, in the order of X.
+        {sample_weight}
+        """
+        steps = self._steps()
+        if y is None:
+            raise ValueError("DistanceRegressor requires y to be passed, but the target y is None")
+        objects = objects_of(X, "X", steps.reading(self.layout))
+        _labels.warn_of_index(y, "y", objects.rows)
+        filled = np.ma.filled(y.astype(float), np.nan) if isinstance(y, np.ma.MaskedArray) else y
+        targets = masses_of(column_or_1d(filled, warn=True), "y", objects)
+        assert targets is not None
+        if objects.count == 1:
+            raise ValueError("there is only one object (n_samples = 1); give two or more")
+        weights = masses_of(sample_weight, "sample_weight", objects)
+        options = learning_options(self.method, "ridge", self.auto, self.solver, weights)
+        self._keep(*warned(_native.fit_regressor(objects, targets, steps, options, self._budget())))
+        return self._with_scores()
+
+    def predict(self, X: Data) -> Floats:
+        """Predict each object's number.
+
+        If the distances were precomputed, X has a row for each new object, and a column for each
+        fitted one.
+        """
+        return self._apply(X)[:, 0]
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        layout: Layout | None = None,
+        absent: Absent = None,
+        max_memory: int | str | None = None,
+    ) -> Self:
+        """Read a file of ``save`` or of ``sch regress --save``.
+
+        The file holds no ``layout`` or ``absent``, so give those of the new objects.
+        """
+        model, parameters = read_model(path, "regression", layout, absent, max_memory)
+        settings = model.settings()
+        loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
+        loaded._keep(model, None)
+        return loaded._with_scores()
+
+    def _with_scores(self) -> Self:
+        model = self._fitted_model()
+        self.method_ = model.settings()["method"]
+        self.leave_one_out_rmse_, self.leave_one_out_score_ = model.errors()
+        return self

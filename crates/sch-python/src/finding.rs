@@ -1,0 +1,60 @@
+//! Finding neighbours, and the matches of a pattern.
+
+use pyo3::prelude::*;
+use sch_base::Matrix;
+use sch_pipeline::analyses::nearest::{NearestOutcome, NearestRequest};
+use sch_pipeline::analyses::search::SearchRequest;
+
+use crate::arrays::Returned;
+use crate::errors::warnings;
+use crate::kept::Asked;
+use crate::objects::Given;
+use crate::run::{Budget, Warned, run};
+use crate::steps::Steps;
+
+/// The distances to the neighbours, and their positions in the stock. A query that is left out has NaN.
+#[pyfunction]
+pub fn nearest(
+    py: Python<'_>,
+    queries: Option<Given>,
+    stock: Given,
+    steps: Steps,
+    count: usize,
+    budget: Budget,
+) -> Warned<(Returned, Returned)> {
+    run(py, &budget, move |cx| {
+        let request = NearestRequest { recipe: steps.recipe(cx)?, count };
+        let (queries, stock) =
+            (queries.map(|own| own.into_dataset(cx)).transpose()?, stock.into_dataset(cx)?);
+        let (down, across) = (Asked::of(queries.as_ref().unwrap_or(&stock)), Asked::of(&stock));
+        let NearestOutcome { provenance, queries, neighbours, distances } =
+            request.run(stock, queries, cx)?;
+        let places = across.positions(&provenance.description.ids);
+        let positions = Matrix::from_fn(distances.rows(), count, |i, rank| {
+            places[neighbours.of(i)[rank]] as f64
+        });
+        let [distances, positions] =
+            [distances, positions].map(|own| down.rows(own, &queries.ids).into());
+        Ok(((distances, positions), warnings(&provenance.notices)))
+    })
+}
+
+/// The recording, the start, the end and the distance of each match.
+#[pyfunction]
+pub fn search(
+    py: Python<'_>,
+    pattern: Given,
+    recordings: Given,
+    steps: Steps,
+    count: usize,
+    budget: Budget,
+) -> Warned<Vec<(usize, usize, usize, f64)>> {
+    run(py, &budget, move |cx| {
+        let request = SearchRequest { recipe: steps.recipe(cx)?, count };
+        let outcome = request.run(pattern.into_dataset(cx)?, recordings.into_dataset(cx)?, cx)?;
+        let matches = outcome.matches.iter().map(|(own, distance)| {
+            (own.recording(), own.times().start, own.times().end, *distance)
+        });
+        Ok((matches.collect(), warnings(&outcome.notices)))
+    })
+}
