@@ -102,8 +102,10 @@ def compare(sch: Path, job: dict[str, Any], repeats: int, folder: Path, judge_sp
     """Prints one row, and returns whether it passed."""
     prepared, result = worker("prepare", job["name"], folder)[0], folder / "result.npy"
     output = ("-o", result) if job["arguments"].startswith(("mds", "matrix")) else ()
-    options = (*output, "--quiet", "--threads", job["threads"])
+    report = "--json" if job["prints_json"] else "--quiet"
+    options = (*output, report, "--threads", job["threads"])
     runs = time_sch((sch, *job["arguments"].split(), prepared["path"], *options), repeats, folder)
+    result.with_suffix(".json").write_text(runs[0].output)
     seconds = statistics.median(one.seconds for one in runs)
     peak = max(one.peak_mib for one in runs)
     missed = ["memory"] if peak > (job["peak_limit_mib"] or peak) else []
@@ -146,6 +148,7 @@ def main() -> int:
         parser.error(f"no workload {min(unknown)}; choose from {', '.join(jobs)}")
 
     sch = options.sch.resolve()
+    os.environ["SCH"] = str(sch)
     version = run(sch, "--version").output.strip()
     judge_speed = version.endswith(f"({TIER_OF_TARGETS})")
     print(f"{version} on {processor()}")

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import communities
 import families
+import learning
 import maps
 import numpy as np
 import sparse_rows
 from compare import needs_another_run
 from workload import Array
 
-WORKLOADS = (*maps.WORKLOADS, *sparse_rows.WORKLOADS, *communities.WORKLOADS, *families.WORKLOADS)
+MODULES = (maps, sparse_rows, communities, families, learning)
+WORKLOADS = [job for module in MODULES for job in module.WORKLOADS]
 
 
 def disagreement(ours: Array, theirs: Array) -> float:
@@ -30,6 +32,7 @@ def main(action: str, *arguments: str) -> object:
         return [
             {field: getattr(job, field) for field in fields}
             | {"peers": list(job.peers), "peer_environment": dict(job.peer_environment)}
+            | {"prints_json": job.from_json is not None}
             for job in WORKLOADS
         ]
 
@@ -45,7 +48,13 @@ def main(action: str, *arguments: str) -> object:
         start = time.perf_counter()
         answer = peer(path, None)
         seconds.append(time.perf_counter() - start)
-    ours = workload.comparable(np.load(result)) if workload.comparable else None
+    ours = None
+    if workload.from_json:
+        ours = workload.from_json(json.loads(Path(result).with_suffix(".json").read_text()))
+    elif workload.comparable:
+        ours = workload.comparable(np.load(result))
+    if ours is not None and workload.is_objective:
+        ours = np.maximum(ours, answer)
     seconds = [own / workload.peer_share for own in seconds]
     return {"seconds": seconds, "gap": None if ours is None else disagreement(ours, answer)}
 

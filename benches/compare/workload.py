@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,10 @@ class Workload:
     """The ratio to that peer, on a processor with AVX-512."""
     comparable: Callable[[Array], Array] | None = lambda values: values
     """Turns the output of sch into the peer's answer. None if the peer computes something else."""
+    from_json: Callable[[Any], Array] | None = None
+    """Picks that output from the JSON, for a command that writes no array."""
+    is_objective: bool = False
+    """Whether the answers are minimised, so that a lower one is no disagreement."""
     cells: Callable[[Path], float] | None = None
     """The cells of all the dynamic programs together."""
     peak_limit_mib: float | None = None

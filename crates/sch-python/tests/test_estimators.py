@@ -16,7 +16,15 @@ from sklearn.utils.estimator_checks import check_estimator
 from tslearn.neighbors import KNeighborsTimeSeriesClassifier
 from tslearn.utils import to_time_series_dataset
 
-from schoenberg import MDS, DistanceClassifier, DistanceWarning, Transformation, pairwise
+from schoenberg import (
+    MDS,
+    DistanceClassifier,
+    DistanceClustering,
+    DistanceRegressor,
+    DistanceWarning,
+    Transformation,
+    pairwise,
+)
 
 WORDS = ["cat", "hat", "bat", "rat", "moose", "goose", "loose", "noose"]
 KINDS = [0] * 4 + [1] * 4
@@ -38,6 +46,12 @@ def assert_same_axes(ours, theirs):
         DistanceClassifier(method="knn"),
         DistanceClassifier(auto=True),
         DistanceClassifier(measure="precomputed"),
+        DistanceClustering(),
+        DistanceClustering(3, method="medoids"),
+        DistanceClustering(3, method="ward", transformation="power:0.5"),
+        DistanceRegressor(),
+        DistanceRegressor(transformation="gaussian:auto"),
+        DistanceRegressor(method="knn:3"),
     ],
     ids=repr,
 )

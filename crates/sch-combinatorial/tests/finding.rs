@@ -1,0 +1,72 @@
+//! Pruned neighbours against the whole matrix, and the search against every stretch.
+
+use proptest::prelude::*;
+use sch_base::random::Random;
+use sch_combinatorial::*;
+use sch_core::Neighbours;
+
+/// A walk in whole steps, so that costs are exact and often tie.
+fn walk(random: &mut Random, length: usize, channels: usize) -> Matrix {
+    let mut place = vec![0.0; channels];
+    Matrix::from_fn(length, channels, |_, channel| {
+        place[channel] += random.index(3) as f64 - 1.0;
+        place[channel]
+    })
+}
+
+fn cost(x: &Matrix, y: &Matrix) -> f64 {
+    Dtw::new().mapping(x, y, &Context::new()).unwrap().cost()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 32,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn pruning_loses_nothing(
+        seed: u64, n in 5..300usize, length in 1..24usize, ragged in 1..6usize, channels in 1..3usize,
+        band in 0..5usize, count in 1..5usize,
+    ) {
+        let (mut random, cx, dtw) = (Random::new(seed), Context::new(), Dtw::new().with_band(band));
+        let mut some = |count: usize| Vec::from_iter((0..count).map(|k| walk(&mut random, length + k % ragged, channels)));
+        let (mut stock, queries) = (some(n), some(7));
+        stock.extend_from_within(..3);
+        stock.extend([queries[0].clone(), queries[0].clone()]);
+        let nearest = |x: &Matrix, own: Option<usize>| {
+            let others = (0..stock.len()).filter(|&j| Some(j) != own);
+            let mut all = Vec::from_iter(others.map(|j| (dtw.mapping(x, &stock[j], &cx).unwrap().cost(), j)));
+            all.sort_by(|a, b| a.partial_cmp(b).unwrap());
+            all.into_iter().take(count).unzip::<_, _, Vec<_>, Vec<_>>()
+        };
+        let space = KernelSpace::new(dtw.clone(), &stock, Geometry::Normalised, &cx)?;
+        let (new, among) = (Neighbours::new(&space.query(&queries, &cx)?, count, &cx)?, Neighbours::among(&space, count, &cx)?);
+        for i in 0..7 {
+            prop_assert_eq!((new.squared().row(i).to_vec(), new.of(i).to_vec()), nearest(&queries[i], None));
+            prop_assert_eq!((among.squared().row(i).to_vec(), among.of(i).to_vec()), nearest(&stock[i], Some(i)));
+        }
+    }
+
+    #[test]
+    fn each_match_is_the_best_stretch_that_is_left(seed: u64, length in 1..6usize, channels in 1..3usize) {
+        let mut random = Random::new(seed);
+        let (pattern, recordings) = (walk(&mut random, length, channels), [14, 9].map(|n| walk(&mut random, n, channels)));
+        let mut stretches = Vec::new();
+        for (k, recording) in recordings.iter().enumerate() {
+            for (end, size) in (1..=recording.rows()).flat_map(|end| (1..=end).map(move |size| (end, size))) {
+                let stretch = Matrix::from_fn(size, channels, |time, channel| recording[(end - size + time, channel)]);
+                stretches.push((cost(&pattern, &stretch), k, end, size));
+            }
+        }
+        stretches.sort_by(|a, b| a.partial_cmp(b).unwrap());
+        for found in Dtw::new().search(&pattern, &recordings, 30, &Context::new())? {
+            let (least, k, end, size) = stretches[0];
+            prop_assert_eq!((found.cost(), found.recording(), found.times()), (least, k, end - size..end));
+            stretches.retain(|other| other.1 != k || other.2 <= end - size || other.2 - other.3 >= end);
+        }
+        prop_assert!(stretches.is_empty());
+    }
+}
