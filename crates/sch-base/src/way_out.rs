@@ -58,6 +58,8 @@ pub enum Setting {
     Solver,
     /// The column that a regression predicts.
     Target,
+    /// The series that a search looks for.
+    Pattern,
     /// Saving a model.
     Save,
     /// The analysis that checks distances.

@@ -22,6 +22,11 @@ pub(crate) type Voter = (usize, f64);
 impl Panel {
     pub fn new(seats: usize, weighing: Weighing) -> Result<Self> {
         let (n, copies) = (weighing.weights.len(), weighing.all_copies());
+        if copies < 2.0 {
+            return Err(invalid_parameter!(
+                "only one object has any weight, but at least two are needed"
+            ));
+        }
         if seats == 0 || seats as f64 >= copies {
             return Err(invalid_parameter!(
                 "among {copies} objects the neighbours must number from 1 to {}, not {seats}",

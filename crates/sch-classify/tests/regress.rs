@@ -11,7 +11,10 @@ fn space(points: &Matrix, rows: &[usize]) -> PointSpace {
 
 fn waves(random: &mut Random, n: usize) -> (Matrix, Vec<f64>) {
     let points = Matrix::from_fn(n, 2, |_, _| random.normal());
-    let targets = points.iter_rows().map(|row| (2.0 * row[0]).sin() + row[1] + 0.1 * random.normal()).collect();
+    let targets = points
+        .iter_rows()
+        .map(|row| (2.0 * row[0]).sin() + row[1] + 0.1 * random.normal())
+        .collect();
     (points, targets)
 }
 
@@ -93,7 +96,8 @@ proptest! {
 fn ridge_on_a_line_shrinks_the_slope() -> Result<()> {
     let (points, cx) = (Matrix::from_vec(3, 1, vec![-1.0, 0.0, 1.0])?, Context::new());
     // The slope is Σxy / (Σx² + penalty) = 4 / 4, about the mean 5.
-    let fit = Method::ridge_among([2.0]).regress(&space(&points, &[0, 1, 2]), &[3.0, 5.0, 7.0], &cx)?;
+    let fit =
+        Method::ridge_among([2.0]).regress(&space(&points, &[0, 1, 2]), &[3.0, 5.0, 7.0], &cx)?;
     assert!(gap(fit.resubstitution(), &[4.0, 5.0, 6.0]) < 1e-12);
     Ok(())
 }
@@ -102,7 +106,8 @@ fn ridge_on_a_line_shrinks_the_slope() -> Result<()> {
 fn probabilities_approach_those_of_the_model_that_made_the_data() -> Result<()> {
     let (mut random, cx, n) = (Random::new(3), Context::new(), 1500);
     let points = Matrix::from_fn(n, 1, |i, _| random.normal() + [-1.0, 1.0][i % 2]);
-    let (fitted, groups) = (space(&points, &Vec::from_iter(0..n)), Vec::from_iter((0..n).map(|i| i % 2)));
+    let (fitted, groups) =
+        (space(&points, &Vec::from_iter(0..n)), Vec::from_iter((0..n).map(|i| i % 2)));
     let places = [-1.5, -0.5, 0.0, 0.5, 1.5];
     let new = fitted.query(Matrix::from_vec(5, 1, places.to_vec())?, &cx)?;
     for method in [Method::centroid(), Method::ridge().landmarks(20, 0)] {

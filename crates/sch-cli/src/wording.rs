@@ -32,6 +32,7 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         Setting::Axes => "--dims",
         Setting::Solver => "--solver",
         Setting::Target => "--target",
+        Setting::Pattern => "--pattern",
         Setting::Save => "the --save of mds, classify, regress or cluster",
         Setting::Check => "sch check",
         Setting::Classify => "classify",

@@ -107,7 +107,6 @@ fn weights_move_the_centroids() {
         (&predicted("--weights w")["predictions"], &predicted("--weights w")["total"]),
         (&json!(["low"]), &json!(0))
     );
-    folder.refuses("classify line.csv --weights w --method ridge", 2, "only the centroid");
 }
 
 #[test]
@@ -151,7 +150,11 @@ fn wrong_specs_are_refused_before_the_file_is_read() {
     ] {
         Folder::with(&[]).refuses(&format!("classify missing.csv {options}"), 2, words);
     }
-    Folder::with(&[]).refuses("mds example:series --measure gak:auto", 2, "only classify tunes");
+    Folder::with(&[]).refuses(
+        "mds example:series --measure gak:auto",
+        2,
+        "only classify and regression tune",
+    );
 }
 
 #[test]

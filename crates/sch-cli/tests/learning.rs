@@ -10,7 +10,8 @@ const KINDS: [&str; 6] = ["iris", "series", "strings", "trees", "sets", "histogr
 #[test]
 fn k_means_finds_the_known_optimum_of_iris() {
     let folder = Folder::with(&[]);
-    let found = folder.json("cluster example:iris --clusters 3 -o clusters.csv --plot clusters.svg");
+    let found =
+        folder.json("cluster example:iris --clusters 3 -o clusters.csv --plot clusters.svg");
     // The figures of scikit-learn.
     let figures = json!([found["objective"], found["silhouette"], found["adjusted_rand"]]);
     assert_close(&figures, &[78.851441426146, 0.552819012356, 0.730238272283], 1e-10);
@@ -21,7 +22,8 @@ fn k_means_finds_the_known_optimum_of_iris() {
 #[test]
 fn a_tree_is_written_as_newick() {
     let folder = Folder::with(&[("corners.csv", RECTANGLE)]);
-    let found = folder.json("cluster corners.csv --method complete --clusters 2 -o tree.nwk --plot tree.svg");
+    let found = folder
+        .json("cluster corners.csv --method complete --clusters 2 -o tree.nwk --plot tree.svg");
     assert_eq!(found["merges"], json!([[0, 2, 3.0, 2], [1, 3, 3.0, 2], [4, 5, 5.0, 4]]));
     assert_eq!(found["clusters"], json!([1, 2, 1, 2]));
     assert_eq!(folder.read("tree.nwk").trim(), found["newick"]);
@@ -32,10 +34,16 @@ fn a_tree_is_written_as_newick() {
 #[test]
 fn saved_clusters_of_any_objects_keep_their_members() {
     let folder = Folder::with(&[]);
-    for (kind, method) in KINDS.into_iter().flat_map(|kind| ["medoids", "average"].map(|own| (kind, own))) {
+    for (kind, method) in
+        KINDS.into_iter().flat_map(|kind| ["medoids", "average"].map(|own| (kind, own)))
+    {
         let options = format!("--method {method} --clusters 3 --transform power:0.5 --save m.sch");
         let fitted = folder.json(&format!("cluster example:{kind} {options}"));
-        assert_eq!(folder.json(&format!("predict m.sch example:{kind}"))["clusters"], fitted["clusters"], "{kind}");
+        assert_eq!(
+            folder.json(&format!("predict m.sch example:{kind}"))["clusters"],
+            fitted["clusters"],
+            "{kind}"
+        );
     }
 }
 
@@ -50,7 +58,11 @@ fn neighbours_of_any_objects_are_the_least_of_their_rows() {
             row.sort_by(f64::total_cmp);
             row.into_iter().skip(1).take(3)
         });
-        assert_close(&folder.json(&format!("nearest {options} --count 3"))["distances"], &Vec::from_iter(least), 1e-9);
+        assert_close(
+            &folder.json(&format!("nearest {options} --count 3"))["distances"],
+            &Vec::from_iter(least),
+            1e-9,
+        );
     }
     assert_eq!(folder.json("nearest words.txt")["neighbours"], json!([["2"], ["1"], ["1"], ["3"]]));
     folder.refuses("nearest words.txt --count 4", 2, "ask for 1 to 3");
@@ -65,12 +77,31 @@ fn a_pattern_is_found_however_the_series_are_laid_out() {
         ("wide.csv", "5,5,0,1,1,0,5,0,1.5,0\n"),
         ("two.csv", "a,b\n0,0\n1,1\n0,0\n"),
     ]);
-    for (pattern, recording) in [("column", "long"), ("row", "long"), ("column", "wide"), ("row", "wide")] {
-        let found = folder.json(&format!("search {pattern}.csv --against {recording}.csv --count 2 --plot m.svg"));
-        let figures = [0, 1].map(|k| ["start", "end", "distance"].map(|key| found["matches"][k][key].clone()));
+    for (pattern, recording) in
+        [("column", "long"), ("row", "long"), ("column", "wide"), ("row", "wide")]
+    {
+        let found = folder.json(&format!(
+            "search {pattern}.csv --against {recording}.csv --count 2 --plot m.svg"
+        ));
+        let figures = [0, 1]
+            .map(|k| ["start", "end", "distance"].map(|key| found["matches"][k][key].clone()));
         assert_close(&json!(figures), &[2.0, 6.0, 0.0, 7.0, 10.0, 0.5], 1e-12);
     }
     folder.refuses("search two.csv --against long.csv", 1, "1 channel, but the pattern has 2");
+    folder.refuses("search row.csv --against two.csv", 1, "--drop");
+    folder.write("gap.csv", "mv\n5\n\n0\n1\n0\n");
+    assert!(folder.printed("search row.csv --against gap.csv").contains("line 3 has no value"));
+    folder.json("matrix example:series --measure dtw -o square.npy");
+    assert!(
+        folder.printed("search row.csv --against square.npy").contains("36 series of 36 points")
+    );
+    let picked =
+        folder.json("search example:series --pattern 2 --against example:series --where id!=1");
+    assert_eq!(
+        (&picked["matches"][0]["id"], &picked["matches"][0]["distance"]),
+        (&json!("2"), &json!(0.0))
+    );
+    folder.refuses("search example:series --against long.csv", 1, "--pattern 1");
     folder.refuses("search row.csv --against long.csv --measure gak", 2, "a search is by dtw");
 }
 
@@ -81,7 +112,9 @@ fn a_regression_recovers_a_plane_and_can_be_saved() {
         ("new.csv", "id,b,a\nu,3,1\n"),
     ]);
     for solver in ["auto", "landmark:4"] {
-        let options = format!("--target y --method ridge:1e-9 --solver {solver} --test new.csv --save m.sch --plot fit.svg");
+        let options = format!(
+            "--target y --method ridge:1e-9 --solver {solver} --test new.csv --save m.sch --plot fit.svg"
+        );
         let fitted = folder.json(&format!("regress plane.csv {options}"));
         assert_close(&fitted["leave_one_out"]["predictions"], &[5.0, 7.0, 4.0, 7.0, 10.0], 1e-6);
         assert_close(&fitted["test"]["predictions"], &[4.0], 1e-6);
@@ -91,7 +124,8 @@ fn a_regression_recovers_a_plane_and_can_be_saved() {
 
 #[test]
 fn series_bring_their_own_targets() {
-    let series = "@problemName p\n@targetlabel true\n@data\n0,0,1:1.5\n0,1,1:2.5\n5,5,6:10\n5,6,6:12\n";
+    let series =
+        "@problemName p\n@targetlabel true\n@data\n0,0,1:1.5\n0,1,1:2.5\n5,5,6:10\n5,6,6:12\n";
     let found = Folder::with(&[("s.ts", series)]).json("regress s.ts --measure dtw --method knn");
     assert_close(&found["leave_one_out"]["predictions"], &[2.5, 1.5, 12.0, 10.0], 1e-12);
 }

@@ -92,13 +92,11 @@ impl Clustering {
                 "the new objects have distances to {columns} objects, but the clusters have {fitted}"
             ));
         }
-        let nearest = |source: &dyn Cross| {
-            Neighbours::new(source, 1, cx)
-                .map(|found| Vec::from_iter((0..rows).map(|i| found.of(i)[0])))
-        };
+        let clusters_of =
+            |objects: Vec<usize>| objects.into_iter().map(|j| self.clusters[j]).collect();
         match &self.rule {
-            Rule::Medoids(columns) => nearest(&SomeColumns { source: new, columns }),
-            Rule::Tree(..) => Ok(nearest(new)?.into_iter().map(|j| self.clusters[j]).collect()),
+            Rule::Medoids(medoids) => nearest_medoids(new, medoids, cx).map(clusters_of),
+            Rule::Tree(..) => nearest(new, cx).map(clusters_of),
             Rule::Centroids(dispersions) => {
                 let (members, all) = (Members::new(&self.clusters), Vec::from_iter(0..rows));
                 let found = reduce_rows(&self.transform.of(new), &all, 1, cx, |_, strip, out| {
@@ -115,4 +113,23 @@ impl Clustering {
             }
         }
     }
+}
+
+fn nearest(source: &dyn Cross, cx: &Context) -> Result<Vec<usize>> {
+    let found = Neighbours::new(source, 1, cx)?;
+    Ok((0..source.shape().0).map(|i| found.of(i)[0]).collect())
+}
+
+/// Each row's nearest medoid, as an object. A tie goes to the earlier object.
+pub(crate) fn nearest_medoids(
+    source: &dyn Cross,
+    medoids: &[usize],
+    cx: &Context,
+) -> Result<Vec<usize>> {
+    let mut columns = medoids.to_vec();
+    columns.sort_unstable();
+    Ok(nearest(&SomeColumns { source, columns: &columns }, cx)?
+        .into_iter()
+        .map(|k| columns[k])
+        .collect())
 }

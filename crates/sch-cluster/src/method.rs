@@ -12,7 +12,7 @@ use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invali
 use sch_bernstein::Transform;
 
 use crate::agreement::{by_first_member, least};
-use crate::clustering::{Clustering, Rule};
+use crate::clustering::{Clustering, Rule, nearest_medoids};
 use crate::dendrogram::Dendrogram;
 use crate::linkage::Linkage;
 use crate::means::Centroids;
@@ -278,10 +278,9 @@ fn medoids_of_all(
         })
     };
     let found = Medoids::improved(medoids, source.objects(), &rows, cx)?;
-    let (clusters, earlier) = by_first_member(&found.clusters);
-    Ok((
-        clusters,
-        Rule::Medoids(earlier.iter().map(|&k| found.objects[k]).collect()),
-        found.objective,
-    ))
+    // Ties are settled as they will be for new objects.
+    let mut nearest = nearest_medoids(source, &found.objects, cx)?;
+    found.objects.iter().for_each(|&medoid| nearest[medoid] = medoid);
+    let (clusters, medoids) = by_first_member(&nearest);
+    Ok((clusters, Rule::Medoids(medoids), found.objective))
 }

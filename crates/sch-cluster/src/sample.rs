@@ -73,8 +73,8 @@ impl Sample {
         reserve(
             cx,
             2.0 * (m * m) as f64,
-            format_args!("the distances among {m} objects"),
-            "take fewer clusters",
+            format_args!("trying the clusters on {m} of the objects"),
+            "",
         )?;
         let points = source
             .coordinates()

@@ -5,7 +5,8 @@ use sch_base::random::Random;
 use sch_base::vectors::squared_distance;
 use sch_cluster::*;
 
-const LINKAGES: [Linkage; 4] = [Linkage::Ward, Linkage::Average, Linkage::Complete, Linkage::Single];
+const LINKAGES: [Linkage; 4] =
+    [Linkage::Ward, Linkage::Average, Linkage::Complete, Linkage::Single];
 
 fn space(points: &Matrix) -> PointSpace {
     PointSpace::new(points.clone(), &VectorMeasure::Euclidean, &Context::new()).unwrap()
@@ -27,7 +28,8 @@ fn distance(points: &Matrix, i: usize, j: usize) -> f64 {
 
 /// The sum of the squared distances to the mean.
 fn scatter(points: &Matrix, members: &[usize]) -> f64 {
-    let mean = [0, 1].map(|k| members.iter().map(|&i| points[(i, k)]).sum::<f64>() / members.len() as f64);
+    let mean =
+        [0, 1].map(|k| members.iter().map(|&i| points[(i, k)]).sum::<f64>() / members.len() as f64);
     members.iter().map(|&i| squared_distance(points.row(i), &mean)).sum()
 }
 
@@ -43,10 +45,13 @@ fn slow_merges(points: &Matrix, linkage: Linkage) -> Vec<([usize; 2], f64)> {
             Linkage::Average => all.sum::<f64>() / (a.len() * b.len()) as f64,
             Linkage::Complete => all.fold(0.0, f64::max),
             Linkage::Single => all.fold(f64::INFINITY, f64::min),
-            _ => (2.0 * (scatter(points, &[a, b].concat()) - scatter(points, a) - scatter(points, b))).sqrt(),
+            _ => (2.0
+                * (scatter(points, &[a, b].concat()) - scatter(points, a) - scatter(points, b)))
+            .sqrt(),
         }
     };
-    let (mut open, mut merges) = (Vec::from_iter((0..points.rows()).map(|i| (i, vec![i]))), Vec::new());
+    let (mut open, mut merges) =
+        (Vec::from_iter((0..points.rows()).map(|i| (i, vec![i]))), Vec::new());
     while open.len() > 1 {
         let pairs = (0..open.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
         let heights = pairs.map(|(a, b)| (between(&open[a].1, &open[b].1), a, b));
@@ -119,7 +124,9 @@ proptest! {
 #[test]
 fn the_silhouette_picks_the_number_and_clusters_count_by_first_member() -> Result<()> {
     let (source, wanted) = (space(&blobs(60, 3)), Vec::from_iter((0..60).map(|i| i % 3)));
-    for method in [Method::k_means(), Method::medoids()].into_iter().chain(LINKAGES.map(Method::linkage)) {
+    for method in
+        [Method::k_means(), Method::medoids()].into_iter().chain(LINKAGES.map(Method::linkage))
+    {
         let found = method.fit(&source, &Context::new())?;
         assert_eq!((found.clusters(), found.trials().len()), (&wanted[..], 9));
     }
@@ -130,7 +137,8 @@ fn the_silhouette_picks_the_number_and_clusters_count_by_first_member() -> Resul
 fn what_a_sample_finds_is_extended_to_all_without_their_matrix() -> Result<()> {
     let (points, cx) = (blobs(4200, 3), Context::new().with_memory(40 << 20));
     for method in [Method::k_means(), Method::medoids()] {
-        let found = method.clusters(3..=3).transform(Transform::power(0.5)?).fit(&space(&points), &cx)?;
+        let found =
+            method.clusters(3..=3).transform(Transform::power(0.5)?).fit(&space(&points), &cx)?;
         assert!(found.clusters().iter().enumerate().all(|(i, &own)| own == i % 3));
     }
     Ok(())
@@ -163,7 +171,8 @@ fn stored_clusters_predict_alike() -> Result<()> {
     let new = fitted.query(cloud(2, 20), &cx)?;
     for method in [Method::k_means(), Method::medoids(), Method::linkage(Linkage::Complete)] {
         let found = method.transform(Transform::power(0.5)?).fit(&fitted, &cx)?;
-        let stored: Clustering = serde_json::from_value(serde_json::to_value(&found).unwrap()).unwrap();
+        let stored: Clustering =
+            serde_json::from_value(serde_json::to_value(&found).unwrap()).unwrap();
         assert_eq!(stored.predict(&new, &cx)?, found.predict(&new, &cx)?);
     }
     Ok(())

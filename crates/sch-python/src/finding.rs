@@ -50,7 +50,7 @@ pub fn search(
     budget: Budget,
 ) -> Warned<Vec<(usize, usize, usize, f64)>> {
     run(py, &budget, move |cx| {
-        let request = SearchRequest { recipe: steps.recipe(cx)?, count };
+        let request = SearchRequest { recipe: steps.recipe(cx)?, count, pattern: None };
         let outcome = request.run(pattern.into_dataset(cx)?, recordings.into_dataset(cx)?, cx)?;
         let matches = outcome.matches.iter().map(|(own, distance)| {
             (own.recording(), own.times().start, own.times().end, *distance)

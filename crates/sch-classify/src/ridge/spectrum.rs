@@ -40,7 +40,9 @@ impl Spectrum {
             .and_then(|_| {
                 afford(cx, size * size * (10.0 * size + 100.0 * targets as f64), &what, way_out)
             })
-            .map_err(|error| error.or(Setting::Solver.to("landmark:1000")))?;
+            .map_err(|error| {
+                error.or(Setting::Solver.to(format!("landmark:{}", (n / 5).clamp(2, 1000))))
+            })?;
         let (shares, total) = (shares(roots), dot(roots, roots));
         let mut products = symmetric(source, cx)?;
         let mean_distances = mean_row(&products, |i| shares[i]);

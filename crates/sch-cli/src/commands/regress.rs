@@ -190,11 +190,11 @@ fn report(fitted: &RegressOutcome, specs: &Specs<'_>, is_auto: bool) -> Report {
         Some(vec![name.to_owned(), errors?.total().to_string(), rmse.to_string(), r2])
     };
     report.table(&["", "Objects", "RMSE", "R²"], 1, all.into_iter().filter_map(row));
-    if !fitted.sweeps.is_empty() {
+    if !fitted.sweeps.is_empty() && test.is_some() == fitted.test.is_some() {
         report.paragraph(&optimism(test.is_some()));
     }
-    let untold =
-        fitted.test.iter().flat_map(|(_, own)| &own.truths).filter(|truth| truth.is_nan()).count();
+    let scored = test.map_or(0, |errors| errors.total());
+    let untold = fitted.test.as_ref().map_or(0, |(about, _)| about.ids.len() - scored);
     if untold > 0 {
         report.paragraph(&format!(
             "{} no target. --json lists the predictions.",

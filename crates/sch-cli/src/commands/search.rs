@@ -20,7 +20,7 @@ const PREVIEW: usize = 20;
 #[derive(Args)]
 #[command(after_help = "\
 INPUT is the pattern: one series. In a table, each row is a time and each column a channel, unless the \
-table is a single row.
+table is a single row. --where picks among the recordings.
 
 Examples:
   sch search beat.csv --against ecg.csv --count 10 --plot beats.svg
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// The recordings to search
     #[arg(long, value_name = "RECORDINGS", value_hint = ValueHint::FilePath)]
     against: String,
+    /// The pattern, if INPUT holds several series
+    #[arg(long, value_name = "ID")]
+    pattern: Option<String>,
     /// The number of matches, which do not overlap
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = count)]
     count: usize,
@@ -56,8 +59,13 @@ struct Found<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { against, count, output, plot, input }, cx) = (arguments, console.context());
-    let request = SearchRequest { recipe: input.recipe(console.seed(), cx)?, count: *count };
+    let (Arguments { against, pattern, count, output, plot, input }, cx) =
+        (arguments, console.context());
+    let request = SearchRequest {
+        recipe: input.recipe(console.seed(), cx)?,
+        count: *count,
+        pattern: pattern.clone(),
+    };
     request.check()?;
     outputs::probe(
         &[output.as_deref(), plot.as_deref()],

@@ -29,7 +29,7 @@ pub fn draw(outcome: &SearchOutcome) -> Figure {
         let (recording, top) = (&recordings[number], figure.bottom() + PADDING + 14.0);
         let panel = Panel {
             x: time_axis(
-                &format!("Time in {}", about.ids[number]),
+                &format!("Time in recording {}", about.ids[number]),
                 recording.rows(),
                 (MARGIN.0, WIDTH - 2.0 * PADDING),
             ),

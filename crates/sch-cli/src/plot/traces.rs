@@ -34,7 +34,13 @@ pub fn trace(
 pub fn axis_around(title: &str, values: impl IntoIterator<Item = f64>, pixels: (f64, f64)) -> Axis {
     let (low, high) = extent(values);
     let margin = if high > low { 0.05 * (high - low) } else { 0.5 * high.abs().max(1.0) };
-    Axis::linear(title, (low - margin, high + margin), pixels)
+    let values = (low - margin, high + margin);
+    let mut axis = Axis::linear(title, values, pixels);
+    // A short axis gets the ticks of a longer one, as a single tick gives no scale.
+    if axis.ticks.len() < 2 {
+        axis.ticks = Axis::linear(title, values, (0.0, 240.0)).ticks;
+    }
+    axis
 }
 
 /// An axis of the positions in a series, with ticks at whole numbers.

@@ -64,6 +64,11 @@ impl Table {
         format!("{} {}", if self.notation.transposed { "column" } else { "line" }, self.places[row])
     }
 
+    /// The first line between two rows that gave no row, such as an empty one.
+    pub fn skipped_line(&self) -> Option<u64> {
+        self.places.windows(2).find(|two| two[1] > two[0] + 1).map(|two| two[0] + 1)
+    }
+
     /// The position of the column with this name or, failing that, with it in another case.
     ///
     /// # Errors

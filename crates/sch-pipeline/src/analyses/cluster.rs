@@ -99,6 +99,12 @@ impl ClusterRequest {
                 &cx,
             )?);
         }
+        if let Some(measure) = space.measure.as_ref().filter(|own| own.uses_labels()) {
+            let warning = Notice::warning(format!(
+                "{measure} is fitted to the labels, so the clusters will tend to repeat them"
+            ));
+            provenance.notices.push(warning.or(Setting::Measure.to("mahalanobis")));
+        }
         let solver = if n > LANDMARK_MAP.0 && source.coordinates().is_none() {
             Solver::Landmark(LANDMARK_MAP.1)
         } else {

@@ -19,6 +19,8 @@ pub struct SearchRequest {
     pub recipe: Recipe,
     /// The most matches to find.
     pub count: usize,
+    /// The id of the pattern, if its input holds several series.
+    pub pattern: Option<String>,
 }
 
 /// What a [`SearchRequest`] gives.
@@ -76,7 +78,12 @@ impl SearchRequest {
     ) -> Result<(Dataset, Dataset)> {
         let has_series = !options.long.is_empty() || options.format == Some(Format::Ucr);
         let expected = if has_series { Expected::Series } else { Expected::Numbers };
-        load_alike(pattern, recordings, &Reading { expected, ..options.clone() }, cx)
+        load_alike(
+            pattern,
+            recordings,
+            &Reading { expected, rows_are_times: true, ..options.clone() },
+            cx,
+        )
     }
 
     /// Finds the best matches that do not overlap. A table is one series with a row for each time, unless its
@@ -108,19 +115,43 @@ impl SearchRequest {
             false => pattern,
         };
         let (about_pattern, mut patterns) = self.series_of(pattern, &|(rows, _)| rows == 1, cx)?;
+        if let Some(id) = &self.pattern {
+            let position =
+                about_pattern.position(id).map_err(|error| about_pattern.explain(error))?;
+            patterns = vec![patterns.swap_remove(position)];
+        }
         if patterns.len() > 1 {
             let error =
                 invalid_data!("it holds {} series, but the pattern must be one", patterns.len());
-            let first = Setting::Where.to(format!("id={}", about_pattern.ids[0]));
-            return Err(
-                about_pattern.explain(error.or(first.after("save one alone, or pick it with")))
-            );
+            return Err(about_pattern.explain(
+                error.or("give one alone").or(Setting::Pattern.to(&about_pattern.ids[0])),
+            ));
         }
         let pattern = patterns.swap_remove(0);
         let are_rows = |(rows, width): (usize, usize)| {
-            pattern.columns() == 1 && width > 1 && width >= pattern.rows().min(rows)
+            pattern.columns() == 1 && width > 1 && width >= (2 * pattern.rows()).min(rows)
         };
-        let (about, recordings) = self.series_of(recordings, &are_rows, cx)?;
+        let was_table = is_table(&recordings);
+        let (mut about, recordings) = self.series_of(recordings, &are_rows, cx)?;
+        if was_table && recordings.len() > recordings[0].rows() {
+            let warning = Notice::warning(format!(
+                "each of the {} rows is taken for a recording",
+                recordings.len()
+            ));
+            let column = Setting::Features
+                .to("COL")
+                .after("if the rows are times, pick the pattern's channel with");
+            about.notices.push(warning.or(column).within(&about.name));
+        }
+        if was_table && recordings.len() == 1 && recordings[0].columns() > pattern.columns() {
+            let (own, wanted) = (recordings[0].columns(), pattern.columns());
+            let error = invalid_data!(
+                "it has {own} channels, one in each column, but the pattern has {wanted}"
+            );
+            return Err(about.explain(error.or(
+                Setting::Drop.to("COL").after("leave out the others, such as the times, with"),
+            )));
+        }
         let found =
             Dtw::new().search(&pattern, &recordings, self.count, cx).map_err(
                 |error| match error.blamed() {

@@ -156,6 +156,15 @@ impl Description {
         )
     }
 
+    /// The position of the object with this id.
+    pub(crate) fn position(&self, id: &str) -> Result<usize> {
+        self.ids.iter().position(|own| own == id).ok_or_else(|| {
+            let first = listed(&self.ids[..self.ids.len().min(3)]);
+            invalid_parameter!("no object has the id {id:?}")
+                .or(format!("the ids start with {first}"))
+        })
+    }
+
     /// The ids of some objects, for a message.
     pub(crate) fn listed(&self, objects: &[usize]) -> String {
         listed(&select(&self.ids, objects))

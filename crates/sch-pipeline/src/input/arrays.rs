@@ -25,7 +25,9 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
             return sequences(&array, loader);
         }
         [rows, columns] => (kind, rows, columns),
-        [rows] if reading.kind == Some(InputKind::Points) => (kind, rows, 1),
+        [rows] if reading.kind.map_or(reading.rows_are_times, |own| own == InputKind::Points) => {
+            (kind, rows, 1)
+        }
         [pairs] if kind != InputKind::Kernel => {
             let n = (2 * pairs).isqrt() + 1;
             if n * (n - 1) != 2 * pairs {

@@ -55,28 +55,7 @@ pub fn load_two(
     } else {
         Reading { expected, ..reading.clone() }
     };
-    with_second(first, idle, second, &reading, cx)
-}
-
-/// Reads two inputs with the same options, whatever kind of object the first one holds.
-pub(crate) fn load_alike(
-    first: &str,
-    second: &str,
-    reading: &Reading,
-    cx: &Context,
-) -> Result<(Dataset, Dataset)> {
-    let (first, idle) = read(first, None, reading, cx)?;
-    with_second(first, idle, second, reading, cx)
-}
-
-fn with_second(
-    first: Dataset,
-    idle: Idle,
-    second: &str,
-    reading: &Reading,
-    cx: &Context,
-) -> Result<(Dataset, Dataset)> {
-    let (second, also_idle) = read(second, None, reading, cx)?;
+    let (second, also_idle) = read(second, None, &reading, cx)?;
     let is_idle_in_both = |((setting, value), _): &((Setting, String), Error)| {
         let lacks_column =
             |own: &str| value.split_once('=').is_some_and(|(column, _)| column == own);
@@ -85,6 +64,24 @@ fn with_second(
             .any(|((own, text), _)| own == setting && (text == value || lacks_column(text)))
     };
     idle.into_iter().find(is_idle_in_both).map_or(Ok((first, second)), |(_, error)| Err(error))
+}
+
+/// Reads two inputs with the same options, whatever kind of object the first one holds. Only the objects of
+/// the second are picked by any tests.
+pub(crate) fn load_alike(
+    first: &str,
+    second: &str,
+    reading: &Reading,
+    cx: &Context,
+) -> Result<(Dataset, Dataset)> {
+    let (first, mut idle) =
+        read(first, None, &Reading { tests: Vec::new(), ..reading.clone() }, cx)?;
+    let (second, also_idle) = read(second, None, reading, cx)?;
+    idle.retain(|(own, _)| also_idle.iter().any(|(other, _)| other == own));
+    let mut unused = idle
+        .into_iter()
+        .chain(also_idle.into_iter().filter(|((own, _), _)| *own == Setting::Where));
+    unused.next().map_or(Ok((first, second)), |(_, error)| Err(error))
 }
 
 fn read(

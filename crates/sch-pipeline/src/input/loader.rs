@@ -188,8 +188,13 @@ impl Loader<'_> {
 
     /// Says in words what was found, for the report.
     pub fn summarise(&mut self, objects: String, numbered: &str) {
-        let groups =
-            self.about.labels.as_ref().map(|labels| format!("groups from {:?}", labels.column));
+        let groups = self.about.labels.as_ref().map(|labels| {
+            format!(
+                "{} from {:?}",
+                if labels.are_targets { "targets" } else { "groups" },
+                labels.column
+            )
+        });
         let parts = [objects]
             .into_iter()
             .chain(groups)

@@ -43,6 +43,8 @@ pub struct Reading {
     pub target: Option<String>,
     /// Whether columns of text are features, and cells may be missing.
     pub takes_text: bool,
+    /// Whether a table or a vector may be one series, with a row for each time.
+    pub rows_are_times: bool,
     /// Whether a feature that only one of two inputs has is 0 in the other.
     pub takes_absent_as_zero: bool,
     /// Columns to leave out.

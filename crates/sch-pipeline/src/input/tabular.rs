@@ -170,6 +170,14 @@ fn numbers(mut frame: Frame, loader: &mut Loader<'_>) -> Result<Objects> {
         if reading.kind.is_none() {
             lookalikes::about_layout(&frame, &columns, loader)?;
         }
+        if let Some(line) =
+            frame.table.skipped_line().filter(|_| reading.rows_are_times && frame.roles.len() == 1)
+        {
+            let warning = Notice::warning(format!(
+                "line {line} has no value, and is skipped, which shifts the times after it"
+            ));
+            loader.log.notices.push(warning.or("fill it in"));
+        }
         let chosen = loader.choose(own(&frame), &[])?;
         loader.about.features = has_header.then(|| names.clone());
         settle(&frame, &columns, loader)?;
