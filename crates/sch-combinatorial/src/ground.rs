@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use sch_base::vectors::squared_distance;
-use sch_base::{Matrix, Result, invalid_data};
+use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
 
 use crate::checks;
 
@@ -47,6 +47,19 @@ impl Ground {
         }
     }
 
+    /// The derivative of the cost by `x`, over `x − y`. It is 0 where a distance has none.
+    pub(crate) fn slope(&self, x: &[f64], y: &[f64]) -> f64 {
+        if self.is_squared() { 2.0 } else { Some(self.cost(x, y)).filter(|own| *own > 0.0).map_or(0.0, f64::recip) }
+    }
+
+    pub(crate) fn require_slope(&self) -> Result<()> {
+        match self.0 {
+            Kind::Custom(_) => Err(invalid_parameter!("the slope of a custom ground cost is unknown")
+                .or("apply the chain rule to the expected mapping")),
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses objects whose points are too close for this cost. Their distances at a temperature
     /// above 0 also need costs that are not lost beside it.
     pub(crate) fn require_scale(&self, objects: &[&Matrix], temperature: f64) -> Result<()> {
@@ -61,6 +74,11 @@ impl Ground {
     /// The costs between two sets of points, with a row for each point of the smaller.
     pub(crate) fn table_by_smaller(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
         let (x, y) = if x.rows() <= y.rows() { (x, y) } else { (y, x) };
+        self.table(x, y)
+    }
+
+    /// The same, with a row for each point of `x`.
+    pub(crate) fn table(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
         let costs = Matrix::from_fn(x.rows(), y.rows(), |i, j| self.cost(x.row(i), y.row(j)));
         match costs.as_slice().iter().find(|cost| !cost.is_finite()) {
             Some(cost) => Err(invalid_data!("a ground cost is {cost}, but must be finite")),

@@ -9,10 +9,11 @@
 //! | time series | warping paths | [`Dtw`], [`Gak`] |
 //! | strings | alignments | [`Alignment`] |
 //! | ordered trees | Tai mappings | [`TreeEdit`] |
-//! | sets | matchings | [`Assignment`] |
-//! | histograms | transport tables | [`Transport`], [`Northwest`] |
+//! | sets | matchings, or transport plans | [`Assignment`], [`CloudTransport`] |
+//! | histograms | transport tables | [`Transport`], [`Northwest`], [`Sinkhorn`] |
 //!
-//! Each is a [`Cost`], which a [`KernelSpace`] makes a source of.
+//! Each is a [`Cost`], which a [`KernelSpace`] makes a source of. [`Mappings`] gives the mapping itself,
+//! [`Gradients`] the derivatives by the points, and [`Barycentres`] the mean of several objects.
 //!
 //! ```
 //! use sch_combinatorial::{Alignment, Context, Cost, Geometry, KernelSpace, Pairwise};
@@ -30,9 +31,11 @@
 //! A [`UniFracSpace`] compares samples of taxa along their [`Phylogeny`].
 
 mod bags;
+mod barycentre;
 mod checks;
 mod fast;
 mod flow;
+mod gradient;
 mod ground;
 mod histograms;
 mod mapping;
@@ -46,9 +49,11 @@ mod unifrac;
 #[doc(hidden)]
 pub use bags::WindowScales;
 pub use bags::{EmbeddedQuery, EmbeddedSpace, Sliced, Windows};
+pub use barycentre::Barycentres;
+pub use gradient::{Gradient, Gradients, Loss};
 pub use ground::Ground;
-pub use histograms::{Northwest, Transport};
-pub use mapping::Mapping;
+pub use histograms::{Cloud, CloudTransport, Northwest, Sinkhorn, Transport};
+pub use mapping::{ExpectedMapping, Mapping, Mappings};
 pub use semiring::soft_min;
 pub use series::{Dtw, Gak, Match};
 pub use sets::Assignment;

@@ -1,11 +1,7 @@
-//! The best mapping itself.
-
-use std::cell::RefCell;
+//! The best mapping, and the expected one.
 
 use sch_base::resources::budget::reserve;
-use sch_base::{Context, Result, invalid_data};
-
-use crate::semiring::Semiring;
+use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 
 /// A mapping of least cost, whatever the temperature of the family that found it.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,11 +12,8 @@ pub struct Mapping {
 
 impl Mapping {
     pub(crate) fn new(cost: f64, mut pairs: Vec<(usize, usize)>) -> Result<Self> {
-        if !cost.is_finite() {
-            return Err(invalid_data!("the least cost is {cost}, so there is no best mapping"));
-        }
         pairs.sort_unstable();
-        Ok(Self { cost, pairs })
+        Ok(Self { cost: finite(cost)?, pairs })
     }
 
     /// Its cost.
@@ -35,69 +28,114 @@ impl Mapping {
     }
 }
 
-/// The least cost, with a record of how it came about.
-#[derive(Default)]
-pub(crate) struct Best(RefCell<Vec<Step>>);
-
-/// Steps are numbered from 1, and 0 is the empty record.
-#[derive(Clone, Copy)]
-enum Step {
-    Pair(usize, (usize, usize)),
-    Both(usize, usize),
+/// A cost that is the least, or the soft-min, over the mappings between two objects.
+///
+/// ```
+/// use sch_combinatorial::{Context, Dtw, Mappings, Matrix};
+///
+/// // The three paths between two flat series cost the same, and one of them visits each corner.
+/// let (flat, cx) = (Matrix::zeros(2, 1)?, Context::new());
+/// let expected = Dtw::new().with_temperature(1.0)?.expected_mapping(&flat, &flat, &cx)?;
+/// assert!((expected.into_weights(&cx)?[(0, 1)] - 1.0 / 3.0).abs() < 1e-14);
+/// # Ok::<(), sch_combinatorial::Error>(())
+/// ```
+pub trait Mappings: Cost {
+    /// The mean of the mappings, where each has the probability `exp(−cost/T)/K`. That is the derivative
+    /// of the soft-min by the cost of each pair of items. At temperature 0 it is a best mapping.
+    ///
+    /// # Errors
+    /// If the cost refuses the objects, there is no mapping, or the work is beyond a budget.
+    fn expected_mapping(
+        &self,
+        x: &Self::Object,
+        y: &Self::Object,
+        cx: &Context,
+    ) -> Result<ExpectedMapping>;
 }
 
-impl Best {
-    /// Runs a recursion of so many cells, and reads the mapping from its record.
-    pub fn find(
-        cells: f64,
-        cx: &Context,
-        recursion: impl FnOnce(&Self) -> Result<(f64, usize)>,
-    ) -> Result<Mapping> {
-        reserve(cx, 16.0 * cells, "tracing the best mapping", "compare smaller objects")?;
-        let best = Self::default();
-        let (cost, last) = recursion(&best)?;
-        let (steps, mut pending, mut pairs) = (best.0.into_inner(), vec![last], Vec::new());
-        while let Some(number) = pending.pop() {
-            match number.checked_sub(1).map(|index| steps[index]) {
-                Some(Step::Pair(earlier, pair)) => {
-                    pairs.push(pair);
-                    pending.push(earlier);
-                }
-                Some(Step::Both(one, other)) => pending.extend([one, other]),
-                None => {}
+/// How much each item of one object (a row) goes to each item of another (a column). The items are
+/// times, letters, nodes in postorder, points or bins.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ExpectedMapping {
+    cost: f64,
+    shape: (usize, usize),
+    weights: Weights,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Weights {
+    Table(Matrix),
+    /// Row after row.
+    Listed(Vec<(usize, usize, f64)>),
+}
+
+impl ExpectedMapping {
+    pub(crate) fn of_table(cost: f64, weights: Matrix) -> Result<Self> {
+        Ok(Self { cost: finite(cost)?, shape: weights.shape(), weights: Weights::Table(weights) })
+    }
+
+    pub(crate) fn of_pairs(
+        cost: f64,
+        shape: (usize, usize),
+        mut pairs: Vec<(usize, usize, f64)>,
+    ) -> Result<Self> {
+        pairs.retain(|pair| pair.2 > 0.0);
+        pairs.sort_unstable_by_key(|pair| (pair.0, pair.1));
+        Ok(Self { cost: finite(cost)?, shape, weights: Weights::Listed(pairs) })
+    }
+
+    pub(crate) fn of_best(Mapping { cost, pairs }: Mapping, shape: (usize, usize)) -> Self {
+        let pairs = pairs.into_iter().map(|(i, j)| (i, j, 1.0)).collect();
+        Self { cost, shape, weights: Weights::Listed(pairs) }
+    }
+
+    /// The cost of the two objects.
+    pub fn cost(&self) -> f64 {
+        self.cost
+    }
+
+    /// The numbers of their items.
+    pub fn shape(&self) -> (usize, usize) {
+        self.shape
+    }
+
+    /// Each row, column and weight that is above 0, row after row.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize, f64)> + '_ {
+        let (table, listed) = match &self.weights {
+            Weights::Table(table) => (table.as_slice(), &[][..]),
+            Weights::Listed(pairs) => (&[][..], &pairs[..]),
+        };
+        let rows = table.chunks(self.shape.1.max(1)).enumerate();
+        let cells = rows.flat_map(|(i, row)| row.iter().enumerate().map(move |(j, &own)| (i, j, own)));
+        cells.filter(|cell| cell.2 > 0.0).chain(listed.iter().copied())
+    }
+
+    /// All the weights. A best mapping is held as a list until this is called.
+    ///
+    /// # Errors
+    /// If the table is beyond the memory budget.
+    pub fn into_weights(self, cx: &Context) -> Result<Matrix> {
+        match self.weights {
+            Weights::Table(table) => Ok(table),
+            Weights::Listed(pairs) => {
+                let mut table = table_of_weights(self.shape, 0.0, cx)?;
+                pairs.into_iter().for_each(|(i, j, weight)| table[(i, j)] = weight);
+                Ok(table)
             }
         }
-        Mapping::new(cost, pairs)
-    }
-
-    fn record(&self, step: Step) -> usize {
-        let mut steps = self.0.borrow_mut();
-        steps.push(step);
-        steps.len()
     }
 }
 
-impl Semiring for Best {
-    type Weight = (f64, usize);
-    const NONE: Self::Weight = (f64::INFINITY, 0);
-    const FREE: Self::Weight = (0.0, 0);
+/// A table of zeros, if it fits in memory beside so many other numbers.
+pub(crate) fn table_of_weights((n, m): (usize, usize), beside: f64, cx: &Context) -> Result<Matrix> {
+    let what = format_args!("a mapping of {n} × {m} weights");
+    reserve(cx, n as f64 * m as f64 + beside, what, "compare smaller objects")?;
+    Matrix::zeros(n, m)
+}
 
-    fn either(&self, a: Self::Weight, b: Self::Weight) -> Self::Weight {
-        if a.0 <= b.0 || a.0.is_nan() { a } else { b }
-    }
-
-    fn both(&self, a: Self::Weight, b: Self::Weight) -> Self::Weight {
-        (
-            a.0 + b.0,
-            if a.1 == 0 || b.1 == 0 { a.1 + b.1 } else { self.record(Step::Both(a.1, b.1)) },
-        )
-    }
-
-    fn pay(&self, a: Self::Weight, cost: f64) -> Self::Weight {
-        (a.0 + cost, a.1)
-    }
-
-    fn pair(&self, a: Self::Weight, cost: f64, pair: (usize, usize)) -> Self::Weight {
-        (a.0 + cost, self.record(Step::Pair(a.1, pair)))
+pub(crate) fn finite(cost: f64) -> Result<f64> {
+    match cost.is_finite() {
+        true => Ok(cost),
+        false => Err(invalid_data!("the least cost is {cost}, so there is no best mapping")),
     }
 }

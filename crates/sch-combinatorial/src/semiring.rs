@@ -1,5 +1,5 @@
 //! The ways to sum over mappings. A recursion that reaches each mapping once is written once, and
-//! gives the least cost, the soft-min or the best mapping.
+//! gives the least cost, the soft-min, or what a mapping is read from.
 
 use sch_base::{Result, invalid_data};
 
@@ -91,6 +91,14 @@ on_costs!(Soft, |soft, a, b| {
     if gap < 745.0 { least - soft.0 * (-gap).exp().ln_1p() } else { least }
 });
 
+/// Of the mappings in `either(a, b)`, the probability of those in `a` and of those in `b`. A backward pass
+/// splits what flows into a sum by these. At temperature 0, a tie goes to `a`.
+pub(crate) fn shares(a: f64, b: f64, temperature: f64) -> (f64, f64) {
+    let lesser = if temperature > 0.0 && a.min(b).is_finite() { (-(a - b).abs() / temperature).exp() } else { 0.0 };
+    let (most, rest) = ((1.0 + lesser).recip(), lesser / (1.0 + lesser));
+    if a <= b { (most, rest) } else { (rest, most) }
+}
+
 /// Runs a recursion in the semiring of a temperature.
 macro_rules! at_temperature {
     ($temperature:expr, |$semiring:ident| $recursion:expr) => {
@@ -113,7 +121,6 @@ pub(crate) fn step_work(temperature: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::mapping::Best;
 
     fn check_laws<S: Semiring>(s: &S, cost: fn(S::Weight) -> f64) {
         let weights = [
@@ -142,6 +149,5 @@ mod tests {
     fn the_laws_hold() {
         check_laws(&Least, |cost| cost);
         check_laws(&Soft(0.7), |cost| cost);
-        check_laws(&Best::default(), |(cost, _)| cost);
     }
 }

@@ -94,6 +94,12 @@ pub trait Cost: Send + Sync {
         false
     }
 
+    /// Whether the cost is minus a score that is 0 for unrelated objects, as [`Geometry::Relative`](crate::Geometry) needs.
+    #[doc(hidden)]
+    fn is_minus_a_score(&self) -> bool {
+        false
+    }
+
     /// The bytes that a prepared object has allocated.
     #[doc(hidden)]
     fn footprint(&self, _object: &Self::Prepared) -> usize {
@@ -179,6 +185,10 @@ macro_rules! forward {
 
             fn is_squared(&self) -> bool {
                 (**self).is_squared()
+            }
+
+            fn is_minus_a_score(&self) -> bool {
+                (**self).is_minus_a_score()
             }
 
             fn footprint(&self, object: &C::Prepared) -> usize {

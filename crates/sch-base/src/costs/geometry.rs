@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
+use crate::invalid_parameter;
 use crate::spec::Spec;
 
 /// How a kernel `K` becomes squared distances. Here `k̂ = K_xy/√(K_xx·K_yy)`. It parses from, and
@@ -18,9 +19,29 @@ pub enum Geometry {
     Feature,
     /// `−T ln k̂`, the zero-diagonal form of the costs. It never saturates, and is not Euclidean in general.
     Divergence,
+    /// `2 − 2·s_xy/√(s_xx·s_yy)` for the scores `s = −cost` of local alignment, at any temperature. It
+    /// depends little on the lengths, and is not Euclidean in general.
+    Relative,
 }
 
 impl Geometry {
+    /// Refuses the geometry that is for scores.
+    #[doc(hidden)]
+    pub fn require_of_kernels(self) -> Result<()> {
+        match self {
+            Self::Relative => Err(invalid_parameter!("the geometry relative is for the scores of local alignment")
+                .or("use the measure alignment")
+                .or("another geometry")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether it keeps a positive definite kernel Euclidean.
+    #[doc(hidden)]
+    pub fn is_euclidean(self) -> bool {
+        matches!(self, Self::Normalised | Self::Feature)
+    }
+
     /// The squared distance of two objects, from their kernel `value` and the kernel of each with
     /// itself. It is negative where the kernel is not positive definite.
     #[doc(hidden)]
@@ -28,7 +49,7 @@ impl Geometry {
     pub fn of_kernel(self, value: f64, own: f64, other: f64) -> f64 {
         match self {
             Self::Feature => (own - value) + (other - value),
-            Self::Normalised => 2.0 * (1.0 - Self::normalise(value, own, other)),
+            Self::Normalised | Self::Relative => 2.0 * (1.0 - Self::normalise(value, own, other)),
             // Subtracting from 0, unlike negating, does not make −0.
             Self::Divergence => 0.0 - Self::normalise(value, own, other).ln(),
         }
@@ -50,6 +71,7 @@ impl Geometry {
         match self {
             Self::Divergence => gap,
             Self::Normalised => normalised(),
+            Self::Relative => self.of_kernel(-gap - (0.5 * own + 0.5 * other), -own, -other),
             Self::Feature => {
                 let [one, other] = [own, other].map(|cost| (-0.5 * cost / temperature).exp());
                 (one - other).powi(2) + one * other * normalised()
@@ -62,6 +84,7 @@ impl Geometry {
             Self::Normalised => "normalised",
             Self::Feature => "feature",
             Self::Divergence => "divergence",
+            Self::Relative => "relative",
         }
     }
 }
@@ -78,7 +101,7 @@ impl FromStr for Geometry {
     fn from_str(text: &str) -> Result<Self> {
         Spec::new(text).choose(
             "geometry",
-            &[Self::Normalised, Self::Feature, Self::Divergence],
+            &[Self::Normalised, Self::Feature, Self::Divergence, Self::Relative],
             Self::name,
         )
     }

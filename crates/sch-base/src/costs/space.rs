@@ -93,7 +93,10 @@ impl<C: Cost> KernelSpace<C> {
     /// the range of `f64`. Where comparing an object with itself takes no work, as for most costs at
     /// temperature 0, a budget refuses only once distances are asked for.
     pub fn new(cost: C, objects: &[C::Object], geometry: Geometry, cx: &Context) -> Result<Self> {
-        let is_kernel = temperature(&cost)? > 0.0 && geometry != Geometry::Divergence;
+        let is_kernel = temperature(&cost)? > 0.0 && geometry.is_euclidean();
+        if !cost.is_minus_a_score() {
+            geometry.require_of_kernels()?;
+        }
         let objects = Collection::new(&cost, objects, None, geometry, cx)?;
         let proven =
             is_kernel && cost.is_positive_definite(&objects.prepared.iter().collect::<Vec<_>>());
@@ -208,16 +211,19 @@ impl<C: Cost> KernelSpace<C> {
     /// The squared distance, and whether it was negative or saturated.
     fn squared(&self, cost: f64, own: f64, other: f64) -> (f64, (bool, bool)) {
         let (gap, temperature) = (cost - (0.5 * own + 0.5 * other), self.cost.temperature());
-        let squared = if temperature > 0.0 {
+        let squared = if temperature > 0.0 || self.geometry == Geometry::Relative {
             self.geometry.of_costs(gap, own, other, temperature)
         } else if self.cost.is_squared() {
             gap
         } else {
             gap * gap
         };
-        let negative = squared < 0.0 && gap < -1e-11 * (own.abs() + other.abs() + temperature);
+        let negative = match self.geometry {
+            Geometry::Relative => squared < -1e-11,
+            _ => squared < 0.0 && gap < -1e-11 * (own.abs() + other.abs() + temperature),
+        };
         let saturated = temperature > 0.0
-            && self.geometry != Geometry::Divergence
+            && self.geometry.is_euclidean()
             && gap > SATURATED * temperature;
         (if squared <= 0.0 { 0.0 } else { squared }, (negative, saturated))
     }
@@ -261,6 +267,9 @@ impl<C: Cost> Collection<C> {
                 -own_costs[i] / temperature
             );
             return Err(error.at_object(i));
+        }
+        if let Some(i) = own_costs.iter().position(|own| geometry == Geometry::Relative && *own >= 0.0) {
+            return Err(invalid_data!("its score with itself is 0, so no score can be relative to it").at_object(i));
         }
         let scratch = if refusal.is_some() { 0.0 } else { pairs.scratch() };
         let _leases = [lease, Lease::new(cx, 0.0, scratch)];

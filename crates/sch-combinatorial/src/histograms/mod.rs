@@ -1,14 +1,21 @@
-//! Histograms over one set of bins.
+//! Histograms over one set of bins, and clouds of points with masses.
 
+mod clouds;
+mod debiased;
+mod entropic;
 mod metric;
 mod northwest;
+mod plans;
 mod simplex;
+mod sinkhorn;
 mod tables;
 mod transport;
 
+pub use clouds::{Cloud, CloudTransport};
 pub use northwest::Northwest;
 use sch_base::text::Exact;
 use sch_base::{Result, invalid_data, invalid_parameter};
+pub use sinkhorn::Sinkhorn;
 pub use transport::Transport;
 
 /// The bins that have mass, with their masses.
@@ -48,9 +55,10 @@ impl Histogram {
             None => {
                 if let Some(bin) = masses.iter().position(|mass| whole && mass.fract() != 0.0) {
                     let error = invalid_data!(
-                        "above temperature 0 masses are counts, unlike {}; set total to round them",
+                        "above temperature 0 masses are counts, unlike {}",
                         masses[bin]
                     );
+                    let error = error.or("set total to round them").or("use sinkhorn, which takes any masses");
                     return Err(error.at_feature(bin));
                 }
             }
@@ -58,6 +66,13 @@ impl Histogram {
         let (bins, masses): (Vec<usize>, Vec<f64>) =
             masses.into_iter().enumerate().filter(|(_, mass)| *mass > 0.0).unzip();
         Ok(Self { total: masses.iter().sum::<f64>() + 0.0, bins, masses })
+    }
+
+    /// Rescaled to the total 1, without masses that rounding would lose many times over.
+    fn of_shares(masses: &[f64]) -> Result<Self> {
+        let Self { bins, masses, total } = Self::new(masses, Some(1.0), false)?;
+        let (bins, masses) = bins.into_iter().zip(masses).filter(|own| own.1 > 1e-30).unzip();
+        Ok(Self { bins, masses, total })
     }
 
     /// For each bin that either has mass in, in order, how much more this one has than the other.

@@ -1,11 +1,12 @@
 //! The northwest-corner kernel.
 
 use sch_base::random::Random;
-use sch_base::resources::budget::heap;
+use sch_base::resources::budget::{afford, heap};
 use sch_base::{Context, Cost, Error, ErrorKind, Result, invalid_parameter};
 
 use super::Histogram;
 use super::transport::Transport;
+use crate::mapping::{ExpectedMapping, Mappings, table_of_weights};
 use crate::semiring::soft_min;
 
 /// The most orders, which is all those of seven bins.
@@ -77,22 +78,44 @@ impl Northwest {
     }
 
     fn corner_cost(&self, x: &[(usize, f64)], y: &[(usize, f64)]) -> f64 {
-        let (mut targets, mut target, mut cost) = (y.iter().copied(), (0, 0.0), 0.0);
-        for &(from, mut supply) in x {
-            while supply > 0.0 {
-                if target.1 == 0.0 {
-                    let Some(next) = targets.next() else { return cost };
-                    target = next;
-                }
-                let moved = supply.min(target.1);
-                (supply, target.1, cost) = (
-                    supply - moved,
-                    target.1 - moved,
-                    cost + moved * self.transport.ground[(from, target.0)],
-                );
-            }
-        }
+        let mut cost = 0.0;
+        pair_off(x, y, |bins, moved| cost += moved * self.transport.ground[bins]);
         cost
+    }
+}
+
+/// Visits the cells of the northwest-corner table, with their masses.
+#[inline]
+fn pair_off(x: &[(usize, f64)], y: &[(usize, f64)], mut visit: impl FnMut((usize, usize), f64)) {
+    let (mut targets, mut target) = (y.iter().copied(), (0, 0.0));
+    for &(from, mut supply) in x {
+        while supply > 0.0 {
+            if target.1 == 0.0 {
+                let Some(next) = targets.next() else { return };
+                target = next;
+            }
+            let moved = supply.min(target.1);
+            (supply, target.1) = (supply - moved, target.1 - moved);
+            visit((from, target.0), moved);
+        }
+    }
+}
+
+impl Mappings for Northwest {
+    fn expected_mapping(&self, x: &Vec<f64>, y: &Vec<f64>, cx: &Context) -> Result<ExpectedMapping> {
+        let (x, y, temperature) = (self.prepare(x)?, self.prepare(y)?, self.temperature());
+        afford(cx, 3.0 * self.admit(&x, &y, cx)?, "the mapping", "take fewer orders")?;
+        let mut weights = table_of_weights(self.transport.ground.shape(), 0.0, cx)?;
+        let tables = || x.1.iter().flat_map(|one| y.1.iter().map(move |other| (self.corner_cost(one, other), one, other)));
+        let (least, mut total) = (tables().map(|own| own.0).fold(f64::INFINITY, f64::min), 0.0);
+        for (cost, one, other) in tables() {
+            let is_first_best = cost == least && total == 0.0;
+            let weight = if temperature > 0.0 { ((least - cost) / temperature).exp() } else { f64::from(is_first_best) };
+            pair_off(one, other, |bins, moved| weights[bins] += weight * moved);
+            total += weight;
+        }
+        weights.as_mut_slice().iter_mut().for_each(|own| *own /= total);
+        ExpectedMapping::of_table(least - temperature * total.ln(), weights)
     }
 }
 
@@ -132,6 +155,10 @@ impl Cost for Northwest {
 
     fn footprint(&self, Lineups(histogram, lines): &Lineups) -> usize {
         self.transport.footprint(histogram) + heap(lines) + lines.iter().map(heap).sum::<usize>()
+    }
+
+    fn is_squared(&self) -> bool {
+        self.transport.is_squared()
     }
 
     fn own_cost(&self, lineups: &Lineups) -> Option<f64> {

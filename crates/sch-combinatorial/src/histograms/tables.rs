@@ -8,7 +8,8 @@ use sch_base::{Context, Matrix, Result};
 use super::Histogram;
 use crate::fast::Pace;
 use crate::fast::weight::Weight;
-use crate::semiring::Semiring;
+use crate::mapping::table_of_weights;
+use crate::semiring::{Semiring, Soft, shares};
 
 /// A state is how far each column is filled.
 pub(super) fn states(histogram: &Histogram) -> f64 {
@@ -59,39 +60,93 @@ fn sum<W: Copy, Step: Fn(W, W) -> W>(
     cx: &Context,
     shipping: impl Fn(usize, usize) -> Step,
 ) -> Result<W> {
-    // For each state, its units, and the columns that have any as bits.
-    let (mut strides, mut states) = (Vec::new(), vec![(0u32, 0u32)]);
-    for (column, &count) in y.masses.iter().enumerate() {
-        strides.push(states.len());
-        for state in 0..states.len() * count as usize {
-            states.push((states[state].0 + 1, states[state].1 | 1 << column));
-        }
-    }
-    // A counting sort by the row that ships a state's last unit keeps each row's states in order.
-    let rows = x
-        .masses
-        .iter()
-        .enumerate()
-        .flat_map(|(row, &supply)| std::iter::repeat_n(row as u32, supply as usize));
-    let row_of_unit: Vec<u32> = rows.collect();
-    let mut by_row = vec![Vec::new(); x.masses.len()];
-    for (state, (units, filled)) in (0u32..).zip(states).skip(1) {
-        by_row[row_of_unit[units as usize - 1] as usize].push((state, filled));
-    }
-    let (mut weights, mut pace) =
-        (vec![none; 1 + by_row.iter().map(Vec::len).sum::<usize>()], Pace::new(cx));
+    let (order, mut pace) = (Order::new(x, y), Pace::new(cx));
+    let mut weights = vec![none; order.states];
     weights[0] = free;
-    for (row, reachable) in by_row.iter().enumerate() {
-        for (column, &stride) in strides.iter().enumerate() {
-            let step = shipping(row, column);
-            for &(state, _) in reachable.iter().filter(|(_, filled)| filled >> column & 1 == 1) {
-                weights[state as usize] =
-                    step(weights[state as usize], weights[state as usize - stride]);
-            }
-            pace.spend(reachable.len())?;
+    for (row, column) in order.cells() {
+        let step = shipping(row, column);
+        for (state, fewer) in order.steps(row, column) {
+            weights[state] = step(weights[state], weights[fewer]);
+        }
+        pace.spend(order.by_row[row].len())?;
+    }
+    Ok(weights[order.states - 1])
+}
+
+/// The soft-min, and the expected units in each cell. The steps are replayed in reverse, and each passes
+/// on its share of the probability that has reached its state.
+pub(super) fn expected(
+    temperature: f64,
+    costs: &Matrix,
+    x: &Histogram,
+    y: &Histogram,
+    cx: &Context,
+) -> Result<(f64, Matrix)> {
+    let mut units = table_of_weights(costs.shape(), states(y) * (5 + 2 * y.bins.len()) as f64, cx)?;
+    let (order, mut pace, mut record) = (Order::new(x, y), Pace::new(cx), Vec::new());
+    let mut sums = vec![f64::INFINITY; order.states];
+    sums[0] = 0.0;
+    record.reserve_exact(order.cells().map(|(row, column)| order.steps(row, column).count()).sum());
+    for (row, column) in order.cells() {
+        for (state, fewer) in order.steps(row, column) {
+            let shipped = sums[fewer] + costs[(row, column)];
+            record.push(shares(sums[state], shipped, temperature));
+            sums[state] = Soft(temperature).either(sums[state], shipped);
+        }
+        pace.spend(8 * order.by_row[row].len())?;
+    }
+    let (cost, mut flows) = (sums[order.states - 1], sums);
+    flows.fill(0.0);
+    flows[order.states - 1] = 1.0;
+    for (row, column) in order.cells().rev() {
+        for (state, fewer) in order.steps(row, column).rev() {
+            let (stays, shipped) = record.pop().unwrap_or_default();
+            units[(row, column)] += flows[state] * shipped;
+            flows[fewer] += flows[state] * shipped;
+            flows[state] *= stays;
         }
     }
-    Ok(weights[weights.len() - 1])
+    Ok((cost, units))
+}
+
+/// The order in which the states are updated.
+struct Order {
+    states: usize,
+    strides: Vec<usize>,
+    /// The states whose last unit each row ships, with the columns that have any units as bits.
+    by_row: Vec<Vec<(u32, u32)>>,
+}
+
+impl Order {
+    fn new(x: &Histogram, y: &Histogram) -> Self {
+        // For each state, its units and its columns.
+        let (mut strides, mut states) = (Vec::new(), vec![(0u32, 0u32)]);
+        for (column, &count) in y.masses.iter().enumerate() {
+            strides.push(states.len());
+            for state in 0..states.len() * count as usize {
+                states.push((states[state].0 + 1, states[state].1 | 1 << column));
+            }
+        }
+        // A counting sort keeps each row's states in order.
+        let rows = x.masses.iter().enumerate().flat_map(|(row, &supply)| std::iter::repeat_n(row as u32, supply as usize));
+        let row_of_unit: Vec<u32> = rows.collect();
+        let (count, mut by_row) = (states.len(), vec![Vec::new(); x.masses.len()]);
+        for (state, (units, filled)) in (0u32..).zip(states).skip(1) {
+            by_row[row_of_unit[units as usize - 1] as usize].push((state, filled));
+        }
+        Self { states: count, strides, by_row }
+    }
+
+    fn cells(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+        (0..self.by_row.len()).flat_map(|row| (0..self.strides.len()).map(move |column| (row, column)))
+    }
+
+    /// Each state that a unit in this cell leads to, with the state before that unit.
+    #[inline]
+    fn steps(&self, row: usize, column: usize) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+        let (stride, states) = (self.strides[column], self.by_row[row].iter());
+        states.filter(move |(_, filled)| filled >> column & 1 == 1).map(move |own| (own.0 as usize, own.0 as usize - stride))
+    }
 }
 
 #[cfg(test)]
@@ -100,7 +155,6 @@ mod tests {
 
     use super::*;
     use crate::fast::weight::{Linear, Wide};
-    use crate::semiring::Soft;
 
     #[test]
     fn both_tiers_equal_the_log_domain() {

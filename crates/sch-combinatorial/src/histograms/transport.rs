@@ -10,12 +10,12 @@ use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use super::Histogram;
 use super::metric::has_no_shortcut;
-use super::simplex::{self, Shipment};
+use super::plans::{best_plan, cheapest_plan, costs_in_use, on_all_bins, simplex_work};
 use super::tables::{self, states};
 use crate::checks::{ground_is_definite, non_negative, positive};
 use crate::fast::Tier;
 use crate::fast::weight::{Linear, Wide};
-use crate::flow;
+use crate::mapping::{ExpectedMapping, Mappings};
 use crate::semiring::Soft;
 
 /// The most partial fillings of a histogram that are enumerated.
@@ -39,6 +39,7 @@ const MOST_STATES: f64 = (1 << 24) as f64;
 pub struct Transport {
     pub(super) ground: Matrix,
     kind: Kind,
+    is_squared: bool,
     total: Option<f64>,
     temperature: f64,
 }
@@ -86,7 +87,7 @@ impl Transport {
     fn of_kind(mut ground: Matrix, kind: Kind) -> Result<Self> {
         symmetrise(&mut ground, "kernel value", &Context::new().with_threads(1))
             .map_err(|error| error.within("the ground costs"))?;
-        Ok(Self { ground, kind, total: None, temperature: 0.0 })
+        Ok(Self { ground, kind, is_squared: false, total: None, temperature: 0.0 })
     }
 
     /// Bins on a line, at the costs `|i − j|`.
@@ -109,6 +110,13 @@ impl Transport {
                 .hypot((i % width).abs_diff(j % width) as f64);
         }
         Self::of_kind(ground, if height.min(width) == 1 { Kind::Line } else { Kind::Euclidean })
+    }
+
+    /// Squares the ground costs. The least cost is then a squared distance, as Wasserstein's of order 2.
+    pub fn with_squared_ground(mut self) -> Self {
+        self.ground.as_mut_slice().iter_mut().for_each(|cost| *cost *= *cost);
+        let kind = if self.kind >= Kind::FreeToStay { Kind::FreeToStay } else { Kind::Any };
+        Self { kind, is_squared: true, ..self }
     }
 
     /// Rescales each histogram to this total, which otherwise must be the same for all, to 10⁻⁶.
@@ -149,15 +157,15 @@ impl Transport {
     pub fn plan(&self, x: &[f64], y: &[f64], cx: &Context) -> Result<Matrix> {
         let (x, y) = (self.histogram(x, false)?, self.histogram(y, false)?);
         x.require_same_total(&y)?;
-        afford(cx, simplex_work(&x, &y), "the transport plan", "")?;
-        let mut plan = Matrix::zeros(self.ground.rows(), self.ground.rows())?;
-        for Shipment { row, column, mass } in self.cheapest_plan(&x, &y, cx)? {
-            plan[(x.bins[row], y.bins[column])] = mass;
-        }
-        Ok(plan)
+        best_plan(&self.ground, &x, &y, cx)?.into_weights(cx)
     }
 
     fn histogram(&self, masses: &[f64], whole: bool) -> Result<Histogram> {
+        self.require_bins(masses)?;
+        Histogram::new(masses, self.total, whole)
+    }
+
+    pub(super) fn require_bins(&self, masses: &[f64]) -> Result<()> {
         if masses.len() != self.ground.rows() {
             return Err(invalid_data!(
                 "it has {} bins, but the ground costs are for {}",
@@ -165,33 +173,19 @@ impl Transport {
                 self.ground.rows()
             ));
         }
-        Histogram::new(masses, self.total, whole)
-    }
-
-    fn costs(&self, x: &Histogram, y: &Histogram) -> Matrix {
-        Matrix::from_fn(x.bins.len(), y.bins.len(), |i, j| self.ground[(x.bins[i], y.bins[j])])
-    }
-
-    /// Augmenting paths are slower than the simplex method, but their prices grow only as far as
-    /// they must, so they keep small costs apart beside huge ones.
-    fn cheapest_plan(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<Vec<Shipment>> {
-        if let Some(plan) = simplex::cheapest_plan(Isa::detect(), &self.ground, x, y, cx)? {
-            return Ok(plan);
-        }
-        let plan = flow::cheapest_plan(&self.costs(x, y), &x.masses, &y.masses, cx)?.into_iter();
-        Ok(plan.map(|arc| Shipment { row: arc.from, column: arc.to, mass: arc.mass }).collect())
+        Ok(())
     }
 
     fn least_cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         let solve = |x: &Histogram, y: &Histogram| {
-            Ok(self.cheapest_plan(x, y, cx)?.iter().fold(0.0, |sum, shipment| {
+            Ok(cheapest_plan(&self.ground, x, y, cx)?.iter().fold(0.0, |sum, shipment| {
                 sum + shipment.mass * self.ground[(x.bins[shipment.row], y.bins[shipment.column])]
             }))
         };
         if self.kind >= Kind::FreeToStay && x == y {
             return Ok(0.0);
         }
-        if self.total.is_some() && self.kind >= Kind::Metric && x.equals_but_for_rounding(y) {
+        if self.total.is_some() && (self.kind >= Kind::Metric || self.is_squared && self.kind >= Kind::FreeToStay) && x.equals_but_for_rounding(y) {
             return Ok(0.0);
         }
         // Augmenting paths drop what is left over, which would depend on the order of the two.
@@ -221,7 +215,7 @@ impl Transport {
 
     fn soft_cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         let (x, y) = if fewest_states(x, y)? == states(y) { (x, y) } else { (y, x) };
-        let (costs, temperature) = (self.costs(x, y), self.temperature);
+        let (costs, temperature) = (costs_in_use(&self.ground, x, y), self.temperature);
         // With one bin on a side there is one table, whose cost a logarithm would blur.
         for tier in Tier::at(temperature).iter().filter(|_| x.bins.len().min(y.bins.len()) > 1) {
             let tried = match tier {
@@ -245,7 +239,7 @@ fn fewest_states(x: &Histogram, y: &Histogram) -> Result<f64> {
                 if states.is_finite() { format!("{states:.0e}") } else { "over 1e308".to_owned() };
             let message = format!(
                 "the sum over all tables of {} units in {} has {size} states, and the limit is {MOST_STATES:.1e}; \
-                 use northwest, a lower total, or temperature=0",
+                 use sinkhorn, northwest, a lower total, or temperature=0",
                 x.total,
                 counted(x.bins.len(), "bin", "bins")
             );
@@ -254,10 +248,20 @@ fn fewest_states(x: &Histogram, y: &Histogram) -> Result<f64> {
     }
 }
 
-/// A fit to timings of up to 1,000 bins. The method has no useful bound for the worst case.
-fn simplex_work(x: &Histogram, y: &Histogram) -> f64 {
-    let (n, m) = (x.bins.len() as f64, y.bins.len() as f64);
-    1000.0 + (n + m) * (500.0 + 0.5 * (n + m)) + 100.0 * n * m
+impl Mappings for Transport {
+    fn expected_mapping(&self, x: &Vec<f64>, y: &Vec<f64>, cx: &Context) -> Result<ExpectedMapping> {
+        let (x, y) = (&self.prepare(x)?, &self.prepare(y)?);
+        let work = self.admit(x, y, cx)?;
+        if self.temperature == 0.0 {
+            return best_plan(&self.ground, x, y, cx);
+        }
+        afford(cx, 10.0 * work, "the mapping", "use sinkhorn")?;
+        let is_turned = fewest_states(x, y)? != states(y);
+        let (rows, columns) = if is_turned { (y, x) } else { (x, y) };
+        let costs = costs_in_use(&self.ground, rows, columns);
+        let (cost, units) = tables::expected(self.temperature, &costs, rows, columns, cx)?;
+        on_all_bins(cost, &if is_turned { units.transposed() } else { units }, x, y, self.ground.shape(), cx)
+    }
 }
 
 impl Cost for Transport {
@@ -303,6 +307,10 @@ impl Cost for Transport {
                 2.0 * n * m + 32.0 * (n + m)
             }
         }
+    }
+
+    fn is_squared(&self) -> bool {
+        self.is_squared
     }
 
     fn own_cost(&self, _: &Histogram) -> Option<f64> {

@@ -1,16 +1,19 @@
 //! Dynamic time warping, and soft-DTW.
 
-use sch_base::simd::Simd;
+use sch_base::simd::{Isa, Simd};
 use sch_base::{Context, Cost, Matrix, Result, invalid_parameter};
 
+use super::diagonals::{Pair, Step, best_path, expected_path, soft_gradient};
 use super::paths::Cell;
 use super::search::{self, Match};
-use super::{Series, bounds, lanes, scratch, warp};
+use super::{Series, average, bounds, lanes, scratch, warp};
+use crate::barycentre::Barycentres;
 use crate::checks::{non_negative, row_fits, same_dimension};
 use crate::fast::Corridor;
 use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
 use crate::ground::Ground;
-use crate::mapping::{Best, Mapping};
+use crate::gradient::{Gradient, Gradients, Loss};
+use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::{at_temperature, step_work};
 
 /// Dynamic time warping of series with a row for each time. Above temperature 0 it is soft-DTW, and
@@ -58,17 +61,20 @@ impl Dtw {
         Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
     }
 
-    /// A warping path of least cost.
+    /// A warping path of least cost, in memory linear in the lengths.
     ///
     /// # Errors
-    /// If a series is empty or not finite, the channels differ, or the table is beyond the budget.
+    /// If a series is empty or not finite, the channels differ, or the work is beyond a budget.
     pub fn mapping(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Mapping> {
-        let (x, y) = (Series::new(x)?, Series::new(y)?);
-        same_dimension(&x.points, &y.points)?;
-        self.require_scale(&[&x, &y], false)?;
-        let (corridor, cell) =
-            (self.corridor(&x, &y), |i, j| self.ground.cost(x.points.row(i), y.points.row(j)));
-        Best::find(corridor.cells(), cx, |best| warp(best, corridor, cx, cell))
+        best_path(Isa::detect(), &self.pair(x, y, cx)?, cx)
+    }
+
+    fn pair<'a>(&'a self, x: &'a Matrix, y: &'a Matrix, cx: &Context) -> Result<Pair<'a>> {
+        let both = [&Series::new(x)?, &Series::new(y)?];
+        same_dimension(x, y)?;
+        self.require_scale(&both, false)?;
+        let step = Step::Ground { ground: &self.ground, temperature: self.temperature };
+        Pair::new(x, y, self.corridor(both[0], both[1]), step, cx)
     }
 
     /// Subsequence DTW: the stretches of the recordings, of any length, that match the pattern best.
@@ -171,6 +177,35 @@ impl Cost for Dtw {
 
     fn is_squared(&self) -> bool {
         self.ground.is_squared()
+    }
+}
+
+impl Mappings for Dtw {
+    fn expected_mapping(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<ExpectedMapping> {
+        if self.temperature == 0.0 {
+            return Ok(ExpectedMapping::of_best(self.mapping(x, y, cx)?, (x.rows(), y.rows())));
+        }
+        expected_path(Isa::detect(), &self.pair(x, y, cx)?, cx)
+    }
+}
+
+impl Gradients for Dtw {
+    fn cost_gradient(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Gradient> {
+        self.ground.require_slope()?;
+        if self.temperature == 0.0 {
+            return Gradient::of_mapping(&self.expected_mapping(x, y, cx)?, &self.ground, x, y);
+        }
+        soft_gradient(Isa::detect(), &self.pair(x, y, cx)?, cx)
+    }
+}
+
+impl Barycentres for Dtw {
+    fn barycentre(&self, members: &[&Matrix], start: &Matrix, loss: Loss, steps: usize, cx: &Context) -> Result<Matrix> {
+        average::admit(self, members, start, steps, cx)?;
+        if self.temperature == 0.0 && self.ground.is_squared() {
+            return average::by_best_paths(&|x, y| self.mapping(x, y, cx), members, start, steps, cx);
+        }
+        average::by_descent(self, members, start, loss, steps, cx)
     }
 }
 

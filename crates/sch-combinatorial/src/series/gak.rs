@@ -1,15 +1,19 @@
 //! The global alignment kernel.
 
-use sch_base::simd::Simd;
+use sch_base::simd::{Isa, Simd};
 use sch_base::vectors::squared_distance;
 use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 
+use super::diagonals::{Pair, Step, expected_path, soft_gradient};
 use super::paths::Cell;
 use super::spacing::median_distance;
-use super::{Series, lanes, scratch, warp};
+use super::{Series, average, lanes, scratch, warp};
+use crate::barycentre::Barycentres;
 use crate::checks::{self, positive, row_fits, same_dimension};
 use crate::fast::Corridor;
 use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
+use crate::gradient::{Gradient, Gradients, Loss};
+use crate::mapping::{ExpectedMapping, Mappings};
 use crate::semiring::{Soft, step_work};
 
 /// The most points from which the default `σ` is taken.
@@ -76,6 +80,14 @@ impl Gak {
         self.sigma
     }
 
+    fn pair<'a>(&self, x: &'a Matrix, y: &'a Matrix, cx: &Context) -> Result<Pair<'a>> {
+        let both = [&Series::new(x)?, &Series::new(y)?];
+        same_dimension(x, y)?;
+        self.require_scale(&both, false)?;
+        let step = Step::Gak { sigma: self.sigma, triangle: self.triangle };
+        Pair::new(x, y, self.corridor(both[0], both[1]), step, cx)
+    }
+
     fn corridor(&self, x: &Series, y: &Series) -> Corridor {
         let lag = (self.triangle.ceil() - 1.0) as usize;
         Corridor { lengths: (x.len(), y.len()), below: lag, above: lag }
@@ -123,6 +135,25 @@ impl Cost for Gak {
 
     fn is_positive_definite(&self, _: &[&Series]) -> bool {
         true
+    }
+}
+
+impl Mappings for Gak {
+    fn expected_mapping(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<ExpectedMapping> {
+        expected_path(Isa::detect(), &self.pair(x, y, cx)?, cx)
+    }
+}
+
+impl Gradients for Gak {
+    fn cost_gradient(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Gradient> {
+        soft_gradient(Isa::detect(), &self.pair(x, y, cx)?, cx)
+    }
+}
+
+impl Barycentres for Gak {
+    fn barycentre(&self, members: &[&Matrix], start: &Matrix, loss: Loss, steps: usize, cx: &Context) -> Result<Matrix> {
+        average::admit(self, members, start, steps, cx)?;
+        average::by_descent(self, members, start, loss, steps, cx)
     }
 }
 

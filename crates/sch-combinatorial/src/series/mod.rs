@@ -1,6 +1,8 @@
 //! Time series, as matrices with a row for each time and a column for each channel.
 
+mod average;
 mod bounds;
+mod diagonals;
 mod dtw;
 mod gak;
 mod lanes;
@@ -92,7 +94,7 @@ fn warp<S: Semiring>(
         let (mut diagonal, mut left) =
             (std::mem::replace(&mut row[columns.start], S::NONE), S::NONE);
         for (j, cell) in columns.clone().zip(&mut row[columns.start + 1..]) {
-            left = s.pair(s.either(s.either(diagonal, *cell), left), cost(i, j), (i, j));
+            left = s.pay(s.either(s.either(diagonal, *cell), left), cost(i, j));
             diagonal = std::mem::replace(cell, left);
         }
     }

@@ -1,18 +1,21 @@
 //! Sets of points, as matrices with a row for each point.
 
 mod lanes;
+mod subsets;
 
 use sch_base::resources::budget::{afford, allocation, reserve};
 use sch_base::simd::{Isa, Plain, Several, Simd};
 use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
+use subsets::Subsets;
 
 use crate::checks::{self, non_negative, same_dimension};
 use crate::fast::weight::{Linear, Wide};
 use crate::fast::{Family, Group, Outcome, Tier, Workload, apart, costs_on_lanes};
 use crate::flow::cheapest_plan;
 use crate::ground::Ground;
-use crate::mapping::Mapping;
-use crate::semiring::{Semiring, Soft, step_work};
+use crate::gradient::{Gradient, Gradients};
+use crate::mapping::{ExpectedMapping, Mapping, Mappings};
+use crate::semiring::step_work;
 
 /// The largest set whose subsets are enumerated.
 const MOST_ITEMS: usize = 24;
@@ -79,6 +82,10 @@ impl Assignment {
         self.ground.table_by_smaller(x, y)
     }
 
+    fn subsets<'a>(&self, costs: &'a Matrix) -> Subsets<'a> {
+        Subsets { costs, unmatched: self.unmatched, temperature: self.temperature }
+    }
+
     /// The numbers that a thread holds for sets of these sizes: the ground costs, and the subsets.
     fn scratch_for(&self, one: usize, other: usize) -> f64 {
         let (pairs, n) = (one as f64 * other as f64, one.min(other));
@@ -132,34 +139,24 @@ impl Assignment {
                 .collect(),
         )
     }
+}
 
-    /// Sums over matchings by the subset of rows that they use. Unlike Ryser's formula, it never subtracts.
-    fn sum<S: Semiring>(&self, s: &S, costs: &Matrix) -> S::Weight {
-        let (n, m) = costs.shape();
-        let mut using = vec![S::NONE; 1 << n];
-        using[0] = S::FREE;
-        let matched = |using: &[S::Weight], subset: usize, column: usize| {
-            let rows = (0..n).filter(|row| subset >> row & 1 == 1);
-            rows.fold(S::NONE, |sum, row| {
-                s.either(sum, s.pay(using[subset ^ 1 << row], costs[(row, column)]))
-            })
-        };
-        let Some(price) = self.unmatched else {
-            (1..using.len()).for_each(|subset| {
-                using[subset] = matched(&using, subset, subset.count_ones() as usize - 1)
-            });
-            return using[using.len() - 1];
-        };
-        for (column, subset) in
-            (0..m).flat_map(|column| (0..1 << n).rev().map(move |subset| (column, subset)))
-        {
-            using[subset] = s.either(s.pay(using[subset], price), matched(&using, subset, column));
+impl Mappings for Assignment {
+    fn expected_mapping(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<ExpectedMapping> {
+        if self.temperature == 0.0 {
+            return Ok(ExpectedMapping::of_best(self.mapping(x, y, cx)?, (x.rows(), y.rows())));
         }
-        let left_out = |subset: usize| price * (n - subset.count_ones() as usize) as f64;
-        using
-            .iter()
-            .enumerate()
-            .fold(S::NONE, |sum, (subset, weight)| s.either(sum, s.pay(*weight, left_out(subset))))
+        let both = [&self.prepare(x)?, &self.prepare(y)?];
+        afford(cx, 30.0 * self.admit(both[0], both[1], cx)?, "the mapping", "compare smaller sets")?;
+        self.require_scale(&both, false)?;
+        let (cost, weights) = self.subsets(&self.costs_by_smaller(x, y)?).weights(cx)?;
+        ExpectedMapping::of_table(cost, if x.rows() <= y.rows() { weights } else { weights.transposed() })
+    }
+}
+
+impl Gradients for Assignment {
+    fn cost_gradient(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Gradient> {
+        Gradient::of_mapping(&self.expected_mapping(x, y, cx)?, &self.ground, x, y)
     }
 }
 
@@ -278,6 +275,6 @@ impl Family for Assignment {
         if self.temperature == 0.0 {
             return Ok(self.best(x, y, cx)?.cost());
         }
-        Ok(self.sum(&Soft(self.temperature), &self.costs_by_smaller(x, y)?))
+        self.subsets(&self.costs_by_smaller(x, y)?).cost(cx)
     }
 }

@@ -7,6 +7,7 @@ mod lanes;
 mod profile;
 mod scoring;
 mod short_edits;
+mod trace;
 
 use std::collections::BTreeSet;
 
@@ -19,7 +20,7 @@ pub use scoring::Scoring;
 use crate::checks::{ground_is_definite, non_negative, row_fits};
 use crate::fast::weight::{Least, Linear, Short, Wide};
 use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, costs_on_lanes};
-use crate::mapping::{Best, Mapping};
+use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
 /// Alignment with affine gaps. A match costs minus its score, and a gap of length `L` costs
@@ -87,14 +88,14 @@ impl Alignment {
         Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
     }
 
-    /// An alignment of least cost, as the positions of the characters that it matches.
+    /// An alignment of least cost, as the positions of the characters that it matches. Its memory is
+    /// linear in the lengths.
     ///
     /// # Errors
-    /// If a letter has no score, or the table is beyond the budget.
+    /// If a letter has no score, or the work is beyond a budget.
     pub fn mapping(&self, x: &str, y: &str, cx: &Context) -> Result<Mapping> {
         let (x, y) = (Codes::new(x, &self.scoring)?, Codes::new(y, &self.scoring)?);
-        let cells = x.len() as f64 * y.len() as f64;
-        Best::find(cells, cx, |best| self.align(best, &x, &y, cx))
+        trace::best(self, &x.codes, &y.codes, cx)
     }
 
     /// The largest cost of one step, whatever its sign.
@@ -107,8 +108,8 @@ impl Alignment {
     }
 
     /// Between two matches `x` skips first and `y` second, so each alignment is reached once.
-    fn align<S: Semiring>(&self, s: &S, x: &Codes, y: &Codes, cx: &Context) -> Result<S::Weight> {
-        let (y, mut pace) = (&y.codes, Pace::new(cx));
+    fn align<S: Semiring>(&self, s: &S, x: &[u32], y: &[u32], cx: &Context) -> Result<S::Weight> {
+        let mut pace = Pace::new(cx);
         // The alignments of two prefixes that end in a match, in a skip in x, and in a skip in y.
         let mut row = vec![[S::NONE; 3]; y.len() + 1];
         let any =
@@ -119,7 +120,7 @@ impl Alignment {
         row[0][0] = if self.local { S::NONE } else { S::FREE };
         (1..row.len()).for_each(|j| row[j][2] = skip_y(row[j - 1]));
         let mut ended = S::FREE;
-        for (i, &own) in x.codes.iter().enumerate() {
+        for (i, &own) in x.iter().enumerate() {
             pace.spend(8 * row.len())?;
             let mut diagonal = row[0];
             row[0] = [S::NONE, skip(diagonal[0], diagonal[1]), S::NONE];
@@ -173,6 +174,10 @@ impl Cost for Alignment {
         (Isa::detect().lanes() * (2 * parts * x.len().max(y.len()) + 16 * letters)) as f64
     }
 
+    fn is_minus_a_score(&self) -> bool {
+        self.local
+    }
+
     fn own_cost(&self, x: &Codes) -> Option<f64> {
         (self.temperature == 0.0 && self.scoring.favours_identity(&x.alphabet)).then(|| {
             x.codes.iter().fold(0.0, |cost, &code| cost - self.scoring.of_codes(code, code))
@@ -195,6 +200,16 @@ impl Cost for Alignment {
             })
         };
         self.temperature > 0.0 && (self.scoring.is_always_definite() || tested(letters()))
+    }
+}
+
+impl Mappings for Alignment {
+    fn expected_mapping(&self, x: &String, y: &String, cx: &Context) -> Result<ExpectedMapping> {
+        let (x, y) = (Codes::new(x, &self.scoring)?.codes, Codes::new(y, &self.scoring)?.codes);
+        if self.temperature == 0.0 {
+            return Ok(ExpectedMapping::of_best(trace::best(self, &x, &y, cx)?, (x.len(), y.len())));
+        }
+        trace::expected(self, &x, &y, cx)
     }
 }
 
@@ -290,6 +305,6 @@ impl Family for Alignment {
     }
 
     fn plain(&self, x: &Codes, y: &Codes, cx: &Context) -> Result<f64> {
-        at_temperature!(self.temperature, |s| self.align(s, x, y, cx))
+        at_temperature!(self.temperature, |s| self.align(s, &x.codes, &y.codes, cx))
     }
 }

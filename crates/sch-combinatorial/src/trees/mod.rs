@@ -3,6 +3,7 @@
 mod lanes;
 mod layout;
 pub(crate) mod newick;
+mod recursion;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use lanes::{Costs, Rename};
 use layout::{Layout, Layouts, cheaper_side};
+use recursion::Recursion;
 use sch_base::resources::budget::{allocation, heap, reserve};
 use sch_base::simd::{Isa, Plain, Simd};
 use sch_base::{Context, Cost, Result, invalid_data};
@@ -18,9 +20,9 @@ pub use tree::Tree;
 
 use crate::checks::{ground_is_definite, non_negative};
 use crate::fast::weight::{Least, Linear, Wide};
-use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, apart, costs_on_lanes};
-use crate::mapping::{Best, Mapping};
-use crate::semiring::{Semiring, at_temperature, step_work};
+use crate::fast::{Family, Group, Outcome, Tier, Workload, apart, costs_on_lanes};
+use crate::mapping::{ExpectedMapping, Mapping, Mappings};
+use crate::semiring::{at_temperature, step_work};
 
 /// The most pairs of nodes for which trees share lanes, each of which takes a table.
 const MOST_PAIRS_ON_LANES: usize = 1 << 18;
@@ -97,53 +99,16 @@ impl TreeEdit {
     /// # Errors
     /// If a cost is not finite, or the tables are beyond the budget.
     pub fn mapping(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<Mapping> {
-        let (x, y) = (self.prepare(x)?, self.prepare(y)?);
-        Best::find(cheaper_side(&x, &y).1, cx, |best| self.edit(best, &x, &y, cx))
+        let best = Self { temperature: 0.0, ..self.clone() }.expected_mapping(x, y, cx)?;
+        Mapping::new(best.cost(), best.pairs().map(|(i, j, _)| (i, j)).collect())
     }
+}
 
-    /// Zhang and Shasha's subproblems, split so that each mapping is reached once: the last node of
-    /// `x` is deleted; or it is kept and the last of `y` is inserted; or the two are paired.
-    fn edit<S: Semiring>(
-        &self,
-        s: &S,
-        whole_x: &Layouts,
-        whole_y: &Layouts,
-        cx: &Context,
-    ) -> Result<S::Weight> {
-        let mut pace = Pace::new(cx);
-        let side = cheaper_side(whole_x, whole_y).0;
-        let (x, y) = (&whole_x.sides[side], &whole_y.sides[side]);
-        let (n, m) = (x.nodes.len(), y.nodes.len());
-        // The mappings of two subtrees that pair their roots, and all the mappings of two forests.
-        let (mut paired, mut forests) = (vec![S::NONE; n * m], vec![S::FREE; (n + 1) * (m + 1)]);
-        for (&root_x, &root_y) in
-            x.keyroots.iter().flat_map(|i| y.keyroots.iter().map(move |j| (i, j)))
-        {
-            let (start_x, start_y) = (x.firsts[root_x], y.firsts[root_y]);
-            let before = |i: usize, j: usize| (i - start_x) * (root_y - start_y + 2) + j - start_y;
-            for j in start_y..=root_y {
-                forests[before(start_x, j + 1)] = s.pay(forests[before(start_x, j)], y.indels[j]);
-            }
-            for i in start_x..=root_x {
-                forests[before(i + 1, start_y)] = s.pay(forests[before(i, start_y)], x.indels[i]);
-                pace.spend(4 * (root_y + 1 - start_y))?;
-                let mut kept = S::NONE;
-                for j in start_y..=root_y {
-                    if (x.firsts[i], y.firsts[j]) == (start_x, start_y) {
-                        let pair = (x.nodes[i], y.nodes[j]);
-                        let rename =
-                            (self.rename)(&whole_x.labels[pair.0], &whole_y.labels[pair.1]);
-                        paired[i * m + j] = s.pair(forests[before(i, j)], rename, pair);
-                    }
-                    let together =
-                        s.both(forests[before(x.firsts[i], y.firsts[j])], paired[i * m + j]);
-                    kept = s.either(together, s.pay(kept, y.indels[j]));
-                    forests[before(i + 1, j + 1)] =
-                        s.either(kept, s.pay(forests[before(i, j + 1)], x.indels[i]));
-                }
-            }
-        }
-        Ok(forests[n * (m + 1) + m])
+impl Mappings for TreeEdit {
+    fn expected_mapping(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<ExpectedMapping> {
+        let (x, y) = (self.prepare(x)?, self.prepare(y)?);
+        let (cost, weights) = Recursion::new(&*self.rename, &x, &y).weights(self.temperature, cx)?;
+        ExpectedMapping::of_table(cost, weights)
     }
 }
 
@@ -269,7 +234,7 @@ impl Family for TreeEdit {
     }
 
     fn plain(&self, x: &Layouts, y: &Layouts, cx: &Context) -> Result<f64> {
-        at_temperature!(self.temperature, |s| self.edit(s, x, y, cx))
+        at_temperature!(self.temperature, |s| Recursion::new(&*self.rename, x, y).cost(s, cx))
     }
 }
 

@@ -76,7 +76,8 @@ impl Gram {
     /// If the squared distances overflow or underflow, or the geometry needs a diagonal, or for
     /// [`Geometry::Divergence`] entries, above 0.
     pub fn into_distances(self, geometry: Geometry) -> Result<(SquaredDistances, usize)> {
-        let guarantee = Guarantee::euclidean_if(self.proven && geometry != Geometry::Divergence);
+        geometry.require_of_kernels()?;
+        let guarantee = Guarantee::euclidean_if(self.proven && geometry.is_euclidean());
         let mut values =
             if geometry == Geometry::Feature { self.values } else { self.normalised()?.values };
         if geometry == Geometry::Divergence {

@@ -1,0 +1,99 @@
+//! A Gibbs kernel `exp(−x)`, and its products with vectors.
+
+use std::f64::consts::LOG2_E;
+
+use sch_base::simd::math::PowerOfTwo;
+use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, Routine, Several, Simd, map_in_place};
+
+/// Entries are at least `exp(−DEEPEST)`, so no product of two is subnormal, and no sum is 0.
+pub(in crate::histograms) const DEEPEST: f64 = 300.0;
+
+/// `exp(−x)` for an `x` from 0, which is cut off at [`DEEPEST`].
+#[derive(Clone, Copy)]
+struct Decay;
+
+impl Elementwise for Decay {
+    #[inline(always)]
+    fn at<S: Arithmetic>(self, x: Lanes<S>) -> Lanes<S> {
+        let power = PowerOfTwo::of(x.min(x.constant(DEEPEST)), -LOG2_E);
+        power.scale(power.mantissa(1.0))
+    }
+}
+
+pub(in crate::histograms) fn decay(isa: Isa, values: &mut [f64]) {
+    map_in_place(isa, values, Decay);
+}
+
+/// A matrix, with its rows padded to whole registers.
+pub(in crate::histograms) struct Kernel {
+    isa: Isa,
+    values: Vec<f64>,
+    width: usize,
+}
+
+impl Kernel {
+    /// `exp(−x)`, where `fill` writes the `x` of a row.
+    pub fn new(isa: Isa, (n, m): (usize, usize), mut fill: impl FnMut(usize, &mut [f64])) -> Self {
+        let width = m.next_multiple_of(isa.lanes());
+        let mut values = vec![0.0; n * width];
+        values.chunks_exact_mut(width).enumerate().for_each(|(i, row)| fill(i, &mut row[..m]));
+        decay(isa, &mut values);
+        Self { isa, values, width }
+    }
+
+    /// Of a kernel with so many columns.
+    pub fn transposed(&self, columns: usize) -> Self {
+        let width = (self.values.len() / self.width).next_multiple_of(self.isa.lanes());
+        let mut values = vec![0.0; columns * width];
+        for (i, row) in self.values.chunks_exact(self.width).enumerate() {
+            values.chunks_exact_mut(width).zip(row).for_each(|(out, own)| out[i] = *own);
+        }
+        Self { isa: self.isa, values, width }
+    }
+
+    pub fn row(&self, index: usize) -> &[f64] {
+        &self.values[index * self.width..][..self.width]
+    }
+
+    /// The sum of the rows, each times its factor.
+    pub fn combine(&self, factors: &[f64], out: &mut Vec<f64>) {
+        let length = out.len();
+        out.resize(self.width, 0.0);
+        self.isa.run(Combination { kernel: self, factors, out });
+        out.truncate(length);
+    }
+}
+
+struct Combination<'a> {
+    kernel: &'a Kernel,
+    factors: &'a [f64],
+    out: &'a mut [f64],
+}
+
+impl Combination<'_> {
+    /// Does the columns from `start` in blocks as wide as `A`, and returns where it ended.
+    #[inline(always)]
+    fn blocks<A: Arithmetic>(&mut self, lanes: A, mut start: usize) -> usize {
+        while start + A::LANES <= self.kernel.width {
+            let mut sum = lanes.splat(0.0);
+            for (row, factor) in self.kernel.values.chunks_exact(self.kernel.width).zip(self.factors) {
+                sum = lanes.load(&row[start..]).mul_add(lanes.splat(*factor), sum);
+            }
+            sum.store(&mut self.out[start..]);
+            start += A::LANES;
+        }
+        start
+    }
+}
+
+impl Routine for Combination<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) {
+        let start = self.blocks(Several::<S, 8>(simd), 0);
+        let start = self.blocks(Several::<S, 4>(simd), start);
+        let start = self.blocks(Several::<S, 2>(simd), start);
+        self.blocks(simd, start);
+    }
+}

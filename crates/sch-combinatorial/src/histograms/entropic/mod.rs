@@ -1,0 +1,214 @@
+//! The least `⟨P, C⟩ + ε·KL(P | ab′)` over the plans `P` with the margins `a` and `b`.
+//!
+//! The plan is `P_ij = z_i·K_ij·w_j`, where `K = exp((f + g − C)/ε)`. The scalings `z` always make the rows
+//! right, and `w` is improved until the columns are too. When `w` strays far it is absorbed into `g`, so
+//! nothing underflows. Sinkhorn's iteration stalls at a low `ε`, so `ε` is lowered in stages, and Newton's
+//! method takes over wherever the iteration is slow.
+
+pub(super) mod kernel;
+
+use kernel::Kernel;
+use sch_base::simd::Isa;
+use sch_base::text::Exact;
+use sch_base::{Context, Error, ErrorKind, Matrix, Result};
+
+use crate::fast::Pace;
+
+/// The most mass that may be in the wrong columns. The error of the cost is about its square.
+const TOLERANCE: f64 = 1e-9;
+/// The first stage has an `ε` of at least the range of the costs over this.
+const WARM: f64 = 100.0;
+/// Each stage divides `ε` by this.
+const COOLING: f64 = 6.0;
+const MOST_STEPS: usize = 500;
+/// The most by which a step changes a logarithm of `w`.
+const LONGEST_STEP: f64 = 20.0;
+/// `w` is absorbed once it is this many times off the masses, which is about `e⁶⁰`.
+const FARTHEST: f64 = 1e26;
+
+/// Roughly the operations for a table of this shape.
+pub(super) fn work(n: usize, m: usize) -> f64 {
+    5000.0 + 300.0 * (n + 8) as f64 * (m + 8) as f64
+}
+
+/// The numbers held for it: the costs, and the kernel both ways while the next one is made.
+pub(super) fn scratch(n: usize, m: usize) -> f64 {
+    5.0 * (n + 8) as f64 * (m + 8) as f64
+}
+
+pub(super) struct Solution<'a> {
+    isa: Isa,
+    costs: &'a Matrix,
+    a: &'a [f64],
+    b: &'a [f64],
+    epsilon: f64,
+    f: Vec<f64>,
+    g: Vec<f64>,
+    kernel: Kernel,
+    transposed: Kernel,
+    state: State,
+}
+
+/// The scalings, and what follows from them.
+#[derive(Clone)]
+struct State {
+    w: Vec<f64>,
+    /// `Kw`, which is `a/z`.
+    row_sums: Vec<f64>,
+    z: Vec<f64>,
+    /// The masses in the columns of the plan.
+    columns: Vec<f64>,
+    error: f64,
+}
+
+impl<'a> Solution<'a> {
+    /// The masses must be above 0, and sum to 1 on each side.
+    pub fn new(isa: Isa, costs: &'a Matrix, a: &'a [f64], b: &'a [f64], epsilon: f64, cx: &Context) -> Result<Self> {
+        let (least, most) = costs.as_slice().iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &own| {
+            (if own < least { own } else { least }, if own > most { own } else { most })
+        });
+        // A lower ε would only tell apart costs that rounding decides.
+        let last = epsilon.max(1e-14 * most.abs().max(least.abs()));
+        let stages = ((most - least) / (WARM * last)).log(COOLING).ceil().max(0.0) as i32;
+        let (mut solution, mut pace) = (Self::at(isa, costs, a, b, last * COOLING.powi(stages), vec![0.0; b.len()]), Pace::new(cx));
+        for stage in (0..=stages).rev() {
+            if stage < stages {
+                solution = solution.absorbed(last * COOLING.powi(stage));
+            }
+            solution = solution.settled(&mut pace)?.ok_or_else(|| {
+                let message = format!("Sinkhorn's iteration does not converge at epsilon={}", Exact(epsilon));
+                Error::new(ErrorKind::NotConverged, message).or("raise epsilon").or("use transport")
+            })?;
+        }
+        Ok(solution)
+    }
+
+    /// The value of the dual problem.
+    pub fn cost(&self) -> f64 {
+        let sum = |potentials: &[f64], masses: &[f64]| potentials.iter().zip(masses).map(|(own, mass)| own * mass).sum::<f64>();
+        sum(&self.f, self.a) + sum(&self.g, self.b) + self.epsilon * self.gain(&self.state)
+    }
+
+    pub fn plan(&self) -> Matrix {
+        let State { w, z, .. } = &self.state;
+        // What lies at the floor of the kernel stands for less.
+        let entry = |i: usize, j: usize| Some(self.kernel.row(i)[j]).filter(|own| *own > 1e-130).unwrap_or(0.0);
+        Matrix::from_fn(z.len(), w.len(), |i, j| z[i] * entry(i, j) * w[j])
+    }
+
+    fn at(isa: Isa, costs: &'a Matrix, a: &'a [f64], b: &'a [f64], epsilon: f64, g: Vec<f64>) -> Self {
+        let (mut f, rate) = (Vec::with_capacity(a.len()), epsilon.recip());
+        let kernel = Kernel::new(isa, costs.shape(), |i, row| {
+            row.iter_mut().zip(costs.row(i).iter().zip(&g)).for_each(|(out, (cost, g))| *out = cost - g);
+            let least = row.iter().fold(f64::INFINITY, |least, &own| if own < least { own } else { least });
+            row.iter_mut().for_each(|own| *own = (*own - least) * rate);
+            f.push(least);
+        });
+        let mut state = State { w: b.to_vec(), row_sums: a.to_vec(), z: a.to_vec(), columns: b.to_vec(), error: 0.0 };
+        let transposed = kernel.transposed(b.len());
+        state.update(&kernel, &transposed, a, b);
+        Self { isa, costs, a, b, epsilon, f, g, kernel, transposed, state }
+    }
+
+    fn absorbed(self, epsilon: f64) -> Self {
+        let Self { isa, costs, a, b, mut g, .. } = self;
+        g.iter_mut().zip(self.state.w.iter().zip(b)).for_each(|(g, (w, b))| *g += self.epsilon * (w / b).ln());
+        Self::at(isa, costs, a, b, epsilon, g)
+    }
+
+    /// The part of the dual objective that depends on the scalings, over `ε`.
+    fn gain(&self, state: &State) -> f64 {
+        let columns = state.w.iter().zip(self.b).map(|(w, b)| b * (w / b).ln()).sum::<f64>();
+        columns - state.row_sums.iter().zip(self.a).map(|(sum, a)| a * sum.ln()).sum::<f64>()
+    }
+
+    fn settled(mut self, pace: &mut Pace<'_>) -> Result<Option<Self>> {
+        let mut is_slow = false;
+        for step in 0..MOST_STEPS {
+            if self.state.error <= TOLERANCE {
+                return Ok(Some(self));
+            }
+            if is_slow {
+                self.newton_step(pace)?;
+            }
+            let (before, state) = (self.state.error, &mut self.state);
+            let wanted = state.columns.iter().zip(self.b);
+            state.w.iter_mut().zip(wanted).for_each(|(w, (own, b))| *w *= (b / own).clamp(FARTHEST.recip(), FARTHEST));
+            state.update(&self.kernel, &self.transposed, self.a, self.b);
+            is_slow |= step > 3 && state.error > 0.6 * before;
+            if state.w.iter().zip(self.b).any(|(w, b)| !(FARTHEST.recip()..FARTHEST).contains(&(w / b))) {
+                let epsilon = self.epsilon;
+                self = self.absorbed(epsilon);
+            }
+            pace.spend(self.costs.as_slice().len())?;
+        }
+        Ok(None)
+    }
+
+    /// A damped Newton step in `ln w`, which is shortened until it gains.
+    fn newton_step(&mut self, pace: &mut Pace<'_>) -> Result<()> {
+        let direction = self.newton_direction(pace)?;
+        let longest = direction.iter().fold(0.0, |most, own| own.abs().max(most));
+        let (mut length, mut tried, mut gain) = ((LONGEST_STEP / longest).min(1.0), self.state.clone(), None);
+        for _ in 0..if longest.is_finite() { 20 } else { 0 } {
+            let steps = self.state.w.iter().zip(&direction);
+            tried.w.iter_mut().zip(steps).for_each(|(out, (w, step))| *out = w * (length * step).exp());
+            tried.update(&self.kernel, &self.transposed, self.a, self.b);
+            // Near the end, the gain is lost in rounding.
+            let is_closer = tried.error < self.state.error && length * longest < 0.5;
+            if is_closer || self.gain(&tried) > *gain.get_or_insert_with(|| self.gain(&self.state)) {
+                self.state = tried;
+                break;
+            }
+            length *= 0.4;
+        }
+        Ok(())
+    }
+
+    /// Solves `Hx = b − columns` by conjugate gradients, where `H = diag(columns) − P′·diag(1/a)·P`.
+    fn newton_direction(&self, pace: &mut Pace<'_>) -> Result<Vec<f64>> {
+        let State { w, row_sums, z, columns, error } = &self.state;
+        let (m, damping) = (w.len(), 1.0 + 0.01 * error);
+        let inverses = Vec::from_iter(columns.iter().zip(self.b).map(|(own, b)| own.max(*b).recip()));
+        let of_rows = Vec::from_iter(z.iter().zip(row_sums).map(|(z, sum)| z / sum));
+        let mut residual = Vec::from_iter(self.b.iter().zip(columns).map(|(b, own)| b - own));
+        let (mut x, mut search, mut product, mut inner) = (vec![0.0; m], vec![0.0; m], vec![0.0; m], z.clone());
+        let (mut earlier, mut goal) = (f64::INFINITY, None);
+        for _ in 0..3 * m + 20 {
+            let size = (0..m).map(|j| residual[j] * residual[j] * inverses[j]).sum::<f64>();
+            if size <= *goal.get_or_insert((size * error.clamp(1e-6, 0.01)).max(1e-3 * TOLERANCE * TOLERANCE)) {
+                break;
+            }
+            let kept = size / earlier;
+            for j in 0..m {
+                search[j] = residual[j] * inverses[j] + kept * search[j];
+                product[j] = w[j] * search[j];
+            }
+            self.transposed.combine(&product, &mut inner);
+            inner.iter_mut().zip(&of_rows).for_each(|(own, factor)| *own *= factor);
+            self.kernel.combine(&inner, &mut product);
+            (0..m).for_each(|j| product[j] = damping * columns[j] * search[j] - w[j] * product[j]);
+            let length = size / (0..m).map(|j| search[j] * product[j]).sum::<f64>();
+            if !(length > 0.0 && length.is_finite()) {
+                break;
+            }
+            for j in 0..m {
+                x[j] += length * search[j];
+                residual[j] -= length * product[j];
+            }
+            earlier = size;
+            pace.spend(self.costs.as_slice().len())?;
+        }
+        Ok(x)
+    }
+}
+
+impl State {
+    fn update(&mut self, kernel: &Kernel, transposed: &Kernel, a: &[f64], b: &[f64]) {
+        transposed.combine(&self.w, &mut self.row_sums);
+        self.z.iter_mut().zip(a.iter().zip(&self.row_sums)).for_each(|(z, (a, sum))| *z = a / sum);
+        kernel.combine(&self.z, &mut self.columns);
+        self.columns.iter_mut().zip(&self.w).for_each(|(own, w)| *own *= w);
+        self.error = self.columns.iter().zip(b).map(|(own, b)| (own - b).abs()).sum();
+    }
+}

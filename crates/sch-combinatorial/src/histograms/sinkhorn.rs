@@ -1,0 +1,114 @@
+//! Entropic transport between histograms, and the barycentres that it gives.
+
+use sch_base::resources::budget::{afford, reserve};
+use sch_base::simd::Isa;
+use sch_base::{Context, Cost, Result, invalid_parameter};
+
+use super::entropic::{self, Solution};
+use super::plans::{costs_in_use, on_all_bins};
+use super::transport::Transport;
+use super::{Histogram, debiased};
+use crate::barycentre::{Barycentres, require_members};
+use crate::checks::positive;
+use crate::gradient::Loss;
+use crate::mapping::{ExpectedMapping, Mappings};
+
+/// The least `⟨P, C⟩ + ε·KL(P | ab′)` over the plans between two histograms, each rescaled to mass 1.
+///
+/// It is no kernel, so its [temperature](Cost::temperature) is 0. In a [`KernelSpace`](crate::KernelSpace)
+/// the squared distance is the Sinkhorn divergence. A plan misses its margins by at most 10⁻⁹ in all.
+///
+/// ```
+/// use sch_combinatorial::{Context, Cost, Sinkhorn, Transport};
+///
+/// // From a single bin there is only one plan.
+/// let sinkhorn = Sinkhorn::new(Transport::line(3)?, 0.1)?;
+/// let cost = sinkhorn.between(&vec![4.0, 0.0, 0.0], &vec![0.0, 1.0, 1.0], &Context::new())?;
+/// assert!((cost - 1.5).abs() < 1e-12);
+/// # Ok::<(), sch_combinatorial::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sinkhorn {
+    transport: Transport,
+    epsilon: f64,
+}
+
+impl Sinkhorn {
+    /// Takes the ground costs from `transport`. `epsilon` is in their unit.
+    ///
+    /// # Errors
+    /// Unless it is positive and finite.
+    pub fn new(transport: Transport, epsilon: f64) -> Result<Self> {
+        Ok(Self { transport, epsilon: positive("epsilon", epsilon)? })
+    }
+}
+
+impl Cost for Sinkhorn {
+    type Object = Vec<f64>;
+    type Prepared = Histogram;
+
+    fn temperature(&self) -> f64 {
+        0.0
+    }
+
+    fn prepare(&self, masses: &Vec<f64>) -> Result<Histogram> {
+        self.transport.require_bins(masses)?;
+        Histogram::of_shares(masses)
+    }
+
+    fn admit(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
+        reserve(cx, self.scratch(x, y), "the transport plan", "use fewer bins")?;
+        Ok(entropic::work(x.bins.len(), y.bins.len()))
+    }
+
+    fn cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
+        let costs = costs_in_use(&self.transport.ground, x, y);
+        Ok(Solution::new(Isa::detect(), &costs, &x.masses, &y.masses, self.epsilon, cx)?.cost())
+    }
+
+    fn footprint(&self, histogram: &Histogram) -> usize {
+        self.transport.footprint(histogram)
+    }
+
+    fn scratch(&self, x: &Histogram, y: &Histogram) -> f64 {
+        entropic::scratch(x.bins.len(), y.bins.len())
+    }
+
+    fn is_squared(&self) -> bool {
+        true
+    }
+}
+
+impl Mappings for Sinkhorn {
+    fn expected_mapping(&self, x: &Vec<f64>, y: &Vec<f64>, cx: &Context) -> Result<ExpectedMapping> {
+        let (x, y, ground) = (&self.prepare(x)?, &self.prepare(y)?, &self.transport.ground);
+        afford(cx, self.admit(x, y, cx)?, "the transport plan", "")?;
+        let costs = costs_in_use(ground, x, y);
+        let solution = Solution::new(Isa::detect(), &costs, &x.masses, &y.masses, self.epsilon, cx)?;
+        on_all_bins(solution.cost(), &solution.plan(), x, y, ground.shape(), cx)
+    }
+}
+
+impl Barycentres for Sinkhorn {
+    fn barycentre(&self, members: &[&Vec<f64>], _: &Vec<f64>, _: Loss, _: usize, cx: &Context) -> Result<Vec<f64>> {
+        require_members(members)?;
+        let prepared = |(k, own): (usize, &&Vec<f64>)| self.prepare(own).map_err(|error| error.at_object(k));
+        let members = members.iter().enumerate().map(prepared).collect::<Result<Vec<_>>>()?;
+        debiased::barycentre(&self.transport.ground, &members, self.epsilon, cx)
+    }
+}
+
+/// It takes for `ε` the median cost from a bin to its nearest other, and gives the centre the total of `start`.
+impl Barycentres for Transport {
+    fn barycentre(&self, members: &[&Vec<f64>], start: &Vec<f64>, loss: Loss, steps: usize, cx: &Context) -> Result<Vec<f64>> {
+        if self.temperature() > 0.0 {
+            return Err(invalid_parameter!("above temperature 0 masses are counts, which cannot be averaged").or("use sinkhorn"));
+        }
+        let total = self.prepare(start)?.total;
+        let nearest = |row: &[f64]| row.iter().copied().filter(|cost| *cost > 0.0).reduce(f64::min);
+        let mut gaps = Vec::from_iter(self.ground.iter_rows().filter_map(nearest));
+        gaps.sort_by(f64::total_cmp);
+        let sinkhorn = Sinkhorn::new(self.clone(), gaps.get(gaps.len() / 2).copied().unwrap_or(1.0))?;
+        Ok(sinkhorn.barycentre(members, start, loss, steps, cx)?.into_iter().map(|share| share * total).collect())
+    }
+}

@@ -1,0 +1,126 @@
+//! Two series, laid out so that the points of an antidiagonal lie side by side.
+
+use std::ops::Range;
+
+use sch_base::resources::budget::afford;
+use sch_base::simd::{Lanes, MOST_LANES, Simd};
+use sch_base::{Context, Matrix, Result, invalid_data};
+
+use crate::fast::Corridor;
+use crate::ground::Ground;
+
+/// Registers reach this far beyond the last cell.
+pub(super) const PADDING: usize = MOST_LANES + 3;
+
+/// What a cell of the table costs.
+#[derive(Clone, Copy)]
+pub(in crate::series) enum Step<'a> {
+    Ground { ground: &'a Ground, temperature: f64 },
+    Gak { sigma: f64, triangle: f64 },
+}
+
+pub(in crate::series) struct Pair<'a> {
+    pub x: &'a Matrix,
+    pub y: &'a Matrix,
+    pub corridor: Corridor,
+    pub step: Step<'a>,
+    /// A row for each channel. In that of `y`, time runs backwards.
+    channels: [Matrix; 2],
+}
+
+impl<'a> Pair<'a> {
+    /// The series must have been checked.
+    pub fn new(x: &'a Matrix, y: &'a Matrix, corridor: Corridor, step: Step<'a>, cx: &Context) -> Result<Self> {
+        if !corridor.holds_last_cell() {
+            let error = invalid_data!("no path joins series of {} and {} points", x.rows(), y.rows());
+            return Err(error.or("widen the triangle"));
+        }
+        afford(cx, corridor.cells() * (30.0 + x.columns() as f64), "the mapping", "take a band")?;
+        let by_channel = |series: &Matrix, time: &dyn Fn(usize) -> usize| {
+            let mut channels = Matrix::zeros(series.columns(), series.rows() + PADDING)?;
+            for (k, channel) in (0..series.rows()).flat_map(|k| (0..series.columns()).map(move |own| (k, own))) {
+                channels[(channel, k)] = series[(time(k), channel)];
+            }
+            Ok::<_, sch_base::Error>(channels)
+        };
+        let channels = [by_channel(x, &|k| k)?, by_channel(y, &|k| y.rows() - 1 - k)?];
+        Ok(Self { x, y, corridor, step, channels })
+    }
+
+    pub(super) fn diagonals(&self) -> Range<usize> {
+        0..self.x.rows() + self.y.rows() - 1
+    }
+
+    /// The place in the reversed `y` of the cell in this row of an antidiagonal.
+    #[inline(always)]
+    pub(super) fn place_in_y(&self, diagonal: usize, row: usize) -> usize {
+        self.y.rows() - 1 + row - diagonal
+    }
+
+    /// `x − y` in one channel, for the cells from this row on.
+    #[inline(always)]
+    pub(super) fn differences<S: Simd>(
+        &self,
+        simd: S,
+        channel: usize,
+        (diagonal, row): (usize, usize),
+    ) -> Differences<'_, S> {
+        let x = &self.channels[0].row(channel)[row..];
+        Differences { simd, x, y: &self.channels[1].row(channel)[self.place_in_y(diagonal, row)..] }
+    }
+
+    /// Only a custom ground can give NaN.
+    #[inline]
+    pub(super) fn require_numbers(&self, cells: &[f64]) -> Result<()> {
+        let is_custom = matches!(self.step, Step::Ground { ground, .. } if ground.is_root().is_none());
+        if is_custom && cells.iter().any(|cell| cell.is_nan()) {
+            return Err(invalid_data!("a ground cost is NaN, so there is no best mapping"));
+        }
+        Ok(())
+    }
+
+    /// Writes the ground cost of each cell or, for GAK, its squared distance. `out` is whole registers.
+    #[inline(always)]
+    pub(super) fn costs<S: Simd>(&self, simd: S, diagonal: usize, rows: Range<usize>, out: &mut [f64]) {
+        let is_root = match self.step {
+            _ if rows.is_empty() => return,
+            Step::Ground { ground, .. } => match ground.is_root() {
+                Some(is_root) => is_root,
+                None => {
+                    for (i, cost) in rows.zip(out) {
+                        *cost = ground.cost(self.x.row(i), self.y.row(diagonal - i));
+                    }
+                    return;
+                }
+            },
+            Step::Gak { .. } => false,
+        };
+        for channel in 0..self.x.columns() {
+            let Differences { x, y, .. } = self.differences(simd, channel, (diagonal, rows.start));
+            let points = x.chunks_exact(S::LANES).zip(y.chunks_exact(S::LANES));
+            for (out, (x, y)) in out.chunks_exact_mut(S::LANES).zip(points) {
+                // No fused multiply-add, so that every processor finds the same best path.
+                let gap = simd.load(x) - simd.load(y);
+                if channel == 0 { gap * gap } else { gap * gap + simd.load(out) }.store(out);
+            }
+        }
+        if is_root {
+            for out in out.chunks_exact_mut(S::LANES) {
+                simd.load(out).sqrt().store(out);
+            }
+        }
+    }
+}
+
+pub(super) struct Differences<'a, S> {
+    simd: S,
+    x: &'a [f64],
+    y: &'a [f64],
+}
+
+impl<S: Simd> Differences<'_, S> {
+    #[inline(always)]
+    pub fn at(&self, offset: usize) -> Lanes<S> {
+        self.simd.load(&self.x[offset..]) - self.simd.load(&self.y[offset..])
+    }
+}
