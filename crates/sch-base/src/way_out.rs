@@ -42,6 +42,8 @@ pub enum Setting {
     Prepare,
     /// The measure.
     Measure,
+    /// A geometry.
+    Geometry,
     /// A transformation.
     Transform,
     /// The blocks within which objects are shuffled.

@@ -47,12 +47,17 @@ enum Command {
     Classify(commands::classify::Arguments),
     /// Learn to predict a number, tune by leave-one-out, and report the error
     Regress(commands::regress::Arguments),
-    /// Find clusters by k-means, medoids or a tree
+    /// Find clusters by k-means, medoids, barycentres or a tree
     Cluster(commands::cluster::Arguments),
     /// Find each object's nearest neighbours, without holding the matrix
     Nearest(commands::nearest::Arguments),
     /// Find the stretches of long recordings that match a pattern (subsequence DTW)
     Search(commands::search::Arguments),
+    /// Show how two objects map onto each other: the best alignment, or the expected one
+    Mapping(commands::mapping::Arguments),
+    /// Find the object at the centre of each group: a mean, an average series or histogram, or a medoid
+    #[command(alias = "barycenter")]
+    Barycentre(commands::barycentre::Arguments),
     /// Test whether groups differ in place (PERMANOVA) and in spread, or which terms of a design matter
     Permanova(commands::permanova::Arguments),
     /// Test whether the distances of two inputs go together (Mantel, RV)
@@ -97,6 +102,8 @@ fn run(command: Command, console: &Console) -> Result<()> {
         Command::Cluster(arguments) => commands::cluster::run(&arguments, console),
         Command::Nearest(arguments) => commands::nearest::run(&arguments, console),
         Command::Search(arguments) => commands::search::run(&arguments, console),
+        Command::Mapping(arguments) => commands::mapping::run(&arguments, console),
+        Command::Barycentre(arguments) => commands::barycentre::run(&arguments, console),
         Command::Permanova(arguments) => commands::permanova::run(&arguments, console),
         Command::Relate(arguments) => commands::relate::run(&arguments, console),
         Command::Predict(arguments) => commands::predict::run(&arguments, console),

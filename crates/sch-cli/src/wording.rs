@@ -24,6 +24,7 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         Setting::Absent => "--absent",
         Setting::Prepare => "--prepare",
         Setting::Measure => "--measure",
+        Setting::Geometry => "--geometry",
         Setting::Transform => "--transform",
         Setting::Strata => "--strata",
         Setting::Units => "--units",

@@ -2,14 +2,15 @@
 
 use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::reduce_rows;
-use sch_base::{Context, Cross, Result, invalid_data};
+use sch_base::{Context, Cross, Pairwise, Result, invalid_data};
 use sch_bernstein::Transform;
 use sch_core::Neighbours;
 
-use crate::agreement::least;
+use crate::agreement::{by_first_member, least};
 use crate::dendrogram::Dendrogram;
 use crate::linkage::Linkage;
-use crate::silhouettes::Members;
+use crate::means::Centroids;
+use crate::silhouettes::{self, Members};
 
 /// What a new object's cluster goes by.
 #[derive(Clone, Debug)]
@@ -77,6 +78,24 @@ impl Clustering {
     /// The linkage and its whole tree, if that is its method.
     pub fn tree(&self) -> Option<(Linkage, &Dendrogram)> {
         if let Rule::Tree(linkage, tree) = &self.rule { Some((*linkage, tree)) } else { None }
+    }
+
+    /// The same objects in the clusters that another method has found, with its objective. Also returns
+    /// that method's number for each cluster.
+    #[doc(hidden)]
+    pub fn regrouped(
+        self,
+        clusters: &[usize],
+        objective: f64,
+        source: &dyn Pairwise,
+        cx: &Context,
+    ) -> Result<(Self, Vec<usize>)> {
+        let (source, (clusters, earlier)) = (self.transform.of(source), by_first_member(clusters));
+        let rule =
+            Rule::Centroids(Centroids::of_all(&source, &clusters, cx)?.dispersions(&clusters).0);
+        let judged = Vec::from_iter(self.silhouettes.iter().map(|own| own.0));
+        let silhouettes = silhouettes::of(&source, &judged, &clusters, cx)?;
+        Ok((Self { clusters, rule, objective, silhouettes, ..self }, earlier))
     }
 
     /// The clusters of new objects, from their untransformed squared distances (rows) to the fitted

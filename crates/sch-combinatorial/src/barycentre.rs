@@ -1,8 +1,40 @@
-//! The object with the least mean loss to some others.
+//! The object with the least mean loss to some others, and k-means about such objects.
 
-use sch_base::{Context, Cost, Result, invalid_data};
+use sch_base::resources::task::Task;
+use sch_base::{Context, Cost, Matrix, Quantity, Result, invalid_data, tabulate};
 
 use crate::gradient::Loss;
+
+const MOST_ROUNDS: usize = 50;
+/// The centres need not settle while their members still change.
+const STEPS_PER_ROUND: usize = 5;
+/// A round that moves no object, and gains less than this share of the objective, is the last.
+const LEAST_GAIN: f64 = 1e-4;
+
+/// Clusters with their barycentres.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Centred<T> {
+    centres: Vec<T>,
+    clusters: Vec<usize>,
+    objective: f64,
+}
+
+impl<T> Centred<T> {
+    /// The barycentre of each cluster.
+    pub fn centres(&self) -> &[T] {
+        &self.centres
+    }
+
+    /// Each object's cluster.
+    pub fn clusters(&self) -> &[usize] {
+        &self.clusters
+    }
+
+    /// The sum of the losses from the objects to their centres.
+    pub fn objective(&self) -> f64 {
+        self.objective
+    }
+}
 
 /// A cost under which objects can be averaged.
 ///
@@ -33,6 +65,118 @@ pub trait Barycentres: Cost {
         steps: usize,
         cx: &Context,
     ) -> Result<Self::Object>;
+
+    /// The loss from each centre (a row) to each object (a column).
+    ///
+    /// # Errors
+    /// If the cost refuses an object, or the work is beyond a budget.
+    fn losses(
+        &self,
+        centres: &[Self::Object],
+        objects: &[Self::Object],
+        loss: Loss,
+        cx: &Context,
+    ) -> Result<Matrix>
+    where
+        Self: Sized,
+    {
+        // With the objects as the rows, an error blames one of those.
+        let costs = tabulate(self, Quantity::Cost, objects, centres, cx)?.transposed();
+        if loss == Loss::Cost {
+            return Ok(costs);
+        }
+        let own = |all: &[Self::Object]| {
+            all.iter().map(|x| self.between(x, x, cx)).collect::<Result<Vec<f64>>>()
+        };
+        let (down, across) = (own(centres)?, own(objects)?);
+        Ok(Matrix::from_fn(down.len(), across.len(), |k, i| {
+            costs[(k, i)] - (0.5 * down[k] + 0.5 * across[i])
+        }))
+    }
+
+    /// Lloyd's k-means from these centres: each object joins the centre of least loss, and each centre moves
+    /// towards the barycentre of its members. A centre without members takes the object that fits worst.
+    ///
+    /// # Errors
+    /// If there are no centres or more than objects, the cost refuses one, or the work is beyond a budget.
+    fn k_means(
+        &self,
+        objects: &[Self::Object],
+        mut centres: Vec<Self::Object>,
+        loss: Loss,
+        cx: &Context,
+    ) -> Result<Centred<Self::Object>>
+    where
+        Self: Sized,
+        Self::Object: Clone,
+    {
+        let (n, count) = (objects.len(), centres.len());
+        if !(1..=n).contains(&count) {
+            return Err(invalid_data!("{count} clusters cannot be made of {n} objects"));
+        }
+        let task = Task::start(cx, "rounds of k-means", MOST_ROUNDS as u64)?;
+        let (mut losses, mut clusters, mut objective) =
+            (self.losses(&centres, objects, loss, cx)?, Vec::new(), f64::INFINITY);
+        for round in 0..=MOST_ROUNDS {
+            let (earlier, before) =
+                (std::mem::replace(&mut clusters, nearest_centres(&losses)), objective);
+            while let Some(empty) = (0..count).find(|k| !clusters.contains(k)) {
+                let worst = worst_in_company(&losses, &clusters);
+                (centres[empty], clusters[worst]) = (objects[worst].clone(), empty);
+                losses.row_mut(empty).copy_from_slice(
+                    self.losses(&centres[empty..=empty], objects, loss, cx)?.row(0),
+                );
+            }
+            objective = (0..n).map(|i| losses[(clusters[i], i)]).sum();
+            if round == MOST_ROUNDS
+                || clusters == earlier && before - objective <= LEAST_GAIN * objective.abs()
+            {
+                break;
+            }
+            let members =
+                |k: usize| (0..n).zip(&clusters).filter(move |own| *own.1 == k).map(|own| own.0);
+            let step = |k: usize| {
+                self.barycentre(
+                    &Vec::from_iter(members(k).map(|i| &objects[i])),
+                    &centres[k],
+                    loss,
+                    STEPS_PER_ROUND,
+                    cx,
+                )
+            };
+            let moved = (0..count).map(step).collect::<Result<Vec<_>>>()?;
+            let after = self.losses(&moved, objects, loss, cx)?;
+            for (k, centre) in moved.into_iter().enumerate() {
+                if members(k).map(|i| after[(k, i)] - losses[(k, i)]).sum::<f64>() < 0.0 {
+                    centres[k] = centre;
+                    losses.row_mut(k).copy_from_slice(after.row(k));
+                }
+            }
+            task.advance(1)?;
+        }
+        Ok(Centred { centres, clusters, objective })
+    }
+}
+
+/// The row of the least entry in each column. The first wins a tie.
+#[doc(hidden)]
+pub fn nearest_centres(losses: &Matrix) -> Vec<usize> {
+    let least = |i: usize| {
+        (0..losses.rows())
+            .fold(0, |best, k| if losses[(k, i)] < losses[(best, i)] { k } else { best })
+    };
+    (0..losses.columns()).map(least).collect()
+}
+
+/// The object of greatest loss among those that are not alone in their clusters.
+fn worst_in_company(losses: &Matrix, clusters: &[usize]) -> usize {
+    let mut sizes = vec![0; losses.rows()];
+    clusters.iter().for_each(|&own| sizes[own] += 1);
+    let loss = |i: usize| losses[(clusters[i], i)];
+    (0..clusters.len())
+        .filter(|&i| sizes[clusters[i]] > 1)
+        .max_by(|&i, &j| loss(i).total_cmp(&loss(j)))
+        .unwrap_or(0)
 }
 
 pub(crate) fn require_members<T>(members: &[T]) -> Result<()> {

@@ -43,7 +43,8 @@ impl Gradient {
         y: &Matrix,
     ) -> Result<Self> {
         ground.require_slope()?;
-        let mut slopes = [Matrix::zeros(x.rows(), x.columns())?, Matrix::zeros(y.rows(), y.columns())?];
+        let mut slopes =
+            [Matrix::zeros(x.rows(), x.columns())?, Matrix::zeros(y.rows(), y.columns())?];
         for (i, j, weight) in mapping.pairs() {
             let factor = weight * ground.slope(x.row(i), y.row(j));
             for (k, (own, other)) in x.row(i).iter().zip(y.row(j)).enumerate() {
@@ -86,7 +87,13 @@ pub trait Gradients: Mappings {
     ///
     /// # Errors
     /// If the cost refuses the objects, its ground is a custom one, or the work is beyond a budget.
-    fn gradient(&self, x: &Self::Object, y: &Self::Object, loss: Loss, cx: &Context) -> Result<Gradient> {
+    fn gradient(
+        &self,
+        x: &Self::Object,
+        y: &Self::Object,
+        loss: Loss,
+        cx: &Context,
+    ) -> Result<Gradient> {
         let mut found = self.cost_gradient(x, y, cx)?;
         if loss == Loss::Divergence {
             found.subtract_half_of(0, self.cost_gradient(x, x, cx)?);

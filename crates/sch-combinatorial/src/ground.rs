@@ -49,13 +49,19 @@ impl Ground {
 
     /// The derivative of the cost by `x`, over `x − y`. It is 0 where a distance has none.
     pub(crate) fn slope(&self, x: &[f64], y: &[f64]) -> f64 {
-        if self.is_squared() { 2.0 } else { Some(self.cost(x, y)).filter(|own| *own > 0.0).map_or(0.0, f64::recip) }
+        if self.is_squared() {
+            2.0
+        } else {
+            Some(self.cost(x, y)).filter(|own| *own > 0.0).map_or(0.0, f64::recip)
+        }
     }
 
     pub(crate) fn require_slope(&self) -> Result<()> {
         match self.0 {
-            Kind::Custom(_) => Err(invalid_parameter!("the slope of a custom ground cost is unknown")
-                .or("apply the chain rule to the expected mapping")),
+            Kind::Custom(_) => {
+                Err(invalid_parameter!("the slope of a custom ground cost is unknown")
+                    .or("apply the chain rule to the expected mapping"))
+            }
             _ => Ok(()),
         }
     }

@@ -49,7 +49,9 @@ mod unifrac;
 #[doc(hidden)]
 pub use bags::WindowScales;
 pub use bags::{EmbeddedQuery, EmbeddedSpace, Sliced, Windows};
-pub use barycentre::Barycentres;
+#[doc(hidden)]
+pub use barycentre::nearest_centres;
+pub use barycentre::{Barycentres, Centred};
 pub use gradient::{Gradient, Gradients, Loss};
 pub use ground::Ground;
 pub use histograms::{Cloud, CloudTransport, Northwest, Sinkhorn, Transport};

@@ -106,7 +106,8 @@ impl ExpectedMapping {
             Weights::Listed(pairs) => (&[][..], &pairs[..]),
         };
         let rows = table.chunks(self.shape.1.max(1)).enumerate();
-        let cells = rows.flat_map(|(i, row)| row.iter().enumerate().map(move |(j, &own)| (i, j, own)));
+        let cells =
+            rows.flat_map(|(i, row)| row.iter().enumerate().map(move |(j, &own)| (i, j, own)));
         cells.filter(|cell| cell.2 > 0.0).chain(listed.iter().copied())
     }
 
@@ -127,7 +128,11 @@ impl ExpectedMapping {
 }
 
 /// A table of zeros, if it fits in memory beside so many other numbers.
-pub(crate) fn table_of_weights((n, m): (usize, usize), beside: f64, cx: &Context) -> Result<Matrix> {
+pub(crate) fn table_of_weights(
+    (n, m): (usize, usize),
+    beside: f64,
+    cx: &Context,
+) -> Result<Matrix> {
     let what = format_args!("a mapping of {n} × {m} weights");
     reserve(cx, n as f64 * m as f64 + beside, what, "compare smaller objects")?;
     Matrix::zeros(n, m)

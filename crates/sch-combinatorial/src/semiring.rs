@@ -94,7 +94,11 @@ on_costs!(Soft, |soft, a, b| {
 /// Of the mappings in `either(a, b)`, the probability of those in `a` and of those in `b`. A backward pass
 /// splits what flows into a sum by these. At temperature 0, a tie goes to `a`.
 pub(crate) fn shares(a: f64, b: f64, temperature: f64) -> (f64, f64) {
-    let lesser = if temperature > 0.0 && a.min(b).is_finite() { (-(a - b).abs() / temperature).exp() } else { 0.0 };
+    let lesser = if temperature > 0.0 && a.min(b).is_finite() {
+        (-(a - b).abs() / temperature).exp()
+    } else {
+        0.0
+    };
     let (most, rest) = ((1.0 + lesser).recip(), lesser / (1.0 + lesser));
     if a <= b { (most, rest) } else { (rest, most) }
 }

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use sch_pipeline::analyses::classify::ClassifyRequest;
 use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest};
 use sch_pipeline::analyses::regress::RegressRequest;
-use sch_pipeline::dataset::Dataset;
+use sch_pipeline::dataset::{Dataset, InputKind};
 use sch_pipeline::model::Wanted;
 use sch_pipeline::spec::ClusterMethod;
 use sch_pipeline::tuning::Weighted;
@@ -15,6 +15,7 @@ use crate::fitting::Reach;
 use crate::kept::Asked;
 use crate::model::{CLASS_TYPES, Clusters, Model};
 use crate::objects::Given;
+use crate::reading::Contents;
 use crate::run::{Budget, Warned, run};
 use crate::steps::{Steps, chosen};
 
@@ -122,9 +123,14 @@ pub fn fit_clusters(
         };
         let dataset = objects.into_dataset(cx)?;
         let (asked, count) = (Asked::of(&dataset), dataset.objects.count());
-        let ClusterOutcome { provenance, clustering, model, .. } = request.run(dataset, cx)?;
-        let clusters =
+        let ClusterOutcome { provenance, clustering, centres, model, .. } =
+            request.run(dataset, cx)?;
+        let mut clusters =
             Clusters::of(&clustering, &asked.positions(&provenance.description.ids), count);
+        clusters.centres = centres
+            .and_then(|own| own.objects)
+            .map(|own| Contents::of(own, InputKind::Points, cx))
+            .transpose()?;
         let reach = Reach::of(model.expect("it was asked for"), &provenance);
         Ok(((reach, clusters, provenance.guaranteed), warnings(&provenance.notices)))
     })

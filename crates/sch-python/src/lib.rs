@@ -12,6 +12,7 @@ mod fitting;
 mod kept;
 mod learning;
 mod loan;
+mod mappings;
 mod matrices;
 mod model;
 mod objects;
@@ -31,6 +32,7 @@ mod _native {
         finding::{nearest, search},
         fitting::fit_map,
         learning::{fit_classifier, fit_clusters, fit_regressor},
+        mappings::{barycentre, gradients, mapping},
         matrices::{fit_measure, pairwise},
         model::Model,
         reading::{prepare, read, read_columns},

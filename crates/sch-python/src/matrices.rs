@@ -13,7 +13,7 @@ use crate::steps::{Steps, chosen};
 
 /// Reading the objects and estimating their pairs is in no step's estimate of its work, so these
 /// limits keep that short for a call that is tried as a small one.
-const MOST_SMALL_SIZE: usize = 8192;
+pub const MOST_SMALL_SIZE: usize = 8192;
 const MOST_SMALL_ENTRIES: usize = 4096;
 
 #[pyfunction]

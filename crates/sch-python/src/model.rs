@@ -5,18 +5,20 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use sch_base::{Error, ErrorKind, Matrix};
+use sch_base::{Context, Error, ErrorKind, Matrix};
 use sch_classify::{Accuracy, Errors};
 use sch_cluster::Clustering;
 use sch_io::source::Origin;
 use sch_io::write::PendingFile;
 use sch_pipeline::analyses::ordination::Ordination;
+use sch_pipeline::dataset::InputKind;
 use sch_pipeline::model::{self, ClassType, Learned};
 
 use crate::arrays::{Lent, Returned};
 use crate::errors::{exception, warnings};
 use crate::kept::Asked;
 use crate::objects::Given;
+use crate::reading::Contents;
 use crate::run::{Budget, Warned, run};
 use crate::steps::kind;
 
@@ -69,6 +71,7 @@ pub struct Clusters {
     silhouette: f64,
     medoids: Option<Vec<usize>>,
     merges: Option<Returned>,
+    pub centres: Option<Contents>,
 }
 
 impl Clusters {
@@ -97,6 +100,7 @@ impl Clusters {
             silhouette: clustering.silhouette(),
             medoids: clustering.medoids().map(|all| all.iter().map(|&i| positions[i]).collect()),
             merges: merges.map(Returned::from),
+            centres: None,
         }
     }
 }
@@ -182,7 +186,7 @@ impl Model {
                 Learned::Map(_) => "map",
                 Learned::Classifier(..) => "classifier",
                 Learned::Regressor(..) => "regression",
-                Learned::Clusters(_) => "clustering",
+                Learned::Clusters(_) | Learned::Barycentres(..) => "clustering",
             },
             method: model.learned.method(),
             solver: model
@@ -222,9 +226,17 @@ impl Model {
         errors.rmse().zip(errors.r2())
     }
 
-    fn clusters(&self) -> Option<Clusters> {
-        let Learned::Clusters(clustering) = &self.0.learned else { return None };
+    fn clusters(&self) -> PyResult<Option<Clusters>> {
+        let (clustering, centres) = match &self.0.learned {
+            Learned::Clusters(clustering) => (clustering, None),
+            Learned::Barycentres(clustering, centres) => (clustering, Some(centres.clone())),
+            _ => return Ok(None),
+        };
         let count = clustering.clusters().len();
-        Some(Clusters::of(clustering, &Vec::from_iter(0..count), count))
+        let centres = centres
+            .map(|own| Contents::of(own, InputKind::Points, &Context::new()))
+            .transpose()
+            .map_err(exception)?;
+        Ok(Some(Clusters { centres, ..Clusters::of(clustering, &Vec::from_iter(0..count), count) }))
     }
 }

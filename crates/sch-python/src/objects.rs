@@ -25,6 +25,7 @@ pub struct Given {
     /// Each one's name, its cells, and whether those are numbers.
     columns: Vec<(String, Vec<String>, bool)>,
     absent_is_zero: bool,
+    has_masses: bool,
 }
 
 #[derive(Clone)]
@@ -95,7 +96,7 @@ impl Given {
         about.labels = self.labels.map(|values| Labels::new("label", values));
         (about.features, about.precision) = (self.features, self.precision);
         (about.levels, about.taxonomy) = (self.levels, self.taxonomy);
-        about.takes_absent_as_zero = self.absent_is_zero;
+        (about.takes_absent_as_zero, about.has_masses) = (self.absent_is_zero, self.has_masses);
         let column = |(name, texts, is_numeric): (String, Vec<String>, bool)| match is_numeric {
             true => Column::of_texts(&name, texts),
             false => Column { name, texts, numbers: None },

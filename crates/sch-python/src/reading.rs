@@ -91,21 +91,20 @@ pub struct Read {
 }
 
 #[derive(IntoPyObject)]
-enum Contents {
+pub enum Contents {
     Array(Returned),
     Sparse(Compressed),
     Arrays(Vec<Returned>),
     Texts(Vec<String>),
 }
 
-impl Read {
-    fn of(Dataset { description: about, objects }: Dataset, cx: &Context) -> Result<Self> {
-        let kind = kind(about.kind, objects.expected());
-        let values = match objects {
+impl Contents {
+    pub fn of(objects: Objects, kind: InputKind, cx: &Context) -> Result<Self> {
+        Ok(match objects {
             Objects::Points(points) => Contents::Array(points.into()),
             Objects::Sparse(table) => Contents::Sparse(Compressed::of(&table)),
             Objects::Kernel(kernel) => Contents::Array(kernel.into_values().into()),
-            Objects::Distances(stored) if about.kind == InputKind::Squared => {
+            Objects::Distances(stored) if kind == InputKind::Squared => {
                 Contents::Array(stored.distances(cx)?.squared().clone().into())
             }
             Objects::Distances(stored) => {
@@ -118,7 +117,14 @@ impl Read {
             Objects::Trees(trees) => {
                 Contents::Texts(trees.iter().map(ToString::to_string).collect())
             }
-        };
+        })
+    }
+}
+
+impl Read {
+    fn of(Dataset { description: about, objects }: Dataset, cx: &Context) -> Result<Self> {
+        let kind = kind(about.kind, objects.expected());
+        let values = Contents::of(objects, about.kind, cx)?;
         let (ids, labels) = (about.ids.to_vec(), about.labels.map(|labels| labels.values.to_vec()));
         let summary = format!("{} ({}): {}", about.name, about.format, about.contents);
         Ok(Self {

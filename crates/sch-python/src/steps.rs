@@ -10,6 +10,7 @@ use sch_pipeline::preparation;
 use sch_pipeline::space::Recipe;
 use sch_pipeline::spec::TransformSpec;
 
+use crate::arrays::Lent;
 use crate::errors::exception;
 
 /// The specs of the steps from objects to distances.
@@ -19,6 +20,10 @@ pub struct Steps {
     measure: Option<String>,
     /// What `fit_measure` returned. It takes the place of `measure`.
     fitted: Option<String>,
+    /// The costs between bins, with the names of those if they have any.
+    ground: Option<(Lent, Vec<String>)>,
+    /// A scoring matrix in the NCBI's format.
+    scoring: Option<String>,
     geometry: Option<String>,
     repair: Option<String>,
     transformations: Vec<String>,
@@ -30,7 +35,9 @@ impl Steps {
         let fitted = self.fitted.as_deref().map(Measure::from_portable);
         Ok(Recipe {
             steps: preparation::Steps::parse_all(&self.preparation)?,
-            measure: fitted.or_else(|| self.measure.as_deref().map(str::parse)).transpose()?,
+            measure: fitted
+                .or_else(|| self.measure.as_deref().map(|spec| self.with_arrays(spec.parse()?)))
+                .transpose()?,
             geometry: self.geometry.as_deref().map(str::parse).transpose()?,
             repair: self.repair.as_deref().map(str::parse).transpose()?,
             transforms: TransformSpec::parse_all(&self.transformations, cx)?,
@@ -38,9 +45,20 @@ impl Steps {
         })
     }
 
+    fn with_arrays(&self, measure: Measure) -> Result<Measure> {
+        let measure = self.scoring.clone().into_iter().try_fold(measure, Measure::with_scoring)?;
+        self.ground.iter().try_fold(measure, |own, (costs, names)| {
+            own.with_ground(costs.clone().into_matrix()?, names)
+        })
+    }
+
     /// The bytes of the specs that can hold data, such as a covariance or a density.
     pub fn size(&self) -> usize {
-        self.fitted.iter().chain(&self.transformations).map(String::len).sum()
+        let texts = self.fitted.iter().chain(&self.scoring).chain(&self.transformations);
+        texts
+            .map(String::len)
+            .chain(self.ground.iter().map(|(costs, _)| costs.numbers.as_ref().len()))
+            .sum()
     }
 }
 

@@ -6,6 +6,7 @@ import pkgutil
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -24,7 +25,8 @@ def test_the_manual_runs_outside_the_checkout(root, tmp_path, page):
 
 def test_the_docstrings_run():
     inner = pkgutil.iter_modules(schoenberg.__path__, "schoenberg.")
-    modules = [schoenberg, *(importlib.import_module(module.name) for module in inner)]
+    names = [one.name for one in inner if one.name != "schoenberg.torch" or find_spec("torch")]
+    modules = [schoenberg, *map(importlib.import_module, names)]
     results = [doctest.testmod(module) for module in modules]
     assert sum(one.failed for one in results) == 0 < sum(one.attempted for one in results)
 

@@ -29,9 +29,11 @@ impl Geometry {
     #[doc(hidden)]
     pub fn require_of_kernels(self) -> Result<()> {
         match self {
-            Self::Relative => Err(invalid_parameter!("the geometry relative is for the scores of local alignment")
-                .or("use the measure alignment")
-                .or("another geometry")),
+            Self::Relative => Err(invalid_parameter!(
+                "the geometry relative is for the scores of local alignment"
+            )
+            .or("use the measure alignment")
+            .or("another geometry")),
             _ => Ok(()),
         }
     }

@@ -222,9 +222,8 @@ impl<C: Cost> KernelSpace<C> {
             Geometry::Relative => squared < -1e-11,
             _ => squared < 0.0 && gap < -1e-11 * (own.abs() + other.abs() + temperature),
         };
-        let saturated = temperature > 0.0
-            && self.geometry.is_euclidean()
-            && gap > SATURATED * temperature;
+        let saturated =
+            temperature > 0.0 && self.geometry.is_euclidean() && gap > SATURATED * temperature;
         (if squared <= 0.0 { 0.0 } else { squared }, (negative, saturated))
     }
 }
@@ -268,8 +267,13 @@ impl<C: Cost> Collection<C> {
             );
             return Err(error.at_object(i));
         }
-        if let Some(i) = own_costs.iter().position(|own| geometry == Geometry::Relative && *own >= 0.0) {
-            return Err(invalid_data!("its score with itself is 0, so no score can be relative to it").at_object(i));
+        if let Some(i) =
+            own_costs.iter().position(|own| geometry == Geometry::Relative && *own >= 0.0)
+        {
+            return Err(invalid_data!(
+                "its score with itself is 0, so no score can be relative to it"
+            )
+            .at_object(i));
         }
         let scratch = if refusal.is_some() { 0.0 } else { pairs.scratch() };
         let _leases = [lease, Lease::new(cx, 0.0, scratch)];

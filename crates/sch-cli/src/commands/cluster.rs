@@ -13,6 +13,7 @@ use sch_pipeline::model::Wanted;
 use sch_pipeline::spec::ClusterMethod;
 use serde::Serialize;
 
+use super::centres::{self, Listed};
 use crate::console::Console;
 use crate::options::{Input, choice, path_ending};
 use crate::report::Report;
@@ -26,18 +27,24 @@ const MOST_LISTED: usize = 30;
 Examples:
   sch cluster example:iris --clusters 3 --plot clusters.svg
   sch cluster sites.csv --measure bray-curtis --method average -o tree.nwk --plot tree.svg
-  sch cluster series.ts --measure dtw --method medoids --clusters 2..20 --save clusters.sch")]
+  sch cluster series.ts --measure dtw --method medoids --clusters 2..20 --save clusters.sch
+  sch cluster series.ts --measure dtw --method barycentres --clusters 3 -o centres.ts --plot centres.svg")]
 pub struct Arguments {
-    /// kmeans and ward are for Euclidean distances; ward, average, complete and single build a tree
+    /// kmeans and ward are for Euclidean distances; barycentres is k-means about average series or
+    /// histograms; ward, average, complete and single build a tree
     #[arg(long, value_name = "METHOD", default_value = "kmeans", value_parser = choice(ClusterMethod::NAMED))]
     method: ClusterMethod,
     /// The number of clusters, or a range in which the mean silhouette picks it [default: 2..10]
     #[arg(long, value_name = "K|LOW..HIGH", value_parser = counts)]
     clusters: Option<RangeInclusive<usize>>,
-    /// Write each object's cluster to a .csv or .tsv file, or the tree to a .nwk, .newick or .tree
-    #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "nwk", "newick", "tree", "tre"]))]
+    /// Write each object's cluster to a .csv or .tsv file, the tree to a .nwk, .newick or .tree, or
+    /// the barycentres to a .ts, .npy, .fasta or .txt
+    #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "nwk", "newick", "tree", "tre", "ts", "npy", "fasta", "fa", "txt"]))]
     output: Option<PathBuf>,
-    /// Draw the map and the silhouettes, and any dendrogram, in an .svg, .png or .pdf file
+    /// Write the barycentres to this file, in any format of sch barycentre
+    #[arg(long, value_name = "FILE", value_parser = path_ending(centres::FORMATS))]
+    centres: Option<PathBuf>,
+    /// Draw the map and the silhouettes, and any dendrogram or barycentres, in an .svg, .png or .pdf file
     #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
     plot: Option<PathBuf>,
     /// Keep the clusters in a file, so that sch predict can put new objects in them
@@ -64,6 +71,7 @@ struct Json<'a> {
     silhouette: f64,
     sweep: Vec<Tried>,
     medoids: Option<Vec<&'a String>>,
+    barycentres: Option<Listed<'a>>,
     merges: Option<Vec<(usize, usize, f64, usize)>>,
     newick: Option<String>,
     adjusted_rand: Option<f64>,
@@ -77,9 +85,27 @@ struct Tried {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { method, clusters, output, plot, save, input }, cx) =
+    let (Arguments { method, clusters, output, centres, plot, save, input }, cx) =
         (arguments, console.context());
-    if output.as_deref().is_some_and(|path| Output::of(path).is_none())
+    let is_for_centres = |path: &&Path| {
+        let extension = path.extension().unwrap_or_default();
+        centres::FORMATS.iter().any(|own| extension.eq_ignore_ascii_case(own))
+            && !matches!(Output::of(path), Some(Output::Csv | Output::Tsv))
+    };
+    let centres = Vec::from_iter(
+        output.as_deref().filter(is_for_centres).into_iter().chain(centres.as_deref()),
+    );
+    if let Some(path) = centres.first().filter(|_| *method != ClusterMethod::Barycentres) {
+        return Err(invalid_parameter!(
+            "{} makes no centres to write to {}",
+            method.name(),
+            path.display()
+        )
+        .or("write the clusters to a .csv with -o")
+        .or("take the method barycentres"));
+    }
+    let output = output.as_deref().filter(|path| !is_for_centres(path));
+    if output.is_some_and(|path| Output::of(path).is_none())
         && !matches!(method, ClusterMethod::Tree(_))
     {
         return Err(invalid_parameter!("{} makes no tree to write as Newick", method.name())
@@ -94,11 +120,21 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         model: if save.is_some() { Wanted::Required } else { Wanted::No },
     };
     outputs::probe(
-        &[output.as_deref(), plot.as_deref(), save.as_deref()],
+        &[
+            output,
+            centres.first().copied(),
+            centres.get(1).copied(),
+            plot.as_deref(),
+            save.as_deref(),
+        ],
         input.files(&request.recipe),
     )?;
-    let mut outcome =
-        request.run(console.load(&input.file, &input.reading(&request.recipe, &[]))?, cx)?;
+    let dataset = console.load(&input.file, &input.reading(&request.recipe, &[]))?;
+    let formats: Vec<String> = centres
+        .iter()
+        .map(|path| centres::format_for(path, &dataset.objects))
+        .collect::<Result<_>>()?;
+    let mut outcome = request.run(dataset, cx)?;
     let (model, ClusterOutcome { provenance, clustering, .. }) = (outcome.model.take(), &outcome);
     console.tell(&provenance.notices);
     let (ids, tree) = (&provenance.description.ids, clustering.tree().map(|(_, tree)| tree));
@@ -115,6 +151,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             .map(|&(clusters, silhouette)| Tried { clusters, silhouette })
             .collect(),
         medoids: clustering.medoids().map(|all| all.iter().map(|&i| &ids[i]).collect()),
+        barycentres: outcome.centres.as_ref().map(Listed),
         merges: tree.map(|tree| tree.merges().iter().map(row).collect()),
         newick: tree.map(|tree| tree.to_newick(ids)).transpose()?,
         adjusted_rand: outcome.adjusted_rand,
@@ -122,8 +159,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
 
     let mut files = Vec::new();
-    if let Some(path) = output.as_deref() {
+    if let Some(path) = output {
         files.push((path, write(path, &json)?));
+    }
+    for ((path, format), found) in
+        centres.into_iter().zip(formats).zip(outcome.centres.iter().cycle())
+    {
+        files.push((path, centres::write(path, &format, found)?));
     }
     if let Some(path) = plot.as_deref() {
         files.push((path, plot::save(plot::clusters::draw(&outcome), path)?));
@@ -160,10 +202,10 @@ fn report(method: ClusterMethod, outcome: &ClusterOutcome) -> Report {
         "Method",
         &format!("{}, with {}{chosen}", method.name(), counted(count, "cluster", "clusters")),
     );
-    let summed = if clustering.medoids().is_some() {
-        "distances to the medoids"
-    } else {
-        "squared distances to the centroids"
+    let summed = match &outcome.centres {
+        _ if clustering.medoids().is_some() => "distances to the medoids".to_owned(),
+        Some(centres) => format!("{}s to the barycentres", centres.loss),
+        None => "squared distances to the centroids".to_owned(),
     };
     report.fact(
         "Objective",

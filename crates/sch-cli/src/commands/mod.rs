@@ -1,11 +1,14 @@
 //! One module for each command. A command translates its flags into a request, and the outcome into a
 //! report, JSON and files.
 
+pub mod barycentre;
+mod centres;
 pub mod check;
 pub mod classify;
 pub mod cluster;
 pub mod completions;
 pub mod example;
+pub mod mapping;
 pub mod matrix;
 pub mod mds;
 pub mod measures;

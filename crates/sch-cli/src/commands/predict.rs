@@ -90,7 +90,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let (mut probabilities, mut clusters) = (None, Vec::new());
     match &model.learned {
         Learned::Classifier(classifier, _) => probabilities = classifier.probabilities(&values),
-        Learned::Clusters(_) => {
+        Learned::Clusters(_) | Learned::Barycentres(..) => {
             values.as_mut_slice().iter_mut().for_each(|cluster| *cluster += 1.0);
             clusters.extend(values.as_slice().iter().map(|cluster| *cluster as usize));
         }
@@ -115,7 +115,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             Json::Regressor { ids, predictions: values.as_slice() },
             format!("a regression of {target:?}"),
         ),
-        Learned::Clusters(own) => (
+        Learned::Clusters(own) | Learned::Barycentres(own, _) => (
             Json::Clusters { ids, predictions: &clusters, clusters: &clusters },
             counted(own.count(), "cluster", "clusters"),
         ),

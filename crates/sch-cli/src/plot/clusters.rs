@@ -6,11 +6,11 @@ use sch_pipeline::analyses::cluster::ClusterOutcome;
 use svg::node::element::Path;
 
 use super::axis::Axis;
-use super::dendrogram;
 use super::figure::{Figure, MARGIN, PADDING, Panel};
 use super::labels::Labels;
 use super::map::{MOST_NAMED, equal_scales, scatter};
 use super::style::{INK, Marker, polyline};
+use super::{centres, dendrogram};
 use crate::report::percent;
 
 const MAP_WIDTH: f64 = 460.0;
@@ -75,6 +75,16 @@ pub fn draw(outcome: &ClusterOutcome) -> Figure {
             &outcome.provenance.description,
             &|i| (clusters[i], marker(clusters[i]).colour),
             (MARGIN.0, width - PADDING),
+        );
+    }
+    if let Some(own) = outcome.centres.as_ref().filter(|own| centres::are_drawn(own)) {
+        centres::add(
+            &mut figure,
+            width,
+            own,
+            outcome.provenance.measure.as_ref(),
+            None,
+            "Cluster ",
         );
     }
     figure

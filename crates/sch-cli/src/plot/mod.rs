@@ -1,14 +1,17 @@
 //! Figures. Each is drawn as SVG, with its text as text.
 
 mod axis;
+pub mod centres;
 pub mod clusters;
 pub mod confusion;
 mod dendrogram;
 mod ellipse;
 mod figure;
+mod heat;
 mod keys;
 mod labels;
 pub mod map;
+pub mod mapping;
 pub mod matches;
 mod page;
 pub mod pairs;

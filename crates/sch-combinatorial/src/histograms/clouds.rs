@@ -81,10 +81,18 @@ impl Cost for CloudTransport {
 
     fn prepare(&self, Cloud { points, masses }: &Cloud) -> Result<Measured> {
         if masses.len() != points.rows() {
-            return Err(invalid_data!("it has {} masses for {} points", masses.len(), points.rows()));
+            return Err(invalid_data!(
+                "it has {} masses for {} points",
+                masses.len(),
+                points.rows()
+            ));
         }
         if let Some(k) = masses.iter().position(|mass| !(0.0..=1e150).contains(mass)) {
-            return Err(invalid_data!("its point number {} has the mass {}, which must be finite and not negative", k + 1, masses[k]));
+            return Err(invalid_data!(
+                "its point number {} has the mass {}, which must be finite and not negative",
+                k + 1,
+                masses[k]
+            ));
         }
         Ok(Measured { points: checks::points(points)?, shares: Histogram::of_shares(masses)? })
     }
@@ -94,7 +102,8 @@ impl Cost for CloudTransport {
         let (n, m) = (x.points.rows(), y.points.rows());
         let what = format_args!("transport between sets of {n} and {m} points");
         reserve(cx, self.scratch(x, y), what, "use sliced")?;
-        let solving = self.epsilon.map_or(simplex_work(&x.shares, &y.shares), |_| entropic::work(n, m));
+        let solving =
+            self.epsilon.map_or(simplex_work(&x.shares, &y.shares), |_| entropic::work(n, m));
         Ok(solving + n as f64 * y.points.as_slice().len() as f64)
     }
 
@@ -102,7 +111,15 @@ impl Cost for CloudTransport {
         let ground = self.ground.table(&x.points, &y.points)?;
         let (x, y) = (&x.shares, &y.shares);
         let Some(epsilon) = self.epsilon else { return Ok(best_plan(&ground, x, y, cx)?.cost()) };
-        Ok(Solution::new(Isa::detect(), &costs_in_use(&ground, x, y), &x.masses, &y.masses, epsilon, cx)?.cost())
+        Ok(Solution::new(
+            Isa::detect(),
+            &costs_in_use(&ground, x, y),
+            &x.masses,
+            &y.masses,
+            epsilon,
+            cx,
+        )?
+        .cost())
     }
 
     fn footprint(&self, Measured { points, shares }: &Measured) -> usize {
@@ -112,7 +129,8 @@ impl Cost for CloudTransport {
     fn scratch(&self, x: &Measured, y: &Measured) -> f64 {
         let (n, m) = (x.points.rows(), y.points.rows());
         let cells = n as f64 * m as f64;
-        cells + self.epsilon.map_or(2.0 * cells + 32.0 * (n + m) as f64, |_| entropic::scratch(n, m))
+        cells
+            + self.epsilon.map_or(2.0 * cells + 32.0 * (n + m) as f64, |_| entropic::scratch(n, m))
     }
 
     fn own_cost(&self, _: &Measured) -> Option<f64> {

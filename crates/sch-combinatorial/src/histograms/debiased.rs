@@ -27,7 +27,9 @@ impl<'a> Gibbs<'a> {
     fn new(ground: &'a Matrix, epsilon: f64) -> Self {
         let least = ground.as_slice().iter().copied().fold(f64::INFINITY, f64::min);
         let kernel = Kernel::new(Isa::detect(), ground.shape(), |i, row| {
-            row.iter_mut().zip(ground.row(i)).for_each(|(out, cost)| *out = (cost - least) / epsilon);
+            row.iter_mut()
+                .zip(ground.row(i))
+                .for_each(|(out, cost)| *out = (cost - least) / epsilon);
         });
         Self { ground, least, epsilon, kernel }
     }
@@ -35,7 +37,8 @@ impl<'a> Gibbs<'a> {
     /// `ln(K·exp(x))`. An entry that comes near the floor of the kernel is summed again in logarithms.
     fn apply(&self, x: &[f64]) -> Vec<f64> {
         let top = x.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let (mut terms, mut sums) = (Vec::from_iter(x.iter().map(|own| top - own)), vec![0.0; x.len()]);
+        let (mut terms, mut sums) =
+            (Vec::from_iter(x.iter().map(|own| top - own)), vec![0.0; x.len()]);
         decay(Isa::detect(), &mut terms);
         self.kernel.combine(&terms, &mut sums);
         for (sum, costs) in sums.iter_mut().zip(self.ground.iter_rows()) {
@@ -44,8 +47,13 @@ impl<'a> Gibbs<'a> {
                 continue;
             }
             let (rate, pairs) = (self.epsilon.recip(), costs.iter().zip(x));
-            terms.iter_mut().zip(pairs).for_each(|(out, (cost, x))| *out = (cost - self.least) * rate - x);
-            let least = terms.iter().fold(f64::INFINITY, |least, &own| if own < least { own } else { least });
+            terms
+                .iter_mut()
+                .zip(pairs)
+                .for_each(|(out, (cost, x))| *out = (cost - self.least) * rate - x);
+            let least = terms
+                .iter()
+                .fold(f64::INFINITY, |least, &own| if own < least { own } else { least });
             terms.iter_mut().for_each(|own| *own -= least);
             decay(Isa::detect(), &mut terms);
             *sum = terms.iter().sum::<f64>().ln() - least;
@@ -55,10 +63,20 @@ impl<'a> Gibbs<'a> {
 }
 
 /// The histogram of mass 1 with the least mean Sinkhorn divergence from members of mass 1.
-pub(super) fn barycentre(ground: &Matrix, members: &[Histogram], epsilon: f64, cx: &Context) -> Result<Vec<f64>> {
+pub(super) fn barycentre(
+    ground: &Matrix,
+    members: &[Histogram],
+    epsilon: f64,
+    cx: &Context,
+) -> Result<Vec<f64>> {
     let (bins, count) = (ground.rows(), members.len() as f64);
     afford(cx, 2000.0 * count * (bins as f64).powi(2), "averaging the histograms", "take fewer")?;
-    reserve(cx, (bins as f64 + 3.0 * count) * (bins + 8) as f64, "averaging the histograms", "take fewer")?;
+    reserve(
+        cx,
+        (bins as f64 + 3.0 * count) * (bins + 8) as f64,
+        "averaging the histograms",
+        "take fewer",
+    )?;
     let largest = ground.as_slice().iter().fold(0.0, |most, own| own.abs().max(most));
     let last = epsilon.max(1e-9 * largest);
     let stages = (largest / (WARM * last)).log2().ceil().max(0.0) as i32;
@@ -68,15 +86,21 @@ pub(super) fn barycentre(ground: &Matrix, members: &[Histogram], epsilon: f64, c
     for stage in (0..=stages).rev() {
         let gibbs = Gibbs::new(ground, last * 2f64.powi(stage));
         for _ in 0..MOST_STEPS {
-            let arrivals = parallel::map(cx, members.iter().zip(&scalings), |(member, scaling)| {
-                let (sums, mut sent) = (gibbs.apply(scaling), vec![f64::NEG_INFINITY; bins]);
-                member.bins.iter().zip(&member.masses).for_each(|(&i, mass)| sent[i] = mass.ln() - sums[i]);
-                Ok(gibbs.apply(&sent))
-            })?;
+            let arrivals =
+                parallel::map(cx, members.iter().zip(&scalings), |(member, scaling)| {
+                    let (sums, mut sent) = (gibbs.apply(scaling), vec![f64::NEG_INFINITY; bins]);
+                    member
+                        .bins
+                        .iter()
+                        .zip(&member.masses)
+                        .for_each(|(&i, mass)| sent[i] = mass.ln() - sums[i]);
+                    Ok(gibbs.apply(&sent))
+                })?;
             for (j, mass) in centre.iter_mut().enumerate() {
                 *mass = own[j] + arrivals.iter().map(|arrival| arrival[j]).sum::<f64>() / count;
             }
-            let (masses, sums) = (Vec::from_iter(centre.iter().map(|own| own.exp())), gibbs.apply(&own));
+            let (masses, sums) =
+                (Vec::from_iter(centre.iter().map(|own| own.exp())), gibbs.apply(&own));
             let mut missed = 0.0;
             for j in 0..bins {
                 for (scaling, arrival) in scalings.iter_mut().zip(&arrivals) {

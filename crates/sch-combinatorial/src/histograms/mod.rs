@@ -58,7 +58,9 @@ impl Histogram {
                         "above temperature 0 masses are counts, unlike {}",
                         masses[bin]
                     );
-                    let error = error.or("set total to round them").or("use sinkhorn, which takes any masses");
+                    let error = error
+                        .or("set total to round them")
+                        .or("use sinkhorn, which takes any masses");
                     return Err(error.at_feature(bin));
                 }
             }

@@ -102,15 +102,28 @@ fn pair_off(x: &[(usize, f64)], y: &[(usize, f64)], mut visit: impl FnMut((usize
 }
 
 impl Mappings for Northwest {
-    fn expected_mapping(&self, x: &Vec<f64>, y: &Vec<f64>, cx: &Context) -> Result<ExpectedMapping> {
+    fn expected_mapping(
+        &self,
+        x: &Vec<f64>,
+        y: &Vec<f64>,
+        cx: &Context,
+    ) -> Result<ExpectedMapping> {
         let (x, y, temperature) = (self.prepare(x)?, self.prepare(y)?, self.temperature());
         afford(cx, 3.0 * self.admit(&x, &y, cx)?, "the mapping", "take fewer orders")?;
         let mut weights = table_of_weights(self.transport.ground.shape(), 0.0, cx)?;
-        let tables = || x.1.iter().flat_map(|one| y.1.iter().map(move |other| (self.corner_cost(one, other), one, other)));
+        let tables = || {
+            x.1.iter().flat_map(|one| {
+                y.1.iter().map(move |other| (self.corner_cost(one, other), one, other))
+            })
+        };
         let (least, mut total) = (tables().map(|own| own.0).fold(f64::INFINITY, f64::min), 0.0);
         for (cost, one, other) in tables() {
             let is_first_best = cost == least && total == 0.0;
-            let weight = if temperature > 0.0 { ((least - cost) / temperature).exp() } else { f64::from(is_first_best) };
+            let weight = if temperature > 0.0 {
+                ((least - cost) / temperature).exp()
+            } else {
+                f64::from(is_first_best)
+            };
             pair_off(one, other, |bins, moved| weights[bins] += weight * moved);
             total += weight;
         }

@@ -15,11 +15,17 @@ pub(super) fn costs_in_use(ground: &Matrix, x: &Histogram, y: &Histogram) -> Mat
 
 /// Augmenting paths are slower than the simplex method, but their prices grow only as far as
 /// they must, so they keep small costs apart beside huge ones.
-pub(super) fn cheapest_plan(ground: &Matrix, x: &Histogram, y: &Histogram, cx: &Context) -> Result<Vec<Shipment>> {
+pub(super) fn cheapest_plan(
+    ground: &Matrix,
+    x: &Histogram,
+    y: &Histogram,
+    cx: &Context,
+) -> Result<Vec<Shipment>> {
     if let Some(plan) = simplex::cheapest_plan(Isa::detect(), ground, x, y, cx)? {
         return Ok(plan);
     }
-    let plan = flow::cheapest_plan(&costs_in_use(ground, x, y), &x.masses, &y.masses, cx)?.into_iter();
+    let plan =
+        flow::cheapest_plan(&costs_in_use(ground, x, y), &x.masses, &y.masses, cx)?.into_iter();
     Ok(plan.map(|arc| Shipment { row: arc.from, column: arc.to, mass: arc.mass }).collect())
 }
 
@@ -29,7 +35,12 @@ pub(super) fn simplex_work(x: &Histogram, y: &Histogram) -> f64 {
     1000.0 + (n + m) * (500.0 + 0.5 * (n + m)) + 100.0 * n * m
 }
 
-pub(super) fn best_plan(ground: &Matrix, x: &Histogram, y: &Histogram, cx: &Context) -> Result<ExpectedMapping> {
+pub(super) fn best_plan(
+    ground: &Matrix,
+    x: &Histogram,
+    y: &Histogram,
+    cx: &Context,
+) -> Result<ExpectedMapping> {
     afford(cx, simplex_work(x, y), "the transport plan", "")?;
     let plan = cheapest_plan(ground, x, y, cx)?.into_iter();
     let pairs = Vec::from_iter(plan.map(|own| (x.bins[own.row], y.bins[own.column], own.mass)));

@@ -80,19 +80,33 @@ impl Cost for Sinkhorn {
 }
 
 impl Mappings for Sinkhorn {
-    fn expected_mapping(&self, x: &Vec<f64>, y: &Vec<f64>, cx: &Context) -> Result<ExpectedMapping> {
+    fn expected_mapping(
+        &self,
+        x: &Vec<f64>,
+        y: &Vec<f64>,
+        cx: &Context,
+    ) -> Result<ExpectedMapping> {
         let (x, y, ground) = (&self.prepare(x)?, &self.prepare(y)?, &self.transport.ground);
         afford(cx, self.admit(x, y, cx)?, "the transport plan", "")?;
         let costs = costs_in_use(ground, x, y);
-        let solution = Solution::new(Isa::detect(), &costs, &x.masses, &y.masses, self.epsilon, cx)?;
+        let solution =
+            Solution::new(Isa::detect(), &costs, &x.masses, &y.masses, self.epsilon, cx)?;
         on_all_bins(solution.cost(), &solution.plan(), x, y, ground.shape(), cx)
     }
 }
 
 impl Barycentres for Sinkhorn {
-    fn barycentre(&self, members: &[&Vec<f64>], _: &Vec<f64>, _: Loss, _: usize, cx: &Context) -> Result<Vec<f64>> {
+    fn barycentre(
+        &self,
+        members: &[&Vec<f64>],
+        _: &Vec<f64>,
+        _: Loss,
+        _: usize,
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
         require_members(members)?;
-        let prepared = |(k, own): (usize, &&Vec<f64>)| self.prepare(own).map_err(|error| error.at_object(k));
+        let prepared =
+            |(k, own): (usize, &&Vec<f64>)| self.prepare(own).map_err(|error| error.at_object(k));
         let members = members.iter().enumerate().map(prepared).collect::<Result<Vec<_>>>()?;
         debiased::barycentre(&self.transport.ground, &members, self.epsilon, cx)
     }
@@ -100,15 +114,30 @@ impl Barycentres for Sinkhorn {
 
 /// It takes for `ε` the median cost from a bin to its nearest other, and gives the centre the total of `start`.
 impl Barycentres for Transport {
-    fn barycentre(&self, members: &[&Vec<f64>], start: &Vec<f64>, loss: Loss, steps: usize, cx: &Context) -> Result<Vec<f64>> {
+    fn barycentre(
+        &self,
+        members: &[&Vec<f64>],
+        start: &Vec<f64>,
+        loss: Loss,
+        steps: usize,
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
         if self.temperature() > 0.0 {
-            return Err(invalid_parameter!("above temperature 0 masses are counts, which cannot be averaged").or("use sinkhorn"));
+            return Err(invalid_parameter!(
+                "above temperature 0 masses are counts, which cannot be averaged"
+            )
+            .or("use sinkhorn"));
         }
         let total = self.prepare(start)?.total;
         let nearest = |row: &[f64]| row.iter().copied().filter(|cost| *cost > 0.0).reduce(f64::min);
         let mut gaps = Vec::from_iter(self.ground.iter_rows().filter_map(nearest));
         gaps.sort_by(f64::total_cmp);
-        let sinkhorn = Sinkhorn::new(self.clone(), gaps.get(gaps.len() / 2).copied().unwrap_or(1.0))?;
-        Ok(sinkhorn.barycentre(members, start, loss, steps, cx)?.into_iter().map(|share| share * total).collect())
+        let sinkhorn =
+            Sinkhorn::new(self.clone(), gaps.get(gaps.len() / 2).copied().unwrap_or(1.0))?;
+        Ok(sinkhorn
+            .barycentre(members, start, loss, steps, cx)?
+            .into_iter()
+            .map(|share| share * total)
+            .collect())
     }
 }

@@ -128,7 +128,11 @@ impl Order {
             }
         }
         // A counting sort keeps each row's states in order.
-        let rows = x.masses.iter().enumerate().flat_map(|(row, &supply)| std::iter::repeat_n(row as u32, supply as usize));
+        let rows = x
+            .masses
+            .iter()
+            .enumerate()
+            .flat_map(|(row, &supply)| std::iter::repeat_n(row as u32, supply as usize));
         let row_of_unit: Vec<u32> = rows.collect();
         let (count, mut by_row) = (states.len(), vec![Vec::new(); x.masses.len()]);
         for (state, (units, filled)) in (0u32..).zip(states).skip(1) {
@@ -138,14 +142,17 @@ impl Order {
     }
 
     fn cells(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> {
-        (0..self.by_row.len()).flat_map(|row| (0..self.strides.len()).map(move |column| (row, column)))
+        (0..self.by_row.len())
+            .flat_map(|row| (0..self.strides.len()).map(move |column| (row, column)))
     }
 
     /// Each state that a unit in this cell leads to, with the state before that unit.
     #[inline]
     fn steps(&self, row: usize, column: usize) -> impl DoubleEndedIterator<Item = (usize, usize)> {
         let (stride, states) = (self.strides[column], self.by_row[row].iter());
-        states.filter(move |(_, filled)| filled >> column & 1 == 1).map(move |own| (own.0 as usize, own.0 as usize - stride))
+        states
+            .filter(move |(_, filled)| filled >> column & 1 == 1)
+            .map(move |own| (own.0 as usize, own.0 as usize - stride))
     }
 }
 

@@ -185,7 +185,10 @@ impl Transport {
         if self.kind >= Kind::FreeToStay && x == y {
             return Ok(0.0);
         }
-        if self.total.is_some() && (self.kind >= Kind::Metric || self.is_squared && self.kind >= Kind::FreeToStay) && x.equals_but_for_rounding(y) {
+        if self.total.is_some()
+            && (self.kind >= Kind::Metric || self.is_squared && self.kind >= Kind::FreeToStay)
+            && x.equals_but_for_rounding(y)
+        {
             return Ok(0.0);
         }
         // Augmenting paths drop what is left over, which would depend on the order of the two.
@@ -249,7 +252,12 @@ fn fewest_states(x: &Histogram, y: &Histogram) -> Result<f64> {
 }
 
 impl Mappings for Transport {
-    fn expected_mapping(&self, x: &Vec<f64>, y: &Vec<f64>, cx: &Context) -> Result<ExpectedMapping> {
+    fn expected_mapping(
+        &self,
+        x: &Vec<f64>,
+        y: &Vec<f64>,
+        cx: &Context,
+    ) -> Result<ExpectedMapping> {
         let (x, y) = (&self.prepare(x)?, &self.prepare(y)?);
         let work = self.admit(x, y, cx)?;
         if self.temperature == 0.0 {
@@ -260,7 +268,14 @@ impl Mappings for Transport {
         let (rows, columns) = if is_turned { (y, x) } else { (x, y) };
         let costs = costs_in_use(&self.ground, rows, columns);
         let (cost, units) = tables::expected(self.temperature, &costs, rows, columns, cx)?;
-        on_all_bins(cost, &if is_turned { units.transposed() } else { units }, x, y, self.ground.shape(), cx)
+        on_all_bins(
+            cost,
+            &if is_turned { units.transposed() } else { units },
+            x,
+            y,
+            self.ground.shape(),
+            cx,
+        )
     }
 }
 

@@ -24,7 +24,9 @@ pub(super) fn admit<C: Gradients<Object = Matrix>>(
     require_members(members)?;
     let start = cost.prepare(start)?;
     let work = |(k, own): (usize, &&Matrix)| {
-        cost.prepare(own).and_then(|own| cost.admit(&start, &own, cx)).map_err(|error| error.at_object(k))
+        cost.prepare(own)
+            .and_then(|own| cost.admit(&start, &own, cx))
+            .map_err(|error| error.at_object(k))
     };
     let pass = members.iter().enumerate().map(work).sum::<Result<f64>>()?;
     afford(cx, 5.0 * pass * steps.min(50) as f64, "averaging the series", "take fewer")
@@ -42,7 +44,8 @@ pub(super) fn by_best_paths(
     let (mut centre, mut earlier) = (start.clone(), f64::INFINITY);
     for _ in 0..steps {
         let paths = parallel::map(cx, members, |own| path(&centre, own))?;
-        let (mut sums, mut counts) = (Matrix::zeros(start.rows(), start.columns())?, vec![0.0; start.rows()]);
+        let (mut sums, mut counts) =
+            (Matrix::zeros(start.rows(), start.columns())?, vec![0.0; start.rows()]);
         for (member, path) in members.iter().zip(&paths) {
             for &(i, j) in path.pairs() {
                 sums.row_mut(i).iter_mut().zip(member.row(j)).for_each(|(sum, own)| *sum += own);
@@ -71,13 +74,15 @@ pub(super) fn by_descent<C: Gradients<Object = Matrix>>(
     // The first step is scaled to the point, so that is counted from the mean of each channel.
     let ((n, channels), share) = (start.shape(), (members.len() as f64).recip());
     let origin = mean_row(start, |_| (n as f64).recip());
-    let series = |point: &[f64]| Matrix::from_fn(n, channels, |i, k| point[i * channels + k] + origin[k]);
+    let series =
+        |point: &[f64]| Matrix::from_fn(n, channels, |i, k| point[i * channels + k] + origin[k]);
     let mut point = Matrix::from_fn(n, channels, |i, k| start[(i, k)] - origin[k]).into_vec();
     let stop = Stop { steps, gain: LEAST_GAIN, value: f64::NEG_INFINITY };
     minimise(&mut point, stop, &mut |point, slopes| {
         let centre = series(point);
         let each = parallel::map(cx, members, |own| cost.cost_gradient(&centre, own, cx))?;
-        let mut mean = Gradient { value: 0.0, slopes: [Matrix::zeros(n, channels)?, Matrix::zeros(0, 0)?] };
+        let mut mean =
+            Gradient { value: 0.0, slopes: [Matrix::zeros(n, channels)?, Matrix::zeros(0, 0)?] };
         for own in each {
             mean.value += share * own.value;
             add_scaled(mean.slopes[0].as_mut_slice(), 1.0, own.slopes[0].as_slice());

@@ -11,8 +11,8 @@ use crate::barycentre::Barycentres;
 use crate::checks::{non_negative, row_fits, same_dimension};
 use crate::fast::Corridor;
 use crate::fast::{Family, Group, Outcome, Tier, Workload, costs_on_lanes};
-use crate::ground::Ground;
 use crate::gradient::{Gradient, Gradients, Loss};
+use crate::ground::Ground;
 use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::{at_temperature, step_work};
 
@@ -200,10 +200,23 @@ impl Gradients for Dtw {
 }
 
 impl Barycentres for Dtw {
-    fn barycentre(&self, members: &[&Matrix], start: &Matrix, loss: Loss, steps: usize, cx: &Context) -> Result<Matrix> {
+    fn barycentre(
+        &self,
+        members: &[&Matrix],
+        start: &Matrix,
+        loss: Loss,
+        steps: usize,
+        cx: &Context,
+    ) -> Result<Matrix> {
         average::admit(self, members, start, steps, cx)?;
         if self.temperature == 0.0 && self.ground.is_squared() {
-            return average::by_best_paths(&|x, y| self.mapping(x, y, cx), members, start, steps, cx);
+            return average::by_best_paths(
+                &|x, y| self.mapping(x, y, cx),
+                members,
+                start,
+                steps,
+                cx,
+            );
         }
         average::by_descent(self, members, start, loss, steps, cx)
     }

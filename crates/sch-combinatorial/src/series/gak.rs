@@ -151,7 +151,14 @@ impl Gradients for Gak {
 }
 
 impl Barycentres for Gak {
-    fn barycentre(&self, members: &[&Matrix], start: &Matrix, loss: Loss, steps: usize, cx: &Context) -> Result<Matrix> {
+    fn barycentre(
+        &self,
+        members: &[&Matrix],
+        start: &Matrix,
+        loss: Loss,
+        steps: usize,
+        cx: &Context,
+    ) -> Result<Matrix> {
         average::admit(self, members, start, steps, cx)?;
         average::by_descent(self, members, start, loss, steps, cx)
     }

@@ -12,8 +12,8 @@ use crate::checks::{self, non_negative, same_dimension};
 use crate::fast::weight::{Linear, Wide};
 use crate::fast::{Family, Group, Outcome, Tier, Workload, apart, costs_on_lanes};
 use crate::flow::cheapest_plan;
-use crate::ground::Ground;
 use crate::gradient::{Gradient, Gradients};
+use crate::ground::Ground;
 use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::step_work;
 
@@ -147,10 +147,18 @@ impl Mappings for Assignment {
             return Ok(ExpectedMapping::of_best(self.mapping(x, y, cx)?, (x.rows(), y.rows())));
         }
         let both = [&self.prepare(x)?, &self.prepare(y)?];
-        afford(cx, 30.0 * self.admit(both[0], both[1], cx)?, "the mapping", "compare smaller sets")?;
+        afford(
+            cx,
+            30.0 * self.admit(both[0], both[1], cx)?,
+            "the mapping",
+            "compare smaller sets",
+        )?;
         self.require_scale(&both, false)?;
         let (cost, weights) = self.subsets(&self.costs_by_smaller(x, y)?).weights(cx)?;
-        ExpectedMapping::of_table(cost, if x.rows() <= y.rows() { weights } else { weights.transposed() })
+        ExpectedMapping::of_table(
+            cost,
+            if x.rows() <= y.rows() { weights } else { weights.transposed() },
+        )
     }
 }
 

@@ -24,7 +24,8 @@ impl Subsets<'_> {
     /// The cost, and the probability that each row and column are matched.
     pub fn weights(&self, cx: &Context) -> Result<(f64, Matrix)> {
         let (subsets, mut pace) = (1usize << self.costs.rows(), Pace::new(cx));
-        let held = subsets as f64 * if self.unmatched.is_some() { self.rounds() + 2 } else { 2 } as f64;
+        let held =
+            subsets as f64 * if self.unmatched.is_some() { self.rounds() + 2 } else { 2 } as f64;
         let mut weights = table_of_weights(self.costs.shape(), held, cx)?;
         let (mut sums, mut earlier) = (self.start(), Vec::new());
         for round in 0..self.rounds() {
@@ -37,7 +38,8 @@ impl Subsets<'_> {
         for round in (0..self.rounds()).rev() {
             let sums = earlier.get(round).unwrap_or(&sums);
             for subset in self.order().rev() {
-                let (flow, column) = (std::mem::take(&mut flows[subset]), self.column(round, subset));
+                let (flow, column) =
+                    (std::mem::take(&mut flows[subset]), self.column(round, subset));
                 if flow == 0.0 {
                     continue;
                 }
@@ -55,7 +57,9 @@ impl Subsets<'_> {
     }
 
     fn start(&self) -> Vec<f64> {
-        (0..1 << self.costs.rows()).map(|subset| if subset == 0 { 0.0 } else { f64::INFINITY }).collect()
+        (0..1 << self.costs.rows())
+            .map(|subset| if subset == 0 { 0.0 } else { f64::INFINITY })
+            .collect()
     }
 
     /// With a price there is a round for each column. Without one, the size of a subset tells its column.
@@ -74,9 +78,15 @@ impl Subsets<'_> {
     }
 
     /// The ways in which a column can complete a subset: the row that it takes, if any, and the cost.
-    fn steps(&self, sums: &[f64], subset: usize, column: usize) -> impl Iterator<Item = (Option<usize>, f64)> {
+    fn steps(
+        &self,
+        sums: &[f64],
+        subset: usize,
+        column: usize,
+    ) -> impl Iterator<Item = (Option<usize>, f64)> {
         let rows = (0..self.costs.rows()).filter(move |row| subset >> row & 1 == 1);
-        let matched = rows.map(move |row| (Some(row), sums[subset ^ 1 << row] + self.costs[(row, column)]));
+        let matched =
+            rows.map(move |row| (Some(row), sums[subset ^ 1 << row] + self.costs[(row, column)]));
         matched.chain(self.unmatched.map(|price| (None, sums[subset] + price)))
     }
 
@@ -92,9 +102,11 @@ impl Subsets<'_> {
     /// The cost of ending with each subset, where the other rows pay the price.
     fn endings(&self, sums: &[f64]) -> impl Iterator<Item = f64> {
         let price = self.unmatched.unwrap_or(f64::INFINITY);
-        sums.iter().enumerate().map(move |(subset, sum)| match self.costs.rows() - subset.count_ones() as usize {
-            0 => *sum,
-            left_out => sum + price * left_out as f64,
+        sums.iter().enumerate().map(move |(subset, sum)| {
+            match self.costs.rows() - subset.count_ones() as usize {
+                0 => *sum,
+                left_out => sum + price * left_out as f64,
+            }
         })
     }
 

@@ -207,7 +207,10 @@ impl Mappings for Alignment {
     fn expected_mapping(&self, x: &String, y: &String, cx: &Context) -> Result<ExpectedMapping> {
         let (x, y) = (Codes::new(x, &self.scoring)?.codes, Codes::new(y, &self.scoring)?.codes);
         if self.temperature == 0.0 {
-            return Ok(ExpectedMapping::of_best(trace::best(self, &x, &y, cx)?, (x.len(), y.len())));
+            return Ok(ExpectedMapping::of_best(
+                trace::best(self, &x, &y, cx)?,
+                (x.len(), y.len()),
+            ));
         }
         trace::expected(self, &x, &y, cx)
     }

@@ -38,7 +38,12 @@ impl Semiring for Anchors {
     }
 
     #[inline(always)]
-    fn pair(&self, (sum, [one, other]): Self::Weight, cost: f64, (i, j): (usize, usize)) -> Self::Weight {
+    fn pair(
+        &self,
+        (sum, [one, other]): Self::Weight,
+        cost: f64,
+        (i, j): (usize, usize),
+    ) -> Self::Weight {
         let pair = (i as u32, j as u32);
         let anchors = match self.0 {
             None => [one.min(pair), pair],
@@ -53,7 +58,12 @@ impl Semiring for Anchors {
 /// itself, so two pairs about the middle row leave two problems of half the size.
 pub(super) fn best(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context) -> Result<Mapping> {
     admit(x, y, 30.0, cx)?;
-    reserve(cx, 12.0 * y.len() as f64 + 3.0 * x.len() as f64, "tracing the best alignment", "compare shorter strings")?;
+    reserve(
+        cx,
+        12.0 * y.len() as f64 + 3.0 * x.len() as f64,
+        "tracing the best alignment",
+        "compare shorter strings",
+    )?;
     let (global, mut pairs) = (Alignment { local: false, ..alignment.clone() }, Vec::new());
     let (mut pending, mut cost) = (vec![(0..x.len(), 0..y.len())], None);
     let found = |pair: (u32, u32)| (pair != NO_PAIR).then_some((pair.0 as usize, pair.1 as usize));
@@ -61,12 +71,20 @@ pub(super) fn best(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context) ->
         let (least, ends) = alignment.align(&Anchors(None), x, y, cx)?;
         (cost, pairs) = (Some(least), ends.into_iter().filter_map(found).collect());
         pairs.dedup();
-        pending = Vec::from_iter(pairs.windows(2).map(|two| (two[0].0 + 1..two[1].0, two[0].1 + 1..two[1].1)));
+        pending = Vec::from_iter(
+            pairs.windows(2).map(|two| (two[0].0 + 1..two[1].0, two[0].1 + 1..two[1].1)),
+        );
     }
     while let Some((rows, columns)) = pending.pop() {
-        let (least, anchors) = global.align(&Anchors(Some(rows.len() / 2)), &x[rows.clone()], &y[columns.clone()], cx)?;
+        let (least, anchors) = global.align(
+            &Anchors(Some(rows.len() / 2)),
+            &x[rows.clone()],
+            &y[columns.clone()],
+            cx,
+        )?;
         cost.get_or_insert(least);
-        let [before, after] = anchors.map(|own| found(own).map(|(i, j)| (rows.start + i, columns.start + j)));
+        let [before, after] =
+            anchors.map(|own| found(own).map(|(i, j)| (rows.start + i, columns.start + j)));
         pairs.extend(before.into_iter().chain(after));
         pending.extend(before.map(|(i, j)| (rows.start..i, columns.start..j)));
         pending.extend(after.map(|(i, j)| (i + 1..rows.end, j + 1..columns.end)));
@@ -113,14 +131,20 @@ impl Semiring for Observed<'_> {
 
 /// A pair's weight is the sum over what comes before it, times its own and the sum over what comes after
 /// it, over the whole. The recursion on the reversed strings gives what comes after.
-pub(super) fn expected(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context) -> Result<ExpectedMapping> {
+pub(super) fn expected(
+    alignment: &Alignment,
+    x: &[u32],
+    y: &[u32],
+    cx: &Context,
+) -> Result<ExpectedMapping> {
     let (n, m) = (x.len(), y.len());
     admit(x, y, 400.0, cx)?;
     let mut weights = table_of_weights((n, m), (n + 8) as f64 * m as f64, cx)?;
     let mut exponents = Matrix::zeros(n, m)?;
     // Exponents are exact up to 2⁵³. A lower temperature would only tell apart costs that rounding decides.
     let temperature = alignment.temperature.max(1e-15 * alignment.largest_cost() * (n + m) as f64);
-    let gaps = [alignment.open, alignment.extend].map(|cost| (cost, Sum::of_cost(cost, temperature)));
+    let gaps =
+        [alignment.open, alignment.extend].map(|cost| (cost, Sum::of_cost(cost, temperature)));
     let sum = |x: &[u32], y: &[u32], observe: &mut dyn FnMut((usize, usize), Parts, Parts)| {
         alignment.align(&Observed { temperature, gaps, observe: RefCell::new(observe) }, x, y, cx)
     };
@@ -130,7 +154,8 @@ pub(super) fn expected(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context
     let [back_x, back_y] = [x, y].map(|own| Vec::from_iter(own.iter().rev().copied()));
     sum(&back_x, &back_y, &mut |(i, j), after, _| {
         let at = (n - 1 - i, m - 1 - j);
-        weights[at] = (weights[at] * after.0 / whole.0 * (exponents[at] + after.1 - whole.1).exp2()).min(1.0);
+        weights[at] =
+            (weights[at] * after.0 / whole.0 * (exponents[at] + after.1 - whole.1).exp2()).min(1.0);
     })?;
     ExpectedMapping::of_table(alignment.align(&Soft(alignment.temperature), x, y, cx)?, weights)
 }

@@ -107,7 +107,8 @@ impl TreeEdit {
 impl Mappings for TreeEdit {
     fn expected_mapping(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<ExpectedMapping> {
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
-        let (cost, weights) = Recursion::new(&*self.rename, &x, &y).weights(self.temperature, cx)?;
+        let (cost, weights) =
+            Recursion::new(&*self.rename, &x, &y).weights(self.temperature, cx)?;
         ExpectedMapping::of_table(cost, weights)
     }
 }

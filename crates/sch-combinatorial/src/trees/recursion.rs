@@ -24,7 +24,14 @@ pub(super) struct Recursion<'a> {
 impl<'a> Recursion<'a> {
     pub fn new(rename: &'a Rename, x: &'a Layouts, y: &'a Layouts) -> Self {
         let (side, labels) = (cheaper_side(x, y).0, [&x.labels[..], &y.labels[..]]);
-        Self { rename, labels, x: &x.sides[side], y: &y.sides[side], paired: Vec::new(), forests: Vec::new() }
+        Self {
+            rename,
+            labels,
+            x: &x.sides[side],
+            y: &y.sides[side],
+            paired: Vec::new(),
+            forests: Vec::new(),
+        }
     }
 
     pub fn cost<S: Semiring<Weight = f64>>(&mut self, s: &S, cx: &Context) -> Result<f64> {
@@ -45,9 +52,12 @@ impl<'a> Recursion<'a> {
         let cost = at_temperature!(temperature, |s| self.cost(s, cx))?;
         let (mut flows, mut pace) = (vec![0.0; self.forests.len()], Pace::new(cx));
         for (step, roots) in self.keyroots().rev().enumerate() {
-            let mut own = (x.firsts[roots.0]..=roots.0).filter(|&i| x.firsts[i] == x.firsts[roots.0]);
+            let mut own =
+                (x.firsts[roots.0]..=roots.0).filter(|&i| x.firsts[i] == x.firsts[roots.0]);
             let is_reached = |i: usize| {
-                (y.firsts[roots.1]..=roots.1).any(|j| y.firsts[j] == y.firsts[roots.1] && weights[(x.nodes[i], y.nodes[j])] > 0.0)
+                (y.firsts[roots.1]..=roots.1).any(|j| {
+                    y.firsts[j] == y.firsts[roots.1] && weights[(x.nodes[i], y.nodes[j])] > 0.0
+                })
             };
             if step == 0 || own.any(is_reached) {
                 let last = self.places(roots)(roots.0 + 1, roots.1 + 1);
@@ -73,7 +83,12 @@ impl<'a> Recursion<'a> {
         move |i, j| (i - start_x) * (root_y - start_y + 2) + j - start_y
     }
 
-    fn fill<S: Semiring<Weight = f64>>(&mut self, s: &S, roots: (usize, usize), pace: &mut Pace<'_>) -> Result<()> {
+    fn fill<S: Semiring<Weight = f64>>(
+        &mut self,
+        s: &S,
+        roots: (usize, usize),
+        pace: &mut Pace<'_>,
+    ) -> Result<()> {
         let (before, Self { rename, labels, x, y, paired, forests }) = (self.places(roots), self);
         let (start_x, start_y, m) = (x.firsts[roots.0], y.firsts[roots.1], y.nodes.len());
         for j in start_y..=roots.1 {
@@ -90,7 +105,8 @@ impl<'a> Recursion<'a> {
                 }
                 let together = s.both(forests[before(x.firsts[i], y.firsts[j])], paired[i * m + j]);
                 kept = s.either(together, s.pay(kept, y.indels[j]));
-                forests[before(i + 1, j + 1)] = s.either(kept, s.pay(forests[before(i, j + 1)], x.indels[i]));
+                forests[before(i + 1, j + 1)] =
+                    s.either(kept, s.pay(forests[before(i, j + 1)], x.indels[i]));
             }
         }
         Ok(())
@@ -115,8 +131,10 @@ impl<'a> Recursion<'a> {
             }
             let mut carried = 0.0;
             for j in (start_y..=roots.1).rev() {
-                let (k, flow, pair) = (j - start_y, flows[before(i + 1, j + 1)], (x.nodes[i], y.nodes[j]));
-                let (keeps, deletes) = shares(kept[k + 1], forests[before(i, j + 1)] + x.indels[i], temperature);
+                let (k, flow, pair) =
+                    (j - start_y, flows[before(i + 1, j + 1)], (x.nodes[i], y.nodes[j]));
+                let (keeps, deletes) =
+                    shares(kept[k + 1], forests[before(i, j + 1)] + x.indels[i], temperature);
                 let (pairs, inserts) = shares(together(j), kept[k] + y.indels[j], temperature);
                 flows[before(i, j + 1)] += flow * deletes;
                 carried += flow * keeps;

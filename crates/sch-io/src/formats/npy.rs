@@ -9,7 +9,7 @@ use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
 use sch_base::resources::memory::zeroed;
 use sch_base::resources::parallel;
-use sch_base::{Context, Error, Matrix, Result, invalid_data};
+use sch_base::{Context, Error, Result, invalid_data};
 
 use crate::source::{Stream, unreadable};
 
@@ -116,14 +116,15 @@ fn parse_header(dict: &[u8]) -> Option<(String, bool, Vec<usize>)> {
     Some((value("'descr':'", &['\''])?.to_owned(), is_fortran, shape.collect::<Option<_>>()?))
 }
 
-/// Writes a matrix of `f64`, with the header padded so that the entries are aligned.
-pub(crate) fn write(out: &mut dyn Write, matrix: &Matrix) -> io::Result<()> {
-    let dict = format!(
-        "{{'descr': '{NATIVE_F64}', 'fortran_order': False, 'shape': {:?}, }}",
-        matrix.shape()
-    );
+/// Writes an array of `f64` whose shape is a tuple, with the header padded so that the entries are aligned.
+pub(crate) fn write(
+    out: &mut dyn Write,
+    shape: &dyn std::fmt::Debug,
+    values: &[f64],
+) -> io::Result<()> {
+    let dict = format!("{{'descr': '{NATIVE_F64}', 'fortran_order': False, 'shape': {shape:?}, }}");
     out.write_all(&[MAGIC, &[1, 0, 118, 0], format!("{dict:117}\n").as_bytes()].concat())?;
-    out.write_all(bytemuck::cast_slice(matrix.as_slice()))
+    out.write_all(bytemuck::cast_slice(values))
 }
 
 fn bad_header() -> Error {

@@ -54,7 +54,7 @@ pub struct Labelled<'a> {
 /// If `out` fails.
 pub fn write_matrix(out: &mut dyn Write, format: Output, table: Labelled<'_>) -> io::Result<()> {
     if format == Output::Npy {
-        return npy::write(out, table.values);
+        return npy::write(out, &table.values.shape(), table.values.as_slice());
     }
     let texts = table
         .rows

@@ -14,8 +14,9 @@ use sch_core::internal::linalg::symmetric_eigen;
 use sch_core::internal::{ZERO_EIGENVALUE, centre};
 use sch_mds::{Map, Mds, Solver};
 
-use crate::dataset::{Dataset, Description};
-use crate::measures::evenly;
+use super::barycentre::{Centres, Centring, prepared_copy};
+use crate::dataset::{Dataset, Description, Objects, row_numbers};
+use crate::measures::{Averages, MOST_STARTS, evenly};
 use crate::model::{Learned, Model, Reference, Wanted};
 use crate::space::{Provenance, Recipe, Space, rounding};
 use crate::spec::ClusterMethod;
@@ -49,6 +50,8 @@ pub struct ClusterOutcome {
     pub clustering: Clustering,
     /// Their agreement with the labels, among the objects that have one.
     pub adjusted_rand: Option<f64>,
+    /// For the method of barycentres, those.
+    pub centres: Option<Centres>,
     /// The first two principal coordinates, if they were wanted.
     pub map: Option<Map>,
     /// If one was wanted, the model, or why there can be none.
@@ -64,31 +67,59 @@ impl ClusterRequest {
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<ClusterOutcome> {
         let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
         let (reference, cx) = Reference::if_wanted(self.model, &dataset, &self.recipe, cx)?;
-        let space = Space::new(dataset, &self.recipe, &cx)?;
+        let copy = (self.method == ClusterMethod::Barycentres)
+            .then(|| prepared_copy(&dataset, &self.recipe, &cx));
+        let (prepared, less) = copy.transpose()?.unzip();
+        let space = Space::new(dataset, &self.recipe, &less.unwrap_or(cx))?;
         let mut outcome =
-            self.of_space(&space).map_err(|error| space.description.explain(error))?;
-        let learned = || Learned::Clusters(outcome.clustering.clone());
+            self.of_space(&space, prepared).map_err(|error| space.description.explain(error))?;
+        let is_averaged = matches!(Centring::of(&space, &self.recipe).0, Centring::Averages(_));
+        let learned = || match outcome.centres.as_ref().and_then(|own| own.objects.clone()) {
+            Some(centres) if is_averaged => {
+                Learned::Barycentres(outcome.clustering.clone(), centres)
+            }
+            _ => Learned::Clusters(outcome.clustering.clone()),
+        };
         outcome.model = reference.map(|own| Model::new(own?, &space, learned()));
         Ok(outcome)
     }
 
-    fn of_space(&self, space: &Space) -> Result<ClusterOutcome> {
+    fn of_space(&self, space: &Space, prepared: Option<Dataset>) -> Result<ClusterOutcome> {
         let n = space.description.ids.len();
         // The clusters may need a second matrix, to work in.
         let has_room = 2.2 * (n as f64).powi(2) < room(&space.cx);
         let (stored, cx) =
             space.stored_if_costly(has_room && space.untransformed().coordinates().is_none())?;
         let source = stored.as_ref().map_or(space.untransformed(), |own| own as &dyn Pairwise);
-        let method = match self.method {
-            ClusterMethod::KMeans => Method::k_means(),
-            ClusterMethod::Medoids => Method::medoids(),
-            ClusterMethod::Tree(linkage) => Method::linkage(linkage),
+        let (centring, note) = match Centring::of(space, &self.recipe) {
+            // The medoids of a clustering go by distances.
+            (Centring::Medoid(_), note) => (Centring::Medoid(None), note),
+            others => others,
+        };
+        let method = match (self.method, &centring) {
+            (ClusterMethod::Medoids, _) | (ClusterMethod::Barycentres, Centring::Medoid(_)) => {
+                Method::medoids()
+            }
+            (ClusterMethod::KMeans | ClusterMethod::Barycentres, _) => Method::k_means(),
+            (ClusterMethod::Tree(linkage), _) => Method::linkage(linkage),
         };
         let method = self.counts.clone().into_iter().fold(method, Method::clusters);
-        let clustering =
+        let mut clustering =
             method.transform(space.transform.clone()).seed(self.recipe.seed).fit(source, &cx)?;
+        let mut centres = None;
+        if let Some(prepared) = prepared {
+            let mut found = None;
+            if let Centring::Averages(averages) = &centring {
+                let (refined, own) =
+                    self.about_averages(clustering, &**averages, space, source, &cx)?;
+                (clustering, found) = (refined, Some(own));
+            }
+            let (names, members) = (row_numbers(clustering.count()), members_of(&clustering));
+            centres = Some(Centres::new(names, members, prepared, space, &centring, found)?);
+        }
 
         let mut provenance = space.provenance(&space.transform);
+        provenance.notices.extend(note.filter(|_| centres.is_some()));
         if !provenance.guaranteed
             && matches!(self.method, ClusterMethod::KMeans | ClusterMethod::Tree(Linkage::Ward))
         {
@@ -105,16 +136,39 @@ impl ClusterRequest {
             ));
             provenance.notices.push(warning.or(Setting::Measure.to("mahalanobis")));
         }
-        let solver = if n > LANDMARK_MAP.0 && source.coordinates().is_none() {
-            Solver::Landmark(LANDMARK_MAP.1)
-        } else {
-            Solver::Auto
-        };
-        let mds =
-            Mds::new(2).solver(solver).transform(space.transform.clone()).seed(self.recipe.seed);
-        let map = (self.wants_map && n > 1).then(|| mds.fit(source, &cx)).transpose()?;
+        let map = self
+            .wants_map
+            .then(|| map_of(space, source, self.recipe.seed, &cx))
+            .transpose()?
+            .flatten();
         let adjusted_rand = agreement(&space.description, clustering.clusters())?;
-        Ok(ClusterOutcome { provenance, clustering, adjusted_rand, map, model: None })
+        Ok(ClusterOutcome { provenance, clustering, adjusted_rand, centres, map, model: None })
+    }
+
+    /// The better of two runs of k-means about barycentres: from the medoids of these clusters, and from
+    /// those that the method of medoids finds.
+    fn about_averages(
+        &self,
+        start: Clustering,
+        averages: &dyn Averages,
+        space: &Space,
+        source: &dyn Pairwise,
+        cx: &Context,
+    ) -> Result<(Clustering, Objects)> {
+        let (costs, count) = (space.base.costs().expect("only costs have averages"), start.count());
+        let medoid = |members: &Vec<usize>| Ok(costs.medoid(members, MOST_STARTS, cx)?.0);
+        let first: Vec<usize> = members_of(&start).iter().map(medoid).collect::<Result<_>>()?;
+        let second =
+            Method::medoids().clusters(count..=count).seed(self.recipe.seed).fit(source, cx)?;
+        let mut best = averages.k_means(&first, cx)?;
+        if let Some(medoids) =
+            second.medoids().filter(|own| own.iter().any(|medoid| !first.contains(medoid)))
+        {
+            let other = averages.k_means(medoids, cx)?;
+            best = if other.2 + 1e-9 * other.2.abs() < best.2 { other } else { best };
+        }
+        let (clustering, order) = start.regrouped(&best.1, best.2, source, cx)?;
+        Ok((clustering, best.0.select(&order, cx)?))
     }
 
     /// A warning if a sample of the objects has a negative eigenvalue that rounding does not explain.
@@ -147,6 +201,28 @@ impl ClusterRequest {
                 .or(Setting::Check.after("compare the repairs with"))
         }))
     }
+}
+
+fn members_of(clustering: &Clustering) -> Vec<Vec<usize>> {
+    let mut members = vec![Vec::new(); clustering.count()];
+    clustering.clusters().iter().enumerate().for_each(|(i, &own)| members[own].push(i));
+    members
+}
+
+/// Two principal coordinates to draw the objects on, if there are several. `source` is untransformed.
+pub(super) fn map_of(
+    space: &Space,
+    source: &dyn Pairwise,
+    seed: u64,
+    cx: &Context,
+) -> Result<Option<Map>> {
+    let solver = if source.objects() > LANDMARK_MAP.0 && source.coordinates().is_none() {
+        Solver::Landmark(LANDMARK_MAP.1)
+    } else {
+        Solver::Auto
+    };
+    let mds = Mds::new(2).solver(solver).transform(space.transform.clone()).seed(seed);
+    (source.objects() > 1).then(|| mds.fit(source, cx)).transpose()
 }
 
 fn agreement(about: &Description, clusters: &[usize]) -> Result<Option<f64>> {

@@ -155,7 +155,7 @@ impl MatrixRequest {
             {
                 let others = others.map(|objects| fit.prepared.apply(objects, cx)).transpose();
                 let others = others.map_err(|error| own.explain(error))?;
-                let guaranteed = recipe.geometry != Some(Geometry::Divergence)
+                let guaranteed = recipe.geometry.is_none_or(Geometry::is_euclidean)
                     && costs.is_positive_definite(others.as_ref());
                 let mut provenance = as_fitted(&fit, fit.words.clone(), guaranteed)?;
                 let quantity = match self.values {

@@ -4,11 +4,14 @@
 //! the same warnings. Applying a model is [`Model::predict`](crate::model::Model::predict).
 
 pub mod arrows;
+pub mod barycentre;
 pub mod check;
 pub mod classify;
 pub mod cluster;
 pub mod confusion;
+pub mod gradient;
 pub mod map;
+pub mod mapping;
 pub mod matrix;
 pub mod nearest;
 pub mod ordination;

@@ -102,6 +102,8 @@ pub struct Description {
     pub taxonomy: Option<Vec<String>>,
     /// Whether a feature that only one of this and another input has is 0 in the other.
     pub takes_absent_as_zero: bool,
+    /// Whether the last column of each set holds the masses of its points.
+    pub has_masses: bool,
     /// Whether the ids are only row numbers.
     pub is_numbered: bool,
     /// The step to which a matrix seems to have been rounded, or 0.

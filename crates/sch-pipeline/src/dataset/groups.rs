@@ -31,18 +31,10 @@ impl Groups {
                     .or(Setting::Metadata.after("give a table of them with")),
             ));
         };
-        let (labelled, missing): (Vec<usize>, Vec<usize>) =
-            (0..about.ids.len()).partition(|&i| !labels.values[i].is_empty());
-        let names = labels.groups().0.into_iter().filter(|name| !name.is_empty());
-        let mut names: Vec<String> = names.map(str::to_owned).collect();
-        let number = |name: &str| {
-            name.parse().ok().filter(|own: &f64| own.is_finite()).unwrap_or(f64::INFINITY)
-        };
-        let order = |a: &String, b: &String| number(a).total_cmp(&number(b)).then(a.cmp(b));
-        names.sort_by(order);
-        let refusal = match names.len() {
-            0 => Some("is empty".to_owned()),
-            1 => Some(format!("has only the group {:?}", names[0])),
+        let (groups, labelled, doubts) = Self::of(labels, &about.ids);
+        let refusal = match &groups.names[..] {
+            [] => Some("is empty".to_owned()),
+            [name] => Some(format!("has only the group {name:?}")),
             _ => None,
         };
         if let Some(cause) = refusal {
@@ -50,12 +42,32 @@ impl Groups {
                 invalid_data!("{:?} {cause}, so there is nothing to tell apart", labels.column);
             return Err(about.explain(error.or(Setting::Labels.after("give other labels with"))));
         }
+        let mut dataset = if labelled.len() == about.ids.len() {
+            dataset
+        } else {
+            dataset.select(&labelled, cx)?
+        };
+        dataset.description.notices.extend(doubts);
+        Ok((groups, dataset))
+    }
+
+    /// The groups of the objects that have a label, the positions of those, and doubts about the labels.
+    pub(crate) fn of(labels: &Labels, ids: &[String]) -> (Self, Vec<usize>, Vec<Notice>) {
+        let (labelled, missing): (Vec<usize>, Vec<usize>) =
+            (0..ids.len()).partition(|&i| !labels.values[i].is_empty());
+        let names = labels.groups().0.into_iter().filter(|name| !name.is_empty());
+        let mut names: Vec<String> = names.map(str::to_owned).collect();
+        let number = |name: &str| {
+            name.parse().ok().filter(|own: &f64| own.is_finite()).unwrap_or(f64::INFINITY)
+        };
+        let order = |a: &String, b: &String| number(a).total_cmp(&number(b)).then(a.cmp(b));
+        names.sort_by(order);
         let group =
             |&i: &usize| names.partition_point(|name| order(name, &labels.values[i]).is_lt());
         let groups = Self { members: labelled.iter().map(group).collect(), names };
 
         let left_out = missing.first().map(|&first| {
-            let (objects, id) = (counted(missing.len(), "object", "objects"), &about.ids[first]);
+            let (objects, id) = (counted(missing.len(), "object", "objects"), &ids[first]);
             Notice::warning(format!(
                 "left out for want of a label: {objects}, starting with {id:?}"
             ))
@@ -66,10 +78,7 @@ impl Groups {
             near_duplicates(&groups.names),
             groups.measurement(labels),
         ];
-        let mut dataset =
-            if missing.is_empty() { dataset } else { dataset.select(&labelled, cx)? };
-        dataset.description.notices.extend(doubts.into_iter().flatten());
-        Ok((groups, dataset))
+        (groups, labelled, doubts.into_iter().flatten().collect())
     }
 
     /// The size of each group.

@@ -3,13 +3,19 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sch_base::{Bounded, Tiling};
+use sch_base::notice::Notice;
+use sch_base::resources::parallel;
+use sch_base::{Bounded, Tiling, invalid_parameter};
+use sch_combinatorial::{Barycentres, ExpectedMapping, Gradient, Gradients, Loss, Mappings};
 use sch_core::{
     Context, Cost, Cross, Error, Geometry, KernelSpace, Matrix, Pairwise, Quantity, Result, Tally,
     tabulate,
 };
 
-use crate::dataset::Objects;
+use super::averages::{Averaged, Averages, Pack};
+use super::descriptor::Bound;
+use super::scales::evenly;
+use crate::dataset::{Objects, select};
 
 /// Takes a cost's own type of object out of what was read.
 pub(crate) type Extract<C> = fn(Objects) -> Result<Vec<<C as Cost>::Object>>;
@@ -31,6 +37,20 @@ pub(crate) trait Costs {
     ) -> Result<Matrix>;
 
     fn space(&self, geometry: Geometry, cx: &Context) -> Result<Box<dyn CostSpace>>;
+
+    /// What to say if no geometry is named.
+    fn doubt(&self) -> Option<Notice>;
+
+    /// That between two of its objects, if it has mappings.
+    fn mapping(&self, pair: [usize; 2], cx: &Context) -> Option<Result<ExpectedMapping>>;
+
+    /// That of each other object with its own in the same place. A single object goes with all.
+    fn gradients(&self, others: Objects, loss: Loss, cx: &Context) -> Result<Vec<Gradient>>;
+
+    /// Among so many of these members at most, the one of least mean cost to all, with that mean.
+    fn medoid(&self, members: &[usize], most: usize, cx: &Context) -> Result<(usize, f64)>;
+
+    fn averages(&self) -> Option<Box<dyn Averages + '_>>;
 }
 
 /// A [`KernelSpace`] of any type.
@@ -39,21 +59,71 @@ pub(crate) trait CostSpace: Pairwise {
     fn tally(&self) -> Tally;
 }
 
-pub(crate) fn compare<C: Cost + 'static>(
-    cost: C,
-    objects: Objects,
-    extract: Extract<C>,
-) -> Result<Box<dyn Costs>> {
-    Ok(Box::new(Compared { objects: extract(objects)?, cost: Arc::new(cost), extract }))
+type OfPair<C, T> = fn(&C, &<C as Cost>::Object, &<C as Cost>::Object, Loss, &Context) -> Result<T>;
+type Averager<C> = Box<dyn Fn(&Compared<C>) -> Box<dyn Averages + '_>>;
+
+/// A cost with its objects, and what it can do besides comparing them.
+pub(crate) struct Compared<C: Cost> {
+    pub(super) cost: Arc<C>,
+    pub(super) objects: Vec<C::Object>,
+    pub(super) extract: Extract<C>,
+    doubt: Option<Notice>,
+    mapping: Option<OfPair<C, ExpectedMapping>>,
+    gradient: Option<OfPair<C, Gradient>>,
+    averager: Option<Averager<C>>,
 }
 
-struct Compared<C: Cost> {
-    cost: Arc<C>,
-    objects: Vec<C::Object>,
-    extract: Extract<C>,
+impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
+    pub fn new(cost: C, objects: Objects, extract: Extract<C>) -> Result<Self> {
+        let (objects, cost) = (extract(objects)?, Arc::new(cost));
+        Ok(Self {
+            cost,
+            objects,
+            extract,
+            doubt: None,
+            mapping: None,
+            gradient: None,
+            averager: None,
+        })
+    }
+
+    pub fn mapped(self) -> Self
+    where
+        C: Mappings,
+    {
+        Self { mapping: Some(|cost, x, y, _, cx| cost.expected_mapping(x, y, cx)), ..self }
+    }
+
+    pub fn differentiable(self) -> Self
+    where
+        C: Gradients,
+    {
+        Self { gradient: Some(C::gradient), ..self.mapped() }
+    }
+
+    /// `method` is for the report.
+    pub fn averaged(self, method: &'static str, loss: Loss, pack: Pack<C>) -> Self
+    where
+        C: Barycentres,
+    {
+        Self {
+            averager: Some(Box::new(move |compared| {
+                Box::new(Averaged { compared, method, loss, pack })
+            })),
+            ..self
+        }
+    }
+
+    pub fn doubting(self, doubt: Option<Notice>) -> Self {
+        Self { doubt, ..self }
+    }
+
+    pub fn bound(self) -> Bound {
+        Bound::Costs(Box::new(self))
+    }
 }
 
-impl<C: Cost + 'static> Costs for Compared<C> {
+impl<C: Cost<Object: Clone + Sync> + 'static> Costs for Compared<C> {
     fn temperature(&self) -> f64 {
         self.cost.temperature()
     }
@@ -90,6 +160,60 @@ impl<C: Cost + 'static> Costs for Compared<C> {
         let space = KernelSpace::new(Arc::clone(&self.cost), &self.objects, geometry, cx)?;
         Ok(Box::new(AnySpace { space, extract: self.extract }))
     }
+
+    fn doubt(&self) -> Option<Notice> {
+        self.doubt.clone()
+    }
+
+    fn mapping(&self, [i, j]: [usize; 2], cx: &Context) -> Option<Result<ExpectedMapping>> {
+        let (map, prepare) = (self.mapping?, |k: usize| {
+            self.cost.prepare(&self.objects[k]).map_err(|error| error.at_object(k))
+        });
+        let of_both = |_| {
+            map(&self.cost, &self.objects[i], &self.objects[j], Loss::Cost, cx)
+                .map_err(|error| error.at_pair(i, j))
+        };
+        Some(prepare(i).and_then(|_| prepare(j)).and_then(of_both))
+    }
+
+    fn gradients(&self, others: Objects, loss: Loss, cx: &Context) -> Result<Vec<Gradient>> {
+        let gradient = self.gradient.ok_or_else(|| {
+            invalid_parameter!("only series and sets of points have gradients")
+                .or("take the measure soft-dtw, dtw, gak, assignment, transport or sinkhorn")
+        })?;
+        let (cost, own, others) = (&*self.cost, &self.objects, (self.extract)(others)?);
+        parallel::map(cx, 0..own.len().max(others.len()), |k| {
+            let (i, j) = (k % others.len(), k % own.len());
+            gradient(cost, &others[i], &own[j], loss, cx).map_err(|error| error.at_pair(i, j))
+        })
+    }
+
+    fn medoid(&self, members: &[usize], most: usize, cx: &Context) -> Result<(usize, f64)> {
+        /// Beyond this many members, the table of costs is made in parts of at most its square.
+        const SIDE: usize = 2000;
+        let (all, candidates) = (select(&self.objects, members), evenly(members.len(), most));
+        let mut best = (members[0], f64::INFINITY);
+        for part in candidates.chunks((SIDE * SIDE / all.len()).max(1)) {
+            let some = (part.len() < all.len()).then(|| select(&all, part));
+            let costs =
+                tabulate(&self.cost, Quantity::Cost, some.as_ref().unwrap_or(&all), &all, cx)?;
+            let means = part
+                .iter()
+                .zip(costs.iter_rows())
+                .map(|(&k, row)| (members[k], row.iter().sum::<f64>() / all.len() as f64));
+            best = means.fold(best, lesser);
+        }
+        Ok(best)
+    }
+
+    fn averages(&self) -> Option<Box<dyn Averages + '_>> {
+        self.averager.as_ref().map(|of| of(self))
+    }
+}
+
+/// The one with the lesser mean. Where only rounding tells them apart, it is the earlier on every machine.
+pub(crate) fn lesser(earlier: (usize, f64), later: (usize, f64)) -> (usize, f64) {
+    if later.1 + 1e-12 * later.1.abs() < earlier.1 { later } else { earlier }
 }
 
 struct AnySpace<C: Cost> {

@@ -13,7 +13,7 @@ use sch_core::{Gram, PointSpace, VectorMeasure};
 use sch_io::formats::Expected;
 use serde::{Deserialize, Serialize};
 
-use super::costs::{Costs, Extract, compare};
+use super::costs::{Compared, Costs, Extract};
 use super::embedded::Embedded;
 use super::rows::Rows;
 use crate::dataset::{Description, Objects};
@@ -119,12 +119,12 @@ pub(crate) enum Bound {
 }
 
 impl Bound {
-    pub fn costs<C: Cost + 'static>(
+    pub fn costs<C: Cost<Object: Clone + Sync> + 'static>(
         cost: C,
         objects: Objects,
         extract: Extract<C>,
     ) -> Result<Self> {
-        compare(cost, objects, extract).map(Self::Costs)
+        Compared::new(cost, objects, extract).map(Compared::bound)
     }
 
     pub fn embedded(space: EmbeddedSpace, extract: fn(Objects) -> Result<Vec<Matrix>>) -> Self {

@@ -7,11 +7,12 @@ use std::str::FromStr;
 use sch_base::notice::Notice;
 use sch_base::spec::Spec;
 use sch_base::way_out::Setting;
-use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 
 use super::depths::about_totals;
 use super::descriptor::{Bound, Compares, Descriptor, Fitting, NewFeature, Part};
+use super::grounds::{BINS, CLOUDS, MASSES};
 use super::names::descriptor_of;
 use super::registry::MEASURES;
 use crate::dataset::{Description, Objects};
@@ -101,6 +102,12 @@ impl Fit {
             let error = invalid_data!("it holds categories, which {spec} cannot compare");
             return Err(error.or(Setting::Measure.to("gower")).at_feature(k));
         }
+        if about.has_masses && !descriptor.parameters.iter().any(|own| own.key == MASSES.key) {
+            let error = invalid_parameter!("its points have weights, which {spec} does not take");
+            return Err(error
+                .or(Setting::Measure.to("transport"))
+                .or(Setting::Measure.to("sinkhorn")));
+        }
         let objects =
             if descriptor.compares == Compares::Rows { objects } else { objects.densified(cx)? };
         let mut fitting = Fitting {
@@ -140,6 +147,52 @@ impl Measure {
     /// Whether columns of text are among its features, and values may be missing.
     pub fn takes_text(&self) -> bool {
         self.descriptor.takes_text
+    }
+
+    /// The same with these costs between bins, in place of a file of them. The bins may have names.
+    ///
+    /// # Errors
+    /// If it takes none.
+    pub fn with_ground(mut self, costs: Matrix, names: &[String]) -> Result<Self> {
+        self.state
+            .extend((!names.is_empty()).then(|| (BINS.to_owned(), Part::Text(names.join("\n")))));
+        self.with_part("ground", Part::Matrix(costs))
+    }
+
+    /// The same with this scoring matrix in the NCBI's format, in place of a file of it.
+    ///
+    /// # Errors
+    /// If it takes none.
+    pub fn with_scoring(self, text: String) -> Result<Self> {
+        self.with_part("matrix", Part::Text(text))
+    }
+
+    fn with_part(mut self, key: &str, part: Part) -> Result<Self> {
+        if self.arguments.written(key).is_some_and(|own| own != "array") {
+            return Err(
+                invalid_parameter!("{self} names its {key} already").or("give it only as an array")
+            );
+        }
+        if !self.arguments.set_word(key, "array") {
+            return Err(invalid_parameter!("{} takes no array as its {key}", self.name()));
+        }
+        self.state.insert(key.to_owned(), part);
+        Ok(self)
+    }
+
+    /// Whether it is a transport that was fitted to sets of points.
+    pub fn is_on_clouds(&self) -> bool {
+        self.state.contains_key(CLOUDS)
+    }
+
+    /// Whether it aligns only parts of two strings.
+    pub fn is_local(&self) -> bool {
+        self.arguments.word("mode") == Some("local")
+    }
+
+    /// Whether its bins are the pixels of a square image.
+    pub fn is_on_grid(&self) -> bool {
+        matches!(self.arguments.word("ground"), Some("grid" | "squared-grid"))
     }
 
     /// The measure with the files that it has read, but without what it has fitted to some rows.

@@ -1,16 +1,19 @@
 //! The measures: what each declares, the registry that lists them, and fitting one to objects.
 
+mod averages;
 mod costs;
 mod depths;
 mod descriptor;
 mod embedded;
+mod grounds;
 mod measure;
 mod names;
 mod registry;
 mod rows;
 mod scales;
 
-pub(crate) use costs::{CostSpace, Costs};
+pub(crate) use averages::{Averages, MOST_STARTS};
+pub(crate) use costs::{CostSpace, Costs, lesser};
 pub(crate) use descriptor::{Bound, NewFeature, Part};
 pub use descriptor::{Compares, Descriptor};
 pub(crate) use embedded::Embedded;

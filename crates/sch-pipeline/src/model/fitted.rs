@@ -1,5 +1,6 @@
 //! A model, and applying it.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use sch_base::notice::Notice;
@@ -8,6 +9,7 @@ use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
 use sch_classify::{Classifier, Regressor};
 use sch_cluster::Clustering;
+use sch_combinatorial::nearest_centres;
 use sch_core::Repair;
 use sch_io::formats::Expected;
 use sch_mds::Map;
@@ -16,8 +18,8 @@ use serde::{Deserialize, Serialize};
 use super::reference::{Kept, Reference};
 use crate::dataset::{Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
-use crate::measures::Embedded;
-use crate::space::{Recipe, Space};
+use crate::measures::{Bound, Embedded};
+use crate::space::{Paired, Recipe, Space, pair_up};
 use crate::spec::{ClusterMethod, MethodSpec, TransformSpec, compose};
 
 /// A fitted map, classifier, regression or clustering.
@@ -62,6 +64,8 @@ pub enum Learned {
     Regressor(Regressor, String),
     /// It puts them in clusters.
     Clusters(Clustering),
+    /// It puts each with the one of these centres that it has the least loss to.
+    Barycentres(Clustering, Objects),
 }
 
 impl Learned {
@@ -79,6 +83,7 @@ impl Learned {
         let penalty_and_neighbours = match self {
             Self::Map(map) => return map.diagnostics().solver().to_string(),
             Self::Clusters(clustering) => return ClusterMethod::of(clustering).name().to_owned(),
+            Self::Barycentres(..) => return ClusterMethod::Barycentres.name().to_owned(),
             Self::Classifier(own, _) => {
                 (own.chosen_trial().map(|trial| trial.penalty()), own.neighbours())
             }
@@ -149,7 +154,9 @@ impl Model {
             Learned::Map(map) => Ok(map.transform().clone()),
             Learned::Classifier(classifier, _) => Ok(classifier.transform().clone()),
             Learned::Regressor(regressor, _) => Ok(regressor.transform().clone()),
-            Learned::Clusters(clustering) => Ok(clustering.transform().clone()),
+            Learned::Clusters(clustering) | Learned::Barycentres(clustering, _) => {
+                Ok(clustering.transform().clone())
+            }
         }
     }
 
@@ -186,13 +193,18 @@ impl Model {
     /// If the new objects are of another kind or shape, the measure is undefined for one, or the work is
     /// beyond a budget.
     pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
+        if let (Learned::Barycentres(_, centres), Kept::Objects(fitted)) =
+            (&self.learned, &self.kept)
+        {
+            return self.nearest_centres(fitted, centres, new, cx);
+        }
         let apply = |source: &dyn Cross, cx: &Context| match &self.learned {
             Learned::Map(map) => map.project(source, cx),
             Learned::Classifier(classifier, _) => classifier.scores(source, cx),
             Learned::Regressor(regressor, _) => {
                 Matrix::from_vec(source.shape().0, 1, regressor.predict(source, cx)?)
             }
-            Learned::Clusters(clustering) => clustering
+            Learned::Clusters(clustering) | Learned::Barycentres(clustering, _) => clustering
                 .predict(source, cx)
                 .map(|found| Matrix::from_fn(found.len(), 1, |i, _| found[i] as f64)),
         };
@@ -219,5 +231,31 @@ impl Model {
             _ => None,
         };
         Ok(Prediction { notices: description.notices.clone(), description, values, classes })
+    }
+
+    /// The centres are averages of prepared objects, so only the new ones are prepared.
+    fn nearest_centres(
+        &self,
+        fitted: &Objects,
+        centres: &Objects,
+        new: Dataset,
+        cx: &Context,
+    ) -> Result<Prediction> {
+        let reference =
+            Cow::Owned(Dataset { description: self.description.clone(), objects: fitted.clone() });
+        let Paired { new: Dataset { description, objects }, reference, recipe } =
+            pair_up(new, reference, &self.recipe, true, cx)?;
+        let fit = recipe.fit(reference.into_owned().objects, &self.description, cx)?;
+        let averages = if let Bound::Costs(costs) = &fit.bound { costs.averages() } else { None };
+        let averages = averages.ok_or_else(|| {
+            invalid_data!("the model is damaged (its measure has no barycentres)").or("fit it anew")
+        })?;
+        let losses = fit
+            .prepared
+            .apply(objects, cx)
+            .and_then(|new| averages.losses(centres.clone(), Some(new), cx));
+        let found = nearest_centres(&losses.map_err(|error| description.explain(error))?);
+        let values = Matrix::from_fn(found.len(), 1, |i, _| found[i] as f64);
+        Ok(Prediction { notices: description.notices.clone(), description, values, classes: None })
     }
 }

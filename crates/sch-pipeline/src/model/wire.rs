@@ -98,6 +98,11 @@ enum AnalysisWire {
         fitted: Regressor,
     },
     Clusters(Clustering),
+    /// A histogram is a series with one channel.
+    Barycentres {
+        clusters: Clustering,
+        centres: Vec<Matrix>,
+    },
 }
 
 impl File {
@@ -179,6 +184,16 @@ impl File {
                 }
                 Learned::Regressor(fitted, target) => AnalysisWire::Regressor { target, fitted },
                 Learned::Clusters(clustering) => AnalysisWire::Clusters(clustering),
+                Learned::Barycentres(clusters, Objects::Points(rows)) => {
+                    let centres = rows
+                        .iter_rows()
+                        .map(|row| Matrix::from_fn(row.len(), 1, |k, _| row[k]))
+                        .collect();
+                    AnalysisWire::Barycentres { clusters, centres }
+                }
+                Learned::Barycentres(clusters, centres) => {
+                    AnalysisWire::Barycentres { clusters, centres: centres.into_series()? }
+                }
             },
         };
         let has_new_objects =
@@ -277,6 +292,21 @@ impl File {
             AnalysisWire::Clusters(clustering) => {
                 require(clustering.clusters().len() == n, "clusters and objects")?;
                 Learned::Clusters(clustering)
+            }
+            AnalysisWire::Barycentres { clusters, centres } => {
+                require(
+                    clusters.clusters().len() == n && clusters.count() == centres.len(),
+                    "clusters, centres and objects",
+                )?;
+                Learned::Barycentres(
+                    clusters,
+                    match &kept {
+                        Kept::Objects(Objects::Series(_) | Objects::Sets(_)) => {
+                            Objects::Series(centres)
+                        }
+                        _ => Objects::Points(Objects::Series(centres).into_points()?),
+                    },
+                )
             }
         };
 

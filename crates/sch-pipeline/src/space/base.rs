@@ -19,7 +19,7 @@ pub(crate) enum Base {
 }
 
 impl Base {
-    /// Also returns the geometry, if the distances come from a kernel.
+    /// Also returns the geometry, if the distances come from a kernel or from scores.
     pub fn new(
         bound: Bound,
         geometry: Option<Geometry>,
@@ -30,11 +30,11 @@ impl Base {
             Bound::Embedded(embedded) => (Self::Embedded(embedded), None),
             Bound::Distances(stored) => (Self::Stored(stored), None),
             Bound::Costs(costs) => {
-                let (geometry, is_kernel) =
-                    (geometry.unwrap_or_default(), costs.temperature() > 0.0);
+                let geometry = geometry.unwrap_or_default();
+                let has_geometry = costs.temperature() > 0.0 || geometry == Geometry::Relative;
                 (
                     Self::Costs { space: costs.space(geometry, cx)?, costs },
-                    is_kernel.then_some(geometry),
+                    has_geometry.then_some(geometry),
                 )
             }
             Bound::Kernel(kernel) => {
@@ -69,6 +69,10 @@ impl Base {
             Self::Costs { space, .. } => space.query(others, cx),
             _ => Err(invalid_parameter!("both inputs must hold objects to compare, not matrices")),
         }
+    }
+
+    pub fn costs(&self) -> Option<&dyn Costs> {
+        if let Self::Costs { costs, .. } = self { Some(&**costs) } else { None }
     }
 
     pub fn embedded(&self) -> Option<Embedded> {

@@ -14,7 +14,7 @@ use super::base::Base;
 use super::draws::mean_over_draws;
 use super::recipe::Recipe;
 use crate::dataset::{Dataset, Description, Objects};
-use crate::measures::{Fit, Measure};
+use crate::measures::{Costs, Fit, Measure};
 use crate::preparation::Fitted;
 use crate::spec::compose;
 
@@ -120,13 +120,14 @@ impl Space {
         recipe: &Recipe,
         cx: &Context,
     ) -> Result<Self> {
-        let Fit { measure, bound, prepared, words: mut steps, notices } = fit;
+        let Fit { measure, bound, prepared, words: mut steps, mut notices } = fit;
         let (base, geometry) = Base::new(bound, recipe.geometry, cx)?;
         if recipe.geometry.is_some() && geometry.is_none() {
             return Err(invalid_parameter!(
                 "a geometry is for kernels, but these distances ({steps}) come from none"
             ));
         }
+        notices.extend(base.costs().filter(|_| recipe.geometry.is_none()).and_then(Costs::doubt));
         steps.extend(geometry.map(|geometry| format!(", {geometry}")));
         let (mut cx, mut repaired) = (holding(cx, size), None);
         if let Some(repair) = recipe.repair {

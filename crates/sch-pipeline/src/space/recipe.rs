@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use sch_base::{Context, Geometry, Result, invalid_parameter};
+use sch_bernstein::Transform;
 use sch_core::Repair;
 use sch_io::formats::Expected;
 
@@ -68,6 +69,13 @@ impl Recipe {
         }
         let prepared = self.steps.applied_to(dataset, self.seed, cx);
         prepared.map(Cow::Owned).map_err(|error| dataset.description.explain(error))
+    }
+
+    /// Whether the measure has the last word: there is no geometry, repair or transformation.
+    pub(crate) fn ends_with_measure(&self) -> bool {
+        self.geometry.is_none()
+            && self.repair.is_none()
+            && compose(&self.transforms).is_ok_and(|own| own == Transform::identity())
     }
 
     /// The files that its specs name.

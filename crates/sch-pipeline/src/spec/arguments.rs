@@ -201,6 +201,20 @@ impl Arguments {
         }
     }
 
+    /// Gives a parameter this word or, if it has no such word, this name of a file. Returns whether there is one with this key.
+    pub fn set_word(&mut self, key: &str, text: &str) -> bool {
+        let Some((own, value, written)) = self.all.iter_mut().find(|(own, ..)| own.key == key)
+        else {
+            return false;
+        };
+        let word = own.words.iter().find(|word| **word == text);
+        (*value, *written) = (
+            word.map_or_else(|| Value::File(text.to_owned()), |word| Value::Word(word)),
+            Some(text.to_owned()),
+        );
+        word.is_some() || own.takes_file
+    }
+
     /// The spec, with the arguments that were given. A lone word stands without its key.
     pub fn spec(&self) -> String {
         let given: Vec<String> = match &self.all[..] {

@@ -9,6 +9,8 @@ pub enum ClusterMethod {
     KMeans,
     /// About members.
     Medoids,
+    /// About objects that are averages of the members.
+    Barycentres,
     /// By cutting a tree.
     Tree(Linkage),
 }
@@ -18,6 +20,7 @@ impl ClusterMethod {
     pub const NAMED: &'static [(&'static str, Self)] = &[
         ("kmeans", Self::KMeans),
         ("medoids", Self::Medoids),
+        ("barycentres", Self::Barycentres),
         ("ward", Self::Tree(Linkage::Ward)),
         ("average", Self::Tree(Linkage::Average)),
         ("complete", Self::Tree(Linkage::Complete)),

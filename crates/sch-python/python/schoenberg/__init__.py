@@ -2,7 +2,8 @@
 
 The objects may be rows of numbers, time series, sets of points, strings or trees. Measures and
 transformations are named by the specs of the ``sch`` command, such as ``"dtw:band=5"`` and
-``"power:0.5"``. ``schoenberg.dask`` spreads a matrix or a search for neighbours over a cluster.
+``"power:0.5"``. ``schoenberg.dask`` spreads a matrix or a search for neighbours over a cluster, and
+``schoenberg.torch`` makes a loss of a measure.
 
 >>> import schoenberg
 >>> schoenberg.pairwise(["kitten", "sitting"])
@@ -11,13 +12,18 @@ array([[0., 3.],
 """
 
 from . import _native, _warnings
+from ._barycentres import Barycentres, barycentre
 from ._classifier import DistanceClassifier
+from ._clouds import Cloud
 from ._clustering import DistanceClustering
 from ._dataset import Dataset
 from ._designs import permanova, relate
 from ._finding import Match, Neighbours, nearest, search
 from ._functions import check, pairwise, prepare
+from ._gradients import Gradient, value_and_grad
+from ._mapping import Mapping, mapping
 from ._mds import MDS
+from ._measure import Measure
 from ._reading import read
 from ._regressor import DistanceRegressor
 from ._results import (
@@ -37,21 +43,28 @@ __version__: str = _native.VERSION
 __all__ = [
     "MDS",
     "Arrow",
+    "Barycentres",
     "CheckResult",
+    "Cloud",
     "ConstrainedResult",
     "Dataset",
     "DistanceClassifier",
     "DistanceClustering",
     "DistanceRegressor",
     "DistanceWarning",
+    "Gradient",
+    "Mapping",
     "Match",
+    "Measure",
     "Neighbours",
     "PairResult",
     "PermanovaResult",
     "RelateResult",
     "TermResult",
     "Transformation",
+    "barycentre",
     "check",
+    "mapping",
     "nearest",
     "pairwise",
     "permanova",
@@ -59,6 +72,7 @@ __all__ = [
     "read",
     "relate",
     "search",
+    "value_and_grad",
 ]
 
 _warnings.warned(_native.check_instruction_set())

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from sklearn.base import ClusterMixin
 
 from . import _native
+from ._barycentres import shaped_like
 from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
 from ._input import objects_of
+from ._objects import Objects
 from ._settings import require_spec, whole
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Layout, Preparation, Seed
@@ -29,8 +31,10 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
     n_clusters : int or (int, int), optional
         The number of clusters, or the least and the greatest among which the mean silhouette picks.
         By default it picks from 2 to 10.
-    method : {"kmeans", "medoids", "ward", "average", "complete", "single"}, default="kmeans"
-        The first two keep the best of several seeded starts, and the next four cut a tree.
+    method : str, default="kmeans"
+        ``"kmeans"`` and ``"medoids"`` keep the best of several seeded starts. ``"barycentres"`` is
+        k-means about the centres of `barycentre`, such as averages under ``dtw``. ``"ward"``,
+        ``"average"``, ``"complete"`` and ``"single"`` cut a tree.
         ``"kmeans"`` and ``"ward"`` are meant for Euclidean distances, and warn of others.
     {prepare}
     {steps}
@@ -49,10 +53,13 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         The number of clusters.
     objective_ : float
         The sum of the distances to the medoids, or else of the squared distances to the centroids.
+        About averages of series or histograms, it is the sum of the costs.
     silhouette_ : float
         The mean silhouette.
     medoid_indices_ : ndarray or None
         The position of each cluster's medoid.
+    cluster_centers_ : ndarray, list or None
+        For ``"barycentres"``, each cluster's centre. A file keeps those of series and histograms.
     merges_ : ndarray or None
         The tree as SciPy's linkage matrix, which ``scipy.cluster.hierarchy.dendrogram`` draws.
     measure_, transformation_ : str
@@ -116,7 +123,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
             _native.fit_clusters(objects, steps, self.method, counts, self._budget())
         )
         self._keep_or_refusal(model, guaranteed, steps, objects)
-        return self._with_clusters(found)
+        return self._with_clusters(found, objects)
 
     def predict(self, X: Data) -> NDArray[np.int64]:
         """Give each object the cluster of the nearest centre or, for a tree, of the nearest object.
@@ -143,13 +150,14 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         found = model.clusters()
         loaded = cls(found["count"], method=model.settings()["method"], **parameters)
         loaded._keep(model, None)
-        return loaded._with_clusters(found)
+        return loaded._with_clusters(found, None)
 
-    def _with_clusters(self, found: "_Clusters") -> Self:
+    def _with_clusters(self, found: "_Clusters", members: Objects | None) -> Self:
         medoids = found["medoids"]
         self.labels_ = np.array(found["labels"], dtype=np.int64)
         self.n_clusters_, self.merges_ = found["count"], found["merges"]
         self.objective_, self.silhouette_ = found["objective"], found["silhouette"]
+        self.cluster_centers_ = shaped_like(found["centres"], members, self.layout)
         self.medoid_indices_ = None if medoids is None else np.array(medoids, dtype=np.int64)
         return self
 

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from . import _columns, _frames, _labels, _native
 from ._docs import documented
 from ._input import objects_of
-from ._objects import Objects
 from ._results import PairResult, PermanovaResult, RelateResult, TermResult
 from ._settings import budget_of, require_spec, steps_of, whole
 from ._transformation import Transformation
@@ -79,7 +78,7 @@ def permanova(
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     budget = budget_of(n_jobs, max_memory, max_work)
     objects = _columns.with_metadata(objects_of(X, "X", steps.reading(layout)), metadata, budget)
-    objects, label_of = _with_groups(objects, groups, X)
+    objects, label_of = _labels.with_groups(objects, groups, X)
     if terms is not None:
         require_spec("terms", terms)
     elif groups is None:
@@ -107,20 +106,6 @@ def permanova(
         ],
         **found,
     )
-
-
-def _with_groups(objects: Objects, groups: Any, data: Any) -> tuple[Objects, dict[str, Any]]:
-    """Also returns the label that each text stands for."""
-    if groups is None:
-        return objects, {}
-    if isinstance(groups, str) and objects.columns:
-        texts = {own.name: own.texts for own in objects.columns}
-        if groups not in texts:
-            raise ValueError(f"metadata has no column {groups!r}; choose from {', '.join(texts)}")
-        return replace(objects, labels=texts[groups]), {}
-    labels = _labels.joined(groups, data, objects.rows)
-    objects = _labels.with_labels(objects, labels)
-    return objects, dict(zip(objects.labels or (), labels.tolist(), strict=False))
 
 
 @documented

@@ -26,12 +26,14 @@ STEPS = f"""\
 measure : str, optional
     How two objects are compared, as in ``"dtw:band=5"``. The first of each kind is its default.
 {MEASURES}
+    A `Measure` also holds a ground cost or a scoring matrix as an array.
     Sets need a measure, as they would otherwise be taken for series.
     A matrix: precomputed, precomputed:squared or precomputed:kernel.
 transformation : str or Transformation, optional
     What is done to the squared distances last, as in ``"power:0.5"``.
-geometry : {{"normalised", "feature", "divergence"}}, optional
-    How a kernel becomes distances. The default is the first or, if precomputed, the second."""
+geometry : {{"normalised", "feature", "divergence", "relative"}}, optional
+    How a kernel becomes distances. The default is the first or, if precomputed, the second. The
+    last is for local alignment, and suits proteins of different lengths."""
 
 PREPARE = """\
 prepare : str or list of str, optional

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, check_scalar, validate_data
 
-from . import _labels, _native
+from . import _clouds, _labels, _native
 from ._arrays import floats
 from ._frames import is_frame
 from ._input import cross_matrix_of, objects_of
@@ -118,6 +118,13 @@ class DistanceEstimator(BaseEstimator):
             raise ValueError(self._model)
         return self._model
 
+    def _weighted_as_fitted(self, objects: Objects) -> Objects:
+        has_masses = "masses=last" in self.measure_
+        if objects.has_masses and not has_masses:
+            raise ValueError("X has weights, but the fitted objects had none; fit to clouds too")
+        were_clouds = has_masses and "masses" not in str(self.measure)
+        return _clouds.equally_weighted(objects) if were_clouds else objects
+
     def _apply(self, X: Data) -> Floats:
         model = self._fitted_model()
         settings = model.settings()
@@ -129,7 +136,7 @@ class DistanceEstimator(BaseEstimator):
                 kind, self.layout, settings["features"], is_new=True, folds_case=self._folds_case
             )
             reading.takes_text = settings["takes_text"]
-            objects = objects_of(X, "X", reading)
+            objects = self._weighted_as_fitted(objects_of(X, "X", reading))
         # Columns that have names on both sides are matched by them, in any order.
         has_names = hasattr(self, "feature_names_in_") or kind != "points"
         is_table = hasattr(self, "n_features_in_") and objects.width is not None

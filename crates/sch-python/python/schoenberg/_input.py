@@ -7,7 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from . import _doubts, _frames, _layouts, _lists, _matrices, _panels, _sequences, _tables, _trees
+from . import (
+    _clouds,
+    _doubts,
+    _frames,
+    _layouts,
+    _lists,
+    _matrices,
+    _panels,
+    _sequences,
+    _tables,
+    _trees,
+)
 from ._arrays import floats
 from ._dataset import Dataset, objects_in
 from ._frames import Axis
@@ -47,6 +58,10 @@ def objects_of(data: Data, name: str, reading: Reading) -> Objects:
     held = _unwrapped(data, name)
     if not is_plain and _frames.is_frame(data) and _panels.is_nested(held):
         return _panels.nested(data, held, name, reading)
+    if isinstance(held, list) and _clouds.Cloud in map(type, held):
+        points = [*map(_clouds.points_of, held)]
+        sets = _lists.objects_of(points, name, rows, replace(reading, kind="sets"))
+        return _clouds.weighted(sets, held)
     if isinstance(held, list) and not _lists.is_one_array(held):
         objects = _lists.objects_of(held, name, rows, reading)
         if objects.kind in ("strings", "trees"):
@@ -80,6 +95,8 @@ def rows_and_columns(X: Data, Y: Data | None, reading: Reading) -> tuple[Objects
     if columns.features != reading.channels:
         reading = replace(reading, channels=columns.features)
     rows = objects_of(X, "X", reading)
+    if rows.has_masses != columns.has_masses:
+        return _clouds.equally_weighted(rows), _clouds.equally_weighted(columns)
     # Series of one length look like rows of numbers, until the other side shows what they are.
     if reading.kind is None and {rows.kind, columns.kind} == {"points", "series"}:
         return replace(rows, kind="series"), replace(columns, kind="series")

@@ -87,6 +87,20 @@ def joined(groups: Any, data: Any, wanted: Axis) -> NDArray[Any]:
     return labels[[rows[one] for one in wanted.labels]]
 
 
+def with_groups(objects: Objects, groups: Any, data: Any) -> tuple[Objects, dict[str, Any]]:
+    """Also returns the label that each text stands for."""
+    if groups is None:
+        return objects, {}
+    if isinstance(groups, str) and objects.columns:
+        texts = {own.name: own.texts for own in objects.columns}
+        if groups not in texts:
+            raise ValueError(f"metadata has no column {groups!r}; choose from {', '.join(texts)}")
+        return replace(objects, labels=texts[groups]), {}
+    labels = joined(groups, data, objects.rows)
+    objects = with_labels(objects, labels)
+    return objects, dict(zip(objects.labels or (), labels.tolist(), strict=False))
+
+
 def type_of(classes: NDArray[Any]) -> str:
     """NumPy's kind of the classes, which the model file keeps."""
     return np.array(classes.tolist()).dtype.kind.replace("u", "i")

@@ -2,7 +2,7 @@ from typing import Any, TypedDict, final
 
 from ._objects import Objects
 from ._settings import Budget, Steps
-from ._types import FilePath, Floats, Kind
+from ._types import Centres, FilePath, Floats, Kind
 
 VERSION: str
 
@@ -59,6 +59,19 @@ class _Clusters(TypedDict):
     silhouette: float
     medoids: list[int] | None
     merges: Floats | None
+    centres: Centres | None
+
+class _Mapped(TypedDict):
+    cost: float
+    shape: tuple[int, int]
+    table: Floats | None
+    listed: Floats | None
+
+class _Centred(TypedDict):
+    groups: list[str]
+    barycentres: Centres | None
+    objectives: Floats
+    medoids: list[int] | None
 
 class _Learning(TypedDict):
     method: str | None
@@ -114,6 +127,11 @@ def nearest(
 def search(
     pattern: Objects, recordings: Objects, steps: Steps, count: int, budget: Budget
 ) -> tuple[list[tuple[int, int, int, float]], list[str]]: ...
+def mapping(pair: Objects, steps: Steps, budget: Budget) -> tuple[_Mapped, list[str]]: ...
+def gradients(
+    first: Objects, second: Objects, steps: Steps, divergence: bool, budget: Budget
+) -> tuple[list[tuple[float, Floats, Floats]], list[str]]: ...
+def barycentre(objects: Objects, steps: Steps, budget: Budget) -> tuple[_Centred, list[str]]: ...
 def check(objects: Objects, steps: Steps, budget: Budget) -> tuple[dict[str, Any], list[str]]: ...
 def permanova(
     objects: Objects, steps: Steps, options: dict[str, Any], budget: Budget

@@ -53,6 +53,8 @@ class Objects:
     absent_is_zero: bool = False
     stated_ids: list[str] | None = None
     """Ids that hold even if they look like positions."""
+    has_masses: bool = False
+    """Whether the last column of each set holds the masses of its points."""
 
     @property
     def ids(self) -> list[str]:

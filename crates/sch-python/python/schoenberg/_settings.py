@@ -10,9 +10,10 @@ import numpy as np
 from sklearn.utils import check_random_state, check_scalar
 
 from . import _native
+from ._measure import Measure
 from ._objects import Reading
 from ._transformation import Transformation, spec_of
-from ._types import Kind, Layout, Preparation, Seed
+from ._types import Floats, Kind, Layout, Preparation, Seed
 
 PRECOMPUTED: dict[str, Kind] = {
     "precomputed": "distances",
@@ -31,6 +32,8 @@ class Steps:
     """What the measure compares, if there is one."""
     measure: str | None = None
     fitted: str | None = None
+    ground: tuple[Floats, list[str]] | None = None
+    scoring: str | None = None
     geometry: str | None = None
     repair: str | None = None
     transformations: list[str] = field(default_factory=list)
@@ -91,6 +94,8 @@ def _steps(
         takes_text=takes_text,
         preparation=preparation,
         measure=measure,
+        ground=measure.ground if isinstance(measure, Measure) else None,
+        scoring=measure.scoring if isinstance(measure, Measure) else None,
         geometry=geometry,
         repair=repair,
         transformations=[] if transformation is None else [spec_of(transformation)],

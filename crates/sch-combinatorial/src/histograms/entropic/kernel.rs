@@ -76,7 +76,9 @@ impl Combination<'_> {
     fn blocks<A: Arithmetic>(&mut self, lanes: A, mut start: usize) -> usize {
         while start + A::LANES <= self.kernel.width {
             let mut sum = lanes.splat(0.0);
-            for (row, factor) in self.kernel.values.chunks_exact(self.kernel.width).zip(self.factors) {
+            for (row, factor) in
+                self.kernel.values.chunks_exact(self.kernel.width).zip(self.factors)
+            {
                 sum = lanes.load(&row[start..]).mul_add(lanes.splat(*factor), sum);
             }
             sum.store(&mut self.out[start..]);

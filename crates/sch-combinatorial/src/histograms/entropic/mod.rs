@@ -63,20 +63,34 @@ struct State {
 
 impl<'a> Solution<'a> {
     /// The masses must be above 0, and sum to 1 on each side.
-    pub fn new(isa: Isa, costs: &'a Matrix, a: &'a [f64], b: &'a [f64], epsilon: f64, cx: &Context) -> Result<Self> {
-        let (least, most) = costs.as_slice().iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &own| {
-            (if own < least { own } else { least }, if own > most { own } else { most })
-        });
+    pub fn new(
+        isa: Isa,
+        costs: &'a Matrix,
+        a: &'a [f64],
+        b: &'a [f64],
+        epsilon: f64,
+        cx: &Context,
+    ) -> Result<Self> {
+        let (least, most) = costs.as_slice().iter().fold(
+            (f64::INFINITY, f64::NEG_INFINITY),
+            |(least, most), &own| {
+                (if own < least { own } else { least }, if own > most { own } else { most })
+            },
+        );
         // A lower ε would only tell apart costs that rounding decides.
         let last = epsilon.max(1e-14 * most.abs().max(least.abs()));
         let stages = ((most - least) / (WARM * last)).log(COOLING).ceil().max(0.0) as i32;
-        let (mut solution, mut pace) = (Self::at(isa, costs, a, b, last * COOLING.powi(stages), vec![0.0; b.len()]), Pace::new(cx));
+        let (mut solution, mut pace) = (
+            Self::at(isa, costs, a, b, last * COOLING.powi(stages), vec![0.0; b.len()]),
+            Pace::new(cx),
+        );
         for stage in (0..=stages).rev() {
             if stage < stages {
                 solution = solution.absorbed(last * COOLING.powi(stage));
             }
             solution = solution.settled(&mut pace)?.ok_or_else(|| {
-                let message = format!("Sinkhorn's iteration does not converge at epsilon={}", Exact(epsilon));
+                let message =
+                    format!("Sinkhorn's iteration does not converge at epsilon={}", Exact(epsilon));
                 Error::new(ErrorKind::NotConverged, message).or("raise epsilon").or("use transport")
             })?;
         }
@@ -85,26 +99,46 @@ impl<'a> Solution<'a> {
 
     /// The value of the dual problem.
     pub fn cost(&self) -> f64 {
-        let sum = |potentials: &[f64], masses: &[f64]| potentials.iter().zip(masses).map(|(own, mass)| own * mass).sum::<f64>();
+        let sum = |potentials: &[f64], masses: &[f64]| {
+            potentials.iter().zip(masses).map(|(own, mass)| own * mass).sum::<f64>()
+        };
         sum(&self.f, self.a) + sum(&self.g, self.b) + self.epsilon * self.gain(&self.state)
     }
 
     pub fn plan(&self) -> Matrix {
         let State { w, z, .. } = &self.state;
         // What lies at the floor of the kernel stands for less.
-        let entry = |i: usize, j: usize| Some(self.kernel.row(i)[j]).filter(|own| *own > 1e-130).unwrap_or(0.0);
+        let entry = |i: usize, j: usize| {
+            Some(self.kernel.row(i)[j]).filter(|own| *own > 1e-130).unwrap_or(0.0)
+        };
         Matrix::from_fn(z.len(), w.len(), |i, j| z[i] * entry(i, j) * w[j])
     }
 
-    fn at(isa: Isa, costs: &'a Matrix, a: &'a [f64], b: &'a [f64], epsilon: f64, g: Vec<f64>) -> Self {
+    fn at(
+        isa: Isa,
+        costs: &'a Matrix,
+        a: &'a [f64],
+        b: &'a [f64],
+        epsilon: f64,
+        g: Vec<f64>,
+    ) -> Self {
         let (mut f, rate) = (Vec::with_capacity(a.len()), epsilon.recip());
         let kernel = Kernel::new(isa, costs.shape(), |i, row| {
-            row.iter_mut().zip(costs.row(i).iter().zip(&g)).for_each(|(out, (cost, g))| *out = cost - g);
-            let least = row.iter().fold(f64::INFINITY, |least, &own| if own < least { own } else { least });
+            row.iter_mut()
+                .zip(costs.row(i).iter().zip(&g))
+                .for_each(|(out, (cost, g))| *out = cost - g);
+            let least =
+                row.iter().fold(f64::INFINITY, |least, &own| if own < least { own } else { least });
             row.iter_mut().for_each(|own| *own = (*own - least) * rate);
             f.push(least);
         });
-        let mut state = State { w: b.to_vec(), row_sums: a.to_vec(), z: a.to_vec(), columns: b.to_vec(), error: 0.0 };
+        let mut state = State {
+            w: b.to_vec(),
+            row_sums: a.to_vec(),
+            z: a.to_vec(),
+            columns: b.to_vec(),
+            error: 0.0,
+        };
         let transposed = kernel.transposed(b.len());
         state.update(&kernel, &transposed, a, b);
         Self { isa, costs, a, b, epsilon, f, g, kernel, transposed, state }
@@ -112,7 +146,9 @@ impl<'a> Solution<'a> {
 
     fn absorbed(self, epsilon: f64) -> Self {
         let Self { isa, costs, a, b, mut g, .. } = self;
-        g.iter_mut().zip(self.state.w.iter().zip(b)).for_each(|(g, (w, b))| *g += self.epsilon * (w / b).ln());
+        g.iter_mut()
+            .zip(self.state.w.iter().zip(b))
+            .for_each(|(g, (w, b))| *g += self.epsilon * (w / b).ln());
         Self::at(isa, costs, a, b, epsilon, g)
     }
 
@@ -133,10 +169,19 @@ impl<'a> Solution<'a> {
             }
             let (before, state) = (self.state.error, &mut self.state);
             let wanted = state.columns.iter().zip(self.b);
-            state.w.iter_mut().zip(wanted).for_each(|(w, (own, b))| *w *= (b / own).clamp(FARTHEST.recip(), FARTHEST));
+            state
+                .w
+                .iter_mut()
+                .zip(wanted)
+                .for_each(|(w, (own, b))| *w *= (b / own).clamp(FARTHEST.recip(), FARTHEST));
             state.update(&self.kernel, &self.transposed, self.a, self.b);
             is_slow |= step > 3 && state.error > 0.6 * before;
-            if state.w.iter().zip(self.b).any(|(w, b)| !(FARTHEST.recip()..FARTHEST).contains(&(w / b))) {
+            if state
+                .w
+                .iter()
+                .zip(self.b)
+                .any(|(w, b)| !(FARTHEST.recip()..FARTHEST).contains(&(w / b)))
+            {
                 let epsilon = self.epsilon;
                 self = self.absorbed(epsilon);
             }
@@ -149,14 +194,20 @@ impl<'a> Solution<'a> {
     fn newton_step(&mut self, pace: &mut Pace<'_>) -> Result<()> {
         let direction = self.newton_direction(pace)?;
         let longest = direction.iter().fold(0.0, |most, own| own.abs().max(most));
-        let (mut length, mut tried, mut gain) = ((LONGEST_STEP / longest).min(1.0), self.state.clone(), None);
+        let (mut length, mut tried, mut gain) =
+            ((LONGEST_STEP / longest).min(1.0), self.state.clone(), None);
         for _ in 0..if longest.is_finite() { 20 } else { 0 } {
             let steps = self.state.w.iter().zip(&direction);
-            tried.w.iter_mut().zip(steps).for_each(|(out, (w, step))| *out = w * (length * step).exp());
+            tried
+                .w
+                .iter_mut()
+                .zip(steps)
+                .for_each(|(out, (w, step))| *out = w * (length * step).exp());
             tried.update(&self.kernel, &self.transposed, self.a, self.b);
             // Near the end, the gain is lost in rounding.
             let is_closer = tried.error < self.state.error && length * longest < 0.5;
-            if is_closer || self.gain(&tried) > *gain.get_or_insert_with(|| self.gain(&self.state)) {
+            if is_closer || self.gain(&tried) > *gain.get_or_insert_with(|| self.gain(&self.state))
+            {
                 self.state = tried;
                 break;
             }
@@ -169,14 +220,20 @@ impl<'a> Solution<'a> {
     fn newton_direction(&self, pace: &mut Pace<'_>) -> Result<Vec<f64>> {
         let State { w, row_sums, z, columns, error } = &self.state;
         let (m, damping) = (w.len(), 1.0 + 0.01 * error);
-        let inverses = Vec::from_iter(columns.iter().zip(self.b).map(|(own, b)| own.max(*b).recip()));
+        let inverses =
+            Vec::from_iter(columns.iter().zip(self.b).map(|(own, b)| own.max(*b).recip()));
         let of_rows = Vec::from_iter(z.iter().zip(row_sums).map(|(z, sum)| z / sum));
         let mut residual = Vec::from_iter(self.b.iter().zip(columns).map(|(b, own)| b - own));
-        let (mut x, mut search, mut product, mut inner) = (vec![0.0; m], vec![0.0; m], vec![0.0; m], z.clone());
+        let (mut x, mut search, mut product, mut inner) =
+            (vec![0.0; m], vec![0.0; m], vec![0.0; m], z.clone());
         let (mut earlier, mut goal) = (f64::INFINITY, None);
         for _ in 0..3 * m + 20 {
             let size = (0..m).map(|j| residual[j] * residual[j] * inverses[j]).sum::<f64>();
-            if size <= *goal.get_or_insert((size * error.clamp(1e-6, 0.01)).max(1e-3 * TOLERANCE * TOLERANCE)) {
+            if size
+                <= *goal.get_or_insert(
+                    (size * error.clamp(1e-6, 0.01)).max(1e-3 * TOLERANCE * TOLERANCE),
+                )
+            {
                 break;
             }
             let kept = size / earlier;

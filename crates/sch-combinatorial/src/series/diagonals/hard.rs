@@ -15,7 +15,8 @@ use crate::mapping::{Mapping, finite};
 pub(in crate::series) fn best_path(isa: Isa, pair: &Pair<'_>, cx: &Context) -> Result<Mapping> {
     let (n, m) = pair.corridor.lengths;
     let lists = (8 + pair.x.columns()) as f64 * (n + m) as f64;
-    let size = checkpoint_size(pair.corridor, 2) + lists + pair.corridor.cells().min(Hard::BLOCK) / 4.0;
+    let size =
+        checkpoint_size(pair.corridor, 2) + lists + pair.corridor.cells().min(Hard::BLOCK) / 4.0;
     reserve(cx, size, "tracing the best path", "take a band")?;
     let mut pass = Hard {
         isa,
@@ -77,7 +78,9 @@ impl Pass for Hard<'_> {
             self.path.push((n - 1, m - 1));
             let (first, start) = self.starts[n + m - 2 - diagonals.start];
             let offset = n - 1 - first;
-            (n, m) = match self.choices[start + offset / lanes].map(|bits| bits >> (offset % lanes) & 1 == 1) {
+            (n, m) = match self.choices[start + offset / lanes]
+                .map(|bits| bits >> (offset % lanes) & 1 == 1)
+            {
                 [_, true] => (n, m - 1),
                 [true, _] => (n - 1, m),
                 _ => (n - 1, m - 1),
@@ -112,8 +115,11 @@ impl Routine for Forward<'_, '_> {
             let earlier = before[rows.start..].chunks_exact(S::LANES);
             let earlier = earlier.zip(last[rows.start..].chunks_exact(S::LANES));
             let earlier = earlier.zip(last[rows.start + 1..].chunks_exact(S::LANES));
-            let cells = costs.chunks_exact(S::LANES).zip(next[rows.start + 1..].chunks_exact_mut(S::LANES));
-            for (((cost, sum), ((corner, up), left)), choice) in cells.zip(earlier).zip(&mut choices[start..]) {
+            let cells =
+                costs.chunks_exact(S::LANES).zip(next[rows.start + 1..].chunks_exact_mut(S::LANES));
+            for (((cost, sum), ((corner, up), left)), choice) in
+                cells.zip(earlier).zip(&mut choices[start..])
+            {
                 let (corner, up, left) = (simd.load(corner), simd.load(up), simd.load(left));
                 let least = corner.min(up);
                 (least.min(left) + simd.load(cost)).store(sum);

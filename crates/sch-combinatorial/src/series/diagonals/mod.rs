@@ -75,7 +75,8 @@ fn there_and_back<P: Pass>(pass: &mut P, diagonals: Range<usize>, cx: &Context) 
         let part = diagonals.start + part.start..diagonals.start + part.end;
         let rows = rows_on(corridor, part.start);
         let places = rows.start.saturating_sub(1)..rows.end + 2;
-        let saved = pass.state().into_iter().map(|own| (places.start, own[places.clone()].to_vec()));
+        let saved =
+            pass.state().into_iter().map(|own| (places.start, own[places.clone()].to_vec()));
         checkpoints.push((part, saved.collect()));
     }
     for (part, checkpoint) in checkpoints.into_iter().rev() {

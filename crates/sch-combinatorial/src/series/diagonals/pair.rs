@@ -30,15 +30,24 @@ pub(in crate::series) struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     /// The series must have been checked.
-    pub fn new(x: &'a Matrix, y: &'a Matrix, corridor: Corridor, step: Step<'a>, cx: &Context) -> Result<Self> {
+    pub fn new(
+        x: &'a Matrix,
+        y: &'a Matrix,
+        corridor: Corridor,
+        step: Step<'a>,
+        cx: &Context,
+    ) -> Result<Self> {
         if !corridor.holds_last_cell() {
-            let error = invalid_data!("no path joins series of {} and {} points", x.rows(), y.rows());
+            let error =
+                invalid_data!("no path joins series of {} and {} points", x.rows(), y.rows());
             return Err(error.or("widen the triangle"));
         }
         afford(cx, corridor.cells() * (30.0 + x.columns() as f64), "the mapping", "take a band")?;
         let by_channel = |series: &Matrix, time: &dyn Fn(usize) -> usize| {
             let mut channels = Matrix::zeros(series.columns(), series.rows() + PADDING)?;
-            for (k, channel) in (0..series.rows()).flat_map(|k| (0..series.columns()).map(move |own| (k, own))) {
+            for (k, channel) in
+                (0..series.rows()).flat_map(|k| (0..series.columns()).map(move |own| (k, own)))
+            {
                 channels[(channel, k)] = series[(time(k), channel)];
             }
             Ok::<_, sch_base::Error>(channels)
@@ -72,7 +81,8 @@ impl<'a> Pair<'a> {
     /// Only a custom ground can give NaN.
     #[inline]
     pub(super) fn require_numbers(&self, cells: &[f64]) -> Result<()> {
-        let is_custom = matches!(self.step, Step::Ground { ground, .. } if ground.is_root().is_none());
+        let is_custom =
+            matches!(self.step, Step::Ground { ground, .. } if ground.is_root().is_none());
         if is_custom && cells.iter().any(|cell| cell.is_nan()) {
             return Err(invalid_data!("a ground cost is NaN, so there is no best mapping"));
         }
@@ -81,7 +91,13 @@ impl<'a> Pair<'a> {
 
     /// Writes the ground cost of each cell or, for GAK, its squared distance. `out` is whole registers.
     #[inline(always)]
-    pub(super) fn costs<S: Simd>(&self, simd: S, diagonal: usize, rows: Range<usize>, out: &mut [f64]) {
+    pub(super) fn costs<S: Simd>(
+        &self,
+        simd: S,
+        diagonal: usize,
+        rows: Range<usize>,
+        out: &mut [f64],
+    ) {
         let is_root = match self.step {
             _ if rows.is_empty() => return,
             Step::Ground { ground, .. } => match ground.is_root() {

@@ -25,14 +25,22 @@ const FARTHEST: f64 = -600.0;
 /// Beyond this, an exponent has no fraction that would matter.
 const LARGEST_POWER: f64 = (1u64 << 49) as f64;
 
-pub(in crate::series) fn expected_path(isa: Isa, pair: &Pair<'_>, cx: &Context) -> Result<ExpectedMapping> {
+pub(in crate::series) fn expected_path(
+    isa: Isa,
+    pair: &Pair<'_>,
+    cx: &Context,
+) -> Result<ExpectedMapping> {
     let mut table = table_of_weights(pair.corridor.lengths, scratch(pair), cx)?;
     let cost = sum_paths(isa, pair, Sink::Weights(&mut table), cx)?;
     ExpectedMapping::of_table(cost, table)
 }
 
 /// It holds no table of weights. The ground must not be a custom one.
-pub(in crate::series) fn soft_gradient(isa: Isa, pair: &Pair<'_>, cx: &Context) -> Result<Gradient> {
+pub(in crate::series) fn soft_gradient(
+    isa: Isa,
+    pair: &Pair<'_>,
+    cx: &Context,
+) -> Result<Gradient> {
     reserve(cx, scratch(pair), "the gradient", "take a band")?;
     let ((n, m), channels) = (pair.corridor.lengths, pair.x.columns());
     let mut sums = [Matrix::zeros(channels, n + PADDING)?, Matrix::zeros(channels, m + PADDING)?];
@@ -71,10 +79,12 @@ fn sum_paths(isa: Isa, pair: &Pair<'_>, sink: Sink<'_>, cx: &Context) -> Result<
     // The paths start before the first cell, and all of them flow into the last.
     (pass.exponents[0][0], pass.flows[0][n - 1]) = (0.0, 1.0);
     there_and_back(&mut pass, pair.diagonals(), cx)?;
-    let temperature = if let Step::Ground { temperature, .. } = pair.step { temperature } else { 1.0 };
+    let temperature =
+        if let Step::Ground { temperature, .. } = pair.step { temperature } else { 1.0 };
     match pass.logarithm.map(|own| 0.0 - temperature * own) {
         Some(cost) if cost.abs() < 1e300 * temperature => Ok(cost),
-        _ => Err(invalid_data!("the costs, divided by the temperature, are not finite").or("raise the temperature")),
+        _ => Err(invalid_data!("the costs, divided by the temperature, are not finite")
+            .or("raise the temperature")),
     }
 }
 
@@ -117,7 +127,8 @@ impl Pass for Soft<'_> {
     }
 
     fn forward(&mut self, diagonals: Range<usize>, records: bool) -> Result<()> {
-        let registers = |own: usize| rows_on(self.corridor, own).len().next_multiple_of(self.isa.lanes());
+        let registers =
+            |own: usize| rows_on(self.corridor, own).len().next_multiple_of(self.isa.lanes());
         let size = if records { 3 * diagonals.clone().map(registers).sum::<usize>() } else { 0 };
         self.shares.resize(size.max(self.shares.len()), 0.0);
         self.isa.run(Forward { pass: self, diagonals, records })
@@ -142,7 +153,13 @@ impl Pass for Soft<'_> {
 
 /// Writes the weights `exp(−cost/T)` of an antidiagonal's cells, and returns the places that they take.
 #[inline(always)]
-fn weigh<S: Simd>(simd: S, pair: &Pair<'_>, diagonal: usize, rows: Range<usize>, cells: &mut [Vec<f64>; 2]) -> usize {
+fn weigh<S: Simd>(
+    simd: S,
+    pair: &Pair<'_>,
+    diagonal: usize,
+    rows: Range<usize>,
+    cells: &mut [Vec<f64>; 2],
+) -> usize {
     let ([mantissas, exponents], size) = (cells, rows.len().next_multiple_of(S::LANES));
     let (mantissas, exponents) = (&mut mantissas[..size], &mut exponents[..size]);
     pair.costs(simd, diagonal, rows.clone(), mantissas);
@@ -152,7 +169,9 @@ fn weigh<S: Simd>(simd: S, pair: &Pair<'_>, diagonal: usize, rows: Range<usize>,
             Step::Gak { sigma, .. } => 2.0 * sigma * sigma,
         };
     let largest = simd.splat(-LARGEST_POWER / factor);
-    for (mantissa, exponent) in mantissas.chunks_exact_mut(S::LANES).zip(exponents.chunks_exact_mut(S::LANES)) {
+    for (mantissa, exponent) in
+        mantissas.chunks_exact_mut(S::LANES).zip(exponents.chunks_exact_mut(S::LANES))
+    {
         let cost = simd.load(mantissa);
         let is_huge = largest.lt(cost.abs());
         let power = PowerOfTwo::of(is_huge.select(simd.splat(0.0), cost), factor);
@@ -162,10 +181,13 @@ fn weigh<S: Simd>(simd: S, pair: &Pair<'_>, diagonal: usize, rows: Range<usize>,
     if let Step::Gak { triangle, .. } = pair.step {
         // wg/(2 − wg), where w falls with the lag i − j. Lanes beyond the last cell keep a w above 0.
         let mut lag = simd.gather(|lane| 2.0 * (rows.start + lane) as f64 - diagonal as f64);
-        for (mantissa, exponent) in mantissas.chunks_exact_mut(S::LANES).zip(exponents.chunks_exact(S::LANES)) {
+        for (mantissa, exponent) in
+            mantissas.chunks_exact_mut(S::LANES).zip(exponents.chunks_exact(S::LANES))
+        {
             let w = (simd.splat(1.0) - lag.abs() * triangle.recip()).max(simd.splat(1e-17));
             let own = simd.load(mantissa) * w;
-            (own / (simd.splat(2.0) - own.scale(simd.load(exponent).max(simd.splat(FARTHEST))))).store(mantissa);
+            (own / (simd.splat(2.0) - own.scale(simd.load(exponent).max(simd.splat(FARTHEST)))))
+                .store(mantissa);
             lag = lag + 2.0 * S::LANES as f64;
         }
     }
@@ -189,10 +211,22 @@ impl Routine for Forward<'_, '_> {
             let rows = rows_on(*corridor, diagonal);
             let size = weigh(simd, pair, diagonal, rows.clone(), cells);
             pair.require_numbers(&cells[0][..rows.len()])?;
-            let (above, level) = (rows.start..rows.start + size, rows.start + 1..rows.start + 1 + size);
-            let ([before, last, next], [before_power, last_power, next_power]) = (&mut *mantissas, &mut *exponents);
-            let sums = [&before[above.clone()], &last[above.clone()], &last[level.clone()], &cells[0][..size]];
-            let powers = [&before_power[above.clone()], &last_power[above], &last_power[level.clone()], &cells[1][..size]];
+            let (above, level) =
+                (rows.start..rows.start + size, rows.start + 1..rows.start + 1 + size);
+            let ([before, last, next], [before_power, last_power, next_power]) =
+                (&mut *mantissas, &mut *exponents);
+            let sums = [
+                &before[above.clone()],
+                &last[above.clone()],
+                &last[level.clone()],
+                &cells[0][..size],
+            ];
+            let powers = [
+                &before_power[above.clone()],
+                &last_power[above],
+                &last_power[level.clone()],
+                &cells[1][..size],
+            ];
             let (out, out_power) = (&mut next[level.clone()], &mut next_power[level]);
             for k in (0..size / S::LANES).map(|k| k * S::LANES) {
                 macro_rules! at {
@@ -201,7 +235,10 @@ impl Routine for Forward<'_, '_> {
                     };
                 }
                 // Lanes beyond the last cell may have no path, and must not make NaN.
-                let top = at!(powers[0]).max(at!(powers[1])).max(at!(powers[2])).max(simd.splat(f64::MIN));
+                let top = at!(powers[0])
+                    .max(at!(powers[1]))
+                    .max(at!(powers[2]))
+                    .max(simd.splat(f64::MIN));
                 macro_rules! part {
                     ($side:literal) => {
                         at!(sums[$side]).scale((at!(powers[$side]) - top).max(simd.splat(FARTHEST)))
@@ -212,7 +249,9 @@ impl Routine for Forward<'_, '_> {
                 let (mantissa, carry) = split(sum * at!(sums[3]));
                 mantissa.store(&mut out[k..k + S::LANES]);
                 (top + at!(powers[3]) + carry).store(&mut out_power[k..k + S::LANES]);
-                if self.records && let Some(shares) = shares.next() {
+                if self.records
+                    && let Some(shares) = shares.next()
+                {
                     let inverse = simd.splat(1.0) / sum;
                     (corner * inverse).store(shares);
                     (up * inverse).store(&mut shares[S::LANES..]);
@@ -250,11 +289,15 @@ impl Routine for Backward<'_, '_> {
             shares = &own[..own.len() - 3 * size];
             let (places, visits) = (rows.start..rows.start + size + 1, &mut visits[..size]);
             let [left, up, _, corner] = &mut *flows;
-            let (left, up, corner) = (&mut left[places.clone()], &mut up[places.clone()], &mut corner[places]);
+            let (left, up, corner) =
+                (&mut left[places.clone()], &mut up[places.clone()], &mut corner[places]);
             for (k, shares) in own[shares.len()..].chunks_exact(3 * S::LANES).enumerate() {
                 let k = k * S::LANES;
-                let sum = simd.load(&left[k..]) + simd.load(&up[k + 1..]) + simd.load(&corner[k + 1..]);
-                let sum = sum.lt(simd.splat(NEGLIGIBLE)).select(simd.splat(0.0), sum.min(simd.splat(1.0)));
+                let sum =
+                    simd.load(&left[k..]) + simd.load(&up[k + 1..]) + simd.load(&corner[k + 1..]);
+                let sum = sum
+                    .lt(simd.splat(NEGLIGIBLE))
+                    .select(simd.splat(0.0), sum.min(simd.splat(1.0)));
                 sum.store(&mut visits[k..]);
                 (sum * simd.load(shares)).store(&mut corner[k..]);
                 (sum * simd.load(&shares[S::LANES..])).store(&mut up[k..]);
@@ -289,7 +332,9 @@ fn add_slopes<S: Simd>(
 ) {
     // Each probability becomes the factor of x − y.
     match pair.step {
-        Step::Ground { ground, .. } if ground.is_squared() => visits.iter_mut().for_each(|own| *own *= 2.0),
+        Step::Ground { ground, .. } if ground.is_squared() => {
+            visits.iter_mut().for_each(|own| *own *= 2.0)
+        }
         Step::Ground { .. } => {
             pair.costs(simd, diagonal, rows.clone(), &mut cells[0][..visits.len()]);
             for (own, distance) in visits.iter_mut().zip(&cells[0]) {
@@ -309,8 +354,11 @@ fn add_slopes<S: Simd>(
     for channel in 0..pair.x.columns() {
         let differences = pair.differences(simd, channel, (diagonal, rows.start));
         let of_x = of_x.row_mut(channel)[rows.start..].chunks_exact_mut(S::LANES);
-        let of_y = of_y.row_mut(channel)[pair.place_in_y(diagonal, rows.start)..].chunks_exact_mut(S::LANES);
-        for (k, (factor, (of_x, of_y))) in visits.chunks_exact(S::LANES).zip(of_x.zip(of_y)).enumerate() {
+        let of_y = of_y.row_mut(channel)[pair.place_in_y(diagonal, rows.start)..]
+            .chunks_exact_mut(S::LANES);
+        for (k, (factor, (of_x, of_y))) in
+            visits.chunks_exact(S::LANES).zip(of_x.zip(of_y)).enumerate()
+        {
             let slope = simd.load(factor) * differences.at(k * S::LANES);
             (simd.load(of_x) + slope).store(of_x);
             (simd.load(of_y) - slope).store(of_y);

@@ -13,7 +13,17 @@ use crate::series::warp;
 /// Walks in whole steps, whose paths tie, of sizes that need from none to two levels of checkpoints.
 fn cases() -> Vec<(Matrix, Matrix, Corridor)> {
     let mut random = Random::new(0);
-    let shapes = [(1, 1, 0), (1, 9, 0), (9, 1, 3), (7, 7, 0), (30, 41, 99), (300, 210, 999), (2000, 2010, 20), (900, 900, 0), (1100, 1300, 9999)];
+    let shapes = [
+        (1, 1, 0),
+        (1, 9, 0),
+        (9, 1, 3),
+        (7, 7, 0),
+        (30, 41, 99),
+        (300, 210, 999),
+        (2000, 2010, 20),
+        (900, 900, 0),
+        (1100, 1300, 9999),
+    ];
     let case = |(n, m, band): (usize, usize, usize)| {
         let [x, y] = [n, m].map(|length| {
             let mut place = [0.0; 2];
@@ -22,7 +32,15 @@ fn cases() -> Vec<(Matrix, Matrix, Corridor)> {
                 place[k]
             })
         });
-        (x, y, Corridor { lengths: (n, m), below: band + n.saturating_sub(m), above: band + m.saturating_sub(n) })
+        (
+            x,
+            y,
+            Corridor {
+                lengths: (n, m),
+                below: band + n.saturating_sub(m),
+                above: band + m.saturating_sub(n),
+            },
+        )
     };
     shapes.map(case).into()
 }
@@ -33,7 +51,8 @@ fn the_path_is_whole_within_the_band_and_of_least_cost() -> Result<()> {
     for (x, y, corridor) in cases() {
         let pair = Pair::new(&x, &y, corridor, Step::Ground { ground, temperature: 0.0 }, cx)?;
         let cell = |i: usize, j: usize| ground.cost(x.row(i), y.row(j));
-        let (least, path) = (warp(&Least, corridor, cx, cell)?, best_path(Isa::detect(), &pair, cx)?);
+        let (least, path) =
+            (warp(&Least, corridor, cx, cell)?, best_path(Isa::detect(), &pair, cx)?);
         let pairs = path.pairs();
         assert_eq!([path.cost(), pairs.iter().map(|&(i, j)| cell(i, j)).sum()], [least; 2]);
         assert_eq!([pairs[0], pairs[pairs.len() - 1]], [(0, 0), (x.rows() - 1, y.rows() - 1)]);
@@ -51,20 +70,31 @@ fn the_path_is_whole_within_the_band_and_of_least_cost() -> Result<()> {
 fn the_weights_are_those_of_the_paths_through_each_cell() -> Result<()> {
     let cx = &Context::new();
     let settings = [(Ground::squared(), 0.01), (Ground::euclidean(), 3.0)];
-    for ((x, y, corridor), (ground, temperature)) in cases().into_iter().zip(settings.iter().cycle()) {
+    for ((x, y, corridor), (ground, temperature)) in
+        cases().into_iter().zip(settings.iter().cycle())
+    {
         let ((n, m), temperature) = (corridor.lengths, *temperature);
         let pair = Pair::new(&x, &y, corridor, Step::Ground { ground, temperature }, cx)?;
         let cell = |i: usize, j: usize| ground.cost(x.row(i), y.row(j));
-        let sum = |lengths, cell: &dyn Fn(usize, usize) -> f64| warp(&Soft(temperature), Corridor { lengths, ..corridor }, cx, cell);
+        let sum = |lengths, cell: &dyn Fn(usize, usize) -> f64| {
+            warp(&Soft(temperature), Corridor { lengths, ..corridor }, cx, cell)
+        };
         let (whole, found) = (sum((n, m), &cell)?, expected_path(Isa::detect(), &pair, cx)?);
         let used = Vec::from_iter(found.pairs().filter(|own| own.2 > 1e-12));
         for &(i, j, weight) in used.iter().step_by(used.len().div_ceil(4)) {
-            let through = sum((i + 1, j + 1), &cell)? + sum((n - i, m - j), &|a, b| cell(n - 1 - a, m - 1 - b))? - cell(i, j);
-            assert!((weight.ln() - (whole - through) / temperature).abs() < 1e-6, "{n} × {m} at {i}, {j}");
+            let through = sum((i + 1, j + 1), &cell)?
+                + sum((n - i, m - j), &|a, b| cell(n - 1 - a, m - 1 - b))?
+                - cell(i, j);
+            assert!(
+                (weight.ln() - (whole - through) / temperature).abs() < 1e-6,
+                "{n} × {m} at {i}, {j}"
+            );
         }
         let chained = Gradient::of_mapping(&found, ground, &x, &y)?;
         let weights = found.into_weights(cx)?;
-        let agree = |a: &Matrix, b: &Matrix| a.as_slice().iter().zip(b.as_slice()).all(|(a, b)| (a - b).abs() < 1e-7);
+        let agree = |a: &Matrix, b: &Matrix| {
+            a.as_slice().iter().zip(b.as_slice()).all(|(a, b)| (a - b).abs() < 1e-7)
+        };
         assert!((weights[(0, 0)] - 1.0).abs() < 1e-12);
         for isa in Isa::all() {
             let gradient = soft_gradient(isa, &pair, cx)?;

@@ -10,6 +10,7 @@ use sch_combinatorial::{Alignment, Scoring};
 use sch_io::source::{Origin, read_text};
 
 use crate::dataset::Objects;
+use crate::measures::costs::Compared;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
 use crate::spec::{Auto, Parameter};
 
@@ -48,17 +49,24 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
                 ));
             }
         };
-    let alignment = if given.word("mode") == Some("local") {
-        Alignment::local(scoring)
-    } else {
-        Alignment::global(scoring)
-    };
+    let is_local = given.word("mode") == Some("local");
+    let alignment = if is_local { Alignment::local(scoring) } else { Alignment::global(scoring) };
     let alignment = alignment.with_gaps(given.number("open")?, given.number("extend")?)?;
-    Bound::costs(
-        alignment.with_temperature(given.number("temperature")?)?,
-        objects,
-        Objects::into_strings,
-    )
+    let alignment = alignment.with_temperature(given.number("temperature")?)?;
+    let doubt = unequal_lengths(&objects).filter(|_| is_local && !fitting.is_stored);
+    Ok(Compared::new(alignment, objects, Objects::into_strings)?.mapped().doubting(doubt).bound())
+}
+
+/// A note if the longest tenth of the strings are at least half as long again as the shortest tenth.
+fn unequal_lengths(objects: &Objects) -> Option<Notice> {
+    let Objects::Strings(strings) = objects else { return None };
+    let mut lengths = Vec::from_iter(strings.iter().map(|text| text.chars().count()));
+    lengths.sort_unstable();
+    let (shortest, longest, tenth) = (lengths.first()?, lengths.last()?, lengths.len() / 10);
+    (lengths.len() > 2 && 2 * lengths[lengths.len() - 1 - tenth] >= 3 * lengths[tenth].max(1)).then(|| {
+        Notice::note(format!("the strings have {shortest} to {longest} letters, and this distance of local alignments grows with length"))
+            .or(Setting::Geometry.to("relative").then("to compare them by likeness alone"))
+    })
 }
 
 /// A built-in matrix, unless a file has its name.

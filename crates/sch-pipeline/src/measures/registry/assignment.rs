@@ -4,6 +4,7 @@ use sch_base::Result;
 use sch_combinatorial::{Assignment, Ground};
 
 use crate::dataset::Objects;
+use crate::measures::costs::Compared;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
 use crate::measures::scales::squared_gap;
 use crate::spec::{Arguments, Auto, Parameter};
@@ -30,7 +31,7 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
         .optional("unmatched")?
         .into_iter()
         .try_fold(assignment, Assignment::with_unmatched)?;
-    Bound::costs(assignment, objects, Objects::into_sets)
+    Ok(Compared::new(assignment, objects, Objects::into_sets)?.differentiable().bound())
 }
 
 fn is_squared(given: &Arguments) -> bool {

@@ -1,9 +1,10 @@
 //! Dynamic time warping.
 
-use sch_base::Result;
-use sch_combinatorial::Dtw;
+use sch_base::{Cost, Result};
+use sch_combinatorial::{Dtw, Loss};
 
 use crate::dataset::Objects;
+use crate::measures::costs::Compared;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
 use crate::measures::scales::longest;
 use crate::spec::{Auto, Parameter};
@@ -32,5 +33,8 @@ pub(super) const BAND: Parameter = Parameter::whole(
 pub(super) fn warping(fitting: &Fitting<'_>, objects: Objects, key: &str) -> Result<Bound> {
     let band = fitting.arguments.optional("band")?.map_or(usize::MAX, |band| band as usize);
     let dtw = Dtw::new().with_band(band).with_temperature(fitting.arguments.number(key)?)?;
-    Bound::costs(dtw, objects, Objects::into_series)
+    let method =
+        if dtw.temperature() > 0.0 { "L-BFGS from the medoid" } else { "DBA from the medoid" };
+    let compared = Compared::new(dtw, objects, Objects::into_series)?.differentiable();
+    Ok(compared.averaged(method, Loss::Cost, |all| Ok(Objects::Series(all))).bound())
 }

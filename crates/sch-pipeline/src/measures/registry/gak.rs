@@ -3,9 +3,10 @@
 use sch_base::Result;
 use sch_base::resources::brief::anticipate;
 use sch_base::text::Rounded;
-use sch_combinatorial::Gak;
+use sch_combinatorial::{Gak, Loss};
 
 use crate::dataset::Objects;
+use crate::measures::costs::Compared;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
 use crate::measures::scales::{extent, longest};
 use crate::spec::{Auto, Parameter};
@@ -43,7 +44,10 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let gak = Gak::new(fitting.arguments.number("sigma")?)?;
     let gak =
         fitting.arguments.optional("triangle")?.into_iter().try_fold(gak, Gak::with_triangle)?;
-    Bound::costs(gak, objects, Objects::into_series)
+    let compared = Compared::new(gak, objects, Objects::into_series)?.differentiable();
+    Ok(compared
+        .averaged("L-BFGS from the medoid", Loss::Cost, |all| Ok(Objects::Series(all)))
+        .bound())
 }
 
 fn bandwidth(series: &Objects) -> Result<f64> {

@@ -4,6 +4,7 @@ use sch_base::Result;
 use sch_combinatorial::Alignment;
 
 use crate::dataset::Objects;
+use crate::measures::costs::Compared;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
 use crate::spec::Parameter;
 
@@ -20,5 +21,5 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let edits =
         Alignment::levenshtein().with_temperature(fitting.arguments.number("temperature")?)?;
-    Bound::costs(edits, objects, Objects::into_strings)
+    Ok(Compared::new(edits, objects, Objects::into_strings)?.mapped().bound())
 }

@@ -45,6 +45,7 @@ registry! {
     sliced,
     generalised_variance,
     transport,
+    sinkhorn,
     northwest,
 }
 

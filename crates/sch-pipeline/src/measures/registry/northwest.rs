@@ -4,9 +4,10 @@ use sch_base::Result;
 use sch_base::resources::brief::anticipate;
 use sch_combinatorial::Northwest;
 
-use super::transport::{GROUND, TOTAL, plans};
 use crate::dataset::Objects;
+use crate::measures::costs::Compared;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::measures::grounds::{GROUND, TOTAL, plans};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -15,7 +16,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     summary: "a sum over the northwest-corner tables of some orders of the bins",
     euclidean: "as `transport`",
     parameters: &[
-        GROUND,
+        Parameter { words: GROUND.words.split_at(4).0, ..GROUND },
         TOTAL,
         Parameter::temperature("temperature", "1"),
         Parameter {
@@ -36,5 +37,5 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     // The bins of each histogram are sorted into each order.
     let orders = fitting.arguments.optional("orders")?.unwrap_or(f64::INFINITY);
     anticipate(fitting.cx, 1000.0 * orders * histograms.count() as f64)?;
-    Bound::costs(northwest, histograms, Objects::into_histograms)
+    Ok(Compared::new(northwest, histograms, Objects::into_histograms)?.mapped().bound())
 }

@@ -4,6 +4,7 @@ use sch_base::Result;
 use sch_combinatorial::TreeEdit;
 
 use crate::dataset::Objects;
+use crate::measures::costs::Compared;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
 use crate::spec::{Auto, Parameter};
 
@@ -24,9 +25,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let given = &fitting.arguments;
     let edits = TreeEdit::new().with_costs(given.number("rename")?, given.number("indel")?)?;
-    Bound::costs(
-        edits.with_temperature(given.number("temperature")?)?,
-        objects,
-        Objects::into_trees,
-    )
+    let edits = edits.with_temperature(given.number("temperature")?)?;
+    Ok(Compared::new(edits, objects, Objects::into_trees)?.mapped().bound())
 }

@@ -1,0 +1,94 @@
+//! `sch barycentre`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use sch_base::Result;
+use sch_base::text::Rounded;
+use sch_pipeline::analyses::barycentre::{BarycentreOutcome, BarycentreRequest};
+use serde::Serialize;
+
+use super::centres::{self, Listed, medoid_ids};
+use crate::console::Console;
+use crate::options::{Input, path_ending};
+use crate::report::Report;
+use crate::{outputs, plot};
+
+/// The groups that the report lists.
+const MOST_LISTED: usize = 30;
+
+#[derive(Args)]
+#[command(after_help = "\
+There is a centre for each group of --labels, or else one for all the objects.
+
+Examples:
+  sch barycentre example:series --measure soft-dtw:1 --plot centres.svg -o centres.ts
+  sch barycentre digits.csv --measure sinkhorn:epsilon=0.5,ground=squared-grid --plot digits.png
+  sch barycentre proteins.fasta --measure alignment --geometry relative -o typical.fasta")]
+pub struct Arguments {
+    /// Write the centres to a .csv, .tsv or .npy file, series also to a .ts, strings to a .fasta or .txt, and
+    /// trees to a .txt
+    #[arg(long, short, value_name = "FILE", value_parser = path_ending(centres::FORMATS))]
+    output: Option<PathBuf>,
+    /// Draw each centre over its members in an .svg, .png or .pdf file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    groups: &'a [String],
+    barycentres: Listed<'a>,
+    objectives: &'a [f64],
+    sizes: Vec<usize>,
+    medoids: Option<Vec<String>>,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    let (Arguments { output, plot, input }, cx) = (arguments, console.context());
+    let request =
+        BarycentreRequest { recipe: input.recipe(console.seed(), cx)?, wants_map: plot.is_some() };
+    outputs::probe(&[output.as_deref(), plot.as_deref()], input.files(&request.recipe))?;
+    let dataset = console.load(&input.file, &input.reading(&request.recipe, &[]))?;
+    let format =
+        output.as_deref().map(|path| centres::format_for(path, &dataset.objects)).transpose()?;
+    let outcome = request.run(dataset, cx)?;
+    let BarycentreOutcome { provenance, centres, .. } = &outcome;
+    console.tell(&provenance.notices);
+    let json = Json {
+        groups: &centres.names,
+        barycentres: Listed(centres),
+        objectives: &centres.objectives,
+        sizes: centres.members.iter().map(Vec::len).collect(),
+        medoids: medoid_ids(centres),
+    };
+
+    let mut files = Vec::new();
+    if let Some((path, format)) = output.as_deref().zip(format) {
+        files.push((path, centres::write(path, &format, centres)?));
+    }
+    if let Some(path) = plot.as_deref() {
+        files.push((path, plot::save(plot::centres::draw(&outcome), path)?));
+    }
+    let mut report = Report::about(provenance);
+    report.fact("Centres", centres.method);
+    let (mean, medoids) = (format!("Mean {}", centres.loss), json.medoids.as_ref());
+    let row = |k: usize| {
+        let names = [centres.names[k].clone()].into_iter().chain(medoids.map(|all| all[k].clone()));
+        names
+            .chain([json.sizes[k].to_string(), Rounded(centres.objectives[k]).to_string()])
+            .collect()
+    };
+    let header = Vec::from_iter(
+        ["Group"].into_iter().chain(medoids.map(|_| "Medoid")).chain(["Objects", &mean]),
+    );
+    report.table(&header, header.len() - 2, (0..json.sizes.len().min(MOST_LISTED)).map(row));
+    if json.sizes.len() > MOST_LISTED {
+        report.paragraph("These are the first groups. Give -o FILE or --json for all of them.");
+    } else if files.is_empty() && medoids.is_none() {
+        report.paragraph("Give -o FILE or --json for the centres, or --plot FILE to see them.");
+    }
+    console.finish(&json, report, files)
+}

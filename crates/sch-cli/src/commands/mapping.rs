@@ -1,0 +1,134 @@
+//! `sch mapping`.
+
+mod report;
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use sch_base::notice::Notice;
+use sch_base::resources::budget::reserve;
+use sch_base::text::Exact;
+use sch_base::{Context, Result, invalid_parameter};
+use sch_combinatorial::ExpectedMapping;
+use sch_io::write::{Output, PendingFile, write_npy};
+use sch_pipeline::analyses::mapping::MappingRequest;
+use serde::{Serialize, Serializer};
+
+use crate::console::Console;
+use crate::options::{Input, path_ending};
+use crate::{outputs, plot};
+
+/// The JSON has the table of a best mapping only up to this many cells.
+const MOST_CELLS: f64 = 25e6;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  sch mapping proteins.fasta --measure alignment --pair P1,P2
+  sch mapping example:series --measure soft-dtw:0.1 --plot warping.svg
+  sch mapping histograms.csv --measure sinkhorn:0.5 -o plan.npy")]
+pub struct Arguments {
+    /// The two objects [default: the first two]
+    #[arg(long, value_name = "ID,ID")]
+    pair: Option<String>,
+    /// Write the pairs of items with their weights to a .csv or .tsv file, or the table of weights to a .npy
+    #[arg(long, short, value_name = "FILE", value_parser = path_ending(&["csv", "tsv", "npy"]))]
+    output: Option<PathBuf>,
+    /// Draw the weights between the two objects in an .svg, .png or .pdf file
+    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    ids: &'a [String],
+    cost: f64,
+    weights: Option<Table<'a>>,
+    pairs: Option<Vec<(usize, usize, f64)>>,
+}
+
+struct Table<'a>(&'a ExpectedMapping);
+
+impl Serialize for Table<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(rows(self.0))
+    }
+}
+
+/// The rows of the table of weights, one at a time.
+fn rows(mapping: &ExpectedMapping) -> impl Iterator<Item = Vec<f64>> {
+    let ((n, m), mut pairs) = (mapping.shape(), mapping.pairs().peekable());
+    (0..n).map(move |i| {
+        let mut row = vec![0.0; m];
+        while let Some((_, j, weight)) = pairs.next_if(|pair| pair.0 == i) {
+            row[j] = weight;
+        }
+        row
+    })
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    let (Arguments { pair, output, plot, input }, cx) = (arguments, console.context());
+    let recipe = input.recipe(console.seed(), cx)?;
+    outputs::probe(&[output.as_deref(), plot.as_deref()], input.files(&recipe))?;
+    let dataset = console.load(&input.file, &input.reading(&recipe, &[]))?;
+    let pair = pair.as_deref().map(|text| two_ids(text, &dataset.description.ids)).transpose()?;
+    let outcome = MappingRequest { recipe, pair }.run(dataset, cx)?;
+    console.tell(&outcome.notices);
+
+    let (mapping, (n, m)) = (&outcome.mapping, outcome.mapping.shape());
+    let has_table = outcome.is_expected || n as f64 * m as f64 <= MOST_CELLS;
+    if console.wants_json() && !has_table {
+        console.tell(&[Notice::note(format!(
+            "the JSON has the pairs, but not the table of {n} × {m} weights"
+        ))]);
+    }
+    let json = Json {
+        ids: &outcome.pair.description.ids,
+        cost: mapping.cost(),
+        weights: has_table.then_some(Table(mapping)),
+        pairs: (!outcome.is_expected).then(|| mapping.pairs().collect()),
+    };
+    let mut files = Vec::new();
+    if let Some(path) = output.as_deref() {
+        files.push((path, write(path, mapping, cx)?));
+    }
+    if let Some(path) = plot.as_deref() {
+        files.push((path, plot::save(plot::mapping::draw(&outcome), path)?));
+    }
+    console.finish(&json, report::of(&outcome), files)
+}
+
+/// An id may hold a comma itself, so the one that parts two known ids is looked for.
+fn two_ids(text: &str, ids: &[String]) -> Result<[String; 2]> {
+    let mut splits = text
+        .match_indices(',')
+        .map(|(at, _)| [&text[..at], &text[at + 1..]].map(|id| id.trim().to_owned()));
+    let is_one_split = splits.clone().count() == 1;
+    splits.find(|both| is_one_split || both.iter().all(|id| ids.contains(id))).ok_or_else(|| {
+        invalid_parameter!("--pair {text} is not two ids")
+            .or("give two of them, with a comma between")
+    })
+}
+
+fn write(path: &Path, mapping: &ExpectedMapping, cx: &Context) -> Result<PendingFile> {
+    if Output::of(path) == Some(Output::Npy) {
+        let (n, m) = mapping.shape();
+        reserve(
+            cx,
+            n as f64 * m as f64,
+            format_args!("a table of {n} × {m} weights"),
+            "write the pairs to a .csv",
+        )?;
+        return PendingFile::write(path, |out| write_npy(out, &(n, m), &mut rows(mapping)));
+    }
+    let mark = if Output::of(path) == Some(Output::Tsv) { '\t' } else { ',' };
+    PendingFile::write(path, |out| {
+        writeln!(out, "first{mark}second{mark}weight")?;
+        mapping
+            .pairs()
+            .try_for_each(|(i, j, weight)| writeln!(out, "{i}{mark}{j}{mark}{}", Exact(weight)))
+    })
+}

@@ -1,0 +1,143 @@
+//! The best mapping between two objects, or the expected one.
+
+use sch_base::notice::Notice;
+use sch_base::resources::budget::holding;
+use sch_base::way_out::Setting;
+use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
+use sch_combinatorial::ExpectedMapping;
+
+use crate::dataset::{Dataset, Description, Objects};
+use crate::measures::{Bound, Compares, Measure};
+use crate::space::Recipe;
+
+/// Which mapping to find.
+#[derive(Clone, Debug)]
+pub struct MappingRequest {
+    /// The steps, which end with the measure.
+    pub recipe: Recipe,
+    /// The ids of the two objects, if they are not the first two.
+    pub pair: Option<[String; 2]>,
+}
+
+/// What a [`MappingRequest`] gives.
+#[derive(Debug)]
+pub struct MappingOutcome {
+    /// All the objects, to which the measure is fitted.
+    pub description: Description,
+    /// The fitted measure.
+    pub measure: Measure,
+    /// The steps in words.
+    pub steps: String,
+    /// The two objects after any preparation. Histograms are rows.
+    pub pair: Dataset,
+    /// Whether it is the mean of many mappings, and not the best one.
+    pub is_expected: bool,
+    /// Its rows are the items of the first object.
+    pub mapping: ExpectedMapping,
+    /// Every note and warning.
+    pub notices: Vec<Notice>,
+}
+
+impl MappingOutcome {
+    /// What an item of the objects is.
+    pub fn item(&self) -> &'static str {
+        match self.pair.objects {
+            Objects::Series(_) => "time",
+            Objects::Strings(_) => "letter",
+            Objects::Trees(_) => "node",
+            Objects::Sets(_) => "point",
+            _ => "bin",
+        }
+    }
+
+    /// The names of the items of one of the two, or nothing if they have only positions.
+    pub fn names(&self, side: usize) -> Vec<String> {
+        match &self.pair.objects {
+            Objects::Strings(both) => both[side].chars().map(String::from).collect(),
+            Objects::Trees(both) => both[side].labels().to_vec(),
+            Objects::Points(rows) => self
+                .pair
+                .description
+                .features
+                .clone()
+                .filter(|own| own.len() == rows.columns())
+                .unwrap_or_default(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl MappingRequest {
+    /// Finds the mapping.
+    ///
+    /// # Errors
+    /// If there is no such pair, the measure has no mappings, or the work is beyond a budget.
+    pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<MappingOutcome> {
+        if !self.recipe.ends_with_measure() || self.recipe.steps.repeats().is_some() {
+            return Err(invalid_parameter!(
+                "a mapping comes before any geometry, repair, transformation or mean over draws"
+            )
+            .or("leave that out"));
+        }
+        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
+        let about = dataset.description.clone();
+        self.of_dataset(dataset, cx).map_err(|error| about.explain(error))
+    }
+
+    fn of_dataset(&self, dataset: Dataset, cx: &Context) -> Result<MappingOutcome> {
+        let positions = match &self.pair {
+            Some([x, y]) => [dataset.description.position(x)?, dataset.description.position(y)?],
+            None if dataset.objects.count() < 2 => {
+                return Err(invalid_data!("it holds one object, but a mapping is between two"));
+            }
+            None => [0, 1],
+        };
+        let (size, recipe) = (dataset.working_size(), &self.recipe);
+        let mut pair = match recipe.steps.is_empty() {
+            true => dataset.select(&positions, cx)?,
+            false => recipe.steps.applied_to(&dataset, recipe.seed, cx)?.select(&positions, cx)?,
+        };
+        let Dataset { description, objects } = dataset;
+        let fit = recipe.fit(objects, &description, cx)?;
+        let (Some(measure), Bound::Costs(costs)) = (fit.measure, &fit.bound) else {
+            return Err(no_mapping(&fit.words, &pair.objects));
+        };
+        let mapping = costs
+            .mapping(positions, &holding(cx, size))
+            .ok_or_else(|| no_mapping(&fit.words, &pair.objects))??;
+        pair.objects = match pair.objects {
+            sets if measure.is_on_clouds() || measure.descriptor.compares == Compares::Sets => {
+                Objects::Sets(sets.into_sets()?)
+            }
+            rows if measure.descriptor.compares == Compares::Histograms => {
+                Objects::Points(rows.into_points()?)
+            }
+            others => others,
+        };
+        let is_expected = costs.temperature() > 0.0 || measure.name() == "sinkhorn";
+        let notices = description.notices.iter().cloned().chain(fit.notices).collect();
+        Ok(MappingOutcome {
+            description,
+            measure,
+            steps: fit.words,
+            pair,
+            is_expected,
+            mapping,
+            notices,
+        })
+    }
+}
+
+fn no_mapping(measure: &str, objects: &Objects) -> Error {
+    let error = invalid_parameter!("{measure} maps no items of one object to those of another");
+    match objects {
+        Objects::Distances(_) | Objects::Kernel(_) => {
+            invalid_parameter!("a matrix holds no objects to map").or("give the objects")
+        }
+        Objects::Series(_) => error.or(Setting::Measure.to("dtw")),
+        Objects::Sets(_) => error.or(Setting::Measure.to("transport")),
+        _ => error
+            .or(Setting::Measure.to("dtw").then("if the rows are series"))
+            .or(Setting::Measure.to("transport").then("if they are histograms")),
+    }
+}

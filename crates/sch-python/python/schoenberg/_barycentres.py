@@ -1,0 +1,90 @@
+"""The object at the centre of each group."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _labels, _native
+from ._docs import documented
+from ._input import objects_of
+from ._objects import Objects
+from ._settings import budget_of, steps_of
+from ._transformation import Transformation
+from ._types import Centres, Data, Floats, Layout, Preparation, Seed
+from ._warnings import warned
+
+
+class Barycentres(NamedTuple):
+    """What `barycentre` returns. Each field has an entry for each group."""
+
+    groups: list[Any]
+    """Their labels, or only ``"all"``."""
+    barycentres: Centres | None
+    """An array of rows, or a list of series, sets, strings or trees. A matrix has none."""
+    objectives: Floats
+    """The mean cost, or else distance, from each centre to its members."""
+    medoids: NDArray[np.int64] | None
+    """If the centres are members, their positions."""
+
+
+@documented
+def barycentre(
+    X: Data,
+    groups: ArrayLike | None = None,
+    *,
+    prepare: Preparation = None,
+    measure: str | None = None,
+    transformation: str | Transformation | None = None,
+    layout: Layout | None = None,
+    geometry: str | None = None,
+    repair: str | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    max_memory: int | str | None = None,
+    max_work: float | None = None,
+) -> Barycentres:
+    """Find the object of least mean cost to the members of each group, or to all the objects.
+
+    That is the mean for Euclidean points, an average by DBA under dtw and by L-BFGS under soft-dtw
+    and gak, the debiased Sinkhorn barycentre for histograms, and the medoid for anything else.
+
+    Parameters
+    ----------
+    {objects}
+    groups : array-like, optional
+        Each object's group. An object with None or NaN is in none.
+    {prepare}
+    {steps}
+    {layout}
+    {repair}
+    {seed}
+    {budget}
+
+    Examples
+    --------
+    >>> import schoenberg
+    >>> schoenberg.barycentre([[0, 2, 0, 0], [0, 0, 4, 0]], measure="dtw").barycentres
+    [array([0., 3., 0., 0.])]
+    """
+    steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
+    objects, label_of = _labels.with_groups(objects_of(X, "X", steps.reading(layout)), groups, X)
+    found = warned(_native.barycentre(objects, steps, budget_of(n_jobs, max_memory, max_work)))
+    medoids = found["medoids"]
+    return Barycentres(
+        [label_of.get(name, name) for name in found["groups"]],
+        shaped_like(found["barycentres"], objects, layout),
+        found["objectives"],
+        None if medoids is None else np.array(medoids, dtype=np.int64),
+    )
+
+
+def shaped_like(centres: Any, members: Objects | None, layout: Layout | None) -> Centres | None:
+    """Series and sets get the axes that their members were given with."""
+    if isinstance(centres, list) and isinstance(centres[0], np.ndarray):
+        if members is not None and np.ndim(members.values[0]) == 1 == centres[0].shape[1]:
+            return [one[:, 0] for one in centres]
+        if layout == "aeon":
+            return [one.T for one in centres]
+    found: Centres | None = centres
+    return found

@@ -1,0 +1,86 @@
+"""A measure that holds an array, where the command would name a file."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _frames
+from ._arrays import floats
+from ._types import Floats
+
+
+class Measure(str):
+    """A measure's spec, with its ground costs or its scores as an array.
+
+    It can stand wherever a spec can, and a saved model holds the array.
+
+    Parameters
+    ----------
+    spec : str
+        Such as ``"sinkhorn:0.5"`` or ``"alignment:mode=global"``.
+    ground : square array or data frame, optional
+        The cost of moving a unit of mass between each two bins of histograms. Bins go by name if
+        both the frame and the histograms have names, and else by position.
+    matrix : square array, data frame or substitution matrix of Biopython, optional
+        The score of aligning each two letters.
+    letters : str, optional
+        Those of the rows and the columns of ``matrix``, if it does not name them itself.
+
+    Examples
+    --------
+    >>> import schoenberg
+    >>> ring = schoenberg.Measure("transport", ground=[[0, 1, 1], [1, 0, 1], [1, 1, 0]])
+    >>> schoenberg.pairwise([[1, 0, 0]], [[0, 0, 1]], measure=ring, values="cost")
+    array([[1.]])
+    """
+
+    ground: tuple[Floats, list[str]] | None
+    scoring: str | None
+
+    def __new__(
+        cls,
+        spec: str,
+        *,
+        ground: ArrayLike | None = None,
+        matrix: ArrayLike | None = None,
+        letters: str | None = None,
+    ) -> Self:
+        if matrix is None and letters is not None:
+            raise ValueError("letters name the rows of a matrix; give that too")
+        self = super().__new__(cls, spec)
+        self.ground = None if ground is None else _square(ground, "ground")
+        self.scoring = None if matrix is None else _scoring(matrix, letters)
+        return self
+
+    def __repr__(self) -> str:
+        arrays = ", ground=..." * bool(self.ground) + ", matrix=..." * bool(self.scoring)
+        return f"Measure({str(self)!r}{arrays})"
+
+
+def _square(table: Any, name: str) -> tuple[Floats, list[str]]:
+    """A copy with its columns in the order of its rows, and the names of those."""
+    rows, columns = _frames.rows_of(table).names, _frames.columns_of(table).names
+    array = np.array(floats(table, name))
+    if array.shape[0] != array.shape[1]:
+        raise ValueError(f"{name} has shape {array.shape}; give a square table")
+    if rows and columns and rows != columns:
+        array = np.ascontiguousarray(array[:, _frames.order_of(columns, rows, name)])
+    return array, rows or columns
+
+
+def _scoring(matrix: Any, letters: str | None) -> str:
+    """In the NCBI's format."""
+    scores, own = _square(matrix, "matrix")
+    own = own or list(getattr(matrix, "alphabet", ()))
+    if own and letters is not None and list(letters) != own:
+        raise ValueError("matrix names its letters, and letters names others; leave that out")
+    own = own or list(letters or ())
+    if len(own) != len(scores):
+        raise ValueError(
+            f'matrix has {len(scores)} rows, but {len(own)} letters; name them, as in letters="ACGT"'
+        )
+    if odd := [one for one in own if len(one) != 1 or one.isspace() or one == "#"]:
+        raise ValueError(f"matrix cannot score {odd[0]!r}; give single letters, without # or space")
+    rows = (" ".join([one, *map(repr, row)]) for one, row in zip(own, scores.tolist(), strict=True))
+    return "\n".join([" ".join(own), *rows])
