@@ -1,7 +1,8 @@
 """Times the Python package beside sch. `cargo xtask compare --python` installs it and runs this.
 
 The two take turns, and the fastest run of each counts, since a difference of a few percent is less
-than what other work on a machine adds. The row `small-calls` times calls on two short objects.
+than what other work on a machine adds. The row `small-calls` times calls on two short objects,
+and `small-mapping` an expected mapping beside tslearn's.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from typing import Any
 
 import numpy as np
 from compare import AGREEMENT, THREADS, run
+from families import walks
 from worker import WORKLOADS, disagreement
 from workload import Array, Workload
 
@@ -29,6 +31,8 @@ ALLOWED_RATIO = 1.1
 ROW = "{:18} {:>8} {:>9} {:>6} {:>10}  {}"
 SMALL_CALLS = "small-calls"
 ALLOWED_MICROSECONDS = 50
+SMALL_MAPPING = "small-mapping"
+MAPPING_TARGET = 20
 SMALL_ROW = "{:18} {:>8} {:>8} {:>8} {:>8}  {}"
 KEYWORDS = {
     "--dims": "n_components",
@@ -103,6 +107,25 @@ def time_small_calls(repeats: int) -> bool:
     return all(met)
 
 
+def time_small_mapping(repeats: int) -> bool:
+    """A process would take longer to start than two series of 256 points take to map."""
+    from tslearn.metrics import soft_dtw_alignment
+
+    x, y = walks(2, 256)
+    calls = (
+        lambda: schoenberg.mapping(x, y, measure="soft-dtw:1").weights,
+        lambda: soft_dtw_alignment(x, y, gamma=1)[0],
+    )
+    gap = float(np.abs(calls[0]() - calls[1]()).max())
+    ours, theirs = (1e5 * min(timeit.repeat(one, number=10, repeat=10 * repeats)) for one in calls)
+    met = theirs / ours >= MAPPING_TARGET and gap <= AGREEMENT
+    print(
+        f"expected mapping of 256 points: {ours:.0f} us, tslearn {theirs:.0f} us, ratio "
+        f"{theirs / ours:.1f}x, agreement {gap:.0e}  {'ok' if met else 'MISSED'}"
+    )
+    return met
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sch", type=Path)
@@ -114,7 +137,7 @@ def main() -> int:
         for job in WORKLOADS
         if job.must_reach and job.arguments.startswith(("mds", "matrix")) and job.name != "read-csv"
     }
-    known = [*jobs, SMALL_CALLS]
+    known = [*jobs, SMALL_CALLS, SMALL_MAPPING]
     if unknown := set(options.names) - set(known):
         parser.error(f"no workload {min(unknown)}; choose from {', '.join(known)}")
     names = options.names or known
@@ -127,6 +150,8 @@ def main() -> int:
         met = [compare(options.sch.resolve(), job, options.repeats, Path(folder)) for job in chosen]
     if SMALL_CALLS in names:
         met.append(time_small_calls(options.repeats))
+    if SMALL_MAPPING in names:
+        met.append(time_small_mapping(options.repeats))
     return 0 if all(met) else 1
 
 

@@ -101,7 +101,7 @@ def time_peer(name: str, job: dict[str, Any], path: str, result: Path, repeats: 
 def compare(sch: Path, job: dict[str, Any], repeats: int, folder: Path, judge_speed: bool) -> bool:
     """Prints one row, and returns whether it passed."""
     prepared, result = worker("prepare", job["name"], folder)[0], folder / "result.npy"
-    output = ("-o", result) if job["arguments"].startswith(("mds", "matrix")) else ()
+    output = ("-o", result) if job["arguments"].startswith(("mds", "matrix", "mapping")) else ()
     report = "--json" if job["prints_json"] else "--quiet"
     options = (*output, report, "--threads", job["threads"])
     runs = time_sch((sch, *job["arguments"].split(), prepared["path"], *options), repeats, folder)

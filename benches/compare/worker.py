@@ -10,13 +10,14 @@ from pathlib import Path
 import communities
 import families
 import learning
+import mappings
 import maps
 import numpy as np
 import sparse_rows
 from compare import needs_another_run
 from workload import Array
 
-MODULES = (maps, sparse_rows, communities, families, learning)
+MODULES = (maps, sparse_rows, communities, families, learning, mappings)
 WORKLOADS = [job for module in MODULES for job in module.WORKLOADS]
 
 

@@ -150,11 +150,7 @@ fn wrong_specs_are_refused_before_the_file_is_read() {
     ] {
         Folder::with(&[]).refuses(&format!("classify missing.csv {options}"), 2, words);
     }
-    Folder::with(&[]).refuses(
-        "mds example:series --measure gak:auto",
-        2,
-        "only classify and regression tune",
-    );
+    Folder::with(&[]).refuses("mds example:series --measure gak:auto", 2, "only classify tunes");
 }
 
 #[test]

@@ -22,18 +22,18 @@ fn models_of_every_format_version_still_open() {
         let wanted: Value =
             serde_json::from_slice(&std::fs::read(stored.join("predicted.json")).unwrap()).unwrap();
         let got = folder.json("predict model.sch new.txt");
-        assert_eq!(
-            (&got["ids"], &got["predictions"]),
-            (&wanted["ids"], &wanted["predictions"]),
-            "{stored:?}"
-        );
-        let key = if wanted["scores"].is_null() { "coordinates" } else { "scores" };
         // The features of `windows` are rounded to 16 bits, and not alike on every processor.
         let tolerance = if stored.to_string_lossy().ends_with("-windows") { 1e-4 } else { 1e-9 };
-        assert_close(&got[key], &numbers(&wanted[key]), tolerance);
+        for key in ["ids", "predictions", "coordinates", "scores", "probabilities"] {
+            match numbers(&wanted[key]) {
+                _ if wanted[key].is_null() => {}
+                texts if texts[0].is_nan() => assert_eq!(got[key], wanted[key], "{stored:?}"),
+                values => assert_close(&got[key], &values, tolerance),
+            }
+        }
         count += 1;
     }
-    assert!(count >= 14);
+    assert!(count >= 24);
 }
 
 #[test]

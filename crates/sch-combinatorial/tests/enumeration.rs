@@ -79,6 +79,39 @@ fn is_best(best: Mapping, all: &[Pairs], costs: &[f64]) {
     assert!((own - best.cost()).abs() < 1e-11 && costs.iter().all(|cost| *cost > own - 1e-11));
 }
 
+/// The expected mapping is the mean of these tables, each with the probability exp(−cost/T)/K.
+#[track_caller]
+fn is_mean<C: Mappings>(
+    family: impl Fn(f64) -> C,
+    x: &C::Object,
+    y: &C::Object,
+    tables: &[Vec<f64>],
+    costs: &[f64],
+) {
+    let (least, cx) = (costs.iter().copied().fold(f64::INFINITY, f64::min), &Context::new());
+    for t in [1e-4, 0.7, 50.0] {
+        let odds = Vec::from_iter(costs.iter().map(|cost| ((least - cost) / t).exp()));
+        let (found, sum) =
+            (family(t).expected_mapping(x, y, cx).unwrap(), odds.iter().sum::<f64>());
+        assert!((found.cost() - (least - t * sum.ln())).abs() < 1e-10);
+        let got = found.into_weights(cx).unwrap().into_vec();
+        assert_eq!(got.len(), tables[0].len());
+        for (k, got) in got.into_iter().enumerate() {
+            let want =
+                tables.iter().zip(&odds).map(|(table, odds)| table[k] * odds).sum::<f64>() / sum;
+            assert!((got - want).abs() < 1e-8, "at T = {t}, {got} is not {want}");
+        }
+    }
+    let best = family(0.0).expected_mapping(x, y, cx).unwrap().into_weights(cx).unwrap().into_vec();
+    assert!(tables.iter().zip(costs).any(|(table, cost)| *table == best && cost - least < 1e-11));
+}
+
+fn as_tables(all: &[Pairs], n: usize, m: usize) -> Vec<Vec<f64>> {
+    all.iter()
+        .map(|pairs| Matrix::from_fn(n, m, |i, j| f64::from(pairs.contains(&(i, j)))).into_vec())
+        .collect()
+}
+
 fn cloud(random: &mut Random, n: usize, p: usize) -> Matrix {
     Matrix::from_fn(n, p, |_, _| random.normal())
 }
@@ -112,6 +145,7 @@ proptest! {
         let banded: Vec<Pairs> = paths(n, m).into_iter().filter(|path| path.iter().all(inside)).collect();
         let costs: Vec<f64> = banded.iter().map(|path| path.iter().map(cell).sum()).collect();
         agree(|t| Dtw::new().with_band(band).with_temperature(t).unwrap(), &x, &y, &costs);
+        is_mean(|t| Dtw::new().with_band(band).with_temperature(t).unwrap(), &x, &y, &as_tables(&banded, n, m), &costs);
         is_best(Dtw::new().with_band(band).with_ground(Ground::custom(squared_distance)).mapping(&x, &y, &cx)?, &banded, &costs);
 
         let weight = |pair: &(usize, usize)| (1.0 - pair.0.abs_diff(pair.1) as f64 / triangle).max(0.0) * (-cell(pair) / 8.0).exp();
@@ -135,6 +169,7 @@ proptest! {
         let costs: Vec<f64> = all.iter().map(cost).collect();
         let family = (if local { Alignment::local } else { Alignment::global })(Scoring::equality(2.0, -1.0)?).with_gaps(open, extend)?;
         agree(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &costs);
+        is_mean(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &as_tables(&all, a.len(), b.len()), &costs);
         is_best(family.mapping(&x, &y, &Context::new())?, &all, &costs);
     }
 
@@ -151,6 +186,7 @@ proptest! {
         let costs: Vec<f64> = all.iter().map(|pairs| everything - pairs.iter().map(saved).sum::<f64>()).collect();
         let family = TreeEdit::new().with_custom_costs(rename, indel);
         agree(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &costs);
+        is_mean(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &as_tables(&all, n, m), &costs);
         is_best(family.mapping(&x, &y, &Context::new())?, &all, &costs);
     }
 
@@ -163,6 +199,7 @@ proptest! {
         let costs: Vec<f64> = all.iter().map(|pairs| matched(pairs) + price.unwrap_or(0.0) * (n + m - 2 * pairs.len()) as f64).collect();
         let family = price.into_iter().try_fold(Assignment::new(Ground::euclidean()), Assignment::with_unmatched)?;
         agree(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &costs);
+        is_mean(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &as_tables(&all, n, m), &costs);
         is_best(family.mapping(&x, &y, &Context::new())?, &all, &costs);
     }
 
@@ -178,6 +215,7 @@ proptest! {
         let (family, all) = (Transport::new(ground.clone())?, tables(&x, &y));
         let costs: Vec<f64> = all.iter().map(|table| dot(table, ground.as_slice())).collect();
         agree(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &costs);
+        is_mean(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &all, &costs);
         let (plan, least) = (family.plan(&x, &y, &cx)?.into_vec(), family.between(&x, &y, &cx)?);
         prop_assert!(all.contains(&plan) && (dot(&plan, ground.as_slice()) - least).abs() < 1e-11);
         if total > 0 {
@@ -189,7 +227,15 @@ proptest! {
         let units = |counts: &[f64], order: &Pairs| -> Vec<usize> { order.iter().flat_map(|&(_, bin)| vec![bin; counts[bin] as usize]).collect() };
         let corner = |one, other| units(&x, one).into_iter().zip(units(&y, other)).map(|cell| ground[cell]).sum();
         let costs: Vec<f64> = orders.iter().flat_map(|one| orders.iter().map(move |other| corner(one, other))).collect();
-        agree(|t| Northwest::all_orders(family.clone().with_temperature(t).unwrap()).unwrap(), &x, &y, &costs);
+        let northwest = |t| Northwest::all_orders(family.clone().with_temperature(t).unwrap()).unwrap();
+        agree(northwest, &x, &y, &costs);
+        let table = |one, other| {
+            let mut table = vec![0.0; bins * bins];
+            units(&x, one).into_iter().zip(units(&y, other)).for_each(|(i, j)| table[i * bins + j] += 1.0);
+            table
+        };
+        let corners: Vec<Vec<f64>> = orders.iter().flat_map(|one| orders.iter().map(move |other| table(one, other))).collect();
+        is_mean(northwest, &x, &y, &corners, &costs);
     }
 
     /// On a line, the cost is the area between the two cumulative sums.

@@ -12,10 +12,10 @@ import pytest
 
 import schoenberg
 
+PAGES = [f"docs/{name}.md" for name in ("python", "study", "mappings", "transport")]
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/study.md", "crates/sch-python/README.md"]
-)
+
+@pytest.mark.parametrize("page", ["README.md", *PAGES, "crates/sch-python/README.md"])
 def test_the_manual_runs_outside_the_checkout(root, tmp_path, page):
     examples = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)
     assert examples

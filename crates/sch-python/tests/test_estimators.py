@@ -51,12 +51,19 @@ def assert_same_axes(ours, theirs):
         DistanceClustering(3, method="ward", transformation="power:0.5"),
         DistanceRegressor(),
         DistanceRegressor(transformation="gaussian:auto"),
+        DistanceRegressor(transformation="gaussian:0.5"),
         DistanceRegressor(method="knn:3"),
     ],
     ids=repr,
 )
 def test_scikit_learns_checks(estimator):
-    results = check_estimator(estimator)
+    exempt = {}
+    if "auto" in repr(estimator):
+        for form in ("dense", "sparse"):
+            exempt[f"check_sample_weight_equivalence_on_{form}_data"] = "a scale takes no weights"
+    if estimator.measure == "precomputed":
+        exempt["check_decision_proba_consistency"] = "it gives points, whatever the tags say"
+    results = check_estimator(estimator, expected_failed_checks=exempt)
     assert sum(result["status"] == "passed" for result in results) > 40
 
 

@@ -15,6 +15,8 @@ pub(super) const SOLVER_HELP: &str = "How ridge is solved: exactly, in time n³,
 #[derive(Serialize)]
 pub(super) struct Specs<'a> {
     measure: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    geometry: Option<String>,
     transforms: &'a [String],
     method: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,6 +34,7 @@ impl<'a> Specs<'a> {
             matches!(solver, Solver::Landmark(count) if count < provenance.description.ids.len());
         Self {
             measure: provenance.measure.as_ref().map(ToString::to_string),
+            geometry: provenance.geometry.map(|own| own.to_string()),
             transforms,
             method: method.to_string(),
             solver: is_approximate.then(|| solver.to_string()),
@@ -52,6 +55,7 @@ impl<'a> Specs<'a> {
             false => format!("--{name} '{}'", spec.replace('\'', r"'\''")),
         };
         let measure = self.measure.iter().map(|spec| option("measure", spec));
+        let measure = measure.chain(self.geometry.iter().map(|spec| option("geometry", spec)));
         let transforms = self.transforms.iter().map(|spec| option("transform", spec));
         let solver = self.solver.iter().map(|spec| option("solver", spec));
         Vec::from_iter(

@@ -12,7 +12,8 @@ pub const SHADES: usize = 32;
 
 /// Each step from white to a colour such as `#0072B2`, and then on to half its brightness.
 pub fn shade(colour: &str, step: usize) -> String {
-    let share = 1.5 * step as f64 / SHADES as f64;
+    // Black cannot get darker, so it is the last shade itself.
+    let share = if colour == "#000000" { 1.0 } else { 1.5 } * step as f64 / SHADES as f64;
     let channel = |at: usize| {
         let own = f64::from(u8::from_str_radix(&colour[at..at + 2], 16).unwrap_or(0));
         (if share <= 1.0 { 255.0 + share * (own - 255.0) } else { own * (2.0 - share) }).round()

@@ -17,9 +17,9 @@ const SIDE: f64 = 480.0;
 /// The breadth of a series or a histogram beside the map.
 const STRIP: f64 = 70.0;
 /// Along a side, more items than this share cells.
-const MOST_CELLS: usize = 240;
-/// Names are left out if each has less room than this along the side.
-const LEAST_ROOM: f64 = 7.0;
+const MOST_CELLS: usize = 320;
+/// The map grows to give each name this much of its side, unless its items share cells.
+const LEAST_ROOM: f64 = 9.0;
 
 /// The pixel of a position along one side of the map, and of a distance out from it.
 type Place<'a> = &'a dyn Fn(f64, f64) -> (f64, f64);
@@ -27,11 +27,11 @@ type Place<'a> = &'a dyn Fn(f64, f64) -> (f64, f64);
 pub fn draw(outcome: &MappingOutcome) -> Figure {
     let ((n, m), ids) = (outcome.mapping.shape(), &outcome.pair.description.ids);
     let (n, m) = (n.max(1), m.max(1));
-    let unit = (SIDE / n.max(m) as f64).min(60.0);
+    let is_named = matches!(outcome.pair.objects, Objects::Strings(_) | Objects::Trees(_))
+        && n.max(m) <= MOST_CELLS;
+    let unit = (SIDE / n.max(m) as f64).clamp(if is_named { LEAST_ROOM } else { 0.0 }, 60.0);
     let [height, width] = [n, m].map(|count| (unit * count as f64).max(0.4 * SIDE));
-    let names = [(0, height / n as f64), (1, width / m as f64)].map(|(side, room)| {
-        let is_named = matches!(outcome.pair.objects, Objects::Strings(_) | Objects::Trees(_))
-            && room >= LEAST_ROOM;
+    let names = [0, 1].map(|side| {
         Vec::from_iter(
             outcome.names(side).iter().filter(|_| is_named).map(|name| printable(name, 16)),
         )

@@ -140,6 +140,7 @@ impl MatrixRequest {
         let as_fitted = |fit: &Fit, steps: String, guaranteed: bool| {
             let notices = about.notices.iter().chain(&fit.notices).cloned().collect();
             self.require_raw().map(|()| Provenance {
+                geometry: None,
                 description: about.clone(),
                 measure: fit.measure.clone(),
                 steps,

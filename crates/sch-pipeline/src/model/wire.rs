@@ -116,6 +116,11 @@ impl File {
             if let Some(Part::Matrix(costs)) = part("ground") { Some(costs) } else { None };
         let windows = if let Some(Part::Windows(own)) = part("windows") { Some(own) } else { None };
         let tree = if let Some(Part::Tree(own)) = part("tree") { Some(own) } else { None };
+        let has_new_costs = recipe.geometry == Some(Geometry::Relative)
+            || recipe
+                .measure
+                .as_ref()
+                .is_some_and(|own| own.is_on_clouds() || own.name() == "sinkhorn");
         let mut file = Self {
             format: FORMAT.to_owned(),
             version: 1,
@@ -205,6 +210,7 @@ impl File {
         };
         if has_new_objects
             || has_new_analysis
+            || has_new_costs
             || file.windows.is_some()
             || file.tree.is_some()
             || !file.prepare.is_empty()

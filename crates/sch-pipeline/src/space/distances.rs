@@ -5,7 +5,8 @@ use sch_base::resources::budget::holding;
 use sch_base::text::Rounded;
 use sch_base::tiles::evaluate::symmetric;
 use sch_base::{
-    Context, Cross, ErrorKind, Guarantee, Pairwise, Result, SquaredDistances, invalid_parameter,
+    Context, Cross, ErrorKind, Geometry, Guarantee, Pairwise, Result, SquaredDistances,
+    invalid_parameter,
 };
 use sch_bernstein::Transform;
 use sch_core::{Repair, Repaired};
@@ -25,6 +26,8 @@ pub struct Provenance {
     pub description: Description,
     /// The measure with all that was fitted, unless the distances were given.
     pub measure: Option<Measure>,
+    /// The geometry, if one was named or picked.
+    pub geometry: Option<Geometry>,
     /// The steps in words, such as `"bray-curtis, then power:0.5"`.
     pub steps: String,
     /// Whether the distances are Euclidean by construction.
@@ -54,6 +57,7 @@ pub(crate) struct Space {
     pub of_each_draw: Option<Transform>,
     /// The context for an analysis: the one given, less the memory that the objects take.
     pub cx: Context,
+    geometry: Option<Geometry>,
     prepared: Fitted,
     has_euclidean_root: bool,
     steps: String,
@@ -104,6 +108,7 @@ impl Space {
             repaired: None,
             transform: Transform::identity(),
             of_each_draw: Some(compose(&recipe.transforms)?),
+            geometry: recipe.geometry,
             prepared: Fitted::default(),
             description,
             has_euclidean_root,
@@ -147,6 +152,7 @@ impl Space {
         Ok(Self {
             description,
             measure,
+            geometry: recipe.geometry,
             base,
             repaired,
             transform,
@@ -224,6 +230,7 @@ impl Space {
         Provenance {
             description: self.description.clone(),
             measure: self.measure.clone(),
+            geometry: self.geometry,
             steps: stages
                 .fold(self.steps.clone(), |steps, stage| format!("{steps}, then {stage:#}")),
             guaranteed,

@@ -4,7 +4,7 @@ use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::resources::budget::holding;
 use sch_base::way_out::{Cause, Setting};
-use sch_base::{Context, Error, ErrorKind, Matrix, Result};
+use sch_base::{Context, Error, ErrorKind, Geometry, Matrix, Result};
 use sch_classify::{Accuracy, Method};
 use sch_core::{PointSpace, VectorMeasure};
 
@@ -31,11 +31,13 @@ pub(crate) fn suited_plan(
     lesson: Lesson<'_>,
     cx: &Context,
 ) -> Result<Plan> {
-    // A geometry is for the kernel that is the default.
-    if recipe.measure.is_none() && recipe.geometry.is_none() {
+    // Any other geometry is for the kernel that is the default.
+    if recipe.measure.is_none() && recipe.geometry.is_none_or(|own| own == Geometry::Relative) {
         let (name, warning) =
             suited_measure(&*recipe.prepared(dataset, cx)?, &lesson.goal.as_groups(), cx)?;
         recipe.measure = name.map(str::parse).transpose()?;
+        recipe.geometry =
+            recipe.geometry.or((name == Some("alignment")).then_some(Geometry::Relative));
         dataset.description.notices.extend(warning);
     }
     // The squared distances of `windows` have the mean 1, so one rate serves all data.

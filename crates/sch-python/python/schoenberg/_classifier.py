@@ -47,8 +47,8 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     ----------
     classes_ : ndarray
         The sorted labels.
-    method_, measure_, transformation_ : str
-        The specs as they were finally used.
+    method_, measure_, geometry_, transformation_ : str
+        The specs as they were finally used. The default geometry is None.
     leave_one_out_score_ : float
         The accuracy by leave-one-out. It is optimistic if anything was tuned.
     guaranteed_ : bool or None

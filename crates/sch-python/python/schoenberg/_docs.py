@@ -64,7 +64,8 @@ solver : str, default="auto"
 SAMPLE_WEIGHT = """\
 sample_weight : array-like, optional
     How much each object counts. If all are whole numbers they count copies, so the fit is that to
-    repeated objects, and leave-one-out removes one copy. Otherwise it removes the whole object."""
+    repeated objects, and leave-one-out removes one copy. Otherwise it removes the whole object.
+    What a measure fits, and the range of ``auto``, take no weights."""
 
 SEED = """\
 random_state : int, NumPy generator or None, default=0

@@ -86,6 +86,7 @@ class DistanceEstimator(BaseEstimator):
         self._model, self._folds_case = model, True
         self.guaranteed_: bool | None = guaranteed
         self.measure_, self.transformation_ = _measure_of(model), settings["transformation"]
+        self.geometry_ = settings["geometry"]
         self._keep_features(settings["width"], settings["features"])
 
     def _keep_or_refusal(
@@ -100,6 +101,7 @@ class DistanceEstimator(BaseEstimator):
             self._model, measure = model
             self.measure_, self.guaranteed_ = measure or str(self.measure), guaranteed
             self.transformation_ = Transformation(*steps.transformations).spec
+            self.geometry_ = steps.geometry
             self._keep_features(objects.width, objects.features)
         else:
             self._keep(model, guaranteed)

@@ -78,7 +78,7 @@ def _scoring(matrix: Any, letters: str | None) -> str:
     own = own or list(letters or ())
     if len(own) != len(scores):
         raise ValueError(
-            f'matrix has {len(scores)} rows, but {len(own)} letters; name them, as in letters="ACGT"'
+            f'matrix has {len(scores)} rows, but {len(own)} letters; give them, as letters="ACGT"'
         )
     if odd := [one for one in own if len(one) != 1 or one.isspace() or one == "#"]:
         raise ValueError(f"matrix cannot score {odd[0]!r}; give single letters, without # or space")

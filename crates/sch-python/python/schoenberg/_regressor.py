@@ -42,8 +42,8 @@ class DistanceRegressor(RegressorMixin, DistanceEstimator):
 
     Attributes
     ----------
-    method_, measure_, transformation_ : str
-        The specs as they were finally used.
+    method_, measure_, geometry_, transformation_ : str
+        The specs as they were finally used. The default geometry is None.
     leave_one_out_score_, leave_one_out_rmse_ : float
         R² and the root of the mean squared error, by leave-one-out. They are optimistic if anything
         was tuned.

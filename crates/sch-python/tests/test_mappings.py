@@ -1,0 +1,164 @@
+"""Mappings, gradients, barycentres, clouds, and measures that hold an array."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from Bio.Align import substitution_matrices
+from scipy.stats import wasserstein_distance
+from sklearn.base import clone
+from tslearn.barycenters import softdtw_barycenter
+from tslearn.metrics import dtw_path, soft_dtw, soft_dtw_alignment
+
+import schoenberg
+from schoenberg import Cloud, DistanceClassifier, DistanceClustering, Measure, value_and_grad
+
+
+def test_mappings_of_series_are_tslearn_s(ragged):
+    x, y = ragged[:2]
+    expected, (weights, cost) = (
+        schoenberg.mapping(x, y, measure="soft-dtw:0.5"),
+        soft_dtw_alignment(x, y, gamma=0.5),
+    )
+    assert np.allclose(expected.weights, weights, atol=1e-10)
+    assert expected.cost == pytest.approx(cost)
+    best, (path, distance) = (
+        schoenberg.mapping(x.T, y.T, measure="dtw", layout="aeon"),
+        dtw_path(x, y),
+    )
+    assert best.pairs.tolist() == np.argwhere(best.weights).tolist() == [*map(list, path)]
+    assert best.cost == pytest.approx(distance**2)
+
+
+def test_strings_trees_and_histograms_are_mapped():
+    assert schoenberg.mapping("cat", "cart").pairs.tolist() == [[0, 0], [1, 1], [2, 3]]
+    assert schoenberg.mapping("{a{b}{c}}", "{a{c}}").pairs.tolist() == [[1, 0], [2, 1]]
+    assert schoenberg.mapping("W", "D", measure="alignment").weights.tolist() == [[0]]
+    plan = schoenberg.mapping([2, 0], [1, 1], measure="transport").weights
+    assert plan.tolist() == [[1, 1], [0, 0]]
+    with pytest.raises(ValueError, match='"y"'):
+        schoenberg.mapping([0, 1, 2], [0, np.inf], measure="dtw")
+
+
+@pytest.mark.parametrize("divergence", [False, True])
+@pytest.mark.parametrize(
+    "measure",
+    ["soft-dtw:0.5", "dtw:band=2", "gak:2", "assignment:unmatched=1,temperature=1", "sinkhorn:0.5"],
+)
+def test_gradients_are_the_finite_differences(measure, divergence, random):
+    x, y, dx, dy = (random.normal(size=(length, 2)) for length in (5, 7, 5, 7))
+
+    def loss(step):
+        costs = schoenberg.pairwise([x + step * dx, y + step * dy], measure=measure, values="cost")
+        return costs[0, 1] - divergence * costs.trace() / 2
+
+    value, by_x, by_y = value_and_grad(x, y, measure=measure, divergence=divergence)
+    assert value == pytest.approx(loss(0))
+    slope = (loss(1e-5) - loss(-1e-5)) / 2e-5
+    assert (by_x * dx).sum() + (by_y * dy).sum() == pytest.approx(slope, abs=1e-6)
+
+
+def test_a_batch_gives_the_gradients_of_its_pairs_in_its_own_shape(ragged):
+    firsts, seconds = ragged[:3], ragged[3:6]
+    each = [*map(value_and_grad, firsts, seconds)]
+    padded = np.full((3, 14, 2), np.nan)
+    for row, one in zip(padded, firsts, strict=True):
+        row[: len(one)] = one
+    found = value_and_grad(padded, seconds)
+    turned = value_and_grad(padded.swapaxes(1, 2), [one.T for one in seconds], layout="aeon")
+    assert np.array_equal(turned.grad_x.swapaxes(1, 2), found.grad_x)
+    for k, (value, by_x, by_y) in enumerate(each):
+        assert found.value[k] == value
+        assert np.array_equal(found.grad_x[k], np.pad(by_x, [(0, 14 - len(by_x)), (0, 0)]))
+        assert np.array_equal(found.grad_y[k], by_y)
+    assert value_and_grad(firsts[0], seconds).grad_x.shape == (3, 9, 2)
+
+
+@pytest.mark.parametrize(
+    ("measure", "counts", "words"),
+    [("gak", (2, 2), "sigma"), ("dtw", (2, 3), "equally many"), ("windows", (2, 2), "gradient")],
+)
+def test_a_gradient_that_is_not_defined_is_refused(measure, counts, words, ragged):
+    with pytest.raises(ValueError, match=words):
+        value_and_grad(ragged[: counts[0]], ragged[: counts[1]], measure=measure)
+
+
+def test_the_loss_passes_torch_s_own_check(random):
+    torch = pytest.importorskip("torch")
+    from schoenberg.torch import Loss
+
+    x, y = (torch.tensor(random.normal(size=(3, n, 2)), requires_grad=True) for n in (4, 5))
+    for loss in (Loss(divergence=True), Loss("sinkhorn:0.5", reduction="none")):
+        for pair in ((x, y), (x[0], y), (x[:1], y), (x[0], y[0])):
+            assert torch.autograd.gradcheck(loss, pair)
+    single = x.detach().float().requires_grad_()
+    Loss()(single, y.detach().float()).backward()
+    assert np.allclose(single.grad, value_and_grad(x.detach(), y.detach()).grad_x / 3, atol=1e-5)
+
+
+def test_a_soft_barycentre_is_as_good_as_tslearn_s(random):
+    series = np.sin(np.linspace(0, 6, 30) + random.normal(0, 0.5, (8, 1)))
+    found = schoenberg.barycentre(series, measure="soft-dtw:1")
+    ours, theirs = (
+        np.mean([soft_dtw(centre, one) for one in series])
+        for centre in (found.barycentres[0], softdtw_barycenter(series))
+    )
+    assert (found.groups, found.barycentres[0].shape) == (["all"], (30,))
+    assert found.objectives[0] == pytest.approx(ours)
+    assert ours <= theirs + 1e-3
+
+
+def test_groups_keep_their_labels(iris):
+    X, y = iris
+    found = schoenberg.barycentre(X, y)
+    assert found.groups == [0, 1, 2]
+    assert np.allclose(found.barycentres, pd.DataFrame(X).groupby(y).mean())
+    words = schoenberg.barycentre(["cat", "cart", "carts"])
+    assert (words.barycentres, words.medoids.tolist()) == (["cart"], [1])
+
+
+def test_clusters_keep_their_centres(tmp_path):
+    spikes = [[0, 4, 0, 0], [0, 0, 6, 0], [0, -1, 0, 0], [0, 0, -3, 0]]
+    fitted = DistanceClustering(2, method="barycentres", measure="dtw").fit(spikes)
+    fitted.save(tmp_path / "m.sch")
+    for one in (fitted, DistanceClustering.load(tmp_path / "m.sch")):
+        assert [centre.sum() for centre in one.cluster_centers_] == [5, -2]
+        assert one.predict([[0, -2, -2, 0]]).tolist() == [1]
+
+
+def test_weighted_clouds_on_a_line_are_scipy_s(random):
+    x, y, a, b = (random.uniform(size=size) for size in (5, 8, 5, 8))
+    clouds = [Cloud(x, a), Cloud(y[:, None], b), y[:, None]]
+    want = [0, wasserstein_distance(x, y, a, b), wasserstein_distance(x, y, a)]
+    assert np.allclose(schoenberg.pairwise(clouds, measure="transport")[0], want)
+    assert np.allclose(schoenberg.pairwise(clouds[:1], clouds[2:], measure="transport"), want[2])
+    found = value_and_grad(clouds[0], clouds[2], measure="transport")
+    assert (found.value, found.grad_x.shape) == (pytest.approx(want[2]), (5,))
+    fitted = DistanceClassifier(measure="transport", method="knn").fit(clouds[:2] * 2, [*"xyxy"])
+    assert fitted.predict([y[:, None]]).tolist() == ["y"]
+    with pytest.raises(ValueError, match="8 points, but weights"):
+        schoenberg.pairwise([Cloud(y, a)], measure="transport")
+    with pytest.raises(ValueError, match="sinkhorn"):
+        schoenberg.pairwise(clouds, measure="assignment")
+
+
+def test_a_ground_goes_by_name_and_into_the_model(tmp_path):
+    ground = pd.DataFrame([[0, 1, 5], [1, 0, 4], [5, 4, 0]], index=[*"rqp"], columns=[*"rqp"])
+    masses, measure = pd.DataFrame(np.eye(3), columns=[*"pqr"]), Measure("transport", ground=ground)
+    assert schoenberg.pairwise(masses, measure=measure)[0].tolist() == [0, 4, 5]
+    fitted = clone(pickle.loads(pickle.dumps(schoenberg.MDS(1, measure=measure)))).fit(masses)
+    fitted.save(tmp_path / "m.sch")
+    assert np.allclose(schoenberg.MDS.load(tmp_path / "m.sch").transform(masses), fitted.embedding_)
+    with pytest.raises(ValueError, match="takes no array"):
+        schoenberg.pairwise(masses, measure=Measure("euclidean", ground=ground))
+
+
+def test_a_scoring_matrix_may_be_an_array():
+    proteins, pam = ["HEAGAWGHEE", "PAWHEAE"], substitution_matrices.load("PAM250")
+    want = schoenberg.pairwise(proteins, measure="alignment:matrix=pam250")
+    for given in ({"matrix": pam}, {"matrix": np.array(pam), "letters": pam.alphabet}):
+        got = schoenberg.pairwise(proteins, measure=Measure("alignment", **given))
+        assert np.array_equal(got, want)
+    with pytest.raises(ValueError, match="letters="):
+        Measure("alignment", matrix=np.eye(4))
