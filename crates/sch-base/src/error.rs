@@ -46,6 +46,8 @@ struct Details {
     place: String,
     object: Option<Name>,
     other_object: Option<Name>,
+    /// Whether the two objects are of different collections.
+    is_cross: bool,
     feature: Option<Name>,
     message: String,
     cause: Option<Cause>,
@@ -66,6 +68,7 @@ impl Error {
             place: String::new(),
             object: None,
             other_object: None,
+            is_cross: false,
             feature: None,
             message: message.into(),
             cause: None,
@@ -108,15 +111,28 @@ impl Error {
 
     /// Names the blamed objects.
     #[must_use]
-    pub fn with_ids(self, ids: &[impl AsRef<str>]) -> Self {
-        self.with_cross_ids(ids, ids)
+    pub fn with_ids(mut self, ids: &[impl AsRef<str>]) -> Self {
+        give_name(&mut self.0.object, ids);
+        give_name(&mut self.0.other_object, ids);
+        self
     }
 
     /// Names the blamed objects when rows and columns are different collections.
     #[must_use]
     pub fn with_cross_ids(mut self, rows: &[impl AsRef<str>], columns: &[impl AsRef<str>]) -> Self {
+        self.0.is_cross |= matches!(self.0.other_object, Some(Name::Index(_)));
         give_name(&mut self.0.object, rows);
         give_name(&mut self.0.other_object, columns);
+        self
+    }
+
+    /// Says what the blamed pair is, if it is no pair of objects, so that it gets no ids.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn among(mut self, items: &str) -> Self {
+        if let (Some(one), Some(other)) = (self.0.object.take(), self.0.other_object.take()) {
+            self.0.message = format!("{items} {one} and {other}, from 0: {}", self.0.message);
+        }
         self
     }
 
@@ -166,6 +182,11 @@ impl Error {
     pub fn cause(&self) -> String {
         let Details { place, object, other_object, feature, message, .. } = &*self.0;
         let blamed = match (object, other_object, feature) {
+            (Some(Name::Given(one)), Some(Name::Given(other)), _)
+                if one == other && self.0.is_cross =>
+            {
+                format!("object {one:?}, and {other:?} of the other side: ")
+            }
             (Some(one), Some(other), _) => format!("objects {one} and {other}: "),
             (Some(one), None, Some(feature)) => format!("object {one}, feature {feature}: "),
             (Some(one), None, None) => format!("object {one}: "),

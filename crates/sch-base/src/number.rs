@@ -56,7 +56,9 @@ impl Number {
     pub fn fixed(self, owner: &str, key: &str) -> Result<f64> {
         let Self::Fixed(value) = self else {
             let error = invalid_parameter!("{owner}: {key} must be a number, not \"{self}\"");
-            return Err(error.or(Setting::Classify.after("only").then("tunes, and a regression")));
+            return Err(
+                error.or(Setting::Classify.after("only").then("tunes, as does a regression"))
+            );
         };
         Ok(value)
     }

@@ -1,6 +1,6 @@
 //! The vote of the nearest neighbours.
 
-use sch_base::tiles::nearest::{ranked, reduce_nearest};
+use sch_base::tiles::nearest::{Reducer, ranked, reduce_nearest};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_parameter};
 
 use crate::fit::{Fit, Observer, Rule};
@@ -43,7 +43,7 @@ impl Panel {
         source: &dyn Cross,
         width: usize,
         cx: &Context,
-        reduce: &(dyn Fn(usize, &[usize], &mut [f64]) + Sync),
+        reduce: Reducer<'_, usize>,
     ) -> Result<Matrix> {
         reduce_nearest(source, self.reach, width, cx, &|row, distances, out| {
             reduce(row, &ranked(distances, self.reach), out);

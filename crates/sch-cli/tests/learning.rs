@@ -91,7 +91,7 @@ fn a_pattern_is_found_however_the_series_are_laid_out() {
     folder.refuses("search row.csv --against two.csv", 1, "--drop");
     folder.write("gap.csv", "mv\n5\n\n0\n1\n0\n");
     assert!(folder.printed("search row.csv --against gap.csv").contains("line 3 has no value"));
-    folder.json("matrix example:series --measure dtw -o square.npy");
+    folder.json("matrix example:series --measure soft-dtw --values cost -o square.npy");
     assert!(
         folder.printed("search row.csv --against square.npy").contains("36 series of 36 points")
     );

@@ -52,7 +52,9 @@ fn a_best_path_needs_no_table_and_an_expected_one_is_refused_beyond_the_budget()
     let found = folder.json("mapping long.csv --measure dtw:band=100 --memory 32M");
     assert!(found["weights"].is_null());
     assert_eq!(found["pairs"].as_array().unwrap().last(), Some(&json!([5999, 5999, 1.0])));
-    folder.refuses("mapping long.csv --measure soft-dtw --memory 32M", 3, "--memory");
+    let banded = folder.json("mapping long.csv --measure soft-dtw:gamma=1,band=5 --memory 32M");
+    assert_close(&banded["pairs"][0], &[0.0, 0.0, 1.0], 1e-9);
+    folder.refuses("mapping long.csv --measure soft-dtw --memory 32M", 1, "--memory");
 }
 
 #[test]
@@ -96,7 +98,7 @@ fn written_centres_read_back_as_the_same_objects() {
             ));
             let back = folder.json(&format!("matrix centres.{file} --measure {measure}"));
             assert_eq!(
-                back["ids"].as_array().unwrap().len(),
+                back["rows"].as_array().unwrap().len(),
                 numbers(&found["objectives"]).len(),
                 "{kind} in {file}"
             );

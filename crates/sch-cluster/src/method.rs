@@ -20,6 +20,9 @@ use crate::medoids::Medoids;
 use crate::sample::{Sample, far_apart, for_rows};
 use crate::silhouettes::{self, Members, take_roots};
 
+/// Each number of clusters, with its mean silhouette.
+type Trials = Vec<(usize, f64)>;
+
 /// Distances that take more operations than this are stored, if they fit twice over.
 const WORTH_STORING: f64 = 100.0;
 /// Of more objects than the first number, only the second number get a silhouette.
@@ -172,7 +175,7 @@ impl Method {
         counts: RangeInclusive<usize>,
         tree: Option<&Dendrogram>,
         cx: &Context,
-    ) -> Result<(usize, Vec<(usize, f64)>, Start)> {
+    ) -> Result<(usize, Trials, Start)> {
         let (m, counts) = (sample.objects.len(), Vec::from_iter(counts));
         let starts = if tree.is_some() { 1 } else { (10_000_000 / (m * m)).clamp(10, 100) };
         let work =

@@ -111,7 +111,7 @@ impl ExpectedMapping {
         cells.filter(|cell| cell.2 > 0.0).chain(listed.iter().copied())
     }
 
-    /// All the weights. A best mapping is held as a list until this is called.
+    /// All the weights. A best mapping, or one within a narrow band, is held as a list until this is called.
     ///
     /// # Errors
     /// If the table is beyond the memory budget.

@@ -71,11 +71,13 @@ fn gradients_are_the_finite_differences() -> Result<()> {
 #[test]
 fn sinkhorn_has_its_closed_form_on_two_bins() -> Result<()> {
     let (even, cx) = (vec![3.0, 3.0], &Context::new());
-    for epsilon in [1e-3_f64, 0.4, 30.0] {
+    for epsilon in [1e-3_f64, 0.4, 30.0, 2e5, 1e16] {
         let odds = (-epsilon.recip()).exp();
         let found =
             Sinkhorn::new(Transport::line(2)?, epsilon)?.expected_mapping(&even, &even, cx)?;
-        assert!((found.cost() - epsilon * (2.0 / (1.0 + odds)).ln()).abs() < 1e-12);
+        assert!(
+            (found.cost() - -epsilon * (0.5 * (-epsilon.recip()).exp_m1()).ln_1p()).abs() < 1e-12
+        );
         assert!((found.into_weights(cx)?[(0, 0)] - 0.5 / (1.0 + odds)).abs() < 1e-9);
     }
     Ok(())
@@ -152,5 +154,32 @@ fn k_means_parts_peaks_from_dips_even_from_equal_centres() -> Result<()> {
         Dtw::new().k_means(&objects, vec![objects[0].clone(); 2], Loss::Cost, &Context::new())?;
     assert_eq!((found.clusters(), found.objective()), (&[0, 0, 1, 1][..], 4.0));
     assert_eq!(found.centres()[0], spike(1, 5.0));
+    Ok(())
+}
+
+#[test]
+fn sinkhorn_converges_on_bells_with_vanishing_tails() -> Result<()> {
+    let (line, cx) = (Transport::line(100)?.with_total(1.0)?, &Context::new());
+    let bell =
+        |mean: f64| Vec::from_iter((0..100).map(|k| (-(f64::from(k) - mean).powi(2) / 50.0).exp()));
+    for (epsilon, mean) in
+        [0.3, 0.1, 0.01].into_iter().flat_map(|own| [20.0, 20.01, 60.0].map(|mean| (own, mean)))
+    {
+        let (x, y) = (&bell(20.0), &bell(mean));
+        let excess =
+            Sinkhorn::new(line.clone(), epsilon)?.between(x, y, cx)? - line.between(x, y, cx)?;
+        assert!(excess > 0.0 && excess < epsilon * 100f64.ln());
+    }
+    Ok(())
+}
+
+#[test]
+fn at_a_high_epsilon_no_barycentre_is_worse_than_the_mean() -> Result<()> {
+    let (sinkhorn, cx) = (Sinkhorn::new(Transport::line(20)?, 100.0)?, &Context::new());
+    let spikes = |bins: &[usize]| Vec::from_iter((0..20).map(|bin| f64::from(bins.contains(&bin))));
+    let members = [spikes(&[2]), spikes(&[10])];
+    let centre = sinkhorn.barycentre(&members.each_ref(), &members[0], Loss::Divergence, 0, cx)?;
+    let losses = sinkhorn.losses(&[centre, spikes(&[2, 10])], &members, Loss::Divergence, cx)?;
+    assert!(losses.row(0).iter().sum::<f64>() <= losses.row(1).iter().sum::<f64>() + 1e-12);
     Ok(())
 }

@@ -17,13 +17,16 @@ use crate::reading::Contents;
 use crate::run::{Budget, Warned, run, run_small};
 use crate::steps::Steps;
 
+/// A larger table of weights that is mostly zeros is made only on demand.
+const MOST_CELLS: usize = 1 << 24;
+
 /// The fields of these two are those of their namesakes in `_native.pyi`.
 #[derive(IntoPyObject)]
 pub struct Mapped {
     cost: f64,
     shape: (usize, usize),
     table: Option<Returned>,
-    /// In place of a table, a best mapping has a row for each pair: its two items, and its weight.
+    /// In place of a table, a best or a sparse mapping has a row for each pair: its two items, and its weight.
     listed: Option<Returned>,
 }
 
@@ -44,7 +47,8 @@ pub fn mapping(py: Python<'_>, pair: Given, steps: Steps, budget: Budget) -> War
             request.run(pair.into_dataset(cx)?, cx)?;
         let mut found =
             Mapped { cost: mapping.cost(), shape: mapping.shape(), table: None, listed: None };
-        if is_expected {
+        let cells = found.shape.0.saturating_mul(found.shape.1);
+        if is_expected && (cells <= MOST_CELLS || 6 * mapping.pairs().count() >= cells) {
             found.table = Some(mapping.into_weights(cx)?.into());
         } else {
             let numbers = Vec::from_iter(

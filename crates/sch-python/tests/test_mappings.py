@@ -162,3 +162,36 @@ def test_a_scoring_matrix_may_be_an_array():
         assert np.array_equal(got, want)
     with pytest.raises(ValueError, match="letters="):
         Measure("alignment", matrix=np.eye(4))
+
+
+def test_the_weights_of_clouds_never_pass_for_a_coordinate(random, tmp_path):
+    clouds = [Cloud(random.normal(size=(n, 2)), random.uniform(size=n)) for n in (4, 5, 6, 7)]
+    fitted, plain = (
+        schoenberg.MDS(1, measure="transport").fit(clouds),
+        [one.points for one in clouds],
+    )
+    fitted.save(tmp_path / "m.sch")
+    loaded = schoenberg.MDS.load(tmp_path / "m.sch")
+    assert np.allclose(loaded.transform(clouds), fitted.embedding_)
+    assert np.array_equal(loaded.transform(plain), fitted.transform(plain))
+    again = schoenberg.pairwise(plain, measure=fitted.measure_)
+    assert np.allclose(again, schoenberg.pairwise(plain, measure="transport"))
+    found = schoenberg.barycentre(clouds, measure="transport")
+    assert schoenberg.pairwise(found.barycentres, clouds, measure="transport").min() < 1e-12
+    with pytest.raises(ValueError, match="dimensions"):
+        loaded.transform([np.ones((4, 3))])
+    with pytest.raises(ValueError, match="weights"):
+        schoenberg.pairwise(clouds, measure="transport", prepare="z")
+
+
+def test_the_medoid_under_sinkhorn_has_the_least_divergence(random):
+    sets = [*random.normal(size=(5, 40, 2)), np.zeros((1, 2))]
+    measure = "sinkhorn:epsilon=1,ground=squared"
+    means = schoenberg.pairwise(sets, measure=measure, values="squared").mean(axis=1)
+    found = schoenberg.barycentre(sets, measure=measure)
+    assert (found.medoids[0], found.objectives[0]) == (means.argmin(), pytest.approx(means.min()))
+
+
+def test_a_faulty_ground_names_its_bins():
+    with pytest.raises(ValueError, match="bins 0 and 1"):
+        schoenberg.mapping([1, 0], [0, 1], measure=Measure("transport", ground=[[0, 1], [2, 0]]))

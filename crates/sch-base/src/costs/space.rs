@@ -273,6 +273,7 @@ impl<C: Cost> Collection<C> {
             return Err(invalid_data!(
                 "its score with itself is 0, so no score can be relative to it"
             )
+            .or("leave it out")
             .at_object(i));
         }
         let scratch = if refusal.is_some() { 0.0 } else { pairs.scratch() };

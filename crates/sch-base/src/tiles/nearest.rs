@@ -9,6 +9,9 @@ use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
 use crate::source::{Bounded, Cross};
 
+/// Takes the number of a row and what was found in it, and writes its result.
+pub type Reducer<'a, T> = &'a (dyn Fn(usize, &[T], &mut [f64]) + Sync);
+
 /// Squared distances within this share of each other are tied. That is more than computing them
 /// loses, and small enough for kernels near saturation, whose distances crowd below 2.
 const TIE: f64 = 1e-12;
@@ -26,7 +29,7 @@ pub fn reduce_nearest(
     count: usize,
     width: usize,
     cx: &Context,
-    reduce: &(dyn Fn(usize, &[f64], &mut [f64]) + Sync),
+    reduce: Reducer<'_, f64>,
 ) -> Result<Matrix> {
     let (height, columns) = source.shape();
     let Some(bounded) = source.bounded().filter(|_| columns > 2 * count.max(BATCH)) else {

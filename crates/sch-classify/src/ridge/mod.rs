@@ -20,6 +20,8 @@ use spectrum::{Spectrum, shares};
 
 use crate::weighing::Weighing;
 
+type Visitor<'a> = &'a mut dyn FnMut(usize, usize, [&[f64]; 2]);
+
 /// The objects that are assessed at a time, for all the penalties.
 const BLOCK: usize = 64;
 
@@ -195,7 +197,7 @@ impl<'a> Problem<'a> {
         &self,
         objects: Range<usize>,
         penalties: &[f64],
-        visit: &mut dyn FnMut(usize, usize, [&[f64]; 2]),
+        visit: Visitor<'_>,
     ) -> Result<()> {
         let (spectrum, least) = (&self.spectrum, self.spectrum.least());
         // Where the listed eigenvectors are not all, G is the projector off `√w` less a sum over them.

@@ -18,7 +18,7 @@ use crate::console::Console;
 use crate::options::{Input, path_ending};
 use crate::{outputs, plot};
 
-/// The JSON has the table of a best mapping only up to this many cells.
+/// The JSON has the table of weights only up to this many cells.
 const MOST_CELLS: f64 = 25e6;
 
 #[derive(Args)]
@@ -46,7 +46,7 @@ struct Json<'a> {
     ids: &'a [String],
     cost: f64,
     weights: Option<Table<'a>>,
-    pairs: Option<Vec<(usize, usize, f64)>>,
+    pairs: Option<Pairs<'a>>,
 }
 
 struct Table<'a>(&'a ExpectedMapping);
@@ -54,6 +54,14 @@ struct Table<'a>(&'a ExpectedMapping);
 impl Serialize for Table<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(rows(self.0))
+    }
+}
+
+struct Pairs<'a>(&'a ExpectedMapping);
+
+impl Serialize for Pairs<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.pairs())
     }
 }
 
@@ -79,7 +87,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     console.tell(&outcome.notices);
 
     let (mapping, (n, m)) = (&outcome.mapping, outcome.mapping.shape());
-    let has_table = outcome.is_expected || n as f64 * m as f64 <= MOST_CELLS;
+    let has_table = n as f64 * m as f64 <= MOST_CELLS;
     if console.wants_json() && !has_table {
         console.tell(&[Notice::note(format!(
             "the JSON has the pairs, but not the table of {n} × {m} weights"
@@ -89,7 +97,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         ids: &outcome.pair.description.ids,
         cost: mapping.cost(),
         weights: has_table.then_some(Table(mapping)),
-        pairs: (!outcome.is_expected).then(|| mapping.pairs().collect()),
+        pairs: (!(outcome.is_expected && has_table)).then_some(Pairs(mapping)),
     };
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {

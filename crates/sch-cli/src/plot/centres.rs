@@ -216,7 +216,8 @@ fn profiles(
     });
     let (count, longest) = (groups.len() * channels, all().map(Matrix::rows).fold(1, usize::max));
     let across = if channels > 1 { channels } else { columns_for(count) };
-    let title = |k: usize| if k % channels == 0 { title(k / channels) } else { String::new() };
+    let title =
+        |k: usize| if k.is_multiple_of(channels) { title(k / channels) } else { String::new() };
     grid(figure, width, (count, across), &title, &mut |figure, k, (sides, top)| {
         let ((centre, members), channel) = (&groups[k / channels], k % channels);
         let name =

@@ -91,7 +91,12 @@ pub fn draw(outcome: &MappingOutcome) -> Figure {
     let kind = if outcome.is_expected { "expected" } else { "best" };
     let shared =
         if n.max(m) > MOST_CELLS { " A cell of several pairs shows the heaviest." } else { "" };
-    figure.caption(&format!("The {kind} mapping under {}.{shared}", outcome.steps));
+    let dots = if matches!(outcome.pair.objects, Objects::Sets(_)) {
+        " The dots are the coordinates of the points, one colour for each."
+    } else {
+        ""
+    };
+    figure.caption(&format!("The {kind} mapping under {}.{shared}{dots}", outcome.steps));
     figure
 }
 

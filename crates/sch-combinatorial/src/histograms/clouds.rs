@@ -2,6 +2,7 @@
 
 use sch_base::resources::budget::{afford, allocation, heap, reserve};
 use sch_base::simd::Isa;
+use sch_base::text::Exact;
 use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 
 use super::Histogram;
@@ -89,9 +90,9 @@ impl Cost for CloudTransport {
         }
         if let Some(k) = masses.iter().position(|mass| !(0.0..=1e150).contains(mass)) {
             return Err(invalid_data!(
-                "its point number {} has the mass {}, which must be finite and not negative",
+                "its point number {} has the mass {}, which must be from 0 to 1e150",
                 k + 1,
-                masses[k]
+                Exact(masses[k])
             ));
         }
         Ok(Measured { points: checks::points(points)?, shares: Histogram::of_shares(masses)? })

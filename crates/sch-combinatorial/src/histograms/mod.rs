@@ -70,10 +70,10 @@ impl Histogram {
         Ok(Self { total: masses.iter().sum::<f64>() + 0.0, bins, masses })
     }
 
-    /// Rescaled to the total 1, without masses that rounding would lose many times over.
+    /// Rescaled to the total 1, without the masses that rounding would lose in that.
     fn of_shares(masses: &[f64]) -> Result<Self> {
         let Self { bins, masses, total } = Self::new(masses, Some(1.0), false)?;
-        let (bins, masses) = bins.into_iter().zip(masses).filter(|own| own.1 > 1e-30).unzip();
+        let (bins, masses) = bins.into_iter().zip(masses).filter(|own| own.1 > 1e-16).unzip();
         Ok(Self { bins, masses, total })
     }
 

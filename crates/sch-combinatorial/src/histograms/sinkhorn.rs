@@ -1,8 +1,9 @@
 //! Entropic transport between histograms, and the barycentres that it gives.
 
 use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::parallel;
 use sch_base::simd::Isa;
-use sch_base::{Context, Cost, Result, invalid_parameter};
+use sch_base::{Context, Cost, Error, Result, invalid_parameter};
 
 use super::entropic::{self, Solution};
 use super::plans::{costs_in_use, on_all_bins};
@@ -107,8 +108,25 @@ impl Barycentres for Sinkhorn {
         require_members(members)?;
         let prepared =
             |(k, own): (usize, &&Vec<f64>)| self.prepare(own).map_err(|error| error.at_object(k));
-        let members = members.iter().enumerate().map(prepared).collect::<Result<Vec<_>>>()?;
-        debiased::barycentre(&self.transport.ground, &members, self.epsilon, cx)
+        let shares = members.iter().enumerate().map(prepared).collect::<Result<Vec<_>>>()?;
+        let found = debiased::barycentre(&self.transport.ground, &shares, self.epsilon, cx)?;
+        // At a high ε the iteration is slow, and the plain mean is close to its limit.
+        let mut mean = vec![0.0; found.len()];
+        for own in &shares {
+            own.bins
+                .iter()
+                .zip(&own.masses)
+                .for_each(|(&bin, mass)| mean[bin] += mass / shares.len() as f64);
+        }
+        let loss = |centre: &Vec<f64>| {
+            let centre = &self.prepare(centre)?;
+            let costs = parallel::map(cx, &shares, |own| self.cost(centre, own, cx))?;
+            Ok::<_, Error>(
+                costs.iter().sum::<f64>() / costs.len() as f64
+                    - 0.5 * self.cost(centre, centre, cx)?,
+            )
+        };
+        Ok(if loss(&mean)? < loss(&found)? { mean } else { found })
     }
 }
 

@@ -85,8 +85,8 @@ impl Transport {
     }
 
     fn of_kind(mut ground: Matrix, kind: Kind) -> Result<Self> {
-        symmetrise(&mut ground, "kernel value", &Context::new().with_threads(1))
-            .map_err(|error| error.within("the ground costs"))?;
+        symmetrise(&mut ground, "ground cost", &Context::new().with_threads(1))
+            .map_err(|error| error.among("bins").within("the ground costs"))?;
         Ok(Self { ground, kind, is_squared: false, total: None, temperature: 0.0 })
     }
 

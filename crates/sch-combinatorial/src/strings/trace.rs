@@ -11,6 +11,8 @@ use crate::fast::weight::{Packed, Registers, Weight, Wide};
 use crate::mapping::{ExpectedMapping, Mapping, table_of_weights};
 use crate::semiring::{Semiring, Soft};
 
+type Observer<'a> = &'a mut dyn FnMut((usize, usize), Parts, Parts);
+
 /// The least cost, with two of the pairs of its alignment: the last one above a row and the first one
 /// from there on or, without a row, the first and the last of all.
 struct Anchors(Option<usize>);
@@ -101,7 +103,7 @@ struct Observed<'a> {
     temperature: f64,
     /// The weights of the two gap costs, which nearly every step pays.
     gaps: [(f64, Parts); 2],
-    observe: RefCell<&'a mut dyn FnMut((usize, usize), Parts, Parts)>,
+    observe: RefCell<Observer<'a>>,
 }
 
 impl Semiring for Observed<'_> {

@@ -6,16 +6,14 @@ use std::io::{self, Write};
 use sch_base::Matrix;
 
 use crate::formats::npy;
+use crate::table::first_repeat;
 
 /// Writes series in the `.ts` format, with a label for each.
 ///
 /// # Errors
 /// If `out` fails.
 pub fn write_ts(out: &mut dyn Write, all: &[Matrix], labels: &[String]) -> io::Result<()> {
-    let (labels, channels) = (
-        Vec::from_iter(labels.iter().map(|label| word(label))),
-        all.first().map_or(1, Matrix::columns),
-    );
+    let (labels, channels) = (words(labels), all.first().map_or(1, Matrix::columns));
     let is_equal = all.iter().all(|own| own.rows() == all[0].rows());
     writeln!(
         out,
@@ -89,12 +87,18 @@ pub fn write_fasta(
 ) -> io::Result<()> {
     strings
         .iter()
-        .zip(ids)
-        .zip(labels)
-        .try_for_each(|((text, id), label)| writeln!(out, ">{} {}\n{text}", word(id), word(label)))
+        .zip(words(ids))
+        .zip(words(labels))
+        .try_for_each(|((text, id), label)| writeln!(out, ">{id} {label}\n{text}"))
 }
 
-/// Both formats end a name at a space, and `.ts` at a colon too.
-fn word(name: &str) -> String {
-    name.replace(|letter: char| letter.is_whitespace() || letter == ':', "_")
+/// Both formats end a name at a space, and `.ts` at a colon too. Names that would then be equal are numbered.
+fn words(names: &[String]) -> Vec<String> {
+    let word =
+        |name: &String| name.replace(|letter: char| letter.is_whitespace() || letter == ':', "_");
+    let words = Vec::from_iter(names.iter().map(word));
+    match first_repeat(&words) {
+        None => words,
+        Some(_) => words.iter().zip(1..).map(|(word, k)| format!("{word}_{k}")).collect(),
+    }
 }

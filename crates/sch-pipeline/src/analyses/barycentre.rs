@@ -4,7 +4,7 @@ use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::{self, reduce_rows};
-use sch_base::vectors::add_scaled;
+use sch_base::vectors::{add_scaled, scale};
 use sch_base::{Context, Matrix, Result};
 use sch_combinatorial::Loss;
 use sch_mds::Map;
@@ -44,7 +44,7 @@ pub struct Centres {
     pub names: Vec<String>,
     /// The objects of each.
     pub members: Vec<Vec<usize>>,
-    /// The objects after any preparation.
+    /// The objects after any preparation. Histograms that are averaged have the total of the centres.
     pub prepared: Dataset,
     /// The centres, unless the input was a matrix. Rows are never sparse.
     pub objects: Option<Objects>,
@@ -158,7 +158,7 @@ impl Centres {
     pub(crate) fn new(
         names: Vec<String>,
         members: Vec<Vec<usize>>,
-        prepared: Dataset,
+        mut prepared: Dataset,
         space: &Space,
         centring: &Centring<'_>,
         found: Option<Objects>,
@@ -170,6 +170,8 @@ impl Centres {
             };
             Vec::from_iter(members.iter().zip(losses.iter_rows()).map(mean))
         };
+        let by_divergence = space.base.costs().is_some_and(|own| own.loss() == Loss::Divergence);
+        let loss = if by_divergence { "divergence" } else { "cost" };
         let (objects, objectives, method, loss) = match centring {
             Centring::Mean => {
                 let centres = Objects::Points(mean_rows(&prepared.objects, &members)?);
@@ -180,12 +182,12 @@ impl Centres {
             Centring::Averages(averages) => {
                 let centres = found.map_or_else(|| averages.barycentres(&members, cx), Ok)?;
                 let losses = averages.losses(centres.clone(), None, cx)?;
-                (
-                    Some(centres),
-                    means(losses),
-                    averages.method(),
-                    if averages.loss() == Loss::Cost { "cost" } else { "divergence" },
-                )
+                if let (Objects::Points(found), Objects::Points(histograms)) =
+                    (&centres, &mut prepared.objects)
+                {
+                    rescale(histograms, found.row(0).iter().sum());
+                }
+                (Some(centres), means(losses), averages.method(), loss)
             }
             Centring::Medoid(costs) => {
                 let of_group = |own: &Vec<usize>| {
@@ -210,12 +212,19 @@ impl Centres {
                     chosen.transpose()?,
                     objectives,
                     "the medoid",
-                    if costs.is_some() { "cost" } else { "distance" },
+                    if costs.is_some() { loss } else { "distance" },
                 )
             }
         };
         let objects = objects.map(|own| shaped_like(own, &prepared.objects)).transpose()?;
         Ok(Self { names, members, prepared, objects, medoids, objectives, method, loss })
+    }
+}
+
+fn rescale(histograms: &mut Matrix, total: f64) {
+    for i in 0..histograms.rows() {
+        let factor = total / histograms.row(i).iter().sum::<f64>();
+        scale(histograms.row_mut(i), factor);
     }
 }
 

@@ -3,7 +3,7 @@
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::way_out::Setting;
-use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
 
 use crate::dataset::{Dataset, Description, Objects};
@@ -106,6 +106,12 @@ impl MappingRequest {
             .mapping(positions, &holding(cx, size))
             .ok_or_else(|| no_mapping(&fit.words, &pair.objects))??;
         pair.objects = match pair.objects {
+            sets if measure.has_masses() => {
+                let points = |set: &Matrix| {
+                    Matrix::from_fn(set.rows(), set.columns() - 1, |i, k| set[(i, k)])
+                };
+                Objects::Sets(sets.into_sets()?.iter().map(points).collect())
+            }
             sets if measure.is_on_clouds() || measure.descriptor.compares == Compares::Sets => {
                 Objects::Sets(sets.into_sets()?)
             }

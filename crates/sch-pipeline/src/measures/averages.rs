@@ -1,7 +1,7 @@
 //! The barycentres of objects of any type, behind one interface.
 
 use sch_base::{Context, Cost, Matrix, Result};
-use sch_combinatorial::{Barycentres, Loss};
+use sch_combinatorial::Barycentres;
 
 use super::costs::{Compared, Costs};
 use crate::dataset::{Objects, select};
@@ -18,8 +18,6 @@ pub(crate) trait Averages {
     /// How, in words.
     fn method(&self) -> &'static str;
 
-    fn loss(&self) -> Loss;
-
     /// That of each group.
     fn barycentres(&self, groups: &[Vec<usize>], cx: &Context) -> Result<Objects>;
 
@@ -33,17 +31,12 @@ pub(crate) trait Averages {
 pub(super) struct Averaged<'a, C: Cost> {
     pub compared: &'a Compared<C>,
     pub method: &'static str,
-    pub loss: Loss,
     pub pack: Pack<C>,
 }
 
 impl<C: Barycentres<Object: Clone + Sync> + 'static> Averages for Averaged<'_, C> {
     fn method(&self) -> &'static str {
         self.method
-    }
-
-    fn loss(&self) -> Loss {
-        self.loss
     }
 
     fn barycentres(&self, groups: &[Vec<usize>], cx: &Context) -> Result<Objects> {
@@ -53,11 +46,16 @@ impl<C: Barycentres<Object: Clone + Sync> + 'static> Averages for Averaged<'_, C
                 &objects[self.compared.medoid(members, MOST_STARTS, cx)?.0],
                 select(objects, members),
             );
-            let centre =
-                cost.barycentre(&Vec::from_iter(&members), medoid, self.loss, MOST_STEPS, cx)?;
+            let centre = cost.barycentre(
+                &Vec::from_iter(&members),
+                medoid,
+                self.compared.loss,
+                MOST_STEPS,
+                cx,
+            )?;
             // An average that smooths, as that of exact transport does, may be the worse of the two.
             let both = [medoid.clone(), centre];
-            let losses = cost.losses(&both, &members, self.loss, cx)?;
+            let losses = cost.losses(&both, &members, self.compared.loss, cx)?;
             let [before, after] = [0, 1].map(|k| losses.row(k).iter().sum::<f64>());
             Ok(both[usize::from(after < before)].clone())
         };
@@ -67,12 +65,12 @@ impl<C: Barycentres<Object: Clone + Sync> + 'static> Averages for Averaged<'_, C
     fn losses(&self, centres: Objects, others: Option<Objects>, cx: &Context) -> Result<Matrix> {
         let Compared { cost, objects, extract, .. } = self.compared;
         let others = others.map(extract).transpose()?;
-        cost.losses(&extract(centres)?, others.as_ref().unwrap_or(objects), self.loss, cx)
+        cost.losses(&extract(centres)?, others.as_ref().unwrap_or(objects), self.compared.loss, cx)
     }
 
     fn k_means(&self, starts: &[usize], cx: &Context) -> Result<(Objects, Vec<usize>, f64)> {
         let Compared { cost, objects, .. } = self.compared;
-        let found = cost.k_means(objects, select(objects, starts), self.loss, cx)?;
+        let found = cost.k_means(objects, select(objects, starts), self.compared.loss, cx)?;
         Ok(((self.pack)(found.centres().to_vec())?, found.clusters().to_vec(), found.objective()))
     }
 }

@@ -47,7 +47,10 @@ pub(crate) trait Costs {
     /// That of each other object with its own in the same place. A single object goes with all.
     fn gradients(&self, others: Objects, loss: Loss, cx: &Context) -> Result<Vec<Gradient>>;
 
-    /// Among so many of these members at most, the one of least mean cost to all, with that mean.
+    /// What a centre minimises.
+    fn loss(&self) -> Loss;
+
+    /// Among so many of these members at most, the one of least mean loss to all, with that mean.
     fn medoid(&self, members: &[usize], most: usize, cx: &Context) -> Result<(usize, f64)>;
 
     fn averages(&self) -> Option<Box<dyn Averages + '_>>;
@@ -67,6 +70,7 @@ pub(crate) struct Compared<C: Cost> {
     pub(super) cost: Arc<C>,
     pub(super) objects: Vec<C::Object>,
     pub(super) extract: Extract<C>,
+    pub(super) loss: Loss,
     doubt: Option<Notice>,
     mapping: Option<OfPair<C, ExpectedMapping>>,
     gradient: Option<OfPair<C, Gradient>>,
@@ -80,6 +84,7 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
             cost,
             objects,
             extract,
+            loss: Loss::Cost,
             doubt: None,
             mapping: None,
             gradient: None,
@@ -101,15 +106,17 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
         Self { gradient: Some(C::gradient), ..self.mapped() }
     }
 
+    pub fn centred_by(self, loss: Loss) -> Self {
+        Self { loss, ..self }
+    }
+
     /// `method` is for the report.
-    pub fn averaged(self, method: &'static str, loss: Loss, pack: Pack<C>) -> Self
+    pub fn averaged(self, method: &'static str, pack: Pack<C>) -> Self
     where
         C: Barycentres,
     {
         Self {
-            averager: Some(Box::new(move |compared| {
-                Box::new(Averaged { compared, method, loss, pack })
-            })),
+            averager: Some(Box::new(move |compared| Box::new(Averaged { compared, method, pack }))),
             ..self
         }
     }
@@ -188,19 +195,27 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Costs for Compared<C> {
         })
     }
 
+    fn loss(&self) -> Loss {
+        self.loss
+    }
+
     fn medoid(&self, members: &[usize], most: usize, cx: &Context) -> Result<(usize, f64)> {
         /// Beyond this many members, the table of costs is made in parts of at most its square.
         const SIDE: usize = 2000;
         let (all, candidates) = (select(&self.objects, members), evenly(members.len(), most));
-        let mut best = (members[0], f64::INFINITY);
+        let cost = &*self.cost;
+        let halves = match self.loss {
+            Loss::Divergence => parallel::map(cx, &all, |x| Ok(0.5 * cost.between(x, x, cx)?))?,
+            _ => vec![0.0; all.len()],
+        };
+        let (mut best, common) = ((members[0], f64::INFINITY), halves.iter().sum::<f64>());
         for part in candidates.chunks((SIDE * SIDE / all.len()).max(1)) {
             let some = (part.len() < all.len()).then(|| select(&all, part));
             let costs =
                 tabulate(&self.cost, Quantity::Cost, some.as_ref().unwrap_or(&all), &all, cx)?;
-            let means = part
-                .iter()
-                .zip(costs.iter_rows())
-                .map(|(&k, row)| (members[k], row.iter().sum::<f64>() / all.len() as f64));
+            let means = part.iter().zip(costs.iter_rows()).map(|(&k, row)| {
+                (members[k], (row.iter().sum::<f64>() - common) / all.len() as f64 - halves[k])
+            });
             best = means.fold(best, lesser);
         }
         Ok(best)

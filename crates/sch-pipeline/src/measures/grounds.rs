@@ -6,13 +6,13 @@ use sch_base::resources::budget::reserve;
 use sch_base::text::percent;
 use sch_base::way_out::Setting;
 use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
-use sch_combinatorial::{Cloud, CloudTransport, Ground, Transport};
+use sch_combinatorial::{Cloud, CloudTransport, Ground, Loss, Transport};
 
 use super::costs::Compared;
 use super::descriptor::{Bound, Fitting, Part};
 use crate::dataset::{Description, InputKind, Objects, match_names};
 use crate::input::{Reading, load};
-use crate::spec::{Auto, Parameter};
+use crate::spec::{Arguments, Auto, Parameter};
 
 pub(super) const GROUND: Parameter = Parameter {
     takes_file: true,
@@ -22,7 +22,8 @@ pub(super) const TOTAL: Parameter = Parameter {
     takes_fractions: true,
     ..Parameter::whole("total", None, Auto::Between(2.0, 32.0))
 };
-pub(super) const MASSES: Parameter = Parameter::word("masses", &["equal", "last"]);
+/// `cloud` is `last` for a front end that has put the masses there itself, and must do so for new objects.
+pub(super) const MASSES: Parameter = Parameter::word("masses", &["equal", "last", "cloud"]);
 /// In the state, this key makes any part of the objects be taken as the whole was.
 pub(super) const CLOUDS: &str = "clouds";
 /// Until the measure is fitted, the state has here the names of the bins of a ground that came as an array.
@@ -36,12 +37,12 @@ pub(super) fn are_clouds(
     may_flatten: &dyn Fn(&[Matrix]) -> bool,
 ) -> bool {
     if fitting.about.has_masses {
-        fitting.arguments.set_word(MASSES.key, "last");
+        fitting.arguments.set_word(MASSES.key, "cloud");
     }
     let given = &fitting.arguments;
     let ground = given.written(GROUND.key).map(|_| given.word(GROUND.key));
     let is_stated = ground == Some(Some("euclidean"))
-        || given.word(MASSES.key) == Some("last")
+        || has_masses(given)
         || fitting.state.contains_key(CLOUDS);
     let are_clouds = match objects {
         _ if is_stated => true,
@@ -88,16 +89,20 @@ pub(super) fn clouds(
             .or("give ground=euclidean or ground=squared"));
         }
     };
-    let has_masses = given.word(MASSES.key) == Some("last");
     let transport =
         epsilon.into_iter().try_fold(CloudTransport::new(ground), CloudTransport::with_epsilon)?;
     fitting.remark = Some("between sets of points".to_owned());
-    let extract = if has_masses {
+    let extract = if has_masses(&fitting.arguments) {
         with_masses
     } else {
         |sets: Objects| Ok(sets.into_sets()?.into_iter().map(Cloud::new).collect())
     };
-    Ok(Compared::new(transport, objects, extract)?.differentiable().bound())
+    let loss = if epsilon.is_some() { Loss::Divergence } else { Loss::Cost };
+    Ok(Compared::new(transport, objects, extract)?.differentiable().centred_by(loss).bound())
+}
+
+pub(super) fn has_masses(given: &Arguments) -> bool {
+    matches!(given.word(MASSES.key), Some("last" | "cloud"))
 }
 
 /// The last column of each set holds the masses of its points.

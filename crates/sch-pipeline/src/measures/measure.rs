@@ -12,7 +12,7 @@ use sch_io::formats::Expected;
 
 use super::depths::about_totals;
 use super::descriptor::{Bound, Compares, Descriptor, Fitting, NewFeature, Part};
-use super::grounds::{BINS, CLOUDS, MASSES};
+use super::grounds::{self, BINS, CLOUDS, MASSES};
 use super::names::descriptor_of;
 use super::registry::MEASURES;
 use crate::dataset::{Description, Objects};
@@ -54,6 +54,11 @@ impl Fit {
     ) -> Result<Self> {
         if steps.is_empty() {
             return Self::of_prepared(objects, measure, about, seed, cx);
+        }
+        if about.has_masses || measure.is_some_and(Measure::has_masses) {
+            let error =
+                invalid_parameter!("its points have weights, which {steps} would change too");
+            return Err(error.or("prepare the points beforehand"));
         }
         let (prepared, objects) = steps.fit(objects, about, seed, cx)?;
         let fit = Self::of_prepared(objects, measure, &prepared.describe(about), seed, cx);
@@ -183,6 +188,11 @@ impl Measure {
     /// Whether it is a transport that was fitted to sets of points.
     pub fn is_on_clouds(&self) -> bool {
         self.state.contains_key(CLOUDS)
+    }
+
+    /// Whether the last column of each set holds the masses of its points.
+    pub(crate) fn has_masses(&self) -> bool {
+        grounds::has_masses(&self.arguments)
     }
 
     /// Whether it aligns only parts of two strings.

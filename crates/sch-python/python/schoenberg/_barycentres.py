@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _labels, _native
+from ._clouds import Cloud
 from ._docs import documented
 from ._input import objects_of
 from ._objects import Objects
@@ -21,7 +22,7 @@ class Barycentres(NamedTuple):
     groups: list[Any]
     """Their labels, or only ``"all"``."""
     barycentres: Centres | None
-    """An array of rows, or a list of series, sets, strings or trees. A matrix has none."""
+    """An array of rows, or a list of series, sets, clouds, strings or trees. A matrix has none."""
     objectives: Floats
     """The mean cost, or else distance, from each centre to its members."""
     medoids: NDArray[np.int64] | None
@@ -82,6 +83,8 @@ def barycentre(
 def shaped_like(centres: Any, members: Objects | None, layout: Layout | None) -> Centres | None:
     """Series and sets get the axes that their members were given with."""
     if isinstance(centres, list) and isinstance(centres[0], np.ndarray):
+        if members is not None and members.has_masses:
+            return [Cloud(one[:, :-1], one[:, -1]) for one in centres]
         if members is not None and np.ndim(members.values[0]) == 1 == centres[0].shape[1]:
             return [one[:, 0] for one in centres]
         if layout == "aeon":

@@ -36,6 +36,11 @@ class Cloud:
     weights: ArrayLike
 
 
+def is_of_clouds(measure: str | None) -> bool:
+    """Fitting to clouds writes this into the spec."""
+    return measure is not None and "masses=cloud" in measure
+
+
 def points_of(one: Any) -> Any:
     return one.points if isinstance(one, Cloud) else one
 

@@ -120,13 +120,6 @@ class DistanceEstimator(BaseEstimator):
             raise ValueError(self._model)
         return self._model
 
-    def _weighted_as_fitted(self, objects: Objects) -> Objects:
-        has_masses = "masses=last" in self.measure_
-        if objects.has_masses and not has_masses:
-            raise ValueError("X has weights, but the fitted objects had none; fit to clouds too")
-        were_clouds = has_masses and "masses" not in str(self.measure)
-        return _clouds.equally_weighted(objects) if were_clouds else objects
-
     def _apply(self, X: Data) -> Floats:
         model = self._fitted_model()
         settings = model.settings()
@@ -138,7 +131,10 @@ class DistanceEstimator(BaseEstimator):
                 kind, self.layout, settings["features"], is_new=True, folds_case=self._folds_case
             )
             reading.takes_text = settings["takes_text"]
-            objects = self._weighted_as_fitted(objects_of(X, "X", reading))
+            reading.has_masses = _clouds.is_of_clouds(self.measure_)
+            objects = objects_of(X, "X", reading)
+            if objects.has_masses and not (reading.has_masses or "masses=last" in self.measure_):
+                raise ValueError("X has weights, but the fitted objects had none; fit to clouds")
         # Columns that have names on both sides are matched by them, in any order.
         has_names = hasattr(self, "feature_names_in_") or kind != "points"
         is_table = hasattr(self, "n_features_in_") and objects.width is not None

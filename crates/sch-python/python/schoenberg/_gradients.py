@@ -12,7 +12,7 @@ from ._input import objects_of
 from ._objects import Objects, Reading
 from ._settings import budget_of, require_spec, steps_of
 from ._types import Floats, Layout
-from ._warnings import warned
+from ._warnings import warn, warned
 
 
 class Gradient(NamedTuple):
@@ -65,7 +65,7 @@ def value_and_grad(
     """
     require_spec("measure", measure)
     steps = steps_of(measure, None, None, None, 0)
-    reading = Reading("series" if steps.kind == "series" else "sets", layout)
+    reading = replace(steps.reading(layout), kind="series" if steps.kind == "series" else "sets")
     sides = [_Side(X, "X", reading), _Side(Y, "Y", reading)]
     first, second = (side.objects for side in sides)
     if first.features and second.features and first.features != second.features:
@@ -95,6 +95,13 @@ class _Side:
             data = data.values if data.kind != "points" else list(data.values)
         self.is_listed = isinstance(data, list | tuple) and not self.is_one
         given = [data] if self.is_one else data
+        shape = list(np.shape(data)) if self.is_one and reading.kind == "series" else []
+        if reading.layout is None and len(shape) == 2 and shape[0] < shape[1]:
+            warn(
+                f"{name} is read as one series of length {shape[0]} with {shape[1]} channels; if "
+                f"each row is a series, give {name}[:, :, None], and otherwise a layout"
+            )
+            reading = replace(reading, layout="tslearn")
         self.objects: Objects = replace(
             objects_of(given, name, reading), kind=reading.kind or "sets"
         )

@@ -29,6 +29,11 @@ from ._warnings import warn
 
 
 def objects_of(data: Data, name: str, reading: Reading) -> Objects:
+    objects = _as_given(data, name, reading)
+    return _clouds.equally_weighted(objects) if reading.has_masses else objects
+
+
+def _as_given(data: Data, name: str, reading: Reading) -> Objects:
     is_plain = type(data) in _frames.PLAIN
     if not is_plain:
         if isinstance(data, Dataset):
@@ -43,13 +48,14 @@ def objects_of(data: Data, name: str, reading: Reading) -> Objects:
         and reading.layout is None
         and (series := _lists.simple_series(data))
     ):
-        return Objects(name, "series", series, _frames.UNLABELLED)
+        return Objects(name, "series", series, _frames.UNLABELLED, stated_ids=reading.ids)
     if reading.kind in MATRIX_KINDS:
         _require_no_layout(name, "a matrix", reading)
         return _matrices.square(data, name, reading.kind)
     _layouts.require_known(reading.layout)
     if is_plain:
         rows = columns = _frames.UNLABELLED
+        rows = Axis(reading.ids) if reading.ids else rows
     elif _panels.is_stacked(data) and (panel := _panels.stacked(data, name, reading)):
         return panel
     else:

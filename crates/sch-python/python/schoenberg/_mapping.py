@@ -1,5 +1,6 @@
 """Which items of one object go to which of another."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +27,8 @@ class Mapping:
     cost : float
         The least cost or, above temperature 0, the soft minimum.
     weights : ndarray
-        How much each item of x (a row) goes to each item of y (a column). For a best mapping this
-        table is made only when it is asked for.
+        How much each item of x (a row) goes to each item of y (a column). For a best mapping, or a
+        large one that is mostly zeros, this table is made only when it is asked for.
     pairs : ndarray
         A row with the two positions of each pair whose weight is above 0, in increasing order.
     """
@@ -90,6 +91,5 @@ def mapping(
     steps = steps_of(measure, None, None, None, random_state, prepare)
     if isinstance(x, Dataset) or isinstance(y, Dataset):
         raise TypeError("x and y are one object each; give two of the dataset's values")
-    pair = objects_of([x, y], "the pair", steps.reading(layout))
-    pair.stated_ids = ["x", "y"]
+    pair = objects_of([x, y], "the pair", replace(steps.reading(layout), ids=["x", "y"]))
     return Mapping(warned(_native.mapping(pair, steps, budget_of(n_jobs, max_memory, max_work))))

@@ -24,6 +24,10 @@ class Reading:
     folds_case: bool = True
     takes_text: bool = False
     """Whether columns of text are features, and values may be missing."""
+    has_masses: bool = False
+    """Whether the measure is one of clouds, so that plain sets get equal weights."""
+    ids: list[str] | None = None
+    """What the objects of a list are called."""
 
 
 class Column(NamedTuple):

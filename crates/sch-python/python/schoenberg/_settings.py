@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils import check_random_state, check_scalar
 
 from . import _native
+from ._clouds import is_of_clouds
 from ._measure import Measure
 from ._objects import Reading
 from ._transformation import Transformation, spec_of
@@ -42,7 +43,8 @@ class Steps:
     takes_text: bool = False
 
     def reading(self, layout: Layout | None = None) -> Reading:
-        return Reading(self.kind, layout, takes_text=self.takes_text)
+        has_masses = is_of_clouds(self.measure)
+        return Reading(self.kind, layout, takes_text=self.takes_text, has_masses=has_masses)
 
 
 @dataclass(slots=True)

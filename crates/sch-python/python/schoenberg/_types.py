@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
-Centres: TypeAlias = Floats | list[Floats] | list[str]
+Centres: TypeAlias = Floats | list[Any]
 Data: TypeAlias = ArrayLike | Iterable[Any] | Sized
 FilePath: TypeAlias = str | PathLike[str]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None

@@ -10,6 +10,7 @@ pub(super) mod kernel;
 use kernel::Kernel;
 use sch_base::simd::Isa;
 use sch_base::text::Exact;
+use sch_base::vectors::add_scaled;
 use sch_base::{Context, Error, ErrorKind, Matrix, Result};
 
 use crate::fast::Pace;
@@ -25,6 +26,10 @@ const MOST_STEPS: usize = 500;
 const LONGEST_STEP: f64 = 20.0;
 /// `w` is absorbed once it is this many times off the masses, which is about `e⁶⁰`.
 const FARTHEST: f64 = 1e26;
+/// Added to the diagonal in Newton's method, where rounding would otherwise send the lightest columns astray.
+const RIDGE: f64 = 1e-15;
+/// Above this many times the range of the costs, the dual cancels more digits than a series in `1/ε` omits.
+const HOT: f64 = 1e5;
 
 /// Roughly the operations for a table of this shape.
 pub(super) fn work(n: usize, m: usize) -> f64 {
@@ -42,6 +47,7 @@ pub(super) struct Solution<'a> {
     a: &'a [f64],
     b: &'a [f64],
     epsilon: f64,
+    is_hot: bool,
     f: Vec<f64>,
     g: Vec<f64>,
     kernel: Kernel,
@@ -94,7 +100,7 @@ impl<'a> Solution<'a> {
                 Error::new(ErrorKind::NotConverged, message).or("raise epsilon").or("use transport")
             })?;
         }
-        Ok(solution)
+        Ok(Self { is_hot: epsilon > HOT * (most - least), ..solution })
     }
 
     /// The value of the dual problem.
@@ -102,7 +108,21 @@ impl<'a> Solution<'a> {
         let sum = |potentials: &[f64], masses: &[f64]| {
             potentials.iter().zip(masses).map(|(own, mass)| own * mass).sum::<f64>()
         };
-        sum(&self.f, self.a) + sum(&self.g, self.b) + self.epsilon * self.gain(&self.state)
+        if !self.is_hot {
+            return sum(&self.f, self.a)
+                + sum(&self.g, self.b)
+                + self.epsilon * self.gain(&self.state);
+        }
+        // The mean cost under ab′, less the variance of the doubly centred costs over 2ε.
+        let rows = Vec::from_iter(self.costs.iter_rows().map(|row| sum(row, self.b)));
+        let (mean, mut columns) = (sum(&rows, self.a), vec![0.0; self.b.len()]);
+        self.costs.iter_rows().zip(self.a).for_each(|(row, a)| add_scaled(&mut columns, *a, row));
+        let spread = |(row, own): (&[f64], &f64)| {
+            let cells = row.iter().zip(&columns).zip(self.b);
+            cells.map(|((cost, column), b)| b * (cost - own - column + mean).powi(2)).sum()
+        };
+        mean - 0.5 * sum(&Vec::from_iter(self.costs.iter_rows().zip(&rows).map(spread)), self.a)
+            / self.epsilon
     }
 
     pub fn plan(&self) -> Matrix {
@@ -141,7 +161,7 @@ impl<'a> Solution<'a> {
         };
         let transposed = kernel.transposed(b.len());
         state.update(&kernel, &transposed, a, b);
-        Self { isa, costs, a, b, epsilon, f, g, kernel, transposed, state }
+        Self { isa, costs, a, b, epsilon, is_hot: false, f, g, kernel, transposed, state }
     }
 
     fn absorbed(self, epsilon: f64) -> Self {
@@ -220,8 +240,9 @@ impl<'a> Solution<'a> {
     fn newton_direction(&self, pace: &mut Pace<'_>) -> Result<Vec<f64>> {
         let State { w, row_sums, z, columns, error } = &self.state;
         let (m, damping) = (w.len(), 1.0 + 0.01 * error);
-        let inverses =
-            Vec::from_iter(columns.iter().zip(self.b).map(|(own, b)| own.max(*b).recip()));
+        let inverses = Vec::from_iter(
+            columns.iter().zip(self.b).map(|(own, b)| (own.max(*b) + RIDGE).recip()),
+        );
         let of_rows = Vec::from_iter(z.iter().zip(row_sums).map(|(z, sum)| z / sum));
         let mut residual = Vec::from_iter(self.b.iter().zip(columns).map(|(b, own)| b - own));
         let (mut x, mut search, mut product, mut inner) =
@@ -244,7 +265,9 @@ impl<'a> Solution<'a> {
             self.transposed.combine(&product, &mut inner);
             inner.iter_mut().zip(&of_rows).for_each(|(own, factor)| *own *= factor);
             self.kernel.combine(&inner, &mut product);
-            (0..m).for_each(|j| product[j] = damping * columns[j] * search[j] - w[j] * product[j]);
+            (0..m).for_each(|j| {
+                product[j] = (damping * columns[j] + RIDGE) * search[j] - w[j] * product[j]
+            });
             let length = size / (0..m).map(|j| search[j] * product[j]).sum::<f64>();
             if !(length > 0.0 && length.is_finite()) {
                 break;

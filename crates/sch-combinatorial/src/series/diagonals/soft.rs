@@ -30,7 +30,14 @@ pub(in crate::series) fn expected_path(
     pair: &Pair<'_>,
     cx: &Context,
 ) -> Result<ExpectedMapping> {
-    let mut table = table_of_weights(pair.corridor.lengths, scratch(pair), cx)?;
+    let ((n, m), cells) = (pair.corridor.lengths, pair.corridor.cells());
+    if 6.0 * cells < n as f64 * m as f64 {
+        reserve(cx, 3.0 * cells + scratch(pair), "the weights within the band", "narrow it")?;
+        let mut pairs = Vec::with_capacity(cells as usize);
+        let cost = sum_paths(isa, pair, Sink::Listed(&mut pairs), cx)?;
+        return ExpectedMapping::of_pairs(cost, (n, m), pairs);
+    }
+    let mut table = table_of_weights((n, m), scratch(pair), cx)?;
     let cost = sum_paths(isa, pair, Sink::Weights(&mut table), cx)?;
     ExpectedMapping::of_table(cost, table)
 }
@@ -91,6 +98,8 @@ fn sum_paths(isa: Isa, pair: &Pair<'_>, sink: Sink<'_>, cx: &Context) -> Result<
 /// What is done with the probabilities.
 enum Sink<'a> {
     Weights(&'a mut Matrix),
+    /// Those of a narrow band, each with its row and its column.
+    Listed(&'a mut Vec<(usize, usize, f64)>),
     /// The derivatives, laid out as the channels of the pair are.
     Slopes(&'a mut [Matrix; 2]),
 }
@@ -312,6 +321,9 @@ impl Routine for Backward<'_, '_> {
                     for (i, visit) in rows.zip(&*visits).filter(|(_, visit)| **visit > 0.0) {
                         table[i * stride + diagonal] = *visit;
                     }
+                }
+                Sink::Listed(pairs) => {
+                    pairs.extend(rows.zip(&*visits).map(|(i, visit)| (i, diagonal - i, *visit)));
                 }
                 Sink::Slopes(_) if rows.is_empty() => {}
                 Sink::Slopes(sums) => add_slopes(simd, pair, (diagonal, rows), visits, cells, sums),

@@ -1,7 +1,7 @@
 //! Dynamic time warping.
 
 use sch_base::{Cost, Result};
-use sch_combinatorial::{Dtw, Loss};
+use sch_combinatorial::Dtw;
 
 use crate::dataset::Objects;
 use crate::measures::costs::Compared;
@@ -36,5 +36,5 @@ pub(super) fn warping(fitting: &Fitting<'_>, objects: Objects, key: &str) -> Res
     let method =
         if dtw.temperature() > 0.0 { "L-BFGS from the medoid" } else { "DBA from the medoid" };
     let compared = Compared::new(dtw, objects, Objects::into_series)?.differentiable();
-    Ok(compared.averaged(method, Loss::Cost, |all| Ok(Objects::Series(all))).bound())
+    Ok(compared.averaged(method, |all| Ok(Objects::Series(all))).bound())
 }

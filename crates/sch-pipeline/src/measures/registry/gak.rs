@@ -3,7 +3,7 @@
 use sch_base::Result;
 use sch_base::resources::brief::anticipate;
 use sch_base::text::Rounded;
-use sch_combinatorial::{Gak, Loss};
+use sch_combinatorial::Gak;
 
 use crate::dataset::Objects;
 use crate::measures::costs::Compared;
@@ -45,9 +45,7 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let gak =
         fitting.arguments.optional("triangle")?.into_iter().try_fold(gak, Gak::with_triangle)?;
     let compared = Compared::new(gak, objects, Objects::into_series)?.differentiable();
-    Ok(compared
-        .averaged("L-BFGS from the medoid", Loss::Cost, |all| Ok(Objects::Series(all)))
-        .bound())
+    Ok(compared.averaged("L-BFGS from the medoid", |all| Ok(Objects::Series(all))).bound())
 }
 
 fn bandwidth(series: &Objects) -> Result<f64> {

@@ -34,7 +34,8 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
         Compared::new(Sinkhorn::new(transport, epsilon)?, histograms, Objects::into_histograms)?;
     Ok(compared
         .mapped()
-        .averaged("the debiased Sinkhorn barycentre", Loss::Divergence, packed)
+        .centred_by(Loss::Divergence)
+        .averaged("the debiased Sinkhorn barycentre", packed)
         .bound())
 }
 

@@ -1,7 +1,6 @@
 //! Optimal transport between histograms, or between sets of points.
 
 use sch_base::{Cost, Matrix, Result, invalid_parameter};
-use sch_combinatorial::Loss;
 
 use crate::dataset::Objects;
 use crate::measures::costs::Compared;
@@ -35,7 +34,7 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     Ok(if are_counts {
         compared
     } else {
-        compared.averaged("the debiased Sinkhorn barycentre", Loss::Cost, packed)
+        compared.averaged("the debiased Sinkhorn barycentre", packed)
     }
     .bound())
 }
