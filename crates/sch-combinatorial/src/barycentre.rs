@@ -7,9 +7,9 @@ use crate::gradient::Loss;
 
 const MOST_ROUNDS: usize = 50;
 /// The centres need not settle while their members still change.
-const STEPS_PER_ROUND: usize = 5;
-/// A round that moves no object, and gains less than this share of the objective, is the last.
-const LEAST_GAIN: f64 = 1e-4;
+const STEPS_PER_ROUND: usize = 2;
+/// A centre that gains less than this share of the objective in a round rests until its members change.
+const LEAST_GAIN: f64 = 5e-4;
 
 /// Clusters with their barycentres.
 #[derive(Clone, Debug, PartialEq)]
@@ -115,11 +115,10 @@ pub trait Barycentres: Cost {
             return Err(invalid_data!("{count} clusters cannot be made of {n} objects"));
         }
         let task = Task::start(cx, "rounds of k-means", MOST_ROUNDS as u64)?;
-        let (mut losses, mut clusters, mut objective) =
-            (self.losses(&centres, objects, loss, cx)?, Vec::new(), f64::INFINITY);
+        let mut losses = self.losses(&centres, objects, loss, cx)?;
+        let (mut clusters, mut objective, mut is_settled) = (Vec::new(), 0.0, vec![false; count]);
         for round in 0..=MOST_ROUNDS {
-            let (earlier, before) =
-                (std::mem::replace(&mut clusters, nearest_centres(&losses)), objective);
+            let earlier = std::mem::replace(&mut clusters, nearest_centres(&losses));
             while let Some(empty) = (0..count).find(|k| !clusters.contains(k)) {
                 let worst = worst_in_company(&losses, &clusters);
                 (centres[empty], clusters[worst]) = (objects[worst].clone(), empty);
@@ -128,28 +127,27 @@ pub trait Barycentres: Cost {
                 );
             }
             objective = (0..n).map(|i| losses[(clusters[i], i)]).sum();
-            if round == MOST_ROUNDS
-                || clusters == earlier && before - objective <= LEAST_GAIN * objective.abs()
+            let members = |k: usize| Vec::from_iter((0..n).filter(|&i| clusters[i] == k));
+            for (own, former) in clusters.iter().zip(&earlier).filter(|(own, former)| own != former)
             {
+                (is_settled[*own], is_settled[*former]) = (false, false);
+            }
+            let moving = Vec::from_iter((0..count).filter(|&k| !is_settled[k]));
+            if moving.is_empty() || round == MOST_ROUNDS {
                 break;
             }
-            let members =
-                |k: usize| (0..n).zip(&clusters).filter(move |own| *own.1 == k).map(|own| own.0);
-            let step = |k: usize| {
-                self.barycentre(
-                    &Vec::from_iter(members(k).map(|i| &objects[i])),
-                    &centres[k],
-                    loss,
-                    STEPS_PER_ROUND,
-                    cx,
-                )
+            let step = |&k: &usize| {
+                let members = Vec::from_iter(members(k).into_iter().map(|i| &objects[i]));
+                self.barycentre(&members, &centres[k], loss, STEPS_PER_ROUND, cx)
             };
-            let moved = (0..count).map(step).collect::<Result<Vec<_>>>()?;
+            let moved = moving.iter().map(step).collect::<Result<Vec<_>>>()?;
             let after = self.losses(&moved, objects, loss, cx)?;
-            for (k, centre) in moved.into_iter().enumerate() {
-                if members(k).map(|i| after[(k, i)] - losses[(k, i)]).sum::<f64>() < 0.0 {
+            for ((k, centre), after) in moving.into_iter().zip(moved).zip(after.iter_rows()) {
+                let gain = members(k).into_iter().map(|i| losses[(k, i)] - after[i]).sum::<f64>();
+                is_settled[k] = gain <= LEAST_GAIN * objective.abs();
+                if gain > 0.0 {
                     centres[k] = centre;
-                    losses.row_mut(k).copy_from_slice(after.row(k));
+                    losses.row_mut(k).copy_from_slice(after);
                 }
             }
             task.advance(1)?;

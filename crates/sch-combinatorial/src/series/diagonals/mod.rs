@@ -5,10 +5,13 @@
 //! of antidiagonals after another again, and only as far as the paths that it follows can reach.
 
 mod hard;
+mod linear;
 mod pair;
 mod soft;
+mod sums;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 use std::ops::Range;
 

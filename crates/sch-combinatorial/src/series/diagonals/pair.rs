@@ -3,14 +3,16 @@
 use std::ops::Range;
 
 use sch_base::resources::budget::afford;
-use sch_base::simd::{Lanes, MOST_LANES, Simd};
+use sch_base::simd::{Arithmetic, Lanes, MOST_LANES};
 use sch_base::{Context, Matrix, Result, invalid_data};
 
 use crate::fast::Corridor;
 use crate::ground::Ground;
 
+/// The registers that run side by side, to hide the latency of their long chains of operations.
+pub(super) const ABREAST: usize = 2;
 /// Registers reach this far beyond the last cell.
-pub(super) const PADDING: usize = MOST_LANES + 3;
+pub(super) const PADDING: usize = ABREAST * MOST_LANES + 3;
 
 /// What a cell of the table costs.
 #[derive(Clone, Copy)]
@@ -60,6 +62,29 @@ impl<'a> Pair<'a> {
         0..self.x.rows() + self.y.rows() - 1
     }
 
+    /// What [`Pair::costs`] are divided by in the exponent of a weight.
+    pub(super) fn unit(&self) -> f64 {
+        match self.step {
+            Step::Ground { temperature, .. } => temperature,
+            Step::Gak { sigma, .. } => 2.0 * sigma * sigma,
+        }
+    }
+
+    /// A bound on those, from the box round both series. A custom ground has none.
+    pub(super) fn cost_bound(&self) -> Option<f64> {
+        let side = |channel: usize| {
+            let values = self.x.iter_rows().chain(self.y.iter_rows()).map(|point| point[channel]);
+            let (low, high) =
+                values.fold((f64::MAX, f64::MIN), |(low, high), x| (x.min(low), x.max(high)));
+            (high - low).powi(2)
+        };
+        let squared: f64 = (0..self.x.columns()).map(side).sum();
+        match self.step {
+            Step::Ground { ground, .. } if ground.is_root()? => Some(squared.sqrt()),
+            _ => Some(squared),
+        }
+    }
+
     /// The place in the reversed `y` of the cell in this row of an antidiagonal.
     #[inline(always)]
     pub(super) fn place_in_y(&self, diagonal: usize, row: usize) -> usize {
@@ -68,7 +93,7 @@ impl<'a> Pair<'a> {
 
     /// `x − y` in one channel, for the cells from this row on.
     #[inline(always)]
-    pub(super) fn differences<S: Simd>(
+    pub(super) fn differences<S: Arithmetic>(
         &self,
         simd: S,
         channel: usize,
@@ -91,7 +116,7 @@ impl<'a> Pair<'a> {
 
     /// Writes the ground cost of each cell or, for GAK, its squared distance. `out` is whole registers.
     #[inline(always)]
-    pub(super) fn costs<S: Simd>(
+    pub(super) fn costs<S: Arithmetic>(
         &self,
         simd: S,
         diagonal: usize,
@@ -134,7 +159,7 @@ pub(super) struct Differences<'a, S> {
     y: &'a [f64],
 }
 
-impl<S: Simd> Differences<'_, S> {
+impl<S: Arithmetic> Differences<'_, S> {
     #[inline(always)]
     pub fn at(&self, offset: usize) -> Lanes<S> {
         self.simd.load(&self.x[offset..]) - self.simd.load(&self.y[offset..])

@@ -1,29 +1,27 @@
 //! The probability that a random path visits each cell.
 //!
-//! The forward pass sums the weights of the paths to each cell, as a mantissa and an exponent, so nothing
-//! is out of range. It records which share of each sum came from which neighbour. The backward pass sends
+//! The forward pass sums the weights of the paths to each cell: as plain numbers or, if those leave their
+//! range, with an exponent for each. It records which share of each sum came from which neighbour. The backward pass sends
 //! a probability of 1 from the last cell along those shares, which always add up to 1.
 
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use sch_base::resources::budget::reserve;
-use sch_base::simd::math::{PowerOfTwo, split};
-use sch_base::simd::{Isa, Routine, Simd};
+use sch_base::simd::{Arithmetic, Isa, Routine, Several, Simd};
 use sch_base::{Context, Matrix, Result, invalid_data};
 
-use super::pair::{PADDING, Pair, Step};
+use super::linear::{self, Linear};
+use super::pair::{ABREAST, PADDING, Pair, Step};
+use super::sums::Sums;
+use super::wide::{FARTHEST, Wide, weigh};
 use super::{LEAST_BLOCK, Pass, checkpoint_size, rows_on, there_and_back, widest};
-use crate::fast::{Corridor, Pace};
+use crate::fast::Corridor;
 use crate::gradient::Gradient;
 use crate::mapping::{ExpectedMapping, table_of_weights};
 
 /// A lower probability is taken for 0. That narrows the backward pass, and keeps subnormal numbers away.
 const NEGLIGIBLE: f64 = 1e-30;
-/// A sum that is so many powers of two below another is lost in it.
-const FARTHEST: f64 = -600.0;
-/// Beyond this, an exponent has no fraction that would matter.
-const LARGEST_POWER: f64 = (1u64 << 49) as f64;
 
 pub(in crate::series) fn expected_path(
     isa: Isa,
@@ -66,29 +64,25 @@ fn scratch(pair: &Pair<'_>) -> f64 {
 }
 
 /// Returns the cost.
-fn sum_paths(isa: Isa, pair: &Pair<'_>, sink: Sink<'_>, cx: &Context) -> Result<f64> {
-    let n = pair.x.rows();
-    let filled = |value: f64| vec![value; n + PADDING];
-    let mut pass = Soft {
-        isa,
-        pair,
-        cx,
-        corridor: pair.corridor,
-        mantissas: [1.0; 3].map(filled),
-        exponents: [f64::NEG_INFINITY; 3].map(filled),
-        cells: [0.0; 2].map(filled),
-        shares: Vec::new(),
-        flows: [0.0; 4].map(filled),
-        visits: filled(0.0),
-        logarithm: None,
-        sink,
-    };
-    // The paths start before the first cell, and all of them flow into the last.
-    (pass.exponents[0][0], pass.flows[0][n - 1]) = (0.0, 1.0);
-    there_and_back(&mut pass, pair.diagonals(), cx)?;
+fn sum_paths(isa: Isa, pair: &Pair<'_>, mut sink: Sink<'_>, cx: &Context) -> Result<f64> {
+    let (n, mut logarithm) = (pair.x.rows(), None);
+    for least in linear::least_result(pair).map(Some).into_iter().chain([None]) {
+        let (start, empty) =
+            if least.is_some() { (linear::START, linear::FLOOR) } else { (1.0, 1.0) };
+        let (sums, zeros) = (Sums::new(pair, start, empty, cx), || vec![0.0; n + PADDING]);
+        let (flows, visits) = (std::array::from_fn(|_| zeros()), zeros());
+        let mut pass = Soft { isa, sums, least, flows, visits, logarithm: None, sink: &mut sink };
+        // All the paths flow into the last cell.
+        pass.flows[0][n - 1] = 1.0;
+        there_and_back(&mut pass, pair.diagonals(), cx)?;
+        if !pass.is_out_of_range() {
+            logarithm = pass.logarithm;
+            break;
+        }
+    }
     let temperature =
         if let Step::Ground { temperature, .. } = pair.step { temperature } else { 1.0 };
-    match pass.logarithm.map(|own| 0.0 - temperature * own) {
+    match logarithm.map(|own| 0.0 - temperature * own) {
         Some(cost) if cost.abs() < 1e300 * temperature => Ok(cost),
         _ => Err(invalid_data!("the costs, divided by the temperature, are not finite")
             .or("raise the temperature")),
@@ -104,193 +98,102 @@ enum Sink<'a> {
     Slopes(&'a mut [Matrix; 2]),
 }
 
-struct Soft<'a> {
+struct Soft<'a, 'b> {
     isa: Isa,
-    pair: &'a Pair<'a>,
-    cx: &'a Context,
-    corridor: Corridor,
-    /// The sums on the last but one antidiagonal, on the last, and room for the next.
-    mantissas: [Vec<f64>; 3],
-    exponents: [Vec<f64>; 3],
-    /// The mantissas and exponents of the weights of one antidiagonal's cells.
-    cells: [Vec<f64>; 2],
-    /// For each register of the block: the shares from the corner, from above and from the left.
-    shares: Vec<f64>,
+    sums: Sums<'a>,
+    /// If the sums are linear, the least last one that can be trusted.
+    least: Option<f64>,
     /// By row, the probabilities that go left, up and diagonally from the antidiagonal that was visited
     /// last, and diagonally from the one before it.
     flows: [Vec<f64>; 4],
     visits: Vec<f64>,
+    /// That of the sum over all the paths, or NaN if it is out of range.
     logarithm: Option<f64>,
-    sink: Sink<'a>,
+    sink: &'a mut Sink<'b>,
 }
 
-impl Pass for Soft<'_> {
+impl Soft<'_, '_> {
+    fn is_out_of_range(&self) -> bool {
+        self.logarithm.is_some_and(f64::is_nan)
+    }
+
+    fn logarithm_of_last(&self) -> f64 {
+        let Sums { pair, mantissas, exponents, .. } = &self.sums;
+        let (last, power) = (mantissas[1][pair.x.rows()], exponents[1][pair.x.rows()]);
+        match self.least {
+            None => last.ln() + LN_2 * power,
+            Some(least) if last >= least => linear::logarithm(pair, last),
+            Some(_) => f64::NAN,
+        }
+    }
+}
+
+impl Pass for Soft<'_, '_> {
     const BLOCK: f64 = (1 << 14) as f64;
 
     fn corridor(&self) -> Corridor {
-        self.corridor
+        self.sums.corridor
     }
 
     fn state(&mut self) -> Vec<&mut Vec<f64>> {
-        self.mantissas.iter_mut().take(2).chain(self.exponents.iter_mut().take(2)).collect()
+        let Sums { mantissas, exponents, .. } = &mut self.sums;
+        let exponents = exponents.iter_mut().take(if self.least.is_some() { 0 } else { 2 });
+        mantissas.iter_mut().take(2).chain(exponents).collect()
     }
 
     fn forward(&mut self, diagonals: Range<usize>, records: bool) -> Result<()> {
-        let registers =
-            |own: usize| rows_on(self.corridor, own).len().next_multiple_of(self.isa.lanes());
+        if self.is_out_of_range() {
+            return Ok(());
+        }
+        let registers = |own: usize| {
+            rows_on(self.sums.corridor, own).len().next_multiple_of(ABREAST * self.isa.lanes())
+        };
         let size = if records { 3 * diagonals.clone().map(registers).sum::<usize>() } else { 0 };
-        self.shares.resize(size.max(self.shares.len()), 0.0);
-        self.isa.run(Forward { pass: self, diagonals, records })
+        self.sums.shares.resize(size.max(self.sums.shares.len()), 0.0);
+        match self.least {
+            Some(_) => self.isa.run(Linear { sums: &mut self.sums, diagonals, records }),
+            None => self.isa.run(Wide { sums: &mut self.sums, diagonals, records }),
+        }
     }
 
     fn backward(&mut self, diagonals: Range<usize>) {
-        let n = self.corridor.lengths.0;
-        self.logarithm.get_or_insert(self.mantissas[1][n].ln() + LN_2 * self.exponents[1][n]);
+        self.logarithm = self.logarithm.or_else(|| Some(self.logarithm_of_last()));
+        if self.is_out_of_range() {
+            return;
+        }
         self.isa.run(Backward { pass: self, diagonals: diagonals.clone() });
         // No path that is left goes beyond the last row or column from which something flows.
         let mut lengths = (0, 0);
         for (flows, diagonal) in self.flows.iter().zip([0, 0, 0, 1].map(|k| diagonals.start + k)) {
-            for i in rows_on(self.corridor, diagonal).filter(|&i| flows[i] > 0.0) {
+            for i in rows_on(self.sums.corridor, diagonal).filter(|&i| flows[i] > 0.0) {
                 lengths = (lengths.0.max(i + 1), lengths.1.max(diagonal - i + 1));
             }
         }
         if lengths != (0, 0) {
-            self.corridor.lengths = lengths;
+            self.sums.corridor.lengths = lengths;
         }
     }
 }
 
-/// Writes the weights `exp(−cost/T)` of an antidiagonal's cells, and returns the places that they take.
-#[inline(always)]
-fn weigh<S: Simd>(
-    simd: S,
-    pair: &Pair<'_>,
-    diagonal: usize,
-    rows: Range<usize>,
-    cells: &mut [Vec<f64>; 2],
-) -> usize {
-    let ([mantissas, exponents], size) = (cells, rows.len().next_multiple_of(S::LANES));
-    let (mantissas, exponents) = (&mut mantissas[..size], &mut exponents[..size]);
-    pair.costs(simd, diagonal, rows.clone(), mantissas);
-    let factor = -LOG2_E
-        / match pair.step {
-            Step::Ground { temperature, .. } => temperature,
-            Step::Gak { sigma, .. } => 2.0 * sigma * sigma,
-        };
-    let largest = simd.splat(-LARGEST_POWER / factor);
-    for (mantissa, exponent) in
-        mantissas.chunks_exact_mut(S::LANES).zip(exponents.chunks_exact_mut(S::LANES))
-    {
-        let cost = simd.load(mantissa);
-        let is_huge = largest.lt(cost.abs());
-        let power = PowerOfTwo::of(is_huge.select(simd.splat(0.0), cost), factor);
-        power.mantissa(1.0).store(mantissa);
-        is_huge.select(cost * factor, power.exponent).store(exponent);
-    }
-    if let Step::Gak { triangle, .. } = pair.step {
-        // wg/(2 − wg), where w falls with the lag i − j. Lanes beyond the last cell keep a w above 0.
-        let mut lag = simd.gather(|lane| 2.0 * (rows.start + lane) as f64 - diagonal as f64);
-        for (mantissa, exponent) in
-            mantissas.chunks_exact_mut(S::LANES).zip(exponents.chunks_exact(S::LANES))
-        {
-            let w = (simd.splat(1.0) - lag.abs() * triangle.recip()).max(simd.splat(1e-17));
-            let own = simd.load(mantissa) * w;
-            (own / (simd.splat(2.0) - own.scale(simd.load(exponent).max(simd.splat(FARTHEST)))))
-                .store(mantissa);
-            lag = lag + 2.0 * S::LANES as f64;
-        }
-    }
-    size
-}
-
-struct Forward<'a, 'b> {
-    pass: &'a mut Soft<'b>,
-    diagonals: Range<usize>,
-    records: bool,
-}
-
-impl Routine for Forward<'_, '_> {
-    type Output = Result<()>;
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> Result<()> {
-        let Soft { pair, cx, corridor, mantissas, exponents, cells, shares, .. } = self.pass;
-        let (mut pace, mut shares) = (Pace::new(cx), shares.chunks_exact_mut(3 * S::LANES));
-        for diagonal in self.diagonals {
-            let rows = rows_on(*corridor, diagonal);
-            let size = weigh(simd, pair, diagonal, rows.clone(), cells);
-            pair.require_numbers(&cells[0][..rows.len()])?;
-            let (above, level) =
-                (rows.start..rows.start + size, rows.start + 1..rows.start + 1 + size);
-            let ([before, last, next], [before_power, last_power, next_power]) =
-                (&mut *mantissas, &mut *exponents);
-            let sums = [
-                &before[above.clone()],
-                &last[above.clone()],
-                &last[level.clone()],
-                &cells[0][..size],
-            ];
-            let powers = [
-                &before_power[above.clone()],
-                &last_power[above],
-                &last_power[level.clone()],
-                &cells[1][..size],
-            ];
-            let (out, out_power) = (&mut next[level.clone()], &mut next_power[level]);
-            for k in (0..size / S::LANES).map(|k| k * S::LANES) {
-                macro_rules! at {
-                    ($values:expr) => {
-                        simd.load(&$values[k..k + S::LANES])
-                    };
-                }
-                // Lanes beyond the last cell may have no path, and must not make NaN.
-                let top = at!(powers[0])
-                    .max(at!(powers[1]))
-                    .max(at!(powers[2]))
-                    .max(simd.splat(f64::MIN));
-                macro_rules! part {
-                    ($side:literal) => {
-                        at!(sums[$side]).scale((at!(powers[$side]) - top).max(simd.splat(FARTHEST)))
-                    };
-                }
-                let (corner, up, left) = (part!(0), part!(1), part!(2));
-                let sum = corner + (up + left);
-                let (mantissa, carry) = split(sum * at!(sums[3]));
-                mantissa.store(&mut out[k..k + S::LANES]);
-                (top + at!(powers[3]) + carry).store(&mut out_power[k..k + S::LANES]);
-                if self.records
-                    && let Some(shares) = shares.next()
-                {
-                    let inverse = simd.splat(1.0) / sum;
-                    (corner * inverse).store(shares);
-                    (up * inverse).store(&mut shares[S::LANES..]);
-                    (left * inverse).store(&mut shares[2 * S::LANES..]);
-                }
-            }
-            for edge in [rows.start, rows.end + 1] {
-                (next[edge], next_power[edge]) = (1.0, f64::NEG_INFINITY);
-            }
-            for arrays in [&mut *mantissas, &mut *exponents] {
-                arrays.swap(0, 1);
-                arrays.swap(1, 2);
-            }
-            pace.spend(rows.len())?;
-        }
-        Ok(())
-    }
-}
-
-struct Backward<'a, 'b> {
-    pass: &'a mut Soft<'b>,
+struct Backward<'a, 'b, 'c> {
+    pass: &'a mut Soft<'b, 'c>,
     diagonals: Range<usize>,
 }
 
-impl Routine for Backward<'_, '_> {
+impl Routine for Backward<'_, '_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let Soft { pair, corridor, cells, shares, flows, visits, sink, .. } = self.pass;
+        self.sweep(Several::<S, ABREAST>(simd));
+    }
+}
+
+impl Backward<'_, '_, '_> {
+    #[inline(always)]
+    fn sweep<S: Arithmetic>(self, simd: S) {
+        let Soft { sums: Sums { pair, corridor, cells, shares, .. }, flows, visits, sink, .. } =
+            self.pass;
         let size_of = |own: usize| rows_on(*corridor, own).len().next_multiple_of(S::LANES);
         let mut shares = &shares[..3 * self.diagonals.clone().map(size_of).sum::<usize>()];
         for diagonal in self.diagonals.rev() {
@@ -318,9 +221,11 @@ impl Routine for Backward<'_, '_> {
             match sink {
                 Sink::Weights(table) => {
                     let (stride, table) = (table.columns() - 1, table.as_mut_slice());
-                    for (i, visit) in rows.zip(&*visits).filter(|(_, visit)| **visit > 0.0) {
-                        table[i * stride + diagonal] = *visit;
-                    }
+                    let cells = table
+                        .iter_mut()
+                        .skip(rows.start * stride + diagonal)
+                        .step_by(stride.max(1));
+                    cells.zip(&visits[..rows.len()]).for_each(|(cell, visit)| *cell = *visit);
                 }
                 Sink::Listed(pairs) => {
                     pairs.extend(rows.zip(&*visits).map(|(i, visit)| (i, diagonal - i, *visit)));
@@ -334,7 +239,7 @@ impl Routine for Backward<'_, '_> {
 
 /// Adds the slope of each cell's cost, times its probability.
 #[inline(always)]
-fn add_slopes<S: Simd>(
+fn add_slopes<S: Arithmetic>(
     simd: S,
     pair: &Pair<'_>,
     (diagonal, rows): (usize, Range<usize>),

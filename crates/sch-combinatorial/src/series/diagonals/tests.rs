@@ -105,3 +105,26 @@ fn the_weights_are_those_of_the_paths_through_each_cell() -> Result<()> {
     }
     Ok(())
 }
+
+/// From warm to cold, the linear sums go out of range, with and without weights at their floor.
+#[test]
+fn linear_sums_are_used_only_where_they_are_exact() -> Result<()> {
+    let (ground, cx) = (&Ground::squared(), &Context::new());
+    let wave = |n: usize, lift: f64| {
+        Matrix::from_fn(n, 1, |k, _| {
+            (k as f64 / 9.0).sin() + lift + if k == 40 { 4.0 } else { 0.0 }
+        })
+    };
+    for lift in [0.0, 2.0] {
+        let (x, y, corridor) = (wave(150, 0.0), wave(190, lift), Corridor::whole(150, 190));
+        for temperature in (0..40).map(|k| 2.0 * 0.8f64.powi(k)) {
+            let pair = Pair::new(&x, &y, corridor, Step::Ground { ground, temperature }, cx)?;
+            let want =
+                warp(&Soft(temperature), corridor, cx, |i, j| ground.cost(x.row(i), y.row(j)))?;
+            let found = expected_path(Isa::detect(), &pair, cx)?;
+            assert!((found.cost() - want).abs() < 1e-11 * (1.0 + want.abs()), "at {temperature}");
+            assert!((found.into_weights(cx)?[(0, 0)] - 1.0).abs() < 1e-12);
+        }
+    }
+    Ok(())
+}

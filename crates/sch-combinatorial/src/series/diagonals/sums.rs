@@ -1,0 +1,31 @@
+//! What a forward pass over the weights of the paths works on.
+
+use sch_base::Context;
+
+use super::pair::{PADDING, Pair};
+use crate::fast::Corridor;
+
+pub(super) struct Sums<'a> {
+    pub pair: &'a Pair<'a>,
+    pub cx: &'a Context,
+    pub corridor: Corridor,
+    /// The sums on the last but one antidiagonal, on the last, and room for the next.
+    pub mantissas: [Vec<f64>; 3],
+    pub exponents: [Vec<f64>; 3],
+    /// The mantissas and exponents of the weights of one antidiagonal's cells.
+    pub cells: [Vec<f64>; 2],
+    /// For each register of the block: the shares from the corner, from above and from the left.
+    pub shares: Vec<f64>,
+}
+
+impl<'a> Sums<'a> {
+    /// The paths start before the first cell, with the sum `start`. All other mantissas are `empty`.
+    pub fn new(pair: &'a Pair<'a>, start: f64, empty: f64, cx: &'a Context) -> Self {
+        let filled = |value: f64| vec![value; pair.x.rows() + PADDING];
+        let (mut mantissas, mut exponents) =
+            ([empty; 3].map(filled), [f64::NEG_INFINITY; 3].map(filled));
+        (mantissas[0][0], exponents[0][0]) = (start, 0.0);
+        let cells = [0.0; 2].map(filled);
+        Self { pair, cx, corridor: pair.corridor, mantissas, exponents, cells, shares: Vec::new() }
+    }
+}
