@@ -111,10 +111,10 @@ impl Error {
 
     /// Names the blamed objects.
     #[must_use]
-    pub fn with_ids(mut self, ids: &[impl AsRef<str>]) -> Self {
-        give_name(&mut self.0.object, ids);
-        give_name(&mut self.0.other_object, ids);
-        self
+    pub fn with_ids(self, ids: &[impl AsRef<str>]) -> Self {
+        let (is_cross, mut named) = (self.0.is_cross, self.with_cross_ids(ids, ids));
+        named.0.is_cross = is_cross;
+        named
     }
 
     /// Names the blamed objects when rows and columns are different collections.
