@@ -105,10 +105,8 @@ impl ExpectedMapping {
             Weights::Table(table) => (table.as_slice(), &[][..]),
             Weights::Listed(pairs) => (&[][..], &pairs[..]),
         };
-        let rows = table.chunks(self.shape.1.max(1)).enumerate();
-        let cells =
-            rows.flat_map(|(i, row)| row.iter().enumerate().map(move |(j, &own)| (i, j, own)));
-        cells.filter(|cell| cell.2 > 0.0).chain(listed.iter().copied())
+        let (used, width) = (table.iter().enumerate().filter(|cell| *cell.1 > 0.0), self.shape.1);
+        used.map(move |(k, &own)| (k / width, k % width, own)).chain(listed.iter().copied())
     }
 
     /// All the weights. A best mapping, or one within a narrow band, is held as a list until this is called.

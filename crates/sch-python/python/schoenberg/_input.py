@@ -48,14 +48,13 @@ def _as_given(data: Data, name: str, reading: Reading) -> Objects:
         and reading.layout is None
         and (series := _lists.simple_series(data))
     ):
-        return Objects(name, "series", series, _frames.UNLABELLED, stated_ids=reading.ids)
+        return Objects(name, "series", series, reading.rows)
     if reading.kind in MATRIX_KINDS:
         _require_no_layout(name, "a matrix", reading)
         return _matrices.square(data, name, reading.kind)
     _layouts.require_known(reading.layout)
     if is_plain:
-        rows = columns = _frames.UNLABELLED
-        rows = Axis(reading.ids) if reading.ids else rows
+        rows, columns = reading.rows, _frames.UNLABELLED
     elif _panels.is_stacked(data) and (panel := _panels.stacked(data, name, reading)):
         return panel
     else:

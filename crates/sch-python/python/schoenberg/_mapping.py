@@ -1,6 +1,5 @@
 """Which items of one object go to which of another."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._dataset import Dataset
 from ._docs import documented
+from ._frames import Axis
 from ._input import objects_of
 from ._settings import budget_of, steps_of
 from ._types import Floats, Layout, Preparation, Seed
@@ -17,6 +17,8 @@ from ._warnings import warned
 
 if TYPE_CHECKING:
     from ._native import _Mapped
+
+_PAIR = Axis(["x", "y"])
 
 
 class Mapping:
@@ -91,5 +93,7 @@ def mapping(
     steps = steps_of(measure, None, None, None, random_state, prepare)
     if isinstance(x, Dataset) or isinstance(y, Dataset):
         raise TypeError("x and y are one object each; give two of the dataset's values")
-    pair = objects_of([x, y], "the pair", replace(steps.reading(layout), ids=["x", "y"]))
+    reading = steps.reading(layout)
+    reading.rows = _PAIR
+    pair = objects_of([x, y], "the pair", reading)
     return Mapping(warned(_native.mapping(pair, steps, budget_of(n_jobs, max_memory, max_work))))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from . import _trees
-from ._frames import Axis
+from ._frames import UNLABELLED, Axis
 from ._types import Absent, Floats, Kind, Layout
 
 
@@ -26,8 +26,8 @@ class Reading:
     """Whether columns of text are features, and values may be missing."""
     has_masses: bool = False
     """Whether the measure is one of clouds, so that plain sets get equal weights."""
-    ids: list[str] | None = None
-    """What the objects of a list are called."""
+    rows: Axis = UNLABELLED
+    """What the objects of a list or an array are called."""
 
 
 class Column(NamedTuple):

@@ -35,10 +35,10 @@ fn pairs(report: &mut Report, outcome: &MappingOutcome) {
     let (mut shown, mut count) = (Vec::<(usize, usize, f64)>::new(), 0);
     for pair in outcome.mapping.pairs() {
         // Weights that only rounding tells apart keep their order, on every machine.
-        let place =
-            shown.partition_point(|own| !outcome.is_expected || own.2 >= pair.2 * (1.0 - 1e-9));
-        if place < MOST_LISTED {
-            shown.insert(place, pair);
+        let is_before =
+            |own: &(usize, usize, f64)| !outcome.is_expected || own.2 >= pair.2 * (1.0 - 1e-9);
+        if !shown.get(MOST_LISTED - 1).is_some_and(is_before) {
+            shown.insert(shown.partition_point(is_before), pair);
             shown.truncate(MOST_LISTED);
         }
         count += 1;

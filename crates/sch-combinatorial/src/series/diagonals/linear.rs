@@ -12,7 +12,7 @@ use sch_base::simd::{Arithmetic, Routine, Several, Simd};
 
 use super::pair::{ABREAST, Pair, Step};
 use super::rows_on;
-use super::sums::Sums;
+use super::sums::{Sums, record};
 use crate::fast::Pace;
 
 const TILT: f64 = SQRT_2 - 1.0;
@@ -62,7 +62,7 @@ impl Linear<'_, '_> {
     fn sweep<S: Arithmetic>(self, simd: S) -> Result<()> {
         let Sums { pair, cx, corridor, mantissas: sums, cells: [weights, _], shares, .. } =
             self.sums;
-        let (mut pace, mut shares) = (Pace::new(cx), shares.chunks_exact_mut(3 * S::LANES));
+        let mut pace = Pace::new(cx);
         for diagonal in self.diagonals {
             let rows = rows_on(*corridor, diagonal);
             let weights = &mut weights[..rows.len().next_multiple_of(S::LANES)];
@@ -78,13 +78,8 @@ impl Linear<'_, '_> {
                 let (corner, up, left) = (simd.load(corner) * TILT, simd.load(up), simd.load(left));
                 let sum = corner + (up + left);
                 sum.mul_add(simd.load(weight), simd.splat(FLOOR)).store(out);
-                if self.records
-                    && let Some(shares) = shares.next()
-                {
-                    let inverse = simd.splat(1.0) / sum;
-                    (corner * inverse).store(shares);
-                    (up * inverse).store(&mut shares[S::LANES..]);
-                    (left * inverse).store(&mut shares[2 * S::LANES..]);
+                if self.records {
+                    record(shares, [corner, up, left], sum);
                 }
             }
             (next[rows.start], next[rows.end + 1]) = (FLOOR, FLOOR);

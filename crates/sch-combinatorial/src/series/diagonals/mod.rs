@@ -28,6 +28,9 @@ const MOST_CHECKPOINTS: usize = 24;
 /// A block may always have this many antidiagonals.
 const LEAST_BLOCK: usize = 16;
 
+/// So few cells are recorded at once, since writing beyond the nearest cache costs less than a second pass.
+const ONE_BLOCK: f64 = (1 << 17) as f64;
+
 /// The last two antidiagonals, in some parts. Row `i` is at the place `i + 1`.
 type Checkpoint = Vec<(usize, Vec<f64>)>;
 
@@ -64,7 +67,10 @@ fn checkpoint_size(corridor: Corridor, arrays: usize) -> f64 {
 fn there_and_back<P: Pass>(pass: &mut P, diagonals: Range<usize>, cx: &Context) -> Result<()> {
     let corridor = pass.corridor();
     let cells = diagonals.clone().map(|own| rows_on(corridor, own).len() as f64).sum::<f64>();
-    if cells <= P::BLOCK || diagonals.len() <= LEAST_BLOCK {
+    if cells <= P::BLOCK
+        || diagonals.start == 0 && cells <= ONE_BLOCK
+        || diagonals.len() <= LEAST_BLOCK
+    {
         pass.forward(diagonals.clone(), true)?;
         pass.backward(diagonals);
         return cx.checkpoint();

@@ -27,7 +27,7 @@ pub(in crate::series) struct Pair<'a> {
     pub corridor: Corridor,
     pub step: Step<'a>,
     /// A row for each channel. In that of `y`, time runs backwards.
-    channels: [Matrix; 2],
+    channels: [Vec<Vec<f64>>; 2],
 }
 
 impl<'a> Pair<'a> {
@@ -46,15 +46,12 @@ impl<'a> Pair<'a> {
         }
         afford(cx, corridor.cells() * (30.0 + x.columns() as f64), "the mapping", "take a band")?;
         let by_channel = |series: &Matrix, time: &dyn Fn(usize) -> usize| {
-            let mut channels = Matrix::zeros(series.columns(), series.rows() + PADDING)?;
-            for (k, channel) in
-                (0..series.rows()).flat_map(|k| (0..series.columns()).map(move |own| (k, own)))
-            {
-                channels[(channel, k)] = series[(time(k), channel)];
-            }
-            Ok::<_, sch_base::Error>(channels)
+            let values = |channel| (0..series.rows()).map(move |k| series[(time(k), channel)]);
+            Vec::from_iter(
+                (0..series.columns()).map(|own| values(own).chain([0.0; PADDING]).collect()),
+            )
         };
-        let channels = [by_channel(x, &|k| k)?, by_channel(y, &|k| y.rows() - 1 - k)?];
+        let channels = [by_channel(x, &|k| k), by_channel(y, &|k| y.rows() - 1 - k)];
         Ok(Self { x, y, corridor, step, channels })
     }
 
@@ -99,8 +96,8 @@ impl<'a> Pair<'a> {
         channel: usize,
         (diagonal, row): (usize, usize),
     ) -> Differences<'_, S> {
-        let x = &self.channels[0].row(channel)[row..];
-        Differences { simd, x, y: &self.channels[1].row(channel)[self.place_in_y(diagonal, row)..] }
+        let x = &self.channels[0][channel][row..];
+        Differences { simd, x, y: &self.channels[1][channel][self.place_in_y(diagonal, row)..] }
     }
 
     /// Only a custom ground can give NaN.

@@ -15,7 +15,7 @@ use super::linear::{self, Linear};
 use super::pair::{ABREAST, PADDING, Pair, Step};
 use super::sums::Sums;
 use super::wide::{FARTHEST, Wide, weigh};
-use super::{LEAST_BLOCK, Pass, checkpoint_size, rows_on, there_and_back, widest};
+use super::{LEAST_BLOCK, ONE_BLOCK, Pass, checkpoint_size, rows_on, there_and_back, widest};
 use crate::fast::Corridor;
 use crate::gradient::Gradient;
 use crate::mapping::{ExpectedMapping, table_of_weights};
@@ -59,7 +59,7 @@ pub(in crate::series) fn soft_gradient(
 
 fn scratch(pair: &Pair<'_>) -> f64 {
     let (corridor, (n, m)) = (pair.corridor, pair.corridor.lengths);
-    let block = corridor.cells().min(Soft::BLOCK.max((LEAST_BLOCK * widest(corridor)) as f64));
+    let block = corridor.cells().min(ONE_BLOCK.max((LEAST_BLOCK * widest(corridor)) as f64));
     checkpoint_size(corridor, 4) + 4.0 * block + (14 + 3 * pair.x.columns()) as f64 * (n + m) as f64
 }
 
@@ -149,7 +149,8 @@ impl Pass for Soft<'_, '_> {
             rows_on(self.sums.corridor, own).len().next_multiple_of(ABREAST * self.isa.lanes())
         };
         let size = if records { 3 * diagonals.clone().map(registers).sum::<usize>() } else { 0 };
-        self.sums.shares.resize(size.max(self.sums.shares.len()), 0.0);
+        self.sums.shares.clear();
+        self.sums.shares.reserve(size);
         match self.least {
             Some(_) => self.isa.run(Linear { sums: &mut self.sums, diagonals, records }),
             None => self.isa.run(Wide { sums: &mut self.sums, diagonals, records }),
@@ -216,7 +217,6 @@ impl Backward<'_, '_, '_> {
                 (sum * simd.load(&shares[2 * S::LANES..])).store(&mut left[k..]);
             }
             (up[rows.len()], corner[rows.len()]) = (0.0, 0.0);
-            visits[rows.len()..].fill(0.0);
             flows.swap(2, 3);
             match sink {
                 Sink::Weights(table) => {
@@ -247,6 +247,7 @@ fn add_slopes<S: Arithmetic>(
     cells: &mut [Vec<f64>; 2],
     [of_x, of_y]: &mut [Matrix; 2],
 ) {
+    visits[rows.len()..].fill(0.0);
     // Each probability becomes the factor of x − y.
     match pair.step {
         Step::Ground { ground, .. } if ground.is_squared() => {

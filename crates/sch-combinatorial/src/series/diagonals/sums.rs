@@ -1,6 +1,7 @@
 //! What a forward pass over the weights of the paths works on.
 
 use sch_base::Context;
+use sch_base::simd::{Arithmetic, Lanes};
 
 use super::pair::{PADDING, Pair};
 use crate::fast::Corridor;
@@ -28,4 +29,17 @@ impl<'a> Sums<'a> {
         let cells = [0.0; 2].map(filled);
         Self { pair, cx, corridor: pair.corridor, mantissas, exponents, cells, shares: Vec::new() }
     }
+}
+
+/// Appends the shares that the three parts have in their sum.
+#[inline(always)]
+pub(super) fn record<S: Arithmetic>(
+    shares: &mut Vec<f64>,
+    [corner, up, left]: [Lanes<S>; 3],
+    sum: Lanes<S>,
+) {
+    let inverse = sum.constant(1.0) / sum;
+    shares.extend_from_slice((corner * inverse).view());
+    shares.extend_from_slice((up * inverse).view());
+    shares.extend_from_slice((left * inverse).view());
 }

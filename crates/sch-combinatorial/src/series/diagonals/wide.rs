@@ -9,7 +9,7 @@ use sch_base::simd::{Arithmetic, Routine, Several, Simd};
 
 use super::pair::{ABREAST, Pair, Step};
 use super::rows_on;
-use super::sums::Sums;
+use super::sums::{Sums, record};
 use crate::fast::Pace;
 
 /// A sum that is so many powers of two below another is lost in it.
@@ -75,7 +75,7 @@ impl Wide<'_, '_> {
     #[inline(always)]
     fn sweep<S: Arithmetic>(self, simd: S) -> Result<()> {
         let Sums { pair, cx, corridor, mantissas, exponents, cells, shares } = self.sums;
-        let (mut pace, mut shares) = (Pace::new(cx), shares.chunks_exact_mut(3 * S::LANES));
+        let mut pace = Pace::new(cx);
         for diagonal in self.diagonals {
             let rows = rows_on(*corridor, diagonal);
             let size = weigh(simd, pair, diagonal, rows.clone(), cells);
@@ -118,13 +118,8 @@ impl Wide<'_, '_> {
                 let (mantissa, carry) = split(sum * at!(sums[3]));
                 mantissa.store(&mut out[k..k + S::LANES]);
                 (top + at!(powers[3]) + carry).store(&mut out_power[k..k + S::LANES]);
-                if self.records
-                    && let Some(shares) = shares.next()
-                {
-                    let inverse = simd.splat(1.0) / sum;
-                    (corner * inverse).store(shares);
-                    (up * inverse).store(&mut shares[S::LANES..]);
-                    (left * inverse).store(&mut shares[2 * S::LANES..]);
+                if self.records {
+                    record(shares, [corner, up, left], sum);
                 }
             }
             for edge in [rows.start, rows.end + 1] {
