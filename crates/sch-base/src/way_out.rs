@@ -44,6 +44,8 @@ pub enum Setting {
     Measure,
     /// A geometry.
     Geometry,
+    /// A repair.
+    Repair,
     /// A transformation.
     Transform,
     /// The blocks within which objects are shuffled.
@@ -56,6 +58,12 @@ pub enum Setting {
     Taxonomy,
     /// The number of axes of a map.
     Axes,
+    /// The stress that a map minimises.
+    Stress,
+    /// The method of a classifier, a regression or a clustering.
+    Method,
+    /// The number of clusters.
+    Clusters,
     /// How a map or ridge is solved.
     Solver,
     /// The column that a regression predicts.

@@ -36,6 +36,7 @@ mod permanova;
 mod regressor;
 mod relate;
 mod ridge;
+mod sampling;
 mod terms;
 mod weighing;
 #[cfg(feature = "serde")]
@@ -54,6 +55,7 @@ pub use permanova::{Comparison, PairTest, Permanova};
 pub use regressor::check_targets;
 pub use regressor::{RegressionTrial, Regressor};
 pub use relate::{Relate, Relation};
+pub use sampling::Sampling;
 pub use terms::{Anova, Order, TermTest};
 
 // The types that this API takes and returns, so that a user needs no second dependency.

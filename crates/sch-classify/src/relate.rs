@@ -12,7 +12,7 @@ use sch_base::{Context, Matrix, Pairwise, Result, invalid_data, invalid_paramete
 use sch_core::internal::centre;
 
 use crate::design::members;
-use crate::terms::Scheme;
+use crate::sampling::Scheme;
 
 /// A shuffle whose coefficient is within this of the observed one is a tie.
 const TIE: f64 = 1e-11;

@@ -1,23 +1,17 @@
-//! Fitting a classifier, a regression or clusters.
+//! Fitting a classifier or a regression.
 
 use pyo3::prelude::*;
 use sch_pipeline::analyses::classify::ClassifyRequest;
-use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest};
 use sch_pipeline::analyses::regress::RegressRequest;
-use sch_pipeline::dataset::{Dataset, InputKind};
-use sch_pipeline::model::Wanted;
-use sch_pipeline::spec::ClusterMethod;
+use sch_pipeline::dataset::Dataset;
 use sch_pipeline::tuning::Weighted;
 
 use crate::arrays::Lent;
 use crate::errors::warnings;
-use crate::fitting::Reach;
-use crate::kept::Asked;
-use crate::model::{CLASS_TYPES, Clusters, Model};
+use crate::model::{CLASS_TYPES, Model};
 use crate::objects::Given;
-use crate::reading::Contents;
 use crate::run::{Budget, Warned, run};
-use crate::steps::{Steps, chosen};
+use crate::steps::Steps;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -100,38 +94,5 @@ pub fn fit_regressor(
         let outcome = request.run(dataset, None, cx)?;
         let model = Model::fitted(outcome.model.expect("it was asked for"));
         Ok(((model, outcome.provenance.guaranteed), warnings(&outcome.provenance.notices)))
-    })
-}
-
-/// Also returns whether the distances are Euclidean by construction.
-#[pyfunction]
-pub fn fit_clusters(
-    py: Python<'_>,
-    objects: Given,
-    steps: Steps,
-    method: String,
-    counts: Option<(usize, usize)>,
-    budget: Budget,
-) -> Warned<(Reach, Clusters, bool)> {
-    run(py, &budget, move |cx| {
-        let request = ClusterRequest {
-            recipe: steps.recipe(cx)?,
-            method: chosen("method", &method, ClusterMethod::NAMED)?,
-            counts: counts.map(|(low, high)| low..=high),
-            wants_map: false,
-            model: Wanted::IfPossible,
-        };
-        let dataset = objects.into_dataset(cx)?;
-        let (asked, count) = (Asked::of(&dataset), dataset.objects.count());
-        let ClusterOutcome { provenance, clustering, centres, model, .. } =
-            request.run(dataset, cx)?;
-        let mut clusters =
-            Clusters::of(&clustering, &asked.positions(&provenance.description.ids), count);
-        clusters.centres = centres
-            .and_then(|own| own.objects)
-            .map(|own| Contents::of(own, InputKind::Points, cx))
-            .transpose()?;
-        let reach = Reach::of(model.expect("it was asked for"), &provenance);
-        Ok(((reach, clusters, provenance.guaranteed), warnings(&provenance.notices)))
     })
 }

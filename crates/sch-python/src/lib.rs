@@ -5,6 +5,7 @@
 
 mod analyses;
 mod arrays;
+mod clusters;
 mod designs;
 mod errors;
 mod finding;
@@ -28,10 +29,11 @@ mod _native {
     #[pymodule_export]
     use crate::{
         analyses::check,
+        clusters::fit_clusters,
         designs::{permanova, relate},
         finding::{nearest, search},
         fitting::fit_map,
-        learning::{fit_classifier, fit_clusters, fit_regressor},
+        learning::{fit_classifier, fit_regressor},
         mappings::{barycentre, gradients, mapping},
         matrices::{fit_measure, pairwise},
         model::Model,

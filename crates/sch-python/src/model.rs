@@ -7,7 +7,6 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use sch_base::{Context, Error, ErrorKind, Matrix};
 use sch_classify::{Accuracy, Errors};
-use sch_cluster::Clustering;
 use sch_io::source::Origin;
 use sch_io::write::PendingFile;
 use sch_pipeline::analyses::ordination::Ordination;
@@ -15,6 +14,7 @@ use sch_pipeline::dataset::InputKind;
 use sch_pipeline::model::{self, ClassType, Learned};
 
 use crate::arrays::{Lent, Returned};
+use crate::clusters::Clusters;
 use crate::errors::{exception, warnings};
 use crate::kept::Asked;
 use crate::objects::Given;
@@ -30,7 +30,7 @@ const NAME: &str = "the model";
 #[pyclass(frozen, module = "schoenberg._native")]
 pub struct Model(Arc<model::Model>);
 
-/// The fields of these four are those of their namesakes in `_native.pyi`.
+/// The fields of these three are those of their namesakes in `_native.pyi`.
 #[derive(IntoPyObject)]
 struct Settings {
     kind: &'static str,
@@ -61,48 +61,6 @@ struct Classes {
     names: Vec<String>,
     class_type: Option<&'static str>,
     leave_one_out: Option<f64>,
-}
-
-#[derive(IntoPyObject)]
-pub struct Clusters {
-    labels: Vec<i64>,
-    count: usize,
-    objective: f64,
-    silhouette: f64,
-    medoids: Option<Vec<usize>>,
-    merges: Option<Returned>,
-    pub centres: Option<Contents>,
-}
-
-impl Clusters {
-    /// The clustered objects have these `positions` among so many that were given.
-    pub fn of(clustering: &Clustering, positions: &[usize], given: usize) -> Self {
-        let mut labels = vec![-1; given];
-        positions
-            .iter()
-            .zip(clustering.clusters())
-            .for_each(|(&i, &cluster)| labels[i] = cluster as i64);
-        let merges = clustering.tree().map(|(_, tree)| {
-            Matrix::from_fn(tree.merges().len(), 4, |k, column| {
-                let merge = tree.merges()[k];
-                [
-                    merge.parts()[0] as f64,
-                    merge.parts()[1] as f64,
-                    merge.height(),
-                    merge.size() as f64,
-                ][column]
-            })
-        });
-        Self {
-            labels,
-            count: clustering.count(),
-            objective: clustering.objective(),
-            silhouette: clustering.silhouette(),
-            medoids: clustering.medoids().map(|all| all.iter().map(|&i| positions[i]).collect()),
-            merges: merges.map(Returned::from),
-            centres: None,
-        }
-    }
 }
 
 impl Axes {
@@ -237,6 +195,8 @@ impl Model {
             .map(|own| Contents::of(own, InputKind::Points, &Context::new()))
             .transpose()
             .map_err(exception)?;
-        Ok(Some(Clusters { centres, ..Clusters::of(clustering, &Vec::from_iter(0..count), count) }))
+        let mut clusters = Clusters::of(clustering, &Vec::from_iter(0..count), count);
+        clusters.centres = centres;
+        Ok(Some(clusters))
     }
 }

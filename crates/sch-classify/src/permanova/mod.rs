@@ -24,7 +24,8 @@ use within::Plan;
 use crate::design::{self, Design, members, numbered};
 use crate::f_test::FTest;
 use crate::groups::several_sizes;
-use crate::terms::{Anova, Limits, Order, Request};
+use crate::sampling::Sampling;
+use crate::terms::{Anova, Order, Request};
 
 /// A shuffle that does as well as the groups themselves to within this share of the total is a tie.
 const TIE: f64 = 1e-11;
@@ -53,14 +54,14 @@ pub struct Permanova {
     permutations: usize,
     seed: u64,
     transform: Transform,
-    limits: Limits,
+    limits: Sampling,
     about_medians: bool,
 }
 
 impl Permanova {
     /// The test with 999 permutations, and the seed 0.
     pub fn new() -> Self {
-        let (transform, limits) = (Transform::identity(), Limits::default());
+        let (transform, limits) = (Transform::identity(), Sampling::default());
         Self { permutations: 999, seed: 0, transform, limits, about_medians: false }
     }
 

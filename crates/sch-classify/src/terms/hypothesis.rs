@@ -4,15 +4,15 @@ use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_core::internal::Basis;
 
 use super::predictors::Columns;
-use super::scheme::{Limits, Scheme};
 use super::table::Order;
 use crate::design::{Design, Term, count, is_constant_in, members, numbered};
+use crate::sampling::{Sampling, Scheme};
 
 /// A design on weighted objects.
 pub(super) struct Model<'a> {
     pub design: &'a Design,
     pub condition: Option<&'a Design>,
-    pub limits: &'a Limits,
+    pub limits: &'a Sampling,
     /// The root of each weight, where the weights have the mean 1.
     pub roots: Vec<f64>,
 }
@@ -157,7 +157,7 @@ impl<'a> Model<'a> {
     /// The groups whose means are taken out of the test of a term that is itself shuffled. A term that is
     /// alone needs none to be exact, unless the strata cut across its units.
     pub fn absorbed(&self, hypothesis: &Hypothesis<'_>) -> Vec<Vec<usize>> {
-        let (Limits { strata, units }, all) = (self.limits, vec![0; self.roots.len()]);
+        let (Sampling { strata, units }, all) = (self.limits, vec![0; self.roots.len()]);
         let is_alone = hypothesis.reduced.rows() == 1;
         match (strata, units) {
             (_, Some(units)) if !hypothesis.varying.is_empty() => {

@@ -5,7 +5,6 @@ mod hypothesis;
 mod predictors;
 mod products;
 mod residuals;
-mod scheme;
 mod table;
 mod within;
 
@@ -23,12 +22,12 @@ use sch_base::tiles::evaluate::square_size;
 use sch_base::vectors::dot;
 use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_core::Weights;
-pub(crate) use scheme::{Limits, Scheme};
 pub use table::{Anova, Order, TermTest};
 use within::Within;
 
 use crate::design::Design;
 use crate::f_test::FTest;
+use crate::sampling::{Sampling, Scheme};
 
 /// About so many shuffled columns go through the matrix together.
 const COLUMNS_OF_A_PASS: usize = 128;
@@ -41,7 +40,7 @@ pub(crate) struct Request<'a> {
     pub weights: Option<&'a Weights>,
     /// `None` to test only the model as a whole.
     pub order: Option<Order>,
-    pub limits: &'a Limits,
+    pub limits: &'a Sampling,
     pub permutations: usize,
     pub seed: u64,
 }

@@ -13,8 +13,8 @@ use sch_core::internal::linalg::{View, add_product};
 
 use super::effect::{Squares, Tally};
 use super::products::{Products, gram};
-use super::scheme::Scheme;
 use super::within::Within;
+use crate::sampling::Scheme;
 
 /// The columns of a term: each of its `values` for the units, times each of its `profiles` for the objects.
 pub(super) struct Columns {

@@ -17,8 +17,8 @@ use sch_core::internal::linalg::{View, add_product, product};
 
 use super::effect::{Squares, Tally};
 use super::products::{Products, gram};
-use super::scheme::Scheme;
 use super::within::Within;
+use crate::sampling::Scheme;
 
 /// The tests of all the terms that are shuffled within some blocks.
 pub(super) struct Residuals<'a> {

@@ -6,6 +6,7 @@ mod design;
 mod features;
 mod groups;
 mod objects;
+mod sampling;
 mod targets;
 
 pub use column::Column;
@@ -15,3 +16,4 @@ pub(crate) use features::{align_features, match_names, new_features};
 pub use groups::Groups;
 pub(crate) use objects::FEW_CELLS;
 pub use objects::{Dataset, Objects};
+pub use sampling::{SamplingColumns, Units};

@@ -1,4 +1,4 @@
-//! Which shuffles test a term.
+//! How the objects were sampled, which decides how they are shuffled and held out.
 
 use sch_base::random::Random;
 use sch_base::way_out::Setting;
@@ -6,11 +6,20 @@ use sch_base::{Result, invalid_data, invalid_parameter};
 
 use crate::design::{count, is_constant_in, members, numbered};
 
-/// The limits that the user has put on the shuffles.
+/// Which objects belong together. By default all are independent.
+///
+/// ```
+/// use sch_classify::Sampling;
+///
+/// // Three subjects, each seen twice.
+/// let sampling = Sampling::new().with_units(&[7, 7, 8, 8, 9, 9]);
+/// assert_eq!(sampling.units(), Some(&[0, 0, 1, 1, 2, 2][..]));
+/// ```
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Limits {
-    pub strata: Option<Vec<usize>>,
-    pub units: Option<Vec<usize>>,
+#[must_use]
+pub struct Sampling {
+    pub(crate) strata: Option<Vec<usize>>,
+    pub(crate) units: Option<Vec<usize>>,
 }
 
 /// Units, which are often single objects, trade places within blocks.
@@ -22,12 +31,37 @@ pub(crate) struct Scheme {
     pub blocks: Vec<Vec<usize>>,
 }
 
-impl Limits {
-    pub fn is_free(&self) -> bool {
+impl Sampling {
+    /// Independent objects.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Objects with the same number are samples of one unit, such as a subject. Units may differ in size.
+    pub fn with_units(self, units: &[usize]) -> Self {
+        Self { units: Some(numbered(units)), ..self }
+    }
+
+    /// Objects with the same number are in one stratum, or block, which no shuffle leaves.
+    pub fn with_strata(self, strata: &[usize]) -> Self {
+        Self { strata: Some(numbered(strata)), ..self }
+    }
+
+    /// The unit of each object, numbered from 0 in order of appearance.
+    pub fn units(&self) -> Option<&[usize]> {
+        self.units.as_deref()
+    }
+
+    /// The stratum of each object, numbered from 0 in order of appearance.
+    pub fn strata(&self) -> Option<&[usize]> {
+        self.strata.as_deref()
+    }
+
+    pub(crate) fn is_free(&self) -> bool {
         self.strata.is_none() && self.units.is_none()
     }
 
-    pub fn require_objects(&self, n: usize) -> Result<()> {
+    pub(crate) fn require_objects(&self, n: usize) -> Result<()> {
         match self.strata.iter().chain(&self.units).find(|own| own.len() != n) {
             Some(own) => {
                 Err(invalid_data!("the strata or units are given for {} of {n} objects", own.len()))
@@ -37,13 +71,13 @@ impl Limits {
     }
 
     /// The limits among some of the objects.
-    pub fn select(&self, chosen: &[usize]) -> Self {
+    pub(crate) fn select(&self, chosen: &[usize]) -> Self {
         let part = |all: &Vec<usize>| numbered(chosen.iter().map(|&i| all[i]));
         Self { strata: self.strata.as_ref().map(part), units: self.units.as_ref().map(part) }
     }
 
     /// The shuffles for a term, whose value is the same within each of the `cells`.
-    pub fn scheme(&self, name: &str, cells: &[usize]) -> Result<Scheme> {
+    pub(crate) fn scheme(&self, name: &str, cells: &[usize]) -> Result<Scheme> {
         let within = |blocks: &[usize]| Scheme { units: None, blocks: members(blocks) };
         let unmoved = |part: &str| {
             invalid_parameter!(
