@@ -35,6 +35,7 @@ mod one_against_rest;
 mod permanova;
 mod regressor;
 mod relate;
+mod resemblance;
 mod ridge;
 mod sampling;
 mod terms;
@@ -55,7 +56,8 @@ pub use permanova::{Comparison, PairTest, Permanova};
 pub use regressor::check_targets;
 pub use regressor::{RegressionTrial, Regressor};
 pub use relate::{Relate, Relation};
-pub use sampling::Sampling;
+pub use resemblance::Resemblance;
+pub use sampling::{Sampling, Significance};
 pub use terms::{Anova, Order, TermTest};
 
 // The types that this API takes and returns, so that a user needs no second dependency.

@@ -52,7 +52,8 @@ pub struct Input {
     #[arg(long = "input", value_name = "KIND", value_parser = choice(InputKind::NAMED))]
     kind: Option<InputKind>,
     /// Change each object first, by total, sqrt, log1p, presence, wisconsin, prevalence:SHARE,
-    /// rarefy:DEPTH, rarefy:depth=N,repeats=R or z; repeat it for several steps, first given first applied
+    /// rarefy:DEPTH, rarefy:depth=N,repeats=R or z; repeat it for several steps, first given first applied; none
+    /// says that the totals of the rows are meant to count
     #[arg(long, value_name = "STEP")]
     prepare: Vec<String>,
     #[arg(long, value_name = "SPEC", value_parser = spec::<Measure>, help = measure_help())]

@@ -20,9 +20,14 @@ pub struct Steps {
     repeats: Option<u32>,
     /// Which of those draws this is.
     draw: u32,
+    /// Whether the user has said that the totals of the rows are to count.
+    keeps_totals: bool,
 }
 
 impl Steps {
+    /// The step that changes nothing. It says that the totals of the rows are meant to count.
+    pub const NONE: &str = "none";
+
     /// Parses each of these specs.
     ///
     /// # Errors
@@ -30,6 +35,10 @@ impl Steps {
     pub fn parse_all(texts: &[String]) -> Result<Self> {
         let mut all = Self::default();
         for text in texts {
+            if text == Self::NONE {
+                all.keeps_totals = true;
+                continue;
+            }
             let spec = Spec::new(text);
             if spec.name() != "rarefy" {
                 all.steps.push(text.parse()?);
@@ -72,7 +81,7 @@ impl Steps {
 
     /// The steps of one of the draws.
     pub(crate) fn of_draw(&self, draw: u32) -> Self {
-        Self { steps: self.steps.clone(), repeats: None, draw }
+        Self { repeats: None, draw, ..self.clone() }
     }
 
     /// Whether a feature that no fitted object has is dropped, before any step could be changed by it.
@@ -83,6 +92,11 @@ impl Steps {
 
     pub(crate) fn has(&self, step: Preparation) -> bool {
         self.steps.contains(&step)
+    }
+
+    /// Whether the user has dealt with the totals of the rows: by rarefying, or by saying that they are to count.
+    pub(crate) fn settles_totals(&self) -> bool {
+        self.keeps_totals || self.rarefying().is_some()
     }
 
     /// The position and the depth of `rarefy`.

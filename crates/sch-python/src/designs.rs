@@ -3,14 +3,25 @@
 use pyo3::prelude::*;
 use sch_classify::FTest;
 use sch_pipeline::analyses::permanova::{
-    CENTRES, GroupTests, ORDERS, PermanovaOutcome, PermanovaRequest, TermRow,
+    CENTRES, GroupTests, ORDERS, PermanovaOutcome, PermanovaRequest, Residual, TermRow,
 };
 use sch_pipeline::analyses::relate::{RelateOutcome, RelateRequest};
+use sch_pipeline::dataset::{SamplingColumns, Units};
 
 use crate::errors::warnings;
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
 use crate::steps::{Steps, chosen};
+
+/// The names of the columns of the units and of the strata.
+#[derive(FromPyObject)]
+pub struct Sampling(Option<String>, Option<String>);
+
+impl From<Sampling> for SamplingColumns {
+    fn from(Sampling(units, strata): Sampling) -> Self {
+        Self { units: Units::named(units.as_deref()), strata }
+    }
+}
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -18,8 +29,7 @@ pub struct DesignOptions {
     permutations: usize,
     terms: Option<String>,
     by: String,
-    strata: Option<String>,
-    units: Option<String>,
+    sampling: Sampling,
     pairwise: bool,
     centre: String,
 }
@@ -29,6 +39,9 @@ pub struct Compared {
     f: f64,
     r2: f64,
     p: f64,
+    classical_p: f64,
+    residual_df: usize,
+    exact_shuffles: Option<usize>,
     dispersion_f: Option<f64>,
     dispersion_p: Option<f64>,
     dispersion_permutation_p: Option<f64>,
@@ -38,18 +51,48 @@ pub struct Compared {
     radii: Vec<f64>,
     terms: Vec<Term>,
     residual: Term,
+    residual_among_units: Option<Term>,
     pairs: Vec<Pair>,
     design: Vec<String>,
 }
 
-#[derive(IntoPyObject)]
+#[derive(Default, IntoPyObject)]
 struct Term {
     term: String,
     df: usize,
     ss: f64,
     r2: f64,
     f: Option<f64>,
+    residual_df: Option<usize>,
     p: Option<f64>,
+    classical_p: Option<f64>,
+    exact_shuffles: Option<usize>,
+    among_units: bool,
+}
+
+impl From<TermRow> for Term {
+    fn from(row: TermRow) -> Self {
+        let TermRow {
+            term,
+            df,
+            ss,
+            r2,
+            f,
+            residual_df,
+            p,
+            classical_p,
+            exact_shuffles,
+            among_units,
+        } = row;
+        let residual_df = Some(residual_df);
+        Self { term, df, ss, r2, f, residual_df, p, classical_p, exact_shuffles, among_units }
+    }
+}
+
+impl From<Residual> for Term {
+    fn from(Residual { df, ss, r2 }: Residual) -> Self {
+        Self { term: "residual".to_owned(), df, ss, r2, ..Self::default() }
+    }
 }
 
 #[derive(IntoPyObject)]
@@ -58,6 +101,7 @@ struct Pair {
     f: Option<f64>,
     r2: Option<f64>,
     p: Option<f64>,
+    classical_p: Option<f64>,
     adjusted_p: Option<f64>,
 }
 
@@ -77,20 +121,28 @@ pub fn permanova(
             permutations: options.permutations,
             terms: options.terms.as_deref().map(str::parse).transpose()?,
             order: chosen("by", &options.by, ORDERS)?,
-            strata: options.strata,
-            units: options.units,
+            sampling: options.sampling.into(),
             pairwise: options.pairwise,
             about_medians: chosen("centre", &options.centre, CENTRES)?,
         };
-        let PermanovaOutcome { provenance, terms, model, residual, kinds, groups } =
-            request.run(dataset, cx)?;
-        let (tests, term) =
-            (groups.as_ref(), |TermRow { term, df, ss, r2, f, p }| Term { term, df, ss, r2, f, p });
+        let PermanovaOutcome {
+            provenance,
+            terms,
+            model,
+            residual,
+            residual_among_units,
+            kinds,
+            groups,
+        } = request.run(dataset, cx)?;
+        let tests = groups.as_ref();
         let spread = tests.and_then(|own| own.comparison.dispersion());
         let compared = Compared {
             f: model.f.unwrap_or(f64::NAN),
             r2: model.r2,
             p: model.p.unwrap_or(f64::NAN),
+            classical_p: model.classical_p.unwrap_or(f64::NAN),
+            residual_df: model.residual_df,
+            exact_shuffles: model.exact_shuffles,
             dispersion_f: spread.map(FTest::f),
             dispersion_p: tests.and_then(|own| own.dispersion_p),
             dispersion_permutation_p: spread.map(FTest::permutation_p),
@@ -98,15 +150,10 @@ pub fn permanova(
             groups: tests.map(|own| own.groups.names.clone()).unwrap_or_default(),
             sizes: tests.map(|own| own.groups.sizes()).unwrap_or_default(),
             radii: tests.map(|own| own.comparison.radii().to_vec()).unwrap_or_default(),
-            terms: terms.into_iter().map(term).collect(),
-            residual: Term {
-                term: "residual".to_owned(),
-                df: residual.df,
-                ss: residual.ss,
-                r2: residual.r2,
-                f: None,
-                p: None,
-            },
+            terms: terms.into_iter().map(Term::from).collect(),
+            residual: residual.into(),
+            residual_among_units: residual_among_units
+                .map(|part| Term { among_units: true, ..part.into() }),
             pairs: tests.map(pairs).unwrap_or_default(),
             design: kinds,
         };
@@ -120,6 +167,7 @@ fn pairs(tests: &GroupTests) -> Vec<Pair> {
         f: pair.test().map(FTest::f),
         r2: pair.explained(),
         p: pair.test().map(FTest::permutation_p),
+        classical_p: pair.test().map(|test| test.significance().classical_p()),
         adjusted_p: pair.adjusted_p(),
     });
     pairs.collect()
@@ -134,6 +182,8 @@ pub struct Related {
     rv: f64,
     rv_p: f64,
     objects: usize,
+    exact_shuffles: Option<usize>,
+    among_units: bool,
     guaranteed: bool,
 }
 
@@ -143,11 +193,15 @@ pub fn relate(
     first: (Given, Steps),
     second: (Given, Steps),
     permutations: usize,
+    sampling: Sampling,
     budget: Budget,
 ) -> Warned<Related> {
     run(py, &budget, move |cx| {
-        let request =
-            RelateRequest { recipes: [first.1.recipe(cx)?, second.1.recipe(cx)?], permutations };
+        let request = RelateRequest {
+            recipes: [first.1.recipe(cx)?, second.1.recipe(cx)?],
+            permutations,
+            sampling: sampling.into(),
+        };
         let RelateOutcome { provenances, relation, .. } =
             request.run(first.0.into_dataset(cx)?, second.0.into_dataset(cx)?, cx)?;
         let related = Related {
@@ -158,6 +212,8 @@ pub fn relate(
             rv: relation.rv(),
             rv_p: relation.rv_p(),
             objects: provenances[0].description.ids.len(),
+            exact_shuffles: relation.exact_shuffles().map(|count| count as usize),
+            among_units: relation.moves_units(),
             guaranteed: provenances.iter().all(|own| own.guaranteed),
         };
         Ok((related, provenances.iter().flat_map(|own| warnings(&own.notices)).collect()))

@@ -4,11 +4,13 @@ use pyo3::prelude::*;
 use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf, NamedArrow};
 use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
 use sch_pipeline::analyses::ordination::StressKind;
+use sch_pipeline::analyses::permanova::TermRow;
 use sch_pipeline::dataset::TOTALS;
 use sch_pipeline::model::{self, Wanted};
 use sch_pipeline::space::Provenance;
 
 use crate::arrays::Lent;
+use crate::designs::Sampling;
 use crate::errors::{spell, warnings};
 use crate::kept::Asked;
 use crate::model::{Axes, Model};
@@ -28,6 +30,7 @@ pub struct MapOptions {
     constrain: Option<String>,
     condition: Option<String>,
     permutations: usize,
+    sampling: Sampling,
     stress: Option<String>,
     arrows: Option<Variables>,
     taxonomy: Option<String>,
@@ -44,6 +47,7 @@ enum Variables {
 pub struct Findings {
     guaranteed: bool,
     stress: Option<f64>,
+    negative_eigenvalue: Option<f64>,
     constrained: Option<Constrained>,
     arrows: Vec<Arrow>,
 }
@@ -53,7 +57,10 @@ struct Constrained {
     r2: f64,
     adjusted_r2: f64,
     f: Option<f64>,
+    residual_df: usize,
     p: Option<f64>,
+    classical_p: Option<f64>,
+    exact_shuffles: Option<usize>,
 }
 
 #[derive(IntoPyObject)]
@@ -118,6 +125,7 @@ pub fn fit_map(
             constrain: options.constrain.as_deref().map(str::parse).transpose()?,
             condition: options.condition.as_deref().map(str::parse).transpose()?,
             permutations: options.permutations,
+            sampling: options.sampling.into(),
             stress: options
                 .stress
                 .map(|name| chosen("stress", &name, StressKind::NAMED))
@@ -126,7 +134,7 @@ pub fn fit_map(
             model: Wanted::IfPossible,
         };
         let asked = Asked::of(&dataset);
-        let MapOutcome { provenance, map, constrained, arrows, model, .. } =
+        let MapOutcome { provenance, map, constrained, negative_axes, arrows, model, .. } =
             request.run(dataset, cx)?;
         let reach = Reach::of(model.expect("it was asked for"), &provenance);
         let arrow = |NamedArrow { name, feature, direction, r2, position }| Arrow {
@@ -139,13 +147,18 @@ pub fn fit_map(
         let findings = Findings {
             guaranteed: provenance.guaranteed,
             stress: map.stress(),
+            negative_eigenvalue: negative_axes.map(|negative| negative.least),
             constrained: constrained.map(|anova| {
-                let model = anova.model();
+                let TermRow { r2, f, residual_df, p, classical_p, exact_shuffles, .. } =
+                    TermRow::of(anova.model());
                 Constrained {
-                    r2: model.explained(),
+                    r2,
                     adjusted_r2: anova.adjusted(),
-                    f: model.f(),
-                    p: model.p(),
+                    f,
+                    residual_df,
+                    p,
+                    classical_p,
+                    exact_shuffles,
                 }
             }),
             arrows: arrows.into_iter().map(arrow).collect(),

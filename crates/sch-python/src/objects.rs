@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 use sch_base::{Context, Result, invalid_data};
 use sch_combinatorial::Tree;
-use sch_pipeline::dataset::{Column, Dataset, Description, InputKind, Labels, Objects};
+use sch_pipeline::dataset::{Column, Dataset, Description, InputKind, Labels, Levels, Objects};
 
 use crate::arrays::{Compressed, Lent};
 
@@ -24,6 +24,9 @@ pub struct Given {
     taxonomy: Option<Vec<String>>,
     /// Each one's name, its cells, and whether those are numbers.
     columns: Vec<(String, Vec<String>, bool)>,
+    /// Each one's name, each object's level in it, and whether it holds numbers.
+    columns_at_hand: Vec<(String, Vec<usize>, bool)>,
+    holds_reads: bool,
     absent_is_zero: bool,
     has_masses: bool,
 }
@@ -102,6 +105,11 @@ impl Given {
             false => Column { name, texts, numbers: None },
         };
         about.columns = self.columns.into_iter().map(column).collect();
+        let levels = |(name, of_each, is_numeric)| Levels { name, of_each, is_numeric };
+        about.columns_at_hand = self.columns_at_hand.into_iter().map(levels).collect();
+        // They describe the objects as they were read, and say nothing of any others.
+        about.columns_at_hand.retain(|column| column.of_each.len() == given);
+        about.holds_reads = self.holds_reads;
         let labels = about.labels.as_ref().map_or(given, |labels| labels.values.len());
         let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
             match objects.count() {

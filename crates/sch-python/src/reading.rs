@@ -88,6 +88,8 @@ pub struct Read {
     summary: String,
     levels: Vec<Option<Vec<String>>>,
     taxonomy: Option<Vec<String>>,
+    _columns_at_hand: Vec<(String, Vec<usize>, bool)>,
+    _holds_reads: bool,
 }
 
 #[derive(IntoPyObject)]
@@ -137,6 +139,12 @@ impl Read {
             summary,
             levels: about.levels,
             taxonomy: about.taxonomy,
+            _columns_at_hand: about
+                .columns_at_hand
+                .into_iter()
+                .map(|column| (column.name, column.of_each, column.is_numeric))
+                .collect(),
+            _holds_reads: about.holds_reads,
         })
     }
 }

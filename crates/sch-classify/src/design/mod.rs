@@ -1,6 +1,8 @@
 //! Designs: the terms of a formula, with each object's value of its variables.
 
+mod association;
 mod formula;
+mod within;
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -8,8 +10,16 @@ use std::hash::Hash;
 pub use formula::Formula;
 pub(crate) use formula::Term;
 use sch_base::resources::budget::reserve;
-use sch_base::vectors::{largest_magnitude, unit_scale};
+use sch_base::vectors::{largest_magnitude, length, unit_scale};
 use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
+use sch_core::internal::Basis;
+
+pub(crate) use within::Within;
+
+/// A variable is nearly constant in some levels if at most this share of them vary in it, as after a typing error,
+const MOST_VARYING_LEVELS: f64 = 0.2;
+/// or if its variance within them is at most this share of its whole variance, as that of an age is in a short study.
+const MOST_VARIANCE_WITHIN: f64 = 0.01;
 
 /// A value for each object.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,9 +97,119 @@ impl Design {
         Ok(Matrix::from_vec(width, self.objects, columns.collect())?.transposed())
     }
 
+    /// A term that is constant, or nearly so, among the objects that share one of these `levels`. If those
+    /// objects are repeated samples, a test of that term must shuffle them together. A factor that tells the
+    /// levels apart by itself does not count.
+    ///
+    /// # Errors
+    /// If the levels do not match the objects.
+    pub fn term_constant_in(&self, levels: &[usize]) -> Result<Option<String>> {
+        self.require_objects(levels.len())?;
+        let levels = numbered(levels);
+        let repeated = Vec::from_iter(members(&levels).into_iter().filter(|level| level.len() > 1));
+        if repeated.is_empty() {
+            return Ok(None);
+        }
+        let freedom_within = (self.objects - count(&levels)) as f64 / (self.objects - 1) as f64;
+        let is_nearly_constant = |variable: usize| {
+            let cells = self.cells([variable]);
+            let varies = |level: &&Vec<usize>| level.iter().any(|&i| cells[i] != cells[level[0]]);
+            let varying = repeated.iter().filter(varies).count();
+            let is_rare = varying as f64 <= MOST_VARYING_LEVELS * repeated.len() as f64
+                && self.lies_among(variable, &levels);
+            is_rare || self.share_within(variable, &levels) <= MOST_VARIANCE_WITHIN * freedom_within
+        };
+        let is_constant = |term: &&Term| {
+            !self.is_finer_factor(term, &levels) && term.iter().all(|&k| is_nearly_constant(k))
+        };
+        Ok(self.formula.terms.iter().find(is_constant).map(|term| self.name(term)))
+    }
+
+    /// Whether a term is a single factor, each of whose levels lies within one of these.
+    pub(crate) fn is_finer_factor(&self, term: &Term, levels: &[usize]) -> bool {
+        term.len() == 1 && self.is_factor(term[0]) && is_constant_in(&self.levels(term), levels)
+    }
+
+    /// Each term, with this design.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (&Self, &Term)> {
+        self.formula.terms.iter().map(move |term| (self, term))
+    }
+
+    /// Adds a term's weighted columns to a basis, less the means of some groups.
+    pub(crate) fn extend_basis(
+        &self,
+        basis: &mut Basis,
+        term: &Term,
+        within: Within<'_>,
+        cx: &Context,
+    ) -> Result<()> {
+        for mut column in self.columns(term) {
+            column.iter_mut().zip(within.roots).for_each(|(value, root)| *value *= root);
+            let size = length(&column);
+            within.centre(&mut column);
+            basis.add_remainder(column, size);
+            cx.checkpoint()?;
+        }
+        Ok(())
+    }
+
     /// The design of one factor.
     pub(crate) fn of_groups(name: &str, groups: &[usize]) -> Result<Self> {
         Self::new(&Formula::of_column(name), &[(name, Variable::Factor(groups.to_vec()))])
+    }
+
+    pub(crate) fn require_objects(&self, objects: usize) -> Result<()> {
+        if self.objects == objects {
+            return Ok(());
+        }
+        Err(invalid_data!(
+            "the design has {} objects, but the distances have {objects}",
+            self.objects
+        ))
+    }
+
+    /// The design of some of the objects.
+    pub(crate) fn select(&self, chosen: &[usize]) -> Self {
+        let part = |variable: &Variable| match variable {
+            Variable::Covariate(all) => {
+                Variable::Covariate(chosen.iter().map(|&i| all[i]).collect())
+            }
+            Variable::Factor(all) => Variable::Factor(numbered(chosen.iter().map(|&i| all[i]))),
+        };
+        Self {
+            formula: self.formula.clone(),
+            values: self.values.iter().map(part).collect(),
+            objects: chosen.len(),
+        }
+    }
+
+    /// The share of a variable's variance that lies within some parts of the objects. For a factor it is that of
+    /// all its indicators together.
+    pub(crate) fn share_within(&self, variable: usize, parts: &[usize]) -> f64 {
+        let squares = |objects: &Vec<usize>| {
+            let size = objects.len() as f64;
+            match &self.values[variable] {
+                Variable::Covariate(all) => {
+                    // Counting from one of the values keeps a constant exactly at its mean.
+                    let offsets = objects.iter().map(|&i| all[i] - all[objects[0]]);
+                    let mean = offsets.clone().sum::<f64>() / size;
+                    offsets.map(|offset| (offset - mean).powi(2)).sum()
+                }
+                Variable::Factor(all) => {
+                    let levels = members(&numbered(objects.iter().map(|&i| all[i])));
+                    size - levels.iter().map(|level| level.len().pow(2)).sum::<usize>() as f64
+                        / size
+                }
+            }
+        };
+        let total = squares(&(0..self.objects).collect());
+        if total > 0.0 { members(parts).iter().map(squares).sum::<f64>() / total } else { 0.0 }
+    }
+
+    /// Whether most of a variable's variance lies between the units.
+    pub(crate) fn lies_among(&self, variable: usize, units: &[usize]) -> bool {
+        // A design often has exactly half, which rounding must not decide.
+        self.share_within(variable, units) < 0.5 - 1e-9
     }
 
     pub(crate) fn name(&self, term: &Term) -> String {
@@ -108,7 +228,7 @@ impl Design {
     }
 
     /// The combination of the term's factors that each object has.
-    fn levels(&self, term: &Term) -> Vec<usize> {
+    pub(crate) fn levels(&self, term: &Term) -> Vec<usize> {
         self.cells(term.iter().copied().filter(|&k| self.is_factor(k)))
     }
 

@@ -1,54 +1,246 @@
-//! The one-way analysis of variance of the objects' distances to their centroids.
+//! Whether groups differ in spread: the analysis of variance of the objects' distances to their centres
+//! (Anderson 2006).
+//!
+//! A group's own centre lies nearer to its members than the true one, so small groups look tight. For a group of
+//! `m`, each distance is therefore multiplied by `√(m/(m − 1))` (Stier and others 2013), which gives `F`.
+//!
+//! The distances of a group share that centre, so they are also correlated, by `ρ = 1/(m − 1)²` in many
+//! dimensions. Their mean then has the variance `σ²/(m − 1)`, and their sum of squares the expectation
+//! `σ²(m − 1)(1 − ρ)`. Both values of `p` allow for that.
 
+use sch_base::resources::parallel::{self, blocks};
 use sch_base::vectors::dot;
+use sch_base::{Context, ErrorKind, Matrix, Result};
+use sch_core::{PointSpace, VectorMeasure};
 
-/// Values less their group's mean, which are what the test of dispersions permutes.
-pub(super) struct Residuals {
-    values: Vec<f64>,
-    /// The objects of each group.
-    members: Vec<Vec<u32>>,
-    /// The sums of squares between the groups and within them, before any permutation.
-    pub squares: (f64, f64),
-    /// The least sum of squares between the groups that is a hit.
-    least_between: f64,
+use super::Permanova;
+use super::distances::GroupedDistances;
+use crate::design::Within;
+use crate::design::{Design, count, is_constant_in, members, numbered};
+use crate::f_test::{FTest, f_ratio, upper_tail};
+use crate::sampling::{Scheme, Shuffles, Ties};
+use crate::terms::Products;
+
+/// A shuffle whose `F` is within this share of the observed one is a tie.
+const TIE: f64 = 1e-9;
+/// Distances whose sum of squares within the groups is below this share of their own are all equal.
+const NEGLIGIBLE: f64 = 1e-20;
+/// Shuffles that a thread takes at a time.
+const BATCH: usize = 128;
+
+/// The test, unless nothing varies within the groups, or fewer than two have a spread. `radii` are the objects'
+/// distances to their centres.
+pub(super) fn test(
+    permanova: &Permanova,
+    distances: &GroupedDistances<'_>,
+    radii: &[f64],
+    moves_units: bool,
+    cx: &Context,
+) -> Result<Option<FTest>> {
+    let sampling = &permanova.sampling;
+    let everything = vec![0; radii.len()];
+    if let Some(units) = sampling.units().filter(|_| moves_units) {
+        let blocks = sampling.strata_of_units().unwrap_or(&everything);
+        return Spreads::new(distances, radii, units, blocks).test(permanova, cx);
+    }
+    let objects = Vec::from_iter(0..radii.len());
+    let free = Spreads::new(distances, radii, &objects, &everything).test(permanova, cx)?;
+    match free {
+        Some(free) if !sampling.is_free() => within_blocks(permanova, distances, radii, free, cx),
+        _ => Ok(free),
+    }
 }
 
-impl Residuals {
-    /// The group means, and the residuals unless they are all 0. A permutation is a hit if it
-    /// explains the groups' own share of the variance, less `tie`.
-    pub fn new(
-        values: &[f64],
-        groups: &[usize],
-        sizes: &[usize],
-        tie: f64,
-    ) -> (Vec<f64>, Option<Self>) {
-        let (mut means, mut members) = (vec![0.0; sizes.len()], vec![Vec::new(); sizes.len()]);
-        for ((value, &group), i) in values.iter().zip(groups).zip(0..) {
-            means[group] += value / sizes[group] as f64;
-            members[group].push(i);
+/// The corrected mean distance to the centre, for each unit of the groups that have several.
+struct Spreads {
+    values: Vec<f64>,
+    /// The units of each group.
+    members: Vec<Vec<usize>>,
+    groups: Vec<usize>,
+    blocks: Vec<usize>,
+}
+
+impl Spreads {
+    /// `units` and `blocks` have an entry for each object. A unit that is in several groups counts in each.
+    fn new(
+        distances: &GroupedDistances<'_>,
+        radii: &[f64],
+        units: &[usize],
+        blocks: &[usize],
+    ) -> Self {
+        let objects_of_unit = members(&numbered(units.iter().zip(distances.groups)));
+        let mut units_of_group = vec![Vec::new(); distances.sizes.len()];
+        for objects in &objects_of_unit {
+            units_of_group[distances.groups[objects[0]]].push(objects);
         }
-        let mean = values.iter().sum::<f64>() / values.len() as f64;
-        let between: f64 =
-            means.iter().zip(sizes).map(|(own, &size)| size as f64 * (own - mean).powi(2)).sum();
-        let residuals: Vec<f64> =
-            values.iter().zip(groups).map(|(value, &group)| value - means[group]).collect();
-        let within = dot(&residuals, &residuals);
-        if within <= 1e-20 * dot(values, values) {
-            return (means, None);
+        let mut values = Vec::new();
+        let mut firsts = Vec::new();
+        for (group, units) in units_of_group.iter().enumerate().filter(|(_, units)| units.len() > 1)
+        {
+            let factor = correction(distances, group, units);
+            for objects in units {
+                let sum: f64 = objects.iter().map(|&i| radii[i]).sum();
+                values.push(factor * sum / objects.len() as f64);
+                firsts.push(objects[0]);
+            }
         }
-        // Rounding leaves the residuals a mean, which `is_hit` needs to be 0.
-        let drift = residuals.iter().sum::<f64>() / values.len() as f64;
-        let values = residuals.into_iter().map(|residual| residual - drift).collect();
-        let least_between = (between / (between + within) - tie) * within;
-        (means, Some(Self { values, members, squares: (between, within), least_between }))
+        let groups = numbered(firsts.iter().map(|&i| distances.groups[i]));
+        let blocks = numbered(firsts.iter().map(|&i| blocks[i]));
+        Self { values, members: members(&groups), groups, blocks }
     }
 
-    /// Whether the groups differ as much when each object `i` takes the residual of `order[i]`.
-    pub fn is_hit(&self, order: &[u32]) -> bool {
-        let between = self.members.iter().map(|members| {
-            let own = members.iter().map(|&i| self.values[order[i as usize] as usize]);
-            own.sum::<f64>().powi(2) / members.len() as f64
-        });
-        between.sum::<f64>() >= self.least_between
+    fn test(&self, permanova: &Permanova, cx: &Context) -> Result<Option<FTest>> {
+        if self.members.len() < 2 {
+            return Ok(None);
+        }
+        let sizes = Vec::from_iter(self.members.iter().map(|units| units.len() as f64));
+        let mean_of = |units: &Vec<usize>| {
+            units.iter().map(|&u| self.values[u]).sum::<f64>() / units.len() as f64
+        };
+        let means = Vec::from_iter(self.members.iter().map(mean_of));
+        let residuals = Vec::from_iter(
+            self.values.iter().zip(&self.groups).map(|(value, &g)| value - means[g]),
+        );
+        let within = dot(&residuals, &residuals);
+        // The two members of a pair are equally far from their centre, which tells nothing of the variance.
+        let informative =
+            Vec::from_iter(sizes.iter().map(|&size| (size - 1.0) * (1.0 - correlation(size))));
+        let informative_freedom: usize =
+            self.members.iter().filter(|units| units.len() > 2).map(|units| units.len() - 1).sum();
+        if informative_freedom == 0 || within <= NEGLIGIBLE * dot(&self.values, &self.values) {
+            return Ok(None);
+        }
+        let freedom = (sizes.len() - 1, self.values.len() - sizes.len());
+        let f = f_ratio(between(&means, &sizes), within, freedom);
+        let precisions = Vec::from_iter(sizes.iter().map(|size| size - 1.0));
+        let variance = within / informative.iter().sum::<f64>();
+        let calibrated = between(&means, &precisions) / freedom.0 as f64 / variance;
+        let parametric_p = upper_tail(calibrated, (freedom.0, informative_freedom));
+
+        let standardise = |(residual, &g): (&f64, &usize)| match informative[g] {
+            0.0 => 0.0,
+            expected => residual * (sizes[g] / expected).sqrt(),
+        };
+        let standardised = Vec::from_iter(residuals.iter().zip(&self.groups).map(standardise));
+        let scheme =
+            Scheme { units: None, blocks: members(&self.blocks), inner_blocks: Vec::new() };
+        let ties = Ties { cells: &self.groups, are_names: true };
+        let shuffles = Shuffles::new(&scheme, ties, permanova.permutations, permanova.seed, cx)?;
+        let [hits, classical_hits] =
+            self.count_hits(&standardised, &shuffles, [calibrated, f], cx)?;
+        let mut significance = shuffles.significance(hits, classical_hits);
+        // Shuffling the zeros of pairs would overstate how well the variance is known.
+        if informative_freedom < freedom.1 {
+            significance = significance.at_least(parametric_p);
+        }
+        Ok(Some(FTest { f, freedom, parametric_p, significance }))
     }
+
+    /// The numbers of shuffles of the residuals whose `F` reaches each of the `observed` values.
+    fn count_hits(
+        &self,
+        residuals: &[f64],
+        shuffles: &Shuffles,
+        observed: [f64; 2],
+        cx: &Context,
+    ) -> Result<[usize; 2]> {
+        let n = residuals.len();
+        let freedom = (self.members.len() - 1, n - self.members.len());
+        let total = dot(residuals, residuals);
+        // The residuals sum to 0.
+        let f_under = |order: Vec<usize>| {
+            let of_group = |units: &Vec<usize>| {
+                units.iter().map(|&u| residuals[order[u]]).sum::<f64>().powi(2) / units.len() as f64
+            };
+            let between: f64 = self.members.iter().map(of_group).sum();
+            f_ratio(between, (total - between).max(0.0), freedom)
+        };
+        let batches = parallel::map(cx, blocks(shuffles.len(), BATCH), |numbers| {
+            let found = Vec::from_iter(numbers.map(|number| f_under(shuffles.order(number))));
+            let hits =
+                |least: f64| found.iter().filter(|f| **f >= least - TIE * (1.0 + least)).count();
+            cx.checkpoint().map(|()| observed.map(hits))
+        })?;
+        Ok([0, 1].map(|k| batches.iter().map(|hits| hits[k]).sum()))
+    }
+}
+
+/// What a group's distances to its centre are multiplied by. Half the mean squared distance between samples of
+/// different units is an unbiased estimate of the spread, and this is the root of its ratio to the inertia.
+/// For units of one object it is `√(m/(m − 1))`.
+fn correction(distances: &GroupedDistances<'_>, group: usize, units: &[&Vec<usize>]) -> f64 {
+    let all_pairs = (distances.sizes[group] as f64).powi(2);
+    let all_sum = 2.0 * distances.pair_sums[group];
+    let mut pairs = all_pairs;
+    let mut sum = all_sum;
+    for objects in units {
+        pairs -= (objects.len() as f64).powi(2);
+        for &i in *objects {
+            sum -= objects.iter().map(|&j| distances.squared[(i, j)]).sum::<f64>();
+        }
+    }
+    if all_sum > 0.0 { (sum.max(0.0) / all_sum * all_pairs / pairs).sqrt() } else { 1.0 }
+}
+
+/// `ρ`, between the distances of two members of a group of this size.
+fn correlation(size: f64) -> f64 {
+    (size - 1.0).powi(-2)
+}
+
+/// The weighted sum of squares of some means about their own mean.
+fn between(means: &[f64], weights: &[f64]) -> f64 {
+    let centre = dot(means, weights) / weights.iter().sum::<f64>();
+    means.iter().zip(weights).map(|(mean, weight)| weight * (mean - centre).powi(2)).sum()
+}
+
+/// The test of groups that are compared within blocks, such as the visits of each subject. It keeps the `F` of the
+/// `free` test.
+///
+/// What the blocks add to the spread is the same in each group, and so needs no correction. Only the variance
+/// `σ²` within the blocks draws a centre towards its members, by `σ²/m` in the squared distance.
+fn within_blocks(
+    permanova: &Permanova,
+    distances: &GroupedDistances<'_>,
+    radii: &[f64],
+    free: FTest,
+    cx: &Context,
+) -> Result<Option<FTest>> {
+    let GroupedDistances { groups, sizes, .. } = distances;
+    let blocks = permanova.sampling.block_of_each(groups.len());
+    let variance = variance_within(distances, &blocks, cx)?;
+    let kept = Vec::from_iter((0..groups.len()).filter(|&i| sizes[groups[i]] > 1));
+    let kept_groups = numbered(kept.iter().map(|&i| groups[i]));
+    if is_constant_in(&numbered(kept.iter().map(|&i| blocks[i])), &kept_groups) {
+        return Ok(None);
+    }
+    let corrected = |i: usize| (radii[i].powi(2) + variance / sizes[groups[i]] as f64).sqrt();
+    let line = Matrix::from_fn(kept.len(), 1, |k, _| corrected(kept[k]));
+    let line = PointSpace::new(line, &VectorMeasure::Euclidean, cx)?;
+    let design = Design::of_groups(&permanova.name, &kept_groups)?;
+    let among_kept = permanova.among(&kept);
+    match among_kept.request(&design).run(&line, cx) {
+        Ok(anova) => {
+            Ok(anova.model().significance().map(|&significance| FTest { significance, ..free }))
+        }
+        Err(error) if error.kind() == ErrorKind::InvalidData => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// The mean square that the blocks and the groups together leave.
+fn variance_within(
+    distances: &GroupedDistances<'_>,
+    blocks: &[usize],
+    cx: &Context,
+) -> Result<f64> {
+    let n = blocks.len();
+    let roots = vec![1.0; n];
+    let within = Within { groups: &members(blocks), roots: &roots };
+    let indicators =
+        Matrix::from_fn(distances.sizes.len(), n, |g, i| f64::from(distances.groups[i] == g));
+    let of_groups = within.basis(&indicators)?;
+    let products = Products::of_squared(distances.squared.clone(), &roots);
+    let residual = products.total() - products.between(&within) - products.along(&of_groups, cx)?;
+    let freedom = n.saturating_sub(count(blocks) + of_groups.rows()).max(1);
+    Ok(residual.max(0.0) * products.unit / freedom as f64)
 }

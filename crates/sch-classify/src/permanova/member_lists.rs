@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use sch_base::Matrix;
 
+use super::weights::{Sums, add_weighted, group_weights};
+
 /// Members that are read at once. Lists are padded to a multiple.
 const CHUNK: usize = 8;
 
@@ -14,18 +16,21 @@ pub(super) fn cycles(size: f64) -> f64 {
 
 /// The groups that are summed from lists of their members.
 pub(super) struct ListedGroups {
-    /// Each group's chunks in a shuffle's list, and `1/n_g`. Other groups have no chunks.
-    spans: Vec<(Range<usize>, f64)>,
+    /// Each group's chunks in a shuffle's list, and its weights. Other groups have no chunks.
+    spans: Vec<(Range<usize>, Sums)>,
     chunks: usize,
 }
 
 impl ListedGroups {
     pub fn new(sizes: &[usize], chosen: &[usize]) -> Self {
-        let (mut spans, mut chunks) = (vec![(0..0, 0.0); sizes.len()], 0);
+        let weights = group_weights(sizes);
+        let mut spans = vec![(0..0, Sums::default()); sizes.len()];
+        let mut chunks = 0;
         for &group in chosen {
             // The last member comes before no other, so it needs no place.
             let end = chunks + (sizes[group] - 1).div_ceil(CHUNK);
-            (spans[group], chunks) = ((chunks..end, 1.0 / sizes[group] as f64), end);
+            spans[group] = (chunks..end, weights[group]);
+            chunks = end;
         }
         Self { spans, chunks }
     }
@@ -54,8 +59,14 @@ impl ListedGroups {
         }
     }
 
-    /// For each shuffle, adds `Σ D_ij/n_g` over `i` in `rows` and `j < i` in the same listed group.
-    pub fn add(&self, squared: &Matrix, batches: &[Lists], rows: Range<usize>, within: &mut [f64]) {
+    /// For each shuffle, adds the weighted `Σ D_ij` over `i` in `rows` and `j < i` in the same listed group.
+    pub fn add(
+        &self,
+        squared: &Matrix,
+        batches: &[Lists],
+        rows: Range<usize>,
+        within: &mut [Sums],
+    ) {
         // The row has zeros from the diagonal on, so the last chunk may run past it.
         let mut row = vec![0.0; squared.columns()];
         for i in rows {
@@ -64,9 +75,9 @@ impl ListedGroups {
             for batch in batches {
                 let groups = &batch.groups[i * batch.shuffles..][..batch.shuffles];
                 for ((shuffle, &group), within) in groups.iter().enumerate().zip(&mut within) {
-                    let (span, weight) = &self.spans[group as usize];
+                    let (span, weights) = &self.spans[group as usize];
                     let members = &batch.members[shuffle * self.chunks..][span.clone()];
-                    *within += weight * sum_before(i, &row, members);
+                    add_weighted(within, weights, sum_before(i, &row, members));
                 }
             }
         }

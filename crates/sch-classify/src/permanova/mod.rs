@@ -1,40 +1,41 @@
 //! Tests of whether groups differ, in place and in spread.
 
+mod comparison;
 mod dispersion;
+mod distances;
+mod location;
 mod medians;
 mod member_lists;
 mod pairs;
-mod shuffles;
 mod subset_sums;
+mod weights;
 mod within;
 
-use dispersion::Residuals;
+use std::borrow::Cow;
+
+pub use comparison::Comparison;
+use distances::GroupedDistances;
 pub use pairs::PairTest;
-use sch_base::resources::budget::{afford, holding, reserve, sharing};
-use sch_base::resources::parallel;
+use sch_base::resources::budget::{afford, holding, reserve};
 use sch_base::tiles::evaluate::{square_size, symmetric};
 use sch_base::{
-    Context, Guarantee, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+    Context, Error, ErrorKind, Guarantee, Matrix, Pairwise, Result, SquaredDistances, invalid_data,
 };
 use sch_bernstein::Transform;
-use sch_core::{PointSpace, VectorMeasure, Weights};
-use shuffles::Shuffles;
-use within::Plan;
+use sch_core::Weights;
 
-use crate::design::{self, Design, members, numbered};
-use crate::f_test::FTest;
+use crate::design::{Design, members};
 use crate::groups::several_sizes;
-use crate::sampling::Sampling;
+use crate::sampling::{Sampling, Scheme, Shuffles, Ties};
 use crate::terms::{Anova, Order, Request};
-
-/// A shuffle that does as well as the groups themselves to within this share of the total is a tie.
-const TIE: f64 = 1e-11;
-/// Roughly the operations for each object to draw a permutation, and test the dispersions with it.
-const SHUFFLE_WORK: f64 = 100.0;
 
 /// Anderson's permutational analysis of variance, with his test of equal dispersions. It stores the
 /// matrix. [`Permanova::test`] compares groups, [`Permanova::pairs`] each two of them, and
 /// [`Permanova::terms`] tests a [`Design`].
+///
+/// Each `p` comes from a statistic that gives every object the spread of its own residual, so it holds for groups
+/// of unequal sizes and spreads. For one factor that is the `F₂` of Anderson and others (2017). If there are no
+/// more distinct shuffles than permutations, all are taken, and `p` is exact.
 ///
 /// ```
 /// use sch_classify::{Context, Matrix, Permanova, PointSpace, VectorMeasure};
@@ -44,8 +45,8 @@ const SHUFFLE_WORK: f64 = 100.0;
 /// let space = PointSpace::new(line, &VectorMeasure::Euclidean, &cx)?;
 /// let comparison = Permanova::new().test(&space, &[0, 0, 0, 1, 1, 1], &cx)?;
 /// assert!((comparison.location().f() - 24.0).abs() < 1e-12);
-/// // Two of the twenty ways to split six objects do this well.
-/// assert!((comparison.location().permutation_p() - 0.1).abs() < 0.03);
+/// // One of the ten ways to split six objects in halves does this well.
+/// assert_eq!(comparison.location().permutation_p(), 0.1);
 /// # Ok::<(), sch_classify::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -54,15 +55,22 @@ pub struct Permanova {
     permutations: usize,
     seed: u64,
     transform: Transform,
-    limits: Sampling,
+    sampling: Sampling,
     about_medians: bool,
+    name: String,
 }
 
 impl Permanova {
     /// The test with 999 permutations, and the seed 0.
     pub fn new() -> Self {
-        let (transform, limits) = (Transform::identity(), Sampling::default());
-        Self { permutations: 999, seed: 0, transform, limits, about_medians: false }
+        Self {
+            permutations: 999,
+            seed: 0,
+            transform: Transform::identity(),
+            sampling: Sampling::new(),
+            about_medians: false,
+            name: "the grouping".to_owned(),
+        }
     }
 
     /// Sets the number of permutations. No `p` is below `1/(permutations + 1)`.
@@ -80,19 +88,22 @@ impl Permanova {
         Self { transform, ..self }
     }
 
-    /// Shuffles objects only within blocks, as a paired design needs. Objects with the same number are in
-    /// the same block.
-    pub fn strata(mut self, blocks: &[usize]) -> Self {
-        self.limits.strata = Some(numbered(blocks));
-        self
+    /// Sets both the [units](Permanova::units) and the [strata](Permanova::strata).
+    pub fn sampling(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
     }
 
-    /// Shuffles a term among whole units of any sizes, such as subjects, if it is constant in each. A term
-    /// that varies within the units needs [`Permanova::strata`] too, and is shuffled within both. An
-    /// interaction of the two kinds is shuffled among the units.
-    pub fn units(mut self, units: &[usize]) -> Self {
-        self.limits.units = Some(numbered(units));
-        self
+    /// Shuffles objects only within blocks, as a paired design needs. Objects with the same number are in
+    /// the same block.
+    pub fn strata(self, blocks: &[usize]) -> Self {
+        Self { sampling: self.sampling.with_strata(blocks), ..self }
+    }
+
+    /// Takes objects with the same number for samples of one unit, such as a subject. A term whose variance lies
+    /// mostly between the units is shuffled among them, and has the `F` of their stratum. Any other is shuffled
+    /// within them, and an interaction of the two kinds among them.
+    pub fn units(self, units: &[usize]) -> Self {
+        Self { sampling: self.sampling.with_units(units), ..self }
     }
 
     /// Measures dispersion about each group's spatial median, and not about its centroid.
@@ -100,7 +111,12 @@ impl Permanova {
         Self { about_medians: true, ..self }
     }
 
-    /// Tests each term of a design, by shuffling the residuals of the model without it.
+    /// Sets what errors and [`Comparison::anova`] call the groups.
+    pub fn name_of_groups(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
+    /// Tests each term of a design.
     ///
     /// ```
     /// use sch_classify::{Context, Design, Matrix, Order, Permanova, PointSpace, Variable, VectorMeasure};
@@ -145,18 +161,86 @@ impl Permanova {
     }
 
     fn request<'a>(&'a self, design: &'a Design) -> Request<'a> {
-        let (limits, permutations, seed) = (&self.limits, self.permutations, self.seed);
-        Request { design, condition: None, weights: None, order: None, limits, permutations, seed }
+        Request {
+            design,
+            condition: None,
+            weights: None,
+            order: None,
+            sampling: &self.sampling,
+            permutations: self.permutations,
+            seed: self.seed,
+        }
     }
 
-    /// The number of shuffles of these groups that can give different values of `F`.
+    /// The same test for some of the objects, whose distances are already transformed.
+    fn among(&self, chosen: &[usize]) -> Self {
+        Self {
+            sampling: self.sampling.select(chosen),
+            transform: Transform::identity(),
+            ..self.clone()
+        }
+    }
+
+    /// Compares the groups of a source's objects. The distances must not have been fitted to the groups.
     ///
     /// # Errors
-    /// If the shuffles cannot move them. The error calls them by this name.
-    #[doc(hidden)]
-    pub fn distinct_shuffles(&self, name: &str, groups: &[usize]) -> Result<f64> {
-        self.limits.require_objects(groups.len())?;
-        Ok(self.limits.scheme(name, groups)?.distinct(groups, true))
+    /// If the groups are fewer than two, are not numbered from 0 without gaps, or have one object each;
+    /// if all objects coincide; if there is no permutation, or none that moves the groups; or if the work is
+    /// beyond a budget.
+    pub fn test(
+        &self,
+        source: &dyn Pairwise,
+        groups: &[usize],
+        cx: &Context,
+    ) -> Result<Comparison> {
+        let n = square_size(source)?;
+        let sizes = several_sizes(groups, n)?;
+        self.sampling.require_objects(n)?;
+        if sizes.len() == n {
+            return Err(invalid_data!(
+                "each object is alone in its group, so there is no spread to compare with; choose other groups"
+            ));
+        }
+        location::require_work(&sizes, self.permutations, cx)?;
+        let transformed = self.transform.of(source);
+        let stored = match transformed.stored() {
+            Some(_) => None,
+            None => {
+                Some(SquaredDistances::trusted(symmetric(&transformed, cx)?, Guarantee::Unknown))
+            }
+        };
+        let held = if stored.is_some() { n * n } else { 0 };
+        let cx = &holding(cx, (held + 8 * n) as f64);
+        let in_memory = stored.as_ref().map_or(&transformed as &dyn Pairwise, |stored| stored);
+        let squared = in_memory.stored().expect("the matrix is in memory");
+
+        let distances = GroupedDistances::new(squared, groups, cx)?;
+        let anova = self.locations(in_memory, &distances, cx)?;
+        let radii = match self.about_medians {
+            true => medians::radii(squared, transformed.guarantee().is_euclidean(), groups, cx)?,
+            false => distances.to_centroids(),
+        };
+        let dispersion =
+            dispersion::test(self, &distances, &radii, anova.model().moves_units(), cx)?;
+        Comparison::new(anova, dispersion, &radii, groups)
+    }
+
+    /// The test of the centroids. `source` gives the same distances.
+    fn locations(
+        &self,
+        source: &dyn Pairwise,
+        distances: &GroupedDistances<'_>,
+        cx: &Context,
+    ) -> Result<Anova> {
+        let groups = distances.groups;
+        if !self.sampling.is_free() {
+            let design = Design::of_groups(&self.name, groups)?;
+            return Request { order: Some(Order::Others), ..self.request(&design) }.run(source, cx);
+        }
+        let ties = Ties { cells: groups, are_names: true };
+        let scheme = Scheme::free(groups.len());
+        let shuffles = Shuffles::new(&scheme, ties, self.permutations, self.seed, cx)?;
+        location::test(&self.name, distances, &shuffles, cx)
     }
 
     /// Tests each pair of groups on their own objects, in the order (0, 1), (0, 2) and so on.
@@ -171,225 +255,65 @@ impl Permanova {
     ) -> Result<Vec<PairTest>> {
         let n = square_size(source)?;
         let count = several_sizes(groups, n)?.len();
-        self.limits.require_objects(n)?;
-        let each = 2.0 * (n as f64).powi(2) + SHUFFLE_WORK * (n * count) as f64;
-        afford(
-            cx,
-            self.permutations as f64 * each,
-            format_args!("testing the pairs of {count} groups"),
-            "merge groups",
-        )?;
-        let (squared, members) = (symmetric(&self.transform.of(source), cx)?, members(groups));
-        let (cx, mut pairs) = (&holding(cx, (n * n) as f64), Vec::new());
-        for (a, b) in (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b))) {
-            let mut chosen = [&members[a][..], &members[b]].concat();
-            chosen.sort_unstable();
-            let own = Vec::from_iter(chosen.iter().map(|&i| usize::from(groups[i] == b)));
-            reserve(
-                cx,
-                (chosen.len() as f64).powi(2),
-                "the distances of a pair of groups",
-                "take a sample",
-            )?;
-            let part =
-                Matrix::from_fn(chosen.len(), chosen.len(), |i, j| squared[(chosen[i], chosen[j])]);
-            let limits = self.limits.select(&chosen);
-            let shuffles =
-                limits.scheme("", &own).map_or(1.0, |scheme| scheme.distinct(&own, true));
-            let has_test = limits.units.as_ref().map_or(chosen.len(), |own| design::count(own)) > 2
-                && part.as_slice().iter().any(|x| *x > 0.0)
-                && shuffles > 1.0;
-            let test =
-                Self { limits, permutations: self.permutations, seed: self.seed, ..Self::new() };
-            let (cx, part) = (
-                &holding(cx, part.as_slice().len() as f64),
-                SquaredDistances::trusted(part, Guarantee::Unknown),
-            );
-            let found = has_test.then(|| test.test(&part, &own, cx)).transpose()?;
-            pairs.push(PairTest {
-                groups: (a, b),
-                test: found.map(|own| (own.location.at_least(shuffles.recip()), own.explained)),
-                shuffles,
-                adjusted: None,
-            });
+        self.sampling.require_objects(n)?;
+        let each_shuffle = 2.0 * (n as f64).powi(2) + location::SHUFFLE_WORK * (n * count) as f64;
+        let what = format_args!("testing the pairs of {count} groups");
+        afford(cx, self.permutations as f64 * each_shuffle, what, "merge groups")?;
+        let transformed = self.transform.of(source);
+        let squared = match transformed.stored() {
+            Some(stored) => Cow::Borrowed(stored),
+            None => Cow::Owned(symmetric(&transformed, cx)?),
+        };
+        let held = if transformed.stored().is_some() { 0 } else { n * n };
+        let cx = &holding(cx, held as f64);
+        let members = members(groups);
+        let mut pairs = Vec::new();
+        for first in 0..count {
+            for second in first + 1..count {
+                let mut chosen = [&members[first][..], &members[second]].concat();
+                chosen.sort_unstable();
+                let sides =
+                    Vec::from_iter(chosen.iter().map(|&i| usize::from(groups[i] == second)));
+                let anova = self.among(&chosen).of_pair(&squared, &chosen, &sides, cx)?;
+                pairs.push(PairTest::new((first, second), anova.as_ref()));
+            }
         }
         pairs::adjust(&mut pairs);
         Ok(pairs)
     }
 
-    /// Compares the groups of a source's objects. The distances must not have been fitted to the groups.
-    ///
-    /// # Errors
-    /// If the groups are fewer than two, are not numbered from 0 without gaps, or have one object each;
-    /// if all objects coincide; if there is no permutation, or none that moves the groups; or if the work is beyond a budget.
-    pub fn test(
+    /// The test of the `chosen` rows and columns of a matrix, unless the data or the shuffles allow none.
+    fn of_pair(
         &self,
-        source: &dyn Pairwise,
-        groups: &[usize],
+        squared: &Matrix,
+        chosen: &[usize],
+        sides: &[usize],
         cx: &Context,
-    ) -> Result<Comparison> {
-        let n = square_size(source)?;
-        let sizes = several_sizes(groups, n)?;
-        if sizes.len() == n {
-            return Err(invalid_data!(
-                "each object is alone in its group, so there is no spread to compare with; choose other groups"
-            ));
+    ) -> Result<Option<Anova>> {
+        let size = chosen.len();
+        reserve(cx, (size * size) as f64, "the distances of a pair of groups", "take a sample")?;
+        let cx = &holding(cx, (size * size) as f64);
+        let part = Matrix::from_fn(size, size, |i, j| squared[(chosen[i], chosen[j])]);
+        if size == 2 || part.as_slice().iter().all(|entry| *entry == 0.0) {
+            return Ok(None);
         }
-        if self.permutations == 0 {
-            return Err(invalid_parameter!("the test needs at least one permutation"));
+        let part = SquaredDistances::trusted(part, Guarantee::Unknown);
+        let distances = GroupedDistances::new(part.squared(), sides, cx)?;
+        match self.locations(&part, &distances, cx) {
+            Ok(anova) => Ok(Some(anova).filter(|anova| anova.model().distinct_shuffles() > 1.0)),
+            // Among these objects the strata or the units may leave nothing to shuffle.
+            Err(error) if !self.sampling.is_free() && is_about_design(&error) => Ok(None),
+            Err(error) => Err(error),
         }
-        let plan = Plan::new(&sizes);
-        let work = self.permutations as f64 * (plan.work() + SHUFFLE_WORK * n as f64);
-        afford(
-            cx,
-            work,
-            format_args!("{} permutations of {n} objects", self.permutations),
-            "take fewer",
-        )?;
-        let (transformed, computed);
-        transformed = self.transform.of(source);
-        let squared = match transformed.stored() {
-            Some(stored) => stored,
-            None => {
-                computed = symmetric(&transformed, cx)?;
-                &computed
-            }
-        };
-
-        let own_matrix = if transformed.stored().is_some() { 0 } else { n * n };
-        let cx = &holding(cx, (own_matrix + 8 * n) as f64);
-        // Each object's mean squared distance to its group, and each group's dispersion.
-        let (mut means, mut dispersions, mut total) = (Vec::new(), vec![0.0; sizes.len()], 0.0);
-        for ([to_group, to_all], &own) in row_sums(squared, groups, cx)?.into_iter().zip(groups) {
-            means.push(to_group / sizes[own] as f64);
-            dispersions[own] += 0.5 * means[means.len() - 1] / sizes[own] as f64;
-            total += to_all / (2 * n) as f64;
-        }
-        if !(total > 0.0 && total.is_finite()) {
-            let cause = if total == 0.0 {
-                "all the objects coincide"
-            } else {
-                "the distances overflow; rescale them"
-            };
-            return Err(invalid_data!("the groups cannot be compared, because {cause}"));
-        }
-        let within = 0.5 * means.iter().sum::<f64>();
-        let to_centroid =
-            |(mean, &group): (&f64, &usize)| f64::max(mean - dispersions[group], 0.0).sqrt();
-        let each_radius = match self.about_medians {
-            true => medians::radii(squared, transformed.guarantee().is_euclidean(), groups, cx)?,
-            false => means.iter().zip(groups).map(to_centroid).collect(),
-        };
-        let (radii, residuals) = Residuals::new(&each_radius, groups, &sizes, TIE);
-        let explained = 1.0 - within / total;
-        if !self.limits.is_free() {
-            let design = Design::of_groups("the grouping", groups)?;
-            let test = |source: &dyn Pairwise| {
-                let model = self.request(&design).run(source, cx)?.model().test;
-                model.ok_or_else(|| invalid_data!("the groups have no test"))
-            };
-            let line = PointSpace::new(
-                Matrix::from_vec(n, 1, each_radius)?,
-                &VectorMeasure::Euclidean,
-                cx,
-            );
-            let dispersion = residuals.map(|_| test(&line?)).transpose()?;
-            return Ok(Comparison {
-                location: test(&transformed)?,
-                dispersion,
-                radii,
-                explained,
-                total,
-            });
-        }
-
-        let shuffles = Shuffles {
-            seed: self.seed,
-            squared,
-            groups,
-            plan: &plan,
-            most_within: within + TIE * total,
-            residuals: residuals.as_ref(),
-        };
-        let [location_hits, dispersion_hits] = shuffles.count_hits(self.permutations, cx)?;
-        let freedom = (sizes.len() - 1, n - sizes.len());
-        let test = |squares, hits| FTest::new(squares, freedom, hits, self.permutations);
-        Ok(Comparison {
-            location: test((total - within, within), location_hits),
-            dispersion: residuals.map(|residuals| test(residuals.squares, dispersion_hits)),
-            radii,
-            explained,
-            total,
-        })
     }
 }
 
-/// Each row's sum over its own group, and over all objects.
-fn row_sums(squared: &Matrix, groups: &[usize], cx: &Context) -> Result<Vec<[f64; 2]>> {
-    const ROWS_OF_A_JOB: usize = 256;
-    // Labels as wide as the entries, and eight chains of sums, let the compiler use vectors.
-    let labels: Vec<f64> = groups.iter().map(|&group| group as f64).collect();
-    let mut sums = vec![[0.0; 2]; groups.len()];
-    let jobs = sums.chunks_mut(ROWS_OF_A_JOB).zip((0..).step_by(ROWS_OF_A_JOB));
-    parallel::for_each(&sharing(cx, 0.0, 0.0), jobs, |(sums, first)| {
-        for (sums, i) in sums.iter_mut().zip(first..) {
-            let mut chains = [[0.0; 8]; 2];
-            let mut add = |entries: &[f64], others: &[f64]| {
-                for (k, (entry, other)) in entries.iter().zip(others).enumerate() {
-                    chains[0][k] += if *other == labels[i] { *entry } else { 0.0 };
-                    chains[1][k] += entry;
-                }
-            };
-            let (entries, others) = (squared.row(i).as_chunks::<8>(), labels.as_chunks::<8>());
-            entries.0.iter().zip(others.0).for_each(|(entries, others)| add(entries, others));
-            add(entries.1, others.1);
-            *sums = chains.map(|chains| chains.iter().sum());
-        }
-        Ok(())
-    })?;
-    Ok(sums)
+fn is_about_design(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::InvalidParameter)
 }
 
 impl Default for Permanova {
     fn default() -> Self {
         Self::new()
-    }
-}
-
-/// How groups differ.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Comparison {
-    location: FTest,
-    dispersion: Option<FTest>,
-    radii: Vec<f64>,
-    explained: f64,
-    total: f64,
-}
-
-impl Comparison {
-    /// PERMANOVA itself: whether the centroids differ. Read its [`FTest::permutation_p`].
-    pub fn location(&self) -> &FTest {
-        &self.location
-    }
-
-    /// `R²`: the share of the inertia that lies between the groups.
-    pub fn explained(&self) -> f64 {
-        self.explained
-    }
-
-    /// The sum of squares about the centroid: `n` times the inertia.
-    pub fn total(&self) -> f64 {
-        self.total
-    }
-
-    /// Whether the [radii](Comparison::radii) differ, which can also make PERMANOVA significant. Nothing
-    /// if the members of each group are all equally far from its centroid, as those of a pair are.
-    pub fn dispersion(&self) -> Option<&FTest> {
-        self.dispersion.as_ref()
-    }
-
-    /// For each group, the mean distance `√max(D_ig, 0)` of its members to its centroid or median.
-    pub fn radii(&self) -> &[f64] {
-        &self.radii
     }
 }

@@ -1,17 +1,23 @@
 //! The test of one pair of groups, and the adjustment for testing many.
 
 use crate::f_test::FTest;
+use crate::terms::Anova;
 
 /// How two groups differ, among their own objects.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PairTest {
-    pub(super) groups: (usize, usize),
-    pub(super) test: Option<(FTest, f64)>,
-    pub(super) adjusted: Option<f64>,
-    pub(super) shuffles: f64,
+    groups: (usize, usize),
+    test: Option<(FTest, f64)>,
+    adjusted: Option<f64>,
 }
 
 impl PairTest {
+    pub(super) fn new(groups: (usize, usize), anova: Option<&Anova>) -> Self {
+        let test =
+            anova.and_then(|anova| Some((anova.model().f_test()?, anova.model().explained())));
+        Self { groups, test, adjusted: None }
+    }
+
     /// The two groups, the lower number first.
     pub fn groups(&self) -> (usize, usize) {
         self.groups
@@ -33,9 +39,9 @@ impl PairTest {
         self.adjusted
     }
 
-    /// The number of shuffles that can give different values of `F`. Its `p` is never below the inverse.
+    /// The number of shuffles that can give different statistics. Its `p` is never below the inverse.
     pub fn distinct_shuffles(&self) -> f64 {
-        self.shuffles
+        self.test().map_or(1.0, |test| test.significance().distinct_shuffles())
     }
 }
 

@@ -10,6 +10,8 @@ use sch_base::Matrix;
 use sch_base::resources::parallel::blocks;
 use sch_base::simd::{Routine, Simd};
 
+use super::weights::{Sums, add_weighted, group_weights};
+
 /// Rows that share a table. It is the same for every instruction set, and so is the rounding.
 const BAND: usize = 8;
 /// Columns of a table.
@@ -34,8 +36,8 @@ pub(super) fn cycles(n: f64) -> f64 {
 /// The groups that are summed from tables. Each has a slot, and all the others share the last slot.
 pub(super) struct TabledGroups {
     slot_of_group: Vec<u8>,
-    /// `1/n_g` for each slot. That of the last is 0, unless it holds a single group.
-    weights: Vec<f64>,
+    /// Those of each slot's group. Those of the last are 0, unless it holds a single group.
+    weights: Vec<Sums>,
 }
 
 impl TabledGroups {
@@ -43,12 +45,12 @@ impl TabledGroups {
     pub fn new(sizes: &[usize], chosen: &[usize]) -> Self {
         let mut slot_of_group = vec![chosen.len() as u8; sizes.len()];
         chosen.iter().zip(0..).for_each(|(&group, slot)| slot_of_group[group] = slot);
-        let mut weights = vec![0.0; chosen.len() + 1];
-        for (&slot, &size) in slot_of_group.iter().zip(sizes) {
-            weights[usize::from(slot)] = 1.0 / size as f64;
+        let mut weights = vec![Sums::default(); chosen.len() + 1];
+        for (&slot, of_group) in slot_of_group.iter().zip(group_weights(sizes)) {
+            weights[usize::from(slot)] = of_group;
         }
         if sizes.len() != chosen.len() + 1 {
-            weights[chosen.len()] = 0.0;
+            weights[chosen.len()] = Sums::default();
         }
         Self { slot_of_group, weights }
     }
@@ -101,13 +103,13 @@ pub(super) struct Masks {
     bits: Vec<u64>,
 }
 
-/// For each shuffle, adds `Σ D_ij/n_g` over `i` in `rows` and `j < i` in the same tabled group.
+/// For each shuffle, adds the weighted `Σ D_ij` over `i` in `rows` and `j < i` in the same tabled group.
 pub(super) struct AddTabled<'a> {
     pub squared: &'a Matrix,
     pub groups: &'a TabledGroups,
     pub batches: &'a [Masks],
     pub rows: Range<usize>,
-    pub within: &'a mut [f64],
+    pub within: &'a mut [Sums],
 }
 
 impl Routine for AddTabled<'_> {
@@ -167,8 +169,12 @@ impl AddTabled<'_> {
                 rest.0.iter_mut().zip(copy.0).for_each(|(rest, sum)| *rest -= sum);
             }
             by_slot[count] = rest;
-            let own = slots[band.clone()].iter().map(|&slot| usize::from(slot)).zip(0..BAND);
-            *within += own.map(|(s, r)| by_slot[s].0[r] * self.groups.weights[s]).sum::<f64>();
+            let mut of_band = Sums::default();
+            for (&slot, row) in slots[band.clone()].iter().zip(0..BAND) {
+                let slot = usize::from(slot);
+                add_weighted(&mut of_band, &self.groups.weights[slot], by_slot[slot].0[row]);
+            }
+            add_weighted(within, &of_band, 1.0);
         }
     }
 }

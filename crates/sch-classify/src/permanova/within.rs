@@ -1,4 +1,4 @@
-//! The sum of squares within shuffled groups, `Σ D_ij/n_g` over the pairs that share a group.
+//! The two [weighted](super::weights) sums of `D_ij` over the pairs that share a shuffled group.
 //!
 //! Each group is summed in the way that is faster for its size. The choice depends on the sizes
 //! alone, so the sums are the same to the last bit on any machine.
@@ -10,6 +10,7 @@ use sch_base::simd::Isa;
 
 use super::member_lists::{self, ListedGroups, Lists};
 use super::subset_sums::{self, AddTabled, Masks, TabledGroups};
+use super::weights::Sums;
 
 /// How the groups are summed.
 pub(super) struct Plan {
@@ -118,8 +119,8 @@ impl Plan {
         squared: &Matrix,
         shuffled: &Shuffled,
         rows: Range<usize>,
-    ) -> Vec<f64> {
-        let mut within = vec![0.0; shuffled.len];
+    ) -> Vec<Sums> {
+        let mut within = vec![Sums::default(); shuffled.len];
         if let Some(groups) = &self.tabled {
             let (batches, rows) = (&shuffled.masks, rows.clone());
             isa.run(AddTabled { squared, groups, batches, rows, within: &mut within });
@@ -135,6 +136,7 @@ impl Plan {
 mod tests {
     use sch_base::random::Random;
 
+    use super::super::weights::group_weights;
     use super::*;
 
     #[test]
@@ -171,13 +173,19 @@ mod tests {
                         assert_eq!(plan.sums(isa, &squared, &shuffled, rows.clone()), got);
                     }
                     assert_eq!(got.len(), shuffles.len());
-                    for (got, own) in got.iter().zip(&shuffles) {
-                        let pairs = rows.clone().flat_map(|i| (0..i).map(move |j| (i, j)));
-                        let want: f64 = pairs
-                            .filter(|&(i, j)| own[i] == own[j])
-                            .map(|(i, j)| squared[(i, j)] / sizes[own[i] as usize] as f64)
-                            .sum();
-                        assert!((got - want).abs() < 1e-14 * n as f64, "{sizes:?}: {got}, {want}");
+                    for (got, groups) in got.iter().zip(&shuffles) {
+                        for (k, got) in got.iter().enumerate() {
+                            let weights = group_weights(sizes);
+                            let pairs = rows.clone().flat_map(|i| (0..i).map(move |j| (i, j)));
+                            let want: f64 = pairs
+                                .filter(|&(i, j)| groups[i] == groups[j])
+                                .map(|(i, j)| squared[(i, j)] * weights[groups[i] as usize][k])
+                                .sum();
+                            assert!(
+                                (got - want).abs() < 1e-14 * n as f64,
+                                "{sizes:?}: {got}, {want}"
+                            );
+                        }
                     }
                 }
             }

@@ -1,36 +1,31 @@
 //! Testing the terms of a design.
 
-mod effect;
 mod hypothesis;
+mod plan;
 mod predictors;
 mod products;
 mod residuals;
+mod runner;
+mod statistics;
 mod table;
-mod within;
 
-use std::ops::Range;
-
-use effect::Tally;
 use hypothesis::{Hypothesis, Model};
-use predictors::Predictors;
-use products::Products;
-use residuals::Residuals;
-use sch_base::resources::budget::{afford, holding, reserve, sharing};
-use sch_base::resources::parallel::{self, blocks};
-use sch_base::resources::task::Task;
+use plan::Plan;
+pub(crate) use products::Products;
+use runner::{Outcome, Runner};
+use sch_base::resources::budget::{afford, holding, reserve};
 use sch_base::tiles::evaluate::square_size;
-use sch_base::vectors::dot;
-use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Pairwise, Result, invalid_data};
 use sch_core::Weights;
+pub(crate) use statistics::{Ratio, Statistics, Tally};
 pub use table::{Anova, Order, TermTest};
-use within::Within;
 
-use crate::design::Design;
-use crate::f_test::FTest;
-use crate::sampling::{Sampling, Scheme};
+use crate::design::{Design, Within, count, members};
+use crate::f_test::f_ratio;
+use crate::sampling::Sampling;
 
-/// About so many shuffled columns go through the matrix together.
-const COLUMNS_OF_A_PASS: usize = 128;
+/// A sum of squares below this share of the total is only rounding.
+const NEGLIGIBLE: f64 = 1e-14;
 
 /// All that a test of a design needs but the distances.
 pub(crate) struct Request<'a> {
@@ -40,107 +35,119 @@ pub(crate) struct Request<'a> {
     pub weights: Option<&'a Weights>,
     /// `None` to test only the model as a whole.
     pub order: Option<Order>,
-    pub limits: &'a Sampling,
+    pub sampling: &'a Sampling,
     pub permutations: usize,
     pub seed: u64,
 }
 
+/// What the design leaves, of all the objects or in the stratum of the units.
+#[derive(Clone, Copy)]
+struct Residual {
+    freedom: usize,
+    squares: f64,
+}
+
 impl<'a> Request<'a> {
     pub fn run(&self, source: &dyn Pairwise, cx: &Context) -> Result<Anova> {
-        let (n, terms) = (square_size(source)?, self.design.formula.terms.len());
         let model = Model {
             design: self.design,
             condition: self.condition,
-            limits: self.limits,
-            roots: self.roots(n)?,
+            sampling: self.sampling,
+            roots: self.roots(square_size(source)?)?,
         };
-        let (size, width) = (n as f64, model.width());
-        let (rank, what) =
-            (width.min(n) as f64, format_args!("a design of {width} columns on {n} objects"));
-        let held = size * (size + (2 * terms + 6) as f64 * rank);
-        reserve(cx, held, what, "take fewer objects or terms")?;
-        afford(
-            cx,
-            4.0 * (terms + 1) as f64 * width as f64 * rank * size,
-            what,
-            "take fewer terms",
-        )?;
+        let held = self.require_budgets(&model, cx)?;
         let counted = model.roots.iter().filter(|root| **root > 0.0).count();
         let hypotheses = self.hypotheses(&model, counted, cx)?;
-        let shuffled =
-            hypotheses.len() as f64 * 8.0 * rank.powi(3) + size * rank * (size + 6.0 * rank);
-        let what = format_args!("{} permutations of {n} objects", self.permutations);
-        afford(cx, self.permutations as f64 * shuffled, what, "take fewer")?;
+        let plans: Vec<Option<Plan>> =
+            hypotheses.iter().map(|hypothesis| model.plan(hypothesis)).collect::<Result<_>>()?;
+        let products = Products::new(source, &model.roots, cx)?;
+        let cx = &holding(cx, held);
+        let (permutations, seed) = (self.permutations, self.seed);
+        let runner = Runner { model: &model, products: &products, permutations, seed, cx };
+        let outcomes = self.shuffle(&runner, &hypotheses, &plans)?;
 
-        let (products, cx) = (Products::new(source, &model.roots, cx)?, &holding(cx, held));
-        let (total, whole) = (products.total, &hypotheses[hypotheses.len() - 1]);
-        let significant = |squares: f64| if squares.abs() <= 1e-14 * total { 0.0 } else { squares };
-        let squares = |rows: &Matrix| {
-            Ok::<_, Error>(significant(dot(rows.as_slice(), products.times(rows, cx)?.as_slice())))
+        let whole = &hypotheses[hypotheses.len() - 1];
+        let total = products.total();
+        let unless_rounding =
+            |squares: f64| if squares.abs() <= NEGLIGIBLE * total { 0.0 } else { squares };
+        let after_condition = total - unless_rounding(products.along(&whole.reduced, cx)?);
+        let residual = Residual {
+            freedom: counted - whole.rank(),
+            squares: unless_rounding(after_condition - products.along(&whole.directions, cx)?),
         };
-        let left = total - squares(&whole.reduced)?;
-        let (residual, given) =
-            (significant(left - squares(&whole.directions)?), whole.reduced.rows());
-        let (freedom, tallies) = (
-            counted - given - whole.directions.rows(),
-            self.tallies(&products, &model, &hypotheses, cx)?,
-        );
+        let among_units = residual_among_units(&model, whole, &products, cx)?
+            .map(|stratum| Residual { squares: unless_rounding(stratum.squares), ..stratum });
 
-        let row = |(own, tally): (&Hypothesis<'_>, &Tally)| {
-            let (squares, degrees) = (squares(&own.directions)?, (own.directions.rows(), freedom));
-            let shuffles =
-                own.scheme.as_ref().map_or(f64::INFINITY, |scheme| model.distinct(own, scheme));
-            let test = FTest::new((squares, residual), degrees, tally.hits, self.permutations);
-            Ok(TermTest {
-                name: own.name.clone(),
-                freedom: degrees.0,
+        let mut rows = Vec::new();
+        for ((hypothesis, plan), outcome) in hypotheses.iter().zip(&plans).zip(&outcomes) {
+            let is_among_units = plan.as_ref().is_some_and(|plan| plan.is_among_units);
+            let error = among_units.filter(|_| is_among_units).unwrap_or(residual);
+            let squares = unless_rounding(products.along(&hypothesis.directions, cx)?);
+            let freedom = (hypothesis.directions.rows(), error.freedom);
+            rows.push(TermTest {
+                name: hypothesis.name.clone(),
+                freedom,
                 squares: squares * products.unit,
                 explained: squares / total,
-                f: test.f(),
-                test: own.scheme.as_ref().map(|_| test.at_least(shuffles.recip())),
-                shuffles,
-            })
-        };
-        let mut rows: Vec<TermTest> =
-            hypotheses.iter().zip(&tallies).map(row).collect::<Result<_>>()?;
+                f: f_ratio(squares, error.squares, freedom),
+                significance: outcome.map(|outcome| outcome.significance),
+                moves_units: plan.as_ref().is_some_and(|plan| plan.scheme.units.is_some()),
+            });
+        }
         let of_model = rows[rows.len() - 1].clone();
-        rows.truncate(if self.order.is_some() { terms } else { 0 });
-        let by_chance = match self.weights {
-            Some(_) => tallies[tallies.len() - 1].shares / self.permutations as f64,
-            None => of_model.freedom as f64 / (counted - given) as f64,
+        rows.truncate(if self.order.is_some() { self.design.formula.terms.len() } else { 0 });
+
+        let freedom_after_condition = (counted - whole.reduced.rows()) as f64;
+        let by_chance = match outcomes[outcomes.len() - 1] {
+            Some(outcome) if self.weights.is_some() || of_model.moves_units => {
+                outcome.share_by_chance
+            }
+            _ => of_model.freedom() as f64 / freedom_after_condition,
         };
+        let explained_beyond_chance = after_condition - residual.squares / (1.0 - by_chance);
+        let in_units_of_distances = |part: Residual| (part.freedom, part.squares * products.unit);
         Ok(Anova {
             terms: rows,
             model: of_model,
-            residual: (freedom, residual * products.unit),
+            residual: in_units_of_distances(residual),
+            residual_among_units: among_units.map(in_units_of_distances),
             total: total * products.unit,
-            adjusted: (counted - 1) as f64 / (counted - given) as f64
-                * (left - residual / (1.0 - by_chance))
+            adjusted: (counted - 1) as f64 / freedom_after_condition * explained_beyond_chance
                 / total,
         })
     }
 
     /// The root of each weight, where the weights have the mean 1.
     fn roots(&self, n: usize) -> Result<Vec<f64>> {
-        self.limits.require_objects(n)?;
-        if let Some(other) =
-            self.condition.into_iter().chain([self.design]).find(|own| own.objects != n)
-        {
-            return Err(invalid_data!(
-                "the design has {} objects, but the distances have {n}",
-                other.objects
-            ));
-        }
-        if self.permutations == 0 {
-            return Err(invalid_parameter!("the test needs at least one permutation"));
+        self.sampling.require_objects(n)?;
+        for design in self.condition.into_iter().chain([self.design]) {
+            design.require_objects(n)?;
         }
         let Some(weights) = self.weights else { return Ok(vec![1.0; n]) };
-        Ok(weights
-            .as_distribution()
-            .over(n)?
-            .iter()
-            .map(|weight| (weight * n as f64).sqrt())
-            .collect())
+        let shares = weights.as_distribution().over(n)?;
+        Ok(shares.iter().map(|share| (share * n as f64).sqrt()).collect())
+    }
+
+    /// Returns the numbers that the test holds in memory.
+    fn require_budgets(&self, model: &Model<'_>, cx: &Context) -> Result<f64> {
+        let n = model.roots.len();
+        let size = n as f64;
+        let width = model.width();
+        let rank = width.min(n) as f64;
+        let tests = self.order.map_or(1, |_| self.design.formula.terms.len() + 1) as f64;
+        // Beside the products there may be those of some residuals, and two blocks for each unit.
+        let has_copy = !self.sampling.is_free() || self.weights.is_some();
+        let units = members(self.sampling.units().unwrap_or_default());
+        let blocks: f64 = units.iter().map(|objects| 2.0 * (objects.len() as f64).powi(2)).sum();
+        let held =
+            size * (size * (1.0 + f64::from(has_copy)) + (4.0 * tests + 4.0) * rank) + blocks;
+        let what = format_args!("a design of {width} columns on {n} objects");
+        reserve(cx, held, what, "take fewer objects or terms")?;
+        afford(cx, 4.0 * tests * width as f64 * rank * size, what, "take fewer terms")?;
+        let each_shuffle = 2.0 * size * rank * (size + 4.0 * tests * rank);
+        let what = format_args!("{} permutations of {n} objects", self.permutations);
+        afford(cx, self.permutations as f64 * each_shuffle, what, "take fewer")?;
+        Ok(held)
     }
 
     /// That of each term if they are tested, and last that of the whole model, which may be the only term's.
@@ -150,8 +157,9 @@ impl<'a> Request<'a> {
         objects: usize,
         cx: &Context,
     ) -> Result<Vec<Hypothesis<'a>>> {
-        let (whole, formula) = (model.whole(cx)?, &self.design.formula);
-        if whole.reduced.rows() + whole.directions.rows() >= objects {
+        let whole = model.whole(cx)?;
+        let formula = &self.design.formula;
+        if whole.rank() >= objects {
             let error = invalid_data!(
                 "the design {formula} fits its {objects} objects exactly, so no residual degrees of freedom are left to test against"
             );
@@ -167,95 +175,69 @@ impl<'a> Request<'a> {
                 .or("choose other terms"));
         }
         let mut all = self.order.map_or(Ok(Vec::new()), |order| model.each_term(order, cx))?;
-        let mut schemes = all.iter().filter_map(|own| own.scheme.as_ref());
-        let are_alike = schemes.next().is_none_or(|first| schemes.all(|other| other == first));
         if all.len() != 1 {
-            all.push(if are_alike { model.with_shuffles(whole)? } else { whole });
+            all.push(whole);
         }
         Ok(all)
     }
 
-    fn tallies(
+    /// The outcome of each hypothesis that has a plan.
+    fn shuffle<'b>(
         &self,
-        products: &Products,
-        model: &Model<'_>,
-        hypotheses: &[Hypothesis<'_>],
-        cx: &Context,
-    ) -> Result<Vec<Tally>> {
-        let (mut tallies, n) = (vec![Tally::default(); hypotheses.len()], model.roots.len());
-        // A design of one term has no residuals but the objects, and its shuffles within strata are exact.
-        let is_alone = hypotheses.len() == 1 && self.condition.is_none();
-        let shuffles_residuals = |scheme: &Scheme| {
-            scheme.units.is_none()
-                && self.weights.is_none()
-                && (!is_alone || scheme.blocks.len() == 1)
-        };
-        let tested = hypotheses
-            .iter()
-            .enumerate()
-            .filter_map(|(k, own)| Some((k, own, own.scheme.as_ref()?)));
-        let (shared, single): (Vec<_>, Vec<_>) =
-            tested.partition(|(.., scheme)| shuffles_residuals(scheme));
-        for (k, hypothesis, scheme) in single {
-            let (columns, groups) =
-                (model.columns(hypothesis, scheme)?, &model.absorbed(hypothesis));
-            let test = Predictors::new(
-                products,
-                scheme,
-                Within { groups, roots: &model.roots },
-                columns,
-                &hypothesis.reduced,
-                cx,
-            )?;
-            tallies[k] = self.in_passes(
-                test.columns.width(),
-                n,
-                &|numbers| test.tally(self.seed, numbers),
-                cx,
-            )?[0];
-        }
-        // All the terms that are shuffled among objects have the same blocks.
-        if let Some((.., scheme)) = shared.first() {
-            let whole = &hypotheses[hypotheses.len() - 1];
-            let rank = whole.reduced.rows() + whole.directions.rows();
-            let design = Matrix::from_vec(
-                rank,
-                n,
-                [whole.reduced.as_slice(), whole.directions.as_slice()].concat(),
-            )?;
-            let terms =
-                Vec::from_iter(shared.iter().map(|(_, own, _)| [&own.reduced, &own.directions]));
-            let test = Residuals::new(products, scheme, &design, &terms, cx)?;
-            let found = self.in_passes(rank, n, &|numbers| test.tally(self.seed, numbers), cx)?;
-            shared.iter().zip(found).for_each(|((k, ..), tally)| tallies[*k] = tally);
-        }
-        Ok(tallies)
-    }
-
-    /// Shares the permutations out, each of which shuffles so many columns, and adds up their tallies.
-    fn in_passes(
-        &self,
-        columns: usize,
-        n: usize,
-        tally: &(dyn Fn(Range<usize>) -> Result<Vec<Tally>> + Sync),
-        cx: &Context,
-    ) -> Result<Vec<Tally>> {
-        let pass = COLUMNS_OF_A_PASS.div_ceil(columns.max(1));
-        let cx = &sharing(cx, 0.0, (pass * columns * (4 * n + 8 * columns)) as f64);
-        let (task, mut sums) =
-            (Task::start(cx, "permutations", self.permutations as u64)?, Vec::new());
-        for round in blocks(self.permutations, 1024 * pass) {
-            let passes = parallel::map(cx, blocks(round.len(), pass), |numbers| {
-                task.advance(numbers.len() as u64)?;
-                tally(round.start + numbers.start..round.start + numbers.end)
-            })?;
-            for tallies in passes {
-                sums.resize(tallies.len(), Tally::default());
-                for (sum, own) in sums.iter_mut().zip(tallies) {
-                    (sum.hits, sum.shares) = (sum.hits + own.hits, sum.shares + own.shares);
-                }
+        runner: &Runner<'b>,
+        hypotheses: &[Hypothesis<'b>],
+        plans: &[Option<Plan>],
+    ) -> Result<Vec<Option<Outcome>>> {
+        let mut outcomes = vec![None; hypotheses.len()];
+        let mut by_residuals = Vec::new();
+        for (k, plan) in plans.iter().enumerate() {
+            let Some(plan) = plan else { continue };
+            if plan.scheme.units.is_none() && self.weights.is_none() {
+                by_residuals.push((k, plan));
+            } else {
+                let absorbed = runner.model.absorbed(plan);
+                outcomes[k] = Some(runner.by_predictors(&hypotheses[k], plan, &absorbed)?);
             }
         }
-        Ok(sums)
+        // All the terms that are shuffled among objects have the same blocks.
+        if let Some((_, plan)) = by_residuals.first() {
+            let tested = Vec::from_iter(by_residuals.iter().map(|(k, _)| &hypotheses[*k]));
+            let found =
+                runner.by_residuals(&tested, &plan.scheme, &hypotheses[hypotheses.len() - 1])?;
+            by_residuals
+                .iter()
+                .zip(found)
+                .for_each(|((k, _), outcome)| outcomes[*k] = Some(outcome));
+        }
+        // The classical test of a single term in strata, as vegan makes it, leaves their means in.
+        if let ([hypothesis], [Some(plan)], [Some(outcome)]) =
+            (hypotheses, plans, &mut outcomes[..])
+            && self.condition.is_none()
+            && self.sampling.strata().is_some()
+            && plan.scheme.blocks.len() > 1
+        {
+            let everything = [Vec::from_iter(0..runner.model.roots.len())];
+            let classical = runner.by_predictors(hypothesis, plan, &everything)?;
+            outcome.significance = outcome.significance.with_classical_of(classical.significance);
+            outcome.share_by_chance = classical.share_by_chance;
+        }
+        Ok(outcomes)
     }
+}
+
+/// The part of the residual that lies between the units, if there are any.
+fn residual_among_units(
+    model: &Model<'_>,
+    whole: &Hypothesis<'_>,
+    products: &Products,
+    cx: &Context,
+) -> Result<Option<Residual>> {
+    let Some(units) = model.sampling.units() else { return Ok(None) };
+    let roots = &model.roots;
+    let everything = Within { groups: &[(0..units.len()).collect()], roots };
+    let residual = products.residual(&everything, Some(&whole.span()?), cx)?;
+    Ok(Some(Residual {
+        freedom: model.freedom_among_units(&[(0..count(units)).collect()]),
+        squares: residual.between(&Within { groups: &members(units), roots }),
+    }))
 }

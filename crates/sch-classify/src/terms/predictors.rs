@@ -3,57 +3,39 @@
 //! Residuals cannot trade places between units of different sizes, or between objects of different
 //! weights. The values of a term can. Its sum of squares is compared with what it and the terms before it
 //! leave, so that the test of a first term is exact.
+//!
+//! The robust estimate of the noise allows the samples of a unit to be correlated: it is a sum over the units
+//! `u` of `trace(G_uu·R_uu)`, each corrected for the unit's leverage. For units of one object that is the sum
+//! in [`statistics`](super::statistics).
 
-use std::ops::Range;
+use std::borrow::Cow;
 
 use sch_base::vectors::{dot, length};
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::Basis;
 use sch_core::internal::linalg::{View, add_product};
 
-use super::effect::{Squares, Tally};
-use super::products::{Products, gram};
-use super::within::Within;
+use super::products::{Products, gram, project_out, trace};
+use super::statistics::{EXACT_FIT, Ratio, Statistics};
+use crate::design::Within;
+use crate::design::members;
 use crate::sampling::Scheme;
 
-/// The columns of a term: each of its `values` for the units, times each of its `profiles` for the objects.
+/// The columns of a term: each of its `values`, which are shuffled, times each of its `profiles`, which stay.
 pub(super) struct Columns {
-    pub values: Vec<Vec<f64>>,
+    pub values: Vec<Values>,
     pub profiles: Vec<Vec<f64>>,
 }
 
-impl Columns {
-    /// The `own` columns, less their regression on the `others`, as values of the units. These columns have
-    /// a value for each object, which must be the same within a unit. Also returns the degrees of freedom
-    /// that are left among the units.
-    pub fn of_units(
-        scheme: &Scheme,
-        roots: &[f64],
-        others: impl Iterator<Item = Vec<f64>>,
-        own: impl Iterator<Item = Vec<f64>>,
-    ) -> (Vec<Vec<f64>>, usize) {
-        let mut member = vec![0; scheme.blocks.iter().map(Vec::len).sum()];
-        (0..roots.len()).for_each(|i| member[scheme.unit_of(i)] = i);
-        let (roots, mut basis) =
-            (Vec::from_iter(member.iter().map(|&i| roots[i])), Basis::default());
-        let add = |basis: &mut Basis, column: Vec<f64>, blocks: &[Vec<usize>]| {
-            let mut vector =
-                Vec::from_iter(member.iter().zip(&roots).map(|(&i, root)| root * column[i]));
-            let size = length(&vector);
-            Within { groups: blocks, roots: &roots }.centre(&mut vector);
-            basis.add_remainder(vector, size);
-        };
-        let (mut others, all) = (others.peekable(), [Vec::from_iter(0..roots.len())]);
-        let blocks = if others.peek().is_some() { &scheme.blocks[..] } else { &all };
-        others.for_each(|column| add(&mut basis, column, blocks));
-        let first = basis.rank();
-        own.for_each(|column| add(&mut basis, column, blocks));
-        let plain = |(x, root): (&f64, &f64)| if *root > 0.0 { x / root } else { 0.0 };
-        let values =
-            basis.since(first).iter().map(|vector| vector.iter().zip(&roots).map(plain).collect());
-        (values.collect(), roots.len().saturating_sub(blocks.len() + basis.rank()))
-    }
+/// A column, in its parts between and within the units.
+pub(super) struct Values {
+    /// The mean of each unit.
+    pub between: Vec<f64>,
+    /// Each object's difference from that, or nothing if the column is constant in the units.
+    pub within: Vec<f64>,
+}
 
+impl Columns {
     pub fn width(&self) -> usize {
         self.values.len() * self.profiles.len()
     }
@@ -61,81 +43,193 @@ impl Columns {
 
 /// The test of one term.
 pub(super) struct Predictors<'a> {
-    products: &'a Products,
+    /// `E`: the products that the model without the term leaves.
+    products: Cow<'a, Products>,
     scheme: &'a Scheme,
-    within: Within<'a>,
-    pub columns: Columns,
-    /// Orthonormal rows that span the model without the term, within the groups.
+    absorbed: Within<'a>,
+    columns: &'a Columns,
+    /// Orthonormal rows that span the model without the term, within the absorbed groups.
     reduced: Matrix,
-    /// What that model leaves.
-    left: f64,
-    /// The term's own sum of squares, and its degrees of freedom.
-    observed: (f64, usize),
+    units: Vec<Unit>,
+}
+
+/// What the estimate of the noise needs of one unit.
+struct Unit {
+    objects: Vec<usize>,
+    /// Its block of `E`.
+    products: Matrix,
+    /// Its block of the projector on what the model without the term leaves.
+    residual_projector: Matrix,
 }
 
 impl<'a> Predictors<'a> {
     pub fn new(
         products: &'a Products,
         scheme: &'a Scheme,
-        within: Within<'a>,
-        columns: Columns,
+        absorbed: Within<'a>,
+        columns: &'a Columns,
         reduced: &Matrix,
         cx: &Context,
     ) -> Result<Self> {
-        let reduced = within.basis(reduced)?;
-        let left = within.total(products)
-            - dot(reduced.as_slice(), products.times(&reduced, cx)?.as_slice());
-        let mut test =
-            Self { products, scheme, within, columns, reduced, left, observed: (0.0, 0) };
-        test.observed =
-            test.squares(&[Vec::from_iter(0..scheme.blocks.iter().map(Vec::len).sum())])?[0];
-        Ok(test)
-    }
-
-    /// The tally under the permutations of these numbers.
-    pub fn tally(&self, seed: u64, numbers: Range<usize>) -> Result<Vec<Tally>> {
-        let scaled = |(squares, rank): (f64, usize)| Squares {
-            term: squares * self.observed.1 as f64 / rank.max(1) as f64,
-            residual: self.left - squares,
+        let reduced = absorbed.basis(reduced)?;
+        let products = products.residual(&absorbed, Some(&reduced), cx)?;
+        let means = absorbed.mean_directions();
+        let by_object = reduced.transposed();
+        let residual_projector = |i: usize, j: usize| {
+            let of_means = if means[i].0 == means[j].0 { means[i].1 * means[j].1 } else { 0.0 };
+            let of_terms =
+                if reduced.rows() > 0 { dot(by_object.row(i), by_object.row(j)) } else { 0.0 };
+            f64::from(i == j) - of_means - of_terms
         };
-        let mut tally = Tally::default();
-        for found in
-            self.squares(&Vec::from_iter(numbers.map(|number| self.scheme.draw(seed, number))))?
-        {
-            tally.count(scaled(found), scaled(self.observed), self.products.total);
-        }
-        Ok(vec![tally])
+        let unit = |objects: Vec<usize>| {
+            let block = |entry: &dyn Fn(usize, usize) -> f64| {
+                Matrix::from_fn(objects.len(), objects.len(), |a, b| entry(objects[a], objects[b]))
+            };
+            Unit {
+                products: block(&|i, j| products.matrix[(i, j)]),
+                residual_projector: block(&residual_projector),
+                objects,
+            }
+        };
+        let unit_of_object = Vec::from_iter((0..means.len()).map(|i| scheme.unit_of(i)));
+        let units = members(&unit_of_object).into_iter().map(unit).collect();
+        Ok(Self { products, scheme, absorbed, columns, reduced, units })
     }
 
-    /// The term's sum of squares and its degrees of freedom, with its values in each of these orders.
-    fn squares(&self, orders: &[Vec<usize>]) -> Result<Vec<(f64, usize)>> {
-        let (width, roots, mut sizes) = (self.columns.width(), self.within.roots, Vec::new());
+    /// The statistics with the term's values in each of these orders.
+    pub fn statistics(&self, orders: &[Vec<usize>]) -> Result<Vec<Statistics>> {
+        let (directions, ranks) = self.directions(orders)?;
+        let images = self.products.times(&directions, None)?;
+        let total = self.products.total();
+        let mut first = 0;
+        let of_order = |rank: usize| {
+            let rows = first..first + rank;
+            first += rank;
+            if rank == 0 {
+                let nothing = Ratio { term: 0.0, noise: total };
+                return Ok(Statistics { robust: nothing, classical: nothing });
+            }
+            let part = |all: &Matrix| {
+                Matrix::from_rows(&Vec::from_iter(rows.clone().map(|row| all.row(row))))
+            };
+            let (directions, images) = (part(&directions)?, part(&images)?);
+            let squares = gram(View::of(&images), View::of(&directions))?;
+            let term = trace(&squares);
+            // A shuffle can lose degrees of freedom, so its sum of squares is scaled to the full number.
+            let scaled = term * self.columns.width() as f64 / rank as f64;
+            Ok(Statistics {
+                robust: Ratio { term, noise: self.noise(&directions, images, &squares)? },
+                classical: Ratio { term: scaled, noise: total - term },
+            })
+        };
+        ranks.into_iter().map(of_order).collect()
+    }
+
+    /// For each order, orthonormal rows that span what the shuffled term adds to the model without it. They
+    /// are stacked, and come with the number that each order has.
+    fn directions(&self, orders: &[Vec<usize>]) -> Result<(Matrix, Vec<usize>)> {
+        let width = self.columns.width();
+        let roots = self.absorbed.roots;
         let mut shuffled = Matrix::zeros(width * orders.len(), roots.len())?;
-        for (order, values) in
-            orders.iter().flat_map(|order| self.columns.values.iter().map(move |own| (order, own)))
-        {
-            for profile in &self.columns.profiles {
-                let row = shuffled.row_mut(sizes.len());
-                (0..row.len()).for_each(|i| {
-                    row[i] = roots[i] * profile[i] * values[order[self.scheme.unit_of(i)]]
-                });
-                sizes.push(length(row));
-                self.within.centre(row);
+        let mut lengths = Vec::new();
+        for order in orders {
+            for values in &self.columns.values {
+                let moved = self.moved(values, order);
+                for profile in &self.columns.profiles {
+                    let row = shuffled.row_mut(lengths.len());
+                    (0..row.len()).for_each(|i| row[i] = roots[i] * profile[i] * moved[i]);
+                    lengths.push(length(row));
+                    self.absorbed.centre(row);
+                }
             }
         }
-        let loadings = gram(View::of(&shuffled), View::of(&self.reduced))?;
-        add_product(&mut shuffled, -1.0, View::of(&loadings), View::of(&self.reduced), None)?;
-        let (mut directions, mut ranks) = (Vec::new(), Vec::new());
-        for rows in (0..orders.len()).map(|k| k * width..(k + 1) * width) {
+        project_out(&mut shuffled, &self.reduced)?;
+        let mut directions = Vec::new();
+        let mut ranks = Vec::new();
+        for k in 0..orders.len() {
             let mut basis = Basis::default();
-            rows.for_each(|row| basis.add_remainder(shuffled.row(row).to_vec(), sizes[row]));
+            for row in k * width..(k + 1) * width {
+                basis.add_remainder(shuffled.row(row).to_vec(), lengths[row]);
+            }
             directions.extend(basis.since(0).iter().flatten());
             ranks.push(basis.rank());
         }
-        let directions = Matrix::from_vec(ranks.iter().sum(), roots.len(), directions)?;
-        let images = self.products.half_times(&directions)?;
-        let mut forms =
-            directions.iter_rows().zip(images.iter_rows()).map(|(v, image)| 2.0 * dot(v, image));
-        Ok(ranks.into_iter().map(|rank| (forms.by_ref().take(rank).sum(), rank)).collect())
+        Ok((Matrix::from_vec(ranks.iter().sum(), roots.len(), directions)?, ranks))
+    }
+
+    /// Each object's value under a shuffle.
+    fn moved(&self, values: &Values, order: &[usize]) -> Vec<f64> {
+        let (of_units, of_objects) = order.split_at(values.between.len());
+        let objects = 0..self.absorbed.roots.len();
+        let mut moved =
+            Vec::from_iter(objects.map(|i| values.between[of_units[self.scheme.unit_of(i)]]));
+        for (value, item) in moved.iter_mut().zip(of_objects) {
+            *value += values.within[item - of_units.len()];
+        }
+        moved
+    }
+
+    /// The robust estimate of the noise, from the term's directions `V`, their images `VE`, and `S = VEV′`.
+    fn noise(&self, directions: &Matrix, images: Matrix, squares: &Matrix) -> Result<f64> {
+        // With U = SV − 2VE, the residual products are E + V′U as far as a symmetric form can tell.
+        let mut corrections = images;
+        corrections.as_mut_slice().iter_mut().for_each(|entry| *entry *= -2.0);
+        add_product(&mut corrections, 1.0, View::of(squares), View::of(directions), None)?;
+
+        let mut noise = 0.0;
+        let mut pooled = UnitShare::default();
+        let mut size_of_exact_fits = 0.0;
+        let mut buffers = [Vec::new(), Vec::new()];
+        for unit in &self.units {
+            for (buffer, all) in buffers.iter_mut().zip([directions, &corrections]) {
+                buffer.clear();
+                all.iter_rows().for_each(|row| buffer.extend(unit.objects.iter().map(|&i| row[i])));
+            }
+            let share = unit.share(&buffers[0], &buffers[1]);
+            if share.expected > EXACT_FIT * share.size {
+                noise += share.size * share.found / share.expected;
+                pooled.found += share.found;
+                pooled.expected += share.expected;
+            } else {
+                size_of_exact_fits += share.size;
+            }
+        }
+        if pooled.expected > 0.0 {
+            noise += size_of_exact_fits * pooled.found / pooled.expected;
+        }
+        Ok(noise)
+    }
+}
+
+/// A unit's part in the noise.
+#[derive(Default)]
+struct UnitShare {
+    /// `trace(G_uu)`.
+    size: f64,
+    /// `trace(G_uu·R_uu)`.
+    found: f64,
+    /// What that would be on average, if all objects were independent and had the variance 1.
+    expected: f64,
+}
+
+impl Unit {
+    /// From its own columns of `V` and of `U`, row after row.
+    fn share(&self, directions: &[f64], corrections: &[f64]) -> UnitShare {
+        let size = self.objects.len();
+        let form = |matrix: &Matrix, vector: &[f64]| -> f64 {
+            matrix.iter_rows().zip(vector).map(|(row, entry)| entry * dot(row, vector)).sum()
+        };
+        let mut share = UnitShare::default();
+        for direction in directions.chunks(size) {
+            share.size += dot(direction, direction);
+            share.found += form(&self.products, direction);
+            share.expected += form(&self.residual_projector, direction);
+            for (other, correction) in directions.chunks(size).zip(corrections.chunks(size)) {
+                let overlap = dot(direction, other);
+                share.found += overlap * dot(direction, correction);
+                share.expected -= overlap * overlap;
+            }
+        }
+        share
     }
 }

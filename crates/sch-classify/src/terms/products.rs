@@ -1,81 +1,122 @@
 //! The matrix of scalar products, and the quadratic forms that are sums of squares.
 
-use sch_base::resources::parallel::blocks;
+use std::borrow::Cow;
+
 use sch_base::tiles::evaluate::symmetric;
-use sch_base::vectors::{largest_magnitude, scale, unit_scale};
+use sch_base::vectors::{add_scaled, dot, largest_magnitude, scale, unit_scale};
 use sch_base::{Context, Matrix, Pairwise, Result, invalid_data};
 use sch_core::internal::centre;
-use sch_core::internal::linalg::{View, product};
+use sch_core::internal::linalg::{View, add_product, product};
 
-/// The rows of a product with the lower half.
-const STRIP: usize = 96;
+use crate::design::Within;
 
-/// `√(w_i w_j)·B_ij` for weights of mean 1, in a unit that keeps it near 1. Only its lower half `L` is
-/// kept, with half the diagonal, so that `B = L + L′` and a quadratic form takes half the work.
-pub(super) struct Products {
-    lower: Matrix,
-    /// The trace.
-    pub total: f64,
+/// `√(w_i w_j)·B_ij` for weights of mean 1, in a unit that keeps it near 1.
+#[derive(Clone)]
+pub(crate) struct Products {
+    pub matrix: Matrix,
     /// What a sum of squares is multiplied by to be in the unit of the distances.
     pub unit: f64,
 }
 
 impl Products {
+    /// `roots` are those of the weights.
     pub fn new(source: &dyn Pairwise, roots: &[f64], cx: &Context) -> Result<Self> {
-        let (mut lower, n) = (symmetric(source, cx)?, roots.len());
-        let factor = unit_scale(largest_magnitude(lower.as_slice()));
-        scale(lower.as_mut_slice(), factor);
-        centre(&mut lower, &Vec::from_iter(roots.iter().map(|root| root * root / n as f64)), -0.5);
-        let mut total = 0.0;
-        for (i, own) in roots.iter().enumerate() {
-            let row = lower.row_mut(i);
-            row.iter_mut().zip(&roots[..=i]).for_each(|(entry, other)| *entry *= own * other);
-            row[i + 1..].fill(0.0);
-            total += row[i];
-            row[i] *= 0.5;
-        }
-        if total <= 0.0 {
+        let products = Self::of_squared(symmetric(source, cx)?, roots);
+        if products.total() <= 0.0 {
             return Err(invalid_data!("nothing can be tested, because all the objects coincide"));
         }
-        Ok(Self { lower, total, unit: factor.recip() })
+        Ok(products)
+    }
+
+    /// From the squared distances.
+    pub fn of_squared(mut matrix: Matrix, roots: &[f64]) -> Self {
+        let factor = unit_scale(largest_magnitude(matrix.as_slice()));
+        scale(matrix.as_mut_slice(), factor);
+        let shares = Vec::from_iter(roots.iter().map(|root| root * root / roots.len() as f64));
+        centre(&mut matrix, &shares, -0.5);
+        for (i, root) in roots.iter().enumerate() {
+            matrix
+                .row_mut(i)
+                .iter_mut()
+                .zip(roots)
+                .for_each(|(entry, other)| *entry *= root * other);
+        }
+        Self { matrix, unit: factor.recip() }
+    }
+
+    /// The total sum of squares.
+    pub fn total(&self) -> f64 {
+        trace(&self.matrix)
     }
 
     /// `Bv` for each row `v`.
-    pub fn times(&self, vectors: &Matrix, cx: &Context) -> Result<Matrix> {
-        let mut images = product(View::of(vectors), View::of(&self.lower), Some(cx))?;
-        let upper = product(View::of(vectors), View::of(&self.lower).t(), Some(cx))?;
-        images
-            .as_mut_slice()
-            .iter_mut()
-            .zip(upper.as_slice())
-            .for_each(|(own, other)| *own += other);
-        Ok(images)
+    pub fn times(&self, vectors: &Matrix, cx: Option<&Context>) -> Result<Matrix> {
+        product(View::of(vectors), View::of(&self.matrix), cx)
     }
 
-    /// The sum of squares that the mean of some objects, in increasing order, explains.
-    pub fn of_mean(&self, objects: &[usize], roots: &[f64]) -> f64 {
-        let row = |(k, &i): (usize, &usize)| {
-            roots[i] * objects[..=k].iter().map(|&j| roots[j] * self.lower[(i, j)]).sum::<f64>()
+    /// The sum of squares along some orthonormal rows.
+    pub fn along(&self, directions: &Matrix, cx: &Context) -> Result<f64> {
+        Ok(dot(directions.as_slice(), self.times(directions, Some(cx))?.as_slice()))
+    }
+
+    /// The sum of squares that the means of some groups explain.
+    pub fn between(&self, within: &Within<'_>) -> f64 {
+        let roots = within.roots;
+        let of_group = |group: &Vec<usize>| {
+            let row_sum =
+                |i: usize| group.iter().map(|&j| roots[j] * self.matrix[(i, j)]).sum::<f64>();
+            group.iter().map(|&i| roots[i] * row_sum(i)).sum::<f64>() / within.weight(group)
         };
-        let weight: f64 = objects.iter().map(|&i| roots[i].powi(2)).sum();
-        2.0 * objects.iter().enumerate().map(row).sum::<f64>() / weight.max(f64::MIN_POSITIVE)
+        within.groups.iter().map(of_group).sum()
     }
 
-    /// `Lv` for each row `v`, on the calling thread. Then `u′Bv = u′Lv + v′Lu`.
-    pub fn half_times(&self, vectors: &Matrix) -> Result<Matrix> {
-        let mut images = Matrix::zeros(vectors.rows(), vectors.columns())?;
-        for rows in blocks(vectors.columns(), STRIP) {
-            let strip = View::of(&self.lower).rows(rows.clone()).columns(0..rows.end);
-            let part = product(View::of(vectors).columns(0..rows.end), strip.t(), None)?;
-            for (k, values) in part.iter_rows().enumerate() {
-                images.row_mut(k)[rows.clone()].copy_from_slice(values);
-            }
+    /// The products of what is left when the means of some groups are fitted, and then some orthonormal rows
+    /// that have no such means.
+    pub fn residual(
+        &self,
+        within: &Within<'_>,
+        fitted: Option<&Matrix>,
+        cx: &Context,
+    ) -> Result<Cow<'_, Self>> {
+        let mut residual = Cow::Borrowed(self);
+        if within.groups.len() > 1 {
+            within.centre_both_sides(&mut residual.to_mut().matrix);
         }
-        Ok(images)
+        if let Some(fitted) = fitted.filter(|rows| rows.rows() > 0) {
+            // With Y = QB and Z = Y − ½YQ′Q, the residual products are B − Q′Z − Z′Q.
+            let mut images = residual.times(fitted, Some(cx))?;
+            let squares = gram(View::of(&images), View::of(fitted))?;
+            let overlap = product(View::of(&squares), View::of(fitted), Some(cx))?;
+            add_scaled(images.as_mut_slice(), -0.5, overlap.as_slice());
+            let matrix = &mut residual.to_mut().matrix;
+            add_product(matrix, -1.0, View::of(fitted).t(), View::of(&images), Some(cx))?;
+            add_product(matrix, -1.0, View::of(&images).t(), View::of(fitted), Some(cx))?;
+        }
+        Ok(residual)
     }
 }
 
 /// `left·right′`: the scalar product of each row of one with each row of the other.
 pub(super) fn gram(left: View<'_>, right: View<'_>) -> Result<Matrix> {
     product(left, right.t(), None)
+}
+
+/// Takes their components along some orthonormal rows out of the `vectors`, and returns those components.
+pub(super) fn project_out(vectors: &mut Matrix, rows: &Matrix) -> Result<Matrix> {
+    let loadings = gram(View::of(vectors), View::of(rows))?;
+    add_product(vectors, -1.0, View::of(&loadings), View::of(rows), None)?;
+    Ok(loadings)
+}
+
+/// The diagonal of the projector on some orthonormal rows: each object's leverage.
+pub(super) fn leverages(rows: &Matrix) -> Vec<f64> {
+    let mut sums = vec![0.0; rows.columns()];
+    for row in rows.iter_rows() {
+        sums.iter_mut().zip(row).for_each(|(sum, entry)| *sum += entry * entry);
+    }
+    sums
+}
+
+pub(super) fn trace(matrix: &Matrix) -> f64 {
+    (0..matrix.rows()).map(|a| matrix[(a, a)]).sum()
 }

@@ -1,136 +1,202 @@
 //! Shuffling the residuals of the model without a term (Freedman and Lane 1983).
 //!
-//! The blocks are fitted along with that model, and the `F` that is compared is the one within them.
-//! Otherwise their effects would leak into the other terms' slopes, and so into what is shuffled.
+//! The blocks are fitted along with that model, and the statistics are those within them. Otherwise their
+//! effects would leak into the other terms' slopes, and so into what is shuffled.
 //!
-//! Let the rows of `N` span the design less its block means, let `F` project on the model without the term
-//! in that basis, and let `W = NP` for a shuffle `P`. The rows of `N` then see the shuffled residuals as
-//! those of `Δ = W − WN′FN` see the objects. So one product of `W` with the scalar products serves every
-//! term.
+//! Moving the residuals is the same as moving the design the other way. Let the orthonormal rows of `N` span
+//! the design less its block means, let `W` be `N` with its columns shuffled, and let `E` hold the scalar
+//! products of the residuals without the term. Then `S = WEW′` has the sums of squares of the whole design,
+//! and the full model leaves `Rᵢᵢ = Eᵢᵢ − 2(W′WE)ᵢᵢ + (W′SW)ᵢᵢ`. One product of `W` with the scalar products
+//! serves every term.
 
-use std::ops::Range;
+use std::borrow::Cow;
 
 use sch_base::vectors::dot;
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_core::internal::Basis;
 use sch_core::internal::linalg::{View, add_product, product};
 
-use super::effect::{Squares, Tally};
-use super::products::{Products, gram};
-use super::within::Within;
-use crate::sampling::Scheme;
+use super::hypothesis::Hypothesis;
+use super::products::{Products, gram, leverages, project_out, trace};
+use super::statistics::{EXACT_FIT, Ratio, Statistics};
+use crate::design::Within;
 
 /// The tests of all the terms that are shuffled within some blocks.
 pub(super) struct Residuals<'a> {
-    products: &'a Products,
-    scheme: &'a Scheme,
-    /// `N`, and then `NB`.
-    fixed: Matrix,
-    /// `NBN′`.
-    squares: Matrix,
+    /// Those within the blocks.
+    products: Cow<'a, Products>,
+    /// `N`.
+    design: Matrix,
     effects: Vec<Effect>,
 }
 
-/// One term, in the basis `N`.
+/// What the statistics of one term need, apart from the shuffle.
 struct Effect {
-    /// `F`.
+    /// `Q`: orthonormal rows that span the model without the term.
     reduced: Matrix,
-    /// The projector on what the term adds to that.
-    own: Matrix,
-    observed: Squares,
-    /// The sum of squares of the residuals that are shuffled.
-    shuffled: f64,
+    /// `QB`.
+    reduced_images: Matrix,
+    /// `Eᵢᵢ`.
+    diagonal: Vec<f64>,
+    /// `G`, in the basis `N`.
+    projector: Matrix,
+    /// The weight of each `Rᵢᵢ` in the robust estimate of the noise.
+    weights: Vec<f64>,
+    /// `N·diag(weights)·N′`.
+    weighted_design: Matrix,
 }
 
 impl<'a> Residuals<'a> {
-    /// The `design` and, for each term, the model without it and its own directions are orthonormal rows.
+    /// The rows of `design` are orthonormal, and span all the terms.
     pub fn new(
         products: &'a Products,
-        scheme: &'a Scheme,
+        blocks: Within<'_>,
         design: &Matrix,
-        terms: &[[&Matrix; 2]],
+        hypotheses: &[&Hypothesis<'_>],
         cx: &Context,
     ) -> Result<Self> {
-        let n = design.columns();
-        let blocks = Within { groups: &scheme.blocks, roots: &vec![1.0; n] };
-        let (within, total) = (blocks.basis(design)?, blocks.total(products));
-        if within.rows() + scheme.blocks.len() >= n {
+        let design = blocks.basis(design)?;
+        let freedom = design.columns().saturating_sub(design.rows() + blocks.groups.len());
+        if freedom == 0 {
             let error = invalid_data!(
                 "the terms and the strata together leave no residual degrees of freedom"
             );
             return Err(error.or("drop a term").or("take larger strata"));
         }
-        let (images, rank) = (products.times(&within, cx)?, within.rows());
-        let squares = gram(View::of(&within), View::of(&images))?;
-        let effect = |parts: &[&Matrix; 2]| {
-            let (mut basis, mut projectors) = (Basis::default(), Vec::new());
-            for part in parts {
-                let (first, rows) = (basis.rank(), gram(View::of(part), View::of(&within))?);
-                rows.iter_rows().for_each(|row| basis.add_remainder(row.to_vec(), 1.0));
-                let added = basis.rows_since(first, rank)?;
-                projectors.push(product(View::of(&added).t(), View::of(&added), None)?);
-            }
-            let (own, reduced) = (projectors.remove(1), projectors.remove(0));
-            let observed = Squares {
-                term: dot(own.as_slice(), squares.as_slice()),
-                residual: total - trace(&squares),
-            };
-            Ok(Effect {
-                shuffled: total - dot(reduced.as_slice(), squares.as_slice()),
-                reduced,
-                own,
-                observed,
-            })
-        };
-        let effects = terms.iter().map(effect).collect::<Result<_>>()?;
-        let fixed = Matrix::from_vec(2 * rank, n, [within.as_slice(), images.as_slice()].concat())?;
-        Ok(Self { products, scheme, fixed, squares, effects })
+        let mut leverages = leverages(&design);
+        for (leverage, (_, entry)) in leverages.iter_mut().zip(blocks.mean_directions()) {
+            *leverage += entry * entry;
+        }
+        let mut test =
+            Self { products: products.residual(&blocks, None, cx)?, design, effects: Vec::new() };
+        for hypothesis in hypotheses {
+            let (reduced, directions) = centred_parts(hypothesis, blocks)?;
+            let weights = noise_weights(&directions, &leverages, freedom);
+            let effect = test.effect(reduced, &directions, weights, cx)?;
+            test.effects.push(effect);
+        }
+        Ok(test)
     }
 
-    /// The tally of each term under the permutations of these numbers.
-    pub fn tally(&self, seed: u64, numbers: Range<usize>) -> Result<Vec<Tally>> {
-        let (rank, n) = (self.squares.rows(), self.fixed.columns());
-        let mut shuffled = Matrix::zeros(rank * numbers.len(), n)?;
-        for (k, number) in numbers.clone().enumerate() {
-            let order = self.scheme.draw(seed, number);
-            for (row, own) in self.fixed.iter_rows().take(rank).enumerate() {
-                shuffled
-                    .row_mut(k * rank + row)
-                    .iter_mut()
-                    .zip(&order)
-                    .for_each(|(x, &i)| *x = own[i]);
+    fn effect(
+        &self,
+        reduced: Matrix,
+        directions: &Matrix,
+        weights: Vec<f64>,
+        cx: &Context,
+    ) -> Result<Effect> {
+        let design = &self.design;
+        let reduced_images = self.products.times(&reduced, Some(cx))?;
+        // Eᵢᵢ = Bᵢᵢ + qᵢ·(QBQ′Q − 2QB)ᵢ, where qᵢ is a column of Q.
+        let squares = gram(View::of(&reduced_images), View::of(&reduced))?;
+        let fitted = product(View::of(&squares), View::of(&reduced), Some(cx))?;
+        let mut diagonal = Vec::from_iter((0..weights.len()).map(|i| self.products.matrix[(i, i)]));
+        for a in 0..reduced.rows() {
+            for (i, entry) in diagonal.iter_mut().enumerate() {
+                *entry += reduced[(a, i)] * (fitted[(a, i)] - 2.0 * reduced_images[(a, i)]);
             }
         }
-        let (images, met) = (
-            self.products.half_times(&shuffled)?,
-            gram(View::of(&shuffled), View::of(&self.fixed))?,
-        );
-        let mut tallies = vec![Tally::default(); self.effects.len()];
-        for rows in (0..numbers.len()).map(|k| k * rank..(k + 1) * rank) {
-            let half =
-                gram(View::of(&shuffled).rows(rows.clone()), View::of(&images).rows(rows.clone()))?;
-            // WN′, WBN′ and WBW′.
-            let [moved, mixed] =
-                [0..rank, rank..2 * rank].map(|own| View::of(&met).rows(rows.clone()).columns(own));
-            let whole = Matrix::from_fn(rank, rank, |a, b| half[(a, b)] + half[(b, a)]);
-            for (effect, tally) in self.effects.iter().zip(&mut tallies) {
-                // With J = WN′F, a trace cannot tell ΔBΔ′ from WBW′ + J(NBN′J′ − 2NBW′).
-                let (carried, mut form) =
-                    (product(moved, View::of(&effect.reduced), None)?, whole.clone());
-                let inner = gram(View::of(&self.squares), View::of(&carried))?;
-                add_product(&mut form, 1.0, View::of(&carried), View::of(&inner), None)?;
-                add_product(&mut form, -2.0, View::of(&carried), mixed.t(), None)?;
-                let found = Squares {
-                    term: dot(effect.own.as_slice(), form.as_slice()),
-                    residual: effect.shuffled - trace(&form),
-                };
-                tally.count(found, effect.observed, self.products.total);
+        let in_basis = gram(View::of(directions), View::of(design))?;
+        let weighted =
+            Matrix::from_fn(design.rows(), design.columns(), |a, i| weights[i] * design[(a, i)]);
+        Ok(Effect {
+            projector: product(View::of(&in_basis).t(), View::of(&in_basis), None)?,
+            weighted_design: gram(View::of(&weighted), View::of(design))?,
+            reduced,
+            reduced_images,
+            diagonal,
+            weights,
+        })
+    }
+
+    /// The number of columns that each shuffle moves.
+    pub fn width(&self) -> usize {
+        self.design.rows()
+    }
+
+    /// For each term, its statistics under each of these orders of the objects.
+    pub fn statistics(&self, orders: &[Vec<usize>]) -> Result<Vec<Vec<Statistics>>> {
+        let rank = self.design.rows();
+        let mut shuffled = Matrix::zeros(rank * orders.len(), self.design.columns())?;
+        for (k, order) in orders.iter().enumerate() {
+            for (a, values) in self.design.iter_rows().enumerate() {
+                let row = shuffled.row_mut(k * rank + a);
+                row.iter_mut().zip(order).for_each(|(entry, &i)| *entry = values[i]);
             }
         }
-        Ok(tallies)
+        let images = self.products.times(&shuffled, None)?;
+        self.effects.iter().map(|effect| effect.statistics(&shuffled, &images, orders)).collect()
     }
 }
 
-fn trace(matrix: &Matrix) -> f64 {
-    (0..matrix.rows()).map(|a| matrix[(a, a)]).sum()
+impl Effect {
+    /// `shuffled` stacks the `W` of each order, and `images` their `WB`.
+    fn statistics(
+        &self,
+        shuffled: &Matrix,
+        images: &Matrix,
+        orders: &[Vec<usize>],
+    ) -> Result<Vec<Statistics>> {
+        // WE = (WB − WQ′QB)(I − Q′Q).
+        let mut images = Cow::Borrowed(images);
+        if self.reduced.rows() > 0 {
+            let loadings = gram(View::of(shuffled), View::of(&self.reduced))?;
+            let images = images.to_mut();
+            add_product(images, -1.0, View::of(&loadings), View::of(&self.reduced_images), None)?;
+            project_out(images, &self.reduced)?;
+        }
+        let rank = self.projector.rows();
+        let total: f64 = self.diagonal.iter().sum();
+        let of_order = |(k, order): (usize, &Vec<usize>)| {
+            let rows = k * rank..(k + 1) * rank;
+            let squares =
+                gram(View::of(&images).rows(rows.clone()), View::of(shuffled).rows(rows.clone()))?;
+            let mut diagonal = self.diagonal.clone();
+            for row in rows {
+                let pairs = shuffled.row(row).iter().zip(images.row(row));
+                diagonal.iter_mut().zip(pairs).for_each(|(entry, (w, y))| *entry -= 2.0 * w * y);
+            }
+            let weighted = diagonal.iter().zip(order).map(|(entry, &i)| self.weights[i] * entry);
+            let noise =
+                weighted.sum::<f64>() + dot(self.weighted_design.as_slice(), squares.as_slice());
+            let term = dot(self.projector.as_slice(), squares.as_slice());
+            Ok(Statistics {
+                robust: Ratio { term, noise },
+                classical: Ratio { term, noise: total - trace(&squares) },
+            })
+        };
+        orders.iter().enumerate().map(of_order).collect()
+    }
+}
+
+/// Orthonormal rows for the model without a term, and for what the term adds, both less their block means.
+fn centred_parts(hypothesis: &Hypothesis<'_>, blocks: Within<'_>) -> Result<(Matrix, Matrix)> {
+    let mut basis = Basis::default();
+    let mut extend = |rows: &Matrix| {
+        let first = basis.rank();
+        for mut vector in rows.iter_rows().map(<[f64]>::to_vec) {
+            blocks.centre(&mut vector);
+            basis.add_remainder(vector, 1.0);
+        }
+        basis.rows_since(first, rows.columns())
+    };
+    let reduced = extend(&hypothesis.reduced)?;
+    let directions = extend(&hypothesis.directions)?;
+    Ok((reduced, directions))
+}
+
+/// `Gᵢᵢ/(1 − Hᵢᵢ)`. An object that is fitted exactly has no residual to tell its spread, and so takes the
+/// pooled one, `trace(R)/freedom`, which adds the same to every weight.
+fn noise_weights(directions: &Matrix, model_leverages: &[f64], freedom: usize) -> Vec<f64> {
+    let mut weights = leverages(directions);
+    let mut pooled = 0.0;
+    for (weight, leverage) in weights.iter_mut().zip(model_leverages) {
+        if 1.0 - leverage > EXACT_FIT {
+            *weight /= 1.0 - leverage;
+        } else {
+            pooled += std::mem::take(weight) / freedom as f64;
+        }
+    }
+    weights.iter_mut().for_each(|weight| *weight += pooled);
+    weights
 }

@@ -1,6 +1,7 @@
 //! The result of testing a design.
 
 use crate::f_test::FTest;
+use crate::sampling::Significance;
 
 /// What a term is tested after.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,11 +18,12 @@ pub enum Order {
 /// inertia.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Anova {
-    pub(super) terms: Vec<TermTest>,
-    pub(super) model: TermTest,
-    pub(super) residual: (usize, f64),
-    pub(super) total: f64,
-    pub(super) adjusted: f64,
+    pub(crate) terms: Vec<TermTest>,
+    pub(crate) model: TermTest,
+    pub(crate) residual: (usize, f64),
+    pub(crate) residual_among_units: Option<(usize, f64)>,
+    pub(crate) total: f64,
+    pub(crate) adjusted: f64,
 }
 
 impl Anova {
@@ -40,13 +42,18 @@ impl Anova {
         self.residual
     }
 
+    /// If there are units, the part of that which lies between them.
+    pub fn residual_among_units(&self) -> Option<(usize, f64)> {
+        self.residual_among_units
+    }
+
     /// The sum of squares about the centroid.
     pub fn total(&self) -> f64 {
         self.total
     }
 
     /// The model's `R²`, corrected for what as many columns explain by chance: by Ezekiel's formula or, for
-    /// weighted objects, by the mean over the shuffles (Peres-Neto and others 2006).
+    /// weighted objects and whole units, by the mean over the shuffles (Peres-Neto and others 2006).
     pub fn adjusted(&self) -> f64 {
         self.adjusted
     }
@@ -56,12 +63,13 @@ impl Anova {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TermTest {
     pub(crate) name: String,
-    pub(crate) freedom: usize,
+    /// Its own, and those of the residual that it is compared with.
+    pub(crate) freedom: (usize, usize),
     pub(crate) squares: f64,
     pub(crate) explained: f64,
     pub(crate) f: f64,
-    pub(crate) test: Option<FTest>,
-    pub(crate) shuffles: f64,
+    pub(crate) significance: Option<Significance>,
+    pub(crate) moves_units: bool,
 }
 
 impl TermTest {
@@ -72,7 +80,12 @@ impl TermTest {
 
     /// Its degrees of freedom: the rank that it adds.
     pub fn freedom(&self) -> usize {
-        self.freedom
+        self.freedom.0
+    }
+
+    /// The degrees of freedom of the residual in its `F`. For a term among units they count units.
+    pub fn residual_freedom(&self) -> usize {
+        self.freedom.1
     }
 
     /// Its sum of squares.
@@ -85,19 +98,33 @@ impl TermTest {
         self.explained
     }
 
-    /// Its mean square over that of the residuals. Nothing if it has no degrees of freedom.
+    /// Its mean square over that of the residuals, or for a term among units, of the residuals between the
+    /// units. Nothing if it has no degrees of freedom.
     pub fn f(&self) -> Option<f64> {
-        (self.freedom > 0).then_some(self.f)
+        (self.freedom() > 0).then_some(self.f)
     }
 
-    /// Its `p` by permutation. Nothing if it has no degrees of freedom, or if it is a model whose terms
-    /// need different shuffles.
+    /// Its `p` by permutation, which holds for any sizes and spreads. Nothing if it has no degrees of freedom.
     pub fn p(&self) -> Option<f64> {
-        self.test.as_ref().map(FTest::permutation_p)
+        self.significance.as_ref().map(Significance::p)
     }
 
-    /// The number of shuffles that can give different values of `F`. No exact `p` is below its inverse.
+    /// That `p` with the classical one, and how many shuffles there are.
+    pub fn significance(&self) -> Option<&Significance> {
+        self.significance.as_ref()
+    }
+
+    pub(crate) fn f_test(&self) -> Option<FTest> {
+        Some(FTest::new(self.f, self.freedom, self.significance?))
+    }
+
+    /// Whether it was shuffled among whole units.
+    pub fn moves_units(&self) -> bool {
+        self.moves_units
+    }
+
+    /// The number of shuffles that can give different statistics. No `p` is below its inverse.
     pub fn distinct_shuffles(&self) -> f64 {
-        self.shuffles
+        self.significance.as_ref().map_or(f64::INFINITY, Significance::distinct_shuffles)
     }
 }

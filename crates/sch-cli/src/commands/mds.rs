@@ -14,11 +14,13 @@ use sch_mds::{Map, Solver};
 use sch_pipeline::analyses::arrows::{Arrows, NamedArrow};
 use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
 use sch_pipeline::analyses::ordination::{Ordination, StressKind};
+use sch_pipeline::analyses::permanova::TermRow;
 use sch_pipeline::dataset::Description;
 use sch_pipeline::input::Reading;
 use sch_pipeline::model::Wanted;
 use serde::Serialize;
 
+use super::sampling::SamplingOptions;
 use super::tables::{Rows, write_coordinates};
 use crate::console::Console;
 use crate::options::{Input, choice, path_ending, permutations, spec};
@@ -80,6 +82,8 @@ pub struct Arguments {
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
     #[command(flatten)]
+    sampling: SamplingOptions,
+    #[command(flatten)]
     style: plot::map::Style,
     #[command(flatten)]
     input: Input,
@@ -130,7 +134,10 @@ struct Constrained {
     r2: f64,
     adjusted_r2: f64,
     f: Option<f64>,
+    residual_df: usize,
     p: Option<f64>,
+    classical_p: Option<f64>,
+    exact_shuffles: Option<usize>,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
@@ -150,6 +157,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         constrain: arguments.constrain.clone(),
         condition: arguments.condition.clone(),
         permutations: arguments.permutations as usize,
+        sampling: arguments.sampling.columns(),
         stress: arguments.stress,
         arrows: arguments.arrows.clone().map(|own| Arrows {
             axes: *plot_axes,
@@ -209,12 +217,16 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         tied: diagnostics.is_some_and(|own| own.tied_at_last_axis()),
         guaranteed: provenance.guaranteed,
         constrained: outcome.constrained.as_ref().map(|anova| {
-            let model = anova.model();
+            let TermRow { r2, f, residual_df, p, classical_p, exact_shuffles, .. } =
+                TermRow::of(anova.model());
             Constrained {
-                r2: model.explained(),
+                r2,
                 adjusted_r2: anova.adjusted(),
-                f: model.f(),
-                p: model.p(),
+                f,
+                residual_df,
+                p,
+                classical_p,
+                exact_shuffles,
             }
         }),
         stress: map.stress(),

@@ -17,6 +17,7 @@ pub mod permanova;
 pub mod predict;
 pub mod regress;
 pub mod relate;
+mod sampling;
 pub mod search;
 mod tables;
 pub mod transform;

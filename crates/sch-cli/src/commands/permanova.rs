@@ -10,12 +10,18 @@ use sch_pipeline::analyses::permanova::{
 use sch_pipeline::input::Reading;
 use serde::Serialize;
 
+use super::sampling::{SamplingOptions, number, test_in_words};
 use crate::console::Console;
 use crate::options::{Input, choice, permutations, spec};
 use crate::report::{Report, percent};
 
 const GROUPS_LISTED: usize = 20;
 const PAIRS_LISTED: usize = 45;
+/// The level at which the report reads the two tests together.
+const LEVEL: f64 = 0.05;
+const DIFFER_IN_BOTH: &str = "\
+The groups differ in centre and in spread. Under distances other than plain Euclidean ones, a difference
+in spread moves the centres too.";
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -23,7 +29,7 @@ Examples:
   sch permanova example:iris --pairwise
   sch permanova sites.csv --measure bray-curtis --metadata env.csv --labels soil --permutations 9999
   sch permanova example:gut --prepare total --measure bray-curtis --metadata example:gut-metadata \\
-    --terms 'diet * week' --units subject --strata subject")]
+    --terms 'diet * week' --units subject")]
 pub struct Arguments {
     /// The terms to test, as in 'soil * dose + factor(year)' [default: the labels]
     #[arg(long, value_name = "FORMULA", value_parser = spec::<Formula>)]
@@ -31,12 +37,6 @@ pub struct Arguments {
     /// Test each term after all the others that do not contain it, or after those before it
     #[arg(long, value_name = "ORDER", default_value = "others", value_parser = choice(ORDERS))]
     by: Order,
-    /// Shuffle objects only within the blocks of this column, as a paired design needs
-    #[arg(long, value_name = "COL")]
-    strata: Option<String>,
-    /// Shuffle a term among the whole subjects of this column, if it is constant in each
-    #[arg(long, value_name = "COL")]
-    units: Option<String>,
     /// Also test each pair of groups, adjusted by Holm's method
     #[arg(long)]
     pairwise: bool,
@@ -47,6 +47,8 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 999, value_parser = permutations())]
     permutations: u32,
     #[command(flatten)]
+    sampling: SamplingOptions,
+    #[command(flatten)]
     input: Input,
 }
 
@@ -54,13 +56,18 @@ pub struct Arguments {
 struct Json<'a> {
     f: Option<f64>,
     r2: f64,
+    residual_df: usize,
     p: Option<f64>,
+    classical_p: Option<f64>,
+    exact_shuffles: Option<usize>,
     #[serde(flatten)]
     groups: Option<GroupsJson<'a>>,
     permutations: u32,
     guaranteed: bool,
     terms: &'a [TermRow],
     residual: Residual,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    residual_among_units: Option<Residual>,
 }
 
 #[derive(Serialize)]
@@ -86,19 +93,19 @@ struct Pair<'a> {
     f: Option<f64>,
     r2: Option<f64>,
     p: Option<f64>,
+    classical_p: Option<f64>,
     adjusted_p: Option<f64>,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { terms, by, strata, units, pairwise, centre, permutations, input } = arguments;
+    let Arguments { terms, by, sampling, pairwise, centre, permutations, input } = arguments;
     let request = PermanovaRequest {
         recipe: input.recipe(console.seed(), console.context())?,
         permutations: *permutations as usize,
         terms: terms.clone(),
         has_labels: input.labels.is_some(),
         order: *by,
-        strata: strata.clone(),
-        units: units.clone(),
+        sampling: sampling.columns(),
         pairwise: *pairwise,
         about_medians: *centre,
     };
@@ -120,18 +127,20 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             pairs: pairs(tests),
         }
     });
-    let PermanovaOutcome { provenance, terms, model: TermRow { f, r2, p, .. }, residual, .. } =
-        &outcome;
-    let (permutations, guaranteed) = (*permutations, provenance.guaranteed);
+    let model = &outcome.model;
     let json = Json {
-        f: *f,
-        r2: *r2,
-        p: *p,
+        f: model.f,
+        r2: model.r2,
+        residual_df: model.residual_df,
+        p: model.p,
+        classical_p: model.classical_p,
+        exact_shuffles: model.exact_shuffles,
         groups,
-        permutations,
-        guaranteed,
-        terms,
-        residual: *residual,
+        permutations: *permutations,
+        guaranteed: outcome.provenance.guaranteed,
+        terms: &outcome.terms,
+        residual: outcome.residual,
+        residual_among_units: outcome.residual_among_units,
     };
     console.finish(&json, report(arguments, &outcome), Vec::new())
 }
@@ -142,74 +151,102 @@ fn pairs(GroupTests { groups, pairs, .. }: &GroupTests) -> Option<Vec<Pair<'_>>>
         f: pair.test().map(FTest::f),
         r2: pair.explained(),
         p: pair.test().map(FTest::permutation_p),
+        classical_p: pair.test().map(|test| test.significance().classical_p()),
         adjusted_p: pair.adjusted_p(),
     });
     Some(pairs.collect())
 }
 
-fn number(value: Option<f64>) -> String {
-    value.map_or("–".to_owned(), |own| Rounded(own).to_string())
-}
-
-fn statistic(test: &FTest) -> String {
-    format!("F({}, {}) = {}", test.freedom().0, test.freedom().1, Rounded(test.f()))
-}
-
 fn report(arguments: &Arguments, outcome: &PermanovaOutcome) -> Report {
-    let (mut report, permutations) = (Report::about(&outcome.provenance), arguments.permutations);
-    let limits = match (&arguments.units, &arguments.strata) {
-        (None, None) => None,
-        (None, Some(strata)) => Some(format!("within {strata:?}")),
-        (Some(units), None) => Some(format!("of whole units of {units:?}")),
-        (Some(units), Some(strata)) => Some(format!(
-            "of whole units of {units:?} where a term allows that, and else within {strata:?}"
-        )),
-    };
+    let mut report = Report::about(&outcome.provenance);
     if arguments.terms.is_some() {
-        report.fact("Design", &outcome.kinds.join("; "));
-        let after = if arguments.by == Order::Sequence {
-            "those before it"
-        } else {
-            "the others that do not contain it"
-        };
-        report.fact("Tests", &format!("each term after {after}, by {permutations} permutations"));
+        report_terms(&mut report, arguments, outcome);
+    } else if let Some(words) = arguments.sampling.in_words(outcome.model.among_units) {
+        report.fact("Shuffles", &words);
     }
-    limits.iter().for_each(|words| report.fact("Shuffles", words));
-    if arguments.terms.is_some() {
-        terms(&mut report, outcome);
-    }
-    let Some(tests @ GroupTests { groups, comparison, .. }) = &outcome.groups else {
-        return report;
-    };
-    let location = comparison.location();
+    let Some(tests) = &outcome.groups else { return report };
     report.gap();
-    if let Some(labels) =
-        outcome.provenance.description.labels.as_ref().filter(|_| arguments.terms.is_some())
-    {
-        report.fact("Groups", &format!("{:?}", labels.column));
-    } else {
-        let (p, share) = (Rounded(location.permutation_p()), percent(comparison.explained()));
-        report.fact(
-            "PERMANOVA",
-            &format!(
-                "{}, p = {p} from {permutations} permutations; R² = {share}",
-                statistic(location)
-            ),
-        );
+    match outcome.provenance.description.labels.as_ref().filter(|_| arguments.terms.is_some()) {
+        Some(labels) => report.fact("Groups", &format!("{:?}", labels.column)),
+        None => {
+            let test = test_in_words(&outcome.model, arguments.permutations);
+            report.fact("PERMANOVA", &format!("{test}; R² = {}", percent(outcome.model.r2)));
+        }
     }
-    let centre = if arguments.centre { "median" } else { "centroid" };
-    let spread =
-        comparison.dispersion().map(|test| match (Rounded(test.permutation_p()), &limits) {
-            (shuffled, None) => format!(
-                "{}, p = {}; by permutation, p = {shuffled}",
-                statistic(test),
-                Rounded(test.parametric_p())
-            ),
-            (shuffled, Some(_)) => format!("{}, p = {shuffled} by permutation", statistic(test)),
+    report_dispersion(&mut report, arguments, tests);
+    report_pairs(&mut report, tests);
+    if tests.dispersion_p.is_some_and(|p| p <= LEVEL) {
+        report.paragraph(match tests.comparison.location().permutation_p() <= LEVEL {
+            true => DIFFER_IN_BOTH,
+            false => "The groups differ in spread, but the test finds no difference between their centres.",
         });
-    let untested =
-        || format!("no test: in each group, all members are equally far from the {centre}");
-    report.fact("Dispersion", &spread.unwrap_or_else(untested));
+    }
+    report
+}
+
+fn report_terms(report: &mut Report, arguments: &Arguments, outcome: &PermanovaOutcome) {
+    report.fact("Design", &outcome.kinds.join("; "));
+    let after = match arguments.by {
+        Order::Sequence => "those before it",
+        _ => "the others that do not contain it",
+    };
+    report.fact(
+        "Tests",
+        &format!("each term after {after}, by {} permutations", arguments.permutations),
+    );
+    let tested = || outcome.terms.iter().filter(|row| row.p.is_some());
+    for row in tested() {
+        if let Some(count) = row.exact_shuffles {
+            report.fact("", &format!("{} by all its {count} distinct shuffles", row.term));
+        }
+    }
+    let mut title = "Shuffles";
+    for among_units in [true, false] {
+        let names = Vec::from_iter(
+            tested().filter(|row| row.among_units == among_units).map(|row| row.term.as_str()),
+        );
+        if let Some(words) = arguments.sampling.in_words(among_units).filter(|_| !names.is_empty())
+        {
+            report.fact(std::mem::take(&mut title), &format!("{words}, for {}", names.join(", ")));
+        }
+    }
+
+    let start = |name: &str, df: usize, ss: f64, r2: f64| {
+        vec![name.to_owned(), df.to_string(), Rounded(ss).to_string(), percent(r2)]
+    };
+    let of_term = |row: &TermRow| {
+        let mut cells = start(&row.term, row.df, row.ss, row.r2);
+        cells.extend([row.f, row.p, row.classical_p].map(number));
+        cells
+    };
+    let of_residual = |name: &str, part: Residual| start(name, part.df, part.ss, part.r2);
+    let mut rows = Vec::from_iter(outcome.terms.iter().map(of_term));
+    rows.push(of_residual("Residual", outcome.residual));
+    rows.extend(outcome.residual_among_units.map(|part| of_residual("  among units", part)));
+    report.table(&["Term", "df", "Sum of squares", "R²", "F", "p", "Classical p"], 1, rows);
+}
+
+fn report_dispersion(report: &mut Report, arguments: &Arguments, tests: &GroupTests) {
+    let GroupTests { groups, comparison, .. } = tests;
+    let centre = if arguments.centre { "median" } else { "centroid" };
+    let words = match comparison.dispersion() {
+        None => {
+            "no test, as the groups are too small or their members all equally far out".to_owned()
+        }
+        Some(test) => {
+            let (between, within) = test.freedom();
+            let f = format!("F({between}, {within}) = {}", Rounded(test.f()));
+            let shuffled = Rounded(test.permutation_p());
+            match arguments.sampling.columns().names().is_empty() {
+                true => format!(
+                    "{f}, p = {}; by permutation, p = {shuffled}",
+                    Rounded(test.parametric_p())
+                ),
+                false => format!("{f}, p = {shuffled} by permutation"),
+            }
+        }
+    };
+    report.fact("Dispersion", &words);
 
     let rows = groups.names.iter().zip(groups.sizes()).zip(comparison.radii()).take(GROUPS_LISTED);
     let rows = rows.map(|((name, size), radius)| {
@@ -219,39 +256,19 @@ fn report(arguments: &Arguments, outcome: &PermanovaOutcome) -> Report {
     if groups.names.len() > GROUPS_LISTED {
         report.paragraph(&format!("--json lists all {} groups.", groups.names.len()));
     }
-    if let Some(pairs) = pairs(tests) {
-        let row = |pair: &Pair<'_>| {
-            let share = pair.r2.map_or("–".to_owned(), percent);
-            vec![
-                pair.groups.join(" and "),
-                number(pair.f),
-                share,
-                number(pair.p),
-                number(pair.adjusted_p),
-            ]
-        };
-        report.table(
-            &["Pair", "F", "R²", "p", "Holm's p"],
-            1,
-            pairs.iter().take(PAIRS_LISTED).map(row),
-        );
-        if pairs.len() > PAIRS_LISTED {
-            report.paragraph(&format!("--json lists all {} pairs.", pairs.len()));
-        }
-    }
-    if location.permutation_p() <= 0.05 && tests.dispersion_p.is_some_and(|p| p <= 0.05) {
-        report.paragraph("The groups differ in spread, which alone can make PERMANOVA significant; look at sch mds.");
-    }
-    report
 }
 
-fn terms(report: &mut Report, PermanovaOutcome { terms, residual, .. }: &PermanovaOutcome) {
-    let start = |name: &str, df: usize, ss: f64, r2: f64| {
-        vec![name.to_owned(), df.to_string(), Rounded(ss).to_string(), percent(r2)]
+fn report_pairs(report: &mut Report, tests: &GroupTests) {
+    let Some(pairs) = pairs(tests) else { return };
+    let row = |pair: &Pair<'_>| {
+        let mut cells = vec![pair.groups.join(" and "), number(pair.f)];
+        cells.push(pair.r2.map_or("–".to_owned(), percent));
+        cells.extend([pair.p, pair.adjusted_p, pair.classical_p].map(number));
+        cells
     };
-    let rows = terms.iter().map(|own| {
-        [start(&own.term, own.df, own.ss, own.r2), vec![number(own.f), number(own.p)]].concat()
-    });
-    let last = start("Residual", residual.df, residual.ss, residual.r2);
-    report.table(&["Term", "df", "Sum of squares", "R²", "F", "p"], 1, rows.chain([last]));
+    let header = ["Pair", "F", "R²", "p", "Holm's p", "Classical p"];
+    report.table(&header, 1, pairs.iter().take(PAIRS_LISTED).map(row));
+    if pairs.len() > PAIRS_LISTED {
+        report.paragraph(&format!("--json lists all {} pairs.", pairs.len()));
+    }
 }

@@ -13,6 +13,7 @@ use sch_pipeline::preparation::Steps;
 use sch_pipeline::space::Recipe;
 use serde_json::json;
 
+use super::sampling::{SamplingOptions, shuffles_in_words};
 use crate::console::Console;
 use crate::options::{Input, choice, path_ending, permutations, spec};
 use crate::report::Report;
@@ -39,6 +40,8 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS), help_heading = "Options")]
     plot: Option<PathBuf>,
     #[command(flatten)]
+    sampling: SamplingOptions,
+    #[command(flatten)]
     of_other: Other,
 }
 
@@ -63,8 +66,8 @@ struct Other {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { input, other, permutations, plot, of_other }, cx) =
-        (arguments, console.context());
+    let Arguments { input, other, permutations, plot, sampling, of_other } = arguments;
+    let cx = console.context();
     let recipe = input.recipe(console.seed(), cx)?;
     let other_recipe = Recipe {
         steps: Steps::parse_all(&of_other.other_prepare)?,
@@ -87,10 +90,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         seed: recipe.seed,
         ..Reading::default()
     };
-    let first = console.load(&input.file, &input.reading(&recipe, &[]))?;
+    let described = sampling.columns().names().into_iter().map(str::to_owned).collect();
+    let first = console.load(&input.file, &Reading { described, ..input.reading(&recipe, &[]) })?;
     let second = console.load_other(other, &reading)?;
-    let request =
-        RelateRequest { recipes: [recipe, other_recipe], permutations: *permutations as usize };
+    let request = RelateRequest {
+        recipes: [recipe, other_recipe],
+        permutations: *permutations as usize,
+        sampling: sampling.columns(),
+    };
     let outcome = request.run(first, second, cx)?;
     let RelateOutcome { provenances, relation, .. } = &outcome;
     provenances.iter().for_each(|own| console.tell(&own.notices));
@@ -100,20 +107,24 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         files.push((path, plot::save(plot::pairs::draw(&outcome), path)?));
     }
     let ids = &provenances[0].description.ids[..];
+    let exact_shuffles = relation.exact_shuffles().map(|count| count as usize);
     let json = json!({
         "ids": ids,
         "mantel": {"pearson": relation.pearson(), "spearman": relation.spearman(), "p": relation.pearson_p(), "spearman_p": relation.spearman_p()},
         "rv": {"value": relation.rv(), "p": relation.rv_p()},
         "permutations": permutations,
+        "exact_shuffles": exact_shuffles,
+        "among_units": relation.moves_units(),
         "guaranteed": provenances.iter().all(|own| own.guaranteed),
     });
     let mut report = Report::about(&provenances[0]);
     report.input("Other", &provenances[1].description);
     report.distances(&provenances[1]);
-    report.fact(
-        "Test",
-        &format!("{permutations} permutations of the {} objects that both have", ids.len()),
-    );
+    let shuffles = shuffles_in_words(exact_shuffles, *permutations);
+    report.fact("Test", &format!("{shuffles} of the {} objects that both have", ids.len()));
+    if let Some(words) = sampling.in_words(relation.moves_units()) {
+        report.fact("Shuffles", &words);
+    }
     let rows = [
         ("Mantel, Pearson's r", relation.pearson(), relation.pearson_p()),
         ("Mantel, Spearman's ρ", relation.spearman(), relation.spearman_p()),

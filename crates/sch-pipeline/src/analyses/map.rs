@@ -1,20 +1,21 @@
 //! A map of the objects: classical, constrained, or of least stress.
 
 use sch_base::notice::Notice;
-use sch_base::text::{Rounded, counted, percent};
-use sch_base::vectors::largest_magnitude;
+use sch_base::text::counted;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Matrix, Result, invalid_parameter};
-use sch_classify::{Anova, Formula, Permanova};
-use sch_core::internal::ZERO_EIGENVALUE;
+use sch_classify::{Anova, Design, Formula, Permanova};
 use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
 
 use super::arrows::{Arrows, NamedArrow};
+use super::confounders::Question;
+use super::negative_axes::NegativeAxes;
 use super::ordination::{Ordination, StressKind};
-use crate::dataset::{Dataset, TOTALS};
+use super::shuffles::too_few_shuffles;
+use crate::dataset::{Dataset, Description, SamplingColumns, TOTALS, Units};
 use crate::model::{Learned, Model, Reference, Wanted};
-use crate::space::{Provenance, Recipe, Space, rounding};
+use crate::space::{Provenance, Recipe, Space};
 
 /// The most objects for which a map of one constrained axis is drawn with a second one.
 const MOST_FOR_RESIDUAL_AXIS: usize = 3000;
@@ -42,6 +43,8 @@ pub struct MapRequest {
     pub condition: Option<Formula>,
     /// The number of permutations that test the constraints.
     pub permutations: usize,
+    /// The units and the strata of that test.
+    pub sampling: SamplingColumns,
     /// The stress to minimise, in place of classical scaling.
     pub stress: Option<StressKind>,
     /// The variables to regress on the axes.
@@ -61,6 +64,8 @@ pub struct MapOutcome {
     pub constrained: Option<Anova>,
     /// Whether each column of the formulas is a covariate or a factor, in words.
     pub kinds: Vec<String>,
+    /// The negative eigenvalues, if there are any that rounding does not explain.
+    pub negative_axes: Option<NegativeAxes>,
     /// For the plot or the arrows of one constrained axis, the first axis of what that leaves.
     pub residual_axis: Option<Map>,
     /// The arrows.
@@ -85,9 +90,10 @@ impl MapRequest {
         self.of_formulas().into_iter().chain(of_arrows).map(str::to_owned).collect()
     }
 
-    /// The columns that its formulas name.
+    /// The columns that its formulas, its units and its strata name.
     pub fn of_formulas(&self) -> Vec<&str> {
-        self.constrain.iter().chain(&self.condition).flat_map(Formula::columns).collect()
+        let of_terms = self.constrain.iter().chain(&self.condition).flat_map(Formula::columns);
+        of_terms.chain(self.sampling.names()).collect()
     }
 
     /// Makes the map.
@@ -102,6 +108,11 @@ impl MapRequest {
             .deep_enough(dataset, None, cx)?
             .complete_in(&self.of_formulas(), cx)?;
         self.add_totals(&mut dataset, cx)?;
+        let about = &dataset.description;
+        let designs = self.designs(about).map_err(|error| about.explain(error))?;
+        if let Some(question) = designs.question(&self.sampling) {
+            question.require_even_depths(&dataset, &self.recipe, cx)?;
+        }
         let wanted = if refusal.is_some() { Wanted::No } else { self.model };
         let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
         let variables = self
@@ -111,7 +122,7 @@ impl MapRequest {
             .transpose()?;
         let space = Space::new(dataset, &self.recipe, &cx)?;
         let mut outcome =
-            self.of_space(&space).map_err(|error| space.description.explain(error))?;
+            self.of_space(&space, designs).map_err(|error| space.description.explain(error))?;
         if let Some(variables) = variables {
             let weights =
                 self.weights.as_ref().map(|name| space.description.column(name, Ok)).transpose()?;
@@ -131,6 +142,14 @@ impl MapRequest {
     /// Refuses options that exclude each other. If a model is wanted where possible, returns why there can
     /// be none.
     fn require_compatible(&self) -> Result<Option<sch_base::Error>> {
+        let has_sampling = self.sampling.units != Units::Unstated || self.sampling.strata.is_some();
+        if has_sampling && self.constrain.is_none() {
+            return Err(invalid_parameter!(
+                "units and strata are for the test of a constrained map"
+            )
+            .or("give constraints")
+            .or("leave them out"));
+        }
         let has_masses = self.weights.is_some() || self.origin.is_some();
         let has_solver = self.solver != Solver::Auto || self.tolerance.is_some();
         if self.stress.is_some()
@@ -167,10 +186,48 @@ impl MapRequest {
         Ok(())
     }
 
-    fn of_space(&self, space: &Space) -> Result<MapOutcome> {
-        let (about, cx, mut notices, mut kinds) =
-            (&space.description, &space.cx, Vec::new(), Vec::new());
-        let (mut constrained, mut residual_axis) = (None, None);
+    fn designs(&self, about: &Description) -> Result<Designs> {
+        let mut kinds = Vec::new();
+        let mut notices = Vec::new();
+        let mut design_of = |formula: &Formula| {
+            let described = about.design(formula)?;
+            kinds.extend(described.kinds);
+            notices.extend(described.notices);
+            Ok::<_, sch_base::Error>(described.design)
+        };
+        let constraints = self.constrain.as_ref().map(&mut design_of).transpose()?;
+        let condition = self.condition.as_ref().map(design_of).transpose()?;
+        Ok(Designs { constraints, condition, kinds, notices })
+    }
+
+    fn test_constraints(&self, question: &Question<'_>, space: &Space) -> Result<Anova> {
+        let about = &space.description;
+        let source = space.transform.of(space.untransformed());
+        question.require_independence(about, &source, self.recipe.seed, &space.cx)?;
+        let weights =
+            self.weights.as_ref().map(|name| about.column(name, Weights::new)).transpose()?;
+        Permanova::new()
+            .permutations(self.permutations)
+            .seed(self.recipe.seed)
+            .sampling(self.sampling.of(about)?)
+            .model(&source, question.design, question.condition, weights.as_ref(), &space.cx)
+    }
+
+    fn of_space(&self, space: &Space, designs: Designs) -> Result<MapOutcome> {
+        let about = &space.description;
+        let cx = &space.cx;
+        let question = designs.question(&self.sampling);
+        let constrained =
+            question.map(|question| self.test_constraints(&question, space)).transpose()?;
+        let Designs { constraints, condition, kinds, mut notices } = designs;
+        if let Some(model) = constrained.as_ref().map(Anova::model) {
+            notices.extend(too_few_shuffles(
+                &format!("{:?}", model.name()),
+                model.distinct_shuffles(),
+            ));
+        }
+        let mut residual_axis = None;
+        let mut negative_axes = None;
         let map = if let Some((kind, axes)) = self.stress.zip(self.axes) {
             let stress = if kind == StressKind::Ordinal {
                 Stress::ordinal(axes)
@@ -183,36 +240,8 @@ impl MapRequest {
             notices.extend(kind.doubt(&map));
             Ordination::Stress(kind, map)
         } else {
-            let mut design = |formula: &Option<Formula>| {
-                formula.as_ref().map(|own| about.design(own)).transpose().map(|found| {
-                    let found = found?;
-                    kinds.extend(found.kinds);
-                    notices.extend(found.notices);
-                    Some(found.design)
-                })
-            };
-            let (constraints, condition) = (design(&self.constrain)?, design(&self.condition)?);
-            if let Some(design) = &constraints {
-                let weights = self
-                    .weights
-                    .as_ref()
-                    .map(|name| about.column(name, Weights::new))
-                    .transpose()?;
-                let test = Permanova::new()
-                    .permutations(self.permutations)
-                    .seed(self.recipe.seed)
-                    .transform(space.transform.clone());
-                constrained = Some(test.model(
-                    space.untransformed(),
-                    design,
-                    condition.as_ref(),
-                    weights.as_ref(),
-                    cx,
-                )?);
-            }
-            let [constraints, condition] =
-                [constraints, condition].map(|own| own.map(|design| design.matrix(cx)).transpose());
-            let (constraints, condition) = (constraints?, condition?);
+            let constraints = constraints.map(|design| design.matrix(cx)).transpose()?;
+            let condition = condition.map(|design| design.matrix(cx)).transpose()?;
             let mds = condition.iter().cloned().fold(self.mds(space, self.axes)?, Mds::condition);
             let map = constraints
                 .iter()
@@ -232,7 +261,11 @@ impl MapRequest {
                 let found = self.mds(space, Some(1))?.condition(all).fit(space.untransformed(), cx);
                 residual_axis = found.ok().filter(|own| own.eigenvalues().len() == 1);
             }
-            notices.extend(self.about_axes(&map).chain(self.not_euclidean(&map, space)?));
+            notices.extend(self.about_axes(&map));
+            negative_axes = NegativeAxes::of(&map, space, self.weights.as_deref())?;
+            if let Some(negative) = negative_axes.filter(|_| self.constrain.is_none()) {
+                notices.extend(negative.warning(&map, space));
+            }
             Ordination::Classical(map)
         };
         let mut provenance = space.provenance(&space.transform);
@@ -242,6 +275,7 @@ impl MapRequest {
             map,
             constrained,
             kinds,
+            negative_axes,
             residual_axis,
             arrows: Vec::new(),
             model: None,
@@ -269,6 +303,8 @@ impl MapRequest {
             _ if axes == 0 && !self.of_formulas().is_empty() => Some(Notice::warning(
                 "the terms leave no variation to be mapped, so the map has no axes",
             )),
+            // Two groups always give one axis, where the default is two.
+            Some(..=2) if self.constrain.is_some() => None,
             Some(asked) if axes < asked && self.constrain.is_some() => Some(Notice::note(format!(
                 "the constraints give only {} and not {asked}",
                 counted(axes, "axis", "axes")
@@ -294,37 +330,22 @@ impl MapRequest {
             .or(Setting::Axes.after("ask for more axes with"))
         }))
     }
+}
 
-    /// A warning about negative eigenvalues, unless the rounding of the input explains them.
-    fn not_euclidean(&self, map: &Map, space: &Space) -> Result<Option<Notice>> {
-        let Some(least) = map.diagnostics().negative_eigenvalue() else { return Ok(None) };
-        let (about, n) = (&space.description, space.description.ids.len());
-        // The weights scale an eigenvalue of the scalar products by at most the heaviest of them.
-        let heaviest = |name: &String| {
-            about.column(name, |own| Ok(largest_magnitude(&own) / own.iter().sum::<f64>()))
-        };
-        let heaviest = self.weights.as_ref().map_or(Ok(1.0 / n as f64), heaviest)?;
-        let noise = heaviest * rounding(space, about.precision)?.eigenvalue_allowance(n);
-        let zero = noise.max(ZERO_EIGENVALUE * largest_magnitude(map.spectrum()));
-        let count = map.spectrum().iter().filter(|value| **value < -zero).count();
-        let negative = match map.diagnostics().solver() {
-            Solver::Dense => {
-                format!("{} negative, down to", counted(count, "eigenvalue is", "eigenvalues are"))
-            }
-            _ => "there is a negative eigenvalue of about".to_owned(),
-        };
-        Ok((least < -noise).then(|| {
-            let (value, size) = (Rounded(least), percent(-least / map.spectrum()[0]));
-            let warning = Notice::warning(format!(
-                "the distances are not Euclidean: {negative} {value}, {size} of the first"
-            ));
-            let cure = Setting::Transform.to("power:0.5").then("first, which provably cures that");
-            let has_cure = space.provenance(&space.transform).has_root_cure;
-            has_cure.then_some(cure).into_iter().fold(warning, Notice::or).or(if has_cure {
-                Setting::Check.after("compare the repairs with")
-            } else {
-                Setting::Check.after("").then("tells why, and compares the repairs")
-            })
-        }))
+/// Those of a map's formulas, with what the user should know of their columns.
+struct Designs {
+    constraints: Option<Design>,
+    condition: Option<Design>,
+    kinds: Vec<String>,
+    notices: Vec<Notice>,
+}
+
+impl Designs {
+    fn question<'a>(&'a self, sampling: &'a SamplingColumns) -> Option<Question<'a>> {
+        Some(Question {
+            design: self.constraints.as_ref()?,
+            condition: self.condition.as_ref(),
+            sampling,
+        })
     }
 }

@@ -2,13 +2,18 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::text::Rounded;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
-use sch_classify::{Comparison, FTest, Formula, Order, PairTest, Permanova, TermTest};
+use sch_classify::{
+    Anova, Comparison, FTest, Formula, Order, PairTest, Permanova, TermTest, Variable,
+};
 use serde::Serialize;
 
-use crate::dataset::{Dataset, Description, Groups, Labels};
+use super::confounders::Question;
+use super::shuffles::too_few_shuffles;
+use crate::dataset::{
+    Dataset, Described, Description, Groups, Labels, SamplingColumns, design_of_one,
+};
 use crate::space::{Provenance, Recipe, Space};
 
 /// Each order, under the name by which a user gives it.
@@ -29,10 +34,8 @@ pub struct PermanovaRequest {
     pub has_labels: bool,
     /// What each term is tested after.
     pub order: Order,
-    /// The column of the blocks within which objects are shuffled.
-    pub strata: Option<String>,
-    /// The column of the units that are shuffled whole.
-    pub units: Option<String>,
+    /// The units and the strata.
+    pub sampling: SamplingColumns,
     /// Whether each pair of groups is tested too.
     pub pairwise: bool,
     /// Whether dispersion is about spatial medians.
@@ -50,6 +53,8 @@ pub struct PermanovaOutcome {
     pub model: TermRow,
     /// What they leave.
     pub residual: Residual,
+    /// If there are units, the part of that which lies between them.
+    pub residual_among_units: Option<Residual>,
     /// Whether each column of the formula is a covariate or a factor, in words.
     pub kinds: Vec<String>,
     /// The tests of the groups, unless a design has no single factor and none were asked for.
@@ -69,8 +74,16 @@ pub struct TermRow {
     pub r2: f64,
     /// Its pseudo-F, if it has degrees of freedom.
     pub f: Option<f64>,
-    /// Its `p` by permutation, if it has one.
+    /// The degrees of freedom of the residual in that. For a term among units they count units.
+    pub residual_df: usize,
+    /// Its `p` by permutation, if it has degrees of freedom.
     pub p: Option<f64>,
+    /// That of the pseudo-F itself, which takes the spread to be the same everywhere.
+    pub classical_p: Option<f64>,
+    /// The number of distinct shuffles, if the test went through all of them.
+    pub exact_shuffles: Option<usize>,
+    /// Whether it was shuffled among whole units.
+    pub among_units: bool,
 }
 
 /// The last row.
@@ -98,15 +111,21 @@ pub struct GroupTests {
 }
 
 impl TermRow {
-    fn of(test: &TermTest) -> Self {
-        let term = test.name().to_owned();
+    /// The row of a test.
+    pub fn of(test: &TermTest) -> Self {
+        let significance = test.significance();
+        let exact = significance.filter(|significance| significance.is_exact());
         Self {
-            term,
+            term: test.name().to_owned(),
             df: test.freedom(),
             ss: test.squares(),
             r2: test.explained(),
             f: test.f(),
+            residual_df: test.residual_freedom(),
             p: test.p(),
+            classical_p: significance.map(|significance| significance.classical_p()),
+            exact_shuffles: exact.map(|significance| significance.distinct_shuffles() as usize),
+            among_units: test.moves_units(),
         }
     }
 }
@@ -114,29 +133,31 @@ impl TermRow {
 impl PermanovaRequest {
     /// The columns that it needs, besides the labels.
     pub fn columns(&self) -> Vec<String> {
-        let of_terms = self.terms.iter().flat_map(Formula::columns).map(str::to_owned);
-        of_terms.chain(self.strata.clone()).chain(self.units.clone()).collect()
+        let of_terms = self.terms.iter().flat_map(Formula::columns);
+        of_terms.chain(self.sampling.names()).map(str::to_owned).collect()
     }
 
     /// Runs the tests.
     ///
     /// # Errors
     /// If there are fewer than two groups, the design leaves no residual degrees of freedom, the shuffles
-    /// cannot move a term, the measure uses the groups or does not apply, or the work is beyond a budget.
+    /// cannot move a term, the measure uses the groups or does not apply, or the work is beyond a budget. Also
+    /// if the objects look like repeated samples, or their depths of sequencing go with a term.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<PermanovaOutcome> {
         if let Some(measure) = self.recipe.measure.as_ref().filter(|own| own.uses_labels()) {
             let cause = "is fitted to the groups, so it would make them differ even in pure noise";
             return Err(invalid_parameter!("{measure} {cause}")
                 .or(format!("use {}", measure.descriptor.name)));
         }
-        let (columns, dataset) =
-            (self.columns(), self.recipe.steps.deep_enough(dataset, None, cx)?);
+        let columns = self.columns();
+        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
         let mut dataset =
             dataset.complete_in(&Vec::from_iter(columns.iter().map(String::as_str)), cx)?;
         let mut groups = None;
         if self.takes_groups(&mut dataset.description)? {
-            let (own, labelled) = Groups::take_from(dataset, cx)?;
-            (groups, dataset) = (Some(own), labelled);
+            let (found, labelled) = Groups::take_from(dataset, cx)?;
+            groups = Some(found);
+            dataset = labelled;
         }
         if let (Some(groups), Some(labels)) = (&groups, &dataset.description.labels)
             && groups.names.len() == groups.members.len()
@@ -149,8 +170,24 @@ impl PermanovaRequest {
                 .description
                 .explain(error.or(Setting::Labels.after("give other labels with"))));
         }
+        let about = &dataset.description;
+        let terms = self.terms.as_ref().map(|formula| about.design(formula)).transpose();
+        let terms = terms.map_err(|error| about.explain(error))?;
+        let mut designs = Vec::from_iter(terms.iter().map(|terms| terms.design.clone()));
+        if let Some(groups) = &groups {
+            designs.push(design_of_one(
+                name_of_labels(about),
+                Variable::Factor(groups.members.clone()),
+            )?);
+        }
+        let question = |design| Question { design, condition: None, sampling: &self.sampling };
+        let questions = Vec::from_iter(designs.iter().map(question));
+        for question in &questions {
+            question.require_even_depths(&dataset, &self.recipe, cx)?;
+        }
         let space = Space::new(dataset, &self.recipe, cx)?;
-        self.of_space(&space, groups).map_err(|error| space.description.explain(error))
+        self.of_space(&space, &questions, terms, groups)
+            .map_err(|error| space.description.explain(error))
     }
 
     /// Whether groups are compared. Unless the user has named labels, the only factor of a design gives them.
@@ -175,100 +212,102 @@ impl PermanovaRequest {
         Ok(is_asked)
     }
 
-    fn of_space(&self, space: &Space, groups: Option<Groups>) -> Result<PermanovaOutcome> {
-        let (about, mut test) = (
-            &space.description,
-            Permanova::new().permutations(self.permutations).seed(self.recipe.seed),
-        );
-        if let Some(name) = &self.strata {
-            test = test.strata(&about.described(name)?.groups());
-        }
-        if let Some(name) = &self.units {
-            test = test.units(&about.described(name)?.groups());
-        }
-        test = if self.about_medians { test.about_medians() } else { test };
+    fn of_space(
+        &self,
+        space: &Space,
+        questions: &[Question<'_>],
+        terms: Option<Described>,
+        groups: Option<Groups>,
+    ) -> Result<PermanovaOutcome> {
+        let about = &space.description;
+        let transformed = space.transform.of(space.untransformed());
         // Several tests share one matrix.
-        let (transformed, is_shared) = (
-            space.transform.of(space.untransformed()),
-            self.pairwise || self.terms.is_some() && groups.is_some(),
-        );
+        let is_shared = self.pairwise || questions.len() > 1;
         let stored = (is_shared && transformed.stored().is_none())
             .then(|| SquaredDistances::from_source(&transformed, &space.cx))
             .transpose()?;
-        let cx = &holding(
-            &space.cx,
-            stored.as_ref().map_or(0.0, |own| own.squared().as_slice().len() as f64),
-        );
-        let source = stored.as_ref().map_or(&transformed as &dyn Pairwise, |own| own);
-
-        let (mut notices, mut kinds, mut table) = (Vec::new(), Vec::new(), None);
-        if let Some(formula) = &self.terms {
-            let found = about.design(formula)?;
-            let anova = test.terms(source, &found.design, self.order, cx)?;
-            (kinds, notices) = (found.kinds, found.notices);
-            notices.retain(|own| !about.notices.contains(own));
-            notices.extend(anova.terms().iter().filter_map(|own| match own.freedom() {
-                0 => Some(Notice::warning(format!(
-                    "{:?} adds nothing to the terms that it is tested after, so it has no test",
-                    own.name()
-                ))),
-                _ => self.about_shuffles(own.name(), own.distinct_shuffles()),
-            }));
-            let (df, ss) = anova.residual();
-            table = Some((
-                anova.terms().iter().map(TermRow::of).collect(),
-                TermRow::of(anova.model()),
-                Residual { df, ss, r2: ss / anova.total() },
-            ));
+        let held = stored.as_ref().map_or(0, |stored| stored.squared().as_slice().len());
+        let cx = &holding(&space.cx, held as f64);
+        let source = stored.as_ref().map_or(&transformed as &dyn Pairwise, |stored| stored);
+        for question in questions {
+            question.require_independence(about, source, self.recipe.seed, cx)?;
         }
-        let name = about.labels.as_ref().map_or("", |own| &own.column);
-        let compare = |groups: Groups| {
-            let shuffles = test.distinct_shuffles(name, &groups.members)?;
-            notices.extend(self.about_shuffles(name, shuffles).filter(|_| self.terms.is_none()));
-            let comparison = test.test(source, &groups.members, cx)?;
-            let pairs =
-                self.pairwise.then(|| test.pairs(source, &groups.members, cx)).transpose()?;
-            let tested = pairs.iter().flatten().filter(|pair| pair.test().is_some());
-            if let Some(pair) =
-                tested.min_by(|a, b| a.distinct_shuffles().total_cmp(&b.distinct_shuffles()))
-            {
-                let names =
-                    <[usize; 2]>::from(pair.groups()).map(|group| groups.names[group].as_str());
-                notices.extend(self.about_shuffles(&names.join(" and "), pair.distinct_shuffles()));
-            }
-            let are_independent = self.strata.is_none() && self.units.is_none();
-            let dispersion_p = comparison.dispersion().map(if are_independent {
-                FTest::parametric_p
-            } else {
-                FTest::permutation_p
-            });
-            Ok::<_, sch_base::Error>(GroupTests { groups, comparison, dispersion_p, pairs })
-        };
-        let groups = groups.map(compare).transpose()?;
-        let of_groups = || groups.as_ref().map(|own| one_way(name, &own.comparison));
-        let (terms, model, residual) = table.or_else(of_groups).expect("there are terms or groups");
+
+        let mut test = Permanova::new()
+            .permutations(self.permutations)
+            .seed(self.recipe.seed)
+            .sampling(self.sampling.of(about)?)
+            .name_of_groups(name_of_labels(about));
+        if self.about_medians {
+            test = test.about_medians();
+        }
+        let of_terms =
+            terms.as_ref().map(|terms| test.terms(source, &terms.design, self.order, cx));
+        let of_terms = of_terms.transpose()?;
+        let groups = groups.map(|groups| self.compare(groups, &test, source, cx)).transpose()?;
+        let of_groups = groups.as_ref().map(|tests| tests.comparison.anova());
+        let anova = of_terms.as_ref().or(of_groups).expect("there are terms or groups");
+
+        let (kinds, mut notices) =
+            terms.map(|terms| (terms.kinds, terms.notices)).unwrap_or_default();
+        notices.retain(|notice| !about.notices.contains(notice));
+        notices.extend(anova.terms().iter().filter_map(about_term));
+        notices.extend(groups.as_ref().and_then(about_pairs));
         let mut provenance = space.provenance(&space.transform);
         provenance.notices.extend(notices);
-        Ok(PermanovaOutcome { provenance, terms, model, residual, kinds, groups })
+        Ok(PermanovaOutcome {
+            provenance,
+            terms: anova.terms().iter().map(TermRow::of).collect(),
+            model: TermRow::of(anova.model()),
+            residual: Residual::of(anova.residual(), anova),
+            residual_among_units: anova
+                .residual_among_units()
+                .map(|part| Residual::of(part, anova)),
+            kinds,
+            groups,
+        })
     }
 
-    fn about_shuffles(&self, name: &str, distinct: f64) -> Option<Notice> {
-        let least = Rounded(distinct.recip());
-        (distinct <= self.permutations as f64).then(|| {
-            Notice::note(format!(
-                "{name:?} has only {distinct} distinct shuffles, so the least possible p is {least}"
-            ))
-        })
+    fn compare(
+        &self,
+        groups: Groups,
+        test: &Permanova,
+        source: &dyn Pairwise,
+        cx: &Context,
+    ) -> Result<GroupTests> {
+        let comparison = test.test(source, &groups.members, cx)?;
+        let pairs = self.pairwise.then(|| test.pairs(source, &groups.members, cx)).transpose()?;
+        let are_independent = self.sampling.names().is_empty();
+        let p_of = if are_independent { FTest::parametric_p } else { FTest::permutation_p };
+        let dispersion_p = comparison.dispersion().map(p_of);
+        Ok(GroupTests { groups, comparison, dispersion_p, pairs })
     }
 }
 
-fn one_way(name: &str, comparison: &Comparison) -> (Vec<TermRow>, TermRow, Residual) {
-    let (test, r2, total) = (comparison.location(), comparison.explained(), comparison.total());
-    let (f, p) = (Some(test.f()), Some(test.permutation_p()));
-    let row = TermRow { term: name.to_owned(), df: test.freedom().0, ss: r2 * total, r2, f, p };
-    (
-        vec![row.clone()],
-        row,
-        Residual { df: test.freedom().1, ss: (1.0 - r2) * total, r2: 1.0 - r2 },
-    )
+impl Residual {
+    fn of((df, ss): (usize, f64), anova: &Anova) -> Self {
+        Self { df, ss, r2: ss / anova.total() }
+    }
+}
+
+fn name_of_labels(about: &Description) -> &str {
+    about.labels.as_ref().map_or("", |labels| &labels.column)
+}
+
+fn about_term(term: &TermTest) -> Option<Notice> {
+    let name = term.name();
+    if term.freedom() > 0 {
+        return too_few_shuffles(&format!("{name:?}"), term.distinct_shuffles());
+    }
+    Some(Notice::warning(format!(
+        "{name:?} adds nothing to the terms that it is tested after, so it has no test"
+    )))
+}
+
+/// About the pair that has the fewest shuffles.
+fn about_pairs(tests: &GroupTests) -> Option<Notice> {
+    let tested = tests.pairs.iter().flatten().filter(|pair| pair.test().is_some());
+    let pair = tested.min_by(|a, b| a.distinct_shuffles().total_cmp(&b.distinct_shuffles()))?;
+    let [first, second] = <[usize; 2]>::from(pair.groups()).map(|group| &tests.groups.names[group]);
+    too_few_shuffles(&format!("the pair of {first:?} and {second:?}"), pair.distinct_shuffles())
 }

@@ -6,10 +6,13 @@ use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::text::counted;
 use sch_base::way_out::Setting;
-use sch_base::{Context, Result, SquaredDistances, invalid_data};
+use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
 use sch_classify::{Relate, Relation};
 
-use crate::dataset::{Dataset, row_numbers};
+use super::confounders::{require_independent_sides, require_unrelated_depths};
+use super::shuffles::too_few_shuffles;
+use crate::dataset::{Dataset, Description, SamplingColumns, row_numbers};
+use crate::measures::Depths;
 use crate::space::{Provenance, Recipe, Space};
 
 /// Mantel's test, and that of the RV coefficient.
@@ -19,6 +22,8 @@ pub struct RelateRequest {
     pub recipes: [Recipe; 2],
     /// The number of permutations.
     pub permutations: usize,
+    /// The units and the strata, which are columns of the first side.
+    pub sampling: SamplingColumns,
 }
 
 /// What a [`RelateRequest`] gives.
@@ -36,33 +41,64 @@ impl RelateRequest {
     /// Relates the objects that both inputs have.
     ///
     /// # Errors
-    /// If they share fewer than three, a recipe does not apply, or the work is beyond a budget.
+    /// If they share fewer than three, a recipe does not apply, or the work is beyond a budget. Also if the
+    /// objects look like repeated samples, or one side's depths of sequencing go with the other side.
     pub fn run(&self, first: Dataset, second: Dataset, cx: &Context) -> Result<RelateOutcome> {
-        let [own, other] = &self.recipes;
+        let [first_recipe, second_recipe] = &self.recipes;
         let (first, second) = joined(first, second, true, cx)?;
-        let (first, second) =
-            (own.steps.deep_enough(first, None, cx)?, other.steps.deep_enough(second, None, cx)?);
+        let first = first_recipe.steps.deep_enough(first, None, cx)?;
+        let first = first.complete_in(&self.sampling.names(), cx)?;
+        let second = second_recipe.steps.deep_enough(second, None, cx)?;
         let (first, second) = joined(first, second, false, cx)?;
+        let sampling = self.sampling.of(&first.description)?;
         let size = (first.objects.count() as f64).powi(2);
-        let side = |dataset: Dataset, recipe: &Recipe, cx: &Context| {
-            let space = Space::new(dataset, recipe, cx)?;
-            let stored = SquaredDistances::from_source(
-                &space.transform.of(space.untransformed()),
-                &space.cx,
-            );
-            stored
-                .map(|own| (space.provenance(&space.transform), own))
-                .map_err(|error| space.description.explain(error))
-        };
-        let first = side(first, own, &holding(cx, second.working_size()))?;
-        let second = side(second, other, &holding(cx, size))?;
-        let test = Relate::new().permutations(self.permutations).seed(own.seed);
-        let relation = test.test(&first.1, &second.1, &holding(cx, 2.0 * size))?;
-        Ok(RelateOutcome {
-            provenances: [first.0, second.0],
-            distances: [first.1, second.1],
-            relation,
-        })
+        let first = Side::new(first, first_recipe, &holding(cx, second.working_size()))?;
+        let second = Side::new(second, second_recipe, &holding(cx, size))?;
+
+        let cx = &holding(cx, 2.0 * size);
+        let seed = first_recipe.seed;
+        require_independent_sides(
+            [first.parts(), second.parts()],
+            &self.sampling,
+            &sampling,
+            seed,
+            cx,
+        )?;
+        let test = Relate::new().permutations(self.permutations).seed(seed).sampling(sampling);
+        let relation = test.test(&first.distances, &second.distances, cx)?;
+        for (side, other) in [(&first, &second), (&second, &first)] {
+            if let Some(depths) = &side.depths {
+                require_unrelated_depths(depths, other.parts(), &test, cx)
+                    .map_err(|error| error.within(&side.provenance.description.name))?;
+            }
+        }
+        let mut provenances = [first.provenance, second.provenance];
+        let too_few =
+            relation.exact_shuffles().and_then(|count| too_few_shuffles("the test", count));
+        provenances[0].notices.extend(too_few);
+        Ok(RelateOutcome { provenances, distances: [first.distances, second.distances], relation })
+    }
+}
+
+/// One input, as its final distances.
+struct Side {
+    provenance: Provenance,
+    distances: SquaredDistances,
+    depths: Option<Depths>,
+}
+
+impl Side {
+    fn new(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+        let depths = Depths::seen_by(recipe.measure.as_ref(), &recipe.steps, &dataset);
+        let space = Space::new(dataset, recipe, cx)?;
+        let distances =
+            SquaredDistances::from_source(&space.transform.of(space.untransformed()), &space.cx)
+                .map_err(|error| space.description.explain(error))?;
+        Ok(Self { provenance: space.provenance(&space.transform), distances, depths })
+    }
+
+    fn parts(&self) -> (&Description, &dyn Pairwise) {
+        (&self.provenance.description, &self.distances)
     }
 }
 

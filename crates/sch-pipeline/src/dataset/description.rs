@@ -1,7 +1,7 @@
 //! The names and annotations of some objects.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use sch_base::notice::Notice;
@@ -10,6 +10,7 @@ use sch_base::way_out::Setting;
 use sch_base::{Error, ErrorKind, Result, invalid_parameter};
 
 use super::column::Column;
+use super::levels::Levels;
 
 /// As the name of weights, unless a column has it: the sum of each row.
 pub const TOTALS: &str = "totals";
@@ -95,6 +96,10 @@ pub struct Description {
     pub columns: Vec<Column>,
     /// Those of them that would otherwise have been features.
     pub taken_from_features: Vec<String>,
+    /// The columns that are no features and in which values repeat, whether they were asked for or not.
+    pub columns_at_hand: Vec<Levels>,
+    /// Whether its format says that it holds counts of sequenced reads, as BIOM does.
+    pub holds_reads: bool,
     /// For each feature that is a category, the levels whose positions are its values. It may be empty if
     /// none is.
     pub levels: Vec<Option<Vec<String>>>,
@@ -158,6 +163,18 @@ impl Description {
         )
     }
 
+    /// The columns in which values repeat. Of those that part the objects alike, only one is listed, and one
+    /// of text if there is any.
+    pub(crate) fn repeating_columns(&self) -> Vec<Levels> {
+        let mut all = self.columns_at_hand.clone();
+        all.extend(self.columns.iter().map(Levels::of));
+        all.retain(Levels::repeats);
+        all.sort_by_key(|column| column.is_numeric);
+        let mut seen = HashSet::new();
+        all.retain(|column| seen.insert(column.of_each.clone()));
+        all
+    }
+
     /// The position of the object with this id.
     pub(crate) fn position(&self, id: &str) -> Result<usize> {
         self.ids.iter().position(|own| own == id).ok_or_else(|| {
@@ -201,6 +218,8 @@ impl Description {
         part.labels.iter_mut().for_each(|own| own.values = select(&own.values, chosen).into());
         part.numbers.iter_mut().for_each(|(_, values)| *values = select(values, chosen));
         part.columns = self.columns.iter().map(|own| own.select(chosen)).collect();
+        part.columns_at_hand =
+            self.columns_at_hand.iter().map(|column| column.select(chosen)).collect();
         part.empty =
             (0..chosen.len()).filter(|&k| self.empty.binary_search(&chosen[k]).is_ok()).collect();
         part

@@ -3,7 +3,7 @@
 use sch_base::notice::Notice;
 use sch_base::text::counted;
 use sch_base::{Context, Result, invalid_data};
-use sch_classify::{Design, Formula};
+use sch_classify::{Design, Formula, Variable};
 
 use super::description::Description;
 use super::groups::near_duplicates;
@@ -36,6 +36,11 @@ impl Dataset {
         )));
         Ok(complete)
     }
+}
+
+/// The design whose only term is this column.
+pub(crate) fn design_of_one(name: &str, variable: Variable) -> Result<Design> {
+    Design::new(&Formula::of_column(name), &[(name, variable)])
 }
 
 /// A design, with what the user should know of its columns.

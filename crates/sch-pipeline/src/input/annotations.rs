@@ -7,7 +7,7 @@ use sch_base::{Error, Result, invalid_data, invalid_parameter};
 
 use super::reading::no_column;
 use super::roles::{Frame, Role};
-use crate::dataset::{Column, Labels};
+use crate::dataset::{Column, Labels, Levels};
 
 /// A cell as it is written, and its number if it is one.
 type TextAndValue = (String, Option<f64>);
@@ -195,6 +195,28 @@ impl Annotations<'_> {
         let rows: Vec<usize> =
             chosen.iter().map(|&i| Ok(side.row(i, column)?.unwrap_or(0))).collect::<Result<_>>()?;
         Ok(Column { name: name.to_owned(), ..column_of(side.frame, column, &rows) })
+    }
+
+    /// The columns that are no features, and in which the values of these objects repeat. A table's own text is
+    /// among its features if the measure `takes_text`.
+    pub fn repeating(&self, chosen: &[usize], takes_text: bool) -> Vec<Levels> {
+        let mut found = Vec::new();
+        for side in &self.0 {
+            let describes = |column: &usize| match side.frame.roles[*column] {
+                _ if matches!(side.rows, Rows::Joined(_)) => true,
+                Role::Text => !takes_text,
+                Role::PassedOver => side.frame.is_text(*column),
+                role => matches!(role, Role::Labels | Role::Named | Role::Names),
+            };
+            for column in side.frame.data_columns().filter(describes) {
+                // A column that varies within an object does not describe it.
+                let rows: Option<Vec<usize>> =
+                    chosen.iter().map(|&i| side.row(i, column).ok()?).collect();
+                let levels = rows.map(|rows| Levels::of(&column_of(side.frame, column, &rows)));
+                found.extend(levels.filter(Levels::repeats));
+            }
+        }
+        found
     }
 
     pub fn labels(&self, name: &str, chosen: &[usize]) -> Result<Labels> {

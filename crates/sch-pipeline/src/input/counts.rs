@@ -33,6 +33,7 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
             .push(warning.or(Setting::Transpose.after("to compare the samples, leave out")));
     }
     loader.about.format = notation.to_owned();
+    loader.about.holds_reads = !reading.transpose;
     if let Some(name) = reading.picked.iter().find(|name| !features.contains(name)) {
         return Err(no_column(name, &features));
     }

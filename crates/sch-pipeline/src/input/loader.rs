@@ -85,6 +85,9 @@ impl Loader<'_> {
             let values = sides.numbers(name, &chosen, &mut self.log.notices)?;
             self.about.numbers.push((name.clone(), values));
         }
+        if reading.fitted.is_none() {
+            self.about.columns_at_hand = sides.repeating(&chosen, reading.takes_text);
+        }
         let labels = self.about.labels.iter().map(|labels| &labels.column);
         let numbers = self.about.numbers.iter().map(|(name, _)| name);
         let described = reading

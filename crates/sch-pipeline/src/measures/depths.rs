@@ -1,22 +1,94 @@
-//! A note on row totals that differ so much that they may decide the distances.
+//! Row totals, which for counts of reads are the depth of sequencing, and which many measures see.
 
 use sch_base::notice::Notice;
 use sch_base::text::Rounded;
 use sch_base::way_out::Setting;
+use sch_core::Preparation;
 
 use super::descriptor::{Descriptor, Totals};
-use crate::dataset::Objects;
+use super::measure::Measure;
+use crate::dataset::{Dataset, Objects};
+use crate::preparation::Steps;
 
+/// Totals that differ by more than this factor get a note.
 const WIDEST_RATIO: f64 = 10.0;
+/// Whole counts whose median total is at least this are taken for reads. Counts of plants or animals are lower,
+/// and their totals are part of what is compared.
+const LEAST_MEDIAN_OF_READS: f64 = 1000.0;
 
+/// The number of reads of each sample.
+pub(crate) struct Depths {
+    totals: Vec<f64>,
+    median: f64,
+}
+
+impl Depths {
+    /// Those of a table of reads, if the distances depend on them. Without a measure they are Euclidean.
+    pub fn seen_by(measure: Option<&Measure>, steps: &Steps, dataset: &Dataset) -> Option<Self> {
+        let (values, cells) = cells_of(&dataset.objects)?;
+        let has_zeros = || values.len() < cells || values.contains(&0.0);
+        let is_of_presences = steps.has(Preparation::Presence);
+        let is_rescaled = !is_of_presences
+            && [Preparation::Total, Preparation::Wisconsin, Preparation::Z]
+                .into_iter()
+                .any(|step| steps.has(step));
+        let sees_totals =
+            match measure.map_or(Totals::OfCounts, |measure| measure.descriptor.totals) {
+                Totals::Ignored => dataset.description.holds_reads && is_of_presences,
+                Totals::OfCounts => dataset.description.holds_reads && !is_rescaled,
+                Totals::OfAbundances => !is_rescaled,
+                Totals::OfPresences => has_zeros(),
+            };
+        if !sees_totals || steps.settles_totals() || !are_counts(values) {
+            return None;
+        }
+        let totals = dataset.objects.totals()?;
+        let mut sorted = totals.clone();
+        let median = *sorted.select_nth_unstable_by(totals.len() / 2, f64::total_cmp).1;
+        // The totals of presences are numbers of species, which are what is compared.
+        let are_reads = median >= LEAST_MEDIAN_OF_READS && values.iter().any(|x| *x > 1.0);
+        are_reads.then_some(Self { totals, median })
+    }
+
+    /// Depths differ by factors, so these are what is compared. An empty sample counts as one read.
+    pub fn logarithms(&self) -> Vec<f64> {
+        self.totals.iter().map(|total| total.max(1.0).ln()).collect()
+    }
+
+    /// The least and the greatest.
+    pub fn range(&self) -> [f64; 2] {
+        let least = self.totals.iter().copied().fold(f64::INFINITY, f64::min);
+        [least, self.totals.iter().copied().fold(0.0, f64::max)]
+    }
+
+    /// The greatest depth that keeps every sample but those that have failed, which have less than a tenth of
+    /// the median.
+    pub fn to_rarefy_to(&self) -> u32 {
+        let sound = self.totals.iter().copied().filter(|total| WIDEST_RATIO * total >= self.median);
+        sound.fold(self.median, f64::min) as u32
+    }
+}
+
+/// The stored values of a table, and the number of its cells.
+fn cells_of(objects: &Objects) -> Option<(&[f64], usize)> {
+    match objects {
+        Objects::Points(points) => Some((points.as_slice(), points.as_slice().len())),
+        Objects::Sparse(table) => Some((table.values(), table.shape().0 * table.shape().1)),
+        _ => None,
+    }
+}
+
+fn are_counts(values: &[f64]) -> bool {
+    values.iter().all(|x| *x >= 0.0 && (*x as i64) as f64 == *x)
+}
+
+/// A note on totals that differ so much that they may decide the distances.
 pub(super) fn about_totals(measure: &Descriptor, objects: &Objects) -> Option<Notice> {
-    let (values, cells) = match objects {
-        _ if measure.totals == Totals::Ignored => return None,
-        Objects::Points(points) => (points.as_slice(), points.as_slice().len()),
-        Objects::Sparse(table) => (table.values(), table.shape().0 * table.shape().1),
-        _ => return None,
-    };
-    let are_counts = values.iter().all(|x| *x >= 0.0 && (*x as i64) as f64 == *x);
+    if measure.totals == Totals::Ignored {
+        return None;
+    }
+    let (values, cells) = cells_of(objects)?;
+    let are_counts = are_counts(values);
     let are_abundances = match measure.totals {
         Totals::OfCounts => {
             are_counts && 4 * values.iter().filter(|x| **x > 0.0).count() < 3 * cells

@@ -14,6 +14,7 @@ mod scales;
 
 pub(crate) use averages::{Averages, MOST_STARTS};
 pub(crate) use costs::{CostSpace, Costs, lesser};
+pub(crate) use depths::Depths;
 pub(crate) use descriptor::{Bound, NewFeature, Part};
 pub use descriptor::{Compares, Descriptor};
 pub(crate) use embedded::Embedded;

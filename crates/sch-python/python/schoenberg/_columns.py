@@ -76,3 +76,12 @@ def with_column(objects: Objects, name: str, values: Any, data: Any) -> tuple[Ob
         raise ValueError(f"{name} has {len(texts)} values for {objects.count} objects")
     own = Column(f"the {name}", texts, is_numeric=False)
     return replace(objects, columns=[*objects.columns, own]), own.name
+
+
+def with_sampling(
+    objects: Objects, units: Any, strata: Any, data: Any, units_name: str = "units"
+) -> tuple[Objects, tuple[str | None, str | None]]:
+    """Add the columns of the units and of the strata. Also returns their names."""
+    objects, units_column = with_column(objects, units_name, units, data)
+    objects, strata_column = with_column(objects, "strata", strata, data)
+    return objects, (units_column, strata_column)

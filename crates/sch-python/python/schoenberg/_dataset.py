@@ -1,12 +1,13 @@
 """Objects that have been read, with their ids and labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from scipy.sparse import csr_array
 
 from ._frames import Axis
-from ._objects import Objects
+from ._objects import Levels, Objects
 from ._types import Floats, Kind
 
 
@@ -48,6 +49,9 @@ class Dataset:
     precision: float = field(repr=False)
     levels: list[list[str] | None] = field(repr=False, default_factory=list)
     taxonomy: list[str] | None = field(repr=False, default=None)
+    # What a test needs to notice repeated samples, and uneven depths of sequencing.
+    _columns_at_hand: Sequence[Levels] = field(repr=False, default=())
+    _holds_reads: bool = field(repr=False, default=False)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -69,4 +73,6 @@ def objects_in(data: Dataset, name: str, wanted: Kind | None) -> Objects:
         raise ValueError(f"{name} was read as {kind}; read it with input={wanted!r}")
     objects = Objects(name, kind, data.values, Axis(data.ids), features=data.features)
     objects.precision, objects.levels, objects.taxonomy = data.precision, data.levels, data.taxonomy
+    objects.columns_at_hand = data._columns_at_hand
+    objects.holds_reads = data._holds_reads
     return objects

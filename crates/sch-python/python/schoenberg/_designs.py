@@ -52,9 +52,10 @@ def permanova(
     {metadata}
     by : {"others", "sequence"}, default="others"
         Whether a term is tested after all that do not contain it, or after those before it.
-    strata, units : array-like or str, optional
-        The blocks within which objects are shuffled, and the subjects among which a term is
-        shuffled whole. Each is a value for each object, or a column of the metadata.
+    units, strata : array-like or str, optional
+        The subjects that were sampled several times, and the blocks that no shuffle leaves. Each
+        is a value for each object, or a column of the metadata. A test is refused if the metadata
+        shows repeated samples, unless ``units`` names their column or is ``"none"``.
     pairwise : bool, default=False
         Whether to test each pair of groups too.
     centre : {"centroid", "median"}, default="centroid"
@@ -83,23 +84,23 @@ def permanova(
         require_spec("terms", terms)
     elif groups is None:
         raise TypeError("permanova needs groups, or terms with their metadata")
-    objects, strata = _columns.with_column(objects, "strata", strata, X)
-    objects, units = _columns.with_column(objects, "units", units, X)
+    objects, sampling = _columns.with_sampling(objects, units, strata, X)
     options = {
         "permutations": whole("permutations", permutations, 1),
         "terms": terms,
         "by": by,
-        "strata": strata,
-        "units": units,
+        "sampling": sampling,
         "pairwise": bool(pairwise),
         "centre": centre,
     }
     found = warned(_native.permanova(objects, steps, options, budget))
     labels = [label_of.get(name, name) for name in found.pop("groups")]
+    among_units = found.pop("residual_among_units")
     return PermanovaResult(
         groups=labels,
         terms=[TermResult(**own) for own in found.pop("terms")],
         residual=TermResult(**found.pop("residual")),
+        residual_among_units=among_units and TermResult(**among_units),
         pairs=[
             PairResult(groups=tuple(labels[k] for k in own.pop("groups")), **own)
             for own in found.pop("pairs")
@@ -113,6 +114,9 @@ def relate(
     X: Data,
     Y: Data,
     *,
+    metadata: Any = None,
+    units: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
     prepare: Preparation = None,
     measure: str | None = None,
     other_prepare: Preparation = None,
@@ -138,6 +142,11 @@ def relate(
     Y : like X
         The same objects, described in another way. The two are joined by id if both have ids,
         and else by position.
+    {metadata}
+    units, strata : array-like or str, optional
+        The subjects, which are shuffled whole, and the blocks that no shuffle leaves. Each is a
+        value for each object of X, or a column of the metadata. ``units="none"`` says that the
+        objects are independent.
     other_prepare, other_measure : optional
         The steps and the measure of Y.
     permutations : int, default=999
@@ -160,6 +169,9 @@ def relate(
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     other = steps_of(other_measure, transformation, None, None, steps.seed, other_prepare)
     first, second = objects_of(X, "X", steps.reading(layout)), objects_of(Y, "Y", other.reading())
+    budget = budget_of(n_jobs, max_memory, max_work)
+    first = _columns.with_metadata(first, metadata, budget)
+    first, sampling = _columns.with_sampling(first, units, strata, X)
     if first.rows.reorders(second.rows):
         # One of two shuffled frames may have the default index.
         first, second = (replace(own, stated_ids=own.rows.labels) for own in (first, second))
@@ -172,5 +184,6 @@ def relate(
         if first.rows.names and second.rows.names:
             warn("X and Y are joined by position, as the ids of one of them repeat")
         first, second = (replace(own, rows=_frames.UNLABELLED) for own in (first, second))
-    count, budget = whole("permutations", permutations, 1), budget_of(n_jobs, max_memory, max_work)
-    return RelateResult(**warned(_native.relate((first, steps), (second, other), count, budget)))
+    count = whole("permutations", permutations, 1)
+    found = _native.relate((first, steps), (second, other), count, sampling, budget)
+    return RelateResult(**warned(found))

@@ -72,8 +72,10 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         What the constraints explain.
     stress_ : float or None
         Kruskal's stress 1, if that was minimised.
+    negative_eigenvalue_ : float or None
+        The least eigenvalue, if the distances are not Euclidean.
     arrows_ : list of Arrow
-        The arrows. A loaded model has none of these three.
+        The arrows. A loaded model has none of these four.
     measure_, transformation_ : str
         The specs as they were used, with any fitted sigma.
     guaranteed_ : bool or None
@@ -151,6 +153,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         *,
         origin: ArrayLike | None = None,
         metadata: Any = None,
+        groups: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
     ) -> Self:
         """Find the axes.
 
@@ -165,6 +169,10 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         origin : array-like, optional
             Masses of any sign, whose barycentre is the origin. By default the weights.
         {metadata}
+        groups, strata : array-like or str, optional
+            For the test of the constraints: the subjects that were sampled several times, and the
+            blocks that no shuffle leaves. Each is a value for each object, or a column of the
+            metadata. ``groups="none"`` says that the objects are independent.
         """
         steps, asked = self._steps(), self.n_components
         require_spec("solver", self.solver)
@@ -173,6 +181,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             objects = _labels.with_labels(objects, _labels.array_of(y))
             _labels.warn_of_index(y, "y", objects.rows)
         objects = _columns.with_metadata(objects, metadata, self._budget())
+        objects, sampling = _columns.with_sampling(objects, groups, strata, X, "groups")
         by_totals = isinstance(sample_weight, str) and sample_weight == "totals"
         options: _native._MapOptions = {
             "axes": None if asked is None else whole("n_components", asked, 1),
@@ -184,6 +193,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             "constrain": self.constrain,
             "condition": self.condition,
             "permutations": whole("permutations", self.permutations, 1),
+            "sampling": sampling,
             "stress": self.stress,
             "arrows": _variables(self.arrows),
             "taxonomy": None if self.taxonomy is None else os.fspath(self.taxonomy),
@@ -192,6 +202,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         guaranteed, constrained = found["guaranteed"], found["constrained"]
         self.constrained_ = None if constrained is None else ConstrainedResult(**constrained)
         self.stress_, self.arrows_ = found["stress"], [Arrow(**own) for own in found["arrows"]]
+        self.negative_eigenvalue_ = found["negative_eigenvalue"]
         self._keep_or_refusal(model, guaranteed, steps, objects)
         return self._with_axes(axes)
 
@@ -203,9 +214,12 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         *,
         origin: ArrayLike | None = None,
         metadata: Any = None,
+        groups: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
     ) -> Floats:
         """Fit, and return the coordinates of X without comparing its objects again."""
-        return self.fit(X, y, sample_weight, origin=origin, metadata=metadata).embedding_.copy()
+        self.fit(X, y, sample_weight, origin=origin, metadata=metadata, groups=groups, strata=strata)
+        return self.embedding_.copy()
 
     def transform(self, X: Data) -> Floats:
         """Place new objects on the map.
@@ -235,6 +249,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         loaded = cls(count, solver=solver if "landmark" in solver else "auto", **parameters)
         loaded._keep(model, None)
         loaded.constrained_, loaded.stress_, loaded.arrows_ = None, None, []
+        loaded.negative_eigenvalue_ = None
         return loaded._with_axes(axes)
 
     def _with_axes(self, axes: "_Axes") -> Self:

@@ -16,11 +16,13 @@ class _MapOptions(TypedDict):
     constrain: str | None
     condition: str | None
     permutations: int
+    sampling: tuple[str | None, str | None]
     stress: str | None
     arrows: int | list[str] | None
     taxonomy: str | None
 
 class _Findings(TypedDict):
+    negative_eigenvalue: float | None
     guaranteed: bool
     stress: float | None
     constrained: dict[str, float] | None
@@ -137,7 +139,7 @@ def permanova(
     objects: Objects, steps: Steps, options: dict[str, Any], budget: Budget
 ) -> tuple[dict[str, Any], list[str]]: ...
 def relate(
-    first: tuple[Objects, Steps], second: tuple[Objects, Steps], permutations: int, budget: Budget
+    first: tuple[Objects, Steps], second: tuple[Objects, Steps], permutations: int, sampling: tuple[str | None, str | None], budget: Budget
 ) -> tuple[dict[str, Any], list[str]]: ...
 def fit_map(
     objects: Objects, steps: Steps, options: _MapOptions, budget: Budget

@@ -38,6 +38,10 @@ class Column(NamedTuple):
     is_numeric: bool
 
 
+Levels = tuple[str, list[int], bool]
+"""A column's name, each object's level in it, and whether it holds numbers."""
+
+
 @dataclass(slots=True, eq=False)
 class Objects:
     name: str
@@ -54,6 +58,10 @@ class Objects:
     """For each feature that is a category, the levels whose positions are its values."""
     taxonomy: list[str] | None = None
     columns: Sequence[Column] = ()
+    columns_at_hand: Sequence[Levels] = ()
+    """The other columns that were read with them, any of which may name their subjects."""
+    holds_reads: bool = False
+    """Whether they come from BIOM, and so are counts of sequenced reads."""
     absent_is_zero: bool = False
     stated_ids: list[str] | None = None
     """Ids that hold even if they look like positions."""

@@ -77,8 +77,15 @@ class TermResult:
         The term.
     df, ss, r2
         Its degrees of freedom, its sum of squares, and that as a share of the total.
-    f, p : float or None
-        The pseudo-F and its p by permutation. None if the term has no degrees of freedom.
+    f, residual_df
+        The pseudo-F, and the degrees of freedom below it. For a term among units they count units.
+    p, classical_p : float or None
+        The p by permutation, which holds for any sizes and spreads, and that of the pseudo-F
+        itself. None if the term has no degrees of freedom.
+    exact_shuffles : int or None
+        The number of distinct shuffles, if the test went through all of them.
+    among_units : bool
+        Whether whole units were shuffled.
     """
 
     term: str
@@ -86,7 +93,11 @@ class TermResult:
     ss: float
     r2: float
     f: float | None
+    residual_df: int | None = None
     p: float | None
+    classical_p: float | None = None
+    exact_shuffles: int | None = None
+    among_units: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +108,7 @@ class PairResult:
     ----------
     groups : tuple
         Their labels.
-    f, r2, p, adjusted_p : float or None
+    f, r2, p, classical_p, adjusted_p : float or None
         Their PERMANOVA, and its p after Holm's adjustment. None if they cannot be tested.
     """
 
@@ -105,6 +116,7 @@ class PairResult:
     f: float | None
     r2: float | None
     p: float | None
+    classical_p: float | None = None
     adjusted_p: float | None
 
 
@@ -116,11 +128,12 @@ class PermanovaResult:
     ----------
     f, r2, p : float
         The pseudo-F, the share of the variation between the groups, and the p by permutation.
-        For terms they are those of the whole design, and p is NaN if its terms need different
-        shuffles.
+        For terms they are those of the whole design. p holds for any sizes and spreads.
+    classical_p, residual_df, exact_shuffles
+        As in a TermResult.
     dispersion_f, dispersion_p, dispersion_permutation_p : float or None
-        The F of the distances to the groups' centroids, with its p from the F distribution and by
-        permutation. None if, in each group, all members are equally far from the centroid.
+        The F of the distances to the groups' centres, corrected for the groups' sizes, with its p
+        from the F distribution and by permutation. None if the groups are too small for a test.
     guaranteed : bool
         Whether the distances are Euclidean by construction.
     groups, sizes, radii : list
@@ -128,8 +141,8 @@ class PermanovaResult:
         groups only if it is one factor, or they were given too.
     terms : list of TermResult
         The test of each term, or of the groups.
-    residual : TermResult
-        What they leave.
+    residual, residual_among_units : TermResult or None
+        What they leave, and the part of that which lies between the units.
     pairs : list of PairResult
         The test of each pair of groups, if that was asked for.
     design : list of str
@@ -139,6 +152,9 @@ class PermanovaResult:
     f: float
     r2: float
     p: float
+    classical_p: float | None = None
+    residual_df: int | None = field(repr=False, default=None)
+    exact_shuffles: int | None = field(repr=False, default=None)
     dispersion_f: float | None
     dispersion_p: float | None
     dispersion_permutation_p: float | None
@@ -148,6 +164,7 @@ class PermanovaResult:
     radii: list[float] = field(repr=False)
     terms: list[TermResult] = field(repr=False, default_factory=list)
     residual: TermResult | None = field(repr=False, default=None)
+    residual_among_units: TermResult | None = field(repr=False, default=None)
     pairs: list[PairResult] = field(repr=False, default_factory=list)
     design: list[str] = field(repr=False, default_factory=list)
 
@@ -168,6 +185,8 @@ class RelateResult:
         The RV coefficient of the scalar products.
     objects : int
         The number of objects that both sides have.
+    exact_shuffles, among_units
+        As in a TermResult.
     guaranteed : bool
         Whether both sides are Euclidean by construction.
     """
@@ -179,6 +198,8 @@ class RelateResult:
     rv: float
     rv_p: float
     objects: int
+    exact_shuffles: int | None = field(repr=False, default=None)
+    among_units: bool = field(repr=False, default=False)
     guaranteed: bool
 
 
@@ -190,14 +211,17 @@ class ConstrainedResult:
     ----------
     r2, adjusted_r2 : float
         Their share of the inertia, and that less what as many columns explain by chance.
-    f, p : float
-        The pseudo-F, and its p by permutation.
+    f, residual_df, p, classical_p, exact_shuffles
+        Their test, as in a TermResult.
     """
 
     r2: float
     adjusted_r2: float
     f: float
+    residual_df: int | None = None
     p: float
+    classical_p: float | None = None
+    exact_shuffles: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

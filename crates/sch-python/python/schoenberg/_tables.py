@@ -27,6 +27,7 @@ def sparse(data: Any, name: str) -> Objects:
     ranks = [(own or {}).get("taxonomy") or "" for own in data.metadata(axis="observation") or ()]
     lineages = [own if isinstance(own, str) else "; ".join(map(str, own)) for own in ranks]
     found.features, found.taxonomy = features, lineages if any(lineages) else None
+    found.holds_reads = True
     return found
 
 

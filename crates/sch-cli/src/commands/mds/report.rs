@@ -4,9 +4,12 @@ use sch_base::text::Rounded;
 use sch_mds::Map;
 use sch_pipeline::analyses::arrows::{NamedArrow, is_hash};
 use sch_pipeline::analyses::map::MapOutcome;
+use sch_pipeline::analyses::negative_axes::NegativeAxes;
 use sch_pipeline::analyses::ordination::{Ordination, StressKind};
+use sch_pipeline::analyses::permanova::TermRow;
 
 use super::Arguments;
+use crate::commands::sampling::test_in_words;
 use crate::report::{Report, percent};
 
 const LISTED_AXES: usize = 10;
@@ -33,21 +36,16 @@ pub(super) fn of(arguments: &Arguments, outcome: &MapOutcome) -> Report {
         report.fact("Condition", &formula.to_string());
     }
     if let Some(anova) = &outcome.constrained {
-        let (model, permutations) = (anova.model(), arguments.permutations);
-        let (share, adjusted) = (percent(model.explained()), percent(anova.adjusted()));
-        report.fact("Explained", &format!("{share} by {}, or {adjusted} adjusted", model.name()));
-        let [f, p] = [model.f(), model.p()].map(|own| Rounded(own.unwrap_or(f64::NAN)));
-        report.fact(
-            "",
-            &format!(
-                "F({}, {}) = {f}, p = {p} from {permutations} permutations",
-                model.freedom(),
-                anova.residual().0
-            ),
-        );
+        let model = TermRow::of(anova.model());
+        let [share, adjusted] = [model.r2, anova.adjusted()].map(percent);
+        report.fact("Explained", &format!("{share} by {}, or {adjusted} adjusted", model.term));
+        report.fact("", &test_in_words(&model, arguments.permutations));
+        if let Some(words) = arguments.sampling.in_words(model.among_units) {
+            report.fact("Shuffles", &words);
+        }
     }
     match &outcome.map {
-        Ordination::Classical(map) => axes(&mut report, map),
+        Ordination::Classical(map) => axes(&mut report, map, outcome.negative_axes),
         Ordination::Stress(kind, map) => {
             let ((repeats, starts), stress) = (map.starts(), Rounded(map.stress()));
             let kind = if *kind == StressKind::Ordinal { "ordinal" } else { "metric" };
@@ -65,7 +63,7 @@ pub(super) fn of(arguments: &Arguments, outcome: &MapOutcome) -> Report {
     report
 }
 
-fn axes(report: &mut Report, map: &Map) {
+fn axes(report: &mut Report, map: &Map, negative: Option<NegativeAxes>) {
     let diagnostics = map.diagnostics();
     let quality = diagnostics.residual().map(|residual| {
         format!(", residual below 1e{}", residual.log10().floor().max(-13.0) + 1.0)
@@ -83,6 +81,9 @@ fn axes(report: &mut Report, map: &Map) {
         &format!("{}{quality}{}", diagnostics.solver(), storage.unwrap_or_default()),
     );
     report.fact("Inertia", &Rounded(map.inertia()).to_string());
+    if let Some(negative) = negative {
+        report.fact("Negative", &negative.to_string());
+    }
 
     let (explained, mut total) = (map.explained(), 0.0);
     let rows = map.eigenvalues().iter().zip(&explained).zip(1..=LISTED_AXES).map(

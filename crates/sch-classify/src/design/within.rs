@@ -1,0 +1,67 @@
+//! Taking the means of groups of objects out of a test, as fitting a factor of those groups would.
+
+use sch_base::vectors::add_scaled;
+use sch_base::{Matrix, Result};
+use sch_core::internal::Basis;
+
+/// Groups of weighted objects. A vector has a value for each object, times the root of its weight.
+#[derive(Clone, Copy)]
+pub(crate) struct Within<'a> {
+    pub groups: &'a [Vec<usize>],
+    /// The root of each object's weight.
+    pub roots: &'a [f64],
+}
+
+impl Within<'_> {
+    /// The weight of a group, which can be divided by.
+    pub fn weight(&self, group: &[usize]) -> f64 {
+        group.iter().map(|&i| self.roots[i].powi(2)).sum::<f64>().max(f64::MIN_POSITIVE)
+    }
+
+    /// The weighted mean of a group's values.
+    pub fn mean(&self, group: &[usize], vector: &[f64]) -> f64 {
+        group.iter().map(|&i| self.roots[i] * vector[i]).sum::<f64>() / self.weight(group)
+    }
+
+    pub fn centre(&self, vector: &mut [f64]) {
+        for group in self.groups {
+            let mean = self.mean(group, vector);
+            group.iter().for_each(|&i| vector[i] -= self.roots[i] * mean);
+        }
+    }
+
+    /// Centres each row of a square matrix, and each column.
+    pub fn centre_both_sides(&self, matrix: &mut Matrix) {
+        (0..matrix.rows()).for_each(|i| self.centre(matrix.row_mut(i)));
+        for group in self.groups {
+            let weight = self.weight(group);
+            let mut mean = vec![0.0; matrix.columns()];
+            for &i in group {
+                add_scaled(&mut mean, self.roots[i] / weight, matrix.row(i));
+            }
+            for &i in group {
+                add_scaled(matrix.row_mut(i), -self.roots[i], &mean);
+            }
+        }
+    }
+
+    /// Orthonormal rows that span what centring leaves of these unit vectors.
+    pub fn basis(&self, directions: &Matrix) -> Result<Matrix> {
+        let mut basis = Basis::default();
+        for mut vector in directions.iter_rows().map(<[f64]>::to_vec) {
+            self.centre(&mut vector);
+            basis.add_remainder(vector, 1.0);
+        }
+        basis.rows_since(0, directions.columns())
+    }
+
+    /// The group of each object, and the object's entry in the unit vector of that group's mean.
+    pub fn mean_directions(&self) -> Vec<(usize, f64)> {
+        let mut entries = vec![(0, 0.0); self.roots.len()];
+        for (number, group) in self.groups.iter().enumerate() {
+            let length = self.weight(group).sqrt();
+            group.iter().for_each(|&i| entries[i] = (number, self.roots[i] / length));
+        }
+        entries
+    }
+}

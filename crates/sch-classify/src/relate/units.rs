@@ -1,0 +1,33 @@
+//! The distances between whole units.
+
+use sch_base::Matrix;
+
+use crate::design::{count, members};
+
+/// U-centring leaves nothing of fewer units.
+pub(super) const FEWEST: usize = 4;
+
+/// The mean squared distance between the samples of each two units. It does not depend on how many samples they
+/// have, so units of any sizes can trade places. Nothing if samples of different units are on average no farther
+/// apart than those of one.
+pub(super) fn between(squared: &Matrix, units: &[usize]) -> Option<Matrix> {
+    let sizes = Vec::from_iter(members(units).iter().map(|objects| objects.len() as f64));
+    let mut means = Matrix::from_fn(count(units), count(units), |_, _| 0.0);
+    for (row, &unit) in squared.iter_rows().zip(units) {
+        let sums = means.row_mut(unit);
+        row.iter().zip(units).for_each(|(entry, &other)| sums[other] += entry);
+    }
+    let mut sum_within = 0.0;
+    let mut sum_between = 0.0;
+    for (unit, size) in sizes.iter().enumerate() {
+        let row = means.row_mut(unit);
+        sum_within += std::mem::take(&mut row[unit]);
+        sum_between += row.iter().sum::<f64>();
+        row.iter_mut().zip(&sizes).for_each(|(sum, other)| *sum /= size * other);
+    }
+    let n = units.len() as f64;
+    let pairs_within = sizes.iter().map(|size| size * (size - 1.0)).sum::<f64>();
+    let pairs_between = n * (n - 1.0) - pairs_within;
+    let units_differ = sum_between * pairs_within > (1.0 + 1e-9) * sum_within * pairs_between;
+    (pairs_within == 0.0 || units_differ).then_some(means)
+}

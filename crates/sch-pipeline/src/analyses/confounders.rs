@@ -1,0 +1,175 @@
+//! Two things that make a test or a score find what is not there, and so are refused: repeated samples that are
+//! taken for independent ones, and sequencing depth that goes with what is tested.
+
+use sch_base::text::{Rounded, counted};
+use sch_base::way_out::Setting;
+use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data};
+use sch_classify::{Design, Relate, Resemblance};
+use sch_core::{PointSpace, VectorMeasure};
+
+use crate::dataset::{Dataset, Description, Levels, SamplingColumns, Units};
+use crate::measures::Depths;
+use crate::preparation::Steps;
+use crate::space::Recipe;
+
+/// Objects that share a level are taken for repeated samples if they are closer than others at this `p`.
+const REPEATED_P: f64 = 0.01;
+/// The depths go with a term at this `p`. It is the level of a test, which depth alone could otherwise pass.
+const DEPTH_P: f64 = 0.05;
+/// A column of fewer levels that makes two inputs alike is more likely the reason for their relation than a
+/// column of subjects. Nor could shuffles of so few units give a small `p`.
+const FEWEST_UNITS_TO_RELATE: usize = 6;
+/// The permutations that compare the depths with a second input.
+const DEPTH_PERMUTATIONS: usize = 199;
+
+/// What a test or a score is about.
+pub(super) struct Question<'a> {
+    pub design: &'a Design,
+    pub condition: Option<&'a Design>,
+    pub sampling: &'a SamplingColumns,
+}
+
+impl Question<'_> {
+    /// Refuses read counts whose totals go with a term, if the recipe's distances see those totals.
+    pub fn require_even_depths(
+        &self,
+        dataset: &Dataset,
+        recipe: &Recipe,
+        cx: &Context,
+    ) -> Result<()> {
+        let Some(depths) = Depths::seen_by(recipe.measure.as_ref(), &recipe.steps, dataset) else {
+            return Ok(());
+        };
+        let sampling = self.sampling.of(&dataset.description)?;
+        match self.design.closest_term(&depths.logarithms(), self.condition, &sampling, cx)? {
+            Some((term, p)) if p <= DEPTH_P => {
+                Err(uneven(&depths, &format!("{term:?}"), p).within(&dataset.description.name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The columns that may name the subjects, unless the user has said what the units are. Each comes with a
+    /// term that is constant in it.
+    pub fn suspects(&self, about: &Description) -> Result<Vec<(Levels, String)>> {
+        let mut suspects = Vec::new();
+        for column in columns_to_check(about, self.sampling) {
+            if let Some(term) = self.design.term_constant_in(&column.of_each)? {
+                suspects.push((column, term));
+            }
+        }
+        Ok(suspects)
+    }
+
+    /// Refuses a term that is constant in the levels of another column, if the objects of a level are closer
+    /// than the design explains.
+    pub fn require_independence(
+        &self,
+        about: &Description,
+        source: &dyn Pairwise,
+        seed: u64,
+        cx: &Context,
+    ) -> Result<()> {
+        let sampling = self.sampling.of(about)?;
+        let designs = Vec::from_iter(self.condition.into_iter().chain([self.design]));
+        let mut strongest = Strongest::default();
+        for (column, term) in self.suspects(about)? {
+            let found = Resemblance::test(source, &column.of_each, &designs, &sampling, seed, cx)?;
+            strongest.offer(found, (column, term));
+        }
+        let Some((found, (column, term))) = strongest.0 else { return Ok(()) };
+        let cause = format!(
+            "{term:?} goes with {:?}, and objects that share a {0:?} are closer than others (p = {})",
+            column.name,
+            Rounded(found.p())
+        );
+        Err(repeated(&cause, &column))
+    }
+}
+
+/// Refuses to relate two sides if the objects that share a level of some column are close on both.
+pub(super) fn require_independent_sides(
+    sides: [(&Description, &dyn Pairwise); 2],
+    columns: &SamplingColumns,
+    sampling: &sch_classify::Sampling,
+    seed: u64,
+    cx: &Context,
+) -> Result<()> {
+    let mut strongest = Strongest::default();
+    for column in sides.iter().flat_map(|(about, _)| columns_to_check(about, columns)) {
+        if column.count() < FEWEST_UNITS_TO_RELATE {
+            continue;
+        }
+        let test = |side: usize| {
+            Resemblance::test(sides[side].1, &column.of_each, &[], sampling, seed, cx)
+        };
+        let first = test(0)?;
+        if first.p() <= REPEATED_P {
+            strongest.offer(test(1)?, column);
+        }
+    }
+    let Some((_, column)) = strongest.0 else { return Ok(()) };
+    let cause =
+        format!("objects that share a {:?} are closer than others in both inputs", column.name);
+    Err(repeated(&cause, &column))
+}
+
+/// Refuses depths that go with the distances of another input, as they would relate the two by themselves.
+pub(super) fn require_unrelated_depths(
+    depths: &Depths,
+    other: (&Description, &dyn Pairwise),
+    test: &Relate,
+    cx: &Context,
+) -> Result<()> {
+    let logarithms = depths.logarithms();
+    if logarithms.iter().all(|value| *value == logarithms[0]) {
+        return Ok(());
+    }
+    let line = Matrix::from_vec(logarithms.len(), 1, logarithms)?;
+    let line = PointSpace::new(line, &VectorMeasure::Euclidean, cx)?;
+    let p = test.clone().permutations(DEPTH_PERMUTATIONS).test(&line, other.1, cx)?.rv_p();
+    if p <= DEPTH_P { Err(uneven(depths, &other.0.name, p)) } else { Ok(()) }
+}
+
+fn columns_to_check(about: &Description, sampling: &SamplingColumns) -> Vec<Levels> {
+    if sampling.units == Units::Unstated { about.repeating_columns() } else { Vec::new() }
+}
+
+/// The significant resemblance that is strongest so far, with what it belongs to.
+struct Strongest<T>(Option<(Resemblance, T)>);
+
+impl<T> Default for Strongest<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Strongest<T> {
+    fn offer(&mut self, found: Resemblance, owner: T) {
+        let is_stronger =
+            self.0.as_ref().is_none_or(|(best, _)| found.strength() > best.strength());
+        if found.p() <= REPEATED_P && is_stronger {
+            self.0 = Some((found, owner));
+        }
+    }
+}
+
+fn repeated(cause: &str, column: &Levels) -> Error {
+    let units = counted(column.count(), "unit", "units");
+    invalid_data!(
+        "{cause}, so they look like repeated samples of {units}, and counting each as independent would find effects that are not there"
+    )
+    .or(Setting::Units.to(&column.name).then("to keep each unit's samples together"))
+    .or(Setting::Units.to(Units::NONE).after("").then("if they are independent"))
+}
+
+fn uneven(depths: &Depths, other: &str, p: f64) -> Error {
+    let [least, most] = depths.range().map(Rounded);
+    let rarefy = Setting::Prepare.to(format!("rarefy:{}", depths.to_rarefy_to()));
+    invalid_data!(
+        "the row totals, from {least} to {most}, go with {other} (p = {}), and these distances see them, so the depth of sequencing would be taken for an effect",
+        Rounded(p)
+    )
+    .or(rarefy.then("to even them out"))
+    .or(Setting::Prepare.to(Steps::NONE).after("").then("if the totals are part of what you compare"))
+}

@@ -1,0 +1,56 @@
+//! Columns in which values repeat, any of which may name the subjects that were sampled.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::column::Column;
+
+/// Which objects agree in a column.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Levels {
+    /// The column's name.
+    pub name: String,
+    /// Each object's level. They are numbered from 0 in order of appearance.
+    pub of_each: Vec<usize>,
+    /// Whether the column holds numbers.
+    pub is_numeric: bool,
+}
+
+impl Levels {
+    /// Those of a column. Each object that lacks a value has a level of its own.
+    pub fn of(column: &Column) -> Self {
+        let levels = column.levels().1.into_iter().enumerate().map(|(i, level)| level.ok_or(i));
+        Self {
+            name: column.name.clone(),
+            of_each: numbered(levels),
+            is_numeric: column.numbers.is_some(),
+        }
+    }
+
+    /// The number of levels.
+    pub fn count(&self) -> usize {
+        self.of_each.iter().max().map_or(0, |last| last + 1)
+    }
+
+    /// Whether some objects share a level, but not all.
+    pub fn repeats(&self) -> bool {
+        (2..self.of_each.len()).contains(&self.count())
+    }
+
+    pub(super) fn select(&self, chosen: &[usize]) -> Self {
+        Self {
+            name: self.name.clone(),
+            of_each: numbered(chosen.iter().map(|&i| self.of_each[i])),
+            is_numeric: self.is_numeric,
+        }
+    }
+}
+
+fn numbered<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<usize> {
+    let mut known = HashMap::new();
+    let number = |key| {
+        let next = known.len();
+        *known.entry(key).or_insert(next)
+    };
+    keys.map(number).collect()
+}
