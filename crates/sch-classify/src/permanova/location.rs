@@ -16,7 +16,7 @@ use super::weights::{Sums, add_weighted, group_weights};
 use super::within::{Plan, Shuffled};
 use crate::f_test::f_ratio;
 use crate::sampling::Shuffles;
-use crate::terms::{Anova, Ratio, Statistics, Tally, TermTest};
+use crate::terms::{Anova, Correction, Ratio, Statistics, Tally, TermTest, inflation};
 
 /// Shuffles that a thread draws at a time, and the fewest in a pass over the matrix.
 const BATCH: usize = 32;
@@ -47,13 +47,15 @@ pub(super) fn test(
     for (weights, pair_sum) in group_weights(sizes).iter().zip(&distances.pair_sums) {
         add_weighted(&mut sums, weights, *pair_sum);
     }
+    // A group's residuals carry no other group's spread, so there is no bias.
+    let correction = Correction { bias: 1.0, inflation: inflation_of(distances) };
     let test = Test {
         squared,
         groups,
         shuffles,
         plan: Plan::new(sizes),
         total: *total,
-        observed: statistics(sums, *total),
+        observed: statistics(sums, *total).corrected(correction, shuffles),
     };
     let tally = test.tally(cx)?;
 
@@ -76,6 +78,30 @@ pub(super) fn test(
         total: *total,
         adjusted: 1.0 - within / total * (groups.len() - 1) as f64 / freedom.1 as f64,
     })
+}
+
+/// The [`inflation`] for one factor, whose `Gᵢⱼ` is `1/m − 1/n` within a group of `m`, and else `−1/n`.
+fn inflation_of(distances: &GroupedDistances<'_>) -> f64 {
+    let GroupedDistances { groups, sizes, total, .. } = distances;
+    let n = groups.len() as f64;
+    let residuals =
+        Vec::from_iter(distances.to_centroids().iter().map(|radius| radius * radius / total));
+    let pooled = residuals.iter().sum::<f64>() / (n - sizes.len() as f64);
+    let mut leverages = Vec::new();
+    let mut spreads = Vec::new();
+    let mut sums = vec![0.0; sizes.len()];
+    for (residual, &group) in residuals.iter().zip(*groups) {
+        let size = sizes[group] as f64;
+        let spread = if size > 1.0 { residual * size / (size - 1.0) } else { pooled };
+        leverages.push(1.0 / size - 1.0 / n);
+        spreads.push(spread);
+        sums[group] += spread;
+    }
+    let mut all_pairs = (sums.iter().sum::<f64>() / n).powi(2);
+    for (sum, &size) in sums.iter().zip(sizes) {
+        all_pairs += (sum / size as f64).powi(2) * (1.0 - 2.0 * size as f64 / n);
+    }
+    inflation(&leverages, &spreads, all_pairs)
 }
 
 /// As shares of the total, so that their products neither overflow nor underflow.

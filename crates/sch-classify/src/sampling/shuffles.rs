@@ -116,6 +116,11 @@ impl Shuffles {
         }
     }
 
+    /// Whether they are all the distinct ones.
+    pub fn is_exact(&self) -> bool {
+        matches!(self.source, Source::Listed(_))
+    }
+
     /// The data's own order.
     pub fn identity(&self) -> Vec<usize> {
         (0..self.items).collect()
@@ -143,7 +148,7 @@ impl Shuffles {
 
     /// From the numbers of shuffles that did at least as well as the data, by each statistic.
     pub fn significance(&self, hits: usize, classical_hits: usize) -> Significance {
-        let is_exact = matches!(self.source, Source::Listed(_));
+        let is_exact = self.is_exact();
         let p = |hits: usize| {
             if is_exact {
                 hits.max(1) as f64 / self.len() as f64

@@ -6,6 +6,7 @@ mod predictors;
 mod products;
 mod residuals;
 mod runner;
+mod spreads;
 mod statistics;
 mod table;
 
@@ -17,6 +18,7 @@ use sch_base::resources::budget::{afford, holding, reserve};
 use sch_base::tiles::evaluate::square_size;
 use sch_base::{Context, Pairwise, Result, invalid_data};
 use sch_core::Weights;
+pub(crate) use spreads::{Correction, inflation};
 pub(crate) use statistics::{Ratio, Statistics, Tally};
 pub use table::{Anova, Order, TermTest};
 
@@ -55,6 +57,10 @@ impl<'a> Request<'a> {
             sampling: self.sampling,
             roots: self.roots(square_size(source)?)?,
         };
+        // The spreads of units, or of weighted objects, are corrected from a matrix of them.
+        let moved =
+            if units.is_empty() && self.weights.is_some() { size } else { units.len() as f64 };
+        let blocks = blocks + moved * moved;
         let held = self.require_budgets(&model, cx)?;
         let counted = model.roots.iter().filter(|root| **root > 0.0).count();
         let hypotheses = self.hypotheses(&model, counted, cx)?;

@@ -15,7 +15,8 @@ use sch_base::{Context, Matrix, Result};
 use sch_core::internal::Basis;
 use sch_core::internal::linalg::{View, add_product};
 
-use super::products::{Products, gram, project_out, trace};
+use super::products::{Products, gram, leverages, project_out, trace};
+use super::spreads::{Correction, ResidualSizes, bias, inflation_along};
 use super::statistics::{EXACT_FIT, Ratio, Statistics};
 use crate::design::Within;
 use crate::design::members;
@@ -115,10 +116,12 @@ impl<'a> Predictors<'a> {
             let (directions, images) = (part(&directions)?, part(&images)?);
             let squares = gram(View::of(&images), View::of(&directions))?;
             let term = trace(&squares);
+            let (leverages, sizes) = self.residual_sizes(&directions, images, &squares)?;
+            let noise = dot(&leverages, &sizes.spreads());
             // A shuffle can lose degrees of freedom, so its sum of squares is scaled to the full number.
             let scaled = term * self.columns.width() as f64 / rank as f64;
             Ok(Statistics {
-                robust: Ratio { term, noise: self.noise(&directions, images, &squares)? },
+                robust: Ratio { term, noise },
                 classical: Ratio { term: scaled, noise: total - term },
             })
         };
@@ -169,16 +172,57 @@ impl<'a> Predictors<'a> {
         moved
     }
 
-    /// The robust estimate of the noise, from the term's directions `V`, their images `VE`, and `S = VEV′`.
-    fn noise(&self, directions: &Matrix, images: Matrix, squares: &Matrix) -> Result<f64> {
+    /// That of the observed statistic, with the term in its `identity` order.
+    pub fn correction(&self, identity: Vec<usize>) -> Result<Correction> {
+        let (directions, _) = self.directions(&[identity])?;
+        let images = self.products.times(&directions, None)?;
+        let squares = gram(View::of(&images), View::of(&directions))?;
+        let (leverages, sizes) = self.residual_sizes(&directions, images, &squares)?;
+        let spreads = sizes.spreads();
+        let mixing = self.mixing(&directions)?;
+        let mean_under =
+            |spreads: &[f64]| Ok(mixing.iter_rows().map(|row| dot(row, spreads)).collect());
+        let of_objects =
+            Vec::from_iter((0..directions.columns()).map(|i| spreads[self.scheme.unit_of(i)]));
+        Ok(Correction {
+            bias: bias(&leverages, &spreads, &sizes.unbiased_spreads(&mean_under)?),
+            inflation: inflation_along(&directions, &of_objects)?,
+        })
+    }
+
+    /// How much of each unit's spread (columns) there is in each unit's residual along the term (rows).
+    fn mixing(&self, directions: &Matrix) -> Result<Matrix> {
+        let mut mixing = Matrix::zeros(self.units.len(), self.units.len())?;
+        for (number, unit) in self.units.iter().enumerate() {
+            let mut parts = Matrix::zeros(directions.rows(), directions.columns())?;
+            for a in 0..parts.rows() {
+                unit.objects.iter().for_each(|&i| parts[(a, i)] = directions[(a, i)]);
+                self.absorbed.centre(parts.row_mut(a));
+            }
+            project_out(&mut parts, &self.reduced)?;
+            project_out(&mut parts, directions)?;
+            for (i, share) in leverages(&parts).into_iter().enumerate() {
+                mixing[(number, self.scheme.unit_of(i))] += share;
+            }
+        }
+        Ok(mixing)
+    }
+
+    /// Each unit's `trace(G_uu)`, and its residual along the term. They come from the term's directions `V`, their
+    /// images `VE`, and `S = VEV′`.
+    fn residual_sizes(
+        &self,
+        directions: &Matrix,
+        images: Matrix,
+        squares: &Matrix,
+    ) -> Result<(Vec<f64>, ResidualSizes)> {
         // With U = SV − 2VE, the residual products are E + V′U as far as a symmetric form can tell.
         let mut corrections = images;
         corrections.as_mut_slice().iter_mut().for_each(|entry| *entry *= -2.0);
         add_product(&mut corrections, 1.0, View::of(squares), View::of(directions), None)?;
 
-        let mut noise = 0.0;
-        let mut pooled = UnitShare::default();
-        let mut size_of_exact_fits = 0.0;
+        let mut leverages = Vec::new();
+        let mut sizes = ResidualSizes { found: Vec::new(), expected: Vec::new() };
         let mut buffers = [Vec::new(), Vec::new()];
         for unit in &self.units {
             for (buffer, all) in buffers.iter_mut().zip([directions, &corrections]) {
@@ -186,18 +230,15 @@ impl<'a> Predictors<'a> {
                 all.iter_rows().for_each(|row| buffer.extend(unit.objects.iter().map(|&i| row[i])));
             }
             let share = unit.share(&buffers[0], &buffers[1]);
-            if share.expected > EXACT_FIT * share.size {
-                noise += share.size * share.found / share.expected;
-                pooled.found += share.found;
-                pooled.expected += share.expected;
+            leverages.push(share.size);
+            sizes.found.push(share.found);
+            sizes.expected.push(if share.expected > EXACT_FIT * share.size {
+                share.expected
             } else {
-                size_of_exact_fits += share.size;
-            }
+                0.0
+            });
         }
-        if pooled.expected > 0.0 {
-            noise += size_of_exact_fits * pooled.found / pooled.expected;
-        }
-        Ok(noise)
+        Ok((leverages, sizes))
     }
 }
 

@@ -70,6 +70,20 @@ impl Products {
         within.groups.iter().map(of_group).sum()
     }
 
+    /// The diagonal of what some orthonormal rows `Q` leave, given their `images` `QB`.
+    pub fn diagonal_without(&self, fitted: &Matrix, images: &Matrix) -> Result<Vec<f64>> {
+        // It is Bᵢᵢ + qᵢ·(QBQ′Q − 2QB)ᵢ, where qᵢ is a column of Q.
+        let squares = gram(View::of(images), View::of(fitted))?;
+        let projected = product(View::of(&squares), View::of(fitted), None)?;
+        let mut diagonal = Vec::from_iter((0..self.matrix.rows()).map(|i| self.matrix[(i, i)]));
+        for a in 0..fitted.rows() {
+            for (i, entry) in diagonal.iter_mut().enumerate() {
+                *entry += fitted[(a, i)] * (projected[(a, i)] - 2.0 * images[(a, i)]);
+            }
+        }
+        Ok(diagonal)
+    }
+
     /// The products of what is left when the means of some groups are fitted, and then some orthonormal rows
     /// that have no such means.
     pub fn residual(

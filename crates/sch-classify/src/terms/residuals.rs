@@ -18,7 +18,8 @@ use sch_core::internal::linalg::{View, add_product, product};
 
 use super::hypothesis::Hypothesis;
 use super::products::{Products, gram, leverages, project_out, trace};
-use super::statistics::{EXACT_FIT, Ratio, Statistics};
+use super::spreads::{Correction, Fitted, ResidualSizes, bias, inflation_along, scaled_columns};
+use super::statistics::{Ratio, Statistics};
 use crate::design::Within;
 
 /// The tests of all the terms that are shuffled within some blocks.
@@ -28,6 +29,8 @@ pub(super) struct Residuals<'a> {
     /// `N`.
     design: Matrix,
     effects: Vec<Effect>,
+    /// For each term, that of its observed statistic.
+    pub corrections: Vec<Correction>,
 }
 
 /// What the statistics of one term need, apart from the shuffle.
@@ -63,50 +66,25 @@ impl<'a> Residuals<'a> {
             );
             return Err(error.or("drop a term").or("take larger strata"));
         }
-        let mut leverages = leverages(&design);
-        for (leverage, (_, entry)) in leverages.iter_mut().zip(blocks.mean_directions()) {
-            *leverage += entry * entry;
-        }
-        let mut test =
-            Self { products: products.residual(&blocks, None, cx)?, design, effects: Vec::new() };
+        let products = products.residual(&blocks, None, cx)?;
+        let fitted = Fitted::new(blocks, &design);
+        let found = products.diagonal_without(&design, &products.times(&design, Some(cx))?)?;
+        let sizes = ResidualSizes { found, expected: fitted.kept.clone() };
+        let spreads = sizes.spreads();
+        let unbiased = sizes.unbiased_spreads(&|spreads| fitted.mean_residuals(spreads))?;
+        let mut effects = Vec::new();
+        let mut corrections = Vec::new();
         for hypothesis in hypotheses {
             let (reduced, directions) = centred_parts(hypothesis, blocks)?;
-            let weights = noise_weights(&directions, &leverages, freedom);
-            let effect = test.effect(reduced, &directions, weights, cx)?;
-            test.effects.push(effect);
+            let leverages = leverages(&directions);
+            corrections.push(Correction {
+                bias: bias(&leverages, &spreads, &unbiased),
+                inflation: inflation_along(&directions, &spreads)?,
+            });
+            let weights = noise_weights(&leverages, &fitted.kept, freedom);
+            effects.push(Effect::new(&products, &design, reduced, &directions, weights, cx)?);
         }
-        Ok(test)
-    }
-
-    fn effect(
-        &self,
-        reduced: Matrix,
-        directions: &Matrix,
-        weights: Vec<f64>,
-        cx: &Context,
-    ) -> Result<Effect> {
-        let design = &self.design;
-        let reduced_images = self.products.times(&reduced, Some(cx))?;
-        // Eᵢᵢ = Bᵢᵢ + qᵢ·(QBQ′Q − 2QB)ᵢ, where qᵢ is a column of Q.
-        let squares = gram(View::of(&reduced_images), View::of(&reduced))?;
-        let fitted = product(View::of(&squares), View::of(&reduced), Some(cx))?;
-        let mut diagonal = Vec::from_iter((0..weights.len()).map(|i| self.products.matrix[(i, i)]));
-        for a in 0..reduced.rows() {
-            for (i, entry) in diagonal.iter_mut().enumerate() {
-                *entry += reduced[(a, i)] * (fitted[(a, i)] - 2.0 * reduced_images[(a, i)]);
-            }
-        }
-        let in_basis = gram(View::of(directions), View::of(design))?;
-        let weighted =
-            Matrix::from_fn(design.rows(), design.columns(), |a, i| weights[i] * design[(a, i)]);
-        Ok(Effect {
-            projector: product(View::of(&in_basis).t(), View::of(&in_basis), None)?,
-            weighted_design: gram(View::of(&weighted), View::of(design))?,
-            reduced,
-            reduced_images,
-            diagonal,
-            weights,
-        })
+        Ok(Self { products, design, effects, corrections })
     }
 
     /// The number of columns that each shuffle moves.
@@ -130,6 +108,26 @@ impl<'a> Residuals<'a> {
 }
 
 impl Effect {
+    fn new(
+        products: &Products,
+        design: &Matrix,
+        reduced: Matrix,
+        directions: &Matrix,
+        weights: Vec<f64>,
+        cx: &Context,
+    ) -> Result<Self> {
+        let reduced_images = products.times(&reduced, Some(cx))?;
+        let in_basis = gram(View::of(directions), View::of(design))?;
+        Ok(Self {
+            diagonal: products.diagonal_without(&reduced, &reduced_images)?,
+            projector: product(View::of(&in_basis).t(), View::of(&in_basis), None)?,
+            weighted_design: gram(View::of(&scaled_columns(design, &weights)), View::of(design))?,
+            reduced,
+            reduced_images,
+            weights,
+        })
+    }
+
     /// `shuffled` stacks the `W` of each order, and `images` their `WB`.
     fn statistics(
         &self,
@@ -185,18 +183,12 @@ fn centred_parts(hypothesis: &Hypothesis<'_>, blocks: Within<'_>) -> Result<(Mat
     Ok((reduced, directions))
 }
 
-/// `Gᵢᵢ/(1 − Hᵢᵢ)`. An object that is fitted exactly has no residual to tell its spread, and so takes the
-/// pooled one, `trace(R)/freedom`, which adds the same to every weight.
-fn noise_weights(directions: &Matrix, model_leverages: &[f64], freedom: usize) -> Vec<f64> {
-    let mut weights = leverages(directions);
-    let mut pooled = 0.0;
-    for (weight, leverage) in weights.iter_mut().zip(model_leverages) {
-        if 1.0 - leverage > EXACT_FIT {
-            *weight /= 1.0 - leverage;
-        } else {
-            pooled += std::mem::take(weight) / freedom as f64;
-        }
-    }
-    weights.iter_mut().for_each(|weight| *weight += pooled);
-    weights
+/// `Gᵢᵢ/(1 − Hᵢᵢ)`, from those two. An object that is fitted exactly takes the pooled spread,
+/// `trace(R)/freedom`, which adds the same to every weight.
+fn noise_weights(leverages: &[f64], kept: &[f64], freedom: usize) -> Vec<f64> {
+    let pairs = || leverages.iter().zip(kept);
+    let of_exact_fits: f64 =
+        pairs().filter(|(_, kept)| **kept == 0.0).map(|(leverage, _)| leverage).sum();
+    let weight = |(leverage, &kept): (&f64, &f64)| if kept > 0.0 { leverage / kept } else { 0.0 };
+    pairs().map(|pair| weight(pair) + of_exact_fits / freedom as f64).collect()
 }

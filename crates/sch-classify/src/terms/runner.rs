@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::predictors::Predictors;
 use super::products::Products;
 use super::residuals::Residuals;
+use super::spreads::Correction;
 use super::statistics::{Statistics, Tally};
 use crate::design::Within;
 use crate::sampling::{Scheme, Shuffles, Significance};
@@ -51,7 +52,7 @@ impl<'a> Runner<'a> {
         let shuffles = Shuffles::new(scheme, cells.ties(), self.permutations, self.seed, self.cx)?;
         let blocks = Within { groups: &scheme.blocks, roots: &self.model.roots };
         let test = Residuals::new(self.products, blocks, &whole.span()?, hypotheses, self.cx)?;
-        self.run(&shuffles, test.width(), &|orders| test.statistics(orders))
+        self.run(&shuffles, test.width(), &test.corrections, &|orders| test.statistics(orders))
     }
 
     /// Tests a hypothesis by shuffling its own columns, with the means of some groups taken out.
@@ -70,7 +71,8 @@ impl<'a> Runner<'a> {
         let test =
             Predictors::new(self.products, &plan.scheme, absorbed, &columns, reduced, self.cx)?;
         let evaluate = |orders: &[Vec<usize>]| Ok(vec![test.statistics(orders)?]);
-        Ok(self.run(&shuffles, columns.width(), &evaluate)?[0])
+        let correction = test.correction(shuffles.identity())?;
+        Ok(self.run(&shuffles, columns.width(), &[correction], &evaluate)?[0])
     }
 
     /// Shares out the shuffles, each of which moves so many columns.
@@ -78,11 +80,15 @@ impl<'a> Runner<'a> {
         &self,
         shuffles: &Shuffles,
         width: usize,
+        corrections: &[Correction],
         evaluate: Evaluate<'_>,
     ) -> Result<Vec<Outcome>> {
         let n = self.model.roots.len();
         let total = self.products.total();
-        let observed = evaluate(&[shuffles.identity()])?.concat();
+        let observed = evaluate(&[shuffles.identity()])?.concat().into_iter().zip(corrections);
+        let observed = Vec::from_iter(
+            observed.map(|(found, &correction)| found.corrected(correction, shuffles)),
+        );
         let pass = COLUMNS_OF_A_PASS.div_ceil(width.max(1));
         let cx = &sharing(self.cx, 0.0, (pass * (width * (5 * n + 2 * width) + 2 * n)) as f64);
         let task = Task::start(cx, "permutations", shuffles.len() as u64)?;

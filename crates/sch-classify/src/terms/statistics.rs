@@ -5,7 +5,10 @@
 //! to be the same everywhere, and so finds differences that are not there if a small group has a large
 //! spread. The robust one is `trace(GB) / Σ Gᵢᵢ·Rᵢᵢ/(1 − Hᵢᵢ)`, where the sum estimates what the term's sum
 //! of squares would be by chance, from each object's own residual. For one factor it is the `F₂` of Anderson
-//! and others (2017).
+//! and others (2017). [`spreads`](super::spreads) corrects it in larger designs.
+
+use super::spreads::Correction;
+use crate::sampling::Shuffles;
 
 /// A shuffle that does as well as the design itself to within this share of the total is a tie.
 const TIE: f64 = 1e-11;
@@ -32,6 +35,20 @@ impl Ratio {
 pub(crate) struct Statistics {
     pub robust: Ratio,
     pub classical: Ratio,
+}
+
+impl Statistics {
+    /// The observed statistics as some shuffles are to be compared with them. A test that is small enough to be
+    /// exact has too few objects to tell their spreads, and stays as it is.
+    pub fn corrected(self, correction: Correction, shuffles: &Shuffles) -> Self {
+        if correction == Correction::NONE || shuffles.is_exact() {
+            return self;
+        }
+        let noise = correction.bias * self.robust.noise;
+        let excess = self.robust.term - noise;
+        let term = noise + excess.min(excess / correction.inflation.sqrt());
+        Self { robust: Ratio { term, noise }, ..self }
+    }
 }
 
 /// What some shuffles gave.

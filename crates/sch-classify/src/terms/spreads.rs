@@ -1,0 +1,177 @@
+//! Two corrections of the observed robust statistic, for objects of very unequal spreads.
+//!
+//! Shuffles even the spreads out, so the statistic must have the same mean and variance whatever they are. With
+//! many features it varies so little that a small error in either breaks the level of a test. Both corrections
+//! only ever weaken the evidence, and neither changes the comparison of two groups. The notation is that of
+//! [`statistics`](super::statistics), and `sᵢ` is the spread of object `i`.
+
+use sch_base::vectors::{add_scaled, dot};
+use sch_base::{Matrix, Result};
+use sch_core::internal::linalg::{View, product};
+
+use super::products::{gram, leverages};
+use super::statistics::EXACT_FIT;
+use crate::design::Within;
+
+/// Each step removes most of the bias that is left. More would mostly add noise, in small designs.
+const STEPS: usize = 3;
+/// A smaller bias is only rounding.
+const NEGLIGIBLE_BIAS: f64 = 1.0 + 1e-6;
+/// A variance of the statistic up to this multiple of the shuffles' raises a level of 5% to at most 7%. It is
+/// also what the estimate of the spreads can give by chance, so only a greater one is corrected.
+const HARMLESS_INFLATION: f64 = 1.25;
+
+/// By what factors the observed statistic's mean and variance exceed those under shuffles.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Correction {
+    pub bias: f64,
+    pub inflation: f64,
+}
+
+impl Correction {
+    pub const NONE: Self = Self { bias: 1.0, inflation: 1.0 };
+}
+
+/// The residuals of some objects, or of some units, from which their spreads are estimated.
+pub(super) struct ResidualSizes {
+    /// `Rᵢᵢ`.
+    pub found: Vec<f64>,
+    /// What that is on average if every spread is 1: `1 − Hᵢᵢ`. It is 0 for one that is fitted exactly.
+    pub expected: Vec<f64>,
+}
+
+impl ResidualSizes {
+    /// `Rᵢᵢ/(1 − Hᵢᵢ)`. One that is fitted exactly has no residual to tell its spread, and takes the pooled one.
+    pub fn spreads(&self) -> Vec<f64> {
+        let pairs = || self.found.iter().zip(&self.expected);
+        let found: f64 =
+            pairs().filter(|(_, expected)| **expected > 0.0).map(|(found, _)| found).sum();
+        let pooled = found / self.expected.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        pairs()
+            .map(|(found, &expected)| if expected > 0.0 { found / expected } else { pooled })
+            .collect()
+    }
+
+    /// Spreads with less bias. A residual also carries some of the other objects' spreads, so a large spread is
+    /// underestimated. `mean_under` gives the mean of each `Rᵢᵢ` under some spreads, and each step moves the
+    /// spreads towards those that explain the residuals.
+    pub fn unbiased_spreads(
+        &self,
+        mean_under: &dyn Fn(&[f64]) -> Result<Vec<f64>>,
+    ) -> Result<Vec<f64>> {
+        let mut spreads = self.spreads();
+        for _ in 0..STEPS {
+            let means = mean_under(&spreads)?;
+            for i in (0..spreads.len()).filter(|&i| self.expected[i] > 0.0) {
+                spreads[i] += (self.found[i] - means[i]) / self.expected[i];
+            }
+        }
+        Ok(spreads)
+    }
+}
+
+/// By what factor the plain `spreads` underestimate the noise of a term with these `Gᵢᵢ`, or else 1.
+pub(super) fn bias(leverages: &[f64], spreads: &[f64], unbiased: &[f64]) -> f64 {
+    let ratio = dot(leverages, unbiased) / dot(leverages, spreads);
+    if ratio > NEGLIGIBLE_BIAS && ratio.is_finite() { ratio } else { 1.0 }
+}
+
+/// A model of objects of equal weights: the means of some blocks, and orthonormal rows that have no such means.
+pub(super) struct Fitted<'a> {
+    blocks: Within<'a>,
+    design: &'a Matrix,
+    /// `1 − Hᵢᵢ`, which is 0 for an object that is fitted exactly.
+    pub kept: Vec<f64>,
+}
+
+impl<'a> Fitted<'a> {
+    pub fn new(blocks: Within<'a>, design: &'a Matrix) -> Self {
+        let kept = |(of_design, (_, of_block)): (f64, (usize, f64))| {
+            let kept = 1.0 - of_design - of_block * of_block;
+            if kept > EXACT_FIT { kept } else { 0.0 }
+        };
+        let kept = leverages(design).into_iter().zip(blocks.mean_directions()).map(kept).collect();
+        Self { blocks, design, kept }
+    }
+
+    /// The mean of each `Rᵢᵢ` under these spreads: `Σⱼ Mᵢⱼ²·sⱼ`, for `M = I − H`.
+    pub fn mean_residuals(&self, spreads: &[f64]) -> Result<Vec<f64>> {
+        // Mᵢⱼ² = δᵢⱼ(1 − 2Hᵢᵢ) + Hᵢⱼ², where Hᵢⱼ is nᵢ·nⱼ, plus 1/m within a block of m objects.
+        let moments = gram(View::of(&scaled_columns(self.design, spreads)), View::of(self.design))?;
+        let images = product(View::of(self.design).t(), View::of(&moments), None)?;
+        let columns = self.design.transposed();
+        let mut means = vec![0.0; spreads.len()];
+        for block in self.blocks.groups {
+            let size = block.len() as f64;
+            let block_spread: f64 = block.iter().map(|&j| spreads[j]).sum();
+            let mut block_column = vec![0.0; columns.columns()];
+            block.iter().for_each(|&j| add_scaled(&mut block_column, spreads[j], columns.row(j)));
+            for &i in block {
+                let of_itself = (2.0 * self.kept[i] - 1.0) * spreads[i];
+                let of_design = dot(images.row(i), columns.row(i));
+                let of_both = 2.0 * dot(&block_column, columns.row(i)) / size;
+                means[i] = of_itself + of_design + of_both + block_spread / (size * size);
+            }
+        }
+        Ok(means)
+    }
+}
+
+/// Each column of a matrix times a factor of its own.
+pub(super) fn scaled_columns(rows: &Matrix, factors: &[f64]) -> Matrix {
+    Matrix::from_fn(rows.rows(), rows.columns(), |a, i| factors[i] * rows[(a, i)])
+}
+
+/// By what factor the variance of the robust statistic exceeds that under shuffles, or 1 if that is harmless.
+///
+/// If one of several groups is much more spread out than the others, its contrast dominates the term, which
+/// then varies as one of fewer degrees of freedom does (Box 1954). The variance is in proportion to
+/// `Σ Gᵢⱼ²·sᵢsⱼ` over `i ≠ j`, and the squared mean to `Σ Gᵢᵢ·Gⱼⱼ·sᵢsⱼ`.
+///
+/// `leverages` are the `Gᵢᵢ`, and `all_pairs` is the first sum with the terms `i = j` left in.
+pub(crate) fn inflation(leverages: &[f64], spreads: &[f64], all_pairs: f64) -> f64 {
+    let shares =
+        Vec::from_iter(leverages.iter().zip(spreads).map(|(leverage, spread)| leverage * spread));
+    let relative_variance = |shares: &[f64], all_pairs: f64| {
+        let with_itself = dot(shares, shares);
+        (all_pairs - with_itself) / (shares.iter().sum::<f64>().powi(2) - with_itself)
+    };
+    // With equal spreads of 1, the sum over all pairs is the rank of G.
+    let rank: f64 = leverages.iter().sum();
+    let ratio = relative_variance(&shares, all_pairs) / relative_variance(leverages, rank);
+    // It cannot exceed the rank, but for the noise of the spreads.
+    if ratio > HARMLESS_INFLATION { ratio.min(rank.round()) } else { 1.0 }
+}
+
+/// The same for a term with these orthonormal directions.
+pub(super) fn inflation_along(directions: &Matrix, spreads: &[f64]) -> Result<f64> {
+    let spreads = Vec::from_iter(spreads.iter().map(|spread| spread.max(0.0)));
+    let moments = gram(View::of(&scaled_columns(directions, &spreads)), View::of(directions))?;
+    Ok(inflation(&leverages(directions), &spreads, dot(moments.as_slice(), moments.as_slice())))
+}
+
+#[cfg(test)]
+mod tests {
+    use sch_base::random::Random;
+
+    use super::*;
+
+    #[test]
+    fn the_mean_residuals_are_those_of_the_plain_formula() -> Result<()> {
+        let groups = [Vec::from_iter(0..6), Vec::from_iter(6..15)];
+        let blocks = Within { groups: &groups, roots: &[1.0; 15] };
+        let mut random = Random::new(0);
+        let design = blocks.basis(&Matrix::from_fn(2, 15, |_, _| random.normal()))?;
+        let spreads = Vec::from_iter((0..15).map(|_| random.uniform()));
+        let residual = |i: usize, j: usize| {
+            let block = groups.iter().find(|group| group.contains(&i) && group.contains(&j));
+            let of_design = design[(0, i)] * design[(0, j)] + design[(1, i)] * design[(1, j)];
+            f64::from(i == j) - of_design - block.map_or(0.0, |group| 1.0 / group.len() as f64)
+        };
+        for (i, got) in Fitted::new(blocks, &design).mean_residuals(&spreads)?.iter().enumerate() {
+            let want: f64 = (0..15).map(|j| residual(i, j).powi(2) * spreads[j]).sum();
+            assert!((got - want).abs() < 1e-13, "{i}: {got} is not {want}");
+        }
+        Ok(())
+    }
+}
