@@ -46,22 +46,24 @@ impl Accuracy {
     /// Clopper and Pearson's 95% interval for the share. It takes the predictions to be independent,
     /// which those of leave-one-out only nearly are.
     pub fn interval(&self) -> (f64, f64) {
-        (
-            lower_bound(self.correct, self.total),
-            1.0 - lower_bound(self.total - self.correct, self.total),
-        )
+        clopper_pearson(self.correct as f64, self.total as f64)
     }
 }
 
+/// The 95% interval for a share of successes, whose numbers need not be whole.
+pub(crate) fn clopper_pearson(successes: f64, total: f64) -> (f64, f64) {
+    (lower_bound(successes, total), 1.0 - lower_bound(total - successes, total))
+}
+
 /// The share at which so many successes or more have a chance of 2.5%.
-fn lower_bound(successes: usize, total: usize) -> f64 {
-    if successes == 0 {
+fn lower_bound(successes: f64, total: f64) -> f64 {
+    if successes <= 0.0 {
         return 0.0;
     }
-    let chance = |share: f64| beta_reg(successes as f64, (total - successes + 1) as f64, share);
+    let chance = |share: f64| beta_reg(successes, total - successes + 1.0, share);
     let halve = |(low, high): (f64, f64), _| match 0.5 * (low + high) {
         middle if chance(middle) < 0.025 => (middle, high),
         middle => (low, middle),
     };
-    (0..50).fold((0.0, successes as f64 / total as f64), halve).0
+    (0..50).fold((0.0, successes / total), halve).0
 }

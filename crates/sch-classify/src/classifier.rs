@@ -3,9 +3,10 @@
 use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
 
-use crate::calibration::soft_max;
 use crate::centroid;
-use crate::fit::{Fit, Rule, Trial};
+use crate::decision::{Assessed, finish};
+use crate::estimate::Validation;
+use crate::fit::{Rule, Ties, Trial};
 use crate::groups::best;
 
 /// A fitted rule, and how it does on the objects that it was fitted on.
@@ -15,9 +16,9 @@ pub struct Classifier {
     pub(crate) groups: Vec<usize>,
     /// The number of groups.
     pub(crate) count: usize,
-    pub(crate) fit: Fit,
-    /// What the scores are multiplied by, before their softmax gives the probabilities.
-    pub(crate) sharpness: Option<f64>,
+    pub(crate) rule: Rule,
+    pub(crate) ties: Ties,
+    pub(crate) assessed: Assessed,
 }
 
 impl Classifier {
@@ -28,16 +29,12 @@ impl Classifier {
 
     /// The number of neighbours that vote, if that is its method.
     pub fn neighbours(&self) -> Option<usize> {
-        if let Rule::Neighbours(panel) = &self.fit.rule { Some(panel.seats) } else { None }
+        if let Rule::Neighbours(rule) = &self.rule { Some(rule.seats) } else { None }
     }
 
     /// For ridge on landmarks, the objects that serve as such.
     pub fn landmarks(&self) -> Option<&[usize]> {
-        if let Rule::Ridge { linear, .. } = &self.fit.rule {
-            linear.landmarks.as_deref()
-        } else {
-            None
-        }
+        if let Rule::Ridge { linear, .. } = &self.rule { linear.landmarks.as_deref() } else { None }
     }
 
     /// The group of each fitted object.
@@ -45,30 +42,32 @@ impl Classifier {
         &self.groups
     }
 
-    /// The group that each fitted object gets from a fit to all the others. One that is alone in its
-    /// group never gets its own. For ridge the penalty stays the same, as do the axes that are dropped
+    /// The group that each fitted object gets from a fit to all the other units. One whose group has no other
+    /// unit never gets its own. Any calibration stays the same, as do ridge's penalty and the axes that it drops
     /// for their negative eigenvalues.
     pub fn leave_one_out(&self) -> &[usize] {
-        &self.fit.leave_one_out
+        &self.assessed.leave_one_out
     }
 
     /// The group that each fitted object gets from this fit. That flatters it, so never tune by it.
     pub fn resubstitution(&self) -> &[usize] {
-        &self.fit.resubstitution
+        &self.assessed.resubstitution
+    }
+
+    /// What an [`Estimate`](crate::Estimate) of its accuracy is made from. There is none if no group has a
+    /// second unit, or if the classifier was loaded.
+    pub fn validation(&self) -> Option<&Validation> {
+        self.assessed.validation.as_ref()
     }
 
     /// For ridge, the penalty that was chosen.
     pub fn chosen_trial(&self) -> Option<&Trial> {
-        if let Rule::Ridge { trials, chosen, .. } = &self.fit.rule {
-            trials.get(*chosen)
-        } else {
-            None
-        }
+        if let Rule::Ridge { trials, chosen, .. } = &self.rule { trials.get(*chosen) } else { None }
     }
 
     /// For ridge, all the penalties that were tried.
     pub fn trials(&self) -> &[Trial] {
-        if let Rule::Ridge { trials, .. } = &self.fit.rule { trials } else { &[] }
+        if let Rule::Ridge { trials, .. } = &self.rule { trials } else { &[] }
     }
 
     /// The groups of new objects, from their untransformed squared distances (rows) to the fitted
@@ -86,7 +85,10 @@ impl Classifier {
     /// |---|---|
     /// | centroid | minus the squared distance to the group's centroid |
     /// | ridge | the fitted value of being in the group, where 1 is yes and 0 is no |
-    /// | neighbours | the votes, plus `1/(1 + r)` if the group's nearest voter has the rank `r` from 1 |
+    /// | neighbours | the group's share of the vote, plus 10⁻⁶ if it ties for the lead and has the nearest voter |
+    ///
+    /// [Calibration](crate::Method::calibrated) may add a constant for each group. A score that differs from the
+    /// highest only by rounding is made equal to it.
     ///
     /// # Errors
     /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
@@ -98,7 +100,7 @@ impl Classifier {
             ));
         }
         let transformed = &self.transform.of(new);
-        let scores = match &self.fit.rule {
+        let mut scores = match &self.rule {
             Rule::Centroid { shares, dispersions } => {
                 let mut scores =
                     centroid::mean_distances(transformed, &self.groups, shares, self.count, cx)?;
@@ -107,31 +109,34 @@ impl Classifier {
                 scores
             }
             Rule::Ridge { linear, .. } => linear.apply(transformed, cx)?,
-            Rule::Neighbours(panel) => {
-                panel.reduce(new, self.count, cx, &|_, nearest, scores| {
-                    panel.vote(&panel.voters(nearest, None), &self.groups, scores);
-                })?
-            }
+            Rule::Neighbours(rule) => match self.ties {
+                Ties::Shared => rule.scores(new, &self.groups, self.count, cx)?,
+                Ties::ByPosition => rule.scores_by_position(new, &self.groups, self.count, cx)?,
+            },
         };
-        match scores.as_slice().iter().position(|score| !score.is_finite()) {
-            Some(k) => {
-                Err(invalid_data!("it lies too far from the fitted objects to be classified")
-                    .at_object(k / self.count))
-            }
-            None => Ok(scores),
+        if let Some(k) = scores.as_slice().iter().position(|score| !score.is_finite()) {
+            let error = invalid_data!("it lies too far from the fitted objects to be classified");
+            return Err(error.at_object(k / self.count));
         }
+        if self.ties == Ties::Shared {
+            let calibration = self.assessed.calibration.as_ref();
+            let rounding = self.rule.rounding();
+            (0..scores.rows()).for_each(|i| finish(scores.row_mut(i), calibration, rounding));
+        }
+        Ok(scores)
     }
 
     /// Whether it was fitted by a [calibrated](crate::Method::calibrated) method.
     pub fn is_calibrated(&self) -> bool {
-        self.sharpness.is_some()
+        self.assessed.calibration.is_some()
     }
 
     /// Turns [scores](Classifier::scores) into the probability of each group, if it is calibrated. The group
     /// with the highest score is the likeliest.
     pub fn probabilities(&self, scores: &Matrix) -> Option<Matrix> {
-        let (sharpness, mut scores) = (self.sharpness?, scores.clone());
-        (0..scores.rows()).for_each(|i| soft_max(scores.row_mut(i), sharpness));
+        let calibration = self.assessed.calibration.as_ref()?;
+        let mut scores = scores.clone();
+        (0..scores.rows()).for_each(|i| calibration.to_probabilities(scores.row_mut(i)));
         Some(scores)
     }
 }

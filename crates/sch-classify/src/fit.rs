@@ -1,17 +1,26 @@
 //! What each method finds in fitting.
 
+use sch_base::vectors::largest_magnitude;
+
 use crate::accuracy::Accuracy;
-use crate::neighbours::Panel;
+use crate::decision::TIE;
+use crate::neighbours::{self, Neighbours};
 use crate::ridge::Linear;
 
-/// Is shown the leave-one-out scores of each object.
-pub(crate) type Observer<'a> = dyn Fn(usize, &[f64]) + Sync + 'a;
+/// How far rounding can move the scores of ridge, which are about 1.
+pub(crate) const RIDGE_ROUNDING: f64 = 1e-9;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Fit {
-    pub rule: Rule,
-    pub resubstitution: Vec<usize>,
-    pub leave_one_out: Vec<usize>,
+/// How a model treats tied distances and tied scores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub(crate) enum Ties {
+    /// Tied neighbours share their votes, and scores that differ by rounding are equal.
+    Shared,
+    /// The rule of the stored form `v1`, which names none: the earlier neighbour wins, and scores are taken as
+    /// they come.
+    #[default]
+    ByPosition,
 }
 
 /// How the squared distances `e` of an object to the fitted ones become its scores.
@@ -27,7 +36,18 @@ pub(crate) enum Rule {
         trials: Vec<Trial>,
         chosen: usize,
     },
-    Neighbours(Panel),
+    Neighbours(Neighbours),
+}
+
+impl Rule {
+    /// How far rounding can move a score.
+    pub fn rounding(&self) -> f64 {
+        match self {
+            Self::Centroid { dispersions, .. } => TIE * largest_magnitude(dispersions),
+            Self::Ridge { .. } => RIDGE_ROUNDING,
+            Self::Neighbours(_) => neighbours::ROUNDING,
+        }
+    }
 }
 
 /// How ridge does with one penalty.

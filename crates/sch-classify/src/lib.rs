@@ -1,7 +1,8 @@
 //! Classifying objects, predicting numbers and comparing groups, from distances alone.
 //!
 //! Groups are numbered from 0. A [`Method`] fits a [`Classifier`] or a [`Regressor`] to any source of
-//! squared distances, and assesses it by leave-one-out at no further cost.
+//! squared distances, and assesses it by leave-one-out at no further cost. An [`Estimate`] gives its score on
+//! new objects, allowing for any tuning.
 //! [`Permanova`] tests whether the groups differ, or
 //! the terms of any [`Design`]. [`Relate`] tests whether two sets of distances go together.
 //!
@@ -24,8 +25,10 @@ mod accuracy;
 mod calibration;
 mod centroid;
 mod classifier;
+mod decision;
 mod design;
 mod errors;
+mod estimate;
 mod f_test;
 mod fit;
 mod groups;
@@ -38,7 +41,7 @@ mod relate;
 mod ridge;
 mod sampling;
 mod terms;
-mod weighing;
+mod training;
 #[cfg(feature = "serde")]
 mod wire;
 
@@ -47,6 +50,7 @@ pub use centroid::to_groups;
 pub use classifier::Classifier;
 pub use design::{Design, Formula, Variable};
 pub use errors::Errors;
+pub use estimate::{Estimate, Validation};
 pub use f_test::FTest;
 pub use fit::Trial;
 pub use method::Method;

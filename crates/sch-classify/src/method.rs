@@ -2,24 +2,31 @@
 
 use std::collections::BTreeSet;
 
+use sch_base::resources::budget::reserve;
+use sch_base::resources::parallel;
+use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;
-use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, ErrorKind, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
 use sch_core::Weights;
 
-use crate::calibration::Calibration;
+use crate::calibration::ScoreKind;
 use crate::classifier::Classifier;
+use crate::decision::Classes;
+use crate::fit::{Rule, Ties};
 use crate::groups::several_sizes;
-use crate::neighbours::{self, Panel};
+use crate::neighbours::Neighbours;
 use crate::regressor::{Regressor, check_targets};
 use crate::ridge::Ridge;
-use crate::weighing::Weighing;
+use crate::sampling::Sampling;
+use crate::sampling::folds::{Balance, Partition};
+use crate::training::{PerFit, Training, checked_weights};
 use crate::{centroid, one_against_rest};
 
 /// A way to predict. [`Method::fit`] makes a [`Classifier`], and [`Method::regress`] a [`Regressor`].
 ///
 /// ```
-/// use sch_classify::{Context, Matrix, Method, PointSpace, VectorMeasure};
+/// use sch_classify::{Context, ErrorKind, Matrix, Method, PointSpace, VectorMeasure};
 ///
 /// let cx = Context::new();
 /// let line = PointSpace::new(Matrix::from_rows(&[[0.0], [1.0], [3.0], [9.0]])?, &VectorMeasure::Euclidean, &cx)?;
@@ -36,6 +43,9 @@ pub struct Method {
     sample_weights: Option<Vec<f64>>,
     landmarks: Option<(usize, u64)>,
     is_calibrated: bool,
+    sampling: Sampling,
+    seed: u64,
+    draw_order: Option<Vec<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,9 +74,9 @@ impl Method {
         Self::new(Kind::Ridge(Some(penalties.into_iter().collect())))
     }
 
-    /// The vote of the nearest objects. A tie goes to the group with the nearest of them. It stores no
-    /// matrix, and no transformation changes it. Of two objects whose squared distances agree to 10⁻¹²,
-    /// the earlier counts as nearer.
+    /// The vote of the nearest objects. Those whose squared distances agree to 10⁻¹² are tied, and share the
+    /// votes that are left. A tied vote goes to the group with the nearest voter, and then to the first. It
+    /// stores no matrix, and no transformation changes it.
     pub fn neighbours(count: usize) -> Self {
         Self::new(Kind::Neighbours(count))
     }
@@ -79,6 +89,9 @@ impl Method {
             sample_weights: None,
             landmarks: None,
             is_calibrated: false,
+            sampling: Sampling::new(),
+            seed: 0,
+            draw_order: None,
         }
     }
 
@@ -93,9 +106,7 @@ impl Method {
     }
 
     /// Weighs the objects under any method, as scikit-learn's `sample_weight` does: within their centroids,
-    /// in ridge's sum of squared errors, or in the vote. If all the weights are whole numbers they count
-    /// copies, so the fit is that to repeated objects, and leave-one-out removes one copy. Otherwise it
-    /// removes the whole object.
+    /// in ridge's sum of squared errors, or in the vote. An object is held out whole, whatever its weight.
     pub fn sample_weights(self, weights: Vec<f64>) -> Self {
         Self { sample_weights: Some(weights), ..self }
     }
@@ -107,76 +118,129 @@ impl Method {
         Self { landmarks: Some((count, seed)), ..self }
     }
 
-    /// Gives the classifier [probabilities](Classifier::probabilities). They are the softmax of a multiple
-    /// of the scores, and that multiple has the least log loss by leave-one-out.
+    /// Gives the classifier [probabilities](Classifier::probabilities), with the least log loss by leave-one-out.
+    /// On noise they are the groups' shares of the weight.
+    ///
+    /// The likeliest group is the predicted one. Ridge with a choice of penalties predicts what it would without
+    /// this, as does any method among groups of equal weight. Otherwise the scores are shifted towards the
+    /// larger groups, where that fits significantly better or the scores say nothing.
     pub fn calibrated(self) -> Self {
         Self { is_calibrated: true, ..self }
+    }
+
+    /// Holds out whole units: in leave-one-out, and so in choosing the penalty and in calibrating, and in the
+    /// folds of an [`Estimate`](crate::Estimate). Strata play no part.
+    pub fn sampling(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
+    }
+
+    /// The seed of the folds and the bootstrap of an [`Estimate`](crate::Estimate), by default 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The order in which the objects go into every random draw: of landmarks, of folds, and of the sample that
+    /// calibrates very many objects. If it follows from what the objects hold, their positions decide nothing.
+    pub fn draw_order(self, order: Vec<usize>) -> Self {
+        Self { draw_order: Some(order), ..self }
     }
 
     /// Fits the objects of a source, given the group of each.
     ///
     /// # Errors
     /// If the groups are fewer than two, are not numbered from 0 without gaps, or do not match the
-    /// objects; if a group has no weight; if a parameter is out of range or does not belong to the method;
-    /// or if the work is beyond a budget.
+    /// objects; if a group has no weight; if there is only one unit; if a parameter is out of range or does not
+    /// belong to the method; or if the work is beyond a budget.
     pub fn fit(&self, source: &dyn Pairwise, groups: &[usize], cx: &Context) -> Result<Classifier> {
         let n = square_size(source)?;
-        let (count, weighing) = (several_sizes(groups, n)?.len(), self.weighing(n)?);
-        let weighted =
-            BTreeSet::from_iter((0..n).filter(|&i| weighing.weights[i] > 0.0).map(|i| groups[i]));
+        let count = several_sizes(groups, n)?.len();
+        let weights = self.checked_weights(n)?;
+        let weighted = BTreeSet::from_iter((0..n).filter(|&i| weights[i] > 0.0).map(|i| groups[i]));
         if weighted.len() < 2 {
             return Err(invalid_data!(
                 "only one class has any weight, but at least two are needed"
             ));
         }
-        let calibration = self.is_calibrated.then(|| Calibration::new(n, count));
-        let observe =
-            &|i: usize, scores: &[f64]| calibration.iter().for_each(|own| own.observe(i, scores));
+        let training = &self.training(Balance::Classes(groups), weights)?;
+        let classes = Classes { groups, count, training, calibrated_as: self.calibrated_as() };
         let transformed = &self.transform.of(source);
-        let fit = match &self.kind {
-            Kind::Centroid => {
-                let weights = self.sample_weights.clone().map(Weights::new).transpose()?;
-                centroid::fit(
-                    transformed,
-                    groups,
-                    weights.as_ref().or(self.weights.as_ref()),
-                    &weighing,
-                    observe,
-                    cx,
-                )?
-            }
+        let (rule, assessed) = match &self.kind {
+            Kind::Centroid => centroid::fit(transformed, classes, cx)?,
             Kind::Ridge(penalties) => {
-                let ridge = Ridge {
-                    penalties: penalties.as_deref(),
-                    landmarks: self.landmarks,
-                    weighing: &weighing,
-                };
-                one_against_rest::fit(transformed, groups, count, ridge, observe, cx)?
+                let ridge = self.ridge_with(penalties.as_deref(), training);
+                one_against_rest::fit(transformed, classes, ridge, cx)?
             }
-            Kind::Neighbours(seats) => neighbours::fit(
-                source,
-                groups,
-                count,
-                Panel::new(*seats, weighing.clone())?,
-                observe,
-                cx,
-            )?,
+            Kind::Neighbours(seats) => {
+                let rule = Neighbours::new(*seats, training.weights.clone())?;
+                let assessed = rule.assess(source, classes, cx)?;
+                (Rule::Neighbours(rule), assessed)
+            }
         };
-        let sharpness = calibration.map(|own| own.sharpness(groups, &weighing));
         Ok(Classifier {
             transform: self.transform.clone(),
             groups: groups.to_vec(),
             count,
-            fit,
-            sharpness,
+            rule,
+            ties: Ties::Shared,
+            assessed,
         })
+    }
+
+    /// Like [`Method::fit`], for distances that were themselves fitted to the groups, and so would give away those
+    /// of held-out objects. `refit` takes some objects, fits everything to the others, and returns a row of
+    /// uncalibrated scores for each.
+    #[doc(hidden)]
+    pub fn fit_by_refitting(
+        &self,
+        source: &dyn Pairwise,
+        groups: &[usize],
+        refit: &(dyn Fn(&[usize]) -> Result<Matrix> + Sync),
+        cx: &Context,
+    ) -> Result<Classifier> {
+        let plain = Self { is_calibrated: false, ..self.clone() }.fit(source, groups, cx)?;
+        let n = groups.len();
+        let count = plain.count;
+        reserve(
+            cx,
+            4.0 * n as f64 * count as f64,
+            "the scores of the refits",
+            "take fewer groups",
+        )?;
+        let training = &self.training(Balance::Classes(groups), self.checked_weights(n)?)?;
+        let held_out = |partition: &Partition| -> Result<Matrix> {
+            let task = Task::start(cx, "leaving out", partition.sets.len() as u64)?;
+            let parts = parallel::map(cx, partition.sets.iter(), |set| {
+                task.advance(1)?;
+                refit(set)
+            })?;
+            let mut scores = Matrix::zeros(n, count)?;
+            for (set, part) in partition.sets.iter().zip(&parts) {
+                for (&object, row) in set.iter().zip(part.iter_rows()) {
+                    scores.row_mut(object).copy_from_slice(row);
+                }
+            }
+            Ok(scores)
+        };
+        let other_units = held_out(&training.holdout.units)?;
+        // Where a fold leaves too few objects for a fit, leave-one-out stands in.
+        let other_folds = match held_out(&training.holdout.folds) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::InvalidParameter) =>
+            {
+                other_units.clone()
+            }
+            outcome => outcome?,
+        };
+        let scores = PerFit { all: plain.scores(source, cx)?, other_units, other_folds };
+        let classes = Classes { groups, count, training, calibrated_as: self.calibrated_as() };
+        Ok(Classifier { assessed: classes.assess_tables(&scores, plain.rule.rounding()), ..plain })
     }
 
     /// Fits a number for each object, by ridge or as the mean of the nearest neighbours.
     ///
     /// # Errors
-    /// If the targets do not match the objects, are not finite or are all equal; if the method is the
-    /// centroid; if a parameter is out of range; or if the work is beyond a budget.
+    /// If the targets do not match the objects, are not finite or are all equal; if there is only one unit; if
+    /// the method is the centroid; if a parameter is out of range; or if the work is beyond a budget.
     pub fn regress(
         &self,
         source: &dyn Pairwise,
@@ -184,35 +248,50 @@ impl Method {
         cx: &Context,
     ) -> Result<Regressor> {
         check_targets(targets, square_size(source)?)?;
-        let weighing = self.weighing(targets.len())?;
+        let weights = self.checked_weights(targets.len())?;
+        let training = &self.training(Balance::Targets(targets), weights)?;
         match &self.kind {
             Kind::Centroid => Err(invalid_parameter!(
                 "the centroid method needs groups, so it cannot predict a number"
             )
             .or("take ridge or the nearest neighbours")),
-            Kind::Ridge(_) if weighing.all_copies() < 2.0 => {
-                Err(invalid_data!("only one object has any weight, but at least two are needed"))
-            }
             Kind::Ridge(penalties) => {
-                let ridge = Ridge {
-                    penalties: penalties.as_deref(),
-                    landmarks: self.landmarks,
-                    weighing: &weighing,
-                };
+                let ridge = self.ridge_with(penalties.as_deref(), training);
                 Regressor::by_ridge(source, &self.transform, targets, ridge, cx)
             }
-            Kind::Neighbours(seats) => Regressor::by_neighbours(
-                source,
-                &self.transform,
-                targets,
-                Panel::new(*seats, weighing)?,
-                cx,
-            ),
+            Kind::Neighbours(seats) => {
+                let rule = Neighbours::new(*seats, training.weights.clone())?;
+                Regressor::by_neighbours(source, &self.transform, targets, rule, training, cx)
+            }
         }
     }
 
+    fn ridge_with<'a>(&self, penalties: Option<&'a [f64]>, training: &'a Training) -> Ridge<'a> {
+        Ridge { penalties, landmarks: self.landmarks, training }
+    }
+
+    fn calibrated_as(&self) -> Option<ScoreKind> {
+        self.is_calibrated.then_some(match &self.kind {
+            Kind::Ridge(Some(penalties)) if penalties.len() == 1 => ScoreKind::Ridge,
+            Kind::Ridge(_) => ScoreKind::TunedRidge,
+            Kind::Centroid | Kind::Neighbours(_) => ScoreKind::Arbitrary,
+        })
+    }
+
+    fn training(&self, balance: Balance<'_>, weights: Vec<f64>) -> Result<Training> {
+        let n = weights.len();
+        let order = self.draw_order.clone().unwrap_or_else(|| (0..n).collect());
+        let mut sorted = order.clone();
+        sorted.sort_unstable();
+        if !sorted.into_iter().eq(0..n) {
+            return Err(invalid_parameter!("the draw order must list each of {n} objects once"));
+        }
+        let holdout = self.sampling.holdout(balance, &weights, &order, self.seed)?;
+        Ok(Training { weights, order, holdout, seed: self.seed })
+    }
+
     /// Also checks that the parameters belong to the method.
-    fn weighing(&self, objects: usize) -> Result<Weighing> {
+    fn checked_weights(&self, objects: usize) -> Result<Vec<f64>> {
         if self.weights.is_some() && !matches!(self.kind, Kind::Centroid) {
             return Err(invalid_parameter!("only the centroid method takes weights; drop them"));
         }
@@ -225,6 +304,9 @@ impl Method {
             return Err(invalid_parameter!("only ridge takes landmarks")
                 .or("drop them, or take that method"));
         }
-        Weighing::new(self.sample_weights.as_deref(), objects)
+        match &self.weights {
+            Some(weights) => Ok(weights.as_distribution().over(objects)?.to_vec()),
+            None => checked_weights(self.sample_weights.as_deref(), objects),
+        }
     }
 }

@@ -4,38 +4,43 @@ use sch_base::resources::budget::reserve;
 use sch_base::{Context, Matrix, Pairwise, Result};
 
 use crate::accuracy::Accuracy;
-use crate::fit::{Fit, Observer, Rule, Trial};
+use crate::decision::{Assessed, Classes, finish};
+use crate::estimate::Validation;
+use crate::fit::{RIDGE_ROUNDING, Rule, Trial};
 use crate::groups::best;
 use crate::ridge::{Assessment, Ridge, Solution};
 
 pub(crate) fn fit(
     source: &dyn Pairwise,
-    groups: &[usize],
-    count: usize,
+    classes: Classes<'_>,
     ridge: Ridge<'_>,
-    observe: &Observer<'_>,
     cx: &Context,
-) -> Result<Fit> {
+) -> Result<(Rule, Assessed)> {
+    let Classes { groups, count, training, .. } = classes;
     let total = groups.len();
     let what = format_args!("ridge on {total} objects in {count} groups");
-    reserve(
-        cx,
-        4.0 * total as f64 * count as f64,
-        what,
-        "take the centroid or the nearest neighbours",
-    )?;
+    let way_out = "take the centroid or the nearest neighbours";
+    reserve(cx, 5.0 * total as f64 * count as f64, what, way_out)?;
     let targets = Matrix::from_fn(total, count, |i, group| f64::from(groups[i] == group));
-    let is_right = |i: usize, scores: &[f64]| f64::from(best(scores) == groups[i]);
-    let Solution { rule, assessments, chosen, fitted } =
-        ridge.solve(source, &targets, &is_right, cx)?;
-    fitted[1].iter_rows().enumerate().for_each(|(i, scores)| observe(i, scores));
-    let trial = |Assessment { penalty, error, figures }| {
-        let [resubstitution, leave_one_out] =
-            figures.map(|right| Accuracy { correct: right as usize, total });
-        Trial { penalty, error, leave_one_out, resubstitution }
+    let mistake = |i: usize, scores: &mut [f64]| {
+        finish(scores, None, RIDGE_ROUNDING);
+        f64::from(best(scores) != groups[i])
     };
-    let [resubstitution, leave_one_out] =
-        fitted.map(|scores| scores.iter_rows().map(best).collect());
+    let Solution { rule, assessments, chosen, fitted, fold_losses } =
+        ridge.solve(source, &targets, &mistake, cx)?;
+
+    let mut assessed = classes.assess_tables(&fitted, RIDGE_ROUNDING);
+    // With a choice of penalties no calibration shifts the scores, so these are the mistakes of each.
+    if assessments.len() > 1 {
+        assessed.validation = Validation::of_classes(&fold_losses, training);
+    }
+    let accuracy = |mistakes: f64| Accuracy { correct: total - mistakes as usize, total };
+    let trial = |assessment: Assessment| Trial {
+        penalty: assessment.penalty,
+        error: assessment.error,
+        leave_one_out: accuracy(assessment.leave_one_out.sum),
+        resubstitution: accuracy(assessment.resubstitution.sum),
+    };
     let trials = assessments.into_iter().map(trial).collect();
-    Ok(Fit { rule: Rule::Ridge { linear: rule, trials, chosen }, resubstitution, leave_one_out })
+    Ok((Rule::Ridge { linear: rule, trials, chosen }, assessed))
 }

@@ -5,8 +5,11 @@ use sch_base::vectors::{largest_magnitude, scale, unit_scale};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_bernstein::Transform;
 
-use crate::neighbours::{Panel, mean};
-use crate::ridge::{Assessment, Linear, Ridge, Solution};
+use crate::estimate::Validation;
+use crate::fit::Ties;
+use crate::neighbours::{Neighbours, mean};
+use crate::ridge::{Assessment, Linear, Ridge, Solution, Total};
+use crate::training::Training;
 
 /// A fitted rule that predicts a number, and how it does on the objects that it was fitted on.
 ///
@@ -27,12 +30,14 @@ pub struct Regressor {
     pub(crate) rule: Rule,
     pub(crate) resubstitution: Vec<f64>,
     pub(crate) leave_one_out: Vec<f64>,
+    pub(crate) ties: Ties,
+    pub(crate) validation: Option<Validation>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Rule {
     Ridge { linear: Linear, trials: Vec<RegressionTrial>, chosen: usize },
-    Neighbours(Panel),
+    Neighbours(Neighbours),
 }
 
 /// How a ridge regression does with one penalty.
@@ -83,6 +88,12 @@ pub fn check_targets(targets: &[f64], objects: usize) -> Result<()> {
     }
 }
 
+/// A factor, and the targets times it. They are then at the scale of 1, where no squared error underflows.
+fn rescaled(targets: &[f64]) -> (f64, Vec<f64>) {
+    let unit = unit_scale(largest_magnitude(targets));
+    (unit, targets.iter().map(|target| target * unit).collect())
+}
+
 impl Regressor {
     pub(crate) fn by_ridge(
         source: &dyn Pairwise,
@@ -91,31 +102,29 @@ impl Regressor {
         ridge: Ridge<'_>,
         cx: &Context,
     ) -> Result<Self> {
-        // At the scale of 1, no squared error underflows.
-        let (unit, total) = (unit_scale(largest_magnitude(targets)), ridge.weighing.total());
-        let scaled = Matrix::from_fn(targets.len(), 1, |i, _| targets[i] * unit);
-        let error = |i: usize, fitted: &[f64]| {
-            ridge.weighing.weights[i] / total * (fitted[0] - scaled[(i, 0)]).powi(2)
-        };
-        let Solution { rule: mut linear, assessments, chosen, fitted } =
-            ridge.solve(&transform.of(source), &scaled, &error, cx)?;
+        let (unit, scaled) = rescaled(targets);
+        let error = |i: usize, fitted: &mut [f64]| (fitted[0] - scaled[i]).powi(2);
+        let column = Matrix::from_vec(targets.len(), 1, scaled.clone())?;
+        let Solution { rule: mut linear, assessments, chosen, fitted, fold_losses } =
+            ridge.solve(&transform.of(source), &column, &error, cx)?;
         scale(linear.loadings.as_mut_slice(), unit.recip());
         linear.offsets[0] /= unit;
-        let trial = |Assessment { penalty, figures, .. }| {
-            let [resubstitution, leave_one_out] =
-                figures.map(|error| (error.sqrt() / unit).min(f64::MAX));
-            RegressionTrial { penalty, leave_one_out, resubstitution }
+        let rmse = |errors: Total| (errors.weighted_mean.sqrt() / unit).min(f64::MAX);
+        let trial = |assessment: Assessment| RegressionTrial {
+            penalty: assessment.penalty,
+            leave_one_out: rmse(assessment.leave_one_out),
+            resubstitution: rmse(assessment.resubstitution),
         };
-        let rule =
-            Rule::Ridge { linear, trials: assessments.into_iter().map(trial).collect(), chosen };
-        let [resubstitution, leave_one_out] =
-            fitted.map(|own| own.as_slice().iter().map(|x| x / unit).collect());
+        let trials = assessments.into_iter().map(trial).collect();
+        let unscaled = |values: &Matrix| values.as_slice().iter().map(|x| x / unit).collect();
         Ok(Self {
             transform: transform.clone(),
             targets: targets.to_vec(),
-            rule,
-            resubstitution,
-            leave_one_out,
+            rule: Rule::Ridge { linear, trials, chosen },
+            resubstitution: unscaled(&fitted.all),
+            leave_one_out: unscaled(&fitted.other_units),
+            ties: Ties::Shared,
+            validation: Validation::of_targets(&fold_losses, &scaled, ridge.training),
         })
     }
 
@@ -123,23 +132,22 @@ impl Regressor {
         source: &dyn Pairwise,
         transform: &Transform,
         targets: &[f64],
-        panel: Panel,
+        rule: Neighbours,
+        training: &Training,
         cx: &Context,
     ) -> Result<Self> {
-        let fitted = panel.reduce(source, 2, cx, &|own, nearest, fitted| {
-            fitted.copy_from_slice(
-                &[None, Some(own)].map(|left_out| mean(&panel.voters(nearest, left_out), targets)),
-            );
-        })?;
-        let [resubstitution, leave_one_out] =
-            [0, 1].map(|k| fitted.iter_rows().map(|row| row[k]).collect());
-        let rule = Rule::Neighbours(panel);
+        let fitted = rule.of_fitted(source, training, &|voters| mean(voters, targets), cx)?;
+        let (unit, scaled) = rescaled(targets);
+        let error = |i: usize, _| (unit * fitted[i].other_folds - scaled[i]).powi(2);
+        let fold_losses = Matrix::from_fn(targets.len(), 1, error);
         Ok(Self {
             transform: transform.clone(),
             targets: targets.to_vec(),
-            rule,
-            resubstitution,
-            leave_one_out,
+            rule: Rule::Neighbours(rule),
+            resubstitution: fitted.iter().map(|values| values.all).collect(),
+            leave_one_out: fitted.iter().map(|values| values.other_units).collect(),
+            ties: Ties::Shared,
+            validation: Validation::of_targets(&fold_losses, &scaled, training),
         })
     }
 
@@ -153,7 +161,7 @@ impl Regressor {
         &self.targets
     }
 
-    /// The value that each fitted object gets from a fit to all the others. For ridge the penalty and any
+    /// The value that each fitted object gets from a fit to all the other units. For ridge the penalty and any
     /// landmarks stay the same, as do the axes that are dropped for their negative eigenvalues.
     pub fn leave_one_out(&self) -> &[f64] {
         &self.leave_one_out
@@ -164,9 +172,15 @@ impl Regressor {
         &self.resubstitution
     }
 
+    /// What an [`Estimate`](crate::Estimate) of its R² is made from. There is none if the regressor was loaded,
+    /// or if all the objects that have a weight share one target.
+    pub fn validation(&self) -> Option<&Validation> {
+        self.validation.as_ref()
+    }
+
     /// The number of neighbours whose mean it takes, if that is its method.
     pub fn neighbours(&self) -> Option<usize> {
-        if let Rule::Neighbours(panel) = &self.rule { Some(panel.seats) } else { None }
+        if let Rule::Neighbours(rule) = &self.rule { Some(rule.seats) } else { None }
     }
 
     /// For ridge, the penalty that was chosen.
@@ -198,9 +212,10 @@ impl Regressor {
         }
         let values = match &self.rule {
             Rule::Ridge { linear, .. } => linear.apply(&self.transform.of(new), cx)?,
-            Rule::Neighbours(panel) => panel.reduce(new, 1, cx, &|_, nearest, value| {
-                value[0] = mean(&panel.voters(nearest, None), &self.targets);
-            })?,
+            Rule::Neighbours(rule) => match self.ties {
+                Ties::Shared => rule.means(new, &self.targets, cx)?,
+                Ties::ByPosition => rule.means_by_position(new, &self.targets, cx)?,
+            },
         };
         match values.as_slice().iter().position(|value| !value.is_finite()) {
             Some(i) => {

@@ -159,7 +159,7 @@ proptest! {
         }
         let recipe = Recipe { measure: Some(measure), transforms, ..Recipe::default() };
         let reading = Reading { expected: recipe.expected(), ..Reading::default() };
-        let request = ClassifyRequest { recipe, method: Some(method), auto: false, solver: Default::default(), weights: None, is_calibrated: false, wants_model: false };
+        let request = ClassifyRequest { recipe, method: Some(method), auto: false, solver: Default::default(), weights: None, sampling: Default::default(), is_calibrated: false, wants_model: false };
         if let Ok(trained) = request.check().and_then(|()| request.run(load(FILES[0].as_bytes(), &reading)?, None, &context())) {
             prop_assert_eq!(trained.leave_one_out.predictions.len(), 4);
         }
@@ -168,7 +168,7 @@ proptest! {
     #[test]
     fn models(which in 0..FILES.len() - 2, as_classifier: bool, damage in damages()) {
         let dataset = load(FILES[which].as_bytes(), &Reading::default())?;
-        let training = ClassifyRequest { recipe: Recipe::default(), method: Some("ridge:1".parse()?), auto: false, solver: Default::default(), weights: None, is_calibrated: false, wants_model: true };
+        let training = ClassifyRequest { recipe: Recipe::default(), method: Some("ridge:1".parse()?), auto: false, solver: Default::default(), weights: None, sampling: Default::default(), is_calibrated: false, wants_model: true };
         let classifier = training.run(dataset.clone(), None, &context()).ok().and_then(|trained| trained.model).filter(|_| as_classifier);
         let mut file = Vec::new();
         classifier.map_or_else(|| map(dataset), Ok)?.write(&mut file)?;

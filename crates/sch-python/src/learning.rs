@@ -1,10 +1,10 @@
 //! Fitting a classifier or a regression.
 
 use pyo3::prelude::*;
+use sch_classify::Estimate;
 use sch_pipeline::analyses::classify::ClassifyRequest;
 use sch_pipeline::analyses::regress::RegressRequest;
-use sch_pipeline::dataset::Dataset;
-use sch_pipeline::tuning::Weighted;
+use sch_pipeline::dataset::{Column, Dataset, SamplingColumns, Units};
 
 use crate::arrays::Lent;
 use crate::errors::warnings;
@@ -20,6 +20,22 @@ pub struct Learning {
     auto: bool,
     solver: String,
     weights: Option<Lent>,
+    units: Option<Vec<String>>,
+    probabilities: bool,
+}
+
+/// What a fit knows, and its model does not. The fields are those of `_Assessment` in `_native.pyi`.
+#[derive(IntoPyObject)]
+pub struct Assessment {
+    guaranteed: bool,
+    /// The value and its interval.
+    estimate: Option<(f64, (f64, f64))>,
+}
+
+impl Assessment {
+    fn new(guaranteed: bool, estimate: Option<Estimate>) -> Self {
+        Self { guaranteed, estimate: estimate.map(|found| (found.value(), found.interval())) }
+    }
 }
 
 /// Adds a column of numbers, and returns its name.
@@ -29,14 +45,18 @@ fn add_column(dataset: &mut Dataset, name: &str, values: &Lent) -> String {
 }
 
 impl Learning {
-    fn weighted(&self, dataset: &mut Dataset) -> Option<Weighted> {
-        self.weights
-            .as_ref()
-            .map(|own| Weighted::Samples(add_column(dataset, "sample_weight", own)))
+    fn weights(&self, dataset: &mut Dataset) -> Option<String> {
+        self.weights.as_ref().map(|weights| add_column(dataset, "sample_weight", weights))
+    }
+
+    fn sampling(&self, dataset: &mut Dataset) -> SamplingColumns {
+        let Some(texts) = self.units.clone() else { return SamplingColumns::default() };
+        let name = "groups".to_owned();
+        dataset.description.columns.push(Column { name: name.clone(), texts, numbers: None });
+        SamplingColumns { units: Units::Column(name), strata: None }
     }
 }
 
-/// Also returns whether the distances are Euclidean by construction.
 #[pyfunction]
 pub fn fit_classifier(
     py: Python<'_>,
@@ -45,7 +65,7 @@ pub fn fit_classifier(
     options: Learning,
     class_type: &str,
     budget: Budget,
-) -> Warned<(Model, bool)> {
+) -> Warned<(Model, Assessment)> {
     let class_type = CLASS_TYPES.iter().find(|(name, _)| *name == class_type).map(|(_, own)| *own);
     run(py, &budget, move |cx| {
         let (recipe, mut dataset) = (steps.recipe(cx)?, objects.into_dataset(cx)?);
@@ -54,22 +74,20 @@ pub fn fit_classifier(
             method: options.method.as_deref().map(str::parse).transpose()?,
             auto: options.auto,
             solver: options.solver.parse()?,
-            weights: options.weighted(&mut dataset),
-            is_calibrated: true,
+            weights: options.weights(&mut dataset),
+            sampling: options.sampling(&mut dataset),
+            is_calibrated: options.probabilities,
             wants_model: true,
         };
         request.check()?;
         let outcome = request.run(dataset, None, cx)?;
+        let assessment = Assessment::new(outcome.provenance.guaranteed, outcome.estimate);
         let mut model = outcome.model.expect("it was asked for");
         model.class_type = class_type;
-        Ok((
-            (Model::fitted(model), outcome.provenance.guaranteed),
-            warnings(&outcome.provenance.notices),
-        ))
+        Ok(((Model::fitted(model), assessment), warnings(&outcome.provenance.notices)))
     })
 }
 
-/// Also returns whether the distances are Euclidean by construction.
 #[pyfunction]
 pub fn fit_regressor(
     py: Python<'_>,
@@ -78,7 +96,7 @@ pub fn fit_regressor(
     steps: Steps,
     options: Learning,
     budget: Budget,
-) -> Warned<(Model, bool)> {
+) -> Warned<(Model, Assessment)> {
     run(py, &budget, move |cx| {
         let (recipe, mut dataset) = (steps.recipe(cx)?, objects.into_dataset(cx)?);
         let request = RegressRequest {
@@ -87,12 +105,14 @@ pub fn fit_regressor(
             method: options.method.as_deref().map(str::parse).transpose()?,
             auto: options.auto,
             solver: options.solver.parse()?,
-            weights: options.weighted(&mut dataset),
+            weights: options.weights(&mut dataset),
+            sampling: options.sampling(&mut dataset),
             wants_model: true,
         };
         request.check()?;
         let outcome = request.run(dataset, None, cx)?;
+        let assessment = Assessment::new(outcome.provenance.guaranteed, outcome.estimate);
         let model = Model::fitted(outcome.model.expect("it was asked for"));
-        Ok(((model, outcome.provenance.guaranteed), warnings(&outcome.provenance.notices)))
+        Ok(((model, assessment), warnings(&outcome.provenance.notices)))
     })
 }

@@ -10,7 +10,7 @@ use sch_classify::{Accuracy, Errors};
 use sch_io::source::Origin;
 use sch_io::write::PendingFile;
 use sch_pipeline::analyses::ordination::Ordination;
-use sch_pipeline::dataset::InputKind;
+use sch_pipeline::dataset::{InputKind, Labels};
 use sch_pipeline::model::{self, ClassType, Learned};
 
 use crate::arrays::{Lent, Returned};
@@ -61,6 +61,7 @@ struct Classes {
     names: Vec<String>,
     class_type: Option<&'static str>,
     leave_one_out: Option<f64>,
+    is_calibrated: bool,
 }
 
 impl Axes {
@@ -168,7 +169,14 @@ impl Model {
             names: names.clone(),
             class_type: class_type.map(|(name, _)| *name),
             leave_one_out: Accuracy::of(left_out).share(),
+            is_calibrated: classifier.is_calibrated(),
         })
+    }
+
+    /// Each label as the name of its class, which is empty if it is missing.
+    fn as_classes(&self, labels: Vec<String>) -> Option<Vec<String>> {
+        let Learned::Classifier(_, names) = &self.0.learned else { return None };
+        Some(Labels::new("label", labels).as_classes(names))
     }
 
     fn probabilities(&self, scores: Lent) -> PyResult<Option<Returned>> {

@@ -12,6 +12,8 @@ use sch_core::internal::{ZERO_EIGENVALUE, centre};
 
 /// The objects that go through a product at a time.
 const BLOCK: usize = 2048;
+/// The numbers that an object takes for its fold, and its loss under each of the usual penalties.
+const PER_OBJECT: f64 = 70.0;
 
 pub(super) struct Spectrum {
     /// Those that are negative, or lost in rounding, are 0.
@@ -36,7 +38,7 @@ impl Spectrum {
     ) -> Result<Self> {
         let (n, size) = (roots.len(), roots.len() as f64);
         let (what, way_out) = (format!("ridge on {n} objects"), "take the nearest neighbours");
-        reserve(cx, size * (EIGEN_COPIES * size + 4.0 * targets as f64), &what, way_out)
+        reserve(cx, size * (EIGEN_COPIES * size + 5.0 * targets as f64), &what, way_out)
             .and_then(|_| {
                 afford(cx, size * size * (10.0 * size + 100.0 * targets as f64), &what, way_out)
             })
@@ -81,8 +83,8 @@ impl Spectrum {
         let (what, way_out) =
             (format!("ridge on {n} objects with {m} landmarks"), "take fewer landmarks");
         let (width, size, columns) = (m as f64, n as f64, targets as f64);
-        let small =
-            width * ((EIGEN_COPIES + 2.0) * width + BLOCK.min(n) as f64) + 4.0 * size * columns;
+        let small = width * ((EIGEN_COPIES + 2.0) * width + BLOCK.min(n) as f64)
+            + size * (5.0 * columns + PER_OBJECT);
         reserve(cx, width * size + small, &what, way_out)?;
         afford(cx, size * width * (6.0 * width + 100.0 * columns), &what, way_out)?;
         let mut rows =

@@ -1,5 +1,7 @@
 //! How the objects were sampled, which decides how they are shuffled and held out.
 
+pub(crate) mod folds;
+
 use sch_base::random::Random;
 use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data, invalid_parameter};

@@ -5,27 +5,40 @@ use sch_bernstein::Transform;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::neighbours;
 use crate::accuracy::Accuracy;
+use crate::calibration::{Calibration, Power};
 use crate::classifier::Classifier;
-use crate::fit::{Fit, Rule, Trial};
+use crate::decision::Assessed;
+use crate::fit::{Rule, Ties, Trial};
 use crate::groups::several_sizes;
-use crate::neighbours::Panel;
 use crate::ridge::Linear;
-use crate::weighing::Weighing;
+
+#[derive(Serialize, Deserialize)]
+enum Wire {
+    /// It has no `ties`, `power` or `shifts`, and is no longer written.
+    #[serde(rename = "v1")]
+    One(Stored),
+    #[serde(rename = "v2")]
+    Two(Stored),
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-enum Wire {
-    #[serde(rename = "v1")]
-    One {
-        transform: Transform,
-        groups: Vec<usize>,
-        rule: RuleWire,
-        resubstitution: Vec<usize>,
-        leave_one_out: Vec<usize>,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        sharpness: Option<f64>,
-    },
+struct Stored {
+    transform: Transform,
+    groups: Vec<usize>,
+    rule: RuleWire,
+    #[serde(default)]
+    ties: Ties,
+    resubstitution: Vec<usize>,
+    leave_one_out: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sharpness: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    power: Option<Power>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shifts: Option<Vec<f64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,20 +76,14 @@ impl Classifier {
     /// Whether its stored form has only what release 0.1 can read.
     #[doc(hidden)]
     pub fn is_of_first_release(&self) -> bool {
-        let has_weights = matches!(&self.fit.rule, Rule::Neighbours(panel) if panel.weighing.clone().unless_plain().is_some());
-        !has_weights && self.sharpness.is_none() && self.landmarks().is_none()
+        false
     }
 }
 
 impl Serialize for Classifier {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self {
-            transform,
-            groups,
-            fit: Fit { rule, resubstitution, leave_one_out },
-            sharpness,
-            ..
-        } = self.clone();
+        let Self { transform, groups, rule, ties, assessed, .. } = self.clone();
+        let Assessed { calibration, resubstitution, leave_one_out, .. } = assessed;
         let trial = |Trial { penalty, error, leave_one_out, resubstitution }| TrialWire {
             penalty,
             error,
@@ -94,14 +101,26 @@ impl Serialize for Classifier {
                     chosen,
                 }
             }
-            Rule::Neighbours(Panel { seats: count, weighing, .. }) => match weighing.unless_plain()
-            {
-                Some(weights) => RuleWire::WeightedNeighbours { count, weights },
-                None => RuleWire::Neighbours(count),
-            },
+            Rule::Neighbours(rule) => {
+                let count = rule.seats;
+                match neighbours::stored_weights(rule) {
+                    Some(weights) => RuleWire::WeightedNeighbours { count, weights },
+                    None => RuleWire::Neighbours(count),
+                }
+            }
         };
-        Wire::One { transform, groups, rule, resubstitution, leave_one_out, sharpness }
-            .serialize(serializer)
+        let stored = Stored {
+            transform,
+            groups,
+            rule,
+            ties,
+            resubstitution,
+            leave_one_out,
+            sharpness: calibration.as_ref().map(|calibration| calibration.sharpness),
+            power: calibration.as_ref().and_then(|calibration| calibration.power),
+            shifts: calibration.and_then(|calibration| calibration.shifts),
+        };
+        Wire::Two(stored).serialize(serializer)
     }
 }
 
@@ -111,10 +130,22 @@ impl<'de> Deserialize<'de> for Classifier {
     }
 }
 
-fn load(
-    Wire::One { transform, groups, rule, resubstitution, leave_one_out, sharpness }: Wire,
-) -> Result<Classifier> {
-    let (n, count) = (groups.len(), several_sizes(&groups, groups.len())?.len());
+fn is_usable(calibration: &Calibration, classes: usize) -> bool {
+    let is_positive = |value: f64| value > 0.0 && value.is_finite();
+    let fits = |shifts: &Vec<f64>| shifts.len() == classes && shifts.iter().all(|x| x.is_finite());
+    let is_in_range =
+        |power: Power| is_positive(power.floor) && (0.0..=1.0).contains(&power.exponent);
+    is_positive(calibration.sharpness)
+        && calibration.power.is_none_or(is_in_range)
+        && calibration.shifts.as_ref().is_none_or(fits)
+}
+
+fn load((Wire::One(stored) | Wire::Two(stored)): Wire) -> Result<Classifier> {
+    let Stored { transform, groups, rule, ties, resubstitution, leave_one_out, .. } = stored;
+    let Stored { sharpness, power, shifts, .. } = stored;
+    let calibration = sharpness.map(|sharpness| Calibration { sharpness, power, shifts });
+    let n = groups.len();
+    let count = several_sizes(&groups, n)?.len();
     let (fits, rule) = match rule {
         RuleWire::Centroid { shares, dispersions } => (
             shares.len() == n && dispersions.len() == count,
@@ -134,17 +165,17 @@ fn load(
             (fits, Rule::Ridge { linear, trials: trials.into_iter().map(trial).collect(), chosen })
         }
         RuleWire::Neighbours(count) => {
-            (true, Rule::Neighbours(Panel::new(count, Weighing::new(None, n)?)?))
+            (true, Rule::Neighbours(neighbours::load(count, None, n, ties)?))
         }
         RuleWire::WeightedNeighbours { count, weights } => {
-            (true, Rule::Neighbours(Panel::new(count, Weighing::new(Some(&weights), n)?)?))
+            (true, Rule::Neighbours(neighbours::load(count, Some(&weights), n, ties)?))
         }
     };
     let are_groups = |predictions: &[usize]| {
         predictions.len() == n && predictions.iter().all(|group| *group < count)
     };
     if !(fits
-        && sharpness.is_none_or(|own| own > 0.0 && own.is_finite())
+        && calibration.as_ref().is_none_or(|calibration| is_usable(calibration, count))
         && are_groups(&resubstitution)
         && are_groups(&leave_one_out))
     {
@@ -152,11 +183,6 @@ fn load(
             "the classifier's parts do not fit its {n} objects in {count} groups"
         ));
     }
-    Ok(Classifier {
-        transform,
-        groups,
-        count,
-        fit: Fit { rule, resubstitution, leave_one_out },
-        sharpness,
-    })
+    let assessed = Assessed { calibration, resubstitution, leave_one_out, validation: None };
+    Ok(Classifier { transform, groups, count, rule, ties, assessed })
 }

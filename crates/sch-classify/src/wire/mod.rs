@@ -1,4 +1,5 @@
 //! Serde support. What is loaded is checked, so a classifier or a regressor is always valid.
 
 mod classifier;
+mod neighbours;
 mod regressor;

@@ -5,22 +5,30 @@ use sch_bernstein::Transform;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::neighbours::Panel;
+use super::neighbours;
+use crate::fit::Ties;
 use crate::regressor::{RegressionTrial, Regressor, Rule, check_targets};
 use crate::ridge::Linear;
-use crate::weighing::Weighing;
+
+#[derive(Serialize, Deserialize)]
+enum Wire {
+    /// It has no `ties`, and is no longer written.
+    #[serde(rename = "v1")]
+    One(Stored),
+    #[serde(rename = "v2")]
+    Two(Stored),
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-enum Wire {
-    #[serde(rename = "v1")]
-    One {
-        transform: Transform,
-        targets: Vec<f64>,
-        rule: RuleWire,
-        resubstitution: Vec<f64>,
-        leave_one_out: Vec<f64>,
-    },
+struct Stored {
+    transform: Transform,
+    targets: Vec<f64>,
+    rule: RuleWire,
+    #[serde(default)]
+    ties: Ties,
+    resubstitution: Vec<f64>,
+    leave_one_out: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +50,8 @@ enum RuleWire {
 
 impl Serialize for Regressor {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { transform, targets, rule, resubstitution, leave_one_out } = self.clone();
+        let Self { transform, targets, rule, ties, resubstitution, leave_one_out, .. } =
+            self.clone();
         let rule = match rule {
             Rule::Ridge { linear: Linear { loadings, offsets, landmarks }, trials, chosen } => {
                 let trials = trials
@@ -51,11 +60,13 @@ impl Serialize for Regressor {
                     .collect();
                 RuleWire::Ridge { loadings, offsets, landmarks, trials, chosen }
             }
-            Rule::Neighbours(panel) => {
-                RuleWire::Neighbours { count: panel.seats, weights: panel.weighing.unless_plain() }
-            }
+            Rule::Neighbours(rule) => RuleWire::Neighbours {
+                count: rule.seats,
+                weights: neighbours::stored_weights(rule),
+            },
         };
-        Wire::One { transform, targets, rule, resubstitution, leave_one_out }.serialize(serializer)
+        Wire::Two(Stored { transform, targets, rule, ties, resubstitution, leave_one_out })
+            .serialize(serializer)
     }
 }
 
@@ -65,9 +76,8 @@ impl<'de> Deserialize<'de> for Regressor {
     }
 }
 
-fn load(
-    Wire::One { transform, targets, rule, resubstitution, leave_one_out }: Wire,
-) -> Result<Regressor> {
+fn load((Wire::One(stored) | Wire::Two(stored)): Wire) -> Result<Regressor> {
+    let Stored { transform, targets, rule, ties, resubstitution, leave_one_out } = stored;
     let n = targets.len();
     check_targets(&targets, n)?;
     let (fits, rule) = match rule {
@@ -84,11 +94,19 @@ fn load(
             )
         }
         RuleWire::Neighbours { count, weights } => {
-            (true, Rule::Neighbours(Panel::new(count, Weighing::new(weights.as_deref(), n)?)?))
+            (true, Rule::Neighbours(neighbours::load(count, weights.as_deref(), n, ties)?))
         }
     };
     if !(fits && resubstitution.len() == n && leave_one_out.len() == n) {
         return Err(invalid_data!("the regressor's parts do not fit its {n} objects"));
     }
-    Ok(Regressor { transform, targets, rule, resubstitution, leave_one_out })
+    Ok(Regressor {
+        transform,
+        targets,
+        rule,
+        resubstitution,
+        leave_one_out,
+        ties,
+        validation: None,
+    })
 }

@@ -7,17 +7,18 @@ use clap::Args;
 use sch_base::Result;
 use sch_base::text::counted;
 use sch_classify::Accuracy;
-use sch_io::formats::Expected;
 use sch_io::write::PendingFile;
 use sch_mds::Solver;
 use sch_pipeline::analyses::classify::{ClassifyOutcome, ClassifyRequest};
 use sch_pipeline::analyses::confusion::Confusion;
 use sch_pipeline::input::Reading;
 use sch_pipeline::spec::MethodSpec;
-use sch_pipeline::tuning::Weighted;
 use serde::Serialize;
 
-use super::tuned::{SOLVER_HELP, Specs, optimism, report_tuning};
+use super::tuned::{
+    AUTO_HELP, Estimated, SOLVER_HELP, Specs, UNITS_HELP, report_estimate, report_tuning,
+    sampling_of,
+};
 use crate::console::Console;
 use crate::options::{ABSENT_HELP, Absent, Input, path_ending, spec};
 use crate::report::{Report, percent};
@@ -33,23 +34,25 @@ A number in --measure, --transform or --method may be auto (a range scaled to th
 (log-spaced values). It is then chosen by leave-one-out.
 
 Examples:
-  sch classify train.ts --auto --test test.ts --save model.sch
+  sch classify train.ts --test test.ts --save model.sch
+  sch classify example:iris --auto
   sch classify example:iris --measure mahalanobis:within
-  sch classify example:circles --transform gaussian:auto --plot sweep.svg
+  sch classify example:circles --plot sweep.svg
   sch classify example:series --measure gak:auto --method ridge")]
 pub struct Arguments {
-    /// Pick the measure, the transformation and the method that suit the objects, where none is given
-    #[arg(long)]
+    #[arg(long, help = AUTO_HELP)]
     auto: bool,
-    /// centroid (the default), ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and
-    /// knn:K the neighbours, otherwise 1
+    /// ridge, centroid or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the neighbours,
+    /// otherwise 1 [default: ridge, with a measure and a transformation that suit the objects]
     #[arg(long, value_name = "METHOD", value_parser = spec::<MethodSpec>)]
     method: Option<MethodSpec>,
     #[arg(long, value_name = "S", default_value = "auto", help = SOLVER_HELP)]
     solver: Solver,
-    /// The column of weights; for ridge and knn, whole numbers count copies of the objects
+    /// The column of weights
     #[arg(long, value_name = "COL")]
     weights: Option<String>,
+    #[arg(long, value_name = "COL", help = UNITS_HELP)]
+    units: Option<String>,
     /// Classify these objects too, and count the right ones among those with a label
     #[arg(long, value_name = "FILE")]
     test: Option<String>,
@@ -73,6 +76,9 @@ struct Json<'a> {
     classes: &'a [String],
     #[serde(flatten)]
     specs: Specs<'a>,
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    compared: &'a [String],
+    estimate: Option<Estimated>,
     resubstitution: Count,
     leave_one_out: Assessment<'a>,
     test: Option<Assessment<'a>>,
@@ -120,7 +126,7 @@ impl<'a> Assessment<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { auto, method, solver, weights, test, absent, plot, save, probabilities, input } =
+    let Arguments { auto, method, solver, weights, units, test, absent, plot, save, input, .. } =
         arguments;
     let cx = console.context();
     let recipe = input.open_recipe(console.seed(), cx)?;
@@ -128,21 +134,24 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         &[plot.as_deref(), save.as_deref()],
         input.files(&recipe).chain(test.as_deref()),
     )?;
-    let reading =
-        Reading { takes_absent_as_zero: absent.is_some(), ..input.reading(&recipe, &[weights]) };
+    let sampling = sampling_of(units.as_deref());
+    let reading = Reading {
+        takes_absent_as_zero: absent.is_some(),
+        described: sampling.names().into_iter().map(str::to_owned).collect(),
+        ..input.reading(&recipe, &[weights])
+    };
     let request = ClassifyRequest {
         recipe,
         method: *method,
         auto: *auto,
         solver: *solver,
-        weights: weights.clone().map(Weighted::Whole),
-        is_calibrated: *probabilities,
+        weights: weights.clone(),
+        sampling,
+        is_calibrated: arguments.probabilities,
         wants_model: save.is_some(),
     };
     request.check()?;
     let (dataset, test) = console.load_pair(&input.file, test.as_deref(), true, &reading)?;
-    let is_plain_series =
-        dataset.objects.expected() == Expected::Series && !auto && request.recipe.measure.is_none();
     let mut trained = request.run(dataset, test, cx)?;
     console.tell(&trained.provenance.notices);
 
@@ -170,7 +179,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     });
     let json = Json {
         classes: &trained.leave_one_out.names,
-        specs: Specs::new(&trained.provenance, &trained.transforms, trained.method, *solver),
+        specs: Specs::new(
+            &trained.provenance,
+            &trained.transforms,
+            trained.method,
+            trained.landmarks,
+        ),
+        compared: &trained.compared,
+        estimate: trained.estimate.map(Estimated::from),
         resubstitution: trained.resubstitution.into(),
         leave_one_out: Assessment::new(&trained.leave_one_out, &trained.provenance.description.ids),
         test: trained
@@ -180,14 +196,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         sweep: tried.collect(),
         guaranteed: trained.provenance.guaranteed,
     };
-    let mut report = report(&trained, &json.specs, *auto);
-    if is_plain_series {
-        report.paragraph("For time series, --auto is usually more accurate, and faster.");
-    }
-    console.finish(&json, report, files)
+    console.finish(&json, report(&trained, &json.specs, arguments), files)
 }
 
-fn report(trained: &ClassifyOutcome, specs: &Specs<'_>, is_auto: bool) -> Report {
+fn report(trained: &ClassifyOutcome, specs: &Specs<'_>, arguments: &Arguments) -> Report {
+    let picked = (arguments.auto || arguments.method.is_none()).then_some(specs);
+    let sampling = sampling_of(arguments.units.as_deref());
     let (mut report, left_out, tested) =
         (Report::default(), &trained.leave_one_out, trained.test.as_ref());
     report.input("Input", &trained.provenance.description);
@@ -196,7 +210,8 @@ fn report(trained: &ClassifyOutcome, specs: &Specs<'_>, is_auto: bool) -> Report
     report.fact("Method", &format!("{}, on {} classes", specs.method_in_words(), left_out.classes));
     let is_scored = left_out.sizes.iter().any(|size| *size > 1);
     let sweeps = if is_scored { &trained.sweeps[..] } else { &[] };
-    report_tuning(&mut report, is_auto.then_some(specs), sweeps);
+    report_tuning(&mut report, picked, &trained.compared, sweeps);
+    report_estimate(&mut report, trained.estimate, "accuracy", percent, sampling.units.column());
 
     let row = |name: &str, accuracy: Accuracy, with_interval: bool| {
         let (low, high) = accuracy.interval();
@@ -216,14 +231,12 @@ fn report(trained: &ClassifyOutcome, specs: &Specs<'_>, is_auto: bool) -> Report
     let test =
         tested.map(|(_, confusion)| confusion).filter(|confusion| confusion.accuracy.total() > 0);
     let rows = [
-        is_scored.then(|| row("Leave-one-out", left_out.accuracy, true)),
+        is_scored.then(|| row("Leave-one-out", left_out.accuracy, false)),
         test.map(|confusion| row("Test", confusion.accuracy, true)),
         Some(row("Resubstitution", trained.resubstitution, false)),
     ];
-    report.table(&["", "Right", "Share", "95% interval"], 1, rows.into_iter().flatten());
-    if !sweeps.is_empty() {
-        report.paragraph(&optimism(test.is_some()));
-    }
+    let interval = if test.is_some() { "95% interval" } else { "" };
+    report.table(&["", "Right", "Share", interval], 1, rows.into_iter().flatten());
     let lone = left_out.sizes.iter().filter(|size| **size == 1).count();
     if is_scored {
         if lone > 0 {

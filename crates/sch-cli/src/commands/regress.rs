@@ -11,10 +11,12 @@ use sch_mds::Solver;
 use sch_pipeline::analyses::regress::{Predicted, RegressOutcome, RegressRequest};
 use sch_pipeline::input::Reading;
 use sch_pipeline::spec::MethodSpec;
-use sch_pipeline::tuning::Weighted;
 use serde::Serialize;
 
-use super::tuned::{SOLVER_HELP, Specs, optimism, report_tuning};
+use super::tuned::{
+    AUTO_HELP, Estimated, SOLVER_HELP, Specs, UNITS_HELP, report_estimate, report_tuning,
+    sampling_of,
+};
 use crate::console::Console;
 use crate::options::{ABSENT_HELP, Absent, Input, path_ending, spec};
 use crate::report::Report;
@@ -26,25 +28,26 @@ A number in --measure, --transform or --method may be auto (a range scaled to th
 (log-spaced values). It is then chosen by leave-one-out.
 
 Examples:
-  sch regress example:iris --target petal_width --auto --plot fit.svg
-  sch regress train.ts --auto --test test.ts --save model.sch
+  sch regress example:iris --target petal_width --plot fit.svg
+  sch regress train.ts --test test.ts --save model.sch
   sch regress large.csv --target price --transform gaussian:0.1 --solver landmark:1000")]
 pub struct Arguments {
     /// The column of numbers to predict; a .ts file with @targetlabel true needs none
     #[arg(long, value_name = "COL")]
     target: Option<String>,
-    /// Pick the measure, the transformation and the method that suit the objects, where none is given
-    #[arg(long)]
+    #[arg(long, help = AUTO_HELP)]
     auto: bool,
-    /// ridge (the default) or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the
-    /// neighbours, otherwise 1
+    /// ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the neighbours, otherwise 1
+    /// [default: ridge, with a measure and a transformation that suit the objects]
     #[arg(long, value_name = "METHOD", value_parser = spec::<MethodSpec>)]
     method: Option<MethodSpec>,
     #[arg(long, value_name = "S", default_value = "auto", help = SOLVER_HELP)]
     solver: Solver,
-    /// The column of weights; if all are whole numbers, they count copies of the objects
+    /// The column of weights
     #[arg(long, value_name = "COL")]
     weights: Option<String>,
+    #[arg(long, value_name = "COL", help = UNITS_HELP)]
+    units: Option<String>,
     /// Predict these objects too, and measure the errors of those with a target
     #[arg(long, value_name = "FILE")]
     test: Option<String>,
@@ -65,6 +68,9 @@ struct Json<'a> {
     target: &'a str,
     #[serde(flatten)]
     specs: Specs<'a>,
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    compared: &'a [String],
+    estimate: Option<Estimated>,
     resubstitution: Score,
     leave_one_out: Assessment<'a>,
     test: Option<Assessment<'a>>,
@@ -106,16 +112,19 @@ impl<'a> Assessment<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { target, auto, method, solver, weights, test, absent, plot, save, input }, cx) =
-        (arguments, console.context());
+    let Arguments { target, auto, method, solver, weights, units, test, absent, plot, save, input } =
+        arguments;
+    let cx = console.context();
     let recipe = input.open_recipe(console.seed(), cx)?;
     outputs::probe(
         &[plot.as_deref(), save.as_deref()],
         input.files(&recipe).chain(test.as_deref()),
     )?;
+    let sampling = sampling_of(units.as_deref());
+    let described = target.as_deref().into_iter().chain(sampling.names());
     let reading = Reading {
         takes_absent_as_zero: absent.is_some(),
-        described: Vec::from_iter(target.clone()),
+        described: described.map(str::to_owned).collect(),
         target: target.clone(),
         ..input.reading(&recipe, &[weights])
     };
@@ -133,7 +142,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         method: *method,
         auto: *auto,
         solver: *solver,
-        weights: weights.clone().map(Weighted::Whole),
+        weights: weights.clone(),
+        sampling,
         wants_model: save.is_some(),
     };
     request.check()?;
@@ -151,7 +161,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let tried = fitted.sweeps.iter().flat_map(|sweep| &sweep.points);
     let json = Json {
         target: &fitted.target,
-        specs: Specs::new(&fitted.provenance, &fitted.transforms, fitted.method, *solver),
+        specs: Specs::new(&fitted.provenance, &fitted.transforms, fitted.method, fitted.landmarks),
+        compared: &fitted.compared,
+        estimate: fitted.estimate.map(Estimated::from),
         resubstitution: fitted.resubstitution.into(),
         leave_one_out: Assessment::new(&fitted.leave_one_out, &fitted.provenance.description.ids),
         test: fitted.test.as_ref().map(|(about, predicted)| Assessment::new(predicted, &about.ids)),
@@ -164,16 +176,20 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             .collect(),
         guaranteed: fitted.provenance.guaranteed,
     };
-    console.finish(&json, report(&fitted, &json.specs, *auto), files)
+    console.finish(&json, report(&fitted, &json.specs, arguments), files)
 }
 
-fn report(fitted: &RegressOutcome, specs: &Specs<'_>, is_auto: bool) -> Report {
+fn report(fitted: &RegressOutcome, specs: &Specs<'_>, arguments: &Arguments) -> Report {
+    let picked = (arguments.auto || arguments.method.is_none()).then_some(specs);
+    let sampling = sampling_of(arguments.units.as_deref());
     let mut report = Report::default();
     report.input("Input", &fitted.provenance.description);
     fitted.test.iter().for_each(|(about, _)| report.input("Test", about));
     report.distances(&fitted.provenance);
     report.fact("Method", &format!("{}, predicting {:?}", specs.method_in_words(), fitted.target));
-    report_tuning(&mut report, is_auto.then_some(specs), &fitted.sweeps);
+    report_tuning(&mut report, picked, &fitted.compared, &fitted.sweeps);
+    let written = |r2: f64| format!("{r2:.3}");
+    report_estimate(&mut report, fitted.estimate, "R²", written, sampling.units.column());
 
     let test =
         fitted.test.as_ref().map(|(_, own)| own.errors()).filter(|errors| errors.total() > 0);
@@ -190,9 +206,6 @@ fn report(fitted: &RegressOutcome, specs: &Specs<'_>, is_auto: bool) -> Report {
         Some(vec![name.to_owned(), errors?.total().to_string(), rmse.to_string(), r2])
     };
     report.table(&["", "Objects", "RMSE", "R²"], 1, all.into_iter().filter_map(row));
-    if !fitted.sweeps.is_empty() && test.is_some() == fitted.test.is_some() {
-        report.paragraph(&optimism(test.is_some()));
-    }
     let scored = test.map_or(0, |errors| errors.total());
     let untold = fitted.test.as_ref().map_or(0, |(about, _)| about.ids.len() - scored);
     if untold > 0 {

@@ -1,7 +1,9 @@
 //! What the reports of `classify` and `regress` share.
 
 use sch_base::text::counted;
+use sch_classify::Estimate;
 use sch_mds::Solver;
+use sch_pipeline::dataset::{SamplingColumns, Units};
 use sch_pipeline::space::Provenance;
 use sch_pipeline::spec::MethodSpec;
 use sch_pipeline::tuning::Sweep;
@@ -9,7 +11,27 @@ use serde::Serialize;
 
 use crate::report::Report;
 
-pub(super) const SOLVER_HELP: &str = "How ridge is solved: exactly, in time n³, or by landmark:M, on the span of M random objects and in time nM²";
+pub(super) const AUTO_HELP: &str =
+    "Compare the measures that suit the objects, unless one is given, and keep the best";
+pub(super) const SOLVER_HELP: &str = "How ridge is solved: dense is exact, in time n³, and landmark:M works on the span of M random objects, in time nM²; without --method, auto takes landmarks for many objects";
+pub(super) const UNITS_HELP: &str = "The column of the subjects, or other units, whose samples are held out together; none if the objects are independent";
+
+pub(super) fn sampling_of(units: Option<&str>) -> SamplingColumns {
+    SamplingColumns { units: Units::named(units), strata: None }
+}
+
+/// The score on new objects.
+#[derive(Serialize)]
+pub(super) struct Estimated {
+    value: f64,
+    interval: (f64, f64),
+}
+
+impl From<Estimate> for Estimated {
+    fn from(estimate: Estimate) -> Self {
+        Self { value: estimate.value(), interval: estimate.interval() }
+    }
+}
 
 /// The specs that were used.
 #[derive(Serialize)]
@@ -28,16 +50,14 @@ impl<'a> Specs<'a> {
         provenance: &Provenance,
         transforms: &'a [String],
         method: MethodSpec,
-        solver: Solver,
+        landmarks: Option<usize>,
     ) -> Self {
-        let is_approximate =
-            matches!(solver, Solver::Landmark(count) if count < provenance.description.ids.len());
         Self {
             measure: provenance.measure.as_ref().map(ToString::to_string),
             geometry: provenance.geometry.map(|own| own.to_string()),
             transforms,
             method: method.to_string(),
-            solver: is_approximate.then(|| solver.to_string()),
+            solver: landmarks.map(|count| Solver::Landmark(count).to_string()),
         }
     }
 
@@ -65,9 +85,17 @@ impl<'a> Specs<'a> {
     }
 }
 
-/// Adds the specs that `--auto` picked, and what was tuned.
-pub(super) fn report_tuning(report: &mut Report, picked: Option<&Specs<'_>>, sweeps: &[Sweep]) {
+/// Adds the specs that were picked for the user, the measures that were compared, and what was tuned.
+pub(super) fn report_tuning(
+    report: &mut Report,
+    picked: Option<&Specs<'_>>,
+    compared: &[String],
+    sweeps: &[Sweep],
+) {
     picked.iter().for_each(|specs| report.fact("Options", &specs.as_options()));
+    if compared.len() > 1 {
+        report.fact("Compared", &compared.join(", "));
+    }
     if !sweeps.is_empty() {
         let tuned = sweeps.iter().map(|sweep| {
             format!("{} ({})", sweep.title, counted(sweep.points.len(), "value", "values"))
@@ -76,7 +104,22 @@ pub(super) fn report_tuning(report: &mut Report, picked: Option<&Specs<'_>>, swe
     }
 }
 
-pub(super) fn optimism(has_test: bool) -> String {
-    let cure = if has_test { "The test's is not" } else { "For a fair one, give --test" };
-    format!("Leave-one-out also did the tuning, so its score is optimistic. {cure}.")
+/// Adds the score that the report leads with, such as the `"accuracy"`.
+pub(super) fn report_estimate(
+    report: &mut Report,
+    estimate: Option<Estimate>,
+    score: &str,
+    written: fn(f64) -> String,
+    units: Option<&str>,
+) {
+    if let Some(column) = units {
+        report.fact("Held out", &format!("whole units of {column:?}"));
+    }
+    let Some(estimate) = estimate else { return };
+    let value = written(estimate.value());
+    let (low, high) = estimate.interval();
+    let interval = format!("95% interval {} to {}", written(low), written(high));
+    let new = if units.is_some() { "units" } else { "objects" };
+    report.gap();
+    report.fact("Estimate", &format!("{score} {value} on new {new} ({interval})"));
 }

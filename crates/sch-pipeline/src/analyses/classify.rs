@@ -1,36 +1,35 @@
 //! Fitting a classifier, with its open numbers tuned by leave-one-out.
 
 use sch_base::notice::Notice;
-use sch_base::number::Number;
 use sch_base::text::counted;
 use sch_base::way_out::Setting;
-use sch_base::{Context, Result};
-use sch_classify::Accuracy;
+use sch_base::{Context, Result, invalid_data};
+use sch_classify::{Accuracy, Classifier, Estimate};
 use sch_mds::Solver;
 
 use super::confusion::Confusion;
-use crate::dataset::{Dataset, Description, Groups, select};
-use crate::model::{Learned, Model, Reference, Wanted};
+use crate::dataset::{Dataset, Description, Groups, SamplingColumns, select};
+use crate::model::{Learned, Model};
 use crate::space::{Provenance, Recipe};
 use crate::spec::MethodSpec;
-use crate::tuning::{
-    Fitted, Goal, Lesson, Plan, Sweep, Tuned, Weighted, landmarks_of, suited_plan, tune,
-    without_weightless,
-};
+use crate::tuning::{Fitted, Goal, Supervised, Sweep, add_fresh};
 
 /// How to fit a classifier. A number in the recipe or the method may be `auto` or `LOW..HIGH`.
 #[derive(Clone, Debug)]
 pub struct ClassifyRequest {
     /// The steps to the distances.
     pub recipe: Recipe,
-    /// The classifier, if not the centroid or the one that `auto` picks.
+    /// The method. Without one it is ridge, with the measure and the transformation that suit the objects
+    /// where the recipe names none.
     pub method: Option<MethodSpec>,
-    /// Whether a measure, a transformation and a method that are not named are to suit the objects.
+    /// Whether to compare the measures that suit the objects, unless the recipe names one, and keep the best.
     pub auto: bool,
-    /// The solver of ridge. With landmarks, ridge is the default method.
+    /// The solver of ridge. If neither it nor the method is named, many objects get landmarks.
     pub solver: Solver,
-    /// The weights.
-    pub weights: Option<Weighted>,
+    /// The column of weights.
+    pub weights: Option<String>,
+    /// The units that are held out whole. There can be no strata.
+    pub sampling: SamplingColumns,
     /// Whether the model is to give probabilities.
     pub is_calibrated: bool,
     /// Whether the outcome is to have a model.
@@ -46,6 +45,12 @@ pub struct ClassifyOutcome {
     pub transforms: Vec<String>,
     /// The method as it was finally used.
     pub method: MethodSpec,
+    /// The number of landmarks, if ridge was not exact.
+    pub landmarks: Option<usize>,
+    /// The measures that were compared, if there were several to try.
+    pub compared: Vec<String>,
+    /// The accuracy on new objects, allowing for the tuning. There is none if each class has one object.
+    pub estimate: Option<Estimate>,
     /// The result of leave-one-out.
     pub leave_one_out: Confusion,
     /// The accuracy on the fitted objects themselves.
@@ -64,16 +69,20 @@ impl ClassifyRequest {
     /// # Errors
     /// If a transformation does not exist at an end of a range.
     pub fn check(&self) -> Result<()> {
-        self.plan().check(landmarks_of(self.solver)?)
+        self.supervised().check()
     }
 
-    fn plan(&self) -> Plan {
-        let usual = if let Solver::Landmark(_) = self.solver {
-            MethodSpec::Ridge(Number::Auto)
-        } else {
-            MethodSpec::Centroid
-        };
-        Plan { recipe: self.recipe.clone(), method: self.method.unwrap_or(usual) }
+    fn supervised(&self) -> Supervised<'_> {
+        Supervised {
+            recipe: &self.recipe,
+            method: self.method,
+            auto: self.auto,
+            solver: self.solver,
+            weights: self.weights.as_deref(),
+            sampling: &self.sampling,
+            is_calibrated: self.is_calibrated,
+            wants_model: self.wants_model,
+        }
     }
 
     /// Fits the objects that have a label, and classifies those of the test.
@@ -87,65 +96,63 @@ impl ClassifyRequest {
         test: Option<Dataset>,
         cx: &Context,
     ) -> Result<ClassifyOutcome> {
-        let dataset = without_weightless(dataset, self.weights.as_ref(), cx)?;
-        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
-        let (groups, mut dataset) = Groups::take_from(dataset, cx)?;
-        let wanted = if self.wants_model || test.is_some() { Wanted::Required } else { Wanted::No };
-        let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
-        let (goal, landmarks) = (Goal::Groups(&groups.members), landmarks_of(self.solver)?);
-        let lesson = Lesson {
-            goal,
-            weights: self.weights.as_ref(),
-            landmarks,
-            is_calibrated: self.is_calibrated,
-        };
-        let plan = match self.auto {
-            true => {
-                let keeps_default = matches!(self.weights, Some(Weighted::Whole(_)));
-                let method = self.method.or(keeps_default.then(|| self.plan().method));
-                suited_plan(self.recipe.clone(), method, &mut dataset, lesson, &cx)?
-            }
-            false => self.plan(),
-        };
-        let Tuned { best, sweeps, notices } = tune(plan, dataset, lesson, &cx)?;
-        let Fitted::Classifier(classifier, left_out) = &best.fitted else {
-            unreachable!("groups give a classifier")
-        };
-        let (space, names) = (&best.stage.space, &groups.names);
-        let mut provenance = space.provenance(&best.transform);
-        provenance.notices.extend(lone_members(&groups).into_iter().chain(notices));
-        let learned = || Learned::Classifier(classifier.clone(), names.clone());
-        let model = reference.map(|own| Model::new(own?, space, learned())).transpose()?;
+        let wants_model = self.wants_model || test.is_some();
+        let supervised = Supervised { wants_model, ..self.supervised() };
+        let (groups, dataset) = Groups::take_from(supervised.usable(dataset, cx)?, cx)?;
+        self.require_a_class_in_two_units(&groups, &dataset.description)?;
+        let names = &groups.names;
+        let learned =
+            |fitted: &Fitted| Learned::Classifier(classifier_of(fitted).clone(), names.clone());
+        let trained = supervised.train(dataset, Goal::Groups(&groups.members), &learned, cx)?;
+        let mut provenance = trained.provenance;
+        provenance.notices.extend(lone_members(&groups));
 
         let mut tested = None;
-        if let Some((test, model)) = test.zip(model.as_ref()) {
-            let prediction = model.predict(test, &cx)?;
-            let truths =
-                prediction.description.labels.as_ref().map_or(&[][..], |labels| &labels.values);
-            let confusion = Confusion::new(names, truths, prediction.classes.unwrap_or_default());
-            let fresh: Vec<Notice> = prediction
-                .notices
-                .into_iter()
-                .filter(|own| !provenance.notices.contains(own))
-                .collect();
-            provenance.notices.extend(fresh.into_iter().chain(unseen_labels(&confusion)));
+        if let Some((test, model)) = test.zip(trained.model.as_ref()) {
+            let prediction = model.predict(test, &trained.cx)?;
+            let labels = prediction.description.labels.as_ref();
+            let truths = labels.map(|labels| labels.as_classes(names)).unwrap_or_default();
+            let confusion = Confusion::new(names, &truths, prediction.classes.unwrap_or_default());
+            add_fresh(&mut provenance, prediction.notices);
+            provenance.notices.extend(unseen_labels(&confusion));
             tested = Some((prediction.description, confusion));
         }
+        let classifier = classifier_of(&trained.fitted);
+        let left_out = select(names, classifier.leave_one_out());
         Ok(ClassifyOutcome {
             provenance,
-            transforms: best.score.plan.transform_specs(),
-            method: best.score.plan.method,
-            leave_one_out: Confusion::new(
-                names,
-                &select(names, &groups.members),
-                select(names, left_out),
-            ),
+            transforms: trained.transforms,
+            method: trained.method,
+            landmarks: trained.landmarks,
+            compared: trained.compared,
+            estimate: trained.estimate,
+            leave_one_out: Confusion::new(names, &select(names, &groups.members), left_out),
             resubstitution: Accuracy::of(groups.members.iter().zip(classifier.resubstitution())),
             test: tested,
-            sweeps,
-            model,
+            sweeps: trained.sweeps,
+            model: trained.model,
         })
     }
+
+    /// Otherwise holding out a unit takes its classes away, and nothing can be scored or tuned.
+    fn require_a_class_in_two_units(&self, groups: &Groups, about: &Description) -> Result<()> {
+        let sampling = self.sampling.of(about)?;
+        let Some(units) = sampling.units() else { return Ok(()) };
+        let mut first_units = vec![None; groups.names.len()];
+        let mut pairs = groups.members.iter().zip(units);
+        if pairs.any(|(&class, unit)| *first_units[class].get_or_insert(unit) != unit) {
+            return Ok(());
+        }
+        let error = invalid_data!(
+            "each class lies within one unit, so a class cannot be told from its unit"
+        );
+        Err(error.or("give two or more units of a class").within(&about.name))
+    }
+}
+
+fn classifier_of(fitted: &Fitted) -> &Classifier {
+    let Fitted::Classifier(classifier) = fitted else { unreachable!("groups give a classifier") };
+    classifier
 }
 
 fn lone_members(groups: &Groups) -> Option<Notice> {

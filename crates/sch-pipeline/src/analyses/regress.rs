@@ -1,20 +1,15 @@
 //! Fitting a regression, with its open numbers tuned by leave-one-out.
 
-use sch_base::notice::Notice;
-use sch_base::number::Number;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_parameter};
-use sch_classify::Errors;
+use sch_classify::{Errors, Estimate, Regressor};
 use sch_mds::Solver;
 
-use crate::dataset::{Dataset, Description};
-use crate::model::{Learned, Model, Reference, Wanted};
+use crate::dataset::{Dataset, Description, SamplingColumns};
+use crate::model::{Learned, Model};
 use crate::space::{Provenance, Recipe};
 use crate::spec::MethodSpec;
-use crate::tuning::{
-    Fitted, Goal, Lesson, Plan, Sweep, Tuned, Weighted, landmarks_of, suited_plan, tune,
-    without_weightless,
-};
+use crate::tuning::{Fitted, Goal, Supervised, Sweep, add_fresh};
 
 /// How to fit a regression. A number in the recipe or the method may be `auto` or `LOW..HIGH`.
 #[derive(Clone, Debug)]
@@ -23,14 +18,17 @@ pub struct RegressRequest {
     pub recipe: Recipe,
     /// The column to predict, unless the file declares its targets.
     pub target: Option<String>,
-    /// The method, if not ridge or the one that `auto` picks.
+    /// The method. Without one it is ridge, with the measure and the transformation that suit the objects
+    /// where the recipe names none.
     pub method: Option<MethodSpec>,
-    /// Whether a measure, a transformation and a method that are not named are to suit the objects.
+    /// Whether to compare the measures that suit the objects, unless the recipe names one, and keep the best.
     pub auto: bool,
-    /// The solver of ridge.
+    /// The solver of ridge. If neither it nor the method is named, many objects get landmarks.
     pub solver: Solver,
-    /// The weights.
-    pub weights: Option<Weighted>,
+    /// The column of weights.
+    pub weights: Option<String>,
+    /// The units that are held out whole. There can be no strata.
+    pub sampling: SamplingColumns,
     /// Whether the outcome is to have a model.
     pub wants_model: bool,
 }
@@ -71,6 +69,12 @@ pub struct RegressOutcome {
     pub transforms: Vec<String>,
     /// The method as it was finally used.
     pub method: MethodSpec,
+    /// The number of landmarks, if ridge was not exact.
+    pub landmarks: Option<usize>,
+    /// The measures that were compared, if there were several to try.
+    pub compared: Vec<String>,
+    /// R² on new objects, allowing for the tuning. There is none if all the weight is on one value.
+    pub estimate: Option<Estimate>,
     /// The result of leave-one-out.
     pub leave_one_out: Predicted,
     /// The errors on the fitted objects themselves.
@@ -101,13 +105,19 @@ impl RegressRequest {
             )
             .or(Setting::Measure.to("mahalanobis")));
         }
-        self.plan().check(landmarks_of(self.solver)?)
+        self.supervised().check()
     }
 
-    fn plan(&self) -> Plan {
-        Plan {
-            recipe: self.recipe.clone(),
-            method: self.method.unwrap_or(MethodSpec::Ridge(Number::Auto)),
+    fn supervised(&self) -> Supervised<'_> {
+        Supervised {
+            recipe: &self.recipe,
+            method: self.method,
+            auto: self.auto,
+            solver: self.solver,
+            weights: self.weights.as_deref(),
+            sampling: &self.sampling,
+            is_calibrated: false,
+            wants_model: self.wants_model,
         }
     }
 
@@ -122,39 +132,24 @@ impl RegressRequest {
         test: Option<Dataset>,
         cx: &Context,
     ) -> Result<RegressOutcome> {
-        let dataset = without_weightless(dataset, self.weights.as_ref(), cx)?;
-        let mut dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
+        let wants_model = self.wants_model || test.is_some();
+        let supervised = Supervised { wants_model, ..self.supervised() };
+        let dataset = supervised.usable(dataset, cx)?;
         let about = &dataset.description;
         let target =
             about.target_name(self.target.as_deref()).map_err(|error| about.explain(error))?;
         let targets = about.complete_targets(&target).map_err(|error| about.explain(error))?;
         sch_classify::check_targets(&targets, targets.len())
             .map_err(|error| about.explain(error))?;
-        let wanted = if self.wants_model || test.is_some() { Wanted::Required } else { Wanted::No };
-        let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
-        let (goal, landmarks) = (Goal::Values(&targets), landmarks_of(self.solver)?);
-        let lesson =
-            Lesson { goal, weights: self.weights.as_ref(), landmarks, is_calibrated: false };
-        let plan = match self.auto {
-            true => suited_plan(self.recipe.clone(), self.method, &mut dataset, lesson, &cx)?,
-            false => self.plan(),
-        };
-        let Tuned { best, sweeps, notices } = tune(plan, dataset, lesson, &cx)?;
-        let Fitted::Regressor(regressor) = &best.fitted else {
-            unreachable!("values give a regressor")
-        };
-        let space = &best.stage.space;
-        let mut provenance = space.provenance(&best.transform);
-        provenance.notices.extend(notices);
-        let learned = || Learned::Regressor(regressor.clone(), target.clone());
-        let model = reference.map(|own| Model::new(own?, space, learned())).transpose()?;
+        let learned =
+            |fitted: &Fitted| Learned::Regressor(regressor_of(fitted).clone(), target.clone());
+        let trained = supervised.train(dataset, Goal::Values(&targets), &learned, cx)?;
+        let mut provenance = trained.provenance;
 
         let mut tested = None;
-        if let Some((test, model)) = test.zip(model.as_ref()) {
-            let found = model.predict(test, &cx)?;
-            let fresh: Vec<Notice> =
-                found.notices.into_iter().filter(|own| !provenance.notices.contains(own)).collect();
-            provenance.notices.extend(fresh);
+        if let Some((test, model)) = test.zip(trained.model.as_ref()) {
+            let found = model.predict(test, &trained.cx)?;
+            add_fresh(&mut provenance, found.notices);
             let about = found.description;
             let truths = match about.described(&target) {
                 Ok(_) => about.targets(&target).map_err(|error| about.explain(error))?,
@@ -162,11 +157,15 @@ impl RegressRequest {
             };
             tested = Some((about, Predicted { truths, predictions: found.values.into_vec() }));
         }
+        let regressor = regressor_of(&trained.fitted);
         Ok(RegressOutcome {
             provenance,
             target,
-            transforms: best.score.plan.transform_specs(),
-            method: best.score.plan.method,
+            transforms: trained.transforms,
+            method: trained.method,
+            landmarks: trained.landmarks,
+            compared: trained.compared,
+            estimate: trained.estimate,
             resubstitution: Errors::of(
                 targets.iter().copied().zip(regressor.resubstitution().iter().copied()),
             ),
@@ -175,8 +174,13 @@ impl RegressRequest {
                 predictions: regressor.leave_one_out().to_vec(),
             },
             test: tested,
-            sweeps,
-            model,
+            sweeps: trained.sweeps,
+            model: trained.model,
         })
     }
+}
+
+fn regressor_of(fitted: &Fitted) -> &Regressor {
+    let Fitted::Regressor(regressor) = fitted else { unreachable!("values give a regressor") };
+    regressor
 }

@@ -47,12 +47,14 @@ impl Groups {
         } else {
             dataset.select(&labelled, cx)?
         };
+        dataset.description.labels = dataset.description.labels.as_ref().map(Labels::tidied);
         dataset.description.notices.extend(doubts);
         Ok((groups, dataset))
     }
 
     /// The groups of the objects that have a label, the positions of those, and doubts about the labels.
     pub(crate) fn of(labels: &Labels, ids: &[String]) -> (Self, Vec<usize>, Vec<Notice>) {
+        let labels = &labels.tidied();
         let (labelled, missing): (Vec<usize>, Vec<usize>) =
             (0..ids.len()).partition(|&i| !labels.values[i].is_empty());
         let names = labels.groups().0.into_iter().filter(|name| !name.is_empty());
@@ -72,12 +74,7 @@ impl Groups {
                 "left out for want of a label: {objects}, starting with {id:?}"
             ))
         });
-        let doubts = [
-            left_out,
-            groups.missing_value(labels),
-            near_duplicates(&groups.names),
-            groups.measurement(labels),
-        ];
+        let doubts = [left_out, near_duplicates(&groups.names), groups.measurement(labels)];
         (groups, labelled, doubts.into_iter().flatten().collect())
     }
 
@@ -86,15 +83,6 @@ impl Groups {
         let mut sizes = vec![0; self.names.len()];
         self.members.iter().for_each(|&group| sizes[group] += 1);
         sizes
-    }
-
-    fn missing_value(&self, labels: &Labels) -> Option<Notice> {
-        // A minus is a common name for a group, beside a plus.
-        let is_missing = |name: &&String| Cell::of(name) == Cell::Missing && *name != "-";
-        let name = self.names.iter().find(is_missing)?;
-        let test = Setting::Where.to(format!("{}!={name}", labels.column));
-        let warning = Notice::warning(format!("{name:?} is taken for a group"));
-        Some(warning.or(test.after("if it means that the label is missing, give")))
     }
 
     /// Numbers with so many distinct or lone values that they are unlikely to name groups.

@@ -5,7 +5,9 @@ mod description;
 mod design;
 mod features;
 mod groups;
+mod labels;
 mod objects;
+mod order;
 mod sampling;
 mod targets;
 

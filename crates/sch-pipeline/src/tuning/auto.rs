@@ -1,160 +1,162 @@
-//! The measure, transformation and method that suit each kind of object.
+//! The measures, transformation and method that suit each kind of object.
 
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::resources::budget::holding;
-use sch_base::way_out::{Cause, Setting};
-use sch_base::{Context, Error, ErrorKind, Geometry, Matrix, Result};
-use sch_classify::{Accuracy, Method};
+use sch_base::{Context, Error, ErrorKind, Matrix, Result};
+use sch_classify::Method;
 use sch_core::{PointSpace, VectorMeasure};
+use sch_mds::Solver;
 
-use super::candidates::room_for_ridge;
-use super::lesson::Lesson;
+use super::lesson::{Lesson, renumbered};
 use super::plan::Plan;
+use super::solver::{Limits, named_landmarks, suited_landmarks};
 use crate::dataset::{Dataset, FEW_CELLS, Objects};
-use crate::measures::evenly;
+use crate::measures::Measure;
 use crate::space::Recipe;
 use crate::spec::{MethodSpec, TransformSpec};
 
-/// The most objects for ridge, which takes time n³ for each value of a transformation. Both limits
-/// stand for about a minute on two cores.
-const MOST_FOR_ONE_RIDGE: usize = 6000;
-const MOST_FOR_TUNED_RIDGE: usize = 2000;
 /// The most rows on which two measures are tried.
 const MOST_TRIED_ROWS: usize = 1000;
 
-/// Fills in what the user has not named, and adds any warning to the dataset's notices.
-pub(crate) fn suited_plan(
+/// The measures for some objects, by name.
+#[derive(Default)]
+pub(super) struct Suited {
+    /// The one to take, unless that is the default of every analysis.
+    pub first: Option<&'static str>,
+    /// One that the labels were used to turn down in its favour.
+    pub turned_down: Option<&'static str>,
+    /// Those that are worth comparing with it. It may be among them.
+    pub others: Vec<&'static str>,
+    /// Why the first falls short.
+    pub warning: Option<Notice>,
+}
+
+/// Fills in the transformation, the method and the landmarks, where the user has named none.
+pub(super) fn suited_plan(
     mut recipe: Recipe,
-    method: Option<MethodSpec>,
-    dataset: &mut Dataset,
+    named: Option<MethodSpec>,
+    solver: Solver,
+    dataset: &Dataset,
     lesson: Lesson<'_>,
     cx: &Context,
 ) -> Result<Plan> {
-    // Any other geometry is for the kernel that is the default.
-    if recipe.measure.is_none() && recipe.geometry.is_none_or(|own| own == Geometry::Relative) {
-        let (name, warning) =
-            suited_measure(&*recipe.prepared(dataset, cx)?, &lesson.goal.as_groups(), cx)?;
-        recipe.measure = name.map(str::parse).transpose()?;
-        recipe.geometry =
-            recipe.geometry.or((name == Some("alignment")).then_some(Geometry::Relative));
-        dataset.description.notices.extend(warning);
+    let mut landmarks = named_landmarks(solver)?;
+    // Such a measure is fitted again for each object that is left out, which tuned ridge would multiply by
+    // hundreds. With the centroid it is linear discriminant analysis.
+    let uses_labels = recipe.measure.as_ref().is_some_and(Measure::uses_labels);
+    if uses_labels && named.is_none() && landmarks.is_none() {
+        return Ok(Plan { recipe, method: MethodSpec::Centroid, landmarks });
     }
     // The squared distances of `windows` have the mean 1, so one rate serves all data.
-    let is_windows = recipe.measure.as_ref().is_some_and(|own| own.descriptor.name == "windows");
-    let (transform, most) = match is_windows {
-        true => ("gaussian:0.25", MOST_FOR_ONE_RIDGE),
-        false => ("gaussian:auto", MOST_FOR_TUNED_RIDGE),
+    let is_windows = recipe.measure.as_ref().is_some_and(|measure| measure.name() == "windows");
+    let (transform, limits) = match is_windows {
+        true => ("gaussian:0.25", Limits::FOR_ONE_FIT),
+        false => ("gaussian:auto", Limits::FOR_TUNING),
     };
-    let method = method.or(lesson.landmarks.map(|_| MethodSpec::Ridge(Number::Auto)));
-    let method = method.unwrap_or_else(|| suited_method(dataset, most, cx));
+    if named.is_none() && matches!(solver, Solver::Auto) {
+        landmarks = suited_landmarks(dataset, lesson.goal.columns(), limits, cx);
+    }
+    let method = named.unwrap_or(MethodSpec::Ridge(Number::Auto));
     // No transformation changes the nearest neighbours.
     let is_tunable = recipe.steps.repeats().is_none();
     if recipe.transforms.is_empty() && is_tunable && !matches!(method, MethodSpec::Neighbours(_)) {
         recipe.transforms = TransformSpec::parse_all(&[transform.to_owned()], cx)?;
     }
-    Ok(Plan { recipe, method })
+    Ok(Plan { recipe, method, landmarks })
 }
 
-fn suited_method(dataset: &mut Dataset, most_for_ridge: usize, cx: &Context) -> MethodSpec {
-    let n = dataset.objects.count();
-    let cause = "the nearest neighbours are used, though ridge is usually more accurate";
-    let warning = match room_for_ridge(dataset, cx) {
-        _ if n > most_for_ridge => Notice::warning(format!("{cause}: it is slow for {n} objects"))
-            .or(Setting::Solver.to("landmark:1000"))
-            .or("to wait for it, name the method ridge"),
-        Err(error) if error.typed_cause() == Some(Cause::Memory) => Notice::of_error(cause, &error),
-        _ => return MethodSpec::Ridge(Number::Auto),
-    };
-    dataset.description.notices.push(warning);
-    MethodSpec::Neighbours(Some(Number::Auto))
-}
-
-fn suited_measure(
+/// `dataset` has the prepared objects.
+pub(super) fn suited_measures(
     dataset: &Dataset,
-    groups: &[usize],
+    lesson: Lesson<'_>,
     cx: &Context,
-) -> Result<(Option<&'static str>, Option<Notice>)> {
-    let of_rows = |points: &Matrix| {
-        let (name, refusal) =
-            measure_of_rows(points, groups, &holding(cx, dataset.working_size()))?;
-        let warning = |error| {
-            Notice::of_error(
-                "the features keep their own units",
-                &dataset.description.explain(error),
-            )
-        };
-        Ok((Some(name), refusal.map(warning)))
-    };
-    let name = match &dataset.objects {
-        Objects::Distances(_) | Objects::Kernel(_) => return Ok((None, None)),
-        Objects::Points(_) if dataset.description.levels.iter().any(Option::is_some) => "gower",
-        Objects::Points(points) => return of_rows(points),
+) -> Result<Suited> {
+    let cx = &holding(cx, dataset.working_size());
+    let (first, others): (Option<&'static str>, &[&'static str]) = match &dataset.objects {
+        Objects::Distances(_) | Objects::Kernel(_) => (None, &[]),
+        Objects::Points(_) if dataset.description.levels.iter().any(Option::is_some) => {
+            (Some("gower"), &[])
+        }
+        Objects::Points(points) => return for_rows(points, dataset, lesson, cx),
         Objects::Sparse(table) if table.shape().0 * table.shape().1 <= FEW_CELLS => {
-            return of_rows(&table.to_dense(cx)?);
+            return for_rows(&table.to_dense(cx)?, dataset, lesson, cx);
         }
         Objects::Sparse(table)
             if table.values().iter().all(|x| *x > 0.0) && !table.totals().contains(&0.0) =>
         {
-            "hellinger"
+            (Some("hellinger"), &["euclidean", "jaccard"])
         }
-        Objects::Sparse(_) => "euclidean",
-        Objects::Series(_) => "windows",
-        Objects::Sets(_) => "sliced",
-        Objects::Strings(strings) if look_like_proteins(strings) => "alignment",
-        Objects::Strings(_) => "levenshtein",
-        Objects::Trees(_) => "tree-edit",
+        Objects::Sparse(_) => (Some("euclidean"), &["manhattan"]),
+        Objects::Series(_) => (Some("windows"), &["gak", "dtw"]),
+        Objects::Sets(_) => (Some("sliced"), &["transport"]),
+        Objects::Strings(_) => (None, &["levenshtein", "alignment"]),
+        Objects::Trees(_) => (Some("tree-edit"), &[]),
     };
-    Ok((Some(name), None))
+    Ok(Suited { first, others: others.to_vec(), ..Suited::default() })
 }
 
-/// Also returns why the features cannot be standardised, if that decides it.
-fn measure_of_rows(
+fn for_rows(
     points: &Matrix,
-    groups: &[usize],
+    dataset: &Dataset,
+    lesson: Lesson<'_>,
     cx: &Context,
-) -> Result<(&'static str, Option<Error>)> {
+) -> Result<Suited> {
     let refusal = PointSpace::new(points.clone(), &VectorMeasure::Standardised, cx).err();
     let refusal = refusal.filter(|error| error.kind() == ErrorKind::InvalidData);
     let (name, measure) = match refusal {
         Some(_) => ("euclidean", VectorMeasure::Euclidean),
         None => ("standardised", VectorMeasure::Standardised),
     };
+    let warning = refusal.map(|error| {
+        Notice::of_error("the features keep their own units", &dataset.description.explain(error))
+    });
+    let others = vec!["standardised", "euclidean", "manhattan", "mahalanobis"];
+    let mut suited = Suited { first: Some(name), turned_down: None, others, warning };
     if !looks_like_abundances(points) {
-        return Ok((name, refusal));
+        return Ok(suited);
     }
-    // Profiles leave out the totals, which may be just what tells the classes apart.
-    let sample = evenly(groups.len(), MOST_TRIED_ROWS);
-    let mut classes = Vec::from_iter(sample.iter().map(|&i| groups[i]));
-    let present = std::collections::BTreeSet::from_iter(classes.iter().copied());
-    classes.iter_mut().for_each(|class| *class = present.range(..*class).count());
-    let right = |measure: &VectorMeasure| {
+    suited.others = vec!["hellinger", "standardised", "euclidean", "jaccard"];
+    suited.turned_down = Some("hellinger");
+    if profiles_do_as_well(points, &measure, lesson, cx)? {
+        suited.first = Some("hellinger");
+        suited.turned_down = Some(name);
+        suited.warning = None;
+    }
+    Ok(suited)
+}
+
+/// Profiles leave out the totals, which may be just what tells the classes apart.
+fn profiles_do_as_well(
+    points: &Matrix,
+    plain: &VectorMeasure,
+    lesson: Lesson<'_>,
+    cx: &Context,
+) -> Result<bool> {
+    let sample = lesson.sample(MOST_TRIED_ROWS);
+    let (_, classes) = renumbered(&lesson.goal.as_groups(), &sample);
+    let method = lesson.on_some(Method::centroid(), &sample);
+    let weight_right = |measure: &VectorMeasure| {
         let rows = Matrix::from_rows(&Vec::from_iter(sample.iter().map(|&i| points.row(i))))?;
-        let fitted = Method::centroid().fit(&PointSpace::new(rows, measure, cx)?, &classes, cx)?;
-        Ok::<_, Error>(Accuracy::of(classes.iter().zip(fitted.leave_one_out())).correct())
+        let fitted = method.fit(&PointSpace::new(rows, measure, cx)?, &classes, cx)?;
+        let right = (0..sample.len()).filter(|&k| fitted.leave_one_out()[k] == classes[k]);
+        Ok::<f64, Error>(right.map(|k| lesson.weight(sample[k])).sum())
     };
     // A sample may have a constant feature, or a single class, where the whole has not.
-    let plain = right(&measure).or_else(|_| right(&VectorMeasure::Euclidean)).unwrap_or(0);
-    let of_profiles = right(&VectorMeasure::Hellinger).unwrap_or(0);
+    let of_rows = weight_right(plain).or_else(|_| weight_right(&VectorMeasure::Euclidean));
+    let of_profiles = weight_right(&VectorMeasure::Hellinger);
     cx.checkpoint()?;
-    Ok(if of_profiles >= plain { ("hellinger", None) } else { (name, refusal) })
+    Ok(of_profiles.unwrap_or(0.0) >= of_rows.unwrap_or(0.0))
 }
 
 /// Counts or shares that are mostly zeros, with no empty row.
 fn looks_like_abundances(points: &Matrix) -> bool {
-    let (values, total) = (points.as_slice(), |row: &[f64]| row.iter().sum::<f64>());
-    let is_share = |row| (total(row) / total(points.row(0)) - 1.0).abs() < 0.01;
+    let values = points.as_slice();
+    let totals = || points.iter_rows().map(|row| row.iter().sum::<f64>());
+    let least_total = totals().fold(f64::INFINITY, f64::min);
+    let are_shares = totals().all(|total| total < 1.02 * least_total);
     values.iter().all(|value| *value >= 0.0)
         && 2 * values.iter().filter(|value| **value == 0.0).count() > values.len()
-        && points.iter_rows().all(|row| total(row) > 0.0)
-        && (values.iter().all(|value| value.fract() == 0.0) || points.iter_rows().all(is_share))
-}
-
-/// Longer than words, in the letters of BLOSUM62, and not mostly in those of DNA.
-fn look_like_proteins(strings: &[String]) -> bool {
-    let letters = || strings.iter().flat_map(|text| text.bytes());
-    let count = letters().count();
-    count >= 30 * strings.len()
-        && letters().all(|letter| b"ARNDCQEGHILKMFPSTWYVBZX*".contains(&letter))
-        && 2 * letters().filter(|letter| b"ACGTN".contains(letter)).count() < count
+        && least_total > 0.0
+        && (are_shares || values.iter().all(|value| value.fract() == 0.0))
 }

@@ -4,19 +4,18 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use sch_base::number::Number;
-use sch_base::resources::budget::{holding, reserve};
+use sch_base::resources::budget::{holding, room};
 use sch_base::vectors::length;
 use sch_base::{Context, Pairwise, Result, SquaredDistances};
 use sch_bernstein::Transform;
-use sch_classify::{Accuracy, Method, RegressionTrial};
-use sch_core::Weights;
-use sch_core::internal::linalg::EIGEN_COPIES;
+use sch_classify::{Accuracy, Method};
 
-use super::lesson::{Fitted, Goal, Lesson, Weighted};
+use super::lesson::{Fitted, Goal, Lesson};
 use super::plan::{Place, Plan};
 use super::ranges::{self, Axis};
-use super::refit;
+use super::refit::Refit;
 use super::search::{Choice, Scored};
+use super::solver::{room_for_exact, size_on_landmarks};
 use crate::dataset::{Dataset, Objects};
 use crate::measures::Measure;
 use crate::space::{Recipe, Space};
@@ -25,21 +24,22 @@ use crate::spec::{MethodSpec, compose};
 /// Among fewer objects, lower bounds rule out too few neighbours to beat the matrix.
 const FEWEST_TO_PRUNE: usize = 1000;
 
-/// The numbers that ridge and the stored distances take, if they fit beside the objects.
-pub(super) fn room_for_ridge(dataset: &Dataset, cx: &Context) -> Result<f64> {
-    /// Enough for a few embedded objects, or for the buffers of a measure.
-    const LEAST_FOR_MEASURE: f64 = 262_144.0;
-    let n = dataset.objects.count() as f64;
-    let size = n * ((EIGEN_COPIES + 1.0) * n + 400.0);
-    let all = size + dataset.working_size() + LEAST_FOR_MEASURE;
-    reserve(cx, all, format_args!("ridge on {n} objects"), "").map(|_| size)
-}
-
 /// The distances under one measure.
 pub(crate) struct Stage {
     pub space: Space,
     stored: Option<SquaredDistances>,
     cx: Context,
+}
+
+impl Stage {
+    fn source(&self) -> &dyn Pairwise {
+        self.stored.as_ref().map_or(self.space.untransformed(), |stored| stored as &dyn Pairwise)
+    }
+
+    /// The numbers of the matrix, if that is in memory.
+    pub fn stored_size(&self) -> f64 {
+        self.source().stored().map_or(0.0, |matrix| matrix.as_slice().len() as f64)
+    }
 }
 
 /// A classifier or a regressor, and what it was made from.
@@ -58,6 +58,13 @@ pub(crate) struct Score {
     /// The number that are right, or the root of the mean squared error.
     pub leave_one_out: f64,
     pub resubstitution: f64,
+    loss: f64,
+}
+
+/// The numbers of a [`Score`].
+struct Figures {
+    leave_one_out: f64,
+    resubstitution: f64,
     loss: f64,
 }
 
@@ -82,7 +89,7 @@ pub(super) struct Candidates<'a> {
 impl<'a> Candidates<'a> {
     pub fn new(plan: Plan, dataset: Dataset, lesson: Lesson<'a>, cx: &Context) -> Result<Self> {
         let stage = (dataset.objects.count() as f64).powi(2) + 2.0 * dataset.working_size();
-        let axes = ranges::axes(&plan, &dataset, cx)
+        let axes = ranges::axes(&plan, &dataset, lesson, cx)
             .map_err(|error| dataset.description.explain(error))?;
         let (dataset, stages) = (Some(dataset), HashMap::new());
         let mut candidates =
@@ -100,6 +107,10 @@ impl<'a> Candidates<'a> {
         self.plan.recipe.measure.as_ref().is_some_and(Measure::uses_labels)
     }
 
+    pub fn tunes_measure(&self) -> bool {
+        self.measure_slots() > 0
+    }
+
     fn measure_slots(&self) -> usize {
         self.axes.iter().filter(|axis| matches!(axis.slot.place, Place::Measure(_))).count()
     }
@@ -114,30 +125,23 @@ impl<'a> Candidates<'a> {
     }
 
     fn fit_on(&self, stage: Rc<Stage>, mut values: Vec<f64>) -> Result<Candidate> {
-        let (about, cx) = (&stage.space.description, &stage.cx);
-        let source = stage
-            .stored
-            .as_ref()
-            .map_or(stage.space.untransformed(), |stored| stored as &dyn Pairwise);
+        let cx = &stage.cx;
+        let source = stage.source();
+        let median = || ranges::median_squared_distance(source, self.lesson, cx);
         for (k, axis) in self.axes.iter().enumerate().filter(|(_, axis)| axis.power != 0) {
             let Place::Transform(position) = axis.slot.place else { continue };
             let earlier = compose(&self.plan.filled(&values).recipe.transforms[..position])?;
-            let scale =
-                ranges::usable(earlier.value(ranges::median_squared_distance(source, cx)?)?)?;
+            let scale = ranges::usable(earlier.value(median()?)?)?;
             values[k] = ranges::rounded(values[k] * scale.powi(axis.power));
         }
         let mut plan = self.plan.filled(&values);
         let is_applied = stage.space.of_each_draw.is_some();
         let transform = compose(if is_applied { &[] } else { &plan.recipe.transforms })?;
-        // With a class for each object, leave-one-out says nothing.
-        let is_scored = match self.lesson.goal {
-            Goal::Groups(groups) => groups.iter().all(|group| group + 1 < groups.len()),
-            Goal::Values(_) => true,
-        };
+        let is_scored = self.lesson.goal.can_be_scored();
         let method = match plan.method {
             MethodSpec::Centroid => Method::centroid(),
             MethodSpec::Ridge(Number::Auto) if !is_scored && source.objects() > 2 => {
-                let scale = transform.value(ranges::median_squared_distance(source, cx)?)?;
+                let scale = transform.value(median()?)?;
                 Method::ridge_among([ranges::rounded(1e-3 * ranges::usable(scale)?)])
             }
             MethodSpec::Ridge(Number::Auto) => Method::ridge(),
@@ -149,79 +153,72 @@ impl<'a> Candidates<'a> {
                 Method::neighbours(count.map_or(Ok(1.0), |own| own.fixed("knn", "k"))? as usize)
             }
         };
-        let mut plain = method.transform(transform.clone());
-        if let Some(count) = self.lesson.landmarks {
-            plain = plain.landmarks(count, plan.recipe.seed);
+        let mut method = method.transform(transform.clone());
+        if let Some(count) = plan.landmarks {
+            method = method.landmarks(count, plan.recipe.seed);
         }
-        let weights = self.lesson.weights.map(|own| about.column(own.column(), Ok)).transpose()?;
-        let method = match (self.lesson.weights, plan.method) {
-            (Some(Weighted::Whole(name)), MethodSpec::Centroid) => {
-                plain.clone().weights(about.column(name, Weights::new)?)
-            }
-            _ => weights.iter().cloned().fold(plain.clone(), Method::sample_weights),
+        let (fitted, figures) = match self.lesson.goal {
+            Goal::Values(targets) => self.regress(method, source, targets, cx)?,
+            Goal::Groups(groups) => self.classify(method, source, groups, cx)?,
         };
-        let weight = |i: usize| weights.as_ref().map_or(1.0, |all| all[i]);
+        if let Some(penalty) = fitted.penalty() {
+            plan.method = MethodSpec::Ridge(Number::Fixed(penalty));
+        }
+        let Figures { leave_one_out, resubstitution, loss } = figures;
+        let score = Score { plan, values, leave_one_out, resubstitution, loss };
+        Ok(Candidate { stage, transform, fitted, score })
+    }
 
-        let (fitted, penalty, [leave_one_out, resubstitution], loss) = match self.lesson.goal {
-            Goal::Values(targets) => {
-                let regressor = method.regress(source, targets, cx)?;
-                let total: f64 = (0..targets.len()).map(weight).sum();
-                let errors = [regressor.leave_one_out(), regressor.resubstitution()].map(|own| {
-                    length(&Vec::from_iter(
-                        (0..own.len()).map(|i| (own[i] - targets[i]) * (weight(i) / total).sqrt()),
-                    ))
-                });
-                let penalty = regressor.chosen_trial().map(RegressionTrial::penalty);
-                (Fitted::Regressor(regressor), penalty, errors, errors[0])
-            }
-            Goal::Groups(groups) => {
-                let method = if self.lesson.is_calibrated { method.calibrated() } else { method };
-                let classifier = method.fit(source, groups, cx)?;
-                let (mut left_out, trial) =
-                    (classifier.leave_one_out().to_vec(), classifier.chosen_trial().copied());
-                // Unscored values tie, and so the middle one wins.
-                let mut error = trial.map(|own| own.error()).filter(|_| is_scored);
-                if let Some(dataset) = self.dataset.as_ref().filter(|_| self.uses_labels()) {
-                    let points = plan
-                        .recipe
-                        .prepared(dataset, cx)?
-                        .into_owned()
-                        .objects
-                        .densified(cx)?
-                        .into_points()?;
-                    left_out = refit::leave_one_out(
-                        &points,
-                        groups,
-                        weights.as_deref(),
-                        &plain,
-                        trial.is_some(),
-                        cx,
-                    )?;
-                    error = None;
-                }
-                let right = [&left_out, classifier.resubstitution()]
-                    .map(|own| Accuracy::of(groups.iter().zip(own)).correct() as f64);
-                let is_counted = matches!(self.lesson.weights, Some(Weighted::Samples(_)));
-                let gain = if is_counted {
-                    (0..groups.len()).filter(|&i| groups[i] == left_out[i]).map(weight).sum()
-                } else {
-                    right[0]
-                };
-                (
-                    Fitted::Classifier(classifier, left_out),
-                    trial.map(|own| own.penalty()),
-                    right,
-                    error.unwrap_or(-gain),
-                )
-            }
+    fn regress(
+        &self,
+        method: Method,
+        source: &dyn Pairwise,
+        targets: &[f64],
+        cx: &Context,
+    ) -> Result<(Fitted, Figures)> {
+        let regressor = self.lesson.on_all(method).regress(source, targets, cx)?;
+        let total: f64 = (0..targets.len()).map(|i| self.lesson.weight(i)).sum();
+        let rmse = |values: &[f64]| {
+            let error =
+                |i: usize| (values[i] - targets[i]) * (self.lesson.weight(i) / total).sqrt();
+            length(&Vec::from_iter((0..targets.len()).map(error)))
         };
-        plan.method = penalty.map_or(plan.method, |own| MethodSpec::Ridge(Number::Fixed(own)));
-        Ok(Candidate {
-            stage,
-            transform,
-            fitted,
-            score: Score { plan, values, leave_one_out, resubstitution, loss },
-        })
+        let leave_one_out = rmse(regressor.leave_one_out());
+        let resubstitution = rmse(regressor.resubstitution());
+        let figures = Figures { leave_one_out, resubstitution, loss: leave_one_out };
+        Ok((Fitted::Regressor(regressor), figures))
+    }
+
+    fn classify(
+        &self,
+        method: Method,
+        source: &dyn Pairwise,
+        groups: &[usize],
+        cx: &Context,
+    ) -> Result<(Fitted, Figures)> {
+        let lesson = self.lesson;
+        let classifier = match self.dataset.as_ref().filter(|_| self.uses_labels()) {
+            Some(dataset) => {
+                let objects = self.plan.recipe.prepared(dataset, cx)?.into_owned().objects;
+                let points = &objects.densified(cx)?.into_points()?;
+                let is_ridge = matches!(self.plan.method, MethodSpec::Ridge(_));
+                Refit { points, groups, lesson, method: &method, is_ridge }.fit(source, cx)?
+            }
+            None => lesson.on_all(method).fit(source, groups, cx)?,
+        };
+        let left_out = classifier.leave_one_out();
+        let right = (0..groups.len()).filter(|&i| groups[i] == left_out[i]);
+        let weight_right: f64 = right.map(|i| lesson.weight(i)).sum();
+        // Values that cannot be scored tie, and so the middle one wins.
+        let is_by_error = lesson.goal.can_be_scored() && !self.uses_labels();
+        let error = classifier.chosen_trial().filter(|_| is_by_error).map(|trial| trial.error());
+        let correct = |found: &[usize]| Accuracy::of(groups.iter().zip(found)).correct() as f64;
+        let figures = Figures {
+            leave_one_out: correct(left_out),
+            resubstitution: correct(classifier.resubstitution()),
+            loss: error.unwrap_or(-weight_right),
+        };
+        Ok((Fitted::Classifier(classifier), figures))
     }
 
     /// Whether the candidates of one measure would together ask for more than half of its distances.
@@ -230,7 +227,7 @@ impl<'a> Candidates<'a> {
             .iter()
             .map(|axis| axis.values.len())
             .sum::<usize>();
-        match (self.lesson.landmarks, self.plan.method) {
+        match (self.plan.landmarks, self.plan.method) {
             (Some(count), _) => source.objects() < count.saturating_mul(4 * passes),
             (_, MethodSpec::Neighbours(_)) => {
                 passes > 1 || source.bounded().is_none() || source.objects() < FEWEST_TO_PRUNE
@@ -254,20 +251,24 @@ impl<'a> Candidates<'a> {
         let dataset = dataset.expect("a measure that is not tuned is fitted once, at the start");
         // A measure that embeds the objects keeps as many vectors as it has room for.
         let is_embeddable = matches!(dataset.objects, Objects::Series(_) | Objects::Sets(_));
+        let objects = dataset.objects.count();
+        let columns = self.lesson.goal.columns();
+        let landmarks = self.plan.landmarks.filter(|count| *count < objects);
+        let on_landmarks = landmarks.map(|count| size_on_landmarks(objects, count, columns));
         let spare = match self.plan.method {
-            MethodSpec::Ridge(_) if is_embeddable => match self.lesson.landmarks {
-                Some(count) if count < dataset.objects.count() => {
-                    count as f64 * (dataset.objects.count() + 10 * count) as f64
-                }
-                _ => room_for_ridge(&dataset, &self.cx).unwrap_or(0.0),
-            },
+            MethodSpec::Ridge(_) if is_embeddable => {
+                on_landmarks.or(room_for_exact(&dataset, columns, &self.cx)).unwrap_or(0.0)
+            }
             _ => 0.0,
         };
         // Only the draws of rarefy need the transformations this early.
         let transforms = recipe.transforms.iter().filter(|_| recipe.steps.repeats().is_some());
         let recipe = Recipe { transforms: transforms.cloned().collect(), ..recipe.clone() };
         let space = Space::leaving(spare, dataset, &recipe, &self.cx)?;
-        let stored = space.stored_if_costly(self.needs_whole_matrix(space.untransformed()));
+        let matrix = (objects as f64).powi(2);
+        let leaves_room = on_landmarks.is_none_or(|size| 1.5 * size + matrix <= room(&space.cx));
+        let is_wanted = leaves_room && self.needs_whole_matrix(space.untransformed());
+        let stored = space.stored_if_costly(is_wanted);
         let (stored, cx) = stored.map_err(|error| space.description.explain(error))?;
         Ok(Rc::clone(self.stages.entry(key).or_insert(Rc::new(Stage { space, stored, cx }))))
     }

@@ -1,10 +1,12 @@
 //! What is to be learned from the distances, and what comes of it.
 
-use sch_base::{Context, Result, invalid_parameter};
-use sch_classify::{Classifier, Regressor};
-use sch_mds::Solver;
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
-use crate::dataset::{Dataset, Objects};
+use sch_classify::{Classifier, Method, Regressor, Sampling, Validation};
+
+use crate::dataset::select;
+use crate::measures::evenly;
 
 /// What each object is to be predicted as.
 #[derive(Clone, Copy)]
@@ -26,59 +28,100 @@ impl Goal<'_> {
             }
         }
     }
-}
 
-/// The weights of the objects, by the name of their column.
-#[derive(Clone, Debug)]
-pub enum Weighted {
-    /// Under the centroid, leave-one-out removes a whole object. The other methods take them as below.
-    Whole(String),
-    /// As scikit-learn's `sample_weight`: whole numbers count copies.
-    Samples(String),
-}
-
-impl Weighted {
-    pub(crate) fn column(&self) -> &str {
-        let (Self::Whole(name) | Self::Samples(name)) = self;
-        name
+    /// The number of columns that ridge fits.
+    pub fn columns(&self) -> usize {
+        match self {
+            Self::Groups(groups) => groups.iter().max().map_or(0, |last| last + 1),
+            Self::Values(_) => 1,
+        }
     }
-}
 
-/// Leaves out the objects whose sample weight is 0, so that no measure is fitted to them. A matrix keeps
-/// them, because new objects come with a column for each.
-pub(crate) fn without_weightless(
-    dataset: Dataset,
-    weights: Option<&Weighted>,
-    cx: &Context,
-) -> Result<Dataset> {
-    let is_matrix = matches!(dataset.objects, Objects::Distances(_) | Objects::Kernel(_));
-    let Some(Weighted::Samples(name)) = weights.filter(|_| !is_matrix) else { return Ok(dataset) };
-    let weights = dataset.description.column(name, Ok)?;
-    let kept = Vec::from_iter((0..weights.len()).filter(|&i| weights[i] != 0.0));
-    if (1..weights.len()).contains(&kept.len()) { dataset.select(&kept, cx) } else { Ok(dataset) }
-}
+    /// With a class for each object, leave-one-out says nothing.
+    pub fn can_be_scored(&self) -> bool {
+        !matches!(self, Self::Groups(groups) if self.columns() == groups.len())
+    }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Lesson<'a> {
-    pub goal: Goal<'a>,
-    pub weights: Option<&'a Weighted>,
-    pub landmarks: Option<usize>,
-    pub is_calibrated: bool,
-}
-
-/// The landmarks of ridge under a solver.
-pub(crate) fn landmarks_of(solver: Solver) -> Result<Option<usize>> {
-    match solver {
-        Solver::Auto | Solver::Dense => Ok(None),
-        Solver::Landmark(count) => Ok(Some(count)),
-        other => {
-            Err(invalid_parameter!("ridge has no solver {other}").or("take dense or landmark:M"))
+    pub fn compare(&self, one: usize, other: usize) -> Ordering {
+        match self {
+            Self::Groups(groups) => groups[one].cmp(&groups[other]),
+            Self::Values(values) => values[one].total_cmp(&values[other]),
         }
     }
 }
 
+/// All that a fit knows of the objects, besides their distances.
+#[derive(Clone, Copy)]
+pub(crate) struct Lesson<'a> {
+    pub goal: Goal<'a>,
+    pub weights: Option<&'a [f64]>,
+    pub sampling: &'a Sampling,
+    /// The objects, sorted by what they hold. Samples go by it, so the order of the rows decides nothing.
+    pub order: &'a [usize],
+    pub seed: u64,
+    pub is_calibrated: bool,
+}
+
+impl Lesson<'_> {
+    pub fn weight(&self, object: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[object])
+    }
+
+    /// At most so many objects, evenly spaced in their sorted order.
+    pub fn sample(&self, most: usize) -> Vec<usize> {
+        select(self.order, &evenly(self.order.len(), most))
+    }
+
+    /// The method, for a fit to all the objects.
+    pub fn on_all(&self, method: Method) -> Method {
+        let mut method =
+            method.sampling(self.sampling.clone()).draw_order(self.order.to_vec()).seed(self.seed);
+        if let Some(weights) = self.weights {
+            method = method.sample_weights(weights.to_vec());
+        }
+        if self.is_calibrated { method.calibrated() } else { method }
+    }
+
+    /// The method, without calibration, for a fit to some of the objects.
+    pub fn on_some(&self, mut method: Method, chosen: &[usize]) -> Method {
+        if let Some(weights) = self.weights {
+            method = method.sample_weights(select(weights, chosen));
+        }
+        match self.sampling.units().map(|units| select(units, chosen)) {
+            Some(units) if units.iter().any(|unit| *unit != units[0]) => {
+                method.sampling(Sampling::new().with_units(&units))
+            }
+            _ => method,
+        }
+    }
+}
+
+/// The groups that some objects have, and the position of each object's group among those.
+pub(super) fn renumbered(groups: &[usize], chosen: &[usize]) -> (Vec<usize>, Vec<usize>) {
+    let present = Vec::from_iter(BTreeSet::from_iter(select(groups, chosen)));
+    let position = |&object: &usize| present.partition_point(|group| *group < groups[object]);
+    let positions = chosen.iter().map(position).collect();
+    (present, positions)
+}
+
 pub(crate) enum Fitted {
-    /// With each object's group by leave-one-out, for which a measure that uses the labels is refitted too.
-    Classifier(Classifier, Vec<usize>),
+    Classifier(Classifier),
     Regressor(Regressor),
+}
+
+impl Fitted {
+    pub fn validation(&self) -> Option<&Validation> {
+        match self {
+            Self::Classifier(classifier) => classifier.validation(),
+            Self::Regressor(regressor) => regressor.validation(),
+        }
+    }
+
+    /// Ridge's penalty.
+    pub fn penalty(&self) -> Option<f64> {
+        match self {
+            Self::Classifier(classifier) => Some(classifier.chosen_trial()?.penalty()),
+            Self::Regressor(regressor) => Some(regressor.chosen_trial()?.penalty()),
+        }
+    }
 }

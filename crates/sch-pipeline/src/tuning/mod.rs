@@ -7,11 +7,10 @@ mod plan;
 mod ranges;
 mod refit;
 mod search;
+mod solver;
+mod supervised;
 mod sweeps;
 
-pub(crate) use auto::suited_plan;
-pub use lesson::Weighted;
-pub(crate) use lesson::{Fitted, Goal, Lesson, landmarks_of, without_weightless};
-pub(crate) use plan::Plan;
+pub(crate) use lesson::{Fitted, Goal};
+pub(crate) use supervised::{Supervised, add_fresh};
 pub use sweeps::{Sweep, SweepPoint};
-pub(crate) use sweeps::{Tuned, tune};

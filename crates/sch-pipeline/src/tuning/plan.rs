@@ -11,6 +11,8 @@ use crate::spec::{Auto, MethodSpec, compose};
 pub(crate) struct Plan {
     pub recipe: Recipe,
     pub method: MethodSpec,
+    /// The landmarks of ridge, unless it is exact.
+    pub landmarks: Option<usize>,
 }
 
 /// The spec that a slot is in.
@@ -118,8 +120,8 @@ impl Plan {
     }
 
     /// Checks that the parts go together, and that the transformations exist at both ends of each range.
-    pub fn check(&self, landmarks: Option<usize>) -> Result<()> {
-        if landmarks.is_some() && !matches!(self.method, MethodSpec::Ridge(_)) {
+    pub fn check(&self) -> Result<()> {
+        if self.landmarks.is_some() && !matches!(self.method, MethodSpec::Ridge(_)) {
             return Err(invalid_parameter!("only ridge takes landmarks, and not {}", self.method)
                 .or("take that method")
                 .or(Setting::Solver.after("leave out")));
@@ -165,6 +167,7 @@ mod tests {
         let plan = Plan {
             recipe: Recipe { measure, transforms, ..Recipe::default() },
             method: "knn:auto".parse()?,
+            landmarks: None,
         };
         let keys: Vec<&str> = plan.slots().iter().map(|slot| slot.key).collect();
         assert_eq!(keys, ["band", "temperature", "weight", "a", "weight", "a", "k"]);

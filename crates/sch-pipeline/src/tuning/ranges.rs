@@ -4,9 +4,10 @@ use sch_base::number::Number;
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::{Context, Pairwise, Quantity, Result, invalid_data};
 
+use super::lesson::Lesson;
 use super::plan::{Place, Plan, Slot};
 use crate::dataset::Dataset;
-use crate::measures::{Bound, evenly, median};
+use crate::measures::{Bound, median};
 use crate::spec::Auto;
 
 /// The number of objects from which a scale is taken.
@@ -19,7 +20,12 @@ pub(super) struct Axis {
     pub power: i32,
 }
 
-pub(super) fn axes(plan: &Plan, dataset: &Dataset, cx: &Context) -> Result<Vec<Axis>> {
+pub(super) fn axes(
+    plan: &Plan,
+    dataset: &Dataset,
+    lesson: Lesson<'_>,
+    cx: &Context,
+) -> Result<Vec<Axis>> {
     let mut axes: Vec<Axis> =
         plan.slots().into_iter().map(|slot| Axis { slot, values: vec![1.0], power: 0 }).collect();
     // A range that goes by the costs needs the other slots filled, so it comes last.
@@ -27,7 +33,7 @@ pub(super) fn axes(plan: &Plan, dataset: &Dataset, cx: &Context) -> Result<Vec<A
     order.sort_by_key(|&k| {
         matches!(axes[k].slot.place, Place::Measure(Auto::TimesCost(..) | Auto::OverCost(..)))
     });
-    let n = dataset.objects.count();
+    let n = (0..dataset.objects.count()).filter(|&object| lesson.weight(object) > 0.0).count();
     for k in order {
         let Slot { place, owner, number, is_whole, .. } = axes[k].slot;
         let with_value = |value: f64| {
@@ -48,14 +54,15 @@ pub(super) fn axes(plan: &Plan, dataset: &Dataset, cx: &Context) -> Result<Vec<A
             (_, Place::Measure(auto)) => {
                 let (scale, low, high) = match (auto, &plan.recipe.measure) {
                     (Auto::TimesCost(low, high), _) => {
-                        (median_cost(&with_value(0.0), dataset, cx)?, low, high)
+                        (median_cost(&with_value(0.0), dataset, lesson, cx)?, low, high)
                     }
                     (Auto::OverCost(low, high), _) => {
-                        (median_cost(&with_value(1.0), dataset, cx)?.recip(), low, high)
+                        (median_cost(&with_value(1.0), dataset, lesson, cx)?.recip(), low, high)
                     }
                     (Auto::Between(low, high), _) => (1.0, low, high),
                     (Auto::Scaled(scale), Some(measure)) => {
-                        scale(&plan.recipe.prepared(dataset, cx)?.objects, &measure.arguments)?
+                        let prepared = plan.recipe.prepared(dataset, cx)?;
+                        scale(&prepared.objects.select(lesson.order, cx)?, &measure.arguments)?
                     }
                     (Auto::Scaled(_), None) => continue,
                 };
@@ -102,7 +109,9 @@ pub(super) fn spaced(low: f64, high: f64, is_whole: bool) -> Vec<f64> {
 
 /// Three digits, so that the spec that is reported is the one that was used.
 pub(super) fn rounded(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
+    // A value such as 1/32 lies halfway, where its last bits must not decide.
+    let steadied: f64 = format!("{value:.9e}").parse().unwrap_or(value);
+    format!("{steadied:.2e}").parse().unwrap_or(value)
 }
 
 /// Refuses a scale that would take the parameters out of their range.
@@ -114,22 +123,23 @@ pub(super) fn usable(scale: f64) -> Result<f64> {
     Some(scale).filter(|scale| (1e-140..=1e140).contains(scale)).ok_or_else(fault)
 }
 
-pub(super) fn median_squared_distance(source: &dyn Pairwise, cx: &Context) -> Result<f64> {
-    let medians =
-        reduce_rows(source, &evenly(source.objects(), SAMPLE), 1, cx, |_, strip, medians| {
-            for (own, row) in medians.iter_mut().zip(strip.iter_rows()) {
-                *own =
-                    if row.iter().any(|value| *value > 0.0) { median(row.to_vec()) } else { 0.0 };
-            }
-            Ok(())
-        })?;
+pub(super) fn median_squared_distance(
+    source: &dyn Pairwise,
+    lesson: Lesson<'_>,
+    cx: &Context,
+) -> Result<f64> {
+    let medians = reduce_rows(source, &lesson.sample(SAMPLE), 1, cx, |_, strip, medians| {
+        for (own, row) in medians.iter_mut().zip(strip.iter_rows()) {
+            *own = if row.iter().any(|value| *value > 0.0) { median(row.to_vec()) } else { 0.0 };
+        }
+        Ok(())
+    })?;
     Ok(median(medians.into_vec()))
 }
 
 /// The median of the costs less their diagonal.
-fn median_cost(plan: &Plan, dataset: &Dataset, cx: &Context) -> Result<f64> {
-    let Dataset { description, objects } =
-        dataset.select(&evenly(dataset.objects.count(), SAMPLE), cx)?;
+fn median_cost(plan: &Plan, dataset: &Dataset, lesson: Lesson<'_>, cx: &Context) -> Result<f64> {
+    let Dataset { description, objects } = dataset.select(&lesson.sample(SAMPLE), cx)?;
     let (n, named) = (objects.count(), |error: sch_base::Error| error.with_ids(&description.ids));
     let fit = plan.recipe.fit(objects, &description, cx).map_err(named)?;
     let Bound::Costs(costs) = fit.bound else { return Ok(1.0) };

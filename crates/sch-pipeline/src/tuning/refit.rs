@@ -1,65 +1,66 @@
-//! Leave-one-out for a measure that is fitted to the labels.
+//! Holding out objects under a measure that is fitted to the labels.
+
+use std::collections::BTreeSet;
 
 use sch_base::resources::budget::afford;
-use sch_base::resources::parallel;
-use sch_base::resources::task::Task;
-use sch_classify::Method;
-use sch_core::{Context, ErrorKind, Matrix, PointSpace, Result};
+use sch_classify::{Classifier, Method};
+use sch_core::{Context, ErrorKind, Matrix, Pairwise, PointSpace, Result};
 
-/// The group that each point gets under `mahalanobis:within`, with the covariance and the method fitted
-/// to the others alone. Without that, pure noise would be classified almost perfectly.
-pub(super) fn leave_one_out(
-    points: &Matrix,
-    groups: &[usize],
-    weights: Option<&[f64]>,
-    method: &Method,
-    is_ridge: bool,
-    cx: &Context,
-) -> Result<Vec<usize>> {
-    let (n, p) = (points.rows() as f64, points.columns() as f64);
-    let each = 10.0 * p * p * (n + p) + n * n * if is_ridge { 10.0 * n } else { p + 10.0 };
-    afford(
-        cx,
-        n * each,
-        format_args!("refitting mahalanobis:within {n} times"),
-        "use mahalanobis",
-    )?;
-    let task = Task::start(cx, "leaving out", groups.len() as u64)?;
-    let alone = &Context::new()
-        .with_threads(1)
-        .with_memory(cx.memory() / cx.threads() as u64)
-        .with_work(cx.work());
-    let count = groups.iter().max().map_or(0, |last| last + 1);
-    parallel::map(cx, 0..groups.len(), |left_out| {
-        task.advance(1)?;
-        // A group that loses all its weight drops out, and those after it move up.
-        let own = groups[left_out];
-        let stays = (0..groups.len()).any(|i| {
-            i != left_out && groups[i] == own && weights.is_none_or(|weights| weights[i] > 0.0)
-        });
-        let others: Vec<usize> =
-            (0..groups.len()).filter(|&i| i != left_out && (stays || groups[i] != own)).collect();
-        let renumbered: Vec<usize> =
-            others.iter().map(|&i| groups[i] - usize::from(!stays && groups[i] > own)).collect();
-        if !stays && count == 2 {
-            return Ok(1 - own);
-        }
-        let predict = || {
-            let rest = Matrix::from_rows(&Vec::from_iter(others.iter().map(|&i| points.row(i))))?;
-            let (space, mut method) =
-                (PointSpace::mahalanobis_within(rest, &renumbered, alone)?, method.clone());
-            if let Some(weights) = weights {
-                method = method.sample_weights(others.iter().map(|&i| weights[i]).collect());
-            }
-            let new = space.query(Matrix::from_rows(&[points.row(left_out)])?, alone)?;
-            Ok::<_, sch_core::Error>(
-                method.fit(&space, &renumbered, alone)?.predict(&new, alone)?[0],
-            )
+use super::lesson::{Lesson, renumbered};
+
+/// A classifier under `mahalanobis:within`. Objects that are held out are scored with the covariance and the
+/// method fitted to the others alone. Without that, pure noise would be classified almost perfectly.
+pub(super) struct Refit<'a> {
+    pub points: &'a Matrix,
+    pub groups: &'a [usize],
+    pub lesson: Lesson<'a>,
+    pub method: &'a Method,
+    pub is_ridge: bool,
+}
+
+impl Refit<'_> {
+    pub fn fit(&self, source: &dyn Pairwise, cx: &Context) -> Result<Classifier> {
+        let n = self.points.rows() as f64;
+        let p = self.points.columns() as f64;
+        let each = 10.0 * p * p * (n + p) + n * n * if self.is_ridge { 10.0 * n } else { p + 10.0 };
+        let what = format_args!("refitting mahalanobis:within {n} times");
+        afford(cx, n * each, what, "use mahalanobis")?;
+        let alone = &Context::new()
+            .with_threads(1)
+            .with_memory(cx.memory() / cx.threads() as u64)
+            .with_work(cx.work());
+        let refit = |held_out: &[usize]| {
+            self.scores(held_out, alone).map_err(|error| match error.kind() {
+                ErrorKind::InvalidData => error.at_object(held_out[0]).within("leaving out"),
+                _ => error,
+            })
         };
-        let group = predict().map_err(|error| match error.kind() {
-            ErrorKind::InvalidData => error.at_object(left_out).within("leaving out"),
-            _ => error,
-        })?;
-        Ok(group + usize::from(!stays && group >= own))
-    })
+        self.lesson.on_all(self.method.clone()).fit_by_refitting(source, self.groups, &refit, cx)
+    }
+
+    /// A group that loses all its weight has the score −∞.
+    fn scores(&self, held_out: &[usize], cx: &Context) -> Result<Matrix> {
+        let mut others = self.lesson.order.to_vec();
+        let gone = BTreeSet::from_iter(held_out);
+        others.retain(|object| !gone.contains(object));
+        let weighted = others.iter().filter(|&&object| self.lesson.weight(object) > 0.0);
+        let remaining = BTreeSet::from_iter(weighted.map(|&object| self.groups[object]));
+        others.retain(|&object| remaining.contains(&self.groups[object]));
+        let (present, groups) = renumbered(self.groups, &others);
+
+        let mut found = Matrix::zeros(held_out.len(), present.len())?;
+        if present.len() > 1 {
+            let space = PointSpace::mahalanobis_within(self.rows(&others)?, &groups, cx)?;
+            let method = self.lesson.on_some(self.method.clone(), &others);
+            let new = space.query(self.rows(held_out)?, cx)?;
+            found = method.fit(&space, &groups, cx)?.scores(&new, cx)?;
+        }
+        Ok(Matrix::from_fn(held_out.len(), self.lesson.goal.columns(), |i, group| {
+            present.binary_search(&group).map_or(f64::NEG_INFINITY, |k| found[(i, k)])
+        }))
+    }
+
+    fn rows(&self, objects: &[usize]) -> Result<Matrix> {
+        Matrix::from_rows(&Vec::from_iter(objects.iter().map(|&object| self.points.row(object))))
+    }
 }

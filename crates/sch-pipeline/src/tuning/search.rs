@@ -12,6 +12,12 @@ pub(super) trait Scored: Clone {
     fn loss(&self) -> f64;
 }
 
+/// Whether a loss is lower than another by more than rounding.
+pub(super) fn is_better(loss: f64, other: f64) -> bool {
+    const TIE: f64 = 1e-9;
+    loss + TIE * loss.abs() < other
+}
+
 /// Sweeps each slot in turn from the middle, until none improves. So the whole of each line through the
 /// best choice is among those tried. A choice that the data or a limit rules out is passed over.
 pub(super) fn search<T: Scored>(
@@ -44,8 +50,9 @@ pub(super) fn search<T: Scored>(
             }
             // The middle of a plateau is the safest place on it.
             let least = losses.iter().copied().fold(f64::INFINITY, f64::min);
-            let ties: Vec<usize> = (0..losses.len()).filter(|&k| losses[k] == least).collect();
-            if round == 0 || least < losses[best[slot]] {
+            let ties: Vec<usize> =
+                (0..losses.len()).filter(|&k| !is_better(least, losses[k])).collect();
+            if round == 0 || is_better(least, losses[best[slot]]) {
                 best[slot] =
                     ties.get(ties.len().saturating_sub(1) / 2).copied().unwrap_or(best[slot]);
             }

@@ -4,12 +4,12 @@ use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::text::counted;
 use sch_base::{Context, Result};
-use sch_classify::{RegressionTrial, Trial};
+use sch_classify::{RegressionTrial, Trial, Validation};
 
 use super::candidates::{Candidate, Candidates, Score};
 use super::lesson::{Fitted, Lesson};
 use super::plan::Plan;
-use super::search::{line, search};
+use super::search::{Choice, Scored, line, search};
 use crate::dataset::Dataset;
 use crate::spec::MethodSpec;
 
@@ -42,6 +42,8 @@ pub(crate) struct Tuned {
     pub best: Candidate,
     pub sweeps: Vec<Sweep>,
     pub notices: Vec<Notice>,
+    /// Those of every choice that was tried.
+    pub validations: Vec<Validation>,
 }
 
 /// Fits the plan with the best values in its slots.
@@ -53,9 +55,29 @@ pub(crate) fn tune(
 ) -> Result<Tuned> {
     let mut candidates = Candidates::new(plan, dataset, lesson, cx)?;
     let sizes: Vec<usize> = candidates.axes.iter().map(|axis| axis.values.len()).collect();
-    let (choice, tried) =
-        search(&sizes, |choice| candidates.fit(choice).map(|candidate| candidate.score))?;
-    let (best, mut sweeps, mut notices) = (candidates.fit(&choice)?, Vec::new(), Vec::new());
+    let mut validations = Vec::new();
+    // Keeping the leader saves fitting it again, but must not keep the distances of another measure.
+    let may_keep = !candidates.tunes_measure();
+    let mut leader: Option<(Choice, Candidate)> = None;
+    let (choice, tried) = search(&sizes, |choice| {
+        let candidate = candidates.fit(choice)?;
+        validations.extend(candidate.fitted.validation().cloned());
+        let score = candidate.score.clone();
+        if may_keep && leader.as_ref().is_none_or(|(_, best)| score.loss() < best.score.loss()) {
+            leader = Some((choice.clone(), candidate));
+        }
+        Ok(score)
+    })?;
+    let best = match leader.filter(|(leading, _)| *leading == choice) {
+        Some((_, candidate)) => candidate,
+        None => candidates.fit(&choice)?,
+    };
+    if tried.is_empty() {
+        validations.extend(best.fitted.validation().cloned());
+    }
+
+    let mut sweeps = Vec::new();
+    let mut notices = Vec::new();
     for (k, axis) in candidates.axes.iter().enumerate() {
         let outcomes: Vec<&Result<Score>> =
             line(&choice, k, sizes[k]).map(|other| &tried[&other]).collect();
@@ -79,7 +101,7 @@ pub(crate) fn tune(
         sweeps.push(Sweep { title, points, chosen: best.score.values[k] });
     }
     sweeps.extend(penalties(&best.fitted).filter(|_| !candidates.uses_labels()));
-    Ok(Tuned { best, sweeps, notices })
+    Ok(Tuned { best, sweeps, notices, validations })
 }
 
 fn penalties(fitted: &Fitted) -> Option<Sweep> {
@@ -90,7 +112,7 @@ fn penalties(fitted: &Fitted) -> Option<Sweep> {
         resubstitution,
     };
     let (points, chosen): (Vec<SweepPoint>, f64) = match fitted {
-        Fitted::Classifier(own, _) => {
+        Fitted::Classifier(own) => {
             let of = |trial: &Trial| {
                 point(
                     trial.penalty(),

@@ -1,0 +1,123 @@
+//! Distances to the centroids that remain when the object's own unit or fold is held out.
+//!
+//! With the shares `s` of a class, let `A_i = Σ s_j D_ij`, and `B_i` be the same sum over its held-out members, whose
+//! shares sum to `f`. By Huygens' identity the squared distance of `i` to the centroid of the rest is
+//! `(A_i − B_i)/(1 − f) − Δ/(1 − f)²`. Here `Δ` is the class's dispersion less `Σ s_j (A_j − B_j/2)` over those members.
+
+use std::collections::BTreeMap;
+
+use sch_base::vectors::{add_scaled, scale, squared_distance};
+use sch_base::{Matrix, Result, invalid_data};
+
+use crate::sampling::folds::Partition;
+
+/// The centroids of all the objects.
+pub(super) struct Whole<'a> {
+    pub groups: &'a [usize],
+    pub shares: &'a [f64],
+    pub dispersions: &'a [f64],
+    pub distances: &'a Matrix,
+}
+
+/// What gives the distances within a held-out set.
+#[derive(Clone, Copy)]
+pub(super) enum Within<'a> {
+    /// The points, and the centroids counted from the first point.
+    Points { points: &'a Matrix, centres: &'a Matrix },
+    /// `B`, for each object and class.
+    Sums(&'a Matrix),
+}
+
+impl Whole<'_> {
+    /// The number of members with a weight, in each class.
+    fn sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.dispersions.len()];
+        for (&group, share) in self.groups.iter().zip(self.shares) {
+            sizes[group] += usize::from(*share > 0.0);
+        }
+        sizes
+    }
+
+    /// The members of a set that have a weight, by class.
+    fn by_class(&self, set: &[usize]) -> BTreeMap<usize, Vec<usize>> {
+        let mut members: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for &i in set.iter().filter(|&&i| self.shares[i] > 0.0) {
+            members.entry(self.groups[i]).or_default().push(i);
+        }
+        members
+    }
+
+    fn rest(&self, members: &[usize]) -> f64 {
+        1.0 - members.iter().map(|&i| self.shares[i]).sum::<f64>()
+    }
+
+    /// Refuses a unit that leaves so little of its class that rounding would decide where the rest lies.
+    pub fn require_accuracy(&self, units: &Partition) -> Result<()> {
+        let sizes = self.sizes();
+        for unit in &units.sets {
+            let least_rest = if unit.len() == 1 { 1e-10 } else { 1e-6 };
+            for (class, members) in self.by_class(unit) {
+                if members.len() < sizes[class] && self.rest(&members) < least_rest {
+                    let error = invalid_data!(
+                        "it outweighs the rest of its group too far to be left out accurately; lower its weight, or set theirs to 0"
+                    );
+                    return Err(error.at_object(members[0]));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The squared distance of each object to each centroid. It is infinite if the whole class is held out.
+    pub fn without_own_set(&self, partition: &Partition, within: Within<'_>) -> Matrix {
+        let sizes = self.sizes();
+        let mut distances = self.distances.clone();
+        for set in &partition.sets {
+            for (class, members) in self.by_class(set) {
+                let rest = self.rest(&members);
+                let moved = if members.len() == sizes[class] || rest <= 0.0 {
+                    vec![f64::INFINITY; set.len()]
+                } else {
+                    self.to_rest(set, class, &members, within)
+                };
+                set.iter().zip(moved).for_each(|(&i, value)| distances.row_mut(i)[class] = value);
+            }
+        }
+        distances
+    }
+
+    /// From each object of a set to the centroid of a class without these members.
+    fn to_rest(
+        &self,
+        set: &[usize],
+        class: usize,
+        members: &[usize],
+        within: Within<'_>,
+    ) -> Vec<f64> {
+        let rest = self.rest(members);
+        match (set, within) {
+            // Without the object, its centroid moves away by the factor 1/(1 − share).
+            (&[object], _) => vec![self.distances[(object, class)] / rest.powi(2)],
+            (_, Within::Points { points, centres }) => {
+                let mut centre = centres.row(class).to_vec();
+                for &j in members {
+                    add_scaled(&mut centre, -self.shares[j], &from_first(points, j));
+                }
+                scale(&mut centre, rest.recip());
+                set.iter().map(|&i| squared_distance(&from_first(points, i), &centre)).collect()
+            }
+            (_, Within::Sums(sums)) => {
+                let mean = |i: usize| self.distances[(i, class)] + self.dispersions[class];
+                let lost = |&j: &usize| self.shares[j] * (mean(j) - 0.5 * sums[(j, class)]);
+                let dispersion = self.dispersions[class] - members.iter().map(lost).sum::<f64>();
+                let moved = |&i: &usize| (mean(i) - sums[(i, class)] - dispersion / rest) / rest;
+                set.iter().map(moved).collect()
+            }
+        }
+    }
+}
+
+/// Counting from one of the points keeps the digits of a cloud that is far from the origin.
+pub(super) fn from_first(points: &Matrix, object: usize) -> Vec<f64> {
+    points.row(object).iter().zip(points.row(0)).map(|(x, first)| x - first).collect()
+}

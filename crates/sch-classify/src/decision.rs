@@ -1,0 +1,77 @@
+//! From scores to classes, for new objects and for the fitted ones alike.
+
+use sch_base::Matrix;
+use sch_base::vectors::add_scaled;
+
+use crate::calibration::{Calibration, ScoreKind, highest};
+use crate::estimate::Validation;
+use crate::groups::best;
+use crate::training::{FitTo, PerFit, Training};
+
+/// Scores within this share of the highest differ from it only by rounding.
+pub(crate) const TIE: f64 = 1e-11;
+
+/// Writes the scores of a fitted object.
+pub(crate) type OwnScores<'a> = dyn Fn(FitTo, usize, &mut [f64]) + 'a;
+
+/// What a classifier is fitted to.
+#[derive(Clone, Copy)]
+pub(crate) struct Classes<'a> {
+    pub groups: &'a [usize],
+    pub count: usize,
+    pub training: &'a Training,
+    /// What the scores are, if they are to be calibrated.
+    pub calibrated_as: Option<ScoreKind>,
+}
+
+/// How a classifier does on the objects that it was fitted on.
+#[derive(Clone, Debug)]
+pub(crate) struct Assessed {
+    pub calibration: Option<Calibration>,
+    pub resubstitution: Vec<usize>,
+    pub leave_one_out: Vec<usize>,
+    pub validation: Option<Validation>,
+}
+
+/// Applies any shifts, and makes the scores that tie with the highest equal to it. The first of them then
+/// wins, and not the one that rounding favours. `rounding` is how far the method's scores can be off.
+pub(crate) fn finish(scores: &mut [f64], calibration: Option<&Calibration>, rounding: f64) {
+    if let Some(shifts) = calibration.and_then(|calibration| calibration.shifts.as_ref()) {
+        add_scaled(scores, 1.0, shifts);
+    }
+    let top = highest(scores);
+    let bar = top - TIE * top.abs() - rounding;
+    scores.iter_mut().filter(|score| **score >= bar).for_each(|score| *score = top);
+}
+
+impl Classes<'_> {
+    /// Calibrates the scores if that is wanted, and then classifies the fitted objects by them.
+    pub fn assess(&self, own_scores: &OwnScores<'_>, rounding: f64) -> Assessed {
+        let Self { groups, count, training, calibrated_as } = *self;
+        let left_out = |i: usize, scores: &mut [f64]| own_scores(FitTo::OtherUnits, i, scores);
+        let calibration =
+            calibrated_as.map(|kind| Calibration::fit(&left_out, kind, groups, count, training));
+        let mut scores = vec![0.0; count];
+        let classes: PerFit<Vec<usize>> = PerFit::from_fn(|fit| {
+            let classify = |object: usize| {
+                own_scores(fit, object, &mut scores);
+                finish(&mut scores, calibration.as_ref(), rounding);
+                best(&scores)
+            };
+            (0..groups.len()).map(classify).collect()
+        });
+        let is_mistake = |i: usize, _| f64::from(classes.other_folds[i] != groups[i]);
+        let mistakes = Matrix::from_fn(groups.len(), 1, is_mistake);
+        Assessed {
+            calibration,
+            resubstitution: classes.all,
+            leave_one_out: classes.other_units,
+            validation: Validation::of_classes(&mistakes, training),
+        }
+    }
+
+    /// The same from tables with a row of scores for each object.
+    pub fn assess_tables(&self, tables: &PerFit<Matrix>, rounding: f64) -> Assessed {
+        self.assess(&|fit, i, scores| scores.copy_from_slice(tables.get(fit).row(i)), rounding)
+    }
+}

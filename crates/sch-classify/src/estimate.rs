@@ -1,0 +1,185 @@
+//! The score on new objects, allowing for tuning: bootstrap bias-corrected cross-validation
+//! (Tsamardinos, Greasidou and Borboudakis 2018).
+//!
+//! Every configuration that was tried has predicted each fold from the others. Each bootstrap draw of the
+//! units picks the configuration that is best on the drawn units, and scores it on the rest. Nothing is
+//! fitted again.
+//!
+//! Both scores are `1 − loss/baseline`. For accuracy the loss is the weight of the mistakes, and the baseline
+//! that of all the objects. For R² they are the weighted squares of the errors, and of the targets about the
+//! mean of the whole sample.
+
+use sch_base::random::Random;
+use sch_base::vectors::dot;
+use sch_base::{Context, Matrix, Result, invalid_parameter};
+use sch_core::internal::linalg::{View, product};
+
+use crate::accuracy::clopper_pearson;
+use crate::training::Training;
+
+const DRAWS: usize = 1000;
+/// The draws that share one matrix product.
+const DRAWS_AT_A_TIME: usize = 50;
+/// More units than this are pooled at random into so many clusters, which are drawn in their place.
+const MOST_CLUSTERS: usize = 256;
+/// Losses within this share of each other differ only by rounding.
+const TIE: f64 = 1e-9;
+
+/// The accuracy, or the R², that is to be expected on new objects.
+///
+/// ```
+/// use sch_classify::{Context, Estimate, Matrix, Method, PointSpace, VectorMeasure};
+///
+/// let cx = Context::new();
+/// let line = PointSpace::new(Matrix::from_fn(40, 1, |i, _| i as f64), &VectorMeasure::Euclidean, &cx)?;
+/// let groups = Vec::from_iter((0..40).map(|i| i / 20));
+/// let one = Method::neighbours(1).fit(&line, &groups, &cx)?;
+/// let five = Method::neighbours(5).fit(&line, &groups, &cx)?;
+/// // It holds for whichever of the two is kept.
+/// let estimate = Estimate::of(one.validation().into_iter().chain(five.validation()), &cx)?.unwrap();
+/// assert!(estimate.value() > 0.9 && estimate.interval().0 < 0.9);
+/// # Ok::<(), sch_classify::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    value: f64,
+    interval: (f64, f64),
+}
+
+/// How a fit, with each penalty that it tried, predicts stratified folds from the other objects.
+#[derive(Clone, Debug)]
+pub struct Validation {
+    /// A row for each configuration, and a column for each cluster of units.
+    losses: Matrix,
+    baselines: Vec<f64>,
+    /// For an accuracy, the number of independent predictions that it is worth.
+    trials: Option<f64>,
+    seed: u64,
+}
+
+impl Validation {
+    /// `mistakes` has a row for each object and a column for each configuration, with 1 for a mistake.
+    pub(crate) fn of_classes(mistakes: &Matrix, training: &Training) -> Option<Self> {
+        let validation = Self::new(mistakes, &|_| 1.0, training)?;
+        Some(Self { trials: Some(training.effective_size()), ..validation })
+    }
+
+    /// The same from the squared errors.
+    pub(crate) fn of_targets(
+        errors: &Matrix,
+        targets: &[f64],
+        training: &Training,
+    ) -> Option<Self> {
+        let mean = dot(&training.shares(), targets);
+        Self::new(errors, &|i| (targets[i] - mean).powi(2), training)
+    }
+
+    fn new(losses: &Matrix, baseline: &dyn Fn(usize) -> f64, training: &Training) -> Option<Self> {
+        let shares = training.shares();
+        let has_weight = |unit: &&Vec<usize>| unit.iter().any(|&i| shares[i] > 0.0);
+        let units: Vec<&Vec<usize>> =
+            training.holdout.units.sets.iter().filter(has_weight).collect();
+        let clusters = units.len().min(MOST_CLUSTERS);
+        let mut sums = Matrix::from_fn(losses.columns(), clusters, |_, _| 0.0);
+        let mut baselines = vec![0.0; clusters];
+        for (unit, cluster) in units.into_iter().zip((0..clusters).cycle()) {
+            for &i in unit.iter().filter(|&&i| shares[i] > 0.0) {
+                baselines[cluster] += shares[i] * baseline(i);
+                for (configuration, loss) in losses.row(i).iter().enumerate() {
+                    // The limit keeps all sums finite, and takes the place of NaN.
+                    sums.row_mut(configuration)[cluster] += shares[i] * loss.min(1e100);
+                }
+            }
+        }
+        let can_score = training.holdout.can_score && baselines.iter().sum::<f64>() > 1e-200;
+        can_score.then_some(Self { losses: sums, baselines, trials: None, seed: training.seed })
+    }
+}
+
+impl Estimate {
+    /// The estimate for the best of some fits, which allows for having picked it. It is none without a fit.
+    ///
+    /// # Errors
+    /// If the fits differ in their objects, targets, weights, units or seed, or the work is cancelled.
+    pub fn of<'a>(
+        validations: impl IntoIterator<Item = &'a Validation>,
+        cx: &Context,
+    ) -> Result<Option<Self>> {
+        let all: Vec<&Validation> = validations.into_iter().collect();
+        let Some(first) = all.first() else { return Ok(None) };
+        if all.iter().any(|other| other.baselines != first.baselines || other.seed != first.seed) {
+            return Err(invalid_parameter!(
+                "an estimate needs fits that share their objects, targets, weights, units and seed"
+            ));
+        }
+        let rows: Vec<&[f64]> = all.iter().flat_map(|one| one.losses.iter_rows()).collect();
+        let losses = Matrix::from_rows(&rows)?;
+        let estimate = bootstrap(&losses, &first.baselines, first.seed, cx)?;
+        let Some(trials) = first.trials else { return Ok(Some(estimate)) };
+
+        // The bootstrap sees no doubt in a sample without mistakes, but the binomial law does.
+        let value = estimate.value.clamp(0.0, 1.0);
+        let (low, high) = clopper_pearson(value * trials, trials);
+        let interval = (estimate.interval.0.clamp(0.0, low), estimate.interval.1.clamp(high, 1.0));
+        Ok(Some(Self { value, interval }))
+    }
+
+    /// The accuracy as a share, or R². Objects count by their weights.
+    pub fn value(&self) -> f64 {
+        self.value
+    }
+
+    /// Its 95% interval.
+    pub fn interval(&self) -> (f64, f64) {
+        self.interval
+    }
+}
+
+fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Result<Estimate> {
+    let clusters = baselines.len();
+    let mut random = Random::stream(seed, 1);
+    let mut scores = Vec::new();
+    // For each cluster, the draws that left it out, and the sum of its losses in those.
+    let mut times_left_out = vec![0.0; clusters];
+    let mut losses_left_out = vec![0.0; clusters];
+    for _ in 0..DRAWS / DRAWS_AT_A_TIME {
+        cx.checkpoint()?;
+        let mut copies = Matrix::zeros(DRAWS_AT_A_TIME, clusters)?;
+        for draw in 0..DRAWS_AT_A_TIME {
+            (0..clusters).for_each(|_| copies.row_mut(draw)[random.index(clusters)] += 1.0);
+        }
+        let drawn_losses = product(View::of(&copies), View::of(losses).t(), None)?;
+        for (copies, drawn_losses) in copies.iter_rows().zip(drawn_losses.iter_rows()) {
+            let picked = losses.row(least(drawn_losses, &mut random));
+            let mut loss = 0.0;
+            let mut baseline = 0.0;
+            for cluster in (0..clusters).filter(|&cluster| copies[cluster] == 0.0) {
+                times_left_out[cluster] += 1.0;
+                losses_left_out[cluster] += picked[cluster];
+                loss += picked[cluster];
+                baseline += baselines[cluster];
+            }
+            if baseline > 0.0 {
+                scores.push((1.0 - loss / baseline).max(f64::MIN));
+            }
+        }
+    }
+
+    // Averaging for each cluster first gives a lone configuration exactly its cross-validated score.
+    let mean_loss =
+        |cluster: usize| losses_left_out[cluster] / f64::max(times_left_out[cluster], 1.0);
+    let value = 1.0 - (0..clusters).map(mean_loss).sum::<f64>() / baselines.iter().sum::<f64>();
+    scores.sort_by(f64::total_cmp);
+    let tail = scores.len() / 40;
+    let low = scores.get(tail).map_or(value, |score| score.min(value));
+    let high = scores.iter().nth_back(tail).map_or(value, |score| score.max(value));
+    Ok(Estimate { value, interval: (low, high) })
+}
+
+/// The position of the least loss, or of a random one among those that tie.
+fn least(losses: &[f64], random: &mut Random) -> usize {
+    let bar = losses.iter().copied().fold(f64::INFINITY, f64::min) * (1.0 + TIE);
+    let mut tied = (0..losses.len()).filter(|&k| losses[k] <= bar);
+    let position = random.index(tied.clone().count());
+    tied.nth(position).unwrap_or(0)
+}

@@ -1,0 +1,84 @@
+//! The rule that models of the stored form `v1` carry, and that nothing new is fitted with.
+//!
+//! Of two tied objects the earlier is nearer. Weights that are all whole numbers count copies, and each copy
+//! takes a seat.
+
+use sch_base::tiles::nearest::{ranked, reduce_nearest};
+use sch_base::{Context, Cross, Matrix, Result};
+
+use super::{Neighbours, Voter, mean};
+
+impl Neighbours {
+    fn counts_copies(&self) -> bool {
+        self.weights.iter().all(|weight| weight.fract() == 0.0)
+    }
+
+    fn copies(&self) -> Vec<f64> {
+        match self.counts_copies() {
+            true => self.weights.clone(),
+            false => self.weights.iter().map(|weight| f64::from(*weight > 0.0)).collect(),
+        }
+    }
+
+    /// Whether the copies fill the seats, with one to spare.
+    #[cfg(feature = "serde")]
+    pub fn has_enough_copies(&self) -> bool {
+        self.seats > 0 && (self.seats as f64) < self.copies().iter().sum()
+    }
+
+    /// Each class's votes, and a fraction of a vote that is larger the nearer its nearest voter is.
+    pub fn scores_by_position(
+        &self,
+        new: &dyn Cross,
+        groups: &[usize],
+        count: usize,
+        cx: &Context,
+    ) -> Result<Matrix> {
+        // Votes that are not whole may differ by little, and the fraction must only break ties.
+        let fraction = if self.counts_copies() { 1.0 } else { 1e-9 };
+        self.reduce_by_position(new, count, cx, &|voters, scores| {
+            let one_vote = voters.iter().map(|voter| voter.weight).sum::<f64>() / self.seats as f64;
+            let mut rank = 0.0;
+            scores.fill(0.0);
+            for voter in voters {
+                let votes = voter.weight / one_vote;
+                let score = &mut scores[groups[voter.object]];
+                *score += if *score == 0.0 { votes + fraction / (rank + 2.0) } else { votes };
+                rank += votes;
+            }
+        })
+    }
+
+    pub fn means_by_position(
+        &self,
+        new: &dyn Cross,
+        targets: &[f64],
+        cx: &Context,
+    ) -> Result<Matrix> {
+        self.reduce_by_position(new, 1, cx, &|voters, value| value[0] = mean(voters, targets))
+    }
+
+    fn reduce_by_position(
+        &self,
+        new: &dyn Cross,
+        width: usize,
+        cx: &Context,
+        reduce: &(dyn Fn(&[Voter], &mut [f64]) + Sync),
+    ) -> Result<Matrix> {
+        let copies = self.copies();
+        let reach = copies.len().min(self.seats.saturating_add(1 + self.weightless()));
+        reduce_nearest(new, reach, width, cx, &|_, distances, out| {
+            let mut free = self.seats as f64;
+            let mut voters = Vec::new();
+            for (rank, object) in ranked(distances, reach).into_iter().enumerate() {
+                let seats = copies[object].min(free);
+                if seats > 0.0 {
+                    let weight = seats * (self.weights[object] / copies[object]);
+                    voters.push(Voter { object, weight, rank });
+                    free -= seats;
+                }
+            }
+            reduce(&voters, out);
+        })
+    }
+}

@@ -1,0 +1,210 @@
+//! The vote, or the mean, of the nearest neighbours.
+//!
+//! There are K seats, which the objects take in order of distance. Objects that tie for the last seats share
+//! them equally, so the order of the objects decides nothing.
+
+mod by_position;
+
+use std::sync::OnceLock;
+
+use sch_base::resources::budget::{holding, reserve};
+use sch_base::tiles::evaluate::reduce_rows;
+use sch_base::tiles::nearest::{ranked, reduce_nearest};
+use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_parameter};
+
+use crate::calibration::highest;
+use crate::decision::{Assessed, Classes};
+use crate::training::{FitTo, PerFit, Training};
+
+/// Squared distances within this share of each other are tied, as they are for [`ranked`].
+const TIED_DISTANCE: f64 = 1e-12;
+/// Votes that differ by less are tied.
+pub(crate) const ROUNDING: f64 = 1e-9;
+/// What a tied class gains for having the nearest voter.
+const CASTING_VOTE: f64 = 1e-6;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Neighbours {
+    pub seats: usize,
+    pub weights: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Voter {
+    object: usize,
+    /// Its weight, times its part of a seat.
+    weight: f64,
+    /// The same for all that tie in distance.
+    rank: usize,
+}
+
+impl Neighbours {
+    pub fn new(seats: usize, weights: Vec<f64>) -> Result<Self> {
+        let voters = weights.iter().filter(|weight| **weight > 0.0).count();
+        if seats == 0 || seats >= voters {
+            return Err(invalid_parameter!(
+                "among {voters} objects the neighbours must number from 1 to {}, not {seats}",
+                voters.saturating_sub(1)
+            ));
+        }
+        Ok(Self { seats, weights })
+    }
+
+    fn weightless(&self) -> usize {
+        self.weights.iter().filter(|weight| **weight == 0.0).count()
+    }
+
+    /// The score of each class, for each new object.
+    pub fn scores(
+        &self,
+        new: &dyn Cross,
+        groups: &[usize],
+        count: usize,
+        cx: &Context,
+    ) -> Result<Matrix> {
+        self.reduce(new, count, cx, &|voters, scores| vote(voters, groups, scores))
+    }
+
+    /// The mean target, for each new object.
+    pub fn means(&self, new: &dyn Cross, targets: &[f64], cx: &Context) -> Result<Matrix> {
+        self.reduce(new, 1, cx, &|voters, value| value[0] = mean(voters, targets))
+    }
+
+    fn reduce(
+        &self,
+        new: &dyn Cross,
+        width: usize,
+        cx: &Context,
+        reduce: &(dyn Fn(&[Voter], &mut [f64]) + Sync),
+    ) -> Result<Matrix> {
+        let reach = self.seats + self.weightless();
+        reduce_nearest(new, reach, width, cx, &|_, distances, out| {
+            reduce(&self.voters(&shortlist(distances, reach), distances, &|_| true), out);
+        })
+    }
+
+    /// Fills the seats from a list in order of distance, as far as that goes.
+    fn voters(
+        &self,
+        nearest: &[usize],
+        distances: &[f64],
+        may_vote: &dyn Fn(usize) -> bool,
+    ) -> Vec<Voter> {
+        let mut eligible =
+            nearest.iter().copied().filter(|&j| self.weights[j] > 0.0 && may_vote(j)).peekable();
+        let mut voters: Vec<Voter> = Vec::new();
+        while voters.len() < self.seats {
+            let Some(&first) = eligible.peek() else { break };
+            let rank = voters.len();
+            let bar = distances[first] * (1.0 + TIED_DISTANCE);
+            while let Some(object) = eligible.next_if(|&j| distances[j] <= bar) {
+                voters.push(Voter { object, weight: self.weights[object], rank });
+            }
+            let tied = &mut voters[rank..];
+            let part = ((self.seats - rank) as f64 / tied.len() as f64).min(1.0);
+            tied.iter_mut().for_each(|voter| voter.weight *= part);
+        }
+        voters
+    }
+
+    /// What `summarise` makes of the voters of each fitted object.
+    pub fn of_fitted<T: Send + Sync>(
+        &self,
+        source: &dyn Pairwise,
+        training: &Training,
+        summarise: &(dyn Fn(&[Voter]) -> T + Sync),
+        cx: &Context,
+    ) -> Result<Vec<PerFit<T>>> {
+        let n = self.weights.len();
+        let holdout = &training.holdout;
+        let found: Vec<OnceLock<PerFit<T>>> = (0..n).map(|_| OnceLock::new()).collect();
+        let visit = |own: usize, distances: &[f64], reach: usize| {
+            let nearest = shortlist(distances, reach);
+            let voters = PerFit::from_fn(|fit| {
+                self.voters(&nearest, distances, &|other| match fit {
+                    FitTo::All => true,
+                    FitTo::OtherUnits => !holdout.units.are_together(own, other),
+                    FitTo::OtherFolds => !holdout.folds.are_together(own, other),
+                })
+            });
+            if voters.other_folds.len() >= self.seats || reach == n {
+                found[own].get_or_init(|| PerFit::from_fn(|fit| summarise(voters.get(fit))));
+            }
+        };
+
+        // A short reach lets lower bounds rule out most pairs. Few objects have so many neighbours in
+        // their own fold that it falls short, and those get a second pass.
+        let weightless = self.weightless();
+        let spare = 2 + self.seats / 4;
+        let short = n.min(self.seats + spare + weightless + holdout.units.largest());
+        reduce_nearest(source, short, 1, cx, &|own, distances, _| visit(own, distances, short))?;
+        let unseated: Vec<usize> = (0..n).filter(|&i| found[i].get().is_none()).collect();
+        if !unseated.is_empty() {
+            let sure = n.min(self.seats + weightless + holdout.folds.largest());
+            reduce_rows(source, &unseated, 1, cx, |rows, strip, _| {
+                rows.iter().zip(strip.iter_rows()).for_each(|(&own, row)| visit(own, row, sure));
+                Ok(())
+            })?;
+        }
+        let seated = |cell: OnceLock<_>| cell.into_inner().expect("the second pass seats all");
+        Ok(found.into_iter().map(seated).collect())
+    }
+
+    /// Classifies the fitted objects.
+    pub fn assess(
+        &self,
+        source: &dyn Pairwise,
+        classes: Classes<'_>,
+        cx: &Context,
+    ) -> Result<Assessed> {
+        let listed = self.seats.min(classes.count);
+        let numbers = classes.groups.len() as f64 * 3.0 * (6 + 2 * listed) as f64;
+        reserve(cx, numbers, "the votes of the neighbours", "take fewer objects")?;
+        let classes_with_votes = |voters: &[Voter]| -> Box<[(usize, f64)]> {
+            let mut scores = vec![0.0; classes.count];
+            vote(voters, classes.groups, &mut scores);
+            scores.into_iter().enumerate().filter(|(_, score)| *score > 0.0).collect()
+        };
+        let cx = &holding(cx, numbers);
+        let votes = self.of_fitted(source, classes.training, &classes_with_votes, cx)?;
+        let own_scores = |fit: FitTo, object: usize, scores: &mut [f64]| {
+            scores.fill(0.0);
+            votes[object].get(fit).iter().for_each(|&(class, score)| scores[class] = score);
+        };
+        Ok(classes.assess(&own_scores, ROUNDING))
+    }
+}
+
+/// The `reach` nearest objects and all that tie with them, in order of distance.
+fn shortlist(distances: &[f64], reach: usize) -> Vec<usize> {
+    let farthest = ranked(distances, reach).into_iter().map(|j| distances[j]).fold(0.0, f64::max);
+    let bar = farthest * (1.0 + TIED_DISTANCE);
+    let mut nearest: Vec<usize> = (0..distances.len()).filter(|&j| distances[j] <= bar).collect();
+    nearest.sort_unstable_by(|&a, &b| distances[a].total_cmp(&distances[b]));
+    nearest
+}
+
+/// Each class's share of the vote. Among tied classes, those with the nearest voter get a little more.
+fn vote(voters: &[Voter], groups: &[usize], scores: &mut [f64]) {
+    let total: f64 = voters.iter().map(|voter| voter.weight).sum();
+    scores.fill(0.0);
+    voters.iter().for_each(|voter| scores[groups[voter.object]] += voter.weight / total);
+
+    let top = highest(scores);
+    let leads = |score: f64| score >= top - ROUNDING;
+    if scores.iter().filter(|score| leads(**score)).count() > 1 {
+        let mut deciding_rank = None;
+        for voter in voters {
+            let score = &mut scores[groups[voter.object]];
+            if leads(*score) && *deciding_rank.get_or_insert(voter.rank) == voter.rank {
+                *score = top + CASTING_VOTE;
+            }
+        }
+    }
+}
+
+/// The weighted mean of the voters' targets.
+pub(crate) fn mean(voters: &[Voter], targets: &[f64]) -> f64 {
+    let total: f64 = voters.iter().map(|voter| voter.weight).sum();
+    voters.iter().map(|voter| voter.weight * targets[voter.object]).sum::<f64>() / total
+}

@@ -1,0 +1,204 @@
+//! Holding objects out: one unit at a time for leave-one-out, and in stratified folds of whole units.
+//!
+//! Leaving out one object tilts the rest against its class, so on noise leave-one-out scores below chance.
+//! A stratified fold takes its part of each class, and leaves their shares as they were.
+
+use std::collections::BTreeMap;
+
+use sch_base::random::Random;
+use sch_base::{Result, invalid_data};
+
+use super::Sampling;
+
+/// The number of folds, unless the classes are too small for it or the objects are many.
+const USUAL_FOLDS: usize = 10;
+/// Many objects get folds of about this size, as ridge's work on a fold grows with its square.
+const FOLD_SIZE: usize = 10;
+
+/// What each fold should hold its part of.
+#[derive(Clone, Copy)]
+pub(crate) enum Balance<'a> {
+    Classes(&'a [usize]),
+    Targets(&'a [f64]),
+}
+
+/// Sets of objects, of which each is held out in turn.
+#[derive(Clone, Debug)]
+pub(crate) struct Partition {
+    pub sets: Vec<Vec<usize>>,
+    pub set_of: Vec<usize>,
+}
+
+impl Partition {
+    fn new(sets: Vec<Vec<usize>>, objects: usize) -> Self {
+        let mut set_of = vec![0; objects];
+        for (number, set) in sets.iter().enumerate() {
+            set.iter().for_each(|&object| set_of[object] = number);
+        }
+        Self { sets, set_of }
+    }
+
+    pub fn are_together(&self, one: usize, other: usize) -> bool {
+        self.set_of[one] == self.set_of[other]
+    }
+
+    /// The size of the largest set.
+    pub fn largest(&self) -> usize {
+        self.sets.iter().map(Vec::len).max().unwrap_or(0)
+    }
+}
+
+/// The two ways in which objects are held out.
+#[derive(Clone, Debug)]
+pub(crate) struct Holdout {
+    /// The units, which are often single objects, in random order.
+    pub units: Partition,
+    /// Each fold lists its objects unit by unit.
+    pub folds: Partition,
+    /// Whether a held-out object can be predicted at all. It cannot if no class has a second unit.
+    pub can_score: bool,
+}
+
+impl Sampling {
+    /// Strata play no part. The objects go into the draw in the given `order`.
+    pub(crate) fn holdout(
+        &self,
+        balance: Balance<'_>,
+        weights: &[f64],
+        order: &[usize],
+        seed: u64,
+    ) -> Result<Holdout> {
+        let objects = order.len();
+        let mut random = Random::new(seed);
+        let mut units = self.members_of_units(order)?;
+        shuffle(&mut units, &mut random);
+        let unit_weights: Vec<f64> =
+            units.iter().map(|unit| unit.iter().map(|&i| weights[i]).sum()).collect();
+        let (weighted, weightless): (Vec<usize>, Vec<usize>) =
+            (0..units.len()).partition(|&unit| unit_weights[unit] > 0.0);
+        if weighted.len() < 2 {
+            return Err(match self.units() {
+                Some(_) => invalid_data!("there is only one unit, so none can be held out")
+                    .or("give objects of two or more units"),
+                None => {
+                    invalid_data!("only one object has any weight, but at least two are needed")
+                }
+            });
+        }
+
+        let dealer = Dealer { units: &units, unit_weights: &unit_weights, weights };
+        let can_score = match balance {
+            Balance::Classes(classes) => dealer.repeats_a_class(classes),
+            Balance::Targets(_) => true,
+        };
+        let mut folds = match balance {
+            Balance::Classes(classes) => dealer.by_class(&weighted, classes),
+            Balance::Targets(targets) => dealer.by_target(&weighted, targets, &mut random),
+        };
+        folds.retain(|fold| !fold.is_empty());
+        if folds.len() < 2 {
+            folds = weighted.iter().map(|&unit| vec![unit]).collect();
+        }
+        let count = folds.len();
+        for (position, &unit) in weightless.iter().enumerate() {
+            folds[position % count].push(unit);
+        }
+        let objects_of =
+            |fold: &Vec<usize>| fold.iter().flat_map(|&u| &units[u]).copied().collect();
+        let folds = Partition::new(folds.iter().map(objects_of).collect(), objects);
+        Ok(Holdout { units: Partition::new(units, objects), folds, can_score })
+    }
+
+    fn members_of_units(&self, order: &[usize]) -> Result<Vec<Vec<usize>>> {
+        let Some(units) = self.units() else {
+            return Ok(order.iter().map(|&object| vec![object]).collect());
+        };
+        if units.len() != order.len() {
+            let given = units.len();
+            return Err(invalid_data!(
+                "the units are given for {given} of {} objects",
+                order.len()
+            ));
+        }
+        let mut positions = vec![None; units.len()];
+        let mut members: Vec<Vec<usize>> = Vec::new();
+        for &object in order {
+            let position = *positions[units[object]].get_or_insert(members.len());
+            if position == members.len() {
+                members.push(Vec::new());
+            }
+            members[position].push(object);
+        }
+        Ok(members)
+    }
+}
+
+/// Deals units out to folds.
+struct Dealer<'a> {
+    units: &'a [Vec<usize>],
+    unit_weights: &'a [f64],
+    weights: &'a [f64],
+}
+
+impl Dealer<'_> {
+    fn fold_count(&self, units_to_spread: usize) -> usize {
+        units_to_spread.clamp(2, USUAL_FOLDS).max(self.weights.len() / FOLD_SIZE)
+    }
+
+    fn repeats_a_class(&self, classes: &[usize]) -> bool {
+        let mut first_unit = BTreeMap::new();
+        self.units.iter().enumerate().any(|(number, unit)| {
+            let mut weighted = unit.iter().filter(|&&i| self.weights[i] > 0.0);
+            weighted.any(|&i| *first_unit.entry(classes[i]).or_insert(number) != number)
+        })
+    }
+
+    /// Every class starts at the first fold, so classes of one size stay level in each fold.
+    fn by_class(&self, chosen: &[usize], classes: &[usize]) -> Vec<Vec<usize>> {
+        let mut strata: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for &unit in chosen {
+            strata.entry(self.heaviest_class(unit, classes)).or_default().push(unit);
+        }
+        // Each fold should have both of the two largest classes.
+        let mut sizes: Vec<usize> = strata.values().map(Vec::len).collect();
+        sizes.sort_unstable();
+        let count = self.fold_count(sizes[sizes.len().saturating_sub(2)]);
+
+        let mut folds = vec![Vec::new(); count];
+        for mut stratum in strata.into_values() {
+            // Dealing the heaviest first, back and forth, evens out the weights.
+            stratum.sort_by(|&a, &b| self.unit_weights[b].total_cmp(&self.unit_weights[a]));
+            let back_and_forth = (0..count).chain((0..count).rev()).cycle();
+            stratum.into_iter().zip(back_and_forth).for_each(|(unit, fold)| folds[fold].push(unit));
+        }
+        folds
+    }
+
+    fn heaviest_class(&self, unit: usize, classes: &[usize]) -> usize {
+        let mut totals: BTreeMap<usize, f64> = BTreeMap::new();
+        for &object in &self.units[unit] {
+            *totals.entry(classes[object]).or_default() += self.weights[object];
+        }
+        totals.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(class, _)| class)
+    }
+
+    /// Each fold gets one unit from each run of similar targets.
+    fn by_target(&self, chosen: &[usize], targets: &[f64], random: &mut Random) -> Vec<Vec<usize>> {
+        let mean_target = |unit: usize| -> f64 {
+            let share = |i: usize| self.weights[i] / self.unit_weights[unit];
+            self.units[unit].iter().map(|&i| share(i) * targets[i]).sum()
+        };
+        let mut ranked: Vec<(f64, usize)> = chosen.iter().map(|&u| (mean_target(u), u)).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut folds = vec![Vec::new(); self.fold_count(chosen.len())];
+        for run in ranked.chunks_mut(folds.len()) {
+            shuffle(run, random);
+            folds.iter_mut().zip(run).for_each(|(fold, (_, unit))| fold.push(*unit));
+        }
+        folds
+    }
+}
+
+fn shuffle<T>(items: &mut [T], random: &mut Random) {
+    (1..items.len()).for_each(|k| items.swap(k, random.index(k + 1)));
+}

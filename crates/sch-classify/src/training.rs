@@ -1,0 +1,93 @@
+//! How much each object counts in a fit, and with which others it is held out.
+
+use sch_base::random::Random;
+use sch_base::text::Exact;
+use sch_base::{Result, invalid_data};
+
+use crate::sampling::folds::Holdout;
+
+/// What every method needs to know of the objects, besides their distances and their targets.
+pub(crate) struct Training {
+    pub weights: Vec<f64>,
+    /// The order in which the objects go into a random draw.
+    pub order: Vec<usize>,
+    pub holdout: Holdout,
+    pub seed: u64,
+}
+
+/// The objects that a fitted object's own prediction comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FitTo {
+    All,
+    OtherUnits,
+    OtherFolds,
+}
+
+/// Something for each [`FitTo`].
+#[derive(Clone, Debug)]
+pub(crate) struct PerFit<T> {
+    pub all: T,
+    pub other_units: T,
+    pub other_folds: T,
+}
+
+impl<T> PerFit<T> {
+    pub fn from_fn(mut make: impl FnMut(FitTo) -> T) -> Self {
+        Self {
+            all: make(FitTo::All),
+            other_units: make(FitTo::OtherUnits),
+            other_folds: make(FitTo::OtherFolds),
+        }
+    }
+
+    pub fn get(&self, fit: FitTo) -> &T {
+        match fit {
+            FitTo::All => &self.all,
+            FitTo::OtherUnits => &self.other_units,
+            FitTo::OtherFolds => &self.other_folds,
+        }
+    }
+}
+
+impl Training {
+    /// The weights, rescaled to sum to 1.
+    pub fn shares(&self) -> Vec<f64> {
+        let total: f64 = self.weights.iter().sum();
+        self.weights.iter().map(|weight| weight / total).collect()
+    }
+
+    /// Kish's effective number of independent observations: the number of units, if they weigh alike.
+    pub fn effective_size(&self) -> f64 {
+        let shares = self.shares();
+        let share_of = |unit: &Vec<usize>| unit.iter().map(|&i| shares[i]).sum::<f64>();
+        self.holdout.units.sets.iter().map(|unit| share_of(unit).powi(2)).sum::<f64>().recip()
+    }
+
+    /// At most so many of the objects that have a weight, at random, in increasing order.
+    pub fn draw(&self, count: usize, seed: u64) -> Vec<usize> {
+        let weighted: Vec<usize> =
+            self.order.iter().copied().filter(|&i| self.weights[i] > 0.0).collect();
+        let positions = Random::new(seed).sample(weighted.len(), count);
+        let mut drawn: Vec<usize> = positions.into_iter().map(|k| weighted[k]).collect();
+        drawn.sort_unstable();
+        drawn
+    }
+}
+
+/// The weight of each object, which is 1 unless they are given.
+pub(crate) fn checked_weights(weights: Option<&[f64]>, objects: usize) -> Result<Vec<f64>> {
+    let Some(weights) = weights else { return Ok(vec![1.0; objects]) };
+    if weights.len() != objects {
+        return Err(invalid_data!("there are {} weights for {objects} objects", weights.len()));
+    }
+    if let Some(i) = weights.iter().position(|weight| !(0.0..=1e100).contains(weight)) {
+        let weight = Exact(weights[i]);
+        let error = invalid_data!("its weight is {weight}, but must be from 0 to 1e100");
+        return Err(error.at_object(i));
+    }
+    if weights.iter().all(|weight| *weight < 1e-100) {
+        let error = invalid_data!("all the weights are zero");
+        return Err(error.or("give some objects a positive weight"));
+    }
+    Ok(weights.to_vec())
+}

@@ -1,0 +1,48 @@
+//! Which labels are missing, and which are one class under several spellings.
+
+use std::collections::HashMap;
+
+use sch_io::table::Cell;
+
+use super::column::is_missing;
+use super::description::Labels;
+
+/// From here on whole numbers, such as long codes, can differ and yet have one value as floats.
+const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
+
+impl Labels {
+    /// Each label as the name of its class, which is empty if it is missing, as `NA` is. Numbers that are equal,
+    /// such as `1` and `1.0`, are one class. It has its name among the `known` ones, or else its shortest spelling.
+    pub fn as_classes(&self, known: &[String]) -> Vec<String> {
+        let mut spellings: HashMap<u64, &String> = HashMap::new();
+        for label in self.values.iter() {
+            if let Some(value) = value_of(label) {
+                let shortest = spellings.entry(value).or_insert(label);
+                if (label.len(), label) < (shortest.len(), *shortest) {
+                    *shortest = label;
+                }
+            }
+        }
+        spellings.extend(known.iter().filter_map(|name| Some((value_of(name)?, name))));
+        let class_of = |label: &String| match value_of(label) {
+            Some(value) => spellings[&value].clone(),
+            None if is_missing(label, false) => String::new(),
+            None => label.clone(),
+        };
+        self.values.iter().map(class_of).collect()
+    }
+
+    /// The same labels, each as the name of its class.
+    pub(crate) fn tidied(&self) -> Self {
+        Self { values: self.as_classes(&[]).into(), ..self.clone() }
+    }
+}
+
+/// The bits of the number that a label is.
+fn value_of(label: &str) -> Option<u64> {
+    match Cell::of(label) {
+        // Adding 0 turns -0 into 0.
+        Cell::Number(value) if value.abs() < EXACT_INTEGERS => Some((value + 0.0).to_bits()),
+        _ => None,
+    }
+}

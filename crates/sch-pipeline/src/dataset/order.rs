@@ -1,0 +1,70 @@
+//! An order of the objects that follows from what they hold, and not from where they stand.
+
+use std::cmp::Ordering;
+
+use sch_base::tiles::evaluate::reduce_rows;
+use sch_base::{Context, Matrix, Result};
+
+use super::objects::Objects;
+
+impl Objects {
+    /// Their positions, sorted by their contents, and then by `among_equals`. A sample that is drawn in this
+    /// order is the same however the rows were arranged.
+    pub(crate) fn sorted_positions(
+        &self,
+        among_equals: &dyn Fn(usize, usize) -> Ordering,
+        cx: &Context,
+    ) -> Result<Vec<usize>> {
+        let positions = Vec::from_iter(0..self.count());
+        let sorted_by = |compare: &dyn Fn(usize, usize) -> Ordering| {
+            let mut sorted = positions.clone();
+            sorted.sort_by(|&a, &b| compare(a, b).then_with(|| among_equals(a, b)));
+            sorted
+        };
+        let by_rows = |rows: &Matrix| sorted_by(&|a, b| lexicographic(rows.row(a), rows.row(b)));
+        Ok(match self {
+            Self::Points(points) => by_rows(points),
+            Self::Sparse(table) => sorted_by(&|a, b| {
+                // This is the order of the rows written out, if no value is negative.
+                let cells = |row| table.cells(row).map(|(column, x)| (!column, x.to_bits()));
+                cells(a).cmp(cells(b))
+            }),
+            Self::Sets(all) | Self::Series(all) => {
+                sorted_by(&|a, b| lexicographic(all[a].as_slice(), all[b].as_slice()))
+            }
+            Self::Strings(all) => sorted_by(&|a, b| all[a].cmp(&all[b])),
+            Self::Trees(all) => {
+                let texts: Vec<String> = all.iter().map(ToString::to_string).collect();
+                sorted_by(&|a, b| texts[a].cmp(&texts[b]))
+            }
+            Self::Kernel(kernel) => {
+                let values = kernel.values();
+                by_rows(&Matrix::from_fn(values.rows(), 1, |i, _| checksum(values.row(i))))
+            }
+            Self::Distances(stored) => {
+                by_rows(&reduce_rows(stored, &positions, 1, cx, |_, strip, sums| {
+                    sums.iter_mut()
+                        .zip(strip.iter_rows())
+                        .for_each(|(sum, row)| *sum = checksum(row));
+                    Ok(())
+                })?)
+            }
+        })
+    }
+}
+
+fn lexicographic(one: &[f64], other: &[f64]) -> Ordering {
+    let mut orderings = one.iter().zip(other).map(|(a, b)| a.total_cmp(b));
+    orderings.find(|ordering| ordering.is_ne()).unwrap_or(one.len().cmp(&other.len()))
+}
+
+/// A number that is exactly the same for any order of the values, which their sum is not.
+fn checksum(values: &[f64]) -> f64 {
+    /// Squaring and this odd factor spread each value's bits, so that unlike rows seldom agree.
+    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+    let mixed = values.iter().map(|value| {
+        let bits = (value.to_bits() ^ (value.to_bits() >> 32)).wrapping_mul(MIXER);
+        bits.wrapping_mul(bits | 1)
+    });
+    (mixed.fold(0, u64::wrapping_add) >> 12) as f64
+}

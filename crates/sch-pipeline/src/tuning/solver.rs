@@ -1,0 +1,77 @@
+//! Whether ridge is exact, or on how many landmarks it works.
+
+use sch_base::resources::budget::room;
+use sch_base::{Context, Result, invalid_parameter};
+use sch_core::internal::linalg::EIGEN_COPIES;
+use sch_mds::Solver;
+
+use crate::dataset::Dataset;
+
+/// The objects for which ridge stays exact, and the landmarks that it takes beyond them.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    objects: usize,
+    landmarks: usize,
+}
+
+impl Limits {
+    /// Ridge takes time n³ for each value of a transformation. Both limits of objects stand for about a minute
+    /// on two cores.
+    pub const FOR_ONE_FIT: Self = Self { objects: 6000, landmarks: 2000 };
+    pub const FOR_TUNING: Self = Self { objects: 2000, landmarks: 1000 };
+}
+
+/// The landmarks that a solver names.
+pub(super) fn named_landmarks(solver: Solver) -> Result<Option<usize>> {
+    match solver {
+        Solver::Auto | Solver::Dense => Ok(None),
+        Solver::Landmark(count) => Ok(Some(count)),
+        other => {
+            Err(invalid_parameter!("ridge has no solver {other}").or("take dense or landmark:M"))
+        }
+    }
+}
+
+/// The numbers that exact ridge and the stored distances take, if they fit beside the objects.
+pub(super) fn room_for_exact(dataset: &Dataset, columns: usize, cx: &Context) -> Option<f64> {
+    /// Enough for a few embedded objects, or for the buffers of a measure.
+    const LEAST_FOR_MEASURE: f64 = 262_144.0;
+    let n = dataset.objects.count() as f64;
+    let size = n * ((EIGEN_COPIES + 1.0) * n + 400f64.max(5.0 * columns as f64));
+    (size + dataset.working_size() + LEAST_FOR_MEASURE <= room(cx)).then_some(size)
+}
+
+/// The numbers that ridge takes on landmarks, for so many columns of targets.
+pub(super) fn size_on_landmarks(objects: usize, landmarks: usize, columns: usize) -> f64 {
+    /// The objects that ridge projects at a time.
+    const BLOCK: usize = 2048;
+    let per_landmark =
+        (objects + objects.min(BLOCK)) as f64 + (EIGEN_COPIES + 2.0) * landmarks as f64;
+    landmarks as f64 * per_landmark + objects as f64 * (100 + 5 * columns) as f64
+}
+
+/// None if exact ridge is quick enough and within the budgets. Otherwise the most that these allow.
+pub(super) fn suited_landmarks(
+    dataset: &Dataset,
+    columns: usize,
+    limits: Limits,
+    cx: &Context,
+) -> Option<usize> {
+    let objects = dataset.objects.count();
+    let n = objects as f64;
+    let target_work = 100.0 * columns as f64;
+    let is_affordable = n * n * (10.0 * n + target_work) <= cx.work();
+    if objects <= limits.objects && is_affordable && room_for_exact(dataset, columns, cx).is_some()
+    {
+        return None;
+    }
+    // The rest is for the measure, the threads and the results of tuning.
+    let memory = 0.6 * (room(cx) - dataset.working_size());
+    let fits = |&count: &usize| {
+        let work = n * count as f64 * (6.0 * count as f64 + target_work);
+        size_on_landmarks(objects, count, columns) <= memory && work <= cx.work()
+    };
+    // If not even the fewest fit, ridge says what it needs.
+    let mut counts = (1..=limits.landmarks / 10).rev().map(|tens| 10 * tens);
+    Some(counts.find(fits).unwrap_or(10)).filter(|count| *count < objects)
+}
