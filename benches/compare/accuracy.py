@@ -1,4 +1,4 @@
-"""Runs `DistanceClassifier(auto=True)` beside aeon's MiniRocket on a folder of archive sets.
+"""Runs `DistanceClassifier()` beside aeon's MiniRocket on a folder of archive sets.
 
 A set is NAME_TRAIN.ts with NAME_TEST.ts, at any depth, and may be in gzip. A time is that of
 fitting and predicting, warm, with the series already in memory.
@@ -62,7 +62,7 @@ def padded(collection: Any, length: int) -> Array:
 def both_scores(train: Path, test: Path) -> tuple[Score, Score]:
     (fitted, labels), (new, truth) = load(train), load(test)
     length = max(9, *(one.shape[1] for one in (*fitted, *new)))
-    ours = DistanceClassifier(auto=True, layout="aeon", n_jobs=int(THREADS))
+    ours = DistanceClassifier(layout="aeon", n_jobs=int(THREADS))
     theirs = MiniRocketClassifier(n_jobs=int(THREADS), random_state=0)
     return (
         score(ours, fitted, labels, new, truth),

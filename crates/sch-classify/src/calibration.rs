@@ -22,10 +22,8 @@ const SHARPNESS: (f64, f64) = (1e-3, 1e11);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ScoreKind {
     Arbitrary,
-    /// Estimates of the probabilities by least squares, which may be overfitted.
+    /// Estimates of the probabilities, which the penalty has shrunk to the shares as far as they are noise.
     Ridge,
-    /// The same, where the choice of the penalty has shrunk them to the shares as far as they are noise.
-    TunedRidge,
 }
 
 /// A factor `max(s, floor)^exponent` in each probability.
@@ -56,31 +54,9 @@ impl Calibration {
         training: &Training,
     ) -> Self {
         let sample = Sample::new(left_out, groups, count, training);
-        if sample.widest_gap < 1e-290 {
-            return sample.without_evidence(kind);
-        }
-        let loss_of_shares = sample.loss_of_shares();
-        let floor = sample.floor();
-        let unshifted = match kind {
-            ScoreKind::Arbitrary => sample.minimise(&|_, _| 0.0),
-            _ => sample.minimise(&|_, score| score.max(floor).ln()),
-        };
-        if kind == ScoreKind::TunedRidge && unshifted.loss > loss_of_shares {
-            return sample.without_evidence(kind);
-        }
-        if kind != ScoreKind::TunedRidge && !sample.is_balanced() {
-            let shifted = sample.minimise(&|class, _| sample.log_shares[class]);
-            let margin = SIGNIFICANT_GAIN / training.effective_size();
-            let is_noise = unshifted.loss > loss_of_shares - margin;
-            if is_noise || shifted.loss < unshifted.loss - margin {
-                return sample.shifting(shifted.sharpness / sample.widest_gap, shifted.exponent);
-            }
-        }
-        let power = Power { exponent: unshifted.exponent, floor };
-        Self {
-            sharpness: unshifted.sharpness / sample.widest_gap,
-            power: (kind != ScoreKind::Arbitrary).then_some(power),
-            shifts: None,
+        match kind {
+            ScoreKind::Ridge => sample.for_ridge(),
+            ScoreKind::Arbitrary => sample.for_any(SIGNIFICANT_GAIN / training.effective_size()),
         }
     }
 
@@ -137,13 +113,14 @@ impl Sample {
         training: &Training,
     ) -> Self {
         let weights = training.shares();
-        let mut shares = vec![0.0; count];
-        groups.iter().zip(&weights).for_each(|(&class, weight)| shares[class] += weight);
+        let shares = training.class_shares(groups, count);
+        // Leave-one-out can say nothing of a class that lies within one unit.
+        let is_repeated = training.holdout.units.spanned_by(groups, count, &weights);
         let mut observations = Vec::new();
         for object in training.draw((MOST_SCORES / count).max(200), 0) {
             let mut scores = vec![0.0; count];
             left_out(object, &mut scores);
-            if scores.iter().all(|score| score.is_finite()) {
+            if is_repeated[groups[object]] && scores.iter().all(|score| score.is_finite()) {
                 let top = highest(&scores);
                 let gaps = scores.iter().map(|score| score - top).collect();
                 let weight = weights[object];
@@ -173,14 +150,39 @@ impl Sample {
         0.25 * self.shares.iter().copied().filter(|share| *share > 1e-100).fold(1.0, f64::min)
     }
 
-    /// The probabilities are the shares, or tuned ridge's own estimates of them.
-    fn without_evidence(&self, kind: ScoreKind) -> Calibration {
-        let sharpness = if self.widest_gap < 1e-290 { 1.0 } else { SHARPNESS.0 / self.widest_gap };
-        if kind == ScoreKind::TunedRidge {
-            let power = Some(Power { exponent: 1.0, floor: self.floor() });
-            return Calibration { sharpness: SHARPNESS.0, power, shifts: None };
+    fn has_gaps(&self) -> bool {
+        self.widest_gap > 1e-290
+    }
+
+    /// If no fit beats the shares, the probabilities are ridge's own estimates of them.
+    fn for_ridge(&self) -> Calibration {
+        let floor = self.floor();
+        let fit = self.has_gaps().then(|| self.minimise(&|_, score| score.max(floor).ln()));
+        let (sharpness, exponent) = match fit.filter(|fit| fit.loss <= self.loss_of_shares()) {
+            Some(fit) => (fit.sharpness / self.widest_gap, fit.exponent),
+            None => (SHARPNESS.0, 1.0),
+        };
+        Calibration { sharpness, power: Some(Power { exponent, floor }), shifts: None }
+    }
+
+    /// The scores are shifted, unless they beat the shares as they are, and shifting gains less than the `margin`.
+    fn for_any(&self, margin: f64) -> Calibration {
+        let unshifted = |sharpness: f64| Calibration { sharpness, power: None, shifts: None };
+        if self.observations.is_empty() {
+            return unshifted(1.0);
         }
-        self.shifting(sharpness, 1.0)
+        if !self.has_gaps() {
+            return self.shifting(1.0, 1.0);
+        }
+        let plain = self.minimise(&|_, _| 0.0);
+        if !self.is_balanced() {
+            let shifted = self.minimise(&|class, _| self.log_shares[class]);
+            let is_noise = plain.loss > self.loss_of_shares() - margin;
+            if is_noise || shifted.loss < plain.loss - margin {
+                return self.shifting(shifted.sharpness / self.widest_gap, shifted.exponent);
+            }
+        }
+        unshifted(plain.sharpness / self.widest_gap)
     }
 
     fn shifting(&self, sharpness: f64, exponent: f64) -> Calibration {

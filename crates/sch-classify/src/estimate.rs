@@ -52,8 +52,9 @@ pub struct Validation {
     /// A row for each configuration, and a column for each cluster of units.
     losses: Matrix,
     baselines: Vec<f64>,
-    /// For an accuracy, the number of independent predictions that it is worth.
-    trials: Option<f64>,
+    is_accuracy: bool,
+    /// The number of independent observations that the objects are worth.
+    effective_size: f64,
     seed: u64,
 }
 
@@ -61,7 +62,7 @@ impl Validation {
     /// `mistakes` has a row for each object and a column for each configuration, with 1 for a mistake.
     pub(crate) fn of_classes(mistakes: &Matrix, training: &Training) -> Option<Self> {
         let validation = Self::new(mistakes, &|_| 1.0, training)?;
-        Some(Self { trials: Some(training.effective_size()), ..validation })
+        Some(Self { is_accuracy: true, ..validation })
     }
 
     /// The same from the squared errors.
@@ -92,7 +93,13 @@ impl Validation {
             }
         }
         let can_score = training.holdout.can_score && baselines.iter().sum::<f64>() > 1e-200;
-        can_score.then_some(Self { losses: sums, baselines, trials: None, seed: training.seed })
+        can_score.then_some(Self {
+            losses: sums,
+            baselines,
+            is_accuracy: false,
+            effective_size: training.effective_size(),
+            seed: training.seed,
+        })
     }
 }
 
@@ -115,13 +122,31 @@ impl Estimate {
         let rows: Vec<&[f64]> = all.iter().flat_map(|one| one.losses.iter_rows()).collect();
         let losses = Matrix::from_rows(&rows)?;
         let estimate = bootstrap(&losses, &first.baselines, first.seed, cx)?;
-        let Some(trials) = first.trials else { return Ok(Some(estimate)) };
+        Ok(Some(match first.is_accuracy {
+            true => estimate.with_binomial_doubt(first.effective_size),
+            false => estimate.with_doubt_of_mean(first.effective_size),
+        }))
+    }
 
-        // The bootstrap sees no doubt in a sample without mistakes, but the binomial law does.
-        let value = estimate.value.clamp(0.0, 1.0);
+    /// The bootstrap sees no doubt in a sample without mistakes, but the binomial law does.
+    fn with_binomial_doubt(self, trials: f64) -> Self {
+        let value = self.value.clamp(0.0, 1.0);
         let (low, high) = clopper_pearson(value * trials, trials);
-        let interval = (estimate.interval.0.clamp(0.0, low), estimate.interval.1.clamp(high, 1.0));
-        Ok(Some(Self { value, interval }))
+        Self {
+            value,
+            interval: (self.interval.0.min(low).max(0.0), self.interval.1.max(high).min(1.0)),
+        }
+    }
+
+    /// Nor does it see how far the sample's mean is from the true one, as every draw shares that error. Among
+    /// `n` units its square is `χ²/n` of the variance.
+    fn with_doubt_of_mean(self, units: f64) -> Self {
+        /// The 97.5th percentile, on one degree of freedom.
+        const CHI_SQUARE: f64 = 5.02;
+        let factor = 1.0 + CHI_SQUARE / units;
+        let (low, high) = self.interval;
+        let interval = ((1.0 - (1.0 - low) * factor).max(f64::MIN), 1.0 - (1.0 - high) / factor);
+        Self { interval, ..self }
     }
 
     /// The accuracy as a share, or R². Objects count by their weights.

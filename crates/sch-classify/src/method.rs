@@ -121,9 +121,9 @@ impl Method {
     /// Gives the classifier [probabilities](Classifier::probabilities), with the least log loss by leave-one-out.
     /// On noise they are the groups' shares of the weight.
     ///
-    /// The likeliest group is the predicted one. Ridge with a choice of penalties predicts what it would without
-    /// this, as does any method among groups of equal weight. Otherwise the scores are shifted towards the
-    /// larger groups, where that fits significantly better or the scores say nothing.
+    /// The likeliest group is the predicted one. Ridge predicts what it would without this, unless its one penalty
+    /// is so small that it does worse than the shares. So does any method among groups of equal weight. Otherwise the
+    /// scores are shifted towards the larger groups, where that fits significantly better or they say nothing.
     pub fn calibrated(self) -> Self {
         Self { is_calibrated: true, ..self }
     }
@@ -272,8 +272,7 @@ impl Method {
 
     fn calibrated_as(&self) -> Option<ScoreKind> {
         self.is_calibrated.then_some(match &self.kind {
-            Kind::Ridge(Some(penalties)) if penalties.len() == 1 => ScoreKind::Ridge,
-            Kind::Ridge(_) => ScoreKind::TunedRidge,
+            Kind::Ridge(_) => ScoreKind::Ridge,
             Kind::Centroid | Kind::Neighbours(_) => ScoreKind::Arbitrary,
         })
     }

@@ -1,18 +1,29 @@
 //! Classifying by ridge regression on a column of 0 and 1 for each group.
 
 use sch_base::resources::budget::reserve;
+use sch_base::vectors::dot;
 use sch_base::{Context, Matrix, Pairwise, Result};
 
 use crate::accuracy::Accuracy;
+use crate::calibration::ScoreKind;
 use crate::decision::{Assessed, Classes, finish};
 use crate::estimate::Validation;
 use crate::fit::{RIDGE_ROUNDING, Rule, Trial};
 use crate::groups::best;
 use crate::ridge::{Assessment, Ridge, Solution};
 
+/// Scores with so many times the error of the classes' shares are no estimates of probabilities.
+const OVERFITTED: f64 = 1.1;
+
+/// About the squared error of predicting each unit by the shares among the other units.
+fn error_of_shares(Classes { groups, count, training, .. }: Classes<'_>) -> f64 {
+    let shares = training.class_shares(groups, count);
+    (1.0 - dot(&shares, &shares)) / (1.0 - training.effective_size().recip()).powi(2)
+}
+
 pub(crate) fn fit(
     source: &dyn Pairwise,
-    classes: Classes<'_>,
+    mut classes: Classes<'_>,
     ridge: Ridge<'_>,
     cx: &Context,
 ) -> Result<(Rule, Assessed)> {
@@ -29,6 +40,9 @@ pub(crate) fn fit(
     let Solution { rule, assessments, chosen, fitted, fold_losses } =
         ridge.solve(source, &targets, &mistake, cx)?;
 
+    if assessments.len() == 1 && assessments[0].error > OVERFITTED * error_of_shares(classes) {
+        classes.calibrated_as = classes.calibrated_as.and(Some(ScoreKind::Arbitrary));
+    }
     let mut assessed = classes.assess_tables(&fitted, RIDGE_ROUNDING);
     // With a choice of penalties no calibration shifts the scores, so these are the mistakes of each.
     if assessments.len() > 1 {

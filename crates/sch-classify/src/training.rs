@@ -56,6 +56,13 @@ impl Training {
         self.weights.iter().map(|weight| weight / total).collect()
     }
 
+    /// The share of the weight that each of so many classes has.
+    pub fn class_shares(&self, classes: &[usize], count: usize) -> Vec<f64> {
+        let mut totals = vec![0.0; count];
+        classes.iter().zip(self.shares()).for_each(|(&class, share)| totals[class] += share);
+        totals
+    }
+
     /// Kish's effective number of independent observations: the number of units, if they weigh alike.
     pub fn effective_size(&self) -> f64 {
         let shares = self.shares();

@@ -39,7 +39,7 @@ proptest! {
     fn leave_one_out_equals_refitting(seed: u64, n in 6..16usize, penalty in 0.01..10.0f64) {
         let (mut random, cx) = (Random::new(seed), Context::new());
         let ((points, targets), all) = (waves(&mut random, n), Vec::from_iter(0..n));
-        let weights = Vec::from_iter((0..n).map(|_| 0.1 + random.uniform()));
+        let weights = Vec::from_iter((0..n).map(|_| [1.0, 0.37][n % 2] * (1 + random.index(4)) as f64));
         for method in [Method::ridge_among([penalty]), Method::neighbours(3)] {
             let fit = |rows: &[usize]| {
                 let method = method.clone().transform(Transform::power(0.6)?).sample_weights(pick(&weights, rows));
@@ -56,7 +56,7 @@ proptest! {
     }
 
     #[test]
-    fn whole_weights_are_repeated_objects(seed: u64, n in 9..16usize) {
+    fn a_weight_fits_as_repeated_objects_do(seed: u64, n in 9..16usize) {
         let (mut random, cx) = (Random::new(seed), Context::new());
         let ((points, targets), (new, _)) = (waves(&mut random, n), waves(&mut random, 5));
         let copies = Vec::from_iter((0..n).map(|i| random.index(3) + usize::from(i < 6)));
@@ -64,12 +64,11 @@ proptest! {
         let (once, often) = (space(&points, &Vec::from_iter(0..n)), space(&points, &repeated));
         let (to_once, to_often) = (once.query(new.clone(), &cx)?, often.query(new, &cx)?);
         let groups = Vec::from_iter((0..n).map(|i| i % 3));
-        for (k, method) in [Method::centroid(), Method::ridge(), Method::neighbours(3)].into_iter().enumerate() {
-            let plain = method.transform(Transform::power(0.6)?).calibrated();
+        for (k, method) in [Method::centroid(), Method::ridge_among([0.2])].into_iter().enumerate() {
+            let plain = method.transform(Transform::power(0.6)?);
             let weighted = plain.clone().sample_weights(copies.iter().map(|&own| own as f64).collect());
             let (a, b) = (weighted.fit(&once, &groups, &cx)?, plain.fit(&often, &pick(&groups, &repeated), &cx)?);
-            let (a, b) = (a.probabilities(&a.scores(&to_once, &cx)?), b.probabilities(&b.scores(&to_often, &cx)?));
-            prop_assert!(gap(a.unwrap().as_slice(), b.unwrap().as_slice()) < 1e-6);
+            prop_assert!(gap(a.scores(&to_once, &cx)?.as_slice(), b.scores(&to_often, &cx)?.as_slice()) < 1e-7);
             if k > 0 {
                 let (a, b) = (weighted.regress(&once, &targets, &cx)?, plain.regress(&often, &pick(&targets, &repeated), &cx)?);
                 prop_assert!(gap(&a.predict(&to_once, &cx)?, &b.predict(&to_often, &cx)?) < 1e-7);

@@ -1,4 +1,4 @@
-//! `sch classify --auto`, and the measures that it picks for series and sets.
+//! What `sch classify` picks by default and with `--auto`, and the measures for series and sets.
 
 mod common;
 
@@ -31,11 +31,11 @@ fn each_kind_of_object_gets_a_recipe_that_can_be_typed() {
         ("words.csv", "levenshtein"),
         ("example:trees", "tree-edit"),
     ] {
-        let report = folder.json(&format!("classify {input} --auto"));
+        let report = folder.json(&format!("classify {input}"));
         let left_out = &report["leave_one_out"];
         assert_eq!(specs(&report), (measure, "ridge"));
         assert!(left_out["correct"].as_f64().unwrap() > 0.8 * left_out["total"].as_f64().unwrap());
-        let printed = folder.printed(&format!("classify {input} --auto"));
+        let printed = folder.printed(&format!("classify {input}"));
         let options = printed.lines().find_map(|line| line.strip_prefix("Options")).unwrap();
         assert_eq!(&folder.json(&format!("classify {input} {options}"))["leave_one_out"], left_out);
     }
@@ -43,32 +43,47 @@ fn each_kind_of_object_gets_a_recipe_that_can_be_typed() {
 
 #[test]
 fn what_is_named_is_kept() {
-    let auto = |options: &str| {
-        Folder::with(&[]).json(&format!("classify example:series --auto {options}"))
-    };
+    let auto =
+        |options: &str| Folder::with(&[]).json(&format!("classify example:series {options}"));
     assert_eq!(auto("")["transforms"], json!(["gaussian:0.25"]));
     assert_eq!(auto("--transform power:0.5")["transforms"], json!(["power:0.5"]));
     assert_eq!(specs(&auto("--measure dtw")), ("dtw", "ridge"));
-    assert_eq!(specs(&auto("--method centroid")), ("windows", "centroid"));
-    assert_eq!(auto("--method knn")["transforms"], json!([]));
+    assert_eq!(specs(&auto("--auto --measure dtw --method centroid")), ("dtw", "centroid"));
+    assert_eq!(auto("--auto --method knn")["transforms"], json!([]));
 }
 
 #[test]
-fn without_it_the_defaults_stay_and_series_get_a_hint() {
-    let folder = Folder::with(&[]);
-    assert_eq!(specs(&folder.json("classify example:series")), ("gak", "centroid"));
-    let hints = ["example:series", "example:series --auto", "example:iris"]
-        .map(|input| folder.printed(&format!("classify {input}")).contains("--auto"));
-    assert_eq!(hints, [true, false, false]);
+fn a_named_method_takes_the_other_settings_as_they_are() {
+    let report = Folder::with(&[]).json("classify example:series --method centroid");
+    assert_eq!((specs(&report), &report["transforms"]), (("gak", "centroid"), &json!([])));
+}
+
+#[test]
+fn auto_compares_measures() {
+    let mut random = sch_base::random::Random::new(0);
+    // Standardising drowns the one feature that matters.
+    let row = |k: usize| {
+        let faint: String = (0..150).map(|_| format!("{},", 0.01 * random.normal())).collect();
+        format!("{faint}{},{}\n", 8.0 * (k % 2) as f64 + random.normal(), ["a", "b"][k % 2])
+    };
+    let folder = Folder::with(&[("faint.csv", &(0..30).map(row).collect::<String>())]);
+    let [plain, compared] =
+        ["", "--auto"].map(|flag| folder.json(&format!("classify faint.csv {flag}")));
+    assert_eq!((specs(&plain).0, specs(&compared).0), ("standardised", "euclidean"));
+    assert_eq!(compared["compared"], json!(["standardised", "euclidean", "manhattan"]));
+    assert!(compared["estimate"]["value"].as_f64().unwrap() > 0.95);
 }
 
 #[test]
 fn a_constant_feature_and_a_small_budget_are_worked_around() {
     let folder = Folder::with(&[("flat.csv", "x,y,label\n0,1,a\n1,1,a\n8,1,b\n9,1,b\n")]);
-    let printed = folder.printed("classify flat.csv --auto");
+    let printed = folder.printed("classify flat.csv");
     assert!(printed.contains("--measure euclidean") && printed.contains("--drop y"), "{printed}");
-    let printed = folder.printed("classify example:iris --auto --memory 1M");
-    assert!(printed.contains("--method knn") && printed.contains("ridge on 150 objects needs"));
+    for budget in ["--memory 1M", "--work 2e7"] {
+        let report = folder.json(&format!("classify example:iris {budget}"));
+        assert!(specs(&report).1 == "ridge" && report["solver"].to_string().contains("landmark"));
+        assert!(report["estimate"]["value"].as_f64().unwrap() > 0.9);
+    }
 }
 
 #[test]
@@ -78,7 +93,7 @@ fn counts_keep_their_totals_where_those_tell_the_classes_apart() {
         cells.map(|count| format!("{count},")).collect::<String>() + ["few\n", "many\n"][k % 2]
     };
     let table = "a,b,c,d,label\n".to_owned() + &(0..24).map(row).collect::<String>();
-    let report = Folder::with(&[("counts.csv", &table)]).json("classify counts.csv --auto");
+    let report = Folder::with(&[("counts.csv", &table)]).json("classify counts.csv");
     assert_eq!(
         (specs(&report).0, &report["leave_one_out"]["correct"]),
         ("standardised", &json!(24))
@@ -92,8 +107,9 @@ fn the_vectors_leave_room_for_ridge_at_any_budget() {
         "@classLabel true 0 1\n@data\n".to_owned() + &(0..400).map(line).collect::<String>();
     let folder = Folder::with(&[("many.ts", &series)]);
     for mebibytes in [14, 16, 18, 20] {
-        let line = format!("classify many.ts --auto --measure windows:20 --memory {mebibytes}M");
-        assert_eq!(specs(&folder.json(&line)).1, "ridge");
+        let line = format!("classify many.ts --measure windows:20 --memory {mebibytes}M");
+        let report = folder.json(&line);
+        assert_eq!((specs(&report).1, &report["solver"]), ("ridge", &Value::Null));
     }
 }
 
@@ -119,7 +135,7 @@ fn counts_as_labels_still_look_like_a_measurement() {
 fn a_fill_value_gets_a_warning() {
     let folder =
         Folder::with(&[("train.ts", &(ONE_OF_EACH.to_owned() + "1,9.97e36,2:up\n0,1:up\n"))]);
-    assert!(folder.printed("classify train.ts --auto").contains("the series \"4\" spans"));
+    assert!(folder.printed("classify train.ts").contains("the series \"4\" spans"));
 }
 
 #[test]

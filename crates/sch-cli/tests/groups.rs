@@ -19,7 +19,8 @@ fn iris_has_the_known_counts() {
         ("standardised", [128, 128]),
         ("mahalanobis:within", [147, 147]),
     ] {
-        let report = Folder::with(&[]).json(&format!("classify example:iris --measure {measure}"));
+        let report = Folder::with(&[])
+            .json(&format!("classify example:iris --measure {measure} --method centroid"));
         assert_eq!(["resubstitution", "leave_one_out"].map(|key| correct(&report, key)), counts);
     }
 }
@@ -45,12 +46,12 @@ fn a_measure_of_the_labels_does_not_learn_noise() {
 #[test]
 fn auto_needs_no_scale_on_any_kind_of_object() {
     for options in [
-        "circles --transform gaussian:auto",
+        "circles --transform gaussian:auto --method centroid",
         "circles --transform 1e-12*identity --transform gaussian:auto --method ridge",
         "circles --method knn:auto",
         "series --measure gak:auto --method ridge",
-        "series --measure dtw:auto --transform log:auto",
-        "strings --measure alignment:temperature=auto",
+        "series --measure dtw:auto --transform log:auto --method centroid",
+        "strings --measure alignment:temperature=auto --method centroid",
         "sets --measure generalised-variance:t=auto,eta=auto --method ridge",
         "histograms --measure transport:temperature=auto --method ridge",
     ] {
@@ -99,7 +100,7 @@ fn the_reported_specs_give_the_reported_result() {
 fn weights_move_the_centroids() {
     let folder = Folder::with(&[("line.csv", LINE), ("new.csv", "id,x\nn,3.9\n")]);
     let predicted = |options: &str| {
-        folder.json(&format!("classify line.csv --test new.csv {options}"))["test"].clone()
+        folder.json(&format!("classify line.csv --method centroid --test new.csv {options}"))["test"].clone()
     };
     // The centroids are 1 and 6.4, or 19/11 and 6.4.
     assert_eq!(predicted("--drop w")["predictions"], json!(["high"]));
@@ -117,7 +118,7 @@ fn odd_labels_get_a_result_or_a_reason() {
         ("one.csv", "x,label\n1,p\n2,p\n"),
         ("none.csv", "x,y\n1,2\n2,4\n"),
     ]);
-    let report = folder.json("classify odd.csv --test test.csv");
+    let report = folder.json("classify odd.csv --method centroid --test test.csv");
     assert_eq!(
         (correct(&report, "leave_one_out"), &report["leave_one_out"]["total"]),
         (4, &json!(5))
@@ -126,7 +127,7 @@ fn odd_labels_get_a_result_or_a_reason() {
         (correct(&report, "test"), &report["test"]["total"], &report["test"]["predictions"]),
         (1, &json!(2), &json!(["p", "q", "r"]))
     );
-    let printed = folder.printed("classify odd.csv --test test.csv");
+    let printed = folder.printed("classify odd.csv --method centroid --test test.csv");
     assert!(
         ["want of a label", "only one member", "never seen"]
             .iter()

@@ -94,7 +94,11 @@ fn iris() {
 #[test]
 fn groups() {
     let counts = ["/resubstitution/correct", "/leave_one_out/correct", "/leave_one_out/interval"];
-    check("circles_classified", "classify example:circles --transform unchecked-power:2", &counts);
+    check(
+        "circles_classified",
+        "classify example:circles --transform unchecked-power:2 --method centroid",
+        &counts,
+    );
     check(
         "iris_classified",
         "classify example:iris --measure mahalanobis --method ridge:1",

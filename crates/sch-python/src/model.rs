@@ -61,7 +61,6 @@ struct Classes {
     names: Vec<String>,
     class_type: Option<&'static str>,
     leave_one_out: Option<f64>,
-    is_calibrated: bool,
 }
 
 impl Axes {
@@ -169,7 +168,6 @@ impl Model {
             names: names.clone(),
             class_type: class_type.map(|(name, _)| *name),
             leave_one_out: Accuracy::of(left_out).share(),
-            is_calibrated: classifier.is_calibrated(),
         })
     }
 

@@ -44,13 +44,13 @@ def assert_same_axes(ours, theirs):
         DistanceClassifier(),
         DistanceClassifier(method="ridge", transformation="gaussian:auto"),
         DistanceClassifier(method="knn"),
-        DistanceClassifier(auto=True),
+        DistanceClassifier(method="centroid"),
         DistanceClassifier(measure="precomputed"),
         DistanceClustering(),
         DistanceClustering(3, method="medoids"),
         DistanceClustering(3, method="ward", transformation="power:0.5"),
         DistanceRegressor(),
-        DistanceRegressor(transformation="gaussian:auto"),
+        DistanceRegressor(method="ridge"),
         DistanceRegressor(transformation="gaussian:0.5"),
         DistanceRegressor(method="knn:3"),
     ],
@@ -58,20 +58,21 @@ def assert_same_axes(ours, theirs):
 )
 def test_scikit_learns_checks(estimator):
     exempt = {}
-    if "auto" in repr(estimator):
+    if isinstance(estimator, DistanceClassifier | DistanceRegressor):
+        reason = "a weighted object is held out whole, and a repeated one a copy at a time"
         for form in ("dense", "sparse"):
-            exempt[f"check_sample_weight_equivalence_on_{form}_data"] = "a scale takes no weights"
+            exempt[f"check_sample_weight_equivalence_on_{form}_data"] = reason
     if estimator.measure == "precomputed":
         exempt["check_decision_proba_consistency"] = "it gives points, whatever the tags say"
     results = check_estimator(estimator, expected_failed_checks=exempt)
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
-def test_auto_suits_the_objects_and_keeps_what_is_named(random, tmp_path):
+def test_the_default_suits_the_objects_and_keeps_what_is_named(random, tmp_path):
     periods = np.tile([2.0, 3.0, 5.0], 10)
     waves = np.sin(np.arange(60) / periods[:, None] + 9 * random.random((30, 1)))[:, None, :]
     waves += 0.1 * random.normal(size=waves.shape)
-    fitted = DistanceClassifier(auto=True, layout="aeon").fit(waves[:12], periods[:12])
+    fitted = DistanceClassifier(layout="aeon").fit(waves[:12], periods[:12])
     assert (fitted.measure_, fitted.transformation_) == ("windows", "gaussian:0.25")
     assert fitted.method_.startswith("ridge")
     assert fitted.score(waves[12:], periods[12:]) == 1
@@ -152,7 +153,9 @@ def test_the_nearest_series_is_tslearns(ragged):
 
 
 def test_scores_are_in_the_order_of_the_classes():
-    classifier = DistanceClassifier().fit([[0], [1], [3]] * 2, ["9", "10", "b"] * 2)
+    classifier = DistanceClassifier(method="centroid").fit(
+        [[0], [1], [3]] * 2, ["9", "10", "b"] * 2
+    )
     assert list(classifier.classes_) == ["10", "9", "b"]
     assert_allclose(classifier.decision_function([[0]]), [[-1, 0, -9]], atol=1e-12)
 
@@ -166,7 +169,9 @@ def test_strings_go_through_a_pipeline_and_a_search():
 
 def test_cross_validation_slices_a_precomputed_matrix(iris):
     X, y = iris
-    given = cross_val_score(DistanceClassifier(measure="precomputed"), cdist(X, X), y)
+    given = cross_val_score(
+        DistanceClassifier(method="centroid", measure="precomputed"), cdist(X, X), y
+    )
     assert_array_equal(given, cross_val_score(NearestCentroid(), X, y))
 
 
@@ -187,7 +192,8 @@ def test_numbered_columns_are_matched_by_label_or_position_but_never_guessed(iri
     (X, y), order = iris, random.permutation(150)
     d, train, test = pd.DataFrame(cdist(X, X)), order[:100], order[100:]
     expected = NearestCentroid().fit(X[train], y[train]).predict(X[test])
-    classifier, named = DistanceClassifier(measure="precomputed"), d.add_prefix("s")
+    classifier = DistanceClassifier(method="centroid", measure="precomputed", probabilities=False)
+    named = d.add_prefix("s")
     for fitted, new in (
         (d.iloc[train, train].to_numpy(), d.iloc[test, train]),
         (d.iloc[train, train], d.iloc[test]),

@@ -9,7 +9,7 @@ import pytest
 import schoenberg
 from schoenberg import MDS, DistanceClassifier
 
-SQUARE = "id,x,y,label\na,0,0,Wet\nb,4,0,wet\nc,0,4,NA\nd,4,4,NA\ne,2,2,\n"
+SQUARE = "id,x,y,label\na,0,0,Wet\nb,4,0,wet\nc,0,4,dry\nd,4,4,dry\ne,2,2,NA\n"
 SITES = "id,x,y,label\na,0,0,p\nb,4,0,p\nc,0,3,q\nd,4,3,r\n"
 READS = ">a p\nACGTACGTTTGACCA\n>b p\nACGTACGATTGACCA\n>c q\nTTTTACGATTGACCA\n"
 SHARES = "id,u,v,w\na,0.3,0.3,0.4\nb,0.1,0.1,0.8\n"

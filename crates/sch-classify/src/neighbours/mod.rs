@@ -101,6 +101,8 @@ impl Neighbours {
                 voters.push(Voter { object, weight: self.weights[object], rank });
             }
             let tied = &mut voters[rank..];
+            // Rounding must not decide the order in which their votes are added up.
+            tied.sort_unstable_by_key(|voter| voter.object);
             let part = ((self.seats - rank) as f64 / tied.len() as f64).min(1.0);
             tied.iter_mut().for_each(|voter| voter.weight *= part);
         }

@@ -42,6 +42,17 @@ impl Partition {
         self.set_of[one] == self.set_of[other]
     }
 
+    /// For each of so many classes, whether it has weight in more than one set.
+    pub fn spanned_by(&self, classes: &[usize], count: usize, weights: &[f64]) -> Vec<bool> {
+        let mut first_sets = vec![None; count];
+        let mut spans = vec![false; count];
+        for (object, &class) in classes.iter().enumerate().filter(|(i, _)| weights[*i] > 0.0) {
+            let set = self.set_of[object];
+            spans[class] |= *first_sets[class].get_or_insert(set) != set;
+        }
+        spans
+    }
+
     /// The size of the largest set.
     pub fn largest(&self) -> usize {
         self.sets.iter().map(Vec::len).max().unwrap_or(0)
@@ -87,10 +98,6 @@ impl Sampling {
         }
 
         let dealer = Dealer { units: &units, unit_weights: &unit_weights, weights };
-        let can_score = match balance {
-            Balance::Classes(classes) => dealer.repeats_a_class(classes),
-            Balance::Targets(_) => true,
-        };
         let mut folds = match balance {
             Balance::Classes(classes) => dealer.by_class(&weighted, classes),
             Balance::Targets(targets) => dealer.by_target(&weighted, targets, &mut random),
@@ -106,7 +113,14 @@ impl Sampling {
         let objects_of =
             |fold: &Vec<usize>| fold.iter().flat_map(|&u| &units[u]).copied().collect();
         let folds = Partition::new(folds.iter().map(objects_of).collect(), objects);
-        Ok(Holdout { units: Partition::new(units, objects), folds, can_score })
+        let units = Partition::new(units, objects);
+        let can_score = match balance {
+            Balance::Classes(classes) => {
+                units.spanned_by(classes, objects, weights).contains(&true)
+            }
+            Balance::Targets(_) => true,
+        };
+        Ok(Holdout { units, folds, can_score })
     }
 
     fn members_of_units(&self, order: &[usize]) -> Result<Vec<Vec<usize>>> {
@@ -143,14 +157,6 @@ struct Dealer<'a> {
 impl Dealer<'_> {
     fn fold_count(&self, units_to_spread: usize) -> usize {
         units_to_spread.clamp(2, USUAL_FOLDS).max(self.weights.len() / FOLD_SIZE)
-    }
-
-    fn repeats_a_class(&self, classes: &[usize]) -> bool {
-        let mut first_unit = BTreeMap::new();
-        self.units.iter().enumerate().any(|(number, unit)| {
-            let mut weighted = unit.iter().filter(|&&i| self.weights[i] > 0.0);
-            weighted.any(|&i| *first_unit.entry(classes[i]).or_insert(number) != number)
-        })
     }
 
     /// Every class starts at the first fold, so classes of one size stay level in each fold.

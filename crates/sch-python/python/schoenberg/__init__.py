@@ -21,6 +21,7 @@ from ._designs import permanova, relate
 from ._finding import Match, Neighbours, nearest, search
 from ._functions import check, pairwise, prepare
 from ._gradients import Gradient, value_and_grad
+from ._learning import Estimate
 from ._mapping import Mapping, mapping
 from ._mds import MDS
 from ._measure import Measure
@@ -52,6 +53,7 @@ __all__ = [
     "DistanceClustering",
     "DistanceRegressor",
     "DistanceWarning",
+    "Estimate",
     "Gradient",
     "Mapping",
     "Match",

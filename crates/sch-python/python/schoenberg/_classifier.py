@@ -6,21 +6,23 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, column_or_1d
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from . import _labels, _native
 from ._docs import documented
-from ._estimator import DistanceEstimator, learning_options, masses_of, read_model
+from ._estimator import masses_of, read_model
 from ._frames import rows_of
 from ._input import objects_of
+from ._learning import SupervisedEstimator
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
 
 
 @documented
-class DistanceClassifier(ClassifierMixin, DistanceEstimator):
+class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
     """A classifier that sees only distances.
 
     A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
@@ -28,13 +30,17 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
 
     Parameters
     ----------
-    auto : bool, default=False
-        Whether to pick the measure, the transformation and the method that suit the objects, where
-        these are left at their defaults. For time series that is the most accurate recipe.
-    method : str, default="centroid"
+    {auto}
+    method : str, optional
+        By default ridge, with the measure and the transformation that suit the objects, where
+        these are not named. A named method takes them as they are given:
         ``"centroid"``, the nearest class centroid; ``"ridge"`` or ``"ridge:P"``, kernel ridge with
         a tuned or a given penalty; or ``"knn"`` or ``"knn:K"``, a vote of 1 or K neighbours.
     {solver}
+    probabilities : bool, default=True
+        Whether to calibrate, as ``sch classify --probabilities`` does. The likeliest class is then
+        the predicted one, which among unequal classes can move the predictions of the centroid,
+        of the neighbours and of an overfitted ridge.
     {prepare}
     {steps}
     {absent}
@@ -47,10 +53,13 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     ----------
     classes_ : ndarray
         The sorted labels.
-    method_, measure_, geometry_, transformation_ : str
+    method_, solver_, measure_, geometry_, transformation_ : str
         The specs as they were finally used. The default geometry is None.
+    estimate_ : Estimate or None
+        The accuracy on new objects, allowing for the tuning. A loaded model has none, and nor has
+        one with a class for each object.
     leave_one_out_score_ : float
-        The accuracy by leave-one-out. It is optimistic if anything was tuned.
+        The accuracy by leave-one-out, which is what tuning looks at.
     guaranteed_ : bool or None
         Whether the distances are Euclidean by construction. A loaded model does not know.
     n_features_in_, feature_names_in_
@@ -64,16 +73,18 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
     array([1, 2])
     """
 
-    # An estimator that was pickled by release 0.1 lacks these.
+    # An estimator that was pickled by an earlier release may lack these.
     auto: bool = False
     solver: str = "auto"
+    probabilities: bool = True
 
     def __init__(
         self,
         *,
         auto: bool = False,
-        method: str = "centroid",
+        method: str | None = None,
         solver: str = "auto",
+        probabilities: bool = True,
         prepare: Preparation = None,
         measure: str | None = None,
         transformation: str | Transformation | None = None,
@@ -89,6 +100,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         self.auto = auto
         self.method = method
         self.solver = solver
+        self.probabilities = probabilities
         self.prepare = prepare
         self.measure = measure
         self.absent = absent
@@ -102,7 +114,13 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         self.max_work = max_work
 
     @documented
-    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Learn the classes.
 
         Parameters
@@ -111,6 +129,7 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         y : array-like
             The label of each object, in the order of X.
         {sample_weight}
+        {units}
         """
         steps = self._steps()
         objects, labels = objects_of(X, "X", steps.reading(self.layout)), _checked(y)
@@ -121,14 +140,14 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         weights = masses_of(sample_weight, "sample_weight", objects)
         if weights is not None and len(np.unique(labels[weights != 0])) == 1:
             raise ValueError("only one class has any weight, so there is nothing to tell apart")
-        options = learning_options(self.method, "centroid", self.auto, self.solver, weights)
-        model, guaranteed = warned(
+        options = self._options(objects, weights, groups, self.probabilities)
+        model, assessment = warned(
             _native.fit_classifier(
                 objects, steps, options, _labels.type_of(classes), self._budget()
             )
         )
-        self._keep(model, guaranteed)
-        # Rarefying, or weights of 0, may have left a whole class out.
+        self._keep_fit(model, assessment)
+        # Rarefying, or weights of 0, may have left a whole class out, and "NA" is none.
         names = model.classes()["names"]
         kept = [_labels.text_of(own) in names for own in classes.tolist()]
         return self._with_classes(classes[kept])
@@ -137,23 +156,25 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         """Score each object for each class, in the order of ``classes_``. The highest wins.
 
         For two classes it returns the second score less the first. A score is minus the squared
-        distance to the centroid, ridge's fitted value, or the votes of the neighbours plus a
-        fraction that breaks ties. If the distances were precomputed, X has a row for each new
-        object, and a column for each fitted one.
+        distance to the centroid, ridge's fitted value, or the class's share of the neighbours'
+        vote, plus any shift from calibration. If the distances were precomputed, X has a row for
+        each new object, and a column for each fitted one.
         """
-        scores = self._scores(X)
+        scores = self._scores(X)[:, self._columns]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Data) -> NDArray[Any]:
         """Give each object the class with the highest score."""
+        # A tie goes to the first class in the model's own order, as it does in the command.
         best = self._scores(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
+        return np.asarray(self.classes_[np.argsort(self._columns)[best]])
 
+    @available_if(lambda self: self.probabilities)
     def predict_proba(self, X: Data) -> Floats:
         """Give the probability of each class, in the order of ``classes_``.
 
-        They are the softmax of a multiple of the scores, and that multiple had the least log loss
-        by leave-one-out. So the likeliest class is the predicted one.
+        They are calibrated by leave-one-out, and on noise are the classes' shares. The likeliest
+        class is the predicted one.
         """
         scores = self._scores(X)
         probabilities = self._fitted_model().probabilities(np.ascontiguousarray(scores))
@@ -162,14 +183,22 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
                 "this classifier was saved without probabilities; fit it again, or give "
                 "--probabilities to sch classify"
             )
-        return probabilities
+        return probabilities[:, self._columns]
 
     def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the objects whose predicted class is their label."""
+        """The share of the objects whose predicted class is their label, among those with one."""
         labels, rows = _checked(y), rows_of(X)
         _labels.warn_of_index(y, "y", rows)
         _labels.warn_of_index(sample_weight, "sample_weight", rows)
-        return float(super().score(X, labels, sample_weight))
+        texts = labels.tolist()
+        if not all(isinstance(text, str) for text in texts):
+            return float(super().score(X, labels, sample_weight))
+        names = np.array(self._fitted_model().as_classes(texts))
+        weights = np.ones(len(names)) if sample_weight is None else np.asarray(sample_weight)
+        check_consistent_length(names, weights)
+        if (names == "").all():
+            raise ValueError("every label of y is missing, so there is nothing to score")
+        return float(super().score(X, names, np.where(names == "", 0, weights)))
 
     @classmethod
     def load(
@@ -188,21 +217,20 @@ class DistanceClassifier(ClassifierMixin, DistanceEstimator):
         classes = model.classes()
         settings = model.settings()
         loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
-        loaded._keep(model, None)
+        loaded._keep_fit(model, None)
         labels = _labels.classes_of(classes["names"], classes["class_type"])
         return loaded._with_classes(np.sort(labels))
 
     def _with_classes(self, classes: NDArray[Any]) -> Self:
-        model = self._fitted_model()
-        settings, found = model.settings(), model.classes()
+        found = self._fitted_model().classes()
         self.classes_ = classes
         self._columns = [found["names"].index(_labels.text_of(label)) for label in classes.tolist()]
-        self.method_ = settings["method"]
         self.leave_one_out_score_ = found["leave_one_out"]
         return self
 
     def _scores(self, X: Data) -> Floats:
-        scores = self._apply(X)[:, self._columns]
+        """In the model's order of the classes."""
+        scores = self._apply(X)
         if np.isnan(scores).any():
             first = int(np.isnan(scores).any(axis=1).argmax())
             raise ValueError(f"object {first} has too few counts to be rarefied; leave it out")

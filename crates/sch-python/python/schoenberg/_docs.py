@@ -58,14 +58,23 @@ repair : {"lingoes", "cailliez", "power", "clip", "nearest", "metric"}, optional
 
 SOLVER = """\
 solver : str, default="auto"
-    Ridge is exact, in time n³, unless this is ``"landmark:M"``. It then works on the span of M
-    random objects, in time nM²."""
+    ``"dense"`` makes ridge exact, in time n³. With ``"landmark:M"`` it works on the span of M
+    random objects, in time nM². Without a method, the default takes landmarks for many objects."""
+
+AUTO = """\
+auto : bool, default=False
+    Whether to compare the measures that suit the objects, unless one is named, and keep the best.
+    A named method then gets a tuned transformation too."""
 
 SAMPLE_WEIGHT = """\
 sample_weight : array-like, optional
-    How much each object counts. If all are whole numbers they count copies, so the fit is that to
-    repeated objects, and leave-one-out removes one copy. Otherwise it removes the whole object.
-    What a measure fits, and the range of ``auto``, take no weights."""
+    How much each object counts. An object is held out whole, whatever its weight. What a measure
+    fits, and the range of a tuned number, take no weights."""
+
+UNITS = """\
+groups : array-like, optional
+    The subject, or other unit, that each object is a sample of. Whole units are held out, in
+    tuning and in every score."""
 
 SEED = """\
 random_state : int, NumPy generator or None, default=0
@@ -87,7 +96,9 @@ PARTS = {
     "absent": ABSENT,
     "metadata": METADATA,
     "repair": REPAIR,
+    "auto": AUTO,
     "solver": SOLVER,
+    "units": UNITS,
     "sample_weight": SAMPLE_WEIGHT,
     "seed": SEED,
     "budget": BUDGET,

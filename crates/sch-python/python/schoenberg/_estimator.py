@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import assert_all_finite, check_is_fitted, check_scalar, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from . import _clouds, _labels, _native
 from ._arrays import floats
 from ._frames import is_frame
 from ._input import cross_matrix_of, objects_of
 from ._objects import Objects, Reading, with_absent
-from ._settings import PRECOMPUTED, Budget, Steps, budget_of, require_spec, steps_of
+from ._settings import PRECOMPUTED, Budget, Steps, budget_of, steps_of
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
@@ -156,19 +156,6 @@ def masses_of(masses: ArrayLike | None, name: str, objects: Objects) -> Floats |
         )
     _labels.warn_of_index(masses, name, objects.rows)
     return array
-
-
-def learning_options(
-    method: str, default: str, auto: bool, solver: str, weights: Floats | None
-) -> "_native._Learning":
-    require_spec("method", method)
-    require_spec("solver", solver)
-    return {
-        "method": None if method == default else method,
-        "auto": bool(check_scalar(auto, "auto", (bool, np.bool_))),
-        "solver": solver,
-        "weights": weights,
-    }
 
 
 def read_model(

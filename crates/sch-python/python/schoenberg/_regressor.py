@@ -9,15 +9,16 @@ from sklearn.utils.validation import column_or_1d
 
 from . import _labels, _native
 from ._docs import documented
-from ._estimator import DistanceEstimator, learning_options, masses_of, read_model
+from ._estimator import masses_of, read_model
 from ._input import objects_of
+from ._learning import SupervisedEstimator
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
 
 
 @documented
-class DistanceRegressor(RegressorMixin, DistanceEstimator):
+class DistanceRegressor(RegressorMixin, SupervisedEstimator):
     """A regression that sees only distances.
 
     A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
@@ -25,10 +26,10 @@ class DistanceRegressor(RegressorMixin, DistanceEstimator):
 
     Parameters
     ----------
-    auto : bool, default=False
-        Whether to pick the measure, the transformation and the method that suit the objects, where
-        these are left at their defaults.
-    method : str, default="ridge"
+    {auto}
+    method : str, optional
+        By default ridge, with the measure and the transformation that suit the objects, where
+        these are not named. A named method takes them as they are given:
         ``"ridge"`` or ``"ridge:P"``, kernel ridge with a tuned or a given penalty; or ``"knn"`` or
         ``"knn:K"``, the mean of 1 or K neighbours.
     {solver}
@@ -42,11 +43,12 @@ class DistanceRegressor(RegressorMixin, DistanceEstimator):
 
     Attributes
     ----------
-    method_, measure_, geometry_, transformation_ : str
+    method_, solver_, measure_, geometry_, transformation_ : str
         The specs as they were finally used. The default geometry is None.
+    estimate_ : Estimate or None
+        R² on new objects, allowing for the tuning. A loaded model has none.
     leave_one_out_score_, leave_one_out_rmse_ : float
-        R² and the root of the mean squared error, by leave-one-out. They are optimistic if anything
-        was tuned.
+        R² and the root of the mean squared error by leave-one-out, which is what tuning looks at.
     guaranteed_ : bool or None
         Whether the distances are Euclidean by construction. A loaded model does not know.
     n_features_in_, feature_names_in_
@@ -64,7 +66,7 @@ class DistanceRegressor(RegressorMixin, DistanceEstimator):
         self,
         *,
         auto: bool = False,
-        method: str = "ridge",
+        method: str | None = None,
         solver: str = "auto",
         prepare: Preparation = None,
         measure: str | None = None,
@@ -94,7 +96,13 @@ class DistanceRegressor(RegressorMixin, DistanceEstimator):
         self.max_work = max_work
 
     @documented
-    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Learn the numbers.
 
         Parameters
@@ -103,6 +111,7 @@ class DistanceRegressor(RegressorMixin, DistanceEstimator):
         y : array-like
             The number of each object, in the order of X.
         {sample_weight}
+        {units}
         """
         steps = self._steps()
         if y is None:
@@ -115,8 +124,9 @@ class DistanceRegressor(RegressorMixin, DistanceEstimator):
         if objects.count == 1:
             raise ValueError("there is only one object (n_samples = 1); give two or more")
         weights = masses_of(sample_weight, "sample_weight", objects)
-        options = learning_options(self.method, "ridge", self.auto, self.solver, weights)
-        self._keep(*warned(_native.fit_regressor(objects, targets, steps, options, self._budget())))
+        options = self._options(objects, weights, groups)
+        fitted = _native.fit_regressor(objects, targets, steps, options, self._budget())
+        self._keep_fit(*warned(fitted))
         return self._with_scores()
 
     def predict(self, X: Data) -> Floats:
@@ -143,11 +153,10 @@ class DistanceRegressor(RegressorMixin, DistanceEstimator):
         model, parameters = read_model(path, "regression", layout, absent, max_memory)
         settings = model.settings()
         loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
-        loaded._keep(model, None)
+        loaded._keep_fit(model, None)
         return loaded._with_scores()
 
     def _with_scores(self) -> Self:
         model = self._fitted_model()
-        self.method_ = model.settings()["method"]
         self.leave_one_out_rmse_, self.leave_one_out_score_ = model.errors()
         return self

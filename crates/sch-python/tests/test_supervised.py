@@ -1,0 +1,104 @@
+"""The classifier and the regressor against the command, and with groups in scikit-learn's tools."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from schoenberg import DistanceClassifier, DistanceRegressor, DistanceWarning
+
+
+@pytest.fixture
+def study(random):
+    """Twenty subjects with three samples each, in unequal classes."""
+    subjects = np.repeat(np.arange(20), 3)
+    labels = (subjects < 6).astype(int)
+    X = 2 * random.normal(size=(20, 3))[subjects] + random.normal(size=(60, 3)) + labels[:, None]
+    return X, labels, subjects
+
+
+@pytest.mark.parametrize("method", [None, "centroid", "knn:3", "ridge:0.5"])
+@pytest.mark.parametrize("given", [(), ("weights",), ("weights", "units")])
+def test_the_command_gives_the_same(study, random, sch, tmp_path, method, given):
+    X, y, subjects = study
+    weights = random.integers(4, size=60)
+    table = pd.DataFrame(X, columns=list("abc")).assign(y=y, weights=weights, units=subjects)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    options = "".join(f" --{name} {name}" for name in given) + " --features a,b,c --test t.csv"
+    options += "" if "units" in given else " --units none"
+    options += f" --method {method}" if method else ""
+    arguments = {
+        "sample_weight": weights if "weights" in given else None,
+        "groups": subjects if "units" in given else None,
+    }
+
+    def assert_same(fitted, report):
+        assert fitted.estimate_.value == pytest.approx(report["estimate"]["value"])
+        assert fitted.estimate_.interval == pytest.approx(report["estimate"]["interval"])
+        assert_allclose(fitted.predict(X), np.array(report["test"]["predictions"], float))
+
+    # The default method predicts alike with and without probabilities.
+    for probabilities, flags in ((True, " --probabilities --save m.sch"), (method is None, "")):
+        report = sch(f"classify t.csv --labels y{options}{flags}")
+        fitted = DistanceClassifier(method=method, probabilities=probabilities)
+        assert_same(fitted.fit(X, y, **arguments), report)
+        left_out = report["leave_one_out"]
+        assert fitted.leave_one_out_score_ == left_out["correct"] / left_out["total"]
+    if method != "centroid":
+        fitted = DistanceRegressor(method=method).fit(X, y, **arguments)
+        assert_same(fitted, sch(f"regress t.csv --target y{options}"))
+
+
+def test_leaving_out_groups_is_scikit_learns(study):
+    X, y, subjects = study
+    ours = DistanceClassifier(method="knn:3", probabilities=False).fit(X, y, groups=subjects)
+    theirs = cross_val_score(KNeighborsClassifier(3), X, y, groups=subjects, cv=LeaveOneGroupOut())
+    assert ours.leave_one_out_score_ == pytest.approx(theirs.mean())
+    assert not hasattr(ours, "predict_proba")
+    with pytest.raises(ValueError, match="a unit for each of 60"):
+        ours.fit(X, y, groups=subjects[1:])
+
+
+@pytest.mark.parametrize("kind", [DistanceClassifier, DistanceRegressor])
+def test_groups_are_routed_to_fit(study, kind):
+    X, y, subjects = study
+    scaled = StandardScaler().fit_transform(X)
+    by_subject = kind(method="knn").fit(scaled, y, groups=subjects).estimate_
+    by_sample = kind(method="knn").fit(scaled, y).estimate_
+    assert by_subject != by_sample
+    with sklearn.config_context(enable_metadata_routing=True):
+        for estimator, expected in (
+            (kind(), by_subject),
+            (kind().set_fit_request(groups=True), by_subject),
+            (kind().set_fit_request(groups=False), by_sample),
+        ):
+            grid = {f"{kind.__name__.lower()}__method": ["knn"]}
+            pipeline = make_pipeline(StandardScaler(), estimator)
+            search = GridSearchCV(pipeline, grid, cv=GroupKFold(4), error_score="raise")
+            assert search.fit(X, y, groups=subjects).best_estimator_[-1].estimate_ == expected
+
+
+def test_a_pickle_keeps_the_estimate_and_the_probabilities(study):
+    X, y, _ = study
+    for method in (None, "centroid"):
+        fitted = DistanceClassifier(method=method).fit(X, y)
+        kept = pickle.loads(pickle.dumps(fitted))
+        assert kept.estimate_ == fitted.estimate_
+        assert_array_equal(kept.predict_proba(X), fitted.predict_proba(X))
+
+
+def test_na_is_missing_and_equal_numbers_are_one_class():
+    X = np.array([[0.0], [1], [2], [8], [9], [5]])
+    labels = ["10.0", "10", "10", "9", "9.0", "NA"]
+    with pytest.warns(DistanceWarning, match="want of a label"):
+        fitted = DistanceClassifier().fit(X, labels)
+    assert list(fitted.classes_) == ["10", "9"]
+    assert fitted.score(X, labels) == 1
+    assert list(fitted.predict_proba(X[:5]).argmax(axis=1)) == [0, 0, 0, 1, 1]
