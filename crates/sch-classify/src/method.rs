@@ -158,7 +158,7 @@ impl Method {
         let weighted = BTreeSet::from_iter((0..n).filter(|&i| weights[i] > 0.0).map(|i| groups[i]));
         if weighted.len() < 2 {
             return Err(invalid_data!(
-                "only one class has any weight, but at least two are needed"
+                "every class but one has the weight 0, so there is nothing to tell apart"
             ));
         }
         let training = &self.training(Balance::Classes(groups), weights)?;

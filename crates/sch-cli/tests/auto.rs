@@ -87,6 +87,18 @@ fn a_constant_feature_and_a_small_budget_are_worked_around() {
 }
 
 #[test]
+fn a_constant_feature_does_not_leave_the_others_to_their_units() {
+    let mut random = sch_base::random::Random::new(0);
+    let row = |k: usize| {
+        let signal = 6.0 * (k % 2) as f64 + random.normal();
+        format!("1,{signal},{},{}\n", 1e6 * random.normal(), ["a", "b"][k % 2])
+    };
+    let table = "flat,x,loud,label\n".to_owned() + &(0..40).map(row).collect::<String>();
+    let report = Folder::with(&[("t.csv", &table)]).json("classify t.csv");
+    assert!(specs(&report).0 == "gower" && report["estimate"]["value"].as_f64().unwrap() > 0.9);
+}
+
+#[test]
 fn counts_keep_their_totals_where_those_tell_the_classes_apart() {
     let row = |k: usize| {
         let cells = (0..4).map(|own| if own == k / 2 % 4 { 1 + 50 * (k % 2) + k / 8 } else { 0 });

@@ -3,15 +3,16 @@
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::resources::budget::holding;
-use sch_base::{Context, Error, ErrorKind, Matrix, Result};
-use sch_classify::Method;
-use sch_core::{PointSpace, VectorMeasure};
+use sch_base::{Context, Error, ErrorKind, Matrix, Pairwise, Result};
+use sch_classify::{Method, Transform};
+use sch_core::{GowerSpace, PointSpace, VectorMeasure};
 use sch_mds::Solver;
 
-use super::lesson::{Lesson, renumbered};
+use super::lesson::{Goal, Lesson, renumbered};
 use super::plan::Plan;
+use super::ranges::median_squared_distance;
 use super::solver::{Limits, named_landmarks, suited_landmarks};
-use crate::dataset::{Dataset, FEW_CELLS, Objects};
+use crate::dataset::{Dataset, FEW_CELLS, Objects, select};
 use crate::measures::Measure;
 use crate::space::Recipe;
 use crate::spec::{MethodSpec, TransformSpec};
@@ -114,6 +115,16 @@ fn for_rows(
     let others = vec!["standardised", "euclidean", "manhattan", "mahalanobis"];
     let mut suited = Suited { first: Some(name), turned_down: None, others, warning };
     if !looks_like_abundances(points) {
+        // Gower's measure also frees the features from their units, and takes a constant one.
+        if suited.warning.is_some() {
+            suited.others = vec!["euclidean", "manhattan", "gower"];
+            if ranges_do_better(points, lesson, cx).unwrap_or(false) {
+                suited.first = Some("gower");
+                suited.turned_down = Some(name);
+                suited.warning = None;
+            }
+            cx.checkpoint()?;
+        }
         return Ok(suited);
     }
     suited.others = vec!["hellinger", "standardised", "euclidean", "jaccard"];
@@ -124,6 +135,35 @@ fn for_rows(
         suited.warning = None;
     }
     Ok(suited)
+}
+
+/// Whether ridge does clearly better on a sample if each feature is divided by its range.
+fn ranges_do_better(points: &Matrix, lesson: Lesson<'_>, cx: &Context) -> Result<bool> {
+    /// Few enough for ridge to take no time.
+    const ROWS: usize = 300;
+    /// A lesser gain in the squared error may be chance, and is not worth a measure that is not Euclidean.
+    const CLEARLY_LESS: f64 = 0.9;
+    let sample = lesson.sample(ROWS);
+    let rows = Matrix::from_fn(sample.len(), points.columns(), |i, k| points[(sample[i], k)]);
+    let squared_error = |space: &dyn Pairwise| -> Result<f64> {
+        let median = median_squared_distance(space, &Vec::from_iter(0..sample.len()), cx)?;
+        let ridge = Method::ridge().transform(Transform::gaussian(median.recip())?);
+        let ridge = lesson.on_some(ridge, &sample);
+        let error = match lesson.goal {
+            Goal::Groups(groups) => {
+                let classifier = ridge.fit(space, &renumbered(groups, &sample).1, cx)?;
+                classifier.chosen_trial().map(|trial| trial.error())
+            }
+            Goal::Values(values) => {
+                let regressor = ridge.regress(space, &select(values, &sample), cx)?;
+                regressor.chosen_trial().map(|trial| trial.leave_one_out().powi(2))
+            }
+        };
+        Ok(error.unwrap_or(f64::INFINITY))
+    };
+    let by_range = squared_error(&GowerSpace::new(&rows, &vec![false; rows.columns()], cx)?)?;
+    let in_units = squared_error(&PointSpace::new(rows, &VectorMeasure::Euclidean, cx)?)?;
+    Ok(by_range < CLEARLY_LESS * in_units)
 }
 
 /// Profiles leave out the totals, which may be just what tells the classes apart.

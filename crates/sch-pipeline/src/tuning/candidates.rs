@@ -127,7 +127,8 @@ impl<'a> Candidates<'a> {
     fn fit_on(&self, stage: Rc<Stage>, mut values: Vec<f64>) -> Result<Candidate> {
         let cx = &stage.cx;
         let source = stage.source();
-        let median = || ranges::median_squared_distance(source, self.lesson, cx);
+        let sample = self.lesson.sample(ranges::SAMPLE);
+        let median = || ranges::median_squared_distance(source, &sample, cx);
         for (k, axis) in self.axes.iter().enumerate().filter(|(_, axis)| axis.power != 0) {
             let Place::Transform(position) = axis.slot.place else { continue };
             let earlier = compose(&self.plan.filled(&values).recipe.transforms[..position])?;

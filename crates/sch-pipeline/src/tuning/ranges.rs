@@ -11,7 +11,7 @@ use crate::measures::{Bound, median};
 use crate::spec::Auto;
 
 /// The number of objects from which a scale is taken.
-const SAMPLE: usize = 24;
+pub(super) const SAMPLE: usize = 24;
 
 /// A slot with its values, which are still to be multiplied by this power of the median squared distance.
 pub(super) struct Axis {
@@ -123,12 +123,13 @@ pub(super) fn usable(scale: f64) -> Result<f64> {
     Some(scale).filter(|scale| (1e-140..=1e140).contains(scale)).ok_or_else(fault)
 }
 
+/// From the objects of a sample to all.
 pub(super) fn median_squared_distance(
     source: &dyn Pairwise,
-    lesson: Lesson<'_>,
+    sample: &[usize],
     cx: &Context,
 ) -> Result<f64> {
-    let medians = reduce_rows(source, &lesson.sample(SAMPLE), 1, cx, |_, strip, medians| {
+    let medians = reduce_rows(source, sample, 1, cx, |_, strip, medians| {
         for (own, row) in medians.iter_mut().zip(strip.iter_rows()) {
             *own = if row.iter().any(|value| *value > 0.0) { median(row.to_vec()) } else { 0.0 };
         }
