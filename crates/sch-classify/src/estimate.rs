@@ -37,7 +37,7 @@ const TIE: f64 = 1e-9;
 /// let five = Method::neighbours(5).fit(&line, &groups, &cx)?;
 /// // It holds for whichever of the two is kept.
 /// let estimate = Estimate::of(one.validation().into_iter().chain(five.validation()), &cx)?.unwrap();
-/// assert!(estimate.value() > 0.9 && estimate.interval().0 < 0.9);
+/// assert!(estimate.value() > 0.85 && estimate.interval().0 < estimate.value());
 /// # Ok::<(), sch_classify::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]

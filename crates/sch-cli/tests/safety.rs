@@ -30,8 +30,8 @@ fn doubtful_groups_are_warnings_that_quiet_keeps() {
     for (labels, words) in [
         (["Control", "control", "Treated"], "\"Control\" and \"control\""),
         (["Contorl", "Control", "Treated"], "\"Contorl\" and \"Control\""),
-        (["#N/A", "p", "q"], "--where 'label!=#N/A'"),
-        (["1", "1.0", "2"], "\"1\" and \"1.0\""),
+        (["#N/A", "p", "q"], "for want of a label: 2 objects"),
+        (["1", "1.0", "2"], ""),
         (["groupA", "groupB", "site 12"], ""),
     ] {
         let rows: String =

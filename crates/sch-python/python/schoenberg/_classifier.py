@@ -169,7 +169,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         best = self._scores(X).argmax(axis=1)
         return np.asarray(self.classes_[np.argsort(self._columns)[best]])
 
-    @available_if(lambda self: self.probabilities)
+    @available_if(lambda self: self.probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Data) -> Floats:
         """Give the probability of each class, in the order of ``classes_``.
 
