@@ -1,5 +1,6 @@
 //! How the objects were sampled, which decides how they are shuffled and held out.
 
+pub(crate) mod folds;
 mod scheme;
 mod shuffles;
 

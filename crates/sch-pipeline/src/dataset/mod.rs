@@ -5,8 +5,10 @@ mod description;
 mod design;
 mod features;
 mod groups;
+mod labels;
 mod levels;
 mod objects;
+mod order;
 mod sampling;
 mod targets;
 
