@@ -174,6 +174,8 @@ pub enum Cause {
     Memory,
     /// The work takes more operations than the work budget allows.
     Work,
+    /// A kernel rounds to 0 between most objects and all the others.
+    Saturated,
     /// An analysis was given a single object.
     OneObject,
     /// A given distance is below 0.

@@ -57,8 +57,9 @@ pub struct Input {
     prepare: Vec<String>,
     #[arg(long, value_name = "SPEC", value_parser = spec::<Measure>, help = measure_help())]
     measure: Option<Measure>,
-    /// How a kernel becomes distances: normalised, feature or divergence; or relative, for the scores of
-    /// local alignment [default: normalised, or feature for --input kernel]
+    /// How a kernel becomes distances: normalised, feature or divergence; or relative or absolute, for the
+    /// scores of local alignment [default: relative for those, divergence for soft-dtw, feature for
+    /// --input kernel, and else normalised]
     #[arg(long, value_name = "G")]
     geometry: Option<Geometry>,
     /// Make the distances Euclidean by lingoes, cailliez, power, clip or nearest, or just a metric

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::geometry::Geometry;
 use crate::context::Context;
 use crate::error::Result;
 use crate::invalid_data;
@@ -92,6 +93,11 @@ pub trait Cost: Send + Sync {
     /// Whether, at `T = 0`, the cost is already a squared distance, as for dynamic time warping.
     fn is_squared(&self) -> bool {
         false
+    }
+
+    /// The geometry that suits it best, which the command and Python take if none is named.
+    fn default_geometry(&self) -> Geometry {
+        Geometry::default()
     }
 
     /// Whether the cost is minus a score that is 0 for unrelated objects, as [`Geometry::Relative`](crate::Geometry) needs.
@@ -185,6 +191,10 @@ macro_rules! forward {
 
             fn is_squared(&self) -> bool {
                 (**self).is_squared()
+            }
+
+            fn default_geometry(&self) -> Geometry {
+                (**self).default_geometry()
             }
 
             fn is_minus_a_score(&self) -> bool {

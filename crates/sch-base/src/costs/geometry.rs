@@ -22,18 +22,21 @@ pub enum Geometry {
     /// `2 − 2·s_xy/√(s_xx·s_yy)` for the scores `s = −cost` of local alignment, at any temperature. It
     /// depends little on the lengths, and is not Euclidean in general.
     Relative,
+    /// `(½s_xx + ½s_yy − s_xy)²` for the same scores. It grows with the lengths, and is not Euclidean
+    /// in general.
+    Absolute,
 }
 
 impl Geometry {
-    /// Refuses the geometry that is for scores.
+    /// Refuses the geometries that are for scores.
     #[doc(hidden)]
     pub fn require_of_kernels(self) -> Result<()> {
         match self {
-            Self::Relative => Err(invalid_parameter!(
-                "the geometry relative is for the scores of local alignment"
-            )
-            .or("use the measure alignment")
-            .or("another geometry")),
+            Self::Relative | Self::Absolute => {
+                Err(invalid_parameter!("the geometry {self} is for the scores of local alignment")
+                    .or("use the measure alignment")
+                    .or("another geometry"))
+            }
             _ => Ok(()),
         }
     }
@@ -52,6 +55,7 @@ impl Geometry {
         match self {
             Self::Feature => (own - value) + (other - value),
             Self::Normalised | Self::Relative => 2.0 * (1.0 - Self::normalise(value, own, other)),
+            Self::Absolute => (0.5 * own + 0.5 * other - value).powi(2),
             // Subtracting from 0, unlike negating, does not make −0.
             Self::Divergence => 0.0 - Self::normalise(value, own, other).ln(),
         }
@@ -72,6 +76,7 @@ impl Geometry {
         let normalised = || -2.0 * (-gap / temperature).exp_m1();
         match self {
             Self::Divergence => gap,
+            Self::Absolute => gap * gap,
             Self::Normalised => normalised(),
             Self::Relative => self.of_kernel(-gap - (0.5 * own + 0.5 * other), -own, -other),
             Self::Feature => {
@@ -87,6 +92,7 @@ impl Geometry {
             Self::Feature => "feature",
             Self::Divergence => "divergence",
             Self::Relative => "relative",
+            Self::Absolute => "absolute",
         }
     }
 }
@@ -103,7 +109,7 @@ impl FromStr for Geometry {
     fn from_str(text: &str) -> Result<Self> {
         Spec::new(text).choose(
             "geometry",
-            &[Self::Normalised, Self::Feature, Self::Divergence, Self::Relative],
+            &[Self::Normalised, Self::Feature, Self::Divergence, Self::Relative, Self::Absolute],
             Self::name,
         )
     }

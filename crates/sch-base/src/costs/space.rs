@@ -15,9 +15,14 @@ use crate::matrix::Matrix;
 use crate::resources::budget::{Lease, afford};
 use crate::source::{Bounded, Cross, Guarantee, Pairwise, Tile, Tiling};
 use crate::vectors::LEAST_TO_SQUARE;
+use crate::way_out::Setting;
 
-/// `−ln k̂` beyond which `2 − 2k̂` is 2 to within a few roundings.
-const SATURATED: f64 = 34.0;
+/// `−ln k̂` beyond which `2 − 2k̂` is 2 to within 10⁻¹², where neighbours count as tied.
+const SATURATED: f64 = 27.6;
+
+/// The share by which two objects may be more alike than each is to itself, before setting their
+/// negative squared distance to 0 counts as a distortion.
+const HARMLESS_EXCESS: f64 = 0.01;
 
 /// A space is refused if the work budget does not allow for this many rows of its matrix.
 const FEWEST_ROWS: usize = 100;
@@ -42,6 +47,7 @@ pub struct KernelSpace<C: Cost> {
     objects: Collection<C>,
     guarantee: Guarantee,
     counts: [AtomicU64; 3],
+    refuses_negative: bool,
 }
 
 struct Collection<C: Cost> {
@@ -106,7 +112,15 @@ impl<C: Cost> KernelSpace<C> {
             objects,
             guarantee: Guarantee::euclidean_if(proven),
             counts: Default::default(),
+            refuses_negative: false,
         })
+    }
+
+    /// The same, but a squared distance that is clearly negative is an error, and is not set to 0.
+    /// That is when two objects are over 1% more alike than each is to itself.
+    #[must_use]
+    pub fn refusing_negative(self) -> Self {
+        Self { refuses_negative: true, ..self }
     }
 
     /// The squared distances from new objects (rows) to these (columns).
@@ -139,6 +153,10 @@ impl<C: Cost> KernelSpace<C> {
             for (j, entry) in (first..).zip(entries) {
                 let (own, other) = (rows.own_costs[i], self.objects.own_costs[j]);
                 let (squared, faults) = self.squared(*entry, own, other);
+                if faults.0 && self.refuses_negative {
+                    self.require_harmless(*entry, own, other)
+                        .map_err(|error| error.at_pair(i, j))?;
+                }
                 let gap = (*entry - (0.5 * own + 0.5 * other)).abs();
                 if gap < LEAST_TO_SQUARE && gap > 0.0 {
                     self.require_larger_distance(rows, gap, cx)?;
@@ -206,6 +224,28 @@ impl<C: Cost> KernelSpace<C> {
         }
         Err(invalid_data!("the distances, such as {small:.1e}, are too small to square")
             .or("change the unit"))
+    }
+
+    /// Refuses a pair with a negative squared distance, unless 0 is close to it.
+    #[cold]
+    fn require_harmless(&self, cost: f64, own: f64, other: f64) -> Result<()> {
+        let temperature = self.cost.temperature();
+        let gap = cost - (0.5 * own + 0.5 * other);
+        let excess = if self.geometry == Geometry::Relative {
+            Geometry::normalise(-cost, -own, -other) - 1.0
+        } else if temperature > 0.0 {
+            (-gap / temperature).exp_m1()
+        } else {
+            -gap / (0.5 * own.abs() + 0.5 * other.abs())
+        };
+        if excess <= HARMLESS_EXCESS {
+            return Ok(());
+        }
+        Err(invalid_data!(
+            "the measure finds them more alike than each is to itself, so their squared distance is negative"
+        )
+        .or("change the measure or its parameters")
+        .or(Setting::Repair.to("lingoes").then("to set it to 0 and repair the result")))
     }
 
     /// The squared distance, and whether it was negative or saturated.

@@ -31,7 +31,8 @@ pub struct Arguments {
     against: Option<String>,
     #[arg(long, value_name = "VALUE", requires = "against", help = ABSENT_HELP)]
     absent: Option<Absent>,
-    /// What to compute; kernel is the normalised one, or exp(−φ(D)) for a measure that is no kernel
+    /// What to compute; kernel is the normalised one, or exp(−φ(D)) for a measure that is no kernel,
+    /// and is refused unless it is positive definite
     #[arg(long, value_name = "V", default_value = "distance", value_parser = choice(Values::NAMED))]
     values: Values,
     /// Compute only these rows, from 0 and with B left out

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::Args;
 use sch_base::Result;
-use sch_base::notice::Notice;
 use sch_base::text::{Exact, Rounded};
 use sch_bernstein::{Bending, Estimate, Transform};
 use sch_pipeline::spec::{TransformSpec, compose};
@@ -81,11 +80,6 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let given = compose(&parsed)?;
     let transform = if *quadrature { given.by_quadrature()? } else { given.clone() };
     let guaranteed = given.keeps_euclidean();
-    if !guaranteed {
-        let cause =
-            "a power above 1 is no Schoenberg transformation: distances may not stay Euclidean";
-        console.tell(&[Notice::warning(cause)]);
-    }
     let geometry = guaranteed.then(|| transform.bending()).transpose()?;
 
     // An unchecked power may have no slope at 0, and may leave no triangle.
@@ -131,6 +125,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 fn report(transform: &Transform, geometry: Option<Bending>, at: &[f64], json: &Json) -> Report {
     let mut report = Report::default();
     report.fact("Spec", &format!("{transform:#}"));
+    if !json.guaranteed {
+        report.fact("Kind", "a power above 1, under which distances may not stay Euclidean");
+    }
     if let Some(geometry) = geometry {
         report.fact(
             "Far",

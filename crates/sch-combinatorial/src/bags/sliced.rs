@@ -18,8 +18,9 @@ const SEGMENT: usize = 512;
 
 /// The sliced Wasserstein distance between sets of any sizes (Rabin and others 2011).
 ///
-/// Each set is projected on seeded unit directions. `D` is the mean, over the directions and the
-/// levels `(k + ½)/quantiles`, of the squared difference between the two sets' quantiles.
+/// Each set is projected on seeded unit directions. Along each, its mass is cut into `quantiles` equal
+/// bins, and a point that straddles two is shared between them. `D` is the mean, over the directions and
+/// the bins, of the squared difference between the two sets' means in that bin. So every point counts.
 ///
 /// ```
 /// use sch_combinatorial::{Context, Matrix, Sliced, SquaredDistances};
@@ -36,12 +37,13 @@ pub struct Sliced {
     directions: usize,
     quantiles: usize,
     seed: u64,
+    takes_midpoints: bool,
 }
 
 impl Sliced {
     /// With 64 directions, 64 quantiles and the seed 0.
     pub fn new() -> Self {
-        Self { directions: 64, quantiles: 64, seed: 0 }
+        Self { directions: 64, quantiles: 64, seed: 0, takes_midpoints: false }
     }
 
     /// With so many directions. Fewer are the first of more.
@@ -64,6 +66,13 @@ impl Sliced {
     #[must_use]
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// With the middle point of each bin in place of its mean, as in models of the formats 1 and 2.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_midpoints(self) -> Self {
+        Self { takes_midpoints: true, ..self }
     }
 
     /// Embeds the sets, each with a row for each point.
@@ -102,6 +111,36 @@ impl Default for Sliced {
     }
 }
 
+/// What the point of one rank contributes to one bin.
+struct Share {
+    bin: usize,
+    rank: usize,
+    weight: f64,
+}
+
+impl Sliced {
+    /// For a set of so many points, in the order of the bins and of the ranks.
+    fn shares(&self, points: usize) -> Vec<Share> {
+        let bins = self.quantiles;
+        if self.takes_midpoints {
+            let middle =
+                |bin| Share { bin, rank: (2 * bin + 1) * points / (2 * bins), weight: 1.0 };
+            return (0..bins).map(middle).collect();
+        }
+        // Of `points × bins` units of mass, a point has `bins` and a bin has `points`.
+        let mut shares = Vec::with_capacity(points + bins);
+        for bin in 0..bins {
+            let start = bin * points;
+            let end = start + points;
+            for rank in start / bins..end.div_ceil(bins) {
+                let overlap = end.min((rank + 1) * bins) - start.max(rank * bins);
+                shares.push(Share { bin, rank, weight: overlap as f64 / points as f64 });
+            }
+        }
+        shares
+    }
+}
+
 /// A vector has a row for each quantile, and a column for each direction.
 struct Quantiles {
     isa: Isa,
@@ -130,10 +169,11 @@ impl Embedding for Quantiles {
             return Err(error.or("give all sets the same features"));
         }
         checks::require_values(set)?;
-        let each = network::operations(points) + 2.0 * (points * own) as f64;
+        let each = network::operations(points) + 2.0 * (points * (own + 1)) as f64;
+        let shares = 4 * (points + self.settings.quantiles);
         Ok(Effort {
             operations: self.width as f64 * each + self.size() as f64,
-            scratch: (self.isa.lanes() * network::padded(points) + self.settings.quantiles) as f64,
+            scratch: (self.isa.lanes() * network::padded(points) + shares) as f64,
         })
     }
 
@@ -160,8 +200,9 @@ impl Routine for Embed<'_> {
     fn run<S: Simd>(self, simd: S) -> Result<()> {
         let Self { quantiles: Quantiles { settings, width, coordinates, .. }, set, vector, cx } =
             self;
-        let (count, levels) = (set.rows(), settings.quantiles);
-        let ranks = Vec::from_iter((0..levels).map(|k| (2 * k + 1) * count / (2 * levels)));
+        let count = set.rows();
+        let shares = settings.shares(count);
+        let ranks = Vec::from_iter(shares.iter().map(|share| share.rank));
         let mut keys = vec![network::padding::<S, f64>(simd); network::padded(count)];
         for first in (0..*width).step_by(S::LANES) {
             for (key, point) in keys.iter_mut().zip(set.as_slice().chunks_exact(set.columns())) {
@@ -172,8 +213,13 @@ impl Routine for Embed<'_> {
                 *key = projection;
             }
             network::select::<S, f64>(&mut keys, count, &ranks);
-            for (row, rank) in vector[first..].chunks_mut(*width).zip(&ranks) {
-                keys[*rank].store(row);
+            let bins = shares.chunk_by(|one, next| one.bin == next.bin);
+            for (row, bin) in vector[first..].chunks_mut(*width).zip(bins) {
+                let mut mean = simd.splat(0.0);
+                for share in bin {
+                    mean = keys[share.rank].mul_add(simd.splat(share.weight), mean);
+                }
+                mean.store(row);
             }
             if set.as_slice().len() > 10_000 {
                 cx.checkpoint()?;

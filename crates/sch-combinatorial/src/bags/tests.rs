@@ -33,7 +33,7 @@ fn assert_close(got: &Matrix, want: &Matrix, tolerance: f64) {
 }
 
 #[test]
-fn sliced_is_the_mean_squared_difference_of_the_quantiles() {
+fn sliced_is_the_mean_squared_difference_of_the_bins_means() {
     let (mut random, cx) = (Random::new(0), Context::new());
     for (dimensions, directions, quantiles) in [(1, 1, 1), (2, 9, 64), (3, 64, 10), (70, 67, 3)] {
         let sets = [1, 2, 17, 64, 150].map(|size| walk(&mut random, size, dimensions));
@@ -42,9 +42,9 @@ fn sliced_is_the_mean_squared_difference_of_the_quantiles() {
             let along = |unit: &Vec<f64>| {
                 let mut line = Vec::from_iter(set.iter_rows().map(|point| dot(point, unit)));
                 line.sort_by(f64::total_cmp);
-                (0..quantiles).map(move |k| {
-                    line[((k as f64 + 0.5) * line.len() as f64 / quantiles as f64) as usize]
-                })
+                // With a copy of each point for each bin, the bins hold whole points.
+                let copies = Vec::from_iter(line.iter().flat_map(|&x| vec![x; quantiles]));
+                Vec::from_iter(copies.chunks(line.len()).map(mean))
             };
             Vec::from_iter(units.iter().flat_map(along))
         });

@@ -1,7 +1,7 @@
 //! Dynamic time warping, and soft-DTW.
 
 use sch_base::simd::{Isa, Simd};
-use sch_base::{Context, Cost, Matrix, Result, invalid_parameter};
+use sch_base::{Context, Cost, Geometry, Matrix, Result, invalid_parameter};
 
 use super::diagonals::{Pair, Step, best_path, expected_path, soft_gradient};
 use super::paths::Cell;
@@ -177,6 +177,11 @@ impl Cost for Dtw {
 
     fn is_squared(&self) -> bool {
         self.ground.is_squared()
+    }
+
+    /// The costs are in the data's units, so the kernel saturates unless the temperature fits those.
+    fn default_geometry(&self) -> Geometry {
+        if self.temperature() > 0.0 { Geometry::Divergence } else { Geometry::default() }
     }
 }
 

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use codes::{Codes, MOST_WORDS};
 use lanes::align_in_one_register;
 use sch_base::simd::{Isa, Simd};
-use sch_base::{Context, Cost, Result};
+use sch_base::{Context, Cost, Geometry, Result};
 pub use scoring::Scoring;
 
 use crate::checks::{ground_is_definite, non_negative, row_fits};
@@ -172,6 +172,11 @@ impl Cost for Alignment {
         let parts = if self.temperature > 0.0 { 2 } else { 1 };
         let letters = x.alphabet.len().max(y.alphabet.len());
         (Isa::detect().lanes() * (2 * parts * x.len().max(y.len()) + 16 * letters)) as f64
+    }
+
+    /// The score of the best local alignment grows with the lengths, which `Relative` divides out.
+    fn default_geometry(&self) -> Geometry {
+        if self.local && self.temperature == 0.0 { Geometry::Relative } else { Geometry::default() }
     }
 
     fn is_minus_a_score(&self) -> bool {

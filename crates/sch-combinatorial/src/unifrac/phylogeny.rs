@@ -13,7 +13,8 @@ use crate::trees::newick::Newick;
 pub(super) const NONE: u32 = u32::MAX;
 
 /// A tree of taxa with the lengths of its branches, rooted where it is written. It parses from, and
-/// prints as, Newick. Only the tips keep their names.
+/// prints as, Newick. Only the tips keep their names. A length on the root itself is no branch of the
+/// tree, and UniFrac leaves it out, as in QIIME 2.
 ///
 /// ```
 /// use sch_combinatorial::Phylogeny;
@@ -51,22 +52,22 @@ impl Phylogeny {
                 return Err(error.or("merge or rename the two").at_feature(k));
             }
         }
-        for node in 0..=root {
-            let (Some(k), length) = (below[node], self.lengths[node]) else { continue };
-            if length.is_nan() && node < root {
+        for node in 0..root {
+            let Some(k) = below[node] else { continue };
+            let length = self.lengths[node];
+            if length.is_nan() {
                 let error = invalid_data!("a branch above the tip {:?} has no length", features[k]);
                 return Err(error.or("give a tree with all its branch lengths"));
             }
-            if !(length.is_nan() || (0.0..=1e100).contains(&length)) {
+            if !(0.0..=1e100).contains(&length) {
                 let (name, length) = (features[k], Exact(length));
                 let error =
                     invalid_data!("a branch above the tip {name:?} has the length {length}");
                 return Err(error.or("correct it, or set negative lengths to 0"));
             }
-            if node < root {
-                let parent = self.parents[node] as usize;
-                (below[parent], forks[parent]) = (Some(k), forks[parent] + 1);
-            }
+            let parent = self.parents[node] as usize;
+            below[parent] = Some(k);
+            forks[parent] += 1;
         }
         let (mut lengths, mut branch_of) = (Vec::<f64>::new(), vec![NONE; root + 1]);
         let mut tops = Vec::new();
@@ -77,7 +78,9 @@ impl Phylogeny {
                 tops.push(NONE);
             }
             let branch = lengths.len() - 1;
-            lengths[branch] += self.lengths[node].max(0.0);
+            if node < root {
+                lengths[branch] += self.lengths[node];
+            }
             (branch_of[node], tops[branch]) = (branch as u32, self.parents[node]);
         }
         if lengths.iter().all(|length| *length == 0.0) {

@@ -21,7 +21,8 @@ fn random_tree(tips: usize, random: &mut Random) -> (String, Vec<(Vec<usize>, f6
         }
         roots.push((format!("({})", texts.join(",")), below));
     }
-    (format!("{};", roots[0].0), branches)
+    // The root's own length is no branch.
+    (format!("{}:0.7;", roots[0].0), branches)
 }
 
 fn by_definition(kind: UniFrac, branches: &[(Vec<usize>, f64)], x: &[f64], y: &[f64]) -> f64 {

@@ -5,7 +5,7 @@ use sch_base::resources::budget::holding;
 use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::{self, reduce_rows};
 use sch_base::vectors::{add_scaled, scale};
-use sch_base::{Context, Matrix, Result};
+use sch_base::{Context, Geometry, Matrix, Result};
 use sch_combinatorial::Loss;
 use sch_mds::Map;
 
@@ -70,6 +70,12 @@ impl<'a> Centring<'a> {
     /// Also returns a note if it is the steps after the measure that rule out an average.
     pub fn of(space: &'a Space, recipe: &Recipe) -> (Self, Option<Notice>) {
         let is_linear = space.measure.as_ref().is_some_and(|own| LINEAR.contains(&own.name()));
+        // Naming the measure's own geometry changes nothing.
+        let of_measure = space.base.costs().map(|costs| costs.default_geometry());
+        let geometry = recipe.geometry.filter(|geometry| Some(*geometry) != of_measure);
+        let is_plain = Recipe { geometry, ..recipe.clone() }.ends_with_measure();
+        // The least cost would go to the longest string, which is what this geometry is there to undo.
+        let is_relative = space.geometry == Some(Geometry::Relative);
         match space
             .base
             .costs()
@@ -77,9 +83,7 @@ impl<'a> Centring<'a> {
             .map(Self::Averages)
             .or(is_linear.then_some(Self::Mean))
         {
-            Some(own) if recipe.ends_with_measure() && recipe.steps.repeats().is_none() => {
-                (own, None)
-            }
+            Some(own) if is_plain && recipe.steps.repeats().is_none() => (own, None),
             Some(_) => {
                 let note = Notice::note(
                     "an average is for the distances of the measure itself, so these centres are medoids",
@@ -89,7 +93,7 @@ impl<'a> Centring<'a> {
                     Some(note.or("leave out the geometry, repair, transformation or repeats")),
                 )
             }
-            None => (Self::Medoid(space.base.costs().filter(|_| recipe.ends_with_measure())), None),
+            None => (Self::Medoid(space.base.costs().filter(|_| is_plain && !is_relative)), None),
         }
     }
 }
@@ -102,17 +106,23 @@ impl BarycentreRequest {
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<BarycentreOutcome> {
         let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
         let (prepared, cx) = prepared_copy(&dataset, &self.recipe, cx)?;
-        let space = Space::new(dataset, &self.recipe, &cx)?;
+        let space = Space::for_queries(dataset, &self.recipe, &cx)?;
         self.of_space(&space, prepared).map_err(|error| space.description.explain(error))
     }
 
     fn of_space(&self, space: &Space, prepared: Dataset) -> Result<BarycentreOutcome> {
         let ((names, members, doubts), (centring, note)) =
             (groups_of(&space.description), Centring::of(space, &self.recipe));
+        if matches!(centring, Centring::Medoid(None)) {
+            space.require_unsaturated()?;
+        }
         let is_drawn =
             matches!(prepared.objects, Objects::Points(_) | Objects::Series(_) | Objects::Sets(_));
         let centres = Centres::new(names, members, prepared, space, &centring, None)?;
         let wants_map = self.wants_map && !is_drawn;
+        if wants_map {
+            space.require_unsaturated()?;
+        }
         let map = wants_map
             .then(|| map_of(space, space.untransformed(), self.recipe.seed, &space.cx))
             .transpose()?

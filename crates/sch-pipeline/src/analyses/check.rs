@@ -1,8 +1,7 @@
 //! All the checks of some distances, and a trial of each repair that they need.
 
-use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::{Context, Error, ErrorKind, Result, SquaredDistances};
+use sch_base::{Context, Error, ErrorKind, Result, SquaredDistances, invalid_parameter};
 use sch_core::{Diagnosis, MetricVerdict, Repair, Verdict, check_metric};
 use serde::Serialize;
 
@@ -61,18 +60,20 @@ impl CheckRequest {
     /// Checks the final distances.
     ///
     /// # Errors
-    /// If a distance is undefined, or the work is beyond a budget.
+    /// If a distance is undefined, a precision is given for objects that are no matrix, or the work is beyond a budget.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<CheckOutcome> {
-        let space =
-            Space::new(self.recipe.steps.deep_enough(dataset, None, cx)?, &self.recipe, cx)?;
+        let is_rounded = self.precision.is_some_and(|step| step > 0.0);
+        if is_rounded && dataset.description.kind == InputKind::Points {
+            return Err(invalid_parameter!(
+                "a precision is for a rounded matrix, while distances that are computed from objects are exact"
+            )
+            .or("leave it out"));
+        }
+        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
+        let space = Space::with_faults(dataset, &self.recipe, cx)?;
         let about = &space.description;
         let outcome = CheckOutcome::of(&space, self.precision.unwrap_or(about.precision));
-        let mut outcome = outcome.map_err(|error| about.explain(error))?;
-        if outcome.precision > 0.0 && about.kind == InputKind::Points {
-            let cause = "the precision has no effect here: distances computed from rounded objects are exact for those objects";
-            outcome.provenance.notices.push(Notice::warning(cause));
-        }
-        Ok(outcome)
+        outcome.map_err(|error| about.explain(error))
     }
 }
 

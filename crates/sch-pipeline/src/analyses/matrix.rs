@@ -1,5 +1,7 @@
 //! A matrix, or a block of one, of distances, costs or kernel values.
 
+mod definiteness;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -8,10 +10,15 @@ use sch_base::tiles::evaluate;
 use sch_base::way_out::Cause;
 use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
 use sch_bernstein::Transform;
+use sch_core::{Repair, Rounding};
 
+use self::definiteness::{Origin, require_definite, sample_for_block};
 use crate::dataset::{Dataset, Objects};
-use crate::measures::{Bound, Fit, Measure};
-use crate::space::{Paired, Provenance, Recipe, Space, mean_over_draws, pair_up, saturated};
+use crate::measures::{Bound, Fit, Measure, Negatives};
+use crate::space::{
+    Paired, Provenance, Recipe, Space, is_saturated, mean_over_draws, pair_up, rounding_of_kernel,
+    saturated,
+};
 use crate::spec::compose;
 
 /// The numbers that a matrix can show.
@@ -25,7 +32,8 @@ pub enum Values {
     Cost,
     /// `ln K`.
     LogKernel,
-    /// The normalised kernel or, for a measure that is no kernel, `exp(−D)`.
+    /// The normalised kernel or, for a measure that is no kernel, `exp(−D)`. Unless it is positive
+    /// definite by construction, that is tested.
     Kernel,
 }
 
@@ -62,13 +70,31 @@ pub struct MatrixOutcome {
     pub values: Matrix,
 }
 
+/// An outcome, with what is needed to test it as a kernel.
+struct Computed {
+    outcome: MatrixOutcome,
+    origin: Origin,
+    rounding: Rounding,
+}
+
+impl Computed {
+    fn require_definite(mut self, cx: &Context) -> Result<MatrixOutcome> {
+        let MatrixOutcome { provenance, values, .. } = &mut self.outcome;
+        if !provenance.guaranteed {
+            require_definite(values, self.rounding, self.origin, cx)
+                .map_err(|error| provenance.description.explain(error))?;
+        }
+        Ok(self.outcome)
+    }
+}
+
 impl MatrixRequest {
     /// The values from `others`, or else from `reference` itself, to `reference`, on which the measure
     /// is fitted.
     ///
     /// # Errors
     /// If the values do not exist for this recipe, the two inputs do not match, the rows do not exist,
-    /// or the work is beyond a budget.
+    /// kernel values are not positive definite, or the work is beyond a budget.
     pub fn run(
         &self,
         reference: Dataset,
@@ -76,11 +102,46 @@ impl MatrixRequest {
         cx: &Context,
     ) -> Result<MatrixOutcome> {
         let reference = self.recipe.steps.deep_enough(reference, None, cx)?;
-        let Some(others) = others else { return self.of_all_draws(reference, None, cx) };
+        let Some(others) = others else { return self.tested(reference, None, cx) };
         self.recipe.require_extension()?;
         let Paired { new, reference, recipe } =
             pair_up(others, Cow::Owned(reference), &self.recipe, false, cx)?;
-        Self { recipe, ..self.clone() }.of_all_draws(reference.into_owned(), Some(new), cx)
+        Self { recipe, ..self.clone() }.tested(reference.into_owned(), Some(new), cx)
+    }
+
+    /// The values, after any test that they need as a kernel.
+    fn tested(
+        &self,
+        reference: Dataset,
+        others: Option<Dataset>,
+        cx: &Context,
+    ) -> Result<MatrixOutcome> {
+        if self.values != Values::Kernel {
+            return Ok(self.of_all_draws(reference, others, cx)?.outcome);
+        }
+        let count = others.as_ref().unwrap_or(&reference).objects.count();
+        let rows = self.rows.as_ref().map_or(count, |rows| (rows.start..rows.end.min(count)).len());
+        if others.is_none() && rows == count {
+            return self.of_all_draws(reference, None, cx)?.require_definite(cx);
+        }
+        // The process that fitted a worker's measure has tested its kernel.
+        let is_on_worker = self.recipe.measure.as_ref().is_some_and(|measure| measure.is_stored);
+        let is_repaired = self.recipe.repair.is_some_and(|repair| repair != Repair::Metric);
+        if is_on_worker || is_repaired {
+            return Ok(self.of_all_draws(reference, others, cx)?.outcome);
+        }
+        let (sample, steps) = sample_for_block(rows, &reference, &self.recipe, cx)?;
+        let cx = &holding(cx, sample.working_size());
+        let block = self.of_all_draws(reference, others, cx)?.outcome;
+        if !block.provenance.guaranteed {
+            let fitted = block.provenance.measure.clone();
+            let measure = if steps.is_empty() { fitted } else { fitted.map(Measure::without_fit) };
+            let recipe = Recipe { steps, measure, ..self.recipe.clone() };
+            let whole = Self { recipe, values: Values::Kernel, rows: None };
+            let cx = &holding(cx, block.values.as_slice().len() as f64);
+            whole.of_all_draws(sample, None, cx)?.require_definite(cx)?;
+        }
+        Ok(block)
     }
 
     fn of_all_draws(
@@ -88,7 +149,7 @@ impl MatrixRequest {
         reference: Dataset,
         others: Option<Dataset>,
         cx: &Context,
-    ) -> Result<MatrixOutcome> {
+    ) -> Result<Computed> {
         if self.recipe.steps.repeats().is_none() {
             return self.of_one_draw(reference, others, cx);
         }
@@ -102,16 +163,15 @@ impl MatrixRequest {
             let request =
                 Self { recipe: own.clone(), values: Values::Squared, rows: self.rows.clone() };
             let MatrixOutcome { provenance, rows, values } =
-                request.of_one_draw(reference.clone(), others.clone(), cx)?;
+                request.of_one_draw(reference.clone(), others.clone(), cx)?.outcome;
             Ok((values, first.get_or_insert((provenance, rows)).0.measure.clone()))
         };
         let mean = mean_over_draws(&self.recipe, size, &mut draw, cx)?;
         let (provenance, rows) = first.expect("there is at least one draw");
-        Ok(MatrixOutcome {
-            provenance: provenance.averaged(&self.recipe),
-            rows,
-            values: self.of_squared(mean),
-        })
+        let origin = Origin::Distances { has_root_cure: provenance.has_root_cure };
+        let provenance = provenance.averaged(&self.recipe);
+        let outcome = MatrixOutcome { provenance, rows, values: self.of_squared(mean) };
+        Ok(Computed { outcome, origin, rounding: Rounding::EXACT })
     }
 
     fn of_one_draw(
@@ -119,7 +179,7 @@ impl MatrixRequest {
         reference: Dataset,
         others: Option<Dataset>,
         cx: &Context,
-    ) -> Result<MatrixOutcome> {
+    ) -> Result<Computed> {
         let (recipe, size, Dataset { description: about, objects }) =
             (&self.recipe, reference.working_size(), reference);
         let own = others.as_ref().map_or(&about, |others| &others.description).clone();
@@ -150,7 +210,8 @@ impl MatrixRequest {
             })
         };
 
-        let (mut provenance, values) = match (self.values, &fit.bound) {
+        let mut rounding = Rounding::EXACT;
+        let (mut provenance, values, origin) = match (self.values, &fit.bound) {
             (Values::Cost | Values::LogKernel | Values::Kernel, Bound::Costs(costs))
                 if self.values != Values::Kernel || costs.temperature() > 0.0 =>
             {
@@ -174,7 +235,7 @@ impl MatrixRequest {
                 provenance.notices.extend(
                     (self.values == Values::Kernel && is_saturated(&table)).then(saturated),
                 );
-                (provenance, table)
+                (provenance, table, Origin::Measure)
             }
             (Values::Kernel, Bound::Kernel(kernel)) if others.is_none() => {
                 let provenance = as_fitted(&fit, format!("{}, normalised", fit.words), false)?;
@@ -183,7 +244,11 @@ impl MatrixRequest {
                     .normalised()
                     .map_err(|error| about.explain(error))?
                     .into_values();
-                (provenance, Matrix::from_rows(&Vec::from_iter(rows.clone().map(|i| all.row(i))))?)
+                rounding = Rounding::of_kernel(
+                    about.precision * kernel.sensitivity(Geometry::Normalised),
+                )?;
+                let block = Matrix::from_rows(&Vec::from_iter(rows.clone().map(|i| all.row(i))))?;
+                (provenance, block, Origin::Given)
             }
             (Values::Cost | Values::LogKernel, _) => {
                 let error = invalid_parameter!(
@@ -192,14 +257,21 @@ impl MatrixRequest {
                 return Err(error.or("ask for distance"));
             }
             _ => {
-                let space = Space::of_fit(fit, size, &about, recipe, cx)
+                let space = Space::of_fit(fit, size, &about, recipe, Negatives::Refused, cx)
                     .map_err(|error| about.explain(error))?;
-                self.of_distances(&space, others, rows.clone())
-                    .map_err(|error| own.explain_against(error, &about))?
+                if self.values == Values::Kernel && rows.len() == count {
+                    rounding = rounding_of_kernel(&space, about.precision)?;
+                }
+                let (provenance, values) = self
+                    .of_distances(&space, others, rows.clone())
+                    .map_err(|error| own.explain_against(error, &about))?;
+                let origin = Origin::Distances { has_root_cure: provenance.has_root_cure };
+                (provenance, values, origin)
             }
         };
         provenance.notices.extend_from_slice(notices);
-        Ok(MatrixOutcome { provenance, rows: own.ids[rows].to_vec(), values })
+        let outcome = MatrixOutcome { provenance, rows: own.ids[rows].to_vec(), values };
+        Ok(Computed { outcome, origin, rounding })
     }
 
     fn of_distances(
@@ -269,10 +341,4 @@ pub fn prepare(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Datase
         );
     }
     Ok(recipe.prepared(&recipe.steps.deep_enough(dataset, None, cx)?, cx)?.into_owned())
-}
-
-/// Whether most entries of a normalised kernel, apart from objects with themselves, vanish beside 1.
-fn is_saturated(kernel: &Matrix) -> bool {
-    let apart = kernel.as_slice().iter().filter(|value| **value != 1.0);
-    2 * apart.clone().filter(|value| **value < 1e-15).count() > apart.count()
 }

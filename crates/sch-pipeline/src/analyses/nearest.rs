@@ -73,12 +73,14 @@ impl NearestRequest {
                 Neighbours::new(&CrossDistances::from_squared(mean.values, cx)?, self.count, cx)?;
             return outcome(mean.provenance, about, found, &Transform::identity());
         }
-        let space = Space::new(reference.into_owned(), &recipe, &holding(cx, new.working_size()))?;
+        let space =
+            Space::for_queries(reference.into_owned(), &recipe, &holding(cx, new.working_size()))?;
         let is_covered = space.guarantee_covers(&new.objects);
         let found = space
             .untransformed_query(new.objects)
             .and_then(|source| Neighbours::new(&source, self.count, &space.cx))
             .map_err(|error| about.explain_against(error, &space.description))?;
+        space.require_unsaturated_queries(found.squared()).map_err(|error| about.explain(error))?;
         let mut provenance = space.provenance(&space.transform);
         (provenance.guaranteed, provenance.has_root_cure) =
             (provenance.guaranteed && is_covered, provenance.has_root_cure && is_covered);

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sch_base::notice::Notice;
 use sch_base::resources::parallel;
 use sch_base::{Bounded, Tiling, invalid_parameter};
 use sch_combinatorial::{Barycentres, ExpectedMapping, Gradient, Gradients, Loss, Mappings};
@@ -19,6 +18,13 @@ use crate::dataset::{Objects, select};
 
 /// Takes a cost's own type of object out of what was read.
 pub(crate) type Extract<C> = fn(Objects) -> Result<Vec<<C as Cost>::Object>>;
+
+/// What becomes of a squared distance that is clearly negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Negatives {
+    Refused,
+    SetToZero,
+}
 
 /// A cost, with the objects that it was fitted on.
 pub(crate) trait Costs {
@@ -36,10 +42,14 @@ pub(crate) trait Costs {
         cx: &Context,
     ) -> Result<Matrix>;
 
-    fn space(&self, geometry: Geometry, cx: &Context) -> Result<Box<dyn CostSpace>>;
+    fn space(
+        &self,
+        geometry: Geometry,
+        negatives: Negatives,
+        cx: &Context,
+    ) -> Result<Box<dyn CostSpace>>;
 
-    /// What to say if no geometry is named.
-    fn doubt(&self) -> Option<Notice>;
+    fn default_geometry(&self) -> Geometry;
 
     /// That between two of its objects, if it has mappings.
     fn mapping(&self, pair: [usize; 2], cx: &Context) -> Option<Result<ExpectedMapping>>;
@@ -71,7 +81,6 @@ pub(crate) struct Compared<C: Cost> {
     pub(super) objects: Vec<C::Object>,
     pub(super) extract: Extract<C>,
     pub(super) loss: Loss,
-    doubt: Option<Notice>,
     mapping: Option<OfPair<C, ExpectedMapping>>,
     gradient: Option<OfPair<C, Gradient>>,
     averager: Option<Averager<C>>,
@@ -85,7 +94,6 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
             objects,
             extract,
             loss: Loss::Cost,
-            doubt: None,
             mapping: None,
             gradient: None,
             averager: None,
@@ -119,10 +127,6 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
             averager: Some(Box::new(move |compared| Box::new(Averaged { compared, method, pack }))),
             ..self
         }
-    }
-
-    pub fn doubting(self, doubt: Option<Notice>) -> Self {
-        Self { doubt, ..self }
     }
 
     pub fn bound(self) -> Bound {
@@ -163,13 +167,19 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Costs for Compared<C> {
         )
     }
 
-    fn space(&self, geometry: Geometry, cx: &Context) -> Result<Box<dyn CostSpace>> {
+    fn space(
+        &self,
+        geometry: Geometry,
+        negatives: Negatives,
+        cx: &Context,
+    ) -> Result<Box<dyn CostSpace>> {
         let space = KernelSpace::new(Arc::clone(&self.cost), &self.objects, geometry, cx)?;
+        let space = if negatives == Negatives::Refused { space.refusing_negative() } else { space };
         Ok(Box::new(AnySpace { space, extract: self.extract }))
     }
 
-    fn doubt(&self) -> Option<Notice> {
-        self.doubt.clone()
+    fn default_geometry(&self) -> Geometry {
+        self.cost.default_geometry()
     }
 
     fn mapping(&self, [i, j]: [usize; 2], cx: &Context) -> Option<Result<ExpectedMapping>> {

@@ -37,6 +37,8 @@ pub struct Descriptor {
     pub aliases: &'static [&'static str],
     /// Whether columns of text are among its features, and values may be missing.
     pub takes_text: bool,
+    /// Whether these objects get it by default, in place of the first measure of their kind.
+    pub(crate) is_default_for: fn(&Objects) -> bool,
     pub(crate) new_feature: NewFeature,
     pub(crate) totals: Totals,
 }
@@ -52,6 +54,7 @@ impl Descriptor {
         fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Euclidean),
         aliases: &[],
         takes_text: false,
+        is_default_for: |_| false,
         new_feature: NewFeature::Refused,
         totals: Totals::Ignored,
     };
@@ -141,11 +144,15 @@ pub(crate) enum Part {
     Ranges(Vec<f64>),
     Windows(Box<WindowScales>),
     Tree(Arc<Phylogeny>),
+    /// A choice that its key alone records.
+    Flag,
 }
 
 impl Part {
     /// The key of what a measure has fitted to the features of rows.
     pub const SCALES: &str = "scaling";
+    /// The key of the flag by which `sliced` takes the middle point of each bin, as old models do.
+    pub const MIDPOINTS: &str = "midpoints";
 }
 
 /// A measure while it is fitted.

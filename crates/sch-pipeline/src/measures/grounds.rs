@@ -30,12 +30,13 @@ pub(super) const CLOUDS: &str = "clouds";
 pub(super) const BINS: &str = "bins";
 
 /// Whether the objects are sets of points, and not histograms. Arrays of one shape with several columns may
-/// be either, and are histograms if the ground is one of bins, or if `may_flatten` says so of them.
+/// be either. They are histograms if the ground is one of bins. With no ground they are refused if
+/// `may_flatten` says that they could be histograms.
 pub(super) fn are_clouds(
     fitting: &mut Fitting<'_>,
     objects: &Objects,
     may_flatten: &dyn Fn(&[Matrix]) -> bool,
-) -> bool {
+) -> Result<bool> {
     if fitting.about.has_masses {
         fitting.arguments.set_word(MASSES.key, "cloud");
     }
@@ -48,20 +49,23 @@ pub(super) fn are_clouds(
         _ if is_stated => true,
         Objects::Series(all) if all.iter().all(|own| own.shape() == all[0].shape()) => {
             let is_flat = ground.is_none() && all[0].columns() > 1 && may_flatten(all);
-            fitting.notices.extend((is_flat && !fitting.is_stored).then(|| {
+            if is_flat && !fitting.is_stored {
                 let (rows, columns) = all[0].shape();
-                Notice::warning(format!("each array of {rows} × {columns} numbers is taken for one histogram, with its bins on a line"))
-                    .or("give ground=euclidean if its rows are points")
-                    .or("ground=grid if it is an image")
-            }));
+                return Err(invalid_parameter!(
+                    "each array of {rows} × {columns} numbers may be a histogram or a set of points"
+                )
+                .or("give ground=grid if it is an image")
+                .or("ground=euclidean if its rows are points")
+                .or("ground=line if its bins are on a line"));
+            }
             matches!(ground, None | Some(Some("squared"))) && all[0].columns() > 1 && !is_flat
         }
         other => matches!(other, Objects::Series(_) | Objects::Sets(_)),
     };
     if are_clouds {
-        fitting.state.insert(CLOUDS.to_owned(), Part::Text(String::new()));
+        fitting.state.insert(CLOUDS.to_owned(), Part::Flag);
     }
-    are_clouds
+    Ok(are_clouds)
 }
 
 /// Transport between sets of points, which is entropic if there is an `epsilon`.

@@ -14,7 +14,7 @@ use super::depths::about_totals;
 use super::descriptor::{Bound, Compares, Descriptor, Fitting, NewFeature, Part};
 use super::grounds::{self, BINS, CLOUDS, MASSES};
 use super::names::descriptor_of;
-use super::registry::MEASURES;
+use super::registry::default_for;
 use crate::dataset::{Description, Objects};
 use crate::preparation::{Fitted, Steps};
 use crate::spec::Arguments;
@@ -42,8 +42,7 @@ pub(crate) struct Fit {
 }
 
 impl Fit {
-    /// Prepares the objects first. Without a measure, they get the first one in the registry that compares
-    /// their kind.
+    /// Prepares the objects first. Without a measure, they get their default.
     pub fn new(
         objects: Objects,
         steps: &Steps,
@@ -93,11 +92,7 @@ impl Fit {
                 return given(Bound::Kernel(kernel), "of the kernel");
             }
             (Some(measure), objects) => (measure.clone(), objects),
-            (None, objects) => {
-                let usual =
-                    MEASURES.iter().find(|own| own.compares.expected() == objects.expected());
-                (usual.unwrap_or(&MEASURES[0]).name.parse()?, objects)
-            }
+            (None, objects) => (default_for(&objects).name.parse()?, objects),
         };
         let (spec, Measure { descriptor, arguments, state, is_stored }) =
             (measure.to_string(), measure);

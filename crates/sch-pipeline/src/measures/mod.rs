@@ -1,5 +1,6 @@
 //! The measures: what each declares, the registry that lists them, and fitting one to objects.
 
+mod alphabets;
 mod averages;
 mod costs;
 mod depths;
@@ -13,7 +14,7 @@ mod rows;
 mod scales;
 
 pub(crate) use averages::{Averages, MOST_STARTS};
-pub(crate) use costs::{CostSpace, Costs, lesser};
+pub(crate) use costs::{CostSpace, Costs, Negatives, lesser};
 pub(crate) use descriptor::{Bound, NewFeature, Part};
 pub use descriptor::{Compares, Descriptor};
 pub(crate) use embedded::Embedded;

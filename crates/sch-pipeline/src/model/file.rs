@@ -10,6 +10,7 @@ use sch_io::write::write_gzip;
 use serde::Deserialize;
 
 use super::fitted::Model;
+use super::migration::migrate;
 use super::wire::{FORMAT, File, LATEST};
 
 #[derive(Deserialize)]
@@ -44,10 +45,8 @@ impl Model {
 fn parse(bytes: &[u8], name: &str) -> Result<Model> {
     match serde_json::from_slice(bytes) {
         Ok(Header { format, version: 1..=LATEST }) if format == FORMAT => {
-            serde_json::from_slice::<File>(bytes)
-                .map_err(damaged)?
-                .into_model(name)
-                .map_err(damaged)
+            let file: File = serde_json::from_slice(bytes).map_err(damaged)?;
+            migrate(file).and_then(|file| file.into_model(name)).map_err(damaged)
         }
         Ok(Header { format, version }) if format == FORMAT && version > LATEST => {
             Err(invalid_data!(

@@ -2,6 +2,7 @@
 
 mod file;
 mod fitted;
+mod migration;
 mod reference;
 mod wire;
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::{holding, reserve};
+use sch_base::text::Rounded;
 use sch_base::tiles::evaluate;
 use sch_base::way_out::Setting;
 use sch_base::{
@@ -35,8 +36,35 @@ pub(super) enum Kept {
     /// Of a matrix, only what its numbers were.
     Distances,
     Squared,
-    /// A kernel with this diagonal.
-    Kernel(f64),
+    Kernel(KeptKernel),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct KeptKernel {
+    /// The kernel of each object with itself, which new objects are taken to share.
+    pub diagonal: f64,
+    /// Whether any new value above the diagonal counts as equal to it, as in old models.
+    pub clips: bool,
+}
+
+impl KeptKernel {
+    /// The share by which rounding may lift a value above the diagonal.
+    const HARMLESS_EXCESS: f64 = 0.01;
+
+    /// Refuses a value that no object with this diagonal can have.
+    fn require_below_diagonal(&self, values: &Matrix) -> Result<()> {
+        let most = self.diagonal + Self::HARMLESS_EXCESS * self.diagonal.abs();
+        match values.as_slice().iter().position(|value| *value > most) {
+            Some(k) if !self.clips => Err(invalid_data!(
+                "their kernel is {}, above the {} of each fitted object with itself",
+                Rounded(values.as_slice()[k]),
+                Rounded(self.diagonal)
+            )
+            .or("compute and normalise it as the fitted kernel was")
+            .at_pair(k / values.columns(), k % values.columns())),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// The part of a model that is set aside before the analysis takes the objects over.
@@ -65,11 +93,11 @@ impl Reference {
                     Kept::Squared
                 }
                 Objects::Distances(_) => Kept::Distances,
-                Objects::Kernel(kernel) => Kept::Kernel(
-                    kernel
-                        .constant_diagonal()
-                        .map_err(|error| dataset.description.explain(error))?,
-                ),
+                Objects::Kernel(kernel) => {
+                    let diagonal = kernel.constant_diagonal();
+                    let diagonal = diagonal.map_err(|error| dataset.description.explain(error))?;
+                    Kept::Kernel(KeptKernel { diagonal, clips: false })
+                }
                 objects => Kept::Objects(objects.clone()),
             };
             Ok(Self {
@@ -140,12 +168,11 @@ impl Kept {
             columns_by_id(&fitted.ids, new.description.features.as_deref(), table.columns())?;
         let values = Matrix::from_fn(table.rows(), columns.len(), |i, j| table[(i, columns[j])]);
         let (distances, is_clipped) = match *self {
-            Self::Kernel(diagonal) => CrossDistances::from_kernel(
-                values,
-                diagonal,
-                recipe.geometry.unwrap_or(Geometry::Feature),
-                cx,
-            )?,
+            Self::Kernel(kernel) => {
+                kernel.require_below_diagonal(&values)?;
+                let geometry = recipe.geometry.unwrap_or(Geometry::Feature);
+                CrossDistances::from_kernel(values, kernel.diagonal, geometry, cx)?
+            }
             Self::Squared => (CrossDistances::from_squared(values, cx)?, false),
             _ => (CrossDistances::from_distances(values, cx)?, false),
         };
@@ -168,14 +195,14 @@ fn of_objects(
         (paired.new.objects, paired.reference.into_owned(), &paired.recipe);
     if recipe.steps.repeats().is_some() {
         let mut draw = |own: &Recipe, cx: &Context| {
-            let space = Space::new(reference.clone(), own, cx)?;
+            let space = Space::with_faults(reference.clone(), own, cx)?;
             let squared = evaluate::rows(&space.query(new.clone())?, 0..new.count(), &space.cx)?;
             Ok((squared, space.measure))
         };
         let mean = mean_over_draws(recipe, reference.working_size(), &mut draw, cx)?;
         return Ok((apply(&CrossDistances::from_squared(mean, cx)?, cx)?, Vec::new()));
     }
-    let space = Space::new(reference, recipe, cx)?;
+    let space = Space::with_faults(reference, recipe, cx)?;
     if let Some(own) = space.base.embedded() {
         embedded.get_or_init(|| own);
     }

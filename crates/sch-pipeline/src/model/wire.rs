@@ -1,8 +1,8 @@
-//! The contents of the model file. A later version only adds optional keys, and none is ever changed.
+//! The contents of the model file. Only the latest version is written, and `migration` brings older ones to it.
 
 use std::sync::{Arc, OnceLock};
 
-use sch_base::{Context, Geometry, Matrix, Result, SparseMatrix, invalid_data};
+use sch_base::{Geometry, Matrix, Result, SparseMatrix, invalid_data};
 use sch_bernstein::Transform;
 use sch_classify::{Classifier, Regressor};
 use sch_cluster::Clustering;
@@ -13,37 +13,36 @@ use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{ClassType, Learned, Model};
-use super::reference::Kept;
-use crate::dataset::{Description, FEW_CELLS, Labels, Objects};
+use super::reference::{Kept, KeptKernel};
+use crate::dataset::{Description, Labels, Objects};
 use crate::measures::{Measure, Part};
 use crate::preparation::Steps;
 use crate::space::Recipe;
 use crate::spec::{TransformSpec, compose};
 
 pub(super) const FORMAT: &str = "schoenberg-model";
-pub(super) const LATEST: u64 = 2;
+pub(super) const LATEST: u64 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct File {
     format: String,
-    version: u64,
+    pub version: u64,
     ids: Vec<String>,
     features: Option<Vec<String>>,
     labels: Option<LabelsWire>,
     group: Option<String>,
     set_aside: Vec<String>,
-    objects: ObjectsWire,
-    measure: Option<String>,
+    pub objects: ObjectsWire,
+    pub measure: Option<String>,
     scoring: Option<String>,
     ground: Option<Matrix>,
     seed: u64,
-    geometry: Option<Geometry>,
+    pub geometry: Option<Geometry>,
     repair: Option<(Repair, f64)>,
-    analysis: AnalysisWire,
+    pub analysis: AnalysisWire,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     class_type: Option<ClassType>,
-    /// This and the keys below came with version 2.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     windows: Option<Box<WindowScales>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -51,7 +50,10 @@ pub(super) struct File {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     transform_of_draws: Option<Transform>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    tree: Option<Arc<Phylogeny>>,
+    pub tree: Option<Arc<Phylogeny>>,
+    /// Whether `sliced` takes the middle point of each bin, and not its mean.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub midpoints: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +65,7 @@ struct LabelsWire {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "snake_case")]
-enum ObjectsWire {
+pub(super) enum ObjectsWire {
     Points(Matrix),
     Series(Vec<Matrix>),
     Sets(Vec<Matrix>),
@@ -74,8 +76,9 @@ enum ObjectsWire {
     Squared,
     Kernel {
         diagonal: f64,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        clips: bool,
     },
-    /// This and the kinds below came with version 2.
     Sparse(SparseMatrix),
     /// A missing value is null, and a category is the position of its level.
     Mixed {
@@ -86,13 +89,12 @@ enum ObjectsWire {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "snake_case")]
-enum AnalysisWire {
+pub(super) enum AnalysisWire {
     Map(Map),
     Classifier {
         classes: Vec<String>,
         fitted: Classifier,
     },
-    /// This and the kinds below came with version 2.
     Regressor {
         target: String,
         fitted: Regressor,
@@ -106,8 +108,7 @@ enum AnalysisWire {
 }
 
 impl File {
-    /// In the oldest version that holds it. The scales and covariances of rows are left out, as they
-    /// follow from the objects.
+    /// The scales and covariances of rows are left out, as they follow from the objects.
     pub fn of(model: Model) -> Result<Self> {
         let Model { description, kept, recipe, repair, learned, class_type, .. } = model;
         let part = |key: &str| recipe.measure.as_ref()?.state.get(key).cloned();
@@ -116,14 +117,10 @@ impl File {
             if let Some(Part::Matrix(costs)) = part("ground") { Some(costs) } else { None };
         let windows = if let Some(Part::Windows(own)) = part("windows") { Some(own) } else { None };
         let tree = if let Some(Part::Tree(own)) = part("tree") { Some(own) } else { None };
-        let has_new_costs = recipe.geometry == Some(Geometry::Relative)
-            || recipe
-                .measure
-                .as_ref()
-                .is_some_and(|own| own.is_on_clouds() || own.name() == "sinkhorn");
-        let mut file = Self {
+        Ok(Self {
             format: FORMAT.to_owned(),
-            version: 1,
+            version: LATEST,
+            midpoints: part(Part::MIDPOINTS).is_some(),
             windows,
             prepare: recipe.steps.specs(),
             transform_of_draws: recipe
@@ -150,13 +147,7 @@ impl File {
                     }
                 }
                 Kept::Objects(Objects::Points(points)) => ObjectsWire::Points(points),
-                Kept::Objects(Objects::Sparse(table)) => {
-                    let is_small = table.shape().0 * table.shape().1 <= FEW_CELLS;
-                    match is_small && recipe.steps.is_empty() && part("tree").is_none() {
-                        true => ObjectsWire::Points(table.to_dense(&Context::new())?),
-                        false => ObjectsWire::Sparse(table),
-                    }
-                }
+                Kept::Objects(Objects::Sparse(table)) => ObjectsWire::Sparse(table),
                 Kept::Objects(Objects::Series(series)) => ObjectsWire::Series(series),
                 Kept::Objects(Objects::Sets(sets)) => ObjectsWire::Sets(sets),
                 Kept::Objects(Objects::Strings(strings)) => ObjectsWire::Strings(strings),
@@ -173,7 +164,9 @@ impl File {
                 }
                 Kept::Distances => ObjectsWire::Distances,
                 Kept::Squared => ObjectsWire::Squared,
-                Kept::Kernel(diagonal) => ObjectsWire::Kernel { diagonal },
+                Kept::Kernel(KeptKernel { diagonal, clips }) => {
+                    ObjectsWire::Kernel { diagonal, clips }
+                }
             },
             measure: recipe.measure.as_ref().map(Measure::to_string),
             scoring,
@@ -200,24 +193,7 @@ impl File {
                     AnalysisWire::Barycentres { clusters, centres: centres.into_series()? }
                 }
             },
-        };
-        let has_new_objects =
-            matches!(file.objects, ObjectsWire::Sparse(_) | ObjectsWire::Mixed { .. });
-        let has_new_analysis = match &file.analysis {
-            AnalysisWire::Map(_) => false,
-            AnalysisWire::Classifier { fitted, .. } => !fitted.is_of_first_release(),
-            _ => true,
-        };
-        if has_new_objects
-            || has_new_analysis
-            || has_new_costs
-            || file.windows.is_some()
-            || file.tree.is_some()
-            || !file.prepare.is_empty()
-        {
-            file.version = 2;
-        }
-        Ok(file)
+        })
     }
 
     pub fn into_model(self, name: &str) -> Result<Model> {
@@ -249,7 +225,7 @@ impl File {
             )),
             ObjectsWire::Distances => Kept::Distances,
             ObjectsWire::Squared => Kept::Squared,
-            ObjectsWire::Kernel { diagonal } => Kept::Kernel(diagonal),
+            ObjectsWire::Kernel { diagonal, clips } => Kept::Kernel(KeptKernel { diagonal, clips }),
         };
         if let Kept::Objects(objects) = &kept {
             let has_width = |matrix: &Matrix| {
@@ -272,6 +248,7 @@ impl File {
                 ("ground", self.ground.map(Part::Matrix)),
                 ("tree", self.tree.map(Part::Tree)),
                 ("windows", self.windows.map(Part::Windows)),
+                (Part::MIDPOINTS, self.midpoints.then_some(Part::Flag)),
             ];
             measure
                 .state

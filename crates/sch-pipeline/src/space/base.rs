@@ -3,12 +3,19 @@
 use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
 use sch_base::text::counted;
-use sch_base::{Context, Cross, Geometry, Pairwise, Result, SquaredDistances, invalid_parameter};
+use sch_base::way_out::Setting;
+use sch_base::{
+    Context, Cross, Geometry, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+};
 use sch_core::Gram;
 use sch_core::internal::Stored;
 
+use super::saturation::saturated;
 use crate::dataset::Objects;
-use crate::measures::{Bound, CostSpace, Costs, Embedded, Rows};
+use crate::measures::{Bound, CostSpace, Costs, Embedded, Negatives, Rows};
+
+/// The relative error of a kernel that another program has computed in single precision.
+const SINGLE_PRECISION: f64 = 1e-5;
 
 pub(crate) enum Base {
     Rows(Box<dyn Rows>),
@@ -19,10 +26,13 @@ pub(crate) enum Base {
 }
 
 impl Base {
-    /// Also returns the geometry, if the distances come from a kernel or from scores.
+    /// Also returns the geometry, if the distances come from a kernel or from scores. A given kernel was
+    /// rounded to multiples of `precision`.
     pub fn new(
         bound: Bound,
         geometry: Option<Geometry>,
+        negatives: Negatives,
+        precision: f64,
         cx: &Context,
     ) -> Result<(Self, Option<Geometry>)> {
         Ok(match bound {
@@ -30,12 +40,11 @@ impl Base {
             Bound::Embedded(embedded) => (Self::Embedded(embedded), None),
             Bound::Distances(stored) => (Self::Stored(stored), None),
             Bound::Costs(costs) => {
-                let geometry = geometry.unwrap_or_default();
-                let has_geometry = costs.temperature() > 0.0 || geometry == Geometry::Relative;
-                (
-                    Self::Costs { space: costs.space(geometry, cx)?, costs },
-                    has_geometry.then_some(geometry),
-                )
+                let geometry = geometry.unwrap_or(costs.default_geometry());
+                let is_of_scores = matches!(geometry, Geometry::Relative | Geometry::Absolute);
+                let has_geometry = costs.temperature() > 0.0 || is_of_scores;
+                let space = costs.space(geometry, negatives, cx)?;
+                (Self::Costs { space, costs }, has_geometry.then_some(geometry))
             }
             Bound::Kernel(kernel) => {
                 let (geometry, size) =
@@ -47,6 +56,9 @@ impl Base {
                     "take a part of it",
                 )?;
                 let (distances, clipped) = kernel.clone().into_distances(geometry)?;
+                if clipped > 0 && negatives == Negatives::Refused {
+                    require_none_negative(&kernel, geometry, precision)?;
+                }
                 (Self::Kernel { kernel, distances, clipped, geometry }, Some(geometry))
             }
         })
@@ -99,7 +111,24 @@ impl Base {
     }
 }
 
-pub(crate) fn saturated() -> Notice {
-    Notice::warning("the kernel is saturated: for most pairs it rounds to 0, and so says nothing")
-        .or("use a higher temperature, sigma or triangle or, without a triangle, the geometry divergence")
+/// Refuses a given kernel with a squared distance that is negative beyond its rounding.
+fn require_none_negative(kernel: &Gram, geometry: Geometry, precision: f64) -> Result<()> {
+    let values = kernel.values();
+    // Each of K_xx + K_yy − 2K_xy is off by at most half a step.
+    let of_printing = 2.0 * precision * kernel.sensitivity(geometry);
+    for (i, row) in values.iter_rows().enumerate() {
+        for (j, &value) in row[..i].iter().enumerate() {
+            let size = if geometry == Geometry::Feature { row[i].abs() } else { 1.0 };
+            let tolerance = of_printing.max(SINGLE_PRECISION * size);
+            if geometry.of_kernel(value, row[i], values[(j, j)]) < -tolerance {
+                return Err(invalid_data!(
+                    "the kernel finds them more alike than each is to itself, so their squared distance is negative"
+                )
+                .or("make sure that the matrix is a kernel")
+                .or(Setting::Repair.to("lingoes").then("to set it to 0 and repair the result"))
+                .at_pair(j, i));
+            }
+        }
+    }
+    Ok(())
 }

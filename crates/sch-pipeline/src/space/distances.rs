@@ -5,7 +5,7 @@ use sch_base::resources::budget::holding;
 use sch_base::text::Rounded;
 use sch_base::tiles::evaluate::symmetric;
 use sch_base::{
-    Context, Cross, ErrorKind, Geometry, Guarantee, Pairwise, Result, SquaredDistances,
+    Context, Cross, ErrorKind, Geometry, Guarantee, Matrix, Pairwise, Result, SquaredDistances,
     invalid_parameter,
 };
 use sch_bernstein::Transform;
@@ -14,8 +14,9 @@ use sch_core::{Repair, Repaired};
 use super::base::Base;
 use super::draws::mean_over_draws;
 use super::recipe::Recipe;
+use super::saturation::{require_near_queries, require_neighbours};
 use crate::dataset::{Dataset, Description, Objects};
-use crate::measures::{Costs, Fit, Measure};
+use crate::measures::{Fit, Measure, Negatives};
 use crate::preparation::Fitted;
 use crate::spec::compose;
 
@@ -26,7 +27,7 @@ pub struct Provenance {
     pub description: Description,
     /// The measure with all that was fitted, unless the distances were given.
     pub measure: Option<Measure>,
-    /// The geometry, if one was named or picked.
+    /// The geometry, if one was named, or if the measure has a default of its own.
     pub geometry: Option<Geometry>,
     /// The steps in words, such as `"bray-curtis, then power:0.5"`.
     pub steps: String,
@@ -57,7 +58,8 @@ pub(crate) struct Space {
     pub of_each_draw: Option<Transform>,
     /// The context for an analysis: the one given, less the memory that the objects take.
     pub cx: Context,
-    geometry: Option<Geometry>,
+    /// As in [`Provenance::geometry`].
+    pub geometry: Option<Geometry>,
     prepared: Fitted,
     has_euclidean_root: bool,
     steps: String,
@@ -65,27 +67,85 @@ pub(crate) struct Space {
 }
 
 impl Space {
-    /// Fits the measure to the objects, and repairs the distances.
+    /// Fits the measure to the objects, and repairs the distances. A saturated kernel is refused, and so
+    /// is a negative squared distance, when it is met.
     pub fn new(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
         Self::leaving(0.0, dataset, recipe, cx)
     }
 
     /// The same, with memory for `spare` numbers kept from the measure, for the analysis to use.
     pub fn leaving(spare: f64, dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+        let space = Self::build(spare, dataset, recipe, Negatives::Refused, cx)?;
+        space.require_unsaturated().map_err(|error| space.description.explain(error))?;
+        Ok(space)
+    }
+
+    /// The same, for a caller that needs no distances among these objects. The kernel may be saturated.
+    pub fn for_queries(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+        Self::build(0.0, dataset, recipe, Negatives::Refused, cx)
+    }
+
+    /// The distances with any faults, to check them or to apply a model that was fitted on them.
+    pub fn with_faults(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+        Self::build(0.0, dataset, recipe, Negatives::SetToZero, cx)
+    }
+
+    fn build(
+        spare: f64,
+        dataset: Dataset,
+        recipe: &Recipe,
+        negatives: Negatives,
+        cx: &Context,
+    ) -> Result<Self> {
         if recipe.steps.repeats().is_some() {
-            return Self::of_draws(&dataset, recipe, cx);
+            return Self::of_draws(&dataset, recipe, negatives, cx);
         }
-        let (size, Dataset { description, objects }) = (dataset.working_size(), dataset);
+        let size = dataset.working_size();
+        let Dataset { description, objects } = dataset;
         let fit = recipe.fit(objects, &description, &holding(cx, spare));
-        fit.and_then(|fit| Self::of_fit(fit, size, &description, recipe, cx))
+        fit.and_then(|fit| Self::of_fit(fit, size, &description, recipe, negatives, cx))
             .map_err(|error| description.explain(error))
     }
 
+    /// Refuses a kernel under which most of the objects resemble no other.
+    pub fn require_unsaturated(&self) -> Result<()> {
+        match &self.base {
+            Base::Costs { space, .. } if self.can_saturate() => {
+                require_neighbours(&**space, &self.cx)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The same for queries, given a row for each with its untransformed squared distances to its neighbours.
+    pub fn require_unsaturated_queries(&self, nearest: &Matrix) -> Result<()> {
+        let is_normalised = self.geometry.unwrap_or_default() == Geometry::Normalised;
+        // A worker sees only a part of the stock, and a query's neighbours may be in another.
+        let is_part = self.measure.as_ref().is_some_and(|measure| measure.is_stored);
+        if self.can_saturate() && is_normalised && self.repaired.is_none() && !is_part {
+            require_near_queries(nearest)?;
+        }
+        Ok(())
+    }
+
+    fn can_saturate(&self) -> bool {
+        self.base.costs().is_some_and(|costs| costs.temperature() > 0.0)
+            && self.geometry.is_none_or(Geometry::is_euclidean)
+    }
+
     /// The mean of the final squared distances over the draws. It takes no other objects.
-    fn of_draws(dataset: &Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+    fn of_draws(
+        dataset: &Dataset,
+        recipe: &Recipe,
+        negatives: Negatives,
+        cx: &Context,
+    ) -> Result<Self> {
         let mut first = None;
         let mut draw = |own: &Recipe, cx: &Context| {
-            let space = Self::new(dataset.clone(), own, cx)?;
+            let space = match negatives {
+                Negatives::Refused => Self::new(dataset.clone(), own, cx)?,
+                Negatives::SetToZero => Self::with_faults(dataset.clone(), own, cx)?,
+            };
             let squared = symmetric(&space.transform.of(space.untransformed()), &space.cx);
             let squared = squared.map_err(|error| space.description.explain(error))?;
             first.get_or_insert_with(|| {
@@ -123,16 +183,21 @@ impl Space {
         size: f64,
         description: &Description,
         recipe: &Recipe,
+        negatives: Negatives,
         cx: &Context,
     ) -> Result<Self> {
-        let Fit { measure, bound, prepared, words: mut steps, mut notices } = fit;
-        let (base, geometry) = Base::new(bound, recipe.geometry, cx)?;
+        let Fit { measure, bound, prepared, words: mut steps, notices } = fit;
+        // A repair is asked for in order to change such distances.
+        let negatives = if recipe.repair.is_some() { Negatives::SetToZero } else { negatives };
+        let (base, geometry) =
+            Base::new(bound, recipe.geometry, negatives, description.precision, cx)?;
         if recipe.geometry.is_some() && geometry.is_none() {
             return Err(invalid_parameter!(
                 "a geometry is for kernels, but these distances ({steps}) come from none"
             ));
         }
-        notices.extend(base.costs().filter(|_| recipe.geometry.is_none()).and_then(Costs::doubt));
+        let of_measure = base.costs().map(|costs| costs.default_geometry());
+        let picked = of_measure.filter(|geometry| *geometry != Geometry::default());
         steps.extend(geometry.map(|geometry| format!(", {geometry}")));
         let (mut cx, mut repaired) = (holding(cx, size), None);
         if let Some(repair) = recipe.repair {
@@ -152,7 +217,7 @@ impl Space {
         Ok(Self {
             description,
             measure,
-            geometry: recipe.geometry,
+            geometry: recipe.geometry.or(picked),
             base,
             repaired,
             transform,

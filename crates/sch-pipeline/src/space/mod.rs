@@ -5,13 +5,14 @@ mod distances;
 mod draws;
 mod pairing;
 mod recipe;
+mod saturation;
 mod verdicts;
 
-pub(crate) use base::saturated;
 pub use distances::Provenance;
 pub(crate) use distances::Space;
 pub(crate) use draws::mean_over_draws;
 pub(crate) use pairing::{Paired, pair_up};
 pub use recipe::Recipe;
+pub(crate) use saturation::{is_saturated, saturated};
 pub use verdicts::KernelVerdicts;
-pub(crate) use verdicts::{check_kernel, rounding};
+pub(crate) use verdicts::{check_kernel, rounding, rounding_of_kernel};

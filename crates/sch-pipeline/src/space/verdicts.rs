@@ -26,6 +26,15 @@ pub struct KernelVerdicts {
 /// The errors of the final distances, if the input matrix was rounded to multiples of `step`. A repair
 /// takes the rounded numbers as they are, and leaves no error.
 pub(crate) fn rounding(space: &Space, step: f64) -> Result<Rounding> {
+    rounding_through(space, step, |squared| squared)
+}
+
+/// The same for the kernel `exp(−D)` of the final distances.
+pub(crate) fn rounding_of_kernel(space: &Space, step: f64) -> Result<Rounding> {
+    rounding_through(space, step, |squared| (-squared).exp())
+}
+
+fn rounding_through(space: &Space, step: f64, of_final: fn(f64) -> f64) -> Result<Rounding> {
     let (distances, width) = match &space.base {
         _ if step == 0.0 || space.repaired.is_some() => return Ok(Rounding::EXACT),
         Base::Stored(stored) => (stored.distances(&space.cx)?, step),
@@ -40,7 +49,7 @@ pub(crate) fn rounding(space: &Space, step: f64) -> Result<Rounding> {
             true => (squared.sqrt() + error).max(0.0).powi(2),
             false => (squared + error).max(0.0),
         });
-        space.transform.apply(&mut bounds).map(|()| bounds)
+        space.transform.apply(&mut bounds).map(|()| bounds.map(of_final))
     })
 }
 

@@ -58,7 +58,8 @@ def pairwise(
     What the measure takes from the data, such as a covariance or the sigma of ``gak``, is fitted
     once, here, so the objects must fit in this process. Without Y, each block above the diagonal
     is the transpose of one below. There are no repairs, as they need the whole matrix.
-    For steps of preparation, give it the result of `schoenberg.prepare`.
+    For steps of preparation, give it the result of `schoenberg.prepare`. Kernel values that are not
+    positive definite by construction are tested here on a sample, and in each block on the diagonal.
 
     Parameters
     ----------
@@ -84,6 +85,9 @@ def pairwise(
     plan = _Plan(replace(steps, fitted=fitted), values, budget)
     # One pair shows a fault in the arguments now, and not on the cluster.
     _native.pairwise(rows and rows.part(0, 1), columns.part(0, 1), plan.steps, values, budget)
+    if values == "kernel":
+        # One row against all the columns has their kernel tested, which no single block can do.
+        _native.pairwise(columns.part(0, 1), columns, steps, values, replace(budget, threads=0))
 
     token = uuid.uuid4().hex
     name, plan_key = f"pairwise-{token}", f"plan-{token}"

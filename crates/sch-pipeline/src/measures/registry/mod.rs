@@ -1,6 +1,8 @@
-//! The registry: a file and a line for each measure. The first of each kind of object is its default.
+//! The registry: a file and a line for each measure. The first of each kind of object is its default,
+//! unless another declares itself the default for the objects at hand.
 
 use super::descriptor::Descriptor;
+use crate::dataset::Objects;
 
 macro_rules! registry {
     ($($file:ident,)*) => {
@@ -47,6 +49,14 @@ registry! {
     transport,
     sinkhorn,
     northwest,
+}
+
+/// The measure of these objects if none is named.
+pub(super) fn default_for(objects: &Objects) -> &'static Descriptor {
+    let suited = MEASURES.iter().find(|measure| (measure.is_default_for)(objects));
+    let first_of_kind =
+        || MEASURES.iter().find(|measure| measure.compares.expected() == objects.expected());
+    suited.or_else(first_of_kind).unwrap_or(&MEASURES[0])
 }
 
 /// A sentence for each kind of object, such as `Trees: tree-edit.`, for the help of the front ends.

@@ -26,7 +26,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let epsilon = fitting.arguments.number("epsilon")?;
-    if are_clouds(fitting, &objects, &|_| false) {
+    if are_clouds(fitting, &objects, &|_| false)? {
         return clouds(fitting, objects, Some(epsilon));
     }
     let (transport, histograms) = plans(fitting, objects)?;

@@ -5,13 +5,13 @@ use sch_combinatorial::Sliced;
 
 use super::windows::DIRECTIONS;
 use crate::dataset::Objects;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "sliced",
     compares: Compares::Sets,
-    summary: "sliced transport: the root mean square difference of the sets' quantiles along random directions",
+    summary: "sliced transport: the root mean square difference of the means of the sets' quantile bins, along random directions",
     euclidean: "yes",
     parameters: &[DIRECTIONS, Parameter::whole("quantiles", Some("64"), Auto::Between(1.0, 128.0))],
     fit,
@@ -23,5 +23,7 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
         .with_directions(fitting.arguments.number("directions")? as usize)?
         .with_quantiles(fitting.arguments.number("quantiles")? as usize)?
         .with_seed(fitting.seed);
+    let takes_midpoints = fitting.state.contains_key(Part::MIDPOINTS);
+    let sliced = if takes_midpoints { sliced.with_midpoints() } else { sliced };
     Ok(Bound::embedded(sliced.fit(&objects.into_sets()?, fitting.cx)?, Objects::into_sets))
 }

@@ -20,7 +20,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let has_total = fitting.arguments.optional("total")?.is_some();
-    if are_clouds(fitting, &objects, &|all| could_be_histograms(all, has_total)) {
+    if are_clouds(fitting, &objects, &|all| could_be_histograms(all, has_total))? {
         if has_total || fitting.arguments.number("temperature")? > 0.0 {
             return Err(invalid_parameter!("it holds sets of points, but a total and a temperature are for histograms of counts")
                 .or("leave them out")

@@ -3,7 +3,8 @@
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::text::counted;
-use sch_base::{Matrix, Result};
+use sch_base::way_out::Setting;
+use sch_base::{Matrix, Result, invalid_data};
 use sch_combinatorial::{WindowScales, Windows};
 
 use crate::dataset::Objects;
@@ -33,23 +34,25 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
         windows.embed(&series, scales, cx)?
     } else {
         let (space, scales) = windows.fit_with_scales(&series, cx)?;
-        fitting.notices.extend(swamping(&series, &fitting.about.ids));
+        require_comparable_ranges(&series)?;
+        if scales.sees_nothing() {
+            return Err(invalid_data!(
+                "windows takes its scales from series that differ, and these do not"
+            )
+            .or("fit it to more series")
+            .or(Setting::Measure.to("dtw")));
+        }
         fitting.state.insert("windows".to_owned(), Part::Windows(Box::new(scales)));
         space
     };
     if let Some(Part::Windows(scales)) = fitting.state.get("windows") {
-        fitting.notices.extend(unseen(scales));
+        fitting.notices.extend(ignored_channels(scales));
     }
     Ok(Bound::embedded(space, Objects::into_series))
 }
 
-/// What the fitted series give no scale for, and so cannot set any series apart.
-fn unseen(scales: &WindowScales) -> Option<Notice> {
-    if scales.sees_nothing() {
-        let cause =
-            "windows needs fitted series that differ, so every distance is 0, also to new series";
-        return Some(Notice::warning(cause).or("fit it to more series").or("use dtw or gak"));
-    }
+/// The channels that the fitted series give no scale for.
+fn ignored_channels(scales: &WindowScales) -> Option<Notice> {
     let ignored = scales.ignored_channels();
     let (first, channels) =
         (ignored.first()? + 1, counted(ignored.len(), "channel is", "channels are"));
@@ -58,20 +61,26 @@ fn unseen(scales: &WindowScales) -> Option<Notice> {
     )))
 }
 
-/// A series that inflates a channel's standard deviation until the others count as flat.
-fn swamping(series: &[Matrix], ids: &[String]) -> Option<Notice> {
-    (0..series.first()?.columns()).find_map(|channel| {
-        let range = |own: &Matrix| {
-            let values = own.iter_rows().map(|point| point[channel]);
+/// Refuses a series that inflates a channel's standard deviation until the others count as flat.
+fn require_comparable_ranges(series: &[Matrix]) -> Result<()> {
+    /// A window whose energy is below 10⁻¹² of the channel's variance is flat.
+    const MOST_TIMES_THE_MEDIAN: f64 = 1e6;
+    for channel in 0..series.first().map_or(0, Matrix::columns) {
+        let range = |points: &Matrix| {
+            let values = points.iter_rows().map(|point| point[channel]);
             values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
         };
         let ranges = Vec::from_iter(series.iter().map(range));
-        let (widest, id) = ranges.iter().zip(ids).max_by(|a, b| a.0.total_cmp(b.0))?;
-        let times = widest / median(ranges.clone());
-        (times > 1e6).then(|| {
-            let cause = format!("the series {id:?} spans {times:.0e} times the usual range");
-            Notice::warning(format!("{cause}, so the others may count as flat beside it"))
-                .or("if it has a fill value or a spike, remove that")
-        })
-    })
+        let usual = median(ranges.clone());
+        if let Some(i) = ranges.iter().position(|range| range / usual > MOST_TIMES_THE_MEDIAN) {
+            let times = ranges[i] / usual;
+            return Err(invalid_data!(
+                "it spans {times:.0e} times the usual range, so windows takes the other series for flat"
+            )
+            .or("remove any fill value or spike")
+            .or(Setting::Prepare.to("z").then("to compare shapes alone"))
+            .at_object(i));
+        }
+    }
+    Ok(())
 }
