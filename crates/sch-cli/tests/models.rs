@@ -5,10 +5,12 @@ mod common;
 use std::path::Path;
 
 use common::{Folder, RECTANGLE, assert_close, numbers};
+use sch_io::source::Origin;
+use sch_pipeline::model::Model;
 use serde_json::{Value, json};
 
 /// Each folder holds a model as a release wrote it, new objects, and what that release said of them.
-/// They are never written again.
+/// They are never written again. A model that is loaded and saved must say the same.
 #[test]
 fn models_of_every_format_version_still_open() {
     let mut count = 0;
@@ -21,19 +23,32 @@ fn models_of_every_format_version_still_open() {
             .for_each(|name| folder.write(name, std::fs::read(stored.join(name)).unwrap()));
         let wanted: Value =
             serde_json::from_slice(&std::fs::read(stored.join("predicted.json")).unwrap()).unwrap();
-        let got = folder.json("predict model.sch new.txt");
+        let origin = Origin::Bytes(folder.bytes("model.sch"));
+        let mut saved_again = Vec::new();
+        let model = Model::read(&origin, "model.sch", &sch_core::Context::new()).unwrap();
+        model.write(&mut saved_again).unwrap();
+        assert_eq!(contents(saved_again.clone())["version"], 3);
+        folder.write("again.sch", saved_again);
         // The features of `windows` are rounded to 16 bits, and not alike on every processor.
         let tolerance = if stored.to_string_lossy().ends_with("-windows") { 1e-4 } else { 1e-9 };
-        for key in ["ids", "predictions", "coordinates", "scores", "probabilities"] {
-            match numbers(&wanted[key]) {
-                _ if wanted[key].is_null() => {}
-                texts if texts[0].is_nan() => assert_eq!(got[key], wanted[key], "{stored:?}"),
-                values => assert_close(&got[key], &values, tolerance),
+        for name in ["model.sch", "again.sch"] {
+            let got = folder.json(&format!("predict {name} new.txt"));
+            for key in ["ids", "predictions", "coordinates", "scores", "probabilities"] {
+                match numbers(&wanted[key]) {
+                    _ if wanted[key].is_null() => {}
+                    texts if texts[0].is_nan() => assert_eq!(got[key], wanted[key], "{stored:?}"),
+                    values => assert_close(&got[key], &values, tolerance),
+                }
             }
         }
         count += 1;
     }
-    assert!(count >= 24);
+    assert!(count >= 42);
+}
+
+fn contents(model: Vec<u8>) -> Value {
+    let text = sch_io::source::read_text(&Origin::Bytes(model), &sch_core::Context::new());
+    serde_json::from_str(&text.unwrap()).unwrap()
 }
 
 #[test]
@@ -43,6 +58,9 @@ fn fitted_objects_land_on_themselves_without_the_files_of_their_specs() {
         ("example:iris", "--measure manhattan --repair power --drop sepal_width"),
         ("example:iris", "--transform log:1 --solver landmark:20"),
         ("example:series", ""),
+        ("example:series", "--measure soft-dtw"),
+        ("example:strings", ""),
+        ("words.txt", "--measure alignment"),
         ("example:trees", "--measure tree-edit:temperature=1 --geometry feature"),
         ("example:sets", ""),
         ("example:histograms", "--measure northwest:orders=3 --seed 4"),
@@ -143,11 +161,7 @@ fn damaged_newer_and_foreign_files_are_refused() {
         folder.write("broken.sch", broken);
         folder.refuses("predict broken.sch corners.csv", 1, "broken.sch: the model is damaged");
     }
-    let origin = sch_io::source::Origin::Bytes(whole);
-    let model: Value = serde_json::from_str(
-        &sch_io::source::read_text(&origin, &sch_core::Context::new()).unwrap(),
-    )
-    .unwrap();
+    let model = contents(whole);
     for (pointer, value, words) in [
         ("/version", json!(99), "upgrade"),
         ("/ids", json!(["a", "b"]), "damaged"),

@@ -199,10 +199,13 @@ def test_bad_groups_are_named(groups, words):
 
 def test_a_warning_points_at_the_caller():
     far = [[0.0, 1], [500, 900, 400], [-700, -300]]
-    for call in (pairwise, check, lambda X, **options: MDS(**options).fit_transform(X)):
+    for call in (pairwise, check):
         with pytest.warns(DistanceWarning, match="saturated") as caught:
             call(far, measure="gak:0.1")
         assert caught[0].filename == __file__
+    with pytest.warns(DistanceWarning, match="fewer than") as caught:
+        MDS(prepare="rarefy:5").fit([[5, 1], [0, 6], [3, 3], [1, 0]])
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("missing", [None, np.nan, ""])

@@ -137,7 +137,16 @@ pub struct Cholesky(Matrix);
 impl Cholesky {
     /// Factors a symmetric matrix, if it is strictly positive definite.
     pub fn new(mut matrix: Matrix, cx: Option<&Context>) -> Result<Option<Self>> {
-        Ok(factor_upper_half(&mut matrix, cx)?.then_some(Self(matrix)))
+        let (n, mut definite) = (matrix.rows(), false);
+        run(cx, (n as f64).powi(3) / 3.0, &mut |par| {
+            let mut buffer = scratch(cholesky_in_place_scratch::<f64>(n, par, Default::default()))?;
+            let (lower, stack) =
+                (view_mut(&mut matrix).transpose_mut(), MemStack::new(&mut buffer));
+            definite = cholesky_in_place(lower, Default::default(), par, stack, Default::default())
+                .is_ok();
+            Ok(())
+        })?;
+        Ok(definite.then_some(Self(matrix)))
     }
 
     /// Replaces each row `v` by `L⁻¹v`.
@@ -162,36 +171,6 @@ impl Cholesky {
     pub fn ln_determinant(&self) -> f64 {
         (0..self.0.rows()).map(|i| 2.0 * self.0[(i, i)].ln()).sum()
     }
-}
-
-/// Overwrites the upper half with the Cholesky factor, and returns whether there is one.
-fn factor_upper_half(matrix: &mut Matrix, cx: Option<&Context>) -> Result<bool> {
-    let n = matrix.rows();
-    let mut is_definite = false;
-    run(cx, (n as f64).powi(3) / 3.0, &mut |par| {
-        let mut buffer = scratch(cholesky_in_place_scratch::<f64>(n, par, Default::default()))?;
-        let lower = view_mut(matrix).transpose_mut();
-        let stack = MemStack::new(&mut buffer);
-        is_definite =
-            cholesky_in_place(lower, Default::default(), par, stack, Default::default()).is_ok();
-        Ok(())
-    })?;
-    Ok(is_definite)
-}
-
-/// Whether every eigenvalue of a symmetric matrix is above `least`. It needs no copy: the upper half
-/// is factored, and then restored from the lower one.
-pub fn eigenvalues_exceed(matrix: &mut Matrix, least: f64, cx: &Context) -> Result<bool> {
-    let diagonal = Vec::from_iter((0..matrix.rows()).map(|i| matrix[(i, i)]));
-    for (i, value) in diagonal.iter().enumerate() {
-        matrix[(i, i)] = value - least;
-    }
-    let is_definite = factor_upper_half(matrix, Some(cx))?;
-    mirror_lower(matrix, cx)?;
-    for (i, value) in diagonal.into_iter().enumerate() {
-        matrix[(i, i)] = value;
-    }
-    Ok(is_definite)
 }
 
 /// Decomposes a symmetric matrix, of which the lower half is read.

@@ -78,8 +78,8 @@ struct Computed {
 }
 
 impl Computed {
-    fn require_definite(mut self, cx: &Context) -> Result<MatrixOutcome> {
-        let MatrixOutcome { provenance, values, .. } = &mut self.outcome;
+    fn require_definite(self, cx: &Context) -> Result<MatrixOutcome> {
+        let MatrixOutcome { provenance, values, .. } = &self.outcome;
         if !provenance.guaranteed {
             require_definite(values, self.rounding, self.origin, cx)
                 .map_err(|error| provenance.description.explain(error))?;

@@ -1,15 +1,15 @@
 //! Testing that a matrix of kernel values is positive definite.
 //!
 //! `K + τI` has a Cholesky factor exactly when no eigenvalue of `K` is below `−τ`, and factoring takes
-//! `n³/3` operations and no memory. A block has no eigenvalues. It belongs to the kernel among the objects
+//! `n³/3` operations. A block has no eigenvalues. It belongs to the kernel among the objects
 //! of its columns, so that is tested, on a sample if it would cost much more than the block.
 
-use sch_base::resources::budget::afford;
+use sch_base::resources::budget::{afford, reserve};
 use sch_base::way_out::{Setting, WayOut};
 use sch_base::{Context, Error, Matrix, Result, invalid_data};
 use sch_core::Rounding;
 use sch_core::internal::ZERO_EIGENVALUE;
-use sch_core::internal::linalg::eigenvalues_exceed;
+use sch_core::internal::linalg::Cholesky;
 
 use crate::dataset::{Dataset, Objects};
 use crate::measures::evenly;
@@ -55,7 +55,7 @@ impl Origin {
 
 /// Refuses a whole kernel with an eigenvalue that is negative beyond the rounding of its entries.
 pub(super) fn require_definite(
-    kernel: &mut Matrix,
+    kernel: &Matrix,
     rounding: Rounding,
     origin: Origin,
     cx: &Context,
@@ -63,11 +63,18 @@ pub(super) fn require_definite(
     let n = kernel.rows();
     let what = format_args!("testing that the kernel of {n} objects is positive definite");
     afford(cx, (n as f64).powi(3) / 3.0, what, "compute it in blocks")?;
+    reserve(cx, 2.0 * (n as f64).powi(2), what, "compute it in blocks")?;
     // No eigenvalue is larger than the greatest sum of a row's magnitudes.
     let row_sums = kernel.iter_rows().map(|row| row.iter().map(|value| value.abs()).sum());
     let norm = row_sums.fold(0.0, f64::max);
-    let tolerance = (ZERO_EIGENVALUE * norm).max(rounding.eigenvalue_allowance(n));
-    if norm.is_finite() && eigenvalues_exceed(kernel, -tolerance, cx)? {
+    // The allowance is for scalar products, whose errors are half those of the entries.
+    let of_rounding = 2.0 * rounding.eigenvalue_allowance(n);
+    let tolerance = (ZERO_EIGENVALUE * norm).max(of_rounding);
+    let mut shifted = kernel.clone();
+    for i in 0..n {
+        shifted[(i, i)] += tolerance;
+    }
+    if norm.is_finite() && Cholesky::new(shifted, Some(cx))?.is_some() {
         return Ok(());
     }
     let cause = match origin {
