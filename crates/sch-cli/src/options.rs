@@ -201,7 +201,7 @@ impl Input {
 fn measure_help() -> String {
     let (names, more) = (names_by_kind().join(" "), "sch measures lists the parameters");
     format!(
-        "How two objects are compared, as in dtw:band=5,temperature=0.1; the first of each kind is its default. {names} {more}"
+        "How two objects are compared, as in dtw:band=5,temperature=0.1; the first of each kind is its default, but proteins get alignment. {names} {more}"
     )
 }
 

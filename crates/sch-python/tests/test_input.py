@@ -204,7 +204,7 @@ def test_a_warning_points_at_the_caller():
             call(far, measure="gak:0.1")
         assert caught[0].filename == __file__
     with pytest.warns(DistanceWarning, match="fewer than") as caught:
-        MDS(prepare="rarefy:5").fit([[5, 1], [0, 6], [3, 3], [1, 0]])
+        MDS(n_components=1, prepare="rarefy:5").fit([[5, 1], [0, 6], [3, 3], [1, 0]])
     assert caught[0].filename == __file__
 
 

@@ -8,7 +8,7 @@ Result = TypeVar("Result")
 
 
 class DistanceWarning(UserWarning):
-    """A result stands, but may not be what was wanted, as when a kernel is saturated."""
+    """A result stands, but may not be what was wanted, as when objects are left out."""
 
 
 def warn(message: str) -> None:

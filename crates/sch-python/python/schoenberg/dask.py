@@ -59,7 +59,7 @@ def pairwise(
     once, here, so the objects must fit in this process. Without Y, each block above the diagonal
     is the transpose of one below. There are no repairs, as they need the whole matrix.
     For steps of preparation, give it the result of `schoenberg.prepare`. Kernel values that are not
-    positive definite by construction are tested here on a sample, and in each block on the diagonal.
+    positive definite by construction are tested on a sample, and in each block on the diagonal.
 
     Parameters
     ----------
