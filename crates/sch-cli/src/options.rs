@@ -58,8 +58,9 @@ pub struct Input {
     prepare: Vec<String>,
     #[arg(long, value_name = "SPEC", value_parser = spec::<Measure>, help = measure_help())]
     measure: Option<Measure>,
-    /// How a kernel becomes distances: normalised, feature or divergence; or relative, for the scores of
-    /// local alignment [default: normalised, or feature for --input kernel]
+    /// How a kernel becomes distances: normalised, feature or divergence; or relative or absolute, for the
+    /// scores of local alignment [default: relative for those, divergence for soft-dtw, feature for
+    /// --input kernel, and else normalised]
     #[arg(long, value_name = "G")]
     geometry: Option<Geometry>,
     /// Make the distances Euclidean by lingoes, cailliez, power, clip or nearest, or just a metric
@@ -201,7 +202,7 @@ impl Input {
 fn measure_help() -> String {
     let (names, more) = (names_by_kind().join(" "), "sch measures lists the parameters");
     format!(
-        "How two objects are compared, as in dtw:band=5,temperature=0.1; the first of each kind is its default. {names} {more}"
+        "How two objects are compared, as in dtw:band=5,temperature=0.1; the first of each kind is its default, but proteins get alignment. {names} {more}"
     )
 }
 
