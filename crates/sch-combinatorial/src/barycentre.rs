@@ -4,6 +4,7 @@ use sch_base::resources::task::Task;
 use sch_base::{Context, Cost, Matrix, Quantity, Result, invalid_data, tabulate};
 
 use crate::gradient::Loss;
+use crate::ties::{TIE, first_least};
 
 const MOST_ROUNDS: usize = 50;
 /// The centres need not settle while their members still change.
@@ -118,7 +119,7 @@ pub trait Barycentres: Cost {
         let mut losses = self.losses(&centres, objects, loss, cx)?;
         let (mut clusters, mut objective, mut is_settled) = (Vec::new(), 0.0, vec![false; count]);
         for round in 0..=MOST_ROUNDS {
-            let earlier = std::mem::replace(&mut clusters, nearest_centres(&losses));
+            let earlier = std::mem::replace(&mut clusters, best_centres(&losses));
             while let Some(empty) = (0..count).find(|k| !clusters.contains(k)) {
                 let worst = worst_in_company(&losses, &clusters);
                 (centres[empty], clusters[worst]) = (objects[worst].clone(), empty);
@@ -145,7 +146,7 @@ pub trait Barycentres: Cost {
             for ((k, centre), after) in moving.into_iter().zip(moved).zip(after.iter_rows()) {
                 let gain = members(k).into_iter().map(|i| losses[(k, i)] - after[i]).sum::<f64>();
                 is_settled[k] = gain <= LEAST_GAIN * objective.abs();
-                if gain > 0.0 {
+                if gain > TIE * objective.abs() {
                     centres[k] = centre;
                     losses.row_mut(k).copy_from_slice(after);
                 }
@@ -166,15 +167,20 @@ pub fn nearest_centres(losses: &Matrix) -> Vec<usize> {
     (0..losses.columns()).map(least).collect()
 }
 
-/// The object of greatest loss among those that are not alone in their clusters.
+/// For each object (a column), the first centre (a row) whose loss ties with the least.
+fn best_centres(losses: &Matrix) -> Vec<usize> {
+    let best = |i: usize| first_least(losses.iter_rows().map(|row| row[i]));
+    (0..losses.columns()).map(best).collect()
+}
+
+/// The first object of greatest loss among those that are not alone in their clusters.
 fn worst_in_company(losses: &Matrix, clusters: &[usize]) -> usize {
     let mut sizes = vec![0; losses.rows()];
-    clusters.iter().for_each(|&own| sizes[own] += 1);
-    let loss = |i: usize| losses[(clusters[i], i)];
-    (0..clusters.len())
-        .filter(|&i| sizes[clusters[i]] > 1)
-        .max_by(|&i, &j| loss(i).total_cmp(&loss(j)))
-        .unwrap_or(0)
+    clusters.iter().for_each(|&cluster| sizes[cluster] += 1);
+    first_least(clusters.iter().enumerate().map(|(i, &cluster)| match sizes[cluster] {
+        1 => f64::INFINITY,
+        _ => -losses[(cluster, i)],
+    }))
 }
 
 pub(crate) fn require_members<T>(members: &[T]) -> Result<()> {

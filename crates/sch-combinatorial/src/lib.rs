@@ -43,6 +43,7 @@ mod semiring;
 mod series;
 mod sets;
 mod strings;
+mod ties;
 mod trees;
 mod unifrac;
 

@@ -4,6 +4,7 @@
 use sch_base::{Result, invalid_data};
 
 use crate::checks::non_negative;
+use crate::ties::is_clearly_less;
 
 /// `−T ln Σ exp(−cost/T)`, which at `T = 0` is the least cost. It neither overflows nor underflows,
 /// and is infinite if there is no cost.
@@ -94,11 +95,10 @@ on_costs!(Soft, |soft, a, b| {
 /// Of the mappings in `either(a, b)`, the probability of those in `a` and of those in `b`. A backward pass
 /// splits what flows into a sum by these. At temperature 0, a tie goes to `a`.
 pub(crate) fn shares(a: f64, b: f64, temperature: f64) -> (f64, f64) {
-    let lesser = if temperature > 0.0 && a.min(b).is_finite() {
-        (-(a - b).abs() / temperature).exp()
-    } else {
-        0.0
-    };
+    if temperature == 0.0 {
+        return if is_clearly_less(b, a) { (0.0, 1.0) } else { (1.0, 0.0) };
+    }
+    let lesser = if a.min(b).is_finite() { (-(a - b).abs() / temperature).exp() } else { 0.0 };
     let (most, rest) = ((1.0 + lesser).recip(), lesser / (1.0 + lesser));
     if a <= b { (most, rest) } else { (rest, most) }
 }

@@ -7,6 +7,9 @@ use sch_base::{Matrix, Result, SparseMatrix, invalid_data};
 use sch_core::Weights;
 use sch_core::internal::linalg::symmetric_eigen;
 
+/// An `R²` below this is 0 but for rounding.
+const UNEXPLAINED: f64 = 1e-20;
+
 /// The regression of a variable on the axes of a map, as vegan's `envfit` makes it.
 ///
 /// ```
@@ -102,7 +105,8 @@ impl Arrow {
             });
             let (explained, size) =
                 ((dot(&slopes, &covariances) / variance).clamp(0.0, 1.0), length(&slopes));
-            scale(&mut slopes, if size > 0.0 { size.recip() } else { 0.0 });
+            // The slopes of a variable that the axes do not explain at all are rounding errors.
+            scale(&mut slopes, if explained > UNEXPLAINED { size.recip() } else { 0.0 });
             (variance > 1e-28 * mean * mean).then_some(Self {
                 direction: slopes,
                 explained,
@@ -112,7 +116,7 @@ impl Arrow {
         Ok((0..features.shape().0).map(arrow).collect())
     }
 
-    /// The unit vector along which the variable grows fastest.
+    /// The unit vector along which the variable grows fastest, or zeros if the axes explain none of it.
     pub fn direction(&self) -> &[f64] {
         &self.direction
     }

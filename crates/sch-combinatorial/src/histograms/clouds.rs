@@ -7,7 +7,7 @@ use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 
 use super::Histogram;
 use super::entropic::{self, Solution};
-use super::plans::{best_plan, costs_in_use, on_all_bins, simplex_work};
+use super::plans::{best_plan, costs_in_use, least_cost, on_all_bins, simplex_work};
 use crate::checks::{self, positive, same_dimension};
 use crate::gradient::{Gradient, Gradients};
 use crate::ground::Ground;
@@ -111,7 +111,7 @@ impl Cost for CloudTransport {
     fn cost(&self, x: &Measured, y: &Measured, cx: &Context) -> Result<f64> {
         let ground = self.ground.table(&x.points, &y.points)?;
         let (x, y) = (&x.shares, &y.shares);
-        let Some(epsilon) = self.epsilon else { return Ok(best_plan(&ground, x, y, cx)?.cost()) };
+        let Some(epsilon) = self.epsilon else { return least_cost(&ground, x, y, cx) };
         Ok(Solution::new(
             Isa::detect(),
             &costs_in_use(&ground, x, y),

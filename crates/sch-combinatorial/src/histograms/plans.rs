@@ -1,13 +1,14 @@
 //! Transport plans between the bins that have mass.
 
-use sch_base::resources::budget::afford;
+use sch_base::resources::budget::{afford, reserve};
 use sch_base::simd::Isa;
 use sch_base::{Context, Matrix, Result};
 
 use super::Histogram;
 use super::simplex::{self, Shipment};
 use crate::flow;
-use crate::mapping::{ExpectedMapping, table_of_weights};
+use crate::mapping::{ExpectedMapping, finite, table_of_weights};
+use crate::ties::perturb;
 
 pub(super) fn costs_in_use(ground: &Matrix, x: &Histogram, y: &Histogram) -> Matrix {
     Matrix::from_fn(x.bins.len(), y.bins.len(), |i, j| ground[(x.bins[i], y.bins[j])])
@@ -35,6 +36,24 @@ pub(super) fn simplex_work(x: &Histogram, y: &Histogram) -> f64 {
     1000.0 + (n + m) * (500.0 + 0.5 * (n + m)) + 100.0 * n * m
 }
 
+/// The cost of the cheapest plan.
+pub(super) fn least_cost(
+    ground: &Matrix,
+    x: &Histogram,
+    y: &Histogram,
+    cx: &Context,
+) -> Result<f64> {
+    afford(cx, simplex_work(x, y), "the transport plan", "")?;
+    finite(cost_of(&cheapest_plan(ground, x, y, cx)?, ground, x, y))
+}
+
+pub(super) fn cost_of(plan: &[Shipment], ground: &Matrix, x: &Histogram, y: &Histogram) -> f64 {
+    plan.iter().fold(0.0, |sum, shipment| {
+        sum + shipment.mass * ground[(x.bins[shipment.row], y.bins[shipment.column])]
+    })
+}
+
+/// The cheapest plan. Of several, it is the same one on every machine and in every unit.
 pub(super) fn best_plan(
     ground: &Matrix,
     x: &Histogram,
@@ -42,10 +61,56 @@ pub(super) fn best_plan(
     cx: &Context,
 ) -> Result<ExpectedMapping> {
     afford(cx, simplex_work(x, y), "the transport plan", "")?;
-    let plan = cheapest_plan(ground, x, y, cx)?.into_iter();
-    let pairs = Vec::from_iter(plan.map(|own| (x.bins[own.row], y.bins[own.column], own.mass)));
-    let cost = pairs.iter().fold(0.0, |sum, &(i, j, mass)| sum + mass * ground[(i, j)]);
-    ExpectedMapping::of_pairs(cost, ground.shape(), pairs)
+    let cells = x.bins.len() as f64 * y.bins.len() as f64;
+    reserve(cx, 2.0 * cells, "the transport plan", "use fewer bins")?;
+    let mut costs = costs_in_use(ground, x, y);
+    perturb(&mut costs, |i, j| x.bins[i] == y.bins[j]);
+    let [from, to] = [x, y].map(|histogram| Histogram {
+        bins: Vec::from_iter(0..histogram.bins.len()),
+        masses: histogram.masses.clone(),
+        total: histogram.total,
+    });
+    into_mapping(cheapest_plan(&costs, &from, &to, cx)?, ground, x, y)
+}
+
+/// The plan in which no two shipments cross. On a line it is one of the cheapest, which are often very many.
+pub(super) fn ordered_plan(
+    ground: &Matrix,
+    x: &Histogram,
+    y: &Histogram,
+) -> Result<ExpectedMapping> {
+    let total = x.total.min(y.total);
+    let mut supplies = x.rescaled(total).masses;
+    let mut demands = y.rescaled(total).masses;
+    let mut plan = Vec::new();
+    let (mut row, mut column) = (0, 0);
+    while row < supplies.len() && column < demands.len() {
+        let mass = supplies[row].min(demands[column]);
+        plan.push(Shipment { row, column, mass });
+        supplies[row] -= mass;
+        demands[column] -= mass;
+        if supplies[row] == 0.0 {
+            row += 1;
+        } else {
+            column += 1;
+        }
+    }
+    into_mapping(plan, ground, x, y)
+}
+
+fn into_mapping(
+    mut plan: Vec<Shipment>,
+    ground: &Matrix,
+    x: &Histogram,
+    y: &Histogram,
+) -> Result<ExpectedMapping> {
+    // What is left over from masses that balance on paper is no pair.
+    plan.retain(|&Shipment { row, column, mass }| {
+        mass > 1e-13 * x.total || mass > 1e-9 * x.masses[row].min(y.masses[column])
+    });
+    let pair = |&Shipment { row, column, mass }| (x.bins[row], y.bins[column], mass);
+    let pairs = plan.iter().map(pair).collect();
+    ExpectedMapping::of_pairs(cost_of(&plan, ground, x, y), ground.shape(), pairs)
 }
 
 /// A plan between the bins in use, with the empty bins put back.

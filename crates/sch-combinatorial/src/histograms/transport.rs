@@ -10,7 +10,9 @@ use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
 use super::Histogram;
 use super::metric::has_no_shortcut;
-use super::plans::{best_plan, cheapest_plan, costs_in_use, on_all_bins, simplex_work};
+use super::plans::{
+    best_plan, cheapest_plan, cost_of, costs_in_use, on_all_bins, ordered_plan, simplex_work,
+};
 use super::tables::{self, states};
 use crate::checks::{ground_is_definite, non_negative, positive};
 use crate::fast::Tier;
@@ -150,14 +152,22 @@ impl Transport {
         self.total.map_or(0.0, |total| moved.fold(0.0, |sum, surplus| sum + surplus) / total)
     }
 
-    /// A plan of least cost: the mass that goes from each bin of `x` (rows) to each of `y` (columns).
+    /// A plan of least cost: the mass that goes from each bin of `x` (rows) to each of `y` (columns). Of
+    /// several, it is the same one on every machine and in every unit.
     ///
     /// # Errors
     /// If a mass is negative or not finite, the bins or totals differ, or the work is beyond the budget.
     pub fn plan(&self, x: &[f64], y: &[f64], cx: &Context) -> Result<Matrix> {
         let (x, y) = (self.histogram(x, false)?, self.histogram(y, false)?);
         x.require_same_total(&y)?;
-        best_plan(&self.ground, &x, &y, cx)?.into_weights(cx)
+        self.best_plan(&x, &y, cx)?.into_weights(cx)
+    }
+
+    fn best_plan(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<ExpectedMapping> {
+        match self.kind {
+            Kind::Line => ordered_plan(&self.ground, x, y),
+            _ => best_plan(&self.ground, x, y, cx),
+        }
     }
 
     fn histogram(&self, masses: &[f64], whole: bool) -> Result<Histogram> {
@@ -178,9 +188,7 @@ impl Transport {
 
     fn least_cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         let solve = |x: &Histogram, y: &Histogram| {
-            Ok(cheapest_plan(&self.ground, x, y, cx)?.iter().fold(0.0, |sum, shipment| {
-                sum + shipment.mass * self.ground[(x.bins[shipment.row], y.bins[shipment.column])]
-            }))
+            Ok(cost_of(&cheapest_plan(&self.ground, x, y, cx)?, &self.ground, x, y))
         };
         if self.kind >= Kind::FreeToStay && x == y {
             return Ok(0.0);
@@ -261,7 +269,7 @@ impl Mappings for Transport {
         let (x, y) = (&self.prepare(x)?, &self.prepare(y)?);
         let work = self.admit(x, y, cx)?;
         if self.temperature == 0.0 {
-            return best_plan(&self.ground, x, y, cx);
+            return self.best_plan(x, y, cx);
         }
         afford(cx, 10.0 * work, "the mapping", "use sinkhorn")?;
         let is_turned = fewest_states(x, y)? != states(y);

@@ -2,6 +2,8 @@
 //!
 //! A forward pass, in which a path may start at any time, finds where the best match ends. A backward
 //! pass from there finds its start. The stretches on both sides of it are then searched anew.
+//!
+//! A tie goes to the first recording, then to the earliest end, and then to the latest start.
 
 use std::ops::Range;
 
@@ -14,6 +16,7 @@ use sch_base::{Context, Matrix, Result, invalid_data};
 use crate::checks::require_values;
 use crate::fast::Pace;
 use crate::ground::Ground;
+use crate::ties::{first_least, is_clearly_less};
 
 /// The cells of the table between two chances to cancel.
 const CELLS_OF_A_BLOCK: usize = 1 << 20;
@@ -94,9 +97,9 @@ pub(super) fn best_matches(
     let mut free = assess(recordings.iter().map(|own| 0..own.rows()).enumerate().collect())?;
     let mut matches = Vec::new();
     while matches.len() < count && !free.is_empty() {
-        let key = |k: usize| (free[k].0, free[k].1, free[k].2);
-        let best = (1..free.len()).fold(0, |best, k| if key(k) < key(best) { k } else { best });
-        let (cost, recording, end, times) = free.swap_remove(best);
+        free.sort_by_key(|(_, recording, end, _)| (*recording, *end));
+        let best = first_least(free.iter().map(|(cost, ..)| *cost));
+        let (cost, recording, end, times) = free.remove(best);
         let start = start_of(ground, pattern, &recordings[recording], times.start..end, cx)?;
         matches.push(Match { recording, times: start..end, cost });
         if matches.len() < count {
@@ -167,7 +170,7 @@ impl Routine for Forward<'_> {
                 for k in 0..m {
                     cells[k] += lesser(lesser(corner[k], up[k]), left[k]);
                 }
-                if cells[0] < best.0 {
+                if is_clearly_less(cells[0], best.0) {
                     best = (cells[0], time(place).map_or(times.end, |time| time + 1));
                 }
                 (before, last, next) = (last, next, before);
@@ -196,7 +199,7 @@ fn start_of(
                 + lesser(lesser(corner, *cell), below);
             (corner, least) = (std::mem::replace(cell, below), lesser(least, below));
         }
-        if below < best.0 {
+        if is_clearly_less(below, best.0) {
             best = (below, time);
         }
         // A longer match only adds to these costs, unless a custom one is negative.

@@ -16,6 +16,7 @@ use crate::gradient::{Gradient, Gradients};
 use crate::ground::Ground;
 use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::step_work;
+use crate::ties::{is_clearly_less, perturb};
 
 /// The largest set whose subsets are enumerated.
 const MOST_ITEMS: usize = 24;
@@ -42,6 +43,13 @@ pub struct Assignment {
     temperature: f64,
 }
 
+/// Whether it matters which of several best matchings is found. For the cost alone it does not.
+#[derive(Clone, Copy, PartialEq)]
+enum Ties {
+    Settled,
+    Free,
+}
+
 impl Assignment {
     /// Bijections between sets of one size, at temperature 0.
     pub fn new(ground: Ground) -> Self {
@@ -64,7 +72,7 @@ impl Assignment {
         Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
     }
 
-    /// A matching of least cost.
+    /// A matching of least cost. Of several, it is the same one on every machine and in every unit.
     ///
     /// # Errors
     /// If a value is not finite, the sets do not match, or the work is beyond a budget.
@@ -73,7 +81,7 @@ impl Assignment {
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
         afford(cx, hard.admit(&x, &y, cx)?, "the assignment", "")?;
         self.require_scale(&[&x, &y], false)?;
-        self.best(&x.0, &y.0, cx)
+        self.best(&x.0, &y.0, Ties::Settled, cx)
     }
 
     /// The ground costs, with the smaller set as the rows.
@@ -115,19 +123,18 @@ impl Assignment {
         same_dimension(x, y)
     }
 
-    fn best(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Mapping> {
+    fn best(&self, x: &Matrix, y: &Matrix, ties: Ties, cx: &Context) -> Result<Mapping> {
         let costs = Self { temperature: 0.0, ..self.clone() }.costs_by_smaller(x, y)?;
         // A pair that costs more than leaving both out stands for doing just that.
         let ((n, m), cap) =
             (costs.shape(), self.unmatched.map_or(f64::INFINITY, |price| 2.0 * price));
-        let plan = cheapest_plan(
-            &Matrix::from_fn(n, m, |i, j| costs[(i, j)].min(cap)),
-            &vec![1.0; n],
-            &vec![1.0; m],
-            cx,
-        )?;
+        let mut capped = Matrix::from_fn(n, m, |i, j| costs[(i, j)].min(cap));
+        if ties == Ties::Settled {
+            perturb(&mut capped, |i, j| i == j);
+        }
+        let plan = cheapest_plan(&capped, &vec![1.0; n], &vec![1.0; m], cx)?;
         let pairs = plan.into_iter().map(|shipment| (shipment.from, shipment.to));
-        let mut pairs: Vec<(usize, usize)> = pairs.filter(|pair| costs[*pair] <= cap).collect();
+        let mut pairs = Vec::from_iter(pairs.filter(|pair| !is_clearly_less(cap, costs[*pair])));
         pairs.sort_unstable();
         let left_out = self.unmatched.unwrap_or(0.0) * (n + m - 2 * pairs.len()) as f64;
         let cost = pairs.iter().map(|pair| costs[*pair]).sum::<f64>() + left_out;
@@ -281,7 +288,7 @@ impl Family for Assignment {
 
     fn plain(&self, Points(x): &Points, Points(y): &Points, cx: &Context) -> Result<f64> {
         if self.temperature == 0.0 {
-            return Ok(self.best(x, y, cx)?.cost());
+            return Ok(self.best(x, y, Ties::Free, cx)?.cost());
         }
         self.subsets(&self.costs_by_smaller(x, y)?).cost(cx)
     }

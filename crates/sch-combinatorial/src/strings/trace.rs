@@ -15,7 +15,22 @@ type Observer<'a> = &'a mut dyn FnMut((usize, usize), Parts, Parts);
 
 /// The least cost, with two of the pairs of its alignment: the last one above a row and the first one
 /// from there on or, without a row, the first and the last of all.
-struct Anchors(Option<usize>);
+struct Anchors {
+    row: Option<usize>,
+    /// Costs that differ by no more than this tie. It is no share of them, as scores and gaps cancel.
+    slack: f64,
+}
+
+impl Anchors {
+    /// The slack, as a share of the least price. It covers the rounding of sums of a million such prices.
+    const SLACK: f64 = 1e-9;
+
+    fn new(alignment: &Alignment, row: Option<usize>) -> Self {
+        let prices = [alignment.open, alignment.extend, alignment.scoring.largest()];
+        let least = prices.into_iter().filter(|price| *price > 0.0).reduce(f64::min);
+        Self { row, slack: Self::SLACK * least.unwrap_or(0.0) }
+    }
+}
 
 /// Stands for no pair.
 const NO_PAIR: (u32, u32) = (u32::MAX, u32::MAX);
@@ -27,7 +42,7 @@ impl Semiring for Anchors {
 
     #[inline(always)]
     fn either(&self, a: Self::Weight, b: Self::Weight) -> Self::Weight {
-        if a.0 <= b.0 { a } else { b }
+        if a.0 <= b.0 + self.slack { a } else { b }
     }
 
     fn both(&self, a: Self::Weight, b: Self::Weight) -> Self::Weight {
@@ -47,7 +62,7 @@ impl Semiring for Anchors {
         (i, j): (usize, usize),
     ) -> Self::Weight {
         let pair = (i as u32, j as u32);
-        let anchors = match self.0 {
+        let anchors = match self.row {
             None => [one.min(pair), pair],
             Some(row) if i < row => [pair, other],
             Some(_) => [one, other.min(pair)],
@@ -70,7 +85,7 @@ pub(super) fn best(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context) ->
     let (mut pending, mut cost) = (vec![(0..x.len(), 0..y.len())], None);
     let found = |pair: (u32, u32)| (pair != NO_PAIR).then_some((pair.0 as usize, pair.1 as usize));
     if alignment.local {
-        let (least, ends) = alignment.align(&Anchors(None), x, y, cx)?;
+        let (least, ends) = alignment.align(&Anchors::new(alignment, None), x, y, cx)?;
         (cost, pairs) = (Some(least), ends.into_iter().filter_map(found).collect());
         pairs.dedup();
         pending = Vec::from_iter(
@@ -79,7 +94,7 @@ pub(super) fn best(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context) ->
     }
     while let Some((rows, columns)) = pending.pop() {
         let (least, anchors) = global.align(
-            &Anchors(Some(rows.len() / 2)),
+            &Anchors::new(alignment, Some(rows.len() / 2)),
             &x[rows.clone()],
             &y[columns.clone()],
             cx,

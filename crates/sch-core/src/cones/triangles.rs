@@ -11,6 +11,8 @@ use super::Rounding;
 
 /// Pairs whose detours are scanned at once.
 const GROUP: usize = 4;
+/// Sums of distances within this share of each other tie, so that rounding does not pick the triangle.
+const TIE: f64 = 1e-11;
 
 /// Whether distances are a metric, and if not, how often and how badly they fail.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +32,7 @@ impl MetricVerdict {
         self.violations
     }
 
-    /// The triangle with the largest excess.
+    /// The triangle with the largest excess. Of several, it is the one with the first objects.
     pub fn witness(&self) -> Option<&Triangle> {
         self.worst.as_ref()
     }
@@ -81,9 +83,9 @@ pub fn check_metric(
     let broken = broken_pairs(&d, allowance, Isa::detect(), &task)?;
 
     let excess = |pair: &BrokenPair| d[(pair.i, pair.j)] - pair.detour;
-    let worst = broken
-        .iter()
-        .max_by(|a, b| excess(a).total_cmp(&excess(b)).then((b.i, b.j).cmp(&(a.i, a.j))));
+    let largest = broken.iter().map(excess).fold(0.0, f64::max);
+    let is_worst = |pair: &&BrokenPair| excess(pair) >= largest - TIE * d[(pair.i, pair.j)];
+    let worst = broken.iter().filter(is_worst).min_by_key(|pair| (pair.i, pair.j));
     let worst = worst.map(|pair| Triangle {
         objects: pair.triangle(&d),
         direct: d[(pair.i, pair.j)],
@@ -103,7 +105,8 @@ pub(crate) struct BrokenPair {
 
 impl BrokenPair {
     pub fn triangle(&self, d: &Matrix) -> [usize; 3] {
-        let via = d.row(self.i).iter().zip(d.row(self.j)).position(|(a, b)| a + b == self.detour);
+        let mut detours = d.row(self.i).iter().zip(d.row(self.j)).map(|(a, b)| a + b);
+        let via = detours.position(|detour| detour <= self.detour * (1.0 + TIE));
         [self.i, self.j, via.unwrap_or(self.i)]
     }
 }

@@ -6,7 +6,7 @@ use sch_base::Matrix;
 use sch_base::vectors::dot;
 
 /// Distances that differ by less than this share tie, so that rounding does not put them in order.
-const TIE: f64 = 1e-12;
+const TIE: f64 = 1e-11;
 
 /// Each pair of objects, in the order of their given distances.
 #[derive(Clone, Debug)]

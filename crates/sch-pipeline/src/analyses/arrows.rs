@@ -200,8 +200,7 @@ impl Variables {
         let (plane, weights) = among(&Vec::from_iter(0..map.rows()))?;
         let all = Arrow::of_features(&plane, weights.as_ref(), table)?.into_iter().enumerate();
         let mut best = Vec::from_iter(all.filter_map(|(k, arrow)| Some((k, arrow?))));
-        // Rounding keeps the order of equals the same on every machine.
-        best.sort_by_key(|(_, arrow)| -(arrow.explained() * 1e9).round() as i64);
+        sort_by_fit(&mut best);
         for (k, arrow) in best.iter().take(*count) {
             let taxon = lineages.as_ref().and_then(|all| taxon_of(&all[*k]));
             let position = arrow.weighted_average().filter(|_| *are_points).map(<[f64]>::to_vec);
@@ -218,6 +217,16 @@ impl Variables {
             );
         }
         Ok(arrows)
+    }
+}
+
+/// Puts the features that fit best first. Those that only rounding tells apart keep the order of the table.
+fn sort_by_fit(arrows: &mut [(usize, Arrow)]) {
+    /// The error that the iterative solver may leave in an R².
+    const TIE: f64 = 1e-9;
+    arrows.sort_by(|(_, a), (_, b)| b.explained().total_cmp(&a.explained()));
+    for tied in arrows.chunk_by_mut(|(_, a), (_, b)| a.explained() - b.explained() <= TIE) {
+        tied.sort_by_key(|(feature, _)| *feature);
     }
 }
 

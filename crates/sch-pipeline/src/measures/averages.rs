@@ -3,7 +3,7 @@
 use sch_base::{Context, Cost, Matrix, Result};
 use sch_combinatorial::Barycentres;
 
-use super::costs::{Compared, Costs};
+use super::costs::{Compared, Costs, lesser};
 use crate::dataset::{Objects, select};
 
 const MOST_STEPS: usize = 100;
@@ -56,8 +56,8 @@ impl<C: Barycentres<Object: Clone + Sync> + 'static> Averages for Averaged<'_, C
             // An average that smooths, as that of exact transport does, may be the worse of the two.
             let both = [medoid.clone(), centre];
             let losses = cost.losses(&both, &members, self.compared.loss, cx)?;
-            let [before, after] = [0, 1].map(|k| losses.row(k).iter().sum::<f64>());
-            Ok(both[usize::from(after < before)].clone())
+            let [before, after] = [0, 1].map(|k| (k, losses.row(k).iter().sum::<f64>()));
+            Ok(both[lesser(before, after).0].clone())
         };
         (self.pack)(groups.iter().map(of_group).collect::<Result<_>>()?)
     }

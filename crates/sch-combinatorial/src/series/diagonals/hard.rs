@@ -10,8 +10,9 @@ use super::pair::{PADDING, Pair};
 use super::{Pass, checkpoint_size, rows_on, there_and_back};
 use crate::fast::{Corridor, Pace};
 use crate::mapping::{Mapping, finite};
+use crate::ties::TIE;
 
-/// Of equally good steps into a cell, it takes the diagonal one, and then that from the row above.
+/// Of the steps into a cell that tie, it takes the diagonal one, and then that from the row above.
 pub(in crate::series) fn best_path(isa: Isa, pair: &Pair<'_>, cx: &Context) -> Result<Mapping> {
     let (n, m) = pair.corridor.lengths;
     let lists = (8 + pair.x.columns()) as f64 * (n + m) as f64;
@@ -22,6 +23,7 @@ pub(in crate::series) fn best_path(isa: Isa, pair: &Pair<'_>, cx: &Context) -> R
         isa,
         pair,
         cx,
+        negligible: pair.negligible_cost(),
         corridor: pair.corridor,
         sums: [(); 3].map(|()| vec![f64::INFINITY; n + PADDING]),
         costs: vec![0.0; n + PADDING],
@@ -39,6 +41,8 @@ struct Hard<'a> {
     isa: Isa,
     pair: &'a Pair<'a>,
     cx: &'a Context,
+    /// Sums that differ by less than this tie, however small they are.
+    negligible: f64,
     /// Its last cell is where the path has been traced back to.
     corridor: Corridor,
     /// The least costs on the last but one antidiagonal, on the last, and room for the next.
@@ -101,8 +105,10 @@ impl Routine for Forward<'_, '_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Result<()> {
-        let Hard { pair, cx, corridor, sums, costs, choices, starts, .. } = self.pass;
+        let Hard { pair, cx, negligible, corridor, sums, costs, choices, starts, .. } = self.pass;
         let mut pace = Pace::new(cx);
+        let negligible = simd.splat(*negligible);
+        let widening = simd.splat(1.0 + TIE);
         for diagonal in self.diagonals {
             let rows = rows_on(*corridor, diagonal);
             let costs = &mut costs[..rows.len().next_multiple_of(S::LANES)];
@@ -123,7 +129,9 @@ impl Routine for Forward<'_, '_> {
                 let (corner, up, left) = (simd.load(corner), simd.load(up), simd.load(left));
                 let least = corner.min(up);
                 (least.min(left) + simd.load(cost)).store(sum);
-                *choice = [up.lt(corner).bits() as u8, left.lt(least).bits() as u8];
+                let from_above = up.mul_add(widening, negligible).lt(corner);
+                let from_left = left.mul_add(widening, negligible).lt(least);
+                *choice = [from_above.bits() as u8, from_left.bits() as u8];
             }
             (next[rows.start], next[rows.end + 1]) = (f64::INFINITY, f64::INFINITY);
             sums.swap(0, 1);

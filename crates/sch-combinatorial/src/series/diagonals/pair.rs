@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use sch_base::resources::budget::afford;
 use sch_base::simd::{Arithmetic, Lanes, MOST_LANES};
+use sch_base::vectors::largest_magnitude;
 use sch_base::{Context, Matrix, Result, invalid_data};
 
 use crate::fast::Corridor;
@@ -79,6 +80,22 @@ impl<'a> Pair<'a> {
         match self.step {
             Step::Ground { ground, .. } if ground.is_root()? => Some(squared.sqrt()),
             _ => Some(squared),
+        }
+    }
+
+    /// The cost of two points that differ only by rounding, as two averages of equal values may.
+    pub(super) fn negligible_cost(&self) -> f64 {
+        let largest =
+            largest_magnitude(self.x.as_slice()).max(largest_magnitude(self.y.as_slice()));
+        let difference = 16.0 * f64::EPSILON * largest;
+        let is_root = match self.step {
+            Step::Ground { ground, .. } => ground.is_root(),
+            Step::Gak { .. } => Some(false),
+        };
+        match is_root {
+            Some(true) => difference,
+            Some(false) => difference * difference,
+            None => 0.0,
         }
     }
 
