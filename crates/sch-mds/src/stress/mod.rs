@@ -1,5 +1,6 @@
 //! Maps that minimise Kruskal's stress.
 
+mod collapse;
 mod objective;
 
 use objective::{Objective, Pairs};
@@ -11,7 +12,7 @@ use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;
 use sch_base::vectors::{barycentre, length, scale};
 use sch_base::{
-    Context, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+    Context, Error, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
 };
 use sch_core::internal::linalg::{View, product, symmetric_eigen};
 
@@ -70,8 +71,8 @@ impl Stress {
     /// Maps the objects of a source. It stores the matrix.
     ///
     /// # Errors
-    /// If there is no axis or no start, the objects are no more than the axes or all coincide, or the
-    /// work is beyond a budget.
+    /// If there is no axis or no start, the objects are no more than the axes or all coincide, an
+    /// ordinal map collapses groups of objects into points, or the work is beyond a budget.
     pub fn fit(&self, source: &dyn Pairwise, cx: &Context) -> Result<StressMap> {
         let (n, axes) = (square_size(source)?, self.axes);
         let starts = self.starts.unwrap_or((10_000 / n.max(1)).clamp(4, 100));
@@ -128,24 +129,38 @@ impl Stress {
             .iter()
             .fold(&tried[0], |best, own| if own.0 < best.0 - BETTER { own } else { best });
         let repeats = tried.iter().filter(|(stress, _)| *stress <= best.0 + 20.0 * BETTER).count();
-        let (mut points, mut objective) =
-            (best.1.clone(), Objective::new(&pairs, axes, self.is_ordinal));
-        descend(&mut points, STOP, &mut objective)?;
-        let stress = objective.at(&points, &mut vec![0.0; points.len()]).sqrt();
+        let finish = |rough: &[f64]| {
+            let mut points = rough.to_vec();
+            let mut objective = Objective::new(&pairs, axes, self.is_ordinal);
+            descend(&mut points, STOP, &mut objective)?;
+            let stress = objective.at(&points, &mut vec![0.0; points.len()]).sqrt();
 
-        // The disparities get the size of the given distances.
-        let factor = unit * length(&pairs.distances) / length(&objective.disparities);
-        scale(&mut points, factor);
-        let fits = objective.placed.iter().zip(&objective.disparities).zip(&pairs.distances);
-        let shepard = fits.flat_map(|(((_, distance), fit), given)| {
-            [given * unit, distance * factor, fit * factor]
-        });
-        Ok(StressMap {
-            coordinates: on_principal_axes(Matrix::from_vec(n, axes, points)?)?,
-            shepard: Matrix::from_vec(pairs.ends.len(), 3, shepard.collect())?,
-            stress,
-            starts: (repeats, starts),
-        })
+            // The disparities get the size of the given distances.
+            let factor = unit * length(&pairs.distances) / length(&objective.disparities);
+            scale(&mut points, factor);
+            let fits = objective.placed.iter().zip(&objective.disparities).zip(&pairs.distances);
+            let shepard = fits.flat_map(|(((_, distance), fit), given)| {
+                [given * unit, distance * factor, fit * factor]
+            });
+            Ok::<_, Error>(StressMap {
+                coordinates: on_principal_axes(Matrix::from_vec(n, axes, points)?)?,
+                shepard: Matrix::from_vec(pairs.ends.len(), 3, shepard.collect())?,
+                stress,
+                starts: (repeats, starts),
+            })
+        };
+        let map = finish(&best.1)?;
+        let refusal = self.is_ordinal.then(|| collapse::refusal(&map.shepard, map.stress));
+        let Some(refusal) = refusal.flatten() else { return Ok(map) };
+        drop(map);
+        // Where the order can be kept in full, another start may have done so before anything shrank.
+        for (_, rough) in tried.iter().filter(|(stress, _)| *stress <= best.0 + BETTER) {
+            let map = finish(rough)?;
+            if collapse::refusal(&map.shepard, map.stress).is_none() {
+                return Ok(map);
+            }
+        }
+        Err(refusal)
     }
 }
 

@@ -20,22 +20,17 @@ impl StressKind {
     pub const NAMED: &'static [(&'static str, Self)] =
         &[("metric", Self::Metric), ("ordinal", Self::Ordinal)];
 
-    /// A notice of a map that fits too well or too badly to be read.
+    /// A note on a map that fits poorly by Kruskal's rule of thumb.
     pub(super) fn doubt(self, map: &StressMap) -> Option<Notice> {
-        let (stress, pairs) = (Rounded(map.stress()), map.shepard());
-        let largest = pairs.iter_rows().map(|pair| pair[1]).fold(0.0, f64::max);
-        let collapsed =
-            pairs.iter_rows().filter(|pair| pair[0] > 0.0 && pair[1] < 1e-3 * largest).count();
-        match self {
-            Self::Ordinal if map.stress() < 0.01 && 10 * collapsed > pairs.rows() => Some(
-                Notice::warning("the map has collapsed into clumps, which keep the order but show nothing within them")
-                    .or("map each clump alone")
-                    .or("take the metric stress"),
-            ),
-            _ => (map.stress() > 0.2).then(|| {
-                Notice::note(format!("a stress of {stress} is high, so the map may mislead")).or(Setting::Axes.after("ask for more axes with"))
-            }),
-        }
+        const POOR_STRESS: f64 = 0.2;
+        let kept = if self == Self::Ordinal { "order" } else { "ratios" };
+        let stress = Rounded(map.stress());
+        (map.stress() > POOR_STRESS).then(|| {
+            Notice::note(format!(
+                "at a stress of {stress}, the map keeps the {kept} of the distances only roughly"
+            ))
+            .or(Setting::Axes.after("ask for more axes with"))
+        })
     }
 }
 
