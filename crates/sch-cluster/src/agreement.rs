@@ -48,9 +48,3 @@ pub(crate) fn by_first_member(clusters: &[usize]) -> (Vec<usize>, Vec<usize>) {
     };
     (clusters.iter().map(&mut number).collect(), earlier)
 }
-
-/// The position of the least value. The first wins a tie.
-pub(crate) fn least(values: impl IntoIterator<Item = f64>) -> usize {
-    let lesser = |best: (usize, f64), own: (usize, f64)| if own.1 < best.1 { own } else { best };
-    values.into_iter().enumerate().fold((0, f64::INFINITY), lesser).0
-}

@@ -2,15 +2,17 @@
 
 use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::reduce_rows;
-use sch_base::{Context, Cross, Pairwise, Result, invalid_data};
+use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_bernstein::Transform;
 use sch_core::Neighbours;
 
-use crate::agreement::{by_first_member, least};
+use crate::agreement::by_first_member;
 use crate::dendrogram::Dendrogram;
 use crate::linkage::Linkage;
 use crate::means::Centroids;
+use crate::presence::ValleyTest;
 use crate::silhouettes::{self, Members};
+use crate::ties::first_least_within;
 
 /// What a new object's cluster goes by.
 #[derive(Clone, Debug)]
@@ -30,6 +32,9 @@ pub struct Clustering {
     pub(crate) objective: f64,
     pub(crate) silhouettes: Vec<(usize, f64)>,
     pub(crate) trials: Vec<(usize, f64)>,
+    pub(crate) test: Option<ValleyTest>,
+    /// The share within which a new object's distances to two centres tie.
+    pub(crate) tie: f64,
 }
 
 impl Clustering {
@@ -65,9 +70,14 @@ impl Clustering {
         self.silhouettes.iter().map(|(_, own)| own).sum::<f64>() / self.silhouettes.len() as f64
     }
 
-    /// If there was a choice, each number of clusters with the mean silhouette that it had.
+    /// If there was a choice, each number of clusters from 2 with the mean silhouette that it had.
     pub fn trials(&self) -> &[(usize, f64)] {
         &self.trials
+    }
+
+    /// The test of one cluster against several, if both were allowed and the objects do not all coincide.
+    pub fn valley_test(&self) -> Option<ValleyTest> {
+        self.test
     }
 
     /// The medoid of each cluster, if that is its method.
@@ -98,9 +108,19 @@ impl Clustering {
         Ok((Self { clusters, rule, objective, silhouettes, ..self }, earlier))
     }
 
+    /// The clusters of new objects (columns), from their losses to a centre of each cluster (rows).
+    #[doc(hidden)]
+    pub fn nearest_centres(&self, losses: &Matrix) -> Vec<usize> {
+        let nearest = |of_object: &[f64]| {
+            let least = of_object.iter().copied().fold(f64::INFINITY, f64::min);
+            first_least_within(of_object, self.tie * least.abs())
+        };
+        losses.transposed().iter_rows().map(nearest).collect()
+    }
+
     /// The clusters of new objects, from their untransformed squared distances (rows) to the fitted
     /// objects (columns): that of the nearest centroid, of the nearest medoid or, for a tree, of the
-    /// nearest object.
+    /// nearest object. A tie goes to the first.
     ///
     /// # Errors
     /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
@@ -120,17 +140,23 @@ impl Clustering {
                 let (members, all) = (Members::new(&self.clusters), Vec::from_iter(0..rows));
                 let found = reduce_rows(&self.transform.of(new), &all, 1, cx, |_, strip, out| {
                     for (row, out) in strip.iter_rows().zip(out) {
-                        let means = members
-                            .sums(row)
-                            .zip(&members.0)
-                            .map(|(sum, own)| sum / own.len() as f64);
-                        *out = least(means.zip(dispersions).map(|(mean, own)| mean - own)) as f64;
+                        *out = self.nearest_centroid(row, &members, dispersions) as f64;
                     }
                     Ok(())
                 })?;
                 Ok(found.as_slice().iter().map(|&cluster| cluster as usize).collect())
             }
         }
+    }
+
+    /// By Huygens' theorem, the squared distance to a centroid is the mean of those to the members, less
+    /// their dispersion.
+    fn nearest_centroid(&self, squared: &[f64], members: &Members, dispersions: &[f64]) -> usize {
+        let sums = members.sums(squared).zip(&members.0);
+        let means = Vec::from_iter(sums.map(|(sum, cluster)| sum / cluster.len() as f64));
+        let distances = means.iter().zip(dispersions).map(|(mean, dispersion)| mean - dispersion);
+        let least_mean = means.iter().copied().fold(f64::INFINITY, f64::min);
+        first_least_within(&Vec::from_iter(distances), self.tie * least_mean)
     }
 }
 

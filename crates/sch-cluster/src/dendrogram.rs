@@ -62,8 +62,7 @@ impl Dendrogram {
         let (what, cells) = (format!("a tree of {n} objects"), (n as f64).powi(2));
         reserve(cx, cells + 20.0 * n as f64, &what, "take kmeans or medoids")?;
         afford(cx, 20.0 * cells, &what, "take kmeans")?;
-        let mut joins = linkage.joins(symmetric(source, cx)?, cx)?;
-        joins.sort_by(|a, b| linkage.height(a).total_cmp(&linkage.height(b)));
+        let joins = linkage.joins(symmetric(source, cx)?, cx)?;
         // A part is always merged before its union is, so each number stands for its latest node.
         let (mut nodes, mut merges) = (Vec::from_iter((0..n).map(|i| (i, 1))), Vec::new());
         for join in &joins {
@@ -71,7 +70,7 @@ impl Dendrogram {
             nodes[join.parts[1]] = (n + merges.len(), first + second);
             merges.push(Merge {
                 parts: [a.min(b), a.max(b)],
-                height: linkage.height(join),
+                height: join.height,
                 size: first + second,
             });
         }

@@ -1,7 +1,8 @@
 //! Finding clusters from distances alone.
 //!
 //! A [`Method`] fits a [`Clustering`] to any source of squared distances. Clusters are numbered from 0,
-//! in the order of their first members. A [`Dendrogram`] is the whole tree of a [`Linkage`].
+//! in the order of their first members. A [`Dendrogram`] is the whole tree of a [`Linkage`]. Unless
+//! the number of clusters is given, there is only one if a [`ValleyTest`] finds nothing to divide them.
 //!
 //! ```
 //! use sch_cluster::{Context, Matrix, Method, PointSpace, VectorMeasure};
@@ -24,8 +25,10 @@ mod linkage;
 mod means;
 mod medoids;
 mod method;
+mod presence;
 mod sample;
 mod silhouettes;
+mod ties;
 #[cfg(feature = "serde")]
 mod wire;
 
@@ -34,6 +37,7 @@ pub use clustering::Clustering;
 pub use dendrogram::{Dendrogram, Merge};
 pub use linkage::Linkage;
 pub use method::Method;
+pub use presence::ValleyTest;
 // The types that this API takes and returns, so that a user needs no second dependency.
 #[doc(inline)]
 pub use sch_bernstein::Transform;

@@ -8,12 +8,10 @@ use sch_base::resources::budget::reserve;
 use sch_base::vectors::{add_scaled, scale};
 use sch_base::{Context, Matrix, Pairwise, Result};
 
-use crate::agreement::least;
 use crate::sample::for_rows;
+use crate::ties::{TIE, first_least, first_least_within};
 
 const MOST_SWEEPS: usize = 300;
-/// A move must gain this share of the mean term of the objective, which rounding cannot.
-const LEAST_GAIN: f64 = 1e-11;
 
 pub(crate) struct Centroids<'a> {
     source: &'a dyn Pairwise,
@@ -73,7 +71,9 @@ impl<'a> Centroids<'a> {
 
     pub fn nearest(&self, object: usize) -> usize {
         let points = self.source.coordinates();
-        least((0..self.sizes.len()).map(|cluster| self.distance(points, object, cluster)))
+        let clusters = 0..self.sizes.len();
+        let distances = Vec::from_iter(clusters.map(|k| self.distance(points, object, k)));
+        first_least(&distances)
     }
 
     /// Each cluster's mean squared distance to its centroid, and the sum over all the objects.
@@ -86,28 +86,29 @@ impl<'a> Centroids<'a> {
         (sums.iter().zip(&self.sizes).map(|(sum, size)| sum / size).collect(), sums.iter().sum())
     }
 
-    /// Moves single objects while that lowers the objective. No cluster becomes empty.
+    /// Moves single objects while that lowers the objective by more than a tie. No cluster becomes empty.
     pub fn improve(&mut self, clusters: &mut [usize], cx: &Context) -> Result<()> {
-        let (points, count) = (self.source.coordinates(), self.sizes.len());
-        let margin = LEAST_GAIN * self.dispersions(clusters).1 / clusters.len() as f64;
+        let points = self.source.coordinates();
+        let mean_term = self.dispersions(clusters).1 / clusters.len() as f64;
+        let mut costs = vec![0.0; self.sizes.len()];
         for _ in 0..MOST_SWEEPS {
             cx.checkpoint()?;
             let mut has_moved = false;
-            for (i, own) in clusters.iter_mut().enumerate() {
-                if self.sizes[*own] == 1.0 {
+            for (i, current) in clusters.iter_mut().enumerate() {
+                if self.sizes[*current] == 1.0 {
                     continue;
                 }
-                let cost = |cluster: usize| {
-                    let (size, distance) = (self.sizes[cluster], self.distance(points, i, cluster));
-                    match cluster == *own {
-                        true => distance * size / (size - 1.0) - margin,
-                        false => distance * size / (size + 1.0),
-                    }
-                };
-                let best = least((0..count).map(cost));
-                if best != *own && cost(best) < cost(*own) {
-                    self.shift(i, [(*own, -1.0), (best, 1.0)], cx)?;
-                    (*own, has_moved) = (best, true);
+                for (cluster, cost) in costs.iter_mut().enumerate() {
+                    let size = self.sizes[cluster];
+                    let size_after = if cluster == *current { size - 1.0 } else { size + 1.0 };
+                    *cost = self.distance(points, i, cluster) * size / size_after;
+                }
+                let slack = TIE * (mean_term.abs() + costs[*current].abs());
+                let best = first_least_within(&costs, slack);
+                if costs[best] < costs[*current] - slack {
+                    self.shift(i, [(*current, -1.0), (best, 1.0)], cx)?;
+                    *current = best;
+                    has_moved = true;
                 }
             }
             if !has_moved {

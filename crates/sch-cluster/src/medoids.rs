@@ -3,11 +3,9 @@
 use sch_base::resources::budget::reserve;
 use sch_base::{Context, Matrix, Result};
 
-use crate::agreement::least;
+use crate::ties::{TIE, first_least_within, is_clearly_less};
 
 const MOST_SWEEPS: usize = 100;
-/// A swap must gain this share of the objective, which rounding cannot.
-const LEAST_GAIN: f64 = 1e-12;
 
 /// Calls a function with the position and the plain distances of each of these objects.
 pub(crate) type Rows<'a> = &'a dyn Fn(&[usize], &mut dyn FnMut(usize, &[f64])) -> Result<()>;
@@ -59,11 +57,15 @@ impl Medoids {
     fn assign(&mut self) {
         self.gaps.fill([f64::INFINITY; 2]);
         for (k, row) in self.distances.iter_rows().enumerate() {
-            for ((gaps, cluster), &own) in self.gaps.iter_mut().zip(&mut self.clusters).zip(row) {
-                if own < gaps[0] {
-                    (*gaps, *cluster) = ([own, gaps[0]], k);
-                } else if own < gaps[1] {
-                    gaps[1] = own;
+            let objects = self.gaps.iter_mut().zip(&mut self.clusters);
+            for ((gaps, cluster), &distance) in objects.zip(row) {
+                if is_clearly_less(distance, gaps[0]) {
+                    *cluster = k;
+                }
+                if distance < gaps[0] {
+                    *gaps = [distance, gaps[0]];
+                } else if distance < gaps[1] {
+                    gaps[1] = distance;
                 }
             }
         }
@@ -84,8 +86,9 @@ impl Medoids {
             gain += first - kept;
             losses[cluster] += left - kept;
         }
-        let leaving = least(losses.iter().copied());
-        let pays = gain - losses[leaving] > LEAST_GAIN * self.objective;
+        let slack = TIE * self.objective;
+        let leaving = first_least_within(&losses, slack);
+        let pays = gain - losses[leaving] > slack;
         if pays {
             self.objects[leaving] = object;
             self.distances.row_mut(leaving).copy_from_slice(row);

@@ -11,14 +11,16 @@ use sch_base::tiles::evaluate::square_size;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
 
-use crate::agreement::{by_first_member, least};
+use crate::agreement::by_first_member;
 use crate::clustering::{Clustering, Rule, nearest_medoids};
 use crate::dendrogram::Dendrogram;
 use crate::linkage::Linkage;
 use crate::means::Centroids;
 use crate::medoids::Medoids;
+use crate::presence::ValleyTest;
 use crate::sample::{Sample, far_apart, for_rows};
 use crate::silhouettes::{self, Members, take_roots};
+use crate::ties::{TIE, first_least};
 
 /// Each number of clusters, with its mean silhouette.
 type Trials = Vec<(usize, f64)>;
@@ -53,8 +55,8 @@ enum Kind {
 type Start = (Vec<usize>, Vec<usize>);
 
 impl Method {
-    /// The least sum of squared distances to centroids. It needs no coordinates, but is meant for
-    /// Euclidean distances.
+    /// The least sum of squared distances to centroids. It needs no coordinates: a cluster adds the sum of
+    /// its pairs' squared distances over its size, which any distances have.
     pub fn k_means() -> Self {
         Self::new(Kind::Means)
     }
@@ -70,11 +72,15 @@ impl Method {
     }
 
     fn new(kind: Kind) -> Self {
-        Self { kind, counts: 2..=10, transform: Transform::identity(), seed: 0 }
+        Self { kind, counts: 1..=10, transform: Transform::identity(), seed: 0 }
     }
 
-    /// The numbers of clusters among which the mean silhouette chooses, 2 to 10 by default. Those that
+    /// The numbers of clusters among which the mean silhouette chooses, 1 to 10 by default. Those that
     /// the objects are too few for are passed over.
+    ///
+    /// One cluster has no silhouette. If the range holds 1 and more, there is one cluster unless a
+    /// [`ValleyTest`] finds several. That test is of the untransformed distances, as a transformation keeps
+    /// their order and so opens no valley.
     pub fn clusters(self, counts: RangeInclusive<usize>) -> Self {
         Self { counts, ..self }
     }
@@ -84,7 +90,7 @@ impl Method {
         Self { transform, ..self }
     }
 
-    /// Sets the seed of the starts and of the sample, 0 by default.
+    /// Sets the seed of the starts, the sample and the test, 0 by default.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -110,13 +116,21 @@ impl Method {
             && source.work_per_entry() > WORTH_STORING;
         if is_costly && 2.2 * cells < room(cx) {
             let stored = SquaredDistances::from_source(&transformed, cx)?;
-            return self.fit_final(&stored, &holding(cx, cells));
+            let untransformed =
+                if self.transform == Transform::identity() { &stored } else { source };
+            return self.fit_final(&stored, untransformed, &holding(cx, cells));
         }
-        self.fit_final(&transformed, cx)
+        self.fit_final(&transformed, source, cx)
     }
 
-    fn fit_final(&self, source: &dyn Pairwise, cx: &Context) -> Result<Clustering> {
-        let (n, low) = (source.objects(), *self.counts.start());
+    fn fit_final(
+        &self,
+        source: &dyn Pairwise,
+        untransformed: &dyn Pairwise,
+        cx: &Context,
+    ) -> Result<Clustering> {
+        let n = source.objects();
+        let low = *self.counts.start();
         if self.kind != Kind::Means || source.coordinates().is_none() {
             let work = 3.0 * (n as f64).powi(2) * (source.work_per_entry() + 5.0);
             afford(cx, work, format_args!("clustering {n} objects"), "take a sample")?;
@@ -130,13 +144,22 @@ impl Method {
         } else {
             None
         };
+        let is_tested = low == 1 && distinct.len() > 1;
+        let test = is_tested.then(|| ValleyTest::of(untransformed, self.seed, cx)).transpose()?;
+        let counts = match test {
+            Some(test) if test.finds_clusters() => 2..=distinct.len(),
+            Some(_) => 1..=1,
+            None => low..=distinct.len(),
+        };
         let (count, trials, sampled, (clusters, medoids)) = match &tree {
-            Some(_) if low == distinct.len() => (low, Vec::new(), Vec::new(), Start::default()),
+            Some(_) if counts.start() == counts.end() => {
+                (*counts.start(), Vec::new(), Vec::new(), Start::default())
+            }
             _ => {
                 let sample = Sample::new(source, &distinct, self.seed, cx)?;
                 let tree = tree.as_ref().map(|(_, tree)| tree);
                 let (count, trials, start) =
-                    self.choose(&sample, low..=distinct.len(), tree, &holding(cx, sample.size()))?;
+                    self.choose(&sample, counts, tree, &holding(cx, sample.size()))?;
                 (count, trials, sample.objects, start)
             }
         };
@@ -164,6 +187,8 @@ impl Method {
             objective,
             silhouettes,
             trials,
+            test,
+            tie: TIE,
         })
     }
 
@@ -177,7 +202,8 @@ impl Method {
         cx: &Context,
     ) -> Result<(usize, Trials, Start)> {
         let (m, counts) = (sample.objects.len(), Vec::from_iter(counts));
-        let starts = if tree.is_some() { 1 } else { (10_000_000 / (m * m)).clamp(10, 100) };
+        let has_one_optimum = tree.is_some() || counts == [1];
+        let starts = if has_one_optimum { 1 } else { (10_000_000 / (m * m)).clamp(10, 100) };
         let work =
             counts.iter().map(|&count| 10.0 * (starts * m) as f64 * (m + 10 * count) as f64).sum();
         afford(cx, work, "trying the numbers of clusters", "try fewer")?;
@@ -198,10 +224,8 @@ impl Method {
                     ),
                 }
             })?;
-            // Optima that only rounding tells apart are one, so that every machine finds the same.
-            let lowest = found[least(found.iter().map(|own| own.0))].0;
-            let first = found.iter().position(|own| own.0 <= lowest * (1.0 + 1e-10)).unwrap_or(0);
-            let start = found.swap_remove(first).1;
+            let objectives = Vec::from_iter(found.iter().map(|(objective, _)| *objective));
+            let start = found.swap_remove(first_least(&objectives)).1;
             if counts.len() == 1 {
                 return Ok((count, trials, start));
             }
@@ -213,7 +237,7 @@ impl Method {
                 .map(|(&own, row)| members.silhouette(own, row))
                 .sum::<f64>()
                 / m as f64;
-            if trials.iter().all(|(_, earlier)| mean > earlier + 1e-12) {
+            if trials.iter().all(|(_, earlier)| mean > earlier + TIE) {
                 best = (count, start);
             }
             trials.push((count, mean));

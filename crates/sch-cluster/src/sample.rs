@@ -5,8 +5,9 @@ use sch_base::resources::budget::{reserve, room};
 use sch_base::resources::parallel::blocks;
 use sch_base::tiles::evaluate::{listed_rows, reduce_rows, symmetric};
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile};
+use sch_core::{PointSpace, VectorMeasure};
 
-use crate::agreement::least;
+use crate::ties::{TIE, first_least, is_clearly_less};
 
 /// Up to this many objects, the sample is all of them.
 const MOST_SAMPLED: usize = 4000;
@@ -44,12 +45,43 @@ pub(crate) fn far_apart(source: &dyn Pairwise, most: usize, cx: &Context) -> Res
         for_rows(source, &chosen[chosen.len() - 1..], cx, &mut |_, row| {
             gaps.iter_mut().zip(row).for_each(|(gap, own)| *gap = gap.min(*own));
         })?;
-        match least(gaps.iter().map(|gap| -gap)) {
-            farthest if gaps[farthest] > 0.0 => chosen.push(farthest),
-            _ => break,
+        let widest = gaps.iter().copied().fold(0.0, f64::max);
+        if widest == 0.0 {
+            break;
         }
+        chosen.extend(gaps.iter().position(|gap| *gap >= widest * (1.0 - TIE)));
     }
     Ok(chosen)
+}
+
+/// The size of a sample whose matrices fit in the memory budget.
+pub(crate) fn size_within_memory(most: usize, cx: &Context) -> usize {
+    ((room(cx) / 4.0).sqrt() as usize).clamp(FEWEST_SAMPLED, most)
+}
+
+/// The coordinates of some objects, if the source has any.
+pub(crate) fn points_among(source: &dyn Pairwise, objects: &[usize]) -> Option<Matrix> {
+    let all = source.coordinates()?;
+    Some(Matrix::from_fn(objects.len(), all.columns(), |i, k| all[(objects[i], k)]))
+}
+
+/// The squared distances among some objects, which are in increasing order.
+pub(crate) fn squared_among(
+    source: &dyn Pairwise,
+    objects: &[usize],
+    cx: &Context,
+) -> Result<Matrix> {
+    if objects.len() == source.objects() {
+        return symmetric(source, cx);
+    }
+    if let Some(points) = points_among(source, objects) {
+        return symmetric(&PointSpace::new(points, &VectorMeasure::Euclidean, cx)?, cx);
+    }
+    reduce_rows(source, objects, objects.len(), cx, |_, strip, out| {
+        let picked = strip.iter_rows().flat_map(|row| objects.iter().map(|&j| row[j]));
+        out.iter_mut().zip(picked).for_each(|(entry, value)| *entry = value);
+        Ok(())
+    })
 }
 
 pub(crate) struct Sample {
@@ -64,7 +96,7 @@ pub(crate) struct Sample {
 impl Sample {
     /// Random objects, and these. That keeps outliers in it, and enough objects that differ.
     pub fn new(source: &dyn Pairwise, included: &[usize], seed: u64, cx: &Context) -> Result<Self> {
-        let size = ((room(cx) / 4.0).sqrt() as usize).clamp(FEWEST_SAMPLED, MOST_SAMPLED);
+        let size = size_within_memory(MOST_SAMPLED, cx);
         let mut objects = Random::new(seed).sample(source.objects(), size);
         objects.extend(included);
         objects.sort_unstable();
@@ -76,25 +108,8 @@ impl Sample {
             format_args!("trying the clusters on {m} of the objects"),
             "",
         )?;
-        let points = source
-            .coordinates()
-            .map(|all| Matrix::from_fn(m, all.columns(), |i, k| all[(objects[i], k)]));
-        let squared = match &points {
-            _ if m == source.objects() => symmetric(source, cx)?,
-            Some(points) => symmetric(
-                &sch_core::PointSpace::new(
-                    points.clone(),
-                    &sch_core::VectorMeasure::Euclidean,
-                    cx,
-                )?,
-                cx,
-            )?,
-            None => reduce_rows(source, &objects, m, cx, |_, strip, out| {
-                let picked = strip.iter_rows().flat_map(|row| objects.iter().map(|&j| row[j]));
-                out.iter_mut().zip(picked).for_each(|(entry, value)| *entry = value);
-                Ok(())
-            })?,
-        };
+        let points = points_among(source, &objects);
+        let squared = squared_among(source, &objects, cx)?;
         let distances =
             Matrix::from_vec(m, m, squared.as_slice().iter().map(|own| own.sqrt()).collect())?;
         Ok(Self {
@@ -127,13 +142,14 @@ impl Sample {
                 drawn.or_else(|| (0..n).find(|i| !seeds.contains(i))).unwrap_or(0)
             };
             let drawn = Vec::from_iter((0..2 + count.ilog2()).map(|_| draw()));
-            let left = |&own: &usize| {
-                self.squared.row(own).iter().zip(&gaps).map(|(a, b)| a.min(*b)).sum()
+            let total_with = |&candidate: &usize| {
+                self.squared.row(candidate).iter().zip(&gaps).map(|(a, b)| a.min(*b)).sum()
             };
-            let seed = drawn[least(drawn.iter().map(left))];
-            for (i, own) in self.squared.row(seed).iter().enumerate() {
-                if *own < gaps[i] || i == seed {
-                    (gaps[i], clusters[i]) = (*own, seeds.len());
+            let seed = drawn[first_least(&Vec::from_iter(drawn.iter().map(total_with)))];
+            for (i, &distance) in self.squared.row(seed).iter().enumerate() {
+                if is_clearly_less(distance, gaps[i]) || i == seed {
+                    gaps[i] = distance;
+                    clusters[i] = seeds.len();
                 }
             }
             seeds.push(seed);

@@ -1,5 +1,6 @@
 //! Rousseeuw's silhouettes: `(b − a)/max(a, b)`, where `a` is an object's mean distance to the rest of its
-//! cluster, and `b` that to the nearest other cluster. An object that is alone has 0.
+//! cluster, and `b` that to the nearest other cluster. An object that is alone has 0, and so has
+//! every object of a single cluster.
 
 use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
 use sch_base::tiles::evaluate::reduce_rows;
@@ -63,6 +64,9 @@ pub(crate) fn of(
     cx: &Context,
 ) -> Result<Vec<(usize, f64)>> {
     let members = Members::new(clusters);
+    if members.0.len() == 1 {
+        return Ok(objects.iter().map(|&i| (i, 0.0)).collect());
+    }
     let values = reduce_rows(source, objects, 1, cx, |rows, strip, out| {
         let mut distances = Vec::new();
         for ((&i, row), out) in rows.iter().zip(strip.iter_rows()).zip(out) {

@@ -9,19 +9,39 @@ use crate::agreement::by_first_member;
 use crate::clustering::{Clustering, Rule};
 use crate::dendrogram::{Dendrogram, Merge};
 use crate::linkage::Linkage;
+use crate::presence::ValleyTest;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 enum Wire {
+    /// It has no test, and its centres tie only where they are exactly as near.
     #[serde(rename = "v1")]
-    One {
-        transform: Transform,
-        clusters: Vec<usize>,
-        rule: RuleWire,
-        objective: f64,
-        silhouettes: Vec<(usize, f64)>,
-        trials: Vec<(usize, f64)>,
-    },
+    One(Parts),
+    #[serde(rename = "v2")]
+    Two(Parts),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Parts {
+    transform: Transform,
+    clusters: Vec<usize>,
+    rule: RuleWire,
+    objective: f64,
+    silhouettes: Vec<(usize, f64)>,
+    trials: Vec<(usize, f64)>,
+    #[serde(default)]
+    test: Option<TestWire>,
+    #[serde(default)]
+    tie: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TestWire {
+    p: f64,
+    objects: usize,
+    clouds: usize,
 }
 
 /// The two nodes and the height of each merge.
@@ -40,7 +60,9 @@ enum RuleWire {
 
 impl Serialize for Clustering {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { transform, clusters, rule, objective, silhouettes, trials } = self.clone();
+        let Self { transform, clusters, rule, objective, silhouettes, trials, test, tie } =
+            self.clone();
+        let test = test.map(|ValleyTest { p, objects, clouds }| TestWire { p, objects, clouds });
         let rule = match rule {
             Rule::Centroids(dispersions) => RuleWire::Dispersions(dispersions),
             Rule::Medoids(objects) => RuleWire::Medoids(objects),
@@ -54,20 +76,21 @@ impl Serialize for Clustering {
                 }
             }
         };
-        Wire::One { transform, clusters, rule, objective, silhouettes, trials }
+        Wire::Two(Parts { transform, clusters, rule, objective, silhouettes, trials, test, tie })
             .serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Clustering {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        load(Wire::deserialize(deserializer)?).map_err(D::Error::custom)
+        let (Wire::One(parts) | Wire::Two(parts)) = Wire::deserialize(deserializer)?;
+        load(parts).map_err(D::Error::custom)
     }
 }
 
-fn load(
-    Wire::One { transform, clusters, rule, objective, silhouettes, trials }: Wire,
-) -> Result<Clustering> {
+fn load(parts: Parts) -> Result<Clustering> {
+    let Parts { transform, clusters, rule, objective, silhouettes, trials, test, tie } = parts;
+    let test = test.map(|TestWire { p, objects, clouds }| ValleyTest { p, objects, clouds });
     let (n, (renumbered, numbers)) = (clusters.len(), by_first_member(&clusters));
     let tree = |linkage, merges: Merges| {
         let (mut sizes, mut checked) = (vec![1; n], Vec::new());
@@ -93,10 +116,11 @@ fn load(
         RuleWire::Single(merges) => tree(Linkage::Single, merges),
     };
     let fits = renumbered == clusters
+        && (0.0..1.0).contains(&tie)
         && !silhouettes.is_empty()
         && silhouettes.iter().all(|(i, _)| *i < n);
     let rule = rule
         .filter(|_| fits)
         .ok_or_else(|| invalid_data!("the clustering's parts do not fit its {n} objects"))?;
-    Ok(Clustering { transform, clusters, rule, objective, silhouettes, trials })
+    Ok(Clustering { transform, clusters, rule, objective, silhouettes, trials, test, tie })
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use sch_base::text::{Rounded, counted};
 use sch_base::{Result, invalid_parameter};
-use sch_cluster::Merge;
+use sch_cluster::{Merge, ValleyTest};
 use sch_io::write::{Output, PendingFile, write_rows};
 use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest};
 use sch_pipeline::model::Wanted;
@@ -30,11 +30,12 @@ Examples:
   sch cluster series.ts --measure dtw --method medoids --clusters 2..20 --save clusters.sch
   sch cluster series.ts --measure dtw --method barycentres --clusters 3 -o centres.ts --plot centres.svg")]
 pub struct Arguments {
-    /// kmeans and ward are for Euclidean distances; barycentres is k-means about average series or
-    /// histograms; ward, average, complete and single build a tree
+    /// barycentres is k-means about average series or histograms; ward, average, complete and single
+    /// build a tree
     #[arg(long, value_name = "METHOD", default_value = "kmeans", value_parser = choice(ClusterMethod::NAMED))]
     method: ClusterMethod,
-    /// The number of clusters, or a range in which the mean silhouette picks it [default: 2..10]
+    /// The number of clusters, or a range in which the mean silhouette picks it. From 1, there is one
+    /// cluster unless a test finds a valley in the density [default: 1..10]
     #[arg(long, value_name = "K|LOW..HIGH", value_parser = counts)]
     clusters: Option<RangeInclusive<usize>>,
     /// Write each object's cluster to a .csv or .tsv file, the tree to a .nwk, .newick or .tree, or
@@ -70,6 +71,7 @@ struct Json<'a> {
     objective: f64,
     silhouette: f64,
     sweep: Vec<Tried>,
+    valley_test: Option<Tested>,
     medoids: Option<Vec<&'a String>>,
     barycentres: Option<Listed<'a>>,
     merges: Option<Vec<(usize, usize, f64, usize)>>,
@@ -82,6 +84,13 @@ struct Json<'a> {
 struct Tried {
     clusters: usize,
     silhouette: f64,
+}
+
+#[derive(Serialize)]
+struct Tested {
+    p: f64,
+    objects: usize,
+    uniform_clouds: usize,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
@@ -150,6 +159,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             .iter()
             .map(|&(clusters, silhouette)| Tried { clusters, silhouette })
             .collect(),
+        valley_test: clustering.valley_test().map(|test| Tested {
+            p: test.p(),
+            objects: test.objects(),
+            uniform_clouds: test.clouds(),
+        }),
         medoids: clustering.medoids().map(|all| all.iter().map(|&i| &ids[i]).collect()),
         barycentres: outcome.centres.as_ref().map(Listed),
         merges: tree.map(|tree| tree.merges().iter().map(row).collect()),
@@ -188,6 +202,19 @@ fn write(path: &Path, json: &Json<'_>) -> Result<PendingFile> {
     PendingFile::write(path, |out| write_rows(out, format, &["id", "cluster"], &rows))
 }
 
+/// What was tested, and with what result, in two lines.
+fn describe(test: ValleyTest, objects: usize) -> [String; 2] {
+    let sample = match test.objects() {
+        tested if tested < objects => format!(" (in a sample of {tested})"),
+        _ => String::new(),
+    };
+    let verdict = if test.finds_clusters() { "a" } else { "no clear" };
+    [
+        format!("{verdict} valley in the density divides the objects{sample}"),
+        format!("p = {} against one uniform cloud with the same spectrum", Rounded(test.p())),
+    ]
+}
+
 fn report(method: ClusterMethod, outcome: &ClusterOutcome) -> Report {
     let (ClusterOutcome { provenance, clustering, .. }, mut report) =
         (outcome, Report::about(&outcome.provenance));
@@ -202,6 +229,11 @@ fn report(method: ClusterMethod, outcome: &ClusterOutcome) -> Report {
         "Method",
         &format!("{}, with {}{chosen}", method.name(), counted(count, "cluster", "clusters")),
     );
+    if let Some(test) = clustering.valley_test() {
+        let [verdict, evidence] = describe(test, about.ids.len());
+        report.fact("Test", &verdict);
+        report.fact("", &evidence);
+    }
     let summed = match &outcome.centres {
         _ if clustering.medoids().is_some() => "distances to the medoids".to_owned(),
         Some(centres) => format!("{}s to the barycentres", centres.loss),
@@ -211,6 +243,17 @@ fn report(method: ClusterMethod, outcome: &ClusterOutcome) -> Report {
         "Objective",
         &format!("{}, the sum of the {summed}", Rounded(clustering.objective())),
     );
+    if count == 1 {
+        if let Some(medoids) = clustering.medoids() {
+            report.fact("Medoid", &about.ids[medoids[0]]);
+        }
+        if clustering.valley_test().is_some() {
+            report.paragraph(
+                "To divide the objects all the same, give --clusters K or --clusters 2..10.",
+            );
+        }
+        return report;
+    }
     report.fact("Silhouette", &format!("{:.3}", clustering.silhouette()));
     if let Some((index, labels)) = outcome.adjusted_rand.zip(about.labels.as_ref()) {
         report
@@ -250,10 +293,6 @@ fn report(method: ClusterMethod, outcome: &ClusterOutcome) -> Report {
     );
     if count > MOST_LISTED {
         report.paragraph("These are the first clusters. Give -o FILE or --json for all of them.");
-    }
-    if !clustering.trials().is_empty() && clustering.silhouette() < 0.25 {
-        report
-            .paragraph("A silhouette below 0.25 suggests that the objects have no clear clusters.");
     }
     report
 }

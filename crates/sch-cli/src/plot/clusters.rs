@@ -20,8 +20,11 @@ const MOST_BARS: usize = 600;
 
 pub fn draw(outcome: &ClusterOutcome) -> Figure {
     let (clustering, ids) = (&outcome.clustering, &outcome.provenance.description.ids);
-    let (clusters, width) =
-        (clustering.clusters(), 2.0 * MARGIN.0 + MAP_WIDTH + SIDE_WIDTH + PADDING);
+    let clusters = clustering.clusters();
+    // A single cluster has no silhouettes.
+    let is_divided = clustering.count() > 1;
+    let side = if is_divided { MARGIN.0 + SIDE_WIDTH } else { 0.0 };
+    let width = MARGIN.0 + MAP_WIDTH + side + PADDING;
     let mut figure = Figure::new(width);
     let place = |i: usize, axis: usize| {
         outcome
@@ -51,12 +54,10 @@ pub fn draw(outcome: &ClusterOutcome) -> Figure {
     for (at, id) in pixels.iter().zip(&**ids).filter(|_| ids.len() <= MOST_NAMED) {
         labels.add_if_clear(&mut figure, id, *at, INK);
     }
-    silhouettes(
-        &mut figure,
-        clustering,
-        (width - PADDING - SIDE_WIDTH, width - PADDING),
-        panel.y.pixels,
-    );
+    if is_divided {
+        let across = (width - PADDING - SIDE_WIDTH, width - PADDING);
+        silhouettes(&mut figure, clustering, across, panel.y.pixels);
+    }
 
     let named = (0..clustering.count().min(Marker::COUNT))
         .map(|cluster| (marker(cluster), (cluster + 1).to_string()));
@@ -64,10 +65,11 @@ pub fn draw(outcome: &ClusterOutcome) -> Figure {
         (clustering.count() > Marker::COUNT).then(|| (Marker::NEUTRAL, "others".to_owned()));
     figure.legend("Cluster", &Vec::from_iter(named.chain(others)));
     let rings = if clustering.medoids().is_some() { " Rings mark the medoids." } else { "" };
-    figure.caption(&format!(
-        "The dashed line is the mean silhouette, {:.3}.{rings}",
-        clustering.silhouette()
-    ));
+    let summary = match is_divided {
+        true => format!("The dashed line is the mean silhouette, {:.3}.", clustering.silhouette()),
+        false => "The objects form one cluster.".to_owned(),
+    };
+    figure.caption(&format!("{summary}{rings}"));
     if let Some((_, tree)) = clustering.tree().filter(|_| ids.len() > 1) {
         dendrogram::draw(
             &mut figure,

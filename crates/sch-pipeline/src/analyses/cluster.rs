@@ -2,27 +2,19 @@
 
 use std::ops::RangeInclusive;
 
-use sch_base::notice::Notice;
 use sch_base::resources::budget::room;
-use sch_base::text::percent;
-use sch_base::tiles::SomeColumns;
-use sch_base::tiles::evaluate::listed_rows;
-use sch_base::way_out::Setting;
-use sch_base::{Context, ErrorKind, Pairwise, Result};
-use sch_cluster::{Clustering, Linkage, Method, adjusted_rand};
-use sch_core::internal::linalg::symmetric_eigen;
-use sch_core::internal::{ZERO_EIGENVALUE, centre};
+use sch_base::{Context, Pairwise, Result};
+use sch_cluster::{Clustering, Method, adjusted_rand};
 use sch_mds::{Map, Mds, Solver};
 
 use super::barycentre::{Centres, Centring, prepared_copy};
+use super::invented_groups::refuse_if_invented;
 use crate::dataset::{Dataset, Description, Objects, row_numbers};
-use crate::measures::{Averages, MOST_STARTS, evenly};
+use crate::measures::{Averages, MOST_STARTS};
 use crate::model::{Learned, Model, Reference, Wanted};
-use crate::space::{Provenance, Recipe, Space, rounding};
+use crate::space::{Provenance, Recipe, Space};
 use crate::spec::ClusterMethod;
 
-/// The most objects among which negative eigenvalues are looked for.
-const MOST_CHECKED: usize = 500;
 /// Beyond the first number of objects, the map of the clusters has the second number of landmarks.
 const LANDMARK_MAP: (usize, usize) = (5000, 500);
 
@@ -33,7 +25,7 @@ pub struct ClusterRequest {
     pub recipe: Recipe,
     /// The method.
     pub method: ClusterMethod,
-    /// The numbers of clusters to choose among, if not 2 to 10.
+    /// The numbers of clusters to choose among, if not 1 to 10.
     pub counts: Option<RangeInclusive<usize>>,
     /// Whether the outcome is to have a map to draw the clusters on.
     pub wants_map: bool,
@@ -62,8 +54,8 @@ impl ClusterRequest {
     /// Finds the clusters.
     ///
     /// # Errors
-    /// If the recipe does not apply, there are fewer distinct objects than clusters, or the work is beyond
-    /// a budget.
+    /// If the recipe does not apply or would invent groups, there are fewer distinct objects than clusters,
+    /// or the work is beyond a budget.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<ClusterOutcome> {
         let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
         let (reference, cx) = Reference::if_wanted(self.model, &dataset, &self.recipe, cx)?;
@@ -85,6 +77,7 @@ impl ClusterRequest {
     }
 
     fn of_space(&self, space: &Space, prepared: Option<Dataset>) -> Result<ClusterOutcome> {
+        refuse_if_invented(space)?;
         let n = space.description.ids.len();
         // The clusters may need a second matrix, to work in.
         let has_room = 2.2 * (n as f64).powi(2) < room(&space.cx);
@@ -120,22 +113,6 @@ impl ClusterRequest {
 
         let mut provenance = space.provenance(&space.transform);
         provenance.notices.extend(note.filter(|_| centres.is_some()));
-        if !provenance.guaranteed
-            && matches!(self.method, ClusterMethod::KMeans | ClusterMethod::Tree(Linkage::Ward))
-        {
-            provenance.notices.extend(self.not_euclidean(
-                space,
-                source,
-                provenance.has_root_cure,
-                &cx,
-            )?);
-        }
-        if let Some(measure) = space.measure.as_ref().filter(|own| own.uses_labels()) {
-            let warning = Notice::warning(format!(
-                "{measure} is fitted to the labels, so the clusters will tend to repeat them"
-            ));
-            provenance.notices.push(warning.or(Setting::Measure.to("mahalanobis")));
-        }
         let map = self
             .wants_map
             .then(|| map_of(space, source, self.recipe.seed, &cx))
@@ -169,37 +146,6 @@ impl ClusterRequest {
         }
         let (clustering, order) = start.regrouped(&best.1, best.2, source, cx)?;
         Ok((clustering, best.0.select(&order, cx)?))
-    }
-
-    /// A warning if a sample of the objects has a negative eigenvalue that rounding does not explain.
-    fn not_euclidean(
-        &self,
-        space: &Space,
-        source: &dyn Pairwise,
-        has_cure: bool,
-        cx: &Context,
-    ) -> Result<Option<Notice>> {
-        let (sample, source) = (evenly(source.objects(), MOST_CHECKED), space.transform.of(source));
-        let mut products =
-            match listed_rows(&SomeColumns { source: &source, columns: &sample }, &sample, cx) {
-                Err(error) if error.kind() == ErrorKind::OverBudget => return Ok(None),
-                found => found?,
-            };
-        centre(&mut products, &vec![1.0 / sample.len() as f64; sample.len()], -0.5);
-        let eigen = symmetric_eigen(products, Some(cx))?;
-        let noise =
-            rounding(space, space.description.precision)?.eigenvalue_allowance(sample.len());
-        let least = eigen.values[sample.len() - 1];
-        Ok((least < -noise.max(ZERO_EIGENVALUE * eigen.norm())).then(|| {
-            let (name, size) = (self.method.name(), percent(-least / eigen.values[0]));
-            let warning = Notice::warning(format!(
-                "{name} is meant for Euclidean distances, but these are not: a negative eigenvalue is {size} of the first"
-            ));
-            let cure = Setting::Transform.to("power:0.5").then("first, which provably cures that");
-            has_cure.then_some(cure).into_iter().fold(warning, Notice::or)
-                .or("take the method medoids or average")
-                .or(Setting::Check.after("compare the repairs with"))
-        }))
     }
 }
 

@@ -11,6 +11,7 @@ use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
 
 use super::arrows::{Arrows, NamedArrow};
+use super::invented_groups;
 use super::ordination::{Ordination, StressKind};
 use crate::dataset::{Dataset, TOTALS};
 use crate::model::{Learned, Model, Reference, Wanted};
@@ -168,6 +169,10 @@ impl MapRequest {
     }
 
     fn of_space(&self, space: &Space) -> Result<MapOutcome> {
+        if self.constrain.is_some() {
+            invented_groups::refuse_in_test(&self.recipe)?;
+        }
+        invented_groups::refuse_if_invented(space)?;
         let (about, cx, mut notices, mut kinds) =
             (&space.description, &space.cx, Vec::new(), Vec::new());
         let (mut constrained, mut residual_axis) = (None, None);

@@ -10,6 +10,7 @@ pub mod classify;
 pub mod cluster;
 pub mod confusion;
 pub mod gradient;
+mod invented_groups;
 pub mod map;
 pub mod mapping;
 pub mod matrix;

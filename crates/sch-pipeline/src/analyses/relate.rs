@@ -38,6 +38,7 @@ impl RelateRequest {
     /// # Errors
     /// If they share fewer than three, a recipe does not apply, or the work is beyond a budget.
     pub fn run(&self, first: Dataset, second: Dataset, cx: &Context) -> Result<RelateOutcome> {
+        self.recipes.iter().try_for_each(super::invented_groups::refuse_in_test)?;
         let [own, other] = &self.recipes;
         let (first, second) = joined(first, second, true, cx)?;
         let (first, second) =

@@ -30,12 +30,12 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
     ----------
     n_clusters : int or (int, int), optional
         The number of clusters, or the least and the greatest among which the mean silhouette picks.
-        By default it picks from 2 to 10.
+        If the least is 1, there is one cluster unless a test finds a valley in the density. The
+        default is ``(1, 10)``.
     method : str, default="kmeans"
         ``"kmeans"`` and ``"medoids"`` keep the best of several seeded starts. ``"barycentres"`` is
         k-means about the centres of `barycentre`, such as averages under ``dtw``. ``"ward"``,
         ``"average"``, ``"complete"`` and ``"single"`` cut a tree.
-        ``"kmeans"`` and ``"ward"`` are meant for Euclidean distances, and warn of others.
     {prepare}
     {steps}
     {absent}
@@ -55,7 +55,10 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         The sum of the distances to the medoids, or else of the squared distances to the centroids.
         About averages of series or histograms, it is the sum of the costs.
     silhouette_ : float
-        The mean silhouette.
+        The mean silhouette, or 0 for one cluster.
+    valley_p_ : float or None
+        If one cluster was tested against several, the chance of so clear a valley in the density of
+        one uniform cloud with the same spectrum. There are several clusters if it is at most 0.05.
     medoid_indices_ : ndarray or None
         The position of each cluster's medoid.
     cluster_centers_ : ndarray, list or None
@@ -72,7 +75,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
     Examples
     --------
     >>> from schoenberg import DistanceClustering
-    >>> DistanceClustering(method="medoids").fit_predict(["cat", "moose", "hat", "goose"])
+    >>> DistanceClustering(2, method="medoids").fit_predict(["cat", "moose", "hat", "goose"])
     array([0, 1, 0, 1])
     """
 
@@ -157,6 +160,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         self.labels_ = np.array(found["labels"], dtype=np.int64)
         self.n_clusters_, self.merges_ = found["count"], found["merges"]
         self.objective_, self.silhouette_ = found["objective"], found["silhouette"]
+        self.valley_p_ = found["valley_p"]
         self.cluster_centers_ = shaped_like(found["centres"], members, self.layout)
         self.medoid_indices_ = None if medoids is None else np.array(medoids, dtype=np.int64)
         return self

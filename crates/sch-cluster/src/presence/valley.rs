@@ -1,0 +1,119 @@
+//! The evidence that the density falls between clusters.
+//!
+//! The points in a cylinder about the line through two centres are projected on that line. A cylinder is
+//! convex, so if the points come from one log-concave density, such as a Gaussian, a uniform or an
+//! exponential one, their projections have a single mode (Prékopa's theorem). A valley is a window between
+//! the centres that holds fewer points for its width than a window about each centre does. Its evidence is
+//! the log likelihood ratio against equal densities, on the side where that is weaker.
+
+use sch_base::vectors::squared_distance;
+
+use super::partition::Partition;
+
+/// The bins between the two centres.
+const BINS: usize = 16;
+/// The bins beyond each centre.
+const MARGIN: usize = 6;
+/// The half widths, in bins, of the windows about a centre.
+const PEAK_RADII: [usize; 4] = [1, 2, 4, MARGIN];
+/// A narrower valley could be the step between two values of a rounded feature.
+const LEAST_WIDTH: usize = 3;
+/// A valley has at most this share of the density at either centre. A cloud that is merely bent piles up
+/// at the ends of a chord, but by less. Two equal Gaussian clusters reach it 3.5 deviations apart.
+const DEPTH: f64 = 0.5;
+/// The share of the two clusters' members that the cylinder holds.
+const CYLINDER_SHARE: f64 = 0.95;
+
+/// The strongest evidence that some cluster is cut off from every larger one, or 0. A few outliers are too
+/// few to give any, and they cannot link two larger clusters either.
+pub(super) fn evidence(partition: &Partition<'_>) -> f64 {
+    let mut by_size = Vec::from_iter(0..partition.count());
+    by_size.sort_by_key(|&cluster| std::cmp::Reverse(partition.sizes[cluster]));
+    let mut strongest = 0.0f64;
+    for (rank, &cluster) in by_size.iter().enumerate().skip(1) {
+        let mut weakest = f64::INFINITY;
+        for &larger in &by_size[..rank] {
+            weakest = weakest.min(Profile::between(partition, cluster, larger).best_valley());
+            if weakest <= strongest {
+                break;
+            }
+        }
+        strongest = strongest.max(weakest);
+    }
+    strongest
+}
+
+/// The numbers of points before each edge of the bins. The centres are at `MARGIN` and `MARGIN + BINS`.
+struct Profile([f64; BINS + 2 * MARGIN + 1]);
+
+#[derive(Clone, Copy)]
+struct Window {
+    points: f64,
+    width: f64,
+}
+
+impl Profile {
+    fn between(partition: &Partition<'_>, from: usize, to: usize) -> Self {
+        let span = squared_distance(&partition.centres[from], &partition.centres[to]);
+        // For each point, how far along the line it is, from 0 to 1, and its squared distance from it.
+        let placed = partition.squared[from].iter().zip(&partition.squared[to]).map(|(a, b)| {
+            let along = (a - b + span) / (2.0 * span);
+            (along, a - along * along * span)
+        });
+        let members = placed.clone().zip(&partition.clusters);
+        let members = members.filter(|(_, cluster)| [from, to].contains(cluster));
+        let mut offsets = Vec::from_iter(members.map(|((_, offset), _)| offset));
+        let last = (CYLINDER_SHARE * offsets.len() as f64) as usize;
+        // On a single axis, the offsets are only rounding errors.
+        let squared_radius = *offsets.select_nth_unstable_by(last, f64::total_cmp).1 + 1e-9 * span;
+
+        let mut counts = [0.0; BINS + 2 * MARGIN + 1];
+        for (along, offset) in placed {
+            let place = along * BINS as f64 + MARGIN as f64;
+            if offset <= squared_radius && (0.0..(BINS + 2 * MARGIN) as f64).contains(&place) {
+                counts[place as usize + 1] += 1.0;
+            }
+        }
+        (1..counts.len()).for_each(|edge| counts[edge] += counts[edge - 1]);
+        Self(counts)
+    }
+
+    fn window(&self, start: usize, end: usize) -> Window {
+        Window { points: self.0[end] - self.0[start], width: (end - start) as f64 }
+    }
+
+    fn best_valley(&self) -> f64 {
+        let mut best = 0.0f64;
+        for start in 1..BINS {
+            for end in start + LEAST_WIDTH..BINS {
+                let valley = self.window(MARGIN + start, MARGIN + end);
+                let first = self.against_peak(valley, MARGIN, start);
+                if first > best {
+                    let second = self.against_peak(valley, MARGIN + BINS, BINS - end);
+                    best = best.max(first.min(second));
+                }
+            }
+        }
+        best
+    }
+
+    /// The best evidence from the windows about a centre that end within `room` bins of it.
+    fn against_peak(&self, valley: Window, centre: usize, room: usize) -> f64 {
+        let radii = PEAK_RADII.into_iter().filter(|radius| *radius <= room);
+        let peaks = radii.map(|radius| self.window(centre - radius, centre + radius));
+        peaks.map(|peak| log_likelihood_ratio(peak, valley)).fold(0.0, f64::max)
+    }
+}
+
+/// That of two Poisson counts with their own densities against one density, or 0 if the valley is shallow.
+fn log_likelihood_ratio(peak: Window, valley: Window) -> f64 {
+    if valley.points / valley.width >= DEPTH * peak.points / peak.width {
+        return 0.0;
+    }
+    let pooled = (peak.points + valley.points) / (peak.width + valley.width);
+    let term = |Window { points, width }| match points > 0.0 {
+        true => points * (points / (pooled * width)).ln(),
+        false => 0.0,
+    };
+    term(peak) + term(valley)
+}
