@@ -118,54 +118,125 @@ fn sums_of_squares_are_those_of_least_squares() -> Result<()> {
     Ok(())
 }
 
+/// Each object's leverage under independent columns.
+fn leverages(columns: &[Vec<f64>]) -> Vec<f64> {
+    let n = columns[0].len();
+    let unit = |i: usize| Vec::from_iter((0..n).map(|j| f64::from(i == j)));
+    (0..n).map(|i| 1.0 - residuals(&unit(i), columns)[i]).collect()
+}
+
+/// The robust and the classical statistic of what the `full` model adds to the `reduced` one.
+fn statistics(y: &[f64], reduced: &[Vec<f64>], full: &[Vec<f64>]) -> [f64; 2] {
+    let term = left_by(y, reduced) - left_by(y, full);
+    let left = residuals(y, full);
+    let [before, after] = [reduced, full].map(leverages);
+    let noise = (0..y.len()).map(|i| (after[i] - before[i]) * left[i].powi(2) / (1.0 - after[i]));
+    [term / noise.sum::<f64>(), term / left_by(y, full)]
+}
+
+/// For each statistic, the share of the shuffles that reach the observed one.
+fn shares_reaching(observed: [f64; 2], shuffled: &[[f64; 2]]) -> [f64; 2] {
+    let hits = |k: usize| shuffled.iter().filter(|one| one[k] >= observed[k] - 1e-9).count();
+    [0, 1].map(|k| hits(k) as f64 / shuffled.len() as f64)
+}
+
 #[test]
 fn p_is_that_of_all_shuffles_of_the_residuals_within_blocks() -> Result<()> {
     let y = [3.1, 0.2, 4.4, 2.0, 11.5, 9.1, 13.0, 12.2];
-    let (z, x) = (
-        vec![1.0, 0.0, 2.0, 2.5, 3.0, 4.0, 6.0, 3.5],
-        vec![2.0, 1.0, 2.0, 0.0, 5.0, 1.0, 4.0, 4.5],
-    );
-    let (one, second) = (vec![1.0; 8], Vec::from_iter((0..8).map(|i| f64::from(i >= 4))));
-    let reduced = [one, second, z.clone()];
-    let f = |y: &[f64]| {
-        left_by(y, &reduced) / left_by(y, &[&reduced[..], std::slice::from_ref(&x)].concat())
-    };
-    let left = residuals(&y, &reduced);
-    let (firsts, seconds) = (permutations(&[0, 1, 2, 3]), permutations(&[4, 5, 6, 7]));
-    let orders = firsts.iter().flat_map(|a| seconds.iter().map(move |b| [&a[..], b].concat()));
-    let hits = orders
-        .filter(|order| {
-            f(&Vec::from_iter((0..8).map(|i| y[i] - left[i] + left[order[i]]))) >= f(&y) - 1e-12
-        })
-        .count();
+    let z = vec![1.0, 0.0, 2.0, 2.5, 3.0, 4.0, 6.0, 3.5];
+    let x = vec![2.0, 1.0, 2.0, 0.0, 5.0, 1.0, 4.0, 4.5];
+    let second_block = Vec::from_iter((0..8).map(|i| f64::from(i >= 4)));
+    let full = [vec![1.0; 8], second_block, z.clone(), x.clone()];
+    let reduced = &full[..3];
+    let left = residuals(&y, reduced);
+    let mut shuffled = Vec::new();
+    for first in permutations(&[0, 1, 2, 3]) {
+        for second in permutations(&[4, 5, 6, 7]) {
+            let moved = Vec::from_iter(first.iter().chain(&second).map(|&i| left[i]));
+            shuffled.push(statistics(&moved, reduced, &full));
+        }
+    }
 
-    let test = Permanova::new().permutations(40_000).strata(&[0, 0, 0, 0, 1, 1, 1, 1]);
-    let both = design("z + x", &[("z", Covariate(z.clone())), ("x", Covariate(x.clone()))]);
+    let test = Permanova::new().strata(&[0, 0, 0, 0, 1, 1, 1, 1]);
+    let both = design("z + x", &[("z", Covariate(z)), ("x", Covariate(x))]);
     let anova = test.terms(&line(&y), &both, Order::Others, &Context::new())?;
-    let (got, want) = (anova.terms()[1].p().unwrap(), hits as f64 / 576.0);
-    assert!((got - want).abs() < 4.0 * (want / 40_000.0).sqrt(), "{got} is not {want}");
-    assert_eq!(anova.terms()[1].distinct_shuffles(), 576.0);
+    let got = anova.terms()[1].significance().unwrap();
+    assert_eq!(
+        [got.p(), got.classical_p()],
+        shares_reaching(statistics(&y, reduced, &full), &shuffled)
+    );
+    assert!(got.is_exact() && got.distinct_shuffles() == 576.0);
     Ok(())
 }
 
 #[test]
 fn p_is_that_of_all_shuffles_of_whole_units() -> Result<()> {
-    let (units, y) = (
-        [0, 0, 0, 1, 2, 2, 3, 4, 4, 4, 4, 5],
-        [1.0, 2.0, 0.0, 4.0, 2.5, 3.0, 3.5, 5.0, 4.0, 6.0, 3.0, 1.5],
-    );
-    let f = |arms: &[usize]| {
-        -left_by(&y, &[vec![1.0; 12], units.iter().map(|&unit| arms[unit] as f64).collect()])
+    let units = [0, 0, 0, 1, 2, 2, 3, 4, 4, 4, 4, 5, 6];
+    let y = [1.0, 2.0, 0.0, 4.0, 2.5, 3.0, 3.5, 5.0, 4.0, 6.0, 3.0, 1.5, 9.0];
+    // The noise is the sum over the units of their summed residuals, squared, over 1 − their share of the arm.
+    let statistics = |arms: &[usize]| {
+        let full = [vec![1.0; 13], units.iter().map(|&unit| arms[unit] as f64).collect()];
+        let left = residuals(&y, &full);
+        let term = left_by(&y, &full[..1]) - left_by(&y, &full);
+        let of_unit = |unit: usize| {
+            let samples = || (0..13).filter(|&i| units[i] == unit);
+            let in_arm = units.iter().filter(|&&other| arms[other] == arms[unit]).count() as f64;
+            let sum: f64 = samples().map(|i| left[i]).sum();
+            (1.0 / in_arm - 1.0 / 13.0) * sum * sum / (1.0 - samples().count() as f64 / in_arm)
+        };
+        [term / (0..7).map(of_unit).sum::<f64>(), term / left_by(&y, &full)]
     };
-    let arms = [0, 0, 0, 1, 1, 1];
-    let hits =
-        permutations(&arms).iter().filter(|shuffled| f(shuffled) >= f(&arms) - 1e-12).count();
-    let test = Permanova::new().permutations(40_000).units(&units);
-    let got = test
-        .test(&line(&y), &units.map(|unit| arms[unit]), &Context::new())?
-        .location()
-        .permutation_p();
-    assert!((got - hits as f64 / 720.0).abs() < 0.01);
+    let arms = [0, 0, 0, 1, 1, 1, 1];
+    let shuffled = Vec::from_iter(permutations(&arms).iter().map(|arms| statistics(arms)));
+    let groups = units.map(|unit| arms[unit]);
+    let comparison = Permanova::new().units(&units).test(&line(&y), &groups, &Context::new())?;
+    let got = comparison.location().significance();
+    assert_eq!([got.p(), got.classical_p()], shares_reaching(statistics(&arms), &shuffled));
+    Ok(())
+}
+
+#[test]
+fn a_term_among_units_has_the_f_of_their_means() -> Result<()> {
+    let y = normals(36, &mut Random::new(4));
+    let means = Vec::from_iter(y.chunks(3).map(|samples| samples.iter().sum::<f64>() / 3.0));
+    let ages = normals(12, &mut Random::new(5));
+    let columns = |samples: usize| {
+        let subjects = || (0..12 * samples).map(move |i| i / samples);
+        [
+            ("arm", Factor(subjects().map(|subject| usize::from(subject < 5)).collect())),
+            ("age", Covariate(subjects().map(|subject| ages[subject]).collect())),
+            ("visit", Factor((0..12 * samples).map(|i| i % samples).collect())),
+        ]
+    };
+    let cx = Context::new();
+    let of_means = Permanova::new().terms(
+        &line(&means),
+        &design("arm + age", &columns(1)),
+        Order::Others,
+        &cx,
+    )?;
+    let test = Permanova::new().units(&Vec::from_iter((0..36).map(|i| i / 3)));
+    let got =
+        test.terms(&line(&y), &design("arm + age + visit", &columns(3)), Order::Others, &cx)?;
+    for (got, want) in got.terms().iter().zip(of_means.terms()) {
+        assert!(
+            (got.f().unwrap() - want.f().unwrap()).abs() < 1e-10 && got.residual_freedom() == 9
+        );
+    }
+    assert!(!got.terms()[2].moves_units() && got.terms()[2].residual_freedom() == 31);
+    Ok(())
+}
+
+#[test]
+fn distances_that_differ_only_by_rounding_have_one_rank() -> Result<()> {
+    let first = [28.0, 35.0, 43.0, 42.0, 63.0, 49.0, 56.0, 21.0];
+    let second = line(&[1.0, 4.0, 2.0, 8.0, 5.0, 7.0, 3.0, 9.0]);
+    let in_unit = |unit: f64| {
+        Relate::new()
+            .test(&line(&first.map(|x| x * unit)), &second, &Context::new())
+            .map(|found| found.spearman())
+    };
+    assert_eq!([in_unit(0.1)?, in_unit(0.254)?], [in_unit(1.0)?; 2]);
     Ok(())
 }
 
@@ -474,7 +545,6 @@ fn designs_that_cannot_be_tested_are_refused() {
             "visit + arm",
             "\"arm\" is the same within each stratum",
         ),
-        (Permanova::new().units(&subjects), "visit + arm", "\"visit\" varies within a unit"),
         (
             Permanova::new().units(&subjects),
             "subject",

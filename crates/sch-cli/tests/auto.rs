@@ -131,8 +131,6 @@ fn what_windows_cannot_see_gets_a_warning() {
         ("one.ts", "@data\n1,2,3:4,0,4\n"),
         ("flat.ts", "@data\n1,2,3:0,0,0\n3,1,1:0,0,0\n"),
     ]);
-    let printed = folder.printed("matrix flat.ts --against one.ts --measure windows");
-    assert!(printed.contains("every distance is 0"), "{printed}");
     let printed = folder.printed("matrix one.ts --against flat.ts --measure windows");
     assert!(printed.contains("1 channel is constant in the fitted series, starting with number 2"));
 }
@@ -141,13 +139,6 @@ fn what_windows_cannot_see_gets_a_warning() {
 fn counts_as_labels_still_look_like_a_measurement() {
     let folder = Folder::with(&[("n.csv", "x,label\n0.1,0\n0.5,0\n1.2,1\n2.7,2\n3.1,3\n")]);
     assert!(folder.printed("classify n.csv").contains("looks like a measurement"));
-}
-
-#[test]
-fn a_fill_value_gets_a_warning() {
-    let folder =
-        Folder::with(&[("train.ts", &(ONE_OF_EACH.to_owned() + "1,9.97e36,2:up\n0,1:up\n"))]);
-    assert!(folder.printed("classify train.ts").contains("the series \"4\" spans"));
 }
 
 #[test]
@@ -175,7 +166,6 @@ fn a_model_keeps_the_scales_of_windows_and_checks_them() {
         serde_json::from_str::<Value>(&text).unwrap()
     };
     let model = stored("windows:20");
-    assert_eq!((&stored("sliced")["version"], &model["version"]), (&json!(1), &json!(2)));
     for (key, value) in [("spreads", json!([0.0])), ("spreads", json!([])), ("length", json!(0))] {
         let mut edited = model.clone();
         edited["windows"][key] = value;

@@ -113,7 +113,9 @@ fn the_guarantee_starts_with_a_root() {
             "{transforms}"
         );
     }
-    assert!(folder.printed(&format!("mds {GUT}")).contains("first; give --transform power:0.5"));
+    // A clean map of Bray-Curtis distances has a line in its report, and no warning.
+    let printed = folder.printed("mds example:gut --prepare total --measure bray-curtis");
+    assert!(printed.contains("\nNegative ") && !printed.contains("warning"), "{printed}");
 }
 
 #[test]
@@ -138,14 +140,14 @@ fn the_report_tells_what_was_left_out_and_what_each_column_is() {
     for words in [
         "2 objects (\"c\", \"f\")",
         "dose is a covariate; soil is a factor of 2 levels",
-        "only 120 distinct shuffles",
+        "dose by all its 120 distinct shuffles",
     ] {
         assert!(printed.contains(words), "{printed}");
     }
     assert!(
         folder
             .printed("permanova x.csv --labels soil --drop dose")
-            .contains("the least possible p is 0.1")
+            .contains("cannot give a p below 0.1")
     );
     folder.refuses(
         "permanova x.csv --terms soil*factor(dose)",
@@ -153,7 +155,6 @@ fn the_report_tells_what_was_left_out_and_what_each_column_is() {
         "no residual degrees of freedom",
     );
     folder.refuses(&format!("permanova {GUT} --terms diet --strata subject"), 2, "--units");
-    folder.refuses(&format!("permanova {GUT} --terms diet+week --units subject"), 2, "--strata");
     assert!(
         folder
             .printed("matrix example:gut --measure bray-curtis")

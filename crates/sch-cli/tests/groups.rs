@@ -164,6 +164,6 @@ fn permanova_splits_the_inertia() {
         folder.json("permanova line.csv --metadata groups.csv --labels side --permutations 9999");
     // Between the groups there is 37.5, and within them 14 + 26. Four of the twenty splits do as well.
     assert_close(&json!([report["f"], report["r2"]]), &[3.75, 37.5 / 77.5], 1e-12);
-    assert_close(&report["p"], &[0.2], 0.02);
+    assert_close(&report["p"], &[0.2], 1e-15);
     assert_close(&report["dispersion"]["radii"], &[2.0, 8.0 / 3.0], 1e-12);
 }

@@ -150,6 +150,6 @@ fn the_relative_geometry_divides_by_the_own_scores() {
     let options = "words.txt --measure alignment:match=1,mismatch=-1";
     let found = folder.json(&format!("matrix {options} --geometry relative --values squared"));
     assert_close(&found["values"][0], &[0.0, 2.0 - 2.0 * 4.0 / 8.0, 2.0], 1e-12);
-    assert!(folder.printed(&format!("mds {options}")).contains("--geometry relative"));
+    assert!(folder.printed(&format!("mds {options}")).contains(", relative"));
     folder.refuses("matrix words.txt --geometry relative", 2, "local alignment");
 }

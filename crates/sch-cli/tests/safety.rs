@@ -78,9 +78,9 @@ fn a_test_file_is_read_with_the_options_of_the_training_file() {
 }
 
 #[test]
-fn a_matrix_for_proteins_on_dna_is_a_warning() {
+fn dna_is_aligned_under_the_matrix_for_dna() {
     let folder = Folder::with(&[("s.fa", ">a\nACGTAC\n>b\nACGAAC\n")]);
-    assert!(folder.printed("matrix s.fa --measure alignment --quiet").contains("matrix=dna"));
+    assert!(folder.printed("matrix s.fa --measure alignment").contains("matrix dna"));
     let line = "matrix s.fa --measure alignment:matrix=dna,mode=global --values cost";
     assert_eq!(
         (folder.printed(&format!("{line} --quiet")), &folder.json(line)["values"][0][1]),

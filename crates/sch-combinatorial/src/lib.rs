@@ -43,14 +43,13 @@ mod semiring;
 mod series;
 mod sets;
 mod strings;
+mod ties;
 mod trees;
 mod unifrac;
 
 #[doc(hidden)]
 pub use bags::WindowScales;
 pub use bags::{EmbeddedQuery, EmbeddedSpace, Sliced, Windows};
-#[doc(hidden)]
-pub use barycentre::nearest_centres;
 pub use barycentre::{Barycentres, Centred};
 pub use gradient::{Gradient, Gradients, Loss};
 pub use ground::Ground;

@@ -5,6 +5,7 @@
 //! chooses the numbers that a spec leaves open, and a [`model`] keeps a fit for new objects.
 
 pub mod analyses;
+mod confounders;
 pub mod dataset;
 pub mod input;
 pub mod machine;

@@ -33,6 +33,14 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
     })
 }
 
+/// A setting as an estimator's `fit` has it, where the units are scikit-learn's `groups`.
+pub fn spell_for_fit(setting: Setting, value: &str) -> Option<String> {
+    match setting {
+        Setting::Units => Some(with_value("groups", value)),
+        _ => spell(setting, value),
+    }
+}
+
 fn with_value(keyword: &str, value: &str) -> String {
     if value.is_empty() { format!("{keyword}=") } else { format!("{keyword}={value:?}") }
 }

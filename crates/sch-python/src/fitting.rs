@@ -15,7 +15,7 @@ use crate::errors::{spell, warnings};
 use crate::kept::Asked;
 use crate::model::{Axes, Model};
 use crate::objects::Given;
-use crate::run::{Budget, Warned, run};
+use crate::run::{Budget, Warned, run_fit};
 use crate::steps::{Steps, chosen};
 
 #[derive(FromPyObject)]
@@ -99,7 +99,7 @@ pub fn fit_map(
     options: MapOptions,
     budget: Budget,
 ) -> Warned<(Reach, Axes, Findings)> {
-    run(py, &budget, move |cx| {
+    run_fit(py, &budget, move |cx| {
         let recipe = steps.recipe(cx)?;
         let mut dataset = objects.into_dataset(cx)?;
         let [weights, origin] = [("sample_weight", options.weights), ("origin", options.origin)]

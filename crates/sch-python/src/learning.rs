@@ -4,13 +4,14 @@ use pyo3::prelude::*;
 use sch_classify::Estimate;
 use sch_pipeline::analyses::classify::ClassifyRequest;
 use sch_pipeline::analyses::regress::RegressRequest;
-use sch_pipeline::dataset::{Column, Dataset, SamplingColumns, Units};
+use sch_pipeline::dataset::Dataset;
 
 use crate::arrays::Lent;
+use crate::designs::Sampling;
 use crate::errors::warnings;
 use crate::model::{CLASS_TYPES, Model};
 use crate::objects::Given;
-use crate::run::{Budget, Warned, run};
+use crate::run::{Budget, Warned, run_fit};
 use crate::steps::Steps;
 
 #[derive(FromPyObject)]
@@ -20,7 +21,7 @@ pub struct Learning {
     auto: bool,
     solver: String,
     weights: Option<Lent>,
-    units: Option<Vec<String>>,
+    sampling: Sampling,
     probabilities: bool,
 }
 
@@ -48,13 +49,6 @@ impl Learning {
     fn weights(&self, dataset: &mut Dataset) -> Option<String> {
         self.weights.as_ref().map(|weights| add_column(dataset, "sample_weight", weights))
     }
-
-    fn sampling(&self, dataset: &mut Dataset) -> SamplingColumns {
-        let Some(texts) = self.units.clone() else { return SamplingColumns::default() };
-        let name = "groups".to_owned();
-        dataset.description.columns.push(Column { name: name.clone(), texts, numbers: None });
-        SamplingColumns { units: Units::Column(name), strata: None }
-    }
 }
 
 #[pyfunction]
@@ -67,7 +61,7 @@ pub fn fit_classifier(
     budget: Budget,
 ) -> Warned<(Model, Assessment)> {
     let class_type = CLASS_TYPES.iter().find(|(name, _)| *name == class_type).map(|(_, own)| *own);
-    run(py, &budget, move |cx| {
+    run_fit(py, &budget, move |cx| {
         let (recipe, mut dataset) = (steps.recipe(cx)?, objects.into_dataset(cx)?);
         let request = ClassifyRequest {
             recipe,
@@ -75,7 +69,7 @@ pub fn fit_classifier(
             auto: options.auto,
             solver: options.solver.parse()?,
             weights: options.weights(&mut dataset),
-            sampling: options.sampling(&mut dataset),
+            sampling: options.sampling.into(),
             is_calibrated: options.probabilities,
             wants_model: true,
         };
@@ -97,7 +91,7 @@ pub fn fit_regressor(
     options: Learning,
     budget: Budget,
 ) -> Warned<(Model, Assessment)> {
-    run(py, &budget, move |cx| {
+    run_fit(py, &budget, move |cx| {
         let (recipe, mut dataset) = (steps.recipe(cx)?, objects.into_dataset(cx)?);
         let request = RegressRequest {
             recipe,
@@ -106,7 +100,7 @@ pub fn fit_regressor(
             auto: options.auto,
             solver: options.solver.parse()?,
             weights: options.weights(&mut dataset),
-            sampling: options.sampling(&mut dataset),
+            sampling: options.sampling.into(),
             wants_model: true,
         };
         request.check()?;

@@ -17,7 +17,7 @@ use sch_base::simd::Isa;
 use sch_core::{Context, Result};
 use sch_pipeline::machine::{default_memory, parse_size};
 
-use crate::errors::{exception, warnings};
+use crate::errors::{exception, exception_in, spell_for_fit, warnings};
 
 /// How often Python gets to handle signals.
 const POLL: Duration = Duration::from_millis(50);
@@ -86,6 +86,15 @@ pub fn run_small<T: Send + 'static>(
         Some(Some(result)) => Ok(result),
         _ => run(py, budget, work),
     }
+}
+
+/// Like [`run`], with errors in the words of an estimator's `fit`.
+pub fn run_fit<T: Send + 'static>(
+    py: Python<'_>,
+    budget: &Budget,
+    work: impl FnOnce(&Context) -> Result<T> + Send + 'static,
+) -> PyResult<T> {
+    run(py, budget, move |cx| Ok(work(cx)))?.map_err(|error| exception_in(&error, &spell_for_fit))
 }
 
 /// Only Python's main thread handles signals, so the work gets a thread of its own while this one waits.

@@ -122,7 +122,7 @@ def test_an_index_that_disagrees_with_the_position_gets_a_warning():
     with pytest.warns(DistanceWarning, match="y is taken by position"):
         assert fitted.score(POINTS, turned) == 1
     with pytest.warns(DistanceWarning, match="y is taken by position"):
-        MDS(1, measure="mahalanobis:within").fit(POINTS, turned)
+        MDS(1, measure="mahalanobis:within").fit(POINTS[["x"]], turned)
     with pytest.warns(DistanceWarning, match="y is taken by position"):
         DistanceClassifier().fit(POINTS.reset_index(drop=True)[::-1], pd.Series(list("ppqq")))
     for name in ("sample_weight", "origin"):

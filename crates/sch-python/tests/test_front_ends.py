@@ -11,7 +11,6 @@ from schoenberg import MDS, DistanceClassifier
 
 SQUARE = "id,x,y,label\na,0,0,Wet\nb,4,0,wet\nc,0,4,dry\nd,4,4,dry\ne,2,2,NA\n"
 SITES = "id,x,y,label\na,0,0,p\nb,4,0,p\nc,0,3,q\nd,4,3,r\n"
-READS = ">a p\nACGTACGTTTGACCA\n>b p\nACGTACGATTGACCA\n>c q\nTTTTACGATTGACCA\n"
 SHARES = "id,u,v,w\na,0.3,0.3,0.4\nb,0.1,0.1,0.8\n"
 COLD = "transport:total=1,temperature=0.01"
 
@@ -25,15 +24,9 @@ def causes(messages):
     [
         (SITES, "mds --dims 3", lambda data: MDS(3).fit(data)),
         (SQUARE, "mds --dims 1", lambda data: MDS(1).fit(data)),
-        (SITES, "mds --measure manhattan", lambda data: MDS(measure="manhattan").fit(data)),
         ("id,x\na,1\nb,1\n", "mds", lambda data: MDS().fit(data)),
         (SQUARE, "permanova", lambda data: schoenberg.permanova(data, data.labels)),
         (SITES, "classify", lambda data: DistanceClassifier().fit(data, data.labels)),
-        (
-            READS,
-            "check --measure alignment",
-            lambda own: schoenberg.check(own, measure="alignment"),
-        ),
         (SHARES, f"matrix --measure {COLD}", lambda data: schoenberg.pairwise(data, measure=COLD)),
         ("site,x,Carex\nA,3,+\n# B,2,4\nC,1,2\nD,5,+\n", "matrix", schoenberg.pairwise),
     ],

@@ -72,14 +72,6 @@ struct TrialWire {
     resubstitution: usize,
 }
 
-impl Classifier {
-    /// Whether its stored form has only what release 0.1 can read.
-    #[doc(hidden)]
-    pub fn is_of_first_release(&self) -> bool {
-        false
-    }
-}
-
 impl Serialize for Classifier {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { transform, groups, rule, ties, assessed, .. } = self.clone();

@@ -103,7 +103,9 @@ impl ClassifyRequest {
         let names = &groups.names;
         let learned =
             |fitted: &Fitted| Learned::Classifier(classifier_of(fitted).clone(), names.clone());
-        let trained = supervised.train(dataset, Goal::Groups(&groups.members), &learned, cx)?;
+        let column = dataset.description.name_of_labels().to_owned();
+        let trained =
+            supervised.train(dataset, &column, Goal::Groups(&groups.members), &learned, cx)?;
         let mut provenance = trained.provenance;
         provenance.notices.extend(lone_members(&groups));
 

@@ -9,10 +9,11 @@ use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
 
 use super::arrows::{Arrows, NamedArrow};
-use super::confounders::Question;
+use super::invented_groups::{refuse_if_invented, refuse_in_test};
 use super::negative_axes::NegativeAxes;
 use super::ordination::{Ordination, StressKind};
 use super::shuffles::too_few_shuffles;
+use crate::confounders::Question;
 use crate::dataset::{Dataset, Description, SamplingColumns, TOTALS, Units};
 use crate::model::{Learned, Model, Reference, Wanted};
 use crate::space::{Provenance, Recipe, Space};
@@ -214,6 +215,10 @@ impl MapRequest {
     }
 
     fn of_space(&self, space: &Space, designs: Designs) -> Result<MapOutcome> {
+        if self.constrain.is_some() {
+            refuse_in_test(&self.recipe)?;
+        }
+        refuse_if_invented(space)?;
         let about = &space.description;
         let cx = &space.cx;
         let question = designs.question(&self.sampling);

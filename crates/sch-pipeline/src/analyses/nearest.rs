@@ -7,6 +7,7 @@ use sch_base::{Context, CrossDistances, Matrix, Result};
 use sch_bernstein::Transform;
 use sch_core::Neighbours;
 
+use super::invented_groups::refuse_if_invented;
 use super::matrix::{MatrixRequest, Values};
 use crate::dataset::{Dataset, Description};
 use crate::space::{Paired, Provenance, Recipe, Space, pair_up};
@@ -49,6 +50,7 @@ impl NearestRequest {
         let Some(queries) = queries else {
             let space = Space::new(stock, &self.recipe, cx)?;
             let about = &space.description;
+            refuse_if_invented(&space).map_err(|error| about.explain(error))?;
             let found = Neighbours::among(space.untransformed(), self.count, &space.cx)
                 .map_err(|error| about.explain(error))?;
             return outcome(

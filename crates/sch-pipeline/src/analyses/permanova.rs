@@ -3,14 +3,15 @@
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::way_out::Setting;
-use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
+use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
 use sch_classify::{
     Anova, Comparison, FTest, Formula, Order, PairTest, Permanova, TermTest, Variable,
 };
 use serde::Serialize;
 
-use super::confounders::Question;
+use super::invented_groups::refuse_in_test;
 use super::shuffles::too_few_shuffles;
+use crate::confounders::Question;
 use crate::dataset::{
     Dataset, Described, Description, Groups, Labels, SamplingColumns, design_of_one,
 };
@@ -144,11 +145,7 @@ impl PermanovaRequest {
     /// cannot move a term, the measure uses the groups or does not apply, or the work is beyond a budget. Also
     /// if the objects look like repeated samples, or their depths of sequencing go with a term.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<PermanovaOutcome> {
-        if let Some(measure) = self.recipe.measure.as_ref().filter(|own| own.uses_labels()) {
-            let cause = "is fitted to the groups, so it would make them differ even in pure noise";
-            return Err(invalid_parameter!("{measure} {cause}")
-                .or(format!("use {}", measure.descriptor.name)));
-        }
+        refuse_in_test(&self.recipe)?;
         let columns = self.columns();
         let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
         let mut dataset =
@@ -176,7 +173,7 @@ impl PermanovaRequest {
         let mut designs = Vec::from_iter(terms.iter().map(|terms| terms.design.clone()));
         if let Some(groups) = &groups {
             designs.push(design_of_one(
-                name_of_labels(about),
+                about.name_of_labels(),
                 Variable::Factor(groups.members.clone()),
             )?);
         }
@@ -237,7 +234,7 @@ impl PermanovaRequest {
             .permutations(self.permutations)
             .seed(self.recipe.seed)
             .sampling(self.sampling.of(about)?)
-            .name_of_groups(name_of_labels(about));
+            .name_of_groups(about.name_of_labels());
         if self.about_medians {
             test = test.about_medians();
         }
@@ -288,10 +285,6 @@ impl Residual {
     fn of((df, ss): (usize, f64), anova: &Anova) -> Self {
         Self { df, ss, r2: ss / anova.total() }
     }
-}
-
-fn name_of_labels(about: &Description) -> &str {
-    about.labels.as_ref().map_or("", |labels| &labels.column)
 }
 
 fn about_term(term: &TermTest) -> Option<Notice> {

@@ -143,7 +143,7 @@ impl RegressRequest {
             .map_err(|error| about.explain(error))?;
         let learned =
             |fitted: &Fitted| Learned::Regressor(regressor_of(fitted).clone(), target.clone());
-        let trained = supervised.train(dataset, Goal::Values(&targets), &learned, cx)?;
+        let trained = supervised.train(dataset, &target, Goal::Values(&targets), &learned, cx)?;
         let mut provenance = trained.provenance;
 
         let mut tested = None;

@@ -9,8 +9,9 @@ use sch_base::way_out::Setting;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
 use sch_classify::{Relate, Relation};
 
-use super::confounders::{require_independent_sides, require_unrelated_depths};
+use super::invented_groups::refuse_in_test;
 use super::shuffles::too_few_shuffles;
+use crate::confounders::{require_independent_sides, require_unrelated_depths};
 use crate::dataset::{Dataset, Description, SamplingColumns, row_numbers};
 use crate::measures::Depths;
 use crate::space::{Provenance, Recipe, Space};
@@ -44,6 +45,7 @@ impl RelateRequest {
     /// If they share fewer than three, a recipe does not apply, or the work is beyond a budget. Also if the
     /// objects look like repeated samples, or one side's depths of sequencing go with the other side.
     pub fn run(&self, first: Dataset, second: Dataset, cx: &Context) -> Result<RelateOutcome> {
+        self.recipes.iter().try_for_each(refuse_in_test)?;
         let [first_recipe, second_recipe] = &self.recipes;
         let (first, second) = joined(first, second, true, cx)?;
         let first = first_recipe.steps.deep_enough(first, None, cx)?;

@@ -163,6 +163,11 @@ impl Description {
         )
     }
 
+    /// The column of the labels, or the empty text.
+    pub(crate) fn name_of_labels(&self) -> &str {
+        self.labels.as_ref().map_or("", |labels| &labels.column)
+    }
+
     /// The columns in which values repeat. Of those that part the objects alike, only one is listed, and one
     /// of text if there is any.
     pub(crate) fn repeating_columns(&self) -> Vec<Levels> {

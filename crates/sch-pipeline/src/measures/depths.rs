@@ -32,13 +32,14 @@ impl Depths {
             && [Preparation::Total, Preparation::Wisconsin, Preparation::Z]
                 .into_iter()
                 .any(|step| steps.has(step));
-        let sees_totals =
-            match measure.map_or(Totals::OfCounts, |measure| measure.descriptor.totals) {
-                Totals::Ignored => dataset.description.holds_reads && is_of_presences,
-                Totals::OfCounts => dataset.description.holds_reads && !is_rescaled,
-                Totals::OfAbundances => !is_rescaled,
-                Totals::OfPresences => has_zeros(),
-            };
+        let sees_totals = match measure
+            .map_or(Totals::OfCounts, |measure| measure.descriptor.totals)
+        {
+            Totals::Ignored => dataset.description.holds_reads && is_of_presences,
+            Totals::OfCounts | Totals::OfReads => dataset.description.holds_reads && !is_rescaled,
+            Totals::OfAbundances => !is_rescaled,
+            Totals::OfPresences | Totals::ThroughZeros => has_zeros(),
+        };
         if !sees_totals || steps.settles_totals() || !are_counts(values) {
             return None;
         }
@@ -84,7 +85,7 @@ fn are_counts(values: &[f64]) -> bool {
 
 /// A note on totals that differ so much that they may decide the distances.
 pub(super) fn about_totals(measure: &Descriptor, objects: &Objects) -> Option<Notice> {
-    if measure.totals == Totals::Ignored {
+    if matches!(measure.totals, Totals::Ignored | Totals::OfReads | Totals::ThroughZeros) {
         return None;
     }
     let (values, cells) = cells_of(objects)?;

@@ -77,7 +77,11 @@ pub(crate) enum Totals {
     Ignored,
     /// It takes any numbers, so their totals mean something only if they look like counts.
     OfCounts,
+    /// It rescales the features and not the rows, which matters only for what is known to be reads.
+    OfReads,
     OfAbundances,
+    /// It compares ratios, but its pseudocount makes a zero mean less in a shallow sample.
+    ThroughZeros,
     /// More effort finds more taxa, which proportions do not undo.
     OfPresences,
 }

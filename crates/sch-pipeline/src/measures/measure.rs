@@ -51,8 +51,9 @@ impl Fit {
         seed: u64,
         cx: &Context,
     ) -> Result<Self> {
+        let notes_totals = !steps.settles_totals();
         if steps.is_empty() {
-            return Self::of_prepared(objects, measure, about, seed, cx);
+            return Self::of_prepared(objects, measure, about, notes_totals, seed, cx);
         }
         if about.has_masses || measure.is_some_and(Measure::has_masses) {
             let error =
@@ -60,7 +61,8 @@ impl Fit {
             return Err(error.or("prepare the points beforehand"));
         }
         let (prepared, objects) = steps.fit(objects, about, seed, cx)?;
-        let fit = Self::of_prepared(objects, measure, &prepared.describe(about), seed, cx);
+        let fit =
+            Self::of_prepared(objects, measure, &prepared.describe(about), notes_totals, seed, cx);
         let fit = fit.map_err(|error| prepared.explain(error))?;
         Ok(Self { prepared, words: format!("{steps}, then {}", fit.words), ..fit })
     }
@@ -69,6 +71,7 @@ impl Fit {
         objects: Objects,
         measure: Option<&Measure>,
         about: &Description,
+        notes_totals: bool,
         seed: u64,
         cx: &Context,
     ) -> Result<Self> {
@@ -118,7 +121,9 @@ impl Fit {
             seed,
             cx,
             remark: None,
-            notices: Vec::from_iter(about_totals(descriptor, &objects).filter(|_| !is_stored)),
+            notices: Vec::from_iter(
+                about_totals(descriptor, &objects).filter(|_| notes_totals && !is_stored),
+            ),
         };
         let bound = (descriptor.fit)(&mut fitting, objects)?;
         let Fitting { arguments, state, remark, notices, .. } = fitting;

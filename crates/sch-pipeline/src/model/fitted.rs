@@ -9,7 +9,6 @@ use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
 use sch_classify::{Classifier, Regressor};
 use sch_cluster::Clustering;
-use sch_combinatorial::nearest_centres;
 use sch_core::Repair;
 use sch_io::formats::Expected;
 use sch_mds::Map;
@@ -125,7 +124,7 @@ impl Model {
             recipe: Recipe {
                 steps: reference.steps,
                 measure: space.measure.clone(),
-                geometry: reference.geometry,
+                geometry: space.geometry,
                 seed: reference.seed,
                 repair: None,
                 transforms: space
@@ -193,10 +192,10 @@ impl Model {
     /// If the new objects are of another kind or shape, the measure is undefined for one, or the work is
     /// beyond a budget.
     pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
-        if let (Learned::Barycentres(_, centres), Kept::Objects(fitted)) =
+        if let (Learned::Barycentres(clustering, centres), Kept::Objects(fitted)) =
             (&self.learned, &self.kept)
         {
-            return self.nearest_centres(fitted, centres, new, cx);
+            return self.nearest_centres(clustering, fitted, centres, new, cx);
         }
         let apply = |source: &dyn Cross, cx: &Context| match &self.learned {
             Learned::Map(map) => map.project(source, cx),
@@ -236,6 +235,7 @@ impl Model {
     /// The centres are averages of prepared objects, so only the new ones are prepared.
     fn nearest_centres(
         &self,
+        clustering: &Clustering,
         fitted: &Objects,
         centres: &Objects,
         new: Dataset,
@@ -254,7 +254,8 @@ impl Model {
             .prepared
             .apply(objects, cx)
             .and_then(|new| averages.losses(centres.clone(), Some(new), cx));
-        let found = nearest_centres(&losses.map_err(|error| description.explain(error))?);
+        let found =
+            clustering.nearest_centres(&losses.map_err(|error| description.explain(error))?);
         let values = Matrix::from_fn(found.len(), 1, |i, _| found[i] as f64);
         Ok(Prediction { notices: description.notices.clone(), description, values, classes: None })
     }

@@ -71,7 +71,6 @@ impl KeptKernel {
 pub(crate) struct Reference {
     pub(super) kept: Kept,
     pub(super) steps: Steps,
-    pub(super) geometry: Option<Geometry>,
     pub(super) seed: u64,
 }
 
@@ -100,12 +99,7 @@ impl Reference {
                 }
                 objects => Kept::Objects(objects.clone()),
             };
-            Ok(Self {
-                kept,
-                steps: recipe.steps.clone(),
-                geometry: recipe.geometry,
-                seed: recipe.seed,
-            })
+            Ok(Self { kept, steps: recipe.steps.clone(), seed: recipe.seed })
         });
         match reference {
             Some(Err(refusal)) if wanted == Wanted::Required => Err(refusal),

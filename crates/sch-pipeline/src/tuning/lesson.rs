@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use sch_classify::{Classifier, Method, Regressor, Sampling, Validation};
+use sch_classify::{Classifier, Method, Regressor, Sampling, Validation, Variable};
 
 use crate::dataset::select;
 use crate::measures::evenly;
@@ -26,6 +26,13 @@ impl Goal<'_> {
                     *sorted.select_nth_unstable_by((values.len() - 1) / 2, f64::total_cmp).1;
                 values.iter().map(|value| usize::from(*value > median)).collect()
             }
+        }
+    }
+
+    pub fn as_variable(&self) -> Variable {
+        match *self {
+            Self::Groups(groups) => Variable::Factor(groups.to_vec()),
+            Self::Values(values) => Variable::Covariate(values.to_vec()),
         }
     }
 

@@ -14,10 +14,11 @@ use super::plan::Plan;
 use super::search::{Scored, is_better};
 use super::solver::named_landmarks;
 use super::sweeps::{Sweep, Tuned, tune};
-use crate::dataset::{Dataset, Objects, SamplingColumns};
+use crate::confounders::Question;
+use crate::dataset::{Dataset, Objects, SamplingColumns, design_of_one};
 use crate::measures::Measure;
 use crate::model::{Learned, Model, Reference, Wanted};
-use crate::space::{Provenance, Recipe};
+use crate::space::{Provenance, Recipe, Space};
 use crate::spec::MethodSpec;
 
 /// Among more objects, a choice between two measures moves the score by less than a point.
@@ -94,10 +95,11 @@ impl Supervised<'_> {
         self.recipe.steps.deep_enough(dataset, None, cx)
     }
 
-    /// Tunes and fits. `learned` adds the names that a model keeps.
+    /// Tunes and fits. `column` is the name of the goal, and `learned` adds the names that a model keeps.
     pub fn train(
         &self,
         dataset: Dataset,
+        column: &str,
         goal: Goal<'_>,
         learned: &dyn Fn(&Fitted) -> Learned,
         cx: &Context,
@@ -118,7 +120,11 @@ impl Supervised<'_> {
             is_calibrated: self.is_calibrated,
         };
 
-        let suited = self.suited(&dataset, lesson, &cx)?;
+        let mut suited = self.suited(&dataset, lesson, &cx)?;
+        let design = design_of_one(column, goal.as_variable())?;
+        let question = Question { design: &design, condition: None, sampling: self.sampling };
+        self.require_even_depths(&question, &mut suited, &dataset, &cx)?;
+        self.require_independence(&question, &suited, &dataset, lesson, &cx)?;
         let passed_over = self.validations_of(suited.turned_down, &dataset, lesson, &cx)?;
         let Comparison { best, validations, compared, notices } =
             self.compare(&suited, dataset, lesson, &cx)?;
@@ -172,6 +178,62 @@ impl Supervised<'_> {
         Ok(suited)
     }
 
+    /// The recipe with the measure of this name, if one was picked.
+    fn recipe_with(&self, measure: Option<&str>) -> Result<Recipe> {
+        let picked = measure.map(str::parse).transpose()?;
+        Ok(Recipe {
+            measure: picked.or_else(|| self.recipe.measure.clone()),
+            ..self.recipe.clone()
+        })
+    }
+
+    /// Refuses a first measure that would predict from the depth of sequencing, and drops any other that would.
+    fn require_even_depths(
+        &self,
+        question: &Question<'_>,
+        suited: &mut Suited,
+        dataset: &Dataset,
+        cx: &Context,
+    ) -> Result<()> {
+        let check =
+            |measure| question.require_even_depths(dataset, &self.recipe_with(measure)?, cx);
+        check(suited.first)?;
+        suited.others.retain(|name| check(Some(name)).is_ok());
+        cx.checkpoint()
+    }
+
+    /// Refuses repeated samples before the tuning starts, and so under a measure that needs none.
+    fn require_independence(
+        &self,
+        question: &Question<'_>,
+        suited: &Suited,
+        dataset: &Dataset,
+        lesson: Lesson<'_>,
+        cx: &Context,
+    ) -> Result<()> {
+        if question.suspects(&dataset.description)?.is_empty() {
+            return Ok(());
+        }
+        let mut recipe = Recipe {
+            steps: self.recipe.steps.of_draw(0),
+            repair: None,
+            transforms: Vec::new(),
+            ..self.recipe_with(suited.first)?
+        };
+        if recipe.require_fixed().is_err()
+            || recipe.measure.as_ref().is_some_and(Measure::uses_labels)
+        {
+            let stand_in = suited_measures(&*recipe.prepared(dataset, cx)?, lesson, cx)?.first;
+            recipe.measure = stand_in.map(str::parse).transpose()?;
+            recipe.geometry = None;
+        }
+        let space = Space::new(dataset.clone(), &recipe, &holding(cx, dataset.working_size()))?;
+        let about = &space.description;
+        question
+            .require_independence(about, space.untransformed(), recipe.seed, &space.cx)
+            .map_err(|error| about.explain(error))
+    }
+
     fn tune_with(
         &self,
         measure: Option<&str>,
@@ -179,10 +241,7 @@ impl Supervised<'_> {
         lesson: Lesson<'_>,
         cx: &Context,
     ) -> Result<Tuned> {
-        let mut plan = self.named_plan()?;
-        if let Some(name) = measure {
-            plan.recipe.measure = Some(name.parse()?);
-        }
+        let mut plan = Plan { recipe: self.recipe_with(measure)?, ..self.named_plan()? };
         if self.fills_in() {
             plan = suited_plan(plan.recipe, self.method, self.solver, &dataset, lesson, cx)?;
         }

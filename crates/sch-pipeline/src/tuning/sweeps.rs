@@ -3,6 +3,7 @@
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::text::counted;
+use sch_base::way_out::Cause;
 use sch_base::{Context, Result};
 use sch_classify::{RegressionTrial, Trial, Validation};
 
@@ -91,8 +92,12 @@ pub(crate) fn tune(
             format!("{} of {}", axis.slot.key, axis.slot.owner),
             outcomes.iter().copied().flatten().map(point).collect(),
         );
-        if let Some(error) = outcomes.iter().find_map(|outcome| outcome.as_ref().err()) {
-            let failed = counted(outcomes.len() - points.len(), "value", "values");
+        let mut errors =
+            Vec::from_iter(outcomes.iter().filter_map(|outcome| outcome.as_ref().err()));
+        // A wide range is expected to reach values at which the kernel is saturated.
+        errors.retain(|error| error.typed_cause() != Some(Cause::Saturated));
+        if let Some(error) = errors.first() {
+            let failed = counted(errors.len(), "value", "values");
             notices.push(Notice::of_error(
                 &format!("{failed} of the {title} could not be tried"),
                 error,

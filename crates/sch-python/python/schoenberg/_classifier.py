@@ -140,7 +140,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         weights = masses_of(sample_weight, "sample_weight", objects)
         if weights is not None and len(np.unique(labels[weights != 0])) == 1:
             raise ValueError("only one class has any weight, so there is nothing to tell apart")
-        options = self._options(objects, weights, groups, self.probabilities)
+        objects, options = self._options(objects, weights, groups, self.probabilities)
         model, assessment = warned(
             _native.fit_classifier(
                 objects, steps, options, _labels.type_of(classes), self._budget()

@@ -69,13 +69,24 @@ def _rows_for(objects: Objects, known: Axis, columns: list[Column]) -> list[int]
 
 def with_column(objects: Objects, name: str, values: Any, data: Any) -> tuple[Objects, str | None]:
     """Add an argument's values as a column, unless it names one. Also returns the name."""
-    if values is None or isinstance(values, str):
-        return objects, values
+    if values is None:
+        return objects, None
+    if isinstance(values, str):
+        return _with_column_at_hand(objects, values), values
     texts = [_labels.text_of(cell) for cell in _labels.joined(values, data, objects.rows).tolist()]
     if len(texts) != objects.count:
         raise ValueError(f"{name} has {len(texts)} values for {objects.count} objects")
     own = Column(f"the {name}", texts, is_numeric=False)
     return replace(objects, columns=[*objects.columns, own]), own.name
+
+
+def _with_column_at_hand(objects: Objects, name: str) -> Objects:
+    """Make a column that was read along with the objects one that an analysis can name."""
+    levels = {column: of_each for column, of_each, _ in objects.columns_at_hand}.get(name)
+    if levels is None or any(column.name == name for column in objects.columns):
+        return objects
+    column = Column(name, [str(level) for level in levels], is_numeric=False)
+    return replace(objects, columns=[*objects.columns, column])
 
 
 def with_sampling(

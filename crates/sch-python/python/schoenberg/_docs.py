@@ -26,14 +26,16 @@ STEPS = f"""\
 measure : str, optional
     How two objects are compared, as in ``"dtw:band=5"``. The first of each kind is its default.
 {MEASURES}
+    Proteins get ``"alignment"``.
     A `Measure` also holds a ground cost or a scoring matrix as an array.
     Sets need a measure, as they would otherwise be taken for series.
     A matrix: precomputed, precomputed:squared or precomputed:kernel.
 transformation : str or Transformation, optional
     What is done to the squared distances last, as in ``"power:0.5"``.
-geometry : {{"normalised", "feature", "divergence", "relative"}}, optional
-    How a kernel becomes distances. The default is the first or, if precomputed, the second. The
-    last is for local alignment, and suits proteins of different lengths."""
+geometry : {{"normalised", "feature", "divergence", "relative", "absolute"}}, optional
+    How a kernel becomes distances. The default is ``"divergence"`` for soft warping, ``"feature"``
+    for a precomputed kernel, and else ``"normalised"``. The last two are for the scores of local
+    alignment, where ``"relative"`` is the default."""
 
 PREPARE = """\
 prepare : str or list of str, optional
@@ -72,9 +74,10 @@ sample_weight : array-like, optional
     fits, and the range of a tuned number, take no weights."""
 
 UNITS = """\
-groups : array-like, optional
+groups : array-like or str, optional
     The subject, or other unit, that each object is a sample of. Whole units are held out, in
-    tuning and in every score."""
+    tuning and in every score. For a `Dataset` it may name a column that was read with it, or be
+    ``"none"``, which says that the objects are independent."""
 
 SEED = """\
 random_state : int, NumPy generator or None, default=0

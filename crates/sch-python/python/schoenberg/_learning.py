@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_scalar
 
-from . import _labels, _native
+from . import _columns, _labels, _native
 from ._estimator import DistanceEstimator
 from ._objects import Objects
 from ._settings import require_spec
@@ -44,16 +44,20 @@ class SupervisedEstimator(DistanceEstimator):
         weights: Floats | None,
         groups: ArrayLike | None,
         probabilities: bool = False,
-    ) -> "_native._Learning":
+    ) -> tuple[Objects, "_native._Learning"]:
+        """Also returns the objects, with the column of their units."""
         if self.method is not None:
             require_spec("method", self.method)
         require_spec("solver", self.solver)
-        return {
+        is_named = groups is None or isinstance(groups, str)
+        units = groups if is_named else _units_of(groups, objects)
+        objects, sampling = _columns.with_sampling(objects, units, None, None, "groups")
+        return objects, {
             "method": self.method,
             "auto": bool(check_scalar(self.auto, "auto", (bool, np.bool_))),
             "solver": self.solver,
             "weights": weights,
-            "units": None if groups is None else _units_of(groups, objects),
+            "sampling": sampling,
             "probabilities": bool(check_scalar(probabilities, "probabilities", (bool, np.bool_))),
         }
 
@@ -67,7 +71,7 @@ class SupervisedEstimator(DistanceEstimator):
         self.estimate_ = None if estimate is None else Estimate(*estimate)
 
 
-def _units_of(groups: ArrayLike, objects: Objects) -> list[str]:
+def _units_of(groups: ArrayLike | None, objects: Objects) -> list[str]:
     """The unit of each object, as text."""
     values = _labels.array_of(groups)
     if values.shape != (objects.count,):

@@ -218,7 +218,9 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         strata: ArrayLike | None = None,
     ) -> Floats:
         """Fit, and return the coordinates of X without comparing its objects again."""
-        self.fit(X, y, sample_weight, origin=origin, metadata=metadata, groups=groups, strata=strata)
+        self.fit(
+            X, y, sample_weight, origin=origin, metadata=metadata, groups=groups, strata=strata
+        )
         return self.embedding_.copy()
 
     def transform(self, X: Data) -> Floats:

@@ -59,6 +59,7 @@ class _Clusters(TypedDict):
     count: int
     objective: float
     silhouette: float
+    valley_p: float | None
     medoids: list[int] | None
     merges: Floats | None
     centres: Centres | None
@@ -80,7 +81,7 @@ class _Learning(TypedDict):
     auto: bool
     solver: str
     weights: Floats | None
-    units: list[str] | None
+    sampling: tuple[str | None, str | None]
     probabilities: bool
 
 class _Assessment(TypedDict):
@@ -146,7 +147,11 @@ def permanova(
     objects: Objects, steps: Steps, options: dict[str, Any], budget: Budget
 ) -> tuple[dict[str, Any], list[str]]: ...
 def relate(
-    first: tuple[Objects, Steps], second: tuple[Objects, Steps], permutations: int, sampling: tuple[str | None, str | None], budget: Budget
+    first: tuple[Objects, Steps],
+    second: tuple[Objects, Steps],
+    permutations: int,
+    sampling: tuple[str | None, str | None],
+    budget: Budget,
 ) -> tuple[dict[str, Any], list[str]]: ...
 def fit_map(
     objects: Objects, steps: Steps, options: _MapOptions, budget: Budget

@@ -124,7 +124,7 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
         if objects.count == 1:
             raise ValueError("there is only one object (n_samples = 1); give two or more")
         weights = masses_of(sample_weight, "sample_weight", objects)
-        options = self._options(objects, weights, groups)
+        objects, options = self._options(objects, weights, groups)
         fitted = _native.fit_regressor(objects, targets, steps, options, self._budget())
         self._keep_fit(*warned(fitted))
         return self._with_scores()

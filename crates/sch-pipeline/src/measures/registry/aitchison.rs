@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor, NewFeature};
+use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -15,5 +15,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
         fitting.rows(objects, &VectorMeasure::Aitchison(fitting.arguments.number("pseudocount")?))
     },
     new_feature: NewFeature::Counted,
+    totals: Totals::ThroughZeros,
     ..Descriptor::USUAL
 };

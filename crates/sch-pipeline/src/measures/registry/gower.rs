@@ -4,7 +4,7 @@ use sch_base::Result;
 use sch_core::GowerSpace;
 
 use crate::dataset::Objects;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
+use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "gower",
@@ -14,6 +14,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     parameters: &[],
     fit,
     takes_text: true,
+    totals: Totals::OfReads,
     ..Descriptor::USUAL
 };
 

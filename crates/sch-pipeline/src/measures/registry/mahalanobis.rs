@@ -5,7 +5,7 @@ use sch_base::{Result, invalid_data, invalid_parameter};
 use sch_core::{PointSpace, VectorMeasure};
 
 use crate::dataset::Objects;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Totals};
 use crate::spec::Parameter;
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -15,6 +15,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "yes",
     parameters: &[Parameter::word("covariance", &["total", "within"])],
     fit,
+    totals: Totals::OfReads,
     ..Descriptor::USUAL
 };
 

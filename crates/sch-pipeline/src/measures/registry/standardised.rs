@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::descriptor::{Compares, Descriptor, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "standardised",
@@ -12,5 +12,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Standardised),
     aliases: &["seuclidean", "standardized"],
+    totals: Totals::OfReads,
     ..Descriptor::USUAL
 };

@@ -23,7 +23,7 @@ const FEWEST_UNITS_TO_RELATE: usize = 6;
 const DEPTH_PERMUTATIONS: usize = 199;
 
 /// What a test or a score is about.
-pub(super) struct Question<'a> {
+pub(crate) struct Question<'a> {
     pub design: &'a Design,
     pub condition: Option<&'a Design>,
     pub sampling: &'a SamplingColumns,
@@ -88,7 +88,7 @@ impl Question<'_> {
 }
 
 /// Refuses to relate two sides if the objects that share a level of some column are close on both.
-pub(super) fn require_independent_sides(
+pub(crate) fn require_independent_sides(
     sides: [(&Description, &dyn Pairwise); 2],
     columns: &SamplingColumns,
     sampling: &sch_classify::Sampling,
@@ -115,7 +115,7 @@ pub(super) fn require_independent_sides(
 }
 
 /// Refuses depths that go with the distances of another input, as they would relate the two by themselves.
-pub(super) fn require_unrelated_depths(
+pub(crate) fn require_unrelated_depths(
     depths: &Depths,
     other: (&Description, &dyn Pairwise),
     test: &Relate,
