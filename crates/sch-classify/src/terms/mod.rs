@@ -57,10 +57,6 @@ impl<'a> Request<'a> {
             sampling: self.sampling,
             roots: self.roots(square_size(source)?)?,
         };
-        // The spreads of units, or of weighted objects, are corrected from a matrix of them.
-        let moved =
-            if units.is_empty() && self.weights.is_some() { size } else { units.len() as f64 };
-        let blocks = blocks + moved * moved;
         let held = self.require_budgets(&model, cx)?;
         let counted = model.roots.iter().filter(|root| **root > 0.0).count();
         let hypotheses = self.hypotheses(&model, counted, cx)?;
@@ -145,6 +141,10 @@ impl<'a> Request<'a> {
         let has_copy = !self.sampling.is_free() || self.weights.is_some();
         let units = members(self.sampling.units().unwrap_or_default());
         let blocks: f64 = units.iter().map(|objects| 2.0 * (objects.len() as f64).powi(2)).sum();
+        // The spreads of units, or of weighted objects, are corrected from a matrix of them.
+        let moved =
+            if units.is_empty() && self.weights.is_some() { size } else { units.len() as f64 };
+        let blocks = blocks + moved * moved;
         let held =
             size * (size * (1.0 + f64::from(has_copy)) + (4.0 * tests + 4.0) * rank) + blocks;
         let what = format_args!("a design of {width} columns on {n} objects");
