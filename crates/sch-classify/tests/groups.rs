@@ -118,7 +118,7 @@ fn a_seed_fixes_the_p_values_with_their_ties_for_any_groups_threads_and_memory()
             )?;
             let significance = got.location().significance();
             assert_eq!([significance.p(), significance.classical_p()], want, "{n} objects");
-            dispersions.push(got.dispersion().unwrap().permutation_p());
+            dispersions.push(got.dispersion().map(FTest::permutation_p));
         }
         assert_eq!(dispersions, [dispersions[0]; 3]);
     }

@@ -30,7 +30,7 @@ fn a_broken_triangle_is_explained_and_priced() {
         "{report}"
     );
     assert!(folder.read("spectrum.svg").contains("1 negative"));
-    assert!(folder.printed("mds d.csv").contains("sch check"));
+    assert!(folder.printed("mds d.csv").contains("Negative   1 eigenvalue"));
     for repair in ["lingoes", "cailliez", "power", "clip", "nearest"] {
         let json = folder.json(&format!("check d.csv --repair {repair} --transform log:1"));
         assert!(json["euclidean"] == true && json["guaranteed"] == true, "{repair}");
@@ -58,10 +58,7 @@ fn printed_precision_is_detected_and_carried_through_a_transformation() {
             folder.json("check d.csv --input distances --transform log:1e4")["euclidean"],
             step > 0.0
         );
-        assert_eq!(
-            folder.printed("mds d.csv --input distances").contains("not Euclidean"),
-            step == 0.0
-        );
+        assert_eq!(folder.printed("mds d.csv --input distances").contains("Negative"), step == 0.0);
         assert_eq!(folder.json("check d.csv --input distances --precision 0")["euclidean"], false);
         assert_eq!(folder.json("check d.csv --input distances --precision 1")["rank"], 2);
     }

@@ -89,7 +89,10 @@ fn a_column_that_the_design_explains_is_no_column_of_subjects() {
         let x = (5 * a + 5 * b + 5 * a * b) as f64 + random.normal();
         table += &format!("o{i},{x},a{a},b{b},t{a}{b}\n");
     }
-    Folder::with(&[("x.csv", &table)]).printed("permanova x.csv --terms a*b");
+    let folder = Folder::with(&[("x.csv", &table)]);
+    folder.printed("permanova x.csv --terms a*b");
+    // Nor is a measurement, although flowers with petals of one length are alike.
+    folder.printed("permanova example:iris --drop petal_length");
 }
 
 #[test]

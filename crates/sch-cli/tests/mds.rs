@@ -97,11 +97,17 @@ fn bad_input_is_named_and_harms_no_file() {
 
 #[test]
 fn ties_negative_eigenvalues_and_missing_axes_are_mentioned() {
-    let folder = Folder::with(&[("points.csv", RECTANGLE)]);
+    // The first two lie 10 apart, but both lie near the other two.
+    let broken = ",a,b,c,d\na,0,10,1,1\nb,10,0,1,1\nc,1,1,0,2\nd,1,1,2,0\n";
+    let folder = Folder::with(&[("points.csv", RECTANGLE), ("broken.csv", broken)]);
     for (line, words) in [
         ("mds example:grid --dims 1", "axis 1 ties with the next"),
-        ("mds points.csv --measure manhattan", "1 eigenvalue is negative"),
-        ("mds example:iris --measure manhattan --solver iterative", "not Euclidean"),
+        ("mds points.csv --measure manhattan", "Negative   1 eigenvalue, down to -1.5"),
+        (
+            "mds example:iris --measure manhattan --solver iterative",
+            "Negative   an eigenvalue of about",
+        ),
+        ("mds broken.csv", "a negative eigenvalue of -6.25 outweighs axis 2"),
         ("mds points.csv --dims 3", "2 axes and not 3"),
     ] {
         assert!(folder.printed(line).contains(words), "{line}");

@@ -54,7 +54,8 @@ impl Question<'_> {
     pub fn suspects(&self, about: &Description) -> Result<Vec<(Levels, String)>> {
         let mut suspects = Vec::new();
         for column in columns_to_check(about, self.sampling) {
-            if let Some(term) = self.design.term_constant_in(&column.of_each)? {
+            // A measurement that nearly separates the groups would pass for subjects with a few errors.
+            if let Some(term) = self.design.term_constant_in(&column.of_each, !column.is_numeric)? {
                 suspects.push((column, term));
             }
         }
@@ -75,11 +76,11 @@ impl Question<'_> {
         let mut strongest = Strongest::default();
         for (column, term) in self.suspects(about)? {
             let found = Resemblance::test(source, &column.of_each, &designs, &sampling, seed, cx)?;
-            strongest.offer(found, (column, term));
+            strongest.offer(found, column, term);
         }
-        let Some((found, (column, term))) = strongest.0 else { return Ok(()) };
+        let Some(Suspect { found, column, term }) = strongest.0 else { return Ok(()) };
         let cause = format!(
-            "{term:?} goes with {:?}, and objects that share a {0:?} are closer than others (p = {})",
+            "{term:?} goes with {:?}, and objects with the same {0:?} are closer than others (p = {})",
             column.name,
             Rounded(found.p())
         );
@@ -105,12 +106,12 @@ pub(crate) fn require_independent_sides(
         };
         let first = test(0)?;
         if first.p() <= REPEATED_P {
-            strongest.offer(test(1)?, column);
+            strongest.offer(test(1)?, column, String::new());
         }
     }
-    let Some((_, column)) = strongest.0 else { return Ok(()) };
+    let Some(Suspect { column, .. }) = strongest.0 else { return Ok(()) };
     let cause =
-        format!("objects that share a {:?} are closer than others in both inputs", column.name);
+        format!("objects with the same {:?} are closer than others in both inputs", column.name);
     Err(repeated(&cause, &column))
 }
 
@@ -135,21 +136,31 @@ fn columns_to_check(about: &Description, sampling: &SamplingColumns) -> Vec<Leve
     if sampling.units == Units::Unstated { about.repeating_columns() } else { Vec::new() }
 }
 
-/// The significant resemblance that is strongest so far, with what it belongs to.
-struct Strongest<T>(Option<(Resemblance, T)>);
+/// A column whose levels are alike, with any term that is constant in it.
+struct Suspect {
+    found: Resemblance,
+    column: Levels,
+    term: String,
+}
 
-impl<T> Default for Strongest<T> {
-    fn default() -> Self {
-        Self(None)
+impl Suspect {
+    /// A column of names is more likely that of the subjects than one of numbers, such as their ages.
+    fn rank(&self) -> (bool, f64) {
+        (!self.column.is_numeric, self.found.strength())
     }
 }
 
-impl<T> Strongest<T> {
-    fn offer(&mut self, found: Resemblance, owner: T) {
-        let is_stronger =
-            self.0.as_ref().is_none_or(|(best, _)| found.strength() > best.strength());
-        if found.p() <= REPEATED_P && is_stronger {
-            self.0 = Some((found, owner));
+/// The likeliest column of subjects so far.
+#[derive(Default)]
+struct Strongest(Option<Suspect>);
+
+impl Strongest {
+    fn offer(&mut self, found: Resemblance, column: Levels, term: String) {
+        let suspect = Suspect { found, column, term };
+        if found.p() <= REPEATED_P
+            && self.0.as_ref().is_none_or(|best| suspect.rank() > best.rank())
+        {
+            self.0 = Some(suspect);
         }
     }
 }

@@ -101,6 +101,7 @@ fn map(dataset: Dataset) -> Result<Model> {
         constrain: None,
         condition: None,
         permutations: 1,
+        sampling: Default::default(),
         stress: None,
         arrows: None,
         recipe,

@@ -99,11 +99,15 @@ impl Design {
 
     /// A term that is constant, or nearly so, among the objects that share one of these `levels`. If those
     /// objects are repeated samples, a test of that term must shuffle them together. A factor that tells the
-    /// levels apart by itself does not count.
+    /// levels apart by itself does not count. If it `allows_errors`, a few levels may have any values.
     ///
     /// # Errors
     /// If the levels do not match the objects.
-    pub fn term_constant_in(&self, levels: &[usize]) -> Result<Option<String>> {
+    pub fn term_constant_in(
+        &self,
+        levels: &[usize],
+        allows_errors: bool,
+    ) -> Result<Option<String>> {
         self.require_objects(levels.len())?;
         let levels = numbered(levels);
         let repeated = Vec::from_iter(members(&levels).into_iter().filter(|level| level.len() > 1));
@@ -115,7 +119,8 @@ impl Design {
             let cells = self.cells([variable]);
             let varies = |level: &&Vec<usize>| level.iter().any(|&i| cells[i] != cells[level[0]]);
             let varying = repeated.iter().filter(varies).count();
-            let is_rare = varying as f64 <= MOST_VARYING_LEVELS * repeated.len() as f64
+            let is_rare = allows_errors
+                && varying as f64 <= MOST_VARYING_LEVELS * repeated.len() as f64
                 && self.lies_among(variable, &levels);
             is_rare || self.share_within(variable, &levels) <= MOST_VARIANCE_WITHIN * freedom_within
         };

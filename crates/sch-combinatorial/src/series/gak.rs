@@ -60,7 +60,11 @@ impl Gak {
         let length = median(series.iter().map(|one| one.rows() as f64).collect());
         let length =
             length.ok_or_else(|| invalid_data!("there are no series to take sigma from"))?;
-        let all: Vec<&[f64]> = series.iter().flat_map(Matrix::iter_rows).collect();
+        // Sorted by their values, so that the sample does not depend on the order of the series.
+        let mut sorted = Vec::from_iter(series);
+        sorted
+            .sort_by(|a, b| a.as_slice().partial_cmp(b.as_slice()).expect("the values are finite"));
+        let all: Vec<&[f64]> = sorted.into_iter().flat_map(Matrix::iter_rows).collect();
         let count = all.len().min(SAMPLED_POINTS);
         let points: Vec<&[f64]> = (0..count).map(|k| all[k * all.len() / count]).collect();
         Self::new(median_distance(&points).unwrap_or(1.0) * length.sqrt())

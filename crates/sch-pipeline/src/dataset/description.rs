@@ -172,7 +172,7 @@ impl Description {
     /// of text if there is any.
     pub(crate) fn repeating_columns(&self) -> Vec<Levels> {
         let mut all = self.columns_at_hand.clone();
-        all.extend(self.columns.iter().map(Levels::of));
+        all.extend(self.columns.iter().filter_map(Levels::of_names));
         all.retain(Levels::repeats);
         all.sort_by_key(|column| column.is_numeric);
         let mut seen = HashSet::new();

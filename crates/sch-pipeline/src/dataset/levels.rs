@@ -17,14 +17,16 @@ pub struct Levels {
 }
 
 impl Levels {
-    /// Those of a column. Each object that lacks a value has a level of its own.
-    pub fn of(column: &Column) -> Self {
-        let levels = column.levels().1.into_iter().enumerate().map(|(i, level)| level.ok_or(i));
-        Self {
-            name: column.name.clone(),
-            of_each: numbered(levels),
-            is_numeric: column.numbers.is_some(),
+    /// Those of a column that may name subjects: its values repeat, and are not fractions, which would be
+    /// measurements. Each object that lacks a value has a level of its own.
+    pub(crate) fn of_names(column: &Column) -> Option<Self> {
+        if column.numbers.iter().flatten().any(|number| number.fract().abs() > 0.0) {
+            return None;
         }
+        let levels = column.levels().1.into_iter().enumerate().map(|(i, level)| level.ok_or(i));
+        let is_numeric = column.numbers.is_some();
+        Some(Self { name: column.name.clone(), of_each: numbered(levels), is_numeric })
+            .filter(Self::repeats)
     }
 
     /// The number of levels.

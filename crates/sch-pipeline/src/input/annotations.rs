@@ -212,8 +212,9 @@ impl Annotations<'_> {
                 // A column that varies within an object does not describe it.
                 let rows: Option<Vec<usize>> =
                     chosen.iter().map(|&i| side.row(i, column).ok()?).collect();
-                let levels = rows.map(|rows| Levels::of(&column_of(side.frame, column, &rows)));
-                found.extend(levels.filter(Levels::repeats));
+                found.extend(
+                    rows.and_then(|rows| Levels::of_names(&column_of(side.frame, column, &rows))),
+                );
             }
         }
         found
