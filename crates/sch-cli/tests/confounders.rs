@@ -68,6 +68,18 @@ fn forgotten_units_are_refused_and_either_answer_is_taken() {
 }
 
 #[test]
+fn either_input_of_relate_may_have_the_units() {
+    let folder = Folder::with(&[]);
+    let line = "relate example:gut example:gut-metadata --prepare total --other-features fibre";
+    folder.refuses(line, 1, "give --units subject");
+    let of_other = folder.json(&format!("{line} --units subject"));
+    let of_own = folder.json(&format!("{line} --units subject --metadata example:gut-metadata"));
+    assert_eq!(of_other["among_units"], true);
+    assert_eq!(of_other["mantel"], of_own["mantel"]);
+    folder.refuses(&format!("{line} --units subjet"), 2, "did you mean");
+}
+
+#[test]
 fn the_example_shows_the_effects_that_were_put_in_and_no_other() {
     let folder = Folder::with(&[]);
     folder.refuses(&format!("permanova {GUT} --labels sex"), 1, "--units subject");

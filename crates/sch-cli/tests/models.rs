@@ -43,7 +43,7 @@ fn models_of_every_format_version_still_open() {
         }
         count += 1;
     }
-    assert!(count >= 42);
+    assert!(count >= 46);
 }
 
 fn contents(model: Vec<u8>) -> Value {

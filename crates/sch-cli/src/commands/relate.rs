@@ -81,6 +81,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         &[plot.as_deref()],
         input.files(&recipe).chain([other.as_str()]).chain(other_recipe.files()),
     )?;
+    let described = Vec::from_iter(sampling.columns().names().into_iter().map(str::to_owned));
+    let with_sampling = |reading: Reading| Reading {
+        described: described.clone(),
+        described_may_be_missing: true,
+        ..reading
+    };
     let reading = Reading {
         kind: of_other.other_input,
         ids: of_other.other_ids.clone(),
@@ -90,9 +96,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         seed: recipe.seed,
         ..Reading::default()
     };
-    let described = sampling.columns().names().into_iter().map(str::to_owned).collect();
-    let first = console.load(&input.file, &Reading { described, ..input.reading(&recipe, &[]) })?;
-    let second = console.load_other(other, &reading)?;
+    let first = console.load(&input.file, &with_sampling(input.reading(&recipe, &[])))?;
+    let second = console.load_other(other, &with_sampling(reading))?;
     let request = RelateRequest {
         recipes: [recipe, other_recipe],
         permutations: *permutations as usize,

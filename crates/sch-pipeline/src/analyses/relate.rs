@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::text::counted;
+use sch_base::text::{counted, suggestion};
 use sch_base::way_out::Setting;
-use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
+use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
 use sch_classify::{Relate, Relation};
 
 use super::invented_groups::refuse_in_test;
@@ -23,7 +23,7 @@ pub struct RelateRequest {
     pub recipes: [Recipe; 2],
     /// The number of permutations.
     pub permutations: usize,
-    /// The units and the strata, which are columns of the first side.
+    /// The units and the strata, which are columns of the first side, or else of the second.
     pub sampling: SamplingColumns,
 }
 
@@ -47,7 +47,10 @@ impl RelateRequest {
     pub fn run(&self, first: Dataset, second: Dataset, cx: &Context) -> Result<RelateOutcome> {
         self.recipes.iter().try_for_each(refuse_in_test)?;
         let [first_recipe, second_recipe] = &self.recipes;
-        let (first, second) = joined(first, second, true, cx)?;
+        let (mut first, second) = joined(first, second, true, cx)?;
+        for name in self.sampling.names() {
+            borrow_column(name, &mut first.description, &second.description)?;
+        }
         let first = first_recipe.steps.deep_enough(first, None, cx)?;
         let first = first.complete_in(&self.sampling.names(), cx)?;
         let second = second_recipe.steps.deep_enough(second, None, cx)?;
@@ -102,6 +105,25 @@ impl Side {
     fn parts(&self) -> (&Description, &dyn Pairwise) {
         (&self.provenance.description, &self.distances)
     }
+}
+
+/// Gives the first side this column of the second, unless it has its own.
+fn borrow_column(name: &str, first: &mut Description, second: &Description) -> Result<()> {
+    if first.described(name).is_ok() {
+        return Ok(());
+    }
+    let Ok(column) = second.described(name) else {
+        let error = invalid_parameter!("neither input has a column {name:?}");
+        let repeating = [&*first, second].into_iter().flat_map(Description::repeating_columns);
+        return Err(match Vec::from_iter(repeating.map(|own| own.name)) {
+            known if known.is_empty() => {
+                error.or(Setting::Metadata.after("give a table of columns with"))
+            }
+            known => error.or(suggestion(name, &known)),
+        });
+    };
+    first.columns.push(column.into_owned());
+    Ok(())
 }
 
 /// The objects that both have, in the order of the first. If it `warns`, a side that loses some says so.

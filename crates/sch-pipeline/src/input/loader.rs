@@ -75,9 +75,9 @@ impl Loader<'_> {
         let is_label = |name: &str| {
             self.about.labels.as_ref().is_some_and(|own| own.column.eq_ignore_ascii_case(name))
         };
+        let may_be_missing = reading.fitted.is_some() || reading.described_may_be_missing;
         for name in reading.described.iter().filter(|name| {
-            sides.has(name)
-                || reading.fitted.is_none() && !is_label(name) && !self.log.acted.contains(name)
+            sides.has(name) || !may_be_missing && !is_label(name) && !self.log.acted.contains(name)
         }) {
             self.about.columns.push(sides.column(name, &chosen, &mut self.log.notices)?);
         }

@@ -39,6 +39,8 @@ pub struct Reading {
     pub numbers: Vec<String>,
     /// Columns of any kind that an analysis asks for. They are no features, unless they are picked.
     pub described: Vec<String>,
+    /// Whether those may be missing, as another input may have them.
+    pub described_may_be_missing: bool,
     /// The one of those that a regression predicts. New objects may have it too.
     pub target: Option<String>,
     /// Whether columns of text are features, and cells may be missing.

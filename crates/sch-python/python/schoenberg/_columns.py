@@ -72,7 +72,7 @@ def with_column(objects: Objects, name: str, values: Any, data: Any) -> tuple[Ob
     if values is None:
         return objects, None
     if isinstance(values, str):
-        return _with_column_at_hand(objects, values), values
+        return with_column_at_hand(objects, values), values
     texts = [_labels.text_of(cell) for cell in _labels.joined(values, data, objects.rows).tolist()]
     if len(texts) != objects.count:
         raise ValueError(f"{name} has {len(texts)} values for {objects.count} objects")
@@ -80,7 +80,7 @@ def with_column(objects: Objects, name: str, values: Any, data: Any) -> tuple[Ob
     return replace(objects, columns=[*objects.columns, own]), own.name
 
 
-def _with_column_at_hand(objects: Objects, name: str) -> Objects:
+def with_column_at_hand(objects: Objects, name: str) -> Objects:
     """Make a column that was read along with the objects one that an analysis can name."""
     levels = {column: of_each for column, of_each, _ in objects.columns_at_hand}.get(name)
     if levels is None or any(column.name == name for column in objects.columns):

@@ -172,6 +172,8 @@ def relate(
     budget = budget_of(n_jobs, max_memory, max_work)
     first = _columns.with_metadata(first, metadata, budget)
     first, sampling = _columns.with_sampling(first, units, strata, X)
+    for name in filter(None, sampling):
+        second = _columns.with_column_at_hand(second, name)
     if first.rows.reorders(second.rows):
         # One of two shuffled frames may have the default index.
         first, second = (replace(own, stated_ids=own.rows.labels) for own in (first, second))
