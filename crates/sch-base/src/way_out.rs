@@ -40,6 +40,8 @@ pub enum Setting {
     Absent,
     /// A step that prepares each object.
     Prepare,
+    /// The same for the second input of a relation.
+    OtherPrepare,
     /// The measure.
     Measure,
     /// A geometry.

@@ -162,6 +162,59 @@ fn the_dispersions_of_repeated_samples() {
 }
 
 #[test]
+fn the_dispersions_of_subjects_with_unequal_numbers_of_samples() {
+    let subjects = groups_of(&[[1; 5].as_slice(), &[6; 20]].concat());
+    let arms = groups_of(&[5, 120]);
+    is_calibrated_and_finds(0.6, |wider, random, test, cx| {
+        let of_subjects = normals(25 * 10, random);
+        let objects = space(125, 10, |i, k| {
+            (0.5 * of_subjects[10 * subjects[i] + k] + random.normal())
+                * (1.0 + wider * f64::from(arms[i] == 0))
+        });
+        Ok(test.units(&subjects).test(&objects, &arms, cx)?.dispersion().unwrap().permutation_p())
+    });
+}
+
+#[test]
+fn subjects_with_slopes_of_their_own() {
+    let subjects = groups_of(&[6; 12]);
+    let design = design("week", &[("week", Covariate((0..72).map(|i| (i % 6) as f64).collect()))]);
+    is_calibrated_and_finds(0.4, |slope, random, test, cx| {
+        let slopes = normals(5 * 12, random);
+        let objects = space(72, 5, |i, k| {
+            (slope + 0.5 * slopes[5 * subjects[i] + k]) * (i % 6) as f64 + random.normal()
+        });
+        Ok(test.units(&subjects).terms(&objects, &design, Order::Others, cx)?.model().p().unwrap())
+    });
+}
+
+#[test]
+fn visits_of_subjects_who_wander() {
+    let subjects = groups_of(&[6; 12]);
+    let visits = Vec::from_iter((0..72).map(|i| i % 6));
+    is_calibrated_and_finds(0.5, |slope, random, test, cx| {
+        let steps = normals(5 * 72, random);
+        let objects = space(72, 5, |i, k| {
+            (i - visits[i]..=i).map(|visit| slope + steps[5 * visit + k]).sum()
+        });
+        Ok(test.units(&subjects).test(&objects, &visits, cx)?.location().permutation_p())
+    });
+}
+
+#[test]
+fn a_crossover_with_replicates_to_which_subjects_respond_differently() {
+    let subjects = groups_of(&[8; 12]);
+    let treatments = groups_of(&[4, 4]).repeat(12);
+    is_calibrated_and_finds(1.0, |shift, random, test, cx| {
+        let responses = normals(5 * 24, random);
+        let objects = space(96, 5, |i, k| {
+            shift * treatments[i] as f64 + responses[5 * (i / 4) + k] + random.normal()
+        });
+        Ok(test.units(&subjects).test(&objects, &treatments, cx)?.location().permutation_p())
+    });
+}
+
+#[test]
 fn a_small_arm_of_subjects_who_differ_much() {
     let subjects = groups_of(&[3; 30]);
     let arms = groups_of(&[24, 66]);
@@ -221,6 +274,21 @@ fn two_sides_of_subjects_with_unequal_numbers_of_samples() {
 }
 
 #[test]
+fn two_sides_of_subjects_whose_samples_lie_in_batches() {
+    let subjects = groups_of(&[4; 20]);
+    // Half of the subjects have one sample in the second batch, and the others three.
+    let batches = Vec::from_iter((0..80).map(|i| usize::from(i % 4 < if i < 40 { 1 } else { 3 })));
+    is_calibrated_and_finds(4.0, |shift, random, _, cx| {
+        let mean = |i: usize| shift * (subjects[i] % 2) as f64 + 8.0 * batches[i] as f64;
+        let (first, second) =
+            (samples_of(&subjects, mean, random), samples_of(&subjects, mean, random));
+        let test = Relate::new().permutations(99).seed(random.index(1 << 30) as u64);
+        let sampling = Sampling::new().with_units(&subjects).with_strata(&batches);
+        Ok(test.sampling(sampling).test(&first, &second, cx)?.rv_p())
+    });
+}
+
+#[test]
 fn subjects_are_told_from_batches_that_have_no_effect() {
     let subjects = groups_of(&[4; 12]);
     let arms = groups_of(&[16, 32]);
@@ -243,6 +311,22 @@ fn a_number_that_goes_with_a_term_is_noticed() {
         let depths = Vec::from_iter(arms.iter().map(|&arm| shift * arm as f64 + random.normal()));
         Ok(design("arm + age", &columns)
             .closest_term(&depths, None, &Sampling::new(), cx)?
+            .unwrap()
+            .1)
+    });
+}
+
+#[test]
+fn a_number_of_each_subject_counts_once() {
+    let subjects = groups_of(&[5; 12]);
+    let arms = groups_of(&[30, 30]);
+    let sampling = Sampling::new().with_units(&subjects);
+    is_calibrated_and_finds(2.5, |shift, random, _, cx| {
+        let of_subjects = normals(12, random);
+        let depth = |i: usize| shift * arms[i] as f64 + of_subjects[i / 5] + 0.2 * random.normal();
+        let design = design("arm", &[("arm", Factor(arms.clone()))]);
+        Ok(design
+            .closest_term(&Vec::from_iter((0..60).map(depth)), None, &sampling, cx)?
             .unwrap()
             .1)
     });

@@ -23,6 +23,7 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         Setting::MetadataSheet => "--metadata-sheet",
         Setting::Absent => "--absent",
         Setting::Prepare => "--prepare",
+        Setting::OtherPrepare => "--other-prepare",
         Setting::Measure => "--measure",
         Setting::Geometry => "--geometry",
         Setting::Repair => "--repair",

@@ -87,9 +87,27 @@ fn the_example_shows_the_effects_that_were_put_in_and_no_other() {
     let is_found = |term: usize| report["terms"][term]["p"].as_f64().unwrap() <= 0.05;
     assert_eq!([0, 1, 2].map(is_found), [true, false, true]);
     assert_eq!([0, 1, 2].map(|term| &report["terms"][term]["residual_df"]), [9, 9, 32]);
+    // The intake of fibre varies a little within each subject.
+    folder.refuses(&format!("permanova {GUT} --terms fibre"), 1, "--units subject");
     // Neither one sample of each subject nor a change within them needs the units.
     folder.printed(&format!("permanova {GUT} --labels sex --where week=4"));
     folder.printed(&format!("permanova {GUT} --terms week --strata subject"));
+}
+
+#[test]
+fn cages_are_named_before_the_mice_in_them() {
+    let mut random = Random::new(4);
+    let mut table = "id,x,arm,cage,mouse\n".to_owned();
+    for mouse in 0..32 {
+        let (cage, centre) = (mouse / 4, 3.0 * random.normal());
+        for visit in 0..3 {
+            let x = centre + random.normal();
+            table += &format!("m{mouse}v{visit},{x},a{},c{cage},m{mouse}\n", cage % 2);
+        }
+    }
+    let ways =
+        "give --units cage if each \"cage\" was treated or sampled as a whole, --units mouse";
+    Folder::with(&[("mice.csv", &table)]).refuses("permanova mice.csv --labels arm", 1, ways);
 }
 
 #[test]
@@ -103,6 +121,7 @@ fn a_column_that_the_design_explains_is_no_column_of_subjects() {
     }
     let folder = Folder::with(&[("x.csv", &table)]);
     folder.printed("permanova x.csv --terms a*b");
+    folder.printed("permanova x.csv --terms a");
     // Nor is a measurement, although flowers with petals of one length are alike.
     folder.printed("permanova example:iris --drop petal_length");
 }
@@ -133,12 +152,35 @@ fn depths_that_go_with_the_groups_are_refused_where_the_distances_see_them() {
         folder.printed(&on("even.csv"));
         folder.printed(&on("plants.csv"));
     }
+    let reversed = "relate dose.csv uneven.csv --other-measure bray-curtis";
+    folder.refuses(reversed, 1, "or --other-prepare none");
+    folder.printed(&format!("{reversed} --other-prepare none"));
     let p = |step: &str| {
         folder.json(&format!("permanova uneven.csv --measure bray-curtis --prepare {step}"))["p"]
             .as_f64()
             .unwrap()
     };
     assert!(p("none") == 0.001 && p("rarefy:2000") > 0.05);
+}
+
+#[test]
+fn proportions_do_not_hide_the_depth_from_what_stresses_rare_taxa() {
+    let rare = |(row, line): (usize, &str)| match row {
+        0 => format!("{line},rare\n"),
+        _ => format!("{line},{}\n", row / 13),
+    };
+    let table = String::from_iter(reads([3000.0, 9000.0]).lines().enumerate().map(rare));
+    let folder = Folder::with(&[("reads.csv", &table)]);
+    for recipe in [
+        "canberra",
+        "canberra --prepare total",
+        "bray-curtis --prepare wisconsin",
+        "bray-curtis --prepare total --prepare sqrt",
+        "bray-curtis --prepare log1p --prepare total",
+    ] {
+        folder.refuses(&format!("permanova reads.csv --measure {recipe}"), 1, "--prepare rarefy:");
+    }
+    folder.printed("permanova reads.csv --measure bray-curtis --prepare total");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Two things that make a test or a score find what is not there, and so are refused: repeated samples that are
 //! taken for independent ones, and sequencing depth that goes with what is tested.
 
+use std::collections::HashSet;
+
 use sch_base::text::{Rounded, counted};
 use sch_base::way_out::Setting;
 use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data};
@@ -19,6 +21,8 @@ const DEPTH_P: f64 = 0.05;
 /// A column of fewer levels that makes two inputs alike is more likely the reason for their relation than a
 /// column of subjects. Nor could shuffles of so few units give a small `p`.
 const FEWEST_UNITS_TO_RELATE: usize = 6;
+/// A column of more levels may number the subjects within each group.
+const MOST_LEVELS_OF_A_FACTOR: usize = 3;
 /// The permutations that compare the depths with a second input.
 const DEPTH_PERMUTATIONS: usize = 199;
 
@@ -43,7 +47,8 @@ impl Question<'_> {
         let sampling = self.sampling.of(&dataset.description)?;
         match self.design.closest_term(&depths.logarithms(), self.condition, &sampling, cx)? {
             Some((term, p)) if p <= DEPTH_P => {
-                Err(uneven(&depths, &format!("{term:?}"), p).within(&dataset.description.name))
+                Err(uneven(&depths, Setting::Prepare, &format!("{term:?}"), p)
+                    .within(&dataset.description.name))
             }
             _ => Ok(()),
         }
@@ -52,11 +57,12 @@ impl Question<'_> {
     /// The columns that may name the subjects, unless the user has said what the units are. Each comes with a
     /// term that is constant in it.
     pub fn suspects(&self, about: &Description) -> Result<Vec<(Levels, String)>> {
+        let columns = columns_to_check(about, self.sampling);
         let mut suspects = Vec::new();
-        for column in columns_to_check(about, self.sampling) {
+        for column in columns.iter().filter(|column| !combines_two_factors(column, &columns)) {
             // A measurement that nearly separates the groups would pass for subjects with a few errors.
             if let Some(term) = self.design.term_constant_in(&column.of_each, !column.is_numeric)? {
-                suspects.push((column, term));
+                suspects.push((column.clone(), term));
             }
         }
         Ok(suspects)
@@ -74,9 +80,10 @@ impl Question<'_> {
         let sampling = self.sampling.of(about)?;
         let designs = Vec::from_iter(self.condition.into_iter().chain([self.design]));
         let mut strongest = Strongest::default();
-        for (column, term) in self.suspects(about)? {
+        let suspects = self.suspects(about)?;
+        for (column, term) in &suspects {
             let found = Resemblance::test(source, &column.of_each, &designs, &sampling, seed, cx)?;
-            strongest.offer(found, column, term);
+            strongest.offer(found, column.clone(), term.clone());
         }
         let Some(Suspect { found, column, term }) = strongest.0 else { return Ok(()) };
         let cause = format!(
@@ -84,7 +91,12 @@ impl Question<'_> {
             column.name,
             Rounded(found.p())
         );
-        Err(repeated(&cause, &column))
+        // If mice are treated by the cage, the cages are the units, however little they differ.
+        let holds_them = |own: &&Levels| {
+            !own.is_numeric && own.count() < column.count() && column.lies_within(own)
+        };
+        let columns = suspects.iter().map(|(own, _)| own);
+        Err(repeated(&cause, &column, columns.filter(holds_them).min_by_key(|own| own.count())))
     }
 }
 
@@ -112,12 +124,14 @@ pub(crate) fn require_independent_sides(
     let Some(Suspect { column, .. }) = strongest.0 else { return Ok(()) };
     let cause =
         format!("objects with the same {:?} are closer than others in both inputs", column.name);
-    Err(repeated(&cause, &column))
+    Err(repeated(&cause, &column, None))
 }
 
 /// Refuses depths that go with the distances of another input, as they would relate the two by themselves.
+/// `prepare` is the setting of their own side.
 pub(crate) fn require_unrelated_depths(
     depths: &Depths,
+    prepare: Setting,
     other: (&Description, &dyn Pairwise),
     test: &Relate,
     cx: &Context,
@@ -129,11 +143,23 @@ pub(crate) fn require_unrelated_depths(
     let line = Matrix::from_vec(logarithms.len(), 1, logarithms)?;
     let line = PointSpace::new(line, &VectorMeasure::Euclidean, cx)?;
     let p = test.clone().permutations(DEPTH_PERMUTATIONS).test(&line, other.1, cx)?.rv_p();
-    if p <= DEPTH_P { Err(uneven(depths, &other.0.name, p)) } else { Ok(()) }
+    if p <= DEPTH_P { Err(uneven(depths, prepare, &other.0.name, p)) } else { Ok(()) }
 }
 
 fn columns_to_check(about: &Description, sampling: &SamplingColumns) -> Vec<Levels> {
     if sampling.units == Units::Unstated { about.repeating_columns() } else { Vec::new() }
+}
+
+/// Whether a column only names the combinations of two others of few levels, as `treated_male` does.
+fn combines_two_factors(column: &Levels, columns: &[Levels]) -> bool {
+    let is_factor =
+        |own: &&Levels| own.count() <= MOST_LEVELS_OF_A_FACTOR && column.lies_within(own);
+    let factors = Vec::from_iter(columns.iter().filter(is_factor));
+    let combines = |first: &Levels, second: &Levels| {
+        let pairs = HashSet::<_>::from_iter(first.of_each.iter().zip(&second.of_each));
+        pairs.len() == column.count() && pairs.len() == first.count() * second.count()
+    };
+    factors.iter().any(|first| factors.iter().any(|second| combines(first, second)))
 }
 
 /// A column whose levels are alike, with any term that is constant in it.
@@ -165,22 +191,28 @@ impl Strongest {
     }
 }
 
-fn repeated(cause: &str, column: &Levels) -> Error {
+/// `outer` is a column whose levels hold whole levels of the other.
+fn repeated(cause: &str, column: &Levels, outer: Option<&Levels>) -> Error {
     let units = counted(column.count(), "unit", "units");
-    invalid_data!(
+    let mut error = invalid_data!(
         "{cause}, so they look like repeated samples of {units}, and counting each as independent would find effects that are not there"
-    )
-    .or(Setting::Units.to(&column.name).then("to keep each unit's samples together"))
-    .or(Setting::Units.to(Units::NONE).after("").then("if they are independent"))
+    );
+    let mut inner = Setting::Units.to(&column.name).then("to keep each unit's samples together");
+    if let Some(Levels { name, .. }) = outer {
+        let reason = format!("if each {name:?} was treated or sampled as a whole");
+        error = error.or(Setting::Units.to(name).then(&reason));
+        inner = inner.after("");
+    }
+    error.or(inner).or(Setting::Units.to(Units::NONE).after("").then("if they are independent"))
 }
 
-fn uneven(depths: &Depths, other: &str, p: f64) -> Error {
+fn uneven(depths: &Depths, prepare: Setting, other: &str, p: f64) -> Error {
     let [least, most] = depths.range().map(Rounded);
-    let rarefy = Setting::Prepare.to(format!("rarefy:{}", depths.to_rarefy_to()));
+    let rarefy = prepare.to(format!("rarefy:{}", depths.to_rarefy_to()));
     invalid_data!(
         "the row totals, from {least} to {most}, go with {other} (p = {}), and these distances see them, so the depth of sequencing would be taken for an effect",
         Rounded(p)
     )
-    .or(rarefy.then("to even them out"))
-    .or(Setting::Prepare.to(Steps::NONE).after("").then("if the totals are part of what you compare"))
+    .or(rarefy.then("as the first step to even them out"))
+    .or(prepare.to(Steps::NONE).after("").then("if the totals are part of what you compare"))
 }

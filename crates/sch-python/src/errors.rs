@@ -13,6 +13,7 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         (Setting::Measure, _) => format!("measure={value:?}"),
         (Setting::Absent, _) => with_value("absent", value),
         (Setting::Prepare, _) => with_value("prepare", value),
+        (Setting::OtherPrepare, _) => with_value("other_prepare", value),
         (Setting::Geometry, _) => with_value("geometry", value),
         (Setting::Transform, _) => with_value("transformation", value),
         (Setting::Repair, _) => with_value("repair", value),

@@ -17,7 +17,7 @@ impl Design {
     /// number of terms. Nothing if the number is the same for all.
     ///
     /// Each term is fitted after the condition, the terms that it contains, and the blocks within which it would
-    /// be shuffled. That takes no matrix, so it is a quick way to look for a confounder.
+    /// be shuffled. For a term among the units, their means are compared. That takes no matrix, so it is a quick way to look for a confounder.
     ///
     /// # Errors
     /// If the numbers, the condition or the sampling do not match the objects.
@@ -53,12 +53,18 @@ impl Design {
         cx: &Context,
     ) -> Result<Option<f64>> {
         let n = values.len();
-        let lies_among = |units: &[usize]| term.iter().all(|&k| self.lies_among(k, units));
-        let blocks = match (sampling.units().is_some_and(lies_among), sampling.strata_of_units()) {
-            (false, _) => members(&sampling.block_of_each(n)),
-            (true, Some(strata)) => members(strata),
-            (true, None) => vec![(0..n).collect()],
-        };
+        let lies_among = |units: &&[usize]| term.iter().all(|&k| self.lies_among(k, units));
+        if let Some(units) = sampling.units().filter(lies_among).map(members) {
+            let firsts = Vec::from_iter(units.iter().map(|objects| objects[0]));
+            let of_objects = Within { groups: &units, roots: &vec![1.0; n] };
+            let means =
+                Vec::from_iter(units.iter().map(|objects| of_objects.mean(objects, values)));
+            let strata = sampling.strata_of_units().map(<[usize]>::to_vec);
+            let sampling = Sampling { strata, units: None }.select(&firsts);
+            let condition = condition.map(|design| design.select(&firsts));
+            return self.select(&firsts).p_of(term, &means, condition.as_ref(), &sampling, cx);
+        }
+        let blocks = members(&sampling.block_of_each(n));
         let within = Within { groups: &blocks, roots: &vec![1.0; n] };
         let mut residuals = values.to_vec();
         within.centre(&mut residuals);

@@ -20,6 +20,10 @@ pub(crate) use within::Within;
 const MOST_VARYING_LEVELS: f64 = 0.2;
 /// or if its variance within them is at most this share of its whole variance, as that of an age is in a short study.
 const MOST_VARIANCE_WITHIN: f64 = 0.01;
+/// In a column of many names, which is likely that of the subjects, the share may be this large, as for a weight.
+const MOST_VARIANCE_WITHIN_SUBJECTS: f64 = 0.5;
+/// Fewer names are as likely those of species or treatments, with which a measurement may go closely.
+const FEWEST_SUBJECTS: usize = 8;
 
 /// A value for each object.
 #[derive(Clone, Debug, PartialEq)]
@@ -99,30 +103,29 @@ impl Design {
 
     /// A term that is constant, or nearly so, among the objects that share one of these `levels`. If those
     /// objects are repeated samples, a test of that term must shuffle them together. A factor that tells the
-    /// levels apart by itself does not count. If it `allows_errors`, a few levels may have any values.
+    /// levels apart by itself does not count. If the levels `are_names` and not numbers, a few of them may have any
+    /// values, and if they are many, it is enough that most of the term's variance lies between them.
     ///
     /// # Errors
     /// If the levels do not match the objects.
-    pub fn term_constant_in(
-        &self,
-        levels: &[usize],
-        allows_errors: bool,
-    ) -> Result<Option<String>> {
+    pub fn term_constant_in(&self, levels: &[usize], are_names: bool) -> Result<Option<String>> {
         self.require_objects(levels.len())?;
         let levels = numbered(levels);
-        let repeated = Vec::from_iter(members(&levels).into_iter().filter(|level| level.len() > 1));
-        if repeated.is_empty() {
+        let repeated = members(&levels).iter().filter(|level| level.len() > 1).count();
+        if repeated == 0 {
             return Ok(None);
         }
         let freedom_within = (self.objects - count(&levels)) as f64 / (self.objects - 1) as f64;
+        let most_within = match are_names && repeated >= FEWEST_SUBJECTS {
+            true => MOST_VARIANCE_WITHIN_SUBJECTS,
+            false => MOST_VARIANCE_WITHIN,
+        };
         let is_nearly_constant = |variable: usize| {
-            let cells = self.cells([variable]);
-            let varies = |level: &&Vec<usize>| level.iter().any(|&i| cells[i] != cells[level[0]]);
-            let varying = repeated.iter().filter(varies).count();
-            let is_rare = allows_errors
-                && varying as f64 <= MOST_VARYING_LEVELS * repeated.len() as f64
+            let varying = count_varying(&levels, &self.cells([variable]));
+            let is_rare = are_names
+                && varying as f64 <= MOST_VARYING_LEVELS * repeated as f64
                 && self.lies_among(variable, &levels);
-            is_rare || self.share_within(variable, &levels) <= MOST_VARIANCE_WITHIN * freedom_within
+            is_rare || self.share_within(variable, &levels) < most_within * freedom_within
         };
         let is_constant = |term: &&Term| {
             !self.is_finer_factor(term, &levels) && term.iter().all(|&k| is_nearly_constant(k))
@@ -304,6 +307,12 @@ pub(crate) fn members(cells: &[usize]) -> Vec<Vec<usize>> {
     let mut members = vec![Vec::new(); count(cells)];
     cells.iter().enumerate().for_each(|(i, &cell)| members[cell].push(i));
     members
+}
+
+/// How many of the `parts` have objects in more than one cell.
+pub(crate) fn count_varying(parts: &[usize], cells: &[usize]) -> usize {
+    let varies = |part: &&Vec<usize>| part.iter().any(|&i| cells[i] != cells[part[0]]);
+    members(parts).iter().filter(varies).count()
 }
 
 /// Whether objects that share one of the `parts` always share their cell.

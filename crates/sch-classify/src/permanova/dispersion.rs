@@ -54,6 +54,8 @@ pub(super) fn test(
 /// The corrected mean distance to the centre, for each unit of the groups that have several.
 struct Spreads {
     values: Vec<f64>,
+    /// The part of each value's variance that is due to the unit's few samples.
+    errors: Vec<f64>,
     /// The units of each group.
     members: Vec<Vec<usize>>,
     groups: Vec<usize>,
@@ -75,18 +77,38 @@ impl Spreads {
         }
         let mut values = Vec::new();
         let mut firsts = Vec::new();
+        let mut counts = Vec::new();
+        let mut squares_within = 0.0;
         for (group, units) in units_of_group.iter().enumerate().filter(|(_, units)| units.len() > 1)
         {
             let factor = correction(distances, group, units);
             for objects in units {
-                let sum: f64 = objects.iter().map(|&i| radii[i]).sum();
-                values.push(factor * sum / objects.len() as f64);
+                let count = objects.len() as f64;
+                let mean = objects.iter().map(|&i| radii[i]).sum::<f64>() / count;
+                squares_within += objects.iter().map(|&i| (radii[i] - mean).powi(2)).sum::<f64>();
+                values.push(factor * mean);
+                counts.push(count);
                 firsts.push(objects[0]);
             }
         }
         let groups = numbered(firsts.iter().map(|&i| distances.groups[i]));
         let blocks = numbered(firsts.iter().map(|&i| blocks[i]));
-        Self { values, members: members(&groups), groups, blocks }
+        let freedom_within: f64 = counts.iter().map(|count| count - 1.0).sum();
+        let variance_within = squares_within / freedom_within.max(1.0);
+        let errors = counts.iter().map(|count| variance_within / count).collect();
+        Self { values, errors, members: members(&groups), groups, blocks }
+    }
+
+    /// The variance of each group's values, over the `pooled` one. They differ if some groups have fewer samples of
+    /// each unit.
+    fn relative_variances(&self, pooled: f64) -> Vec<f64> {
+        let mean_error = self.errors.iter().sum::<f64>() / self.errors.len() as f64;
+        let between_units = (pooled - mean_error).max(0.0);
+        let of_group = |units: &Vec<usize>| {
+            let error = units.iter().map(|&u| self.errors[u]).sum::<f64>() / units.len() as f64;
+            (between_units + error) / (between_units + mean_error)
+        };
+        self.members.iter().map(of_group).collect()
     }
 
     fn test(&self, permanova: &Permanova, cx: &Context) -> Result<Option<FTest>> {
@@ -112,8 +134,14 @@ impl Spreads {
         }
         let freedom = (sizes.len() - 1, self.values.len() - sizes.len());
         let f = f_ratio(between(&means, &sizes), within, freedom);
-        let precisions = Vec::from_iter(sizes.iter().map(|size| size - 1.0));
-        let variance = within / informative.iter().sum::<f64>();
+        let expected: f64 = informative.iter().sum();
+        let relative = self.relative_variances(within / expected);
+        let precisions =
+            Vec::from_iter(sizes.iter().zip(&relative).map(|(size, own)| (size - 1.0) / own));
+        let residuals = Vec::from_iter(
+            residuals.iter().zip(&self.groups).map(|(residual, &g)| residual / relative[g].sqrt()),
+        );
+        let variance = dot(&residuals, &residuals) / expected;
         let calibrated = between(&means, &precisions) / freedom.0 as f64 / variance;
         let parametric_p = upper_tail(calibrated, (freedom.0, informative_freedom));
 

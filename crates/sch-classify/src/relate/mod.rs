@@ -8,7 +8,7 @@ use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::{square_size, symmetric};
-use sch_base::{Context, Pairwise, Result, invalid_data};
+use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
 
 use crate::design::count;
 use crate::sampling::{Sampling, Scheme, Shuffles, Significance, Ties};
@@ -151,8 +151,7 @@ impl Relate {
         let mut between_units = Vec::new();
         for (source, name) in [first, second].into_iter().zip(SIDES) {
             let squared = symmetric(source, cx)?;
-            between_units
-                .extend(self.sampling.units().and_then(|all| units::between(&squared, all)));
+            between_units.extend(units::between(&squared, &self.sampling));
             sides.push(Entries::of_objects(squared).ok_or_else(|| all_equal("", name))?);
         }
         let coefficients = sides[0].coefficients(&sides[1]);
@@ -160,7 +159,7 @@ impl Relate {
         let objects = Vec::from_iter(0..n);
         let moved_units = self.sampling.units().filter(|_| between_units.len() == 2);
         let scheme = match moved_units {
-            None => self.sampling.among_objects("the second side", &objects)?,
+            None => self.sampling.among_objects("the second side", &objects).map_err(unshuffled)?,
             Some(units) => {
                 if count(units) < units::FEWEST {
                     let error = invalid_data!(
@@ -201,6 +200,12 @@ impl Default for Relate {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// Each object is a cell of its own here, so this is all that can keep them in place.
+fn unshuffled(_: sch_base::Error) -> sch_base::Error {
+    invalid_parameter!("each object is alone in its stratum or unit, so none can be shuffled")
+        .or("choose other strata or units")
 }
 
 fn all_equal(which: &str, side: &str) -> sch_base::Error {

@@ -2,7 +2,8 @@
 
 use sch_base::Matrix;
 
-use crate::design::{count, members};
+use crate::design::{Within, count, is_constant_in, members};
+use crate::sampling::Sampling;
 
 /// U-centring leaves nothing of fewer units.
 pub(super) const FEWEST: usize = 4;
@@ -10,7 +11,34 @@ pub(super) const FEWEST: usize = 4;
 /// The mean squared distance between the samples of each two units. It does not depend on how many samples they
 /// have, so units of any sizes can trade places. Nothing if samples of different units are on average no farther
 /// apart than those of one.
-pub(super) fn between(squared: &Matrix, units: &[usize]) -> Option<Matrix> {
+///
+/// Strata that cut across the units, such as batches, cannot hold the shuffles, so their means are taken out.
+pub(super) fn between(squared: &Matrix, sampling: &Sampling) -> Option<Matrix> {
+    let units = sampling.units()?;
+    let cuts_across =
+        |strata: &&[usize]| !is_constant_in(units, strata) && !is_constant_in(strata, units);
+    match sampling.strata().filter(cuts_across) {
+        Some(strata) => mean_distances(&less_means(squared, strata), units),
+        None => mean_distances(squared, units),
+    }
+}
+
+/// The squared distances once each stratum's centroid has been moved to the origin.
+fn less_means(squared: &Matrix, strata: &[usize]) -> Matrix {
+    let n = strata.len();
+    // Centring leaves −2 times the scalar products.
+    let mut centred = squared.clone();
+    Within { groups: &members(strata), roots: &vec![1.0; n] }.centre_both_sides(&mut centred);
+    let halves = Vec::from_iter((0..n).map(|i| 0.5 * centred[(i, i)]));
+    for (i, own) in halves.iter().enumerate() {
+        for (entry, other) in centred.row_mut(i).iter_mut().zip(&halves) {
+            *entry = (*entry - own - other).max(0.0);
+        }
+    }
+    centred
+}
+
+fn mean_distances(squared: &Matrix, units: &[usize]) -> Option<Matrix> {
     let sizes = Vec::from_iter(members(units).iter().map(|objects| objects.len() as f64));
     let mut means = Matrix::from_fn(count(units), count(units), |_, _| 0.0);
     for (row, &unit) in squared.iter_rows().zip(units) {

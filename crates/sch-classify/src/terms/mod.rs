@@ -200,7 +200,8 @@ impl<'a> Request<'a> {
             let Some(plan) = plan else { continue };
             if plan.scheme.units.is_none() && self.weights.is_none() {
                 by_residuals.push((k, plan));
-            } else {
+            }
+            if plan.clusters.is_some() || self.weights.is_some() {
                 let absorbed = runner.model.absorbed(plan);
                 outcomes[k] = Some(runner.by_predictors(&hypotheses[k], plan, &absorbed)?);
             }
@@ -210,10 +211,14 @@ impl<'a> Request<'a> {
             let tested = Vec::from_iter(by_residuals.iter().map(|(k, _)| &hypotheses[*k]));
             let found =
                 runner.by_residuals(&tested, &plan.scheme, &hypotheses[hypotheses.len() - 1])?;
-            by_residuals
-                .iter()
-                .zip(found)
-                .for_each(|((k, _), outcome)| outcomes[*k] = Some(outcome));
+            for (&(k, _), mut outcome) in by_residuals.iter().zip(found) {
+                // For a term within units, the residuals give only the classical test.
+                if let Some(robust) = outcomes[k] {
+                    outcome.significance =
+                        robust.significance.with_classical_of(outcome.significance);
+                }
+                outcomes[k] = Some(outcome);
+            }
         }
         // The classical test of a single term in strata, as vegan makes it, leaves their means in.
         if let ([hypothesis], [Some(plan)], [Some(outcome)]) =

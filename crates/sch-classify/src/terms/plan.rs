@@ -5,7 +5,8 @@
 //!
 //! - A term of the first kind is shuffled among the units. What little it varies within them is shuffled
 //!   within them, so that one birthday does not turn it into a term of the second kind.
-//! - A term of the second kind is shuffled within the units.
+//! - A term of the second kind is shuffled within the units. It is compared with how much its effect varies from
+//!   unit to unit, so that slopes or drifts of their own, which cancel on average, are not taken for it.
 //! - In an interaction of both kinds only the first is shuffled, which allows each unit a course of its own.
 
 use sch_base::{Context, Result, invalid_data};
@@ -14,8 +15,11 @@ use sch_core::internal::Basis;
 use super::hypothesis::{Hypothesis, Model};
 use super::predictors::{Columns, Values};
 use crate::design::Within;
-use crate::design::{Design, Term, count, is_constant_in, members, numbered};
+use crate::design::{Design, Term, count, count_varying, is_constant_in, members, numbered};
 use crate::sampling::{Scheme, Ties};
+
+/// Fewer units say too little of how an effect varies among them, so their samples count as independent.
+const FEWEST_CLUSTERS: usize = 4;
 
 /// How one hypothesis is tested.
 pub(super) struct Plan {
@@ -24,6 +28,8 @@ pub(super) struct Plan {
     profile: Term,
     /// Whether all its variables lie among the units, so that its `F` is that of their stratum.
     pub is_among_units: bool,
+    /// The unit of each object, if the estimate of the noise allows the samples of a unit to be correlated.
+    pub clusters: Option<Vec<usize>>,
 }
 
 impl<'a> Model<'a> {
@@ -46,24 +52,23 @@ impl<'a> Model<'a> {
         let is_interaction = is_single && hypothesis.after.contains(&&within);
         // Without its margin, an interaction also stands for the variables within the units.
         let moves_units = !among.is_empty() && (within.is_empty() || is_interaction || !is_single);
+        let cells = self.design.cells(variables);
         let (scheme, profile) = match self.sampling.units().filter(|_| moves_units) {
-            None => {
-                (self.sampling.among_objects(name, &self.design.cells(variables))?, Term::new())
-            }
+            None => (self.sampling.among_objects(name, &cells)?, Term::new()),
             Some(units) if is_interaction => {
                 (self.sampling.among_units(name, units, &self.design.cells(among))?, within.clone())
             }
-            Some(units) => (
-                self.sampling.among_units(name, units, &self.design.cells(variables))?,
-                Term::new(),
-            ),
+            Some(units) => (self.sampling.among_units(name, units, &cells)?, Term::new()),
         };
         if scheme.units.is_some() && self.freedom_among_units(&scheme.blocks) == 0 {
             let error =
                 invalid_data!("{name:?} leaves no residual degrees of freedom among the units");
             return Err(error.or("drop a term").or("take more units"));
         }
+        let are_clusters =
+            |units: &&[usize]| moves_units || count_varying(units, &cells) >= FEWEST_CLUSTERS;
         Ok(Some(Plan {
+            clusters: self.sampling.units().filter(are_clusters).map(<[usize]>::to_vec),
             is_among_units: scheme.units.is_some() && within.is_empty(),
             scheme: scheme.fixing_weightless(&self.roots),
             profile,

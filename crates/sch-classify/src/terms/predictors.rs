@@ -15,8 +15,9 @@ use sch_base::{Context, Matrix, Result};
 use sch_core::internal::Basis;
 use sch_core::internal::linalg::{View, add_product};
 
+use super::plan::Plan;
 use super::products::{Products, gram, leverages, project_out, trace};
-use super::spreads::{Correction, ResidualSizes, bias, inflation_along};
+use super::spreads::{Correction, ResidualSizes, bias, inflation_along, inflation_of_contrasts};
 use super::statistics::{EXACT_FIT, Ratio, Statistics};
 use crate::design::Within;
 use crate::design::members;
@@ -52,6 +53,8 @@ pub(super) struct Predictors<'a> {
     /// Orthonormal rows that span the model without the term, within the absorbed groups.
     reduced: Matrix,
     units: Vec<Unit>,
+    /// Each object's position among those.
+    unit_of_object: Vec<usize>,
 }
 
 /// What the estimate of the noise needs of one unit.
@@ -66,7 +69,7 @@ struct Unit {
 impl<'a> Predictors<'a> {
     pub fn new(
         products: &'a Products,
-        scheme: &'a Scheme,
+        plan: &'a Plan,
         absorbed: Within<'a>,
         columns: &'a Columns,
         reduced: &Matrix,
@@ -92,9 +95,17 @@ impl<'a> Predictors<'a> {
                 objects,
             }
         };
-        let unit_of_object = Vec::from_iter((0..means.len()).map(|i| scheme.unit_of(i)));
+        let unit_of_object = plan.clusters.clone().unwrap_or_else(|| (0..means.len()).collect());
         let units = members(&unit_of_object).into_iter().map(unit).collect();
-        Ok(Self { products, scheme, absorbed, columns, reduced, units })
+        Ok(Self {
+            products,
+            scheme: &plan.scheme,
+            absorbed,
+            columns,
+            reduced,
+            units,
+            unit_of_object,
+        })
     }
 
     /// The statistics with the term's values in each of these orders.
@@ -116,7 +127,8 @@ impl<'a> Predictors<'a> {
             let (directions, images) = (part(&directions)?, part(&images)?);
             let squares = gram(View::of(&images), View::of(&directions))?;
             let term = trace(&squares);
-            let (leverages, sizes) = self.residual_sizes(&directions, images, &squares)?;
+            let corrections = corrections(&directions, images, &squares)?;
+            let (leverages, sizes) = self.residual_sizes(&directions, &corrections);
             let noise = dot(&leverages, &sizes.spreads());
             // A shuffle can lose degrees of freedom, so its sum of squares is scaled to the full number.
             let scaled = term * self.columns.width() as f64 / rank as f64;
@@ -177,16 +189,23 @@ impl<'a> Predictors<'a> {
         let (directions, _) = self.directions(&[identity])?;
         let images = self.products.times(&directions, None)?;
         let squares = gram(View::of(&images), View::of(&directions))?;
-        let (leverages, sizes) = self.residual_sizes(&directions, images, &squares)?;
+        let corrections = corrections(&directions, images, &squares)?;
+        let (leverages, sizes) = self.residual_sizes(&directions, &corrections);
         let spreads = sizes.spreads();
         let mixing = self.mixing(&directions)?;
         let mean_under =
             |spreads: &[f64]| Ok(mixing.iter_rows().map(|row| dot(row, spreads)).collect());
-        let of_objects =
-            Vec::from_iter((0..directions.columns()).map(|i| spreads[self.scheme.unit_of(i)]));
+        let inflation = if self.units.len() < self.scheme.unit_count() {
+            // The term lies within the units, whose samples may be correlated in any way.
+            let contrasts = self.units.iter().map(|unit| unit.contrasts(&directions, &corrections));
+            inflation_of_contrasts(contrasts, directions.rows())?
+        } else {
+            let of_objects = Vec::from_iter(self.unit_of_object.iter().map(|&unit| spreads[unit]));
+            inflation_along(&directions, &of_objects)?
+        };
         Ok(Correction {
             bias: bias(&leverages, &spreads, &sizes.unbiased_spreads(&mean_under)?),
-            inflation: inflation_along(&directions, &of_objects)?,
+            inflation,
         })
     }
 
@@ -202,30 +221,23 @@ impl<'a> Predictors<'a> {
             project_out(&mut parts, &self.reduced)?;
             project_out(&mut parts, directions)?;
             for (i, share) in leverages(&parts).into_iter().enumerate() {
-                mixing[(number, self.scheme.unit_of(i))] += share;
+                mixing[(number, self.unit_of_object[i])] += share;
             }
         }
         Ok(mixing)
     }
 
-    /// Each unit's `trace(G_uu)`, and its residual along the term. They come from the term's directions `V`, their
-    /// images `VE`, and `S = VEV′`.
+    /// Each unit's `trace(G_uu)`, and its residual along the term.
     fn residual_sizes(
         &self,
         directions: &Matrix,
-        images: Matrix,
-        squares: &Matrix,
-    ) -> Result<(Vec<f64>, ResidualSizes)> {
-        // With U = SV − 2VE, the residual products are E + V′U as far as a symmetric form can tell.
-        let mut corrections = images;
-        corrections.as_mut_slice().iter_mut().for_each(|entry| *entry *= -2.0);
-        add_product(&mut corrections, 1.0, View::of(squares), View::of(directions), None)?;
-
+        corrections: &Matrix,
+    ) -> (Vec<f64>, ResidualSizes) {
         let mut leverages = Vec::new();
         let mut sizes = ResidualSizes { found: Vec::new(), expected: Vec::new() };
         let mut buffers = [Vec::new(), Vec::new()];
         for unit in &self.units {
-            for (buffer, all) in buffers.iter_mut().zip([directions, &corrections]) {
+            for (buffer, all) in buffers.iter_mut().zip([directions, corrections]) {
                 buffer.clear();
                 all.iter_rows().for_each(|row| buffer.extend(unit.objects.iter().map(|&i| row[i])));
             }
@@ -238,8 +250,17 @@ impl<'a> Predictors<'a> {
                 0.0
             });
         }
-        Ok((leverages, sizes))
+        (leverages, sizes)
     }
+}
+
+/// `U = SV − 2VE`, from the term's directions `V`, their images `VE`, and `S = VEV′`. The residual products are
+/// `E + V′U`, as far as a symmetric form can tell.
+fn corrections(directions: &Matrix, images: Matrix, squares: &Matrix) -> Result<Matrix> {
+    let mut corrections = images;
+    corrections.as_mut_slice().iter_mut().for_each(|entry| *entry *= -2.0);
+    add_product(&mut corrections, 1.0, View::of(squares), View::of(directions), None)?;
+    Ok(corrections)
 }
 
 /// A unit's part in the noise.
@@ -254,6 +275,20 @@ struct UnitShare {
 }
 
 impl Unit {
+    /// `V_u·R_uu·V_u′`: the scalar products of its residuals along the term's directions.
+    fn contrasts(&self, directions: &Matrix, corrections: &Matrix) -> Result<Matrix> {
+        let rank = directions.rows();
+        let own = |all: &Matrix| {
+            Matrix::from_fn(rank, self.objects.len(), |a, k| all[(a, self.objects[k])])
+        };
+        let (directions, corrections) = (own(directions), own(corrections));
+        let overlaps = gram(View::of(&directions), View::of(&directions))?;
+        let mut images = gram(View::of(&directions), View::of(&self.products))?;
+        add_product(&mut images, 1.0, View::of(&overlaps), View::of(&corrections), None)?;
+        let form = gram(View::of(&images), View::of(&directions))?;
+        Ok(Matrix::from_fn(rank, rank, |a, b| 0.5 * (form[(a, b)] + form[(b, a)])))
+    }
+
     /// From its own columns of `V` and of `U`, row after row.
     fn share(&self, directions: &[f64], corrections: &[f64]) -> UnitShare {
         let size = self.objects.len();

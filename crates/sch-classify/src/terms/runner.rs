@@ -68,8 +68,7 @@ impl<'a> Runner<'a> {
         let columns = self.model.columns(hypothesis, plan, self.cx)?;
         let absorbed = Within { groups: absorbed, roots: &self.model.roots };
         let reduced = &hypothesis.reduced;
-        let test =
-            Predictors::new(self.products, &plan.scheme, absorbed, &columns, reduced, self.cx)?;
+        let test = Predictors::new(self.products, plan, absorbed, &columns, reduced, self.cx)?;
         let evaluate = |orders: &[Vec<usize>]| Ok(vec![test.statistics(orders)?]);
         let correction = test.correction(shuffles.identity())?;
         Ok(self.run(&shuffles, columns.width(), &[correction], &evaluate)?[0])

@@ -9,7 +9,7 @@ use sch_base::vectors::{add_scaled, dot};
 use sch_base::{Matrix, Result};
 use sch_core::internal::linalg::{View, product};
 
-use super::products::{gram, leverages};
+use super::products::{gram, leverages, trace};
 use super::statistics::EXACT_FIT;
 use crate::design::Within;
 
@@ -139,8 +139,7 @@ pub(crate) fn inflation(leverages: &[f64], spreads: &[f64], all_pairs: f64) -> f
     // With equal spreads of 1, the sum over all pairs is the rank of G.
     let rank: f64 = leverages.iter().sum();
     let ratio = relative_variance(&shares, all_pairs) / relative_variance(leverages, rank);
-    // It cannot exceed the rank, but for the noise of the spreads.
-    if ratio > HARMLESS_INFLATION { ratio.min(rank.round()) } else { 1.0 }
+    unless_harmless(ratio, rank)
 }
 
 /// The same for a term with these orthonormal directions.
@@ -148,6 +147,30 @@ pub(super) fn inflation_along(directions: &Matrix, spreads: &[f64]) -> Result<f6
     let spreads = Vec::from_iter(spreads.iter().map(|spread| spread.max(0.0)));
     let moments = gram(View::of(&scaled_columns(directions, &spreads)), View::of(directions))?;
     Ok(inflation(&leverages(directions), &spreads, dot(moments.as_slice(), moments.as_slice())))
+}
+
+/// The same for a term of this rank within units, from the scalar products `C` of each unit's residuals along its
+/// directions. This is the inverse of Greenhouse and Geisser's `ε`, `rank·trace(C²)/trace(C)²`, with each product
+/// taken between different units.
+pub(super) fn inflation_of_contrasts(
+    contrasts: impl Iterator<Item = Result<Matrix>>,
+    rank: usize,
+) -> Result<f64> {
+    let mut earlier = Matrix::zeros(rank, rank)?;
+    let mut of_products = 0.0;
+    let mut of_traces = 0.0;
+    for own in contrasts {
+        let own = own?;
+        of_products += dot(own.as_slice(), earlier.as_slice());
+        of_traces += trace(&own) * trace(&earlier);
+        add_scaled(earlier.as_mut_slice(), 1.0, own.as_slice());
+    }
+    Ok(unless_harmless(rank as f64 * of_products / of_traces, rank as f64))
+}
+
+/// An inflation cannot exceed the rank, but for the noise of its estimate.
+fn unless_harmless(inflation: f64, rank: f64) -> f64 {
+    if inflation > HARMLESS_INFLATION { inflation.min(rank.round()) } else { 1.0 }
 }
 
 #[cfg(test)]

@@ -71,9 +71,11 @@ impl RelateRequest {
         )?;
         let test = Relate::new().permutations(self.permutations).seed(seed).sampling(sampling);
         let relation = test.test(&first.distances, &second.distances, cx)?;
-        for (side, other) in [(&first, &second), (&second, &first)] {
+        for (side, other, prepare) in
+            [(&first, &second, Setting::Prepare), (&second, &first, Setting::OtherPrepare)]
+        {
             if let Some(depths) = &side.depths {
-                require_unrelated_depths(depths, other.parts(), &test, cx)
+                require_unrelated_depths(depths, prepare, other.parts(), &test, cx)
                     .map_err(|error| error.within(&side.provenance.description.name))?;
             }
         }

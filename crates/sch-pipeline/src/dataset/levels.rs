@@ -1,6 +1,6 @@
 //! Columns in which values repeat, any of which may name the subjects that were sampled.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::column::Column;
@@ -37,6 +37,11 @@ impl Levels {
     /// Whether some objects share a level, but not all.
     pub fn repeats(&self) -> bool {
         (2..self.of_each.len()).contains(&self.count())
+    }
+
+    /// Whether objects that share one of its levels always share one of the `outer` column.
+    pub(crate) fn lies_within(&self, outer: &Self) -> bool {
+        HashSet::<_>::from_iter(self.of_each.iter().zip(&outer.of_each)).len() == self.count()
     }
 
     pub(super) fn select(&self, chosen: &[usize]) -> Self {

@@ -27,17 +27,21 @@ impl Depths {
     pub fn seen_by(measure: Option<&Measure>, steps: &Steps, dataset: &Dataset) -> Option<Self> {
         let (values, cells) = cells_of(&dataset.objects)?;
         let has_zeros = || values.len() < cells || values.contains(&0.0);
-        let is_of_presences = steps.has(Preparation::Presence);
-        let is_rescaled = !is_of_presences
+        // These undo what proportions achieve: more reads find more rare taxa, which they then stress.
+        let stresses_rare_taxa = steps.has(Preparation::Presence)
+            || steps.has(Preparation::Log1p)
+            || (steps.has(Preparation::Sqrt) || steps.has(Preparation::Wisconsin)) && has_zeros();
+        let is_rescaled = !stresses_rare_taxa
             && [Preparation::Total, Preparation::Wisconsin, Preparation::Z]
                 .into_iter()
                 .any(|step| steps.has(step));
         let sees_totals = match measure
             .map_or(Totals::OfCounts, |measure| measure.descriptor.totals)
         {
-            Totals::Ignored => dataset.description.holds_reads && is_of_presences,
+            Totals::Ignored => dataset.description.holds_reads && stresses_rare_taxa,
             Totals::OfCounts | Totals::OfReads => dataset.description.holds_reads && !is_rescaled,
             Totals::OfAbundances => !is_rescaled,
+            Totals::OfRareCounts => !is_rescaled || has_zeros(),
             Totals::OfPresences | Totals::ThroughZeros => has_zeros(),
         };
         if !sees_totals || steps.settles_totals() || !are_counts(values) {
@@ -91,7 +95,7 @@ pub(super) fn about_totals(measure: &Descriptor, objects: &Objects) -> Option<No
     let (values, cells) = cells_of(objects)?;
     let are_counts = are_counts(values);
     let are_abundances = match measure.totals {
-        Totals::OfCounts => {
+        Totals::OfCounts | Totals::OfRareCounts => {
             are_counts && 4 * values.iter().filter(|x| **x > 0.0).count() < 3 * cells
         }
         _ => true,

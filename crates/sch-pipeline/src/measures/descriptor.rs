@@ -77,6 +77,8 @@ pub(crate) enum Totals {
     Ignored,
     /// It takes any numbers, so their totals mean something only if they look like counts.
     OfCounts,
+    /// The same, but it weighs rare taxa as much as common ones, so proportions do not hide the depth.
+    OfRareCounts,
     /// It rescales the features and not the rows, which matters only for what is known to be reads.
     OfReads,
     OfAbundances,

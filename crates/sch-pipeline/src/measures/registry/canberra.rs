@@ -12,6 +12,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Canberra),
     new_feature: NewFeature::Harmless,
-    totals: Totals::OfCounts,
+    totals: Totals::OfRareCounts,
     ..Descriptor::USUAL
 };
