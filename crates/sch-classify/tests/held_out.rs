@@ -81,7 +81,7 @@ fn the_estimate_of_one_fit_is_its_accuracy_on_refitted_folds() -> Result<()> {
     let cx = Context::new();
     let units = classes_of(&[5, 4, 5, 4]);
     let groups = Vec::from_iter(units.iter().map(|unit| unit / 2));
-    let folds: (Vec<usize>, Vec<usize>) = (0..18).partition(|&i| units[i] % 2 == 0);
+    let folds: (Vec<usize>, Vec<usize>) = (0..18).partition(|&i| units[i].is_multiple_of(2));
     let bent = Transform::power(0.6)?;
     for seed in 0..5 {
         let points = noise(&mut Random::new(seed), 18, 3);

@@ -163,8 +163,8 @@ impl<'a> Predictors<'a> {
         let mut ranks = Vec::new();
         for k in 0..orders.len() {
             let mut basis = Basis::default();
-            for row in k * width..(k + 1) * width {
-                basis.add_remainder(shuffled.row(row).to_vec(), lengths[row]);
+            for (row, &length) in lengths.iter().enumerate().skip(k * width).take(width) {
+                basis.add_remainder(shuffled.row(row).to_vec(), length);
             }
             directions.extend(basis.since(0).iter().flatten());
             ranks.push(basis.rank());
