@@ -78,7 +78,7 @@ fn one_cluster_is_reported_drawn_and_saved() {
             report.contains("with 1 cluster") && report.contains("no clear valley"),
             "{report}"
         );
-        assert!(cloud.read("c.svg").contains("one cluster"));
+        assert!(cloud.read("c.svg").contains("No clear valley"));
         assert_eq!(cloud.json("predict m.sch x.csv")["clusters"], json!(vec![1; 40]));
     }
     let test = &cloud.json("cluster x.csv")["valley_test"];

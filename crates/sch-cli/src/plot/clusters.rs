@@ -67,7 +67,10 @@ pub fn draw(outcome: &ClusterOutcome) -> Figure {
     let rings = if clustering.medoids().is_some() { " Rings mark the medoids." } else { "" };
     let summary = match is_divided {
         true => format!("The dashed line is the mean silhouette, {:.3}.", clustering.silhouette()),
-        false => "The objects form one cluster.".to_owned(),
+        false if clustering.valley_test().is_some() => {
+            "No clear valley in the density divides the objects.".to_owned()
+        }
+        false => "The objects were not divided.".to_owned(),
     };
     figure.caption(&format!("{summary}{rings}"));
     if let Some((_, tree)) = clustering.tree().filter(|_| ids.len() > 1) {
