@@ -70,7 +70,7 @@ impl Clustering {
         self.silhouettes.iter().map(|(_, own)| own).sum::<f64>() / self.silhouettes.len() as f64
     }
 
-    /// If there was a choice, each number of clusters from 2 with the mean silhouette that it had.
+    /// If there was a choice, each number of clusters that it was among, with the mean silhouette that it had.
     pub fn trials(&self) -> &[(usize, f64)] {
         &self.trials
     }

@@ -19,6 +19,7 @@
 //! ```
 
 mod agreement;
+mod choice;
 mod clustering;
 mod dendrogram;
 mod linkage;
@@ -38,6 +39,8 @@ pub use dendrogram::{Dendrogram, Merge};
 pub use linkage::Linkage;
 pub use method::Method;
 pub use presence::ValleyTest;
+#[doc(hidden)]
+pub use presence::origin::{Origin, Table};
 // The types that this API takes and returns, so that a user needs no second dependency.
 #[doc(inline)]
 pub use sch_bernstein::Transform;

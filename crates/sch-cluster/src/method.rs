@@ -8,23 +8,28 @@ use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
 use sch_base::text::counted;
 use sch_base::tiles::evaluate::square_size;
-use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
+use sch_base::{
+    Context, ErrorKind, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+};
 use sch_bernstein::Transform;
 
 use crate::agreement::by_first_member;
+use crate::choice::{Choice, Start};
 use crate::clustering::{Clustering, Rule, nearest_medoids};
 use crate::dendrogram::Dendrogram;
 use crate::linkage::Linkage;
 use crate::means::Centroids;
 use crate::medoids::Medoids;
 use crate::presence::ValleyTest;
+use crate::presence::origin::Origin;
 use crate::sample::{Sample, far_apart, for_rows};
 use crate::silhouettes::{self, Members, take_roots};
 use crate::ties::{TIE, first_least};
 
-/// Each number of clusters, with its mean silhouette.
-type Trials = Vec<(usize, f64)>;
-
+/// The numbers of clusters that are tried first, unless others are given.
+const DEFAULT_COUNTS: RangeInclusive<usize> = 1..=10;
+/// The top of that range is doubled as far as this.
+const MOST_BY_DEFAULT: usize = 80;
 /// Distances that take more operations than this are stored, if they fit twice over.
 const WORTH_STORING: f64 = 100.0;
 /// Of more objects than the first number, only the second number get a silhouette.
@@ -39,7 +44,7 @@ const SILHOUETTES: (usize, usize) = (50_000, 5000);
 #[must_use]
 pub struct Method {
     kind: Kind,
-    counts: RangeInclusive<usize>,
+    counts: Option<RangeInclusive<usize>>,
     transform: Transform,
     seed: u64,
 }
@@ -50,9 +55,6 @@ enum Kind {
     Medoids,
     Tree(Linkage),
 }
-
-/// The clusters of a sample, and its medoids if it has any.
-type Start = (Vec<usize>, Vec<usize>);
 
 impl Method {
     /// The least sum of squared distances to centroids. It needs no coordinates: a cluster adds the sum of
@@ -72,17 +74,19 @@ impl Method {
     }
 
     fn new(kind: Kind) -> Self {
-        Self { kind, counts: 1..=10, transform: Transform::identity(), seed: 0 }
+        Self { kind, counts: None, transform: Transform::identity(), seed: 0 }
     }
 
-    /// The numbers of clusters among which the mean silhouette chooses, 1 to 10 by default. Those that
-    /// the objects are too few for are passed over.
+    /// The numbers of clusters among which the mean silhouette chooses. Those that the objects are too few
+    /// for are passed over. The default is 1 to 10, and its top is doubled, up to 80, while the best number is
+    /// in the last quarter.
     ///
     /// One cluster has no silhouette. If the range holds 1 and more, there is one cluster unless a
     /// [`ValleyTest`] finds several. That test is of the untransformed distances, as a transformation keeps
-    /// their order and so opens no valley.
+    /// their order and so opens no valley. If the valley is between clusters, a number that only cuts off
+    /// outliers is passed over.
     pub fn clusters(self, counts: RangeInclusive<usize>) -> Self {
-        Self { counts, ..self }
+        Self { counts: Some(counts), ..self }
     }
 
     /// Transforms the squared distances, in fitting and in [`Clustering::predict`] alike.
@@ -101,7 +105,19 @@ impl Method {
     /// If there are fewer distinct objects than clusters, the source fails, or the work is beyond a
     /// budget.
     pub fn fit(&self, source: &dyn Pairwise, cx: &Context) -> Result<Clustering> {
-        let (n, low, high) = (square_size(source)?, *self.counts.start(), *self.counts.end());
+        self.fit_knowing(source, Origin::Unknown, cx)
+    }
+
+    /// The same, with what is known about the making of the distances.
+    #[doc(hidden)]
+    pub fn fit_knowing(
+        &self,
+        source: &dyn Pairwise,
+        origin: Origin<'_>,
+        cx: &Context,
+    ) -> Result<Clustering> {
+        let n = square_size(source)?;
+        let (low, high) = self.first_counts().into_inner();
         if low == 0 || low > high {
             return Err(invalid_parameter!(
                 "the numbers of clusters must rise from 1 or more, not from {low} to {high}"
@@ -118,24 +134,29 @@ impl Method {
             let stored = SquaredDistances::from_source(&transformed, cx)?;
             let untransformed =
                 if self.transform == Transform::identity() { &stored } else { source };
-            return self.fit_final(&stored, untransformed, &holding(cx, cells));
+            return self.fit_final(&stored, untransformed, origin, &holding(cx, cells));
         }
-        self.fit_final(&transformed, source, cx)
+        self.fit_final(&transformed, source, origin, cx)
+    }
+
+    fn first_counts(&self) -> RangeInclusive<usize> {
+        self.counts.clone().unwrap_or(DEFAULT_COUNTS)
     }
 
     fn fit_final(
         &self,
         source: &dyn Pairwise,
         untransformed: &dyn Pairwise,
+        origin: Origin<'_>,
         cx: &Context,
     ) -> Result<Clustering> {
         let n = source.objects();
-        let low = *self.counts.start();
+        let (low, high) = self.first_counts().into_inner();
         if self.kind != Kind::Means || source.coordinates().is_none() {
             let work = 3.0 * (n as f64).powi(2) * (source.work_per_entry() + 5.0);
             afford(cx, work, format_args!("clustering {n} objects"), "take a sample")?;
         }
-        let distinct = far_apart(source, low.max((n - 1).min(*self.counts.end())), cx)?;
+        let distinct = far_apart(source, low.max((n - 1).min(high)), cx)?;
         if distinct.len() < low {
             return Err(too_many(low, distinct.len(), "distinct "));
         }
@@ -145,24 +166,21 @@ impl Method {
             None
         };
         let is_tested = low == 1 && distinct.len() > 1;
-        let test = is_tested.then(|| ValleyTest::of(untransformed, self.seed, cx)).transpose()?;
+        let tested = is_tested.then(|| ValleyTest::of(untransformed, origin, self.seed, cx));
+        let (test, least_size) = tested.transpose()?.unzip();
         let counts = match test {
             Some(test) if test.finds_clusters() => 2..=distinct.len(),
             Some(_) => 1..=1,
             None => low..=distinct.len(),
         };
-        let (count, trials, sampled, (clusters, medoids)) = match &tree {
+        let whole_tree = tree.as_ref().map(|(_, tree)| tree);
+        let (choice, sampled) = match whole_tree {
             Some(_) if counts.start() == counts.end() => {
-                (*counts.start(), Vec::new(), Vec::new(), Start::default())
+                (Choice::only(*counts.start(), Start::default()), Vec::new())
             }
-            _ => {
-                let sample = Sample::new(source, &distinct, self.seed, cx)?;
-                let tree = tree.as_ref().map(|(_, tree)| tree);
-                let (count, trials, start) =
-                    self.choose(&sample, counts, tree, &holding(cx, sample.size()))?;
-                (count, trials, sample.objects, start)
-            }
+            _ => self.search(source, &distinct, counts, whole_tree, least_size.unwrap_or(1), cx)?,
         };
+        let Choice { count, start: (clusters, medoids), trials, .. } = choice;
         let (clusters, rule, objective) = match tree {
             Some((linkage, tree)) => {
                 let clusters = tree.cut(count)?;
@@ -192,15 +210,51 @@ impl Method {
         })
     }
 
-    /// The number of clusters with the best mean silhouette, that of each if there are several, and the
-    /// sample's clusters.
+    /// Chooses among these numbers and, if they are the default, among as many more as are needed and fit the
+    /// budgets. Also returns the objects of the sample.
+    fn search(
+        &self,
+        source: &dyn Pairwise,
+        distinct: &[usize],
+        counts: RangeInclusive<usize>,
+        tree: Option<&Dendrogram>,
+        least_size: usize,
+        cx: &Context,
+    ) -> Result<(Choice, Vec<usize>)> {
+        let (low, mut top) = counts.into_inner();
+        let choose_up_to = |top: usize, distinct: &[usize]| -> Result<(Choice, Vec<usize>)> {
+            let sample = Sample::new(source, distinct, self.seed, cx)?;
+            let cx = holding(cx, sample.size());
+            Ok((self.choose(&sample, low..=top, tree, least_size, &cx)?, sample.objects))
+        };
+        let mut found = choose_up_to(top, distinct)?;
+        let may_widen = self.counts.is_none() && top == *DEFAULT_COUNTS.end();
+        // With fewer than two objects to a cluster, there is nothing to find.
+        let most = MOST_BY_DEFAULT.min(source.objects() / 2);
+        while may_widen && found.0.may_lie_beyond(top) {
+            let distinct = far_apart(source, most.min(2 * top), cx)?;
+            if distinct.len() <= top {
+                break;
+            }
+            top = distinct.len();
+            match choose_up_to(top, &distinct) {
+                Ok(wider) => found = wider,
+                Err(error) if error.kind() == ErrorKind::OverBudget => break,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(found)
+    }
+
+    /// The number of clusters with the best mean silhouette in the sample.
     fn choose(
         &self,
         sample: &Sample,
         counts: RangeInclusive<usize>,
         tree: Option<&Dendrogram>,
+        least_size: usize,
         cx: &Context,
-    ) -> Result<(usize, Trials, Start)> {
+    ) -> Result<Choice> {
         let (m, counts) = (sample.objects.len(), Vec::from_iter(counts));
         let has_one_optimum = tree.is_some() || counts == [1];
         let starts = if has_one_optimum { 1 } else { (10_000_000 / (m * m)).clamp(10, 100) };
@@ -208,7 +262,7 @@ impl Method {
             counts.iter().map(|&count| 10.0 * (starts * m) as f64 * (m + 10 * count) as f64).sum();
         afford(cx, work, "trying the numbers of clusters", "try fewer")?;
         let task = Task::start(cx, "starts", (counts.len() * starts) as u64)?;
-        let (mut trials, mut best) = (Vec::<(usize, f64)>::new(), (0, Start::default()));
+        let mut choice = Choice::default();
         for &count in &counts {
             let mut found = parallel::map(cx, 0..starts, |start| {
                 task.advance(1)?;
@@ -227,7 +281,7 @@ impl Method {
             let objectives = Vec::from_iter(found.iter().map(|(objective, _)| *objective));
             let start = found.swap_remove(first_least(&objectives)).1;
             if counts.len() == 1 {
-                return Ok((count, trials, start));
+                return Ok(Choice::only(count, start));
             }
             let (members, rows) = (Members::new(&start.0), sample.distances.iter_rows());
             let mean = start
@@ -237,12 +291,9 @@ impl Method {
                 .map(|(&own, row)| members.silhouette(own, row))
                 .sum::<f64>()
                 / m as f64;
-            if trials.iter().all(|(_, earlier)| mean > earlier + TIE) {
-                best = (count, start);
-            }
-            trials.push((count, mean));
+            choice.offer(count, start, mean, least_size);
         }
-        Ok((best.0, trials, best.1))
+        Ok(choice)
     }
 
     /// One start, with its objective.

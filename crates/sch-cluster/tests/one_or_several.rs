@@ -79,6 +79,53 @@ fn an_outlier_neither_is_a_cluster_nor_hides_any() -> Result<()> {
     Ok(())
 }
 
+/// Blobs of so many objects, each of which lies 10 deviations out on an axis of its own.
+fn blobs(count: usize, size: usize, random: &mut Random) -> Matrix {
+    Matrix::from_fn(count * size, count, |i, k| random.normal() + 10.0 * f64::from(i % count == k))
+}
+
+#[test]
+fn a_number_that_only_cuts_off_an_outlier_is_passed_over() -> Result<()> {
+    let cx = Context::new();
+    let mut points = blobs(3, 20, &mut Random::new(4));
+    points[(0, 0)] = 100.0;
+    let source = space(points, &VectorMeasure::Euclidean);
+    let linkages = [Linkage::Ward, Linkage::Average, Linkage::Complete, Linkage::Single];
+    let others = [Method::k_means(), Method::medoids()];
+    for method in linkages.map(Method::linkage).into_iter().chain(others) {
+        let found = method.fit(&source, &cx)?;
+        assert_eq!(found.count(), 4, "{method:?}");
+        assert!(found.trials().iter().all(|(_, own)| *own <= found.silhouette() + 1e-9));
+    }
+    // Without the test, the silhouette alone decides.
+    assert_eq!(Method::k_means().clusters(2..=10).fit(&source, &cx)?.count(), 2);
+    Ok(())
+}
+
+#[test]
+fn a_few_objects_beside_one_cloud_do_not_split_it() -> Result<()> {
+    for seed in 0..5 {
+        let random = &mut Random::new(seed);
+        let points = Matrix::from_fn(204, 3, |i, _| random.normal() + 15.0 * f64::from(i < 4));
+        let source = space(points, &VectorMeasure::Euclidean);
+        assert!(Method::linkage(Linkage::Ward).fit(&source, &Context::new())?.count() <= 2);
+    }
+    Ok(())
+}
+
+#[test]
+fn only_the_default_range_widens() -> Result<()> {
+    let cx = Context::new();
+    for count in [15, 25] {
+        let source = space(blobs(count, 8, &mut Random::new(5)), &VectorMeasure::Euclidean);
+        for method in [Method::k_means(), Method::linkage(Linkage::Average)] {
+            assert_eq!(method.fit(&source, &cx)?.count(), count);
+            assert_eq!(method.clusters(1..=10).fit(&source, &cx)?.count(), 10);
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn every_method_makes_one_cluster_unless_it_is_told_otherwise() -> Result<()> {
     let cx = Context::new();

@@ -99,6 +99,14 @@ impl Steps {
         self.keeps_totals || self.rarefying().is_some()
     }
 
+    /// If there is a `rarefy`, the steps that end with it, and those that follow.
+    pub(crate) fn split_after_rarefying(&self) -> Option<(Self, Self)> {
+        let (position, _) = self.rarefying()?;
+        let (first, rest) = self.steps.split_at(position + 1);
+        let first = Self { steps: first.to_vec(), ..self.clone() };
+        Some((first, Self { steps: rest.to_vec(), keeps_totals: true, ..Self::default() }))
+    }
+
     /// The position and the depth of `rarefy`.
     fn rarefying(&self) -> Option<(usize, u32)> {
         let depth = |step: &Preparation| {

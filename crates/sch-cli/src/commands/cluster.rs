@@ -35,7 +35,7 @@ pub struct Arguments {
     #[arg(long, value_name = "METHOD", default_value = "kmeans", value_parser = choice(ClusterMethod::NAMED))]
     method: ClusterMethod,
     /// The number of clusters, or a range in which the mean silhouette picks it. From 1, there is one
-    /// cluster unless a test finds a valley in the density [default: 1..10]
+    /// cluster unless a test finds a valley in the density [default: 1..10, widened as needed]
     #[arg(long, value_name = "K|LOW..HIGH", value_parser = counts)]
     clusters: Option<RangeInclusive<usize>>,
     /// Write each object's cluster to a .csv or .tsv file, the tree to a .nwk, .newick or .tree, or

@@ -9,11 +9,15 @@
 //!    parts. They are uniform, which is the flattest that one mode can be (as in Hartigan and Hartigan's dip
 //!    test, 1985), and they have the spectrum of the sample.
 
+pub(crate) mod origin;
 mod partition;
 mod placement;
 mod reference;
+mod spreading;
+mod steps;
 mod valley;
 
+use origin::Origin;
 use partition::Partition;
 use sch_base::random::Random;
 use sch_base::resources::parallel;
@@ -69,15 +73,33 @@ impl ValleyTest {
         self.clouds
     }
 
-    /// Tests a source of two or more objects.
-    pub(crate) fn of(source: &dyn Pairwise, seed: u64, cx: &Context) -> Result<Self> {
+    /// The objects that would be tested, of so many.
+    #[doc(hidden)]
+    pub fn sample(count: usize, seed: u64, cx: &Context) -> Vec<usize> {
+        placement::sample(count, &mut Random::stream(seed, FIRST_STREAM), cx)
+    }
+
+    /// Tests a source of two or more objects. Also returns a size that the clusters on both sides of a valley
+    /// reach, which is 1 if only a few objects lie apart.
+    pub(crate) fn of(
+        source: &dyn Pairwise,
+        origin: Origin<'_>,
+        seed: u64,
+        cx: &Context,
+    ) -> Result<(Self, usize)> {
         let mut random = Random::stream(seed, FIRST_STREAM);
-        let axes = placement::principal_axes(source, &mut random, cx)?;
+        let axes = placement::principal_axes(source, origin, &mut random, cx)?;
         let objects = axes.columns();
         let split = best_split(&axes, &mut random);
         let Some(split) = split.filter(|split| split.evidence >= LEAST_EVIDENCE) else {
-            return Ok(Self { p: 1.0, objects, clouds: 0 });
+            return Ok((Self { p: 1.0, objects, clouds: 0 }, 1));
         };
+        let size = if split.has_valley_between_clusters { least_size(objects) } else { 1 };
+        Ok((Self::against_clouds(&axes, &split, seed, cx)?, size))
+    }
+
+    fn against_clouds(axes: &Matrix, split: &Split, seed: u64, cx: &Context) -> Result<Self> {
+        let objects = axes.columns();
         if split.evidence >= OVERWHELMING_EVIDENCE {
             return Ok(Self { p: 1.0 / (CLOUDS + 1) as f64, objects, clouds: 0 });
         }
@@ -86,11 +108,11 @@ impl ValleyTest {
         let task = Task::start(cx, "reference clouds", clouds as u64)?;
         let by_chance = parallel::map(cx, 1..=clouds as u64, |number| {
             let mut random = Random::stream(seed, FIRST_STREAM + number);
-            let cloud = reference::uniform_cloud_like(&axes, &mut random);
+            let cloud = reference::uniform_cloud_like(axes, &mut random);
             let mut partition = Partition::whole(&cloud);
             while partition.count() < split.parts && partition.grow(&mut random) {}
             task.advance(1)?;
-            Ok(valley::evidence(&partition))
+            Ok(valley::evidence(&partition, 1))
         })?;
         let as_clear = by_chance.iter().filter(|evidence| **evidence >= split.evidence).count();
         Ok(Self { p: (as_clear + 1) as f64 / (clouds + 1) as f64, objects, clouds })
@@ -104,6 +126,8 @@ struct Split {
     evidence: f64,
     /// Whether it does more than cut off outliers, which has a fine silhouette but shows no valley.
     has_two_clusters: bool,
+    /// Whether a valley remains when the outliers are left aside.
+    has_valley_between_clusters: bool,
 }
 
 impl Split {
@@ -112,10 +136,15 @@ impl Split {
     }
 }
 
+/// Fewer of so many points than this are outliers, and no cluster.
+fn least_size(points: usize) -> usize {
+    (points / 8).clamp(2, 5)
+}
+
 /// The partition to test, unless the points are too few or all coincide.
 fn best_split(axes: &Matrix, random: &mut Random) -> Option<Split> {
     let points = axes.columns();
-    let least_size = (points / 8).clamp(2, 5);
+    let least_size = least_size(points);
     let mut partition = Partition::whole(axes);
     let mut best: Option<Split> = None;
     while partition.count() < MOST_PARTS.min(points - 1) && partition.grow(random) {
@@ -123,8 +152,9 @@ fn best_split(axes: &Matrix, random: &mut Random) -> Option<Split> {
         let split = Split {
             parts: partition.count(),
             silhouette: partition.silhouette(),
-            evidence: valley::evidence(&partition),
+            evidence: valley::evidence(&partition, 1),
             has_two_clusters: clusters >= 2,
+            has_valley_between_clusters: valley::evidence(&partition, least_size) >= LEAST_EVIDENCE,
         };
         if best.as_ref().is_none_or(|best| split.rank() > best.rank()) {
             best = Some(split);

@@ -7,6 +7,8 @@ use sch_core::{PointSpace, VectorMeasure};
 use sch_mds::Mds;
 
 use super::MOST_PARTS;
+use super::origin::Origin;
+use super::spreading::spread;
 use crate::sample::{points_among, size_within_memory, squared_among};
 use crate::ties::TIE;
 
@@ -16,27 +18,44 @@ const MOST_TESTED: usize = 2000;
 const AXES: usize = MOST_PARTS;
 /// Every coordinate is shaken by this share of the sample's spread, which breaks ties before rounding can.
 const LEAST_SHAKE: f64 = 1e-8;
+/// A smaller kernel is lost in the rounding of `2 − 2k`.
+const LEAST_KERNEL: f64 = 1e-12;
 /// The objects lie on a lattice if this share of them have a neighbour at the very least distance.
 const LATTICE_SHARE: f64 = 0.25;
+
+/// The objects that are tested, of so many.
+pub(super) fn sample(count: usize, random: &mut Random, cx: &Context) -> Vec<usize> {
+    random.sample(count, size_within_memory(MOST_TESTED, cx))
+}
 
 /// The leading principal coordinates of a random sample, with a row for each axis. Axes of negative
 /// eigenvalues are left out.
 ///
-/// Counts and scores lie on a lattice, whose empty cells are no valleys. They are spread over one step of it.
+/// Counts and scores lie on a lattice, whose empty cells are no valleys. They are spread over one step of it:
+/// that of each feature if the features are known, and else the least distance.
 pub(super) fn principal_axes(
     source: &dyn Pairwise,
+    origin: Origin<'_>,
     random: &mut Random,
     cx: &Context,
 ) -> Result<Matrix> {
-    let objects = random.sample(source.objects(), size_within_memory(MOST_TESTED, cx));
+    let drawn = sample(source.objects(), random, cx);
+    let objects = match origin {
+        Origin::Table(table) => table.objects,
+        _ => &drawn,
+    };
     let m = objects.len();
     let cells = (m * m) as f64;
     reserve(cx, cells, format_args!("testing for clusters among {m} of the objects"), "")?;
-    let squared = squared_among(source, &objects, cx)?;
+    let mut squared = squared_among(source, objects, cx)?;
+    let is_kernel = matches!(origin, Origin::NormalisedKernel);
+    if is_kernel {
+        straighten(&mut squared);
+    }
     let step = lattice_step(&squared);
 
     let mds = Mds::new(AXES).tolerance(1e-6);
-    let map = match points_among(source, &objects) {
+    let map = match points_among(source, objects).filter(|_| !is_kernel) {
         Some(points) => {
             drop(squared);
             mds.fit(&PointSpace::new(points, &VectorMeasure::Euclidean, cx)?, cx)?
@@ -46,12 +65,25 @@ pub(super) fn principal_axes(
             mds.fit(&stored, &holding(cx, cells))?
         }
     };
-    let spread = map.inertia().sqrt();
-    let shake = LEAST_SHAKE + step.map_or(0.0, |step| step / spread);
-    let coordinates = map.coordinates();
-    Ok(Matrix::from_fn(coordinates.columns(), m, |axis, i| {
-        coordinates[(i, axis)] / spread + shake * (random.uniform() - 0.5)
+    let mut axes = map.coordinates().transposed();
+    let is_spread = match origin {
+        Origin::Table(table) => spread(&mut axes, table, random, cx)?,
+        _ => false,
+    };
+    let unit = map.inertia().sqrt();
+    let shake = LEAST_SHAKE + step.filter(|_| !is_spread).map_or(0.0, |step| step / unit);
+    Ok(Matrix::from_fn(axes.rows(), m, |axis, i| {
+        axes[(axis, i)] / unit + shake * (random.uniform() - 0.5)
     }))
+}
+
+/// Replaces `2 − 2k` by `−2 ln k`, which is the same for near objects. The former levels off, and so bends a
+/// gradient into an arc, whose ends look like clusters. For a Gaussian kernel, the latter is straight.
+fn straighten(squared: &mut Matrix) {
+    for entry in squared.as_mut_slice() {
+        let unlikeness = (*entry / 2.0).min(1.0 - LEAST_KERNEL);
+        *entry = -2.0 * (-unlikeness).ln_1p();
+    }
 }
 
 /// The least distance above 0, if the objects lie on a lattice of that step. A few objects with their copies

@@ -21,13 +21,14 @@ const LEAST_WIDTH: usize = 3;
 /// A valley has at most this share of the density at either centre. A cloud that is merely bent piles up
 /// at the ends of a chord, but by less. Two equal Gaussian clusters reach it 3.5 deviations apart.
 const DEPTH: f64 = 0.5;
-/// The share of the two clusters' members that the cylinder holds.
+/// The share of the members of the two clusters, and of any between them, that the cylinder holds.
 const CYLINDER_SHARE: f64 = 0.95;
 
 /// The strongest evidence that some cluster is cut off from every larger one, or 0. A few outliers are too
-/// few to give any, and they cannot link two larger clusters either.
-pub(super) fn evidence(partition: &Partition<'_>) -> f64 {
+/// few to give any, and they cannot link two larger clusters either. Only clusters of `least_size` count.
+pub(super) fn evidence(partition: &Partition<'_>, least_size: usize) -> f64 {
     let mut by_size = Vec::from_iter(0..partition.count());
+    by_size.retain(|&cluster| partition.sizes[cluster] >= least_size);
     by_size.sort_by_key(|&cluster| std::cmp::Reverse(partition.sizes[cluster]));
     let mut strongest = 0.0f64;
     for (rank, &cluster) in by_size.iter().enumerate().skip(1) {
@@ -60,8 +61,15 @@ impl Profile {
             let along = (a - b + span) / (2.0 * span);
             (along, a - along * along * span)
         });
+        // A bent cloud leaves the line, so the cylinder also takes in the clusters on the way: those whose
+        // centres lie in the ball that has the two for a diameter.
+        let is_on_the_way = |centre: &Vec<f64>| {
+            let to_ends = [from, to].map(|end| squared_distance(centre, &partition.centres[end]));
+            to_ends[0] + to_ends[1] <= span
+        };
+        let is_held = Vec::from_iter(partition.centres.iter().map(is_on_the_way));
         let members = placed.clone().zip(&partition.clusters);
-        let members = members.filter(|(_, cluster)| [from, to].contains(cluster));
+        let members = members.filter(|(_, cluster)| is_held[**cluster]);
         let mut offsets = Vec::from_iter(members.map(|((_, offset), _)| offset));
         let last = (CYLINDER_SHARE * offsets.len() as f64) as usize;
         // On a single axis, the offsets are only rounding errors.

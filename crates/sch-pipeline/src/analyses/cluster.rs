@@ -2,12 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use sch_base::resources::budget::room;
+use sch_base::resources::budget::{holding, room};
 use sch_base::{Context, Pairwise, Result};
-use sch_cluster::{Clustering, Method, adjusted_rand};
+use sch_cluster::{Clustering, Method, Origin, Table, adjusted_rand};
 use sch_mds::{Map, Mds, Solver};
 
 use super::barycentre::{Centres, Centring, prepared_copy};
+use super::cluster_origin::{TestedRows, is_normalised_kernel};
 use super::invented_groups::refuse_if_invented;
 use crate::dataset::{Dataset, Description, Objects, row_numbers};
 use crate::measures::{Averages, MOST_STARTS};
@@ -25,7 +26,7 @@ pub struct ClusterRequest {
     pub recipe: Recipe,
     /// The method.
     pub method: ClusterMethod,
-    /// The numbers of clusters to choose among, if not 1 to 10.
+    /// The numbers of clusters to choose among, if not those of [`Method::clusters`] by default.
     pub counts: Option<RangeInclusive<usize>>,
     /// Whether the outcome is to have a map to draw the clusters on.
     pub wants_map: bool,
@@ -62,9 +63,16 @@ impl ClusterRequest {
         let copy = (self.method == ClusterMethod::Barycentres)
             .then(|| prepared_copy(&dataset, &self.recipe, &cx));
         let (prepared, less) = copy.transpose()?.unzip();
-        let space = Space::new(dataset, &self.recipe, &less.unwrap_or(cx))?;
-        let mut outcome =
-            self.of_space(&space, prepared).map_err(|error| space.description.explain(error))?;
+        let cx = less.unwrap_or(cx);
+        let is_tested = self.counts.as_ref().is_none_or(|own| own.contains(&1) && own.contains(&2));
+        let rows = match is_tested {
+            true => TestedRows::of(&dataset, &self.recipe, &cx)?,
+            false => None,
+        };
+        let cx = holding(&cx, rows.as_ref().map_or(0.0, TestedRows::size));
+        let space = Space::new(dataset, &self.recipe, &cx)?;
+        let outcome = self.of_space(&space, prepared, rows.as_ref());
+        let mut outcome = outcome.map_err(|error| space.description.explain(error))?;
         let is_averaged = matches!(Centring::of(&space, &self.recipe).0, Centring::Averages(_));
         let learned = || match outcome.centres.as_ref().and_then(|own| own.objects.clone()) {
             Some(centres) if is_averaged => {
@@ -76,7 +84,12 @@ impl ClusterRequest {
         Ok(outcome)
     }
 
-    fn of_space(&self, space: &Space, prepared: Option<Dataset>) -> Result<ClusterOutcome> {
+    fn of_space(
+        &self,
+        space: &Space,
+        prepared: Option<Dataset>,
+        rows: Option<&TestedRows>,
+    ) -> Result<ClusterOutcome> {
         refuse_if_invented(space)?;
         let n = space.description.ids.len();
         // The clusters may need a second matrix, to work in.
@@ -97,8 +110,16 @@ impl ClusterRequest {
             (ClusterMethod::Tree(linkage), _) => Method::linkage(linkage),
         };
         let method = self.counts.clone().into_iter().fold(method, Method::clusters);
-        let mut clustering =
-            method.transform(space.transform.clone()).seed(self.recipe.seed).fit(source, &cx)?;
+        let method = method.transform(space.transform.clone()).seed(self.recipe.seed);
+        let query = rows.map(|rows| move |others| rows.query(others, space));
+        let origin = match rows.zip(query.as_ref()) {
+            _ if is_normalised_kernel(space) => Origin::NormalisedKernel,
+            Some((TestedRows { objects, values, .. }, query)) => {
+                Origin::Table(Table { objects, values, query })
+            }
+            None => Origin::Unknown,
+        };
+        let mut clustering = method.fit_knowing(source, origin, &cx)?;
         let mut centres = None;
         if let Some(prepared) = prepared {
             let mut found = None;

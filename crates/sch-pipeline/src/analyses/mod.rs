@@ -8,6 +8,7 @@ pub mod barycentre;
 pub mod check;
 pub mod classify;
 pub mod cluster;
+mod cluster_origin;
 pub mod confusion;
 pub mod gradient;
 mod invented_groups;

@@ -5,7 +5,8 @@ use sch_base::resources::budget::reserve;
 use sch_base::text::counted;
 use sch_base::way_out::Setting;
 use sch_base::{
-    Context, Cross, Geometry, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+    Context, Cross, Geometry, Matrix, Pairwise, Result, SquaredDistances, invalid_data,
+    invalid_parameter,
 };
 use sch_core::Gram;
 use sch_core::internal::Stored;
@@ -85,6 +86,14 @@ impl Base {
 
     pub fn costs(&self) -> Option<&dyn Costs> {
         if let Self::Costs { costs, .. } = self { Some(&**costs) } else { None }
+    }
+
+    /// The values and the geometry of a kernel that was given as a matrix.
+    pub fn given_kernel(&self) -> Option<(&Matrix, Geometry)> {
+        match self {
+            Self::Kernel { kernel, geometry, .. } => Some((kernel.values(), *geometry)),
+            _ => None,
+        }
     }
 
     pub fn embedded(&self) -> Option<Embedded> {

@@ -31,7 +31,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
     n_clusters : int or (int, int), optional
         The number of clusters, or the least and the greatest among which the mean silhouette picks.
         If the least is 1, there is one cluster unless a test finds a valley in the density. The
-        default is ``(1, 10)``.
+        default is ``(1, 10)``, which widens up to 80 while the best number is near its top.
     method : str, default="kmeans"
         ``"kmeans"`` and ``"medoids"`` keep the best of several seeded starts. ``"barycentres"`` is
         k-means about the centres of `barycentre`, such as averages under ``dtw``. ``"ward"``,
