@@ -25,7 +25,7 @@ class _Findings(TypedDict):
     negative_eigenvalue: float | None
     guaranteed: bool
     stress: float | None
-    constrained: dict[str, float] | None
+    constrained: dict[str, Any] | None
     arrows: list[dict[str, Any]]
 
 class _Settings(TypedDict):
