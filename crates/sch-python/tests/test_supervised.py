@@ -11,8 +11,15 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut, 
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
-from schoenberg import DistanceClassifier, DistanceRegressor, DistanceWarning
+from schoenberg import (
+    MDS,
+    DistanceClassifier,
+    DistanceClustering,
+    DistanceRegressor,
+    DistanceWarning,
+)
 
 
 @pytest.fixture
@@ -83,6 +90,19 @@ def test_groups_are_routed_to_fit(study, kind):
             pipeline = make_pipeline(StandardScaler(), estimator)
             search = GridSearchCV(pipeline, grid, cv=GroupKFold(4), error_score="raise")
             assert search.fit(X, y, groups=subjects).best_estimator_[-1].estimate_ == expected
+
+
+def test_a_map_lets_groups_pass_through_a_pipeline(study):
+    X, y, subjects = study
+    expected = DistanceClassifier().fit(MDS().fit_transform(X), y, groups=subjects).estimate_
+    routed = {"cv": GroupKFold(3), "params": {"groups": subjects}, "error_score": "raise"}
+    with sklearn.config_context(enable_metadata_routing=True):
+        for mds in (MDS(), *(MDS().set_fit_request(groups=wish) for wish in (True, False))):
+            pipeline = make_pipeline(mds, DistanceClassifier()).fit(X, y, groups=subjects)
+            assert pipeline[-1].estimate_ == expected
+        for last in (SVC(), DistanceRegressor(), DistanceClustering(2)):
+            scores = cross_val_score(make_pipeline(MDS(), last), X, y, scoring="r2", **routed)
+            assert np.isfinite(scores).all()
 
 
 def test_a_pickle_keeps_the_estimate_and_the_probabilities(study):

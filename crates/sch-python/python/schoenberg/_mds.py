@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -91,6 +91,9 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
     (array([25.]), array([[10.]]))
     """
 
+    # With metadata routing, the groups that a splitter gets also reach `fit`, unless declined.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
     # An estimator that was pickled by release 0.1 lacks these.
     constrain: str | None = None
     condition: str | None = None
@@ -172,7 +175,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         groups, strata : array-like or str, optional
             For the test of the constraints: the subjects that were sampled several times, and the
             blocks that no shuffle leaves. Each is a value for each object, or a column of the
-            metadata. ``groups="none"`` says that the objects are independent.
+            metadata. ``groups="none"`` says that the objects are independent. A map without
+            constraints ignores ``groups``, which a pipeline may pass to all its steps.
         """
         steps, asked = self._steps(), self.n_components
         require_spec("solver", self.solver)
@@ -181,7 +185,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             objects = _labels.with_labels(objects, _labels.array_of(y))
             _labels.warn_of_index(y, "y", objects.rows)
         objects = _columns.with_metadata(objects, metadata, self._budget())
-        objects, sampling = _columns.with_sampling(objects, groups, strata, X, "groups")
+        units = None if self.constrain is None else groups
+        objects, sampling = _columns.with_sampling(objects, units, strata, X, "groups")
         by_totals = isinstance(sample_weight, str) and sample_weight == "totals"
         options: _native._MapOptions = {
             "axes": None if asked is None else whole("n_components", asked, 1),
