@@ -77,6 +77,10 @@ pub fn warnings(notices: &[Notice]) -> Vec<String> {
     notices.iter().map(|notice| notice.worded(&spell)).collect()
 }
 
+pub fn warnings_of_fit(notices: &[Notice]) -> Vec<String> {
+    notices.iter().map(|notice| notice.worded(&spell_for_fit)).collect()
+}
+
 pub fn exception(error: Error) -> PyErr {
     exception_in(&error, &spell)
 }

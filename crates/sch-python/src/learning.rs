@@ -8,7 +8,7 @@ use sch_pipeline::dataset::Dataset;
 
 use crate::arrays::Lent;
 use crate::designs::Sampling;
-use crate::errors::warnings;
+use crate::errors::warnings_of_fit;
 use crate::model::{CLASS_TYPES, Model};
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run_fit};
@@ -78,7 +78,7 @@ pub fn fit_classifier(
         let assessment = Assessment::new(outcome.provenance.guaranteed, outcome.estimate);
         let mut model = outcome.model.expect("it was asked for");
         model.class_type = class_type;
-        Ok(((Model::fitted(model), assessment), warnings(&outcome.provenance.notices)))
+        Ok(((Model::fitted(model), assessment), warnings_of_fit(&outcome.provenance.notices)))
     })
 }
 
@@ -107,6 +107,6 @@ pub fn fit_regressor(
         let outcome = request.run(dataset, None, cx)?;
         let assessment = Assessment::new(outcome.provenance.guaranteed, outcome.estimate);
         let model = Model::fitted(outcome.model.expect("it was asked for"));
-        Ok(((model, assessment), warnings(&outcome.provenance.notices)))
+        Ok(((model, assessment), warnings_of_fit(&outcome.provenance.notices)))
     })
 }

@@ -3,6 +3,7 @@
 mod column;
 mod description;
 mod design;
+mod equals;
 mod features;
 mod groups;
 mod labels;
@@ -16,6 +17,7 @@ pub use column::Column;
 pub use description::{Description, InputKind, Labels, TOTALS};
 pub(crate) use description::{listed, row_numbers, select};
 pub(crate) use design::{Described, design_of_one};
+pub(crate) use equals::Equals;
 pub(crate) use features::{align_features, match_names, new_features};
 pub use groups::Groups;
 pub use levels::Levels;

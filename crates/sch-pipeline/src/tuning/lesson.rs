@@ -74,6 +74,18 @@ impl Lesson<'_> {
         self.weights.map_or(1.0, |weights| weights[object])
     }
 
+    /// Whether anything can be scored if these units are held out: some class, or the values, must span two.
+    pub fn can_hold_out(&self, units: &[usize]) -> bool {
+        let mut first_units = vec![None; self.goal.columns()];
+        (0..units.len()).filter(|&object| self.weight(object) > 0.0).any(|object| {
+            let column = match self.goal {
+                Goal::Groups(groups) => groups[object],
+                Goal::Values(_) => 0,
+            };
+            *first_units[column].get_or_insert(units[object]) != units[object]
+        })
+    }
+
     /// At most so many objects, evenly spaced in their sorted order.
     pub fn sample(&self, most: usize) -> Vec<usize> {
         select(self.order, &evenly(self.order.len(), most))

@@ -2,6 +2,7 @@
 
 mod auto;
 mod candidates;
+mod copies;
 mod lesson;
 mod plan;
 mod ranges;

@@ -9,13 +9,14 @@ use sch_classify::{Estimate, Validation};
 use sch_mds::Solver;
 
 use super::auto::{Suited, suited_measures, suited_plan};
+use super::copies::Copies;
 use super::lesson::{Fitted, Goal, Lesson};
 use super::plan::Plan;
 use super::search::{Scored, is_better};
 use super::solver::named_landmarks;
 use super::sweeps::{Sweep, Tuned, tune};
 use crate::confounders::Question;
-use crate::dataset::{Dataset, Objects, SamplingColumns, design_of_one};
+use crate::dataset::{Dataset, Objects, SamplingColumns, Units, design_of_one};
 use crate::measures::Measure;
 use crate::model::{Learned, Model, Reference, Wanted};
 use crate::space::{Provenance, Recipe, Space};
@@ -119,6 +120,12 @@ impl Supervised<'_> {
             seed: self.recipe.seed,
             is_calibrated: self.is_calibrated,
         };
+        let copies = match self.sampling.units {
+            Units::Unstated => Copies::among(&dataset.objects, lesson, &cx)?,
+            _ => None,
+        };
+        let sampling = copies.as_ref().map_or(lesson.sampling, |copies| &copies.sampling);
+        let lesson = Lesson { sampling, ..lesson };
 
         let mut suited = self.suited(&dataset, lesson, &cx)?;
         let design = design_of_one(column, goal.as_variable())?;
@@ -141,6 +148,7 @@ impl Supervised<'_> {
         let mut provenance = space.provenance(&best.transform);
         let is_first = provenance.measure.as_ref().map(Measure::name) == suited.first;
         provenance.notices.extend(suited.warning.filter(|_| is_first));
+        provenance.notices.extend(copies.map(|copies| copies.note));
         provenance.notices.extend(of_tuning.into_iter().chain(notices));
         let model = reference.map(|kept| Model::new(kept?, space, learned(&best.fitted)));
         let plan = &best.score.plan;

@@ -76,8 +76,8 @@ sample_weight : array-like, optional
 UNITS = """\
 groups : array-like or str, optional
     The subject, or other unit, that each object is a sample of. Whole units are held out, in
-    tuning and in every score. For a `Dataset` it may name a column that was read with it, or be
-    ``"none"``, which says that the objects are independent."""
+    tuning and in every score. For a `Dataset` it may name a column that was read with it. By
+    default exact copies are held out together, and ``"none"`` says that all are independent."""
 
 SEED = """\
 random_state : int, NumPy generator or None, default=0
