@@ -1,6 +1,7 @@
 //! Strings, ready to be aligned.
 
 use sch_base::resources::budget::heap;
+use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::scoring::Scoring;
@@ -31,9 +32,11 @@ impl Codes {
         let code = |(position, letter): (usize, char)| {
             scoring.code(letter).ok_or_else(|| {
                 invalid_data!(
-                    "its letter {letter:?}, at position {position}, is not in the scoring matrix; \
-                     mind the case, replace it, or score by match and mismatch"
+                    "its letter {letter:?}, at position {position}, is not in the scoring matrix"
                 )
+                .or(if letter.is_lowercase() { "write it in upper case" } else { "remove it" })
+                .or("score by match and mismatch")
+                .or(Setting::Measure.to("levenshtein").after("fit with"))
             })
         };
         let mut codes = Vec::with_capacity(text.chars().count());

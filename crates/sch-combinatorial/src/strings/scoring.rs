@@ -5,6 +5,12 @@ use std::str::FromStr;
 
 use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 
+/// Letters that the NCBI's tables lack, each with the one that it scores as: selenocysteine as cysteine,
+/// pyrrolysine as lysine, and "leucine or isoleucine" as leucine.
+const RESIDUE_STAND_INS: &[(char, char)] = &[('U', 'C'), ('O', 'K'), ('J', 'L')];
+/// A masked base, and inosine, score as any base.
+const BASE_STAND_INS: &[(char, char)] = &[('X', 'N'), ('I', 'N')];
+
 /// The score of matching two letters. It parses from a matrix in the NCBI's format.
 ///
 /// ```
@@ -38,7 +44,8 @@ impl Scoring {
     /// A built-in matrix, by its name in any letter case. All are the NCBI's tables.
     ///
     /// `dna` is NUC.4.4, also called EDNAFULL: 5 for a match and −4 for a mismatch, with the IUPAC
-    /// codes, and with `U` scoring as `T`. The others have the letters of [`Scoring::blosum62`].
+    /// codes, and with `U` scoring as `T`, and `X` and `I` as `N`. The others have the letters of
+    /// [`Scoring::blosum62`].
     /// `blosum80` is the table in thirds of a bit, as in Biopython and parasail.
     ///
     /// ```
@@ -49,7 +56,7 @@ impl Scoring {
     pub fn named(name: &str) -> Option<Self> {
         let table = match name.to_ascii_lowercase().as_str() {
             "dna" | "nuc.4.4" | "nuc44" | "ednafull" | "dnafull" | "nucleotide" => {
-                include_str!("matrices/dna.txt")
+                return Some(Self::built_in(include_str!("matrices/dna.txt"), BASE_STAND_INS));
             }
             "blosum45" => include_str!("matrices/blosum45.txt"),
             "blosum50" => include_str!("matrices/blosum50.txt"),
@@ -62,12 +69,24 @@ impl Scoring {
             "pam250" => include_str!("matrices/pam250.txt"),
             _ => return None,
         };
-        table.parse().ok()
+        Some(Self::built_in(table, RESIDUE_STAND_INS))
     }
 
     /// BLOSUM62 (Henikoff and Henikoff, 1992), on the 20 amino acids and `B`, `Z`, `X` and `*`.
+    /// `U`, `O` and `J` score as `C`, `K` and `L`.
     pub fn blosum62() -> Self {
-        include_str!("blosum62.txt").parse().expect("the built-in matrix is valid")
+        Self::built_in(include_str!("blosum62.txt"), RESIDUE_STAND_INS)
+    }
+
+    fn built_in(table: &str, stand_ins: &[(char, char)]) -> Self {
+        let mut scoring: Self = table.parse().expect("the built-in matrix is valid");
+        if let Kind::Table { codes, .. } = &mut scoring.kind {
+            for (letter, stand_in) in stand_ins {
+                let code = codes[stand_in];
+                codes.entry(*letter).or_insert(code);
+            }
+        }
+        scoring
     }
 
     /// One score for equal letters and another for different ones, on all of Unicode.

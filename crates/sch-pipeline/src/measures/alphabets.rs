@@ -43,6 +43,17 @@ impl Composition {
     }
 }
 
+/// The distinct bytes of some strings, in their own case. A letter beyond ASCII gives several.
+pub(super) fn letters_of(objects: &Objects) -> impl Iterator<Item = char> {
+    let mut occurs = [false; 256];
+    if let Objects::Strings(strings) = objects {
+        for letter in strings.iter().flat_map(|text| text.bytes()) {
+            occurs[usize::from(letter)] = true;
+        }
+    }
+    (0..=u8::MAX).filter(move |&letter| occurs[usize::from(letter)]).map(char::from)
+}
+
 /// Whether they are strings of DNA or RNA.
 pub(super) fn are_nucleotides(objects: &Objects) -> bool {
     let Objects::Strings(strings) = objects else { return false };

@@ -8,7 +8,7 @@ use sch_combinatorial::{Alignment, Scoring};
 use sch_io::source::{Origin, read_text};
 
 use crate::dataset::Objects;
-use crate::measures::alphabets::{are_nucleotides, are_proteins};
+use crate::measures::alphabets::{are_nucleotides, are_proteins, letters_of};
 use crate::measures::costs::Compared;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
 use crate::spec::{Auto, Parameter};
@@ -28,12 +28,35 @@ pub(super) const MEASURE: Descriptor = Descriptor {
         Parameter::temperature("temperature", "0"),
     ],
     fit,
-    is_default_for: are_proteins,
+    is_default_for: are_scorable_proteins,
     ..Descriptor::USUAL
 };
 
 /// In the state, this key says that the matrix was picked, so that a file of its name is not read.
 const PICKED: &str = "picked matrix";
+
+/// Other proteins, such as those with gaps, keep the default of all strings, which refuses none.
+fn are_scorable_proteins(objects: &Objects) -> bool {
+    let Objects::Strings(strings) = objects else { return false };
+    if !are_proteins(objects) {
+        return false;
+    }
+    let scoring = Scoring::blosum62();
+    // The geometry `relative` divides by a string's score with itself.
+    let scores_above_zero = |letter: char| scoring.score(letter, letter) > Some(0.0);
+    knows_every_letter(&scoring, objects)
+        && strings.iter().all(|text| text.chars().any(scores_above_zero))
+}
+
+fn knows_every_letter(scoring: &Scoring, objects: &Objects) -> bool {
+    letters_of(objects).all(|letter| scoring.score(letter, letter).is_some())
+}
+
+/// Whether they are nucleotides, without a letter that only BLOSUM62 would score.
+fn suit_dna(objects: &Objects) -> bool {
+    let is_known_to = |name| Scoring::named(name).is_some_and(|own| knows_every_letter(&own, objects));
+    are_nucleotides(objects) && (is_known_to("dna") || !is_known_to("blosum62"))
+}
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let given = fitting.arguments.clone();
@@ -58,7 +81,7 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
 /// `dna` for nucleotides, which is written into the spec. So a fitted spec without a matrix means
 /// BLOSUM62, whichever strings a model or a worker then holds.
 fn pick_matrix(fitting: &mut Fitting<'_>, objects: &Objects) -> Result<Scoring> {
-    if fitting.is_stored || !are_nucleotides(objects) {
+    if fitting.is_stored || !suit_dna(objects) {
         fitting.remark = Some("matrix blosum62".to_owned());
         return Ok(Scoring::blosum62());
     }
