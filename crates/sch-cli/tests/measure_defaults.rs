@@ -70,6 +70,34 @@ fn other_strings_keep_their_edits() {
 }
 
 #[test]
+fn the_default_refuses_no_protein() {
+    let random = &mut Random::new(4);
+    let proteins = String::from_iter((0..5).map(|_| letters(AMINO_ACIDS, 60, random) + "\n"));
+    let last = letters(AMINO_ACIDS, 60, random);
+    let with = |line: &str| Folder::with(&[("p.txt", &format!("{proteins}{line}\n"))]);
+    assert_eq!(
+        with(&format!("UOJ{last}")).json("matrix p.txt")["values"],
+        with(&format!("CKL{last}")).json("matrix p.txt --measure alignment")["values"]
+    );
+    for line in [format!("{last}-"), format!("{last}."), last.to_lowercase(), "XXXX".to_owned()] {
+        assert!(with(&line).printed("mds p.txt").contains("levenshtein"), "{line}");
+    }
+
+    let folder = with(&last);
+    folder.write("new.txt", format!("{last}-\n"));
+    folder.json("mds p.txt --save m.sch");
+    folder.refuses("predict m.sch new.txt", 1, "fit with --measure levenshtein");
+}
+
+#[test]
+fn the_picked_matrix_scores_stray_letters_among_nucleotides() {
+    for (stray, matrix) in [('X', "matrix dna"), ('I', "matrix dna"), ('E', "matrix blosum62")] {
+        let folder = Folder::with(&[("r.txt", &format!("ACGTAC\nACGTTC\nGGGTAC{stray}\n"))]);
+        assert!(folder.printed("mds r.txt --measure alignment").contains(matrix), "{stray}");
+    }
+}
+
+#[test]
 fn the_fitted_strings_pick_the_measure_and_the_matrix() {
     let folder = Folder::with(&[
         ("reads.txt", "ACGTAC\nACGTTC\nGGGTAC\n"),
@@ -208,6 +236,20 @@ fn a_saturated_kernel_is_refused_where_it_would_decide_a_result() {
     folder.json(&format!("check {narrow}"));
     let tuned = folder.json("classify example:series --measure gak:0.01..30 --method knn");
     assert_eq!(tuned["leave_one_out"]["correct"], 36);
+}
+
+#[test]
+fn saturated_values_get_only_the_advice_that_changes_them() {
+    let folder = Folder::with(&[]);
+    let printed = |measure: &str| {
+        folder
+            .printed(&format!("matrix example:series --values kernel -o k.csv --measure {measure}"))
+    };
+    for measure in ["soft-dtw", "soft-dtw --geometry divergence"] {
+        let words = printed(measure);
+        assert!(words.contains("saturated") && !words.contains("--geometry"), "{words}");
+    }
+    assert!(!printed("soft-dtw:gamma=10").contains("saturated"));
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::dataset::{Dataset, Objects};
 use crate::measures::{Bound, Fit, Measure, Negatives};
 use crate::space::{
     Paired, Provenance, Recipe, Space, is_saturated, mean_over_draws, pair_up, rounding_of_kernel,
-    saturated,
+    saturated_values,
 };
 use crate::spec::compose;
 
@@ -233,7 +233,7 @@ impl MatrixRequest {
                     .table(quantity, others, rows.clone(), &holding(cx, size))
                     .map_err(explain)?;
                 provenance.notices.extend(
-                    (self.values == Values::Kernel && is_saturated(&table)).then(saturated),
+                    (self.values == Values::Kernel && is_saturated(&table)).then(saturated_values),
                 );
                 (provenance, table, Origin::Measure)
             }

@@ -13,6 +13,6 @@ pub(crate) use distances::Space;
 pub(crate) use draws::mean_over_draws;
 pub(crate) use pairing::{Paired, pair_up};
 pub use recipe::Recipe;
-pub(crate) use saturation::{is_saturated, saturated};
+pub(crate) use saturation::{is_saturated, saturated_values};
 pub use verdicts::KernelVerdicts;
 pub(crate) use verdicts::{check_kernel, rounding, rounding_of_kernel};

@@ -21,6 +21,10 @@ const DECISIVE_LEAD: usize = 3;
 /// The objects that a probed one is first compared with.
 const FIRST_PARTNERS: usize = 4;
 
+const FEW_PAIRS_APART: &str =
+    "the kernel is saturated: it rounds to 0 for most pairs, which are then equally far apart";
+const WIDEN: &str = "raise the temperature, gamma, sigma or triangle";
+
 /// Refuses a space in which most of some evenly spaced objects are isolated.
 pub(super) fn require_neighbours(space: &dyn CostSpace, cx: &Context) -> Result<()> {
     let probed = evenly(space.objects(), MOST_PROBED);
@@ -82,13 +86,16 @@ pub(crate) fn is_saturated(kernel: &Matrix) -> bool {
 }
 
 /// The warning for a result that stands, though the kernel tells few pairs apart.
-pub(crate) fn saturated() -> Notice {
-    let cause =
-        "the kernel is saturated: it rounds to 0 for most pairs, which are then equally far apart";
-    cures().into_iter().fold(Notice::warning(cause), Notice::or)
+pub(super) fn saturated() -> Notice {
+    cures().into_iter().fold(Notice::warning(FEW_PAIRS_APART), Notice::or)
+}
+
+/// The same for the kernel's own values, which no geometry changes.
+pub(crate) fn saturated_values() -> Notice {
+    Notice::warning(FEW_PAIRS_APART).or(WIDEN)
 }
 
 fn cures() -> [WayOut; 2] {
     let divergence = Setting::Geometry.to(Geometry::Divergence.to_string());
-    ["raise the temperature, sigma or triangle".into(), divergence.then("if there is no triangle")]
+    [WIDEN.into(), divergence.then("if there is no triangle")]
 }
