@@ -33,12 +33,17 @@ pub(crate) fn fit(
     let way_out = "take the centroid or the nearest neighbours";
     reserve(cx, 5.0 * total as f64 * count as f64, what, way_out)?;
     let targets = Matrix::from_fn(total, count, |i, group| f64::from(groups[i] == group));
-    let mistake = |i: usize, scores: &mut [f64]| {
-        finish(scores, None, RIDGE_ROUNDING);
+    let mistake = |i: usize, scores: &mut [f64], rounding: f64| {
+        finish(scores, None, RIDGE_ROUNDING.max(rounding));
         f64::from(best(scores) != groups[i])
     };
-    let Solution { rule, assessments, chosen, fitted, fold_losses } =
+    let Solution { rule, assessments, chosen, mut fitted, fold_losses, held_out_rounding } =
         ridge.solve(source, &targets, &mistake, cx)?;
+    if held_out_rounding > RIDGE_ROUNDING {
+        for table in [&mut fitted.other_units, &mut fitted.other_folds] {
+            (0..total).for_each(|i| finish(table.row_mut(i), None, held_out_rounding));
+        }
+    }
 
     if assessments.len() == 1 && assessments[0].error > OVERFITTED * error_of_shares(classes) {
         classes.calibrated_as = classes.calibrated_as.and(Some(ScoreKind::Arbitrary));

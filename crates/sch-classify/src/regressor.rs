@@ -103,9 +103,9 @@ impl Regressor {
         cx: &Context,
     ) -> Result<Self> {
         let (unit, scaled) = rescaled(targets);
-        let error = |i: usize, fitted: &mut [f64]| (fitted[0] - scaled[i]).powi(2);
+        let error = |i: usize, fitted: &mut [f64], _: f64| (fitted[0] - scaled[i]).powi(2);
         let column = Matrix::from_vec(targets.len(), 1, scaled.clone())?;
-        let Solution { rule: mut linear, assessments, chosen, fitted, fold_losses } =
+        let Solution { rule: mut linear, assessments, chosen, fitted, fold_losses, .. } =
             ridge.solve(&transform.of(source), &column, &error, cx)?;
         scale(linear.loadings.as_mut_slice(), unit.recip());
         linear.offsets[0] /= unit;

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris
 from sklearn.metrics import pairwise_distances
+from sklearn.metrics.pairwise import rbf_kernel
 
 from schoenberg import DistanceClassifier, DistanceRegressor, DistanceWarning
 
@@ -44,7 +45,7 @@ def test_copies_are_units(random, kind):
     [
         (csr_array, None),
         (pairwise_distances, "precomputed"),
-        (lambda X: X @ X.T, "precomputed:kernel"),
+        (rbf_kernel, "precomputed:kernel"),
     ],
 )
 def test_copies_are_found_in_sparse_tables_and_matrices(random, written, measure):
@@ -53,6 +54,16 @@ def test_copies_are_found_in_sparse_tables_and_matrices(random, written, measure
     with pytest.warns(DistanceWarning, match=f"40 of the 80 .*{COPIES}"):
         fitted = DistanceClassifier(measure=measure).fit(X, originals % 2)
     assert fitted.estimate_.value < 0.7
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-6])
+def test_rounding_gives_no_class_away(random, jitter):
+    # So narrow a kernel leaves the classes tied for every object that is held out.
+    originals = np.repeat(np.arange(40), 2)
+    X = random.normal(size=(40, 8))[originals] + jitter * random.normal(size=(80, 8))
+    classifier = DistanceClassifier(method="ridge", transformation="gaussian:100")
+    fitted = classifier.fit(X, originals % 2, groups=originals)
+    assert fitted.estimate_.value == pytest.approx(0.5)
 
 
 def test_repeated_rows_score_about_as_weights_do(random):

@@ -39,8 +39,9 @@ pub(crate) struct Ridge<'a> {
     pub training: &'a Training,
 }
 
-/// The loss of an object's fitted values, which it may overwrite.
-pub(crate) type Loss<'a> = dyn Fn(usize, &mut [f64]) -> f64 + Sync + 'a;
+/// The loss of an object's fitted values, which it may overwrite. The last number is how far holding the
+/// object out can have put them off, for targets of size 1.
+pub(crate) type Loss<'a> = dyn Fn(usize, &mut [f64], f64) -> f64 + Sync + 'a;
 
 /// The losses of the objects.
 #[derive(Clone, Copy, Default)]
@@ -74,6 +75,8 @@ pub(crate) struct Solution {
     pub fitted: PerFit<Matrix>,
     /// The loss of each object (rows) under each penalty (columns), when its fold is held out.
     pub fold_losses: Matrix,
+    /// How far the held-out values under the chosen penalty can be off, for targets of size 1.
+    pub held_out_rounding: f64,
 }
 
 impl Ridge<'_> {
@@ -121,6 +124,7 @@ impl Ridge<'_> {
             assessments,
             chosen,
             fold_losses,
+            held_out_rounding: problem.spectrum.held_out_rounding(penalties[chosen]),
         })
     }
 
@@ -229,14 +233,17 @@ impl<'a> Problem<'a> {
             let mut sums = blank();
             let mut fold_losses = Matrix::zeros(batch.len(), penalties.len())?;
             let visit = &mut |p: usize, mut fitted: PerFit<Matrix>| {
+                let rounding = self.spectrum.held_out_rounding(penalties[p]);
                 for (row, &i) in batch.iter().enumerate() {
                     let total =
                         |loss: f64| Total { sum: loss, weighted_mean: self.shares[i] * loss };
                     let error = squared_distance(fitted.other_units.row(row), self.targets.row(i));
                     sums[p].error += self.shares[i] * error;
-                    sums[p].resubstitution.add(total(loss(i, fitted.all.row_mut(row))));
-                    sums[p].leave_one_out.add(total(loss(i, fitted.other_units.row_mut(row))));
-                    fold_losses.row_mut(row)[p] = loss(i, fitted.other_folds.row_mut(row));
+                    sums[p].resubstitution.add(total(loss(i, fitted.all.row_mut(row), 0.0)));
+                    let left_out = loss(i, fitted.other_units.row_mut(row), rounding);
+                    sums[p].leave_one_out.add(total(left_out));
+                    fold_losses.row_mut(row)[p] =
+                        loss(i, fitted.other_folds.row_mut(row), rounding);
                 }
             };
             self.fit_batch(batch, penalties, visit, cx)?;

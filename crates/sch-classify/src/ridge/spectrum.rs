@@ -148,6 +148,17 @@ impl Spectrum {
         self.values.last().copied().filter(|_| self.to_axes.is_none()).unwrap_or(0.0)
     }
 
+    /// How far rounding can put a held-out value off, for targets of size 1. It grows with the condition
+    /// `(λ₁ + P)/(λₙ + P)`, which copies of an object make huge. The error is in proportion to the object's own
+    /// residual, so a tie that it decided would give the object's class away.
+    pub fn held_out_rounding(&self, penalty: f64) -> f64 {
+        const PER_CONDITION: f64 = 100.0 * f64::EPSILON;
+        /// This is reached only below the penalties that are tuned, where the bound would tie all scores.
+        const MOST: f64 = 1e-4;
+        let largest = self.values.first().copied().unwrap_or(0.0);
+        (PER_CONDITION * (largest + penalty) / (self.least() + penalty)).min(MOST)
+    }
+
     /// Multiplies each row of a matrix by a function of its eigenvalue.
     pub fn filtered(&self, rows: &Matrix, factor: impl Fn(f64) -> f64) -> Matrix {
         let mut rows = rows.clone();
