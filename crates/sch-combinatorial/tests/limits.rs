@@ -209,8 +209,14 @@ fn the_built_in_matrices_are_the_ncbis() {
         let term = |a: u8, b: u8| {
             scoring.score(a.into(), b.into()).unwrap_or(0.0) * f64::from(a) * f64::from(b)
         };
-        let sum: f64 = (0..128).flat_map(|a| (0..128).map(move |b| term(a, b))).sum();
+        let (added, stand_ins) = if *name == "dna" { ("XI", "NN") } else { ("UOJ", "CKL") };
+        let letters = || (0..128).filter(|letter| !added.as_bytes().contains(letter));
+        let sum: f64 = letters().flat_map(|a| letters().map(move |b| term(a, b))).sum();
         assert_eq!(sum, f64::from(want), "{name}");
+        for (letter, stand_in) in added.chars().zip(stand_ins.chars()) {
+            let agree = |other| scoring.score(letter, other) == scoring.score(stand_in, other);
+            assert!(letters().map(char::from).all(agree), "{name}: {letter}");
+        }
     }
     assert_eq!(Scoring::named("blosum62"), Some(Scoring::blosum62()));
     assert_eq!(Scoring::named("EDNAFULL"), Scoring::named("dna"));
