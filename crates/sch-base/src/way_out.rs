@@ -62,10 +62,6 @@ pub enum Setting {
     Axes,
     /// The stress that a map minimises.
     Stress,
-    /// The method of a classifier, a regression or a clustering.
-    Method,
-    /// The number of clusters.
-    Clusters,
     /// How a map or ridge is solved.
     Solver,
     /// The column that a regression predicts.

@@ -34,8 +34,6 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         Setting::Taxonomy => "--taxonomy",
         Setting::Axes => "--dims",
         Setting::Stress => "--stress",
-        Setting::Method => "--method",
-        Setting::Clusters => "--clusters",
         Setting::Solver => "--solver",
         Setting::Target => "--target",
         Setting::Pattern => "--pattern",

@@ -18,8 +18,6 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         (Setting::Transform, _) => with_value("transformation", value),
         (Setting::Repair, _) => with_value("repair", value),
         (Setting::Stress, _) => with_value("stress", value),
-        (Setting::Method, _) => with_value("method", value),
-        (Setting::Clusters, _) => format!("n_clusters={value}"),
         (Setting::Solver, _) => with_value("solver", value),
         (Setting::Strata, _) => with_value("strata", value),
         (Setting::Units, _) => with_value("units", value),

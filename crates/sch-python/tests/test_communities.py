@@ -130,9 +130,10 @@ def test_on_a_line_a_covariate_has_the_f_of_regression(random):
 
 def test_maps_give_the_command_s_numbers(counts, metadata, sch):
     options = {"constrain": "diet + fibre", "condition": "week", "arrows": ["fibre"], **STEPS}
-    mds = MDS(transformation="power:0.5", **options).fit(counts, metadata=metadata)
+    mds = MDS(transformation="power:0.5", **options)
+    mds.fit(counts, metadata=metadata, groups="subject")
     line = "--transform power:0.5 --constrain diet+fibre --condition week --arrows fibre"
-    expected = sch(f"mds {GUT} {line}")
+    expected = sch(f"mds {GUT} {line} --units subject")
     assert np.allclose(mds.embedding_, expected["coordinates"])
     assert vars(mds.constrained_) == pytest.approx(expected["constrained"])
     assert np.allclose(mds.arrows_[0].direction, expected["arrows"][0]["direction"])
