@@ -102,7 +102,7 @@ fn ties_negative_eigenvalues_and_missing_axes_are_mentioned() {
     let folder = Folder::with(&[("points.csv", RECTANGLE), ("broken.csv", broken)]);
     for (line, words) in [
         ("mds example:grid --dims 1", "axis 1 ties with the next"),
-        ("mds points.csv --measure manhattan", "Negative   1 eigenvalue, down to -1.5"),
+        ("mds points.csv --measure manhattan", "Negative   1 eigenvalue, down to -3"),
         (
             "mds example:iris --measure manhattan --solver iterative",
             "Negative   an eigenvalue of about",

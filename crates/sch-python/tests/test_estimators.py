@@ -115,7 +115,7 @@ def test_weights_and_origin_give_the_weighted_moments(random):
 def test_a_map_says_what_is_amiss():
     with pytest.warns(DistanceWarning, match="1 axis and not 2"):
         assert MDS().fit_transform([[0], [1], [3]]).shape == (3, 1)
-    assert_allclose(MDS(1, measure="precomputed").fit([1, 3, 1]).negative_eigenvalue_, -5 / 6)
+    assert_allclose(MDS(1, measure="precomputed").fit([1, 3, 1]).negative_eigenvalue_, -5 / 18)
     with pytest.warns(DistanceWarning, match="ties"):
         MDS(1).fit([[0, 0], [0, 1], [1, 0], [1, 1]])
 
