@@ -2,8 +2,8 @@
 
 use sch_base::resources::budget::reserve;
 use sch_base::tiles::SomeColumns;
-use sch_base::tiles::evaluate::{listed_rows, square_size};
-use sch_base::{Context, Pairwise, Result, invalid_data};
+use sch_base::tiles::evaluate::{listed_rows, square_size, symmetric};
+use sch_base::{Context, Matrix, Pairwise, Result, invalid_data};
 use sch_core::internal::Basis;
 
 use crate::design::Within;
@@ -63,10 +63,16 @@ impl Resemblance {
         let blocks = blocks_of(&levels, designs, sampling);
         let chosen = sample(&levels, &blocks);
         let size = chosen.len();
-        reserve(cx, 3.0 * (size * size) as f64, "looking for repeated samples", "")?;
+        reserve(cx, 5.0 * (size * size) as f64, "looking for repeated samples", "")?;
 
         let roots = vec![1.0; size];
-        let squared = listed_rows(&SomeColumns { source, columns: &chosen }, &chosen, cx)?;
+        // Scattered objects make small tiles, so the whole matrix is quicker unless it is much larger.
+        let squared = if n <= 2 * size {
+            let all = symmetric(source, cx)?;
+            Matrix::from_fn(size, size, |i, j| all[(chosen[i], chosen[j])])
+        } else {
+            listed_rows(&SomeColumns { source, columns: &chosen }, &chosen, cx)?
+        };
         let products = Products::of_squared(squared, &roots);
         let strata = members(&sampling.select(&chosen).block_of_each(size));
         let strata = Within { groups: &strata, roots: &roots };

@@ -2,6 +2,9 @@
 
 use crate::ties::TIE;
 
+/// Silhouettes still rise if the best of a range exceeds that of its first half by this factor.
+const LEAST_RISE: f64 = 1.03;
+
 /// The clusters of a sample, and its medoids if it has any.
 pub(crate) type Start = (Vec<usize>, Vec<usize>);
 
@@ -44,8 +47,14 @@ impl Choice {
     }
 
     /// Whether a number above `top` may be better. Silhouettes rise unevenly towards the true number, so
-    /// the best of too short a range lies near its top, and not always at it.
+    /// the best of too short a range lies near its top, and not always at it. If they have levelled off, a
+    /// wider range would only cost time.
     pub fn may_lie_beyond(&self, top: usize) -> bool {
-        !self.divides || 4 * self.count > 3 * top
+        let best_up_to = |most: usize| {
+            let trials = self.trials.iter().filter(|(count, _)| *count <= most);
+            trials.map(|(_, silhouette)| *silhouette).fold(0.0, f64::max)
+        };
+        let is_rising = best_up_to(top) > LEAST_RISE * best_up_to(top / 2);
+        !self.divides || 4 * self.count > 3 * top && is_rising
     }
 }

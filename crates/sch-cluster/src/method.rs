@@ -79,7 +79,7 @@ impl Method {
 
     /// The numbers of clusters among which the mean silhouette chooses. Those that the objects are too few
     /// for are passed over. The default is 1 to 10, and its top is doubled, up to 80, while the best number is
-    /// in the last quarter.
+    /// in the last quarter and the silhouettes still rise.
     ///
     /// One cluster has no silhouette. If the range holds 1 and more, there is one cluster unless a
     /// [`ValleyTest`] finds several. That test is of the untransformed distances, as a transformation keeps

@@ -19,7 +19,7 @@ use crate::design::Within;
 use crate::design::{Design, count, is_constant_in, members, numbered};
 use crate::f_test::{FTest, f_ratio, upper_tail};
 use crate::sampling::{Scheme, Shuffles, Ties};
-use crate::terms::Products;
+use crate::terms::{Products, Request};
 
 /// A shuffle whose `F` is within this share of the observed one is a tie.
 const TIE: f64 = 1e-9;
@@ -246,7 +246,8 @@ fn within_blocks(
     let line = PointSpace::new(line, &VectorMeasure::Euclidean, cx)?;
     let design = Design::of_groups(&permanova.name, &kept_groups)?;
     let among_kept = permanova.among(&kept);
-    match among_kept.request(&design).run(&line, cx) {
+    let request = Request { follows_vegan: false, ..among_kept.request(&design) };
+    match request.run(&line, cx) {
         Ok(anova) => {
             Ok(anova.model().significance().map(|&significance| FTest { significance, ..free }))
         }

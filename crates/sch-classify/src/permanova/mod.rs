@@ -169,6 +169,7 @@ impl Permanova {
             sampling: &self.sampling,
             permutations: self.permutations,
             seed: self.seed,
+            follows_vegan: true,
         }
     }
 

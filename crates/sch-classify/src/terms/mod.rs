@@ -40,6 +40,8 @@ pub(crate) struct Request<'a> {
     pub sampling: &'a Sampling,
     pub permutations: usize,
     pub seed: u64,
+    /// Whether the classical `p` is to be vegan's, which under strata or units takes shuffles of its own.
+    pub follows_vegan: bool,
 }
 
 /// What the design leaves, of all the objects or in the stratum of the units.
@@ -198,7 +200,8 @@ impl<'a> Request<'a> {
         let mut by_residuals = Vec::new();
         for (k, plan) in plans.iter().enumerate() {
             let Some(plan) = plan else { continue };
-            if plan.scheme.units.is_none() && self.weights.is_none() {
+            let moves_residuals = plan.scheme.units.is_none() && self.weights.is_none();
+            if moves_residuals && (plan.clusters.is_none() || self.follows_vegan) {
                 by_residuals.push((k, plan));
             }
             if plan.clusters.is_some() || self.weights.is_some() {
@@ -223,6 +226,7 @@ impl<'a> Request<'a> {
         // The classical test of a single term in strata, as vegan makes it, leaves their means in.
         if let ([hypothesis], [Some(plan)], [Some(outcome)]) =
             (hypotheses, plans, &mut outcomes[..])
+            && self.follows_vegan
             && self.condition.is_none()
             && self.sampling.strata().is_some()
             && plan.scheme.blocks.len() > 1
