@@ -54,7 +54,8 @@ fn knows_every_letter(scoring: &Scoring, objects: &Objects) -> bool {
 
 /// Whether they are nucleotides, without a letter that only BLOSUM62 would score.
 fn suit_dna(objects: &Objects) -> bool {
-    let is_known_to = |name| Scoring::named(name).is_some_and(|own| knows_every_letter(&own, objects));
+    let is_known_to =
+        |name| Scoring::named(name).is_some_and(|own| knows_every_letter(&own, objects));
     are_nucleotides(objects) && (is_known_to("dna") || !is_known_to("blosum62"))
 }
 
