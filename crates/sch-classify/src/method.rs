@@ -141,6 +141,7 @@ impl Method {
 
     /// The order in which the objects go into every random draw: of landmarks, of folds, and of the sample that
     /// calibrates very many objects. If it follows from what the objects hold, their positions decide nothing.
+    #[doc(hidden)]
     pub fn draw_order(self, order: Vec<usize>) -> Self {
         Self { draw_order: Some(order), ..self }
     }

@@ -1,5 +1,8 @@
 //! How often each test rejects at 5%: seldom where there is no effect, and mostly where there is one.
 
+mod common;
+
+use common::{design, normals};
 use sch_base::random::Random;
 use sch_classify::Variable::{Covariate, Factor};
 use sch_classify::*;
@@ -50,14 +53,6 @@ fn first_group_apart(
         0 => shift + spread * random.normal(),
         _ => random.normal(),
     })
-}
-
-fn design(formula: &str, columns: &[(&str, Variable)]) -> Design {
-    Design::new(&formula.parse().unwrap(), columns).unwrap()
-}
-
-fn normals(count: usize, random: &mut Random) -> Vec<f64> {
-    (0..count).map(|_| random.normal()).collect()
 }
 
 /// Five features, in which subjects differ twice as much as their samples. `mean` gives each sample's.

@@ -21,6 +21,7 @@ impl Design {
     ///
     /// # Errors
     /// If the numbers, the condition or the sampling do not match the objects.
+    #[doc(hidden)]
     pub fn closest_term(
         &self,
         values: &[f64],

@@ -108,6 +108,7 @@ impl Design {
     ///
     /// # Errors
     /// If the levels do not match the objects.
+    #[doc(hidden)]
     pub fn term_constant_in(&self, levels: &[usize], are_names: bool) -> Result<Option<String>> {
         self.require_objects(levels.len())?;
         let levels = numbered(levels);

@@ -112,6 +112,7 @@ impl Permanova {
     }
 
     /// Sets what errors and [`Comparison::anova`] call the groups.
+    #[doc(hidden)]
     pub fn name_of_groups(self, name: &str) -> Self {
         Self { name: name.to_owned(), ..self }
     }

@@ -189,7 +189,8 @@ impl<'a> Request<'a> {
         Ok(all)
     }
 
-    /// The outcome of each hypothesis that has a plan.
+    /// The outcome of each hypothesis that has a plan. Under units or weights the term itself is shuffled, and
+    /// else the residuals are. A term within units takes both: the first for `p`, and the second for the classical one.
     fn shuffle<'b>(
         &self,
         runner: &Runner<'b>,
@@ -223,20 +224,33 @@ impl<'a> Request<'a> {
                 outcomes[k] = Some(outcome);
             }
         }
-        // The classical test of a single term in strata, as vegan makes it, leaves their means in.
         if let ([hypothesis], [Some(plan)], [Some(outcome)]) =
             (hypotheses, plans, &mut outcomes[..])
-            && self.follows_vegan
-            && self.condition.is_none()
-            && self.sampling.strata().is_some()
-            && plan.scheme.blocks.len() > 1
         {
-            let everything = [Vec::from_iter(0..runner.model.roots.len())];
-            let classical = runner.by_predictors(hypothesis, plan, &everything)?;
-            outcome.significance = outcome.significance.with_classical_of(classical.significance);
-            outcome.share_by_chance = classical.share_by_chance;
+            *outcome = self.with_vegans_test_in_strata(*outcome, runner, hypothesis, plan)?;
         }
         Ok(outcomes)
+    }
+
+    /// The outcome of a design's only term. In strata, vegan's classical test leaves their means in, and so takes
+    /// shuffles of its own.
+    fn with_vegans_test_in_strata<'b>(
+        &self,
+        outcome: Outcome,
+        runner: &Runner<'b>,
+        hypothesis: &Hypothesis<'b>,
+        plan: &Plan,
+    ) -> Result<Outcome> {
+        let is_in_strata = self.sampling.strata().is_some() && plan.scheme.blocks.len() > 1;
+        if !self.follows_vegan || !is_in_strata || self.condition.is_some() {
+            return Ok(outcome);
+        }
+        let everything = [Vec::from_iter(0..runner.model.roots.len())];
+        let classical = runner.by_predictors(hypothesis, plan, &everything)?;
+        Ok(Outcome {
+            significance: outcome.significance.with_classical_of(classical.significance),
+            share_by_chance: classical.share_by_chance,
+        })
     }
 }
 
