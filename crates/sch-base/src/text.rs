@@ -1,6 +1,18 @@
 //! Numbers and names as messages show them.
 
+use std::borrow::Cow;
 use std::fmt;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// The text in Unicode's composed form (NFC), in which names that print alike are equal.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
+    }
+}
 
 /// A size in binary units.
 #[derive(Clone, Copy, Debug)]

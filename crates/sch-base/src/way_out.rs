@@ -10,6 +10,8 @@ pub enum Setting {
     Input,
     /// The format of a file.
     Format,
+    /// The encoding of a text.
+    Encoding,
     /// The sheet of a workbook.
     Sheet,
     /// Whether the first row is a header.
@@ -26,6 +28,10 @@ pub enum Setting {
     Group,
     /// The columns of a long table.
     Long,
+    /// How the values of a pair that a long table lists twice are combined.
+    Repeats,
+    /// What stands in for a missing value.
+    Missing,
     /// The columns that are features.
     Features,
     /// The columns that are left out.
@@ -36,6 +42,8 @@ pub enum Setting {
     Metadata,
     /// The sheet of that table, if it is in a workbook.
     MetadataSheet,
+    /// How the rows of that table are matched with the objects.
+    Join,
     /// What a feature that one of two inputs lacks is taken to be.
     Absent,
     /// A step that prepares each object.

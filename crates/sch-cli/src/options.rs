@@ -9,7 +9,7 @@ use sch_core::Repair;
 use sch_io::formats::Format;
 use sch_io::table::Decimal;
 use sch_pipeline::dataset::InputKind;
-use sch_pipeline::input::{Reading, Test};
+use sch_pipeline::input::{Join, Missing, Reading, Repeats, Test};
 use sch_pipeline::machine::parse_size;
 use sch_pipeline::measures::{Measure, names_by_kind};
 use sch_pipeline::preparation::Steps;
@@ -80,6 +80,9 @@ pub struct Input {
     /// The sheet of that table, if it is in a workbook [default: the first]
     #[arg(long, value_name = "NAME", requires = "metadata")]
     metadata_sheet: Option<String>,
+    /// Match the rows of that table with the objects by id, or by position [default: id]
+    #[arg(long, value_name = "BY", requires = "metadata", value_parser = choice(Join::NAMED))]
+    join: Option<Join>,
     #[command(flatten)]
     layout: Layout,
 }
@@ -91,6 +94,9 @@ pub struct Layout {
     /// The format [default: told from the content]
     #[arg(long, value_name = "NAME", value_parser = choice(Format::NAMED))]
     format: Option<Format>,
+    /// The encoding of the text, such as windows-1252 or shift_jis [default: UTF-8, if it is that]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
     /// The sheet of a workbook, by name or by number [default: the first]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -105,6 +111,12 @@ pub struct Layout {
         conflicts_with = "group"
     )]
     long: Vec<String>,
+    /// Combine the values of a pair that a long table lists more than once
+    #[arg(long, value_name = "HOW", value_parser = choice(Repeats::NAMED))]
+    repeats: Option<Repeats>,
+    /// Take a blank or NA value for 0, leave its object out, or interpolate it in a series
+    #[arg(long, value_name = "HOW", value_parser = choice(Missing::NAMED))]
+    missing: Option<Missing>,
     /// Keep the objects that pass a test such as soil=clay,sand, id!=a or depth<10; may be repeated
     #[arg(long = "where", value_name = "TEST", value_parser = spec::<Test>)]
     tests: Vec<Test>,
@@ -133,6 +145,9 @@ impl Layout {
     pub fn reading(&self, seed: u64) -> Reading {
         Reading {
             format: self.format,
+            encoding: self.encoding.clone(),
+            repeats: self.repeats,
+            missing: self.missing,
             sheet: self.sheet.clone(),
             ids: self.ids.clone(),
             long: self.long.clone(),
@@ -174,6 +189,7 @@ impl Input {
             numbers: numbers.iter().copied().flatten().cloned().collect(),
             metadata: self.metadata.clone(),
             metadata_sheet: self.metadata_sheet.clone(),
+            join: self.join.unwrap_or_default(),
             expected: recipe.expected(),
             takes_text: recipe.takes_text(),
             ..self.layout.reading(recipe.seed)

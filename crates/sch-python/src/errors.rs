@@ -49,6 +49,10 @@ pub fn spell_for_reading(setting: Setting, value: &str) -> Option<String> {
     let keyword = match setting {
         Setting::Input => "input",
         Setting::Format => "format",
+        Setting::Encoding => "encoding",
+        Setting::Repeats => "repeats",
+        Setting::Missing => "missing",
+        Setting::Join => "join",
         Setting::Sheet => "sheet",
         Setting::Header => "header",
         Setting::Decimal => "decimal",

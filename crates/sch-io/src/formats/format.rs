@@ -80,6 +80,8 @@ pub enum Expected {
 pub struct Hints<'a> {
     /// The format, in place of detection.
     pub format: Option<Format>,
+    /// The encoding of a text, by one of its usual names.
+    pub encoding: Option<&'a str>,
     /// The sheet of a workbook, by name or by number from 1.
     pub sheet: Option<&'a str>,
     /// The decimal mark, with which a workbook's numbers then agree with those that it holds as text.

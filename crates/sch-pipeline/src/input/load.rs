@@ -115,6 +115,7 @@ fn read(
     let mut loader = Loader { reading, metadata, about, log, cx };
     let hints = Hints {
         format,
+        encoding: reading.encoding.as_deref(),
         sheet: reading.sheet.as_deref(),
         header: reading.header,
         decimal: reading.decimal,
@@ -269,6 +270,7 @@ fn note_idle_options(Opened { format, content, .. }: &Opened, loader: &mut Loade
 fn read_metadata(file: &str, options: &Reading, log: &mut Log, cx: &Context) -> Result<Frame> {
     let hints = Hints {
         format: Some(Format::Table(None)),
+        encoding: options.encoding.as_deref(),
         sheet: options.metadata_sheet.as_deref(),
         decimal: options.decimal,
         ..Hints::default()

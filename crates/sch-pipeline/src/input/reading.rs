@@ -10,11 +10,60 @@ use sch_io::table::Decimal;
 use super::filter::Test;
 use crate::dataset::{Description, InputKind};
 
+/// What is done about a missing value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    /// It is 0, as a blank cell for an absent species is.
+    Zero,
+    /// Its object is left out.
+    Drop,
+    /// In a series, it lies on the straight line between the values around it.
+    Interpolate,
+}
+
+impl Missing {
+    /// Each choice, under the name by which a user gives it.
+    pub const NAMED: &'static [(&'static str, Self)] =
+        &[("zero", Self::Zero), ("drop", Self::Drop), ("interpolate", Self::Interpolate)];
+}
+
+/// How the values of a pair that a long table lists several times are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeats {
+    /// They are added up, as records of counts are.
+    Sum,
+    /// They are averaged, as repeated measurements are.
+    Mean,
+}
+
+impl Repeats {
+    /// Each choice, under the name by which a user gives it.
+    pub const NAMED: &'static [(&'static str, Self)] = &[("sum", Self::Sum), ("mean", Self::Mean)];
+}
+
+/// How the rows of the metadata are matched with the objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Join {
+    /// By their ids.
+    #[default]
+    Id,
+    /// The first row describes the first object, and so on.
+    Position,
+}
+
+impl Join {
+    /// Each choice, under the name by which a user gives it.
+    pub const NAMED: &'static [(&'static str, Self)] =
+        &[("id", Self::Id), ("position", Self::Position)];
+}
+
 /// How to read an input. What is said here overrides every guess.
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     /// The format of the file.
     pub format: Option<Format>,
+    /// The encoding of its text, and of the metadata's.
+    pub encoding: Option<String>,
     /// The sheet of a workbook.
     pub sheet: Option<String>,
     /// Whether the first row is a header.
@@ -35,6 +84,10 @@ pub struct Reading {
     pub group: Option<String>,
     /// For a long table, the columns of the object, of the key, and of each value.
     pub long: Vec<String>,
+    /// How the values of a pair that a long table lists twice are combined.
+    pub repeats: Option<Repeats>,
+    /// What is done about a missing value.
+    pub missing: Option<Missing>,
     /// Columns of numbers that are no features, such as weights.
     pub numbers: Vec<String>,
     /// Columns of any kind that an analysis asks for. They are no features, unless they are picked.
@@ -59,6 +112,8 @@ pub struct Reading {
     pub metadata: Option<String>,
     /// The sheet of that table, if it is in a workbook.
     pub metadata_sheet: Option<String>,
+    /// How the rows of that table are matched with the objects.
+    pub join: Join,
     /// The seed of a generated example.
     pub seed: u64,
     /// For objects that a model is applied to: the columns that were no features when it was fitted.
