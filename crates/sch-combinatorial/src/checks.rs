@@ -27,9 +27,12 @@ pub(crate) fn points(points: &Matrix) -> Result<Matrix> {
     require_values(points).map(|()| points.clone())
 }
 
+/// Sums of the squares of larger values could overflow.
+pub(crate) const LARGEST_VALUE: f64 = 1e135;
+
 /// Refuses values that are missing, or too large to square and sum.
 pub(crate) fn require_values(points: &Matrix) -> Result<()> {
-    match points.as_slice().iter().position(|value| value.is_nan() || value.abs() > 1e135) {
+    match points.as_slice().iter().position(|value| value.is_nan() || value.abs() > LARGEST_VALUE) {
         None => Ok(()),
         Some(k) => {
             let (point, value) = (k / points.columns() + 1, Exact(points.as_slice()[k]));

@@ -78,7 +78,7 @@ pub fn compared_by(measure: &str) -> PyResult<(&'static str, bool)> {
 /// The `Kind` of `_types.py`.
 pub fn kind(numbers: InputKind, objects: Expected) -> &'static str {
     match (numbers, objects) {
-        (InputKind::Distances | InputKind::Graph, _) => "distances",
+        (InputKind::Distances | InputKind::Graph | InputKind::Identities, _) => "distances",
         (InputKind::Squared, _) => "squared",
         (InputKind::Kernel, _) => "kernel",
         (_, Expected::Series) => "series",

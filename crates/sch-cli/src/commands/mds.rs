@@ -5,8 +5,6 @@ mod report;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueHint};
-use sch_base::notice::Notice;
-use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_parameter};
 use sch_classify::Formula;
 use sch_io::write::{Output, PendingFile, write_ordination};
@@ -171,19 +169,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         input.files(&request.recipe).chain(taxonomy.as_deref()),
     )?;
     let reading = Reading {
-        described: request.columns().into_iter().chain(style.columns()).collect(),
+        described: request.of_formulas().into_iter().map(str::to_owned).collect(),
+        shown: request.of_arrows().into_iter().chain(style.columns()).collect(),
         ..input.reading(&request.recipe, &[&request.weights, &request.origin])
     };
     let dataset = console.load(&input.file, &reading)?;
-    let is_shown =
-        |name: &&String| !request.of_formulas().iter().any(|own| own.eq_ignore_ascii_case(name));
-    for name in dataset.description.taken_from_features.iter().filter(is_shown) {
-        let warning = Notice::warning(format!(
-            "{name:?} is shown on the map, and so is not among the features that make it"
-        ));
-        console
-            .tell(&[warning.or(Setting::Features.after("to keep it, list it with the others in"))]);
-    }
     let mut outcome = request.run(dataset, console.context())?;
     let (model, MapOutcome { provenance, map, .. }) = (outcome.model.take(), &outcome);
     console.tell(&provenance.notices);

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use sch_base::text::{Exact, Rounded, counted};
-use sch_base::{Result, invalid_parameter};
+use sch_base::{Error, ErrorKind, Result, invalid_parameter};
 use sch_io::source::Origin;
 use sch_io::write::{Output, PendingFile, write_rows};
+use sch_pipeline::dataset::Conventions;
 use sch_pipeline::input::Reading;
 use sch_pipeline::model::{Learned, Model, Prediction};
 use serde::Serialize;
@@ -38,6 +39,9 @@ pub struct Arguments {
     output: Option<PathBuf>,
     #[arg(long, value_name = "VALUE", help = ABSENT_HELP)]
     absent: Option<Absent>,
+    /// Read the input by the given options alone, and not as the model's own input was read
+    #[arg(long)]
+    afresh: bool,
     #[command(flatten)]
     layout: Layout,
 }
@@ -70,11 +74,14 @@ enum Json<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { model: path, file, output, absent, layout }, cx) =
+    let (Arguments { model: path, file, output, absent, afresh, layout }, cx) =
         (arguments, console.context());
     outputs::probe(&[output.as_deref()], path.to_str().into_iter().chain([file.as_str()]))?;
     let name = path.display().to_string();
-    let model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
+    let mut model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
+    if *afresh {
+        model.description.conventions = Conventions::default();
+    }
     let format = output.as_deref().and_then(Output::of);
     if format == Some(Output::Npy) && matches!(&model.learned, Learned::Classifier(..)) {
         return Err(invalid_parameter!(
@@ -83,8 +90,18 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let options =
         Reading { takes_absent_as_zero: absent.is_some(), ..layout.reading(console.seed()) };
+    let with_reminder = |error: Error| {
+        let is_inherited = !model.description.conventions.are_default();
+        match error.kind() {
+            ErrorKind::InvalidData | ErrorKind::InvalidParameter if is_inherited => {
+                error.or("give --afresh if it is laid out unlike the model's own input")
+            }
+            _ => error,
+        }
+    };
+    let new = console.load(file, &model.reading(&options));
     let Prediction { description: about, mut values, classes, notices } =
-        model.predict(console.load(file, &model.reading(&options))?, cx)?;
+        new.and_then(|new| model.predict(new, cx)).map_err(with_reminder)?;
     console.tell(&notices);
     let (ids, predictions) = (&about.ids, classes.unwrap_or_default());
     let (mut probabilities, mut clusters) = (None, Vec::new());

@@ -80,7 +80,7 @@ impl Dtw {
     /// Subsequence DTW: the stretches of the recordings, of any length, that match the pattern best.
     /// Each is the best that overlaps none before it. A tie goes to the first recording, then to the
     /// earliest end, and then to the shortest stretch. There are fewer than `count` only if they cover
-    /// all the recordings.
+    /// all the recordings. A NaN in a recording is a gap, which no match covers.
     ///
     /// ```
     /// use sch_combinatorial::{Context, Dtw, Matrix};
@@ -93,8 +93,8 @@ impl Dtw {
     /// ```
     ///
     /// # Errors
-    /// If there is a band or a temperature, a series is empty or not finite, the channels differ, or
-    /// the work is beyond the budget. An error's object is a recording.
+    /// If there is a band or a temperature, a series is empty or infinite, the pattern has a gap, the channels
+    /// differ, or the work is beyond the budget. An error's object is a recording.
     pub fn search(
         &self,
         pattern: &Matrix,

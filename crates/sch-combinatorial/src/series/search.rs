@@ -3,6 +3,8 @@
 //! A forward pass, in which a path may start at any time, finds where the best match ends. A backward
 //! pass from there finds its start. The stretches on both sides of it are then searched anew.
 //!
+//! A time with a NaN is a gap in the recording, which no match covers.
+//!
 //! A tie goes to the first recording, then to the earliest end, and then to the latest start.
 
 use std::ops::Range;
@@ -13,7 +15,7 @@ use sch_base::simd::{Isa, Routine, Simd};
 use sch_base::text::counted;
 use sch_base::{Context, Matrix, Result, invalid_data};
 
-use crate::checks::require_values;
+use crate::checks::{LARGEST_VALUE, require_values};
 use crate::fast::Pace;
 use crate::ground::Ground;
 use crate::ties::{first_least, is_clearly_less};
@@ -59,7 +61,10 @@ pub(super) fn best_matches(
     };
     usable(pattern).map_err(|error| error.within("the pattern"))?;
     for (k, recording) in recordings.iter().enumerate() {
-        usable(recording).map_err(|error| error.at_object(k))?;
+        let is_huge = |value: &f64| value.abs() > LARGEST_VALUE;
+        if recording.rows() == 0 || recording.as_slice().iter().any(is_huge) {
+            usable(recording).map_err(|error| error.at_object(k))?;
+        }
         if recording.columns() != pattern.columns() {
             let own = counted(recording.columns(), "channel", "channels");
             let error = invalid_data!("it has {own}, but the pattern has {}", pattern.columns());
@@ -94,7 +99,9 @@ pub(super) fn best_matches(
             }
         })
     };
-    let mut free = assess(recordings.iter().map(|own| 0..own.rows()).enumerate().collect())?;
+    let of_recording =
+        |k: usize| between_gaps(&recordings[k]).into_iter().map(move |times| (k, times));
+    let mut free = assess((0..recordings.len()).flat_map(of_recording).collect())?;
     let mut matches = Vec::new();
     while matches.len() < count && !free.is_empty() {
         free.sort_by_key(|(_, recording, end, _)| (*recording, *end));
@@ -110,6 +117,19 @@ pub(super) fn best_matches(
         }
     }
     Ok(matches)
+}
+
+/// The stretches of a recording in which no value is missing.
+fn between_gaps(recording: &Matrix) -> Vec<Range<usize>> {
+    let values = recording.as_slice().iter().enumerate();
+    let gaps = values.filter(|(_, value)| value.is_nan()).map(|(k, _)| k / recording.columns());
+    let mut stretches = Vec::new();
+    let mut start = 0;
+    for end in gaps.chain([recording.rows()]) {
+        stretches.extend((start < end).then_some(start..end));
+        start = end + 1;
+    }
+    stretches
 }
 
 #[inline(always)]

@@ -1,5 +1,7 @@
 //! What one cell of a table says.
 
+use serde::{Deserialize, Serialize};
+
 /// The meaning of a trimmed cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
@@ -9,8 +11,10 @@ pub enum Cell {
     Number(f64),
     /// A number with a decimal comma.
     CommaNumber(f64),
-    /// `NA`, an infinity and their like.
+    /// `NA`, `NaN` and their like.
     Missing,
+    /// An infinity, or a spreadsheet's error such as `#DIV/0!`.
+    Invalid,
     /// A number with formatting, as in `1,234.5`, `12%` or `$3`. If these counted as text, a whole
     /// column of them would be left out.
     Formatted,
@@ -18,10 +22,11 @@ pub enum Cell {
     Text,
 }
 
-const MISSING_WORDS: [&str; 9] = ["NA", "N/A", "#N/A", "#DIV/0!", "#VALUE!", "NULL", "?", "-", "."];
+const MISSING_WORDS: [&str; 7] = ["NA", "N/A", "#N/A", "NULL", "?", "-", "."];
 
 /// A decimal mark.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Decimal {
     /// `1.5`.
     Point,
@@ -34,7 +39,8 @@ impl Cell {
     pub fn of(text: &str) -> Self {
         match fast_float2::parse::<f64, _>(text) {
             Ok(value) if value.is_finite() => Self::Number(value),
-            Ok(_) => Self::Missing,
+            Ok(value) if value.is_nan() => Self::Missing,
+            Ok(_) => Self::Invalid,
             Err(_) if text.is_empty() => Self::Empty,
             Err(_) => Self::of_unusual(text),
         }
@@ -44,15 +50,21 @@ impl Cell {
         if MISSING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             return Self::Missing;
         }
-        if let Ok(value) = fast_float2::parse::<f64, _>(text.replace(',', ".")) {
-            return if value.is_finite() { Self::CommaNumber(value) } else { Self::Missing };
+        if text.starts_with('#') && text.ends_with(['!', '?']) {
+            return Self::Invalid;
         }
-        let is_formatting = |c: char| ",%$€£¥'’()<>−".contains(c) || c.is_whitespace();
-        let bare = text.replace(is_formatting, "");
-        let digits = bare.trim_start_matches(['-', '+']);
-        let is_numeral = digits.bytes().all(|b| b.is_ascii_digit() || b == b'.');
-        let has_digit = digits.bytes().any(|b| b.is_ascii_digit());
-        if bare != text && is_numeral && has_digit { Self::Formatted } else { Self::Text }
+        if let Some(magnitude) = text.strip_prefix('−') {
+            return Self::of(&format!("-{magnitude}"));
+        }
+        if let Ok(value) = fast_float2::parse::<f64, _>(text.replace(',', ".")) {
+            return if value.is_finite() { Self::CommaNumber(value) } else { Self::Invalid };
+        }
+        if is_formatted_number(text) { Self::Formatted } else { Self::Text }
+    }
+
+    /// Whether it stands for a value that is not known: it is empty, or `NA`.
+    pub fn is_gap(self) -> bool {
+        matches!(self, Self::Empty | Self::Missing)
     }
 
     /// Its value, if it is a number.
@@ -74,6 +86,26 @@ impl Cell {
     pub fn is_year(self) -> bool {
         !self.has_fraction() && self.number().is_some_and(|value| (1800.0..2200.0).contains(&value))
     }
+}
+
+/// Whether it is one number with a symbol beside it, or with its thousands grouped. `(0, 1)` and `1.2.3` are not.
+fn is_formatted_number(text: &str) -> bool {
+    let is_symbol = |c: char| "%$€£¥<>≤≥+-".contains(c) || c.is_whitespace();
+    let numeral = text.trim_matches(is_symbol);
+    let groups = Vec::from_iter(numeral.split(|c: char| ",.'’".contains(c) || c.is_whitespace()));
+    let is_digits = |group: &&str| !group.is_empty() && group.bytes().all(|b| b.is_ascii_digit());
+    // The last group may hold decimals, and in India the inner ones have two digits.
+    let inner_groups = groups.get(1..groups.len() - 1).unwrap_or_default();
+    let is_grouped = inner_groups.iter().all(|group| (2..=3).contains(&group.len()))
+        && groups.iter().skip(1).any(|group| group.len() == 3)
+        && groups[0].len() <= 3;
+    let has_symbol = numeral.len() < text.len();
+    groups.iter().all(is_digits) && (is_grouped || has_symbol && groups.len() <= 2)
+}
+
+/// 1 for `TRUE` and 0 for `FALSE`, in any case.
+pub(super) fn truth_value(text: &str) -> Option<f64> {
+    ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text)).map(|k| k as f64)
 }
 
 /// A number such as `1,234` or `1,234,567.8` without the marks between its thousands, if it has any.

@@ -1,6 +1,6 @@
 //! What is known of a column, besides its numbers.
 
-use super::cell::{Cell, Decimal, ungrouped};
+use super::cell::{Cell, Decimal, truth_value, ungrouped};
 use super::precision::{Digits, SAMPLED_NUMBERS};
 
 /// One column of a table.
@@ -11,6 +11,8 @@ pub struct Column {
     pub(super) written: Option<(String, Vec<usize>)>,
     numbers: usize,
     words: usize,
+    /// How many of the words are `TRUE` or `FALSE`.
+    truths: usize,
     missing: usize,
     pub(super) point: Option<Mark>,
     pub(super) comma: Option<Mark>,
@@ -50,9 +52,14 @@ impl Column {
         self.numbers >= self.words && !self.is_empty()
     }
 
-    /// Whether any cell is a number.
-    pub fn has_number(&self) -> bool {
-        self.numbers > 0
+    /// The share of numbers among its numbers and words.
+    pub fn share_of_numbers(&self) -> f64 {
+        self.numbers as f64 / (self.numbers + self.words).max(1) as f64
+    }
+
+    /// Whether it holds `TRUE` and `FALSE` alone. They count as words, but have the values 1 and 0.
+    pub fn is_logical(&self) -> bool {
+        self.truths > 0 && self.truths == self.words + self.numbers
     }
 
     /// Takes note of a cell, and returns its value if it is a number.
@@ -89,9 +96,14 @@ impl Column {
                 }
             }
             Cell::Empty => {}
-            Cell::Missing => self.missing += 1,
+            Cell::Missing | Cell::Invalid => self.missing += 1,
             Cell::Formatted => self.numbers += 1,
-            Cell::Text => self.words += 1,
+            Cell::Text => {
+                let value = truth_value(text);
+                self.words += 1;
+                self.truths += usize::from(value.is_some());
+                return value;
+            }
         }
         cell.number()
     }

@@ -1,12 +1,17 @@
 //! Taking checked numbers out of a table. Errors name the place of the cell in the file.
 
-use sch_base::notice::Notice;
 use sch_base::way_out::Setting;
 use sch_base::{Error, Matrix, Result, invalid_data};
 
 use super::cell::{Cell, Decimal};
 use super::column::{Column, Mark};
 use super::store::Table;
+
+/// Where a decimal mark is first met, and whether it is ever met where it cannot be grouping thousands.
+struct Survey {
+    place: String,
+    certain: bool,
+}
 
 impl Table {
     /// The number in a cell.
@@ -17,23 +22,38 @@ impl Table {
         self.number(row, column).ok_or_else(|| self.bad_cell(row, column))
     }
 
-    /// These rows, which must be in order, and these columns, in the table's own memory. `blame` can
-    /// add to the error about a cell, given its position among them.
+    /// The number in a cell, or NaN if the cell is empty or says that its value is missing.
     ///
     /// # Errors
-    /// If one of the cells holds no finite number.
-    pub fn into_matrix(
-        self,
+    /// If it holds anything else.
+    pub fn number_or_gap(&self, row: usize, column: usize) -> Result<f64> {
+        match self.number(row, column) {
+            None if Cell::of(&self.text(row, column)).is_gap() => Ok(f64::NAN),
+            _ => self.require_number(row, column),
+        }
+    }
+
+    /// The first of these cells that holds no number, by its position among them, and its error.
+    pub fn first_bad_cell(
+        &self,
         rows: &[usize],
         columns: &[usize],
-        blame: &dyn Fn(Error, usize, usize) -> Error,
-    ) -> Result<Matrix> {
-        for (i, &row) in rows.iter().enumerate() {
+        allows_gaps: bool,
+    ) -> Option<(usize, usize, Error)> {
+        rows.iter().enumerate().find_map(|(i, &row)| {
             let values = self.values.row(row);
-            if let Some(j) = columns.iter().position(|&column| values[column].is_nan()) {
-                return Err(blame(self.bad_cell(row, columns[j]), i, j));
-            }
-        }
+            let is_allowed = |column| allows_gaps && self.number_or_gap(row, column).is_ok();
+            let j = columns.iter().position(|&k| values[k].is_nan() && !is_allowed(k))?;
+            Some((i, j, self.bad_cell(row, columns[j])))
+        })
+    }
+
+    /// These rows, which must be in order, and these columns, in the table's own memory. A cell without a
+    /// number gives NaN.
+    ///
+    /// # Errors
+    /// If there is no such row or column.
+    pub fn into_matrix(self, rows: &[usize], columns: &[usize]) -> Result<Matrix> {
         let (mut values, mut kept, width) =
             (self.values.into_vec(), Vec::new(), self.columns.len());
         for (i, row) in rows.iter().enumerate() {
@@ -70,78 +90,69 @@ impl Table {
         Ok(())
     }
 
-    /// These cells of a row as a series, without the empty or `NaN` cells that pad its end.
+    /// Checks the decimal marks of these columns.
     ///
     /// # Errors
-    /// If a cell holds text or an infinity, or a gap comes before a number.
-    pub fn series(&self, row: usize, columns: &[usize]) -> Result<Matrix> {
-        let is_padding = |text: &str| {
-            matches!(Cell::of(text), Cell::Empty | Cell::Missing) && !text.contains(['f', 'F', '!'])
-        };
-        let value = |&k: &usize| match self.number(row, k) {
-            None if is_padding(&self.text(row, k)) => Ok(f64::NAN),
-            _ => self.require_number(row, k),
-        };
-        let values: Vec<f64> = columns.iter().map(value).collect::<Result<_>>()?;
-        without_padding(&values, 1).map_err(|error| error.within(self.place(row)))
+    /// If the marks are mixed, or one may be grouping thousands.
+    pub fn check_marks(&self, columns: &[usize]) -> Result<()> {
+        let point = self.survey(columns, |column| column.point);
+        let comma = self.survey(columns, |column| column.comma);
+        match (self.notation.decimal, point, comma) {
+            (Some(Decimal::Point), _, Some(other)) | (Some(Decimal::Comma), Some(other), _) => {
+                Err(invalid_data!("{}: the number has the other decimal mark", other.place)
+                    .or("correct it")
+                    .or(Setting::Decimal.after("name its mark with")))
+            }
+            (None, Some(point), Some(comma)) => Err(invalid_data!(
+                "{}: the number has a comma, but {} has a decimal point",
+                comma.place,
+                point.place
+            )
+            .or("use one mark")
+            .or(Setting::Decimal
+                .after("name the decimal mark with")
+                .then("if the other groups thousands"))),
+            (None, Some(point), None) => self.require_clear_mark(columns, Decimal::Point, point),
+            (None, None, Some(comma)) => self.require_clear_mark(columns, Decimal::Comma, comma),
+            _ => Ok(()),
+        }
     }
 
-    /// Checks the decimal marks of these columns. Returns a warning if a mark may be grouping
-    /// thousands, though it is the usual decimal mark of such a file.
-    ///
-    /// # Errors
-    /// If the marks are mixed, or an unusual one may be grouping thousands.
-    pub fn check_marks(&self, columns: &[usize]) -> Result<Option<Notice>> {
-        let survey = |pick: fn(&Column) -> Option<Mark>| {
-            let marks = columns.iter().filter_map(|&k| Some((pick(&self.columns[k])?, k)));
-            let (first, k) = marks.clone().min_by_key(|(mark, _)| mark.row)?;
-            let certain = marks.clone().any(|(mark, _)| mark.certain);
-            Some((self.place_of_cell(first.row, k), certain))
+    fn survey(&self, columns: &[usize], mark_of: fn(&Column) -> Option<Mark>) -> Option<Survey> {
+        let marks = columns.iter().filter_map(|&k| Some((mark_of(&self.columns[k])?, k)));
+        let (first, column) = marks.clone().min_by_key(|(mark, _)| mark.row)?;
+        Some(Survey {
+            place: self.place_of_cell(first.row, column),
+            certain: marks.into_iter().any(|(mark, _)| mark.certain),
+        })
+    }
+
+    /// Refuses the only mark of these columns, if it could as well be grouping thousands.
+    fn require_clear_mark(&self, columns: &[usize], decimal: Decimal, found: Survey) -> Result<()> {
+        let separator = self.notation.separator;
+        let is_usual = (decimal == Decimal::Comma) == (separator == Some(b';'));
+        // Tabs and spaces go with either mark, but commas, semicolons and workbooks go with one.
+        let is_known = found.certain || matches!(separator, None | Some(b',' | b';'));
+        // A program that writes 1.200 for a decimal would write 950.000, and not 950.
+        let doubtful_place = |&k: &usize| {
+            let column = &self.columns[k];
+            let mark = column.point.or(column.comma).filter(|mark| !mark.certain)?;
+            let is_uneven = column.has_unmarked && (mark.is_padded || !is_known);
+            is_uneven.then(|| self.place_of_cell(mark.row, k))
         };
-        let (point, comma) = (survey(|column| column.point), survey(|column| column.comma));
-        let semicolons = self.notation.separator == Some(b';');
-        let (place, [mark, other], is_usual, certain) = match (self.notation.decimal, point, comma)
-        {
-            (Some(Decimal::Point), _, Some((place, _)))
-            | (Some(Decimal::Comma), Some((place, _)), _) => {
-                let error = invalid_data!("{place}: the number has the other decimal mark");
-                return Err(error.or("correct it"));
-            }
-            (None, Some((other, _)), Some((place, _))) => {
-                let cause = format!("the number has a comma, but {other} has a decimal point");
-                let grouping = Setting::Decimal.after("name the decimal mark with");
-                return Err(invalid_data!("{place}: {cause}")
-                    .or("use one mark")
-                    .or(grouping.then("if the other groups thousands")));
-            }
-            (None, Some((place, certain)), None) => {
-                (place, ["point", "comma"], !semicolons, certain)
-            }
-            (None, None, Some((place, certain))) => {
-                (place, ["comma", "point"], semicolons, certain)
-            }
-            _ => return Ok(None),
+        let place = if is_usual || found.certain {
+            columns.iter().find_map(doubtful_place)
+        } else {
+            Some(found.place)
         };
-        let cause = format!("the {mark} could mark decimals or thousands");
-        let decimals = Setting::Decimal.to(mark).then("for decimals");
-        let thousands = Setting::Decimal.to(other).after("").then("for thousands");
-        if !is_usual && !certain {
-            return Err(invalid_data!("{place}: {cause}").or(decimals).or(thousands));
-        }
-        // A program that writes 1.200 for a decimal would write 950.000, and not 950. Beside 1.234, a
-        // whole number is no surprise if the mark is known from elsewhere.
-        let is_known = certain || self.notation.separator.is_none();
-        let uneven = columns.iter().find_map(|&k| {
-            let (column, own) =
-                (&self.columns[k], self.columns[k].point.or(self.columns[k].comma)?);
-            (!own.certain && column.has_unmarked && (own.is_padded || !is_known))
-                .then(|| self.place_of_cell(own.row, k))
-        });
-        Ok(uneven.map(|place| {
-            Notice::warning(format!("{place}: {cause}, and is read as decimals"))
-                .or(decimals)
-                .or(thousands)
-        }))
+        let Some(place) = place else { return Ok(()) };
+        let [mark, other] = match decimal {
+            Decimal::Point => ["point", "comma"],
+            Decimal::Comma => ["comma", "point"],
+        };
+        Err(invalid_data!("{place}: the {mark} could mark decimals or thousands")
+            .or(Setting::Decimal.to(mark).then("for decimals"))
+            .or(Setting::Decimal.to(other).after("").then("for thousands")))
     }
 
     fn place_of_cell(&self, row: usize, column: usize) -> String {
@@ -162,21 +173,18 @@ impl Table {
     }
 }
 
-/// A series or a set of points with so many channels, without the rows of NaN at its end.
+/// A series or a set of points with so many channels, without the rows of NaN at its end. A NaN before those
+/// is a gap, and stays.
 ///
 /// # Errors
-/// If a value before those is not finite, or nothing is left.
+/// If a value is infinite, or nothing is left.
 pub fn without_padding(values: &[f64], channels: usize) -> Result<Matrix> {
-    let length =
-        values.iter().rposition(|value| !value.is_nan()).map_or(0, |last| last / channels + 1);
-    let values = &values[..length * channels];
-    match values.iter().position(|value| !value.is_finite()) {
-        Some(k) => Err(invalid_data!(
-            "point number {} is missing or infinite, and only the end may be padded",
-            k / channels + 1
-        )
-        .or("fill it in")),
-        None if length == 0 => Err(invalid_data!("it has no values").or("remove it")),
-        None => Matrix::from_vec(length, channels, values.to_vec()),
+    let Some(last) = values.iter().rposition(|value| !value.is_nan()) else {
+        return Err(invalid_data!("it has no values").or("remove it"));
+    };
+    if let Some(k) = values.iter().position(|value| value.is_infinite()) {
+        return Err(invalid_data!("point number {} is infinite", k / channels + 1).or("correct it"));
     }
+    let length = last / channels + 1;
+    Matrix::from_vec(length, channels, values[..length * channels].to_vec())
 }

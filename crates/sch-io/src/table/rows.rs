@@ -2,17 +2,20 @@
 
 use sch_base::resources::budget::reserve;
 use sch_base::resources::task::Task;
+use sch_base::text::composed;
 use sch_base::{Context, Result};
 
 use super::cell::Cell;
 
-/// The trimmed cells of one row.
+/// The cells of one row, trimmed and in Unicode's composed form.
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     /// The line on which it starts, from 1.
     pub line: u64,
     /// Whether its first cell was in quotes, which makes a leading `#` part of the text.
     pub starts_quoted: bool,
+    /// The number of empty rows just above it.
+    pub empty_above: usize,
     text: String,
     ends: Vec<u32>,
 }
@@ -31,7 +34,7 @@ impl Row {
     }
 
     pub(crate) fn push(&mut self, cell: &str) {
-        self.text += cell.trim();
+        self.text += &composed(cell.trim());
         self.ends.push(self.text.len() as u32);
     }
 
@@ -128,14 +131,15 @@ impl Cells {
         cx: &Context,
     ) -> Result<Self> {
         let (mut head, mut row, mut uncommented, mut size) = (Vec::new(), Row::default(), 0, 0.0);
-        while uncommented < 200 && (uncommented < 8 || size < 2e5) && reader.read(&mut row)? {
-            if row.extent() > 0 {
-                uncommented += usize::from(!row.text(0).starts_with('#') || head.len() > 10_000);
-                size += row.size();
-                let what = format_args!("a table of {} columns", row.width());
-                reserve(cx, size + 40.0 * row.width() as f64, what, "use .npy")?;
-                head.push(row.clone());
-            }
+        while uncommented < 200
+            && (uncommented < 8 || size < 2e5)
+            && read_filled(&mut *reader, &mut row)?
+        {
+            uncommented += usize::from(!row.text(0).starts_with('#') || head.len() > 10_000);
+            size += row.size();
+            let what = format_args!("a table of {} columns", row.width());
+            reserve(cx, size + 40.0 * row.width() as f64, what, "use .npy")?;
+            head.push(row.clone());
         }
         Ok(Self { head, reader, separator })
     }
@@ -158,10 +162,8 @@ impl Cells {
         let task = Task::start(cx, "reading", self.reader.progress().1)?;
         self.head.drain(..).skip(skipped).try_for_each(|row| visit(&row))?;
         let (mut row, mut reported) = (Row::default(), 0);
-        while self.reader.read(&mut row)? {
-            if row.extent() > 0 {
-                visit(&row)?;
-            }
+        while read_filled(&mut *self.reader, &mut row)? {
+            visit(&row)?;
             let done = self.reader.progress().0;
             if done > reported {
                 task.advance(done - std::mem::replace(&mut reported, done))?;
@@ -169,4 +171,17 @@ impl Cells {
         }
         Ok(self.reader.dialect())
     }
+}
+
+/// Overwrites `row` with the next one that has something in it, and returns whether there was one.
+fn read_filled(reader: &mut dyn RowReader, row: &mut Row) -> Result<bool> {
+    let mut empty_rows = 0;
+    while reader.read(row)? {
+        if row.extent() > 0 {
+            row.empty_above = empty_rows;
+            return Ok(true);
+        }
+        empty_rows += 1;
+    }
+    Ok(false)
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use sch_base::text::composed;
 use sch_base::{Matrix, Result, invalid_data};
 
 use super::cell::Decimal;
@@ -64,16 +65,12 @@ impl Table {
         format!("{} {}", if self.notation.transposed { "column" } else { "line" }, self.places[row])
     }
 
-    /// The first line between two rows that gave no row, such as an empty one.
-    pub fn skipped_line(&self) -> Option<u64> {
-        self.places.windows(2).find(|two| two[1] > two[0] + 1).map(|two| two[0] + 1)
-    }
-
     /// The position of the column with this name or, failing that, with it in another case.
     ///
     /// # Errors
     /// If several columns have it.
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
+        let name = &*composed(name);
         let lower = name.to_lowercase();
         for is_exact in [true, false] {
             let mut found = (0..self.columns.len()).filter(|&k| match is_exact {

@@ -157,10 +157,10 @@ fn groups_of(about: &Description) -> (Vec<String>, Vec<Vec<usize>>, Vec<Notice>)
     let Some(labels) = about.labels.as_ref().filter(is_grouped) else {
         return (vec!["all".to_owned()], vec![Vec::from_iter(0..about.ids.len())], Vec::new());
     };
-    let (groups, labelled, doubts) = Groups::of(labels, &about.ids);
+    let (groups, labelled, left_out) = Groups::of(labels, &about.ids);
     let mut members = vec![Vec::new(); groups.names.len()];
     labelled.into_iter().zip(groups.members).for_each(|(i, group)| members[group].push(i));
-    (groups.names, members, doubts)
+    (groups.names, members, Vec::from_iter(left_out))
 }
 
 impl Centres {

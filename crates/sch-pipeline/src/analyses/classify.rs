@@ -8,7 +8,9 @@ use sch_classify::{Accuracy, Classifier, Estimate};
 use sch_mds::Solver;
 
 use super::confusion::Confusion;
-use crate::dataset::{Dataset, Description, Groups, SamplingColumns, select};
+use crate::dataset::{
+    Dataset, Description, Groups, SamplingColumns, select, warning_of_fitted_objects,
+};
 use crate::model::{Learned, Model};
 use crate::space::{Provenance, Recipe};
 use crate::spec::MethodSpec;
@@ -97,6 +99,7 @@ impl ClassifyRequest {
         cx: &Context,
     ) -> Result<ClassifyOutcome> {
         let wants_model = self.wants_model || test.is_some();
+        let repeated = test.as_ref().and_then(|test| warning_of_fitted_objects(test, &dataset));
         let supervised = Supervised { wants_model, ..self.supervised() };
         let (groups, dataset) = Groups::take_from(supervised.usable(dataset, cx)?, cx)?;
         self.require_a_class_in_two_units(&groups, &dataset.description)?;
@@ -107,6 +110,7 @@ impl ClassifyRequest {
         let trained =
             supervised.train(dataset, &column, Goal::Groups(&groups.members), &learned, cx)?;
         let mut provenance = trained.provenance;
+        provenance.notices.extend(repeated);
         provenance.notices.extend(lone_members(&groups));
 
         let mut tested = None;

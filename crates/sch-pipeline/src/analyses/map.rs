@@ -85,10 +85,9 @@ impl MapOutcome {
 }
 
 impl MapRequest {
-    /// The columns that it needs, besides those of weights and masses.
-    pub fn columns(&self) -> Vec<String> {
-        let of_arrows = self.arrows.iter().flat_map(Arrows::columns).map(String::as_str);
-        self.of_formulas().into_iter().chain(of_arrows).map(str::to_owned).collect()
+    /// The columns that its arrows show.
+    pub fn of_arrows(&self) -> Vec<String> {
+        self.arrows.iter().flat_map(Arrows::columns).cloned().collect()
     }
 
     /// The columns that its formulas, its units and its strata name.
@@ -189,16 +188,14 @@ impl MapRequest {
 
     fn designs(&self, about: &Description) -> Result<Designs> {
         let mut kinds = Vec::new();
-        let mut notices = Vec::new();
         let mut design_of = |formula: &Formula| {
             let described = about.design(formula)?;
             kinds.extend(described.kinds);
-            notices.extend(described.notices);
             Ok::<_, sch_base::Error>(described.design)
         };
         let constraints = self.constrain.as_ref().map(&mut design_of).transpose()?;
         let condition = self.condition.as_ref().map(design_of).transpose()?;
-        Ok(Designs { constraints, condition, kinds, notices })
+        Ok(Designs { constraints, condition, kinds })
     }
 
     fn test_constraints(&self, question: &Question<'_>, space: &Space) -> Result<Anova> {
@@ -224,7 +221,8 @@ impl MapRequest {
         let question = designs.question(&self.sampling);
         let constrained =
             question.map(|question| self.test_constraints(&question, space)).transpose()?;
-        let Designs { constraints, condition, kinds, mut notices } = designs;
+        let Designs { constraints, condition, kinds } = designs;
+        let mut notices = Vec::new();
         if let Some(model) = constrained.as_ref().map(Anova::model) {
             notices.extend(too_few_shuffles(
                 &format!("{:?}", model.name()),
@@ -342,7 +340,6 @@ struct Designs {
     constraints: Option<Design>,
     condition: Option<Design>,
     kinds: Vec<String>,
-    notices: Vec<Notice>,
 }
 
 impl Designs {

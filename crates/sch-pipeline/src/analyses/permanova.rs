@@ -245,10 +245,8 @@ impl PermanovaRequest {
         let of_groups = groups.as_ref().map(|tests| tests.comparison.anova());
         let anova = of_terms.as_ref().or(of_groups).expect("there are terms or groups");
 
-        let (kinds, mut notices) =
-            terms.map(|terms| (terms.kinds, terms.notices)).unwrap_or_default();
-        notices.retain(|notice| !about.notices.contains(notice));
-        notices.extend(anova.terms().iter().filter_map(about_term));
+        let kinds = terms.map(|terms| terms.kinds).unwrap_or_default();
+        let mut notices = Vec::from_iter(anova.terms().iter().filter_map(about_term));
         notices.extend(groups.as_ref().and_then(about_pairs));
         let mut provenance = space.provenance(&space.transform);
         provenance.notices.extend(notices);

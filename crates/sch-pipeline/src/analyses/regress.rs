@@ -5,7 +5,7 @@ use sch_base::{Context, Result, invalid_parameter};
 use sch_classify::{Errors, Estimate, Regressor};
 use sch_mds::Solver;
 
-use crate::dataset::{Dataset, Description, SamplingColumns};
+use crate::dataset::{Dataset, Description, SamplingColumns, warning_of_fitted_objects};
 use crate::model::{Learned, Model};
 use crate::space::{Provenance, Recipe};
 use crate::spec::MethodSpec;
@@ -133,6 +133,7 @@ impl RegressRequest {
         cx: &Context,
     ) -> Result<RegressOutcome> {
         let wants_model = self.wants_model || test.is_some();
+        let repeated = test.as_ref().and_then(|test| warning_of_fitted_objects(test, &dataset));
         let supervised = Supervised { wants_model, ..self.supervised() };
         let dataset = supervised.usable(dataset, cx)?;
         let about = &dataset.description;
@@ -145,6 +146,7 @@ impl RegressRequest {
             |fitted: &Fitted| Learned::Regressor(regressor_of(fitted).clone(), target.clone());
         let trained = supervised.train(dataset, &target, Goal::Values(&targets), &learned, cx)?;
         let mut provenance = trained.provenance;
+        provenance.notices.extend(repeated);
 
         let mut tested = None;
         if let Some((test, model)) = test.zip(trained.model.as_ref()) {

@@ -1,7 +1,5 @@
 //! Whether the distances of two inputs, joined by id, go together.
 
-use std::collections::HashMap;
-
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::text::{counted, suggestion};
@@ -13,6 +11,7 @@ use super::invented_groups::refuse_in_test;
 use super::shuffles::too_few_shuffles;
 use crate::confounders::{require_independent_sides, require_unrelated_depths};
 use crate::dataset::{Dataset, Description, SamplingColumns, row_numbers};
+use crate::input::match_ids;
 use crate::measures::Depths;
 use crate::space::{Provenance, Recipe, Space};
 
@@ -147,9 +146,9 @@ fn joined(
         );
         return Err(error.or("give both a column of ids"));
     }
-    let places: HashMap<&String, usize> = other.ids.iter().zip(0..).collect();
+    let places = match_ids(&one.ids, &other.ids).into_iter().enumerate();
     let (own, theirs): (Vec<usize>, Vec<usize>) =
-        one.ids.iter().enumerate().filter_map(|(i, id)| Some((i, *places.get(id)?))).unzip();
+        places.filter_map(|(i, place)| Some((i, place?))).unzip();
     if own.len() < 3 {
         let (shared, [a, b]) =
             (counted(own.len(), "id", "ids"), [one, other].map(|own| &own.ids[0]));
@@ -162,15 +161,17 @@ fn joined(
             .or("give both the same ids")
             .or(Setting::Ids.after("name the first one's column of them with")));
     }
-    let doubt = (warns && one.is_numbered != other.is_numbered).then(|| {
+    let number_alike =
+        one.counts_rows && other.counts_rows && other.ids[0] != "0" && one.ids[0] != "0";
+    if warns && one.is_numbered != other.is_numbered && !number_alike {
         let [numbered, named] = if one.is_numbered { [one, other] } else { [other, one] };
-        Notice::warning(format!(
-            "{} has no ids, so its row numbers are joined to the ids of {}",
-            numbered.name, named.name
-        ))
-    });
+        let error =
+            invalid_data!("{} has no ids by which to join it to {}", numbered.name, named.name);
+        return Err(error
+            .or("give it a column of them")
+            .or("read both with no ids, to join them by position"));
+    }
     let names = [other.name.clone(), one.name.clone()];
-    first.description.notices.extend(doubt);
     for ((side, kept), lacking) in [(&mut first, own), (&mut second, theirs)].into_iter().zip(names)
     {
         let mut is_left = vec![true; side.objects.count()];

@@ -132,16 +132,16 @@ impl SearchRequest {
             pattern.columns() == 1 && width > 1 && width >= (2 * pattern.rows()).min(rows)
         };
         let was_table = is_table(&recordings);
-        let (mut about, recordings) = self.series_of(recordings, &are_rows, cx)?;
-        if was_table && recordings.len() > recordings[0].rows() {
-            let warning = Notice::warning(format!(
-                "each of the {} rows is taken for a recording",
+        let (about, recordings) = self.series_of(recordings, &are_rows, cx)?;
+        if was_table && recordings.len() > recordings[0].rows() && !about.is_declared {
+            let error = invalid_data!(
+                "its {} rows could be recordings, or the times of one",
                 recordings.len()
-            ));
-            let column = Setting::Features
-                .to("COL")
-                .after("if the rows are times, pick the pattern's channel with");
-            about.notices.push(warning.or(column).within(&about.name));
+            );
+            return Err(error
+                .or(Setting::Features.to("COL").after("pick the pattern's channel with"))
+                .or(Setting::Input.to("points").then("if each row is a recording"))
+                .within(&about.name));
         }
         if was_table && recordings.len() == 1 && recordings[0].columns() > pattern.columns() {
             let (own, wanted) = (recordings[0].columns(), pattern.columns());
@@ -151,6 +151,9 @@ impl SearchRequest {
             return Err(about.explain(error.or(
                 Setting::Drop.to("COL").after("leave out the others, such as the times, with"),
             )));
+        }
+        if was_table && !about.is_declared {
+            require_no_clock(&about, &recordings[0]).map_err(|error| error.within(&about.name))?;
         }
         let found =
             Dtw::new().search(&pattern, &recordings, self.count, cx).map_err(
@@ -162,7 +165,6 @@ impl SearchRequest {
 
         let mut notices =
             Vec::from_iter(about_pattern.notices.iter().chain(&about.notices).cloned());
-        notices.extend(clock_channel(&about, &recordings[0]));
         notices.extend((found.len() < self.count).then(|| {
             Notice::note(format!(
                 "the recordings have room for only {}",
@@ -204,13 +206,14 @@ impl SearchRequest {
                     counted(table.columns(), "channel", "channels"),
                 );
                 let id = about.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-                let Description { name, format, features, notices, .. } = about;
+                let Description { name, format, features, notices, is_declared, .. } = about;
                 let contents = format!("one series of {times} (rows) in {channels}");
                 about = Description {
                     name,
                     format,
                     features,
                     notices,
+                    is_declared,
                     contents,
                     ids: [id].into(),
                     ..Description::default()
@@ -219,30 +222,51 @@ impl SearchRequest {
             }
             other => other.into_series(),
         };
-        let prepared = series.and_then(|series| {
-            self.recipe.steps.fit(Objects::Series(series), &about, self.recipe.seed, cx)
-        });
-        let series = prepared
-            .and_then(|(_, objects)| objects.into_series())
-            .map_err(|error| about.explain(error))?;
+        let prepared = series.and_then(|series| self.prepared(series, &about, cx));
+        let series = prepared.map_err(|error| about.explain(error))?;
         Ok((about, series))
+    }
+
+    /// The steps act on the times that have values, and the gaps stay where they are.
+    fn prepared(
+        &self,
+        mut all: Vec<Matrix>,
+        about: &Description,
+        cx: &Context,
+    ) -> Result<Vec<Matrix>> {
+        if self.recipe.steps.specs().is_empty() {
+            return Ok(all);
+        }
+        let known_times = |series: &Matrix| {
+            Vec::from_iter(
+                (0..series.rows())
+                    .filter(|&time| !series.row(time).iter().any(|value| value.is_nan())),
+            )
+        };
+        let without_gaps = |series: &Matrix| {
+            let times = known_times(series);
+            Matrix::from_fn(times.len(), series.columns(), |k, channel| series[(times[k], channel)])
+        };
+        let known = Objects::Series(all.iter().map(without_gaps).collect());
+        let (_, prepared) = self.recipe.steps.fit(known, about, self.recipe.seed, cx)?;
+        for (series, values) in all.iter_mut().zip(prepared.into_series()?) {
+            for (time, row) in known_times(series).into_iter().zip(values.iter_rows()) {
+                series.row_mut(time).copy_from_slice(row);
+            }
+        }
+        Ok(all)
     }
 }
 
-/// A warning of a channel that only rises, as the times themselves do.
-fn clock_channel(about: &Description, recording: &Matrix) -> Option<Notice> {
+/// Refuses a channel that only rises, as the times themselves do.
+fn require_no_clock(about: &Description, recording: &Matrix) -> Result<()> {
     let (times, channels) = recording.shape();
-    let rises =
-        |k: &usize| (1..times).all(|time| recording[(time, *k)] > recording[(time - 1, *k)]);
-    let channel = (0..channels).filter(|_| channels > 1 && times > 10).find(rises)?;
-    let name = about
-        .features
-        .as_ref()
-        .filter(|names| names.len() == channels)
-        .map(|names| &names[channel]);
-    let shown = name.map_or((channel + 1).to_string(), |name| format!("{name:?}"));
-    let warning = Notice::warning(format!(
-        "the channel {shown} only rises, as times do, but is compared like the others"
-    ));
-    Some(warning.or(name.map_or("leave it out".into(), |name| Setting::Drop.to(name))))
+    let rises = |&k: &usize| (1..times).all(|time| recording[(time, k)] > recording[(time - 1, k)]);
+    let Some(channel) = (0..channels).filter(|_| channels > 1 && times > 10).find(rises) else {
+        return Ok(());
+    };
+    let name = about.name_of_feature(channel);
+    Err(invalid_data!("the channel {name:?} only rises, as times do")
+        .or(Setting::Drop.to(&name))
+        .or(Setting::Input.to("points").after("").then("to compare it like the others")))
 }

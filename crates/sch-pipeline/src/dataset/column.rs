@@ -83,10 +83,7 @@ impl Column {
     }
 }
 
-/// An infinity is no missing value. Among words a minus is none either, as it stands beside a plus.
+/// Among words a minus is no missing value, as it stands beside a plus.
 pub(super) fn is_missing(text: &str, is_among_numbers: bool) -> bool {
-    match Cell::of(text) {
-        Cell::Missing => !text.contains(['f', 'F']) && (is_among_numbers || text != "-"),
-        cell => cell == Cell::Empty,
-    }
+    Cell::of(text).is_gap() && (is_among_numbers || text != "-")
 }

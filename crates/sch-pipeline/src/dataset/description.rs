@@ -10,6 +10,7 @@ use sch_base::way_out::Setting;
 use sch_base::{Error, ErrorKind, Result, invalid_parameter};
 
 use super::column::Column;
+use super::conventions::Conventions;
 use super::levels::Levels;
 
 /// As the name of weights, unless a column has it: the sum of each row.
@@ -29,6 +30,8 @@ pub enum InputKind {
     Kernel,
     /// An edge list, which gives shortest paths.
     Graph,
+    /// A matrix of percentages of identity, which gives the distances 100 − identity.
+    Identities,
 }
 
 impl InputKind {
@@ -39,6 +42,7 @@ impl InputKind {
         ("squared", Self::Squared),
         ("kernel", Self::Kernel),
         ("graph", Self::Graph),
+        ("identities", Self::Identities),
     ];
 }
 
@@ -94,8 +98,6 @@ pub struct Description {
     pub numbers: Vec<(String, Vec<f64>)>,
     /// The columns that an analysis has asked for, such as the terms of a design.
     pub columns: Vec<Column>,
-    /// Those of them that would otherwise have been features.
-    pub taken_from_features: Vec<String>,
     /// The columns that are no features and in which values repeat, whether they were asked for or not.
     pub columns_at_hand: Vec<Levels>,
     /// Whether its format says that it holds counts of sequenced reads, as BIOM does.
@@ -115,6 +117,16 @@ pub struct Description {
     pub precision: f64,
     /// What the user should know about how it was read.
     pub notices: Vec<Notice>,
+    /// The options for reading that hold for other files from the same source.
+    pub conventions: Conventions,
+    /// Whether the user has said what its numbers are, so that nothing about them is doubted.
+    pub(crate) is_declared: bool,
+    /// Whether the ids, before any object was left out, only counted the rows of a file from 0 or 1.
+    pub(crate) counts_rows: bool,
+    /// The column of each feature, by its name or else by its number in the file.
+    pub(crate) column_names: Vec<String>,
+    /// The columns that an option has named, or that come from the metadata.
+    pub(crate) named: Vec<String>,
     /// The number of features of a file's rows, by which errors number them if they have no names.
     pub(crate) width: usize,
     /// An empty column that lies between features, and was left out.
@@ -163,6 +175,17 @@ impl Description {
         )
     }
 
+    /// Whether the objects have no ids of their own.
+    pub(crate) fn has_row_numbers(&self) -> bool {
+        self.is_numbered || self.counts_rows || are_row_numbers(&self.ids)
+    }
+
+    /// The name of a feature, or else the number of its column.
+    pub(crate) fn name_of_feature(&self, feature: usize) -> String {
+        let names = self.features.as_ref().unwrap_or(&self.column_names);
+        names.get(feature).cloned().unwrap_or_else(|| (feature + 1).to_string())
+    }
+
     /// The column of the labels, or the empty text.
     pub(crate) fn name_of_labels(&self) -> &str {
         self.labels.as_ref().map_or("", |labels| &labels.column)
@@ -197,7 +220,10 @@ impl Description {
     /// Puts the input's name, ids and feature names into an error, and adds the setting that would
     /// leave out what it blames.
     pub fn explain(&self, error: Error) -> Error {
-        let features = self.features.clone().unwrap_or_else(|| row_numbers(self.width));
+        let features = self
+            .features
+            .clone()
+            .unwrap_or_else(|| (0..self.width).map(|k| self.name_of_feature(k)).collect());
         let way_out = match error.blamed() {
             _ if error.kind() != ErrorKind::InvalidData => None,
             (Some(object), _) if object < self.ids.len() => {
@@ -248,4 +274,11 @@ pub(crate) fn listed(names: &[String]) -> String {
 
 pub(crate) fn row_numbers(rows: usize) -> Vec<String> {
     (1..=rows).map(|k| k.to_string()).collect()
+}
+
+/// Whether these ids count from 0, as pandas does, or from 1, as R does.
+pub(crate) fn are_row_numbers(ids: &[String]) -> bool {
+    [0, 1]
+        .into_iter()
+        .any(|first: usize| ids.iter().zip(first..).all(|(id, row)| id.parse() == Ok(row)))
 }

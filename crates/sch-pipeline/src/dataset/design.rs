@@ -6,7 +6,7 @@ use sch_base::{Context, Result, invalid_data};
 use sch_classify::{Design, Formula, Variable};
 
 use super::description::Description;
-use super::groups::near_duplicates;
+use super::groups::require_one_spelling;
 use super::objects::Dataset;
 
 impl Dataset {
@@ -48,13 +48,13 @@ pub(crate) struct Described {
     pub design: Design,
     /// Whether each column is a covariate or a factor, in words.
     pub kinds: Vec<String>,
-    pub notices: Vec<Notice>,
 }
 
 impl Description {
     /// The design of a formula, for objects that have all its values.
     pub(crate) fn design(&self, formula: &Formula) -> Result<Described> {
-        let (mut variables, mut kinds, mut notices) = (Vec::new(), Vec::new(), Vec::new());
+        let mut variables = Vec::new();
+        let mut kinds = Vec::new();
         for name in formula.columns() {
             let (column, is_factor) = (self.described(name)?, formula.makes_a_factor_of(name));
             variables.push((name, column.variable(is_factor)?));
@@ -67,8 +67,8 @@ impl Description {
                 "{name} is a factor of {}",
                 counted(levels.len(), "level", "levels")
             ));
-            notices.extend(near_duplicates(&levels));
+            require_one_spelling(&levels, &column.groups())?;
         }
-        Ok(Described { design: Design::new(formula, &variables)?, kinds, notices })
+        Ok(Described { design: Design::new(formula, &variables)?, kinds })
     }
 }

@@ -1,11 +1,13 @@
 //! Which objects are equal, and how often chance alone would give each of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
+use sch_base::notice::Notice;
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::{Context, Matrix, Result};
 
-use super::objects::Objects;
+use super::objects::{Dataset, Objects};
 use crate::measures::evenly;
 
 /// The frequencies of the values come from a sample of about so many cells.
@@ -87,6 +89,42 @@ impl Equals {
         };
         distinct.iter().map(rate).collect()
     }
+}
+
+/// A warning if objects of a test are among the fitted ones. In coarse data different objects are equal too. So there is
+/// one only if an object has the same id as well, or if most of the test is repeated.
+pub(crate) fn warning_of_fitted_objects(test: &Dataset, fitted: &Dataset) -> Option<Notice> {
+    if matches!(fitted.objects, Objects::Distances(_) | Objects::Kernel(_)) {
+        return None;
+    }
+    let digest = |objects: &Objects, object: usize| {
+        let mut hasher = DefaultHasher::new();
+        cells(objects, object).for_each(|cell| cell.hash(&mut hasher));
+        hasher.finish()
+    };
+    let ids = &fitted.description.ids;
+    let mut known: HashMap<u64, Vec<&String>> = HashMap::new();
+    for (object, id) in ids.iter().enumerate() {
+        known.entry(digest(&fitted.objects, object)).or_default().push(id);
+    }
+    let is_coarse = 10 * known.len() < 9 * ids.len();
+    let about = &test.description;
+    let is_fitted = |&object: &usize| {
+        let equals = known.get(&digest(&test.objects, object));
+        equals.is_some_and(|equals| !is_coarse || equals.contains(&&about.ids[object]))
+    };
+    let repeated = Vec::from_iter((0..about.ids.len()).filter(is_fitted));
+    let has_same_id =
+        !about.has_row_numbers() && repeated.iter().any(|&object| ids.contains(&about.ids[object]));
+    (has_same_id || 2 * repeated.len() > about.ids.len()).then(|| {
+        let cause = format!(
+            "{} of its {} objects are also in {}, so their predictions test nothing new",
+            repeated.len(),
+            about.ids.len(),
+            fitted.description.name
+        );
+        Notice::warning(cause).within(&about.name)
+    })
 }
 
 /// From an object's squared distances: the first object that equals it, and the least to any that does not.

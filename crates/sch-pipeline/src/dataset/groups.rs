@@ -8,7 +8,7 @@ use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::table::Cell;
 
-use super::description::Labels;
+use super::description::{Labels, are_row_numbers};
 use super::objects::Dataset;
 
 /// Groups in the order of their names, with numbers by value.
@@ -31,7 +31,7 @@ impl Groups {
                     .or(Setting::Metadata.after("give a table of them with")),
             ));
         };
-        let (groups, labelled, doubts) = Self::of(labels, &about.ids);
+        let (groups, labelled, left_out) = Self::of(labels, &about.ids);
         let refusal = match &groups.names[..] {
             [] => Some("is empty".to_owned()),
             [name] => Some(format!("has only the group {name:?}")),
@@ -42,18 +42,21 @@ impl Groups {
                 invalid_data!("{:?} {cause}, so there is nothing to tell apart", labels.column);
             return Err(about.explain(error.or(Setting::Labels.after("give other labels with"))));
         }
+        groups.require_no_measurement(labels).map_err(|error| about.explain(error))?;
+        require_one_spelling(&groups.names, &groups.members)
+            .map_err(|error| about.explain(error))?;
         let mut dataset = if labelled.len() == about.ids.len() {
             dataset
         } else {
             dataset.select(&labelled, cx)?
         };
         dataset.description.labels = dataset.description.labels.as_ref().map(Labels::tidied);
-        dataset.description.notices.extend(doubts);
+        dataset.description.notices.extend(left_out);
         Ok((groups, dataset))
     }
 
-    /// The groups of the objects that have a label, the positions of those, and doubts about the labels.
-    pub(crate) fn of(labels: &Labels, ids: &[String]) -> (Self, Vec<usize>, Vec<Notice>) {
+    /// The groups of the objects that have a label, the positions of those, and a warning of the others.
+    pub(crate) fn of(labels: &Labels, ids: &[String]) -> (Self, Vec<usize>, Option<Notice>) {
         let labels = &labels.tidied();
         let (labelled, missing): (Vec<usize>, Vec<usize>) =
             (0..ids.len()).partition(|&i| !labels.values[i].is_empty());
@@ -74,8 +77,7 @@ impl Groups {
                 "left out for want of a label: {objects}, starting with {id:?}"
             ))
         });
-        let doubts = [left_out, near_duplicates(&groups.names), groups.measurement(labels)];
-        (groups, labelled, doubts.into_iter().flatten().collect())
+        (groups, labelled, left_out)
     }
 
     /// The size of each group.
@@ -85,49 +87,78 @@ impl Groups {
         sizes
     }
 
-    /// Numbers with so many distinct or lone values that they are unlikely to name groups.
-    fn measurement(&self, labels: &Labels) -> Option<Notice> {
-        let (count, cells) = (self.names.len(), self.names.iter().map(|name| Cell::of(name)));
+    /// Refuses numbers of which several occur once, unless they are the codes 0 or 1, 2, 3 and so on, or their column
+    /// says that they are classes.
+    fn require_no_measurement(&self, labels: &Labels) -> Result<()> {
+        let count = self.names.len();
         let lone = self.sizes().into_iter().filter(|size| *size == 1).count();
-        // Classes that all have one member get a warning of their own.
-        let is_scattered =
-            (3..count).contains(&lone) || count > 10 && cells.clone().any(Cell::has_fraction);
-        let are_numbers = cells.clone().all(|cell| cell != Cell::Text);
-        (labels.are_targets || are_numbers && is_scattered).then(|| {
-            let column = &labels.column;
-            Notice::warning(format!("{column:?} looks like a measurement, but each of its {count} values is taken for a group"))
+        let are_numbers = self.names.iter().all(|name| Cell::of(name).is_number());
+        let has_fraction = self.names.iter().any(|name| Cell::of(name).has_fraction());
+        let is_declared = ["label", "class"].contains(&labels.column.to_lowercase().as_str());
+        let are_codes = are_row_numbers(&self.names) || is_declared && !has_fraction;
+        if labels.are_targets || are_numbers && lone >= 3 && !are_codes {
+            let error = invalid_data!(
+                "{:?} looks like a measurement, and each of its {count} values would be a group",
+                labels.column
+            );
+            return Err(error
+                .or("make it a term of a test or the target of a regression")
                 .or("cut it into ranges")
-                .or(Setting::Labels.after("give other labels with"))
-        })
+                .or(Setting::Labels.after("give other labels with")));
+        }
+        Ok(())
     }
 }
 
-/// A warning of two names that differ only in case or spacing, or by one letter within a long word.
-pub(super) fn near_duplicates(names: &[String]) -> Option<Notice> {
+/// Refuses two names of groups that are most likely one: words that differ only in case or spacing, or a word
+/// that a single object has, one slip away from another's.
+pub(super) fn require_one_spelling(names: &[String], members: &[usize]) -> Result<()> {
+    // Shorter names differ in case on purpose, as the genotypes `Aa` and `aa` do.
+    const SHORTEST_WORD: usize = 3;
+    let plain =
+        |name: &str| name.to_lowercase().replace([' ', '_'], "").trim_end_matches('.').to_owned();
+    let is_word = |name: &&String| {
+        let is_capitalised = |word: &str| {
+            !word.chars().skip(1).any(char::is_uppercase) || !word.chars().any(char::is_lowercase)
+        };
+        name.chars().filter(|c| c.is_alphabetic()).count() >= SHORTEST_WORD
+            && name.split([' ', '_']).all(is_capitalised)
+    };
     let mut seen = HashMap::new();
-    let plain = |name: &str| match Cell::of(name).number() {
-        Some(value) => value.to_string(),
-        None => name.to_lowercase().replace([' ', '_'], "").trim_end_matches('.').to_owned(),
+    let respelt =
+        names.iter().filter(is_word).find_map(|name| Some((seen.insert(plain(name), name)?, name)));
+
+    let mut sizes = vec![0; names.len()];
+    members.iter().for_each(|&group| sizes[group] += 1);
+    let of_size = |is_wanted: fn(usize) -> bool| {
+        names
+            .iter()
+            .zip(&sizes)
+            .filter(move |(_, size)| is_wanted(**size))
+            .map(|(name, _)| name)
+            .take(200)
     };
-    let same = names.iter().find_map(|name| Some((seen.insert(plain(name), name)?, name)));
-    let is_misspelt = |one: &str, other: &str| {
-        let [one, other] = [one, other].map(str::to_lowercase);
-        let words = one.split([' ', '_', '-']).zip(other.split([' ', '_', '-']));
-        let is_long = |word: &str| word.len() >= 5 && word.chars().all(char::is_alphabetic);
-        // A last letter that differs, as in groupA and groupB, is most likely meant.
-        let is_suffixed =
-            |a: &str, b: &str| a.len() == b.len() && a.get(..a.len() - 1) == b.get(..b.len() - 1);
-        let mut differing = words.filter(|(a, b)| a != b);
-        differing.next().is_some_and(|(a, b)| is_long(a) && is_long(b) && !is_suffixed(a, b))
-            && one.len() < 100
-            && strsim::osa_distance(&one, &other) == 1
+    let mistyped = || {
+        let mut pairs = of_size(|size| size == 1)
+            .flat_map(|lone| of_size(|size| size > 2).map(move |common| (common, lone)));
+        pairs.find(|(common, lone)| is_one_slip_apart(common, lone))
     };
-    let names = &names[..names.len().min(200)];
-    let mut pairs = names
-        .iter()
-        .enumerate()
-        .flat_map(|(k, one)| names[..k].iter().map(move |other| (other, one)));
-    let (one, other) = same.or_else(|| pairs.find(|(one, other)| is_misspelt(one, other)))?;
-    let warning = Notice::warning(format!("{one:?} and {other:?} are taken for two groups"));
-    Some(warning.or("if they are one, spell them alike"))
+    match respelt.or_else(mistyped) {
+        None => Ok(()),
+        Some((one, other)) => Err(invalid_data!("{one:?} and {other:?} look like one group")
+            .or("spell them alike")
+            .or("name them more distinctly if they are two")),
+    }
+}
+
+/// A different last letter or a different digit, as in `groupA` and `site12`, is most likely meant.
+fn is_one_slip_apart(one: &str, other: &str) -> bool {
+    let is_long_word =
+        |name: &str| (5..100).contains(&name.len()) && name.chars().all(char::is_alphabetic);
+    let is_suffixed =
+        one.len() == other.len() && one.get(..one.len() - 1) == other.get(..other.len() - 1);
+    is_long_word(one)
+        && is_long_word(other)
+        && !is_suffixed
+        && strsim::osa_distance(one, other) == 1
 }

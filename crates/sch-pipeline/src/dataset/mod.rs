@@ -1,6 +1,7 @@
 //! Objects, with their names and whatever else is known about them.
 
 mod column;
+mod conventions;
 mod description;
 mod design;
 mod equals;
@@ -14,10 +15,11 @@ mod sampling;
 mod targets;
 
 pub use column::Column;
+pub use conventions::{Conventions, Missing, Repeats};
 pub use description::{Description, InputKind, Labels, TOTALS};
-pub(crate) use description::{listed, row_numbers, select};
+pub(crate) use description::{are_row_numbers, listed, row_numbers, select};
 pub(crate) use design::{Described, design_of_one};
-pub(crate) use equals::Equals;
+pub(crate) use equals::{Equals, warning_of_fitted_objects};
 pub(crate) use features::{align_features, match_names, new_features};
 pub use groups::Groups;
 pub use levels::Levels;

@@ -1,6 +1,5 @@
 //! Columns that describe the objects without being features, in their own table or in the metadata.
 
-use sch_base::notice::Notice;
 use sch_base::text::{counted, suggestion};
 use sch_base::way_out::Setting;
 use sch_base::{Error, Result, invalid_data, invalid_parameter};
@@ -28,7 +27,11 @@ pub(super) struct Side<'a> {
     pub rows: Rows<'a>,
 }
 
-impl Side<'_> {
+impl<'a> Side<'a> {
+    pub fn own(frame: &'a Frame) -> Self {
+        Self { frame, rows: Rows::Own }
+    }
+
     pub fn has(&self, name: &str) -> bool {
         !matches!(self.frame.table.find(name), Ok(None))
     }
@@ -146,52 +149,39 @@ impl Annotations<'_> {
             ..=10 if missing.len() < chosen.len() => {
                 error.or("add it").or(Setting::Where.to(format!("id!={}", missing.join(","))))
             }
+            _ if frame.table.rows() == ids.len() => error
+                .or(Setting::Ids.after("name the column of ids with"))
+                .or(Setting::Join.to("position").then("if the rows are in the same order")),
             _ => error.or("add the rows").or(Setting::Ids.after("name the column of ids with")),
         })
     }
 
-    /// The text and the value of every object's cell, unless the metadata lacks the object.
-    pub fn cells(
-        &self,
-        name: &str,
-        count: usize,
-        notices: &mut Vec<Notice>,
-    ) -> Result<Vec<Option<TextAndValue>>> {
+    /// Like [`Annotations::find`], for a column whose numbers are going to be used.
+    fn find_with_clear_marks(&self, name: &str) -> Result<(&Side<'_>, usize)> {
         let (side, column) = self.find(name)?;
-        let table = &side.frame.table;
         if !side.frame.is_text(column) {
-            notices.extend(table.check_marks(&[column]).map_err(|error| side.placed(error))?);
+            side.frame.table.check_marks(&[column]).map_err(|error| side.placed(error))?;
         }
+        Ok((side, column))
+    }
+
+    /// The text and the value of every object's cell, unless the metadata lacks the object.
+    pub fn cells(&self, name: &str, count: usize) -> Result<Vec<Option<TextAndValue>>> {
+        let (side, column) = self.find_with_clear_marks(name)?;
+        let table = &side.frame.table;
         let cell = |row: usize| (table.text(row, column).into_owned(), table.number(row, column));
         (0..count).map(|i| Ok(side.row(i, column)?.map(cell))).collect()
     }
 
-    pub fn numbers(
-        &self,
-        name: &str,
-        chosen: &[usize],
-        notices: &mut Vec<Notice>,
-    ) -> Result<Vec<f64>> {
-        let (side, column) = self.find(name)?;
-        notices
-            .extend(side.frame.table.check_marks(&[column]).map_err(|error| side.placed(error))?);
+    pub fn numbers(&self, name: &str, chosen: &[usize]) -> Result<Vec<f64>> {
+        let (side, column) = self.find_with_clear_marks(name)?;
         let number =
             |&i: &usize| side.frame.table.require_number(side.row(i, column)?.unwrap_or(0), column);
         chosen.iter().map(number).collect::<Result<_>>().map_err(|error| side.placed(error))
     }
 
-    pub fn column(
-        &self,
-        name: &str,
-        chosen: &[usize],
-        notices: &mut Vec<Notice>,
-    ) -> Result<Column> {
-        let (side, column) = self.find(name)?;
-        if !side.frame.is_text(column) {
-            notices.extend(
-                side.frame.table.check_marks(&[column]).map_err(|error| side.placed(error))?,
-            );
-        }
+    pub fn column(&self, name: &str, chosen: &[usize]) -> Result<Column> {
+        let (side, column) = self.find_with_clear_marks(name)?;
         let rows: Vec<usize> =
             chosen.iter().map(|&i| Ok(side.row(i, column)?.unwrap_or(0))).collect::<Result<_>>()?;
         Ok(Column { name: name.to_owned(), ..column_of(side.frame, column, &rows) })

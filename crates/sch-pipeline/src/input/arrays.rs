@@ -1,6 +1,5 @@
 //! NumPy arrays as objects, and the last step for any rows of numbers or matrix.
 
-use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
 use sch_base::text::counted;
 use sch_base::vectors::largest_magnitude;
@@ -10,7 +9,7 @@ use sch_io::formats::{Array, Expected};
 use sch_io::table::without_padding;
 
 use super::loader::Loader;
-use super::{lookalikes, records, totals};
+use super::{records, rules};
 use crate::dataset::{InputKind, Objects};
 
 pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
@@ -43,7 +42,9 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
             return Err(error.or("reshape it to two axes, or three for series"));
         }
     };
-    require_square(kind, rows, columns)?;
+    if kind != InputKind::Points {
+        require_square(rows, columns)?;
+    }
     reserve(
         cx,
         array.values.len() as f64 + 9.0 * rows as f64,
@@ -79,6 +80,9 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
         reserve(cx, 2.0 * (rows * columns) as f64, "picking the objects", "take a part of it")?;
         matrix = Matrix::from_fn(chosen.len(), kept.len(), |i, k| matrix[(chosen[i], kept[k])]);
     }
+    if reading.kind.is_none() && kind == InputKind::Points && !reading.rows_are_times {
+        rules::require_points(&matrix)?;
+    }
     finish_matrix(matrix, kind, loader)
 }
 
@@ -110,21 +114,17 @@ fn sequences(array: &Array, loader: &mut Loader<'_>) -> Result<Objects> {
         return Ok(Objects::Sets(all));
     }
     if channels > length && !reading.transpose && reading.kind.is_none() {
-        let warning = Notice::warning(format!(
-            "the array is read as series of length {length} with {channels} channels"
-        ));
-        let turn =
-            Setting::Transpose.to("").then("if its channels come before its times, as in aeon");
-        loader
-            .log
-            .notices
-            .push(warning.or(turn).or(Setting::Input.to("points").after("").then("if not")));
+        return Err(invalid_data!(
+            "the array would give series of length {length} with {channels} channels"
+        )
+        .or(Setting::Transpose.to("").then("if its channels come before its times, as in aeon"))
+        .or(Setting::Input.to("points").after("").then("if not")));
     }
     records::series(all, &|_| String::new(), loader)
 }
 
-pub(super) fn require_square(kind: InputKind, rows: usize, columns: usize) -> Result<()> {
-    if kind == InputKind::Points || rows == columns {
+pub(super) fn require_square(rows: usize, columns: usize) -> Result<()> {
+    if rows == columns {
         return Ok(());
     }
     let error = invalid_data!(
@@ -133,28 +133,54 @@ pub(super) fn require_square(kind: InputKind, rows: usize, columns: usize) -> Re
     Err(error.or(Setting::Input.to("points").then("for rows of features")))
 }
 
-/// The objects of a matrix of this kind. Points that nobody has declared as such are looked over first.
+/// The objects of a matrix of this kind.
 pub(super) fn finish_matrix(
-    matrix: Matrix,
-    kind: InputKind,
+    mut matrix: Matrix,
+    mut kind: InputKind,
     loader: &mut Loader<'_>,
 ) -> Result<Objects> {
-    let (about, (rows, columns)) = (&mut loader.about, matrix.shape());
-    (about.kind, about.width) = (kind, columns);
-    if kind == InputKind::Points {
-        about.empty = (0..rows).filter(|&i| matrix.row(i).iter().all(|x| *x == 0.0)).collect();
-        if loader.reading.kind.is_none() {
-            totals::check((rows, columns), &|i, k| matrix[(i, k)], about, &mut loader.log.notices)?;
-            loader.log.notices.extend(lookalikes::about_square(&matrix)?);
-        }
-    }
+    let (rows, columns) = matrix.shape();
     let objects = counted(rows, "object", "objects");
     let words = match kind {
         InputKind::Points => format!("{objects} with {}", counted(columns, "feature", "features")),
         InputKind::Distances | InputKind::Graph => format!("distances between {objects}"),
         InputKind::Squared => format!("squared distances between {objects}"),
         InputKind::Kernel => format!("a kernel on {objects}"),
+        InputKind::Identities => {
+            format!("identities between {objects}, as the distances 100 − identity")
+        }
     };
     loader.summarise(words, "ids are row numbers");
+    if loader.about.conventions.holds_identities {
+        from_identities(&mut matrix, kind == InputKind::Identities)?;
+    }
+    if kind == InputKind::Identities {
+        kind = InputKind::Distances;
+    }
+    loader.about.kind = kind;
+    loader.about.width = columns;
+    if kind == InputKind::Points {
+        let is_empty =
+            |&i: &usize| matrix.row(i).iter().all(|value| *value == 0.0 || value.is_nan());
+        loader.about.empty = (0..rows).filter(is_empty).collect();
+    }
     Objects::of_matrix(matrix, kind, loader.cx)
+}
+
+/// Turns percentages of identity into distances. In a square matrix the two directions of a pair are averaged.
+fn from_identities(matrix: &mut Matrix, is_square: bool) -> Result<()> {
+    let largest = largest_magnitude(matrix.as_slice());
+    if largest > 100.0 || largest <= 1.0 {
+        let error = invalid_data!("identities are percentages, but the largest is {largest}");
+        return Err(error.or("scale them to lie between 0 and 100"));
+    }
+    matrix.as_mut_slice().iter_mut().for_each(|value| *value = 100.0 - *value);
+    for i in (0..matrix.rows()).filter(|_| is_square) {
+        matrix[(i, i)] = 0.0;
+        for j in 0..i {
+            matrix[(i, j)] = f64::midpoint(matrix[(i, j)], matrix[(j, i)]);
+            matrix[(j, i)] = matrix[(i, j)];
+        }
+    }
+    Ok(())
 }

@@ -13,7 +13,6 @@ use super::annotations::{Rows, Side};
 use super::loader::Loader;
 use super::reading::{Log, Reading, no_column};
 use super::roles::{Frame, Purpose, Role, tabulate};
-use super::totals;
 use crate::dataset::{Column, Objects, select};
 
 pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
@@ -76,17 +75,7 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
         loader.about.set_aside.extend(features.iter().filter(|name| !is_kept(name)).cloned());
         (features, taxonomy) = (select(&features, &kept), taxonomy.map(|all| select(&all, &kept)));
     }
-    // Programs write no totals into BIOM, but some list every rank of a lineage.
-    let has_lineages = features.iter().any(|name| name.contains(['|', ';']));
     (loader.about.features, loader.about.taxonomy) = (Some(features), taxonomy);
-    if has_lineages && reading.kind.is_none() {
-        totals::check(
-            table.shape(),
-            &|i, k| table.get(i, k),
-            &loader.about,
-            &mut loader.log.notices,
-        )?;
-    }
     Ok(finish_sparse(table, loader))
 }
 

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use sch_base::text::composed;
 use sch_base::{Error, Result, invalid_data, invalid_parameter};
 use sch_io::table::Cell;
 
@@ -24,7 +25,9 @@ impl FromStr for Test {
             return Err(invalid_parameter!("{text:?} is no test")
                 .or("write it as COL=A,B, COL!=A,B or COL<5"));
         };
-        let values = text[start + operator.len()..].split(',').map(|value| value.trim().to_owned());
+        let values = text[start + operator.len()..]
+            .split(',')
+            .map(|value| composed(value.trim()).into_owned());
         let test =
             Self { column: text[..start].trim().to_owned(), operator, values: values.collect() };
         match &test.values[..] {
@@ -63,7 +66,7 @@ impl Test {
         }
         met[0] = true;
         match (number, self.operator) {
-            (None, _) if matches!(Cell::of(text), Cell::Empty | Cell::Missing) => Ok(false),
+            (None, _) if Cell::of(text).is_gap() => Ok(false),
             (None, _) => Err(invalid_data!(
                 "its {:?} is {text:?}, which is no number to compare",
                 self.column

@@ -1,5 +1,7 @@
 //! Tables in which an object has several rows: sets of points, and long tables.
 
+use std::cmp::Ordering;
+
 use sch_base::resources::budget::reserve;
 use sch_base::text::counted;
 use sch_base::way_out::Setting;
@@ -10,11 +12,11 @@ use sch_io::table::Cell;
 use super::annotations::{Rows, Side};
 use super::arrays::finish_matrix;
 use super::counts::finish_sparse;
-use super::features::{require_features, settle};
 use super::loader::Loader;
+use super::reading::Reading;
 use super::records;
 use super::roles::{Frame, Role};
-use crate::dataset::{FEW_CELLS, InputKind, Labels, Objects, select};
+use crate::dataset::{FEW_CELLS, InputKind, Labels, Missing, Objects, Repeats, select};
 
 /// The rows of each chosen object. Rows of one object share their value in the column `name`.
 fn gather(
@@ -41,41 +43,40 @@ fn gather(
     Ok(select(&rows, &chosen))
 }
 
-/// The numbers in some rows and columns.
-fn numbers(frame: &Frame, rows: &[usize], columns: &[usize]) -> Result<Matrix> {
-    let cells = rows
-        .iter()
-        .flat_map(|&row| columns.iter().map(move |&k| frame.table.require_number(row, k)));
-    Matrix::from_vec(rows.len(), columns.len(), cells.collect::<Result<_>>()?)
+/// The numbers in some rows and columns, with NaN for a gap if the user has said what to do about one.
+fn numbers(frame: &Frame, rows: &[usize], columns: &[usize], reading: &Reading) -> Result<Matrix> {
+    let allows_gaps = reading.missing.is_some() || reading.rows_are_times;
+    if let Some((i, k, error)) = frame.table.first_bad_cell(rows, columns, allows_gaps) {
+        let is_gap = frame.table.number_or_gap(rows[i], columns[k]).is_ok();
+        let choice = if reading.expected == Expected::Series { "interpolate" } else { "zero" };
+        return Err(if is_gap { error.or(Setting::Missing.to(choice)) } else { error });
+    }
+    let gap = if reading.missing == Some(Missing::Zero) { 0.0 } else { f64::NAN };
+    Ok(Matrix::from_fn(rows.len(), columns.len(), |i, k| {
+        frame.table.number(rows[i], columns[k]).unwrap_or(gap)
+    }))
 }
 
-pub(super) fn sets(frame: Frame, name: &str, loader: &mut Loader<'_>) -> Result<Objects> {
+pub(super) fn sets(frame: &Frame, name: &str, loader: &mut Loader<'_>) -> Result<Objects> {
     let columns = frame.with_role(&[Role::Feature]);
-    let (names, rows) = (
-        require_features(&frame, &columns, loader)?,
-        gather(&frame, name, Setting::Group, loader)?,
-    );
-    (loader.about.features, loader.about.width) =
-        (frame.table.notation.has_header.then_some(names), columns.len());
-    settle(&frame, &columns, loader)?;
-    let sets: Vec<Matrix> =
-        rows.iter().map(|rows| numbers(&frame, rows, &columns)).collect::<Result<_>>()?;
-    let (count, points) =
-        (counted(sets.len(), "set", "sets"), sets.iter().map(Matrix::rows).sum::<usize>());
-    loader.summarise(
-        format!(
-            "{count} of {points} points in all, with {}",
-            counted(columns.len(), "feature", "features")
-        ),
-        "",
-    );
+    let rows_of_sets = gather(frame, name, Setting::Group, loader)?;
+    loader.take_features(frame, &columns)?;
+    loader.about.width = columns.len();
+    let sets: Vec<Matrix> = rows_of_sets
+        .iter()
+        .map(|rows| numbers(frame, rows, &columns, loader.reading))
+        .collect::<Result<_>>()?;
+    let count = counted(sets.len(), "set", "sets");
+    let points: usize = sets.iter().map(Matrix::rows).sum();
+    let features = counted(columns.len(), "feature", "features");
+    loader.summarise(format!("{count} of {points} points in all, with {features}"), "");
     Ok(Objects::Sets(sets))
 }
 
 /// Under a measure of series the key is the time, and each value a channel. Otherwise the key names a
 /// feature, which is 0 for an object that lacks it.
 pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
-    let (reading, table) = (loader.reading, &frame.table);
+    let reading = loader.reading;
     let ([object, key, values @ ..], None, 3..) =
         (&reading.long[..], &reading.group, reading.long.len())
     else {
@@ -86,99 +87,169 @@ pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     };
     let columns: Vec<usize> =
         values.iter().map(|name| frame.require(name)).collect::<Result<_>>()?;
-    let keys = Labels::new(key, frame.texts(frame.require(key)?));
-    let (names, key_of_row) = keys.groups();
-    if let Some(row) = keys.values.iter().position(String::is_empty) {
-        return Err(invalid_data!("{}: the row has no {key:?}", table.place(row)).or("fill it in"));
-    }
-    // Dropping and picking act on the keys, which are the columns of the wide table.
-    if let Some(name) = reading.picked.iter().find(|name| !names.contains(&name.as_str())) {
-        return Err(invalid_parameter!("no row has {name:?} as its {key}"));
-    }
-    loader
-        .log
-        .acted
-        .extend(reading.dropped.iter().filter(|name| names.contains(&name.as_str())).cloned());
-    let is_kept = |name: &str| {
-        !reading.dropped.iter().chain(reading.fitted.iter().flatten()).any(|own| own == name)
-            && (reading.picked.is_empty() || reading.picked.iter().any(|own| own == name))
-    };
-    let mut order: Vec<usize> = (0..names.len()).filter(|&k| is_kept(names[k])).collect();
-    let times = times(&names);
-    if let Some(times) = &times {
-        order
-            .sort_by(|&a, &b| times[a].partial_cmp(&times[b]).unwrap_or(std::cmp::Ordering::Equal));
-    }
-    let mut place_of_key = vec![None; names.len()];
-    order.iter().enumerate().for_each(|(place, &k)| place_of_key[k] = Some(place));
-
-    let mut objects = gather(frame, object, Setting::Long, loader)?;
-    loader.log.notices.extend(table.check_marks(&columns)?);
+    frame.table.check_marks(&columns)?;
+    let keys = Keys::of(frame, key, loader)?;
+    let rows_of_objects = gather(frame, object, Setting::Long, loader)?;
     loader.log.not_used(&frame.names(frame.with_role(&[Role::Feature])));
-    let place = |row: usize| place_of_key[key_of_row[row]];
-    for rows in &mut objects {
-        rows.retain(|&row| place(row).is_some());
-        rows.sort_by_key(|&row| place(row));
-        let time = |row: usize| {
-            times
-                .as_ref()
-                .filter(|_| reading.expected == Expected::Series)
-                .map(|all| &all[key_of_row[row]])
-        };
-        let is_repeat = |pair: &&[usize]| {
-            place(pair[0]) == place(pair[1])
-                || time(pair[0]).is_some() && time(pair[0]) == time(pair[1])
-        };
-        if let Some(pair) = rows.windows(2).find(is_repeat) {
-            let (one, other) = (table.place(pair[0]), table.place(pair[1]));
-            return Err(invalid_data!("{one} and {other} have the same {object:?} and {key:?}")
-                .or("merge them, or remove one"));
-        }
-    }
+    let objects: Vec<Records> = rows_of_objects
+        .into_iter()
+        .map(|rows| Records::of(frame, rows, &keys, &columns, reading))
+        .collect::<Result<_>>()?;
     if reading.expected == Expected::Series {
-        if times.is_none() {
-            let error = invalid_data!(
-                "the order of the times in {key:?}, such as {:?}, is unclear",
-                names[0]
-            );
-            return Err(error.or("write them as numbers, or as dates with the year first"));
-        }
-        let all =
-            objects.iter().map(|rows| numbers(frame, rows, &columns)).collect::<Result<_>>()?;
         loader.about.features = (values.len() > 1).then(|| values.to_vec());
+        let all = objects.into_iter().map(|records| records.values).collect();
         return records::series(all, &|_| String::new(), loader);
     }
-    let (count, width) = (objects.len(), order.len() * columns.len());
-    let (mut entries, filled) =
-        (Vec::new(), objects.iter().map(Vec::len).sum::<usize>() * columns.len());
+    let feature = |key: &String, value: &String| {
+        if values.len() == 1 { key.clone() } else { format!("{key}:{value}") }
+    };
+    let features = Vec::from_iter(
+        keys.names.iter().flat_map(|key| values.iter().map(|value| feature(key, value))),
+    );
+    let width = features.len();
+    loader.about.features = Some(features);
+    loader.about.absent_is_zero = true;
+    widened(&objects, width, loader)
+}
+
+/// The table with a row for each object. It stays sparse if it is large, mostly zeros, and has no gap.
+fn widened(objects: &[Records], width: usize, loader: &mut Loader<'_>) -> Result<Objects> {
+    let filled: usize = objects.iter().map(|records| records.values.as_slice().len()).sum();
     reserve(
         loader.cx,
         7.0 * filled as f64,
         format_args!("a table of {filled} values"),
         "take a part of it",
     )?;
-    for (i, rows) in objects.iter().enumerate() {
-        for (&row, own) in rows.iter().zip(numbers(frame, rows, &columns)?.iter_rows()) {
-            entries
-                .extend((place(row).unwrap_or(0) * own.len()..).zip(own).map(|(k, x)| (i, k, *x)));
+    let mut entries = Vec::with_capacity(filled);
+    for (i, records) in objects.iter().enumerate() {
+        for (key, values) in records.keys.iter().zip(records.values.iter_rows()) {
+            entries.extend((key * values.len()..).zip(values).map(|(k, value)| (i, k, *value)));
         }
     }
-    let table = SparseMatrix::from_entries(count, width, &entries)?;
-    let feature = |key: &str, value: &String| {
-        if values.len() == 1 { key.to_owned() } else { format!("{key}:{value}") }
-    };
-    loader.about.features = Some(
-        order
-            .iter()
-            .flat_map(|&k| values.iter().map(move |value| (k, value)))
-            .map(|(k, value)| feature(names[k], value))
-            .collect(),
-    );
-    loader.about.absent_is_zero = true;
-    if count * width > FEW_CELLS.max(10 * filled) {
-        return Ok(finish_sparse(table, loader));
+    let cells = objects.len() * width;
+    if cells > FEW_CELLS.max(10 * filled) && !entries.iter().any(|(_, _, value)| value.is_nan()) {
+        return Ok(finish_sparse(
+            SparseMatrix::from_entries(objects.len(), width, &entries)?,
+            loader,
+        ));
     }
-    finish_matrix(table.to_dense(loader.cx)?, InputKind::Points, loader)
+    reserve(
+        loader.cx,
+        cells as f64,
+        format_args!("a table of {cells} cells"),
+        "take a part of it",
+    )?;
+    let mut table = Matrix::zeros(objects.len(), width)?;
+    entries.into_iter().for_each(|(i, k, value)| table[(i, k)] = value);
+    finish_matrix(table, InputKind::Points, loader)
+}
+
+/// The keys of a long table. Dropping and picking act on them, as they are the columns of the wide table.
+struct Keys {
+    /// Those that are kept, in the order of their times if they have one.
+    names: Vec<String>,
+    /// The position among them of each row's key.
+    of_row: Vec<Option<usize>>,
+}
+
+impl Keys {
+    fn of(frame: &Frame, column: &str, loader: &mut Loader<'_>) -> Result<Self> {
+        let reading = loader.reading;
+        let cells = Labels::new(column, frame.texts(frame.require(column)?));
+        if let Some(row) = cells.values.iter().position(String::is_empty) {
+            return Err(invalid_data!("{}: the row has no {column:?}", frame.table.place(row))
+                .or("fill it in"));
+        }
+        let (all, key_of_row) = cells.groups();
+        if let Some(name) = reading.picked.iter().find(|name| !all.contains(&name.as_str())) {
+            return Err(invalid_parameter!("no row has {name:?} as its {column}"));
+        }
+        loader
+            .log
+            .acted
+            .extend(reading.dropped.iter().filter(|name| all.contains(&name.as_str())).cloned());
+        let is_kept = |&k: &usize| {
+            let is_dropped = reading
+                .dropped
+                .iter()
+                .chain(reading.fitted.iter().flatten())
+                .any(|name| name == all[k]);
+            !is_dropped
+                && (reading.picked.is_empty() || reading.picked.iter().any(|name| name == all[k]))
+        };
+        let mut kept = Vec::from_iter((0..all.len()).filter(is_kept));
+        let times = times(&all);
+        let are_times = reading.expected == Expected::Series;
+        match &times {
+            Some(times) => {
+                kept.sort_by(|&a, &b| times[a].partial_cmp(&times[b]).unwrap_or(Ordering::Equal))
+            }
+            None if are_times => {
+                let error = invalid_data!(
+                    "the order of the times in {column:?}, such as {:?}, is unclear",
+                    all[0]
+                );
+                return Err(error.or("write them as numbers, or as dates with the year first"));
+            }
+            None => {}
+        }
+        // The times 1 and 1.0 are one.
+        let is_one_time = |a: &usize, b: &usize| {
+            are_times && times.as_ref().is_some_and(|times| times[*a] == times[*b])
+        };
+        let mut names = Vec::new();
+        let mut place_of_key = vec![None; all.len()];
+        for spellings in kept.chunk_by(is_one_time) {
+            spellings.iter().for_each(|&k| place_of_key[k] = Some(names.len()));
+            names.push(all[spellings[0]].to_owned());
+        }
+        Ok(Self { names, of_row: key_of_row.into_iter().map(|k| place_of_key[k]).collect() })
+    }
+}
+
+/// What a long table says of one object: its keys in order, and a row of values for each.
+struct Records {
+    keys: Vec<usize>,
+    values: Matrix,
+}
+
+impl Records {
+    fn of(
+        frame: &Frame,
+        mut rows: Vec<usize>,
+        keys: &Keys,
+        columns: &[usize],
+        reading: &Reading,
+    ) -> Result<Self> {
+        rows.retain(|&row| keys.of_row[row].is_some());
+        rows.sort_by_key(|&row| keys.of_row[row]);
+        let listed = numbers(frame, &rows, columns, reading)?;
+        let positions = Vec::from_iter(0..rows.len());
+        let runs = Vec::from_iter(
+            positions.chunk_by(|&a, &b| keys.of_row[rows[a]] == keys.of_row[rows[b]]),
+        );
+        if let Some(run) = runs.iter().find(|run| run.len() > 1 && reading.repeats.is_none()) {
+            let [one, other] = [run[0], run[1]].map(|k| frame.table.place(rows[k]));
+            let error = invalid_data!(
+                "{one} and {other} have the same {:?} and {:?}",
+                reading.long[0],
+                reading.long[1]
+            );
+            return Err(error
+                .or("remove one")
+                .or(Setting::Repeats.to("sum"))
+                .or(Setting::Repeats.to("mean").after("")));
+        }
+        let combined = |run: &[usize], column: usize| {
+            let sum: f64 = run.iter().map(|&k| listed[(k, column)]).sum();
+            if reading.repeats == Some(Repeats::Mean) { sum / run.len() as f64 } else { sum }
+        };
+        Ok(Self {
+            keys: runs.iter().filter_map(|run| keys.of_row[rows[run[0]]]).collect(),
+            values: Matrix::from_fn(runs.len(), columns.len(), |i, k| combined(runs[i], k)),
+        })
+    }
 }
 
 /// What to sort the keys by, if their order is clear: they are numbers, or have one form whose numbers

@@ -1,17 +1,16 @@
-//! The step that every kind of input shares: joining the metadata, picking the objects, and finding
-//! their labels. It comes before their numbers are checked, so a faulty object can be left out.
+//! The steps that every kind of input shares: joining the metadata, picking the objects, and finding
+//! their labels. They come before the numbers are checked, so a faulty object can be left out.
 
-use std::collections::HashMap;
-
-use sch_base::notice::Notice;
 use sch_base::text::{counted, suggestion};
 use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
+use sch_io::formats::Expected;
 
 use super::annotations::{Annotations, Rows, Side};
-use super::reading::{Log, Reading};
-use super::roles::Frame;
-use crate::dataset::{Description, Labels, TOTALS, row_numbers};
+use super::reading::{Join, Log, Reading};
+use super::roles::{Frame, Role};
+use super::rules;
+use crate::dataset::{Description, Labels, TOTALS, are_row_numbers, row_numbers};
 
 /// One input on its way to a dataset.
 pub(super) struct Loader<'a> {
@@ -26,184 +25,242 @@ impl Loader<'_> {
     /// Takes the ids of all objects, or else numbers them.
     pub fn name_objects(&mut self, ids: Option<Vec<String>>, count: usize) {
         self.about.is_numbered = ids.is_none();
+        self.about.counts_rows = ids.as_deref().is_none_or(are_row_numbers);
         self.about.ids = ids.unwrap_or_else(|| row_numbers(count)).into();
     }
 
     /// Returns the positions of the objects that are kept, and leaves the description about those alone.
     pub fn choose(&mut self, own: Option<Side<'_>>, excluded: &[usize]) -> Result<Vec<usize>> {
-        let (reading, mut metadata) = (self.reading, self.metadata.take());
-        if let Some(frame) = &mut metadata {
-            if !self.about.is_numbered {
-                self.log.notices.extend(frame.match_key(&self.about.ids, reading.ids.is_some()));
-            }
-            frame.ids().map_err(|error| error.within(format_args!("in {}", frame.name)))?;
-        }
+        let reading = self.reading;
         let predicted = reading.target.as_ref().or(reading.labels.as_ref());
-        let has_labels = own.as_ref().zip(predicted).is_some_and(|(own, name)| own.has(name));
-        let joined = metadata.as_ref().and_then(|frame| self.join(frame, has_labels));
+        let has_labels = own.as_ref().zip(predicted).is_some_and(|(side, name)| side.has(name));
+        let mut metadata = self.metadata.take();
+        let joined =
+            metadata.as_mut().map(|frame| self.join(frame, has_labels)).transpose()?.flatten();
+        let columns_of_metadata =
+            joined.iter().flat_map(|side| side.frame.names(side.frame.data_columns()));
+        self.about.named = reading.named().cloned().chain(columns_of_metadata).collect();
         let mut sides = Annotations(own.into_iter().chain(joined).collect());
-        let mut chosen: Vec<usize> =
-            (0..self.about.ids.len()).filter(|i| excluded.binary_search(i).is_err()).collect();
+
+        let count = self.about.ids.len();
+        let mut chosen = Vec::from_iter((0..count).filter(|i| excluded.binary_search(i).is_err()));
         self.apply_tests(&sides, &mut chosen)?;
         if chosen.is_empty() {
-            let unmet =
-                self.log.idle.drain(..).find(|((setting, _), _)| *setting == Setting::Where);
-            return Err(unmet.map_or_else(
-                || invalid_data!("no object is left").or(Setting::Where.after("loosen")),
-                |(_, error)| error,
-            ));
+            let unmet = self.log.idle.drain(..).find(|option| option.setting == Setting::Where);
+            let too_strict =
+                || invalid_data!("no object is left").or(Setting::Where.after("loosen"));
+            return Err(unmet.map_or_else(too_strict, |option| option.refusal));
         }
         sides.require_rows(&chosen, &self.about.ids)?;
-        if chosen.len() < self.about.ids.len() {
-            self.log.remarks.push(format!("{} left out", self.about.ids.len() - chosen.len()));
+        if chosen.len() < count {
+            self.log.remarks.push(format!("{} left out", count - chosen.len()));
             self.about = self.about.select(&chosen);
         }
-
-        let is_known = |name: &&String| sides.has(name) || self.log.acted.contains(name);
-        let (dropped, unknown): (Vec<&String>, Vec<&String>) =
-            reading.dropped.iter().partition(is_known);
-        for name in unknown
-            .into_iter()
-            .filter(|name| !reading.fitted.iter().flatten().any(|own| own == *name))
-        {
-            self.log.idle.push(((Setting::Drop, name.clone()), sides.no_column(name)));
-        }
+        let dropped = self.dropped_columns(&sides);
         if has_labels && reading.fitted.is_some() {
             sides.0.truncate(1);
         }
-        self.about.labels = self.labels(&sides, &chosen)?.or(self.about.labels.take());
-        let is_label = |name: &str| {
-            self.about.labels.as_ref().is_some_and(|own| own.column.eq_ignore_ascii_case(name))
-        };
-        let may_be_missing = reading.fitted.is_some() || reading.described_may_be_missing;
-        for name in reading.described.iter().filter(|name| {
-            sides.has(name) || !may_be_missing && !is_label(name) && !self.log.acted.contains(name)
-        }) {
-            self.about.columns.push(sides.column(name, &chosen, &mut self.log.notices)?);
-        }
-        for name in reading.numbers.iter().filter(|name| *name != TOTALS || sides.has(name)) {
-            let values = sides.numbers(name, &chosen, &mut self.log.notices)?;
-            self.about.numbers.push((name.clone(), values));
-        }
-        if reading.fitted.is_none() {
-            self.about.columns_at_hand = sides.repeating(&chosen, reading.takes_text);
-        }
-        let labels = self.about.labels.iter().map(|labels| &labels.column);
-        let numbers = self.about.numbers.iter().map(|(name, _)| name);
-        let described = reading
-            .described
-            .iter()
-            .filter(|name| !reading.picked.contains(name) && sides.has(name));
-        self.about.set_aside =
-            labels.chain(numbers).chain(described).chain(dropped).cloned().collect();
-        self.about.group = reading.group.clone();
+        self.describe(&sides, &chosen)?;
+        self.about.set_aside.extend(dropped);
         Ok(chosen)
     }
 
     /// New objects need the metadata only for their labels or for a test, and only if it knows their ids.
-    /// Their row numbers are those of other objects in it.
-    fn join<'a>(&mut self, frame: &'a Frame, has_labels: bool) -> Option<Side<'a>> {
-        let places: HashMap<_, usize> = frame.table.texts(frame.id_column()?).zip(0..).collect();
-        let rows: Vec<Option<usize>> =
-            self.about.ids.iter().map(|id| places.get(id.as_str()).copied()).collect();
-        let is_tested = self.reading.tests.iter().any(|test| {
-            matches!(frame.table.find(&test.column), Ok(Some(_))) && test.column != "id"
+    fn join<'a>(&self, frame: &'a mut Frame, has_labels: bool) -> Result<Option<Side<'a>>> {
+        let (reading, about) = (self.reading, &self.about);
+        let is_new = reading.fitted.is_some();
+        let is_tested = reading.tests.iter().any(|test| {
+            test.column != "id" && matches!(frame.table.find(&test.column), Ok(Some(_)))
         });
-        let is_unknown =
-            || *self.about.ids == row_numbers(rows.len()) || rows.iter().all(Option::is_none);
-        if self.reading.fitted.is_some() && (has_labels && !is_tested || is_unknown()) {
-            return None;
+        // The positions and row numbers of new objects are those of other objects in it.
+        if is_new
+            && (has_labels && !is_tested || about.counts_rows || reading.join == Join::Position)
+        {
+            return Ok(None);
         }
-        if self.about.is_numbered && rows.iter().any(Option::is_some) {
-            let cause = format!(
-                "the objects have no ids, so their numbers from 1 are joined to the ids of {}",
-                frame.name
-            );
-            self.log.notices.push(
-                Notice::warning(cause)
-                    .or(Setting::Ids.after("if a column holds the ids, name it with")),
-            );
-        }
-        Some(Side { frame, rows: Rows::Joined(rows) })
+        let rows = match reading.join {
+            Join::Position => frame.rows_by_position(about.ids.len())?,
+            Join::Id => frame.rows_by_id(about, reading.ids.as_deref())?,
+        };
+        let is_unknown = is_new && rows.iter().all(Option::is_none);
+        Ok((!is_unknown).then_some(Side { frame, rows: Rows::Joined(rows) }))
     }
 
     fn apply_tests(&mut self, sides: &Annotations<'_>, chosen: &mut Vec<usize>) -> Result<()> {
+        let as_cells = |texts: &[String]| {
+            texts.iter().map(|text| Some((text.clone(), text.parse().ok()))).collect()
+        };
         for test in &self.reading.tests {
-            let labels = self.about.labels.as_ref().filter(|own| own.column == test.column);
-            let as_text = |text: &String| Some((text.clone(), None));
-            let cells = match (test.column.as_str(), labels) {
-                ("id", _) if !test.compares() => self.about.ids.iter().map(as_text).collect(),
-                ("id", _) => {
-                    self.about.ids.iter().map(|id| Some((id.clone(), id.parse().ok()))).collect()
+            let labels = self.about.labels.as_ref().filter(|labels| labels.column == test.column);
+            let cells: Vec<_> = match (test.column.as_str(), labels) {
+                // The id 1 is not the id 1.0.
+                ("id", _) if !test.compares() => {
+                    self.about.ids.iter().map(|id| Some((id.clone(), None))).collect()
                 }
-                (name, _) if sides.has(name) => {
-                    sides.cells(name, self.about.ids.len(), &mut self.log.notices)?
-                }
-                (_, Some(labels)) => labels
-                    .values
-                    .iter()
-                    .map(|text| Some((text.clone(), text.parse().ok())))
-                    .collect(),
+                ("id", _) => as_cells(&self.about.ids),
+                (name, _) if sides.has(name) => sides.cells(name, self.about.ids.len())?,
+                (_, Some(labels)) => as_cells(&labels.values),
                 (name, None) => {
-                    self.log.idle.push(((Setting::Where, name.to_owned()), sides.no_column(name)));
+                    self.log.refuse(Setting::Where, name, sides.no_column(name));
                     continue;
                 }
             };
             let values =
                 Labels::new("", cells.iter().flatten().map(|(text, _)| text.clone()).collect());
             let test = test.for_values(&values.values);
-            // An object without a row in the metadata passes, and is named by the join's own error.
-            let mut met = vec![false; test.values.len()];
-            let passes = cells.iter().enumerate().map(|(i, cell)| {
-                cell.as_ref().map_or(Ok(true), |(text, number)| {
-                    test.passes(text, *number, &mut met).map_err(|error| error.at_object(i))
-                })
-            });
-            let passes: Vec<bool> = passes.collect::<Result<_>>()?;
+            let mut is_met = vec![false; test.values.len()];
+            let mut passes = Vec::new();
+            for (i, cell) in cells.iter().enumerate() {
+                // An object without a row in the metadata passes, and is named by the join's own error.
+                let verdict = cell
+                    .as_ref()
+                    .map_or(Ok(true), |(text, number)| test.passes(text, *number, &mut is_met));
+                passes.push(verdict.map_err(|error| error.at_object(i))?);
+            }
             chosen.retain(|&i| passes[i]);
-            for (value, _) in
-                test.values.iter().zip(met).filter(|(value, met)| !met && !value.is_empty())
+            for (value, _) in test
+                .values
+                .iter()
+                .zip(is_met)
+                .filter(|(value, is_met)| !is_met && !value.is_empty())
             {
                 let error = invalid_parameter!("no object has {value:?} as its {}", test.column);
-                let key = (Setting::Where, format!("{}={value}", test.column));
-                self.log.idle.push((key, error.or(suggestion(value, &values.groups().0))));
+                let advice = suggestion(value, &values.groups().0);
+                self.log.refuse(
+                    Setting::Where,
+                    &format!("{}={value}", test.column),
+                    error.or(advice),
+                );
             }
         }
         Ok(())
     }
 
+    /// Those of the columns to leave out that exist.
+    fn dropped_columns(&mut self, sides: &Annotations<'_>) -> Vec<String> {
+        let mut dropped = Vec::new();
+        for name in &self.reading.dropped {
+            if sides.has(name) || self.log.acted.contains(name) {
+                dropped.push(name.clone());
+            } else if !self.reading.fitted.iter().flatten().any(|other| other == name) {
+                self.log.refuse(Setting::Drop, name, sides.no_column(name));
+            }
+        }
+        dropped
+    }
+
+    /// Takes the labels, and the other columns that an analysis has asked for.
+    fn describe(&mut self, sides: &Annotations<'_>, chosen: &[usize]) -> Result<()> {
+        let reading = self.reading;
+        self.about.labels = self.labels(sides, chosen)?.or(self.about.labels.take());
+        let about = &mut self.about;
+        about.set_aside.extend(about.labels.iter().map(|labels| labels.column.clone()));
+        let may_be_missing = reading.fitted.is_some() || reading.described_may_be_missing;
+        for name in reading.described.iter().chain(&reading.shown) {
+            let is_elsewhere =
+                about.name_of_labels().eq_ignore_ascii_case(name) || self.log.acted.contains(name);
+            if sides.has(name) || !may_be_missing && !is_elsewhere {
+                about.columns.push(sides.column(name, chosen)?);
+            }
+        }
+        for name in reading.numbers.iter().filter(|name| *name != TOTALS || sides.has(name)) {
+            about.numbers.push((name.clone(), sides.numbers(name, chosen)?));
+            about.set_aside.push(name.clone());
+        }
+        let is_no_feature = |name: &&String| !reading.picked.contains(name) && sides.has(name);
+        about.set_aside.extend(reading.described.iter().filter(is_no_feature).cloned());
+        if reading.fitted.is_none() {
+            about.columns_at_hand = sides.repeating(chosen, reading.takes_text);
+        }
+        about.group = reading.group.clone();
+        Ok(())
+    }
+
     /// Those of the named column, else the guessed ones. New objects may have none.
     fn labels(&self, sides: &Annotations<'_>, chosen: &[usize]) -> Result<Option<Labels>> {
-        let (reading, is_new) = (self.reading, self.reading.fitted.is_some());
-        let is_own =
-            |name: &str| self.about.labels.as_ref().is_some_and(|labels| labels.column == name);
+        let reading = self.reading;
+        let is_new = reading.fitted.is_some();
+        let are_in_the_records = reading.labels.as_deref() == Some(self.about.name_of_labels());
         match reading.labels.as_deref() {
-            Some(name) if sides.has(name) || !is_new && !is_own(name) => {
+            Some(name) if sides.has(name) || !is_new && !are_in_the_records => {
                 sides.labels(name, chosen).map(Some)
             }
-            Some(name) if is_own(name) => Ok(None),
+            Some(_) if are_in_the_records => Ok(None),
             _ => {
-                let taken = reading.dropped.iter().chain(&reading.group).chain(&reading.long);
+                let taken = reading
+                    .dropped
+                    .iter()
+                    .chain(&reading.group)
+                    .chain(&reading.long)
+                    .chain(&reading.picked);
                 sides.guess_labels(&Vec::from_iter(taken), chosen, !is_new && !reading.takes_text)
             }
         }
     }
 
+    /// Takes these columns for the features, and accounts for the others.
+    pub fn take_features(&mut self, frame: &Frame, columns: &[usize]) -> Result<()> {
+        let reading = self.reading;
+        let names = frame.names(columns.iter().copied());
+        if names.is_empty() {
+            let error = invalid_data!(
+                "there is no column of numbers when it is read as {}",
+                self.about.format
+            );
+            return Err(error
+                .or("check the separator")
+                .or(Setting::Format.after("name the format with")));
+        }
+        if let Some(k) =
+            names.iter().position(String::is_empty).filter(|_| reading.expected != Expected::Series)
+        {
+            let place = (columns[k] + 1).to_string();
+            let error = invalid_data!("column {place} has numbers but no name").or("name it");
+            return Err(error.or(Setting::Ids.to(place).then("if it holds the ids")));
+        }
+        frame
+            .table
+            .check_marks(&Vec::from_iter(columns.iter().copied().filter(|&k| !frame.is_text(k))))?;
+        if reading.kind.is_none() && reading.picked.is_empty() {
+            rules::require_no_lost_columns(frame, self.about.name_of_labels(), reading.takes_text)?;
+        }
+        self.about.features = frame.table.notation.has_header.then(|| names.clone());
+        self.about.column_names = names;
+        self.about.set_aside.extend(frame.names(frame.with_role(&[Role::PassedOver])));
+        let is_inner_gap = |k: &usize| {
+            (columns[0]..columns[columns.len() - 1]).contains(k) && !columns.contains(k)
+        };
+        let gap = frame
+            .with_role(&[Role::Empty])
+            .into_iter()
+            .find(is_inner_gap)
+            .filter(|_| reading.picked.is_empty());
+        self.about.gap = gap.map(|k| frame.table.name(k).to_owned());
+        self.list_unused(frame, columns);
+        Ok(())
+    }
+
+    /// Names in the report the columns that nothing uses, unless the user has picked the features.
+    pub fn list_unused(&mut self, frame: &Frame, features: &[usize]) {
+        let mut unused = frame.with_role(&[Role::Text, Role::Names, Role::Labels, Role::Empty]);
+        unused.retain(|k| {
+            !features.contains(k) && frame.table.name(*k) != self.about.name_of_labels()
+        });
+        if self.reading.picked.is_empty() {
+            self.log.not_used(&frame.names(unused));
+        }
+    }
+
     /// Says in words what was found, for the report.
     pub fn summarise(&mut self, objects: String, numbered: &str) {
-        let groups = self.about.labels.as_ref().map(|labels| {
-            format!(
-                "{} from {:?}",
-                if labels.are_targets { "targets" } else { "groups" },
-                labels.column
-            )
-        });
-        let parts = [objects]
-            .into_iter()
-            .chain(groups)
-            .chain(self.about.is_numbered.then(|| numbered.to_owned()));
-        self.about.contents =
-            parts.chain(self.log.remarks.drain(..)).collect::<Vec<_>>().join("; ");
+        let mut parts = vec![objects];
+        if let Some(labels) = &self.about.labels {
+            let what = if labels.are_targets { "targets" } else { "groups" };
+            parts.push(format!("{what} from {:?}", labels.column));
+        }
+        parts.extend(self.about.is_numbered.then(|| numbered.to_owned()));
+        parts.append(&mut self.log.remarks);
+        self.about.contents = parts.join("; ");
     }
 
     /// Summarises objects of these sizes, each with so many channels if it has any.
@@ -214,7 +271,8 @@ impl Loader<'_> {
         unit: &str,
         channels: Option<usize>,
     ) {
-        let (least, most) = (sizes.iter().min().unwrap_or(&0), sizes.iter().max().unwrap_or(&0));
+        let least = sizes.iter().min().unwrap_or(&0);
+        let most = sizes.iter().max().unwrap_or(&0);
         let from = if least == most { String::new() } else { format!("{least} to ") };
         let size = counted(*most, unit, &format!("{unit}s"));
         let channels = channels.map_or(String::new(), |count| {

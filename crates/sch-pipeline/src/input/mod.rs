@@ -1,23 +1,21 @@
 //! From a file to a dataset: bytes, format, cells, roles of rows and columns, objects.
 //!
-//! `sch-io` gives the cells. `roles` decides what each row and column is, and is the only place that
-//! guesses. `loader` joins the metadata, and picks the objects, which a module for each kind of input takes out. `doubts`, `lookalikes` and `totals`
-//! say what may be wrong with the result.
+//! `sch-io` gives the cells. `roles` decides what each row and column is. `loader` joins the metadata and picks
+//! the objects, which a module for each kind of input takes out. `rules` refuses a table whose structure shows
+//! that it is not what it would be taken for.
 
 mod annotations;
 mod arrays;
 mod companions;
 mod counts;
-mod doubts;
 mod examples;
-mod features;
 mod filter;
 mod gather;
+mod idle;
 mod ids;
 mod load;
 mod loader;
-mod lookalikes;
-mod mixed;
+mod missing;
 mod pairs;
 mod reading;
 mod records;
@@ -25,7 +23,6 @@ mod roles;
 mod rules;
 mod study;
 mod tabular;
-mod totals;
 
 pub use companions::read_columns;
 pub(crate) use companions::{read_phylogeny, read_taxonomy};
@@ -34,5 +31,7 @@ pub use filter::Test;
 pub use ids::match_ids;
 pub(crate) use load::load_alike;
 pub use load::{load, load_cells, load_two};
-pub use reading::{Join, Missing, Reading, Repeats};
+pub use reading::{Join, Reading};
 pub use rules::judge;
+
+pub use crate::dataset::{Missing, Repeats};

@@ -13,13 +13,19 @@ use super::arrays::finish_matrix;
 use super::loader::Loader;
 use super::reading::Reading;
 use super::roles::{Frame, Purpose, tabulate};
+use super::rules;
 use crate::dataset::{InputKind, Objects};
 
 pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Result<Objects> {
     // A pair can look like a header, so every row is read as data at first.
     let (reading, cx, purpose) =
         (loader.reading, loader.cx, Purpose { keeps_all_text: true, ..Purpose::default() });
-    let bare = Reading { header: Some(false), decimal: reading.decimal, ..Reading::default() };
+    let bare = Reading {
+        header: Some(false),
+        decimal: reading.decimal,
+        ids: reading.ids.clone(),
+        ..Reading::default()
+    };
     let frame =
         Frame::new(&loader.about.name, tabulate(cells, &bare, &purpose, &mut loader.log, cx)?);
     let (table, kind) = (
@@ -47,7 +53,7 @@ pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Res
     let has_header =
         reading.header.unwrap_or_else(|| is_numbered || starts_with_header(&frame, ends, lengths));
     loader.about.format = frame.format(has_header);
-    loader.log.notices.extend(table.check_marks(lengths.as_slice())?);
+    table.check_marks(lengths.as_slice())?;
 
     let (mut nodes, mut positions, mut edges) = (Vec::new(), HashMap::new(), Vec::new());
     for row in usize::from(has_header)..table.rows() {
@@ -87,6 +93,9 @@ pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Res
     let chosen = loader.choose(None, &[])?;
     loader.about.precision = table.precision(lengths.as_slice());
     let matrix = square(&edges, &chosen, (kind != InputKind::Kernel).then_some(0.0), loader)?;
+    if reading.kind.is_none() {
+        rules::require_no_identities(&matrix)?;
+    }
     finish_matrix(matrix, kind, loader)
 }
 

@@ -4,42 +4,11 @@ use sch_base::notice::Notice;
 use sch_base::text::suggestion;
 use sch_base::way_out::Setting;
 use sch_base::{Error, invalid_parameter};
-use sch_io::formats::{Expected, Format};
+use sch_io::formats::{Expected, Format, Hints};
 use sch_io::table::Decimal;
 
 use super::filter::Test;
-use crate::dataset::{Description, InputKind};
-
-/// What is done about a missing value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Missing {
-    /// It is 0, as a blank cell for an absent species is.
-    Zero,
-    /// Its object is left out.
-    Drop,
-    /// In a series, it lies on the straight line between the values around it.
-    Interpolate,
-}
-
-impl Missing {
-    /// Each choice, under the name by which a user gives it.
-    pub const NAMED: &'static [(&'static str, Self)] =
-        &[("zero", Self::Zero), ("drop", Self::Drop), ("interpolate", Self::Interpolate)];
-}
-
-/// How the values of a pair that a long table lists several times are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Repeats {
-    /// They are added up, as records of counts are.
-    Sum,
-    /// They are averaged, as repeated measurements are.
-    Mean,
-}
-
-impl Repeats {
-    /// Each choice, under the name by which a user gives it.
-    pub const NAMED: &'static [(&'static str, Self)] = &[("sum", Self::Sum), ("mean", Self::Mean)];
-}
+use crate::dataset::{Conventions, Description, InputKind, Missing, Repeats};
 
 /// How the rows of the metadata are matched with the objects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,9 +61,11 @@ pub struct Reading {
     pub numbers: Vec<String>,
     /// Columns of any kind that an analysis asks for. They are no features, unless they are picked.
     pub described: Vec<String>,
-    /// Whether those may be missing, as another input may have them.
+    /// Columns that a figure shows. They keep whatever role they have.
+    pub shown: Vec<String>,
+    /// Whether described columns may be missing, as another input may have them.
     pub described_may_be_missing: bool,
-    /// The one of those that a regression predicts. New objects may have it too.
+    /// The described column that a regression predicts. New objects may have it too.
     pub target: Option<String>,
     /// Whether columns of text are features, and cells may be missing.
     pub takes_text: bool,
@@ -119,22 +90,69 @@ pub struct Reading {
     /// For objects that a model is applied to: the columns that were no features when it was fitted.
     /// These, and the labels, may be missing.
     pub fitted: Option<Vec<String>>,
+    /// For such objects: how the fitted ones were read.
+    pub inherited: Conventions,
 }
 
 impl Reading {
     /// These options, for objects that a model of the `fitted` ones is applied to.
     pub(crate) fn of_new(&self, fitted: &Description, expected: Expected) -> Self {
-        let mut new = self.clone();
-        new.labels = new.labels.or(fitted.labels.as_ref().map(|labels| labels.column.clone()));
-        new.group = new.group.or(fitted.group.clone());
-        let (kind, fitted) = (Some(InputKind::Points), Some(fitted.set_aside.clone()));
+        let inherited = fitted.conventions.clone();
+        let options = self.clone();
         Self {
-            kind,
+            kind: Some(InputKind::Points),
             expected,
+            labels: options.labels.or(fitted.labels.as_ref().map(|labels| labels.column.clone())),
+            group: options.group.or(fitted.group.clone()),
+            header: options.header.or(inherited.header),
+            decimal: options.decimal.or(inherited.decimal),
+            ids: options.ids.or(inherited.ids.clone()),
+            long: if options.long.is_empty() { inherited.long.clone() } else { options.long },
+            repeats: options.repeats.or(inherited.repeats),
+            missing: options.missing.or(inherited.missing),
             numbers: Vec::new(),
             described: Vec::from_iter(self.target.clone()),
-            fitted,
-            ..new
+            fitted: Some(fitted.set_aside.clone()),
+            inherited,
+            ..options
+        }
+    }
+
+    /// What a model keeps of these options. It never leaves out a new object unasked.
+    pub(super) fn conventions(&self, is_array: bool) -> Conventions {
+        Conventions {
+            header: self.header,
+            decimal: self.decimal,
+            ids: self.ids.clone(),
+            long: self.long.clone(),
+            repeats: self.repeats,
+            missing: self.missing.filter(|choice| *choice != Missing::Drop),
+            transposes_tables: false,
+            transposes_arrays: self.transpose && is_array,
+            holds_identities: self.kind == Some(InputKind::Identities)
+                || self.inherited.holds_identities,
+        }
+    }
+
+    /// Whether an option comes from a model, and so need not act.
+    pub(super) fn inherits(&self, setting: Setting) -> bool {
+        match setting {
+            Setting::Header => self.inherited.header.is_some(),
+            Setting::Decimal => self.inherited.decimal.is_some(),
+            Setting::Ids => self.inherited.ids.is_some() && self.inherited.ids == self.ids,
+            _ => false,
+        }
+    }
+
+    pub(super) fn hints(&self) -> Hints<'_> {
+        Hints {
+            format: self.format,
+            encoding: self.encoding.as_deref(),
+            sheet: self.sheet.as_deref(),
+            header: self.header,
+            decimal: self.decimal,
+            expected: self.expected,
+            ..Hints::default()
         }
     }
 
@@ -149,6 +167,31 @@ impl Reading {
     pub(super) fn gathers_rows(&self) -> bool {
         self.group.is_some() || !self.long.is_empty()
     }
+
+    /// Whether each row is an object with its features, as far as the options say.
+    pub(super) fn has_rows_of_objects(&self) -> bool {
+        self.kind.is_none_or(|kind| kind == InputKind::Points) && !self.gathers_rows()
+    }
+
+    pub(super) fn lists_pairs(&self, format: Format) -> bool {
+        format == Format::Pairs || self.kind == Some(InputKind::Graph)
+    }
+}
+
+/// An option that could not act on an input.
+pub(super) struct Idle {
+    pub setting: Setting,
+    /// The column that it names, or `COLUMN=VALUE`, if the option can be given several times.
+    pub value: String,
+    pub refusal: Error,
+}
+
+impl Idle {
+    /// Whether it is the same option as another, or lacks the whole column in which that seeks a value.
+    pub fn covers(&self, other: &Self) -> bool {
+        let column = other.value.split('=').next().unwrap_or_default();
+        self.setting == other.setting && (self.value == other.value || self.value == column)
+    }
 }
 
 /// What reading has to tell, besides the objects.
@@ -157,8 +200,7 @@ pub(super) struct Log {
     pub notices: Vec<Notice>,
     /// Remarks for the report.
     pub remarks: Vec<String>,
-    /// Each option that could not act, with its value and the error that refuses it.
-    pub idle: Vec<((Setting, String), Error)>,
+    pub idle: Vec<Idle>,
     /// The names in options that were not columns, but acted on something else.
     pub acted: Vec<String>,
 }
@@ -166,8 +208,11 @@ pub(super) struct Log {
 impl Log {
     /// Records that an option has nothing to act on, and why.
     pub fn cannot_act(&mut self, setting: Setting, cause: &str) {
-        let error = invalid_parameter!("{cause}").or(setting.after("leave out"));
-        self.idle.push(((setting, String::new()), error));
+        self.refuse(setting, "", invalid_parameter!("{cause}").or(setting.after("leave out")));
+    }
+
+    pub fn refuse(&mut self, setting: Setting, value: &str, refusal: Error) {
+        self.idle.push(Idle { setting, value: value.to_owned(), refusal });
     }
 
     /// Lists columns in the report.
@@ -186,6 +231,6 @@ impl Log {
 }
 
 pub(super) fn no_column(name: &str, known: &[impl AsRef<str>]) -> Error {
-    let known = known.iter().map(AsRef::as_ref).filter(|own| !own.is_empty());
+    let known = known.iter().map(AsRef::as_ref).filter(|name| !name.is_empty());
     invalid_parameter!("there is no column {name:?}").or(suggestion(name, &Vec::from_iter(known)))
 }

@@ -1,44 +1,43 @@
-//! The objects of a table whose columns have their roles.
+//! The objects of a table that has a row for each.
 
 use std::collections::HashSet;
 
-use sch_base::notice::Notice;
+use sch_base::text::counted;
 use sch_base::way_out::Setting;
-use sch_base::{Error, Matrix, Result, invalid_data};
-use sch_io::formats::Expected;
-use sch_io::table::{Cell, first_repeat};
+use sch_base::{Matrix, Result, invalid_data};
+use sch_io::formats::{Expected, Format};
+use sch_io::table::{Cell, Cells, first_repeat, without_padding};
 
-use super::annotations::{Rows, Side};
+use super::annotations::{Side, column_of};
 use super::arrays::{finish_matrix, require_square};
-use super::features::{require_features, settle};
 use super::loader::Loader;
-use super::roles::{Frame, Role};
-use super::{doubts, gather, lookalikes, mixed, records, totals};
-use crate::dataset::{InputKind, Labels, Objects, select};
+use super::reading::Reading;
+use super::roles::{Frame, Purpose, Role, tabulate};
+use super::{gather, records, rules};
+use crate::dataset::{InputKind, Labels, Missing, Objects, select};
 
 pub(super) fn read(
-    mut frame: Frame,
-    is_ucr: bool,
+    cells: Cells,
+    format: Format,
     has_archive_name: bool,
     loader: &mut Loader<'_>,
 ) -> Result<Objects> {
     let reading = loader.reading;
-    let has_rows_of_objects =
-        reading.kind.is_none_or(|kind| kind == InputKind::Points) && !reading.gathers_rows();
-    let is_ucr = is_ucr
-        || has_archive_name
-            && has_rows_of_objects
-            && reading.ids.is_none()
-            && confirms_ucr(&frame, loader);
+    let may_be_ucr = has_archive_name
+        && reading.format.is_none()
+        && reading.ids.is_none()
+        && reading.has_rows_of_objects();
+    let mut frame = frame_of(cells, format, may_be_ucr, loader)?;
+    let is_ucr = format == Format::Ucr || may_be_ucr && starts_with_classes(&frame);
     if is_ucr {
-        take_ucr_labels(&mut frame, loader);
+        loader.about.labels = Some(take_classes(&mut frame));
     }
     frame.assign(reading, loader.metadata.as_mut(), &mut loader.log)?;
     if !reading.long.is_empty() {
         return gather::long(&frame, loader);
     }
     if let Some(name) = &reading.group {
-        return gather::sets(frame, name, loader);
+        return gather::sets(&frame, name, loader);
     }
     let ids = frame.ids().map_err(|error| {
         error
@@ -46,88 +45,147 @@ pub(super) fn read(
             .or(Setting::Long.to("OBJECT,KEY,VALUE").then("for a long table"))
     })?;
     loader.name_objects(ids, frame.table.rows());
-    if has_rows_of_objects && (is_ucr || reading.expected == Expected::Series) {
-        return series(&frame, is_ucr, loader);
+    if !reading.has_rows_of_objects() {
+        return numbers(frame, format, loader);
     }
-    if has_rows_of_objects && reading.takes_text {
-        return mixed::read(frame, loader);
+    if is_ucr || reading.expected == Expected::Series {
+        return series(&frame, loader);
     }
-    let holds = |name: &str, expected: Expected, is_evident: &dyn Fn(usize) -> bool| {
-        let is_wanted = |&k: &usize| {
-            reading.expected == expected || reading.expected == Expected::Anything && is_evident(k)
-        };
-        frame.table.find(name).map(|found| found.filter(|k| has_rows_of_objects && is_wanted(k)))
-    };
+    if reading.takes_text {
+        return mixed(&frame, loader);
+    }
     // Unasked, a column of trial numbers or of tree species is not taken for the objects.
-    let strings = holds("sequence", Expected::Strings, &|k| frame.roles[k] == Role::Text)?;
-    let trees =
-        holds("tree", Expected::Trees, &|k| frame.table.text(0, k).starts_with(['{', '(']))?;
+    let is_wanted = |expected, is_evident: bool| {
+        reading.expected == expected || reading.expected == Expected::Anything && is_evident
+    };
+    let strings = frame
+        .table
+        .find("sequence")?
+        .filter(|&k| is_wanted(Expected::Strings, frame.roles[k] == Role::Text));
+    let trees = frame
+        .table
+        .find("tree")?
+        .filter(|&k| is_wanted(Expected::Trees, frame.table.text(0, k).starts_with(['{', '('])));
     match (strings, trees) {
         (Some(column), _) => texts(frame, column, records::strings, loader),
         (_, Some(column)) => texts(frame, column, records::trees, loader),
-        _ => numbers(frame, loader),
+        _ => numbers(frame, format, loader),
     }
 }
 
-fn own(frame: &Frame) -> Option<Side<'_>> {
-    Some(Side { frame, rows: Rows::Own })
-}
-
-/// The archive's files have no header, and a whole number or a word for a label.
-fn confirms_ucr(frame: &Frame, loader: &mut Loader<'_>) -> bool {
-    let table = &frame.table;
-    let has_fraction =
-        |k: usize| table.texts(k).take(200).any(|text| Cell::of(&text).has_fraction());
-    // Labels repeat or, in a tiny file, are numbered from 0 or 1.
-    let repeat = first_repeat(table.texts(0)).is_some();
-    let is_small =
-        |row: usize| table.number(row, 0).is_none_or(|label| label.abs() <= table.rows() as f64);
-    let is_confirmed = !table.notation.has_header
-        && !table.notation.transposed
-        && !has_fraction(0)
-        && (repeat || table.rows() < 3 || (0..table.rows()).all(is_small));
-    if is_confirmed && (!repeat && table.rows() > 2 || !(1..frame.roles.len()).any(has_fraction)) {
-        let warning = Notice::warning(
-            "the first column is taken for labels, as the file is named like those of the UCR archive",
-        );
-        loader.log.notices.push(
-            warning
-                .or(Setting::Format.to("ucr").then("to say so"))
-                .or(Setting::Format.to("table").after("").then("if it is not one")),
-        );
-    }
-    is_confirmed
-}
-
-fn take_ucr_labels(frame: &mut Frame, loader: &mut Loader<'_>) {
-    let first = frame.data_columns().next().unwrap_or(0);
-    // The archive's older files write the label 1 as 1.0000000e+00.
-    let plain = |text: String| {
-        Cell::of(&text)
-            .number()
-            .filter(|_| text.contains("e+"))
-            .map_or(text, |value| value.to_string())
+fn frame_of(
+    cells: Cells,
+    format: Format,
+    may_be_ucr: bool,
+    loader: &mut Loader<'_>,
+) -> Result<Frame> {
+    let reading = loader.reading;
+    let metadata = loader.metadata.as_ref();
+    let rows_are_series = reading.expected == Expected::Series && reading.long.is_empty();
+    let purpose = Purpose {
+        is_ragged: rows_are_series || may_be_ucr || format == Format::Ucr,
+        keeps_all_text: false,
+        is_fixed: format == Format::Phylip,
+        known_ids: metadata
+            .iter()
+            .flat_map(|frame| frame.id_column().map(|k| frame.texts(k)))
+            .flatten()
+            .collect(),
+        known_columns: metadata
+            .iter()
+            .flat_map(|frame| frame.table.columns())
+            .map(|column| column.name())
+            .collect(),
     };
-    loader.about.labels =
-        Some(Labels::new("label", frame.texts(first).into_iter().map(plain).collect()));
-    frame.roles[first] = Role::Blank;
+    let header = reading.header.or((format == Format::Ucr).then_some(false));
+    let table = tabulate(
+        cells,
+        &Reading { header, ..reading.clone() },
+        &purpose,
+        &mut loader.log,
+        loader.cx,
+    )?;
+    let frame = Frame::new(&loader.about.name, table);
+    loader.about.conventions.transposes_tables = frame.table.notation.transposed;
+    loader.about.format = if format == Format::Phylip {
+        frame.dialect.join(", ")
+    } else {
+        frame.format(frame.table.notation.has_header)
+    };
+    Ok(frame)
 }
 
-fn series(frame: &Frame, is_ucr: bool, loader: &mut Loader<'_>) -> Result<Objects> {
-    let (table, columns) = (&frame.table, frame.with_role(&[Role::Feature, Role::Empty]));
-    if loader.reading.kind.is_none() && !is_ucr {
-        loader.log.notices.extend(lookalikes::long_table(frame, 8));
-    }
-    let chosen = loader.choose(own(frame), &[])?;
-    loader.about.features = table.notation.has_header.then(|| frame.names(columns.iter().copied()));
-    settle(frame, &columns, loader)?;
-    let all: Vec<Matrix> =
-        chosen.iter().map(|&row| table.series(row, &columns)).collect::<Result<_>>()?;
-    if !is_ucr && loader.reading.kind.is_none() {
-        let entry = |i: usize, time: usize| all[i].as_slice().get(time).copied().unwrap_or(0.0);
-        totals::check((all.len(), columns.len()), &entry, &loader.about, &mut loader.log.notices)?;
-    }
+/// The archive's files have no header, and a class in front: a word or a whole number, which repeats or is small.
+fn starts_with_classes(frame: &Frame) -> bool {
+    let table = &frame.table;
+    let is_small =
+        |row: usize| table.number(row, 0).is_none_or(|class| class.abs() <= table.rows() as f64);
+    let are_few = table.rows() < 3 || !frame.is_distinct(0) || (0..table.rows()).all(is_small);
+    !table.notation.has_header && !table.notation.transposed && !frame.has_fractions(0) && are_few
+}
+
+fn take_classes(frame: &mut Frame) -> Labels {
+    let first = frame.data_columns().next().unwrap_or(0);
+    frame.roles[first] = Role::Blank;
+    // The archive's older files write the class 1 as 1.0000000e+00.
+    let plain = |text: String| match Cell::of(&text).number() {
+        Some(class) if text.contains("e+") => class.to_string(),
+        _ => text,
+    };
+    Labels::new("label", frame.texts(first).into_iter().map(plain).collect())
+}
+
+fn series(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
+    let table = &frame.table;
+    let columns = frame.with_role(&[Role::Feature, Role::Empty]);
+    let chosen = loader.choose(Some(Side::own(frame)), &[])?;
+    loader.take_features(frame, &columns)?;
+    // Below a header every time exists, so a blank at the end is no padding if blanks are zeros.
+    let blanks_are_zeros =
+        table.notation.has_header && loader.reading.missing == Some(Missing::Zero);
+    let series_of = |&row: &usize| {
+        let values: Vec<f64> =
+            columns.iter().map(|&k| table.number_or_gap(row, k)).collect::<Result<_>>()?;
+        if blanks_are_zeros {
+            return Matrix::from_vec(values.len(), 1, values);
+        }
+        without_padding(&values, 1).map_err(|error| error.within(table.place(row)))
+    };
+    let all = chosen.iter().map(series_of).collect::<Result<_>>()?;
     records::series(all, &|_| String::new(), loader)
+}
+
+/// For a measure that takes categories and gaps. A category becomes the position of its level.
+fn mixed(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
+    let takes_all = loader.reading.picked.is_empty();
+    let columns = frame.with_role(if takes_all {
+        &[Role::Feature, Role::Text, Role::Empty]
+    } else {
+        &[Role::Feature]
+    });
+    let chosen = loader.choose(Some(Side::own(frame)), &[])?;
+    loader.take_features(frame, &columns)?;
+    let mut points = Matrix::zeros(chosen.len(), columns.len())?;
+    let mut categories = Vec::new();
+    for (place, &k) in columns.iter().enumerate() {
+        let column = column_of(frame, k, &chosen);
+        let numbers = column.checked_numbers()?;
+        let (levels, codes) = if numbers.is_some() { Default::default() } else { column.levels() };
+        for i in 0..chosen.len() {
+            points[(i, place)] = numbers.map_or_else(
+                || codes[i].map_or(f64::NAN, |code| code as f64),
+                |numbers| numbers[i],
+            );
+        }
+        categories.extend((!levels.is_empty()).then(|| format!("{:?}", column.name)));
+        loader.about.levels.push(Some(levels).filter(|levels| !levels.is_empty()));
+    }
+    let gaps = points.as_slice().iter().filter(|value| value.is_nan()).count();
+    let remarks = &mut loader.log.remarks;
+    remarks
+        .extend((!categories.is_empty()).then(|| format!("categories: {}", categories.join(", "))));
+    remarks.extend((gaps > 0).then(|| counted(gaps, "missing value", "missing values")));
+    finish_matrix(points, InputKind::Points, loader)
 }
 
 fn texts(
@@ -137,9 +195,9 @@ fn texts(
     loader: &mut Loader<'_>,
 ) -> Result<Objects> {
     frame.roles[column] = Role::Objects;
-    let chosen = loader.choose(own(&frame), &[])?;
-    let (texts, place) =
-        (select(&frame.texts(column), &chosen), |k: usize| frame.table.place(chosen[k]));
+    let chosen = loader.choose(Some(Side::own(&frame)), &[])?;
+    let texts = select(&frame.texts(column), &chosen);
+    let place = |k: usize| frame.table.place(chosen[k]);
     if let Some(k) = texts.iter().position(String::is_empty) {
         let error = invalid_data!("{}: the {} is empty", place(k), frame.table.name(column));
         return Err(error.or("fill it in").at_object(k));
@@ -147,79 +205,103 @@ fn texts(
     finish(texts, &place, loader)
 }
 
-/// Rows of features, or a matrix.
-fn numbers(mut frame: Frame, loader: &mut Loader<'_>) -> Result<Objects> {
-    let (reading, has_header, features) =
-        (loader.reading, frame.table.notation.has_header, frame.with_role(&[Role::Feature]));
-    let named = frame.columns_of_ids(&loader.about.ids).filter(|columns| {
+/// Rows of features or, if the ids name the columns too, a matrix.
+fn numbers(frame: Frame, format: Format, loader: &mut Loader<'_>) -> Result<Objects> {
+    let stated = loader.reading.kind;
+    let features = frame.with_role(&[Role::Feature]);
+    let are_all_features = |columns: &Vec<usize>| {
         let columns: HashSet<&usize> = columns.iter().collect();
-        !loader.about.is_numbered
-            && reading.kind != Some(InputKind::Points)
-            && features.iter().all(|k| columns.contains(k))
-    });
-    let kind = reading.kind.unwrap_or(if named.is_some() {
-        InputKind::Distances
-    } else {
-        InputKind::Points
-    });
-    let columns = named.clone().unwrap_or(features);
-    let names = require_features(&frame, &columns, loader)?;
-    require_square(kind, frame.table.rows(), columns.len())?;
-
-    if kind == InputKind::Points {
-        if reading.kind.is_none() {
-            lookalikes::about_layout(&frame, &columns, loader)?;
+        features.iter().all(|k| columns.contains(k))
+    };
+    let may_be_matrix = !loader.about.is_numbered && stated != Some(InputKind::Points);
+    let by_id =
+        frame.columns_of_ids(&loader.about.ids).filter(|_| may_be_matrix).filter(are_all_features);
+    match (by_id, stated) {
+        (None, None | Some(InputKind::Points)) => points(frame, &features, loader),
+        (Some(columns), _) => matrix(frame, &columns, format, loader),
+        (None, Some(_)) => {
+            name_by_position(&frame, &features, loader)?;
+            matrix(frame, &features, format, loader)
         }
-        if let Some(line) =
-            frame.table.skipped_line().filter(|_| reading.rows_are_times && frame.roles.len() == 1)
-        {
-            let warning = Notice::warning(format!(
-                "line {line} has no value, and is skipped, which shifts the times after it"
-            ));
-            loader.log.notices.push(warning.or("fill it in"));
-        }
-        let chosen = loader.choose(own(&frame), &[])?;
-        loader.about.features = has_header.then(|| names.clone());
-        settle(&frame, &columns, loader)?;
-        let ids = loader.about.ids.clone();
-        let blame = |error: Error, i: usize, k: usize| {
-            error
-                .or(Setting::Where.to(format!("id!={}", ids[i])))
-                .or(Setting::Drop.to(&names[k]).after(""))
-        };
-        return finish_matrix(frame.table.into_matrix(&chosen, &columns, &blame)?, kind, loader);
     }
-
-    if loader.about.is_numbered && has_header && first_repeat(&names).is_none() {
-        loader.name_objects(Some(names.clone()), names.len());
-    } else if has_header && named.is_none() && !loader.about.is_numbered {
-        require_same_order(&loader.about.ids, &names)?;
-    }
-    // To drop a column of a matrix, or not to pick it, is to leave its object out.
-    let is_dropped =
-        |name: &String| reading.dropped.iter().any(|own| own.eq_ignore_ascii_case(name));
-    let excluded: Vec<usize> = (0..names.len())
-        .filter(|&i| is_dropped(&names[i]) || frame.roles[columns[i]] == Role::PassedOver)
-        .collect();
-    columns.iter().for_each(|&k| frame.roles[k] = Role::Feature);
-    let chosen = loader.choose(own(&frame), &excluded)?;
-    let columns = select(&columns, &chosen);
-    loader.log.notices.extend(frame.table.check_marks(&columns)?);
-    doubts::about_unused(&frame, loader);
-    loader.about.precision = frame.table.precision(&columns);
-    frame.table.mirror(&chosen, &columns, (kind != InputKind::Kernel).then_some(0.0))?;
-    finish_matrix(frame.table.into_matrix(&chosen, &columns, &Error::at_pair)?, kind, loader)
 }
 
-/// Columns whose names are not the ids are taken in order, unless a name shows that to be wrong.
-fn require_same_order(ids: &[String], names: &[String]) -> Result<()> {
+fn points(frame: Frame, columns: &[usize], loader: &mut Loader<'_>) -> Result<Objects> {
+    let reading = loader.reading;
+    if reading.kind.is_none() && !reading.rows_are_times {
+        rules::require_rows_of_objects(&frame)?;
+    }
+    let chosen = loader.choose(Some(Side::own(&frame)), &[])?;
+    loader.take_features(&frame, columns)?;
+    let allows_gaps = reading.missing.is_some() || reading.rows_are_times;
+    if let Some((i, k, mut error)) = frame.table.first_bad_cell(&chosen, columns, allows_gaps) {
+        let name = frame.table.name(columns[k]);
+        if frame.table.number_or_gap(chosen[i], columns[k]).is_ok() {
+            error = error
+                .or(Setting::Missing.to("zero").then("if a blank is an absence"))
+                .or(Setting::Missing.to("drop").after(""));
+        } else if columns[k] == 0 && frame.is_distinct(0) {
+            error = error.or(Setting::Ids.to(name));
+        }
+        let without_the_object = Setting::Where.to(format!("id!={}", loader.about.ids[i]));
+        return Err(error.or(without_the_object).or(Setting::Drop.to(name).after("")));
+    }
+    finish_matrix(frame.table.into_matrix(&chosen, columns)?, InputKind::Points, loader)
+}
+
+/// The columns of a matrix whose names are not the ids are taken in order, unless a name shows that to be wrong.
+fn name_by_position(frame: &Frame, columns: &[usize], loader: &mut Loader<'_>) -> Result<()> {
+    require_square(frame.table.rows(), columns.len())?;
+    let names = frame.names(columns.iter().copied());
+    if !frame.table.notation.has_header {
+        return Ok(());
+    }
+    if loader.about.is_numbered {
+        let count = names.len();
+        loader.name_objects(Some(names).filter(|names| first_repeat(names).is_none()), count);
+        return Ok(());
+    }
+    let ids = &loader.about.ids;
     let known: HashSet<&String> = ids.iter().collect();
-    let misplaced = ids.iter().zip(names).any(|(id, name)| id != name && known.contains(name));
-    let numbered_from_zero = names.iter().zip(0..).all(|(name, k)| *name == k.to_string());
-    match ids.iter().find(|id| misplaced && !numbered_from_zero && !names.contains(id)) {
+    let is_misplaced = ids.iter().zip(&names).any(|(id, name)| id != name && known.contains(name));
+    let count_from_zero = names.iter().zip(0..).all(|(name, k)| *name == k.to_string());
+    match ids.iter().find(|id| is_misplaced && !count_from_zero && !names.contains(id)) {
         Some(id) => {
             Err(invalid_data!("the row {id:?} has no column of that name").or("correct the header"))
         }
         None => Ok(()),
     }
+}
+
+/// The columns are in the order of the rows.
+fn matrix(
+    mut frame: Frame,
+    columns: &[usize],
+    format: Format,
+    loader: &mut Loader<'_>,
+) -> Result<Objects> {
+    let reading = loader.reading;
+    let kind = reading.kind.unwrap_or(InputKind::Distances);
+    // To drop a column of a matrix, or not to pick it, is to leave its object out.
+    let is_left_out = |k: usize| {
+        let is_dropped =
+            reading.dropped.iter().any(|name| name.eq_ignore_ascii_case(frame.table.name(k)));
+        is_dropped || frame.roles[k] == Role::PassedOver
+    };
+    let excluded = Vec::from_iter((0..columns.len()).filter(|&i| is_left_out(columns[i])));
+    columns.iter().for_each(|&k| frame.roles[k] = Role::Feature);
+    let chosen = loader.choose(Some(Side::own(&frame)), &excluded)?;
+    let columns = select(columns, &chosen);
+    frame.table.check_marks(&columns)?;
+    loader.list_unused(&frame, &columns);
+    loader.about.precision = frame.table.precision(&columns);
+    frame.table.mirror(&chosen, &columns, (kind != InputKind::Kernel).then_some(0.0))?;
+    if let Some((i, j, error)) = frame.table.first_bad_cell(&chosen, &columns, false) {
+        return Err(error.at_pair(i, j));
+    }
+    let matrix = frame.table.into_matrix(&chosen, &columns)?;
+    if format == Format::Phylip && reading.kind.is_none() {
+        rules::require_no_identities(&matrix)?;
+    }
+    finish_matrix(matrix, kind, loader)
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::{ClassType, Learned, Model};
 use super::reference::{Kept, KeptKernel};
-use crate::dataset::{Description, Labels, Objects};
+use crate::dataset::{Conventions, Description, Labels, Objects};
 use crate::measures::{Measure, Part};
 use crate::preparation::Steps;
 use crate::space::Recipe;
@@ -54,6 +54,8 @@ pub(super) struct File {
     /// Whether `sliced` takes the middle point of each bin, and not its mean.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub midpoints: bool,
+    #[serde(default, skip_serializing_if = "Conventions::are_default")]
+    reading: Conventions,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -134,6 +136,7 @@ impl File {
             labels: description
                 .labels
                 .map(|own| LabelsWire { column: own.column, values: own.values.to_vec() }),
+            reading: description.conventions,
             group: description.group,
             set_aside: description.set_aside,
             objects: match kept {
@@ -298,6 +301,7 @@ impl File {
             ids: self.ids.into(),
             features: self.features,
             labels: self.labels.map(|own| Labels::new(&own.column, own.values)),
+            conventions: self.reading,
             group: self.group,
             set_aside: self.set_aside,
             levels,

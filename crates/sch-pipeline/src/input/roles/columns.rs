@@ -6,9 +6,9 @@ use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_parameter};
 
 use super::frame::{Frame, Role};
-use super::ids::Evidence;
 use super::words::{announces_ids, ends_in_id};
-use crate::input::reading::{Log, Reading, no_column};
+use crate::dataset::Missing;
+use crate::input::reading::{Join, Log, Reading, no_column};
 
 impl Frame {
     /// Gives the input's own table all its roles. The metadata may get another column of ids.
@@ -18,80 +18,100 @@ impl Frame {
         metadata: Option<&mut Self>,
         log: &mut Log,
     ) -> Result<()> {
-        let shared = self.ids_of_shared_file()?;
+        let of_shared_file = self.ids_of_shared_file()?;
         self.mark_named(reading)?;
-        let guess = shared.map(|k| (k, Evidence::Stated)).or_else(|| self.guess_ids());
+        let guess = of_shared_file.or_else(|| self.guess_ids());
         let ids = match reading.ids.as_ref().filter(|name| !log.acted.contains(name)) {
-            Some(name) => match (self.table.find(name)?, name.parse::<usize>()) {
-                (Some(k), _) => Some((k, Evidence::Stated)),
-                _ if name.eq_ignore_ascii_case("none") => None,
-                (_, Ok(place)) if (1..=self.roles.len()).contains(&place) => {
-                    Some((place - 1, Evidence::Stated))
-                }
-                _ if metadata
-                    .is_some_and(|frame| matches!(frame.table.find(name), Ok(Some(_)))) =>
-                {
-                    guess
-                }
-                _ => {
-                    let error = no_column(name, &self.names(self.data_columns()));
-                    log.idle.push(((Setting::Ids, String::new()), error));
-                    guess
-                }
-            },
-            None if reading.gathers_rows() => guess,
+            Some(name) => self.stated_ids(name, guess, metadata.as_deref(), log)?,
+            None if reading.gathers_rows() || reading.join == Join::Position => guess,
             None => metadata.and_then(|metadata| self.ids_shared_with(metadata, guess)).or(guess),
         };
-        if self.has_row_numbers(0)
-            || guess.is_some_and(|(k, _)| k == 0 && self.table.name(0).is_empty())
-        {
+        if self.has_row_numbers(0) || guess == Some(0) && self.table.name(0).is_empty() {
             self.roles[0] = Role::Blank;
         }
-        if let Some((k, evidence)) = ids {
+        if let Some(k) = ids {
             self.roles[k] = Role::Ids;
-            log.notices.extend(self.doubt_about_ids(k, evidence));
+            log.remarks.extend((k > 0).then(|| format!("ids from {:?}", self.table.name(k))));
         }
-        self.mark_features(reading, log)
+        if reading.picked.is_empty() {
+            self.guess_features(reading);
+        } else if reading.long.is_empty() {
+            self.pick_features(reading)?;
+        }
+        Ok(())
+    }
+
+    /// The user may give a column's name or its number, `none`, or a column of the metadata.
+    fn stated_ids(
+        &self,
+        name: &str,
+        guess: Option<usize>,
+        metadata: Option<&Self>,
+        log: &mut Log,
+    ) -> Result<Option<usize>> {
+        let by_number =
+            name.parse::<usize>().ok().filter(|place| (1..=self.roles.len()).contains(place));
+        let found = self.table.find(name)?.or(by_number.map(|place| place - 1));
+        if found.is_some() || name.eq_ignore_ascii_case("none") {
+            return Ok(found);
+        }
+        if !metadata.is_some_and(|frame| matches!(frame.table.find(name), Ok(Some(_)))) {
+            log.refuse(Setting::Ids, "", no_column(name, &self.names(self.data_columns())));
+        }
+        Ok(guess)
     }
 
     pub(super) fn mark_named(&mut self, reading: &Reading) -> Result<()> {
         for name in reading.named() {
-            let column = self.table.find(name)?.filter(|&k| self.roles[k] != Role::Blank);
-            column.into_iter().for_each(|k| self.roles[k] = Role::Named);
+            if let Some(k) = self.table.find(name)?.filter(|&k| self.roles[k] != Role::Blank) {
+                self.roles[k] = Role::Named;
+            }
         }
         Ok(())
     }
 
-    fn mark_features(&mut self, reading: &Reading, log: &mut Log) -> Result<()> {
-        let mut picked = HashSet::new();
-        for name in reading.picked.iter().filter(|_| reading.long.is_empty()) {
-            let k = self.require(name)?;
-            if reading.takes_text && self.roles[k] == Role::Text {
-                self.roles[k] = Role::Feature;
+    fn pick_features(&mut self, reading: &Reading) -> Result<()> {
+        let picked: HashSet<usize> =
+            reading.picked.iter().map(|name| self.require(name)).collect::<Result<_>>()?;
+        for k in 0..self.roles.len() {
+            let may_be_feature = match self.roles[k] {
+                Role::Text => reading.takes_text || self.table.columns()[k].is_logical(),
+                role => role == Role::Feature || role == Role::Empty && reading.missing.is_some(),
+            };
+            match (picked.contains(&k), may_be_feature) {
+                (true, true) => self.roles[k] = Role::Feature,
+                (false, true) => self.roles[k] = Role::PassedOver,
+                (false, false) => {}
+                (true, false) => {
+                    let name = self.table.name(k);
+                    return Err(invalid_parameter!(
+                        "the column {name:?} holds text, or has another role, so it cannot be a feature"
+                    ));
+                }
             }
-            if self.roles[k] != Role::Feature {
-                let cause = "holds text, or has another role, so it cannot be a feature";
-                return Err(invalid_parameter!("the column {name:?} {cause}"));
-            }
-            picked.insert(k);
         }
+        Ok(())
+    }
+
+    fn guess_features(&mut self, reading: &Reading) {
         for k in self.with_role(&[Role::Feature]) {
             let name = self.table.name(k);
             let is_called_ids =
                 announces_ids(name) && reading.ids.as_deref() != Some("none") || ends_in_id(name);
-            if !picked.is_empty() && !picked.contains(&k) {
-                self.roles[k] = Role::PassedOver;
-            } else if picked.is_empty()
-                && (is_called_ids || reading.ids.is_none() && self.numbers_the_rows(k))
+            if is_called_ids && !self.has_fractions(k)
+                || reading.ids.is_none() && self.numbers_the_objects(k)
             {
                 self.roles[k] = Role::Names;
             }
         }
-        log.remarks.extend(
-            self.id_column()
-                .filter(|&k| k > 0)
-                .map(|k| format!("ids from {:?}", self.table.name(k))),
-        );
-        Ok(())
+        // Where there are no numbers, TRUE and FALSE are what was recorded.
+        let has_numbers = self.roles.contains(&Role::Feature);
+        let blanks_are_zeros = reading.missing == Some(Missing::Zero);
+        for (role, column) in self.roles.iter_mut().zip(self.table.columns()) {
+            let holds_presences = *role == Role::Text && column.is_logical() && !has_numbers;
+            if holds_presences || *role == Role::Empty && blanks_are_zeros {
+                *role = Role::Feature;
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
-//! Rows that start with `#`: comments, QIIME 2's directives, and objects whose ids start so.
+//! Rows that start with `#`: comments, declarations of types, and objects whose ids start so.
 
-use sch_base::notice::Notice;
+use sch_base::way_out::Setting;
+use sch_base::{Result, invalid_data};
 use sch_io::table::Row;
 
 use super::words::announces_ids;
@@ -8,11 +9,6 @@ use super::words::announces_ids;
 /// The terms for a missing value under QIIME 2's scheme `INSDC:missing`.
 const INSDC_MISSING: [&str; 5] =
     ["not applicable", "missing", "not collected", "not provided", "restricted access"];
-
-pub(super) fn skipped_row(line: u64) -> Notice {
-    Notice::warning(format!("line {line} is skipped as a comment, but is as wide as the table"))
-        .or("remove its # if it is a row")
-}
 
 /// Whether it starts with a `#` that is neither part of a quoted id nor of a header such as `#SampleID`.
 pub(super) fn is_comment(row: &Row) -> bool {
@@ -34,49 +30,58 @@ pub(super) fn has_hashed_id(row: &Row, width: usize) -> bool {
 pub(super) struct Body {
     pub width: usize,
     pub comments: usize,
-    /// The first line of a comment that looks like data, and of data that looks like a comment.
-    wide_comment: Option<u64>,
-    hashed_id: Option<u64>,
-    /// QIIME 2's directives, for each column. In a file that has them, no id starts with `#`.
+    /// Whether each column is declared to be categorical, and to have INSDC's terms for missing values.
     pub categorical: Vec<bool>,
     has_missing_terms: Vec<bool>,
+    /// In QIIME's files every `#` starts a comment.
+    is_qiime: bool,
+    /// The first line whose id starts with an unquoted `#`, and whether any other id starts otherwise.
+    hashed_id: Option<u64>,
+    has_plain_ids: bool,
 }
 
 impl Body {
-    pub fn new(width: usize) -> Self {
-        Self { width, ..Self::default() }
-    }
-
-    pub fn doubts(&self) -> impl Iterator<Item = Notice> {
-        let hashed_id = self.hashed_id.map(|line| {
-            Notice::warning(format!("line {line} starts with #, but is read as data"))
-                .or("if it is a comment, start it with # and a space, outside any quotes")
-        });
-        self.wide_comment.map(skipped_row).into_iter().chain(hashed_id)
+    pub fn new(width: usize, header: Option<&Row>) -> Self {
+        let is_qiime = header.is_some_and(|names| names.text(0).starts_with('#'));
+        Self { width, is_qiime, ..Self::default() }
     }
 
     pub fn is_data(&mut self, row: &Row) -> bool {
         if !row.text(0).starts_with('#') {
+            self.has_plain_ids = true;
             return true;
         }
-        let has = |word: &str| row.texts().map(|text| text.eq_ignore_ascii_case(word)).collect();
-        let is_qiime = !self.categorical.is_empty() || !self.has_missing_terms.is_empty();
-        match row.text(0).to_lowercase().as_str() {
-            "#q2:types" => self.categorical = has("categorical"),
-            "#q2:missing" => self.has_missing_terms = has("INSDC:missing"),
-            _ if !is_qiime
-                && (row.starts_quoted && row.extent() > 1 || has_hashed_id(row, self.width)) =>
-            {
-                self.hashed_id.get_or_insert(row.line);
-                return true;
-            }
-            _ => {
-                self.comments += 1;
-                let is_wide = self.width > 1 && row.extent() == self.width;
-                self.wide_comment = self.wide_comment.or(is_wide.then_some(row.line));
-            }
+        let cells_equal_to =
+            |word: &str| Vec::from_iter(row.texts().map(|text| text.eq_ignore_ascii_case(word)));
+        let is_type =
+            |text: &str| ["categorical", "numeric", ""].contains(&text.to_lowercase().as_str());
+        if row.text(0).eq_ignore_ascii_case("#q2:missing") {
+            self.has_missing_terms = cells_equal_to("INSDC:missing");
+            self.is_qiime = true;
+        } else if row.extent() > 1 && row.texts().skip(1).all(is_type) {
+            self.categorical = cells_equal_to("categorical");
+            self.is_qiime = true;
+        } else if !self.is_qiime && row.starts_quoted && row.extent() > 1 {
+            return true;
+        } else if !self.is_qiime && has_hashed_id(row, self.width) {
+            self.hashed_id.get_or_insert(row.line);
+            return true;
+        } else {
+            self.comments += 1;
         }
         false
+    }
+
+    /// Refuses a row that may as well have been commented out, because other ids lack its `#`.
+    pub fn require_clear_ids(&self) -> Result<()> {
+        match self.hashed_id.filter(|_| self.has_plain_ids) {
+            None => Ok(()),
+            Some(line) => {
+                Err(invalid_data!("line {line} starts with #, and could be a comment or an object")
+                    .or("put a space after the # of a comment")
+                    .or(Setting::Ids.to("1").then("if it is part of an id")))
+            }
+        }
     }
 
     pub fn without_missing_terms(&self, row: &Row) -> Option<Row> {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use sch_base::{Result, invalid_data};
-use sch_io::table::{Column, Table, first_repeat};
+use sch_io::table::{Cell, Column, Table, first_repeat};
 
 use super::rows::Tabulated;
-use super::words::{announces_ids, ends_in_id, names_labels, names_the_rows, plain};
+use super::words::{announces_ids, ends_in_id, names_labels, names_taxa};
 use crate::input::reading::no_column;
 
 /// What a column is.
@@ -80,13 +80,16 @@ impl Frame {
 
     /// Whether a column holds words, or numbers that are declared to stand for words.
     pub fn is_text(&self, column: usize) -> bool {
-        let own = &self.table.columns()[column];
-        !own.is_empty() && (!own.is_numeric() || self.categorical.get(column) == Some(&true))
+        let cells = &self.table.columns()[column];
+        !cells.is_empty() && (!cells.is_numeric() || self.categorical.get(column) == Some(&true))
     }
 
-    /// Whether a column holds names, or is called as if it did.
-    pub fn may_hold_names(&self, column: usize) -> bool {
-        self.roles[column] != Role::Feature || names_the_rows(self.table.name(column))
+    pub fn is_distinct(&self, column: usize) -> bool {
+        first_repeat(self.table.texts(column)).is_none()
+    }
+
+    pub fn has_fractions(&self, column: usize) -> bool {
+        self.table.texts(column).any(|text| Cell::of(&text).has_fraction())
     }
 
     pub fn is_called_label(&self, column: usize) -> bool {
@@ -131,10 +134,9 @@ impl Frame {
             .or("rename or remove one"))
     }
 
-    /// Whether the header of the ids says that the rows are OTUs or features, as in QIIME's tables.
-    pub fn lists_features(&self) -> bool {
-        self.id_column()
-            .is_some_and(|k| ["otuid", "featureid"].contains(&plain(self.table.name(k)).as_str()))
+    /// Whether the header of the ids says that the rows are OTUs or other features.
+    pub fn heads_taxa(&self) -> bool {
+        self.id_column().is_some_and(|k| names_taxa(self.table.name(k)))
     }
 
     /// The position of each id's column, if every id names one, in its own case or else in any.

@@ -1,159 +1,147 @@
 //! Telling a header from a first row of data.
 
-use sch_base::notice::Notice;
 use sch_base::way_out::Setting;
-use sch_base::{Result, invalid_data};
+use sch_base::{Error, Result, invalid_data};
 use sch_io::table::{Cell, Row, first_repeat};
 
 use super::words::{announces_ids, names_the_rows};
 
-/// Why a row is a header, from the strongest evidence to the weakest.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sign {
-    /// It is one cell short, as R writes it.
-    Short,
-    /// It starts with an empty cell or with a word for ids.
-    Corner,
-    /// It has text above a column of numbers.
-    TextAboveNumbers,
-    /// It has no number.
-    AllText,
+/// The first row of a table, and some of those below it.
+pub(super) struct FirstRow<'a> {
+    pub row: &'a Row,
+    pub below: &'a [Row],
+    /// Whether rows may differ in length, as series do.
+    pub is_ragged: bool,
+    pub is_transposed: bool,
 }
 
-/// The sign that `first` is a header, if it has one.
-pub(super) fn sign(first: &Row, below: &[Row], is_ragged: bool) -> Option<Sign> {
-    let half_of = |test: &dyn Fn(&Row) -> bool| {
-        2 * below.iter().filter(|row| test(row)).count() >= below.len()
-    };
-    let is_wider = |row: &Row| row.width() > first.width() && row.extent() > first.extent();
-    let is_short = below.iter().map(Row::extent).max() == Some(first.extent() + 1)
-        && below.last().is_some_and(is_wider)
-        && !(is_ragged && first.has_number())
-        && (half_of(&is_wider) || below[0].text(0) == first.text(0));
-    let is_used = |&k: &usize| below.iter().chain([first]).any(|row| !row.text(k).is_empty());
-    let corner = first.text((0..first.width()).find(is_used)?);
-    let signs = [
-        (Sign::Short, is_short),
-        (Sign::Corner, corner.is_empty() || announces_ids(corner)),
-        (Sign::TextAboveNumbers, above_numbers(first, below).any(|k| first.cell(k) == Cell::Text)),
-        (
-            Sign::AllText,
-            (0..first.width()).all(|k| matches!(first.cell(k), Cell::Text | Cell::Empty)),
-        ),
-    ];
-    signs.into_iter().find_map(|(sign, holds)| holds.then_some(sign))
-}
-
-/// The positions of the columns that are mostly numbers below the first row.
-fn above_numbers(first: &Row, below: &[Row]) -> impl Iterator<Item = usize> {
-    let numbers = |k: usize| below.iter().filter(|row| row.cell(k).is_number()).count();
-    (0..first.width()).filter(move |&k| !below.is_empty() && 2 * numbers(k) >= below.len())
-}
-
-/// A warning if the header could be a row of data with a mistyped number.
-pub(super) fn mistyped(first: &Row, below: &[Row]) -> Option<Notice> {
-    let (texts, others): (Vec<usize>, Vec<usize>) =
-        above_numbers(first, below).partition(|&k| first.cell(k) == Cell::Text);
-    let numbers: Vec<f64> = others.iter().filter_map(|&k| first.cell(k).number()).collect();
-    let is_like_data = match texts[..] {
-        [only] => !numbers.is_empty() || first.text(only).starts_with(char::is_numeric),
-        // Names that are numbers are whole, or run in order.
-        _ => {
-            numbers.iter().any(|x| x.fract() != 0.0)
-                && !(texts.is_empty() && numbers.len() > 2 && is_steady(&numbers))
+impl FirstRow<'_> {
+    /// # Errors
+    /// If it is as likely to be a header as not.
+    pub fn is_header(&self) -> Result<bool> {
+        if self.is_short() || self.has_a_corner() {
+            return Ok(true);
         }
-    };
-    let text = texts.first().map_or("", |&k| first.text(k));
-    let is_announced = names_the_rows(first.text(0))
-        || announces_ids(first.text(0))
-        || texts.is_empty() && !below.iter().any(|row| row.cell(0).has_fraction());
-    (is_like_data && !is_announced).then(|| {
-        Notice::warning(format!(
-            "line {} is taken for a header, only because {text:?} is no number",
-            first.line
-        ))
-        .or("correct that if it is a row of data")
-        .or(Setting::Header.to("yes"))
-    })
+        if self.has_text_above_numbers() {
+            return self.require_no_mistyped_number().map(|()| true);
+        }
+        if self.row.texts().all(|text| matches!(Cell::of(text), Cell::Text | Cell::Empty)) {
+            return Ok(true);
+        }
+        let numbers = Vec::from_iter(self.row.numbers());
+        let are_distinct = first_repeat(numbers.iter().map(|number| number.to_bits())).is_none();
+        if are_distinct && (self.counts_the_columns(&numbers) || self.stands_apart(&numbers)) {
+            return Err(in_doubt(
+                "the first row could be a header whose names are numbers, such as years or ids",
+            ));
+        }
+        Ok(false)
+    }
+
+    /// Whether it is one cell short, as R writes a header.
+    pub fn is_short(&self) -> bool {
+        let Self { row, below, .. } = *self;
+        let is_wider = |other: &&Row| other.width() > row.width() && other.extent() > row.extent();
+        let are_most_wider = 2 * below.iter().filter(is_wider).count() >= below.len();
+        below.iter().map(Row::extent).max() == Some(row.extent() + 1)
+            && below.last().iter().all(is_wider)
+            && !(self.is_ragged && row.has_number())
+            && (are_most_wider || below[0].text(0) == row.text(0))
+    }
+
+    /// Whether it starts with an empty cell, or with a word for ids or for the rows.
+    pub fn has_a_corner(&self) -> bool {
+        let is_used =
+            |&k: &usize| self.below.iter().chain([self.row]).any(|row| !row.text(k).is_empty());
+        let corner = self.row.text((0..self.row.width()).find(is_used).unwrap_or(0));
+        corner.is_empty() || announces_ids(corner) || names_the_rows(corner)
+    }
+
+    pub fn has_text_above_numbers(&self) -> bool {
+        self.cells_above_numbers().any(|text| Cell::of(text) == Cell::Text)
+    }
+
+    fn cells_above_numbers(&self) -> impl Iterator<Item = &str> {
+        let numbers_below =
+            |k: usize| self.below.iter().filter(|row| row.cell(k).is_number()).count();
+        let is_numeric =
+            move |&k: &usize| !self.below.is_empty() && 2 * numbers_below(k) >= self.below.len();
+        (0..self.row.width()).filter(is_numeric).map(|k| self.row.text(k))
+    }
+
+    /// Names that are numbers run in order, or are a few whole ones among words. Others are data beside a slip.
+    fn require_no_mistyped_number(&self) -> Result<()> {
+        let numbers =
+            Vec::from_iter(self.cells_above_numbers().filter_map(|text| Cell::of(text).number()));
+        let words =
+            Vec::from_iter(self.cells_above_numbers().filter(|text| Cell::of(text) == Cell::Text));
+        let run_in_order = numbers.len() > 2 && is_steady(&numbers);
+        let look_like_data =
+            numbers.len() >= words.len() || numbers.iter().any(|number| number.fract() != 0.0);
+        if look_like_data && !run_in_order {
+            let line = self.row.line;
+            return Err(in_doubt(&format!(
+                "line {line} could be a header, or a row of data in which {:?} is no number",
+                words[0]
+            )));
+        }
+        Ok(())
+    }
+
+    /// Whether the numbers count in a way that the rows below do not.
+    fn counts_the_columns(&self, numbers: &[f64]) -> bool {
+        let cells_below =
+            || self.below.iter().flat_map(Row::texts).filter(|text| Cell::of(text).is_number());
+        let with_decimals = cells_below().filter(|text| text.contains(['.', ','])).count();
+        let alone_lack_decimals = with_decimals == cells_below().count()
+            && !self.row.texts().any(|text| text.contains(['.', ',']));
+        // A matrix of distances has its first row as a column too.
+        let is_mirrored = numbers.len() > 1
+            && self
+                .below
+                .iter()
+                .zip(&numbers[1..])
+                .all(|(row, number)| row.numbers().next() == Some(*number));
+        if self.below.len() < 2 || is_mirrored {
+            return false;
+        }
+        let are_pandas_labels = numbers.len() == self.row.extent()
+            && numbers.iter().zip(0..).all(|(number, k)| *number == f64::from(k));
+        let are_years = numbers.iter().all(|number| Cell::Number(*number).is_year());
+        let has_even_steps = |row: &Row| is_evenly_stepped(&Vec::from_iter(row.numbers()));
+        let step_alone =
+            !self.is_ragged && is_evenly_stepped(numbers) && !self.below.iter().any(has_even_steps);
+        match numbers.len() {
+            ..=2 => are_pandas_labels && alone_lack_decimals,
+            3 | 4 if !are_pandas_labels && !are_years => is_steady(numbers) && alone_lack_decimals,
+            _ => step_alone || is_steady(numbers) && (are_years || alone_lack_decimals),
+        }
+    }
+
+    /// Whether the numbers are of another kind or size than all those below, as the ids of samples are above counts.
+    fn stands_apart(&self, numbers: &[f64]) -> bool {
+        if numbers.len() < 2 || self.below.len() < 2 {
+            return false;
+        }
+        let numbers_below = || self.below.iter().flat_map(Row::numbers);
+        let are_whole = numbers.iter().all(|number| number.fract() == 0.0);
+        let least = numbers.iter().copied().fold(f64::MAX, f64::min);
+        let largest_below = numbers_below().map(f64::abs).fold(0.0, f64::max);
+        let is_large_table = numbers.len().min(self.below.len()) >= 3;
+        let top_all = least > largest_below * if is_large_table { 1.0 } else { 10.0 };
+        if self.row.cell(0) != Cell::Text {
+            return top_all && (are_whole || is_steady(numbers));
+        }
+        let alone_have_decimals =
+            !are_whole && is_large_table && numbers_below().all(|number| number.fract() == 0.0);
+        top_all || alone_have_decimals || self.is_transposed
+    }
 }
 
-/// Whether a first row without any [`Sign`] is a header all the same, because its numbers are names.
-///
-/// # Errors
-/// If it is as likely to be one as not.
-pub(super) fn has_numbers_as_names(
-    first: &Row,
-    below: &[Row],
-    (is_ragged, is_transposed): (bool, bool),
-    notices: &mut Vec<Notice>,
-) -> Result<bool> {
-    let own: Vec<f64> = first.numbers().collect();
-    let corner = first.texts().find(|text| !text.is_empty()).unwrap_or_default();
-    let are_distinct = own.len() > 1 && first_repeat(own.iter().map(|x| x.to_bits())).is_none();
-    let (is_whole, is_run) =
-        (own.iter().all(|x| x.fract() == 0.0), own.len() >= 3 && is_steady(&own));
-    let has_corner = Cell::of(corner) == Cell::Text && are_distinct;
-    let stands_apart = are_distinct && below.len() >= 3 && lies_far_from(first, below);
-    if has_corner && names_the_rows(corner) && (is_whole || is_run || stands_apart || is_transposed)
-    {
-        return Ok(true);
-    }
-    let doubt = "the first row could be a header whose names are numbers, such as years or ids";
-    let way_out = Setting::Header.to("yes").then("if it is one");
-    let other_way = Setting::Header.to("no").after("").then("if it is data");
-    if has_corner && is_transposed && (is_whole || is_run || stands_apart)
-        || is_run && (stands_apart || is_whole && counts_the_columns(&own, below, is_ragged))
-    {
-        return Err(invalid_data!("{doubt}").or(way_out).or(other_way));
-    }
-    let is_unlike = below.len() >= 2
-        && !is_whole
-        && below.iter().flat_map(Row::numbers).all(|x| x.fract() == 0.0);
-    let counts_from_zero = own.len() > 1
-        && own.len() == first.extent()
-        && own.iter().zip(0..).all(|(x, k)| *x == f64::from(k));
-    let tops_all = is_whole
-        && own.len().min(below.len()) >= 3
-        && own.iter().copied().reduce(f64::min)
-            > below.iter().flat_map(Row::numbers).reduce(f64::max);
-    let is_odd_corner = has_corner
-        && (is_transposed
-            || is_unlike
-            || tops_all
-            || corner.starts_with('#')
-            || names_the_rows(corner));
-    if stands_apart || is_odd_corner || counts_from_zero && !is_ragged {
-        notices.push(
-            Notice::warning(format!("{doubt}, but is read as data")).or(way_out).or(other_way),
-        );
-    }
-    Ok(false)
-}
-
-/// Whether a run of whole numbers is of a kind that the rows below are not: years, the only even
-/// steps, or the only numbers without fractions.
-fn counts_the_columns(own: &[f64], below: &[Row], is_ragged: bool) -> bool {
-    let numbers = || below.iter().flat_map(Row::numbers);
-    let has_even_steps = |row: &Row| is_evenly_stepped(&Vec::from_iter(row.numbers()));
-    let are_years = own.iter().all(|value| Cell::Number(*value).is_year());
-    let steps_alone =
-        !is_ragged && own.len() >= 5 && is_evenly_stepped(own) && !below.iter().any(has_even_steps);
-    let whole_alone = (own.len() >= 4 || own == [0.0, 1.0, 2.0])
-        && 4 * numbers().filter(|x| x.fract() != 0.0).count() >= 3 * numbers().count();
-    // A matrix of distances has its first row as a column too.
-    let is_mirrored =
-        below.iter().zip(&own[1..]).all(|(row, own)| row.numbers().next() == Some(*own));
-    below.len() >= 2 && (are_years || steps_alone || whole_alone) && !is_mirrored
-}
-
-/// Whether each number of the first row lies far outside its column.
-fn lies_far_from(first: &Row, below: &[Row]) -> bool {
-    (0..first.width()).filter_map(|k| Some((k, first.cell(k).number()?))).all(|(k, value)| {
-        let column = below.iter().filter_map(|row| row.cell(k).number());
-        let (low, high) =
-            column.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
-        low < high && (low - value).max(value - high) > 10.0 * (high - low)
-    })
+fn in_doubt(cause: &str) -> Error {
+    invalid_data!("{cause}")
+        .or(Setting::Header.to("yes").then("if it is a header"))
+        .or(Setting::Header.to("no").after("").then("if it is data"))
 }
 
 pub(super) fn is_evenly_stepped(numbers: &[f64]) -> bool {

@@ -1,16 +1,14 @@
-//! Telling which column of the input, and which of the metadata, hold the ids that join them.
+//! Joining the metadata to the objects, and telling which columns hold the ids that join them.
 
-use std::collections::HashSet;
-
-use sch_base::Result;
-use sch_base::notice::Notice;
+use sch_base::text::counted;
 use sch_base::way_out::Setting;
-use sch_io::table::Cell;
+use sch_base::{Result, invalid_data};
 
 use super::frame::{Frame, Role};
-use super::ids::Evidence;
 use super::words::{announces_ids, names_the_rows};
-use crate::input::reading::Reading;
+use crate::dataset::{Description, are_row_numbers};
+use crate::input::ids::match_ids;
+use crate::input::reading::{Join, Reading};
 
 impl Frame {
     /// Gives a table of metadata its ids: the column that the user names, else the usual one, else the first.
@@ -18,96 +16,135 @@ impl Frame {
         self.mark_named(reading)?;
         let stated =
             reading.ids.as_deref().map(|name| self.table.find(name)).transpose()?.flatten();
-        let usual = self.guess_ids().map(|(k, _)| k).filter(|&k| announces_ids(self.table.name(k)));
-        let key = stated
-            .or(usual)
-            .or(self.column_called_id().filter(|_| !self.first_announces_ids()))
-            .or(self.first_free());
-        key.into_iter().for_each(|k| self.roles[k] = Role::Ids);
+        let called_id = self
+            .column_called_id()
+            .filter(|_| self.has_row_numbers(0) || !self.first_announces_ids());
+        let first =
+            self.first_free().filter(|&k| reading.join == Join::Id || self.guess_ids() == Some(k));
+        if let Some(key) = stated.or(called_id).or(first) {
+            self.roles[key] = Role::Ids;
+        }
         Ok(())
     }
 
-    /// Moves the ids of a table of metadata to a column that has all of these, if its own lacks some.
-    /// Numbers can match by chance, so a column of them must also be called like ids, or be unnamed.
-    /// Returns a warning if its ids are row numbers, and another column would join differently.
-    pub fn match_key(&mut self, ids: &[String], is_stated: bool) -> Option<Notice> {
-        let covers = |&k: &usize| {
-            let known: HashSet<_> = self.table.texts(k).collect();
-            known.len() == self.table.rows() && ids.iter().all(|id| known.contains(id.as_str()))
-        };
-        let may_be_ids = |&k: &usize| {
-            let name = self.table.name(k);
-            self.is_text(k) || name.is_empty() || announces_ids(name) || names_the_rows(name)
-        };
-        let key = self
-            .id_column()
-            .into_iter()
-            .chain(self.data_columns().filter(may_be_ids))
-            .find(covers)?;
-        let counts_rows =
-            self.table.texts(key).zip(1_usize..).all(|(id, row)| id.parse() == Ok(row));
-        let mut rivals = self
-            .data_columns()
-            .filter(|k| !is_stated && (self.has_row_numbers(key) || counts_rows && may_be_ids(k)));
-        let rival = rivals.find(|k| covers(k) && self.table.texts(*k).ne(self.table.texts(key)));
-        drop(rivals);
-        self.move_key(key);
-        rival.map(|k| self.table.name(k)).map(|name| {
-            let cause = format!("the ids are joined to the row numbers of {}, but its column {name:?} has them too, in another order", self.name);
-            Notice::warning(cause).or(Setting::Ids.to(name).then("to join by that"))
-        })
-    }
-
-    /// The column that the join shows to hold the ids. Real ids on both sides beat row numbers.
+    /// The input's column that holds the ids of the metadata, which gets the matching column as its ids.
+    ///
+    /// Numbers can match by chance. So a column of them must be the first, or have its name in both tables.
     pub(super) fn ids_shared_with(
         &self,
         metadata: &mut Self,
-        guess: Option<(usize, Evidence)>,
-    ) -> Option<(usize, Evidence)> {
-        let (key, rows) = (metadata.id_column()?, self.table.rows());
-        let met = |own: usize, theirs: usize| {
-            let known: HashSet<_> = metadata.table.texts(theirs).collect();
-            self.table.texts(own).filter(|id| known.contains(id)).count()
-        };
-        let covers = |own: usize, theirs: usize| {
-            met(own, theirs) == rows && self.is_distinct(own) && metadata.is_distinct(theirs)
-        };
-        let is_key_in_doubt = metadata.has_row_numbers(key) || !metadata.is_distinct(key);
-        let is_their_key =
-            |theirs: usize| theirs == key || is_key_in_doubt && metadata.is_distinct(theirs);
-        let by_name = |own: usize| {
+        guess: Option<usize>,
+    ) -> Option<usize> {
+        let key = metadata.id_column()?;
+        let partners = |own: usize| {
             let name = Some(self.table.name(own))
-                .filter(|name| !name.is_empty() && self.table.notation.has_header)?;
-            let theirs = metadata.table.find(name).ok()??;
-            let measures = !self.is_text(own)
-                && (!is_their_key(theirs)
-                    || theirs != key
-                        && self.table.texts(own).any(|text| Cell::of(&text).has_fraction()));
-            // If most of the ids are known, the join's own error will name the others.
-            let joins = covers(own, theirs) || is_their_key(theirs) && 2 * met(own, theirs) > rows;
-            (joins && (!measures || guess.is_some_and(|(k, _)| k == own))).then_some((own, theirs))
-        };
-        let by_text = |own: usize| {
-            let mut columns = metadata
+                .filter(|name| !name.is_empty() && self.table.notation.has_header);
+            let namesake = name.and_then(|name| metadata.table.find(name).ok()?);
+            let usual = (guess == Some(own) || own == 0).then_some(key);
+            let texts = metadata
                 .data_columns()
                 .chain([key])
-                .filter(|&theirs| self.is_text(own) && metadata.is_text(theirs));
-            columns.find(|&theirs| covers(own, theirs)).map(|theirs| (own, theirs))
+                .filter(|&k| self.is_text(own) && metadata.is_text(k));
+            Vec::from_iter(namesake.into_iter().chain(usual).chain(texts))
         };
-        let by_key = |own: usize| covers(own, key).then_some((own, key));
-        let firm = guess.filter(|(_, evidence)| *evidence != Evidence::RowNumbers).map(|(k, _)| k);
-        let candidates = || self.with_role(&[Role::Feature, Role::Text]).into_iter();
-        let (own, theirs) = firm
-            .and_then(|k| by_name(k).or_else(|| by_key(k)))
-            .or_else(|| candidates().find_map(by_name))
-            .or_else(|| candidates().filter(|&k| self.is_text(k)).find_map(by_text))
-            .or_else(|| {
-                candidates().find_map(by_key).filter(|_| guess.is_none_or(|(k, _)| !covers(k, key)))
+        // If most of the ids are known, the join's own error will name the others.
+        let joins = |own: usize, theirs: usize| {
+            let needed = if self.is_text(own)
+                || guess == Some(own)
+                || self.table.name(own) == metadata.table.name(theirs)
+            {
+                self.table.rows() / 2 + 1
+            } else {
+                self.table.rows()
+            };
+            metadata.is_distinct(theirs)
+                && count_found(&metadata.rows_of(&self.texts(own), theirs)) >= needed
+        };
+        let others =
+            self.with_role(&[Role::Feature, Role::Text]).into_iter().filter(|&k| guess != Some(k));
+        // Real ids on both sides beat row numbers.
+        let candidates = guess.filter(|&k| !self.has_row_numbers(k)).into_iter().chain(others);
+        let (own, theirs) = candidates
+            .flat_map(|own| partners(own).into_iter().map(move |theirs| (own, theirs)))
+            .find(|&(own, theirs)| {
+                (guess == Some(own) || self.is_distinct(own) && !self.has_fractions(own))
+                    && joins(own, theirs)
             })?;
-        let is_named_alike = self.table.name(own).eq_ignore_ascii_case(metadata.table.name(theirs))
-            || firm == Some(own);
         metadata.move_key(theirs);
-        Some((own, Evidence::Metadata { is_named_alike }))
+        Some(own)
+    }
+
+    pub fn rows_by_position(&self, objects: usize) -> Result<Vec<Option<usize>>> {
+        if self.table.rows() != objects {
+            let rows = counted(self.table.rows(), "row", "rows");
+            let error = invalid_data!(
+                "it has {objects} objects, but {} has {rows} to join by position",
+                self.name
+            );
+            return Err(error.or("give the metadata a row for each object"));
+        }
+        Ok((0..objects).map(Some).collect())
+    }
+
+    /// The row of each object. The ids move to another column if that has more of them. `stated` is what the
+    /// user has said about the column of ids.
+    pub fn rows_by_id(
+        &mut self,
+        objects: &Description,
+        stated: Option<&str>,
+    ) -> Result<Vec<Option<usize>>> {
+        let by_position =
+            || Setting::Join.to("position").after("").then("if their rows are in the same order");
+        let Some(usual) = self.id_column() else {
+            return Err(invalid_data!("{} has no ids", self.name).or(by_position().after("give")));
+        };
+        if objects.is_numbered && stated.is_none() && self.texts(usual) != *objects.ids {
+            return Err(invalid_data!("the objects have no ids by which to join {}", self.name)
+                .or(Setting::Ids.after("name their column with"))
+                .or(by_position())
+                .or(Setting::Ids.to("none").after("").then("if its ids are their row numbers")));
+        }
+        let may_hold_ids = |&k: &usize| {
+            let name = self.table.name(k);
+            let is_called_ids = name.is_empty() || announces_ids(name) || names_the_rows(name);
+            (self.is_text(k) || is_called_ids) && self.is_distinct(k)
+        };
+        let mut key = usual;
+        let mut rows = self.rows_of(&objects.ids, key);
+        let lacks_some = rows.contains(&None) || !self.is_distinct(key);
+        for other in self.data_columns().filter(|_| lacks_some).filter(may_hold_ids) {
+            let other_rows = self.rows_of(&objects.ids, other);
+            if count_found(&other_rows) > count_found(&rows) {
+                (key, rows) = (other, other_rows);
+            }
+        }
+        // Row numbers join to any numbers, so they lose their claim if real ids would join differently.
+        let is_in_doubt = stated.is_none() && are_row_numbers(&self.texts(key));
+        let joins_differently = |&k: &usize| {
+            let other_rows = self.rows_of(&objects.ids, k);
+            !other_rows.contains(&None) && other_rows != rows
+        };
+        let rival = self
+            .data_columns()
+            .filter(|_| is_in_doubt)
+            .filter(may_hold_ids)
+            .find(joins_differently);
+        if let Some(name) = rival.map(|k| self.table.name(k)) {
+            let error = invalid_data!(
+                "the ids match both the row numbers of {} and, in another order, its column {name:?}",
+                self.name
+            );
+            return Err(error.or(Setting::Ids.to(name)).or(by_position()));
+        }
+        self.move_key(key);
+        self.ids().map_err(|error| {
+            error.within(format_args!("in {}", self.name)).or(by_position().after("give"))
+        })?;
+        Ok(rows)
+    }
+
+    fn rows_of(&self, ids: &[String], column: usize) -> Vec<Option<usize>> {
+        match_ids(ids, &Vec::from_iter(self.table.texts(column)))
     }
 
     fn move_key(&mut self, column: usize) {
@@ -116,4 +153,8 @@ impl Frame {
         }
         self.roles[column] = Role::Ids;
     }
+}
+
+fn count_found(rows: &[Option<usize>]) -> usize {
+    rows.iter().flatten().count()
 }

@@ -1,7 +1,7 @@
 //! Deciding what each row and each column of a table is.
 //!
 //! What the user says comes first, then the evidence of the cells and of the metadata, and only then
-//! a column's name. A decision that loses or invents something leaves a warning.
+//! a column's name. Where the evidence leaves two readings, the table is refused.
 
 mod columns;
 mod comments;

@@ -18,7 +18,7 @@ pub(in crate::input) struct Tabulated {
     pub table: Table,
     /// How the file was read, apart from its header.
     pub dialect: Vec<String>,
-    /// The columns whose numbers are names, according to QIIME 2's row of types.
+    /// The columns whose numbers are names, according to a row of types.
     pub categorical: Vec<bool>,
 }
 
@@ -29,40 +29,45 @@ pub(in crate::input) fn tabulate(
     log: &mut Log,
     cx: &Context,
 ) -> Result<Tabulated> {
-    let Top { skipped, header, start, transposed } =
-        Top::of(&cells, reading, purpose, &mut log.notices)?;
+    let Top { skipped, header, start, transposed } = Top::of(&cells, reading, purpose)?;
     let sample = &cells.head()[start..];
     let widest =
         sample.iter().filter(|row| !is_comment(row) || row.has_number()).map(Row::extent).max();
-    let mut body = Body::new(header.as_ref().map_or(widest.unwrap_or(0), Row::width));
+    let mut body =
+        Body::new(header.as_ref().map_or(widest.unwrap_or(0), Row::width), header.as_ref());
     let notation = Notation {
         has_header: header.is_some(),
         transposed,
         decimal: reading.decimal,
         separator: cells.separator,
     };
-    let grows = purpose.is_ragged && header.is_none();
+    let may_grow = purpose.is_ragged && header.is_none();
+    let gaps = Gaps::of(sample, reading);
 
-    let (mut rows, mut size) = (Vec::new(), 0.0);
     let columns = if transposed {
         Vec::new()
     } else {
         columns(header.as_ref(), body.width, sample, reading, purpose)
     };
     let mut builder = Builder::new(columns, notation, cx);
+    let mut to_transpose = Vec::new();
+    let mut size = 0.0;
     let mut add = |row: &Row| {
         if !purpose.is_fixed && !body.is_data(row) {
             return Ok(());
         }
-        if row.extent() > body.width && !grows {
-            let (line, width) = (row.line, counted(body.width, "column", "columns"));
-            let error =
-                invalid_data!("line {line} has {} cells, but the table has {width}", row.width());
+        if row.extent() > body.width && !may_grow {
+            let width = counted(body.width, "column", "columns");
+            let error = invalid_data!(
+                "line {} has {} cells, but the table has {width}",
+                row.line,
+                row.width()
+            );
             return Err(error.or("quote any cell that contains the separator"));
         }
         if transposed {
             size += row.size();
-            rows.push(row.clone());
+            to_transpose.push(row.clone());
             return reserve(
                 cx,
                 size,
@@ -74,40 +79,59 @@ pub(in crate::input) fn tabulate(
         if row.extent() > builder.width() {
             builder.widen(row.extent())?;
         }
+        for _ in 0..gaps.above(row) {
+            builder.push(&Row::new(row.line - 1, [""]))?;
+        }
         builder.push(body.without_missing_terms(row).as_ref().unwrap_or(row))
     };
     let mut dialect = cells.visit(start, &mut add, cx)?;
+    if reading.ids.is_none() {
+        body.require_clear_ids()?;
+    }
     let table = if transposed {
+        body.categorical.clear();
         let cx = &holding(cx, 2.0 * size);
-        let (header, turned) = transpose(header, rows, reading, purpose.is_ragged, log, cx)?;
-        let width = turned.iter().map(Row::width).max().unwrap_or(0);
-        let columns = self::columns(
-            header.as_ref(),
-            width,
-            &turned[..turned.len().min(200)],
-            reading,
-            purpose,
-        );
+        let (header, rows) = transpose(header, to_transpose, reading, purpose.is_ragged, log, cx)?;
+        let width = rows.iter().map(Row::width).max().unwrap_or(0);
+        let columns =
+            self::columns(header.as_ref(), width, &rows[..rows.len().min(200)], reading, purpose);
         let mut builder =
             Builder::new(columns, Notation { has_header: header.is_some(), ..notation }, cx);
-        turned.iter().try_for_each(|row| builder.push(row))?;
+        rows.iter().try_for_each(|row| builder.push(row))?;
         builder.finish()?
     } else {
         builder.finish()?
     };
 
-    let words = [
-        (table.has_decimal_commas(), "decimal commas".to_owned()),
-        (skipped > 0, counted(skipped, "line", "lines") + " skipped at the top"),
-        (body.comments > 0, counted(body.comments, "comment", "comments") + " skipped"),
-    ];
-    dialect.extend(words.into_iter().filter_map(|(holds, words)| holds.then_some(words)));
-    log.notices.extend(body.doubts());
-    Ok(Tabulated {
-        table,
-        dialect,
-        categorical: if transposed { Vec::new() } else { body.categorical },
-    })
+    dialect.extend(table.has_decimal_commas().then(|| "decimal commas".to_owned()));
+    dialect
+        .extend((skipped > 0).then(|| counted(skipped, "line", "lines") + " skipped at the top"));
+    dialect.extend(
+        (body.comments > 0).then(|| counted(body.comments, "comment", "comments") + " skipped"),
+    );
+    Ok(Tabulated { table, dialect, categorical: body.categorical })
+}
+
+/// In a recording with a row for each time, an empty row is a time without a value.
+struct Gaps {
+    first_line: u64,
+    /// The empty rows that stand between any two, as in a file with double line ends. None if rows are no times.
+    spacing: Option<usize>,
+}
+
+impl Gaps {
+    fn of(rows: &[Row], reading: &Reading) -> Self {
+        let are_times = reading.rows_are_times
+            && reading.long.is_empty()
+            && rows.iter().all(|row| is_comment(row) || row.cell(0) != Cell::Text);
+        let spacing = rows.iter().skip(1).map(|row| row.empty_above).min().filter(|_| are_times);
+        Self { first_line: rows.first().map_or(0, |row| row.line), spacing }
+    }
+
+    fn above(&self, row: &Row) -> usize {
+        let spacing = self.spacing.filter(|_| row.line > self.first_line);
+        spacing.map_or(0, |spacing| row.empty_above / (spacing + 1))
+    }
 }
 
 /// The name of each column, and whether its numbers may be ids or labels, which are never altered.
@@ -120,7 +144,8 @@ fn columns(
 ) -> Vec<(String, bool)> {
     let first_used = (0..width).find(|&k| sample.iter().any(|row| !row.text(k).is_empty()));
     let tested = reading.tests.iter().map(|test| &test.column);
-    let named = reading.named().chain(&reading.ids).chain(tested).map(String::as_str);
+    let named =
+        reading.named().chain(&reading.ids).chain(&reading.shown).chain(tested).map(String::as_str);
     let named =
         named.chain(purpose.known_columns.iter().copied()).chain(["sequence", "tree", "group"]);
     let named: HashSet<String> = named.map(str::to_lowercase).collect();

@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 
 use sch_base::Result;
-use sch_base::notice::Notice;
-use sch_base::way_out::Setting;
 use sch_io::table::{Cell, Cells, Row, first_repeat};
 
-use super::comments::{has_hashed_id, is_comment, skipped_row};
-use super::header::{self, Sign};
-use super::words::{announces_ids, names_the_rows, suggests_a_role};
+use super::comments::{has_hashed_id, is_comment};
+use super::header::FirstRow;
+use super::words::{announces_ids, suggests_a_role};
 use crate::input::reading::Reading;
 
 /// What a table is read for.
@@ -38,89 +36,58 @@ pub(super) struct Top {
 }
 
 impl Top {
-    pub fn of(
-        cells: &Cells,
-        reading: &Reading,
-        purpose: &Purpose<'_>,
-        notices: &mut Vec<Notice>,
-    ) -> Result<Self> {
+    pub fn of(cells: &Cells, reading: &Reading, purpose: &Purpose<'_>) -> Result<Self> {
         let rows = cells.head();
         if purpose.is_fixed {
             return Ok(Self { header: rows.first().cloned(), start: 1, ..Self::default() });
         }
         let (skipped, width) = preamble(rows);
         let mut top = Self { skipped, header: None, start: skipped, transposed: reading.transpose };
-        let Some((first, below)) = rows[skipped..].split_first() else { return Ok(top) };
-        let (sign, known) = (header::sign(first, below, purpose.is_ragged), &purpose.known_ids);
-        let may_turn = reading.transpose
+        let Some((row, below)) = rows[skipped..].split_first() else { return Ok(top) };
+        let first =
+            FirstRow { row, below, is_ragged: purpose.is_ragged, is_transposed: reading.transpose };
+        let known = &purpose.known_ids;
+        let may_transpose = reading.transpose
             || names_other_things(below, known) && !reading.gathers_rows() && reading.ids.is_none();
 
-        // A comment as wide as the table, just above it, is its header, unless it has one of its own.
-        let above = rows[..skipped].last().filter(|row| is_comment(row));
-        let above = above
-            .map(|row| without_hash(row, cells.separator))
-            .filter(|row| width > 1 && row.extent() == width);
-        let has_own =
-            sign.is_some_and(|sign| sign != Sign::AllText) || names_the_rows(first.text(0));
-        // Between spaces any remark has cells. Its words must not make ids or labels of decimals.
-        let role_words = above
-            .iter()
-            .filter(|_| cells.separator == Some(b' '))
-            .flat_map(|row| row.texts().enumerate());
-        let roles: Vec<usize> =
-            role_words.filter(|(_, word)| suggests_a_role(word)).map(|(k, _)| k).collect();
-        let is_prose =
-            roles.iter().any(|&k| rows[skipped..].iter().any(|row| row.cell(k).has_fraction()));
-        if reading.header != Some(false) && !has_own && !is_prose && above.is_some() {
-            notices.extend(
-                above
-                    .iter()
-                    .filter(|_| {
-                        reading.header.is_none() && roles.iter().any(|&k| first.cell(k).is_number())
-                    })
-                    .map(|row| {
-                        Notice::warning(format!(
-                            "the comment on line {} is taken for the header",
-                            row.line
-                        ))
-                        .or(Setting::Header.to("yes").then("if it is one"))
-                        .or(Setting::Header.to("no").after("").then("if not"))
-                    }),
-            );
-            (top.skipped, top.header) = (skipped - 1, above);
-        } else {
-            notices.extend(above.filter(Row::has_number).map(|row| skipped_row(row.line)));
-            let is_header = match (reading.header, sign) {
-                (Some(answer), _) => answer,
-                _ if may_turn && holds_ids(first, known) => true,
-                (_, Some(Sign::TextAboveNumbers | Sign::Corner)) => {
-                    notices.extend(header::mistyped(first, below));
-                    true
-                }
-                (_, Some(_)) => true,
-                (_, None) => header::has_numbers_as_names(
-                    first,
-                    below,
-                    (purpose.is_ragged, reading.transpose),
-                    notices,
-                )?,
-            };
-            let corner = (sign == Some(Sign::Short)).then_some("");
-            top.header =
-                is_header.then(|| Row::new(first.line, corner.into_iter().chain(first.texts())));
-            top.start += usize::from(is_header);
+        let has_its_own =
+            first.is_short() || first.has_a_corner() || first.has_text_above_numbers();
+        let commented = commented_header(cells, skipped, width)
+            .filter(|_| !has_its_own && reading.header != Some(false));
+        let is_header = match reading.header {
+            _ if commented.is_some() => false,
+            Some(answer) => answer,
+            None => may_transpose && holds_ids(row, known) || first.is_header()?,
+        };
+        if is_header {
+            let corner = first.is_short().then_some("");
+            top.header = Some(Row::new(row.line, corner.into_iter().chain(row.texts())));
+            top.start += 1;
+        } else if commented.is_some() {
+            top.header = commented;
+            top.skipped -= 1;
         }
-        if !top.transposed
-            && may_turn
-            && top.header.as_ref().is_some_and(|row| holds_ids(row, known))
-        {
-            let cause =
-                "the ids of the metadata head the columns, so those are taken for the objects";
-            notices.push(Notice::warning(cause).or(Setting::Transpose.to("").then("to say so")));
-            top.transposed = true;
-        }
+        // If the ids of the metadata head the columns, those are the objects.
+        top.transposed |=
+            may_transpose && top.header.as_ref().is_some_and(|names| holds_ids(names, known));
         Ok(top)
     }
+}
+
+/// The cells of a comment that stands just above the table, and is as wide.
+fn commented_header(cells: &Cells, start: usize, width: usize) -> Option<Row> {
+    let (above, table) = cells.head().split_at(start);
+    let comment = above.last().filter(|row| is_comment(row))?;
+    // Between spaces, the `#` is a cell of its own.
+    let is_spaced = cells.separator == Some(b' ');
+    let first =
+        Some(comment.text(0).trim_start_matches('#')).filter(|rest| !rest.is_empty() || !is_spaced);
+    let names = Row::new(comment.line, first.into_iter().chain(comment.texts().skip(1)));
+    // There any remark has cells, and its words must not make ids or labels of decimals.
+    let heads_decimals = |k: usize| table.iter().any(|row| row.cell(k).has_fraction());
+    let is_prose = is_spaced
+        && (0..names.width()).any(|k| suggests_a_role(names.text(k)) && heads_decimals(k));
+    (width > 1 && names.extent() == width && !is_prose).then_some(names)
 }
 
 /// The number of comments and titles at the top, and the width of the table below them.
@@ -146,13 +113,6 @@ fn holds_ids(row: &Row, known: &HashSet<String>) -> bool {
 fn names_other_things(rows: &[Row], known: &HashSet<String>) -> bool {
     rows.iter().all(|row| row.cell(0) == Cell::Text && !known.contains(row.text(0)))
         && first_repeat(rows.iter().map(|row| row.text(0))).is_none()
-}
-
-/// A comment's cells. Between spaces, the `#` is a cell of its own.
-fn without_hash(row: &Row, separator: Option<u8>) -> Row {
-    let first = row.text(0).trim_start_matches('#');
-    let first = Some(first).filter(|rest| !rest.is_empty() || separator != Some(b' '));
-    Row::new(row.line, first.into_iter().chain(row.texts().skip(1)))
 }
 
 /// A title is a lone text or year above wider rows, or any short line of text above a header.

@@ -1,6 +1,5 @@
 //! The roles of the columns of a file whose objects are its columns.
 
-use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
@@ -53,8 +52,6 @@ pub(super) fn transpose(
         reading,
         log,
     )?;
-    log.notices
-        .extend(file.annotation_among(&objects, has_names).filter(|_| reading.kind.is_none()));
 
     let name = |(k, row): (usize, &Row)| {
         if has_names { row.text(first).to_owned() } else { (k + 1).to_string() }
@@ -115,27 +112,6 @@ impl File {
         Ok((first, is_for_names))
     }
 
-    /// A warning if the first of the objects is more likely to describe the rows: it stands before a
-    /// column of text, or is unlike the next two, with larger or steadily rising numbers that all differ.
-    fn annotation_among(&self, objects: &[usize], has_names: bool) -> Option<Notice> {
-        let (&[first, _, .., last], name) = (objects, self.name(objects[0])?) else { return None };
-        let numbers = |k: usize| Vec::from_iter(self.body(k).take(500).filter_map(Cell::number));
-        let (own, others) = (numbers(first), [numbers(objects[1]), numbers(last)].concat());
-        let are_distinct =
-            own.len() >= 3 && first_repeat(own.iter().map(|x| x.to_bits())).is_none();
-        let typical = others.iter().map(|x| x.abs()).sum::<f64>() / others.len() as f64;
-        let is_unlike = own.iter().all(|x| *x > 3.0 * typical)
-            || !has_names && own.is_sorted() && !numbers(last).is_sorted();
-        let precedes_text =
-            (first..last).any(|k| self.body(k).take(500).all(|cell| cell == Cell::Text));
-        (precedes_text || are_distinct && is_unlike).then(|| {
-            Notice::warning(format!("the column {name:?} is taken for an object, but looks like a description of the rows"))
-                .or(Setting::Drop.to(name))
-                .or(Setting::Ids.to(name).after("").then("if it names them"))
-                .or(Setting::Input.to("points").after("").then("to keep it"))
-        })
-    }
-
     /// Those of the columns that are objects. A taxonomy describes the features, and so do its
     /// empty ranks and QIIME 2's confidence in it.
     fn objects(
@@ -145,38 +121,33 @@ impl File {
         reading: &Reading,
         log: &mut Log,
     ) -> Result<Vec<usize>> {
-        let (mut objects, mut left_out, mut follows_text) = (Vec::new(), Vec::new(), false);
+        let mut objects = Vec::new();
+        let mut left_out = Vec::new();
+        let mut is_annotation = false;
         for (k, name) in columns.filter_map(|k| Some((k, self.first_filled(k)?))) {
-            let has_number = self.body(k).any(Cell::is_number);
-            follows_text = match has_number {
-                true => follows_text && name.eq_ignore_ascii_case("confidence"),
-                false => follows_text || self.body(k).any(|cell| cell == Cell::Text),
+            is_annotation = match self.body(k).any(Cell::is_number) {
+                true => is_annotation && name.eq_ignore_ascii_case("confidence"),
+                false => is_annotation || self.body(k).any(|cell| cell == Cell::Text),
             };
             let dropped = reading
                 .dropped
                 .iter()
-                .find(|own| self.header.is_some() && own.eq_ignore_ascii_case(name));
-            let names_a_row = || names.is_some_and(|k| self.column(k).any(|own| own == name));
+                .find(|other| self.header.is_some() && other.eq_ignore_ascii_case(name));
+            let names_a_row = || names.is_some_and(|k| self.column(k).any(|other| other == name));
             if dropped.is_some() && Cell::of(name).is_number() && names_a_row() {
-                let cause = format!(
+                let error = invalid_parameter!(
                     "both a row and a column are called {name:?}, so it is unclear which to drop"
                 );
-                return Err(invalid_parameter!("{cause}").or("rename one"));
+                return Err(error.or("rename one"));
             }
-            let is_id =
+            let holds_ids =
                 self.header.is_some() && (name.eq_ignore_ascii_case("id") || ends_in_id(name));
-            if dropped.is_none() && !follows_text && !is_id {
+            if dropped.is_some() || is_annotation || holds_ids {
+                log.acted.extend(dropped.cloned());
+                left_out.push(name.to_owned());
+            } else {
                 objects.push(k);
-                continue;
             }
-            if dropped.is_none() && has_number {
-                let warning = Notice::warning(format!(
-                    "the column {name:?} holds numbers, but is taken for no object"
-                ));
-                log.notices.push(warning.or("rename it if it is one").or(Setting::Drop.to(name)));
-            }
-            log.acted.extend(dropped.cloned());
-            left_out.push(name.to_owned());
         }
         log.not_used(&left_out);
         if objects.is_empty() {

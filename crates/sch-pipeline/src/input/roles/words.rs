@@ -2,16 +2,18 @@
 
 const ID_WORDS: [&str; 8] =
     ["id", "name", "sample", "sampleid", "samplename", "otuid", "featureid", "unnamed:0"];
-const ROW_WORDS: [&str; 21] = [
-    "otu", "asv", "taxon", "taxa", "taxonomy", "clade", "species", "genus", "family", "feature",
-    "gene", "variable", "site", "plot", "station", "subject", "patient", "sample", "index", "row",
-    "no.",
+/// Numbers under these words are ids. Under the next ones they may be counts, as of the species of a site.
+const OBJECT_WORDS: [&str; 10] =
+    ["site", "plot", "station", "subject", "patient", "sample", "index", "row", "no.", "otu"];
+const FEATURE_WORDS: [&str; 11] = [
+    "asv", "taxon", "taxa", "taxonomy", "clade", "species", "genus", "family", "feature", "gene",
+    "variable",
 ];
 const AXIS_WORDS: [&str; 9] =
     ["time", "date", "year", "month", "day", "hour", "wavelength", "wavenumber", "frequency"];
 
 /// In lower case, with no leading `#` and no spacing.
-pub(super) fn plain(name: &str) -> String {
+fn plain(name: &str) -> String {
     name.trim_start_matches('#').replace([' ', '-', '_'], "").to_lowercase()
 }
 
@@ -29,12 +31,25 @@ pub(super) fn ends_in_id(name: &str) -> bool {
     )
 }
 
-/// Whether a header such as `OTU`, `Sites` or `gene_name` says what the rows are.
+/// Whether a header such as `Sites` or `plot_id` says that its cells name the objects.
+pub(super) fn names_the_objects(name: &str) -> bool {
+    ends_in_id(name) || is_among(name, &OBJECT_WORDS)
+}
+
+/// Whether a header such as `Sites` or `gene_name` says what the rows are.
 pub(super) fn names_the_rows(name: &str) -> bool {
+    names_the_objects(name) || is_among(name, &FEATURE_WORDS)
+}
+
+/// Whether it is the header that programs give to the ids of OTUs and other features of a table of counts.
+pub(super) fn names_taxa(name: &str) -> bool {
+    is_among(name, &["otu", "asv"]) || plain(name) == "featureid"
+}
+
+fn is_among(name: &str, words: &[&str]) -> bool {
     let letters = plain(name);
-    let mut endings = ROW_WORDS.iter().filter_map(|word| letters.strip_prefix(word));
-    ends_in_id(name)
-        || endings.any(|end| ["", "s", "id", "name", "no", "no.", "number"].contains(&end))
+    let mut endings = words.iter().filter_map(|word| letters.strip_prefix(word));
+    endings.any(|end| ["", "s", "id", "name", "no", "no.", "number"].contains(&end))
 }
 
 /// Whether the rows are steps along something, such as time.

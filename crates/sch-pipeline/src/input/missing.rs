@@ -1,0 +1,108 @@
+//! Missing values, which every reader hands on as NaN.
+
+use sch_base::way_out::Setting;
+use sch_base::{Context, Error, Matrix, Result, invalid_data};
+
+use super::reading::Reading;
+use crate::dataset::{Dataset, Missing, Objects};
+
+/// Does what the user has said about missing values, and refuses any that are left.
+pub(super) fn settle(mut dataset: Dataset, reading: &Reading, cx: &Context) -> Result<Dataset> {
+    let levels = &dataset.description.levels;
+    let is_category = |column: usize| levels.get(column).is_some_and(Option::is_some);
+    let tables = match &mut dataset.objects {
+        Objects::Points(points) => std::slice::from_mut(points),
+        Objects::Series(all) | Objects::Sets(all) => all,
+        _ => &mut [],
+    };
+    match reading.missing {
+        Some(Missing::Zero) => {
+            tables.iter_mut().for_each(|table| fill_with_zeros(table, is_category))
+        }
+        Some(Missing::Interpolate) => tables.iter_mut().for_each(interpolate),
+        Some(Missing::Drop) => return without_incomplete(dataset, cx),
+        None => {}
+    }
+    // A measure for mixed tables skips gaps, and so does a search.
+    let gap = (0..dataset.objects.count()).find_map(|i| Some((i, first_gap(&dataset.objects, i)?)));
+    match (gap.filter(|_| !reading.takes_text && !reading.rows_are_times), &dataset.objects) {
+        (None, _) => Ok(dataset),
+        (Some((i, place)), Objects::Series(all) | Objects::Sets(all)) => {
+            let error = invalid_data!("point number {} is missing", place / all[i].columns() + 1)
+                .or("fill it in");
+            Err(dataset.description.explain(with_ways_out(error, &dataset.objects).at_object(i)))
+        }
+        (Some((i, feature)), objects) => {
+            let error = invalid_data!("the value is missing")
+                .or("fill it in")
+                .at_object(i)
+                .at_feature(feature);
+            Err(dataset.description.explain(with_ways_out(error, objects)))
+        }
+    }
+}
+
+fn with_ways_out(error: Error, objects: &Objects) -> Error {
+    let choice = if matches!(objects, Objects::Series(_)) { "interpolate" } else { "zero" };
+    error.or(Setting::Missing.to(choice)).or(Setting::Missing.to("drop").after(""))
+}
+
+/// The position of the first missing value among those of an object.
+fn first_gap(objects: &Objects, object: usize) -> Option<usize> {
+    let values = match objects {
+        Objects::Points(points) => points.row(object),
+        Objects::Series(all) | Objects::Sets(all) => all[object].as_slice(),
+        _ => &[],
+    };
+    values.iter().position(|value| value.is_nan())
+}
+
+fn fill_with_zeros(table: &mut Matrix, is_category: impl Fn(usize) -> bool) {
+    let columns = table.columns();
+    for (place, value) in table.as_mut_slice().iter_mut().enumerate() {
+        if value.is_nan() && !is_category(place % columns) {
+            *value = 0.0;
+        }
+    }
+}
+
+/// Fills each channel linearly in time. Before its first value and after its last, that value is held.
+fn interpolate(series: &mut Matrix) {
+    for channel in 0..series.columns() {
+        let known =
+            Vec::from_iter((0..series.rows()).filter(|&time| !series[(time, channel)].is_nan()));
+        for time in (0..series.rows())
+            .filter(|time| !known.is_empty() && known.binary_search(time).is_err())
+        {
+            let next = known.partition_point(|&other| other < time);
+            let before = known[next.saturating_sub(1)];
+            let after = known[next.min(known.len() - 1)];
+            let weight = if before == after {
+                0.0
+            } else {
+                (time - before) as f64 / (after - before) as f64
+            };
+            series[(time, channel)] =
+                (1.0 - weight) * series[(before, channel)] + weight * series[(after, channel)];
+        }
+    }
+}
+
+fn without_incomplete(dataset: Dataset, cx: &Context) -> Result<Dataset> {
+    let count = dataset.objects.count();
+    let complete = Vec::from_iter((0..count).filter(|&i| first_gap(&dataset.objects, i).is_none()));
+    if complete.len() == count {
+        return Ok(dataset);
+    }
+    if complete.is_empty() {
+        let error =
+            invalid_data!("every object has a missing value").or(Setting::Missing.to("zero"));
+        return Err(error
+            .or(Setting::Drop.after("leave out columns with"))
+            .within(&dataset.description.name));
+    }
+    let mut kept = dataset.select(&complete, cx)?;
+    kept.description.contents +=
+        &format!("; {} with a missing value left out", count - complete.len());
+    Ok(kept)
+}

@@ -1,0 +1,161 @@
+//! The rules that need the text of a table.
+
+use std::collections::HashSet;
+
+use sch_base::way_out::Setting;
+use sch_base::{Result, invalid_data};
+use sch_io::table::{Cell, first_repeat};
+
+use super::view::as_it_is;
+use crate::input::roles::{Frame, Role};
+
+/// The rows that are looked at.
+const SAMPLE: usize = 500;
+
+/// Refuses a table whose rows are taxa, pairs of objects, or the rows of a matrix with a wrong name.
+pub(in crate::input) fn require_rows_of_objects(frame: &Frame) -> Result<()> {
+    if lists_taxa(frame) {
+        let error =
+            invalid_data!("the rows are taxa or features, so the samples seem to be the columns");
+        return Err(error.or(Setting::Transpose.to("")).or(as_it_is()));
+    }
+    if let Some(name) = odd_name_of_a_matrix(frame) {
+        let error = invalid_data!(
+            "this looks like a matrix, but {name:?} does not name one row and one column"
+        );
+        return Err(error.or("correct that").or(as_it_is().after("give")));
+    }
+    if lists_pairs(frame) {
+        return Err(invalid_data!(
+            "this looks like a list of pairs with their distances or similarities"
+        )
+        .or(Setting::Format.to("pairs"))
+        .or(Setting::Input.to("graph").after("").then("for the shortest paths"))
+        .or(as_it_is()));
+    }
+    Ok(())
+}
+
+/// The header of the ids says so, or the rows have lineages.
+fn lists_taxa(frame: &Frame) -> bool {
+    let is_lineage = |text: &str| text.get(1..3) == Some("__") || text.matches(';').count() >= 3;
+    let holds_lineages = |&k: &usize| share_of_cells(frame, k, is_lineage) > 0.5;
+    let has_lineages = frame.with_role(&[Role::Ids, Role::Text]).iter().any(holds_lineages);
+    !frame.table.notation.transposed && (frame.heads_taxa() || has_lineages)
+}
+
+/// A name that only a row or only a column has, if three quarters of them are shared.
+fn odd_name_of_a_matrix(frame: &Frame) -> Option<String> {
+    let ids = frame.texts(frame.id_column().filter(|_| frame.table.notation.has_header)?);
+    let names = frame.names(frame.with_role(&[Role::Feature]));
+    let known: HashSet<&String> = names.iter().collect();
+    let shared = ids.iter().filter(|id| known.contains(id)).count();
+    if shared < 3 || 4 * shared < 3 * ids.len().max(names.len()) {
+        return None;
+    }
+    let odd = ids
+        .iter()
+        .find(|id| !known.contains(id))
+        .or_else(|| names.iter().find(|name| !ids.contains(name)));
+    Some(odd.map_or("a repeated header", String::as_str).to_owned())
+}
+
+/// The first two columns name the same things, and numbers follow. Numbers that stand for the things must
+/// cover every pair.
+fn lists_pairs(frame: &Frame) -> bool {
+    let table = &frame.table;
+    let columns = frame.with_role(&[Role::Text, Role::Feature, Role::Names]);
+    let [from, to, _, ..] = columns[..] else { return false };
+    let pairs = Vec::from_iter(table.texts(from).zip(table.texts(to)).take(SAMPLE));
+    let (firsts, seconds): (HashSet<_>, HashSet<_>) = pairs.iter().cloned().unzip();
+    let things = firsts.union(&seconds).count();
+    let shared = firsts.intersection(&seconds).count();
+    let is_complete = things >= 3 && 2 * pairs.len() >= things * (things - 1);
+    let are_unique = first_repeat(&pairs).is_none();
+    if frame.is_text(from) && frame.is_text(to) {
+        shared > 0 && (columns.len() == 3 || are_unique && (is_complete || pairs.len() == SAMPLE))
+    } else {
+        shared > 0
+            && columns.len() == 3
+            && are_unique
+            && is_complete
+            && things >= 4
+            && !frame.has_fractions(from)
+            && !frame.has_fractions(to)
+    }
+}
+
+/// Refuses a column of text that holds what was measured. It would be left out, or be a category.
+pub(in crate::input) fn require_no_lost_columns(
+    frame: &Frame,
+    labels: &str,
+    takes_text: bool,
+) -> Result<()> {
+    let features = frame.with_role(&[Role::Feature]);
+    for k in frame.with_role(&[Role::Text]) {
+        let column = &frame.table.columns()[k];
+        let name = column.name();
+        let is_among_features = features.first() < Some(&k) && Some(&k) < features.last();
+        let error = if column.is_numeric() {
+            continue;
+        } else if holds_scores(frame, k, is_among_features) {
+            invalid_data!("the column {name:?} mixes numbers and symbols")
+                .or("make its cells plain numbers")
+        } else if holds_quantities(frame, k) {
+            invalid_data!("the column {name:?} holds numbers with a unit").or("remove the unit")
+        } else if takes_text && share_of_cells(frame, k, is_date_or_time) > 0.5 {
+            invalid_data!(
+                "the column {name:?} holds dates or times, which would be categories with no order"
+            )
+            .or("write them as numbers, such as days from the start")
+        } else if column.is_logical() && !takes_text && labels != name {
+            invalid_data!(
+                "the column {name:?} holds TRUE and FALSE, which may be a feature or groups"
+            )
+            .or(Setting::Features.after("list it with the other features in"))
+        } else {
+            continue;
+        };
+        return Err(error
+            .or(Setting::Drop.to(name))
+            .or(Setting::Labels.to(name).after(""))
+            .or(as_it_is()));
+    }
+    Ok(())
+}
+
+/// As in Braun-Blanquet's `r`, `+`, `1`, `2`. Away from the features, a stray number is more likely a name.
+fn holds_scores(frame: &Frame, column: usize, is_among_features: bool) -> bool {
+    let numbers = frame.table.columns()[column].share_of_numbers();
+    let is_symbol = |text: &str| !text.contains(char::is_alphanumeric);
+    numbers >= 0.2
+        || is_among_features && (numbers > 0.0 || share_of_cells(frame, column, is_symbol) == 1.0)
+}
+
+/// As in `5 cm`, `9.5 cm`. If they mostly repeat, as `24h` and `48h` do, they name groups.
+fn holds_quantities(frame: &Frame, column: usize) -> bool {
+    let unit_of = |text: &str| {
+        let number = text.trim_end_matches(|c: char| !c.is_ascii_digit());
+        Cell::of(number).is_number().then(|| text[number.len()..].to_owned())
+    };
+    let unit = unit_of(&frame.table.text(0, column));
+    let distinct: HashSet<_> = frame.table.texts(column).take(SAMPLE).collect();
+    unit.is_some()
+        && 2 * distinct.len() > frame.table.rows().min(SAMPLE)
+        && share_of_cells(frame, column, |text| unit_of(text) == unit) > 0.9
+}
+
+/// As in `2023-05-01`, `1.5.23`, `01-May-2023` and `9:30`.
+fn is_date_or_time(text: &str) -> bool {
+    let is_number = |part: &str| part.parse::<u16>().is_ok();
+    let date = text.split(['T', ' ']).next().unwrap_or_default();
+    let is_date = matches!(Vec::from_iter(date.split(['-', '/', '.']))[..], [first, _, last] if is_number(first) && is_number(last));
+    is_date || text.contains(':') && text.split(':').all(is_number)
+}
+
+/// The share of the first filled cells that pass a test.
+fn share_of_cells(frame: &Frame, column: usize, test: impl Fn(&str) -> bool) -> f64 {
+    let filled =
+        Vec::from_iter(frame.table.texts(column).take(SAMPLE).filter(|text| !text.is_empty()));
+    filled.iter().filter(|text| test(text)).count() as f64 / filled.len() as f64
+}
