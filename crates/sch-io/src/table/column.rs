@@ -10,6 +10,8 @@ pub struct Column {
     /// The cells as they were written, one after another, and where each ends.
     pub(super) written: Option<(String, Vec<usize>)>,
     numbers: usize,
+    /// Numbers with formatting, such as `12%`.
+    formatted: usize,
     words: usize,
     /// How many of the words are `TRUE` or `FALSE`.
     truths: usize,
@@ -44,12 +46,13 @@ impl Column {
 
     /// Whether no cell is filled.
     pub fn is_empty(&self) -> bool {
-        self.numbers + self.words + self.missing == 0
+        self.numbers + self.formatted + self.words + self.missing == 0
     }
 
-    /// Whether it is filled, and has at least as many numbers as words.
+    /// Whether it is filled, and has at least as many numbers as words. Beside words alone, `<25` is a word too.
     pub fn is_numeric(&self) -> bool {
-        self.numbers >= self.words && !self.is_empty()
+        let formatted = if self.numbers > 0 { self.formatted } else { 0 };
+        self.numbers + formatted >= self.words && !self.is_empty()
     }
 
     /// The share of numbers among its numbers and words.
@@ -97,7 +100,7 @@ impl Column {
             }
             Cell::Empty => {}
             Cell::Missing | Cell::Invalid => self.missing += 1,
-            Cell::Formatted => self.numbers += 1,
+            Cell::Formatted => self.formatted += 1,
             Cell::Text => {
                 let value = truth_value(text);
                 self.words += 1;

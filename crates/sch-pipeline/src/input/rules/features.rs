@@ -149,8 +149,11 @@ impl<'a> Edges<'a> {
         let look_issued = are_equally_long
             && digits(column.least()) >= f64::from(fewest_digits)
             && !are_round
+            && self.columns.len() > 2
             && self.columns.iter().all(is_lower);
-        column.values.len() >= fewest_rows && (look_issued || rises(column.values.iter().copied()))
+        // If the last column rises too, the table is sorted by a measurement that the others follow.
+        let rises_alone = column.rises() && !self.columns.last().is_some_and(Profile::rises);
+        column.values.len() >= fewest_rows && (look_issued || rises_alone)
     }
 
     /// Whole numbers that repeat in an order which a measurement does not have.
@@ -241,6 +244,10 @@ impl Profile {
 
     fn holds_counts(&self) -> bool {
         self.is_whole && self.least() == 0.0
+    }
+
+    fn rises(&self) -> bool {
+        rises(self.values.iter().copied())
     }
 
     fn is_distinct(&self) -> bool {

@@ -62,12 +62,13 @@ fn sampled_columns(view: &View<'_>) -> Vec<Sample> {
     let rows = Vec::from_iter(steps.map(|step| (step * STRIDE % view.rows as u64) as usize));
     let sample = |name: String, cells: Vec<u64>, is_feature: bool, is_discrete: bool| {
         let distinct = if is_discrete { HashSet::<_>::from_iter(&cells).len() } else { rows.len() };
+        let most_levels = if is_feature { rows.len() / 2 } else { rows.len() - 1 };
         Sample {
             name,
             cells,
             distinct,
             is_feature,
-            may_be_key: (2..rows.len()).contains(&distinct),
+            may_be_key: (2..=most_levels).contains(&distinct),
         }
     };
     let is_unexplained =
@@ -93,8 +94,12 @@ fn identify_the_rows(object: &Sample, key: &Sample) -> bool {
     let rows = object.cells.len();
     let combinations = object.distinct * key.distinct;
     let repeats_by_chance = (rows * (rows - 1)) as f64 / (2 * combinations) as f64;
-    // Text beside a single column of numbers is a sign in itself.
-    let needed = if object.is_feature { 6.0 } else { 1.0 };
+    // Two columns of text beside so few numbers are a sign in themselves.
+    let needed = match (object.is_feature, key.is_feature) {
+        (false, false) => 1.0,
+        (true, true) => 6.0,
+        _ => 2.0,
+    };
     if repeats_by_chance < needed || 10 * combinations < 9 * rows {
         return false;
     }

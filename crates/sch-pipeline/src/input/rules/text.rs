@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data};
-use sch_io::table::{Cell, first_repeat};
+use sch_io::table::Cell;
 
 use super::view::as_it_is;
 use crate::input::roles::{Frame, Role};
@@ -71,18 +71,14 @@ fn lists_pairs(frame: &Frame) -> bool {
     let things = firsts.union(&seconds).count();
     let shared = firsts.intersection(&seconds).count();
     let is_complete = things >= 3 && 2 * pairs.len() >= things * (things - 1);
-    let are_unique = first_repeat(&pairs).is_none();
-    if frame.is_text(from) && frame.is_text(to) {
-        shared > 0 && (columns.len() == 3 || are_unique && (is_complete || pairs.len() == SAMPLE))
+    let are_unique = 10 * HashSet::<_>::from_iter(&pairs).len() >= 9 * pairs.len();
+    let has_their_form = if frame.is_text(from) && frame.is_text(to) {
+        columns.len() == 3 || is_complete || pairs.len() == SAMPLE
     } else {
-        shared > 0
-            && columns.len() == 3
-            && are_unique
-            && is_complete
-            && things >= 4
-            && !frame.has_fractions(from)
-            && !frame.has_fractions(to)
-    }
+        let are_whole = !frame.has_fractions(from) && !frame.has_fractions(to);
+        columns.len() == 3 && is_complete && things >= 4 && are_whole
+    };
+    shared > 0 && are_unique && has_their_form
 }
 
 /// Refuses a column of text that holds what was measured. It would be left out, or be a category.
