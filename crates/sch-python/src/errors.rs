@@ -72,8 +72,42 @@ pub fn spell_for_reading(setting: Setting, value: &str) -> Option<String> {
         (_, "") => with_value(keyword, value),
         (Setting::Header, _) => format!("header={}", if value == "yes" { "True" } else { "False" }),
         (Setting::Long, _) => format!("long={:?}", Vec::from_iter(value.split(','))),
+        (Setting::Drop | Setting::Features, _) if value.contains(',') => {
+            format!("{keyword}={:?}", Vec::from_iter(value.split(',')))
+        }
         _ => with_value(keyword, value),
     })
+}
+
+/// A setting for a frame with columns of text that is the argument `name`. Only `read` has options for it.
+pub fn spell_for_text(name: &str, setting: Setting, value: &str) -> Option<String> {
+    match (setting, value) {
+        (Setting::Input, "distances") => Some("measure=\"precomputed\"".to_owned()),
+        (Setting::Input, "squared" | "kernel") => Some(format!("measure=\"precomputed:{value}\"")),
+        // These are about the text of a file.
+        (Setting::Header | Setting::Encoding | Setting::Sheet, _) => None,
+        (Setting::Measure | Setting::Absent | Setting::Prepare, _) => spell(setting, value),
+        _ => Some(format!("schoenberg.read({name}, {})", spell_for_reading(setting, value)?)),
+    }
+}
+
+/// The same for a frame of numbers, whose bare array is taken at its word.
+pub fn spell_for_numbers(name: &str, setting: Setting, value: &str) -> Option<String> {
+    match (setting, value) {
+        (Setting::Input, "points") => Some(format!("{name}.to_numpy()")),
+        _ => spell_for_text(name, setting, value),
+    }
+}
+
+/// A setting for the frames of a list, each of which is one series or set.
+pub fn spell_for_member(setting: Setting, value: &str) -> Option<String> {
+    match (setting, value) {
+        (Setting::Input, "points") => Some("to_numpy() of each frame".to_owned()),
+        (Setting::Drop, _) => Some(format!("drop({}) of each frame", with_value("columns", value))),
+        (Setting::Ids, "none") => None,
+        (Setting::Ids, _) => Some(format!("set_index({value:?}) of each frame")),
+        _ => None,
+    }
 }
 
 pub fn warnings(notices: &[Notice]) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Finding neighbours, and the matches of a pattern.
 
 use pyo3::prelude::*;
-use sch_base::Matrix;
+use sch_base::{Matrix, invalid_data};
 use sch_pipeline::analyses::nearest::{NearestOutcome, NearestRequest};
 use sch_pipeline::analyses::search::SearchRequest;
 
@@ -12,7 +12,7 @@ use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
 use crate::steps::Steps;
 
-/// The distances to the neighbours, and their positions in the stock. A query that is left out has NaN.
+/// The distances to the neighbours, and their positions in the stock.
 #[pyfunction]
 pub fn nearest(
     py: Python<'_>,
@@ -29,13 +29,17 @@ pub fn nearest(
         let (down, across) = (Asked::of(queries.as_ref().unwrap_or(&stock)), Asked::of(&stock));
         let NearestOutcome { provenance, queries, neighbours, distances } =
             request.run(stock, queries, cx)?;
+        if let Some(id) = down.first_left_out(&queries.ids) {
+            return Err(invalid_data!("object {id:?} has too few counts to be rarefied")
+                .or("lower the depth")
+                .or("leave such objects out first with schoenberg.prepare")
+                .within(&queries.name));
+        }
         let places = across.positions(&provenance.description.ids);
         let positions = Matrix::from_fn(distances.rows(), count, |i, rank| {
             places[neighbours.of(i)[rank]] as f64
         });
-        let [distances, positions] =
-            [distances, positions].map(|own| down.rows(own, &queries.ids).into());
-        Ok(((distances, positions), warnings(&provenance.notices)))
+        Ok(((distances.into(), positions.into()), warnings(&provenance.notices)))
     })
 }
 

@@ -38,6 +38,12 @@ impl Asked {
         }
     }
 
+    /// The id of the first object that is not among those `kept`.
+    pub fn first_left_out(&self, kept: &[String]) -> Option<&String> {
+        let kept = HashSet::<_>::from_iter(kept);
+        self.0.iter().find(|id| !kept.contains(id))
+    }
+
     /// The position among these of each of the objects that were kept.
     pub fn positions(&self, kept: &[String]) -> Vec<usize> {
         let kept = HashSet::<_>::from_iter(kept);

@@ -10,6 +10,8 @@ mod designs;
 mod errors;
 mod finding;
 mod fitting;
+mod frames;
+mod joins;
 mod kept;
 mod learning;
 mod loan;
@@ -33,6 +35,8 @@ mod _native {
         designs::{permanova, relate},
         finding::{nearest, search},
         fitting::fit_map,
+        frames::{judge, read_argument},
+        joins::{join, match_names},
         learning::{fit_classifier, fit_regressor},
         mappings::{barycentre, gradients, mapping},
         matrices::{fit_measure, pairwise},

@@ -11,7 +11,8 @@ use sch_io::source::Origin;
 use sch_io::write::PendingFile;
 use sch_pipeline::analyses::ordination::Ordination;
 use sch_pipeline::dataset::{InputKind, Labels};
-use sch_pipeline::model::{self, ClassType, Learned};
+use sch_pipeline::measures::Measure;
+use sch_pipeline::model::{self, ClassType, Layout, Learned};
 
 use crate::arrays::{Lent, Returned};
 use crate::clusters::Clusters;
@@ -20,11 +21,12 @@ use crate::kept::Asked;
 use crate::objects::Given;
 use crate::reading::Contents;
 use crate::run::{Budget, Warned, run};
-use crate::steps::kind;
+use crate::steps::{chosen, kind};
 
 /// The kinds of NumPy's types of label, other than text.
 pub const CLASS_TYPES: [(&str, ClassType); 3] =
     [("i", ClassType::Integer), ("f", ClassType::Real), ("b", ClassType::Boolean)];
+const LAYOUTS: [(&str, Layout); 2] = [("aeon", Layout::Aeon), ("tslearn", Layout::Tslearn)];
 const NAME: &str = "the model";
 
 #[pyclass(frozen, module = "schoenberg._native")]
@@ -38,7 +40,7 @@ struct Settings {
     features: Option<Vec<String>>,
     prepare: Vec<String>,
     measure: Option<String>,
-    takes_text: bool,
+    layout: Option<&'static str>,
     geometry: Option<String>,
     repair: Option<String>,
     transformation: String,
@@ -105,10 +107,12 @@ impl Model {
         Ok((PyBytes::new(py, &contents),))
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+    fn save(&self, py: Python<'_>, path: PathBuf, layout: Option<String>) -> PyResult<()> {
         let model = Arc::clone(&self.0);
         run(py, &Budget::default(), move |cx| {
-            let file = PendingFile::write(&path, |out| (*model).clone().write(out))?;
+            let mut model = (*model).clone();
+            model.layout = layout.map(|name| chosen("layout", &name, &LAYOUTS)).transpose()?;
+            let file = PendingFile::write(&path, |out| model.write(out))?;
             cx.checkpoint().and_then(|()| PendingFile::commit_all(vec![file]))
         })
     }
@@ -130,9 +134,10 @@ impl Model {
 
     fn settings(&self) -> PyResult<Settings> {
         let (model, (numbers, objects, width)) = (&self.0, self.0.input());
+        let layout = LAYOUTS.iter().find(|(_, layout)| Some(*layout) == model.layout);
         Ok(Settings {
             prepare: model.recipe.steps.specs(),
-            takes_text: model.recipe.takes_text(),
+            layout: layout.map(|(name, _)| *name),
             kind: kind(numbers, objects),
             width,
             features: model.description.features.clone(),
@@ -153,6 +158,13 @@ impl Model {
                 .map_or("auto".to_owned(), |count| format!("landmark:{count}")),
             seed: model.recipe.seed,
         })
+    }
+
+    /// The costs between bins, and the text of the scoring matrix, that its measure holds.
+    fn arrays(&self) -> (Option<Returned>, Option<&str>) {
+        let measure = self.0.recipe.measure.as_ref();
+        let ground = measure.and_then(Measure::ground).cloned();
+        (ground.map(Returned::from), measure.and_then(Measure::scoring))
     }
 
     fn axes(&self) -> Option<Axes> {

@@ -12,10 +12,11 @@ use crate::arrays::{Compressed, Lent};
 /// What `_objects.py` has made of an argument.
 #[derive(Clone, FromPyObject)]
 pub struct Given {
-    name: String,
+    pub name: String,
     kind: String,
     values: Held,
     ids: Vec<String>,
+    is_numbered: bool,
     first: usize,
     features: Option<Vec<String>>,
     labels: Option<Vec<String>>,
@@ -110,6 +111,7 @@ impl Given {
         // They describe the objects as they were read, and say nothing of any others.
         about.columns_at_hand.retain(|column| column.of_each.len() == given);
         about.holds_reads = self.holds_reads;
+        about.is_numbered = self.is_numbered;
         let labels = about.labels.as_ref().map_or(given, |labels| labels.values.len());
         let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
             match objects.count() {

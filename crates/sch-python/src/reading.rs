@@ -1,16 +1,18 @@
 //! Reading a file or a data frame as the command does.
 
 use pyo3::prelude::*;
+use sch_base::way_out::Spelling;
 use sch_base::{Context, Result};
 use sch_io::formats::Format;
-use sch_io::table::{Cells, Decimal, Row};
+use sch_io::table::Decimal;
 use sch_pipeline::analyses::matrix;
 use sch_pipeline::dataset::{Column, Dataset, InputKind, Objects};
-use sch_pipeline::input::{self, Reading, load, load_cells};
+use sch_pipeline::input::{self, Join, Missing, Reading, Repeats, load};
 use sch_pipeline::measures::Measure;
 
 use crate::arrays::{Compressed, Returned};
 use crate::errors::{exception_in, spell_for_reading, warnings};
+use crate::frames::Frame;
 use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
 use crate::steps::{Steps, chosen, kind};
@@ -22,6 +24,7 @@ pub struct ReadOptions {
     measure: Option<String>,
     input: Option<String>,
     format: Option<String>,
+    encoding: Option<String>,
     sheet: Option<String>,
     header: Option<bool>,
     decimal: Option<String>,
@@ -30,50 +33,60 @@ pub struct ReadOptions {
     labels: Option<String>,
     group: Option<String>,
     long: Vec<String>,
+    repeats: Option<String>,
+    missing: Option<String>,
     features: Vec<String>,
     drop: Vec<String>,
     tests: Vec<String>,
     metadata: Option<String>,
     metadata_sheet: Option<String>,
+    join: Option<String>,
 }
 
 impl ReadOptions {
     fn into_reading(self) -> Result<Reading> {
-        let Self {
-            sheet,
-            header,
-            transpose,
-            ids,
-            labels,
-            group,
-            long,
-            metadata,
-            metadata_sheet,
-            ..
-        } = self;
         let marks = [("point", Decimal::Point), ("comma", Decimal::Comma)];
-        let measure = self.measure.map(|spec| spec.parse::<Measure>()).transpose()?;
         Ok(Reading {
-            expected: measure.as_ref().map(Measure::expected).unwrap_or_default(),
-            takes_text: measure.as_ref().is_some_and(Measure::takes_text),
-            kind: self.input.map(|name| chosen("input", &name, InputKind::NAMED)).transpose()?,
-            format: self.format.map(|name| chosen("format", &name, Format::NAMED)).transpose()?,
-            decimal: self.decimal.map(|name| chosen("decimal", &name, &marks)).transpose()?,
-            tests: self.tests.iter().map(|test| test.parse()).collect::<Result<_>>()?,
+            kind: optional_choice("input", self.input, InputKind::NAMED)?,
+            format: optional_choice("format", self.format, Format::NAMED)?,
+            encoding: self.encoding,
+            sheet: self.sheet,
+            header: self.header,
+            decimal: optional_choice("decimal", self.decimal, &marks)?,
+            transpose: self.transpose,
+            ids: self.ids,
+            labels: self.labels,
+            group: self.group,
+            long: self.long,
+            repeats: optional_choice("repeats", self.repeats, Repeats::NAMED)?,
+            missing: optional_choice("missing", self.missing, Missing::NAMED)?,
             picked: self.features,
             dropped: self.drop,
-            sheet,
-            header,
-            transpose,
-            ids,
-            labels,
-            group,
-            long,
-            metadata,
-            metadata_sheet,
-            ..Reading::default()
+            tests: self.tests.iter().map(|test| test.parse()).collect::<Result<_>>()?,
+            metadata: self.metadata,
+            metadata_sheet: self.metadata_sheet,
+            join: optional_choice("join", self.join, Join::NAMED)?.unwrap_or_default(),
+            ..reading_for(self.measure.as_deref())?
         })
     }
+}
+
+fn optional_choice<T: Copy>(
+    argument: &str,
+    name: Option<String>,
+    choices: &[(&str, T)],
+) -> Result<Option<T>> {
+    name.map(|name| chosen(argument, &name, choices)).transpose()
+}
+
+/// What a measure says about how to read its objects.
+pub fn reading_for(measure: Option<&str>) -> Result<Reading> {
+    let measure = measure.map(str::parse::<Measure>).transpose()?;
+    Ok(Reading {
+        expected: measure.as_ref().map(Measure::expected).unwrap_or_default(),
+        takes_text: measure.as_ref().is_some_and(Measure::takes_text),
+        ..Reading::default()
+    })
 }
 
 /// The fields are those of `Dataset` in `_dataset.py`.
@@ -90,6 +103,7 @@ pub struct Read {
     taxonomy: Option<Vec<String>>,
     _columns_at_hand: Vec<(String, Vec<usize>, bool)>,
     _holds_reads: bool,
+    _is_numbered: bool,
 }
 
 #[derive(IntoPyObject)]
@@ -124,6 +138,17 @@ impl Contents {
 }
 
 impl Read {
+    /// The result of reading, with its notices in words.
+    pub fn with_warnings(
+        dataset: Dataset,
+        spelling: Spelling<'_>,
+        cx: &Context,
+    ) -> Result<(Self, Vec<String>)> {
+        let notices = &dataset.description.notices;
+        let warnings = notices.iter().map(|notice| notice.worded(spelling)).collect();
+        Ok((Self::of(dataset, cx)?, warnings))
+    }
+
     fn of(Dataset { description: about, objects }: Dataset, cx: &Context) -> Result<Self> {
         let kind = kind(about.kind, objects.expected());
         let values = Contents::of(objects, about.kind, cx)?;
@@ -145,6 +170,7 @@ impl Read {
                 .map(|column| (column.name, column.of_each, column.is_numeric))
                 .collect(),
             _holds_reads: about.holds_reads,
+            _is_numbered: about.is_numbered,
         })
     }
 }
@@ -182,37 +208,22 @@ pub fn prepare(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) -> 
     })
 }
 
-/// Reads the file of this name or, if they are given, the rows of a frame, whose first is its header.
+/// Reads the frame if there is one, and else the file of this name.
 #[pyfunction]
 pub fn read(
     py: Python<'_>,
     name: String,
-    rows: Option<Vec<Vec<String>>>,
+    frame: Option<Frame>,
     options: ReadOptions,
     budget: Budget,
 ) -> Warned<Read> {
     let read = move |cx: &Context| {
         let reading = options.into_reading()?;
-        let dataset = match rows {
+        let dataset = match frame {
+            Some(frame) => frame.load(&name, &reading, cx)?,
             None => load(&name, &reading, cx)?,
-            Some(rows) => {
-                let rows = rows.into_iter().zip(1..).map(|(cells, line)| {
-                    let mut row = Row::new(line, cells);
-                    // A frame has no comments, so a leading # is part of the text.
-                    row.starts_quoted = true;
-                    row
-                });
-                load_cells(
-                    &name,
-                    Cells::new(Box::new(("data frame".to_owned(), rows)), None, cx)?,
-                    &reading,
-                    cx,
-                )?
-            }
         };
-        let warnings =
-            dataset.description.notices.iter().map(|own| own.worded(&spell_for_reading)).collect();
-        Ok((Read::of(dataset, cx)?, warnings))
+        Read::with_warnings(dataset, &spell_for_reading, cx)
     };
     run(py, &budget, move |cx| Ok(read(cx)))?
         .map_err(|error| exception_in(&error, &spell_for_reading))

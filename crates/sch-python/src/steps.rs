@@ -68,11 +68,13 @@ pub fn measures() -> Vec<String> {
     names_by_kind()
 }
 
-/// The kind of object that a measure compares, and whether it takes columns of text.
+/// The kind of object that a measure compares, whether it takes columns of text, and whether it takes
+/// sets of points as well as histograms.
 #[pyfunction]
-pub fn compared_by(measure: &str) -> PyResult<(&'static str, bool)> {
+pub fn compared_by(measure: &str) -> PyResult<(&'static str, bool, bool)> {
     let measure: Measure = measure.parse().map_err(exception)?;
-    Ok((kind(InputKind::Points, measure.expected()), measure.takes_text()))
+    let kind = kind(InputKind::Points, measure.expected());
+    Ok((kind, measure.takes_text(), measure.takes_clouds()))
 }
 
 /// The `Kind` of `_types.py`.

@@ -12,7 +12,10 @@ use super::objects::{Dataset, Objects};
 
 /// The position among `names` of each wanted one: in its own case, or else in any where that is
 /// unambiguous on both sides.
-pub(crate) fn match_names(names: &[String], wanted: &[String]) -> Result<Vec<Option<usize>>> {
+///
+/// # Errors
+/// If a name occurs twice among `names`.
+pub fn match_names(names: &[String], wanted: &[String]) -> Result<Vec<Option<usize>>> {
     if let Some((_, again)) = first_repeat(names) {
         return Err(invalid_data!("two columns are called {:?}", names[again]).or("rename one"));
     }

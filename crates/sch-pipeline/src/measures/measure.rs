@@ -185,6 +185,30 @@ impl Measure {
         Ok(self)
     }
 
+    /// The costs between bins that it has read or was given.
+    pub fn ground(&self) -> Option<&Matrix> {
+        match self.state.get("ground") {
+            Some(Part::Matrix(costs)) => Some(costs),
+            _ => None,
+        }
+    }
+
+    /// The text of the scoring matrix that it has read or was given.
+    pub fn scoring(&self) -> Option<&str> {
+        match self.state.get("matrix") {
+            Some(Part::Text(text)) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a transport whose ground, if it names one, suits sets of points.
+    pub fn takes_clouds(&self) -> bool {
+        let has_ground_of_points = self.arguments.written("ground").is_none()
+            || matches!(self.arguments.word("ground"), Some("euclidean" | "squared"));
+        has_ground_of_points
+            && self.descriptor.parameters.iter().any(|parameter| parameter.key == MASSES.key)
+    }
+
     /// Whether it is a transport that was fitted to sets of points.
     pub fn is_on_clouds(&self) -> bool {
         self.state.contains_key(CLOUDS)

@@ -36,6 +36,8 @@ pub struct Model {
     pub learned: Learned,
     /// What the names of the classes stand for, if the front end had more than text.
     pub class_type: Option<ClassType>,
+    /// The axes of the arrays that it was fitted on, if the front end was told them.
+    pub layout: Option<Layout>,
     /// The vectors of the fitted objects, from the fit or from the first prediction.
     pub(super) embedded: OnceLock<Embedded>,
 }
@@ -50,6 +52,16 @@ pub enum ClassType {
     Real,
     /// `True` and `False`.
     Boolean,
+}
+
+/// The order of the axes in an array of series or sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layout {
+    /// Object × channel × time.
+    Aeon,
+    /// Object × time × channel.
+    Tslearn,
 }
 
 /// What a [`Model`] does with the distances.
@@ -139,6 +151,7 @@ impl Model {
                 .and_then(|(repair, result)| Some((*repair, result.parameter()?))),
             learned,
             class_type: None,
+            layout: None,
             embedded: space.base.embedded().map_or_else(OnceLock::new, OnceLock::from),
         })
     }

@@ -6,6 +6,6 @@ mod migration;
 mod reference;
 mod wire;
 
-pub use fitted::{ClassType, Learned, Model, Prediction};
+pub use fitted::{ClassType, Layout, Learned, Model, Prediction};
 pub(crate) use reference::Reference;
 pub use reference::Wanted;

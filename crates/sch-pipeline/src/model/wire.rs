@@ -12,7 +12,7 @@ use sch_io::table::first_repeat;
 use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
-use super::fitted::{ClassType, Learned, Model};
+use super::fitted::{ClassType, Layout, Learned, Model};
 use super::reference::{Kept, KeptKernel};
 use crate::dataset::{Description, Labels, Objects};
 use crate::measures::{Measure, Part};
@@ -43,6 +43,8 @@ pub(super) struct File {
     pub analysis: AnalysisWire,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     class_type: Option<ClassType>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    layout: Option<Layout>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     windows: Option<Box<WindowScales>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -110,7 +112,7 @@ pub(super) enum AnalysisWire {
 impl File {
     /// The scales and covariances of rows are left out, as they follow from the objects.
     pub fn of(model: Model) -> Result<Self> {
-        let Model { description, kept, recipe, repair, learned, class_type, .. } = model;
+        let Model { description, kept, recipe, repair, learned, class_type, layout, .. } = model;
         let part = |key: &str| recipe.measure.as_ref()?.state.get(key).cloned();
         let scoring = if let Some(Part::Text(text)) = part("matrix") { Some(text) } else { None };
         let ground =
@@ -175,6 +177,7 @@ impl File {
             geometry: recipe.geometry,
             repair,
             class_type,
+            layout,
             analysis: match learned {
                 Learned::Map(map) => AnalysisWire::Map(map),
                 Learned::Classifier(fitted, classes) => {
@@ -325,6 +328,7 @@ impl File {
             repair: self.repair,
             learned,
             class_type: self.class_type,
+            layout: self.layout,
             embedded: OnceLock::new(),
         })
     }

@@ -5,31 +5,41 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from ._frames import is_frame
+from . import _frames
 from ._types import Floats
+
+MISSING_INTEGER = -(2**31)
+"""What R stores for a missing integer, and what rpy2 and HDF5 files pass on."""
 
 
 def floats(data: Any, name: str, *, ensure_2d: bool = True, allow_nd: bool = False) -> Floats:
-    """The array itself, if it is `float64` in C order. Masked entries become NaN."""
+    """The array itself, if it is `float64` in C order. Masked and missing entries become NaN."""
+    if type(data) is not np.ndarray and _frames.is_frame(data):
+        data = data.infer_objects() if _frames.is_pandas(data) else data
+        if (column := _frames.column_of_no_numbers(data)) is not None:
+            raise TypeError(f"{name}: the column {column!r} does not hold numbers; drop it")
+        table = _checked(data if _frames.is_pandas(data) else np.asarray(data), name, True, False)
+        return _without_missing_integers(table)
     if isinstance(data, np.ma.MaskedArray):
         data = np.where(data.mask, np.nan, data)
-    elif not is_frame(data):
-        data = np.asarray(data)
-    if isinstance(data, np.ndarray):
-        kind, axes = data.dtype.kind, data.ndim
-        if kind in "mMSUV":
-            raise TypeError(f"{name} has the dtype {data.dtype}; give numbers")
-        is_allowed = axes == 2 or (allow_nd if axes > 2 else axes == 1 and not ensure_2d)
-        # check_array would find no fault, and takes longer than comparing a few objects.
-        if kind in "biuf" and is_allowed and data.size:
-            return np.asarray(data, np.float64, "C")
-    checked = check_array(
-        data,
-        dtype=np.float64,
-        order="C",
-        ensure_all_finite=False,
-        ensure_2d=ensure_2d,
-        allow_nd=allow_nd,
-        input_name=name,
-    )
-    return np.asarray(checked)
+    array = np.asarray(data)
+    kind = array.dtype.kind
+    if kind in "mMSUV":
+        raise TypeError(f"{name} has the dtype {array.dtype}; give numbers")
+    has_allowed_axes = array.ndim >= (2 if ensure_2d else 1) and (allow_nd or array.ndim <= 2)
+    if kind not in "biuf" or not has_allowed_axes or not array.size:
+        return _checked(array, name, ensure_2d, allow_nd)
+    # check_array would find no fault, and takes longer than comparing a few objects.
+    numbers = np.asarray(array, np.float64, "C")
+    is_from_r = kind == "i" and array.itemsize == 4
+    return _without_missing_integers(numbers) if is_from_r else numbers
+
+
+def _checked(data: Any, name: str, ensure_2d: bool, allow_nd: bool) -> Floats:
+    options = {"ensure_2d": ensure_2d, "allow_nd": allow_nd, "ensure_all_finite": False}
+    return np.asarray(check_array(data, dtype=np.float64, order="C", input_name=name, **options))
+
+
+def _without_missing_integers(numbers: Floats) -> Floats:
+    is_missing = numbers == MISSING_INTEGER
+    return np.where(is_missing, np.nan, numbers) if is_missing.any() else numbers

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _labels, _native
+from . import _joins, _labels, _native
 from ._clouds import Cloud
 from ._docs import documented
 from ._input import objects_of
@@ -55,6 +55,7 @@ def barycentre(
     {objects}
     groups : array-like, optional
         Each object's group. An object with None or NaN is in none.
+        {joined}
     {prepare}
     {steps}
     {layout}
@@ -69,12 +70,14 @@ def barycentre(
     [array([0., 3., 0., 0.])]
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
-    objects, label_of = _labels.with_groups(objects_of(X, "X", steps.reading(layout)), groups, X)
-    found = warned(_native.barycentre(objects, steps, budget_of(n_jobs, max_memory, max_work)))
+    budget = budget_of(n_jobs, max_memory, max_work)
+    objects = objects_of(X, "X", steps.reading(layout, budget))
+    objects, label_of = _joins.with_groups(objects, groups)
+    found = warned(_native.barycentre(objects, steps, budget))
     medoids = found["medoids"]
     return Barycentres(
-        [label_of.get(name, name) for name in found["groups"]],
-        shaped_like(found["barycentres"], objects, layout),
+        [label_of.get(_labels.composed(name), name) for name in found["groups"]],
+        shaped_like(found["barycentres"], objects, objects.layout),
         found["objectives"],
         None if medoids is None else np.array(medoids, dtype=np.int64),
     )

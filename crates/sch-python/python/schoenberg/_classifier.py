@@ -6,19 +6,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
-from . import _labels, _native
+from . import _joins, _labels, _native
 from ._docs import documented
 from ._estimator import masses_of, read_model
-from ._frames import rows_of
-from ._input import objects_of
 from ._learning import SupervisedEstimator
+from ._objects import Objects
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
+
+_PARSERS: dict[str | None, Any] = {"i": int, "f": float, "b": "True".__eq__}
 
 
 @documented
@@ -127,29 +129,31 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         ----------
         {objects}
         y : array-like
-            The label of each object, in the order of X.
+            The label of each object.
+            {joined}
         {sample_weight}
         {units}
         """
         steps = self._steps()
-        objects, labels = objects_of(X, "X", steps.reading(self.layout)), _checked(y)
-        objects, classes = _labels.with_labels(objects, labels), np.unique(labels)
-        _labels.warn_of_index(y, "y", objects.rows)
+        objects = self._fitted_objects(X, steps)
+        labels = _spelled_alike(_checked(_joins.for_objects(y, "y", objects)))
+        objects = _labels.with_labels(objects, labels)
+        classes = np.unique(labels)
         if len(classes) < 2:
             raise ValueError("y has only one class, so there is nothing to tell apart")
         weights = masses_of(sample_weight, "sample_weight", objects)
         if weights is not None and len(np.unique(labels[weights != 0])) == 1:
             raise ValueError("only one class has any weight, so there is nothing to tell apart")
         objects, options = self._options(objects, weights, groups, self.probabilities)
+        # The model file keeps NumPy's kind of the classes.
+        class_type = np.array(classes.tolist()).dtype.kind.replace("u", "i")
         model, assessment = warned(
-            _native.fit_classifier(
-                objects, steps, options, _labels.type_of(classes), self._budget()
-            )
+            _native.fit_classifier(objects, steps, options, class_type, self._budget())
         )
         self._keep_fit(model, assessment)
         # Rarefying, or weights of 0, may have left a whole class out, and "NA" is none.
-        names = model.classes()["names"]
-        kept = [_labels.text_of(own) in names for own in classes.tolist()]
+        names = set(map(_labels.composed, model.classes()["names"]))
+        kept = [_labels.composed(text) in names for text in _labels.texts_of(classes.tolist())]
         return self._with_classes(classes[kept])
 
     def decision_function(self, X: Data) -> Floats:
@@ -160,14 +164,12 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         vote, plus any shift from calibration. If the distances were precomputed, X has a row for
         each new object, and a column for each fitted one.
         """
-        scores = self._scores(X)[:, self._columns]
+        scores = self._scores(self._new_objects(X))[:, self._columns]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Data) -> NDArray[Any]:
         """Give each object the class with the highest score."""
-        # A tie goes to the first class in the model's own order, as it does in the command.
-        best = self._scores(X).argmax(axis=1)
-        return np.asarray(self.classes_[np.argsort(self._columns)[best]])
+        return self._classes_of(self._new_objects(X))
 
     @available_if(lambda self: self.probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Data) -> Floats:
@@ -176,7 +178,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         They are calibrated by leave-one-out, and on noise are the classes' shares. The likeliest
         class is the predicted one.
         """
-        scores = self._scores(X)
+        scores = self._scores(self._new_objects(X))
         probabilities = self._fitted_model().probabilities(np.ascontiguousarray(scores))
         if probabilities is None:
             raise ValueError(
@@ -187,18 +189,19 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
 
     def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the objects whose predicted class is their label, among those with one."""
-        labels, rows = _checked(y), rows_of(X)
-        _labels.warn_of_index(y, "y", rows)
-        _labels.warn_of_index(sample_weight, "sample_weight", rows)
-        texts = labels.tolist()
-        if not all(isinstance(text, str) for text in texts):
-            return float(super().score(X, labels, sample_weight))
-        names = np.array(self._fitted_model().as_classes(texts))
-        weights = np.ones(len(names)) if sample_weight is None else np.asarray(sample_weight)
-        check_consistent_length(names, weights)
-        if (names == "").all():
+        objects = self._new_objects(X)
+        labels = _checked(_joins.for_objects(y, "y", objects))
+        weights = masses_of(sample_weight, "sample_weight", objects)
+        predicted = self._classes_of(objects)
+        if not all(isinstance(label, str) for label in labels.tolist()):
+            return float(accuracy_score(labels, predicted, sample_weight=weights))
+        check_consistent_length(labels, predicted)
+        names = self._fitted_model().as_classes(labels.tolist())
+        if not any(names):
             raise ValueError("every label of y is missing, so there is nothing to score")
-        return float(super().score(X, names, np.where(names == "", 0, weights)))
+        counts = np.where(np.array(names) == "", 0, 1 if weights is None else weights)
+        sides = ([*map(_labels.composed, side)] for side in (names, predicted.tolist()))
+        return float(accuracy_score(*sides, sample_weight=counts))
 
     @classmethod
     def load(
@@ -211,26 +214,32 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
     ) -> Self:
         """Read a file of ``save`` or of ``sch classify --save``, whose labels are strings.
 
-        The file holds no ``layout`` or ``absent``, so give those of the new objects.
+        ``layout`` is by default that of the fit. The file holds no ``absent``.
         """
         model, parameters = read_model(path, "classifier", layout, absent, max_memory)
         classes = model.classes()
         settings = model.settings()
         loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
         loaded._keep_fit(model, None)
-        labels = _labels.classes_of(classes["names"], classes["class_type"])
+        parse = _PARSERS.get(classes["class_type"], str)
+        labels = np.array([parse(name) for name in classes["names"]])
         return loaded._with_classes(np.sort(labels))
 
     def _with_classes(self, classes: NDArray[Any]) -> Self:
         found = self._fitted_model().classes()
         self.classes_ = classes
-        self._columns = [found["names"].index(_labels.text_of(label)) for label in classes.tolist()]
+        self._columns = [_position(label, found["names"]) for label in classes.tolist()]
         self.leave_one_out_score_ = found["leave_one_out"]
         return self
 
-    def _scores(self, X: Data) -> Floats:
+    def _classes_of(self, objects: Objects) -> NDArray[Any]:
+        # A tie goes to the first class in the model's own order, as it does in the command.
+        best = self._scores(objects).argmax(axis=1)
+        return np.asarray(self.classes_[np.argsort(self._columns)[best]])
+
+    def _scores(self, objects: Objects) -> Floats:
         """In the model's order of the classes."""
-        scores = self._apply(X)
+        scores = self._apply(objects)
         if np.isnan(scores).any():
             first = int(np.isnan(scores).any(axis=1).argmax())
             raise ValueError(f"object {first} has too few counts to be rarefied; leave it out")
@@ -243,7 +252,7 @@ def _checked(y: ArrayLike | None) -> NDArray[Any]:
     given = list(y) if isinstance(y, Iterator) else y
     labels: NDArray[Any] = column_or_1d(given, warn=True)
     # That conversion drops a mask, and turns NaN among strings into "nan".
-    texts = [_labels.text_of(label) for label in _labels.array_of(given).tolist()]
+    texts = _labels.texts_of(given)
     if "" in texts:
         raise ValueError(
             f"y has NaN, None, or a masked or empty label at position {texts.index('')}; "
@@ -251,3 +260,18 @@ def _checked(y: ArrayLike | None) -> NDArray[Any]:
         )
     check_classification_targets(check_array(labels, ensure_2d=False, dtype=None, input_name="y"))
     return labels
+
+
+def _spelled_alike(labels: NDArray[Any]) -> NDArray[Any]:
+    """Texts that print alike all get the spelling of the first, and so are one class."""
+    if not all(isinstance(label, str) for label in labels.tolist()):
+        return labels
+    return np.array(_labels.class_names(labels), dtype=labels.dtype)
+
+
+def _position(label: Any, names: list[str]) -> int:
+    """That of a label's class among a model's, whose names may be composed otherwise."""
+    text = _labels.text_of(label)
+    if text in names:
+        return names.index(text)
+    return [_labels.composed(name) for name in names].index(_labels.composed(text))

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import floats
-from ._objects import Objects
+from ._frames import rows_of
+from ._joins import aligned
+from ._objects import Objects, object_name
 from ._types import Floats
 
 
@@ -36,20 +38,22 @@ class Cloud:
     weights: ArrayLike
 
 
-def is_of_clouds(measure: str | None) -> bool:
-    """Fitting to clouds writes this into the spec."""
-    return measure is not None and "masses=cloud" in measure
-
-
 def points_of(one: Any) -> Any:
     return one.points if isinstance(one, Cloud) else one
+
+
+def on_a_line_as_sets(objects: Objects) -> Objects:
+    """Arrays of one column hold points. As series of one length, they would pass for histograms."""
+    if objects.kind == "series" and np.shape(objects.values[0])[1:] in ((), (1,)):
+        return replace(objects, kind="sets")
+    return objects
 
 
 def weighted(sets: Objects, given: list[Any]) -> Objects:
     """The sets with the weights of those that were given as clouds."""
     packed = []
     for position, (points, one) in enumerate(zip(sets.values, given, strict=True)):
-        name = f'{sets.name}: object "{sets.ids[position] if sets.ids else position}"'
+        name = object_name(sets.name, sets.rows, position)
         array = np.asarray(points, np.float64)
         packed.append(np.column_stack([array, _weights(one, array, name)]))
     return replace(sets, kind="sets", values=packed, has_masses=True, features=None)
@@ -66,12 +70,12 @@ def _weights(one: Any, points: Floats, name: str) -> Floats:
     if not isinstance(one, Cloud):
         # The rows of NaN that pad a short set stay padding.
         return np.where(np.isnan(points.reshape(len(points), -1)).all(axis=1), np.nan, 1.0)
-    weights = floats(one.weights, "weights", ensure_2d=False)
+    weights = floats(
+        aligned(one.weights, "weights", rows_of(one.points)), "weights", ensure_2d=False
+    )
     if weights.shape != (len(points),):
         raise ValueError(
             f"{name} has {len(points)} points, but weights of shape {weights.shape}; "
             "give a number for each"
         )
-    if not (np.isfinite(weights).all() and weights.min() >= 0 < weights.max()):
-        raise ValueError(f"{name} needs weights that are finite, not negative, and not all 0")
     return weights

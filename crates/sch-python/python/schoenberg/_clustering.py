@@ -11,7 +11,6 @@ from . import _native
 from ._barycentres import shaped_like
 from ._docs import documented
 from ._estimator import DistanceEstimator, read_model
-from ._input import objects_of
 from ._objects import Objects
 from ._settings import require_spec, whole
 from ._transformation import Transformation
@@ -121,7 +120,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         """
         steps, counts = self._steps(), _counts(self.n_clusters)
         require_spec("method", self.method)
-        objects = objects_of(X, "X", steps.reading(self.layout))
+        objects = self._fitted_objects(X, steps)
         model, found, guaranteed = warned(
             _native.fit_clusters(objects, steps, self.method, counts, self._budget())
         )
@@ -134,7 +133,8 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         If the distances were precomputed, X has a row for each new object, and a column for each
         fitted one.
         """
-        return np.nan_to_num(self._apply(X)[:, 0], nan=-1).astype(np.int64)
+        clusters = self._apply(self._new_objects(X))[:, 0]
+        return np.nan_to_num(clusters, nan=-1).astype(np.int64)
 
     @classmethod
     def load(
@@ -147,7 +147,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
     ) -> Self:
         """Read a file of ``save``, or of ``sch cluster --save``, which numbers the clusters from 1.
 
-        The file holds no ``layout`` or ``absent``, so give those of the new objects.
+        ``layout`` is by default that of the fit. The file holds no ``absent``.
         """
         model, parameters = read_model(path, "clustering", layout, absent, max_memory)
         found = model.clusters()
@@ -161,7 +161,8 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         self.n_clusters_, self.merges_ = found["count"], found["merges"]
         self.objective_, self.silhouette_ = found["objective"], found["silhouette"]
         self.valley_p_ = found["valley_p"]
-        self.cluster_centers_ = shaped_like(found["centres"], members, self.layout)
+        layout = self.layout if members is None else members.layout
+        self.cluster_centers_ = shaped_like(found["centres"], members, layout)
         self.medoid_indices_ = None if medoids is None else np.array(medoids, dtype=np.int64)
         return self
 

@@ -7,8 +7,8 @@ from typing import Any
 from scipy.sparse import csr_array
 
 from ._frames import Axis
-from ._objects import Levels, Objects
-from ._types import Floats, Kind
+from ._objects import Objects
+from ._types import Floats, Kind, Levels
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -52,6 +52,9 @@ class Dataset:
     # What a test needs to notice repeated samples, and uneven depths of sequencing.
     _columns_at_hand: Sequence[Levels] = field(repr=False, default=())
     _holds_reads: bool = field(repr=False, default=False)
+    # What a join needs to tell ids from row numbers.
+    _is_numbered: bool = field(repr=False, default=False)
+    _index_name: str | None = field(repr=False, default="the ids")
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -71,8 +74,16 @@ def objects_in(data: Dataset, name: str, wanted: Kind | None) -> Objects:
     kind = wanted if data.kind == "points" and wanted == "series" else data.kind
     if wanted in ("distances", "squared", "kernel") and wanted != kind:
         raise ValueError(f"{name} was read as {kind}; read it with input={wanted!r}")
-    objects = Objects(name, kind, data.values, Axis(data.ids), features=data.features)
-    objects.precision, objects.levels, objects.taxonomy = data.precision, data.levels, data.taxonomy
-    objects.columns_at_hand = data._columns_at_hand
-    objects.holds_reads = data._holds_reads
-    return objects
+    return Objects(
+        name,
+        kind,
+        data.values,
+        Axis(data.ids, data._index_name, data._is_numbered),
+        features=data.features,
+        precision=data.precision,
+        levels=data.levels,
+        taxonomy=data.taxonomy,
+        columns_at_hand=data._columns_at_hand,
+        holds_reads=data._holds_reads,
+        is_numbered=data._is_numbered,
+    )

@@ -1,18 +1,17 @@
 """The tests: of groups, of the terms of a design, and of two sets of distances."""
 
-from dataclasses import replace
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from . import _columns, _frames, _labels, _native
+from . import _columns, _joins, _labels, _native
 from ._docs import documented
 from ._input import objects_of
 from ._results import PairResult, PermanovaResult, RelateResult, TermResult
 from ._settings import budget_of, require_spec, steps_of, whole
 from ._transformation import Transformation
 from ._types import Data, Layout, Preparation, Seed
-from ._warnings import warn, warned
+from ._warnings import warned
 
 
 @documented
@@ -45,8 +44,9 @@ def permanova(
     ----------
     {objects}
     groups : array-like or str, optional
-        Each object's label, or a column of the metadata. A pandas series is joined to X by its
-        index, if X has ids too. An object whose label is missing is left out, with a warning.
+        Each object's label, or a column of the metadata. An object whose label is missing is left
+        out, with a warning.
+        {joined}
     terms : str, optional
         A formula of the metadata's columns, such as ``"soil * dose + factor(year)"``.
     {metadata}
@@ -78,13 +78,14 @@ def permanova(
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     budget = budget_of(n_jobs, max_memory, max_work)
-    objects = _columns.with_metadata(objects_of(X, "X", steps.reading(layout)), metadata, budget)
-    objects, label_of = _labels.with_groups(objects, groups, X)
+    objects = objects_of(X, "X", steps.reading(layout, budget))
+    objects = _joins.with_metadata(objects, metadata, budget)
+    objects, label_of = _joins.with_groups(objects, groups)
     if terms is not None:
         require_spec("terms", terms)
     elif groups is None:
         raise TypeError("permanova needs groups, or terms with their metadata")
-    objects, sampling = _columns.with_sampling(objects, units, strata, X)
+    objects, sampling = _joins.with_sampling(objects, units, strata)
     options = {
         "permutations": whole("permutations", permutations, 1),
         "terms": terms,
@@ -94,7 +95,7 @@ def permanova(
         "centre": centre,
     }
     found = warned(_native.permanova(objects, steps, options, budget))
-    labels = [label_of.get(name, name) for name in found.pop("groups")]
+    labels = [label_of.get(_labels.composed(name), name) for name in found.pop("groups")]
     among_units = found.pop("residual_among_units")
     return PermanovaResult(
         groups=labels,
@@ -168,24 +169,14 @@ def relate(
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     other = steps_of(other_measure, transformation, None, None, steps.seed, other_prepare)
-    first, second = objects_of(X, "X", steps.reading(layout)), objects_of(Y, "Y", other.reading())
     budget = budget_of(n_jobs, max_memory, max_work)
-    first = _columns.with_metadata(first, metadata, budget)
-    first, sampling = _columns.with_sampling(first, units, strata, X)
+    first = objects_of(X, "X", steps.reading(layout, budget))
+    second = objects_of(Y, "Y", other.reading(None, budget))
+    first = _joins.with_metadata(first, metadata, budget)
+    first, sampling = _joins.with_sampling(first, units, strata)
     for name in filter(None, sampling):
         second = _columns.with_column_at_hand(second, name)
-    if first.rows.reorders(second.rows):
-        # One of two shuffled frames may have the default index.
-        first, second = (replace(own, stated_ids=own.rows.labels) for own in (first, second))
-    elif not (first.ids and second.ids):
-        if first.count != second.count:
-            raise ValueError(
-                f"X has {first.count} objects and Y has {second.count}; give both ids to be "
-                "joined by, or the same objects in the same order"
-            )
-        if first.rows.names and second.rows.names:
-            warn("X and Y are joined by position, as the ids of one of them repeat")
-        first, second = (replace(own, rows=_frames.UNLABELLED) for own in (first, second))
+    first, second = _joins.paired(first, second)
     count = whole("permutations", permutations, 1)
     found = _native.relate((first, steps), (second, other), count, sampling, budget)
     return RelateResult(**warned(found))

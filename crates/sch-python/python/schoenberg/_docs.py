@@ -18,7 +18,8 @@ X : array, data frame or list
 LAYOUT = """\
 layout : {"tslearn", "aeon"}, optional
     The axes of a 3-D array or of a list of 2-D arrays: object x time x channel as in tslearn, or
-    object x channel x time as in aeon. By default the first, with a warning if it looks wrong."""
+    object x channel x time as in aeon. By default the first. Then a shape (n, 1, T) is one
+    channel, and any other with more channels than steps is refused."""
 
 MEASURES = indent(fill(" ".join(_native.measures()), 88, break_on_hyphens=False), "    ")
 
@@ -52,6 +53,8 @@ metadata : data frame, dict of columns or path, optional
     Columns that describe the objects. They are joined by id if both sides have ids, and else by
     position. A column of a numeric type is a covariate, and any other a factor."""
 
+JOINED = "A pandas series is joined to X by its index, if X has ids too."
+
 REPAIR = """\
 repair : {"lingoes", "cailliez", "power", "clip", "nearest", "metric"}, optional
     Makes the distances Euclidean or, for the last, a metric. Only the first three extend to new
@@ -71,7 +74,7 @@ auto : bool, default=False
 SAMPLE_WEIGHT = """\
 sample_weight : array-like, optional
     How much each object counts. An object is held out whole, whatever its weight. What a measure
-    fits, and the range of a tuned number, take no weights."""
+    fits, and the range of a tuned number, take no weights. Like y, it is joined by its index."""
 
 UNITS = """\
 groups : array-like or str, optional
@@ -98,6 +101,7 @@ PARTS = {
     "prepare": PREPARE,
     "absent": ABSENT,
     "metadata": METADATA,
+    "joined": JOINED,
     "repair": REPAIR,
     "auto": AUTO,
     "solver": SOLVER,

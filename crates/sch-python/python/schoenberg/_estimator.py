@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
-from . import _clouds, _labels, _native
+from . import _joins, _native
 from ._arrays import floats
 from ._frames import is_frame
 from ._input import cross_matrix_of, objects_of
-from ._objects import Objects, Reading, with_absent
+from ._measure import Measure
+from ._objects import Objects, with_absent
 from ._settings import PRECOMPUTED, Budget, Steps, budget_of, steps_of
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
@@ -49,9 +50,9 @@ class DistanceEstimator(BaseEstimator):
     def save(self, path: FilePath) -> None:
         """Write the model file, which ``load`` and ``sch predict`` read in every later release.
 
-        It holds the fitted objects. An earlier file is replaced whole, or not at all.
+        It holds the fitted objects and the layout. An earlier file is replaced whole or not at all.
         """
-        self._fitted_model().save(path)
+        self._fitted_model().save(path, self.layout)
 
     @property
     def metric(self) -> str | None:
@@ -80,6 +81,11 @@ class DistanceEstimator(BaseEstimator):
 
     def _budget(self) -> Budget:
         return budget_of(self.n_jobs, self.max_memory, self.max_work)
+
+    def _fitted_objects(self, X: Data, steps: Steps) -> Objects:
+        reading = steps.reading(self.layout, self._budget())
+        reading.uses_every_column = True
+        return objects_of(X, "X", reading)
 
     def _keep(self, model: _native.Model, guaranteed: bool | None) -> None:
         settings = model.settings()
@@ -120,18 +126,22 @@ class DistanceEstimator(BaseEstimator):
             raise ValueError(self._model)
         return self._model
 
-    def _apply(self, X: Data) -> Floats:
+    def _apply(self, objects: Objects) -> Floats:
+        return warned(self._fitted_model().apply(objects, self._budget()))
+
+    def _new_objects(self, X: Data) -> Objects:
         model = self._fitted_model()
         settings = model.settings()
         kind = settings["kind"]
         if kind in PRECOMPUTED.values():
             objects = cross_matrix_of(X, "X", model.ids())
         else:
-            reading = Reading(
-                kind, self.layout, settings["features"], is_new=True, folds_case=self._folds_case
-            )
-            reading.takes_text = settings["takes_text"]
-            reading.has_masses = _clouds.is_of_clouds(self.measure_)
+            steps = steps_of(self.measure_, None, None, None, 0, settings["prepare"] or None)
+            reading = steps.reading(self.layout, self._budget())
+            reading.kind = kind
+            reading.channels = settings["features"]
+            reading.is_new = reading.uses_every_column = True
+            reading.folds_case = self._folds_case
             objects = objects_of(X, "X", reading)
             if objects.has_masses and not (reading.has_masses or "masses=last" in self.measure_):
                 raise ValueError("X has weights, but the fitted objects had none; fit to clouds")
@@ -143,18 +153,17 @@ class DistanceEstimator(BaseEstimator):
                 assert_all_finite(objects.values, input_name="X")  # scikit-learn reports that first
             table = X if objects.features and is_frame(X) else objects.values
             validate_data(self, table, reset=False, skip_check_array=True)
-        return warned(model.apply(with_absent(objects, self.absent), self._budget()))
+        return with_absent(objects, self.absent)
 
 
 def masses_of(masses: ArrayLike | None, name: str, objects: Objects) -> Floats | None:
     if masses is None:
         return None
-    array = floats(masses, name, ensure_2d=False)
+    array = floats(_joins.for_objects(masses, name, objects), name, ensure_2d=False)
     if array.shape != (objects.count,):
         raise ValueError(
             f"{name} has shape {array.shape}; give a number for each of {objects.count} objects"
         )
-    _labels.warn_of_index(masses, name, objects.rows)
     return array
 
 
@@ -175,7 +184,7 @@ def read_model(
         "absent": absent,
         "measure": _measure_of(model),
         "transformation": None if spec == "identity" else transformation,
-        "layout": layout,
+        "layout": layout or settings["layout"],
         "geometry": settings["geometry"],
         "repair": settings["repair"],
         "random_state": settings["seed"],
@@ -184,6 +193,18 @@ def read_model(
 
 
 def _measure_of(model: _native.Model) -> str:
+    """With any array that it was given, so that it can be fitted again."""
     settings = model.settings()
-    specs = {kind: spec for spec, kind in PRECOMPUTED.items()}
-    return settings["measure"] or specs[settings["kind"]]
+    spec = settings["measure"]
+    if spec is None:
+        return {kind: spec for spec, kind in PRECOMPUTED.items()}[settings["kind"]]
+    if "=array" not in spec:
+        return spec
+    ground, scoring = model.arrays()
+    measure = Measure(spec)
+    measure.scoring = scoring
+    if ground is not None:
+        # The costs are stored in the order of the features, unless a step has removed some.
+        bins = settings["features"] or []
+        measure.ground = (ground, bins if len(bins) == len(ground) else [])
+    return measure

@@ -1,5 +1,6 @@
 """Finding the neighbours of objects, and the matches of a pattern."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from . import _frames, _native
 from ._dataset import Dataset
 from ._docs import documented
 from ._input import objects_of, rows_and_columns
-from ._objects import Objects, Reading, with_absent
+from ._objects import Objects, with_absent
 from ._settings import budget_of, steps_of, whole
 from ._transformation import Transformation
 from ._types import Absent, Data, Floats, Layout, Preparation, Seed
@@ -21,7 +22,7 @@ class Neighbours(NamedTuple):
 
     distances: Floats
     indices: NDArray[np.int64]
-    """The positions of the neighbours. A query with too few counts to be rarefied has -1."""
+    """The positions of the neighbours."""
 
 
 class Match(NamedTuple):
@@ -53,7 +54,8 @@ def nearest(
 ) -> Neighbours:
     """Find the nearest objects of Y, or else the nearest others of X, for each object of X.
 
-    The result is exact, ties go to the earlier object, and the matrix is never held.
+    The result is exact, ties go to the earlier object, and the matrix is never held. An object of
+    X with too few counts to be rarefied has no neighbours, and is refused.
 
     Parameters
     ----------
@@ -78,12 +80,12 @@ def nearest(
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     budget, count = budget_of(n_jobs, max_memory, max_work), whole("count", count, 1)
-    queries, stock = rows_and_columns(X, Y, steps.reading(layout))
+    queries, stock = rows_and_columns(X, Y, steps.reading(layout, budget))
     if queries is None and absent is not None:
         raise ValueError("absent is for comparing X with Y; give Y, or leave it out")
     queries = queries and with_absent(queries, absent)
     distances, indices = warned(_native.nearest(queries, stock, steps, count, budget))
-    return Neighbours(distances, np.nan_to_num(indices, nan=-1).astype(np.int64))
+    return Neighbours(distances, indices.astype(np.int64))
 
 
 @documented
@@ -124,10 +126,12 @@ def search(
     [Match(recording=0, start=2, end=6, distance=0.0)]
     """
     steps = steps_of(measure, transformation, None, None, 0, prepare)
-    reading = Reading("series", layout)
+    budget = budget_of(n_jobs, max_memory, max_work)
+    reading = replace(steps.reading(layout, budget), kind="series")
     is_many = isinstance(pattern, Dataset) or len(_shape(pattern)) > 2
     wanted = objects_of(pattern if is_many else [pattern], "pattern", reading)
-    shape, across = _shape(recordings), 0 if layout == "aeon" else 1
+    shape = _shape(recordings)
+    across = 0 if wanted.layout == "aeon" else 1
     has_channels = len(_shape(pattern)) > 1 and np.ndim(wanted.values[0]) > 1
     is_one = len(shape) == 1 or (
         len(shape) == 2
@@ -136,8 +140,8 @@ def search(
     )
     reading.channels = wanted.features
     stock = objects_of([recordings] if is_one else recordings, "recordings", reading)
-    budget, count = budget_of(n_jobs, max_memory, max_work), whole("count", count, 1)
-    return [Match(*own) for own in warned(_native.search(wanted, stock, steps, count, budget))]
+    found = warned(_native.search(wanted, stock, steps, whole("count", count, 1), budget))
+    return [Match(*match) for match in found]
 
 
 def _shape(data: Any) -> tuple[int, ...]:

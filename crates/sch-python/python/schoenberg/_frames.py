@@ -1,11 +1,15 @@
-"""The names that data frames give to rows and columns. pandas itself is never imported."""
+"""The labels and the columns of data frames. pandas, polars and Arrow are never imported."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from . import _native
+
+PLAIN = frozenset({np.ndarray, list, tuple})
+"""These very types hold no labels, and are no text, tree or frame. Their subclasses may be."""
 
 
 @dataclass(frozen=True)
@@ -13,29 +17,34 @@ class Axis:
     """The labels of the rows or of the columns."""
 
     labels: list[str]
+    name: str | None = None
+    is_numbered: bool = False
+    """Whether the labels are known to be row numbers, as those of a file without ids are."""
 
     @cached_property
-    def only_counts(self) -> bool:
-        """Whether they are pandas' default, which may be names or may mean that there are none."""
-        return all(label == str(place) for place, label in enumerate(self.labels))
+    def is_default(self) -> bool:
+        """Whether they only count, as the index 0, 1, 2, ... that pandas gives to everything."""
+        counts = all(label == str(place) for place, label in enumerate(self.labels))
+        return self.is_numbered or (counts and self.name is None)
 
     @property
     def names(self) -> list[str]:
-        return [] if self.only_counts else self.labels
+        return [] if self.is_default else self.labels
 
     @cached_property
     def ids(self) -> list[str]:
-        """Its names, unless they repeat."""
-        return self.names if len(set(self.labels)) == len(self.labels) else []
+        """The labels, unless they repeat."""
+        return self.labels if len(set(self.labels)) == len(self.labels) else []
 
     def reorders(self, other: "Axis") -> bool:
-        return self != other and sorted(self.labels) == sorted(other.labels)
+        return self.labels != other.labels and sorted(self.labels) == sorted(other.labels)
 
 
 UNLABELLED = Axis([])
 
-PLAIN = frozenset({np.ndarray, list, tuple})
-"""These very types hold no labels, and are no text, tree or frame. Their subclasses may be."""
+
+def is_pandas(data: Any) -> bool:
+    return hasattr(data, "iloc")
 
 
 def is_frame(data: Any) -> bool:
@@ -47,13 +56,15 @@ def is_distance_matrix(data: Any) -> bool:
     return isinstance(getattr(data, "ids", None), tuple)
 
 
-def is_vector(cell: Any) -> bool:
-    return isinstance(cell, list | tuple) or len(getattr(cell, "shape", ())) == 1
+def _is_arrow(frame: Any) -> bool:
+    return hasattr(type(frame), "column_names")
 
 
 def rows_of(data: Any) -> Axis:
-    index = data.index if hasattr(data, "iloc") else data.ids if is_distance_matrix(data) else ()
-    return Axis([str(label) for label in index])
+    if is_pandas(data):
+        name = data.index.name
+        return Axis([str(label) for label in data.index], None if name is None else str(name))
+    return Axis([str(label) for label in data.ids]) if is_distance_matrix(data) else UNLABELLED
 
 
 def columns_of(data: Any) -> Axis:
@@ -62,72 +73,37 @@ def columns_of(data: Any) -> Axis:
     return Axis([str(label) for label in (data.column_names if _is_arrow(data) else data.columns)])
 
 
-def _is_arrow(frame: Any) -> bool:
-    return hasattr(type(frame), "column_names")
+def column(frame: Any, place: int) -> Any:
+    if is_pandas(frame):
+        return frame.iloc[:, place]
+    return frame.column(place) if _is_arrow(frame) else frame[:, place]
 
 
-def column(frame: Any, place: int) -> NDArray[Any]:
-    if hasattr(frame, "iloc"):
-        return np.asarray(frame.iloc[:, place])
-    return np.asarray(frame.column(place) if _is_arrow(frame) else frame[:, place])
+def named_columns(frame: Any) -> list[tuple[str, Any]]:
+    return [(name, column(frame, place)) for place, name in enumerate(columns_of(frame).labels)]
 
 
-def contents(frame: Any, name: str) -> Any:
-    """The frame if it holds only numbers, or else its one column of objects, or its arrays."""
-    if not hasattr(frame, "iloc"):
-        return _cells(frame, name)
-    if all(dtype.kind in "biuf" for dtype in set(frame.dtypes)):
-        return frame
-    frame = frame.infer_objects()
-    others = [column for column, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
-    if others and len(frame.columns) > 1 and not all(map(is_vector, frame[:1].to_numpy().flat)):
-        raise TypeError(
-            f"{name}: the column {others[0]!r} does not hold numbers; drop it, or make it the index"
+def dtype_kind(values: Any) -> str:
+    """NumPy's letter for the type of a column. That of a categorical one is "O"."""
+    kind = getattr(getattr(values, "dtype", None), "kind", None)
+    return str(kind or np.asarray(values).dtype.kind)
+
+
+def column_of_no_numbers(frame: Any) -> str | None:
+    """The name of some column whose type is not one of numbers or booleans."""
+    dtypes = frame.schema.types if _is_arrow(frame) else frame.dtypes
+    one_of_each_type = {dtype: place for place, dtype in enumerate(dtypes)}
+    for dtype, place in one_of_each_type.items():
+        if (getattr(dtype, "kind", None) or dtype_kind(column(frame, place))) not in "biuf":
+            return columns_of(frame).labels[place]
+    return None
+
+
+def order_of(columns: list[str], wanted: list[str], name: str) -> list[int]:
+    """The place among the columns of each wanted one."""
+    places = [place for place in _native.match_names(columns, wanted) if place is not None]
+    if not len(set(places)) == len(columns) == len(wanted):
+        raise ValueError(
+            f"{name} has the columns {columns}, but needs {wanted}; rename or drop some"
         )
-    return frame.to_numpy() if others else frame
-
-
-def _cells(frame: Any, name: str) -> NDArray[Any]:
-    """Those of a frame of polars or Arrow, whose own conversion may turn dates into numbers."""
-    cells, labels = np.asarray(frame), columns_of(frame).labels
-    if len(labels) < 2 or (cells.dtype == object and all(map(is_vector, cells[:1].flat))):
-        return cells
-    dtypes = frame.schema.types if _is_arrow(frame) else getattr(frame, "dtypes", ())
-    for place in {dtype: place for place, dtype in enumerate(dtypes)}.values():
-        if not _holds_numbers(column(frame, place)):
-            raise TypeError(f"{name}: the column {labels[place]!r} does not hold numbers; drop it")
-    return cells
-
-
-def _holds_numbers(values: NDArray[Any]) -> bool:
-    try:
-        return (values.astype(float) if values.dtype.kind in "OU" else values).dtype.kind in "biuf"
-    except (TypeError, ValueError):
-        return False
-
-
-def spelled_as(own: list[str], wanted: list[str]) -> list[str]:
-    """The names, each in the letter case of a wanted one if it can only mean that one."""
-    spare, lacking = _by_folded(own, set(wanted)), _by_folded(wanted, set(own))
-    spelling = {
-        names[0]: lacking[folded][0]
-        for folded, names in spare.items()
-        if len(names) == len(lacking.get(folded, ())) == 1
-    }
-    return [spelling.get(name, name) for name in own]
-
-
-def _by_folded(names: list[str], matched: set[str]) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for name in names:
-        if name not in matched:
-            groups.setdefault(name.lower(), []).append(name)
-    return groups
-
-
-def order_of(own: list[str], wanted: list[str], name: str) -> list[int]:
-    """The place among a frame's own columns of each wanted one."""
-    places = {column: place for place, column in enumerate(spelled_as(own, wanted))}
-    if len(places) != len(own) or sorted(places) != sorted(wanted):
-        raise ValueError(f"{name} has the columns {own}, but needs {wanted}; rename or drop some")
-    return [places[column] for column in wanted]
+    return places

@@ -65,7 +65,7 @@ def pairwise(
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     budget = budget_of(n_jobs, max_memory, max_work)
-    rows, columns = rows_and_columns(X, Y, steps.reading(layout))
+    rows, columns = rows_and_columns(X, Y, steps.reading(layout, budget))
     if rows is None and absent is not None:
         raise ValueError("absent is for comparing X with Y; give Y, or leave it out")
     return warned(
@@ -112,14 +112,15 @@ def check(
     (False, (0, 2, 1), 1.0)
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
-    objects = objects_of(X, "X", steps.reading(layout))
+    budget = budget_of(n_jobs, max_memory, max_work)
+    objects = objects_of(X, "X", steps.reading(layout, budget))
     if precision is not None:
         if precision and objects.kind not in PRECOMPUTED.values():
             raise ValueError("precision is for a precomputed matrix; leave it out")
         if not 0 <= precision < 1e140:
             raise ValueError(f"precision is {precision}; give a step such as 0.001, or 0")
         objects = replace(objects, precision=precision)
-    found = warned(_native.check(objects, steps, budget_of(n_jobs, max_memory, max_work)))
+    found = warned(_native.check(objects, steps, budget))
     return CheckResult(repairs=dict(found.pop("repairs")), **found)
 
 
@@ -156,7 +157,9 @@ def prepare(
     array([[0.25, 0.75],
            [1.  , 0.  ]])
     """
-    own = steps_of(measure, None, None, None, random_state, steps)
-    objects, budget = objects_of(X, "X", own.reading(layout)), budget_of(n_jobs, max_memory, None)
-    found = warned(_native.prepare(objects, own, budget))
-    return dataset_of(found | {"summary": f"X after {', then '.join(own.preparation)}"})
+    recipe = steps_of(measure, None, None, None, random_state, steps)
+    budget = budget_of(n_jobs, max_memory, None)
+    objects = objects_of(X, "X", recipe.reading(layout, budget))
+    found = warned(_native.prepare(objects, recipe, budget))
+    summary = f"X after {', then '.join(recipe.preparation)}"
+    return dataset_of(found | {"summary": summary, "_index_name": objects.rows.name})

@@ -9,10 +9,10 @@ from . import _clouds, _frames, _native
 from ._dataset import Dataset
 from ._docs import documented
 from ._input import objects_of
-from ._objects import Objects, Reading
-from ._settings import budget_of, require_spec, steps_of
+from ._objects import Objects
+from ._settings import Reading, budget_of, require_spec, steps_of
 from ._types import Floats, Layout
-from ._warnings import warn, warned
+from ._warnings import warned
 
 
 class Gradient(NamedTuple):
@@ -65,9 +65,17 @@ def value_and_grad(
     """
     require_spec("measure", measure)
     steps = steps_of(measure, None, None, None, 0)
-    reading = replace(steps.reading(layout), kind="series" if steps.kind == "series" else "sets")
+    budget = budget_of(n_jobs, max_memory, max_work)
+    reading = steps.reading(layout, budget)
+    reading.kind = "series" if steps.kind == "series" else "sets"
+    # The columns of a frame are what the derivatives are taken by, whatever they look like.
+    reading.is_new = True
     sides = [_Side(X, "X", reading), _Side(Y, "Y", reading)]
     first, second = (side.objects for side in sides)
+    if sides[0].rows.reorders(sides[1].rows):
+        raise ValueError(
+            "X and Y have their ids in different orders, but are paired in order; sort one"
+        )
     if first.features and second.features and first.features != second.features:
         raise ValueError("X and Y name their columns differently; give both the same, in one order")
     if steps.kind == "points" and any(side.has_vectors for side in sides):
@@ -77,10 +85,9 @@ def value_and_grad(
         )
     if first.has_masses != second.has_masses:
         first, second = map(_clouds.equally_weighted, (first, second))
-    budget = budget_of(n_jobs, max_memory, max_work)
     found = warned(_native.gradients(first, second, steps, bool(divergence), budget))
     values, *slopes = zip(*found, strict=True)
-    by_x, by_y = (side.shaped(own, layout) for side, own in zip(sides, slopes, strict=True))
+    by_x, by_y = (side.shaped(by_side) for side, by_side in zip(sides, slopes, strict=True))
     if sides[0].is_one and sides[1].is_one:
         return Gradient(values[0], by_x[0], by_y[0])
     return Gradient(np.array(values), by_x, by_y)
@@ -91,17 +98,12 @@ class _Side:
 
     def __init__(self, data: Any, name: str, reading: Reading) -> None:
         self.is_one = _is_one(data)
+        self.rows = _frames.UNLABELLED
         if isinstance(data, Dataset):
+            self.rows = _frames.Axis(data.ids)
             data = data.values if data.kind != "points" else list(data.values)
         self.is_listed = isinstance(data, list | tuple) and not self.is_one
         given = [data] if self.is_one else data
-        shape = list(np.shape(data)) if self.is_one and reading.kind == "series" else []
-        if reading.layout is None and len(shape) == 2 and shape[0] < shape[1]:
-            warn(
-                f"{name} is read as one series of length {shape[0]} with {shape[1]} channels; if "
-                f"each row is a series, give {name}[:, :, None], and otherwise a layout"
-            )
-            reading = replace(reading, layout="tslearn")
         self.objects: Objects = replace(
             objects_of(given, name, reading), kind=reading.kind or "sets"
         )
@@ -115,7 +117,8 @@ class _Side:
         ):
             raise ValueError(f"{name} has frames with different columns; give all the same")
 
-    def shaped(self, slopes: tuple[Floats, ...], layout: Layout | None) -> Floats | list[Floats]:
+    def shaped(self, slopes: tuple[Floats, ...]) -> Floats | list[Floats]:
+        layout = self.objects.layout
         arrays = [np.zeros(self.shapes[k % len(self.shapes)]) for k in range(len(slopes))]
         for array, own in zip(arrays, slopes, strict=True):
             by_rows = array[:, None] if array.ndim == 1 else array.T if layout == "aeon" else array

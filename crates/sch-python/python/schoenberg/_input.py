@@ -7,85 +7,122 @@ from typing import Any
 
 import numpy as np
 
-from . import (
-    _clouds,
-    _doubts,
-    _frames,
-    _layouts,
-    _lists,
-    _matrices,
-    _panels,
-    _sequences,
-    _tables,
-    _trees,
-)
+from . import _clouds, _frames, _layouts, _lists, _matrices, _panels, _sparse, _tables
 from ._arrays import floats
 from ._dataset import Dataset, objects_in
 from ._frames import Axis
-from ._objects import Objects, Reading
-from ._settings import MATRIX_KINDS
-from ._types import Data, Floats
-from ._warnings import warn
+from ._objects import Objects
+from ._sequences import is_text
+from ._settings import MATRIX_KINDS, Reading
+from ._trees import is_node
+from ._types import Data
 
 
 def objects_of(data: Data, name: str, reading: Reading) -> Objects:
-    objects = _as_given(data, name, reading)
+    if isinstance(data, Dataset):
+        objects = objects_in(data, name, reading.kind)
+    else:
+        objects = _as_given(data, name, reading)
+        if reading.takes_clouds and not reading.is_new:
+            objects = _clouds.on_a_line_as_sets(objects)
     return _clouds.equally_weighted(objects) if reading.has_masses else objects
 
 
-def _as_given(data: Data, name: str, reading: Reading) -> Objects:
-    is_plain = type(data) in _frames.PLAIN
-    if not is_plain:
-        if isinstance(data, Dataset):
-            return objects_in(data, name, reading.kind)
-        if _tables.is_sparse(data):
-            return _sparse(data, name, reading)
-        _require_collection(data, name)
-        if reading.takes_text and _frames.is_frame(data):
-            return _tables.mixed(data, name)
-    elif (
-        reading.kind == "series"
-        and reading.layout is None
-        and (series := _lists.simple_series(data))
-    ):
-        return Objects(name, "series", series, reading.rows)
+def _as_given(data: Any, name: str, reading: Reading) -> Objects:
+    rows = reading.rows
+    if type(data) not in _frames.PLAIN:
+        if _sparse.is_sparse(data):
+            return _sparse.objects_of(data, name, reading)
+        _require_collection(data, name, reading)
+        if _frames.is_frame(data):
+            return _of_frame(data, name, reading)
+        rows = _frames.rows_of(data)
+        has_levels = _frames.is_pandas(data) and data.index.nlevels > 1
+        if has_levels and data.dtype.kind in "biuf" and reading.kind not in MATRIX_KINDS:
+            return _of_frame(data.to_frame(), name, reading)
+    elif reading.kind == "series" and (series := _lists.simple_series(data)):
+        return Objects(name, "series", series, rows)
     if reading.kind in MATRIX_KINDS:
-        _require_no_layout(name, "a matrix", reading)
-        return _matrices.square(data, name, reading.kind)
-    _layouts.require_known(reading.layout)
-    if is_plain:
-        rows, columns = reading.rows, _frames.UNLABELLED
-    elif _panels.is_stacked(data) and (panel := _panels.stacked(data, name, reading)):
-        return panel
-    else:
-        rows, columns = _frames.rows_of(data), _frames.columns_of(data)
-        _check_container(data, rows, columns, name, reading)
-    held = _unwrapped(data, name)
-    if not is_plain and _frames.is_frame(data) and _panels.is_nested(held):
-        return _panels.nested(data, held, name, reading)
-    if isinstance(held, list) and _clouds.Cloud in map(type, held):
-        points = [*map(_clouds.points_of, held)]
-        sets = _lists.objects_of(points, name, rows, replace(reading, kind="sets"))
-        return _clouds.weighted(sets, held)
-    if isinstance(held, list) and not _lists.is_one_array(held):
-        objects = _lists.objects_of(held, name, rows, reading)
-        if objects.kind in ("strings", "trees"):
-            _require_no_layout(name, objects.kind, reading)
-        return objects
+        return _matrices.square(data, name, reading)
+    return _of_collection(data, name, rows, reading)
+
+
+def _of_frame(frame: Any, name: str, reading: Reading) -> Objects:
+    if _frames.is_pandas(frame):
+        frame = frame.infer_objects()
+    if _frames.column_of_no_numbers(frame) is None:
+        if reading.kind in MATRIX_KINDS:
+            return _matrices.square(frame, name, reading)
+        if _panels.is_panel(frame, name, reading):
+            return _panels.panel(frame, name, reading)
+        _require_several_times(frame.shape, name, reading)
+        return _tables.of_numbers(frame, name, reading)
+    if _panels.is_nested(frame):
+        return _panels.nested(frame, name, reading)
+    if frame.shape[1] == 1 and not reading.takes_text:
+        return _of_collection(_frames.column(frame, 0), name, _frames.rows_of(frame), reading)
+    return _tables.with_text(frame, name, reading)
+
+
+def _of_collection(data: Any, name: str, rows: Axis, reading: Reading) -> Objects:
+    """An array, or anything that gives its objects one by one."""
+    held = _array_or_list(data)
+    columns = _frames.UNLABELLED
+    if isinstance(held, list):
+        if _clouds.Cloud in map(type, held):
+            points = [*map(_clouds.points_of, held)]
+            sets = _lists.objects_of(points, name, rows, replace(reading, kind="sets"))
+            return _clouds.weighted(sets, held)
+        columns = _lists.shared_labels(held, name, reading)
+        if not _lists.is_one_array(held):
+            return _lists.objects_of(held, name, rows, reading)
 
     array = floats(held, name, allow_nd=True)
     if array.ndim > 3:
         raise ValueError(f"{name} has shape {array.shape}; give it two axes, or three for series")
-    if array.ndim == 3:
-        array = np.ascontiguousarray(array.swapaxes(1, 2)) if reading.layout == "aeon" else array
-        _layouts.check_shapes([array.shape[1:]], name, reading)
-    else:
-        _check_table(data, held, array, name, reading)
+    _require_several_times(array.shape, name, reading)
+    layout = _layouts.layout_of([array.shape[1:]], name, reading)
+    if array.ndim == 3 and layout == "aeon":
+        array = np.ascontiguousarray(array.swapaxes(1, 2))
     kind = reading.kind
     if kind not in ("series", "sets"):
         kind = "points" if array.ndim == 2 else "series"
-    features = columns.names if columns.names and kind != "sets" else None
-    return Objects(name, kind, array, rows, features=features)
+    return Objects(name, kind, array, rows, layout=layout, features=columns.labels or None)
+
+
+def _array_or_list(data: Any) -> Any:
+    """An array of numbers, or else a list."""
+    if type(data) is list:
+        return data
+    if not isinstance(data, np.ndarray):
+        data = np.asarray(data) if hasattr(data, "__array__") else list(data)
+    if not isinstance(data, np.ndarray) or data.dtype.kind not in "OSUT":
+        return data
+    is_column = data.shape[1:] == (1,) and not isinstance(next(data.flat, 0), int | float)
+    return data.reshape(-1).tolist() if data.ndim == 1 or is_column else data
+
+
+def _require_collection(data: Any, name: str, reading: Reading) -> None:
+    if isinstance(data, io.IOBase):
+        raise TypeError(
+            f"{name} is an open file; give its path to schoenberg.read, parse it, as with "
+            f"SeqIO.parse, or give {name}.read().splitlines() if each line is an object"
+        )
+    if _frames.is_distance_matrix(data):
+        if reading.kind in MATRIX_KINDS:
+            return
+        raise ValueError(f'{name} holds distances; give measure="precomputed"')
+    is_one = is_text(data) or is_node(data)
+    is_many = isinstance(data, Iterable) or hasattr(data, "__array__")
+    if is_one or isinstance(data, Mapping | Set) or not is_many:
+        raise TypeError(
+            f"{name} is a {type(data).__name__}; give an array, a data frame or a list of objects"
+        )
+
+
+def _require_several_times(shape: tuple[int, ...], name: str, reading: Reading) -> None:
+    if reading.kind == "series" and shape[1:] == (1,):
+        raise ValueError(f"{name} has one column, like a single series; put that in a list")
 
 
 def rows_and_columns(X: Data, Y: Data | None, reading: Reading) -> tuple[Objects | None, Objects]:
@@ -102,9 +139,11 @@ def rows_and_columns(X: Data, Y: Data | None, reading: Reading) -> tuple[Objects
     rows = objects_of(X, "X", reading)
     if rows.has_masses != columns.has_masses:
         return _clouds.equally_weighted(rows), _clouds.equally_weighted(columns)
-    # Series of one length look like rows of numbers, until the other side shows what they are.
-    if reading.kind is None and {rows.kind, columns.kind} == {"points", "series"}:
-        return replace(rows, kind="series"), replace(columns, kind="series")
+    if rows.kind != columns.kind and (reading.kind is None or reading.takes_clouds):
+        # Objects of one length look like rows of numbers, until the other side shows what they are.
+        kind = rows.kind if columns.kind == "points" else columns.kind
+        if "points" in (rows.kind, columns.kind) and kind in ("series", "sets"):
+            return replace(rows, kind=kind), replace(columns, kind=kind)
     return rows, columns
 
 
@@ -113,97 +152,8 @@ def cross_matrix_of(data: Any, name: str, fitted: list[str]) -> Objects:
     if isinstance(data, Dataset):
         names = data.features if data.kind == "points" else data.ids
         return replace(objects_in(data, name, None), kind="points", features=names)
-    if _tables.is_sparse(data):
-        raise TypeError(f"{name} is sparse, which distances may not be; give {name}.toarray()")
+    if _sparse.is_sparse(data):
+        raise TypeError(f"{name} is sparse, which distances may not be; give a dense table")
     features = _matrices.columns_to_match(_frames.columns_of(data), Axis(fitted), name)
     objects = objects_of(_matrices.numbers_of(data), name, Reading("points", is_new=True))
-    return replace(objects, features=features)
-
-
-def _sparse(data: Any, name: str, reading: Reading) -> Objects:
-    if reading.kind not in (None, "points"):
-        raise TypeError(
-            f"{name} is sparse, which only rows of features may be; give {name}.toarray()"
-        )
-    _require_no_layout(name, "a sparse table", reading)
-    return _tables.sparse(data, name)
-
-
-def _check_container(data: Any, rows: Axis, columns: Axis, name: str, reading: Reading) -> None:
-    """Refuse a labelled matrix, and warn of an open file."""
-    is_matrix = reading.kind is None and _matrices.is_named(rows, columns)
-    if is_matrix or _frames.is_distance_matrix(data):
-        its_rows = "its rows" if _frames.is_frame(data) else f"the rows of {name}.data"
-        raise ValueError(
-            f'{name} is a matrix, whose rows are its columns; give measure="precomputed" or, for '
-            f'similarities, "precomputed:kernel", or name a measure to compare {its_rows}'
-        )
-    if isinstance(data, io.IOBase):
-        warn(
-            f"{name} is an open file, and each line is taken for an object; parse it first, as "
-            f"with SeqIO.parse or pandas.read_csv, or give {name}.read().splitlines()"
-        )
-
-
-def _check_table(data: Any, held: Any, array: Floats, name: str, reading: Reading) -> None:
-    """Refuse or warn of a 2-D array whose rows may not be the objects."""
-    if reading.kind == "series" and array.shape[1] == 1:
-        raise ValueError(f"{name} has one column, like a single series; put that in a list")
-    if reading.kind is None:
-        _doubts.warn_of_matrix(array, name)
-    if reading.kind in (None, "points") and isinstance(held, list):
-        _doubts.warn_of_unlike_rows(held, name)
-    if not _frames.is_frame(data) or (reading.is_new and reading.kind == "points"):
-        return
-    if reading.kind == "series" and _panels.has_channels_side_by_side(data):
-        warn(
-            f"{name} has several levels of columns, but each row is taken for one series; if they "
-            f"are channels and times, make a panel of it with {name}.stack(), and otherwise give "
-            f"{name}.to_numpy()"
-        )
-    elif isinstance(held, list):
-        if reading.kind is None and hasattr(held[0], "iloc"):
-            warn(
-                f"{name} has a series in each cell, and each is taken for a point; name a measure "
-                'of series, such as "gak", or one on rows, such as "euclidean"'
-            )
-    elif advice := _doubts.long_advice(data, name):
-        warn(f"{advice}, and if each row is an object, give {name}.to_numpy()")
-    else:
-        _doubts.warn_of_ids(data, array, name)
-
-
-def _require_no_layout(name: str, what: str, reading: Reading) -> None:
-    if reading.layout is not None:
-        raise ValueError(f"layout is for series and sets, but {name} holds {what}; leave it out")
-
-
-def _require_collection(data: Any, name: str) -> None:
-    is_one = _sequences.is_text(data) or _trees.is_node(data)
-    is_many = isinstance(data, Iterable) or hasattr(data, "__array__")
-    if (
-        is_one
-        or isinstance(data, Mapping | Set)
-        or not (is_many or _frames.is_distance_matrix(data))
-    ):
-        raise TypeError(
-            f"{name} is a {type(data).__name__}; give an array, a data frame or a list of objects"
-        )
-
-
-def _unwrapped(data: Any, name: str) -> Any:
-    """A frame or an array of numbers, or else a list."""
-    if type(data) is list:
-        return data
-    if _frames.is_frame(data):
-        try:
-            data = _frames.contents(data, name)
-        except TypeError as error:
-            advice = _doubts.long_advice(data, name)
-            raise TypeError(f"{error}. {advice}" if advice else error) from None
-    elif not isinstance(data, np.ndarray):
-        data = np.asarray(data) if hasattr(data, "__array__") else list(data)
-    if not isinstance(data, np.ndarray) or data.dtype.kind not in "OSUT":
-        return data
-    is_column = data.shape[1:] == (1,) and not isinstance(next(data.flat, 0), int | float)
-    return data.reshape(-1).tolist() if data.ndim == 1 or is_column else data
+    return replace(objects, rows=_frames.rows_of(data), features=features)

@@ -1,44 +1,43 @@
 """Which axis of a series is its time. The native module takes time x channel."""
 
 from collections.abc import Sequence
-from typing import get_args
 
-from ._objects import Reading
+from ._settings import LAYOUTS, Reading
 from ._types import Layout
-from ._warnings import warn
-
-LAYOUTS = get_args(Layout)
-AXES = {"aeon": "object x channel x time", "tslearn": "object x time x channel"}
 
 
-def require_known(layout: Layout | None) -> None:
-    if layout is not None and layout not in LAYOUTS:
-        choices = " or ".join(f'"{name}" for {axes}' for name, axes in AXES.items())
-        raise ValueError(f"there is no layout {layout!r}; give {choices}")
+def layout_of(shapes: Sequence[tuple[int, ...]], name: str, reading: Reading) -> Layout | None:
+    """The layout of objects with these shapes: the stated one, or else the evident one."""
+    if any(len(shape) != 2 for shape in shapes):
+        return reading.layout
+    are_series = reading.kind != "sets" and not reading.takes_clouds
+    if reading.layout is None and are_series and _are_single_rows(shapes):
+        return "aeon"
 
-
-def check_shapes(shapes: Sequence[tuple[int, ...]], name: str, reading: Reading) -> None:
-    """Refuse or warn of objects that look turned. The shapes are after any turn by the layout."""
-    lengths, widths = set(), set()
-    for shape in shapes:
-        if len(shape) != 2:
-            return
-        lengths.add(shape[0])
-        widths.add(shape[1])
-    if len(lengths) == 1 and len(widths) > 1:
-        raise ValueError(
-            f"{name}: its objects have one length, but {min(widths)} to {max(widths)} channels; "
-            + _advice(reading)
-        )
-    # A few points in many dimensions are an ordinary set.
-    is_open = reading.layout is None and reading.kind in (None, "series")
-    if is_open and len(widths) == 1 and max(widths) > max(lengths) > 0:
-        warn(
-            f"{name} is read as series of length {max(lengths)} with {max(widths)} channels; "
-            f'{_advice(reading)}, and otherwise layout="tslearn"'
-        )
-
-
-def _advice(reading: Reading) -> str:
+    time_axis = 1 if reading.layout == "aeon" else 0
+    lengths = {shape[time_axis] for shape in shapes}
+    channels = {shape[1 - time_axis] for shape in shapes}
     other = "tslearn" if reading.layout == "aeon" else "aeon"
-    return f'if it is {AXES[other]}, give layout="{other}"'
+    way_out = f'if it is {LAYOUTS[other]}, give layout="{other}"'
+    if len(lengths) == 1 and len(channels) > 1:
+        raise ValueError(
+            f"{name}: its objects have one length, but {min(channels)} to {max(channels)} "
+            f"channels; {way_out}"
+        )
+    is_open = reading.layout is None and reading.depends_on_layout and len(lengths) == 1
+    if is_open and max(channels) > max(lengths) > 0:
+        raise ValueError(
+            f"{name} would be series of length {max(lengths)} with {max(channels)} channels; "
+            f'{way_out}, and otherwise layout="tslearn"'
+        )
+    return reading.layout
+
+
+def _are_single_rows(shapes: Sequence[tuple[int, ...]]) -> bool:
+    """No one compares series of one step, so each of these is one channel."""
+    return all(rows == 1 for rows, _ in shapes) and any(columns > 1 for _, columns in shapes)
+
+
+def require_none(name: str, what: str, reading: Reading) -> None:
+    if reading.layout is not None:
+        raise ValueError(f"layout is for series and sets, but {name} holds {what}; leave it out")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_scalar
 
-from . import _columns, _labels, _native
+from . import _joins, _native
 from ._estimator import DistanceEstimator
 from ._objects import Objects
 from ._settings import require_spec
@@ -49,9 +49,7 @@ class SupervisedEstimator(DistanceEstimator):
         if self.method is not None:
             require_spec("method", self.method)
         require_spec("solver", self.solver)
-        is_named = groups is None or isinstance(groups, str)
-        units = groups if is_named else _units_of(groups, objects)
-        objects, sampling = _columns.with_sampling(objects, units, None, None, "groups")
+        objects, sampling = _joins.with_sampling(objects, groups, None, "groups")
         return objects, {
             "method": self.method,
             "auto": bool(check_scalar(self.auto, "auto", (bool, np.bool_))),
@@ -69,14 +67,3 @@ class SupervisedEstimator(DistanceEstimator):
         self.solver_ = settings["solver"]
         estimate = None if found is None else found["estimate"]
         self.estimate_ = None if estimate is None else Estimate(*estimate)
-
-
-def _units_of(groups: ArrayLike | None, objects: Objects) -> list[str]:
-    """The unit of each object, as text."""
-    values = _labels.array_of(groups)
-    if values.shape != (objects.count,):
-        raise ValueError(
-            f"groups has shape {values.shape}; give a unit for each of {objects.count} objects"
-        )
-    _labels.warn_of_index(groups, "groups", objects.rows)
-    return list(_labels.with_labels(objects, values).labels or ())

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _doubts, _frames, _layouts, _sequences, _trees
+from . import _frames, _layouts, _sequences, _tables, _trees
 from ._arrays import floats
 from ._frames import Axis
-from ._objects import Objects, Reading
-from ._types import Floats
+from ._objects import Objects, object_name
+from ._settings import Reading
+from ._types import Floats, Kind, Layout
 
 
 def simple_series(listed: Any) -> list[Floats] | None:
@@ -24,7 +25,7 @@ def simple_series(listed: Any) -> list[Floats] | None:
             array = np.asarray(one)
         except (TypeError, ValueError):
             return None
-        if array.ndim != 1 or array.size < 2 or array.dtype.kind not in "biuf":
+        if array.ndim != 1 or array.size < 2 or array.dtype.char not in "dfl":
             return None
         series.append(array.astype(np.float64, copy=False))
     return series
@@ -32,57 +33,14 @@ def simple_series(listed: Any) -> list[Floats] | None:
 
 def is_one_array(listed: list[Any]) -> bool:
     """Whether NumPy can stack them, and nothing is lost by that."""
-    for kind, one in {type(one): one for one in listed}.items():
-        if kind in _frames.PLAIN:
+    for one in {type(one): one for one in listed}.values():
+        if type(one) in _frames.PLAIN:
             continue
         if _sequences.is_text(one) or _trees.is_node(one) or _frames.is_frame(one):
             return False
         if isinstance(one, np.ma.MaskedArray):
             return False
-    if len(set(map(_shape, listed))) > 1:
-        return False
-    if listed and hasattr(listed[0], "iloc"):
-        first = _frames.rows_of(listed[0])
-        if any(_frames.rows_of(one).reorders(first) for one in listed):
-            raise ValueError("the rows have their labels in different orders; make a frame of them")
-    return True
-
-
-def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
-    kind, ids = reading.kind, rows.ids
-
-    def called(position: int) -> str:
-        return f'{name}: object "{ids[position] if ids else position}"'
-
-    def all_are(test: Callable[[Any], bool], what: str) -> bool:
-        passed = [test(one) for one in listed]
-        if any(passed) and not all(passed):
-            k = passed.index(False)
-            raise TypeError(f"{called(k)} is {listed[k]!r:.40}, but the others are {what}")
-        return all(passed)
-
-    are_plain = _frames.PLAIN.issuperset(map(type, listed))
-    if not are_plain and all_are(_sequences.is_text, "strings"):
-        texts = [
-            _sequences.text_of(one, called(k), reading.folds_case) for k, one in enumerate(listed)
-        ]
-        are_trees = kind == "trees" or (kind is None and any(map(_trees.is_written_tree, texts)))
-        if not rows.names and (records := _sequences.ids_of(listed)).labels:
-            rows = records
-        return Objects(name, "trees" if are_trees else "strings", texts, rows)
-    if not are_plain and all_are(_trees.is_node, "trees"):
-        nodes = [_trees.postorder(root, called(k)) for k, root in enumerate(listed)]
-        return Objects(name, "trees", nodes, rows)
-
-    if not are_plain:
-        all_are(lambda one: hasattr(one, "__len__"), "arrays")
-    own = _channels_of(listed[0], reading)
-    names = (reading.channels or own) if len(own) > 1 else None
-    arrays = [_points(one, called(k), names, reading) for k, one in enumerate(listed)]
-    _layouts.check_shapes([one.shape for one in arrays], name, reading)
-    if names and reading.layout != "aeon" and not reading.is_new:
-        _doubts.warn_of_ids(listed[0], floats(listed[0], name), called(0))
-    return Objects(name, "sets" if kind == "sets" else "series", arrays, rows, features=names)
+    return len(set(map(_shape, listed))) <= 1
 
 
 def _shape(one: Any) -> tuple[int, ...]:
@@ -92,24 +50,85 @@ def _shape(one: Any) -> tuple[int, ...]:
     return tuple(getattr(one, "shape", (len(one),) if hasattr(one, "__len__") else ()))
 
 
-def _channels_of(one: Any, reading: Reading) -> list[str]:
+def shared_labels(listed: list[Any], name: str, reading: Reading) -> Axis:
+    """The features of rows that are pandas series, such as those of `value_counts`."""
+    if not listed or not _frames.is_pandas(listed[0]) or _frames.is_frame(listed[0]):
+        return _frames.UNLABELLED
+    first, *others = map(_frames.rows_of, listed)
+    names_features = reading.kind in (None, "points") and listed[0].index.inferred_type == "string"
+    if any(labels.reorders(first) for labels in others):
+        raise ValueError(f"the rows of {name} have their labels in different orders; make a frame")
+    if names_features and any(labels.labels != first.labels for labels in others):
+        raise ValueError(f"the rows of {name} have different labels; make a frame of them")
+    return first if names_features else _frames.UNLABELLED
+
+
+def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
+    if not _frames.PLAIN.issuperset(map(type, listed)):
+        if _all_are(_sequences.is_text, "strings", listed, name, rows):
+            _layouts.require_none(name, "strings", reading)
+            return _strings(listed, name, rows, reading)
+        if _all_are(_trees.is_node, "trees", listed, name, rows):
+            _layouts.require_none(name, "trees", reading)
+            nodes = [_trees.postorder(t, object_name(name, rows, k)) for k, t in enumerate(listed)]
+            return Objects(name, "trees", nodes, rows)
+        _all_are(lambda one: hasattr(one, "__len__"), "arrays", listed, name, rows)
+    return _arrays(listed, name, rows, reading)
+
+
+def _all_are(
+    test: Callable[[Any], bool], what: str, listed: list[Any], name: str, rows: Axis
+) -> bool:
+    passed = [test(one) for one in listed]
+    if any(passed) and not all(passed):
+        odd = passed.index(False)
+        called = object_name(name, rows, odd)
+        raise TypeError(f"{called} is {listed[odd]!r:.40}, but the others are {what}")
+    return all(passed)
+
+
+def _strings(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
+    texts = [
+        _sequences.text_of(one, object_name(name, rows, k), reading.folds_case)
+        for k, one in enumerate(listed)
+    ]
+    look_like_trees = reading.kind is None and any(map(_trees.is_written_tree, texts))
+    kind: Kind = "trees" if reading.kind == "trees" or look_like_trees else "strings"
+    records = _sequences.ids_of(listed)
+    if records.labels and not rows.names:
+        return Objects(name, kind, texts, records, other_keys=[rows])
+    return Objects(name, kind, texts, rows, other_keys=[records])
+
+
+def _arrays(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
+    """Series or sets, with their channels in one order."""
+    arrays = [_numbers(one, name, rows, k) for k, one in enumerate(listed)]
+    layout = _layouts.layout_of([array.shape for array in arrays], name, reading)
+    if layout == "aeon":
+        arrays = [array.T for array in arrays]
+    first_channels = _channels_of(listed[0], layout)
+    channels = (reading.channels or first_channels) if len(first_channels) > 1 else None
+    if channels and layout != "aeon" and not reading.is_new:
+        table = Objects(f"{name}[0]", "points", arrays[0], _frames.UNLABELLED)
+        table.features = first_channels
+        _tables.judge(table, listed[0], is_member=True)
+    for k, one in enumerate(listed if channels else ()):
+        if channels and (given := _channels_of(one, layout)) and given != channels:
+            arrays[k] = arrays[k][:, _frames.order_of(given, channels, object_name(name, rows, k))]
+    kind: Kind = "sets" if reading.kind == "sets" else "series"
+    return Objects(name, kind, arrays, rows, layout=layout, features=channels)
+
+
+def _channels_of(one: Any, layout: Layout | None) -> list[str]:
     if not _frames.is_frame(one):
         return []
-    return (_frames.rows_of(one) if reading.layout == "aeon" else _frames.columns_of(one)).names
+    return (_frames.rows_of(one) if layout == "aeon" else _frames.columns_of(one)).names
 
 
-def _points(one: Any, name: str, channels: list[str] | None, reading: Reading) -> Floats:
-    """A row for each point."""
+def _numbers(one: Any, name: str, rows: Axis, position: int) -> Floats:
     if type(one) is np.ndarray and one.dtype == np.float64:
-        return one.T if reading.layout == "aeon" else one
-    is_other_frame = _frames.is_frame(one) and not hasattr(one, "iloc")
-    numbers = _frames.contents(one, name) if is_other_frame else one
+        return one
     try:
-        points = floats(numbers, "it", ensure_2d=False, allow_nd=True)
+        return floats(one, "it", ensure_2d=False, allow_nd=True)
     except (TypeError, ValueError) as error:
-        raise type(error)(f"{name}: {error}") from None
-    points = points.T if reading.layout == "aeon" else points
-    own = _channels_of(one, reading)
-    if channels and own and own != channels:
-        return points[:, _frames.order_of(own, channels, name)]
-    return points
+        raise type(error)(f"{object_name(name, rows, position)}: {error}") from None

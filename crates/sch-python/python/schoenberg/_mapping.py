@@ -93,7 +93,8 @@ def mapping(
     steps = steps_of(measure, None, None, None, random_state, prepare)
     if isinstance(x, Dataset) or isinstance(y, Dataset):
         raise TypeError("x and y are one object each; give two of the dataset's values")
-    reading = steps.reading(layout)
+    budget = budget_of(n_jobs, max_memory, max_work)
+    reading = steps.reading(layout, budget)
     reading.rows = _PAIR
     pair = objects_of([x, y], "the pair", reading)
-    return Mapping(warned(_native.mapping(pair, steps, budget_of(n_jobs, max_memory, max_work))))
+    return Mapping(warned(_native.mapping(pair, steps, budget)))

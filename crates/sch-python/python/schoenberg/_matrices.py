@@ -7,24 +7,25 @@ import numpy as np
 from scipy.spatial.distance import squareform
 from sklearn.utils import assert_all_finite
 
-from . import _frames
+from . import _frames, _layouts, _native
 from ._arrays import floats
 from ._frames import Axis
 from ._objects import Objects
-from ._types import Kind
+from ._settings import Reading
 
 
-def square(data: Any, name: str, kind: Kind) -> Objects:
-    rows, columns = _frames.rows_of(data), _frames.columns_of(data)
-    if rows.only_counts and columns.ids:
+def square(data: Any, name: str, reading: Reading) -> Objects:
+    _layouts.require_none(name, "a matrix", reading)
+    kind = reading.kind or "distances"
+    rows = _frames.rows_of(data)
+    columns = _frames.columns_of(data)
+    if rows.is_default and columns.names and columns.ids:
         rows = columns
-    if _frames.is_frame(data):
-        data = _frames.contents(data, name)
     array = np.asanyarray(numbers_of(data))
     is_single = array.dtype == np.float32
     if array.ndim == 1 and kind != "kernel":
         array, rows = _expanded(array, name), _objects_of_pairs(data, name)
-    elif order := _order_of_rows(rows.ids, columns.names, name):
+    elif rows.names and (order := _order_of_rows(rows.ids, columns.names, name)):
         array = array[:, order]
     is_square = array.ndim == 2 and len(array) == array.shape[1]
     # A symmetric matrix in Fortran's order is its own transpose in C's.
@@ -44,12 +45,15 @@ def numbers_of(data: Any) -> Any:
 
 def _order_of_rows(rows: list[str], columns: list[str], name: str) -> list[int] | None:
     """The column of each row, if their names show that they are in different orders."""
-    places = {column: place for place, column in enumerate(_frames.spelled_as(columns, rows))}
-    if all(places.get(row, place) == place for place, row in enumerate(rows)):
+    if not rows or not columns or rows == columns:
         return None
-    if missing := [row for row in rows if row not in places]:
-        raise ValueError(f"{name}: the row {missing[0]!r} has no column of that name; correct that")
-    return [places[row] for row in rows] if len(rows) == len(columns) else None
+    places = _native.match_names(columns, rows)
+    if all(place in (None, row) for row, place in enumerate(places)):
+        return None
+    if None in places:
+        missing = rows[places.index(None)]
+        raise ValueError(f"{name}: the row {missing!r} has no column of that name; correct that")
+    return [place for place in places if place is not None] if len(rows) == len(columns) else None
 
 
 def _expanded(condensed: Any, name: str) -> Any:
@@ -79,17 +83,10 @@ def _objects_of_pairs(condensed: Any, name: str) -> Axis:
 
 def columns_to_match(columns: Axis, fitted: Axis, name: str) -> list[str] | None:
     """The names by which the columns are matched to the fitted objects, or None for by position."""
-    if (columns.only_counts or fitted.only_counts) and columns.reorders(fitted):
+    if (columns.is_default or fitted.is_default) and columns.reorders(fitted):
         raise ValueError(
             f"the columns of {name} are numbered as the fitted objects, but in another order; put "
             f"them in the fitted order or, if they are in it already, give {name}.to_numpy()"
         )
-    is_unnamed = columns.only_counts and len(columns.labels) <= len(fitted.labels)
-    return None if fitted.only_counts or is_unnamed else columns.labels
-
-
-def is_named(rows: Axis, columns: Axis) -> bool:
-    """Whether the rows have the names of the columns."""
-    if not 1 < len(columns.names) == len(rows.labels):
-        return False
-    return sorted(rows.labels) == sorted(_frames.spelled_as(columns.labels, rows.labels))
+    is_unnamed = columns.is_default and len(columns.labels) <= len(fitted.labels)
+    return None if fitted.is_default or is_unnamed else columns.labels

@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
 
-from . import _columns, _labels, _native
+from . import _joins, _labels, _native
 from ._docs import documented
 from ._estimator import DistanceEstimator, masses_of, read_model
-from ._input import objects_of
 from ._results import Arrow, ConstrainedResult
 from ._settings import require_spec, whole
 from ._transformation import Transformation
@@ -166,6 +165,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         {objects}
         y : array-like, optional
             The groups, which only the measure ``"mahalanobis:within"`` uses.
+            {joined}
         sample_weight : array-like or "totals", optional
             An object of weight 0 is placed, but does not shape the map. ``"totals"`` weighs each
             row by its sum, as correspondence analysis does.
@@ -180,13 +180,14 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         """
         steps, asked = self._steps(), self.n_components
         require_spec("solver", self.solver)
-        objects = objects_of(X, "X", steps.reading(self.layout))
+        objects = self._fitted_objects(X, steps)
         if y is not None and (steps.measure or "").endswith("within"):
-            objects = _labels.with_labels(objects, _labels.array_of(y))
-            _labels.warn_of_index(y, "y", objects.rows)
-        objects = _columns.with_metadata(objects, metadata, self._budget())
+            objects = _labels.with_labels(
+                objects, _labels.array_of(_joins.for_objects(y, "y", objects))
+            )
+        objects = _joins.with_metadata(objects, metadata, self._budget())
         units = None if self.constrain is None else groups
-        objects, sampling = _columns.with_sampling(objects, units, strata, X, "groups")
+        objects, sampling = _joins.with_sampling(objects, units, strata, "groups")
         by_totals = isinstance(sample_weight, str) and sample_weight == "totals"
         options: _native._MapOptions = {
             "axes": None if asked is None else whole("n_components", asked, 1),
@@ -234,7 +235,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         If the distances were precomputed, X has a row for each new object, and a column for each
         fitted one.
         """
-        return self._apply(X)
+        return self._apply(self._new_objects(X))
 
     @classmethod
     def load(
@@ -247,7 +248,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
     ) -> Self:
         """Read a file of ``save``, or of ``sch mds --save``.
 
-        The file holds no ``layout`` or ``absent``, so give those of the new objects.
+        ``layout`` is by default that of the fit. The file holds no ``absent``.
         """
         model, parameters = read_model(path, "map", layout, absent, max_memory)
         axes = model.axes()

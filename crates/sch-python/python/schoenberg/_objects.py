@@ -1,4 +1,4 @@
-"""Objects in the forms that the native module reads, and what is known before reading them."""
+"""Objects in the forms that the native module reads."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,27 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from . import _trees
-from ._frames import UNLABELLED, Axis
-from ._types import Absent, Floats, Kind, Layout
-
-
-# Each call makes several of these, and a frozen dataclass takes several times as long to make.
-@dataclass(slots=True)
-class Reading:
-    kind: Kind | None
-    """What the measure compares, or None to go by the data."""
-    layout: Layout | None = None
-    channels: list[str] | None = None
-    """The names that the channels of each series or set must have, if it has any."""
-    is_new: bool = False
-    """Whether the objects are for a fitted model, which has settled what the features are."""
-    folds_case: bool = True
-    takes_text: bool = False
-    """Whether columns of text are features, and values may be missing."""
-    has_masses: bool = False
-    """Whether the measure is one of clouds, so that plain sets get equal weights."""
-    rows: Axis = UNLABELLED
-    """What the objects of a list or an array are called."""
+from ._frames import Axis
+from ._types import Absent, Floats, Kind, Layout, Levels
 
 
 class Column(NamedTuple):
@@ -38,19 +19,20 @@ class Column(NamedTuple):
     is_numeric: bool
 
 
-Levels = tuple[str, list[int], bool]
-"""A column's name, each object's level in it, and whether it holds numbers."""
-
-
+# Each call makes several of these, and a frozen dataclass takes several times as long to make.
 @dataclass(slots=True, eq=False)
 class Objects:
     name: str
     kind: Kind
     values: Floats | list[Floats] | list[str] | list[_trees.Nodes]
-    """A table of rows may also be SciPy's `csr_array`."""
+    """A table of rows may also be SciPy's `csr_array`. A series is time x channel."""
     rows: Axis
     """Their labels as they were given, if they had any."""
+    other_keys: Sequence[Axis] = ()
+    """Any other index or column by which values may be joined to them."""
     first: int = 0
+    layout: Layout | None = None
+    """The axes that series or sets were given with."""
     features: list[str] | None = None
     labels: list[str] | None = None
     precision: float = 0.0
@@ -62,16 +44,16 @@ class Objects:
     """The other columns that were read with them, any of which may name their subjects."""
     holds_reads: bool = False
     """Whether they come from BIOM, and so are counts of sequenced reads."""
+    is_numbered: bool = False
+    """Whether the rules for tables and joins are to take their ids for row numbers."""
     absent_is_zero: bool = False
-    stated_ids: list[str] | None = None
-    """Ids that hold even if they look like positions."""
     has_masses: bool = False
     """Whether the last column of each set holds the masses of its points."""
 
     @property
     def ids(self) -> list[str]:
         """Empty if they go by their positions, which start at `first`."""
-        return self.stated_ids or self.rows.ids
+        return self.rows.ids
 
     @property
     def count(self) -> int:
@@ -87,13 +69,19 @@ class Objects:
         """A copy of some of them."""
         values: Any = self.values[start:stop]
         values = [*map(_copied, values)] if isinstance(values, list) else values.copy()
-        return replace(self, values=values, rows=Axis(self.ids[start:stop]), first=start)
+        rows = Axis(self.ids[start:stop])
+        return replace(self, values=values, rows=rows, other_keys=(), first=start)
 
 
 def with_absent(objects: Objects, absent: Absent) -> Objects:
     if absent not in (None, "zero"):
         raise ValueError(f'absent is {absent!r}; give "zero", or leave it out')
     return objects if absent is None else replace(objects, absent_is_zero=True)
+
+
+def object_name(name: str, rows: Axis, position: int) -> str:
+    """How a message names one object of an argument."""
+    return f'{name}: object "{rows.ids[position] if rows.ids else position}"'
 
 
 def _copied(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Frames that hold a series in several rows, or in each cell, as sktime's do."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,43 +9,45 @@ from numpy.typing import NDArray
 from . import _frames
 from ._arrays import floats
 from ._frames import Axis
-from ._objects import Objects, Reading
-from ._types import Floats
-from ._warnings import warn
+from ._objects import Objects, object_name
+from ._settings import Reading
+from ._types import Floats, Kind
 
-FEWEST_DOUBTFUL_CHANNELS = 8
-"""From so many on, the columns of a panel could as well be the times of short series."""
-MOST_NUMBERED_CHANNELS = 12
-"""More columns than this, if their labels are numbers or dates, are likely to be times."""
+MOST_EVIDENT_CHANNELS = 7
+"""More columns than this could as well be the times of series that have a row each."""
 
 
-def is_stacked(data: Any) -> bool:
-    """Whether it holds numbers under a MultiIndex."""
-    if not hasattr(data, "dtypes") or getattr(getattr(data, "index", None), "nlevels", 1) < 2:
+def is_panel(frame: Any, name: str, reading: Reading) -> bool:
+    """Whether the last level of its MultiIndex is the time. If not, each row is an object."""
+    if getattr(getattr(frame, "index", None), "nlevels", 1) < 2:
         return False
-    dtypes = data.infer_objects().dtypes
-    return all(dtype.kind in "biuf" for dtype in (dtypes if data.ndim == 2 else [dtypes]))
-
-
-def stacked(data: Any, name: str, reading: Reading) -> Objects | None:
-    """The objects, if the last level of the index is their time. None if each row is an object."""
-    if reading.kind not in (None, "series", "sets"):
-        return None
-    frame = data if data.ndim == 2 else data.to_frame()
-    owners, labels = frame.index.droplevel(-1).to_flat_index().factorize(use_na_sentinel=False)
-    sizes = np.bincount(owners)
-    if len(sizes) == len(frame) and reading.layout is None:
-        return None
-    steps = frame.index.get_level_values(-1)
-    times = steps.factorize()[0] if reading.kind == "sets" else _times(steps)
-    is_long = frame.shape[1] <= sizes.max(initial=0) and (
-        frame.shape[1] <= MOST_NUMBERED_CHANNELS or _times(frame.columns) is None
+    compares_sequences = reading.kind in ("series", "sets")
+    if not (compares_sequences or reading.kind is None or reading.takes_clouds):
+        return False
+    if reading.layout is not None:
+        return True
+    longest = frame.index.droplevel(-1).value_counts().max()
+    is_narrow = compares_sequences and frame.shape[1] <= longest
+    has_times = any(_times(level) is not None for level in frame.index.levels)
+    if not longest > 1 or not (has_times or is_narrow):
+        return False
+    has_steps = reading.kind == "sets" or _times(frame.index.levels[-1]) is not None
+    if is_narrow and has_steps and frame.shape[1] <= MOST_EVIDENT_CHANNELS:
+        return True
+    as_rows = f"give {name}.set_axis({name}.index.to_flat_index())"
+    raise ValueError(
+        f"{name} has a MultiIndex, so an object may be one row or several; if it is a panel, make "
+        'the time its last level and give layout="tslearn", and otherwise '
+        + ('name a measure on rows, such as "euclidean"' if reading.kind is None else as_rows)
     )
-    if reading.layout is None and (reading.kind is None or times is None or not is_long):
-        has_times = any(_times(level) is not None for level in frame.index.levels)
-        if has_times or (reading.kind is not None and is_long):
-            _warn_of_rows(name, reading)
-        return None
+
+
+def panel(frame: Any, name: str, reading: Reading) -> Objects:
+    """Objects come in the order of their first rows, and each is sorted by time."""
+    owners, labels = frame.index.droplevel(-1).to_flat_index().factorize(use_na_sentinel=False)
+    steps = frame.index.get_level_values(-1)
+    is_unordered = reading.kind == "sets" or reading.takes_clouds
+    times = steps.factorize()[0] if is_unordered else _times(steps)
     if times is None or steps.hasnans:
         raise ValueError(
             f"{name}: the last level of its index must be the time, as numbers or dates without "
@@ -53,72 +56,55 @@ def stacked(data: Any, name: str, reading: Reading) -> Objects | None:
     if not frame.index.is_unique:
         twice = frame.index[frame.index.duplicated()].tolist()[0]
         raise ValueError(f"{name} has the row {twice} twice; remove one, or add a level")
-    if reading.layout is None and frame.shape[1] >= FEWEST_DOUBTFUL_CHANNELS:
-        warn(
-            f"{name} is taken for a panel with {frame.shape[1]} channels; give a layout to say so "
-            f"or, if each row is a series, {name}.reset_index(drop=True)"
-        )
     values = floats(frame, name)[np.lexsort((times, owners))]
-    rows = Axis([str(label) for label in labels])
-    return _objects(np.split(values, sizes.cumsum()[:-1]), frame, name, rows, reading)
-
-
-def has_channels_side_by_side(frame: Any) -> bool:
-    """Whether it looks like an unstacked panel of several channels."""
-    columns = frame.columns
-    return getattr(columns, "nlevels", 1) > 1 and 1 < columns.droplevel(-1).nunique() < len(columns)
-
-
-def is_nested(held: Any) -> bool:
-    """Whether it is a table with an array in each cell."""
-    is_table = isinstance(held, np.ndarray) and held.dtype == object and held.ndim == 2
-    return is_table and held.size > 0 and all(map(_frames.is_vector, held[0]))
-
-
-def nested(frame: Any, cells: NDArray[Any], name: str, reading: Reading) -> Objects:
-    """An object for each row, and a channel for each column."""
-    rows, series = _frames.rows_of(frame), []
-    for position, row in enumerate(cells):
-        called = f'{name}: object "{rows.labels[position] if rows.labels else position}"'
-        if not all(map(_frames.is_vector, row)) or len({len(cell) for cell in row}) > 1:
-            raise ValueError(f"{called} needs an array of the same length in each of its cells")
-        indexes = [cell.index for cell in row if hasattr(cell, "iloc")]
-        if not all(index.equals(indexes[0]) for index in indexes):
-            raise ValueError(f"{called} has channels with different times; align them")
-        series.append(np.column_stack([floats(cell, name, ensure_2d=False) for cell in row]))
+    series = np.split(values, np.bincount(owners).cumsum()[:-1])
+    rows = Axis([str(label) for label in labels], str(frame.index.names[0] or "the ids"))
     return _objects(series, frame, name, rows, reading)
 
 
+def is_nested(frame: Any) -> bool:
+    """Whether it has a channel in each cell. One column of plain vectors holds points."""
+    if not len(frame) or not _is_vector(first := np.asarray(_frames.column(frame, 0)[:1])[0]):
+        return False
+    return frame.shape[1] > 1 or _frames.is_pandas(first)
+
+
+def nested(frame: Any, name: str, reading: Reading) -> Objects:
+    """An object for each row, and a channel for each column."""
+    rows = _frames.rows_of(frame)
+    columns = [np.asarray(column) for _, column in _frames.named_columns(frame)]
+    series = []
+    for position, cells in enumerate(zip(*columns, strict=True)):
+        called = object_name(name, rows, position)
+        if not all(map(_is_vector, cells)) or len({len(cell) for cell in cells}) > 1:
+            raise ValueError(f"{called} needs an array of the same length in each of its cells")
+        indexes = [cell.index for cell in cells if _frames.is_pandas(cell)]
+        if not all(index.equals(indexes[0]) for index in indexes):
+            raise ValueError(f"{called} has channels with different times; align them")
+        series.append(np.column_stack([floats(cell, name, ensure_2d=False) for cell in cells]))
+    return _objects(series, frame, name, rows, reading)
+
+
+def _is_vector(cell: Any) -> bool:
+    return isinstance(cell, list | tuple) or len(getattr(cell, "shape", ())) == 1
+
+
 def _objects(series: list[Floats], frame: Any, name: str, rows: Axis, reading: Reading) -> Objects:
-    own = _frames.columns_of(frame).names
-    names = (reading.channels or own) if len(own) > 1 else None
-    if names and names != own:
-        order = _frames.order_of(own, names, name)
+    given = _frames.columns_of(frame).names
+    channels = (reading.channels or given) if len(given) > 1 else None
+    if channels and channels != given:
+        order = _frames.order_of(given, channels, name)
         series = [one[:, order] for one in series]
-    return Objects(
-        name, "sets" if reading.kind == "sets" else "series", series, rows, features=names
-    )
+    kind: Kind = "sets" if reading.kind == "sets" else "series"
+    return Objects(name, kind, series, rows, layout=reading.layout, features=channels)
 
 
 def _times(labels: Any) -> NDArray[Any] | None:
     """Numbers that sort as the labels of a pandas index do, if they are numbers or dates."""
-    if hasattr(labels, "asi8") and labels.asi8 is not None:
+    if getattr(labels, "asi8", None) is not None:
         return np.asarray(labels.asi8)
     values = np.asarray(labels)
     for dtype in (np.float64, "datetime64"):
-        try:
+        with suppress(TypeError, ValueError):
             return values if values.dtype.kind in "iuf" else values.astype(dtype)
-        except (TypeError, ValueError):
-            continue
     return None
-
-
-def _warn_of_rows(name: str, reading: Reading) -> None:
-    if reading.kind is None:
-        taken, rows = "a point", 'name a measure on rows, such as "euclidean"'
-    else:
-        taken, rows = "a whole object", f"give {name}.set_axis({name}.index.to_flat_index())"
-    warn(
-        f"{name} has a MultiIndex, and each row is taken for {taken}; if it is a panel, make the "
-        f'time its last level and give layout="tslearn", and otherwise {rows}'
-    )

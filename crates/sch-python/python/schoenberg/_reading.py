@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from . import _frames, _labels, _native
+from . import _frames, _native
 from ._dataset import Dataset, dataset_of
 from ._settings import budget_of
-from ._types import FilePath
+from ._tables import cells_of
+from ._types import Cells, FilePath
 from ._warnings import warned
 
 
@@ -17,6 +18,7 @@ def read(
     measure: str | None = None,
     input: str | None = None,
     format: str | None = None,
+    encoding: str | None = None,
     sheet: str | int | None = None,
     header: bool | None = None,
     decimal: str | None = None,
@@ -25,14 +27,17 @@ def read(
     labels: str | None = None,
     group: str | None = None,
     long: Iterable[str] = (),
+    repeats: str | None = None,
+    missing: str | None = None,
     features: str | Iterable[str] = (),
     drop: str | Iterable[str] = (),
     where: str | Iterable[str] = (),
     metadata: FilePath | None = None,
     metadata_sheet: str | int | None = None,
+    join: str | None = None,
     max_memory: int | str | None = None,
 ) -> Dataset:
-    """Read any input of the ``sch`` command, by the same rules and with the same warnings.
+    """Read any input of the ``sch`` command, by the same rules.
 
     Parameters
     ----------
@@ -45,6 +50,8 @@ def read(
         What the numbers are.
     format : str, optional
         The format, such as ``"ucr"`` or ``"pairs"``, in place of detection.
+    encoding : str, optional
+        The encoding of a text that is not UTF-8, such as ``"windows-1252"``.
     sheet, metadata_sheet : str or int, optional
         The sheet of a workbook, by name or by number from 1.
     header : bool, optional
@@ -57,12 +64,18 @@ def read(
         The column of ids (or ``"none"``), of groups, and of the set that each row belongs to.
     long : list of str, optional
         For a long table, the columns of the object, of the key, and of each value.
+    repeats : {"sum", "mean"}, optional
+        How the values of a pair that a long table lists several times are combined.
+    missing : {"zero", "drop", "interpolate"}, optional
+        Whether a missing value is 0, leaves its object out, or is interpolated in a series.
     features, drop : str or list of str, optional
         The only columns to use, and the columns to leave out.
     where : str or list of str, optional
         Tests that an object must pass, such as ``"soil=clay,sand"``, ``"id!=a"`` or ``"depth<10"``.
     metadata : path, optional
-        A table of more columns, joined by id.
+        A table of more columns. A frame goes to the ``metadata`` of an analysis.
+    join : {"id", "position"}, optional
+        How the rows of the metadata are matched with the objects. By default by id.
     max_memory : int or str, optional
         The budget for memory, in bytes or as in ``"4G"``. By default half of the machine's.
 
@@ -76,41 +89,45 @@ def read(
     is_frame = _frames.is_frame(source)
     if is_frame and (header is False or decimal is not None):
         raise ValueError("a frame has its column names and numbers; leave header and decimal out")
+    if _frames.is_frame(metadata):
+        raise TypeError("metadata is a frame; give a path, or give the frame to the analysis")
     options = {
         "measure": measure,
         "input": input,
         "format": format,
+        "encoding": encoding,
         "sheet": None if sheet is None else str(sheet),
-        "header": True if is_frame else header,
+        "header": header,
         "decimal": decimal,
         "transpose": transpose,
         "ids": ids,
         "labels": labels,
         "group": group,
         "long": long.split(",") if isinstance(long, str) else _texts(long),
+        "repeats": repeats,
+        "missing": missing,
         "features": _texts(features),
         "drop": _texts(drop),
         "tests": _texts(where),
         "metadata": None if metadata is None else os.fspath(metadata),
         "metadata_sheet": None if metadata_sheet is None else str(metadata_sheet),
+        "join": join,
     }
-    name, rows = ("the frame", _rows_of(source)) if is_frame else (os.fspath(source), None)
-    return dataset_of(warned(_native.read(name, rows, options, budget_of(None, max_memory, None))))
+    name = "the frame" if is_frame else os.fspath(source)
+    cells = _cells_of(source, measure) if is_frame else None
+    budget = budget_of(None, max_memory, None)
+    return dataset_of(warned(_native.read(name, cells, options, budget)))
 
 
 def _texts(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
-def _rows_of(frame: Any) -> list[list[str]]:
-    """The header and the cells. An index of pandas comes first, unless it is the default."""
-    names = _frames.columns_of(frame).labels
-    if not hasattr(frame, "iloc"):
-        cells = frame.iter_rows()
-    elif _frames.rows_of(frame).only_counts and frame.index.name is None:
-        cells = frame.itertuples(index=False, name=None)
-    else:
-        names = ["" if name is None else str(name) for name in frame.index.names] + names
-        rows = frame.itertuples(name=None)
-        cells = ((*key, *row) if frame.index.nlevels > 1 else (key, *row) for key, *row in rows)
-    return [names, *([_labels.text_of(cell) for cell in row] for row in cells)]
+def _cells_of(frame: Any, measure: str | None) -> list[tuple[str, Cells]]:
+    """The levels of an index of pandas come first, unless it is the default."""
+    columns = _frames.named_columns(frame)
+    if not _frames.rows_of(frame).is_default:
+        levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+        columns[:0] = [("" if level.name is None else str(level.name), level) for level in levels]
+    takes_text = measure is not None and _native.compared_by(measure)[1]
+    return [(name, cells_of(column, takes_text)) for name, column in columns]

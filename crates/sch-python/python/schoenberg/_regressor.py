@@ -5,13 +5,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import column_or_1d
 
-from . import _labels, _native
+from . import _joins, _native
 from ._docs import documented
 from ._estimator import masses_of, read_model
-from ._input import objects_of
 from ._learning import SupervisedEstimator
+from ._objects import Objects
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
@@ -109,18 +110,16 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
         ----------
         {objects}
         y : array-like
-            The number of each object, in the order of X.
+            The number of each object.
+            {joined}
         {sample_weight}
         {units}
         """
         steps = self._steps()
         if y is None:
             raise ValueError("DistanceRegressor requires y to be passed, but the target y is None")
-        objects = objects_of(X, "X", steps.reading(self.layout))
-        _labels.warn_of_index(y, "y", objects.rows)
-        filled = np.ma.filled(y.astype(float), np.nan) if isinstance(y, np.ma.MaskedArray) else y
-        targets = masses_of(column_or_1d(filled, warn=True), "y", objects)
-        assert targets is not None
+        objects = self._fitted_objects(X, steps)
+        targets = _targets(y, objects)
         if objects.count == 1:
             raise ValueError("there is only one object (n_samples = 1); give two or more")
         weights = masses_of(sample_weight, "sample_weight", objects)
@@ -135,7 +134,14 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
         If the distances were precomputed, X has a row for each new object, and a column for each
         fitted one.
         """
-        return self._apply(X)[:, 0]
+        return self._apply(self._new_objects(X))[:, 0]
+
+    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R² of the predictions. As in ``fit``, y and the weights are joined to X by id."""
+        objects = self._new_objects(X)
+        weights = masses_of(sample_weight, "sample_weight", objects)
+        predictions = self._apply(objects)[:, 0]
+        return float(r2_score(_targets(y, objects), predictions, sample_weight=weights))
 
     @classmethod
     def load(
@@ -148,7 +154,7 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
     ) -> Self:
         """Read a file of ``save`` or of ``sch regress --save``.
 
-        The file holds no ``layout`` or ``absent``, so give those of the new objects.
+        ``layout`` is by default that of the fit. The file holds no ``absent``.
         """
         model, parameters = read_model(path, "regression", layout, absent, max_memory)
         settings = model.settings()
@@ -160,3 +166,11 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
         model = self._fitted_model()
         self.leave_one_out_rmse_, self.leave_one_out_score_ = model.errors()
         return self
+
+
+def _targets(y: ArrayLike, objects: Objects) -> Floats:
+    y = _joins.for_objects(y, "y", objects)
+    filled = np.ma.filled(y.astype(float), np.nan) if isinstance(y, np.ma.MaskedArray) else y
+    targets = masses_of(column_or_1d(filled, warn=True), "y", objects)
+    assert targets is not None
+    return targets

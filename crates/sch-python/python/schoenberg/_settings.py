@@ -10,9 +10,8 @@ import numpy as np
 from sklearn.utils import check_random_state, check_scalar
 
 from . import _native
-from ._clouds import is_of_clouds
+from ._frames import UNLABELLED, Axis
 from ._measure import Measure
-from ._objects import Reading
 from ._transformation import Transformation, spec_of
 from ._types import Floats, Kind, Layout, Preparation, Seed
 
@@ -22,7 +21,45 @@ PRECOMPUTED: dict[str, Kind] = {
     "precomputed:kernel": "kernel",
 }
 MATRIX_KINDS = frozenset(PRECOMPUTED.values())
+LAYOUTS = {"aeon": "object x channel x time", "tslearn": "object x time x channel"}
 _SPEC_TYPES = frozenset({str, type(None)})
+
+
+@dataclass(slots=True)
+class Budget:
+    threads: int = 0
+    """0 for all the cores."""
+    memory: str | None = None
+    work: float | None = None
+
+
+# Each call makes one of these, and a frozen dataclass takes several times as long to make.
+@dataclass(slots=True)
+class Reading:
+    """What the other arguments say about the objects, before those are read."""
+
+    kind: Kind | None
+    """What the measure compares, or None to go by the data."""
+    layout: Layout | None = None
+    budget: Budget = field(default_factory=Budget)
+    measure: str | None = None
+    takes_text: bool = False
+    """Whether columns of text are features, and values may be missing."""
+    takes_clouds: bool = False
+    """Whether the measure compares sets of points as well as histograms."""
+    has_masses: bool = False
+    """Whether the measure was fitted to weighted sets, so that plain ones get equal weights."""
+    depends_on_layout: bool = True
+    """Whether taking the channels for the times would change the result."""
+    channels: list[str] | None = None
+    """The names that the features or the channels must have, if they have any."""
+    is_new: bool = False
+    """Whether the objects are for a fitted model, which has settled what the features are."""
+    uses_every_column: bool = False
+    """Whether a column of a frame that is no feature is refused, as by scikit-learn."""
+    folds_case: bool = True
+    rows: Axis = UNLABELLED
+    """What the objects of a list or an array are called."""
 
 
 @dataclass(frozen=True)
@@ -41,18 +78,27 @@ class Steps:
     seed: int = 0
     preparation: list[str] = field(default_factory=list)
     takes_text: bool = False
+    takes_clouds: bool = False
 
-    def reading(self, layout: Layout | None = None) -> Reading:
-        has_masses = is_of_clouds(self.measure)
-        return Reading(self.kind, layout, takes_text=self.takes_text, has_masses=has_masses)
-
-
-@dataclass(slots=True)
-class Budget:
-    threads: int = 0
-    """0 for all the cores."""
-    memory: str | None = None
-    work: float | None = None
+    def reading(self, layout: Layout | None, budget: Budget) -> Reading:
+        if layout is not None and layout not in tuple(LAYOUTS):
+            choices = " or ".join(f'"{name}" for {axes}' for name, axes in LAYOUTS.items())
+            raise ValueError(f"there is no layout {layout!r}; give {choices}")
+        # Fitting to weighted sets writes this into the spec.
+        has_masses = self.measure is not None and "masses=cloud" in self.measure
+        # A measure on rows sums over all the cells, but a step may act on each channel.
+        is_prepared_row = self.kind == "points" and bool(self.preparation)
+        depends_on_layout = self.kind in (None, "series") or is_prepared_row
+        return Reading(
+            self.kind,
+            layout,
+            budget,
+            self.measure,
+            self.takes_text,
+            self.takes_clouds,
+            has_masses,
+            depends_on_layout,
+        )
 
 
 def steps_of(
@@ -84,19 +130,22 @@ def _steps(
     for name, spec in specs + [("a step of prepare", step) for step in preparation]:
         if spec is not None:
             require_spec(name, spec)
-    kind, takes_text = None, False
+    kind = None
+    takes_text = takes_clouds = False
     if measure is not None and measure.lower().startswith("precomputed"):
         if measure not in PRECOMPUTED:
             raise ValueError(f"there is no {measure!r}; choose from {', '.join(PRECOMPUTED)}")
         kind, measure = PRECOMPUTED[measure], None
     if measure is not None:
-        kind, takes_text = _native.compared_by(measure)
+        kind, takes_text, takes_clouds = _native.compared_by(measure)
+    ground = measure.ground if isinstance(measure, Measure) else None
     return Steps(
         kind=kind,
         takes_text=takes_text,
+        takes_clouds=takes_clouds and ground is None,
         preparation=preparation,
         measure=measure,
-        ground=measure.ground if isinstance(measure, Measure) else None,
+        ground=ground,
         scoring=measure.scoring if isinstance(measure, Measure) else None,
         geometry=geometry,
         repair=repair,

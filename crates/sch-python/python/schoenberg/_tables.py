@@ -1,55 +1,110 @@
-"""Tables that are more than an array of numbers: sparse ones, BIOM's, and those with categories."""
+"""Frames with a row for each object. The native module judges them by the rules of a file."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
 
-from . import _columns, _frames
+from . import _frames, _labels, _native
+from ._arrays import floats
+from ._dataset import dataset_of, objects_in
 from ._frames import Axis
 from ._objects import Objects
+from ._settings import MATRIX_KINDS, Reading
+from ._types import Cells, Kind
+from ._warnings import warned
 
 
-def is_biom(data: Any) -> bool:
-    return hasattr(type(data), "matrix_data") and callable(getattr(data, "ids", None))
-
-
-def is_sparse(data: Any) -> bool:
-    return bool(issparse(data)) or is_biom(data)
-
-
-def sparse(data: Any, name: str) -> Objects:
-    """The objects of a `biom.Table` are its samples, which are its columns."""
-    if not is_biom(data):
-        return Objects(name, "points", compressed(data, name), _frames.UNLABELLED)
-    samples, features = ([str(one) for one in data.ids(axis)] for axis in ("sample", "observation"))
-    found = Objects(name, "points", compressed(data.matrix_data.T, name), Axis(samples))
-    ranks = [(own or {}).get("taxonomy") or "" for own in data.metadata(axis="observation") or ()]
-    lineages = [own if isinstance(own, str) else "; ".join(map(str, own)) for own in ranks]
-    found.features, found.taxonomy = features, lineages if any(lineages) else None
-    found.holds_reads = True
-    return found
-
-
-def compressed(matrix: Any, name: str) -> Any:
-    """A copy by rows, with each cell once."""
-    if matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind not in "biuf":
+def of_numbers(frame: Any, name: str, reading: Reading) -> Objects:
+    """Each column is a feature or a time, and the numbers never become text."""
+    kind: Kind = reading.kind if reading.kind in ("series", "sets") else "points"
+    objects = Objects(name, kind, floats(frame, name), _frames.rows_of(frame))
+    if kind == "sets":
+        return objects
+    objects.features = _frames.columns_of(frame).names or None
+    if kind == "series" and _has_channels_side_by_side(frame.columns):
         raise ValueError(
-            f"{name} has shape {matrix.shape} and dtype {matrix.dtype}; give rows of real numbers"
+            f"{name} has several levels of columns; if they are channels and times, give "
+            f"{name}.stack() with a layout, and if each row is one series, {name}.to_numpy()"
         )
-    rows = csr_array(matrix, dtype=np.float64, copy=True)
-    rows.sum_duplicates()
-    return rows
+    is_settled = reading.is_new and (kind == "points" or reading.channels)
+    if not is_settled:
+        judge(objects, frame)
+    return objects
 
 
-def mixed(frame: Any, name: str) -> Objects:
-    """A category becomes the position of its level, and a missing value NaN."""
-    values, levels = [], []
-    for column in _columns.of_frame(frame):
-        codes = {text: k for k, text in enumerate(dict.fromkeys(filter(None, column.texts)))}
-        number = float if column.is_numeric else codes.__getitem__
-        values.append([number(text) if text else np.nan for text in column.texts])
-        levels.append(None if column.is_numeric or not codes else list(codes))
-    rows = np.ascontiguousarray(np.array(values, dtype=np.float64).reshape(len(values), -1).T)
-    features = _frames.columns_of(frame).names or None
-    return Objects(name, "points", rows, _frames.rows_of(frame), features=features, levels=levels)
+def _has_channels_side_by_side(columns: Any) -> bool:
+    return getattr(columns, "nlevels", 1) > 1 and 1 < columns.droplevel(-1).nunique() < len(columns)
+
+
+def judge(objects: Objects, frame: Any, *, is_member: bool = False) -> None:
+    _native.judge(replace(objects, is_numbered=not _has_ids(frame)), is_member)
+
+
+def _has_ids(frame: Any) -> bool:
+    """Whole numbers without a name are what picking or shuffling rows leaves of a default index."""
+    if not _frames.is_pandas(frame):
+        return False
+    return frame.index.name is not None or frame.index.dtype.kind not in "iu"
+
+
+def with_text(frame: Any, name: str, reading: Reading) -> Objects:
+    """A frame with columns of text, read as the CSV file that is saved from it."""
+    index = _frames.rows_of(frame)
+    columns = _frames.named_columns(frame)
+    cells = [(label, cells_of(column, reading.takes_text)) for label, column in columns]
+    keys = [Axis(texts, label) for label, texts in cells if isinstance(texts, list)]
+    is_matched = reading.is_new or sorted(dict(columns)) == sorted(reading.channels or ())
+    if _has_ids(frame) and index.ids and not is_matched:
+        cells.insert(0, ("", index.ids))
+    matrix_kind = reading.kind if reading.kind in MATRIX_KINDS else None
+    found = _native.read_argument(
+        name, cells, reading.measure, matrix_kind, is_matched, reading.budget
+    )
+    objects = objects_in(dataset_of(warned(found)), name, reading.kind)
+    if objects.count != len(frame):
+        raise ValueError(
+            f"{name} has {len(frame)} rows, but {objects.count} objects; remove any empty row, or "
+            f"give schoenberg.read({name})"
+        )
+    if objects.kind in ("points", "series"):
+        _require_features(columns, objects, reading)
+    if objects.is_numbered:
+        objects = replace(objects, rows=index, is_numbered=False)
+    return replace(objects, other_keys=[index, *(key for key in keys if key.ids)])
+
+
+def _require_features(columns: list[tuple[str, Any]], objects: Objects, reading: Reading) -> None:
+    """No report lists the columns, so refuse one that is not used as its type would have it."""
+    features = set(map(_labels.composed, objects.features or ()))
+    for label, column in columns:
+        is_feature = _labels.composed(label.strip()) in features
+        is_expected = reading.uses_every_column or _frames.dtype_kind(column) == "b"
+        if is_expected and not is_feature:
+            raise ValueError(
+                f"{objects.name}: the column {label!r} is no feature; drop it, make it the index, "
+                f"turn it into numbers, or give schoenberg.read({objects.name}), which says what "
+                "becomes of each column"
+            )
+        if is_feature and _is_categorical(column) and not reading.takes_text:
+            raise ValueError(
+                f"{objects.name}: the column {label!r} is categorical; drop it, turn it into "
+                'numbers, or give measure="gower"'
+            )
+
+
+def cells_of(column: Any, takes_text: bool) -> Cells:
+    """Numbers stay in an array, which is much faster than making a text of each."""
+    if _is_categorical(column) and takes_text and column.dtype.categories.dtype.kind in "iuf":
+        return [text and f"level {text}" for text in _labels.texts_of(column)]
+    # A nullable column of integers turns into floats if it has a gap.
+    kind = _frames.dtype_kind(column)
+    if kind == "i" and np.asarray(column).dtype.kind == "i":
+        return np.ascontiguousarray(column, np.int64)
+    if kind == "f" and np.asarray(column).dtype.kind == "f":
+        return np.ascontiguousarray(column, np.float64)
+    return _labels.texts_of(column)
+
+
+def _is_categorical(column: Any) -> bool:
+    return hasattr(getattr(column, "dtype", None), "categories")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Cells: TypeAlias = Floats | NDArray[np.int64] | list[str]
 Centres: TypeAlias = Floats | list[Any]
 Data: TypeAlias = ArrayLike | Iterable[Any] | Sized
 FilePath: TypeAlias = str | PathLike[str]
@@ -19,3 +20,5 @@ Values: TypeAlias = Literal["distance", "squared", "cost", "log-kernel", "kernel
 Kind: TypeAlias = Literal[
     "points", "series", "sets", "strings", "trees", "distances", "squared", "kernel"
 ]
+Levels: TypeAlias = tuple[str, list[int], bool]
+"""A column's name, each object's level in it, and whether it holds numbers."""

@@ -13,8 +13,8 @@ import numpy as np
 from . import _native
 from ._finding import Neighbours
 from ._input import objects_of, rows_and_columns
-from ._objects import Objects, Reading
-from ._settings import Budget, Steps, budget_of, steps_of, whole
+from ._objects import Objects
+from ._settings import Budget, Reading, Steps, budget_of, steps_of, whole
 from ._transformation import Transformation
 from ._types import Data, Floats, Layout, Seed, Values
 from ._warnings import warned
@@ -80,7 +80,7 @@ def pairwise(
     size, budget = whole("chunks", chunks, 1), budget_of(n_jobs, max_memory, max_work)
     held = None if transformation is None else Transformation(transformation)
     steps = steps_of(measure, held, geometry, None, random_state)
-    rows, columns = rows_and_columns(X, Y, steps.reading(layout))
+    rows, columns = rows_and_columns(X, Y, steps.reading(layout, budget))
     fitted, _ = _native.fit_measure(columns, steps, replace(budget, threads=0))
     plan = _Plan(replace(steps, fitted=fitted), values, budget)
     # One pair shows a fault in the arguments now, and not on the cluster.
@@ -143,7 +143,7 @@ def nearest(
     count, budget = whole("count", count, 1), budget_of(n_jobs, max_memory, max_work)
     final = Transformation() if transformation is None else Transformation(transformation)
     steps = steps_of(measure, None, geometry, None, random_state)
-    reading, is_spread = steps.reading(layout), isinstance(Y, dask.array.Array)
+    reading, is_spread = steps.reading(layout, budget), isinstance(Y, dask.array.Array)
     parts: list[Any]
     if isinstance(Y, dask.array.Array):
         if np.isnan(Y.shape).any():

@@ -1,0 +1,115 @@
+"""Giving each object its own label, weight or row of metadata. The rules are in `joins.rs`."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from . import _columns, _frames, _labels, _native
+from ._frames import UNLABELLED, Axis
+from ._objects import Column, Objects
+from ._settings import Budget
+
+
+def aligned(values: Any, name: str, rows: Axis, *other_keys: Axis) -> Any:
+    """The values in the order of the objects. Those without an index are in it already."""
+    if not _frames.is_pandas(values):
+        return values
+    index = _frames.rows_of(values)
+    found = _native.join([rows, *other_keys], index, [], name, f"{name}.to_numpy()")
+    return values if found is None else values.iloc[found]
+
+
+def for_objects(values: Any, name: str, objects: Objects) -> Any:
+    return aligned(values, name, objects.rows, *objects.other_keys)
+
+
+def with_groups(objects: Objects, groups: Any) -> tuple[Objects, dict[str, Any]]:
+    """Also returns the label that each name of a group stands for, by its composed form."""
+    if groups is None:
+        return objects, {}
+    if isinstance(groups, str):
+        texts = {column.name: column.texts for column in objects.columns}
+        if groups not in texts:
+            choice = f"choose from {', '.join(texts)}" if texts else "give each object's label"
+            raise ValueError(f"metadata has no column {groups!r}; {choice}")
+        return replace(objects, labels=texts[groups]), {}
+    labels = _labels.array_of(for_objects(groups, "groups", objects))
+    names = _labels.class_names(labels)
+    label_of = dict(zip(map(_labels.composed, names), labels.tolist(), strict=True))
+    return replace(objects, labels=names), label_of
+
+
+def with_metadata(objects: Objects, metadata: Any, budget: Budget) -> Objects:
+    if metadata is None:
+        return objects
+    joined = []
+    for index, columns in _tables_in(metadata, budget):
+        keys = [objects.rows, *objects.other_keys]
+        candidates = [Axis(column.texts, column.name) for column in columns]
+        unindexed = 'metadata.to_dict("list")' if _frames.is_pandas(metadata) else None
+        rows = _native.join(keys, index, candidates, "metadata", unindexed)
+        for name, texts, is_numeric in columns:
+            if rows is None:
+                _require_count(len(texts), f"the column {name!r} of metadata", objects)
+            in_order = texts if rows is None else [texts[row] for row in rows]
+            joined.append(Column(name, in_order, is_numeric))
+    return replace(objects, columns=joined)
+
+
+def _tables_in(metadata: Any, budget: Budget) -> list[tuple[Axis, list[Column]]]:
+    """Each index with its columns. Only those of a dict can have several."""
+    if isinstance(metadata, str | os.PathLike):
+        ids, found = _native.read_columns(os.fspath(metadata), budget)
+        return [(Axis(ids, "id"), [Column(*parts) for parts in found])]
+    if _frames.is_frame(metadata):
+        columns = [_columns.column_of(*named) for named in _frames.named_columns(metadata)]
+        return [(_frames.rows_of(metadata), columns)]
+    if not isinstance(metadata, dict):
+        raise TypeError(f"metadata is a {type(metadata).__name__}; give a frame, a dict or a path")
+    tables: dict[tuple[str, ...], tuple[Axis, list[Column]]] = {}
+    for name, values in metadata.items():
+        index = _frames.rows_of(values)
+        _, columns = tables.setdefault(tuple(index.labels), (index, []))
+        columns.append(_columns.column_of(str(name), values))
+    return list(tables.values())
+
+
+def with_sampling(
+    objects: Objects, units: Any, strata: Any, units_name: str = "units"
+) -> tuple[Objects, tuple[str | None, str | None]]:
+    """Add the columns of the units and of the strata. Also returns their names."""
+    objects, units_column = _with_column(objects, units_name, units)
+    objects, strata_column = _with_column(objects, "strata", strata)
+    return objects, (units_column, strata_column)
+
+
+def _with_column(objects: Objects, name: str, values: Any) -> tuple[Objects, str | None]:
+    """Add an argument's values as a column, unless it names one."""
+    if values is None:
+        return objects, None
+    if isinstance(values, str):
+        return _columns.with_column_at_hand(objects, values), values
+    texts = _labels.class_names(_labels.array_of(for_objects(values, name, objects)))
+    _require_count(len(texts), name, objects)
+    column = Column(f"the {name}", texts, is_numeric=False)
+    return replace(objects, columns=[*objects.columns, column]), column.name
+
+
+def paired(first: Objects, second: Objects) -> tuple[Objects, Objects]:
+    """Two descriptions of the same objects, with ids that the native module joins them by."""
+    have_ids = all(side.rows.names and side.ids for side in (first, second))
+    if have_ids or (first.is_numbered and second.is_numbered):
+        return first, second
+    keys = [first.rows, *first.other_keys]
+    if _native.join(keys, second.rows, [], "Y", "Y.to_numpy()") is not None:
+        raise ValueError("X and Y have different indexes; give Y.loc[X.index] to join them")
+    _require_count(second.count, "Y", first)
+    return (
+        replace(first, rows=UNLABELLED, is_numbered=False),
+        replace(second, rows=UNLABELLED, is_numbered=False),
+    )
+
+
+def _require_count(count: int, name: str, objects: Objects) -> None:
+    if count != objects.count:
+        raise ValueError(f"{name} has {count} rows for {objects.count} objects; give one for each")

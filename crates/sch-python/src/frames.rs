@@ -1,0 +1,127 @@
+//! Data frames, which are read and judged by the rules of a file.
+
+use numpy::{PyArray1, PyArrayMethods};
+use pyo3::prelude::*;
+use sch_base::{Context, Result};
+use sch_io::table::{Cells, Row};
+use sch_pipeline::dataset::{Dataset, InputKind};
+use sch_pipeline::input::{self, Reading, load_cells};
+
+use crate::arrays::Lent;
+use crate::errors::{exception_in, spell_for_member, spell_for_numbers, spell_for_text};
+use crate::objects::Given;
+use crate::reading::{Read, reading_for};
+use crate::run::{Budget, Warned, run};
+use crate::steps::chosen;
+
+/// What R stores for a missing integer.
+const MISSING_INTEGER: i64 = i32::MIN as i64;
+
+/// The cells of one column. Numbers become text only as their row is read.
+pub enum Values {
+    Floats(Lent),
+    Integers(Vec<i64>),
+    Texts(Vec<String>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Values {
+    type Error = PyErr;
+
+    fn extract(values: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if values.is_instance_of::<PyArray1<f64>>() {
+            return values.extract().map(Self::Floats);
+        }
+        match values.cast::<PyArray1<i64>>() {
+            Ok(integers) => Ok(Self::Integers(integers.to_vec()?)),
+            Err(_) => values.extract().map(Self::Texts),
+        }
+    }
+}
+
+impl Values {
+    fn count(&self) -> usize {
+        match self {
+            Self::Floats(floats) => floats.numbers.as_ref().len(),
+            Self::Integers(integers) => integers.len(),
+            Self::Texts(texts) => texts.len(),
+        }
+    }
+
+    /// A cell as a CSV file has it.
+    fn text(&self, row: usize) -> String {
+        match self {
+            Self::Floats(floats) => match floats.numbers.as_ref()[row] {
+                value if value.is_nan() => String::new(),
+                value => format!("{value:?}"),
+            },
+            Self::Integers(integers) if integers[row] == MISSING_INTEGER => String::new(),
+            Self::Integers(integers) => integers[row].to_string(),
+            Self::Texts(texts) => texts[row].clone(),
+        }
+    }
+}
+
+/// The name and the cells of each column.
+#[derive(FromPyObject)]
+pub struct Frame(Vec<(String, Values)>);
+
+impl Frame {
+    pub fn load(self, name: &str, reading: &Reading, cx: &Context) -> Result<Dataset> {
+        let (names, columns): (Vec<String>, Vec<Values>) = self.0.into_iter().unzip();
+        let count = columns.iter().map(Values::count).min().unwrap_or(0);
+        let body = (0..count)
+            .map(move |row| Row::new(row as u64 + 2, columns.iter().map(|cells| cells.text(row))));
+        let rows = [Row::new(1, names)].into_iter().chain(body).map(|mut row| {
+            // A frame has no comments, so a leading # is part of the text.
+            row.starts_quoted = true;
+            row
+        });
+        let cells = Cells::new(Box::new(("data frame".to_owned(), rows)), None, cx)?;
+        load_cells(name, cells, &Reading { header: Some(true), ..reading.clone() }, cx)
+    }
+}
+
+/// Reads a frame with columns of text that is the argument `name` of an analysis. If it `is_matched` to
+/// features that are known, each of its columns is one.
+#[pyfunction]
+pub fn read_argument(
+    py: Python<'_>,
+    name: String,
+    frame: Frame,
+    measure: Option<String>,
+    input: Option<String>,
+    is_matched: bool,
+    budget: Budget,
+) -> Warned<Read> {
+    let spell = {
+        let name = name.clone();
+        move |setting, value: &str| spell_for_text(&name, setting, value)
+    };
+    let spell_notice = spell.clone();
+    let read = move |cx: &Context| {
+        let mut reading = reading_for(measure.as_deref())?;
+        reading.kind = input.map(|kind| chosen("input", &kind, InputKind::NAMED)).transpose()?;
+        if is_matched {
+            reading.kind = Some(InputKind::Points);
+            reading.ids = Some("none".to_owned());
+            reading.picked = frame.0.iter().map(|(name, _)| name.trim().to_owned()).collect();
+        }
+        Read::with_warnings(frame.load(&name, &reading, cx)?, &spell_notice, cx)
+    };
+    run(py, &budget, move |cx| Ok(read(cx)))?.map_err(|error| exception_in(&error, &spell))
+}
+
+/// Refuses a frame of numbers that is not what it would be taken for. It `is_member` if it is one series
+/// or set of a list.
+#[pyfunction]
+pub fn judge(py: Python<'_>, table: Given, is_member: bool) -> PyResult<()> {
+    let name = table.name.clone();
+    let verdict = py.detach(move || {
+        let dataset = table.into_dataset(&Context::new())?;
+        input::judge(&dataset).map_err(|error| dataset.description.explain(error))
+    });
+    verdict.map_err(|error| match is_member {
+        true => exception_in(&error, &spell_for_member),
+        false => exception_in(&error, &|setting, value| spell_for_numbers(&name, setting, value)),
+    })
+}
