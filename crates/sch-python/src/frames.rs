@@ -82,7 +82,7 @@ impl Frame {
 }
 
 /// Reads a frame with columns of text that is the argument `name` of an analysis. If it `is_matched` to
-/// features that are known, each of its columns is one.
+/// features that are known, it is not judged.
 #[pyfunction]
 pub fn read_argument(
     py: Python<'_>,
@@ -103,6 +103,9 @@ pub fn read_argument(
         reading.kind = input.map(|kind| chosen("input", &kind, InputKind::NAMED)).transpose()?;
         if is_matched {
             reading.kind = Some(InputKind::Points);
+        }
+        if is_matched && reading.takes_text {
+            // In a few rows, any category may be distinct, as ids are.
             reading.ids = Some("none".to_owned());
             reading.picked = frame.0.iter().map(|(name, _)| name.trim().to_owned()).collect();
         }

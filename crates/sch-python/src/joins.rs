@@ -184,14 +184,14 @@ impl<'a> Pairing<'a> {
 /// Each object's row among the values of the argument `name`, or `None` if they go by position.
 ///
 /// The objects have any number of `keys`. The values have an `index`, which may be empty, and `columns`.
-/// `unindexed` is the expression that takes their index off.
+/// `unindexed` says how to give them without that index.
 #[pyfunction]
 pub fn join(
     keys: Vec<Key>,
     index: Key,
     columns: Vec<Key>,
     name: &str,
-    unindexed: Option<&str>,
+    unindexed: &str,
 ) -> PyResult<Option<Vec<usize>>> {
     let mut pairings = Vec::new();
     for key in keys.iter().filter(|key| !key.labels.is_empty()) {
@@ -207,11 +207,9 @@ pub fn join(
     let Some(best) = pairings.iter().rev().max_by_key(|pairing| pairing.evidence()) else {
         return Ok(None);
     };
-    best.join(name).map_err(|error| match unindexed {
-        Some(expression) if best.has_equal_lengths() && !best.is_column => {
-            exception(error.or(format!("give {expression} to go by position")))
-        }
-        _ => exception(error),
+    best.join(name).map_err(|error| match best.has_equal_lengths() && !best.is_column {
+        true => exception(error.or(format!("give {unindexed} to go by position"))),
+        false => exception(error),
     })
 }
 

@@ -15,8 +15,7 @@ pub struct Given {
     pub name: String,
     kind: String,
     values: Held,
-    ids: Vec<String>,
-    is_numbered: bool,
+    rows: Rows,
     first: usize,
     features: Option<Vec<String>>,
     labels: Option<Vec<String>>,
@@ -30,6 +29,14 @@ pub struct Given {
     holds_reads: bool,
     absent_is_zero: bool,
     has_masses: bool,
+}
+
+/// An `Axis` of `_frames.py`.
+#[derive(Clone, FromPyObject)]
+struct Rows {
+    /// Empty if the objects go by their positions.
+    ids: Vec<String>,
+    is_numbered: bool,
 }
 
 #[derive(Clone)]
@@ -93,8 +100,8 @@ impl Given {
         let given = self.count();
         let positions = || (self.first..self.first + given).map(|k| k.to_string()).collect();
         let mut about = Description::default();
-        (about.name, about.ids) =
-            (self.name, if self.ids.is_empty() { positions() } else { self.ids.into() });
+        about.name = self.name;
+        about.ids = if self.rows.ids.is_empty() { positions() } else { self.rows.ids.into() };
         let numbers = InputKind::NAMED.iter().find(|(name, _)| *name == self.kind);
         about.kind = numbers.map(|(_, kind)| *kind).unwrap_or_default();
         about.labels = self.labels.map(|values| Labels::new("label", values));
@@ -111,7 +118,7 @@ impl Given {
         // They describe the objects as they were read, and say nothing of any others.
         about.columns_at_hand.retain(|column| column.of_each.len() == given);
         about.holds_reads = self.holds_reads;
-        about.is_numbered = self.is_numbered;
+        about.is_numbered = self.rows.is_numbered;
         let labels = about.labels.as_ref().map_or(given, |labels| labels.values.len());
         let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
             match objects.count() {

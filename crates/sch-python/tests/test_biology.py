@@ -15,7 +15,7 @@ from scipy.spatial.distance import pdist
 from sklearn.base import clone
 
 import schoenberg.dask
-from schoenberg import MDS, DistanceClassifier, DistanceWarning, check, pairwise, permanova
+from schoenberg import MDS, DistanceClassifier, check, pairwise, permanova
 
 FASTA = ">s1 first\nACGTacgt\n>s2\nacgtACGA\n>s3\nTTGGccga\n>s4\nTTGGCCGA\n"
 LETTERS = ["ACGTACGT", "ACGTACGA", "TTGGCCGA", "TTGGCCGA"]
@@ -54,9 +54,8 @@ def test_case_is_folded_as_the_command_folds_it(sch, tmp_path):
 def test_groups_go_by_position_where_ids_cannot_join_them():
     f, groups = permanova(LETTERS, KINDS).f, pd.Series(KINDS, [3, 5, 8, 9])
     assert permanova([SeqRecord(Seq(one)) for one in LETTERS], groups).f == f
-    with pytest.warns(DistanceWarning, match="groups is taken by position"):
-        assert permanova(READERS[0](), groups).f == f
-    with pytest.raises(ValueError, match="no row with the id 's4'"):
+    assert permanova(READERS[0](), groups).f == f
+    with pytest.raises(ValueError, match='no row with the id "s4"'):
         permanova(READERS[0](), SHUFFLED.rename({"s4": "s5"}))
 
 
@@ -82,9 +81,9 @@ def test_a_condensed_matrix_keeps_its_ids():
         pairwise(pairs.sort_values(), measure="precomputed")
 
 
-def test_an_open_file_is_not_taken_for_its_lines_in_silence():
-    with pytest.warns(DistanceWarning, match="SeqIO.parse"):
-        assert len(pairwise(io.StringIO(FASTA))) == 8
+def test_an_open_file_is_not_taken_for_its_lines():
+    with pytest.raises(TypeError, match=r"SeqIO\.parse"):
+        pairwise(io.StringIO(FASTA))
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,15 @@ def test_objects_that_cannot_be_rarefied_keep_their_rows(counts):
     assert np.allclose(schoenberg.pairwise(kept, measure="hellinger"), rest)
 
 
+def test_an_object_that_cannot_be_rarefied_has_no_neighbours(counts, even):
+    for stock in (None, even):
+        with pytest.raises(ValueError, match=r'"s7w2" has too few counts.*schoenberg\.prepare'):
+            schoenberg.nearest(counts, stock, prepare="rarefy:1000")
+    with pytest.warns(DistanceWarning, match="s7w2"):
+        found = schoenberg.nearest(even, counts, count=35, prepare="rarefy:1000")
+    assert set(found.indices[0]) == set(range(36)) - {19}
+
+
 def test_a_model_keeps_its_steps_and_takes_new_taxa(even, tmp_path):
     steps = {"prepare": "rarefy:depth=500,repeats=3", "transformation": "power:0.5"}
     old = even.iloc[:30].assign(Dorea_1=0.0)
@@ -155,7 +164,7 @@ def test_totals_as_weights_give_correspondence_analysis(counts):
 
 
 def test_mantel_equals_scikit_bio_after_a_join_by_id(random):
-    x = pd.DataFrame(random.normal(size=(15, 3)))
+    x = pd.DataFrame(random.normal(size=(15, 3)), list("abcdefghijklmno"))
     y = x + random.normal(size=(15, 3))
     found = schoenberg.relate(x, y.sample(frac=1, random_state=1))
     for method, got in (("pearson", found.pearson), ("spearman", found.spearman)):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 from skbio import DNA, TreeNode
 
 from schoenberg import MDS, DistanceClassifier, DistanceWarning, check, pairwise, permanova
@@ -89,10 +90,8 @@ def test_names_are_matched_in_any_case_where_that_is_unambiguous():
     assert_array_equal(pairwise(matrix, measure="precomputed"), TRIANGLE)
 
 
-def test_a_matrix_that_is_taken_for_points_gets_a_warning():
-    with pytest.warns(DistanceWarning, match="looks like a matrix"):
-        taken = pairwise(TRIANGLE)
-    assert_array_equal(taken, pairwise(NAMED, measure="euclidean"))
+def test_a_bare_array_is_taken_at_its_word():
+    assert_allclose(pairwise(TRIANGLE), cdist(TRIANGLE, TRIANGLE))
 
 
 def test_any_form_of_series():
@@ -138,7 +137,7 @@ def test_a_deep_tree_is_read_and_a_cycle_is_refused():
         ([[0, np.nan], [1, 1]], {}, ValueError, 'object "0", feature 1: the value is NaN'),
         (FRAME.replace(4, np.inf), {}, ValueError, 'object "c", feature "y"'),
         (np.ma.masked_equal(POINTS, 4), {}, ValueError, "NaN"),
-        (FRAME.assign(kind="p"), {}, TypeError, "'kind' does not hold numbers"),
+        ([FRAME.assign(kind="p")], {}, TypeError, "'kind' does not hold numbers"),
         ([[1, np.nan, 2], [1]], {}, ValueError, 'object "0": point number 2'),
         ([np.ones(3), np.ones(0)], {}, ValueError, 'object "1"'),
         ([np.ones((3, 2)), np.ones((2, 3))], {}, ValueError, "objects"),

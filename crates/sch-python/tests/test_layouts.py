@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from scipy.stats import zscore
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
-from tslearn.metrics import cdist_dtw
+from tslearn.metrics import cdist_dtw, dtw
 from tslearn.utils import to_time_series_dataset
 
 import schoenberg.dask
-from schoenberg import MDS, DistanceClassifier, DistanceWarning, check, pairwise, permanova
+from schoenberg import MDS, DistanceClassifier, check, pairwise, permanova
 
 KINDS = [0, 1, 0, 1, 0, 1, 1]
 
@@ -55,10 +57,9 @@ def test_an_estimator_keeps_its_layout(kind, method, ragged, tmp_path):
     fitted = kind(layout="aeon").fit(turned, KINDS)
     fitted.save(path)
     copies = [pickle.loads(pickle.dumps(fitted)), clone(fitted).fit(turned, KINDS)]
-    for one in (fitted, *copies, kind.load(path, layout="aeon")):
+    for one in (fitted, *copies, kind.load(path)):
         assert_allclose(getattr(one, method)(turned[:1]), expected)
-    with pytest.warns(DistanceWarning, match='layout="aeon"'), pytest.raises(ValueError):
-        getattr(kind.load(path), method)(turned[:1])
+    assert_allclose(getattr(kind.load(path, layout="tslearn"), method)(ragged[:1]), expected)
 
 
 def test_cross_validation_keeps_the_layout(ragged):
@@ -67,14 +68,31 @@ def test_cross_validation_keeps_the_layout(ragged):
     assert_array_equal(ours, cross_val_score(DistanceClassifier(), ragged, KINDS, **options))
 
 
-@pytest.mark.parametrize("channels", [1, 3])
-def test_an_unstated_layout_that_looks_turned_gets_a_warning(random, channels):
-    X = random.normal(size=(4, channels, 20))
+def test_one_channel_needs_no_layout(random):
+    X = random.normal(size=(4, 1, 20))
+    expected = cdist_dtw(X[:, 0])
+    for form in (X, list(X), X.tolist(), [pd.DataFrame(one) for one in X]):
+        assert_allclose(pairwise(form, measure="dtw"), expected)
+    assert_allclose(pairwise([X[0], X[1, :, :9]], measure="dtw")[0, 1], dtw(X[0, 0], X[1, 0, :9]))
+    assert_allclose(pairwise(X, measure="euclidean", prepare="z"), cdist(*[zscore(X[:, 0], 1)] * 2))
+    fitted = MDS().fit(X)
+    assert_allclose(fitted.transform(X), MDS().fit_transform(X.swapaxes(1, 2)), atol=1e-12)
+    assert schoenberg.barycentre(X, measure="dtw").barycentres[0].shape == (1, 20)
+    slopes = schoenberg.value_and_grad(X, X[::-1]).grad_x
+    assert_array_equal(slopes[:, 0], schoenberg.value_and_grad([*X[:, 0]], [*X[::-1, 0]]).grad_x)
+
+
+def test_more_channels_than_steps_need_a_layout(random):
+    X = random.normal(size=(4, 3, 20))
     for form in (X, list(X), [pd.DataFrame(one) for one in X]):
-        with pytest.warns(DistanceWarning, match='20 channels.*layout="aeon"'):
-            assert_allclose(pairwise(form, measure="dtw"), cdist_dtw(X))
+        for options in ({}, {"measure": "dtw"}, {"measure": "euclidean", "prepare": "z"}):
+            with pytest.raises(ValueError, match=r'20 channels.*layout="aeon"'):
+                pairwise(form, **options)
     assert_allclose(pairwise(X, measure="dtw", layout="tslearn"), cdist_dtw(X))
-    pairwise(X, measure="assignment")
+    assert_array_equal(
+        pairwise(X, measure="assignment"), pairwise(X, measure="assignment", layout="tslearn")
+    )
+    assert_allclose(pairwise(X, measure="euclidean"), cdist(*[X.reshape(4, -1)] * 2))
 
 
 def test_a_layout_that_cannot_be_is_named(ragged):
@@ -133,11 +151,15 @@ def test_a_panel_has_ids_and_channels(ragged):
         pairwise(panel.swaplevel(), layout="tslearn")
 
 
-def test_a_panel_is_never_taken_for_rows_in_silence(ragged):
+def test_a_panel_is_never_taken_for_rows(ragged):
     panel = panel_of(ragged)
     for X, measure in ((panel, None), (panel.swaplevel(), None), (panel.swaplevel(), "dtw")):
-        with pytest.warns(DistanceWarning, match="if it is a panel"):
-            assert len(pairwise(X, measure=measure)) == len(panel)
+        with pytest.raises(ValueError, match="if it is a panel"):
+            pairwise(X, measure=measure)
+    with pytest.raises(ValueError, match="if it is a panel"):
+        pairwise(panel.abs(), measure="sinkhorn")
+    clouds = pairwise(panel, measure="transport", layout="tslearn")
+    assert_array_equal(clouds, pairwise(ragged, measure="transport"))
 
 
 def test_a_table_under_a_multiindex_is_still_a_table(random):
@@ -147,15 +169,15 @@ def test_a_table_under_a_multiindex_is_still_a_table(random):
     for measure in (None, "dtw"):
         assert_array_equal(pairwise(lettered, measure=measure), pairwise(X, measure=measure))
     assert_array_equal(pairwise(numbered, measure="chord"), pairwise(X, measure="chord"))
-    with pytest.warns(DistanceWarning, match="to_flat_index"):
-        assert_array_equal(pairwise(numbered, measure="dtw"), pairwise(X, measure="dtw"))
+    with pytest.raises(ValueError, match="to_flat_index"):
+        pairwise(numbered, measure="dtw")
     flat = numbered.set_axis(numbered.index.to_flat_index())
     assert_array_equal(pairwise(flat, measure="dtw"), pairwise(X, measure="dtw"))
 
 
-def test_channels_side_by_side_are_not_joined_in_silence(ragged):
+def test_channels_side_by_side_are_not_joined(ragged):
     wide = panel_of([one[:9] for one in ragged]).unstack()
-    with pytest.warns(DistanceWarning, match="stack"):
+    with pytest.raises(ValueError, match="stack"):
         pairwise(wide, measure="dtw")
 
 
@@ -168,11 +190,10 @@ def test_a_nested_frame_has_a_channel_in_each_column(ragged, cell):
         pairwise(nested.assign(y=nested["y"].to_numpy()[::-1]))
 
 
-def test_nested_series_of_one_length_are_not_taken_for_points_in_silence(random):
+def test_nested_series_of_one_length_are_not_taken_for_points(random):
     X = random.normal(size=(4, 9))
     nested = pd.DataFrame({"signal": [pd.Series(row) for row in X]})
-    with pytest.warns(DistanceWarning, match="a series in each cell"):
-        assert_array_equal(pairwise(nested), pairwise(X))
+    assert_array_equal(pairwise(nested), pairwise(X, measure="gak"))
     assert_array_equal(pairwise(nested, measure="dtw"), pairwise(X, measure="dtw"))
     shifted = nested.assign(late=[pd.Series(row, range(1, 10)) for row in X])
     with pytest.raises(ValueError, match="different times"):

@@ -154,6 +154,41 @@ def test_a_ground_goes_by_name_and_into_the_model(tmp_path):
         schoenberg.pairwise(masses, measure=Measure("euclidean", ground=ground))
 
 
+def test_a_loaded_measure_keeps_its_array_and_can_be_fitted_again(tmp_path):
+    ground = pd.DataFrame([[0, 1, 5], [1, 0, 4], [5, 4, 0]], index=[*"rqp"], columns=[*"rqp"])
+    masses = pd.DataFrame(np.eye(3), columns=[*"pqr"])
+    proteins = ["HEAGAWGHEE", "PAWHEAE", "HEAWGHE"]
+    for measure, X, again in (
+        (Measure("transport", ground=ground), masses, masses[[*"qrp"]]),
+        (Measure("transport", ground=ground.to_numpy()), np.eye(3), np.eye(3)),
+        (Measure("alignment", matrix=substitution_matrices.load("PAM30")), proteins, proteins),
+    ):
+        fitted = schoenberg.MDS(1, measure=measure).fit(X)
+        fitted.save(tmp_path / "m.sch")
+        loaded = pickle.loads(pickle.dumps(schoenberg.MDS.load(tmp_path / "m.sch")))
+        assert np.allclose(clone(loaded).fit(again).embedding_, fitted.embedding_)
+        expected = schoenberg.pairwise(X, measure=measure)
+        assert np.array_equal(schoenberg.pairwise(X, measure=fitted.measure_), expected)
+
+
+def test_clouds_of_one_size_on_a_line_are_no_histograms(random, tmp_path):
+    clouds = random.uniform(size=(4, 6, 1))
+    expected = [wasserstein_distance(clouds[0, :, 0], one[:, 0]) for one in clouds]
+    for X in (clouds, list(clouds), clouds.tolist(), [*map(pd.DataFrame, clouds)]):
+        assert np.allclose(schoenberg.pairwise(X, measure="transport")[0], expected)
+    ragged = [clouds[0, :, 0], clouds[1, :3, 0]]
+    assert np.allclose(
+        schoenberg.pairwise(ragged, clouds[:, :, 0], measure="transport")[0], expected
+    )
+    weighted = [Cloud(one, np.ones(6)) for one in clouds]
+    fitted = schoenberg.MDS(1, measure="sinkhorn:0.5").fit(list(clouds))
+    assert np.allclose(fitted.embedding_, clone(fitted).fit_transform(weighted))
+    fitted.save(tmp_path / "m.sch")
+    assert np.allclose(schoenberg.MDS.load(tmp_path / "m.sch").transform(clouds), fitted.embedding_)
+    on_bins = schoenberg.pairwise(clouds, measure="sinkhorn:ground=line")
+    assert np.array_equal(on_bins, schoenberg.pairwise(clouds[:, :, 0], measure="sinkhorn"))
+
+
 def test_a_scoring_matrix_may_be_an_array():
     proteins, pam = ["HEAGAWGHEE", "PAWHEAE"], substitution_matrices.load("PAM250")
     want = schoenberg.pairwise(proteins, measure="alignment:matrix=pam250")

@@ -115,7 +115,7 @@ def test_permanova_is_scikit_bios_and_joins_by_id(iris):
     spread = skbio.permdisp(matrix, y, test="centroid", permutations=0, dimensions=0)
     assert ours.dispersion_f == pytest.approx(spread["test statistic"])
     assert (ours.p, ours.groups, ours.sizes) == (0.001, [0, 1, 2], [50, 50, 50])
-    with pytest.raises(ValueError, match="no row with the id 's0'"):
+    with pytest.raises(ValueError, match='no row with the id "s0"'):
         permanova(matrix, groups[1:], measure="precomputed")
 
 

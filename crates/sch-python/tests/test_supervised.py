@@ -69,7 +69,7 @@ def test_leaving_out_groups_is_scikit_learns(study):
     theirs = cross_val_score(KNeighborsClassifier(3), X, y, groups=subjects, cv=LeaveOneGroupOut())
     assert ours.leave_one_out_score_ == pytest.approx(theirs.mean())
     assert not hasattr(ours, "predict_proba")
-    with pytest.raises(ValueError, match="a unit for each of 60"):
+    with pytest.raises(ValueError, match="59 rows for 60 objects"):
         ours.fit(X, y, groups=subjects[1:])
 
 

@@ -18,8 +18,9 @@ def floats(data: Any, name: str, *, ensure_2d: bool = True, allow_nd: bool = Fal
         data = data.infer_objects() if _frames.is_pandas(data) else data
         if (column := _frames.column_of_no_numbers(data)) is not None:
             raise TypeError(f"{name}: the column {column!r} does not hold numbers; drop it")
-        table = _checked(data if _frames.is_pandas(data) else np.asarray(data), name, True, False)
-        return _without_missing_integers(table)
+        # That turns the NA of a nullable column into NaN.
+        table = np.asarray(data.astype(np.float64) if _frames.is_pandas(data) else data)
+        return without_missing_integers(floats(table, name))
     if isinstance(data, np.ma.MaskedArray):
         data = np.where(data.mask, np.nan, data)
     array = np.asarray(data)
@@ -27,19 +28,15 @@ def floats(data: Any, name: str, *, ensure_2d: bool = True, allow_nd: bool = Fal
     if kind in "mMSUV":
         raise TypeError(f"{name} has the dtype {array.dtype}; give numbers")
     has_allowed_axes = array.ndim >= (2 if ensure_2d else 1) and (allow_nd or array.ndim <= 2)
+    # check_array takes longer than comparing a few objects, so plain arrays are spared it.
     if kind not in "biuf" or not has_allowed_axes or not array.size:
-        return _checked(array, name, ensure_2d, allow_nd)
-    # check_array would find no fault, and takes longer than comparing a few objects.
+        options = {"ensure_2d": ensure_2d, "allow_nd": allow_nd, "ensure_all_finite": False}
+        array = check_array(array, dtype=np.float64, input_name=name, **options)
     numbers = np.asarray(array, np.float64, "C")
     is_from_r = kind == "i" and array.itemsize == 4
-    return _without_missing_integers(numbers) if is_from_r else numbers
+    return without_missing_integers(numbers) if is_from_r else numbers
 
 
-def _checked(data: Any, name: str, ensure_2d: bool, allow_nd: bool) -> Floats:
-    options = {"ensure_2d": ensure_2d, "allow_nd": allow_nd, "ensure_all_finite": False}
-    return np.asarray(check_array(data, dtype=np.float64, order="C", input_name=name, **options))
-
-
-def _without_missing_integers(numbers: Floats) -> Floats:
+def without_missing_integers(numbers: Floats) -> Floats:
     is_missing = numbers == MISSING_INTEGER
     return np.where(is_missing, np.nan, numbers) if is_missing.any() else numbers

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
-from . import _joins, _labels, _native
+from . import _frames, _joins, _labels, _native
 from ._docs import documented
 from ._estimator import masses_of, read_model
 from ._learning import SupervisedEstimator
@@ -249,7 +249,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
 def _checked(y: ArrayLike | None) -> NDArray[Any]:
     if y is None:
         raise ValueError("DistanceClassifier requires y to be passed, but the target y is None")
-    given = list(y) if isinstance(y, Iterator) else y
+    given: Any = list(y) if isinstance(y, Iterator) else y
     labels: NDArray[Any] = column_or_1d(given, warn=True)
     # That conversion drops a mask, and turns NaN among strings into "nan".
     texts = _labels.texts_of(given)
@@ -258,6 +258,9 @@ def _checked(y: ArrayLike | None) -> NDArray[Any]:
             f"y has NaN, None, or a masked or empty label at position {texts.index('')}; "
             "give that object a class, or leave it out"
         )
+    if _frames.is_pandas(given) and given.ndim == 1 and given.dtype.kind in "iub":
+        # `column_or_1d` also turns nullable integers and booleans into floats.
+        labels = np.array(given.tolist())
     check_classification_targets(check_array(labels, ensure_2d=False, dtype=None, input_name="y"))
     return labels
 

@@ -85,5 +85,4 @@ def objects_in(data: Dataset, name: str, wanted: Kind | None) -> Objects:
         taxonomy=data.taxonomy,
         columns_at_hand=data._columns_at_hand,
         holds_reads=data._holds_reads,
-        is_numbered=data._is_numbered,
     )

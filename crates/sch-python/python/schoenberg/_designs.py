@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from . import _columns, _joins, _labels, _native
+from . import _joins, _labels, _native
 from ._docs import documented
 from ._input import objects_of
 from ._results import PairResult, PermanovaResult, RelateResult, TermResult
@@ -175,7 +175,7 @@ def relate(
     first = _joins.with_metadata(first, metadata, budget)
     first, sampling = _joins.with_sampling(first, units, strata)
     for name in filter(None, sampling):
-        second = _columns.with_column_at_hand(second, name)
+        second = _joins.with_column_at_hand(second, name)
     first, second = _joins.paired(first, second)
     count = whole("permutations", permutations, 1)
     found = _native.relate((first, steps), (second, other), count, sampling, budget)

@@ -99,11 +99,13 @@ def column_of_no_numbers(frame: Any) -> str | None:
     return None
 
 
-def order_of(columns: list[str], wanted: list[str], name: str) -> list[int]:
-    """The place among the columns of each wanted one."""
+def in_order(points: Any, columns: list[str], wanted: list[str] | None, name: str) -> Any:
+    """An array with these columns in the wanted order, if both sides have names."""
+    if not columns or not wanted or columns == wanted:
+        return points
     places = [place for place in _native.match_names(columns, wanted) if place is not None]
     if not len(set(places)) == len(columns) == len(wanted):
         raise ValueError(
             f"{name} has the columns {columns}, but needs {wanted}; rename or drop some"
         )
-    return places
+    return points[:, places]

@@ -4,7 +4,9 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from . import _columns, _frames, _labels, _native
+import numpy as np
+
+from . import _frames, _labels, _native
 from ._frames import UNLABELLED, Axis
 from ._objects import Column, Objects
 from ._settings import Budget
@@ -43,10 +45,10 @@ def with_metadata(objects: Objects, metadata: Any, budget: Budget) -> Objects:
     if metadata is None:
         return objects
     joined = []
+    unindexed = "its columns as lists in a dict"
     for index, columns in _tables_in(metadata, budget):
         keys = [objects.rows, *objects.other_keys]
         candidates = [Axis(column.texts, column.name) for column in columns]
-        unindexed = 'metadata.to_dict("list")' if _frames.is_pandas(metadata) else None
         rows = _native.join(keys, index, candidates, "metadata", unindexed)
         for name, texts, is_numeric in columns:
             if rows is None:
@@ -62,7 +64,7 @@ def _tables_in(metadata: Any, budget: Budget) -> list[tuple[Axis, list[Column]]]
         ids, found = _native.read_columns(os.fspath(metadata), budget)
         return [(Axis(ids, "id"), [Column(*parts) for parts in found])]
     if _frames.is_frame(metadata):
-        columns = [_columns.column_of(*named) for named in _frames.named_columns(metadata)]
+        columns = [_column_of(*named) for named in _frames.named_columns(metadata)]
         return [(_frames.rows_of(metadata), columns)]
     if not isinstance(metadata, dict):
         raise TypeError(f"metadata is a {type(metadata).__name__}; give a frame, a dict or a path")
@@ -70,8 +72,17 @@ def _tables_in(metadata: Any, budget: Budget) -> list[tuple[Axis, list[Column]]]
     for name, values in metadata.items():
         index = _frames.rows_of(values)
         _, columns = tables.setdefault(tuple(index.labels), (index, []))
-        columns.append(_columns.column_of(str(name), values))
+        columns.append(_column_of(str(name), values))
     return list(tables.values())
+
+
+def _column_of(name: str, values: Any) -> Column:
+    """Numbers are those of a numeric type, so a categorical column of pandas is a factor."""
+    texts = _labels.texts_of(values)
+    if not hasattr(values, "dtype"):
+        values = np.array([cell for cell in _labels.array_of(values) if _labels.text_of(cell)])
+    is_numeric = _frames.dtype_kind(values) in "iuf"
+    return Column(name, texts if is_numeric else [*map(_labels.composed, texts)], is_numeric)
 
 
 def with_sampling(
@@ -88,26 +99,32 @@ def _with_column(objects: Objects, name: str, values: Any) -> tuple[Objects, str
     if values is None:
         return objects, None
     if isinstance(values, str):
-        return _columns.with_column_at_hand(objects, values), values
+        return with_column_at_hand(objects, values), values
     texts = _labels.class_names(_labels.array_of(for_objects(values, name, objects)))
     _require_count(len(texts), name, objects)
     column = Column(f"the {name}", texts, is_numeric=False)
     return replace(objects, columns=[*objects.columns, column]), column.name
 
 
+def with_column_at_hand(objects: Objects, name: str) -> Objects:
+    """Make a column that was read along with the objects one that an analysis can name."""
+    levels = {column: of_each for column, of_each, _ in objects.columns_at_hand}.get(name)
+    if levels is None or any(column.name == name for column in objects.columns):
+        return objects
+    column = Column(name, [str(level) for level in levels], is_numeric=False)
+    return replace(objects, columns=[*objects.columns, column])
+
+
 def paired(first: Objects, second: Objects) -> tuple[Objects, Objects]:
     """Two descriptions of the same objects, with ids that the native module joins them by."""
-    have_ids = all(side.rows.names and side.ids for side in (first, second))
-    if have_ids or (first.is_numbered and second.is_numbered):
+    have_ids = all(side.rows.names and side.rows.ids for side in (first, second))
+    if have_ids or (first.rows.is_numbered and second.rows.is_numbered):
         return first, second
     keys = [first.rows, *first.other_keys]
     if _native.join(keys, second.rows, [], "Y", "Y.to_numpy()") is not None:
         raise ValueError("X and Y have different indexes; give Y.loc[X.index] to join them")
     _require_count(second.count, "Y", first)
-    return (
-        replace(first, rows=UNLABELLED, is_numbered=False),
-        replace(second, rows=UNLABELLED, is_numbered=False),
-    )
+    return replace(first, rows=UNLABELLED), replace(second, rows=UNLABELLED)
 
 
 def _require_count(count: int, name: str, objects: Objects) -> None:

@@ -113,8 +113,8 @@ def _arrays(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objec
         table.features = first_channels
         _tables.judge(table, listed[0], is_member=True)
     for k, one in enumerate(listed if channels else ()):
-        if channels and (given := _channels_of(one, layout)) and given != channels:
-            arrays[k] = arrays[k][:, _frames.order_of(given, channels, object_name(name, rows, k))]
+        called = object_name(name, rows, k)
+        arrays[k] = _frames.in_order(arrays[k], _channels_of(one, layout), channels, called)
     kind: Kind = "sets" if reading.kind == "sets" else "series"
     return Objects(name, kind, arrays, rows, layout=layout, features=channels)
 

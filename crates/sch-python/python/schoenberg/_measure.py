@@ -64,8 +64,7 @@ def _square(table: Any, name: str) -> tuple[Floats, list[str]]:
     array = np.array(floats(table, name))
     if array.shape[0] != array.shape[1]:
         raise ValueError(f"{name} has shape {array.shape}; give a square table")
-    if rows and columns and rows != columns:
-        array = np.ascontiguousarray(array[:, _frames.order_of(columns, rows, name)])
+    array = np.ascontiguousarray(_frames.in_order(array, columns, rows, name))
     return array, rows or columns
 
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
-
-import numpy as np
+from typing import NamedTuple
 
 from . import _trees
 from ._frames import Axis
@@ -31,6 +29,7 @@ class Objects:
     other_keys: Sequence[Axis] = ()
     """Any other index or column by which values may be joined to them."""
     first: int = 0
+    """The position of the first, which numbers those that have no ids."""
     layout: Layout | None = None
     """The axes that series or sets were given with."""
     features: list[str] | None = None
@@ -44,16 +43,9 @@ class Objects:
     """The other columns that were read with them, any of which may name their subjects."""
     holds_reads: bool = False
     """Whether they come from BIOM, and so are counts of sequenced reads."""
-    is_numbered: bool = False
-    """Whether the rules for tables and joins are to take their ids for row numbers."""
     absent_is_zero: bool = False
     has_masses: bool = False
     """Whether the last column of each set holds the masses of its points."""
-
-    @property
-    def ids(self) -> list[str]:
-        """Empty if they go by their positions, which start at `first`."""
-        return self.rows.ids
 
     @property
     def count(self) -> int:
@@ -65,13 +57,6 @@ class Objects:
             return None
         return int(self.values.shape[1])
 
-    def part(self, start: int, stop: int) -> Self:
-        """A copy of some of them."""
-        values: Any = self.values[start:stop]
-        values = [*map(_copied, values)] if isinstance(values, list) else values.copy()
-        rows = Axis(self.ids[start:stop])
-        return replace(self, values=values, rows=rows, other_keys=(), first=start)
-
 
 def with_absent(objects: Objects, absent: Absent) -> Objects:
     if absent not in (None, "zero"):
@@ -82,7 +67,3 @@ def with_absent(objects: Objects, absent: Absent) -> Objects:
 def object_name(name: str, rows: Axis, position: int) -> str:
     """How a message names one object of an argument."""
     return f'{name}: object "{rows.ids[position] if rows.ids else position}"'
-
-
-def _copied(value: Any) -> Any:
-    return value.copy() if isinstance(value, np.ndarray) else value

@@ -92,9 +92,7 @@ def _is_vector(cell: Any) -> bool:
 def _objects(series: list[Floats], frame: Any, name: str, rows: Axis, reading: Reading) -> Objects:
     given = _frames.columns_of(frame).names
     channels = (reading.channels or given) if len(given) > 1 else None
-    if channels and channels != given:
-        order = _frames.order_of(given, channels, name)
-        series = [one[:, order] for one in series]
+    series = [_frames.in_order(one, given, channels, name) for one in series]
     kind: Kind = "sets" if reading.kind == "sets" else "series"
     return Objects(name, kind, series, rows, layout=reading.layout, features=channels)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
 from . import _frames, _layouts
-from ._arrays import floats
+from ._arrays import floats, without_missing_integers
 from ._frames import Axis
 from ._objects import Objects
 from ._settings import Reading
@@ -81,5 +81,6 @@ def _by_rows(matrix: Any, name: str) -> Any:
             f"{name} has shape {matrix.shape} and dtype {matrix.dtype}; give rows of real numbers"
         )
     rows = csr_array(matrix, dtype=np.float64, copy=True)
+    rows.data = without_missing_integers(rows.data)
     rows.sum_duplicates()
     return rows

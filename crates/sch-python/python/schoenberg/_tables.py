@@ -38,7 +38,8 @@ def _has_channels_side_by_side(columns: Any) -> bool:
 
 
 def judge(objects: Objects, frame: Any, *, is_member: bool = False) -> None:
-    _native.judge(replace(objects, is_numbered=not _has_ids(frame)), is_member)
+    rows = replace(objects.rows, is_numbered=not _has_ids(frame))
+    _native.judge(replace(objects, rows=rows), is_member)
 
 
 def _has_ids(frame: Any) -> bool:
@@ -69,9 +70,10 @@ def with_text(frame: Any, name: str, reading: Reading) -> Objects:
         )
     if objects.kind in ("points", "series"):
         _require_features(columns, objects, reading)
-    if objects.is_numbered:
-        objects = replace(objects, rows=index, is_numbered=False)
-    return replace(objects, other_keys=[index, *(key for key in keys if key.ids)])
+    elif objects.kind in ("strings", "trees") and reading.uses_every_column:
+        raise ValueError(f"{name} has other columns besides its {objects.kind}; give those alone")
+    rows = index if objects.rows.is_numbered else objects.rows
+    return replace(objects, rows=rows, other_keys=[index, *(key for key in keys if key.ids)])
 
 
 def _require_features(columns: list[tuple[str, Any]], objects: Objects, reading: Reading) -> None:

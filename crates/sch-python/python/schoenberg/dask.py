@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _native
 from ._finding import Neighbours
+from ._frames import Axis
 from ._input import objects_of, rows_and_columns
 from ._objects import Objects
 from ._settings import Budget, Reading, Steps, budget_of, steps_of, whole
@@ -84,10 +85,10 @@ def pairwise(
     fitted, _ = _native.fit_measure(columns, steps, replace(budget, threads=0))
     plan = _Plan(replace(steps, fitted=fitted), values, budget)
     # One pair shows a fault in the arguments now, and not on the cluster.
-    _native.pairwise(rows and rows.part(0, 1), columns.part(0, 1), plan.steps, values, budget)
+    _native.pairwise(rows and _part(rows, 0, 1), _part(columns, 0, 1), plan.steps, values, budget)
     if values == "kernel":
         # One row against all the columns has their kernel tested, which no single block can do.
-        _native.pairwise(columns.part(0, 1), columns, steps, values, replace(budget, threads=0))
+        _native.pairwise(_part(columns, 0, 1), columns, steps, values, replace(budget, threads=0))
 
     token = uuid.uuid4().hex
     name, plan_key = f"pairwise-{token}", f"plan-{token}"
@@ -203,7 +204,18 @@ def _merged(distances: Floats, indices: Floats) -> Neighbours:
 
 def _parts(objects: Objects, size: int, name: str) -> dict[tuple[str, int], Objects]:
     starts = range(0, objects.count, size)
-    return {(name, k): objects.part(start, start + size) for k, start in enumerate(starts)}
+    return {(name, k): _part(objects, start, start + size) for k, start in enumerate(starts)}
+
+
+def _part(objects: Objects, start: int, stop: int) -> Objects:
+    """A copy of some of them."""
+    values: Any = objects.values[start:stop]
+    if isinstance(values, list):
+        values = [one.copy() if isinstance(one, np.ndarray) else one for one in values]
+    else:
+        values = values.copy()
+    rows = Axis(objects.rows.ids[start:stop])
+    return replace(objects, values=values, rows=rows, other_keys=(), first=start)
 
 
 def _block(rows: Objects | None, columns: Objects, plan: _Plan) -> Floats:
