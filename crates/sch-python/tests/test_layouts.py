@@ -147,6 +147,8 @@ def test_a_panel_has_ids_and_channels(ragged):
     assert_allclose(pairwise(panel, **sets), pairwise(ragged, **sets))
     with pytest.raises(ValueError, match=r"the row \('g', 0\) twice"):
         pairwise(pd.concat([panel, panel[:1]]), measure="dtw")
+    with pytest.raises(TypeError, match="'kind' does not hold numbers"):
+        pairwise(panel.assign(kind="p"), measure="dtw")
     with pytest.raises(ValueError, match="must be the time"):
         pairwise(panel.swaplevel(), layout="tslearn")
 

@@ -77,7 +77,7 @@ def barycentre(
     medoids = found["medoids"]
     return Barycentres(
         [label_of.get(_labels.composed(name), name) for name in found["groups"]],
-        shaped_like(found["barycentres"], objects, objects.layout),
+        shaped_like(found["barycentres"], objects, objects.layout or layout),
         found["objectives"],
         None if medoids is None else np.array(medoids, dtype=np.int64),
     )

@@ -161,7 +161,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         self.n_clusters_, self.merges_ = found["count"], found["merges"]
         self.objective_, self.silhouette_ = found["objective"], found["silhouette"]
         self.valley_p_ = found["valley_p"]
-        layout = self.layout if members is None else members.layout
+        layout = self.layout or (members.layout if members else None)
         self.cluster_centers_ = shaped_like(found["centres"], members, layout)
         self.medoid_indices_ = None if medoids is None else np.array(medoids, dtype=np.int64)
         return self

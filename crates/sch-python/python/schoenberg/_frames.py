@@ -67,6 +67,12 @@ def rows_of(data: Any) -> Axis:
     return Axis([str(label) for label in data.ids]) if is_distance_matrix(data) else UNLABELLED
 
 
+def index_levels(frame: Any) -> list[Any]:
+    if not is_pandas(frame):
+        return []
+    return [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+
+
 def columns_of(data: Any) -> Axis:
     if not is_frame(data):
         return rows_of(data) if is_distance_matrix(data) else UNLABELLED

@@ -15,7 +15,7 @@ from ._objects import Objects
 from ._sequences import is_text
 from ._settings import MATRIX_KINDS, Reading
 from ._trees import is_node
-from ._types import Data
+from ._types import Data, Floats, Kind
 
 
 def objects_of(data: Data, name: str, reading: Reading) -> Objects:
@@ -37,9 +37,9 @@ def _as_given(data: Any, name: str, reading: Reading) -> Objects:
         if _frames.is_frame(data):
             return _of_frame(data, name, reading)
         rows = _frames.rows_of(data)
-        has_levels = _frames.is_pandas(data) and data.index.nlevels > 1
-        if has_levels and data.dtype.kind in "biuf" and reading.kind not in MATRIX_KINDS:
-            return _of_frame(data.to_frame(), name, reading)
+        holds_numbers = _frames.is_pandas(data) and data.dtype.kind in "biuf"
+        if holds_numbers and _panels.is_panel(frame := data.to_frame(), name, reading):
+            return _panels.panel(frame, name, reading)
     elif reading.kind == "series" and (series := _lists.simple_series(data)):
         return Objects(name, "series", series, rows)
     if reading.kind in MATRIX_KINDS:
@@ -50,18 +50,19 @@ def _as_given(data: Any, name: str, reading: Reading) -> Objects:
 def _of_frame(frame: Any, name: str, reading: Reading) -> Objects:
     if _frames.is_pandas(frame):
         frame = frame.infer_objects()
-    if _frames.column_of_no_numbers(frame) is None:
-        if reading.kind in MATRIX_KINDS:
-            return _matrices.square(frame, name, reading)
-        if _panels.is_panel(frame, name, reading):
-            return _panels.panel(frame, name, reading)
-        _require_several_times(frame.shape, name, reading)
-        return _tables.of_numbers(frame, name, reading)
-    if _panels.is_nested(frame):
+    holds_numbers = _frames.column_of_no_numbers(frame) is None
+    if holds_numbers and reading.kind in MATRIX_KINDS:
+        return _matrices.square(frame, name, reading)
+    if not holds_numbers and _panels.is_nested(frame):
         return _panels.nested(frame, name, reading)
-    if frame.shape[1] == 1 and not reading.takes_text:
+    if not holds_numbers and frame.shape[1] == 1 and not reading.takes_text:
         return _of_collection(_frames.column(frame, 0), name, _frames.rows_of(frame), reading)
-    return _tables.with_text(frame, name, reading)
+    if _panels.is_panel(frame, name, reading):
+        return _panels.panel(frame, name, reading)
+    if not holds_numbers:
+        return _tables.with_text(frame, name, reading)
+    _require_several_times(frame.shape, name, reading)
+    return _tables.of_numbers(frame, name, reading)
 
 
 def _of_collection(data: Any, name: str, rows: Axis, reading: Reading) -> Objects:
@@ -80,14 +81,18 @@ def _of_collection(data: Any, name: str, rows: Axis, reading: Reading) -> Object
     array = floats(held, name, allow_nd=True)
     if array.ndim > 3:
         raise ValueError(f"{name} has shape {array.shape}; give it two axes, or three for series")
+    if array.ndim == 3:
+        return _of_three_axes(array, name, rows, reading)
     _require_several_times(array.shape, name, reading)
+    kind: Kind = reading.kind if reading.kind in ("series", "sets") else "points"
+    return Objects(name, kind, array, rows, features=columns.labels or None)
+
+
+def _of_three_axes(array: Floats, name: str, rows: Axis, reading: Reading) -> Objects:
     layout = _layouts.layout_of([array.shape[1:]], name, reading)
-    if array.ndim == 3 and layout == "aeon":
+    if layout == "aeon":
         array = np.ascontiguousarray(array.swapaxes(1, 2))
-    kind = reading.kind
-    if kind not in ("series", "sets"):
-        kind = "points" if array.ndim == 2 else "series"
-    return Objects(name, kind, array, rows, layout=layout, features=columns.labels or None)
+    return Objects(name, "sets" if reading.kind == "sets" else "series", array, rows, layout=layout)
 
 
 def _array_or_list(data: Any) -> Any:
@@ -121,7 +126,7 @@ def _require_collection(data: Any, name: str, reading: Reading) -> None:
 
 
 def _require_several_times(shape: tuple[int, ...], name: str, reading: Reading) -> None:
-    if reading.kind == "series" and shape[1:] == (1,):
+    if reading.kind == "series" and shape[1] == 1:
         raise ValueError(f"{name} has one column, like a single series; put that in a list")
 
 

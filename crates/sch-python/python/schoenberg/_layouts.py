@@ -8,34 +8,33 @@ from ._types import Layout
 
 def layout_of(shapes: Sequence[tuple[int, ...]], name: str, reading: Reading) -> Layout | None:
     """The layout of objects with these shapes: the stated one, or else the evident one."""
-    if any(len(shape) != 2 for shape in shapes):
+    heights, widths = set(), set()
+    for shape in shapes:
+        if len(shape) != 2:
+            return reading.layout
+        heights.add(shape[0])
+        widths.add(shape[1])
+    lengths, channels = (widths, heights) if reading.layout == "aeon" else (heights, widths)
+    if len(lengths) != 1:
         return reading.layout
-    are_series = reading.kind != "sets" and not reading.takes_clouds
-    if reading.layout is None and are_series and _are_single_rows(shapes):
-        return "aeon"
 
-    time_axis = 1 if reading.layout == "aeon" else 0
-    lengths = {shape[time_axis] for shape in shapes}
-    channels = {shape[1 - time_axis] for shape in shapes}
-    other = "tslearn" if reading.layout == "aeon" else "aeon"
-    way_out = f'if it is {LAYOUTS[other]}, give layout="{other}"'
-    if len(lengths) == 1 and len(channels) > 1:
+    (length,) = lengths
+    is_unstated_and_wide = reading.layout is None and max(channels) > length > 0
+    if is_unstated_and_wide and length == 1 and reading.kind != "sets" and not reading.takes_clouds:
+        # No one compares series of one step, so each of these is one channel.
+        return "aeon"
+    if len(channels) > 1:
+        other = "tslearn" if reading.layout == "aeon" else "aeon"
         raise ValueError(
             f"{name}: its objects have one length, but {min(channels)} to {max(channels)} "
-            f"channels; {way_out}"
+            f'channels; if it is {LAYOUTS[other]}, give layout="{other}"'
         )
-    is_open = reading.layout is None and reading.depends_on_layout and len(lengths) == 1
-    if is_open and max(channels) > max(lengths) > 0:
+    if is_unstated_and_wide and reading.depends_on_layout:
         raise ValueError(
-            f"{name} would be series of length {max(lengths)} with {max(channels)} channels; "
-            f'{way_out}, and otherwise layout="tslearn"'
+            f"{name} would be series of length {length} with {max(channels)} channels; if it is "
+            f'{LAYOUTS["aeon"]}, give layout="aeon", and otherwise layout="tslearn"'
         )
     return reading.layout
-
-
-def _are_single_rows(shapes: Sequence[tuple[int, ...]]) -> bool:
-    """No one compares series of one step, so each of these is one channel."""
-    return all(rows == 1 for rows, _ in shapes) and any(columns > 1 for _, columns in shapes)
 
 
 def require_none(name: str, what: str, reading: Reading) -> None:

@@ -127,7 +127,7 @@ def _cells_of(frame: Any, measure: str | None) -> list[tuple[str, Cells]]:
     """The levels of an index of pandas come first, unless it is the default."""
     columns = _frames.named_columns(frame)
     if not _frames.rows_of(frame).is_default:
-        levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+        levels = _frames.index_levels(frame)
         columns[:0] = [("" if level.name is None else str(level.name), level) for level in levels]
     takes_text = measure is not None and _native.compared_by(measure)[1]
     return [(name, cells_of(column, takes_text)) for name, column in columns]

@@ -79,16 +79,13 @@ class Steps:
     preparation: list[str] = field(default_factory=list)
     takes_text: bool = False
     takes_clouds: bool = False
+    has_masses: bool = False
+    depends_on_layout: bool = True
 
     def reading(self, layout: Layout | None, budget: Budget) -> Reading:
         if layout is not None and layout not in tuple(LAYOUTS):
             choices = " or ".join(f'"{name}" for {axes}' for name, axes in LAYOUTS.items())
             raise ValueError(f"there is no layout {layout!r}; give {choices}")
-        # Fitting to weighted sets writes this into the spec.
-        has_masses = self.measure is not None and "masses=cloud" in self.measure
-        # A measure on rows sums over all the cells, but a step may act on each channel.
-        is_prepared_row = self.kind == "points" and bool(self.preparation)
-        depends_on_layout = self.kind in (None, "series") or is_prepared_row
         return Reading(
             self.kind,
             layout,
@@ -96,8 +93,8 @@ class Steps:
             self.measure,
             self.takes_text,
             self.takes_clouds,
-            has_masses,
-            depends_on_layout,
+            self.has_masses,
+            self.depends_on_layout,
         )
 
 
@@ -143,6 +140,10 @@ def _steps(
         kind=kind,
         takes_text=takes_text,
         takes_clouds=takes_clouds and ground is None,
+        # Fitting to weighted sets writes this into the spec.
+        has_masses=measure is not None and "masses=cloud" in measure,
+        # A measure on rows sums over all the cells, but a step may act on each channel.
+        depends_on_layout=kind in (None, "series") or (kind == "points" and bool(preparation)),
         preparation=preparation,
         measure=measure,
         ground=ground,

@@ -11,7 +11,7 @@ from ._dataset import dataset_of, objects_in
 from ._frames import Axis
 from ._objects import Objects
 from ._settings import MATRIX_KINDS, Reading
-from ._types import Cells, Kind
+from ._types import Cells, Kind, Levels
 from ._warnings import warned
 
 
@@ -39,7 +39,17 @@ def _has_channels_side_by_side(columns: Any) -> bool:
 
 def judge(objects: Objects, frame: Any, *, is_member: bool = False) -> None:
     rows = replace(objects.rows, is_numbered=not _has_ids(frame))
-    _native.judge(replace(objects, rows=rows), is_member)
+    _native.judge(replace(objects, rows=rows, columns_at_hand=_repeating_levels(frame)), is_member)
+
+
+def _repeating_levels(frame: Any) -> list[Levels]:
+    """Those of the index, which may hold the keys of a long table."""
+    found = []
+    for level in _frames.index_levels(frame):
+        if not level.is_unique:
+            codes = level.factorize(use_na_sentinel=False)[0].tolist()
+            found.append((str(level.name or "index"), codes, level.dtype.kind in "iuf"))
+    return found
 
 
 def _has_ids(frame: Any) -> bool:
