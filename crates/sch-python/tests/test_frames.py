@@ -173,3 +173,12 @@ def test_rows_that_name_their_features_are_matched_by_them():
     for other in ({"oak": 1, "ash": 2}, {"oak": 1}):
         with pytest.raises(ValueError, match="different labels"):
             pairwise([oak_first, pd.Series(other)])
+
+
+def test_features_and_channels_that_print_alike_are_matched():
+    composed = MEASURED.rename(columns={"x": "caf\u00e9"})
+    decomposed = MEASURED.rename(columns={"x": "cafe\u0301"}).iloc[:, ::-1]
+    assert_array_equal(pairwise(decomposed, composed), pairwise(MEASURED, MEASURED))
+    fitted = MDS().fit(decomposed)
+    assert_allclose(fitted.transform(composed), fitted.embedding_, atol=1e-12)
+    assert pairwise([composed, decomposed], measure="dtw")[0, 1] == 0

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use sch_base::resources::budget::reserve;
+use sch_base::text::composed;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_io::table::first_repeat;
@@ -11,11 +12,15 @@ use super::description::{Description, select};
 use super::objects::{Dataset, Objects};
 
 /// The position among `names` of each wanted one: in its own case, or else in any where that is
-/// unambiguous on both sides.
+/// unambiguous on both sides. Names that print alike are equal.
 ///
 /// # Errors
 /// If a name occurs twice among `names`.
 pub fn match_names(names: &[String], wanted: &[String]) -> Result<Vec<Option<usize>>> {
+    let compose =
+        |all: &[String]| Vec::from_iter(all.iter().map(|name| composed(name).into_owned()));
+    let names: &[String] = &compose(names);
+    let wanted: &[String] = &compose(wanted);
     if let Some((_, again)) = first_repeat(names) {
         return Err(invalid_data!("two columns are called {:?}", names[again]).or("rename one"));
     }

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
-from . import _frames, _layouts
+from . import _frames, _layouts, _tables
 from ._arrays import floats, without_missing_integers
 from ._frames import Axis
 from ._objects import Objects
@@ -34,9 +34,13 @@ def objects_of(data: Any, name: str, reading: Reading) -> Objects:
     _layouts.require_none(name, "a sparse table", reading)
     if _is_biom(data):
         return _samples(data, name)
-    matrix = _matrix_of(data, name) if _frames.is_frame(data) else data
-    features = _frames.columns_of(data).names or None
-    return Objects(name, "points", _by_rows(matrix, name), _frames.rows_of(data), features=features)
+    if not _frames.is_frame(data):
+        return Objects(name, "points", _by_rows(data, name), _frames.UNLABELLED)
+    objects = Objects(name, "points", _by_rows(_matrix_of(data, name), name), _frames.rows_of(data))
+    objects.features = _frames.columns_of(data).names or None
+    if not reading.is_new:
+        _tables.judge(objects, data)
+    return objects
 
 
 def _samples(table: Any, name: str) -> Objects:
