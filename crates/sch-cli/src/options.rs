@@ -57,6 +57,8 @@ pub struct Input {
     #[arg(long, value_name = "STEP")]
     prepare: Vec<String>,
     #[arg(long, value_name = "SPEC", value_parser = spec::<Measure>, help = measure_help())]
+    // A refusal may suggest a whole spec, which can then be added to the command.
+    #[arg(overrides_with = "measure")]
     measure: Option<Measure>,
     /// How a kernel becomes distances: normalised, feature or divergence; or relative or absolute, for the
     /// scores of local alignment [default: relative for those, divergence for soft-dtw, feature for

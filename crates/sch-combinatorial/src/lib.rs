@@ -59,7 +59,7 @@ pub use semiring::soft_min;
 pub use series::{Dtw, Gak, Match};
 pub use sets::Assignment;
 pub use strings::{Alignment, Scoring};
-pub use trees::{Tree, TreeEdit};
+pub use trees::{Tree, TreeEdit, TreeKind};
 pub use unifrac::{Phylogeny, UniFrac, UniFracQuery, UniFracSpace};
 
 // The types that this API takes and returns, so that a user needs no second dependency.

@@ -84,9 +84,9 @@ fn damaged_arrays_are_refused() {
         (npy("<f8", "False", "(1000000000, 1000)", []), "memory budget"),
         (npy("<f8", "False", "(99999999999, 99999999999)", []), "header"),
         (npy("<c16", "False", "(1,)", [0; 16]), "astype"),
+        (npy("|u1", "False", "(2, 3)", 0..9), "more follows the array"),
         (b"\x93NUMPY".to_vec(), "header"),
     ] {
         assert_refused(opened(bytes), words);
     }
-    assert_eq!(opened(npy("|u1", "False", "(2, 3)", 0..9)).unwrap().notices.len(), 1);
 }

@@ -49,7 +49,7 @@ fn text_is_the_same_wherever_the_chunks_end() -> Result<()> {
         }
     }
     let mixed = ["é,1\n".repeat(100_000).as_bytes(), b"\xe9,2\n"].concat();
-    assert_refused(rows(opened(mixed)), "starts as UTF-8");
+    assert_refused(rows(opened(mixed)), "not all of the text is UTF-8");
     Ok(())
 }
 
@@ -138,10 +138,7 @@ fn a_workbook_gives_its_first_sheet_or_a_named_one() -> Result<()> {
             &Context::new(),
         )
     };
-    assert_eq!(
-        (opened(workbook())?.notices.len(), rows(opened(workbook()))?),
-        (1, vec!["5".to_owned()])
-    );
+    assert_eq!(rows(opened(workbook()))?, ["5"]);
     for name in ["data", "2"] {
         assert_eq!(rows(sheet(name))?, ["007||0.1", "1234567890123|#N/A|"]);
     }

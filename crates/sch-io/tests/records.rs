@@ -30,7 +30,6 @@ fn fasta() {
     check(";old\n>a one more\r\nacg\n T\n\n>b\nGG\n", &["a/one/ACGT", "b//GG"]);
     assert_refused(opened(">a\nACGT\n>b\nACGA>c\nACGG\n"), "line 4: a record starts within a line");
     assert_refused(opened(">a\n>b\nA\n"), "\"a\" has no letters");
-    assert_refused(opened(">a\nA\n>a\nC\n"), "line 1 and line 3");
 }
 
 #[test]
@@ -45,14 +44,17 @@ fn fastq() {
 #[test]
 fn trees() {
     check("[ two\n trees; ]\n(a:NaN,b);(a,'c;d'); [rerooted]\n", &["//(a:NaN,b);", "//(a,'c;d');"]);
-    check("[&R] (Darwin's,\n  b[x;y]);\n# remark\n{a{b}}\n", &["//(Darwin's,b[x;y]);", "//{a{b}}"]);
+    check(
+        "[&R] (Darwin's,\n  b[x;y]);\n# remark\n{a{b}}\n",
+        &["//[&R](Darwin's,b[x;y]);", "//{a{b}}"],
+    );
 }
 
 #[test]
 fn series() {
     check(
         "@univariate true\n@targetlabel false\n@data\n1,2:\n3,?\n",
-        &["//[[1.0], [2.0]]", "//[[3.0]]"],
+        &["//[[1.0], [2.0]]", "//[[3.0], [NaN]]"],
     );
     check("% x\n@classLabel true up\n@DATA\n1,2:3,4:Up\n", &["/up/[[1.0, 3.0], [2.0, 4.0]]"]);
     let tags = "@timeStamps true\n@classLabel true sit down\n@data\n";
@@ -61,16 +63,24 @@ fn series() {
         &format!("{tags}(2024-01-01 00:00:00,1):(2024-01-01 00:00:00,5):sit\n"),
         &["/sit/[[1.0, 5.0]]"],
     );
-    assert_eq!(opened(format!("{tags}(0,1),(1,2),(5,2):sit\n")).unwrap().notices.len(), 1);
+    check(&format!("{tags}(10,3),(0,1),(2,2):sit\n"), &["/sit/[[1.0], [2.0], [3.0]]"]);
+    check(&format!("{tags}(2024-02-01,2),(2024-01-31,1):sit\n"), &["/sit/[[1.0], [2.0]]"]);
+    assert_refused(opened(format!("{tags}(0,1):(1,2):sit\n")), "different time stamps");
     assert_refused(
         opened(format!("{tags}(0,1):stand\n")),
         "line 4: the series does not end in one",
     );
     assert_refused(opened("@dimensions 3\n@data\n1:2\n"), "2 channels, but the tags declare 3");
-    assert_refused(opened("@problemName x\n@data\n1,?,2\n"), "point number 2 is missing");
+    assert_refused(opened("@equalLength true\n@data\n1,2,3\n1,2"), "line 4: the series has 2");
 }
 
 #[test]
 fn one_string_a_line() {
     check("naïve\n\n two words \n", &["//naïve", "//two words"]);
+}
+
+#[test]
+fn a_compressed_count_table_is_named() {
+    let text = "#Compressed Format: groupIndex,abundance\n#1,fen\nseq\ttotal\tfen\na\t3\t1,3\n";
+    assert_refused(opened(text), "mothur's compressed count table");
 }

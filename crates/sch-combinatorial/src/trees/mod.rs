@@ -1,21 +1,26 @@
 //! Ordered trees.
 
+mod canonical;
 mod lanes;
 mod layout;
 pub(crate) mod newick;
 mod recursion;
+pub(crate) mod shape;
+mod supports;
 mod tree;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use canonical::Canonical;
+pub use canonical::TreeKind;
 use lanes::{Costs, Rename};
 use layout::{Layout, Layouts, cheaper_side};
 use recursion::Recursion;
 use sch_base::resources::budget::{allocation, heap, reserve};
 use sch_base::simd::{Isa, Plain, Simd};
-use sch_base::{Context, Cost, Result, invalid_data};
+use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 pub use tree::Tree;
 
 use crate::checks::{ground_is_definite, non_negative};
@@ -51,6 +56,7 @@ pub struct TreeEdit {
     /// The cost of all renamings, if it is the same, which is definite on any labels.
     uniform: Option<f64>,
     temperature: f64,
+    kind: TreeKind,
 }
 
 impl TreeEdit {
@@ -61,6 +67,7 @@ impl TreeEdit {
             indel: Arc::new(|_| 1.0),
             uniform: Some(1.0),
             temperature: 0.0,
+            kind: TreeKind::Ordered,
         }
     }
 
@@ -94,6 +101,12 @@ impl TreeEdit {
         Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
     }
 
+    /// Says what counts in the way that a tree is written. [`TreeKind::of`] tells it from the trees.
+    /// A mapping numbers the nodes as they were written, whatever the kind.
+    pub fn with_trees(self, kind: TreeKind) -> Self {
+        Self { kind, ..self }
+    }
+
     /// A mapping of least cost. The nodes that it leaves out are deleted or inserted.
     ///
     /// # Errors
@@ -102,26 +115,8 @@ impl TreeEdit {
         let best = Self { temperature: 0.0, ..self.clone() }.expected_mapping(x, y, cx)?;
         Mapping::new(best.cost(), best.pairs().map(|(i, j, _)| (i, j)).collect())
     }
-}
 
-impl Mappings for TreeEdit {
-    fn expected_mapping(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<ExpectedMapping> {
-        let (x, y) = (self.prepare(x)?, self.prepare(y)?);
-        let (cost, weights) =
-            Recursion::new(&*self.rename, &x, &y).weights(self.temperature, cx)?;
-        ExpectedMapping::of_table(cost, weights)
-    }
-}
-
-impl Cost for TreeEdit {
-    type Object = Tree;
-    type Prepared = Layouts;
-
-    fn temperature(&self) -> f64 {
-        self.temperature
-    }
-
-    fn prepare(&self, tree: &Tree) -> Result<Layouts> {
+    fn lay_out(&self, tree: &Tree) -> Result<Layouts> {
         let indels: Vec<f64> = tree.labels().iter().map(|label| (self.indel)(label)).collect();
         if let Some(node) = indels.iter().position(|cost| !cost.is_finite()) {
             return Err(invalid_data!(
@@ -136,6 +131,48 @@ impl Cost for TreeEdit {
             labels: tree.labels().to_vec(),
             sides: orders.map(|nodes| Layout::new(tree, nodes, &indels)),
         })
+    }
+
+    /// The cost of two ordered trees, and the weight of each pair of their nodes.
+    fn weights(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<(f64, Matrix)> {
+        let x = self.lay_out(x)?;
+        let y = self.lay_out(y)?;
+        Recursion::new(&*self.rename, &x, &y).weights(self.temperature, cx)
+    }
+}
+
+impl Mappings for TreeEdit {
+    fn expected_mapping(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<ExpectedMapping> {
+        if self.kind == TreeKind::Ordered {
+            let (cost, weights) = self.weights(x, y, cx)?;
+            return ExpectedMapping::of_table(cost, weights);
+        }
+        let rows = Canonical::of(x, self.kind)?;
+        let columns = Canonical::of(y, self.kind)?;
+        let (cost, weights) = self.weights(&rows.tree, &columns.tree, cx)?;
+        let mut as_written = Matrix::zeros(x.labels().len(), y.labels().len())?;
+        for (&i, row) in rows.written_nodes.iter().zip(weights.iter_rows()) {
+            for (&j, &weight) in columns.written_nodes.iter().zip(row) {
+                as_written[(i, j)] = weight;
+            }
+        }
+        ExpectedMapping::of_table(cost, as_written)
+    }
+}
+
+impl Cost for TreeEdit {
+    type Object = Tree;
+    type Prepared = Layouts;
+
+    fn temperature(&self) -> f64 {
+        self.temperature
+    }
+
+    fn prepare(&self, tree: &Tree) -> Result<Layouts> {
+        match self.kind {
+            TreeKind::Ordered => self.lay_out(tree),
+            kind => self.lay_out(&Canonical::of(tree, kind)?.tree),
+        }
     }
 
     fn admit(&self, x: &Layouts, y: &Layouts, cx: &Context) -> Result<f64> {

@@ -1,6 +1,11 @@
-//! Reading Newick.
+//! Reading and writing Newick.
 
+use std::collections::HashSet;
+
+use sch_base::text::{Exact, composed};
 use sch_base::{Error, Result, invalid_data};
+
+use super::supports::{is_plain_support, without_support};
 
 /// A Newick tree, and the state of reading it.
 #[derive(Default)]
@@ -86,6 +91,27 @@ impl Newick {
         Ok(newick)
     }
 
+    /// Whether it has branch lengths, or else names just its tips, each differently. It takes three
+    /// tips to have a topology, and numbers on all nodes are more likely the keys of a search tree.
+    pub fn is_phylogeny(&self) -> bool {
+        if self.has_lengths {
+            return true;
+        }
+        let mut tips = HashSet::new();
+        let mut has_supports = false;
+        for (label, children) in &self.nodes {
+            let fits = match children {
+                0 => !label.is_empty() && tips.insert(label.as_str()),
+                _ => without_support(label).is_empty() && !is_operator(label),
+            };
+            if !fits {
+                return false;
+            }
+            has_supports |= *children > 0 && !label.is_empty();
+        }
+        tips.len() >= 3 && !(has_supports && tips.iter().all(|tip| is_plain_support(tip)))
+    }
+
     /// The text that the next character belongs to.
     fn word(&mut self) -> &mut String {
         if self.in_length { &mut self.length } else { &mut self.label }
@@ -105,10 +131,10 @@ impl Newick {
             self.has_lengths = true;
         }
         let label = self.label.trim();
-        if self.children > 0 && !self.is_quoted && is_support(label) {
+        if self.children > 0 && !self.is_quoted && is_plain_support(label) {
             self.supported.push(self.nodes.len());
         }
-        self.nodes.push((label.to_owned(), self.children));
+        self.nodes.push((composed(label).into_owned(), self.children));
         let length = self.length.split(':').next().unwrap_or_default().trim();
         let length = length.parse().or_else(|_| length.replace(['d', 'D'], "e").parse());
         self.lengths.push(length.unwrap_or(f64::NAN));
@@ -127,10 +153,49 @@ fn is_length(text: &str) -> bool {
         || ["NA", "None", "null"].iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
-/// Whether it is a finite number, or several joined by `/`, of which some may be left out.
-pub(super) fn is_support(label: &str) -> bool {
-    let mut parts = label.split('/').filter(|part| !part.is_empty()).peekable();
-    parts.peek().is_some() && parts.all(|part| part.parse().is_ok_and(f64::is_finite))
+/// Whether it is a label without a digit, such as the `+` of an expression, which no support value is.
+fn is_operator(label: &str) -> bool {
+    !label.is_empty() && !label.contains(|c: char| c.is_ascii_digit())
+}
+
+/// What a comment `[&R]` or `[&U]` in front of the tree says.
+pub(crate) fn declared_rooted(text: &str) -> Option<bool> {
+    match text.trim_start().get(..4)? {
+        "[&R]" | "[&r]" => Some(true),
+        "[&U]" | "[&u]" => Some(false),
+        _ => None,
+    }
+}
+
+/// Writes nodes that are in postorder, each with its number of children. A length of NaN is left out.
+pub(crate) fn write(nodes: &[(&str, usize)], lengths: &[f64]) -> String {
+    // How many parentheses open in front of each tip.
+    let mut opening = vec![0; nodes.len()];
+    let mut first_tips = Vec::new();
+    for (node, &(_, children)) in nodes.iter().enumerate() {
+        let first_tip = first_tips.drain(first_tips.len() - children..).next().unwrap_or(node);
+        opening[first_tip] += usize::from(children > 0);
+        first_tips.push(first_tip);
+    }
+    let mut text = String::new();
+    for (node, &(label, children)) in nodes.iter().enumerate() {
+        if children > 0 {
+            text.push(')');
+        } else if node > 0 {
+            text.push(',');
+        }
+        text += &"(".repeat(opening[node]);
+        let is_plain = label.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+        if is_plain && !(children > 0 && is_plain_support(label)) {
+            text += label;
+        } else {
+            text += &format!("'{}'", label.replace('\'', "''"));
+        }
+        if !lengths[node].is_nan() {
+            text += &format!(":{}", Exact(lengths[node]));
+        }
+    }
+    text + ";"
 }
 
 pub(super) fn unexpected(character: char, position: usize) -> Error {

@@ -1,11 +1,13 @@
 //! Ordered, labelled trees, stored flat so that nothing recurses on their depth.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use sch_base::text::composed;
 use sch_base::{Error, Result, invalid_data};
 
-use super::newick::{Newick, is_support, unclosed, unexpected};
+use super::newick::{self, Newick, unclosed, unexpected};
 
 /// An ordered tree with a label on each node. It parses from brackets, `{a{b}{c}}`, or from Newick,
 /// `(b,c)a;`. It prints as brackets, in which a backslash escapes a brace or itself.
@@ -13,7 +15,8 @@ use super::newick::{Newick, is_support, unclosed, unexpected};
 /// Newick's branch lengths, comments and line breaks are ignored, and so are blanks at the ends of a
 /// label. In a tree with branch lengths, an inner node's unquoted label is a support value if it is
 /// a number, or numbers joined by `/`, and is ignored too. An underscore is kept, and not turned into
-/// a blank, so that `a_b` is the same label unquoted, quoted and in brackets.
+/// a blank, so that `a_b` is the same label unquoted, quoted and in brackets. Labels are put in Unicode's
+/// composed form, so those that print alike are equal.
 ///
 /// ```
 /// use sch_combinatorial::Tree;
@@ -22,11 +25,19 @@ use super::newick::{Newick, is_support, unclosed, unexpected};
 /// assert_eq!((tree.to_string().as_str(), tree.labels()[2].as_str()), ("{a{b}{c d}}", "a"));
 /// # Ok::<(), sch_combinatorial::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Tree {
     labels: Vec<String>,
     /// For each node, the first node of its subtree.
     pub(super) firsts: Vec<usize>,
+    /// Whether it was written as a phylogeny is, which only decides a default.
+    pub(super) is_phylogeny: bool,
+}
+
+impl PartialEq for Tree {
+    fn eq(&self, other: &Self) -> bool {
+        self.labels == other.labels && self.firsts == other.firsts
+    }
 }
 
 impl Tree {
@@ -47,10 +58,13 @@ impl Tree {
             let first = roots.drain(kept..).next().unwrap_or(node);
             roots.push(first);
             firsts.push(first);
-            labels.push(label);
+            labels.push(match composed(&label) {
+                Cow::Borrowed(_) => label,
+                Cow::Owned(recomposed) => recomposed,
+            });
         }
         match roots.len() {
-            1 => Ok(Self { labels, firsts }),
+            1 => Ok(Self { labels, firsts, is_phylogeny: false }),
             count => Err(invalid_data!(
                 "there are {count} trees where one should be; put each on a line of its own"
             )),
@@ -64,22 +78,32 @@ impl Tree {
 
     /// The nodes as [`Tree::from_postorder`] takes them.
     pub fn postorder(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.labels.iter().enumerate().map(|(node, label)| {
-            let within =
-                |end: usize| end.checked_sub(1).filter(|child| *child >= self.firsts[node]);
-            (
-                label.as_str(),
-                std::iter::successors(within(node), |&child| within(self.firsts[child])).count(),
-            )
-        })
+        let nodes = self.labels.iter().enumerate();
+        nodes.map(|(node, label)| (label.as_str(), self.child_count(node)))
     }
 
-    /// Whether some inner node has a label that looks like a support value, and no leaf has.
+    /// The labels in postorder, to be changed.
     #[doc(hidden)]
-    pub fn has_numbered_inner_nodes(&self) -> bool {
-        let numbered = (0..self.labels.len()).filter(|&node| is_support(&self.labels[node]));
-        let mut are_inner = numbered.map(|node| self.firsts[node] < node).peekable();
-        are_inner.peek().is_some() && are_inner.all(|is_inner| is_inner)
+    pub fn labels_mut(&mut self) -> &mut [String] {
+        &mut self.labels
+    }
+
+    /// A text that parses as this tree, and as a phylogeny if this was one. That is Newick with a
+    /// length of 0 on the root, and else brackets.
+    #[doc(hidden)]
+    pub fn to_text(&self) -> String {
+        if !self.is_phylogeny {
+            return self.to_string();
+        }
+        let mut lengths = vec![f64::NAN; self.labels.len() - 1];
+        lengths.push(0.0);
+        newick::write(&Vec::from_iter(self.postorder()), &lengths)
+    }
+
+    pub(super) fn child_count(&self, node: usize) -> usize {
+        let child_before =
+            |end: usize| end.checked_sub(1).filter(|child| *child >= self.firsts[node]);
+        std::iter::successors(child_before(node), |&child| child_before(self.firsts[child])).count()
     }
 
     /// The nodes in preorder.
@@ -121,7 +145,9 @@ impl FromStr for Tree {
         if text.trim_start().starts_with('{') {
             Self::from_brackets(text)
         } else {
-            Self::from_postorder(Newick::parse(text)?.nodes)
+            let newick = Newick::parse(text)?;
+            let is_phylogeny = newick.is_phylogeny();
+            Ok(Self { is_phylogeny, ..Self::from_postorder(newick.nodes)? })
         }
     }
 }

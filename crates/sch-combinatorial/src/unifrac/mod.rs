@@ -3,19 +3,23 @@
 //! On the branches of the tree, the three distances are Jaccard's, Manhattan and Bray-Curtis. So each
 //! follows from the two samples' totals and from `Σmin(x, y)`.
 
+mod branches;
 mod overlap;
 mod phylogeny;
+mod rooting;
 mod samples;
 #[cfg(test)]
 mod tests;
 
+use branches::{Branches, Unmatched};
 use overlap::Overlaps;
-use phylogeny::Branches;
 pub use phylogeny::Phylogeny;
 use samples::{BLOCK, CHUNK, PANEL, STRIP, Samples, Spread};
 use sch_base::resources::parallel::blocks;
 use sch_base::simd::{Aligned, Isa};
-use sch_base::{Context, Cross, Guarantee, Pairwise, Result, SparseMatrix, Tile, Tiling};
+use sch_base::{
+    Context, Cross, Guarantee, Pairwise, Result, SparseMatrix, Tile, Tiling, invalid_data,
+};
 
 /// A kind of UniFrac. The square root of each is Euclidean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +31,13 @@ pub enum UniFrac {
     Weighted,
     /// The same, over `Σ length·(p + q)`.
     Normalised,
+}
+
+impl UniFrac {
+    /// Whether it depends on where the tree is rooted. `|p − q|` is the same on both sides of a branch.
+    pub fn needs_root(self) -> bool {
+        self != Self::Weighted
+    }
 }
 
 /// Samples, with the abundance of each taxon, under a [`UniFrac`].
@@ -52,8 +63,9 @@ impl UniFracSpace {
     /// the tips by name, whether `_` is read as itself or as a blank. Spare tips are ignored.
     ///
     /// # Errors
-    /// If a taxon has no tip or several, a branch that leads to one has no length or a negative one, an
-    /// abundance is negative, a sample is empty, or the table is beyond the memory budget.
+    /// If a taxon has no tip or several, a branch that leads to one has no length or a negative one, the
+    /// tree lacks a [root](Phylogeny::is_rooted) that is needed, an abundance is negative, a sample is
+    /// empty, or the table is beyond the memory budget.
     pub fn new(
         kind: UniFrac,
         tree: &Phylogeny,
@@ -61,12 +73,39 @@ impl UniFracSpace {
         table: &SparseMatrix,
         cx: &Context,
     ) -> Result<Self> {
-        let tree = tree.leading_to(&Vec::from_iter(taxa.iter().map(AsRef::as_ref)))?;
-        Ok(Self {
-            kind,
-            samples: Samples::new(table, &tree, kind != UniFrac::Unweighted, cx)?,
-            tree,
-        })
+        Self::place(kind, tree, taxa, Unmatched::Refused, table, cx)
+    }
+
+    /// Like [`UniFracSpace::new`], but taxa without a tip are left out, of new samples too.
+    ///
+    /// # Errors
+    /// As for [`UniFracSpace::new`], or if no taxon has a tip.
+    pub fn of_matched_taxa(
+        kind: UniFrac,
+        tree: &Phylogeny,
+        taxa: &[impl AsRef<str>],
+        table: &SparseMatrix,
+        cx: &Context,
+    ) -> Result<Self> {
+        Self::place(kind, tree, taxa, Unmatched::Dropped, table, cx)
+    }
+
+    fn place(
+        kind: UniFrac,
+        tree: &Phylogeny,
+        taxa: &[impl AsRef<str>],
+        unmatched: Unmatched,
+        table: &SparseMatrix,
+        cx: &Context,
+    ) -> Result<Self> {
+        let branches =
+            tree.leading_to(&Vec::from_iter(taxa.iter().map(AsRef::as_ref)), unmatched)?;
+        if kind.needs_root() && !tree.is_rooted() {
+            let error = invalid_data!("the tree is unrooted, and this UniFrac depends on the root");
+            return Err(error.or("root it with an outgroup"));
+        }
+        let samples = Samples::new(table, &branches, kind != UniFrac::Unweighted, cx)?;
+        Ok(Self { kind, tree: branches, samples })
     }
 
     /// The squared distances from new samples (rows), with the same taxa, to these (columns).

@@ -7,7 +7,8 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::text::Exact;
 use sch_base::{Context, Result, SparseMatrix, invalid_data};
 
-use super::phylogeny::{Branches, NONE};
+use super::branches::Branches;
+use super::phylogeny::NONE;
 
 /// The branches of a block. A panel of their weights stays in the second-level cache.
 pub(super) const BLOCK: usize = 1024;
@@ -98,6 +99,12 @@ impl Samples {
                 .or("remove it")
                 .at_object(i));
         }
+        let has_tip = |feature: &u32| tree.tips[*feature as usize] != NONE;
+        if let Some(i) = (0..n).find(|&i| !table.row(i).0.iter().any(has_tip)) {
+            return Err(invalid_data!("none of its taxa is in the tree")
+                .or("remove it")
+                .at_object(i));
+        }
         let what = format_args!("placing {n} samples on the tree");
         reserve(cx, 2.0 * table.size(), what, "take fewer samples")?;
         let mut tips = SparseMatrix::without_rows(tree.lengths.len())?;
@@ -105,6 +112,7 @@ impl Samples {
             let sorted = |i: usize| {
                 let mut cells =
                     Vec::from_iter(table.cells(i).map(|(k, x)| (tree.tips[k as usize], x)));
+                cells.retain(|(tip, _)| *tip != NONE);
                 cells.sort_unstable_by_key(|(tip, _)| *tip);
                 cells
             };

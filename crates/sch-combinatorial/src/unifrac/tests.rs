@@ -22,7 +22,7 @@ fn random_tree(tips: usize, random: &mut Random) -> (String, Vec<(Vec<usize>, f6
         roots.push((format!("({})", texts.join(",")), below));
     }
     // The root's own length is no branch.
-    (format!("{}:0.7;", roots[0].0), branches)
+    (format!("[&R]{}:0.7;", roots[0].0), branches)
 }
 
 fn by_definition(kind: UniFrac, branches: &[(Vec<usize>, f64)], x: &[f64], y: &[f64]) -> f64 {
@@ -97,6 +97,60 @@ fn tips_go_by_name_and_faults_are_named() -> Result<()> {
     ] {
         let error = distance(newick, ["a", "b"]).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
+    }
+    Ok(())
+}
+
+/// The distances among samples of the taxa a to d.
+fn distances(kind: UniFrac, tree: &Phylogeny) -> Result<Vec<f64>> {
+    let cx = Context::new();
+    let counts = [[3.0, 0.0, 0.0, 0.0], [1.0, 2.0, 0.0, 0.0], [0.0, 1.0, 1.0, 4.0]];
+    let table = SparseMatrix::from_dense(&Matrix::from_rows(&counts)?)?;
+    let space = UniFracSpace::new(kind, tree, &["a", "b", "c", "d"], &table, &cx)?;
+    Ok(SquaredDistances::from_source(&space, &cx)?.into_distances().as_slice().to_vec())
+}
+
+#[test]
+fn an_unrooted_tree_has_one_midpoint_however_it_is_written() -> Result<()> {
+    // The longest path runs from b to d, and has the length 2 + 4 + 4.
+    let rooted = "((a:1,b:2):3,(c:1,d:4):1);".parse()?;
+    for newick in [
+        "(a:1,b:2,(c:1,d:4):4);",
+        "((a:1,b:2):4,c:1,d:4);",
+        "[&U](a:0.5,(b:2,(d:4,c:1):4):0.5);",
+        "[&U]((d:1,(c:1,(a:1,b:2):4):3):7);",
+    ] {
+        let tree: Phylogeny = newick.parse()?;
+        assert!(!tree.to_string().parse::<Phylogeny>()?.is_rooted(), "{newick}");
+        for kind in KINDS {
+            assert_eq!(distances(kind, &tree).is_err(), kind.needs_root());
+            let got = distances(kind, &tree.rooted_at_midpoint())?;
+            for (got, want) in got.iter().zip(distances(kind, &rooted)?) {
+                assert!((got - want).abs() < 1e-14, "{newick} {kind:?}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_root_with_three_children_needs_other_evidence() -> Result<()> {
+    assert!("[&R] (a:1,b:2,(c:1,d:4):4);".parse::<Phylogeny>()?.is_rooted());
+    assert!("(a:3,b:3,(c:1,d:1):2.0001);".parse::<Phylogeny>()?.is_rooted());
+    assert!("(a:1,b:2,(c:1,d:4):4);".parse::<Phylogeny>()?.rooted_as_written().is_rooted());
+    Ok(())
+}
+
+#[test]
+fn rounding_is_zero_and_other_faulty_lengths_only_if_clipped() -> Result<()> {
+    let with_length =
+        |length: &str| format!("((a:1,b:2){length},(c:1,d:3):2);").parse::<Phylogeny>();
+    let want = distances(UniFrac::Unweighted, &with_length(":0")?)?;
+    assert_eq!(distances(UniFrac::Unweighted, &with_length(":-2e-8")?)?, want);
+    for length in ["", ":-0.01", ":NaN"] {
+        let tree = with_length(length)?;
+        assert!(distances(UniFrac::Unweighted, &tree).is_err());
+        assert_eq!(distances(UniFrac::Unweighted, &tree.with_lengths_clipped())?, want);
     }
     Ok(())
 }

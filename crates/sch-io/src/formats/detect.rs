@@ -29,7 +29,8 @@ pub(super) fn of_bytes(head: &[u8], given: Option<Format>) -> Result<Option<Form
 /// The format of text that starts with these lines.
 pub(super) fn of_text(head: &str, hints: Hints<'_>) -> Result<Format> {
     if head.contains('\0') {
-        return Err(invalid_data!("this is not plain text").or("save it as text in UTF-8"));
+        let error = invalid_data!("this is not plain text").or("save it as text in UTF-8");
+        return Err(error.or(Setting::Encoding.to("utf-16le").then("if it is that")));
     }
     if let Some(format) = hints.format {
         return Ok(format);

@@ -1,5 +1,7 @@
 //! The formats that are read, and what a caller can say about a file.
 
+use sch_base::text::composed;
+
 use crate::table::Decimal;
 
 /// A format that is read.
@@ -75,6 +77,35 @@ pub enum Expected {
     Trees,
 }
 
+/// The columns that options name, in a table of features.
+#[derive(Clone, Debug, Default)]
+pub struct ColumnChoice {
+    /// Those that are left out.
+    pub dropped: Vec<String>,
+    /// The only features, unless this is empty.
+    pub picked: Vec<String>,
+    /// Those that have another role, or none.
+    pub set_aside: Vec<String>,
+}
+
+impl ColumnChoice {
+    pub(super) fn drops(&self, name: &str) -> bool {
+        contains(&self.dropped, name)
+    }
+
+    pub(super) fn picks(&self, name: &str) -> bool {
+        contains(&self.picked, name)
+    }
+
+    pub(super) fn sets_aside(&self, name: &str) -> bool {
+        contains(&self.set_aside, name) || !self.picked.is_empty() && !self.picks(name)
+    }
+}
+
+fn contains(names: &[String], wanted: &str) -> bool {
+    names.iter().any(|name| composed(name).eq_ignore_ascii_case(wanted))
+}
+
 /// What the caller knows of a file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hints<'a> {
@@ -86,6 +117,8 @@ pub struct Hints<'a> {
     pub sheet: Option<&'a str>,
     /// The decimal mark, with which a workbook's numbers then agree with those that it holds as text.
     pub decimal: Option<Decimal>,
+    /// For a table of features, which of its columns are wanted. A workbook may have unreadable ones.
+    pub columns: Option<&'a ColumnChoice>,
     /// Whether the first line is a header.
     pub header: Option<bool>,
     /// The kind of object wanted, which settles what the first lines leave open.

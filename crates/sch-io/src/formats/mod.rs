@@ -15,13 +15,12 @@ mod unread;
 mod xlsx;
 
 pub use biom::Counts;
-pub use format::{Expected, Format, Hints};
+pub use format::{ColumnChoice, Expected, Format, Hints};
 pub use npy::Array;
 pub use records::Records;
-use sch_base::notice::Notice;
 use sch_base::{Context, Matrix, Result};
 
-use crate::source::{Origin, Stream, Text};
+use crate::source::{Origin, Stream, Text, encoding_named};
 use crate::table::Cells;
 
 /// What a file holds.
@@ -32,7 +31,7 @@ pub enum Content {
     Counts(Counts),
     /// A NumPy array.
     Array(Array),
-    /// Time series, with a row for each time.
+    /// Time series, with a row for each time. A missing value is NaN.
     Series(Records<Matrix>),
     /// Strings.
     Strings(Records<String>),
@@ -46,8 +45,18 @@ pub struct Opened {
     pub format: Format,
     /// What it holds.
     pub content: Content,
-    /// What the user should know about it.
-    pub notices: Vec<Notice>,
+}
+
+impl Opened {
+    /// Whether the file is text, and so has an encoding.
+    pub fn is_text(&self) -> bool {
+        match &self.content {
+            Content::Cells(cells) => cells.separator.is_some(),
+            Content::Counts(counts) => counts.is_text,
+            Content::Array(_) => false,
+            Content::Series(_) | Content::Strings(_) | Content::Trees(_) => true,
+        }
+    }
 }
 
 /// Opens a file. Unless the hints give its format, that is told from its first bytes.
@@ -56,9 +65,10 @@ pub struct Opened {
 /// If it cannot be read, is malformed or of a format that is not read, or is beyond the memory
 /// budget. The caller adds the name of the file.
 pub fn open(origin: &Origin, hints: Hints<'_>, cx: &Context) -> Result<Opened> {
-    let (stream, mut notices) = (Stream::open(origin)?, Vec::new());
+    let encoding = hints.encoding.map(encoding_named).transpose()?;
+    let stream = Stream::open(origin)?;
     let (format, content) = match detect::of_bytes(&stream.head, hints.format)? {
-        Some(Format::Npy) => (Format::Npy, Content::Array(npy::read(stream, &mut notices, cx)?)),
+        Some(Format::Npy) => (Format::Npy, Content::Array(npy::read(stream, cx)?)),
         Some(Format::Biom) => {
             (Format::Biom, Content::Counts(biom::hdf5::read(stream.into_vec(cx)?, cx)?))
         }
@@ -69,23 +79,18 @@ pub fn open(origin: &Origin, hints: Hints<'_>, cx: &Context) -> Result<Opened> {
                 drop(archive);
                 return open(&Origin::Bytes(payload), Hints { format: Some(format), ..hints }, cx);
             }
-            (format, Content::Cells(xlsx::read(archive, hints, &mut notices, cx)?))
+            (format, Content::Cells(xlsx::read(archive, hints, cx)?))
         }
-        None => read_text(Text::new(stream, cx), hints, &mut notices, cx)?,
+        None => read_text(Text::new(stream, encoding, cx), hints, cx)?,
     };
-    Ok(Opened { format, content, notices })
+    Ok(Opened { format, content })
 }
 
-fn read_text(
-    mut text: Text,
-    hints: Hints<'_>,
-    notices: &mut Vec<Notice>,
-    cx: &Context,
-) -> Result<(Format, Content)> {
+fn read_text(mut text: Text, hints: Hints<'_>, cx: &Context) -> Result<(Format, Content)> {
     let format = detect::of_text(text.head()?, hints)?;
     let content = match format {
         Format::Biom => Content::Counts(biom::json::read(text.whole()?, cx)?),
-        Format::Ts => Content::Series(ts::read(text.whole()?, notices)?),
+        Format::Ts => Content::Series(ts::read(text.whole()?)?),
         Format::Fasta => Content::Strings(sequences::fasta(text.whole()?)?),
         Format::Fastq => Content::Strings(sequences::fastq(text.whole()?)?),
         Format::Lines => Content::Strings(records::lines(text.whole()?, hints.header)?),
@@ -93,12 +98,7 @@ fn read_text(
         Format::Phylip => match phylip::read(text.whole()?, hints.format.is_some(), cx)? {
             Some(cells) => Content::Cells(cells),
             None => {
-                return read_text(
-                    text,
-                    Hints { format: Some(Format::Table(None)), ..hints },
-                    notices,
-                    cx,
-                );
+                return read_text(text, Hints { format: Some(Format::Table(None)), ..hints }, cx);
             }
         },
         Format::Table(separator) => Content::Cells(delimited::read(text, separator, cx)?),

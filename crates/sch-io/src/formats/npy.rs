@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
 use sch_base::resources::memory::zeroed;
 use sch_base::resources::parallel;
@@ -52,7 +51,7 @@ impl Array {
     }
 }
 
-pub(super) fn read(stream: Stream, notices: &mut Vec<Notice>, cx: &Context) -> Result<Array> {
+pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
     let (dict_start, data_start) = match *stream.head.strip_prefix(MAGIC).unwrap_or_default() {
         [1, _, low, high, ..] => (10, 10 + usize::from(u16::from_le_bytes([low, high]))),
         [2 | 3, _, low, high, 0, 0, ..] => (12, 12 + usize::from(u16::from_le_bytes([low, high]))),
@@ -96,8 +95,8 @@ pub(super) fn read(stream: Stream, notices: &mut Vec<Notice>, cx: &Context) -> R
         }
     };
     if has_more {
-        let warning = Notice::warning("more follows the array in the file, and is not read");
-        notices.push(warning.or("save one array in a file"));
+        let error = invalid_data!("more follows the array, as when several are saved to one file");
+        return Err(error.or("join them with numpy.concatenate, and save that"));
     }
     let values = if is_reordered { to_c_order(&values, &shape)? } else { values };
     Ok(Array { shape, values, dtype })

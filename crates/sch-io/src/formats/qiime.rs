@@ -67,7 +67,14 @@ pub(super) fn unpack(bytes: &[u8], hints: Hints<'_>, cx: &Context) -> Result<(Fo
             _ => error.or("give another file"),
         });
     };
-    Ok((*format, file(&mut archive, &format!("{folder}/data/{name}"), cx)?))
+    let mut payload = file(&mut archive, &format!("{folder}/data/{name}"), cx)?;
+    // The type says what the Newick inside leaves open.
+    match kind {
+        "Phylogeny[Rooted]" => drop(payload.splice(..0, *b"[&R]")),
+        "Phylogeny[Unrooted]" => drop(payload.splice(..0, *b"[&U]")),
+        _ => {}
+    }
+    Ok((*format, payload))
 }
 
 fn folder(archive: &mut Archive<'_>) -> Option<String> {

@@ -2,8 +2,6 @@
 
 use sch_base::{Result, invalid_data};
 
-use crate::table::first_repeat;
-
 /// Objects, with whatever the file says about them.
 #[derive(Debug)]
 pub struct Records<T> {
@@ -13,7 +11,7 @@ pub struct Records<T> {
     pub objects: Vec<T>,
     /// The line on which each starts.
     pub lines: Vec<u64>,
-    /// Their ids, or nothing.
+    /// Their ids, which may repeat, or nothing.
     pub ids: Vec<String>,
     /// Their labels, or nothing.
     pub labels: Vec<String>,
@@ -33,11 +31,6 @@ impl<T> Records<T> {
     }
 
     pub(super) fn finish(mut self) -> Result<Self> {
-        if let Some((first, again)) = first_repeat(&self.ids) {
-            let (id, first, again) = (&self.ids[again], self.lines[first], self.lines[again]);
-            let error = invalid_data!("the id {id:?} is on both line {first} and line {again}");
-            return Err(error.or("rename or remove one"));
-        }
         if self.labels.iter().all(String::is_empty) {
             self.labels.clear();
         }

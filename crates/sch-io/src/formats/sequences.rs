@@ -1,5 +1,6 @@
 //! FASTA, and FASTQ as Cock and others (2010) define it. Letters are folded to upper case.
 
+use sch_base::text::composed;
 use sch_base::{Result, invalid_data};
 
 use super::records::{Records, filled_lines};
@@ -11,7 +12,8 @@ pub(super) fn fasta(text: &str) -> Result<Records<String>> {
         match (line.strip_prefix('>'), records.objects.last_mut()) {
             (Some(title), _) => {
                 start_record(&mut records, number, title)?;
-                records.labels.push(title.split_whitespace().nth(1).unwrap_or_default().to_owned());
+                let label = title.split_whitespace().nth(1).unwrap_or_default();
+                records.labels.push(composed(label).into_owned());
             }
             (None, Some(_)) if line.contains('>') => {
                 let cause = "a record starts within a line, as when files are joined";
@@ -59,7 +61,8 @@ fn start_record<'a>(
     title: &str,
 ) -> Result<&'a mut String> {
     let missing = || invalid_data!("line {line}: the record has no id").or("give it one");
-    records.ids.push(title.split_whitespace().next().ok_or_else(missing)?.to_owned());
+    let id = title.split_whitespace().next().ok_or_else(missing)?;
+    records.ids.push(composed(id).into_owned());
     records.push(line, String::new());
     Ok(&mut records.objects[records.lines.len() - 1])
 }

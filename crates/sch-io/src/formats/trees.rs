@@ -5,26 +5,31 @@ use sch_base::Result;
 use super::records::Records;
 
 /// A tree in brackets ends with its line. A Newick tree ends at its semicolon or, in a file that has
-/// none, with its line. Comments between the trees are skipped.
+/// none, with its line. Comments between the trees are skipped, but for `[&R]` and `[&U]`, which say
+/// whether the next tree is rooted.
 pub(super) fn read(text: &str) -> Result<Records<String>> {
-    let (mut records, has_semicolons) = (Records::new("one tree a line"), text.contains(';'));
-    let (mut rest, mut line) = (text, 1);
+    let mut records = Records::new("one tree a line");
+    let tree_end = if text.contains(';') { ';' } else { '\n' };
+    let mut rest = text;
+    let mut line = 1;
+    let mut rooting = "";
     while let Some(first) = rest.chars().next() {
         let length = match first {
             _ if first.is_whitespace() => first.len_utf8(),
             '[' => newick_length(rest, ']'),
             '#' | '{' => rest.find('\n').unwrap_or(rest.len()),
-            _ => newick_length(rest, if has_semicolons { ';' } else { '\n' }),
+            _ => newick_length(rest, tree_end),
         };
         let (part, after) = rest.split_at(length);
         let is_comment = first == '#' || first == '[' && part.ends_with(']');
-        if !first.is_whitespace() && !is_comment {
-            records.push(
-                line,
-                part.lines().map(str::trim).filter(|own| !own.starts_with('#')).collect(),
-            );
+        if ["[&R]", "[&U]"].iter().any(|comment| comment.eq_ignore_ascii_case(part)) {
+            rooting = part;
+        } else if !first.is_whitespace() && !is_comment {
+            let lines = part.lines().map(str::trim).filter(|text| !text.starts_with('#'));
+            records.push(line, [std::mem::take(&mut rooting)].into_iter().chain(lines).collect());
         }
-        (rest, line) = (after, line + part.matches('\n').count() as u64);
+        line += part.matches('\n').count() as u64;
+        rest = after;
     }
     records.finish()
 }

@@ -26,7 +26,7 @@ const BINARY: [(&[u8], &str, &str); 15] = [
 ];
 
 /// The start of the first line in lower case, the name, and the way out.
-const TEXT: [(&str, &str, &str); 19] = [
+const TEXT: [(&str, &str, &str); 20] = [
     ("#nexus", "NEXUS", "export its trees as Newick, its sequences as FASTA or its matrix as CSV"),
     ("<?xml", "XML, such as phyloXML or NeXML", "export it as Newick, FASTA or CSV"),
     ("<phyloxml", "phyloXML", "export it as Newick"),
@@ -45,6 +45,11 @@ const TEXT: [(&str, &str, &str); 19] = [
     ("@hd\tvn:", "SAM", AS_FASTA),
     ("@sq\tsn:", "SAM", AS_FASTA),
     ("@relation", "ARFF or .tsf", "use the .ts or .tsv form of the data"),
+    (
+        "#compressed format",
+        "mothur's compressed count table",
+        "write it out in full with count.seqs(count=FILE, compress=f)",
+    ),
     ("eigvals\t", "an ordination of scikit-bio", "export its coordinates as CSV"),
 ];
 

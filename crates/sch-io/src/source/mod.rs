@@ -5,5 +5,5 @@ mod text;
 
 pub use bytes::{Origin, read_bytes};
 pub(crate) use bytes::{Stream, unreadable};
-pub(crate) use text::Text;
 pub use text::read_text;
+pub(crate) use text::{Text, encoding_named};

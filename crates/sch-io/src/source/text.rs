@@ -1,15 +1,19 @@
 //! Bytes as lines of text. This is the only place that decodes.
+//!
+//! A byte-order mark names the encoding. Without one it is what the caller says, or else UTF-8 if the
+//! bytes are that, or else Windows-1252, in which Excel saves Western text. Nothing is guessed from
+//! the letters, as a few short names fit many encodings.
 
 use std::io::{BufRead, BufReader, Read};
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Decoder, Encoding, UTF_8};
+use encoding_rs::{Decoder, Encoding, UTF_8, WINDOWS_1252};
 use sch_base::resources::budget::reserve;
-use sch_base::{Context, Result, invalid_data};
+use sch_base::way_out::Setting;
+use sch_base::{Context, Result, invalid_data, invalid_parameter};
 
 use super::bytes::{Origin, Stream, unreadable};
 
-/// The bytes that are decoded at a time, and from which the encoding is told.
+/// The bytes that are decoded at a time.
 const CHUNK: usize = 1 << 16;
 /// Enough for a million columns.
 const LONGEST_ROW: usize = 1 << 25;
@@ -19,13 +23,25 @@ const LONGEST_ROW: usize = 1 << 25;
 /// # Errors
 /// If it cannot be read, or is beyond the memory budget.
 pub fn read_text(origin: &Origin, cx: &Context) -> Result<String> {
-    Text::new(Stream::open(origin)?, cx).into_string()
+    Text::new(Stream::open(origin)?, None, cx).into_string()
+}
+
+/// The encoding with this label in the WHATWG's Encoding Standard. Python's `latin-1` is its `latin1`.
+pub(crate) fn encoding_named(name: &str) -> Result<&'static Encoding> {
+    let labels = [name.to_owned(), name.replace(['-', '_'], "")];
+    let known =
+        labels.iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+    known.ok_or_else(|| {
+        let examples = "such as utf-8, utf-16le, windows-1251, shift_jis or gbk";
+        invalid_parameter!("there is no encoding {name:?}")
+            .or(Setting::Encoding.after("name another with").then(examples))
+    })
 }
 
 /// Text in UTF-8 with no byte-order mark, in which every line ends with `\n`.
 pub(crate) struct Text {
     bytes: BufReader<Box<dyn Read>>,
-    /// `None` until a byte outside ASCII tells the encodings apart.
+    /// `None` while the encoding is not given, and all is ASCII.
     decoder: Option<Decoder>,
     /// What is decoded, of which the part before `start` has been handed out.
     decoded: String,
@@ -40,12 +56,12 @@ pub(crate) struct Text {
 }
 
 impl Text {
-    pub fn new(stream: Stream, cx: &Context) -> Self {
+    pub fn new(stream: Stream, encoding: Option<&'static Encoding>, cx: &Context) -> Self {
         Self {
             gzip: stream.gzip,
             progress: (0, stream.file.as_ref().map_or(0, |(_, length)| *length)),
             bytes: BufReader::new(stream.into_reader()),
-            decoder: None,
+            decoder: encoding.map(Encoding::new_decoder),
             decoded: String::new(),
             start: 0,
             after_return: false,
@@ -56,7 +72,8 @@ impl Text {
 
     /// The compression and the encoding, where they are not the usual ones.
     pub fn peculiarities(&self) -> impl Iterator<Item = String> {
-        let encoding = self.decoder.as_ref().map(Decoder::encoding).filter(|own| *own != UTF_8);
+        let encoding = self.decoder.as_ref().map(Decoder::encoding);
+        let encoding = encoding.filter(|encoding| *encoding != UTF_8);
         self.gzip.then_some("gzip").into_iter().chain(encoding.map(Encoding::name)).map(From::from)
     }
 
@@ -101,7 +118,8 @@ impl Text {
                 let error = invalid_data!("line {}: a row is over 32 MiB long", self.line + 1);
                 return Err(error.or("look for a quote that is not closed").or("use .npy"));
             }
-            (self.decoded, self.start) = (String::new(), 0);
+            self.decoded.clear();
+            self.start = 0;
             if self.decode_more()?.is_none() {
                 return Ok(false);
             }
@@ -112,31 +130,14 @@ impl Text {
     fn decode_more(&mut self) -> Result<Option<&str>> {
         let mut bytes = Vec::with_capacity(CHUNK + 1024);
         self.bytes.by_ref().take(CHUNK as u64).read_to_end(&mut bytes).map_err(unreadable)?;
-        // Ending the chunk with a line keeps a character whole for the detector.
+        // Ending with a line, the first chunk outside ASCII shows whether its letters are UTF-8.
         self.bytes.by_ref().take(CHUNK as u64).read_until(b'\n', &mut bytes).map_err(unreadable)?;
-        let is_last = self.bytes.fill_buf().map_err(unreadable)?.is_empty();
         if bytes.is_empty() {
             return Ok(None);
         }
+        let is_last = self.bytes.fill_buf().map_err(unreadable)?.is_empty();
         self.progress.0 += bytes.len() as u64;
-        if self.decoder.is_none() && !bytes.is_ascii() {
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(&bytes, is_last);
-            // Short texts that fit several encodings are taken for Western European.
-            self.decoder = Some(detector.guess(Some(b"fr"), Utf8Detection::Allow).new_decoder());
-        }
-        let mut text = match &mut self.decoder {
-            None => String::from_utf8(bytes).unwrap_or_default(),
-            Some(decoder) => {
-                let mut text = String::with_capacity(3 * bytes.len() + 16);
-                if decoder.decode_to_string(&bytes, &mut text, is_last).2 {
-                    let name = decoder.encoding().name();
-                    let error = invalid_data!("the text starts as {name}, but is not all so");
-                    return Err(error.or("save it as UTF-8"));
-                }
-                text
-            }
-        };
+        let mut text = self.decode(bytes, is_last)?;
         let continues_return = self.after_return && text.starts_with('\n');
         self.after_return = text.ends_with('\r');
         if text.contains('\r') {
@@ -148,5 +149,26 @@ impl Text {
             self.decoded.push('\n');
         }
         Ok(Some(&self.decoded[before..]))
+    }
+
+    fn decode(&mut self, bytes: Vec<u8>, is_last: bool) -> Result<String> {
+        if self.decoder.is_none() && bytes.is_ascii() {
+            return Ok(String::from_utf8(bytes).unwrap_or_default());
+        }
+        let decoder = self.decoder.get_or_insert_with(|| {
+            // A character that the end of the chunk cuts in two has no `error_len`.
+            let fault = str::from_utf8(&bytes).err();
+            let is_utf8 = fault.is_none_or(|fault| fault.error_len().is_none() && !is_last);
+            (if is_utf8 { UTF_8 } else { WINDOWS_1252 }).new_decoder()
+        });
+        let mut text = String::with_capacity(3 * bytes.len() + 16);
+        let (_, _, is_malformed) = decoder.decode_to_string(&bytes, &mut text, is_last);
+        if is_malformed {
+            let error = invalid_data!("not all of the text is {}", decoder.encoding().name());
+            return Err(error
+                .or("save it as UTF-8")
+                .or(Setting::Encoding.after("name its encoding with")));
+        }
+        Ok(text)
     }
 }

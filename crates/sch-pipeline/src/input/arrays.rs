@@ -1,6 +1,5 @@
 //! NumPy arrays as objects, and the last step for any rows of numbers or matrix.
 
-use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
 use sch_base::text::counted;
 use sch_base::vectors::largest_magnitude;
@@ -110,15 +109,10 @@ fn sequences(array: &Array, loader: &mut Loader<'_>) -> Result<Objects> {
         return Ok(Objects::Sets(all));
     }
     if channels > length && !reading.transpose && reading.kind.is_none() {
-        let warning = Notice::warning(format!(
-            "the array is read as series of length {length} with {channels} channels"
-        ));
+        let error = invalid_data!("its series would have {length} times and {channels} channels");
         let turn =
             Setting::Transpose.to("").then("if its channels come before its times, as in aeon");
-        loader
-            .log
-            .notices
-            .push(warning.or(turn).or(Setting::Input.to("points").after("").then("if not")));
+        return Err(error.or(turn).or(Setting::Input.to("points").after("").then("if not")));
     }
     records::series(all, &|_| String::new(), loader)
 }

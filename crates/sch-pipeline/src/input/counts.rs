@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use sch_base::notice::Notice;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Result, SparseMatrix};
 use sch_io::formats::Counts;
 use sch_io::table::{Cells, Row};
@@ -17,22 +15,17 @@ use super::totals;
 use crate::dataset::{Column, Objects, select};
 
 pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
-    let (
-        reading,
-        Counts { notation, mut samples, mut features, mut table, mut taxonomy, mut columns },
-    ) = (loader.reading, counts);
+    let reading = loader.reading;
+    let Counts { is_text, mut samples, mut features, mut table, mut taxonomy, mut columns } =
+        counts;
+    loader.about.format = if is_text { "BIOM, as JSON" } else { "BIOM, as HDF5" }.to_owned();
     if reading.transpose {
-        (samples, features, table, taxonomy, columns) =
-            (features, samples, table.transposed()?, None, Vec::new());
-        let warning = Notice::warning(
-            "a BIOM table has the samples for objects already, so now its features are the objects",
-        );
-        loader
-            .log
-            .notices
-            .push(warning.or(Setting::Transpose.after("to compare the samples, leave out")));
+        std::mem::swap(&mut samples, &mut features);
+        table = table.transposed()?;
+        taxonomy = None;
+        columns.clear();
+        loader.about.format += ", with its features as the objects";
     }
-    loader.about.format = notation.to_owned();
     loader.about.holds_reads = !reading.transpose;
     if let Some(name) = reading.picked.iter().find(|name| !features.contains(name)) {
         return Err(no_column(name, &features));

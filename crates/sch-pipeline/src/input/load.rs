@@ -113,8 +113,10 @@ fn read(
     let about =
         Description { name: own_name, notices, takes_absent_as_zero, ..Description::default() };
     let mut loader = Loader { reading, metadata, about, log, cx };
+    let columns = reading.column_choice();
     let hints = Hints {
         format,
+        columns: Some(&columns),
         encoding: reading.encoding.as_deref(),
         sheet: reading.sheet.as_deref(),
         header: reading.header,
@@ -126,7 +128,6 @@ fn read(
         Some(cells) => Ok(Opened {
             format: format.unwrap_or(Format::Table(None)),
             content: Content::Cells(cells),
-            notices: Vec::new(),
         }),
         None => origin(input, reading.seed).and_then(|origin| open(&origin, hints, cx)),
     };
@@ -141,7 +142,6 @@ fn read(
 fn objects_of(opened: Opened, loader: &mut Loader<'_>) -> Result<Objects> {
     note_idle_options(&opened, loader);
     let (reading, format) = (loader.reading, opened.format);
-    loader.log.notices.extend(opened.notices);
     let cells = match opened.content {
         Content::Array(array) => return arrays::read(array, loader),
         Content::Counts(table) => return counts::read(table, loader),
@@ -202,7 +202,10 @@ fn lists_pairs(format: Format, reading: &Reading) -> bool {
 }
 
 /// Records each option that has no meaning for this kind of file.
-fn note_idle_options(Opened { format, content, .. }: &Opened, loader: &mut Loader<'_>) {
+fn note_idle_options(opened: &Opened, loader: &mut Loader<'_>) {
+    let Opened { format, content } = opened;
+    let has_text_metadata =
+        loader.metadata.as_ref().is_some_and(|frame| frame.table.notation.separator.is_some());
     let (reading, has_metadata) = (loader.reading, loader.metadata.is_some());
     let cells = if let Content::Cells(cells) = content { Some(cells) } else { None };
     let (is_text, is_array) =
@@ -211,6 +214,11 @@ fn note_idle_options(Opened { format, content, .. }: &Opened, loader: &mut Loade
     let is_biom = matches!(content, Content::Counts(_));
     let names_ids = reading.ids.as_deref().is_some_and(|name| name != "none") && !has_metadata;
     let options = [
+        (
+            Setting::Encoding,
+            reading.encoding.is_some() && !opened.is_text() && !has_text_metadata,
+            "only a file of text has an encoding",
+        ),
         (
             Setting::Sheet,
             reading.sheet.is_some() && (cells.is_none() || is_text),

@@ -4,7 +4,7 @@ use sch_base::notice::Notice;
 use sch_base::text::suggestion;
 use sch_base::way_out::Setting;
 use sch_base::{Error, invalid_parameter};
-use sch_io::formats::{Expected, Format};
+use sch_io::formats::{ColumnChoice, Expected, Format};
 use sch_io::table::Decimal;
 
 use super::filter::Test;
@@ -143,6 +143,15 @@ impl Reading {
         let lists = [&self.long, &self.numbers, &self.dropped].into_iter().chain(&self.fitted);
         let described = self.described.iter().filter(|name| !self.picked.contains(name));
         self.labels.iter().chain(&self.group).chain(lists.flatten()).chain(described)
+    }
+
+    /// The columns that a reader has to know of.
+    pub(super) fn column_choice(&self) -> ColumnChoice {
+        ColumnChoice {
+            dropped: self.dropped.clone(),
+            picked: self.picked.clone(),
+            set_aside: self.named().chain(&self.ids).cloned().collect(),
+        }
     }
 
     /// Whether an object has several rows.

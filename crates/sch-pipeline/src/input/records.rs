@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
-use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
-use sch_base::{Error, Matrix, Result};
+use sch_base::text::composed;
+use sch_base::way_out::Setting;
+use sch_base::{Error, Matrix, Result, invalid_data};
 use sch_combinatorial::Tree;
 use sch_io::formats::Records;
+use sch_io::table::{first_repeat, without_padding};
 
 use super::loader::Loader;
 use crate::dataset::{Labels, Objects};
@@ -22,6 +24,9 @@ pub(super) fn read<T>(
 ) -> Result<Objects> {
     let Records { format, objects, lines, ids, labels, has_targets } = records;
     let has_ids = !ids.is_empty() && loader.reading.ids.as_deref() != Some("none");
+    if has_ids {
+        require_distinct(&ids, &lines)?;
+    }
     loader.name_objects(has_ids.then_some(ids), objects.len());
     loader.about.format = format.to_owned();
     loader.about.labels = (!labels.is_empty())
@@ -35,11 +40,26 @@ pub(super) fn read<T>(
     )
 }
 
+fn require_distinct(ids: &[String], lines: &[u64]) -> Result<()> {
+    let Some((first, again)) = first_repeat(ids) else { return Ok(()) };
+    let id = &ids[again];
+    let error =
+        invalid_data!("the id {id:?} is on both line {} and line {}", lines[first], lines[again]);
+    Err(error.or("rename or remove one").or(Setting::Ids.to("none").then("to number the records")))
+}
+
+/// NaN may pad the end of a series.
 pub(super) fn series(
-    all: Vec<Matrix>,
+    mut all: Vec<Matrix>,
     _: &dyn Fn(usize) -> String,
     loader: &mut Loader<'_>,
 ) -> Result<Objects> {
+    for (k, series) in all.iter_mut().enumerate() {
+        if series.as_slice().iter().any(|value| !value.is_finite()) {
+            let trimmed = without_padding(series.as_slice(), series.columns());
+            *series = trimmed.map_err(|error| error.at_object(k))?;
+        }
+    }
     loader.summarise_sizes(
         all.iter().map(Matrix::rows).collect(),
         ["series"; 2],
@@ -50,10 +70,13 @@ pub(super) fn series(
 }
 
 pub(super) fn strings(
-    all: Vec<String>,
+    mut all: Vec<String>,
     _: &dyn Fn(usize) -> String,
     loader: &mut Loader<'_>,
 ) -> Result<Objects> {
+    for text in all.iter_mut().filter(|text| !text.is_ascii()) {
+        *text = composed(text).into_owned();
+    }
     let sizes = all.iter().map(|text| text.chars().count()).collect();
     loader.summarise_sizes(sizes, ["string", "strings"], "letter", None);
     Ok(Objects::Strings(all))
@@ -76,15 +99,9 @@ pub(super) fn trees(
     let parse =
         |(k, text): (usize, String)| text.parse().map_err(|error: Error| error.within(place(k)));
     let has_quotes = is_newick && texts.iter().any(|text| text.contains('\''));
-    let all: Vec<Tree> = texts.into_iter().enumerate().map(parse).collect::<Result<_>>()?;
-    let all = if has_quotes { with_one_spelling(&all)? } else { all };
-    if let Some(k) = all.iter().position(Tree::has_numbered_inner_nodes).filter(|_| is_newick) {
-        let cause =
-            format!("{}: the numbers on the tree's inner nodes are compared as labels", place(k));
-        loader
-            .log
-            .notices
-            .push(Notice::warning(cause).or("remove them if they are support values"));
+    let mut all: Vec<Tree> = texts.into_iter().enumerate().map(parse).collect::<Result<_>>()?;
+    if has_quotes {
+        unify_underscores(&mut all);
     }
     loader.summarise_sizes(
         all.iter().map(|tree| tree.labels().len()).collect(),
@@ -96,16 +113,13 @@ pub(super) fn trees(
 }
 
 /// In Newick, `Homo_sapiens` and `'Homo sapiens'` are one label. Underscores are otherwise kept.
-fn with_one_spelling(trees: &[Tree]) -> Result<Vec<Tree>> {
-    let spaced: HashSet<&String> =
-        trees.iter().flat_map(Tree::labels).filter(|label| label.contains(' ')).collect();
-    let respelt = |(label, children): (&str, usize)| {
-        (
-            Some(label.replace('_', " "))
-                .filter(|own| spaced.contains(own))
-                .unwrap_or(label.to_owned()),
-            children,
-        )
-    };
-    trees.iter().map(|tree| Tree::from_postorder(tree.postorder().map(respelt))).collect()
+fn unify_underscores(trees: &mut [Tree]) {
+    let labels = trees.iter().flat_map(Tree::labels);
+    let with_blanks: HashSet<String> =
+        labels.filter(|label| label.contains(' ')).cloned().collect();
+    for label in trees.iter_mut().flat_map(Tree::labels_mut) {
+        if let Some(respelt) = with_blanks.get(&label.replace('_', " ")) {
+            label.clone_from(respelt);
+        }
+    }
 }

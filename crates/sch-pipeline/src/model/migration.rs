@@ -25,7 +25,7 @@ fn to_version_3(file: &mut File) -> Result<()> {
         *clips = true;
     }
     if let Some(tree) = &mut file.tree {
-        *tree = Arc::new(with_root_branch(tree)?);
+        *tree = Arc::new(with_root_where_written(with_root_branch(tree)?));
     }
     let Some(spec) = &file.measure else { return Ok(()) };
     let mut measure: Measure = spec.parse()?;
@@ -60,4 +60,9 @@ fn with_root_branch(tree: &Phylogeny) -> Result<Phylogeny> {
     let root = newick.trim_end_matches(';');
     let has_length = !root.ends_with(')');
     if has_length { format!("({root});").parse() } else { Ok(tree.clone()) }
+}
+
+/// An unrooted tree used to be rooted at its outermost node.
+fn with_root_where_written(tree: Phylogeny) -> Phylogeny {
+    if tree.is_rooted() { tree } else { tree.rooted_as_written() }
 }

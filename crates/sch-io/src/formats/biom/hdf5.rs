@@ -1,102 +1,129 @@
-//! BIOM 2. The counts are there twice, and are read from the copy that goes by samples.
+//! BIOM 2. The counts are stored twice, by sample and by feature. Each copy checks the other, and
+//! either is enough: mothur writes only the second.
 
-use hdf5_pure::{Dataset, File};
-use sch_base::resources::budget::reserve;
-use sch_base::text::Exact;
-use sch_base::{Context, Result, SparseMatrix, invalid_data};
+use sch_base::resources::parallel;
+use sch_base::{Context, ErrorKind, Result, SparseMatrix, invalid_data};
 
-use super::{Counts, checked, damaged, position};
+use super::datasets::Datasets;
+use super::{Counts, Ids, damaged, joined, position};
 
 pub(in crate::formats) const MAGIC: &[u8] = b"\x89HDF\r\n";
 
+/// A name in HDF5 cannot have a slash, so biom-format writes this for it.
+const ESCAPED_SLASH: &str = "@@SLASH@@";
+
+const SAMPLES: &str = "sample";
+const FEATURES: &str = "observation";
+
 pub(in crate::formats) fn read(bytes: Vec<u8>, cx: &Context) -> Result<Counts> {
-    let held = bytes.len() as f64 / 8.0;
-    let parts = Parts {
-        file: File::from_bytes(bytes).map_err(|cause| damaged(format_args!("HDF5: {cause}")))?,
-        held,
-        cx,
-    };
-    let groups = parts.file.root().groups().map_err(damaged)?;
-    if !["sample", "observation"].iter().all(|name| groups.iter().any(|own| own == name)) {
+    let datasets = Datasets::new(bytes, cx)?;
+    let groups = datasets.top_groups()?;
+    if ![SAMPLES, FEATURES].iter().all(|axis| groups.iter().any(|group| group == axis)) {
         let error = invalid_data!(
             "this is HDF5 in another format than BIOM, such as AnnData, which is not read"
         );
         return Err(error.or("export the table as CSV"));
     }
-    let (samples, features) = (parts.texts("sample/ids")?, parts.texts("observation/ids")?);
-    let [starts, indices, values] =
-        ["indptr", "indices", "data"].map(|name| parts.numbers(&format!("sample/matrix/{name}")));
-    let (starts, indices, values) =
-        (Vec::from_iter(starts?.into_iter().map(position)), indices?, values?);
-    let fit = starts.len() == samples.len() + 1
-        && starts.is_sorted()
-        && [starts[0], starts[samples.len()], indices.len()] == [0, values.len(), values.len()];
-    if !fit && !samples.is_empty() {
-        return Err(damaged("its counts do not fit its samples"));
-    }
-    let rows = starts.windows(2).enumerate().take(samples.len());
-    let entries = rows.flat_map(|(i, ends)| (ends[0]..ends[1]).map(move |cell| (i, cell)));
-    let entries = entries.map(|(i, cell)| (i, position(indices[cell]), values[cell]));
-    let table = checked(
-        &samples,
-        &features,
-        SparseMatrix::gathered(samples.len(), features.len(), entries),
-    )?;
+    let ids = Ids::new(datasets.texts("sample/ids")?, datasets.texts("observation/ids")?)?;
+    let table = table(&datasets, &ids, cx)?;
 
-    // Metadata is optional, and programs store it in many ways. What is not a plain column is left.
-    let ranks = parts.texts("observation/metadata/taxonomy").unwrap_or_default();
-    let lineage = |ranks: &[String]| ranks.join("; ");
-    let taxonomy = (!ranks.is_empty() && ranks.len().is_multiple_of(features.len()))
-        .then(|| ranks.chunks(ranks.len() / features.len()).map(lineage).collect());
-    let names =
-        parts.file.group("sample/metadata").and_then(|group| group.datasets()).unwrap_or_default();
-    let column = |name: String| {
-        let path = format!("sample/metadata/{name}");
-        let of_numbers = |_| {
-            Ok::<_, sch_base::Error>(
-                parts.numbers(&path)?.iter().map(|x| Exact(*x).to_string()).collect(),
-            )
-        };
-        Some((
-            name,
-            parts
-                .texts(&path)
-                .or_else(of_numbers)
-                .ok()
-                .filter(|own: &Vec<String>| own.len() == samples.len())?,
-        ))
+    let mut taxonomy = None;
+    let feature_categories = datasets.names_in(FEATURES, "metadata").unwrap_or_default();
+    if let Some(name) = feature_categories.iter().find(|name| name.eq_ignore_ascii_case("taxonomy"))
+    {
+        taxonomy = category(&datasets, FEATURES, name, ids.features.len())?;
+    }
+    let mut columns = Vec::new();
+    for name in datasets.names_in(SAMPLES, "metadata").unwrap_or_default() {
+        let texts = category(&datasets, SAMPLES, &name, ids.samples.len())?;
+        columns.extend(texts.map(|texts| (name.replace(ESCAPED_SLASH, "/"), texts)));
+    }
+    let Ids { samples, features } = ids;
+    Ok(Counts { is_text: false, samples, features, table, taxonomy, columns })
+}
+
+/// A category of metadata, if it has a value or a list of them for each of so many ids. Programs store
+/// metadata in many ways, and a category that cannot be read is no reason to refuse the counts.
+fn category(
+    datasets: &Datasets<'_>,
+    axis: &str,
+    name: &str,
+    ids: usize,
+) -> Result<Option<Vec<String>>> {
+    let texts = match datasets.texts(&format!("{axis}/metadata/{name}")) {
+        Err(error) if error.kind() == ErrorKind::InvalidData => return Ok(None),
+        texts => texts?,
     };
-    let columns = names.into_iter().filter_map(column).collect();
-    Ok(Counts { notation: "BIOM, as HDF5", samples, features, table, taxonomy, columns })
+    let fits = !texts.is_empty() && texts.len().is_multiple_of(ids);
+    Ok(fits.then(|| texts.chunks(texts.len() / ids).map(joined).collect()))
 }
 
-struct Parts<'a> {
-    file: File,
-    /// The memory of the file, in `f64` values.
-    held: f64,
-    cx: &'a Context,
+fn table(datasets: &Datasets<'_>, ids: &Ids, cx: &Context) -> Result<SparseMatrix> {
+    let axes = [(SAMPLES, ids.samples.len()), (FEATURES, ids.features.len())];
+    let copies = parallel::map(cx, axes, |(axis, length)| {
+        let copy = Compressed::read(datasets, axis, length)?;
+        Ok(copy.map(|copy| (copy.fingerprint(), copy)))
+    })?;
+    let mut copies = copies.into_iter().flatten();
+    let (fingerprint, copy) = copies.next().ok_or_else(|| damaged("it has no counts"))?;
+    let agree = copies.all(|(other, _)| other == fingerprint);
+    if !agree {
+        return Err(damaged("its counts by sample are not its counts by feature"));
+    }
+    ids.table(copy.entries())
 }
 
-impl Parts<'_> {
-    /// A dataset that is not empty, if there is room for so many numbers for each of its entries.
-    fn dataset(&self, path: &str, each: f64) -> Result<Option<Dataset>> {
-        let dataset =
-            self.file.dataset(path).map_err(|cause| damaged(format_args!("{path}: {cause}")))?;
-        let size: f64 = dataset.shape().map_err(damaged)?.iter().map(|side| *side as f64).product();
-        reserve(
-            self.cx,
-            self.held + each * size,
-            format_args!("reading the {size} entries of {path}"),
-            "filter the table",
-        )?;
-        self.cx.checkpoint().map(|()| (size > 0.0).then_some(dataset))
+/// One copy of the counts, in compressed sparse rows. A row is a sample or a feature.
+struct Compressed {
+    is_by_sample: bool,
+    starts: Vec<usize>,
+    indices: Vec<f64>,
+    values: Vec<f64>,
+}
+
+impl Compressed {
+    fn read(datasets: &Datasets<'_>, axis: &str, rows: usize) -> Result<Option<Self>> {
+        if datasets.names_in(axis, "matrix")?.is_empty() {
+            return Ok(None);
+        }
+        let part = |name: &str| datasets.numbers(&format!("{axis}/matrix/{name}"));
+        let starts = Vec::from_iter(part("indptr")?.into_iter().map(position));
+        let indices = part("indices")?;
+        let values = part("data")?;
+        let fit = starts.len() == rows + 1
+            && starts.is_sorted()
+            && starts[0] == 0
+            && starts[rows] == values.len()
+            && indices.len() == values.len();
+        if !fit {
+            return Err(damaged(format_args!("its counts do not fit its {axis}s")));
+        }
+        Ok(Some(Self { is_by_sample: axis == SAMPLES, starts, indices, values }))
     }
 
-    fn texts(&self, path: &str) -> Result<Vec<String>> {
-        self.dataset(path, 16.0)?.map_or(Ok(Vec::new()), |own| own.read_string().map_err(damaged))
+    /// The sample, the feature and the value of each count.
+    fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
+        self.starts.windows(2).enumerate().flat_map(move |(row, ends)| {
+            (ends[0]..ends[1]).map(move |cell| match position(self.indices[cell]) {
+                feature if self.is_by_sample => (row, feature, self.values[cell]),
+                sample => (sample, row, self.values[cell]),
+            })
+        })
     }
 
-    fn numbers(&self, path: &str) -> Result<Vec<f64>> {
-        self.dataset(path, 6.0)?.map_or(Ok(Vec::new()), |own| own.read_f64().map_err(damaged))
+    /// A sum of hashes, which does not depend on the order of the counts, or on stored zeros.
+    fn fingerprint(&self) -> u64 {
+        let hash = |(sample, feature, value): (usize, usize, f64)| {
+            mix(mix(mix(sample as u64) ^ feature as u64) ^ value.to_bits())
+        };
+        self.entries().filter(|(_, _, value)| *value != 0.0).map(hash).fold(0, u64::wrapping_add)
     }
+}
+
+/// The output function of SplitMix64. It is a bijection, so a change to one count always changes the sum.
+fn mix(bits: u64) -> u64 {
+    let bits = bits.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
 }

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use sch_base::{Result, invalid_data, invalid_parameter};
-use sch_combinatorial::{UniFrac, UniFracSpace};
+use sch_base::text::counted;
+use sch_base::way_out::{Setting, WayOut};
+use sch_base::{Error, Result, invalid_data, invalid_parameter};
+use sch_combinatorial::{Phylogeny, UniFrac, UniFracSpace};
 
 use crate::dataset::Objects;
 use crate::input::read_phylogeny;
 use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, NewFeature, Part, Totals};
-use crate::spec::Parameter;
+use crate::spec::{Arguments, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "unifrac",
     compares: Compares::Rows,
     summary: "among the branch length that leads to taxa of either row, the share that leads to only one's",
     euclidean: "its root",
-    parameters: &[TREE],
+    parameters: &[TREE, ROOT, LENGTHS, UNMATCHED],
     fit: |fitting, objects| along_the_tree(UniFrac::Unweighted, fitting, objects),
     aliases: &["unweighted_unifrac", "unweighted-unifrac"],
     new_feature: NewFeature::Harmless,
@@ -24,28 +26,95 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 };
 
 pub(super) const TREE: Parameter = Parameter::file("tree");
+pub(super) const ROOT: Parameter =
+    Parameter { default: None, ..Parameter::word("root", &["midpoint", "written"]) };
+pub(super) const LENGTHS: Parameter = Parameter::word("lengths", &["check", "clip"]);
+pub(super) const UNMATCHED: Parameter = Parameter::word("unmatched", &["refuse", "drop"]);
 
 pub(super) fn along_the_tree(
     kind: UniFrac,
     fitting: &mut Fitting<'_>,
     objects: Objects,
 ) -> Result<Bound> {
-    let (about, cx, spec) = (fitting.about, fitting.cx, fitting.arguments.spec());
+    let cx = fitting.cx;
     let table = objects.into_sparse(cx)?;
-    let read = |file: &str, _: &Fitting<'_>| Ok(Part::Tree(Arc::new(read_phylogeny(file, cx)?)));
+    let tree = adjusted_tree(fitting)?;
+    let Some(features) = &fitting.about.features else {
+        let error = invalid_data!("its features have no names to find in the tree");
+        return Err(error.or("give a table whose columns are named"));
+    };
+    let taxa = Vec::from_iter(features.iter().map(String::as_str));
+
+    let space = if fitting.arguments.word(UNMATCHED.key) == Some("drop") {
+        let dropped = counted(tree.count_unmatched(&taxa)?, "feature", "features");
+        fitting.remark = Some(format!("{dropped} left out"));
+        UniFracSpace::of_matched_taxa(kind, &tree, &taxa, &table, cx)
+    } else {
+        UniFracSpace::new(kind, &tree, &taxa, &table, cx)
+    };
+    match space {
+        Ok(space) => Ok(Bound::Rows(Box::new(space))),
+        // A model's measure cannot be changed.
+        Err(error) if fitting.is_stored => Err(error),
+        Err(error) => {
+            let ways_out = ways_out(kind, &tree, &taxa, &fitting.arguments).unwrap_or_default();
+            Err(ways_out.into_iter().fold(error, Error::or))
+        }
+    }
+}
+
+/// The tree of the spec, with the lengths and the root that the spec asks for.
+fn adjusted_tree(fitting: &mut Fitting<'_>) -> Result<Arc<Phylogeny>> {
+    let read = |file: &str, fitting: &Fitting<'_>| {
+        read_phylogeny(file, fitting.cx).map(|tree| Part::Tree(Arc::new(tree)))
+    };
     let Some(Part::Tree(tree)) = fitting.file(TREE.key, read)? else {
+        let spec = fitting.arguments.spec();
         let name = spec.split(':').next().unwrap_or_default();
         return Err(invalid_parameter!("{name} needs its tree, as in {name}:tree.nwk"));
     };
-    let unnamed = || {
-        invalid_data!("its features have no names to find in the tree")
-            .or("give a table whose columns are named")
-    };
-    Ok(Bound::Rows(Box::new(UniFracSpace::new(
-        kind,
-        tree,
-        about.features.as_deref().ok_or_else(unnamed)?,
-        &table,
-        cx,
-    )?)))
+    let mut tree = Arc::clone(tree);
+    if fitting.arguments.word(LENGTHS.key) == Some("clip") {
+        tree = Arc::new(tree.with_lengths_clipped());
+    }
+    Ok(match fitting.arguments.word(ROOT.key) {
+        Some("midpoint") => Arc::new(tree.rooted_at_midpoint()),
+        Some(_) => Arc::new(tree.rooted_as_written()),
+        None => tree,
+    })
+}
+
+/// The spec that gets past every fault of the tree at once, if it has any.
+fn ways_out(
+    kind: UniFrac,
+    tree: &Phylogeny,
+    taxa: &[&str],
+    given: &Arguments,
+) -> Result<Vec<WayOut>> {
+    let mut arguments = given.clone();
+    let mut effects = Vec::new();
+    if given.word(UNMATCHED.key) != Some("drop") && tree.count_unmatched(taxa)? > 0 {
+        arguments.set_word(UNMATCHED.key, "drop");
+        effects.push("leave out the features that the tree lacks");
+    }
+    if given.word(LENGTHS.key) != Some("clip") && tree.lacks_lengths(taxa)? {
+        arguments.set_word(LENGTHS.key, "clip");
+        effects.push("take missing and negative lengths as 0");
+    }
+    let lacks_root = kind.needs_root() && !tree.is_rooted();
+    if lacks_root {
+        arguments.set_word(ROOT.key, "midpoint");
+        effects.push("root the tree at its midpoint");
+    }
+    if effects.is_empty() {
+        return Ok(Vec::new());
+    }
+    let purpose = format!("to {}", effects.join(" and "));
+    let mut ways_out = vec![Setting::Measure.to(arguments.spec()).then(&purpose)];
+    if lacks_root {
+        arguments.set_word(ROOT.key, "written");
+        let as_written = Setting::Measure.to(arguments.spec()).after("");
+        ways_out.push(as_written.then("if its outermost node is the root"));
+    }
+    Ok(ways_out)
 }

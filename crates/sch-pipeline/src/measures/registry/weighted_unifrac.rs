@@ -2,7 +2,7 @@
 
 use sch_combinatorial::UniFrac;
 
-use super::unifrac::{TREE, along_the_tree};
+use super::unifrac::{LENGTHS, ROOT, TREE, UNMATCHED, along_the_tree};
 use crate::measures::descriptor::{Compares, Descriptor, NewFeature};
 use crate::spec::Parameter;
 
@@ -11,7 +11,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     compares: Compares::Rows,
     summary: "Σ length·|p − q| over the branches, for the rows' shares p and q below each; `normalised` divides by Σ length·(p + q)",
     euclidean: "its root",
-    parameters: &[TREE, Parameter::word("normalised", &["no", "yes"])],
+    parameters: &[TREE, Parameter::word("normalised", &["no", "yes"]), ROOT, LENGTHS, UNMATCHED],
     fit: |fitting, objects| {
         let is_normalised = fitting.arguments.word("normalised") == Some("yes");
         along_the_tree(
