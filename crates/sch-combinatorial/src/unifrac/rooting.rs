@@ -92,8 +92,8 @@ impl Phylogeny {
         for node in (0..self.nodes.len()).rev().filter(|&node| self.parents[node] != NONE) {
             depths[node] = depths[self.parents[node] as usize] + self.usable_length(node);
         }
-        let tip_depths = self.tips().map(|(_, tip)| depths[tip]);
+        let mut tip_depths = self.tips().map(|(_, tip)| depths[tip]);
         let greatest = tip_depths.clone().fold(0.0, f64::max);
-        tip_depths.into_iter().all(|depth| greatest - depth <= DEPTH_TOLERANCE * greatest)
+        tip_depths.all(|depth| greatest - depth <= DEPTH_TOLERANCE * greatest)
     }
 }
