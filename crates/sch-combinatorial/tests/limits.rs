@@ -247,8 +247,9 @@ fn newick_is_read_as_its_writers_mean_it() -> Result<()> {
     for text in ["(a:b,c);", "(a:1 2,c);", "(a],b);", "(a,b); [open", "(:1(a,b));", "(a,b);c"] {
         assert!(text.parse::<Tree>().is_err(), "{text}");
     }
-    let numbered = trees(&["((a,b)9/5,c);", "((1,2)3,c);", "((a,b)x,c);", "((a:1,b)95,c);"]);
-    assert!(numbered.iter().map(Tree::has_numbered_inner_nodes).eq([true, false, false, false]));
+    let kind = |newick| sch_combinatorial::TreeKind::of(&trees(&[newick]));
+    assert_eq!(kind("((a,b)9/5,c);"), sch_combinatorial::TreeKind::Rooted);
+    assert_eq!(kind("((1,2)3,4);"), sch_combinatorial::TreeKind::Ordered);
     Ok(())
 }
 
