@@ -128,3 +128,9 @@ pub fn judge(py: Python<'_>, table: Given, is_member: bool) -> PyResult<()> {
         false => exception_in(&error, &|setting, value| spell_for_numbers(&name, setting, value)),
     })
 }
+
+/// Whether any of these names may give a column of numbers another role than that of a feature.
+#[pyfunction]
+pub fn may_name_no_feature(names: Vec<String>) -> bool {
+    names.iter().any(|name| input::may_name_no_feature(name))
+}

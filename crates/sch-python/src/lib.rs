@@ -35,7 +35,7 @@ mod _native {
         designs::{permanova, relate},
         finding::{nearest, search},
         fitting::fit_map,
-        frames::{judge, read_argument},
+        frames::{judge, may_name_no_feature, read_argument},
         joins::{join, match_names},
         learning::{fit_classifier, fit_regressor},
         mappings::{barycentre, gradients, mapping},

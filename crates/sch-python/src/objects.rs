@@ -2,9 +2,8 @@
 
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::PyList;
 use sch_base::{Context, Result, invalid_data};
-use sch_combinatorial::Tree;
 use sch_pipeline::dataset::{Column, Dataset, Description, InputKind, Labels, Levels, Objects};
 
 use crate::arrays::{Compressed, Lent};
@@ -27,6 +26,8 @@ pub struct Given {
     /// Each one's name, each object's level in it, and whether it holds numbers.
     columns_at_hand: Vec<(String, Vec<usize>, bool)>,
     holds_reads: bool,
+    /// How their file was read, as JSON. It is empty if there was none.
+    conventions: String,
     absent_is_zero: bool,
     has_masses: bool,
 }
@@ -45,8 +46,6 @@ enum Held {
     Sparse(Compressed),
     Texts(Vec<String>),
     Arrays(Vec<Lent>),
-    /// Each tree's nodes in postorder, with their numbers of children.
-    Nodes(Vec<Vec<(String, usize)>>),
 }
 
 /// The first object tells the variant. Deriving this would build an exception for each one tried.
@@ -66,7 +65,6 @@ impl<'py> FromPyObject<'_, 'py> for Held {
             Some(first) if first.is_instance_of::<PyUntypedArray>() => {
                 values.extract().map(Self::Arrays)
             }
-            Some(first) if !first.is_instance_of::<PyString>() => values.extract().map(Self::Nodes),
             _ => values.extract().map(Self::Texts),
         }
     }
@@ -79,7 +77,6 @@ impl Given {
             Held::Sparse(table) => table.rows(),
             Held::Arrays(all) => all.len(),
             Held::Texts(texts) => texts.len(),
-            Held::Nodes(all) => all.len(),
         }
     }
 
@@ -92,7 +89,6 @@ impl Given {
             Held::Sparse(_) => usize::MAX / 4,
             Held::Arrays(all) => all.iter().map(numbers).sum(),
             Held::Texts(texts) => texts.iter().map(String::len).sum(),
-            Held::Nodes(all) => all.iter().flatten().map(|(label, _)| 1 + label.len()).sum(),
         }
     }
 
@@ -118,6 +114,7 @@ impl Given {
         // They describe the objects as they were read, and say nothing of any others.
         about.columns_at_hand.retain(|column| column.of_each.len() == given);
         about.holds_reads = self.holds_reads;
+        about.conventions = serde_json::from_str(&self.conventions).unwrap_or_default();
         about.is_numbered = self.rows.is_numbered;
         let labels = about.labels.as_ref().map_or(given, |labels| labels.values.len());
         let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
@@ -145,7 +142,6 @@ fn objects(kind: &str, numbers: InputKind, values: Held, cx: &Context) -> Result
         ("sets", Held::Arrays(all)) => Objects::Sets(each(all, Lent::into_points)?),
         ("strings", Held::Texts(texts)) => Objects::Strings(texts),
         ("trees", Held::Texts(texts)) => Objects::Trees(each(texts, |text| text.parse())?),
-        ("trees", Held::Nodes(all)) => Objects::Trees(each(all, Tree::from_postorder)?),
         ("points", Held::Sparse(table)) => Objects::Sparse(table.into_table()?),
         (_, Held::Array(array)) => Objects::of_matrix(array.into_matrix()?, numbers, cx)?,
         _ => return Err(invalid_data!("these are no {kind}")),

@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 use sch_base::way_out::Spelling;
 use sch_base::{Context, Result};
+use sch_combinatorial::Tree;
 use sch_io::formats::Format;
 use sch_io::table::Decimal;
 use sch_pipeline::analyses::matrix;
@@ -103,6 +104,8 @@ pub struct Read {
     taxonomy: Option<Vec<String>>,
     _columns_at_hand: Vec<(String, Vec<usize>, bool)>,
     _holds_reads: bool,
+    /// As JSON.
+    _conventions: String,
     _is_numbered: bool,
 }
 
@@ -130,9 +133,7 @@ impl Contents {
                 Contents::Arrays(all.into_iter().map(Returned::from).collect())
             }
             Objects::Strings(strings) => Contents::Texts(strings),
-            Objects::Trees(trees) => {
-                Contents::Texts(trees.iter().map(ToString::to_string).collect())
-            }
+            Objects::Trees(trees) => Contents::Texts(trees.iter().map(Tree::to_text).collect()),
         })
     }
 }
@@ -170,6 +171,7 @@ impl Read {
                 .map(|column| (column.name, column.of_each, column.is_numeric))
                 .collect(),
             _holds_reads: about.holds_reads,
+            _conventions: serde_json::to_string(&about.conventions).unwrap_or_default(),
             _is_numbered: about.is_numbered,
         })
     }

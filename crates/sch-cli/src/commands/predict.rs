@@ -7,7 +7,6 @@ use sch_base::text::{Exact, Rounded, counted};
 use sch_base::{Error, ErrorKind, Result, invalid_parameter};
 use sch_io::source::Origin;
 use sch_io::write::{Output, PendingFile, write_rows};
-use sch_pipeline::dataset::Conventions;
 use sch_pipeline::input::Reading;
 use sch_pipeline::model::{Learned, Model, Prediction};
 use serde::Serialize;
@@ -80,7 +79,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let name = path.display().to_string();
     let mut model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
     if *afresh {
-        model.description.conventions = Conventions::default();
+        model.forget_conventions();
     }
     let format = output.as_deref().and_then(Output::of);
     if format == Some(Output::Npy) && matches!(&model.learned, Learned::Classifier(..)) {
@@ -91,7 +90,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let options =
         Reading { takes_absent_as_zero: absent.is_some(), ..layout.reading(console.seed()) };
     let with_reminder = |error: Error| {
-        let is_inherited = !model.description.conventions.are_default();
+        let is_inherited = !model.description.conventions.are_default() || model.layout.is_some();
         match error.kind() {
             ErrorKind::InvalidData | ErrorKind::InvalidParameter if is_inherited => {
                 error.or("give --afresh if it is laid out unlike the model's own input")

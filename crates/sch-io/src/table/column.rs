@@ -1,5 +1,7 @@
 //! What is known of a column, besides its numbers.
 
+use sch_base::text::composed;
+
 use super::cell::{Cell, Decimal, truth_value, ungrouped};
 use super::precision::{Digits, SAMPLED_NUMBERS};
 
@@ -36,6 +38,7 @@ pub(super) struct Mark {
 
 impl Column {
     pub(super) fn new(name: String, keeps_text: bool) -> Self {
+        let name = composed(&name).into_owned();
         Self { name, written: keeps_text.then(Default::default), ..Self::default() }
     }
 

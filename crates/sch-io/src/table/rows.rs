@@ -2,12 +2,11 @@
 
 use sch_base::resources::budget::reserve;
 use sch_base::resources::task::Task;
-use sch_base::text::composed;
 use sch_base::{Context, Result};
 
 use super::cell::Cell;
 
-/// The cells of one row, trimmed and in Unicode's composed form.
+/// The trimmed cells of one row.
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     /// The line on which it starts, from 1.
@@ -34,7 +33,7 @@ impl Row {
     }
 
     pub(crate) fn push(&mut self, cell: &str) {
-        self.text += &composed(cell.trim());
+        self.text += cell.trim();
         self.ends.push(self.text.len() as u32);
     }
 

@@ -93,8 +93,16 @@ impl Table {
         Some(self.values[(row, column)]).filter(|value| !value.is_nan())
     }
 
-    /// The text of a cell. In a column whose text was not kept, a number has its shortest form.
+    /// The text of a cell as a name, which is in Unicode's composed form.
     pub fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
+        match self.written(row, column) {
+            Cow::Borrowed(text) => composed(text),
+            number => number,
+        }
+    }
+
+    /// The text of a cell. In a column whose text was not kept, a number has its shortest form.
+    pub fn written(&self, row: usize, column: usize) -> Cow<'_, str> {
         match (&self.columns[column].written, self.values[(row, column)]) {
             (Some((written, ends)), _) => {
                 written[row.checked_sub(1).map_or(0, |above| ends[above])..ends[row]].into()

@@ -48,15 +48,18 @@ pub struct Conventions {
     pub(crate) missing: Option<Missing>,
     /// Whether the objects of a table are its columns.
     pub(crate) transposes_tables: bool,
-    /// Whether the last two axes of an array are swapped.
+    /// The same for an array with two axes.
     pub(crate) transposes_arrays: bool,
+    /// Whether the channels of an array of series come before its times. A model keeps this as its layout.
+    #[serde(skip)]
+    pub(crate) has_channels_first: bool,
     /// Whether the numbers are percentages of identity.
     pub(crate) holds_identities: bool,
 }
 
 impl Conventions {
-    /// Whether no option was needed.
+    /// Whether there is nothing to store.
     pub fn are_default(&self) -> bool {
-        *self == Self::default()
+        *self == Self { has_channels_first: self.has_channels_first, ..Self::default() }
     }
 }

@@ -18,7 +18,7 @@ use super::objects::{Dataset, Objects};
 /// If a name occurs twice among `names`.
 pub fn match_names(names: &[String], wanted: &[String]) -> Result<Vec<Option<usize>>> {
     let compose =
-        |all: &[String]| Vec::from_iter(all.iter().map(|name| composed(name).into_owned()));
+        |all: &[String]| Vec::from_iter(all.iter().map(|name| composed(name.trim()).into_owned()));
     let names: &[String] = &compose(names);
     let wanted: &[String] = &compose(wanted);
     if let Some((_, again)) = first_repeat(names) {

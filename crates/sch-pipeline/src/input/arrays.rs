@@ -15,6 +15,9 @@ use crate::dataset::{InputKind, Objects};
 pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
     let (reading, cx) = (loader.reading, loader.cx);
     let array = if reading.transpose { array.transposed(cx)? } else { array };
+    let has_channels = array.shape.len() == 3;
+    loader.about.conventions.transposes_arrays = reading.transpose && !has_channels;
+    loader.about.conventions.has_channels_first = reading.transpose && has_channels;
     loader.about.format = format!("NumPy array of {}", array.dtype);
     let (kind, points) = (reading.kind.unwrap_or_default(), Setting::Input.to("points"));
     let (kind, rows, columns) = match array.shape[..] {

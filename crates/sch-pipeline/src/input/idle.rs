@@ -7,11 +7,8 @@ use super::reading::{Log, Reading};
 use crate::dataset::{InputKind, Missing, Objects};
 
 /// Records each option that cannot act on this file.
-pub(super) fn note_for_file(
-    Opened { format, content, .. }: &Opened,
-    reading: &Reading,
-    log: &mut Log,
-) {
+pub(super) fn note_for_file(opened: &Opened, reading: &Reading, log: &mut Log) {
+    let Opened { format, content } = opened;
     let is_table = matches!(content, Content::Cells(_));
     let is_workbook = matches!(content, Content::Cells(cells) if cells.separator.is_none());
     let is_array = matches!(content, Content::Array(_));
@@ -29,6 +26,11 @@ pub(super) fn note_for_file(
             log.cannot_act(setting, cause);
         }
     };
+    refuse_if(
+        reading.encoding.is_some() && !opened.is_text() && !has_metadata,
+        Setting::Encoding,
+        "only a file of text has an encoding",
+    );
     refuse_if(
         reading.sheet.is_some() && !is_workbook,
         Setting::Sheet,

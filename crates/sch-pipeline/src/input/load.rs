@@ -125,15 +125,14 @@ fn read(
         Some(cells) => Opened {
             format: reading.format.unwrap_or(Format::Table(None)),
             content: Content::Cells(cells),
-            notices: Vec::new(),
         },
         None => origin(input, reading.seed)
-            .and_then(|origin| open(&origin, reading.hints(), cx))
+            .and_then(|origin| open(&origin, reading.hints(&reading.column_choice()), cx))
             .map_err(|error| error.within(name))?,
     };
     idle::note_for_file(&opened, &reading, &mut log);
-    let is_array = matches!(opened.content, Content::Array(_));
-    reading.transpose |= match opened.content {
+    reading.transpose |= match &opened.content {
+        Content::Array(array) if array.shape.len() == 3 => reading.inherited.has_channels_first,
         Content::Array(_) => reading.inherited.transposes_arrays,
         Content::Cells(_) => reading.inherited.transposes_tables,
         _ => false,
@@ -143,15 +142,14 @@ fn read(
         name: name.to_owned(),
         takes_absent_as_zero: reading.takes_absent_as_zero,
         is_declared: reading.kind.is_some(),
-        conventions: reading.conventions(is_array),
+        conventions: reading.conventions(),
         ..Description::default()
     };
     let mut loader = Loader { reading: &reading, metadata, about, log, cx };
     let is_table = !matches!(opened.content, Content::Series(_) | Content::Array(_));
     let objects = objects_of(opened, &mut loader);
-    let Loader { mut about, mut log, .. } = loader;
+    let Loader { about, mut log, .. } = loader;
     let objects = objects.map_err(|error| about.explain(error))?;
-    about.notices.extend(log.notices.drain(..).map(|notice| notice.within(name)));
     if let Some(cause) = idle::cause_against_missing(&objects, &reading) {
         log.cannot_act(Setting::Missing, cause);
         reading.missing = None;
@@ -183,7 +181,6 @@ fn with_what_follows(options: &Reading, input: &str) -> Result<Reading> {
 }
 
 fn objects_of(opened: Opened, loader: &mut Loader<'_>) -> Result<Objects> {
-    loader.log.notices.extend(opened.notices);
     match opened.content {
         Content::Array(array) => arrays::read(array, loader),
         Content::Counts(table) => counts::read(table, loader),

@@ -1,10 +1,9 @@
 //! What the user says about an input, and the record of what came of it.
 
-use sch_base::notice::Notice;
 use sch_base::text::suggestion;
 use sch_base::way_out::Setting;
 use sch_base::{Error, invalid_parameter};
-use sch_io::formats::{Expected, Format, Hints};
+use sch_io::formats::{ColumnChoice, Expected, Format, Hints};
 use sch_io::table::Decimal;
 
 use super::filter::Test;
@@ -119,7 +118,7 @@ impl Reading {
     }
 
     /// What a model keeps of these options. It never leaves out a new object unasked.
-    pub(super) fn conventions(&self, is_array: bool) -> Conventions {
+    pub(super) fn conventions(&self) -> Conventions {
         Conventions {
             header: self.header,
             decimal: self.decimal,
@@ -127,10 +126,9 @@ impl Reading {
             long: self.long.clone(),
             repeats: self.repeats,
             missing: self.missing.filter(|choice| *choice != Missing::Drop),
-            transposes_tables: false,
-            transposes_arrays: self.transpose && is_array,
             holds_identities: self.kind == Some(InputKind::Identities)
                 || self.inherited.holds_identities,
+            ..Conventions::default()
         }
     }
 
@@ -144,8 +142,9 @@ impl Reading {
         }
     }
 
-    pub(super) fn hints(&self) -> Hints<'_> {
+    pub(super) fn hints<'a>(&'a self, columns: &'a ColumnChoice) -> Hints<'a> {
         Hints {
+            columns: Some(columns),
             format: self.format,
             encoding: self.encoding.as_deref(),
             sheet: self.sheet.as_deref(),
@@ -161,6 +160,15 @@ impl Reading {
         let lists = [&self.long, &self.numbers, &self.dropped].into_iter().chain(&self.fitted);
         let described = self.described.iter().filter(|name| !self.picked.contains(name));
         self.labels.iter().chain(&self.group).chain(lists.flatten()).chain(described)
+    }
+
+    /// The columns that a reader has to know of.
+    pub(super) fn column_choice(&self) -> ColumnChoice {
+        ColumnChoice {
+            dropped: self.dropped.clone(),
+            picked: self.picked.clone(),
+            set_aside: self.named().chain(&self.ids).cloned().collect(),
+        }
     }
 
     /// Whether an object has several rows.
@@ -197,7 +205,6 @@ impl Idle {
 /// What reading has to tell, besides the objects.
 #[derive(Default)]
 pub(super) struct Log {
-    pub notices: Vec<Notice>,
     /// Remarks for the report.
     pub remarks: Vec<String>,
     pub idle: Vec<Idle>,

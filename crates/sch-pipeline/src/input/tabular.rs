@@ -6,7 +6,7 @@ use sch_base::text::counted;
 use sch_base::way_out::Setting;
 use sch_base::{Matrix, Result, invalid_data};
 use sch_io::formats::{Expected, Format};
-use sch_io::table::{Cell, Cells, first_repeat, without_padding};
+use sch_io::table::{Cell, Cells, first_repeat};
 
 use super::annotations::{Side, column_of};
 use super::arrays::{finish_matrix, require_square};
@@ -146,10 +146,8 @@ fn series(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     let series_of = |&row: &usize| {
         let values: Vec<f64> =
             columns.iter().map(|&k| table.number_or_gap(row, k)).collect::<Result<_>>()?;
-        if blanks_are_zeros {
-            return Matrix::from_vec(values.len(), 1, values);
-        }
-        without_padding(&values, 1).map_err(|error| error.within(table.place(row)))
+        let filled = |value: f64| if value.is_nan() && blanks_are_zeros { 0.0 } else { value };
+        Matrix::from_vec(values.len(), 1, values.into_iter().map(filled).collect())
     };
     let all = chosen.iter().map(series_of).collect::<Result<_>>()?;
     records::series(all, &|_| String::new(), loader)
@@ -196,7 +194,8 @@ fn texts(
 ) -> Result<Objects> {
     frame.roles[column] = Role::Objects;
     let chosen = loader.choose(Some(Side::own(&frame)), &[])?;
-    let texts = select(&frame.texts(column), &chosen);
+    let texts =
+        Vec::from_iter(chosen.iter().map(|&row| frame.table.written(row, column).into_owned()));
     let place = |k: usize| frame.table.place(chosen[k]);
     if let Some(k) = texts.iter().position(String::is_empty) {
         let error = invalid_data!("{}: the {} is empty", place(k), frame.table.name(column));

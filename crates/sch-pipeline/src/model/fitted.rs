@@ -15,7 +15,7 @@ use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
 use super::reference::{Kept, Reference};
-use crate::dataset::{Dataset, Description, InputKind, Objects};
+use crate::dataset::{Conventions, Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
 use crate::measures::{Bound, Embedded};
 use crate::space::{Paired, Recipe, Space, pair_up};
@@ -151,7 +151,7 @@ impl Model {
                 .and_then(|(repair, result)| Some((*repair, result.parameter()?))),
             learned,
             class_type: None,
-            layout: None,
+            layout: space.description.conventions.has_channels_first.then_some(Layout::Aeon),
             embedded: space.base.embedded().map_or_else(OnceLock::new, OnceLock::from),
         })
     }
@@ -192,10 +192,16 @@ impl Model {
 
     /// How to read new objects, given the user's own options.
     pub fn reading(&self, options: &Reading) -> Reading {
-        Reading {
-            takes_text: self.recipe.takes_text(),
-            ..options.of_new(&self.description, self.input().1)
-        }
+        let mut reading = options.of_new(&self.description, self.input().1);
+        reading.takes_text = self.recipe.takes_text();
+        reading.inherited.has_channels_first = self.layout == Some(Layout::Aeon);
+        reading
+    }
+
+    /// Makes [`Model::reading`] go by the user's options alone.
+    pub fn forget_conventions(&mut self) {
+        self.description.conventions = Conventions::default();
+        self.layout = None;
     }
 
     /// Applies the model. For one that was fitted on a matrix, the new objects are the rows of a table

@@ -1,11 +1,10 @@
 //! Reading text as a file, with options as short as the command's.
 #![allow(dead_code)]
 
-use sch_base::way_out::plain_spelling;
 use sch_base::{Context, Result};
 use sch_io::formats::{Expected, Format};
 use sch_pipeline::dataset::{Dataset, InputKind, Objects};
-use sch_pipeline::input::{Reading, load};
+use sch_pipeline::input::{Join, Missing, Reading, Repeats, load};
 
 /// Options are words such as `ids:haul` or `transpose`. The metadata is a file's text.
 pub fn read_with(text: impl AsRef<[u8]>, options: &str, metadata: Option<&str>) -> Result<Dataset> {
@@ -21,14 +20,16 @@ pub fn read_with(text: impl AsRef<[u8]>, options: &str, metadata: Option<&str>) 
         let list = || value.split(',').map(str::to_owned).collect();
         match option {
             "name" => name = value,
-            "format" => {
-                reading.format = Format::NAMED.iter().find(|own| own.0 == value).map(|own| own.1)
-            }
-            "input" => {
-                reading.kind = InputKind::NAMED.iter().find(|own| own.0 == value).map(|own| own.1)
-            }
+            "format" => reading.format = named(Format::NAMED, value),
+            "input" => reading.kind = named(InputKind::NAMED, value),
             "series" => reading.expected = Expected::Series,
             "header" => reading.header = Some(value == "yes"),
+            "gower" => reading.takes_text = true,
+            "times" => reading.rows_are_times = true,
+            "position" => reading.join = Join::Position,
+            "missing" => reading.missing = named(Missing::NAMED, value),
+            "repeats" => reading.repeats = named(Repeats::NAMED, value),
+            "group" => reading.group = Some(value.to_owned()),
             "transpose" => reading.transpose = true,
             "sheet" => reading.sheet = Some(value.to_owned()),
             "ids" => reading.ids = Some(value.to_owned()),
@@ -42,6 +43,10 @@ pub fn read_with(text: impl AsRef<[u8]>, options: &str, metadata: Option<&str>) 
     }
     reading.metadata = metadata.map(|text| file("m.txt", text.as_bytes()));
     load(&file(name, text.as_ref()), &reading, &Context::new())
+}
+
+fn named<T: Copy>(choices: &[(&str, T)], name: &str) -> Option<T> {
+    choices.iter().find(|(choice, _)| *choice == name).map(|(_, value)| *value)
 }
 
 pub fn read(text: impl AsRef<[u8]>, options: &str) -> Result<Dataset> {
@@ -73,17 +78,12 @@ pub fn shown(Dataset { description, objects }: &Dataset) -> String {
     Vec::from_iter(numbers.iter().enumerate().map(one)).join(" ")
 }
 
-/// Checks the objects, and that the notices have these words or, if those are empty, that there are none.
+/// Checks how the objects start, and that reading them gave no warning.
 #[track_caller]
-pub fn check(dataset: Result<Dataset>, objects: &str, words: &str) {
+pub fn check(dataset: Result<Dataset>, objects: &str) {
     let dataset = dataset.unwrap();
-    let notices = dataset.description.notices.iter().map(|notice| notice.worded(&plain_spelling));
-    let notices = Vec::from_iter(notices).join("\n");
     assert!(shown(&dataset).starts_with(objects), "{} is not {objects}", shown(&dataset));
-    assert!(
-        notices.contains(words) && notices.is_empty() == words.is_empty(),
-        "{objects}: {notices:?} for {words:?}"
-    );
+    assert!(dataset.description.notices.is_empty());
 }
 
 #[track_caller]

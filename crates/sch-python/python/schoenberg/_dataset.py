@@ -52,6 +52,8 @@ class Dataset:
     # What a test needs to notice repeated samples, and uneven depths of sequencing.
     _columns_at_hand: Sequence[Levels] = field(repr=False, default=())
     _holds_reads: bool = field(repr=False, default=False)
+    # What a model keeps of how the file was read.
+    _conventions: str = field(repr=False, default="")
     # What a join needs to tell ids from row numbers.
     _is_numbered: bool = field(repr=False, default=False)
     _index_name: str | None = field(repr=False, default="the ids")
@@ -85,4 +87,5 @@ def objects_in(data: Dataset, name: str, wanted: Kind | None) -> Objects:
         taxonomy=data.taxonomy,
         columns_at_hand=data._columns_at_hand,
         holds_reads=data._holds_reads,
+        conventions=data._conventions,
     )

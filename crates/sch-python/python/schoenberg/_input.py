@@ -59,7 +59,7 @@ def _of_frame(frame: Any, name: str, reading: Reading) -> Objects:
         return _of_collection(_frames.column(frame, 0), name, _frames.rows_of(frame), reading)
     if _panels.is_panel(frame, name, reading):
         return _panels.panel(frame, name, reading)
-    if not holds_numbers:
+    if not holds_numbers or _tables.may_hold_names(frame, reading):
         return _tables.with_text(frame, name, reading)
     _require_several_times(frame.shape, name, reading)
     return _tables.of_numbers(frame, name, reading)

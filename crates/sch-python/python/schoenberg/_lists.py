@@ -70,8 +70,8 @@ def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Ob
             return _strings(listed, name, rows, reading)
         if _all_are(_trees.is_node, "trees", listed, name, rows):
             _layouts.require_none(name, "trees", reading)
-            nodes = [_trees.postorder(t, object_name(name, rows, k)) for k, t in enumerate(listed)]
-            return Objects(name, "trees", nodes, rows)
+            texts = [_trees.newick(t, object_name(name, rows, k)) for k, t in enumerate(listed)]
+            return Objects(name, "trees", texts, rows)
         _all_are(lambda one: hasattr(one, "__len__"), "arrays", listed, name, rows)
     return _arrays(listed, name, rows, reading)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from . import _trees
 from ._frames import Axis
 from ._types import Absent, Floats, Kind, Layout, Levels
 
@@ -22,7 +21,7 @@ class Column(NamedTuple):
 class Objects:
     name: str
     kind: Kind
-    values: Floats | list[Floats] | list[str] | list[_trees.Nodes]
+    values: Floats | list[Floats] | list[str]
     """A table of rows may also be SciPy's `csr_array`. A series is time x channel."""
     rows: Axis
     """Their labels as they were given, if they had any."""
@@ -42,6 +41,7 @@ class Objects:
     columns_at_hand: Sequence[Levels] = ()
     """The other columns that were read with them, any of which may name their subjects."""
     holds_reads: bool = False
+    conventions: str = ""
     """Whether they come from BIOM, and so are counts of sequenced reads."""
     absent_is_zero: bool = False
     has_masses: bool = False

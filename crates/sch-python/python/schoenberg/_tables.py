@@ -33,6 +33,13 @@ def of_numbers(frame: Any, name: str, reading: Reading) -> Objects:
     return objects
 
 
+def may_hold_names(frame: Any, reading: Reading) -> bool:
+    """Whether a column of numbers is called as ids or groups are, and so needs its role decided."""
+    labels = _frames.columns_of(frame).labels
+    is_matched = reading.is_new or sorted(labels) == sorted(reading.channels or ())
+    return not is_matched and reading.kind != "sets" and _native.may_name_no_feature(labels)
+
+
 def _has_channels_side_by_side(columns: Any) -> bool:
     return getattr(columns, "nlevels", 1) > 1 and 1 < columns.droplevel(-1).nunique() < len(columns)
 

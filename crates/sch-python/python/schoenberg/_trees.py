@@ -1,13 +1,7 @@
 """Trees as the objects of scikit-bio, Biopython, ETE or anytree."""
 
 import re
-from typing import Any, TypeAlias
-
-Nodes: TypeAlias = list[tuple[str, int]]
-"""Each node in postorder, with its number of children."""
-
-NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
-SUPPORT = re.compile(f"{NUMBER}(/{NUMBER})*")
+from typing import Any
 
 
 def is_written_tree(text: str) -> bool:
@@ -21,27 +15,33 @@ def is_node(candidate: Any) -> bool:
     return any(hasattr(candidate, part) for part in ("children", "clades", "clade"))
 
 
-def postorder(root: Any, name: str) -> Nodes:
-    """In a tree with branch lengths, a number on an inner node is its support, and no label."""
-    nodes: Nodes = []
+def newick(root: Any, name: str) -> str:
+    """The tree as text, which says whether it has branch lengths but not what they are."""
+    parts: list[str] = []
     has_lengths = False
     seen: set[int] = set()
-    waiting = [getattr(root, "clade", root)]
+    waiting: list[tuple[bool, Any]] = [(False, getattr(root, "clade", root))]
     while waiting:
-        node = waiting.pop()
+        is_text, node = waiting.pop()
+        if is_text:
+            parts.append(node)
+            continue
         if not is_node(node) or not hasattr(node, "name"):
             raise TypeError(f"{name} has the node {node!r:.40}, which needs a name and children")
         if id(node) in seen:
             raise ValueError(f"{name} reaches the node {node.name!r} twice, so it is no tree")
         seen.add(id(node))
-        children = list(node.children if hasattr(node, "children") else node.clades)
-        nodes.append(("" if node.name is None else str(node.name), len(children)))
         has_lengths = has_lengths or _has_length(node)
-        waiting += children
-    return [
-        ("" if has_lengths and count and SUPPORT.fullmatch(label) else label, count)
-        for label, count in reversed(nodes)
-    ]
+        children = list(node.children if hasattr(node, "children") else node.clades)
+        waiting.append((True, (")" if children else "") + _label(node.name)))
+        for position in reversed(range(len(children))):
+            waiting += [(False, children[position]), (True, "," if position else "(")]
+    return "".join(parts) + (":0;" if has_lengths else ";")
+
+
+def _label(name: object) -> str:
+    text = "" if name is None else str(name)
+    return text if re.fullmatch(r"[\w./+-]*", text) else "'" + text.replace("'", "''") + "'"
 
 
 def _has_length(node: Any) -> bool:

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use sch_base::Result;
+use sch_base::text::composed;
 use sch_io::table::{Cell, Cells, Row, first_repeat};
 
 use super::comments::{has_hashed_id, is_comment};
@@ -105,7 +106,7 @@ fn preamble(rows: &[Row]) -> (usize, usize) {
 /// Whether the cells after the first all differ, and most of them are ids of the metadata.
 fn holds_ids(row: &Row, known: &HashSet<String>) -> bool {
     let names = || row.texts().skip(1).filter(|name| !name.is_empty());
-    let met = names().filter(|name| known.contains(*name)).count();
+    let met = names().filter(|name| known.contains(&*composed(name))).count();
     met > 1 && 2 * met > names().count() && first_repeat(names()).is_none()
 }
 

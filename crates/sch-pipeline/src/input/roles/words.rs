@@ -63,7 +63,12 @@ pub(super) fn names_labels(name: &str) -> bool {
 
 /// Whether a header could make its column anything other than a feature.
 pub(super) fn suggests_a_role(name: &str) -> bool {
-    [announces_ids, names_the_rows, names_an_axis, names_labels].iter().any(|test| test(name))
+    may_name_no_feature(name) || names_the_rows(name) || names_an_axis(name)
+}
+
+/// Whether a column of numbers under this header may hold the ids or the groups of a file.
+pub fn may_name_no_feature(name: &str) -> bool {
+    announces_ids(name) || names_the_objects(name) || names_labels(name)
 }
 
 /// Where `label`, `Group` and `numOtus` start in the header of mothur's shared file. R puts its row
