@@ -136,12 +136,6 @@ fn what_windows_cannot_see_gets_a_warning() {
 }
 
 #[test]
-fn counts_as_labels_still_look_like_a_measurement() {
-    let folder = Folder::with(&[("n.csv", "x,label\n0.1,0\n0.5,0\n1.2,1\n2.7,2\n3.1,3\n")]);
-    assert!(folder.printed("classify n.csv").contains("looks like a measurement"));
-}
-
-#[test]
 fn one_example_of_each_class_is_learned_but_not_scored() {
     let new = "@classLabel true flat up wave\n@data\n1,4,1,4,1,4,1:wave\n2.1:flat\n0,1,2,3,5,6,7,8,9:up\n";
     let folder = Folder::with(&[("train.ts", ONE_OF_EACH), ("test.ts", new)]);

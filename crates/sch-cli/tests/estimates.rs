@@ -48,7 +48,11 @@ fn whole_units_are_held_out() {
         let printed = folder.printed(&format!("{classify} --test {test}"));
         assert!(printed.contains("on new units") && printed.contains("3 features"), "{printed}");
     }
-    folder.refuses("classify s.csv --labels dose --units dose", 1, "within one unit");
+    folder.refuses(
+        "classify s.csv --labels dose --drop subject --units dose",
+        1,
+        "within one unit",
+    );
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn faults_and_saturation_are_named() {
         ("twice.fa", ">p\nA\n>p\nC\n"),
     ]);
     for (input, status, words) in [
-        ("Gap_TRAIN.tsv", 1, "line 2: point number 2 is missing"),
+        ("Gap_TRAIN.tsv", 1, "object \"2\": point number 2 is missing"),
         ("junk.csv --measure dtw", 1, "line 2, column \"3\""),
         ("trees.txt", 1, "line 2: the tree lacks"),
         ("s.fa --measure alignment", 1, "object \"q\": its letter '?'"),

@@ -28,7 +28,7 @@ fn every_form_of_phylip_is_the_same_matrix() {
         ("2024\nid\tx\ty\na\t0\t0\nb\t3\t0\nc\t0\t4\n", "c"),
         ("2024,,\nsite,x,y\na,0,0\nb,3,0\nc,0,4\n", "c"),
         ("2024\nsite x y\na 0 0\nb 3 0\nc 0 4\n", "c"),
-        ("2024\nOTU,7,8\na,0,0\nb,3,0\nc,0,4\n", "c"),
+        ("2024\nsite,7,8\na,0,0\nb,3,0\nc,0,4\n", "c"),
         ("2024\na,0,0\nb,3,0\nc,0,4\n", "c"),
         ("Run 2024\n0.5,0\n3.5,0\n0.5,4\n", "3"),
         ("2024\n0.5,0\n3.5,0\n0.5,4\n", "3"),
@@ -102,11 +102,11 @@ fn samples_may_be_columns() {
     assert_eq!(folder.json("matrix doubt.csv --transpose --header yes")["rows"][0], "7");
     let dropped = folder.json("matrix extra.csv --transpose --drop total,z");
     assert_close(&dropped["values"], &TRIANGLE, 1e-15);
-    assert!(folder.printed("matrix otus.tsv").contains("give --transpose"));
+    folder.refuses("matrix otus.tsv", 1, "give --transpose");
     folder.refuses("matrix gap.csv --transpose", 1, "row \"y\", column \"b\"");
     folder.refuses("matrix nameless.csv --transpose", 1, "line 3: the row has numbers but no name");
     folder.refuses("matrix s.fa --transpose", 2, "only a table");
-    folder.json("matrix otus.tsv --against otus.tsv --rows 0..1 -o row.npy");
+    folder.json("matrix otus.tsv --input points --against otus.tsv --rows 0..1 -o row.npy");
     assert_close(
         &folder.json("matrix row.npy --transpose")["values"][0],
         &[0.0, 13f64.sqrt()],
@@ -217,7 +217,7 @@ fn a_first_row_that_counts_is_asked_about() {
         assert!(folder.printed("matrix t.csv --header yes").contains("2 objects"));
     }
     let counted = Folder::with(&[("t.csv", "X,y\n1,4\n2,0\n3,9\n4,4\n5,1\n")]);
-    assert!(counted.printed("matrix t.csv").contains("\"X\" only counts the rows"));
+    counted.refuses("matrix t.csv", 1, "--ids X");
 }
 
 #[test]
@@ -245,8 +245,8 @@ fn transposed_tables_match_and_drop_by_name() {
 fn faults_of_a_turned_table_are_placed_in_the_file() {
     for (text, flags, words) in [
         ("id,a,,b,a\nx,1,,2,3\ny,4,,5,6\n", "", "column 2 and column 5"),
-        ("id,a,b\nx,1,2\ny,3,\nz,5,6\n", "--measure dtw", "column 3: point number 2"),
-        ("t a b\nx 1 2\ny 3\nz 5 6\n", "--measure dtw", "column 3: point number 2"),
+        ("id,a,b\nx,1,2\ny,3,\nz,5,6\n", "--measure dtw", "\"b\": point number 2 is missing"),
+        ("t a b\nx 1 2\ny 3\nz 5 6\n", "--measure dtw", "\"b\": point number 2 is missing"),
         ("id,a\nx,1\ny,2\n", "--drop a", "no column of numbers is left"),
     ] {
         let line = format!("matrix t.txt --transpose {flags}");

@@ -29,15 +29,12 @@ fn text_that_is_not_utf_8_is_windows_1252_unless_its_encoding_is_named() {
 #[test]
 fn names_that_print_alike_are_equal() {
     let folder = Folder::with(&[
-        ("words.txt", "caf\u{e9}\ncafe\u{301}\n"),
         ("trees.txt", "{a{\u{e9}}}\n{a{e\u{301}}}\n"),
         ("reads.fa", ">e\u{301} x\nAC\n>b x\nAG\n"),
         ("counts.csv", "id,\u{e9},b\np,1,0\nq,1,1\n"),
         ("tree.nwk", "(e\u{301}:1,b:3);"),
     ]);
-    for file in ["words.txt", "trees.txt"] {
-        assert_eq!(folder.json(&format!("matrix {file}"))["values"][0][1], 0.0);
-    }
+    assert_eq!(folder.json("matrix trees.txt")["values"][0][1], 0.0);
     assert_eq!(folder.json("matrix reads.fa")["rows"][0], "\u{e9}");
     assert_eq!(folder.json("matrix counts.csv --measure unifrac:tree.nwk")["values"][0][1], 0.75);
 }

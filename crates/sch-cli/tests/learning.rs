@@ -89,8 +89,16 @@ fn a_pattern_is_found_however_the_series_are_laid_out() {
     }
     folder.refuses("search two.csv --against long.csv", 1, "1 channel, but the pattern has 2");
     folder.refuses("search row.csv --against two.csv", 1, "--drop");
-    folder.write("gap.csv", "mv\n5\n\n0\n1\n0\n");
-    assert!(folder.printed("search row.csv --against gap.csv").contains("line 3 has no value"));
+    // Across the gap, the first three values would match exactly.
+    folder.write("gap.csv", "mv\n0\n1\n\n0\n5\n0\n1.5\n0\n");
+    let found = folder.json("search row.csv --against gap.csv --plot m.svg");
+    assert_eq!(
+        found["matches"][0],
+        json!({"id": "gap.csv", "start": 5, "end": 8, "distance": 0.5})
+    );
+    assert!(!folder.read("m.svg").contains("NaN"));
+    folder.json("search row.csv --against gap.csv --prepare z");
+    folder.refuses("search gap.csv --against long.csv", 1, "the pattern: its point number 3");
     folder.json("matrix example:series --measure soft-dtw --values cost -o square.npy");
     assert!(
         folder.printed("search row.csv --against square.npy").contains("36 series of 36 points")

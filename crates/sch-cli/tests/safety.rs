@@ -26,26 +26,33 @@ fn text_from_a_file_does_not_reach_the_terminal_raw() {
 }
 
 #[test]
-fn doubtful_groups_are_warnings_that_quiet_keeps() {
-    for (labels, words) in [
-        (["Control", "control", "Treated"], "\"Control\" and \"control\""),
-        (["Contorl", "Control", "Treated"], "\"Contorl\" and \"Control\""),
-        (["#N/A", "p", "q"], "for want of a label: 2 objects"),
-        (["1", "1.0", "2"], ""),
-        (["groupA", "groupB", "site 12"], ""),
-    ] {
-        let rows: String =
-            (0..6).map(|k| format!("o{k},{}.5,{}\n", k * k, labels[k / 2])).collect();
-        let printed = Folder::with(&[("t.csv", &format!("id,x,label\n{rows}"))])
-            .printed("permanova t.csv --quiet");
-        assert!(printed.contains(words) && printed.is_empty() == words.is_empty(), "{printed}");
+fn doubtful_groups_are_refused() {
+    let with_labels = |labels: [&str; 8]| {
+        let rows = String::from_iter((0..8).map(|k| format!("o{k},{}.5,{}\n", k * k, labels[k])));
+        Folder::with(&[("t.csv", &format!("id,x,label\n{rows}"))])
+    };
+    for slip in ["control", "Contorl", "CONTROL"] {
+        let folder =
+            with_labels(["Control", "Control", "Control", slip, "Sick", "Sick", "Sick", "Sick"]);
+        folder.refuses("permanova t.csv", 1, "look like one group");
+        folder.refuses("permanova t.csv --terms label", 1, slip);
     }
+    for [a, b, c] in [
+        ["AA", "Aa", "aa"],
+        ["1", "1.0", "2"],
+        ["groupA", "groupB", "site 12"],
+        ["lower", "mower", "tower"],
+    ] {
+        assert_eq!(with_labels([a, a, a, b, b, c, c, c]).printed("permanova t.csv --quiet"), "");
+    }
+    let folder = with_labels(["#N/A", "NA", "p", "p", "p", "q", "q", "q"]);
+    assert!(folder.printed("permanova t.csv --quiet").contains("for want of a label: 2 objects"));
     let folder = Folder::with(&[
         ("t.csv", "id,x,age\na,1,31\nb,2,31\nc,4,45\nd,7,52\ne,9,60\n"),
         ("t.ts", "@targetLabel true\n@data\n1,2:0.5\n1,3:0.5\n4,4:1\n5,4:1\n"),
     ]);
     for line in ["permanova t.csv --labels age", "classify t.ts"] {
-        assert!(folder.printed(line).contains("looks like a measurement"), "{line}");
+        folder.refuses(line, 1, "looks like a measurement");
     }
 }
 

@@ -170,18 +170,18 @@ fn a_table_keeps_the_text_of_every_cell_that_is_no_number() -> Result<()> {
     let table = column(&cells, false, b',', None)?;
     assert!(table.texts(0).eq(["7", "NA", "", "+", "2.5", "NA", "inf"]));
     assert_refused(table.require_number(3, 0), "line 4, column \"x\": \"+\"");
-    assert_eq!(table.into_matrix(&[0, 4], &[0], &|error, _, _| error)?.as_slice(), [7.0, 2.5]);
+    assert_eq!(table.into_matrix(&[0, 4], &[0])?.as_slice(), [7.0, 2.5]);
     Ok(())
 }
 
 #[test]
 fn a_mark_that_may_group_thousands_is_in_doubt_until_it_is_named() -> Result<()> {
     for (cell, separator) in [("1.200", b','), ("1.200", b'\t'), ("1,200", b';')] {
-        assert!(column(&[cell, "950"], false, separator, None)?.check_marks(&[0])?.is_some());
+        assert!(column(&[cell, "950"], false, separator, None)?.check_marks(&[0]).is_err());
         assert!(
             column(&[cell, &cell.replace('1', "0")], false, separator, None)?
-                .check_marks(&[0])?
-                .is_none()
+                .check_marks(&[0])
+                .is_ok()
         );
     }
     assert_refused(column(&["1.200", "950"], false, b';', None)?.check_marks(&[0]), "thousands");
@@ -191,7 +191,7 @@ fn a_mark_that_may_group_thousands_is_in_doubt_until_it_is_named() -> Result<()>
         (["1.200", "-1,234.5"], Decimal::Point, [1.2, -1234.5]),
     ] {
         let table = column(&cells, false, b';', Some(mark))?;
-        assert!(table.check_marks(&[0])?.is_none());
+        assert!(table.check_marks(&[0]).is_ok());
         assert_eq!([0, 1].map(|row| table.number(row, 0)), expected.map(Some));
     }
     Ok(())

@@ -112,7 +112,7 @@ def test_an_estimator_drops_no_column(kind):
 @pytest.mark.filterwarnings("ignore::schoenberg.DistanceWarning")
 def test_a_column_is_never_used_against_its_type():
     with pytest.raises(ValueError, match="'dose' is categorical"):
-        pairwise(MEASURED.assign(dose=pd.Categorical([1, 2, 5] * 4)))
+        pairwise(MEASURED.assign(dose=pd.Categorical([10, 20, 50, 50, 10, 10] * 2)))
     with pytest.raises(ValueError, match="'wet' is no feature"):
         pairwise(NAMED.assign(wet=[True, False] * 6))
     dated = pl.DataFrame({"day": np.arange(3).astype("M8[D]"), "x": [0.0, 3, 4]})

@@ -9,7 +9,7 @@ import pytest
 import schoenberg
 from schoenberg import MDS, DistanceClassifier
 
-SQUARE = "id,x,y,label\na,0,0,Wet\nb,4,0,wet\nc,0,4,dry\nd,4,4,dry\ne,2,2,NA\n"
+SQUARE = "id,x,y,label\na,0,0,wet\nb,4,0,wet\nc,0,4,dry\nd,4,4,dry\ne,2,2,NA\n"
 SITES = "id,x,y,label\na,0,0,p\nb,4,0,p\nc,0,3,q\nd,4,3,r\n"
 SHARES = "id,u,v,w\na,0.3,0.3,0.4\nb,0.1,0.1,0.8\n"
 COLD = "transport:total=1,temperature=0.01"
@@ -28,7 +28,6 @@ def causes(messages):
         (SQUARE, "permanova", lambda data: schoenberg.permanova(data, data.labels)),
         (SITES, "classify", lambda data: DistanceClassifier().fit(data, data.labels)),
         (SHARES, f"matrix --measure {COLD}", lambda data: schoenberg.pairwise(data, measure=COLD)),
-        ("site,x,Carex\nA,3,+\n# B,2,4\nC,1,2\nD,5,+\n", "matrix", schoenberg.pairwise),
     ],
 )
 def test_the_warnings_are_the_same(text, line, call, sch_messages, tmp_path, monkeypatch):

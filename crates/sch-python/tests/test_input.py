@@ -138,7 +138,7 @@ def test_a_deep_tree_is_read_and_a_cycle_is_refused():
         (FRAME.replace(4, np.inf), {}, ValueError, 'object "c", feature "y"'),
         (np.ma.masked_equal(POINTS, 4), {}, ValueError, "NaN"),
         ([FRAME.assign(kind="p")], {}, TypeError, "'kind' does not hold numbers"),
-        ([[1, np.nan, 2], [1]], {}, ValueError, 'object "0": point number 2'),
+        ([[1, np.nan, 2], [1]], {}, ValueError, 'object "0": its point number 2'),
         ([np.ones(3), np.ones(0)], {}, ValueError, 'object "1"'),
         ([np.ones((3, 2)), np.ones((2, 3))], {}, ValueError, "objects"),
         ([FRAME, FRAME.set_axis(["x", "z"], axis=1)], {}, ValueError, "needs ['x', 'y']"),

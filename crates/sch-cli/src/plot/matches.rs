@@ -126,12 +126,16 @@ fn lines(
     origin: f64,
     (colour, width): (&str, f64),
 ) {
+    let all_times = Vec::from_iter(times);
     for channel in 0..series.columns().min(MOST_CHANNELS) {
-        let points = trace(series, channel, times.clone(), 1500);
-        figure.trace(
-            points.into_iter().map(|(time, value)| panel.pixel((time - origin, value))),
-            colour,
-            width,
-        );
+        // A line ends at each gap.
+        let stretches = all_times.split(|&time| series[(time, channel)].is_nan());
+        for stretch in stretches.filter(|stretch| !stretch.is_empty()) {
+            let parts = (1500 * stretch.len()).div_ceil(all_times.len());
+            let points = trace(series, channel, stretch[0]..stretch[0] + stretch.len(), parts);
+            let pixels =
+                points.into_iter().map(|(time, value)| panel.pixel((time - origin, value)));
+            figure.trace(pixels, colour, width);
+        }
     }
 }

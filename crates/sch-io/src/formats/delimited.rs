@@ -25,9 +25,11 @@ fn separator_of(head: &str) -> u8 {
     let last = lines.last().copied().unwrap_or_default();
     let last_cells =
         |separator: u8| last.split(char::from(separator)).map(|cell| Cell::of(cell.trim()));
+    let holds_two_numbers =
+        |cell: &str| cell.split_whitespace().filter(|part| Cell::of(part).is_number()).count() > 1;
     // Split at its commas, `1,5 2,5` would have the cell `5 2`.
     if !last.contains(['\t', ';', '|'])
-        && last_cells(b',').any(|cell| cell == Cell::Formatted)
+        && last.split(',').any(holds_two_numbers)
         && last_cells(b' ').filter(|cell| matches!(cell, Cell::CommaNumber(_))).count() > 1
     {
         return b' ';

@@ -110,8 +110,8 @@ impl Groups {
     }
 }
 
-/// Refuses two names of groups that are most likely one: words that differ only in case or spacing, or a word
-/// that a single object has, one slip away from another's.
+/// Refuses two names of groups that are most likely one: words that differ only in case or spacing, or a rare
+/// word that is one slip away from a common one.
 pub(super) fn require_one_spelling(names: &[String], members: &[usize]) -> Result<()> {
     // Shorter names differ in case on purpose, as the genotypes `Aa` and `aa` do.
     const SHORTEST_WORD: usize = 3;
@@ -130,18 +130,13 @@ pub(super) fn require_one_spelling(names: &[String], members: &[usize]) -> Resul
 
     let mut sizes = vec![0; names.len()];
     members.iter().for_each(|&group| sizes[group] += 1);
-    let of_size = |is_wanted: fn(usize) -> bool| {
-        names
-            .iter()
-            .zip(&sizes)
-            .filter(move |(_, size)| is_wanted(**size))
-            .map(|(name, _)| name)
-            .take(200)
-    };
+    let groups = Vec::from_iter(names.iter().zip(sizes).take(200));
     let mistyped = || {
-        let mut pairs = of_size(|size| size == 1)
-            .flat_map(|lone| of_size(|size| size > 2).map(move |common| (common, lone)));
-        pairs.find(|(common, lone)| is_one_slip_apart(common, lone))
+        let mut pairs =
+            groups.iter().flat_map(|common| groups.iter().map(move |rare| (common, rare)));
+        let (common, rare) = pairs
+            .find(|(common, rare)| common.1 >= 3 * rare.1 && is_one_slip_apart(common.0, rare.0))?;
+        Some((common.0, rare.0))
     };
     match respelt.or_else(mistyped) {
         None => Ok(()),

@@ -4,7 +4,7 @@ use sch_base::way_out::Setting;
 use sch_io::formats::{Content, Format, Opened};
 
 use super::reading::{Log, Reading};
-use crate::dataset::{InputKind, Missing, Objects};
+use crate::dataset::InputKind;
 
 /// Records each option that cannot act on this file.
 pub(super) fn note_for_file(opened: &Opened, reading: &Reading, log: &mut Log) {
@@ -76,27 +76,17 @@ pub(super) fn note_for_file(opened: &Opened, reading: &Reading, log: &mut Log) {
         Setting::Group,
         "it is no table with a row for each point",
     );
+    let holds_no_values =
+        wants_a_matrix || matches!(content, Content::Strings(_) | Content::Trees(_));
+    refuse_if(
+        reading.missing.is_some() && holds_no_values,
+        Setting::Missing,
+        "only features and series may have missing values",
+    );
     refuse_if(is_long && !has_columns, Setting::Long, "it is no long table");
     refuse_if(
         reading.repeats.is_some() && !is_long,
         Setting::Repeats,
         "only a long table has repeated pairs",
     );
-}
-
-/// Why the user's choice for missing values cannot act on these objects, if it cannot.
-pub(super) fn cause_against_missing(objects: &Objects, reading: &Reading) -> Option<&'static str> {
-    match (reading.missing?, objects) {
-        (Missing::Drop, Objects::Points(_)) if reading.rows_are_times => {
-            Some("to leave out a time would shift the later ones")
-        }
-        (Missing::Interpolate, Objects::Points(_)) if reading.rows_are_times => None,
-        (Missing::Interpolate, Objects::Points(_) | Objects::Sparse(_) | Objects::Sets(_)) => {
-            Some("only series can be interpolated")
-        }
-        (_, Objects::Points(_) | Objects::Sparse(_) | Objects::Sets(_) | Objects::Series(_)) => {
-            None
-        }
-        _ => Some("only the values of features and series may be missing"),
-    }
 }

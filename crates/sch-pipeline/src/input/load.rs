@@ -148,12 +148,8 @@ fn read(
     let mut loader = Loader { reading: &reading, metadata, about, log, cx };
     let is_table = !matches!(opened.content, Content::Series(_) | Content::Array(_));
     let objects = objects_of(opened, &mut loader);
-    let Loader { about, mut log, .. } = loader;
+    let Loader { about, log, .. } = loader;
     let objects = objects.map_err(|error| about.explain(error))?;
-    if let Some(cause) = idle::cause_against_missing(&objects, &reading) {
-        log.cannot_act(Setting::Missing, cause);
-        reading.missing = None;
-    }
     let dataset = missing::settle(Dataset { description: about, objects }, &reading, cx)?;
     if is_table {
         rules::judge_as_read(&dataset, &reading).map_err(|error| error.within(name))?;

@@ -1,13 +1,15 @@
 //! Missing values, which every reader hands on as NaN.
 
 use sch_base::way_out::Setting;
-use sch_base::{Context, Error, Matrix, Result, invalid_data};
+use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 
 use super::reading::Reading;
 use crate::dataset::{Dataset, Missing, Objects};
 
 /// Does what the user has said about missing values, and refuses any that are left.
 pub(super) fn settle(mut dataset: Dataset, reading: &Reading, cx: &Context) -> Result<Dataset> {
+    require_a_fitting_choice(&dataset.objects, reading)
+        .map_err(|error| error.within(&dataset.description.name))?;
     let levels = &dataset.description.levels;
     let is_category = |column: usize| levels.get(column).is_some_and(Option::is_some);
     let tables = match &mut dataset.objects {
@@ -42,9 +44,27 @@ pub(super) fn settle(mut dataset: Dataset, reading: &Reading, cx: &Context) -> R
     }
 }
 
+fn require_a_fitting_choice(objects: &Objects, reading: &Reading) -> Result<()> {
+    let is_a_recording = reading.rows_are_times && matches!(objects, Objects::Points(_));
+    let cause = match (reading.missing, objects) {
+        (Some(Missing::Drop), _) if is_a_recording => {
+            "to leave out a time would shift the later ones"
+        }
+        (
+            Some(Missing::Interpolate),
+            Objects::Points(_) | Objects::Sparse(_) | Objects::Sets(_),
+        ) if !is_a_recording => "only series can be interpolated",
+        (Some(_), Objects::Distances(_)) => "a matrix may have no missing values",
+        _ => return Ok(()),
+    };
+    Err(invalid_parameter!("{cause}").or(Setting::Missing.after("leave out")))
+}
+
 fn with_ways_out(error: Error, objects: &Objects) -> Error {
     let choice = if matches!(objects, Objects::Series(_)) { "interpolate" } else { "zero" };
-    error.or(Setting::Missing.to(choice)).or(Setting::Missing.to("drop").after(""))
+    error
+        .or(Setting::Missing.to("drop").after("leave out such objects with"))
+        .or(Setting::Missing.to(choice))
 }
 
 /// The position of the first missing value among those of an object.
@@ -77,13 +97,10 @@ fn interpolate(series: &mut Matrix) {
             let next = known.partition_point(|&other| other < time);
             let before = known[next.saturating_sub(1)];
             let after = known[next.min(known.len() - 1)];
-            let weight = if before == after {
-                0.0
-            } else {
-                (time - before) as f64 / (after - before) as f64
-            };
+            let rise = series[(after, channel)] - series[(before, channel)];
+            let slope = rise / (after - before).max(1) as f64;
             series[(time, channel)] =
-                (1.0 - weight) * series[(before, channel)] + weight * series[(after, channel)];
+                series[(before, channel)] + slope * time.saturating_sub(before) as f64;
         }
     }
 }

@@ -137,7 +137,12 @@ fn take_classes(frame: &mut Frame) -> Labels {
 
 fn series(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     let table = &frame.table;
-    let columns = frame.with_role(&[Role::Feature, Role::Empty]);
+    let mut columns = frame.with_role(&[Role::Feature, Role::Empty]);
+    // Without a header, an empty column among the others is a time at which every series has a gap.
+    if let (false, &[first, .., last]) = (table.notation.has_header, &columns[..]) {
+        columns.extend((first..last).filter(|&k| frame.roles[k] == Role::Blank));
+        columns.sort_unstable();
+    }
     let chosen = loader.choose(Some(Side::own(frame)), &[])?;
     loader.take_features(frame, &columns)?;
     // Below a header every time exists, so a blank at the end is no padding if blanks are zeros.

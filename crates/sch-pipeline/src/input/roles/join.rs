@@ -95,7 +95,10 @@ impl Frame {
     ) -> Result<Vec<Option<usize>>> {
         let by_position =
             || Setting::Join.to("position").after("").then("if their rows are in the same order");
-        let Some(usual) = self.id_column() else {
+        let usual = self
+            .id_column()
+            .or_else(|| self.with_role(&[Role::Text]).into_iter().find(|&k| self.is_distinct(k)));
+        let Some(usual) = usual else {
             return Err(invalid_data!("{} has no ids", self.name).or(by_position().after("give")));
         };
         if objects.is_numbered && stated.is_none() && self.texts(usual) != *objects.ids {

@@ -136,8 +136,14 @@ impl<'a> Edges<'a> {
         if !column.is_whole || !column.is_distinct() {
             return false;
         }
+        let about = self.view.about;
+        let copies_the_ids =
+            about.ids.iter().zip(&column.values).all(|(id, number)| id.parse() == Ok(*number));
+        if copies_the_ids && !about.has_row_numbers() {
+            return true;
+        }
         // Less evidence is needed where the ids would usually stand.
-        let is_in_their_place = self.view.about.has_row_numbers() && column.position == 0;
+        let is_in_their_place = about.has_row_numbers() && column.values == self.columns[0].values;
         let fewest_rows = if is_in_their_place { 4 } else { ROWS_FOR_A_PATTERN };
         let fewest_digits = if is_in_their_place { 3 } else { 6 };
 
@@ -167,13 +173,19 @@ impl<'a> Edges<'a> {
         {
             return false;
         }
+        let whole_columns = self.columns.iter().filter(|other| other.is_whole).count();
+        if column.holds_counts() && 2 * whole_columns > self.columns.len() {
+            // It may be a species that some sites lack.
+            return false;
+        }
         if self.share_of_counts > 0.5 {
             // A species that is never absent is rare already, so a weaker pattern is enough.
-            return !column.holds_counts()
-                && (column.is_in_blocks() || column.is_balanced() || column.counts_up());
+            return column.is_in_blocks() || column.is_balanced() || column.counts_up();
         }
-        let numbers_blocks = column.is_in_blocks() && (column.span() == column.levels.len() as f64);
-        rows >= 12 && (column.is_periodic() || numbers_blocks || column.counts_up())
+        let are_consecutive = column.span() == column.levels.len() as f64;
+        let keeps_a_period = column.is_periodic() && (are_consecutive || column.levels.len() > 2);
+        rows >= 12
+            && (keeps_a_period || column.is_in_blocks() && are_consecutive || column.counts_up())
     }
 
     /// The only whole numbers of a table whose objects have no groups yet, few, and in its first or last column.

@@ -34,7 +34,10 @@ pub(in crate::input) fn require_points(matrix: &Matrix) -> Result<()> {
     if filled.len() < 3 {
         return Ok(());
     }
-    if filled.iter().all(|pair| pair.0 == 0.0) || filled.iter().all(|pair| pair.1 == 0.0) {
+    let has_one_diagonal = has_diagonal(matrix[(0, 0)]);
+    let is_triangular =
+        filled.iter().all(|pair| pair.0 == 0.0) || filled.iter().all(|pair| pair.1 == 0.0);
+    if has_one_diagonal && is_triangular {
         let error = invalid_data!(
             "the table is square with zeros on one side of its diagonal, as half a matrix is"
         );
@@ -42,7 +45,7 @@ pub(in crate::input) fn require_points(matrix: &Matrix) -> Result<()> {
             .or("leave those cells empty or mirror the others")
             .or(as_it_is().after("give")));
     }
-    let peaks_on_the_diagonal = has_diagonal(matrix[(0, 0)]) && largest < matrix[(0, 0)];
+    let peaks_on_the_diagonal = has_one_diagonal && largest < matrix[(0, 0)];
     if 10 * agreeing >= 9 * filled.len() || peaks_on_the_diagonal {
         let error = invalid_data!("the table is square and looks like similarities");
         let identities = Setting::Input.to("identities").after("").then("for percentages");
