@@ -1,13 +1,18 @@
 //! What the system allows.
 
+mod cgroups;
+
+use std::path::Path;
+
 use sysinfo::{MemoryRefreshKind, System};
 
-/// Half of the least of the machine's memory, the container's, and the limits of `ulimit`.
+/// Half of the least of the machine's memory, the limits of the process's control groups, and
+/// those of `ulimit`.
 pub fn default_memory() -> Option<u64> {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let total = Some(system.total_memory()).filter(|bytes| *bytes > 0)?;
-    let container = system.cgroup_limits().map(|limits| limits.total_memory);
+    let container = cgroups::memory_limit(Path::new("/"));
     [Some(total), container, process_limit()].into_iter().flatten().min().map(|bytes| bytes / 2)
 }
 
