@@ -128,6 +128,9 @@ impl Context {
     /// # Errors
     /// If the callback cancels.
     pub fn checkpoint(&self) -> Result<()> {
+        if self.progress.is_none() {
+            return Ok(());
+        }
         let latest = *self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         self.report(latest)
     }

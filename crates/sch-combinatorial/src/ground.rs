@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use sch_base::vectors::squared_distance;
-use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
 
 use crate::checks;
+use crate::fast::Pace;
 
 type Function = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
 
@@ -78,18 +79,24 @@ impl Ground {
     }
 
     /// The costs between two sets of points, with a row for each point of the smaller.
-    pub(crate) fn table_by_smaller(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
+    pub(crate) fn table_by_smaller(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Matrix> {
         let (x, y) = if x.rows() <= y.rows() { (x, y) } else { (y, x) };
-        self.table(x, y)
+        self.table(x, y, cx)
     }
 
     /// The same, with a row for each point of `x`.
-    pub(crate) fn table(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
-        let costs = Matrix::from_fn(x.rows(), y.rows(), |i, j| self.cost(x.row(i), y.row(j)));
-        match costs.as_slice().iter().find(|cost| !cost.is_finite()) {
-            Some(cost) => Err(invalid_data!("a ground cost is {cost}, but must be finite")),
-            None => Ok(costs),
+    pub(crate) fn table(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Matrix> {
+        let mut costs = Vec::with_capacity(x.rows() * y.rows());
+        let mut pace = Pace::new(cx);
+        for point in x.iter_rows() {
+            let start = costs.len();
+            costs.extend((0..y.rows()).map(|j| self.cost(point, y.row(j))));
+            if let Some(cost) = costs[start..].iter().find(|cost| !cost.is_finite()) {
+                return Err(invalid_data!("a ground cost is {cost}, but must be finite"));
+            }
+            pace.spend(y.as_slice().len())?;
         }
+        Matrix::from_vec(x.rows(), y.rows(), costs)
     }
 
     /// Whether it is the root of the squared distance, rather than that itself. Nothing if neither.

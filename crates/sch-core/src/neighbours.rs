@@ -1,5 +1,8 @@
 //! The nearest neighbours of objects.
 
+use std::sync::{Mutex, PoisonError};
+
+use sch_base::resources::budget::{holding, reserve};
 use sch_base::tiles::evaluate::square_size;
 use sch_base::tiles::nearest::{ranked, reduce_nearest};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_parameter};
@@ -55,17 +58,21 @@ impl Neighbours {
             }));
         }
         let wanted = count + usize::from(skips_own);
-        let found = reduce_nearest(source, wanted, 2 * count, cx, &|own, distances, out| {
-            let others =
-                ranked(distances, wanted).into_iter().filter(|&j| !(skips_own && j == own));
-            out.chunks_mut(2)
-                .zip(others)
-                .for_each(|(out, j)| out.copy_from_slice(&[j as f64, distances[j]]));
-        })?;
-        Ok(Self {
-            columns: found.as_slice().iter().step_by(2).map(|&j| j as usize).collect(),
-            squared: Matrix::from_fn(found.rows(), count, |i, k| found[(i, 2 * k + 1)]),
-        })
+        let rows = source.shape().0;
+        let pairs = rows as f64 * count as f64;
+        let what = format_args!("finding {count} neighbours of each of {rows} objects");
+        reserve(cx, 2.0 * pairs, what, "ask for fewer")?;
+        let columns = Mutex::new(vec![0; rows * count]);
+        let keep_nearest = |row: usize, distances: &[f64], out: &mut [f64]| {
+            let mut nearest = ranked(distances, wanted);
+            nearest.retain(|&j| !(skips_own && j == row));
+            nearest.truncate(count);
+            out.iter_mut().zip(&nearest).for_each(|(out, &j)| *out = distances[j]);
+            let mut columns = columns.lock().unwrap_or_else(PoisonError::into_inner);
+            columns[row * count..][..nearest.len()].copy_from_slice(&nearest);
+        };
+        let squared = reduce_nearest(source, wanted, count, &holding(cx, pairs), &keep_nearest)?;
+        Ok(Self { columns: columns.into_inner().unwrap_or_else(PoisonError::into_inner), squared })
     }
 
     /// The neighbours of a row. It panics if there is no such row.
@@ -76,5 +83,10 @@ impl Neighbours {
     /// The squared distances to them, with a row for each row of the source.
     pub fn squared(&self) -> &Matrix {
         &self.squared
+    }
+
+    /// The neighbours of one row after another, and the squared distances to them.
+    pub fn into_parts(self) -> (Vec<usize>, Matrix) {
+        (self.columns, self.squared)
     }
 }

@@ -17,6 +17,7 @@ pub fn install(cx: &Context, work: &mut (dyn FnMut() -> Result<()> + Send)) -> R
 }
 
 /// Hands the jobs out in order. Returns their results in order, or the earliest job's error.
+/// The context may cancel before each job.
 pub fn map<J: Send, T: Send>(
     cx: &Context,
     jobs: impl IntoIterator<Item = J, IntoIter: Send>,
@@ -47,7 +48,7 @@ pub fn for_each<J: Send>(
     let queue = Mutex::new(jobs.fuse().enumerate());
     run_queue(cx, most_jobs, &|| {
         let (position, job) = queue.lock().ok()?.next()?;
-        Some((position, work(job)))
+        Some((position, cx.checkpoint().and_then(|()| work(job))))
     })
 }
 
@@ -87,7 +88,11 @@ pub fn blocks(
 
 #[cfg(test)]
 mod tests {
+    use std::ops::ControlFlow;
+    use std::sync::Arc;
+
     use super::*;
+    use crate::error::ErrorKind;
     use crate::invalid_data;
 
     #[test]
@@ -99,5 +104,20 @@ mod tests {
             let failing = |k| if k < 200 { Ok(k) } else { Err(invalid_data!("{k}")) };
             assert_eq!(map(&cx, 0..500, failing).unwrap_err().to_string(), "200");
         }
+    }
+
+    #[test]
+    fn no_job_starts_after_a_cancellation() {
+        let is_cancelled = Arc::new(AtomicBool::new(false));
+        let flag = Arc::clone(&is_cancelled);
+        let cx = Context::new().with_threads(1).with_progress(move |_| match flag.load(Relaxed) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        });
+        let result = for_each(&cx, 0..500, |job| {
+            assert!(!is_cancelled.swap(job == 3, Relaxed));
+            Ok(())
+        });
+        assert_eq!(result.unwrap_err().kind(), ErrorKind::Cancelled);
     }
 }

@@ -1,10 +1,21 @@
 //! Progress of one stage, shared between threads.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::context::{Context, Progress};
 use crate::error::Result;
+
+/// The context for a part of a stage. It can be cancelled as the whole can, but shows no progress of
+/// its own.
+pub fn silent(cx: &Context) -> Context {
+    let outer = cx.clone();
+    cx.clone().with_progress(move |_| match outer.checkpoint() {
+        Ok(()) => ControlFlow::Continue(()),
+        Err(_) => ControlFlow::Break(()),
+    })
+}
 
 /// A counter that reports to the context's callback, and fails once that has cancelled.
 #[derive(Debug)]

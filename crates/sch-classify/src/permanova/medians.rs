@@ -12,7 +12,7 @@ use crate::design::members;
 const MOST_STEPS: usize = 5000;
 
 /// Where the distances are not Euclidean, the real and the imaginary axes each have a median, and the
-/// squared distances to the two are subtracted (Anderson 2006).
+/// squared distances to the two are subtracted (Anderson 2006). [`admit_spectrum`] must then have passed.
 pub(super) fn radii(
     squared: &Matrix,
     is_euclidean: bool,
@@ -41,12 +41,17 @@ pub(super) fn radii(
     Ok(radii)
 }
 
+/// Checks the budgets for the spectrum that distances need if they may not be Euclidean.
+pub(super) fn admit_spectrum(objects: usize, cx: &Context) -> Result<()> {
+    let n = objects as f64;
+    let what = "finding medians of distances that may not be Euclidean";
+    reserve(cx, EIGEN_COPIES * n * n, what, "use centroids")?;
+    afford(cx, EIGEN_WORK * n.powi(3), what, "use centroids")
+}
+
 /// The scalar products on the axes of the negative eigenvalues, if there are any.
 fn imaginary_products(squared: &Matrix, cx: &Context) -> Result<Option<Matrix>> {
-    let (n, what) =
-        (squared.rows() as f64, "finding medians of distances that may not be Euclidean");
-    reserve(cx, EIGEN_COPIES * n * n, what, "use centroids")?;
-    afford(cx, EIGEN_WORK * n.powi(3), what, "use centroids")?;
+    let n = squared.rows() as f64;
     let mut negated = squared.clone();
     centre(&mut negated, &vec![1.0 / n; squared.rows()], 0.5);
     let eigen = symmetric_eigen(negated, Some(cx))?;

@@ -205,14 +205,17 @@ impl Permanova {
         }
         location::require_work(&sizes, self.permutations, cx)?;
         let transformed = self.transform.of(source);
+        let held = 8 * n + if transformed.stored().is_some() { 0 } else { n * n };
+        if self.about_medians && !transformed.guarantee().is_euclidean() {
+            medians::admit_spectrum(n, &holding(cx, held as f64))?;
+        }
         let stored = match transformed.stored() {
             Some(_) => None,
             None => {
                 Some(SquaredDistances::trusted(symmetric(&transformed, cx)?, Guarantee::Unknown))
             }
         };
-        let held = if stored.is_some() { n * n } else { 0 };
-        let cx = &holding(cx, (held + 8 * n) as f64);
+        let cx = &holding(cx, held as f64);
         let in_memory = stored.as_ref().map_or(&transformed as &dyn Pairwise, |stored| stored);
         let squared = in_memory.stored().expect("the matrix is in memory");
 

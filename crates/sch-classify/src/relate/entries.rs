@@ -2,9 +2,9 @@
 
 use std::f64::consts::SQRT_2;
 
-use sch_base::Matrix;
 use sch_base::vectors::{largest_magnitude, scale, unit_scale};
-use sch_core::internal::centre;
+use sch_base::{Context, Matrix, Result};
+use sch_core::internal::{centre, sort_by_number};
 
 /// Squared distances that differ by at most this share have the same rank. It is far above their rounding, which
 /// depends on the unit of the data and on the processor.
@@ -19,45 +19,49 @@ pub(super) struct Entries {
     lower: Vec<Entry>,
 }
 
+/// Each squared distance with its cell, the least first. It rescales the matrix, so that no square
+/// overflows.
+fn sorted_pairs(squared: &mut Matrix, cx: &Context) -> Result<Vec<(f64, usize)>> {
+    let factor = unit_scale(largest_magnitude(squared.as_slice()));
+    scale(squared.as_mut_slice(), factor);
+    let mut pairs = Vec::new();
+    for i in 0..squared.rows() {
+        pairs.extend((0..i).map(|j| (squared[(i, j)], cell(i, j))));
+    }
+    sort_by_number(&mut pairs, cx)?;
+    Ok(pairs)
+}
+
 impl Entries {
     /// From the squared distances of the objects, unless all are equal.
-    pub fn of_objects(mut squared: Matrix) -> Option<Self> {
+    pub fn of_objects(mut squared: Matrix, cx: &Context) -> Result<Option<Self>> {
         let n = squared.rows();
-        let entries = Self::ranked(&mut squared)?;
+        let Some(entries) = Self::ranked(sorted_pairs(&mut squared, cx)?, n) else {
+            return Ok(None);
+        };
         centre(&mut squared, &vec![1.0 / n as f64; n], -0.5);
-        Some(entries.with_products(&squared))
+        Ok(Some(entries.with_products(&squared)))
     }
 
     /// From the mean squared distances between units, unless all are equal.
     ///
     /// Ordinary centring would give a small unit a long vector on both sides, since its mean is noisy. So the
     /// scalar products leave out the diagonal, by the U-centring of Székely and Rizzo (2014).
-    pub fn of_units(mut squared: Matrix) -> Option<Self> {
+    pub fn of_units(mut squared: Matrix, cx: &Context) -> Result<Option<Self>> {
         let n = squared.rows();
-        let entries = Self::ranked(&mut squared)?;
+        let Some(entries) = Self::ranked(sorted_pairs(&mut squared, cx)?, n) else {
+            return Ok(None);
+        };
         let means =
             Vec::from_iter(squared.iter_rows().map(|row| row.iter().sum::<f64>() / (n - 2) as f64));
         let overall = means.iter().sum::<f64>() / (n - 1) as f64;
         let product = |i: usize, j: usize| -0.5 * (squared[(i, j)] - means[i] - means[j] + overall);
-        Some(
-            entries.with_products(&Matrix::from_fn(
-                n,
-                n,
-                |i, j| if i == j { 0.0 } else { product(i, j) },
-            )),
-        )
+        let products = Matrix::from_fn(n, n, |i, j| if i == j { 0.0 } else { product(i, j) });
+        Ok(Some(entries.with_products(&products)))
     }
 
-    /// The distances and their ranks. It rescales the matrix, so that no square overflows.
-    fn ranked(squared: &mut Matrix) -> Option<Self> {
-        let size = squared.rows();
-        let factor = unit_scale(largest_magnitude(squared.as_slice()));
-        scale(squared.as_mut_slice(), factor);
-        let mut pairs: Vec<(f64, usize)> = Vec::new();
-        for i in 0..size {
-            pairs.extend((0..i).map(|j| (squared[(i, j)], cell(i, j))));
-        }
-        pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    /// The distances and their ranks, from the [`sorted_pairs`] of so many objects.
+    fn ranked(pairs: Vec<(f64, usize)>, size: usize) -> Option<Self> {
         let count = pairs.len() as f64;
         let mean = pairs.iter().map(|(value, _)| value.sqrt()).sum::<f64>() / count;
         let mut lower = vec![Entry::default(); cell(size, 0)];

@@ -152,7 +152,7 @@ impl Relate {
         for (source, name) in [first, second].into_iter().zip(SIDES) {
             let squared = symmetric(source, cx)?;
             between_units.extend(units::between(&squared, &self.sampling));
-            sides.push(Entries::of_objects(squared).ok_or_else(|| all_equal("", name))?);
+            sides.push(Entries::of_objects(squared, cx)?.ok_or_else(|| all_equal("", name))?);
         }
         let coefficients = sides[0].coefficients(&sides[1]);
 
@@ -174,7 +174,7 @@ impl Relate {
                 sides.clear();
                 for (means, name) in between_units.into_iter().zip(SIDES) {
                     sides.push(
-                        Entries::of_units(means)
+                        Entries::of_units(means, cx)?
                             .ok_or_else(|| all_equal(" between the units", name))?,
                     );
                 }

@@ -54,6 +54,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let dataset = console.load(&input.file, &input.reading(&request.recipe, &[]))?;
     let format =
         output.as_deref().map(|path| centres::format_for(path, &dataset.objects)).transpose()?;
+    if let Some(path) = plot {
+        plot::require_fonts(path, plot::centres::texts(&dataset), cx)?;
+    }
     let outcome = request.run(dataset, cx)?;
     let BarycentreOutcome { provenance, centres, .. } = &outcome;
     console.tell(&provenance.notices);
@@ -70,7 +73,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         files.push((path, centres::write(path, &format, centres)?));
     }
     if let Some(path) = plot.as_deref() {
-        files.push((path, plot::save(plot::centres::draw(&outcome), path)?));
+        files.push((path, plot::save(plot::centres::draw(&outcome), path, cx)?));
     }
     let mut report = Report::about(provenance);
     report.fact("Centres", centres.method);

@@ -99,6 +99,7 @@ pub(super) fn write(path: &Path, extension: &str, centres: &Centres) -> Result<P
                 format,
                 &["id"],
                 columns("x", rows.columns()),
+                names.iter().chain(about.levels.iter().flatten().flat_map(|levels| levels.iter())),
                 names.iter().zip(rows.iter_rows()).map(row),
             )
         }
@@ -122,7 +123,7 @@ pub(super) fn write(path: &Path, extension: &str, centres: &Centres) -> Result<P
                         .collect()
                 })
             });
-            write_with_header(out, format, keys, columns("x", all[0].columns()), rows)
+            write_with_header(out, format, keys, columns("x", all[0].columns()), names, rows)
         }
         (Some(Objects::Strings(all)), "txt") => {
             all.iter().try_for_each(|text| writeln!(out, "{text}"))
@@ -132,23 +133,21 @@ pub(super) fn write(path: &Path, extension: &str, centres: &Centres) -> Result<P
         }
         (Some(Objects::Trees(all)), _) => all.iter().try_for_each(|tree| writeln!(out, "{tree}")),
         _ => {
-            let rows = medoid_ids(centres)
-                .into_iter()
-                .flatten()
-                .zip(names)
-                .map(|(id, name)| vec![id, name.clone()]);
-            write_with_header(out, format, &["id", "label"], Vec::new(), rows)
+            let ids = medoid_ids(centres).unwrap_or_default();
+            let rows = ids.iter().zip(names).map(|(id, name)| vec![id.clone(), name.clone()]);
+            write_rows(out, format, &["id", "label"], ids.iter().chain(names), rows)
         }
     })
 }
 
-fn write_with_header(
+fn write_with_header<'a>(
     out: &mut dyn io::Write,
     format: Output,
     keys: &[&str],
     columns: Vec<String>,
+    names: impl IntoIterator<Item = &'a String>,
     rows: impl Iterator<Item = Vec<String>>,
 ) -> io::Result<()> {
     let header = Vec::from_iter(keys.iter().copied().chain(columns.iter().map(String::as_str)));
-    write_rows(out, format, &header, &Vec::from_iter(rows))
+    write_rows(out, format, &header, names, rows)
 }

@@ -84,7 +84,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let mut files = Vec::new();
     if let Some(path) = plot.as_deref() {
         let figure = plot::spectrum::draw(&findings.euclidean);
-        files.push((path, plot::save(figure, path)?));
+        files.push((path, plot::save(figure, path, console.context())?));
     }
     console.finish(&json(&findings), advice::report(&request.recipe, &findings), files)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use sch_base::Result;
+use sch_base::number::Number;
 use sch_base::text::counted;
 use sch_classify::Accuracy;
 use sch_io::write::PendingFile;
@@ -152,6 +153,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
     request.check()?;
     let (dataset, test) = console.load_pair(&input.file, test.as_deref(), true, &reading)?;
+    if let Some(path) = plot.as_deref().filter(|_| tunes_nothing(&request)) {
+        plot::require_fonts(path, plot::confusion::texts(&dataset.description), cx)?;
+    }
     let mut trained = request.run(dataset, test, cx)?;
     console.tell(&trained.provenance.notices);
 
@@ -167,7 +171,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
                 plot::sweep::draw(sweeps, plot::sweep::Score::Right { total, by_error })
             }
         };
-        files.push((path, plot::save(figure, path)?));
+        files.push((path, plot::save(figure, path, cx)?));
     }
     if let Some((path, model)) = save.as_deref().zip(trained.model.take()) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));
@@ -197,6 +201,19 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         guaranteed: trained.provenance.guaranteed,
     };
     console.finish(&json, report(&trained, &json.specs, arguments), files)
+}
+
+/// Whether every number is given, so that the figure is the confusion matrix and no sweep.
+fn tunes_nothing(request: &ClassifyRequest) -> bool {
+    let has_fixed_method = matches!(
+        request.method,
+        Some(
+            MethodSpec::Centroid
+                | MethodSpec::Ridge(Number::Fixed(_))
+                | MethodSpec::Neighbours(None | Some(Number::Fixed(_)))
+        )
+    );
+    has_fixed_method && !request.auto && request.recipe.require_fixed().is_ok()
 }
 
 fn report(trained: &ClassifyOutcome, specs: &Specs<'_>, arguments: &Arguments) -> Report {

@@ -143,6 +143,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         .iter()
         .map(|path| centres::format_for(path, &dataset.objects))
         .collect::<Result<_>>()?;
+    if let Some(path) = plot {
+        let has_tree = matches!(method, ClusterMethod::Tree(_));
+        plot::require_fonts(path, plot::clusters::texts(&dataset.description, has_tree), cx)?;
+    }
     let mut outcome = request.run(dataset, cx)?;
     let (model, ClusterOutcome { provenance, clustering, .. }) = (outcome.model.take(), &outcome);
     console.tell(&provenance.notices);
@@ -182,7 +186,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         files.push((path, centres::write(path, &format, found)?));
     }
     if let Some(path) = plot.as_deref() {
-        files.push((path, plot::save(plot::clusters::draw(&outcome), path)?));
+        files.push((path, plot::save(plot::clusters::draw(&outcome), path, cx)?));
     }
     if let Some((path, model)) = save.as_deref().zip(model.transpose()?) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));
@@ -196,10 +200,9 @@ fn write(path: &Path, json: &Json<'_>) -> Result<PendingFile> {
             writeln!(out, "{}", json.newick.as_deref().unwrap_or_default())
         });
     };
-    let rows = Vec::from_iter(
-        json.ids.iter().zip(&json.clusters).map(|(id, own)| vec![id.clone(), own.to_string()]),
-    );
-    PendingFile::write(path, |out| write_rows(out, format, &["id", "cluster"], &rows))
+    let row = |(id, cluster): (&String, &usize)| vec![id.clone(), cluster.to_string()];
+    let rows = json.ids.iter().zip(&json.clusters).map(row);
+    PendingFile::write(path, |out| write_rows(out, format, &["id", "cluster"], json.ids, rows))
 }
 
 /// What was tested, and with what result, in two lines.

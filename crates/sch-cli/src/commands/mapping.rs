@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sch_base::notice::Notice;
-use sch_base::resources::budget::reserve;
 use sch_base::text::Exact;
-use sch_base::{Context, Result, invalid_parameter};
+use sch_base::{Result, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
 use sch_io::write::{Output, PendingFile, write_npy};
 use sch_pipeline::analyses::mapping::MappingRequest;
@@ -83,7 +82,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     outputs::probe(&[output.as_deref(), plot.as_deref()], input.files(&recipe))?;
     let dataset = console.load(&input.file, &input.reading(&recipe, &[]))?;
     let pair = pair.as_deref().map(|text| two_ids(text, &dataset.description.ids)).transpose()?;
-    let outcome = MappingRequest { recipe, pair }.run(dataset, cx)?;
+    if let Some(path) = plot {
+        let ids = pair.as_ref().map_or(&dataset.description.ids[..], |pair| &pair[..]);
+        plot::require_fonts(path, plot::mapping::texts(ids), cx)?;
+    }
+    let request = MappingRequest { recipe, pair };
+    let outcome = match output.as_deref().and_then(Output::of) {
+        Some(Output::Npy) => request.run_for_table(dataset, cx)?,
+        _ => request.run(dataset, cx)?,
+    };
     console.tell(&outcome.notices);
 
     let (mapping, (n, m)) = (&outcome.mapping, outcome.mapping.shape());
@@ -101,10 +108,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
-        files.push((path, write(path, mapping, cx)?));
+        files.push((path, write(path, mapping)?));
     }
     if let Some(path) = plot.as_deref() {
-        files.push((path, plot::save(plot::mapping::draw(&outcome), path)?));
+        files.push((path, plot::save(plot::mapping::draw(&outcome), path, cx)?));
     }
     console.finish(&json, report::of(&outcome), files)
 }
@@ -121,16 +128,11 @@ fn two_ids(text: &str, ids: &[String]) -> Result<[String; 2]> {
     })
 }
 
-fn write(path: &Path, mapping: &ExpectedMapping, cx: &Context) -> Result<PendingFile> {
+fn write(path: &Path, mapping: &ExpectedMapping) -> Result<PendingFile> {
     if Output::of(path) == Some(Output::Npy) {
-        let (n, m) = mapping.shape();
-        reserve(
-            cx,
-            n as f64 * m as f64,
-            format_args!("a table of {n} × {m} weights"),
-            "write the pairs to a .csv",
-        )?;
-        return PendingFile::write(path, |out| write_npy(out, &(n, m), &mut rows(mapping)));
+        return PendingFile::write(path, |out| {
+            write_npy(out, &mapping.shape(), &mut rows(mapping))
+        });
     }
     let mark = if Output::of(path) == Some(Output::Tsv) { '\t' } else { ',' };
     PendingFile::write(path, |out| {

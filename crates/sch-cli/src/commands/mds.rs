@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args, ValueHint};
 use sch_base::notice::Notice;
 use sch_base::way_out::Setting;
-use sch_base::{Result, invalid_parameter};
+use sch_base::{Context, Result, invalid_parameter};
 use sch_classify::Formula;
 use sch_io::write::{Output, PendingFile, write_ordination};
 use sch_mds::{Map, Solver};
-use sch_pipeline::analyses::arrows::{Arrows, NamedArrow};
+use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf, NamedArrow};
 use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
 use sch_pipeline::analyses::ordination::{Ordination, StressKind};
 use sch_pipeline::analyses::permanova::TermRow;
@@ -184,6 +184,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         console
             .tell(&[warning.or(Setting::Features.after("to keep it, list it with the others in"))]);
     }
+    if let Some(path) = plot {
+        require_fonts(path, arguments, &dataset.description, console.context())?;
+    }
     let mut outcome = request.run(dataset, console.context())?;
     let (model, MapOutcome { provenance, map, .. }) = (outcome.model.take(), &outcome);
     console.tell(&provenance.notices);
@@ -196,7 +199,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if let Some(path) = plot.as_deref() {
         let (figure, notices) = plot::map::draw(&outcome, *plot_axes, style)?;
         console.tell(&notices);
-        files.push((path, plot::save(figure, path)?));
+        files.push((path, plot::save(figure, path, console.context())?));
     }
     if let Some((path, model)) = save.as_deref().zip(model.transpose()?) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));
@@ -233,6 +236,21 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         arrows: arguments.arrows.as_ref().map(|_| &outcome.arrows[..]),
     };
     console.finish(&json, report::of(arguments, &outcome), files)
+}
+
+/// Which features get an arrow is known only later, so their names are checked as they are drawn.
+fn require_fonts(
+    path: &Path,
+    arguments: &Arguments,
+    about: &Description,
+    cx: &Context,
+) -> Result<()> {
+    plot::require_fonts(path, arguments.style.texts(about)?, cx)?;
+    if let Some(Arrows { of: ArrowsOf::Columns(names), .. }) = &arguments.arrows {
+        plot::require_fonts(path, names, cx)?;
+    }
+    plot::require_fonts(path, arguments.style.shown_ids(about), cx)
+        .map_err(|error| error.or("give --no-ids"))
 }
 
 fn write(path: &Path, map: &Ordination, about: &Description) -> Result<PendingFile> {

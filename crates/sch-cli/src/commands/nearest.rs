@@ -8,7 +8,7 @@ use sch_base::text::{Exact, Rounded};
 use sch_io::write::{Output, PendingFile, write_rows};
 use sch_pipeline::analyses::nearest::{NearestOutcome, NearestRequest};
 use sch_pipeline::input::Reading;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::tables::Rows;
 use crate::console::Console;
@@ -43,9 +43,22 @@ pub struct Arguments {
 #[derive(Serialize)]
 struct Json<'a> {
     ids: &'a [String],
-    neighbours: Vec<Vec<&'a String>>,
+    neighbours: NeighbourIds<'a>,
     distances: Rows<'a>,
     guaranteed: bool,
+}
+
+/// A list for each query, which is made only as it is written.
+struct NeighbourIds<'a>(&'a NearestOutcome);
+
+impl Serialize for NeighbourIds<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let NearestOutcome { provenance, queries, neighbours, .. } = self.0;
+        let stock = &provenance.description.ids;
+        let ids_of =
+            |query| Vec::from_iter(neighbours.of(query).iter().map(|&found| &stock[found]));
+        serializer.collect_seq((0..queries.ids.len()).map(ids_of))
+    }
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
@@ -84,9 +97,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(output.as_deref().and_then(Output::of)) {
-        let rows = Vec::from_iter(pairs().map(|at| row(at, Exact(distances[at]).to_string())));
-        files
-            .push((path, PendingFile::write(path, |out| write_rows(out, format, &header, &rows))?));
+        let rows = pairs().map(|at| row(at, Exact(distances[at]).to_string()));
+        let labels = stock.labels.iter().flat_map(|labels| labels.values.iter());
+        let names = queries.ids.iter().chain(stock.ids.iter()).chain(labels);
+        let file = PendingFile::write(path, |out| write_rows(out, format, &header, names, rows))?;
+        files.push((path, file));
     }
     let mut report = Report::default();
     report.input("Input", queries);
@@ -103,10 +118,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             report.paragraph("This is the start. Give -o FILE or --json for all of it.");
         }
     }
-    let named = |i: usize| neighbours.of(i).iter().map(|&found| &stock.ids[found]).collect();
     let json = Json {
         ids: &queries.ids,
-        neighbours: (0..queries.ids.len()).map(named).collect(),
+        neighbours: NeighbourIds(&outcome),
         distances: Rows(distances),
         guaranteed: provenance.guaranteed,
     };

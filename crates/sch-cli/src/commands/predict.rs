@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
+use sch_base::resources::budget::holding;
 use sch_base::text::{Exact, Rounded, counted};
-use sch_base::{Result, invalid_parameter};
+use sch_base::{Matrix, Result, invalid_parameter};
 use sch_io::source::Origin;
 use sch_io::write::{Output, PendingFile, write_rows};
 use sch_pipeline::input::Reading;
@@ -83,8 +84,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let options =
         Reading { takes_absent_as_zero: absent.is_some(), ..layout.reading(console.seed()) };
+    let dataset = console.load(file, &model.reading(&options))?;
+    let cx = &holding(cx, count_probabilities(&model, dataset.description.ids.len())?);
     let Prediction { description: about, mut values, classes, notices } =
-        model.predict(console.load(file, &model.reading(&options))?, cx)?;
+        model.predict(dataset, cx)?;
     console.tell(&notices);
     let (ids, predictions) = (&about.ids, classes.unwrap_or_default());
     let (mut probabilities, mut clusters) = (None, Vec::new());
@@ -126,10 +129,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         let file = if format == Output::Npy || matches!(json, Json::Map { .. }) {
             write_coordinates(path, format, &values, &about)?
         } else {
-            let (header, rows) = json.table(usize::MAX, &|value| Exact(value).to_string());
-            PendingFile::write(path, |out| {
-                write_rows(out, format, &Vec::from_iter(header.iter().map(String::as_str)), &rows)
-            })?
+            let header = json.header();
+            let header = Vec::from_iter(header.iter().map(String::as_str));
+            let rows = json.rows(|value| Exact(value).to_string());
+            let names = ids.iter().chain(&predictions);
+            PendingFile::write(path, |out| write_rows(out, format, &header, names, rows))?
         };
         files.push((path, file));
     }
@@ -151,21 +155,24 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     console.finish(&json, report, files)
 }
 
+/// The probabilities that so many objects get, which are held beside their scores.
+fn count_probabilities(model: &Model, objects: usize) -> Result<f64> {
+    let Learned::Classifier(classifier, classes) = &model.learned else { return Ok(0.0) };
+    let is_calibrated = classifier.probabilities(&Matrix::zeros(0, classes.len())?).is_some();
+    Ok(if is_calibrated { objects as f64 * classes.len() as f64 } else { 0.0 })
+}
+
 impl Json<'_> {
-    /// The header, and the rows of up to so many objects.
-    fn table(
-        &self,
-        most: usize,
-        written: &dyn Fn(f64) -> String,
-    ) -> (Vec<String>, Vec<Vec<String>>) {
+    /// A row of cells for each object, made as it is asked for.
+    fn rows(&self, written: fn(f64) -> String) -> impl Iterator<Item = Vec<String>> {
         let (Self::Map { ids, .. }
         | Self::Classifier { ids, .. }
         | Self::Regressor { ids, .. }
         | Self::Clusters { ids, .. }) = self;
-        let numbers = |all: &Rows<'_>, i: usize| {
+        let numbers = move |all: &Rows<'_>, i: usize| {
             Vec::from_iter(all.0.row(i).iter().map(|value| written(*value)))
         };
-        let cells = |i: usize| match self {
+        let cells = move |i: usize| match self {
             Self::Map { coordinates, .. } => numbers(coordinates, i),
             Self::Classifier { predictions, probabilities, .. } => [predictions[i].clone()]
                 .into_iter()
@@ -174,6 +181,10 @@ impl Json<'_> {
             Self::Regressor { predictions, .. } => vec![written(predictions[i])],
             Self::Clusters { clusters, .. } => vec![clusters[i].to_string()],
         };
+        ids.iter().enumerate().map(move |(i, id)| [vec![id.clone()], cells(i)].concat())
+    }
+
+    fn header(&self) -> Vec<String> {
         let header: Vec<String> = match self {
             Self::Map { coordinates, .. } => {
                 (1..=coordinates.0.columns()).map(|axis| format!("axis {axis}")).collect()
@@ -185,14 +196,13 @@ impl Json<'_> {
             Self::Clusters { .. } => vec!["cluster".to_owned()],
             _ => vec!["prediction".to_owned()],
         };
-        let rows =
-            ids.iter().take(most).enumerate().map(|(i, id)| [vec![id.clone()], cells(i)].concat());
-        ([vec!["id".to_owned()], header].concat(), rows.collect())
+        [vec!["id".to_owned()], header].concat()
     }
 }
 
 fn preview(report: &mut Report, json: &Json<'_>, objects: usize) {
-    let (header, mut rows) = json.table(PREVIEW.0, &|value| Rounded(value).to_string());
+    let header = json.header();
+    let mut rows = Vec::from_iter(json.rows(|value| Rounded(value).to_string()).take(PREVIEW.0));
     let title = |name: &String| {
         if name.starts_with("p(") { name.clone() } else { name[..1].to_uppercase() + &name[1..] }
     };

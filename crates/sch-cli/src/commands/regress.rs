@@ -148,12 +148,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
     request.check()?;
     let (dataset, test) = console.load_pair(&input.file, test.as_deref(), true, &reading)?;
+    if let Some(path) = plot {
+        plot::require_fonts(path, target, cx)?;
+    }
     let mut fitted = request.run(dataset, test, cx)?;
     console.tell(&fitted.provenance.notices);
 
     let mut files = Vec::new();
     if let Some(path) = plot.as_deref() {
-        files.push((path, plot::save(plot::predicted::draw(&fitted), path)?));
+        files.push((path, plot::save(plot::predicted::draw(&fitted), path, cx)?));
     }
     if let Some((path, model)) = save.as_deref().zip(fitted.model.take()) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));

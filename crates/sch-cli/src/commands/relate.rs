@@ -103,13 +103,17 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         permutations: *permutations as usize,
         sampling: sampling.columns(),
     };
+    if let Some(path) = plot {
+        let titles = [&first, &second].map(|side| plot::pairs::title(&side.description));
+        plot::require_fonts(path, titles, cx)?;
+    }
     let outcome = request.run(first, second, cx)?;
     let RelateOutcome { provenances, relation, .. } = &outcome;
     provenances.iter().for_each(|own| console.tell(&own.notices));
 
     let mut files = Vec::new();
     if let Some(path) = plot.as_deref() {
-        files.push((path, plot::save(plot::pairs::draw(&outcome), path)?));
+        files.push((path, plot::save(plot::pairs::draw(&outcome), path, cx)?));
     }
     let ids = &provenances[0].description.ids[..];
     let exact_shuffles = relation.exact_shuffles().map(|count| count as usize);

@@ -1,5 +1,6 @@
 //! `sch search`.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
@@ -73,6 +74,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     )?;
     let (pattern, recordings) =
         SearchRequest::load(&input.file, against, &input.reading(&request.recipe, &[]), cx)?;
+    if let Some(path) = plot {
+        plot::require_fonts(path, recordings.description.ids.iter(), cx)?;
+    }
     let outcome = request.run(pattern, recordings, cx)?;
     console.tell(&outcome.notices);
     let about = &outcome.recordings.0;
@@ -88,17 +92,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(output.as_deref().and_then(Output::of)) {
-        let rows =
-            Vec::from_iter(matches.iter().map(|own| row(own, Exact(own.distance).to_string())));
-        files.push((
-            path,
-            PendingFile::write(path, |out| {
-                write_rows(out, format, &["id", "start", "end", "distance"], &rows)
-            })?,
-        ));
+        let header = ["id", "start", "end", "distance"];
+        let rows = matches.iter().map(|found| row(found, Exact(found.distance).to_string()));
+        let write = |out: &mut dyn Write| write_rows(out, format, &header, about.ids.iter(), rows);
+        files.push((path, PendingFile::write(path, write)?));
     }
     if let Some(path) = plot.as_deref() {
-        files.push((path, plot::save(plot::matches::draw(&outcome), path)?));
+        files.push((path, plot::save(plot::matches::draw(&outcome), path, cx)?));
     }
     let mut report = Report::default();
     report.input("Pattern", &outcome.pattern.0);

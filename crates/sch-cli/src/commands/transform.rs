@@ -117,7 +117,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             curves.push((spec.text.clone(), compose(&[spec])?));
         }
         let figure = plot::transform::draw(&curves, at)?;
-        files.push((path, plot::save(figure, path)?));
+        files.push((path, plot::save(figure, path, console.context())?));
     }
     console.finish(&json, report(&given, geometry, at, &json), files)
 }

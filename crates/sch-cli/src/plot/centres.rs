@@ -3,7 +3,7 @@
 use sch_base::Matrix;
 use sch_mds::Map;
 use sch_pipeline::analyses::barycentre::{BarycentreOutcome, Centres};
-use sch_pipeline::dataset::Objects;
+use sch_pipeline::dataset::{Dataset, Objects};
 use sch_pipeline::measures::Measure;
 use svg::node::element::Path;
 
@@ -23,9 +23,22 @@ const MOST_CHANNELS: usize = 3;
 /// The members that are drawn as lines or as clouds, and as images.
 const MOST_MEMBERS: usize = 40;
 const MOST_IMAGES: usize = 10;
+/// The characters that are shown of the name of a group and of a feature.
+const GROUP_LENGTH: usize = 18;
+const FEATURE_LENGTH: usize = 24;
 
 /// The left and the right, and the top.
 type Cell = ((f64, f64), f64);
+
+/// The texts from the input that the figure shows: the groups, and the features of points in a plane.
+pub fn texts(dataset: &Dataset) -> Vec<String> {
+    let about = &dataset.description;
+    let groups = about.labels.as_ref().map(|labels| labels.groups().0).unwrap_or_default();
+    let groups = groups.iter().take(MOST_GROUPS).map(|name| printable(name, GROUP_LENGTH));
+    let is_plane = matches!(&dataset.objects, Objects::Points(rows) if rows.columns() == 2);
+    let features = about.features.iter().flatten().filter(|_| is_plane);
+    groups.chain(features.map(|name| printable(name, FEATURE_LENGTH))).collect()
+}
 
 pub fn draw(outcome: &BarycentreOutcome) -> Figure {
     let mut figure = Figure::new(WIDTH);
@@ -56,7 +69,11 @@ pub(super) fn add(
 ) {
     let (count, all) = (centres.names.len().min(MOST_GROUPS), &centres.prepared.objects);
     let title = |k: usize| {
-        format!("{prefix}{} (n = {})", printable(&centres.names[k], 18), centres.members[k].len())
+        format!(
+            "{prefix}{} (n = {})",
+            printable(&centres.names[k], GROUP_LENGTH),
+            centres.members[k].len()
+        )
     };
     let shown = |k: usize, most: usize| {
         let (own, most) = (&centres.members[k], most.min(centres.members[k].len()));
@@ -106,7 +123,9 @@ pub(super) fn add(
                 &title,
                 &of_group,
                 [0, 1].map(|k| {
-                    names.get(k).map_or(format!("Feature {}", k + 1), |name| printable(name, 24))
+                    names.get(k).map_or(format!("Feature {}", k + 1), |name| {
+                        printable(name, FEATURE_LENGTH)
+                    })
                 }),
             );
             most = usize::MAX;

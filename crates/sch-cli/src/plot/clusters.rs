@@ -3,6 +3,7 @@
 use sch_base::resources::parallel::blocks;
 use sch_cluster::Clustering;
 use sch_pipeline::analyses::cluster::ClusterOutcome;
+use sch_pipeline::dataset::Description;
 use svg::node::element::Path;
 
 use super::axis::Axis;
@@ -17,6 +18,12 @@ const MAP_WIDTH: f64 = 460.0;
 const SIDE_WIDTH: f64 = 230.0;
 /// The silhouettes are drawn in at most about so many bars.
 const MOST_BARS: usize = 600;
+
+/// The texts from the input that the figure may show.
+pub fn texts(about: &Description, has_tree: bool) -> impl Iterator<Item = String> {
+    let on_map = if about.ids.len() <= MOST_NAMED { about.ids.to_vec() } else { Vec::new() };
+    on_map.into_iter().chain(has_tree.then(|| dendrogram::texts(about)).into_iter().flatten())
+}
 
 pub fn draw(outcome: &ClusterOutcome) -> Figure {
     let (clustering, ids) = (&outcome.clustering, &outcome.provenance.description.ids);

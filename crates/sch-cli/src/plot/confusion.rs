@@ -1,14 +1,22 @@
 //! The figure of `sch classify` when nothing is tuned: the confusion matrix.
 
 use sch_pipeline::analyses::confusion::Confusion;
+use sch_pipeline::dataset::Description;
 use svg::node::element::Rectangle;
 
-use super::figure::{FONT_SIZE, Figure, PADDING, text, text_width};
+use super::figure::{Figure, PADDING, text, text_width};
+use super::page::FONT_SIZE;
 use super::style::PALETTE;
 
 const CELL: f64 = 40.0;
 /// Beyond this many classes, the cells have no numbers and the classes no names.
 const MOST_NAMED: usize = 40;
+
+/// The names of the classes, if the figure shows them.
+pub fn texts(about: &Description) -> Vec<&str> {
+    let names = about.labels.as_ref().map(|labels| labels.groups().0);
+    names.filter(|names| names.len() <= MOST_NAMED).unwrap_or_default()
+}
 
 pub fn draw(confusion: &Confusion) -> Figure {
     let (names, count) = (&confusion.names, confusion.names.len());

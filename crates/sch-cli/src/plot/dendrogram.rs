@@ -7,12 +7,23 @@ use sch_pipeline::dataset::Description;
 use svg::node::element::Path;
 
 use super::axis::Axis;
-use super::figure::{FONT_SIZE, Figure, PADDING, text, text_width};
+use super::figure::{Figure, PADDING, text, text_width};
+use super::page::FONT_SIZE;
 use super::style::{GRID, INK, polyline};
 use crate::wording::printable;
 
 /// A larger tree shows only its top, with a leaf for each of so many branches.
 const MOST_LEAVES: usize = 600;
+/// The characters of an id and of a label that a leaf shows.
+const ID_LENGTH: usize = 32;
+const LABEL_LENGTH: usize = 20;
+
+/// The ids and the labels that the leaves may show.
+pub fn texts(about: &Description) -> impl Iterator<Item = String> {
+    let ids = about.ids.iter().map(|id| printable(id, ID_LENGTH));
+    let labels = about.labels.iter().flat_map(|labels| labels.values.iter());
+    ids.chain(labels.map(|label| printable(label, LABEL_LENGTH)))
+}
 
 /// Adds it below everything drawn so far. `cluster` gives an object's cluster and its colour.
 pub fn draw(
@@ -43,13 +54,13 @@ pub fn draw(
     }
     let name = |node: usize| {
         let (id, label) = (
-            printable(&about.ids[nodes[node].1], 32),
+            printable(&about.ids[nodes[node].1], ID_LENGTH),
             about.labels.as_ref().map_or("", |own| &own.values[nodes[node].1]),
         );
         match node.checked_sub(n) {
             Some(k) => format!("{id} and {} more", merges[k].size() - 1),
             None if label.is_empty() => id,
-            None => format!("{id} ({})", printable(label, 20)),
+            None => format!("{id} ({})", printable(label, LABEL_LENGTH)),
         }
     };
     let (font, pitch) = if leaves.len() <= 60 { (FONT_SIZE - 1.0, 16.0) } else { (9.5, 11.0) };

@@ -1,19 +1,28 @@
 //! A page of panels.
 
-use svg::node::element::{Path, Rectangle, Text};
-use svg::{Document, Node};
+use std::borrow::Cow;
+use std::io;
+
+use svg::Node;
+use svg::node::element::{Group, Path, Rectangle, Text};
 
 use super::axis::Axis;
-use super::page::Size;
+use super::drawing::Drawing;
+use super::elements::Elements;
+use super::page::{FONT_SIZE, Size};
 use super::style::{GREY, GRID, INK, Marker, polyline};
 
-pub const FONT_SIZE: f64 = 13.0;
+pub const FONT_FAMILY: &str = "Helvetica, Arial, sans-serif";
 /// The room that ticks and a title take to the left of a panel, and below it.
 pub const MARGIN: (f64, f64) = (72.0, 48.0);
 pub const PADDING: f64 = 16.0;
+/// A group is in memory as a whole, so more marks than this are spread over several.
+const MOST_IN_A_GROUP: usize = 1000;
+/// No page has room for more characters on a line, and their outlines would take memory without bound.
+const LONGEST_TEXT: usize = 250;
 
 pub struct Figure {
-    document: Document,
+    elements: Elements,
     width: f64,
     /// How far down the page is filled.
     bottom: f64,
@@ -36,13 +45,9 @@ impl Figure {
     pub fn new(width: f64) -> Self {
         let paper =
             Rectangle::new().set("width", "100%").set("height", "100%").set("fill", "white");
-        let document = Document::new().set("font-family", "Helvetica, Arial, sans-serif");
-        Self {
-            document: document.set("font-size", FONT_SIZE).set("fill", INK).add(paper),
-            width,
-            bottom: 0.0,
-            size: None,
-        }
+        let mut figure = Self { elements: Elements::new(), width, bottom: 0.0, size: None };
+        figure.add(paper);
+        figure
     }
 
     /// How far down the page is filled.
@@ -70,8 +75,16 @@ impl Figure {
         }
     }
 
-    pub fn add(&mut self, node: impl Into<Box<dyn Node>>) {
-        self.document.append(node);
+    pub fn add(&mut self, element: impl Node) {
+        self.elements.push(&element);
+    }
+
+    /// Adds any number of marks, which take their style from an empty group.
+    pub fn add_marks(&mut self, style: &Group, marks: impl Iterator<Item = Path>) {
+        let mut marks = marks.peekable();
+        while marks.peek().is_some() {
+            self.add(marks.by_ref().take(MOST_IN_A_GROUP).fold(style.clone(), Group::add));
+        }
     }
 
     pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, colour: &str, width: f64) {
@@ -215,14 +228,18 @@ impl Figure {
         self.bottom = y + 4.0;
     }
 
-    pub fn into_svg(self) -> String {
+    pub fn finish(self) -> io::Result<Drawing> {
         let (width, height) = (self.width.round(), (self.bottom + PADDING / 2.0).round());
         let sides = self.size.map_or([width, height].map(|side| side.to_string()), |size| {
             size.attributes(height / width)
         });
-        let document =
-            self.document.set("width", sides[0].as_str()).set("height", sides[1].as_str());
-        document.set("viewBox", (0, 0, width, height)).to_string()
+        let [outer_width, outer_height] = sides;
+        let start_tag = format!(
+            "<svg fill=\"{INK}\" font-family=\"{FONT_FAMILY}\" font-size=\"{FONT_SIZE}\" \
+             height=\"{outer_height}\" viewBox=\"0 0 {width} {height}\" width=\"{outer_width}\" \
+             xmlns=\"http://www.w3.org/2000/svg\">"
+        );
+        Drawing::new(start_tag, self.elements)
     }
 }
 
@@ -238,10 +255,17 @@ fn wrapped(words: &str, width: f64) -> Vec<String> {
     lines
 }
 
+fn shortened(content: &str) -> Cow<'_, str> {
+    match content.char_indices().nth(LONGEST_TEXT) {
+        Some((end, _)) => Cow::Owned(format!("{}…", &content[..end])),
+        None => Cow::Borrowed(content),
+    }
+}
+
 pub fn text(content: &str, (x, y): (f64, f64), anchor: &str) -> Text {
     // XML cannot hold control characters, even escaped.
-    let content =
-        content.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
+    let content = shortened(content)
+        .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
     Text::new(content)
         .set("x", format!("{x:.1}"))
         .set("y", format!("{y:.1}"))
@@ -256,5 +280,5 @@ pub fn text_width(content: &str) -> f64 {
         '\u{2e80}'.. => 1.0,
         _ => 0.58,
     };
-    FONT_SIZE * content.chars().map(em).sum::<f64>()
+    FONT_SIZE * shortened(content).chars().map(em).sum::<f64>()
 }

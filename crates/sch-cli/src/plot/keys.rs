@@ -148,6 +148,17 @@ impl Keys {
         }
     }
 
+    /// The names of the columns and of the levels that the legends show.
+    pub fn texts(self) -> Vec<String> {
+        let of_levels = |levels: Levels| [vec![levels.column], levels.names].concat();
+        let of_colours = match self.colours {
+            Colours::Plain => Vec::new(),
+            Colours::Levels(levels) => of_levels(levels),
+            Colours::Ramp(column, ..) => vec![column],
+        };
+        [of_colours, self.shapes.map(of_levels).unwrap_or_default()].concat()
+    }
+
     pub fn legends(&self, figure: &mut Figure) {
         match &self.colours {
             Colours::Plain => {}

@@ -1,6 +1,7 @@
 //! Putting labels beside points, never on each other.
 
-use super::figure::{FONT_SIZE, Figure, Panel, text, text_width};
+use super::figure::{Figure, Panel, text, text_width};
+use super::page::FONT_SIZE;
 use super::style::GREY;
 
 const SIZE: f64 = 11.0;

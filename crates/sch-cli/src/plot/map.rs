@@ -10,7 +10,7 @@ use sch_base::{Result, invalid_parameter};
 use sch_pipeline::analyses::arrows::{NamedArrow, is_hash};
 use sch_pipeline::analyses::map::MapOutcome;
 use sch_pipeline::analyses::ordination::{Ordination, StressKind};
-use svg::Node;
+use sch_pipeline::dataset::Description;
 use svg::node::element::{Group, Path};
 
 use super::axis::{Axis, extent};
@@ -65,6 +65,21 @@ impl Style {
     pub fn columns(&self) -> impl Iterator<Item = String> {
         self.colour.iter().chain(&self.shape).map(|text| column_named(text).0.to_owned())
     }
+
+    /// The title, and the words of the legends.
+    pub fn texts(&self, about: &Description) -> Result<Vec<String>> {
+        Ok(self.title.iter().cloned().chain(self.keys(about)?.texts()).collect())
+    }
+
+    /// The ids that are written beside their points.
+    pub fn shown_ids<'a>(&self, about: &'a Description) -> &'a [String] {
+        if about.ids.len() <= MOST_NAMED && !self.no_ids { &about.ids } else { &[] }
+    }
+
+    fn keys(&self, about: &Description) -> Result<Keys> {
+        Keys::new(about, self.colour.as_deref(), self.shape.as_deref())
+            .map_err(|error| about.explain(error))
+    }
 }
 
 /// Also returns what had to be left out.
@@ -75,8 +90,7 @@ pub fn draw(
 ) -> Result<(Figure, Vec<Notice>)> {
     let (about, coordinates, mut notices) =
         (&outcome.provenance.description, outcome.drawn_coordinates(), Vec::new());
-    let keys = Keys::new(about, style.colour.as_deref(), style.shape.as_deref())
-        .map_err(|error| about.explain(error))?;
+    let keys = style.keys(about)?;
     let on_axis = |row: &[f64], k: usize| row.get(axes[k]).copied().unwrap_or(0.0);
     let points =
         Vec::from_iter(coordinates.iter_rows().map(|row| (on_axis(row, 0), on_axis(row, 1))));
@@ -144,13 +158,11 @@ pub fn draw(
     scatter(&mut figure, &pixels, &|i| keys.marker(i));
     let mut labels = Labels::new(&panel, &pixels);
     let mut unnamed = arrows(&mut figure, &panel, &outcome.arrows, &mut labels);
-    if points.len() <= MOST_NAMED && !style.no_ids {
-        unnamed += pixels
-            .iter()
-            .zip(&*about.ids)
-            .filter(|(at, id)| !labels.add_if_clear(&mut figure, id, **at, INK))
-            .count();
-    }
+    unnamed += pixels
+        .iter()
+        .zip(style.shown_ids(about))
+        .filter(|(at, id)| !labels.add_if_clear(&mut figure, id, **at, INK))
+        .count();
     notices.extend((unnamed > 0).then(|| {
         Notice::note(format!("the figure has no room for {}", counted(unnamed, "label", "labels")))
     }));
@@ -236,17 +248,17 @@ pub(super) fn scatter(figure: &mut Figure, pixels: &[Point], marker: &dyn Fn(usi
         _ => (1.4, 0.5),
     };
     // In a crowd, a point that is all but hidden by an earlier one only makes the file larger.
-    let (crowded, mut taken) = (pixels.len() > 20_000, HashSet::new());
-    let mut group = Group::new().set("fill-opacity", opacity);
-    for (i, &(x, y)) in pixels.iter().enumerate() {
+    let is_crowded = pixels.len() > 20_000;
+    let mut taken = HashSet::new();
+    let marks = pixels.iter().enumerate().filter_map(|(i, &(x, y))| {
         let marker = marker(i);
-        if !crowded || taken.insert(((x / radius) as i32, (y / radius) as i32, marker.colour)) {
-            group.append(
-                Path::new().set("d", marker.outline((x, y), radius)).set("fill", marker.colour),
-            );
-        }
-    }
-    figure.add(group);
+        let cell = ((x / radius) as i16, (y / radius) as i16, marker.colour);
+        let is_hidden = is_crowded && !taken.insert(cell);
+        (!is_hidden).then(|| {
+            Path::new().set("d", marker.outline((x, y), radius)).set("fill", marker.colour)
+        })
+    });
+    figure.add_marks(&Group::new().set("fill-opacity", opacity), marks);
 }
 
 /// Draws each from the origin with a length in proportion to `√R²`, or else as a cross at its position.

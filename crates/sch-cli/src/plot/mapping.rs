@@ -20,9 +20,16 @@ const STRIP: f64 = 70.0;
 const MOST_CELLS: usize = 320;
 /// The map grows to give each name this much of its side, unless its items share cells.
 const LEAST_ROOM: f64 = 9.0;
+/// The characters of an id that a title shows.
+const ID_LENGTH: usize = 24;
 
 /// The pixel of a position along one side of the map, and of a distance out from it.
 type Place<'a> = &'a dyn Fn(f64, f64) -> (f64, f64);
+
+/// The ids as the titles show them.
+pub fn texts(ids: &[String]) -> impl Iterator<Item = String> {
+    ids.iter().take(2).map(|id| printable(id, ID_LENGTH))
+}
 
 pub fn draw(outcome: &MappingOutcome) -> Figure {
     let ((n, m), ids) = (outcome.mapping.shape(), &outcome.pair.description.ids);
@@ -54,7 +61,12 @@ pub fn draw(outcome: &MappingOutcome) -> Figure {
     }
     let item = outcome.item();
     let title = |side: usize| {
-        format!("{}{} of {}", item[..1].to_uppercase(), &item[1..], printable(&ids[side], 24))
+        format!(
+            "{}{} of {}",
+            item[..1].to_uppercase(),
+            &item[1..],
+            printable(&ids[side], ID_LENGTH)
+        )
     };
     let panel = Panel {
         x: time_axis(&title(1), m, (left, right)),

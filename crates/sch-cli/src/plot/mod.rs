@@ -5,8 +5,11 @@ pub mod centres;
 pub mod clusters;
 pub mod confusion;
 mod dendrogram;
+mod drawing;
+mod elements;
 mod ellipse;
 mod figure;
+mod file;
 mod heat;
 mod keys;
 mod labels;
@@ -25,4 +28,4 @@ pub mod sweep;
 mod traces;
 pub mod transform;
 
-pub use page::{FORMATS, save};
+pub use file::{FORMATS, require_fonts, save};

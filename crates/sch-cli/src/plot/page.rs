@@ -1,17 +1,9 @@
-//! The size of a figure, and writing it as SVG, PNG or PDF.
+//! The size of a figure.
 
-use std::path::Path;
 use std::str::FromStr;
 
-use sch_base::Result;
-use sch_io::write::PendingFile;
-
-use super::figure::{FONT_SIZE, Figure};
-
-/// The extensions of the formats that this build writes.
-pub const FORMATS: &[&str] =
-    if cfg!(feature = "render") { &["svg", "png", "pdf"] } else { &["svg"] };
-
+/// The size of the text, in the figure's own units.
+pub const FONT_SIZE: f64 = 13.0;
 /// In print, a figure's text is of 8 points.
 const UNITS_PER_MM: f64 = FONT_SIZE / (8.0 * 25.4 / 72.0);
 /// A figure that would be narrower or wider than this is drawn so wide, and then scaled.
@@ -69,18 +61,4 @@ impl FromStr for Size {
             ),
         }
     }
-}
-
-/// Writes the figure in the format of the path's extension.
-pub fn save(figure: Figure, path: &Path) -> Result<PendingFile> {
-    let is_in_pixels = figure.size.is_some_and(|size| size.is_in_pixels);
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let svg = figure.into_svg();
-    PendingFile::write(path, |out| match (extension.as_str(), is_in_pixels) {
-        #[cfg(feature = "render")]
-        ("png", is_in_pixels) => super::render::png(&svg, is_in_pixels, out),
-        #[cfg(feature = "render")]
-        ("pdf", _) => super::render::pdf(&svg, out),
-        _ => writeln!(out, "{svg}"),
-    })
 }

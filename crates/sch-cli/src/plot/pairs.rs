@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use sch_base::Matrix;
 use sch_mds::StressMap;
 use sch_pipeline::analyses::relate::RelateOutcome;
-use svg::Node;
+use sch_pipeline::dataset::Description;
 use svg::node::element::{Group, Path};
 
 use super::axis::{Axis, extent};
@@ -20,10 +20,7 @@ pub fn draw(outcome: &RelateOutcome) -> Figure {
     let mut figure = Figure::new(MARGIN.0 + SIDE + PADDING);
     let [first, second]: [&Matrix; 2] = [0, 1].map(|side| outcome.distances[side].squared());
     let cells = (0..first.rows()).flat_map(|i| (0..i).map(move |j| (i, j)));
-    let titles = [0, 1].map(|side| {
-        let name = &outcome.provenances[side].description.name;
-        format!("Distance in {}", name.rsplit(['/', '\\']).next().unwrap_or(name))
-    });
+    let titles = outcome.provenances.each_ref().map(|side| title(&side.description));
     let edges = [(MARGIN.0, MARGIN.0 + SIDE), (PADDING + SIDE, PADDING)];
     cloud(
         &mut figure,
@@ -35,6 +32,11 @@ pub fn draw(outcome: &RelateOutcome) -> Figure {
     let (r, p, rv) = (relation.pearson(), relation.pearson_p(), relation.rv());
     figure.caption(&format!("Each point is a pair. Mantel r = {r:.3}, p = {p:.3}; RV = {rv:.3}"));
     figure
+}
+
+/// The title of an input's axis.
+pub fn title(about: &Description) -> String {
+    format!("Distance in {}", about.name.rsplit(['/', '\\']).next().unwrap_or(&about.name))
 }
 
 /// The distances on the map, and their regression on the given ones as a line.
@@ -72,17 +74,13 @@ fn cloud(
     };
     figure.frame(&panel, true);
     let is_crowded = points.clone().nth(2000).is_some();
-    let (mut group, mut taken) =
-        (Group::new().set("fill-opacity", 0.4).set("fill", PALETTE[0]), HashSet::new());
-    for (x, y) in points.map(|at| panel.pixel(at)) {
-        // In a crowd, a point that is all but hidden by an earlier one only makes the file larger.
-        if !is_crowded || taken.insert(((x / 1.5) as i32, (y / 1.5) as i32)) {
-            group.append(
-                Path::new()
-                    .set("d", Marker::nth(0).outline((x, y), if is_crowded { 1.3 } else { 2.0 })),
-            );
-        }
-    }
-    figure.add(group);
+    let radius = if is_crowded { 1.3 } else { 2.0 };
+    // In a crowd, a point that is all but hidden by an earlier one only makes the file larger.
+    let mut taken = HashSet::new();
+    let marks = points
+        .map(|at| panel.pixel(at))
+        .filter(|(x, y)| !is_crowded || taken.insert(((x / 1.5) as i16, (y / 1.5) as i16)))
+        .map(|pixel| Path::new().set("d", Marker::nth(0).outline(pixel, radius)));
+    figure.add_marks(&Group::new().set("fill-opacity", 0.4).set("fill", PALETTE[0]), marks);
     panel
 }

@@ -109,7 +109,7 @@ impl Cost for CloudTransport {
     }
 
     fn cost(&self, x: &Measured, y: &Measured, cx: &Context) -> Result<f64> {
-        let ground = self.ground.table(&x.points, &y.points)?;
+        let ground = self.ground.table(&x.points, &y.points, cx)?;
         let (x, y) = (&x.shares, &y.shares);
         let Some(epsilon) = self.epsilon else { return least_cost(&ground, x, y, cx) };
         Ok(Solution::new(
@@ -153,7 +153,7 @@ impl Mappings for CloudTransport {
         let (x, y) = (&self.prepare(x)?, &self.prepare(y)?);
         afford(cx, self.admit(x, y, cx)?, "the transport plan", "")?;
         self.require_scale(&[x, y], false)?;
-        let ground = self.ground.table(&x.points, &y.points)?;
+        let ground = self.ground.table(&x.points, &y.points, cx)?;
         let (x, y) = (&x.shares, &y.shares);
         let Some(epsilon) = self.epsilon else { return best_plan(&ground, x, y, cx) };
         let costs = costs_in_use(&ground, x, y);

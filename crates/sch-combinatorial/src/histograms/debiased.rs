@@ -7,6 +7,7 @@ use sch_base::{Context, Matrix, Result};
 
 use super::Histogram;
 use super::entropic::kernel::{Kernel, decay};
+use crate::fast::Pace;
 
 /// The mean mass by which the members' plans may miss the centre, at the last stage and at those before.
 const TOLERANCE: [f64; 2] = [1e-6, 1e-3];
@@ -24,14 +25,14 @@ struct Gibbs<'a> {
 }
 
 impl<'a> Gibbs<'a> {
-    fn new(ground: &'a Matrix, epsilon: f64) -> Self {
+    fn new(ground: &'a Matrix, epsilon: f64, cx: &Context) -> Result<Self> {
         let least = ground.as_slice().iter().copied().fold(f64::INFINITY, f64::min);
-        let kernel = Kernel::new(Isa::detect(), ground.shape(), |i, row| {
+        let kernel = Kernel::new(Isa::detect(), ground.shape(), &mut Pace::new(cx), |i, row| {
             row.iter_mut()
                 .zip(ground.row(i))
                 .for_each(|(out, cost)| *out = (cost - least) / epsilon);
-        });
-        Self { ground, least, epsilon, kernel }
+        })?;
+        Ok(Self { ground, least, epsilon, kernel })
     }
 
     /// `ln(K·exp(x))`. An entry that comes near the floor of the kernel is summed again in logarithms.
@@ -84,7 +85,7 @@ pub(super) fn barycentre(
     let (mut scalings, mut own) = (vec![vec![0.0; bins]; members.len()], vec![0.0; bins]);
     let mut centre = vec![0.0; bins];
     for stage in (0..=stages).rev() {
-        let gibbs = Gibbs::new(ground, last * 2f64.powi(stage));
+        let gibbs = Gibbs::new(ground, last * 2f64.powi(stage), cx)?;
         for _ in 0..MOST_STEPS {
             let arrivals =
                 parallel::map(cx, members.iter().zip(&scalings), |(member, scaling)| {
@@ -110,7 +111,6 @@ pub(super) fn barycentre(
                 missed += ((own[j] + sums[j]).exp() - masses[j]).abs();
                 own[j] = 0.5 * (own[j] + centre[j] - sums[j]);
             }
-            cx.checkpoint()?;
             if missed < TOLERANCE[usize::from(stage > 0)] {
                 break;
             }

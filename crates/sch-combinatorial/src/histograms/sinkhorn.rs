@@ -1,6 +1,6 @@
 //! Entropic transport between histograms, and the barycentres that it gives.
 
-use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::budget::{afford, holding, reserve, sharing};
 use sch_base::resources::parallel;
 use sch_base::simd::Isa;
 use sch_base::{Context, Cost, Error, Result, invalid_parameter};
@@ -109,6 +109,10 @@ impl Barycentres for Sinkhorn {
         let prepared =
             |(k, own): (usize, &&Vec<f64>)| self.prepare(own).map_err(|error| error.at_object(k));
         let shares = members.iter().enumerate().map(prepared).collect::<Result<Vec<_>>>()?;
+        // The centre has mass in every bin. It is compared with each member at the end.
+        let bins = self.transport.ground.rows();
+        let scratch = entropic::scratch(bins, bins);
+        reserve(cx, scratch, "averaging the histograms", "use fewer bins")?;
         let found = debiased::barycentre(&self.transport.ground, &shares, self.epsilon, cx)?;
         // At a high ε the iteration is slow, and the plain mean is close to its limit.
         let mut mean = vec![0.0; found.len()];
@@ -118,6 +122,7 @@ impl Barycentres for Sinkhorn {
                 .zip(&own.masses)
                 .for_each(|(&bin, mass)| mean[bin] += mass / shares.len() as f64);
         }
+        let cx = &sharing(cx, 0.0, scratch);
         let loss = |centre: &Vec<f64>| {
             let centre = &self.prepare(centre)?;
             let costs = parallel::map(cx, &shares, |own| self.cost(centre, own, cx))?;
@@ -150,6 +155,9 @@ impl Barycentres for Transport {
         let nearest = |row: &[f64]| row.iter().copied().filter(|cost| *cost > 0.0).reduce(f64::min);
         let mut gaps = Vec::from_iter(self.ground.iter_rows().filter_map(nearest));
         gaps.sort_by(f64::total_cmp);
+        let copy = self.ground.as_slice().len() as f64;
+        reserve(cx, copy, "averaging the histograms", "use fewer bins")?;
+        let cx = &holding(cx, copy);
         let sinkhorn =
             Sinkhorn::new(self.clone(), gaps.get(gaps.len() / 2).copied().unwrap_or(1.0))?;
         Ok(sinkhorn

@@ -107,9 +107,16 @@ impl Transport {
     pub fn grid(height: usize, width: usize) -> Result<Self> {
         let bins = height.saturating_mul(width);
         let mut ground = Matrix::zeros(bins, bins)?;
-        for (i, j) in (0..bins).flat_map(|i| (0..bins).map(move |j| (i, j))) {
-            ground[(i, j)] = ((i / width).abs_diff(j / width) as f64)
-                .hypot((i % width).abs_diff(j % width) as f64);
+        let lengths =
+            Matrix::from_fn(height, width, |down, across| (down as f64).hypot(across as f64));
+        for i in 0..bins {
+            let (row, column) = (i / width, i % width);
+            for (other_row, costs) in ground.row_mut(i).chunks_exact_mut(width).enumerate() {
+                let lengths = lengths.row(row.abs_diff(other_row));
+                for (other_column, cost) in costs.iter_mut().enumerate() {
+                    *cost = lengths[column.abs_diff(other_column)];
+                }
+            }
         }
         Self::of_kind(ground, if height.min(width) == 1 { Kind::Line } else { Kind::Euclidean })
     }

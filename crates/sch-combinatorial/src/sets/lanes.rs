@@ -142,7 +142,7 @@ fn weights_by_larger<A: Arithmetic, W: Sum<A>>(
     let place = |i: usize, j: usize| if own <= other { j * own + i } else { i * other + j };
     let Some(root) = assignment.ground.is_root() else {
         for (lane, y) in others.iter().enumerate() {
-            let costs = assignment.ground.table_by_smaller(x, y)?.transposed();
+            let costs = assignment.ground.table_by_smaller(x, y, group.cx)?.transposed();
             for (weight, cost) in weights.iter_mut().zip(costs.as_slice()) {
                 weight.set_lane(lane, W::of_cost(*cost, temperature));
             }

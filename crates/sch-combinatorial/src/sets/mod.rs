@@ -85,9 +85,9 @@ impl Assignment {
     }
 
     /// The ground costs, with the smaller set as the rows.
-    fn costs_by_smaller(&self, x: &Matrix, y: &Matrix) -> Result<Matrix> {
+    fn costs_by_smaller(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Matrix> {
         self.require_match(x, y)?;
-        self.ground.table_by_smaller(x, y)
+        self.ground.table_by_smaller(x, y, cx)
     }
 
     fn subsets<'a>(&self, costs: &'a Matrix) -> Subsets<'a> {
@@ -124,7 +124,7 @@ impl Assignment {
     }
 
     fn best(&self, x: &Matrix, y: &Matrix, ties: Ties, cx: &Context) -> Result<Mapping> {
-        let costs = Self { temperature: 0.0, ..self.clone() }.costs_by_smaller(x, y)?;
+        let costs = Self { temperature: 0.0, ..self.clone() }.costs_by_smaller(x, y, cx)?;
         // A pair that costs more than leaving both out stands for doing just that.
         let ((n, m), cap) =
             (costs.shape(), self.unmatched.map_or(f64::INFINITY, |price| 2.0 * price));
@@ -161,7 +161,7 @@ impl Mappings for Assignment {
             "compare smaller sets",
         )?;
         self.require_scale(&both, false)?;
-        let (cost, weights) = self.subsets(&self.costs_by_smaller(x, y)?).weights(cx)?;
+        let (cost, weights) = self.subsets(&self.costs_by_smaller(x, y, cx)?).weights(cx)?;
         ExpectedMapping::of_table(
             cost,
             if x.rows() <= y.rows() { weights } else { weights.transposed() },
@@ -290,6 +290,6 @@ impl Family for Assignment {
         if self.temperature == 0.0 {
             return Ok(self.best(x, y, Ties::Free, cx)?.cost());
         }
-        self.subsets(&self.costs_by_smaller(x, y)?).cost(cx)
+        self.subsets(&self.costs_by_smaller(x, y, cx)?).cost(cx)
     }
 }

@@ -144,7 +144,7 @@ pub fn check_infinitely_divisible(
         )
         .at_pair(k / n, k % n));
     }
-    admit(n, cx)?;
+    admit_spectrum(n, cx)?;
     // An error in k is one of 1/k times that in ln k.
     let inverses: Vec<f64> = values.as_slice().iter().map(|value| value.recip()).collect();
     let rounding = rounding.scaled(length(&inverses) / n as f64);
@@ -157,21 +157,22 @@ pub fn check_infinitely_divisible(
     Ok(Verdict::new(&decompose_centred(&costs, cx)?, rounding, true))
 }
 
-fn admit(n: usize, cx: &Context) -> Result<()> {
+/// Checks that the spectrum of so many objects is within the budgets.
+pub fn admit_spectrum(n: usize, cx: &Context) -> Result<()> {
     let (what, size) = (format!("the spectrum of {n} objects"), n as f64);
     reserve(cx, (EIGEN_COPIES + 1.0) * size * size, &what, "take a sample of the objects")?;
     afford(cx, EIGEN_WORK * size.powi(3), &what, "take a sample of the objects")
 }
 
 pub(crate) fn decompose(matrix: &Matrix, cx: &Context) -> Result<Eigen> {
-    admit(matrix.rows(), cx)?;
+    admit_spectrum(matrix.rows(), cx)?;
     Task::start(cx, "eigenvalues", 0)?;
     symmetric_eigen(matrix.clone(), Some(cx))
 }
 
 /// The spectrum of `B = −½ HCH`.
 pub(crate) fn decompose_centred(costs: &Matrix, cx: &Context) -> Result<Eigen> {
-    admit(costs.rows(), cx)?;
+    admit_spectrum(costs.rows(), cx)?;
     Task::start(cx, "eigenvalues", 0)?;
     symmetric_eigen(about_the_mean(costs.clone()), Some(cx))
 }

@@ -23,6 +23,8 @@ use sch_base::{Context, Cross, Error, ErrorKind, Matrix, Result, invalid_data, n
 pub const EIGEN_COPIES: f64 = 5.5;
 /// The operations of [`symmetric_eigen`], as a multiple of `n³`.
 pub const EIGEN_WORK: f64 = 5.0;
+/// The multiplications that a thread does between two chances to cancel, in a few tenths of a second.
+const LONGEST_PRODUCT: f64 = 4e9;
 
 /// A borrowed matrix, or a part or the transpose of one.
 #[derive(Clone, Copy, Debug)]
@@ -90,10 +92,48 @@ pub fn add_product(
     right: View<'_>,
     cx: Option<&Context>,
 ) -> Result<()> {
-    run(cx, target.as_slice().len() as f64 * left.0.ncols() as f64, &mut |par| {
-        matmul(view_mut(target), Accum::Add, left.0, right.0, factor, par);
-        Ok(())
-    })
+    add_product_in_parts(view_mut(target), factor, left.0, right.0, cx)
+}
+
+/// Halves the longest of the three dimensions until a part is short enough to wait for, since `faer`
+/// cannot be cancelled within one.
+fn add_product_in_parts(
+    mut target: MatMut<'_, f64>,
+    factor: f64,
+    left: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
+    cx: Option<&Context>,
+) -> Result<()> {
+    let (rows, columns) = target.shape();
+    let depth = left.ncols();
+    let operations = rows as f64 * columns as f64 * depth as f64;
+    let is_long = |cx: &&Context| operations > LONGEST_PRODUCT * cx.threads() as f64;
+    let Some(context) = cx.filter(is_long) else {
+        return run(cx, operations, &mut |par| {
+            matmul(target.as_mut(), Accum::Add, left, right, factor, par);
+            Ok(())
+        });
+    };
+    let add = |target: MatMut<'_, f64>, left: MatRef<'_, f64>, right: MatRef<'_, f64>| {
+        context.checkpoint()?;
+        add_product_in_parts(target, factor, left, right, cx)
+    };
+    if depth > rows.max(columns) {
+        let (left_start, left_end) = left.split_at_col(depth / 2);
+        let (right_start, right_end) = right.split_at_row(depth / 2);
+        add(target.as_mut(), left_start, right_start)?;
+        add(target, left_end, right_end)
+    } else if rows >= columns {
+        let (upper, lower) = target.split_at_row_mut(rows / 2);
+        let (left_upper, left_lower) = left.split_at_row(rows / 2);
+        add(upper, left_upper, right)?;
+        add(lower, left_lower, right)
+    } else {
+        let (start, end) = target.split_at_col_mut(columns / 2);
+        let (right_start, right_end) = right.split_at_col(columns / 2);
+        add(start, left, right_start)?;
+        add(end, left, right_end)
+    }
 }
 
 /// `left·right`.

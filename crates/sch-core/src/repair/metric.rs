@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use sch_base::resources::budget::{afford, reserve};
-use sch_base::resources::task::Task;
+use sch_base::resources::task::{Task, silent};
 use sch_base::simd::Isa;
 use sch_base::vectors::largest_magnitude;
 use sch_base::{Context, Matrix, Result, SquaredDistances, not_converged};
@@ -18,6 +18,7 @@ const TOLERANCE: f64 = 1e-11;
 const MOST_SCANS: usize = 2000;
 /// Over-relaxation, which any factor below 2 leaves convergent.
 const OVERSHOOT: f64 = 1.6;
+const WAY_OUT: &str = "use the repair cailliez";
 
 /// `d[sides[0]] ≤ d[sides[1]] + d[sides[2]]`, with positions in the upper half.
 struct Constraint {
@@ -25,27 +26,40 @@ struct Constraint {
     pushed: f64,
 }
 
+fn name(n: usize) -> String {
+    format!("the nearest metric of {n} objects")
+}
+
+fn scan_work(n: usize) -> f64 {
+    2.0 * (n as f64).powi(3)
+}
+
+/// Checks the budgets for the first scan. How many follow depends on the distances.
+pub(super) fn admit(n: usize, cx: &Context) -> Result<()> {
+    reserve(cx, 3.0 * (n as f64).powi(2), name(n), WAY_OUT)?;
+    afford(cx, scan_work(n), name(n), WAY_OUT)
+}
+
 /// Returns the squared distances.
 pub(super) fn nearest(distances: &SquaredDistances, cx: &Context) -> Result<Matrix> {
     let n = distances.squared().rows();
-    let (what, way_out) = (format!("the nearest metric of {n} objects"), "use the repair cailliez");
-    let (entries, scan_work) = ((n * n) as f64, 2.0 * (n as f64).powi(3));
-    reserve(cx, 3.0 * entries, &what, way_out)?;
-    afford(cx, scan_work, &what, way_out)?;
+    admit(n, cx)?;
+    let what = name(n);
+    let entries = (n * n) as f64;
     let task = Task::start(cx, "repairing", 0)?;
-    let silent = Context::clone(cx).with_progress(|_| std::ops::ControlFlow::Continue(()));
+    let scanning = silent(cx);
 
     let mut d = distances.clone().into_distances();
     let (mut active, mut last_push, mut work) = (Vec::<Constraint>::new(), 0.0, 0.0);
     for scan in 0..MOST_SCANS {
         // The largest distance shrinks as it is repaired, and a check measures against the new one.
         let tolerance = TOLERANCE * largest_magnitude(d.as_slice());
-        let broken = broken_pairs(&d, tolerance, Isa::detect(), &Task::start(&silent, "", 0)?)?;
+        let broken = broken_pairs(&d, tolerance, Isa::detect(), &Task::start(&scanning, "", 0)?)?;
         if broken.is_empty() && last_push <= tolerance {
             d.as_mut_slice().iter_mut().for_each(|entry| *entry *= *entry);
             return Ok(if scan == 0 { distances.squared().clone() } else { d });
         }
-        reserve(cx, 3.0 * entries + 10.0 * (active.len() + broken.len()) as f64, &what, way_out)?;
+        reserve(cx, 3.0 * entries + 10.0 * (active.len() + broken.len()) as f64, &what, WAY_OUT)?;
         let known: HashSet<[usize; 3]> = active.iter().map(|constraint| constraint.sides).collect();
         let position = |a: usize, b: usize| a.min(b) * n + a.max(b);
         let fresh = broken
@@ -59,7 +73,8 @@ pub(super) fn nearest(distances: &SquaredDistances, cx: &Context) -> Result<Matr
         );
 
         // Sweeps get as much time as a scan, and more once few triangles are new.
-        let sweeps = (scan_work / (200.0 * active.len().max(1) as f64)).clamp(3.0, 100.0) as usize
+        let sweeps = (scan_work(n) / (200.0 * active.len().max(1) as f64)).clamp(3.0, 100.0)
+            as usize
             + 2 * scan.min(100);
         for _ in 0..sweeps {
             last_push = sweep(&mut active, d.as_mut_slice());
@@ -68,8 +83,8 @@ pub(super) fn nearest(distances: &SquaredDistances, cx: &Context) -> Result<Matr
                 break;
             }
         }
-        work += scan_work + 50.0 * (sweeps * active.len()) as f64;
-        afford(cx, work, &what, way_out)?;
+        work += scan_work(n) + 50.0 * (sweeps * active.len()) as f64;
+        afford(cx, work, &what, WAY_OUT)?;
         active.retain(|constraint| constraint.pushed > 0.0);
         (0..n).for_each(|i| (0..i).for_each(|j| d[(i, j)] = d[(j, i)]));
         task.expect_more(
@@ -79,7 +94,7 @@ pub(super) fn nearest(distances: &SquaredDistances, cx: &Context) -> Result<Matr
         );
         task.advance(1)?;
     }
-    Err(not_converged!("{what} did not converge in {MOST_SCANS} scans; {way_out}"))
+    Err(not_converged!("{what} did not converge in {MOST_SCANS} scans; {WAY_OUT}"))
 }
 
 /// Projects on each constraint in turn, and returns the largest push.

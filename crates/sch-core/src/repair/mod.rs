@@ -16,7 +16,7 @@ use sch_base::resources::budget::holding;
 use sch_base::spec::Spec;
 use sch_base::{Context, Error, Guarantee, Result, SquaredDistances};
 
-use crate::cones::spectral::decompose_centred;
+use crate::cones::spectral::{admit_spectrum, decompose_centred};
 use crate::cones::{Rounding, Verdict};
 use crate::internal::linalg::Eigen;
 
@@ -110,6 +110,18 @@ impl<'a> Diagnosis<'a> {
             Some(rule),
         ))
     }
+}
+
+/// Checks, before the distances among `n` objects are computed, that their repair is within the budgets.
+pub fn admit_repair(repair: Repair, n: usize, guarantee: Guarantee, cx: &Context) -> Result<()> {
+    if repair == Repair::Metric {
+        return metric::admit(n, cx);
+    }
+    admit_spectrum(n, cx)?;
+    if repair == Repair::Nearest && !guarantee.is_euclidean() {
+        nearest::admit(n, &holding(cx, (n as f64).powi(2)))?;
+    }
+    Ok(())
 }
 
 fn nearest_metric(distances: &SquaredDistances, cx: &Context) -> Result<Repaired> {

@@ -16,15 +16,27 @@ use crate::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, Eigen, View, product, sy
 /// The diagonal that may remain, relative to `‖D‖`.
 const TOLERANCE: f64 = 1e-12;
 const MOST_STEPS: usize = 100;
+const WAY_OUT: &str = "use the repair clip";
+
+fn name(n: usize) -> String {
+    format!("the nearest Euclidean matrix of {n} objects")
+}
+
+fn step_work(n: usize) -> f64 {
+    4.0 * EIGEN_WORK * (n as f64).powi(3)
+}
+
+/// Checks the budgets for the usual number of steps.
+pub(super) fn admit(n: usize, cx: &Context) -> Result<()> {
+    reserve(cx, (EIGEN_COPIES + 3.0) * (n as f64).powi(2), name(n), WAY_OUT)?;
+    afford(cx, 8.0 * step_work(n), name(n), WAY_OUT)
+}
 
 /// `start` is the spectrum of the scalar products of `squared`.
 pub(super) fn euclidean(squared: &Matrix, start: &Eigen, cx: &Context) -> Result<Matrix> {
     let n = squared.rows();
-    let (what, way_out) =
-        (format!("the nearest Euclidean matrix of {n} objects"), "use the repair clip");
-    reserve(cx, (EIGEN_COPIES + 3.0) * (n as f64).powi(2), &what, way_out)?;
-    let step_work = 4.0 * EIGEN_WORK * (n as f64).powi(3);
-    afford(cx, 8.0 * step_work, &what, way_out)?;
+    admit(n, cx)?;
+    let what = name(n);
     let task = Task::start(cx, "repairing", 0)?;
 
     let unit = unit_scale(length(squared.as_slice()));
@@ -37,7 +49,7 @@ pub(super) fn euclidean(squared: &Matrix, start: &Eigen, cx: &Context) -> Result
             scale(&mut point.eigen.values, unit.recip());
             return clipped(&point.eigen, cx);
         }
-        afford(cx, step as f64 * step_work, &what, way_out)?;
+        afford(cx, step as f64 * step_work(n), &what, WAY_OUT)?;
         task.expect_more((slope / TOLERANCE).log(30.0).ceil() as u64);
         let direction = point.newton_direction(&task)?;
         let descent = dot(&direction, &point.gradient);
@@ -62,7 +74,7 @@ pub(super) fn euclidean(squared: &Matrix, start: &Eigen, cx: &Context) -> Result
         }
         task.advance(1)?;
     }
-    Err(not_converged!("{what} did not converge in {MOST_STEPS} steps; {way_out}"))
+    Err(not_converged!("{what} did not converge in {MOST_STEPS} steps; {WAY_OUT}"))
 }
 
 struct Point {

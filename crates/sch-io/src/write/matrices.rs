@@ -73,19 +73,23 @@ pub fn write_matrix(out: &mut dyn Write, format: Output, table: Labelled<'_>) ->
     out.flush()
 }
 
-/// Writes rows of any cells under a header, with tabs or else with commas.
+/// Writes rows of any cells under a header, with tabs or else with commas. One row at a time is in
+/// memory, so the `names`, which are all the cells that may be no numbers, decide on quotes beforehand.
 ///
 /// # Errors
 /// If `out` fails.
-pub fn write_rows(
+pub fn write_rows<'a>(
     out: &mut dyn Write,
     format: Output,
     header: &[&str],
-    rows: &[Vec<String>],
+    names: impl IntoIterator<Item = &'a String>,
+    rows: impl IntoIterator<Item = Vec<String>>,
 ) -> io::Result<()> {
-    let mut out = delimited(out, format, rows.iter().flatten());
+    let mut out = delimited(out, format, names.into_iter());
     out.write_record(header.iter().copied().map(guarded))?;
-    rows.iter().try_for_each(|row| out.write_record(row.iter().map(|cell| guarded(cell))))?;
+    for row in rows {
+        out.write_record(row.iter().map(|cell| guarded(cell)))?;
+    }
     out.flush()
 }
 

@@ -99,7 +99,7 @@ impl Stress {
         if unit == 0.0 {
             return Err(invalid_data!("all the objects coincide, so no map has a stress"));
         }
-        let pairs = Pairs::new(stored.squared(), unit.recip());
+        let pairs = Pairs::new(stored.squared(), unit.recip(), cx)?;
         drop(stored);
 
         let cx = &sharing(cx, 3.0 * count, 5.0 * count);

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use sch_base::Matrix;
 use sch_base::vectors::dot;
+use sch_base::{Context, Matrix, Result};
+use sch_core::internal::sort_by_number;
 
 /// Distances that differ by less than this share tie, so that rounding does not put them in order.
 const TIE: f64 = 1e-11;
@@ -19,12 +20,12 @@ pub(super) struct Pairs {
 
 impl Pairs {
     /// The distances are multiplied by the factor.
-    pub fn new(squared: &Matrix, factor: f64) -> Self {
+    pub fn new(squared: &Matrix, factor: f64, cx: &Context) -> Result<Self> {
         let ends = (0..squared.rows() as u32).flat_map(|i| (0..i).map(move |j| [i, j]));
         let mut all = Vec::from_iter(
             ends.map(|[i, j]| (squared[(i as usize, j as usize)].sqrt() * factor, [i, j])),
         );
-        all.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        sort_by_number(&mut all, cx)?;
         let (mut ties, mut start) = (Vec::new(), 0);
         while let Some(&(least, _)) = all.get(start) {
             let run =
@@ -37,7 +38,7 @@ impl Pairs {
             start += run;
         }
         let (distances, ends) = all.into_iter().unzip();
-        Self { ends, distances, ties }
+        Ok(Self { ends, distances, ties })
     }
 }
 

@@ -152,6 +152,12 @@ impl Arrows {
 }
 
 impl Variables {
+    /// The numbers that they take.
+    pub fn size(&self) -> f64 {
+        let of_columns: usize = self.columns.iter().map(|(_, values)| values.len()).sum();
+        of_columns as f64 + self.features.as_ref().map_or(0.0, |features| features.table.size())
+    }
+
     /// An axis that the map lacks counts as all zeros.
     pub fn fit(
         self,

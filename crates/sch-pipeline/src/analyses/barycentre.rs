@@ -10,6 +10,7 @@ use sch_combinatorial::Loss;
 use sch_mds::Map;
 
 use super::cluster::map_of;
+use super::dry_run::dry_run;
 use crate::dataset::{Dataset, Description, Groups, Labels, Objects};
 use crate::measures::{Averages, Costs, lesser};
 use crate::space::{Provenance, Recipe, Space};
@@ -118,15 +119,14 @@ impl BarycentreRequest {
         }
         let is_drawn =
             matches!(prepared.objects, Objects::Points(_) | Objects::Series(_) | Objects::Sets(_));
-        let centres = Centres::new(names, members, prepared, space, &centring, None)?;
         let wants_map = self.wants_map && !is_drawn;
+        let make_map = |cx: &Context| map_of(space, space.untransformed(), self.recipe.seed, cx);
         if wants_map {
             space.require_unsaturated()?;
+            dry_run(&space.cx, make_map)?;
         }
-        let map = wants_map
-            .then(|| map_of(space, space.untransformed(), self.recipe.seed, &space.cx))
-            .transpose()?
-            .flatten();
+        let centres = Centres::new(names, members, prepared, space, &centring, None)?;
+        let map = if wants_map { make_map(&space.cx)? } else { None };
         let mut provenance = space.provenance(&space.transform);
         provenance.notices.extend(doubts.into_iter().chain(note));
         Ok(BarycentreOutcome { provenance, centres, map })

@@ -2,6 +2,7 @@
 
 use sch_base::resources::budget::holding;
 use sch_base::{Context, Error, ErrorKind, Result, SquaredDistances, invalid_parameter};
+use sch_core::internal::admit_spectrum;
 use sch_core::{Diagnosis, MetricVerdict, Repair, Verdict, check_metric};
 use serde::Serialize;
 
@@ -79,11 +80,13 @@ impl CheckRequest {
 
 impl CheckOutcome {
     fn of(space: &Space, precision: f64) -> Result<Self> {
+        let n = space.description.ids.len();
+        let cx = &holding(&space.cx, (n as f64).powi(2));
+        // The spectrum comes last, and takes the most.
+        admit_spectrum(n, cx)?;
         let (rounding, kernel) = (rounding(space, precision)?, check_kernel(space, precision)?);
         let distances =
             SquaredDistances::from_source(&space.transform.of(space.untransformed()), &space.cx)?;
-        let n = distances.squared().rows();
-        let cx = &holding(&space.cx, (n as f64).powi(2));
         let metric = check_metric(&distances, rounding, cx)?;
         let diagnosis = Diagnosis::new(&distances, cx)?;
         let euclidean = diagnosis.euclidean(rounding);

@@ -9,6 +9,7 @@ use sch_mds::{Map, Mds, Solver};
 
 use super::barycentre::{Centres, Centring, prepared_copy};
 use super::cluster_origin::{TestedRows, is_normalised_kernel};
+use super::dry_run::dry_run;
 use super::invented_groups::refuse_if_invented;
 use crate::dataset::{Dataset, Description, Objects, row_numbers};
 use crate::measures::{Averages, MOST_STARTS};
@@ -92,6 +93,9 @@ impl ClusterRequest {
     ) -> Result<ClusterOutcome> {
         refuse_if_invented(space)?;
         let n = space.description.ids.len();
+        if self.wants_map {
+            dry_run(&space.cx, |cx| map_of(space, space.untransformed(), self.recipe.seed, cx))?;
+        }
         // The clusters may need a second matrix, to work in.
         let has_room = 2.2 * (n as f64).powi(2) < room(&space.cx);
         let (stored, cx) =

@@ -1,6 +1,7 @@
 //! A map of the objects: classical, constrained, or of least stress.
 
 use sch_base::notice::Notice;
+use sch_base::resources::budget::holding;
 use sch_base::text::counted;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Matrix, Result, invalid_parameter};
@@ -8,7 +9,8 @@ use sch_classify::{Anova, Design, Formula, Permanova};
 use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
 
-use super::arrows::{Arrows, NamedArrow};
+use super::arrows::{Arrows, NamedArrow, Variables};
+use super::dry_run::{Placeholder, dry_run};
 use super::invented_groups::{refuse_if_invented, refuse_in_test};
 use super::negative_axes::NegativeAxes;
 use super::ordination::{Ordination, StressKind};
@@ -121,6 +123,12 @@ impl MapRequest {
             .as_ref()
             .map(|own| own.variables(&dataset, &self.recipe, &cx))
             .transpose()?;
+        let cx = holding(&cx, variables.as_ref().map_or(0.0, Variables::size));
+        if let Some((_, stress)) = self.least_stress() {
+            let distances = Placeholder(dataset.objects.count());
+            dry_run(&cx, |cx| stress.fit(&distances, cx))
+                .map_err(|error| dataset.description.explain(error))?;
+        }
         let space = Space::new(dataset, &self.recipe, &cx)?;
         let mut outcome =
             self.of_space(&space, designs).map_err(|error| space.description.explain(error))?;
@@ -171,6 +179,13 @@ impl MapRequest {
         };
         let refusal = invalid_parameter!("{cause}").or("map the old and the new objects together");
         if self.model == Wanted::Required { Err(refusal) } else { Ok(Some(refusal)) }
+    }
+
+    fn least_stress(&self) -> Option<(StressKind, Stress)> {
+        let (kind, axes) = self.stress.zip(self.axes)?;
+        let stress =
+            if kind == StressKind::Ordinal { Stress::ordinal(axes) } else { Stress::metric(axes) };
+        Some((kind, stress.seed(self.recipe.seed)))
     }
 
     fn add_totals(&self, dataset: &mut Dataset, cx: &Context) -> Result<()> {
@@ -233,15 +248,8 @@ impl MapRequest {
         }
         let mut residual_axis = None;
         let mut negative_axes = None;
-        let map = if let Some((kind, axes)) = self.stress.zip(self.axes) {
-            let stress = if kind == StressKind::Ordinal {
-                Stress::ordinal(axes)
-            } else {
-                Stress::metric(axes)
-            };
-            let map = stress
-                .seed(self.recipe.seed)
-                .fit(&space.transform.of(space.untransformed()), cx)?;
+        let map = if let Some((kind, stress)) = self.least_stress() {
+            let map = stress.fit(&space.transform.of(space.untransformed()), cx)?;
             notices.extend(kind.doubt(&map));
             Ordination::Stress(kind, map)
         } else {

@@ -1,7 +1,7 @@
 //! The best mapping between two objects, or the expected one.
 
 use sch_base::notice::Notice;
-use sch_base::resources::budget::holding;
+use sch_base::resources::budget::{holding, reserve};
 use sch_base::way_out::Setting;
 use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
@@ -67,12 +67,31 @@ impl MappingOutcome {
     }
 }
 
+/// The form in which the caller needs the weights.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Any,
+    Table,
+}
+
 impl MappingRequest {
     /// Finds the mapping.
     ///
     /// # Errors
     /// If there is no such pair, the measure has no mappings, or the work is beyond a budget.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<MappingOutcome> {
+        self.find(dataset, Form::Any, cx)
+    }
+
+    /// The same, for a caller that spreads the mapping over a table with a cell for each pair of items.
+    ///
+    /// # Errors
+    /// As for [`MappingRequest::run`], and before any work if that table is beyond the memory budget.
+    pub fn run_for_table(&self, dataset: Dataset, cx: &Context) -> Result<MappingOutcome> {
+        self.find(dataset, Form::Table, cx)
+    }
+
+    fn find(&self, dataset: Dataset, form: Form, cx: &Context) -> Result<MappingOutcome> {
         if !self.recipe.ends_with_measure() || self.recipe.steps.repeats().is_some() {
             return Err(invalid_parameter!(
                 "a mapping comes before any geometry, repair, transformation or mean over draws"
@@ -81,10 +100,10 @@ impl MappingRequest {
         }
         let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
         let about = dataset.description.clone();
-        self.of_dataset(dataset, cx).map_err(|error| about.explain(error))
+        self.of_dataset(dataset, form, cx).map_err(|error| about.explain(error))
     }
 
-    fn of_dataset(&self, dataset: Dataset, cx: &Context) -> Result<MappingOutcome> {
+    fn of_dataset(&self, dataset: Dataset, form: Form, cx: &Context) -> Result<MappingOutcome> {
         let positions = match &self.pair {
             Some([x, y]) => [dataset.description.position(x)?, dataset.description.position(y)?],
             None if dataset.objects.count() < 2 => {
@@ -102,9 +121,6 @@ impl MappingRequest {
         let (Some(measure), Bound::Costs(costs)) = (fit.measure, &fit.bound) else {
             return Err(no_mapping(&fit.words, &pair.objects));
         };
-        let mapping = costs
-            .mapping(positions, &holding(cx, size))
-            .ok_or_else(|| no_mapping(&fit.words, &pair.objects))??;
         pair.objects = match pair.objects {
             sets if measure.has_masses() => {
                 let points = |set: &Matrix| {
@@ -120,6 +136,14 @@ impl MappingRequest {
             }
             others => others,
         };
+        if form == Form::Table {
+            let [n, m] = [0, 1].map(|side| count_items(&pair.objects, side));
+            let what = format_args!("a table of {n} × {m} weights");
+            reserve(cx, n as f64 * m as f64, what, "write the pairs to a .csv")?;
+        }
+        let mapping = costs
+            .mapping(positions, &holding(cx, size))
+            .ok_or_else(|| no_mapping(&fit.words, &pair.objects))??;
         let is_expected = costs.temperature() > 0.0 || measure.name() == "sinkhorn";
         let notices = description.notices.iter().cloned().chain(fit.notices).collect();
         Ok(MappingOutcome {
@@ -131,6 +155,17 @@ impl MappingRequest {
             mapping,
             notices,
         })
+    }
+}
+
+fn count_items(pair: &Objects, side: usize) -> usize {
+    match pair {
+        Objects::Series(both) | Objects::Sets(both) => both[side].rows(),
+        Objects::Strings(both) => both[side].chars().count(),
+        Objects::Trees(both) => both[side].labels().len(),
+        Objects::Points(rows) => rows.columns(),
+        Objects::Sparse(rows) => rows.shape().1,
+        Objects::Distances(_) | Objects::Kernel(_) => 0,
     }
 }
 

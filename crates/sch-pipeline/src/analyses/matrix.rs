@@ -12,7 +12,7 @@ use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_param
 use sch_bernstein::Transform;
 use sch_core::{Repair, Rounding};
 
-use self::definiteness::{Origin, require_definite, sample_for_block};
+use self::definiteness::{Origin, admit_test, require_definite, sample_for_block};
 use crate::dataset::{Dataset, Objects};
 use crate::measures::{Bound, Fit, Measure, Negatives};
 use crate::space::{
@@ -195,6 +195,7 @@ impl MatrixRequest {
             asked.start..asked.end.min(count),
             if others.is_some() { &own.notices[..] } else { &[] },
         );
+        let cx = &holding(cx, others.as_ref().map_or(0.0, Dataset::working_size));
         let others = others.map(|others| others.objects);
         let fit = recipe.fit(objects, &about, cx).map_err(|error| about.explain(error))?;
         let as_fitted = |fit: &Fit, steps: String, guaranteed: bool| {
@@ -210,6 +211,13 @@ impl MatrixRequest {
             })
         };
 
+        let is_whole_kernel =
+            self.values == Values::Kernel && others.is_none() && rows.len() == count;
+        let admit = |is_guaranteed: bool| match is_whole_kernel && !is_guaranteed {
+            true => admit_test(count, cx).map_err(|error| about.explain(error)),
+            false => Ok(()),
+        };
+
         let mut rounding = Rounding::EXACT;
         let (mut provenance, values, origin) = match (self.values, &fit.bound) {
             (Values::Cost | Values::LogKernel | Values::Kernel, Bound::Costs(costs))
@@ -220,6 +228,7 @@ impl MatrixRequest {
                 let guaranteed = recipe.geometry.is_none_or(Geometry::is_euclidean)
                     && costs.is_positive_definite(others.as_ref());
                 let mut provenance = as_fitted(&fit, fit.words.clone(), guaranteed)?;
+                admit(guaranteed)?;
                 let quantity = match self.values {
                     Values::Cost => Quantity::Cost,
                     Values::LogKernel => Quantity::LogKernel,
@@ -262,6 +271,7 @@ impl MatrixRequest {
                 if self.values == Values::Kernel && rows.len() == count {
                     rounding = rounding_of_kernel(&space, about.precision)?;
                 }
+                admit(space.provenance(&space.transform).guaranteed)?;
                 let (provenance, values) = self
                     .of_distances(&space, others, rows.clone())
                     .map_err(|error| own.explain_against(error, &about))?;

@@ -10,6 +10,7 @@ pub mod classify;
 pub mod cluster;
 mod cluster_origin;
 pub mod confusion;
+mod dry_run;
 pub mod gradient;
 mod invented_groups;
 pub mod map;

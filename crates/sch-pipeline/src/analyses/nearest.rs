@@ -29,9 +29,23 @@ pub struct NearestOutcome {
     /// The queries.
     pub queries: Description,
     /// The neighbours of each query, as positions in the stock.
-    pub neighbours: Neighbours,
+    pub neighbours: Positions,
     /// The final distances to them, which are not squared.
     pub distances: Matrix,
+}
+
+/// The same number of positions for each query.
+#[derive(Debug)]
+pub struct Positions {
+    all: Vec<usize>,
+    count: usize,
+}
+
+impl Positions {
+    /// Those of a query, the nearest first.
+    pub fn of(&self, query: usize) -> &[usize] {
+        &self.all[query * self.count..][..self.count]
+    }
 }
 
 impl NearestRequest {
@@ -71,6 +85,7 @@ impl NearestRequest {
                 Some(new),
                 cx,
             )?;
+            let cx = &holding(cx, mean.values.as_slice().len() as f64);
             let found =
                 Neighbours::new(&CrossDistances::from_squared(mean.values, cx)?, self.count, cx)?;
             return outcome(mean.provenance, about, found, &Transform::identity());
@@ -98,7 +113,7 @@ fn outcome(
     neighbours: Neighbours,
     transform: &Transform,
 ) -> Result<NearestOutcome> {
-    let mut distances = neighbours.squared().clone();
+    let (all, mut distances) = neighbours.into_parts();
     let count = distances.columns();
     for (k, entry) in distances.as_mut_slice().iter_mut().enumerate() {
         *entry = transform
@@ -106,5 +121,5 @@ fn outcome(
             .map_err(|error| queries.explain(error.at_object(k / count)))?
             .sqrt();
     }
-    Ok(NearestOutcome { provenance, queries, neighbours, distances })
+    Ok(NearestOutcome { provenance, queries, neighbours: Positions { all, count }, distances })
 }

@@ -9,6 +9,7 @@ use sch_classify::{
 };
 use serde::Serialize;
 
+use super::dry_run::dry_run;
 use super::invented_groups::refuse_in_test;
 use super::shuffles::too_few_shuffles;
 use crate::confounders::Question;
@@ -218,6 +219,24 @@ impl PermanovaRequest {
     ) -> Result<PermanovaOutcome> {
         let about = &space.description;
         let transformed = space.transform.of(space.untransformed());
+        let mut test = Permanova::new()
+            .permutations(self.permutations)
+            .seed(self.recipe.seed)
+            .sampling(self.sampling.of(about)?)
+            .name_of_groups(about.name_of_labels());
+        if self.about_medians {
+            test = test.about_medians();
+        }
+        if let Some(terms) = &terms {
+            dry_run(&space.cx, |cx| test.terms(&transformed, &terms.design, self.order, cx))?;
+        }
+        if let Some(groups) = &groups {
+            dry_run(&space.cx, |cx| test.test(&transformed, &groups.members, cx))?;
+            if self.pairwise {
+                dry_run(&space.cx, |cx| test.pairs(&transformed, &groups.members, cx))?;
+            }
+        }
+
         // Several tests share one matrix.
         let is_shared = self.pairwise || questions.len() > 1;
         let stored = (is_shared && transformed.stored().is_none())
@@ -230,14 +249,6 @@ impl PermanovaRequest {
             question.require_independence(about, source, self.recipe.seed, cx)?;
         }
 
-        let mut test = Permanova::new()
-            .permutations(self.permutations)
-            .seed(self.recipe.seed)
-            .sampling(self.sampling.of(about)?)
-            .name_of_groups(about.name_of_labels());
-        if self.about_medians {
-            test = test.about_medians();
-        }
         let of_terms =
             terms.as_ref().map(|terms| test.terms(source, &terms.design, self.order, cx));
         let of_terms = of_terms.transpose()?;

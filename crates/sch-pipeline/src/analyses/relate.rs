@@ -9,6 +9,7 @@ use sch_base::way_out::Setting;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
 use sch_classify::{Relate, Relation};
 
+use super::dry_run::{Placeholder, dry_run};
 use super::invented_groups::refuse_in_test;
 use super::shuffles::too_few_shuffles;
 use crate::confounders::{require_independent_sides, require_unrelated_depths};
@@ -57,11 +58,15 @@ impl RelateRequest {
         let (first, second) = joined(first, second, false, cx)?;
         let sampling = self.sampling.of(&first.description)?;
         let size = (first.objects.count() as f64).powi(2);
+        let seed = first_recipe.seed;
+        let test =
+            Relate::new().permutations(self.permutations).seed(seed).sampling(sampling.clone());
+        let side = Placeholder(first.objects.count());
+        dry_run(&holding(cx, 2.0 * size), |cx| test.test(&side, &side, cx))?;
         let first = Side::new(first, first_recipe, &holding(cx, second.working_size()))?;
         let second = Side::new(second, second_recipe, &holding(cx, size))?;
 
         let cx = &holding(cx, 2.0 * size);
-        let seed = first_recipe.seed;
         require_independent_sides(
             [first.parts(), second.parts()],
             &self.sampling,
@@ -69,7 +74,6 @@ impl RelateRequest {
             seed,
             cx,
         )?;
-        let test = Relate::new().permutations(self.permutations).seed(seed).sampling(sampling);
         let relation = test.test(&first.distances, &second.distances, cx)?;
         for (side, other, prepare) in
             [(&first, &second, Setting::Prepare), (&second, &first, Setting::OtherPrepare)]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use sch_base::resources::budget::{Lease, sharing};
 use sch_base::resources::parallel;
 use sch_base::{Bounded, Tiling, invalid_parameter};
 use sch_combinatorial::{Barycentres, ExpectedMapping, Gradient, Gradients, Loss, Mappings};
@@ -84,6 +85,8 @@ pub(crate) struct Compared<C: Cost> {
     mapping: Option<OfPair<C, ExpectedMapping>>,
     gradient: Option<OfPair<C, Gradient>>,
     averager: Option<Averager<C>>,
+    /// The memory that the cost itself takes.
+    _lease: Option<Lease>,
 }
 
 impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
@@ -97,7 +100,13 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
             mapping: None,
             gradient: None,
             averager: None,
+            _lease: None,
         })
+    }
+
+    /// Keeps this memory counted for as long as the cost lives.
+    pub fn leasing(self, lease: Lease) -> Self {
+        Self { _lease: Some(lease), ..self }
     }
 
     pub fn mapped(self) -> Self
@@ -215,7 +224,11 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Costs for Compared<C> {
         let (all, candidates) = (select(&self.objects, members), evenly(members.len(), most));
         let cost = &*self.cost;
         let halves = match self.loss {
-            Loss::Divergence => parallel::map(cx, &all, |x| Ok(0.5 * cost.between(x, x, cx)?))?,
+            Loss::Divergence => {
+                let scratch = |x| cost.prepare(x).map_or(0.0, |x| cost.scratch(&x, &x));
+                let cx = &sharing(cx, 0.0, all.iter().map(scratch).fold(0.0, f64::max));
+                parallel::map(cx, &all, |x| Ok(0.5 * cost.between(x, x, cx)?))?
+            }
             _ => vec![0.0; all.len()],
         };
         let (mut best, common) = ((members[0], f64::INFINITY), halves.iter().sum::<f64>());

@@ -2,7 +2,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::brief::anticipate;
-use sch_base::resources::budget::reserve;
+use sch_base::resources::budget::{Lease, reserve};
 use sch_base::text::percent;
 use sch_base::way_out::Setting;
 use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
@@ -128,8 +128,11 @@ pub(super) fn packed(histograms: Vec<Vec<f64>>) -> Result<Objects> {
     Matrix::from_rows(&histograms).map(Objects::Points)
 }
 
-/// The transport that the arguments describe, and the objects as histograms.
-pub(super) fn plans(fitting: &mut Fitting<'_>, objects: Objects) -> Result<(Transport, Objects)> {
+/// The transport that the arguments describe, the objects as histograms, and the memory of the ground costs.
+pub(super) fn plans(
+    fitting: &mut Fitting<'_>,
+    objects: Objects,
+) -> Result<(Transport, Objects, Lease)> {
     let (histograms, given) = (objects.into_points()?, fitting.arguments.clone());
     let (bins, side) = (histograms.columns(), histograms.columns().isqrt());
     reserve(
@@ -174,7 +177,10 @@ pub(super) fn plans(fitting: &mut Fitting<'_>, objects: Objects) -> Result<(Tran
         ));
         fitting.notices.push(warning.or("raise the total"));
     }
-    Ok((transport, Objects::Points(histograms)))
+    // The state keeps a ground that was given, for a model.
+    let copies = if fitting.state.contains_key(GROUND.key) { 2.0 } else { 1.0 };
+    let lease = Lease::new(fitting.cx, copies * (bins as f64).powi(2), 0.0);
+    Ok((transport, Objects::Points(histograms), lease))
 }
 
 fn read_ground(file: &str, fitting: &Fitting<'_>) -> Result<Part> {

@@ -9,6 +9,7 @@ use sch_base::{
     invalid_parameter,
 };
 use sch_bernstein::Transform;
+use sch_core::internal::admit_repair;
 use sch_core::{Repair, Repaired};
 
 use super::base::Base;
@@ -201,8 +202,11 @@ impl Space {
         steps.extend(geometry.map(|geometry| format!(", {geometry}")));
         let (mut cx, mut repaired) = (holding(cx, size), None);
         if let Some(repair) = recipe.repair {
+            let n = description.ids.len();
+            let beside_matrix = holding(&cx, (n as f64).powi(2));
+            admit_repair(repair, n, base.source().guarantee(), &beside_matrix)?;
             let distances = SquaredDistances::from_source(base.source(), &cx)?;
-            cx = holding(&cx, (description.ids.len() as f64).powi(2));
+            cx = beside_matrix;
             let (_, result) = repaired.insert((repair, repair.apply(&distances, &cx)?));
             let parameter =
                 result.parameter().map_or(String::new(), |value| format!(" {}", Rounded(value)));

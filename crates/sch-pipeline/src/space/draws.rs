@@ -1,7 +1,7 @@
 //! The mean of the final squared distances over repeated rarefying.
 
 use sch_base::resources::budget::{afford, holding};
-use sch_base::resources::task::Task;
+use sch_base::resources::task::{Task, silent};
 use sch_base::vectors::add_scaled;
 use sch_base::{Context, Matrix, Result};
 
@@ -23,14 +23,7 @@ pub(crate) fn mean_over_draws(
     afford(cx, f64::from(repeats) * (1e5 + 1000.0 * size), what, "take fewer repeats")?;
     let task = Task::start(cx, "draws", repeats.into())?;
     // Each draw has its share of the work budget, and only the draws themselves show progress.
-    let outer = cx.clone();
-    let cx =
-        &holding(cx, size).with_work(cx.work() / f64::from(repeats)).with_progress(move |_| {
-            match outer.checkpoint() {
-                Ok(()) => std::ops::ControlFlow::Continue(()),
-                Err(_) => std::ops::ControlFlow::Break(()),
-            }
-        });
+    let cx = &silent(&holding(cx, size)).with_work(cx.work() / f64::from(repeats));
     let mut own = Recipe { steps: recipe.steps.of_draw(0), ..recipe.clone() };
     let (mut mean, measure) = draw(&own, cx)?;
     own.measure = measure.map(Measure::without_fit);

@@ -15,7 +15,7 @@ use super::plan::{Place, Plan};
 use super::ranges::{self, Axis};
 use super::refit::Refit;
 use super::search::{Choice, Scored};
-use super::solver::{room_for_exact, size_on_landmarks};
+use super::solver::{exact_fits, room_for_exact, size_on_landmarks};
 use crate::dataset::{Dataset, Objects};
 use crate::measures::Measure;
 use crate::space::{Recipe, Space};
@@ -262,13 +262,18 @@ impl<'a> Candidates<'a> {
             }
             _ => 0.0,
         };
+        // Storing the distances would only delay the refusal of exact ridge, or take the memory that it needs.
+        let is_ridge_short = matches!(self.plan.method, MethodSpec::Ridge(_))
+            && landmarks.is_none()
+            && !exact_fits(&dataset, columns, &self.cx);
         // Only the draws of rarefy need the transformations this early.
         let transforms = recipe.transforms.iter().filter(|_| recipe.steps.repeats().is_some());
         let recipe = Recipe { transforms: transforms.cloned().collect(), ..recipe.clone() };
         let space = Space::leaving(spare, dataset, &recipe, &self.cx)?;
         let matrix = (objects as f64).powi(2);
         let leaves_room = on_landmarks.is_none_or(|size| 1.5 * size + matrix <= room(&space.cx));
-        let is_wanted = leaves_room && self.needs_whole_matrix(space.untransformed());
+        let is_wanted =
+            leaves_room && !is_ridge_short && self.needs_whole_matrix(space.untransformed());
         let stored = space.stored_if_costly(is_wanted);
         let (stored, cx) = stored.map_err(|error| space.description.explain(error))?;
         Ok(Rc::clone(self.stages.entry(key).or_insert(Rc::new(Stage { space, stored, cx }))))

@@ -41,6 +41,13 @@ pub(super) fn room_for_exact(dataset: &Dataset, columns: usize, cx: &Context) ->
     (size + dataset.working_size() + LEAST_FOR_MEASURE <= room(cx)).then_some(size)
 }
 
+/// Whether exact ridge is within both budgets, beside the stored distances.
+pub(super) fn exact_fits(dataset: &Dataset, columns: usize, cx: &Context) -> bool {
+    let n = dataset.objects.count() as f64;
+    let work = n * n * (10.0 * n + 100.0 * columns as f64);
+    work <= cx.work() && room_for_exact(dataset, columns, cx).is_some()
+}
+
 /// The numbers that ridge takes on landmarks, for so many columns of targets.
 pub(super) fn size_on_landmarks(objects: usize, landmarks: usize, columns: usize) -> f64 {
     /// The objects that ridge projects at a time.
@@ -60,9 +67,7 @@ pub(super) fn suited_landmarks(
     let objects = dataset.objects.count();
     let n = objects as f64;
     let target_work = 100.0 * columns as f64;
-    let is_affordable = n * n * (10.0 * n + target_work) <= cx.work();
-    if objects <= limits.objects && is_affordable && room_for_exact(dataset, columns, cx).is_some()
-    {
+    if objects <= limits.objects && exact_fits(dataset, columns, cx) {
         return None;
     }
     // The rest is for the measure, the threads and the results of tuning.

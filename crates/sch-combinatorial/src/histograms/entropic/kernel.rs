@@ -2,11 +2,17 @@
 
 use std::f64::consts::LOG2_E;
 
+use sch_base::Result;
+use sch_base::resources::parallel::blocks;
 use sch_base::simd::math::PowerOfTwo;
 use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, Routine, Several, Simd, map_in_place};
 
+use crate::fast::Pace;
+
 /// Entries are at least `exp(−DEEPEST)`, so no product of two is subnormal, and no sum is 0.
 pub(in crate::histograms) const DEEPEST: f64 = 300.0;
+/// The rows that are written together. They stay in the cache, and the user may cancel after them.
+const STRIP: usize = 64;
 
 /// `exp(−x)` for an `x` from 0, which is cut off at [`DEEPEST`].
 #[derive(Clone, Copy)]
@@ -33,22 +39,34 @@ pub(in crate::histograms) struct Kernel {
 
 impl Kernel {
     /// `exp(−x)`, where `fill` writes the `x` of a row.
-    pub fn new(isa: Isa, (n, m): (usize, usize), mut fill: impl FnMut(usize, &mut [f64])) -> Self {
+    pub fn new(
+        isa: Isa,
+        (n, m): (usize, usize),
+        pace: &mut Pace<'_>,
+        mut fill: impl FnMut(usize, &mut [f64]),
+    ) -> Result<Self> {
         let width = m.next_multiple_of(isa.lanes());
         let mut values = vec![0.0; n * width];
-        values.chunks_exact_mut(width).enumerate().for_each(|(i, row)| fill(i, &mut row[..m]));
-        decay(isa, &mut values);
-        Self { isa, values, width }
+        for (rows, strip) in blocks(n, STRIP).zip(values.chunks_mut(STRIP * width)) {
+            rows.zip(strip.chunks_exact_mut(width)).for_each(|(i, row)| fill(i, &mut row[..m]));
+            decay(isa, strip);
+            pace.spend(strip.len())?;
+        }
+        Ok(Self { isa, values, width })
     }
 
     /// Of a kernel with so many columns.
-    pub fn transposed(&self, columns: usize) -> Self {
+    pub fn transposed(&self, columns: usize, pace: &mut Pace<'_>) -> Result<Self> {
         let width = (self.values.len() / self.width).next_multiple_of(self.isa.lanes());
         let mut values = vec![0.0; columns * width];
-        for (i, row) in self.values.chunks_exact(self.width).enumerate() {
-            values.chunks_exact_mut(width).zip(row).for_each(|(out, own)| out[i] = *own);
+        for (block, strip) in blocks(columns, STRIP).zip(values.chunks_mut(STRIP * width)) {
+            for (i, row) in self.values.chunks_exact(self.width).enumerate() {
+                let entries = strip.chunks_exact_mut(width).zip(&row[block.clone()]);
+                entries.for_each(|(out, entry)| out[i] = *entry);
+            }
+            pace.spend(strip.len())?;
         }
-        Self { isa: self.isa, values, width }
+        Ok(Self { isa: self.isa, values, width })
     }
 
     pub fn row(&self, index: usize) -> &[f64] {

@@ -86,13 +86,12 @@ impl<'a> Solution<'a> {
         // A lower ε would only tell apart costs that rounding decides.
         let last = epsilon.max(1e-14 * most.abs().max(least.abs()));
         let stages = ((most - least) / (WARM * last)).log(COOLING).ceil().max(0.0) as i32;
-        let (mut solution, mut pace) = (
-            Self::at(isa, costs, a, b, last * COOLING.powi(stages), vec![0.0; b.len()]),
-            Pace::new(cx),
-        );
+        let mut pace = Pace::new(cx);
+        let first = last * COOLING.powi(stages);
+        let mut solution = Self::at(isa, costs, [a, b], first, vec![0.0; b.len()], &mut pace)?;
         for stage in (0..=stages).rev() {
             if stage < stages {
-                solution = solution.absorbed(last * COOLING.powi(stage));
+                solution = solution.absorbed(last * COOLING.powi(stage), &mut pace)?;
             }
             solution = solution.settled(&mut pace)?.ok_or_else(|| {
                 let message =
@@ -137,13 +136,13 @@ impl<'a> Solution<'a> {
     fn at(
         isa: Isa,
         costs: &'a Matrix,
-        a: &'a [f64],
-        b: &'a [f64],
+        [a, b]: [&'a [f64]; 2],
         epsilon: f64,
         g: Vec<f64>,
-    ) -> Self {
+        pace: &mut Pace<'_>,
+    ) -> Result<Self> {
         let (mut f, rate) = (Vec::with_capacity(a.len()), epsilon.recip());
-        let kernel = Kernel::new(isa, costs.shape(), |i, row| {
+        let kernel = Kernel::new(isa, costs.shape(), pace, |i, row| {
             row.iter_mut()
                 .zip(costs.row(i).iter().zip(&g))
                 .for_each(|(out, (cost, g))| *out = cost - g);
@@ -151,7 +150,7 @@ impl<'a> Solution<'a> {
                 row.iter().fold(f64::INFINITY, |least, &own| if own < least { own } else { least });
             row.iter_mut().for_each(|own| *own = (*own - least) * rate);
             f.push(least);
-        });
+        })?;
         let mut state = State {
             w: b.to_vec(),
             row_sums: a.to_vec(),
@@ -159,17 +158,17 @@ impl<'a> Solution<'a> {
             columns: b.to_vec(),
             error: 0.0,
         };
-        let transposed = kernel.transposed(b.len());
+        let transposed = kernel.transposed(b.len(), pace)?;
         state.update(&kernel, &transposed, a, b);
-        Self { isa, costs, a, b, epsilon, is_hot: false, f, g, kernel, transposed, state }
+        Ok(Self { isa, costs, a, b, epsilon, is_hot: false, f, g, kernel, transposed, state })
     }
 
-    fn absorbed(self, epsilon: f64) -> Self {
+    fn absorbed(self, epsilon: f64, pace: &mut Pace<'_>) -> Result<Self> {
         let Self { isa, costs, a, b, mut g, .. } = self;
         g.iter_mut()
             .zip(self.state.w.iter().zip(b))
             .for_each(|(g, (w, b))| *g += self.epsilon * (w / b).ln());
-        Self::at(isa, costs, a, b, epsilon, g)
+        Self::at(isa, costs, [a, b], epsilon, g, pace)
     }
 
     /// The part of the dual objective that depends on the scalings, over `ε`.
@@ -203,7 +202,7 @@ impl<'a> Solution<'a> {
                 .any(|(w, b)| !(FARTHEST.recip()..FARTHEST).contains(&(w / b)))
             {
                 let epsilon = self.epsilon;
-                self = self.absorbed(epsilon);
+                self = self.absorbed(epsilon, pace)?;
             }
             pace.spend(self.costs.as_slice().len())?;
         }
@@ -232,6 +231,7 @@ impl<'a> Solution<'a> {
                 break;
             }
             length *= 0.4;
+            pace.spend(self.costs.as_slice().len())?;
         }
         Ok(())
     }

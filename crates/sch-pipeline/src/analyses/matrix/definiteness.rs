@@ -53,6 +53,13 @@ impl Origin {
     }
 }
 
+/// Checks that the kernel of so many objects can be held and tested within the budgets.
+pub(super) fn admit_test(n: usize, cx: &Context) -> Result<()> {
+    let what = format_args!("testing that the kernel of {n} objects is positive definite");
+    afford(cx, (n as f64).powi(3) / 3.0, what, "compute it in blocks")?;
+    reserve(cx, 2.0 * (n as f64).powi(2), what, "compute it in blocks").map(drop)
+}
+
 /// Refuses a whole kernel with an eigenvalue that is negative beyond the rounding of its entries.
 pub(super) fn require_definite(
     kernel: &Matrix,
@@ -61,9 +68,7 @@ pub(super) fn require_definite(
     cx: &Context,
 ) -> Result<()> {
     let n = kernel.rows();
-    let what = format_args!("testing that the kernel of {n} objects is positive definite");
-    afford(cx, (n as f64).powi(3) / 3.0, what, "compute it in blocks")?;
-    reserve(cx, 2.0 * (n as f64).powi(2), what, "compute it in blocks")?;
+    admit_test(n, cx)?;
     // No eigenvalue is larger than the greatest sum of a row's magnitudes.
     let row_sums = kernel.iter_rows().map(|row| row.iter().map(|value| value.abs()).sum());
     let norm = row_sums.fold(0.0, f64::max);

@@ -29,7 +29,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
-    let (transport, histograms) = plans(fitting, objects)?;
+    let (transport, histograms, lease) = plans(fitting, objects)?;
     let northwest = match fitting.arguments.optional("orders")? {
         Some(orders) => Northwest::new(transport, orders as usize, fitting.seed)?,
         None => Northwest::all_orders(transport)?,
@@ -37,5 +37,5 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     // The bins of each histogram are sorted into each order.
     let orders = fitting.arguments.optional("orders")?.unwrap_or(f64::INFINITY);
     anticipate(fitting.cx, 1000.0 * orders * histograms.count() as f64)?;
-    Ok(Compared::new(northwest, histograms, Objects::into_histograms)?.mapped().bound())
+    Ok(Compared::new(northwest, histograms, Objects::into_histograms)?.leasing(lease).mapped().bound())
 }

@@ -29,10 +29,11 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     if are_clouds(fitting, &objects, &|_| false)? {
         return clouds(fitting, objects, Some(epsilon));
     }
-    let (transport, histograms) = plans(fitting, objects)?;
+    let (transport, histograms, lease) = plans(fitting, objects)?;
     let compared =
         Compared::new(Sinkhorn::new(transport, epsilon)?, histograms, Objects::into_histograms)?;
     Ok(compared
+        .leasing(lease)
         .mapped()
         .centred_by(Loss::Divergence)
         .averaged("the debiased Sinkhorn barycentre", packed)

@@ -28,9 +28,9 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
         }
         return clouds(fitting, objects, None);
     }
-    let (transport, histograms) = plans(fitting, objects)?;
+    let (transport, histograms, lease) = plans(fitting, objects)?;
     let are_counts = transport.temperature() > 0.0;
-    let compared = Compared::new(transport, histograms, Objects::into_histograms)?.mapped();
+    let compared = Compared::new(transport, histograms, Objects::into_histograms)?.leasing(lease).mapped();
     Ok(if are_counts {
         compared
     } else {

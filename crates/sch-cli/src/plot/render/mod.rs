@@ -1,0 +1,11 @@
+//! From SVG to PNG and to PDF.
+
+mod fonts;
+mod layout;
+pub mod pdf;
+pub mod png;
+mod scripts;
+pub mod text;
+
+/// The pixels of SVG in an inch.
+const SVG_DPI: f32 = 96.0;
