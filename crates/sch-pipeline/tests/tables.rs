@@ -29,7 +29,7 @@ fn dialects_make_no_difference() {
         format!("Survey, spring\n{}", POINTS.replace(',', ";").replace('.', ",")),
         format!("# exported\n{}", tabs.replace("id", "#SampleID")),
     ];
-    texts.iter().for_each(|text| check(read(text, ""), "a=0.5,0 b=4.5,0 c=0.5,3", ""));
+    texts.iter().for_each(|text| check(read(text, ""), "a=0.5,0 b=4.5,0 c=0.5,3"));
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn faults_name_their_line_and_column() {
 #[test]
 fn one_triangle_in_any_column_order_is_enough() {
     for text in [",a,b,c\na,0,,\nb,4,0,\nc,3,5,0\n", "town,c,a,b\na,3,,4\nb,5\nc\n"] {
-        check(read(text, ""), "a=0,4,3 b=4,0,5 c=3,5,0", "");
+        check(read(text, ""), "a=0,4,3 b=4,0,5 c=3,5,0");
     }
 }
 
@@ -94,60 +94,63 @@ fn ids_and_numbers_survive_a_round_trip() -> Result<()> {
 
 #[test]
 fn a_comment_as_wide_as_the_table_just_above_it_is_its_header() {
-    check(
-        read("# Pathway\t4\t1\nP1\t1.5\t30\nP2\t25\t2.2\n", "transpose"),
-        "4=1.5,25 1=30,2.2",
-        "",
-    );
+    check(read("# Pathway\t4\t1\nP1\t1.5\t30\nP2\t25\t2.2\n", "transpose"), "4=1.5,25 1=30,2.2");
     check(
         read("# made by NumPy today\n# id x y\n7 0.5 1\n3 2.5 4\n", "header:yes"),
         "7=0.5,1 3=2.5,4",
-        "",
     );
-    check(read("# Sample data\n0.5 0.1\n4.1 6.2\n", ""), "1=0.5,0.1 2=4.1,6.2", "");
-    check(read("# a, b, c\nid,x,y\n7,0.5,1\n3,2.5,4\n", ""), "7=0.5,1 3=2.5,4", "");
-    check(read("# x,y\n0.5,1\n2.5,4\n", "features:y"), "1=1 2=4", "");
+    check(read("# Sample data\n0.5 0.1\n4.1 6.2\n", ""), "1=0.5,0.1 2=4.1,6.2");
+    check(read("# a, b, c\nid,x,y\n7,0.5,1\n3,2.5,4\n", ""), "7=0.5,1 3=2.5,4");
+    check(read("# x,y\n0.5,1\n2.5,4\n", "features:y"), "1=1 2=4");
     check(
         read_with("id,x\na,1\nb,2\n", "labels:soil", Some("#Quadrat\tsoil\nb\tclay\na\tsand\n")),
         "a/sand=1 b/clay=2",
-        "",
     );
 }
 
 #[test]
-fn a_row_that_may_be_the_other_kind_is_a_warning() {
-    check(read("id,x\na,1\n# b,2\nc,4\n", ""), "a=1 c=4", "line 3 is skipped");
-    check(read("id,x\na,1\n#b,2\n", ""), "a=1 #b=2", "line 3 starts with #");
-    check(read("id,x\n\"# 1\",1\n\"#2\",2\n", ""), "# 1=1 #2=2", "line 2 starts with #");
-    check(
-        read("1.5,2.O,3.5\n4.5,5.5,6.5\n7.5,8.5,9\n", ""),
-        "1=4.5,5.5,6.5",
-        "only because \"2.O\"",
-    );
-    check(
-        read("s1,3.5,n.d.,n.d.\ns2,3,1.4,0.2\ns3,2,1.1,0.1\n", ""),
-        "s2=",
-        "only because \"n.d.\"",
-    );
-    check(read("a,1O\nb,2\nc,4\n", ""), "b=2 c=4", "only because \"1O\"");
-    check(
-        read("Art,9041.2,9002.7\nBa,40,2\nPr,1,45\nBl,9,3\n", ""),
-        "Art=9041.2,9002.7",
-        "could be a header",
-    );
-    check(
-        read("taxon,99.041,99.002\nBa,40,2\nPr,1,45\n", "transpose"),
-        "99.041=40,1 99.002=2,45",
-        "",
-    );
+fn a_hash_starts_a_comment_or_an_id_as_the_other_rows_show() {
+    check(read("id,x\na,1\n# b,2\nc,4\n", ""), "a=1 c=4");
+    check(read("id,x\n#1,1\n#2,2\n", ""), "#1=1 #2=2");
+    check(read("id,x\n\"# 1\",1\nb,2\n", ""), "# 1=1 b=2");
+    check(read("#SampleID,x\na,1\n#b,2\nc,4\n", ""), "a=1 c=4");
+    refused(read("id,x\na,1\n#b,2\n", ""), "line 3 starts with #");
+    check(read("id,x\na,1\n#b,2\n", "ids:1"), "a=1 #b=2");
+}
+
+#[test]
+fn a_first_row_that_may_be_either_is_refused() {
+    for text in [
+        "1.5,2.O,3.5\n4.5,5.5,6.5\n7.5,8.5,9\n",
+        "s1,3.5,n.d.,n.d.\ns2,3,1.4,0.2\ns3,2,1.1,0.1\n",
+        "Art,9041.2,9002.7\nBa,40,2\nPr,1,45\nBl,9,3\n",
+        "0\n0.25\n4.0\n0.5\n",
+        "0,1\n0.25,1.5\n4.0,2.5\n",
+        "0,1,2\n5,3,7\n2,2,9\n",
+        "400.5,402.1,403.8\n0.2,0.4,0.1\n0.3,0.5,0.1\n",
+    ] {
+        refused(read(text, ""), "Header yes");
+        assert!(read(text, "header:yes").is_ok(), "{text}");
+    }
+    check(read("0\n0.25\n4\n", ""), "1=0 2=0.25");
+    check(read("taxon,99.041,99.002\nBa,40,2\nPr,1,45\n", "transpose"), "99.041=40,1 99.002=2,45");
+}
+
+#[test]
+fn any_row_of_types_makes_categories_of_numbers() {
+    for directive in ["#q2:types", "#sk:types", "#types"] {
+        let metadata =
+            format!("id\ttank\tph\n{directive}\tcategorical\tnumeric\na\t7\t5\nb\t9\t6\n");
+        check(read_with("id,x\na,1\nb,2\n", "", Some(&metadata)), "a/7=1 b/9=2");
+    }
 }
 
 #[test]
 fn qiime_s_directives_and_comments_are_followed() {
     let metadata = "sample-id\tsoil\tplot\n#q2:types\tcategorical\tcategorical\n#q2:missing\tINSDC:missing\n\
         #a note\tof\tfour\tcells\na\tclay\tmissing\nb\tnot collected\t7\n";
-    check(read_with("id,x\na,1\nb,2\n", "labels:soil", Some(metadata)), "a/clay=1 b/=2", "");
-    check(read_with("id,x\na,1\nb,2\n", "labels:plot", Some(metadata)), "a/missing=1 b/7=2", "");
+    check(read_with("id,x\na,1\nb,2\n", "labels:soil", Some(metadata)), "a/clay=1 b/=2");
+    check(read_with("id,x\na,1\nb,2\n", "labels:plot", Some(metadata)), "a/missing=1 b/7=2");
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::PyList;
 use sch_base::{Context, Result, invalid_data};
-use sch_combinatorial::Tree;
 use sch_pipeline::dataset::{Column, Dataset, Description, InputKind, Labels, Levels, Objects};
 
 use crate::arrays::{Compressed, Lent};
@@ -12,10 +11,10 @@ use crate::arrays::{Compressed, Lent};
 /// What `_objects.py` has made of an argument.
 #[derive(Clone, FromPyObject)]
 pub struct Given {
-    name: String,
+    pub name: String,
     kind: String,
     values: Held,
-    ids: Vec<String>,
+    rows: Rows,
     first: usize,
     features: Option<Vec<String>>,
     labels: Option<Vec<String>>,
@@ -27,8 +26,18 @@ pub struct Given {
     /// Each one's name, each object's level in it, and whether it holds numbers.
     columns_at_hand: Vec<(String, Vec<usize>, bool)>,
     holds_reads: bool,
+    /// How their file was read, as JSON. It is empty if there was none.
+    conventions: String,
     absent_is_zero: bool,
     has_masses: bool,
+}
+
+/// An `Axis` of `_frames.py`.
+#[derive(Clone, FromPyObject)]
+struct Rows {
+    /// Empty if the objects go by their positions.
+    ids: Vec<String>,
+    is_numbered: bool,
 }
 
 #[derive(Clone)]
@@ -37,8 +46,6 @@ enum Held {
     Sparse(Compressed),
     Texts(Vec<String>),
     Arrays(Vec<Lent>),
-    /// Each tree's nodes in postorder, with their numbers of children.
-    Nodes(Vec<Vec<(String, usize)>>),
 }
 
 /// The first object tells the variant. Deriving this would build an exception for each one tried.
@@ -58,7 +65,6 @@ impl<'py> FromPyObject<'_, 'py> for Held {
             Some(first) if first.is_instance_of::<PyUntypedArray>() => {
                 values.extract().map(Self::Arrays)
             }
-            Some(first) if !first.is_instance_of::<PyString>() => values.extract().map(Self::Nodes),
             _ => values.extract().map(Self::Texts),
         }
     }
@@ -71,7 +77,6 @@ impl Given {
             Held::Sparse(table) => table.rows(),
             Held::Arrays(all) => all.len(),
             Held::Texts(texts) => texts.len(),
-            Held::Nodes(all) => all.len(),
         }
     }
 
@@ -84,7 +89,6 @@ impl Given {
             Held::Sparse(_) => usize::MAX / 4,
             Held::Arrays(all) => all.iter().map(numbers).sum(),
             Held::Texts(texts) => texts.iter().map(String::len).sum(),
-            Held::Nodes(all) => all.iter().flatten().map(|(label, _)| 1 + label.len()).sum(),
         }
     }
 
@@ -92,8 +96,8 @@ impl Given {
         let given = self.count();
         let positions = || (self.first..self.first + given).map(|k| k.to_string()).collect();
         let mut about = Description::default();
-        (about.name, about.ids) =
-            (self.name, if self.ids.is_empty() { positions() } else { self.ids.into() });
+        about.name = self.name;
+        about.ids = if self.rows.ids.is_empty() { positions() } else { self.rows.ids.into() };
         let numbers = InputKind::NAMED.iter().find(|(name, _)| *name == self.kind);
         about.kind = numbers.map(|(_, kind)| *kind).unwrap_or_default();
         about.labels = self.labels.map(|values| Labels::new("label", values));
@@ -110,6 +114,8 @@ impl Given {
         // They describe the objects as they were read, and say nothing of any others.
         about.columns_at_hand.retain(|column| column.of_each.len() == given);
         about.holds_reads = self.holds_reads;
+        about.conventions = serde_json::from_str(&self.conventions).unwrap_or_default();
+        about.is_numbered = self.rows.is_numbered;
         let labels = about.labels.as_ref().map_or(given, |labels| labels.values.len());
         let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
             match objects.count() {
@@ -136,7 +142,6 @@ fn objects(kind: &str, numbers: InputKind, values: Held, cx: &Context) -> Result
         ("sets", Held::Arrays(all)) => Objects::Sets(each(all, Lent::into_points)?),
         ("strings", Held::Texts(texts)) => Objects::Strings(texts),
         ("trees", Held::Texts(texts)) => Objects::Trees(each(texts, |text| text.parse())?),
-        ("trees", Held::Nodes(all)) => Objects::Trees(each(all, Tree::from_postorder)?),
         ("points", Held::Sparse(table)) => Objects::Sparse(table.into_table()?),
         (_, Held::Array(array)) => Objects::of_matrix(array.into_matrix()?, numbers, cx)?,
         _ => return Err(invalid_data!("these are no {kind}")),

@@ -68,17 +68,19 @@ pub fn measures() -> Vec<String> {
     names_by_kind()
 }
 
-/// The kind of object that a measure compares, and whether it takes columns of text.
+/// The kind of object that a measure compares, whether it takes columns of text, and whether it takes
+/// sets of points as well as histograms.
 #[pyfunction]
-pub fn compared_by(measure: &str) -> PyResult<(&'static str, bool)> {
+pub fn compared_by(measure: &str) -> PyResult<(&'static str, bool, bool)> {
     let measure: Measure = measure.parse().map_err(exception)?;
-    Ok((kind(InputKind::Points, measure.expected()), measure.takes_text()))
+    let kind = kind(InputKind::Points, measure.expected());
+    Ok((kind, measure.takes_text(), measure.takes_clouds()))
 }
 
 /// The `Kind` of `_types.py`.
 pub fn kind(numbers: InputKind, objects: Expected) -> &'static str {
     match (numbers, objects) {
-        (InputKind::Distances | InputKind::Graph, _) => "distances",
+        (InputKind::Distances | InputKind::Graph | InputKind::Identities, _) => "distances",
         (InputKind::Squared, _) => "squared",
         (InputKind::Kernel, _) => "kernel",
         (_, Expected::Series) => "series",

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use sch_base::resources::budget::holding;
 use sch_base::text::{Exact, Rounded, counted};
-use sch_base::{Matrix, Result, invalid_parameter};
+use sch_base::{Error, ErrorKind, Matrix, Result, invalid_parameter};
 use sch_io::source::Origin;
 use sch_io::write::{Output, PendingFile, write_rows};
 use sch_pipeline::input::Reading;
@@ -39,6 +39,9 @@ pub struct Arguments {
     output: Option<PathBuf>,
     #[arg(long, value_name = "VALUE", help = ABSENT_HELP)]
     absent: Option<Absent>,
+    /// Read the input by the given options alone, and not as the model's own input was read
+    #[arg(long)]
+    afresh: bool,
     #[command(flatten)]
     layout: Layout,
 }
@@ -71,11 +74,14 @@ enum Json<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { model: path, file, output, absent, layout }, cx) =
+    let (Arguments { model: path, file, output, absent, afresh, layout }, cx) =
         (arguments, console.context());
     outputs::probe(&[output.as_deref()], path.to_str().into_iter().chain([file.as_str()]))?;
     let name = path.display().to_string();
-    let model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
+    let mut model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
+    if *afresh {
+        model.forget_conventions();
+    }
     let format = output.as_deref().and_then(Output::of);
     if format == Some(Output::Npy) && matches!(&model.learned, Learned::Classifier(..)) {
         return Err(invalid_parameter!(
@@ -84,10 +90,19 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let options =
         Reading { takes_absent_as_zero: absent.is_some(), ..layout.reading(console.seed()) };
-    let dataset = console.load(file, &model.reading(&options))?;
-    let cx = &holding(cx, count_probabilities(&model, dataset.description.ids.len())?);
+    let with_reminder = |error: Error| {
+        let is_inherited = !model.description.conventions.are_default() || model.layout.is_some();
+        match error.kind() {
+            ErrorKind::InvalidData | ErrorKind::InvalidParameter if is_inherited => {
+                error.or("give --afresh if it is laid out unlike the model's own input")
+            }
+            _ => error,
+        }
+    };
+    let new = console.load(file, &model.reading(&options)).map_err(with_reminder)?;
+    let cx = &holding(cx, count_probabilities(&model, new.description.ids.len())?);
     let Prediction { description: about, mut values, classes, notices } =
-        model.predict(dataset, cx)?;
+        model.predict(new, cx).map_err(with_reminder)?;
     console.tell(&notices);
     let (ids, predictions) = (&about.ids, classes.unwrap_or_default());
     let (mut probabilities, mut clusters) = (None, Vec::new());

@@ -49,7 +49,7 @@ pub struct Arguments {
 #[command(next_help_heading = "The other input")]
 struct Other {
     /// Its measure [default: the usual one for its objects]
-    #[arg(long, value_name = "SPEC", value_parser = spec::<Measure>)]
+    #[arg(long, value_name = "SPEC", value_parser = spec::<Measure>, overrides_with = "other_measure")]
     other_measure: Option<Measure>,
     /// A step that prepares its objects; may be repeated
     #[arg(long, value_name = "STEP")]

@@ -1,6 +1,8 @@
 //! What is known of a column, besides its numbers.
 
-use super::cell::{Cell, Decimal, ungrouped};
+use sch_base::text::composed;
+
+use super::cell::{Cell, Decimal, truth_value, ungrouped};
 use super::precision::{Digits, SAMPLED_NUMBERS};
 
 /// One column of a table.
@@ -10,7 +12,11 @@ pub struct Column {
     /// The cells as they were written, one after another, and where each ends.
     pub(super) written: Option<(String, Vec<usize>)>,
     numbers: usize,
+    /// Numbers with formatting, such as `12%`.
+    formatted: usize,
     words: usize,
+    /// How many of the words are `TRUE` or `FALSE`.
+    truths: usize,
     missing: usize,
     pub(super) point: Option<Mark>,
     pub(super) comma: Option<Mark>,
@@ -32,6 +38,7 @@ pub(super) struct Mark {
 
 impl Column {
     pub(super) fn new(name: String, keeps_text: bool) -> Self {
+        let name = composed(&name).into_owned();
         Self { name, written: keeps_text.then(Default::default), ..Self::default() }
     }
 
@@ -42,17 +49,23 @@ impl Column {
 
     /// Whether no cell is filled.
     pub fn is_empty(&self) -> bool {
-        self.numbers + self.words + self.missing == 0
+        self.numbers + self.formatted + self.words + self.missing == 0
     }
 
-    /// Whether it is filled, and has at least as many numbers as words.
+    /// Whether it is filled, and has at least as many numbers as words. Beside words alone, `<25` is a word too.
     pub fn is_numeric(&self) -> bool {
-        self.numbers >= self.words && !self.is_empty()
+        let formatted = if self.numbers > 0 { self.formatted } else { 0 };
+        self.numbers + formatted >= self.words && !self.is_empty()
     }
 
-    /// Whether any cell is a number.
-    pub fn has_number(&self) -> bool {
-        self.numbers > 0
+    /// The share of numbers among its numbers and words.
+    pub fn share_of_numbers(&self) -> f64 {
+        self.numbers as f64 / (self.numbers + self.words).max(1) as f64
+    }
+
+    /// Whether it holds `TRUE` and `FALSE` alone. They count as words, but have the values 1 and 0.
+    pub fn is_logical(&self) -> bool {
+        self.truths > 0 && self.truths == self.words + self.numbers
     }
 
     /// Takes note of a cell, and returns its value if it is a number.
@@ -89,9 +102,14 @@ impl Column {
                 }
             }
             Cell::Empty => {}
-            Cell::Missing => self.missing += 1,
-            Cell::Formatted => self.numbers += 1,
-            Cell::Text => self.words += 1,
+            Cell::Missing | Cell::Invalid => self.missing += 1,
+            Cell::Formatted => self.formatted += 1,
+            Cell::Text => {
+                let value = truth_value(text);
+                self.words += 1;
+                self.truths += usize::from(value.is_some());
+                return value;
+            }
         }
         cell.number()
     }

@@ -2,49 +2,38 @@
 
 use std::collections::HashSet;
 
-use sch_base::notice::Notice;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Result, SparseMatrix};
 use sch_io::formats::Counts;
 use sch_io::table::{Cells, Row};
 
-use super::annotations::{Rows, Side};
+use super::annotations::Side;
 use super::loader::Loader;
 use super::reading::{Log, Reading, no_column};
 use super::roles::{Frame, Purpose, Role, tabulate};
-use super::totals;
 use crate::dataset::{Column, Objects, select};
 
 pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
-    let (
-        reading,
-        Counts { notation, mut samples, mut features, mut table, mut taxonomy, mut columns },
-    ) = (loader.reading, counts);
+    let reading = loader.reading;
+    let Counts { is_text, mut samples, mut features, mut table, mut taxonomy, mut columns } =
+        counts;
+    loader.about.format = if is_text { "BIOM, as JSON" } else { "BIOM, as HDF5" }.to_owned();
     if reading.transpose {
-        (samples, features, table, taxonomy, columns) =
-            (features, samples, table.transposed()?, None, Vec::new());
-        let warning = Notice::warning(
-            "a BIOM table has the samples for objects already, so now its features are the objects",
-        );
-        loader
-            .log
-            .notices
-            .push(warning.or(Setting::Transpose.after("to compare the samples, leave out")));
+        std::mem::swap(&mut samples, &mut features);
+        table = table.transposed()?;
+        taxonomy = None;
+        columns.clear();
+        loader.about.format += ", with its features as the objects";
     }
-    loader.about.format = notation.to_owned();
     loader.about.holds_reads = !reading.transpose;
     if let Some(name) = reading.picked.iter().find(|name| !features.contains(name)) {
         return Err(no_column(name, &features));
     }
-    loader.log.acted.extend(
-        reading
-            .dropped
-            .iter()
-            .chain(&reading.described)
-            .filter(|name| features.contains(name))
-            .cloned(),
-    );
+    let is_asked_for =
+        |name: &String| reading.described.contains(name) || reading.shown.contains(name);
+    let named_features =
+        features.iter().filter(|name| reading.dropped.contains(name) || is_asked_for(name));
+    loader.log.acted.extend(named_features.cloned());
     let [dropped, picked] = [&reading.dropped, &reading.picked].map(HashSet::<_>::from_iter);
     let is_set_aside = |name: &String| {
         dropped.contains(name) || reading.fitted.iter().flatten().any(|own| own == name)
@@ -58,14 +47,12 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
         .then(|| frame_of(&samples, columns, loader))
         .transpose()?;
     loader.name_objects(Some(samples), table.shape().0);
-    let chosen = loader.choose(frame.as_ref().map(|frame| Side { frame, rows: Rows::Own }), &[])?;
+    let chosen = loader.choose(frame.as_ref().map(Side::own), &[])?;
     if chosen.len() < table.shape().0 {
         table = table.select(&chosen)?;
     }
     // A feature can be shown on a map, and still be one.
-    for (k, name) in
-        features.iter().enumerate().filter(|(_, name)| reading.described.contains(name))
-    {
+    for (k, name) in features.iter().enumerate().filter(|(_, name)| is_asked_for(name)) {
         let texts = (0..chosen.len()).map(|i| table.get(i, k).to_string());
         loader.about.columns.push(Column::of_texts(name, texts.collect()));
     }
@@ -76,17 +63,7 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
         loader.about.set_aside.extend(features.iter().filter(|name| !is_kept(name)).cloned());
         (features, taxonomy) = (select(&features, &kept), taxonomy.map(|all| select(&all, &kept)));
     }
-    // Programs write no totals into BIOM, but some list every rank of a lineage.
-    let has_lineages = features.iter().any(|name| name.contains(['|', ';']));
     (loader.about.features, loader.about.taxonomy) = (Some(features), taxonomy);
-    if has_lineages && reading.kind.is_none() {
-        totals::check(
-            table.shape(),
-            &|i, k| table.get(i, k),
-            &loader.about,
-            &mut loader.log.notices,
-        )?;
-    }
     Ok(finish_sparse(table, loader))
 }
 

@@ -15,7 +15,7 @@ use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
 use super::reference::{Kept, Reference};
-use crate::dataset::{Dataset, Description, InputKind, Objects};
+use crate::dataset::{Conventions, Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
 use crate::measures::{Bound, Embedded};
 use crate::space::{Paired, Recipe, Space, pair_up};
@@ -36,6 +36,8 @@ pub struct Model {
     pub learned: Learned,
     /// What the names of the classes stand for, if the front end had more than text.
     pub class_type: Option<ClassType>,
+    /// The axes of the arrays that it was fitted on, if the front end was told them.
+    pub layout: Option<Layout>,
     /// The vectors of the fitted objects, from the fit or from the first prediction.
     pub(super) embedded: OnceLock<Embedded>,
 }
@@ -50,6 +52,16 @@ pub enum ClassType {
     Real,
     /// `True` and `False`.
     Boolean,
+}
+
+/// The order of the axes in an array of series or sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layout {
+    /// Object × channel × time.
+    Aeon,
+    /// Object × time × channel.
+    Tslearn,
 }
 
 /// What a [`Model`] does with the distances.
@@ -139,6 +151,7 @@ impl Model {
                 .and_then(|(repair, result)| Some((*repair, result.parameter()?))),
             learned,
             class_type: None,
+            layout: space.description.conventions.has_channels_first.then_some(Layout::Aeon),
             embedded: space.base.embedded().map_or_else(OnceLock::new, OnceLock::from),
         })
     }
@@ -179,10 +192,16 @@ impl Model {
 
     /// How to read new objects, given the user's own options.
     pub fn reading(&self, options: &Reading) -> Reading {
-        Reading {
-            takes_text: self.recipe.takes_text(),
-            ..options.of_new(&self.description, self.input().1)
-        }
+        let mut reading = options.of_new(&self.description, self.input().1);
+        reading.takes_text = self.recipe.takes_text();
+        reading.inherited.has_channels_first = self.layout == Some(Layout::Aeon);
+        reading
+    }
+
+    /// Makes [`Model::reading`] go by the user's options alone.
+    pub fn forget_conventions(&mut self) {
+        self.description.conventions = Conventions::default();
+        self.layout = None;
     }
 
     /// Applies the model. For one that was fitted on a matrix, the new objects are the rows of a table

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use sch_base::text::composed;
 use sch_base::{Geometry, Result};
 use sch_combinatorial::Phylogeny;
 
@@ -24,8 +25,14 @@ fn to_version_3(file: &mut File) -> Result<()> {
     if let ObjectsWire::Kernel { clips, .. } = &mut file.objects {
         *clips = true;
     }
+    if let ObjectsWire::Mixed { levels, .. } = &mut file.objects {
+        // The cells that they are compared with are now composed.
+        for level in levels.iter_mut().flatten().flatten() {
+            *level = composed(level).into_owned();
+        }
+    }
     if let Some(tree) = &mut file.tree {
-        *tree = Arc::new(with_root_branch(tree)?);
+        *tree = Arc::new(with_root_where_written(with_root_branch(tree)?));
     }
     let Some(spec) = &file.measure else { return Ok(()) };
     let mut measure: Measure = spec.parse()?;
@@ -60,4 +67,9 @@ fn with_root_branch(tree: &Phylogeny) -> Result<Phylogeny> {
     let root = newick.trim_end_matches(';');
     let has_length = !root.ends_with(')');
     if has_length { format!("({root});").parse() } else { Ok(tree.clone()) }
+}
+
+/// An unrooted tree used to be rooted at its outermost node.
+fn with_root_where_written(tree: Phylogeny) -> Phylogeny {
+    if tree.is_rooted() { tree } else { tree.rooted_as_written() }
 }

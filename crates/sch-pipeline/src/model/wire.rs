@@ -12,9 +12,9 @@ use sch_io::table::first_repeat;
 use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
-use super::fitted::{ClassType, Learned, Model};
+use super::fitted::{ClassType, Layout, Learned, Model};
 use super::reference::{Kept, KeptKernel};
-use crate::dataset::{Description, Labels, Objects};
+use crate::dataset::{Conventions, Description, Labels, Objects};
 use crate::measures::{Measure, Part};
 use crate::preparation::Steps;
 use crate::space::Recipe;
@@ -44,6 +44,8 @@ pub(super) struct File {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     class_type: Option<ClassType>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    layout: Option<Layout>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     windows: Option<Box<WindowScales>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     prepare: Vec<String>,
@@ -54,6 +56,8 @@ pub(super) struct File {
     /// Whether `sliced` takes the middle point of each bin, and not its mean.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub midpoints: bool,
+    #[serde(default, skip_serializing_if = "Conventions::are_default")]
+    reading: Conventions,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,7 +114,7 @@ pub(super) enum AnalysisWire {
 impl File {
     /// The scales and covariances of rows are left out, as they follow from the objects.
     pub fn of(model: Model) -> Result<Self> {
-        let Model { description, kept, recipe, repair, learned, class_type, .. } = model;
+        let Model { description, kept, recipe, repair, learned, class_type, layout, .. } = model;
         let part = |key: &str| recipe.measure.as_ref()?.state.get(key).cloned();
         let scoring = if let Some(Part::Text(text)) = part("matrix") { Some(text) } else { None };
         let ground =
@@ -134,6 +138,7 @@ impl File {
             labels: description
                 .labels
                 .map(|own| LabelsWire { column: own.column, values: own.values.to_vec() }),
+            reading: description.conventions,
             group: description.group,
             set_aside: description.set_aside,
             objects: match kept {
@@ -175,6 +180,7 @@ impl File {
             geometry: recipe.geometry,
             repair,
             class_type,
+            layout,
             analysis: match learned {
                 Learned::Map(map) => AnalysisWire::Map(map),
                 Learned::Classifier(fitted, classes) => {
@@ -298,6 +304,7 @@ impl File {
             ids: self.ids.into(),
             features: self.features,
             labels: self.labels.map(|own| Labels::new(&own.column, own.values)),
+            conventions: self.reading,
             group: self.group,
             set_aside: self.set_aside,
             levels,
@@ -325,6 +332,7 @@ impl File {
             repair: self.repair,
             learned,
             class_type: self.class_type,
+            layout: self.layout,
             embedded: OnceLock::new(),
         })
     }
