@@ -79,6 +79,23 @@ fn a_png_in_bands_is_the_same_picture() {
     assert!(whole.len() == banded.len() && 2000 * differing < inked, "{differing} of {inked}");
 }
 
+#[cfg(feature = "render")]
+#[test]
+fn the_cross_references_of_a_pdf_in_layers_lead_to_its_objects() {
+    let folder = Folder::with(&[("t.csv", &points(6000))]);
+    folder.printed("mds t.csv --plot map.pdf");
+    // Each byte stays in its place.
+    let as_ascii = |byte: &u8| if byte.is_ascii() { char::from(*byte) } else { '?' };
+    let pdf = String::from_iter(folder.bytes("map.pdf").iter().map(as_ascii));
+    let start: usize = pdf.lines().nth_back(1).unwrap().parse().unwrap();
+    let entries = pdf[start..].strip_prefix("xref\n").unwrap().lines().skip(2);
+    let offsets = Vec::from_iter(entries.map_while(|entry| entry.strip_suffix(" 00000 n")));
+    assert!(pdf.contains("/Layer2") && offsets.len() == pdf.matches("\nendobj\n").count());
+    for (offset, number) in offsets.iter().zip(1..) {
+        assert!(pdf[offset.parse().unwrap()..].starts_with(&format!("{number} 0 obj")));
+    }
+}
+
 /// Under the triangle, series of these lengths have no alignment. So the distances end in an error of
 /// their own, which shows if they are computed before the refusal.
 #[test]

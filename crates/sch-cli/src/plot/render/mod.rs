@@ -3,6 +3,7 @@
 mod fonts;
 mod layout;
 pub mod pdf;
+mod pdf_file;
 pub mod png;
 mod scripts;
 pub mod text;
