@@ -90,7 +90,7 @@ fn read_text(mut text: Text, hints: Hints<'_>, cx: &Context) -> Result<(Format, 
     let format = detect::of_text(text.head()?, hints)?;
     let content = match format {
         Format::Biom => Content::Counts(biom::json::read(text.whole()?, cx)?),
-        Format::Ts => Content::Series(ts::read(text.whole()?)?),
+        Format::Ts => Content::Series(ts::read(text.whole()?, cx)?),
         Format::Fasta => Content::Strings(sequences::fasta(text.whole()?)?),
         Format::Fastq => Content::Strings(sequences::fastq(text.whole()?)?),
         Format::Lines => Content::Strings(records::lines(text.whole()?, hints.header)?),

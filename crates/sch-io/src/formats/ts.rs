@@ -2,7 +2,7 @@
 //! series. A channel is `value,value` or, with time stamps, `(time,value),(time,value)`.
 
 use sch_base::text::composed;
-use sch_base::{Matrix, Result, invalid_data};
+use sch_base::{Context, Matrix, Result, invalid_data};
 
 use super::records::{Records, filled_lines};
 
@@ -18,13 +18,14 @@ struct Tags<'a> {
 }
 
 /// A missing value is NaN.
-pub(super) fn read(text: &str) -> Result<Records<Matrix>> {
+pub(super) fn read(text: &str, cx: &Context) -> Result<Records<Matrix>> {
     let text = composed(text);
     let mut lines = filled_lines(&text, &['#', '%']);
     let tags = Tags::read(&mut lines)?;
     let mut records: Records<Matrix> = Records::new(".ts");
     records.has_targets = tags.has_targets;
     for (number, line) in lines {
+        cx.checkpoint()?;
         let parsed = tags.parse(line, records.objects.first());
         let (series, label) =
             parsed.map_err(|error| error.within(format_args!("line {number}")))?;

@@ -90,10 +90,11 @@ impl Text {
     /// All of the text. The budget allows for four copies, and for an object on each line.
     pub fn whole(&mut self) -> Result<&str> {
         let mut lines = self.decoded.matches('\n').count();
-        while let Some(more) = self.decode_more()? {
-            lines += more.matches('\n').count();
+        loop {
             let held = self.decoded.len() as f64 / 2.0 + 16.0 * lines as f64;
             reserve(&self.cx, held, "reading the file", "take a part of it")?;
+            let Some(more) = self.decode_more()? else { break };
+            lines += more.matches('\n').count();
         }
         Ok(&self.decoded)
     }
@@ -128,6 +129,7 @@ impl Text {
 
     /// Decodes another chunk, and returns it.
     fn decode_more(&mut self) -> Result<Option<&str>> {
+        self.cx.checkpoint()?;
         let mut bytes = Vec::with_capacity(CHUNK + 1024);
         self.bytes.by_ref().take(CHUNK as u64).read_to_end(&mut bytes).map_err(unreadable)?;
         // Ending with a line, the first chunk outside ASCII shows whether its letters are UTF-8.

@@ -92,8 +92,10 @@ pub(super) fn trees(
         "take a sample",
     )?;
     let is_newick = !texts[0].starts_with('{');
-    let parse =
-        |(k, text): (usize, String)| text.parse().map_err(|error: Error| error.within(place(k)));
+    let parse = |(k, text): (usize, String)| {
+        loader.cx.checkpoint()?;
+        text.parse().map_err(|error: Error| error.within(place(k)))
+    };
     let has_quotes = is_newick && texts.iter().any(|text| text.contains('\''));
     let mut all: Vec<Tree> = texts.into_iter().enumerate().map(parse).collect::<Result<_>>()?;
     if has_quotes {
