@@ -11,6 +11,9 @@ use super::store::{Notation, Table, nan_for};
 
 /// The memory of a row, in units of 8 bytes, for its place and for the id that it will get.
 const ROW_SIZE: f64 = 14.0;
+/// The same for a cell of text that is taken out as a label or a term. Few columns of a table are.
+const LABEL_SIZE: f64 = 10.0;
+const MOST_COLUMNS_OF_LABELS: usize = 3;
 
 /// A table in the making.
 pub struct Builder<'a> {
@@ -22,6 +25,7 @@ pub struct Builder<'a> {
     /// The memory of everything but the values, in units of 8 bytes, and the total at the last check.
     overhead: f64,
     checked: f64,
+    row_size: f64,
     cx: &'a Context,
 }
 
@@ -29,7 +33,9 @@ impl<'a> Builder<'a> {
     /// Each column has a name, and says whether to keep its numbers as they were written, as an id
     /// such as `007` needs.
     pub fn new(columns: Vec<(String, bool)>, notation: Notation, cx: &'a Context) -> Self {
+        let beside_the_ids = columns.iter().filter(|(_, keeps)| *keeps).skip(1).count();
         Self {
+            row_size: ROW_SIZE + LABEL_SIZE * beside_the_ids.min(MOST_COLUMNS_OF_LABELS) as f64,
             overhead: 40.0 * columns.len() as f64,
             columns: columns.into_iter().map(|(name, keeps)| Column::new(name, keeps)).collect(),
             values: Vec::new(),
@@ -87,7 +93,7 @@ impl<'a> Builder<'a> {
             });
         }
         self.places.push(row.line);
-        self.overhead += ROW_SIZE;
+        self.overhead += self.row_size;
         let size = self.values.len() as f64 + self.overhead;
         if size > self.checked + 1e5 {
             reserve(self.cx, size, format_args!("reading {position} rows"), "take a sample")?;
@@ -102,6 +108,7 @@ impl<'a> Builder<'a> {
     /// If it has no rows.
     pub fn finish(self) -> Result<Table> {
         let Self { columns, values, places, notation, .. } = self;
+        let size = values.len() as f64 + self.overhead;
         if places.is_empty() {
             let what = if notation.has_header { "has a header but no rows" } else { "is empty" };
             return Err(invalid_data!("the file {what}").or("it needs a row for each object"));
@@ -109,6 +116,6 @@ impl<'a> Builder<'a> {
         let mut others = vec![String::new(); self.others.len()];
         self.others.into_iter().for_each(|(text, position)| others[position] = text);
         let values = Matrix::from_vec(places.len(), columns.len(), values)?;
-        Ok(Table { columns, values, others, places, notation })
+        Ok(Table { columns, values, others, places, notation, size })
     }
 }

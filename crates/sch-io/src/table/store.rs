@@ -35,6 +35,8 @@ pub struct Table {
     pub(super) places: Vec<u64>,
     /// How it was written.
     pub notation: Notation,
+    /// The memory that it and its ids take, in units of 8 bytes.
+    pub size: f64,
 }
 
 const QUIET_NAN: u64 = 0x7ff8 << 48;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use sch_base::resources::budget::holding;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::formats::{Content, Expected, Format, Hints, Opened, open};
@@ -121,6 +122,7 @@ fn read(
         .as_deref()
         .map(|file| read_metadata(file, &reading, &mut log, cx))
         .transpose()?;
+    let cx = &holding(cx, metadata.as_ref().map_or(0.0, |frame| frame.table.size));
     let opened = match cells {
         Some(cells) => Opened {
             format: reading.format.unwrap_or(Format::Table(None)),
