@@ -44,7 +44,7 @@ pub fn require_fonts(
         "pdf" => render::text::require_glyphs(texts).and_then(|()| render::pdf::reserve_fonts(cx)),
         _ => Ok(()),
     };
-    checked.map_err(|error| error.within(&format!("cannot write {}", path.display())))
+    checked.map_err(|error| error.within(format!("cannot write {}", path.display())))
 }
 
 fn extension(path: &Path) -> String {
