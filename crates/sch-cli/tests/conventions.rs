@@ -18,6 +18,7 @@ fn places_its_own_input(text: &str, options: &str) -> Folder {
 #[test]
 fn a_model_reads_new_files_as_it_read_its_own() {
     places_its_own_input("id\tx\ty\na\t1.200\t3\nb\t950\t400\nc\t2.400\t7\n", "--decimal comma");
+    places_its_own_input("1 0.5 0.1\n2 0.2 0.9\n1 0.7 0.3\n", "--format ucr --measure dtw");
     places_its_own_input("x,haul,y\n0,356,0\n3,357,0\n0,902,4\n", "--ids haul");
     places_its_own_input("Art,7,9\np,0,0\nq,3,0\nr,0,4\n", "--header yes");
     places_its_own_input("id,x,y\na,,1\nb,3,\nc,1,4\n", "--missing zero");
@@ -36,6 +37,24 @@ fn a_model_reads_new_files_as_it_read_its_own() {
         &in_columns[2..],
         1e-12,
     );
+}
+
+#[test]
+fn a_kept_mark_or_encoding_gives_way_to_the_file() {
+    let folder = Folder::with(&[
+        ("old.csv", "id;x\na;1.200\nb;3,5\n"),
+        ("new.csv", "id,x\nb,4.125\n"),
+        ("same.csv", "id;x\nb;4,125\n"),
+    ]);
+    folder.json("mds old.csv --decimal comma --dims 1 --save m.sch");
+    assert_eq!(folder.json("predict m.sch new.csv"), folder.json("predict m.sch same.csv"));
+
+    folder.write("old.csv", b"id,x\n\xe4\xe0,1\nb,3\n");
+    folder.write("new.csv", "id,x\nда,1\nb,3\n");
+    folder.json("mds old.csv --encoding windows-1251 --dims 1 --save m.sch");
+    for file in ["old.csv", "new.csv"] {
+        assert_eq!(folder.json(&format!("predict m.sch {file}"))["ids"][0], "да");
+    }
 }
 
 #[test]

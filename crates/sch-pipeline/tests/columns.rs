@@ -114,6 +114,7 @@ fn cells_that_only_look_like_formatted_numbers_are_ids() {
     for price in ["$12", "1,234.5", "1 234", "12 %", "1,00,000"] {
         refused(read(format!("price\tx\n{price}\t5\n"), ""), "not a plain, finite number");
     }
+    check(read("Cell,x\n012,5\n101,7\n", ""), "012=5 101=7");
     check(read("x\n−1.5\n2\n", ""), "1=-1.5 2=2");
 }
 

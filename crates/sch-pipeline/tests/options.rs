@@ -110,6 +110,8 @@ fn identities_become_distances() {
     let pairs = "a,b,99\nb,a,98\nc,a,80\nc,b,81\n";
     refused(read(pairs, "format:pairs"), "percentages of identity");
     check(read(pairs, "format:pairs input:identities"), "a=0,1.5,20 b=1.5,0,19");
+    check(read("a,b,99\nc,d,90\n", "format:pairs input:identities missing:zero"), "a=0,1,100,100");
+    refused(read(",a,b,c\na\nb,98\nc,80,81\n", ""), "percentages of identity");
     let triangle = "3\na\nb 99\nc 80 81\n";
     refused(read(triangle, ""), "percentages of identity");
     check(read(triangle, "input:identities"), "a=0,1,20 b=1,0,19");

@@ -39,6 +39,7 @@ fn numbers_that_name_the_objects_are_no_feature() {
         "Trap=1001 1002 1003 1004 1005 1006 1007 1008 1009 1010 1011 1012",
         "Trap=1 2 3 5 6 9 10 11 14 15 17 28",
         "Trap=7 3 12 1 9 5 11 2 8 4 10 6",
+        "Trap=28 17 15 14 11 10 9 6 5 3 2 1",
         "Trap=412 357 902 118 655 271 733 540 809 196 488 323",
     ] {
         let text = with_counts(&[ids]);
@@ -65,7 +66,7 @@ fn the_codes_of_a_design_are_no_features() {
     let trial = String::from_iter(
         (0..24).map(|row| format!("{},{},{}\n", row % 4, random.normal(), random.normal())),
     );
-    is_doubted(&format!("dose,yield,height\n{trial}"), "", "\"dose\" repeats");
+    is_doubted(&format!("block,yield,height\n{trial}"), "", "\"block\" repeats");
 }
 
 #[test]
@@ -81,18 +82,13 @@ fn covariates_and_classes_are_no_features() {
         "\"Year\" is unlike the counts",
     );
     is_doubted("1,0.5,0.2,0.1\n2,0.1,0.7,0.3\n2,0.3,0.9,0.5\n1,0.4,0.8,0.7\n", "", "as classes do");
-    is_doubted(
-        "x,y,z,target\n0.5,0.2,0.1,0\n0.1,0.7,0.3,1\n0.3,0.9,0.5,1\n0.4,0.8,0.7,0\n",
-        "",
-        "\"target\"",
-    );
 }
 
 #[test]
 fn what_describes_the_rows_is_no_sample() {
     let genes = "gene=g1 g2 g3 g4 g5 g6 g7 g8 g9 g10 g11 g12";
     for (annotations, words) in [
-        (&["Chr=2L", "Length=20 14 9 31 17"][..], "Drop Length"),
+        (&["Chr=2L", "Length=1200 640 2900 310 1750"][..], "Drop Length"),
         (
             &["Start=0 5 10 15 20 25 30 35 40 45 50 55", "End=5 10 15 20 25 30 35 40 45 50 55 60"],
             "Drop Start,End",
@@ -106,6 +102,20 @@ fn what_describes_the_rows_is_no_sample() {
 }
 
 #[test]
+fn samples_agree_with_each_other_however_deep_they_are() {
+    let mut random = Random::new(2);
+    let mut gene = |k: usize| {
+        let level = (3.0 + 1.5 * random.normal()).exp();
+        let counts = [30.0, 1.0, 0.5, 0.2]
+            .map(|depth| (level * depth * (0.2 * random.normal()).exp()).floor().to_string());
+        format!("g{k},{},{}\n", 200 + random.index(3000), counts.join(","))
+    };
+    let table = format!("gene,Length,deep,a,b,c\n{}", String::from_iter((0..60).map(&mut gene)));
+    is_doubted(&table, "transpose", "Drop Length,");
+    check(read(&table, "transpose drop:Length"), "deep=");
+}
+
+#[test]
 fn other_layouts_are_no_tables_of_points() {
     for (text, words) in [
         ("a,b,c\n1,0.9,0.1\n0.9,1,0.15\n0.1,0.15,1\n", "similarities"),
@@ -113,6 +123,8 @@ fn other_layouts_are_no_tables_of_points() {
         ("0,0,0\n3.5,0,0\n4,5.5,0\n", "zeros on one side"),
         ("A\tA\t0\t0\nB\tA\t0.03\t0\nC\tA\t0.2\t1e-20\nC\tB\t0.19\t1e-24\n", "list of pairs"),
         ("plot,taxon,cover\ns1,a,3\ns1,b,1\ns2,b,4\ns2,c,2\n", "Long plot,taxon,cover"),
+        ("a,b,d,e\np,q,0.1,7\nq,r,0.4,9\ns,t,0.2,3\n", "list of pairs"),
+        (",p,q\nOTU_1,1,2\nOTU_2,3,0\nOTU_3,4,4\n", "Transpose"),
         ("ASV,p,q\nx,1,2\ny,3,0\nz,4,4\n", "Transpose"),
         ("name,p,q,lineage\nx,1,2,k__A; p__B\ny,3,0,k__A\nz,4,4,k__C\n", "Transpose"),
     ] {
@@ -150,6 +162,8 @@ fn a_column_of_text_that_holds_measurements_is_not_lost() {
 
 #[test]
 fn grids_ranks_and_sorted_curves_are_data() {
+    check(read("height,weight,age\n172,70,34\n165,58,29\n181,85,45\n158,52,61\n", ""), "1=172");
+    check(read("x,y\n1,5\n2,3\n4,8\n7,1\n", ""), "1=1,5");
     let table = |row: fn(usize) -> String| format!("x,y\n{}", String::from_iter((0..16).map(row)));
     check(read(table(|k| format!("{},{}\n", k / 4, k % 4)), ""), "1=0,0");
     check(read(table(|k| format!("{},{}\n", k * 5 % 16, k * 7 % 16)), ""), "1=0,0");

@@ -113,6 +113,8 @@ pub struct Hints<'a> {
     pub format: Option<Format>,
     /// The encoding of a text, by one of its usual names.
     pub encoding: Option<&'a str>,
+    /// The encoding of a text that is not UTF-8, if that is not Windows-1252.
+    pub usual_encoding: Option<&'a str>,
     /// The sheet of a workbook, by name or by number from 1.
     pub sheet: Option<&'a str>,
     /// The decimal mark, with which a workbook's numbers then agree with those that it holds as text.

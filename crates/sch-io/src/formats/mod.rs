@@ -81,7 +81,10 @@ pub fn open(origin: &Origin, hints: Hints<'_>, cx: &Context) -> Result<Opened> {
             }
             (format, Content::Cells(xlsx::read(archive, hints, cx)?))
         }
-        None => read_text(Text::new(stream, encoding, cx), hints, cx)?,
+        None => {
+            let usual = hints.usual_encoding.map(encoding_named).transpose()?;
+            read_text(Text::new(stream, encoding, cx).unless_utf8(usual), hints, cx)?
+        }
     };
     Ok(Opened { format, content })
 }

@@ -43,6 +43,8 @@ pub(crate) struct Text {
     bytes: BufReader<Box<dyn Read>>,
     /// `None` while the encoding is not given, and all is ASCII.
     decoder: Option<Decoder>,
+    /// The encoding of text that is not UTF-8.
+    legacy_encoding: &'static Encoding,
     /// What is decoded, of which the part before `start` has been handed out.
     decoded: String,
     start: usize,
@@ -62,12 +64,18 @@ impl Text {
             progress: (0, stream.file.as_ref().map_or(0, |(_, length)| *length)),
             bytes: BufReader::new(stream.into_reader()),
             decoder: encoding.map(Encoding::new_decoder),
+            legacy_encoding: WINDOWS_1252,
             decoded: String::new(),
             start: 0,
             after_return: false,
             cx: cx.clone(),
             line: 0,
         }
+    }
+
+    /// Puts another encoding in the place of Windows-1252.
+    pub fn unless_utf8(self, encoding: Option<&'static Encoding>) -> Self {
+        Self { legacy_encoding: encoding.unwrap_or(self.legacy_encoding), ..self }
     }
 
     /// The compression and the encoding, where they are not the usual ones.
@@ -161,7 +169,7 @@ impl Text {
             // A character that the end of the chunk cuts in two has no `error_len`.
             let fault = str::from_utf8(&bytes).err();
             let is_utf8 = fault.is_none_or(|fault| fault.error_len().is_none() && !is_last);
-            (if is_utf8 { UTF_8 } else { WINDOWS_1252 }).new_decoder()
+            (if is_utf8 { UTF_8 } else { self.legacy_encoding }).new_decoder()
         });
         let mut text = String::with_capacity(3 * bytes.len() + 16);
         let (_, _, is_malformed) = decoder.decode_to_string(&bytes, &mut text, is_last);

@@ -22,7 +22,7 @@ pub enum Cell {
     Text,
 }
 
-const MISSING_WORDS: [&str; 7] = ["NA", "N/A", "#N/A", "NULL", "?", "-", "."];
+const MISSING_WORDS: [&str; 8] = ["NA", "<NA>", "N/A", "#N/A", "NULL", "?", "-", "."];
 
 /// A decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

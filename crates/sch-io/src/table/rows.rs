@@ -4,7 +4,7 @@ use sch_base::resources::budget::reserve;
 use sch_base::resources::task::Task;
 use sch_base::{Context, Result};
 
-use super::cell::Cell;
+use super::cell::{Cell, Decimal, ungrouped};
 
 /// The trimmed cells of one row.
 #[derive(Clone, Debug, Default)]
@@ -146,6 +146,16 @@ impl Cells {
     /// The first rows.
     pub fn head(&self) -> &[Row] {
         &self.head
+    }
+
+    /// Whether the first rows allow for this decimal mark: it separates no cells, and no number clearly has the other.
+    pub fn may_have(&self, decimal: Decimal) -> bool {
+        let [mark, other] = if decimal == Decimal::Comma { [',', '.'] } else { ['.', ','] };
+        let has_the_other = |text: &str| {
+            text.contains(other) && Cell::of(text).is_number() && ungrouped(text, other).is_none()
+        };
+        self.separator.is_some_and(|separator| char::from(separator) != mark)
+            && !self.head.iter().flat_map(Row::texts).any(has_the_other)
     }
 
     /// Visits every row but the first `skipped`, and returns how the file was read.

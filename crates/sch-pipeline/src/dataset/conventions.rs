@@ -40,6 +40,8 @@ impl Repeats {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Conventions {
+    pub(crate) encoding: Option<String>,
+    pub(crate) sheet: Option<String>,
     pub(crate) header: Option<bool>,
     pub(crate) decimal: Option<Decimal>,
     pub(crate) ids: Option<String>,
@@ -53,6 +55,8 @@ pub struct Conventions {
     /// Whether the channels of an array of series come before its times. A model keeps this as its layout.
     #[serde(skip)]
     pub(crate) has_channels_first: bool,
+    /// Whether a table without a header has the classes in its first column.
+    pub(crate) is_ucr: bool,
     /// Whether the numbers are percentages of identity.
     pub(crate) holds_identities: bool,
 }

@@ -282,3 +282,8 @@ pub(crate) fn are_row_numbers(ids: &[String]) -> bool {
         .into_iter()
         .any(|first: usize| ids.iter().zip(first..).all(|(id, row)| id.parse() == Ok(row)))
 }
+
+/// At most `most` evenly spaced positions below `count`.
+pub(crate) fn evenly(count: usize, most: usize) -> Vec<usize> {
+    (0..count.min(most)).map(|k| k * count / count.min(most)).collect()
+}

@@ -7,8 +7,8 @@ use sch_base::notice::Notice;
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::{Context, Matrix, Result};
 
+use super::description::evenly;
 use super::objects::{Dataset, Objects};
-use crate::measures::evenly;
 
 /// The frequencies of the values come from a sample of about so many cells.
 const SAMPLED_CELLS: usize = 1 << 18;

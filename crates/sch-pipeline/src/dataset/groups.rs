@@ -115,18 +115,17 @@ impl Groups {
 pub(super) fn require_one_spelling(names: &[String], members: &[usize]) -> Result<()> {
     // Shorter names differ in case on purpose, as the genotypes `Aa` and `aa` do.
     const SHORTEST_WORD: usize = 3;
-    let plain =
-        |name: &str| name.to_lowercase().replace([' ', '_'], "").trim_end_matches('.').to_owned();
-    let is_word = |name: &&String| {
-        let is_capitalised = |word: &str| {
-            !word.chars().skip(1).any(char::is_uppercase) || !word.chars().any(char::is_lowercase)
-        };
-        name.chars().filter(|c| c.is_alphabetic()).count() >= SHORTEST_WORD
-            && name.split([' ', '_']).all(is_capitalised)
+    let is_in_one_case = |word: &str| {
+        !word.chars().skip(1).any(char::is_uppercase) || !word.chars().any(char::is_lowercase)
+    };
+    let plain = |name: &str| match Cell::of(name) {
+        Cell::Number(value) if value.fract() != 0.0 => format!("{value:.11e}"),
+        _ if name.chars().filter(|c| c.is_alphabetic()).count() < SHORTEST_WORD => name.to_owned(),
+        _ if !name.split([' ', '_']).all(is_in_one_case) => name.to_owned(),
+        _ => name.to_lowercase().replace([' ', '_'], "").trim_end_matches('.').to_owned(),
     };
     let mut seen = HashMap::new();
-    let respelt =
-        names.iter().filter(is_word).find_map(|name| Some((seen.insert(plain(name), name)?, name)));
+    let respelt = names.iter().find_map(|name| Some((seen.insert(plain(name), name)?, name)));
 
     let mut sizes = vec![0; names.len()];
     members.iter().for_each(|&group| sizes[group] += 1);

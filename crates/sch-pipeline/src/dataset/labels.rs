@@ -11,7 +11,7 @@ use super::description::Labels;
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
 impl Labels {
-    /// Each label as the name of its class, which is empty if it is missing, as `NA` is. Numbers that are equal,
+    /// Each label as the name of its class, which is empty if it is missing, as `NA` is. Equal whole numbers,
     /// such as `1` and `1.0`, are one class. It has its name among the `known` ones, or else its shortest spelling.
     pub fn as_classes(&self, known: &[String]) -> Vec<String> {
         let mut spellings: HashMap<u64, &String> = HashMap::new();
@@ -38,11 +38,13 @@ impl Labels {
     }
 }
 
-/// The bits of the number that a label is.
+/// The bits of the whole number that a label is. `1.1` and `1.10` may be two plots, and stay apart.
 fn value_of(label: &str) -> Option<u64> {
     match Cell::of(label) {
         // Adding 0 turns -0 into 0.
-        Cell::Number(value) if value.abs() < EXACT_INTEGERS => Some((value + 0.0).to_bits()),
+        Cell::Number(value) if value.fract() == 0.0 && value.abs() < EXACT_INTEGERS => {
+            Some((value + 0.0).to_bits())
+        }
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use sch_base::resources::budget::reserve;
 use sch_base::text::counted;
 use sch_base::vectors::largest_magnitude;
-use sch_base::way_out::Setting;
+use sch_base::way_out::{Setting, WayOut};
 use sch_base::{Matrix, Result, invalid_data};
 use sch_io::formats::{Array, Expected};
 use sch_io::table::without_padding;
@@ -170,14 +170,22 @@ pub(super) fn finish_matrix(
     Objects::of_matrix(matrix, kind, loader.cx)
 }
 
+/// The way out for a pair that a program has not reported, since it found no likeness.
+pub(super) fn no_likeness() -> WayOut {
+    Setting::Missing
+        .to("zero")
+        .after("if these are identities, and the pair has none, say so and give")
+}
+
 /// Turns percentages of identity into distances. In a square matrix the two directions of a pair are averaged.
+/// A missing identity is 0.
 fn from_identities(matrix: &mut Matrix, is_square: bool) -> Result<()> {
     let largest = largest_magnitude(matrix.as_slice());
     if largest > 100.0 || largest <= 1.0 {
         let error = invalid_data!("identities are percentages, but the largest is {largest}");
         return Err(error.or("scale them to lie between 0 and 100"));
     }
-    matrix.as_mut_slice().iter_mut().for_each(|value| *value = 100.0 - *value);
+    matrix.as_mut_slice().iter_mut().for_each(|value| *value = 100.0 - value.max(0.0));
     for i in (0..matrix.rows()).filter(|_| is_square) {
         matrix[(i, i)] = 0.0;
         for j in 0..i {

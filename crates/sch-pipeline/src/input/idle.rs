@@ -76,8 +76,8 @@ pub(super) fn note_for_file(opened: &Opened, reading: &Reading, log: &mut Log) {
         Setting::Group,
         "it is no table with a row for each point",
     );
-    let holds_no_values =
-        wants_a_matrix || matches!(content, Content::Strings(_) | Content::Trees(_));
+    let holds_no_values = wants_a_matrix && !reading.fills_identities()
+        || matches!(content, Content::Strings(_) | Content::Trees(_));
     refuse_if(
         reading.missing.is_some() && holds_no_values,
         Setting::Missing,

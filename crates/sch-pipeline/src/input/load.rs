@@ -194,12 +194,12 @@ fn objects_of(opened: Opened, loader: &mut Loader<'_>) -> Result<Objects> {
     }
 }
 
-/// The UCR archive's files are called `NAME_TRAIN.tsv` or `NAME_TEST.txt`.
+/// The UCR archive's files are called `NAME_TRAIN.tsv` or `NAME_TEST.txt`. Copies of the first kind may be in lower case.
 fn has_archive_name(file: &str) -> bool {
-    let path = Path::new(file.trim_end_matches(".gz"));
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let is_csv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-    !is_csv && (stem.ends_with("_TRAIN") || stem.ends_with("_TEST"))
+    let name = file.trim_end_matches(".gz");
+    let name = if name.ends_with(".tsv") { name.to_uppercase() } else { name.to_owned() };
+    let stem = Path::new(&name).file_stem().unwrap_or_default().to_string_lossy();
+    !name.to_lowercase().ends_with(".csv") && (stem.ends_with("_TRAIN") || stem.ends_with("_TEST"))
 }
 
 fn read_metadata(file: &str, options: &Reading, log: &mut Log, cx: &Context) -> Result<Frame> {

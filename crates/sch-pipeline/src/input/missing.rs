@@ -54,7 +54,9 @@ fn require_a_fitting_choice(objects: &Objects, reading: &Reading) -> Result<()> 
             Some(Missing::Interpolate),
             Objects::Points(_) | Objects::Sparse(_) | Objects::Sets(_),
         ) if !is_a_recording => "only series can be interpolated",
-        (Some(_), Objects::Distances(_)) => "a matrix may have no missing values",
+        (Some(_), Objects::Distances(_)) if !reading.fills_identities() => {
+            "a matrix may have no missing values"
+        }
         _ => return Ok(()),
     };
     Err(invalid_parameter!("{cause}").or(Setting::Missing.after("leave out")))

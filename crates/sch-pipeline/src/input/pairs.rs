@@ -9,7 +9,7 @@ use sch_base::{Matrix, Result, SquaredDistances, invalid_data};
 use sch_io::formats::Format;
 use sch_io::table::{Cell, Cells};
 
-use super::arrays::finish_matrix;
+use super::arrays::{finish_matrix, no_likeness};
 use super::loader::Loader;
 use super::reading::Reading;
 use super::roles::{Frame, Purpose, tabulate};
@@ -147,9 +147,14 @@ fn square(
             } else {
                 Some(matrix[(j, i)]).filter(|value| !value.is_nan())
             };
+            let mirror = mirror.or(loader.reading.fills_identities().then_some(0.0));
             let paths = Setting::Input.to("graph").then("for the shortest paths");
             matrix[(i, j)] = mirror.ok_or_else(|| {
-                invalid_data!("the pair is not listed").or("add it").or(paths).at_pair(i, j)
+                invalid_data!("the pair is not listed")
+                    .or("add it")
+                    .or(paths)
+                    .or(no_likeness())
+                    .at_pair(i, j)
             })?;
         }
     }

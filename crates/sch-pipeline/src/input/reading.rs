@@ -104,7 +104,7 @@ impl Reading {
             labels: options.labels.or(fitted.labels.as_ref().map(|labels| labels.column.clone())),
             group: options.group.or(fitted.group.clone()),
             header: options.header.or(inherited.header),
-            decimal: options.decimal.or(inherited.decimal),
+            sheet: options.sheet.or(inherited.sheet.clone()),
             ids: options.ids.or(inherited.ids.clone()),
             long: if options.long.is_empty() { inherited.long.clone() } else { options.long },
             repeats: options.repeats.or(inherited.repeats),
@@ -120,6 +120,8 @@ impl Reading {
     /// What a model keeps of these options. It never leaves out a new object unasked.
     pub(super) fn conventions(&self) -> Conventions {
         Conventions {
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
             header: self.header,
             decimal: self.decimal,
             ids: self.ids.clone(),
@@ -136,7 +138,7 @@ impl Reading {
     pub(super) fn inherits(&self, setting: Setting) -> bool {
         match setting {
             Setting::Header => self.inherited.header.is_some(),
-            Setting::Decimal => self.inherited.decimal.is_some(),
+            Setting::Sheet => self.inherited.sheet.is_some(),
             Setting::Ids => self.inherited.ids.is_some() && self.inherited.ids == self.ids,
             _ => false,
         }
@@ -147,6 +149,7 @@ impl Reading {
             columns: Some(columns),
             format: self.format,
             encoding: self.encoding.as_deref(),
+            usual_encoding: self.inherited.encoding.as_deref(),
             sheet: self.sheet.as_deref(),
             header: self.header,
             decimal: self.decimal,
@@ -179,6 +182,11 @@ impl Reading {
     /// Whether each row is an object with its features, as far as the options say.
     pub(super) fn has_rows_of_objects(&self) -> bool {
         self.kind.is_none_or(|kind| kind == InputKind::Points) && !self.gathers_rows()
+    }
+
+    /// Whether a pair without an identity has 0.
+    pub(super) fn fills_identities(&self) -> bool {
+        self.kind == Some(InputKind::Identities) && self.missing == Some(Missing::Zero)
     }
 
     pub(super) fn lists_pairs(&self, format: Format) -> bool {

@@ -9,7 +9,7 @@ use sch_io::formats::{Expected, Format};
 use sch_io::table::{Cell, Cells, first_repeat};
 
 use super::annotations::{Side, column_of};
-use super::arrays::{finish_matrix, require_square};
+use super::arrays::{finish_matrix, no_likeness, require_square};
 use super::loader::Loader;
 use super::reading::Reading;
 use super::roles::{Frame, Purpose, Role, tabulate};
@@ -23,13 +23,23 @@ pub(super) fn read(
     loader: &mut Loader<'_>,
 ) -> Result<Objects> {
     let reading = loader.reading;
-    let may_be_ucr = has_archive_name
+    let may_be_ucr = (has_archive_name || reading.inherited.is_ucr)
         && reading.format.is_none()
         && reading.ids.is_none()
         && reading.has_rows_of_objects();
     let mut frame = frame_of(cells, format, may_be_ucr, loader)?;
-    let is_ucr = format == Format::Ucr || may_be_ucr && starts_with_classes(&frame);
+    // Whole numbers in a file such as `X_train.tsv` are more likely features.
+    let is_named_exactly =
+        loader.about.name.contains("_TRAIN") || loader.about.name.contains("_TEST");
+    let may_hold_series = || {
+        is_named_exactly
+            || reading.expected == Expected::Series
+            || (1..frame.roles.len()).any(|k| frame.has_fractions(k))
+    };
+    let is_ucr =
+        format == Format::Ucr || may_be_ucr && starts_with_classes(&frame) && may_hold_series();
     if is_ucr {
+        loader.about.conventions.is_ucr = true;
         loader.about.labels = Some(take_classes(&mut frame));
     }
     frame.assign(reading, loader.metadata.as_mut(), &mut loader.log)?;
@@ -299,12 +309,19 @@ fn matrix(
     frame.table.check_marks(&columns)?;
     loader.list_unused(&frame, &columns);
     loader.about.precision = frame.table.precision(&columns);
+    // PHYLIP's triangles are given a diagonal as they are read.
+    let has_zero_diagonal =
+        format != Format::Phylip && frame.table.number(chosen[0], columns[0]) == Some(0.0);
     frame.table.mirror(&chosen, &columns, (kind != InputKind::Kernel).then_some(0.0))?;
-    if let Some((i, j, error)) = frame.table.first_bad_cell(&chosen, &columns, false) {
+    if let Some((i, j, error)) =
+        frame.table.first_bad_cell(&chosen, &columns, reading.fills_identities())
+    {
+        let may_be_identities = kind == InputKind::Identities || reading.kind.is_none();
+        let error = if may_be_identities { error.or(no_likeness()) } else { error };
         return Err(error.at_pair(i, j));
     }
     let matrix = frame.table.into_matrix(&chosen, &columns)?;
-    if format == Format::Phylip && reading.kind.is_none() {
+    if !has_zero_diagonal && reading.kind.is_none() {
         rules::require_no_identities(&matrix)?;
     }
     finish_matrix(matrix, kind, loader)

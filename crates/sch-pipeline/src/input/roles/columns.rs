@@ -33,7 +33,11 @@ impl Frame {
             self.roles[k] = Role::Ids;
             log.remarks.extend((k > 0).then(|| format!("ids from {:?}", self.table.name(k))));
         }
-        if reading.picked.is_empty() {
+        // A pattern may lack the names of its recording's channels.
+        let lacks_names = reading.rows_are_times && !self.table.notation.has_header;
+        if lacks_names && reading.picked.iter().any(|name| self.require(name).is_err()) {
+            log.cannot_act(Setting::Features, "it has no header to name its channels");
+        } else if reading.picked.is_empty() {
             self.guess_features(reading);
         } else if reading.long.is_empty() {
             self.pick_features(reading)?;

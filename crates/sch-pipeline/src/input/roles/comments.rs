@@ -2,7 +2,7 @@
 
 use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data};
-use sch_io::table::Row;
+use sch_io::table::{Cell, Row};
 
 use super::words::announces_ids;
 
@@ -47,7 +47,7 @@ impl Body {
     }
 
     pub fn is_data(&mut self, row: &Row) -> bool {
-        if !row.text(0).starts_with('#') {
+        if !row.text(0).starts_with('#') || matches!(row.cell(0), Cell::Missing | Cell::Invalid) {
             self.has_plain_ids = true;
             return true;
         }

@@ -6,7 +6,7 @@ use sch_base::{Result, invalid_data};
 use sch_io::table::{Cell, Column, Table, first_repeat};
 
 use super::rows::Tabulated;
-use super::words::{announces_ids, ends_in_id, names_labels, names_taxa};
+use super::words::{announces_ids, ends_in_id, names_labels};
 use crate::input::reading::no_column;
 
 /// What a column is.
@@ -132,11 +132,6 @@ impl Frame {
         let [one, other] = [first, again].map(|row| self.table.place(row));
         Err(invalid_data!("the id {:?} is on both {one} and {other}", ids[again])
             .or("rename or remove one"))
-    }
-
-    /// Whether the header of the ids says that the rows are OTUs or other features.
-    pub fn heads_taxa(&self) -> bool {
-        self.id_column().is_some_and(|k| names_taxa(self.table.name(k)))
     }
 
     /// The position of each id's column, if every id names one, in its own case or else in any.

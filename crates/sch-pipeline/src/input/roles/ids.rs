@@ -17,7 +17,7 @@ impl Frame {
         let has_its_form = !table.notation.has_header
             && self.roles.len() > 4
             && table.rows() > 1
-            && self.is_text(1)
+            && !self.has_fractions(1)
             && (0..table.rows()).all(counts_the_rest);
         let Some(start) = by_header.or(has_its_form.then_some(0)) else { return Ok(None) };
         let first = table.text(0, start);
@@ -39,12 +39,17 @@ impl Frame {
             self.first_announces_ids()
                 || self.heads_a_matrix(k)
                 || self.numbers_the_objects(k)
-                || self.is_text(k) && self.is_distinct(k)
+                || (self.is_text(k) || self.has_leading_zeros(k)) && self.is_distinct(k)
         };
         first
             .filter(has_their_form)
             .or_else(|| self.column_called_id())
             .or_else(|| self.column_listing_the_header())
+    }
+
+    /// No program pads a measurement, as in `007`.
+    fn has_leading_zeros(&self, column: usize) -> bool {
+        self.table.texts(column).any(|text| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]))
     }
 
     fn heads_a_matrix(&self, column: usize) -> bool {

@@ -18,3 +18,4 @@ pub(super) use frame::{Frame, Role};
 pub(super) use rows::tabulate;
 pub(super) use top::Purpose;
 pub use words::may_name_no_feature;
+pub(super) use words::names_taxa;

@@ -38,7 +38,7 @@ pub(in crate::input) fn tabulate(
     let notation = Notation {
         has_header: header.is_some(),
         transposed,
-        decimal: reading.decimal,
+        decimal: reading.decimal.or(reading.inherited.decimal.filter(|mark| cells.may_have(*mark))),
         separator: cells.separator,
     };
     let may_grow = purpose.is_ragged && header.is_none();

@@ -41,9 +41,9 @@ pub(super) fn names_the_rows(name: &str) -> bool {
     names_the_objects(name) || is_among(name, &FEATURE_WORDS)
 }
 
-/// Whether it is the header that programs give to the ids of OTUs and other features of a table of counts.
-pub(super) fn names_taxa(name: &str) -> bool {
-    is_among(name, &["otu", "asv"]) || plain(name) == "featureid"
+/// Whether it is what programs call the OTUs and other features of a table of counts.
+pub(in crate::input) fn names_taxa(name: &str) -> bool {
+    is_among(name, &["otu", "zotu", "asv"]) || plain(name) == "featureid"
 }
 
 fn is_among(name: &str, words: &[&str]) -> bool {

@@ -2,21 +2,26 @@
 //! the covariates of a table of counts.
 //!
 //! People put such columns at the edges of a table. So the search starts at each edge, and goes inwards until
-//! it meets a column that shows no sign.
+//! it meets the data.
 
 use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data};
 
-use super::view::{View, as_it_is, is_whole, rises};
+use super::profile::Profile;
+use super::view::{View, as_it_is, is_whole};
 use crate::dataset::listed;
 use crate::input::reading::Reading;
 
 /// The columns that are looked at, at each edge.
 const EDGE: usize = 12;
-/// Below so many rows, measurements rise or keep to a pattern by chance too often.
-const ROWS_FOR_A_PATTERN: usize = 8;
+/// In fewer rows, measurements keep to a pattern by chance too often.
+const ROWS_FOR_A_PATTERN: usize = 12;
+/// Beside counts, a column that is never 0 is a sign in itself, so fewer rows are enough.
+const ROWS_BESIDE_COUNTS: usize = 6;
+/// Measurements are seldom all distinct, whole and this large.
+const LEAST_ISSUED_NUMBER: f64 = 1e5;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Sign {
     Ids,
     Codes,
@@ -24,53 +29,60 @@ enum Sign {
     Covariate,
 }
 
-impl Sign {
-    fn evidence(self) -> &'static str {
-        match self {
-            Self::Ids => "has a different whole number in each row, as ids do",
-            Self::Codes => "repeats a few whole numbers in a pattern, as the codes of a design do",
-            Self::Classes => "has a few whole numbers among decimals, as classes do",
-            Self::Covariate => "is unlike the counts beside it, as a date or a coordinate is",
-        }
-    }
-}
-
 pub(super) fn require_measurements(view: &View<'_>, reading: &Reading) -> Result<()> {
     let table = Edges::of(view, reading);
     let suspects = table.suspects();
-    // In a grid of points or a table of ranks, the signs are in the data itself.
-    let varying = table.columns.iter().filter(|column| column.levels.len() > 1);
-    let others = varying.filter(|column| suspects.iter().all(|(k, _)| *k != column.position));
-    let needed = if view.about.has_row_numbers() { 1 } else { 2 };
-    let Some(&(first, sign)) = suspects.first().filter(|_| others.count() >= needed) else {
+    let Some((first, sign)) = suspects.iter().find_map(|&(k, sign)| Some((k, sign?))) else {
         return Ok(());
     };
-    let names = Vec::from_iter(suspects.iter().map(|(k, _)| view.about.name_of_feature(*k)));
+    // In a grid of points or a table of ranks, the signs are in the data itself.
+    let is_data = |column: &&Profile| {
+        !column.is_constant() && suspects.iter().all(|(k, _)| *k != column.position)
+    };
+    let fewest_left = if view.about.has_row_numbers() { 1 } else { 2 };
+    if table.columns.iter().filter(is_data).count() < fewest_left {
+        return Ok(());
+    }
+
     let name = view.about.name_of_feature(first);
-    let cause = match &names[1..] {
-        [] => format!("the column {name:?} {}", sign.evidence()),
-        more => format!(
-            "the column {name:?} {}, and {} may be no features either",
-            sign.evidence(),
-            listed(more)
+    let (evidence, role) = match sign {
+        Sign::Ids => ("has a different whole number in each row, as ids do", Setting::Ids),
+        Sign::Codes => (
+            "repeats a few whole numbers in a pattern, as the codes of a design do",
+            Setting::Labels,
         ),
+        Sign::Classes => {
+            ("has a few whole numbers in front of decimals, as classes do", Setting::Labels)
+        }
+        Sign::Covariate => {
+            ("is unlike the counts beside it, as a date, a coordinate or an id is", Setting::Ids)
+        }
     };
-    let error = invalid_data!("{cause}").or(Setting::Drop.to(names.join(",")));
-    let error = match sign {
-        Sign::Ids => error.or(Setting::Ids.to(name).after("")),
-        Sign::Classes | Sign::Codes => error.or(Setting::Labels.to(name).after("")),
-        Sign::Covariate => error,
+    let names = Vec::from_iter(suspects.iter().map(|(k, _)| view.about.name_of_feature(*k)));
+    let others = Vec::from_iter(names.iter().filter(|other| **other != name).cloned());
+    let error = if others.is_empty() {
+        invalid_data!("the column {name:?} {evidence}").or(role.to(&name))
+    } else {
+        invalid_data!(
+            "the column {name:?} {evidence}, and {} may be no features either",
+            listed(&others)
+        )
     };
-    Err(error.or(as_it_is()))
+    Err(error.or(Setting::Drop.to(names.join(",")).after("")).or(as_it_is()))
 }
+
+/// The position of a column, and its sign unless it only stands beside columns that have one.
+type Suspect = (usize, Option<Sign>);
 
 /// The columns near the edges of a table.
 struct Edges<'a> {
     view: &'a View<'a>,
     columns: Vec<Profile>,
     may_hold_ids: bool,
-    /// The share of the columns that are counts with zeros.
-    share_of_counts: f64,
+    /// Whether the data are abundances or presences: from the first column with a 0 to the last, most have one.
+    has_species: bool,
+    /// Whether most of those are counts, and not only 0 and 1, which may be the indicators of categories.
+    has_counts: bool,
 }
 
 impl<'a> Edges<'a> {
@@ -78,25 +90,32 @@ impl<'a> Edges<'a> {
         let is_near_an_edge = |k: &usize| *k < EDGE || *k + EDGE >= view.columns;
         let positions = (0..view.columns).filter(is_near_an_edge).filter(|&k| !view.is_category(k));
         let columns = Vec::from_iter(positions.map(|k| Profile::of(view, k)));
-        let counts = columns.iter().filter(|column| column.holds_counts()).count();
-        let is_of_counts = counts >= 3 && !view.are_series && view.about.levels.is_empty();
+        let species = Vec::from_iter((0..columns.len()).filter(|&k| columns[k].has_absences()));
+        let has_species = matches!(species[..], [first, _, .., last] if 3 * species.len() > 2 * (last - first + 1))
+            && !view.are_series
+            && view.about.levels.is_empty();
+        let counts = species.iter().filter(|&&k| columns[k].is_whole && columns[k].most() > 1.0);
         Self {
             view,
             may_hold_ids: reading.ids.as_deref() != Some("none"),
-            share_of_counts: if is_of_counts { counts as f64 / columns.len() as f64 } else { 0.0 },
+            has_species,
+            has_counts: has_species && 2 * counts.count() > species.len(),
             columns,
         }
     }
 
-    /// The position and the sign of each column that has one, from left to right.
-    fn suspects(&self) -> Vec<(usize, Sign)> {
+    /// From left to right.
+    fn suspects(&self) -> Vec<Suspect> {
         let mut found = self.along_an_edge(self.columns.iter(), true);
         found.extend(self.along_an_edge(self.columns.iter().rev(), false));
-        let numberings = self.columns.iter().filter(|column| column.is_too_dense_to_be_distinct());
-        found.extend(
-            numberings.filter(|_| self.may_hold_ids).map(|column| (column.position, Sign::Ids)),
-        );
-        found.sort_by_key(|(position, _)| *position);
+        for column in
+            self.columns.iter().filter(|column| self.may_hold_ids && !self.is_an_axis(column))
+        {
+            if column.is_too_dense_to_be_distinct() {
+                found.push((column.position, Some(Sign::Ids)));
+            }
+        }
+        found.sort_by_key(|(position, sign)| (*position, sign.is_none()));
         found.dedup_by_key(|(position, _)| *position);
         found
     }
@@ -105,200 +124,154 @@ impl<'a> Edges<'a> {
         &self,
         columns: impl Iterator<Item = &'a Profile>,
         is_front: bool,
-    ) -> Vec<(usize, Sign)> {
+    ) -> Vec<Suspect> {
         let mut found = Vec::new();
+        let mut has_a_sign = false;
         for column in columns {
-            // Among counts, the species start with the first column that has a zero.
-            let may_describe = self.share_of_counts > 0.5 && !column.holds_counts();
-            match self.sign(column, is_front) {
-                Some(sign) => found.push((column.position, sign)),
-                None if may_describe || column.levels.len() == 1 => {}
-                None => break,
+            let sign = self.sign(column, is_front);
+            let is_outside_the_species = self.has_species && !column.has_absences();
+            // Once one column of a design has shown itself, the next ones need no pattern.
+            let continues_a_design = has_a_sign
+                && !self.has_species
+                && column.has_few_levels()
+                && column.levels.len() <= EDGE;
+            if sign.is_none()
+                && !is_outside_the_species
+                && !continues_a_design
+                && !column.is_constant()
+            {
+                break;
+            }
+            has_a_sign |= sign.is_some();
+            if sign.is_some()
+                || 3 * column.levels.len() <= column.values.len()
+                    && column.is_whole
+                    && column.most() > 0.0
+            {
+                found.push((column.position, sign));
             }
         }
-        found
+        if has_a_sign { found } else { Vec::new() }
     }
 
     fn sign(&self, column: &Profile, is_front: bool) -> Option<Sign> {
-        if self.may_hold_ids && is_front && self.holds_ids(column) {
+        if self.may_hold_ids && self.holds_ids(column, is_front) {
             Some(Sign::Ids)
         } else if self.holds_classes(column) {
             Some(Sign::Classes)
-        } else if self.holds_codes(column) {
+        } else if self.holds_codes(column, is_front) {
             Some(Sign::Codes)
         } else {
             self.holds_a_covariate(column).then_some(Sign::Covariate)
         }
     }
 
-    /// Distinct whole numbers that rise, or that are all equally long and above the other columns.
-    fn holds_ids(&self, column: &Profile) -> bool {
-        if !column.is_whole || !column.is_distinct() {
-            return false;
-        }
-        let about = self.view.about;
-        let copies_the_ids =
-            about.ids.iter().zip(&column.values).all(|(id, number)| id.parse() == Ok(*number));
-        if copies_the_ids && !about.has_row_numbers() {
-            return true;
-        }
-        // Less evidence is needed where the ids would usually stand.
-        let is_in_their_place = about.has_row_numbers() && column.values == self.columns[0].values;
-        let fewest_rows = if is_in_their_place { 4 } else { ROWS_FOR_A_PATTERN };
-        let fewest_digits = if is_in_their_place { 3 } else { 6 };
-
-        let digits = |number: f64| number.log10().floor() + 1.0;
-        let are_equally_long = digits(column.least()) == digits(column.most());
-        let are_round = column.levels.iter().all(|number| number % 10.0 == 0.0);
-        let is_lower =
-            |other: &Profile| other.most() < column.least() || other.levels == column.levels;
-        let look_issued = are_equally_long
-            && digits(column.least()) >= f64::from(fewest_digits)
-            && !are_round
-            && self.columns.len() > 2
-            && self.columns.iter().all(is_lower);
-        // If the last column rises too, the table is sorted by a measurement that the others follow.
-        let rises_alone = column.rises() && !self.columns.last().is_some_and(Profile::rises);
-        column.values.len() >= fewest_rows && (look_issued || rises_alone)
+    /// Whether it may be the x of a curve: it starts from 0 beside other ids, or the last column rises with it.
+    fn is_an_axis(&self, column: &Profile) -> bool {
+        let last = &self.columns[self.columns.len() - 1];
+        let is_followed = last.position != column.position && last.rises();
+        column.rises()
+            && (is_followed || column.has_absences() && !self.view.about.has_row_numbers())
     }
 
-    /// Whole numbers that repeat in an order which a measurement does not have.
-    fn holds_codes(&self, column: &Profile) -> bool {
+    fn holds_ids(&self, column: &Profile, is_front: bool) -> bool {
+        let about = self.view.about;
         let rows = column.values.len();
-        let has_few_levels = column.is_whole && (2..=rows / 2).contains(&column.levels.len());
-        if !has_few_levels
-            || rows < ROWS_FOR_A_PATTERN
+        if !column.has_distinct_whole_numbers() || rows < 4 {
+            return false;
+        }
+        let others = || self.columns.iter().filter(|other| other.position != column.position);
+        let lacks_ids = about.has_row_numbers();
+        let distinct_others = others().filter(|other| other.has_distinct_whole_numbers()).count();
+        let stands_among_counts =
+            self.has_counts && rows >= ROWS_BESIDE_COUNTS && 2 * distinct_others < others().count();
+        if !is_front {
+            return stands_among_counts && column.rises();
+        }
+        let copies_the_ids = !lacks_ids
+            && about.ids.iter().zip(&column.values).all(|(id, number)| id.parse() == Ok(*number));
+        let has_a_twin = others().any(|other| other.values == column.values);
+        let looks_issued = column.least() >= LEAST_ISSUED_NUMBER
+            && column.values.iter().any(|number| number % 10.0 != 0.0)
+            && others().all(|other| other.most() < LEAST_ISSUED_NUMBER);
+        let rises_alone = column.rises() && !self.is_an_axis(column);
+        let takes_their_place = lacks_ids && column.position == 0;
+        let numbers_the_rows =
+            rises_alone && (others().count() > 1 || rows > 4 && column.is_consecutive());
+        copies_the_ids
+            || has_a_twin
+            || looks_issued
+            || takes_their_place && (numbers_the_rows || self.heads_bare_decimals())
+            || stands_among_counts && (rises_alone || takes_their_place && !column.has_absences())
+    }
+
+    /// Whole numbers that repeat in a way that a measurement does not.
+    fn holds_codes(&self, column: &Profile, is_front: bool) -> bool {
+        let rows = column.values.len();
+        if !column.has_few_levels()
+            || column.is_constant()
             || self.view.are_series
             || !self.view.about.levels.is_empty()
         {
             return false;
         }
-        let whole_columns = self.columns.iter().filter(|other| other.is_whole).count();
-        if column.holds_counts() && 2 * whole_columns > self.columns.len() {
-            // It may be a species that some sites lack.
-            return false;
+        let is_in_order = column.is_in_blocks() || column.is_periodic() || column.counts_up();
+        if self.has_species && column.has_absences() {
+            // A species may come in blocks too, but not with equal counts in equal blocks.
+            return is_front
+                && self.has_counts
+                && rows >= ROWS_FOR_A_PATTERN
+                && is_in_order
+                && column.is_balanced(1);
         }
-        if self.share_of_counts > 0.5 {
-            // A species that is never absent is rare already, so a weaker pattern is enough.
-            return column.is_in_blocks() || column.is_balanced() || column.counts_up();
+        if self.has_species {
+            let is_balanced = rows > 10 && column.levels.len() <= EDGE && column.is_balanced(1);
+            return rows >= ROWS_BESIDE_COUNTS && (is_in_order || is_balanced);
         }
-        let are_consecutive = column.span() == column.levels.len() as f64;
-        let keeps_a_period = column.is_periodic() && (are_consecutive || column.levels.len() > 2);
-        rows >= 12
-            && (keeps_a_period || column.is_in_blocks() && are_consecutive || column.counts_up())
+        // Elsewhere doses and other settings are data, so only numbers that count from 0 or 1 are codes.
+        let has_decimals = self.columns.iter().any(|other| !other.is_whole);
+        let are_codes = column.is_consecutive()
+            && (column.least() == 1.0 || column.least() == 0.0 && has_decimals);
+        let balanced = self
+            .columns
+            .iter()
+            .filter(|other| other.has_few_levels() && !other.is_constant() && other.is_balanced(0));
+        let is_crossed =
+            has_decimals && column.least() == 1.0 && column.is_balanced(0) && balanced.count() > 1;
+        rows >= ROWS_FOR_A_PATTERN && are_codes && (is_in_order || is_crossed)
     }
 
-    /// The only whole numbers of a table whose objects have no groups yet, few, and in its first or last column.
     fn holds_classes(&self, column: &Profile) -> bool {
-        let about = self.view.about;
-        let is_last = column.position + 1 == self.view.columns && !self.view.are_series;
-        let is_first = column.position == 0 && about.features.is_none();
-        let decimal_columns = self.columns.iter().filter(|other| !other.is_whole).count();
-        let classes = column.levels.len();
-        (is_first || is_last)
-            && about.labels.is_none()
-            && about.columns.is_empty()
-            && column.is_whole
-            && decimal_columns >= 3.max(self.columns.len() - 1)
-            && (2..=column.values.len() / 2).contains(&classes)
-            && column.span() <= 2.0 * classes as f64
+        let lacks_classes = self.view.about.labels.is_none();
+        column.position == 0
+            && lacks_classes
+            && self.heads_bare_decimals()
+            && column.has_few_levels()
+            && !column.is_constant()
     }
 
-    /// Among counts, decimals that are never 0, or numbers that lie far from 0 for their range and above every count.
+    /// Whether the table has no header, and only decimals after its first column, as PLINK's and the UCR archive's have.
+    fn heads_bare_decimals(&self) -> bool {
+        self.view.about.features.is_none()
+            && self.columns.len() > 3
+            && self.columns[1..].iter().all(|other| !other.is_whole)
+    }
+
+    /// Among counts, decimals that are never 0, or numbers that never fall, or lie close together above every count.
     fn holds_a_covariate(&self, column: &Profile) -> bool {
-        let counts = || self.columns.iter().filter(|other| other.holds_counts());
-        // Columns of 0 and 1 may be the indicators of categories, beside which anything may stand.
-        let are_abundances =
-            2 * counts().filter(|other| other.most() > 1.0).count() > counts().count();
-        if self.share_of_counts <= 0.5 || !are_abundances || column.levels.contains(&0.0) {
+        if !self.has_counts || column.has_absences() {
             return false;
         }
+        let species = || self.columns.iter().filter(|other| other.has_absences());
         if !column.is_whole {
-            return self.share_of_counts >= 0.7;
+            let decimals = column.values.iter().filter(|value| !is_whole(**value)).count();
+            return 3 * decimals > 2 * column.values.len()
+                && 3 * species().count() >= 2 * self.columns.len();
         }
-        column.least() > 10.0 * column.span() && counts().all(|other| other.most() < column.least())
-    }
-}
-
-/// The first numbers of a column.
-struct Profile {
-    position: usize,
-    values: Vec<f64>,
-    /// The distinct values, sorted.
-    levels: Vec<f64>,
-    is_whole: bool,
-}
-
-impl Profile {
-    fn of(view: &View<'_>, position: usize) -> Self {
-        let is_whole = view.column(position).all(is_whole);
-        // No rule asks much of decimals.
-        let values =
-            Vec::from_iter(view.column(position).take(if is_whole { usize::MAX } else { 500 }));
-        let mut levels = values.clone();
-        levels.sort_unstable_by(f64::total_cmp);
-        levels.dedup();
-        Self { position, values, levels, is_whole }
-    }
-
-    fn least(&self) -> f64 {
-        self.levels[0]
-    }
-
-    fn most(&self) -> f64 {
-        self.levels[self.levels.len() - 1]
-    }
-
-    /// How many whole numbers lie in its range.
-    fn span(&self) -> f64 {
-        self.most() - self.least() + 1.0
-    }
-
-    fn holds_counts(&self) -> bool {
-        self.is_whole && self.least() == 0.0
-    }
-
-    fn rises(&self) -> bool {
-        rises(self.values.iter().copied())
-    }
-
-    fn is_distinct(&self) -> bool {
-        self.levels.len() == self.values.len()
-    }
-
-    /// Measurements in so narrow a range would have 5 equal pairs on average, and none in less than 1 case of 100.
-    fn is_too_dense_to_be_distinct(&self) -> bool {
-        let rows = self.values.len() as f64;
-        self.is_whole && self.is_distinct() && rows * (rows - 1.0) / 2.0 >= 5.0 * self.span()
-    }
-
-    fn runs(&self) -> impl Iterator<Item = &[f64]> {
-        self.values.chunk_by(|a, b| a == b)
-    }
-
-    /// As in 4, 4, 4, 9, 9, 2, 2, 2.
-    fn is_in_blocks(&self) -> bool {
-        self.runs().count() == self.levels.len()
-    }
-
-    /// Each value is as frequent as any other.
-    fn is_balanced(&self) -> bool {
-        let mut sorted = self.values.clone();
-        sorted.sort_unstable_by(f64::total_cmp);
-        sorted.chunk_by(|a, b| a == b).all(|run| run.len() * self.levels.len() == sorted.len())
-    }
-
-    /// As in 5, 5, 8, 8, 5, 5, 8, 8: runs of one length go through the values again and again.
-    fn is_periodic(&self) -> bool {
-        let period = self.runs().next().map_or(1, <[f64]>::len) * self.levels.len();
-        let repeats = self.values.iter().zip(self.values.iter().skip(period)).all(|(a, b)| a == b);
-        repeats && self.is_balanced()
-    }
-
-    /// As in 1, 2, 3, 1, 2, 1, 2, 3, 4: each value is one more than the last, or starts afresh.
-    fn counts_up(&self) -> bool {
-        let follows =
-            |pair: &[f64]| pair[1] == pair[0] + 1.0 || pair[1] == self.least() && pair[0] > pair[1];
-        self.levels.len() > 2 && self.values.windows(2).all(follows)
+        let lie_close = column.least() > 10.0 * (column.most() - column.least());
+        let never_fall = column.values.len() >= ROWS_FOR_A_PATTERN
+            && !column.is_constant()
+            && column.values.is_sorted();
+        never_fall || lie_close && species().all(|other| other.most() < column.least())
     }
 }

@@ -5,9 +5,10 @@
 use std::collections::{HashMap, HashSet};
 
 use sch_base::way_out::Setting;
-use sch_base::{Result, invalid_data};
+use sch_base::{Error, Result, invalid_data};
 
 use super::view::{MOST_ROWS, View, as_it_is, is_whole};
+use crate::dataset::Levels;
 
 /// A table with more columns of numbers is not looked at.
 const MOST_COLUMNS: usize = 12;
@@ -19,19 +20,21 @@ struct Sample {
     name: String,
     cells: Vec<u64>,
     distinct: usize,
+    /// How often the value changes from one of the first rows to the next.
+    changes: usize,
     is_feature: bool,
     may_be_key: bool,
 }
 
 pub(super) fn require_wide(view: &View<'_>) -> Result<()> {
-    if view.columns > MOST_COLUMNS || !view.about.has_row_numbers() || !view.about.levels.is_empty()
-    {
+    if view.columns > MOST_COLUMNS || !view.about.levels.is_empty() {
         return Ok(());
     }
     let columns = sampled_columns(view);
-    let keys = Vec::from_iter(columns.iter().filter(|column| column.may_be_key).take(MOST_COLUMNS));
-    // Under a measure of series each channel has a column.
-    let most_values = if view.are_series { 8 } else { 2 };
+    let mut keys =
+        Vec::from_iter(columns.iter().filter(|column| column.may_be_key).take(MOST_COLUMNS));
+    // The rows of one object usually stand together.
+    keys.sort_by_key(|column| column.changes);
     for (place, object) in keys.iter().enumerate() {
         for key in keys[place + 1..].iter().filter(|key| identify_the_rows(object, key)) {
             let varies = |column: &&Sample| {
@@ -39,54 +42,94 @@ pub(super) fn require_wide(view: &View<'_>) -> Result<()> {
             };
             let values =
                 Vec::from_iter(columns.iter().filter(|column| column.is_feature).filter(varies));
-            let Some(value) = values.last().filter(|_| values.len() <= most_values) else {
-                continue;
-            };
-            let error = invalid_data!(
-                "this looks like a long table, with a row for each {:?} and {:?}",
-                object.name,
-                key.name
-            );
-            let columns = [&object.name, &key.name, &value.name].map(String::as_str).join(",");
-            return Err(error
-                .or(Setting::Long.to(columns).then("with the objects' column first"))
-                .or(as_it_is()));
+            if (1..=most_values(view, object, key)).contains(&values.len()) {
+                return Err(refusal([&object.name, &key.name, &values[0].name]));
+            }
         }
     }
-    Ok(())
+    require_no_times_of_objects(view)
+}
+
+/// The more columns of values there are, the likelier it is an experiment with a row for each treatment.
+fn most_values(view: &View<'_>, object: &Sample, key: &Sample) -> usize {
+    if !view.about.has_row_numbers() {
+        1
+    } else if view.are_series {
+        MOST_COLUMNS
+    } else {
+        (object.distinct.min(key.distinct) - 1).clamp(1, 3)
+    }
+}
+
+/// Series may each have times of their own. Their first column then rises within each block of rows.
+fn require_no_times_of_objects(view: &View<'_>) -> Result<()> {
+    let times = Vec::from_iter(view.column(0));
+    let is_long = |object: &&Levels| {
+        let steps =
+            || (1..times.len()).filter(|&row| object.of_each[row] == object.of_each[row - 1]);
+        steps().count() >= 8 && steps().all(|row| times[row] > times[row - 1])
+    };
+    match view
+        .about
+        .columns_at_hand
+        .iter()
+        .filter(|_| view.are_series && view.about.has_row_numbers())
+        .find(is_long)
+    {
+        Some(object) => Err(refusal([
+            &object.name,
+            &view.about.name_of_feature(0),
+            &view.about.name_of_feature(1),
+        ])),
+        None => Ok(()),
+    }
+}
+
+fn refusal([object, key, value]: [&String; 3]) -> Error {
+    invalid_data!("this looks like a long table, with a row for each {object:?} and {key:?}")
+        .or(Setting::Long
+            .to(format!("{object},{key},{value}"))
+            .then("with the objects' column first"))
+        .or(as_it_is())
 }
 
 /// The columns that no option has named: those of text in which values repeat, and then the features.
 fn sampled_columns(view: &View<'_>) -> Vec<Sample> {
     let steps = 0..view.rows.min(MOST_ROWS) as u64;
     let rows = Vec::from_iter(steps.map(|step| (step * STRIDE % view.rows as u64) as usize));
-    let sample = |name: String, cells: Vec<u64>, is_feature: bool, is_discrete: bool| {
-        let distinct = if is_discrete { HashSet::<_>::from_iter(&cells).len() } else { rows.len() };
-        let most_levels = if is_feature { rows.len() / 2 } else { rows.len() - 1 };
-        Sample {
-            name,
-            cells,
-            distinct,
-            is_feature,
-            may_be_key: (2..=most_levels).contains(&distinct),
+    let sample =
+        |name: String, cell: &dyn Fn(usize) -> u64, is_feature: bool, is_discrete: bool| {
+            let cells = Vec::from_iter(rows.iter().map(|&row| cell(row)));
+            let distinct =
+                if is_discrete { HashSet::<_>::from_iter(&cells).len() } else { rows.len() };
+            let most_levels = if is_feature { rows.len() / 2 } else { rows.len() - 1 };
+            let changes = (1..rows.len()).filter(|&row| cell(row) != cell(row - 1)).count();
+            Sample {
+                name,
+                cells,
+                distinct,
+                changes,
+                is_feature,
+                may_be_key: (2..=most_levels).contains(&distinct),
+            }
+        };
+    let mut columns = Vec::new();
+    for text in &view.about.columns_at_hand {
+        if !view.about.named.iter().any(|named| named.eq_ignore_ascii_case(&text.name)) {
+            columns.push(sample(text.name.clone(), &|row| text.of_each[row] as u64, false, true));
         }
-    };
-    let is_unexplained =
-        |name: &String| !view.about.named.iter().any(|named| named.eq_ignore_ascii_case(name));
-    let texts =
-        view.about.columns_at_hand.iter().filter(|column| is_unexplained(&column.name)).map(
-            |column| {
-                let cells = rows.iter().map(|&row| column.of_each[row] as u64).collect();
-                sample(column.name.clone(), cells, false, true)
-            },
-        );
-    let features = (0..view.columns).map(|k| {
-        let cells = rows.iter().map(|&row| (view.entry)(row, k).to_bits()).collect();
+    }
+    for k in 0..view.columns {
         // Times may have decimals.
         let is_discrete = view.are_series || view.column(k).all(is_whole);
-        sample(view.about.name_of_feature(k), cells, true, is_discrete)
-    });
-    texts.chain(features).collect()
+        columns.push(sample(
+            view.about.name_of_feature(k),
+            &|row| (view.entry)(row, k).to_bits(),
+            true,
+            is_discrete,
+        ));
+    }
+    columns
 }
 
 /// Whether far fewer rows agree in both columns than would if those were unrelated.

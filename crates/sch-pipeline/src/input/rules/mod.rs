@@ -6,6 +6,7 @@
 mod annotation;
 mod features;
 mod long;
+mod profile;
 mod square;
 mod text;
 mod totals;

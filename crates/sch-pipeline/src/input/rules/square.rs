@@ -54,16 +54,17 @@ pub(in crate::input) fn require_points(matrix: &Matrix) -> Result<()> {
     Ok(())
 }
 
-/// Refuses distances that look like percentages of identity. This is for formats that may lack the diagonal.
+/// Refuses distances that look like percentages of identity. This is for matrices that lack a diagonal of zeros.
 pub(in crate::input) fn require_no_identities(matrix: &Matrix) -> Result<()> {
     let size = matrix.rows().min(CORNER);
     let by_value = |a: &(usize, usize), b: &(usize, usize)| matrix[*a].total_cmp(&matrix[*b]);
-    let (Some(least), Some(most)) = (pairs(size).min_by(by_value), pairs(size).max_by(by_value))
-    else {
+    // Programs write 0 for a pair in which they found no likeness.
+    let found = || pairs(size).filter(|pair| matrix[*pair] > 0.0);
+    let (Some(least), Some(most)) = (found().min_by(by_value), found().max_by(by_value)) else {
         return Ok(());
     };
-    // Programs report the identity of genomes from about 70%.
-    let are_high_percentages = matrix[least] >= 70.0 && matrix[most] <= 100.0;
+    // Programs report the identity of genomes from about 50%.
+    let are_high_percentages = matrix[least] >= 50.0 && matrix[most] <= 100.0;
     // Two objects that are alike have alike rows. Under a distance, those are the two with the least entry.
     let gap_between_rows = |(i, j): (usize, usize)| {
         let others = (0..size).filter(|k| ![i, j].contains(k));
@@ -71,7 +72,7 @@ pub(in crate::input) fn require_no_identities(matrix: &Matrix) -> Result<()> {
     };
     let range = matrix[most] - matrix[least];
     let runs_backwards =
-        size >= 6 && gap_between_rows(most) < 0.1 * range && gap_between_rows(least) > 0.5 * range;
+        size >= 5 && gap_between_rows(most) < 0.1 * range && gap_between_rows(least) > 0.5 * range;
     if are_high_percentages || runs_backwards {
         let error =
             invalid_data!("the numbers look like similarities, such as percentages of identity");

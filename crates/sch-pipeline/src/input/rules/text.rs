@@ -7,7 +7,7 @@ use sch_base::{Result, invalid_data};
 use sch_io::table::Cell;
 
 use super::view::as_it_is;
-use crate::input::roles::{Frame, Role};
+use crate::input::roles::{Frame, Role, names_taxa};
 
 /// The rows that are looked at.
 const SAMPLE: usize = 500;
@@ -25,6 +25,12 @@ pub(in crate::input) fn require_rows_of_objects(frame: &Frame) -> Result<()> {
         );
         return Err(error.or("correct that").or(as_it_is().after("give")));
     }
+    if let Some((ids, before)) = ids_after_numbers(frame) {
+        let error = invalid_data!(
+            "the column {ids:?} seems to hold the ids, so the numbers before it may be no features"
+        );
+        return Err(error.or(Setting::Drop.to(before.join(","))).or(as_it_is()));
+    }
     if lists_pairs(frame) {
         return Err(invalid_data!(
             "this looks like a list of pairs with their distances or similarities"
@@ -36,12 +42,17 @@ pub(in crate::input) fn require_rows_of_objects(frame: &Frame) -> Result<()> {
     Ok(())
 }
 
-/// The header of the ids says so, or the rows have lineages.
+/// The header of the ids says so, the ids are those of OTUs, or the rows have lineages.
 fn lists_taxa(frame: &Frame) -> bool {
     let is_lineage = |text: &str| text.get(1..3) == Some("__") || text.matches(';').count() >= 3;
-    let holds_lineages = |&k: &usize| share_of_cells(frame, k, is_lineage) > 0.5;
-    let has_lineages = frame.with_role(&[Role::Ids, Role::Text]).iter().any(holds_lineages);
-    !frame.table.notation.transposed && (frame.heads_taxa() || has_lineages)
+    let is_otu = |id: &str| names_taxa(id.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let holds_taxa =
+        |&k: &usize| share_of_cells(frame, k, |text| is_lineage(text) || is_otu(text)) > 0.5;
+    let heads_taxa = frame.id_column().is_some_and(|k| names_taxa(frame.table.name(k)));
+    // Without ids, a column of taxa is more likely the key of a long table.
+    let has_taxa = frame.id_column().is_some()
+        && frame.with_role(&[Role::Ids, Role::Text]).iter().any(holds_taxa);
+    !frame.table.notation.transposed && (heads_taxa || has_taxa)
 }
 
 /// A name that only a row or only a column has, if three quarters of them are shared.
@@ -60,25 +71,37 @@ fn odd_name_of_a_matrix(frame: &Frame) -> Option<String> {
     Some(odd.map_or("a repeated header", String::as_str).to_owned())
 }
 
+/// The name of a column of distinct text that follows a few of whole numbers and precedes the others, and theirs.
+fn ids_after_numbers(frame: &Frame) -> Option<(&str, Vec<String>)> {
+    let ids = frame
+        .with_role(&[Role::Text])
+        .into_iter()
+        .find(|&k| frame.id_column().is_none() && frame.is_distinct(k))?;
+    let (before, after): (Vec<usize>, Vec<usize>) =
+        frame.with_role(&[Role::Feature]).into_iter().partition(|&k| k < ids);
+    let are_few = (1..after.len()).contains(&before.len()) && frame.table.rows() > 3;
+    (are_few && !before.iter().any(|&k| frame.has_fractions(k)))
+        .then(|| (frame.table.name(ids), frame.names(before)))
+}
+
 /// The first two columns name the same things, and numbers follow. Numbers that stand for the things must
 /// cover every pair.
 fn lists_pairs(frame: &Frame) -> bool {
     let table = &frame.table;
-    let columns = frame.with_role(&[Role::Text, Role::Feature, Role::Names]);
+    let mut columns = frame.with_role(&[Role::Ids, Role::Text, Role::Feature, Role::Names]);
+    columns.retain(|&k| frame.roles[k] != Role::Ids || frame.is_text(k));
     let [from, to, _, ..] = columns[..] else { return false };
     let pairs = Vec::from_iter(table.texts(from).zip(table.texts(to)).take(SAMPLE));
     let (firsts, seconds): (HashSet<_>, HashSet<_>) = pairs.iter().cloned().unzip();
     let things = firsts.union(&seconds).count();
     let shared = firsts.intersection(&seconds).count();
-    let is_complete = things >= 3 && 2 * pairs.len() >= things * (things - 1);
+    let is_complete = 2 * pairs.len() >= things * (things - 1);
     let are_unique = 10 * HashSet::<_>::from_iter(&pairs).len() >= 9 * pairs.len();
-    let has_their_form = if frame.is_text(from) && frame.is_text(to) {
-        columns.len() == 3 || is_complete || pairs.len() == SAMPLE
-    } else {
-        let are_whole = !frame.has_fractions(from) && !frame.has_fractions(to);
-        columns.len() == 3 && is_complete && things >= 4 && are_whole
-    };
-    shared > 0 && are_unique && has_their_form
+    let are_names = frame.is_text(from) && frame.is_text(to);
+    let are_numbers = !frame.has_fractions(from) && !frame.has_fractions(to);
+    let has_their_form =
+        are_names || are_numbers && columns.len() == 3 && is_complete && things >= 4;
+    3 * shared >= firsts.len().min(seconds.len()) && are_unique && has_their_form
 }
 
 /// Refuses a column of text that holds what was measured. It would be left out, or be a category.
@@ -123,9 +146,9 @@ pub(in crate::input) fn require_no_lost_columns(
 /// As in Braun-Blanquet's `r`, `+`, `1`, `2`. Away from the features, a stray number is more likely a name.
 fn holds_scores(frame: &Frame, column: usize, is_among_features: bool) -> bool {
     let numbers = frame.table.columns()[column].share_of_numbers();
-    let is_symbol = |text: &str| !text.contains(char::is_alphanumeric);
+    let is_score = |text: &str| text.chars().count() <= 2 && !text.starts_with(char::is_alphabetic);
     numbers >= 0.2
-        || is_among_features && (numbers > 0.0 || share_of_cells(frame, column, is_symbol) == 1.0)
+        || is_among_features && (numbers > 0.0 || share_of_cells(frame, column, is_score) >= 0.5)
 }
 
 /// As in `5 cm`, `9.5 cm`. If they mostly repeat, as `24h` and `48h` do, they name groups.
@@ -141,12 +164,13 @@ fn holds_quantities(frame: &Frame, column: usize) -> bool {
         && share_of_cells(frame, column, |text| unit_of(text) == unit) > 0.9
 }
 
-/// As in `2023-05-01`, `1.5.23`, `01-May-2023` and `9:30`.
+/// As in `1.5.23`, `May 3 2023`, `2023-05` and `9:30`: three numbers, or two with a year or a colon.
 fn is_date_or_time(text: &str) -> bool {
-    let is_number = |part: &str| part.parse::<u16>().is_ok();
-    let date = text.split(['T', ' ']).next().unwrap_or_default();
-    let is_date = matches!(Vec::from_iter(date.split(['-', '/', '.']))[..], [first, _, last] if is_number(first) && is_number(last));
-    is_date || text.contains(':') && text.split(':').all(is_number)
+    let numbers =
+        Vec::from_iter(text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()));
+    let has_year = numbers.iter().any(|number| Cell::of(number).is_year());
+    let lacks_letters = !text.contains(char::is_alphabetic);
+    numbers.len() >= 3 && lacks_letters || numbers.len() >= 2 && (has_year || text.contains(':'))
 }
 
 /// The share of the first filled cells that pass a test.
