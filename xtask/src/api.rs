@@ -17,7 +17,8 @@ pub fn listing() -> Result<String> {
             .to_owned();
     for library in LIBRARIES {
         let source = Path::new("crates").join(library).join("src");
-        let (mut exported, mut borrowed) = (BTreeSet::new(), BTreeSet::new());
+        let mut exported = BTreeSet::new();
+        let mut borrowed = BTreeSet::new();
         for item in parse(&source.join("lib.rs"))? {
             if let Item::Use(item) = item
                 && is_public(&item.vis, &item.attrs)
@@ -111,9 +112,9 @@ fn outline(mut item: Item, exported: &BTreeSet<String>) -> Option<(String, Item)
                 }
                 _ => true,
             });
-            let Type::Path(own) = &*item.self_ty else { return None };
+            let Type::Path(implementor) = &*item.self_ty else { return None };
             let shown = item.trait_.is_some() || !item.items.is_empty();
-            own.path.segments.last().filter(|_| shown)?.ident.to_string()
+            implementor.path.segments.last().filter(|_| shown)?.ident.to_string()
         }
         _ => return None,
     };

@@ -16,8 +16,8 @@ const VEGAN: &str = "r-vegan=2.7";
 /// `start` is the folder from which the user's paths lead.
 pub fn run(repeats: u32, with_package: bool, names: &[String], start: &Path) -> Result<()> {
     let environment = target_folder()?.join("peers");
-    let (python, installed) =
-        (environment.join("bin/python"), environment.join("requirements.txt"));
+    let python = environment.join("bin/python");
+    let installed = environment.join("requirements.txt");
     if fs::read(&installed).ok() != Some(fs::read(REQUIREMENTS)?) {
         succeed(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&environment))?;
         install(&python, &["-r", REQUIREMENTS])?;

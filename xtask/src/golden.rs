@@ -63,10 +63,10 @@ fn same_picture(stored: &str, fresh: &str) -> bool {
         let numbers = |tag: &str| -> Vec<f64> {
             tag.split(|c| !is_numeral(c)).flat_map(str::parse).collect()
         };
-        let (ours, theirs) = (numbers(old), numbers(new));
+        let [old_numbers, new_numbers] = [old, new].map(numbers);
         old.replace(is_numeral, "") == new.replace(is_numeral, "")
-            && ours.len() == theirs.len()
-            && ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 0.11)
+            && old_numbers.len() == new_numbers.len()
+            && old_numbers.iter().zip(new_numbers).all(|(a, b)| (a - b).abs() < 0.11)
     };
     let same_part = |(old, new): (&str, &str)| match (old.split_once('>'), new.split_once('>')) {
         (Some((old, old_text)), Some((new, new_text))) => {

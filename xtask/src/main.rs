@@ -1,8 +1,10 @@
-//! Maintenance commands: `cargo xtask regenerate [--check]`, `compare` and `neon`.
+//! Maintenance commands: `cargo xtask regenerate [--check]`, `imports`, `dist`, `compare` and `neon`.
 
 mod api;
 mod compare;
+mod dist;
 mod golden;
+mod imports;
 mod manual;
 mod measures;
 mod neon;
@@ -25,6 +27,10 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Check that no modules of a crate import each other
+    Imports,
+    /// Build the command, a wheel and an sdist for this machine, in target/dist
+    Dist,
     /// Time the release binary beside its Python peers, which are installed under target/
     Compare {
         /// The most timed runs of each side, after one to warm up; slow ones get fewer
@@ -56,6 +62,8 @@ fn main() -> Result<()> {
             golden.file(Path::new("docs/api.txt"), &api::listing()?)?;
             golden.finish()
         }
+        Task::Imports => imports::check(),
+        Task::Dist => dist::run(),
         Task::Compare { repeats, python, names } => compare::run(repeats, python, &names, &start),
         // The arguments as typed: clap drops a leading `--`, which cargo needs.
         Task::Neon { .. } => neon::run(&std::env::args().skip(2).collect::<Vec<_>>()),

@@ -31,7 +31,8 @@ pub fn regenerate(golden: &mut Golden) -> Result<()> {
 }
 
 fn rerun(page: &str, folder: &Path) -> Result<String> {
-    let (mut fresh, mut in_console) = (String::new(), false);
+    let mut fresh = String::new();
+    let mut in_console = false;
     let mut lines = page.lines().peekable();
     while let Some(line) = lines.next() {
         fresh += &format!("{line}\n");

@@ -1,11 +1,11 @@
-//! The insta snapshots of the command's results.
+//! The insta snapshots of the libraries' and the command's results.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::golden::Golden;
-use crate::workspace::{cargo, succeed};
+use crate::workspace::{cargo, crates, succeed};
 
 /// Runs the snapshot tests, which also builds the debug binary.
 pub fn regenerate(golden: &mut Golden) -> Result<()> {
@@ -17,5 +17,8 @@ pub fn regenerate(golden: &mut Golden) -> Result<()> {
     )?;
     let used: Vec<PathBuf> =
         std::fs::read_to_string(references)?.lines().map(PathBuf::from).collect();
-    golden.orphans(Path::new("crates/sch-cli/tests/snapshots"), "snap", &used)
+    for folder in crates()? {
+        golden.orphans(&folder.join("tests/snapshots"), "snap", &used)?;
+    }
+    Ok(())
 }

@@ -26,6 +26,14 @@ pub fn sch(profile_folder: &str) -> Result<PathBuf> {
     Ok(target_folder()?.join(profile_folder).join(format!("sch{}", std::env::consts::EXE_SUFFIX)))
 }
 
+/// The folder of each crate, in order.
+pub fn crates() -> Result<Vec<PathBuf>> {
+    let entries = Path::new("crates").read_dir()?.map(|entry| Ok(entry?.path()));
+    let mut folders = entries.collect::<Result<Vec<_>>>()?;
+    folders.sort();
+    Ok(folders)
+}
+
 /// The files with this extension in a folder and below it, in order.
 pub fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
@@ -33,7 +41,7 @@ pub fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
         let path = entry?.path();
         if path.is_dir() {
             found.extend(files(&path, extension)?);
-        } else if path.extension().is_some_and(|own| own == extension) {
+        } else if path.extension().is_some_and(|found| found == extension) {
             found.push(path);
         }
     }

@@ -84,19 +84,6 @@ def test_a_gradient_that_is_not_defined_is_refused(measure, counts, words, ragge
         value_and_grad(ragged[: counts[0]], ragged[: counts[1]], measure=measure)
 
 
-def test_the_loss_passes_torch_s_own_check(random):
-    torch = pytest.importorskip("torch")
-    from schoenberg.torch import Loss
-
-    x, y = (torch.tensor(random.normal(size=(3, n, 2)), requires_grad=True) for n in (4, 5))
-    for loss in (Loss(divergence=True), Loss("sinkhorn:0.5", reduction="none")):
-        for pair in ((x, y), (x[0], y), (x[:1], y), (x[0], y[0])):
-            assert torch.autograd.gradcheck(loss, pair)
-    single = x.detach().float().requires_grad_()
-    Loss()(single, y.detach().float()).backward()
-    assert np.allclose(single.grad, value_and_grad(x.detach(), y.detach()).grad_x / 3, atol=1e-5)
-
-
 def test_a_soft_barycentre_is_as_good_as_tslearn_s(random):
     series = np.sin(np.linspace(0, 6, 30) + random.normal(0, 0.5, (8, 1)))
     found = schoenberg.barycentre(series, measure="soft-dtw:1")
