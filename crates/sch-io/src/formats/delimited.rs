@@ -42,13 +42,15 @@ fn separator_of(head: &str) -> u8 {
         lines.iter().filter(splits).count()
     };
     let usual = SEPARATORS.iter().map(|(separator, _)| *separator);
-    let usual: Vec<u8> = usual.filter(|&own| 2 * lines_split_by(own) > lines.len()).collect();
+    let usual: Vec<u8> =
+        usual.filter(|&separator| 2 * lines_split_by(separator) > lines.len()).collect();
     let first = usual.first().copied().unwrap_or(b',');
-    let in_every_line =
-        usual.into_iter().find(|&own| own != b' ' && lines_split_by(own) == lines.len());
+    let in_every_line = usual
+        .into_iter()
+        .find(|&separator| separator != b' ' && lines_split_by(separator) == lines.len());
     // Commas in every line may be decimal marks, if another separator already yields numbers.
     in_every_line
-        .filter(|&own| own != b',' || !last_cells(first).any(Cell::is_number))
+        .filter(|&separator| separator != b',' || !last_cells(first).any(Cell::is_number))
         .unwrap_or(first)
 }
 
@@ -67,7 +69,8 @@ impl Delimited {
         let start = self.line.len();
         let found = self.text.append_line(&mut self.line)?;
         if self.line[start..].contains('\\') {
-            let (line, separator) = (self.line.split_off(start), char::from(self.separator));
+            let line = self.line.split_off(start);
+            let separator = char::from(self.separator);
             let ends_cell = |rest: &str| rest.starts_with(['\n', separator]);
             let mut rest = line.as_str();
             while let Some((before, after)) = rest.split_once("\\\"") {
@@ -93,7 +96,8 @@ impl Delimited {
             let input = &self.line.as_bytes()[start..];
             let (result, read, written) =
                 self.quotes.read_field(input, &mut self.unquoted[length..]);
-            (start, length) = (start + read, length + written);
+            start += read;
+            length += written;
             match result {
                 ReadFieldResult::Field { .. } => return Ok(Some((length, start - 1))),
                 _ if self.append_line()? => {}
@@ -110,10 +114,13 @@ impl RowReader for Delimited {
         if !self.append_line()? {
             return Ok(false);
         }
-        let (line, separator, mut start) = (self.text.line, self.separator, 0);
+        let line = self.text.line;
+        let separator = self.separator;
+        let mut start = 0;
         let unclosed =
             || invalid_data!("line {line}: a quote is opened but not closed").or("remove it");
-        (row.line, row.starts_quoted) = (line, self.line.trim_start_matches(' ').starts_with('"'));
+        row.line = line;
+        row.starts_quoted = self.line.trim_start_matches(' ').starts_with('"');
         while start < self.line.len() {
             let bytes = self.line.as_bytes();
             start += bytes[start..].iter().take_while(|byte| **byte == b' ').count();
@@ -142,7 +149,7 @@ impl RowReader for Delimited {
     }
 
     fn dialect(&self) -> Vec<String> {
-        let name = SEPARATORS.iter().filter(|(own, _)| *own == self.separator);
+        let name = SEPARATORS.iter().filter(|(separator, _)| *separator == self.separator);
         name.map(|(_, name)| format!("{name}-separated")).chain(self.text.peculiarities()).collect()
     }
 

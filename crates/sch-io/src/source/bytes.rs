@@ -67,7 +67,8 @@ impl Stream {
 
     /// The budget allows for the bytes, and for three times as much that is made of them.
     pub fn into_vec(self, cx: &Context) -> Result<Vec<u8>> {
-        let (mut reader, mut bytes) = (self.into_reader(), Vec::new());
+        let mut reader = self.into_reader();
+        let mut bytes = Vec::new();
         while reader.by_ref().take(1 << 20).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
             reserve(cx, bytes.len() as f64 / 2.0, "reading the file", "")?;
         }

@@ -58,7 +58,8 @@ impl<'a> Builder<'a> {
     /// If that is beyond the memory budget.
     pub fn widen(&mut self, least: usize) -> Result<()> {
         // Growing by a share keeps the copying linear.
-        let (old, rows) = (self.width(), self.places.len());
+        let old = self.width();
+        let rows = self.places.len();
         let new = least.max(old + old / 4);
         let size = (rows + 40) as f64 * (old + new) as f64;
         reserve(self.cx, size, format_args!("a table of {new} columns"), "use a .ts file")?;
@@ -76,9 +77,11 @@ impl<'a> Builder<'a> {
     /// # Errors
     /// If that is beyond the memory budget.
     pub fn push(&mut self, row: &Row) -> Result<()> {
-        let (position, decimal) = (self.places.len(), self.notation.decimal);
+        let position = self.places.len();
+        let decimal = self.notation.decimal;
         for (k, column) in self.columns.iter_mut().enumerate() {
-            let (text, is_kept) = (row.text(k), column.written.is_some());
+            let text = row.text(k);
+            let is_kept = column.written.is_some();
             if is_kept {
                 self.overhead += 1.0 + text.len() as f64 / 4.0;
             }

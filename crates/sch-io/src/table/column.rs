@@ -93,9 +93,9 @@ impl Column {
                 if !mark.is_some_and(|mark| mark.certain) {
                     if text.bytes().any(|byte| byte == symbol) {
                         let certain = ungrouped(text, symbol.into()).is_none();
-                        let own = mark.get_or_insert(Mark { row, certain, is_padded: false });
-                        (own.certain, own.is_padded) =
-                            (certain, own.is_padded || text.ends_with('0'));
+                        let mark = mark.get_or_insert(Mark { row, certain, is_padded: false });
+                        mark.certain = certain;
+                        mark.is_padded = mark.is_padded || text.ends_with('0');
                     } else {
                         self.has_unmarked |= value != 0.0;
                     }

@@ -54,8 +54,9 @@ impl Table {
     /// # Errors
     /// If there is no such row or column.
     pub fn into_matrix(self, rows: &[usize], columns: &[usize]) -> Result<Matrix> {
-        let (mut values, mut kept, width) =
-            (self.values.into_vec(), Vec::new(), self.columns.len());
+        let mut values = self.values.into_vec();
+        let mut kept = Vec::new();
+        let width = self.columns.len();
         for (i, row) in rows.iter().enumerate() {
             kept.clear();
             kept.extend(columns.iter().map(|k| values[row * width + k]));
@@ -77,11 +78,13 @@ impl Table {
         columns: &[usize],
         diagonal: Option<f64>,
     ) -> Result<()> {
-        for (i, (&row, &own)) in rows.iter().zip(columns).enumerate() {
+        for (i, (&row, &diagonal_column)) in rows.iter().zip(columns).enumerate() {
             for (j, (&other, &column)) in rows.iter().zip(columns).enumerate() {
                 if self.values[(row, column)].is_nan() && self.text(row, column).is_empty() {
-                    let mirror =
-                        || self.require_number(other, own).map_err(|error| error.at_pair(j, i));
+                    let mirror = || {
+                        self.require_number(other, diagonal_column)
+                            .map_err(|error| error.at_pair(j, i))
+                    };
                     self.values[(row, column)] =
                         diagonal.filter(|_| i == j).map_or_else(mirror, Ok)?;
                 }

@@ -45,14 +45,14 @@ impl Digits {
         let significant = self.significant.max(other.significant);
         let longest = [self, other]
             .iter()
-            .filter(|own| own.significant == significant)
-            .map(|own| own.longest)
+            .filter(|digits| digits.significant == significant)
+            .map(|digits| digits.longest)
             .sum();
         Self {
             decimals: [self, other]
                 .iter()
-                .filter(|own| own.counted > 0)
-                .map(|own| own.decimals)
+                .filter(|digits| digits.counted > 0)
+                .map(|digits| digits.decimals)
                 .max()
                 .unwrap_or(0),
             marked: self.marked || other.marked,

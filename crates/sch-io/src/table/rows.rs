@@ -45,7 +45,7 @@ impl Row {
     /// The number of cells up to the last filled one.
     pub fn extent(&self) -> usize {
         let end = self.text.len() as u32;
-        if end == 0 { 0 } else { self.ends.partition_point(|own| *own < end) + 1 }
+        if end == 0 { 0 } else { self.ends.partition_point(|other| *other < end) + 1 }
     }
 
     /// The text of a cell, which is empty beyond the end of the row.
@@ -129,7 +129,10 @@ impl Cells {
         separator: Option<u8>,
         cx: &Context,
     ) -> Result<Self> {
-        let (mut head, mut row, mut uncommented, mut size) = (Vec::new(), Row::default(), 0, 0.0);
+        let mut head = Vec::new();
+        let mut row = Row::default();
+        let mut uncommented = 0;
+        let mut size = 0.0;
         while uncommented < 200
             && (uncommented < 8 || size < 2e5)
             && read_filled(&mut *reader, &mut row)?
@@ -170,7 +173,8 @@ impl Cells {
     ) -> Result<Vec<String>> {
         let task = Task::start(cx, "reading", self.reader.progress().1)?;
         self.head.drain(..).skip(skipped).try_for_each(|row| visit(&row))?;
-        let (mut row, mut reported) = (Row::default(), 0);
+        let mut row = Row::default();
+        let mut reported = 0;
         while read_filled(&mut *self.reader, &mut row)? {
             visit(&row)?;
             let done = self.reader.progress().0;

@@ -48,9 +48,11 @@ impl Column {
     /// The distinct values in order of appearance, and each object's position among them, unless it has
     /// none. Numbers that are equal are one value, however they are written.
     pub fn levels(&self) -> (Vec<String>, Vec<Option<usize>>) {
-        let (mut names, mut known) = (Vec::new(), std::collections::HashMap::new());
+        let mut names = Vec::new();
+        let mut known = std::collections::HashMap::new();
         let mut level = |i: usize| {
-            let number = self.numbers.as_ref().map(|all| all[i] + 0.0).filter(|own| !own.is_nan());
+            let number =
+                self.numbers.as_ref().map(|all| all[i] + 0.0).filter(|number| !number.is_nan());
             *known.entry(number.map(f64::to_bits).ok_or(&self.texts[i])).or_insert_with(|| {
                 names.push(self.texts[i].clone());
                 names.len() - 1
@@ -70,7 +72,7 @@ impl Column {
         let numbers = if is_factor { None } else { self.checked_numbers()? };
         Ok(numbers.map_or_else(
             || Variable::Factor(self.groups()),
-            |own| Variable::Covariate(own.to_vec()),
+            |numbers| Variable::Covariate(numbers.to_vec()),
         ))
     }
 

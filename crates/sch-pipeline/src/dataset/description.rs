@@ -65,7 +65,8 @@ impl Labels {
 
     /// The distinct labels in order of appearance, and each object's position among them.
     pub fn groups(&self) -> (Vec<&str>, Vec<usize>) {
-        let (mut names, mut known) = (Vec::new(), HashMap::new());
+        let mut names = Vec::new();
+        let mut known = HashMap::new();
         let mut position = |label| {
             *known.entry(label).or_insert_with(|| {
                 names.push(label);
@@ -144,7 +145,7 @@ pub struct Description {
 impl Description {
     /// One of the columns of [`Description::numbers`], as `convert` makes it.
     pub(crate) fn column<T>(&self, name: &str, convert: fn(Vec<f64>) -> Result<T>) -> Result<T> {
-        let found = self.numbers.iter().find(|(own, _)| own == name);
+        let found = self.numbers.iter().find(|(column, _)| column == name);
         let (_, values) = found.ok_or_else(|| invalid_parameter!("there is no column {name:?}"))?;
         convert(values.clone()).map_err(|error| error.within(format_args!("column {name:?}")))
     }
@@ -154,18 +155,18 @@ impl Description {
     /// # Errors
     /// If there is none of this name.
     pub fn described(&self, name: &str) -> Result<Cow<'_, Column>> {
-        let exact = self.columns.iter().find(|own| own.name == name);
-        let found =
-            exact.or_else(|| self.columns.iter().find(|own| own.name.eq_ignore_ascii_case(name)));
-        let labels = self.labels.iter().find(|own| own.column.eq_ignore_ascii_case(name));
-        let of_labels = |own: &Labels| match own.are_targets {
-            true => Column::of_texts(name, own.values.to_vec()),
-            false => Column { name: name.to_owned(), texts: own.values.to_vec(), numbers: None },
+        let exact = self.columns.iter().find(|column| column.name == name);
+        let found = exact
+            .or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)));
+        let labels = self.labels.iter().find(|labels| labels.column.eq_ignore_ascii_case(name));
+        let of_labels = |labels: &Labels| match labels.are_targets {
+            true => Column::of_texts(name, labels.values.to_vec()),
+            false => Column { name: name.to_owned(), texts: labels.values.to_vec(), numbers: None },
         };
         found.map(Cow::Borrowed).or_else(|| labels.map(of_labels).map(Cow::Owned)).ok_or_else(
             || {
                 let error = invalid_parameter!("there is no column {name:?}");
-                match Vec::from_iter(self.columns.iter().map(|own| &own.name)) {
+                match Vec::from_iter(self.columns.iter().map(|column| &column.name)) {
                     known if known.is_empty() => {
                         error.or(Setting::Metadata.after("give a table of columns with"))
                     }
@@ -205,7 +206,7 @@ impl Description {
 
     /// The position of the object with this id.
     pub(crate) fn position(&self, id: &str) -> Result<usize> {
-        self.ids.iter().position(|own| own == id).ok_or_else(|| {
+        self.ids.iter().position(|other| other == id).ok_or_else(|| {
             let first = listed(&self.ids[..self.ids.len().min(3)]);
             invalid_parameter!("no object has the id {id:?}")
                 .or(format!("the ids start with {first}"))
@@ -246,9 +247,11 @@ impl Description {
 
     pub(crate) fn select(&self, chosen: &[usize]) -> Self {
         let mut part = Self { ids: select(&self.ids, chosen).into(), ..self.clone() };
-        part.labels.iter_mut().for_each(|own| own.values = select(&own.values, chosen).into());
+        part.labels
+            .iter_mut()
+            .for_each(|labels| labels.values = select(&labels.values, chosen).into());
         part.numbers.iter_mut().for_each(|(_, values)| *values = select(values, chosen));
-        part.columns = self.columns.iter().map(|own| own.select(chosen)).collect();
+        part.columns = self.columns.iter().map(|column| column.select(chosen)).collect();
         part.columns_at_hand =
             self.columns_at_hand.iter().map(|column| column.select(chosen)).collect();
         part.empty =

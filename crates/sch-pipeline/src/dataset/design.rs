@@ -16,18 +16,19 @@ impl Dataset {
         let columns: Vec<_> =
             names.iter().map(|name| about.described(name)).collect::<Result<_>>()?;
         let (kept, lacking): (Vec<usize>, Vec<usize>) =
-            (0..about.ids.len()).partition(|&i| !columns.iter().any(|own| own.lacks(i)));
+            (0..about.ids.len()).partition(|&i| !columns.iter().any(|column| column.lacks(i)));
         if lacking.is_empty() {
             return Ok(self);
         }
-        let gappy = columns.iter().filter(|own| lacking.iter().any(|&i| own.lacks(i)));
-        let gappy = Vec::from_iter(gappy.map(|own| format!("{:?}", own.name))).join(" or ");
+        let gappy = columns.iter().filter(|column| lacking.iter().any(|&i| column.lacks(i)));
+        let gappy = Vec::from_iter(gappy.map(|column| format!("{:?}", column.name))).join(" or ");
         if kept.is_empty() {
             return Err(invalid_data!("every object lacks a value of {gappy}")
                 .or("choose other columns")
                 .within(&about.name));
         }
-        let (count, ids) = (counted(lacking.len(), "object", "objects"), about.listed(&lacking));
+        let count = counted(lacking.len(), "object", "objects");
+        let ids = about.listed(&lacking);
         let mut complete = self.select(&kept, cx)?;
         complete.description.contents +=
             &format!("; {} with a missing value left out", lacking.len());
@@ -56,7 +57,8 @@ impl Description {
         let mut variables = Vec::new();
         let mut kinds = Vec::new();
         for name in formula.columns() {
-            let (column, is_factor) = (self.described(name)?, formula.makes_a_factor_of(name));
+            let column = self.described(name)?;
+            let is_factor = formula.makes_a_factor_of(name);
             variables.push((name, column.variable(is_factor)?));
             if column.numbers.is_some() && !is_factor {
                 kinds.push(format!("{name} is a covariate"));

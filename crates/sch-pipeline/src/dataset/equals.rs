@@ -45,12 +45,12 @@ impl Equals {
             }
             Objects::Kernel(kernel) => {
                 let values = kernel.values();
-                let own = Vec::from_iter((0..order.len()).map(|i| values[(i, i)]));
+                let diagonal = Vec::from_iter((0..order.len()).map(|i| values[(i, i)]));
                 let of_row = |i: usize| {
-                    let squared = |j: usize| own[i] + own[j] - 2.0 * values[(i, j)];
-                    first_equal_and_gap(i, &Vec::from_iter((0..own.len()).map(squared)))
+                    let squared = |j: usize| diagonal[i] + diagonal[j] - 2.0 * values[(i, j)];
+                    first_equal_and_gap(i, &Vec::from_iter((0..diagonal.len()).map(squared)))
                 };
-                Matrix::from_vec(own.len(), 2, (0..own.len()).flat_map(of_row).collect())?
+                Matrix::from_vec(diagonal.len(), 2, (0..diagonal.len()).flat_map(of_row).collect())?
             }
             _ => {
                 let runs = order.chunk_by(|&a, &b| cells(objects, a).eq(cells(objects, b)));
@@ -207,8 +207,8 @@ impl Feature {
         if value == 0.0 {
             return log_share(self.objects - self.values.len());
         }
-        let below = self.values.partition_point(|own| own.total_cmp(&value).is_lt());
-        let up_to = self.values.partition_point(|own| own.total_cmp(&value).is_le());
+        let below = self.values.partition_point(|other| other.total_cmp(&value).is_lt());
+        let up_to = self.values.partition_point(|other| other.total_cmp(&value).is_le());
         log_share(up_to - below) + self.occupancy.ln()
     }
 }

@@ -27,20 +27,24 @@ pub fn match_names(names: &[String], wanted: &[String]) -> Result<Vec<Option<usi
     let folded = |all: &[String]| {
         let mut places = HashMap::new();
         for (place, name) in all.iter().enumerate() {
-            places.entry(name.to_lowercase()).and_modify(|own| *own = None).or_insert(Some(place));
+            places
+                .entry(name.to_lowercase())
+                .and_modify(|place| *place = None)
+                .or_insert(Some(place));
         }
         places
     };
     let exact: HashMap<&String, usize> = names.iter().zip(0..).collect();
-    let (own, theirs) = (folded(names), folded(wanted));
-    let in_any_case = |name: String| theirs[&name].and(*own.get(&name)?);
+    let of_names = folded(names);
+    let of_wanted = folded(wanted);
+    let in_any_case = |name: String| of_wanted[&name].and(*of_names.get(&name)?);
     Ok(wanted
         .iter()
         .map(|name| exact.get(name).copied().or_else(|| in_any_case(name.to_lowercase())))
         .collect())
 }
 
-/// The features that the reference lacks, if both inputs name theirs.
+/// The features that the reference lacks, if both inputs name of_wanted.
 pub(crate) fn new_features(about: &Description, reference: &Description) -> Result<Vec<String>> {
     let both = about.features.as_ref().zip(reference.features.as_ref());
     let Some((names, wanted)) =
@@ -66,24 +70,25 @@ impl Dataset {
 
     /// The same objects without those of these features that are 0 throughout.
     pub(crate) fn without_empty(mut self, names: &[String], cx: &Context) -> Result<Self> {
-        let (about, doubtful) = (&mut self.description, HashSet::<_>::from_iter(names));
-        let own = about.features.get_or_insert_default();
-        let mut is_kept = Vec::from_iter(own.iter().map(|name| !doubtful.contains(name)));
+        let about = &mut self.description;
+        let doubtful = HashSet::<_>::from_iter(names);
+        let features = about.features.get_or_insert_default();
+        let mut is_kept = Vec::from_iter(features.iter().map(|name| !doubtful.contains(name)));
         match &self.objects {
             Objects::Sparse(table) => table.entries().for_each(|(_, k, _)| is_kept[k] = true),
             Objects::Points(points) => {
                 is_kept
                     .iter_mut()
                     .zip(&about.levels)
-                    .for_each(|(own, levels)| *own |= levels.is_some());
+                    .for_each(|(is_kept, levels)| *is_kept |= levels.is_some());
                 points.iter_rows().for_each(|row| {
-                    is_kept.iter_mut().zip(row).for_each(|(own, x)| *own |= *x != 0.0)
+                    is_kept.iter_mut().zip(row).for_each(|(is_kept, x)| *is_kept |= *x != 0.0)
                 });
             }
             _ => return Ok(self),
         }
-        let kept = Vec::from_iter((0..own.len()).filter(|&k| is_kept[k]));
-        *own = select(own, &kept);
+        let kept = Vec::from_iter((0..features.len()).filter(|&k| is_kept[k]));
+        *features = select(features, &kept);
         about.levels = kept.iter().map(|&k| about.levels.get(k).cloned().flatten()).collect();
         let order = Vec::from_iter(kept.into_iter().map(Some));
         Ok(Self { objects: in_order(self.objects, &order, cx)?, description: self.description })
@@ -93,14 +98,15 @@ impl Dataset {
 /// The objects with these of their features, and 0 for any other.
 fn in_order(objects: Objects, order: &[Option<usize>], cx: &Context) -> Result<Objects> {
     let reorder = |points: &Matrix| {
-        let (n, p) = (points.rows(), order.len());
+        let n = points.rows();
+        let p = order.len();
         reserve(
             cx,
             n as f64 * p as f64,
             format_args!("a table of {n} objects with {p} features"),
             "take a sample",
         )?;
-        Ok(Matrix::from_fn(n, p, |i, k| order[k].map_or(0.0, |own| points[(i, own)])))
+        Ok(Matrix::from_fn(n, p, |i, k| order[k].map_or(0.0, |source| points[(i, source)])))
     };
     Ok(match objects {
         Objects::Points(points) => Objects::Points(reorder(&points)?),
@@ -110,7 +116,7 @@ fn in_order(objects: Objects, order: &[Option<usize>], cx: &Context) -> Result<O
             order
                 .iter()
                 .enumerate()
-                .for_each(|(place, own)| own.iter().for_each(|&k| places[k] = Some(place)));
+                .for_each(|(place, source)| source.iter().for_each(|&k| places[k] = Some(place)));
             Objects::Sparse(table.with_columns_at(&places, order.len())?)
         }
         other => other,
@@ -127,8 +133,9 @@ pub(crate) fn align_features(
     let Dataset { mut description, mut objects } = others;
     if let Some(order) = order_for(&description, &objects, reference)? {
         objects = in_order(objects, &order, cx)?;
-        let levels = order.iter().map(|own| description.levels.get((*own)?)?.clone());
-        (description.levels, description.features) = (levels.collect(), reference.features.clone());
+        let levels = order.iter().map(|source| description.levels.get((*source)?)?.clone());
+        description.levels = levels.collect();
+        description.features = reference.features.clone();
     }
     if let Objects::Points(points) = &mut objects {
         recode(points, &description.levels, reference)?;
@@ -143,12 +150,12 @@ fn recode(
     reference: &Description,
 ) -> Result<()> {
     for k in 0..points.columns() {
-        let own = levels.get(k).and_then(Option::as_ref);
+        let new_levels = levels.get(k).and_then(Option::as_ref);
         let Some(known) = reference.levels.get(k).and_then(Option::as_ref) else {
-            let Some(own) = own else { continue };
+            let Some(new_levels) = new_levels else { continue };
             let error = invalid_data!(
                 "it holds text, such as {:?}, but numbers in {}",
-                own[0],
+                new_levels[0],
                 reference.name
             );
             return Err(error.or("correct it").at_feature(k));
@@ -157,8 +164,10 @@ fn recode(
         for i in 0..points.rows() {
             let value = points[(i, k)];
             if !value.is_nan() {
-                let level =
-                    own.map_or_else(|| value.to_string(), |own| own[value as usize].clone());
+                let level = new_levels.map_or_else(
+                    || value.to_string(),
+                    |new_levels| new_levels[value as usize].clone(),
+                );
                 points[(i, k)] = codes.get(&level).map_or(-1.0, |code| *code as f64);
             }
         }

@@ -63,7 +63,7 @@ impl Groups {
         let names = labels.groups().0.into_iter().filter(|name| !name.is_empty());
         let mut names: Vec<String> = names.map(str::to_owned).collect();
         let number = |name: &str| {
-            name.parse().ok().filter(|own: &f64| own.is_finite()).unwrap_or(f64::INFINITY)
+            name.parse().ok().filter(|value: &f64| value.is_finite()).unwrap_or(f64::INFINITY)
         };
         let order = |a: &String, b: &String| number(a).total_cmp(&number(b)).then(a.cmp(b));
         names.sort_by(order);
@@ -72,7 +72,8 @@ impl Groups {
         let groups = Self { members: labelled.iter().map(group).collect(), names };
 
         let left_out = missing.first().map(|&first| {
-            let (objects, id) = (counted(missing.len(), "object", "objects"), &ids[first]);
+            let objects = counted(missing.len(), "object", "objects");
+            let id = &ids[first];
             Notice::warning(format!(
                 "left out for want of a label: {objects}, starting with {id:?}"
             ))

@@ -31,7 +31,7 @@ impl Dataset {
             .description
             .ids
             .iter()
-            .chain(self.description.labels.iter().flat_map(|own| &own.values[..]));
+            .chain(self.description.labels.iter().flat_map(|labels| &labels.values[..]));
         self.objects.working_size() + texts.map(|text| 7 + text.len() / 8).sum::<usize>() as f64
     }
 
@@ -247,7 +247,8 @@ impl Objects {
             return Ok(matrices);
         }
         let points = self.into_points()?;
-        let (length, side) = (points.columns(), points.columns().isqrt());
+        let length = points.columns();
+        let side = points.columns().isqrt();
         if side * side != length {
             return Err(invalid_data!(
                 "a row has {length} numbers, so it is no flattened square matrix"

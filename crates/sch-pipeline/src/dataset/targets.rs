@@ -12,8 +12,11 @@ use super::description::Description;
 impl Description {
     /// The name of the target: the one given, or else that of labels which the file declares to be targets.
     pub(crate) fn target_name(&self, given: Option<&str>) -> Result<String> {
-        let declared =
-            self.labels.as_ref().filter(|own| own.are_targets).map(|own| own.column.as_str());
+        let declared = self
+            .labels
+            .as_ref()
+            .filter(|labels| labels.are_targets)
+            .map(|labels| labels.column.as_str());
         given.or(declared).map(str::to_owned).ok_or_else(|| {
             invalid_parameter!("there is no target to predict")
                 .or(Setting::Target.after("name its column with"))
@@ -22,7 +25,7 @@ impl Description {
 
     /// Each object's target, which is NaN if it is missing.
     pub(crate) fn targets(&self, name: &str) -> Result<Vec<f64>> {
-        if let Some((_, values)) = self.numbers.iter().find(|(own, _)| own == name) {
+        if let Some((_, values)) = self.numbers.iter().find(|(column, _)| column == name) {
             return Ok(values.clone());
         }
         let column = self.target_column(name)?;
@@ -40,7 +43,8 @@ impl Description {
         let targets = self.targets(name)?;
         let missing = Vec::from_iter((0..targets.len()).filter(|&i| targets[i].is_nan()));
         let Some(&first) = missing.first() else { return Ok(targets) };
-        let (count, id) = (counted(missing.len(), "object", "objects"), &self.ids[first]);
+        let count = counted(missing.len(), "object", "objects");
+        let id = &self.ids[first];
         let error =
             invalid_data!("the target {name:?} is missing for {count}, starting with {id:?}")
                 .or("fill it in");

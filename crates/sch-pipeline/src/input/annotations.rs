@@ -14,7 +14,7 @@ type TextAndValue = (String, Option<f64>);
 /// Where in a table each object is.
 pub(super) enum Rows<'a> {
     /// Each has the row of its own position.
-    Own,
+    InOrder,
     /// Each has several, which must agree on what describes the object.
     Gathered(&'a [Vec<usize>]),
     /// Each has the row with its id, if there is one.
@@ -28,8 +28,8 @@ pub(super) struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn own(frame: &'a Frame) -> Self {
-        Self { frame, rows: Rows::Own }
+    pub fn of_input(frame: &'a Frame) -> Self {
+        Self { frame, rows: Rows::InOrder }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -38,15 +38,16 @@ impl<'a> Side<'a> {
 
     fn row(&self, object: usize, column: usize) -> Result<Option<usize>> {
         let (rows, table) = match &self.rows {
-            Rows::Own => return Ok(Some(object)),
+            Rows::InOrder => return Ok(Some(object)),
             Rows::Joined(rows) => return Ok(rows[object]),
             Rows::Gathered(sets) => (&sets[object], &self.frame.table),
         };
         match rows.iter().find(|&&row| table.text(row, column) != table.text(rows[0], column)) {
             None => Ok(Some(rows[0])),
             Some(&other) => {
-                let (one, other, name) =
-                    (table.place(rows[0]), table.place(other), table.name(column));
+                let one = table.place(rows[0]);
+                let other = table.place(other);
+                let name = table.name(column);
                 Err(invalid_data!("{one} and {other} are of one object, but differ in {name:?}"))
             }
         }
@@ -117,7 +118,7 @@ impl Annotations<'_> {
         }
         match found[..] {
             [] => Err(self.no_column(name)),
-            [(own, k), (other, _)] if own.frame.roles[k] != Role::Ids => {
+            [(side, k), (other, _)] if side.frame.roles[k] != Role::Ids => {
                 Err(invalid_data!("both it and {} have a column {name:?}", other.frame.name)
                     .or("rename one"))
             }

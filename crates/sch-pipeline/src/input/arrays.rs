@@ -13,13 +13,15 @@ use super::{records, rules};
 use crate::dataset::{InputKind, Objects};
 
 pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
-    let (reading, cx) = (loader.reading, loader.cx);
+    let reading = loader.reading;
+    let cx = loader.cx;
     let array = if reading.transpose { array.transposed(cx)? } else { array };
     let has_channels = array.shape.len() == 3;
     loader.about.conventions.transposes_arrays = reading.transpose && !has_channels;
     loader.about.conventions.has_channels_first = reading.transpose && has_channels;
     loader.about.format = format!("NumPy array of {}", array.dtype);
-    let (kind, points) = (reading.kind.unwrap_or_default(), Setting::Input.to("points"));
+    let kind = reading.kind.unwrap_or_default();
+    let points = Setting::Input.to("points");
     let (kind, rows, columns) = match array.shape[..] {
         _ if array.values.is_empty() => return Err(invalid_data!("the array is empty")),
         [_, _, _] if kind == InputKind::Points => return sequences(&array, loader),
@@ -27,7 +29,11 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
             return sequences(&array, loader);
         }
         [rows, columns] => (kind, rows, columns),
-        [rows] if reading.kind.map_or(reading.rows_are_times, |own| own == InputKind::Points) => {
+        [rows]
+            if reading
+                .kind
+                .map_or(reading.rows_are_times, |stated| stated == InputKind::Points) =>
+        {
             (kind, rows, 1)
         }
         [pairs] if kind != InputKind::Kernel => {
@@ -72,7 +78,8 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
             for ((i, j), value) in
                 (0..rows).flat_map(|i| (i + 1..rows).map(move |j| (i, j))).zip(array.values)
             {
-                (matrix[(i, j)], matrix[(j, i)]) = (value, value);
+                matrix[(i, j)] = value;
+                matrix[(j, i)] = value;
             }
             matrix
         }
@@ -91,9 +98,11 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
 
 /// Series or sets, which run along the second axis. The third holds their channels.
 fn sequences(array: &Array, loader: &mut Loader<'_>) -> Result<Objects> {
-    let (count, length, channels) =
-        (array.shape[0], array.shape[1], array.shape.get(2).copied().unwrap_or(1));
-    let (reading, size) = (loader.reading, 2.0 * array.values.len() as f64 + 24.0 * count as f64);
+    let count = array.shape[0];
+    let length = array.shape[1];
+    let channels = array.shape.get(2).copied().unwrap_or(1);
+    let reading = loader.reading;
+    let size = 2.0 * array.values.len() as f64 + 24.0 * count as f64;
     reserve(
         loader.cx,
         size,

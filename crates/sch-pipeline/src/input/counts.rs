@@ -36,7 +36,7 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
     loader.log.acted.extend(named_features.cloned());
     let [dropped, picked] = [&reading.dropped, &reading.picked].map(HashSet::<_>::from_iter);
     let is_set_aside = |name: &String| {
-        dropped.contains(name) || reading.fitted.iter().flatten().any(|own| own == name)
+        dropped.contains(name) || reading.fitted.iter().flatten().any(|other| other == name)
     };
     let is_kept =
         |name: &String| !is_set_aside(name) && (picked.is_empty() || picked.contains(name));
@@ -47,7 +47,7 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
         .then(|| frame_of(&samples, columns, loader))
         .transpose()?;
     loader.name_objects(Some(samples), table.shape().0);
-    let chosen = loader.choose(frame.as_ref().map(Side::own), &[])?;
+    let chosen = loader.choose(frame.as_ref().map(Side::of_input), &[])?;
     if chosen.len() < table.shape().0 {
         table = table.select(&chosen)?;
     }
@@ -61,9 +61,11 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
         kept.iter().enumerate().for_each(|(place, &k)| places[k] = Some(place));
         table = table.with_columns_at(&places, kept.len())?;
         loader.about.set_aside.extend(features.iter().filter(|name| !is_kept(name)).cloned());
-        (features, taxonomy) = (select(&features, &kept), taxonomy.map(|all| select(&all, &kept)));
+        features = select(&features, &kept);
+        taxonomy = taxonomy.map(|all| select(&all, &kept));
     }
-    (loader.about.features, loader.about.taxonomy) = (Some(features), taxonomy);
+    loader.about.features = Some(features);
+    loader.about.taxonomy = taxonomy;
     Ok(finish_sparse(table, loader))
 }
 
@@ -96,10 +98,10 @@ fn frame_of(
 
 pub(super) fn finish_sparse(table: SparseMatrix, loader: &mut Loader<'_>) -> Objects {
     let (rows, columns) = table.shape();
-    (loader.about.width, loader.about.empty) =
-        (columns, (0..rows).filter(|&i| table.row(i).0.is_empty()).collect());
-    let (objects, features) =
-        (counted(rows, "object", "objects"), counted(columns, "feature", "features"));
+    loader.about.width = columns;
+    loader.about.empty = (0..rows).filter(|&i| table.row(i).0.is_empty()).collect();
+    let objects = counted(rows, "object", "objects");
+    let features = counted(columns, "feature", "features");
     loader.summarise(format!("{objects} with {features}"), "");
     Objects::Sparse(table)
 }

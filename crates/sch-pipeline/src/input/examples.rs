@@ -112,8 +112,9 @@ fn kinds(names: [&'static str; 3]) -> impl Iterator<Item = (usize, String, &'sta
 /// Saito's cylinder, bell and funnel, of unequal lengths.
 fn series(random: &mut Random) -> String {
     let rows = kinds(["cylinder", "bell", "funnel"]).map(|(kind, _, name)| {
-        let (length, start, width) =
-            (56 + random.index(16), 6 + random.index(12), 20 + random.index(16));
+        let length = 56 + random.index(16);
+        let start = 6 + random.index(12);
+        let width = 20 + random.index(16);
         let values = (0..length).map(|t| {
             let phase = (t as f64 - start as f64) / width as f64;
             let height =
@@ -132,11 +133,11 @@ fn strings(random: &mut Random) -> String {
     let letter = |random: &mut Random| char::from(b"ARNDCQEGHILKMFPSTWYV"[random.index(20)]);
     let ancestors = [(); 3].map(|()| (0..40).map(|_| letter(random)).collect::<Vec<char>>());
     let records = kinds(["alpha", "beta", "gamma"]).map(|(kind, id, name)| {
-        let mutated = ancestors[kind].iter().flat_map(|&own| match random.index(20) {
+        let mutated = ancestors[kind].iter().flat_map(|&residue| match random.index(20) {
             0 => vec![],
-            1 => vec![own, letter(random)],
+            1 => vec![residue, letter(random)],
             2..6 => vec![letter(random)],
-            _ => vec![own],
+            _ => vec![residue],
         });
         format!(">{id} {name}\n{}\n", mutated.collect::<String>())
     });
@@ -146,7 +147,8 @@ fn strings(random: &mut Random) -> String {
 fn trees(random: &mut Random) -> String {
     let rows = kinds(["chain", "bush", "star"]).map(|(kind, id, name)| {
         // Each node hangs from one on the path to the last: its end, anywhere, or its start.
-        let (mut text, mut depth) = ("{r".to_owned(), 1);
+        let mut text = "{r".to_owned();
+        let mut depth = 1;
         for _ in 0..8 + random.index(5) {
             let parent = if random.index(6) == 0 {
                 random.index(depth)

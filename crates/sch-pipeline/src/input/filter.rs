@@ -50,8 +50,8 @@ impl Test {
         let whole = [",", ", "]
             .map(|comma| self.values.join(comma))
             .into_iter()
-            .find(|own| texts.contains(own));
-        Self { values: whole.map_or(self.values.clone(), |own| vec![own]), ..self.clone() }
+            .find(|value| texts.contains(value));
+        Self { values: whole.map_or(self.values.clone(), |value| vec![value]), ..self.clone() }
     }
 
     /// Whether a cell passes, given its text and any value. `met` records which of the test's values it equals.

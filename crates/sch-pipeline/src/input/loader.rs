@@ -30,17 +30,17 @@ impl Loader<'_> {
     }
 
     /// Returns the positions of the objects that are kept, and leaves the description about those alone.
-    pub fn choose(&mut self, own: Option<Side<'_>>, excluded: &[usize]) -> Result<Vec<usize>> {
+    pub fn choose(&mut self, table: Option<Side<'_>>, excluded: &[usize]) -> Result<Vec<usize>> {
         let reading = self.reading;
         let predicted = reading.target.as_ref().or(reading.labels.as_ref());
-        let has_labels = own.as_ref().zip(predicted).is_some_and(|(side, name)| side.has(name));
+        let has_labels = table.as_ref().zip(predicted).is_some_and(|(side, name)| side.has(name));
         let mut metadata = self.metadata.take();
         let joined =
             metadata.as_mut().map(|frame| self.join(frame, has_labels)).transpose()?.flatten();
         let columns_of_metadata =
             joined.iter().flat_map(|side| side.frame.names(side.frame.data_columns()));
         self.about.named = reading.named().cloned().chain(columns_of_metadata).collect();
-        let mut sides = Annotations(own.into_iter().chain(joined).collect());
+        let mut sides = Annotations(table.into_iter().chain(joined).collect());
 
         let count = self.about.ids.len();
         let mut chosen = Vec::from_iter((0..count).filter(|i| excluded.binary_search(i).is_err()));
@@ -67,7 +67,8 @@ impl Loader<'_> {
 
     /// New objects need the metadata only for their labels or for a test, and only if it knows their ids.
     fn join<'a>(&self, frame: &'a mut Frame, has_labels: bool) -> Result<Option<Side<'a>>> {
-        let (reading, about) = (self.reading, &self.about);
+        let reading = self.reading;
+        let about = &self.about;
         let is_new = reading.fitted.is_some();
         let is_tested = reading.tests.iter().any(|test| {
             test.column != "id" && matches!(frame.table.find(&test.column), Ok(Some(_)))

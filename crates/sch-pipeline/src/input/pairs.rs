@@ -18,8 +18,9 @@ use crate::dataset::{InputKind, Objects};
 
 pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Result<Objects> {
     // A pair can look like a header, so every row is read as data at first.
-    let (reading, cx, purpose) =
-        (loader.reading, loader.cx, Purpose { keeps_all_text: true, ..Purpose::default() });
+    let reading = loader.reading;
+    let cx = loader.cx;
+    let purpose = Purpose { keeps_all_text: true, ..Purpose::default() };
     let bare = Reading {
         header: Some(false),
         decimal: reading.decimal,
@@ -28,10 +29,9 @@ pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Res
     };
     let frame =
         Frame::new(&loader.about.name, tabulate(cells, &bare, &purpose, &mut loader.log, cx)?);
-    let (table, kind) = (
-        &frame.table,
-        reading.kind.filter(|kind| *kind != InputKind::Points).unwrap_or(InputKind::Distances),
-    );
+    let table = &frame.table;
+    let kind =
+        reading.kind.filter(|kind| *kind != InputKind::Points).unwrap_or(InputKind::Distances);
     let columns: Vec<usize> = frame.data_columns().collect();
     // R and pandas put row numbers in front, under an empty header.
     let is_numbered = columns.len() > 2 && table.text(0, columns[0]).is_empty();
@@ -55,7 +55,9 @@ pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Res
     loader.about.format = frame.format(has_header);
     table.check_marks(lengths.as_slice())?;
 
-    let (mut nodes, mut positions, mut edges) = (Vec::new(), HashMap::new(), Vec::new());
+    let mut nodes = Vec::new();
+    let mut positions = HashMap::new();
+    let mut edges = Vec::new();
     for row in usize::from(has_header)..table.rows() {
         let names = ends.map(|k| table.text(row, k));
         if names.iter().any(|name| name.is_empty()) {
@@ -74,7 +76,8 @@ pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Res
     if edges.is_empty() {
         return Err(invalid_data!("the file has a header but no pairs"));
     }
-    let (n, count) = (nodes.len(), counted(edges.len(), "edge", "edges"));
+    let n = nodes.len();
+    let count = counted(edges.len(), "edge", "edges");
     loader.name_objects(Some(nodes), n);
     if kind == InputKind::Graph {
         // Paths may lead through nodes that are left out.
@@ -104,7 +107,7 @@ fn starts_with_header(frame: &Frame, ends: [usize; 2], lengths: Option<usize>) -
     let table = &frame.table;
     let is_word = |k: usize| !Cell::of(&table.text(0, k)).is_number();
     let recurs = |k: usize| {
-        ends.iter().any(|&own| table.texts(own).skip(1).any(|text| text == table.text(0, k)))
+        ends.iter().any(|&end| table.texts(end).skip(1).any(|text| text == table.text(0, k)))
     };
     let stands_apart = table.rows() > 1 && ends.iter().all(|&k| is_word(k) && !recurs(k));
     let is_title = |k: usize| {

@@ -28,9 +28,9 @@ pub(super) fn table(_: &mut Random) -> String {
     let usual = [(); TAXA].map(|()| 1.3 * random.normal());
     let mut text = format!("id,{}\n", Vec::from_iter((0..TAXA).map(taxon)).join(","));
     for subject in 0..SUBJECTS {
-        let own = usual.map(|level| level + 0.8 * random.normal());
+        let levels = usual.map(|level| level + 0.8 * random.normal());
         for week in WEEKS {
-            let shares = Vec::from_iter(own.iter().enumerate().map(|(k, level)| {
+            let shares = Vec::from_iter(levels.iter().enumerate().map(|(k, level)| {
                 let clade = k / TAXA_OF_A_CLADE;
                 (level
                     + DIET[clade] * (subject % 2) as f64
@@ -65,14 +65,16 @@ pub(super) fn tree(_: &mut Random) -> String {
     let random = &mut Random::new(2);
     let tips = Vec::from_iter((0..TAXA).map(taxon));
     let clades =
-        tips.chunks(TAXA_OF_A_CLADE).map(|own| joined(own.to_vec(), 0.08, random)).collect();
+        tips.chunks(TAXA_OF_A_CLADE).map(|clade| joined(clade.to_vec(), 0.08, random)).collect();
     joined(clades, 0.3, random) + ";\n"
 }
 
 pub(super) fn metadata(_: &mut Random) -> String {
-    let (mut text, random) = ("id,subject,diet,sex,week,fibre\n".to_owned(), &mut Random::new(3));
+    let mut text = "id,subject,diet,sex,week,fibre\n".to_owned();
+    let random = &mut Random::new(3);
     for subject in 0..SUBJECTS {
-        let (diet, sex) = (["mixed", "plants"][subject % 2], ["female", "male"][subject / 2 % 2]);
+        let diet = ["mixed", "plants"][subject % 2];
+        let sex = ["female", "male"][subject / 2 % 2];
         for week in WEEKS {
             let fibre = 18.0 + 12.0 * (subject % 2) as f64 + 4.0 * random.normal();
             text += &format!(

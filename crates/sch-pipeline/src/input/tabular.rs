@@ -153,7 +153,7 @@ fn series(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
         columns.extend((first..last).filter(|&k| frame.roles[k] == Role::Blank));
         columns.sort_unstable();
     }
-    let chosen = loader.choose(Some(Side::own(frame)), &[])?;
+    let chosen = loader.choose(Some(Side::of_input(frame)), &[])?;
     loader.take_features(frame, &columns)?;
     // Below a header every time exists, so a blank at the end is no padding if blanks are zeros.
     let blanks_are_zeros =
@@ -176,7 +176,7 @@ fn mixed(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     } else {
         &[Role::Feature]
     });
-    let chosen = loader.choose(Some(Side::own(frame)), &[])?;
+    let chosen = loader.choose(Some(Side::of_input(frame)), &[])?;
     loader.take_features(frame, &columns)?;
     let mut points = Matrix::zeros(chosen.len(), columns.len())?;
     let mut categories = Vec::new();
@@ -208,7 +208,7 @@ fn texts(
     loader: &mut Loader<'_>,
 ) -> Result<Objects> {
     frame.roles[column] = Role::Objects;
-    let chosen = loader.choose(Some(Side::own(&frame)), &[])?;
+    let chosen = loader.choose(Some(Side::of_input(&frame)), &[])?;
     let texts =
         Vec::from_iter(chosen.iter().map(|&row| frame.table.written(row, column).into_owned()));
     let place = |k: usize| frame.table.place(chosen[k]);
@@ -245,7 +245,7 @@ fn points(frame: Frame, columns: &[usize], loader: &mut Loader<'_>) -> Result<Ob
     if reading.kind.is_none() && !reading.rows_are_times {
         rules::require_rows_of_objects(&frame)?;
     }
-    let chosen = loader.choose(Some(Side::own(&frame)), &[])?;
+    let chosen = loader.choose(Some(Side::of_input(&frame)), &[])?;
     loader.take_features(&frame, columns)?;
     let allows_gaps = reading.missing.is_some() || reading.rows_are_times;
     if let Some((i, k, mut error)) = frame.table.first_bad_cell(&chosen, columns, allows_gaps) {
@@ -304,7 +304,7 @@ fn matrix(
     };
     let excluded = Vec::from_iter((0..columns.len()).filter(|&i| is_left_out(columns[i])));
     columns.iter().for_each(|&k| frame.roles[k] = Role::Feature);
-    let chosen = loader.choose(Some(Side::own(&frame)), &excluded)?;
+    let chosen = loader.choose(Some(Side::of_input(&frame)), &excluded)?;
     let columns = select(columns, &chosen);
     frame.table.check_marks(&columns)?;
     loader.list_unused(&frame, &columns);

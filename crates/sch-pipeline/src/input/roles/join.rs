@@ -36,42 +36,42 @@ impl Frame {
         guess: Option<usize>,
     ) -> Option<usize> {
         let key = metadata.id_column()?;
-        let partners = |own: usize| {
-            let name = Some(self.table.name(own))
+        let partners = |column: usize| {
+            let name = Some(self.table.name(column))
                 .filter(|name| !name.is_empty() && self.table.notation.has_header);
             let namesake = name.and_then(|name| metadata.table.find(name).ok()?);
-            let usual = (guess == Some(own) || own == 0).then_some(key);
+            let usual = (guess == Some(column) || column == 0).then_some(key);
             let texts = metadata
                 .data_columns()
                 .chain([key])
-                .filter(|&k| self.is_text(own) && metadata.is_text(k));
+                .filter(|&k| self.is_text(column) && metadata.is_text(k));
             Vec::from_iter(namesake.into_iter().chain(usual).chain(texts))
         };
         // If most of the ids are known, the join's own error will name the others.
-        let joins = |own: usize, theirs: usize| {
-            let needed = if self.is_text(own)
-                || guess == Some(own)
-                || self.table.name(own) == metadata.table.name(theirs)
+        let joins = |column: usize, partner: usize| {
+            let needed = if self.is_text(column)
+                || guess == Some(column)
+                || self.table.name(column) == metadata.table.name(partner)
             {
                 self.table.rows() / 2 + 1
             } else {
                 self.table.rows()
             };
-            metadata.is_distinct(theirs)
-                && count_found(&metadata.rows_of(&self.texts(own), theirs)) >= needed
+            metadata.is_distinct(partner)
+                && count_found(&metadata.rows_of(&self.texts(column), partner)) >= needed
         };
         let others =
             self.with_role(&[Role::Feature, Role::Text]).into_iter().filter(|&k| guess != Some(k));
         // Real ids on both sides beat row numbers.
         let candidates = guess.filter(|&k| !self.has_row_numbers(k)).into_iter().chain(others);
-        let (own, theirs) = candidates
-            .flat_map(|own| partners(own).into_iter().map(move |theirs| (own, theirs)))
-            .find(|&(own, theirs)| {
-                (guess == Some(own) || self.is_distinct(own) && !self.has_fractions(own))
-                    && joins(own, theirs)
+        let (column, partner) = candidates
+            .flat_map(|column| partners(column).into_iter().map(move |partner| (column, partner)))
+            .find(|&(column, partner)| {
+                (guess == Some(column) || self.is_distinct(column) && !self.has_fractions(column))
+                    && joins(column, partner)
             })?;
-        metadata.move_key(theirs);
-        Some(own)
+        metadata.move_key(partner);
+        Some(column)
     }
 
     pub fn rows_by_position(&self, objects: usize) -> Result<Vec<Option<usize>>> {
@@ -118,7 +118,8 @@ impl Frame {
         for other in self.data_columns().filter(|_| lacks_some).filter(may_hold_ids) {
             let other_rows = self.rows_of(&objects.ids, other);
             if count_found(&other_rows) > count_found(&rows) {
-                (key, rows) = (other, other_rows);
+                key = other;
+                rows = other_rows;
             }
         }
         // Row numbers join to any numbers, so they lose their claim if real ids would join differently.

@@ -118,10 +118,11 @@ fn names_other_things(rows: &[Row], known: &HashSet<String>) -> bool {
 
 /// A title is a lone text or year above wider rows, or any short line of text above a header.
 fn is_title(rows: &[Row], position: usize, width: usize) -> bool {
-    let (row, below) = (&rows[position], &rows[position + 1..]);
+    let row = &rows[position];
+    let below = &rows[position + 1..];
     let mut filled = row.texts().filter(|text| !text.is_empty());
-    let (is_text, is_alone) =
-        (filled.next().map(Cell::of) == Some(Cell::Text), filled.next().is_none());
+    let is_text = filled.next().map(Cell::of) == Some(Cell::Text);
+    let is_alone = filled.next().is_none();
     let is_year = row.cell(0).is_year()
         && below.first().is_some_and(|next| {
             next.cell(0) == Cell::Text

@@ -31,7 +31,7 @@ pub(super) fn transpose(
     )?;
     let file = File { header, rows, width };
     let stated = reading.ids.as_deref().and_then(|name| {
-        (0..width).find(|&k| file.name(k).is_some_and(|own| own.eq_ignore_ascii_case(name)))
+        (0..width).find(|&k| file.name(k).is_some_and(|header| header.eq_ignore_ascii_case(name)))
     });
     log.acted.extend(reading.ids.clone().filter(|_| stated.is_some()));
     let (first, is_for_names) = stated.map_or_else(|| file.first_column(), |k| Ok((k, true)))?;
