@@ -4,37 +4,27 @@
 //! stable only through the libraries that re-export them, such as `sch-core`.
 //!
 //! It holds what needs no matrix product or decomposition, so that a crate which depends on it
-//! alone does not build `faer`.
+//! alone does not build `faer`. Its features `faer` and `ndarray` only add conversions of matrices.
 
-mod context;
 mod costs;
 mod distances;
-mod error;
-mod graph;
-mod matrix;
-pub mod minimise;
-pub mod notice;
-pub mod number;
-pub mod random;
+mod matrices;
+mod messages;
+mod numerics;
 pub mod resources;
 pub mod simd;
 mod source;
-mod sparse;
-pub mod spec;
-pub mod storage;
-pub mod symmetry;
-pub mod text;
+mod syntax;
 pub mod tiles;
-pub mod vectors;
-#[doc(hidden)]
-pub mod way_out;
 #[cfg(feature = "serde")]
 mod wire;
 
-pub use context::{Context, Progress};
 pub use costs::{Cost, Geometry, KernelQuery, KernelSpace, Quantity, Tally, tabulate};
 pub use distances::{CrossDistances, SquaredDistances};
-pub use error::{Error, ErrorKind, Result};
-pub use matrix::Matrix;
+pub use matrices::{Matrix, MatrixView, SparseMatrix};
+pub use messages::error::{Error, ErrorKind, Result};
+pub use messages::{notice, text, way_out};
+pub use numerics::{minimise, random, symmetry, vectors};
+pub use resources::context::{Context, Progress};
 pub use source::{Bounded, Cross, Guarantee, Pairwise, Tile, Tiling};
-pub use sparse::SparseMatrix;
+pub use syntax::{number, spec};

@@ -2,13 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::context::Context;
 use crate::costs::Geometry;
 use crate::distances::SquaredDistances;
-use crate::error::Result;
 use crate::invalid_data;
-use crate::matrix::Matrix;
-use crate::sparse::SparseMatrix;
+use crate::matrices::{Matrix, SparseMatrix};
+use crate::messages::error::Result;
+use crate::resources::context::Context;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,7 +37,6 @@ fn load_sparse(columns: usize, rows: Vec<(Vec<u32>, Vec<f64>)>) -> Result<Sparse
 
 /// Implements `Serialize` and `Deserialize` for a type through a plainer one, given the two
 /// conversions. The one that loads may fail.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! serde_through {
     ($type:ty, $wire:ty, |$value:ident| $save:expr, |$loaded:pat_param| $load:expr) => {
@@ -61,20 +59,23 @@ macro_rules! serde_through {
 serde_through!(
     Matrix,
     MatrixWire<Vec<f64>>,
-    |m| MatrixWire::One { rows: m.rows(), columns: m.columns(), values: m.as_slice() },
+    |matrix| MatrixWire::One {
+        rows: matrix.rows(),
+        columns: matrix.columns(),
+        values: matrix.as_slice()
+    },
     |MatrixWire::One { rows, columns, values }| Matrix::from_vec(rows, columns, values)
 );
 serde_through!(
     SparseMatrix,
     SparseWire<(Vec<u32>, Vec<f64>)>,
-    |m| SparseWire::One {
-        columns: m.shape().1,
-        rows: (0..m.shape().0).map(|i| m.row(i)).collect()
+    |table| SparseWire::One {
+        columns: table.shape().1,
+        rows: (0..table.shape().0).map(|i| table.row(i)).collect()
     },
     |SparseWire::One { columns, rows }| load_sparse(columns, rows)
 );
-serde_through!(SquaredDistances, Matrix, |d| d.squared(), |m| Self::from_squared(
-    m,
-    &Context::new().with_threads(1)
-));
+serde_through!(SquaredDistances, Matrix, |distances| distances.squared(), |squared| {
+    Self::from_squared(squared, &Context::new().with_threads(1))
+});
 serde_through!(Geometry, String, |geometry| geometry.to_string(), |name| name.parse::<Self>());

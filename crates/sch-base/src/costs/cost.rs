@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use super::geometry::Geometry;
-use crate::context::Context;
-use crate::error::Result;
 use crate::invalid_data;
+use crate::messages::error::Result;
 use crate::resources::budget::afford;
+use crate::resources::context::Context;
+
+/// The operations that a pair is taken to need, if its cost does not say.
+const DEFAULT_PAIR_WORK: f64 = 100.0;
 
 /// A symmetric cost between two objects, at a temperature `T`.
 ///
@@ -82,7 +85,7 @@ pub trait Cost: Send + Sync {
     /// # Errors
     /// If the two do not match, or comparing them is beyond a budget.
     fn admit(&self, _x: &Self::Prepared, _y: &Self::Prepared, _cx: &Context) -> Result<f64> {
-        Ok(100.0)
+        Ok(DEFAULT_PAIR_WORK)
     }
 
     /// Whether the kernel is proven positive definite on these objects.
@@ -101,44 +104,41 @@ pub trait Cost: Send + Sync {
     }
 
     /// Whether the cost is minus a score that is 0 for unrelated objects, as [`Geometry::Relative`](crate::Geometry) needs.
-    #[doc(hidden)]
     fn is_minus_a_score(&self) -> bool {
         false
     }
 
-    /// The bytes that a prepared object has allocated.
-    #[doc(hidden)]
+    /// The bytes that a prepared object has allocated, which count against the memory budget.
     fn footprint(&self, _object: &Self::Prepared) -> usize {
         0
     }
 
-    /// The numbers that a thread holds while it compares a pair, or a batch of such pairs.
-    #[doc(hidden)]
+    /// The `f64` values that a thread holds while it compares a pair, or a batch of such pairs.
     fn scratch(&self, _x: &Self::Prepared, _y: &Self::Prepared) -> f64 {
         0.0
     }
 
     /// The cost of an object with itself, if it is known exactly without comparing the two.
-    #[doc(hidden)]
     fn own_cost(&self, _object: &Self::Prepared) -> Option<f64> {
         None
     }
 
     /// Refuses objects that differ by so little that their costs would underflow or, if
     /// `for_distances`, that the differences of their costs would be lost in rounding.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// If the objects are on such a scale.
     fn require_scale(&self, _objects: &[&Self::Prepared], _for_distances: bool) -> Result<()> {
         Ok(())
     }
 
     /// Whether it has [`Cost::lower_bounds`]. Its costs must then be the squared distances themselves.
-    #[doc(hidden)]
     fn has_lower_bounds(&self) -> bool {
         false
     }
 
-    /// Raises each entry of a table of zeros to a lower bound on the cost of its pair.
-    #[doc(hidden)]
+    /// Raises each entry of a table of zeros to a lower bound on the cost of its pair. The table has
+    /// one row after another. A search for nearest neighbours skips the pairs that the bounds rule out.
     fn lower_bounds(
         &self,
         _rows: &[Self::Prepared],
@@ -152,7 +152,8 @@ pub trait Cost: Send + Sync {
     /// # Errors
     /// If one of the three steps fails.
     fn between(&self, x: &Self::Object, y: &Self::Object, cx: &Context) -> Result<f64> {
-        let (x, y) = (self.prepare(x)?, self.prepare(y)?);
+        let x = self.prepare(x)?;
+        let y = self.prepare(y)?;
         afford(cx, self.admit(&x, &y, cx)?, "comparing the two objects", "")?;
         self.require_scale(&[&x, &y], false)?;
         checked(self.cost(&x, &y, cx))
@@ -230,7 +231,7 @@ macro_rules! forward {
 
 forward!(&C, Box<C>, Arc<C>);
 
-/// A cost of plus infinity stands for a kernel of 0.
+/// Refuses a cost that is NaN or minus infinity. Plus infinity stands for a kernel of 0.
 pub(super) fn checked(cost: Result<f64>) -> Result<f64> {
     cost.and_then(|cost| if cost == f64::INFINITY { Ok(cost) } else { finite(cost) })
 }

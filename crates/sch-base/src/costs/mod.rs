@@ -2,6 +2,7 @@
 
 mod cost;
 mod geometry;
+mod pairs;
 mod space;
 mod table;
 

@@ -1,4 +1,8 @@
-//! Objects under a cost, as a source.
+//! Objects under a cost, as a source of squared distances.
+//!
+//! Each object is prepared, and compared with itself, once. A tile is filled with the costs `c_xy`,
+//! and each then becomes a squared distance by way of the zero-diagonal form
+//! `ĉ = c_xy − ½c_xx − ½c_yy` and a [`Geometry`]. `T` is the temperature of the cost.
 
 use std::fmt;
 use std::ops::Range;
@@ -7,15 +11,15 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::cost::{Cost, finite};
 use super::geometry::Geometry;
-use super::table::{Pairs, own_costs, prepare_all, temperature};
-use crate::context::Context;
-use crate::error::{Error, Result};
+use super::pairs::{Pairs, own_costs, prepare_all, temperature};
 use crate::invalid_data;
-use crate::matrix::Matrix;
+use crate::matrices::Matrix;
+use crate::messages::error::{Error, Result};
+use crate::messages::way_out::Setting;
+use crate::numerics::vectors::LEAST_TO_SQUARE;
 use crate::resources::budget::{Lease, afford};
+use crate::resources::context::Context;
 use crate::source::{Bounded, Cross, Guarantee, Pairwise, Tile, Tiling};
-use crate::vectors::LEAST_TO_SQUARE;
-use crate::way_out::Setting;
 
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within 10⁻¹², where neighbours count as tied.
 const SATURATED: f64 = 27.6;
@@ -26,6 +30,12 @@ const HARMLESS_EXCESS: f64 = 0.01;
 
 /// A space is refused if the work budget does not allow for this many rows of its matrix.
 const FEWEST_ROWS: usize = 100;
+
+/// A squared distance that is below 0 by this share of the costs may be so by rounding alone.
+const NEGATIVE_ROUNDING: f64 = 1e-11;
+
+/// The largest `|ln K_xx|` for [`Geometry::Feature`]. `f64` ends near e^709, and sums need some room.
+const LARGEST_LOG_KERNEL: f64 = 650.0;
 
 /// Objects under a [`Cost`].
 ///
@@ -46,13 +56,16 @@ pub struct KernelSpace<C: Cost> {
     geometry: Geometry,
     objects: Collection<C>,
     guarantee: Guarantee,
-    counts: [AtomicU64; 3],
+    counters: Counters,
     refuses_negative: bool,
 }
 
+/// Prepared objects: the reference set of a space, or the objects of a query.
 struct Collection<C: Cost> {
     prepared: Vec<C::Prepared>,
+    /// The cost of each object with itself.
     own_costs: Vec<f64>,
+    /// The mean operations for a pair.
     work: f64,
     /// Why the objects cannot be compared among themselves. New ones may still be compared with them.
     refusal: Option<Error>,
@@ -89,6 +102,45 @@ impl Tally {
     }
 }
 
+/// A [`Tally`] that many threads add to.
+#[derive(Default)]
+struct Counters {
+    computed: AtomicU64,
+    negative: AtomicU64,
+    saturated: AtomicU64,
+}
+
+impl Counters {
+    fn add(&self, tally: Tally) {
+        self.computed.fetch_add(tally.computed, Relaxed);
+        self.negative.fetch_add(tally.negative, Relaxed);
+        self.saturated.fetch_add(tally.saturated, Relaxed);
+    }
+}
+
+/// The cost of a pair, and of each of the two objects with itself.
+#[derive(Clone, Copy)]
+struct PairCosts {
+    xy: f64,
+    xx: f64,
+    yy: f64,
+}
+
+impl PairCosts {
+    /// The zero-diagonal form `ĉ`.
+    #[inline]
+    fn gap(self) -> f64 {
+        self.xy - (0.5 * self.xx + 0.5 * self.yy)
+    }
+}
+
+/// A squared distance, and what the [`Tally`] counts of it.
+struct Entry {
+    squared: f64,
+    was_negative: bool,
+    is_saturated: bool,
+}
+
 impl<C: Cost> KernelSpace<C> {
     /// Prepares the objects, and compares each with itself. The prepared objects count against the
     /// memory budget of `cx` and its clones until the space is dropped.
@@ -111,7 +163,7 @@ impl<C: Cost> KernelSpace<C> {
             geometry,
             objects,
             guarantee: Guarantee::euclidean_if(proven),
-            counts: Default::default(),
+            counters: Counters::default(),
             refuses_negative: false,
         })
     }
@@ -134,47 +186,55 @@ impl<C: Cost> KernelSpace<C> {
 
     /// The counts so far.
     pub fn tally(&self) -> Tally {
-        let [computed, negative, saturated] =
-            self.counts.each_ref().map(|count| count.load(Relaxed));
-        Tally { computed, negative, saturated }
+        Tally {
+            computed: self.counters.computed.load(Relaxed),
+            negative: self.counters.negative.load(Relaxed),
+            saturated: self.counters.saturated.load(Relaxed),
+        }
     }
 
+    /// Fills a tile with the squared distances from `rows` to the reference set.
     fn fill_from(&self, rows: &Collection<C>, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
-        let (first, among_themselves) = (tile.columns().start, std::ptr::eq(rows, &self.objects));
+        if let Some(refusal) = &rows.refusal {
+            return Err(refusal.clone());
+        }
+        let is_symmetric = std::ptr::eq(rows, &self.objects);
+        let pairs = Pairs {
+            cost: &self.cost,
+            rows: &rows.prepared,
+            columns: &self.objects.prepared,
+            shift: is_symmetric.then_some(0),
+            own_costs: &rows.own_costs,
+        };
+        pairs.fill(tile, cx)?;
+
+        let first_column = tile.columns().start;
         // A tile on the diagonal holds each pair twice, unless it is a single column.
         let last_row = tile.rows().iter().copied().max().filter(|_| tile.columns().len() > 1);
-        let mut counts = [0; 3];
-        rows.refusal.clone().map_or(Ok(()), Err)?;
-        let (shift, columns) = (among_themselves.then_some(0), &self.objects.prepared);
-        let own_costs = &rows.own_costs;
-        Pairs { cost: &self.cost, rows: &rows.prepared, columns, shift, own_costs }
-            .fill(tile, cx)?;
-        for (i, entries) in tile.rows_mut() {
-            for (j, entry) in (first..).zip(entries) {
-                let (own, other) = (rows.own_costs[i], self.objects.own_costs[j]);
-                let (squared, faults) = self.squared(*entry, own, other);
-                if faults.0 && self.refuses_negative {
-                    self.require_harmless(*entry, own, other)
-                        .map_err(|error| error.at_pair(i, j))?;
+        let mut tally = Tally { computed: 0, negative: 0, saturated: 0 };
+        for (i, values) in tile.rows_mut() {
+            for (j, value) in (first_column..).zip(values) {
+                let costs =
+                    PairCosts { xy: *value, xx: rows.own_costs[i], yy: self.objects.own_costs[j] };
+                let entry = self.entry(costs);
+                if entry.was_negative && self.refuses_negative {
+                    self.require_harmless(costs).map_err(|error| error.at_pair(i, j))?;
                 }
-                let gap = (*entry - (0.5 * own + 0.5 * other)).abs();
+                let gap = costs.gap().abs();
                 if gap < LEAST_TO_SQUARE && gap > 0.0 {
                     self.require_larger_distance(rows, gap, cx)?;
                 }
-                *entry = if among_themselves && i == j { 0.0 } else { squared };
-                if !(among_themselves && (i..=last_row.unwrap_or(i)).contains(&j)) {
-                    counts = [
-                        counts[0] + 1,
-                        counts[1] + u64::from(faults.0),
-                        counts[2] + u64::from(faults.1),
-                    ];
+                *value = if is_symmetric && i == j { 0.0 } else { entry.squared };
+
+                let is_repeat = is_symmetric && (i..=last_row.unwrap_or(i)).contains(&j);
+                if !is_repeat {
+                    tally.computed += 1;
+                    tally.negative += u64::from(entry.was_negative);
+                    tally.saturated += u64::from(entry.is_saturated);
                 }
             }
         }
-        self.counts
-            .iter()
-            .zip(counts)
-            .for_each(|(total, count)| _ = total.fetch_add(count, Relaxed));
+        self.counters.add(tally);
         Ok(())
     }
 
@@ -206,17 +266,20 @@ impl<C: Cost> KernelSpace<C> {
         small: f64,
         cx: &Context,
     ) -> Result<()> {
-        if self.cost.temperature() > 0.0 || self.cost.is_squared() || rows.has_scale.load(Relaxed) {
+        let squares_the_costs = self.cost.temperature() == 0.0 && !self.cost.is_squared();
+        if !squares_the_costs || rows.has_scale.load(Relaxed) {
             return Ok(());
         }
-        let (first, first_cost) = (&self.objects.prepared[0], self.objects.own_costs[0]);
+        let first = &self.objects.prepared[0];
+        let first_cost = self.objects.own_costs[0];
         for side in [rows, &self.objects] {
-            for (x, own) in side.prepared.iter().zip(&side.own_costs) {
+            for (x, &x_cost) in side.prepared.iter().zip(&side.own_costs) {
                 if std::ptr::eq(x, first) || self.cost.admit(x, first, cx).is_err() {
                     continue;
                 }
-                let gap = self.cost.cost(x, first, cx)? - (0.5 * own + 0.5 * first_cost);
-                if gap.abs() >= LEAST_TO_SQUARE {
+                let costs =
+                    PairCosts { xy: self.cost.cost(x, first, cx)?, xx: x_cost, yy: first_cost };
+                if costs.gap().abs() >= LEAST_TO_SQUARE {
                     rows.has_scale.store(true, Relaxed);
                     return Ok(());
                 }
@@ -228,15 +291,14 @@ impl<C: Cost> KernelSpace<C> {
 
     /// Refuses a pair with a negative squared distance, unless 0 is close to it.
     #[cold]
-    fn require_harmless(&self, cost: f64, own: f64, other: f64) -> Result<()> {
+    fn require_harmless(&self, costs: PairCosts) -> Result<()> {
         let temperature = self.cost.temperature();
-        let gap = cost - (0.5 * own + 0.5 * other);
         let excess = if self.geometry == Geometry::Relative {
-            Geometry::normalise(-cost, -own, -other) - 1.0
+            Geometry::normalise(-costs.xy, -costs.xx, -costs.yy) - 1.0
         } else if temperature > 0.0 {
-            (-gap / temperature).exp_m1()
+            (-costs.gap() / temperature).exp_m1()
         } else {
-            -gap / (0.5 * own.abs() + 0.5 * other.abs())
+            -costs.gap() / (0.5 * costs.xx.abs() + 0.5 * costs.yy.abs())
         };
         if excess <= HARMLESS_EXCESS {
             return Ok(());
@@ -248,27 +310,34 @@ impl<C: Cost> KernelSpace<C> {
         .or(Setting::Repair.to("lingoes").then("to set it to 0 and repair the result")))
     }
 
-    /// The squared distance, and whether it was negative or saturated.
-    fn squared(&self, cost: f64, own: f64, other: f64) -> (f64, (bool, bool)) {
-        let (gap, temperature) = (cost - (0.5 * own + 0.5 * other), self.cost.temperature());
+    /// The squared distance of a pair, which is set to 0 if it is negative.
+    fn entry(&self, costs: PairCosts) -> Entry {
+        let gap = costs.gap();
+        let temperature = self.cost.temperature();
         let squared = if temperature > 0.0 || self.geometry == Geometry::Relative {
-            self.geometry.of_costs(gap, own, other, temperature)
+            self.geometry.of_costs(gap, costs.xx, costs.yy, temperature)
         } else if self.cost.is_squared() {
             gap
         } else {
             gap * gap
         };
-        let negative = match self.geometry {
-            Geometry::Relative => squared < -1e-11,
-            _ => squared < 0.0 && gap < -1e-11 * (own.abs() + other.abs() + temperature),
+        let was_negative = if self.geometry == Geometry::Relative {
+            squared < -NEGATIVE_ROUNDING
+        } else {
+            let size = costs.xx.abs() + costs.yy.abs() + temperature;
+            squared < 0.0 && gap < -NEGATIVE_ROUNDING * size
         };
-        let saturated =
-            temperature > 0.0 && self.geometry.is_euclidean() && gap > SATURATED * temperature;
-        (if squared <= 0.0 { 0.0 } else { squared }, (negative, saturated))
+        let can_saturate = temperature > 0.0 && self.geometry.is_euclidean();
+        Entry {
+            squared: if squared <= 0.0 { 0.0 } else { squared },
+            was_negative,
+            is_saturated: can_saturate && gap > SATURATED * temperature,
+        }
     }
 }
 
 impl<C: Cost> Collection<C> {
+    /// Prepares objects to be compared with `columns` or, without those, with each other.
     fn new(
         cost: &C,
         objects: &[C::Object],
@@ -290,36 +359,40 @@ impl<C: Cost> Collection<C> {
         // Any analysis needs many rows of the matrix. If they are beyond the budget, fail now, before
         // comparing each object with itself. Where that is free, each step checks its own pairs.
         if prepared.iter().any(|object| cost.own_cost(object).is_none()) {
-            refusal.clone().map_or(Ok(()), Err)?;
+            if let Some(refusal) = refusal {
+                return Err(refusal);
+            }
             let n = prepared.len();
             let rows = columns.map_or(n / 2, |columns| columns.prepared.len()).min(FEWEST_ROWS);
             let what = format_args!("comparing {n} objects");
             afford(cx, work * n as f64 * rows as f64, what, "take a cheaper measure")?;
         }
-        let (own_costs, temperature) = (own_costs(cost, &prepared, cx)?, cost.temperature());
-        let out_of_range = |own: &f64| {
-            geometry == Geometry::Feature && temperature > 0.0 && own.abs() > 650.0 * temperature
-        };
-        if let Some(i) = own_costs.iter().position(out_of_range) {
-            let error = invalid_data!(
-                "its kernel with itself is e^{:.0}, beyond the range of numbers; use the normalised geometry",
-                -own_costs[i] / temperature
-            );
-            return Err(error.at_object(i));
-        }
-        if let Some(i) =
-            own_costs.iter().position(|own| geometry == Geometry::Relative && *own >= 0.0)
-        {
-            return Err(invalid_data!(
-                "its score with itself is 0, so no score can be relative to it"
-            )
-            .or("leave it out")
-            .at_object(i));
-        }
+        let own_costs = own_costs(cost, &prepared, cx)?;
+        require_suited(geometry, &own_costs, cost.temperature())?;
         let scratch = if refusal.is_some() { 0.0 } else { pairs.scratch() };
         let _leases = [lease, Lease::new(cx, 0.0, scratch)];
         Ok(Self { prepared, own_costs, work, refusal, has_scale: false.into(), _leases })
     }
+}
+
+/// Refuses an object whose cost with itself the geometry cannot work with.
+fn require_suited(geometry: Geometry, own_costs: &[f64], temperature: f64) -> Result<()> {
+    let has_kernel_values = geometry == Geometry::Feature && temperature > 0.0;
+    for (i, &cost) in own_costs.iter().enumerate() {
+        if has_kernel_values && cost.abs() > LARGEST_LOG_KERNEL * temperature {
+            let error = invalid_data!(
+                "its kernel with itself is e^{:.0}, beyond the range of numbers; use the normalised geometry",
+                -cost / temperature
+            );
+            return Err(error.at_object(i));
+        }
+        if geometry == Geometry::Relative && cost >= 0.0 {
+            let error =
+                invalid_data!("its score with itself is 0, so no score can be relative to it");
+            return Err(error.or("leave it out").at_object(i));
+        }
+    }
+    Ok(())
 }
 
 impl<C: Cost> Cross for KernelSpace<C> {

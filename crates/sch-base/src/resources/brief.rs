@@ -4,8 +4,8 @@
 //! caller then repeats the computation in its ordinary context.
 
 use super::budget::afford;
-use crate::context::Context;
-use crate::error::Result;
+use super::context::Context;
+use crate::messages::error::Result;
 
 /// The most operations of a step, which take about half a millisecond.
 const MOST_OPERATIONS: f64 = 5e6;

@@ -1,16 +1,23 @@
 //! Refusing work before it starts.
+//!
+//! Memory is counted in `f64` values, and work in arithmetic operations. A step calls [`reserve`] and
+//! [`afford`] with its estimates, and passes on a context that is [`holding`] what it has allocated.
 
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::context::{Context, Leased};
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::Bytes;
-use crate::way_out::Cause;
+use super::context::{Context, Leased};
+use crate::messages::error::{Error, ErrorKind, Result};
+use crate::messages::text::Bytes;
+use crate::messages::way_out::Cause;
 
-/// The numbers that a further thread takes for its stack, its allocator and small buffers.
-const THREAD: f64 = 65_536.0;
+/// The values that each thread after the first takes for its stack, its allocator and small buffers.
+const THREAD_OVERHEAD: f64 = 65_536.0;
+/// A lease is cut to this many values, which keeps the sums of leases from wrapping around.
+const LARGEST_LEASE: f64 = 1e15;
+/// The bytes of an `f64`.
+pub(crate) const VALUE_BYTES: f64 = 8.0;
 
 /// Memory that counts against a context and all its clones, until this is dropped.
 #[derive(Debug)]
@@ -23,8 +30,8 @@ pub struct Lease {
 impl Lease {
     /// Takes so many numbers, and `per_thread` more for each thread that works.
     pub fn new(cx: &Context, values: f64, per_thread: f64) -> Self {
-        // The limit keeps the sums from wrapping around.
-        let [values, per_thread] = [values, per_thread].map(|count| count.min(1e15) as u64);
+        let values = values.min(LARGEST_LEASE) as u64;
+        let per_thread = per_thread.min(LARGEST_LEASE) as u64;
         cx.leased.values.fetch_add(values, Relaxed);
         cx.leased.per_thread.fetch_add(per_thread, Relaxed);
         Self { from: Arc::clone(&cx.leased), values, per_thread }
@@ -38,7 +45,8 @@ impl Drop for Lease {
     }
 }
 
-/// The bytes that an allocation of `count` items takes, with what the allocator adds.
+/// The bytes that an allocation of `count` items takes, with what the allocator adds: as in glibc, a
+/// header of 8 bytes, and rounding up to a multiple of 16 that is at least 32.
 pub fn allocation<T>(count: usize) -> usize {
     match count * size_of::<T>() {
         0 => 0,
@@ -53,29 +61,28 @@ pub fn heap<T>(items: &Vec<T>) -> usize {
 
 /// The bytes of the budget that are spent.
 fn spent(cx: &Context) -> f64 {
-    cx.held + 8.0 * cx.leased.values.load(Relaxed) as f64
+    cx.held + VALUE_BYTES * cx.leased.values.load(Relaxed) as f64
 }
 
 /// How many more numbers fit in the memory budget.
 pub fn room(cx: &Context) -> f64 {
-    (cx.memory() as f64 - spent(cx)) / 8.0
+    (cx.memory() as f64 - spent(cx)) / VALUE_BYTES
 }
 
 /// The numbers that the threads themselves take, with the tables of the pairs that they compare.
 pub fn thread_overhead(cx: &Context) -> f64 {
-    cx.threads() as f64 * (THREAD + cx.leased.per_thread.load(Relaxed) as f64) - THREAD
+    cx.threads() as f64 * (THREAD_OVERHEAD + cx.leased.per_thread.load(Relaxed) as f64)
+        - THREAD_OVERHEAD
 }
 
 /// The same context with as many of its threads as fit in `room` numbers, and at least one, if each
 /// has a buffer of `each` numbers besides its overhead.
 pub fn threads_within(cx: &Context, room: f64, each: f64) -> Context {
-    let each = each + THREAD + cx.leased.per_thread.load(Relaxed) as f64;
-    match (((room + THREAD) / each) as usize).max(1) {
-        // A pool of their own keeps the work off the other threads, whose allocators would each
-        // hold on to a buffer.
-        threads if threads < cx.threads() => cx.clone().with_threads(threads),
-        _ => cx.clone(),
-    }
+    let each = each + THREAD_OVERHEAD + cx.leased.per_thread.load(Relaxed) as f64;
+    let threads = (((room + THREAD_OVERHEAD) / each) as usize).max(1);
+    // A pool of their own keeps the work off the other threads, whose allocators would each hold on
+    // to a buffer.
+    if threads < cx.threads() { cx.clone().with_threads(threads) } else { cx.clone() }
 }
 
 /// The context for work that is shared out while `values` more numbers are in memory, and each
@@ -87,21 +94,20 @@ pub fn sharing(cx: &Context, values: f64, each: f64) -> Context {
 /// The same context, with `values` more `f64` values counted against its memory budget.
 pub fn holding(cx: &Context, values: f64) -> Context {
     let mut cx = cx.clone();
-    cx.held += values * 8.0;
+    cx.held += values * VALUE_BYTES;
     cx
 }
 
 /// Checks that `values` `f64` values fit in the memory budget, and returns how many more would.
 pub fn reserve(cx: &Context, values: f64, what: impl Display, way_out: &str) -> Result<f64> {
-    match room(cx) - values {
-        spare if spare >= 0.0 => Ok(spare),
-        _ => Err(over_memory(cx, values, what, way_out)),
-    }
+    let spare = room(cx) - values;
+    if spare >= 0.0 { Ok(spare) } else { Err(over_memory(cx, values, what, way_out)) }
 }
 
 /// The refusal of `values` numbers that do not fit in the memory budget.
 pub(crate) fn over_memory(cx: &Context, values: f64, what: impl Display, way_out: &str) -> Error {
-    let (needed, budget) = (Bytes(values * 8.0 + spent(cx)), Bytes(cx.memory() as f64));
+    let needed = Bytes(values * VALUE_BYTES + spent(cx));
+    let budget = Bytes(cx.memory() as f64);
     let cause = format!("{what} needs {needed}, but the memory budget is {budget}");
     over_budget(&cause, way_out).because(Cause::Memory)
 }

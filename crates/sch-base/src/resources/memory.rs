@@ -1,9 +1,9 @@
 //! Large allocations that can fail, on huge pages where the system has them.
 #![allow(unsafe_code)]
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::Bytes;
-use crate::way_out::Cause;
+use crate::messages::error::{Error, ErrorKind, Result};
+use crate::messages::text::Bytes;
+use crate::messages::way_out::Cause;
 
 /// `len` zeros. The memory is not written here, so its page faults are spread over the threads
 /// that first use it.

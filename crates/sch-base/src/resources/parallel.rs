@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use crate::context::Context;
-use crate::error::Result;
+use super::context::Context;
+use crate::messages::error::Result;
 
 /// Runs `work` on the context's threads, so that it may use rayon.
 pub fn install(cx: &Context, work: &mut (dyn FnMut() -> Result<()> + Send)) -> Result<()> {
@@ -59,7 +59,8 @@ fn run_queue(
     most_jobs: usize,
     run_next: &(dyn Fn() -> Option<(usize, Result<()>)> + Sync),
 ) -> Result<()> {
-    let (threads, failed) = (cx.threads().min(most_jobs), AtomicBool::new(false));
+    let threads = cx.threads().min(most_jobs);
+    let failed = AtomicBool::new(false);
     let run_until_error = |_| {
         while !failed.load(Relaxed) {
             if let (position, Err(error)) = run_next()? {
@@ -75,7 +76,10 @@ fn run_queue(
         let errors = (0..threads).into_par_iter().filter_map(run_until_error);
         cx.pool()?.install(|| errors.min_by_key(|(position, _)| *position))
     };
-    earliest.map_or(Ok(()), |(_, error)| Err(error))
+    match earliest {
+        Some((_, error)) => Err(error),
+        None => Ok(()),
+    }
 }
 
 /// Cuts `0..len` into consecutive ranges of at most `size`.
@@ -92,8 +96,8 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::error::ErrorKind;
     use crate::invalid_data;
+    use crate::messages::error::ErrorKind;
 
     #[test]
     fn results_come_in_order_and_the_earliest_error_wins() {

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use crate::context::{Context, Progress};
-use crate::error::Result;
+use super::context::{Context, Progress};
+use crate::messages::error::Result;
 
 /// The context for a part of a stage. It can be cancelled as the whole can, but shows no progress of
 /// its own.

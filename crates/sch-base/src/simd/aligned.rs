@@ -2,11 +2,13 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::error::Result;
+use crate::messages::error::Result;
 use crate::resources::memory::zeroed;
 
-const LINE: usize = 64;
-const PADDING: usize = LINE / size_of::<f64>();
+/// The bytes of a cache line.
+const CACHE_LINE: usize = 64;
+/// The extra values that leave room to move the start to the next line.
+const PADDING: usize = CACHE_LINE / size_of::<f64>();
 
 /// Numbers that start on a cache line.
 #[derive(Debug)]
@@ -30,7 +32,7 @@ impl Aligned {
     }
 
     fn within(mut padded: Vec<f64>, count: usize) -> Self {
-        let start = padded.as_ptr().addr().wrapping_neg() % LINE / size_of::<f64>();
+        let start = padded.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<f64>();
         padded.truncate(start + count);
         Self { padded, start }
     }

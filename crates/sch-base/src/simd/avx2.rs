@@ -5,8 +5,8 @@ use std::arch::x86_64::{__m256d, __m256i, _CMP_EQ_OQ, _CMP_LE_OQ, _CMP_LT_OQ, _M
 use bytemuck::cast;
 use pulp::x86::V3;
 
-use super::backend::{Arithmetic, Simd, TABLE_WIDTH, operations};
-use super::lanes::Lanes;
+use super::backend::{Simd, TABLE_WIDTH, operations};
+use super::lanes::{Arithmetic, Lanes};
 
 impl Arithmetic for V3 {
     type Raw = __m256d;
@@ -70,8 +70,13 @@ impl Arithmetic for V3 {
 
     #[inline(always)]
     fn bits_to_flags(self, bits: u64) -> Self::Flags {
-        let own: __m256i = cast([1u64, 2, 4, 8]);
-        cast(self.avx2._mm256_cmpeq_epi64(self.avx2._mm256_and_si256(cast([bits; 4]), own), own))
+        let lane_bits: __m256i = cast([1u64, 2, 4, 8]);
+        cast(
+            self.avx2._mm256_cmpeq_epi64(
+                self.avx2._mm256_and_si256(cast([bits; 4]), lane_bits),
+                lane_bits,
+            ),
+        )
     }
 }
 
@@ -89,6 +94,7 @@ impl Simd for V3 {
     #[inline(always)]
     fn look_up_shorts(self, table: &[i16; TABLE_WIDTH], places: Lanes<Self>) -> Lanes<Self> {
         let Self { avx, avx2, .. } = self;
+        // Entry k is the bytes 2k and 2k + 1.
         let twice = avx2._mm256_mullo_epi16(cast(places.raw), avx._mm256_set1_epi16(0x0202));
         let bytes = avx2._mm256_add_epi16(twice, avx._mm256_set1_epi16(0x0100));
         Lanes::new(self, cast(shuffle::<4>(self, cast(*table), bytes)))
@@ -111,6 +117,7 @@ fn shuffle<const PARTS: usize>(
     let mut entries = avx._mm256_setzero_si256();
     for (part, bytes) in table.into_iter().enumerate() {
         let within = avx2._mm256_xor_si256(places, avx._mm256_set1_epi8(16 * part as i8));
+        // Adding 0x70 sets the top bit of every index that is not in this part.
         let indices = avx2._mm256_add_epi8(within, avx._mm256_set1_epi8(0x70));
         entries =
             avx2._mm256_or_si256(entries, avx2._mm256_shuffle_epi8(cast([bytes; 2]), indices));

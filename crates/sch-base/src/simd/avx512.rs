@@ -7,8 +7,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::backend::{Arithmetic, Simd, TABLE_WIDTH, operations};
-use super::lanes::Lanes;
+use super::backend::{Simd, TABLE_WIDTH, operations};
+use super::lanes::{Arithmetic, Lanes};
 
 /// Proof that the processor has the features that [`Simd::apart`] enables.
 #[derive(Clone, Copy, Debug)]
@@ -115,7 +115,8 @@ impl Simd for Avx512 {
     #[inline(always)]
     fn look_up_bytes(self, table: &[i8; TABLE_WIDTH], places: Lanes<Self>) -> Lanes<Self> {
         // One shuffle picks from 16 entries.
-        let ([low, high], places): ([__m128i; 2], __m512i) = (cast(*table), cast(places.raw));
+        let [low, high]: [__m128i; 2] = cast(*table);
+        let places: __m512i = cast(places.raw);
         let entries = with!(self, {
             let lower = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(low), places);
             let is_high = _mm512_test_epi8_mask(places, _mm512_set1_epi8(16));
@@ -132,7 +133,9 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn look_up_reals(self, table: &[f64; TABLE_WIDTH], places: Lanes<Self>) -> Lanes<Self> {
-        let ([a, b, c, d], places): ([__m512d; 4], __m512i) = (cast(*table), cast(places.raw));
+        // One permutation picks from two registers, which hold 16 entries.
+        let [a, b, c, d]: [__m512d; 4] = cast(*table);
+        let places: __m512i = cast(places.raw);
         let entries = with!(self, {
             let is_high = _mm512_test_epi64_mask(places, _mm512_set1_epi64(16));
             let lower = _mm512_permutex2var_pd(a, places, b);

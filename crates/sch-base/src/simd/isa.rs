@@ -3,17 +3,16 @@
 use std::sync::LazyLock;
 
 use super::backend::Simd;
+use super::lanes::MOST_LANES;
 use super::plain::Plain;
-use crate::error::Result;
 use crate::invalid_parameter;
-use crate::notice::Notice;
+use crate::messages::error::Result;
+use crate::messages::notice::Notice;
 
 /// The environment variable that picks an instruction set.
 const VARIABLE: &str = "SCH_SIMD";
 const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "portable"];
 
-/// The most lanes of any instruction set.
-pub const MOST_LANES: usize = 8;
 /// A build with this variable lets any processor test the code for the width of AVX-512.
 const PORTABLE_LANES: usize =
     if option_env!("SCH_WIDE_PORTABLE").is_some() { MOST_LANES } else { 2 };
@@ -117,7 +116,7 @@ impl Isa {
         match self {
             Self::Portable => run_on(Plain::<PORTABLE_LANES>, routine),
             #[cfg(target_arch = "aarch64")]
-            Self::Neon(simd) => run_on(super::Several::<_, 2>(simd), routine),
+            Self::Neon(simd) => run_on(super::several::Several::<_, 2>(simd), routine),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(simd) => run_on(simd, routine),
             #[cfg(target_arch = "x86_64")]
@@ -134,6 +133,7 @@ fn run_on<S: Simd, R: Routine>(simd: S, routine: R) -> R::Output {
     )
 }
 
+/// The value of `SCH_SIMD`, which is empty if it is not set.
 fn requested() -> String {
     std::env::var_os(VARIABLE).unwrap_or_default().to_string_lossy().trim().to_lowercase()
 }

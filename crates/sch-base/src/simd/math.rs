@@ -1,14 +1,27 @@
 //! Exponentials, logarithms and powers on lanes, to a few units in the last place.
+//!
+//! Each reduces its argument to a short range by way of the binary exponent, and evaluates a polynomial
+//! there. For an exponential, `x = k ln 2 + r` with a whole `k`, so `e^x = 2^k·e^r`. For a logarithm,
+//! `x = 2^e·m`, and `ln m = 2 atanh s` with `s = (m − 1)/(m + 1)`.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use super::backend::{Arithmetic, WHOLE};
-use super::lanes::Lanes;
+use super::lanes::{Arithmetic, Lanes, WHOLE};
 
+/// With an integer in its low bits, this number is 2⁵² plus that integer.
 const TWO_TO_52: f64 = (1u64 << 52) as f64;
+/// What the bits of an `f64` add to its exponent.
+const BIAS: f64 = 1023.0;
+/// The bits of an `f64` that hold its mantissa.
+const MANTISSA_BITS: f64 = f64::from_bits((1 << 52) - 1);
+/// Below this, `1 − e^x` rounds to 1.
+const LEAST_EXPONENT: f64 = -40.0;
+/// Between these, a number and its powers are normal. [`power`] leaves the others to scalar code.
+const LEAST_ORDINARY: f64 = 1e-300;
+const LARGEST_ORDINARY: f64 = 1e300;
 
 /// Adding this rounds to an integer, and leaves that plus the exponent bias in the low bits.
-const ROUNDER: f64 = WHOLE + 1023.0;
+const ROUNDER: f64 = WHOLE + BIAS;
 
 /// `e^r − 1` for `|r| ≤ ½ ln 2`, from a Chebyshev fit of `(e^r − 1 − r)/r²`.
 #[inline(always)]
@@ -32,7 +45,7 @@ fn exp_m1_reduced<S: Arithmetic>(r: Lanes<S>) -> Lanes<S> {
 #[inline(always)]
 pub fn one_minus_exp<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
     // x = k ln 2 + r. The rounding error of k ln 2 is scaled down by 2^k.
-    let x = x.constant(-40.0).max(x);
+    let x = x.constant(LEAST_EXPONENT).max(x);
     let rounded = x.mul_add(x.constant(LOG2_E), x.constant(ROUNDER));
     let r = (rounded - ROUNDER).mul_add(x.constant(-LN_2), x);
     let scale = rounded.bits_to_exponent();
@@ -92,7 +105,8 @@ impl<S: Arithmetic> PowerOfTwo<S> {
     /// The mantissa as a numerator and a denominator, for a caller who has a division to share.
     #[inline(always)]
     pub fn ratio(&self) -> (Lanes<S>, Lanes<S>) {
-        let (x, (even, odd)) = (self.excess, pade(self.excess));
+        let x = self.excess;
+        let (even, odd) = pade(x);
         if const { S::WIDE } {
             (odd.mul_add(x ^ -0.0, even), odd.mul_add(x, even))
         } else {
@@ -115,8 +129,8 @@ impl<S: Arithmetic> PowerOfTwo<S> {
 /// `(m, e)` with `x = 2^e·m` and `1 ≤ m < 2`, for a positive normal `x`.
 #[inline(always)]
 pub fn split<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
-    let exponent = (x.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + 1023.0);
-    ((x & f64::from_bits((1 << 52) - 1)) | 1.0, exponent)
+    let exponent = (x.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + BIAS);
+    ((x & MANTISSA_BITS) | 1.0, exponent)
 }
 
 /// `(e, ln m)` with `x = 2^e·m` and `√½ ≤ m < √2`, for a positive normal `x`.
@@ -132,10 +146,11 @@ fn ln_parts<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
         0.15331710618210773,
         0.14616585424888623,
     ];
+    // Adding this to the bits carries into the exponent where the mantissa is √2 or more.
     let carry = f64::from_bits(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
     let shifted = x.add_bits(x.constant(carry));
-    let exponent = (shifted.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + 1023.0);
-    let mantissa = (shifted & f64::from_bits((1 << 52) - 1)).add_bits(x.constant(FRAC_1_SQRT_2));
+    let exponent = (shifted.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + BIAS);
+    let mantissa = (shifted & MANTISSA_BITS).add_bits(x.constant(FRAC_1_SQRT_2));
     let f = mantissa - 1.0;
     let s = f / (f + 2.0);
     let square = s * s;
@@ -164,7 +179,7 @@ pub fn power<S: Arithmetic>(x: Lanes<S>, a: f64) -> Lanes<S> {
     let scale = rounded.bits_to_exponent();
     let result = scale.mul_add(exp_m1_reduced(r), scale);
 
-    let ordinary = x.constant(1e-300).lt(x) & x.lt(x.constant(1e300));
+    let ordinary = x.constant(LEAST_ORDINARY).lt(x) & x.lt(x.constant(LARGEST_ORDINARY));
     if ordinary.all() {
         return result;
     }
@@ -174,7 +189,7 @@ pub fn power<S: Arithmetic>(x: Lanes<S>, a: f64) -> Lanes<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use crate::numerics::random::Random;
     use crate::simd::{Elementwise, Isa, map_in_place};
 
     #[derive(Clone, Copy, Debug)]

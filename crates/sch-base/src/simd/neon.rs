@@ -5,8 +5,8 @@ use std::arch::aarch64::{float64x2_t, uint8x16_t, uint64x2_t};
 use bytemuck::cast;
 use pulp::aarch64::Neon;
 
-use super::backend::{Arithmetic, Simd, TABLE_WIDTH, operations};
-use super::lanes::Lanes;
+use super::backend::{Simd, TABLE_WIDTH, operations};
+use super::lanes::{Arithmetic, Lanes};
 use super::several::Several;
 
 impl Arithmetic for Neon {

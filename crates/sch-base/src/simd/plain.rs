@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 
-use super::backend::{Arithmetic, Simd, WHOLE, operations};
+use super::backend::{Simd, operations};
+use super::lanes::{Arithmetic, WHOLE};
 
 /// `N` lanes in portable code. With one lane, vector code runs on scalars.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +24,7 @@ impl<const N: usize> Plain<N> {
         self.each(|k| f64::from_bits(lane(k)))
     }
 
+    /// Combines two registers that are read as narrower numbers of type `T`.
     #[inline(always)]
     fn narrow<T: Pod>(self, mut a: [f64; N], b: [f64; N], lane: impl Fn(T, T) -> T) -> [f64; N] {
         for (a, b) in cast_slice_mut::<f64, T>(&mut a).iter_mut().zip(cast_slice(&b)) {
@@ -81,8 +83,8 @@ impl<const N: usize> Arithmetic for Plain<N> {
         max_shorts(a, b) => s.narrow(a, b, i16::max);
         dot_shorts(a, b, sums) => {
             let products = s.narrow(a, b, |a: [i16; 2], b| {
-                let [one, other] = [0, 1].map(|k| i32::from(a[k]) * i32::from(b[k]));
-                cast(one.wrapping_add(other))
+                let [low, high] = [0, 1].map(|k| i32::from(a[k]) * i32::from(b[k]));
+                cast(low.wrapping_add(high))
             });
             s.narrow(products, sums, i32::wrapping_add)
         };

@@ -1,7 +1,7 @@
 //! Several SIMD registers treated as one wider register.
 
-use super::backend::{Arithmetic, operations};
-use super::lanes::Lanes;
+use super::backend::operations;
+use super::lanes::{Arithmetic, Lanes};
 use crate::unrolled;
 
 /// `N` registers as one. Each operation in a chain waits for the one before it, and running `N`
@@ -9,6 +9,7 @@ use crate::unrolled;
 #[derive(Clone, Copy, Debug)]
 pub struct Several<S, const N: usize>(pub S);
 
+/// Defines each operation as the same one on each of the `N` registers.
 macro_rules! on_each {
     ($($name:ident($($operand:ident $(: $kind:ident)?),*) $(-> $result:ident)?;)*) => {
         operations! { #[inline(always)] several: $(

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, cast_slice};
 
 use super::*;
-use crate::random::Random;
+use crate::numerics::random::Random;
 
 fn bits<S: Arithmetic>(lanes: Lanes<S>) -> Vec<u64> {
     lanes.view().to_vec()
@@ -16,7 +16,9 @@ fn each<T: Pod, S: Arithmetic>(a: Lanes<S>, b: Lanes<S>, lane: impl Fn(T, T) -> 
 
 fn check_arithmetic<S: Arithmetic>(simd: S, random: &mut Random) {
     let mut numbers = || Vec::from_iter((0..S::LANES).map(|_| (4.0 * random.normal()).round()));
-    let (a, b, nan) = (simd.load(&numbers()), simd.load(&numbers()) + 0.5, simd.splat(f64::NAN));
+    let a = simd.load(&numbers());
+    let b = simd.load(&numbers()) + 0.5;
+    let nan = simd.splat(f64::NAN);
     assert_eq!(bits(a + b), each(a, b, |a: f64, b| a + b));
     assert_eq!(bits(a - b), each(a, b, |a: f64, b| a - b));
     assert_eq!(bits(a * b), each(a, b, |a: f64, b| a * b));
@@ -40,7 +42,8 @@ fn check_arithmetic<S: Arithmetic>(simd: S, random: &mut Random) {
         assert_eq!(bits(mask.select(a, c)), each(a, c, |a, c| if holds(&a, &c) { a } else { c }));
         assert_eq!(bits(mask.keep(a)), each(a, c, |a, c| if holds(&a, &c) { a } else { 0.0 }));
         assert_eq!(bits(simd.mask(wanted).select(a, c)), bits(mask.select(a, c)));
-        let (other, all) = (random.index(1 << 30) as u64, simd.mask(u64::MAX).bits());
+        let other = random.index(1 << 30) as u64;
+        let all = simd.mask(u64::MAX).bits();
         assert_eq!((mask & simd.mask(other)).bits(), wanted & other);
         assert_eq!((mask | simd.mask(other)).bits(), (wanted | other) & all);
     }
@@ -87,7 +90,8 @@ fn check_look_up<S: Simd, T: Pod + PartialEq + std::fmt::Debug>(
     table: [T; TABLE_WIDTH],
     look_up: impl Fn(S, &[T; TABLE_WIDTH], Lanes<S>) -> Lanes<S>,
 ) {
-    let (mut places, mut wanted) = (simd.splat(0.0), Vec::new());
+    let mut places = simd.splat(0.0);
+    let mut wanted = Vec::new();
     for place in places.view_mut::<u8>().iter_mut().step_by(size_of::<T>()) {
         *place = random.index(TABLE_WIDTH) as u8;
         wanted.push(table[usize::from(*place)]);

@@ -1,15 +1,16 @@
-//! Sources of squared distances.
+//! Sources of squared distances: the traits that every analysis reads through.
 
 mod tile;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use tile::Filler;
 pub use tile::{Tile, Tiling};
 
-use crate::context::Context;
-use crate::error::Result;
-use crate::matrix::Matrix;
+use crate::matrices::Matrix;
+use crate::messages::error::Result;
+use crate::resources::context::Context;
 
 /// An `m × n` table of squared distances, made on demand.
 ///
@@ -122,7 +123,7 @@ impl Guarantee {
         self == Self::Euclidean
     }
 
-    #[doc(hidden)]
+    /// [`Guarantee::Euclidean`] if that is proven, and otherwise [`Guarantee::Unknown`].
     pub fn euclidean_if(proven: bool) -> Self {
         if proven { Self::Euclidean } else { Self::Unknown }
     }

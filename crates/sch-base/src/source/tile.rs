@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
-use crate::error::Result;
 use crate::invalid_parameter;
+use crate::messages::error::Result;
+use crate::resources::context::Context;
+
+/// A function that writes every entry of a tile.
+pub(crate) type Filler<'a> = dyn Fn(&mut Tile<'_>, &Context) -> Result<()> + Sync + 'a;
 
 /// A block of a source to be filled: any list of rows, by a range of columns.
 #[derive(Debug)]
@@ -20,7 +24,8 @@ impl<'a> Tile<'a> {
     /// # Errors
     /// If `values` does not have one place for each entry.
     pub fn new(rows: &'a [usize], columns: Range<usize>, values: &'a mut [f64]) -> Result<Self> {
-        let (height, width) = (rows.len(), columns.len());
+        let height = rows.len();
+        let width = columns.len();
         if height.checked_mul(width) != Some(values.len()) {
             let count = values.len();
             return Err(invalid_parameter!("a {height} × {width} tile cannot hold {count} values"));
@@ -59,13 +64,15 @@ impl<'a> Tile<'a> {
     pub fn fill_with(&mut self, mut at: impl FnMut(usize, usize) -> f64) {
         let columns = self.columns();
         for (i, entries) in self.rows_mut() {
-            entries.iter_mut().zip(columns.clone()).for_each(|(entry, j)| *entry = at(i, j));
+            for (entry, j) in entries.iter_mut().zip(columns.clone()) {
+                *entry = at(i, j);
+            }
         }
     }
 
-    /// The buffer from the tile's `position`-th row on, and the distance between its rows.
+    /// The buffer from the tile's `position`-th row on, and the distance between its rows. It is for
+    /// vector code that writes several rows at once. What lies between two rows must be left as it is.
     #[inline(always)]
-    #[doc(hidden)]
     pub fn rows_from(&mut self, position: usize) -> (&mut [f64], usize) {
         (&mut self.values[position * self.stride..], self.stride)
     }

@@ -8,28 +8,32 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use super::evaluate::Filler;
-use crate::error::Result;
-use crate::matrix::Matrix;
+use crate::matrices::Matrix;
+use crate::messages::error::Result;
 use crate::resources::parallel;
 use crate::resources::task::Task;
-use crate::source::Tile;
+use crate::source::{Filler, Tile};
 
 /// Half of this is the most objects in a register.
 const LARGEST_BLOCK: usize = 128;
+/// The operations of an entry from which it costs little to write each on its own, under a lock.
+const LEAST_WORK: f64 = 2e4;
+/// With more objects, the rows of a triangle are long enough to fill the lanes anyway.
+const MOST_OBJECTS: usize = 2048;
 
-/// Whether full lanes are worth writing each entry on its own. Long rows fill them anyway.
+/// Whether dealing is faster than computing the rows of the triangle.
 pub(super) fn pays(objects: usize, work_per_entry: f64) -> bool {
-    work_per_entry >= 2e4 && objects <= 2048
+    work_per_entry >= LEAST_WORK && objects <= MOST_OBJECTS
 }
 
 /// The table of `n` objects, from tiles of one column and at most `batch` other objects.
 pub(super) fn store(n: usize, batch: usize, task: &Task<'_>, fill: &Filler<'_>) -> Result<Matrix> {
-    let (matrix, cx) = (Mutex::new(Matrix::zeros(n, n)?), task.context());
+    let matrix = Mutex::new(Matrix::zeros(n, n)?);
+    let cx = task.context();
     let jobs = (0..n).flat_map(|object| {
         let partners = partners(object, n);
         let mut batches = Vec::from_iter(partners.chunks(batch).map(<[usize]>::to_vec));
-        // An object meets itself alone if at all, so that takes no lane.
+        // The pair of an object with itself is known already, or computed apart, so it takes no lane.
         match batches.last_mut().filter(|_| batch > 1) {
             Some(last) => last.push(object),
             None => batches.push(vec![object]),
@@ -41,7 +45,8 @@ pub(super) fn store(n: usize, batch: usize, task: &Task<'_>, fill: &Filler<'_>) 
         fill(&mut Tile::new(&rows, j..j + 1, &mut values)?, cx)?;
         let mut matrix = matrix.lock().unwrap_or_else(PoisonError::into_inner);
         for (&i, value) in rows.iter().zip(values) {
-            (matrix[(i, j)], matrix[(j, i)]) = (value, value);
+            matrix[(i, j)] = value;
+            matrix[(j, i)] = value;
         }
         drop(matrix);
         task.advance(rows.len() as u64)
@@ -49,6 +54,7 @@ pub(super) fn store(n: usize, batch: usize, task: &Task<'_>, fill: &Filler<'_>) 
     Ok(matrix.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
+/// The block that an object is in. Each is the largest power of two that fits in what is left.
 fn block_of(object: usize, n: usize) -> Range<usize> {
     let mut start = object / LARGEST_BLOCK * LARGEST_BLOCK;
     loop {
@@ -63,7 +69,8 @@ fn block_of(object: usize, n: usize) -> Range<usize> {
 /// The other objects whose pairs with this one it computes.
 fn partners(object: usize, n: usize) -> Vec<usize> {
     let block = block_of(object, n);
-    let (place, half) = (object - block.start, block.len() / 2);
+    let place = object - block.start;
+    let half = block.len() / 2;
     // Two objects that are opposite each other on the circle leave their pair to the first.
     let following = if place < half { half } else { half.saturating_sub(1) };
     let round_the_circle = (1..=following).map(|step| block.start + (place + step) % block.len());
@@ -76,14 +83,15 @@ mod tests {
     use std::sync::atomic::Ordering::Relaxed;
 
     use super::*;
-    use crate::context::Context;
+    use crate::resources::context::Context;
 
     #[test]
     fn each_pair_is_computed_once_and_lands_in_both_halves() {
         let cx = Context::new().with_threads(3);
         let entry = |i: usize, j: usize| (1 + i.max(j) * 1000 + i.min(j)) as f64;
         for (n, batch) in (0..40).chain([127, 128, 129, 300]).zip([1, 4, 64].into_iter().cycle()) {
-            let (task, computed) = (Task::start(&cx, "", 0).unwrap(), AtomicUsize::new(0));
+            let task = Task::start(&cx, "", 0).unwrap();
+            let computed = AtomicUsize::new(0);
             let table = store(n, batch, &task, &|tile, _| {
                 computed.fetch_add(tile.rows().len(), Relaxed);
                 tile.fill_with(entry);

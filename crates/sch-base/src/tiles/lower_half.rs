@@ -1,17 +1,24 @@
 //! Products of a pairwise source with blocks of vectors, from its lower half alone.
+//!
+//! A tile `T` below the diagonal serves twice: `y[rows] += T·x[columns]` and `y[columns] += T′·x[rows]`.
+//! The vectors lie side by side in the lanes, so one pass over the tiles multiplies them all.
 
 use std::ops::Range;
 
-use super::evaluate::{TILE_COLUMNS, TILE_ROWS, fill, square_size};
+use super::evaluate::{fill, square_size};
 use super::product::TileProduct;
-use crate::context::Context;
-use crate::error::Result;
-use crate::matrix::Matrix;
+use super::shape::{TILE_COLUMNS, TILE_ROWS};
+use crate::matrices::Matrix;
+use crate::messages::error::Result;
+use crate::resources::context::Context;
 use crate::resources::memory::zeroed;
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
 use crate::simd::{Aligned, Isa};
 use crate::source::{Pairwise, Tile};
+
+/// A further thread, with sums of its own to add up, pays only for this many strips.
+const FEWEST_STRIPS_PER_THREAD: usize = 4;
 
 /// The lower half of a source, in strips of tiles. The first strips are kept in memory, as many as
 /// there is room for, and the others are computed again for each product.
@@ -30,7 +37,8 @@ impl<'a> LowerHalf<'a> {
     pub fn new(source: &'a dyn Pairwise, room: f64, cx: &Context) -> Result<Self> {
         let size = square_size(source)?;
         let room = if source.stored().is_some() { 0.0 } else { room };
-        let strips = || blocks(size, TILE_ROWS).take_while(|s| entries_above(s.end) as f64 <= room);
+        let strips =
+            || blocks(size, TILE_ROWS).take_while(|strip| entries_above(strip.end) as f64 <= room);
         let mut kept = zeroed(strips().last().map_or(0, |strip| entries_above(strip.end)))?;
 
         if !kept.is_empty() {
@@ -91,6 +99,7 @@ impl<'a> LowerHalf<'a> {
         let (count, n) = vectors.shape();
         let isa = self.isa.narrowed_to(count);
         let lanes = isa.lanes();
+        // Where a vector's first entry is. Its further entries are `lanes` apart.
         let start = |vector: usize| vector / lanes * lanes * n + vector % lanes;
         let mut groups = Aligned::zeros(count.next_multiple_of(lanes) * n);
         for (v, vector) in vectors.iter_rows().enumerate() {
@@ -112,9 +121,11 @@ impl<'a> LowerHalf<'a> {
             Ok(())
         })?;
         let mut result = Matrix::zeros(count, n)?;
-        for (sums, v) in partial_sums.iter().flat_map(|sums| (0..count).map(move |v| (sums, v))) {
-            let entries = sums[start(v)..].iter().step_by(lanes);
-            result.row_mut(v).iter_mut().zip(entries).for_each(|(y, entry)| *y += entry);
+        for sums in &partial_sums {
+            for v in 0..count {
+                let entries = sums[start(v)..].iter().step_by(lanes);
+                result.row_mut(v).iter_mut().zip(entries).for_each(|(y, entry)| *y += entry);
+            }
         }
         Ok(result)
     }
@@ -141,8 +152,15 @@ impl<'a> LowerHalf<'a> {
                 fill(self.source, &mut tile, task.context())?;
                 (scratch.as_slice(), width)
             };
-            let (rows, size) = (rows.clone(), self.size);
-            isa.run(TileProduct { values, stride, rows, columns, size, x: vectors, y: sums });
+            isa.run(TileProduct {
+                values,
+                stride,
+                rows: rows.clone(),
+                columns,
+                size: self.size,
+                x: vectors,
+                y: sums,
+            });
         }
         task.advance((rows.len() * rows.end) as u64)
     }
@@ -153,13 +171,15 @@ fn padded(vectors: usize) -> usize {
     vectors.next_multiple_of(Isa::detect().narrowed_to(vectors).lanes())
 }
 
+/// The threads that share a product.
 fn parts(size: usize, cx: &Context) -> usize {
-    cx.threads().min(size.div_ceil(4 * TILE_ROWS)).max(1)
+    cx.threads().min(size.div_ceil(FEWEST_STRIPS_PER_THREAD * TILE_ROWS)).max(1)
 }
 
 /// The entries in the strips above `row`, which ends a strip.
 fn entries_above(row: usize) -> usize {
-    let (full, rest) = (row / TILE_ROWS, row % TILE_ROWS);
+    let full = row / TILE_ROWS;
+    let rest = row % TILE_ROWS;
     TILE_ROWS * TILE_ROWS * (full * (full + 1) / 2) + rest * row
 }
 
@@ -172,9 +192,9 @@ fn tiles(strip: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
 mod tests {
     use super::*;
     use crate::distances::SquaredDistances;
-    use crate::random::Random;
+    use crate::numerics::random::Random;
+    use crate::numerics::vectors::{dot, squared_distance};
     use crate::source::{Cross, Guarantee};
-    use crate::vectors::{dot, squared_distance};
 
     /// Points whose distances are computed on demand.
     struct Points(Matrix);
@@ -198,7 +218,8 @@ mod tests {
 
     #[test]
     fn kept_recomputed_and_borrowed_halves_equal_the_plain_product() {
-        let (mut random, cx) = (Random::new(0), Context::new().with_threads(3));
+        let mut random = Random::new(0);
+        let cx = Context::new().with_threads(3);
         for (n, count) in [(1, 1), (7, 4), (48, 5), (49, 1), (431, 9), (331, 16)] {
             let points = Matrix::from_fn(n, 3, |_, _| random.normal());
             let vectors = Matrix::from_fn(count, n, |_, _| random.normal());

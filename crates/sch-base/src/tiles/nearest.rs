@@ -1,10 +1,14 @@
 //! The nearest columns of each row, without the pairs that a lower bound rules out.
+//!
+//! The columns are compared in the order of their bounds, in batches that fill the vector lanes. The
+//! *cutoff* is the `count`-th least distance so far, and the search ends at the first bound above it.
+//! The result is exact.
 
 use super::evaluate::reduce_rows;
-use crate::context::Context;
-use crate::error::Result;
-use crate::matrix::Matrix;
+use crate::matrices::Matrix;
+use crate::messages::error::Result;
 use crate::resources::budget::{afford, reserve, sharing};
+use crate::resources::context::Context;
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
 use crate::source::{Bounded, Cross};
@@ -34,24 +38,29 @@ pub fn reduce_nearest(
     let (height, columns) = source.shape();
     let Some(bounded) = source.bounded().filter(|_| columns > 2 * count.max(BATCH)) else {
         return reduce_rows(source, &Vec::from_iter(0..height), width, cx, |rows, strip, out| {
-            let all = rows.iter().zip(strip.iter_rows()).zip(out.chunks_mut(width));
-            all.for_each(|((&row, distances), out)| reduce(row, distances, out));
+            for ((&row, distances), out) in
+                rows.iter().zip(strip.iter_rows()).zip(out.chunks_mut(width))
+            {
+                reduce(row, distances, out);
+            }
             Ok(())
         });
     };
     let what = format!("comparing {height} objects with {columns}");
-    let (numbers, each) = (height as f64 * width as f64, ((ROWS + 3) * columns) as f64);
+    let numbers = height as f64 * width as f64;
+    // Each thread holds the bounds of its rows, and for one row the distances and two lists of columns.
+    let each = ((ROWS + 3) * columns) as f64;
     reserve(cx, numbers + each, &what, "take fewer objects at a time")?;
     afford(cx, height as f64 * columns as f64 * source.work_per_entry(), &what, "")?;
     let cx = &sharing(cx, numbers, each);
-    let (task, mut result) =
-        (Task::start(cx, "neighbours", height as u64)?, Matrix::zeros(height, width)?);
+    let task = Task::start(cx, "neighbours", height as u64)?;
+    let mut result = Matrix::zeros(height, width)?;
     let step = height.div_ceil(cx.threads()).clamp(1, ROWS);
     let jobs = blocks(height, step).zip(result.as_mut_slice().chunks_mut(step * width));
     parallel::for_each(cx, jobs, |(rows, out)| {
         let bounds = bounded.lower_bounds(rows.clone())?;
         for ((row, bounds), out) in rows.zip(bounds.iter_rows()).zip(out.chunks_mut(width)) {
-            reduce(row, &contenders(bounded, row, bounds, count, cx)?, out);
+            reduce(row, &candidate_distances(bounded, row, bounds, count, cx)?, out);
             task.advance(1)?;
         }
         Ok(())
@@ -60,33 +69,38 @@ pub fn reduce_nearest(
 }
 
 /// Compares the columns in the order of their bounds, until those pass the `count`-th least distance.
-fn contenders(
+fn candidate_distances(
     source: &dyn Bounded,
     row: usize,
     bounds: &[f64],
     count: usize,
     cx: &Context,
 ) -> Result<Vec<f64>> {
-    let (mut distances, mut least) = (vec![f64::INFINITY; bounds.len()], Vec::new());
+    let mut distances = vec![f64::INFINITY; bounds.len()];
+    let mut least = Vec::new();
+    // Computes some distances, and returns the new cutoff.
     let mut compare = |columns: &[usize]| -> Result<f64> {
         let found = source.entries(row, columns, cx)?;
-        columns.iter().zip(&found).for_each(|(&j, value)| distances[j] = *value);
+        for (&j, distance) in columns.iter().zip(&found) {
+            distances[j] = *distance;
+        }
         least.extend(found);
         let last = *least.select_nth_unstable_by(count - 1, f64::total_cmp).1;
         least.truncate(count);
         Ok(last * (1.0 + SLACK))
     };
     let by_bound = |a: &usize, b: &usize| bounds[*a].total_cmp(&bounds[*b]);
-    let (mut order, first) = (Vec::from_iter(0..bounds.len()), count.next_multiple_of(BATCH));
+    let mut order = Vec::from_iter(0..bounds.len());
+    let first = count.next_multiple_of(BATCH);
     order.select_nth_unstable_by(first - 1, by_bound);
-    let mut bar = compare(&order[..first])?;
-    let mut rest = Vec::from_iter(order[first..].iter().copied().filter(|&j| bounds[j] <= bar));
+    let mut cutoff = compare(&order[..first])?;
+    let mut rest = Vec::from_iter(order[first..].iter().copied().filter(|&j| bounds[j] <= cutoff));
     rest.sort_unstable_by(by_bound);
     for batch in rest.chunks(BATCH) {
-        if bounds[batch[0]] > bar {
+        if bounds[batch[0]] > cutoff {
             break;
         }
-        bar = compare(batch)?;
+        cutoff = compare(batch)?;
     }
     Ok(distances)
 }
@@ -96,22 +110,27 @@ fn contenders(
 pub fn ranked(distances: &[f64], count: usize) -> Vec<usize> {
     let order = |a: &usize, b: &usize| distances[*a].total_cmp(&distances[*b]);
     let is_within = |j: usize, distance: f64| distances[j] <= distance * (1.0 + TIE);
-    let (mut kept, mut bar, mut limit) = (Vec::new(), f64::INFINITY, 2 * count);
+    // Candidates pile up to a limit, and are then cut back to the nearest and those that tie with them.
+    let mut kept = Vec::new();
+    let mut cutoff = f64::INFINITY;
+    let mut limit = 2 * count;
     for (j, distance) in distances.iter().enumerate() {
-        // An object at the bar has enough earlier ones that are as near, and so loses any tie.
-        if *distance < bar {
+        // An object at the cutoff has enough earlier ones that are as near, and so loses any tie.
+        if *distance < cutoff {
             kept.push(j);
             if kept.len() == limit {
-                bar = distances[*kept.select_nth_unstable_by(count - 1, order).1];
-                kept.retain(|&j| is_within(j, bar));
+                cutoff = distances[*kept.select_nth_unstable_by(count - 1, order).1];
+                kept.retain(|&j| is_within(j, cutoff));
                 limit = 2 * kept.len();
             }
         }
     }
     kept.sort_unstable_by(order);
+    // Each run of ties is put in the order of the objects.
     let mut done = 0;
     while done < count.min(kept.len()) {
-        let (least, rest) = (distances[kept[done]], &mut kept[done..]);
+        let least = distances[kept[done]];
+        let rest = &mut kept[done..];
         let tied = rest.iter().take_while(|&&j| is_within(j, least)).count();
         rest[..tied].sort_unstable();
         done += tied;

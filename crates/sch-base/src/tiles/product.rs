@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use super::evaluate::TILE_COLUMNS;
+use super::shape::TILE_COLUMNS;
 use crate::simd::{Routine, Simd};
 
 /// Rows that are summed in one chain. Their operands and sums take twelve registers.
 const GROUP: usize = 6;
+
+/// The values in a cache line.
+const CACHE_LINE: usize = 8;
 
 /// `y[rows] += T·x[columns]` and, off the diagonal, `y[columns] += T′·x[rows]`.
 pub(super) struct TileProduct<'a> {
@@ -73,9 +76,11 @@ impl TileProduct<'_> {
         run: usize,
         first: usize,
     ) {
-        let (top, left) = (run + self.rows.start + first, run + self.columns.start);
+        let top = run + self.rows.start + first;
+        let left = run + self.columns.start;
         let mut band = [&self.values[..width]; HEIGHT];
-        let (mut row_x, mut row_y) = ([simd.splat(0.0); HEIGHT], [simd.splat(0.0); HEIGHT]);
+        let mut row_x = [simd.splat(0.0); HEIGHT];
+        let mut row_y = [simd.splat(0.0); HEIGHT];
         for r in 0..HEIGHT {
             band[r] = &self.values[(first + r) * stride..][..width];
             if self.rows != self.columns {
@@ -92,11 +97,14 @@ impl TileProduct<'_> {
         for (j, (x, y)) in (0..width).zip(x.zip(y)) {
             if FETCH {
                 for group in 0..HEIGHT / GROUP {
-                    simd.prefetch(next.wrapping_add(j % 8 * down + group * GROUP * stride));
+                    simd.prefetch(
+                        next.wrapping_add(j % CACHE_LINE * down + group * GROUP * stride),
+                    );
                 }
                 next = next.wrapping_add(along);
             }
-            let (column_x, mut column_y) = (simd.load(x), [simd.load(y), simd.splat(0.0)]);
+            let column_x = simd.load(x);
+            let mut column_y = [simd.load(y), simd.splat(0.0)];
             for r in 0..HEIGHT {
                 let entry = simd.splat(band[r][j]);
                 row_y[r] = entry.mul_add(column_x, row_y[r]);

@@ -1,8 +1,8 @@
 //! A list of a source's columns, such as those of landmarks.
 
 use super::evaluate::fill;
-use crate::context::Context;
-use crate::error::Result;
+use crate::messages::error::Result;
+use crate::resources::context::Context;
 use crate::source::{Cross, Tile};
 
 /// A source restricted to a list of its columns.
@@ -22,7 +22,9 @@ impl Cross for SomeColumns<'_> {
         let mut column = vec![0.0; tile.rows().len()];
         for (position, &j) in self.columns[tile.columns()].iter().enumerate() {
             fill(self.source, &mut Tile::new(tile.rows(), j..j + 1, &mut column)?, cx)?;
-            tile.rows_mut().zip(&column).for_each(|((_, entries), x)| entries[position] = *x);
+            for ((_, entries), value) in tile.rows_mut().zip(&column) {
+                entries[position] = *value;
+            }
         }
         Ok(())
     }

@@ -1,12 +1,18 @@
 //! Sums, lengths and scaling of slices of numbers.
 
-use crate::error::Result;
 use crate::invalid_data;
-use crate::matrix::Matrix;
+use crate::matrices::Matrix;
+use crate::messages::error::Result;
 
 /// The power of two that brings `magnitude` near 1. Multiplying by it is exact.
 pub fn unit_scale(magnitude: f64) -> f64 {
-    if magnitude > 0.0 { (-magnitude.log2().round()).clamp(-1000.0, 1000.0).exp2() } else { 1.0 }
+    /// This keeps the scale and its inverse normal numbers.
+    const LARGEST_EXPONENT: f64 = 1000.0;
+    if magnitude > 0.0 {
+        (-magnitude.log2().round()).clamp(-LARGEST_EXPONENT, LARGEST_EXPONENT).exp2()
+    } else {
+        1.0
+    }
 }
 
 /// The largest absolute value, or 0.
@@ -28,10 +34,13 @@ pub fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
 #[inline(always)]
 fn sum_of(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     debug_assert_eq!(a.len(), b.len());
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let (a, a_rest) = a.as_chunks::<8>();
+    let (b, b_rest) = b.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
-        (0..8).for_each(|k| sums[k] += term(a[k], b[k]));
+        for k in 0..8 {
+            sums[k] += term(a[k], b[k]);
+        }
     }
     let rest = a_rest.iter().zip(b_rest).map(|(&x, &y)| term(x, y));
     sums.into_iter().chain(rest).sum()
@@ -46,18 +55,24 @@ pub fn length(values: &[f64]) -> f64 {
 /// `target += factor·values`.
 #[inline]
 pub fn add_scaled(target: &mut [f64], factor: f64, values: &[f64]) {
-    target.iter_mut().zip(values).for_each(|(target, value)| *target += factor * value);
+    for (target, value) in target.iter_mut().zip(values) {
+        *target += factor * value;
+    }
 }
 
 /// `values *= factor`.
 pub fn scale(values: &mut [f64], factor: f64) {
-    values.iter_mut().for_each(|value| *value *= factor);
+    for value in values {
+        *value *= factor;
+    }
 }
 
 /// The mean of the rows, with weights that sum to 1.
 pub fn mean_row(matrix: &Matrix, weight: impl Fn(usize) -> f64) -> Vec<f64> {
     let mut mean = vec![0.0; matrix.columns()];
-    matrix.iter_rows().enumerate().for_each(|(i, row)| add_scaled(&mut mean, weight(i), row));
+    for (i, row) in matrix.iter_rows().enumerate() {
+        add_scaled(&mut mean, weight(i), row);
+    }
     mean
 }
 
@@ -65,7 +80,8 @@ pub fn mean_row(matrix: &Matrix, weight: impl Fn(usize) -> f64) -> Vec<f64> {
 /// with weight then has exactly that mean.
 pub fn barycentre(matrix: &Matrix, weights: &[f64]) -> Vec<f64> {
     let heaviest = (0..weights.len()).max_by(|&i, &j| weights[i].total_cmp(&weights[j]));
-    let (anchor, mut mean) = (matrix.row(heaviest.unwrap_or(0)), vec![0.0; matrix.columns()]);
+    let anchor = matrix.row(heaviest.unwrap_or(0));
+    let mut mean = vec![0.0; matrix.columns()];
     for (row, weight) in matrix.iter_rows().zip(weights) {
         for ((mean, x), anchor) in mean.iter_mut().zip(row).zip(anchor) {
             *mean += weight * (x - anchor);

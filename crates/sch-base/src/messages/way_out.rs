@@ -149,14 +149,13 @@ impl From<String> for WayOut {
 pub fn sentence(cause: &str, ways_out: &[WayOut], spell: Spelling<'_>) -> String {
     let mut ways = Vec::new();
     for way in ways_out {
-        // A way without words of its own goes on from an earlier one, which the front end may lack.
-        let lead =
-            if ways.is_empty() && way.before.is_empty() && way.setting() != Some(Setting::Check) {
-                "give "
-            } else {
-                ""
-            };
-        ways.extend(way.worded(spell).map(|words| format!("{lead}{words}")));
+        // A suggestion without words of its own continues an earlier one. If the front end lacks that,
+        // this one comes first, and needs a verb.
+        let needs_verb = way.before.is_empty() && way.setting() != Some(Setting::Check);
+        let lead = if ways.is_empty() && needs_verb { "give " } else { "" };
+        if let Some(words) = way.worded(spell) {
+            ways.push(format!("{lead}{words}"));
+        }
     }
     match ways.split_last() {
         None => cause.to_owned(),

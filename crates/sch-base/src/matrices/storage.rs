@@ -15,17 +15,17 @@ impl<T: AsRef<[f64]> + Send + Sync + UnwindSafe + RefUnwindSafe> Lender for T {}
 /// Changing or cloning lent numbers copies them, so nothing that is kept depends on the lender.
 #[derive(Default)]
 pub(crate) struct Storage {
-    own: Vec<f64>,
+    owned: Vec<f64>,
     loan: Option<Loan>,
 }
 
 impl Storage {
-    pub fn owning(own: Vec<f64>) -> Self {
-        Self { own, loan: None }
+    pub fn owning(owned: Vec<f64>) -> Self {
+        Self { owned, loan: None }
     }
 
     pub fn borrowing(loan: Loan) -> Self {
-        Self { own: Vec::new(), loan: Some(loan) }
+        Self { owned: Vec::new(), loan: Some(loan) }
     }
 
     pub fn is_lent(&self) -> bool {
@@ -33,7 +33,7 @@ impl Storage {
     }
 
     pub fn into_vec(self) -> Vec<f64> {
-        if self.is_lent() { self.to_vec() } else { self.own }
+        if self.is_lent() { self.to_vec() } else { self.owned }
     }
 
     #[cold]
@@ -47,7 +47,7 @@ impl Deref for Storage {
 
     #[inline]
     fn deref(&self) -> &[f64] {
-        self.loan.as_deref().map_or(&self.own, AsRef::as_ref)
+        self.loan.as_deref().map_or(&self.owned, AsRef::as_ref)
     }
 }
 
@@ -57,7 +57,7 @@ impl DerefMut for Storage {
         if self.is_lent() {
             self.copy_loan();
         }
-        &mut self.own
+        &mut self.owned
     }
 }
 

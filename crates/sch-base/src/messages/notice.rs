@@ -1,7 +1,7 @@
 //! What the user should know about a result that stands.
 
-use crate::error::Error;
-use crate::way_out::{Spelling, WayOut, sentence};
+use super::error::Error;
+use super::way_out::{Spelling, WayOut, sentence};
 
 /// How much a [`Notice`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::error::Result;
 use crate::invalid_parameter;
-use crate::text::Exact;
-use crate::way_out::Setting;
+use crate::messages::error::Result;
+use crate::messages::text::Exact;
+use crate::messages::way_out::Setting;
 
 /// `0.5`, `auto` or `0.01..100`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,29 +24,29 @@ impl Number {
     /// # Errors
     /// If it is no number, is not whole though it must be, or is a range that cannot be spaced.
     pub fn parse(text: &str, is_whole: bool, owner: &str, key: &str) -> Result<Self> {
-        let ends = text.split_once("..");
-        let ends = ends.and_then(|(low, high)| low.parse::<f64>().ok().zip(high.parse().ok()));
         let fixed = if is_whole {
             text.parse().ok().map(|count: u64| count as f64)
         } else {
             text.parse().ok()
         };
-        match (fixed, ends) {
-            (Some(value), _) => Ok(Self::Fixed(value)),
-            _ if text.eq_ignore_ascii_case("auto") => Ok(Self::Auto),
-            (_, Some((low, high))) => {
-                let avoids_zero = low > 0.0 || high < 0.0 || low == 0.0 && is_whole;
-                if low < high && (high - low).is_finite() && avoids_zero {
-                    return Ok(Self::Range(low, high));
-                }
-                Err(invalid_parameter!("{owner}: {text} is no range of log-spaced values")
-                    .or("it must rise, and not reach 0, as in 0.01..100"))
-            }
-            _ => {
-                let whole = if is_whole { "whole " } else { "" };
-                Err(invalid_parameter!("{owner}: {key} must be a {whole}number, not {text:?}"))
-            }
+        if let Some(value) = fixed {
+            return Ok(Self::Fixed(value));
         }
+        if text.eq_ignore_ascii_case("auto") {
+            return Ok(Self::Auto);
+        }
+        let Some((low, high)) = range_ends(text) else {
+            let whole = if is_whole { "whole " } else { "" };
+            return Err(invalid_parameter!("{owner}: {key} must be a {whole}number, not {text:?}"));
+        };
+        let rises = low < high && (high - low).is_finite();
+        let avoids_zero = low > 0.0 || high < 0.0;
+        let counts_from_zero = low == 0.0 && is_whole;
+        if rises && (avoids_zero || counts_from_zero) {
+            return Ok(Self::Range(low, high));
+        }
+        Err(invalid_parameter!("{owner}: {text} is no range of log-spaced values")
+            .or("it must rise, and not reach 0, as in 0.01..100"))
     }
 
     /// Its value.
@@ -62,6 +62,12 @@ impl Number {
         };
         Ok(value)
     }
+}
+
+/// The two numbers of `LOW..HIGH`.
+fn range_ends(text: &str) -> Option<(f64, f64)> {
+    let (low, high) = text.split_once("..")?;
+    Some((low.parse().ok()?, high.parse().ok()?))
 }
 
 impl fmt::Display for Number {

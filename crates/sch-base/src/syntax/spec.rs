@@ -1,8 +1,8 @@
 //! The grammar `name`, `name:value` and `name:key=value,key=value`.
 
-use crate::error::{Error, Result};
 use crate::invalid_parameter;
-use crate::text::suggestion;
+use crate::messages::error::{Error, Result};
+use crate::messages::text::suggestion;
 
 /// A parsed spec. Names and keys are in lower case.
 #[derive(Debug)]
@@ -40,10 +40,12 @@ impl<'a> Spec<'a> {
         choices: &[T],
         name: fn(&T) -> &'static str,
     ) -> Result<T> {
-        let chosen = choices.iter().find(|choice| name(choice) == self.name);
-        let chosen = chosen
-            .ok_or_else(|| self.unknown(what, &choices.iter().map(name).collect::<Vec<_>>()))?;
-        self.values([]).map(|_| chosen.clone())
+        let Some(chosen) = choices.iter().find(|choice| name(choice) == self.name) else {
+            return Err(self.unknown(what, &choices.iter().map(name).collect::<Vec<_>>()));
+        };
+        // This refuses any argument.
+        self.values([])?;
+        Ok(chosen.clone())
     }
 
     /// The value given for each of `keys`. A first argument with no key goes to the first key.
@@ -53,13 +55,16 @@ impl<'a> Spec<'a> {
 
     /// Like [`Spec::values`], for any number of keys.
     pub fn values_of(&self, keys: &[&str]) -> Result<Vec<Option<&'a str>>> {
-        let (name, mut values) = (&self.name, vec![None; keys.len()]);
-        let arguments = self.arguments.split(',').filter(|_| !self.arguments.is_empty());
-        for (position, argument) in arguments.enumerate() {
+        let name = &self.name;
+        let mut values = vec![None; keys.len()];
+        if self.arguments.is_empty() {
+            return Ok(values);
+        }
+        if keys.is_empty() {
+            return Err(invalid_parameter!("{name} takes no parameter"));
+        }
+        for (position, argument) in self.arguments.split(',').enumerate() {
             let (key, value) = match argument.split_once('=') {
-                _ if keys.is_empty() => {
-                    return Err(invalid_parameter!("{name} takes no parameter"));
-                }
                 Some((key, value)) => (key.trim().to_lowercase(), value),
                 None if position == 0 => (keys[0].to_owned(), argument),
                 None => {

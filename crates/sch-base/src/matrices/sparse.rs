@@ -1,10 +1,14 @@
 //! A table of which only the cells other than 0 are kept.
 
-use crate::context::Context;
-use crate::error::Result;
+use super::dense::Matrix;
+use super::view::MatrixView;
 use crate::invalid_data;
-use crate::matrix::Matrix;
+use crate::messages::error::Result;
 use crate::resources::budget::reserve;
+use crate::resources::context::Context;
+
+/// Twice a column's index must fit in 32 bits, for the keys of an inverted index.
+const MOST_COLUMNS: usize = (1 << 31) - 1;
 
 /// A table of finite numbers that are mostly 0, stored as compressed rows.
 ///
@@ -24,6 +28,7 @@ pub struct SparseMatrix {
     values: Vec<f64>,
 }
 
+/// A function that is given the columns of a row's cells, and may change their values.
 type RowChange<'a> = dyn FnMut(&[u32], &mut [f64]) -> Result<()> + 'a;
 
 impl SparseMatrix {
@@ -43,10 +48,11 @@ impl SparseMatrix {
     ///
     /// # Errors
     /// If one is not finite.
-    pub fn from_dense(matrix: &Matrix) -> Result<Self> {
+    pub fn from_dense<'a>(matrix: impl Into<MatrixView<'a>>) -> Result<Self> {
+        let matrix: MatrixView<'_> = matrix.into();
         let mut table = Self::without_rows(matrix.columns())?;
         for i in 0..matrix.rows() {
-            table.push_row((0..).zip(matrix.row(i).iter().copied()))?;
+            table.push_row((0..).zip(matrix.iter_row(i)))?;
         }
         Ok(table)
     }
@@ -72,30 +78,41 @@ impl SparseMatrix {
         let what = format_args!("a table of {n} objects with all {p} features");
         reserve(cx, n as f64 * p as f64, what, "drop the rare features")?;
         let mut matrix = Matrix::zeros(n, p)?;
-        self.entries().for_each(|(i, k, value)| matrix[(i, k)] = value);
+        for (i, k, value) in self.entries() {
+            matrix[(i, k)] = value;
+        }
         Ok(matrix)
     }
-}
-
-/// What the crates of this workspace need. It is not API.
-#[doc(hidden)]
-impl SparseMatrix {
+    /// A table with no rows yet, to which [`SparseMatrix::push_row`] adds them.
+    ///
+    /// # Errors
+    /// If there are 2³¹ columns or more.
     pub fn without_rows(columns: usize) -> Result<Self> {
-        if columns >= 1 << 31 {
+        if columns > MOST_COLUMNS {
             return Err(invalid_data!("{columns} features are more than a table can have"));
         }
         Ok(Self { columns, starts: vec![0], indices: Vec::new(), values: Vec::new() })
     }
 
     /// Appends a row, whose columns must increase. Zeros are left out.
+    ///
+    /// # Errors
+    /// If a column is out of order or outside the table, or a value is not finite. The table then stays
+    /// as it was.
     pub fn push_row(&mut self, cells: impl IntoIterator<Item = (u32, f64)>) -> Result<()> {
-        let (row, mut least) = (self.starts.len() - 1, 0);
+        let row = self.shape().0;
+        let mut least = 0;
         for (column, value) in cells {
-            if column < least || column as usize >= self.columns || !value.is_finite() {
-                let error = match column {
-                    _ if !value.is_finite() => invalid_data!("the value is {value}"),
-                    _ if column < least => invalid_data!("the cell is given twice"),
-                    _ => invalid_data!("the table has only {} features", self.columns),
+            let is_in_place = column >= least && (column as usize) < self.columns;
+            if !is_in_place || !value.is_finite() {
+                self.indices.truncate(self.starts[row]);
+                self.values.truncate(self.starts[row]);
+                let error = if !value.is_finite() {
+                    invalid_data!("the value is {value}")
+                } else if column < least {
+                    invalid_data!("the cell is given twice")
+                } else {
+                    invalid_data!("the table has only {} features", self.columns)
                 };
                 return Err(error.or("correct it").at_object(row).at_feature(column as usize));
             }
@@ -109,20 +126,27 @@ impl SparseMatrix {
         Ok(())
     }
 
-    /// Like [`SparseMatrix::from_entries`]. It goes through the entries twice.
+    /// Like [`SparseMatrix::from_entries`], for entries that are in no list. It goes through them twice.
+    ///
+    /// # Errors
+    /// As for [`SparseMatrix::from_entries`].
     pub fn gathered(
         rows: usize,
         columns: usize,
         entries: impl Iterator<Item = (usize, usize, f64)> + Clone,
     ) -> Result<Self> {
-        let (mut table, mut ends) = (Self::without_rows(columns)?, vec![0; rows + 1]);
+        let mut table = Self::without_rows(columns)?;
+        // A counting sort by row. `ends[i]` is first where row `i` starts, and moves on as it is filled.
+        let mut ends = vec![0; rows + 1];
         for (i, k, _) in entries.clone() {
             if i >= rows || k >= columns {
                 return Err(invalid_data!("a table of {rows} × {columns} has no cell ({i}, {k})"));
             }
             ends[i + 1] += 1;
         }
-        (0..rows).for_each(|i| ends[i + 1] += ends[i]);
+        for i in 0..rows {
+            ends[i + 1] += ends[i];
+        }
         let mut cells = vec![(0, 0.0); ends[rows]];
         for (i, k, value) in entries {
             cells[ends[i]] = (k as u32, value);
@@ -131,7 +155,8 @@ impl SparseMatrix {
         table.indices.reserve_exact(cells.len());
         table.values.reserve_exact(cells.len());
         for i in 0..rows {
-            let row = &mut cells[i.checked_sub(1).map_or(0, |above| ends[above])..ends[i]];
+            let start = if i == 0 { 0 } else { ends[i - 1] };
+            let row = &mut cells[start..ends[i]];
             row.sort_unstable_by_key(|(column, _)| *column);
             table.push_row(row.iter().copied())?;
         }
@@ -149,7 +174,7 @@ impl SparseMatrix {
         indices.iter().copied().zip(values.iter().copied())
     }
 
-    /// The value of any cell.
+    /// The value of any cell, which is 0 if it is not stored. Panics if there is no such row.
     pub fn get(&self, row: usize, column: usize) -> f64 {
         let (indices, values) = self.row(row);
         indices.binary_search(&(column as u32)).map_or(0.0, |place| values[place])
@@ -162,6 +187,7 @@ impl SparseMatrix {
 
     /// The sum of each row.
     pub fn totals(&self) -> Vec<f64> {
+        // The sum of no values is −0, and adding 0 makes it 0.
         (0..self.shape().0).map(|i| self.row(i).1.iter().sum::<f64>() + 0.0).collect()
     }
 
@@ -171,8 +197,12 @@ impl SparseMatrix {
     }
 
     /// The table after `change` has been given the columns and the values of each row.
+    ///
+    /// # Errors
+    /// If `change` fails, or leaves a value that is not finite.
     pub fn map_rows(&self, change: &mut RowChange<'_>) -> Result<Self> {
-        let (mut table, mut row) = (Self::without_rows(self.columns)?, Vec::new());
+        let mut table = Self::without_rows(self.columns)?;
+        let mut row = Vec::new();
         for i in 0..self.shape().0 {
             let (indices, values) = self.row(i);
             values.clone_into(&mut row);
@@ -182,18 +212,29 @@ impl SparseMatrix {
         Ok(table)
     }
 
-    /// Some of the rows, in the order given.
+    /// Some of the rows, in the order given. Panics if there is no such row.
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
         let mut table = Self::without_rows(self.columns)?;
-        rows.iter().try_for_each(|&i| table.push_row(self.cells(i))).map(|()| table)
+        for &i in rows {
+            table.push_row(self.cells(i))?;
+        }
+        Ok(table)
     }
 
-    /// A table of `width` columns, with each column at its place, if it has one.
+    /// A table of `width` columns, with each column at its place, if it has one. Panics if `places` is
+    /// too short.
+    ///
+    /// # Errors
+    /// If a cell moves outside the table, or onto another.
     pub fn with_columns_at(&self, places: &[Option<usize>], width: usize) -> Result<Self> {
         let moved = self.entries().filter_map(|(i, k, value)| Some((i, places[k]?, value)));
         Self::gathered(self.shape().0, width, moved)
     }
 
+    /// A copy with rows and columns exchanged.
+    ///
+    /// # Errors
+    /// If there are 2³¹ rows or more.
     pub fn transposed(&self) -> Result<Self> {
         Self::gathered(self.columns, self.shape().0, self.entries().map(|(i, k, x)| (k, i, x)))
     }

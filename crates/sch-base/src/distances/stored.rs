@@ -1,17 +1,25 @@
-//! Stored squared distances.
+//! Stored squared distances, and the checks that a given matrix must pass.
 
-use crate::context::Context;
 use crate::costs::Geometry;
-use crate::error::Result;
 use crate::invalid_data;
-use crate::matrix::Matrix;
+use crate::matrices::Matrix;
+use crate::messages::error::Result;
+use crate::messages::text::Exact;
+use crate::messages::way_out::{Cause, Setting};
+use crate::numerics::symmetry::{average_halves, require_square, rounding};
+use crate::resources::context::Context;
 use crate::resources::parallel;
 use crate::simd::largest_if_non_negative;
 use crate::source::{Cross, Guarantee, Pairwise, Tile};
-use crate::symmetry::{average_halves, require_square, rounding};
-use crate::text::Exact;
 use crate::tiles::evaluate;
-use crate::way_out::{Cause, Setting};
+
+/// Distances up to this, and down to its inverse, can be squared and summed without leaving `f64`.
+const LARGEST_DISTANCE: f64 = 1e145;
+const LARGEST_SQUARED: f64 = 1e290;
+/// A kernel value above the diagonal by this share of it is so by more than rounding.
+const KERNEL_ROUNDING: f64 = 1e-9;
+/// The share of the largest entry that arithmetic in `f64` can leave in place of a 0.
+const DOUBLE_ROUNDING: f64 = 1e-14;
 
 /// A square, symmetric matrix of finite squared distances `D ≥ 0`, with a zero diagonal.
 ///
@@ -34,7 +42,7 @@ pub struct SquaredDistances {
 
 impl PartialEq for SquaredDistances {
     fn eq(&self, other: &Self) -> bool {
-        (&self.squared, self.guarantee) == (&other.squared, other.guarantee)
+        self.squared == other.squared && self.guarantee == other.guarantee
     }
 }
 
@@ -63,7 +71,8 @@ impl SquaredDistances {
     /// # Errors
     /// If the source fails, or the matrix is beyond a budget.
     pub fn from_source(source: &dyn Pairwise, cx: &Context) -> Result<Self> {
-        let (guarantee, root_guarantee) = (source.guarantee(), source.root_guarantee());
+        let guarantee = source.guarantee();
+        let root_guarantee = source.root_guarantee();
         Ok(Self { squared: evaluate::symmetric(source, cx)?, guarantee, root_guarantee })
     }
 
@@ -97,9 +106,9 @@ impl SquaredDistances {
         let n = require_square(&matrix, "distances")?;
         let allowed = rounding(unit.check(&mut matrix, cx)?);
         for i in 0..n {
-            let own = std::mem::take(&mut matrix[(i, i)]);
-            if own > allowed {
-                return Err(invalid_data!("its distance to itself is {}, not 0", Exact(own))
+            let to_itself = std::mem::take(&mut matrix[(i, i)]);
+            if to_itself > allowed {
+                return Err(invalid_data!("its distance to itself is {}, not 0", Exact(to_itself))
                     .or(Setting::Input.to("kernel").after("if these are similarities, give"))
                     .at_object(i));
             }
@@ -131,7 +140,9 @@ impl CrossDistances {
     /// If an entry is negative beyond rounding, or not finite.
     pub fn from_distances(mut distances: Matrix, cx: &Context) -> Result<Self> {
         Unit::Distance.check(&mut distances, cx)?;
-        distances.as_mut_slice().iter_mut().for_each(|d| *d *= *d);
+        for d in distances.as_mut_slice() {
+            *d *= *d;
+        }
         Ok(Self { squared: distances })
     }
 
@@ -139,10 +150,9 @@ impl CrossDistances {
     ///
     /// # Errors
     /// If an entry is negative beyond rounding, or not finite.
-    pub fn from_squared(squared: Matrix, cx: &Context) -> Result<Self> {
-        let mut table = Self { squared };
-        Unit::Squared.check(&mut table.squared, cx)?;
-        Ok(table)
+    pub fn from_squared(mut squared: Matrix, cx: &Context) -> Result<Self> {
+        Unit::Squared.check(&mut squared, cx)?;
+        Ok(Self { squared })
     }
 
     /// The squared distances of kernel values, when every object's kernel with itself is
@@ -151,20 +161,20 @@ impl CrossDistances {
     ///
     /// # Errors
     /// If a distance is not finite, or a divergence is asked of a value that is not above 0.
-    #[doc(hidden)]
     pub fn from_kernel(
         mut values: Matrix,
         diagonal: f64,
         geometry: Geometry,
         cx: &Context,
     ) -> Result<(Self, bool)> {
-        let (columns, mut clipped) = (values.columns(), false);
+        let columns = values.columns();
+        let mut clipped = false;
         for (k, value) in values.as_mut_slice().iter_mut().enumerate() {
             if geometry == Geometry::Divergence && (value.is_nan() || *value <= 0.0) {
                 let error = invalid_data!("the kernel is not above 0, so it has no divergence");
                 return Err(error.at_pair(k / columns, k % columns));
             }
-            clipped |= *value - diagonal > 1e-9 * diagonal.abs();
+            clipped |= *value - diagonal > KERNEL_ROUNDING * diagonal.abs();
             *value = geometry.of_kernel(*value, diagonal, diagonal).max(0.0);
         }
         Ok((Self::from_squared(values, cx)?, clipped))
@@ -195,10 +205,13 @@ impl CrossDistances {
 }
 
 fn roots(mut squared: Matrix) -> Matrix {
-    squared.as_mut_slice().iter_mut().for_each(|entry| *entry = entry.sqrt());
+    for entry in squared.as_mut_slice() {
+        *entry = entry.sqrt();
+    }
     squared
 }
 
+/// Whether the entries of a given matrix are `d` or `D`.
 #[derive(Clone, Copy)]
 enum Unit {
     Distance,
@@ -210,16 +223,20 @@ impl Unit {
     fn check(self, matrix: &mut Matrix, cx: &Context) -> Result<f64> {
         const CHUNK: usize = 1 << 16;
         let (name, limit) = match self {
-            Self::Distance => ("distance", 1e145),
-            Self::Squared => ("squared distance", 1e290),
+            Self::Distance => ("distance", LARGEST_DISTANCE),
+            Self::Squared => ("squared distance", LARGEST_SQUARED),
         };
         let chunks = matrix.as_slice().chunks(CHUNK);
         let maxima = parallel::map(cx, chunks, |chunk| Ok(largest_if_non_negative(chunk)))?;
-        let largest = match maxima.into_iter().try_fold(0.0f64, |all, own| Some(all.max(own?))) {
+        let largest = match maxima
+            .into_iter()
+            .try_fold(0.0f64, |so_far, of_chunk| Some(so_far.max(of_chunk?)))
+        {
             Some(largest) => largest,
             None => clear_negative_rounding(matrix, name)?,
         };
-        if largest > limit || largest > 0.0 && largest < 1.0 / limit {
+        let is_too_small = largest > 0.0 && largest < 1.0 / limit;
+        if largest > limit || is_too_small {
             return Err(invalid_data!(
                 "the largest {name} is {largest:e}, outside the range {:.0e} to {limit:e} \
                  in which sums of squares are safe; change the unit",
@@ -236,7 +253,7 @@ fn clear_negative_rounding(matrix: &mut Matrix, name: &str) -> Result<f64> {
     let entries = matrix.as_slice();
     let largest = entries.iter().copied().filter(|x| x.is_finite()).fold(0.0, f64::max);
     // Among large distances, a −1 that marks a missing one must not pass for rounding.
-    let allowed = rounding(largest).min(rounding(1.0).max(1e-14 * largest));
+    let allowed = rounding(largest).min(rounding(1.0).max(DOUBLE_ROUNDING * largest));
     if let Some(k) = entries.iter().position(|x| !(-allowed..f64::INFINITY).contains(x)) {
         let value = entries[k];
         let error =
@@ -244,7 +261,9 @@ fn clear_negative_rounding(matrix: &mut Matrix, name: &str) -> Result<f64> {
                 .at_pair(k / matrix.columns(), k % matrix.columns());
         return Err(if value < 0.0 { error.because(Cause::NegativeDistance) } else { error });
     }
-    matrix.as_mut_slice().iter_mut().filter(|x| **x < 0.0).for_each(|x| *x = 0.0);
+    for x in matrix.as_mut_slice().iter_mut().filter(|x| **x < 0.0) {
+        *x = 0.0;
+    }
     Ok(largest)
 }
 

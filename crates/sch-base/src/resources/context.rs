@@ -8,9 +8,17 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::messages::error::{Error, ErrorKind, Result};
 
 type Callback = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
+
+const DEFAULT_MEMORY: u64 = 4 << 30;
+/// A core takes a few hours for this many operations.
+const DEFAULT_WORK: f64 = 1e14;
+/// This many threads are granted on any machine, without counting its cores.
+const THREADS_ALWAYS_ALLOWED: usize = 32;
+/// More threads than this for each core would only cost memory.
+const MOST_THREADS_PER_CORE: usize = 4;
 
 /// Threads, budgets, and a progress callback that can cancel. Cloning is cheap.
 ///
@@ -30,12 +38,13 @@ pub struct Context {
     /// See [`brief`](crate::resources::brief).
     pub(crate) is_brief: bool,
     memory: u64,
-    /// The part of the memory budget that a caller has already spent.
+    /// The bytes of the memory budget that a caller has already spent.
     pub(crate) held: f64,
-    /// What the kernel spaces that were made with this context or a clone hold while they live.
+    /// The memory that is leased from this context or one of its clones.
     pub(crate) leased: Arc<Leased>,
     work: f64,
     pub(crate) progress: Option<Arc<Callback>>,
+    /// The last progress reported, which a checkpoint repeats.
     latest: Arc<Mutex<Progress>>,
 }
 
@@ -47,11 +56,11 @@ struct Threads {
     pool: OnceLock<Result<ThreadPool>>,
 }
 
-/// Counts of numbers, which [`Lease`](crate::resources::budget::Lease)s add to.
+/// The sums over all live [`Lease`](crate::resources::budget::Lease)s, in `f64` values.
 #[derive(Debug, Default)]
 pub(crate) struct Leased {
     pub values: AtomicU64,
-    /// Those that each thread needs while it fills a tile.
+    /// The values that each thread needs while it fills a tile.
     pub per_thread: AtomicU64,
 }
 
@@ -61,10 +70,10 @@ impl Context {
         Self {
             threads: Arc::default(),
             is_brief: false,
-            memory: 4 << 30,
+            memory: DEFAULT_MEMORY,
             held: 0.0,
             leased: Arc::default(),
-            work: 1e14,
+            work: DEFAULT_WORK,
             progress: None,
             latest: Arc::new(Mutex::new(Progress::START)),
         }
@@ -76,8 +85,8 @@ impl Context {
     pub fn with_threads(self, threads: usize) -> Self {
         let count = match threads {
             0 => OnceLock::new(),
-            1..=32 => threads.into(),
-            _ => threads.min((4 * cores()).max(32)).into(),
+            1..=THREADS_ALWAYS_ALLOWED => threads.into(),
+            _ => threads.min((MOST_THREADS_PER_CORE * cores()).max(THREADS_ALWAYS_ALLOWED)).into(),
         };
         Self { threads: Arc::new(Threads { count, pool: OnceLock::new() }), ..self }
     }

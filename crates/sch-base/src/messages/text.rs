@@ -55,12 +55,16 @@ impl fmt::Display for Rounded {
 /// Advice for a wrong name: the most similar known one, or else a list of the known ones.
 pub fn suggestion(wrong: &str, known: &[impl AsRef<str>]) -> String {
     const MOST_LISTED: usize = 20;
+    /// The Jaro-Winkler similarity above which a name is offered as the one that was meant.
+    const LIKELY_MEANT: f64 = 0.85;
+    /// Only the start of a very long name is compared, which bounds the time.
+    const MOST_COMPARED: usize = 64;
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-    let wrong: String = wrong.to_lowercase().chars().take(64).collect();
+    let wrong: String = wrong.to_lowercase().chars().take(MOST_COMPARED).collect();
     let likeness = |name: &str| strsim::jaro_winkler(&wrong, &name.to_lowercase());
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         None => "there is none to choose from".to_owned(),
-        Some(best) if likeness(best) > 0.85 => format!("did you mean {best:?}?"),
+        Some(best) if likeness(best) > LIKELY_MEANT => format!("did you mean {best:?}?"),
         _ if known.len() > MOST_LISTED => {
             format!("choose from {}, …", known[..MOST_LISTED].join(", "))
         }
@@ -69,8 +73,8 @@ pub fn suggestion(wrong: &str, known: &[impl AsRef<str>]) -> String {
 }
 
 /// `"1 axis"`, `"2 axes"`.
-pub fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
+pub fn counted(count: usize, singular: &str, plural: &str) -> String {
+    format!("{count} {}", if count == 1 { singular } else { plural })
 }
 
 /// A share as a percentage that does not round a small one to nothing.

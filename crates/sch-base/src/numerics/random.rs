@@ -1,4 +1,7 @@
 //! Seeded random numbers that are the same on every machine.
+//!
+//! The generator is xoshiro256++. The conversions from its bits are written here, so that no update of
+//! a dependency changes a result.
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{RngCore, SeedableRng};
@@ -21,6 +24,7 @@ impl Random {
     /// Uniform on the open interval (0, 1).
     #[inline]
     pub fn uniform(&mut self) -> f64 {
+        // The middle of one of 2⁵² equal parts.
         ((self.0.next_u64() >> 12) as f64 + 0.5) * f64::EPSILON
     }
 
@@ -31,7 +35,8 @@ impl Random {
         (self.uniform() * count as i64 as f64) as i64 as usize
     }
 
-    /// So many different numbers of `0..count`, or all of them, in increasing order.
+    /// `wanted` different numbers of `0..count`, or all of them, in increasing order. Each in turn is
+    /// taken with the chance (still wanted)/(still to come), which is selection sampling.
     pub fn sample(&mut self, count: usize, wanted: usize) -> Vec<usize> {
         let mut chosen = Vec::new();
         for next in 0..count {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::way_out::{Cause, Spelling, WayOut, plain_spelling, sentence};
+use super::way_out::{Cause, Spelling, WayOut, plain_spelling, sentence};
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -54,6 +54,7 @@ struct Details {
     ways_out: Vec<WayOut>,
 }
 
+/// How a blamed object or feature is shown.
 #[derive(Clone, Debug)]
 enum Name {
     Index(usize),
@@ -112,7 +113,8 @@ impl Error {
     /// Names the blamed objects.
     #[must_use]
     pub fn with_ids(self, ids: &[impl AsRef<str>]) -> Self {
-        let (is_cross, mut named) = (self.0.is_cross, self.with_cross_ids(ids, ids));
+        let is_cross = self.0.is_cross;
+        let mut named = self.with_cross_ids(ids, ids);
         named.0.is_cross = is_cross;
         named
     }
@@ -126,12 +128,12 @@ impl Error {
         self
     }
 
-    /// Says what the blamed pair is, if it is no pair of objects, so that it gets no ids.
-    #[doc(hidden)]
+    /// Says that the blamed pair is one of other `items` than objects, such as the points of a set.
+    /// It is then never given the ids of objects.
     #[must_use]
     pub fn among(mut self, items: &str) -> Self {
-        if let (Some(one), Some(other)) = (self.0.object.take(), self.0.other_object.take()) {
-            self.0.message = format!("{items} {one} and {other}, from 0: {}", self.0.message);
+        if let (Some(row), Some(column)) = (self.0.object.take(), self.0.other_object.take()) {
+            self.0.message = format!("{items} {row} and {column}, from 0: {}", self.0.message);
         }
         self
     }
@@ -154,16 +156,19 @@ impl Error {
         self
     }
 
+    /// Marks it with a cause that a front end can recognise.
     #[must_use]
     pub fn because(mut self, cause: Cause) -> Self {
         self.0.cause = Some(cause);
         self
     }
 
+    /// The cause that [`Error::because`] gave it.
     pub fn typed_cause(&self) -> Option<Cause> {
         self.0.cause
     }
 
+    /// What the user can do about it.
     pub fn ways_out(&self) -> &[WayOut] {
         &self.0.ways_out
     }
@@ -175,21 +180,22 @@ impl Error {
             Some(Name::Index(index)) => Some(*index),
             _ => None,
         };
-        (index(&self.0.object).filter(|_| self.0.other_object.is_none()), index(&self.0.feature))
+        let object = if self.0.other_object.is_none() { index(&self.0.object) } else { None };
+        (object, index(&self.0.feature))
     }
 
     /// The message without its ways out.
     pub fn cause(&self) -> String {
         let Details { place, object, other_object, feature, message, .. } = &*self.0;
         let blamed = match (object, other_object, feature) {
-            (Some(Name::Given(one)), Some(Name::Given(other)), _)
-                if one == other && self.0.is_cross =>
+            (Some(Name::Given(row)), Some(Name::Given(column)), _)
+                if row == column && self.0.is_cross =>
             {
-                format!("object {one:?}, and {other:?} of the other side: ")
+                format!("object {row:?}, and {column:?} of the other side: ")
             }
-            (Some(one), Some(other), _) => format!("objects {one} and {other}: "),
-            (Some(one), None, Some(feature)) => format!("object {one}, feature {feature}: "),
-            (Some(one), None, None) => format!("object {one}: "),
+            (Some(row), Some(column), _) => format!("objects {row} and {column}: "),
+            (Some(object), None, Some(feature)) => format!("object {object}, feature {feature}: "),
+            (Some(object), None, None) => format!("object {object}: "),
             (None, _, Some(feature)) => format!("feature {feature}: "),
             (None, _, None) => String::new(),
         };
@@ -228,7 +234,6 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// An [`ErrorKind::InvalidData`] error with a formatted message.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! invalid_data {
     ($($message:tt)*) => {
@@ -237,7 +242,6 @@ macro_rules! invalid_data {
 }
 
 /// An [`ErrorKind::InvalidParameter`] error with a formatted message.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! invalid_parameter {
     ($($message:tt)*) => {
@@ -246,7 +250,6 @@ macro_rules! invalid_parameter {
 }
 
 /// An [`ErrorKind::NotConverged`] error with a formatted message.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! not_converged {
     ($($message:tt)*) => {

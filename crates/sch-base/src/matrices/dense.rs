@@ -2,12 +2,17 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::error::Result;
+use num_traits::AsPrimitive;
+
+use super::storage::{Loan, Storage};
 use crate::invalid_data;
+use crate::messages::error::Result;
 use crate::resources::memory::zeroed;
-use crate::storage::{Loan, Storage};
 
 /// A dense matrix of `f64`, stored by rows. Index it with `(row, column)`.
+///
+/// It owns its numbers, where a [`MatrixView`](crate::MatrixView) borrows them. That page also lists
+/// the conversions from and to `ndarray` and `faer`.
 ///
 /// ```
 /// use sch_core::Matrix;
@@ -32,21 +37,41 @@ impl Matrix {
         Self::shaped(rows, columns, Storage::owning(values))
     }
 
+    /// Copies numbers of any primitive type, listed one row after another. An integer beyond 2⁵³ is
+    /// rounded to the nearest `f64`.
+    ///
+    /// ```
+    /// use sch_core::Matrix;
+    ///
+    /// let pixels: Vec<u8> = vec![0, 255, 128, 64];
+    /// assert_eq!(Matrix::from_numbers(2, 2, &pixels)?.row(1), [128.0, 64.0]);
+    /// # Ok::<(), sch_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there are not `rows × columns` values.
+    pub fn from_numbers<T: AsPrimitive<f64>>(
+        rows: usize,
+        columns: usize,
+        values: &[T],
+    ) -> Result<Self> {
+        Self::from_vec(rows, columns, values.iter().map(|value| value.as_()).collect())
+    }
+
+    /// Reads in place numbers that a front end lends, such as those of a NumPy array.
     #[doc(hidden)]
     pub fn from_loan(rows: usize, columns: usize, values: Loan) -> Result<Self> {
         Self::shaped(rows, columns, Storage::borrowing(values))
     }
 
+    /// Whether the numbers are still those of a loan.
     #[doc(hidden)]
     pub fn is_lent(&self) -> bool {
         self.values.is_lent()
     }
 
     fn shaped(rows: usize, columns: usize, values: Storage) -> Result<Self> {
-        if rows.checked_mul(columns) != Some(values.len()) {
-            let count = values.len();
-            return Err(invalid_data!("{count} values do not make a {rows} × {columns} matrix"));
-        }
+        require_shape(rows, columns, values.len())?;
         Ok(Self { rows, columns, values })
     }
 
@@ -55,6 +80,22 @@ impl Matrix {
     /// # Errors
     /// If the rows differ in length.
     pub fn from_rows(rows: &[impl AsRef<[f64]>]) -> Result<Self> {
+        Self::from_number_rows::<f64>(rows)
+    }
+
+    /// Copies a list of rows of any primitive type, as [`Matrix::from_numbers`] does.
+    ///
+    /// ```
+    /// use sch_core::Matrix;
+    ///
+    /// let counts = Matrix::from_number_rows(&[[12, 0, 3], [7, 1, 0]])?;
+    /// assert_eq!(counts.row(0), [12.0, 0.0, 3.0]);
+    /// # Ok::<(), sch_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the rows differ in length.
+    pub fn from_number_rows<T: AsPrimitive<f64>>(rows: &[impl AsRef<[T]>]) -> Result<Self> {
         let columns = rows.first().map_or(0, |row| row.as_ref().len());
         let mut values = Vec::new();
         for (i, row) in rows.iter().map(AsRef::as_ref).enumerate() {
@@ -62,7 +103,7 @@ impl Matrix {
                 let error = invalid_data!("has {} values, but the first has {columns}", row.len());
                 return Err(error.at_object(i));
             }
-            values.extend_from_slice(row);
+            values.extend(row.iter().map(|value| value.as_()));
         }
         Self::from_vec(rows.len(), columns, values)
     }
@@ -142,6 +183,14 @@ impl Matrix {
     pub fn transposed(&self) -> Self {
         Self::from_fn(self.columns, self.rows, |i, j| self[(j, i)])
     }
+}
+
+/// Checks that `count` values fill a matrix of this shape.
+pub(super) fn require_shape(rows: usize, columns: usize, count: usize) -> Result<()> {
+    if rows.checked_mul(columns) != Some(count) {
+        return Err(invalid_data!("{count} values do not make a {rows} × {columns} matrix"));
+    }
+    Ok(())
 }
 
 impl Index<(usize, usize)> for Matrix {

@@ -1,19 +1,26 @@
-//! Walking both halves of a square matrix at once.
+//! Checking and making the symmetry of square matrices.
+//!
+//! Reading down a column misses the cache at every entry. So the two halves are walked in blocks, and
+//! each block of the lower half is transposed into a small buffer first.
 
-use crate::context::Context;
-use crate::error::{Error, Result};
+use super::vectors::largest_magnitude;
 use crate::invalid_data;
-use crate::matrix::Matrix;
+use crate::matrices::Matrix;
+use crate::messages::error::{Error, Result};
+use crate::messages::text::Exact;
+use crate::resources::context::Context;
 use crate::resources::parallel;
-use crate::text::Exact;
-use crate::vectors::largest_magnitude;
 
 /// Asymmetry within this fraction of the largest entry is rounding, even in single precision.
 const ROUNDING: f64 = 1e-6;
 /// The side of the blocks that are transposed in the cache.
 const BLOCK: usize = 128;
 
-/// Refuses a matrix that is empty or not square.
+/// One cache line more in each row of a transposed block. Without it, the entries of a column would
+/// compete for a few cache sets.
+const PADDING: usize = 8;
+
+/// Refuses a matrix that is empty or not square, and returns its number of rows.
 pub fn require_square(matrix: &Matrix, what: &str) -> Result<usize> {
     match matrix.shape() {
         (0, _) => Err(invalid_data!("the matrix of {what} is empty")),
@@ -61,10 +68,11 @@ pub(crate) fn average_halves(
 }
 
 #[cold]
-fn asymmetric(forth: f64, back: f64) -> Error {
-    let (forth, back) = (Exact(forth), Exact(back));
+fn asymmetric(upper: f64, lower: f64) -> Error {
+    let upper = Exact(upper);
+    let lower = Exact(lower);
     invalid_data!(
-        "the matrix is not symmetric: {forth} one way and {back} the other; \
+        "the matrix is not symmetric: {upper} one way and {lower} the other; \
          correct the entry, or average the two halves"
     )
 }
@@ -103,6 +111,7 @@ fn for_each_run(
         (block, rows, below)
     });
     parallel::for_each(cx, jobs, |(block, mut rows, mut below)| {
+        // The square on the diagonal, entry by entry.
         for j in 1..rows.len() {
             let (above, rest) = rows.split_at_mut(j);
             for (i, row) in above.iter_mut().enumerate() {
@@ -112,14 +121,13 @@ fn for_each_run(
         if below.is_empty() {
             return Ok(());
         }
-        // A transposed copy of a block. Without the padding, the entries of one of its columns would
-        // compete for a few cache sets.
-        let mut turned = vec![[0.0; BLOCK + 8]; BLOCK];
+
+        let mut transposed = vec![[0.0; BLOCK + PADDING]; BLOCK];
         for (group, first) in below.chunks_mut(BLOCK).zip((block.end..).step_by(BLOCK)) {
             for (k, lower) in group.iter().enumerate() {
-                turned.iter_mut().zip(lower.iter()).for_each(|(run, value)| run[k] = *value);
+                transposed.iter_mut().zip(lower.iter()).for_each(|(run, value)| run[k] = *value);
             }
-            for ((i, row), run) in block.clone().zip(&mut rows).zip(&mut turned) {
+            for ((i, row), run) in block.clone().zip(&mut rows).zip(&mut transposed) {
                 visit(
                     i,
                     first,
@@ -128,7 +136,7 @@ fn for_each_run(
                 )?;
             }
             for (k, lower) in group.iter_mut().enumerate() {
-                turned.iter().zip(lower.iter_mut()).for_each(|(run, value)| *value = run[k]);
+                transposed.iter().zip(lower.iter_mut()).for_each(|(run, value)| *value = run[k]);
             }
         }
         Ok(())

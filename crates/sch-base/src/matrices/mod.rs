@@ -1,0 +1,14 @@
+//! Matrices of numbers: dense, borrowed and sparse.
+
+mod dense;
+mod sparse;
+mod storage;
+mod view;
+#[cfg(feature = "faer")]
+mod with_faer;
+#[cfg(feature = "ndarray")]
+mod with_ndarray;
+
+pub use dense::Matrix;
+pub use sparse::SparseMatrix;
+pub use view::MatrixView;

@@ -1,0 +1,6 @@
+//! What the user is told: errors, notices, what to do about them, and numbers as text.
+
+pub(crate) mod error;
+pub mod notice;
+pub mod text;
+pub mod way_out;
