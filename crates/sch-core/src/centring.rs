@@ -1,4 +1,7 @@
 //! Double centring, and the zero-diagonal form of a matrix.
+//!
+//! For masses `a` that sum to 1, the centring matrix is `H(a) = I − 1a′`. Squared distances `D` give
+//! the scalar products about the barycentre of `a` as `B = −½ H(a) D H(a)′`.
 
 use sch_base::symmetry::{require_finite, require_square};
 use sch_base::vectors::dot;
@@ -19,7 +22,7 @@ use sch_base::{Matrix, Result};
 pub fn zero_diagonal_form(mut costs: Matrix) -> Result<Matrix> {
     require_square(&costs, "costs")?;
     require_finite(&costs, "cost")?;
-    map_with_diagonal(&mut costs, |cost, own, other| cost - (0.5 * own + 0.5 * other));
+    map_with_diagonal(&mut costs, |c_ij, c_ii, c_jj| c_ij - (0.5 * c_ii + 0.5 * c_jj));
     require_finite(&costs, "cost less its diagonal")?;
     Ok(costs)
 }
@@ -28,11 +31,28 @@ pub fn zero_diagonal_form(mut costs: Matrix) -> Result<Matrix> {
 pub fn centre(matrix: &mut Matrix, origin: &[f64], factor: f64) {
     let mut offsets: Vec<f64> = matrix.iter_rows().map(|row| dot(row, origin)).collect();
     let half_mean = 0.5 * dot(&offsets, origin);
-    offsets.iter_mut().for_each(|offset| *offset -= half_mean);
-    for (i, own) in offsets.iter().enumerate() {
-        for (entry, other) in matrix.row_mut(i).iter_mut().zip(&offsets) {
-            *entry = factor * (*entry - (own + other));
+    for offset in &mut offsets {
+        *offset -= half_mean;
+    }
+    for (i, row_offset) in offsets.iter().enumerate() {
+        for (entry, column_offset) in matrix.row_mut(i).iter_mut().zip(&offsets) {
+            *entry = factor * (*entry - (row_offset + column_offset));
         }
+    }
+}
+
+/// The scalar products about the mean, `B = −½ HCH`, of squared distances or costs `C`.
+pub(crate) fn about_the_mean(mut costs: Matrix) -> Matrix {
+    let n = costs.rows();
+    centre(&mut costs, &vec![1.0 / n as f64; n], -0.5);
+    costs
+}
+
+/// Replaces `z` by `Hz`, which sums to 0.
+pub(crate) fn centre_vector(vector: &mut [f64]) {
+    let mean = vector.iter().sum::<f64>() / vector.len() as f64;
+    for entry in vector {
+        *entry -= mean;
     }
 }
 
@@ -42,9 +62,9 @@ pub(crate) fn map_with_diagonal(
     mut function: impl FnMut(f64, f64, f64) -> f64,
 ) {
     let diagonal: Vec<f64> = (0..matrix.rows()).map(|i| matrix[(i, i)]).collect();
-    for (i, &own) in diagonal.iter().enumerate() {
-        for (entry, &other) in matrix.row_mut(i).iter_mut().zip(&diagonal) {
-            *entry = function(*entry, own, other);
+    for (i, &m_ii) in diagonal.iter().enumerate() {
+        for (entry, &m_jj) in matrix.row_mut(i).iter_mut().zip(&diagonal) {
+            *entry = function(*entry, m_ii, m_jj);
         }
     }
 }

@@ -4,6 +4,9 @@ use sch_base::text::Exact;
 use sch_base::vectors::{largest_magnitude, scale, unit_scale};
 use sch_base::{Result, invalid_data};
 
+/// A sum within this share of the largest mass is 0, but for rounding.
+const VANISHING_SUM: f64 = 1e-12;
+
 /// Masses that sum to 1 and may be negative. Their barycentre can serve as an origin, even one
 /// outside the cloud.
 ///
@@ -33,12 +36,14 @@ impl Distribution {
         let unit = unit_scale(largest_magnitude(&masses));
         scale(&mut masses, unit);
         let total = compensated_sum(&masses);
-        if total.abs() <= 1e-12 * largest_magnitude(&masses) {
+        if total.abs() <= VANISHING_SUM * largest_magnitude(&masses) {
             return Err(invalid_data!(
                 "the weights sum to zero, so they cannot be rescaled to sum to 1; change one of them"
             ));
         }
-        masses.iter_mut().for_each(|mass| *mass /= total);
+        for mass in &mut masses {
+            *mass /= total;
+        }
         Ok(Self(masses))
     }
 
@@ -56,7 +61,9 @@ impl Distribution {
     }
 
     /// The masses, after checking that there is one for each object.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// If there are more or fewer.
     pub fn over(&self, objects: usize) -> Result<&[f64]> {
         match self.0.len() {
             count if count == objects => Ok(&self.0),
@@ -67,10 +74,13 @@ impl Distribution {
 
 /// Neumaier's sum. A plain one would be 10⁻¹¹ off for a million masses.
 fn compensated_sum(values: &[f64]) -> f64 {
-    let (sum, lost) = values.iter().fold((0.0, 0.0), |(sum, lost): (f64, f64), &x| {
-        let (large, small) = if sum.abs() >= x.abs() { (sum, x) } else { (x, sum) };
-        (sum + x, lost + (large - (sum + x) + small))
-    });
+    let mut sum = 0.0f64;
+    let mut lost = 0.0;
+    for &value in values {
+        let (large, small) = if sum.abs() >= value.abs() { (sum, value) } else { (value, sum) };
+        sum += value;
+        lost += large - sum + small;
+    }
     sum + lost
 }
 

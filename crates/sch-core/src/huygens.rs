@@ -1,5 +1,8 @@
 //! Huygens' identities: distances to and between barycentres, without coordinates.
 //!
+//! `D` holds the squared distances, and `a` and `b` are masses that sum to 1. Each identity takes one
+//! product of `D` with a vector.
+//!
 //! None of them stores the matrix. Distances that are not Euclidean can make any of the results
 //! negative, and the sign is kept.
 
@@ -10,6 +13,9 @@ use sch_base::vectors::dot;
 use sch_base::{Context, Matrix, Pairwise, Result};
 
 use crate::distribution::Distribution;
+
+/// The operations for an entry of the product, beyond computing that entry.
+const PRODUCT_WORK: f64 = 8.0;
 
 /// `Δ_a = ½ a′Da`: the mean squared distance to the barycentre of `masses`.
 ///
@@ -56,15 +62,19 @@ pub fn between_barycentres(
     other: &Distribution,
     cx: &Context,
 ) -> Result<f64> {
-    let (one, other) = (one.over(source.objects())?, other.over(source.objects())?);
-    let difference: Vec<f64> = one.iter().zip(other).map(|(a, b)| a - b).collect();
+    let a = one.over(source.objects())?;
+    let b = other.over(source.objects())?;
+    let difference: Vec<f64> = a.iter().zip(b).map(|(a, b)| a - b).collect();
     Ok(-0.5 * dot(&difference, &multiply(source, &difference, cx)?))
 }
 
+/// `D·vector`.
 fn multiply(source: &dyn Pairwise, vector: &[f64], cx: &Context) -> Result<Vec<f64>> {
-    let (n, entries) = (vector.len(), LowerHalf::entries(vector.len()));
-    let work = entries as f64 * (source.work_per_entry() + 8.0);
+    let n = vector.len();
+    let entries = LowerHalf::entries(vector.len());
+    let work = entries as f64 * (source.work_per_entry() + PRODUCT_WORK);
     afford(cx, work, format_args!("comparing {n} objects"), "take a sample")?;
     let task = Task::start(cx, "distances", entries as u64)?;
-    Ok(LowerHalf::new(source, 0.0, cx)?.multiply(&Matrix::from_rows(&[vector])?, &task)?.into_vec())
+    let mut half = LowerHalf::new(source, 0.0, cx)?;
+    Ok(half.multiply(&Matrix::from_rows(&[vector])?, &task)?.into_vec())
 }

@@ -45,29 +45,33 @@ impl Neighbours {
         Self::find(source, count, true, cx)
     }
 
-    fn find(source: &dyn Cross, count: usize, skips_own: bool, cx: &Context) -> Result<Self> {
-        let most = source.shape().1.saturating_sub(skips_own.into());
+    fn find(source: &dyn Cross, count: usize, skips_itself: bool, cx: &Context) -> Result<Self> {
+        let most = source.shape().1.saturating_sub(skips_itself.into());
         if !(1..=most).contains(&count) {
             let error = invalid_parameter!(
                 "{count} neighbours are asked for, but there are {most} to choose from"
             );
-            return Err(error.or(if most == 0 {
+            let suggestion = if most == 0 {
                 "give more objects".to_owned()
             } else {
                 format!("ask for 1 to {most}")
-            }));
+            };
+            return Err(error.or(suggestion));
         }
-        let wanted = count + usize::from(skips_own);
+        let wanted = count + usize::from(skips_itself);
         let rows = source.shape().0;
         let pairs = rows as f64 * count as f64;
         let what = format_args!("finding {count} neighbours of each of {rows} objects");
         reserve(cx, 2.0 * pairs, what, "ask for fewer")?;
         let columns = Mutex::new(vec![0; rows * count]);
+        // The distances are the reduced rows, and the neighbours' indices are gathered on the side.
         let keep_nearest = |row: usize, distances: &[f64], out: &mut [f64]| {
             let mut nearest = ranked(distances, wanted);
-            nearest.retain(|&j| !(skips_own && j == row));
+            nearest.retain(|&j| !(skips_itself && j == row));
             nearest.truncate(count);
-            out.iter_mut().zip(&nearest).for_each(|(out, &j)| *out = distances[j]);
+            for (out, &j) in out.iter_mut().zip(&nearest) {
+                *out = distances[j];
+            }
             let mut columns = columns.lock().unwrap_or_else(PoisonError::into_inner);
             columns[row * count..][..nearest.len()].copy_from_slice(&nearest);
         };

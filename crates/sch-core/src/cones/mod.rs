@@ -1,9 +1,11 @@
 //! Is it a metric, Euclidean, positive definite? Each answer comes with a witness.
 
+mod rates;
 mod rounding;
-pub(crate) mod spectral;
+mod spectral;
 pub(crate) mod triangles;
 
+pub use rates::scan_rates;
 pub use rounding::Rounding;
 pub use spectral::{
     Verdict, check_conditionally_negative_definite, check_infinitely_divisible,

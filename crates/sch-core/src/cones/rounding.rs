@@ -1,4 +1,8 @@
 //! The errors that printing leaves in a matrix.
+//!
+//! An error that is spread evenly over a width `w` has the variance `w²/12`. Independent errors of
+//! root-mean-square size `s` in a symmetric `n × n` matrix move its eigenvalues by up to about `2√n·s`,
+//! the edge of Wigner's semicircle.
 
 use sch_base::vectors::length;
 use sch_base::{Result, SquaredDistances, invalid_parameter};
@@ -68,13 +72,15 @@ impl Rounding {
         distances: &SquaredDistances,
         bounds: impl Fn(f64) -> Result<[f64; 2]>,
     ) -> Result<Self> {
-        let (matrix, mut worst) = (distances.squared(), 0.0f64);
+        let matrix = distances.squared();
+        let mut worst = 0.0f64;
         let mut row_lengths = Vec::new();
         for (i, row) in matrix.iter_rows().enumerate() {
             let mut widths = Vec::new();
             for &squared in row[..i].iter().filter(|squared| **squared > 0.0) {
                 let [low, high] = bounds(squared)?;
-                if !(low >= 0.0 && high >= 0.0 && (low + high).is_finite()) {
+                let are_valid = low >= 0.0 && high >= 0.0 && (low + high).is_finite();
+                if !are_valid {
                     return Err(invalid_parameter!(
                         "the rounding leaves a squared distance between {low:e} and {high:e}"
                     ));
@@ -89,15 +95,16 @@ impl Rounding {
     }
 
     /// `2√n·s`: how far from 0 the rounding can push an eigenvalue of the scalar products.
-    #[doc(hidden)]
     pub fn eigenvalue_allowance(&self, objects: usize) -> f64 {
         2.0 * (objects as f64).sqrt() * self.typical
     }
 
+    /// How far the rounding of its three sides can break a triangle.
     pub(crate) fn triangle_allowance(&self) -> f64 {
         3.0 * self.worst
     }
 
+    /// The rounding after each error is multiplied by `factor`.
     pub(crate) fn scaled(self, factor: f64) -> Self {
         if self == Self::EXACT { self } else { Self { typical: self.typical * factor, ..self } }
     }

@@ -1,16 +1,23 @@
-//! The cones that eigenvalues decide.
+//! The checks that eigenvalues decide.
+//!
+//! A kernel `K` is positive definite if it has no negative eigenvalue. By Schoenberg's theorem, squared
+//! distances `D` are Euclidean exactly when the scalar products `B = −½ HDH` are positive definite, with
+//! the centring matrix `H = I − 11′/n`. An eigenvector `u` of a negative eigenvalue `λ` is a witness.
 
-use sch_base::resources::budget::{afford, reserve};
-use sch_base::resources::task::Task;
 use sch_base::text::Exact;
 use sch_base::vectors::{length, scale};
 use sch_base::{Context, Matrix, Result, invalid_data};
 
-use super::Rounding;
-use crate::centring::centre;
-use crate::internal::ZERO_EIGENVALUE;
-use crate::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, Eigen, symmetric_eigen};
+use super::rounding::Rounding;
+use crate::algebra::linalg::{Eigen, ZERO_EIGENVALUE};
+use crate::algebra::spectrum::{admit_spectrum, decompose, decompose_centred};
+use crate::centring::centre_vector;
 use crate::kernels::Gram;
+
+/// Entries of a witness within this share of each other tie, so that rounding does not pick its sign.
+const TIE: f64 = 1e-9;
+/// A logarithm below this is that of 1, but for rounding.
+const ZERO_LOGARITHM: f64 = 1e-15;
 
 /// Whether a matrix lies in a cone, and if not, the proof and the culprits.
 #[derive(Clone, Debug)]
@@ -22,6 +29,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Judges a spectrum, which is that of scalar products about the mean if it is `centred`.
     pub(crate) fn new(eigen: &Eigen, rounding: Rounding, centred: bool) -> Self {
         let n = eigen.values.len();
         let tolerance = (ZERO_EIGENVALUE * eigen.norm()).max(rounding.eigenvalue_allowance(n));
@@ -30,21 +38,11 @@ impl Verdict {
         let mut blame = vec![0.0; n];
         for k in negative() {
             let share = eigen.values[k] / total;
-            blame
-                .iter_mut()
-                .zip(eigen.vectors.row(k))
-                .for_each(|(blame, u)| *blame += share * u * u);
+            for (blame, u) in blame.iter_mut().zip(eigen.vectors.row(k)) {
+                *blame += share * u * u;
+            }
         }
-        let witness = negative().next().map(|k| {
-            let mut witness = eigen.vectors.row(k).to_vec();
-            let mean = if centred { witness.iter().sum::<f64>() / n as f64 } else { 0.0 };
-            witness.iter_mut().for_each(|entry| *entry -= mean);
-            let largest = witness.iter().fold(0.0, |most: f64, x| {
-                if x.abs() > most.abs() * (1.0 + 1e-9) { *x } else { most }
-            });
-            scale(&mut witness, largest.signum());
-            witness
-        });
+        let witness = negative().next().map(|k| witness_of(eigen.vectors.row(k), centred));
         Self { eigenvalues: eigen.values.clone(), tolerance, witness, blame }
     }
 
@@ -93,6 +91,22 @@ impl Verdict {
     }
 }
 
+/// An eigenvector as a witness: its largest entry is positive and, if `centred`, it sums to 0.
+fn witness_of(eigenvector: &[f64], centred: bool) -> Vec<f64> {
+    let mut witness = eigenvector.to_vec();
+    if centred {
+        centre_vector(&mut witness);
+    }
+    let mut largest = 0.0f64;
+    for &entry in &witness {
+        if entry.abs() > largest.abs() * (1.0 + TIE) {
+            largest = entry;
+        }
+    }
+    scale(&mut witness, largest.signum());
+    witness
+}
+
 /// Whether `z′Kz ≥ 0` for every `z`.
 ///
 /// ```
@@ -136,7 +150,8 @@ pub fn check_infinitely_divisible(
     rounding: Rounding,
     cx: &Context,
 ) -> Result<Verdict> {
-    let (values, n) = (kernel.values(), kernel.values().rows());
+    let values = kernel.values();
+    let n = values.rows();
     if let Some(k) = values.as_slice().iter().position(|value| *value <= 0.0) {
         let value = Exact(values.as_slice()[k]);
         return Err(invalid_data!(
@@ -151,34 +166,9 @@ pub fn check_infinitely_divisible(
     // Normalising first leaves B as it is, and makes a kernel of rank 1 exactly flat.
     let roots: Vec<f64> = (0..n).map(|i| values[(i, i)].sqrt()).collect();
     let cost = |i: usize, j: usize| {
-        Some(-(values[(i, j)] / roots[i] / roots[j]).ln()).filter(|cost| cost.abs() > 1e-15)
+        let cost = -(values[(i, j)] / roots[i] / roots[j]).ln();
+        if cost.abs() > ZERO_LOGARITHM { cost } else { 0.0 }
     };
-    let costs = Matrix::from_fn(n, n, |i, j| cost(i.max(j), i.min(j)).unwrap_or(0.0));
+    let costs = Matrix::from_fn(n, n, |i, j| cost(i.max(j), i.min(j)));
     Ok(Verdict::new(&decompose_centred(&costs, cx)?, rounding, true))
-}
-
-/// Checks that the spectrum of so many objects is within the budgets.
-pub fn admit_spectrum(n: usize, cx: &Context) -> Result<()> {
-    let (what, size) = (format!("the spectrum of {n} objects"), n as f64);
-    reserve(cx, (EIGEN_COPIES + 1.0) * size * size, &what, "take a sample of the objects")?;
-    afford(cx, EIGEN_WORK * size.powi(3), &what, "take a sample of the objects")
-}
-
-pub(crate) fn decompose(matrix: &Matrix, cx: &Context) -> Result<Eigen> {
-    admit_spectrum(matrix.rows(), cx)?;
-    Task::start(cx, "eigenvalues", 0)?;
-    symmetric_eigen(matrix.clone(), Some(cx))
-}
-
-/// The spectrum of `B = −½ HCH`.
-pub(crate) fn decompose_centred(costs: &Matrix, cx: &Context) -> Result<Eigen> {
-    admit_spectrum(costs.rows(), cx)?;
-    Task::start(cx, "eigenvalues", 0)?;
-    symmetric_eigen(about_the_mean(costs.clone()), Some(cx))
-}
-
-pub(crate) fn about_the_mean(mut costs: Matrix) -> Matrix {
-    let n = costs.rows();
-    centre(&mut costs, &vec![1.0 / n as f64; n], -0.5);
-    costs
 }

@@ -1,4 +1,7 @@
-//! The triangle inequality.
+//! The triangle inequality, `d_ij ≤ d_ik + d_kj`.
+//!
+//! The *detours* of a pair `(i, j)` are the entries of row `i` plus row `j`. One vector pass over row `i`
+//! and four other rows finds, for four pairs at once, the shortest detour and how many are too short.
 
 use sch_base::resources::budget::{afford, reserve};
 use sch_base::resources::parallel::{self, blocks};
@@ -7,12 +10,17 @@ use sch_base::simd::{Isa, Routine, Simd};
 use sch_base::vectors::largest_magnitude;
 use sch_base::{Context, Matrix, Result, SquaredDistances};
 
-use super::Rounding;
+use super::rounding::Rounding;
 
 /// Pairs whose detours are scanned at once.
 const GROUP: usize = 4;
 /// Sums of distances within this share of each other tie, so that rounding does not pick the triangle.
 const TIE: f64 = 1e-11;
+
+/// An excess within this share of the largest distance does not count.
+const NEGLIGIBLE_EXCESS: f64 = 1e-10;
+/// The rows of a strip stay in the cache while all the earlier rows pass by.
+const STRIP_ROWS: usize = 4 * GROUP;
 
 /// Whether distances are a metric, and if not, how often and how badly they fail.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,7 +86,8 @@ pub fn check_metric(
     reserve(cx, 3.0 * n * n, &what, "take a sample of the objects")?;
     afford(cx, 2.0 * n.powi(3), &what, "take a sample of the objects")?;
     let d = distances.clone().into_distances();
-    let allowance = (1e-10 * largest_magnitude(d.as_slice())).max(rounding.triangle_allowance());
+    let allowance =
+        (NEGLIGIBLE_EXCESS * largest_magnitude(d.as_slice())).max(rounding.triangle_allowance());
     let task = Task::start(cx, "triangles", (n * n / 2.0) as u64)?;
     let broken = broken_pairs(&d, allowance, Isa::detect(), &task)?;
 
@@ -104,6 +113,7 @@ pub(crate) struct BrokenPair {
 }
 
 impl BrokenPair {
+    /// The pair, and the first object by way of which the detour is shortest.
     pub fn triangle(&self, d: &Matrix) -> [usize; 3] {
         let mut detours = d.row(self.i).iter().zip(d.row(self.j)).map(|(a, b)| a + b);
         let via = detours.position(|detour| detour <= self.detour * (1.0 + TIE));
@@ -118,8 +128,7 @@ pub(crate) fn broken_pairs(
     isa: Isa,
     task: &Task<'_>,
 ) -> Result<Vec<BrokenPair>> {
-    // The rows of a strip stay in the cache while all the earlier rows pass by.
-    let strips = parallel::map(task.context(), blocks(d.rows(), 4 * GROUP).rev(), |strip| {
+    let strips = parallel::map(task.context(), blocks(d.rows(), STRIP_ROWS).rev(), |strip| {
         let mut broken = Vec::new();
         for i in 0..strip.end {
             for first in strip.clone().step_by(GROUP).filter(|first| first + GROUP > i + 1) {
@@ -127,10 +136,12 @@ pub(crate) fn broken_pairs(
                     std::array::from_fn(|k| (first + k).min(strip.end - 1));
                 let limits = others.map(|j| d[(i, j)] - allowance);
                 let found =
-                    isa.run(Detours { own: d.row(i), others: others.map(|j| d.row(j)), limits });
-                let pairs =
-                    (first..strip.end).zip(found).filter(|(j, (count, _))| *j > i && *count > 0);
-                broken.extend(pairs.map(|(j, (count, detour))| BrokenPair { i, j, count, detour }));
+                    isa.run(Detours { row: d.row(i), others: others.map(|j| d.row(j)), limits });
+                for (j, (count, detour)) in (first..strip.end).zip(found) {
+                    if j > i && count > 0 {
+                        broken.push(BrokenPair { i, j, count, detour });
+                    }
+                }
             }
         }
         task.advance((strip.len() * strip.end) as u64)?;
@@ -139,9 +150,9 @@ pub(crate) fn broken_pairs(
     Ok(strips.concat())
 }
 
-/// For each of the other rows, how many `own[k] + other[k]` are below its limit, and the least.
+/// For each of the other rows, how many `row[k] + other[k]` are below its limit, and the least.
 struct Detours<'a> {
-    own: &'a [f64],
+    row: &'a [f64],
     others: [&'a [f64]; GROUP],
     limits: [f64; GROUP],
 }
@@ -151,21 +162,25 @@ impl Routine for Detours<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let whole = self.own.len() / S::LANES * S::LANES;
-        let ((own, own_rest), one) = (self.own.split_at(whole), simd.splat(f64::from_bits(1)));
-        let (mut others, mut limits) = ([own; GROUP], [simd.splat(0.0); GROUP]);
-        let (mut least, mut counts) = (limits, limits);
+        let whole = self.row.len() / S::LANES * S::LANES;
+        let (row, row_rest) = self.row.split_at(whole);
+        // The counts are integers, held in the bits of the lanes.
+        let one = simd.splat(f64::from_bits(1));
+        let mut others = [row; GROUP];
+        let mut limits = [simd.splat(0.0); GROUP];
+        let mut least = limits;
+        let mut counts = limits;
         for g in 0..GROUP {
             let rest;
-            ((others[g], rest), limits[g]) =
-                (self.others[g].split_at(whole), simd.splat(self.limits[g]));
-            least[g] = simd.load_partial(own_rest, f64::INFINITY) + simd.load_partial(rest, 0.0);
+            (others[g], rest) = self.others[g].split_at(whole);
+            limits[g] = simd.splat(self.limits[g]);
+            least[g] = simd.load_partial(row_rest, f64::INFINITY) + simd.load_partial(rest, 0.0);
             counts[g] = least[g].lt(limits[g]).keep(one);
         }
         let [a, b, c, d] = others.map(|other| other.chunks_exact(S::LANES));
-        for (own, ((a, b), (c, d))) in own.chunks_exact(S::LANES).zip(a.zip(b).zip(c.zip(d))) {
+        for (row, ((a, b), (c, d))) in row.chunks_exact(S::LANES).zip(a.zip(b).zip(c.zip(d))) {
             for (g, other) in [a, b, c, d].into_iter().enumerate() {
-                let detour = simd.load(own) + simd.load(other);
+                let detour = simd.load(row) + simd.load(other);
                 least[g] = least[g].min(detour);
                 counts[g] = counts[g].add_bits(detour.lt(limits[g]).keep(one));
             }
@@ -187,7 +202,8 @@ mod tests {
 
     #[test]
     fn the_scan_equals_an_enumeration() {
-        let (mut random, cx) = (Random::new(0), Context::new());
+        let mut random = Random::new(0);
+        let cx = Context::new();
         for (n, isa) in [1, 2, 3, 5, 16, 17, 39]
             .into_iter()
             .flat_map(|n| Isa::all().into_iter().map(move |isa| (n, isa)))

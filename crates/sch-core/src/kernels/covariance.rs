@@ -1,4 +1,8 @@
-//! Two kernels that are positive definite only for the right exponent.
+//! Two kernels from the determinants of covariance matrices.
+//!
+//! Both are of the form `det(·)^(−t)` for `p × p` matrices. Such a kernel is positive definite exactly
+//! when `t` is in the Wallach set: a multiple of ½, or above `(p − 1)/2`. Each determinant comes from a
+//! Cholesky factor, as a logarithm, so that it cannot overflow.
 
 use sch_base::resources::budget::{allocation, heap};
 use sch_base::text::Exact;
@@ -9,8 +13,11 @@ use sch_base::vectors::{
 use sch_base::{Context, Cost, Matrix, Result, invalid_data, invalid_parameter};
 
 use super::gram::Gram;
-use crate::internal::linalg::{Cholesky, View, product};
+use crate::algebra::linalg::{Cholesky, View, product};
 use crate::points::validate;
+
+/// Roughly the operations that allocating and starting a factorisation take, at any size.
+const PAIR_OVERHEAD: f64 = 2000.0;
 
 /// The Stein divergence `S = ln det((X + Y)/2) − ½ ln det(XY)` of positive definite `p × p` matrices,
 /// with the kernel `exp(−tS)`.
@@ -41,7 +48,10 @@ impl Stein {
 
 /// A matrix with the logarithm of its determinant.
 #[derive(Debug)]
-pub struct Definite(Matrix, f64);
+pub struct Definite {
+    matrix: Matrix,
+    ln_determinant: f64,
+}
 
 impl Cost for Stein {
     type Object = Matrix;
@@ -56,30 +66,29 @@ impl Cost for Stein {
         let matrix = Gram::new(matrix.clone(), &Context::new().with_threads(1))
             .map_err(refused)?
             .into_values();
-        Ok(Definite(matrix.clone(), ln_determinant(matrix)?))
+        Ok(Definite { ln_determinant: ln_determinant(matrix.clone())?, matrix })
     }
 
-    fn footprint(&self, matrix: &Definite) -> usize {
-        allocation::<f64>(matrix.0.as_slice().len())
+    fn footprint(&self, object: &Definite) -> usize {
+        allocation::<f64>(object.matrix.as_slice().len())
     }
 
     fn scratch(&self, x: &Definite, _: &Definite) -> f64 {
-        2.0 * x.0.as_slice().len() as f64
+        2.0 * x.matrix.as_slice().len() as f64
     }
 
     fn admit(&self, x: &Definite, y: &Definite, _: &Context) -> Result<f64> {
-        same_dimension(x.0.rows(), y.0.rows())
+        common_dimension(&x.matrix, &y.matrix).map(pair_work)
     }
 
     fn cost(&self, x: &Definite, y: &Definite, _: &Context) -> Result<f64> {
-        same_dimension(x.0.rows(), y.0.rows())?;
-        let mean =
-            Matrix::from_fn(x.0.rows(), x.0.rows(), |i, j| 0.5 * x.0[(i, j)] + 0.5 * y.0[(i, j)]);
-        Ok((ln_determinant(mean)? - 0.5 * (x.1 + y.1)).max(0.0))
+        let p = common_dimension(&x.matrix, &y.matrix)?;
+        let mean = Matrix::from_fn(p, p, |i, j| 0.5 * x.matrix[(i, j)] + 0.5 * y.matrix[(i, j)]);
+        Ok((ln_determinant(mean)? - 0.5 * (x.ln_determinant + y.ln_determinant)).max(0.0))
     }
 
     fn is_positive_definite(&self, objects: &[&Definite]) -> bool {
-        objects.iter().all(|object| in_wallach_set(self.exponent, object.0.rows()))
+        objects.iter().all(|object| in_wallach_set(self.exponent, object.matrix.rows()))
     }
 }
 
@@ -104,9 +113,14 @@ impl GeneralisedVariance {
     }
 }
 
-/// A set's mean and covariance, and how far a value is from its mean at most.
+/// A set of points, reduced to what the kernel needs.
 #[derive(Debug)]
-pub struct Moments(Vec<f64>, Matrix, f64);
+pub struct Moments {
+    mean: Vec<f64>,
+    covariance: Matrix,
+    /// How far a value is from its mean at most.
+    spread: f64,
+}
 
 impl Cost for GeneralisedVariance {
     type Object = Matrix;
@@ -118,49 +132,55 @@ impl Cost for GeneralisedVariance {
 
     fn prepare(&self, points: &Matrix) -> Result<Moments> {
         validate(points)?;
-        let (share, mut centred) = (1.0 / points.rows() as f64, points.clone());
+        let share = 1.0 / points.rows() as f64;
+        let mut centred = points.clone();
         let mean = barycentre(points, &vec![share; points.rows()]);
-        (0..points.rows()).for_each(|i| add_scaled(centred.row_mut(i), -1.0, &mean));
+        for i in 0..points.rows() {
+            add_scaled(centred.row_mut(i), -1.0, &mean);
+        }
         let mut covariance = product(View::of(&centred).t(), View::of(&centred), None)?;
         scale(covariance.as_mut_slice(), share);
-        Ok(Moments(mean, covariance, largest_magnitude(centred.as_slice())))
+        Ok(Moments { mean, covariance, spread: largest_magnitude(centred.as_slice()) })
     }
 
     fn footprint(&self, set: &Moments) -> usize {
-        heap(&set.0) + allocation::<f64>(set.1.as_slice().len())
+        heap(&set.mean) + allocation::<f64>(set.covariance.as_slice().len())
     }
 
     fn scratch(&self, x: &Moments, _: &Moments) -> f64 {
-        2.0 * x.1.as_slice().len() as f64
+        2.0 * x.covariance.as_slice().len() as f64
     }
 
     fn admit(&self, x: &Moments, y: &Moments, _: &Context) -> Result<f64> {
-        same_dimension(x.0.len(), y.0.len())
+        common_dimension(&x.covariance, &y.covariance).map(pair_work)
     }
 
     fn cost(&self, x: &Moments, y: &Moments, _: &Context) -> Result<f64> {
-        same_dimension(x.0.len(), y.0.len())?;
-        // The gap between the means is a rank-one term, and is kept apart so that it swamps nothing.
-        let within = |i: usize, j: usize| {
-            f64::from(i == j) + 0.5 * (x.1[(i, j)] + y.1[(i, j)]) / self.unit_variance
-        };
-        let factor = Cholesky::new(Matrix::from_fn(x.0.len(), x.0.len(), within), None)?;
-        let factor = factor.ok_or_else(|| {
+        let p = common_dimension(&x.covariance, &y.covariance)?;
+        // Σ is the mean W of the two covariances plus gg′, where g is half the gap between the means.
+        // That term is kept apart, so that it swamps nothing: with LL′ = I + W/η,
+        // ln det(I + Σ/η) = ln det LL′ + ln(1 + |L⁻¹g|²/η).
+        let within = Matrix::from_fn(p, p, |i, j| {
+            let sum = x.covariance[(i, j)] + y.covariance[(i, j)];
+            f64::from(i == j) + 0.5 * sum / self.unit_variance
+        });
+        let factor = Cholesky::new(within, None)?.ok_or_else(|| {
             invalid_data!("the variances dwarf eta beyond the precision of numbers; raise eta")
         })?;
-        let mut gap = Matrix::from_fn(1, x.0.len(), |_, k| 0.5 * (x.0[k] - y.0[k]));
+        let mut gap = Matrix::from_fn(1, p, |_, k| 0.5 * (x.mean[k] - y.mean[k]));
         factor.solve(&mut gap);
-        Ok(factor.ln_determinant()
-            + (gap.as_slice().iter().map(|x| x * x).sum::<f64>() / self.unit_variance).ln_1p())
+        let squared_gap: f64 = gap.as_slice().iter().map(|entry| entry * entry).sum();
+        Ok(factor.ln_determinant() + (squared_gap / self.unit_variance).ln_1p())
     }
 
     fn require_scale(&self, sets: &[&Moments], _: bool) -> Result<()> {
-        let spreads = sets.iter().map(|set| largest_difference(&set.0, &sets[0].0).max(set.2));
+        let spreads =
+            sets.iter().map(|set| largest_difference(&set.mean, &sets[0].mean).max(set.spread));
         require_spread(spreads.fold(0.0, f64::max), LEAST_TO_SQUARE)
     }
 
     fn is_positive_definite(&self, objects: &[&Moments]) -> bool {
-        objects.iter().all(|object| in_wallach_set(self.exponent, object.0.len()))
+        objects.iter().all(|object| in_wallach_set(self.exponent, object.mean.len()))
     }
 }
 
@@ -175,12 +195,16 @@ fn positive(name: &str, value: f64) -> Result<f64> {
     Err(invalid_parameter!("{name} must be a finite number above 0, not {}", Exact(value)))
 }
 
-/// Returns the work of a pair.
-fn same_dimension(one: usize, other: usize) -> Result<f64> {
-    if one == other {
-        return Ok(2000.0 + (one as f64).powi(3));
+/// The size of two square matrices, after checking that it is the same.
+fn common_dimension(x: &Matrix, y: &Matrix) -> Result<usize> {
+    if x.rows() == y.rows() {
+        return Ok(x.rows());
     }
-    Err(invalid_data!("they have {one} and {other} dimensions, but must have the same"))
+    Err(invalid_data!("they have {} and {} dimensions, but must have the same", x.rows(), y.rows()))
+}
+
+fn pair_work(dimension: usize) -> f64 {
+    PAIR_OVERHEAD + (dimension as f64).powi(3)
 }
 
 fn ln_determinant(matrix: Matrix) -> Result<f64> {

@@ -1,4 +1,4 @@
-//! Stored kernels.
+//! Stored kernels, and the ways between them and squared distances.
 
 use sch_base::symmetry::{require_finite, require_square, symmetrise};
 use sch_base::tiles::evaluate;
@@ -10,6 +10,11 @@ use sch_base::{
 
 use crate::centring::{centre, map_with_diagonal};
 use crate::distribution::Distribution;
+
+/// A squared distance that is below 0 by this share of the kernel's diagonal may be so by rounding alone.
+const NEGATIVE_ROUNDING: f64 = 1e-12;
+/// Entries of a diagonal within this share of each other count as equal.
+const EQUAL_DIAGONAL: f64 = 1e-9;
 
 /// A finite, symmetric matrix of kernel values or scalar products.
 ///
@@ -40,6 +45,7 @@ impl Gram {
         Ok(Self { values, proven: false })
     }
 
+    /// Wraps a matrix that is symmetric by construction, and `proven` if it is positive definite too.
     pub(crate) fn computed(values: Matrix, proven: bool) -> Result<Self> {
         require_finite(&values, "kernel value")?;
         Ok(Self { values, proven })
@@ -90,10 +96,11 @@ impl Gram {
             }
         }
         let mut negative = 0;
-        map_with_diagonal(&mut values, |value, own, other| {
-            let squared = geometry.of_kernel(value, own, other);
-            let size = own.abs() + other.abs();
-            negative += usize::from(squared < -1e-12 * if size > 0.0 { size } else { 1.0 });
+        map_with_diagonal(&mut values, |k_ij, k_ii, k_jj| {
+            let squared = geometry.of_kernel(k_ij, k_ii, k_jj);
+            let size = k_ii.abs() + k_jj.abs();
+            let size = if size > 0.0 { size } else { 1.0 };
+            negative += usize::from(squared < -NEGATIVE_ROUNDING * size);
             if squared < 0.0 { 0.0 } else { squared }
         });
         let largest = require_finite(&values, "squared distance")?;
@@ -105,12 +112,16 @@ impl Gram {
     /// The normalised kernel `k̂` of a square table of costs, at a temperature above 0.
     ///
     /// # Errors
-    /// If the table is not square and symmetric, or the kernel overflows.
-    #[doc(hidden)]
+    /// If the table is not square and symmetric, the temperature is not above 0, or the kernel overflows.
     pub fn from_costs(mut costs: Matrix, temperature: f64, cx: &Context) -> Result<Self> {
         require_square(&costs, "costs")?;
-        map_with_diagonal(&mut costs, |cost, own, other| {
-            ((0.5 * own + 0.5 * other - cost) / temperature).exp()
+        if temperature.is_nan() || temperature <= 0.0 {
+            return Err(invalid_parameter!(
+                "a kernel needs a temperature above 0, not {temperature}"
+            ));
+        }
+        map_with_diagonal(&mut costs, |c_ij, c_ii, c_jj| {
+            ((0.5 * c_ii + 0.5 * c_jj - c_ij) / temperature).exp()
         });
         Self::new(costs, cx)
     }
@@ -119,10 +130,10 @@ impl Gram {
     ///
     /// # Errors
     /// If it is not the same for all objects.
-    #[doc(hidden)]
     pub fn constant_diagonal(&self) -> Result<f64> {
         let first = self.values[(0, 0)];
-        let differs = |&i: &usize| (self.values[(i, i)] - first).abs() > 1e-9 * first.abs();
+        let differs =
+            |&i: &usize| (self.values[(i, i)] - first).abs() > EQUAL_DIAGONAL * first.abs();
         match (1..self.values.rows()).find(differs) {
             Some(i) => Err(invalid_parameter!(
                 "their kernel values with themselves differ, so those of new objects are unknown; \
@@ -134,7 +145,6 @@ impl Gram {
     }
 
     /// Roughly how much an error in a kernel value is magnified in its squared distance.
-    #[doc(hidden)]
     pub fn sensitivity(&self, geometry: Geometry) -> f64 {
         let values = &self.values;
         let slopes: Vec<f64> = match geometry {

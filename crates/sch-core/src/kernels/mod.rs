@@ -6,4 +6,4 @@ mod tools;
 
 pub use covariance::{GeneralisedVariance, Stein};
 pub use gram::{Gram, scalar_products};
-pub use tools::scan_rates;
+pub(crate) use tools::require_positive;

@@ -3,13 +3,12 @@
 use sch_base::text::Exact;
 use sch_base::vectors::{add_scaled, length};
 use sch_base::{
-    Context, Geometry, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+    Context, Geometry, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
 };
 
 use super::gram::Gram;
-use crate::centring::{map_with_diagonal, zero_diagonal_form};
-use crate::cones::spectral::decompose;
-use crate::cones::{Rounding, Verdict, check_positive_definite};
+use crate::algebra::spectrum::decompose;
+use crate::centring::map_with_diagonal;
 
 impl Gram {
     /// `exp(−rate·D)`, which is positive definite at every rate exactly when `D` is Euclidean.
@@ -37,10 +36,14 @@ impl Gram {
     /// # Errors
     /// If an entry of the diagonal is not above 0.
     pub fn normalised(self) -> Result<Self> {
-        let (proven, mut values) = (self.is_proven(), self.into_values());
+        let proven = self.is_proven();
+        let mut values = self.into_values();
         if let Some(i) = (0..values.rows()).find(|&i| values[(i, i)] <= 0.0) {
-            let own = Exact(values[(i, i)]);
-            return Err(invalid_data!("its kernel with itself is {own}, so it cannot be normalised; use the feature geometry").at_object(i));
+            let error = invalid_data!(
+                "its kernel with itself is {}, so it cannot be normalised; use the feature geometry",
+                Exact(values[(i, i)])
+            );
+            return Err(error.at_object(i));
         }
         map_with_diagonal(&mut values, Geometry::normalise);
         Self::computed(values, proven)
@@ -51,7 +54,8 @@ impl Gram {
     /// # Errors
     /// If the sizes differ, or an entry overflows.
     pub fn product(self, other: &Self) -> Result<Self> {
-        let (proven, mut values) = (self.is_proven() && other.is_proven(), self.into_values());
+        let proven = self.is_proven() && other.is_proven();
+        let mut values = self.into_values();
         if values.shape() != other.values().shape() {
             return Err(invalid_data!(
                 "kernels on {} and {} objects have no product",
@@ -59,11 +63,9 @@ impl Gram {
                 other.values().rows()
             ));
         }
-        values
-            .as_mut_slice()
-            .iter_mut()
-            .zip(other.values().as_slice())
-            .for_each(|(value, factor)| *value *= factor);
+        for (value, factor) in values.as_mut_slice().iter_mut().zip(other.values().as_slice()) {
+            *value *= factor;
+        }
         Self::computed(values, proven)
     }
 
@@ -75,7 +77,8 @@ impl Gram {
     /// entry overflows.
     pub fn power(self, exponent: f64) -> Result<Self> {
         require_positive("exponent", exponent)?;
-        let (whole, n) = (exponent.fract() == 0.0, self.values().rows());
+        let whole = exponent.fract() == 0.0;
+        let n = self.values().rows();
         if let Some(k) = self.values().as_slice().iter().position(|value| *value < 0.0 && !whole) {
             return Err(invalid_data!("the kernel is negative, so it has only whole powers")
                 .at_pair(k / n, k % n));
@@ -99,7 +102,8 @@ impl Gram {
     /// # Errors
     /// If there is only one object, or an entry of the diagonal is not above 0.
     pub fn diagonal_dominance(&self) -> Result<f64> {
-        let (normalised, n) = (self.clone().normalised()?.into_values(), self.values().rows());
+        let normalised = self.clone().normalised()?.into_values();
+        let n = self.values().rows();
         if n < 2 {
             return Err(invalid_data!("diagonal dominance needs at least two objects"));
         }
@@ -120,43 +124,17 @@ impl Gram {
         Ok((Self::computed(nearest, true)?, change))
     }
 
-    fn map(self, proven: bool, function: impl Fn(f64) -> f64) -> Result<Self> {
+    /// Applies a function to each entry. `proven` tells whether the result is positive definite.
+    pub(crate) fn map(self, proven: bool, function: impl Fn(f64) -> f64) -> Result<Self> {
         let mut values = self.into_values();
-        values.as_mut_slice().iter_mut().for_each(|value| *value = function(*value));
+        for value in values.as_mut_slice() {
+            *value = function(*value);
+        }
         Self::computed(values, proven)
     }
 }
 
-/// For each rate `t`, whether `exp(−tC)` is positive definite. That can hold for some rates even if
-/// the symmetric `C` is not conditionally negative definite. Each verdict is on the normalised kernel.
-///
-/// ```
-/// use sch_core::{Context, Matrix, scan_rates};
-///
-/// // The paths of the complete bipartite graph on 2 + 3 nodes: positive definite from t = ½ ln 2 on.
-/// let paths = Matrix::from_fn(5, 5, |i, j| if i == j { 0.0 } else { 1.0 + f64::from((i < 2) == (j < 2)) });
-/// let verdicts = scan_rates(paths, &[0.34, 0.35], &Context::new())?;
-/// assert!(!verdicts[0].holds() && verdicts[1].holds());
-/// # Ok::<(), sch_core::Error>(())
-/// ```
-///
-/// # Errors
-/// If the matrix is not square, finite and symmetric, a rate is not positive and finite, the kernel
-/// overflows, or the work is beyond a budget.
-pub fn scan_rates(costs: Matrix, rates: &[f64], cx: &Context) -> Result<Vec<Verdict>> {
-    let costs = Gram::computed(zero_diagonal_form(Gram::new(costs, cx)?.into_values())?, false)?;
-    let verdict = |&rate: &f64| {
-        require_positive("rate", rate)?;
-        check_positive_definite(
-            &costs.clone().map(false, |cost| (-rate * cost).exp())?,
-            Rounding::EXACT,
-            cx,
-        )
-    };
-    rates.iter().map(verdict).collect()
-}
-
-fn require_positive(name: &str, value: f64) -> Result<()> {
+pub(crate) fn require_positive(name: &str, value: f64) -> Result<()> {
     if value.is_finite() && value > 0.0 {
         return Ok(());
     }

@@ -6,29 +6,49 @@ use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
 use sch_base::way_out::Setting;
 use sch_base::{Context, Matrix, Result, SparseMatrix, invalid_data};
 
-use crate::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
+use crate::algebra::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 
 /// Beyond this, sums of squared distances could overflow.
 pub(super) const LARGEST_VALUE: f64 = 1e135;
+
+/// This is below the logarithm of any `f64` above 0, and stands in where a ratio underflows.
+const LEAST_LOGARITHM: f64 = -750.0;
+/// A residual within this share of its value may come from rounding in `f64`.
+const DOUBLE_ROUNDING: f64 = 1e-14;
+/// The same for `f32`: four units in the last place.
+const SINGLE_ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
+/// Larger numbers may fit `f32` just because they are whole, as years and counts do.
+const LARGEST_SINGLE: f64 = 1024.0;
+/// Correlations are singular if their least eigenvalue is within this share of the largest.
+const SINGULAR: f64 = 1e-11;
+/// A feature takes part in a linear relation if its coefficient is above this share of the largest.
+const INVOLVED: f64 = 0.1;
 
 /// A map from rows to features, fitted on one table and applicable to others.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum FeatureMap {
     Unchanged,
+    /// Unchanged, after checking that no value is negative and that not all are 0.
     Abundances,
+    /// 1 where an abundance is above 0.
     Presence,
     UnitLength,
     /// Less the row's mean, and then of length 1.
     CentredUnitLength,
+    /// Each row over its total.
     Profiles,
+    /// The square roots of the profiles.
     RootProfiles,
+    /// `ln(x + pseudocount)`, less the row's mean of that.
     CentredLogs {
         pseudocount: f64,
     },
+    /// The profiles, with each column over the root of its share of the total.
     ScaledProfiles {
         column_shares: Vec<f64>,
     },
+    /// Each column less its mean and over its deviation, and then each row times the `whitening`.
     Standardised {
         mean: Vec<f64>,
         deviations: Vec<f64>,
@@ -67,7 +87,7 @@ impl FeatureMap {
         )
     }
 
-    /// For a map that keeps zeros.
+    /// The features of a sparse table, under a map that keeps zeros.
     pub fn apply_to_sparse(&self, table: &SparseMatrix) -> Result<SparseMatrix> {
         table.map_rows(&mut |features, row| {
             let applied = match self {
@@ -77,6 +97,7 @@ impl FeatureMap {
                 }
                 _ => self.apply_to_row(row),
             };
+            // An error blames a position among the filled cells, which is not yet its feature.
             applied.map_err(|error| match error.blamed() {
                 (_, Some(cell)) => error.at_feature(features[cell] as usize),
                 _ => error,
@@ -121,10 +142,12 @@ impl FeatureMap {
                 let error = invalid_data!("it is constant{scope}{but}, so it has no scale");
                 return Err(error.or("drop it").at_feature(k));
             }
-            feature.iter_mut().for_each(|residual| *residual /= spread);
+            for residual in feature.iter_mut() {
+                *residual /= spread;
+            }
             deviations.push(spread / (freedom as f64).sqrt());
         }
-        let whitening = whiten.then(|| whitening(&residuals, cx)).transpose()?;
+        let whitening = if whiten { Some(whitening(&residuals, cx)?) } else { None };
         Ok(Self::Standardised { mean: mean_row(points, |_| 1.0 / n as f64), deviations, whitening })
     }
 
@@ -150,7 +173,9 @@ impl FeatureMap {
             Self::Unchanged | Self::Abundances => {}
             Self::Presence => {
                 require_abundances(row)?;
-                row.iter_mut().for_each(|x| *x = f64::from(*x > 0.0));
+                for x in row.iter_mut() {
+                    *x = f64::from(*x > 0.0);
+                }
             }
             Self::UnitLength => {
                 let length = length(row);
@@ -158,7 +183,9 @@ impl FeatureMap {
                     return Err(invalid_data!("all its values are 0, so it has no direction")
                         .or("remove it"));
                 }
-                row.iter_mut().for_each(|x| *x /= length);
+                for x in row.iter_mut() {
+                    *x /= length;
+                }
             }
             Self::CentredUnitLength => {
                 if row.iter().all(|x| *x == row[0]) {
@@ -172,11 +199,15 @@ impl FeatureMap {
             }
             Self::Profiles => {
                 let total = abundance_total(row)?;
-                row.iter_mut().for_each(|x| *x /= total);
+                for x in row.iter_mut() {
+                    *x /= total;
+                }
             }
             Self::RootProfiles => {
                 let total = abundance_total(row)?;
-                row.iter_mut().for_each(|x| *x = (*x / total).sqrt());
+                for x in row.iter_mut() {
+                    *x = (*x / total).sqrt();
+                }
             }
             Self::CentredLogs { pseudocount } => {
                 require_abundances(row)?;
@@ -187,7 +218,9 @@ impl FeatureMap {
                 }
                 // Ratios to the largest value are the same for rows that are exactly proportional.
                 let largest = largest_magnitude(row) + pseudocount;
-                row.iter_mut().for_each(|x| *x = ((*x + pseudocount) / largest).ln().max(-750.0));
+                for x in row.iter_mut() {
+                    *x = ((*x + pseudocount) / largest).ln().max(LEAST_LOGARITHM);
+                }
                 subtract_mean(row);
             }
             Self::ScaledProfiles { column_shares } => {
@@ -217,11 +250,13 @@ fn scale_profile(row: &mut [f64], column_shares: impl Iterator<Item = f64>) -> R
     Ok(())
 }
 
-/// Counting from the first value keeps the digits of a row that is far from 0.
+/// Centres a row. Counting from the first value keeps the digits of a row that is far from 0.
 pub(crate) fn subtract_mean(row: &mut [f64]) {
     let first = row.first().copied().unwrap_or(0.0);
     let mean = row.iter().map(|x| x - first).sum::<f64>() / row.len() as f64;
-    row.iter_mut().for_each(|x| *x = *x - first - mean);
+    for x in row.iter_mut() {
+        *x = *x - first - mean;
+    }
 }
 
 /// Refuses a table that is empty, or has a value that is not finite or is too large to square.
@@ -234,11 +269,10 @@ pub(crate) fn validate(points: &Matrix) -> Result<()> {
         None => Ok(()),
         Some(k) => {
             let value = points.as_slice()[k];
-            let error = match value.is_finite() {
-                true => invalid_data!("{value:e} is too large to square safely; change the unit"),
-                false => {
-                    invalid_data!("the value is {value}").or("fill it in").or("remove the object")
-                }
+            let error = if value.is_finite() {
+                invalid_data!("{value:e} is too large to square safely; change the unit")
+            } else {
+                invalid_data!("the value is {value}").or("fill it in").or("remove the object")
             };
             Err(error.at_object(k / p).at_feature(k % p))
         }
@@ -254,7 +288,8 @@ fn find(values: &[f64], test: impl Fn(f64) -> bool) -> Option<usize> {
 }
 
 fn abundance_total(row: &[f64]) -> Result<f64> {
-    require_abundances(row).map(|()| row.iter().sum())
+    require_abundances(row)?;
+    Ok(row.iter().sum())
 }
 
 fn require_abundances(row: &[f64]) -> Result<()> {
@@ -277,11 +312,10 @@ fn is_rounding(residuals: &[f64], values: impl Iterator<Item = f64> + Clone) -> 
         || residuals.iter().map(|residual| residual.abs()).zip(values.clone().map(f64::abs));
     // Small numbers that agree to seven digits, and yet all fit single precision, were rounded to it.
     let in_single = |(residual, size): (f64, f64)| {
-        size < 1024.0
-            && f64::from(size as f32) == size
-            && residual <= 4.0 * f64::from(f32::EPSILON) * size
+        let fits_single = size < LARGEST_SINGLE && f64::from(size as f32) == size;
+        fits_single && residual <= SINGLE_ROUNDING * size
     };
-    pairs().all(|(residual, size)| residual <= 1e-14 * size) || pairs().all(in_single)
+    pairs().all(|(residual, size)| residual <= DOUBLE_ROUNDING * size) || pairs().all(in_single)
 }
 
 /// Each feature, as a row, less its group means; and the number of groups.
@@ -296,7 +330,9 @@ fn residuals_by_feature(points: &Matrix, groups: &[usize]) -> (Matrix, usize) {
             let first = feature[members[0]];
             let mean =
                 members.iter().map(|&i| feature[i] - first).sum::<f64>() / members.len() as f64;
-            members.iter().for_each(|&i| feature[i] = feature[i] - first - mean);
+            for &i in members {
+                feature[i] = feature[i] - first - mean;
+            }
         }
     }
     (residuals, by_group().count())
@@ -310,9 +346,10 @@ fn whitening(residuals: &Matrix, cx: &Context) -> Result<Matrix> {
     afford(cx, 8.0 * n as f64 * (p as f64).powi(2), &what, "choose standardised")?;
     let correlations = product(View::of(residuals), View::of(residuals).t(), Some(cx))?;
     let eigen = symmetric_eigen(correlations, Some(cx))?;
-    if eigen.values[p - 1] <= 1e-11 * eigen.values[0] {
+    if eigen.values[p - 1] <= SINGULAR * eigen.values[0] {
         let relation = eigen.vectors.row(p - 1);
-        let involved = relation.iter().rposition(|x| x.abs() > 0.1 * largest_magnitude(relation));
+        let involved =
+            relation.iter().rposition(|x| x.abs() > INVOLVED * largest_magnitude(relation));
         let error = invalid_data!(
             "it is a linear combination of other features, so the covariance has no inverse"
         );

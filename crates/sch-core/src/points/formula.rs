@@ -4,6 +4,12 @@ use std::f64::consts::LN_2;
 
 use sch_base::Guarantee;
 
+/// With up to this many features, subtracting is as fast as scalar products, and so many pairs are close
+/// that products often cancel.
+const MOST_SUBTRACTED: usize = 12;
+/// The operations for a pair, beyond those for its features.
+const PAIR_WORK: f64 = 8.0;
+
 /// How features become a squared distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -70,11 +76,10 @@ impl Formula {
         }
     }
 
-    /// The formula for rows of so many features. Scalar products pay only with many: with few,
-    /// subtracting is as fast, and so many pairs are close that products often cancel.
+    /// The formula for rows of so many features.
     pub fn for_width(self, features: usize) -> Self {
         match self {
-            Self::Differences if features > 12 => Self::Products,
+            Self::Differences if features > MOST_SUBTRACTED => Self::Products,
             Self::Hamming(_) => Self::Hamming(features as f64),
             _ => self,
         }
@@ -89,7 +94,7 @@ impl Formula {
             Self::Canberra => 8.0,
             _ => 2.0,
         };
-        per_feature * features as f64 + 8.0
+        per_feature * features as f64 + PAIR_WORK
     }
 
     /// The squared distance as its definition gives it.
@@ -122,6 +127,7 @@ fn jensen_shannon(low: f64, high: f64) -> f64 {
     if low <= NEGLIGIBLE_SHARE * high {
         return 0.5 * LN_2 * high;
     }
-    let (gap, ratio) = (high - low, (high - low) / low);
+    let gap = high - low;
+    let ratio = (high - low) / low;
     0.25 * (gap * ratio.ln_1p() - (low + high) * (0.25 * ratio * (gap / high)).ln_1p())
 }

@@ -1,9 +1,16 @@
-//! Gower's distance between rows of numbers and categories, some of which may be missing.
+//! Gower's distance between rows of numbers and categories, some of which may be missing (Gower 1971).
+//!
+//! The table is kept by features, so that one value is compared with a run of others in vector code.
 
 use sch_base::resources::budget::reserve;
-use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_data};
+use sch_base::{
+    Context, Cross, Guarantee, Matrix, MatrixView, Pairwise, Result, Tile, invalid_data,
+};
 
 use super::features::LARGEST_VALUE;
+
+/// Roughly the operations for one feature of a pair, most of them for the division.
+const FEATURE_WORK: f64 = 16.0;
 
 /// Rows under Gower's distance: the mean over the features of `|x − y|/range` or, for a category, of 0
 /// if the two agree and 1 if not. A NaN is a missing value, and leaves its feature out for that pair.
@@ -30,23 +37,34 @@ impl GowerSpace {
     ///
     /// # Errors
     /// If there is not one flag for each feature, a value is infinite, or a row has no value.
-    pub fn new(points: &Matrix, is_category: &[bool], cx: &Context) -> Result<Self> {
-        let features = by_feature(points, is_category.len(), cx)?;
-        let range = |(values, is_category): (&[f64], &bool)| {
-            let [low, high] =
-                [f64::min, f64::max].map(|end| values.iter().copied().fold(f64::NAN, end));
-            if *is_category { 0.0 } else { (high - low).max(0.0) }
-        };
-        Ok(Self { ranges: features.iter_rows().zip(is_category).map(range).collect(), features })
+    pub fn new<'a>(
+        points: impl Into<MatrixView<'a>>,
+        is_category: &[bool],
+        cx: &Context,
+    ) -> Result<Self> {
+        let features = by_feature(points.into(), is_category.len(), cx)?;
+        let ranges = features
+            .iter_rows()
+            .zip(is_category)
+            .map(|(values, &is_category)| if is_category { 0.0 } else { range_of(values) })
+            .collect();
+        Ok(Self { features, ranges })
     }
 
-    /// Points under the ranges of others.
-    #[doc(hidden)]
-    pub fn with_ranges(points: &Matrix, ranges: Vec<f64>, cx: &Context) -> Result<Self> {
-        Ok(Self { features: by_feature(points, ranges.len(), cx)?, ranges })
+    /// Points under given ranges, such as the [`GowerSpace::ranges`] of other points. A feature whose range
+    /// is not above 0 is compared as a category.
+    ///
+    /// # Errors
+    /// If there is not one range for each feature, a value is infinite, or a row has no value.
+    pub fn with_ranges<'a>(
+        points: impl Into<MatrixView<'a>>,
+        ranges: Vec<f64>,
+        cx: &Context,
+    ) -> Result<Self> {
+        Ok(Self { features: by_feature(points.into(), ranges.len(), cx)?, ranges })
     }
 
-    #[doc(hidden)]
+    /// The range of each feature. It is 0 for a category, and for a feature that is constant.
     pub fn ranges(&self) -> &[f64] {
         &self.ranges
     }
@@ -55,18 +73,25 @@ impl GowerSpace {
     ///
     /// # Errors
     /// As for [`GowerSpace::new`].
-    pub fn query(&self, points: &Matrix, cx: &Context) -> Result<GowerQuery<'_>> {
-        Ok(GowerQuery { space: self, features: by_feature(points, self.ranges.len(), cx)? })
+    pub fn query<'a>(
+        &self,
+        points: impl Into<MatrixView<'a>>,
+        cx: &Context,
+    ) -> Result<GowerQuery<'_>> {
+        Ok(GowerQuery { space: self, features: by_feature(points.into(), self.ranges.len(), cx)? })
     }
 
     fn fill_from(&self, rows: &Matrix, tile: &mut Tile<'_>) -> Result<()> {
-        let (columns, mut counts) = (tile.columns(), vec![0.0; tile.columns().len()]);
+        let columns = tile.columns();
+        let mut counts = vec![0.0; tile.columns().len()];
         for (i, sums) in tile.rows_mut() {
             sums.fill(0.0);
             counts.fill(0.0);
             for (k, &range) in self.ranges.iter().enumerate() {
-                let (x, others) = (rows[(k, i)], &self.features.row(k)[columns.clone()]);
+                let x = rows[(k, i)];
+                let others = &self.features.row(k)[columns.clone()];
                 for ((sum, count), y) in sums.iter_mut().zip(&mut counts).zip(others) {
+                    // A missing value makes the gap NaN, which adds to neither sum.
                     let gap = (x - y).abs();
                     let term = if range > 0.0 { gap / range } else { 1.0 };
                     *sum += if gap > 0.0 { term } else { 0.0 };
@@ -77,13 +102,23 @@ impl GowerSpace {
                 let error = invalid_data!("no feature has a value for both");
                 return Err(error.or("fill one in").or("remove one").at_pair(i, columns.start + j));
             }
-            sums.iter_mut().zip(&counts).for_each(|(sum, count)| *sum = (*sum / count).powi(2));
+            for (sum, count) in sums.iter_mut().zip(&counts) {
+                *sum = (*sum / count).powi(2);
+            }
         }
         Ok(())
     }
 }
 
-fn by_feature(points: &Matrix, width: usize, cx: &Context) -> Result<Matrix> {
+/// The largest value less the least, without the missing ones, or 0 if all are missing.
+fn range_of(values: &[f64]) -> f64 {
+    let least = values.iter().copied().fold(f64::NAN, f64::min);
+    let largest = values.iter().copied().fold(f64::NAN, f64::max);
+    (largest - least).max(0.0)
+}
+
+/// Checks the points, and copies them with a row for each of the `width` features.
+fn by_feature(points: MatrixView<'_>, width: usize, cx: &Context) -> Result<Matrix> {
     let (n, p) = points.shape();
     if n == 0 || p == 0 || p != width {
         return Err(invalid_data!(
@@ -96,16 +131,16 @@ fn by_feature(points: &Matrix, width: usize, cx: &Context) -> Result<Matrix> {
         format_args!("a working copy of {n} objects"),
         "take a sample",
     )?;
-    for (i, row) in points.iter_rows().enumerate() {
-        if let Some(k) = row.iter().position(|x| x.abs() > LARGEST_VALUE) {
-            let error = invalid_data!("{:e} is too large", row[k]).or("change the unit");
+    for i in 0..n {
+        if let Some(k) = points.iter_row(i).position(|x| x.abs() > LARGEST_VALUE) {
+            let error = invalid_data!("{:e} is too large", points[(i, k)]).or("change the unit");
             return Err(error.at_object(i).at_feature(k));
         }
-        if row.iter().all(|x| x.is_nan()) {
+        if points.iter_row(i).all(f64::is_nan) {
             return Err(invalid_data!("all its values are missing").or("remove it").at_object(i));
         }
     }
-    Ok(points.transposed())
+    Ok(Matrix::from_fn(p, n, |k, i| points[(i, k)]))
 }
 
 impl Cross for GowerSpace {
@@ -118,7 +153,7 @@ impl Cross for GowerSpace {
     }
 
     fn work_per_entry(&self) -> f64 {
-        16.0 * self.ranges.len() as f64
+        FEATURE_WORK * self.ranges.len() as f64
     }
 }
 

@@ -26,10 +26,20 @@ const LOOK_UP_WORK: f64 = 300.0;
 /// For turning a pair's sums into its distance.
 const PAIR_WORK: f64 = 60.0;
 
+/// How many times slower a term of the Jensen-Shannon divergence is, for its logarithms.
+const LOGARITHM_SLOWDOWN: f64 = 20.0;
+
+/// A difference below this share of its first term has lost more than a digit, and is summed anew.
+const CANCELLATION: f64 = 1.0 / 16.0;
+/// A dense table is avoided unless this many copies of it fit in the memory that is left.
+const DENSE_COPIES: f64 = 4.0;
+
 /// The objects of a block that have each key, in their order.
 #[derive(Clone, Debug)]
 struct Block {
+    /// Where the list of each key starts, and where the last one ends.
     starts: Vec<usize>,
+    /// Positions within the block.
     objects: Vec<u16>,
     magnitudes: Vec<f64>,
 }
@@ -38,7 +48,9 @@ impl Block {
     fn new(rows: &SparseRows, objects: Range<usize>, features: usize) -> Self {
         let mut starts = vec![0; 2 * features + 1];
         for i in objects.clone() {
-            rows.row(i).0.iter().for_each(|&key| starts[key as usize] += 1);
+            for &key in rows.row(i).0 {
+                starts[key as usize] += 1;
+            }
         }
         // Each start begins at the end of its list, which is filled backwards.
         let mut filled = 0;
@@ -52,7 +64,8 @@ impl Block {
             for (&key, &magnitude) in keys.iter().zip(magnitudes) {
                 let start = &mut block.starts[key as usize];
                 *start -= 1;
-                (block.objects[*start], block.magnitudes[*start]) = (place as u16, magnitude);
+                block.objects[*start] = place as u16;
+                block.magnitudes[*start] = magnitude;
             }
         }
         block
@@ -111,17 +124,20 @@ impl InvertedIndex {
             return None;
         }
         let counts = filled_by_feature(table);
-        let is_better = u32::try_from(2 * counts.len()).is_ok()
-            && size(table.rows(), &counts) <= table.as_slice().len() as f64
-            && is_faster(table.rows(), &counts, formula);
+        let keys_fit = u32::try_from(2 * counts.len()).is_ok();
+        let is_smaller = size(table.rows(), &counts) <= table.as_slice().len() as f64;
+        let is_better = keys_fit && is_smaller && is_faster(table.rows(), &counts, formula);
         is_better.then(|| Self::new(table, formula, counts))
     }
 
     /// The same for a sparse table, which also gets an index if dense panels would be large.
     pub fn of_sparse(table: &SparseMatrix, formula: Formula, cx: &Context) -> Result<Option<Self>> {
-        let ((n, p), counts) = (table.shape(), filled_in_sparse(table));
-        let (size, dense) = (size(n, &counts), n as f64 * p as f64);
-        let is_better = size <= dense && (is_faster(n, &counts, formula) || 4.0 * dense > room(cx));
+        let (n, p) = table.shape();
+        let counts = filled_in_sparse(table);
+        let size = size(n, &counts);
+        let dense = n as f64 * p as f64;
+        let is_short_of_memory = DENSE_COPIES * dense > room(cx);
+        let is_better = size <= dense && (is_short_of_memory || is_faster(n, &counts, formula));
         if !has_index(formula) || !is_better {
             return Ok(None);
         }
@@ -141,14 +157,15 @@ impl InvertedIndex {
 
     /// The mean work for a pair of the table's own rows.
     pub fn work_per_entry(&self) -> f64 {
-        let own = (self.rows.len(), self.counts.as_slice());
-        work_per_entry(own, own)
+        let side = (self.rows.len(), self.counts.as_slice());
+        work_per_entry(side, side)
     }
 
     /// Other rows, ready to be compared with these, and the mean work for a pair.
     pub fn query(&self, table: &Matrix, cx: &Context) -> Result<(SparseRows, f64)> {
         let counts = filled_by_feature(table);
-        let (work, filled) = (self.admit(table.rows(), &counts, cx)?, counts.iter().sum::<f64>());
+        let work = self.admit(table.rows(), &counts, cx)?;
+        let filled = counts.iter().sum::<f64>();
         Ok((SparseRows::new(table, filled as usize, self.formula, Some(self.rows.grid)), work))
     }
 
@@ -167,12 +184,14 @@ impl InvertedIndex {
 
     /// Fills a tile with the squared distances from `rows` to the table's own.
     pub fn fill(&self, rows: &SparseRows, tile: &mut Tile<'_>) {
-        let (columns, mut sums) = (tile.columns(), [[0.0; 2]; BLOCK]);
+        let columns = tile.columns();
+        let mut sums = [[0.0; 2]; BLOCK];
         for block in columns.start / BLOCK..columns.end.div_ceil(BLOCK) {
             let left = block * BLOCK;
             let wanted = left.max(columns.start)..columns.end.min(left + BLOCK);
             for (i, entries) in tile.rows_mut() {
-                let (block, sums) = (&self.blocks[block], &mut sums[..wanted.end - left]);
+                let block = &self.blocks[block];
+                let sums = &mut sums[..wanted.end - left];
                 let entries =
                     entries[wanted.start - columns.start..].iter_mut().zip(wanted.clone());
                 if self.formula.is_of_minima() {
@@ -195,10 +214,13 @@ impl InvertedIndex {
         }
     }
 
+    /// The distance under a formula of minima, from the two parts of `Σmin(x, y)`.
     #[inline]
     fn distance(&self, rows: &SparseRows, i: usize, j: usize, minima: [f64; 2]) -> f64 {
-        let (x, y) = (rows.totals[i], self.rows.totals[j]);
-        let (coarse, fine) = (x.coarse + y.coarse, x.fine + y.fine);
+        let x = rows.totals[i];
+        let y = self.rows.totals[j];
+        let coarse = x.coarse + y.coarse;
+        let fine = x.fine + y.fine;
         let mut manhattan = (coarse - 2.0 * minima[0]) + (fine - 2.0 * minima[1]);
         // Only the fine parts were rounded. Unless they exceed the result, it is as accurate as a
         // plain sum.
@@ -212,13 +234,14 @@ impl InvertedIndex {
         }
     }
 
+    /// The squared distance under any other formula, from what the shared features take off the totals.
     #[inline]
     fn squared(&self, rows: &SparseRows, i: usize, j: usize, overlap: f64) -> f64 {
-        let (x, y) = (rows.totals[i], self.rows.totals[j]);
+        let x = rows.totals[i];
+        let y = self.rows.totals[j];
         let apart = (x.coarse + y.coarse) + (x.fine + y.fine);
         let mut sum = apart - overlap;
-        // Subtracting has lost more than a digit.
-        if sum < apart / 16.0 {
+        if sum < apart * CANCELLATION {
             sum = rows.sum(self.formula, i, &self.rows, j);
         }
         match self.formula {
@@ -235,21 +258,27 @@ fn has_index(formula: Formula) -> bool {
 
 /// The memory of an index of `n` objects, in `f64` values.
 fn size(n: usize, counts: &[f64]) -> f64 {
-    let (filled, p) = (counts.iter().sum::<f64>(), counts.len());
+    let filled: f64 = counts.iter().sum();
+    let p = counts.len();
+    // A block takes a `u16` and an `f64` for each cell, and a start for each key.
     SparseRows::size(n, filled) + 1.25 * filled + ((2 * p + 1) * n.div_ceil(BLOCK) + p) as f64
 }
 
 fn is_faster(n: usize, counts: &[f64], formula: Formula) -> bool {
-    let slowness = if formula == Formula::JensenShannon { 20.0 } else { 1.0 };
+    let slowness = if formula == Formula::JensenShannon { LOGARITHM_SLOWDOWN } else { 1.0 };
     slowness * work_per_entry((n, counts), (n, counts)) < formula.work_per_entry(counts.len())
 }
 
-fn filled_in_sparse(table: &SparseMatrix) -> Vec<f64> {
+/// Like [`filled_by_feature`], for a sparse table.
+pub(crate) fn filled_in_sparse(table: &SparseMatrix) -> Vec<f64> {
     let mut counts = vec![0.0; table.shape().1];
-    table.entries().for_each(|(_, k, _)| counts[k] += 1.0);
+    for (_, k, _) in table.entries() {
+        counts[k] += 1.0;
+    }
     counts
 }
 
+/// The number of objects that have each feature.
 fn filled_by_feature(table: &Matrix) -> Vec<f64> {
     let mut counts = vec![0.0; table.columns()];
     for row in table.iter_rows() {
@@ -287,7 +316,8 @@ mod tests {
 
     /// Rows of many scales. Most are a copy of an earlier one, changed by anything from 0 to 100%.
     fn table(formula: Formula, (n, p): (usize, usize), share: f64, random: &mut Random) -> Matrix {
-        let (are_counts, decades) = (random.uniform() < 0.3, [0, 3, 40][random.index(3)]);
+        let are_counts = random.uniform() < 0.3;
+        let decades = [0, 3, 40][random.index(3)];
         let mut rows: Vec<Vec<f64>> = Vec::new();
         for i in 0..n {
             let unit = 10f64.powi(random.index(decades + 1) as i32);
@@ -340,8 +370,8 @@ mod tests {
             let random = &mut Random::new(seed);
             // The index has the first n rows, and the query has them and ten more.
             let all = table(formula, (n + 10, p), share * share, random);
-            let own = Matrix::from_fn(n, p, |i, k| all[(i, k)]);
-            let index = InvertedIndex::new(&own, formula, filled_by_feature(&own));
+            let indexed = Matrix::from_fn(n, p, |i, k| all[(i, k)]);
+            let index = InvertedIndex::new(&indexed, formula, filled_by_feature(&indexed));
             let (query, _) = index.query(&all, &Context::new()).unwrap();
             let rows = Vec::from_iter((0..10).map(|_| random.index(n)).chain(n..n + 10));
             let start = random.index(n);

@@ -122,8 +122,7 @@ impl VectorMeasure {
         }
     }
 
-    /// The name in a spec.
-    #[doc(hidden)]
+    /// The name in a spec, without any parameter.
     pub fn name(&self) -> &'static str {
         self.definition().0
     }
@@ -152,12 +151,15 @@ impl VectorMeasure {
     /// The same for a sparse table, unless the map needs the whole table.
     pub(super) fn fit_sparse(&self, table: &SparseMatrix) -> Result<Option<(FeatureMap, Formula)>> {
         self.validate()?;
-        let ((_, features, formula), width) = (self.definition(), table.shape().1);
+        let (_, features, formula) = self.definition();
+        let width = table.shape().1;
         let map = match features {
             Features::Fixed(map) => map,
             _ if *self == Self::ChiSquare => {
                 let mut totals = vec![0.0; width];
-                table.entries().for_each(|(_, k, value)| totals[k] += value);
+                for (_, k, value) in table.entries() {
+                    totals[k] += value;
+                }
                 FeatureMap::of_column_totals(&totals)
             }
             Features::Fitted(_) => return Ok(None),
@@ -201,12 +203,24 @@ impl FromStr for VectorMeasure {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (spec, with_numbers) = (Spec::new(text), [Self::Minkowski(2.0), Self::Aitchison(0.0)]);
-        let measure = match with_numbers.iter().find(|own| own.name() == spec.name()) {
-            Some(Self::Minkowski(p)) => Self::Minkowski(spec.numbers(["p"])?[0].unwrap_or(*p)),
-            Some(_) => Self::Aitchison(spec.numbers(["pseudocount"])?[0].unwrap_or(0.0)),
-            None => spec.choose("measure", &[Self::ALL, &with_numbers].concat(), Self::name)?,
+        const DEFAULT_EXPONENT: f64 = 2.0;
+        let spec = Spec::new(text);
+        let measure = match spec.name() {
+            "minkowski" => {
+                let [exponent] = spec.numbers(["p"])?;
+                Self::Minkowski(exponent.unwrap_or(DEFAULT_EXPONENT))
+            }
+            "aitchison" => {
+                let [pseudocount] = spec.numbers(["pseudocount"])?;
+                Self::Aitchison(pseudocount.unwrap_or(0.0))
+            }
+            _ => {
+                // The two above are listed too, so that a misspelt name can be corrected to them.
+                let with_parameter = [Self::Minkowski(DEFAULT_EXPONENT), Self::Aitchison(0.0)];
+                spec.choose("measure", &[Self::ALL, &with_parameter].concat(), Self::name)?
+            }
         };
-        measure.validate().map(|()| measure)
+        measure.validate()?;
+        Ok(measure)
     }
 }

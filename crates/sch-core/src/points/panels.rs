@@ -1,4 +1,9 @@
 //! Tiles of distances between vectors, computed like a matrix product.
+//!
+//! The columns' objects are packed in *panels*, with one object in each lane of a few registers. A *band*
+//! of a few rows meets a panel feature by feature, and all their sums stay in registers. With many
+//! features, Euclidean distances come from `|x|² + |y|² − 2x·y` of the centred points, and an entry that
+//! loses digits in that difference is computed again by subtraction.
 
 use std::ops::Range;
 
@@ -11,6 +16,11 @@ use super::formula::{Formula, NEGLIGIBLE_SHARE};
 
 /// `|x|² + |y|² − 2x·y` has lost two digits when it falls below this share of `|x|² + |y|²`.
 const CANCELLATION: f64 = 1.0 / 128.0;
+
+/// A term below 2 to this power adds nothing to Minkowski's sum, and computing it could underflow.
+const LEAST_LOG2_TERM: f64 = -200.0;
+/// Up to this, a whole exponent is faster by repeated squaring than by logarithms.
+const LARGEST_WHOLE_EXPONENT: f64 = 32.0;
 
 /// The objects of a panel, which are compared with a row at once. They divide a tile's columns.
 const fn panel_width(lanes: usize) -> usize {
@@ -31,7 +41,8 @@ pub(super) struct Panels {
 impl Panels {
     /// `centre` is subtracted for [`Formula::Products`] alone.
     pub fn new(features: Matrix, formula: Formula, centre: &[f64], isa: Isa) -> Self {
-        let ((n, p), width) = (features.shape(), panel_width(isa.lanes()));
+        let (n, p) = features.shape();
+        let width = panel_width(isa.lanes());
         let mut packed = Aligned::zeros(n.next_multiple_of(width) * p);
         let mut sizes = vec![0.0; n.next_multiple_of(width)];
         let mut row = vec![0.0; p];
@@ -116,12 +127,15 @@ impl Fill<'_, '_> {
 
     #[inline(always)]
     fn bands<S: Simd, const N: usize, const BAND: usize>(&mut self, simd: S, formula: Formula) {
-        let (columns, wide, width) = (self.tile.columns(), Several::<S, N>(simd), N * S::LANES);
+        let columns = self.tile.columns();
+        let wide = Several::<S, N>(simd);
+        let width = N * S::LANES;
         let mut band = vec![[0.0; BAND]; self.rows.features.columns()];
         for (first, rows) in (0..).step_by(BAND).zip(self.tile.rows().chunks(BAND)) {
-            let own_sizes = self.rows.copy_band(rows, &mut band);
+            let row_sizes = self.rows.copy_band(rows, &mut band);
             for index in columns.start / width..columns.end.div_ceil(width) {
-                let (panel, left) = (self.columns.panel(index, width), index * width);
+                let panel = self.columns.panel(index, width);
+                let left = index * width;
                 let band = band.as_slice();
                 let mut values = match formula {
                     Formula::JensenShannon => simd.apart(
@@ -136,12 +150,14 @@ impl Fill<'_, '_> {
                         move || minkowski(wide, exponent, values, band, panel),
                     );
                 }
-                let (sizes, mut cancelled) = (wide.load(&self.columns.sizes[left..]), simd.mask(0));
-                for (value, size) in values.iter_mut().zip(own_sizes) {
+                let sizes = wide.load(&self.columns.sizes[left..]);
+                let mut cancelled = simd.mask(0);
+                for (value, size) in values.iter_mut().zip(row_sizes) {
                     *value = finish(formula, *value, sizes + size);
                     let mut least = value.part(0);
                     unrolled!(k in 1..N => least = least.min(value.part(k)));
-                    // Points that cancel are of about one length, so the row's own finds them.
+                    // Points that cancel are of about one length, so three times the row's squared
+                    // length is above the sum of the two.
                     cancelled = cancelled | least.lt(simd.splat(3.0 * CANCELLATION * size));
                 }
                 if rows.len() == BAND && columns.start <= left && left + width <= columns.end {
@@ -169,7 +185,8 @@ impl Fill<'_, '_> {
         values: &[[f64; panel_width(MOST_LANES)]],
     ) {
         let columns = self.tile.columns();
-        let (start, end) = (panel.start.max(columns.start), panel.end.min(columns.end));
+        let start = panel.start.max(columns.start);
+        let end = panel.end.min(columns.end);
         let (out, stride) = self.tile.rows_from(first);
         for (r, values) in values.iter().enumerate() {
             out[r * stride + start - columns.start..][..end - start]
@@ -233,14 +250,18 @@ fn jensen_shannon<A: Arithmetic, const BAND: usize>(
     let mut sums = [wide.splat(0.0); BAND];
     for (r, sum) in sums.iter_mut().enumerate() {
         for (xs, ys) in band.iter().zip(panel.chunks_exact(A::LANES)) {
-            let (x, y) = (wide.splat(xs[r]), wide.load(ys));
-            let (low, high) = (x.min(y), x.max(y));
-            let (gap, counts) = (high - low, (high * NEGLIGIBLE_SHARE).lt(low));
+            let x = wide.splat(xs[r]);
+            let y = wide.load(ys);
+            let low = x.min(y);
+            let high = x.max(y);
+            let gap = high - low;
+            let matters = (high * NEGLIGIBLE_SHARE).lt(low);
             let mut term = high * (2.0 * std::f64::consts::LN_2);
-            if counts.any() {
-                let (ratio, share) = (counts.keep(gap / low), counts.keep(gap / high));
+            if matters.any() {
+                let ratio = matters.keep(gap / low);
+                let share = matters.keep(gap / high);
                 let both = gap * ln_1p(ratio) - (low + high) * ln_1p(ratio * share * 0.25);
-                term = counts.select(both, term);
+                term = matters.select(both, term);
             }
             *sum = *sum + term * 0.25;
         }
@@ -258,24 +279,26 @@ fn minkowski<A: Arithmetic, const BAND: usize>(
     band: &[[f64; BAND]],
     panel: &[f64],
 ) -> [Lanes<A>; BAND] {
-    let (zero, one) = (wide.splat(0.0), wide.splat(1.0));
-    // A smaller ratio adds less than 2⁻²⁰⁰ to the sum, and its power could underflow.
-    let least_ratio = one.constant((-200.0 / exponent).exp2().max(f64::from_bits(1)));
-    let small_whole = (exponent.fract() == 0.0 && exponent <= 32.0).then_some(exponent as u32);
+    let zero = wide.splat(0.0);
+    let one = wide.splat(1.0);
+    let least_ratio = one.constant((LEAST_LOG2_TERM / exponent).exp2().max(f64::from_bits(1)));
+    let small_whole =
+        (exponent.fract() == 0.0 && exponent <= LARGEST_WHOLE_EXPONENT).then_some(exponent as u32);
     for (r, scale) in largest.iter_mut().enumerate() {
         let mut sum = zero;
         for (xs, ys) in band.iter().zip(panel.chunks_exact(A::LANES)) {
             let ratio = (wide.load(ys) - xs[r]).abs() / *scale;
             // This also leaves out the 0/0 of two equal rows.
-            let counts = least_ratio.le(ratio);
-            let ratio = counts.select(ratio, one);
+            let matters = least_ratio.le(ratio);
+            let ratio = matters.select(ratio, one);
             let term = match small_whole {
                 Some(exponent) => whole_power(ratio, exponent),
                 None => power(ratio, exponent),
             };
-            sum = sum + counts.keep(term);
+            sum = sum + matters.keep(term);
         }
-        let (sum, inverse) = (sum.max(one), exponent.recip());
+        let sum = sum.max(one);
+        let inverse = exponent.recip();
         let root = if inverse <= 1.0 { power(sum, inverse) } else { sum.map(|x| x.powf(inverse)) };
         *scale = *scale * root;
     }

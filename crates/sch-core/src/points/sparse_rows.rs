@@ -4,6 +4,10 @@ use sch_base::{Matrix, SparseMatrix};
 
 use super::formula::Formula;
 
+/// The coarse parts of a [`Grid`] sum exactly up to this many times the largest row total. A new row
+/// whose total is beyond that is far from all the rows, so nothing cancels.
+const GRID_RANGE: f64 = 8.0;
+
 /// Splits a number into a coarse part on a fixed grid, and the fine remainder. Sums of coarse
 /// parts are exact up to several times the largest row total, so subtracting them loses nothing.
 #[derive(Clone, Copy, Debug)]
@@ -47,13 +51,15 @@ pub(super) struct SparseRows {
 impl SparseRows {
     /// The memory that a table takes, in `f64` values.
     pub fn size(rows: usize, filled: f64) -> f64 {
+        // A key and a magnitude for each cell, and a start and a total for each row.
         1.5 * filled + 4.0 * rows as f64
     }
 
     /// Takes the `filled` cells of a table. Rows to be compared with others need the `grid` of those.
     pub fn new(table: &Matrix, filled: usize, formula: Formula, grid: Option<Grid>) -> Self {
         let mut starts = vec![0; table.rows() + 1];
-        let (mut keys, mut values) = (vec![0; filled + 1], Vec::with_capacity(filled));
+        let mut keys = vec![0; filled + 1];
+        let mut values = Vec::with_capacity(filled);
         for (i, row) in table.iter_rows().enumerate() {
             // Every feature is written, and the next overwrites it if it is 0. That needs no branch.
             let mut end = starts[i];
@@ -68,7 +74,8 @@ impl SparseRows {
     }
 
     pub fn of_sparse(table: &SparseMatrix, formula: Formula, grid: Option<Grid>) -> Self {
-        let (mut starts, mut keys) = (vec![0], Vec::with_capacity(table.values().len()));
+        let mut starts = vec![0];
+        let mut keys = Vec::with_capacity(table.values().len());
         for i in 0..table.shape().0 {
             keys.extend_from_slice(table.row(i).0);
             starts.push(keys.len());
@@ -85,15 +92,14 @@ impl SparseRows {
         grid: Option<Grid>,
     ) -> Self {
         for (key, value) in keys.iter_mut().zip(&mut magnitudes) {
-            let is_turned = formula.is_of_minima() && *value < 0.0;
-            (*key, *value) =
-                (2 * *key + u32::from(is_turned), if is_turned { -*value } else { *value });
+            let is_negated = formula.is_of_minima() && *value < 0.0;
+            *key = 2 * *key + u32::from(is_negated);
+            *value = if is_negated { -*value } else { *value };
         }
         let terms =
             |ends: &[usize]| magnitudes[ends[0]..ends[1]].iter().map(|x| formula.term(*x, 0.0));
         let largest_total = starts.windows(2).map(|ends| terms(ends).sum()).fold(0.0, f64::max);
-        // A new row whose total is beyond this is far from all these rows, so nothing cancels.
-        let grid = grid.unwrap_or(Grid { shift: 8.0 * largest_total });
+        let grid = grid.unwrap_or(Grid { shift: GRID_RANGE * largest_total });
         let mut totals = vec![Total::default(); starts.len() - 1];
         for (total, ends) in totals.iter_mut().zip(starts.windows(2)) {
             for term in terms(ends) {
@@ -119,12 +125,17 @@ impl SparseRows {
 
     /// The formula's sum for row `i` and row `j` of `others`, term by term.
     pub fn sum(&self, formula: Formula, i: usize, others: &Self, j: usize) -> f64 {
-        let ((x_keys, x), (y_keys, y)) = (self.row(i), others.row(j));
-        let (mut a, mut b, mut sum) = (0, 0, 0.0);
+        let (x_keys, x) = self.row(i);
+        let (y_keys, y) = others.row(j);
+        let mut a = 0;
+        let mut b = 0;
+        let mut sum = 0.0;
         while a < x.len() && b < y.len() {
-            let (in_x, in_y) = (x_keys[a] <= y_keys[b], y_keys[b] <= x_keys[a]);
+            let in_x = x_keys[a] <= y_keys[b];
+            let in_y = y_keys[b] <= x_keys[a];
             sum += formula.term(if in_x { x[a] } else { 0.0 }, if in_y { y[b] } else { 0.0 });
-            (a, b) = (a + usize::from(in_x), b + usize::from(in_y));
+            a += usize::from(in_x);
+            b += usize::from(in_y);
         }
         x[a..].iter().chain(&y[b..]).fold(sum, |sum, alone| sum + formula.term(*alone, 0.0))
     }

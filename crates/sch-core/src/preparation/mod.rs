@@ -11,7 +11,11 @@ use sch_base::text::Exact;
 use sch_base::vectors::length;
 use sch_base::{Context, Error, Result, SparseMatrix, invalid_data, invalid_parameter};
 
-use crate::points::subtract_mean;
+use crate::points::{filled_in_sparse, subtract_mean};
+
+/// A row whose spread is within this share of its length is constant but for rounding, as one of 0.3
+/// and 0.1 + 0.2 is.
+const CONSTANT_ROW: f64 = 1e-15;
 
 /// A step that changes each row of a table. It parses from, and prints as, a spec such as `sqrt` or
 /// `rarefy:1000`.
@@ -47,6 +51,7 @@ pub enum Preparation {
     Z,
 }
 
+/// One step of each kind, for their names.
 const ALL: [Preparation; 8] = {
     use Preparation::*;
     [Total, Sqrt, Log1p, Presence, Wisconsin, Prevalence(0.0), Rarefy(1), Z]
@@ -59,26 +64,12 @@ impl Preparation {
     /// If its number is out of range, or no feature is left.
     pub fn fit(self, table: &SparseMatrix, seed: u64) -> Result<Prepared> {
         self.validate()?;
-        let (n, width) = table.shape();
-        let mut prepared = Prepared { step: self, seed, width, maxima: Vec::new(), kept: None };
-        if self == Self::Wisconsin {
-            prepared.maxima = vec![0.0; width];
-            table.entries().for_each(|(_, k, x)| prepared.maxima[k] = x.max(prepared.maxima[k]));
-        }
-        if let Self::Prevalence(share) = self {
-            let mut counts = vec![0.0; width];
-            table.entries().for_each(|(_, k, _)| counts[k] += 1.0);
-            let kept: Vec<usize> = (0..width).filter(|&k| counts[k] / n as f64 >= share).collect();
-            if kept.is_empty() {
-                let most = counts.into_iter().fold(0.0, f64::max);
-                return Err(invalid_data!(
-                    "{self} leaves no feature, as the commonest is in {most} of {n} objects"
-                )
-                .or("lower the share"));
-            }
-            prepared.kept = Some(kept);
-        }
-        Ok(prepared)
+        let maxima = if self == Self::Wisconsin { column_maxima(table) } else { Vec::new() };
+        let kept = match self {
+            Self::Prevalence(share) => Some(prevalent_features(table, share)?),
+            _ => None,
+        };
+        Ok(Prepared { step: self, seed, width: table.shape().1, maxima, kept })
     }
 
     fn name(&self) -> &'static str {
@@ -106,6 +97,29 @@ impl Preparation {
     }
 }
 
+fn column_maxima(table: &SparseMatrix) -> Vec<f64> {
+    let mut maxima = vec![0.0; table.shape().1];
+    for (_, k, value) in table.entries() {
+        maxima[k] = value.max(maxima[k]);
+    }
+    maxima
+}
+
+/// The features that at least this share of the rows have.
+fn prevalent_features(table: &SparseMatrix, share: f64) -> Result<Vec<usize>> {
+    let (n, width) = table.shape();
+    let counts = filled_in_sparse(table);
+    let kept: Vec<usize> = (0..width).filter(|&k| counts[k] / n as f64 >= share).collect();
+    if kept.is_empty() {
+        let step = Preparation::Prevalence(share);
+        let most = counts.into_iter().fold(0.0, f64::max);
+        let error =
+            invalid_data!("{step} leaves no feature, as the commonest is in {most} of {n} objects");
+        return Err(error.or("lower the share"));
+    }
+    Ok(kept)
+}
+
 fn bad_depth() -> Error {
     invalid_parameter!("rarefy needs a whole depth from 1 to {}, as in rarefy:1000", u32::MAX)
 }
@@ -126,17 +140,21 @@ impl FromStr for Preparation {
     fn from_str(text: &str) -> Result<Self> {
         let spec = Spec::new(text);
         let step = match spec.name() {
-            "prevalence" => Self::Prevalence(spec.numbers(["share"])?[0].ok_or_else(|| {
-                invalid_parameter!("prevalence needs its share, as in prevalence:0.1")
-            })?),
+            "prevalence" => {
+                let [share] = spec.numbers(["share"])?;
+                let missing =
+                    || invalid_parameter!("prevalence needs its share, as in prevalence:0.1");
+                Self::Prevalence(share.ok_or_else(missing)?)
+            }
             "rarefy" => {
-                let depth =
-                    spec.numbers(["depth"])?[0].filter(|own| f64::from(*own as u32) == *own);
-                Self::Rarefy(depth.ok_or_else(bad_depth)? as u32)
+                let [depth] = spec.numbers(["depth"])?;
+                let whole_depth = depth.filter(|&depth| f64::from(depth as u32) == depth);
+                Self::Rarefy(whole_depth.ok_or_else(bad_depth)? as u32)
             }
             _ => spec.choose("step", &ALL, Self::name)?,
         };
-        step.validate().map(|()| step)
+        step.validate()?;
+        Ok(step)
     }
 }
 
@@ -145,7 +163,9 @@ impl FromStr for Preparation {
 pub struct Prepared {
     step: Preparation,
     seed: u64,
+    /// The features of the fitted table.
     width: usize,
+    /// The largest value of each feature, for [`Preparation::Wisconsin`].
     maxima: Vec<f64>,
     kept: Option<Vec<usize>>,
 }
@@ -162,13 +182,15 @@ impl Prepared {
     /// If the table has another width than the fitted one, or the step is undefined for a row: it has a
     /// negative value, is empty, or has too few counts or broken ones to be rarefied.
     pub fn apply(&self, table: &SparseMatrix, cx: &Context) -> Result<SparseMatrix> {
-        let (step, (n, width)) = (self.step, table.shape());
+        let step = self.step;
+        let (n, width) = table.shape();
         if width != self.width {
             return Err(invalid_data!(
                 "{step} was fitted to {} features, not to {width}",
                 self.width
             ));
         }
+        // Standardising fills every cell, and a cell takes one and a half values.
         let size =
             if step == Preparation::Z { 1.5 * n as f64 * width as f64 } else { table.size() };
         reserve(cx, 2.0 * size, format_args!("preparing {n} objects by {step}"), "take a sample")?;
@@ -183,7 +205,9 @@ impl Prepared {
         }
         let each = |change: fn(f64) -> f64| {
             table.map_rows(&mut |_, row| {
-                row.iter_mut().for_each(|x| *x = change(*x));
+                for x in row.iter_mut() {
+                    *x = change(*x);
+                }
                 Ok(())
             })
         };
@@ -196,8 +220,11 @@ impl Prepared {
                 table.map_rows(&mut |features, row| self.wisconsin(features, row))
             }
             Preparation::Prevalence(_) => {
-                let (kept, mut places) = (self.kept().unwrap_or_default(), vec![None; width]);
-                kept.iter().enumerate().for_each(|(place, &k)| places[k] = Some(place));
+                let kept = self.kept().unwrap_or_default();
+                let mut places = vec![None; width];
+                for (place, &k) in kept.iter().enumerate() {
+                    places[k] = Some(place);
+                }
                 table.with_columns_at(&places, kept.len())
             }
             Preparation::Rarefy(depth) => rarefy::rarefied(table, depth, self.seed, cx),
@@ -226,21 +253,30 @@ fn divide_by_total(row: &mut [f64]) -> Result<()> {
     if total.is_infinite() {
         return Err(invalid_data!("its total overflows").or("change the unit"));
     }
-    row.iter_mut().for_each(|x| *x /= total);
+    for x in row.iter_mut() {
+        *x /= total;
+    }
     Ok(())
 }
 
 fn standardised(table: &SparseMatrix) -> Result<SparseMatrix> {
     let (n, width) = table.shape();
-    let (mut result, mut row) = (SparseMatrix::without_rows(width)?, vec![0.0; width]);
+    let mut result = SparseMatrix::without_rows(width)?;
+    let mut row = vec![0.0; width];
     for i in 0..n {
         row.fill(0.0);
-        table.cells(i).for_each(|(k, x)| row[k as usize] = x);
+        for (k, x) in table.cells(i) {
+            row[k as usize] = x;
+        }
         let size = length(&row);
         subtract_mean(&mut row);
-        // A row that varies only by rounding, as 0.3 and 0.1 + 0.2 do, is constant.
-        let spread = Some(length(&row)).filter(|spread| *spread > 1e-15 * size);
-        let deviation = spread.map_or(f64::INFINITY, |spread| spread / (width as f64).sqrt());
+        let spread = length(&row);
+        // Dividing by infinity makes a constant row 0.
+        let deviation = if spread > CONSTANT_ROW * size {
+            spread / (width as f64).sqrt()
+        } else {
+            f64::INFINITY
+        };
         result.push_row((0..).zip(row.iter().map(|x| x / deviation)))?;
     }
     Ok(result)

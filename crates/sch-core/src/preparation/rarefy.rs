@@ -1,4 +1,7 @@
-//! Drawing equally many units from each row of counts, without replacement.
+//! Rarefying: drawing equally many units from each row of counts, without replacement.
+//!
+//! The draw is multivariate hypergeometric. It is made one feature at a time, since the units that a
+//! feature gets are hypergeometric, given those of the features before it.
 
 use std::collections::HashMap;
 
@@ -12,13 +15,19 @@ const LARGEST_TOTAL: f64 = 9e15;
 /// The cells that make a job worth a thread.
 const CELLS_OF_A_JOB: usize = 20_000;
 
+/// The tails of a distribution end where a term falls below this share of that of the mode.
+const NEGLIGIBLE_TERM: f64 = 1e-16;
+
+/// The table with `depth` units in each row.
 pub(super) fn rarefied(
     table: &SparseMatrix,
     depth: u32,
     seed: u64,
     cx: &Context,
 ) -> Result<SparseMatrix> {
-    let ((n, width), totals, depth) = (table.shape(), table.totals(), f64::from(depth));
+    let (n, width) = table.shape();
+    let totals = table.totals();
+    let depth = f64::from(depth);
     if let Some((i, k, x)) = table.entries().find(|(.., x)| x.fract() != 0.0) {
         let error = invalid_data!("{} is no whole number, but rarefy draws from counts", Exact(x));
         return Err(error.or("give the raw counts, and rarefy first").at_object(i).at_feature(k));
@@ -27,37 +36,36 @@ pub(super) fn rarefied(
         let error = invalid_data!("{depth} units cannot be drawn from its {}", Exact(totals[i]));
         return Err(error.or("remove it").or("change the depth").at_object(i));
     }
-    let (streams, rows_of_a_job) =
-        (streams(table), CELLS_OF_A_JOB * n / table.values().len().max(1));
+    let streams = streams(table);
+    let rows_of_a_job = CELLS_OF_A_JOB * n / table.values().len().max(1);
     let drawn = parallel::map(cx, blocks(n, rows_of_a_job.max(1)), |rows| {
-        let (mut counts, mut weights) = (Vec::new(), Vec::new());
+        let mut counts = Vec::new();
+        let mut weights = Vec::new();
         for i in rows {
-            let (mut random, mut left, mut wanted) =
-                (Random::stream(seed, streams[i]), totals[i], depth);
-            // Each feature's share of the draw is hypergeometric, given those before it.
+            let mut random = Random::stream(seed, streams[i]);
+            let mut left = totals[i];
+            let mut wanted = depth;
+
             for &count in table.row(i).1 {
                 let taken = hypergeometric(count, left - count, wanted, &mut weights, &mut random);
-                (left, wanted) = (left - count, wanted - taken);
+                left -= count;
+                wanted -= taken;
                 counts.push(taken);
             }
         }
-        cx.checkpoint().map(|()| counts)
+        cx.checkpoint()?;
+        Ok(counts)
     })?;
-    let (mut result, mut counts) =
-        (SparseMatrix::without_rows(width)?, drawn.into_iter().flatten());
-    (0..n).try_for_each(|i| result.push_row(table.row(i).0.iter().copied().zip(&mut counts)))?;
+    let mut result = SparseMatrix::without_rows(width)?;
+    let mut counts = drawn.into_iter().flatten();
+    for i in 0..n {
+        result.push_row(table.row(i).0.iter().copied().zip(&mut counts))?;
+    }
     Ok(result)
 }
 
 /// The number of each row's random stream: a hash of its counts, and of how many copies come before it.
 fn streams(table: &SparseMatrix) -> Vec<u64> {
-    // The finaliser of SplitMix64.
-    let mix = |hash: u64, value: u64| {
-        let z = (hash ^ value).wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        z ^ (z >> 31)
-    };
     let mut copies = HashMap::new();
     let stream = |i: usize| {
         let hash =
@@ -67,33 +75,46 @@ fn streams(table: &SparseMatrix) -> Vec<u64> {
     (0..table.shape().0).map(stream).collect()
 }
 
-/// How many of `draws` units are among the `own`, when there are `others` too. It inverts the
+/// Adds a value to a hash, by the finaliser of SplitMix64.
+fn mix(hash: u64, value: u64) -> u64 {
+    let z = (hash ^ value).wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}
+
+/// How many of `draws` units are among the `marked`, when there are `others` too. It inverts the
 /// distribution, whose terms follow from that of the mode by their ratios.
 fn hypergeometric(
-    own: f64,
+    marked: f64,
     others: f64,
     draws: f64,
     weights: &mut Vec<(f64, f64)>,
     random: &mut Random,
 ) -> f64 {
-    let (least, most) = ((draws - others).max(0.0), own.min(draws));
-    let mode = ((draws + 1.0) * (own + 1.0) / (own + others + 2.0)).floor().clamp(least, most);
+    let least = (draws - others).max(0.0);
+    let most = marked.min(draws);
+    let mode =
+        ((draws + 1.0) * (marked + 1.0) / (marked + others + 2.0)).floor().clamp(least, most);
     // P(k + 1)/P(k).
-    let ratio = |k: f64| (own - k) * (draws - k) / ((k + 1.0) * (others - draws + k + 1.0));
+    let ratio = |k: f64| (marked - k) * (draws - k) / ((k + 1.0) * (others - draws + k + 1.0));
     weights.clear();
     weights.push((mode, 1.0));
     for (end, step) in [(most, 1.0), (least, -1.0)] {
-        let (mut k, mut weight) = (mode, 1.0);
-        while k != end && weight > 1e-16 {
+        let mut k = mode;
+        let mut weight = 1.0;
+        while k != end && weight > NEGLIGIBLE_TERM {
             weight = if step > 0.0 { weight * ratio(k) } else { weight / ratio(k - 1.0) };
             k += step;
             weights.push((k, weight));
         }
     }
     let mut left = random.uniform() * weights.iter().map(|(_, weight)| weight).sum::<f64>();
-    let is_reached = |(_, weight): &&(f64, f64)| {
+    for &(k, weight) in weights.iter() {
         left -= weight;
-        left <= 0.0
-    };
-    weights.iter().find(is_reached).map_or(mode, |(k, _)| *k)
+        if left <= 0.0 {
+            return k;
+        }
+    }
+    mode
 }

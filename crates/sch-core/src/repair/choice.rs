@@ -1,5 +1,11 @@
 //! The repairs that there are to choose from.
 
+use std::fmt;
+use std::str::FromStr;
+
+use sch_base::spec::Spec;
+use sch_base::{Error, Result};
+
 /// A way to move distances into a cone. It parses from, and prints as, its name in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -24,7 +30,6 @@ impl Repair {
         &[Self::Lingoes, Self::Cailliez, Self::Power, Self::Clip, Self::Nearest, Self::Metric];
 
     /// The name in a spec.
-    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Lingoes => "lingoes",
@@ -39,5 +44,19 @@ impl Repair {
     /// Whether it is one formula for all distances, which [`Repaired::extend`](crate::Repaired::extend) can apply to new ones.
     pub fn extends(self) -> bool {
         matches!(self, Self::Lingoes | Self::Cailliez | Self::Power)
+    }
+}
+
+impl fmt::Display for Repair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Repair {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Spec::new(text).choose("repair", Self::ALL, |repair| repair.name())
     }
 }

@@ -6,19 +6,15 @@ mod metric;
 mod nearest;
 mod repaired;
 
-use std::fmt;
-use std::str::FromStr;
-
 pub use choice::Repair;
 pub use repaired::Repaired;
 use repaired::Rule;
 use sch_base::resources::budget::holding;
-use sch_base::spec::Spec;
-use sch_base::{Context, Error, Guarantee, Result, SquaredDistances};
+use sch_base::{Context, Guarantee, Result, SquaredDistances};
 
-use crate::cones::spectral::{admit_spectrum, decompose_centred};
+use crate::algebra::linalg::Eigen;
+use crate::algebra::spectrum::{admit_spectrum, decompose_centred};
 use crate::cones::{Rounding, Verdict};
-use crate::internal::linalg::Eigen;
 
 impl Repair {
     /// Repairs the distances. To try several repairs, a [`Diagnosis`] shares the work.
@@ -81,8 +77,11 @@ impl<'a> Diagnosis<'a> {
     /// # Errors
     /// If no power helps, an iteration does not converge, or the work is beyond a budget.
     pub fn repair(&self, repair: Repair, cx: &Context) -> Result<Repaired> {
-        let (squared, verdict) = (self.distances.squared(), self.euclidean(Rounding::EXACT));
+        let squared = self.distances.squared();
+        let verdict = self.euclidean(Rounding::EXACT);
         let cx = &holding(cx, squared.as_slice().len() as f64);
+        let euclidean =
+            |result, rule| Repaired::new(repair, squared, result, Guarantee::Euclidean, rule);
         let rule = match (repair, verdict.witness()) {
             (Repair::Metric, _) => return nearest_metric(self.distances, cx),
             (Repair::Lingoes, None) => Rule::AddToSquared(0.0),
@@ -93,22 +92,15 @@ impl<'a> Diagnosis<'a> {
             }
             (Repair::Cailliez, Some(witness)) => boundary::least_constant(squared, witness, cx)?,
             (Repair::Power, Some(witness)) => boundary::largest_power(squared, witness, cx)?,
-            (Repair::Clip | Repair::Nearest, witness) => {
-                let result = match (repair, witness) {
-                    (_, None) => squared.clone(),
-                    (Repair::Clip, _) => nearest::clipped(&self.eigen, cx)?,
-                    _ => nearest::euclidean(squared, &self.eigen, cx)?,
-                };
-                return Ok(Repaired::new(repair, squared, result, Guarantee::Euclidean, None));
+            (Repair::Clip | Repair::Nearest, None) => return Ok(euclidean(squared.clone(), None)),
+            (Repair::Clip, Some(_)) => {
+                return Ok(euclidean(nearest::clipped(&self.eigen, cx)?, None));
+            }
+            (Repair::Nearest, Some(_)) => {
+                return Ok(euclidean(nearest::euclidean(squared, &self.eigen, cx)?, None));
             }
         };
-        Ok(Repaired::new(
-            repair,
-            squared,
-            rule.applied_to(squared),
-            Guarantee::Euclidean,
-            Some(rule),
-        ))
+        Ok(euclidean(rule.applied_to(squared), Some(rule)))
     }
 }
 
@@ -127,18 +119,4 @@ pub fn admit_repair(repair: Repair, n: usize, guarantee: Guarantee, cx: &Context
 fn nearest_metric(distances: &SquaredDistances, cx: &Context) -> Result<Repaired> {
     let result = metric::nearest(distances, cx)?;
     Ok(Repaired::new(Repair::Metric, distances.squared(), result, Guarantee::Unknown, None))
-}
-
-impl fmt::Display for Repair {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-impl FromStr for Repair {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Spec::new(text).choose("repair", Self::ALL, |repair| repair.name())
-    }
 }

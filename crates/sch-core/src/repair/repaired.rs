@@ -29,27 +29,8 @@ impl Repaired {
         guarantee: Guarantee,
         rule: Option<Rule>,
     ) -> Self {
-        let rows = || before.iter_rows().zip(after.iter_rows());
-        let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
-            rows()
-                .map(|(old, new)| {
-                    old.iter().zip(new).map(|(old, new)| term(*old, *new)).sum::<f64>()
-                })
-                .sum()
-        };
-        let ratio = |part: f64, whole: f64| if part > 0.0 { (part / whole).sqrt() } else { 0.0 };
-        let unit = unit_scale(
-            largest_magnitude(before.as_slice()).max(largest_magnitude(after.as_slice())),
-        );
-        let size = length(before.as_slice()) * unit;
-        let change =
-            ratio(sum(&|old, new| ((new - old) * unit).powi(2)), 1.0) / size.max(f64::MIN_POSITIVE);
-        let best_scale = sum(&|old, new| old.sqrt() * new.sqrt()) / sum(&|_, new| new);
-        let distortion = ratio(
-            sum(&|old, new| (best_scale * new.sqrt() - old.sqrt()).powi(2)),
-            sum(&|old, _| old),
-        );
-        let distortion = if change == 0.0 { 0.0 } else { distortion };
+        let change = relative_change(before, &after);
+        let distortion = if change == 0.0 { 0.0 } else { distortion(before, &after) };
         Self {
             repair,
             distances: SquaredDistances::trusted(after, guarantee),
@@ -101,9 +82,38 @@ impl Repaired {
     }
 }
 
+/// See [`Repaired::change`].
+fn relative_change(before: &Matrix, after: &Matrix) -> f64 {
+    // At this scale the squares cannot overflow.
+    let unit =
+        unit_scale(largest_magnitude(before.as_slice()).max(largest_magnitude(after.as_slice())));
+    let squares = sum_over_entries(before, after, |old, new| ((new - old) * unit).powi(2));
+    let size = length(before.as_slice()) * unit;
+    root_of_ratio(squares, 1.0) / size.max(f64::MIN_POSITIVE)
+}
+
+/// See [`Repaired::distortion`].
+fn distortion(before: &Matrix, after: &Matrix) -> f64 {
+    let products = sum_over_entries(before, after, |old, new| old.sqrt() * new.sqrt());
+    let best_scale = products / sum_over_entries(before, after, |_, new| new);
+    let misfit =
+        sum_over_entries(before, after, |old, new| (best_scale * new.sqrt() - old.sqrt()).powi(2));
+    root_of_ratio(misfit, sum_over_entries(before, after, |old, _| old))
+}
+
+/// Sums row by row, which loses fewer digits than one long sum.
+fn sum_over_entries(before: &Matrix, after: &Matrix, term: impl Fn(f64, f64) -> f64) -> f64 {
+    let rows = before.iter_rows().zip(after.iter_rows());
+    rows.map(|(old, new)| old.iter().zip(new).map(|(old, new)| term(*old, *new)).sum::<f64>()).sum()
+}
+
+fn root_of_ratio(part: f64, whole: f64) -> f64 {
+    if part > 0.0 { (part / whole).sqrt() } else { 0.0 }
+}
+
 impl Repair {
-    /// Like [`Repaired::extend`], from the [`Repaired::parameter`] alone. Nothing if it is out of range.
-    #[doc(hidden)]
+    /// Like [`Repaired::extend`], from a [`Repaired::parameter`] that was kept. It gives `None` if this
+    /// repair does not [extend](Repair::extends), or the parameter is out of its range.
     pub fn extend_with<S: Cross>(self, parameter: f64, source: S) -> Option<impl Cross + use<S>> {
         let rule = match (self, parameter) {
             (Self::Lingoes, 0.0..=f64::MAX) => Rule::AddToSquared(parameter),
@@ -139,26 +149,31 @@ impl Elementwise for Rule {
 }
 
 impl Rule {
+    /// The repaired matrix, whose diagonal stays 0.
     pub fn applied_to(self, squared: &Matrix) -> Matrix {
         let mut result = squared.clone();
         map_in_place(Isa::detect(), result.as_mut_slice(), self);
-        (0..result.rows()).for_each(|i| result[(i, i)] = 0.0);
+        for i in 0..result.rows() {
+            result[(i, i)] = 0.0;
+        }
         result
     }
 
     /// `z′D′z`, which is positive if `z` witnesses that the result is not Euclidean.
     pub fn quadratic_form(self, squared: &Matrix, z: &[f64]) -> f64 {
         let mut row = Vec::new();
-        let terms = (1..z.len()).map(|i| {
+        let mut sum = 0.0;
+        for i in 1..z.len() {
             row.clear();
             row.extend_from_slice(&squared.row(i)[..i]);
             map_in_place(Isa::detect(), &mut row, self);
-            2.0 * z[i] * dot(&row, &z[..i])
-        });
-        terms.sum()
+            sum += 2.0 * z[i] * dot(&row, &z[..i]);
+        }
+        sum
     }
 }
 
+/// A source with a rule applied to each of its entries.
 struct Extended<S> {
     source: S,
     rule: Rule,
@@ -171,7 +186,9 @@ impl<S: Cross> Cross for Extended<S> {
 
     fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
         fill(&self.source, tile, cx)?;
-        tile.rows_mut().for_each(|(_, entries)| map_in_place(Isa::detect(), entries, self.rule));
+        for (_, entries) in tile.rows_mut() {
+            map_in_place(Isa::detect(), entries, self.rule);
+        }
         Ok(())
     }
 

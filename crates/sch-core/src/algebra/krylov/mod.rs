@@ -1,14 +1,19 @@
 //! The largest eigenvalues of a symmetric operator, by block Lanczos with thick restarts.
+//!
+//! Each *pass* multiplies the operator `A` with a block of vectors, and the part of the result that is
+//! new becomes the next block of an orthonormal basis `Q`. The eigenpairs `(λ, s)` of the small matrix
+//! `QAQ′` give the *Ritz pairs* `(λ, u = Q′s)`, which approach those of `A`. Their residuals `‖Au − λu‖`
+//! follow from the last block alone. A full basis is restarted from its best Ritz vectors, as in the
+//! thick restart of Wu and Simon (2000).
 
 mod basis;
 
-use basis::Basis;
+use basis::{Basis, UNIT_NOISE};
 use sch_base::random::Random;
 use sch_base::vectors::{dot, largest_magnitude, length, scale, unit_scale};
 use sch_base::{Context, Matrix, Result, invalid_data, not_converged};
 
-use super::ZERO_EIGENVALUE;
-use crate::internal::linalg::{Eigen, View, product, symmetric_eigen};
+use super::linalg::{Eigen, View, ZERO_EIGENVALUE, product, symmetric_eigen};
 
 /// A symmetric matrix that is known by its products.
 pub trait Operator {
@@ -63,7 +68,20 @@ const SUSPECTED_COPY: f64 = 1e-5;
 /// Ritz vectors of the low end that survive a restart, to keep track of negative eigenvalues.
 const LOWEST_KEPT: usize = 2;
 
+/// The factor by which a block grows when it may have missed a copy.
+const BLOCK_GROWTH: usize = 4;
+/// The small problem of size `m` is solved once the passes since the last time have taken this many
+/// times `m³` operations. Solving it at every pass could cost more than the passes.
+const WORK_BETWEEN_CHECKS: f64 = 40.0;
+/// The least residual that rounding allows, as a share of the norm.
+const LEAST_RESIDUAL: f64 = 1e-14;
+/// The residual of a value that is only plotted, as a share of the norm.
+const PLOT_RESIDUAL: f64 = 1e-4;
+/// A residual of this share of a gap shows on which side of it a value lies.
+const SHARE_OF_GAP: f64 = 0.1;
+
 impl Search {
+    /// The leading values whose residuals are checked.
     fn watched(&self) -> usize {
         self.values.max(self.pairs + 1)
     }
@@ -84,16 +102,17 @@ impl Search {
         self.capacity = self.capacity.max(self.least_capacity()).min(operator.dimension());
         loop {
             let found = self.run_once(operator, cx)?;
-            let (values, zero) = (&found.leading.values, ZERO_EIGENVALUE * found.leading.norm());
-            let may_hide_a_copy = |run: &[f64]| {
-                let (first, last) = (run[0], run[self.block - 1]);
-                first > zero && first - last <= (SUSPECTED_COPY + 10.0 * self.tolerance) * first
-            };
+            let values = &found.leading.values;
+            let zero = ZERO_EIGENVALUE * found.leading.norm();
+            // Ritz values are only as exact as their residuals, so the tolerance widens a tie.
+            let tie = SUSPECTED_COPY + 10.0 * self.tolerance;
+            let may_hide_a_copy =
+                |run: &[f64]| run[0] > zero && run[0] - run[self.block - 1] <= tie * run[0];
             // A missed copy matters only if a value that we report comes after the run.
             if !values.windows(self.block + 1).any(may_hide_a_copy) {
                 return Ok(found);
             }
-            self.block = (4 * self.block).min(self.widest_block());
+            self.block = (BLOCK_GROWTH * self.block).min(self.widest_block());
         }
     }
 
@@ -103,9 +122,13 @@ impl Search {
         let start = starting_block(operator, self.block.min(n), &mut random)?;
         let mut basis = Basis::new(n, self.capacity, random, cx)?;
         let mut projected = Matrix::zeros(self.capacity, self.capacity)?;
-        let mut block = basis.orthonormalise(&start, 1e-14)?;
+        let mut block = basis.orthonormalise(&start, UNIT_NOISE)?;
         let mut pace = Convergence::default();
-        let (mut unit, mut coupled_from, mut unchecked_work) = (None, 0, 0.0);
+        // The power of two that brings the products near 1, which the first of them sets.
+        let mut unit = None;
+        // The first basis vector that the next product can have a component along.
+        let mut coupled_from = 0;
+        let mut unchecked_work = 0.0;
 
         for pass in 1..=self.passes {
             let mut image = operator.apply(&block, pace.passes_left(pass))?;
@@ -127,24 +150,24 @@ impl Search {
             coupled_from = first;
             block = basis.orthonormalise(&image, noise)?;
 
-            // Solving the small problem at every pass could cost more than the passes.
-            let full = size + block.rows() > self.capacity || size == n;
+            let is_full = size + block.rows() > self.capacity || size == n;
+            let is_last_pass = pass == self.passes;
             unchecked_work += self.pass_work;
-            let due = unchecked_work >= 40.0 * (size as f64).powi(3) || pass == self.passes;
-            if !(full || due && size >= self.watched()) {
+            let is_due =
+                unchecked_work >= WORK_BETWEEN_CHECKS * (size as f64).powi(3) || is_last_pass;
+            let can_finish = is_due && size >= self.watched();
+            if !is_full && !can_finish {
                 continue;
             }
             unchecked_work = 0.0;
             let ritz =
                 symmetric_eigen(Matrix::from_fn(size, size, |i, j| projected[(i, j)]), None)?;
-            let coupling = product(View::of(&image), View::of(&block).t(), None)?;
             let watched = self.watched().min(size);
-            let last_block = View::of(&ritz.vectors).rows(0..watched).columns(first..size);
-            let leaks = product(last_block, View::of(&coupling), None)?;
-            let residuals: Vec<f64> = leaks.iter_rows().map(length).collect();
+            let last_coefficients = View::of(&ritz.vectors).rows(0..watched).columns(first..size);
+            let residuals = ritz_residuals(last_coefficients, &image, &block)?;
 
             let excess = self.excess(&ritz.values, &residuals);
-            if excess <= 1.0 || self.best_effort && pass == self.passes {
+            if excess <= 1.0 || (self.best_effort && is_last_pass) {
                 let pairs = self.pairs.min(size);
                 let vectors = basis.combine(&select_rows(&ritz.vectors, 0..pairs)?)?;
                 let values = ritz.values[..watched].iter().map(|value| value / unit).collect();
@@ -156,12 +179,10 @@ impl Search {
                 });
             }
             pace.record(pass, excess);
-            if full {
+            if is_full {
+                // Half of the free room is kept too, since the next Ritz vectors speed up the watched ones.
                 let top = watched.max((watched + size - LOWEST_KEPT - block.rows()) / 2);
-                let kept = || (0..top).chain(size - LOWEST_KEPT..size);
-                basis.shrink_to(&select_rows(&ritz.vectors, kept())?)?;
-                projected.as_mut_slice().fill(0.0);
-                kept().enumerate().for_each(|(i, k)| projected[(i, i)] = ritz.values[k]);
+                restart(&mut basis, &mut projected, &ritz, top)?;
                 coupled_from = 0;
             }
         }
@@ -176,22 +197,53 @@ impl Search {
     /// The worst ratio of a residual to what is allowed for it.
     fn excess(&self, values: &[f64], residuals: &[f64]) -> f64 {
         let norm = largest_magnitude(values);
-        let strict = |value: f64| (self.tolerance * value.abs()).max(1e-14 * norm);
-        let allowed = |k: usize| {
-            let for_plot = if k < self.values { 1e-4 * norm } else { f64::INFINITY };
-            match k.checked_sub(self.pairs) {
-                None if values[k] > ZERO_EIGENVALUE * norm => strict(values[k]),
-                None => strict(values[k]).max(0.1 * ZERO_EIGENVALUE * norm),
-                // The value after the pairs only has to show whether it ties with the last.
-                Some(0) if k > 0 && values[k - 1] > ZERO_EIGENVALUE * norm => {
-                    for_plot.min(0.1 * (values[k - 1] - values[k])).max(strict(values[k]))
-                }
-                Some(_) => for_plot,
-            }
-        };
-        let ratios = residuals.iter().enumerate().filter(|(_, r)| **r > 0.0);
-        ratios.map(|(k, residual)| residual / allowed(k)).fold(0.0, f64::max)
+        let positive = residuals.iter().enumerate().filter(|(_, residual)| **residual > 0.0);
+        positive
+            .map(|(k, residual)| residual / self.allowed_residual(values, k, norm))
+            .fold(0.0, f64::max)
     }
+
+    /// The residual at which the `k`-th of the values counts as found.
+    fn allowed_residual(&self, values: &[f64], k: usize, norm: f64) -> f64 {
+        let is_positive = |value: f64| value > ZERO_EIGENVALUE * norm;
+        let strict = (self.tolerance * values[k].abs()).max(LEAST_RESIDUAL * norm);
+        if k < self.pairs {
+            // A value that counts as zero only has to be shown to do so.
+            let for_zero = SHARE_OF_GAP * ZERO_EIGENVALUE * norm;
+            return if is_positive(values[k]) { strict } else { strict.max(for_zero) };
+        }
+        let for_plot = if k < self.values { PLOT_RESIDUAL * norm } else { f64::INFINITY };
+        let follows_the_pairs = k == self.pairs && k > 0;
+        if follows_the_pairs && is_positive(values[k - 1]) {
+            // This value only has to show whether it ties with the last of the pairs.
+            return for_plot.min(SHARE_OF_GAP * (values[k - 1] - values[k])).max(strict);
+        }
+        for_plot
+    }
+}
+
+/// `‖Au − λu‖` for Ritz vectors with these coefficients on the last block. `image` is what that block's
+/// product has outside the basis, and `next_block` spans it.
+fn ritz_residuals(
+    last_coefficients: View<'_>,
+    image: &Matrix,
+    next_block: &Matrix,
+) -> Result<Vec<f64>> {
+    let coupling = product(View::of(image), View::of(next_block).t(), None)?;
+    let residuals = product(last_coefficients, View::of(&coupling), None)?;
+    Ok(residuals.iter_rows().map(length).collect())
+}
+
+/// Shrinks the basis to its `top` Ritz vectors and the lowest, in which the projection is diagonal.
+fn restart(basis: &mut Basis<'_>, projected: &mut Matrix, ritz: &Eigen, top: usize) -> Result<()> {
+    let size = basis.len();
+    let kept = (0..top).chain(size - LOWEST_KEPT..size);
+    basis.shrink_to(&select_rows(&ritz.vectors, kept.clone())?)?;
+    projected.as_mut_slice().fill(0.0);
+    for (i, k) in kept.enumerate() {
+        projected[(i, i)] = ritz.values[k];
+    }
+    Ok(())
 }
 
 /// Samples of the range save about one pass. The noise on them, a third of their length, keeps
@@ -201,10 +253,14 @@ fn starting_block(
     count: usize,
     random: &mut Random,
 ) -> Result<Matrix> {
-    let (mut block, n) = (operator.samples(count, random)?, operator.dimension());
+    let mut block = operator.samples(count, random)?;
+    let n = operator.dimension();
     for vector in block.as_mut_slice().chunks_mut(n) {
-        let (own, noise) = (length(vector).max(f64::MIN_POSITIVE), (n as f64).sqrt().recip());
-        vector.iter_mut().for_each(|x| *x = *x / own + noise * (random.uniform() - 0.5));
+        let size = length(vector).max(f64::MIN_POSITIVE);
+        let noise = (n as f64).sqrt().recip();
+        for x in vector {
+            *x = *x / size + noise * (random.uniform() - 0.5);
+        }
     }
     Ok(block)
 }
@@ -221,17 +277,26 @@ struct Convergence {
 }
 
 impl Convergence {
+    /// The passes that are expected before any rate is known.
+    const USUAL_PASSES: usize = 8;
+    /// Convergence speeds up, so after a slow start no more passes are expected than have been made,
+    /// or than this.
+    const EARLY_ESTIMATE: usize = 6;
+    /// This stands in for the rate of residuals that are not falling.
+    const SLOWEST_RATE: f64 = 1e-3;
+
+    /// Takes note of the [excess](Search::excess) after a pass.
     fn record(&mut self, pass: usize, excess: f64) {
         if let Some((earlier, earlier_excess)) = self.previous.replace((pass, excess)) {
             let rate = (earlier_excess / excess).ln() / (pass - earlier) as f64;
-            // Convergence speeds up, so a slow start must not be taken at its word.
-            let left = (excess.ln() / rate.max(1e-3)).min(pass.max(6) as f64);
+            let left = excess.ln() / rate.max(Self::SLOWEST_RATE);
+            let left = left.min(pass.max(Self::EARLY_ESTIMATE) as f64);
             self.last_pass = Some(pass + left.ceil() as usize);
         }
     }
 
     fn passes_left(&self, pass: usize) -> usize {
-        (self.last_pass.unwrap_or(8) + 1).saturating_sub(pass).max(1)
+        (self.last_pass.unwrap_or(Self::USUAL_PASSES) + 1).saturating_sub(pass).max(1)
     }
 }
 
@@ -254,14 +319,13 @@ mod tests {
     }
 
     fn search(pairs: usize) -> Search {
-        let (tolerance, pass_work) = (1e-9, 1e6);
         Search {
             pairs,
             values: 0,
-            tolerance,
+            tolerance: 1e-9,
             block: 4,
             capacity: 0,
-            pass_work,
+            pass_work: 1e6,
             passes: 999,
             best_effort: false,
             seed: 0,

@@ -8,11 +8,15 @@ use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, SquaredDista
 /// The side of the blocks that are compared with their mirror images in the cache.
 const BLOCK: usize = 64;
 
+/// Between these, an entry passes the checks of [`SquaredDistances`] whether it is `d` or `D`.
+const LEAST_ORDINARY: f64 = 1e-140;
+const LARGEST_ORDINARY: f64 = 1e140;
+
 /// A matrix of distances that is either owned, or lent by a front end.
 #[derive(Clone, Debug)]
 pub enum Stored {
     /// Validated squared distances.
-    Own(SquaredDistances),
+    Owned(SquaredDistances),
     /// A lent matrix that needs no correction, and so is read in place.
     Lent {
         /// The numbers as they were given.
@@ -24,7 +28,7 @@ pub enum Stored {
 
 impl From<SquaredDistances> for Stored {
     fn from(distances: SquaredDistances) -> Self {
-        Self::Own(distances)
+        Self::Owned(distances)
     }
 }
 
@@ -34,20 +38,20 @@ impl Stored {
         if matrix.is_lent() && is_flawless(&matrix, cx)? {
             return Ok(Self::Lent { matrix, is_squared });
         }
-        validated(matrix, is_squared, cx).map(Self::Own)
+        validated(matrix, is_squared, cx).map(Self::Owned)
     }
 
     /// The squared distances, which are a copy if the matrix is lent.
     pub fn distances(&self, cx: &Context) -> Result<Cow<'_, SquaredDistances>> {
         match self {
-            Self::Own(distances) => Ok(Cow::Borrowed(distances)),
+            Self::Owned(distances) => Ok(Cow::Borrowed(distances)),
             Self::Lent { .. } => SquaredDistances::from_source(self, cx).map(Cow::Owned),
         }
     }
 
     /// The numbers that it adds to the memory in use.
     pub fn size(&self) -> usize {
-        if let Self::Own(own) = self { own.squared().as_slice().len() } else { 0 }
+        if let Self::Owned(owned) = self { owned.squared().as_slice().len() } else { 0 }
     }
 
     /// The distances among the `chosen` objects.
@@ -57,18 +61,20 @@ impl Stored {
         Self::new(part, is_squared, cx)
     }
 
+    /// The matrix, and whether it holds `D` rather than `d`.
     fn numbers(&self) -> (&Matrix, bool) {
         match self {
-            Self::Own(distances) => (distances.squared(), true),
+            Self::Owned(distances) => (distances.squared(), true),
             Self::Lent { matrix, is_squared } => (matrix, *is_squared),
         }
     }
 }
 
 fn validated(matrix: Matrix, is_squared: bool, cx: &Context) -> Result<SquaredDistances> {
-    match is_squared {
-        true => SquaredDistances::from_squared(matrix, cx),
-        false => SquaredDistances::from_distances(matrix, cx),
+    if is_squared {
+        SquaredDistances::from_squared(matrix, cx)
+    } else {
+        SquaredDistances::from_distances(matrix, cx)
     }
 }
 
@@ -81,15 +87,18 @@ fn is_flawless(matrix: &Matrix, cx: &Context) -> Result<bool> {
     }
     let all = matrix.as_slice();
     let strips = parallel::map(cx, blocks(n, BLOCK).rev(), |rows| {
-        let (mut turned, mut flaws) = ([[0.0; BLOCK]; BLOCK], 0);
+        let mut transposed = [[0.0; BLOCK]; BLOCK];
+        let mut flaws = 0;
         for columns in blocks(rows.end, BLOCK) {
             for (k, j) in columns.clone().enumerate() {
                 let upper = &all[j * n..][rows.clone()];
-                turned.iter_mut().zip(upper).for_each(|(run, value)| run[k] = *value);
+                transposed.iter_mut().zip(upper).for_each(|(run, value)| run[k] = *value);
             }
-            for (i, mirrors) in rows.clone().zip(&turned) {
-                let is_flaw = |(own, mirror): &(&f64, &f64)| {
-                    (own != mirror) | !((**own == 0.0) | (**own > 1e-140) & (**own < 1e140))
+            for (i, mirrors) in rows.clone().zip(&transposed) {
+                // Operators that do not branch let this compile to vectors.
+                let is_flaw = |&(&entry, &mirror): &(&f64, &f64)| {
+                    let is_ordinary = (entry > LEAST_ORDINARY) & (entry < LARGEST_ORDINARY);
+                    (entry != mirror) | !((entry == 0.0) | is_ordinary)
                 };
                 flaws += all[i * n..][columns.clone()].iter().zip(mirrors).filter(is_flaw).count();
             }
@@ -105,11 +114,14 @@ impl Cross for Stored {
     }
 
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
-        let ((matrix, is_squared), columns) = (self.numbers(), tile.columns());
+        let (matrix, is_squared) = self.numbers();
+        let columns = tile.columns();
         for (i, entries) in tile.rows_mut() {
             entries.copy_from_slice(&matrix.row(i)[columns.clone()]);
             if !is_squared {
-                entries.iter_mut().for_each(|entry| *entry *= *entry);
+                for entry in entries {
+                    *entry *= *entry;
+                }
             }
         }
         Ok(())
@@ -118,11 +130,11 @@ impl Cross for Stored {
 
 impl Pairwise for Stored {
     fn guarantee(&self) -> Guarantee {
-        if let Self::Own(distances) = self { distances.guarantee() } else { Guarantee::Unknown }
+        if let Self::Owned(distances) = self { distances.guarantee() } else { Guarantee::Unknown }
     }
 
     fn root_guarantee(&self) -> Guarantee {
-        if let Self::Own(own) = self { own.root_guarantee() } else { Guarantee::Unknown }
+        if let Self::Owned(owned) = self { owned.root_guarantee() } else { Guarantee::Unknown }
     }
 
     fn stored(&self) -> Option<&Matrix> {
@@ -137,17 +149,18 @@ mod tests {
 
     #[test]
     fn a_lent_matrix_is_as_an_owned_one_wherever_its_flaw_is() {
-        let (n, cx) = (150, Context::new());
+        let n = 150;
+        let cx = Context::new();
         for (place, change) in [((0, 0), 0.0), ((149, 3), 1e-9), ((64, 130), 1e-9), ((70, 69), 9.0)]
         {
-            let mut own = Matrix::from_fn(n, n, |i, j| i.abs_diff(j) as f64);
-            own[place] += change;
-            let lent = Matrix::from_loan(n, n, Box::new(own.clone().into_vec())).unwrap();
+            let mut owned = Matrix::from_fn(n, n, |i, j| i.abs_diff(j) as f64);
+            owned[place] += change;
+            let lent = Matrix::from_loan(n, n, Box::new(owned.clone().into_vec())).unwrap();
             let stored = Stored::new(lent, false, &cx);
             assert_eq!(matches!(stored, Ok(Stored::Lent { .. })), change == 0.0);
             assert_eq!(
                 stored.ok().map(|stored| stored.distances(&cx).unwrap().into_owned()),
-                SquaredDistances::from_distances(own, &cx).ok()
+                SquaredDistances::from_distances(owned, &cx).ok()
             );
         }
     }

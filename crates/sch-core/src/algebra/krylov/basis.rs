@@ -5,7 +5,16 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::vectors::{add_scaled, dot, largest_magnitude, scale};
 use sch_base::{Context, Matrix, Result, not_converged};
 
-use crate::internal::linalg::{View, add_product, product, symmetric_eigen};
+use crate::algebra::linalg::{View, add_product, product, symmetric_eigen};
+
+/// A narrower slab is not worth a thread.
+const NARROWEST_SLAB: usize = 1024;
+/// The rounds of orthogonalising after which a block is given up. Two or three are usual.
+const MOST_ROUNDS: usize = 12;
+/// Rounding errors grow as a direction shrinks. One that shrinks by more than this takes another round.
+const MOST_SHRINKAGE: f64 = 8.0;
+/// What rounding can leave of a vector of length 1 that lies in the span.
+pub(super) const UNIT_NOISE: f64 = 1e-14;
 
 /// Orthonormal vectors in rows, cut into slabs of columns so that each thread has its own.
 pub(super) struct Basis<'a> {
@@ -19,7 +28,7 @@ pub(super) struct Basis<'a> {
 
 impl<'a> Basis<'a> {
     pub fn new(dimension: usize, capacity: usize, random: Random, cx: &'a Context) -> Result<Self> {
-        let slab_width = dimension.div_ceil(cx.threads()).max(1024);
+        let slab_width = dimension.div_ceil(cx.threads()).max(NARROWEST_SLAB);
         let slabs = blocks(dimension, slab_width).map(|slab| Matrix::zeros(capacity, slab.len()));
         let slabs = slabs.collect::<Result<_>>()?;
         Ok(Self { slabs, slab_width, dimension, len: 0, random, cx })
@@ -90,7 +99,9 @@ impl<'a> Basis<'a> {
             )
         })?;
         let mut components = Matrix::zeros(block.rows(), self.len - first)?;
-        parts.iter().for_each(|part| add_scaled(components.as_mut_slice(), 1.0, part.as_slice()));
+        for part in &parts {
+            add_scaled(components.as_mut_slice(), 1.0, part.as_slice());
+        }
         self.add_combinations(block, -1.0, &components, first)?;
         Ok(components)
     }
@@ -100,7 +111,7 @@ impl<'a> Basis<'a> {
     pub fn orthonormalise(&mut self, block: &Matrix, mut noise: f64) -> Result<Matrix> {
         let count = block.rows().min(self.dimension - self.len);
         let mut block = block.clone();
-        for _ in 0..12 {
+        for _ in 0..MOST_ROUNDS {
             let gram = product(View::of(&block), View::of(&block).t(), None)?;
             let longest = largest_magnitude(gram.as_slice()).sqrt();
             self.project_out(&mut block, 0)?;
@@ -110,11 +121,10 @@ impl<'a> Basis<'a> {
             let leading = View::of(&axes).rows(0..count);
             add_product(&mut rotated, 1.0, leading, View::of(&block), Some(self.cx))?;
 
-            // Rounding errors grow as a direction shrinks, so a short one takes another round.
             let mut settled = true;
             for row in rotated.as_mut_slice().chunks_mut(self.dimension) {
                 let length = dot(row, row).sqrt();
-                settled &= length > noise.max(longest / 8.0);
+                settled &= length > noise.max(longest / MOST_SHRINKAGE);
                 if length <= noise {
                     row.fill_with(|| self.random.uniform() - 0.5);
                 }
@@ -123,7 +133,8 @@ impl<'a> Basis<'a> {
             if settled {
                 return Ok(rotated);
             }
-            (block, noise) = (rotated, 1e-14);
+            block = rotated;
+            noise = UNIT_NOISE;
         }
         Err(not_converged!("the iterative solver lost orthogonality; use the dense solver"))
     }

@@ -1,5 +1,5 @@
-//! Dense linear algebra. This is the only module that names `faer`, and nothing in it is generic,
-//! so that `faer` is compiled once.
+//! Dense linear algebra. This is the only module that computes with `faer`, and nothing in it is
+//! generic, so that `faer` is compiled once.
 
 use std::ops::Range;
 
@@ -19,12 +19,17 @@ use sch_base::vectors::{largest_magnitude, unit_scale};
 use sch_base::way_out::Cause;
 use sch_base::{Context, Cross, Error, ErrorKind, Matrix, Result, invalid_data, not_converged};
 
+/// An eigenvalue within this fraction of the matrix's norm counts as zero.
+pub const ZERO_EIGENVALUE: f64 = 1e-10;
 /// How many `n × n` matrices [`symmetric_eigen`] holds at its peak, its argument included.
 pub const EIGEN_COPIES: f64 = 5.5;
 /// The operations of [`symmetric_eigen`], as a multiple of `n³`.
 pub const EIGEN_WORK: f64 = 5.0;
 /// The multiplications that a thread does between two chances to cancel, in a few tenths of a second.
 const LONGEST_PRODUCT: f64 = 4e9;
+
+/// Fewer multiplications than this are over before other threads would have started.
+const LEAST_PARALLEL_WORK: f64 = 2e7;
 
 /// A borrowed matrix, or a part or the transpose of one.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +76,7 @@ fn run(
     operations: f64,
     work: &mut (dyn FnMut(Par) -> Result<()> + Send),
 ) -> Result<()> {
-    match cx.filter(|cx| cx.threads() > 1 && operations > 2e7) {
+    match cx.filter(|cx| cx.threads() > 1 && operations > LEAST_PARALLEL_WORK) {
         Some(cx) => install(cx, &mut || work(Par::rayon(cx.threads()))),
         None => work(Par::Seq),
     }
@@ -177,13 +182,15 @@ pub struct Cholesky(Matrix);
 impl Cholesky {
     /// Factors a symmetric matrix, if it is strictly positive definite.
     pub fn new(mut matrix: Matrix, cx: Option<&Context>) -> Result<Option<Self>> {
-        let (n, mut definite) = (matrix.rows(), false);
+        let n = matrix.rows();
+        let mut definite = false;
         run(cx, (n as f64).powi(3) / 3.0, &mut |par| {
             let mut buffer = scratch(cholesky_in_place_scratch::<f64>(n, par, Default::default()))?;
-            let (lower, stack) =
-                (view_mut(&mut matrix).transpose_mut(), MemStack::new(&mut buffer));
-            definite = cholesky_in_place(lower, Default::default(), par, stack, Default::default())
-                .is_ok();
+            let lower = view_mut(&mut matrix).transpose_mut();
+            let stack = MemStack::new(&mut buffer);
+            let factored =
+                cholesky_in_place(lower, Default::default(), par, stack, Default::default());
+            definite = factored.is_ok();
             Ok(())
         })?;
         Ok(definite.then_some(Self(matrix)))
@@ -221,9 +228,12 @@ pub fn symmetric_eigen(mut matrix: Matrix, cx: Option<&Context>) -> Result<Eigen
     }
     // faer is silently inaccurate far from scale 1. The sign turns its increasing order around.
     let scale = -unit_scale(largest_magnitude(matrix.as_slice()));
-    matrix.as_mut_slice().iter_mut().for_each(|x| *x *= scale);
+    for x in matrix.as_mut_slice() {
+        *x *= scale;
+    }
 
-    let (mut values, mut vectors) = (vec![0.0; n], Matrix::zeros(n, n)?);
+    let mut values = vec![0.0; n];
+    let mut vectors = Matrix::zeros(n, n)?;
     if n > 0 {
         run(cx, (n as f64).powi(3) / 4.0, &mut |par| {
             let params = Default::default();
@@ -239,7 +249,10 @@ pub fn symmetric_eigen(mut matrix: Matrix, cx: Option<&Context>) -> Result<Eigen
             .map_err(|_| not_converged!("the {n} × {n} eigendecomposition did not converge"))
         })?;
     }
-    values.iter_mut().for_each(|value| *value = *value / scale + 0.0);
+    // Adding 0 turns −0 into 0.
+    for value in &mut values {
+        *value = *value / scale + 0.0;
+    }
     Ok(Eigen { values, vectors })
 }
 

@@ -19,8 +19,8 @@ impl Basis {
     /// Subtracts the vector's projection on the span.
     pub fn project_out(&self, vector: &mut [f64]) {
         // The second pass removes what rounding left of the first.
-        for own in self.0.iter().chain(&self.0) {
-            add_scaled(vector, -dot(own, vector), own);
+        for direction in self.0.iter().chain(&self.0) {
+            add_scaled(vector, -dot(direction, vector), direction);
         }
     }
 
@@ -30,7 +30,7 @@ impl Basis {
         self.add_remainder(vector, size);
     }
 
-    /// The same for what is left of a vector that had this length.
+    /// Like [`Basis::add`], for what is left of a vector whose length was `size`.
     pub fn add_remainder(&mut self, mut vector: Vec<f64>, size: f64) {
         self.project_out(&mut vector);
         let left = length(&vector);
@@ -45,7 +45,7 @@ impl Basis {
         &self.0[first..]
     }
 
-    /// Those as the rows of a matrix with so many columns.
+    /// The vectors from number `first` on, as the rows of a matrix with so many columns.
     ///
     /// # Errors
     /// If the vectors have another length.

@@ -1,0 +1,6 @@
+//! Linear algebra: products, decompositions, orthonormal bases and an iterative eigensolver.
+
+pub mod basis;
+pub mod krylov;
+pub mod linalg;
+pub mod spectrum;

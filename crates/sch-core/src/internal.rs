@@ -1,0 +1,12 @@
+//! What the other crates of this workspace share with this one. It is not public API, and changes
+//! freely. It only re-exports, and no module of this crate imports it.
+
+pub use crate::algebra::basis::Basis;
+pub use crate::algebra::linalg::ZERO_EIGENVALUE;
+pub use crate::algebra::spectrum::admit_spectrum;
+pub use crate::algebra::{krylov, linalg};
+pub use crate::centring::centre;
+pub use crate::points::Scaling;
+pub use crate::repair::admit_repair;
+pub use crate::sorting::sort_by_number;
+pub use crate::stored::Stored;
