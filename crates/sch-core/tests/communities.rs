@@ -13,18 +13,22 @@ fn counts(n: usize, p: usize, filled: f64, random: &mut Random) -> Matrix {
     let mut table = Matrix::from_fn(n, p, |i, k| {
         f64::from(k == i % p || random.uniform() < filled) * (1 + random.index(30)) as f64
     });
-    (0..p).for_each(|k| (table[(1, k)], table[(2, k)]) = (table[(0, k)], 3.0 * table[(0, k)]));
+    for k in 0..p {
+        (table[(1, k)], table[(2, k)]) = (table[(0, k)], 3.0 * table[(0, k)]);
+    }
     table
 }
 
 fn prepared(step: &str, rows: &[&[f64]]) -> Result<Matrix> {
-    let (table, cx) = (SparseMatrix::from_dense(&Matrix::from_rows(rows)?)?, Context::new());
+    let table = SparseMatrix::from_dense(&Matrix::from_rows(rows)?)?;
+    let cx = Context::new();
     step.parse::<Preparation>()?.fit(&table, 0)?.apply(&table, &cx)?.to_dense(&cx)
 }
 
 #[test]
 fn each_measure_gives_its_closed_form() -> Result<()> {
-    let (pair, ln) = (Matrix::from_rows(&[[1.0, 0.0, 3.0, 0.0], [2.0, 2.0, 0.0, 0.0]])?, f64::ln);
+    let pair = Matrix::from_rows(&[[1.0, 0.0, 3.0, 0.0], [2.0, 2.0, 0.0, 0.0]])?;
+    let ln = f64::ln;
     let divergence =
         0.5 * (0.25 * ln(2.0 / 3.0) + 0.75 * ln(2.0) + 0.5 * ln(4.0 / 3.0) + 0.5 * ln(2.0));
     let logs = [ln(2.0 / 3.0), ln(1.0 / 3.0), ln(4.0), 0.0];
@@ -73,10 +77,10 @@ fn a_root_that_is_promised_is_euclidean() -> Result<()> {
             &Vec::from_iter((0..table.columns()).map(|k| k % 3 == 0)),
             &cx,
         )?;
-        let spaces = measures
-            .iter()
-            .map(|own| (own.to_string(), PointSpace::new(table.clone(), own, &cx).unwrap()));
-        let spaces = spaces.map(|(name, own)| (name, Box::new(own) as Box<dyn Pairwise>));
+        let spaces = measures.iter().map(|measure| {
+            (measure.to_string(), PointSpace::new(table.clone(), measure, &cx).unwrap())
+        });
+        let spaces = spaces.map(|(name, space)| (name, Box::new(space) as Box<dyn Pairwise>));
         for (name, space) in spaces.chain([("gower".to_owned(), Box::new(gower) as _)]) {
             let stored = SquaredDistances::from_source(&space, &cx)?;
             let is_promised = stored.root_guarantee().is_euclidean();
@@ -96,22 +100,23 @@ fn a_root_that_is_promised_is_euclidean() -> Result<()> {
 
 #[test]
 fn a_sparse_table_gives_the_distances_of_the_dense_one() -> Result<()> {
-    let (cx, random) = (Context::new(), &mut Random::new(3));
+    let cx = Context::new();
+    let random = &mut Random::new(3);
     for (p, filled) in [(3000, 0.01), (20, 0.7)] {
-        let (own, mut new) = (counts(60, p, filled, random), counts(60, p, filled, random));
+        let reference = counts(60, p, filled, random);
+        let mut new = counts(60, p, filled, random);
         // Chi-square has no weight for a feature that no fitted row has.
-        (0..60).for_each(|i| {
-            (0..p).for_each(|k| new[(i, k)] = (new[(i, k)] + 1.0) * own[(59 - i, k)])
-        });
-        let [sparse_own, sparse_new] =
-            [&own, &new].map(|table| SparseMatrix::from_dense(table).unwrap());
-        for measure in
-            VectorMeasure::ALL.iter().filter(|own| !matches!(own, Standardised | Mahalanobis))
+        for i in 0..60 {
+            (0..p).for_each(|k| new[(i, k)] = (new[(i, k)] + 1.0) * reference[(59 - i, k)])
+        }
+        let [sparse_reference, sparse_new] =
+            [&reference, &new].map(|table| SparseMatrix::from_dense(table).unwrap());
+        for measure in VectorMeasure::ALL
+            .iter()
+            .filter(|measure| !matches!(measure, Standardised | Mahalanobis))
         {
-            let (dense, sparse) = (
-                PointSpace::new(own.clone(), measure, &cx)?,
-                PointSpace::from_sparse(&sparse_own, measure, &cx)?,
-            );
+            let dense = PointSpace::new(reference.clone(), measure, &cx)?;
+            let sparse = PointSpace::from_sparse(&sparse_reference, measure, &cx)?;
             let placed = distances(&dense.query(new.clone(), &cx)?)?;
             for (got, want) in [
                 (distances(&sparse)?, &distances(&dense)?),
@@ -132,8 +137,8 @@ fn a_sparse_table_gives_the_distances_of_the_dense_one() -> Result<()> {
 #[test]
 fn a_sparse_table_is_not_written_out() -> Result<()> {
     let entries = Vec::from_iter((0..200).flat_map(|i| [(i, 7, 3.0), (i, 100 * i + 8, 4.0)]));
-    let (table, cx) =
-        (SparseMatrix::from_entries(200, 20_000, &entries)?, Context::new().with_memory(4 << 20));
+    let table = SparseMatrix::from_entries(200, 20_000, &entries)?;
+    let cx = Context::new().with_memory(4 << 20);
     for (measure, want) in
         [(Euclidean, 32f64.sqrt()), (BrayCurtis, 4.0 / 7.0), (Cosine, 0.64), (Hamming, 1e-4)]
     {
@@ -156,7 +161,8 @@ fn a_sparse_table_is_not_written_out() -> Result<()> {
 
 #[test]
 fn gower_leaves_out_what_is_missing_and_keeps_its_ranges() -> Result<()> {
-    let (cx, gap) = (Context::new(), f64::NAN);
+    let cx = Context::new();
+    let gap = f64::NAN;
     let table = Matrix::from_rows(&[[0.0, 5.0, 1.0], [10.0, 7.0, 1.0], [4.0, gap, 1.0]])?;
     let space = GowerSpace::new(&table, &[false, true, false], &cx)?;
     assert_eq!(distances(&space)?.row(0), [0.0, 2.0 / 3.0, 0.2]);
@@ -206,8 +212,8 @@ fn rarefied_counts_are_multivariate_hypergeometric() -> Result<()> {
     let choose = |n: usize, k: usize| {
         (0..k).map(|j| (n as f64 - j as f64) / (j + 1) as f64).product::<f64>()
     };
-    let (drawn, mut seen) =
-        (prepared("rarefy:5", &vec![&[3.0, 0.0, 4.0, 5.0][..]; DRAWS])?, [[0.0; 6]; 6]);
+    let drawn = prepared("rarefy:5", &vec![&[3.0, 0.0, 4.0, 5.0][..]; DRAWS])?;
+    let mut seen = [[0.0; 6]; 6];
     for row in drawn.iter_rows() {
         assert_eq!((row[1], row.iter().sum::<f64>()), (0.0, 5.0));
         seen[row[0] as usize][row[2] as usize] += 1.0;

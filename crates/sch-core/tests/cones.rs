@@ -29,7 +29,8 @@ fn noisy(random: &mut Random, n: usize, noise: f64) -> SquaredDistances {
 }
 
 fn mapped(source: &SquaredDistances, function: impl Fn(f64) -> f64) -> SquaredDistances {
-    let (d, n) = (source.clone().into_distances(), source.objects());
+    let d = source.clone().into_distances();
+    let n = source.objects();
     distances(Matrix::from_fn(n, n, |i, j| if i == j { 0.0 } else { function(d[(i, j)]) }))
 }
 
@@ -48,7 +49,8 @@ proptest! {
     /// Theorems 1 and 2: any origin, and any diagonal, give the same verdict.
     #[test]
     fn scalar_products_are_definite_exactly_for_negative_definite_costs(seed: u64, n in 5..25usize, bent: bool) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
+let mut random = Random::new(seed);
+let cx = Context::new();
         let source = noisy(&mut random, n, f64::from(bent));
         let origin = Distribution::new((0..n).map(|i| if i == 0 { 9.0 } else { random.uniform() - 0.5 }).collect())?;
         let products = scalar_products(&source, &origin, &cx)?;
@@ -70,7 +72,8 @@ proptest! {
     /// Theorem 4.
     #[test]
     fn a_kernel_is_infinitely_divisible_exactly_for_negative_definite_costs(seed: u64, n in 5..20usize, bent: bool) {
-        let (source, cx) = (noisy(&mut Random::new(seed), n, f64::from(bent)), Context::new());
+let source = noisy(&mut Random::new(seed), n, f64::from(bent));
+let cx = Context::new();
         let kernel = Gram::gaussian(&source, 0.3, &cx)?;
         let divisible = check_infinitely_divisible(&kernel, EXACT, &cx)?;
         let mut powers = [1e-6, 1e-2, 0.5, 3.7].into_iter().map(|a| kernel.clone().power(a).unwrap());
@@ -81,7 +84,8 @@ proptest! {
 
     #[test]
     fn constants_and_powers_stop_at_the_edge_of_the_cone(seed: u64, n in 6..40usize, noise in 0.05..3.0, decades in -30..30) {
-        let (unit, cx) = (10f64.powi(decades), Context::new());
+let unit = 10f64.powi(decades);
+let cx = Context::new();
         let source = mapped(&noisy(&mut Random::new(seed), n, noise), |d| d * unit);
         prop_assume!(!is_euclidean(&source));
         let diagnosis = Diagnosis::new(&source, &cx)?;
@@ -99,9 +103,11 @@ proptest! {
     /// The projection `p` of `x` on a convex cone has `(x − p)·p = 0`, and `(x − p)·c ≤ 0` for all `c` in it.
     #[test]
     fn the_nearest_matrices_are_projections(seed: u64, n in 4..25usize) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
+let mut random = Random::new(seed);
+let cx = Context::new();
         let source = noisy(&mut random, n, 2.0);
-        let (nearest, metric) = (Repair::Nearest.apply(&source, &cx)?, Repair::Metric.apply(&source, &cx)?);
+let nearest = Repair::Nearest.apply(&source, &cx)?;
+let metric = Repair::Metric.apply(&source, &cx)?;
         let clip = Repair::Clip.apply(&source, &cx)?;
         prop_assert!(is_euclidean(nearest.distances()) && is_euclidean(clip.distances()) && nearest.change() <= clip.change());
         prop_assert!(check_metric(metric.distances(), EXACT, &cx)?.holds());
@@ -112,12 +118,14 @@ proptest! {
             (source.squared().clone(), nearest.distances().squared().clone(), rivals.each_ref().map(|d| d.squared().clone())),
             (roots(&source), roots(metric.distances()), rivals.each_ref().map(roots)),
         ] {
-            let (normal, slack) = (difference(&original, &projection), 1e-9 * length(original.as_slice()).powi(2));
+let normal = difference(&original, &projection);
+let slack = 1e-9 * length(original.as_slice()).powi(2);
             prop_assert!(dot(&normal, projection.as_slice()).abs() <= slack);
             prop_assert!(rivals.iter().all(|rival| dot(&normal, rival.as_slice()) <= slack));
         }
         if let Some(triangle) = check_metric(&source, EXACT, &cx)?.witness() {
-            let ([i, j, k], d) = (triangle.objects(), roots(&source));
+let [i, j, k] = triangle.objects();
+let d = roots(&source);
             prop_assert!(d[(i, j)] == triangle.direct() && d[(i, k)] + d[(k, j)] == triangle.detour());
             prop_assert!(triangle.direct() > triangle.detour());
         }
@@ -162,7 +170,8 @@ fn a_broken_triangle_has_its_known_repairs() -> Result<()> {
 
 #[test]
 fn twins_allow_a_power_only_if_they_are_alike() -> Result<()> {
-    let (cx, node) = (Context::new(), [0usize, 1, 2, 3, 3, 0]);
+    let cx = Context::new();
+    let node = [0usize, 1, 2, 3, 3, 0];
     let ring = Matrix::from_fn(6, 6, |i, j| {
         node[i].abs_diff(node[j]).min(4 - node[i].abs_diff(node[j])) as f64
     });
@@ -246,8 +255,10 @@ fn twins_stay_at_exactly_zero() -> Result<()> {
 
 #[test]
 fn a_metric_repair_that_shrinks_one_huge_distance_passes_the_check() -> Result<()> {
-    let (mut d, cx) = (noisy(&mut Random::new(9), 60, 1.0).into_distances(), Context::new());
-    (d[(0, 1)], d[(1, 0)]) = (1e4, 1e4);
+    let mut d = noisy(&mut Random::new(9), 60, 1.0).into_distances();
+    let cx = Context::new();
+    d[(0, 1)] = 1e4;
+    d[(1, 0)] = 1e4;
     let repaired = Repair::Metric.apply(&distances(d), &cx)?;
     assert!(check_metric(repaired.distances(), EXACT, &cx)?.holds());
     Ok(())

@@ -29,9 +29,11 @@ proptest! {
 
     #[test]
     fn huygens_agrees_with_coordinates(seed: u64, n in 1..70usize, p in 1..20usize) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
+let mut random = Random::new(seed);
+let cx = Context::new();
         let points = cloud(&mut random, n, p);
-        let (a, b) = (signed(&mut random, n), signed(&mut random, n));
+let a = signed(&mut random, n);
+let b = signed(&mut random, n);
         let [at_a, at_b] = [&a, &b].map(|masses| mean_row(&points, |i| masses.as_slice()[i]));
         let space = PointSpace::new(points.clone(), &VectorMeasure::Euclidean, &cx)?;
 
@@ -46,8 +48,10 @@ proptest! {
 
     #[test]
     fn scalar_products_are_those_about_the_origin_and_lead_back(seed: u64, n in 1..70usize) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
-        let (points, origin) = (cloud(&mut random, n, 3), signed(&mut random, n));
+let mut random = Random::new(seed);
+let cx = Context::new();
+let points = cloud(&mut random, n, 3);
+let origin = signed(&mut random, n);
         let centre = mean_row(&points, |i| origin.as_slice()[i]);
         let moved = Matrix::from_fn(n, 3, |i, k| points[(i, k)] - centre[k]);
         let linear = Matrix::from_fn(n, n, |i, j| dot(points.row(i), points.row(j)));

@@ -31,7 +31,9 @@ fn tools_have_their_formulas() -> Result<()> {
     // The eigenvalues are 3 and −1.
     let (nearest, change) =
         gram(&[[1.0, 2.0], [2.0, 1.0]]).nearest_positive_definite(&Context::new())?;
-    nearest.values().as_slice().iter().for_each(|value| assert_close(*value, 1.5));
+    for value in nearest.values().as_slice().iter() {
+        assert_close(*value, 1.5);
+    }
     assert_close(change, 0.1f64.sqrt());
     assert!(nearest.into_distances(Geometry::Feature)?.0.guarantee().is_euclidean());
     assert!(
@@ -95,9 +97,12 @@ fn the_covariance_kernels_have_their_formulas_in_every_geometry() -> Result<()> 
 
 #[test]
 fn the_promise_of_definiteness_is_kept_and_is_needed() -> Result<()> {
-    let (mut random, cx) = (Random::new(0), Context::new());
+    let mut random = Random::new(0);
+    let cx = Context::new();
     let mut covariance = || {
-        let (a, b, c) = (random.normal().exp(), random.normal(), random.normal().exp());
+        let a = random.normal().exp();
+        let b = random.normal();
+        let c = random.normal().exp();
         Matrix::from_rows(&[[a * a, a * b], [a * b, b * b + c * c]])
     };
     let matrices: Vec<Matrix> = (0..150).map(|_| covariance()).collect::<Result<_>>()?;

@@ -17,7 +17,8 @@ fn assert_close(got: f64, want: f64) {
 
 #[test]
 fn each_measure_has_its_formula_and_queries_reuse_the_fit() -> Result<()> {
-    let (cx, rows) = (Context::new(), [[3.0, 4.0, 0.0], [0.0, 2.0, 2.0], [3.0, 0.0, 7.0]]);
+    let cx = Context::new();
+    let rows = [[3.0, 4.0, 0.0], [0.0, 2.0, 2.0], [3.0, 0.0, 7.0]];
     let root = f64::sqrt;
     for (measure, squared) in [
         (Euclidean, 17.0),
@@ -81,7 +82,11 @@ fn mahalanobis_makes_any_simplex_regular() -> Result<()> {
     // With n = p + 1, every squared distance is 2(n − 1), whatever the units.
     let simplex = table(&[[0.0, 0.0, 1.0], [5e9, 1e-7, 0.0], [2e9, 7e-7, 3.0], [1e9, 0.0, 8.0]]);
     let d = distances(&PointSpace::new(simplex, &Mahalanobis, &Context::new())?);
-    (1..4).for_each(|i| (0..i).for_each(|j| assert_close(d[(i, j)], 6f64.sqrt())));
+    for i in 1..4 {
+        for j in 0..i {
+            assert_close(d[(i, j)], 6f64.sqrt());
+        }
+    }
     Ok(())
 }
 
@@ -134,7 +139,8 @@ fn proportional_rows_have_exactly_the_same_profile() -> Result<()> {
 
 #[test]
 fn an_error_tells_whom_it_blames_and_its_way_out() -> Result<()> {
-    let (points, cx) = (Matrix::from_rows(&[[1.0, 0.0], [0.0, 0.0], [2.0, 0.0]])?, Context::new());
+    let points = Matrix::from_rows(&[[1.0, 0.0], [0.0, 0.0], [2.0, 0.0]])?;
+    let cx = Context::new();
     for (measure, blamed, way_out) in [
         (VectorMeasure::Hellinger, (Some(1), None), "remove it"),
         (VectorMeasure::Standardised, (None, Some(1)), "drop it"),
@@ -182,7 +188,8 @@ fn columns_of_zeros_change_no_distance_and_add_no_work() -> Result<()> {
     for measure in [Manhattan, BrayCurtis, Jaccard] {
         let want = distances(&PointSpace::new(narrow.clone(), &measure, &cx)?);
         let [wide, wider] = [100, 300].map(|gap| PointSpace::new(spread(gap), &measure, &cx));
-        let (wide, wider) = (wide?, wider?);
+        let wide = wide?;
+        let wider = wider?;
         assert_eq!(wide.work_per_entry(), wider.work_per_entry());
         // Sums of counts are exact in either layout.
         assert_eq!(distances(&wide), want);
@@ -194,7 +201,8 @@ fn columns_of_zeros_change_no_distance_and_add_no_work() -> Result<()> {
 
 #[test]
 fn full_rows_against_a_sparse_table_count_their_work_and_memory() -> Result<()> {
-    let (cx, full) = (Context::new(), Matrix::from_fn(100, 1000, |_, _| 8.0));
+    let cx = Context::new();
+    let full = Matrix::from_fn(100, 1000, |_, _| 8.0);
     let space = PointSpace::new(mostly_zeros(), &Manhattan, &cx)?;
     let query = space.query(full.clone(), &cx)?;
     assert!(query.work_per_entry() > 5.0 * space.work_per_entry());

@@ -25,7 +25,9 @@ fn a_wrong_entry_is_named_wherever_it_lies() {
 #[test]
 fn rounding_is_averaged_and_every_entry_is_squared() -> Result<()> {
     let mut matrix = line(150);
-    (matrix[(3, 99)], matrix[(99, 3)], matrix[(5, 5)]) = (96.0 + 1e-9, 96.0 - 1e-9, 1e-12);
+    matrix[(3, 99)] = 96.0 + 1e-9;
+    matrix[(99, 3)] = 96.0 - 1e-9;
+    matrix[(5, 5)] = 1e-12;
     let got = SquaredDistances::from_distances(matrix, &Context::new())?;
     assert_eq!(got.squared(), &Matrix::from_fn(150, 150, |i, j| i.abs_diff(j).pow(2) as f64));
     Ok(())
@@ -112,10 +114,11 @@ fn loading_validates() {
 #[test]
 fn a_distance_below_zero_by_rounding_is_zero() -> Result<()> {
     let cx = Context::new();
-    let given = |own: f64, near: f64, far: f64| {
-        Matrix::from_rows(&[[own, near, far], [near, 0.0, far], [far, far, -own]])
+    let given = |diagonal: f64, near: f64, far: f64| {
+        Matrix::from_rows(&[[diagonal, near, far], [near, 0.0, far], [far, far, -diagonal]])
     };
-    let (noisy, exact) = (given(-2e-16, -1e-16, 1.0)?, given(0.0, 0.0, 1.0)?);
+    let noisy = given(-2e-16, -1e-16, 1.0)?;
+    let exact = given(0.0, 0.0, 1.0)?;
     assert_eq!(SquaredDistances::from_distances(noisy.clone(), &cx)?.squared(), &exact);
     assert_eq!(SquaredDistances::from_squared(noisy.clone(), &cx)?.squared(), &exact);
     assert_eq!(CrossDistances::from_squared(given(0.0, -1e-7, 1.0)?, &cx)?.squared(), &exact);
@@ -127,7 +130,8 @@ fn a_distance_below_zero_by_rounding_is_zero() -> Result<()> {
 
 #[test]
 fn no_input_underflows_in_silence() -> Result<()> {
-    let (cx, pair) = (Context::new(), Matrix::from_rows(&[[1.0, 1e-170], [1.0, 0.0]])?);
+    let cx = Context::new();
+    let pair = Matrix::from_rows(&[[1.0, 1e-170], [1.0, 0.0]])?;
     let one = PointSpace::new(Matrix::from_rows(&[[1.0, 0.0]])?, &VectorMeasure::Euclidean, &cx)?;
     let kernel = Gram::new(Matrix::from_rows(&[[1e-320, 0.0], [0.0, 1e-320]])?, &cx)?;
     for error in [
@@ -163,7 +167,8 @@ fn threads_are_capped_and_their_buffers_fit_the_budget() -> Result<()> {
     let cores = Context::new().threads();
     assert_eq!(Context::new().with_threads(usize::MAX).threads(), (4 * cores).max(32));
     for budget in [1 << 20, 16 << 20] {
-        let (wide, cx) = (Wide(0.into()), Context::new().with_threads(32).with_memory(budget));
+        let wide = Wide(0.into());
+        let cx = Context::new().with_threads(32).with_memory(budget);
         sch_base::tiles::evaluate::reduce_rows(
             &wide,
             &Vec::from_iter(0..200),
