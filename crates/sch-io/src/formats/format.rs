@@ -77,7 +77,7 @@ pub enum Expected {
     Trees,
 }
 
-/// The columns that options name, in a table of features.
+/// The columns that options name.
 #[derive(Clone, Debug, Default)]
 pub struct ColumnChoice {
     /// Those that are left out.
@@ -86,6 +86,8 @@ pub struct ColumnChoice {
     pub picked: Vec<String>,
     /// Those that have another role, or none.
     pub set_aside: Vec<String>,
+    /// All that are used besides the ids, if options name them all, as they do for metadata.
+    pub used: Option<Vec<String>>,
 }
 
 impl ColumnChoice {
@@ -98,7 +100,12 @@ impl ColumnChoice {
     }
 
     pub(super) fn sets_aside(&self, name: &str) -> bool {
-        contains(&self.set_aside, name) || !self.picked.is_empty() && !self.picks(name)
+        let are_features_named = self.used.is_some() || !self.picked.is_empty();
+        contains(&self.set_aside, name) || are_features_named && !self.picks(name)
+    }
+
+    pub(super) fn may_use(&self, name: &str) -> bool {
+        self.used.as_ref().is_none_or(|used| contains(used, name))
     }
 }
 
@@ -117,7 +124,7 @@ pub struct Hints<'a> {
     pub sheet: Option<&'a str>,
     /// The decimal mark, with which a workbook's numbers then agree with those that it holds as text.
     pub decimal: Option<Decimal>,
-    /// For a table of features, which of its columns are wanted. A workbook may have unreadable ones.
+    /// Which columns of a table are wanted. A workbook may have unreadable ones.
     pub columns: Option<&'a ColumnChoice>,
     /// Whether the first line is a header.
     pub header: Option<bool>,

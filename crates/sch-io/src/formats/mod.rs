@@ -19,6 +19,7 @@ pub use format::{ColumnChoice, Expected, Format, Hints};
 pub use npy::Array;
 pub use records::Records;
 use sch_base::{Context, Matrix, Result};
+pub use xlsx::UNCALCULATED;
 
 use crate::source::{Origin, Stream, Text, encoding_named};
 use crate::table::Cells;

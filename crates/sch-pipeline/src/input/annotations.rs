@@ -3,6 +3,7 @@
 use sch_base::text::{counted, suggestion};
 use sch_base::way_out::Setting;
 use sch_base::{Error, Result, invalid_data, invalid_parameter};
+use sch_io::formats::UNCALCULATED;
 
 use super::reading::no_column;
 use super::roles::{Frame, Role};
@@ -58,7 +59,14 @@ impl<'a> Side<'a> {
 
     fn labels(&self, column: usize, chosen: &[usize]) -> Result<Labels> {
         let values = chosen.iter().map(|&i| self.text(i, column).map(Option::unwrap_or_default));
-        Ok(Labels::new(self.frame.table.name(column), values.collect::<Result<_>>()?))
+        let values: Vec<String> = values.collect::<Result<_>>()?;
+        let name = self.frame.table.name(column);
+        if values.iter().any(|label| label == UNCALCULATED) {
+            let error =
+                invalid_data!("the column {name:?} has a formula that was never calculated");
+            return Err(error.or("calculate the workbook in a spreadsheet program, and save it"));
+        }
+        Ok(Labels::new(name, values))
     }
 
     fn placed(&self, error: Error) -> Error {

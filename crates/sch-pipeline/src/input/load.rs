@@ -5,7 +5,7 @@ use std::path::Path;
 use sch_base::resources::budget::holding;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
-use sch_io::formats::{Content, Expected, Format, Hints, Opened, open};
+use sch_io::formats::{ColumnChoice, Content, Expected, Format, Hints, Opened, open};
 use sch_io::source::Origin;
 use sch_io::table::Cells;
 
@@ -203,7 +203,9 @@ fn has_archive_name(file: &str) -> bool {
 }
 
 fn read_metadata(file: &str, options: &Reading, log: &mut Log, cx: &Context) -> Result<Frame> {
+    let columns = ColumnChoice { used: Some(options.used_columns()), ..ColumnChoice::default() };
     let hints = Hints {
+        columns: Some(&columns),
         format: Some(Format::Table(None)),
         encoding: options.encoding.as_deref(),
         sheet: options.metadata_sheet.as_deref(),

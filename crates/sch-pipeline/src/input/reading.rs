@@ -168,7 +168,15 @@ impl Reading {
             dropped: self.dropped.clone(),
             picked: self.picked.clone(),
             set_aside: self.named().chain(&self.ids).cloned().collect(),
+            used: (!self.picked.is_empty() && !self.transpose).then(|| self.used_columns()),
         }
+    }
+
+    /// The columns whose cells an option asks for.
+    pub(super) fn used_columns(&self) -> Vec<String> {
+        let tested = self.tests.iter().map(|test| &test.column);
+        let named = self.named().chain(&self.ids).filter(|name| !self.dropped.contains(name));
+        named.chain(&self.picked).chain(&self.shown).chain(tested).cloned().collect()
     }
 
     /// Whether an object has several rows.

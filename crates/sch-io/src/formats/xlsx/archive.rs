@@ -9,15 +9,17 @@ use sch_base::{Context, Error, Result, invalid_data};
 use zip::ZipArchive;
 
 const MERGES: [&str; 1] = ["mergeCells"];
-const CALCULATE_ON_LOAD: [&str; 2] = ["fullCalcOnLoad=\"1", "fullCalcOnLoad=\"true"];
+/// The workbook is to be calculated when it is loaded, or was not calculated when it was saved.
+const OUT_OF_DATE: [&str; 4] =
+    ["fullCalcOnLoad=\"1", "fullCalcOnLoad=\"true", "calcOnSave=\"0", "calcOnSave=\"false"];
 
 pub(super) struct Survey {
     /// The memory that the file and its parts other than sheets take, in units of 8 bytes.
     pub size: f64,
     /// Whether any sheet has merged cells. Finding them takes a second parse of the sheet.
     pub has_merges: bool,
-    /// Whether its writer asks the next program to calculate the formulas.
-    pub asks_for_calculation: bool,
+    /// Whether it says that the stored results of its formulas are out of date.
+    pub is_out_of_date: bool,
 }
 
 impl Survey {
@@ -29,7 +31,7 @@ impl Survey {
             return Err(invalid_data!("{cause}").or("export the table as CSV, .xlsx or .npy"));
         }
         let size = bytes.len() as f64 / 8.0;
-        let mut survey = Self { size, has_merges: false, asks_for_calculation: false };
+        let mut survey = Self { size, has_merges: false, is_out_of_date: false };
         for position in 0..archive.len() {
             let part = archive.by_index(position).map_err(damaged)?;
             let length = part.size();
@@ -40,7 +42,7 @@ impl Survey {
             } else {
                 survey.size += length as f64 / 2.0;
                 reserve_for_unpacking(survey.size, cx)?;
-                survey.asks_for_calculation |= contains_any(part, length, &CALCULATE_ON_LOAD)?;
+                survey.is_out_of_date |= contains_any(part, length, &OUT_OF_DATE)?;
             }
         }
         Ok(survey)

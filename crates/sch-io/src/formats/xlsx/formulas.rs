@@ -1,9 +1,9 @@
 //! Formulas that were never calculated.
 //!
 //! A workbook stores each formula with its last result. A library that writes formulas cannot calculate
-//! them, and stores either no result, or 0 and a request to calculate on loading.
+//! them. It stores either no result, or 0 in a workbook that says that its results are out of date.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
 use calamine::DataRef;
 use sch_base::way_out::Setting;
@@ -13,59 +13,55 @@ use super::values::{cell_name, header_above};
 use crate::formats::format::ColumnChoice;
 use crate::table::Row;
 
-/// The formulas of one column. Rows are given by their position among those that were read.
-#[derive(Default)]
-struct Results {
-    first_without_result: Option<usize>,
-    first_zero: Option<usize>,
-    has_other_result: bool,
+/// The text of a formula without a result, in a column that no option uses. Like `#DIV/0!`, it can never
+/// pass for a number.
+pub const UNCALCULATED: &str = "#UNCALCULATED!";
+
+pub(super) struct Formulas<'a> {
+    are_out_of_date: bool,
+    choice: Option<&'a ColumnChoice>,
+    unused_columns: HashSet<usize>,
 }
 
-pub(super) struct Formulas {
-    asks_for_calculation: bool,
-    by_column: BTreeMap<usize, Results>,
-}
-
-impl Formulas {
-    pub fn new(asks_for_calculation: bool) -> Self {
-        Self { asks_for_calculation, by_column: BTreeMap::new() }
+impl<'a> Formulas<'a> {
+    pub fn new(are_out_of_date: bool, choice: Option<&'a ColumnChoice>) -> Self {
+        Self { are_out_of_date, choice, unused_columns: HashSet::new() }
     }
 
-    pub fn record(&mut self, row: usize, column: usize, result: &DataRef<'_>) {
-        let results = self.by_column.entry(column).or_default();
-        let is_zero = match result {
-            DataRef::Float(number) => *number == 0.0,
-            DataRef::DateTime(time) => time.as_f64() == 0.0,
+    /// Whether what is stored for a formula is no true result.
+    pub fn is_placeholder(&self, result: &DataRef<'_>) -> bool {
+        match result {
+            DataRef::Empty => true,
+            DataRef::Float(number) => self.are_out_of_date && *number == 0.0,
+            DataRef::DateTime(time) => self.are_out_of_date && time.as_f64() == 0.0,
             _ => false,
-        };
-        if *result == DataRef::Empty {
-            results.first_without_result.get_or_insert(row);
-        } else if is_zero {
-            results.first_zero.get_or_insert(row);
-        } else {
-            results.has_other_result = true;
         }
     }
 
-    /// Refuses a column with a formula that has no true result, unless the column is dropped.
-    pub fn require_calculated(&self, rows: &[Row], choice: Option<&ColumnChoice>) -> Result<()> {
-        for (&column, results) in &self.by_column {
-            let zeros_are_placeholders = self.asks_for_calculation && !results.has_other_result;
-            let placeholder = results.first_zero.filter(|_| zeros_are_placeholders);
-            let Some(row) = results.first_without_result.or(placeholder) else { continue };
-            let header = header_above(&rows[..row], column);
-            if header.zip(choice).is_some_and(|(name, choice)| choice.drops(name)) {
-                continue;
-            }
-            let cell = cell_name(rows[row].line, column);
-            let error = invalid_data!("the formula in {cell} has never been calculated")
-                .or("open the workbook in a spreadsheet program, recalculate it and save it");
-            let starts_column = |name: &&str| rows[row - 1].text(column) == *name;
-            return Err(match header.filter(|name| choice.is_some() && starts_column(name)) {
-                Some(name) => error.or(Setting::Drop.to(name)),
-                None => error,
-            });
+    /// Refuses a placeholder, unless the options show that its column is not used.
+    pub fn require_unused(&mut self, above: &[Row], line: u64, column: usize) -> Result<()> {
+        if self.unused_columns.contains(&column) || self.is_unused(above, column) {
+            self.unused_columns.insert(column);
+            return Ok(());
         }
-        Ok(())
+        let cell = cell_name(line, column);
+        let error = invalid_data!("the formula in {cell} has never been calculated").or(
+            "open the workbook in a spreadsheet program, calculate it automatically and save it",
+        );
+        let can_drop = self.choice.is_some_and(|choice| choice.used.is_none());
+        Err(match header_above(above, column) {
+            Some(name) if can_drop => error.or(Setting::Drop.to(name)),
+            _ => error,
+        })
+    }
+
+    /// The header is not known yet, so any cell above may be the name of the column.
+    fn is_unused(&self, above: &[Row], column: usize) -> bool {
+        let Some(choice) = self.choice else { return false };
+        let names = || above.iter().map(|row| row.text(column));
+        // The first column may hold the ids, which no option has to name.
+        let may_be_used =
+            column == 0 || above.is_empty() || names().any(|name| choice.may_use(name));
+        !may_be_used || names().any(|name| choice.drops(name))
     }
 }

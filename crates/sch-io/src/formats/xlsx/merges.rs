@@ -12,7 +12,8 @@ struct Merge {
     text: String,
 }
 
-/// Copies the value of each range into all its cells. Empty rows stay empty.
+/// Copies the value of each range into all its cells. Empty rows stay empty. `size` is the memory that
+/// is held already, in units of 8 bytes.
 pub(super) fn fill(
     rows: &mut [Row],
     mut ranges: Vec<Dimensions>,
@@ -53,7 +54,9 @@ fn filled_cells<'a>(row: &'a Row, merges: &'a [Merge], width: usize) -> Vec<&'a 
     let mut cells = Vec::from_iter((0..width).map(|column| row.text(column)));
     for Merge { range, text } in merges {
         let up_to_end = cells.iter_mut().take(range.end.1 as usize + 1);
-        up_to_end.skip(range.start.1 as usize).for_each(|cell| *cell = text);
+        for cell in up_to_end.skip(range.start.1 as usize) {
+            *cell = text;
+        }
     }
     cells
 }

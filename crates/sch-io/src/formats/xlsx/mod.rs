@@ -8,8 +8,9 @@ mod values;
 use std::io::Cursor;
 
 use archive::{Survey, damaged};
-use calamine::{Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use formulas::Formulas;
+pub use formulas::UNCALCULATED;
 use sch_base::resources::budget::reserve;
 use sch_base::text::{composed, suggestion};
 use sch_base::{Context, Result, invalid_parameter};
@@ -36,7 +37,7 @@ pub(super) fn read(bytes: Vec<u8>, hints: Hints<'_>, cx: &Context) -> Result<Cel
     }
     // A sheet does not store its empty cells, so a row that ends in them is not short.
     let rows = rows.into_iter().map(move |mut row| {
-        (row.width()..width).for_each(|_| row.push(""));
+        pad(&mut row, width);
         row
     });
     let notation = match names.len() {
@@ -48,6 +49,13 @@ pub(super) fn read(bytes: Vec<u8>, hints: Hints<'_>, cx: &Context) -> Result<Cel
     Cells::new(Box::new((notation, rows)), None, cx)
 }
 
+/// Adds empty cells up to this width.
+fn pad(row: &mut Row, width: usize) {
+    while row.width() < width {
+        row.push("");
+    }
+}
+
 fn sheet_names(workbook: &Workbook, includes_hidden: bool) -> Vec<String> {
     let sheets = workbook.sheets_metadata().iter();
     let sheets = sheets.filter(|sheet| sheet.typ == SheetType::WorkSheet);
@@ -55,6 +63,7 @@ fn sheet_names(workbook: &Workbook, includes_hidden: bool) -> Vec<String> {
     sheets.map(|sheet| sheet.name.clone()).collect()
 }
 
+/// The sheet with the wanted name or number, or else the first.
 fn choose<'a>(names: &'a [String], wanted: Option<&str>) -> Result<&'a str> {
     let Some(wanted) = wanted else {
         return names.first().map(String::as_str).ok_or_else(|| damaged("it has no sheet"));
@@ -76,7 +85,7 @@ fn read_rows(
 ) -> Result<Vec<Row>> {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut values = Values::new(hints);
-    let mut formulas = Formulas::new(survey.asks_for_calculation);
+    let mut formulas = Formulas::new(survey.is_out_of_date, hints.columns);
     let mut rows: Vec<Row> = Vec::new();
     let mut size = survey.size;
     while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(damaged)? {
@@ -88,10 +97,13 @@ fn read_rows(
             rows.push(Row::new(line, [""; 0]));
         }
         let position = rows.len() - 1;
-        if cell.formula.is_some() {
-            formulas.record(position, column, &cell.value);
-        }
-        let text = values.text(&cell.value, &rows[..position], column)?;
+        let above = &rows[..position];
+        let text = if cell.formula.is_some() && formulas.is_placeholder(&cell.value) {
+            formulas.require_unused(above, line, column)?;
+            UNCALCULATED.to_owned()
+        } else {
+            values.text(&cell.value, above, column)?
+        };
         if text.is_empty() {
             continue;
         }
@@ -100,10 +112,10 @@ fn read_rows(
             return Err(damaged(format_args!("a cell of row {line} is out of place")));
         }
         // An error such as #REF! starts no comment.
-        row.starts_quoted |= column == 0 && matches!(cell.value, calamine::DataRef::Error(_));
-        (row.width()..column).for_each(|_| row.push(""));
+        row.starts_quoted |=
+            column == 0 && (matches!(cell.value, DataRef::Error(_)) || text == UNCALCULATED);
+        pad(row, column);
         row.push(&text);
     }
-    formulas.require_calculated(&rows, hints.columns)?;
     Ok(rows)
 }

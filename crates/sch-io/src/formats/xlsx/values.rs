@@ -12,6 +12,9 @@ use crate::table::{Cell, Decimal, Row};
 
 /// Dates count the days since 1900. A value within that first year is a time without a date.
 const FIRST_DATE: f64 = 367.0;
+const SECONDS_PER_DAY: f64 = 86_400.0;
+/// Whole numbers from here on are written with an exponent.
+const LEAST_LONG_NUMBER: f64 = 1e16;
 
 pub(super) struct Values<'a> {
     decimal: Option<Decimal>,
@@ -33,28 +36,32 @@ impl<'a> Values<'a> {
             DataRef::Float(number) => self.number(*number),
             DataRef::Bool(value) => value.to_string().to_uppercase(),
             DataRef::SharedString(text) => (*text).to_owned(),
-            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-                text.clone()
-            }
+            DataRef::String(text) | DataRef::DurationIso(text) => text.clone(),
+            DataRef::DateTimeIso(text) => match days_of_clock(text) {
+                Some(days) => self.time(days, above, column)?,
+                None => text.clone(),
+            },
             DataRef::DateTime(time) if time.is_duration() => self.number(time.as_f64()),
             DataRef::DateTime(time) if time.as_f64() >= FIRST_DATE => date(time),
-            DataRef::DateTime(time) if self.holds_durations(above, column)? => {
-                self.number(time.as_f64())
-            }
-            DataRef::DateTime(time) => clock(time.as_f64()),
+            DataRef::DateTime(time) => self.time(time.as_f64(), above, column)?,
             DataRef::Error(error) => error.to_string(),
         })
     }
 
     /// The shortest text that reads back as the number.
     fn number(&self, number: f64) -> String {
-        if number.fract() == 0.0 && number.abs() < 1e16 {
+        if number.fract() == 0.0 && number.abs() < LEAST_LONG_NUMBER {
             number.to_string()
         } else if self.decimal == Some(Decimal::Comma) {
             Exact(number).to_string().replace('.', ",")
         } else {
             Exact(number).to_string()
         }
+    }
+
+    /// A time without a date, as a number of days in a column of durations, and else as on a clock.
+    fn time(&mut self, days: f64, above: &[Row], column: usize) -> Result<String> {
+        Ok(if self.holds_durations(above, column)? { self.number(days) } else { clock(days) })
     }
 
     fn holds_durations(&mut self, above: &[Row], column: usize) -> Result<bool> {
@@ -97,9 +104,20 @@ fn date(time: &ExcelDateTime) -> String {
     }
 }
 
+/// The share of a day that a time of ISO 8601 without a date is, such as `13:30:00`.
+fn days_of_clock(text: &str) -> Option<f64> {
+    let parts = text.trim_matches(['T', 'Z']).split(':').map(|part| part.parse::<f64>().ok());
+    let seconds = match parts.collect::<Option<Vec<_>>>()?[..] {
+        [hours, minutes] => 3600.0 * hours + 60.0 * minutes,
+        [hours, minutes, seconds] => 3600.0 * hours + 60.0 * minutes + seconds,
+        _ => return None,
+    };
+    Some(seconds / SECONDS_PER_DAY)
+}
+
 fn clock(days: f64) -> String {
     let sign = if days < 0.0 { "-" } else { "" };
-    let milliseconds = (days.abs() * 86_400_000.0).round() as u64;
+    let milliseconds = (days.abs() * (1000.0 * SECONDS_PER_DAY)).round() as u64;
     let seconds = milliseconds / 1000;
     let clock = format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
     match milliseconds % 1000 {
