@@ -8,6 +8,10 @@ use super::{biom, npy, phylip, unread};
 use crate::table::Cell;
 
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
+/// So many lines are looked at to tell a table from a list of strings.
+const SAMPLE_LINES: usize = 200;
+/// A header may stand below a title, within so many lines.
+const HEADER_LINES: usize = 5;
 
 /// The format of a binary file, or `None` for text. A workbook may hold any layout of a table, and an
 /// archive that is taken for one may turn out to be an artifact.
@@ -39,55 +43,74 @@ pub(super) fn of_text(head: &str, hints: Hints<'_>) -> Result<Format> {
         return Ok(Format::Biom);
     }
     unread::refuse_text(head)?;
-    let lines: Vec<&str> = head.lines().map(str::trim).collect();
     let is_filled = |line: &&str| !line.is_empty() && !line.starts_with(['#', '%']);
-    let lines: Vec<&str> = lines.into_iter().filter(is_filled).collect();
-    let first = lines.iter().find(|line| !line.starts_with(';')).copied().unwrap_or_default();
-    let (is_table, sample) = (has_empty_corner(head), &lines[..lines.len().min(200)]);
-    let may_be_matrix = matches!(hints.expected, Expected::Anything | Expected::Numbers);
-    let is_word = |line: &&str| {
-        !line.contains(SEPARATORS) && !line.split([' ', '|']).any(|cell| Cell::of(cell).is_number())
+    let lines: Vec<&str> = head.lines().map(str::trim).filter(is_filled).collect();
+    // Old FASTA has comments that start with a semicolon.
+    let Some(first) = lines.iter().copied().find(|line| !line.starts_with(';')) else {
+        return Ok(Format::Table(None));
     };
-    let is_tree = first.starts_with('{')
-        || first.starts_with(['(', '[']) && lines.iter().any(|line| ends_a_tree(line));
+    match announced_format(head, &lines, first, hints) {
+        Some(format) => Ok(format),
+        None => format_by_content(head, &lines, first, hints),
+    }
+}
+
+/// A format that shows itself in its first lines, whatever the caller is looking for.
+fn announced_format(head: &str, lines: &[&str], first: &str, hints: Hints<'_>) -> Option<Format> {
+    let may_be_matrix = matches!(hints.expected, Expected::Anything | Expected::Numbers);
+    if may_be_matrix && hints.header.is_none() && phylip::is_announced(head) {
+        return Some(Format::Phylip);
+    }
+    if first.starts_with('@') {
+        if lines.iter().any(|line| line.eq_ignore_ascii_case("@data")) {
+            return Some(Format::Ts);
+        }
+        let has_qualities = lines.iter().take(SAMPLE_LINES).any(|line| line.starts_with('+'));
+        if has_qualities && is_text_alone(lines[1]) {
+            return Some(Format::Fastq);
+        }
+    }
+    (first.starts_with('>') && !has_empty_corner(head)).then_some(Format::Fasta)
+}
+
+/// Tells a table from a file with a string or a tree on each line.
+fn format_by_content(head: &str, lines: &[&str], first: &str, hints: Hints<'_>) -> Result<Format> {
+    let sample = &lines[..lines.len().min(SAMPLE_LINES)];
+    let has_sequences = has_column(sample, "sequence");
+    let has_trees = has_column(sample, "tree");
+    let holds_only_text =
+        !has_sequences && !has_trees && sample.iter().all(|line| is_text_alone(line));
+    let is_newick = first.starts_with(['(', '[']) && lines.iter().any(|line| ends_a_tree(line));
+    let starts_with_tree = first.starts_with('{') || is_newick;
     Ok(match hints.expected {
-        _ if first.is_empty() => Format::Table(None),
-        _ if may_be_matrix && hints.header.is_none() && phylip::is_announced(head) => {
-            Format::Phylip
-        }
-        _ if first.starts_with('@') && lines.iter().any(|l| l.eq_ignore_ascii_case("@data")) => {
-            Format::Ts
-        }
-        _ if first.starts_with('@')
-            && sample.iter().any(|line| line.starts_with('+'))
-            && is_word(&lines[1]) =>
-        {
-            Format::Fastq
-        }
-        _ if first.starts_with('>') && !is_table => Format::Fasta,
-        Expected::Strings if !has_column(sample, "sequence") => {
-            let separators = |line: &str| line.matches(SEPARATORS).count();
-            let is_even = sample.iter().all(|line| separators(line) == separators(first));
-            if hints.header != Some(false) && separators(first) > 0 && is_even {
-                return Err(invalid_data!(
-                    "this looks like a table, but no column is called sequence"
-                )
-                .or("rename it")
-                .or(Setting::Format.to("lines").then("to compare whole lines")));
+        Expected::Strings if !has_sequences => {
+            if hints.header != Some(false) {
+                require_no_table(sample, first)?;
             }
             Format::Lines
         }
-        Expected::Trees if !has_column(sample, "tree") => Format::Trees,
-        Expected::Anything if is_tree && !is_table => Format::Trees,
-        Expected::Anything
-            if !has_column(sample, "sequence")
-                && !has_column(sample, "tree")
-                && sample.iter().all(is_word) =>
-        {
-            Format::Lines
-        }
+        Expected::Trees if !has_trees => Format::Trees,
+        Expected::Anything if starts_with_tree && !has_empty_corner(head) => Format::Trees,
+        Expected::Anything if holds_only_text => Format::Lines,
         _ => Format::Table(None),
     })
+}
+
+/// Refuses strings that all have the same number of separators.
+fn require_no_table(lines: &[&str], first: &str) -> Result<()> {
+    let separators = |line: &str| line.matches(SEPARATORS).count();
+    let expected = separators(first);
+    if expected > 0 && lines.iter().all(|line| separators(line) == expected) {
+        return Err(invalid_data!("this looks like a table, but no column is called sequence")
+            .or("rename it")
+            .or(Setting::Format.to("lines").then("to compare whole lines")));
+    }
+    Ok(())
+}
+
+/// Whether a line has no separator and no number.
+fn is_text_alone(line: &str) -> bool {
+    !line.contains(SEPARATORS) && !line.split([' ', '|']).any(|cell| Cell::of(cell).is_number())
 }
 
 /// Whether a line ends with Newick's semicolon, or with that and a comment.
@@ -97,7 +120,7 @@ fn ends_a_tree(line: &str) -> bool {
 
 /// Whether one of the first lines is a header with this name in it.
 fn has_column(lines: &[&str], name: &str) -> bool {
-    let headers = lines.iter().take(5).enumerate();
+    let headers = lines.iter().take(HEADER_LINES).enumerate();
     let headers = headers.filter(|(k, line)| *k == 0 || line.contains(SEPARATORS));
     let mut cells = headers.flat_map(|(_, line)| line.split(SEPARATORS).chain(line.split("\" \"")));
     cells.any(|cell| cell.trim().trim_matches('"').eq_ignore_ascii_case(name))

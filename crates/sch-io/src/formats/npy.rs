@@ -3,6 +3,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use sch_base::resources::budget::reserve;
@@ -13,6 +14,8 @@ use sch_base::{Context, Error, Result, invalid_data};
 use crate::source::{Stream, unreadable};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+/// The length of a written header, after its prefix. With that it is a multiple of 64 bytes.
+const WRITTEN_DICT_LENGTH: u8 = 118;
 const NATIVE_F64: &str = if cfg!(target_endian = "big") { ">f8" } else { "<f8" };
 
 /// An array of any numeric type and order, as `f64` in C order.
@@ -51,36 +54,66 @@ impl Array {
     }
 }
 
-pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
-    let (dict_start, data_start) = match *stream.head.strip_prefix(MAGIC).unwrap_or_default() {
-        [1, _, low, high, ..] => (10, 10 + usize::from(u16::from_le_bytes([low, high]))),
-        [2 | 3, _, low, high, 0, 0, ..] => (12, 12 + usize::from(u16::from_le_bytes([low, high]))),
+/// The dict `{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }`.
+struct Header {
+    dtype: String,
+    is_fortran: bool,
+    shape: Vec<usize>,
+}
+
+impl Header {
+    /// The keys may come in any order. An array with named fields has a list for its type, and gives `None`.
+    fn parse(dict: &[u8]) -> Option<Self> {
+        let dict = str::from_utf8(dict).ok()?.replace(' ', "").replace('"', "'");
+        let between =
+            |start: &str, ends: &[char]| Some(dict.split_once(start)?.1.split_once(ends)?.0);
+        // Python 2 wrote an L after each length.
+        let lengths = between("'shape':(", &[')'])?
+            .split_terminator(',')
+            .map(|length| length.trim_end_matches('L').parse().ok());
+        Some(Self {
+            dtype: between("'descr':'", &['\''])?.to_owned(),
+            is_fortran: between("'fortran_order':", &[',', '}'])?.to_lowercase().parse().ok()?,
+            shape: lengths.collect::<Option<_>>()?,
+        })
+    }
+}
+
+/// Where the dict lies. Its length takes two bytes in version 1, and four in later ones.
+fn dict_range(head: &[u8]) -> Result<Range<usize>> {
+    let (start, length) = match *head.strip_prefix(MAGIC).unwrap_or_default() {
+        [1, _, low, high, ..] => (10, [low, high]),
+        [2 | 3, _, low, high, 0, 0, ..] => (12, [low, high]),
         _ => return Err(bad_header()),
     };
-    let (file, mut bytes, mut header) =
-        (stream.file.clone(), stream.into_reader(), vec![0; data_start]);
+    Ok(start..start + usize::from(u16::from_le_bytes(length)))
+}
+
+pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
+    let dict = dict_range(&stream.head)?;
+    let data_start = dict.end;
+    let file = stream.file.clone();
+    let mut bytes = stream.into_reader();
+    let mut header = vec![0; data_start];
     bytes.read_exact(&mut header).map_err(cut_short)?;
-    let (dtype, is_fortran, shape) = parse_header(&header[dict_start..]).ok_or_else(bad_header)?;
+    let Header { dtype, is_fortran, shape } =
+        Header::parse(&header[dict]).ok_or_else(bad_header)?;
+
     let unusual = || invalid_data!("the array's type is {dtype}").or("save it with .astype(float)");
-    let (size, widen) = dtype.get(1..).and_then(widening).ok_or_else(unusual)?;
+    let (entry_size, widen) = dtype.get(1..).and_then(widening).ok_or_else(unusual)?;
     let count = shape
         .iter()
         .try_fold(1, |count: usize, length| count.checked_mul(*length))
         .ok_or_else(bad_header)?;
     let data_length = file.as_ref().map(|(_, length)| length.saturating_sub(data_start as u64));
-    if data_length.is_some_and(|length| length < count.saturating_mul(size) as u64) {
-        return Err(
-            invalid_data!("the file is too short for its shape {shape:?}").or("save it again")
-        );
+    if data_length.is_some_and(|length| length < count.saturating_mul(entry_size) as u64) {
+        let error = invalid_data!("the file is too short for its shape {shape:?}");
+        return Err(error.or("save it again"));
     }
-    let is_reordered = is_fortran && shape.len() > 1;
-    let copies = if is_reordered { 2.0 } else { 1.0 };
-    reserve(
-        cx,
-        copies * count as f64,
-        format_args!("an array of shape {shape:?}"),
-        "take a part of it",
-    )?;
+    let needs_reordering = is_fortran && shape.len() > 1;
+    let copies = if needs_reordering { 2.0 } else { 1.0 };
+    let what = format_args!("an array of shape {shape:?}");
+    reserve(cx, copies * count as f64, what, "take a part of it")?;
 
     let mut values = zeroed(count)?;
     let has_more = match file.filter(|_| dtype == NATIVE_F64) {
@@ -89,7 +122,7 @@ pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
             data_length > Some(8 * count as u64)
         }
         None => {
-            convert(&mut bytes, size, dtype.starts_with('>'), widen, &mut values)?;
+            convert(&mut bytes, entry_size, dtype.starts_with('>'), widen, &mut values)?;
             // Gzip's checksum comes after the last value.
             io::copy(&mut bytes, &mut io::sink()).map_err(cut_short)? > 0
         }
@@ -98,21 +131,8 @@ pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
         let error = invalid_data!("more follows the array, as when several are saved to one file");
         return Err(error.or("join them with numpy.concatenate, and save that"));
     }
-    let values = if is_reordered { to_c_order(&values, &shape)? } else { values };
+    let values = if needs_reordering { to_c_order(&values, &shape)? } else { values };
     Ok(Array { shape, values, dtype })
-}
-
-/// The three keys of `{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }`, in any order.
-/// An array with named fields has a list for its type, and gives `None`.
-fn parse_header(dict: &[u8]) -> Option<(String, bool, Vec<usize>)> {
-    let dict = str::from_utf8(dict).ok()?.replace(' ', "").replace('"', "'");
-    let value = |start: &str, ends: &[char]| Some(dict.split_once(start)?.1.split_once(ends)?.0);
-    let is_fortran = value("'fortran_order':", &[',', '}'])?.to_lowercase().parse().ok()?;
-    // Python 2 wrote an L after each length.
-    let shape = value("'shape':(", &[')'])?
-        .split_terminator(',')
-        .map(|length| length.trim_end_matches('L').parse().ok());
-    Some((value("'descr':'", &['\''])?.to_owned(), is_fortran, shape.collect::<Option<_>>()?))
 }
 
 /// Writes an array of `f64` whose shape is a tuple, with the header padded so that the entries are aligned.
@@ -122,7 +142,10 @@ pub(crate) fn write(
     values: &[f64],
 ) -> io::Result<()> {
     let dict = format!("{{'descr': '{NATIVE_F64}', 'fortran_order': False, 'shape': {shape:?}, }}");
-    out.write_all(&[MAGIC, &[1, 0, 118, 0], format!("{dict:117}\n").as_bytes()].concat())?;
+    let version = [1, 0];
+    let length = [WRITTEN_DICT_LENGTH, 0];
+    let padded = format!("{dict:width$}\n", width = usize::from(WRITTEN_DICT_LENGTH) - 1);
+    out.write_all(&[MAGIC, &version, &length, padded.as_bytes()].concat())?;
     out.write_all(bytemuck::cast_slice(values))
 }
 
@@ -160,16 +183,18 @@ fn widening(dtype: &str) -> Option<(usize, Widen)> {
 
 /// IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.
 fn half_precision(bits: u64) -> f64 {
-    let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
-    let size = match exponent {
+    let exponent = (bits >> 10 & 31) as i32;
+    let fraction = (bits & 1023) as f64;
+    let magnitude = match exponent {
         0 => fraction * 2f64.powi(-24),
         31 if fraction == 0.0 => f64::INFINITY,
         31 => f64::NAN,
         _ => (1024.0 + fraction) * 2f64.powi(exponent - 25),
     };
-    if bits >> 15 == 1 { -size } else { size }
+    if bits >> 15 == 1 { -magnitude } else { magnitude }
 }
 
+/// Reads numbers of `size` bytes each into `values`.
 fn convert(
     bytes: &mut dyn Read,
     size: usize,
@@ -179,7 +204,8 @@ fn convert(
 ) -> Result<()> {
     const CHUNK: usize = 1 << 13;
     // Each number is loaded as eight bytes, and those that belong to the next ones are shifted out.
-    let (mut buffer, spare_bits) = (vec![0; size * CHUNK + 8], 64 - 8 * size);
+    let mut buffer = vec![0; size * CHUNK + 8];
+    let spare_bits = 64 - 8 * size;
     for chunk in values.chunks_mut(CHUNK) {
         bytes.read_exact(&mut buffer[..size * chunk.len()]).map_err(cut_short)?;
         for (value, word) in chunk.iter_mut().zip(buffer.windows(8).step_by(size)) {
@@ -191,6 +217,7 @@ fn convert(
     Ok(())
 }
 
+/// Reads entries that need no conversion straight into `values`, with a part for each thread.
 fn copy_in_parallel(
     path: &Path,
     data_start: usize,
@@ -206,6 +233,7 @@ fn copy_in_parallel(
     })
 }
 
+/// In Fortran's order the first axis varies fastest, and in C's the last.
 fn to_c_order(fortran: &[f64], shape: &[usize]) -> Result<Vec<f64>> {
     let mut values = zeroed(fortran.len())?;
     for (mut position, value) in fortran.iter().enumerate() {

@@ -12,14 +12,20 @@ use super::format::{Expected, Format, Hints};
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
-/// A type of artifact that is read: the start of its name, its file, and the format of that.
-type Kind = (&'static str, &'static str, Format);
+/// A type of artifact that is read.
+struct Kind {
+    /// The start of the name of its type.
+    name: &'static str,
+    /// Its file in the folder `data`.
+    file: &'static str,
+    format: Format,
+}
 
 const TSV: Format = Format::Table(Some(b'\t'));
-const TABLE: Kind = ("FeatureTable", "feature-table.biom", Format::Biom);
-const DISTANCES: Kind = ("DistanceMatrix", "distance-matrix.tsv", TSV);
-const TREE: Kind = ("Phylogeny", "tree.nwk", Format::Trees);
-const TAXONOMY: Kind = ("FeatureData[Taxonomy]", "taxonomy.tsv", TSV);
+const TABLE: Kind = Kind { name: "FeatureTable", file: "feature-table.biom", format: Format::Biom };
+const DISTANCES: Kind = Kind { name: "DistanceMatrix", file: "distance-matrix.tsv", format: TSV };
+const TREE: Kind = Kind { name: "Phylogeny", file: "tree.nwk", format: Format::Trees };
+const TAXONOMY: Kind = Kind { name: "FeatureData[Taxonomy]", file: "taxonomy.tsv", format: TSV };
 
 /// A file may unpack to this many bytes, or else to [`LARGEST_RATIO`] times its packed size.
 const FREE_BYTES: u64 = 1 << 26;
@@ -28,12 +34,14 @@ const LARGEST_RATIO: u64 = 900;
 /// Whether the first file of a zip archive is in a folder that is named by a UUID, or the archive has an
 /// artifact's `metadata.yaml`. The first tells even an archive whose end is cut off.
 pub(super) fn is_artifact(bytes: &[u8]) -> bool {
+    /// Where a zip archive has the name of its first file.
     const FIRST_NAME: usize = 30;
-    let is_uuid = |name: &[u8]| {
-        name[36] == b'/'
-            && name[..36].split(|byte| *byte == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12])
-    };
-    bytes.get(FIRST_NAME..FIRST_NAME + 37).is_some_and(is_uuid)
+    const UUID_LENGTH: usize = 36;
+    let is_uuid =
+        |name: &[u8]| name.split(|byte| *byte == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12]);
+    let first_folder =
+        bytes.get(FIRST_NAME..=FIRST_NAME + UUID_LENGTH).and_then(|name| name.strip_suffix(b"/"));
+    first_folder.is_some_and(is_uuid)
         || ZipArchive::new(Cursor::new(bytes))
             .is_ok_and(|mut archive| folder(&mut archive).is_some())
 }
@@ -44,8 +52,9 @@ pub(super) fn unpack(bytes: &[u8], hints: Hints<'_>, cx: &Context) -> Result<(Fo
     let folder = folder(&mut archive).ok_or_else(|| damaged("it has no metadata.yaml"))?;
     let metadata = file(&mut archive, &format!("{folder}/metadata.yaml"), cx)?;
     let metadata = String::from_utf8_lossy(&metadata);
-    let kind = metadata.lines().find_map(|line| line.strip_prefix("type:"));
-    let kind = kind
+    let type_name = metadata
+        .lines()
+        .find_map(|line| line.strip_prefix("type:"))
         .ok_or_else(|| damaged("its metadata.yaml has no type"))?
         .trim()
         .trim_matches(['\'', '"']);
@@ -54,29 +63,34 @@ pub(super) fn unpack(bytes: &[u8], hints: Hints<'_>, cx: &Context) -> Result<(Fo
         Expected::Trees => &[TREE],
         _ => &[TABLE, DISTANCES],
     };
-    let Some((_, name, format)) = wanted.iter().find(|(start, ..)| kind.starts_with(start)) else {
-        let names = Vec::from_iter(wanted.iter().map(|(name, ..)| *name)).join(" or ");
-        let error =
-            invalid_data!("this artifact of QIIME 2 is a {kind:.80}, where a {names} is needed");
-        return Err(match kind {
-            _ if kind.starts_with(TREE.0) => error
-                .or(Setting::Measure.to("unifrac:TREE").after("give a table, and this tree in")),
-            _ if kind.starts_with(TAXONOMY.0) => {
-                error.or(Setting::Taxonomy.after("give a table, and this taxonomy with"))
-            }
-            _ => error.or("give another file"),
-        });
+    let Some(kind) = wanted.iter().find(|kind| type_name.starts_with(kind.name)) else {
+        return Err(wrong_type(type_name, wanted));
     };
-    let mut payload = file(&mut archive, &format!("{folder}/data/{name}"), cx)?;
+    let mut payload = file(&mut archive, &format!("{folder}/data/{}", kind.file), cx)?;
     // The type says what the Newick inside leaves open.
-    match kind {
-        "Phylogeny[Rooted]" => drop(payload.splice(..0, *b"[&R]")),
-        "Phylogeny[Unrooted]" => drop(payload.splice(..0, *b"[&U]")),
-        _ => {}
-    }
-    Ok((*format, payload))
+    let rooting = match type_name {
+        "Phylogeny[Rooted]" => "[&R]",
+        "Phylogeny[Unrooted]" => "[&U]",
+        _ => "",
+    };
+    payload.splice(..0, rooting.bytes());
+    Ok((kind.format, payload))
 }
 
+fn wrong_type(found: &str, wanted: &[Kind]) -> Error {
+    let names = Vec::from_iter(wanted.iter().map(|kind| kind.name)).join(" or ");
+    let error =
+        invalid_data!("this artifact of QIIME 2 is a {found:.80}, where a {names} is needed");
+    if found.starts_with(TREE.name) {
+        error.or(Setting::Measure.to("unifrac:TREE").after("give a table, and this tree in"))
+    } else if found.starts_with(TAXONOMY.name) {
+        error.or(Setting::Taxonomy.after("give a table, and this taxonomy with"))
+    } else {
+        error.or("give another file")
+    }
+}
+
+/// The top folder that has a `metadata.yaml`.
 fn folder(archive: &mut Archive<'_>) -> Option<String> {
     (0..archive.len()).find_map(|position| {
         let entry = archive.by_index_raw(position).ok()?;
@@ -91,7 +105,7 @@ fn file(archive: &mut Archive<'_>, name: &str, cx: &Context) -> Result<Vec<u8>> 
     let position =
         archive.index_for_name(name).ok_or_else(|| damaged(format_args!("it lacks {short}")))?;
     let entry = archive.by_index(position).map_err(damaged)?;
-    let (size, mut bytes) = (entry.size(), Vec::new());
+    let size = entry.size();
     if size > FREE_BYTES && size / LARGEST_RATIO > entry.compressed_size() {
         let error = invalid_data!(
             "its {short} expands more than {LARGEST_RATIO} times, as only a bomb does"
@@ -99,6 +113,7 @@ fn file(archive: &mut Archive<'_>, name: &str, cx: &Context) -> Result<Vec<u8>> 
         return Err(error.or("if you trust it, unzip it and give that file"));
     }
     reserve(cx, size as f64 / 2.0, format_args!("unpacking its {short}"), "")?;
+    let mut bytes = Vec::new();
     entry
         .take(size + 1)
         .read_to_end(&mut bytes)

@@ -21,8 +21,14 @@ pub struct Records<T> {
 
 impl<T> Records<T> {
     pub(super) fn new(format: &'static str) -> Self {
-        let (objects, lines, ids, labels) = Default::default();
-        Self { format, objects, lines, ids, labels, has_targets: false }
+        Self {
+            format,
+            objects: Vec::new(),
+            lines: Vec::new(),
+            ids: Vec::new(),
+            labels: Vec::new(),
+            has_targets: false,
+        }
     }
 
     pub(super) fn push(&mut self, line: u64, object: T) {

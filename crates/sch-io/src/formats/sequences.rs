@@ -32,14 +32,16 @@ pub(super) fn fasta(text: &str) -> Result<Records<String>> {
 
 /// Qualities may start with `@` or `+`, so only their number tells where a record ends.
 pub(super) fn fastq(text: &str) -> Result<Records<String>> {
-    let (mut records, mut lines) = (Records::new("FASTQ"), filled_lines(text, &[]));
+    let mut records = Records::new("FASTQ");
+    let mut lines = filled_lines(text, &[]);
     while let Some((number, line)) = lines.next() {
         let title = line.strip_prefix('@');
         let title = title
             .ok_or_else(|| invalid_data!("line {number}: a FASTQ record must start with @"))?;
         let letters = start_record(&mut records, number, title)?;
-        let sequence = lines.by_ref().take_while(|(_, line)| !line.starts_with('+'));
-        sequence.for_each(|(_, line)| append_letters(letters, line));
+        for (_, line) in lines.by_ref().take_while(|(_, line)| !line.starts_with('+')) {
+            append_letters(letters, line);
+        }
         let mut qualities = 0;
         while qualities < letters.len()
             && let Some((_, line)) = lines.next()
@@ -55,6 +57,7 @@ pub(super) fn fastq(text: &str) -> Result<Records<String>> {
     finish(records)
 }
 
+/// Adds a record, and returns its letters, which are still empty.
 fn start_record<'a>(
     records: &'a mut Records<String>,
     line: u64,
@@ -73,8 +76,9 @@ fn append_letters(letters: &mut String, line: &str) {
 
 fn finish(records: Records<String>) -> Result<Records<String>> {
     match records.objects.iter().position(String::is_empty) {
-        Some(k) => {
-            let (line, id) = (records.lines[k], &records.ids[k]);
+        Some(empty) => {
+            let line = records.lines[empty];
+            let id = &records.ids[empty];
             Err(invalid_data!("line {line}: {id:?} has no letters").or("remove it"))
         }
         None => records.finish(),

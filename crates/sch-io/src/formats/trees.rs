@@ -36,16 +36,18 @@ pub(super) fn read(text: &str) -> Result<Records<String>> {
 
 /// The bytes up to and with the first `end` that is in no quoted label and no comment.
 fn newick_length(text: &str, end: char) -> usize {
-    let (mut depth, mut quoted, mut previous) = (0usize, false, '(');
+    let mut comment_depth = 0usize;
+    let mut is_quoted = false;
+    let mut previous = '(';
     for (position, character) in text.char_indices() {
         match character {
             // An apostrophe within a label, as in Darwin's_finch, opens nothing.
-            '\'' if depth == 0 => quoted = !quoted && "(,)']".contains(previous),
-            '[' if !quoted => depth += 1,
-            ']' if !quoted => depth = depth.saturating_sub(1),
+            '\'' if comment_depth == 0 => is_quoted = !is_quoted && "(,)']".contains(previous),
+            '[' if !is_quoted => comment_depth += 1,
+            ']' if !is_quoted => comment_depth = comment_depth.saturating_sub(1),
             _ => {}
         }
-        if character == end && depth == 0 && !quoted {
+        if character == end && comment_depth == 0 && !is_quoted {
             return position + 1;
         }
         if !character.is_whitespace() {

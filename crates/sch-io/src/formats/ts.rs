@@ -73,11 +73,12 @@ impl<'a> Tags<'a> {
         let by_channel = Matrix::from_rows(&channels)
             .map_err(|_| invalid_data!("the channels differ in length").or("resample them"))?;
         let length = by_channel.columns();
-        if let Some(usual) = first.map(Matrix::rows)
+        if let Some(first_length) = first.map(Matrix::rows)
             && self.has_equal_lengths
-            && length != usual
+            && length != first_length
         {
-            let error = invalid_data!("the series has {length} points, but the first has {usual}");
+            let error =
+                invalid_data!("the series has {length} points, but the first has {first_length}");
             return Err(error.or("look whether the file is cut short").or("correct @equalLength"));
         }
         Ok((by_channel.transposed(), label))
@@ -85,11 +86,10 @@ impl<'a> Tags<'a> {
 
     fn split_label(&self, line: &'a str) -> Result<(&'a str, Option<&'a str>)> {
         let Some(classes) = &self.labels else { return Ok((line.trim_end_matches(':'), None)) };
-        let (values, written) = line.rsplit_once(':').unzip();
-        match values.zip(written.and_then(|label| declared(label.trim(), classes))) {
-            Some((values, label)) => Ok((values, Some(label))),
-            None => Err(invalid_data!("the series does not end in one of the declared labels")),
-        }
+        let undeclared = || invalid_data!("the series does not end in one of the declared labels");
+        let (values, written) = line.rsplit_once(':').ok_or_else(undeclared)?;
+        let label = declared(written.trim(), classes).ok_or_else(undeclared)?;
+        Ok((values, Some(label)))
     }
 }
 
@@ -123,10 +123,10 @@ fn stamped_channels(values: &str) -> Result<Vec<Vec<f64>>> {
 fn sort_by_stamp(points: &mut [(&str, &str)]) {
     let time = |stamp: &str| stamp.parse::<f64>().unwrap_or(f64::NAN);
     let is_iso_date = |stamp: &str| stamp.find('-') == Some(4) && stamp.rfind('-') >= Some(7);
+    let sorts_as_text = |stamp: &str| is_iso_date(stamp) && stamp.len() == points[0].0.len();
     if points.iter().all(|(stamp, _)| time(stamp).is_finite()) {
         points.sort_by(|(a, _), (b, _)| time(a).total_cmp(&time(b)));
-    } else if points.iter().all(|(stamp, _)| is_iso_date(stamp) && stamp.len() == points[0].0.len())
-    {
+    } else if points.iter().all(|(stamp, _)| sorts_as_text(stamp)) {
         points.sort_by_key(|(stamp, _)| *stamp);
     }
 }

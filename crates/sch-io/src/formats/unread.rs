@@ -53,13 +53,13 @@ const TEXT: [(&str, &str, &str); 20] = [
     ("eigvals\t", "an ordination of scikit-bio", "export its coordinates as CSV"),
 ];
 
-fn named(name: &str, way_out: &str) -> Error {
+fn not_read(name: &str, way_out: &str) -> Error {
     invalid_data!("this is {name}, which is not read").or(way_out)
 }
 
 pub(super) fn refuse_binary(head: &[u8]) -> Result<()> {
     let known = BINARY.iter().find(|(magic, ..)| head.starts_with(magic));
-    known.map_or(Ok(()), |(_, name, way_out)| Err(named(name, way_out)))
+    known.map_or(Ok(()), |(_, name, way_out)| Err(not_read(name, way_out)))
 }
 
 pub(super) fn refuse_text(head: &str) -> Result<()> {
@@ -69,11 +69,11 @@ pub(super) fn refuse_text(head: &str) -> Result<()> {
     let firsts: Vec<String> = firsts.map(str::to_lowercase).collect();
     let known = TEXT.iter().find(|(start, ..)| firsts.iter().any(|line| line.starts_with(start)));
     let error = match known {
-        Some((_, name, way_out)) => named(name, way_out),
+        Some((_, name, way_out)) => not_read(name, way_out),
         None if is_json_list(head) => return Err(other_json()),
-        None if is_phylip_alignment(lines()) => named("a PHYLIP alignment", AS_FASTA),
+        None if is_phylip_alignment(lines()) => not_read("a PHYLIP alignment", AS_FASTA),
         None if head.starts_with("ID   ") && head.contains("\nAC   ") => {
-            named("an EMBL or UniProt entry", AS_FASTA)
+            not_read("an EMBL or UniProt entry", AS_FASTA)
         }
         None => return Ok(()),
     };
@@ -81,39 +81,39 @@ pub(super) fn refuse_text(head: &str) -> Result<()> {
 }
 
 pub(super) fn other_json() -> Error {
-    named("JSON in another format than BIOM", AS_CSV)
+    not_read("JSON in another format than BIOM", AS_CSV)
         .or(Setting::Format.after("name its format with").then("if it is another"))
 }
 
-fn without_blanks(head: &str) -> String {
-    head.chars().filter(|c| !c.is_whitespace()).take(200).collect()
+fn start_without_blanks(head: &str) -> String {
+    const CHARACTERS: usize = 200;
+    head.chars().filter(|c| !c.is_whitespace()).take(CHARACTERS).collect()
 }
 
 /// Whether it starts with a brace and a quoted key.
 pub(super) fn is_json_object(head: &str) -> bool {
-    let start = without_blanks(head);
+    let start = start_without_blanks(head);
     let key = start.strip_prefix("{\"").and_then(|rest| rest.split_once('"'));
     key.is_some_and(|(_, rest)| rest.starts_with(':'))
 }
 
 /// A list of lists, objects, strings or numbers.
 fn is_json_list(head: &str) -> bool {
-    let start = without_blanks(head);
-    let numbers = start.strip_prefix('[').map(|rest| rest.trim_end_matches(']'));
-    ["[[", "[{", "[\""].iter().any(|list| start.starts_with(list)) && !start.contains('(')
-        || numbers.is_some_and(|list| list.chars().all(|c| "0123456789.,-+eE".contains(c)))
+    let start = start_without_blanks(head);
+    let Some(entries) = start.strip_prefix('[') else { return false };
+    // A Newick tree may start with a comment in brackets.
+    let may_be_newick = entries.contains('(');
+    let holds_numbers =
+        entries.trim_end_matches(']').chars().all(|c| "0123456789.,-+eE".contains(c));
+    holds_numbers || entries.starts_with(['[', '{', '"']) && !may_be_newick
 }
 
-/// The numbers of sequences and of sites, and then a name with letters.
+/// The numbers of sequences and of sites, and then two lines of a name with letters.
 fn is_phylip_alignment<'a>(mut lines: impl Iterator<Item = &'a str>) -> bool {
     let counts = lines.next().map(|line| line.split_whitespace().map(str::parse::<u32>));
+    let starts_with_counts = matches!(counts.map(Vec::from_iter).as_deref(), Some([Ok(_), Ok(_)]));
     let is_letters =
-        |word: &str| word.chars().all(|c| c.is_ascii_alphabetic() || "-?.*".contains(c));
-    matches!(counts.map(Vec::from_iter).as_deref(), Some([Ok(_), Ok(_)]))
-        && lines
-            .take(2)
-            .filter_map(|line| line.split_whitespace().last())
-            .filter(|word| is_letters(word))
-            .count()
-            == 2
+        |word: &&str| word.chars().all(|c| c.is_ascii_alphabetic() || "-?.*".contains(c));
+    let last_words = lines.take(2).filter_map(|line| line.split_whitespace().last());
+    starts_with_counts && last_words.filter(is_letters).count() == 2
 }

@@ -1,4 +1,4 @@
-//! Writing results. Numbers read back exactly, and text stays text in a spreadsheet.
+//! Writing tables and matrices. Numbers read back exactly, and text stays text in a spreadsheet.
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -56,19 +56,18 @@ pub fn write_matrix(out: &mut dyn Write, format: Output, table: Labelled<'_>) ->
     if format == Output::Npy {
         return npy::write(out, &table.values.shape(), table.values.as_slice());
     }
-    let texts = table
-        .rows
-        .iter()
-        .chain(table.columns)
-        .chain(table.labels.map_or(&[][..], |(_, labels)| labels));
+    let labels = table.labels.map(|(_, labels)| labels).unwrap_or_default();
+    let texts = table.rows.iter().chain(table.columns).chain(labels);
     let mut out = delimited(out, format, texts);
     let names = table.columns.iter().map(String::as_str).chain(table.labels.map(|(name, _)| name));
-    out.write_record([table.corner].into_iter().chain(names).map(guarded))?;
+    out.write_record([table.corner].into_iter().chain(names).map(escaped))?;
     let mut digits = ryu::Buffer::new();
     for (i, (id, row)) in table.rows.iter().zip(table.values.iter_rows()).enumerate() {
-        out.write_field(guarded(id))?;
-        row.iter().try_for_each(|value| out.write_field(digits.format(*value)))?;
-        out.write_record(table.labels.map(|(_, labels)| guarded(&labels[i])))?;
+        out.write_field(escaped(id))?;
+        for value in row {
+            out.write_field(digits.format(*value))?;
+        }
+        out.write_record(table.labels.map(|(_, labels)| escaped(&labels[i])))?;
     }
     out.flush()
 }
@@ -86,9 +85,9 @@ pub fn write_rows<'a>(
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> io::Result<()> {
     let mut out = delimited(out, format, names.into_iter());
-    out.write_record(header.iter().copied().map(guarded))?;
+    out.write_record(header.iter().copied().map(escaped))?;
     for row in rows {
-        out.write_record(row.iter().map(|cell| guarded(cell)))?;
+        out.write_record(row.iter().map(|cell| escaped(cell)))?;
     }
     out.flush()
 }
@@ -108,7 +107,8 @@ fn delimited<'a, 'b>(
     csv::WriterBuilder::new().delimiter(delimiter).quote_style(quoting).from_writer(out)
 }
 
-fn guarded(text: &str) -> String {
+/// The text, with an apostrophe in front if a spreadsheet would run it as a formula.
+fn escaped(text: &str) -> String {
     format!("{}{text}", if needs_apostrophe(text) { "'" } else { "" })
 }
 
@@ -117,16 +117,21 @@ fn guarded(text: &str) -> String {
 /// # Errors
 /// If `out` fails, or an id has a tab or a line break, which the format cannot hold.
 pub fn write_lsmat(out: &mut dyn Write, ids: &[String], distances: &Matrix) -> io::Result<()> {
-    ids.iter().try_for_each(|id| write!(out, "\t{}", bare(id)?))?;
+    for id in ids {
+        write!(out, "\t{}", unquoted(id)?)?;
+    }
     let mut digits = ryu::Buffer::new();
     for (id, row) in ids.iter().zip(distances.iter_rows()) {
         write!(out, "\n{id}")?;
-        row.iter().try_for_each(|value| write!(out, "\t{}", digits.format(*value)))?;
+        for value in row {
+            write!(out, "\t{}", digits.format(*value))?;
+        }
     }
     writeln!(out)
 }
 
-fn bare(id: &str) -> io::Result<&str> {
+/// The id itself, if it can stand in a format that has tabs and no quotes.
+fn unquoted(id: &str) -> io::Result<&str> {
     if id.contains(['\t', '\n']) {
         return Err(io::Error::other(format!("the id {id:?} has a tab or a line break; use .csv")));
     }
@@ -148,12 +153,12 @@ pub fn write_ordination(
         let numbers = values.iter().map(|value| ryu::Buffer::new().format(*value).to_owned());
         numbers.collect::<Vec<_>>().join("\t")
     };
-    let (n, axes) = coordinates.shape();
+    let (objects, axes) = coordinates.shape();
     writeln!(out, "Eigvals\t{axes}\n{}\n", line(eigenvalues))?;
     writeln!(out, "Proportion explained\t{axes}\n{}\n", line(explained))?;
-    writeln!(out, "Species\t0\t0\n\nSite\t{n}\t{axes}")?;
+    writeln!(out, "Species\t0\t0\n\nSite\t{objects}\t{axes}")?;
     for (id, row) in ids.iter().zip(coordinates.iter_rows()) {
-        writeln!(out, "{}\t{}", bare(id)?, line(row))?;
+        writeln!(out, "{}\t{}", unquoted(id)?, line(row))?;
     }
     writeln!(out, "\nBiplot\t0\t0\n\nSite constraints\t0\t0")
 }

@@ -13,8 +13,9 @@ use crate::table::first_repeat;
 /// # Errors
 /// If `out` fails.
 pub fn write_ts(out: &mut dyn Write, all: &[Matrix], labels: &[String]) -> io::Result<()> {
-    let (labels, channels) = (words(labels), all.first().map_or(1, Matrix::columns));
-    let is_equal = all.iter().all(|own| own.rows() == all[0].rows());
+    let labels = as_words(labels);
+    let channels = all.first().map_or(1, Matrix::columns);
+    let have_one_length = all.iter().all(|series| series.rows() == all[0].rows());
     writeln!(
         out,
         "@problemName barycentres\n@timeStamps false\n@missing false\n@univariate {}",
@@ -23,18 +24,14 @@ pub fn write_ts(out: &mut dyn Write, all: &[Matrix], labels: &[String]) -> io::R
     if channels > 1 {
         writeln!(out, "@dimensions {channels}")?;
     }
-    writeln!(out, "@equalLength {is_equal}\n@classLabel true {}\n@data", labels.join(" "))?;
+    writeln!(out, "@equalLength {have_one_length}\n@classLabel true {}\n@data", labels.join(" "))?;
     let mut digits = ryu::Buffer::new();
     for (series, label) in all.iter().zip(labels) {
-        for (channel, time) in
-            (0..channels).flat_map(|channel| (0..series.rows()).map(move |time| (channel, time)))
-        {
-            write!(
-                out,
-                "{}{}",
-                digits.format(series[(time, channel)]),
-                if time + 1 < series.rows() { ',' } else { ':' }
-            )?;
+        for channel in 0..channels {
+            for time in 0..series.rows() {
+                let separator = if time + 1 < series.rows() { ',' } else { ':' };
+                write!(out, "{}{separator}", digits.format(series[(time, channel)]))?;
+            }
         }
         writeln!(out, "{label}")?;
     }
@@ -46,15 +43,12 @@ pub fn write_ts(out: &mut dyn Write, all: &[Matrix], labels: &[String]) -> io::R
 /// # Errors
 /// If `out` fails.
 pub fn write_padded(out: &mut dyn Write, all: &[Matrix]) -> io::Result<()> {
-    let (longest, channels) =
-        (all.iter().map(Matrix::rows).fold(0, usize::max), all.first().map_or(1, Matrix::columns));
-    let padded = |own: &Matrix| {
-        own.as_slice()
-            .iter()
-            .copied()
-            .chain(std::iter::repeat(f64::NAN))
-            .take(longest * channels)
-            .collect()
+    let longest = all.iter().map(Matrix::rows).max().unwrap_or(0);
+    let channels = all.first().map_or(1, Matrix::columns);
+    let padded = |object: &Matrix| {
+        let mut values = object.as_slice().to_vec();
+        values.resize(longest * channels, f64::NAN);
+        values
     };
     write_npy(out, &(all.len(), longest, channels), &mut all.iter().map(padded))
 }
@@ -85,15 +79,14 @@ pub fn write_fasta(
     ids: &[String],
     labels: &[String],
 ) -> io::Result<()> {
-    strings
-        .iter()
-        .zip(words(ids))
-        .zip(words(labels))
-        .try_for_each(|((text, id), label)| writeln!(out, ">{id} {label}\n{text}"))
+    for ((text, id), label) in strings.iter().zip(as_words(ids)).zip(as_words(labels)) {
+        writeln!(out, ">{id} {label}\n{text}")?;
+    }
+    Ok(())
 }
 
 /// Both formats end a name at a space, and `.ts` at a colon too. Names that would then be equal are numbered.
-fn words(names: &[String]) -> Vec<String> {
+fn as_words(names: &[String]) -> Vec<String> {
     let word =
         |name: &String| name.replace(|letter: char| letter.is_whitespace() || letter == ':', "_");
     let words = Vec::from_iter(names.iter().map(word));

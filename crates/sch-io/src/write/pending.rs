@@ -10,11 +10,25 @@ use std::time::Duration;
 use sch_base::{Error, ErrorKind, Result};
 use tempfile::{Builder, NamedTempFile, TempPath};
 
+const BUFFER_BYTES: usize = 1 << 16;
+
 /// Every temporary file so far. Those that were dropped or committed no longer exist.
 static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
     TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Gives files that are being placed time to finish. The wait is bounded because the caller may itself
+/// hold the lock, if memory ran out in there.
+fn temporaries_within_a_second() -> Option<MutexGuard<'static, Vec<PathBuf>>> {
+    for _ in 0..100 {
+        if let Ok(known) = TEMPORARIES.try_lock() {
+            return Some(known);
+        }
+        sleep(Duration::from_millis(10));
+    }
+    None
 }
 
 /// A finished file under a temporary name. Dropping it leaves no trace.
@@ -43,28 +57,18 @@ impl PendingFile {
     ) -> Result<Self> {
         // Writing through a link keeps the link.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let attempt = || {
-            let mut known = temporaries();
-            let temporary = temporary_beside(&target)?;
-            known.retain(|path| path.exists());
-            known.push(temporary.path().to_owned());
-            drop(known);
-            let mut out = BufWriter::with_capacity(1 << 16, temporary.as_file());
-            contents(&mut out)?;
-            out.flush()?;
-            drop(out);
-            Ok(temporary)
-        };
-        Ok(Self { temporary: attempt().map_err(|cause| unwritable(path, &cause))?, target })
+        let temporary =
+            write_beside(&target, contents).map_err(|cause| unwritable(path, &cause))?;
+        Ok(Self { temporary, target })
     }
 
     /// Removes every file that is not yet in place, and ends the process before another is begun.
     pub fn abandon_all_and_exit(status: i32) -> ! {
-        // Files that are being placed get a second to finish. The wait is bounded because the caller
-        // may itself hold the lock, if memory ran out in there.
-        let wait = |_| TEMPORARIES.try_lock().map_err(|_| sleep(Duration::from_millis(10))).ok();
-        let known = (0..100).find_map(wait);
-        known.iter().flat_map(|paths| paths.iter()).for_each(|path| _ = fs::remove_file(path));
+        // The lock is held to the end, so that no further file is begun.
+        let known = temporaries_within_a_second();
+        for path in known.iter().flat_map(|paths| paths.iter()) {
+            _ = fs::remove_file(path);
+        }
         std::process::exit(status)
     }
 
@@ -73,18 +77,19 @@ impl PendingFile {
     /// # Errors
     /// If one cannot be renamed.
     pub fn commit_all(files: Vec<Self>) -> Result<()> {
-        let (_uninterrupted, count) = (temporaries(), files.len());
-        let mut placed: Vec<(PathBuf, Option<TempPath>)> = Vec::new();
+        // Holding the lock keeps an interrupt from ending the process halfway.
+        let _lock = temporaries();
+        let count = files.len();
+        let mut placed = Vec::new();
         for Self { temporary, target } in files {
-            let is_last = placed.len() + 1 == count;
-            let earlier = (target.exists() && !is_last).then(|| backup_of(&target)).transpose();
-            match earlier.and_then(|earlier| Ok(temporary.persist(&target).map(|_| earlier)?)) {
-                Ok(earlier) => placed.push((target, earlier)),
+            // Nothing can fail after the last file, so that needs no backup.
+            let needs_backup = placed.len() + 1 < count;
+            match Placed::new(temporary, &target, needs_backup) {
+                Ok(file) => placed.push(file),
                 Err(cause) => {
-                    for (path, earlier) in placed {
+                    for file in placed {
                         // Nothing more can be done if the undoing fails too.
-                        _ = earlier
-                            .map_or_else(|| fs::remove_file(&path), |own| Ok(own.persist(&path)?));
+                        _ = file.undo();
                     }
                     return Err(unwritable(&target, &cause));
                 }
@@ -92,6 +97,43 @@ impl PendingFile {
         }
         Ok(())
     }
+}
+
+/// A file that has got its name, with the one that it replaced.
+struct Placed {
+    path: PathBuf,
+    backup: Option<TempPath>,
+}
+
+impl Placed {
+    fn new(temporary: NamedTempFile, target: &Path, needs_backup: bool) -> io::Result<Self> {
+        let backup = if needs_backup && target.exists() { Some(backup_of(target)?) } else { None };
+        temporary.persist(target)?;
+        Ok(Self { path: target.to_owned(), backup })
+    }
+
+    fn undo(self) -> io::Result<()> {
+        match self.backup {
+            Some(backup) => Ok(backup.persist(&self.path)?),
+            None => fs::remove_file(&self.path),
+        }
+    }
+}
+
+fn write_beside(
+    target: &Path,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<NamedTempFile> {
+    let mut known = temporaries();
+    let temporary = temporary_beside(target)?;
+    known.retain(|path| path.exists());
+    known.push(temporary.path().to_owned());
+    drop(known);
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, temporary.as_file());
+    contents(&mut out)?;
+    out.flush()?;
+    drop(out);
+    Ok(temporary)
 }
 
 /// A second name for a file or, where the file system has no links, a copy.
@@ -105,30 +147,39 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// A new file in the folder of `target`, with the permissions of any file that it will replace.
 fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
+    let earlier = fs::metadata(target).ok();
+    if let Some(obstacle) = obstacle_to_writing(target, earlier.as_ref()) {
+        return Err(io::Error::other(obstacle));
+    }
     let mut builder = Builder::new();
     builder.prefix(".sch-");
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let earlier = fs::metadata(target).ok();
-    let names_folder = !target.file_name().is_some_and(|name| {
+    let temporary = builder.tempfile_in(folder_of(target))?;
+    if let Some(earlier) = earlier {
+        // Set afterwards, the mode is not narrowed by the umask.
+        temporary.as_file().set_permissions(earlier.permissions())?;
+    }
+    Ok(temporary)
+}
+
+fn obstacle_to_writing(target: &Path, earlier: Option<&fs::Metadata>) -> Option<&'static str> {
+    let ends_in_file_name = target.file_name().is_some_and(|name| {
         target.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes())
     });
-    let fault = match &earlier {
-        _ if names_folder => "it names a folder",
-        Some(earlier) if !earlier.is_file() => "it is not a regular file",
-        Some(earlier) if earlier.permissions().readonly() => "it is read-only",
-        _ if !folder_of(target).is_dir() => "its folder does not exist",
-        _ => {
-            let temporary = builder.tempfile_in(folder_of(target))?;
-            // Set afterwards, the mode is not narrowed by the umask.
-            earlier
-                .map(|own| temporary.as_file().set_permissions(own.permissions()))
-                .transpose()?;
-            return Ok(temporary);
-        }
-    };
-    Err(io::Error::other(fault))
+    if !ends_in_file_name {
+        Some("it names a folder")
+    } else if earlier.is_some_and(|file| !file.is_file()) {
+        Some("it is not a regular file")
+    } else if earlier.is_some_and(|file| file.permissions().readonly()) {
+        Some("it is read-only")
+    } else if !folder_of(target).is_dir() {
+        Some("its folder does not exist")
+    } else {
+        None
+    }
 }
 
 fn unwritable(path: &Path, cause: &io::Error) -> Error {

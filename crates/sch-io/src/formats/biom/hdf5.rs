@@ -35,8 +35,9 @@ pub(in crate::formats) fn read(bytes: Vec<u8>, cx: &Context) -> Result<Counts> {
     }
     let mut columns = Vec::new();
     for name in datasets.names_in(SAMPLES, "metadata").unwrap_or_default() {
-        let texts = category(&datasets, SAMPLES, &name, ids.samples.len())?;
-        columns.extend(texts.map(|texts| (name.replace(ESCAPED_SLASH, "/"), texts)));
+        if let Some(texts) = category(&datasets, SAMPLES, &name, ids.samples.len())? {
+            columns.push((name.replace(ESCAPED_SLASH, "/"), texts));
+        }
     }
     let Ids { samples, features } = ids;
     Ok(Counts { is_text: false, samples, features, table, taxonomy, columns })
@@ -90,12 +91,12 @@ impl Compressed {
         let starts = Vec::from_iter(part("indptr")?.into_iter().map(position));
         let indices = part("indices")?;
         let values = part("data")?;
-        let fit = starts.len() == rows + 1
+        let are_consistent = starts.len() == rows + 1
             && starts.is_sorted()
             && starts[0] == 0
             && starts[rows] == values.len()
             && indices.len() == values.len();
-        if !fit {
+        if !are_consistent {
             return Err(damaged(format_args!("its counts do not fit its {axis}s")));
         }
         Ok(Some(Self { is_by_sample: axis == SAMPLES, starts, indices, values }))
@@ -104,9 +105,10 @@ impl Compressed {
     /// The sample, the feature and the value of each count.
     fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
         self.starts.windows(2).enumerate().flat_map(move |(row, ends)| {
-            (ends[0]..ends[1]).map(move |cell| match position(self.indices[cell]) {
-                feature if self.is_by_sample => (row, feature, self.values[cell]),
-                sample => (sample, row, self.values[cell]),
+            (ends[0]..ends[1]).map(move |cell| {
+                let column = position(self.indices[cell]);
+                let value = self.values[cell];
+                if self.is_by_sample { (row, column, value) } else { (column, row, value) }
             })
         })
     }

@@ -116,6 +116,7 @@ pub(in crate::formats) fn read(text: &str, cx: &Context) -> Result<Counts> {
     if !is_biom {
         return Err(other_json());
     }
+    // In units of 8 bytes: two copies of the text, and three numbers for each one that it lists.
     let commas = text.bytes().filter(|byte| *byte == b',').count();
     let size = text.len() as f64 / 4.0 + 3.0 * commas as f64;
     reserve(cx, size, "reading the table", "convert it to HDF5")?;
@@ -151,7 +152,10 @@ fn with_nulls(text: &str) -> Cow<'_, str> {
             json += &WORDS.iter().fold(part.to_owned(), |part, word| part.replace(word, "null"));
         }
         let backslashes = part.bytes().rev().skip(1).take_while(|byte| *byte == b'\\').count();
-        is_in_string ^= backslashes % 2 == 0;
+        let is_quote_escaped = backslashes % 2 == 1;
+        if !is_quote_escaped {
+            is_in_string = !is_in_string;
+        }
     }
     json.into()
 }

@@ -10,6 +10,7 @@ use memchr::memmem;
 
 const HEADER_SIGNATURE: &[u8] = b"OHDR\x02";
 const DATA_LAYOUT: u8 = 8;
+const CHECKSUM_BYTES: usize = 4;
 
 /// The flags of an object header.
 const SIZE_WIDTH: u8 = 0x03;
@@ -29,10 +30,11 @@ pub(super) fn relabel_as_version_4(file: &mut [u8]) {
         };
         checked_up_to = start + messages.end;
         let (checked, rest) = header.split_at_mut(messages.end);
-        let checksum = &mut rest[..4];
+        let checksum = &mut rest[..CHECKSUM_BYTES];
         if *checksum == jenkins_lookup3(checked).to_le_bytes() {
             let has_creation_order = checked[HEADER_SIGNATURE.len()] & HAS_CREATION_ORDER != 0;
-            relabel(&mut checked[messages], if has_creation_order { 6 } else { 4 });
+            let prefix_bytes = if has_creation_order { 6 } else { 4 };
+            relabel(&mut checked[messages], prefix_bytes);
             checksum.copy_from_slice(&jenkins_lookup3(checked).to_le_bytes());
         }
     }
@@ -46,7 +48,7 @@ fn messages_of(header: &[u8]) -> Option<Range<usize>> {
         HEADER_SIGNATURE.len() + 1 + optional(HAS_TIMES, 16) + optional(HAS_ATTRIBUTE_LIMITS, 4);
     let start = size_start + (1 << (flags & SIZE_WIDTH));
     let end = start.checked_add(little_endian(header.get(size_start..start)?))?;
-    (end.checked_add(4)? <= header.len()).then_some(start..end)
+    (end.checked_add(CHECKSUM_BYTES)? <= header.len()).then_some(start..end)
 }
 
 /// The prefix of a message starts with its type and its size, and a layout with its version.

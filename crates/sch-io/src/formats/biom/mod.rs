@@ -63,18 +63,22 @@ impl Ids {
             SparseMatrix::gathered(self.samples.len(), self.features.len(), entries.clone());
         table.map_err(|error| {
             let missing = entries.clone().find(|(_, _, count)| count.is_nan());
-            let error = missing.map_or(error, |(sample, feature, _)| {
-                invalid_data!("the count is missing (NaN, null, or R's NA as -2147483648)")
-                    .or("fill it in")
-                    .at_object(sample)
-                    .at_feature(feature)
-            });
+            let error = match missing {
+                None => error,
+                Some((sample, feature, _)) => {
+                    invalid_data!("the count is missing (NaN, null, or R's NA as -2147483648)")
+                        .or("fill it in")
+                        .at_object(sample)
+                        .at_feature(feature)
+                }
+            };
             error.with_ids(&self.samples).with_feature_names(&self.features)
         })
     }
 }
 
-/// A position in a table, which both versions may store as any type of number.
+/// A position in a table, which both versions may store as any type of number. Any other number gives a
+/// position beyond every table.
 fn position(number: f64) -> usize {
     if number >= 0.0 && number as usize as f64 == number { number as usize } else { usize::MAX }
 }

@@ -10,6 +10,7 @@ use crate::table::{Cell, Row};
 /// The characters of a name in the strict form, which may have spaces in it and none after it.
 const NAME_WIDTH: usize = 10;
 
+/// Which part of the matrix is written.
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
     Square,
@@ -24,9 +25,11 @@ enum Naming {
     AtSpace,
     /// Before as many words as the row has distances.
     BeforeDistances,
+    /// After [`NAME_WIDTH`] characters.
     Strict,
 }
 
+/// One way to read the rows of a matrix of `count` objects.
 #[derive(Clone, Copy)]
 pub(super) struct Form {
     count: usize,
@@ -93,10 +96,11 @@ impl Form {
 
     /// The rows of the matrix as a table: a name, and a cell for each column.
     pub fn rows(self, lines: &[Line<'_>]) -> Result<Vec<Row>, Fault> {
-        let (end, mut lines) = (lines.last().map_or(1, |line| line.0), lines.iter().copied());
+        let last_line = lines.last().map_or(1, |(number, _)| *number);
+        let mut lines = lines.iter().copied();
         let mut rows = Vec::new();
         for row in 0..self.count {
-            let ended = || fault(end + 1, format!("the file ends after {row} objects"));
+            let ended = || fault(last_line + 1, format!("the file ends after {row} objects"));
             let first = lines.next().ok_or_else(ended);
             match first.and_then(|first| self.row(row, first, &mut lines)) {
                 Ok(found) => rows.push(found),
@@ -109,11 +113,13 @@ impl Form {
         if self.naming == Naming::BeforeDistances && !are_whole_names(&rows) {
             return Err(Fault::default());
         }
-        lines
-            .next()
-            .map_or(Ok(rows), |(number, _)| Err(fault(number, "there are more objects".into())))
+        match lines.next() {
+            Some((number, _)) => Err(fault(number, "there are more objects".into())),
+            None => Ok(rows),
+        }
     }
 
+    /// Reads the row that starts on this line, and takes from `lines` any that it runs on over.
     fn row<'a>(
         self,
         row: usize,
@@ -126,17 +132,15 @@ impl Form {
             let found = counted(found, "distance", "distances");
             fault(number, format!("{name:?} has {found}, not {}", columns.len()))
         };
-        if let Some(mark @ (',' | ';')) = self.separator
-            && !matches!(self.extent, Extent::Upper { .. })
-            && rest.trim_end_matches([mark, ' ']).split(mark).rev().skip(1).any(str::is_empty)
-        {
+        if self.has_gap(rest) {
             return Err(fault(number, format!("{name:?} has a gap among its distances")));
         }
-        let (mut distances, mut part) = (Vec::new(), Some((number, rest)));
-        while let Some((own_number, text)) = part {
+        let mut distances = Vec::new();
+        let mut part = Some((number, rest));
+        while let Some((number_of_part, text)) = part {
             for cell in cells(text, self.separator) {
                 match Cell::of(cell) {
-                    Cell::Text if own_number > number => return Err(miscount(distances.len())),
+                    Cell::Text if number_of_part > number => return Err(miscount(distances.len())),
                     Cell::Text => return Err(fault(number, format!("{cell:?} is no distance"))),
                     _ => distances.push(cell),
                 }
@@ -149,20 +153,28 @@ impl Form {
         }
         // Only its zeros tell a triangle with a diagonal from one whose names end in numbers.
         if self.extent != Extent::Square && columns.contains(&row) {
-            let own = distances[row - columns.start];
-            if !matches!(Cell::of(own), Cell::Number(0.0) | Cell::CommaNumber(0.0)) {
-                let cause = format!("{name:?} is {own} from itself, not 0");
+            let diagonal = distances[row - columns.start];
+            if !matches!(Cell::of(diagonal), Cell::Number(0.0) | Cell::CommaNumber(0.0)) {
+                let cause = format!("{name:?} is {diagonal} from itself, not 0");
                 return Err(Fault { fits_first_row: row == 0, ..fault(number, cause) });
             }
         }
         let unwritten = |column: usize| if column == row { "0" } else { "" };
-        let (before, after) =
-            ((0..columns.start).map(unwritten), (columns.end..=row).map(unwritten));
+        let before = (0..columns.start).map(unwritten);
+        let after = (columns.end..=row).map(unwritten);
         let cells =
             [name.trim_matches('"')].into_iter().chain(before).chain(distances).chain(after);
         Ok(Row::new(number as u64, cells))
     }
 
+    /// Whether a cell is empty before the last distance. Only an upper triangle starts with empty cells.
+    fn has_gap(self, distances: &str) -> bool {
+        let Some(mark @ (',' | ';')) = self.separator else { return false };
+        let cells = distances.trim_end_matches([mark, ' ']).split(mark);
+        !matches!(self.extent, Extent::Upper { .. }) && cells.rev().skip(1).any(str::is_empty)
+    }
+
+    /// The name at the start of a line, and the rest of it.
     fn split_name(self, line: &str, distances: usize) -> Option<(&str, &str)> {
         let (name, rest) = match self.naming {
             Naming::AtSeparator(mark) => line.trim_start().split_once(mark).unwrap_or((line, "")),
@@ -201,8 +213,8 @@ fn are_whole_names(rows: &[Row]) -> bool {
         is_number(last).then_some(stem.trim_end())
     }
     let stems: Vec<&str> = rows.iter().filter_map(|row| stem(row.text(0))).collect();
-    let needed = stems.iter().collect::<HashSet<_>>().len() < stems.len();
-    let numbered =
-        needed && stems.len() == rows.len() && !stems.iter().any(|own| stem(own).is_some());
-    rows.iter().all(|row| !row.text(0).is_empty()) && (stems.is_empty() || numbered)
+    let need_their_numbers = stems.iter().collect::<HashSet<_>>().len() < stems.len();
+    let ends_in_two_numbers = stems.iter().any(|name| stem(name).is_some());
+    let are_numbered = need_their_numbers && stems.len() == rows.len() && !ends_in_two_numbers;
+    rows.iter().all(|row| !row.text(0).is_empty()) && (stems.is_empty() || are_numbered)
 }

@@ -5,13 +5,15 @@ mod forms;
 
 use forms::{Fault, Form, Line, cells, is_number};
 use sch_base::way_out::Setting;
-use sch_base::{Context, Result, invalid_data};
+use sch_base::{Context, Error, Result, invalid_data};
 
 use crate::table::{Cells, Row};
 
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
 /// The lines of a title that may stand above the count.
 const TITLE_LINES: usize = 3;
+/// The rows below the count that are looked at, at least, to tell a matrix from a table.
+const SAMPLE_ROWS: usize = 3;
 
 /// Whether the text starts with the count of a PHYLIP matrix.
 pub(super) fn is_announced(head: &str) -> bool {
@@ -50,30 +52,29 @@ fn filled_lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
 impl Opening {
     /// Nothing for a column of numbers, or for a table whose title is a number.
     fn of(head: &str) -> Option<Self> {
-        let lines: Vec<&str> =
-            filled_lines(head).map(|(_, line)| line).take(TITLE_LINES + 4).collect();
-        let opening = |(title_lines, line): (usize, &&str)| {
-            let digits = line.trim().trim_end_matches([',', ';']);
-            let count = digits.parse().ok().filter(|count| *count > 1)?;
-            Some(Self { title_lines, count, padding: line.trim()[digits.len()..].chars().next() })
-        };
-        let opening = lines.iter().enumerate().take(TITLE_LINES + 1).find_map(opening)?;
-        let (title, rows) = (&lines[..opening.title_lines], &lines[opening.title_lines + 1..]);
-        let is_title = |line: &&str| {
-            let words = line.trim_end().trim_end_matches(SEPARATORS);
-            !words.contains('\t') && opening.padding.is_none_or(|mark| !words.contains(mark))
-        };
-        let is_header = |line: &&str| {
-            let names = || line.split(SEPARATORS).filter(|name| !name.trim().is_empty());
-            // A first row of a lower triangle is a name alone, which may have a space in it.
-            let words = |line: &str| cells(line, None).count();
-            let heads_words = words(line) > 2 && rows.iter().all(|row| words(row) == words(line));
-            !line.split(['\t', ',', ';', ' ']).any(is_number)
-                && (names().count() > 1 || heads_words)
-        };
-        let has_several = |line: &&str| cells(line, opening.padding).nth(1).is_some();
-        (title.iter().all(is_title) && !is_header(rows.first()?) && rows.iter().any(has_several))
-            .then_some(opening)
+        let lines = filled_lines(head).map(|(_, line)| line);
+        let lines = Vec::from_iter(lines.take(TITLE_LINES + 1 + SAMPLE_ROWS));
+        let mut candidates = lines.iter().take(TITLE_LINES + 1).enumerate();
+        let opening = candidates.find_map(|(position, line)| Self::of_count(line, position))?;
+        let title = &lines[..opening.title_lines];
+        let rows = &lines[opening.title_lines + 1..];
+        let has_title_alone = title.iter().all(|line| opening.is_title(line));
+        let has_distances = rows.iter().any(|line| cells(line, opening.padding).nth(1).is_some());
+        (has_title_alone && has_distances && !starts_with_header(rows)).then_some(opening)
+    }
+
+    /// Nothing unless the line holds a count of several objects, and nothing else.
+    fn of_count(line: &str, title_lines: usize) -> Option<Self> {
+        let line = line.trim();
+        let digits = line.trim_end_matches([',', ';']);
+        let count = digits.parse().ok().filter(|count| *count > 1)?;
+        Some(Self { title_lines, count, padding: line[digits.len()..].chars().next() })
+    }
+
+    /// Whether a line has only one cell.
+    fn is_title(self, line: &str) -> bool {
+        let words = line.trim_end().trim_end_matches(SEPARATORS);
+        !words.contains('\t') && self.padding.is_none_or(|mark| !words.contains(mark))
     }
 
     /// The rows, and the name of their form.
@@ -81,8 +82,8 @@ impl Opening {
         let lines: Vec<Line<'_>> = filled_lines(text).skip(self.title_lines + 1).collect();
         let has_tabs = lines.iter().any(|(_, line)| line.trim().contains('\t'));
         let forms = |count| Form::all(count, self.padding.or(has_tabs.then_some('\t')));
-        let (mut furthest, reach) =
-            (Fault::default(), |own: &Fault| (own.line, own.fits_first_row));
+        let reach = |fault: &Fault| (fault.line, fault.fits_first_row);
+        let mut furthest = Fault::default();
         for form in forms(self.count) {
             match form.rows(&lines) {
                 Ok(rows) if lacks_names(&rows) => {
@@ -102,7 +103,10 @@ impl Opening {
                 lines.len()
             ));
         }
-        let Fault { line, cause, .. } = furthest;
+        Err(self.error_for(furthest, &lines))
+    }
+
+    fn error_for(self, Fault { line, cause, .. }: Fault, lines: &[Line<'_>]) -> Error {
         let counts_again =
             lines.iter().skip(self.count).any(|(_, text)| text.trim().parse() == Ok(self.count));
         let way_out = match lines.iter().position(|(number, _)| *number == line) {
@@ -113,12 +117,24 @@ impl Opening {
             }
             Some(_) => "correct the row, or put a tab after each name if names have spaces",
         };
-        Err(invalid_data!(
+        invalid_data!(
             "line {line}: {cause}; the first line announces a PHYLIP matrix of {} objects, so {way_out}",
             self.count
         )
-        .or(Setting::Format.to("table").then("if it is a table")))
+        .or(Setting::Format.to("table").then("if it is a table"))
     }
+}
+
+/// Whether the first row holds several names and no number.
+fn starts_with_header(rows: &[&str]) -> bool {
+    let Some(first) = rows.first() else { return false };
+    let names = first.split(SEPARATORS).filter(|name| !name.trim().is_empty()).count();
+    // The first row of a lower triangle is a name alone, which may have a space in it.
+    let words = |line: &str| cells(line, None).count();
+    let names_columns_of_words =
+        words(first) > 2 && rows.iter().all(|row| words(row) == words(first));
+    let has_number = first.split(['\t', ',', ';', ' ']).any(is_number);
+    !has_number && (names > 1 || names_columns_of_words)
 }
 
 /// Without names, a triangle with its diagonal passes for one without, whose names are its first column.
