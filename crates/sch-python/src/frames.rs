@@ -4,15 +4,12 @@ use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use sch_base::{Context, Result};
 use sch_io::table::{Cells, Row};
-use sch_pipeline::dataset::{Dataset, InputKind};
+use sch_pipeline::dataset::Dataset;
 use sch_pipeline::input::{self, Reading, load_cells};
 
 use crate::arrays::Lent;
-use crate::errors::{exception_in, spell_for_member, spell_for_numbers, spell_for_text};
+use crate::errors::{exception_in, spell_for_member, spell_for_numbers};
 use crate::objects::Given;
-use crate::reading::{Read, reading_for};
-use crate::run::{Budget, Warned, run};
-use crate::steps::chosen;
 
 /// What R stores for a missing integer.
 const MISSING_INTEGER: i64 = i32::MIN as i64;
@@ -66,52 +63,30 @@ impl Values {
 pub struct Frame(Vec<(String, Values)>);
 
 impl Frame {
+    /// The names of the columns, as a file's header would give them.
+    pub fn names(&self) -> Vec<String> {
+        self.0.iter().map(|(name, _)| name.trim().to_owned()).collect()
+    }
+
     pub fn load(self, name: &str, reading: &Reading, cx: &Context) -> Result<Dataset> {
         let (names, columns): (Vec<String>, Vec<Values>) = self.0.into_iter().unzip();
         let count = columns.iter().map(Values::count).min().unwrap_or(0);
-        let body = (0..count)
-            .map(move |row| Row::new(row as u64 + 2, columns.iter().map(|cells| cells.text(row))));
-        let rows = [Row::new(1, names)].into_iter().chain(body).map(|mut row| {
-            // A frame has no comments, so a leading # is part of the text.
-            row.starts_quoted = true;
-            row
+        let header = quoted_row(1, names);
+        let body = (0..count).map(move |row| {
+            let line = row as u64 + 2;
+            quoted_row(line, columns.iter().map(|column| column.text(row)))
         });
+        let rows = std::iter::once(header).chain(body);
         let cells = Cells::new(Box::new(("data frame".to_owned(), rows)), None, cx)?;
         load_cells(name, cells, &Reading { header: Some(true), ..reading.clone() }, cx)
     }
 }
 
-/// Reads a frame with columns of text that is the argument `name` of an analysis. If it `is_matched` to
-/// features that are known, it is not judged.
-#[pyfunction]
-pub fn read_argument(
-    py: Python<'_>,
-    name: String,
-    frame: Frame,
-    measure: Option<String>,
-    input: Option<String>,
-    is_matched: bool,
-    budget: Budget,
-) -> Warned<Read> {
-    let spell = {
-        let name = name.clone();
-        move |setting, value: &str| spell_for_text(&name, setting, value)
-    };
-    let spell_notice = spell.clone();
-    let read = move |cx: &Context| {
-        let mut reading = reading_for(measure.as_deref())?;
-        reading.kind = input.map(|kind| chosen("input", &kind, InputKind::NAMED)).transpose()?;
-        if is_matched {
-            reading.kind = Some(InputKind::Points);
-        }
-        if is_matched && reading.takes_text {
-            // In a few rows, any category may be distinct, as ids are.
-            reading.ids = Some("none".to_owned());
-            reading.picked = frame.0.iter().map(|(name, _)| name.trim().to_owned()).collect();
-        }
-        Read::with_warnings(frame.load(&name, &reading, cx)?, &spell_notice, cx)
-    };
-    run(py, &budget, move |cx| Ok(read(cx)))?.map_err(|error| exception_in(&error, &spell))
+/// A frame has no comments, so a leading `#` is part of the text, as it is within quotes.
+fn quoted_row(line: u64, cells: impl IntoIterator<Item = String>) -> Row {
+    let mut row = Row::new(line, cells);
+    row.starts_quoted = true;
+    row
 }
 
 /// Refuses a frame of numbers that is not what it would be taken for. It `is_member` if it is one series
@@ -123,9 +98,12 @@ pub fn judge(py: Python<'_>, table: Given, is_member: bool) -> PyResult<()> {
         let dataset = table.into_dataset(&Context::new())?;
         input::judge(&dataset).map_err(|error| dataset.description.explain(error))
     });
-    verdict.map_err(|error| match is_member {
-        true => exception_in(&error, &spell_for_member),
-        false => exception_in(&error, &|setting, value| spell_for_numbers(&name, setting, value)),
+    verdict.map_err(|error| {
+        if is_member {
+            exception_in(&error, &spell_for_member)
+        } else {
+            exception_in(&error, &|setting, value| spell_for_numbers(&name, setting, value))
+        }
     })
 }
 
@@ -133,4 +111,10 @@ pub fn judge(py: Python<'_>, table: Given, is_member: bool) -> PyResult<()> {
 #[pyfunction]
 pub fn may_name_no_feature(names: Vec<String>) -> bool {
     names.iter().any(|name| input::may_name_no_feature(name))
+}
+
+/// Whether an index of this name, such as `#OTU ID`, says that the rows are features and not objects.
+#[pyfunction]
+pub fn names_taxa(name: &str) -> bool {
+    input::names_taxa(name)
 }

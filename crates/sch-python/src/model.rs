@@ -111,7 +111,9 @@ impl Model {
         let model = Arc::clone(&self.0);
         run(py, &Budget::default(), move |cx| {
             let mut model = (*model).clone();
-            model.layout = layout.map(|name| chosen("layout", &name, &LAYOUTS)).transpose()?;
+            if let Some(name) = layout {
+                model.layout = Some(chosen("layout", &name, &LAYOUTS)?);
+            }
             let file = PendingFile::write(&path, |out| model.write(out))?;
             cx.checkpoint().and_then(|()| PendingFile::commit_all(vec![file]))
         })

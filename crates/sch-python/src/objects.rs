@@ -4,16 +4,24 @@ use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use sch_base::{Context, Result, invalid_data};
-use sch_pipeline::dataset::{Column, Dataset, Description, InputKind, Labels, Levels, Objects};
+use sch_pipeline::dataset::{
+    Column, Conventions, Dataset, Description, InputKind, Labels, Levels, Objects,
+};
 
 use crate::arrays::{Compressed, Lent};
+
+/// A column's name, its cells, and whether those are numbers.
+pub type ColumnParts = (String, Vec<String>, bool);
+
+/// A column's name, each object's level in it, and whether it holds numbers.
+pub type LevelsParts = (String, Vec<usize>, bool);
 
 /// What `_objects.py` has made of an argument.
 #[derive(Clone, FromPyObject)]
 pub struct Given {
     pub name: String,
     kind: String,
-    values: Held,
+    values: Values,
     rows: Rows,
     first: usize,
     features: Option<Vec<String>>,
@@ -21,10 +29,8 @@ pub struct Given {
     precision: f64,
     levels: Vec<Option<Vec<String>>>,
     taxonomy: Option<Vec<String>>,
-    /// Each one's name, its cells, and whether those are numbers.
-    columns: Vec<(String, Vec<String>, bool)>,
-    /// Each one's name, each object's level in it, and whether it holds numbers.
-    columns_at_hand: Vec<(String, Vec<usize>, bool)>,
+    columns: Vec<ColumnParts>,
+    columns_at_hand: Vec<LevelsParts>,
     holds_reads: bool,
     /// How their file was read, as JSON. It is empty if there was none.
     conventions: String,
@@ -41,7 +47,7 @@ struct Rows {
 }
 
 #[derive(Clone)]
-enum Held {
+enum Values {
     Array(Lent),
     Sparse(Compressed),
     Texts(Vec<String>),
@@ -49,7 +55,7 @@ enum Held {
 }
 
 /// The first object tells the variant. Deriving this would build an exception for each one tried.
-impl<'py> FromPyObject<'_, 'py> for Held {
+impl<'py> FromPyObject<'_, 'py> for Values {
     type Error = PyErr;
 
     fn extract(values: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
@@ -73,10 +79,10 @@ impl<'py> FromPyObject<'_, 'py> for Held {
 impl Given {
     pub fn count(&self) -> usize {
         match &self.values {
-            Held::Array(array) => array.shape.first().copied().unwrap_or(0),
-            Held::Sparse(table) => table.rows(),
-            Held::Arrays(all) => all.len(),
-            Held::Texts(texts) => texts.len(),
+            Values::Array(array) => array.shape.first().copied().unwrap_or(0),
+            Values::Sparse(table) => table.rows(),
+            Values::Arrays(all) => all.len(),
+            Values::Texts(texts) => texts.len(),
         }
     }
 
@@ -84,71 +90,102 @@ impl Given {
     pub fn size(&self) -> usize {
         let numbers = |array: &Lent| array.numbers.as_ref().len();
         match &self.values {
-            Held::Array(array) => numbers(array),
-            // Its rows may be written out in full.
-            Held::Sparse(_) => usize::MAX / 4,
-            Held::Arrays(all) => all.iter().map(numbers).sum(),
-            Held::Texts(texts) => texts.iter().map(String::len).sum(),
+            Values::Array(array) => numbers(array),
+            // Its rows may be written out in full, so it never counts as small.
+            Values::Sparse(_) => usize::MAX / 4,
+            Values::Arrays(all) => all.iter().map(numbers).sum(),
+            Values::Texts(texts) => texts.iter().map(String::len).sum(),
         }
     }
 
     pub fn into_dataset(self, cx: &Context) -> Result<Dataset> {
-        let given = self.count();
-        let positions = || (self.first..self.first + given).map(|k| k.to_string()).collect();
+        let count = self.count();
         let mut about = Description::default();
         about.name = self.name;
-        about.ids = if self.rows.ids.is_empty() { positions() } else { self.rows.ids.into() };
-        let numbers = InputKind::NAMED.iter().find(|(name, _)| *name == self.kind);
-        about.kind = numbers.map(|(_, kind)| *kind).unwrap_or_default();
-        about.labels = self.labels.map(|values| Labels::new("label", values));
-        (about.features, about.precision) = (self.features, self.precision);
-        (about.levels, about.taxonomy) = (self.levels, self.taxonomy);
-        (about.takes_absent_as_zero, about.has_masses) = (self.absent_is_zero, self.has_masses);
-        let column = |(name, texts, is_numeric): (String, Vec<String>, bool)| match is_numeric {
-            true => Column::of_texts(&name, texts),
-            false => Column { name, texts, numbers: None },
+        about.ids = if self.rows.ids.is_empty() {
+            (self.first..self.first + count).map(|position| position.to_string()).collect()
+        } else {
+            self.rows.ids.into()
         };
-        about.columns = self.columns.into_iter().map(column).collect();
-        let levels = |(name, of_each, is_numeric)| Levels { name, of_each, is_numeric };
-        about.columns_at_hand = self.columns_at_hand.into_iter().map(levels).collect();
-        // They describe the objects as they were read, and say nothing of any others.
-        about.columns_at_hand.retain(|column| column.of_each.len() == given);
-        about.holds_reads = self.holds_reads;
-        about.conventions = serde_json::from_str(&self.conventions).unwrap_or_default();
         about.is_numbered = self.rows.is_numbered;
-        let labels = about.labels.as_ref().map_or(given, |labels| labels.values.len());
-        let objects = objects(&self.kind, about.kind, self.values, cx).and_then(|objects| {
-            match objects.count() {
-                0 => Err(invalid_data!("there are no objects")),
-                count if count != about.ids.len() => {
-                    Err(invalid_data!("{} ids name {count} objects", about.ids.len()))
-                }
-                count if count != labels => {
-                    Err(invalid_data!("{count} objects have {labels} labels"))
-                }
-                _ => Ok(objects),
+        let named_kind = InputKind::NAMED.iter().find(|(name, _)| *name == self.kind);
+        about.kind = named_kind.map(|(_, kind)| *kind).unwrap_or_default();
+        about.labels = self.labels.map(|values| Labels::new("label", values));
+        about.features = self.features;
+        about.precision = self.precision;
+        about.levels = self.levels;
+        about.taxonomy = self.taxonomy;
+        about.takes_absent_as_zero = self.absent_is_zero;
+        about.has_masses = self.has_masses;
+        about.holds_reads = self.holds_reads;
+        about.conventions = conventions_from_json(&self.conventions);
+        about.columns = self.columns.into_iter().map(column_of).collect();
+        for (name, of_each, is_numeric) in self.columns_at_hand {
+            // They describe the objects as they were read, and say nothing of a part of those.
+            if of_each.len() == count {
+                about.columns_at_hand.push(Levels { name, of_each, is_numeric });
             }
-        });
-        Ok(Dataset { objects: objects.map_err(|error| about.explain(error))?, description: about })
+        }
+        let objects = objects_of(&self.kind, about.kind, self.values, cx)
+            .and_then(|objects| require_counts(objects.count(), &about).map(|()| objects))
+            .map_err(|error| about.explain(error))?;
+        Ok(Dataset { objects, description: about })
     }
 }
 
-fn objects(kind: &str, numbers: InputKind, values: Held, cx: &Context) -> Result<Objects> {
+/// How a file was read, in the form that a Python `Dataset` carries. The layout of an array of series
+/// stands beside the other conventions, since those are serialised without it.
+pub fn conventions_to_json(conventions: &Conventions) -> String {
+    serde_json::to_string(&(conventions, conventions.has_channels_first)).unwrap_or_default()
+}
+
+fn conventions_from_json(json: &str) -> Conventions {
+    let (mut conventions, has_channels_first): (Conventions, bool) =
+        serde_json::from_str(json).unwrap_or_default();
+    conventions.has_channels_first = has_channels_first;
+    conventions
+}
+
+fn column_of((name, texts, is_numeric): ColumnParts) -> Column {
+    if is_numeric { Column::of_texts(&name, texts) } else { Column { name, texts, numbers: None } }
+}
+
+/// Checks that there are objects, and that each has one id and at most one label.
+fn require_counts(objects: usize, about: &Description) -> Result<()> {
+    let ids = about.ids.len();
+    let labels = about.labels.as_ref().map_or(objects, |labels| labels.values.len());
+    if objects == 0 {
+        Err(invalid_data!("there are no objects"))
+    } else if ids != objects {
+        Err(invalid_data!("{ids} ids name {objects} objects"))
+    } else if labels != objects {
+        Err(invalid_data!("{objects} objects have {labels} labels"))
+    } else {
+        Ok(())
+    }
+}
+
+/// `kind` is a `Kind` of `_types.py`, and `input` says what the numbers of a matrix are.
+fn objects_of(kind: &str, input: InputKind, values: Values, cx: &Context) -> Result<Objects> {
     Ok(match (kind, values) {
-        ("series" | "sets", Held::Array(array)) => {
-            objects(kind, numbers, Held::Arrays(array.split()), cx)?
+        ("series" | "sets", Values::Array(array)) => {
+            objects_of(kind, input, Values::Arrays(array.split()), cx)?
         }
-        ("series", Held::Arrays(all)) => Objects::Series(each(all, Lent::into_points)?),
-        ("sets", Held::Arrays(all)) => Objects::Sets(each(all, Lent::into_points)?),
-        ("strings", Held::Texts(texts)) => Objects::Strings(texts),
-        ("trees", Held::Texts(texts)) => Objects::Trees(each(texts, |text| text.parse())?),
-        ("points", Held::Sparse(table)) => Objects::Sparse(table.into_table()?),
-        (_, Held::Array(array)) => Objects::of_matrix(array.into_matrix()?, numbers, cx)?,
+        ("series", Values::Arrays(all)) => Objects::Series(convert_each(all, Lent::into_points)?),
+        ("sets", Values::Arrays(all)) => Objects::Sets(convert_each(all, Lent::into_points)?),
+        ("strings", Values::Texts(texts)) => Objects::Strings(texts),
+        ("trees", Values::Texts(texts)) => {
+            Objects::Trees(convert_each(texts, |text| text.parse())?)
+        }
+        ("points", Values::Sparse(table)) => Objects::Sparse(table.into_table()?),
+        (_, Values::Array(array)) => Objects::of_matrix(array.into_matrix()?, input, cx)?,
         _ => return Err(invalid_data!("these are no {kind}")),
     })
 }
 
-fn each<T, U>(all: Vec<T>, convert: impl Fn(T) -> Result<U>) -> Result<Vec<U>> {
-    let one = |(i, object)| convert(object).map_err(|error| error.at_object(i));
-    all.into_iter().enumerate().map(one).collect()
+/// An error names the object that it is about.
+fn convert_each<T, U>(objects: Vec<T>, convert: impl Fn(T) -> Result<U>) -> Result<Vec<U>> {
+    let convert_at =
+        |(position, object)| convert(object).map_err(|error| error.at_object(position));
+    objects.into_iter().enumerate().map(convert_at).collect()
 }

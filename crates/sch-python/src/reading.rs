@@ -12,9 +12,9 @@ use sch_pipeline::input::{self, Join, Missing, Reading, Repeats, load};
 use sch_pipeline::measures::Measure;
 
 use crate::arrays::{Compressed, Returned};
-use crate::errors::{exception_in, spell_for_reading, warnings};
+use crate::errors::{exception_in, spell_for_reading, spell_for_text, warnings};
 use crate::frames::Frame;
-use crate::objects::Given;
+use crate::objects::{ColumnParts, Given, LevelsParts, conventions_to_json};
 use crate::run::{Budget, Warned, run};
 use crate::steps::{Steps, chosen, kind};
 
@@ -81,7 +81,7 @@ fn optional_choice<T: Copy>(
 }
 
 /// What a measure says about how to read its objects.
-pub fn reading_for(measure: Option<&str>) -> Result<Reading> {
+fn reading_for(measure: Option<&str>) -> Result<Reading> {
     let measure = measure.map(str::parse::<Measure>).transpose()?;
     Ok(Reading {
         expected: measure.as_ref().map(Measure::expected).unwrap_or_default(),
@@ -102,7 +102,7 @@ pub struct Read {
     summary: String,
     levels: Vec<Option<Vec<String>>>,
     taxonomy: Option<Vec<String>>,
-    _columns_at_hand: Vec<(String, Vec<usize>, bool)>,
+    _columns_at_hand: Vec<LevelsParts>,
     _holds_reads: bool,
     /// As JSON.
     _conventions: String,
@@ -140,7 +140,7 @@ impl Contents {
 
 impl Read {
     /// The result of reading, with its notices in words.
-    pub fn with_warnings(
+    fn with_warnings(
         dataset: Dataset,
         spelling: Spelling<'_>,
         cx: &Context,
@@ -152,14 +152,12 @@ impl Read {
 
     fn of(Dataset { description: about, objects }: Dataset, cx: &Context) -> Result<Self> {
         let kind = kind(about.kind, objects.expected());
-        let values = Contents::of(objects, about.kind, cx)?;
-        let (ids, labels) = (about.ids.to_vec(), about.labels.map(|labels| labels.values.to_vec()));
         let summary = format!("{} ({}): {}", about.name, about.format, about.contents);
         Ok(Self {
             kind,
-            values,
-            ids,
-            labels,
+            values: Contents::of(objects, about.kind, cx)?,
+            ids: about.ids.to_vec(),
+            labels: about.labels.map(|labels| labels.values.to_vec()),
             features: about.features,
             precision: about.precision,
             summary,
@@ -171,14 +169,11 @@ impl Read {
                 .map(|column| (column.name, column.of_each, column.is_numeric))
                 .collect(),
             _holds_reads: about.holds_reads,
-            _conventions: serde_json::to_string(&about.conventions).unwrap_or_default(),
+            _conventions: conventions_to_json(&about.conventions),
             _is_numbered: about.is_numbered,
         })
     }
 }
-
-/// A column's name, its cells, and whether those are numbers.
-type Cellwise = (String, Vec<String>, bool);
 
 /// The ids and the other columns of a file of metadata.
 #[pyfunction]
@@ -186,18 +181,21 @@ pub fn read_columns(
     py: Python<'_>,
     name: String,
     budget: Budget,
-) -> PyResult<(Vec<String>, Vec<Cellwise>)> {
+) -> PyResult<(Vec<String>, Vec<ColumnParts>)> {
     run(py, &budget, move |cx| {
         let (ids, columns) = input::read_columns(&name, cx)?;
-        // Python's cells have a decimal point, whatever the file's had.
-        let cellwise = |Column { name, mut texts, numbers }| {
-            let values =
-                numbers.iter().flatten().zip(&mut texts).filter(|(value, _)| !f64::is_nan(**value));
-            values.for_each(|(value, text)| *text = value.to_string());
-            (name, texts, numbers.is_some())
-        };
-        Ok((ids, columns.into_iter().map(cellwise).collect()))
+        Ok((ids, columns.into_iter().map(parts_of).collect()))
     })
+}
+
+/// Its numbers get a decimal point, whatever mark the file had.
+fn parts_of(Column { name, mut texts, numbers }: Column) -> ColumnParts {
+    for (number, text) in numbers.iter().flatten().zip(&mut texts) {
+        if !number.is_nan() {
+            *text = number.to_string();
+        }
+    }
+    (name, texts, numbers.is_some())
 }
 
 /// The objects after the steps of preparation.
@@ -229,4 +227,37 @@ pub fn read(
     };
     run(py, &budget, move |cx| Ok(read(cx)))?
         .map_err(|error| exception_in(&error, &spell_for_reading))
+}
+
+/// Reads a frame with columns of text that is the argument `name` of an analysis. If it `is_matched` to
+/// features that are known, it is not judged.
+#[pyfunction]
+pub fn read_argument(
+    py: Python<'_>,
+    name: String,
+    frame: Frame,
+    measure: Option<String>,
+    input: Option<String>,
+    is_matched: bool,
+    budget: Budget,
+) -> Warned<Read> {
+    let spell = {
+        let name = name.clone();
+        move |setting, value: &str| spell_for_text(&name, setting, value)
+    };
+    let spell_notice = spell.clone();
+    let read = move |cx: &Context| {
+        let mut reading = reading_for(measure.as_deref())?;
+        reading.kind = optional_choice("input", input, InputKind::NAMED)?;
+        if is_matched {
+            reading.kind = Some(InputKind::Points);
+        }
+        if is_matched && reading.takes_text {
+            // In a few rows, any category may be distinct, as ids are.
+            reading.ids = Some("none".to_owned());
+            reading.picked = frame.names();
+        }
+        Read::with_warnings(frame.load(&name, &reading, cx)?, &spell_notice, cx)
+    };
+    run(py, &budget, move |cx| Ok(read(cx)))?.map_err(|error| exception_in(&error, &spell))
 }

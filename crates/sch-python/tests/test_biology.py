@@ -97,8 +97,8 @@ def test_support_values_are_not_labels(read):
     assert pairwise([trees[0], read("((2:1,b:1):1,c:2);")])[0, 1] == 1
 
 
-def test_numbers_are_labels_in_a_tree_without_lengths():
-    assert pairwise([skbio.TreeNode.read([f"((a,b){k},c);"]) for k in (1, 2)])[0, 1] == 1
+def test_numbers_are_labels_in_a_tree_that_is_no_phylogeny():
+    assert pairwise([skbio.TreeNode.read([f"((a,b){k},c)root;"]) for k in (1, 2)])[0, 1] == 1
 
     def ete(name, dist):
         leaf = SimpleNamespace(name="a", dist=dist, children=[])

@@ -41,6 +41,7 @@ FRAMES = {
     "long": (NAMED.melt("site"), None),
     "a matrix with ids": (DISTANCES.reset_index(names="id"), None),
     "a matrix without ids": (pd.DataFrame(DISTANCES.to_numpy()).add_prefix("c"), None),
+    "an index of taxa": (COUNTS.rename_axis("#OTU ID"), None),
     "series": (NAMED, "dtw"),
     "mixed": (NAMED.assign(soil=SOILS, depth=[1, None, 3] * 4), "gower"),
     "sequences": (pd.DataFrame({"id": IDS[:3], "sequence": ["ACGT", "AGGT", "TT"]}), None),
@@ -160,6 +161,25 @@ def test_a_sparse_frame_is_read_with_its_names():
             pairwise(gappy.astype(pd.SparseDtype(float, np.nan)))
 
 
+def test_nan_in_a_sparse_frame_is_in_doubt_where_values_may_be_missing():
+    X = MEASURED.mask(MEASURED < 0).astype("Sparse[float]")
+    with pytest.raises(ValueError, match="0 or missing"):
+        pairwise(X, measure="gower")
+    with pytest.raises(ValueError, match="0 or missing"):
+        schoenberg.read(X, missing="drop")
+
+
+def test_the_columns_of_a_sparse_frame_have_the_roles_of_a_dense_one():
+    numbers = MEASURED.clip(lower=0)
+    X = pd.DataFrame.sparse.from_spmatrix(sparse.csr_array(numbers), columns=numbers.columns)
+    expected = cdist(numbers, numbers)
+    for frame in (X.assign(id=range(101, 113)), X.assign(label=[0, 1] * 6), X.assign(soil=SOILS)):
+        assert_allclose(pairwise(frame), expected)
+        assert_allclose(pairwise(schoenberg.read(frame)), expected)
+    with pytest.raises(ValueError, match="'label' is no feature"):
+        MDS().fit(X.assign(label=[0, 1] * 6))
+
+
 def test_a_sparse_frame_stays_sparse():
     frame = pd.DataFrame.sparse.from_spmatrix(sparse.eye_array(3000))
     # Written out, it would take 72 MB.
@@ -182,3 +202,32 @@ def test_features_and_channels_that_print_alike_are_matched():
     fitted = MDS().fit(decomposed)
     assert_allclose(fitted.transform(composed), fitted.embedding_, atol=1e-12)
     assert pairwise([composed, decomposed], measure="dtw")[0, 1] == 0
+
+
+def test_ids_and_labels_of_rows_that_print_alike_are_one():
+    composed, decomposed = "caf\u00e9", "cafe\u0301"
+    rows = [pd.Series({composed: 1.0, "tea": 2}), pd.Series({decomposed: 4.0, "tea": 6})]
+    assert pairwise(rows)[0, 1] == 5
+    ids = [composed, decomposed, "tea", "tea"]
+    panel = pd.DataFrame({"x": [1.0, 2, 1, 2]}, pd.MultiIndex.from_arrays([ids, [0, 1, 0, 1]]))
+    assert_array_equal(pairwise(panel, measure="dtw"), np.zeros((2, 2)))
+    with pytest.raises(ValueError, match="twice"):
+        pairwise(panel.set_axis(pd.MultiIndex.from_arrays([ids, [0, 0, 0, 1]])), measure="dtw")
+
+
+def test_the_names_of_the_features_are_those_of_the_frame():
+    X = MEASURED.set_axis(["x ", "cafe\u0301", "z"], axis=1).assign(soil=SOILS)
+    fitted = MDS(measure="gower", transformation="power:0.5").fit(X)
+    assert fitted.feature_names_in_.tolist() == X.columns.tolist()
+    assert_allclose(fitted.transform(X.iloc[:, ::-1]), fitted.embedding_, atol=1e-12)
+
+
+def test_a_model_keeps_the_layout_in_which_its_array_was_read(tmp_path):
+    X = np.random.default_rng(0).normal(size=(8, 3, 20))
+    np.save(tmp_path / "series.npy", X)
+    fitted = MDS(measure="gak").fit(schoenberg.read(tmp_path / "series.npy", transpose=True))
+    fitted.save(tmp_path / "map.sch")
+    loaded = MDS.load(tmp_path / "map.sch")
+    assert loaded.layout == "aeon"
+    for estimator in (fitted, loaded):
+        assert_allclose(estimator.transform(X), fitted.embedding_, atol=1e-9)

@@ -8,7 +8,14 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from sklearn.model_selection import KFold, ShuffleSplit, cross_val_score
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    ShuffleSplit,
+    cross_val_score,
+    permutation_test_score,
+    train_test_split,
+)
 
 import schoenberg
 from schoenberg import MDS, Cloud, DistanceClassifier, DistanceRegressor, DistanceWarning, permanova
@@ -40,14 +47,18 @@ CALLS = {
     "dict": lambda X, of: terms_of(X, {"dose": of(NUMBERS), "kind": KINDS}),
     "barycentre": lambda X, of: schoenberg.barycentre(X, of(KINDS)).barycentres,
     "relate": lambda X, of: schoenberg.relate(X, pd.DataFrame({"dose": of(NUMBERS)})).rv,
-    "classes": lambda X, of: fitted_score(DistanceClassifier().fit(X, of(KINDS))),
-    "targets": lambda X, of: fitted_score(DistanceRegressor().fit(X, of(NUMBERS))),
     "weights": lambda X, of: fitted_score(DistanceRegressor().fit(X, PAIRS, of(NUMBERS))),
     "groups": lambda X, of: fitted_score(DistanceRegressor().fit(X, NUMBERS, groups=of(PAIRS))),
-    "accuracy": lambda X, of: DistanceClassifier().fit(X, KINDS).score(X, of(KINDS), of(NUMBERS)),
-    "r2": lambda X, of: DistanceRegressor().fit(X, PAIRS).score(X, of(PAIRS), of(NUMBERS)),
+    "accuracy": lambda X, of: DistanceClassifier().fit(X, KINDS).score(X, KINDS, of(NUMBERS)),
+    "r2": lambda X, of: DistanceRegressor().fit(X, PAIRS).score(X, PAIRS, of(NUMBERS)),
     "map weights": lambda X, of: MDS().fit_transform(X, sample_weight=of(NUMBERS)),
     "origin": lambda X, of: MDS().fit_transform(X, origin=of(NUMBERS)),
+}
+CALLS_WITH_Y = {
+    "classes": lambda X, of: fitted_score(DistanceClassifier().fit(X, of(KINDS))),
+    "targets": lambda X, of: fitted_score(DistanceRegressor().fit(X, of(NUMBERS))),
+    "accuracy of y": lambda X, of: DistanceClassifier().fit(X, KINDS).score(X, of(KINDS)),
+    "r2 of y": lambda X, of: DistanceRegressor().fit(X, PAIRS).score(X, of(PAIRS)),
     "within": lambda X, of: MDS(measure="mahalanobis:within").fit_transform(X, of(KINDS)),
 }
 
@@ -60,12 +71,51 @@ def test_shuffled_values_are_joined_by_id(call):
         assert_allclose(call(X, lambda v, ids=ids: pd.Series(v, ids).iloc[ORDER]), expected)
 
 
-@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
-def test_a_shuffled_default_index_is_refused(call):
-    with pytest.raises(ValueError, match=r"different orders.*loc\[X.index\].*by position"):
-        call(pd.DataFrame(POINTS), lambda values: pd.Series(values).iloc[ORDER])
+@pytest.mark.parametrize("call", CALLS_WITH_Y.values(), ids=CALLS_WITH_Y)
+def test_a_shuffled_y_is_refused_and_a_longer_one_is_joined(call):
+    X = pd.DataFrame(POINTS, IDS)
+    with pytest.raises(ValueError, match=r"y\.loc\[X\.index\].*y\.to_numpy\(\)"):
+        call(X, lambda values: pd.Series(values, IDS).iloc[ORDER])
+    longer = call(X, lambda values: pd.Series([*values, values[0]], [*IDS, "spare"])[::-1])
+    assert_allclose(longer, call(POINTS, np.asarray))
+
+
+def test_the_shuffles_of_a_permutation_test_are_never_undone():
+    X = pd.DataFrame(POINTS, IDS)
+    classifier = DistanceClassifier(method="centroid")
+    options = {"groups": BLOCKS, "cv": GroupKFold(3), "n_permutations": 9}
     with pytest.raises(ValueError, match="different orders"):
-        call(pd.DataFrame(POINTS, ORDER), pd.Series)
+        permutation_test_score(classifier, X, pd.Series(KINDS, IDS), **options)
+    assert permutation_test_score(classifier, X, KINDS, **options)[2] == 0.1
+
+
+@pytest.mark.parametrize("call", (CALLS | CALLS_WITH_Y).values(), ids=CALLS | CALLS_WITH_Y)
+def test_an_index_in_another_order_is_refused_where_one_side_has_no_ids(call):
+    default = pd.DataFrame(POINTS)
+    for X, index in (
+        (default, ORDER),
+        (default, pd.Index(ORDER + 1, name="id")),
+        (default, IDS),
+        (schoenberg.read(default), ORDER),
+        (default.set_axis(IDS), ORDER),
+        (default.set_axis(ORDER), None),
+    ):
+        with pytest.raises(
+            ValueError, match=r"share no ids.*by position.*by the index|share 0 ids"
+        ):
+            call(X, lambda values, index=index: pd.Series(values, index))
+
+
+def test_an_index_that_counts_up_goes_by_position():
+    expected = permanova(POINTS, KINDS).f
+    default = pd.DataFrame(POINTS)
+    rising = pd.Index(3 * np.arange(COUNT) + 1, name="plot")
+    for X, index in (
+        (default, rising),
+        (default.set_axis(rising), None),
+        (schoenberg.read(default), None),
+    ):
+        assert permanova(X, pd.Series(KINDS, index)).f == expected
 
 
 def test_the_joined_f_is_that_of_anova():
@@ -74,37 +124,35 @@ def test_the_joined_f_is_that_of_anova():
     assert permanova(X, pd.Series(KINDS, IDS).iloc[ORDER]).f == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("folds", [KFold(3), ShuffleSplit(3, random_state=0)])
-def test_cross_validation_works_where_one_side_has_no_ids(folds):
-    def scores(X, y):
-        classifier = DistanceClassifier(method="knn")
-        return cross_val_score(classifier, X, y, cv=folds, error_score="raise")
+def scores_of(X, y, folds):
+    return cross_val_score(DistanceClassifier(method="knn"), X, y, cv=folds, error_score="raise")
 
-    expected = scores(POINTS, KINDS)
-    twice = [*range(12)] * 2
-    for of_x, of_y in ((IDS, None), (None, IDS), (None, None), (ORDER, ORDER), (twice, twice)):
-        assert_array_equal(scores(pd.DataFrame(POINTS, of_x), pd.Series(KINDS, of_y)), expected)
+
+@pytest.mark.parametrize("index", [None, IDS, ORDER, [*range(12)] * 2])
+def test_splits_of_equal_indexes_go_by_position(index):
+    X = pd.DataFrame(POINTS, index)
+    y = pd.Series(KINDS, index)
+    for folds in (KFold(3), ShuffleSplit(3, random_state=0)):
+        assert_array_equal(scores_of(X, y, folds), scores_of(POINTS, KINDS, folds))
+    training, _, labels, _ = train_test_split(X, y, random_state=0)
+    assert permanova(training, labels).f == permanova(training.to_numpy(), labels.to_numpy()).f
+
+
+def test_folds_of_a_default_index_go_with_ids_of_text():
+    found = scores_of(pd.DataFrame(POINTS, IDS), pd.Series(KINDS), KFold(3))
+    assert_array_equal(found, scores_of(POINTS, KINDS, KFold(3)))
 
 
 @pytest.mark.parametrize("ids", [IDS, np.arange(1, COUNT + 1)])
 def test_cross_validation_of_misaligned_labels_is_refused(ids):
     X, y = pd.DataFrame(POINTS, ids), pd.Series(NUMBERS, ids)[::-1]
-    with pytest.raises(ValueError, match=r"y has no row with the id.*y\.loc\[X\.index\]"):
+    with pytest.raises(ValueError, match=r"y\.to_numpy\(\) to go by position.*y\.loc\[X\.index\]"):
         cross_val_score(DistanceRegressor(), X, y, cv=2, error_score="raise")
 
 
-def test_an_index_that_was_reset_on_one_side_goes_by_position():
-    kept = ORDER[:20]
-    expected = permanova(POINTS[kept], KINDS[kept]).f
-    assert permanova(pd.DataFrame(POINTS[kept]), pd.Series(KINDS).iloc[kept]).f == expected
-    assert permanova(pd.DataFrame(POINTS).iloc[kept], pd.Series(KINDS[kept])).f == expected
-
-
-def test_a_longer_default_index_serves_row_numbers_but_no_ids():
-    kept = pd.DataFrame(POINTS)[::2]
-    assert permanova(kept, pd.Series(KINDS)).f == permanova(POINTS[::2], KINDS[::2]).f
-    for X in (kept.rename_axis("plot"), kept.reset_index(drop=True)):
-        with pytest.raises(ValueError, match="24 rows for 12 objects"):
+def test_a_longer_default_index_is_not_taken_for_ids():
+    for X in (pd.DataFrame(POINTS)[::2], pd.DataFrame(POINTS, range(1, COUNT + 1))[:12]):
+        with pytest.raises(ValueError, match=r"24 rows for 12 objects.*groups\.loc\[X\.index\]"):
             permanova(X, pd.Series(KINDS))
 
 
@@ -131,7 +179,7 @@ def test_ids_match_however_they_are_spelled():
 
 
 def test_ids_of_another_sort_are_refused():
-    with pytest.raises(ValueError, match=r'id "s0" \(24 missing.*groups\.to_numpy\(\)'):
+    with pytest.raises(ValueError, match=r"share no ids.*; give groups\.to_numpy\(\)"):
         permanova(pd.DataFrame(POINTS, IDS), pd.Series(KINDS, [name.upper() for name in IDS]))
 
 
@@ -151,8 +199,56 @@ def test_a_column_of_numbers_holds_the_ids_only_under_their_name():
     X = pd.DataFrame(POINTS, np.arange(1, COUNT + 1))
     metadata = pd.DataFrame({"plot": ORDER + 1, "dose": NUMBERS[ORDER]})
     assert terms_of(X.rename_axis("plot"), metadata) == terms_of(POINTS, {"dose": NUMBERS})
-    with pytest.raises(ValueError, match=r'metadata\.set_index\("plot"\)'):
+    with pytest.raises(ValueError, match='an index named "plot"'):
         terms_of(X, metadata)
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, pl.DataFrame])
+def test_a_column_of_ids_in_another_order_is_refused_where_x_has_none(table):
+    X = pd.DataFrame(POINTS)
+    for ids in (ORDER, np.array(IDS)[ORDER]):
+        with pytest.raises(ValueError, match=r'"id" of metadata.*leave that column out'):
+            terms_of(X, table({"id": ids, "dose": NUMBERS[ORDER]}))
+    in_order = table({"id": np.arange(1, COUNT + 1), "dose": NUMBERS})
+    assert terms_of(X, in_order) == terms_of(POINTS, {"dose": NUMBERS})
+
+
+def test_polars_tables_are_joined_by_their_columns_of_whole_ids():
+    X = pl.DataFrame({"id": 100 + np.arange(COUNT), "x": POINTS[:, 0], "y": POINTS[:, 1]})
+    metadata = pl.DataFrame({"id": 100 + ORDER, "dose": NUMBERS[ORDER]})
+    assert terms_of(X, metadata) == pytest.approx(terms_of(POINTS, {"dose": NUMBERS}))
+
+
+def test_a_dict_of_dicts_is_joined_by_its_keys():
+    X = pd.DataFrame(POINTS, IDS)
+    doses = pd.Series(NUMBERS, IDS).iloc[ORDER].to_dict()
+    assert terms_of(X, {"dose": doses}) == terms_of(POINTS, {"dose": NUMBERS})
+    with pytest.raises(TypeError, match=r"pandas\.Series\(groups\)"):
+        permanova(X, doses)
+
+
+@pytest.mark.parametrize("written", ["caf\u00e9", "cafe\u0301"])
+@pytest.mark.parametrize("asked", ["caf\u00e9", "cafe\u0301"])
+def test_a_column_of_metadata_is_found_under_any_spelling(written, asked):
+    expected = permanova(POINTS, KINDS).f
+    assert permanova(POINTS, asked, metadata={written: KINDS}).f == expected
+    assert permanova(POINTS, terms=f"`{asked}`", metadata={written: KINDS}).f == pytest.approx(
+        expected
+    )
+    in_blocks = permanova(POINTS, NUMBERS > 1.5, strata=asked, metadata={written: BLOCKS})
+    assert in_blocks.p == permanova(POINTS, NUMBERS > 1.5, strata=BLOCKS).p
+
+
+def test_labels_are_trimmed_as_the_cells_of_a_file_are():
+    X = [[0], [2], [10], [12]]
+    y = ["a ", "a", "b", " b"]
+    assert permanova(X, y).f == pytest.approx(50)
+    assert permanova(X, "kind", metadata={"kind": y}).sizes == [2, 2]
+    fitted = DistanceClassifier().fit(X, y)
+    assert fitted.classes_.tolist() == ["a ", "b"]
+    assert fitted.score(X, y) == 1
+    with pytest.raises(ValueError, match="position 1"):
+        DistanceClassifier().fit(X, ["a", " ", "b", "b"])
 
 
 def test_the_weights_of_a_cloud_are_joined_to_its_points():

@@ -140,7 +140,7 @@ def test_permanova_never_guesses_between_index_and_position(iris):
     with pytest.raises(ValueError, match="different orders"):
         permanova(shuffled, groups)
     assert permanova(shuffled, groups.loc[shuffled.index]).f == pytest.approx(f)
-    assert permanova(X[::2], groups).f == permanova(iris[0][::2], iris[1][::2]).f
+    assert permanova(X[::2], groups[::2]).f == permanova(iris[0][::2], iris[1][::2]).f
     with pytest.raises(ValueError, match="twice"):
         permanova(shuffled, groups.rename({0: 1}))
 

@@ -18,7 +18,6 @@ from schoenberg import (
     DistanceClassifier,
     DistanceClustering,
     DistanceRegressor,
-    DistanceWarning,
 )
 
 
@@ -117,8 +116,9 @@ def test_a_pickle_keeps_the_estimate_and_the_probabilities(study):
 def test_na_is_missing_and_equal_numbers_are_one_class():
     X = np.array([[0.0], [1], [2], [8], [9], [5]])
     labels = ["10.0", "10", "10", "9", "9.0", "NA"]
-    with pytest.warns(DistanceWarning, match="want of a label"):
-        fitted = DistanceClassifier().fit(X, labels)
+    with pytest.raises(ValueError, match="'NA' at position 5"):
+        DistanceClassifier().fit(X, labels)
+    fitted = DistanceClassifier().fit(X[:5], labels[:5])
     assert list(fitted.classes_) == ["10", "9"]
     assert fitted.score(X, labels) == 1
     assert list(fitted.predict_proba(X[:5]).argmax(axis=1)) == [0, 0, 0, 1, 1]

@@ -52,7 +52,7 @@ pub struct Conventions {
     pub(crate) transposes_arrays: bool,
     /// Whether the channels of an array of series come before its times. A model keeps this as its layout.
     #[serde(skip)]
-    pub(crate) has_channels_first: bool,
+    pub has_channels_first: bool,
     /// Whether the numbers are percentages of identity.
     pub(crate) holds_identities: bool,
 }

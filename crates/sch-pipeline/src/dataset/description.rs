@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use sch_base::notice::Notice;
-use sch_base::text::suggestion;
+use sch_base::text::{composed, suggestion};
 use sch_base::way_out::Setting;
 use sch_base::{Error, ErrorKind, Result, invalid_parameter};
 
@@ -154,6 +154,7 @@ impl Description {
     /// # Errors
     /// If there is none of this name.
     pub fn described(&self, name: &str) -> Result<Cow<'_, Column>> {
+        let name = &*composed(name);
         let exact = self.columns.iter().find(|own| own.name == name);
         let found =
             exact.or_else(|| self.columns.iter().find(|own| own.name.eq_ignore_ascii_case(name)));

@@ -32,7 +32,7 @@ pub use ids::match_ids;
 pub(crate) use load::load_alike;
 pub use load::{load, load_cells, load_two};
 pub use reading::{Join, Reading};
-pub use roles::may_name_no_feature;
+pub use roles::{may_name_no_feature, names_taxa};
 pub use rules::judge;
 
 pub use crate::dataset::{Missing, Repeats};

@@ -27,14 +27,16 @@ def floats(data: Any, name: str, *, ensure_2d: bool = True, allow_nd: bool = Fal
     kind = array.dtype.kind
     if kind in "mMSUV":
         raise TypeError(f"{name} has the dtype {array.dtype}; give numbers")
-    has_allowed_axes = array.ndim >= (2 if ensure_2d else 1) and (allow_nd or array.ndim <= 2)
+    least_axes = 2 if ensure_2d else 1
+    has_allowed_axes = array.ndim >= least_axes and (allow_nd or array.ndim <= 2)
+    is_plain = kind in "biuf" and has_allowed_axes and array.size > 0
     # check_array takes longer than comparing a few objects, so plain arrays are spared it.
-    if kind not in "biuf" or not has_allowed_axes or not array.size:
+    if not is_plain:
         options = {"ensure_2d": ensure_2d, "allow_nd": allow_nd, "ensure_all_finite": False}
         array = check_array(array, dtype=np.float64, input_name=name, **options)
     numbers = np.asarray(array, np.float64, "C")
-    is_from_r = kind == "i" and array.itemsize == 4
-    return without_missing_integers(numbers) if is_from_r else numbers
+    may_be_from_r = kind == "i" and array.itemsize == 4
+    return without_missing_integers(numbers) if may_be_from_r else numbers
 
 
 def without_missing_integers(numbers: Floats) -> Floats:

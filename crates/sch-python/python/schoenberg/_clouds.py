@@ -38,8 +38,8 @@ class Cloud:
     weights: ArrayLike
 
 
-def points_of(one: Any) -> Any:
-    return one.points if isinstance(one, Cloud) else one
+def points_of(cloud: Any) -> Any:
+    return cloud.points if isinstance(cloud, Cloud) else cloud
 
 
 def on_a_line_as_sets(objects: Objects) -> Objects:
@@ -52,10 +52,10 @@ def on_a_line_as_sets(objects: Objects) -> Objects:
 def weighted(sets: Objects, given: list[Any]) -> Objects:
     """The sets with the weights of those that were given as clouds."""
     packed = []
-    for position, (points, one) in enumerate(zip(sets.values, given, strict=True)):
+    for position, (points, cloud) in enumerate(zip(sets.values, given, strict=True)):
         name = object_name(sets.name, sets.rows, position)
         array = np.asarray(points, np.float64)
-        packed.append(np.column_stack([array, _weights(one, array, name)]))
+        packed.append(np.column_stack([array, _weights(cloud, array, name)]))
     return replace(sets, kind="sets", values=packed, has_masses=True, features=None)
 
 
@@ -66,13 +66,12 @@ def equally_weighted(sets: Objects) -> Objects:
     return weighted(sets, [None] * sets.count)
 
 
-def _weights(one: Any, points: Floats, name: str) -> Floats:
-    if not isinstance(one, Cloud):
+def _weights(cloud: Any, points: Floats, name: str) -> Floats:
+    if not isinstance(cloud, Cloud):
         # The rows of NaN that pad a short set stay padding.
         return np.where(np.isnan(points.reshape(len(points), -1)).all(axis=1), np.nan, 1.0)
-    weights = floats(
-        aligned(one.weights, "weights", rows_of(one.points)), "weights", ensure_2d=False
-    )
+    in_order = aligned(cloud.weights, "weights", [rows_of(cloud.points)])
+    weights = floats(in_order, "weights", ensure_2d=False)
     if weights.shape != (len(points),):
         raise ValueError(
             f"{name} has {len(points)} points, but weights of shape {weights.shape}; "

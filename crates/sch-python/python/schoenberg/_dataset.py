@@ -64,11 +64,14 @@ class Dataset:
 
 def dataset_of(found: dict[str, Any]) -> Dataset:
     """From the fields that the native module gives."""
-    groups, values = found.pop("labels"), found.pop("values")
+    labels = found.pop("labels")
+    if labels:
+        labels = [label or None for label in labels]
+    values = found.pop("values")
     if isinstance(values, dict):
         parts = values["data"], values["indices"], values["indptr"]
         values = csr_array(parts, shape=values["shape"])
-    return Dataset(labels=groups and [label or None for label in groups], values=values, **found)
+    return Dataset(labels=labels, values=values, **found)
 
 
 def objects_in(data: Dataset, name: str, wanted: Kind | None) -> Objects:

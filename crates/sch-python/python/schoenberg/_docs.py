@@ -50,10 +50,11 @@ absent : {"zero"}, optional
 
 METADATA = """\
 metadata : data frame, dict of columns or path, optional
-    Columns that describe the objects. They are joined by id if both sides have ids, and else by
-    position. A column of a numeric type is a covariate, and any other a factor."""
+    Columns that describe the objects. They are joined by id if both sides have ids. Otherwise they
+    go by position, unless an index or a column of ids suggests another order. A column of a numeric
+    type is a covariate, and any other a factor."""
 
-JOINED = "A pandas series is joined to X by its index, if X has ids too."
+JOINED = "A pandas series is matched with X by its index, and is refused where that is in doubt."
 
 REPAIR = """\
 repair : {"lingoes", "cailliez", "power", "clip", "nearest", "metric"}, optional
@@ -74,7 +75,7 @@ auto : bool, default=False
 SAMPLE_WEIGHT = """\
 sample_weight : array-like, optional
     How much each object counts. An object is held out whole, whatever its weight. What a measure
-    fits, and the range of a tuned number, take no weights. Like y, it is joined by its index."""
+    fits, and the range of a tuned number, take no weights. A pandas series is joined by id."""
 
 UNITS = """\
 groups : array-like or str, optional

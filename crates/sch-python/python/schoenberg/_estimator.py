@@ -137,7 +137,7 @@ class DistanceEstimator(BaseEstimator):
             objects = cross_matrix_of(X, "X", model.ids())
         else:
             steps = steps_of(self.measure_, None, None, None, 0, settings["prepare"] or None)
-            reading = steps.reading(self.layout, self._budget())
+            reading = steps.reading(self.layout or settings["layout"], self._budget())
             reading.kind = kind
             reading.channels = settings["features"]
             reading.is_new = reading.uses_every_column = True

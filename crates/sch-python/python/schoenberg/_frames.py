@@ -29,6 +29,7 @@ class Axis:
 
     @property
     def names(self) -> list[str]:
+        """The labels, unless they only count."""
         return [] if self.is_default else self.labels
 
     @cached_property
@@ -37,6 +38,7 @@ class Axis:
         return self.labels if len(set(self.labels)) == len(self.labels) else []
 
     def reorders(self, other: "Axis") -> bool:
+        """Whether it has the labels of the other, in another order."""
         return self.labels != other.labels and sorted(self.labels) == sorted(other.labels)
 
 
@@ -65,6 +67,13 @@ def rows_of(data: Any) -> Axis:
         name = data.index.name
         return Axis([str(label) for label in data.index], None if name is None else str(name))
     return Axis([str(label) for label in data.ids]) if is_distance_matrix(data) else UNLABELLED
+
+
+def has_ids(frame: Any) -> bool:
+    """Whole numbers without a name are what picking or shuffling rows leaves of a default index."""
+    if not is_pandas(frame):
+        return False
+    return frame.index.name is not None or frame.index.dtype.kind not in "iu"
 
 
 def index_levels(frame: Any) -> list[Any]:
@@ -110,7 +119,8 @@ def in_order(points: Any, columns: list[str], wanted: list[str] | None, name: st
     if not columns or not wanted or columns == wanted:
         return points
     places = [place for place in _native.match_names(columns, wanted) if place is not None]
-    if not len(set(places)) == len(columns) == len(wanted):
+    is_one_to_one = len(set(places)) == len(columns) == len(wanted)
+    if not is_one_to_one:
         raise ValueError(
             f"{name} has the columns {columns}, but needs {wanted}; rename or drop some"
         )

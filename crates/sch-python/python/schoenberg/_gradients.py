@@ -1,6 +1,7 @@
 """The derivatives of a cost by the points of series and sets."""
 
 from dataclasses import replace
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,69 +71,84 @@ def value_and_grad(
     reading.kind = "series" if steps.kind == "series" else "sets"
     # The columns of a frame are what the derivatives are taken by, whatever they look like.
     reading.is_new = True
-    sides = [_Side(X, "X", reading), _Side(Y, "Y", reading)]
-    first, second = (side.objects for side in sides)
-    if sides[0].rows.reorders(sides[1].rows):
-        raise ValueError(
-            "X and Y have their ids in different orders, but are paired in order; sort one"
-        )
-    if first.features and second.features and first.features != second.features:
-        raise ValueError("X and Y name their columns differently; give both the same, in one order")
-    if steps.kind == "points" and any(side.has_vectors for side in sides):
+    x = _Argument(X, "X", reading)
+    y = _Argument(Y, "Y", reading)
+    _require_pairs(x, y)
+    if steps.kind == "points" and (x.has_vectors or y.has_vectors):
         raise ValueError(
             f"under {measure} a vector is a histogram, which has no gradient; give sets, with a "
             "row for each point"
         )
-    if first.has_masses != second.has_masses:
-        first, second = map(_clouds.equally_weighted, (first, second))
-    found = warned(_native.gradients(first, second, steps, bool(divergence), budget))
-    values, *slopes = zip(*found, strict=True)
-    by_x, by_y = (side.shaped(by_side) for side, by_side in zip(sides, slopes, strict=True))
-    if sides[0].is_one and sides[1].is_one:
+    objects = [x.objects, y.objects]
+    if x.objects.has_masses != y.objects.has_masses:
+        objects = [_clouds.equally_weighted(sets) for sets in objects]
+    found = warned(_native.gradients(objects[0], objects[1], steps, bool(divergence), budget))
+    values, gradients_x, gradients_y = zip(*found, strict=True)
+    by_x = x.shaped(gradients_x)
+    by_y = y.shaped(gradients_y)
+    if x.is_single and y.is_single:
         return Gradient(values[0], by_x[0], by_y[0])
     return Gradient(np.array(values), by_x, by_y)
 
 
-class _Side:
-    """One argument, and the shapes that its derivatives must have."""
+class _Argument:
+    """One object or a batch, and the shapes that its derivatives must have."""
 
     def __init__(self, data: Any, name: str, reading: Reading) -> None:
-        self.is_one = _is_one(data)
+        self.is_single = _is_single(data)
         self.rows = _frames.UNLABELLED
         if isinstance(data, Dataset):
             self.rows = _frames.Axis(data.ids)
             data = data.values if data.kind != "points" else list(data.values)
-        self.is_listed = isinstance(data, list | tuple) and not self.is_one
-        given = [data] if self.is_one else data
-        self.objects: Objects = replace(
-            objects_of(given, name, reading), kind=reading.kind or "sets"
-        )
-        self.shapes = [np.shape(_clouds.points_of(one)) for one in given]
+        self.is_list = isinstance(data, list | tuple) and not self.is_single
+        batch = [data] if self.is_single else data
+        objects = objects_of(batch, name, reading)
+        self.objects: Objects = replace(objects, kind=reading.kind or "sets")
+        self.shapes = [np.shape(_clouds.points_of(item)) for item in batch]
         self.has_vectors = any(
-            np.ndim(one) == 1 and not isinstance(one, _clouds.Cloud) for one in given
+            np.ndim(item) == 1 and not isinstance(item, _clouds.Cloud) for item in batch
         )
-        if (
-            len({tuple(_frames.columns_of(one).names) for one in given if _frames.is_frame(one)})
-            > 1
-        ):
+        frames = filter(_frames.is_frame, batch)
+        if len({tuple(_frames.columns_of(frame).names) for frame in frames}) > 1:
             raise ValueError(f"{name} has frames with different columns; give all the same")
 
-    def shaped(self, slopes: tuple[Floats, ...]) -> Floats | list[Floats]:
-        layout = self.objects.layout
-        arrays = [np.zeros(self.shapes[k % len(self.shapes)]) for k in range(len(slopes))]
-        for array, own in zip(arrays, slopes, strict=True):
-            by_rows = array[:, None] if array.ndim == 1 else array.T if layout == "aeon" else array
-            by_rows[: len(own), : own.shape[1]] = own
-        return arrays if self.is_listed else np.array(arrays)
+    def shaped(self, gradients: tuple[Floats, ...]) -> Floats | list[Floats]:
+        """The gradient of each pair, in the shape and the layout in which its object was given."""
+        arrays = []
+        # A single object is in each pair.
+        for gradient, shape in zip(gradients, cycle(self.shapes)):
+            array = np.zeros(shape)
+            points, channels = gradient.shape
+            self._by_point(array)[:points, :channels] = gradient
+            arrays.append(array)
+        return arrays if self.is_list else np.array(arrays)
+
+    def _by_point(self, array: Floats) -> Floats:
+        """A view with a row for each time or point."""
+        if array.ndim == 1:
+            return array[:, None]
+        return array.T if self.objects.layout == "aeon" else array
 
 
-def _is_one(data: Any) -> bool:
+def _require_pairs(x: _Argument, y: _Argument) -> None:
+    """Objects and columns are paired by position, so their names must not say otherwise."""
+    if x.rows.reorders(y.rows):
+        raise ValueError(
+            "X and Y have their ids in different orders, but are paired in order; sort one"
+        )
+    both_name_columns = x.objects.features and y.objects.features
+    if both_name_columns and x.objects.features != y.objects.features:
+        raise ValueError("X and Y name their columns differently; give both the same, in one order")
+
+
+def _is_single(data: Any) -> bool:
+    """Whether it is one object, and no batch."""
     if isinstance(data, Dataset):
         return False
     if not isinstance(data, list | tuple):
         return np.ndim(data) < 3
-    if any(isinstance(one, _clouds.Cloud) or getattr(one, "shape", ()) for one in data):
+    if any(isinstance(item, _clouds.Cloud) or getattr(item, "shape", ()) for item in data):
         return False
     # Nested lists are one object if they could be an array of at most two axes.
-    shapes = {np.shape(one) for one in data}
+    shapes = {np.shape(item) for item in data}
     return len(shapes) <= 1 and all(len(shape) < 2 for shape in shapes)

@@ -19,6 +19,7 @@ from ._types import Data, Floats, Kind
 
 
 def objects_of(data: Data, name: str, reading: Reading) -> Objects:
+    """The objects of the argument that messages call `name`."""
     if isinstance(data, Dataset):
         objects = objects_in(data, name, reading.kind)
     else:
@@ -30,9 +31,12 @@ def objects_of(data: Data, name: str, reading: Reading) -> Objects:
 
 def _as_given(data: Any, name: str, reading: Reading) -> Objects:
     rows = reading.rows
-    if type(data) not in _frames.PLAIN:
-        if _sparse.is_sparse(data):
-            return _sparse.objects_of(data, name, reading)
+    if type(data) in _frames.PLAIN:
+        if reading.kind == "series" and (series := _lists.simple_series(data)):
+            return Objects(name, "series", series, rows)
+    elif _sparse.is_sparse(data, reading):
+        return _sparse.objects_of(data, name, reading)
+    else:
         _require_collection(data, name, reading)
         if _frames.is_frame(data):
             return _of_frame(data, name, reading)
@@ -40,8 +44,6 @@ def _as_given(data: Any, name: str, reading: Reading) -> Objects:
         holds_numbers = _frames.is_pandas(data) and data.dtype.kind in "biuf"
         if holds_numbers and _panels.is_panel(frame := data.to_frame(), name, reading):
             return _panels.panel(frame, name, reading)
-    elif reading.kind == "series" and (series := _lists.simple_series(data)):
-        return Objects(name, "series", series, rows)
     if reading.kind in MATRIX_KINDS:
         return _matrices.square(data, name, reading)
     return _of_collection(data, name, rows, reading)
@@ -49,7 +51,7 @@ def _as_given(data: Any, name: str, reading: Reading) -> Objects:
 
 def _of_frame(frame: Any, name: str, reading: Reading) -> Objects:
     if _frames.is_pandas(frame):
-        frame = frame.infer_objects()
+        frame = _sparse.dense(frame, name, allows_gaps=reading.takes_text).infer_objects()
     holds_numbers = _frames.column_of_no_numbers(frame) is None
     if holds_numbers and reading.kind in MATRIX_KINDS:
         return _matrices.square(frame, name, reading)
@@ -71,7 +73,7 @@ def _of_collection(data: Any, name: str, rows: Axis, reading: Reading) -> Object
     columns = _frames.UNLABELLED
     if isinstance(held, list):
         if _clouds.Cloud in map(type, held):
-            points = [*map(_clouds.points_of, held)]
+            points = [_clouds.points_of(cloud) for cloud in held]
             sets = _lists.objects_of(points, name, rows, replace(reading, kind="sets"))
             return _clouds.weighted(sets, held)
         columns = _lists.shared_labels(held, name, reading)
@@ -117,9 +119,10 @@ def _require_collection(data: Any, name: str, reading: Reading) -> None:
         if reading.kind in MATRIX_KINDS:
             return
         raise ValueError(f'{name} holds distances; give measure="precomputed"')
-    is_one = is_text(data) or is_node(data)
-    is_many = isinstance(data, Iterable) or hasattr(data, "__array__")
-    if is_one or isinstance(data, Mapping | Set) or not is_many:
+    is_one_object = is_text(data) or is_node(data)
+    is_iterable = isinstance(data, Iterable) or hasattr(data, "__array__")
+    is_unordered = isinstance(data, Mapping | Set)
+    if is_one_object or is_unordered or not is_iterable:
         raise TypeError(
             f"{name} is a {type(data).__name__}; give an array, a data frame or a list of objects"
         )
@@ -157,8 +160,9 @@ def cross_matrix_of(data: Any, name: str, fitted: list[str]) -> Objects:
     if isinstance(data, Dataset):
         names = data.features if data.kind == "points" else data.ids
         return replace(objects_in(data, name, None), kind="points", features=names)
-    if _sparse.is_sparse(data):
+    reading = Reading("points", is_new=True)
+    if _sparse.is_sparse(data, reading):
         raise TypeError(f"{name} is sparse, which distances may not be; give a dense table")
     features = _matrices.columns_to_match(_frames.columns_of(data), Axis(fitted), name)
-    objects = objects_of(_matrices.numbers_of(data), name, Reading("points", is_new=True))
+    objects = objects_of(_matrices.numbers_of(data), name, reading)
     return replace(objects, rows=_frames.rows_of(data), features=features)

@@ -1,8 +1,9 @@
 """Giving each object its own label, weight or row of metadata. The rules are in `joins.rs`."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,18 +12,45 @@ from ._frames import UNLABELLED, Axis
 from ._objects import Column, Objects
 from ._settings import Budget
 
+TARGET = "y"
+"""The argument of an estimator's `fit` and `score` that scikit-learn may shuffle on purpose."""
 
-def aligned(values: Any, name: str, rows: Axis, *other_keys: Axis) -> Any:
+
+class Argument(NamedTuple):
+    """How messages speak of the values that are joined."""
+
+    name: str
+    unindexed: str
+    """What to give in its place to go by position."""
+    reindexed: str
+    """What to give in its place to go by the index."""
+
+
+def _pandas_argument(name: str) -> Argument:
+    return Argument(name, f"{name}.to_numpy()", f"{name}.loc[X.index]")
+
+
+def aligned(values: Any, name: str, keys: Sequence[Axis]) -> Any:
     """The values in the order of the objects. Those without an index are in it already."""
+    if isinstance(values, Mapping):
+        raise TypeError(f"{name} is a {type(values).__name__}; give pandas.Series({name})")
     if not _frames.is_pandas(values):
         return values
-    index = _frames.rows_of(values)
-    found = _native.join([rows, *other_keys], index, [], name, f"{name}.to_numpy()")
-    return values if found is None else values.iloc[found]
+    argument = _pandas_argument(name)
+    rows = _native.join(list(keys), _frames.rows_of(values), [], argument)
+    if rows is None:
+        return values
+    # To put y back in order would undo the shuffles of `permutation_test_score`.
+    if name == TARGET and sorted(rows) == list(range(len(values))):
+        raise ValueError(
+            f"X and {name} have the same ids in different orders; give {argument.reindexed} to "
+            f"join them by id, or {argument.unindexed} to go by position"
+        )
+    return values.iloc[rows]
 
 
 def for_objects(values: Any, name: str, objects: Objects) -> Any:
-    return aligned(values, name, objects.rows, *objects.other_keys)
+    return aligned(values, name, objects.keys)
 
 
 def with_groups(objects: Objects, groups: Any) -> tuple[Objects, dict[str, Any]]:
@@ -31,10 +59,11 @@ def with_groups(objects: Objects, groups: Any) -> tuple[Objects, dict[str, Any]]
         return objects, {}
     if isinstance(groups, str):
         texts = {column.name: column.texts for column in objects.columns}
-        if groups not in texts:
+        wanted = _labels.composed(groups)
+        if wanted not in texts:
             choice = f"choose from {', '.join(texts)}" if texts else "give each object's label"
             raise ValueError(f"metadata has no column {groups!r}; {choice}")
-        return replace(objects, labels=texts[groups]), {}
+        return replace(objects, labels=texts[wanted]), {}
     labels = _labels.array_of(for_objects(groups, "groups", objects))
     names = _labels.class_names(labels)
     label_of = dict(zip(map(_labels.composed, names), labels.tolist(), strict=True))
@@ -45,11 +74,11 @@ def with_metadata(objects: Objects, metadata: Any, budget: Budget) -> Objects:
     if metadata is None:
         return objects
     joined = []
-    unindexed = "its columns as lists in a dict"
+    reindexed = "metadata.loc[X.index]" if _frames.is_pandas(metadata) else "X the same ids"
+    argument = Argument("metadata", "its columns as lists in a dict", reindexed)
     for index, columns in _tables_in(metadata, budget):
-        keys = [objects.rows, *objects.other_keys]
         candidates = [Axis(column.texts, column.name) for column in columns]
-        rows = _native.join(keys, index, candidates, "metadata", unindexed)
+        rows = _native.join(objects.keys, index, candidates, argument)
         for name, texts, is_numeric in columns:
             if rows is None:
                 _require_count(len(texts), f"the column {name!r} of metadata", objects)
@@ -70,10 +99,17 @@ def _tables_in(metadata: Any, budget: Budget) -> list[tuple[Axis, list[Column]]]
         raise TypeError(f"metadata is a {type(metadata).__name__}; give a frame, a dict or a path")
     tables: dict[tuple[str, ...], tuple[Axis, list[Column]]] = {}
     for name, values in metadata.items():
-        index = _frames.rows_of(values)
+        index, cells = _index_and_cells(values)
         _, columns = tables.setdefault(tuple(index.labels), (index, []))
-        columns.append(_column_of(str(name), values))
+        columns.append(_column_of(str(name), cells))
     return list(tables.values())
+
+
+def _index_and_cells(column: Any) -> tuple[Axis, Any]:
+    """The keys of a dict are its index, as in `DataFrame.to_dict`."""
+    if isinstance(column, Mapping):
+        return Axis([str(key) for key in column]), list(column.values())
+    return _frames.rows_of(column), column
 
 
 def _column_of(name: str, values: Any) -> Column:
@@ -82,7 +118,9 @@ def _column_of(name: str, values: Any) -> Column:
     if not hasattr(values, "dtype"):
         values = np.array([cell for cell in _labels.array_of(values) if _labels.text_of(cell)])
     is_numeric = _frames.dtype_kind(values) in "iuf"
-    return Column(name, texts if is_numeric else [*map(_labels.composed, texts)], is_numeric)
+    if not is_numeric:
+        texts = [_labels.composed(text) for text in texts]
+    return Column(_labels.composed(name), texts, is_numeric)
 
 
 def with_sampling(
@@ -99,7 +137,8 @@ def _with_column(objects: Objects, name: str, values: Any) -> tuple[Objects, str
     if values is None:
         return objects, None
     if isinstance(values, str):
-        return with_column_at_hand(objects, values), values
+        column_name = _labels.composed(values)
+        return with_column_at_hand(objects, column_name), column_name
     texts = _labels.class_names(_labels.array_of(for_objects(values, name, objects)))
     _require_count(len(texts), name, objects)
     column = Column(f"the {name}", texts, is_numeric=False)
@@ -120,8 +159,7 @@ def paired(first: Objects, second: Objects) -> tuple[Objects, Objects]:
     have_ids = all(side.rows.names and side.rows.ids for side in (first, second))
     if have_ids or (first.rows.is_numbered and second.rows.is_numbered):
         return first, second
-    keys = [first.rows, *first.other_keys]
-    if _native.join(keys, second.rows, [], "Y", "Y.to_numpy()") is not None:
+    if _native.join(first.keys, second.rows, [], _pandas_argument("Y")) is not None:
         raise ValueError("X and Y have different indexes; give Y.loc[X.index] to join them")
     _require_count(second.count, "Y", first)
     return replace(first, rows=UNLABELLED), replace(second, rows=UNLABELLED)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
 from ._arrays import MISSING_INTEGER
 from ._objects import Objects
 
@@ -23,9 +24,9 @@ def array_of(labels: Any) -> NDArray[Any]:
 
 
 def text_of(label: Any) -> str:
-    """The empty text for a missing one, such as None or NaN."""
-    if type(label) is str:
-        return label
+    """The empty text for a missing one, such as None, NaN or blanks."""
+    if isinstance(label, str):
+        return "" if label.isspace() else str(label)
     # NaN differs from itself, and pandas' NA cannot tell.
     is_itself = label == label
     if label is None or not isinstance(is_itself, bool | np.bool_) or not is_itself:
@@ -40,8 +41,8 @@ def texts_of(cells: Any) -> list[str]:
 
 
 def composed(label: Any) -> Any:
-    """A text in the form in which names that print alike are equal. Other labels stay."""
-    return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
+    """A text as a file's cell has it: trimmed, and in NFC. Other labels stay as they are."""
+    return unicodedata.normalize("NFC", label.strip()) if isinstance(label, str) else label
 
 
 def class_names(labels: NDArray[Any]) -> list[str]:
@@ -61,4 +62,12 @@ def class_names(labels: NDArray[Any]) -> list[str]:
 
 
 def with_labels(objects: Objects, labels: NDArray[Any]) -> Objects:
-    return replace(objects, labels=class_names(labels))
+    """The labels that an estimator learns from. It leaves out no object unasked."""
+    names = class_names(labels)
+    for position, is_missing in enumerate(_native.are_missing([*map(composed, names)])):
+        if is_missing and names[position]:
+            raise ValueError(
+                f"y has the label {names[position]!r} at position {position}, which stands for a "
+                "missing one; rename that class, or leave its objects out"
+            )
+    return replace(objects, labels=names)

@@ -8,7 +8,8 @@ from ._types import Layout
 
 def layout_of(shapes: Sequence[tuple[int, ...]], name: str, reading: Reading) -> Layout | None:
     """The layout of objects with these shapes: the stated one, or else the evident one."""
-    heights, widths = set(), set()
+    heights = set()
+    widths = set()
     for shape in shapes:
         if len(shape) != 2:
             return reading.layout
@@ -20,7 +21,8 @@ def layout_of(shapes: Sequence[tuple[int, ...]], name: str, reading: Reading) ->
 
     (length,) = lengths
     is_unstated_and_wide = reading.layout is None and max(channels) > length > 0
-    if is_unstated_and_wide and length == 1 and reading.kind != "sets" and not reading.takes_clouds:
+    may_be_sets = reading.kind == "sets" or reading.takes_clouds
+    if is_unstated_and_wide and length == 1 and not may_be_sets:
         # No one compares series of one step, so each of these is one channel.
         return "aeon"
     if len(channels) > 1:
@@ -38,5 +40,6 @@ def layout_of(shapes: Sequence[tuple[int, ...]], name: str, reading: Reading) ->
 
 
 def require_none(name: str, what: str, reading: Reading) -> None:
+    """Refuse a layout for an argument that holds `what`, which has no such axes."""
     if reading.layout is not None:
         raise ValueError(f"layout is for series and sets, but {name} holds {what}; leave it out")

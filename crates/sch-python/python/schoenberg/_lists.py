@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from . import _frames, _layouts, _sequences, _tables, _trees
+from . import _frames, _labels, _layouts, _sequences, _tables, _trees
 from ._arrays import floats
 from ._frames import Axis
 from ._objects import Objects, object_name
 from ._settings import Reading
 from ._types import Floats, Kind, Layout
+
+PLAIN_NUMBER_TYPES = "dfl"
+"""NumPy's codes of float64, float32 and its default integer."""
 
 
 def simple_series(listed: Any) -> list[Floats] | None:
@@ -18,14 +21,14 @@ def simple_series(listed: Any) -> list[Floats] | None:
     if not isinstance(listed, (list, tuple)):
         return None
     series = []
-    for one in listed:
-        if type(one) not in _frames.PLAIN:
+    for item in listed:
+        if type(item) not in _frames.PLAIN:
             return None
         try:
-            array = np.asarray(one)
+            array = np.asarray(item)
         except (TypeError, ValueError):
             return None
-        if array.ndim != 1 or array.size < 2 or array.dtype.char not in "dfl":
+        if array.ndim != 1 or array.size < 2 or array.dtype.char not in PLAIN_NUMBER_TYPES:
             return None
         series.append(array.astype(np.float64, copy=False))
     return series
@@ -33,34 +36,39 @@ def simple_series(listed: Any) -> list[Floats] | None:
 
 def is_one_array(listed: list[Any]) -> bool:
     """Whether NumPy can stack them, and nothing is lost by that."""
-    for one in {type(one): one for one in listed}.values():
-        if type(one) in _frames.PLAIN:
+    one_of_each_type = {type(item): item for item in listed}
+    for item in one_of_each_type.values():
+        if type(item) in _frames.PLAIN:
             continue
-        if _sequences.is_text(one) or _trees.is_node(one) or _frames.is_frame(one):
+        if _sequences.is_text(item) or _trees.is_node(item) or _frames.is_frame(item):
             return False
-        if isinstance(one, np.ma.MaskedArray):
+        if isinstance(item, np.ma.MaskedArray):
             return False
     return len(set(map(_shape, listed))) <= 1
 
 
-def _shape(one: Any) -> tuple[int, ...]:
-    """Of nested lists, it goes by the first of each."""
-    if isinstance(one, (list, tuple)) and one and isinstance(one[0], (list, tuple, np.ndarray)):
-        return (len(one), *np.shape(one[0]))
-    return tuple(getattr(one, "shape", (len(one),) if hasattr(one, "__len__") else ()))
+def _shape(item: Any) -> tuple[int, ...]:
+    """The shape of a nested list is judged by its first entry alone."""
+    if isinstance(item, (list, tuple)) and item and isinstance(item[0], (list, tuple, np.ndarray)):
+        return (len(item), *np.shape(item[0]))
+    return tuple(getattr(item, "shape", (len(item),) if hasattr(item, "__len__") else ()))
 
 
 def shared_labels(listed: list[Any], name: str, reading: Reading) -> Axis:
     """The features of rows that are pandas series, such as those of `value_counts`."""
     if not listed or not _frames.is_pandas(listed[0]) or _frames.is_frame(listed[0]):
         return _frames.UNLABELLED
-    first, *others = map(_frames.rows_of, listed)
+    first, *others = map(_composed_index, listed)
     names_features = reading.kind in (None, "points") and listed[0].index.inferred_type == "string"
     if any(labels.reorders(first) for labels in others):
         raise ValueError(f"the rows of {name} have their labels in different orders; make a frame")
     if names_features and any(labels.labels != first.labels for labels in others):
         raise ValueError(f"the rows of {name} have different labels; make a frame of them")
-    return first if names_features else _frames.UNLABELLED
+    return _frames.rows_of(listed[0]) if names_features else _frames.UNLABELLED
+
+
+def _composed_index(row: Any) -> Axis:
+    return Axis([_labels.composed(label) for label in _frames.rows_of(row).labels])
 
 
 def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
@@ -70,27 +78,31 @@ def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Ob
             return _strings(listed, name, rows, reading)
         if _all_are(_trees.is_node, "trees", listed, name, rows):
             _layouts.require_none(name, "trees", reading)
-            texts = [_trees.newick(t, object_name(name, rows, k)) for k, t in enumerate(listed)]
+            texts = [
+                _trees.newick(tree, object_name(name, rows, position))
+                for position, tree in enumerate(listed)
+            ]
             return Objects(name, "trees", texts, rows)
-        _all_are(lambda one: hasattr(one, "__len__"), "arrays", listed, name, rows)
+        _all_are(lambda item: hasattr(item, "__len__"), "arrays", listed, name, rows)
     return _arrays(listed, name, rows, reading)
 
 
 def _all_are(
     test: Callable[[Any], bool], what: str, listed: list[Any], name: str, rows: Axis
 ) -> bool:
-    passed = [test(one) for one in listed]
+    """Whether all pass the test. It is an error if only some do."""
+    passed = [test(item) for item in listed]
     if any(passed) and not all(passed):
-        odd = passed.index(False)
-        called = object_name(name, rows, odd)
-        raise TypeError(f"{called} is {listed[odd]!r:.40}, but the others are {what}")
+        position = passed.index(False)
+        called = object_name(name, rows, position)
+        raise TypeError(f"{called} is {listed[position]!r:.40}, but the others are {what}")
     return all(passed)
 
 
 def _strings(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
     texts = [
-        _sequences.text_of(one, object_name(name, rows, k), reading.folds_case)
-        for k, one in enumerate(listed)
+        _sequences.text_of(item, object_name(name, rows, position), reading.folds_case)
+        for position, item in enumerate(listed)
     ]
     look_like_trees = reading.kind is None and any(map(_trees.is_written_tree, texts))
     kind: Kind = "trees" if reading.kind == "trees" or look_like_trees else "strings"
@@ -102,7 +114,7 @@ def _strings(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Obje
 
 def _arrays(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
     """Series or sets, with their channels in one order."""
-    arrays = [_numbers(one, name, rows, k) for k, one in enumerate(listed)]
+    arrays = [_numbers(item, name, rows, position) for position, item in enumerate(listed)]
     layout = _layouts.layout_of([array.shape for array in arrays], name, reading)
     if layout == "aeon":
         arrays = [array.T for array in arrays]
@@ -112,23 +124,25 @@ def _arrays(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objec
         table = Objects(f"{name}[0]", "points", arrays[0], _frames.UNLABELLED)
         table.features = first_channels
         _tables.judge(table, listed[0], is_member=True)
-    for k, one in enumerate(listed if channels else ()):
-        called = object_name(name, rows, k)
-        arrays[k] = _frames.in_order(arrays[k], _channels_of(one, layout), channels, called)
+    if channels:
+        for position, item in enumerate(listed):
+            called = object_name(name, rows, position)
+            given = _channels_of(item, layout)
+            arrays[position] = _frames.in_order(arrays[position], given, channels, called)
     kind: Kind = "sets" if reading.kind == "sets" else "series"
     return Objects(name, kind, arrays, rows, layout=layout, features=channels)
 
 
-def _channels_of(one: Any, layout: Layout | None) -> list[str]:
-    if not _frames.is_frame(one):
+def _channels_of(item: Any, layout: Layout | None) -> list[str]:
+    if not _frames.is_frame(item):
         return []
-    return (_frames.rows_of(one) if layout == "aeon" else _frames.columns_of(one)).names
+    return (_frames.rows_of(item) if layout == "aeon" else _frames.columns_of(item)).names
 
 
-def _numbers(one: Any, name: str, rows: Axis, position: int) -> Floats:
-    if type(one) is np.ndarray and one.dtype == np.float64:
-        return one
+def _numbers(item: Any, name: str, rows: Axis, position: int) -> Floats:
+    if type(item) is np.ndarray and item.dtype == np.float64:
+        return item
     try:
-        return floats(one, "it", ensure_2d=False, allow_nd=True)
+        return floats(item, "it", ensure_2d=False, allow_nd=True)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{object_name(name, rows, position)}: {error}") from None

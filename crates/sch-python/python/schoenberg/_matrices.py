@@ -22,9 +22,10 @@ def square(data: Any, name: str, reading: Reading) -> Objects:
     if rows.is_default and columns.names and columns.ids:
         rows = columns
     array = np.asanyarray(numbers_of(data))
-    is_single = array.dtype == np.float32
+    is_single_precision = array.dtype == np.float32
     if array.ndim == 1 and kind != "kernel":
-        array, rows = _expanded(array, name), _objects_of_pairs(data, name)
+        array = _expanded(array, name)
+        rows = _objects_of_pairs(data, name)
     elif rows.names and (order := _order_of_rows(rows.ids, columns.names, name)):
         array = array[:, order]
     is_square = array.ndim == 2 and len(array) == array.shape[1]
@@ -32,8 +33,10 @@ def square(data: Any, name: str, reading: Reading) -> Objects:
     array = floats(array.T if is_square and array.flags.f_contiguous else array, name)
     if not is_square:
         assert_all_finite(array, input_name=name)  # scikit-learn reports that first
-    step = max(array.max(), -array.min()) * np.finfo(np.float32).eps if is_single else 0
-    return Objects(name, kind, array, rows, precision=float(step))
+    precision = 0.0
+    if is_single_precision:
+        precision = float(max(array.max(), -array.min()) * np.finfo(np.float32).eps)
+    return Objects(name, kind, array, rows, precision=precision)
 
 
 def numbers_of(data: Any) -> Any:
@@ -70,15 +73,15 @@ def _expanded(condensed: Any, name: str) -> Any:
 def _objects_of_pairs(condensed: Any, name: str) -> Axis:
     """The ids of a pandas series that is indexed by pairs, as from scikit-bio's `to_series`."""
     if getattr(getattr(condensed, "index", None), "nlevels", 1) != 2:
-        return Axis([])
+        return _frames.UNLABELLED
     pairs = list(condensed.index)
-    ids = list(dict.fromkeys(one for pair in pairs for one in pair))
+    ids = list(dict.fromkeys(label for pair in pairs for label in pair))
     if pairs != list(combinations(ids, 2)):
         raise ValueError(
             f"{name} is indexed by pairs, but not in the order of a condensed matrix; give a "
             f"square frame, such as {name}.unstack() with both of its triangles filled"
         )
-    return Axis([str(one) for one in ids])
+    return Axis([str(label) for label in ids])
 
 
 def columns_to_match(columns: Axis, fitted: Axis, name: str) -> list[str] | None:

@@ -54,13 +54,15 @@ class Measure(str):
         return self
 
     def __repr__(self) -> str:
-        arrays = ", ground=..." * bool(self.ground) + ", matrix=..." * bool(self.scoring)
-        return f"Measure({str(self)!r}{arrays})"
+        ground = ", ground=..." if self.ground else ""
+        matrix = ", matrix=..." if self.scoring else ""
+        return f"Measure({str(self)!r}{ground}{matrix})"
 
 
 def _square(table: Any, name: str) -> tuple[Floats, list[str]]:
     """A copy with its columns in the order of its rows, and the names of those."""
-    rows, columns = _frames.rows_of(table).names, _frames.columns_of(table).names
+    rows = _frames.rows_of(table).names
+    columns = _frames.columns_of(table).names
     array = np.array(floats(table, name))
     if array.shape[0] != array.shape[1]:
         raise ValueError(f"{name} has shape {array.shape}; give a square table")
@@ -70,16 +72,22 @@ def _square(table: Any, name: str) -> tuple[Floats, list[str]]:
 
 def _scoring(matrix: Any, letters: str | None) -> str:
     """In the NCBI's format."""
-    scores, own = _square(matrix, "matrix")
-    own = own or list(getattr(matrix, "alphabet", ()))
-    if own and letters is not None and list(letters) != own:
+    scores, alphabet = _square(matrix, "matrix")
+    alphabet = alphabet or list(getattr(matrix, "alphabet", ()))
+    if alphabet and letters is not None and list(letters) != alphabet:
         raise ValueError("matrix names its letters, and letters names others; leave that out")
-    own = own or list(letters or ())
-    if len(own) != len(scores):
+    alphabet = alphabet or list(letters or ())
+    if len(alphabet) != len(scores):
         raise ValueError(
-            f'matrix has {len(scores)} rows, but {len(own)} letters; give them, as letters="ACGT"'
+            f"matrix has {len(scores)} rows, but {len(alphabet)} letters; give them, as "
+            'letters="ACGT"'
         )
-    if odd := [one for one in own if len(one) != 1 or one.isspace() or one == "#"]:
-        raise ValueError(f"matrix cannot score {odd[0]!r}; give single letters, without # or space")
-    rows = (" ".join([one, *map(repr, row)]) for one, row in zip(own, scores.tolist(), strict=True))
-    return "\n".join([" ".join(own), *rows])
+    for letter in alphabet:
+        if len(letter) != 1 or letter.isspace() or letter == "#":
+            raise ValueError(
+                f"matrix cannot score {letter!r}; give single letters, without # or space"
+            )
+    lines = [" ".join(alphabet)]
+    for letter, row in zip(alphabet, scores.tolist(), strict=True):
+        lines.append(" ".join([letter, *map(repr, row)]))
+    return "\n".join(lines)

@@ -41,11 +41,17 @@ class Objects:
     columns_at_hand: Sequence[Levels] = ()
     """The other columns that were read with them, any of which may name their subjects."""
     holds_reads: bool = False
-    conventions: str = ""
     """Whether they come from BIOM, and so are counts of sequenced reads."""
+    conventions: str = ""
+    """How their file was read, which a model keeps. Only the native module looks into it."""
     absent_is_zero: bool = False
     has_masses: bool = False
     """Whether the last column of each set holds the masses of its points."""
+
+    @property
+    def keys(self) -> list[Axis]:
+        """Each index or column by which values may be joined to them."""
+        return [self.rows, *self.other_keys]
 
     @property
     def count(self) -> int:

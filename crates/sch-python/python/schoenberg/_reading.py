@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from . import _frames, _native
+from . import _frames, _native, _sparse
 from ._dataset import Dataset, dataset_of
 from ._settings import budget_of
 from ._tables import cells_of
@@ -114,7 +114,7 @@ def read(
         "join": join,
     }
     name = "the frame" if is_frame else os.fspath(source)
-    cells = _cells_of(source, measure) if is_frame else None
+    cells = _cells_of(source, measure, missing) if is_frame else None
     budget = budget_of(None, max_memory, None)
     return dataset_of(warned(_native.read(name, cells, options, budget)))
 
@@ -123,11 +123,12 @@ def _texts(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
-def _cells_of(frame: Any, measure: str | None) -> list[tuple[str, Cells]]:
+def _cells_of(frame: Any, measure: str | None, missing: str | None) -> list[tuple[str, Cells]]:
     """The levels of an index of pandas come first, unless it is the default."""
-    columns = _frames.named_columns(frame)
+    takes_text = measure is not None and _native.compared_by(measure)[1]
+    allows_gaps = takes_text or missing not in (None, "zero")
+    columns = _frames.named_columns(_sparse.dense(frame, "frame", allows_gaps=allows_gaps))
     if not _frames.rows_of(frame).is_default:
         levels = _frames.index_levels(frame)
         columns[:0] = [("" if level.name is None else str(level.name), level) for level in levels]
-    takes_text = measure is not None and _native.compared_by(measure)[1]
     return [(name, cells_of(column, takes_text)) for name, column in columns]

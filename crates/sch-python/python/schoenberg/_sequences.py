@@ -6,23 +6,24 @@ from typing import Any
 from ._frames import UNLABELLED, Axis
 
 
-def is_text(one: Any) -> bool:
-    return isinstance(one, (str, bytes)) or _library_of(one.__class__) is not None
+def is_text(item: Any) -> bool:
+    return isinstance(item, (str, bytes)) or _library_of(item.__class__) is not None
 
 
-def text_of(one: Any, name: str, folds_case: bool) -> str:
+def text_of(item: Any, name: str, folds_case: bool) -> str:
     """Its letters, which are in upper case if it is a record, as from a FASTA file."""
-    if type(one) is str and one.isascii():
-        return one
-    letters = getattr(one, "seq", one)
+    if type(item) is str and item.isascii():
+        return item
+    letters = getattr(item, "seq", item)
     if letters is None:
         raise ValueError(f"{name} is a record without a sequence; leave it out")
     try:
-        text = (one if isinstance(one, bytes) else str(letters).encode()).decode()
+        encoded = item if isinstance(item, bytes) else str(letters).encode()
+        text = encoded.decode()
     except UnicodeError as error:
         raise ValueError(f"{name} is no valid Unicode ({error.args[-1]}); decode it anew") from None
     # scikit-bio's plain Sequence may hold any text.
-    is_biological = _library_of(one.__class__) == "Bio" or _id_of(one) is not None
+    is_biological = _library_of(item.__class__) == "Bio" or _id_of(item) is not None
     return text.upper() if folds_case and is_biological else text
 
 
@@ -30,15 +31,15 @@ def ids_of(listed: list[Any]) -> Axis:
     """The ids of records, unless one has none, or all have the same placeholder."""
     if not listed or _id_of(listed[0]) is None:
         return UNLABELLED
-    ids = [_id_of(one) for one in listed]
+    ids = [_id_of(record) for record in listed]
     is_named = None not in ids and (len(ids) == 1 or len(set(ids)) > 1)
-    return Axis([str(one) for one in ids] if is_named else [])
+    return Axis([str(record_id) for record_id in ids] if is_named else [])
 
 
-def _id_of(one: Any) -> Any:
-    if _library_of(one.__class__) == "skbio":
-        return one.metadata.get("id")
-    return getattr(one, "id", None)
+def _id_of(item: Any) -> Any:
+    if _library_of(item.__class__) == "skbio":
+        return item.metadata.get("id")
+    return getattr(item, "id", None)
 
 
 @cache

@@ -58,6 +58,7 @@ class Reading:
     uses_every_column: bool = False
     """Whether a column of a frame that is no feature is refused, as by scikit-learn."""
     folds_case: bool = True
+    """Whether the letters of sequence records are put in upper case."""
     rows: Axis = UNLABELLED
     """What the objects of a list or an array are called."""
 
@@ -70,6 +71,7 @@ class Steps:
     """What the measure compares, if there is one."""
     measure: str | None = None
     fitted: str | None = None
+    """What the measure took from the objects, if it was fitted beforehand, as for Dask."""
     ground: tuple[Floats, list[str]] | None = None
     scoring: str | None = None
     geometry: str | None = None
@@ -109,9 +111,8 @@ def steps_of(
     specs = (measure, transformation, geometry, repair, prepare)
     # Any other random state gives a new seed each time, and other arguments may have no hash.
     is_repeatable = type(random_state) is int and _SPEC_TYPES.issuperset(map(type, specs))
-    return (_remembered_steps if is_repeatable else _steps)(
-        measure, transformation, geometry, repair, prepare, random_state
-    )
+    make_steps = _cached_steps if is_repeatable else _steps
+    return make_steps(measure, transformation, geometry, repair, prepare, random_state)
 
 
 def _steps(
@@ -132,7 +133,8 @@ def _steps(
     if measure is not None and measure.lower().startswith("precomputed"):
         if measure not in PRECOMPUTED:
             raise ValueError(f"there is no {measure!r}; choose from {', '.join(PRECOMPUTED)}")
-        kind, measure = PRECOMPUTED[measure], None
+        kind = PRECOMPUTED[measure]
+        measure = None
     if measure is not None:
         kind, takes_text, takes_clouds = _native.compared_by(measure)
     ground = measure.ground if isinstance(measure, Measure) else None
@@ -155,7 +157,7 @@ def _steps(
     )
 
 
-_remembered_steps: Callable[..., Steps] = lru_cache(maxsize=64)(_steps)
+_cached_steps: Callable[..., Steps] = lru_cache(maxsize=64)(_steps)
 
 
 def budget_of(n_jobs: int | None, max_memory: int | str | None, max_work: float | None) -> Budget:
@@ -170,6 +172,7 @@ def require_spec(name: str, spec: object) -> None:
 
 
 def whole(name: str, number: int, least: int, most: int = 2**32 - 1) -> int:
+    """The argument `name` as an int, if it is a whole number in this range."""
     if type(number) is int and least <= number <= most:
         return number
     return int(check_scalar(number, name, Integral, min_val=least, max_val=most))
@@ -184,6 +187,7 @@ def _seed(random_state: Seed) -> int:
 
 
 def _threads(n_jobs: int | None) -> int:
+    """0 stands for all the cores. As in joblib, -2 is all but one."""
     if n_jobs is None:
         # This is how joblib and Dask keep their workers from crowding the machine.
         limit = _native.omp_num_threads()

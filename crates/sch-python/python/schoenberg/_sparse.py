@@ -14,13 +14,22 @@ from ._settings import Reading
 MOST_STORED_SHARE = 0.9
 """A frame that stores more of its cells is no table of mostly zeros, but one with a few gaps."""
 
+MOST_DENSE_CELLS = 2**25
+"""A sparse frame is written out only up to this size, which takes 256 MiB."""
 
-def is_sparse(data: Any) -> bool:
-    if _frames.is_pandas(data) and _frames.is_frame(data):
-        dtypes = set(data.dtypes)
-        has_sparse_column = any(hasattr(dtype, "fill_value") for dtype in dtypes)
-        return has_sparse_column and all(dtype.kind in "biuf" for dtype in dtypes)
-    return bool(issparse(data)) or _is_biom(data)
+
+def is_sparse(data: Any, reading: Reading) -> bool:
+    """Whether it is a sparse table, all of whose columns are features."""
+    if not _has_sparse_columns(data):
+        return bool(issparse(data)) or _is_biom(data)
+    holds_numbers = all(dtype.kind in "biuf" for dtype in set(data.dtypes))
+    return holds_numbers and not _tables.may_hold_names(data, reading)
+
+
+def _has_sparse_columns(data: Any) -> bool:
+    if not (_frames.is_pandas(data) and _frames.is_frame(data)):
+        return False
+    return any(hasattr(dtype, "fill_value") for dtype in set(data.dtypes))
 
 
 def _is_biom(data: Any) -> bool:
@@ -36,6 +45,7 @@ def objects_of(data: Any, name: str, reading: Reading) -> Objects:
         return _samples(data, name)
     if not _frames.is_frame(data):
         return Objects(name, "points", _by_rows(data, name), _frames.UNLABELLED)
+    _require_gaps_to_be_zeros(data, name, allows_gaps=reading.takes_text)
     objects = Objects(name, "points", _by_rows(_matrix_of(data, name), name), _frames.rows_of(data))
     objects.features = _frames.columns_of(data).names or None
     if not reading.is_new:
@@ -48,34 +58,81 @@ def _samples(table: Any, name: str) -> Objects:
     samples = Axis([str(sample) for sample in table.ids("sample")], "sample")
     objects = Objects(name, "points", _by_rows(table.matrix_data.T, name), samples)
     objects.features = [str(feature) for feature in table.ids("observation")]
-    taxa = [
-        (about or {}).get("taxonomy") or "" for about in table.metadata(axis="observation") or ()
-    ]
-    lineages = [ranks if isinstance(ranks, str) else "; ".join(map(str, ranks)) for ranks in taxa]
+    lineages = [_lineage(metadata) for metadata in table.metadata(axis="observation") or ()]
     objects.taxonomy = lineages if any(lineages) else None
     objects.holds_reads = True
     return objects
 
 
+def _lineage(metadata: Any) -> str:
+    ranks = (metadata or {}).get("taxonomy") or ""
+    return ranks if isinstance(ranks, str) else "; ".join(map(str, ranks))
+
+
+def dense(frame: Any, name: str, *, allows_gaps: bool) -> Any:
+    """A frame without sparse columns, for the rules that decide what each column is."""
+    if not _has_sparse_columns(frame):
+        return frame
+    _require_gaps_to_be_zeros(frame, name, allows_gaps=allows_gaps)
+    if frame.size > MOST_DENSE_CELLS:
+        raise ValueError(
+            f"{name} is too large to be written out, and some of its columns may be no features; "
+            f"drop those, or give {name}.sparse.to_coo()"
+        )
+    written_out = frame.copy(deep=False)
+    for place, (_, column) in enumerate(frame.items()):
+        if _is_filled_with_nan(column):
+            values = np.zeros(len(frame))
+            values[_stored_rows(column)] = column.array.sp_values
+            written_out.isetitem(place, values)
+        elif hasattr(column.dtype, "fill_value"):
+            written_out.isetitem(place, column.array.to_dense())
+    return written_out
+
+
+def _is_filled_with_nan(column: Any) -> bool:
+    fill = getattr(column.dtype, "fill_value", 0)
+    return column.dtype.kind in "iuf" and bool(np.isnan(fill))
+
+
+def _stored_rows(column: Any) -> Any:
+    return column.array.sp_index.to_int_index().indices
+
+
+def _require_gaps_to_be_zeros(frame: Any, name: str, *, allows_gaps: bool) -> None:
+    """pandas shows NaN for the zeros of a sparse matrix of floats, and also for missing values.
+
+    They are taken for zeros unless the frame stores zeros too, is almost full, or may have gaps.
+    """
+    columns = [column for _, column in frame.items() if _is_filled_with_nan(column)]
+    stored = [column.array.sp_values for column in columns]
+    stored_cells = sum(map(len, stored))
+    cells = len(columns) * len(frame)
+    if stored_cells == cells:
+        return
+    stores_zeros = not all(values.all() for values in stored)
+    is_almost_full = stored_cells > MOST_STORED_SHARE * cells
+    if allows_gaps or stores_zeros or is_almost_full:
+        raise ValueError(
+            f"{name} has NaN in sparse columns, which may be 0 or missing; give {name}.fillna(0) "
+            "if it is 0, and otherwise make those columns dense"
+        )
+
+
 def _matrix_of(frame: Any, name: str) -> Any:
-    """pandas shows NaN for the zeros of a matrix of floats, unless it is told otherwise."""
-    rows, values = [], []
-    has_gaps = False
+    rows = []
+    values = []
     for _, column in frame.items():
-        fill = getattr(column.dtype, "fill_value", None)
-        if fill is not None and (fill == 0 or np.isnan(fill)):
-            has_gaps = has_gaps or (fill != 0 and column.array.sp_index.npoints < len(frame))
-            rows.append(column.array.sp_index.to_int_index().indices)
+        if _is_filled_with_nan(column) or getattr(column.dtype, "fill_value", None) == 0:
+            rows.append(_stored_rows(column))
             values.append(column.array.sp_values)
         else:
             numbers = floats(column, name, ensure_2d=False)
             rows.append(np.flatnonzero(numbers))
             values.append(numbers[rows[-1]])
-    stored = np.concatenate(values)
-    if has_gaps and (not stored.all() or len(stored) > MOST_STORED_SHARE * frame.size):
-        raise ValueError(f"{name} has NaN, which may be missing; if it is 0, give {name}.fillna(0)")
+    stored = np.concatenate(values).astype(np.float64)
     starts = np.cumsum([0, *map(len, rows)])
-    return csc_array((stored.astype(np.float64), np.concatenate(rows), starts), shape=frame.shape)
+    return csc_array((stored, np.concatenate(rows), starts), shape=frame.shape)
 
 
 def _by_rows(matrix: Any, name: str) -> Any:

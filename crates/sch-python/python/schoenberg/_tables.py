@@ -34,18 +34,34 @@ def of_numbers(frame: Any, name: str, reading: Reading) -> Objects:
 
 
 def may_hold_names(frame: Any, reading: Reading) -> bool:
-    """Whether a column of numbers is called as ids or groups are, and so needs its role decided."""
+    """Whether a header calls for the rules of a file, as `id`, `label` or `#OTU ID` does."""
     labels = _frames.columns_of(frame).labels
-    is_matched = reading.is_new or sorted(labels) == sorted(reading.channels or ())
-    return not is_matched and reading.kind != "sets" and _native.may_name_no_feature(labels)
+    if reading.kind == "sets" or _is_matched(labels, reading):
+        return False
+    return _native.may_name_no_feature(labels) or bool(_header_of_taxa(frame))
+
+
+def _is_matched(labels: list[str], reading: Reading) -> bool:
+    """Whether a model, or the other side of a matrix, has settled what the features are."""
+    return reading.is_new or sorted(labels) == sorted(reading.channels or ())
+
+
+def _header_of_taxa(frame: Any) -> str:
+    """The name of the index, if it says that the rows are taxa. No other name changes its role."""
+    name = frame.index.name if _frames.is_pandas(frame) else None
+    return name if isinstance(name, str) and _native.names_taxa(name) else ""
 
 
 def _has_channels_side_by_side(columns: Any) -> bool:
-    return getattr(columns, "nlevels", 1) > 1 and 1 < columns.droplevel(-1).nunique() < len(columns)
+    """Whether the columns have a level of times, within another level of channels."""
+    if getattr(columns, "nlevels", 1) == 1:
+        return False
+    return bool(1 < columns.droplevel(-1).nunique() < len(columns))
 
 
 def judge(objects: Objects, frame: Any, *, is_member: bool = False) -> None:
-    rows = replace(objects.rows, is_numbered=not _has_ids(frame))
+    """Refuse numbers that are not what they would be taken for. A member is one frame of a list."""
+    rows = replace(objects.rows, is_numbered=not _frames.has_ids(frame))
     _native.judge(replace(objects, rows=rows, columns_at_hand=_repeating_levels(frame)), is_member)
 
 
@@ -59,22 +75,16 @@ def _repeating_levels(frame: Any) -> list[Levels]:
     return found
 
 
-def _has_ids(frame: Any) -> bool:
-    """Whole numbers without a name are what picking or shuffling rows leaves of a default index."""
-    if not _frames.is_pandas(frame):
-        return False
-    return frame.index.name is not None or frame.index.dtype.kind not in "iu"
-
-
 def with_text(frame: Any, name: str, reading: Reading) -> Objects:
     """A frame with columns of text, read as the CSV file that is saved from it."""
     index = _frames.rows_of(frame)
     columns = _frames.named_columns(frame)
     cells = [(label, cells_of(column, reading.takes_text)) for label, column in columns]
     keys = [Axis(texts, label) for label, texts in cells if isinstance(texts, list)]
-    is_matched = reading.is_new or sorted(dict(columns)) == sorted(reading.channels or ())
-    if _has_ids(frame) and index.ids and not is_matched:
-        cells.insert(0, ("", index.ids))
+    labels = [label for label, _ in columns]
+    is_matched = _is_matched(labels, reading)
+    if _frames.has_ids(frame) and index.ids and not is_matched:
+        cells.insert(0, (_header_of_taxa(frame), index.ids))
     matrix_kind = reading.kind if reading.kind in MATRIX_KINDS else None
     found = _native.read_argument(
         name, cells, reading.measure, matrix_kind, is_matched, reading.budget
@@ -89,6 +99,9 @@ def with_text(frame: Any, name: str, reading: Reading) -> Objects:
         _require_features(columns, objects, reading)
     elif objects.kind in ("strings", "trees") and reading.uses_every_column:
         raise ValueError(f"{name} has other columns besides its {objects.kind}; give those alone")
+    if objects.features:
+        label_of = {_labels.composed(label): label for label in labels}
+        objects.features = [label_of.get(feature, feature) for feature in objects.features]
     rows = index if objects.rows.is_numbered else objects.rows
     return replace(objects, rows=rows, other_keys=[index, *(key for key in keys if key.ids)])
 
@@ -97,7 +110,7 @@ def _require_features(columns: list[tuple[str, Any]], objects: Objects, reading:
     """No report lists the columns, so refuse one that is not used as its type would have it."""
     features = set(map(_labels.composed, objects.features or ()))
     for label, column in columns:
-        is_feature = _labels.composed(label.strip()) in features
+        is_feature = _labels.composed(label) in features
         is_expected = reading.uses_every_column or _frames.dtype_kind(column) == "b"
         if is_expected and not is_feature:
             raise ValueError(

@@ -105,17 +105,20 @@ class Transformation:
     @property
     def supremum(self) -> float:
         """The level at which far squared distances end up. It is infinite if there is none."""
-        return self._native.bending()[0]
+        supremum, _, _ = self._native.bending()
+        return supremum
 
     @property
     def slope(self) -> float:
         """The derivative at 0. It is infinite if short lengths are magnified without limit."""
-        return self._native.bending()[1]
+        _, slope, _ = self._native.bending()
+        return slope
 
     @property
     def curvature(self) -> float:
         """The curvature that a straight line takes."""
-        return self._native.bending()[2]
+        _, _, curvature = self._native.bending()
+        return curvature
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._native.summary()!r})"

@@ -20,9 +20,11 @@ def newick(root: Any, name: str) -> str:
     parts: list[str] = []
     has_lengths = False
     seen: set[int] = set()
-    waiting: list[tuple[bool, Any]] = [(False, getattr(root, "clade", root))]
-    while waiting:
-        is_text, node = waiting.pop()
+    # A stack takes the place of recursion, which a deep tree would exhaust. It holds the nodes that
+    # are still to be written, and the text between them.
+    stack: list[tuple[bool, Any]] = [(False, getattr(root, "clade", root))]
+    while stack:
+        is_text, node = stack.pop()
         if is_text:
             parts.append(node)
             continue
@@ -33,9 +35,9 @@ def newick(root: Any, name: str) -> str:
         seen.add(id(node))
         has_lengths = has_lengths or _has_length(node)
         children = list(node.children if hasattr(node, "children") else node.clades)
-        waiting.append((True, (")" if children else "") + _label(node.name)))
+        stack.append((True, (")" if children else "") + _label(node.name)))
         for position in reversed(range(len(children))):
-            waiting += [(False, children[position]), (True, "," if position else "(")]
+            stack += [(False, children[position]), (True, "," if position else "(")]
     return "".join(parts) + (":0;" if has_lengths else ";")
 
 

@@ -24,7 +24,10 @@ def warned(outcome: tuple[Result, list[str]]) -> Result:
 
 
 def _level_of_caller() -> int:
-    frame, level = inspect.currentframe(), 0
+    """The depth in the stack of the first frame outside this package and scikit-learn."""
+    frame = inspect.currentframe()
+    level = 0
     while frame and frame.f_globals.get("__name__", "").startswith(("schoenberg.", "sklearn.")):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     return level

@@ -29,6 +29,12 @@ except ImportError as error:
 
 __all__ = ["nearest", "pairwise"]
 
+_SAMPLE_SIZE = 64
+"""So many objects of a Dask array are fetched, to tell their kind and to check the measure."""
+
+_TIE_TOLERANCE = 0.5e-12
+"""Distances this close are tied, as their squares are within 1e-12 in `schoenberg.nearest`."""
+
 
 @dataclass(frozen=True, eq=False)
 class _Plan:
@@ -78,9 +84,11 @@ def pairwise(
     >>> matrix.numblocks, matrix[0].compute()
     ((2, 2), array([0., 3., 1.]))
     """
-    size, budget = whole("chunks", chunks, 1), budget_of(n_jobs, max_memory, max_work)
-    held = None if transformation is None else Transformation(transformation)
-    steps = steps_of(measure, held, geometry, None, random_state)
+    size = whole("chunks", chunks, 1)
+    budget = budget_of(n_jobs, max_memory, max_work)
+    # A `Transformation` holds any density, so that no worker has to read its file.
+    transformation = None if transformation is None else Transformation(transformation)
+    steps = steps_of(measure, transformation, geometry, None, random_state)
     rows, columns = rows_and_columns(X, Y, steps.reading(layout, budget))
     fitted, _ = _native.fit_measure(columns, steps, replace(budget, threads=0))
     plan = _Plan(replace(steps, fitted=fitted), values, budget)
@@ -89,9 +97,16 @@ def pairwise(
     if values == "kernel":
         # One row against all the columns has their kernel tested, which no single block can do.
         _native.pairwise(_part(columns, 0, 1), columns, steps, values, replace(budget, threads=0))
+    return _lazy_matrix(rows, columns, size, plan)
 
+
+def _lazy_matrix(
+    rows: Objects | None, columns: Objects, size: int, plan: _Plan
+) -> "dask.array.Array":
+    """A task for each block. Without `rows` the matrix is symmetric."""
     token = uuid.uuid4().hex
-    name, plan_key = f"pairwise-{token}", f"plan-{token}"
+    name = f"pairwise-{token}"
+    plan_key = f"plan-{token}"
     across = _parts(columns, size, f"columns-{token}")
     down = across if rows is None else _parts(rows, size, f"rows-{token}")
     graph: dict[Any, Any] = {plan_key: plan, **across, **down}
@@ -119,19 +134,19 @@ def nearest(
     max_memory: int | str | None = None,
     max_work: float | None = None,
 ) -> Neighbours:
-    """Compute `schoenberg.nearest` over a stock that is split among the workers.
+    """Compute `schoenberg.nearest` over a reference set that is split among the workers.
 
-    Each part of the stock gives its own nearest objects, and only those come back.
+    Each part gives its own nearest objects, and only those come back.
 
     Parameters
     ----------
     X, count, measure, transformation, layout, geometry, random_state
         As for `schoenberg.nearest`.
     Y : like X, or a Dask array
-        The stock. A Dask array stays on the workers, in its own chunks. The measure must then take
-        nothing from the objects, so give ``"gak:SIGMA"`` and not ``"gak"``.
+        The reference set. A Dask array stays on the workers, in its own chunks. The measure must
+        then take nothing from the objects, so give ``"gak:SIGMA"`` and not ``"gak"``.
     chunks : int, default=16384
-        The objects in each part of any other stock.
+        The objects in each part of any other reference set.
     n_jobs, max_memory, max_work
         The same, for each part. By default a part takes one of a worker's threads.
 
@@ -141,42 +156,53 @@ def nearest(
     >>> schoenberg.dask.nearest(["mouse"], ["cat", "house", "moss"], count=2, chunks=2).indices
     array([[1, 2]])
     """
-    count, budget = whole("count", count, 1), budget_of(n_jobs, max_memory, max_work)
-    final = Transformation() if transformation is None else Transformation(transformation)
+    count = whole("count", count, 1)
+    budget = budget_of(n_jobs, max_memory, max_work)
+    transformation = Transformation() if transformation is None else Transformation(transformation)
     steps = steps_of(measure, None, geometry, None, random_state)
-    reading, is_spread = steps.reading(layout, budget), isinstance(Y, dask.array.Array)
-    parts: list[Any]
+    reading = steps.reading(layout, budget)
     if isinstance(Y, dask.array.Array):
-        if np.isnan(Y.shape).any():
-            raise ValueError("the chunks of Y have unknown sizes; call Y.compute_chunk_sizes()")
-        whole_rows = Y.rechunk(dict.fromkeys(range(1, Y.ndim), -1))
-        blocks = zip(whole_rows.to_delayed().ravel(), whole_rows.chunks[0], strict=True)
-        parts, sizes = [own for own, size in blocks if size], [*filter(None, whole_rows.chunks[0])]
-        queries, sample = rows_and_columns(X, Y[:64].compute(), reading)
+        parts, sizes = _chunks_of_rows(Y)
+        queries, sample = rows_and_columns(X, Y[:_SAMPLE_SIZE].compute(), reading)
     else:
         queries, sample = rows_and_columns(X, Y, reading)
-        held = _parts(sample, whole("chunks", chunks, 1), "stock").values()
-        parts, sizes = [*map(_shipped, held)], [part.count for part in held]
+        local_parts = _parts(sample, whole("chunks", chunks, 1), "reference").values()
+        parts = [_opaque(part) for part in local_parts]
+        sizes = [part.count for part in local_parts]
     if queries is None:
         raise ValueError("Y is None; give the stock to look in")
     if count > sum(sizes):
         raise ValueError(f"{count} neighbours are asked for, but there are only {sum(sizes)}")
-    fitted, depends = _native.fit_measure(sample, steps, replace(budget, threads=0))
-    if depends and is_spread:
+    fitted, depends_on_objects = _native.fit_measure(sample, steps, replace(budget, threads=0))
+    if depends_on_objects and isinstance(Y, dask.array.Array):
         raise ValueError(
             f"{measure or 'the default measure'} is fitted to the whole stock, which a Dask array "
             "does not bring here; give all its parameters, rescale the data first, or give "
             "Y.compute()"
         )
-    plan = _shipped((queries, _Plan(replace(steps, fitted=fitted), "distance", budget), reading))
+    plan = _Plan(replace(steps, fitted=fitted), "distance", budget)
+    shared = _opaque((queries, plan, reading))
     starts = np.cumsum([0, *sizes[:-1]]).tolist()
-    task = dask.delayed(_nearest_in, pure=False)
-    found = dask.compute(*(task(*own, count, plan) for own in zip(parts, starts, strict=True)))
-    distances, indices = _merged(*map(np.hstack, zip(*found, strict=True)))
-    return Neighbours(np.sqrt(final(distances[:, :count] ** 2)), indices[:, :count])
+    search = dask.delayed(_nearest_in, pure=False)
+    tasks = [search(part, start, count, shared) for part, start in zip(parts, starts, strict=True)]
+    distances_by_part, indices_by_part = zip(*dask.compute(*tasks), strict=True)
+    distances, indices = _merged(np.hstack(distances_by_part), np.hstack(indices_by_part))
+    return Neighbours(np.sqrt(transformation(distances[:, :count] ** 2)), indices[:, :count])
 
 
-def _shipped(value: Any) -> Any:
+def _chunks_of_rows(array: "dask.array.Array") -> tuple[list[Any], list[int]]:
+    """The chunks that are not empty, each with whole objects, and their numbers of objects."""
+    if np.isnan(array.shape).any():
+        raise ValueError("the chunks of Y have unknown sizes; call Y.compute_chunk_sizes()")
+    by_rows = array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
+    sizes = by_rows.chunks[0]
+    chunks = [
+        chunk for chunk, size in zip(by_rows.to_delayed().ravel(), sizes, strict=True) if size
+    ]
+    return chunks, [size for size in sizes if size]
+
+
+def _opaque(value: Any) -> Any:
     """Keep Dask from hashing it, or taking it apart."""
     return dask.delayed(value, name=f"part-{uuid.uuid4().hex}", traverse=False)
 
@@ -193,12 +219,14 @@ def _nearest_in(
 
 
 def _merged(distances: Floats, indices: Floats) -> Neighbours:
-    """Sort each row. As within a part, squares that agree to 1e-12 go by position."""
+    """Sort each row by distance. As within a part, ties go by position."""
     order = np.argsort(distances, axis=1, kind="stable")
-    distances, indices = (np.take_along_axis(own, order, 1) for own in (distances, indices))
-    is_further = np.diff(distances, axis=1, prepend=0) > 0.5e-12 * distances
+    distances = np.take_along_axis(distances, order, 1)
+    indices = np.take_along_axis(indices, order, 1)
+    is_further = np.diff(distances, axis=1, prepend=0) > _TIE_TOLERANCE * distances
     order = np.lexsort((indices, is_further.cumsum(axis=1)), axis=1)
-    distances, indices = (np.take_along_axis(own, order, 1) for own in (distances, indices))
+    distances = np.take_along_axis(distances, order, 1)
+    indices = np.take_along_axis(indices, order, 1)
     return Neighbours(distances, indices.astype(np.int64))
 
 
@@ -211,7 +239,7 @@ def _part(objects: Objects, start: int, stop: int) -> Objects:
     """A copy of some of them."""
     values: Any = objects.values[start:stop]
     if isinstance(values, list):
-        values = [one.copy() if isinstance(one, np.ndarray) else one for one in values]
+        values = [item.copy() if isinstance(item, np.ndarray) else item for item in values]
     else:
         values = values.copy()
     rows = Axis(objects.rows.ids[start:stop])

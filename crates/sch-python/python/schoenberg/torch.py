@@ -63,19 +63,21 @@ class Loss(torch.nn.Module):
 
     def forward(self, x: Any, y: Any) -> Any:
         """The loss of each pair, reduced."""
-        x, y = torch.as_tensor(x), torch.as_tensor(y)
-        for name, one in (("x", x), ("y", y)):
-            if one.device.type != "cpu":
-                raise ValueError(f"{name} is on {one.device}; give {name}.cpu()")
+        x = torch.as_tensor(x)
+        y = torch.as_tensor(y)
+        for name, tensor in (("x", x), ("y", y)):
+            if tensor.device.type != "cpu":
+                raise ValueError(f"{name} is on {tensor.device}; give {name}.cpu()")
         return _REDUCTIONS[self.reduction](_Costs.apply(x, y, self.options))
 
 
 class _Costs(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, x: Any, y: Any, options: dict[str, Any]) -> Any:
-        arrays = (one.detach().double().numpy() for one in (x, y))
-        value, *slopes = value_and_grad(*arrays, **options)
-        context.slopes, context.shapes = [*map(torch.from_numpy, slopes)], (x.shape, y.shape)
+        arrays = (tensor.detach().double().numpy() for tensor in (x, y))
+        value, *gradients = value_and_grad(*arrays, **options)
+        context.gradients = [torch.from_numpy(gradient) for gradient in gradients]
+        context.shapes = (x.shape, y.shape)
         common = torch.promote_types(x.dtype, y.dtype)
         return torch.as_tensor(
             np.asarray(value), dtype=common if common.is_floating_point else None
@@ -86,9 +88,9 @@ class _Costs(torch.autograd.Function):
         if torch.is_grad_enabled():
             raise RuntimeError("this loss has no second derivative; leave out create_graph")
 
-        def chained(slopes: Any, shape: Any) -> Any:
-            factors = upstream.reshape(upstream.shape + (1,) * (slopes.ndim - upstream.ndim))
+        def chained(gradients: Any, shape: Any) -> Any:
+            factors = upstream.reshape(upstream.shape + (1,) * (gradients.ndim - upstream.ndim))
             # An object that went with each of a batch gets the sum over those pairs.
-            return (factors * slopes).sum_to_size(shape)
+            return (factors * gradients).sum_to_size(shape)
 
-        return (*map(chained, context.slopes, context.shapes), None)
+        return (*map(chained, context.gradients, context.shapes), None)

@@ -42,7 +42,7 @@ pub(super) fn names_the_rows(name: &str) -> bool {
 }
 
 /// Whether it is the header that programs give to the ids of OTUs and other features of a table of counts.
-pub(super) fn names_taxa(name: &str) -> bool {
+pub fn names_taxa(name: &str) -> bool {
     is_among(name, &["otu", "asv"]) || plain(name) == "featureid"
 }
 
