@@ -42,7 +42,7 @@ pub(super) fn names_the_rows(name: &str) -> bool {
 }
 
 /// Whether it is what programs call the OTUs and other features of a table of counts.
-pub(in crate::input) fn names_taxa(name: &str) -> bool {
+pub fn names_taxa(name: &str) -> bool {
     is_among(name, &["otu", "zotu", "asv"]) || plain(name) == "featureid"
 }
 
