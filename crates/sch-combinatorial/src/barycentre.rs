@@ -1,4 +1,8 @@
-//! The object with the least mean loss to some others, and k-means about such objects.
+//! Barycentres, and Lloyd's k-means about them.
+//!
+//! The barycentre of some objects is the object with the least mean loss to them. Each cost finds
+//! it in its own way. k-means alternates two steps: each object joins the centre of least loss, and
+//! each centre takes a few steps towards the barycentre of its members.
 
 use sch_base::resources::task::Task;
 use sch_base::{Context, Cost, Matrix, Quantity, Result, invalid_data, tabulate};
@@ -6,6 +10,7 @@ use sch_base::{Context, Cost, Matrix, Quantity, Result, invalid_data, tabulate};
 use crate::gradient::Loss;
 use crate::ties::{TIE, first_least};
 
+/// k-means stops after this many rounds, even if its clusters still change.
 const MOST_ROUNDS: usize = 50;
 /// The centres need not settle while their members still change.
 const STEPS_PER_ROUND: usize = 2;
@@ -86,12 +91,13 @@ pub trait Barycentres: Cost {
         if loss == Loss::Cost {
             return Ok(costs);
         }
-        let own = |all: &[Self::Object]| {
-            all.iter().map(|x| self.between(x, x, cx)).collect::<Result<Vec<f64>>>()
+        let self_costs = |objects: &[Self::Object]| {
+            objects.iter().map(|x| self.between(x, x, cx)).collect::<Result<Vec<f64>>>()
         };
-        let (down, across) = (own(centres)?, own(objects)?);
-        Ok(Matrix::from_fn(down.len(), across.len(), |k, i| {
-            costs[(k, i)] - (0.5 * down[k] + 0.5 * across[i])
+        let of_centres = self_costs(centres)?;
+        let of_objects = self_costs(objects)?;
+        Ok(Matrix::from_fn(centres.len(), objects.len(), |k, i| {
+            costs[(k, i)] - (0.5 * of_centres[k] + 0.5 * of_objects[i])
         }))
     }
 
@@ -111,27 +117,33 @@ pub trait Barycentres: Cost {
         Self: Sized,
         Self::Object: Clone,
     {
-        let (n, count) = (objects.len(), centres.len());
+        let n = objects.len();
+        let count = centres.len();
         if !(1..=n).contains(&count) {
             return Err(invalid_data!("{count} clusters cannot be made of {n} objects"));
         }
         let task = Task::start(cx, "rounds of k-means", MOST_ROUNDS as u64)?;
         let mut losses = self.losses(&centres, objects, loss, cx)?;
-        let (mut clusters, mut objective, mut is_settled) = (Vec::new(), 0.0, vec![false; count]);
+        let mut clusters = Vec::new();
+        let mut objective = 0.0;
+        let mut is_settled = vec![false; count];
         for round in 0..=MOST_ROUNDS {
             let earlier = std::mem::replace(&mut clusters, best_centres(&losses));
             while let Some(empty) = (0..count).find(|k| !clusters.contains(k)) {
-                let worst = worst_in_company(&losses, &clusters);
-                (centres[empty], clusters[worst]) = (objects[worst].clone(), empty);
+                let worst = worst_fitting_object(&losses, &clusters);
+                centres[empty] = objects[worst].clone();
+                clusters[worst] = empty;
                 losses.row_mut(empty).copy_from_slice(
                     self.losses(&centres[empty..=empty], objects, loss, cx)?.row(0),
                 );
             }
             objective = (0..n).map(|i| losses[(clusters[i], i)]).sum();
             let members = |k: usize| Vec::from_iter((0..n).filter(|&i| clusters[i] == k));
-            for (own, former) in clusters.iter().zip(&earlier).filter(|(own, former)| own != former)
-            {
-                (is_settled[*own], is_settled[*former]) = (false, false);
+            for (&current, &former) in clusters.iter().zip(&earlier) {
+                if current != former {
+                    is_settled[current] = false;
+                    is_settled[former] = false;
+                }
             }
             let moving = Vec::from_iter((0..count).filter(|&k| !is_settled[k]));
             if moving.is_empty() || round == MOST_ROUNDS {
@@ -164,9 +176,11 @@ fn best_centres(losses: &Matrix) -> Vec<usize> {
 }
 
 /// The first object of greatest loss among those that are not alone in their clusters.
-fn worst_in_company(losses: &Matrix, clusters: &[usize]) -> usize {
+fn worst_fitting_object(losses: &Matrix, clusters: &[usize]) -> usize {
     let mut sizes = vec![0; losses.rows()];
-    clusters.iter().for_each(|&cluster| sizes[cluster] += 1);
+    for &cluster in clusters {
+        sizes[cluster] += 1;
+    }
     first_least(clusters.iter().enumerate().map(|(i, &cluster)| match sizes[cluster] {
         1 => f64::INFINITY,
         _ => -losses[(cluster, i)],

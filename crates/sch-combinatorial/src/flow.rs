@@ -1,4 +1,9 @@
-//! Exact optimal transport, by shortest augmenting paths. With unit masses it is the Hungarian method.
+//! Exact optimal transport, by successive shortest augmenting paths.
+//!
+//! Each row and each column has a price (its dual variable), such that no reduced cost
+//! `cost − row's price − column's price` is negative, and each one in use is 0. For each row in
+//! turn, Dijkstra's search on the reduced costs finds the nearest column with room, and mass is sent
+//! along that path. With unit masses this is the Hungarian method (Kuhn 1955).
 
 use sch_base::simd::{Isa, Lanes, Routine, Simd};
 use sch_base::{Context, Matrix, Result};
@@ -15,7 +20,14 @@ pub(crate) struct Shipment {
     next: usize,
 }
 
+/// Ends a column's list of shipments.
 const END: usize = usize::MAX;
+/// Total supply and demand that differ by at most this share are equal but for rounding.
+const BALANCE_TOLERANCE: f64 = 1e-9;
+/// What subtraction leaves of two equal masses is at most this share of the total mass,
+pub(crate) const RESIDUE_OF_TOTAL: f64 = 4.0 * f64::EPSILON;
+/// and at most this share of those masses.
+pub(crate) const RESIDUE_OF_MASS: f64 = 1e-9;
 
 /// The cheapest way to ship all the supplies (rows) within the demands (columns). The costs must be
 /// finite. Supply that is left when the demands run out is rounding, and is dropped.
@@ -41,9 +53,9 @@ struct Columns<S: Simd> {
     price: Lanes<S>,
     /// The price, or minus infinity once the search has settled the column.
     open_price: Lanes<S>,
-    /// The shortest way so far, or infinity once it is settled.
+    /// The shortest path so far, or infinity once it is settled.
     distance: Lanes<S>,
-    /// The row that this way comes from, as its place among those reached.
+    /// The row that this path comes from, as its place among those reached.
     entered_from: Lanes<S>,
 }
 
@@ -75,7 +87,8 @@ impl Routine for Problem<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let ((n, m), zero) = (self.costs.shape(), simd.splat(0.0));
+        let (n, m) = self.costs.shape();
+        let zero = simd.splat(0.0);
         let mut flow = Flow {
             simd,
             costs: Vec::with_capacity(n * m.div_ceil(S::LANES)),
@@ -101,16 +114,17 @@ impl Routine for Problem<'_> {
                 flow.costs.push(simd.load_partial(costs, f64::INFINITY));
             }
         }
-        let (supply, demand) =
-            (self.supplies.iter().sum::<f64>(), self.demands.iter().sum::<f64>());
+        let supply = self.supplies.iter().sum::<f64>();
+        let demand = self.demands.iter().sum::<f64>();
         // A column that may be left with room must keep the price 0.
-        if demand <= supply * (1.0 + 1e-9) {
+        if demand <= supply * (1.0 + BALANCE_TOLERANCE) {
             flow.price_columns_at_their_least_cost();
         }
-        let (crumb, mut pace) = (4.0 * f64::EPSILON * supply, Pace::new(self.cx));
+        let residue = RESIDUE_OF_TOTAL * supply;
+        let mut pace = Pace::new(self.cx);
         for (source, &supply) in self.supplies.iter().enumerate() {
-            let mut left = supply;
-            while left > 0.0 && flow.search(source, &mut left, crumb).is_some() {
+            let mut unshipped = supply;
+            while unshipped > 0.0 && flow.search(source, &mut unshipped, residue).is_some() {
                 pace.spend(flow.reached_rows.len() * flow.columns.len())?;
             }
         }
@@ -133,12 +147,12 @@ impl<S: Simd> Flow<S> {
     }
 
     /// Ships to the nearest columns with room, by Dijkstra's search on reduced costs, for as long as
-    /// its ways stay open. Then moves the prices so that those ways are free.
+    /// its paths stay open. Then moves the prices so that those paths are free.
     #[inline(always)]
-    fn search(&mut self, source: usize, left: &mut f64, crumb: f64) -> Option<()> {
+    fn search(&mut self, source: usize, unshipped: &mut f64, residue: f64) -> Option<()> {
         for columns in &mut self.columns {
-            (columns.open_price, columns.distance) =
-                (columns.price, self.simd.splat(f64::INFINITY));
+            columns.open_price = columns.price;
+            columns.distance = self.simd.splat(f64::INFINITY);
             columns.entered_from = self.simd.splat(0.0);
         }
         self.searches += 1;
@@ -153,19 +167,20 @@ impl<S: Simd> Flow<S> {
                 relaxed += 1;
             }
             let (column, distance) = self.nearest()?;
-            if self.room[column] > 0.0 && !self.augment(source, column, left, crumb) {
+            if self.room[column] > 0.0 && !self.augment(source, column, unshipped, residue) {
                 break distance;
             }
-            let (own, group) =
-                (self.simd.mask(1 << (column % S::LANES)), &mut self.columns[column / S::LANES]);
-            group.open_price = own.select(self.simd.splat(f64::NEG_INFINITY), group.open_price);
-            group.distance = own.select(self.simd.splat(f64::INFINITY), group.distance);
+            let lane = self.simd.mask(1 << (column % S::LANES));
+            let group = &mut self.columns[column / S::LANES];
+            group.open_price = lane.select(self.simd.splat(f64::NEG_INFINITY), group.open_price);
+            group.distance = lane.select(self.simd.splat(f64::INFINITY), group.distance);
             self.settled_columns.push((column, distance));
             let mut number = self.firsts[column];
             while let Some(shipment) = self.shipments.get(number) {
                 let row = &mut self.rows[shipment.from];
                 if shipment.mass > 0.0 && row.search != self.searches {
-                    (row.search, row.entered_by) = (self.searches, number);
+                    row.search = self.searches;
+                    row.entered_by = number;
                     self.reached_rows.push((shipment.from, distance));
                 }
                 number = shipment.next;
@@ -181,9 +196,11 @@ impl<S: Simd> Flow<S> {
         Some(())
     }
 
+    /// Shortens the paths to all columns through a row, which has this place among those reached.
     #[inline(always)]
     fn relax(&mut self, place: usize, row: usize, distance: f64) {
-        let (costs, price) = (&self.costs[row * self.columns.len()..], self.rows[row].price);
+        let costs = &self.costs[row * self.columns.len()..];
+        let price = self.rows[row].price;
         let place = self.simd.splat(place as i64 as f64);
         for (columns, costs) in self.columns.iter_mut().zip(costs) {
             let through = (*costs - price - columns.open_price) + distance;
@@ -196,7 +213,8 @@ impl<S: Simd> Flow<S> {
     /// The nearest open column, and its distance.
     #[inline(always)]
     fn nearest(&self) -> Option<(usize, f64)> {
-        let (mut least, mut places) = (self.simd.splat(f64::INFINITY), self.simd.splat(0.0));
+        let mut least = self.simd.splat(f64::INFINITY);
+        let mut places = self.simd.splat(0.0);
         for (place, columns) in self.columns.iter().enumerate() {
             places = columns
                 .distance
@@ -207,33 +225,44 @@ impl<S: Simd> Flow<S> {
         let lesser = |a: f64, b: f64| if a < b { a } else { b };
         let distance = least.view().iter().copied().reduce(lesser)?;
         let lane = least.equals(least.constant(distance)).bits().trailing_zeros() as usize;
-        (distance < f64::INFINITY)
-            .then(|| (places.view::<u64>()[lane] as usize * S::LANES + lane, distance))
+        if distance < f64::INFINITY {
+            Some((places.view::<u64>()[lane] as usize * S::LANES + lane, distance))
+        } else {
+            None
+        }
     }
 
+    /// The row from which the shortest path enters a column.
     #[inline(always)]
     fn entered_from(&self, column: usize) -> usize {
-        self.reached_rows[self.columns[column / S::LANES].entered_from.view::<f64>()
-            [column % S::LANES] as i64 as usize]
-            .0
+        let places = self.columns[column / S::LANES].entered_from.view::<f64>();
+        let (row, _) = self.reached_rows[places[column % S::LANES] as i64 as usize];
+        row
     }
 
-    /// Each column on the way is entered from a row, which takes as much back from the column before.
-    /// Returns whether the way could take more.
+    /// Each column on the path is entered from a row, which takes as much back from the column before.
+    /// Returns whether the path could take more.
     #[inline(always)]
-    fn augment(&mut self, source: usize, sink: usize, left: &mut f64, crumb: f64) -> bool {
-        let (mut amount, mut row) = (left.min(self.room[sink]), self.entered_from(sink));
+    fn augment(&mut self, source: usize, sink: usize, unshipped: &mut f64, residue: f64) -> bool {
+        let mut amount = unshipped.min(self.room[sink]);
+        let mut row = self.entered_from(sink);
         while row != source {
             let back = self.shipments[self.rows[row].entered_by];
-            (amount, row) = (amount.min(back.mass), self.entered_from(back.to));
+            amount = amount.min(back.mass);
+            row = self.entered_from(back.to);
         }
         // What subtraction leaves of equal masses must not be shipped at a high price.
         let reduce = |mass: &mut f64| {
-            *mass = if *mass - amount <= crumb.min(1e-9 * amount) { 0.0 } else { *mass - amount }
+            *mass = if *mass - amount <= residue.min(RESIDUE_OF_MASS * amount) {
+                0.0
+            } else {
+                *mass - amount
+            }
         };
-        reduce(left);
+        reduce(unshipped);
         reduce(&mut self.room[sink]);
-        let (mut column, mut open) = (sink, *left > 0.0);
+        let mut column = sink;
+        let mut open = *unshipped > 0.0;
         loop {
             let row = self.entered_from(column);
             self.ship(row, column, amount);
@@ -242,13 +271,16 @@ impl<S: Simd> Flow<S> {
             }
             let back = &mut self.shipments[self.rows[row].entered_by];
             reduce(&mut back.mass);
-            (column, open) = (back.to, open && back.mass > 0.0);
+            column = back.to;
+            open = open && back.mass > 0.0;
         }
     }
 
+    /// Adds mass to a shipment. A new one takes the place of an emptied one, if the column has any.
     #[inline(always)]
     fn ship(&mut self, from: usize, to: usize, mass: f64) {
-        let (mut number, mut spare) = (self.firsts[to], END);
+        let mut number = self.firsts[to];
+        let mut spare = END;
         while let Some(shipment) = self.shipments.get_mut(number) {
             if shipment.from == from {
                 shipment.mass += mass;
@@ -258,7 +290,10 @@ impl<S: Simd> Flow<S> {
             number = shipment.next;
         }
         match self.shipments.get_mut(spare) {
-            Some(shipment) => (shipment.from, shipment.mass) = (from, mass),
+            Some(shipment) => {
+                shipment.from = from;
+                shipment.mass = mass;
+            }
             None => {
                 let next = std::mem::replace(&mut self.firsts[to], self.shipments.len());
                 self.shipments.push(Shipment { from, to, mass, next });
@@ -288,21 +323,22 @@ mod tests {
             let margin = |table: &Matrix| {
                 Vec::from_iter(table.iter_rows().map(|row| row.iter().sum::<f64>()))
             };
-            let (supplies, demands) = (margin(&masses), margin(&masses.transposed()));
+            let supplies = margin(&masses);
+            let demands = margin(&masses.transposed());
             let problem = Problem {
                 costs: &costs,
                 supplies: &supplies,
                 demands: &demands,
                 cx: &Context::new(),
             };
-            let (mut plan, mut ways) =
-                (Matrix::from_fn(n, m, |_, _| 0.0), Matrix::from_fn(n, n, |_, _| f64::INFINITY));
+            let mut plan = Matrix::from_fn(n, m, |_, _| 0.0);
+            let mut ways = Matrix::from_fn(n, n, |_, _| f64::INFINITY);
             for Shipment { from, to, mass, .. } in isa.run(problem).unwrap() {
                 plan[(from, to)] += mass;
-                (0..n).for_each(|other| {
+                for other in 0..n {
                     ways[(other, from)] =
-                        ways[(other, from)].min(costs[(other, to)] - costs[(from, to)] + 1e-13)
-                });
+                        ways[(other, from)].min(costs[(other, to)] - costs[(from, to)] + 1e-13);
+                }
             }
             let margins = [margin(&plan), margin(&plan.transposed())].concat();
             assert!(

@@ -1,4 +1,7 @@
 //! The derivatives of a cost by the points of two series or sets.
+//!
+//! The derivative of a soft-min by the cost of a pair of points is that pair's weight `w_ij` in the
+//! expected mapping (Cuturi and Blondel 2017). So `∂c/∂x_i = Σ_j w_ij·∂ground(x_i, y_j)/∂x_i`.
 
 use sch_base::vectors::{add_scaled, scale};
 use sch_base::{Context, Matrix, Result};
@@ -8,6 +11,11 @@ use crate::mapping::{ExpectedMapping, Mappings};
 
 /// What is differentiated or minimised.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum Loss {
     /// The cost `c(x, y)` itself.
@@ -47,21 +55,21 @@ impl Gradient {
             [Matrix::zeros(x.rows(), x.columns())?, Matrix::zeros(y.rows(), y.columns())?];
         for (i, j, weight) in mapping.pairs() {
             let factor = weight * ground.slope(x.row(i), y.row(j));
-            for (k, (own, other)) in x.row(i).iter().zip(y.row(j)).enumerate() {
-                slopes[0][(i, k)] += factor * (own - other);
-                slopes[1][(j, k)] -= factor * (own - other);
+            for (k, (x_value, y_value)) in x.row(i).iter().zip(y.row(j)).enumerate() {
+                slopes[0][(i, k)] += factor * (x_value - y_value);
+                slopes[1][(j, k)] -= factor * (x_value - y_value);
             }
         }
         Ok(Self { value: mapping.cost(), slopes })
     }
 
     /// Subtracts half of the cost of one of the objects with itself.
-    pub(crate) fn subtract_half_of(&mut self, side: usize, own: Self) {
-        let [mut both, second] = own.slopes;
+    pub(crate) fn subtract_half_of(&mut self, side: usize, with_itself: Self) {
+        let [mut both, second] = with_itself.slopes;
         add_scaled(both.as_mut_slice(), 1.0, second.as_slice());
         scale(both.as_mut_slice(), -0.5);
         add_scaled(self.slopes[side].as_mut_slice(), 1.0, both.as_slice());
-        self.value -= 0.5 * own.value;
+        self.value -= 0.5 * with_itself.value;
     }
 }
 

@@ -11,12 +11,15 @@ use crate::fast::Pace;
 
 type Function = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
 
+/// A cost below this share of the temperature is lost in rounding `exp(−cost/T)`.
+const LEAST_COST_BY_TEMPERATURE: f64 = 1e-15;
+
 /// What it costs to match one point of a series or a set with another.
 #[derive(Clone)]
-pub struct Ground(Kind);
+pub struct Ground(pub(crate) Kind);
 
 #[derive(Clone)]
-enum Kind {
+pub(crate) enum Kind {
     Euclidean,
     Squared,
     Custom(Arc<Function>),
@@ -33,7 +36,8 @@ impl Ground {
         Self(Kind::Squared)
     }
 
-    /// Any symmetric function. No kernel on it is promised to be positive definite.
+    /// Any symmetric function. No kernel on it is promised to be positive definite, and a cost
+    /// that holds it cannot be serialised.
     pub fn custom(cost: impl Fn(&[f64], &[f64]) -> f64 + Send + Sync + 'static) -> Self {
         Self(Kind::Custom(Arc::new(cost)))
     }
@@ -51,10 +55,10 @@ impl Ground {
     /// The derivative of the cost by `x`, over `x − y`. It is 0 where a distance has none.
     pub(crate) fn slope(&self, x: &[f64], y: &[f64]) -> f64 {
         if self.is_squared() {
-            2.0
-        } else {
-            Some(self.cost(x, y)).filter(|own| *own > 0.0).map_or(0.0, f64::recip)
+            return 2.0;
         }
+        let distance = self.cost(x, y);
+        if distance > 0.0 { distance.recip() } else { 0.0 }
     }
 
     pub(crate) fn require_slope(&self) -> Result<()> {
@@ -70,7 +74,7 @@ impl Ground {
     /// Refuses objects whose points are too close for this cost. Their distances at a temperature
     /// above 0 also need costs that are not lost beside it.
     pub(crate) fn require_scale(&self, objects: &[&Matrix], temperature: f64) -> Result<()> {
-        let least_cost = 1e-15 * temperature;
+        let least_cost = LEAST_COST_BY_TEMPERATURE * temperature;
         match self.0 {
             Kind::Euclidean => checks::scale(objects, least_cost, "temperature"),
             Kind::Squared => checks::scale(objects, least_cost.sqrt(), "temperature"),
@@ -99,9 +103,17 @@ impl Ground {
         Matrix::from_vec(x.rows(), y.rows(), costs)
     }
 
-    /// Whether it is the root of the squared distance, rather than that itself. Nothing if neither.
+    /// Whether it is the root of the squared distance, rather than that itself. `None` if it is custom.
     pub(crate) fn is_root(&self) -> Option<bool> {
-        self.is_negative_definite().then(|| !self.is_squared())
+        match self.0 {
+            Kind::Euclidean => Some(true),
+            Kind::Squared => Some(false),
+            Kind::Custom(_) => None,
+        }
+    }
+
+    pub(crate) fn is_custom(&self) -> bool {
+        matches!(self.0, Kind::Custom(_))
     }
 
     pub(crate) fn is_squared(&self) -> bool {
@@ -110,7 +122,7 @@ impl Ground {
 
     /// Whether `exp(−cost/T)` is positive definite at every temperature.
     pub(crate) fn is_negative_definite(&self) -> bool {
-        !matches!(self.0, Kind::Custom(_))
+        !self.is_custom()
     }
 }
 

@@ -1,4 +1,31 @@
-//! Five families of combinatorial distances, each with one dial from distance to kernel.
+//! Distances and kernels for time series, strings, trees, sets and histograms.
+//!
+//! ```
+//! use sch_combinatorial::{Context, Dtw, Gak, Matrix, Quantity, Result, tabulate};
+//!
+//! fn main() -> Result<()> {
+//!     // A series has a row for each time, and a column for each channel.
+//!     let series = [
+//!         Matrix::from_vec(4, 1, vec![0.0, 4.0, 0.0, 0.0])?,
+//!         Matrix::from_vec(5, 1, vec![0.0, 0.0, 0.0, 5.0, 0.0])?,
+//!         Matrix::from_vec(4, 1, vec![3.0, 3.0, 3.0, 3.0])?,
+//!     ];
+//!     let cx = Context::new();
+//!
+//!     // Dynamic time warping pairs the two peaks, at the cost (5 − 4)².
+//!     let path = Dtw::new().mapping(&series[0], &series[1], &cx)?;
+//!     assert_eq!(path.cost(), 1.0);
+//!     assert!(path.pairs().contains(&(1, 3)));
+//!
+//!     // The global alignment kernel sums over all paths, and is positive definite.
+//!     let gak = Gak::new(2.0)?;
+//!     let kernel = tabulate(&gak, Quantity::NormalisedKernel, &series, &series, &cx)?;
+//!     assert!(kernel[(0, 1)] > kernel[(0, 2)]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! # The five families
 //!
 //! A family has a set of mappings between two objects, each with a cost. At temperature 0 the cost
 //! of the pair is the least one: the classical distance. At `T > 0` it is the [`soft_min`]
@@ -26,13 +53,22 @@
 //! # Ok::<(), sch_combinatorial::Error>(())
 //! ```
 //!
+//! # Other measures
+//!
 //! Two more measures turn each object into a vector once, and so are Euclidean by construction:
 //! [`Sliced`] transport between sets, and [`Windows`], which treats a series as a set of windows.
 //! A [`UniFracSpace`] compares samples of taxa along their [`Phylogeny`].
+//!
+//! # Saving
+//!
+//! With the feature `serde`, every cost and measure implements `Serialize` and `Deserialize`. What is
+//! loaded is checked as the constructors check it. A cost that holds a closure, from [`Ground::custom`]
+//! or [`TreeEdit::with_custom_costs`], cannot be serialised and gives an error that says so.
 
 mod bags;
 mod barycentre;
 mod checks;
+mod definiteness;
 mod fast;
 mod flow;
 mod gradient;
@@ -46,10 +82,10 @@ mod strings;
 mod ties;
 mod trees;
 mod unifrac;
+#[cfg(feature = "serde")]
+mod wire;
 
-#[doc(hidden)]
-pub use bags::WindowScales;
-pub use bags::{EmbeddedQuery, EmbeddedSpace, Sliced, Windows};
+pub use bags::{EmbeddedQuery, EmbeddedSpace, Sliced, WindowScales, Windows};
 pub use barycentre::{Barycentres, Centred};
 pub use gradient::{Gradient, Gradients, Loss};
 pub use ground::Ground;

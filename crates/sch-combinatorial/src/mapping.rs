@@ -79,8 +79,8 @@ impl ExpectedMapping {
         shape: (usize, usize),
         mut pairs: Vec<(usize, usize, f64)>,
     ) -> Result<Self> {
-        pairs.retain(|pair| pair.2 > 0.0);
-        pairs.sort_unstable_by_key(|pair| (pair.0, pair.1));
+        pairs.retain(|&(_, _, weight)| weight > 0.0);
+        pairs.sort_unstable_by_key(|&(i, j, _)| (i, j));
         Ok(Self { cost: finite(cost)?, shape, weights: Weights::Listed(pairs) })
     }
 
@@ -105,8 +105,9 @@ impl ExpectedMapping {
             Weights::Table(table) => (table.as_slice(), &[][..]),
             Weights::Listed(pairs) => (&[][..], &pairs[..]),
         };
-        let (used, width) = (table.iter().enumerate().filter(|cell| *cell.1 > 0.0), self.shape.1);
-        used.map(move |(k, &own)| (k / width, k % width, own)).chain(listed.iter().copied())
+        let width = self.shape.1;
+        let used = table.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
+        used.map(move |(k, &weight)| (k / width, k % width, weight)).chain(listed.iter().copied())
     }
 
     /// All the weights. A best mapping, or one within a narrow band, is held as a list until this is called.
@@ -118,7 +119,9 @@ impl ExpectedMapping {
             Weights::Table(table) => Ok(table),
             Weights::Listed(pairs) => {
                 let mut table = table_of_weights(self.shape, 0.0, cx)?;
-                pairs.into_iter().for_each(|(i, j, weight)| table[(i, j)] = weight);
+                for (i, j, weight) in pairs {
+                    table[(i, j)] = weight;
+                }
                 Ok(table)
             }
         }
@@ -137,8 +140,8 @@ pub(crate) fn table_of_weights(
 }
 
 pub(crate) fn finite(cost: f64) -> Result<f64> {
-    match cost.is_finite() {
-        true => Ok(cost),
-        false => Err(invalid_data!("the least cost is {cost}, so there is no best mapping")),
+    if !cost.is_finite() {
+        return Err(invalid_data!("the least cost is {cost}, so there is no best mapping"));
     }
+    Ok(cost)
 }

@@ -1,10 +1,17 @@
-//! The ways to sum over mappings. A recursion that reaches each mapping once is written once, and
-//! gives the least cost, the soft-min, or what a mapping is read from.
+//! The semirings over which each family's dynamic program is written.
+//!
+//! A recursion builds sets of partial mappings by union ([`Semiring::either`]) and by concatenation
+//! ([`Semiring::both`]). If it reaches each mapping exactly once, then (min, +) gives the least
+//! cost, and (soft-min, +) gives `−T ln Σ exp(−cost/T)` at the temperature `T`. Other semirings
+//! record what a mapping is read from.
 
 use sch_base::{Result, invalid_data};
 
 use crate::checks::non_negative;
 use crate::ties::is_clearly_less;
+
+/// `exp(−x)` underflows to 0 from about here on.
+const UNDERFLOW: f64 = 745.0;
 
 /// `−T ln Σ exp(−cost/T)`, which at `T = 0` is the least cost. It neither overflows nor underflows,
 /// and is infinite if there is no cost.
@@ -19,7 +26,8 @@ use crate::ties::is_clearly_less;
 pub fn soft_min(costs: impl IntoIterator<Item = f64>, temperature: f64) -> Result<f64> {
     non_negative("the temperature", temperature)?;
     // The other costs' weights, relative to that of the least.
-    let (mut least, mut others) = (f64::INFINITY, 0.0);
+    let mut least = f64::INFINITY;
+    let mut others = 0.0;
     for cost in costs.into_iter().filter(|cost| *cost != f64::INFINITY) {
         if !cost.is_finite() {
             return Err(invalid_data!(
@@ -28,8 +36,12 @@ pub fn soft_min(costs: impl IntoIterator<Item = f64>, temperature: f64) -> Resul
         }
         let weight =
             if temperature > 0.0 { (-(cost - least).abs() / temperature).exp() } else { 0.0 };
-        (least, others) =
-            if cost < least { (cost, (others + 1.0) * weight) } else { (least, others + weight) };
+        if cost < least {
+            least = cost;
+            others = (others + 1.0) * weight;
+        } else {
+            others += weight;
+        }
     }
     Ok(least - temperature * others.ln_1p())
 }
@@ -46,6 +58,7 @@ pub(crate) trait Semiring {
     fn either(&self, a: Self::Weight, b: Self::Weight) -> Self::Weight;
     /// Each mapping of one set followed by each of the other.
     fn both(&self, a: Self::Weight, b: Self::Weight) -> Self::Weight;
+    /// Adds a cost to each mapping.
     fn pay(&self, a: Self::Weight, cost: f64) -> Self::Weight;
 
     /// Extends each mapping by a pair.
@@ -61,7 +74,7 @@ pub(crate) struct Least;
 pub(crate) struct Soft(pub f64);
 
 macro_rules! on_costs {
-    ($semiring:ty, |$own:ident, $a:ident, $b:ident| $either:expr) => {
+    ($semiring:ty, |$this:ident, $a:ident, $b:ident| $either:expr) => {
         impl Semiring for $semiring {
             type Weight = f64;
             const NONE: f64 = f64::INFINITY;
@@ -69,7 +82,7 @@ macro_rules! on_costs {
 
             #[inline(always)]
             fn either(&self, $a: f64, $b: f64) -> f64 {
-                let $own = self;
+                let $this = self;
                 $either
             }
 
@@ -88,8 +101,9 @@ macro_rules! on_costs {
 
 on_costs!(Least, |_least, a, b| if a < b || a.is_nan() { a } else { b });
 on_costs!(Soft, |soft, a, b| {
-    let (least, gap) = (Least.either(a, b), (a - b).abs() / soft.0);
-    if gap < 745.0 { least - soft.0 * (-gap).exp().ln_1p() } else { least }
+    let least = Least.either(a, b);
+    let gap = (a - b).abs() / soft.0;
+    if gap < UNDERFLOW { least - soft.0 * (-gap).exp().ln_1p() } else { least }
 });
 
 /// Of the mappings in `either(a, b)`, the probability of those in `a` and of those in `b`. A backward pass
@@ -99,7 +113,8 @@ pub(crate) fn shares(a: f64, b: f64, temperature: f64) -> (f64, f64) {
         return if is_clearly_less(b, a) { (0.0, 1.0) } else { (1.0, 0.0) };
     }
     let lesser = if a.min(b).is_finite() { (-(a - b).abs() / temperature).exp() } else { 0.0 };
-    let (most, rest) = ((1.0 + lesser).recip(), lesser / (1.0 + lesser));
+    let most = (1.0 + lesser).recip();
+    let rest = lesser / (1.0 + lesser);
     if a <= b { (most, rest) } else { (rest, most) }
 }
 

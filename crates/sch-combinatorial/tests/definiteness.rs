@@ -105,7 +105,8 @@ fn a_ground_that_is_not_definite_gets_no_promise() -> Result<()> {
     let blosum = |t: f64, letters: &str| {
         euclidean(Alignment::local(Scoring::blosum62()).with_temperature(t)?, &[letters.to_owned()])
     };
-    let (twenty, all) = ("ARNDCQEGHILKMFPSTWYV", "ARNDCQEGHILKMFPSTWYVBZX*");
+    let twenty = "ARNDCQEGHILKMFPSTWYV";
+    let all = "ARNDCQEGHILKMFPSTWYVBZX*";
     assert_eq!(
         [blosum(100.0, twenty)?.0, blosum(5.0, all)?.0, blosum(100.0, all)?.0],
         [true, true, false]

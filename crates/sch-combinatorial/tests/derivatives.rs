@@ -46,19 +46,19 @@ fn gradients_are_the_finite_differences() -> Result<()> {
     for seed in 0..4 {
         let mut random = Random::new(seed);
         let both = &[points(&mut random, 5), points(&mut random, 7)];
-        has_its_slopes(&Gak::new(1.5)?, |own| own, both);
-        has_its_slopes(&Gak::new(1.5)?.with_triangle(4.0)?, |own| own, both);
+        has_its_slopes(&Gak::new(1.5)?, |points| points, both);
+        has_its_slopes(&Gak::new(1.5)?.with_triangle(4.0)?, |points| points, both);
         for ground in [Ground::squared(), Ground::euclidean()] {
             for t in [0.0, 0.5] {
                 let dtw = Dtw::new().with_ground(ground.clone()).with_temperature(t)?;
-                has_its_slopes(&dtw, |own| own, both);
-                has_its_slopes(&dtw.with_band(1), |own| own, both);
+                has_its_slopes(&dtw, |points| points, both);
+                has_its_slopes(&dtw.with_band(1), |points| points, both);
                 let sets = Assignment::new(ground.clone()).with_unmatched(0.8)?;
-                has_its_slopes(&sets.with_temperature(t)?, |own| own, both);
+                has_its_slopes(&sets.with_temperature(t)?, |points| points, both);
             }
-            let cloud = |own: Matrix| {
-                let masses = (1..=own.rows()).map(|k| k as f64).collect();
-                Cloud::new(own).with_masses(masses)
+            let cloud = |points: Matrix| {
+                let masses = (1..=points.rows()).map(|k| k as f64).collect();
+                Cloud::new(points).with_masses(masses)
             };
             has_its_slopes(&CloudTransport::new(ground.clone()), cloud, both);
             has_its_slopes(&CloudTransport::new(ground).with_epsilon(0.5)?, cloud, both);
@@ -70,7 +70,8 @@ fn gradients_are_the_finite_differences() -> Result<()> {
 /// With two even bins 1 apart, the plan keeps the share 1/(1 + exp(−1/ε)) in place.
 #[test]
 fn sinkhorn_has_its_closed_form_on_two_bins() -> Result<()> {
-    let (even, cx) = (vec![3.0, 3.0], &Context::new());
+    let even = vec![3.0, 3.0];
+    let cx = &Context::new();
     for epsilon in [1e-3_f64, 0.4, 30.0, 2e5, 1e16] {
         let odds = (-epsilon.recip()).exp();
         let found =
@@ -86,7 +87,8 @@ fn sinkhorn_has_its_closed_form_on_two_bins() -> Result<()> {
 /// KL(P | ab′) lies between 0 and the entropy of either margin.
 #[test]
 fn a_cold_sinkhorn_plan_keeps_its_margins_and_nears_the_exact_cost() -> Result<()> {
-    let (mut random, cx) = (Random::new(1), &Context::new());
+    let mut random = Random::new(1);
+    let cx = &Context::new();
     let exact = Transport::grid(5, 5)?.with_squared_ground().with_total(1.0)?;
     for epsilon in [1e-4, 1e-2, 1.0] {
         let [x, y] = [(); 2].map(|()| Vec::from_iter((0..25).map(|_| random.index(4) as f64)));
@@ -128,14 +130,21 @@ fn the_barycentre_of_two_bells_is_the_bell_between() -> Result<()> {
 
 #[test]
 fn the_mean_loss_is_flat_at_a_soft_barycentre() -> Result<()> {
-    let (mut random, cx) = (Random::new(2), &Context::new());
-    let (dtw, members) =
-        (Dtw::new().with_temperature(1.0)?, [9, 12, 7, 10].map(|n| points(&mut random, n)));
+    let mut random = Random::new(2);
+    let cx = &Context::new();
+    let dtw = Dtw::new().with_temperature(1.0)?;
+    let members = [9, 12, 7, 10].map(|n| points(&mut random, n));
     for loss in [Loss::Cost, Loss::Divergence] {
         let steepest = |centre: &Matrix| {
-            let each = members.each_ref().map(|own| dtw.gradient(centre, own, loss, cx).unwrap());
+            let each =
+                members.each_ref().map(|member| dtw.gradient(centre, member, loss, cx).unwrap());
             (0..18)
-                .map(|k| each.iter().map(|own| own.slopes()[0].as_slice()[k]).sum::<f64>().abs())
+                .map(|k| {
+                    each.iter()
+                        .map(|gradient| gradient.slopes()[0].as_slice()[k])
+                        .sum::<f64>()
+                        .abs()
+                })
                 .fold(0.0, f64::max)
         };
         let centre = dtw.barycentre(&members.each_ref(), &members[0], loss, 200, cx)?;
@@ -159,11 +168,13 @@ fn k_means_parts_peaks_from_dips_even_from_equal_centres() -> Result<()> {
 
 #[test]
 fn sinkhorn_converges_on_bells_with_vanishing_tails() -> Result<()> {
-    let (line, cx) = (Transport::line(100)?.with_total(1.0)?, &Context::new());
+    let line = Transport::line(100)?.with_total(1.0)?;
+    let cx = &Context::new();
     let bell =
         |mean: f64| Vec::from_iter((0..100).map(|k| (-(f64::from(k) - mean).powi(2) / 50.0).exp()));
-    for (epsilon, mean) in
-        [0.3, 0.1, 0.01].into_iter().flat_map(|own| [20.0, 20.01, 60.0].map(|mean| (own, mean)))
+    for (epsilon, mean) in [0.3, 0.1, 0.01]
+        .into_iter()
+        .flat_map(|epsilon| [20.0, 20.01, 60.0].map(|mean| (epsilon, mean)))
     {
         let (x, y) = (&bell(20.0), &bell(mean));
         let excess =
@@ -175,7 +186,8 @@ fn sinkhorn_converges_on_bells_with_vanishing_tails() -> Result<()> {
 
 #[test]
 fn at_a_high_epsilon_no_barycentre_is_worse_than_the_mean() -> Result<()> {
-    let (sinkhorn, cx) = (Sinkhorn::new(Transport::line(20)?, 100.0)?, &Context::new());
+    let sinkhorn = Sinkhorn::new(Transport::line(20)?, 100.0)?;
+    let cx = &Context::new();
     let spikes = |bins: &[usize]| Vec::from_iter((0..20).map(|bin| f64::from(bins.contains(&bin))));
     let members = [spikes(&[2]), spikes(&[10])];
     let centre = sinkhorn.barycentre(&members.each_ref(), &members[0], Loss::Divergence, 0, cx)?;

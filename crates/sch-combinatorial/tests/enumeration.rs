@@ -75,8 +75,10 @@ fn agree<C: Cost>(family: impl Fn(f64) -> C, x: &C::Object, y: &C::Object, costs
 /// The mapping must be one of the list, with its cost, and none may cost less.
 #[track_caller]
 fn is_best(best: Mapping, all: &[Pairs], costs: &[f64]) {
-    let own = costs[all.iter().position(|pairs| pairs == best.pairs()).unwrap()];
-    assert!((own - best.cost()).abs() < 1e-11 && costs.iter().all(|cost| *cost > own - 1e-11));
+    let listed = costs[all.iter().position(|pairs| pairs == best.pairs()).unwrap()];
+    assert!(
+        (listed - best.cost()).abs() < 1e-11 && costs.iter().all(|cost| *cost > listed - 1e-11)
+    );
 }
 
 /// The expected mapping is the mean of these tables, each with the probability exp(−cost/T)/K.
@@ -88,11 +90,12 @@ fn is_mean<C: Mappings>(
     tables: &[Vec<f64>],
     costs: &[f64],
 ) {
-    let (least, cx) = (costs.iter().copied().fold(f64::INFINITY, f64::min), &Context::new());
+    let least = costs.iter().copied().fold(f64::INFINITY, f64::min);
+    let cx = &Context::new();
     for t in [1e-4, 0.7, 50.0] {
         let odds = Vec::from_iter(costs.iter().map(|cost| ((least - cost) / t).exp()));
-        let (found, sum) =
-            (family(t).expected_mapping(x, y, cx).unwrap(), odds.iter().sum::<f64>());
+        let found = family(t).expected_mapping(x, y, cx).unwrap();
+        let sum = odds.iter().sum::<f64>();
         assert!((found.cost() - (least - t * sum.ln())).abs() < 1e-10);
         let got = found.into_weights(cx).unwrap().into_vec();
         assert_eq!(got.len(), tables[0].len());
@@ -118,7 +121,9 @@ fn cloud(random: &mut Random, n: usize, p: usize) -> Matrix {
 
 /// A random tree, and the first node of each node's subtree.
 fn tree(random: &mut Random, size: usize) -> (Tree, Vec<usize>) {
-    let (mut roots, mut firsts, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut roots = Vec::new();
+    let mut firsts = Vec::new();
+    let mut nodes = Vec::new();
     for node in 0..size {
         let children = if node + 1 == size { roots.len() } else { random.index(roots.len() + 1) };
         firsts.push(roots.split_off(roots.len() - children).first().copied().unwrap_or(node));
@@ -138,7 +143,8 @@ proptest! {
 
     #[test]
     fn warping(seed: u64, n in 1..6usize, m in 1..6usize, channels in 1..4usize, band in 0..6usize, triangle in 0.5..9.0f64) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
+        let mut random = Random::new(seed);
+        let cx = Context::new();
         let (x, y) = (cloud(&mut random, n, channels), cloud(&mut random, m, channels));
         let cell = |&(i, j): &(usize, usize)| squared_distance(x.row(i), y.row(j));
         let inside = |&(i, j): &(usize, usize)| i <= j + band + n.saturating_sub(m) && j <= i + band + m.saturating_sub(n);
@@ -176,7 +182,8 @@ proptest! {
     #[test]
     fn trees(seed: u64, n in 1..7usize, m in 1..7usize) {
         let mut random = Random::new(seed);
-        let ((x, x_firsts), (y, y_firsts)) = (tree(&mut random, n), tree(&mut random, m));
+        let (x, x_firsts) = tree(&mut random, n);
+        let (y, y_firsts) = tree(&mut random, m);
         prop_assert_eq!(&x.to_string().parse::<Tree>()?, &x);
         let keeps_ancestry = |pairs: &Pairs| pairs.iter().all(|&(p, q)| pairs.iter().all(|&(i, j)| i >= p || (x_firsts[p] <= i) == (y_firsts[q] <= j)));
         let all: Vec<Pairs> = increasing(n, m).into_iter().filter(keeps_ancestry).collect();
@@ -192,7 +199,8 @@ proptest! {
 
     #[test]
     fn sets(seed: u64, n in 0..6usize, m in 0..6usize, price in proptest::option::of(0.0..2.0f64)) {
-        let (mut random, m) = (Random::new(seed), if price.is_some() { m } else { n });
+        let mut random = Random::new(seed);
+        let m = if price.is_some() { m } else { n };
         let (x, y) = (cloud(&mut random, n, 2), cloud(&mut random, m, 2));
         let all: Vec<Pairs> = matchings(n, m).into_iter().filter(|pairs| price.is_some() || pairs.len() == n).collect();
         let matched = |pairs: &Pairs| pairs.iter().map(|&(i, j)| squared_distance(x.row(i), y.row(j)).sqrt()).sum::<f64>();
@@ -205,18 +213,21 @@ proptest! {
 
     #[test]
     fn histograms(seed: u64, bins in 1..5usize, total in 0..7usize) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
+        let mut random = Random::new(seed);
+        let cx = Context::new();
         let [x, y] = [(); 2].map(|()| {
             let units: Vec<usize> = (0..total).map(|_| random.index(bins)).collect();
             (0..bins).map(|bin| units.iter().filter(|unit| **unit == bin).count() as f64).collect::<Vec<_>>()
         });
         let noise = cloud(&mut random, bins, bins);
         let ground = Matrix::from_fn(bins, bins, |i, j| noise[(i, j)] + noise[(j, i)]);
-        let (family, all) = (Transport::new(ground.clone())?, tables(&x, &y));
+        let family = Transport::new(ground.clone())?;
+        let all = tables(&x, &y);
         let costs: Vec<f64> = all.iter().map(|table| dot(table, ground.as_slice())).collect();
         agree(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &costs);
         is_mean(|t| family.clone().with_temperature(t).unwrap(), &x, &y, &all, &costs);
-        let (plan, least) = (family.plan(&x, &y, &cx)?.into_vec(), family.between(&x, &y, &cx)?);
+        let plan = family.plan(&x, &y, &cx)?.into_vec();
+        let least = family.between(&x, &y, &cx)?;
         prop_assert!(all.contains(&plan) && (dot(&plan, ground.as_slice()) - least).abs() < 1e-11);
         if total > 0 {
             let real = family.clone().with_total(0.1)?.between(&x, &y, &cx)?;
@@ -225,16 +236,18 @@ proptest! {
 
         let orders: Vec<Pairs> = matchings(bins, bins).into_iter().filter(|pairs| pairs.len() == bins).collect();
         let units = |counts: &[f64], order: &Pairs| -> Vec<usize> { order.iter().flat_map(|&(_, bin)| vec![bin; counts[bin] as usize]).collect() };
-        let corner = |one, other| units(&x, one).into_iter().zip(units(&y, other)).map(|cell| ground[cell]).sum();
-        let costs: Vec<f64> = orders.iter().flat_map(|one| orders.iter().map(move |other| corner(one, other))).collect();
+        let corner = |rows, columns| units(&x, rows).into_iter().zip(units(&y, columns)).map(|cell| ground[cell]).sum();
+        let costs: Vec<f64> = orders.iter().flat_map(|rows| orders.iter().map(move |columns| corner(rows, columns))).collect();
         let northwest = |t| Northwest::all_orders(family.clone().with_temperature(t).unwrap()).unwrap();
         agree(northwest, &x, &y, &costs);
-        let table = |one, other| {
+        let table = |rows, columns| {
             let mut table = vec![0.0; bins * bins];
-            units(&x, one).into_iter().zip(units(&y, other)).for_each(|(i, j)| table[i * bins + j] += 1.0);
+            for (i, j) in units(&x, rows).into_iter().zip(units(&y, columns)) {
+                table[i * bins + j] += 1.0;
+            }
             table
         };
-        let corners: Vec<Vec<f64>> = orders.iter().flat_map(|one| orders.iter().map(move |other| table(one, other))).collect();
+        let corners: Vec<Vec<f64>> = orders.iter().flat_map(|rows| orders.iter().map(move |columns| table(rows, columns))).collect();
         is_mean(northwest, &x, &y, &corners, &costs);
     }
 

@@ -31,19 +31,23 @@ proptest! {
         seed: u64, n in 5..300usize, length in 1..24usize, ragged in 1..6usize, channels in 1..3usize,
         band in 0..5usize, count in 1..5usize,
     ) {
-        let (mut random, cx, dtw) = (Random::new(seed), Context::new(), Dtw::new().with_band(band));
+        let mut random = Random::new(seed);
+        let cx = Context::new();
+        let dtw = Dtw::new().with_band(band);
         let mut some = |count: usize| Vec::from_iter((0..count).map(|k| walk(&mut random, length + k % ragged, channels)));
-        let (mut stock, queries) = (some(n), some(7));
+        let mut stock = some(n);
+        let queries = some(7);
         stock.extend_from_within(..3);
         stock.extend([queries[0].clone(), queries[0].clone()]);
-        let nearest = |x: &Matrix, own: Option<usize>| {
-            let others = (0..stock.len()).filter(|&j| Some(j) != own);
+        let nearest = |x: &Matrix, excluded: Option<usize>| {
+            let others = (0..stock.len()).filter(|&j| Some(j) != excluded);
             let mut all = Vec::from_iter(others.map(|j| (dtw.mapping(x, &stock[j], &cx).unwrap().cost(), j)));
             all.sort_by(|a, b| a.partial_cmp(b).unwrap());
             all.into_iter().take(count).unzip::<_, _, Vec<_>, Vec<_>>()
         };
         let space = KernelSpace::new(dtw.clone(), &stock, Geometry::Normalised, &cx)?;
-        let (new, among) = (Neighbours::new(&space.query(&queries, &cx)?, count, &cx)?, Neighbours::among(&space, count, &cx)?);
+        let new = Neighbours::new(&space.query(&queries, &cx)?, count, &cx)?;
+        let among = Neighbours::among(&space, count, &cx)?;
         for i in 0..7 {
             prop_assert_eq!((new.squared().row(i).to_vec(), new.of(i).to_vec()), nearest(&queries[i], None));
             prop_assert_eq!((among.squared().row(i).to_vec(), among.of(i).to_vec()), nearest(&stock[i], Some(i)));
@@ -53,7 +57,8 @@ proptest! {
     #[test]
     fn each_match_is_the_best_stretch_that_is_left(seed: u64, length in 1..6usize, channels in 1..3usize) {
         let mut random = Random::new(seed);
-        let (pattern, recordings) = (walk(&mut random, length, channels), [14, 9].map(|n| walk(&mut random, n, channels)));
+        let pattern = walk(&mut random, length, channels);
+        let recordings = [14, 9].map(|n| walk(&mut random, n, channels));
         let mut stretches = Vec::new();
         for (k, recording) in recordings.iter().enumerate() {
             for (end, size) in (1..=recording.rows()).flat_map(|end| (1..=end).map(move |size| (end, size))) {

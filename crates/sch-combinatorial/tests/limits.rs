@@ -33,7 +33,8 @@ fn depth_is_no_obstacle() -> Result<()> {
 #[test]
 fn what_cannot_be_done_is_refused_with_the_way_out() -> Result<()> {
     let cx = Context::new();
-    let (sixty, counts) = (Matrix::zeros(60, 2)?, vec![50.0; 64]);
+    let sixty = Matrix::zeros(60, 2)?;
+    let counts = vec![50.0; 64];
     let warm = Transport::line(64)?.with_temperature(1.0)?;
     let broken = Ground::custom(|x, _| if x[0] > 0.0 { f64::NAN } else { 0.0 });
     for (outcome, words) in [
@@ -68,10 +69,8 @@ fn what_cannot_be_done_is_refused_with_the_way_out() -> Result<()> {
         let error = outcome.unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
-    let (many, permanent) = (
-        vec![Matrix::zeros(24, 1)?; 500],
-        Assignment::new(Ground::squared()).with_temperature(1.0)?,
-    );
+    let many = vec![Matrix::zeros(24, 1)?; 500];
+    let permanent = Assignment::new(Ground::squared()).with_temperature(1.0)?;
     let error =
         KernelSpace::new(permanent, &many, Geometry::Normalised, &cx.with_threads(1)).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::OverBudget);
@@ -108,7 +107,8 @@ fn a_tie_in_rounding_goes_to_the_first_bin_at_any_scale() -> Result<()> {
 
 #[test]
 fn the_shortcuts_for_lines_and_metrics_give_the_cost_of_the_plan() -> Result<()> {
-    let (mut random, cx) = (Random::new(0), Context::new());
+    let mut random = Random::new(0);
+    let cx = Context::new();
     let line = |power: f64| Matrix::from_fn(12, 12, |i, j| (i.abs_diff(j) as f64).powf(power));
     for (transport, ground) in [
         (Transport::line(12)?, line(1.0)),
@@ -130,7 +130,8 @@ fn the_shortcuts_for_lines_and_metrics_give_the_cost_of_the_plan() -> Result<()>
 /// Two groups of bins each keep their own mass, so the cost between the groups must not matter.
 #[test]
 fn prohibitive_costs_do_not_blur_the_others() -> Result<()> {
-    let (mut random, cx) = (Random::new(0), Context::new());
+    let mut random = Random::new(0);
+    let cx = Context::new();
     for (half, prohibitive) in
         [5, 50].into_iter().flat_map(|half| [1e3, 1e9, 1e16, 1e100, 1e308].map(|cost| (half, cost)))
     {
@@ -160,7 +161,8 @@ fn a_speck_of_mass_beside_a_heap_is_moved_at_its_cost() -> Result<()> {
 
 #[test]
 fn tables_of_any_shape_equal_their_pairs() -> Result<()> {
-    let (mut random, cx) = (Random::new(0), Context::new().with_threads(3));
+    let mut random = Random::new(0);
+    let cx = Context::new().with_threads(3);
     let series: Vec<Matrix> =
         (0..150).map(|k| Matrix::from_fn(20 + k % 17, 1, |_, _| random.normal())).collect();
     let gak = Gak::new(1.0)?;
@@ -259,7 +261,8 @@ fn totals_may_differ_by_rounding() -> Result<()> {
     let [x, y] = [[0.1f32, 0.2, 0.7], [0.3, 0.3, 0.4]].map(|masses| masses.map(f64::from).to_vec());
     let ground = |power: i32| Matrix::from_fn(3, 3, |i, j| (i.abs_diff(j) as f64).powi(power));
     for transport in [Transport::line(3)?, Transport::new(ground(1))?, Transport::new(ground(2))?] {
-        let (forth, back) = (transport.between(&x, &y, &cx)?, transport.between(&y, &x, &cx)?);
+        let forth = transport.between(&x, &y, &cx)?;
+        let back = transport.between(&y, &x, &cx)?;
         assert!((forth - 0.5).abs() < 1e-6 && (forth - back).abs() < 1e-15);
         assert!(transport.between(&x, &vec![0.3, 0.3, 0.40001], &cx).is_err());
     }
@@ -270,7 +273,8 @@ fn totals_may_differ_by_rounding() -> Result<()> {
 
 #[test]
 fn the_loss_of_rounding_is_the_mass_that_moves() -> Result<()> {
-    let (line, masses) = (Transport::line(3)?, [0.3, 0.3, 0.4]);
+    let line = Transport::line(3)?;
+    let masses = [0.3, 0.3, 0.4];
     let loss = |total: f64, temperature: f64| -> Result<f64> {
         Ok(line.clone().with_total(total)?.with_temperature(temperature)?.rounding_loss(&masses))
     };
@@ -281,7 +285,8 @@ fn the_loss_of_rounding_is_the_mass_that_moves() -> Result<()> {
 
 /// The distance of two objects in one space, and with the second as a new object.
 fn both_ways<C: Cost>(cost: C, pair: &[C::Object; 2]) -> [Result<f64>; 2] {
-    let (cx, geometry) = (Context::new(), Geometry::Normalised);
+    let cx = Context::new();
+    let geometry = Geometry::Normalised;
     let last = |source: &dyn Cross| {
         let all = CrossDistances::from_source(source, &cx)?.into_distances();
         Ok(all[(all.rows() - 1, 0)])
@@ -332,7 +337,8 @@ fn what_would_underflow_is_refused() -> Result<()> {
         assert_eq!(Gak::fitted(&pair).is_ok(), unit == 1e-100);
     }
     // Equal objects are at distance 0 in any unit, and so are very close ones beside far ones.
-    let (cx, tiny) = (Context::new(), column(&[1e-170, 3e-170]));
+    let cx = Context::new();
+    let tiny = column(&[1e-170, 3e-170]);
     assert_eq!(Dtw::new().between(&tiny, &tiny, &cx)?, 0.0);
     let masses = [vec![1.0, 1e-170, 0.0], vec![1.0, 0.0, 1e-170], vec![0.0, 1.0, 0.0]];
     let space = KernelSpace::new(Transport::line(3)?, &masses, Geometry::Normalised, &cx)?;
@@ -347,10 +353,12 @@ fn small_against_huge<C: Cost>(
     huge: [C::Object; 2],
 ) -> Result<[f64; 2]> {
     let cx = Context::new().with_work(3e7).with_memory(64 << 20);
-    let (small, geometry) = ([small], Geometry::Normalised);
+    let small = [small];
+    let geometry = Geometry::Normalised;
     let [of_small, of_huge] =
         [&small[..], &huge].map(|objects| KernelSpace::new(&cost, objects, geometry, &cx));
-    let (of_small, of_huge) = (of_small?, of_huge?);
+    let of_small = of_small?;
+    let of_huge = of_huge?;
     let forth = CrossDistances::from_source(&of_huge.query(&small, &cx)?, &cx)?.into_distances();
     let back = CrossDistances::from_source(&of_small.query(&huge, &cx)?, &cx)?.into_distances();
     assert_eq!(forth, back.transposed());
@@ -358,7 +366,8 @@ fn small_against_huge<C: Cost>(
         SquaredDistances::from_source(&of_huge, &cx).unwrap_err().kind(),
         ErrorKind::OverBudget
     );
-    let ([small], [huge, _]) = (small, huge);
+    let [small] = small;
+    let [huge, _] = huge;
     let both = [small, huge];
     let together =
         SquaredDistances::from_source(&KernelSpace::new(&cost, &both, geometry, &cx)?, &cx)?;
@@ -369,12 +378,15 @@ fn small_against_huge<C: Cost>(
 
 #[test]
 fn a_small_object_against_a_huge_one_takes_the_work_of_that_pair() -> Result<()> {
-    let (n, size) = (30_000, 30_000.0);
-    let (zero, ones) = (column(&[0.0]), [0; 2].map(|_| column(&vec![1.0; n])));
+    let n = 30_000;
+    let size = 30_000.0;
+    let zero = column(&[0.0]);
+    let ones = [0; 2].map(|_| column(&vec![1.0; n]));
     assert_eq!(small_against_huge(Dtw::new(), zero.clone(), ones.clone())?, [size, 0.0]);
     let partial = Assignment::new(Ground::euclidean()).with_unmatched(1.0)?;
     assert_eq!(small_against_huge(partial, zero, ones)?, [size, 0.0]);
-    let (letter, words) = ("A".to_owned(), [0; 2].map(|_| "A".repeat(n)));
+    let letter = "A".to_owned();
+    let words = [0; 2].map(|_| "A".repeat(n));
     assert_eq!(
         small_against_huge(Alignment::levenshtein(), letter.clone(), words.clone())?,
         [size - 1.0, 0.0]
@@ -394,7 +406,9 @@ fn a_small_object_against_a_huge_one_takes_the_work_of_that_pair() -> Result<()>
 
 #[test]
 fn a_known_own_cost_is_that_of_the_recursion() -> Result<()> {
-    let (mut random, cx, mut known) = (Random::new(0), Context::new(), 0);
+    let mut random = Random::new(0);
+    let cx = Context::new();
+    let mut known = 0;
     let scorings = Scoring::NAMES.iter().filter_map(|name| Scoring::named(name));
     for scoring in scorings.chain([Scoring::equality(2.0, -1.0)?, Scoring::equality(1.0, 3.0)?]) {
         let letters =
@@ -403,8 +417,8 @@ fn a_known_own_cost_is_that_of_the_recursion() -> Result<()> {
             let alignment = form(scoring.clone()).with_gaps(random.uniform(), 0.0)?;
             let word: String =
                 (0..random.index(6)).map(|_| letters[random.index(letters.len())]).collect();
-            if let Some(own) = alignment.own_cost(&alignment.prepare(&word)?) {
-                assert_eq!(own, alignment.between(&word, &word, &cx)?, "{word}");
+            if let Some(cost) = alignment.own_cost(&alignment.prepare(&word)?) {
+                assert_eq!(cost, alignment.between(&word, &word, &cx)?, "{word}");
                 known += 1;
             }
         }
@@ -417,7 +431,8 @@ fn a_known_own_cost_is_that_of_the_recursion() -> Result<()> {
 fn fit_in_turn<C: Cost>(cost: C, objects: &[C::Object]) -> [bool; 2] {
     let cx = Context::new().with_memory(1 << 20);
     let space = || KernelSpace::new(&cost, objects, Geometry::Normalised, &cx.clone());
-    let (first, second) = (space(), space());
+    let first = space();
+    let second = space();
     let fits = [first.is_ok(), second.is_ok()];
     assert!(second.err().is_none_or(|error| error.to_string().starts_with("preparing")));
     drop(first);

@@ -16,6 +16,10 @@ const KEPT_COLUMNS: usize = 96;
 const REMADE_COLUMNS: usize = 6;
 /// With more rows at a time, a cancelled tile would be slow to stop.
 const MOST_REMADE_ROWS: usize = 960;
+/// The share of the remaining memory that the vectors may take.
+const SHARE_OF_MEMORY: f64 = 0.5;
+/// If not all vectors fit in that, the part of it for those that are kept. The rest holds strips.
+const SHARE_KEPT: f64 = 0.25;
 
 pub(super) struct Collection {
     /// The vectors of the first objects, and the objects after those.
@@ -30,19 +34,22 @@ pub(super) struct Collection {
 }
 
 impl Collection {
-    /// The vectors get up to half of the memory that is left.
+    /// Embeds as many of the objects as fit, and copies the others.
     pub fn new(embedding: &dyn Embedding, objects: &[Matrix], cx: &Context) -> Result<Self> {
-        let (n, size) = (objects.len(), embedding.size());
+        let n = objects.len();
+        let size = embedding.size();
         let Effort { operations, scratch } = admit_all(embedding, objects)?;
         let what = format!("embedding {n} objects");
         afford(cx, operations, &what, "take fewer directions")?;
-        let share =
-            0.5 * reserve(cx, scratch, &what, "take shorter or smaller ones")? / size as f64;
-        let (mut kept, mut strip, mut buffer) = (n, TILE_ROWS, 0.0);
-        if n as f64 > share.max(2.0 * REMADE_COLUMNS as f64) {
+        let spare = reserve(cx, scratch, &what, "take shorter or smaller ones")?;
+        let capacity = SHARE_OF_MEMORY * spare / size as f64;
+        let mut kept = n;
+        let mut strip = TILE_ROWS;
+        let mut buffer = 0.0;
+        if n as f64 > capacity.max(2.0 * REMADE_COLUMNS as f64) {
             // Vectors that are made for a strip of rows serve it only once, so tall strips pay.
-            kept = (0.25 * share) as usize;
-            strip = (0.75 * share / cx.threads() as f64) as usize;
+            kept = (SHARE_KEPT * capacity) as usize;
+            strip = ((1.0 - SHARE_KEPT) * capacity / cx.threads() as f64) as usize;
             strip = strip.saturating_sub(REMADE_COLUMNS).clamp(3, MOST_REMADE_ROWS);
             buffer = scratch + ((strip + REMADE_COLUMNS) * size) as f64;
         }
@@ -75,14 +82,14 @@ impl Collection {
         self.kept.len() / self.size
     }
 
-    /// Shows every vector, in batches and in order.
+    /// Passes every vector to `visitor`, in batches and in order.
     pub fn visit(
         &self,
         embedding: &dyn Embedding,
         cx: &Context,
-        mut see: impl FnMut(&[&[f64]]) -> Result<()>,
+        mut visitor: impl FnMut(&[&[f64]]) -> Result<()>,
     ) -> Result<()> {
-        see(&Vec::from_iter(self.kept.chunks(self.size)))?;
+        visitor(&Vec::from_iter(self.kept.chunks(self.size)))?;
         let cx = &sharing(cx, 0.0, 0.0);
         let task = Task::start(cx, "embedding", self.others.len() as u64)?;
         let batch = (self.strip * cx.threads()).min(self.others.len());
@@ -93,7 +100,7 @@ impl Collection {
                 embedding.embed(object, vector, cx)?;
                 task.advance(1)
             })?;
-            see(&Vec::from_iter(buffer.chunks(self.size).take(objects.len())))?;
+            visitor(&Vec::from_iter(buffer.chunks(self.size).take(objects.len())))?;
         }
         Ok(())
     }
@@ -106,7 +113,8 @@ impl Collection {
         buffer: &'a mut Aligned,
         cx: &Context,
     ) -> Result<Vec<&'a [f64]>> {
-        let (kept, size) = (self.kept_count(), self.size);
+        let kept = self.kept_count();
+        let size = self.size;
         let lacking = objects.clone().filter(|i| *i >= kept).count();
         if buffer.len() < lacking * size {
             *buffer = Aligned::try_zeros(lacking * size)?;
@@ -124,11 +132,11 @@ fn admit_all(embedding: &dyn Embedding, objects: &[Matrix]) -> Result<Effort> {
     if objects.is_empty() {
         return Err(invalid_data!("there are no objects"));
     }
-    objects.iter().enumerate().try_fold(Effort::default(), |all, (i, object)| {
-        let own = embedding.admit(object).map_err(|error| error.at_object(i))?;
+    objects.iter().enumerate().try_fold(Effort::default(), |total, (i, object)| {
+        let effort = embedding.admit(object).map_err(|error| error.at_object(i))?;
         Ok(Effort {
-            operations: all.operations + own.operations,
-            scratch: all.scratch.max(own.scratch),
+            operations: total.operations + effort.operations,
+            scratch: total.scratch.max(effort.scratch),
         })
     })
 }
@@ -157,10 +165,14 @@ impl Between<'_> {
 
     pub fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
         let Self { embedding, rows, columns } = *self;
-        let (span, all_rows) = (tile.columns(), tile.rows());
-        tile.rows_mut().for_each(|(_, entries)| entries.fill(0.0));
+        let span = tile.columns();
+        let all_rows = tile.rows();
+        for (_, entries) in tile.rows_mut() {
+            entries.fill(0.0);
+        }
         let kept = columns.kept_count().clamp(span.start, span.end) - span.start;
-        let (mut row_buffer, mut column_buffer) = (Aligned::zeros(0), Aligned::zeros(0));
+        let mut row_buffer = Aligned::zeros(0);
+        let mut column_buffer = Aligned::zeros(0);
         for strip in blocks(all_rows.len(), self.strip()) {
             let objects = all_rows[strip.clone()].iter().copied();
             let rows = rows.vectors(embedding, objects, &mut row_buffer, cx)?;
@@ -169,9 +181,10 @@ impl Between<'_> {
             for part in blocks(kept, KEPT_COLUMNS).chain(remade) {
                 let objects = span.start + part.start..span.start + part.end;
                 let columns = &columns.vectors(embedding, objects, &mut column_buffer, cx)?;
-                for some in blocks(rows.len(), TILE_ROWS) {
-                    let (entries, stride) = tile.rows_from(strip.start + some.start);
-                    let (rows, entries) = (&rows[some], &mut entries[part.start..]);
+                for batch in blocks(rows.len(), TILE_ROWS) {
+                    let (entries, stride) = tile.rows_from(strip.start + batch.start);
+                    let rows = &rows[batch];
+                    let entries = &mut entries[part.start..];
                     embedding.add_distances(Table { rows, columns, entries, stride });
                 }
                 cx.checkpoint()?;

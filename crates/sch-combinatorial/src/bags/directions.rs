@@ -6,15 +6,15 @@ use sch_base::vectors::{add_scaled, dot, length, scale};
 use sch_base::{Result, invalid_parameter};
 
 /// The most directions or quantiles that can be asked for.
-const MOST: usize = 1 << 20;
+const MOST_COUNT: usize = 1 << 20;
 /// The most directions that are made orthogonal to each other.
 const FRAME: usize = 64;
 
 pub(super) fn checked_count(what: &str, count: usize) -> Result<usize> {
-    if (1..=MOST).contains(&count) {
+    if (1..=MOST_COUNT).contains(&count) {
         return Ok(count);
     }
-    Err(invalid_parameter!("the number of {what} must be from 1 to {MOST}, not {count}"))
+    Err(invalid_parameter!("the number of {what} must be from 1 to {MOST_COUNT}, not {count}"))
 }
 
 /// The outputs of SplitMix64 (Steele, Lea and Flood 2014), by their number.

@@ -58,7 +58,8 @@ impl Table<'_> {
                         side[k.min(side.len() - 1)][segment.clone()].chunks_exact(S::LANES)
                     })
                 });
-                let ([x0, x1, x2], [y0, y1, y2]) = (x, y);
+                let [x0, x1, x2] = x;
+                let [y0, y1, y2] = y;
                 let mut sums = [[simd.splat(0.0); SIDE]; SIDE];
                 for (((x0, x1), x2), ((y0, y1), y2)) in x0.zip(x1).zip(x2).zip(y0.zip(y1).zip(y2)) {
                     let (x, y) = ([x0, x1, x2], [simd.load(y0), simd.load(y1), simd.load(y2)]);

@@ -6,6 +6,7 @@
 use sch_base::simd::{Lanes, Simd};
 use sch_base::unrolled;
 
+/// The keys that are sorted in registers, before any merge.
 const RUN: usize = 16;
 
 /// A type of number in the lanes.
@@ -79,7 +80,8 @@ pub(super) fn select<S: Simd, K: Key>(keys: &mut [Lanes<S>], count: usize, ranks
     }
     for depth in RUN.ilog2() + 1..=keys.len().ilog2() {
         // A merge has `depth` layers. A pass makes three, but the first takes those left over.
-        let (size, first_layers) = (1 << depth, (depth - 1) % 3 + 1);
+        let size = 1 << depth;
+        let first_layers = (depth - 1) % 3 + 1;
         let unmerged = (count - size / 2).next_multiple_of(size);
         for block in keys[..unmerged].chunks_exact_mut(size) {
             match first_layers {
@@ -88,7 +90,8 @@ pub(super) fn select<S: Simd, K: Key>(keys: &mut [Lanes<S>], count: usize, ranks
                 _ => pass::<S, K, 8, true>(block),
             }
         }
-        let (is_last, mut size) = (size == keys.len(), size >> first_layers);
+        let is_last = size == keys.len();
+        let mut size = size >> first_layers;
         while size > 1 {
             if is_last {
                 let mut done = usize::MAX;
@@ -175,7 +178,9 @@ mod tests {
         let mut lists =
             Vec::from_iter(lanes.map(|lane| Vec::from_iter((0..count).map(|k| key(lane, k)))));
         for (lane, list) in lists.iter_mut().enumerate() {
-            keys.iter_mut().zip(&*list).for_each(|(own, key)| own.view_mut()[lane] = K::from(*key));
+            for (register, key) in keys.iter_mut().zip(&*list) {
+                register.view_mut()[lane] = K::from(*key);
+            }
             list.sort_unstable();
         }
         let ranks = Vec::from_iter((0..count).step_by(step).chain([count - 1]));
@@ -209,6 +214,8 @@ mod tests {
 
     #[test]
     fn the_ranks_are_those_of_a_plain_sort() {
-        Isa::all().into_iter().for_each(|isa| isa.run(Check));
+        for isa in Isa::all() {
+            isa.run(Check);
+        }
     }
 }

@@ -1,4 +1,7 @@
-//! Sliced transport between sets of points.
+//! Sliced transport between sets of points (Rabin and others 2011).
+//!
+//! With `q_x(θ, b)` the mean of the `b`-th quantile bin of a set's projection on the direction `θ`,
+//! `D(x, y)` is the mean of `(q_x(θ, b) − q_y(θ, b))²` over all `θ` and `b`.
 
 use sch_base::resources::brief::anticipate;
 use sch_base::resources::budget::{Lease, reserve};
@@ -15,6 +18,8 @@ use crate::checks;
 
 /// The numbers of a vector that are compared at a time.
 const SEGMENT: usize = 512;
+/// A set with more values takes long enough for a chance to cancel after each register of directions.
+const LARGE_SET: usize = 10_000;
 
 /// The sliced Wasserstein distance between sets of any sizes (Rabin and others 2011).
 ///
@@ -34,10 +39,10 @@ const SEGMENT: usize = 512;
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Sliced {
-    directions: usize,
-    quantiles: usize,
-    seed: u64,
-    takes_midpoints: bool,
+    pub(crate) directions: usize,
+    pub(crate) quantiles: usize,
+    pub(crate) seed: u64,
+    pub(crate) takes_midpoints: bool,
 }
 
 impl Sliced {
@@ -68,8 +73,8 @@ impl Sliced {
         Self { seed, ..self }
     }
 
-    /// With the middle point of each bin in place of its mean, as in models of the formats 1 and 2.
-    #[doc(hidden)]
+    /// With the middle point of each bin in place of its mean, which is the plain quantile. In a set
+    /// with more points than bins, the other points then count only through their order.
     #[must_use]
     pub fn with_midpoints(self) -> Self {
         Self { takes_midpoints: true, ..self }
@@ -95,7 +100,9 @@ impl Sliced {
         let directions = in_frames(Draws { seed: self.seed }, self.directions, dimensions);
         for (number, direction) in directions.into_iter().enumerate() {
             let places = coordinates[number..].iter_mut().step_by(width);
-            places.zip(direction).for_each(|(place, value)| *place = value);
+            for (place, value) in places.zip(direction) {
+                *place = value;
+            }
         }
         let _lease = Lease::new(cx, size, 0.0);
         let embedding = Quantiles { isa, settings: *self, width, coordinates, _lease };
@@ -158,18 +165,19 @@ impl Embedding for Quantiles {
     }
 
     fn admit(&self, set: &Matrix) -> Result<Effort> {
-        let ((points, own), dimensions) = (set.shape(), self.coordinates.len() / self.width);
+        let (points, found) = set.shape();
+        let dimensions = self.coordinates.len() / self.width;
         if set.as_slice().is_empty() {
             return Err(invalid_data!("the set is empty").or("remove it"));
         }
-        if own != dimensions {
+        if found != dimensions {
             let error = invalid_data!(
-                "its points have {own} dimensions, but those of the first fitted set have {dimensions}"
+                "its points have {found} dimensions, but those of the first fitted set have {dimensions}"
             );
             return Err(error.or("give all sets the same features"));
         }
         checks::require_values(set)?;
-        let each = network::operations(points) + 2.0 * (points * (own + 1)) as f64;
+        let each = network::operations(points) + 2.0 * (points * (found + 1)) as f64;
         let shares = 4 * (points + self.settings.quantiles);
         Ok(Effort {
             operations: self.width as f64 * each + self.size() as f64,
@@ -213,7 +221,7 @@ impl Routine for Embed<'_> {
                 *key = projection;
             }
             network::select::<S, f64>(&mut keys, count, &ranks);
-            let bins = shares.chunk_by(|one, next| one.bin == next.bin);
+            let bins = shares.chunk_by(|share, next| share.bin == next.bin);
             for (row, bin) in vector[first..].chunks_mut(*width).zip(bins) {
                 let mut mean = simd.splat(0.0);
                 for share in bin {
@@ -221,7 +229,7 @@ impl Routine for Embed<'_> {
                 }
                 mean.store(row);
             }
-            if set.as_slice().len() > 10_000 {
+            if set.as_slice().len() > LARGE_SET {
                 cx.checkpoint()?;
             }
         }

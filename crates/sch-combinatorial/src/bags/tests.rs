@@ -34,7 +34,8 @@ fn assert_close(got: &Matrix, want: &Matrix, tolerance: f64) {
 
 #[test]
 fn sliced_is_the_mean_squared_difference_of_the_bins_means() {
-    let (mut random, cx) = (Random::new(0), Context::new());
+    let mut random = Random::new(0);
+    let cx = Context::new();
     for (dimensions, directions, quantiles) in [(1, 1, 1), (2, 9, 64), (3, 64, 10), (70, 67, 3)] {
         let sets = [1, 2, 17, 64, 150].map(|size| walk(&mut random, size, dimensions));
         let units = in_frames(Draws { seed: 3 }, directions, dimensions);
@@ -60,7 +61,8 @@ fn sliced_is_the_mean_squared_difference_of_the_bins_means() {
 
 #[test]
 fn whole_frames_of_directions_measure_a_shift_exactly() {
-    let (set, cx) = (walk(&mut Random::new(1), 30, 4), Context::new());
+    let set = walk(&mut Random::new(1), 30, 4);
+    let cx = Context::new();
     let shifted = Matrix::from_fn(30, 4, |i, k| set[(i, k)] + [1.0, -2.0, 0.0, 2.0][k]);
     let space = Sliced::new().fit(&[set, shifted], &cx).unwrap();
     assert!((squared(&space, &cx)[(0, 1)] - 9.0 / 4.0).abs() < 1e-12);
@@ -85,32 +87,39 @@ fn plain_windows(values: &[f64], view: usize, dilation: isize) -> Vec<Vec<f64>> 
     if view > 0 {
         for window in &mut windows {
             let level = mean(window);
-            window.iter_mut().for_each(|value| *value -= level);
+            for value in window.iter_mut() {
+                *value -= level;
+            }
         }
-        let floor = 0.01 * mean(&Vec::from_iter(windows.iter().map(|own| dot(own, own)))) + 1e-12;
+        let floor =
+            0.01 * mean(&Vec::from_iter(windows.iter().map(|window| dot(window, window)))) + 1e-12;
         for window in &mut windows {
             let size = (dot(window, window) + floor).sqrt();
-            window.iter_mut().for_each(|value| *value /= size);
+            for value in window.iter_mut() {
+                *value /= size;
+            }
         }
     }
     windows
 }
 
 fn plain_distances(series: &[Matrix], directions: usize) -> Matrix {
-    let (n, channels) = (series.len(), series[0].columns());
-    let channel = |own: &Matrix, c: usize| Vec::from_iter(own.iter_rows().map(|point| point[c]));
+    let n = series.len();
+    let channels = series[0].columns();
+    let channel =
+        |member: &Matrix, c: usize| Vec::from_iter(member.iter_rows().map(|point| point[c]));
     let spreads = Vec::from_iter((0..channels).map(|c| {
-        let all = Vec::from_iter(series.iter().flat_map(|own| channel(own, c)));
+        let all = Vec::from_iter(series.iter().flat_map(|member| channel(member, c)));
         let variance = squared_distance(&all, &vec![mean(&all); all.len()]) / all.len() as f64;
         if variance > 0.0 { variance.sqrt() } else { 1.0 }
     }));
     let mut lengths = Vec::from_iter(series.iter().map(Matrix::rows));
     lengths.sort_unstable();
     let top = (((lengths[(n - 1) / 2] + lengths[n / 2]) / 2 - 1) as f64 / 8.0).max(1.0);
-    let features = |own: &Matrix, block: usize| {
+    let features = |member: &Matrix, block: usize| {
         let dilation = (top.powf((block % 8) as f64 / 7.0) + 1e-9) as isize;
         let windows = Vec::from_iter(spreads.iter().enumerate().map(|(c, spread)| {
-            let values = Vec::from_iter(channel(own, c).iter().map(|value| value / spread));
+            let values = Vec::from_iter(channel(member, c).iter().map(|value| value / spread));
             plain_windows(&values, block / 8, dilation)
         }));
         Vec::from_iter((0..directions).flat_map(|number| {
@@ -125,7 +134,7 @@ fn plain_distances(series: &[Matrix], directions: usize) -> Matrix {
         }))
     };
     let blocks = (0..24).filter_map(|block| {
-        let all = Vec::from_iter(series.iter().map(|own| features(own, block)));
+        let all = Vec::from_iter(series.iter().map(|member| features(member, block)));
         let distances = Matrix::from_fn(n, n, |i, j| squared_distance(&all[i], &all[j]));
         let size = mean(distances.as_slice());
         (size > 1e-12 * all[0].len() as f64).then_some((distances, size))
@@ -137,7 +146,8 @@ fn plain_distances(series: &[Matrix], directions: usize) -> Matrix {
 
 #[track_caller]
 fn check_windows(series: &[Matrix], directions: usize, tolerance: f64) {
-    let (want, cx) = (plain_distances(series, directions), Context::new());
+    let want = plain_distances(series, directions);
+    let cx = Context::new();
     for isa in Isa::all() {
         let windows = Windows::new().with_directions(directions).unwrap();
         assert_close(&squared(&windows.fit_on(isa, series, &cx).unwrap().0, &cx), &want, tolerance);
@@ -153,7 +163,8 @@ fn windows_follow_their_definition() {
         (&[12, 25, 20], 100, 20),
         (&[1, 1, 1], 2, 33),
     ] {
-        let series = Vec::from_iter(lengths.iter().map(|own| walk(&mut random, *own, channels)));
+        let series =
+            Vec::from_iter(lengths.iter().map(|length| walk(&mut random, *length, channels)));
         check_windows(&series, directions, 2e-4);
     }
 }
@@ -172,7 +183,8 @@ fn blocks_that_do_not_vary_are_dropped() {
     let shifts = [0.0, 0.1, 0.7, 0.7];
     check_windows(&shifts.map(|by| Matrix::from_fn(40, 1, |t, _| shape[(t, 0)] + by)), 32, 2e-4);
     check_windows(&shifts.map(|by| Matrix::from_fn(30, 2, |_, c| [by, 5.0][c])), 32, 2e-4);
-    let (same, cx) = (vec![shape; 3], Context::new());
+    let same = vec![shape; 3];
+    let cx = Context::new();
     assert_eq!(squared(&Windows::new().fit(&same, &cx).unwrap(), &cx).as_slice(), [0.0; 9]);
 }
 
@@ -188,12 +200,13 @@ fn an_odd_first_series_costs_the_others_no_digits() {
 
 #[test]
 fn a_channel_that_was_constant_is_ignored_in_new_series() {
-    let (mut random, cx) = (Random::new(8), Context::new());
+    let mut random = Random::new(8);
+    let cx = Context::new();
     let walks = [0; 3].map(|_| walk(&mut random, 30, 1));
     let mut with_noise = |size: f64| {
-        walks
-            .each_ref()
-            .map(|own| Matrix::from_fn(30, 2, |t, c| [own[(t, 0)], size * random.normal()][c]))
+        walks.each_ref().map(|signal| {
+            Matrix::from_fn(30, 2, |t, c| [signal[(t, 0)], size * random.normal()][c])
+        })
     };
     let space = Windows::new().fit(&with_noise(0.0), &cx).unwrap();
     let new =
@@ -211,7 +224,8 @@ fn the_directions_of_windows_stay_as_they_are() {
         let at = |t: f64, c: f64| (t * (c + 1.0) / period).sin() + 0.01 * period * t * c;
         Matrix::from_fn(length, 3, |t, c| at(t as f64, c as f64))
     });
-    let (a, b, c, cx) = (0.868_585_43, 2.064_535_76, 1.566_878_85, Context::new());
+    let [a, b, c] = [0.868_585_43, 2.064_535_76, 1.566_878_85];
+    let cx = Context::new();
     let want = Matrix::from_rows(&[[0.0, a, b], [a, 0.0, c], [b, c, 0.0]]).unwrap();
     assert_close(
         &squared(&Windows::new().with_seed(5).fit(&series, &cx).unwrap(), &cx),
@@ -231,15 +245,16 @@ fn vectors_that_do_not_fit_are_made_again_with_the_same_result() {
         let new = CrossDistances::from_source(&query, &cx).unwrap().into_distances();
         (squared(&space, &cx), new, space.work_per_entry())
     });
-    let [(own, new, work), (own_again, new_again, work_again)] = tables;
+    let [(fitted, new, work), (fitted_again, new_again, work_again)] = tables;
     assert!(work_again > work);
-    assert_eq!((&own, &new), (&own_again, &new_again));
-    assert_eq!(new, Matrix::from_fn(40, 70, |i, j| own[(i + 5, j)].sqrt()));
+    assert_eq!((&fitted, &new), (&fitted_again, &new_again));
+    assert_eq!(new, Matrix::from_fn(40, 70, |i, j| fitted[(i + 5, j)].sqrt()));
 }
 
 #[test]
 fn bad_objects_are_refused_by_their_number() {
-    let (good, cx) = (walk(&mut Random::new(6), 9, 2), Context::new());
+    let good = walk(&mut Random::new(6), 9, 2);
+    let cx = Context::new();
     let filled = |shape: (usize, usize), value| Matrix::from_fn(shape.0, shape.1, |_, _| value);
     let alone = [good.clone()];
     let spaces =
@@ -247,7 +262,9 @@ fn bad_objects_are_refused_by_their_number() {
     for bad in [filled((0, 2), 0.0), filled((9, 3), 0.0), filled((9, 2), f64::NAN)] {
         let both = [good.clone(), bad];
         let fits = [Windows::new().fit(&both, &cx), Sliced::new().fit(&both, &cx)].map(Result::err);
-        for error in fits.into_iter().chain(spaces.iter().map(|own| own.query(&both, &cx).err())) {
+        for error in
+            fits.into_iter().chain(spaces.iter().map(|space| space.query(&both, &cx).err()))
+        {
             assert_eq!(error.unwrap().blamed(), (Some(1), None));
         }
     }

@@ -17,9 +17,9 @@ impl Corridor {
 
     /// The first of the corridors, with each side as `pick` chooses among all.
     pub fn merged(corridors: &[Self], pick: impl Fn(usize, usize) -> usize) -> Self {
-        corridors.iter().fold(corridors[0], |all, one| Self {
-            below: pick(all.below, one.below),
-            above: pick(all.above, one.above),
+        corridors.iter().fold(corridors[0], |all, corridor| Self {
+            below: pick(all.below, corridor.below),
+            above: pick(all.above, corridor.above),
             ..all
         })
     }

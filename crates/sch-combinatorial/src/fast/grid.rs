@@ -17,6 +17,8 @@ use super::weight::Registers;
 
 /// The columns by which a stacked lane trails, so that it need not wait for the lane above.
 const LAG: usize = 4;
+/// The steps after which the running weights are brought back into range by [`Registers::tidy`].
+const TIDY_INTERVAL: usize = 32;
 
 /// Where the rows of a strip are.
 #[derive(Clone, Copy)]
@@ -74,6 +76,7 @@ pub(crate) trait Recursion<S: Simd, const ROWS: usize>: Sized {
     /// What all the cells of a strip add up.
     type Total: Registers<S>;
 
+    /// The total before the first cell of a strip.
     fn no_total(&self) -> Self::Total;
     /// What the first row gets from above.
     fn top(&self) -> Self::Down;
@@ -82,9 +85,11 @@ pub(crate) trait Recursion<S: Simd, const ROWS: usize>: Sized {
     /// The entry of a cell outside the corridor.
     fn blocked(&self) -> Self::Entry;
 
+    /// Loads what the entries of a strip are made from.
     fn begin(&mut self, strip: Strip<ROWS>);
     /// The entries of the strip, when its first lane is at column `step`.
     fn entries(&self, step: usize, columns: Columns) -> [Self::Entry; ROWS];
+    /// Computes a cell. It updates what goes to the right, and returns what goes down.
     fn cell(
         &self,
         entry: Self::Entry,
@@ -134,14 +139,15 @@ fn sweep_strips<S: Simd, R: Recursion<S, ROWS>, const ROWS: usize, const STACKED
     let height = corridors.iter().map(|corridor| corridor.lengths.0).max().unwrap_or(0);
     let (rows, lag) = if STACKED { (S::LANES * ROWS, LAG) } else { (ROWS, 0) };
     let lanes = if STACKED { S::LANES } else { corridors.len() };
-    let (bounds, mut pace) = (
-        Bounds::new(simd, Strip::<ROWS> { first: 0, stacked: STACKED, lanes }, corridors),
-        Pace::new(cx),
-    );
+    let first_strip = Strip::<ROWS> { first: 0, stacked: STACKED, lanes };
+    let bounds = Bounds::new(simd, first_strip, corridors);
+    let mut pace = Pace::new(cx);
 
     // The row between two strips, from `LANES·lag` places before the earlier one's first step on.
-    let (top, [corner, edge]) = (recursion.top(), recursion.left());
-    let (mut row, mut earlier_start) = (Vec::new(), 0);
+    let top = recursion.top();
+    let [corner, edge] = recursion.left();
+    let mut row = Vec::new();
+    let mut earlier_start = 0;
     for first in (0..height).step_by(rows) {
         let strip = Strip { first, stacked: STACKED, lanes };
         let (Range { start, end }, inner) = bounds.steps(first..first + rows, (S::LANES - 1) * lag);
@@ -164,10 +170,12 @@ fn sweep_strips<S: Simd, R: Recursion<S, ROWS>, const ROWS: usize, const STACKED
             ahead,
             first,
         };
+        // The steps before the inner ones and after them need masks, and the inner ones do not.
         for (inner, edge) in [(start..start, start..inner.start), (inner.clone(), inner.end..end)] {
             if !inner.is_empty() {
                 // Owning the recursion tells the compiler that writing the row does not change it.
-                let (inner, front) = (stretch(inner), &mut front);
+                let inner = stretch(inner);
+                let front = &mut front;
                 recursion = simd.apart(
                     #[inline(always)]
                     move || {
@@ -200,7 +208,8 @@ impl<S: Simd> Bounds<S> {
         let [mut least, mut greatest] = [[0.0; MOST_LANES]; 2];
         for lane in 0..S::LANES {
             let (object, first) = strip.place(lane);
-            let (corridor, behind) = (corridors[object], (first + strip.lag(lane)) as f64);
+            let corridor = corridors[object];
+            let behind = (first + strip.lag(lane)) as f64;
             least[lane] = behind - corridor.below as f64;
             greatest[lane] = behind + corridor.above as f64;
         }
@@ -247,11 +256,14 @@ impl<S: Simd, Down: Registers<S>> Steps<'_, S, Down> {
         front: &mut Front<S, R, ROWS>,
     ) {
         let Self { simd, steps, row, ahead, first } = self;
-        let (reading, writing) = (&row[ahead..], &row[if STACKED { LAG } else { 0 }..]);
-        let (mut across, mut total) = (front.across, front.total);
+        let reading = &row[ahead..];
+        let writing = &row[if STACKED { LAG } else { 0 }..];
+        let mut across = front.across;
+        let mut total = front.total;
         let lags = simd.gather(|lane| (lane * LAG) as f64);
         for (((step, read), written), trailing) in steps.zip(reading).zip(writing).zip(row) {
-            let (mut down, mut columns) = (read.get(), Columns::Same(step));
+            let mut down = read.get();
+            let mut columns = Columns::Same(step);
             if STACKED {
                 down = down.zip(
                     trailing.get(),
@@ -275,7 +287,8 @@ impl<S: Simd, Down: Registers<S>> Steps<'_, S, Down> {
                     down = recursion.cell(entries[r], down, &mut across[r], &mut total);
                     continue;
                 };
-                let (offset, before) = (offset - r as f64, across[r]);
+                let offset = offset - r as f64;
+                let before = across[r];
                 let mut inside = bounds.least.le(offset) & offset.le(bounds.greatest);
                 // A stacked lane stands still before its first column and after its last.
                 let now = simd.splat(step as i64 as f64);
@@ -297,10 +310,12 @@ impl<S: Simd, Down: Registers<S>> Steps<'_, S, Down> {
                 }
             }
             written.set(down.tidy());
-            if step % 32 == 0 {
-                (across, total) = (across.tidy(), total.tidy());
+            if step % TIDY_INTERVAL == 0 {
+                across = across.tidy();
+                total = total.tidy();
             }
         }
-        (front.across, front.total) = (across, total);
+        front.across = across;
+        front.total = total;
     }
 }

@@ -18,6 +18,15 @@ pub(crate) use pace::Pace;
 use sch_base::simd::{Isa, Routine, Simd};
 use sch_base::{Context, Cost, Result};
 
+use crate::checks::LEAST_PARAMETER;
+
+/// A tier is given up once it has refused half of the pairs, and this many more.
+const REFUSALS_FORGIVEN: usize = 1;
+/// A pair that can fill the lanes on its own joins a group only if that keeps this share of them busy.
+const LEAST_BUSY_SHARE: f64 = 0.6;
+/// Any other pair joins a group if that keeps this many lanes busy.
+const LEAST_BUSY_LANES: f64 = 1.5;
+
 /// A kind of arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tier {
@@ -40,7 +49,7 @@ impl Tier {
     pub fn at(temperature: f64) -> &'static [Self] {
         match temperature {
             0.0 => &[Self::Least],
-            1e-150.. => &[Self::Linear, Self::Wide],
+            LEAST_PARAMETER.. => &[Self::Linear, Self::Wide],
             _ => &[],
         }
     }
@@ -73,6 +82,7 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
     /// What the groups of one object share.
     type Shared: Default;
 
+    /// The tiers to try, from the fastest to the one with the widest range.
     fn tiers(&self) -> &'static [Tier];
     fn workload(&self, x: &Self::Prepared, y: &Self::Prepared) -> Workload;
 
@@ -86,7 +96,7 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
         usize::MAX
     }
 
-    /// Mark it `#[inline(always)]`.
+    /// The costs of a group in one tier. Mark it `#[inline(always)]`.
     fn lanes<S: Simd>(
         &self,
         simd: S,
@@ -131,7 +141,7 @@ macro_rules! costs_on_lanes {
 }
 pub(crate) use costs_on_lanes;
 
-/// The costs from `x` to the others.
+/// The costs from `x` to the others, each from the first tier that accepts it.
 pub(crate) fn schedule<F: Family>(
     family: &F,
     isa: Isa,
@@ -142,31 +152,35 @@ pub(crate) fn schedule<F: Family>(
 ) -> Result<Vec<f64>> {
     let mut costs = vec![f64::NAN; others.len()];
     let mut pending: Vec<(usize, Workload)> = Vec::with_capacity(others.len());
-    let mut own_cost = None;
+    let mut self_cost = None;
     for (k, y) in others.iter().enumerate() {
         // A copy of x gets the very cost of x with itself. In a group it could be rounded
         // differently, and then the distance between the two would not be exactly 0.
         if others.len() > 1 && family.temperature() > 0.0 && x == *y {
-            costs[k] = own_cost
-                .map_or_else(|| schedule(family, isa, tiers, x, &[x], cx).map(|own| own[0]), Ok)?;
-            own_cost = Some(costs[k]);
+            costs[k] = match self_cost {
+                Some(cost) => cost,
+                None => schedule(family, isa, tiers, x, &[x], cx)?[0],
+            };
+            self_cost = Some(costs[k]);
         } else {
             pending.push((k, family.workload(x, y)));
         }
     }
     sort_by_workload(&mut pending);
 
-    let (mut shared, mut lanes) = (F::Shared::default(), Vec::new());
+    let mut shared = F::Shared::default();
+    let mut lanes = Vec::new();
     for &tier in tiers {
-        let (mut refused, mut tried, mut lost) = (Vec::new(), 0, 0);
+        let mut refused = Vec::new();
+        let mut tried = 0;
+        let mut lost = 0;
         // Small pairs go first. If the tier fails on most of them, it is not tried on the larger.
         let to_a_lane = F::pairs_to_a_lane(tier);
-        for members in groups(&pending, |class| isa.lanes().min(F::most_lanes(class)), to_a_lane)
-            .into_iter()
-            .rev()
-        {
+        let lanes_of_class = |class| isa.lanes().min(F::most_lanes(class));
+        let is_last_tier = Some(&tier) == tiers.last();
+        for members in groups(&pending, lanes_of_class, to_a_lane).into_iter().rev() {
             let mut outcome = Outcome::new();
-            if 2 * lost <= tried + 2 || Some(&tier) == tiers.last() {
+            if 2 * lost <= tried + 2 * REFUSALS_FORGIVEN || is_last_tier {
                 lanes.clear();
                 lanes.extend(members.iter().map(|member| others[member.0]));
                 let group = Group { x, others: &lanes, cx };
@@ -213,10 +227,11 @@ fn groups(
             workload.class.is_some() && workload.class == largest.class
         });
         let busy: f64 = alike.clone().map(|(_, workload)| workload.size).sum();
-        let alone = if largest.fills_lanes { 0.6 * lanes as f64 } else { 1.5 };
-        let group;
-        (group, pairs) =
-            pairs.split_at(if busy > alone * largest.size { alike.count() } else { 1 });
+        let least_busy =
+            if largest.fills_lanes { LEAST_BUSY_SHARE * lanes as f64 } else { LEAST_BUSY_LANES };
+        let size = if busy > least_busy * largest.size { alike.count() } else { 1 };
+        let (group, rest) = pairs.split_at(size);
+        pairs = rest;
         groups.push(group);
     }
     groups

@@ -17,7 +17,8 @@ use crate::trees::{Tree, TreeEdit};
 fn check<F: Family>(family: &F, objects: &[F::Object]) {
     let cx = Context::new();
     let prepared: Vec<_> = objects.iter().map(|object| family.prepare(object).unwrap()).collect();
-    let (x, others) = (&prepared[0], Vec::from_iter(&prepared));
+    let x = &prepared[0];
+    let others = Vec::from_iter(&prepared);
     let wanted: Vec<f64> = others.iter().map(|y| family.plain(x, y, &cx).unwrap()).collect();
     let tiers = family.tiers();
     for (isa, tiers) in Isa::all()
@@ -28,7 +29,8 @@ fn check<F: Family>(family: &F, objects: &[F::Object]) {
         let alone =
             others.iter().take(3).map(|y| schedule(family, isa, tiers, x, &[y], &cx).unwrap()[0]);
         for (k, got) in together.into_iter().enumerate().chain(alone.enumerate()) {
-            let (want, scale) = (wanted[k], wanted[k].abs().max(family.temperature()));
+            let want = wanted[k];
+            let scale = wanted[k].abs().max(family.temperature());
             let close = got == want || (got - want).abs() <= 1e-11 * scale && want.is_finite();
             assert!(close, "object {k} by {tiers:?} on {isa:?}: {got:e}, not {want:e}");
         }
@@ -67,10 +69,13 @@ fn word(random: &mut Random, length: usize, letters: &str) -> String {
 fn tree(random: &mut Random, size: usize, branching: f64) -> Tree {
     let mut subtrees = 0;
     let nodes = (1..=size).map(|node| {
-        let children = match random.uniform() < branching {
-            _ if node == size => subtrees,
-            true => random.index(subtrees.min(3) + 1) * random.index(2),
-            false => subtrees.min(1),
+        let forks = random.uniform() < branching;
+        let children = if node == size {
+            subtrees
+        } else if forks {
+            random.index(subtrees.min(3) + 1) * random.index(2)
+        } else {
+            subtrees.min(1)
         };
         subtrees = subtrees + 1 - children;
         (word(random, 1, "abc"), children)
@@ -231,7 +236,8 @@ fn the_fastest_tier_takes_ordinary_pairs() {
 
 #[test]
 fn a_copy_costs_exactly_what_the_object_itself_does() {
-    let (mut random, cx) = (Random::new(0), Context::new());
+    let mut random = Random::new(0);
+    let cx = Context::new();
     let gak = Gak::new(0.05).unwrap();
     let series: Vec<_> =
         (0..9).map(|k| gak.prepare(&walk(&mut random, 200 - k, 1, 0.0)).unwrap()).collect();

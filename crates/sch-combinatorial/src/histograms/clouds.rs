@@ -1,4 +1,7 @@
-//! Transport between sets of points of any sizes.
+//! Optimal transport between sets of points of any sizes.
+//!
+//! The ground costs of a pair are tabulated, and the masses are then two histograms. The plan is
+//! that of [`plans`](super::plans) or, with an `ε`, of [`entropic`].
 
 use sch_base::resources::budget::{afford, allocation, heap, reserve};
 use sch_base::simd::Isa;
@@ -8,7 +11,7 @@ use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 use super::Histogram;
 use super::entropic::{self, Solution};
 use super::plans::{best_plan, costs_in_use, least_cost, on_all_bins, simplex_work};
-use crate::checks::{self, positive, same_dimension};
+use crate::checks::{self, LARGEST_PARAMETER, positive, same_dimension};
 use crate::gradient::{Gradient, Gradients};
 use crate::ground::Ground;
 use crate::mapping::{ExpectedMapping, Mappings};
@@ -16,8 +19,8 @@ use crate::mapping::{ExpectedMapping, Mappings};
 /// Points with masses, which are rescaled to sum to 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cloud {
-    points: Matrix,
-    masses: Vec<f64>,
+    pub(crate) points: Matrix,
+    pub(crate) masses: Vec<f64>,
 }
 
 impl Cloud {
@@ -35,7 +38,7 @@ impl Cloud {
 
 /// A cloud that has been checked.
 #[derive(Debug, PartialEq)]
-pub struct Measured {
+pub struct PreparedCloud {
     points: Matrix,
     shares: Histogram,
 }
@@ -53,8 +56,8 @@ pub struct Measured {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct CloudTransport {
-    ground: Ground,
-    epsilon: Option<f64>,
+    pub(crate) ground: Ground,
+    pub(crate) epsilon: Option<f64>,
 }
 
 impl CloudTransport {
@@ -74,13 +77,13 @@ impl CloudTransport {
 
 impl Cost for CloudTransport {
     type Object = Cloud;
-    type Prepared = Measured;
+    type Prepared = PreparedCloud;
 
     fn temperature(&self) -> f64 {
         0.0
     }
 
-    fn prepare(&self, Cloud { points, masses }: &Cloud) -> Result<Measured> {
+    fn prepare(&self, Cloud { points, masses }: &Cloud) -> Result<PreparedCloud> {
         if masses.len() != points.rows() {
             return Err(invalid_data!(
                 "it has {} masses for {} points",
@@ -88,17 +91,17 @@ impl Cost for CloudTransport {
                 points.rows()
             ));
         }
-        if let Some(k) = masses.iter().position(|mass| !(0.0..=1e150).contains(mass)) {
+        if let Some(k) = masses.iter().position(|mass| !(0.0..=LARGEST_PARAMETER).contains(mass)) {
             return Err(invalid_data!(
                 "its point number {} has the mass {}, which must be from 0 to 1e150",
                 k + 1,
                 Exact(masses[k])
             ));
         }
-        Ok(Measured { points: checks::points(points)?, shares: Histogram::of_shares(masses)? })
+        Ok(PreparedCloud { points: checks::points(points)?, shares: Histogram::of_shares(masses)? })
     }
 
-    fn admit(&self, x: &Measured, y: &Measured, cx: &Context) -> Result<f64> {
+    fn admit(&self, x: &PreparedCloud, y: &PreparedCloud, cx: &Context) -> Result<f64> {
         same_dimension(&x.points, &y.points)?;
         let (n, m) = (x.points.rows(), y.points.rows());
         let what = format_args!("transport between sets of {n} and {m} points");
@@ -108,39 +111,33 @@ impl Cost for CloudTransport {
         Ok(solving + n as f64 * y.points.as_slice().len() as f64)
     }
 
-    fn cost(&self, x: &Measured, y: &Measured, cx: &Context) -> Result<f64> {
+    fn cost(&self, x: &PreparedCloud, y: &PreparedCloud, cx: &Context) -> Result<f64> {
         let ground = self.ground.table(&x.points, &y.points, cx)?;
         let (x, y) = (&x.shares, &y.shares);
         let Some(epsilon) = self.epsilon else { return least_cost(&ground, x, y, cx) };
-        Ok(Solution::new(
-            Isa::detect(),
-            &costs_in_use(&ground, x, y),
-            &x.masses,
-            &y.masses,
-            epsilon,
-            cx,
-        )?
-        .cost())
+        let costs = costs_in_use(&ground, x, y);
+        Ok(Solution::new(Isa::detect(), &costs, &x.masses, &y.masses, epsilon, cx)?.cost())
     }
 
-    fn footprint(&self, Measured { points, shares }: &Measured) -> usize {
+    fn footprint(&self, PreparedCloud { points, shares }: &PreparedCloud) -> usize {
         allocation::<f64>(points.as_slice().len()) + heap(&shares.bins) + heap(&shares.masses)
     }
 
-    fn scratch(&self, x: &Measured, y: &Measured) -> f64 {
+    fn scratch(&self, x: &PreparedCloud, y: &PreparedCloud) -> f64 {
         let (n, m) = (x.points.rows(), y.points.rows());
         let cells = n as f64 * m as f64;
         cells
             + self.epsilon.map_or(2.0 * cells + 32.0 * (n + m) as f64, |_| entropic::scratch(n, m))
     }
 
-    fn own_cost(&self, _: &Measured) -> Option<f64> {
-        (self.epsilon.is_none() && self.ground.is_root().is_some()).then_some(0.0)
+    fn own_cost(&self, _: &PreparedCloud) -> Option<f64> {
+        (self.epsilon.is_none() && !self.ground.is_custom()).then_some(0.0)
     }
 
-    fn require_scale(&self, clouds: &[&Measured], for_distances: bool) -> Result<()> {
-        let points = Vec::from_iter(clouds.iter().map(|own| &own.points));
-        self.ground.require_scale(&points, self.epsilon.filter(|_| for_distances).unwrap_or(0.0))
+    fn require_scale(&self, clouds: &[&PreparedCloud], for_distances: bool) -> Result<()> {
+        let points = Vec::from_iter(clouds.iter().map(|cloud| &cloud.points));
+        let temperature = if for_distances { self.epsilon.unwrap_or(0.0) } else { 0.0 };
+        self.ground.require_scale(&points, temperature)
     }
 
     fn is_squared(&self) -> bool {

@@ -1,4 +1,14 @@
-//! The debiased Sinkhorn barycentre (Janati, Cuturi and Gramfort, 2020), in logarithms.
+//! The debiased Sinkhorn barycentre (Janati, Cuturi and Gramfort 2020).
+//!
+//! With `K = exp(−ground/ε)`, member `k` has the plan `diag(a_k)·K·diag(b_k)` to the centre, and the
+//! centre has the plan `diag(d)·K·diag(d)` to itself. Each step sets
+//!
+//! ```text
+//! a_k = member_k / K·b_k      centre = d · geometric mean of the K·a_k
+//! b_k = centre / K·a_k        d = √(d · centre / K·d)
+//! ```
+//!
+//! The centre and all scalings are held as logarithms, and `ε` is halved in stages.
 
 use sch_base::resources::budget::{afford, reserve};
 use sch_base::resources::parallel;
@@ -9,12 +19,19 @@ use super::Histogram;
 use super::entropic::kernel::{Kernel, decay};
 use crate::fast::Pace;
 
+/// Roughly the operations for each member and each two bins, over all the steps.
+const WORK_OF_A_CELL: f64 = 2000.0;
 /// The mean mass by which the members' plans may miss the centre, at the last stage and at those before.
-const TOLERANCE: [f64; 2] = [1e-6, 1e-3];
+const LAST_TOLERANCE: f64 = 1e-6;
+const EARLY_TOLERANCE: f64 = 1e-3;
 /// The steps of a stage. The iteration slows down where the centre tends to 0, which changes it little.
 const MOST_STEPS: usize = 3000;
 /// The first stage has an `ε` of at least the largest cost over this.
-const WARM: f64 = 100.0;
+const FIRST_COST_BY_EPSILON: f64 = 100.0;
+/// `ε` is at least this share of the largest cost, or rounding would decide the exponents.
+const LEAST_EPSILON: f64 = 1e-9;
+/// A smaller sum may owe digits to entries at the floor of the kernel.
+const LEAST_TRUSTED_SUM: f64 = 1e-110;
 
 /// Products with `exp(−ground/ε)`.
 struct Gibbs<'a> {
@@ -28,9 +45,9 @@ impl<'a> Gibbs<'a> {
     fn new(ground: &'a Matrix, epsilon: f64, cx: &Context) -> Result<Self> {
         let least = ground.as_slice().iter().copied().fold(f64::INFINITY, f64::min);
         let kernel = Kernel::new(Isa::detect(), ground.shape(), &mut Pace::new(cx), |i, row| {
-            row.iter_mut()
-                .zip(ground.row(i))
-                .for_each(|(out, cost)| *out = (cost - least) / epsilon);
+            for (out, cost) in row.iter_mut().zip(ground.row(i)) {
+                *out = (cost - least) / epsilon;
+            }
         })?;
         Ok(Self { ground, least, epsilon, kernel })
     }
@@ -38,24 +55,26 @@ impl<'a> Gibbs<'a> {
     /// `ln(K·exp(x))`. An entry that comes near the floor of the kernel is summed again in logarithms.
     fn apply(&self, x: &[f64]) -> Vec<f64> {
         let top = x.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let (mut terms, mut sums) =
-            (Vec::from_iter(x.iter().map(|own| top - own)), vec![0.0; x.len()]);
+        let mut terms = Vec::from_iter(x.iter().map(|value| top - value));
+        let mut sums = vec![0.0; x.len()];
         decay(Isa::detect(), &mut terms);
         self.kernel.combine(&terms, &mut sums);
         for (sum, costs) in sums.iter_mut().zip(self.ground.iter_rows()) {
-            if *sum > 1e-110 {
+            if *sum > LEAST_TRUSTED_SUM {
                 *sum = top + sum.ln();
                 continue;
             }
-            let (rate, pairs) = (self.epsilon.recip(), costs.iter().zip(x));
-            terms
-                .iter_mut()
-                .zip(pairs)
-                .for_each(|(out, (cost, x))| *out = (cost - self.least) * rate - x);
+            let rate = self.epsilon.recip();
+            let pairs = costs.iter().zip(x);
+            for (out, (cost, x)) in terms.iter_mut().zip(pairs) {
+                *out = (cost - self.least) * rate - x;
+            }
             let least = terms
                 .iter()
-                .fold(f64::INFINITY, |least, &own| if own < least { own } else { least });
-            terms.iter_mut().for_each(|own| *own -= least);
+                .fold(f64::INFINITY, |least, &term| if term < least { term } else { least });
+            for term in terms.iter_mut() {
+                *term -= least;
+            }
             decay(Isa::detect(), &mut terms);
             *sum = terms.iter().sum::<f64>().ln() - least;
         }
@@ -70,57 +89,65 @@ pub(super) fn barycentre(
     epsilon: f64,
     cx: &Context,
 ) -> Result<Vec<f64>> {
-    let (bins, count) = (ground.rows(), members.len() as f64);
-    afford(cx, 2000.0 * count * (bins as f64).powi(2), "averaging the histograms", "take fewer")?;
+    let bins = ground.rows();
+    let count = members.len() as f64;
+    let work = WORK_OF_A_CELL * count * (bins as f64).powi(2);
+    afford(cx, work, "averaging the histograms", "take fewer")?;
     reserve(
         cx,
         (bins as f64 + 3.0 * count) * (bins + 8) as f64,
         "averaging the histograms",
         "take fewer",
     )?;
-    let largest = ground.as_slice().iter().fold(0.0, |most, own| own.abs().max(most));
-    let last = epsilon.max(1e-9 * largest);
-    let stages = (largest / (WARM * last)).log2().ceil().max(0.0) as i32;
+    let largest = ground.as_slice().iter().fold(0.0, |most, cost| cost.abs().max(most));
+    let last = epsilon.max(LEAST_EPSILON * largest);
+    let stages = (largest / (FIRST_COST_BY_EPSILON * last)).log2().ceil().max(0.0) as i32;
     // The scalings on the centre's side of each member's plan, and of its plan with itself.
-    let (mut scalings, mut own) = (vec![vec![0.0; bins]; members.len()], vec![0.0; bins]);
+    let mut scalings = vec![vec![0.0; bins]; members.len()];
+    let mut self_scaling = vec![0.0; bins];
     let mut centre = vec![0.0; bins];
     for stage in (0..=stages).rev() {
         let gibbs = Gibbs::new(ground, last * 2f64.powi(stage), cx)?;
         for _ in 0..MOST_STEPS {
             let arrivals =
                 parallel::map(cx, members.iter().zip(&scalings), |(member, scaling)| {
-                    let (sums, mut sent) = (gibbs.apply(scaling), vec![f64::NEG_INFINITY; bins]);
-                    member
-                        .bins
-                        .iter()
-                        .zip(&member.masses)
-                        .for_each(|(&i, mass)| sent[i] = mass.ln() - sums[i]);
+                    let sums = gibbs.apply(scaling);
+                    let mut sent = vec![f64::NEG_INFINITY; bins];
+                    for (&i, mass) in member.bins.iter().zip(&member.masses) {
+                        sent[i] = mass.ln() - sums[i];
+                    }
                     Ok(gibbs.apply(&sent))
                 })?;
             for (j, mass) in centre.iter_mut().enumerate() {
-                *mass = own[j] + arrivals.iter().map(|arrival| arrival[j]).sum::<f64>() / count;
+                *mass = self_scaling[j]
+                    + arrivals.iter().map(|arrival| arrival[j]).sum::<f64>() / count;
             }
-            let (masses, sums) =
-                (Vec::from_iter(centre.iter().map(|own| own.exp())), gibbs.apply(&own));
+            let masses = Vec::from_iter(centre.iter().map(|logarithm| logarithm.exp()));
+            let sums = gibbs.apply(&self_scaling);
             let mut missed = 0.0;
             for j in 0..bins {
                 for (scaling, arrival) in scalings.iter_mut().zip(&arrivals) {
                     missed += ((scaling[j] + arrival[j]).exp() - masses[j]).abs() / count;
                     scaling[j] = centre[j] - arrival[j];
                 }
-                missed += ((own[j] + sums[j]).exp() - masses[j]).abs();
-                own[j] = 0.5 * (own[j] + centre[j] - sums[j]);
+                missed += ((self_scaling[j] + sums[j]).exp() - masses[j]).abs();
+                self_scaling[j] = 0.5 * (self_scaling[j] + centre[j] - sums[j]);
             }
-            if missed < TOLERANCE[usize::from(stage > 0)] {
+            let tolerance = if stage > 0 { EARLY_TOLERANCE } else { LAST_TOLERANCE };
+            if missed < tolerance {
                 break;
             }
         }
         // Halving ε doubles the logarithm of each scaling, relative to the centre's own.
-        for scaling in scalings.iter_mut().filter(|_| stage > 0) {
-            scaling.iter_mut().zip(&own).for_each(|(value, own)| *value = 2.0 * *value - own);
+        if stage > 0 {
+            for scaling in &mut scalings {
+                for (value, of_centre) in scaling.iter_mut().zip(&self_scaling) {
+                    *value = 2.0 * *value - of_centre;
+                }
+            }
         }
     }
     let top = centre.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let total = centre.iter().map(|own| (own - top).exp()).sum::<f64>();
-    Ok(centre.iter().map(|own| (own - top).exp() / total).collect())
+    let total = centre.iter().map(|logarithm| (logarithm - top).exp()).sum::<f64>();
+    Ok(centre.iter().map(|logarithm| (logarithm - top).exp() / total).collect())
 }

@@ -19,7 +19,8 @@ impl Routine for Test<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> bool {
-        let (ground, bins) = (self.0, self.0.rows());
+        let ground = self.0;
+        let bins = self.0.rows();
         let whole = bins - bins % S::LANES;
         for first in (0..bins).step_by(STRIP) {
             let strip: [&[f64]; STRIP] =
@@ -66,7 +67,8 @@ mod tests {
             {
                 let mut ground = Matrix::from_fn(bins, bins, |i, j| f64::from(i != j));
                 for end in [i, j].into_iter().filter(|end| *end != via) {
-                    (ground[(end, via)], ground[(via, end)]) = (0.4, 0.4);
+                    ground[(end, via)] = 0.4;
+                    ground[(via, end)] = 0.4;
                 }
                 assert_eq!(has_no_shortcut(isa, &ground), i == j || i == via || j == via);
             }

@@ -18,6 +18,20 @@ use sch_base::{Result, invalid_data, invalid_parameter};
 pub use sinkhorn::Sinkhorn;
 pub use transport::Transport;
 
+use crate::checks::LARGEST_PARAMETER;
+
+/// A smaller share is lost in rounding beside the total of 1.
+const LEAST_SHARE: f64 = 1e-16;
+/// How far, relative to their size, rescaling leaves proportional masses apart.
+const RESCALING_ERROR: f64 = 2e-15;
+/// How far the totals of two histograms may differ, relative to their size: by rounding if they are
+/// whole, and else by the rounding of single precision.
+const WHOLE_TOTAL_TOLERANCE: f64 = 1e-15;
+const REAL_TOTAL_TOLERANCE: f64 = 1e-6;
+/// Remainders are counted in billionths, which keeps rounding errors from deciding a tie.
+const BILLION: f64 = 1e9;
+const HALF_A_BILLIONTH: f64 = 5e-10;
+
 /// The bins that have mass, with their masses.
 #[derive(Debug, PartialEq)]
 pub struct Histogram {
@@ -29,16 +43,18 @@ pub struct Histogram {
 impl Histogram {
     /// Rescales to `total`, if there is one. If `whole`, the masses must be, or become, whole.
     fn new(masses: &[f64], total: Option<f64>, whole: bool) -> Result<Self> {
-        if let Some(bin) = masses.iter().position(|mass| !(0.0..=1e150).contains(mass)) {
+        if let Some(bin) = masses.iter().position(|mass| !(0.0..=LARGEST_PARAMETER).contains(mass))
+        {
             return Err(invalid_data!(
                 "the mass is {}, but must be finite and not negative",
                 Exact(masses[bin])
             )
             .at_feature(bin));
         }
-        let (mut masses, own): (Vec<f64>, f64) = (masses.to_vec(), masses.iter().sum());
+        let sum: f64 = masses.iter().sum();
+        let mut masses = masses.to_vec();
         match total {
-            Some(_) if own == 0.0 => {
+            Some(_) if sum == 0.0 => {
                 return Err(invalid_data!("it has no mass to rescale").or("remove it"));
             }
             Some(total) if whole && total.fract() != 0.0 => {
@@ -47,7 +63,9 @@ impl Histogram {
                 ));
             }
             Some(total) => {
-                masses.iter_mut().for_each(|mass| *mass = *mass * total / own);
+                for mass in masses.iter_mut() {
+                    *mass = *mass * total / sum;
+                }
                 if whole {
                     round_by_largest_remainder(&mut masses, total);
                 }
@@ -67,29 +85,33 @@ impl Histogram {
         }
         let (bins, masses): (Vec<usize>, Vec<f64>) =
             masses.into_iter().enumerate().filter(|(_, mass)| *mass > 0.0).unzip();
+        // Adding 0 turns the −0 of an empty sum into 0.
         Ok(Self { total: masses.iter().sum::<f64>() + 0.0, bins, masses })
     }
 
     /// Rescaled to the total 1, without the masses that rounding would lose in that.
     fn of_shares(masses: &[f64]) -> Result<Self> {
         let Self { bins, masses, total } = Self::new(masses, Some(1.0), false)?;
-        let (bins, masses) = bins.into_iter().zip(masses).filter(|own| own.1 > 1e-16).unzip();
+        let (bins, masses) =
+            bins.into_iter().zip(masses).filter(|(_, mass)| *mass > LEAST_SHARE).unzip();
         Ok(Self { bins, masses, total })
     }
 
     /// For each bin that either has mass in, in order, how much more this one has than the other.
     fn surpluses(&self, other: &Self) -> impl Iterator<Item = (usize, f64)> {
-        let (mut i, mut j) = (0, 0);
+        let mut i = 0;
+        let mut j = 0;
         std::iter::from_fn(move || {
-            let (own, theirs) = (self.bins.get(i).copied(), other.bins.get(j).copied());
-            let bin = own.unwrap_or(usize::MAX).min(theirs.unwrap_or(usize::MAX));
+            let self_bin = self.bins.get(i).copied();
+            let other_bin = other.bins.get(j).copied();
+            let bin = self_bin.unwrap_or(usize::MAX).min(other_bin.unwrap_or(usize::MAX));
             let take = |masses: &[f64], k: &mut usize, here: bool| {
                 *k += usize::from(here);
                 if here { masses[*k - 1] } else { 0.0 }
             };
-            let surplus = take(&self.masses, &mut i, own == Some(bin))
-                - take(&other.masses, &mut j, theirs == Some(bin));
-            own.or(theirs).map(|_| (bin, surplus))
+            let surplus = take(&self.masses, &mut i, self_bin == Some(bin))
+                - take(&other.masses, &mut j, other_bin == Some(bin));
+            self_bin.or(other_bin).map(|_| (bin, surplus))
         })
     }
 
@@ -118,30 +140,31 @@ impl Histogram {
 
     /// Whether the two differ by no more than rescaling proportional masses leaves.
     fn equals_but_for_rounding(&self, other: &Self) -> bool {
-        let is_close = |(own, other): (&f64, &f64)| (own - other).abs() <= 2e-15 * own.max(*other);
+        let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= RESCALING_ERROR * a.max(*b);
         self.masses.iter().zip(&other.masses).all(is_close) && self.bins == other.bins
     }
 
-    /// Real totals may differ by the rounding of single precision.
     fn require_same_total(&self, other: &Self) -> Result<()> {
         let counts = self.total.fract() == 0.0 && other.total.fract() == 0.0;
-        if (self.total - other.total).abs() <= if counts { 1e-15 } else { 1e-6 } * self.total {
+        let tolerance = if counts { WHOLE_TOTAL_TOLERANCE } else { REAL_TOTAL_TOLERANCE };
+        if (self.total - other.total).abs() <= tolerance * self.total {
             return Ok(());
         }
-        let (own, other) = (Exact(self.total), Exact(other.total));
+        let [first, second] = [self.total, other.total].map(Exact);
         Err(invalid_data!(
-            "their masses sum to {own} and {other}; set total to rescale all to one sum"
+            "their masses sum to {first} and {second}; set total to rescale all to one sum"
         ))
     }
 }
 
 /// Rounds down, and gives what is missing to the largest remainders, the first bin winning a tie.
 fn round_by_largest_remainder(masses: &mut [f64], total: f64) {
-    // Counting in billionths keeps rounding errors from deciding a tie.
-    let wholes: Vec<f64> = masses.iter().map(|mass| (mass + 5e-10).floor()).collect();
+    let wholes: Vec<f64> = masses.iter().map(|mass| (mass + HALF_A_BILLIONTH).floor()).collect();
     let mut order: Vec<usize> = (0..masses.len()).collect();
-    order.sort_by_key(|&bin| ((wholes[bin] - masses[bin]) * 1e9).round() as i64);
+    order.sort_by_key(|&bin| ((wholes[bin] - masses[bin]) * BILLION).round() as i64);
     masses.copy_from_slice(&wholes);
     let missing = (total - masses.iter().sum::<f64>()) as usize;
-    order.into_iter().take(missing).for_each(|bin| masses[bin] += 1.0);
+    for bin in order.into_iter().take(missing) {
+        masses[bin] += 1.0;
+    }
 }

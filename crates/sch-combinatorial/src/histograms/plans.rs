@@ -6,16 +6,21 @@ use sch_base::{Context, Matrix, Result};
 
 use super::Histogram;
 use super::simplex::{self, Shipment};
-use crate::flow;
+use crate::flow::{self, RESIDUE_OF_MASS};
 use crate::mapping::{ExpectedMapping, finite, table_of_weights};
 use crate::ties::perturb;
 
+/// A shipment above this share of the total mass is never what rounding has left over.
+const LEAST_SHARE_OF_TOTAL: f64 = 1e-13;
+
+/// The ground costs from the bins of `x` that have mass to those of `y`.
 pub(super) fn costs_in_use(ground: &Matrix, x: &Histogram, y: &Histogram) -> Matrix {
     Matrix::from_fn(x.bins.len(), y.bins.len(), |i, j| ground[(x.bins[i], y.bins[j])])
 }
 
-/// Augmenting paths are slower than the simplex method, but their prices grow only as far as
-/// they must, so they keep small costs apart beside huge ones.
+/// By the simplex method or, if rounding leaves its answer in doubt, by augmenting paths. Those are
+/// slower, but their prices grow only as far as they must, so they keep small costs apart beside
+/// huge ones.
 pub(super) fn cheapest_plan(
     ground: &Matrix,
     x: &Histogram,
@@ -30,7 +35,8 @@ pub(super) fn cheapest_plan(
     Ok(plan.map(|arc| Shipment { row: arc.from, column: arc.to, mass: arc.mass }).collect())
 }
 
-/// A fit to timings of up to 1,000 bins. The method has no useful bound for the worst case.
+/// The operations that the simplex method takes, as fitted to timings of up to 1,000 bins. It has no
+/// useful bound for the worst case.
 pub(super) fn simplex_work(x: &Histogram, y: &Histogram) -> f64 {
     let (n, m) = (x.bins.len() as f64, y.bins.len() as f64);
     1000.0 + (n + m) * (500.0 + 0.5 * (n + m)) + 100.0 * n * m
@@ -106,7 +112,8 @@ fn into_mapping(
 ) -> Result<ExpectedMapping> {
     // What is left over from masses that balance on paper is no pair.
     plan.retain(|&Shipment { row, column, mass }| {
-        mass > 1e-13 * x.total || mass > 1e-9 * x.masses[row].min(y.masses[column])
+        mass > LEAST_SHARE_OF_TOTAL * x.total
+            || mass > RESIDUE_OF_MASS * x.masses[row].min(y.masses[column])
     });
     let pair = |&Shipment { row, column, mass }| (x.bins[row], y.bins[column], mass);
     let pairs = plan.iter().map(pair).collect();
@@ -124,7 +131,9 @@ pub(super) fn on_all_bins(
 ) -> Result<ExpectedMapping> {
     let mut weights = table_of_weights(shape, plan.as_slice().len() as f64, cx)?;
     for (&i, row) in x.bins.iter().zip(plan.iter_rows()) {
-        y.bins.iter().zip(row).for_each(|(&j, mass)| weights[(i, j)] = *mass);
+        for (&j, mass) in y.bins.iter().zip(row) {
+            weights[(i, j)] = *mass;
+        }
     }
     ExpectedMapping::of_table(cost, weights)
 }

@@ -1,9 +1,11 @@
-//! Entropic transport between histograms, and the barycentres that it gives.
+//! Entropic transport between histograms (Cuturi 2013), and the barycentres that it gives.
+//!
+//! The plans come from [`entropic`], and the barycentres from [`debiased`].
 
 use sch_base::resources::budget::{afford, holding, reserve, sharing};
 use sch_base::resources::parallel;
 use sch_base::simd::Isa;
-use sch_base::{Context, Cost, Error, Result, invalid_parameter};
+use sch_base::{Context, Cost, Result, invalid_parameter};
 
 use super::entropic::{self, Solution};
 use super::plans::{costs_in_use, on_all_bins};
@@ -30,8 +32,8 @@ use crate::mapping::{ExpectedMapping, Mappings};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sinkhorn {
-    transport: Transport,
-    epsilon: f64,
+    pub(crate) transport: Transport,
+    pub(crate) epsilon: f64,
 }
 
 impl Sinkhorn {
@@ -41,6 +43,13 @@ impl Sinkhorn {
     /// Unless it is positive and finite.
     pub fn new(transport: Transport, epsilon: f64) -> Result<Self> {
         Ok(Self { transport, epsilon: positive("epsilon", epsilon)? })
+    }
+
+    /// The mean divergence from a centre to the members, but for the terms that the centre does not change.
+    fn mean_loss(&self, centre: &Vec<f64>, members: &[Histogram], cx: &Context) -> Result<f64> {
+        let centre = &self.prepare(centre)?;
+        let costs = parallel::map(cx, members, |member| self.cost(centre, member, cx))?;
+        Ok(costs.iter().sum::<f64>() / costs.len() as f64 - 0.5 * self.cost(centre, centre, cx)?)
     }
 }
 
@@ -87,7 +96,9 @@ impl Mappings for Sinkhorn {
         y: &Vec<f64>,
         cx: &Context,
     ) -> Result<ExpectedMapping> {
-        let (x, y, ground) = (&self.prepare(x)?, &self.prepare(y)?, &self.transport.ground);
+        let x = &self.prepare(x)?;
+        let y = &self.prepare(y)?;
+        let ground = &self.transport.ground;
         afford(cx, self.admit(x, y, cx)?, "the transport plan", "")?;
         let costs = costs_in_use(ground, x, y);
         let solution =
@@ -106,8 +117,9 @@ impl Barycentres for Sinkhorn {
         cx: &Context,
     ) -> Result<Vec<f64>> {
         require_members(members)?;
-        let prepared =
-            |(k, own): (usize, &&Vec<f64>)| self.prepare(own).map_err(|error| error.at_object(k));
+        let prepared = |(k, member): (usize, &&Vec<f64>)| {
+            self.prepare(member).map_err(|error| error.at_object(k))
+        };
         let shares = members.iter().enumerate().map(prepared).collect::<Result<Vec<_>>>()?;
         // The centre has mass in every bin. It is compared with each member at the end.
         let bins = self.transport.ground.rows();
@@ -116,22 +128,15 @@ impl Barycentres for Sinkhorn {
         let found = debiased::barycentre(&self.transport.ground, &shares, self.epsilon, cx)?;
         // At a high ε the iteration is slow, and the plain mean is close to its limit.
         let mut mean = vec![0.0; found.len()];
-        for own in &shares {
-            own.bins
-                .iter()
-                .zip(&own.masses)
-                .for_each(|(&bin, mass)| mean[bin] += mass / shares.len() as f64);
+        for member in &shares {
+            for (&bin, mass) in member.bins.iter().zip(&member.masses) {
+                mean[bin] += mass / shares.len() as f64;
+            }
         }
         let cx = &sharing(cx, 0.0, scratch);
-        let loss = |centre: &Vec<f64>| {
-            let centre = &self.prepare(centre)?;
-            let costs = parallel::map(cx, &shares, |own| self.cost(centre, own, cx))?;
-            Ok::<_, Error>(
-                costs.iter().sum::<f64>() / costs.len() as f64
-                    - 0.5 * self.cost(centre, centre, cx)?,
-            )
-        };
-        Ok(if loss(&mean)? < loss(&found)? { mean } else { found })
+        let is_mean_better =
+            self.mean_loss(&mean, &shares, cx)? < self.mean_loss(&found, &shares, cx)?;
+        Ok(if is_mean_better { mean } else { found })
     }
 }
 
@@ -158,12 +163,9 @@ impl Barycentres for Transport {
         let copy = self.ground.as_slice().len() as f64;
         reserve(cx, copy, "averaging the histograms", "use fewer bins")?;
         let cx = &holding(cx, copy);
-        let sinkhorn =
-            Sinkhorn::new(self.clone(), gaps.get(gaps.len() / 2).copied().unwrap_or(1.0))?;
-        Ok(sinkhorn
-            .barycentre(members, start, loss, steps, cx)?
-            .into_iter()
-            .map(|share| share * total)
-            .collect())
+        let epsilon = gaps.get(gaps.len() / 2).copied().unwrap_or(1.0);
+        let shares =
+            Sinkhorn::new(self.clone(), epsilon)?.barycentre(members, start, loss, steps, cx)?;
+        Ok(shares.into_iter().map(|share| share * total).collect())
     }
 }

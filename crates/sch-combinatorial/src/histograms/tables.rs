@@ -1,4 +1,8 @@
-//! The sum over all integer tables with two margins.
+//! The sum of `exp(−cost/T)` over all integer tables with two margins (Cuturi 2007).
+//!
+//! The rows ship their units one at a time. A *state* says how many units each column has received,
+//! and is numbered in the mixed radix of the columns' counts. Its weight is the sum over the partial
+//! tables that lead to it, so the answer is the weight of the last state.
 
 use std::f64::consts::LOG2_E;
 
@@ -11,7 +15,7 @@ use crate::fast::weight::Weight;
 use crate::mapping::table_of_weights;
 use crate::semiring::{Semiring, Soft, shares};
 
-/// A state is how far each column is filled.
+/// The number of states if this histogram gives the columns.
 pub(super) fn states(histogram: &Histogram) -> f64 {
     histogram.masses.iter().map(|count| count + 1.0).product()
 }
@@ -38,13 +42,15 @@ pub(super) fn fast<W: Weight<Plain<1>>>(
     y: &Histogram,
     cx: &Context,
 ) -> Result<Option<f64>> {
-    let weight = |one: W::One| W::splat(Plain, one);
+    let weight = |scalar: W::Scalar| W::splat(Plain, scalar);
     let total = sum((weight(W::NONE), weight(W::FREE)), x, y, cx, |i, j| {
         let price = weight(W::of_cost(costs[(i, j)], temperature));
         move |sum: W, fewer: W| fewer.both_or(price, sum).tidy()
     })?;
     // Each row but the last ends in one of the states, and each unit goes to one of the columns.
-    let (rows, columns, states) = (x.bins.len() as f64, y.bins.len() as f64, states(y).log2());
+    let rows = x.bins.len() as f64;
+    let columns = y.bins.len() as f64;
+    let states = states(y).log2();
     let lowest = costs.as_slice().iter().copied().fold(0.0, f64::min);
     let tables = (rows * states).min(x.total * columns.max(1.0).log2());
     let gain = tables + states + (columns + 1.0).log2() - x.total * lowest * LOG2_E / temperature;
@@ -60,7 +66,8 @@ fn sum<W: Copy, Step: Fn(W, W) -> W>(
     cx: &Context,
     shipping: impl Fn(usize, usize) -> Step,
 ) -> Result<W> {
-    let (order, mut pace) = (Order::new(x, y), Pace::new(cx));
+    let order = Order::new(x, y);
+    let mut pace = Pace::new(cx);
     let mut weights = vec![none; order.states];
     weights[0] = free;
     for (row, column) in order.cells() {
@@ -83,7 +90,9 @@ pub(super) fn expected(
     cx: &Context,
 ) -> Result<(f64, Matrix)> {
     let mut units = table_of_weights(costs.shape(), states(y) * (5 + 2 * y.bins.len()) as f64, cx)?;
-    let (order, mut pace, mut record) = (Order::new(x, y), Pace::new(cx), Vec::new());
+    let order = Order::new(x, y);
+    let mut pace = Pace::new(cx);
+    let mut record = Vec::new();
     let mut sums = vec![f64::INFINITY; order.states];
     sums[0] = 0.0;
     record.reserve_exact(order.cells().map(|(row, column)| order.steps(row, column).count()).sum());
@@ -95,7 +104,8 @@ pub(super) fn expected(
         }
         pace.spend(8 * order.by_row[row].len())?;
     }
-    let (cost, mut flows) = (sums[order.states - 1], sums);
+    let cost = sums[order.states - 1];
+    let mut flows = sums;
     flows.fill(0.0);
     flows[order.states - 1] = 1.0;
     for (row, column) in order.cells().rev() {
@@ -120,7 +130,8 @@ struct Order {
 impl Order {
     fn new(x: &Histogram, y: &Histogram) -> Self {
         // For each state, its units and its columns.
-        let (mut strides, mut states) = (Vec::new(), vec![(0u32, 0u32)]);
+        let mut strides = Vec::new();
+        let mut states = vec![(0u32, 0u32)];
         for (column, &count) in y.masses.iter().enumerate() {
             strides.push(states.len());
             for state in 0..states.len() * count as usize {
@@ -134,7 +145,8 @@ impl Order {
             .enumerate()
             .flat_map(|(row, &supply)| std::iter::repeat_n(row as u32, supply as usize));
         let row_of_unit: Vec<u32> = rows.collect();
-        let (count, mut by_row) = (states.len(), vec![Vec::new(); x.masses.len()]);
+        let count = states.len();
+        let mut by_row = vec![Vec::new(); x.masses.len()];
         for (state, (units, filled)) in (0u32..).zip(states).skip(1) {
             by_row[row_of_unit[units as usize - 1] as usize].push((state, filled));
         }
@@ -149,10 +161,11 @@ impl Order {
     /// Each state that a unit in this cell leads to, with the state before that unit.
     #[inline]
     fn steps(&self, row: usize, column: usize) -> impl DoubleEndedIterator<Item = (usize, usize)> {
-        let (stride, states) = (self.strides[column], self.by_row[row].iter());
+        let stride = self.strides[column];
+        let states = self.by_row[row].iter();
         states
             .filter(move |(_, filled)| filled >> column & 1 == 1)
-            .map(move |own| (own.0 as usize, own.0 as usize - stride))
+            .map(move |&(state, _)| (state as usize, state as usize - stride))
     }
 }
 
@@ -165,7 +178,8 @@ mod tests {
 
     #[test]
     fn both_tiers_equal_the_log_domain() {
-        let (mut random, cx) = (Random::new(0), Context::new());
+        let mut random = Random::new(0);
+        let cx = Context::new();
         for temperature in [1e-4, 0.03, 0.5, 3.0, 1e5].repeat(8) {
             let mut counts = || {
                 let masses: Vec<f64> = (0..4).map(|_| random.uniform()).collect();

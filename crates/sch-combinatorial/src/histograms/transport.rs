@@ -1,4 +1,8 @@
-//! Optimal transport, and the generating function of the integer tables.
+//! Optimal transport between histograms, and the generating function of the integer tables.
+//!
+//! At temperature 0 the cost is the least `⟨P, ground⟩` over the plans `P` whose margins are the two
+//! histograms. What is known of the ground, its [`Kind`], decides how much of that must be solved.
+//! Above 0 it is the soft-min over all integer plans, from [`tables`].
 
 use std::collections::BTreeSet;
 
@@ -8,13 +12,14 @@ use sch_base::symmetry::symmetrise;
 use sch_base::text::counted;
 use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
 
-use super::Histogram;
 use super::metric::has_no_shortcut;
 use super::plans::{
     best_plan, cheapest_plan, cost_of, costs_in_use, on_all_bins, ordered_plan, simplex_work,
 };
 use super::tables::{self, states};
-use crate::checks::{ground_is_definite, non_negative, positive};
+use super::{HALF_A_BILLIONTH, Histogram};
+use crate::checks::{non_negative, positive};
+use crate::definiteness::ground_is_definite;
 use crate::fast::Tier;
 use crate::fast::weight::{Linear, Wide};
 use crate::mapping::{ExpectedMapping, Mappings};
@@ -22,6 +27,8 @@ use crate::semiring::Soft;
 
 /// The most partial fillings of a histogram that are enumerated.
 const MOST_STATES: f64 = (1 << 24) as f64;
+/// Totals that differ by more than this share are rescaled to their mean before solving.
+const UNEQUAL_TOTALS: f64 = 1e-9;
 
 /// Exact optimal transport (the earth mover's distance) between histograms of real masses.
 ///
@@ -39,11 +46,11 @@ const MOST_STATES: f64 = (1 << 24) as f64;
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Transport {
-    pub(super) ground: Matrix,
+    pub(crate) ground: Matrix,
     kind: Kind,
-    is_squared: bool,
-    total: Option<f64>,
-    temperature: f64,
+    pub(crate) is_squared: bool,
+    pub(crate) total: Option<f64>,
+    pub(crate) temperature: f64,
 }
 
 /// What is known of the ground costs. Each kind is also all those before it.
@@ -65,15 +72,20 @@ impl Kind {
     const MOST_TESTED_BINS: usize = 1600;
 
     fn of(ground: &Matrix) -> Self {
-        let bins = ground.rows();
-        if (0..bins).any(|i| ground[(i, i)] != 0.0) || ground.as_slice().iter().any(|&c| c < 0.0) {
+        if !is_free_to_stay(ground) {
             Self::Any
-        } else if bins <= Self::MOST_TESTED_BINS && has_no_shortcut(Isa::detect(), ground) {
+        } else if ground.rows() <= Self::MOST_TESTED_BINS && has_no_shortcut(Isa::detect(), ground)
+        {
             Self::Metric
         } else {
             Self::FreeToStay
         }
     }
+}
+
+fn is_free_to_stay(ground: &Matrix) -> bool {
+    let has_zero_diagonal = (0..ground.rows()).all(|i| ground[(i, i)] == 0.0);
+    has_zero_diagonal && ground.as_slice().iter().all(|cost| *cost >= 0.0)
 }
 
 impl Transport {
@@ -123,9 +135,34 @@ impl Transport {
 
     /// Squares the ground costs. The least cost is then a squared distance, as Wasserstein's of order 2.
     pub fn with_squared_ground(mut self) -> Self {
-        self.ground.as_mut_slice().iter_mut().for_each(|cost| *cost *= *cost);
+        for cost in self.ground.as_mut_slice() {
+            *cost *= *cost;
+        }
         let kind = if self.kind >= Kind::FreeToStay { Kind::FreeToStay } else { Kind::Any };
         Self { kind, is_squared: true, ..self }
+    }
+
+    /// From costs that [`Transport::with_squared_ground`] has already squared.
+    #[cfg(feature = "serde")]
+    pub(crate) fn from_squared_ground(ground: Matrix) -> Result<Self> {
+        let transport = Self::of_kind(ground, Kind::Any)?;
+        if transport.ground.as_slice().iter().any(|cost| *cost < 0.0) {
+            return Err(invalid_data!("a squared ground cost is negative"));
+        }
+        let kind = if is_free_to_stay(&transport.ground) { Kind::FreeToStay } else { Kind::Any };
+        Ok(Self { kind, is_squared: true, ..transport })
+    }
+
+    /// The height and the width, if the costs are those of [`Transport::grid`].
+    #[cfg(feature = "serde")]
+    pub(crate) fn grid_shape(&self) -> Option<(usize, usize)> {
+        if self.kind < Kind::Euclidean {
+            return None;
+        }
+        // Only along the first row of pixels is a bin's number its distance from the first.
+        let bins = self.ground.rows();
+        let width = (0..bins).take_while(|&bin| self.ground[(0, bin)] == bin as f64).count();
+        Some((bins / width, width))
     }
 
     /// Rescales each histogram to this total, which otherwise must be the same for all, to 10⁻⁶.
@@ -147,15 +184,25 @@ impl Transport {
 
     /// The share of a histogram's mass that moves when it is rounded to the counts of the total. It is
     /// 0 if nothing is rounded, or if the histogram is refused.
-    #[doc(hidden)]
+    ///
+    /// ```
+    /// use sch_combinatorial::Transport;
+    ///
+    /// // The masses become 1.5 and 0.5, which are rounded to 2 and 0.
+    /// let kernel = Transport::line(2)?.with_total(2.0)?.with_temperature(1.0)?;
+    /// assert_eq!(kernel.rounding_loss(&[3.0, 1.0]), 0.25);
+    /// # Ok::<(), sch_combinatorial::Error>(())
+    /// ```
     pub fn rounding_loss(&self, masses: &[f64]) -> f64 {
         let [Ok(real), Ok(whole)] =
             [false, self.temperature > 0.0].map(|whole| Histogram::new(masses, self.total, whole))
         else {
             return 0.0;
         };
-        let moved =
-            real.surpluses(&whole).map(|(_, surplus)| surplus).filter(|surplus| *surplus > 5e-10);
+        let moved = real
+            .surpluses(&whole)
+            .map(|(_, surplus)| surplus)
+            .filter(|surplus| *surplus > HALF_A_BILLIONTH);
         self.total.map_or(0.0, |total| moved.fold(0.0, |sum, surplus| sum + surplus) / total)
     }
 
@@ -200,30 +247,23 @@ impl Transport {
         if self.kind >= Kind::FreeToStay && x == y {
             return Ok(0.0);
         }
-        if self.total.is_some()
-            && (self.kind >= Kind::Metric || self.is_squared && self.kind >= Kind::FreeToStay)
-            && x.equals_but_for_rounding(y)
-        {
+        let is_squared_distance = self.is_squared && self.kind >= Kind::FreeToStay;
+        let is_distance = self.kind >= Kind::Metric || is_squared_distance;
+        if is_distance && self.total.is_some() && x.equals_but_for_rounding(y) {
             return Ok(0.0);
         }
         // Augmenting paths drop what is left over, which would depend on the order of the two.
         let rescaled;
-        let [x, y] = if self.kind != Kind::Line && (x.total - y.total).abs() > 1e-9 * x.total {
-            rescaled = [x, y].map(|own| own.rescaled(0.5 * (x.total + y.total)));
-            rescaled.each_ref()
-        } else {
-            [x, y]
-        };
+        let [x, y] =
+            if self.kind != Kind::Line && (x.total - y.total).abs() > UNEQUAL_TOTALS * x.total {
+                rescaled = [x, y].map(|histogram| histogram.rescaled(0.5 * (x.total + y.total)));
+                rescaled.each_ref()
+            } else {
+                [x, y]
+            };
         match self.kind {
             Kind::Any | Kind::FreeToStay => solve(x, y),
-            Kind::Line => {
-                let (mut cost, mut carried, mut place) = (0.0, 0.0f64, 0);
-                for (bin, surplus) in x.surpluses(y) {
-                    (cost, carried, place) =
-                        (cost + carried.abs() * (bin - place) as f64, carried + surplus, bin);
-                }
-                Ok(cost)
-            }
+            Kind::Line => Ok(cost_on_a_line(x, y)),
             _ => {
                 let [x, y] = x.without_common_mass(y);
                 solve(&x, &y)
@@ -233,7 +273,8 @@ impl Transport {
 
     fn soft_cost(&self, x: &Histogram, y: &Histogram, cx: &Context) -> Result<f64> {
         let (x, y) = if fewest_states(x, y)? == states(y) { (x, y) } else { (y, x) };
-        let (costs, temperature) = (costs_in_use(&self.ground, x, y), self.temperature);
+        let costs = costs_in_use(&self.ground, x, y);
+        let temperature = self.temperature;
         // With one bin on a side there is one table, whose cost a logarithm would blur.
         for tier in Tier::at(temperature).iter().filter(|_| x.bins.len().min(y.bins.len()) > 1) {
             let tried = match tier {
@@ -246,6 +287,19 @@ impl Transport {
         }
         tables::plain(&Soft(temperature), &costs, x, y, cx)
     }
+}
+
+/// The area between the two cumulative sums.
+fn cost_on_a_line(x: &Histogram, y: &Histogram) -> f64 {
+    let mut cost = 0.0;
+    let mut carried = 0.0f64;
+    let mut place = 0;
+    for (bin, surplus) in x.surpluses(y) {
+        cost += carried.abs() * (bin - place) as f64;
+        carried += surplus;
+        place = bin;
+    }
+    cost
 }
 
 /// The states of the histogram that has fewer, if that is within the limit.
@@ -279,18 +333,12 @@ impl Mappings for Transport {
             return self.best_plan(x, y, cx);
         }
         afford(cx, 10.0 * work, "the mapping", "use sinkhorn")?;
-        let is_turned = fewest_states(x, y)? != states(y);
-        let (rows, columns) = if is_turned { (y, x) } else { (x, y) };
+        let is_transposed = fewest_states(x, y)? != states(y);
+        let (rows, columns) = if is_transposed { (y, x) } else { (x, y) };
         let costs = costs_in_use(&self.ground, rows, columns);
         let (cost, units) = tables::expected(self.temperature, &costs, rows, columns, cx)?;
-        on_all_bins(
-            cost,
-            &if is_turned { units.transposed() } else { units },
-            x,
-            y,
-            self.ground.shape(),
-            cx,
-        )
+        let units = if is_transposed { units.transposed() } else { units };
+        on_all_bins(cost, &units, x, y, self.ground.shape(), cx)
     }
 }
 
@@ -328,8 +376,10 @@ impl Cost for Transport {
     }
 
     fn scratch(&self, x: &Histogram, y: &Histogram) -> f64 {
+        if self.temperature > 0.0 {
+            return 4.5 * states(x).min(states(y));
+        }
         match self.kind {
-            _ if self.temperature > 0.0 => 4.5 * states(x).min(states(y)),
             Kind::Line => 0.0,
             // Augmenting paths hold the costs twice. Padding, trees and lists grow with the bins.
             _ => {
@@ -348,17 +398,14 @@ impl Cost for Transport {
     }
 
     fn is_positive_definite(&self, histograms: &[&Histogram]) -> bool {
-        let bins = Vec::from_iter(
-            histograms
-                .iter()
-                .flat_map(|histogram| &histogram.bins)
-                .copied()
-                .collect::<BTreeSet<_>>(),
-        );
-        self.temperature > 0.0
-            && (self.kind >= Kind::Euclidean
-                || ground_is_definite(bins.len(), self.temperature, |i, j| {
-                    self.ground[(bins[i], bins[j])]
-                }))
+        if self.temperature == 0.0 {
+            return false;
+        }
+        if self.kind >= Kind::Euclidean {
+            return true;
+        }
+        let in_use = BTreeSet::from_iter(histograms.iter().flat_map(|histogram| &histogram.bins));
+        let bins = Vec::from_iter(in_use.into_iter().copied());
+        ground_is_definite(bins.len(), self.temperature, |i, j| self.ground[(bins[i], bins[j])])
     }
 }

@@ -1,4 +1,7 @@
 //! The barycentre of series.
+//!
+//! At temperature 0 with squared costs it is found by DTW barycentre averaging, or DBA (Petitjean and
+//! others 2011). Otherwise L-BFGS follows the gradient of the mean loss (Cuturi and Blondel 2017).
 
 use sch_base::minimise::{Stop, minimise};
 use sch_base::resources::budget::afford;
@@ -12,6 +15,8 @@ use crate::mapping::Mapping;
 
 /// A step that gains less than this share of the mean loss ends the descent.
 const LEAST_GAIN: f64 = 1e-5;
+/// A descent usually ends within so many steps, so no more count against the work budget.
+const USUAL_STEPS: usize = 50;
 
 /// Checks the members, and the work of so many passes over them.
 pub(super) fn admit<C: Gradients<Object = Matrix>>(
@@ -23,32 +28,35 @@ pub(super) fn admit<C: Gradients<Object = Matrix>>(
 ) -> Result<()> {
     require_members(members)?;
     let start = cost.prepare(start)?;
-    let work = |(k, own): (usize, &&Matrix)| {
-        cost.prepare(own)
-            .and_then(|own| cost.admit(&start, &own, cx))
+    let work = |(k, member): (usize, &&Matrix)| {
+        cost.prepare(member)
+            .and_then(|member| cost.admit(&start, &member, cx))
             .map_err(|error| error.at_object(k))
     };
     let pass = members.iter().enumerate().map(work).sum::<Result<f64>>()?;
-    afford(cx, 5.0 * pass * steps.min(50) as f64, "averaging the series", "take fewer")
+    afford(cx, 5.0 * pass * steps.min(USUAL_STEPS) as f64, "averaging the series", "take fewer")
 }
 
 /// DBA: each point moves to the mean of those that the best paths pair it with, which lowers a squared
 /// ground cost.
 pub(super) fn by_best_paths(
-    path: &(dyn Fn(&Matrix, &Matrix) -> Result<Mapping> + Sync),
+    path: impl Fn(&Matrix, &Matrix) -> Result<Mapping> + Sync,
     members: &[&Matrix],
     start: &Matrix,
     steps: usize,
     cx: &Context,
 ) -> Result<Matrix> {
-    let (mut centre, mut earlier) = (start.clone(), f64::INFINITY);
+    let mut centre = start.clone();
+    let mut earlier = f64::INFINITY;
     for _ in 0..steps {
-        let paths = parallel::map(cx, members, |own| path(&centre, own))?;
-        let (mut sums, mut counts) =
-            (Matrix::zeros(start.rows(), start.columns())?, vec![0.0; start.rows()]);
+        let paths = parallel::map(cx, members, |member| path(&centre, member))?;
+        let mut sums = Matrix::zeros(start.rows(), start.columns())?;
+        let mut counts = vec![0.0; start.rows()];
         for (member, path) in members.iter().zip(&paths) {
             for &(i, j) in path.pairs() {
-                sums.row_mut(i).iter_mut().zip(member.row(j)).for_each(|(sum, own)| *sum += own);
+                for (sum, value) in sums.row_mut(i).iter_mut().zip(member.row(j)) {
+                    *sum += value;
+                }
                 counts[i] += 1.0;
             }
         }
@@ -71,8 +79,9 @@ pub(super) fn by_descent<C: Gradients<Object = Matrix>>(
     steps: usize,
     cx: &Context,
 ) -> Result<Matrix> {
-    // The first step is scaled to the point, so that is counted from the mean of each channel.
-    let ((n, channels), share) = (start.shape(), (members.len() as f64).recip());
+    // The first step is in proportion to the size of the point, so the point leaves out each channel's mean.
+    let (n, channels) = start.shape();
+    let share = (members.len() as f64).recip();
     let origin = mean_row(start, |_| (n as f64).recip());
     let series =
         |point: &[f64]| Matrix::from_fn(n, channels, |i, k| point[i * channels + k] + origin[k]);
@@ -80,12 +89,13 @@ pub(super) fn by_descent<C: Gradients<Object = Matrix>>(
     let stop = Stop { steps, gain: LEAST_GAIN, value: f64::NEG_INFINITY };
     minimise(&mut point, stop, &mut |point, slopes| {
         let centre = series(point);
-        let each = parallel::map(cx, members, |own| cost.cost_gradient(&centre, own, cx))?;
+        let gradients =
+            parallel::map(cx, members, |member| cost.cost_gradient(&centre, member, cx))?;
         let mut mean =
             Gradient { value: 0.0, slopes: [Matrix::zeros(n, channels)?, Matrix::zeros(0, 0)?] };
-        for own in each {
-            mean.value += share * own.value;
-            add_scaled(mean.slopes[0].as_mut_slice(), 1.0, own.slopes[0].as_slice());
+        for gradient in gradients {
+            mean.value += share * gradient.value;
+            add_scaled(mean.slopes[0].as_mut_slice(), 1.0, gradient.slopes[0].as_slice());
         }
         scale(mean.slopes[0].as_mut_slice(), share);
         // The members' own costs do not depend on the centre.

@@ -1,4 +1,4 @@
-//! Keogh's lower bound on dynamic time warping.
+//! LB_Keogh, a lower bound on dynamic time warping (Keogh and Ratanamahatana 2005).
 //!
 //! A path matches each point of one series with a point of the other within the corridor. That costs
 //! at least its squared distance to the box around those points.
@@ -19,35 +19,40 @@ struct Envelope {
 impl Envelope {
     /// The corridor's columns are the times of `x`.
     fn new(x: &Series, corridor: Corridor) -> Self {
-        let (points, length, channels) = (&x.points, corridor.lengths.0, x.points.columns());
-        let [lows, highs] = [1.0, -1.0].map(|sign: f64| {
-            let mut edge = vec![0.0; length * channels];
-            for channel in 0..channels {
-                // The times whose value may yet be the least, in order.
-                let (mut queue, mut next) = (VecDeque::new(), 0);
-                let value = |time: usize| sign * points[(time, channel)];
-                for row in 0..length {
-                    let window = corridor.columns(row);
-                    for time in next..window.end {
-                        while queue.back().is_some_and(|&last| value(last) >= value(time)) {
-                            queue.pop_back();
-                        }
-                        queue.push_back(time);
-                    }
-                    next = window.end;
-                    while queue[0] < window.start {
-                        queue.pop_front();
-                    }
-                    edge[row * channels + channel] = points[(queue[0], channel)];
-                }
-            }
-            // Every path matches the first points, and the last.
-            edge[..channels].copy_from_slice(points.row(0));
-            edge[(length - 1) * channels..].copy_from_slice(points.row(x.len() - 1));
-            edge
-        });
-        Self { lows, highs }
+        Self { lows: edge(x, corridor, 1.0), highs: edge(x, corridor, -1.0) }
     }
+}
+
+/// The least values within each row of the corridor or, with a `sign` of −1, the greatest.
+fn edge(x: &Series, corridor: Corridor, sign: f64) -> Vec<f64> {
+    let points = &x.points;
+    let length = corridor.lengths.0;
+    let channels = x.points.columns();
+    let mut edge = vec![0.0; length * channels];
+    for channel in 0..channels {
+        // The times whose value may yet be the least, in order.
+        let mut queue = VecDeque::new();
+        let mut next = 0;
+        let value = |time: usize| sign * points[(time, channel)];
+        for row in 0..length {
+            let window = corridor.columns(row);
+            for time in next..window.end {
+                while queue.back().is_some_and(|&last| value(last) >= value(time)) {
+                    queue.pop_back();
+                }
+                queue.push_back(time);
+            }
+            next = window.end;
+            while queue[0] < window.start {
+                queue.pop_front();
+            }
+            edge[row * channels + channel] = points[(queue[0], channel)];
+        }
+    }
+    // Every path matches the first points, and the last.
+    edge[..channels].copy_from_slice(points.row(0));
+    edge[(length - 1) * channels..].copy_from_slice(points.row(x.len() - 1));
+    edge
 }
 
 /// The squared distance of a series to an envelope.
@@ -58,12 +63,14 @@ impl Routine for Outside<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> f64 {
-        let (Self(Envelope { lows, highs }, values), step) = (self, 4 * S::LANES);
+        let Self(Envelope { lows, highs }, values) = self;
+        let step = 4 * S::LANES;
         let mut sums = [simd.splat(0.0); 4];
         let boxes = lows.chunks_exact(step).zip(highs.chunks_exact(step));
         for (values, (lows, highs)) in values.chunks_exact(step).zip(boxes) {
             for (k, sum) in sums.iter_mut().enumerate() {
-                let (at, value) = (k * S::LANES, simd.load(&values[k * S::LANES..]));
+                let at = k * S::LANES;
+                let value = simd.load(&values[k * S::LANES..]);
                 let gap = value - value.max(simd.load(&lows[at..])).min(simd.load(&highs[at..]));
                 *sum = gap.mul_add(gap, *sum);
             }
@@ -78,7 +85,7 @@ impl Routine for Outside<'_> {
 pub(super) fn fill(
     rows: &[Series],
     columns: &[Series],
-    corridor: &dyn Fn(&Series, &Series) -> Corridor,
+    corridor: impl Fn(&Series, &Series) -> Corridor,
     table: &mut [f64],
 ) {
     // In the order of their lengths, the columns share the envelopes.

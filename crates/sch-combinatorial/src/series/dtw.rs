@@ -1,4 +1,13 @@
-//! Dynamic time warping, and soft-DTW.
+//! Dynamic time warping (Sakoe and Chiba 1978), and soft-DTW (Cuturi and Blondel 2017).
+//!
+//! The cost of warping the first `i` points of `x` onto the first `j` of `y` is
+//!
+//! ```text
+//! R(i, j) = ground(x_i, y_j) + min(R(i − 1, j − 1), R(i − 1, j), R(i, j − 1))
+//! ```
+//!
+//! Soft-DTW takes the soft-min in place of the minimum. A band leaves out the cells far from the
+//! diagonal.
 
 use sch_base::simd::{Isa, Simd};
 use sch_base::{Context, Cost, Geometry, Matrix, Result, invalid_parameter};
@@ -16,6 +25,11 @@ use crate::ground::Ground;
 use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::{at_temperature, step_work};
 
+/// How many times as long a cell takes in the reference recursion as on lanes.
+const SCALAR_SLOWDOWN: f64 = 20.0;
+/// The band that allows every path.
+const NO_BAND: usize = usize::MAX;
+
 /// Dynamic time warping of series with a row for each time. Above temperature 0 it is soft-DTW, and
 /// [`Geometry::Divergence`](crate::Geometry) gives the soft-DTW divergence.
 ///
@@ -32,15 +46,15 @@ use crate::semiring::{at_temperature, step_work};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Dtw {
-    ground: Ground,
+    pub(crate) ground: Ground,
     band: usize,
-    temperature: f64,
+    pub(crate) temperature: f64,
 }
 
 impl Dtw {
     /// The squared Euclidean ground cost, no band, and temperature 0.
     pub fn new() -> Self {
-        Self { ground: Ground::squared(), band: usize::MAX, temperature: 0.0 }
+        Self { ground: Ground::squared(), band: NO_BAND, temperature: 0.0 }
     }
 
     /// Keeps the path within `band` of the diagonals through the two corners, so one always exists.
@@ -67,6 +81,11 @@ impl Dtw {
     /// If a series is empty or not finite, the channels differ, or the work is beyond a budget.
     pub fn mapping(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Mapping> {
         best_path(Isa::detect(), &self.pair(x, y, cx)?, cx)
+    }
+
+    /// The band, if there is one.
+    pub(crate) fn band(&self) -> Option<usize> {
+        (self.band != NO_BAND).then_some(self.band)
     }
 
     fn pair<'a>(&'a self, x: &'a Matrix, y: &'a Matrix, cx: &Context) -> Result<Pair<'a>> {
@@ -102,7 +121,7 @@ impl Dtw {
         count: usize,
         cx: &Context,
     ) -> Result<Vec<Match>> {
-        if self.band != usize::MAX || self.temperature > 0.0 {
+        if self.band().is_some() || self.temperature > 0.0 {
             return Err(invalid_parameter!(
                 "a search takes the best path of any length, so it has no band and no temperature"
             )
@@ -143,7 +162,8 @@ impl Cost for Dtw {
     fn admit(&self, x: &Series, y: &Series, cx: &Context) -> Result<f64> {
         same_dimension(&x.points, &y.points)?;
         row_fits(self.scratch(x, y), cx)?;
-        let cell = step_work(self.temperature) * if self.tiers().is_empty() { 20.0 } else { 1.0 };
+        let cell = step_work(self.temperature)
+            * if self.tiers().is_empty() { SCALAR_SLOWDOWN } else { 1.0 };
         Ok(self.corridor(x, y).cells() * (cell + x.points.columns() as f64))
     }
 
@@ -159,19 +179,19 @@ impl Cost for Dtw {
 
     /// Without a band, the bounds rule out too little.
     fn has_lower_bounds(&self) -> bool {
-        self.temperature == 0.0 && self.ground.is_squared() && self.band != usize::MAX
+        self.temperature == 0.0 && self.ground.is_squared() && self.band().is_some()
     }
 
     fn lower_bounds(&self, rows: &[Series], columns: &[Series], table: &mut [f64]) {
-        bounds::fill(rows, columns, &|x, y| self.corridor(y, x), table);
+        bounds::fill(rows, columns, |x, y| self.corridor(y, x), table);
     }
 
     fn own_cost(&self, _: &Series) -> Option<f64> {
-        (self.temperature == 0.0 && self.ground.is_root().is_some()).then_some(0.0)
+        (self.temperature == 0.0 && !self.ground.is_custom()).then_some(0.0)
     }
 
     fn require_scale(&self, series: &[&Series], for_distances: bool) -> Result<()> {
-        let points = Vec::from_iter(series.iter().map(|one| &one.points));
+        let points = Vec::from_iter(series.iter().map(|member| &member.points));
         self.ground.require_scale(&points, if for_distances { self.temperature } else { 0.0 })
     }
 
@@ -215,13 +235,8 @@ impl Barycentres for Dtw {
     ) -> Result<Matrix> {
         average::admit(self, members, start, steps, cx)?;
         if self.temperature == 0.0 && self.ground.is_squared() {
-            return average::by_best_paths(
-                &|x, y| self.mapping(x, y, cx),
-                members,
-                start,
-                steps,
-                cx,
-            );
+            let best_path = |x: &Matrix, y: &Matrix| self.mapping(x, y, cx);
+            return average::by_best_paths(best_path, members, start, steps, cx);
         }
         average::by_descent(self, members, start, loss, steps, cx)
     }
@@ -231,7 +246,7 @@ impl Family for Dtw {
     type Shared = ();
 
     fn tiers(&self) -> &'static [Tier] {
-        if self.ground.is_root().is_some() { Tier::at(self.temperature) } else { &[] }
+        if self.ground.is_custom() { &[] } else { Tier::at(self.temperature) }
     }
 
     fn workload(&self, x: &Series, y: &Series) -> Workload {

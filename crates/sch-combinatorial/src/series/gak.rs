@@ -1,4 +1,12 @@
-//! The global alignment kernel.
+//! The global alignment kernel (Cuturi and others 2007), with its triangular form (Cuturi 2011).
+//!
+//! With `k(i, j)` the weight of a cell, the sum over the warping paths to that cell is
+//!
+//! ```text
+//! M(i, j) = k(i, j)·(M(i − 1, j − 1) + M(i − 1, j) + M(i, j − 1))
+//! ```
+//!
+//! and the kernel is `M` at the last cell.
 
 use sch_base::simd::{Isa, Simd};
 use sch_base::vectors::squared_distance;
@@ -18,6 +26,8 @@ use crate::semiring::{Soft, step_work};
 
 /// The most points from which the default `σ` is taken.
 const SAMPLED_POINTS: usize = 2000;
+/// Points closer than this share of `σ` have a weight that rounds to 1.
+const RESOLUTION: f64 = 3e-8;
 
 /// Cuturi's global alignment kernel, which is always positive definite. It sums over all warping
 /// paths, on which a cell weighs `wg/(2 − wg)`, with `g = exp(−‖x_i − y_j‖²/2σ²)` and the triangular
@@ -34,7 +44,8 @@ const SAMPLED_POINTS: usize = 2000;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gak {
     sigma: f64,
-    triangle: f64,
+    /// The order of the triangle, or infinity for none.
+    pub(crate) triangle: f64,
 }
 
 impl Gak {
@@ -52,12 +63,12 @@ impl Gak {
     /// # Errors
     /// If there is no series, one is empty or not finite, or their channels differ.
     pub fn fitted(series: &[Matrix]) -> Result<Self> {
-        for (i, one) in series.iter().enumerate() {
-            Series::new(one).map_err(|error| error.at_object(i))?;
-            same_dimension(&series[0], one).map_err(|error| error.at_pair(0, i))?;
+        for (i, member) in series.iter().enumerate() {
+            Series::new(member).map_err(|error| error.at_object(i))?;
+            same_dimension(&series[0], member).map_err(|error| error.at_pair(0, i))?;
         }
         checks::scale(&Vec::from_iter(series), 0.0, "sigma")?;
-        let length = median(series.iter().map(|one| one.rows() as f64).collect());
+        let length = median(series.iter().map(|member| member.rows() as f64).collect());
         let length =
             length.ok_or_else(|| invalid_data!("there are no series to take sigma from"))?;
         // Sorted by their values, so that the sample does not depend on the order of the series.
@@ -100,8 +111,11 @@ impl Gak {
 
 fn median(mut values: Vec<f64>) -> Option<f64> {
     let count = values.len();
+    if count == 0 {
+        return None;
+    }
     let mut ranked = |rank: usize| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
-    (count > 0).then(|| 0.5 * (ranked(count / 2) + ranked((count - 1) / 2)))
+    Some(0.5 * (ranked(count / 2) + ranked((count - 1) / 2)))
 }
 
 impl Cost for Gak {
@@ -133,8 +147,8 @@ impl Cost for Gak {
     }
 
     fn require_scale(&self, series: &[&Series], for_distances: bool) -> Result<()> {
-        let points = Vec::from_iter(series.iter().map(|one| &one.points));
-        checks::scale(&points, if for_distances { 3e-8 * self.sigma } else { 0.0 }, "sigma")
+        let points = Vec::from_iter(series.iter().map(|member| &member.points));
+        checks::scale(&points, if for_distances { RESOLUTION * self.sigma } else { 0.0 }, "sigma")
     }
 
     fn is_positive_definite(&self, _: &[&Series]) -> bool {

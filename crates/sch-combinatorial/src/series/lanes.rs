@@ -1,4 +1,5 @@
-//! Warping on lanes.
+//! Warping on SIMD lanes: the recursion of [`warp`](super::warp), swept in strips by
+//! [`grid`](crate::fast::grid), in the arithmetic of one of the [`Paths`].
 
 use sch_base::simd::{Arithmetic, Lanes, MOST_LANES, Several, Simd};
 use sch_base::{Result, unrolled};
@@ -22,9 +23,10 @@ pub(super) fn warp<S: Simd>(
     if !has_choice(corridors[0]) {
         return Ok(Outcome::default());
     }
-    let (job, univariate) =
-        (Job { simd, cell, group: &group, corridors: &corridors }, group.x.bounds.len() == 1);
+    let job = Job { simd, cell, group: &group, corridors: &corridors };
+    let univariate = group.x.bounds.len() == 1;
     let rate = cell.rate();
+    // The numbers are the rows of a strip, which are as many as stay in the registers.
     match (tier, cell) {
         (Tier::Least, Cell::Ground { root: false, .. }) if univariate => {
             job.run_by_width::<_, 6, 8, true>(Squares)
@@ -76,7 +78,8 @@ impl<S: Simd> Job<'_, S> {
     #[inline(always)]
     fn run<P: Paths<S>, const ROWS: usize, const PLAIN: bool>(self, paths: P) -> Result<Outcome> {
         let Self { simd, cell, group, corridors } = self;
-        let (x, zero) = (&group.x.points, Several(simd).splat(0.0));
+        let x = &group.x.points;
+        let zero = Several(simd).splat(0.0);
         let warping = Warping::<S, P, ROWS, PLAIN> {
             simd,
             x: x.as_slice(),
@@ -105,7 +108,8 @@ fn copy_channel<const ROWS: usize>(
     let lanes = block.len() / ROWS;
     for lane in 0..lanes {
         let (object, first) = strip.place(lane);
-        let (points, places) = (&others[object].points, &mut block[lane..]);
+        let points = &others[object].points;
+        let places = &mut block[lane..];
         match points.as_slice().get(first..first + ROWS) {
             Some(run) if points.columns() == 1 => {
                 unrolled!(r in 0..ROWS => places[r * lanes] = run[r]);
@@ -131,7 +135,7 @@ struct Warping<'a, S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> {
     more_channels: Vec<Block<S, ROWS>>,
     /// The step at which each row meets the diagonal.
     diagonal: Block<S, ROWS>,
-    sums: [<P::Weight as Packed<S>>::One; MOST_LANES],
+    sums: [<P::Weight as Packed<S>>::Scalar; MOST_LANES],
 }
 
 impl<S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> Warping<'_, S, P, ROWS, PLAIN> {
@@ -214,9 +218,9 @@ impl<S: Simd, P: Paths<S>, const ROWS: usize, const PLAIN: bool> Recursion<S, RO
         left: &mut P::Weight,
         (): &mut (),
     ) -> P::Weight {
-        let own = P::enter(entry, above.either(*left));
-        *left = P::onwards(own, above);
-        own
+        let here = P::enter(entry, above.either(*left));
+        *left = P::onwards(here, above);
+        here
     }
 
     #[inline(always)]

@@ -1,4 +1,8 @@
 //! Time series, as matrices with a row for each time and a column for each channel.
+//!
+//! A warping path goes from the first points of two series to their last, and each step advances one
+//! series or both. [`warp`] is the reference recursion over those paths. [`lanes`] computes the same
+//! costs faster, and [`diagonals`] the paths themselves.
 
 mod average;
 mod bounds;
@@ -15,12 +19,15 @@ pub use dtw::Dtw;
 pub use gak::Gak;
 use sch_base::resources::budget::{allocation, heap};
 use sch_base::simd::Isa;
-use sch_base::{Context, Matrix, Result, invalid_data};
+use sch_base::{Context, Matrix, Result};
 pub use search::Match;
 
 use crate::checks;
 use crate::fast::{Corridor, Pace, Workload};
 use crate::semiring::Semiring;
+
+/// With so many cells along both sides of its corridor, a single pair keeps the lanes busy.
+const SIDE_THAT_FILLS_LANES: usize = 256;
 
 /// A series, with the least and the greatest value of each channel.
 #[derive(Debug, PartialEq)]
@@ -31,10 +38,8 @@ pub struct Series {
 
 impl Series {
     fn new(series: &Matrix) -> Result<Self> {
-        if series.as_slice().is_empty() {
-            return Err(invalid_data!("the series is empty").or("remove it"));
-        }
-        let points = checks::points(series)?;
+        checks::require_series(series)?;
+        let points = series.clone();
         let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
         let bounds = |channel: usize| {
             points
@@ -58,7 +63,7 @@ impl Series {
         Workload {
             class: has_choice(corridor).then_some(0),
             size: corridor.lengths.0 as f64,
-            fills_lanes: corridor.width().min(corridor.lengths.0) >= 256,
+            fills_lanes: corridor.width().min(corridor.lengths.0) >= SIDE_THAT_FILLS_LANES,
         }
     }
 }
@@ -70,6 +75,7 @@ fn scratch(corridor: Corridor, temperature: f64) -> f64 {
     parts * Isa::detect().lanes() as f64 * n.max(m).min(below.saturating_add(above)) as f64
 }
 
+/// Whether the corridor holds more than one path.
 fn has_choice(corridor: Corridor) -> bool {
     let Corridor { lengths: (n, m), below, above } = corridor;
     n.min(m) > 1 && below.max(above) > 0 && corridor.holds_last_cell()
@@ -85,14 +91,15 @@ fn warp<S: Semiring>(
     if !corridor.holds_last_cell() {
         return Ok(S::NONE);
     }
-    let ((n, m), mut pace) = (corridor.lengths, Pace::new(cx));
+    let (n, m) = corridor.lengths;
+    let mut pace = Pace::new(cx);
     let mut row = vec![S::NONE; m + 1];
     row[0] = S::FREE;
     for i in 0..n {
         let columns = corridor.columns(i);
         pace.spend(4 * columns.len())?;
-        let (mut diagonal, mut left) =
-            (std::mem::replace(&mut row[columns.start], S::NONE), S::NONE);
+        let mut diagonal = std::mem::replace(&mut row[columns.start], S::NONE);
+        let mut left = S::NONE;
         for (j, cell) in columns.clone().zip(&mut row[columns.start + 1..]) {
             left = s.pay(s.either(s.either(diagonal, *cell), left), cost(i, j));
             diagonal = std::mem::replace(cell, left);

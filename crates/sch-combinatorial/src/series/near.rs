@@ -25,13 +25,17 @@ const FITS: [(f64, &[f64]); 4] = [
     ]),
 ];
 
+/// Coefficients of this size neither overflow nor underflow in Horner's rule.
+const USABLE_COEFFICIENTS: std::ops::Range<f64> = 1e-280..1e280;
+
 /// The coefficients of `times·g/(2 − g)` in the cost, where `g = 2^(rate·cost) ≥ 2^least_exponent`.
 /// There are none if `g` may be too small, or if the powers of `rate` are out of range.
 pub(super) fn cell_polynomial(least_exponent: f64, rate: f64, times: f64) -> Option<Vec<f64>> {
     let (_, fit) = FITS.iter().find(|(bound, _)| -least_exponent <= *bound)?;
     let factors = std::iter::successors(Some(times), |factor| Some(factor * -rate));
-    let coefficients = Vec::from_iter(fit.iter().zip(factors).map(|(own, factor)| own * factor));
-    coefficients.iter().all(|own| (1e-280..1e280).contains(&own.abs())).then_some(coefficients)
+    let coefficients = Vec::from_iter(fit.iter().zip(factors).map(|(term, factor)| term * factor));
+    let is_usable = |coefficient: &f64| USABLE_COEFFICIENTS.contains(&coefficient.abs());
+    coefficients.iter().all(is_usable).then_some(coefficients)
 }
 
 #[cfg(test)]
@@ -45,7 +49,10 @@ mod tests {
             let coefficients = cell_polynomial(-bound, rate, 1.0).unwrap();
             assert_eq!(coefficients.len(), fit.len());
             for cost in (0..=1000).map(|step| bound * f64::from(step) / 1000.0 / -rate) {
-                let got = coefficients.iter().rev().fold(0.0, |sum, own| sum * cost + own);
+                let got = coefficients
+                    .iter()
+                    .rev()
+                    .fold(0.0, |sum, coefficient| sum * cost + coefficient);
                 let g = (rate * cost).exp2();
                 assert!((got - g / (2.0 - g)).abs() < 1e-15, "{bound}, {cost}");
             }

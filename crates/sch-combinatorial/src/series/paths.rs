@@ -1,4 +1,7 @@
-//! The ways to weigh warping paths on lanes.
+//! The arithmetic of each tier of warping.
+//!
+//! [`Hard`] and [`Squares`] find the least cost. [`Tilted`] and [`Near`] sum the weights of the paths
+//! as plain numbers, and [`Extended`] with an exponent for each sum.
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
@@ -8,7 +11,9 @@ use sch_base::unrolled;
 
 use super::Series;
 use super::near::cell_polynomial;
-use crate::fast::weight::{Least, Linear, Packed, Sum, Weight, Wide};
+use crate::fast::weight::{
+    Least, Linear, NEGLIGIBLE_EXPONENT, PRECISION, Packed, Sum, Weight, Wide,
+};
 
 /// A number for each cell of a strip, in one column.
 pub(super) type Block<S, const ROWS: usize> = Lanes<Several<S, ROWS>>;
@@ -36,10 +41,9 @@ impl Cell {
     }
 
     pub fn triangle(self) -> Option<f64> {
-        if let Self::Gak { triangle, .. } = self {
-            Some(triangle).filter(|order| order.is_finite())
-        } else {
-            None
+        match self {
+            Self::Gak { triangle, .. } if triangle.is_finite() => Some(triangle),
+            _ => None,
         }
     }
 
@@ -55,14 +59,15 @@ impl Cell {
     }
 }
 
-/// Mark the methods on lanes `#[inline(always)]`.
+/// How a tier weighs cells and sums over paths. Mark the methods on lanes `#[inline(always)]`.
 pub(super) trait Paths<S: Simd> {
     type Weight: Weight<S>;
     /// What the first cell gets.
-    const START: <Self::Weight as Packed<S>>::One = Self::Weight::FREE;
+    const START: <Self::Weight as Packed<S>>::Scalar = Self::Weight::FREE;
     /// Whether it takes the difference of two points for their cost.
     const SQUARES_LATER: bool = false;
 
+    /// The weights of a strip's cells, from their costs and GAK's triangular weights.
     fn entries<const ROWS: usize>(
         &self,
         costs: Block<S, ROWS>,
@@ -77,12 +82,13 @@ pub(super) trait Paths<S: Simd> {
 
     /// The paths into the next cell of the row, but for those from above it.
     #[inline(always)]
-    fn onwards(own: Self::Weight, above: Self::Weight) -> Self::Weight {
-        own.either(above)
+    fn onwards(here: Self::Weight, above: Self::Weight) -> Self::Weight {
+        here.either(above)
     }
 
+    /// The cost of a pair from its last sum, unless that may have left its range.
     fn cost(
-        sum: <Self::Weight as Packed<S>>::One,
+        sum: <Self::Weight as Packed<S>>::Scalar,
         cell: Cell,
         _: &Series,
         _: &Series,
@@ -144,6 +150,9 @@ pub(super) struct Tilted<const GAK: bool> {
     pub rate: f64,
 }
 
+/// That of the least normal `f64`.
+const LEAST_NORMAL_EXPONENT: f64 = -1022.0;
+/// `λ`.
 const TILT: f64 = SQRT_2 - 1.0;
 /// The power of two from which the tilted sums start.
 const START_EXPONENT: u32 = 1000;
@@ -184,18 +193,22 @@ impl<S: Simd, const GAK: bool> Paths<S> for Tilted<GAK> {
     }
 
     #[inline(always)]
-    fn onwards(own: Linear<S>, above: Linear<S>) -> Linear<S> {
-        above.both_or(Linear(own.0.constant(TILT)), own)
+    fn onwards(here: Linear<S>, above: Linear<S>) -> Linear<S> {
+        above.both_or(Linear(here.0.constant(TILT)), here)
     }
 
     fn cost(sum: f64, cell: Cell, x: &Series, y: &Series) -> Option<f64> {
         // A cell is off by the least number or, if its weight was raised, by that weight of the start.
-        let (least, start) = (Linear::<S>::LEAST_EXPONENT, f64::from(START_EXPONENT));
-        let loss = if cell.least_exponent(x, y) < least { start + least } else { -1022.0 };
-        let (n, m, exponent) = (x.len() as f64, y.len() as f64, sum.log2().round());
+        let least = Linear::<S>::LEAST_EXPONENT;
+        let start = f64::from(START_EXPONENT);
+        let loss =
+            if cell.least_exponent(x, y) < least { start + least } else { LEAST_NORMAL_EXPONENT };
+        let n = x.len() as f64;
+        let m = y.len() as f64;
+        let exponent = sum.log2().round();
         let logarithm =
             (sum / exponent.exp2()).ln() + (exponent - start) * LN_2 - (n + m) * TILT.ln();
-        (exponent > loss + (n * m).log2() + 53.0).then_some(-cell.temperature() * logarithm)
+        (exponent > loss + (n * m).log2() + PRECISION).then_some(-cell.temperature() * logarithm)
     }
 }
 
@@ -215,16 +228,17 @@ fn tilted_quotients<S: Simd, const ROWS: usize>(
         return (above * TILT) / below;
     }
     unrolled!(pair in 0..ROWS / 2 => {
-        let (one, other) = (2 * pair, 2 * pair + 1);
-        let product = below.part(one) * below.part(other);
+        let upper = 2 * pair;
+        let lower = 2 * pair + 1;
+        let product = below.part(upper) * below.part(lower);
         let shared = product.constant(TILT) / product;
-        above.set_part(one, above.part(one) * below.part(other) * shared);
-        above.set_part(other, above.part(other) * below.part(one) * shared);
+        above.set_part(upper, above.part(upper) * below.part(lower) * shared);
+        above.set_part(lower, above.part(lower) * below.part(upper) * shared);
     });
     above
 }
 
-/// The same for GAK with every `g ≥ √½`, which is so at the usual `σ`. The weight of a cell is then
+/// [`Tilted`] for GAK with every `g ≥ √½`, which is so at the usual `σ`. The weight of a cell is then
 /// a short polynomial in its cost, or a ratio of two.
 pub(super) struct Near {
     polynomial: Vec<f64>,
@@ -236,8 +250,11 @@ impl Near {
     const MOST_NARROW_TERMS: usize = 10;
 
     pub fn new(cell: Cell, x: &Series, others: &[&Series]) -> Option<Self> {
+        if cell.triangle().is_some() {
+            return None;
+        }
         let least = others.iter().map(|y| cell.least_exponent(x, y)).fold(0.0, f64::min);
-        let rate = cell.triangle().is_none().then(|| cell.rate())?;
+        let rate = cell.rate();
         Some(Self { polynomial: cell_polynomial(least, rate, TILT)?, rate })
     }
 }
@@ -268,8 +285,8 @@ impl<S: Simd> Paths<S> for Near {
     }
 
     #[inline(always)]
-    fn onwards(own: Linear<S>, above: Linear<S>) -> Linear<S> {
-        Tilted::<true>::onwards(own, above)
+    fn onwards(here: Linear<S>, above: Linear<S>) -> Linear<S> {
+        Tilted::<true>::onwards(here, above)
     }
 
     fn cost(sum: f64, cell: Cell, x: &Series, y: &Series) -> Option<f64> {
@@ -301,7 +318,10 @@ impl<S: Simd, const GAK: bool> Paths<S> for Extended<GAK> {
                 if let Some(weight) = triangular {
                     above = above * weight;
                 }
-                below = twice_less(below, above.scale(power.exponent.max(costs.constant(-640.0))));
+                below = twice_less(
+                    below,
+                    above.scale(power.exponent.max(costs.constant(NEGLIGIBLE_EXPONENT))),
+                );
             }
             above / below
         };

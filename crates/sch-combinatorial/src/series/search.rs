@@ -1,4 +1,4 @@
-//! Subsequence DTW.
+//! Subsequence DTW: the stretches of long recordings onto which a pattern warps best.
 //!
 //! A forward pass, in which a path may start at any time, finds where the best match ends. A backward
 //! pass from there finds its start. The stretches on both sides of it are then searched anew.
@@ -15,7 +15,7 @@ use sch_base::simd::{Isa, Routine, Simd};
 use sch_base::text::counted;
 use sch_base::{Context, Matrix, Result, invalid_data};
 
-use crate::checks::{LARGEST_VALUE, require_values};
+use crate::checks::{LARGEST_VALUE, require_series};
 use crate::fast::Pace;
 use crate::ground::Ground;
 use crate::ties::{first_least, is_clearly_less};
@@ -48,6 +48,14 @@ impl Match {
     }
 }
 
+/// A stretch of a recording that no match covers yet, with the cost and the end of its best match.
+struct FreeStretch {
+    recording: usize,
+    times: Range<usize>,
+    cost: f64,
+    end: usize,
+}
+
 pub(super) fn best_matches(
     ground: &Ground,
     pattern: &Matrix,
@@ -55,22 +63,7 @@ pub(super) fn best_matches(
     count: usize,
     cx: &Context,
 ) -> Result<Vec<Match>> {
-    let usable = |series: &Matrix| match series.as_slice() {
-        [] => Err(invalid_data!("the series is empty").or("remove it")),
-        _ => require_values(series),
-    };
-    usable(pattern).map_err(|error| error.within("the pattern"))?;
-    for (k, recording) in recordings.iter().enumerate() {
-        let is_huge = |value: &f64| value.abs() > LARGEST_VALUE;
-        if recording.rows() == 0 || recording.as_slice().iter().any(is_huge) {
-            usable(recording).map_err(|error| error.at_object(k))?;
-        }
-        if recording.columns() != pattern.columns() {
-            let own = counted(recording.columns(), "channel", "channels");
-            let error = invalid_data!("it has {own}, but the pattern has {}", pattern.columns());
-            return Err(error.or("give both the same channels").at_object(k));
-        }
-    }
+    require_searchable(pattern, recordings)?;
     ground.require_scale(&Vec::from_iter([pattern].into_iter().chain(recordings)), 0.0)?;
     let times = recordings.iter().map(Matrix::rows).sum::<usize>();
     let passes = 2.0 + 2.0 * (count.clamp(1, times.max(1)) as f64).ln();
@@ -81,32 +74,27 @@ pub(super) fn best_matches(
         "take a shorter pattern",
     )?;
 
-    // Each free stretch, with the cost and the end of its best match.
+    let search = |(k, times): (usize, Range<usize>)| {
+        let forward =
+            Forward { ground, pattern, recording: &recordings[k], times: times.clone(), cx };
+        let (cost, end) = Isa::detect().run(forward)?;
+        if !cost.is_finite() {
+            let error = invalid_data!("no match has a finite cost");
+            return Err(error.or("check the ground costs").at_object(k));
+        }
+        Ok(FreeStretch { recording: k, times, cost, end })
+    };
     let assess = |stretches: Vec<(usize, Range<usize>)>| {
-        parallel::map(cx, stretches.into_iter().filter(|own| !own.1.is_empty()), |(k, times)| {
-            let (cost, end) = Isa::detect().run(Forward {
-                ground,
-                pattern,
-                recording: &recordings[k],
-                times: times.clone(),
-                cx,
-            })?;
-            match cost.is_finite() {
-                true => Ok((cost, k, end, times)),
-                false => Err(invalid_data!("no match has a finite cost")
-                    .or("check the ground costs")
-                    .at_object(k)),
-            }
-        })
+        parallel::map(cx, stretches.into_iter().filter(|(_, times)| !times.is_empty()), search)
     };
     let of_recording =
         |k: usize| between_gaps(&recordings[k]).into_iter().map(move |times| (k, times));
     let mut free = assess((0..recordings.len()).flat_map(of_recording).collect())?;
     let mut matches = Vec::new();
     while matches.len() < count && !free.is_empty() {
-        free.sort_by_key(|(_, recording, end, _)| (*recording, *end));
-        let best = first_least(free.iter().map(|(cost, ..)| *cost));
-        let (cost, recording, end, times) = free.remove(best);
+        free.sort_by_key(|stretch| (stretch.recording, stretch.end));
+        let best = first_least(free.iter().map(|stretch| stretch.cost));
+        let FreeStretch { recording, times, cost, end } = free.remove(best);
         let start = start_of(ground, pattern, &recordings[recording], times.start..end, cx)?;
         matches.push(Match { recording, times: start..end, cost });
         if matches.len() < count {
@@ -119,6 +107,24 @@ pub(super) fn best_matches(
     Ok(matches)
 }
 
+fn require_searchable(pattern: &Matrix, recordings: &[Matrix]) -> Result<()> {
+    require_series(pattern).map_err(|error| error.within("the pattern"))?;
+    for (k, recording) in recordings.iter().enumerate() {
+        // A NaN alone is a gap, and no fault.
+        let is_huge = |value: &f64| value.abs() > LARGEST_VALUE;
+        if recording.rows() == 0 || recording.as_slice().iter().any(is_huge) {
+            require_series(recording).map_err(|error| error.at_object(k))?;
+        }
+        if recording.columns() != pattern.columns() {
+            let channels = counted(recording.columns(), "channel", "channels");
+            let error =
+                invalid_data!("it has {channels}, but the pattern has {}", pattern.columns());
+            return Err(error.or("give both the same channels").at_object(k));
+        }
+    }
+    Ok(())
+}
+
 /// The stretches of a recording in which no value is missing.
 fn between_gaps(recording: &Matrix) -> Vec<Range<usize>> {
     let values = recording.as_slice().iter().enumerate();
@@ -126,7 +132,9 @@ fn between_gaps(recording: &Matrix) -> Vec<Range<usize>> {
     let mut stretches = Vec::new();
     let mut start = 0;
     for end in gaps.chain([recording.rows()]) {
-        stretches.extend((start < end).then_some(start..end));
+        if start < end {
+            stretches.push(start..end);
+        }
         start = end + 1;
     }
     stretches
@@ -153,11 +161,14 @@ impl Routine for Forward<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, _: S) -> Self::Output {
         let Self { ground, pattern, recording, times, cx } = self;
-        let ((m, channels), is_root) = (pattern.shape(), ground.is_root());
+        let (m, channels) = pattern.shape();
+        let is_root = ground.is_root();
         let reversed = Matrix::from_fn(channels, m, |channel, k| pattern[(m - 1 - k, channel)]);
         // The place after the pattern's first point stays 0, so a path may start anywhere.
         let unreached = Vec::from_iter((0..=m).map(|k| if k < m { f64::INFINITY } else { 0.0 }));
-        let (mut before, mut last, mut next) = (unreached.clone(), unreached.clone(), unreached);
+        let mut before = unreached.clone();
+        let mut last = unreached.clone();
+        let mut next = unreached;
         let mut best = (f64::INFINITY, times.end);
         for diagonals in blocks(times.len() + m - 1, (CELLS_OF_A_BLOCK / m).clamp(16, 4096)) {
             cx.checkpoint()?;
@@ -184,7 +195,9 @@ impl Routine for Forward<'_> {
                     }
                 }
                 if is_root == Some(true) {
-                    cells.iter_mut().for_each(|cell| *cell = cell.sqrt());
+                    for cell in cells.iter_mut() {
+                        *cell = cell.sqrt();
+                    }
                 }
                 let (left, up, corner) = (&last[..m], &last[1..=m], &before[1..=m]);
                 for k in 0..m {
@@ -208,22 +221,26 @@ fn start_of(
     times: Range<usize>,
     cx: &Context,
 ) -> Result<usize> {
-    let (m, mut pace) = (pattern.rows(), Pace::new(cx));
-    let (mut column, mut best) = (vec![f64::INFINITY; m], (f64::INFINITY, times.end - 1));
+    let m = pattern.rows();
+    let mut pace = Pace::new(cx);
+    let mut column = vec![f64::INFINITY; m];
+    let mut best = (f64::INFINITY, times.end - 1);
     for time in times.clone().rev() {
         pace.spend(4 * m)?;
         let mut corner = if time + 1 == times.end { 0.0 } else { f64::INFINITY };
-        let (mut below, mut least) = (f64::INFINITY, f64::INFINITY);
+        let mut below = f64::INFINITY;
+        let mut least = f64::INFINITY;
         for (i, cell) in column.iter_mut().enumerate().rev() {
             below = ground.cost(pattern.row(i), recording.row(time))
                 + lesser(lesser(corner, *cell), below);
-            (corner, least) = (std::mem::replace(cell, below), lesser(least, below));
+            corner = std::mem::replace(cell, below);
+            least = lesser(least, below);
         }
         if is_clearly_less(below, best.0) {
             best = (below, time);
         }
         // A longer match only adds to these costs, unless a custom one is negative.
-        if least >= best.0 && ground.is_root().is_some() {
+        if least >= best.0 && !ground.is_custom() {
             break;
         }
     }

@@ -1,4 +1,4 @@
-//! The median distance between points.
+//! The median distance between points, from which GAK takes its default `σ`.
 
 use sch_base::vectors::squared_distance;
 
@@ -6,7 +6,10 @@ use sch_base::vectors::squared_distance;
 pub(super) fn median_distance(points: &[&[f64]]) -> Option<f64> {
     let Candidates { mut squares, smaller, count } =
         if points.first()?.len() == 1 { on_a_line(points.concat()) } else { all_pairs(points) };
-    let middle = (count > 0).then(|| count / 2 - smaller)?;
+    if count == 0 {
+        return None;
+    }
+    let middle = count / 2 - smaller;
     let (below, &mut upper, _) = squares.select_nth_unstable(middle);
     let lower = if count % 2 == 0 { *below.iter().max()? } else { upper };
     Some(0.5 * (f64::from_bits(upper).sqrt() + f64::from_bits(lower).sqrt()))
@@ -34,7 +37,8 @@ fn all_pairs(points: &[&[f64]]) -> Candidates {
 fn on_a_line(mut line: Vec<f64>) -> Candidates {
     const MOST_BISECTIONS: usize = 30;
     line.sort_unstable_by(f64::total_cmp);
-    let (line, n) = (&line[..], line.len());
+    let line = &line[..];
+    let n = line.len();
     let square = |i: usize, j: usize| (line[i] - line[j]) * (line[i] - line[j]);
     // For each point, the first point whose squared distance from it is within the limit.
     let firsts = |limit: f64| {
@@ -48,16 +52,24 @@ fn on_a_line(mut line: Vec<f64>) -> Candidates {
     let within = |limit: f64| firsts(limit).enumerate().map(|(i, j)| i - j).sum::<usize>();
     let zeros = within(0.0);
     let count = n * (n - 1) / 2 - zeros;
-    let (mut low, mut smaller, mut high, mut up_to_high) = (0.0, 0, square(n - 1, 0), count);
+    let mut low = 0.0;
+    let mut smaller = 0;
+    let mut high = square(n - 1, 0);
+    let mut up_to_high = count;
     for _ in 0..MOST_BISECTIONS {
         if up_to_high - smaller <= 2 * n {
             break;
         }
         let limit = (0.5 * (f64::sqrt(low) + high.sqrt())).powi(2).clamp(low, high);
-        match within(limit) - zeros {
-            found if found <= (count - 1) / 2 => (low, smaller) = (limit, found),
-            found if found > count / 2 => (high, up_to_high) = (limit, found),
-            _ => break,
+        let found = within(limit) - zeros;
+        if found <= (count - 1) / 2 {
+            low = limit;
+            smaller = found;
+        } else if found > count / 2 {
+            high = limit;
+            up_to_high = found;
+        } else {
+            break;
         }
     }
     let mut squares = Vec::with_capacity(up_to_high - smaller);

@@ -1,4 +1,7 @@
-//! Permanents on lanes.
+//! Permanents on SIMD lanes: the recursion of [`subsets`](super::subsets), with a pair in each lane.
+//!
+//! A subset of the rows is a bit mask. Its `low` bits number the sums within a block, and its `high`
+//! bits number the blocks.
 
 use sch_base::simd::Arithmetic;
 use sch_base::{Context, Matrix, Result};
@@ -16,14 +19,15 @@ pub(super) struct Costs<'a> {
     pub temperature: f64,
 }
 
-/// The costs of a group of sets of one size, by the recursion of `Assignment::sum`.
+/// The costs of a group of sets of one size.
 #[inline(always)]
 pub(super) fn sum_matchings<A: Arithmetic, W: Sum<A>>(
     simd: A,
     assignment: Costs<'_>,
     group: Group<'_, Matrix>,
 ) -> Result<Outcome> {
-    let (sizes, temperature) = ((group.x.rows(), group.others[0].rows()), assignment.temperature);
+    let sizes = (group.x.rows(), group.others[0].rows());
+    let temperature = assignment.temperature;
     let (n, m) = (sizes.0.min(sizes.1), sizes.0.max(sizes.1));
     let weights = weights_by_larger::<A, W>(simd, assignment, &group)?;
     let left_out = assignment.unmatched.map(|price| W::of_cost(price, temperature));
@@ -47,8 +51,9 @@ fn bijections<A: Arithmetic, W: Sum<A>, const BLOCK: usize>(
     n: usize,
     cx: &Context,
 ) -> Result<W> {
-    let (none, mut pace) = (W::splat(simd, W::NONE), Pace::new(cx));
-    let mut using: Vec<[W; BLOCK]> = Vec::with_capacity((1 << n) / BLOCK);
+    let none = W::splat(simd, W::NONE);
+    let mut pace = Pace::new(cx);
+    let mut by_subset: Vec<[W; BLOCK]> = Vec::with_capacity((1 << n) / BLOCK);
     for high in 0..(1usize << n) / BLOCK {
         let mut sums = [none; BLOCK];
         if high == 0 {
@@ -57,7 +62,7 @@ fn bijections<A: Arithmetic, W: Sum<A>, const BLOCK: usize>(
         let weight = |low: usize, row: usize| {
             weights[(high.count_ones() + low.count_ones() - 1) as usize * n + row]
         };
-        add_high_rows(&mut sums, &using, high, weight);
+        add_high_rows(&mut sums, &by_subset, high, weight);
         for low in 0..BLOCK {
             for row in 0..BLOCK.ilog2() as usize {
                 if low >> row & 1 == 1 {
@@ -65,10 +70,10 @@ fn bijections<A: Arithmetic, W: Sum<A>, const BLOCK: usize>(
                 }
             }
         }
-        using.push(sums.tidy());
+        by_subset.push(sums.tidy());
         pace.spend(BLOCK * n)?;
     }
-    Ok(using[using.len() - 1][BLOCK - 1])
+    Ok(by_subset[by_subset.len() - 1][BLOCK - 1])
 }
 
 /// A subset of rows holds their matchings with the columns so far.
@@ -77,15 +82,17 @@ fn partial<A: Arithmetic, W: Sum<A>, const BLOCK: usize>(
     simd: A,
     weights: &[W],
     (n, m): (usize, usize),
-    price: W::One,
+    price: W::Scalar,
     cx: &Context,
 ) -> Result<W> {
-    let (left_out, mut pace) = (W::splat(simd, price), Pace::new(cx));
-    let mut using = vec![[W::splat(simd, W::NONE); BLOCK]; (1 << n) / BLOCK];
-    using[0][0] = W::splat(simd, W::FREE);
+    let left_out = W::splat(simd, price);
+    let mut pace = Pace::new(cx);
+    let mut by_subset = vec![[W::splat(simd, W::NONE); BLOCK]; (1 << n) / BLOCK];
+    by_subset[0][0] = W::splat(simd, W::FREE);
     for column in (0..m).map(|column| &weights[column * n..][..n]) {
-        for high in (0..using.len()).rev() {
-            let (before, mut sums) = (using[high], using[high]);
+        for high in (0..by_subset.len()).rev() {
+            let before = by_subset[high];
+            let mut sums = by_subset[high];
             for low in 0..BLOCK {
                 sums[low] = before[low].both(left_out);
                 for row in 0..BLOCK.ilog2() as usize {
@@ -94,26 +101,26 @@ fn partial<A: Arithmetic, W: Sum<A>, const BLOCK: usize>(
                     }
                 }
             }
-            add_high_rows(&mut sums, &using, high, |_, row| column[row]);
-            using[high] = sums.tidy();
+            add_high_rows(&mut sums, &by_subset, high, |_, row| column[row]);
+            by_subset[high] = sums.tidy();
             pace.spend(BLOCK * n)?;
         }
     }
     // Each row in turn is either used or left out.
-    let using = using.as_flattened_mut();
+    let by_subset = by_subset.as_flattened_mut();
     for half in (0..n).rev().map(|row| 1 << row) {
         for subset in 0..half {
-            using[subset] = using[subset].both_or(left_out, using[subset + half]);
+            by_subset[subset] = by_subset[subset].both_or(left_out, by_subset[subset + half]);
         }
     }
-    Ok(using[0])
+    Ok(by_subset[0])
 }
 
 /// Adds the matchings in which the newest column goes to one of the rows that a whole block shares.
 #[inline(always)]
 fn add_high_rows<A: Arithmetic, W: Sum<A>, const BLOCK: usize>(
     sums: &mut [W; BLOCK],
-    using: &[[W; BLOCK]],
+    by_subset: &[[W; BLOCK]],
     high: usize,
     weight: impl Fn(usize, usize) -> W,
 ) {
@@ -121,7 +128,7 @@ fn add_high_rows<A: Arithmetic, W: Sum<A>, const BLOCK: usize>(
     while rest != 0 {
         let bit = rest.trailing_zeros();
         rest &= rest - 1;
-        let without = &using[high ^ 1 << bit];
+        let without = &by_subset[high ^ 1 << bit];
         for low in 0..BLOCK {
             sums[low] =
                 without[low].both_or(weight(low, (bit + BLOCK.ilog2()) as usize), sums[low]);
@@ -136,10 +143,13 @@ fn weights_by_larger<A: Arithmetic, W: Sum<A>>(
     assignment: Costs<'_>,
     group: &Group<'_, Matrix>,
 ) -> Result<Vec<W>> {
-    let (x, others, temperature) = (group.x, group.others, assignment.temperature);
-    let (own, other) = (x.rows(), others[0].rows());
-    let mut weights = vec![W::splat(simd, W::NONE); own * other];
-    let place = |i: usize, j: usize| if own <= other { j * own + i } else { i * other + j };
+    let x = group.x;
+    let others = group.others;
+    let temperature = assignment.temperature;
+    let x_size = x.rows();
+    let y_size = others[0].rows();
+    let mut weights = vec![W::splat(simd, W::NONE); x_size * y_size];
+    let place = |i: usize, j: usize| if x_size <= y_size { j * x_size + i } else { i * y_size + j };
     let Some(root) = assignment.ground.is_root() else {
         for (lane, y) in others.iter().enumerate() {
             let costs = assignment.ground.table_by_smaller(x, y, group.cx)?.transposed();
@@ -149,14 +159,15 @@ fn weights_by_larger<A: Arithmetic, W: Sum<A>>(
         }
         return Ok(weights);
     };
-    let (features, mut point) = (x.columns(), vec![simd.splat(0.0); x.columns()]);
-    for j in 0..other {
+    let features = x.columns();
+    let mut point = vec![simd.splat(0.0); x.columns()];
+    for j in 0..y_size {
         for (lane, y) in others.iter().enumerate() {
             for (lanes, value) in point.iter_mut().zip(&y.as_slice()[j * features..]) {
                 lanes.view_mut()[lane] = *value;
             }
         }
-        for i in 0..own {
+        for i in 0..x_size {
             let mut cost = simd.splat(0.0);
             for (y, x) in point.iter().zip(&x.as_slice()[i * features..]) {
                 cost = (*y - *x).mul_add(*y - *x, cost);

@@ -1,4 +1,8 @@
 //! Sets of points, as matrices with a row for each point.
+//!
+//! A matching pairs points of one set with distinct points of the other. The best one is found by the
+//! Hungarian method, in [`flow`](crate::flow). The sum of `exp(−cost/T)` over all bijections is the
+//! permanent of the matrix `exp(−ground/T)` (Cuturi 2007), which [`subsets`] computes.
 
 mod lanes;
 mod subsets;
@@ -18,6 +22,10 @@ use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::step_work;
 use crate::ties::{is_clearly_less, perturb};
 
+/// Roughly the operations that any pair takes, however small.
+const WORK_OF_A_PAIR: f64 = 300.0;
+/// The expected mapping takes about this many times the work of the cost.
+const WORK_OF_MAPPING: f64 = 30.0;
 /// The largest set whose subsets are enumerated.
 const MOST_ITEMS: usize = 24;
 /// The largest that shares lanes with others, which takes eight times the memory.
@@ -38,16 +46,16 @@ const MOST_ITEMS_ON_LANES: usize = 15;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Assignment {
-    ground: Ground,
-    unmatched: Option<f64>,
-    temperature: f64,
+    pub(crate) ground: Ground,
+    pub(crate) unmatched: Option<f64>,
+    pub(crate) temperature: f64,
 }
 
 /// Whether it matters which of several best matchings is found. For the cost alone it does not.
 #[derive(Clone, Copy, PartialEq)]
 enum Ties {
-    Settled,
-    Free,
+    Reproducible,
+    Arbitrary,
 }
 
 impl Assignment {
@@ -81,7 +89,7 @@ impl Assignment {
         let (x, y) = (self.prepare(x)?, self.prepare(y)?);
         afford(cx, hard.admit(&x, &y, cx)?, "the assignment", "")?;
         self.require_scale(&[&x, &y], false)?;
-        self.best(&x.0, &y.0, Ties::Settled, cx)
+        self.best(&x.0, &y.0, Ties::Reproducible, cx)
     }
 
     /// The ground costs, with the smaller set as the rows.
@@ -95,10 +103,11 @@ impl Assignment {
     }
 
     /// The numbers that a thread holds for sets of these sizes: the ground costs, and the subsets.
-    fn scratch_for(&self, one: usize, other: usize) -> f64 {
-        let (pairs, n) = (one as f64 * other as f64, one.min(other));
+    fn scratch_for(&self, x_size: usize, y_size: usize) -> f64 {
+        let pairs = x_size as f64 * y_size as f64;
+        let n = x_size.min(y_size);
         if self.temperature == 0.0 {
-            return 3.0 * pairs + 24.0 * (one + other) as f64;
+            return 3.0 * pairs + 24.0 * (x_size + y_size) as f64;
         }
         let subsets = (2usize << n.min(MOST_ITEMS))
             .max((2 * Isa::detect().lanes()) << n.min(MOST_ITEMS_ON_LANES));
@@ -126,10 +135,10 @@ impl Assignment {
     fn best(&self, x: &Matrix, y: &Matrix, ties: Ties, cx: &Context) -> Result<Mapping> {
         let costs = Self { temperature: 0.0, ..self.clone() }.costs_by_smaller(x, y, cx)?;
         // A pair that costs more than leaving both out stands for doing just that.
-        let ((n, m), cap) =
-            (costs.shape(), self.unmatched.map_or(f64::INFINITY, |price| 2.0 * price));
+        let (n, m) = costs.shape();
+        let cap = self.unmatched.map_or(f64::INFINITY, |price| 2.0 * price);
         let mut capped = Matrix::from_fn(n, m, |i, j| costs[(i, j)].min(cap));
-        if ties == Ties::Settled {
+        if ties == Ties::Reproducible {
             perturb(&mut capped, |i, j| i == j);
         }
         let plan = cheapest_plan(&capped, &vec![1.0; n], &vec![1.0; m], cx)?;
@@ -138,13 +147,10 @@ impl Assignment {
         pairs.sort_unstable();
         let left_out = self.unmatched.unwrap_or(0.0) * (n + m - 2 * pairs.len()) as f64;
         let cost = pairs.iter().map(|pair| costs[*pair]).sum::<f64>() + left_out;
-        Mapping::new(
-            cost,
-            pairs
-                .into_iter()
-                .map(|(i, j)| if x.rows() <= y.rows() { (i, j) } else { (j, i) })
-                .collect(),
-        )
+        if x.rows() > y.rows() {
+            pairs = pairs.into_iter().map(|(i, j)| (j, i)).collect();
+        }
+        Mapping::new(cost, pairs)
     }
 }
 
@@ -154,18 +160,12 @@ impl Mappings for Assignment {
             return Ok(ExpectedMapping::of_best(self.mapping(x, y, cx)?, (x.rows(), y.rows())));
         }
         let both = [&self.prepare(x)?, &self.prepare(y)?];
-        afford(
-            cx,
-            30.0 * self.admit(both[0], both[1], cx)?,
-            "the mapping",
-            "compare smaller sets",
-        )?;
+        let work = WORK_OF_MAPPING * self.admit(both[0], both[1], cx)?;
+        afford(cx, work, "the mapping", "compare smaller sets")?;
         self.require_scale(&both, false)?;
         let (cost, weights) = self.subsets(&self.costs_by_smaller(x, y, cx)?).weights(cx)?;
-        ExpectedMapping::of_table(
-            cost,
-            if x.rows() <= y.rows() { weights } else { weights.transposed() },
-        )
+        let weights = if x.rows() <= y.rows() { weights } else { weights.transposed() };
+        ExpectedMapping::of_table(cost, weights)
     }
 }
 
@@ -198,10 +198,11 @@ impl Cost for Assignment {
         let what = format_args!("matching sets of {n} and {m} points");
         reserve(cx, self.scratch_for(x.rows(), y.rows()), what, "compare smaller sets")?;
         let rounds = if self.unmatched.is_some() { m } else { 1.0 };
+        // A term is dearer in sets that are too large to share lanes.
         let term = if n > MOST_ITEMS_ON_LANES as f64 { 8.0 } else { 2.0 };
         let solving =
             if self.temperature > 0.0 { term * subsets * rounds * n } else { 3.0 * n * n * m };
-        Ok(300.0 + n * m * (x.columns() as f64 + step_work(self.temperature)) + solving)
+        Ok(WORK_OF_A_PAIR + n * m * (x.columns() as f64 + step_work(self.temperature)) + solving)
     }
 
     costs_on_lanes!();
@@ -215,7 +216,7 @@ impl Cost for Assignment {
     }
 
     fn own_cost(&self, _: &Points) -> Option<f64> {
-        (self.temperature == 0.0 && self.ground.is_root().is_some()).then_some(0.0)
+        (self.temperature == 0.0 && !self.ground.is_custom()).then_some(0.0)
     }
 
     fn require_scale(&self, sets: &[&Points], for_distances: bool) -> Result<()> {
@@ -239,7 +240,7 @@ impl Family for Assignment {
         match Tier::at(self.temperature) {
             [Tier::Least] => &[],
             // A cost of the user's own may be negative, which the linear tier does not allow for.
-            [_, _] if self.ground.is_root().is_none() => &[Tier::Wide],
+            [_, _] if self.ground.is_custom() => &[Tier::Wide],
             tiers => tiers,
         }
     }
@@ -263,15 +264,19 @@ impl Family for Assignment {
     ) -> Result<Outcome> {
         let others: Vec<&Matrix> = group.others.iter().map(|points| &points.0).collect();
         let group = Group { x: &group.x.0, others: &others, cx: group.cx };
-        group.others.iter().try_for_each(|y| self.require_match(group.x, y))?;
+        for y in group.others {
+            self.require_match(group.x, y)?;
+        }
         let costs = lanes::Costs {
             ground: &self.ground,
             unmatched: self.unmatched,
             temperature: self.temperature,
         };
+        // With one point there is no sum to speed up, and the logarithm would cost digits.
+        if group.x.rows().max(group.others[0].rows()) <= 1 {
+            return Ok(Outcome::default());
+        }
         match (tier, group.others.len()) {
-            // With one point there is no sum to speed up, and the logarithm would cost digits.
-            _ if group.x.rows().max(group.others[0].rows()) <= 1 => Ok(Outcome::default()),
             (Tier::Linear, 1) => {
                 apart!(simd, lanes::sum_matchings::<_, Linear<_>>(Plain::<1>, costs, group))
             }
@@ -288,7 +293,7 @@ impl Family for Assignment {
 
     fn plain(&self, Points(x): &Points, Points(y): &Points, cx: &Context) -> Result<f64> {
         if self.temperature == 0.0 {
-            return Ok(self.best(x, y, Ties::Free, cx)?.cost());
+            return Ok(self.best(x, y, Ties::Arbitrary, cx)?.cost());
         }
         self.subsets(&self.costs_by_smaller(x, y, cx)?).cost(cx)
     }

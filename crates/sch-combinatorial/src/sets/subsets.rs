@@ -1,5 +1,8 @@
-//! The soft-min over matchings, by the subset of rows that the first columns use. Unlike Ryser's formula,
-//! it never subtracts.
+//! The soft-min over matchings, by dynamic programming over the subsets of the rows.
+//!
+//! `sums[S]` is the soft-min over the matchings in which the columns so far use just the rows in `S`.
+//! The next column takes one row of `S` or, at a price, none. Unlike Ryser's formula for the
+//! permanent, this never subtracts.
 
 use sch_base::{Context, Matrix, Result};
 
@@ -16,39 +19,49 @@ pub(super) struct Subsets<'a> {
 
 impl Subsets<'_> {
     pub fn cost(&self, cx: &Context) -> Result<f64> {
-        let (mut sums, mut pace) = (self.start(), Pace::new(cx));
-        (0..self.rounds()).try_for_each(|round| self.advance(&mut sums, round, &mut pace))?;
+        let mut sums = self.start();
+        let mut pace = Pace::new(cx);
+        for round in 0..self.rounds() {
+            self.advance(&mut sums, round, &mut pace)?;
+        }
         soft_min(self.endings(&sums), self.temperature)
     }
 
     /// The cost, and the probability that each row and column are matched.
     pub fn weights(&self, cx: &Context) -> Result<(f64, Matrix)> {
-        let (subsets, mut pace) = (1usize << self.costs.rows(), Pace::new(cx));
+        let subsets = 1usize << self.costs.rows();
+        let mut pace = Pace::new(cx);
         let held =
             subsets as f64 * if self.unmatched.is_some() { self.rounds() + 2 } else { 2 } as f64;
         let mut weights = table_of_weights(self.costs.shape(), held, cx)?;
-        let (mut sums, mut earlier) = (self.start(), Vec::new());
+        let mut sums = self.start();
+        let mut earlier = Vec::new();
         for round in 0..self.rounds() {
-            earlier.extend(self.unmatched.map(|_| sums.clone()));
+            if self.unmatched.is_some() {
+                earlier.push(sums.clone());
+            }
             self.advance(&mut sums, round, &mut pace)?;
         }
         let cost = soft_min(self.endings(&sums), self.temperature)?;
-        let (mut flows, mut terms) = (Vec::from_iter(self.endings(&sums)), Vec::new());
+        let mut flows = Vec::from_iter(self.endings(&sums));
+        let mut terms = Vec::new();
         self.make_shares(&mut flows);
         for round in (0..self.rounds()).rev() {
             let sums = earlier.get(round).unwrap_or(&sums);
             for subset in self.order().rev() {
-                let (flow, column) =
-                    (std::mem::take(&mut flows[subset]), self.column(round, subset));
+                let flow = std::mem::take(&mut flows[subset]);
+                let column = self.column(round, subset);
                 if flow == 0.0 {
                     continue;
                 }
                 terms.clear();
-                terms.extend(self.steps(sums, subset, column).map(|step| step.1));
+                terms.extend(self.steps(sums, subset, column).map(|(_, cost)| cost));
                 self.make_shares(&mut terms);
                 for ((row, _), share) in self.steps(sums, subset, column).zip(&terms) {
                     flows[subset ^ row.map_or(0, |row| 1 << row)] += flow * share;
-                    row.into_iter().for_each(|row| weights[(row, column)] += flow * share);
+                    if let Some(row) = row {
+                        weights[(row, column)] += flow * share;
+                    }
                 }
                 pace.spend(8 * terms.len())?;
             }
@@ -73,7 +86,8 @@ impl Subsets<'_> {
 
     /// The subsets in the order in which a round can update them in place.
     fn order(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
-        let (last, is_priced) = ((1 << self.costs.rows()) - 1, self.unmatched.is_some());
+        let last = (1 << self.costs.rows()) - 1;
+        let is_priced = self.unmatched.is_some();
         (usize::from(!is_priced)..last + 1).map(move |k| if is_priced { last - k } else { k })
     }
 
@@ -92,7 +106,7 @@ impl Subsets<'_> {
 
     fn advance(&self, sums: &mut [f64], round: usize, pace: &mut Pace<'_>) -> Result<()> {
         for subset in self.order() {
-            let costs = self.steps(sums, subset, self.column(round, subset)).map(|step| step.1);
+            let costs = self.steps(sums, subset, self.column(round, subset)).map(|(_, cost)| cost);
             sums[subset] = soft_min(costs, self.temperature)?;
             pace.spend(4 * self.costs.rows())?;
         }
@@ -113,8 +127,12 @@ impl Subsets<'_> {
     /// Turns costs into their probabilities.
     fn make_shares(&self, costs: &mut [f64]) {
         let least = costs.iter().copied().fold(f64::INFINITY, f64::min);
-        costs.iter_mut().for_each(|own| *own = ((least - *own) / self.temperature).exp());
+        for cost in costs.iter_mut() {
+            *cost = ((least - *cost) / self.temperature).exp();
+        }
         let total = costs.iter().sum::<f64>();
-        costs.iter_mut().for_each(|own| *own /= total);
+        for weight in costs.iter_mut() {
+            *weight /= total;
+        }
     }
 }

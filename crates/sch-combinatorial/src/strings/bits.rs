@@ -1,4 +1,8 @@
 //! Levenshtein's distance, 64 cells to a word (Myers 1999, in Hyyrö's form of 2003).
+//!
+//! Neighbouring cells of the table differ by −1, 0 or 1. A column is held as two bit vectors: the rows
+//! that *rise* from the row above, and those that *fall*. They are Hyyrö's `VP` and `VN`, and
+//! `as_diagonal` is his `D0`.
 
 use sch_base::simd::{Arithmetic, Lanes, MOST_LANES, Simd};
 use sch_base::{Context, Result};
@@ -41,7 +45,9 @@ pub(super) fn count_edits<S: Simd>(
         edits: [x.len() as i64; MOST_LANES],
     };
     if x.codes.is_empty() {
-        differences.edits.iter_mut().zip(others).for_each(|(edits, y)| *edits = y.len() as i64);
+        for (edits, y) in differences.edits.iter_mut().zip(others) {
+            *edits = y.len() as i64;
+        }
     } else {
         let corridors: Vec<Corridor> =
             others.iter().map(|y| Corridor::whole(y.len().div_ceil(BITS), x.len())).collect();
@@ -50,7 +56,7 @@ pub(super) fn count_edits<S: Simd>(
     Ok(differences.edits[..others.len()].iter().map(|edits| *edits as usize).collect())
 }
 
-/// Neighbouring cells differ by at most 1, so two bits say whether the distance rises or falls.
+/// The recursion on the differences between neighbouring cells.
 struct Differences<'a, S: Simd> {
     simd: S,
     x: &'a Codes,
@@ -120,7 +126,8 @@ impl<S: Simd> Recursion<S, WORDS> for Differences<'_, S> {
         let [rises, falls] = *left;
         let equal = equal | above[1];
         let as_diagonal = ((equal & rises).add_bits(rises) ^ rises) | (equal | falls);
-        let (no_rise, fall) = (!falls & (as_diagonal | rises), as_diagonal & rises);
+        let no_rise = !falls & (as_diagonal | rises);
+        let fall = as_diagonal & rises;
         let shifted = (no_rise.add_bits(no_rise) | above[0], fall.add_bits(fall) | above[1]);
         *left = next_column(as_diagonal, shifted).into();
         [no_rise.top_bit(), fall.top_bit()]

@@ -85,8 +85,8 @@ impl Codes {
             return Self { interleaved, ..self };
         }
         let word = |codes: &[u32]| {
-            let bits = |own: u32| {
-                codes.iter().rev().fold(0, |bits, code| bits << 1 | u64::from(*code == own))
+            let bits = |wanted: u32| {
+                codes.iter().rev().fold(0, |bits, code| bits << 1 | u64::from(*code == wanted))
             };
             distinct(codes).into_iter().map(|code| (code, bits(code))).collect()
         };

@@ -1,4 +1,5 @@
-//! Alignment on lanes.
+//! Alignment on SIMD lanes: Gotoh's recursion, swept in strips by [`grid`](crate::fast::grid), for
+//! any [`Weight`].
 
 use std::f64::consts::LOG2_E;
 
@@ -28,7 +29,7 @@ pub(super) fn align_in_one_register<S: Simd, W: Weight<S>>(
     tier: Tier,
     alignment: &Costs<'_>,
     group: Group<'_, Codes>,
-    table: &mut Vec<W::One>,
+    table: &mut Vec<W::Scalar>,
 ) -> Result<Outcome> {
     if const { S::WIDE } {
         align::<S, W, 6>(simd, tier, alignment, group, table)
@@ -44,14 +45,17 @@ pub(super) fn align<S: Simd, W: Weight<S>, const ROWS: usize>(
     tier: Tier,
     alignment: &Costs<'_>,
     group: Group<'_, Codes>,
-    table: &mut Vec<W::One>,
+    table: &mut Vec<W::Scalar>,
 ) -> Result<Outcome> {
-    let (x, scoring, temperature) = (group.x, alignment.scoring, alignment.temperature);
+    let x = group.x;
+    let scoring = alignment.scoring;
+    let temperature = alignment.temperature;
     let weigh = |cost: f64| W::of_cost(cost, temperature);
     let profiler = Profiler::<S, W, ROWS>::new(simd, scoring, temperature, &group, table);
-    let (corridors, none) = (profiler.corridors(), W::splat(simd, W::NONE));
-    let (open, extend) =
-        (W::splat(simd, weigh(alignment.open)), W::splat(simd, weigh(alignment.extend)));
+    let corridors = profiler.corridors();
+    let none = W::splat(simd, W::NONE);
+    let open = W::splat(simd, weigh(alignment.open));
+    let extend = W::splat(simd, weigh(alignment.extend));
     let sums = if alignment.local {
         let aligner = Aligner::<S, W, ROWS, true> { profiler, open, extend, sums: none };
         sweep(simd, aligner, &corridors, group.cx)?.sums

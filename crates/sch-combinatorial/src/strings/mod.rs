@@ -1,11 +1,18 @@
-//! Strings, compared by Unicode character.
+//! Alignment of strings with affine gaps (Gotoh 1982), by Unicode character.
+//!
+//! For each two prefixes the recursion holds three weights: of the alignments that end in a match, in
+//! a gap that skips a letter of `x`, and in one that skips a letter of `y`. A global alignment
+//! (Needleman and Wunsch 1970) runs from the first cell to the last. A local one (Smith and Waterman
+//! 1981) starts and ends at any match, and its soft-min is the kernel of Saigo and others (2004).
+//!
+//! [`Alignment::align`] is the reference recursion, which the tiers on lanes must agree with.
 
 mod bits;
 mod bytes;
 mod codes;
 mod lanes;
 mod profile;
-mod scoring;
+pub(crate) mod scoring;
 mod short_edits;
 mod trace;
 
@@ -17,11 +24,23 @@ use sch_base::simd::{Isa, Simd};
 use sch_base::{Context, Cost, Geometry, Result};
 pub use scoring::Scoring;
 
-use crate::checks::{ground_is_definite, non_negative, row_fits};
+use crate::checks::{LEAST_PARAMETER, non_negative, row_fits};
+use crate::definiteness::ground_is_definite;
 use crate::fast::weight::{Least, Linear, Short, Wide};
 use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, costs_on_lanes};
 use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::{Semiring, at_temperature, step_work};
+
+/// Roughly the operations that any pair takes, and those of a cell that is one bit of a word.
+const WORK_OF_A_PAIR: f64 = 300.0;
+const WORK_OF_A_BIT: f64 = 0.1;
+/// How many times as long a cell takes in the reference recursion as on lanes.
+const SCALAR_SLOWDOWN: f64 = 50.0;
+/// The cost of each step must be below these for sums in 8 bits, and in 16, to be worth trying.
+const BYTE_STEP_LIMIT: f64 = 64.0;
+const SHORT_STEP_LIMIT: f64 = 1e4;
+/// With a step of more than this many temperatures, a single weight would leave the range of the linear tier.
+const LINEAR_STEP_LIMIT: f64 = 300.0;
 
 /// Alignment with affine gaps. A match costs minus its score, and a gap of length `L` costs
 /// `open + (L − 1)·extend`. Between two matches, each string has at most one gap.
@@ -44,11 +63,11 @@ use crate::semiring::{Semiring, at_temperature, step_work};
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Alignment {
-    scoring: Scoring,
-    local: bool,
-    open: f64,
-    extend: f64,
-    temperature: f64,
+    pub(crate) scoring: Scoring,
+    pub(crate) local: bool,
+    pub(crate) open: f64,
+    pub(crate) extend: f64,
+    pub(crate) temperature: f64,
 }
 
 impl Alignment {
@@ -103,6 +122,7 @@ impl Alignment {
         self.open.max(self.extend).max(self.scoring.largest())
     }
 
+    /// Whether the cost is a multiple of Levenshtein's distance.
     fn counts_edits(&self) -> bool {
         !self.local && self.open == self.extend && self.scoring.counts_edits(self.open)
     }
@@ -118,17 +138,20 @@ impl Alignment {
         let skip_y = |left: [S::Weight; 3]| skip(s.either(left[0], left[1]), left[2]);
         let fresh = if self.local { S::FREE } else { S::NONE };
         row[0][0] = if self.local { S::NONE } else { S::FREE };
-        (1..row.len()).for_each(|j| row[j][2] = skip_y(row[j - 1]));
+        for j in 1..row.len() {
+            row[j][2] = skip_y(row[j - 1]);
+        }
         let mut ended = S::FREE;
-        for (i, &own) in x.iter().enumerate() {
+        for (i, &x_code) in x.iter().enumerate() {
             pace.spend(8 * row.len())?;
             let mut diagonal = row[0];
             row[0] = [S::NONE, skip(diagonal[0], diagonal[1]), S::NONE];
-            for (j, &other) in y.iter().enumerate() {
-                let (above, cost) = (row[j + 1], -self.scoring.of_codes(own, other));
+            for (j, &y_code) in y.iter().enumerate() {
+                let above = row[j + 1];
+                let cost = -self.scoring.of_codes(x_code, y_code);
                 let matched = s.pair(s.either(fresh, any(diagonal)), cost, (i, j));
-                (row[j + 1], diagonal) =
-                    ([matched, skip(above[0], above[1]), skip_y(row[j])], above);
+                row[j + 1] = [matched, skip(above[0], above[1]), skip_y(row[j])];
+                diagonal = above;
                 if self.local {
                     ended = s.either(ended, matched);
                 }
@@ -154,11 +177,11 @@ impl Cost for Alignment {
     fn admit(&self, x: &Codes, y: &Codes, cx: &Context) -> Result<f64> {
         row_fits(self.scratch(x, y), cx)?;
         let cell = match self.tiers() {
-            [Tier::Bits] => 0.1,
-            [] => 50.0 * step_work(self.temperature),
+            [Tier::Bits] => WORK_OF_A_BIT,
+            [] => SCALAR_SLOWDOWN * step_work(self.temperature),
             _ => step_work(self.temperature),
         };
-        Ok(300.0 + (x.len() + 1) as f64 * (y.len() + 1) as f64 * cell)
+        Ok(WORK_OF_A_PAIR + (x.len() + 1) as f64 * (y.len() + 1) as f64 * cell)
     }
 
     costs_on_lanes!();
@@ -184,27 +207,24 @@ impl Cost for Alignment {
     }
 
     fn own_cost(&self, x: &Codes) -> Option<f64> {
-        (self.temperature == 0.0 && self.scoring.favours_identity(&x.alphabet)).then(|| {
-            x.codes.iter().fold(0.0, |cost, &code| cost - self.scoring.of_codes(code, code))
-        })
+        if self.temperature > 0.0 || !self.scoring.favours_identity(&x.alphabet) {
+            return None;
+        }
+        Some(x.codes.iter().fold(0.0, |cost, &code| cost - self.scoring.of_codes(code, code)))
     }
 
     fn is_positive_definite(&self, strings: &[&Codes]) -> bool {
-        let letters = || {
-            Vec::from_iter(
-                strings
-                    .iter()
-                    .flat_map(|codes| &codes.alphabet)
-                    .copied()
-                    .collect::<BTreeSet<u32>>(),
-            )
-        };
-        let tested = |letters: Vec<u32>| {
-            ground_is_definite(letters.len(), self.temperature, |i, j| {
-                -self.scoring.of_codes(letters[i], letters[j])
-            })
-        };
-        self.temperature > 0.0 && (self.scoring.is_always_definite() || tested(letters()))
+        if self.temperature == 0.0 {
+            return false;
+        }
+        if self.scoring.is_always_definite() {
+            return true;
+        }
+        let in_use = BTreeSet::from_iter(strings.iter().flat_map(|codes| &codes.alphabet));
+        let letters = Vec::from_iter(in_use.into_iter().copied());
+        ground_is_definite(letters.len(), self.temperature, |i, j| {
+            -self.scoring.of_codes(letters[i], letters[j])
+        })
     }
 }
 
@@ -212,10 +232,8 @@ impl Mappings for Alignment {
     fn expected_mapping(&self, x: &String, y: &String, cx: &Context) -> Result<ExpectedMapping> {
         let (x, y) = (Codes::new(x, &self.scoring)?.codes, Codes::new(y, &self.scoring)?.codes);
         if self.temperature == 0.0 {
-            return Ok(ExpectedMapping::of_best(
-                trace::best(self, &x, &y, cx)?,
-                (x.len(), y.len()),
-            ));
+            let best = trace::best(self, &x, &y, cx)?;
+            return Ok(ExpectedMapping::of_best(best, (x.len(), y.len())));
         }
         trace::expected(self, &x, &y, cx)
     }
@@ -234,20 +252,27 @@ impl Family for Alignment {
     type Shared = Tables;
 
     fn tiers(&self) -> &'static [Tier] {
-        let whole =
+        // The recursions on lanes would split a long gap if opening one were the cheaper.
+        if self.open < self.extend {
+            return &[];
+        }
+        let largest = self.largest_cost();
+        if self.temperature > 0.0 {
+            let needs_wide = self.temperature > LEAST_PARAMETER
+                && largest > LINEAR_STEP_LIMIT * self.temperature;
+            return if needs_wide { &[Tier::Wide] } else { Tier::at(self.temperature) };
+        }
+        let is_whole =
             self.open.fract() == 0.0 && self.extend.fract() == 0.0 && self.scoring.is_whole();
-        match self.temperature {
-            _ if self.open < self.extend => &[],
-            0.0 if self.counts_edits() => &[Tier::Bits],
-            0.0 if whole && self.local && self.largest_cost() < 64.0 => {
-                &[Tier::Byte, Tier::Short, Tier::Least]
-            }
-            0.0 if whole && self.largest_cost() < 1e4 => &[Tier::Short, Tier::Least],
-            // A single weight would leave the range of the linear tier.
-            temperature if temperature > 1e-150 && self.largest_cost() > 300.0 * temperature => {
-                &[Tier::Wide]
-            }
-            temperature => Tier::at(temperature),
+        let fits_bytes = is_whole && self.local && largest < BYTE_STEP_LIMIT;
+        if self.counts_edits() {
+            &[Tier::Bits]
+        } else if fits_bytes {
+            &[Tier::Byte, Tier::Short, Tier::Least]
+        } else if is_whole && largest < SHORT_STEP_LIMIT {
+            &[Tier::Short, Tier::Least]
+        } else {
+            &[Tier::Least]
         }
     }
 
@@ -281,7 +306,8 @@ impl Family for Alignment {
         let costs = &lanes::Costs { scoring, local, open, extend, temperature };
         match tier {
             Tier::Bits => {
-                let (Group { x, others, cx }, mut edits) = (group, Vec::new());
+                let Group { x, others, cx } = group;
+                let mut edits = Vec::new();
                 if others[0].word_count() <= MOST_WORDS {
                     edits = short_edits::count_edits(simd, x, others);
                 } else {

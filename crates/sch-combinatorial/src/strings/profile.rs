@@ -1,4 +1,4 @@
-//! The weights of matching the letters of one string with the rows of a strip.
+//! The query profile: the weights of matching the letters of one string with the rows of a strip.
 
 use sch_base::simd::{Simd, TABLE_WIDTH};
 
@@ -15,9 +15,9 @@ pub(super) struct Profiler<'a, S: Simd, W: Packed<S>, const ROWS: usize> {
     letters: &'a [u32],
     pub others: &'a [&'a Codes],
     /// For each letter of `x`, its weight with each code, and none in the last place.
-    table: Option<Vec<&'a [W::One]>>,
+    table: Option<Vec<&'a [W::Scalar]>>,
     /// Without a table, the weights of equal and of different letters.
-    equality: [W::One; 2],
+    equality: [W::Scalar; 2],
     /// The last is for the mark that starts `x`.
     pub profile: Vec<[W; ROWS]>,
 }
@@ -30,12 +30,12 @@ impl<'a, S: Simd, W: Packed<S>, const ROWS: usize> Profiler<'a, S, W, ROWS> {
         scoring: &Scoring,
         temperature: f64,
         &Group { x, others, .. }: &Group<'a, Codes>,
-        table: &'a mut Vec<W::One>,
+        table: &'a mut Vec<W::Scalar>,
     ) -> Self {
         let weigh = |cost: f64| W::of_cost(cost, temperature);
         let width = scoring.letters().map(|letters| TABLE_WIDTH.max(letters + 1));
         if table.is_empty() {
-            *table = weight_table(x, scoring, width.unwrap_or(0), W::NONE, &weigh);
+            *table = weight_table(x, scoring, width.unwrap_or(0), W::NONE, weigh);
         }
         let equality = |b| if width.is_some() { W::NONE } else { weigh(-scoring.of_codes(0, b)) };
         Self {
@@ -62,7 +62,8 @@ impl<'a, S: Simd, W: Packed<S>, const ROWS: usize> Profiler<'a, S, W, ROWS> {
     /// Row 0 is the mark, and neither it nor a row past the end matches a letter.
     #[inline(always)]
     pub fn prepare(&mut self, strip: Strip<ROWS>) {
-        let (simd, (profile, _)) = (self.simd, self.profile.split_at_mut(self.x.alphabet.len()));
+        let simd = self.simd;
+        let (profile, _) = self.profile.split_at_mut(self.x.alphabet.len());
         let codes = |lane: usize| {
             let (object, first) = strip.place(lane);
             let codes = &self.others[object].codes;
@@ -119,12 +120,12 @@ fn weight_table<T: Copy>(
     scoring: &Scoring,
     width: usize,
     none: T,
-    weigh: &dyn Fn(f64) -> T,
+    weigh: impl Fn(f64) -> T,
 ) -> Vec<T> {
     let mut table = vec![none; x.alphabet.len() * width];
-    for (row, &own) in table.chunks_mut(width.max(1)).zip(&x.alphabet) {
+    for (row, &letter) in table.chunks_mut(width.max(1)).zip(&x.alphabet) {
         for (code, weight) in (0..).zip(&mut row[..scoring.letters().unwrap_or(0)]) {
-            *weight = weigh(-scoring.of_codes(own, code));
+            *weight = weigh(-scoring.of_codes(letter, code));
         }
     }
     table

@@ -5,6 +5,10 @@ use std::str::FromStr;
 
 use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 
+use crate::checks::LARGEST_PARAMETER;
+
+/// Whole scores below this add up exactly over any string.
+const LARGEST_EXACT_SCORE: f64 = 1e6;
 /// Letters that the NCBI's tables lack, each with the one that it scores as: selenocysteine as cysteine,
 /// pyrrolysine as lysine, and "leucine or isoleucine" as leucine.
 const RESIDUE_STAND_INS: &[(char, char)] = &[('U', 'C'), ('O', 'K'), ('J', 'L')];
@@ -22,14 +26,14 @@ const BASE_STAND_INS: &[(char, char)] = &[('X', 'N'), ('I', 'N')];
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scoring {
-    kind: Kind,
+    pub(crate) kind: Kind,
     lowest: f64,
     highest: f64,
     whole: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Kind {
+pub(crate) enum Kind {
     Equality { same: f64, different: f64 },
     Table { codes: HashMap<char, u32>, scores: Matrix },
 }
@@ -60,7 +64,7 @@ impl Scoring {
             }
             "blosum45" => include_str!("matrices/blosum45.txt"),
             "blosum50" => include_str!("matrices/blosum50.txt"),
-            "blosum62" => include_str!("blosum62.txt"),
+            "blosum62" => include_str!("matrices/blosum62.txt"),
             "blosum80" => include_str!("matrices/blosum80.txt"),
             "blosum90" => include_str!("matrices/blosum90.txt"),
             "pam30" => include_str!("matrices/pam30.txt"),
@@ -75,18 +79,22 @@ impl Scoring {
     /// BLOSUM62 (Henikoff and Henikoff, 1992), on the 20 amino acids and `B`, `Z`, `X` and `*`.
     /// `U`, `O` and `J` score as `C`, `K` and `L`.
     pub fn blosum62() -> Self {
-        Self::built_in(include_str!("blosum62.txt"), RESIDUE_STAND_INS)
+        Self::built_in(include_str!("matrices/blosum62.txt"), RESIDUE_STAND_INS)
     }
 
     fn built_in(table: &str, stand_ins: &[(char, char)]) -> Self {
-        let mut scoring: Self = table.parse().expect("the built-in matrix is valid");
-        if let Kind::Table { codes, .. } = &mut scoring.kind {
+        table.parse::<Self>().expect("the built-in matrix is valid").with_stand_ins(stand_ins)
+    }
+
+    /// Lets each letter that the table lacks score as its stand-in, which the table must have.
+    pub(crate) fn with_stand_ins(mut self, stand_ins: &[(char, char)]) -> Self {
+        if let Kind::Table { codes, .. } = &mut self.kind {
             for (letter, stand_in) in stand_ins {
                 let code = codes[stand_in];
                 codes.entry(*letter).or_insert(code);
             }
         }
-        scoring
+        self
     }
 
     /// One score for equal letters and another for different ones, on all of Unicode.
@@ -94,7 +102,7 @@ impl Scoring {
     /// # Errors
     /// If a score is not finite.
     pub fn equality(same: f64, different: f64) -> Result<Self> {
-        if !(same.abs() <= 1e150 && different.abs() <= 1e150) {
+        if !(same.abs() <= LARGEST_PARAMETER && different.abs() <= LARGEST_PARAMETER) {
             return Err(invalid_parameter!(
                 "the scores {same} and {different} must both be finite"
             ));
@@ -107,20 +115,20 @@ impl Scoring {
     /// # Errors
     /// If a letter repeats, or the table has another size, or is not finite and symmetric.
     pub fn table(letters: &[char], scores: Matrix) -> Result<Self> {
-        let (n, codes) =
-            (letters.len(), letters.iter().copied().zip(0..).collect::<HashMap<_, _>>());
+        let n = letters.len();
+        let codes = letters.iter().copied().zip(0..).collect::<HashMap<_, _>>();
         if n == 0 || codes.len() != n || scores.shape() != (n, n) {
             return Err(invalid_data!(
                 "a scoring matrix needs one row and one column for each of its letters"
             ));
         }
         let mut pairs = (0..n).flat_map(|i| (0..=i).map(move |j| (i, j)));
-        if let Some((i, j)) =
-            pairs.find(|&(i, j)| scores[(i, j)] != scores[(j, i)] || scores[(i, j)].abs() > 1e150)
-        {
-            let (one, other) = (letters[i], letters[j]);
+        if let Some((i, j)) = pairs.find(|&(i, j)| {
+            scores[(i, j)] != scores[(j, i)] || scores[(i, j)].abs() > LARGEST_PARAMETER
+        }) {
+            let [first, second] = [letters[i], letters[j]];
             return Err(invalid_data!(
-                "the score of {one:?} with {other:?} must be finite, and the same both ways"
+                "the score of {first:?} with {second:?} must be finite, and the same both ways"
             ));
         }
         Ok(Self::new(scores.clone().as_slice(), Kind::Table { codes, scores }))
@@ -136,8 +144,8 @@ impl Scoring {
     }
 
     /// The score of two letters, if both are known.
-    pub fn score(&self, one: char, other: char) -> Option<f64> {
-        Some(self.of_codes(self.code(one)?, self.code(other)?))
+    pub fn score(&self, first: char, second: char) -> Option<f64> {
+        Some(self.of_codes(self.code(first)?, self.code(second)?))
     }
 
     pub(super) fn code(&self, letter: char) -> Option<u32> {
@@ -148,16 +156,16 @@ impl Scoring {
     }
 
     #[inline]
-    pub(super) fn of_codes(&self, one: u32, other: u32) -> f64 {
+    pub(super) fn of_codes(&self, first: u32, second: u32) -> f64 {
         match &self.kind {
             Kind::Equality { same, different } => {
-                if one == other {
+                if first == second {
                     *same
                 } else {
                     *different
                 }
             }
-            Kind::Table { scores, .. } => scores[(one as usize, other as usize)],
+            Kind::Table { scores, .. } => scores[(first as usize, second as usize)],
         }
     }
 
@@ -175,13 +183,15 @@ impl Scoring {
     /// adds up exactly. It does if no pair scores above the mean of its letters' own scores, and none
     /// of those is negative.
     pub(super) fn favours_identity(&self, alphabet: &[u32]) -> bool {
-        let is_exact = |own: f64| (0.0..1e6).contains(&own) && own.fract() == 0.0;
+        let is_exact =
+            |score: f64| (0.0..LARGEST_EXACT_SCORE).contains(&score) && score.fract() == 0.0;
         match self.kind {
             Kind::Equality { same, different } => is_exact(same) && same >= different,
             Kind::Table { .. } => alphabet.iter().enumerate().all(|(k, &a)| {
-                let own = self.of_codes(a, a);
-                let is_lower = |&b: &u32| 2.0 * self.of_codes(a, b) <= own + self.of_codes(b, b);
-                is_exact(own) && alphabet[..k].iter().all(is_lower)
+                let self_score = self.of_codes(a, a);
+                let is_lower =
+                    |&b: &u32| 2.0 * self.of_codes(a, b) <= self_score + self.of_codes(b, b);
+                is_exact(self_score) && alphabet[..k].iter().all(is_lower)
             }),
         }
     }
@@ -223,13 +233,13 @@ impl FromStr for Scoring {
         let mut rows = vec![Vec::new(); letters.len()];
         for (number, line) in lines {
             let mut words = line.split_whitespace();
-            let own = letter(number, words.next().unwrap_or_default())?;
+            let row_letter = letter(number, words.next().unwrap_or_default())?;
             let scores = words
                 .map(str::parse)
                 .collect::<Result<Vec<f64>, _>>()
                 .ok()
                 .filter(|row| row.len() == letters.len());
-            match (letters.iter().position(|known| *known == own), scores) {
+            match (letters.iter().position(|known| *known == row_letter), scores) {
                 (Some(row), Some(scores)) if rows[row].is_empty() => rows[row] = scores,
                 _ => {
                     return Err(invalid_data!(

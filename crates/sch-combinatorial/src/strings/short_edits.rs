@@ -38,20 +38,26 @@ fn count<A: Arithmetic, const WORDS: usize>(simd: A, x: &Codes, others: &[&Codes
         }
     }
 
-    let (mut rises, mut falls) = ([!none; WORDS], [none; WORDS]);
+    let mut rises = [!none; WORDS];
+    let mut falls = [none; WORDS];
     for &letter in &x.marked_letters[1..] {
         let equal = &profile[letter as usize];
         // A fall along a row starts at an equal letter, and runs down while the column rises.
-        let (mut starts, mut passes) = (rises[0] & equal[0], rises[0]);
+        let mut starts = rises[0] & equal[0];
+        let mut passes = rises[0];
         for word in 1..WORDS {
-            (starts, passes) = (rises[word] & (equal[word] | starts), passes & rises[word]);
+            starts = rises[word] & (equal[word] | starts);
+            passes = passes & rises[word];
         }
         let mut fall: Lanes<A> = (starts | passes).add_bits(starts) ^ (passes & !starts);
 
-        let (first_fall, mut no_rise) = (fall, none);
+        let first_fall = fall;
+        let mut no_rise = none;
         for word in 0..WORDS {
-            let (above, level) = ((no_rise, fall), equal[word] | fall);
-            (no_rise, fall) = (!falls[word] & (level | rises[word]), rises[word] & level);
+            let above = (no_rise, fall);
+            let level = equal[word] | fall;
+            no_rise = !falls[word] & (level | rises[word]);
+            fall = rises[word] & level;
             if word > 0 {
                 (rises[word], falls[word]) = next_column(equal[word] | falls[word], above);
             }

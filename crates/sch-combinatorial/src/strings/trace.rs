@@ -1,4 +1,7 @@
 //! The best alignment and the expected one, from the same recursion in other semirings.
+//!
+//! [`best`] halves the problem as Hirschberg (1975) does, in linear memory. [`expected`] is the
+//! forward-backward algorithm.
 
 use std::cell::RefCell;
 
@@ -11,6 +14,14 @@ use crate::fast::weight::{Packed, Registers, Weight, Wide};
 use crate::mapping::{ExpectedMapping, Mapping, table_of_weights};
 use crate::semiring::{Semiring, Soft};
 
+/// The least temperature, as a share of the largest possible cost. Exponents are exact up to 2⁵³, and
+/// a lower one would only tell apart costs that rounding decides.
+const LEAST_TEMPERATURE: f64 = 1e-15;
+/// Roughly the operations for each cell of the table, in tracing the best alignment and the expected one.
+const WORK_OF_BEST: f64 = 30.0;
+const WORK_OF_EXPECTED: f64 = 400.0;
+
+/// Is given a pair, the sum over what leads up to it, and its own weight.
 type Observer<'a> = &'a mut dyn FnMut((usize, usize), Parts, Parts);
 
 /// The least cost, with two of the pairs of its alignment: the last one above a row and the first one
@@ -57,15 +68,15 @@ impl Semiring for Anchors {
     #[inline(always)]
     fn pair(
         &self,
-        (sum, [one, other]): Self::Weight,
+        (sum, [first, second]): Self::Weight,
         cost: f64,
         (i, j): (usize, usize),
     ) -> Self::Weight {
         let pair = (i as u32, j as u32);
         let anchors = match self.row {
-            None => [one.min(pair), pair],
-            Some(row) if i < row => [pair, other],
-            Some(_) => [one, other.min(pair)],
+            None => [first.min(pair), pair],
+            Some(row) if i < row => [pair, second],
+            Some(_) => [first, second.min(pair)],
         };
         (sum + cost, anchors)
     }
@@ -74,19 +85,22 @@ impl Semiring for Anchors {
 /// Hirschberg's method. What lies before or after a pair of the best alignment is a best global alignment
 /// itself, so two pairs about the middle row leave two problems of half the size.
 pub(super) fn best(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context) -> Result<Mapping> {
-    admit(x, y, 30.0, cx)?;
+    admit(x, y, WORK_OF_BEST, cx)?;
     reserve(
         cx,
         12.0 * y.len() as f64 + 3.0 * x.len() as f64,
         "tracing the best alignment",
         "compare shorter strings",
     )?;
-    let (global, mut pairs) = (Alignment { local: false, ..alignment.clone() }, Vec::new());
-    let (mut pending, mut cost) = (vec![(0..x.len(), 0..y.len())], None);
+    let global = Alignment { local: false, ..alignment.clone() };
+    let mut pairs = Vec::new();
+    let mut pending = vec![(0..x.len(), 0..y.len())];
+    let mut cost = None;
     let found = |pair: (u32, u32)| (pair != NO_PAIR).then_some((pair.0 as usize, pair.1 as usize));
     if alignment.local {
         let (least, ends) = alignment.align(&Anchors::new(alignment, None), x, y, cx)?;
-        (cost, pairs) = (Some(least), ends.into_iter().filter_map(found).collect());
+        cost = Some(least);
+        pairs = ends.into_iter().filter_map(found).collect();
         pairs.dedup();
         pending = Vec::from_iter(
             pairs.windows(2).map(|two| (two[0].0 + 1..two[1].0, two[0].1 + 1..two[1].1)),
@@ -101,15 +115,21 @@ pub(super) fn best(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context) ->
         )?;
         cost.get_or_insert(least);
         let [before, after] =
-            anchors.map(|own| found(own).map(|(i, j)| (rows.start + i, columns.start + j)));
-        pairs.extend(before.into_iter().chain(after));
-        pending.extend(before.map(|(i, j)| (rows.start..i, columns.start..j)));
-        pending.extend(after.map(|(i, j)| (i + 1..rows.end, j + 1..columns.end)));
+            anchors.map(|anchor| found(anchor).map(|(i, j)| (rows.start + i, columns.start + j)));
+        if let Some((i, j)) = before {
+            pairs.push((i, j));
+            pending.push((rows.start..i, columns.start..j));
+        }
+        if let Some((i, j)) = after {
+            pairs.push((i, j));
+            pending.push((i + 1..rows.end, j + 1..columns.end));
+        }
     }
     Mapping::new(cost.unwrap_or(0.0), pairs)
 }
 
 type Sum = Wide<Plain<1>>;
+/// A mantissa and an exponent.
 type Parts = (f64, f64);
 
 /// Sums of `exp(−cost/T)` as a mantissa and an exponent. It shows each pair, with the sum over the
@@ -135,14 +155,17 @@ impl Semiring for Observed<'_> {
     }
 
     fn pay(&self, a: Parts, cost: f64) -> Parts {
-        let known = self.gaps.iter().find(|own| own.0 == cost);
-        self.both(a, known.map_or_else(|| Sum::of_cost(cost, self.temperature), |own| own.1))
+        let known = self.gaps.iter().find(|(gap_cost, _)| *gap_cost == cost);
+        self.both(
+            a,
+            known.map_or_else(|| Sum::of_cost(cost, self.temperature), |(_, weight)| *weight),
+        )
     }
 
     fn pair(&self, a: Parts, cost: f64, pair: (usize, usize)) -> Parts {
-        let own = Sum::of_cost(cost, self.temperature);
-        (self.observe.borrow_mut())(pair, a, own);
-        self.both(a, own)
+        let weight = Sum::of_cost(cost, self.temperature);
+        (self.observe.borrow_mut())(pair, a, weight);
+        self.both(a, weight)
     }
 }
 
@@ -155,20 +178,22 @@ pub(super) fn expected(
     cx: &Context,
 ) -> Result<ExpectedMapping> {
     let (n, m) = (x.len(), y.len());
-    admit(x, y, 400.0, cx)?;
+    admit(x, y, WORK_OF_EXPECTED, cx)?;
     let mut weights = table_of_weights((n, m), (n + 8) as f64 * m as f64, cx)?;
     let mut exponents = Matrix::zeros(n, m)?;
-    // Exponents are exact up to 2⁵³. A lower temperature would only tell apart costs that rounding decides.
-    let temperature = alignment.temperature.max(1e-15 * alignment.largest_cost() * (n + m) as f64);
+
+    let temperature =
+        alignment.temperature.max(LEAST_TEMPERATURE * alignment.largest_cost() * (n + m) as f64);
     let gaps =
         [alignment.open, alignment.extend].map(|cost| (cost, Sum::of_cost(cost, temperature)));
     let sum = |x: &[u32], y: &[u32], observe: &mut dyn FnMut((usize, usize), Parts, Parts)| {
         alignment.align(&Observed { temperature, gaps, observe: RefCell::new(observe) }, x, y, cx)
     };
-    let whole = sum(x, y, &mut |at, before, own| {
-        (weights[at], exponents[at]) = (before.0 * own.0, before.1 + own.1);
+    let whole = sum(x, y, &mut |at, before, weight| {
+        weights[at] = before.0 * weight.0;
+        exponents[at] = before.1 + weight.1;
     })?;
-    let [back_x, back_y] = [x, y].map(|own| Vec::from_iter(own.iter().rev().copied()));
+    let [back_x, back_y] = [x, y].map(|codes| Vec::from_iter(codes.iter().rev().copied()));
     sum(&back_x, &back_y, &mut |(i, j), after, _| {
         let at = (n - 1 - i, m - 1 - j);
         weights[at] =

@@ -11,6 +11,11 @@ use super::tree::Tree;
 /// The distance of two phylogenies is that of their canonical forms. It is 0 exactly if they are the
 /// same, and is an upper bound on the edit distance of unordered trees, which is NP-hard.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum TreeKind {
     /// The root, the order of the children, and every label.

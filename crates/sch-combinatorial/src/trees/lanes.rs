@@ -1,4 +1,4 @@
-//! Tree edit on lanes.
+//! Tree edit on SIMD lanes: the [`recursion`](super::recursion), with a pair in each lane.
 //!
 //! The tables of all the keyroots of `x` lie side by side, so that a row is one long loop with no
 //! regard for the shape of the other tree. Each lane goes down the tables of its own tree.
@@ -52,42 +52,48 @@ struct Row {
     is_tree: bool,
 }
 
-/// The costs of a group, by the recursion of `TreeEdit::edit`.
+/// The costs of a group.
 #[inline(always)]
 pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
     simd: A,
     costs: Costs<'_>,
     group: Group<'_, Layouts>,
 ) -> Result<Outcome> {
-    let (side, temperature) = (cheaper_side(group.x, group.others[0]).0, costs.temperature);
+    let side = cheaper_side(group.x, group.others[0]).0;
+    let temperature = costs.temperature;
     let x = &group.x.sides[side];
     let others: Vec<&Layout> = group.others.iter().map(|y| &y.sides[side]).collect();
-    let (width, height) =
-        (x.nodes.len() + 1, others.iter().map(|y| y.nodes.len()).max().unwrap_or(0));
+    let width = x.nodes.len() + 1;
+    let height = others.iter().map(|y| y.nodes.len()).max().unwrap_or(0);
     let Some((mut paired, lowest)) = renamings::<A, W>(simd, costs, &group, side, height) else {
         return Ok(Outcome::default());
     };
-    let (own_indels, indels) = indel_weights(x, &others, temperature, W::of_cost);
-    let (none, free, mut pace) =
-        (W::splat(simd, W::NONE), W::splat(simd, W::FREE), Pace::new(group.cx));
-    let (mut sums, mut pairs) = ([W::NONE; MOST_LANES], vec![none; width]);
+    let (x_indels, indels) = indel_weights(x, &others, temperature, W::of_cost);
+    let none = W::splat(simd, W::NONE);
+    let free = W::splat(simd, W::FREE);
+    let mut pace = Pace::new(group.cx);
+    let mut sums = [W::NONE; MOST_LANES];
+    let mut pairs = vec![none; width];
     // There is room for the widest panel, because a table that grows is held twice.
     let widest = PANEL_COLUMNS.min(x.span as usize + x.keyroots.len()).max(width);
     let mut forests = Vec::with_capacity((height + 1) * widest);
 
     let mut keyroots = x.keyroots.as_slice();
     while !keyroots.is_empty() {
-        let (columns, nodes) = panel::<A, W>(simd, x, &own_indels, &mut keyroots);
+        let (columns, nodes) = panel::<A, W>(simd, x, &x_indels, &mut keyroots);
         // Row 0 is the empty forest, and the others are a ring.
         let stride = columns.len();
         forests.resize(forests.len().max((height + 1) * stride), none);
-        forests.iter_mut().zip(&columns).for_each(|(cell, column)| *cell = column.emptied);
+        for (cell, column) in forests.iter_mut().zip(&columns) {
+            *cell = column.emptied;
+        }
         let mut cursors: Vec<_> =
             others.iter().map(|tree| Rows { tree, keyroot: 0, done: 0 }).collect();
         let mut slot = height;
         for _ in 0..others.iter().map(|y| y.span as usize).max().unwrap_or(0) {
-            let (mut at, mut indel) =
-                ([Row { node: 0, size: height, is_first: true, is_tree: false }; MOST_LANES], none);
+            let idle = Row { node: 0, size: height, is_first: true, is_tree: false };
+            let mut at = [idle; MOST_LANES];
+            let mut indel = none;
             for (lane, cursor) in cursors.iter_mut().enumerate() {
                 if let Some(row) = cursor.next() {
                     at[lane] = row;
@@ -99,10 +105,8 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
             let lanes_where = |test: fn(&Row) -> bool| {
                 at[..A::LANES].iter().rev().fold(0, |bits, row| bits << 1 | u64::from(test(row)))
             };
-            let (first, whole) = (
-                simd.mask(lanes_where(|row| row.is_first)),
-                simd.mask(lanes_where(|row| row.is_tree)),
-            );
+            let first = simd.mask(lanes_where(|row| row.is_first));
+            let whole = simd.mask(lanes_where(|row| row.is_tree));
             let sources = by_lane::<A, _>(|lane| &paired[at[lane].node * width..][nodes.clone()]);
             for (node, pair) in pairs[nodes.clone()].iter_mut().enumerate() {
                 *pair = merge(simd, |lane| &sources[lane][node]);
@@ -115,12 +119,17 @@ pub(super) fn edit<A: Arithmetic, W: Weight<A>>(
                 Some(after) => &later[after * stride..][..stride],
                 None => &earlier[if number == slot { 0 } else { number * stride }..][..stride],
             };
-            let back = |Row { size, is_tree, .. }| match slot > size {
-                _ if is_tree => 0,
-                true => slot - size,
-                false => slot + height - size,
+            let back = |Row { size, is_tree, .. }| {
+                if is_tree {
+                    0
+                } else if slot > size {
+                    slot - size
+                } else {
+                    slot + height - size
+                }
             };
-            let (above, before) = (stored(above), by_lane::<A, _>(|lane| stored(back(at[lane]))));
+            let above = stored(above);
+            let before = by_lane::<A, _>(|lane| stored(back(at[lane])));
             let step = Step { above, before, first, whole, indel, free };
             step.fill(simd, &columns, row, &mut pairs, none);
 
@@ -175,7 +184,8 @@ impl<A: Arithmetic, W: Weight<A>> Step<'_, A, W> {
     #[inline(always)]
     fn fill(self, simd: A, columns: &[Column<W>], row: &mut [W], pairs: &mut [W], none: W) {
         let before = by_lane::<A, _>(|lane| &self.before[lane][..columns.len()]);
-        let (mut kept, mut diagonal) = (none, none);
+        let mut kept = none;
+        let mut diagonal = none;
         for ((column, cell), above) in columns.iter().zip(row).zip(self.above) {
             let above = column.emptied.or_else(self.first, *above);
             let mut pair = pairs[column.node];
@@ -185,7 +195,8 @@ impl<A: Arithmetic, W: Weight<A>> Step<'_, A, W> {
             }
             let together = merge(simd, |lane| &before[lane][column.before]).both(pair);
             kept = kept.both_or(column.indel, together).tidy();
-            (*cell, diagonal) = (above.both_or(self.indel, kept).tidy(), above);
+            *cell = above.both_or(self.indel, kept).tidy();
+            diagonal = above;
         }
     }
 }
@@ -219,10 +230,16 @@ impl Iterator for Rows<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Row> {
-        let (root, firsts) = (*self.tree.keyroots.get(self.keyroot)?, &self.tree.firsts);
-        let (node, is_first) = (firsts[root] + self.done, self.done == 0);
-        (self.keyroot, self.done) =
-            if node == root { (self.keyroot + 1, 0) } else { (self.keyroot, self.done + 1) };
+        let root = *self.tree.keyroots.get(self.keyroot)?;
+        let firsts = &self.tree.firsts;
+        let node = firsts[root] + self.done;
+        let is_first = self.done == 0;
+        if node == root {
+            self.keyroot += 1;
+            self.done = 0;
+        } else {
+            self.done += 1;
+        }
         Some(Row {
             node,
             size: node + 1 - firsts[node],
@@ -237,18 +254,21 @@ impl Iterator for Rows<'_> {
 fn panel<A: Arithmetic, W: Weight<A>>(
     simd: A,
     x: &Layout,
-    indels: &[W::One],
+    indels: &[W::Scalar],
     keyroots: &mut &[usize],
 ) -> (Vec<Column<W>>, Range<usize>) {
-    let (mut columns, mut nodes) = (Vec::with_capacity(PANEL_COLUMNS), (usize::MAX, 0));
+    let mut columns = Vec::with_capacity(PANEL_COLUMNS);
+    let mut nodes = (usize::MAX, 0);
     while let Some(&root) = keyroots.first() {
-        let (start, empty) = (x.firsts[root], columns.len());
+        let start = x.firsts[root];
+        let empty = columns.len();
         if empty > 0 && empty + root - start + 2 > PANEL_COLUMNS {
             break;
         }
         *keyroots = &keyroots[1..];
         nodes = (nodes.0.min(start), root + 1);
-        let (indel, mut emptied) = (W::splat(simd, W::NONE), W::splat(simd, W::FREE));
+        let indel = W::splat(simd, W::NONE);
+        let mut emptied = W::splat(simd, W::FREE);
         columns.push(Column { node: x.nodes.len(), before: empty, is_tree: false, indel, emptied });
         for (node, &indel) in (start..).zip(&indels[start..=root]) {
             let indel = W::splat(simd, indel);
@@ -261,7 +281,7 @@ fn panel<A: Arithmetic, W: Weight<A>>(
 }
 
 /// The weights of renaming each node of the others (rows) as each of `x`, and the least cost or 0.
-/// Nothing if a cost is no number.
+/// `None` if a cost is no number.
 #[inline(always)]
 fn renamings<A: Arithmetic, W: Weight<A>>(
     simd: A,
@@ -270,16 +290,17 @@ fn renamings<A: Arithmetic, W: Weight<A>>(
     side: usize,
     height: usize,
 ) -> Option<(Vec<W>, f64)> {
-    let (width, mut lowest) = (group.x.labels.len() + 1, 0.0f64);
+    let width = group.x.labels.len() + 1;
+    let mut lowest = 0.0f64;
     if let Some(cost) = costs.uniform {
-        let (own, others) = label_numbers(group, side, A::LANES, height);
+        let (x_labels, others) = label_numbers(group, side, A::LANES, height);
         let [same, changed] =
             [W::FREE, W::of_cost(cost, costs.temperature)].map(|weight| W::splat(simd, weight));
         let mut weights = vec![changed; height * width];
         for (row, labels) in weights.chunks_mut(width).zip(others.chunks(A::LANES)) {
             let labels = simd.load(labels);
-            for (weight, own) in row.iter_mut().zip(&own) {
-                *weight = same.or_else(labels.equals(simd.splat(*own)), changed);
+            for (weight, x_label) in row.iter_mut().zip(&x_labels) {
+                *weight = same.or_else(labels.equals(simd.splat(*x_label)), changed);
             }
         }
         return Some((weights, lowest));
@@ -287,9 +308,9 @@ fn renamings<A: Arithmetic, W: Weight<A>>(
     let mut weights = vec![W::splat(simd, W::FREE); height * width];
     for (lane, y) in group.others.iter().enumerate() {
         for (label, row) in y.labels_of(side).zip(weights.chunks_mut(width)) {
-            for (own, weight) in group.x.labels_of(side).zip(row) {
-                let cost =
-                    Some((costs.rename)(own, label)).filter(|cost| *cost > f64::NEG_INFINITY)?;
+            for (x_label, weight) in group.x.labels_of(side).zip(row) {
+                let cost = Some((costs.rename)(x_label, label))
+                    .filter(|cost| *cost > f64::NEG_INFINITY)?;
                 lowest = lowest.min(cost);
                 weight.set_lane(lane, W::of_cost(cost, costs.temperature));
             }
@@ -308,12 +329,12 @@ fn label_numbers(
 ) -> (Vec<f64>, Vec<f64>) {
     let mut numbers: HashMap<&str, f64> = HashMap::new();
     let labels = group.x.labels_of(side).enumerate();
-    let own = labels.map(|(node, label)| *numbers.entry(label).or_insert(node as f64)).collect();
+    let of_x = labels.map(|(node, label)| *numbers.entry(label).or_insert(node as f64)).collect();
     let mut others = vec![-1.0; height * lanes];
     for (lane, y) in group.others.iter().enumerate() {
         for (row, label) in others.chunks_mut(lanes).zip(y.labels_of(side)) {
             row[lane] = numbers.get(label).copied().unwrap_or(-1.0);
         }
     }
-    (own, others)
+    (of_x, others)
 }

@@ -14,7 +14,9 @@ pub struct Layouts {
 pub(super) struct Layout {
     /// Each one's number in the original tree.
     pub(super) nodes: Vec<usize>,
+    /// The leftmost leaf below each.
     pub(super) firsts: Vec<usize>,
+    /// The cost of inserting or deleting each.
     pub(super) indels: Vec<f64>,
     /// The highest node above each leftmost leaf.
     pub(super) keyroots: Vec<usize>,
@@ -22,7 +24,8 @@ pub(super) struct Layout {
     pub(super) span: f64,
 }
 
-/// Mirroring both trees changes no cost, and makes right-heavy ones left-heavy. Also gives the cells.
+/// The side on which two trees take fewer cells, and that number. Mirroring both trees changes no
+/// cost, and makes right-heavy ones left-heavy.
 pub(super) fn cheaper_side(x: &Layouts, y: &Layouts) -> (usize, f64) {
     let [plain, mirrored] = [0, 1].map(|side| x.sides[side].span * y.sides[side].span);
     if mirrored < plain { (1, mirrored) } else { (0, plain) }
@@ -39,7 +42,9 @@ impl Layout {
         let firsts: Vec<usize> =
             nodes.iter().enumerate().map(|(k, &node)| k - (node - tree.firsts[node])).collect();
         let mut highest = vec![0; nodes.len()];
-        firsts.iter().enumerate().for_each(|(k, &first)| highest[first] = k);
+        for (k, &first) in firsts.iter().enumerate() {
+            highest[first] = k;
+        }
         let keyroots: Vec<usize> = (0..nodes.len()).filter(|&k| highest[firsts[k]] == k).collect();
         let span = keyroots.iter().map(|&k| (k - firsts[k] + 1) as f64).sum();
         Self {

@@ -1,4 +1,8 @@
-//! Ordered trees.
+//! The edit distance of ordered trees (Tai 1979), and its kernel.
+//!
+//! A Tai mapping pairs nodes of two trees one to one, and keeps both ancestry and the order of siblings.
+//! Paired nodes pay for renaming, and the others for deletion or insertion. [`recursion`] is the
+//! reference recursion over those mappings, and [`lanes`] computes the same costs faster.
 
 mod canonical;
 mod lanes;
@@ -23,12 +27,16 @@ use sch_base::simd::{Isa, Plain, Simd};
 use sch_base::{Context, Cost, Matrix, Result, invalid_data};
 pub use tree::Tree;
 
-use crate::checks::{ground_is_definite, non_negative};
+use crate::checks::non_negative;
+use crate::definiteness::ground_is_definite;
 use crate::fast::weight::{Least, Linear, Wide};
 use crate::fast::{Family, Group, Outcome, Tier, Workload, apart, costs_on_lanes};
 use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::{at_temperature, step_work};
 
+/// Roughly the operations that any pair takes, and those of a cell besides its sums.
+const WORK_OF_A_PAIR: f64 = 1000.0;
+const WORK_OF_A_CELL: f64 = 5.0;
 /// The most pairs of nodes for which trees share lanes, each of which takes a table.
 const MOST_PAIRS_ON_LANES: usize = 1 << 18;
 /// With more pairs of nodes, a group takes only so many lanes. Wider tables would outgrow the cache,
@@ -56,7 +64,7 @@ pub struct TreeEdit {
     /// The cost of all renamings, if it is the same, which is definite on any labels.
     uniform: Option<f64>,
     temperature: f64,
-    kind: TreeKind,
+    pub(crate) kind: TreeKind,
 }
 
 impl TreeEdit {
@@ -76,15 +84,15 @@ impl TreeEdit {
     /// # Errors
     /// If one is negative or not finite.
     pub fn with_costs(self, rename: f64, indel: f64) -> Result<Self> {
-        let (rename, indel) =
-            (non_negative("the cost rename", rename)?, non_negative("the cost indel", indel)?);
+        let rename = non_negative("the cost rename", rename)?;
+        let indel = non_negative("the cost indel", indel)?;
         Ok(Self {
             uniform: Some(rename),
             ..self.with_custom_costs(move |a, b| if a == b { 0.0 } else { rename }, move |_| indel)
         })
     }
 
-    /// Makes the costs depend on the labels. `rename` must be symmetric.
+    /// Makes the costs depend on the labels. `rename` must be symmetric. Such costs cannot be serialised.
     pub fn with_custom_costs(
         self,
         rename: impl Fn(&str, &str) -> f64 + Send + Sync + 'static,
@@ -114,6 +122,12 @@ impl TreeEdit {
     pub fn mapping(&self, x: &Tree, y: &Tree, cx: &Context) -> Result<Mapping> {
         let best = Self { temperature: 0.0, ..self.clone() }.expected_mapping(x, y, cx)?;
         Mapping::new(best.cost(), best.pairs().map(|(i, j, _)| (i, j)).collect())
+    }
+
+    /// The costs of renaming and of inserting or deleting, unless they depend on the labels.
+    #[cfg(feature = "serde")]
+    pub(crate) fn uniform_costs(&self) -> Option<(f64, f64)> {
+        self.uniform.map(|rename| (rename, (self.indel)("")))
     }
 
     fn lay_out(&self, tree: &Tree) -> Result<Layouts> {
@@ -179,14 +193,18 @@ impl Cost for TreeEdit {
         let (n, m) = (x.labels.len(), y.labels.len());
         let what = format_args!("comparing trees of {n} and {m} nodes");
         reserve(cx, self.scratch(x, y), what, "compare smaller trees")?;
-        Ok(1000.0 + cheaper_side(x, y).1 * (5.0 + step_work(self.temperature)))
+        let (_, cells) = cheaper_side(x, y);
+        Ok(WORK_OF_A_PAIR + cells * (WORK_OF_A_CELL + step_work(self.temperature)))
     }
 
     costs_on_lanes!();
 
     fn footprint(&self, tree: &Layouts) -> usize {
-        let side = |own: &Layout| {
-            heap(&own.nodes) + heap(&own.firsts) + heap(&own.indels) + heap(&own.keyroots)
+        let side = |layout: &Layout| {
+            heap(&layout.nodes)
+                + heap(&layout.firsts)
+                + heap(&layout.indels)
+                + heap(&layout.keyroots)
         };
         let letters = tree.labels.iter().map(|label| allocation::<u8>(label.len()));
         heap(&tree.labels) + letters.sum::<usize>() + tree.sides.iter().map(side).sum::<usize>()
@@ -214,14 +232,17 @@ impl Cost for TreeEdit {
     }
 
     fn is_positive_definite(&self, trees: &[&Layouts]) -> bool {
+        if self.temperature == 0.0 {
+            return false;
+        }
+        if self.uniform.is_some() {
+            return true;
+        }
         let labels =
-            || Vec::from_iter(trees.iter().flat_map(|tree| &tree.labels).collect::<BTreeSet<_>>());
-        let tested = |labels: Vec<&String>| {
-            ground_is_definite(labels.len(), self.temperature, |i, j| {
-                (self.rename)(labels[i], labels[j])
-            })
-        };
-        self.temperature > 0.0 && (self.uniform.is_some() || tested(labels()))
+            Vec::from_iter(BTreeSet::from_iter(trees.iter().flat_map(|tree| &tree.labels)));
+        ground_is_definite(labels.len(), self.temperature, |i, j| {
+            (self.rename)(labels[i], labels[j])
+        })
     }
 }
 
@@ -237,6 +258,7 @@ impl Family for TreeEdit {
         let pairs = x.labels.len() * y.labels.len();
         let is_narrowed =
             pairs > MOST_PAIRS_ON_ALL_LANES && Isa::detect().lanes() > LANES_OF_LARGE_TREES;
+        // The classes 0 and 1 are the two sides, and 2 and 3 are the same for large trees.
         let class = side + 2 * usize::from(is_narrowed);
         Workload {
             class: (pairs <= MOST_PAIRS_ON_LANES).then_some(class),

@@ -1,4 +1,7 @@
-//! Reading and writing Newick.
+//! Reading and writing Newick, as in `((a:1,b:2)name:3,c:4);`.
+//!
+//! A node is its children in parentheses, if it has any, then its label, and then a colon and the
+//! length of the branch above it. Comments are in square brackets, and a label may be in single quotes.
 
 use std::collections::HashSet;
 
@@ -28,13 +31,17 @@ pub(crate) struct Newick {
 }
 
 impl Newick {
+    /// Takes comments as nested or, if that fails, as ending at the first `]`.
     pub fn parse(text: &str) -> Result<Self> {
         Self::read(text, true).or_else(|error| Self::read(text, false).map_err(|_| error))
     }
 
     /// Follows Gary Olsen's "Newick's 8:45" standard, which leaves open whether comments nest.
     fn read(text: &str, comments_nest: bool) -> Result<Self> {
-        let (mut newick, mut open, mut ended) = (Newick::default(), Vec::<usize>::new(), false);
+        let mut newick = Newick::default();
+        // For each parenthesis that is open, the children that it has so far.
+        let mut open = Vec::<usize>::new();
+        let mut ended = false;
         let mut characters = (1..).zip(text.chars()).peekable();
         while let Some((position, character)) = characters.next() {
             let is_fresh = newick.label.is_empty() && !newick.is_quoted && !newick.in_length;
@@ -61,12 +68,19 @@ impl Newick {
                 ',' | ')' if !open.is_empty() => {
                     newick.end_node()?;
                     let children = open.pop().unwrap_or(0) + 1;
-                    open.extend((character == ',').then_some(children));
-                    newick.children = if character == ')' { children } else { 0 };
+                    if character == ',' {
+                        open.push(children);
+                        newick.children = 0;
+                    } else {
+                        newick.children = children;
+                    }
                 }
                 '(' | ',' | ')' | ']' => return Err(unexpected(character, position)),
                 ';' => ended = true,
-                ':' if !newick.in_length => (newick.in_length, newick.colon) = (true, position),
+                ':' if !newick.in_length => {
+                    newick.in_length = true;
+                    newick.colon = position;
+                }
                 '\'' if is_fresh => loop {
                     newick.is_quoted = true;
                     match characters.next().ok_or_else(|| unclosed('\''))?.1 {
@@ -86,7 +100,9 @@ impl Newick {
         }
         newick.end_node()?;
         if newick.has_lengths {
-            newick.supported.iter().for_each(|&node| newick.nodes[node].0 = String::new());
+            for &node in &newick.supported {
+                newick.nodes[node].0 = String::new();
+            }
         }
         Ok(newick)
     }
@@ -109,7 +125,8 @@ impl Newick {
             }
             has_supports |= *children > 0 && !label.is_empty();
         }
-        tips.len() >= 3 && !(has_supports && tips.iter().all(|tip| is_plain_support(tip)))
+        let has_only_numbers = has_supports && tips.iter().all(|tip| is_plain_support(tip));
+        tips.len() >= 3 && !has_only_numbers
     }
 
     /// The text that the next character belongs to.
@@ -140,7 +157,8 @@ impl Newick {
         self.lengths.push(length.unwrap_or(f64::NAN));
         self.label.clear();
         self.length.clear();
-        (self.is_quoted, self.in_length) = (false, false);
+        self.is_quoted = false;
+        self.in_length = false;
         Ok(())
     }
 }

@@ -1,5 +1,9 @@
-//! Zhang and Shasha's subproblems, split so that each mapping is reached once: the last node of `x` is
-//! deleted; or it is kept and the last of `y` is inserted; or the two are paired.
+//! The reference recursion of tree edit: Zhang and Shasha's (1989), split so that each mapping is
+//! reached once.
+//!
+//! Nodes are in postorder, and `firsts[i]` is the leftmost leaf below node `i`. For each two keyroots,
+//! a table holds the costs of the forests that their subtrees start with. In a mapping of two forests
+//! the last node of `x` is deleted; or it is kept and the last of `y` is inserted; or the two are paired.
 
 use sch_base::resources::budget::afford;
 use sch_base::{Context, Matrix, Result};
@@ -9,6 +13,9 @@ use super::layout::{Layout, Layouts, cheaper_side};
 use crate::fast::Pace;
 use crate::mapping::table_of_weights;
 use crate::semiring::{Semiring, at_temperature, shares};
+
+/// Roughly the operations for a cell in finding the weights.
+const WORK_OF_A_CELL: f64 = 200.0;
 
 pub(super) struct Recursion<'a> {
     rename: &'a Rename,
@@ -23,7 +30,8 @@ pub(super) struct Recursion<'a> {
 
 impl<'a> Recursion<'a> {
     pub fn new(rename: &'a Rename, x: &'a Layouts, y: &'a Layouts) -> Self {
-        let (side, labels) = (cheaper_side(x, y).0, [&x.labels[..], &y.labels[..]]);
+        let side = cheaper_side(x, y).0;
+        let labels = [&x.labels[..], &y.labels[..]];
         Self {
             rename,
             labels,
@@ -35,8 +43,11 @@ impl<'a> Recursion<'a> {
     }
 
     pub fn cost<S: Semiring<Weight = f64>>(&mut self, s: &S, cx: &Context) -> Result<f64> {
-        let (n, m, mut pace) = (self.x.nodes.len(), self.y.nodes.len(), Pace::new(cx));
-        (self.paired, self.forests) = (vec![S::NONE; n * m], vec![S::FREE; (n + 1) * (m + 1)]);
+        let n = self.x.nodes.len();
+        let m = self.y.nodes.len();
+        let mut pace = Pace::new(cx);
+        self.paired = vec![S::NONE; n * m];
+        self.forests = vec![S::FREE; (n + 1) * (m + 1)];
         for roots in self.keyroots() {
             self.fill(s, roots, &mut pace)?;
         }
@@ -46,20 +57,25 @@ impl<'a> Recursion<'a> {
     /// The cost, and the probability that each two nodes are paired. The backward pass takes the keyroots
     /// in reverse, and fills their table again unless no probability reaches it.
     pub fn weights(mut self, temperature: f64, cx: &Context) -> Result<(f64, Matrix)> {
-        let (x, y, n, m) = (self.x, self.y, self.x.nodes.len(), self.y.nodes.len());
-        afford(cx, 200.0 * x.span * y.span, "the mapping", "compare smaller trees")?;
+        let x = self.x;
+        let y = self.y;
+        let n = self.x.nodes.len();
+        let m = self.y.nodes.len();
+        afford(cx, WORK_OF_A_CELL * x.span * y.span, "the mapping", "compare smaller trees")?;
         let mut weights = table_of_weights((n, m), 3.0 * (n + 1) as f64 * (m + 1) as f64, cx)?;
         let cost = at_temperature!(temperature, |s| self.cost(s, cx))?;
-        let (mut flows, mut pace) = (vec![0.0; self.forests.len()], Pace::new(cx));
+        let mut flows = vec![0.0; self.forests.len()];
+        let mut pace = Pace::new(cx);
         for (step, roots) in self.keyroots().rev().enumerate() {
-            let mut own =
+            // The nodes on the two leftmost paths are those whose pairs this table decides.
+            let mut leftmost_path =
                 (x.firsts[roots.0]..=roots.0).filter(|&i| x.firsts[i] == x.firsts[roots.0]);
             let is_reached = |i: usize| {
                 (y.firsts[roots.1]..=roots.1).any(|j| {
                     y.firsts[j] == y.firsts[roots.1] && weights[(x.nodes[i], y.nodes[j])] > 0.0
                 })
             };
-            if step == 0 || own.any(is_reached) {
+            if step == 0 || leftmost_path.any(is_reached) {
                 let last = self.places(roots)(roots.0 + 1, roots.1 + 1);
                 flows[..last].fill(0.0);
                 flows[last] = f64::from(step == 0);
@@ -72,6 +88,7 @@ impl<'a> Recursion<'a> {
         Ok((cost, weights))
     }
 
+    /// Each pair of keyroots, after those whose tables it reads.
     fn keyroots(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> + use<'a> {
         let (x, y) = (self.x, self.y);
         x.keyroots.iter().flat_map(move |&i| y.keyroots.iter().map(move |&j| (i, j)))
@@ -83,14 +100,18 @@ impl<'a> Recursion<'a> {
         move |i, j| (i - start_x) * (root_y - start_y + 2) + j - start_y
     }
 
+    /// Fills the table of two keyroots, and `paired` for the nodes on their leftmost paths.
     fn fill<S: Semiring<Weight = f64>>(
         &mut self,
         s: &S,
         roots: (usize, usize),
         pace: &mut Pace<'_>,
     ) -> Result<()> {
-        let (before, Self { rename, labels, x, y, paired, forests }) = (self.places(roots), self);
-        let (start_x, start_y, m) = (x.firsts[roots.0], y.firsts[roots.1], y.nodes.len());
+        let before = self.places(roots);
+        let Self { rename, labels, x, y, paired, forests } = self;
+        let start_x = x.firsts[roots.0];
+        let start_y = y.firsts[roots.1];
+        let m = y.nodes.len();
         for j in start_y..=roots.1 {
             forests[before(start_x, j + 1)] = s.pay(forests[before(start_x, j)], y.indels[j]);
         }
@@ -121,8 +142,11 @@ impl<'a> Recursion<'a> {
         flows: &mut [f64],
         weights: &mut Matrix,
     ) {
-        let (before, Self { x, y, paired, forests, .. }) = (self.places(roots), self);
-        let (start_x, start_y, m) = (x.firsts[roots.0], y.firsts[roots.1], y.nodes.len());
+        let before = self.places(roots);
+        let Self { x, y, paired, forests, .. } = self;
+        let start_x = x.firsts[roots.0];
+        let start_y = y.firsts[roots.1];
+        let m = y.nodes.len();
         let mut kept = vec![S::NONE; roots.1 - start_y + 2];
         for i in (start_x..=roots.0).rev() {
             let together = |j: usize| forests[before(x.firsts[i], y.firsts[j])] + paired[i * m + j];
@@ -131,8 +155,9 @@ impl<'a> Recursion<'a> {
             }
             let mut carried = 0.0;
             for j in (start_y..=roots.1).rev() {
-                let (k, flow, pair) =
-                    (j - start_y, flows[before(i + 1, j + 1)], (x.nodes[i], y.nodes[j]));
+                let k = j - start_y;
+                let flow = flows[before(i + 1, j + 1)];
+                let pair = (x.nodes[i], y.nodes[j]);
                 let (keeps, deletes) =
                     shares(kept[k + 1], forests[before(i, j + 1)] + x.indels[i], temperature);
                 let (pairs, inserts) = shares(together(j), kept[k] + y.indels[j], temperature);

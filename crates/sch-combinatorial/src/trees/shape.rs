@@ -34,7 +34,9 @@ impl Shape {
     pub fn path_to_root(&self, node: usize) -> Vec<usize> {
         let mut parents = vec![None; self.children.len()];
         for (parent, children) in self.children.iter().enumerate() {
-            children.iter().for_each(|&child| parents[child] = Some(parent));
+            for &child in children {
+                parents[child] = Some(parent);
+            }
         }
         std::iter::successors(Some(node), |&child| parents[child]).collect()
     }

@@ -8,8 +8,10 @@ pub(super) fn is_plain_support(label: &str) -> bool {
 
 /// The name in the label of a phylogeny's inner node. GTDB writes `100.0:g__Bacillus`.
 pub(super) fn without_support(label: &str) -> &str {
+    if is_annotation(label) {
+        return "";
+    }
     match label.split_once(':') {
-        _ if is_annotation(label) => "",
         Some((support, name)) if is_plain_support(support) => name.trim(),
         _ => label,
     }

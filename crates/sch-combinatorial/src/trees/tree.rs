@@ -9,6 +9,9 @@ use sch_base::{Error, Result, invalid_data};
 
 use super::newick::{self, Newick, unclosed, unexpected};
 
+/// The most nodes for which room is made in advance. An iterator's hint can be absurd if it is endless.
+const MOST_EXPECTED_NODES: usize = 1 << 20;
+
 /// An ordered tree with a label on each node. It parses from brackets, `{a{b}{c}}`, or from Newick,
 /// `(b,c)a;`. It prints as brackets, in which a backslash escapes a brace or itself.
 ///
@@ -30,7 +33,7 @@ pub struct Tree {
     labels: Vec<String>,
     /// For each node, the first node of its subtree.
     pub(super) firsts: Vec<usize>,
-    /// Whether it was written as a phylogeny is, which only decides a default.
+    /// Whether it was written like a phylogeny, which only decides the default [`TreeKind`](crate::TreeKind).
     pub(super) is_phylogeny: bool,
 }
 
@@ -46,10 +49,11 @@ impl Tree {
     /// # Errors
     /// If the nodes do not make exactly one tree.
     pub fn from_postorder(nodes: impl IntoIterator<Item = (String, usize)>) -> Result<Self> {
-        let (nodes, mut roots) = (nodes.into_iter(), Vec::new());
-        // The number is only a hint, which an endless iterator makes absurd.
-        let expected = nodes.size_hint().0.min(1 << 20);
-        let (mut labels, mut firsts) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+        let nodes = nodes.into_iter();
+        let mut roots = Vec::new();
+        let expected = nodes.size_hint().0.min(MOST_EXPECTED_NODES);
+        let mut labels = Vec::with_capacity(expected);
+        let mut firsts = Vec::with_capacity(expected);
         for (node, (label, children)) in nodes.enumerate() {
             let kept = roots.len().checked_sub(children);
             let kept = kept.ok_or_else(|| {
@@ -82,15 +86,14 @@ impl Tree {
         nodes.map(|(node, label)| (label.as_str(), self.child_count(node)))
     }
 
-    /// The labels in postorder, to be changed.
-    #[doc(hidden)]
+    /// The labels in postorder, to be changed. They are compared as they are left, so a new one should
+    /// be in Unicode's composed form.
     pub fn labels_mut(&mut self) -> &mut [String] {
         &mut self.labels
     }
 
-    /// A text that parses as this tree, and as a phylogeny if this was one. That is Newick with a
-    /// length of 0 on the root, and else brackets.
-    #[doc(hidden)]
+    /// A text that parses as this tree, with the same [`TreeKind::of`](crate::TreeKind::of). That is
+    /// Newick with a length of 0 on the root for a phylogeny, and else brackets.
     pub fn to_text(&self) -> String {
         if !self.is_phylogeny {
             return self.to_string();
@@ -114,17 +117,21 @@ impl Tree {
     }
 
     fn from_brackets(text: &str) -> Result<Self> {
-        let (mut nodes, mut open) = (Vec::new(), Vec::<(String, usize)>::new());
+        let mut nodes = Vec::new();
+        let mut open = Vec::<(String, usize)>::new();
         let mut characters = (1..).zip(text.chars()).peekable();
         while let Some((position, character)) = characters.next() {
             match (character, open.last_mut()) {
                 ('{', parent) => {
-                    parent.into_iter().for_each(|(_, children)| *children += 1);
+                    if let Some((_, children)) = parent {
+                        *children += 1;
+                    }
                     open.push((String::new(), 0));
                 }
-                ('}', Some(_)) => nodes.extend(
-                    open.pop().map(|(label, children)| (label.trim().to_owned(), children)),
-                ),
+                ('}', Some(&mut (ref label, children))) => {
+                    nodes.push((label.trim().to_owned(), children));
+                    open.pop();
+                }
                 (_, Some((label, 0))) => {
                     let escaped =
                         characters.next_if(|(_, next)| character == '\\' && "{}\\".contains(*next));
@@ -159,27 +166,11 @@ impl fmt::Display for Tree {
             while open.pop_if(|ancestor| *ancestor < node).is_some() {
                 f.write_str("}")?;
             }
-            write!(
-                f,
-                "{{{}",
-                self.labels[node].replace('\\', "\\\\").replace('{', "\\{").replace('}', "\\}")
-            )?;
+            let escaped =
+                self.labels[node].replace('\\', "\\\\").replace('{', "\\{").replace('}', "\\}");
+            write!(f, "{{{escaped}")?;
             open.push(node);
         }
         f.write_str(&"}".repeat(open.len()))
-    }
-}
-
-#[cfg(feature = "serde")]
-impl serde::Serialize for Tree {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-#[cfg(feature = "serde")]
-impl<'de> serde::Deserialize<'de> for Tree {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }

@@ -76,15 +76,21 @@ impl Phylogeny {
         })
     }
 
-    /// Whether a branch that leads to one of the taxa has no length, or a negative one.
-    #[doc(hidden)]
+    /// Whether a branch that leads to one of the taxa has no length, or a negative one. UniFrac refuses
+    /// such a tree until [`Phylogeny::with_lengths_clipped`] has repaired it.
+    ///
+    /// # Errors
+    /// If no taxon is a tip, one is the name of several tips, or two name the same tip.
     pub fn lacks_lengths(&self, taxa: &[&str]) -> Result<bool> {
         let feature_below = self.feature_below(&self.tips_of(taxa)?, taxa)?;
         Ok(self.unusable_branch(&feature_below).is_some())
     }
 
-    /// The number of the taxa that are no tips.
-    #[doc(hidden)]
+    /// The number of the taxa that are no tips, which
+    /// [`UniFracSpace::of_matched_taxa`](crate::UniFracSpace::of_matched_taxa) leaves out.
+    ///
+    /// # Errors
+    /// If no taxon is a tip, or one is the name of several tips.
     pub fn count_unmatched(&self, taxa: &[&str]) -> Result<usize> {
         Ok(self.tips_of(taxa)?.iter().filter(|tip| tip.is_none()).count())
     }
@@ -157,9 +163,10 @@ fn index<K: Eq + Hash>(tips: impl Iterator<Item = (K, usize)>) -> HashMap<K, Opt
 }
 
 fn unusable_length(length: f64, tip: &str) -> Error {
-    let fault = match length.is_nan() {
-        true => "no length".to_owned(),
-        false => format!("the length {}", Exact(length)),
+    let fault = if length.is_nan() {
+        "no length".to_owned()
+    } else {
+        format!("the length {}", Exact(length))
     };
     invalid_data!("a branch above the tip {tip:?} has {fault}").or("correct the tree")
 }

@@ -1,7 +1,9 @@
 //! UniFrac (Lozupone and Knight 2005; Lozupone and others 2007).
 //!
-//! On the branches of the tree, the three distances are Jaccard's, Manhattan and Bray-Curtis. So each
-//! follows from the two samples' totals and from `Σmin(x, y)`.
+//! A sample gives each branch a weight: its length, times the share of the sample below it if the
+//! distance is weighted. On those weights `x` and `y`, the three distances are Jaccard's, Manhattan and
+//! Bray-Curtis. So each follows from the two totals and from `Σmin(x, y)`, since
+//! `Σ|x − y| = Σx + Σy − 2Σmin(x, y)`.
 
 mod branches;
 mod overlap;
@@ -14,15 +16,23 @@ mod tests;
 use branches::{Branches, Unmatched};
 use overlap::Overlaps;
 pub use phylogeny::Phylogeny;
-use samples::{BLOCK, CHUNK, PANEL, STRIP, Samples, Spread};
+use samples::{BLOCK, BranchWeights, CHUNK, PANEL, STRIP, Samples};
 use sch_base::resources::parallel::blocks;
 use sch_base::simd::{Aligned, Isa};
 use sch_base::{
     Context, Cross, Guarantee, Pairwise, Result, SparseMatrix, Tile, Tiling, invalid_data,
 };
 
+/// A difference below this share of the totals has lost two digits in the subtraction.
+const CANCELLATION: f64 = 1.0 / 128.0;
+
 /// A kind of UniFrac. The square root of each is Euclidean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum UniFrac {
     /// Among the branch length that leads to taxa of either sample, the share that leads to only one's.
@@ -124,16 +134,19 @@ impl UniFracSpace {
         tile: &mut Tile<'_>,
         cx: &Context,
     ) -> Result<()> {
-        let (mut panel, all_columns) = (Aligned::zeros(BLOCK * PANEL), tile.columns());
-        let (mut sums, block_count) =
-            (vec![[0.0; PANEL]; CHUNK], self.tree.lengths.len().div_ceil(BLOCK));
+        let mut panel = Aligned::zeros(BLOCK * PANEL);
+        let all_columns = tile.columns();
+        let mut sums = vec![[0.0; PANEL]; CHUNK];
+        let block_count = self.tree.lengths.len().div_ceil(BLOCK);
         for (top, strip) in (0..).step_by(STRIP).zip(tile.rows().chunks(STRIP)) {
-            let strip = Vec::from_iter(strip.iter().map(|&i| samples.spread(i, &self.tree)));
+            let strip =
+                Vec::from_iter(strip.iter().map(|&i| samples.branch_weights(i, &self.tree)));
             for chunk in blocks(all_columns.len(), CHUNK) {
                 cx.checkpoint()?;
-                let spread = |j: usize| self.samples.spread(all_columns.start + j, &self.tree);
-                let (columns, sums) =
-                    (&Vec::from_iter(chunk.clone().map(spread)), &mut sums[..chunk.len()]);
+                let of_column =
+                    |j: usize| self.samples.branch_weights(all_columns.start + j, &self.tree);
+                let columns = &Vec::from_iter(chunk.clone().map(of_column));
+                let sums = &mut sums[..chunk.len()];
                 for (first, rows) in (top..).step_by(PANEL).zip(strip.chunks(PANEL)) {
                     isa.run(Overlaps {
                         rows,
@@ -154,15 +167,19 @@ impl UniFracSpace {
         Ok(())
     }
 
-    fn distance(&self, x: &Spread, y: &Spread, shared: f64) -> f64 {
+    /// `shared` is `Σmin(x, y)`.
+    fn distance(&self, x: &BranchWeights, y: &BranchWeights, shared: f64) -> f64 {
         let both = x.total + y.total;
-        // Where subtracting loses two digits, the differences themselves are added.
-        let apart = Some(both - 2.0 * shared).filter(|apart| *apart > both / 128.0);
-        match (apart.unwrap_or_else(|| x.difference(y)), self.kind) {
-            (0.0, _) => 0.0,
-            (apart, UniFrac::Unweighted) => apart / (apart + shared),
-            (apart, UniFrac::Weighted) => apart,
-            (apart, UniFrac::Normalised) => apart / both,
+        let by_subtraction = both - 2.0 * shared;
+        let apart =
+            if by_subtraction > CANCELLATION * both { by_subtraction } else { x.difference(y) };
+        if apart == 0.0 {
+            return 0.0;
+        }
+        match self.kind {
+            UniFrac::Unweighted => apart / (apart + shared),
+            UniFrac::Weighted => apart,
+            UniFrac::Normalised => apart / both,
         }
     }
 }
@@ -177,7 +194,7 @@ impl Cross for UniFracSpace {
     }
 
     fn work_per_entry(&self) -> f64 {
-        2.0 * self.samples.reach + 20.0
+        2.0 * self.samples.mean_branches + 20.0
     }
 
     fn tiling(&self) -> Tiling {

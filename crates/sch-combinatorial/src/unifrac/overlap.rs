@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use sch_base::simd::{Aligned, Arithmetic, Routine, Several, Simd};
 
-use super::samples::{BLOCK, PANEL, Spread};
+use super::samples::{BLOCK, BranchWeights, PANEL};
 
 /// The `rows`, at most a [`PANEL`] of them, are written out in full, a block of branches at a time. Each
 /// column then visits only its own branches, and meets all the rows in one step.
 pub(super) struct Overlaps<'a> {
-    pub rows: &'a [Cow<'a, Spread>],
-    pub columns: &'a [Cow<'a, Spread>],
+    pub rows: &'a [Cow<'a, BranchWeights>],
+    pub columns: &'a [Cow<'a, BranchWeights>],
     pub blocks: usize,
     /// Room for a block. It is all zeros, before and after.
     pub panel: &'a mut Aligned,
@@ -34,15 +34,16 @@ impl Routine for Overlaps<'_> {
 impl Overlaps<'_> {
     #[inline(always)]
     fn in_registers<S: Simd, const N: usize>(self, simd: S) {
-        let (wide, width, panel) =
-            (Several::<S, N>(simd), N * S::LANES, &mut self.panel[..BLOCK * PANEL]);
+        let wide = Several::<S, N>(simd);
+        let width = N * S::LANES;
+        let panel = &mut self.panel[..BLOCK * PANEL];
         self.sums.fill([0.0; PANEL]);
         for block in 0..self.blocks {
             write(panel, self.rows, block, 1.0);
             for lane in (0..self.rows.len()).step_by(width) {
                 for (column, sums) in self.columns.iter().zip(self.sums.iter_mut()) {
-                    let ((places, weights), mut sum) =
-                        (column.block(block), wide.load(&sums[lane..]));
+                    let (places, weights) = column.block(block);
+                    let mut sum = wide.load(&sums[lane..]);
                     for (&place, &weight) in places.iter().zip(weights) {
                         let rows = &panel[usize::from(place) % BLOCK * PANEL..][lane..lane + width];
                         sum = sum + wide.splat(weight).min(wide.load(rows));
@@ -57,7 +58,7 @@ impl Overlaps<'_> {
 
 /// Writes the rows' weights in a block, times a factor, into the panel.
 #[inline(never)]
-fn write(panel: &mut [f64], rows: &[Cow<'_, Spread>], block: usize, factor: f64) {
+fn write(panel: &mut [f64], rows: &[Cow<'_, BranchWeights>], block: usize, factor: f64) {
     for (lane, row) in rows.iter().enumerate() {
         let (places, weights) = row.block(block);
         for (&place, weight) in places.iter().zip(weights) {

@@ -47,7 +47,9 @@ impl Phylogeny {
         let mut parents = vec![NONE; nodes.len()];
         let mut subtrees: Vec<usize> = Vec::new();
         for (node, (name, children)) in (0..NONE).zip(&mut nodes) {
-            subtrees.drain(subtrees.len() - *children..).for_each(|child| parents[child] = node);
+            for child in subtrees.drain(subtrees.len() - *children..) {
+                parents[child] = node;
+            }
             subtrees.push(node as usize);
             if *children > 0 {
                 *name = String::new();
@@ -105,6 +107,3 @@ impl fmt::Display for Phylogeny {
         f.write_str(&newick::write(&Vec::from_iter(nodes), &self.lengths))
     }
 }
-
-#[cfg(feature = "serde")]
-sch_base::serde_through!(Phylogeny, String, |tree| tree.to_string(), |text| text.parse::<Self>());

@@ -43,7 +43,9 @@ impl Phylogeny {
         // Each branch on the way to the old root now lies above its other end.
         let path = shape.path_to_root(root);
         shape.reverse(&path);
-        path.windows(2).rev().for_each(|link| lengths[link[1]] = lengths[link[0]]);
+        for link in path.windows(2).rev() {
+            lengths[link[1]] = lengths[link[0]];
+        }
         lengths[root] = f64::NAN;
 
         let order = shape.postorder();

@@ -9,23 +9,27 @@ use sch_base::{Context, Result, SparseMatrix, invalid_data};
 
 use super::branches::Branches;
 use super::phylogeny::NONE;
+use crate::checks::LARGEST_VALUE;
 
 /// The branches of a block. A panel of their weights stays in the second-level cache.
 pub(super) const BLOCK: usize = 1024;
 /// The most samples that a panel holds side by side.
 pub(super) const PANEL: usize = 24;
-/// The most rows, and the most columns, whose spreads a thread holds at once.
+/// The most rows whose branch weights a thread holds at once.
 pub(super) const STRIP: usize = 8 * PANEL;
+/// The same for the columns.
 pub(super) const CHUNK: usize = 256;
-/// The most numbers that the spreads of a table may take. Those beyond it are made when they are needed.
+/// The most numbers that the branch weights of a table may take. Those beyond it are made when they are needed.
 const MOST_KEPT: f64 = 6.4e7;
-/// The samples that a thread spreads at a time.
+/// The samples that a thread branch weights at a time.
 const BATCH: usize = 16;
+/// The share of the spare memory that the branch weights may take.
+const SHARE_OF_MEMORY: f64 = 0.7;
 
 /// A sample's weight on each branch that has one: the length, times the share of the sample below it if
 /// the samples are weighted.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Spread {
+pub(super) struct BranchWeights {
     /// Where the branches of each block start.
     starts: Vec<u32>,
     /// Each branch's place in its block.
@@ -34,7 +38,7 @@ pub(super) struct Spread {
     pub total: f64,
 }
 
-impl Spread {
+impl BranchWeights {
     /// The places and the weights of its branches in a block.
     #[inline]
     pub fn block(&self, block: usize) -> (&[u16], &[f64]) {
@@ -45,32 +49,36 @@ impl Spread {
     /// `Σ|x − y|`, term by term.
     pub fn difference(&self, other: &Self) -> f64 {
         let of_block = |block: usize| {
-            let ((x_places, x), (y_places, y)) = (self.block(block), other.block(block));
-            let (mut a, mut b, mut sum) = (0, 0, 0.0);
+            let (x_places, x) = self.block(block);
+            let (y_places, y) = other.block(block);
+            let mut a = 0;
+            let mut b = 0;
+            let mut sum = 0.0;
             while a < x.len() && b < y.len() {
                 let (in_x, in_y) = (x_places[a] <= y_places[b], y_places[b] <= x_places[a]);
                 sum += (if in_x { x[a] } else { 0.0 } - if in_y { y[b] } else { 0.0 }).abs();
-                (a, b) = (a + usize::from(in_x), b + usize::from(in_y));
+                a += usize::from(in_x);
+                b += usize::from(in_y);
             }
             x[a..].iter().chain(&y[b..]).fold(sum, |sum, weight| sum + weight)
         };
         (0..self.starts.len() - 1).map(of_block).sum()
     }
 
-    /// In `f64` values.
+    /// Its memory, in `f64` values.
     fn size(&self) -> f64 {
         1.25 * self.weights.len() as f64 + 0.5 * self.starts.len() as f64 + 16.0
     }
 }
 
-/// The samples of a table, by tip, with the spreads of as many as there is room for.
+/// The samples of a table, by tip, with the branch weights of as many as there is room for.
 #[derive(Debug)]
 pub(super) struct Samples {
     tips: SparseMatrix,
     is_weighted: bool,
-    kept: Vec<Spread>,
+    kept: Vec<BranchWeights>,
     /// The mean number of branches of a sample.
-    pub reach: f64,
+    pub mean_branches: f64,
     _lease: Lease,
 }
 
@@ -81,30 +89,8 @@ impl Samples {
         is_weighted: bool,
         cx: &Context,
     ) -> Result<Self> {
-        let (n, features) = table.shape();
-        if n == 0 || features != tree.tips.len() {
-            let named = tree.tips.len();
-            return Err(invalid_data!(
-                "there are {n} samples with {features} features, of which {named} have names"
-            ));
-        }
-        if let Some(k) = table.values().iter().position(|x| !(0.0..1e135).contains(x))
-            && let Some((i, k, x)) = table.entries().nth(k)
-        {
-            let error = invalid_data!("{} is no abundance, which UniFrac compares", Exact(x));
-            return Err(error.or("correct it").at_object(i).at_feature(k));
-        }
-        if let Some(i) = (0..n).find(|&i| table.row(i).0.is_empty()) {
-            return Err(invalid_data!("all its values are 0, so it has no taxa")
-                .or("remove it")
-                .at_object(i));
-        }
-        let has_tip = |feature: &u32| tree.tips[*feature as usize] != NONE;
-        if let Some(i) = (0..n).find(|&i| !table.row(i).0.iter().any(has_tip)) {
-            return Err(invalid_data!("none of its taxa is in the tree")
-                .or("remove it")
-                .at_object(i));
-        }
+        require_abundances(table, tree)?;
+        let (n, _) = table.shape();
         let what = format_args!("placing {n} samples on the tree");
         reserve(cx, 2.0 * table.size(), what, "take fewer samples")?;
         let mut tips = SparseMatrix::without_rows(tree.lengths.len())?;
@@ -118,23 +104,28 @@ impl Samples {
             };
             Ok(Vec::from_iter(rows.map(sorted)))
         })?;
-        rows.into_iter().flatten().try_for_each(|cells| tips.push_row(cells))?;
+        for cells in rows.into_iter().flatten() {
+            tips.push_row(cells)?;
+        }
 
         let lease = Lease::new(cx, 0.0, 0.0);
-        let mut samples = Self { tips, is_weighted, kept: Vec::new(), reach: 0.0, _lease: lease };
+        let mut samples =
+            Self { tips, is_weighted, kept: Vec::new(), mean_branches: 0.0, _lease: lease };
         // A few samples tell how many will fit. A matrix of their distances must fit too.
         let tried =
             Vec::from_iter((0..n).step_by(n.div_ceil(BATCH)).map(|i| samples.make(i, tree)));
-        let mean = |of: fn(&Spread) -> f64| tried.iter().map(of).sum::<f64>() / tried.len() as f64;
-        let (size, spare) = (mean(Spread::size), room(cx) - table.size());
-        let allowed = (0.7 * (spare - (n as f64).powi(2))).clamp(0.0, MOST_KEPT);
+        let mean =
+            |of: fn(&BranchWeights) -> f64| tried.iter().map(of).sum::<f64>() / tried.len() as f64;
+        let size = mean(BranchWeights::size);
+        let spare = room(cx) - table.size();
+        let allowed = (SHARE_OF_MEMORY * (spare - (n as f64).powi(2))).clamp(0.0, MOST_KEPT);
         let count = ((allowed / size) as usize).min(n);
-        samples.reach = mean(|own| own.weights.len() as f64);
+        samples.mean_branches = mean(|sample| sample.weights.len() as f64);
         let kept = parallel::map(cx, blocks(count, BATCH), |rows| {
             cx.checkpoint().map(|()| Vec::from_iter(rows.map(|i| samples.make(i, tree))))
         })?;
         samples.kept = kept.into_iter().flatten().collect();
-        let held = table.size() + samples.kept.iter().map(Spread::size).sum::<f64>();
+        let held = table.size() + samples.kept.iter().map(BranchWeights::size).sum::<f64>();
         let in_a_tile = if count < n { (STRIP + CHUNK) as f64 * size } else { 0.0 };
         samples._lease = Lease::new(cx, held, in_a_tile + (BLOCK * PANEL) as f64);
         Ok(samples)
@@ -144,20 +135,22 @@ impl Samples {
         self.tips.shape().0
     }
 
-    pub fn spread(&self, sample: usize, tree: &Branches) -> Cow<'_, Spread> {
+    pub fn branch_weights(&self, sample: usize, tree: &Branches) -> Cow<'_, BranchWeights> {
         self.kept.get(sample).map_or_else(|| Cow::Owned(self.make(sample, tree)), Cow::Borrowed)
     }
 
     /// Walks up from the tips in postorder. The stack holds the ancestors that are still to come, each
     /// with the amount found below it so far.
-    fn make(&self, sample: usize, tree: &Branches) -> Spread {
+    fn make(&self, sample: usize, tree: &Branches) -> BranchWeights {
         let (tips, amounts) = self.tips.row(sample);
-        let (total, mut stack) = (amounts.iter().sum::<f64>(), vec![(NONE, 0.0)]);
-        let (mut branches, mut weights) =
-            (Vec::with_capacity(8 * tips.len()), Vec::with_capacity(8 * tips.len()));
+        let total = amounts.iter().sum::<f64>();
+        let mut stack = vec![(NONE, 0.0)];
+        let mut branches = Vec::with_capacity(8 * tips.len());
+        let mut weights = Vec::with_capacity(8 * tips.len());
         for (k, (&tip, &amount)) in tips.iter().zip(amounts).enumerate() {
-            let (mut branch, mut amount, next) =
-                (tip, amount, tips.get(k + 1).copied().unwrap_or(NONE));
+            let mut branch = tip;
+            let mut amount = amount;
+            let next = tips.get(k + 1).copied().unwrap_or(NONE);
             // An ancestor that comes before the next tip has all its amount.
             while branch < next {
                 if let Some((_, earlier)) = stack.pop_if(|(waiting, _)| *waiting == branch) {
@@ -173,14 +166,42 @@ impl Samples {
                 _ => stack.push((branch, amount)),
             }
         }
-        let start =
-            |block: usize| branches.partition_point(|own| (*own as usize) < block * BLOCK) as u32;
+        let start = |block: usize| {
+            branches.partition_point(|branch| (*branch as usize) < block * BLOCK) as u32
+        };
         weights.shrink_to_fit();
-        Spread {
+        BranchWeights {
             starts: (0..=tree.lengths.len().div_ceil(BLOCK)).map(start).collect(),
             places: branches.iter().map(|branch| (*branch as usize % BLOCK) as u16).collect(),
             total: weights.iter().sum(),
             weights,
         }
     }
+}
+
+/// Refuses a table that does not fit the taxa, has a value that is no abundance, or has a sample
+/// without a taxon in the tree.
+fn require_abundances(table: &SparseMatrix, tree: &Branches) -> Result<()> {
+    let (n, features) = table.shape();
+    if n == 0 || features != tree.tips.len() {
+        let named = tree.tips.len();
+        return Err(invalid_data!(
+            "there are {n} samples with {features} features, of which {named} have names"
+        ));
+    }
+    if let Some(k) = table.values().iter().position(|x| !(0.0..LARGEST_VALUE).contains(x))
+        && let Some((i, k, x)) = table.entries().nth(k)
+    {
+        let error = invalid_data!("{} is no abundance, which UniFrac compares", Exact(x));
+        return Err(error.or("correct it").at_object(i).at_feature(k));
+    }
+    if let Some(i) = (0..n).find(|&i| table.row(i).0.is_empty()) {
+        let error = invalid_data!("all its values are 0, so it has no taxa");
+        return Err(error.or("remove it").at_object(i));
+    }
+    let has_tip = |feature: &u32| tree.tips[*feature as usize] != NONE;
+    if let Some(i) = (0..n).find(|&i| !table.row(i).0.iter().any(has_tip)) {
+        return Err(invalid_data!("none of its taxa is in the tree").or("remove it").at_object(i));
+    }
+    Ok(())
 }

@@ -1,3 +1,5 @@
+//! UniFrac against its definition, and the reading and rooting of phylogenies.
+
 use sch_base::random::Random;
 use sch_base::{Matrix, SquaredDistances};
 
@@ -11,7 +13,8 @@ fn random_tree(tips: usize, random: &mut Random) -> (String, Vec<(Vec<usize>, f6
         (0..tips).map(|k| (format!("t{k}"), vec![k])).collect();
     let mut branches = Vec::new();
     while roots.len() > 1 {
-        let (mut texts, mut below) = (Vec::new(), Vec::new());
+        let mut texts = Vec::new();
+        let mut below = Vec::new();
         for _ in 0..roots.len().min(1 + random.index(3)) {
             let (text, tips) = roots.swap_remove(random.index(roots.len()));
             let length = if random.index(8) == 0 { 0.0 } else { random.uniform() };
@@ -26,7 +29,9 @@ fn random_tree(tips: usize, random: &mut Random) -> (String, Vec<(Vec<usize>, f6
 }
 
 fn by_definition(kind: UniFrac, branches: &[(Vec<usize>, f64)], x: &[f64], y: &[f64]) -> f64 {
-    let (mut apart, mut whole, totals) = (0.0, 0.0, [x, y].map(|row| row.iter().sum::<f64>()));
+    let mut apart = 0.0;
+    let mut whole = 0.0;
+    let totals = [x, y].map(|row| row.iter().sum::<f64>());
     for (tips, length) in branches {
         let [p, q] = [0, 1].map(|side| {
             let amount: f64 = tips.iter().filter_map(|&k| [x, y][side].get(k)).sum();
@@ -43,7 +48,7 @@ fn by_definition(kind: UniFrac, branches: &[(Vec<usize>, f64)], x: &[f64], y: &[
 }
 
 #[test]
-fn every_instruction_set_gives_the_definition_with_or_without_room_to_keep_the_spreads()
+fn every_instruction_set_gives_the_definition_with_or_without_room_to_keep_the_weights()
 -> Result<()> {
     for (seed, (tips, n)) in [(7, 300), (40, 30), (1500, 27)].into_iter().enumerate() {
         let random = &mut Random::new(seed as u64);
@@ -53,8 +58,11 @@ fn every_instruction_set_gives_the_definition_with_or_without_room_to_keep_the_s
         let mut counts = Matrix::from_fn(n, taxa.len(), |i, k| {
             f64::from(k == i % 3 || random.index(5) == 0) * (1 + random.index(9)) as f64
         });
-        (0..taxa.len()).for_each(|k| counts[(1, k)] = 3.0 * counts[(0, k)]);
-        let (tree, table): (Phylogeny, _) = (newick.parse()?, SparseMatrix::from_dense(&counts)?);
+        for k in 0..taxa.len() {
+            counts[(1, k)] = 3.0 * counts[(0, k)];
+        }
+        let tree: Phylogeny = newick.parse()?;
+        let table = SparseMatrix::from_dense(&counts)?;
         assert_eq!(tree.to_string().parse::<Phylogeny>()?.to_string(), tree.to_string());
         let scarce = Context::new().with_memory((16.5 * table.size()) as u64);
         for (kind, cx) in KINDS.into_iter().zip([Context::new(), scarce, Context::new()]) {
@@ -78,11 +86,11 @@ fn every_instruction_set_gives_the_definition_with_or_without_room_to_keep_the_s
 
 #[test]
 fn tips_go_by_name_and_faults_are_named() -> Result<()> {
-    let (cx, table) =
-        (Context::new(), SparseMatrix::from_entries(2, 2, &[(0, 0, 1.0), (1, 1, 1.0)])?);
+    let cx = Context::new();
+    let table = SparseMatrix::from_entries(2, 2, &[(0, 0, 1.0), (1, 1, 1.0)])?;
     let distance = |newick: &str, taxa: [&str; 2]| {
         let space = UniFracSpace::new(UniFrac::Weighted, &newick.parse()?, &taxa, &table, &cx)?;
-        SquaredDistances::from_source(&space, &cx).map(|own| own.into_distances()[(0, 1)])
+        SquaredDistances::from_source(&space, &cx).map(|squared| squared.into_distances()[(0, 1)])
     };
     assert_eq!(distance("(a_b:1,('c d':2,spare):4):8;", ["a b", "c_d"])?, 7.0);
     assert_eq!(distance("(a_b:1,'a b':2,c:4);", ["a b", "c"])?, 6.0);

@@ -8,6 +8,7 @@ use super::taps::{TAPS, TIMES, Taps, View};
 use crate::bags::directions::Draws;
 use crate::bags::network::Key;
 
+/// The dilations at which each view is taken.
 pub(super) const DILATIONS: usize = 8;
 pub(super) const BLOCKS: usize = View::ALL.len() * DILATIONS;
 /// The most channels that one direction uses.
@@ -48,14 +49,15 @@ pub(super) type Direction = Vec<(usize, [f64; TAPS])>;
 
 /// One direction of a block. Saved models depend on these, so they must never change.
 pub(crate) fn direction(draws: Draws, block: usize, number: usize, channels: usize) -> Direction {
-    // Its draws are the radii and then the angles of all taps, a lot for each channel, and one more.
+    // Its draws are the radii and then the angles of all taps, a random priority for each channel, and
+    // one for the number of channels.
     let taps = channels * TAPS;
     let first = (number * BLOCKS + block) * (2 * taps + channels + 1);
-    let lot = |channel: usize| draws.uniform(first + 2 * taps + channel);
+    let priority = |channel: usize| draws.uniform(first + 2 * taps + channel);
     // The number of channels is uniform in the logarithm.
-    let count = (channels.min(MOST_CHANNELS) as f64 + 1.0).powf(lot(channels)) as usize;
-    let mut lots = Vec::from_iter((0..channels).map(|channel| (lot(channel), channel)));
-    lots.select_nth_unstable_by(count.min(channels) - 1, |a, b| a.0.total_cmp(&b.0));
+    let count = (channels.min(MOST_CHANNELS) as f64 + 1.0).powf(priority(channels)) as usize;
+    let mut priorities = Vec::from_iter((0..channels).map(|channel| (priority(channel), channel)));
+    priorities.select_nth_unstable_by(count.min(channels) - 1, |a, b| a.0.total_cmp(&b.0));
     let weights = |&(_, channel): &(f64, usize)| {
         let start = first + channel * TAPS;
         let normal: [f64; TAPS] =
@@ -64,9 +66,11 @@ pub(crate) fn direction(draws: Draws, block: usize, number: usize, channels: usi
         let mean = if is_level { 0.0 } else { normal.iter().sum::<f64>() / TAPS as f64 };
         (channel, normal.map(|weight| weight - mean))
     };
-    let mut direction: Direction = lots.iter().take(count).map(weights).collect();
+    let mut direction: Direction = priorities.iter().take(count).map(weights).collect();
     let size = length(&Vec::from_iter(direction.iter().flat_map(|(_, weights)| *weights)));
-    direction.iter_mut().flat_map(|(_, weights)| weights).for_each(|weight| *weight /= size);
+    for weight in direction.iter_mut().flat_map(|(_, weights)| weights) {
+        *weight /= size;
+    }
     direction
 }
 
@@ -89,10 +93,11 @@ impl Bundle {
         let mut weights = Aligned::zeros(channels.len() * taps * K::REGISTERS * lanes);
         let singles: &mut [f32] = bytemuck::cast_slice_mut(&mut weights);
         for (number, direction) in directions.iter().enumerate() {
-            let (lane, register) = (number / K::REGISTERS, number % K::REGISTERS);
-            for (channel, own) in direction {
+            let lane = number / K::REGISTERS;
+            let register = number % K::REGISTERS;
+            for (channel, tap_weights) in direction {
                 let first = taps * channels.partition_point(|earlier| earlier < channel);
-                for (place, weight) in (first..).zip(&own[..taps]) {
+                for (place, weight) in (first..).zip(&tap_weights[..taps]) {
                     singles[(place * K::REGISTERS + register) * 2 * lanes + lane] = *weight as f32;
                 }
             }

@@ -18,7 +18,14 @@ use crate::fast::apart;
 
 /// The order statistics of each projection. They are evenly spaced, from the least to the greatest.
 const STATISTICS: usize = 17;
+/// The most standard deviations by which a series may lie from the origin, so that squares stay finite.
+const MOST_DEVIATIONS: f64 = 1e100;
+/// A series with more windows takes long enough for a chance to cancel after each bundle.
+const LONG_SERIES: usize = 10_000;
+/// Keys of 32 bits are only as exact as the `f32` that they come from, which is this many steps.
+const STEPS_OF_A_SINGLE: f64 = 64.0;
 
+/// The embedding of [`Windows`](super::Windows).
 pub(super) struct Features {
     pub scales: WindowScales,
     isa: Isa,
@@ -75,28 +82,35 @@ impl Features {
         })?;
         let mut origins = Vec::with_capacity(BLOCKS);
         features.project(&features.scales.origin, Sink::Copies(&mut origins), cx)?;
-        features.blocks.iter_mut().zip(origins).for_each(|(block, own)| block.origin = own);
+        for (block, origin) in features.blocks.iter_mut().zip(origins) {
+            block.origin = origin;
+        }
         Ok(features)
     }
 
     fn block(&self, draws: Draws, number: usize) -> Block {
-        let (view, channels) = (View::ALL[number / DILATIONS], self.scales.spreads.len());
+        let view = View::ALL[number / DILATIONS];
+        let channels = self.scales.spreads.len();
         let all =
             Vec::from_iter((0..self.directions).map(|k| direction(draws, number, k, channels)));
         let lanes = self.isa.lanes();
-        let bundles = match self.scales.fine {
-            true => all.chunks(2 * lanes).map(|own| Bundle::new::<i32>(own, view, lanes)).collect(),
-            false => {
-                all.chunks(4 * lanes).map(|own| Bundle::new::<i16>(own, view, lanes)).collect()
-            }
+        let bundles = if self.scales.fine {
+            all.chunks(2 * lanes).map(|chunk| Bundle::new::<i32>(chunk, view, lanes)).collect()
+        } else {
+            all.chunks(4 * lanes).map(|chunk| Bundle::new::<i16>(chunk, view, lanes)).collect()
         };
-        let responses =
-            all.iter().enumerate().filter(|_| view == View::Level).flat_map(|(k, own)| {
-                own.iter().map(move |(channel, weights)| (k, *channel, weights.iter().sum()))
-            });
-        Block { bundles, responses: responses.collect(), origin: vec![0.0; self.per_block()] }
+        let mut responses = Vec::new();
+        if view == View::Level {
+            for (k, direction) in all.iter().enumerate() {
+                for (channel, weights) in direction {
+                    responses.push((k, *channel, weights.iter().sum()));
+                }
+            }
+        }
+        Block { bundles, responses, origin: vec![0.0; self.per_block()] }
     }
 
+    /// The number of features in a block.
     pub fn per_block(&self) -> usize {
         STATISTICS * self.directions
     }
@@ -105,7 +119,7 @@ impl Features {
         self.isa.run(Project { features: self, series, sink, cx })
     }
 
-    /// The mean squared distance over all ordered pairs is twice the variance.
+    /// How each block varies. The mean squared distance over all ordered pairs is twice the variance.
     pub fn variations(&self, objects: &Collection, cx: &Context) -> Result<[Variation; BLOCKS]> {
         let zeros = |segment: &Segment| (vec![0.0; segment.features.len()], 0.0, 0.0);
         let mut totals = Vec::from_iter(self.segments.iter().map(zeros));
@@ -120,7 +134,8 @@ impl Features {
                 cx.checkpoint()
             })
         })?;
-        let (n, features) = (objects.len() as f64, self.per_block() as f64);
+        let n = objects.len() as f64;
+        let features = self.per_block() as f64;
         let mut blocks = [Variation { mean_square: 0.0, squared_step: 0.0 }; BLOCKS];
         for (segment, (sums, squares, steps)) in self.segments.iter().zip(totals) {
             let block = &mut blocks[segment.block];
@@ -137,13 +152,14 @@ impl Embedding for Features {
     }
 
     fn admit(&self, series: &Matrix) -> Result<Effort> {
-        let ((count, channels), scales) = (series.shape(), &self.scales);
+        let (count, channels) = series.shape();
+        let scales = &self.scales;
         require_series(series, scales.spreads.len())?;
         for (channel, spread) in scales.spreads.iter().enumerate() {
             let values = series.as_slice()[channel..].iter().step_by(channels);
             let first = scales.origin[(0, channel)];
-            if values.fold(0.0, |widest, value| (value - first).abs().max(widest)) > 1e100 * spread
-            {
+            let farthest = values.fold(0.0, |widest, value| (value - first).abs().max(widest));
+            if farthest > MOST_DEVIATIONS * spread {
                 let error =
                     invalid_data!("it lies over 1e100 standard deviations from the fitted series");
                 return Err(error.or("give it in the same unit as those"));
@@ -192,38 +208,48 @@ impl Routine for Project<'_> {
             cx,
             ..
         } = self;
-        let (dilations, spreads, origin) = (scales.dilations(), &scales.spreads, &scales.origin);
+        let dilations = scales.dilations();
+        let spreads = &scales.spreads;
+        let origin = &scales.origin;
         // The windows of the level leave out the series' mean, so that it costs them no digits.
         let means = Vec::from_iter(spreads.iter().enumerate().map(|(channel, spread)| {
             (series[(0, channel)] - origin[(0, channel)] + mean_above_first(series, channel))
                 / spread
         }));
-        let (limit, padding) = match scales.fine {
-            true => (i32::LIMIT, network::padding::<S, i32>(simd)),
-            false => (i16::LIMIT, network::padding::<S, i16>(simd)),
+        let limit = if scales.fine { i32::LIMIT } else { i16::LIMIT };
+        let padding = if scales.fine {
+            network::padding::<S, i32>(simd)
+        } else {
+            network::padding::<S, i16>(simd)
         };
         let limit = limit / (spreads.len().min(MOST_CHANNELS) as f64).sqrt();
-        let (mut taps, mut channels, mut step) = (Taps::default(), Vec::new(), 0.0);
-        let (mut keys, mut ranks) = (Vec::new(), [0; STATISTICS]);
-        let (mut values, mut offsets) =
-            (vec![0.0; STATISTICS * directions], vec![0.0; *directions]);
+        let mut taps = Taps::default();
+        let mut channels = Vec::new();
+        let mut step = 0.0;
+        let mut keys = Vec::new();
+        let mut ranks = [0; STATISTICS];
+        let mut values = vec![0.0; STATISTICS * directions];
+        let mut offsets = vec![0.0; *directions];
 
         for ((number, block), segments) in
             blocks.iter().enumerate().zip(segments.chunks(segments.len() / BLOCKS))
         {
-            let (view, scale) = (View::ALL[number / DILATIONS], number % DILATIONS);
+            let view = View::ALL[number / DILATIONS];
+            let scale = number % DILATIONS;
             if scale == 0 && view != View::Shape {
                 channels.clear();
                 channels.extend(spreads.iter().enumerate().map(|(channel, spread)| {
                     Channel::new(series, channel, view, *spread, dilations[DILATIONS - 1])
                 }));
-                let (count, last) = (channels[0].len(), STATISTICS - 1);
+                let count = channels[0].len();
+                let last = STATISTICS - 1;
                 ranks = std::array::from_fn(|k| (k * (count - 1) + last / 2) / last);
                 keys.clear();
                 keys.resize(network::padded(count), padding);
             }
             if scale == 0 || dilations[scale] != dilations[scale - 1] {
-                let (taps, channels) = (&mut taps, &channels);
+                let taps = &mut taps;
+                let channels = &channels;
                 step = apart!(simd, taps.fill(channels, view, dilations[scale], limit));
             }
             offsets.fill(0.0);
@@ -232,16 +258,17 @@ impl Routine for Project<'_> {
             }
             let ranking =
                 Ranking { block, taps: &taps, ranks: &ranks, step, offsets: &offsets, cx };
-            let (keys, block_values) = (&mut keys, &mut values);
-            match scales.fine {
-                true => apart!(simd, ranking.run::<S, i32>(simd, keys, block_values))?,
-                false => apart!(simd, ranking.run::<S, i16>(simd, keys, block_values))?,
+            let keys = &mut keys;
+            let block_values = &mut values;
+            if scales.fine {
+                apart!(simd, ranking.run::<S, i32>(simd, keys, block_values))?;
+            } else {
+                apart!(simd, ranking.run::<S, i16>(simd, keys, block_values))?;
             }
             match &mut self.sink {
                 Sink::Copies(copies) => copies.push(values.clone()),
                 Sink::Vector(vector) => {
-                    // In 32 bits, it is the rounding of `f32` that limits a projection.
-                    let step = if scales.fine { 64.0 * step } else { step };
+                    let step = if scales.fine { STEPS_OF_A_SINGLE * step } else { step };
                     for segment in segments {
                         segment.write(simd, &values, step, vector);
                     }
@@ -273,28 +300,31 @@ impl Ranking<'_> {
         values: &mut [f64],
     ) -> Result<()> {
         let Self { block, taps, ranks, step, offsets, cx } = self;
-        let (count, width) = (ranks[STATISTICS - 1] + 1, 2 * K::REGISTERS * S::LANES);
+        let count = ranks[STATISTICS - 1] + 1;
+        let width = 2 * K::REGISTERS * S::LANES;
         for (first, bundle) in (0..).step_by(width).zip(&block.bundles) {
             bundle.project::<S, K>(simd, taps, keys);
             keys[count..count.next_multiple_of(TIMES)].fill(network::padding::<S, K>(simd));
             network::select::<S, K>(keys, count, ranks);
-            let (own, starts) = (&offsets[first..], (first..).step_by(offsets.len()));
+            let bundle_offsets = &offsets[first..];
+            let starts = (first..).step_by(offsets.len());
             for (rank, start) in ranks.iter().zip(starts) {
-                let (keys, origin) = (keys[*rank].view::<K>(), &block.origin[start..]);
+                let keys = keys[*rank].view::<K>();
+                let origin = &block.origin[start..];
                 // With a constant length, the compiler turns the loop into vector code.
-                if own.len() >= width {
+                if bundle_offsets.len() >= width {
                     decode(
                         keys,
                         step,
-                        &own[..width],
+                        &bundle_offsets[..width],
                         &origin[..width],
                         &mut values[start..][..width],
                     );
                 } else {
-                    decode(keys, step, own, origin, &mut values[start..]);
+                    decode(keys, step, bundle_offsets, origin, &mut values[start..]);
                 }
             }
-            if count > 10_000 {
+            if count > LONG_SERIES {
                 cx.checkpoint()?;
             }
         }
@@ -302,6 +332,7 @@ impl Ranking<'_> {
     }
 }
 
+/// Turns keys back into projections, less those of the origin.
 #[inline(always)]
 fn decode<K: Rounded>(keys: &[K], step: f64, offsets: &[f64], origin: &[f64], values: &mut [f64]) {
     for (((value, key), offset), origin) in values.iter_mut().zip(keys).zip(offsets).zip(origin) {

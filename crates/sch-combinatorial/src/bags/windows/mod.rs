@@ -1,7 +1,9 @@
-//! Time series as bags of windows.
+//! Time series as bags of windows, compared by sliced transport.
 //!
-//! A *block* is one view of a series at one dilation. Its windows are projected on the block's
-//! directions, and a few order statistics of each projection are its features.
+//! A *window* is 9 values of a smoothed series, its *taps*, which lie one *dilation* apart. A *view*
+//! is the series' level, its local shape, or its slope. A *block* is one view at one dilation. Its
+//! windows are projected on the block's random directions, and a few order statistics of each
+//! projection are its *features*. `D` is a weighted sum of the squared differences of the features.
 
 mod blocks;
 mod features;
@@ -43,8 +45,8 @@ use super::space::EmbeddedSpace;
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Windows {
-    directions: usize,
-    seed: u64,
+    pub(crate) directions: usize,
+    pub(crate) seed: u64,
 }
 
 impl Windows {
@@ -76,8 +78,10 @@ impl Windows {
         Ok(self.fit_with_scales(series, cx)?.0)
     }
 
-    /// Also returns what was taken from the series.
-    #[doc(hidden)]
+    /// Like [`Windows::fit`], and also returns the scales, for [`Windows::embed`].
+    ///
+    /// # Errors
+    /// As for [`Windows::fit`].
     pub fn fit_with_scales(
         &self,
         series: &[Matrix],
@@ -86,8 +90,11 @@ impl Windows {
         self.fit_on(Isa::detect(), series, cx)
     }
 
-    /// Embeds series under scales that were fitted before.
-    #[doc(hidden)]
+    /// Embeds series under scales that were fitted before, with the same directions and seed.
+    ///
+    /// # Errors
+    /// If the scales are damaged, the series have other channels than the fitted ones, or as for
+    /// [`Windows::fit`].
     pub fn embed(
         &self,
         series: &[Matrix],
@@ -101,6 +108,7 @@ impl Windows {
         Ok(EmbeddedSpace { embedding: Box::new(features), objects })
     }
 
+    /// Sorts in 16 bits, and starts again in 32 if the series turn out too alike for that.
     pub(super) fn fit_on(
         &self,
         isa: Isa,

@@ -10,8 +10,19 @@ use crate::checks;
 /// The spread of a channel that is constant, at least to rounding. It has no unit in which to judge a
 /// new series, whose least noise would swamp the other channels, so this turns it into 0.
 const IGNORED: f64 = 1e300;
+/// A block whose mean square is below this many squared steps is too close to its rounding.
+const LEAST_SQUARED_STEPS: f64 = 400.0;
+/// Keeps a power that is whole on paper from being rounded down to the number below.
+const WHOLE_TOLERANCE: f64 = 1e-9;
+/// A channel that varies by less than this is constant, since the inverse could overflow.
+const LEAST_SPREAD: f64 = 1e-300;
 
-/// The fitted state of `Windows`. Saved models hold these fields, so they must keep their meaning.
+/// What [`Windows`](crate::Windows) takes from the series that it is fitted to: the spread of each
+/// channel, the dilations, and the weight of each block.
+///
+/// With the same directions and seed, [`Windows::embed`](crate::Windows::embed) builds the same
+/// space from them again. It also checks scales that were deserialised.
+// Saved models hold these fields, so they must keep their names and their meaning.
 #[derive(Clone, Debug)]
 #[cfg_attr(
     feature = "serde",
@@ -43,7 +54,7 @@ pub(super) struct Variation {
 impl Variation {
     /// Rounding adds `step²/6` to the mean square. This holds if that is over 1/2,400 of it.
     pub fn is_near_rounding(self) -> bool {
-        self.mean_square > 0.0 && self.mean_square < 400.0 * self.squared_step
+        self.mean_square > 0.0 && self.mean_square < LEAST_SQUARED_STEPS * self.squared_step
     }
 }
 
@@ -62,8 +73,8 @@ impl WindowScales {
     pub(super) fn of_channels(series: &[Matrix]) -> Result<Self> {
         let channels =
             series.first().ok_or_else(|| invalid_data!("there are no objects"))?.columns();
-        for (i, own) in series.iter().enumerate() {
-            require_series(own, channels).map_err(|error| error.at_object(i))?;
+        for (i, member) in series.iter().enumerate() {
+            require_series(member, channels).map_err(|error| error.at_object(i))?;
         }
         let spreads = Vec::from_iter((0..channels).map(|channel| spread(series, channel)));
         let mut lengths = Vec::from_iter(series.iter().map(Matrix::rows));
@@ -90,7 +101,9 @@ impl WindowScales {
     /// From 1 to the dilation at which a window spans the median series, evenly in the logarithm.
     pub(super) fn dilations(&self) -> [usize; DILATIONS] {
         let top = ((self.length as f64 - 1.0) / (TAPS - 1) as f64).max(1.0);
-        std::array::from_fn(|k| (top.powf(k as f64 / (DILATIONS - 1) as f64) + 1e-9) as usize)
+        std::array::from_fn(|k| {
+            (top.powf(k as f64 / (DILATIONS - 1) as f64) + WHOLE_TOLERANCE) as usize
+        })
     }
 
     /// Checks scales that were read from a file.
@@ -99,9 +112,11 @@ impl WindowScales {
             && self.weights.iter().all(|weight| (0.0..f64::INFINITY).contains(weight))
             && (1..=u32::MAX as usize).contains(&self.length)
             && require_series(&self.origin, self.spreads.len()).is_ok();
-        is_sound.then_some(()).ok_or_else(|| {
-            invalid_data!("the fitted scales of windows are damaged").or("fit the model anew")
-        })
+        if !is_sound {
+            let error = invalid_data!("the fitted scales of windows are damaged");
+            return Err(error.or("fit the model anew"));
+        }
+        Ok(())
     }
 }
 
@@ -110,9 +125,9 @@ pub(super) fn require_series(series: &Matrix, channels: usize) -> Result<()> {
         return Err(invalid_data!("the series is empty").or("remove it"));
     }
     if series.columns() != channels {
-        let own = series.columns();
+        let found = series.columns();
         let error =
-            invalid_data!("it has {own} channels, but the first fitted series has {channels}");
+            invalid_data!("it has {found} channels, but the first fitted series has {channels}");
         return Err(error.or("give all series the same channels"));
     }
     checks::require_values(series)
@@ -121,33 +136,45 @@ pub(super) fn require_series(series: &Matrix, channels: usize) -> Result<()> {
 /// The series whose level and roughness are nearest to the medians. Rounding is relative to the
 /// distance from it, so an outlier would cost all the others digits.
 fn typical<'a>(series: &'a [Matrix], spreads: &[f64]) -> &'a Matrix {
-    let mean = |own: &Matrix, term: &dyn Fn(usize) -> f64| {
-        let terms = (0..own.as_slice().len()).zip(spreads.iter().cycle());
-        terms.map(|(k, spread)| term(k) / spread).sum::<f64>() / own.rows() as f64
-    };
-    let level = |own: &Matrix| mean(own, &|k| own.as_slice()[k]);
-    let roughness = |own: &Matrix| {
-        let values = own.as_slice();
-        mean(own, &|k| values.get(k + spreads.len()).map_or(0.0, |next| (next - values[k]).abs()))
-    };
     let mut oddness = vec![0.0; series.len()];
-    for summary in [&level as &dyn Fn(&Matrix) -> f64, &roughness] {
-        let values = Vec::from_iter(series.iter().map(summary));
+    for summary in [level, roughness] {
+        let values = Vec::from_iter(series.iter().map(|member| summary(member, spreads)));
         let median = *values.clone().select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
-        oddness.iter_mut().zip(values).for_each(|(sum, value)| *sum += (value - median).abs());
+        for (sum, value) in oddness.iter_mut().zip(values) {
+            *sum += (value - median).abs();
+        }
     }
     &series[(0..series.len()).min_by(|&i, &j| oddness[i].total_cmp(&oddness[j])).unwrap_or(0)]
+}
+
+/// The mean of a series, summed over its channels in units of their spreads.
+fn level(series: &Matrix, spreads: &[f64]) -> f64 {
+    scaled_mean(series, spreads, |k| series.as_slice()[k])
+}
+
+/// The same for the sizes of its first differences.
+fn roughness(series: &Matrix, spreads: &[f64]) -> f64 {
+    let values = series.as_slice();
+    let step =
+        |k: usize| values.get(k + spreads.len()).map_or(0.0, |next| (next - values[k]).abs());
+    scaled_mean(series, spreads, step)
+}
+
+/// The sum of a term for each value over the spread of its channel, divided by the length.
+fn scaled_mean(series: &Matrix, spreads: &[f64], term: impl Fn(usize) -> f64) -> f64 {
+    let terms = (0..series.as_slice().len()).zip(spreads.iter().cycle());
+    terms.map(|(k, spread)| term(k) / spread).sum::<f64>() / series.rows() as f64
 }
 
 /// The standard deviation of a channel over all the series.
 fn spread(series: &[Matrix], channel: usize) -> f64 {
     let first = series[0][(0, channel)];
     let gaps = || {
-        let values = |own| Matrix::as_slice(own)[channel..].iter().step_by(own.columns());
+        let values = |member| Matrix::as_slice(member)[channel..].iter().step_by(member.columns());
         series.iter().flat_map(values).map(|value| value - first)
     };
     let widest = gaps().fold(0.0, |widest, gap| largest_magnitude(&[widest, gap]));
-    if widest <= (4.0 * f64::EPSILON * first.abs()).max(1e-300) {
+    if widest <= (4.0 * f64::EPSILON * first.abs()).max(LEAST_SPREAD) {
         return IGNORED;
     }
     let count = series.iter().map(Matrix::rows).sum::<usize>() as f64;

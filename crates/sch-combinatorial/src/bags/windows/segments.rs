@@ -13,7 +13,10 @@ use crate::bags::embedding::Table;
 
 /// With more features, each would keep too few digits. The default directions give this many.
 const MOST_FEATURES: usize = 1088;
+/// The length to which a segment is scaled. It leaves room below 2¹⁵ for rounding.
 const LENGTH: f64 = 32_700.0;
+/// A segment whose unit is below this counts as all zeros.
+const LEAST_UNIT: f64 = 1e-100;
 /// Adding this rounds to an integer, and leaves it in the low bits.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
@@ -30,7 +33,8 @@ pub(super) struct Segment {
 impl Segment {
     /// The segments of so many blocks, in order.
     pub fn all(blocks: usize, features: usize) -> Vec<Self> {
-        let (mut segments, mut start) = (Vec::new(), 0);
+        let mut segments = Vec::new();
+        let mut start = 0;
         for block in 0..blocks {
             for first in (0..features).step_by(MOST_FEATURES) {
                 let features = first..features.min(first + MOST_FEATURES);
@@ -63,9 +67,9 @@ impl Segment {
 
         let (integers, tail) = vector[self.integers.start..].split_at_mut(self.integers.len());
         let unit = squared.sqrt() / LENGTH;
-        let factor = if unit > 1e-100 { unit.recip() } else { 0.0 };
-        let (own, padding) = cast_slice_mut::<f64, i16>(integers).split_at_mut(features.len());
-        for (integer, value) in own.iter_mut().zip(features) {
+        let factor = if unit > LEAST_UNIT { unit.recip() } else { 0.0 };
+        let (rounded, padding) = cast_slice_mut::<f64, i16>(integers).split_at_mut(features.len());
+        for (integer, value) in rounded.iter_mut().zip(features) {
             *integer = (value * factor + ROUNDER).to_bits() as i16;
         }
         padding.fill(0);
@@ -85,7 +89,8 @@ impl Segment {
     }
 
     pub fn add_to(&self, sums: &mut [f64], vector: &[f64]) {
-        let (unit, integers) = (vector[self.integers.end], &vector[self.integers.clone()]);
+        let unit = vector[self.integers.end];
+        let integers = &vector[self.integers.clone()];
         for (sum, integer) in sums.iter_mut().zip(cast_slice::<f64, i16>(integers)) {
             *sum += unit * f64::from(*integer);
         }

@@ -3,6 +3,7 @@
 use sch_base::Matrix;
 use sch_base::vectors::largest_magnitude;
 
+/// The values in a window.
 pub(super) const TAPS: usize = 9;
 /// The times whose windows are stored together.
 pub(super) const TIMES: usize = 8;
@@ -10,6 +11,8 @@ pub(super) const TIMES: usize = 8;
 pub(super) const TINY: f64 = 1e-12;
 /// The share of the mean energy that is added to each window's, so that flat ones stay small.
 const FLOOR: f64 = 0.01;
+/// The least that is added, which is still a normal `f32`.
+const LEAST_FLOOR: f64 = 1e-30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum View {
@@ -54,14 +57,17 @@ impl Channel {
         let values: Vec<f64> = if view == View::Slope && series.rows() > 1 {
             values().skip(1).zip(values()).map(|(next, value)| next - value).collect()
         } else {
-            let (first, mean) = (series[(0, channel)], mean_above_first(series, channel));
+            let first = series[(0, channel)];
+            let mean = mean_above_first(series, channel);
             values().map(|value| value - first - mean).collect()
         };
-        let (peak, margin) = (largest_magnitude(&values), most_dilation.div_ceil(2));
+        let peak = largest_magnitude(&values);
+        let margin = most_dilation.div_ceil(2);
         let unit = if peak >= f64::MIN_POSITIVE { peak.recip() } else { 0.0 };
         let [before, after] =
             [0, values.len() - 1].map(|end| std::iter::repeat_n(&values[end], margin));
-        let (mut sums, mut sum) = (Vec::with_capacity(values.len() + 2 * margin + 1), 0.0);
+        let mut sums = Vec::with_capacity(values.len() + 2 * margin + 1);
+        let mut sum = 0.0;
         sums.push(sum);
         before.chain(&values).chain(after).for_each(|value| {
             sum += value * unit;
@@ -80,7 +86,8 @@ impl Channel {
     fn smooth(&self, dilation: usize, factor: f64, smooth: &mut Vec<f32>) {
         smooth.clear();
         smooth.resize(self.len().next_multiple_of(TIMES) + (TAPS - 1) * dilation, 0.0);
-        let (sums, factor) = (&self.sums[self.margin - dilation / 2..], factor / dilation as f64);
+        let sums = &self.sums[self.margin - dilation / 2..];
+        let factor = factor / dilation as f64;
         let means = &mut smooth[TAPS / 2 * dilation..][..self.len()];
         for (mean, (end, start)) in means.iter_mut().zip(sums[dilation..].iter().zip(sums)) {
             *mean = ((end - start) * factor) as f32;
@@ -114,11 +121,15 @@ impl Taps {
     /// that 1 then stands for.
     #[inline(always)]
     pub fn fill(&mut self, channels: &[Channel], view: View, dilation: usize, limit: f64) -> f64 {
-        let (count, taps) = (channels[0].len(), view.taps());
+        let count = channels[0].len();
+        let taps = view.taps();
         self.per_stretch = channels.len() * taps;
         self.values.resize(count.div_ceil(TIMES) * self.per_stretch, [0.0; TIMES]);
+        // A window of 9 values is at most √9 times as long as the largest of them.
         let longest = match view {
-            View::Level => 3.0 * channels.iter().fold(1e-300, |peak, own| own.peak.max(peak)),
+            View::Level => {
+                3.0 * channels.iter().fold(1e-300, |peak, channel| channel.peak.max(peak))
+            }
             _ => 1.0,
         };
         for (number, channel) in channels.iter().enumerate() {
@@ -133,6 +144,7 @@ impl Taps {
         longest / limit
     }
 
+    /// Takes the windows of a channel as they are.
     #[inline(always)]
     fn copy(&mut self, channel: usize, dilation: usize) {
         for tap in 0..TAPS {
@@ -153,7 +165,9 @@ impl Taps {
             let at = |tap: usize| {
                 self.smooth[start + tap * dilation..][..TIMES].as_chunks::<TIMES>().0[0]
             };
-            let (last, mut sums, mut squares) = (at(STORED), [0.0; TIMES], [0.0; TIMES]);
+            let last = at(STORED);
+            let mut sums = [0.0; TIMES];
+            let mut squares = [0.0; TIMES];
             for (tap, gaps) in stretch[number * STORED..][..STORED].iter_mut().enumerate() {
                 let mut values = at(tap);
                 for t in 0..TIMES {
@@ -175,7 +189,7 @@ impl Taps {
         }
         let total = totals.iter().sum::<f64>() + f64::from(rest.iter().sum::<f32>());
         let floor = FLOOR * total / channel.len() as f64 + TINY / (channel.peak * channel.peak);
-        let floor = floor.max(1e-30) as f32;
+        let floor = floor.max(LEAST_FLOOR) as f32;
         for (stretch, energies) in
             self.values.chunks_exact_mut(self.per_stretch).zip(&self.energies)
         {

@@ -56,8 +56,9 @@ impl<A: Arithmetic> Weight<A> for Short<A> {
 
     fn to_cost(weight: i16, _: f64, gain: f64) -> Option<f64> {
         let cost = f64::from(weight);
-        (weight > i16::MIN && cost + gain < f64::from(i16::MAX) && gain < f64::from(i16::MAX))
-            .then_some(cost)
+        let largest = f64::from(i16::MAX);
+        let cannot_have_saturated = weight > i16::MIN && cost + gain < largest && gain < largest;
+        cannot_have_saturated.then_some(cost)
     }
 
     #[inline(always)]

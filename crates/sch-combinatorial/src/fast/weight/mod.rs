@@ -6,7 +6,7 @@ mod sums;
 use std::f64::consts::LOG2_E;
 
 pub(crate) use least::{Byte, Least, Short};
-pub(crate) use sums::{Linear, Wide};
+pub(crate) use sums::{Linear, NEGLIGIBLE_EXPONENT, PRECISION, Wide};
 
 use sch_base::simd::math::PowerOfTwo;
 use sch_base::simd::{Arithmetic, Lanes, Mask, Simd, TABLE_WIDTH};
@@ -65,19 +65,19 @@ pub(crate) trait Packed<A: Arithmetic>: Registers<A> {
     const BYTES: usize = 8;
     const LANES: usize = 8 / Self::BYTES * A::LANES;
     /// The weight in one lane.
-    type One: Copy + 'static;
+    type Scalar: Copy + 'static;
     /// No mapping at all.
-    const NONE: Self::One;
+    const NONE: Self::Scalar;
 
     /// The weight of one mapping.
-    fn of_cost(cost: f64, temperature: f64) -> Self::One;
+    fn of_cost(cost: f64, temperature: f64) -> Self::Scalar;
 
-    fn splat(simd: A, weight: Self::One) -> Self;
-    fn lane(&self, lane: usize) -> Self::One;
-    fn set_lane(&mut self, lane: usize, weight: Self::One);
+    fn splat(simd: A, weight: Self::Scalar) -> Self;
+    fn lane(&self, lane: usize) -> Self::Scalar;
+    fn set_lane(&mut self, lane: usize, weight: Self::Scalar);
 
     #[inline(always)]
-    fn gather(simd: A, weight: impl Fn(usize) -> Self::One) -> Self {
+    fn gather(simd: A, weight: impl Fn(usize) -> Self::Scalar) -> Self {
         let mut weights = Self::splat(simd, Self::NONE);
         for lane in 0..Self::LANES {
             weights.set_lane(lane, weight(lane));
@@ -87,7 +87,7 @@ pub(crate) trait Packed<A: Arithmetic>: Registers<A> {
 
     /// Each lane from its place in a table. The places are integers as wide as the lanes.
     #[inline(always)]
-    fn look_up(simd: A, table: &[Self::One; TABLE_WIDTH], places: Lanes<A>) -> Self
+    fn look_up(simd: A, table: &[Self::Scalar; TABLE_WIDTH], places: Lanes<A>) -> Self
     where
         A: Simd,
     {
@@ -98,17 +98,18 @@ pub(crate) trait Packed<A: Arithmetic>: Registers<A> {
 /// The weight of a set of mappings in each lane.
 pub(crate) trait Weight<A: Arithmetic>: Packed<A> {
     /// The empty mapping.
-    const FREE: Self::One;
+    const FREE: Self::Scalar;
 
     /// The least cost or the soft-min, unless the weight may have left its range. For a sum, `2^gain`
     /// bounds the factors by which what is lost in the cells can have grown, added over the table.
-    fn to_cost(weight: Self::One, temperature: f64, gain: f64) -> Option<f64>;
+    fn to_cost(weight: Self::Scalar, temperature: f64, gain: f64) -> Option<f64>;
 
     /// The union of two sets of mappings.
     fn either(self, other: Self) -> Self;
     /// Each mapping of one set followed by each of the other.
     fn both(self, other: Self) -> Self;
 
+    /// `self.both(other).either(alternative)`, which may be one fused instruction.
     #[inline(always)]
     fn both_or(self, other: Self, alternative: Self) -> Self {
         self.both(other).either(alternative)
@@ -146,12 +147,16 @@ macro_rules! in_one_register {
 
 /// The access to the lanes of such a weight.
 macro_rules! lanes_of {
-    ($one:ty, $look_up:ident) => {
-        const BYTES: usize = size_of::<$one>();
-        type One = $one;
+    ($scalar:ty, $look_up:ident) => {
+        const BYTES: usize = size_of::<$scalar>();
+        type Scalar = $scalar;
 
         #[inline(always)]
-        fn look_up(simd: A, table: &[$one; sch_base::simd::TABLE_WIDTH], places: Lanes<A>) -> Self
+        fn look_up(
+            simd: A,
+            table: &[$scalar; sch_base::simd::TABLE_WIDTH],
+            places: Lanes<A>,
+        ) -> Self
         where
             A: sch_base::simd::Simd,
         {
@@ -159,17 +164,17 @@ macro_rules! lanes_of {
         }
 
         #[inline(always)]
-        fn splat(simd: A, weight: $one) -> Self {
-            Self(simd.splat(sch_base::simd::packed([weight; 8 / size_of::<$one>()])))
+        fn splat(simd: A, weight: $scalar) -> Self {
+            Self(simd.splat(sch_base::simd::packed([weight; 8 / size_of::<$scalar>()])))
         }
 
         #[inline(always)]
-        fn lane(&self, lane: usize) -> $one {
+        fn lane(&self, lane: usize) -> $scalar {
             self.0.view()[lane]
         }
 
         #[inline(always)]
-        fn set_lane(&mut self, lane: usize, weight: $one) {
+        fn set_lane(&mut self, lane: usize, weight: $scalar) {
             self.0.view_mut()[lane] = weight;
         }
     };

@@ -1,4 +1,4 @@
-//! Weights above temperature 0.
+//! Weights above temperature 0, which are sums of `exp(−cost/T)`.
 
 use std::f64::consts::{LN_2, LOG2_E};
 
@@ -6,6 +6,11 @@ use sch_base::simd::math::split;
 use sch_base::simd::{Arithmetic, Lanes};
 
 use super::{Packed, Registers, Sum, Weight, in_one_register, lanes_of};
+
+/// The precision of an `f64`, in bits. An error so far below a sum is lost in rounding.
+pub(crate) const PRECISION: f64 = f64::MANTISSA_DIGITS as f64;
+/// A term that is more powers of two below another is lost in their sum, whatever the mantissas.
+pub(crate) const NEGLIGIBLE_EXPONENT: f64 = -640.0;
 
 in_one_register!(Linear);
 
@@ -28,7 +33,8 @@ impl<A: Arithmetic> Weight<A> for Linear<A> {
     /// Each underflow loses at most `2^LEAST_EXPONENT`, and all of them must be lost in rounding.
     fn to_cost(weight: f64, temperature: f64, gain: f64) -> Option<f64> {
         let logarithm = weight.ln();
-        let trusted = weight.is_finite() && logarithm * LOG2_E > Self::LEAST_EXPONENT + gain + 53.0;
+        let trusted =
+            weight.is_finite() && logarithm * LOG2_E > Self::LEAST_EXPONENT + gain + PRECISION;
         trusted.then_some(0.0 - temperature * logarithm)
     }
 
@@ -82,7 +88,7 @@ impl<A: Arithmetic> Registers<A> for Wide<A> {
 }
 
 impl<A: Arithmetic> Packed<A> for Wide<A> {
-    type One = (f64, f64);
+    type Scalar = (f64, f64);
     const NONE: (f64, f64) = (1.0, f64::NEG_INFINITY);
 
     fn of_cost(cost: f64, temperature: f64) -> (f64, f64) {
@@ -124,7 +130,7 @@ impl<A: Arithmetic> Weight<A> for Wide<A> {
     fn either(self, other: Self) -> Self {
         // The sign of the difference picks the term to scale down. Two NONEs differ by NaN.
         let difference = self.exponent - other.exponent;
-        let down = (difference | -0.0).max(difference.constant(-640.0));
+        let down = (difference | -0.0).max(difference.constant(NEGLIGIBLE_EXPONENT));
         let larger = difference.select_by_sign(other.mantissa, self.mantissa);
         let smaller = difference.select_by_sign(self.mantissa, other.mantissa);
         Self { mantissa: larger + smaller.scale(down), exponent: self.exponent.max(other.exponent) }

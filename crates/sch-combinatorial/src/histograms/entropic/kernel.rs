@@ -9,19 +9,19 @@ use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, Routine, Several, Simd
 
 use crate::fast::Pace;
 
-/// Entries are at least `exp(−DEEPEST)`, so no product of two is subnormal, and no sum is 0.
-pub(in crate::histograms) const DEEPEST: f64 = 300.0;
+/// Entries are at least `exp(−LARGEST_EXPONENT)`, so no product of two is subnormal, and no sum is 0.
+pub(in crate::histograms) const LARGEST_EXPONENT: f64 = 300.0;
 /// The rows that are written together. They stay in the cache, and the user may cancel after them.
 const STRIP: usize = 64;
 
-/// `exp(−x)` for an `x` from 0, which is cut off at [`DEEPEST`].
+/// `exp(−x)` for an `x` from 0, which is cut off at [`LARGEST_EXPONENT`].
 #[derive(Clone, Copy)]
 struct Decay;
 
 impl Elementwise for Decay {
     #[inline(always)]
     fn at<S: Arithmetic>(self, x: Lanes<S>) -> Lanes<S> {
-        let power = PowerOfTwo::of(x.min(x.constant(DEEPEST)), -LOG2_E);
+        let power = PowerOfTwo::of(x.min(x.constant(LARGEST_EXPONENT)), -LOG2_E);
         power.scale(power.mantissa(1.0))
     }
 }
@@ -48,21 +48,25 @@ impl Kernel {
         let width = m.next_multiple_of(isa.lanes());
         let mut values = vec![0.0; n * width];
         for (rows, strip) in blocks(n, STRIP).zip(values.chunks_mut(STRIP * width)) {
-            rows.zip(strip.chunks_exact_mut(width)).for_each(|(i, row)| fill(i, &mut row[..m]));
+            for (i, row) in rows.zip(strip.chunks_exact_mut(width)) {
+                fill(i, &mut row[..m]);
+            }
             decay(isa, strip);
             pace.spend(strip.len())?;
         }
         Ok(Self { isa, values, width })
     }
 
-    /// Of a kernel with so many columns.
+    /// The transpose. `columns` is this kernel's width without its padding.
     pub fn transposed(&self, columns: usize, pace: &mut Pace<'_>) -> Result<Self> {
         let width = (self.values.len() / self.width).next_multiple_of(self.isa.lanes());
         let mut values = vec![0.0; columns * width];
         for (block, strip) in blocks(columns, STRIP).zip(values.chunks_mut(STRIP * width)) {
             for (i, row) in self.values.chunks_exact(self.width).enumerate() {
                 let entries = strip.chunks_exact_mut(width).zip(&row[block.clone()]);
-                entries.for_each(|(out, entry)| out[i] = *entry);
+                for (out, entry) in entries {
+                    out[i] = *entry;
+                }
             }
             pace.spend(strip.len())?;
         }

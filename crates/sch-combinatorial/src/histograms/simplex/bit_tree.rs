@@ -78,7 +78,8 @@ impl Basis for BitTree {
 
     #[inline(always)]
     fn pivot(&mut self, row: usize, column: usize, reduced_cost: f64) {
-        let (above_row, above_column) = (self.paths[row], self.paths[column]);
+        let above_row = self.paths[row];
+        let above_column = self.paths[column];
         let cycle = above_row ^ above_column;
         // Mass goes down to the row and up from the column, against these arcs.
         let against = cycle & !(above_row ^ self.upward);
@@ -98,7 +99,8 @@ impl Basis for BitTree {
             (above_column, -reduced_cost),
         );
         self.upward ^= above_new_top & !self.path_from(slot);
-        (self.ends[slot], self.flows[slot]) = ([row as u8, column as u8], f64::from_bits(least));
+        self.ends[slot] = [row as u8, column as u8];
+        self.flows[slot] = f64::from_bits(least);
         let detour = cycle ^ 1 << slot;
         let count = self.nodes.next_multiple_of(4);
         for (path, potential) in self.paths[..count].iter_mut().zip(&mut self.potentials) {
@@ -118,9 +120,13 @@ impl Basis for BitTree {
     }
 }
 
+/// The positions of the bits that are set, from the lowest.
 fn slots(mut set: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let slot = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        if set == 0 {
+            return None;
+        }
+        let slot = set.trailing_zeros() as usize;
         set &= set - 1;
         Some(slot)
     })

@@ -25,7 +25,9 @@ impl Costs {
         for (cells, &row) in cells.chunks_exact_mut(width).zip(rows) {
             cells[width - lanes..].fill(f64::INFINITY);
             let ground = ground.row(row);
-            cells.iter_mut().zip(columns).for_each(|(cell, &column)| *cell = ground[column]);
+            for (cell, &column) in cells.iter_mut().zip(columns) {
+                *cell = ground[column];
+            }
         }
         Self { cells, rows: rows.len(), columns: columns.len(), width }
     }
@@ -65,9 +67,10 @@ impl Costs {
     ) -> Candidate {
         // A place has the row in its upper 32 bits, and the register's first column in the lower.
         let step = simd.splat(f64::from_bits(S::LANES as u64));
-        let (mut least, mut places) = (simd.splat(f64::INFINITY), simd.splat(0.0));
-        let (mut cells, of_columns) =
-            (&self.cells[first * self.width..], &of_columns[..self.width]);
+        let mut least = simd.splat(f64::INFINITY);
+        let mut places = simd.splat(0.0);
+        let mut cells = &self.cells[first * self.width..];
+        let of_columns = &of_columns[..self.width];
         for (row, &of_row) in (first..).zip(of_rows) {
             let costs;
             (costs, cells) = cells.split_at(self.width);

@@ -27,6 +27,7 @@ use stride::Stride;
 
 use super::Histogram;
 use crate::fast::Pace;
+use crate::flow::{RESIDUE_OF_MASS, RESIDUE_OF_TOTAL};
 
 /// A search for the entering arc covers at least about this many cells, to be worth a pivot.
 const LEAST_BLOCK: usize = 160;
@@ -35,6 +36,8 @@ const LEAST_BLOCK: usize = 160;
 const LARGEST_GAP: f64 = 1e-12;
 /// Potentials below this cannot make a reduced cost overflow.
 const LARGEST_POTENTIAL: f64 = 1e290;
+/// Flows carry rounding errors in proportion to the total, so at least this share of it counts as moved.
+const LEAST_MOVED_SHARE: f64 = 1e-3;
 
 /// The cheapest plan from the bins of `x` (rows) to those of `y` (columns), or `None` if rounding
 /// leaves it in doubt. If the totals differ, the larger histogram is scaled down.
@@ -50,14 +53,14 @@ pub(super) fn cheapest_plan(
     }
     let costs = Costs::new(isa.lanes(), ground, &x.bins, &y.bins);
     let optimum = isa.run(Problem { costs: &costs, x, y, cx })?;
-    let Some(Optimum { mut plan, doubt }) = optimum else { return Ok(None) };
+    let Some(Optimum { mut plan, error_bound }) = optimum else { return Ok(None) };
 
-    // Subtracting masses that are equal but for rounding leaves crumbs.
-    let crumb = 4.0 * f64::EPSILON * x.total;
+    // Subtracting masses that are equal but for rounding leaves residues.
+    let residue = RESIDUE_OF_TOTAL * x.total;
     plan.retain(|&Shipment { row, column, mass }| {
-        mass > crumb || mass > 1e-9 * x.masses[row].min(y.masses[column])
+        mass > residue || mass > RESIDUE_OF_MASS * x.masses[row].min(y.masses[column])
     });
-    Ok(gap_is_negligible(&plan, doubt, &costs, x.total).then_some(plan))
+    Ok(gap_is_negligible(&plan, error_bound, &costs, x.total).then_some(plan))
 }
 
 struct Problem<'a> {
@@ -72,7 +75,8 @@ impl Routine for Problem<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let (costs, pace) = (self.costs, &mut Pace::new(self.cx));
+        let costs = self.costs;
+        let pace = &mut Pace::new(self.cx);
         let start = Start::greedy(simd, costs, self.x, self.y, pace)?;
         if costs.nodes() <= BitTree::MOST_NODES {
             optimise(simd, &mut BitTree::new(&start, costs), costs, pace)
@@ -85,18 +89,22 @@ impl Routine for Problem<'_> {
 struct Optimum {
     plan: Vec<Shipment>,
     /// No reduced cost is below minus this, and none in the tree is above it.
-    doubt: f64,
+    error_bound: f64,
 }
 
 impl Optimum {
-    /// `doubt` bounds the negative reduced costs. It is `None` if they may have overflowed.
-    fn new(basis: &dyn Basis, costs: &Costs, doubt: f64) -> Option<Self> {
-        let (plan, potentials) = (basis.shipments(), basis.potentials());
-        let doubt = plan.iter().fold(doubt, |doubt, &Shipment { row, column, .. }| {
-            doubt.max(costs.at(row, column) + potentials[costs.rows() + column] - potentials[row])
-        });
+    /// `error_bound` bounds the negative reduced costs. It is `None` if they may have overflowed.
+    fn new(basis: &dyn Basis, costs: &Costs, error_bound: f64) -> Option<Self> {
+        let plan = basis.shipments();
+        let potentials = basis.potentials();
+        let error_bound =
+            plan.iter().fold(error_bound, |error_bound, &Shipment { row, column, .. }| {
+                error_bound.max(
+                    costs.at(row, column) + potentials[costs.rows() + column] - potentials[row],
+                )
+            });
         let in_range = potentials.iter().all(|potential| potential.abs() < LARGEST_POTENTIAL);
-        in_range.then_some(Self { plan, doubt })
+        in_range.then_some(Self { plan, error_bound })
     }
 }
 
@@ -108,7 +116,8 @@ fn optimise(
     costs: &Costs,
     pace: &mut Pace<'_>,
 ) -> Result<Option<Optimum>> {
-    let (rows, nodes) = (costs.rows(), costs.nodes());
+    let rows = costs.rows();
+    let nodes = costs.nodes();
     let height = (LEAST_BLOCK.max(nodes / 2) / costs.width()).max(1);
     let blocks = Stride::new(rows.div_ceil(height));
     // A few dozen sweeps are usual. The limit ensures an end, whatever rounding does.
@@ -129,8 +138,8 @@ fn optimise(
             pace.spend(height * costs.width() + nodes)?;
         }
         if least >= -tolerance {
-            let doubt = f64::EPSILON * largest - least;
-            return Ok(Optimum::new(basis, costs, doubt));
+            let error_bound = f64::EPSILON * largest - least;
+            return Ok(Optimum::new(basis, costs, error_bound));
         }
     }
     Ok(None)
@@ -146,17 +155,18 @@ fn largest_magnitude<S: Simd>(simd: S, potentials: &[f64]) -> f64 {
     largest.view().iter().copied().fold(0.0, f64::max)
 }
 
-/// By duality, another plan saves at most about `doubt` for each unit that it sends differently.
+/// By duality, another plan saves at most about `error_bound` for each unit that it sends differently.
 ///
 /// Mass that stays where it is for free has nothing to save, so similar histograms are judged by
-/// the mass that moves. But flows carry rounding errors in proportion to the total, so no less than
-/// a thousandth of that is counted.
-fn gap_is_negligible(plan: &[Shipment], doubt: f64, costs: &Costs, total: f64) -> bool {
-    let (mut paid, mut moved) = (0.0, 0.0);
+/// the mass that moves.
+fn gap_is_negligible(plan: &[Shipment], error_bound: f64, costs: &Costs, total: f64) -> bool {
+    let mut paid = 0.0;
+    let mut moved = 0.0;
     for shipment in plan {
         let cost = costs.at(shipment.row, shipment.column).abs();
         paid += cost * shipment.mass;
         moved += if cost > 0.0 { shipment.mass } else { 0.0 };
     }
-    paid.is_finite() && doubt * f64::max(moved, 1e-3 * total) <= LARGEST_GAP * paid
+    paid.is_finite()
+        && error_bound * f64::max(moved, LEAST_MOVED_SHARE * total) <= LARGEST_GAP * paid
 }

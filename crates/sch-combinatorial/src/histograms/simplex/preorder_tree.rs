@@ -37,10 +37,12 @@ impl PreorderTree {
     pub fn new(Start { root, links }: Start, costs: &Costs) -> Self {
         let count = costs.nodes();
         let mut nodes = vec![Node { parent: root as u32, size: 1, flow: 0.0 }; count];
-        let (mut order, mut places) = (vec![root as u32; count], vec![0; count]);
+        let mut order = vec![root as u32; count];
+        let mut places = vec![0; count];
         // Places are first counted from that of the parent.
         for &Link { node, parent, flow } in &links {
-            (nodes[node].parent, nodes[node].flow) = (parent as u32, flow);
+            nodes[node].parent = parent as u32;
+            nodes[node].flow = flow;
             places[node] = nodes[parent].size;
             nodes[parent].size += nodes[node].size;
         }
@@ -49,18 +51,24 @@ impl PreorderTree {
             order[places[node] as usize] = node as u32;
         }
         let potentials = vec![0.0; count + MOST_LANES];
-        let (sides, moved) = Default::default();
-        Self { rows: costs.rows(), nodes, order, places, potentials, sides, moved }
+        let sides = [Vec::new(), Vec::new()];
+        Self { rows: costs.rows(), nodes, order, places, potentials, sides, moved: Vec::new() }
     }
 
+    /// The places of a node's subtree in `order`.
     fn subtree(&self, node: usize) -> Range<usize> {
         let first = self.places[node] as usize;
         first..first + self.nodes[node].size as usize
     }
 
+    /// Lists the nodes from the row and from the column up to their lowest common ancestor.
     fn trace_cycle(&self, row: usize, column: usize, sides: &mut [Vec<u32>; 2]) {
-        sides.iter_mut().for_each(Vec::clear);
-        let (mut top, mut node, place) = (row, column, self.places[column]);
+        for side in sides.iter_mut() {
+            side.clear();
+        }
+        let mut top = row;
+        let mut node = column;
+        let place = self.places[column];
         while place.wrapping_sub(self.places[top]) >= self.nodes[top].size {
             sides[0].push(top as u32);
             top = self.nodes[top].parent as usize;
@@ -75,7 +83,8 @@ impl PreorderTree {
     /// each side, the first arc and every second one after it lose flow.
     fn leaving(&self, sides: &[Vec<u32>; 2]) -> (usize, usize, f64) {
         // Flows are not negative, so they are ordered as their bits are.
-        let (mut least, mut found) = (u64::MAX, 0);
+        let mut least = u64::MAX;
+        let mut found = 0;
         for (side, nodes) in sides.iter().enumerate() {
             for step in (0..nodes.len()).step_by(2) {
                 let flow = self.nodes[nodes[step] as usize].flow.to_bits();
@@ -92,7 +101,8 @@ impl PreorderTree {
     fn send(&mut self, path: &[u32], mut flow: f64, growth: i32) {
         for &node in path {
             let node = &mut self.nodes[node as usize];
-            (node.flow, node.size) = (node.flow + flow, node.size.wrapping_add_signed(growth));
+            node.flow += flow;
+            node.size = node.size.wrapping_add_signed(growth);
             flow = -flow;
         }
     }
@@ -101,7 +111,9 @@ impl PreorderTree {
     /// `moved`. Each node of the path brings what was below it, but for the part before it.
     fn reverse(&mut self, path: &[u32], top: Node) {
         let first = self.places[path[0] as usize] as usize;
-        let (mut listed, mut new, mut change) = (first..first, top, -top.flow);
+        let mut listed = first..first;
+        let mut new = top;
+        let mut change = -top.flow;
         self.moved.clear();
         for &node in path {
             let subtree = self.subtree(node as usize);
@@ -109,13 +121,15 @@ impl PreorderTree {
             self.moved.extend_from_slice(&self.order[listed.end..subtree.end]);
             let old = std::mem::replace(&mut self.nodes[node as usize], new);
             new = Node { parent: node, size: top.size - old.size, flow: old.flow + change };
-            (listed, change) = (subtree, -change);
+            listed = subtree;
+            change = -change;
         }
     }
 
     /// Takes the nodes at `old` out of the order, and puts `moved` right after `parent`.
     fn reinsert(&mut self, old: Range<usize>, parent: usize) {
-        let (gap, size) = (self.places[parent] as usize + 1, old.len());
+        let gap = self.places[parent] as usize + 1;
+        let size = old.len();
         let (first, changed) = if gap <= old.start {
             self.order.copy_within(gap..old.start, gap + size);
             (gap, gap..old.end)
@@ -138,7 +152,8 @@ impl Basis for PreorderTree {
 
     fn refresh_potentials(&mut self, costs: &Costs) {
         for &node in &self.order[1..] {
-            let (node, parent) = (node as usize, self.nodes[node as usize].parent as usize);
+            let node = node as usize;
+            let parent = self.nodes[node].parent as usize;
             self.potentials[node] = self.potentials[parent] + costs.rise(node, parent);
         }
     }
@@ -159,7 +174,9 @@ impl Basis for PreorderTree {
         self.reverse(below, Node { parent: parent as u32, size, flow });
         self.reinsert(subtree, parent);
         let potentials = self.potentials.as_mut_slice();
-        self.moved.iter().for_each(|&node| potentials[node as usize] += shift);
+        for &node in &self.moved {
+            potentials[node as usize] += shift;
+        }
         self.sides = sides;
     }
 

@@ -1,4 +1,4 @@
-//! The first tree.
+//! The first basis of the simplex method, by the row minimum rule.
 
 use sch_base::Result;
 use sch_base::simd::Simd;
@@ -35,13 +35,17 @@ impl Start {
         y: &Histogram,
         pace: &mut Pace<'_>,
     ) -> Result<Self> {
-        let (rows, total) = (costs.rows(), x.total.min(y.total));
+        let rows = costs.rows();
+        let total = x.total.min(y.total);
         // Scaling rounds every mass, so it is skipped if summing them explains the difference.
         let balanced = (x.total - y.total).abs() <= costs.nodes() as f64 * f64::EPSILON * total;
-        let [x_scale, y_scale] = [x, y].map(|own| if balanced { 1.0 } else { total / own.total });
+        let [x_scale, y_scale] =
+            [x, y].map(|histogram| if balanced { 1.0 } else { total / histogram.total });
         let mut room = Vec::from_iter(y.masses.iter().map(|mass| mass * y_scale));
-        let (mut penalties, mut open) = (vec![0.0; costs.width()], room.len());
-        let (mut links, mut root) = (Vec::with_capacity(costs.nodes()), 0);
+        let mut penalties = vec![0.0; costs.width()];
+        let mut open = room.len();
+        let mut links = Vec::with_capacity(costs.nodes());
+        let mut root = 0;
         for (turn, row) in Stride::new(rows).indices().enumerate() {
             let mut supply = x.masses[row] * x_scale;
             loop {

@@ -1,3 +1,5 @@
+//! The simplex method against augmenting paths, and its two trees against each other.
+
 use sch_base::random::Random;
 use sch_base::simd::Plain;
 use sch_base::vectors::largest_magnitude;
@@ -68,7 +70,8 @@ fn plans_keep_their_margins_and_cost_what_augmenting_paths_find() {
             };
             let error = (cost_of(&plan, &ground, &x, &y) - want).abs();
             assert!(error <= 1e-13 * want.abs() + 1e-15 * scale, "case {case} on {isa:?}");
-            let (mut supplies, mut demands) = (x.masses.clone(), y.masses.clone());
+            let mut supplies = x.masses.clone();
+            let mut demands = y.masses.clone();
             for Shipment { row, column, mass } in plan {
                 assert!(mass > 0.0);
                 supplies[row] -= mass;
@@ -82,7 +85,8 @@ fn plans_keep_their_margins_and_cost_what_augmenting_paths_find() {
 /// Under a convex cost on a line, the k-th unit of one histogram goes to the k-th of the other.
 #[test]
 fn squared_distances_on_a_long_line_match_the_units_in_order() {
-    let (mut random, bins) = (Random::new(1), 600);
+    let mut random = Random::new(1);
+    let bins = 600;
     let ground = Matrix::from_fn(bins, bins, |i, j| i.abs_diff(j).pow(2) as f64);
     let units = [0; 2].map(|_| {
         let mut units = Vec::from_iter((0..3000).map(|_| random.index(bins)));
@@ -92,7 +96,9 @@ fn squared_distances_on_a_long_line_match_the_units_in_order() {
     let want: f64 = units[0].iter().zip(&units[1]).map(|(&i, &j)| ground[(i, j)]).sum();
     let [x, y] = units.map(|units| {
         let mut counts = vec![0.0; bins];
-        units.into_iter().for_each(|bin| counts[bin] += 1.0);
+        for bin in units {
+            counts[bin] += 1.0;
+        }
         Histogram::new(&counts, None, false).unwrap()
     });
     let plan = cheapest_plan(Isa::detect(), &ground, &x, &y, &Context::new()).unwrap().unwrap();
@@ -101,7 +107,8 @@ fn squared_distances_on_a_long_line_match_the_units_in_order() {
 
 /// Whether every node can send mass to the root: along any arc, or against one with flow.
 fn is_strongly_feasible(basis: &dyn Basis, costs: &Costs, root: usize) -> bool {
-    let (arcs, mut reaches) = (basis.shipments(), vec![false; costs.nodes()]);
+    let arcs = basis.shipments();
+    let mut reaches = vec![false; costs.nodes()];
     reaches[root] = true;
     for arc in arcs.iter().cycle().take(arcs.len().pow(2)) {
         let (row, column) = (arc.row, costs.rows() + arc.column);
@@ -113,7 +120,8 @@ fn is_strongly_feasible(basis: &dyn Basis, costs: &Costs, root: usize) -> bool {
 
 #[test]
 fn any_pivots_keep_both_trees_alike_and_strongly_feasible() {
-    let (mut random, cx) = (Random::new(2), Context::new());
+    let mut random = Random::new(2);
+    let cx = Context::new();
     for bins in 1..=32 {
         let ground = ground(3, bins, &mut random);
         let units = || Histogram::new(&vec![1.0; bins], None, false).unwrap();
@@ -121,7 +129,8 @@ fn any_pivots_keep_both_trees_alike_and_strongly_feasible() {
             if bins % 2 == 0 { [units(), units()] } else { histograms(0, bins, &mut random) };
         let costs = Costs::new(2, &ground, &x.bins, &y.bins);
         let start = Start::greedy(Plain::<2>, &costs, &x, &y, &mut Pace::new(&cx)).unwrap();
-        let (root, rows) = (start.root, costs.rows());
+        let root = start.root;
+        let rows = costs.rows();
         let mut trees: [&mut dyn Basis; 2] =
             [&mut BitTree::new(&start, &costs), &mut PreorderTree::new(start, &costs)];
         trees[1].refresh_potentials(&costs);

@@ -1,4 +1,4 @@
-//! The path of least cost.
+//! The warping path of least cost, traced back through the choices of the forward pass.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use sch_base::simd::{Isa, Routine, Simd};
 use sch_base::{Context, Result};
 
 use super::pair::{PADDING, Pair};
-use super::{Pass, checkpoint_size, rows_on, there_and_back};
+use super::{Pass, checkpoint_size, forward_and_backward, rows_on};
 use crate::fast::{Corridor, Pace};
 use crate::mapping::{Mapping, finite};
 use crate::ties::TIE;
@@ -33,7 +33,7 @@ pub(in crate::series) fn best_path(isa: Isa, pair: &Pair<'_>, cx: &Context) -> R
         path: Vec::with_capacity(n + m),
     };
     pass.sums[0][0] = 0.0;
-    there_and_back(&mut pass, pair.diagonals(), cx)?;
+    forward_and_backward(&mut pass, pair.diagonals(), cx)?;
     Mapping::new(pass.cost.unwrap_or(f64::NAN), pass.path)
 }
 
@@ -76,15 +76,15 @@ impl Pass for Hard<'_> {
     }
 
     fn backward(&mut self, diagonals: Range<usize>) {
-        let (lanes, (mut n, mut m)) = (self.isa.lanes(), self.corridor.lengths);
+        let lanes = self.isa.lanes();
+        let (mut n, mut m) = self.corridor.lengths;
         let is_reached = self.cost.get_or_insert(self.sums[1][n]).is_finite();
         while is_reached && n > 0 && m > 0 && n + m - 2 >= diagonals.start {
             self.path.push((n - 1, m - 1));
             let (first, start) = self.starts[n + m - 2 - diagonals.start];
             let offset = n - 1 - first;
-            (n, m) = match self.choices[start + offset / lanes]
-                .map(|bits| bits >> (offset % lanes) & 1 == 1)
-            {
+            let choices = self.choices[start + offset / lanes];
+            (n, m) = match choices.map(|bits| bits >> (offset % lanes) & 1 == 1) {
                 [_, true] => (n, m - 1),
                 [true, _] => (n - 1, m),
                 _ => (n - 1, m - 1),
@@ -116,7 +116,9 @@ impl Routine for Forward<'_, '_> {
             pair.require_numbers(&costs[..rows.len()])?;
             let start = if self.records { choices.len() } else { 0 };
             choices.resize(start + costs.len() / S::LANES, [0; 2]);
-            starts.extend(self.records.then_some((rows.start, start)));
+            if self.records {
+                starts.push((rows.start, start));
+            }
             let [before, last, next] = &mut *sums;
             let earlier = before[rows.start..].chunks_exact(S::LANES);
             let earlier = earlier.zip(last[rows.start..].chunks_exact(S::LANES));
@@ -133,7 +135,8 @@ impl Routine for Forward<'_, '_> {
                 let from_left = left.mul_add(widening, negligible).lt(least);
                 *choice = [from_above.bits() as u8, from_left.bits() as u8];
             }
-            (next[rows.start], next[rows.end + 1]) = (f64::INFINITY, f64::INFINITY);
+            next[rows.start] = f64::INFINITY;
+            next[rows.end + 1] = f64::INFINITY;
             sums.swap(0, 1);
             sums.swap(1, 2);
             pace.spend(rows.len())?;

@@ -10,17 +10,20 @@ use sch_base::Result;
 use sch_base::simd::math::PowerOfTwo;
 use sch_base::simd::{Arithmetic, Routine, Several, Simd};
 
-use super::pair::{ABREAST, Pair, Step};
+use super::pair::{ABREAST, LEAST_TRIANGULAR_WEIGHT, Pair, Step};
 use super::rows_on;
 use super::sums::{Sums, record};
 use crate::fast::Pace;
 
+/// `λ`.
 const TILT: f64 = SQRT_2 - 1.0;
-pub(super) const START: f64 = two_to(1000);
+/// The sums start near the top of the range, since they can only fall.
+const START_EXPONENT: i64 = 1000;
+pub(super) const START: f64 = two_to(START_EXPONENT);
 /// Added to every sum, so that none is subnormal.
 pub(super) const FLOOR: f64 = two_to(-1000);
-/// A cell weighs at least `2^−DEEPEST`.
-const DEEPEST: i64 = 900;
+/// A cell weighs at least `2^−LARGEST_EXPONENT`.
+const LARGEST_EXPONENT: i64 = 900;
 /// The last sum must be this many times what the floors can have added to one cell.
 const MARGIN: f64 = two_to(100);
 /// The tilt alone takes most longer pairs out of range.
@@ -32,14 +35,14 @@ const fn two_to(power: i64) -> f64 {
 
 /// The least last sum that can be trusted, if the pair is worth trying.
 pub(super) fn least_result(pair: &Pair<'_>) -> Option<f64> {
-    let is_floored = pair.cost_bound()? * LOG2_E > DEEPEST as f64 * pair.unit();
-    let added = if is_floored { START * two_to(-DEEPEST) } else { FLOOR };
+    let is_floored = pair.cost_bound()? * LOG2_E > LARGEST_EXPONENT as f64 * pair.unit();
+    let added = if is_floored { START * two_to(-LARGEST_EXPONENT) } else { FLOOR };
     (pair.diagonals().len() <= MOST_DIAGONALS).then_some(MARGIN * added)
 }
 
-/// That of the sum over the paths, from the last tilted sum.
+/// The logarithm of the sum over the paths, from the last tilted sum.
 pub(super) fn logarithm(pair: &Pair<'_>, last: f64) -> f64 {
-    last.ln() - 1000.0 * LN_2 - (pair.diagonals().len() + 1) as f64 * TILT.ln()
+    last.ln() - START_EXPONENT as f64 * LN_2 - (pair.diagonals().len() + 1) as f64 * TILT.ln()
 }
 
 pub(super) struct Linear<'a, 'b> {
@@ -82,7 +85,8 @@ impl Linear<'_, '_> {
                     record(shares, [corner, up, left], sum);
                 }
             }
-            (next[rows.start], next[rows.end + 1]) = (FLOOR, FLOOR);
+            next[rows.start] = FLOOR;
+            next[rows.end + 1] = FLOOR;
             sums.swap(0, 1);
             sums.swap(1, 2);
             pace.spend(rows.len())?;
@@ -101,18 +105,20 @@ fn weigh<S: Arithmetic>(
     out: &mut [f64],
 ) {
     pair.costs(simd, diagonal, rows.clone(), out);
-    let (factor, deepest) = (-LOG2_E / pair.unit(), DEEPEST as f64 * LN_2 * pair.unit());
-    for own in out.chunks_exact_mut(S::LANES) {
-        let power = PowerOfTwo::of(simd.load(own).min(simd.splat(deepest)), factor);
-        power.scale(power.mantissa(TILT)).store(own);
+    let factor = -LOG2_E / pair.unit();
+    let largest_cost = LARGEST_EXPONENT as f64 * LN_2 * pair.unit();
+    for register in out.chunks_exact_mut(S::LANES) {
+        let power = PowerOfTwo::of(simd.load(register).min(simd.splat(largest_cost)), factor);
+        power.scale(power.mantissa(TILT)).store(register);
     }
     if let Step::Gak { triangle, .. } = pair.step {
         // wg/(2 − wg), where w falls with the lag i − j.
         let mut lag = simd.gather(|lane| 2.0 * (rows.start + lane) as f64 - diagonal as f64);
-        for own in out.chunks_exact_mut(S::LANES) {
-            let w = (simd.splat(1.0) - lag.abs() * triangle.recip()).max(simd.splat(1e-17));
-            let tilted = simd.load(own) * w;
-            (tilted / (simd.splat(2.0) - tilted * TILT.recip())).store(own);
+        for register in out.chunks_exact_mut(S::LANES) {
+            let w = (simd.splat(1.0) - lag.abs() * triangle.recip())
+                .max(simd.splat(LEAST_TRIANGULAR_WEIGHT));
+            let tilted = simd.load(register) * w;
+            (tilted / (simd.splat(2.0) - tilted * TILT.recip())).store(register);
             lag = lag + 2.0 * S::LANES as f64;
         }
     }

@@ -28,12 +28,13 @@ const MOST_CHECKPOINTS: usize = 24;
 /// A block may always have this many antidiagonals.
 const LEAST_BLOCK: usize = 16;
 
-/// So few cells are recorded at once, since writing beyond the nearest cache costs less than a second pass.
+/// A table of so few cells is recorded whole, since leaving the nearest cache costs less than a second pass.
 const ONE_BLOCK: f64 = (1 << 17) as f64;
 
 /// The last two antidiagonals, in some parts. Row `i` is at the place `i + 1`.
 type Checkpoint = Vec<(usize, Vec<f64>)>;
 
+/// A forward recursion, with the backward pass that reads what it records.
 trait Pass {
     /// The cells of a block, for which what the backward pass needs is recorded.
     const BLOCK: f64;
@@ -42,6 +43,7 @@ trait Pass {
     fn corridor(&self) -> Corridor;
     /// The arrays that hold the last two antidiagonals.
     fn state(&mut self) -> Vec<&mut Vec<f64>>;
+    /// Computes some antidiagonals and, if it `records`, what the backward pass needs of them.
     fn forward(&mut self, diagonals: Range<usize>, records: bool) -> Result<()>;
     /// Goes back over the antidiagonals that were just recorded.
     fn backward(&mut self, diagonals: Range<usize>);
@@ -54,6 +56,7 @@ fn rows_on(Corridor { lengths: (n, m), below, above }: Corridor, diagonal: usize
     start..(n.min(diagonal + 1).min(diagonal.saturating_add(below) / 2 + 1)).max(start)
 }
 
+/// The most cells on an antidiagonal.
 fn widest(Corridor { lengths: (n, m), below, above }: Corridor) -> usize {
     n.min(m).min(below.saturating_add(above) / 2 + 1)
 }
@@ -64,13 +67,17 @@ fn checkpoint_size(corridor: Corridor, arrays: usize) -> f64 {
 }
 
 /// Goes forward over the antidiagonals from the state before them, and then back.
-fn there_and_back<P: Pass>(pass: &mut P, diagonals: Range<usize>, cx: &Context) -> Result<()> {
+fn forward_and_backward<P: Pass>(
+    pass: &mut P,
+    diagonals: Range<usize>,
+    cx: &Context,
+) -> Result<()> {
     let corridor = pass.corridor();
-    let cells = diagonals.clone().map(|own| rows_on(corridor, own).len() as f64).sum::<f64>();
-    if cells <= P::BLOCK
-        || diagonals.start == 0 && cells <= ONE_BLOCK
-        || diagonals.len() <= LEAST_BLOCK
-    {
+    let cells =
+        diagonals.clone().map(|diagonal| rows_on(corridor, diagonal).len() as f64).sum::<f64>();
+    let is_small_table = diagonals.start == 0 && cells <= ONE_BLOCK;
+    let is_one_block = cells <= P::BLOCK || is_small_table || diagonals.len() <= LEAST_BLOCK;
+    if is_one_block {
         pass.forward(diagonals.clone(), true)?;
         pass.backward(diagonals);
         return cx.checkpoint();
@@ -85,14 +92,14 @@ fn there_and_back<P: Pass>(pass: &mut P, diagonals: Range<usize>, cx: &Context) 
         let rows = rows_on(corridor, part.start);
         let places = rows.start.saturating_sub(1)..rows.end + 2;
         let saved =
-            pass.state().into_iter().map(|own| (places.start, own[places.clone()].to_vec()));
+            pass.state().into_iter().map(|array| (places.start, array[places.clone()].to_vec()));
         checkpoints.push((part, saved.collect()));
     }
     for (part, checkpoint) in checkpoints.into_iter().rev() {
         for (array, (start, values)) in pass.state().into_iter().zip(checkpoint) {
             array[start..][..values.len()].copy_from_slice(&values);
         }
-        there_and_back(pass, part, cx)?;
+        forward_and_backward(pass, part, cx)?;
     }
     Ok(())
 }

@@ -10,10 +10,16 @@ use sch_base::{Context, Matrix, Result, invalid_data};
 use crate::fast::Corridor;
 use crate::ground::Ground;
 
+/// Roughly the operations for a cell in both passes, besides one for each channel.
+const WORK_OF_A_CELL: f64 = 30.0;
 /// The registers that run side by side, to hide the latency of their long chains of operations.
 pub(super) const ABREAST: usize = 2;
 /// Registers reach this far beyond the last cell.
 pub(super) const PADDING: usize = ABREAST * MOST_LANES + 3;
+/// GAK's triangular weight in the lanes beyond the last cell, which must stay above 0.
+pub(super) const LEAST_TRIANGULAR_WEIGHT: f64 = 1e-17;
+/// Points that differ by at most this share of the largest value differ only by rounding.
+const ROUNDING: f64 = 16.0 * f64::EPSILON;
 
 /// What a cell of the table costs.
 #[derive(Clone, Copy)]
@@ -45,14 +51,9 @@ impl<'a> Pair<'a> {
                 invalid_data!("no path joins series of {} and {} points", x.rows(), y.rows());
             return Err(error.or("widen the triangle"));
         }
-        afford(cx, corridor.cells() * (30.0 + x.columns() as f64), "the mapping", "take a band")?;
-        let by_channel = |series: &Matrix, time: &dyn Fn(usize) -> usize| {
-            let values = |channel| (0..series.rows()).map(move |k| series[(time(k), channel)]);
-            Vec::from_iter(
-                (0..series.columns()).map(|own| values(own).chain([0.0; PADDING]).collect()),
-            )
-        };
-        let channels = [by_channel(x, &|k| k), by_channel(y, &|k| y.rows() - 1 - k)];
+        let work = corridor.cells() * (WORK_OF_A_CELL + x.columns() as f64);
+        afford(cx, work, "the mapping", "take a band")?;
+        let channels = [by_channel(x, |k| k), by_channel(y, |k| y.rows() - 1 - k)];
         Ok(Self { x, y, corridor, step, channels })
     }
 
@@ -68,7 +69,7 @@ impl<'a> Pair<'a> {
         }
     }
 
-    /// A bound on those, from the box round both series. A custom ground has none.
+    /// An upper bound on [`Pair::costs`], from the box round both series. A custom ground has none.
     pub(super) fn cost_bound(&self) -> Option<f64> {
         let side = |channel: usize| {
             let values = self.x.iter_rows().chain(self.y.iter_rows()).map(|point| point[channel]);
@@ -87,7 +88,7 @@ impl<'a> Pair<'a> {
     pub(super) fn negligible_cost(&self) -> f64 {
         let largest =
             largest_magnitude(self.x.as_slice()).max(largest_magnitude(self.y.as_slice()));
-        let difference = 16.0 * f64::EPSILON * largest;
+        let difference = ROUNDING * largest;
         let is_root = match self.step {
             Step::Ground { ground, .. } => ground.is_root(),
             Step::Gak { .. } => Some(false),
@@ -120,8 +121,7 @@ impl<'a> Pair<'a> {
     /// Only a custom ground can give NaN.
     #[inline]
     pub(super) fn require_numbers(&self, cells: &[f64]) -> Result<()> {
-        let is_custom =
-            matches!(self.step, Step::Ground { ground, .. } if ground.is_root().is_none());
+        let is_custom = matches!(self.step, Step::Ground { ground, .. } if ground.is_custom());
         if is_custom && cells.iter().any(|cell| cell.is_nan()) {
             return Err(invalid_data!("a ground cost is NaN, so there is no best mapping"));
         }
@@ -137,8 +137,10 @@ impl<'a> Pair<'a> {
         rows: Range<usize>,
         out: &mut [f64],
     ) {
+        if rows.is_empty() {
+            return;
+        }
         let is_root = match self.step {
-            _ if rows.is_empty() => return,
             Step::Ground { ground, .. } => match ground.is_root() {
                 Some(is_root) => is_root,
                 None => {
@@ -165,6 +167,15 @@ impl<'a> Pair<'a> {
             }
         }
     }
+}
+
+/// The padded values of each channel. `time` gives the time that goes in each place.
+fn by_channel(series: &Matrix, time: impl Fn(usize) -> usize) -> Vec<Vec<f64>> {
+    let padded = |channel: usize| {
+        let values = (0..series.rows()).map(|k| series[(time(k), channel)]);
+        values.chain([0.0; PADDING]).collect()
+    };
+    (0..series.columns()).map(padded).collect()
 }
 
 pub(super) struct Differences<'a, S> {

@@ -1,8 +1,10 @@
-//! The probability that a random path visits each cell.
+//! The probability that a random path visits each cell, by the forward-backward algorithm (for
+//! soft-DTW, Cuturi and Blondel 2017).
 //!
-//! The forward pass sums the weights of the paths to each cell: as plain numbers or, if those leave their
-//! range, with an exponent for each. It records which share of each sum came from which neighbour. The backward pass sends
-//! a probability of 1 from the last cell along those shares, which always add up to 1.
+//! The forward pass sums the weights of the paths to each cell: as plain numbers or, if those leave
+//! their range, with an exponent for each. It records which share of each sum came from which
+//! neighbour. The backward pass sends a probability of 1 from the last cell along those shares, which
+//! always add up to 1.
 
 use std::f64::consts::LN_2;
 use std::ops::Range;
@@ -14,22 +16,27 @@ use sch_base::{Context, Matrix, Result, invalid_data};
 use super::linear::{self, Linear};
 use super::pair::{ABREAST, PADDING, Pair, Step};
 use super::sums::Sums;
-use super::wide::{FARTHEST, Wide, weigh};
-use super::{LEAST_BLOCK, ONE_BLOCK, Pass, checkpoint_size, rows_on, there_and_back, widest};
+use super::wide::{NEGLIGIBLE_POWER, Wide, weigh};
+use super::{LEAST_BLOCK, ONE_BLOCK, Pass, checkpoint_size, forward_and_backward, rows_on, widest};
 use crate::fast::Corridor;
 use crate::gradient::Gradient;
 use crate::mapping::{ExpectedMapping, table_of_weights};
 
 /// A lower probability is taken for 0. That narrows the backward pass, and keeps subnormal numbers away.
 const NEGLIGIBLE: f64 = 1e-30;
+/// The weights are held as a list if the table has over this many times the cells of the band.
+const NARROW_BAND: f64 = 6.0;
+/// A larger `cost/T` comes from an overflow.
+const LARGEST_LOGARITHM: f64 = 1e300;
 
 pub(in crate::series) fn expected_path(
     isa: Isa,
     pair: &Pair<'_>,
     cx: &Context,
 ) -> Result<ExpectedMapping> {
-    let ((n, m), cells) = (pair.corridor.lengths, pair.corridor.cells());
-    if 6.0 * cells < n as f64 * m as f64 {
+    let (n, m) = pair.corridor.lengths;
+    let cells = pair.corridor.cells();
+    if NARROW_BAND * cells < n as f64 * m as f64 {
         reserve(cx, 3.0 * cells + scratch(pair), "the weights within the band", "narrow it")?;
         let mut pairs = Vec::with_capacity(cells as usize);
         let cost = sum_paths(isa, pair, Sink::Listed(&mut pairs), cx)?;
@@ -40,14 +47,15 @@ pub(in crate::series) fn expected_path(
     ExpectedMapping::of_table(cost, table)
 }
 
-/// It holds no table of weights. The ground must not be a custom one.
+/// The gradient, without a table of weights. The ground must not be a custom one.
 pub(in crate::series) fn soft_gradient(
     isa: Isa,
     pair: &Pair<'_>,
     cx: &Context,
 ) -> Result<Gradient> {
     reserve(cx, scratch(pair), "the gradient", "take a band")?;
-    let ((n, m), channels) = (pair.corridor.lengths, pair.x.columns());
+    let (n, m) = pair.corridor.lengths;
+    let channels = pair.x.columns();
     let mut sums = [Matrix::zeros(channels, n + PADDING)?, Matrix::zeros(channels, m + PADDING)?];
     let value = sum_paths(isa, pair, Sink::Slopes(&mut sums), cx)?;
     let slopes = [
@@ -57,24 +65,34 @@ pub(in crate::series) fn soft_gradient(
     Ok(Gradient { value, slopes })
 }
 
+/// The numbers that the two passes hold.
 fn scratch(pair: &Pair<'_>) -> f64 {
-    let (corridor, (n, m)) = (pair.corridor, pair.corridor.lengths);
+    let corridor = pair.corridor;
+    let (n, m) = pair.corridor.lengths;
     let block = corridor.cells().min(ONE_BLOCK.max((LEAST_BLOCK * widest(corridor)) as f64));
     checkpoint_size(corridor, 4) + 4.0 * block + (14 + 3 * pair.x.columns()) as f64 * (n + m) as f64
 }
 
-/// Returns the cost.
+/// Runs both passes, with linear sums or else with wide ones, and returns the cost.
 fn sum_paths(isa: Isa, pair: &Pair<'_>, mut sink: Sink<'_>, cx: &Context) -> Result<f64> {
-    let (n, mut logarithm) = (pair.x.rows(), None);
-    for least in linear::least_result(pair).map(Some).into_iter().chain([None]) {
+    let n = pair.x.rows();
+    let mut logarithm = None;
+    // An attempt is the least result that linear sums may have, or `None` for wide sums.
+    let attempts: &[Option<f64>] = match linear::least_result(pair) {
+        Some(least) => &[Some(least), None],
+        None => &[None],
+    };
+    for &least in attempts {
         let (start, empty) =
             if least.is_some() { (linear::START, linear::FLOOR) } else { (1.0, 1.0) };
-        let (sums, zeros) = (Sums::new(pair, start, empty, cx), || vec![0.0; n + PADDING]);
-        let (flows, visits) = (std::array::from_fn(|_| zeros()), zeros());
+        let sums = Sums::new(pair, start, empty, cx);
+        let zeros = || vec![0.0; n + PADDING];
+        let flows = std::array::from_fn(|_| zeros());
+        let visits = zeros();
         let mut pass = Soft { isa, sums, least, flows, visits, logarithm: None, sink: &mut sink };
         // All the paths flow into the last cell.
         pass.flows[0][n - 1] = 1.0;
-        there_and_back(&mut pass, pair.diagonals(), cx)?;
+        forward_and_backward(&mut pass, pair.diagonals(), cx)?;
         if !pass.is_out_of_range() {
             logarithm = pass.logarithm;
             break;
@@ -82,8 +100,8 @@ fn sum_paths(isa: Isa, pair: &Pair<'_>, mut sink: Sink<'_>, cx: &Context) -> Res
     }
     let temperature =
         if let Step::Ground { temperature, .. } = pair.step { temperature } else { 1.0 };
-    match logarithm.map(|own| 0.0 - temperature * own) {
-        Some(cost) if cost.abs() < 1e300 * temperature => Ok(cost),
+    match logarithm.map(|logarithm| 0.0 - temperature * logarithm) {
+        Some(cost) if cost.abs() < LARGEST_LOGARITHM * temperature => Ok(cost),
         _ => Err(invalid_data!("the costs, divided by the temperature, are not finite")
             .or("raise the temperature")),
     }
@@ -107,7 +125,7 @@ struct Soft<'a, 'b> {
     /// last, and diagonally from the one before it.
     flows: [Vec<f64>; 4],
     visits: Vec<f64>,
-    /// That of the sum over all the paths, or NaN if it is out of range.
+    /// The logarithm of the sum over all the paths, or NaN if it is out of range.
     logarithm: Option<f64>,
     sink: &'a mut Sink<'b>,
 }
@@ -119,7 +137,8 @@ impl Soft<'_, '_> {
 
     fn logarithm_of_last(&self) -> f64 {
         let Sums { pair, mantissas, exponents, .. } = &self.sums;
-        let (last, power) = (mantissas[1][pair.x.rows()], exponents[1][pair.x.rows()]);
+        let last = mantissas[1][pair.x.rows()];
+        let power = exponents[1][pair.x.rows()];
         match self.least {
             None => last.ln() + LN_2 * power,
             Some(least) if last >= least => linear::logarithm(pair, last),
@@ -145,8 +164,8 @@ impl Pass for Soft<'_, '_> {
         if self.is_out_of_range() {
             return Ok(());
         }
-        let registers = |own: usize| {
-            rows_on(self.sums.corridor, own).len().next_multiple_of(ABREAST * self.isa.lanes())
+        let registers = |diagonal: usize| {
+            rows_on(self.sums.corridor, diagonal).len().next_multiple_of(ABREAST * self.isa.lanes())
         };
         let size = if records { 3 * diagonals.clone().map(registers).sum::<usize>() } else { 0 };
         self.sums.shares.clear();
@@ -195,16 +214,20 @@ impl Backward<'_, '_, '_> {
     fn sweep<S: Arithmetic>(self, simd: S) {
         let Soft { sums: Sums { pair, corridor, cells, shares, .. }, flows, visits, sink, .. } =
             self.pass;
-        let size_of = |own: usize| rows_on(*corridor, own).len().next_multiple_of(S::LANES);
+        let size_of =
+            |diagonal: usize| rows_on(*corridor, diagonal).len().next_multiple_of(S::LANES);
         let mut shares = &shares[..3 * self.diagonals.clone().map(size_of).sum::<usize>()];
         for diagonal in self.diagonals.rev() {
-            let (rows, size, own) = (rows_on(*corridor, diagonal), size_of(diagonal), shares);
-            shares = &own[..own.len() - 3 * size];
-            let (places, visits) = (rows.start..rows.start + size + 1, &mut visits[..size]);
+            let rows = rows_on(*corridor, diagonal);
+            let size = size_of(diagonal);
+            let unread = shares;
+            shares = &unread[..unread.len() - 3 * size];
+            let places = rows.start..rows.start + size + 1;
+            let visits = &mut visits[..size];
             let [left, up, _, corner] = &mut *flows;
             let (left, up, corner) =
                 (&mut left[places.clone()], &mut up[places.clone()], &mut corner[places]);
-            for (k, shares) in own[shares.len()..].chunks_exact(3 * S::LANES).enumerate() {
+            for (k, shares) in unread[shares.len()..].chunks_exact(3 * S::LANES).enumerate() {
                 let k = k * S::LANES;
                 let sum =
                     simd.load(&left[k..]) + simd.load(&up[k + 1..]) + simd.load(&corner[k + 1..]);
@@ -216,16 +239,20 @@ impl Backward<'_, '_, '_> {
                 (sum * simd.load(&shares[S::LANES..])).store(&mut up[k..]);
                 (sum * simd.load(&shares[2 * S::LANES..])).store(&mut left[k..]);
             }
-            (up[rows.len()], corner[rows.len()]) = (0.0, 0.0);
+            up[rows.len()] = 0.0;
+            corner[rows.len()] = 0.0;
             flows.swap(2, 3);
             match sink {
                 Sink::Weights(table) => {
-                    let (stride, table) = (table.columns() - 1, table.as_mut_slice());
+                    let stride = table.columns() - 1;
+                    let table = table.as_mut_slice();
                     let cells = table
                         .iter_mut()
                         .skip(rows.start * stride + diagonal)
                         .step_by(stride.max(1));
-                    cells.zip(&visits[..rows.len()]).for_each(|(cell, visit)| *cell = *visit);
+                    for (cell, visit) in cells.zip(&visits[..rows.len()]) {
+                        *cell = *visit;
+                    }
                 }
                 Sink::Listed(pairs) => {
                     pairs.extend(rows.zip(&*visits).map(|(i, visit)| (i, diagonal - i, *visit)));
@@ -251,21 +278,23 @@ fn add_slopes<S: Arithmetic>(
     // Each probability becomes the factor of x − y.
     match pair.step {
         Step::Ground { ground, .. } if ground.is_squared() => {
-            visits.iter_mut().for_each(|own| *own *= 2.0)
+            for visit in visits.iter_mut() {
+                *visit *= 2.0;
+            }
         }
         Step::Ground { .. } => {
             pair.costs(simd, diagonal, rows.clone(), &mut cells[0][..visits.len()]);
-            for (own, distance) in visits.iter_mut().zip(&cells[0]) {
-                *own = if *distance > 0.0 { *own / distance } else { 0.0 };
+            for (visit, distance) in visits.iter_mut().zip(&cells[0]) {
+                *visit = if *distance > 0.0 { *visit / distance } else { 0.0 };
             }
         }
         Step::Gak { sigma, .. } => {
             // The cost is u + ln(2 − e^−u), whose derivative by u is 1 + the cell's weight.
             weigh(simd, pair, diagonal, rows.clone(), cells);
-            for (k, own) in visits.chunks_exact_mut(S::LANES).enumerate() {
-                let power = simd.load(&cells[1][k * S::LANES..]).max(simd.splat(FARTHEST));
+            for (k, visit) in visits.chunks_exact_mut(S::LANES).enumerate() {
+                let power = simd.load(&cells[1][k * S::LANES..]).max(simd.splat(NEGLIGIBLE_POWER));
                 let weight = simd.load(&cells[0][k * S::LANES..]).scale(power);
-                (simd.load(own) * (weight + 1.0) * (sigma * sigma).recip()).store(own);
+                (simd.load(visit) * (weight + 1.0) * (sigma * sigma).recip()).store(visit);
             }
         }
     }

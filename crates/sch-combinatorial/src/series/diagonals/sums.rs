@@ -23,9 +23,10 @@ impl<'a> Sums<'a> {
     /// The paths start before the first cell, with the sum `start`. All other mantissas are `empty`.
     pub fn new(pair: &'a Pair<'a>, start: f64, empty: f64, cx: &'a Context) -> Self {
         let filled = |value: f64| vec![value; pair.x.rows() + PADDING];
-        let (mut mantissas, mut exponents) =
-            ([empty; 3].map(filled), [f64::NEG_INFINITY; 3].map(filled));
-        (mantissas[0][0], exponents[0][0]) = (start, 0.0);
+        let mut mantissas = [empty; 3].map(filled);
+        let mut exponents = [f64::NEG_INFINITY; 3].map(filled);
+        mantissas[0][0] = start;
+        exponents[0][0] = 0.0;
         let cells = [0.0; 2].map(filled);
         Self { pair, cx, corridor: pair.corridor, mantissas, exponents, cells, shares: Vec::new() }
     }

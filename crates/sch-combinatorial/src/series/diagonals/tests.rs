@@ -47,12 +47,13 @@ fn cases() -> Vec<(Matrix, Matrix, Corridor)> {
 
 #[test]
 fn the_path_is_whole_within_the_band_and_of_least_cost() -> Result<()> {
-    let (ground, cx) = (&Ground::squared(), &Context::new());
+    let ground = &Ground::squared();
+    let cx = &Context::new();
     for (x, y, corridor) in cases() {
         let pair = Pair::new(&x, &y, corridor, Step::Ground { ground, temperature: 0.0 }, cx)?;
         let cell = |i: usize, j: usize| ground.cost(x.row(i), y.row(j));
-        let (least, path) =
-            (warp(&Least, corridor, cx, cell)?, best_path(Isa::detect(), &pair, cx)?);
+        let least = warp(&Least, corridor, cx, cell)?;
+        let path = best_path(Isa::detect(), &pair, cx)?;
         let pairs = path.pairs();
         assert_eq!([path.cost(), pairs.iter().map(|&(i, j)| cell(i, j)).sum()], [least; 2]);
         assert_eq!([pairs[0], pairs[pairs.len() - 1]], [(0, 0), (x.rows() - 1, y.rows() - 1)]);
@@ -73,14 +74,16 @@ fn the_weights_are_those_of_the_paths_through_each_cell() -> Result<()> {
     for ((x, y, corridor), (ground, temperature)) in
         cases().into_iter().zip(settings.iter().cycle())
     {
-        let ((n, m), temperature) = (corridor.lengths, *temperature);
+        let (n, m) = corridor.lengths;
+        let temperature = *temperature;
         let pair = Pair::new(&x, &y, corridor, Step::Ground { ground, temperature }, cx)?;
         let cell = |i: usize, j: usize| ground.cost(x.row(i), y.row(j));
         let sum = |lengths, cell: &dyn Fn(usize, usize) -> f64| {
             warp(&Soft(temperature), Corridor { lengths, ..corridor }, cx, cell)
         };
-        let (whole, found) = (sum((n, m), &cell)?, expected_path(Isa::detect(), &pair, cx)?);
-        let used = Vec::from_iter(found.pairs().filter(|own| own.2 > 1e-12));
+        let whole = sum((n, m), &cell)?;
+        let found = expected_path(Isa::detect(), &pair, cx)?;
+        let used = Vec::from_iter(found.pairs().filter(|(_, _, weight)| *weight > 1e-12));
         for &(i, j, weight) in used.iter().step_by(used.len().div_ceil(4)) {
             let through = sum((i + 1, j + 1), &cell)?
                 + sum((n - i, m - j), &|a, b| cell(n - 1 - a, m - 1 - b))?
@@ -109,14 +112,17 @@ fn the_weights_are_those_of_the_paths_through_each_cell() -> Result<()> {
 /// From warm to cold, the linear sums go out of range, with and without weights at their floor.
 #[test]
 fn linear_sums_are_used_only_where_they_are_exact() -> Result<()> {
-    let (ground, cx) = (&Ground::squared(), &Context::new());
+    let ground = &Ground::squared();
+    let cx = &Context::new();
     let wave = |n: usize, lift: f64| {
         Matrix::from_fn(n, 1, |k, _| {
             (k as f64 / 9.0).sin() + lift + if k == 40 { 4.0 } else { 0.0 }
         })
     };
     for lift in [0.0, 2.0] {
-        let (x, y, corridor) = (wave(150, 0.0), wave(190, lift), Corridor::whole(150, 190));
+        let x = wave(150, 0.0);
+        let y = wave(190, lift);
+        let corridor = Corridor::whole(150, 190);
         for temperature in (0..40).map(|k| 2.0 * 0.8f64.powi(k)) {
             let pair = Pair::new(&x, &y, corridor, Step::Ground { ground, temperature }, cx)?;
             let want =

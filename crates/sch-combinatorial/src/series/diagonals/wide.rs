@@ -7,13 +7,13 @@ use sch_base::Result;
 use sch_base::simd::math::{PowerOfTwo, split};
 use sch_base::simd::{Arithmetic, Routine, Several, Simd};
 
-use super::pair::{ABREAST, Pair, Step};
+use super::pair::{ABREAST, LEAST_TRIANGULAR_WEIGHT, Pair, Step};
 use super::rows_on;
 use super::sums::{Sums, record};
 use crate::fast::Pace;
 
 /// A sum that is so many powers of two below another is lost in it.
-pub(super) const FARTHEST: f64 = -600.0;
+pub(super) const NEGLIGIBLE_POWER: f64 = -600.0;
 /// Beyond this, an exponent has no fraction that would matter.
 const LARGEST_POWER: f64 = (1u64 << 49) as f64;
 
@@ -26,8 +26,10 @@ pub(super) fn weigh<S: Arithmetic>(
     rows: Range<usize>,
     cells: &mut [Vec<f64>; 2],
 ) -> usize {
-    let ([mantissas, exponents], size) = (cells, rows.len().next_multiple_of(S::LANES));
-    let (mantissas, exponents) = (&mut mantissas[..size], &mut exponents[..size]);
+    let [mantissas, exponents] = cells;
+    let size = rows.len().next_multiple_of(S::LANES);
+    let mantissas = &mut mantissas[..size];
+    let exponents = &mut exponents[..size];
     pair.costs(simd, diagonal, rows.clone(), mantissas);
     let factor = -LOG2_E / pair.unit();
     let largest = simd.splat(-LARGEST_POWER / factor);
@@ -46,10 +48,13 @@ pub(super) fn weigh<S: Arithmetic>(
         for (mantissa, exponent) in
             mantissas.chunks_exact_mut(S::LANES).zip(exponents.chunks_exact(S::LANES))
         {
-            let w = (simd.splat(1.0) - lag.abs() * triangle.recip()).max(simd.splat(1e-17));
-            let own = simd.load(mantissa) * w;
-            (own / (simd.splat(2.0) - own.scale(simd.load(exponent).max(simd.splat(FARTHEST)))))
-                .store(mantissa);
+            let w = (simd.splat(1.0) - lag.abs() * triangle.recip())
+                .max(simd.splat(LEAST_TRIANGULAR_WEIGHT));
+            let weight = simd.load(mantissa) * w;
+            (weight
+                / (simd.splat(2.0)
+                    - weight.scale(simd.load(exponent).max(simd.splat(NEGLIGIBLE_POWER)))))
+            .store(mantissa);
             lag = lag + 2.0 * S::LANES as f64;
         }
     }
@@ -80,10 +85,10 @@ impl Wide<'_, '_> {
             let rows = rows_on(*corridor, diagonal);
             let size = weigh(simd, pair, diagonal, rows.clone(), cells);
             pair.require_numbers(&cells[0][..rows.len()])?;
-            let (above, level) =
-                (rows.start..rows.start + size, rows.start + 1..rows.start + 1 + size);
-            let ([before, last, next], [before_power, last_power, next_power]) =
-                (&mut *mantissas, &mut *exponents);
+            let above = rows.start..rows.start + size;
+            let level = rows.start + 1..rows.start + 1 + size;
+            let [before, last, next] = &mut *mantissas;
+            let [before_power, last_power, next_power] = &mut *exponents;
             let sums = [
                 &before[above.clone()],
                 &last[above.clone()],
@@ -96,7 +101,8 @@ impl Wide<'_, '_> {
                 &last_power[level.clone()],
                 &cells[1][..size],
             ];
-            let (out, out_power) = (&mut next[level.clone()], &mut next_power[level]);
+            let out = &mut next[level.clone()];
+            let out_power = &mut next_power[level];
             for k in (0..size / S::LANES).map(|k| k * S::LANES) {
                 macro_rules! at {
                     ($values:expr) => {
@@ -110,7 +116,8 @@ impl Wide<'_, '_> {
                     .max(simd.splat(f64::MIN));
                 macro_rules! part {
                     ($side:literal) => {
-                        at!(sums[$side]).scale((at!(powers[$side]) - top).max(simd.splat(FARTHEST)))
+                        at!(sums[$side])
+                            .scale((at!(powers[$side]) - top).max(simd.splat(NEGLIGIBLE_POWER)))
                     };
                 }
                 let (corner, up, left) = (part!(0), part!(1), part!(2));
@@ -123,7 +130,8 @@ impl Wide<'_, '_> {
                 }
             }
             for edge in [rows.start, rows.end + 1] {
-                (next[edge], next_power[edge]) = (1.0, f64::NEG_INFINITY);
+                next[edge] = 1.0;
+                next_power[edge] = f64::NEG_INFINITY;
             }
             for arrays in [&mut *mantissas, &mut *exponents] {
                 arrays.swap(0, 1);
