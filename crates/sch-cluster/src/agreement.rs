@@ -1,4 +1,7 @@
-//! How well two partitions agree.
+//! The adjusted Rand index (Hubert and Arabie 1985): how well two partitions agree.
+//!
+//! Of all `N` pairs of objects, let `a` share a cluster in the first partition, `b` in the second, and `c` in both.
+//! By chance, `c` would be `E = ab/N` on average. The index is `(c − E)/(½(a + b) − E)`.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -14,37 +17,30 @@ use sch_base::{Result, invalid_data};
 ///
 /// # Errors
 /// If their lengths differ.
-pub fn adjusted_rand(one: &[usize], other: &[usize]) -> Result<f64> {
-    if one.len() != other.len() {
+pub fn adjusted_rand(first: &[usize], second: &[usize]) -> Result<f64> {
+    if first.len() != second.len() {
         return Err(invalid_data!(
             "the partitions are of {} and of {} objects",
-            one.len(),
-            other.len()
+            first.len(),
+            second.len()
         ));
     }
-    let (all, both) = (pairs_alike(one.iter().map(|_| ())), pairs_alike(one.iter().zip(other)));
-    let (first, second) = (pairs_alike(one.iter()), pairs_alike(other.iter()));
-    if both == first && both == second {
+    let all_pairs = equal_pairs(first.iter().map(|_| ()));
+    let in_first = equal_pairs(first.iter());
+    let in_second = equal_pairs(second.iter());
+    let in_both = equal_pairs(first.iter().zip(second));
+    if in_both == in_first && in_both == in_second {
         return Ok(1.0);
     }
-    let expected = first * second / all;
-    Ok((both - expected) / (0.5 * (first + second) - expected))
+    let expected = in_first * in_second / all_pairs;
+    Ok((in_both - expected) / (0.5 * (in_first + in_second) - expected))
 }
 
-fn pairs_alike<T: Hash + Eq>(items: impl Iterator<Item = T>) -> f64 {
+/// The number of pairs of equal items.
+fn equal_pairs<T: Hash + Eq>(items: impl Iterator<Item = T>) -> f64 {
     let mut counts = HashMap::<T, u64>::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    for item in items {
+        *counts.entry(item).or_default() += 1;
+    }
     counts.values().map(|count| count * (count - 1) / 2).sum::<u64>() as f64
-}
-
-/// Renumbers clusters by their first members. Also returns the earlier number of each.
-pub(crate) fn by_first_member(clusters: &[usize]) -> (Vec<usize>, Vec<usize>) {
-    let (mut numbers, mut earlier) = (HashMap::new(), Vec::new());
-    let mut number = |&cluster: &usize| {
-        *numbers.entry(cluster).or_insert_with(|| {
-            earlier.push(cluster);
-            earlier.len() - 1
-        })
-    };
-    (clusters.iter().map(&mut number).collect(), earlier)
 }

@@ -1,25 +1,27 @@
-//! The result of a fit.
+//! A fitted clustering, which also assigns new objects to its clusters.
 
 use sch_base::tiles::SomeColumns;
-use sch_base::tiles::evaluate::reduce_rows;
+use sch_base::tiles::evaluate::{reduce_rows, square_size};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_bernstein::Transform;
 use sch_core::Neighbours;
 
-use crate::agreement::by_first_member;
 use crate::dendrogram::Dendrogram;
+use crate::labels::{Members, by_first_member, cluster_count};
 use crate::linkage::Linkage;
 use crate::means::Centroids;
-use crate::presence::ValleyTest;
-use crate::silhouettes::{self, Members};
+use crate::silhouettes;
 use crate::ties::first_least_within;
+use crate::valley_test::ValleyTest;
 
-/// What a new object's cluster goes by.
+/// How a new object is assigned to a cluster.
 #[derive(Clone, Debug)]
 pub(crate) enum Rule {
-    /// Each cluster's mean squared distance to its centroid.
+    /// To the nearest centroid. It holds each cluster's dispersion: the mean squared distance to its centroid.
     Centroids(Vec<f64>),
+    /// To the nearest of these objects.
     Medoids(Vec<usize>),
+    /// To the cluster of the nearest object.
     Tree(Linkage, Dendrogram),
 }
 
@@ -33,7 +35,7 @@ pub struct Clustering {
     pub(crate) silhouettes: Vec<(usize, f64)>,
     pub(crate) trials: Vec<(usize, f64)>,
     pub(crate) test: Option<ValleyTest>,
-    /// The share within which a new object's distances to two centres tie.
+    /// The relative tolerance within which a new object's distances to two centres tie.
     pub(crate) tie: f64,
 }
 
@@ -50,7 +52,7 @@ impl Clustering {
 
     /// The number of clusters.
     pub fn count(&self) -> usize {
-        self.clusters.iter().max().map_or(0, |last| last + 1)
+        cluster_count(&self.clusters)
     }
 
     /// For medoids, the sum of the distances to them. Otherwise that of the squared distances to the
@@ -67,7 +69,8 @@ impl Clustering {
 
     /// The mean of the [silhouettes](Clustering::silhouettes).
     pub fn silhouette(&self) -> f64 {
-        self.silhouettes.iter().map(|(_, own)| own).sum::<f64>() / self.silhouettes.len() as f64
+        let sum: f64 = self.silhouettes.iter().map(|(_, silhouette)| silhouette).sum();
+        sum / self.silhouettes.len() as f64
     }
 
     /// If there was a choice, each number of clusters that it was among, with the mean silhouette that it had.
@@ -90,9 +93,15 @@ impl Clustering {
         if let Rule::Tree(linkage, tree) = &self.rule { Some((*linkage, tree)) } else { None }
     }
 
-    /// The same objects in the clusters that another method has found, with its objective. Also returns
-    /// that method's number for each cluster.
-    #[doc(hidden)]
+    /// The same objects in other `clusters`, such as those that k-means about barycentres has refined from these.
+    ///
+    /// `source` is the one that was fitted, and `objective` is that of the other method. The silhouettes are
+    /// computed again, and new objects go to the nearest centroid. The clusters are renumbered by their first
+    /// members, so it also returns the number that each was given under.
+    ///
+    /// # Errors
+    /// If the clusters or the source do not match the fitted objects, the source fails, or the work is beyond a
+    /// budget.
     pub fn regrouped(
         self,
         clusters: &[usize],
@@ -100,22 +109,33 @@ impl Clustering {
         source: &dyn Pairwise,
         cx: &Context,
     ) -> Result<(Self, Vec<usize>)> {
-        let (source, (clusters, earlier)) = (self.transform.of(source), by_first_member(clusters));
-        let rule =
-            Rule::Centroids(Centroids::of_all(&source, &clusters, cx)?.dispersions(&clusters).0);
-        let judged = Vec::from_iter(self.silhouettes.iter().map(|own| own.0));
-        let silhouettes = silhouettes::of(&source, &judged, &clusters, cx)?;
-        Ok((Self { clusters, rule, objective, silhouettes, ..self }, earlier))
+        let fitted = self.clusters.len();
+        let objects = square_size(source)?;
+        if clusters.len() != fitted || objects != fitted {
+            return Err(invalid_data!(
+                "{fitted} objects were clustered, but there are {} cluster numbers and distances of {objects}",
+                clusters.len()
+            ));
+        }
+        let source = self.transform.of(source);
+        let (clusters, old_numbers) = by_first_member(clusters);
+        let dispersions = Centroids::of_all(&source, &clusters, cx)?.dispersions(&clusters);
+        let rule = Rule::Centroids(dispersions);
+        let listed = Vec::from_iter(self.silhouettes.iter().map(|(object, _)| *object));
+        let silhouettes = silhouettes::of(&source, &listed, &clusters, cx)?;
+        Ok((Self { clusters, rule, objective, silhouettes, ..self }, old_numbers))
     }
 
-    /// The clusters of new objects (columns), from their losses to a centre of each cluster (rows).
-    #[doc(hidden)]
+    /// The clusters of new objects (columns), from their losses to a centre of each cluster (rows), such as its
+    /// barycentre. The least loss wins, and a tie goes to the first, as in [`Clustering::predict`].
     pub fn nearest_centres(&self, losses: &Matrix) -> Vec<usize> {
-        let nearest = |of_object: &[f64]| {
-            let least = of_object.iter().copied().fold(f64::INFINITY, f64::min);
-            first_least_within(of_object, self.tie * least.abs())
-        };
-        losses.transposed().iter_rows().map(nearest).collect()
+        let mut clusters = Vec::with_capacity(losses.columns());
+        for object in 0..losses.columns() {
+            let to_centres = Vec::from_iter(losses.iter_rows().map(|row| row[object]));
+            let least = to_centres.iter().copied().fold(f64::INFINITY, f64::min);
+            clusters.push(first_least_within(&to_centres, self.tie * least.abs()));
+        }
+        clusters
     }
 
     /// The clusters of new objects, from their untransformed squared distances (rows) to the fitted
@@ -125,7 +145,8 @@ impl Clustering {
     /// # Errors
     /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
     pub fn predict(&self, new: &dyn Cross, cx: &Context) -> Result<Vec<usize>> {
-        let ((rows, columns), fitted) = (new.shape(), self.clusters.len());
+        let (_, columns) = new.shape();
+        let fitted = self.clusters.len();
         if columns != fitted {
             return Err(invalid_data!(
                 "the new objects have distances to {columns} objects, but the clusters have {fitted}"
@@ -136,33 +157,41 @@ impl Clustering {
         match &self.rule {
             Rule::Medoids(medoids) => nearest_medoids(new, medoids, cx).map(clusters_of),
             Rule::Tree(..) => nearest(new, cx).map(clusters_of),
-            Rule::Centroids(dispersions) => {
-                let (members, all) = (Members::new(&self.clusters), Vec::from_iter(0..rows));
-                let found = reduce_rows(&self.transform.of(new), &all, 1, cx, |_, strip, out| {
-                    for (row, out) in strip.iter_rows().zip(out) {
-                        *out = self.nearest_centroid(row, &members, dispersions) as f64;
-                    }
-                    Ok(())
-                })?;
-                Ok(found.as_slice().iter().map(|&cluster| cluster as usize).collect())
-            }
+            Rule::Centroids(dispersions) => self.nearest_centroids(new, dispersions, cx),
         }
+    }
+
+    fn nearest_centroids(
+        &self,
+        new: &dyn Cross,
+        dispersions: &[f64],
+        cx: &Context,
+    ) -> Result<Vec<usize>> {
+        let members = Members::new(&self.clusters);
+        let rows = Vec::from_iter(0..new.shape().0);
+        let clusters = reduce_rows(&self.transform.of(new), &rows, 1, cx, |_, strip, out| {
+            for (row, cluster) in strip.iter_rows().zip(out) {
+                *cluster = self.nearest_centroid(row, &members, dispersions) as f64;
+            }
+            Ok(())
+        })?;
+        Ok(clusters.as_slice().iter().map(|&cluster| cluster as usize).collect())
     }
 
     /// By Huygens' theorem, the squared distance to a centroid is the mean of those to the members, less
     /// their dispersion.
     fn nearest_centroid(&self, squared: &[f64], members: &Members, dispersions: &[f64]) -> usize {
-        let sums = members.sums(squared).zip(&members.0);
-        let means = Vec::from_iter(sums.map(|(sum, cluster)| sum / cluster.len() as f64));
+        let means = Vec::from_iter(members.sums(squared).map(|(sum, size)| sum / size as f64));
         let distances = means.iter().zip(dispersions).map(|(mean, dispersion)| mean - dispersion);
         let least_mean = means.iter().copied().fold(f64::INFINITY, f64::min);
         first_least_within(&Vec::from_iter(distances), self.tie * least_mean)
     }
 }
 
+/// Each row's nearest column.
 fn nearest(source: &dyn Cross, cx: &Context) -> Result<Vec<usize>> {
-    let found = Neighbours::new(source, 1, cx)?;
-    Ok((0..source.shape().0).map(|i| found.of(i)[0]).collect())
+    let neighbours = Neighbours::new(source, 1, cx)?;
+    Ok((0..source.shape().0).map(|row| neighbours.of(row)[0]).collect())
 }
 
 /// Each row's nearest medoid, as an object. A tie goes to the earlier object.
@@ -173,8 +202,6 @@ pub(crate) fn nearest_medoids(
 ) -> Result<Vec<usize>> {
     let mut columns = medoids.to_vec();
     columns.sort_unstable();
-    Ok(nearest(&SomeColumns { source, columns: &columns }, cx)?
-        .into_iter()
-        .map(|k| columns[k])
-        .collect())
+    let positions = nearest(&SomeColumns { source, columns: &columns }, cx)?;
+    Ok(positions.into_iter().map(|position| columns[position]).collect())
 }

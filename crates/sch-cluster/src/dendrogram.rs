@@ -5,7 +5,7 @@ use sch_base::text::Exact;
 use sch_base::tiles::evaluate::{square_size, symmetric};
 use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
 
-use crate::agreement::by_first_member;
+use crate::labels::by_first_member;
 use crate::linkage::Linkage;
 
 /// The union of two clusters: a row of SciPy's linkage matrix.
@@ -47,10 +47,12 @@ impl Merge {
 /// # Ok::<(), sch_cluster::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Dendrogram(pub(crate) Vec<Merge>);
+pub struct Dendrogram {
+    pub(crate) merges: Vec<Merge>,
+}
 
 impl Dendrogram {
-    /// It takes time `n²`, and holds the matrix.
+    /// Builds the tree of a source's objects. It takes time `n²`, and holds the matrix.
     ///
     /// # Errors
     /// If the source is empty or fails, or the work is beyond a budget.
@@ -59,27 +61,29 @@ impl Dendrogram {
         if n == 0 {
             return Err(invalid_data!("there are no objects to cluster"));
         }
-        let (what, cells) = (format!("a tree of {n} objects"), (n as f64).powi(2));
+        let what = format!("a tree of {n} objects");
+        let cells = (n as f64).powi(2);
         reserve(cx, cells + 20.0 * n as f64, &what, "take kmeans or medoids")?;
         afford(cx, 20.0 * cells, &what, "take kmeans")?;
         let joins = linkage.joins(symmetric(source, cx)?, cx)?;
-        // A part is always merged before its union is, so each number stands for its latest node.
-        let (mut nodes, mut merges) = (Vec::from_iter((0..n).map(|i| (i, 1))), Vec::new());
+        // A join names each cluster by one member. These give that cluster's latest node, and its size.
+        let mut nodes = Vec::from_iter(0..n);
+        let mut sizes = vec![1; n];
+        let mut merges = Vec::new();
         for join in &joins {
-            let [(a, first), (b, second)] = join.parts.map(|part| nodes[part]);
-            nodes[join.parts[1]] = (n + merges.len(), first + second);
-            merges.push(Merge {
-                parts: [a.min(b), a.max(b)],
-                height: join.height,
-                size: first + second,
-            });
+            let [absorbed, kept] = join.parts;
+            let mut parts = [nodes[absorbed], nodes[kept]];
+            parts.sort_unstable();
+            nodes[kept] = n + merges.len();
+            sizes[kept] += sizes[absorbed];
+            merges.push(Merge { parts, height: join.height, size: sizes[kept] });
         }
-        Ok(Self(merges))
+        Ok(Self { merges })
     }
 
     /// The `n − 1` merges.
     pub fn merges(&self) -> &[Merge] {
-        &self.0
+        &self.merges
     }
 
     /// Each object's cluster, once so many are left.
@@ -87,17 +91,21 @@ impl Dendrogram {
     /// # Errors
     /// If that is 0, or more than the objects.
     pub fn cut(&self, clusters: usize) -> Result<Vec<usize>> {
-        let n = self.0.len() + 1;
+        let n = self.merges.len() + 1;
         if !(1..=n).contains(&clusters) {
             return Err(invalid_parameter!(
                 "a tree of {n} objects has from 1 to {n} clusters, not {clusters}"
             ));
         }
-        let mut tops = Vec::from_iter(0..2 * n - 1);
-        for (k, merge) in self.0[..n - clusters].iter().enumerate().rev() {
-            merge.parts.iter().for_each(|&part| tops[part] = tops[n + k]);
+        // Going down from the last merge that is kept, each node passes its root on to its parts.
+        let mut roots = Vec::from_iter(0..2 * n - 1);
+        for (k, merge) in self.merges[..n - clusters].iter().enumerate().rev() {
+            for part in merge.parts {
+                roots[part] = roots[n + k];
+            }
         }
-        Ok(by_first_member(&tops[..n]).0)
+        let (numbered, _) = by_first_member(&roots[..n]);
+        Ok(numbered)
     }
 
     /// The tree in Newick, with these names for the objects. A node lies at half its height, so that the
@@ -110,19 +118,22 @@ impl Dendrogram {
             Node(usize),
             Text(String),
         }
-        let n = self.0.len() + 1;
+        let n = self.merges.len() + 1;
         if names.len() != n {
             return Err(invalid_data!("there are {} names for {n} objects", names.len()));
         }
-        let height = |node: usize| node.checked_sub(n).map_or(0.0, |k| self.0[k].height);
-        let (mut text, mut steps) = (String::new(), vec![Step::Node(2 * n - 2)]);
+        let height = |node: usize| node.checked_sub(n).map_or(0.0, |k| self.merges[k].height);
+        // A stack stands in for recursion, because a tree can be as deep as it has objects.
+        let mut steps = vec![Step::Node(2 * n - 2)];
+        let mut text = String::new();
         while let Some(step) = steps.pop() {
             match step {
-                Step::Text(own) => text += &own,
+                Step::Text(piece) => text += &piece,
                 Step::Node(leaf) if leaf < n => text += &quoted(names[leaf].as_ref()),
                 Step::Node(node) => {
                     text.push('(');
-                    for (part, end) in self.0[node - n].parts.into_iter().zip([',', ')']).rev() {
+                    for (part, end) in self.merges[node - n].parts.into_iter().zip([',', ')']).rev()
+                    {
                         let length = Exact(0.5 * (height(node) - height(part)));
                         steps.extend([Step::Text(format!(":{length}{end}")), Step::Node(part)]);
                     }
@@ -135,8 +146,10 @@ impl Dendrogram {
 
 /// Outside quotes, Newick reads an underscore as a space.
 fn quoted(name: &str) -> String {
-    match name.contains(|letter: char| letter.is_whitespace() || "()[]':;,_\"".contains(letter)) {
-        true => format!("'{}'", name.replace('\'', "''")),
-        false => name.to_owned(),
+    let is_reserved = |letter: char| letter.is_whitespace() || "()[]':;,_\"".contains(letter);
+    if name.contains(is_reserved) {
+        format!("'{}'", name.replace('\'', "''"))
+    } else {
+        name.to_owned()
     }
 }

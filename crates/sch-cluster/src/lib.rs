@@ -1,35 +1,47 @@
 //! Finding clusters from distances alone.
 //!
-//! A [`Method`] fits a [`Clustering`] to any source of squared distances. Clusters are numbered from 0,
-//! in the order of their first members. A [`Dendrogram`] is the whole tree of a [`Linkage`]. Unless
-//! the number of clusters is given, there is only one if a [`ValleyTest`] finds nothing to divide them.
-//!
 //! ```
-//! use sch_cluster::{Context, Matrix, Method, PointSpace, VectorMeasure};
+//! use sch_cluster::{Context, Matrix, Method, PointSpace, Result, VectorMeasure};
 //!
-//! let cx = Context::new();
-//! let line = Matrix::from_rows(&[[0.0], [1.0], [2.0], [9.0], [10.0]])?;
-//! let space = PointSpace::new(line, &VectorMeasure::Euclidean, &cx)?;
-//! let found = Method::k_means().clusters(2..=2).fit(&space, &cx)?;
-//! assert_eq!((found.clusters(), found.objective()), (&[0, 0, 0, 1, 1][..], 2.5));
+//! fn main() -> Result<()> {
+//!     let cx = Context::new();
+//!     let points = Matrix::from_rows(&[[0.0], [1.0], [2.0], [9.0], [10.0]])?;
+//!     let space = PointSpace::new(points, &VectorMeasure::Euclidean, &cx)?;
 //!
-//! let new = space.query(Matrix::from_rows(&[[7.0]])?, &cx)?;
-//! assert_eq!(found.predict(&new, &cx)?, [1]);
-//! # Ok::<(), sch_cluster::Error>(())
+//!     let clustering = Method::k_means().clusters(2..=2).fit(&space, &cx)?;
+//!     assert_eq!(clustering.clusters(), [0, 0, 0, 1, 1]);
+//!     assert_eq!(clustering.objective(), 2.5);
+//!
+//!     let query = space.query(Matrix::from_rows(&[[7.0]])?, &cx)?;
+//!     assert_eq!(clustering.predict(&query, &cx)?, [1]);
+//!     Ok(())
+//! }
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | cluster any source of squared distances by k-means, k-medoids or a [`Linkage`] | [`Method`], which fits a [`Clustering`] |
+//! | get the whole tree of a linkage | [`Dendrogram`] |
+//! | compare two partitions | [`adjusted_rand`] |
+//!
+//! Clusters are numbered from 0, in the order of their first members. Unless their number is given, there is only
+//! one if a [`ValleyTest`] finds nothing to divide the objects.
 
 mod agreement;
 mod choice;
 mod clustering;
 mod dendrogram;
+mod labels;
 mod linkage;
 mod means;
 mod medoids;
 mod method;
-mod presence;
+mod rows;
 mod sample;
+mod search;
 mod silhouettes;
 mod ties;
+mod valley_test;
 #[cfg(feature = "serde")]
 mod wire;
 
@@ -38,9 +50,8 @@ pub use clustering::Clustering;
 pub use dendrogram::{Dendrogram, Merge};
 pub use linkage::Linkage;
 pub use method::Method;
-pub use presence::ValleyTest;
-#[doc(hidden)]
-pub use presence::origin::{Origin, Table};
+pub use valley_test::ValleyTest;
+pub use valley_test::origin::{Origin, Query, Table};
 // The types that this API takes and returns, so that a user needs no second dependency.
 #[doc(inline)]
 pub use sch_bernstein::Transform;

@@ -1,12 +1,15 @@
-//! Agglomeration, by chains of nearest neighbours (Müllner 2011).
+//! Agglomerative clustering by the nearest-neighbour chain algorithm (Müllner 2011).
+//!
+//! The chain goes from a cluster to its nearest neighbour, and on to that one's, until two clusters are each other's
+//! nearest. Those are merged, and Lance and Williams' formula gives the union's dissimilarity to every other cluster.
+//! A dissimilarity is a distance for the average linkage, and a squared distance for the others. Of the clusters
+//! that tie as the nearest, the chain takes the one that it came from, and else the first.
 //!
 //! A merge changes one entry of every row. Writing that column would miss the cache at each step, so a
-//! row catches up on the merges only when it is next read, from its own entries.
-//!
-//! Of the clusters that tie as the nearest, the chain takes the one that it came from, and else the first.
+//! row is brought up to date only when it is next read, from its own entries.
 
 use sch_base::resources::task::Task;
-use sch_base::{Context, Matrix, Result, invalid_data};
+use sch_base::{Context, Error, Matrix, Result, invalid_data};
 
 use crate::ties::TIE;
 
@@ -19,9 +22,9 @@ pub enum Linkage {
     Ward,
     /// The mean distance between their members (UPGMA).
     Average,
-    /// The greatest.
+    /// The greatest distance between their members.
     Complete,
-    /// The least.
+    /// The least distance between their members.
     Single,
 }
 
@@ -29,20 +32,23 @@ pub enum Linkage {
 pub(crate) struct Join {
     pub parts: [usize; 2],
     sizes: [f64; 2],
-    /// A distance for the average, and else a squared one.
-    gap: f64,
+    dissimilarity: f64,
     /// Their distance, which is no less than that at which either part was made.
     pub height: f64,
 }
 
 impl Linkage {
-    /// Lance and Williams' update, for a third cluster of this size. Rounding may not bring it closer
-    /// than both parts were, or the chain could run in a circle.
+    /// Lance and Williams' update: the dissimilarity of a third cluster of this `size` to a union, from `a` and `b`,
+    /// those to its parts. Rounding may not bring it closer than both parts were, or the chain could run in a circle.
     #[inline]
-    fn merged(self, Join { sizes: [m, n], gap, .. }: &Join, [a, b]: [f64; 2], size: f64) -> f64 {
-        let (nearer, farther) = if a < b { (a, b) } else { (b, a) };
+    fn to_union(self, join: &Join, [a, b]: [f64; 2], size: f64) -> f64 {
+        let [m, n] = join.sizes;
+        let nearer = if a < b { a } else { b };
+        let farther = if a < b { b } else { a };
         let value = match self {
-            Self::Ward => ((m + size) * a + (n + size) * b - size * gap) / (m + n + size),
+            Self::Ward => {
+                ((m + size) * a + (n + size) * b - size * join.dissimilarity) / (m + n + size)
+            }
             Self::Average => (m * a + n * b) / (m + n),
             Self::Complete => farther,
             Self::Single => nearer,
@@ -50,105 +56,166 @@ impl Linkage {
         if value > nearer { value } else { nearer }
     }
 
-    fn height(self, gap: f64) -> f64 {
-        if self == Self::Average { gap } else { gap.sqrt() }
+    fn height(self, dissimilarity: f64) -> f64 {
+        if self == Self::Average { dissimilarity } else { dissimilarity.sqrt() }
     }
 
     /// All the merges of a matrix of squared distances, the lowest first. Those that tie get one height, and
     /// stay in the order in which they were found, so a part is always made before it is merged.
-    pub(crate) fn joins(self, table: Matrix, cx: &Context) -> Result<Vec<Join>> {
-        let mut joins = Vec::from_iter(self.unsorted_joins(table, cx)?.into_iter().enumerate());
-        joins.sort_by(|(_, a), (_, b)| a.height.total_cmp(&b.height));
-        let mut rest = &mut joins[..];
-        while let Some((_, lowest)) = rest.first() {
-            let height = lowest.height;
-            let count = rest.partition_point(|(_, join)| join.height <= height * (1.0 + TIE));
-            let (tied, higher) = rest.split_at_mut(count);
-            tied.sort_by_key(|(found, _)| *found);
-            tied.iter_mut().for_each(|(_, join)| join.height = height);
-            rest = higher;
-        }
-        Ok(joins.into_iter().map(|(_, join)| join).collect())
-    }
-
-    fn unsorted_joins(self, mut table: Matrix, cx: &Context) -> Result<Vec<Join>> {
-        let n = table.rows();
-        let task = Task::start(cx, "merging", n as u64)?;
-        let (mut joins, mut chain, mut sizes) = (Vec::<Join>::new(), Vec::new(), vec![1.0; n]);
-        let mut heights = vec![0.0; n];
-        // The merges that each row has seen, or nothing if it is still untouched.
-        let mut seen = vec![None; n];
-        let mut catch_up = |table: &mut Matrix, own: usize, size: f64, joins: &[Join]| {
-            let row = table.row_mut(own);
-            if seen[own].is_none() && self == Self::Average {
-                row.iter_mut().for_each(|entry| *entry = entry.sqrt());
-            }
-            for join in &joins[seen[own].replace(joins.len()).unwrap_or(0)..] {
-                let [gone, kept] = join.parts;
-                row[kept] = self.merged(join, [row[gone], row[kept]], size);
-                row[gone] = f64::INFINITY;
-            }
-            row[own] = f64::INFINITY;
-        };
-        while joins.len() + 1 < n {
-            if chain.is_empty() {
-                chain.extend(sizes.iter().position(|size| *size > 0.0));
-            }
-            let (own, previous) =
-                (chain[chain.len() - 1], chain.len().checked_sub(2).map(|k| chain[k]));
-            catch_up(&mut table, own, sizes[own], &joins);
-            let (row, gap) = (table.row(own), minimum(table.row(own)));
-            if gap > f64::MAX / (4.0 * n as f64) {
-                return Err(
-                    invalid_data!("the distances are too large to be summed").or("change the unit")
-                );
-            }
-            let is_nearest = |entry: f64| entry <= gap * (1.0 + TIE);
-            let other = match previous {
-                Some(previous) if is_nearest(row[previous]) => previous,
-                _ => {
-                    let next = row.iter().position(|entry| is_nearest(*entry));
-                    match previous {
-                        // Near ties can lead back into the chain, whose links then all but tie.
-                        Some(previous) if next.is_some_and(|next| chain.contains(&next)) => {
-                            previous
-                        }
-                        _ => {
-                            chain.extend(next);
-                            continue;
-                        }
-                    }
-                }
-            };
-            let gap = row[other];
-            catch_up(&mut table, other, sizes[other], &joins);
-            let parts @ [gone, kept] = [own.min(other), own.max(other)];
-            let height = self.height(gap).max(heights[gone]).max(heights[kept]);
-            heights[kept] = height;
-            let join = Join { parts, sizes: parts.map(|part| sizes[part]), gap, height };
-            let (upper, lower) = table.as_mut_slice().split_at_mut(kept * n);
-            for ((entry, first), size) in lower[..n].iter_mut().zip(&upper[gone * n..]).zip(&sizes)
-            {
-                *entry = self.merged(&join, [*first, *entry], *size);
-            }
-            (sizes[kept], sizes[gone]) = (sizes[kept] + sizes[gone], 0.0);
-            joins.push(join);
-            catch_up(&mut table, kept, sizes[kept], &joins);
-            chain.truncate(chain.len() - 2);
-            task.advance(1)?;
-        }
-        Ok(joins)
+    pub(crate) fn joins(self, squared: Matrix, cx: &Context) -> Result<Vec<Join>> {
+        let joins = Agglomeration::new(self, squared).run(cx)?;
+        Ok(sorted_by_height(joins))
     }
 }
 
-fn minimum(values: &[f64]) -> f64 {
-    let (mut least, groups) = ([f64::INFINITY; 16], values.chunks_exact(16));
-    least[..groups.remainder().len()].copy_from_slice(groups.remainder());
-    for group in groups {
-        least
-            .iter_mut()
-            .zip(group)
-            .for_each(|(own, &value)| *own = if value < *own { value } else { *own });
+fn sorted_by_height(joins: Vec<Join>) -> Vec<Join> {
+    let mut numbered = Vec::from_iter(joins.into_iter().enumerate());
+    numbered.sort_by(|(_, a), (_, b)| a.height.total_cmp(&b.height));
+    let mut rest = &mut numbered[..];
+    while let Some((_, lowest)) = rest.first() {
+        let height = lowest.height;
+        let count = rest.partition_point(|(_, join)| join.height <= height * (1.0 + TIE));
+        let (tied, higher) = rest.split_at_mut(count);
+        tied.sort_by_key(|(number, _)| *number);
+        for (_, join) in tied {
+            join.height = height;
+        }
+        rest = higher;
     }
-    least.into_iter().fold(f64::INFINITY, f64::min)
+    numbered.into_iter().map(|(_, join)| join).collect()
+}
+
+/// The clusters while they are being merged. Each goes by the number of one member.
+struct Agglomeration {
+    linkage: Linkage,
+    /// A row is valid only after `update_row`. Its own entry, and those of absorbed clusters, are infinite.
+    dissimilarities: Matrix,
+    /// 0 for a cluster that has been absorbed.
+    sizes: Vec<f64>,
+    /// The height at which each cluster was made.
+    heights: Vec<f64>,
+    /// For each row, how many of the joins it reflects, or nothing if it has never been read.
+    joins_applied: Vec<Option<usize>>,
+    joins: Vec<Join>,
+}
+
+impl Agglomeration {
+    fn new(linkage: Linkage, squared: Matrix) -> Self {
+        let n = squared.rows();
+        Self {
+            linkage,
+            dissimilarities: squared,
+            sizes: vec![1.0; n],
+            heights: vec![0.0; n],
+            joins_applied: vec![None; n],
+            joins: Vec::new(),
+        }
+    }
+
+    /// The joins, in the order in which the chain finds them.
+    fn run(mut self, cx: &Context) -> Result<Vec<Join>> {
+        let n = self.sizes.len();
+        let task = Task::start(cx, "merging", n as u64)?;
+        let mut chain = Vec::new();
+        while self.joins.len() + 1 < n {
+            if chain.is_empty() {
+                chain.extend(self.sizes.iter().position(|size| *size > 0.0));
+            }
+            let tip = chain[chain.len() - 1];
+            let previous = chain.iter().nth_back(1).copied();
+            self.update_row(tip);
+            let nearest = self.nearest_to(tip, previous, &chain)?;
+            if Some(nearest) == previous {
+                self.merge(tip, nearest);
+                chain.truncate(chain.len() - 2);
+                task.advance(1)?;
+            } else {
+                chain.push(nearest);
+            }
+        }
+        Ok(self.joins)
+    }
+
+    /// The nearest cluster to the `tip` of the chain, which came to it from `previous`.
+    fn nearest_to(&self, tip: usize, previous: Option<usize>, chain: &[usize]) -> Result<usize> {
+        let row = self.dissimilarities.row(tip);
+        let least = minimum(row);
+        // Ward's update multiplies by sizes of up to n, and adds the products.
+        if least > f64::MAX / (4.0 * row.len() as f64) {
+            return Err(too_large_to_sum());
+        }
+        let is_nearest = |entry: &f64| *entry <= least * (1.0 + TIE);
+        if let Some(previous) = previous
+            && is_nearest(&row[previous])
+        {
+            return Ok(previous);
+        }
+        let first = row.iter().position(is_nearest).expect("the least entry is in the row");
+        match previous {
+            // Near ties can lead back into the chain, whose links then all but tie.
+            Some(previous) if chain.contains(&first) => Ok(previous),
+            _ => Ok(first),
+        }
+    }
+
+    /// Merges two clusters. The row of `tip` is up to date.
+    fn merge(&mut self, tip: usize, partner: usize) {
+        let dissimilarity = self.dissimilarities[(tip, partner)];
+        self.update_row(partner);
+        let absorbed = tip.min(partner);
+        let kept = tip.max(partner);
+        let linkage = self.linkage;
+        let height =
+            linkage.height(dissimilarity).max(self.heights[absorbed]).max(self.heights[kept]);
+        let sizes = [self.sizes[absorbed], self.sizes[kept]];
+        let join = Join { parts: [absorbed, kept], sizes, dissimilarity, height };
+
+        let n = self.sizes.len();
+        let (before, from_kept) = self.dissimilarities.as_mut_slice().split_at_mut(kept * n);
+        let entries = from_kept[..n].iter_mut().zip(&before[absorbed * n..]);
+        for ((to_kept, to_absorbed), size) in entries.zip(&self.sizes) {
+            *to_kept = linkage.to_union(&join, [*to_absorbed, *to_kept], *size);
+        }
+        self.heights[kept] = height;
+        self.sizes[kept] += self.sizes[absorbed];
+        self.sizes[absorbed] = 0.0;
+        self.joins.push(join);
+        self.update_row(kept);
+    }
+
+    /// Applies the joins that a cluster's row does not reflect yet.
+    fn update_row(&mut self, cluster: usize) {
+        let linkage = self.linkage;
+        let size = self.sizes[cluster];
+        let row = self.dissimilarities.row_mut(cluster);
+        let applied = self.joins_applied[cluster].replace(self.joins.len());
+        if applied.is_none() && linkage == Linkage::Average {
+            for entry in row.iter_mut() {
+                *entry = entry.sqrt();
+            }
+        }
+        for join in &self.joins[applied.unwrap_or(0)..] {
+            let [absorbed, kept] = join.parts;
+            row[kept] = linkage.to_union(join, [row[absorbed], row[kept]], size);
+            row[absorbed] = f64::INFINITY;
+        }
+        row[cluster] = f64::INFINITY;
+    }
+}
+
+pub(crate) fn too_large_to_sum() -> Error {
+    invalid_data!("the distances are too large to be summed").or("change the unit")
+}
+
+/// The least value. Sixteen running minima let the compiler use vector instructions.
+fn minimum(values: &[f64]) -> f64 {
+    let (chunks, remainder) = values.as_chunks::<16>();
+    let mut minima = [f64::INFINITY; 16];
+    minima[..remainder.len()].copy_from_slice(remainder);
+    for chunk in chunks {
+        for (least, &value) in minima.iter_mut().zip(chunk) {
+            *least = if value < *least { value } else { *least };
+        }
+    }
+    minima.into_iter().fold(f64::INFINITY, f64::min)
 }

@@ -1,39 +1,44 @@
 //! The parameters of a clustering, and the order of its work.
+//!
+//! 1. If both one cluster and several are allowed, a [`ValleyTest`] decides between them.
+//! 2. A [`Search`] on a sample chooses the number of clusters, and the best restart.
+//! 3. That clustering is extended to all the objects and improved, or the tree is cut.
+//! 4. The silhouettes are computed.
 
 use std::ops::RangeInclusive;
 
 use sch_base::random::Random;
 use sch_base::resources::budget::{afford, holding, room};
-use sch_base::resources::parallel;
-use sch_base::resources::task::Task;
 use sch_base::text::counted;
 use sch_base::tiles::evaluate::square_size;
 use sch_base::{
-    Context, ErrorKind, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+    Context, Error, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
 };
 use sch_bernstein::Transform;
 
-use crate::agreement::by_first_member;
-use crate::choice::{Choice, Start};
 use crate::clustering::{Clustering, Rule, nearest_medoids};
 use crate::dendrogram::Dendrogram;
-use crate::linkage::Linkage;
+use crate::labels::by_first_member;
+use crate::linkage::{Linkage, too_large_to_sum};
 use crate::means::Centroids;
-use crate::medoids::Medoids;
-use crate::presence::ValleyTest;
-use crate::presence::origin::Origin;
-use crate::sample::{Sample, far_apart, for_rows};
-use crate::silhouettes::{self, Members, take_roots};
-use crate::ties::{TIE, first_least};
+use crate::medoids::{Distances, Medoids};
+use crate::sample::far_apart;
+use crate::search::{Algorithm, Found, Search};
+use crate::silhouettes;
+use crate::ties::TIE;
+use crate::valley_test::ValleyTest;
+use crate::valley_test::origin::Origin;
 
 /// The numbers of clusters that are tried first, unless others are given.
 const DEFAULT_COUNTS: RangeInclusive<usize> = 1..=10;
-/// The top of that range is doubled as far as this.
-const MOST_BY_DEFAULT: usize = 80;
-/// Distances that take more operations than this are stored, if they fit twice over.
+/// Distances that take more operations than this are stored, if there is room.
 const WORTH_STORING: f64 = 100.0;
-/// Of more objects than the first number, only the second number get a silhouette.
-const SILHOUETTES: (usize, usize) = (50_000, 5000);
+/// The room that this takes, in matrices: the stored one, a tree's copy, and a margin.
+const MATRICES_IF_STORED: f64 = 2.2;
+/// Up to this many objects each get a silhouette, which takes a whole row of distances.
+const MOST_WITH_SILHOUETTES: usize = 50_000;
+/// Of more objects, so many random ones get a silhouette.
+const SAMPLED_SILHOUETTES: usize = 5000;
 
 /// A way to cluster. [`Method::fit`] makes a [`Clustering`].
 ///
@@ -54,6 +59,13 @@ enum Kind {
     Means,
     Medoids,
     Tree(Linkage),
+}
+
+/// The final clusters of all the objects.
+struct Solution {
+    clusters: Vec<usize>,
+    rule: Rule,
+    objective: f64,
 }
 
 impl Method {
@@ -108,8 +120,11 @@ impl Method {
         self.fit_knowing(source, Origin::Unknown, cx)
     }
 
-    /// The same, with what is known about the making of the distances.
-    #[doc(hidden)]
+    /// Like [`Method::fit`], with what is known about how the distances were made. That keeps the [`ValleyTest`] from
+    /// taking the steps of counts, or the bend of a kernel, for gaps between clusters.
+    ///
+    /// # Errors
+    /// As for [`Method::fit`], and if a [`Table`](crate::Table) does not match the source.
     pub fn fit_knowing(
         &self,
         source: &dyn Pairwise,
@@ -126,24 +141,26 @@ impl Method {
         if low > n {
             return Err(too_many(low, n, ""));
         }
-        let (transformed, cells) = (self.transform.of(source), (n as f64).powi(2));
+        let transformed = self.transform.of(source);
+        let cells = (n as f64).powi(2);
         let is_costly = source.stored().is_none()
             && source.coordinates().is_none()
             && source.work_per_entry() > WORTH_STORING;
-        if is_costly && 2.2 * cells < room(cx) {
+        if is_costly && MATRICES_IF_STORED * cells < room(cx) {
             let stored = SquaredDistances::from_source(&transformed, cx)?;
             let untransformed =
                 if self.transform == Transform::identity() { &stored } else { source };
-            return self.fit_final(&stored, untransformed, origin, &holding(cx, cells));
+            return self.fit_transformed(&stored, untransformed, origin, &holding(cx, cells));
         }
-        self.fit_final(&transformed, source, origin, cx)
+        self.fit_transformed(&transformed, source, origin, cx)
     }
 
     fn first_counts(&self) -> RangeInclusive<usize> {
         self.counts.clone().unwrap_or(DEFAULT_COUNTS)
     }
 
-    fn fit_final(
+    /// Clusters a `source` that is already transformed. The test takes the `untransformed` one.
+    fn fit_transformed(
         &self,
         source: &dyn Pairwise,
         untransformed: &dyn Pairwise,
@@ -160,43 +177,49 @@ impl Method {
         if distinct.len() < low {
             return Err(too_many(low, distinct.len(), "distinct "));
         }
-        let tree = if let Kind::Tree(linkage) = self.kind {
-            Some((linkage, Dendrogram::new(source, linkage, cx)?))
-        } else {
-            None
+        let tree = match self.kind {
+            Kind::Tree(linkage) => Some((linkage, Dendrogram::new(source, linkage, cx)?)),
+            Kind::Means | Kind::Medoids => None,
         };
-        let is_tested = low == 1 && distinct.len() > 1;
-        let tested = is_tested.then(|| ValleyTest::of(untransformed, origin, self.seed, cx));
-        let (test, least_size) = tested.transpose()?.unzip();
-        let counts = match test {
-            Some(test) if test.finds_clusters() => 2..=distinct.len(),
-            Some(_) => 1..=1,
-            None => low..=distinct.len(),
+
+        let mut counts = low..=distinct.len();
+        let mut test = None;
+        let mut least_size = 1;
+        if low == 1 && distinct.len() > 1 {
+            let verdict = ValleyTest::of(untransformed, origin, self.seed, cx)?;
+            counts = if verdict.test.finds_clusters() { 2..=distinct.len() } else { 1..=1 };
+            test = Some(verdict.test);
+            least_size = verdict.least_size;
+        }
+
+        let search = |algorithm: Algorithm<'_>| {
+            let search = Search { source, algorithm, least_size, seed: self.seed };
+            self.run_search(&search, counts.clone(), &distinct, cx)
         };
-        let whole_tree = tree.as_ref().map(|(_, tree)| tree);
-        let (choice, sampled) = match whole_tree {
-            Some(_) if counts.start() == counts.end() => {
-                (Choice::only(*counts.start(), Start::default()), Vec::new())
+        let (solution, trials) = match tree {
+            Some((linkage, tree)) if counts.start() == counts.end() => {
+                (cut_tree(source, linkage, tree, *counts.start(), cx)?, Vec::new())
             }
-            _ => self.search(source, &distinct, counts, whole_tree, least_size.unwrap_or(1), cx)?,
-        };
-        let Choice { count, start: (clusters, medoids), trials, .. } = choice;
-        let (clusters, rule, objective) = match tree {
             Some((linkage, tree)) => {
-                let clusters = tree.cut(count)?;
-                let objective = Centroids::of_all(source, &clusters, cx)?.dispersions(&clusters).1;
-                (clusters, Rule::Tree(linkage, tree), objective)
+                let choice = search(Algorithm::Cut(&tree))?.choice;
+                (cut_tree(source, linkage, tree, choice.count, cx)?, choice.trials)
             }
-            None if self.kind == Kind::Means => means_of_all(source, &sampled, clusters, cx)?,
-            None => medoids_of_all(source, medoids.iter().map(|&k| sampled[k]).collect(), cx)?,
+            None if self.kind == Kind::Means => {
+                let found = search(Algorithm::Means)?;
+                (means_of_all(source, &found, cx)?, found.choice.trials)
+            }
+            None => {
+                let found = search(Algorithm::Medoids)?;
+                (medoids_of_all(source, &found, cx)?, found.choice.trials)
+            }
         };
-        let judged =
-            Random::new(self.seed).sample(n, if n > SILHOUETTES.0 { SILHOUETTES.1 } else { n });
-        let silhouettes = silhouettes::of(source, &judged, &clusters, cx)?;
+        let Solution { clusters, rule, objective } = solution;
+
+        let listed_count = if n > MOST_WITH_SILHOUETTES { SAMPLED_SILHOUETTES } else { n };
+        let listed = Random::new(self.seed).sample(n, listed_count);
+        let silhouettes = silhouettes::of(source, &listed, &clusters, cx)?;
         if !objective.is_finite() {
-            return Err(
-                invalid_data!("the distances are too large to be summed").or("change the unit")
-            );
+            return Err(too_large_to_sum());
         }
         Ok(Clustering {
             transform: self.transform.clone(),
@@ -210,155 +233,66 @@ impl Method {
         })
     }
 
-    /// Chooses among these numbers and, if they are the default, among as many more as are needed and fit the
-    /// budgets. Also returns the objects of the sample.
-    fn search(
+    /// Searches these numbers of clusters and, if they are the default, as many more as are needed.
+    fn run_search(
         &self,
-        source: &dyn Pairwise,
+        search: &Search<'_>,
+        counts: RangeInclusive<usize>,
         distinct: &[usize],
-        counts: RangeInclusive<usize>,
-        tree: Option<&Dendrogram>,
-        least_size: usize,
         cx: &Context,
-    ) -> Result<(Choice, Vec<usize>)> {
-        let (low, mut top) = counts.into_inner();
-        let choose_up_to = |top: usize, distinct: &[usize]| -> Result<(Choice, Vec<usize>)> {
-            let sample = Sample::new(source, distinct, self.seed, cx)?;
-            let cx = holding(cx, sample.size());
-            Ok((self.choose(&sample, low..=top, tree, least_size, &cx)?, sample.objects))
-        };
-        let mut found = choose_up_to(top, distinct)?;
-        let may_widen = self.counts.is_none() && top == *DEFAULT_COUNTS.end();
-        // With fewer than two objects to a cluster, there is nothing to find.
-        let most = MOST_BY_DEFAULT.min(source.objects() / 2);
-        while may_widen && found.0.may_lie_beyond(top) {
-            let distinct = far_apart(source, most.min(2 * top), cx)?;
-            if distinct.len() <= top {
-                break;
-            }
-            top = distinct.len();
-            match choose_up_to(top, &distinct) {
-                Ok(wider) => found = wider,
-                Err(error) if error.kind() == ErrorKind::OverBudget => break,
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(found)
-    }
-
-    /// The number of clusters with the best mean silhouette in the sample.
-    fn choose(
-        &self,
-        sample: &Sample,
-        counts: RangeInclusive<usize>,
-        tree: Option<&Dendrogram>,
-        least_size: usize,
-        cx: &Context,
-    ) -> Result<Choice> {
-        let (m, counts) = (sample.objects.len(), Vec::from_iter(counts));
-        let has_one_optimum = tree.is_some() || counts == [1];
-        let starts = if has_one_optimum { 1 } else { (10_000_000 / (m * m)).clamp(10, 100) };
-        let work =
-            counts.iter().map(|&count| 10.0 * (starts * m) as f64 * (m + 10 * count) as f64).sum();
-        afford(cx, work, "trying the numbers of clusters", "try fewer")?;
-        let task = Task::start(cx, "starts", (counts.len() * starts) as u64)?;
-        let mut choice = Choice::default();
-        for &count in &counts {
-            let mut found = parallel::map(cx, 0..starts, |start| {
-                task.advance(1)?;
-                match tree {
-                    Some(tree) => tree.cut(count).map(|all| {
-                        (0.0, (sample.objects.iter().map(|&i| all[i]).collect(), Vec::new()))
-                    }),
-                    None => self.descend(
-                        sample,
-                        count,
-                        &mut Random::stream(self.seed, (count * starts + start) as u64),
-                        cx,
-                    ),
-                }
-            })?;
-            let objectives = Vec::from_iter(found.iter().map(|(objective, _)| *objective));
-            let start = found.swap_remove(first_least(&objectives)).1;
-            if counts.len() == 1 {
-                return Ok(Choice::only(count, start));
-            }
-            let (members, rows) = (Members::new(&start.0), sample.distances.iter_rows());
-            let mean = start
-                .0
-                .iter()
-                .zip(rows)
-                .map(|(&own, row)| members.silhouette(own, row))
-                .sum::<f64>()
-                / m as f64;
-            choice.offer(count, start, mean, least_size);
-        }
-        Ok(choice)
-    }
-
-    /// One start, with its objective.
-    fn descend(
-        &self,
-        sample: &Sample,
-        count: usize,
-        random: &mut Random,
-        cx: &Context,
-    ) -> Result<(f64, Start)> {
-        let (seeds, mut clusters) = sample.seeds(count, random);
-        if self.kind == Kind::Means {
-            let mut centroids = Centroids::of_all(sample, &clusters, cx)?;
-            centroids.improve(&mut clusters, cx)?;
-            return Ok((centroids.dispersions(&clusters).1, (clusters, Vec::new())));
-        }
-        let rows = |objects: &[usize], visit: &mut dyn FnMut(usize, &[f64])| {
-            objects.iter().enumerate().for_each(|(k, &i)| visit(k, sample.distances.row(i)));
-            Ok(())
-        };
-        let found = Medoids::improved(seeds, clusters.len(), &rows, cx)?;
-        Ok((found.objective, (found.clusters, found.objects)))
+    ) -> Result<Found> {
+        let found = search.among(counts.clone(), distinct, cx)?;
+        let may_widen = self.counts.is_none() && counts.end() == DEFAULT_COUNTS.end();
+        if may_widen { search.widen(found, counts, cx) } else { Ok(found) }
     }
 }
 
-fn too_many(clusters: usize, objects: usize, kind: &str) -> sch_base::Error {
-    let objects = counted(objects, &format!("{kind}object"), &format!("{kind}objects"));
+fn too_many(clusters: usize, objects: usize, adjective: &str) -> Error {
+    let objects = counted(objects, &format!("{adjective}object"), &format!("{adjective}objects"));
     invalid_data!("{clusters} clusters cannot be made of {objects}").or("ask for fewer")
 }
 
-fn means_of_all(
+fn cut_tree(
     source: &dyn Pairwise,
-    sampled: &[usize],
-    mut clusters: Vec<usize>,
+    linkage: Linkage,
+    tree: Dendrogram,
+    count: usize,
     cx: &Context,
-) -> Result<(Vec<usize>, Rule, f64)> {
-    if sampled.len() < source.objects() {
-        let centroids = Centroids::new(source, sampled, &clusters, cx)?;
-        let mut all = Vec::from_iter((0..source.objects()).map(|i| centroids.nearest(i)));
-        sampled.iter().zip(&clusters).for_each(|(&i, &own)| all[i] = own);
-        clusters = all;
+) -> Result<Solution> {
+    let clusters = tree.cut(count)?;
+    let objective = Centroids::of_all(source, &clusters, cx)?.objective(&clusters);
+    Ok(Solution { clusters, rule: Rule::Tree(linkage, tree), objective })
+}
+
+/// Assigns the other objects to the sample's centroids, and goes on with k-means on all of them.
+fn means_of_all(source: &dyn Pairwise, found: &Found, cx: &Context) -> Result<Solution> {
+    let of_sample = &found.choice.best.clusters;
+    let mut clusters = of_sample.clone();
+    if found.sampled.len() < source.objects() {
+        let centroids = Centroids::new(source, &found.sampled, of_sample, cx)?;
+        clusters = (0..source.objects()).map(|object| centroids.nearest(object)).collect();
+        for (&object, &cluster) in found.sampled.iter().zip(of_sample) {
+            clusters[object] = cluster;
+        }
     }
     let mut centroids = Centroids::of_all(source, &clusters, cx)?;
     centroids.improve(&mut clusters, cx)?;
-    let ((dispersions, objective), (clusters, earlier)) =
-        (centroids.dispersions(&clusters), by_first_member(&clusters));
-    Ok((clusters, Rule::Centroids(earlier.iter().map(|&k| dispersions[k]).collect()), objective))
+    let objective = centroids.objective(&clusters);
+    let dispersions = centroids.dispersions(&clusters);
+    let (clusters, old_numbers) = by_first_member(&clusters);
+    let rule = Rule::Centroids(old_numbers.iter().map(|&old| dispersions[old]).collect());
+    Ok(Solution { clusters, rule, objective })
 }
 
-fn medoids_of_all(
-    source: &dyn Pairwise,
-    medoids: Vec<usize>,
-    cx: &Context,
-) -> Result<(Vec<usize>, Rule, f64)> {
-    let rows = |objects: &[usize], visit: &mut dyn FnMut(usize, &[f64])| {
-        let mut distances = Vec::new();
-        for_rows(source, objects, cx, &mut |k, row| {
-            take_roots(row, &mut distances);
-            visit(k, &distances);
-        })
-    };
-    let found = Medoids::improved(medoids, source.objects(), &rows, cx)?;
+/// Goes on from the sample's medoids with swaps among all the objects.
+fn medoids_of_all(source: &dyn Pairwise, found: &Found, cx: &Context) -> Result<Solution> {
+    let start = found.choice.best.medoids.iter().map(|&position| found.sampled[position]).collect();
+    let improved = Medoids::improved(start, Distances::RootsOf(source), cx)?;
     // Ties are settled as they will be for new objects.
-    let mut nearest = nearest_medoids(source, &found.objects, cx)?;
-    found.objects.iter().for_each(|&medoid| nearest[medoid] = medoid);
+    let mut nearest = nearest_medoids(source, &improved.objects, cx)?;
+    for &medoid in &improved.objects {
+        nearest[medoid] = medoid;
+    }
     let (clusters, medoids) = by_first_member(&nearest);
-    Ok((clusters, Rule::Medoids(medoids), found.objective))
+    Ok(Solution { clusters, rule: Rule::Medoids(medoids), objective: improved.objective })
 }

@@ -6,10 +6,10 @@
 /// Far more than computing a distance loses, even of values such as 2001.1 and 2001.2.
 pub(crate) const TIE: f64 = 1e-11;
 
-/// Whether `value` is less than `other`, which is not negative, by more than a tie.
+/// Whether `value` is less than `bound`, which is not negative, by more than a tie.
 #[inline]
-pub(crate) fn is_clearly_less(value: f64, other: f64) -> bool {
-    value < other * (1.0 - TIE)
+pub(crate) fn is_clearly_less(value: f64, bound: f64) -> bool {
+    value < bound * (1.0 - TIE)
 }
 
 /// The position of the first value that ties with the least.

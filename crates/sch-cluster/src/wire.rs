@@ -5,11 +5,11 @@ use sch_bernstein::Transform;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::agreement::by_first_member;
 use crate::clustering::{Clustering, Rule};
 use crate::dendrogram::{Dendrogram, Merge};
+use crate::labels::by_first_member;
 use crate::linkage::Linkage;
-use crate::presence::ValleyTest;
+use crate::valley_test::ValleyTest;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -67,7 +67,7 @@ impl Serialize for Clustering {
             Rule::Centroids(dispersions) => RuleWire::Dispersions(dispersions),
             Rule::Medoids(objects) => RuleWire::Medoids(objects),
             Rule::Tree(linkage, tree) => {
-                let merges = tree.0.iter().map(|merge| (merge.parts, merge.height)).collect();
+                let merges = tree.merges.iter().map(|merge| (merge.parts, merge.height)).collect();
                 match linkage {
                     Linkage::Ward => RuleWire::Ward(merges),
                     Linkage::Average => RuleWire::Average(merges),
@@ -91,36 +91,51 @@ impl<'de> Deserialize<'de> for Clustering {
 fn load(parts: Parts) -> Result<Clustering> {
     let Parts { transform, clusters, rule, objective, silhouettes, trials, test, tie } = parts;
     let test = test.map(|TestWire { p, objects, clouds }| ValleyTest { p, objects, clouds });
-    let (n, (renumbered, numbers)) = (clusters.len(), by_first_member(&clusters));
-    let tree = |linkage, merges: Merges| {
-        let (mut sizes, mut checked) = (vec![1; n], Vec::new());
-        for (parts, height) in merges {
-            let mut take =
-                |part: usize| sizes.get_mut(part).map(std::mem::take).filter(|size| *size > 0);
-            let size = take(parts[0])? + take(parts[1])?;
-            sizes.push(size);
-            checked.push(Merge { parts, height, size });
+    let n = clusters.len();
+    let (renumbered, numbers) = by_first_member(&clusters);
+    let is_numbered_in_order = renumbered == clusters;
+    let has_silhouettes =
+        !silhouettes.is_empty() && silhouettes.iter().all(|(object, _)| *object < n);
+    let is_valid = is_numbered_in_order && has_silhouettes && (0.0..1.0).contains(&tie);
+    match load_rule(rule, &clusters, numbers.len()) {
+        Some(rule) if is_valid => {
+            Ok(Clustering { transform, clusters, rule, objective, silhouettes, trials, test, tie })
         }
-        (checked.len() + 1 == n).then_some(Rule::Tree(linkage, Dendrogram(checked)))
-    };
-    let rule = match rule {
-        RuleWire::Dispersions(own) => (own.len() == numbers.len()).then_some(Rule::Centroids(own)),
-        RuleWire::Medoids(own) => own
-            .iter()
-            .map(|&i| clusters.get(i))
-            .eq(numbers.iter().map(Some))
-            .then_some(Rule::Medoids(own)),
+        _ => Err(invalid_data!("the clustering's parts do not fit its {n} objects")),
+    }
+}
+
+/// The rule, unless it does not fit these `count` clusters.
+fn load_rule(rule: RuleWire, clusters: &[usize], count: usize) -> Option<Rule> {
+    let tree = |linkage, merges| Some(Rule::Tree(linkage, load_tree(merges, clusters.len())?));
+    match rule {
+        RuleWire::Dispersions(dispersions) => {
+            (dispersions.len() == count).then_some(Rule::Centroids(dispersions))
+        }
+        RuleWire::Medoids(medoids) => {
+            let clusters_of_medoids = medoids.iter().map(|&medoid| clusters.get(medoid).copied());
+            let is_one_for_each = clusters_of_medoids.eq((0..count).map(Some));
+            is_one_for_each.then_some(Rule::Medoids(medoids))
+        }
         RuleWire::Ward(merges) => tree(Linkage::Ward, merges),
         RuleWire::Average(merges) => tree(Linkage::Average, merges),
         RuleWire::Complete(merges) => tree(Linkage::Complete, merges),
         RuleWire::Single(merges) => tree(Linkage::Single, merges),
-    };
-    let fits = renumbered == clusters
-        && (0.0..1.0).contains(&tie)
-        && !silhouettes.is_empty()
-        && silhouettes.iter().all(|(i, _)| *i < n);
-    let rule = rule
-        .filter(|_| fits)
-        .ok_or_else(|| invalid_data!("the clustering's parts do not fit its {n} objects"))?;
-    Ok(Clustering { transform, clusters, rule, objective, silhouettes, trials, test, tie })
+    }
+}
+
+/// The tree, if the merges join all the objects, and take each node once and after it was made.
+fn load_tree(stored: Merges, objects: usize) -> Option<Dendrogram> {
+    // The size of each node that has not been merged yet.
+    let mut sizes = vec![Some(1); objects];
+    let mut merges = Vec::new();
+    for (parts, height) in stored {
+        let mut size = 0;
+        for part in parts {
+            size += sizes.get_mut(part)?.take()?;
+        }
+        sizes.push(Some(size));
+        merges.push(Merge { parts, height, size });
+    }
+    (merges.len() + 1 == objects).then_some(Dendrogram { merges })
 }

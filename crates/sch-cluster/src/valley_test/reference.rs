@@ -1,4 +1,4 @@
-//! Single clouds with the spectrum of the objects.
+//! Reference clouds: draws from the null hypothesis of one uniform cloud with the spectrum of the objects.
 
 use sch_base::Matrix;
 use sch_base::random::Random;
@@ -10,6 +10,7 @@ use sch_base::vectors::{add_scaled, dot, length, scale};
 /// axes already differ by chance, and a plain draw would make them differ twice over.
 pub(super) fn uniform_cloud_like(axes: &Matrix, random: &mut Random) -> Matrix {
     let points = axes.columns();
+    // Gram-Schmidt, where starting from the constant vector centres every axis.
     let constant = vec![(points as f64).sqrt().recip(); points];
     let mut basis = vec![constant];
     for _ in 0..axes.rows() {

@@ -23,10 +23,15 @@ const LEAST_WIDTH: usize = 3;
 const DEPTH: f64 = 0.5;
 /// The share of the members of the two clusters, and of any between them, that the cylinder holds.
 const CYLINDER_SHARE: f64 = 0.95;
+/// On a single axis, the distances from the line are only rounding errors. The cylinder's squared radius is
+/// widened by this share of the squared distance between the centres, so that it holds them all.
+const RADIUS_ROUNDING: f64 = 1e-9;
+/// All the bins.
+const ALL_BINS: usize = BINS + 2 * MARGIN;
 
 /// The strongest evidence that some cluster is cut off from every larger one, or 0. A few outliers are too
 /// few to give any, and they cannot link two larger clusters either. Only clusters of `least_size` count.
-pub(super) fn evidence(partition: &Partition<'_>, least_size: usize) -> f64 {
+pub(super) fn of_valley(partition: &Partition<'_>, least_size: usize) -> f64 {
     let mut by_size = Vec::from_iter(0..partition.count());
     by_size.retain(|&cluster| partition.sizes[cluster] >= least_size);
     by_size.sort_by_key(|&cluster| std::cmp::Reverse(partition.sizes[cluster]));
@@ -45,8 +50,9 @@ pub(super) fn evidence(partition: &Partition<'_>, least_size: usize) -> f64 {
 }
 
 /// The numbers of points before each edge of the bins. The centres are at `MARGIN` and `MARGIN + BINS`.
-struct Profile([f64; BINS + 2 * MARGIN + 1]);
+struct Profile([f64; ALL_BINS + 1]);
 
+/// Some adjacent bins.
 #[derive(Clone, Copy)]
 struct Window {
     points: f64,
@@ -57,9 +63,10 @@ impl Profile {
     fn between(partition: &Partition<'_>, from: usize, to: usize) -> Self {
         let span = squared_distance(&partition.centres[from], &partition.centres[to]);
         // For each point, how far along the line it is, from 0 to 1, and its squared distance from it.
-        let placed = partition.squared[from].iter().zip(&partition.squared[to]).map(|(a, b)| {
-            let along = (a - b + span) / (2.0 * span);
-            (along, a - along * along * span)
+        let to_centres = partition.squared[from].iter().zip(&partition.squared[to]);
+        let placed = to_centres.map(|(to_start, to_end)| {
+            let along = (to_start - to_end + span) / (2.0 * span);
+            (along, to_start - along * along * span)
         });
         // A bent cloud leaves the line, so the cylinder also takes in the clusters on the way: those whose
         // centres lie in the ball that has the two for a diameter.
@@ -71,18 +78,20 @@ impl Profile {
         let members = placed.clone().zip(&partition.clusters);
         let members = members.filter(|(_, cluster)| is_held[**cluster]);
         let mut offsets = Vec::from_iter(members.map(|((_, offset), _)| offset));
-        let last = (CYLINDER_SHARE * offsets.len() as f64) as usize;
-        // On a single axis, the offsets are only rounding errors.
-        let squared_radius = *offsets.select_nth_unstable_by(last, f64::total_cmp).1 + 1e-9 * span;
+        let quantile = (CYLINDER_SHARE * offsets.len() as f64) as usize;
+        let (_, widest_held, _) = offsets.select_nth_unstable_by(quantile, f64::total_cmp);
+        let squared_radius = *widest_held + RADIUS_ROUNDING * span;
 
-        let mut counts = [0.0; BINS + 2 * MARGIN + 1];
+        let mut counts = [0.0; ALL_BINS + 1];
         for (along, offset) in placed {
             let place = along * BINS as f64 + MARGIN as f64;
-            if offset <= squared_radius && (0.0..(BINS + 2 * MARGIN) as f64).contains(&place) {
+            if offset <= squared_radius && (0.0..ALL_BINS as f64).contains(&place) {
                 counts[place as usize + 1] += 1.0;
             }
         }
-        (1..counts.len()).for_each(|edge| counts[edge] += counts[edge - 1]);
+        for edge in 1..counts.len() {
+            counts[edge] += counts[edge - 1];
+        }
         Self(counts)
     }
 
@@ -90,6 +99,7 @@ impl Profile {
         Window { points: self.0[end] - self.0[start], width: (end - start) as f64 }
     }
 
+    /// The strongest evidence of any window between the centres.
     fn best_valley(&self) -> f64 {
         let mut best = 0.0f64;
         for start in 1..BINS {
@@ -113,15 +123,15 @@ impl Profile {
     }
 }
 
-/// That of two Poisson counts with their own densities against one density, or 0 if the valley is shallow.
+/// The log likelihood ratio of two Poisson counts, with a density each against one for both. It is 0 if the valley
+/// is shallow.
 fn log_likelihood_ratio(peak: Window, valley: Window) -> f64 {
     if valley.points / valley.width >= DEPTH * peak.points / peak.width {
         return 0.0;
     }
     let pooled = (peak.points + valley.points) / (peak.width + valley.width);
-    let term = |Window { points, width }| match points > 0.0 {
-        true => points * (points / (pooled * width)).ln(),
-        false => 0.0,
+    let term = |Window { points, width }| {
+        if points > 0.0 { points * (points / (pooled * width)).ln() } else { 0.0 }
     };
     term(peak) + term(valley)
 }

@@ -5,20 +5,20 @@
 //!
 //! 1. A sample of the objects is placed on its leading principal coordinates.
 //! 2. k-means splits it into 2 to 10 parts, and the silhouette picks one [`Partition`].
-//! 3. The evidence for a [`valley`] in it is compared with that in [`reference`](mod@reference) clouds, split into as many
+//! 3. The evidence for a valley in it ([`evidence`]) is compared with that in [`reference`](mod@reference) clouds, split into as many
 //!    parts. They are uniform, which is the flattest that one mode can be (as in Hartigan and Hartigan's dip
 //!    test, 1985), and they have the spectrum of the sample.
 
+mod evidence;
 pub(crate) mod origin;
 mod partition;
 mod placement;
 mod reference;
 mod spreading;
 mod steps;
-mod valley;
 
 use origin::Origin;
-use partition::Partition;
+use partition::{MOST_PARTS, Partition};
 use sch_base::random::Random;
 use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
@@ -26,8 +26,6 @@ use sch_base::{Context, Matrix, Pairwise, Result};
 
 /// The level of the test.
 const LEVEL: f64 = 0.05;
-/// The most parts into which the sample is split.
-const MOST_PARTS: usize = 10;
 /// Less evidence than this is no valley. A few stray points in the tail of a large cloud can give as much,
 /// which the reference clouds, having no tails, would not allow for.
 const LEAST_EVIDENCE: f64 = 3.0;
@@ -37,10 +35,10 @@ const STRONG_EVIDENCE: f64 = 9.0;
 const OVERWHELMING_EVIDENCE: f64 = 20.0;
 /// The number of reference clouds.
 const CLOUDS: usize = 99;
-/// That for a sample of more than [`LARGE_SAMPLE`] objects, where they take longer.
+/// Their number for a sample of more than [`LARGE_SAMPLE`] objects, where they take longer.
 const CLOUDS_IF_LARGE: usize = 39;
 const LARGE_SAMPLE: usize = 300;
-/// The streams of the seed from here on are the test's, and those below are the starts' of a method.
+/// The test takes the random streams from this one on. Those below are for the restarts of a method.
 const FIRST_STREAM: u64 = 1 << 40;
 
 /// Whether a valley in the density divides the objects, beyond what one cloud shows by chance.
@@ -49,6 +47,13 @@ pub struct ValleyTest {
     pub(crate) p: f64,
     pub(crate) objects: usize,
     pub(crate) clouds: usize,
+}
+
+/// A test, and what it tells the search for the number of clusters.
+pub(crate) struct Verdict {
+    pub test: ValleyTest,
+    /// A size that the clusters on both sides of a valley reach. It is 1 if only a few objects lie apart.
+    pub least_size: usize,
 }
 
 impl ValleyTest {
@@ -73,31 +78,33 @@ impl ValleyTest {
         self.clouds
     }
 
-    /// The objects that would be tested, of so many.
-    #[doc(hidden)]
+    /// Which of `count` objects a method with this seed tests, in increasing order. A [`Table`](crate::Table) needs
+    /// the features of these alone.
     pub fn sample(count: usize, seed: u64, cx: &Context) -> Vec<usize> {
         placement::sample(count, &mut Random::stream(seed, FIRST_STREAM), cx)
     }
 
-    /// Tests a source of two or more objects. Also returns a size that the clusters on both sides of a valley
-    /// reach, which is 1 if only a few objects lie apart.
+    /// Tests a source of two or more objects.
     pub(crate) fn of(
         source: &dyn Pairwise,
         origin: Origin<'_>,
         seed: u64,
         cx: &Context,
-    ) -> Result<(Self, usize)> {
+    ) -> Result<Verdict> {
         let mut random = Random::stream(seed, FIRST_STREAM);
         let axes = placement::principal_axes(source, origin, &mut random, cx)?;
         let objects = axes.columns();
         let split = best_split(&axes, &mut random);
         let Some(split) = split.filter(|split| split.evidence >= LEAST_EVIDENCE) else {
-            return Ok((Self { p: 1.0, objects, clouds: 0 }, 1));
+            return Ok(Verdict { test: Self { p: 1.0, objects, clouds: 0 }, least_size: 1 });
         };
-        let size = if split.has_valley_between_clusters { least_size(objects) } else { 1 };
-        Ok((Self::against_clouds(&axes, &split, seed, cx)?, size))
+        Ok(Verdict {
+            test: Self::against_clouds(&axes, &split, seed, cx)?,
+            least_size: if split.has_valley_between_clusters { least_size(objects) } else { 1 },
+        })
     }
 
+    /// The Monte Carlo test: how many reference clouds show as much evidence as the `split`.
     fn against_clouds(axes: &Matrix, split: &Split, seed: u64, cx: &Context) -> Result<Self> {
         let objects = axes.columns();
         if split.evidence >= OVERWHELMING_EVIDENCE {
@@ -112,7 +119,7 @@ impl ValleyTest {
             let mut partition = Partition::whole(&cloud);
             while partition.count() < split.parts && partition.grow(&mut random) {}
             task.advance(1)?;
-            Ok(valley::evidence(&partition, 1))
+            Ok(evidence::of_valley(&partition, 1))
         })?;
         let as_clear = by_chance.iter().filter(|evidence| **evidence >= split.evidence).count();
         Ok(Self { p: (as_clear + 1) as f64 / (clouds + 1) as f64, objects, clouds })
@@ -131,6 +138,7 @@ struct Split {
 }
 
 impl Split {
+    /// The best split has the highest of these, compared in order.
     fn rank(&self) -> (bool, bool, f64) {
         (self.evidence >= STRONG_EVIDENCE, self.has_two_clusters, self.silhouette)
     }
@@ -152,9 +160,10 @@ fn best_split(axes: &Matrix, random: &mut Random) -> Option<Split> {
         let split = Split {
             parts: partition.count(),
             silhouette: partition.silhouette(),
-            evidence: valley::evidence(&partition, 1),
+            evidence: evidence::of_valley(&partition, 1),
             has_two_clusters: clusters >= 2,
-            has_valley_between_clusters: valley::evidence(&partition, least_size) >= LEAST_EVIDENCE,
+            has_valley_between_clusters: evidence::of_valley(&partition, least_size)
+                >= LEAST_EVIDENCE,
         };
         if best.as_ref().is_none_or(|best| split.rank() > best.rank()) {
             best = Some(split);

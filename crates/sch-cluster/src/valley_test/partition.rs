@@ -6,6 +6,11 @@
 use sch_base::Matrix;
 use sch_base::random::Random;
 
+use crate::labels::cluster_sizes;
+use crate::sample::draw_weighted;
+
+/// The most parts into which the test splits the points.
+pub(super) const MOST_PARTS: usize = 10;
 /// The points that are tried as the next centre.
 const CANDIDATES: usize = 4;
 /// Clusters that lie apart settle sooner than this, and for others more rounds change little.
@@ -48,8 +53,7 @@ impl<'a> Partition<'a> {
         self.squared.push(squared);
         for round in 0..MOST_ROUNDS {
             let clusters = self.nearest_centres();
-            let mut sizes = vec![0; self.centres.len()];
-            clusters.iter().for_each(|&cluster| sizes[cluster] += 1);
+            let sizes = cluster_sizes(&clusters, self.centres.len());
             if sizes.contains(&0) && round == 0 {
                 self.centres.pop();
                 self.squared.pop();
@@ -96,11 +100,7 @@ impl<'a> Partition<'a> {
         let mut best = None;
         let mut least_total = total;
         for _ in 0..CANDIDATES {
-            let mut left = total * random.uniform();
-            let drawn = residuals.iter().position(|residual| {
-                left -= residual;
-                left < 0.0
-            })?;
+            let drawn = draw_weighted(&residuals, total, random)?;
             let centre = Vec::from_iter(self.axes.iter_rows().map(|axis| axis[drawn]));
             let squared = self.squared_distances_to(&centre);
             let new_total = squared.iter().zip(&residuals).map(|(new, old)| new.min(*old)).sum();
@@ -145,8 +145,10 @@ impl<'a> Partition<'a> {
 
     fn squared_distances_to(&self, centre: &[f64]) -> Vec<f64> {
         let mut squared = vec![0.0; self.axes.columns()];
-        for (axis, at) in self.axes.iter_rows().zip(centre) {
-            squared.iter_mut().zip(axis).for_each(|(sum, x)| *sum += (x - at) * (x - at));
+        for (axis, centre) in self.axes.iter_rows().zip(centre) {
+            for (sum, x) in squared.iter_mut().zip(axis) {
+                *sum += (x - centre) * (x - centre);
+            }
         }
         squared
     }

@@ -7,17 +7,17 @@
 use sch_base::random::Random;
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::vectors::{add_scaled, dot, largest_magnitude, length, mean_row, scale};
-use sch_base::{Context, ErrorKind, Matrix, Result};
+use sch_base::{Context, ErrorKind, Matrix, Result, invalid_data};
 
 use super::origin::Table;
-use super::steps::{Stepped, stepped_features};
+use super::steps::{SteppedFeature, stepped_features};
 
 /// The coarsest features are spread. The steps of any more blur each other on the leading axes.
 const MOST_FEATURES: usize = 16;
 /// The operations that spreading may take, beyond those of one feature.
 const MOST_WORK: f64 = 4e9;
 /// A step of less than this share of the spread of the sample is only rounding.
-const LEAST_SEEN: f64 = 1e-6;
+const LEAST_STEP: f64 = 1e-6;
 
 /// Moves the objects within their cells. `axes` has a row for each principal axis. Returns whether there are
 /// features with steps, and all of them were spread.
@@ -61,7 +61,7 @@ struct Placer<'a, 'b> {
     weights: Matrix,
     /// For each axis, the width of an interval about 0 that holds all the objects.
     widths: Vec<f64>,
-    least_seen: f64,
+    least_step: f64,
     table: Table<'a>,
     cx: &'b Context,
 }
@@ -74,37 +74,42 @@ impl<'a, 'b> Placer<'a, 'b> {
         }
         let spread = length(axes.as_slice()) / (axes.columns() as f64).sqrt();
         let widths = axes.iter_rows().map(|axis| 2.0 * largest_magnitude(axis)).collect();
-        Self { weights, widths, least_seen: LEAST_SEEN * spread, table, cx }
+        Self { weights, widths, least_step: LEAST_STEP * spread, table, cx }
     }
 
-    /// For each row, its place and then its distance to the object that it was made from. There are none if the
-    /// measure refuses a row, or a budget does.
+    /// For each row, its coordinates and then its distance to the object that it was made from. There are none if
+    /// the measure refuses a row, or a budget does.
     fn place(&self, rows: Matrix, made_from: &[usize]) -> Result<Option<Matrix>> {
-        let weights = &self.weights;
-        let all = Vec::from_iter(0..rows.rows());
-        let places = (self.table.query)(rows).and_then(|to_sample| {
-            reduce_rows(&*to_sample, &all, weights.rows() + 1, self.cx, |rows, strip, out| {
-                let outs = out.chunks_mut(weights.rows() + 1);
-                for ((&row, squared), out) in rows.iter().zip(strip.iter_rows()).zip(outs) {
-                    for (k, axis) in weights.iter_rows().enumerate() {
-                        out[k] = dot(axis, squared);
-                    }
-                    out[weights.rows()] = squared[made_from[row]].sqrt();
-                }
-                Ok(())
-            })
-        });
-        match places {
-            Ok(places) => Ok(Some(places)),
-            Err(error) if is_refusal(error.kind()) => Ok(None),
-            Err(error) => Err(error),
+        let wanted = (rows.rows(), self.weights.columns());
+        let Some(to_sample) = unless_refused((self.table.query)(rows))? else { return Ok(None) };
+        if to_sample.shape() != wanted {
+            return Err(invalid_data!(
+                "the table's query has the shape {:?}, and not {wanted:?}",
+                to_sample.shape()
+            ));
         }
+        let weights = &self.weights;
+        let axes = weights.rows();
+        let all = Vec::from_iter(0..to_sample.shape().0);
+        let places = reduce_rows(&*to_sample, &all, axes + 1, self.cx, |rows, strip, out| {
+            for ((&row, squared), place) in
+                rows.iter().zip(strip.iter_rows()).zip(out.chunks_mut(axes + 1))
+            {
+                for (coordinate, axis) in place.iter_mut().zip(weights.iter_rows()) {
+                    *coordinate = dot(axis, squared);
+                }
+                place[axes] = squared[made_from[row]].sqrt();
+            }
+            Ok(())
+        });
+        unless_refused(places)
     }
 
     /// For each object, how far one step of a feature moves it along each axis. An object that has no step
     /// to take, or whose step the measure does not see, gets the mean of the others.
-    fn edges(&self, stepped: &Stepped, places: &Matrix) -> Result<Option<Matrix>> {
-        let (values, axes) = (self.table.values, self.weights.rows());
+    fn edges(&self, stepped: &SteppedFeature, places: &Matrix) -> Result<Option<Matrix>> {
+        let values = self.table.values;
+        let axes = self.weights.rows();
         let raised = Matrix::from_fn(stepped.raised.len(), values.columns(), |row, feature| {
             let (i, value) = stepped.raised[row];
             if feature == stepped.feature { value } else { values[(i, feature)] }
@@ -114,7 +119,7 @@ impl<'a, 'b> Placer<'a, 'b> {
 
         let mut edges = vec![None; values.rows()];
         for (&i, new_place) in objects.iter().zip(new_places.iter_rows()) {
-            if new_place[axes] <= self.least_seen {
+            if new_place[axes] <= self.least_step {
                 continue;
             }
             let mut edge = new_place[..axes].to_vec();
@@ -136,6 +141,12 @@ impl<'a, 'b> Placer<'a, 'b> {
     }
 }
 
-fn is_refusal(kind: ErrorKind) -> bool {
-    matches!(kind, ErrorKind::InvalidData | ErrorKind::InvalidParameter | ErrorKind::OverBudget)
+/// Nothing if the data or a budget is at fault, as the test can do without spreading.
+fn unless_refused<T>(outcome: Result<T>) -> Result<Option<T>> {
+    let refusals = [ErrorKind::InvalidData, ErrorKind::InvalidParameter, ErrorKind::OverBudget];
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if refusals.contains(&error.kind()) => Ok(None),
+        Err(error) => Err(error),
+    }
 }

@@ -1,4 +1,4 @@
-//! Coordinates for a sample of the objects, whatever their distances.
+//! Coordinates for a sample of the objects, whatever their distances: classical MDS, with a little jitter.
 
 use sch_base::random::Random;
 use sch_base::resources::budget::{holding, reserve};
@@ -6,8 +6,8 @@ use sch_base::{Context, Guarantee, Matrix, Pairwise, Result, SquaredDistances};
 use sch_core::{PointSpace, VectorMeasure};
 use sch_mds::Mds;
 
-use super::MOST_PARTS;
 use super::origin::Origin;
+use super::partition::MOST_PARTS;
 use super::spreading::spread;
 use crate::sample::{points_among, size_within_memory, squared_among};
 use crate::ties::TIE;
@@ -16,8 +16,10 @@ use crate::ties::TIE;
 const MOST_TESTED: usize = 2000;
 /// The centres of the parts span fewer axes than this. Further ones mostly hold noise.
 const AXES: usize = MOST_PARTS;
-/// Every coordinate is shaken by this share of the sample's spread, which breaks ties before rounding can.
-const LEAST_SHAKE: f64 = 1e-8;
+/// The test only counts points in bins, so it needs the axes to this accuracy alone.
+const AXIS_TOLERANCE: f64 = 1e-6;
+/// Every coordinate is jittered by this share of the sample's spread, which breaks ties before rounding can.
+const LEAST_JITTER: f64 = 1e-8;
 /// A smaller kernel is lost in the rounding of `2 − 2k`.
 const LEAST_KERNEL: f64 = 1e-12;
 /// The objects lie on a lattice if this share of them have a neighbour at the very least distance.
@@ -41,7 +43,10 @@ pub(super) fn principal_axes(
 ) -> Result<Matrix> {
     let drawn = sample(source.objects(), random, cx);
     let objects = match origin {
-        Origin::Table(table) => table.objects,
+        Origin::Table(table) => {
+            table.check(source.objects())?;
+            table.objects
+        }
         _ => &drawn,
     };
     let m = objects.len();
@@ -54,7 +59,7 @@ pub(super) fn principal_axes(
     }
     let step = lattice_step(&squared);
 
-    let mds = Mds::new(AXES).tolerance(1e-6);
+    let mds = Mds::new(AXES).tolerance(AXIS_TOLERANCE);
     let map = match points_among(source, objects).filter(|_| !is_kernel) {
         Some(points) => {
             drop(squared);
@@ -71,9 +76,12 @@ pub(super) fn principal_axes(
         _ => false,
     };
     let unit = map.inertia().sqrt();
-    let shake = LEAST_SHAKE + step.filter(|_| !is_spread).map_or(0.0, |step| step / unit);
+    let jitter = match step {
+        Some(step) if !is_spread => LEAST_JITTER + step / unit,
+        _ => LEAST_JITTER,
+    };
     Ok(Matrix::from_fn(axes.rows(), m, |axis, i| {
-        axes[(axis, i)] / unit + shake * (random.uniform() - 0.5)
+        axes[(axis, i)] / unit + jitter * (random.uniform() - 0.5)
     }))
 }
 
@@ -81,8 +89,8 @@ pub(super) fn principal_axes(
 /// gradient into an arc, whose ends look like clusters. For a Gaussian kernel, the latter is straight.
 fn straighten(squared: &mut Matrix) {
     for entry in squared.as_mut_slice() {
-        let unlikeness = (*entry / 2.0).min(1.0 - LEAST_KERNEL);
-        *entry = -2.0 * (-unlikeness).ln_1p();
+        let one_less_kernel = (*entry / 2.0).min(1.0 - LEAST_KERNEL);
+        *entry = -2.0 * (-one_less_kernel).ln_1p();
     }
 }
 
@@ -99,6 +107,7 @@ fn lattice_step(squared: &Matrix) -> Option<f64> {
     };
     let nearest = Vec::from_iter(squared.iter_rows().map(least_above_zero));
     let least = least_above_zero(&nearest);
-    let at_least = nearest.iter().filter(|entry| **entry <= least * (1.0 + TIE)).count();
-    (at_least as f64 >= LATTICE_SHARE * nearest.len() as f64).then(|| least.sqrt())
+    let at_least_distance = nearest.iter().filter(|entry| **entry <= least * (1.0 + TIE)).count();
+    let is_lattice = at_least_distance as f64 >= LATTICE_SHARE * nearest.len() as f64;
+    is_lattice.then(|| least.sqrt())
 }
