@@ -2,6 +2,11 @@
 
 use statrs::function::beta::beta_reg;
 
+/// What a 95% interval leaves out on each side.
+const TAIL: f64 = 0.025;
+/// Enough halvings to find a bound to about 10⁻¹⁵.
+const BISECTIONS: usize = 50;
+
 /// The number of right predictions among some.
 ///
 /// ```
@@ -19,13 +24,12 @@ pub struct Accuracy {
 impl Accuracy {
     /// Counts the pairs of a true and a predicted group that agree.
     pub fn of<T: PartialEq>(pairs: impl IntoIterator<Item = (T, T)>) -> Self {
-        pairs.into_iter().fold(
-            Self { correct: 0, total: 0 },
-            |Self { correct, total }, (truth, guess)| Self {
-                correct: correct + usize::from(truth == guess),
-                total: total + 1,
-            },
-        )
+        let mut accuracy = Self { correct: 0, total: 0 };
+        for (truth, predicted) in pairs {
+            accuracy.correct += usize::from(truth == predicted);
+            accuracy.total += 1;
+        }
+        accuracy
     }
 
     /// The right predictions.
@@ -61,9 +65,15 @@ fn lower_bound(successes: f64, total: f64) -> f64 {
         return 0.0;
     }
     let chance = |share: f64| beta_reg(successes, total - successes + 1.0, share);
-    let halve = |(low, high): (f64, f64), _| match 0.5 * (low + high) {
-        middle if chance(middle) < 0.025 => (middle, high),
-        middle => (low, middle),
-    };
-    (0..50).fold((0.0, successes / total), halve).0
+    let mut low = 0.0;
+    let mut high = successes / total;
+    for _ in 0..BISECTIONS {
+        let middle = 0.5 * (low + high);
+        if chance(middle) < TAIL {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    low
 }

@@ -7,20 +7,41 @@
 //! The scores of the other methods, and of ridge with an unsuited penalty, can be blind to the shares or mere
 //! noise. Then `p` is `π`, and the scores are shifted by `(γ/β)·ln π`, so that the highest is again the likeliest.
 
+use std::ops::RangeInclusive;
+
 use sch_base::vectors::{dot, largest_magnitude};
 
 use crate::training::Training;
 
 /// Two numbers are fitted, so a sample with this many scores is enough.
 const MOST_SCORES: usize = 100_000;
+/// With very many classes, the sample still has this many objects.
+const FEWEST_OBJECTS: usize = 200;
 /// Half of χ²'s 95th percentile on one degree of freedom: a lesser gain in log likelihood may be chance.
 const SIGNIFICANT_GAIN: f64 = 1.92;
 /// The range of `β`, times the widest gap between two scores. It is above 0 to keep the order of the scores.
-const SHARPNESS: (f64, f64) = (1e-3, 1e11);
+const SHARPNESS: RangeInclusive<f64> = 1e-3..=1e11;
+/// The range of `γ`.
+const EXPONENT: RangeInclusive<f64> = 0.0..=1.0;
+/// A class with less of the weight than this has none. Its logarithm is taken of this instead.
+const LEAST_SHARE: f64 = 1e-100;
+/// Logarithms of shares that differ by less are equal but for rounding.
+const EQUAL_LOG_SHARES: f64 = 1e-9;
+/// Ridge's scores can be negative, so they count as no less than this part of the least share.
+const FLOOR_OF_LEAST_SHARE: f64 = 0.25;
+/// Dividing by a smaller gap between scores could overflow.
+const LEAST_GAP: f64 = 1e-290;
+const MOST_NEWTON_STEPS: usize = 100;
+const MOST_HALVINGS: i32 = 30;
+/// Newton's method ends when a step promises to lower the loss by less than this.
+const LEAST_DECREASE: f64 = 1e-14;
+/// The Hessian counts as singular if its determinant is below this share of the product of its diagonal.
+const SINGULAR: f64 = 1e-10;
 
 /// What a method's scores are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ScoreKind {
+    /// Any numbers of which the highest wins.
     Arbitrary,
     /// Estimates of the probabilities, which the penalty has shrunk to the shares as far as they are noise.
     Ridge,
@@ -35,6 +56,7 @@ pub(crate) struct Power {
     pub floor: f64,
 }
 
+/// What turns a classifier's scores into probabilities.
 #[derive(Clone, Debug)]
 pub(crate) struct Calibration {
     /// `β`.
@@ -47,7 +69,7 @@ pub(crate) struct Calibration {
 impl Calibration {
     /// `left_out` writes an object's scores by leave-one-out.
     pub fn fit(
-        left_out: &dyn Fn(usize, &mut [f64]),
+        left_out: impl Fn(usize, &mut [f64]),
         kind: ScoreKind,
         groups: &[usize],
         count: usize,
@@ -68,15 +90,24 @@ impl Calibration {
                 self.power.map_or(1.0, |power| score.max(power.floor).powf(power.exponent));
             *score = factor * (self.sharpness * (*score - top)).exp();
         }
-        let total: f64 = scores.iter().sum();
-        scores.iter_mut().for_each(|score| *score /= total);
+        normalise(scores);
     }
+}
+
+/// Divides some values by their sum, and returns that.
+fn normalise(values: &mut [f64]) -> f64 {
+    let total: f64 = values.iter().sum();
+    for value in values {
+        *value /= total;
+    }
+    total
 }
 
 pub(crate) fn highest(scores: &[f64]) -> f64 {
     scores.iter().copied().fold(f64::NEG_INFINITY, f64::max)
 }
 
+/// One object's true class, and its scores by leave-one-out.
 struct Observation {
     class: usize,
     weight: f64,
@@ -91,9 +122,13 @@ struct Sample {
     shares: Vec<f64>,
     log_shares: Vec<f64>,
     widest_gap: f64,
-    /// As in Platt's scaling, each label is doubted a little, which keeps `β` finite if there is no mistake.
-    doubt: f64,
+    /// Label smoothing, as in Platt's scaling: this part of each label goes to the classes by their shares, which
+    /// keeps `β` finite if there is no mistake.
+    smoothing: f64,
 }
+
+/// What `β` and `γ` multiply in the logit of each class, for one observation.
+type Covariates = [Vec<f64>; 2];
 
 /// `β` times the widest gap, and `γ`, with the mean log loss that they give and its derivatives in the two.
 #[derive(Clone, Copy, Default)]
@@ -107,7 +142,7 @@ struct Point {
 
 impl Sample {
     fn new(
-        left_out: &dyn Fn(usize, &mut [f64]),
+        left_out: impl Fn(usize, &mut [f64]),
         groups: &[usize],
         count: usize,
         training: &Training,
@@ -117,7 +152,7 @@ impl Sample {
         // Leave-one-out can say nothing of a class that lies within one unit.
         let is_repeated = training.holdout.units.spanned_by(groups, count, &weights);
         let mut observations = Vec::new();
-        for object in training.draw((MOST_SCORES / count).max(200), 0) {
+        for object in training.draw((MOST_SCORES / count).max(FEWEST_OBJECTS), 0) {
             let mut scores = vec![0.0; count];
             left_out(object, &mut scores);
             if is_repeated[groups[object]] && scores.iter().all(|score| score.is_finite()) {
@@ -127,42 +162,50 @@ impl Sample {
                 observations.push(Observation { class: groups[object], weight, scores, gaps });
             }
         }
-        let total: f64 = observations.iter().map(|one| one.weight).sum();
-        observations.iter_mut().for_each(|one| one.weight /= total);
+        let total: f64 = observations.iter().map(|observation| observation.weight).sum();
+        let mut widest_gap = 0.0f64;
+        for observation in &mut observations {
+            observation.weight /= total;
+            widest_gap = widest_gap.max(largest_magnitude(&observation.gaps));
+        }
         Self {
-            widest_gap: observations
-                .iter()
-                .map(|one| largest_magnitude(&one.gaps))
-                .fold(0.0, f64::max),
             observations,
-            log_shares: shares.iter().map(|share| share.max(1e-100).ln()).collect(),
+            log_shares: shares.iter().map(|share| share.max(LEAST_SHARE).ln()).collect(),
             shares,
-            doubt: 2.0 / (training.effective_size() + 2.0),
+            widest_gap,
+            smoothing: 2.0 / (training.effective_size() + 2.0),
         }
     }
 
     fn is_balanced(&self) -> bool {
-        self.log_shares.iter().all(|share| (share - self.log_shares[0]).abs() < 1e-9)
+        self.log_shares.iter().all(|share| (share - self.log_shares[0]).abs() < EQUAL_LOG_SHARES)
     }
 
-    /// Ridge's scores can be negative, so they count as no less than a part of the least share.
+    /// The least that a score of ridge counts as.
     fn floor(&self) -> f64 {
-        0.25 * self.shares.iter().copied().filter(|share| *share > 1e-100).fold(1.0, f64::min)
+        let with_weight = self.shares.iter().copied().filter(|share| *share > LEAST_SHARE);
+        FLOOR_OF_LEAST_SHARE * with_weight.fold(1.0, f64::min)
     }
 
     fn has_gaps(&self) -> bool {
-        self.widest_gap > 1e-290
+        self.widest_gap > LEAST_GAP
     }
 
     /// If no fit beats the shares, the probabilities are ridge's own estimates of them.
     fn for_ridge(&self) -> Calibration {
         let floor = self.floor();
-        let fit = self.has_gaps().then(|| self.minimise(&|_, score| score.max(floor).ln()));
-        let (sharpness, exponent) = match fit.filter(|fit| fit.loss <= self.loss_of_shares()) {
-            Some(fit) => (fit.sharpness / self.widest_gap, fit.exponent),
-            None => (SHARPNESS.0, 1.0),
+        let calibration = |sharpness: f64, exponent: f64| Calibration {
+            sharpness,
+            power: Some(Power { exponent, floor }),
+            shifts: None,
         };
-        Calibration { sharpness, power: Some(Power { exponent, floor }), shifts: None }
+        if self.has_gaps() {
+            let fit = self.minimise(|_, score| score.max(floor).ln());
+            if fit.loss <= self.loss_of_shares() {
+                return calibration(fit.sharpness / self.widest_gap, fit.exponent);
+            }
+        }
+        calibration(*SHARPNESS.start(), 1.0)
     }
 
     /// The scores are shifted, unless they beat the shares as they are, and shifting gains less than the `margin`.
@@ -174,9 +217,9 @@ impl Sample {
         if !self.has_gaps() {
             return self.shifting(1.0, 1.0);
         }
-        let plain = self.minimise(&|_, _| 0.0);
+        let plain = self.minimise(|_, _| 0.0);
         if !self.is_balanced() {
-            let shifted = self.minimise(&|class, _| self.log_shares[class]);
+            let shifted = self.minimise(|class, _| self.log_shares[class]);
             let is_noise = plain.loss > self.loss_of_shares() - margin;
             if is_noise || shifted.loss < plain.loss - margin {
                 return self.shifting(shifted.sharpness / self.widest_gap, shifted.exponent);
@@ -192,61 +235,81 @@ impl Sample {
         Calibration { sharpness, power: None, shifts }
     }
 
-    /// The mean of some values for each class, under an observation's doubted label.
+    /// The mean of a value for each class, under an observation's smoothed label.
     fn expected(&self, observation: &Observation, values: &[f64]) -> f64 {
-        (1.0 - self.doubt) * values[observation.class] + self.doubt * dot(&self.shares, values)
+        (1.0 - self.smoothing) * values[observation.class]
+            + self.smoothing * dot(&self.shares, values)
     }
 
+    /// The log loss of giving every object the classes' shares.
     fn loss_of_shares(&self) -> f64 {
-        self.observations.iter().map(|one| -one.weight * self.expected(one, &self.log_shares)).sum()
+        let loss = |observation: &Observation| {
+            -observation.weight * self.expected(observation, &self.log_shares)
+        };
+        self.observations.iter().map(loss).sum()
     }
 
     /// Newton's method on the convex loss, within the bounds. `log_p` takes a class and its score.
-    fn minimise(&self, log_p: &dyn Fn(usize, f64) -> f64) -> Point {
-        let terms_of = |one: &Observation| -> [Vec<f64>; 2] {
-            let gaps = one.gaps.iter().map(|gap| gap / self.widest_gap);
-            let logs = one.scores.iter().enumerate().map(|(class, &score)| log_p(class, score));
-            [gaps.collect(), logs.collect()]
-        };
-        let terms: Vec<[Vec<f64>; 2]> = self.observations.iter().map(terms_of).collect();
-        let mut point = self.evaluate(&terms, 1.0, 0.5);
-        for _ in 0..100 {
+    fn minimise(&self, log_p: impl Fn(usize, f64) -> f64) -> Point {
+        let mut covariates = Vec::new();
+        for observation in &self.observations {
+            let gaps = observation.gaps.iter().map(|gap| gap / self.widest_gap);
+            let logs =
+                observation.scores.iter().enumerate().map(|(class, &score)| log_p(class, score));
+            covariates.push([gaps.collect(), logs.collect()]);
+        }
+        let mut point = self.evaluate(&covariates, 1.0, 0.5);
+        for _ in 0..MOST_NEWTON_STEPS {
             let step = point.newton_step();
-            if -dot(&step, &point.gradient) < 1e-14 {
+            if -dot(&step, &point.gradient) < LEAST_DECREASE {
                 break;
             }
-            let mut attempts = (0..30).map(|halvings| {
-                let length = 0.5f64.powi(halvings);
-                let sharpness =
-                    (point.sharpness + length * step[0]).clamp(SHARPNESS.0, SHARPNESS.1);
-                self.evaluate(
-                    &terms,
-                    sharpness,
-                    (point.exponent + length * step[1]).clamp(0.0, 1.0),
-                )
-            });
-            let Some(better) = attempts.find(|next| next.loss < point.loss) else { break };
+            let Some(better) = self.line_search(&covariates, &point, step) else { break };
             point = better;
         }
         point
     }
 
-    fn evaluate(&self, terms: &[[Vec<f64>; 2]], sharpness: f64, exponent: f64) -> Point {
+    /// The first point that lowers the loss, as the step is halved again and again.
+    fn line_search(
+        &self,
+        covariates: &[Covariates],
+        from: &Point,
+        step: [f64; 2],
+    ) -> Option<Point> {
+        for halvings in 0..MOST_HALVINGS {
+            let length = 0.5f64.powi(halvings);
+            let sharpness =
+                (from.sharpness + length * step[0]).clamp(*SHARPNESS.start(), *SHARPNESS.end());
+            let exponent =
+                (from.exponent + length * step[1]).clamp(*EXPONENT.start(), *EXPONENT.end());
+            let next = self.evaluate(covariates, sharpness, exponent);
+            if next.loss < from.loss {
+                return Some(next);
+            }
+        }
+        None
+    }
+
+    /// The loss of a softmax of two covariates. Its gradient is their mean under the probabilities less that under
+    /// the label, and its Hessian is their covariance under the probabilities.
+    fn evaluate(&self, covariates: &[Covariates], sharpness: f64, exponent: f64) -> Point {
         let mut point = Point { sharpness, exponent, ..Point::default() };
-        let mut chances = vec![0.0; self.shares.len()];
-        for (observation, terms) in self.observations.iter().zip(terms) {
-            for (class, logit) in chances.iter_mut().enumerate() {
+        let mut logits = vec![0.0; self.shares.len()];
+        let mut chances = logits.clone();
+        for (observation, terms) in self.observations.iter().zip(covariates) {
+            for (class, logit) in logits.iter_mut().enumerate() {
                 *logit = sharpness * terms[0][class] + exponent * terms[1][class];
             }
-            let wanted = self.expected(observation, &chances);
-            let top = highest(&chances);
-            chances.iter_mut().for_each(|logit| *logit = (*logit - top).exp());
-            let total: f64 = chances.iter().sum();
-            chances.iter_mut().for_each(|chance| *chance /= total);
+            let top = highest(&logits);
+            for (chance, logit) in chances.iter_mut().zip(&logits) {
+                *chance = (logit - top).exp();
+            }
+            let total = normalise(&mut chances);
 
             let weight = observation.weight;
             let means = [0, 1].map(|k| dot(&chances, &terms[k]));
-            point.loss += weight * (top + total.ln() - wanted);
+            point.loss += weight * (top + total.ln() - self.expected(observation, &logits));
             for k in 0..2 {
                 point.gradient[k] += weight * (means[k] - self.expected(observation, &terms[k]));
                 for l in 0..2 {
@@ -261,26 +324,31 @@ impl Sample {
 }
 
 impl Point {
-    /// A number stays where it is if the loss ignores it, or if it would go beyond the bound that it is at.
+    /// Whether parameter `k` is at the bound that lies in this direction.
+    fn is_blocked(&self, k: usize, direction: f64) -> bool {
+        let value = [self.sharpness, self.exponent][k];
+        let range = &[SHARPNESS, EXPONENT][k];
+        let leaves_below = value <= *range.start() && direction < 0.0;
+        let leaves_above = value >= *range.end() && direction > 0.0;
+        leaves_below || leaves_above
+    }
+
+    /// Newton's step in both parameters. If the Hessian is singular or a bound is in the way, it is the step in the
+    /// one parameter that gains more.
     fn newton_step(&self) -> [f64; 2] {
         let Self { gradient, hessian, .. } = *self;
-        let is_blocked = |k: usize, direction: f64| {
-            let value = [self.sharpness, self.exponent][k];
-            let (low, high) = [SHARPNESS, (0.0, 1.0)][k];
-            value <= low && direction < 0.0 || value >= high && direction > 0.0
-        };
         let determinant = hessian[0][0] * hessian[1][1] - hessian[0][1] * hessian[1][0];
-        if determinant > 1e-10 * hessian[0][0] * hessian[1][1] {
+        if determinant > SINGULAR * hessian[0][0] * hessian[1][1] {
             let both = [
                 (hessian[0][1] * gradient[1] - hessian[1][1] * gradient[0]) / determinant,
                 (hessian[1][0] * gradient[0] - hessian[0][0] * gradient[1]) / determinant,
             ];
-            if !is_blocked(0, both[0]) && !is_blocked(1, both[1]) {
+            if !self.is_blocked(0, both[0]) && !self.is_blocked(1, both[1]) {
                 return both;
             }
         }
         let alone = |k: usize| {
-            let is_free = hessian[k][k] > 0.0 && !is_blocked(k, -gradient[k]);
+            let is_free = hessian[k][k] > 0.0 && !self.is_blocked(k, -gradient[k]);
             if is_free { -gradient[k] / hessian[k][k] } else { 0.0 }
         };
         let steps = [alone(0), alone(1)];

@@ -1,13 +1,13 @@
-//! The result of a fit.
+//! A fitted classifier, which scores and classifies new objects.
 
 use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
 
 use crate::centroid;
-use crate::decision::{Assessed, finish};
+use crate::decision::{Assessed, shift_and_level};
 use crate::estimate::Validation;
-use crate::fit::{Rule, Ties, Trial};
 use crate::groups::best;
+use crate::rule::{Rule, Ties, Trial};
 
 /// A fitted rule, and how it does on the objects that it was fitted on.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ impl Classifier {
 
     /// The number of neighbours that vote, if that is its method.
     pub fn neighbours(&self) -> Option<usize> {
-        if let Rule::Neighbours(rule) = &self.rule { Some(rule.seats) } else { None }
+        if let Rule::Neighbours(rule) = &self.rule { Some(rule.k) } else { None }
     }
 
     /// For ridge on landmarks, the objects that serve as such.
@@ -93,7 +93,8 @@ impl Classifier {
     /// # Errors
     /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
     pub fn scores(&self, new: &dyn Cross, cx: &Context) -> Result<Matrix> {
-        let (columns, fitted) = (new.shape().1, self.groups.len());
+        let (_, columns) = new.shape();
+        let fitted = self.groups.len();
         if columns != fitted {
             return Err(invalid_data!(
                 "the new objects have distances to {columns} objects, but the classifier has {fitted}"
@@ -104,8 +105,11 @@ impl Classifier {
             Rule::Centroid { shares, dispersions } => {
                 let mut scores =
                     centroid::mean_distances(transformed, &self.groups, shares, self.count, cx)?;
-                let all = scores.as_mut_slice().iter_mut().zip(dispersions.iter().cycle());
-                all.for_each(|(score, dispersion)| *score = dispersion - *score);
+                for (score, dispersion) in
+                    scores.as_mut_slice().iter_mut().zip(dispersions.iter().cycle())
+                {
+                    *score = dispersion - *score;
+                }
                 scores
             }
             Rule::Ridge { linear, .. } => linear.apply(transformed, cx)?,
@@ -121,7 +125,9 @@ impl Classifier {
         if self.ties == Ties::Shared {
             let calibration = self.assessed.calibration.as_ref();
             let rounding = self.rule.rounding();
-            (0..scores.rows()).for_each(|i| finish(scores.row_mut(i), calibration, rounding));
+            for object in 0..scores.rows() {
+                shift_and_level(scores.row_mut(object), calibration, rounding);
+            }
         }
         Ok(scores)
     }
@@ -135,8 +141,10 @@ impl Classifier {
     /// with the highest score is the likeliest.
     pub fn probabilities(&self, scores: &Matrix) -> Option<Matrix> {
         let calibration = self.assessed.calibration.as_ref()?;
-        let mut scores = scores.clone();
-        (0..scores.rows()).for_each(|i| calibration.to_probabilities(scores.row_mut(i)));
-        Some(scores)
+        let mut probabilities = scores.clone();
+        for object in 0..probabilities.rows() {
+            calibration.to_probabilities(probabilities.row_mut(object));
+        }
+        Some(probabilities)
     }
 }

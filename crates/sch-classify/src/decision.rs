@@ -11,8 +11,8 @@ use crate::training::{FitTo, PerFit, Training};
 /// Scores within this share of the highest differ from it only by rounding.
 pub(crate) const TIE: f64 = 1e-11;
 
-/// Writes the scores of a fitted object.
-pub(crate) type OwnScores<'a> = dyn Fn(FitTo, usize, &mut [f64]) + 'a;
+/// Writes the scores that a fitted object gets from one of the fits.
+pub(crate) type FittedScores<'a> = dyn Fn(FitTo, usize, &mut [f64]) + 'a;
 
 /// What a classifier is fitted to.
 #[derive(Clone, Copy)]
@@ -35,30 +35,39 @@ pub(crate) struct Assessed {
 
 /// Applies any shifts, and makes the scores that tie with the highest equal to it. The first of them then
 /// wins, and not the one that rounding favours. `rounding` is how far the method's scores can be off.
-pub(crate) fn finish(scores: &mut [f64], calibration: Option<&Calibration>, rounding: f64) {
+pub(crate) fn shift_and_level(
+    scores: &mut [f64],
+    calibration: Option<&Calibration>,
+    rounding: f64,
+) {
     if let Some(shifts) = calibration.and_then(|calibration| calibration.shifts.as_ref()) {
         add_scaled(scores, 1.0, shifts);
     }
     let top = highest(scores);
-    let bar = top - TIE * top.abs() - rounding;
-    scores.iter_mut().filter(|score| **score >= bar).for_each(|score| *score = top);
+    let least_tied = top - TIE * top.abs() - rounding;
+    for score in scores {
+        if *score >= least_tied {
+            *score = top;
+        }
+    }
 }
 
 impl Classes<'_> {
     /// Calibrates the scores if that is wanted, and then classifies the fitted objects by them.
-    pub fn assess(&self, own_scores: &OwnScores<'_>, rounding: f64) -> Assessed {
+    pub fn assess(&self, fitted_scores: &FittedScores<'_>, rounding: f64) -> Assessed {
         let Self { groups, count, training, calibrated_as } = *self;
-        let left_out = |i: usize, scores: &mut [f64]| own_scores(FitTo::OtherUnits, i, scores);
+        let left_out = |i: usize, scores: &mut [f64]| fitted_scores(FitTo::OtherUnits, i, scores);
         let calibration =
-            calibrated_as.map(|kind| Calibration::fit(&left_out, kind, groups, count, training));
+            calibrated_as.map(|kind| Calibration::fit(left_out, kind, groups, count, training));
         let mut scores = vec![0.0; count];
-        let classes: PerFit<Vec<usize>> = PerFit::from_fn(|fit| {
-            let classify = |object: usize| {
-                own_scores(fit, object, &mut scores);
-                finish(&mut scores, calibration.as_ref(), rounding);
-                best(&scores)
-            };
-            (0..groups.len()).map(classify).collect()
+        let classes = PerFit::from_fn(|fit| {
+            let mut predicted = Vec::with_capacity(groups.len());
+            for object in 0..groups.len() {
+                fitted_scores(fit, object, &mut scores);
+                shift_and_level(&mut scores, calibration.as_ref(), rounding);
+                predicted.push(best(&scores));
+            }
+            predicted
         });
         let is_mistake = |i: usize, _| f64::from(classes.other_folds[i] != groups[i]);
         let mistakes = Matrix::from_fn(groups.len(), 1, is_mistake);

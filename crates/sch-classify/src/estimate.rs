@@ -17,13 +17,22 @@ use sch_core::internal::linalg::{View, product};
 use crate::accuracy::clopper_pearson;
 use crate::training::Training;
 
+/// The bootstrap's draws.
 const DRAWS: usize = 1000;
+/// A 95% interval leaves out one draw in so many on each side.
+const DRAWS_PER_TAIL: usize = 40;
 /// The draws that share one matrix product.
 const DRAWS_AT_A_TIME: usize = 50;
 /// More units than this are pooled at random into so many clusters, which are drawn in their place.
 const MOST_CLUSTERS: usize = 256;
 /// Losses within this share of each other differ only by rounding.
 const TIE: f64 = 1e-9;
+/// A loss counts as no more than this, which keeps all sums finite and takes the place of NaN.
+const LARGEST_LOSS: f64 = 1e100;
+/// With a smaller baseline the targets do not vary, and there is no score.
+const LEAST_BASELINE: f64 = 1e-200;
+/// The 97.5th percentile of χ² on one degree of freedom.
+const CHI_SQUARE: f64 = 5.02;
 
 /// The accuracy, or the R², that is to be expected on new objects.
 ///
@@ -51,6 +60,7 @@ pub struct Estimate {
 pub struct Validation {
     /// A row for each configuration, and a column for each cluster of units.
     losses: Matrix,
+    /// One for each cluster of units.
     baselines: Vec<f64>,
     is_accuracy: bool,
     /// The number of independent observations that the objects are worth.
@@ -61,7 +71,7 @@ pub struct Validation {
 impl Validation {
     /// `mistakes` has a row for each object and a column for each configuration, with 1 for a mistake.
     pub(crate) fn of_classes(mistakes: &Matrix, training: &Training) -> Option<Self> {
-        let validation = Self::new(mistakes, &|_| 1.0, training)?;
+        let validation = Self::new(mistakes, |_| 1.0, training)?;
         Some(Self { is_accuracy: true, ..validation })
     }
 
@@ -72,10 +82,10 @@ impl Validation {
         training: &Training,
     ) -> Option<Self> {
         let mean = dot(&training.shares(), targets);
-        Self::new(errors, &|i| (targets[i] - mean).powi(2), training)
+        Self::new(errors, |i| (targets[i] - mean).powi(2), training)
     }
 
-    fn new(losses: &Matrix, baseline: &dyn Fn(usize) -> f64, training: &Training) -> Option<Self> {
+    fn new(losses: &Matrix, baseline: impl Fn(usize) -> f64, training: &Training) -> Option<Self> {
         let shares = training.shares();
         let has_weight = |unit: &&Vec<usize>| unit.iter().any(|&i| shares[i] > 0.0);
         let units: Vec<&Vec<usize>> =
@@ -87,12 +97,12 @@ impl Validation {
             for &i in unit.iter().filter(|&&i| shares[i] > 0.0) {
                 baselines[cluster] += shares[i] * baseline(i);
                 for (configuration, loss) in losses.row(i).iter().enumerate() {
-                    // The limit keeps all sums finite, and takes the place of NaN.
-                    sums.row_mut(configuration)[cluster] += shares[i] * loss.min(1e100);
+                    sums[(configuration, cluster)] += shares[i] * loss.min(LARGEST_LOSS);
                 }
             }
         }
-        let can_score = training.holdout.can_score && baselines.iter().sum::<f64>() > 1e-200;
+        let can_score =
+            training.holdout.can_score && baselines.iter().sum::<f64>() > LEAST_BASELINE;
         can_score.then_some(Self {
             losses: sums,
             baselines,
@@ -114,39 +124,41 @@ impl Estimate {
     ) -> Result<Option<Self>> {
         let all: Vec<&Validation> = validations.into_iter().collect();
         let Some(first) = all.first() else { return Ok(None) };
-        if all.iter().any(|other| other.baselines != first.baselines || other.seed != first.seed) {
+        let differs = |validation: &&Validation| {
+            validation.baselines != first.baselines || validation.seed != first.seed
+        };
+        if all.iter().any(differs) {
             return Err(invalid_parameter!(
                 "an estimate needs fits that share their objects, targets, weights, units and seed"
             ));
         }
-        let rows: Vec<&[f64]> = all.iter().flat_map(|one| one.losses.iter_rows()).collect();
+        let rows: Vec<&[f64]> =
+            all.iter().flat_map(|validation| validation.losses.iter_rows()).collect();
         let losses = Matrix::from_rows(&rows)?;
         let estimate = bootstrap(&losses, &first.baselines, first.seed, cx)?;
-        Ok(Some(match first.is_accuracy {
-            true => estimate.with_binomial_doubt(first.effective_size),
-            false => estimate.with_doubt_of_mean(first.effective_size),
+        Ok(Some(if first.is_accuracy {
+            estimate.widened_to_binomial(first.effective_size)
+        } else {
+            estimate.widened_for_mean(first.effective_size)
         }))
     }
 
-    /// The bootstrap sees no doubt in a sample without mistakes, but the binomial law does.
-    fn with_binomial_doubt(self, trials: f64) -> Self {
+    /// The bootstrap sees no uncertainty in a sample without mistakes, so the interval also covers the binomial one.
+    fn widened_to_binomial(self, trials: f64) -> Self {
         let value = self.value.clamp(0.0, 1.0);
-        let (low, high) = clopper_pearson(value * trials, trials);
-        Self {
-            value,
-            interval: (self.interval.0.min(low).max(0.0), self.interval.1.max(high).min(1.0)),
-        }
+        let (binomial_low, binomial_high) = clopper_pearson(value * trials, trials);
+        let (low, high) = self.interval;
+        Self { value, interval: (low.min(binomial_low).max(0.0), high.max(binomial_high).min(1.0)) }
     }
 
-    /// Nor does it see how far the sample's mean is from the true one, as every draw shares that error. Among
-    /// `n` units its square is `χ²/n` of the variance.
-    fn with_doubt_of_mean(self, units: f64) -> Self {
-        /// The 97.5th percentile, on one degree of freedom.
-        const CHI_SQUARE: f64 = 5.02;
+    /// The bootstrap does not see how far the sample's mean is from the true one, as every draw shares that error.
+    /// Among `n` units its square is `χ²/n` of the variance.
+    fn widened_for_mean(self, units: f64) -> Self {
         let factor = 1.0 + CHI_SQUARE / units;
         let (low, high) = self.interval;
-        let interval = ((1.0 - (1.0 - low) * factor).max(f64::MIN), 1.0 - (1.0 - high) / factor);
-        Self { interval, ..self }
+        let low = (1.0 - (1.0 - low) * factor).max(f64::MIN);
+        let high = 1.0 - (1.0 - high) / factor;
+        Self { interval: (low, high), ..self }
     }
 
     /// The accuracy as a share, or R². Objects count by their weights.
@@ -160,6 +172,7 @@ impl Estimate {
     }
 }
 
+/// `losses` has a row for each configuration, and a column for each cluster of units.
 fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Result<Estimate> {
     let clusters = baselines.len();
     let mut random = Random::stream(seed, 1);
@@ -169,10 +182,7 @@ fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Res
     let mut losses_left_out = vec![0.0; clusters];
     for _ in 0..DRAWS / DRAWS_AT_A_TIME {
         cx.checkpoint()?;
-        let mut copies = Matrix::zeros(DRAWS_AT_A_TIME, clusters)?;
-        for draw in 0..DRAWS_AT_A_TIME {
-            (0..clusters).for_each(|_| copies.row_mut(draw)[random.index(clusters)] += 1.0);
-        }
+        let copies = draw_copies(clusters, &mut random)?;
         let drawn_losses = product(View::of(&copies), View::of(losses).t(), None)?;
         for (copies, drawn_losses) in copies.iter_rows().zip(drawn_losses.iter_rows()) {
             let picked = losses.row(least(drawn_losses, &mut random));
@@ -195,16 +205,27 @@ fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Res
         |cluster: usize| losses_left_out[cluster] / f64::max(times_left_out[cluster], 1.0);
     let value = 1.0 - (0..clusters).map(mean_loss).sum::<f64>() / baselines.iter().sum::<f64>();
     scores.sort_by(f64::total_cmp);
-    let tail = scores.len() / 40;
+    let tail = scores.len() / DRAWS_PER_TAIL;
     let low = scores.get(tail).map_or(value, |score| score.min(value));
     let high = scores.iter().nth_back(tail).map_or(value, |score| score.max(value));
     Ok(Estimate { value, interval: (low, high) })
 }
 
+/// For each of some draws with replacement (rows), how often each cluster is drawn (columns).
+fn draw_copies(clusters: usize, random: &mut Random) -> Result<Matrix> {
+    let mut copies = Matrix::zeros(DRAWS_AT_A_TIME, clusters)?;
+    for draw in 0..DRAWS_AT_A_TIME {
+        for _ in 0..clusters {
+            copies[(draw, random.index(clusters))] += 1.0;
+        }
+    }
+    Ok(copies)
+}
+
 /// The position of the least loss, or of a random one among those that tie.
 fn least(losses: &[f64], random: &mut Random) -> usize {
-    let bar = losses.iter().copied().fold(f64::INFINITY, f64::min) * (1.0 + TIE);
-    let mut tied = (0..losses.len()).filter(|&k| losses[k] <= bar);
+    let most_tied = losses.iter().copied().fold(f64::INFINITY, f64::min) * (1.0 + TIE);
+    let mut tied = (0..losses.len()).filter(|&k| losses[k] <= most_tied);
     let position = random.index(tied.clone().count());
     tied.nth(position).unwrap_or(0)
 }

@@ -10,8 +10,12 @@ pub(crate) fn sizes(groups: &[usize], objects: usize) -> Result<Vec<usize>> {
             groups.len()
         ));
     }
-    let mut sizes = vec![0; groups.iter().max().map_or(0, |last| objects.min(*last) + 1)];
-    groups.iter().for_each(|&group| sizes[group.min(objects)] += 1);
+    // A number beyond the objects always leaves a gap below it, so it is capped, and no huge list is allocated.
+    let count = groups.iter().max().map_or(0, |last| objects.min(*last) + 1);
+    let mut sizes = vec![0; count];
+    for &group in groups {
+        sizes[group.min(objects)] += 1;
+    }
     match sizes.iter().position(|size| *size == 0) {
         Some(empty) => Err(invalid_data!(
             "group {empty} has no member; number the groups from 0, without gaps"
@@ -33,5 +37,11 @@ pub(crate) fn several_sizes(groups: &[usize], objects: usize) -> Result<Vec<usiz
 
 /// The group of the highest score. The first wins a tie.
 pub(crate) fn best(scores: &[f64]) -> usize {
-    (1..scores.len()).fold(0, |best, group| if scores[group] > scores[best] { group } else { best })
+    let mut best = 0;
+    for group in 1..scores.len() {
+        if scores[group] > scores[best] {
+            best = group;
+        }
+    }
+    best
 }

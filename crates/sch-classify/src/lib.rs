@@ -1,45 +1,56 @@
 //! Classifying objects, predicting numbers and comparing groups, from distances alone.
 //!
-//! Groups are numbered from 0. A [`Method`] fits a [`Classifier`] or a [`Regressor`] to any source of
-//! squared distances, and assesses it by leave-one-out at no further cost. An [`Estimate`] gives its score on
-//! new objects, allowing for any tuning.
-//! [`Permanova`] tests whether the groups differ, or
-//! the terms of any [`Design`]. [`Relate`] tests whether two sets of distances go together.
-//!
 //! ```
-//! use sch_classify::{Context, Matrix, Method, PointSpace, Transform, VectorMeasure};
+//! use sch_classify::{Context, Matrix, Method, PointSpace, Result, Transform, VectorMeasure};
 //!
-//! // One group lies on both sides of the other, so their centroids coincide.
-//! let cx = Context::new();
-//! let line = Matrix::from_rows(&[[-5.0], [-4.0], [-0.5], [0.0], [0.5], [4.0], [5.0]])?;
-//! let (space, groups) = (PointSpace::new(line, &VectorMeasure::Euclidean, &cx)?, [0, 0, 1, 1, 1, 0, 0]);
-//! let classifier = Method::centroid().transform(Transform::gaussian(0.3)?).fit(&space, &groups, &cx)?;
-//! assert_eq!(classifier.leave_one_out(), groups);
+//! fn main() -> Result<()> {
+//!     let cx = Context::new();
+//!     let points = Matrix::from_rows(&[[-5.0], [-4.0], [-0.5], [0.0], [0.5], [4.0], [5.0]])?;
+//!     let groups = [0, 0, 1, 1, 1, 0, 0];
+//!     let space = PointSpace::new(points, &VectorMeasure::Euclidean, &cx)?;
 //!
-//! let new = space.query(Matrix::from_rows(&[[4.4], [0.2]])?, &cx)?;
-//! assert_eq!(classifier.predict(&new, &cx)?, [0, 1]);
-//! # Ok::<(), sch_classify::Error>(())
+//!     // One group lies on both sides of the other, so their centroids coincide
+//!     // until the distances are transformed.
+//!     let method = Method::centroid().transform(Transform::gaussian(0.3)?);
+//!     let classifier = method.fit(&space, &groups, &cx)?;
+//!     assert_eq!(classifier.leave_one_out(), groups);
+//!
+//!     let query = space.query(Matrix::from_rows(&[[4.4], [0.2]])?, &cx)?;
+//!     assert_eq!(classifier.predict(&query, &cx)?, [0, 1]);
+//!     Ok(())
+//! }
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | predict a group or a number, with leave-one-out at no further cost | [`Method`], which fits a [`Classifier`] or a [`Regressor`] |
+//! | estimate the score on new objects, allowing for any tuning | [`Estimate`] |
+//! | test whether groups differ, or the terms of a [`Design`] | [`Permanova`] |
+//! | test whether two sets of distances go together | [`Relate`] |
+//! | allow for repeated samples and strata in all of those | [`Sampling`] |
+//!
+//! Each takes any source of squared distances. Groups are numbered from 0.
 
 mod accuracy;
 mod calibration;
+mod cells;
 mod centroid;
 mod classifier;
 mod decision;
 mod design;
-mod errors;
 mod estimate;
 mod f_test;
-mod fit;
 mod groups;
 mod method;
 mod neighbours;
 mod one_against_rest;
 mod permanova;
+mod regression_errors;
 mod regressor;
 mod relate;
 mod resemblance;
 mod ridge;
+mod rule;
 mod sampling;
 mod terms;
 mod training;
@@ -50,17 +61,15 @@ pub use accuracy::Accuracy;
 pub use centroid::to_groups;
 pub use classifier::Classifier;
 pub use design::{Design, Formula, Variable};
-pub use errors::Errors;
 pub use estimate::{Estimate, Validation};
 pub use f_test::FTest;
-pub use fit::Trial;
 pub use method::Method;
 pub use permanova::{Comparison, PairTest, Permanova};
-#[doc(hidden)]
-pub use regressor::check_targets;
-pub use regressor::{RegressionTrial, Regressor};
+pub use regression_errors::Errors;
+pub use regressor::{RegressionTrial, Regressor, check_targets};
 pub use relate::{Relate, Relation};
 pub use resemblance::Resemblance;
+pub use rule::Trial;
 pub use sampling::{Sampling, Significance};
 pub use terms::{Anova, Order, TermTest};
 

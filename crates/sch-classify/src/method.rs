@@ -13,11 +13,11 @@ use sch_core::Weights;
 use crate::calibration::ScoreKind;
 use crate::classifier::Classifier;
 use crate::decision::Classes;
-use crate::fit::{Rule, Ties};
 use crate::groups::several_sizes;
 use crate::neighbours::Neighbours;
 use crate::regressor::{Regressor, check_targets};
-use crate::ridge::Ridge;
+use crate::ridge::{Landmarks, Ridge};
+use crate::rule::{Rule, Ties};
 use crate::sampling::Sampling;
 use crate::sampling::folds::{Balance, Partition};
 use crate::training::{PerFit, Training, checked_weights};
@@ -41,7 +41,7 @@ pub struct Method {
     transform: Transform,
     weights: Option<Weights>,
     sample_weights: Option<Vec<f64>>,
-    landmarks: Option<(usize, u64)>,
+    landmarks: Option<Landmarks>,
     is_calibrated: bool,
     sampling: Sampling,
     seed: u64,
@@ -51,7 +51,9 @@ pub struct Method {
 #[derive(Clone, Debug)]
 enum Kind {
     Centroid,
+    /// With the penalties to try, if they are given.
     Ridge(Option<Vec<f64>>),
+    /// With their number.
     Neighbours(usize),
 }
 
@@ -115,7 +117,7 @@ impl Method {
     /// takes time `nM²` and memory `nM` for `M` landmarks, and new objects are compared with those alone.
     /// With as many landmarks as objects, ridge is exact.
     pub fn landmarks(self, count: usize, seed: u64) -> Self {
-        Self { landmarks: Some((count, seed)), ..self }
+        Self { landmarks: Some(Landmarks { count, seed }), ..self }
     }
 
     /// Gives the classifier [probabilities](Classifier::probabilities), with the least log loss by leave-one-out.
@@ -140,8 +142,8 @@ impl Method {
     }
 
     /// The order in which the objects go into every random draw: of landmarks, of folds, and of the sample that
-    /// calibrates very many objects. If it follows from what the objects hold, their positions decide nothing.
-    #[doc(hidden)]
+    /// calibrates very many objects. It lists each object once, and is by default that of the source. If it follows
+    /// from the objects' values, shuffling the objects does not change the fit.
     pub fn draw_order(self, order: Vec<usize>) -> Self {
         Self { draw_order: Some(order), ..self }
     }
@@ -171,8 +173,8 @@ impl Method {
                 let ridge = self.ridge_with(penalties.as_deref(), training);
                 one_against_rest::fit(transformed, classes, ridge, cx)?
             }
-            Kind::Neighbours(seats) => {
-                let rule = Neighbours::new(*seats, training.weights.clone())?;
+            Kind::Neighbours(k) => {
+                let rule = Neighbours::new(*k, training.weights.clone())?;
                 let assessed = rule.assess(source, classes, cx)?;
                 (Rule::Neighbours(rule), assessed)
             }
@@ -188,9 +190,13 @@ impl Method {
     }
 
     /// Like [`Method::fit`], for distances that were themselves fitted to the groups, and so would give away those
-    /// of held-out objects. `refit` takes some objects, fits everything to the others, and returns a row of
-    /// uncalibrated scores for each.
-    #[doc(hidden)]
+    /// of held-out objects. The classifier is assessed and calibrated by refitting, once for each unit and each fold.
+    ///
+    /// `refit` takes the held-out objects, and fits both the distances and the method to the others. It returns
+    /// uncalibrated [scores](Classifier::scores), with a row for each held-out object and a column for each group.
+    ///
+    /// # Errors
+    /// As for [`Method::fit`], and if `refit` fails or returns another shape.
     pub fn fit_by_refitting(
         &self,
         source: &dyn Pairwise,
@@ -208,20 +214,7 @@ impl Method {
             "take fewer groups",
         )?;
         let training = &self.training(Balance::Classes(groups), self.checked_weights(n)?)?;
-        let held_out = |partition: &Partition| -> Result<Matrix> {
-            let task = Task::start(cx, "leaving out", partition.sets.len() as u64)?;
-            let parts = parallel::map(cx, partition.sets.iter(), |set| {
-                task.advance(1)?;
-                refit(set)
-            })?;
-            let mut scores = Matrix::zeros(n, count)?;
-            for (set, part) in partition.sets.iter().zip(&parts) {
-                for (&object, row) in set.iter().zip(part.iter_rows()) {
-                    scores.row_mut(object).copy_from_slice(row);
-                }
-            }
-            Ok(scores)
-        };
+        let held_out = |partition| refitted_scores(partition, count, refit, cx);
         let other_units = held_out(&training.holdout.units)?;
         // Where a fold leaves too few objects for a fit, leave-one-out stands in.
         let other_folds = match held_out(&training.holdout.folds) {
@@ -260,8 +253,8 @@ impl Method {
                 let ridge = self.ridge_with(penalties.as_deref(), training);
                 Regressor::by_ridge(source, &self.transform, targets, ridge, cx)
             }
-            Kind::Neighbours(seats) => {
-                let rule = Neighbours::new(*seats, training.weights.clone())?;
+            Kind::Neighbours(k) => {
+                let rule = Neighbours::new(*k, training.weights.clone())?;
                 Regressor::by_neighbours(source, &self.transform, targets, rule, training, cx)
             }
         }
@@ -290,7 +283,7 @@ impl Method {
         Ok(Training { weights, order, holdout, seed: self.seed })
     }
 
-    /// Also checks that the parameters belong to the method.
+    /// The weight of each object. Also checks that the parameters belong to the method.
     fn checked_weights(&self, objects: usize) -> Result<Vec<f64>> {
         if self.weights.is_some() && !matches!(self.kind, Kind::Centroid) {
             return Err(invalid_parameter!("only the centroid method takes weights; drop them"));
@@ -309,4 +302,32 @@ impl Method {
             None => checked_weights(self.sample_weights.as_deref(), objects),
         }
     }
+}
+
+/// Each object's score for each of `count` groups, from a refit without its set.
+fn refitted_scores(
+    partition: &Partition,
+    count: usize,
+    refit: &(dyn Fn(&[usize]) -> Result<Matrix> + Sync),
+    cx: &Context,
+) -> Result<Matrix> {
+    let task = Task::start(cx, "leaving out", partition.sets.len() as u64)?;
+    let of_sets = parallel::map(cx, partition.sets.iter(), |set| {
+        task.advance(1)?;
+        refit(set)
+    })?;
+    let mut scores = Matrix::zeros(partition.set_of.len(), count)?;
+    for (set, of_set) in partition.sets.iter().zip(&of_sets) {
+        let (rows, columns) = of_set.shape();
+        if rows != set.len() || columns != count {
+            return Err(invalid_parameter!(
+                "a refit gave {rows} × {columns} scores for {} objects in {count} groups",
+                set.len()
+            ));
+        }
+        for (&object, row) in set.iter().zip(of_set.iter_rows()) {
+            scores.row_mut(object).copy_from_slice(row);
+        }
+    }
+    Ok(scores)
 }

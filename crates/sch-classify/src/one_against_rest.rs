@@ -1,4 +1,7 @@
-//! Classifying by ridge regression on a column of 0 and 1 for each group.
+//! Classifying by one-against-rest ridge regression.
+//!
+//! Each group has a column of targets, which is 1 for its members and 0 for the rest. An object's scores are its
+//! fitted values, and the highest wins. The penalty is chosen by their squared error, and not by the mistakes.
 
 use sch_base::resources::budget::reserve;
 use sch_base::vectors::dot;
@@ -6,11 +9,11 @@ use sch_base::{Context, Matrix, Pairwise, Result};
 
 use crate::accuracy::Accuracy;
 use crate::calibration::ScoreKind;
-use crate::decision::{Assessed, Classes, finish};
+use crate::decision::{Assessed, Classes, shift_and_level};
 use crate::estimate::Validation;
-use crate::fit::{RIDGE_ROUNDING, Rule, Trial};
 use crate::groups::best;
 use crate::ridge::{Assessment, Ridge, Solution};
+use crate::rule::{RIDGE_ROUNDING, Rule, Trial};
 
 /// Scores with so many times the error of the classes' shares are no estimates of probabilities.
 const OVERFITTED: f64 = 1.1;
@@ -30,23 +33,27 @@ pub(crate) fn fit(
     let Classes { groups, count, training, .. } = classes;
     let total = groups.len();
     let what = format_args!("ridge on {total} objects in {count} groups");
-    let way_out = "take the centroid or the nearest neighbours";
-    reserve(cx, 5.0 * total as f64 * count as f64, what, way_out)?;
+    let suggestion = "take the centroid or the nearest neighbours";
+    reserve(cx, 5.0 * total as f64 * count as f64, what, suggestion)?;
     let targets = Matrix::from_fn(total, count, |i, group| f64::from(groups[i] == group));
     let mistake = |i: usize, scores: &mut [f64], rounding: f64| {
-        finish(scores, None, RIDGE_ROUNDING.max(rounding));
+        shift_and_level(scores, None, RIDGE_ROUNDING.max(rounding));
         f64::from(best(scores) != groups[i])
     };
     let Solution { rule, assessments, chosen, mut fitted, fold_losses, held_out_rounding } =
         ridge.solve(source, &targets, &mistake, cx)?;
     if held_out_rounding > RIDGE_ROUNDING {
         for table in [&mut fitted.other_units, &mut fitted.other_folds] {
-            (0..total).for_each(|i| finish(table.row_mut(i), None, held_out_rounding));
+            for object in 0..total {
+                shift_and_level(table.row_mut(object), None, held_out_rounding);
+            }
         }
     }
 
-    if assessments.len() == 1 && assessments[0].error > OVERFITTED * error_of_shares(classes) {
-        classes.calibrated_as = classes.calibrated_as.and(Some(ScoreKind::Arbitrary));
+    let is_overfitted =
+        assessments.len() == 1 && assessments[0].error > OVERFITTED * error_of_shares(classes);
+    if is_overfitted && classes.calibrated_as.is_some() {
+        classes.calibrated_as = Some(ScoreKind::Arbitrary);
     }
     let mut assessed = classes.assess_tables(&fitted, RIDGE_ROUNDING);
     // With a choice of penalties no calibration shifts the scores, so these are the mistakes of each.

@@ -6,10 +6,13 @@ use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_bernstein::Transform;
 
 use crate::estimate::Validation;
-use crate::fit::Ties;
 use crate::neighbours::{Neighbours, mean};
 use crate::ridge::{Assessment, Linear, Ridge, Solution, Total};
+use crate::rule::Ties;
 use crate::training::Training;
+
+/// The square of a larger target would overflow.
+const LARGEST_TARGET: f64 = 1e150;
 
 /// A fitted rule that predicts a number, and how it does on the objects that it was fitted on.
 ///
@@ -65,12 +68,17 @@ impl RegressionTrial {
     }
 }
 
-/// Checks that there is a usable target for each object, and that they are not all equal.
+/// Checks the targets of a regression as [`Method::regress`](crate::Method::regress) does, so that a caller can
+/// refuse them before it computes any distance.
+///
+/// # Errors
+/// If there is not one for each of the `objects`, one is not a number within ±10¹⁵⁰, or all are equal.
 pub fn check_targets(targets: &[f64], objects: usize) -> Result<()> {
     if targets.len() != objects {
         return Err(invalid_data!("there are {} targets for {objects} objects", targets.len()));
     }
-    if let Some(i) = targets.iter().position(|target| !(..=1e150).contains(&target.abs())) {
+    if let Some(i) = targets.iter().position(|target| !(..=LARGEST_TARGET).contains(&target.abs()))
+    {
         let error = invalid_data!(
             "its target is {}, but must be a number within ±1e150",
             Exact(targets[i])
@@ -90,8 +98,8 @@ pub fn check_targets(targets: &[f64], objects: usize) -> Result<()> {
 
 /// A factor, and the targets times it. They are then at the scale of 1, where no squared error underflows.
 fn rescaled(targets: &[f64]) -> (f64, Vec<f64>) {
-    let unit = unit_scale(largest_magnitude(targets));
-    (unit, targets.iter().map(|target| target * unit).collect())
+    let factor = unit_scale(largest_magnitude(targets));
+    (factor, targets.iter().map(|target| target * factor).collect())
 }
 
 impl Regressor {
@@ -102,21 +110,21 @@ impl Regressor {
         ridge: Ridge<'_>,
         cx: &Context,
     ) -> Result<Self> {
-        let (unit, scaled) = rescaled(targets);
+        let (factor, scaled) = rescaled(targets);
         let error = |i: usize, fitted: &mut [f64], _: f64| (fitted[0] - scaled[i]).powi(2);
         let column = Matrix::from_vec(targets.len(), 1, scaled.clone())?;
         let Solution { rule: mut linear, assessments, chosen, fitted, fold_losses, .. } =
             ridge.solve(&transform.of(source), &column, &error, cx)?;
-        scale(linear.loadings.as_mut_slice(), unit.recip());
-        linear.offsets[0] /= unit;
-        let rmse = |errors: Total| (errors.weighted_mean.sqrt() / unit).min(f64::MAX);
+        scale(linear.loadings.as_mut_slice(), factor.recip());
+        linear.offsets[0] /= factor;
+        let rmse = |errors: Total| (errors.weighted_mean.sqrt() / factor).min(f64::MAX);
         let trial = |assessment: Assessment| RegressionTrial {
             penalty: assessment.penalty,
             leave_one_out: rmse(assessment.leave_one_out),
             resubstitution: rmse(assessment.resubstitution),
         };
         let trials = assessments.into_iter().map(trial).collect();
-        let unscaled = |values: &Matrix| values.as_slice().iter().map(|x| x / unit).collect();
+        let unscaled = |values: &Matrix| values.as_slice().iter().map(|x| x / factor).collect();
         Ok(Self {
             transform: transform.clone(),
             targets: targets.to_vec(),
@@ -136,9 +144,9 @@ impl Regressor {
         training: &Training,
         cx: &Context,
     ) -> Result<Self> {
-        let fitted = rule.of_fitted(source, training, &|voters| mean(voters, targets), cx)?;
-        let (unit, scaled) = rescaled(targets);
-        let error = |i: usize, _| (unit * fitted[i].other_folds - scaled[i]).powi(2);
+        let fitted = rule.of_fitted(source, training, |voters| mean(voters, targets), cx)?;
+        let (factor, scaled) = rescaled(targets);
+        let error = |i: usize, _| (factor * fitted[i].other_folds - scaled[i]).powi(2);
         let fold_losses = Matrix::from_fn(targets.len(), 1, error);
         Ok(Self {
             transform: transform.clone(),
@@ -180,7 +188,7 @@ impl Regressor {
 
     /// The number of neighbours whose mean it takes, if that is its method.
     pub fn neighbours(&self) -> Option<usize> {
-        if let Rule::Neighbours(rule) = &self.rule { Some(rule.seats) } else { None }
+        if let Rule::Neighbours(rule) = &self.rule { Some(rule.k) } else { None }
     }
 
     /// For ridge, the penalty that was chosen.
@@ -204,7 +212,8 @@ impl Regressor {
     /// # Errors
     /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
     pub fn predict(&self, new: &dyn Cross, cx: &Context) -> Result<Vec<f64>> {
-        let (columns, fitted) = (new.shape().1, self.targets.len());
+        let (_, columns) = new.shape();
+        let fitted = self.targets.len();
         if columns != fitted {
             return Err(invalid_data!(
                 "the new objects have distances to {columns} objects, but the regressor has {fitted}"

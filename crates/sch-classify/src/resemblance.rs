@@ -1,4 +1,6 @@
 //! Whether objects that agree in some column are repeated samples, and so are not independent.
+//!
+//! It is a permutation test of the sum of squares between the column's levels, in the residuals of a design.
 
 use sch_base::resources::budget::reserve;
 use sch_base::tiles::SomeColumns;
@@ -6,9 +8,9 @@ use sch_base::tiles::evaluate::{listed_rows, square_size, symmetric};
 use sch_base::{Context, Matrix, Pairwise, Result, invalid_data};
 use sch_core::internal::Basis;
 
-use crate::design::Within;
-use crate::design::{Design, count, is_constant_in, members, numbered};
-use crate::sampling::{Sampling, Scheme, Shuffles, Ties};
+use crate::cells::{count, is_constant_in, members, numbered};
+use crate::design::{Design, GroupMeans};
+use crate::sampling::{Sampling, Scheme, Shuffles, Symmetry};
 use crate::terms::Products;
 
 /// Of more objects, the test takes about so many. Repeated samples show long before that.
@@ -58,7 +60,9 @@ impl Resemblance {
             return Err(invalid_data!("there are {} levels for {n} objects", levels.len()));
         }
         sampling.require_objects(n)?;
-        designs.iter().try_for_each(|design| design.require_objects(n))?;
+        for design in designs {
+            design.require_objects(n)?;
+        }
         let levels = numbered(levels);
         let blocks = blocks_of(&levels, designs, sampling);
         let chosen = sample(&levels, &blocks);
@@ -66,35 +70,28 @@ impl Resemblance {
         reserve(cx, 5.0 * (size * size) as f64, "looking for repeated samples", "")?;
 
         let roots = vec![1.0; size];
-        // Scattered objects make small tiles, so the whole matrix is quicker unless it is much larger.
-        let squared = if n <= 2 * size {
-            let all = symmetric(source, cx)?;
-            Matrix::from_fn(size, size, |i, j| all[(chosen[i], chosen[j])])
-        } else {
-            listed_rows(&SomeColumns { source, columns: &chosen }, &chosen, cx)?
-        };
-        let products = Products::of_squared(squared, &roots);
+        let products = Products::of_squared(squared_among(source, &chosen, cx)?, &roots);
         let strata = members(&sampling.select(&chosen).block_of_each(size));
-        let strata = Within { groups: &strata, roots: &roots };
+        let strata = GroupMeans { groups: &strata, roots: &roots };
         let mut basis = Basis::default();
         for design in designs {
-            let part = design.select(&chosen);
-            for (_, term) in
-                design.terms().filter(|(_, term)| !design.is_finer_factor(term, &levels))
-            {
-                part.extend_basis(&mut basis, term, strata, cx)?;
+            let of_chosen = design.select(&chosen);
+            for term in &design.formula.terms {
+                if !design.is_finer_factor(term, &levels) {
+                    of_chosen.extend_basis(&mut basis, term, strata, cx)?;
+                }
             }
         }
         let residual = products.residual(&strata, Some(&basis.rows_since(0, size)?), cx)?;
 
         let levels = numbered(chosen.iter().map(|&i| levels[i]));
         let blocks = members(&numbered(chosen.iter().map(|&i| blocks[i])));
-        let scheme = Scheme { units: None, blocks, inner_blocks: Vec::new() };
-        let ties = Ties { cells: &levels, are_names: true };
-        let shuffles = Shuffles::new(&scheme, ties, PERMUTATIONS, seed, cx)?;
+        let scheme = Scheme::of_objects(blocks);
+        let symmetry = Symmetry { cells: &levels, are_labels: true };
+        let shuffles = Shuffles::new(&scheme, symmetry, PERMUTATIONS, seed, cx)?;
         let between_levels = |order: Vec<usize>| {
             let shuffled = Vec::from_iter(order.into_iter().map(|i| levels[i]));
-            residual.between(&Within { groups: &members(&shuffled), roots: &roots })
+            residual.between(&GroupMeans { groups: &members(&shuffled), roots: &roots })
         };
         let observed = between_levels(shuffles.identity());
         let by_chance =
@@ -122,6 +119,16 @@ impl Resemblance {
     }
 }
 
+fn squared_among(source: &dyn Pairwise, chosen: &[usize], cx: &Context) -> Result<Matrix> {
+    let size = chosen.len();
+    // Scattered objects make small tiles, so the whole matrix is quicker unless it is much larger.
+    if source.objects() <= 2 * size {
+        let all = symmetric(source, cx)?;
+        return Ok(Matrix::from_fn(size, size, |i, j| all[(chosen[i], chosen[j])]));
+    }
+    listed_rows(&SomeColumns { source, columns: chosen }, chosen, cx)
+}
+
 /// Each object's combination of the strata and factors that are made of whole levels.
 fn blocks_of(levels: &[usize], designs: &[&Design], sampling: &Sampling) -> Vec<usize> {
     let mut partitions = Vec::from_iter(sampling.strata().map(<[usize]>::to_vec));
@@ -130,9 +137,11 @@ fn blocks_of(levels: &[usize], designs: &[&Design], sampling: &Sampling) -> Vec<
             partitions.push(design.levels(term));
         }
     }
-    partitions.retain(|cells| is_constant_in(levels, cells));
-    let refine = |blocks: Vec<usize>, cells: &Vec<usize>| numbered(blocks.into_iter().zip(cells));
-    partitions.iter().fold(vec![0; levels.len()], refine)
+    let mut blocks = vec![0; levels.len()];
+    for cells in partitions.iter().filter(|cells| is_constant_in(levels, cells)) {
+        blocks = numbered(blocks.into_iter().zip(cells));
+    }
+    blocks
 }
 
 /// All the objects if they are few. Else some objects of each of some levels, taken block by block so that they

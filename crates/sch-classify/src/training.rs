@@ -6,6 +6,10 @@ use sch_base::{Result, invalid_data};
 
 use crate::sampling::folds::Holdout;
 
+/// Within these bounds, sums and products of weights neither overflow nor underflow.
+const LARGEST_WEIGHT: f64 = 1e100;
+const NEGLIGIBLE_WEIGHT: f64 = 1e-100;
+
 /// What every method needs to know of the objects, besides their distances and their targets.
 pub(crate) struct Training {
     pub weights: Vec<f64>,
@@ -18,8 +22,11 @@ pub(crate) struct Training {
 /// The objects that a fitted object's own prediction comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FitTo {
+    /// Resubstitution.
     All,
+    /// Leave-one-out, where the one is a unit.
     OtherUnits,
+    /// Cross-validation in stratified folds.
     OtherFolds,
 }
 
@@ -50,6 +57,16 @@ impl<T> PerFit<T> {
 }
 
 impl Training {
+    /// Whether the fit from which `object` is predicted includes the object `candidate`.
+    #[inline]
+    pub fn is_fitted_to(&self, fit: FitTo, object: usize, candidate: usize) -> bool {
+        match fit {
+            FitTo::All => true,
+            FitTo::OtherUnits => !self.holdout.units.are_together(object, candidate),
+            FitTo::OtherFolds => !self.holdout.folds.are_together(object, candidate),
+        }
+    }
+
     /// The weights, rescaled to sum to 1.
     pub fn shares(&self) -> Vec<f64> {
         let total: f64 = self.weights.iter().sum();
@@ -59,7 +76,9 @@ impl Training {
     /// The share of the weight that each of so many classes has.
     pub fn class_shares(&self, classes: &[usize], count: usize) -> Vec<f64> {
         let mut totals = vec![0.0; count];
-        classes.iter().zip(self.shares()).for_each(|(&class, share)| totals[class] += share);
+        for (&class, share) in classes.iter().zip(self.shares()) {
+            totals[class] += share;
+        }
         totals
     }
 
@@ -87,12 +106,12 @@ pub(crate) fn checked_weights(weights: Option<&[f64]>, objects: usize) -> Result
     if weights.len() != objects {
         return Err(invalid_data!("there are {} weights for {objects} objects", weights.len()));
     }
-    if let Some(i) = weights.iter().position(|weight| !(0.0..=1e100).contains(weight)) {
+    if let Some(i) = weights.iter().position(|weight| !(0.0..=LARGEST_WEIGHT).contains(weight)) {
         let weight = Exact(weights[i]);
         let error = invalid_data!("its weight is {weight}, but must be from 0 to 1e100");
         return Err(error.at_object(i));
     }
-    if weights.iter().all(|weight| *weight < 1e-100) {
+    if weights.iter().all(|weight| *weight < NEGLIGIBLE_WEIGHT) {
         let error = invalid_data!("all the weights are zero");
         return Err(error.or("give some objects a positive weight"));
     }

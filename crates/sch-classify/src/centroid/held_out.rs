@@ -11,8 +11,13 @@ use sch_base::{Matrix, Result, invalid_data};
 
 use crate::sampling::folds::Partition;
 
+/// The least share of its class that a held-out object may leave. Its distance is divided by the square of that.
+const LEAST_REST_OF_OBJECT: f64 = 1e-10;
+/// The same for a unit of several objects, whose sums also cancel.
+const LEAST_REST_OF_UNIT: f64 = 1e-6;
+
 /// The centroids of all the objects.
-pub(super) struct Whole<'a> {
+pub(super) struct AllCentroids<'a> {
     pub groups: &'a [usize],
     pub shares: &'a [f64],
     pub dispersions: &'a [f64],
@@ -21,14 +26,14 @@ pub(super) struct Whole<'a> {
 
 /// What gives the distances within a held-out set.
 #[derive(Clone, Copy)]
-pub(super) enum Within<'a> {
+pub(super) enum SetDistances<'a> {
     /// The points, and the centroids counted from the first point.
     Points { points: &'a Matrix, centres: &'a Matrix },
     /// `B`, for each object and class.
     Sums(&'a Matrix),
 }
 
-impl Whole<'_> {
+impl AllCentroids<'_> {
     /// The number of members with a weight, in each class.
     fn sizes(&self) -> Vec<usize> {
         let mut sizes = vec![0; self.dispersions.len()];
@@ -47,6 +52,7 @@ impl Whole<'_> {
         members
     }
 
+    /// `1 − f`: the share of their class that these members leave.
     fn rest(&self, members: &[usize]) -> f64 {
         1.0 - members.iter().map(|&i| self.shares[i]).sum::<f64>()
     }
@@ -55,7 +61,8 @@ impl Whole<'_> {
     pub fn require_accuracy(&self, units: &Partition) -> Result<()> {
         let sizes = self.sizes();
         for unit in &units.sets {
-            let least_rest = if unit.len() == 1 { 1e-10 } else { 1e-6 };
+            let least_rest =
+                if unit.len() == 1 { LEAST_REST_OF_OBJECT } else { LEAST_REST_OF_UNIT };
             for (class, members) in self.by_class(unit) {
                 if members.len() < sizes[class] && self.rest(&members) < least_rest {
                     let error = invalid_data!(
@@ -69,7 +76,7 @@ impl Whole<'_> {
     }
 
     /// The squared distance of each object to each centroid. It is infinite if the whole class is held out.
-    pub fn without_own_set(&self, partition: &Partition, within: Within<'_>) -> Matrix {
+    pub fn without_own_set(&self, partition: &Partition, within: SetDistances<'_>) -> Matrix {
         let sizes = self.sizes();
         let mut distances = self.distances.clone();
         for set in &partition.sets {
@@ -80,7 +87,9 @@ impl Whole<'_> {
                 } else {
                     self.to_rest(set, class, &members, within)
                 };
-                set.iter().zip(moved).for_each(|(&i, value)| distances.row_mut(i)[class] = value);
+                for (&object, distance) in set.iter().zip(moved) {
+                    distances[(object, class)] = distance;
+                }
             }
         }
         distances
@@ -92,13 +101,13 @@ impl Whole<'_> {
         set: &[usize],
         class: usize,
         members: &[usize],
-        within: Within<'_>,
+        within: SetDistances<'_>,
     ) -> Vec<f64> {
         let rest = self.rest(members);
         match (set, within) {
             // Without the object, its centroid moves away by the factor 1/(1 − share).
             (&[object], _) => vec![self.distances[(object, class)] / rest.powi(2)],
-            (_, Within::Points { points, centres }) => {
+            (_, SetDistances::Points { points, centres }) => {
                 let mut centre = centres.row(class).to_vec();
                 for &j in members {
                     add_scaled(&mut centre, -self.shares[j], &from_first(points, j));
@@ -106,7 +115,7 @@ impl Whole<'_> {
                 scale(&mut centre, rest.recip());
                 set.iter().map(|&i| squared_distance(&from_first(points, i), &centre)).collect()
             }
-            (_, Within::Sums(sums)) => {
+            (_, SetDistances::Sums(sums)) => {
                 let mean = |i: usize| self.distances[(i, class)] + self.dispersions[class];
                 let lost = |&j: &usize| self.shares[j] * (mean(j) - 0.5 * sums[(j, class)]);
                 let dispersion = self.dispersions[class] - members.iter().map(lost).sum::<f64>();

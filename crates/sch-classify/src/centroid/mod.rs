@@ -1,8 +1,13 @@
-//! Distances to centroids, by Huygens' identity.
+//! The nearest centroid, from distances alone: Bavaud's discriminant.
+//!
+//! Let `sⱼ` be the share of object `j` in the weight of its group `g`. The group's dispersion is
+//! `Δ = ½ Σⱼₖ sⱼsₖDⱼₖ`, and by Huygens' identity any object `i` lies at the squared distance `D_ig = Σⱼ sⱼDᵢⱼ − Δ`
+//! from its centroid. Its score for the group is `−D_ig`. If the source has coordinates, the centroids are formed
+//! from those, which takes linear time.
 
 mod held_out;
 
-use held_out::{Whole, Within, from_first};
+use held_out::{AllCentroids, SetDistances, from_first};
 use sch_base::resources::budget::reserve;
 use sch_base::tiles::evaluate::{reduce_rows, square_size};
 use sch_base::vectors::{add_scaled, scale, squared_distance};
@@ -10,10 +15,13 @@ use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_core::Weights;
 
 use crate::decision::{Assessed, Classes};
-use crate::fit::Rule;
 use crate::groups::sizes;
+use crate::rule::Rule;
 use crate::sampling::folds::Partition;
 use crate::training::PerFit;
+
+/// The rows whose means are summed side by side, so that no addition waits for the one before it.
+const ROWS_AT_A_TIME: usize = 8;
 
 /// `D_ig`: the squared distance of each object (rows) to the centroid of each group (columns). It can
 /// be negative if the distances are not Euclidean. No matrix is stored.
@@ -46,8 +54,10 @@ pub fn to_groups(
 }
 
 struct Centroids {
+    /// Each object's share in the weight of its group.
     shares: Vec<f64>,
     dispersions: Vec<f64>,
+    /// `D_ig`.
     distances: Matrix,
     /// If the source has points, the centroids counted from the first of them.
     centres: Option<Matrix>,
@@ -65,12 +75,7 @@ impl Centroids {
     ) -> Result<Self> {
         let n = weights.len();
         let count = sizes(groups, n)?.len();
-        let by_group = |term: &dyn Fn(usize) -> f64| {
-            let mut sums = vec![0.0; count];
-            groups.iter().enumerate().for_each(|(i, &group)| sums[group] += term(i));
-            sums
-        };
-        let totals = by_group(&|i| weights[i]);
+        let totals = sum_by_group(groups, count, |i| weights[i]);
         if let Some(i) = groups.iter().position(|&group| totals[group] == 0.0) {
             return Err(invalid_data!("its whole group has the weight 0, and so no centroid")
                 .or("remove the group")
@@ -79,38 +84,60 @@ impl Centroids {
         let shares: Vec<f64> =
             weights.iter().zip(groups).map(|(weight, &group)| weight / totals[group]).collect();
 
-        if let Some(points) = source.coordinates() {
-            reserve(
-                cx,
-                count as f64 * (n + points.columns()) as f64,
-                "the distances to the groups",
-                "take fewer groups",
-            )?;
-            let offset = |i: usize| from_first(points, i);
-            let (mut centres, mut distances) =
-                (Matrix::zeros(count, points.columns())?, Matrix::zeros(n, count)?);
-            (0..n).for_each(|i| add_scaled(centres.row_mut(groups[i]), shares[i], &offset(i)));
-            for (i, point) in (0..n).map(|i| (i, offset(i))) {
-                let row = distances.row_mut(i).iter_mut().zip(centres.iter_rows());
-                row.for_each(|(distance, centre)| *distance = squared_distance(&point, centre));
-            }
-            return Ok(Self {
-                dispersions: by_group(&|i| shares[i] * distances[(i, groups[i])]),
-                shares,
-                distances,
-                centres: Some(centres),
-                sums_within: Vec::new(),
-            });
+        match source.coordinates() {
+            Some(points) => Self::of_points(points, groups, count, shares, cx),
+            None => Self::of_distances(source, groups, count, shares, partitions, cx),
         }
-        // One pass gives each object a table's row for all the objects, and one for each partition.
+    }
+
+    fn of_points(
+        points: &Matrix,
+        groups: &[usize],
+        count: usize,
+        shares: Vec<f64>,
+        cx: &Context,
+    ) -> Result<Self> {
+        let n = groups.len();
+        let numbers = count as f64 * (n + points.columns()) as f64;
+        reserve(cx, numbers, "the distances to the groups", "take fewer groups")?;
+        let mut centres = Matrix::zeros(count, points.columns())?;
+        for i in 0..n {
+            add_scaled(centres.row_mut(groups[i]), shares[i], &from_first(points, i));
+        }
+        let mut distances = Matrix::zeros(n, count)?;
+        for i in 0..n {
+            let point = from_first(points, i);
+            for (distance, centre) in distances.row_mut(i).iter_mut().zip(centres.iter_rows()) {
+                *distance = squared_distance(&point, centre);
+            }
+        }
+        let dispersions = sum_by_group(groups, count, |i| shares[i] * distances[(i, groups[i])]);
+        Ok(Self { shares, dispersions, distances, centres: Some(centres), sums_within: Vec::new() })
+    }
+
+    fn of_distances(
+        source: &dyn Pairwise,
+        groups: &[usize],
+        count: usize,
+        shares: Vec<f64>,
+        partitions: &[&Partition],
+        cx: &Context,
+    ) -> Result<Self> {
+        let n = groups.len();
+        // One pass fills several tables side by side: `Σ sⱼDᵢⱼ` over each group, and then, for each partition, the
+        // same over the members that are in the object's own set.
         let width = count * (1 + partitions.len());
-        let sums = reduce_rows(source, &Vec::from_iter(0..n), width, cx, |rows, strip, sums| {
-            add_means(strip, groups, &shares, width, sums);
-            for ((&i, row), sums) in rows.iter().zip(strip.iter_rows()).zip(sums.chunks_mut(width))
+        let sums = reduce_rows(source, &Vec::from_iter(0..n), width, cx, |rows, strip, out| {
+            add_means(strip, groups, &shares, width, out);
+            for ((&i, row), of_object) in
+                rows.iter().zip(strip.iter_rows()).zip(out.chunks_mut(width))
             {
-                for (partition, sums) in partitions.iter().zip(sums[count..].chunks_mut(count)) {
-                    let set = &partition.sets[partition.set_of[i]];
-                    set.iter().for_each(|&j| sums[groups[j]] += shares[j] * row[j]);
+                for (partition, within_set) in
+                    partitions.iter().zip(of_object[count..].chunks_mut(count))
+                {
+                    for &j in &partition.sets[partition.set_of[i]] {
+                        within_set[groups[j]] += shares[j] * row[j];
+                    }
                 }
             }
             Ok(())
@@ -118,10 +145,22 @@ impl Centroids {
         let table = |number: usize| Matrix::from_fn(n, count, |i, k| sums[(i, number * count + k)]);
         let sums_within = (1..=partitions.len()).map(table).collect();
         let mut distances = if partitions.is_empty() { sums } else { table(0) };
-        let dispersions = by_group(&|i| 0.5 * shares[i] * distances[(i, groups[i])]);
-        (0..n).for_each(|i| add_scaled(distances.row_mut(i), -1.0, &dispersions));
+        let dispersions =
+            sum_by_group(groups, count, |i| 0.5 * shares[i] * distances[(i, groups[i])]);
+        for i in 0..n {
+            add_scaled(distances.row_mut(i), -1.0, &dispersions);
+        }
         Ok(Self { shares, dispersions, distances, centres: None, sums_within })
     }
+}
+
+/// For each group, the sum of a term over its members.
+fn sum_by_group(groups: &[usize], count: usize, term: impl Fn(usize) -> f64) -> Vec<f64> {
+    let mut sums = vec![0.0; count];
+    for (object, &group) in groups.iter().enumerate() {
+        sums[group] += term(object);
+    }
+    sums
 }
 
 /// Each row's mean squared distance to the members of each group.
@@ -140,13 +179,15 @@ pub(crate) fn mean_distances(
 
 /// Adds those means for some rows to the start of each row of `means`, which has this width.
 fn add_means(strip: &Matrix, groups: &[usize], shares: &[f64], width: usize, means: &mut [f64]) {
-    // Going down a few rows at a time, no sum waits for the one before it.
-    for (rows, means) in strip.as_slice().chunks(8 * groups.len()).zip(means.chunks_mut(8 * width))
-    {
+    let n = groups.len();
+    let chunks = strip.as_slice().chunks(ROWS_AT_A_TIME * n);
+    for (rows, means) in chunks.zip(means.chunks_mut(ROWS_AT_A_TIME * width)) {
         for (j, (&group, share)) in groups.iter().zip(shares).enumerate() {
-            let sums = means[group..].iter_mut().step_by(width);
-            sums.zip(rows[j..].iter().step_by(groups.len()))
-                .for_each(|(sum, distance)| *sum += share * distance);
+            let of_group = means[group..].iter_mut().step_by(width);
+            let column = rows[j..].iter().step_by(n);
+            for (sum, distance) in of_group.zip(column) {
+                *sum += share * distance;
+            }
         }
     }
 }
@@ -164,14 +205,15 @@ pub(crate) fn fit(
     let Centroids { shares, dispersions, distances, centres, sums_within } =
         Centroids::new(source, groups, &training.weights, &partitions, cx)?;
 
-    let whole = Whole { groups, shares: &shares, dispersions: &dispersions, distances: &distances };
-    whole.require_accuracy(&training.holdout.units)?;
+    let of_all =
+        AllCentroids { groups, shares: &shares, dispersions: &dispersions, distances: &distances };
+    of_all.require_accuracy(&training.holdout.units)?;
     let [other_units, other_folds] = [0, 1].map(|k| {
         let within = match source.coordinates().zip(centres.as_ref()) {
-            Some((points, centres)) => Within::Points { points, centres },
-            None => Within::Sums(&sums_within[k]),
+            Some((points, centres)) => SetDistances::Points { points, centres },
+            None => SetDistances::Sums(&sums_within[k]),
         };
-        negated(whole.without_own_set(partitions[k], within))
+        negated(of_all.without_own_set(partitions[k], within))
     });
     let scores = PerFit { all: negated(distances), other_units, other_folds };
     let rule = Rule::Centroid { shares, dispersions };

@@ -4,8 +4,8 @@ use sch_base::vectors::dot;
 use sch_base::{Context, Result};
 use sch_core::internal::Basis;
 
-use super::Within;
-use super::{Design, Term, members};
+use super::{Design, GroupMeans, Term};
+use crate::cells::members;
 use crate::f_test::{f_ratio, upper_tail};
 use crate::sampling::Sampling;
 
@@ -17,11 +17,11 @@ impl Design {
     /// number of terms. Nothing if the number is the same for all.
     ///
     /// Each term is fitted after the condition, the terms that it contains, and the blocks within which it would
-    /// be shuffled. For a term among the units, their means are compared. That takes no matrix, so it is a quick way to look for a confounder.
+    /// be shuffled. For a term among the units, their means are compared. That takes no matrix, so it is a quick way
+    /// to look for a confounder, such as the depth of sequencing.
     ///
     /// # Errors
     /// If the numbers, the condition or the sampling do not match the objects.
-    #[doc(hidden)]
     pub fn closest_term(
         &self,
         values: &[f64],
@@ -36,7 +36,7 @@ impl Design {
         let terms = &self.formula.terms;
         let mut closest: Option<(String, f64)> = None;
         for term in terms {
-            let Some(p) = self.p_of(term, values, condition, sampling, cx)? else { continue };
+            let Some(p) = self.p_of_term(term, values, condition, sampling, cx)? else { continue };
             let p = (p * terms.len() as f64).min(1.0);
             if closest.as_ref().is_none_or(|(_, least)| p < *least) {
                 closest = Some((self.name(term), p));
@@ -45,7 +45,8 @@ impl Design {
         Ok(closest)
     }
 
-    fn p_of(
+    /// The `p` of one term's `F`, unless it has no degrees of freedom, or nothing is left to explain.
+    fn p_of_term(
         &self,
         term: &Term,
         values: &[f64],
@@ -57,36 +58,43 @@ impl Design {
         let lies_among = |units: &&[usize]| term.iter().all(|&k| self.lies_among(k, units));
         if let Some(units) = sampling.units().filter(lies_among).map(members) {
             let firsts = Vec::from_iter(units.iter().map(|objects| objects[0]));
-            let of_objects = Within { groups: &units, roots: &vec![1.0; n] };
+            let of_objects = GroupMeans { groups: &units, roots: &vec![1.0; n] };
             let means =
                 Vec::from_iter(units.iter().map(|objects| of_objects.mean(objects, values)));
             let strata = sampling.strata_of_units().map(<[usize]>::to_vec);
             let sampling = Sampling { strata, units: None }.select(&firsts);
             let condition = condition.map(|design| design.select(&firsts));
-            return self.select(&firsts).p_of(term, &means, condition.as_ref(), &sampling, cx);
+            return self.select(&firsts).p_of_term(term, &means, condition.as_ref(), &sampling, cx);
         }
         let blocks = members(&sampling.block_of_each(n));
-        let within = Within { groups: &blocks, roots: &vec![1.0; n] };
+        let within = GroupMeans { groups: &blocks, roots: &vec![1.0; n] };
         let mut residuals = values.to_vec();
         within.centre(&mut residuals);
+
         let mut basis = Basis::default();
-        // Fits some more terms, and returns the sum of squares that is left and the rank so far.
-        let mut fit = |terms: Vec<(&Self, &Term)>| {
-            for (design, term) in terms {
-                design.extend_basis(&mut basis, term, within, cx)?;
-            }
-            basis.project_out(&mut residuals);
-            Ok::<_, sch_base::Error>((dot(&residuals, &residuals), basis.rank()))
-        };
-        let is_margin = |other: &&Term| *other != term && other.iter().all(|k| term.contains(k));
-        let mut earlier = Vec::from_iter(condition.into_iter().flat_map(Self::terms));
-        earlier.extend(self.formula.terms.iter().filter(is_margin).map(|margin| (self, margin)));
-        let (before, rank_before) = fit(earlier)?;
-        let (after, rank) = fit(vec![(self, term)])?;
-        let freedom = (rank - rank_before, n.saturating_sub(blocks.len() + rank));
-        if freedom.0 == 0 || freedom.1 == 0 || before <= NEGLIGIBLE * dot(values, values) {
+        let is_margin = |margin: &&Term| *margin != term && margin.iter().all(|k| term.contains(k));
+        let margins = self.formula.terms.iter().filter(is_margin).map(|margin| (self, margin));
+        for (design, earlier) in condition.into_iter().flat_map(Self::terms).chain(margins) {
+            design.extend_basis(&mut basis, earlier, within, cx)?;
+        }
+        basis.project_out(&mut residuals);
+        let squares_before = dot(&residuals, &residuals);
+        let rank_before = basis.rank();
+
+        self.extend_basis(&mut basis, term, within, cx)?;
+        basis.project_out(&mut residuals);
+        let squares_after = dot(&residuals, &residuals);
+
+        let term_freedom = basis.rank() - rank_before;
+        let residual_freedom = n.saturating_sub(blocks.len() + basis.rank());
+        let has_freedom = term_freedom > 0 && residual_freedom > 0;
+        if !has_freedom || squares_before <= NEGLIGIBLE * dot(values, values) {
             return Ok(None);
         }
-        Ok(Some(upper_tail(f_ratio(before - after, after, freedom), freedom)))
+        let freedom = (term_freedom, residual_freedom);
+        Ok(Some(upper_tail(
+            f_ratio(squares_before - squares_after, squares_after, freedom),
+            freedom,
+        )))
     }
 }

@@ -2,28 +2,30 @@
 
 mod association;
 mod formula;
-mod within;
-
-use std::collections::HashMap;
-use std::hash::Hash;
+mod group_means;
 
 pub use formula::Formula;
+use formula::Mention;
 pub(crate) use formula::Term;
+pub(crate) use group_means::GroupMeans;
 use sch_base::resources::budget::reserve;
 use sch_base::vectors::{largest_magnitude, length, unit_scale};
 use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
 use sch_core::internal::Basis;
 
-pub(crate) use within::Within;
+use crate::cells::{count, count_varying, is_constant_in, members, numbered};
 
-/// A variable is nearly constant in some levels if at most this share of them vary in it, as after a typing error,
+/// A variable is nearly constant in some levels if at most this share of them vary in it, as after a typing error.
 const MOST_VARYING_LEVELS: f64 = 0.2;
-/// or if its variance within them is at most this share of its whole variance, as that of an age is in a short study.
+/// It is also nearly constant if at most this share of its variance lies within them, as for an age in a short study.
 const MOST_VARIANCE_WITHIN: f64 = 0.01;
 /// In a column of many names, which is likely that of the subjects, the share may be this large, as for a weight.
 const MOST_VARIANCE_WITHIN_SUBJECTS: f64 = 0.5;
 /// Fewer names are as likely those of species or treatments, with which a measurement may go closely.
 const FEWEST_SUBJECTS: usize = 8;
+/// A variable lies among the units if less than this share of its variance is within them. A design often has
+/// exactly half, which rounding must not decide.
+const LESS_THAN_HALF: f64 = 0.5 - 1e-9;
 
 /// A value for each object.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +42,8 @@ pub enum Variable {
 /// ```
 /// use sch_classify::{Design, Variable};
 ///
-/// let (soil, dose) = (Variable::Factor(vec![0, 0, 1, 1]), Variable::Covariate(vec![1.0, 2.0, 1.0, 4.0]));
+/// let soil = Variable::Factor(vec![0, 0, 1, 1]);
+/// let dose = Variable::Covariate(vec![1.0, 2.0, 1.0, 4.0]);
 /// let design = Design::new(&"soil + dose".parse()?, &[("dose", dose), ("soil", soil)])?;
 /// # Ok::<(), sch_classify::Error>(())
 /// ```
@@ -58,32 +61,20 @@ impl Design {
     /// # Errors
     /// If one is not given, their lengths differ, or a covariate is not finite.
     pub fn new(formula: &Formula, columns: &[(&str, Variable)]) -> Result<Self> {
-        let (mut values, mut objects) = (Vec::new(), None);
-        for (name, is_factor) in &formula.variables {
-            let found = columns.iter().find(|(own, _)| own == name);
-            let (_, variable) =
-                found.ok_or_else(|| invalid_parameter!("there is no column {name:?}"))?;
-            let keys = variable.keys();
-            if *objects.get_or_insert(keys.len()) != keys.len() {
+        let mut values = Vec::new();
+        let mut objects = None;
+        for mention in &formula.variables {
+            let name = &mention.column;
+            let Some((_, variable)) = columns.iter().find(|(column, _)| column == name) else {
+                return Err(invalid_parameter!("there is no column {name:?}"));
+            };
+            let length = variable.len();
+            if *objects.get_or_insert(length) != length {
                 return Err(invalid_data!(
-                    "{name:?} has {} values, unlike the columns before it",
-                    keys.len()
+                    "{name:?} has {length} values, unlike the columns before it"
                 ));
             }
-            values.push(match variable {
-                Variable::Covariate(numbers) if numbers.iter().any(|x| !x.is_finite()) => {
-                    let first = numbers.iter().take_while(|x| x.is_finite()).count();
-                    return Err(invalid_data!("its {name:?} is {}", numbers[first])
-                        .or("remove it")
-                        .at_object(first));
-                }
-                // A power of two keeps products of covariates in range, and rounds nothing.
-                Variable::Covariate(numbers) if !is_factor => {
-                    let scale = unit_scale(largest_magnitude(numbers));
-                    Variable::Covariate(numbers.iter().map(|x| x * scale).collect())
-                }
-                _ => Variable::Factor(numbered(keys)),
-            });
+            values.push(variable.prepared(mention)?);
         }
         Ok(Self { formula: formula.clone(), values, objects: objects.unwrap_or(0) })
     }
@@ -101,14 +92,15 @@ impl Design {
         Ok(Matrix::from_vec(width, self.objects, columns.collect())?.transposed())
     }
 
-    /// A term that is constant, or nearly so, among the objects that share one of these `levels`. If those
-    /// objects are repeated samples, a test of that term must shuffle them together. A factor that tells the
-    /// levels apart by itself does not count. If the levels `are_names` and not numbers, a few of them may have any
-    /// values, and if they are many, it is enough that most of the term's variance lies between them.
+    /// The name of a term that is constant, or nearly so, among the objects that share one of these `levels`. If
+    /// those objects are repeated samples, a test of that term must shuffle them together. A factor that tells the
+    /// levels apart by itself does not count.
+    ///
+    /// `are_names` says that the levels come from a column of names, such as the subjects', and not of numbers. Then
+    /// the term may vary in a few of them and, if they are many, most of its variance need only lie between them.
     ///
     /// # Errors
     /// If the levels do not match the objects.
-    #[doc(hidden)]
     pub fn term_constant_in(&self, levels: &[usize], are_names: bool) -> Result<Option<String>> {
         self.require_objects(levels.len())?;
         let levels = numbered(levels);
@@ -117,16 +109,14 @@ impl Design {
             return Ok(None);
         }
         let freedom_within = (self.objects - count(&levels)) as f64 / (self.objects - 1) as f64;
-        let most_within = match are_names && repeated >= FEWEST_SUBJECTS {
-            true => MOST_VARIANCE_WITHIN_SUBJECTS,
-            false => MOST_VARIANCE_WITHIN,
-        };
+        let are_subjects = are_names && repeated >= FEWEST_SUBJECTS;
+        let most_within =
+            if are_subjects { MOST_VARIANCE_WITHIN_SUBJECTS } else { MOST_VARIANCE_WITHIN };
         let is_nearly_constant = |variable: usize| {
             let varying = count_varying(&levels, &self.cells([variable]));
-            let is_rare = are_names
-                && varying as f64 <= MOST_VARYING_LEVELS * repeated as f64
-                && self.lies_among(variable, &levels);
-            is_rare || self.share_within(variable, &levels) < most_within * freedom_within
+            let few_vary = varying as f64 <= MOST_VARYING_LEVELS * repeated as f64;
+            let varies_by_mistake = are_names && few_vary && self.lies_among(variable, &levels);
+            varies_by_mistake || self.share_within(variable, &levels) < most_within * freedom_within
         };
         let is_constant = |term: &&Term| {
             !self.is_finer_factor(term, &levels) && term.iter().all(|&k| is_nearly_constant(k))
@@ -149,11 +139,13 @@ impl Design {
         &self,
         basis: &mut Basis,
         term: &Term,
-        within: Within<'_>,
+        within: GroupMeans<'_>,
         cx: &Context,
     ) -> Result<()> {
         for mut column in self.columns(term) {
-            column.iter_mut().zip(within.roots).for_each(|(value, root)| *value *= root);
+            for (value, root) in column.iter_mut().zip(within.roots) {
+                *value *= root;
+            }
             let size = length(&column);
             within.centre(&mut column);
             basis.add_remainder(column, size);
@@ -195,30 +187,14 @@ impl Design {
     /// The share of a variable's variance that lies within some parts of the objects. For a factor it is that of
     /// all its indicators together.
     pub(crate) fn share_within(&self, variable: usize, parts: &[usize]) -> f64 {
-        let squares = |objects: &Vec<usize>| {
-            let size = objects.len() as f64;
-            match &self.values[variable] {
-                Variable::Covariate(all) => {
-                    // Counting from one of the values keeps a constant exactly at its mean.
-                    let offsets = objects.iter().map(|&i| all[i] - all[objects[0]]);
-                    let mean = offsets.clone().sum::<f64>() / size;
-                    offsets.map(|offset| (offset - mean).powi(2)).sum()
-                }
-                Variable::Factor(all) => {
-                    let levels = members(&numbered(objects.iter().map(|&i| all[i])));
-                    size - levels.iter().map(|level| level.len().pow(2)).sum::<usize>() as f64
-                        / size
-                }
-            }
-        };
+        let squares = |objects: &Vec<usize>| self.values[variable].sum_of_squares(objects);
         let total = squares(&(0..self.objects).collect());
         if total > 0.0 { members(parts).iter().map(squares).sum::<f64>() / total } else { 0.0 }
     }
 
     /// Whether most of a variable's variance lies between the units.
     pub(crate) fn lies_among(&self, variable: usize, units: &[usize]) -> bool {
-        // A design often has exactly half, which rounding must not decide.
-        self.share_within(variable, units) < 0.5 - 1e-9
+        self.share_within(variable, units) < LESS_THAN_HALF
     }
 
     pub(crate) fn name(&self, term: &Term) -> String {
@@ -231,9 +207,11 @@ impl Design {
 
     /// A number for each object, which is the same for objects that agree in all these variables.
     pub(crate) fn cells(&self, variables: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let refine =
-            |cells: Vec<usize>, k: usize| numbered(cells.into_iter().zip(self.values[k].keys()));
-        variables.into_iter().fold(vec![0; self.objects], refine)
+        let mut cells = vec![0; self.objects];
+        for variable in variables {
+            cells = numbered(cells.into_iter().zip(self.values[variable].keys()));
+        }
+        cells
     }
 
     /// The combination of the term's factors that each object has.
@@ -241,24 +219,26 @@ impl Design {
         self.cells(term.iter().copied().filter(|&k| self.is_factor(k)))
     }
 
+    /// The number of the term's columns.
     pub(crate) fn width(&self, term: &Term) -> usize {
         count(&self.levels(term))
     }
 
     /// For each combination of the term's factors, the product of its covariates there, and 0 elsewhere.
     pub(crate) fn columns(&self, term: &Term) -> impl Iterator<Item = Vec<f64>> + use<> {
-        let (levels, mut product) = (self.levels(term), vec![1.0; self.objects]);
+        let levels = self.levels(term);
+        let is_centred = self.may_be_centred(term);
+        let mut products = vec![1.0; self.objects];
         for &k in term {
             let Variable::Covariate(numbers) = &self.values[k] else { continue };
-            let origin = if self.may_be_centred(term) { numbers.first().copied() } else { None };
-            product.iter_mut().zip(numbers).for_each(|(own, x)| *own *= x - origin.unwrap_or(0.0));
+            let origin = if is_centred { numbers.first().copied().unwrap_or(0.0) } else { 0.0 };
+            for (product, number) in products.iter_mut().zip(numbers) {
+                *product *= number - origin;
+            }
         }
         (0..count(&levels)).map(move |level| {
-            levels
-                .iter()
-                .zip(&product)
-                .map(|(own, x)| if *own == level { *x } else { 0.0 })
-                .collect()
+            let entry = |i: usize| if levels[i] == level { products[i] } else { 0.0 };
+            (0..levels.len()).map(entry).collect()
         })
     }
 
@@ -267,9 +247,10 @@ impl Design {
     fn may_be_centred(&self, term: &Term) -> bool {
         let terms = &self.formula.terms;
         let covariates = term.iter().filter(|&&k| !self.is_factor(k)).count() as u32;
-        let is_margin = |other: &&Term| {
-            other.iter().all(|k| term.contains(k))
-                && term.iter().all(|k| other.contains(k) || !self.is_factor(*k))
+        // A margin has all the term's factors and some of its covariates, so `c` covariates make `2ᶜ` of them.
+        let is_margin = |margin: &&Term| {
+            let is_part = margin.iter().all(|k| term.contains(k));
+            is_part && term.iter().all(|&k| margin.contains(&k) || !self.is_factor(k))
         };
         let has_intercept_for_margin = covariates as usize == term.len();
         let margins =
@@ -279,45 +260,52 @@ impl Design {
 }
 
 impl Variable {
-    /// Equal values have equal keys.
+    fn len(&self) -> usize {
+        match self {
+            Self::Covariate(numbers) => numbers.len(),
+            Self::Factor(levels) => levels.len(),
+        }
+    }
+
+    /// As a design keeps it: a factor with its levels numbered from 0, or a covariate at the scale of 1.
+    fn prepared(&self, mention: &Mention) -> Result<Self> {
+        if let Self::Covariate(numbers) = self {
+            if let Some(object) = numbers.iter().position(|number| !number.is_finite()) {
+                let error = invalid_data!("its {:?} is {}", mention.column, numbers[object]);
+                return Err(error.or("remove it").at_object(object));
+            }
+            if !mention.is_factor {
+                // A power of two keeps products of covariates in range, and rounds nothing.
+                let scale = unit_scale(largest_magnitude(numbers));
+                return Ok(Self::Covariate(numbers.iter().map(|number| number * scale).collect()));
+            }
+        }
+        Ok(Self::Factor(numbered(self.keys())))
+    }
+
+    /// The sum of squares of some objects about their mean. For a factor it is that of all its indicators together.
+    fn sum_of_squares(&self, objects: &[usize]) -> f64 {
+        let size = objects.len() as f64;
+        match self {
+            Self::Covariate(all) => {
+                // Counting from one of the values keeps a constant exactly at its mean.
+                let offsets = objects.iter().map(|&i| all[i] - all[objects[0]]);
+                let mean = offsets.clone().sum::<f64>() / size;
+                offsets.map(|offset| (offset - mean).powi(2)).sum()
+            }
+            Self::Factor(all) => {
+                let levels = members(&numbered(objects.iter().map(|&i| all[i])));
+                let squared_sizes: usize = levels.iter().map(|level| level.len().pow(2)).sum();
+                size - squared_sizes as f64 / size
+            }
+        }
+    }
+
+    /// Equal values have equal keys. Adding 0 turns −0 into 0.
     fn keys(&self) -> Vec<u64> {
         match self {
             Self::Covariate(numbers) => numbers.iter().map(|x| (x + 0.0).to_bits()).collect(),
             Self::Factor(levels) => levels.iter().map(|level| *level as u64).collect(),
         }
     }
-}
-
-/// Numbers the distinct keys from 0, in the order in which they appear.
-pub(crate) fn numbered<K: Hash + Eq>(keys: impl IntoIterator<Item = K>) -> Vec<usize> {
-    let mut known = HashMap::new();
-    let number = |key| {
-        let next = known.len();
-        *known.entry(key).or_insert(next)
-    };
-    keys.into_iter().map(number).collect()
-}
-
-/// How many cells there are, if they are numbered from 0.
-pub(crate) fn count(cells: &[usize]) -> usize {
-    cells.iter().max().map_or(0, |last| last + 1)
-}
-
-/// The objects of each cell.
-pub(crate) fn members(cells: &[usize]) -> Vec<Vec<usize>> {
-    let mut members = vec![Vec::new(); count(cells)];
-    cells.iter().enumerate().for_each(|(i, &cell)| members[cell].push(i));
-    members
-}
-
-/// How many of the `parts` have objects in more than one cell.
-pub(crate) fn count_varying(parts: &[usize], cells: &[usize]) -> usize {
-    let varies = |part: &&Vec<usize>| part.iter().any(|&i| cells[i] != cells[part[0]]);
-    members(parts).iter().filter(varies).count()
-}
-
-/// Whether objects that share one of the `parts` always share their cell.
-pub(crate) fn is_constant_in(parts: &[usize], cells: &[usize]) -> bool {
-    let mut cell_of_part = vec![None; count(parts)];
-    parts.iter().zip(cells).all(|(&part, &cell)| *cell_of_part[part].get_or_insert(cell) == cell)
 }

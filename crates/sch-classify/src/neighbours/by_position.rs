@@ -1,12 +1,15 @@
 //! The rule that models of the stored form `v1` carry, and that nothing new is fitted with.
 //!
-//! Of two tied objects the earlier is nearer. Weights that are all whole numbers count copies, and each copy
-//! takes a seat.
+//! Of two tied objects the earlier is nearer. Weights that are all whole numbers count copies, and each copy is one
+//! of the `k` neighbours.
 
 use sch_base::tiles::nearest::{ranked, reduce_nearest};
 use sch_base::{Context, Cross, Matrix, Result};
 
 use super::{Neighbours, Voter, mean};
+
+/// Votes that are not whole may differ by little, so what breaks their ties is scaled down by this.
+const TIE_BREAK_OF_WEIGHTED_VOTES: f64 = 1e-9;
 
 impl Neighbours {
     fn counts_copies(&self) -> bool {
@@ -14,16 +17,16 @@ impl Neighbours {
     }
 
     fn copies(&self) -> Vec<f64> {
-        match self.counts_copies() {
-            true => self.weights.clone(),
-            false => self.weights.iter().map(|weight| f64::from(*weight > 0.0)).collect(),
+        if self.counts_copies() {
+            return self.weights.clone();
         }
+        self.weights.iter().map(|weight| f64::from(*weight > 0.0)).collect()
     }
 
-    /// Whether the copies fill the seats, with one to spare.
+    /// Whether there are `k` copies, with one to spare.
     #[cfg(feature = "serde")]
     pub fn has_enough_copies(&self) -> bool {
-        self.seats > 0 && (self.seats as f64) < self.copies().iter().sum()
+        self.k > 0 && (self.k as f64) < self.copies().iter().sum()
     }
 
     /// Each class's votes, and a fraction of a vote that is larger the nearer its nearest voter is.
@@ -34,10 +37,9 @@ impl Neighbours {
         count: usize,
         cx: &Context,
     ) -> Result<Matrix> {
-        // Votes that are not whole may differ by little, and the fraction must only break ties.
-        let fraction = if self.counts_copies() { 1.0 } else { 1e-9 };
-        self.reduce_by_position(new, count, cx, &|voters, scores| {
-            let one_vote = voters.iter().map(|voter| voter.weight).sum::<f64>() / self.seats as f64;
+        let fraction = if self.counts_copies() { 1.0 } else { TIE_BREAK_OF_WEIGHTED_VOTES };
+        self.reduce_by_position(new, count, cx, |voters, scores| {
+            let one_vote = voters.iter().map(|voter| voter.weight).sum::<f64>() / self.k as f64;
             let mut rank = 0.0;
             scores.fill(0.0);
             for voter in voters {
@@ -55,7 +57,7 @@ impl Neighbours {
         targets: &[f64],
         cx: &Context,
     ) -> Result<Matrix> {
-        self.reduce_by_position(new, 1, cx, &|voters, value| value[0] = mean(voters, targets))
+        self.reduce_by_position(new, 1, cx, |voters, value| value[0] = mean(voters, targets))
     }
 
     fn reduce_by_position(
@@ -63,19 +65,19 @@ impl Neighbours {
         new: &dyn Cross,
         width: usize,
         cx: &Context,
-        reduce: &(dyn Fn(&[Voter], &mut [f64]) + Sync),
+        reduce: impl Fn(&[Voter], &mut [f64]) + Sync,
     ) -> Result<Matrix> {
         let copies = self.copies();
-        let reach = copies.len().min(self.seats.saturating_add(1 + self.weightless()));
-        reduce_nearest(new, reach, width, cx, &|_, distances, out| {
-            let mut free = self.seats as f64;
+        let candidates = copies.len().min(self.k.saturating_add(1 + self.weightless()));
+        reduce_nearest(new, candidates, width, cx, &|_, distances, out| {
+            let mut missing = self.k as f64;
             let mut voters = Vec::new();
-            for (rank, object) in ranked(distances, reach).into_iter().enumerate() {
-                let seats = copies[object].min(free);
-                if seats > 0.0 {
-                    let weight = seats * (self.weights[object] / copies[object]);
+            for (rank, object) in ranked(distances, candidates).into_iter().enumerate() {
+                let taken = copies[object].min(missing);
+                if taken > 0.0 {
+                    let weight = taken * (self.weights[object] / copies[object]);
                     voters.push(Voter { object, weight, rank });
-                    free -= seats;
+                    missing -= taken;
                 }
             }
             reduce(&voters, out);

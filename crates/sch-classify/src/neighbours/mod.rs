@@ -1,7 +1,8 @@
-//! The vote, or the mean, of the nearest neighbours.
+//! The `k` nearest neighbours: their vote, or the mean of their targets.
 //!
-//! There are K seats, which the objects take in order of distance. Objects that tie for the last seats share
-//! them equally, so the order of the objects decides nothing.
+//! Each neighbour counts by its weight, and an object of weight 0 is no neighbour. If `t` objects tie for the last
+//! `r` of the `k` places, each counts by `r/t` of its weight, so the order of the objects decides nothing. Ties in
+//! the vote go to the class with the nearest voter.
 
 mod by_position;
 
@@ -23,33 +24,36 @@ pub(crate) const ROUNDING: f64 = 1e-9;
 /// What a tied class gains for having the nearest voter.
 const CASTING_VOTE: f64 = 1e-6;
 
+/// The number of neighbours, and the weight of each fitted object.
 #[derive(Clone, Debug)]
 pub(crate) struct Neighbours {
-    pub seats: usize,
+    pub k: usize,
     pub weights: Vec<f64>,
 }
 
+/// One neighbour of an object.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Voter {
     object: usize,
-    /// Its weight, times its part of a seat.
+    /// Its weight, which is lowered if it ties for the last places.
     weight: f64,
-    /// The same for all that tie in distance.
+    /// The number of voters that are nearer, which is the same for all that tie in distance.
     rank: usize,
 }
 
 impl Neighbours {
-    pub fn new(seats: usize, weights: Vec<f64>) -> Result<Self> {
+    pub fn new(k: usize, weights: Vec<f64>) -> Result<Self> {
         let voters = weights.iter().filter(|weight| **weight > 0.0).count();
-        if seats == 0 || seats >= voters {
+        if k == 0 || k >= voters {
             return Err(invalid_parameter!(
-                "among {voters} objects the neighbours must number from 1 to {}, not {seats}",
+                "among {voters} objects the neighbours must number from 1 to {}, not {k}",
                 voters.saturating_sub(1)
             ));
         }
-        Ok(Self { seats, weights })
+        Ok(Self { k, weights })
     }
 
+    /// The number of objects of weight 0.
     fn weightless(&self) -> usize {
         self.weights.iter().filter(|weight| **weight == 0.0).count()
     }
@@ -62,12 +66,12 @@ impl Neighbours {
         count: usize,
         cx: &Context,
     ) -> Result<Matrix> {
-        self.reduce(new, count, cx, &|voters, scores| vote(voters, groups, scores))
+        self.reduce(new, count, cx, |voters, scores| vote(voters, groups, scores))
     }
 
     /// The mean target, for each new object.
     pub fn means(&self, new: &dyn Cross, targets: &[f64], cx: &Context) -> Result<Matrix> {
-        self.reduce(new, 1, cx, &|voters, value| value[0] = mean(voters, targets))
+        self.reduce(new, 1, cx, |voters, value| value[0] = mean(voters, targets))
     }
 
     fn reduce(
@@ -75,36 +79,39 @@ impl Neighbours {
         new: &dyn Cross,
         width: usize,
         cx: &Context,
-        reduce: &(dyn Fn(&[Voter], &mut [f64]) + Sync),
+        reduce: impl Fn(&[Voter], &mut [f64]) + Sync,
     ) -> Result<Matrix> {
-        let reach = self.seats + self.weightless();
-        reduce_nearest(new, reach, width, cx, &|_, distances, out| {
-            reduce(&self.voters(&shortlist(distances, reach), distances, &|_| true), out);
+        let candidates = self.k + self.weightless();
+        reduce_nearest(new, candidates, width, cx, &|_, distances, out| {
+            reduce(&self.voters(&shortlist(distances, candidates), distances, |_| true), out);
         })
     }
 
-    /// Fills the seats from a list in order of distance, as far as that goes.
+    /// The first `k` that may vote, and any that tie with them, from a list in order of distance. They are fewer if
+    /// the list runs out.
     fn voters(
         &self,
         nearest: &[usize],
         distances: &[f64],
-        may_vote: &dyn Fn(usize) -> bool,
+        may_vote: impl Fn(usize) -> bool,
     ) -> Vec<Voter> {
         let mut eligible =
             nearest.iter().copied().filter(|&j| self.weights[j] > 0.0 && may_vote(j)).peekable();
         let mut voters: Vec<Voter> = Vec::new();
-        while voters.len() < self.seats {
+        while voters.len() < self.k {
             let Some(&first) = eligible.peek() else { break };
             let rank = voters.len();
-            let bar = distances[first] * (1.0 + TIED_DISTANCE);
-            while let Some(object) = eligible.next_if(|&j| distances[j] <= bar) {
+            let farthest_tied = distances[first] * (1.0 + TIED_DISTANCE);
+            while let Some(object) = eligible.next_if(|&j| distances[j] <= farthest_tied) {
                 voters.push(Voter { object, weight: self.weights[object], rank });
             }
             let tied = &mut voters[rank..];
             // Rounding must not decide the order in which their votes are added up.
             tied.sort_unstable_by_key(|voter| voter.object);
-            let part = ((self.seats - rank) as f64 / tied.len() as f64).min(1.0);
-            tied.iter_mut().for_each(|voter| voter.weight *= part);
+            let part = ((self.k - rank) as f64 / tied.len() as f64).min(1.0);
+            for voter in tied {
+                voter.weight *= part;
+            }
         }
         voters
     }
@@ -114,42 +121,42 @@ impl Neighbours {
         &self,
         source: &dyn Pairwise,
         training: &Training,
-        summarise: &(dyn Fn(&[Voter]) -> T + Sync),
+        summarise: impl Fn(&[Voter]) -> T + Sync,
         cx: &Context,
     ) -> Result<Vec<PerFit<T>>> {
         let n = self.weights.len();
         let holdout = &training.holdout;
         let found: Vec<OnceLock<PerFit<T>>> = (0..n).map(|_| OnceLock::new()).collect();
-        let visit = |own: usize, distances: &[f64], reach: usize| {
-            let nearest = shortlist(distances, reach);
+        // Records an object's voters, unless too few of so many candidates lie outside its fold.
+        let visit = |object: usize, distances: &[f64], candidates: usize| {
+            let nearest = shortlist(distances, candidates);
             let voters = PerFit::from_fn(|fit| {
-                self.voters(&nearest, distances, &|other| match fit {
-                    FitTo::All => true,
-                    FitTo::OtherUnits => !holdout.units.are_together(own, other),
-                    FitTo::OtherFolds => !holdout.folds.are_together(own, other),
-                })
+                self.voters(&nearest, distances, |voter| training.is_fitted_to(fit, object, voter))
             });
-            if voters.other_folds.len() >= self.seats || reach == n {
-                found[own].get_or_init(|| PerFit::from_fn(|fit| summarise(voters.get(fit))));
+            if voters.other_folds.len() >= self.k || candidates == n {
+                found[object].get_or_init(|| PerFit::from_fn(|fit| summarise(voters.get(fit))));
             }
         };
 
-        // A short reach lets lower bounds rule out most pairs. Few objects have so many neighbours in
-        // their own fold that it falls short, and those get a second pass.
+        // Asking for few candidates lets lower bounds rule out most pairs. Few objects have so many neighbours in
+        // their own fold that these fall short, and those get a second pass.
         let weightless = self.weightless();
-        let spare = 2 + self.seats / 4;
-        let short = n.min(self.seats + spare + weightless + holdout.units.largest());
-        reduce_nearest(source, short, 1, cx, &|own, distances, _| visit(own, distances, short))?;
-        let unseated: Vec<usize> = (0..n).filter(|&i| found[i].get().is_none()).collect();
-        if !unseated.is_empty() {
-            let sure = n.min(self.seats + weightless + holdout.folds.largest());
-            reduce_rows(source, &unseated, 1, cx, |rows, strip, _| {
-                rows.iter().zip(strip.iter_rows()).for_each(|(&own, row)| visit(own, row, sure));
+        let spare = 2 + self.k / 4;
+        let few = n.min(self.k + spare + weightless + holdout.units.largest());
+        reduce_nearest(source, few, 1, cx, &|object, distances, _| visit(object, distances, few))?;
+        let unfinished: Vec<usize> = (0..n).filter(|&i| found[i].get().is_none()).collect();
+        if !unfinished.is_empty() {
+            let enough = n.min(self.k + weightless + holdout.folds.largest());
+            reduce_rows(source, &unfinished, 1, cx, |rows, strip, _| {
+                for (&object, distances) in rows.iter().zip(strip.iter_rows()) {
+                    visit(object, distances, enough);
+                }
                 Ok(())
             })?;
         }
-        let seated = |cell: OnceLock<_>| cell.into_inner().expect("the second pass seats all");
-        Ok(found.into_iter().map(seated).collect())
+        let finished =
+            |cell: OnceLock<_>| cell.into_inner().expect("the second pass finds all voters");
+        Ok(found.into_iter().map(finished).collect())
     }
 
     /// Classifies the fitted objects.
@@ -159,7 +166,7 @@ impl Neighbours {
         classes: Classes<'_>,
         cx: &Context,
     ) -> Result<Assessed> {
-        let listed = self.seats.min(classes.count);
+        let listed = self.k.min(classes.count);
         let numbers = classes.groups.len() as f64 * 3.0 * (6 + 2 * listed) as f64;
         reserve(cx, numbers, "the votes of the neighbours", "take fewer objects")?;
         let classes_with_votes = |voters: &[Voter]| -> Box<[(usize, f64)]> {
@@ -168,20 +175,24 @@ impl Neighbours {
             scores.into_iter().enumerate().filter(|(_, score)| *score > 0.0).collect()
         };
         let cx = &holding(cx, numbers);
-        let votes = self.of_fitted(source, classes.training, &classes_with_votes, cx)?;
-        let own_scores = |fit: FitTo, object: usize, scores: &mut [f64]| {
+        let votes = self.of_fitted(source, classes.training, classes_with_votes, cx)?;
+        let fitted_scores = |fit: FitTo, object: usize, scores: &mut [f64]| {
             scores.fill(0.0);
-            votes[object].get(fit).iter().for_each(|&(class, score)| scores[class] = score);
+            for &(class, score) in votes[object].get(fit) {
+                scores[class] = score;
+            }
         };
-        Ok(classes.assess(&own_scores, ROUNDING))
+        Ok(classes.assess(&fitted_scores, ROUNDING))
     }
 }
 
-/// The `reach` nearest objects and all that tie with them, in order of distance.
-fn shortlist(distances: &[f64], reach: usize) -> Vec<usize> {
-    let farthest = ranked(distances, reach).into_iter().map(|j| distances[j]).fold(0.0, f64::max);
-    let bar = farthest * (1.0 + TIED_DISTANCE);
-    let mut nearest: Vec<usize> = (0..distances.len()).filter(|&j| distances[j] <= bar).collect();
+/// So many nearest `candidates`, and all that tie with them, in order of distance.
+fn shortlist(distances: &[f64], candidates: usize) -> Vec<usize> {
+    let farthest =
+        ranked(distances, candidates).into_iter().map(|j| distances[j]).fold(0.0, f64::max);
+    let farthest_tied = farthest * (1.0 + TIED_DISTANCE);
+    let mut nearest: Vec<usize> =
+        (0..distances.len()).filter(|&j| distances[j] <= farthest_tied).collect();
     nearest.sort_unstable_by(|&a, &b| distances[a].total_cmp(&distances[b]));
     nearest
 }
@@ -190,7 +201,9 @@ fn shortlist(distances: &[f64], reach: usize) -> Vec<usize> {
 fn vote(voters: &[Voter], groups: &[usize], scores: &mut [f64]) {
     let total: f64 = voters.iter().map(|voter| voter.weight).sum();
     scores.fill(0.0);
-    voters.iter().for_each(|voter| scores[groups[voter.object]] += voter.weight / total);
+    for voter in voters {
+        scores[groups[voter.object]] += voter.weight / total;
+    }
 
     let top = highest(scores);
     let leads = |score: f64| score >= top - ROUNDING;

@@ -2,7 +2,7 @@
 
 use sch_base::{Result, invalid_data};
 
-use crate::design::members;
+use crate::cells::members;
 use crate::f_test::FTest;
 use crate::terms::Anova;
 

@@ -13,12 +13,12 @@ use sch_base::vectors::dot;
 use sch_base::{Context, ErrorKind, Matrix, Result};
 use sch_core::{PointSpace, VectorMeasure};
 
-use super::Permanova;
 use super::distances::GroupedDistances;
-use crate::design::Within;
-use crate::design::{Design, count, is_constant_in, members, numbered};
+use super::shuffling::Shuffling;
+use crate::cells::{count, is_constant_in, members, numbered};
+use crate::design::{Design, GroupMeans};
 use crate::f_test::{FTest, f_ratio, upper_tail};
-use crate::sampling::{Scheme, Shuffles, Ties};
+use crate::sampling::{Scheme, Shuffles};
 use crate::terms::{Products, Request};
 
 /// A shuffle whose `F` is within this share of the observed one is a tie.
@@ -31,22 +31,22 @@ const BATCH: usize = 128;
 /// The test, unless nothing varies within the groups, or fewer than two have a spread. `radii` are the objects'
 /// distances to their centres.
 pub(super) fn test(
-    permanova: &Permanova,
+    shuffling: &Shuffling,
     distances: &GroupedDistances<'_>,
     radii: &[f64],
     moves_units: bool,
     cx: &Context,
 ) -> Result<Option<FTest>> {
-    let sampling = &permanova.sampling;
+    let sampling = &shuffling.sampling;
     let everything = vec![0; radii.len()];
     if let Some(units) = sampling.units().filter(|_| moves_units) {
         let blocks = sampling.strata_of_units().unwrap_or(&everything);
-        return Spreads::new(distances, radii, units, blocks).test(permanova, cx);
+        return Spreads::new(distances, radii, units, blocks).test(shuffling, cx);
     }
     let objects = Vec::from_iter(0..radii.len());
-    let free = Spreads::new(distances, radii, &objects, &everything).test(permanova, cx)?;
+    let free = Spreads::new(distances, radii, &objects, &everything).test(shuffling, cx)?;
     match free {
-        Some(free) if !sampling.is_free() => within_blocks(permanova, distances, radii, free, cx),
+        Some(free) if !sampling.is_free() => within_blocks(shuffling, distances, radii, free, cx),
         _ => Ok(free),
     }
 }
@@ -58,7 +58,9 @@ struct Spreads {
     errors: Vec<f64>,
     /// The units of each group.
     members: Vec<Vec<usize>>,
+    /// The group of each unit.
     groups: Vec<usize>,
+    /// The block of each unit, which no shuffle leaves.
     blocks: Vec<usize>,
 }
 
@@ -111,7 +113,7 @@ impl Spreads {
         self.members.iter().map(of_group).collect()
     }
 
-    fn test(&self, permanova: &Permanova, cx: &Context) -> Result<Option<FTest>> {
+    fn test(&self, shuffling: &Shuffling, cx: &Context) -> Result<Option<FTest>> {
         if self.members.len() < 2 {
             return Ok(None);
         }
@@ -120,12 +122,12 @@ impl Spreads {
             units.iter().map(|&u| self.values[u]).sum::<f64>() / units.len() as f64
         };
         let means = Vec::from_iter(self.members.iter().map(mean_of));
-        let residuals = Vec::from_iter(
+        let mut residuals = Vec::from_iter(
             self.values.iter().zip(&self.groups).map(|(value, &g)| value - means[g]),
         );
         let within = dot(&residuals, &residuals);
         // The two members of a pair are equally far from their centre, which tells nothing of the variance.
-        let informative =
+        let expected_squares =
             Vec::from_iter(sizes.iter().map(|&size| (size - 1.0) * (1.0 - correlation(size))));
         let informative_freedom: usize =
             self.members.iter().filter(|units| units.len() > 2).map(|units| units.len() - 1).sum();
@@ -134,28 +136,30 @@ impl Spreads {
         }
         let freedom = (sizes.len() - 1, self.values.len() - sizes.len());
         let f = f_ratio(between(&means, &sizes), within, freedom);
-        let expected: f64 = informative.iter().sum();
+
+        // The same ratio, allowing for the correlation and for each group's variance.
+        let expected: f64 = expected_squares.iter().sum();
         let relative = self.relative_variances(within / expected);
-        let precisions =
-            Vec::from_iter(sizes.iter().zip(&relative).map(|(size, own)| (size - 1.0) / own));
-        let residuals = Vec::from_iter(
-            residuals.iter().zip(&self.groups).map(|(residual, &g)| residual / relative[g].sqrt()),
+        let precisions = Vec::from_iter(
+            sizes.iter().zip(&relative).map(|(size, variance)| (size - 1.0) / variance),
         );
+        for (residual, &group) in residuals.iter_mut().zip(&self.groups) {
+            *residual /= relative[group].sqrt();
+        }
         let variance = dot(&residuals, &residuals) / expected;
         let calibrated = between(&means, &precisions) / freedom.0 as f64 / variance;
         let parametric_p = upper_tail(calibrated, (freedom.0, informative_freedom));
 
-        let standardise = |(residual, &g): (&f64, &usize)| match informative[g] {
-            0.0 => 0.0,
-            expected => residual * (sizes[g] / expected).sqrt(),
-        };
-        let standardised = Vec::from_iter(residuals.iter().zip(&self.groups).map(standardise));
-        let scheme =
-            Scheme { units: None, blocks: members(&self.blocks), inner_blocks: Vec::new() };
-        let ties = Ties { cells: &self.groups, are_names: true };
-        let shuffles = Shuffles::new(&scheme, ties, permanova.permutations, permanova.seed, cx)?;
-        let [hits, classical_hits] =
-            self.count_hits(&standardised, &shuffles, [calibrated, f], cx)?;
+        // With one variance in every group, the residuals can trade places.
+        for (residual, &group) in residuals.iter_mut().zip(&self.groups) {
+            *residual = match expected_squares[group] {
+                0.0 => 0.0,
+                expected => *residual * (sizes[group] / expected).sqrt(),
+            };
+        }
+        let scheme = Scheme::of_objects(members(&self.blocks));
+        let shuffles = shuffling.of_groups(&scheme, &self.groups, cx)?;
+        let [hits, classical_hits] = self.count_hits(&residuals, &shuffles, [calibrated, f], cx)?;
         let mut significance = shuffles.significance(hits, classical_hits);
         // Shuffling the zeros of pairs would overstate how well the variance is known.
         if informative_freedom < freedom.1 {
@@ -187,7 +191,8 @@ impl Spreads {
             let found = Vec::from_iter(numbers.map(|number| f_under(shuffles.order(number))));
             let hits =
                 |least: f64| found.iter().filter(|f| **f >= least - TIE * (1.0 + least)).count();
-            cx.checkpoint().map(|()| observed.map(hits))
+            cx.checkpoint()?;
+            Ok(observed.map(hits))
         })?;
         Ok([0, 1].map(|k| batches.iter().map(|hits| hits[k]).sum()))
     }
@@ -227,14 +232,14 @@ fn between(means: &[f64], weights: &[f64]) -> f64 {
 /// What the blocks add to the spread is the same in each group, and so needs no correction. Only the variance
 /// `σ²` within the blocks draws a centre towards its members, by `σ²/m` in the squared distance.
 fn within_blocks(
-    permanova: &Permanova,
+    shuffling: &Shuffling,
     distances: &GroupedDistances<'_>,
     radii: &[f64],
     free: FTest,
     cx: &Context,
 ) -> Result<Option<FTest>> {
     let GroupedDistances { groups, sizes, .. } = distances;
-    let blocks = permanova.sampling.block_of_each(groups.len());
+    let blocks = shuffling.sampling.block_of_each(groups.len());
     let variance = variance_within(distances, &blocks, cx)?;
     let kept = Vec::from_iter((0..groups.len()).filter(|&i| sizes[groups[i]] > 1));
     let kept_groups = numbered(kept.iter().map(|&i| groups[i]));
@@ -244,8 +249,8 @@ fn within_blocks(
     let corrected = |i: usize| (radii[i].powi(2) + variance / sizes[groups[i]] as f64).sqrt();
     let line = Matrix::from_fn(kept.len(), 1, |k, _| corrected(kept[k]));
     let line = PointSpace::new(line, &VectorMeasure::Euclidean, cx)?;
-    let design = Design::of_groups(&permanova.name, &kept_groups)?;
-    let among_kept = permanova.among(&kept);
+    let design = Design::of_groups(&shuffling.name_of_groups, &kept_groups)?;
+    let among_kept = shuffling.select(&kept);
     let request = Request { follows_vegan: false, ..among_kept.request(&design) };
     match request.run(&line, cx) {
         Ok(anova) => {
@@ -264,7 +269,7 @@ fn variance_within(
 ) -> Result<f64> {
     let n = blocks.len();
     let roots = vec![1.0; n];
-    let within = Within { groups: &members(blocks), roots: &roots };
+    let within = GroupMeans { groups: &members(blocks), roots: &roots };
     let indicators =
         Matrix::from_fn(distances.sizes.len(), n, |g, i| f64::from(distances.groups[i] == g));
     let of_groups = within.basis(&indicators)?;

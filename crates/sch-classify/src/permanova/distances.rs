@@ -8,6 +8,8 @@ use crate::groups::several_sizes;
 
 /// Rows that a thread sums at a time.
 const ROWS_OF_A_JOB: usize = 256;
+/// The running sums that a row is added up in, so that the compiler can use vector instructions.
+const CHAINS: usize = 8;
 
 pub(super) struct GroupedDistances<'a> {
     pub squared: &'a Matrix,
@@ -59,26 +61,35 @@ impl<'a> GroupedDistances<'a> {
 
 /// Each row's sum over its own group, and over all objects.
 fn row_sums(squared: &Matrix, groups: &[usize], cx: &Context) -> Result<Vec<[f64; 2]>> {
-    // Labels as wide as the entries, and eight chains of sums, let the compiler use vectors.
+    // Labels as wide as the entries fit in the same vector lanes.
     let labels: Vec<f64> = groups.iter().map(|&group| group as f64).collect();
     let mut sums = vec![[0.0; 2]; groups.len()];
     let jobs = sums.chunks_mut(ROWS_OF_A_JOB).zip((0..).step_by(ROWS_OF_A_JOB));
     parallel::for_each(&sharing(cx, 0.0, 0.0), jobs, |(sums, first)| {
         for (sums, i) in sums.iter_mut().zip(first..) {
-            let mut chains = [[0.0; 8]; 2];
-            let mut add = |entries: &[f64], others: &[f64]| {
-                for (k, (entry, other)) in entries.iter().zip(others).enumerate() {
-                    chains[0][k] += if *other == labels[i] { *entry } else { 0.0 };
-                    chains[1][k] += entry;
-                }
-            };
-            let (entries, last_entries) = squared.row(i).as_chunks::<8>();
-            let (others, last_others) = labels.as_chunks::<8>();
-            entries.iter().zip(others).for_each(|(entries, others)| add(entries, others));
-            add(last_entries, last_others);
-            *sums = chains.map(|chains| chains.iter().sum());
+            *sums = sum_row(squared.row(i), &labels, labels[i]);
         }
         Ok(())
     })?;
     Ok(sums)
+}
+
+/// The sum of the entries that have this `label`, and that of all.
+#[inline]
+fn sum_row(row: &[f64], labels: &[f64], label: f64) -> [f64; 2] {
+    let mut to_group = [0.0; CHAINS];
+    let mut to_all = [0.0; CHAINS];
+    let mut add = |entries: &[f64], labels: &[f64]| {
+        for (k, (entry, of_entry)) in entries.iter().zip(labels).enumerate() {
+            to_group[k] += if *of_entry == label { *entry } else { 0.0 };
+            to_all[k] += entry;
+        }
+    };
+    let (entry_chunks, last_entries) = row.as_chunks::<CHAINS>();
+    let (label_chunks, last_labels) = labels.as_chunks::<CHAINS>();
+    for (entries, labels) in entry_chunks.iter().zip(label_chunks) {
+        add(entries, labels);
+    }
+    add(last_entries, last_labels);
+    [to_group.iter().sum(), to_all.iter().sum()]
 }

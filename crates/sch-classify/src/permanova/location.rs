@@ -1,7 +1,8 @@
-//! Whether the centroids of groups of independent objects differ.
+//! Whether the centroids of groups of independent objects differ: one-way PERMANOVA.
 //!
-//! This is the test of a [design](crate::terms) of one factor, made much faster: both statistics follow from
-//! the sums of the squared distances within the groups.
+//! A group of `m` has the sum of squares `Σ Dᵢⱼ/m`, over its pairs, and what the groups leave of the total lies between
+//! them. This is the test of a [design](crate::terms) of one factor, made much faster: both of its statistics follow
+//! from those sums, so a shuffle needs one pass over the matrix and no product.
 
 use std::ops::Range;
 
@@ -12,8 +13,8 @@ use sch_base::simd::Isa;
 use sch_base::{Context, Matrix, Result};
 
 use super::distances::GroupedDistances;
+use super::pair_sums::{Plan, Shuffled};
 use super::weights::{Sums, add_weighted, group_weights};
-use super::within::{Plan, Shuffled};
 use crate::f_test::f_ratio;
 use crate::sampling::Shuffles;
 use crate::terms::{Anova, Correction, Ratio, Statistics, Tally, TermTest, inflation};
@@ -136,46 +137,55 @@ impl Test<'_> {
         let shared = pass as f64 * shared;
         let of_thread = pass as f64 * of_thread + 2.0 * n as f64;
         let alone = cx.clone().with_threads(1);
-        let (among_passes, in_a_pass) = match n < OBJECTS_TO_SHARE {
-            true => (sharing(cx, 0.0, shared + of_thread), alone),
-            false => (alone, sharing(cx, shared, of_thread)),
-        };
+        let shares_passes = n < OBJECTS_TO_SHARE;
+        let among_passes =
+            if shares_passes { sharing(cx, 0.0, shared + of_thread) } else { alone.clone() };
+        let in_a_pass = if shares_passes { alone } else { sharing(cx, shared, of_thread) };
         let task = Task::start(cx, "permutations", count as u64)?;
         let passes = parallel::map(&among_passes, blocks(count, pass), |numbers| {
             self.tally_of(&self.draw(numbers, &in_a_pass)?, &task, &in_a_pass)
         })?;
         let mut sum = Tally::default();
-        passes.into_iter().for_each(|tally| sum.add(tally));
+        for tally in passes {
+            sum.add(tally);
+        }
         Ok(sum)
     }
 
     /// The groups under the shuffles of these numbers.
     fn draw(&self, numbers: Range<usize>, cx: &Context) -> Result<Shuffled> {
         let batches = parallel::map(cx, blocks(numbers.len(), BATCH), |batch| {
-            Ok(self.plan.prepare(batch.len(), &mut |k, groups| {
+            let draw = |k: usize, groups: &mut [u32]| {
                 let order = self.shuffles.order(numbers.start + batch.start + k);
                 for (group, place) in groups.iter_mut().zip(order) {
                     *group = self.groups[place] as u32;
                 }
-            }))
+            };
+            Ok(self.plan.prepare(batch.len(), draw))
         })?;
         let mut all = Shuffled::default();
-        batches.into_iter().for_each(|batch| all.append(batch));
+        for batch in batches {
+            all.append(batch);
+        }
         Ok(all)
     }
 
+    /// One pass over the matrix, for some shuffles.
     fn tally_of(&self, shuffled: &Shuffled, task: &Task<'_>, cx: &Context) -> Result<Tally> {
         let n = self.groups.len() as f64;
         let done_above = |row: usize| (shuffled.len() as f64 * (row as f64 / n).powi(2)) as u64;
         // The longest strips go first, so that the threads finish together.
         let strips = parallel::map(cx, blocks(self.groups.len(), STRIP).rev(), |rows| {
             let sums = self.plan.sums(Isa::detect(), self.squared, shuffled, rows.clone());
-            task.advance(done_above(rows.end) - done_above(rows.start)).map(|()| sums)
+            task.advance(done_above(rows.end) - done_above(rows.start))?;
+            Ok(sums)
         })?;
         let mut tally = Tally::default();
         for shuffle in 0..shuffled.len() {
             let mut sums = Sums::default();
-            strips.iter().for_each(|strip| add_weighted(&mut sums, &strip[shuffle], 1.0));
+            for strip in &strips {
+                add_weighted(&mut sums, &strip[shuffle], 1.0);
+            }
             tally.count(statistics(sums, self.total), self.observed, 1.0);
         }
         Ok(tally)

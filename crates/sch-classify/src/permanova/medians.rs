@@ -1,4 +1,7 @@
 //! Each object's distance to the spatial median of its group, from the distances alone.
+//!
+//! The median has the least sum of plain distances to the members. Weiszfeld's iteration finds it: the next centre is
+//! the barycentre under weights of 1 over the distances to the last, and Huygens' identity gives the distances to that.
 
 use sch_base::resources::budget::{afford, reserve};
 use sch_base::resources::parallel;
@@ -7,9 +10,14 @@ use sch_base::{Context, Matrix, Result};
 use sch_core::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, symmetric_eigen};
 use sch_core::internal::{ZERO_EIGENVALUE, centre};
 
-use crate::design::members;
+use crate::cells::members;
 
+/// The iteration is slow where the median is one of the objects, and then stops here.
 const MOST_STEPS: usize = 5000;
+/// It has converged when no distance changes by more than this share of the mean distance.
+const TOLERANCE: f64 = 1e-11;
+/// A distance counts as no less than this share of the mean, which keeps the weights finite.
+const LEAST_DISTANCE: f64 = 1e-12;
 
 /// Where the distances are not Euclidean, the real and the imaginary axes each have a median, and the
 /// squared distances to the two are subtracted (Anderson 2006). [`admit_spectrum`] must then have passed.
@@ -20,25 +28,40 @@ pub(super) fn radii(
     cx: &Context,
 ) -> Result<Vec<f64>> {
     let imaginary = if is_euclidean { None } else { imaginary_products(squared, cx)? };
-    let (members, mut radii) = (members(groups), vec![0.0; groups.len()]);
-    let size: usize = members.iter().map(|own| own.len().pow(2)).sum();
+    let members = members(groups);
+    let size: usize = members.iter().map(|objects| objects.len().pow(2)).sum();
     reserve(cx, size as f64, "the medians of the groups", "use their centroids")?;
-    let found = parallel::map(cx, &members, |own| {
-        let apart = |i: usize, j: usize| {
-            imaginary.as_ref().map_or(0.0, |b| b[(i, i)] + b[(j, j)] - 2.0 * b[(i, j)])
-        };
-        let among = |at: &dyn Fn(usize, usize) -> f64| {
-            Matrix::from_fn(own.len(), own.len(), |a, b| at(own[a], own[b]))
-        };
-        let real = to_median(&among(&|i, j| squared[(i, j)] + apart(i, j)), cx)?;
-        Ok((real, to_median(&among(&apart), cx)?))
+    let of_groups = parallel::map(cx, &members, |objects| {
+        radii_of_group(squared, imaginary.as_ref(), objects, cx)
     })?;
-    for (own, (real, imaginary)) in members.iter().zip(found) {
-        own.iter()
-            .enumerate()
-            .for_each(|(k, &i)| radii[i] = (real[k] - imaginary[k]).max(0.0).sqrt());
+    let mut radii = vec![0.0; groups.len()];
+    for (objects, of_group) in members.iter().zip(of_groups) {
+        for (&object, radius) in objects.iter().zip(of_group) {
+            radii[object] = radius;
+        }
     }
     Ok(radii)
+}
+
+/// `imaginary` holds the scalar products on the axes of the negative eigenvalues.
+fn radii_of_group(
+    squared: &Matrix,
+    imaginary: Option<&Matrix>,
+    objects: &[usize],
+    cx: &Context,
+) -> Result<Vec<f64>> {
+    let size = objects.len();
+    let on_imaginary_axes = |a: usize, b: usize| {
+        let [i, j] = [objects[a], objects[b]];
+        imaginary
+            .map_or(0.0, |products| products[(i, i)] + products[(j, j)] - 2.0 * products[(i, j)])
+    };
+    let on_real_axes =
+        |a: usize, b: usize| squared[(objects[a], objects[b])] + on_imaginary_axes(a, b);
+    let to_real = to_median(&Matrix::from_fn(size, size, on_real_axes), cx)?;
+    let to_imaginary = to_median(&Matrix::from_fn(size, size, on_imaginary_axes), cx)?;
+    let pairs = to_real.iter().zip(to_imaginary);
+    Ok(pairs.map(|(real, imaginary)| (real - imaginary).max(0.0).sqrt()).collect())
 }
 
 /// Checks the budgets for the spectrum that distances need if they may not be Euclidean.
@@ -55,34 +78,38 @@ fn imaginary_products(squared: &Matrix, cx: &Context) -> Result<Option<Matrix>> 
     let mut negated = squared.clone();
     centre(&mut negated, &vec![1.0 / n; squared.rows()], 0.5);
     let eigen = symmetric_eigen(negated, Some(cx))?;
-    (eigen.values[0] > ZERO_EIGENVALUE * eigen.norm()).then(|| eigen.positive_part(cx)).transpose()
+    if eigen.values[0] > ZERO_EIGENVALUE * eigen.norm() {
+        return Ok(Some(eigen.positive_part(cx)?));
+    }
+    Ok(None)
 }
 
-/// The squared distances to the median, by Weiszfeld's iteration: the next centre is the barycentre under
-/// weights of 1 over the distances, and Huygens' identity gives the distances to that.
+/// The squared distances of some objects to their median.
 fn to_median(squared: &Matrix, cx: &Context) -> Result<Vec<f64>> {
-    let to_barycentre = |weights: &[f64]| {
-        let total: f64 = weights.iter().sum();
-        let means = Vec::from_iter(squared.iter_rows().map(|row| dot(row, weights) / total));
-        let dispersion = 0.5 * dot(&means, weights) / total;
-        Vec::from_iter(means.iter().map(|mean| (mean - dispersion).max(0.0)))
-    };
-    let mut found = to_barycentre(&vec![1.0; squared.rows()]);
-    let size = found.iter().map(|own| own.sqrt()).sum::<f64>() / found.len() as f64;
-    for _ in (0..MOST_STEPS).take_while(|_| size > 0.0) {
-        let next = to_barycentre(&Vec::from_iter(
-            found.iter().map(|own| size / own.sqrt().max(1e-12 * size)),
-        ));
-        let moved = next
-            .iter()
-            .zip(&found)
-            .map(|(new, old)| (new.sqrt() - old.sqrt()).abs())
-            .fold(0.0, f64::max);
-        found = next;
-        if moved <= 1e-11 * size {
+    let mut to_centre = to_barycentre(squared, &vec![1.0; squared.rows()]);
+    let mean_distance =
+        to_centre.iter().map(|squared| squared.sqrt()).sum::<f64>() / to_centre.len() as f64;
+    if mean_distance == 0.0 {
+        return Ok(to_centre);
+    }
+    let weight = |squared: &f64| mean_distance / squared.sqrt().max(LEAST_DISTANCE * mean_distance);
+    for _ in 0..MOST_STEPS {
+        let next = to_barycentre(squared, &Vec::from_iter(to_centre.iter().map(weight)));
+        let changes = next.iter().zip(&to_centre).map(|(new, old)| (new.sqrt() - old.sqrt()).abs());
+        let largest_change = changes.fold(0.0, f64::max);
+        to_centre = next;
+        if largest_change <= TOLERANCE * mean_distance {
             break;
         }
         cx.checkpoint()?;
     }
-    Ok(found)
+    Ok(to_centre)
+}
+
+/// The squared distances to the barycentre under these weights.
+fn to_barycentre(squared: &Matrix, weights: &[f64]) -> Vec<f64> {
+    let total: f64 = weights.iter().sum();
+    let means = Vec::from_iter(squared.iter_rows().map(|row| dot(row, weights) / total));
+    let dispersion = 0.5 * dot(&means, weights) / total;
+    means.iter().map(|mean| (mean - dispersion).max(0.0)).collect()
 }

@@ -1,4 +1,7 @@
 //! Sums within small groups, which visit just the pairs of members.
+//!
+//! Each shuffle lists the members of each group in increasing order. Row `i` is then summed over the members before
+//! `i` in the list of its group, so a group of `m` takes about `m²/2` additions.
 
 use std::ops::Range;
 
@@ -9,7 +12,8 @@ use super::weights::{Sums, add_weighted, group_weights};
 /// Members that are read at once. Lists are padded to a multiple.
 const CHUNK: usize = 8;
 
-/// The processor cycles that a group of this size takes for one shuffle.
+/// The processor cycles that a group of this size takes for one shuffle: one for each pair, and a fixed number for
+/// each member.
 pub(super) fn cycles(size: f64) -> f64 {
     size * (0.5 * size + 60.0)
 }
@@ -40,7 +44,7 @@ impl ListedGroups {
         (n + CHUNK * self.chunks).div_ceil(2)
     }
 
-    /// Room for some shuffles of `n` objects. The padding is the last object.
+    /// Empty lists for some shuffles of `n` objects. They are padded with the last object, which comes before no other.
     pub fn lists(&self, shuffles: usize, n: usize) -> Lists {
         let members = vec![[n as u32 - 1; CHUNK]; shuffles * self.chunks];
         Lists { shuffles, groups: vec![0; shuffles * n], members }
@@ -60,24 +64,18 @@ impl ListedGroups {
     }
 
     /// For each shuffle, adds the weighted `Σ D_ij` over `i` in `rows` and `j < i` in the same listed group.
-    pub fn add(
-        &self,
-        squared: &Matrix,
-        batches: &[Lists],
-        rows: Range<usize>,
-        within: &mut [Sums],
-    ) {
+    pub fn add(&self, squared: &Matrix, batches: &[Lists], rows: Range<usize>, sums: &mut [Sums]) {
         // The row has zeros from the diagonal on, so the last chunk may run past it.
         let mut row = vec![0.0; squared.columns()];
         for i in rows {
             row[..i].copy_from_slice(&squared.row(i)[..i]);
-            let mut within = within.iter_mut();
+            let mut of_shuffles = sums.iter_mut();
             for batch in batches {
                 let groups = &batch.groups[i * batch.shuffles..][..batch.shuffles];
-                for ((shuffle, &group), within) in groups.iter().enumerate().zip(&mut within) {
+                for ((shuffle, &group), sums) in groups.iter().enumerate().zip(&mut of_shuffles) {
                     let (span, weights) = &self.spans[group as usize];
                     let members = &batch.members[shuffle * self.chunks..][span.clone()];
-                    add_weighted(within, weights, sum_before(i, &row, members));
+                    add_weighted(sums, weights, sum_before(i, &row, members));
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Tests of whether groups differ, in place and in spread.
+//! Tests of whether groups differ, in [`location`] and in [`dispersion`].
 
 mod comparison;
 mod dispersion;
@@ -6,10 +6,11 @@ mod distances;
 mod location;
 mod medians;
 mod member_lists;
+mod pair_sums;
 mod pairs;
+mod shuffling;
 mod subset_sums;
 mod weights;
-mod within;
 
 use std::borrow::Cow;
 
@@ -23,10 +24,12 @@ use sch_base::{
 };
 use sch_bernstein::Transform;
 use sch_core::Weights;
+use shuffling::Shuffling;
 
-use crate::design::{Design, members};
+use crate::cells::members;
+use crate::design::Design;
 use crate::groups::several_sizes;
-use crate::sampling::{Sampling, Scheme, Shuffles, Ties};
+use crate::sampling::{Sampling, Scheme};
 use crate::terms::{Anova, Order, Request};
 
 /// Anderson's permutational analysis of variance, with his test of equal dispersions. It stores the
@@ -52,35 +55,33 @@ use crate::terms::{Anova, Order, Request};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Permanova {
-    permutations: usize,
-    seed: u64,
+    shuffling: Shuffling,
     transform: Transform,
-    sampling: Sampling,
     about_medians: bool,
-    name: String,
 }
 
 impl Permanova {
     /// The test with 999 permutations, and the seed 0.
     pub fn new() -> Self {
-        Self {
+        let shuffling = Shuffling {
             permutations: 999,
             seed: 0,
-            transform: Transform::identity(),
             sampling: Sampling::new(),
-            about_medians: false,
-            name: "the grouping".to_owned(),
-        }
+            name_of_groups: "the grouping".to_owned(),
+        };
+        Self { shuffling, transform: Transform::identity(), about_medians: false }
     }
 
     /// Sets the number of permutations. No `p` is below `1/(permutations + 1)`.
-    pub fn permutations(self, permutations: usize) -> Self {
-        Self { permutations, ..self }
+    pub fn permutations(mut self, permutations: usize) -> Self {
+        self.shuffling.permutations = permutations;
+        self
     }
 
     /// Seeds the permutations, which do not depend on the number of threads.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.shuffling.seed = seed;
+        self
     }
 
     /// Transforms the squared distances.
@@ -89,21 +90,24 @@ impl Permanova {
     }
 
     /// Sets both the [units](Permanova::units) and the [strata](Permanova::strata).
-    pub fn sampling(self, sampling: Sampling) -> Self {
-        Self { sampling, ..self }
+    pub fn sampling(mut self, sampling: Sampling) -> Self {
+        self.shuffling.sampling = sampling;
+        self
     }
 
     /// Shuffles objects only within blocks, as a paired design needs. Objects with the same number are in
     /// the same block.
-    pub fn strata(self, blocks: &[usize]) -> Self {
-        Self { sampling: self.sampling.with_strata(blocks), ..self }
+    pub fn strata(mut self, blocks: &[usize]) -> Self {
+        self.shuffling.sampling = self.shuffling.sampling.with_strata(blocks);
+        self
     }
 
     /// Takes objects with the same number for samples of one unit, such as a subject. A term whose variance lies
     /// mostly between the units is shuffled among them, and has the `F` of their stratum. Any other is shuffled
     /// within them, and an interaction of the two kinds among them.
-    pub fn units(self, units: &[usize]) -> Self {
-        Self { sampling: self.sampling.with_units(units), ..self }
+    pub fn units(mut self, units: &[usize]) -> Self {
+        self.shuffling.sampling = self.shuffling.sampling.with_units(units);
+        self
     }
 
     /// Measures dispersion about each group's spatial median, and not about its centroid.
@@ -111,10 +115,10 @@ impl Permanova {
         Self { about_medians: true, ..self }
     }
 
-    /// Sets what errors and [`Comparison::anova`] call the groups.
-    #[doc(hidden)]
-    pub fn name_of_groups(self, name: &str) -> Self {
-        Self { name: name.to_owned(), ..self }
+    /// Sets what errors and [`Comparison::anova`] call the groups, such as the name of their column.
+    pub fn name_of_groups(mut self, name: &str) -> Self {
+        self.shuffling.name_of_groups = name.to_owned();
+        self
     }
 
     /// Tests each term of a design.
@@ -124,7 +128,8 @@ impl Permanova {
     ///
     /// let cx = Context::new();
     /// let yields = Matrix::from_rows(&[[1.0], [3.0], [2.0], [6.0], [7.0], [8.0]])?;
-    /// let (soil, dose) = (Variable::Factor(vec![0, 0, 0, 1, 1, 1]), Variable::Covariate(vec![0.0, 1.0, 2.0, 0.0, 1.0, 2.0]));
+    /// let soil = Variable::Factor(vec![0, 0, 0, 1, 1, 1]);
+    /// let dose = Variable::Covariate(vec![0.0, 1.0, 2.0, 0.0, 1.0, 2.0]);
     /// let design = Design::new(&"soil + dose".parse()?, &[("soil", soil), ("dose", dose)])?;
     /// let space = PointSpace::new(yields, &VectorMeasure::Euclidean, &cx)?;
     /// let anova = Permanova::new().terms(&space, &design, Order::Others, &cx)?;
@@ -142,7 +147,8 @@ impl Permanova {
         order: Order,
         cx: &Context,
     ) -> Result<Anova> {
-        Request { order: Some(order), ..self.request(design) }.run(&self.transform.of(source), cx)
+        let request = Request { order: Some(order), ..self.shuffling.request(design) };
+        request.run(&self.transform.of(source), cx)
     }
 
     /// Tests a design as a whole, after the terms of a condition: the test of a constrained map. Weighted
@@ -158,29 +164,8 @@ impl Permanova {
         weights: Option<&Weights>,
         cx: &Context,
     ) -> Result<Anova> {
-        Request { condition, weights, ..self.request(design) }.run(&self.transform.of(source), cx)
-    }
-
-    fn request<'a>(&'a self, design: &'a Design) -> Request<'a> {
-        Request {
-            design,
-            condition: None,
-            weights: None,
-            order: None,
-            sampling: &self.sampling,
-            permutations: self.permutations,
-            seed: self.seed,
-            follows_vegan: true,
-        }
-    }
-
-    /// The same test for some of the objects, whose distances are already transformed.
-    fn among(&self, chosen: &[usize]) -> Self {
-        Self {
-            sampling: self.sampling.select(chosen),
-            transform: Transform::identity(),
-            ..self.clone()
-        }
+        let request = Request { condition, weights, ..self.shuffling.request(design) };
+        request.run(&self.transform.of(source), cx)
     }
 
     /// Compares the groups of a source's objects. The distances must not have been fitted to the groups.
@@ -197,55 +182,41 @@ impl Permanova {
     ) -> Result<Comparison> {
         let n = square_size(source)?;
         let sizes = several_sizes(groups, n)?;
-        self.sampling.require_objects(n)?;
+        self.shuffling.sampling.require_objects(n)?;
         if sizes.len() == n {
             return Err(invalid_data!(
                 "each object is alone in its group, so there is no spread to compare with; choose other groups"
             ));
         }
-        location::require_work(&sizes, self.permutations, cx)?;
+        location::require_work(&sizes, self.shuffling.permutations, cx)?;
         let transformed = self.transform.of(source);
-        let held = 8 * n + if transformed.stored().is_some() { 0 } else { n * n };
-        if self.about_medians && !transformed.guarantee().is_euclidean() {
-            medians::admit_spectrum(n, &holding(cx, held as f64))?;
+        let is_euclidean = transformed.guarantee().is_euclidean();
+        let is_stored = transformed.stored().is_some();
+        // A few numbers for each object, and the matrix unless the source has it.
+        let held = (8 * n + if is_stored { 0 } else { n * n }) as f64;
+        if self.about_medians && !is_euclidean {
+            medians::admit_spectrum(n, &holding(cx, held))?;
         }
-        let stored = match transformed.stored() {
-            Some(_) => None,
-            None => {
-                Some(SquaredDistances::trusted(symmetric(&transformed, cx)?, Guarantee::Unknown))
-            }
+        let computed;
+        let in_memory: &dyn Pairwise = if is_stored {
+            &transformed
+        } else {
+            computed = SquaredDistances::trusted(symmetric(&transformed, cx)?, Guarantee::Unknown);
+            &computed
         };
-        let cx = &holding(cx, held as f64);
-        let in_memory = stored.as_ref().map_or(&transformed as &dyn Pairwise, |stored| stored);
         let squared = in_memory.stored().expect("the matrix is in memory");
+        let cx = &holding(cx, held);
 
         let distances = GroupedDistances::new(squared, groups, cx)?;
-        let anova = self.locations(in_memory, &distances, cx)?;
-        let radii = match self.about_medians {
-            true => medians::radii(squared, transformed.guarantee().is_euclidean(), groups, cx)?,
-            false => distances.to_centroids(),
+        let anova = test_locations(&self.shuffling, in_memory, &distances, cx)?;
+        let radii = if self.about_medians {
+            medians::radii(squared, is_euclidean, groups, cx)?
+        } else {
+            distances.to_centroids()
         };
-        let dispersion =
-            dispersion::test(self, &distances, &radii, anova.model().moves_units(), cx)?;
+        let moves_units = anova.model().moves_units();
+        let dispersion = dispersion::test(&self.shuffling, &distances, &radii, moves_units, cx)?;
         Comparison::new(anova, dispersion, &radii, groups)
-    }
-
-    /// The test of the centroids. `source` gives the same distances.
-    fn locations(
-        &self,
-        source: &dyn Pairwise,
-        distances: &GroupedDistances<'_>,
-        cx: &Context,
-    ) -> Result<Anova> {
-        let groups = distances.groups;
-        if !self.sampling.is_free() {
-            let design = Design::of_groups(&self.name, groups)?;
-            return Request { order: Some(Order::Others), ..self.request(&design) }.run(source, cx);
-        }
-        let ties = Ties { cells: groups, are_names: true };
-        let scheme = Scheme::free(groups.len());
-        let shuffles = Shuffles::new(&scheme, ties, self.permutations, self.seed, cx)?;
-        location::test(&self.name, distances, &shuffles, cx)
     }
 
     /// Tests each pair of groups on their own objects, in the order (0, 1), (0, 2) and so on.
@@ -260,10 +231,10 @@ impl Permanova {
     ) -> Result<Vec<PairTest>> {
         let n = square_size(source)?;
         let count = several_sizes(groups, n)?.len();
-        self.sampling.require_objects(n)?;
+        self.shuffling.sampling.require_objects(n)?;
         let each_shuffle = 2.0 * (n as f64).powi(2) + location::SHUFFLE_WORK * (n * count) as f64;
         let what = format_args!("testing the pairs of {count} groups");
-        afford(cx, self.permutations as f64 * each_shuffle, what, "merge groups")?;
+        afford(cx, self.shuffling.permutations as f64 * each_shuffle, what, "merge groups")?;
         let transformed = self.transform.of(source);
         let squared = match transformed.stored() {
             Some(stored) => Cow::Borrowed(stored),
@@ -279,37 +250,57 @@ impl Permanova {
                 chosen.sort_unstable();
                 let sides =
                     Vec::from_iter(chosen.iter().map(|&i| usize::from(groups[i] == second)));
-                let anova = self.among(&chosen).of_pair(&squared, &chosen, &sides, cx)?;
+                let anova =
+                    test_pair(&self.shuffling.select(&chosen), &squared, &chosen, &sides, cx)?;
                 pairs.push(PairTest::new((first, second), anova.as_ref()));
             }
         }
         pairs::adjust(&mut pairs);
         Ok(pairs)
     }
+}
 
-    /// The test of the `chosen` rows and columns of a matrix, unless the data or the shuffles allow none.
-    fn of_pair(
-        &self,
-        squared: &Matrix,
-        chosen: &[usize],
-        sides: &[usize],
-        cx: &Context,
-    ) -> Result<Option<Anova>> {
-        let size = chosen.len();
-        reserve(cx, (size * size) as f64, "the distances of a pair of groups", "take a sample")?;
-        let cx = &holding(cx, (size * size) as f64);
-        let part = Matrix::from_fn(size, size, |i, j| squared[(chosen[i], chosen[j])]);
-        if size == 2 || part.as_slice().iter().all(|entry| *entry == 0.0) {
-            return Ok(None);
-        }
-        let part = SquaredDistances::trusted(part, Guarantee::Unknown);
-        let distances = GroupedDistances::new(part.squared(), sides, cx)?;
-        match self.locations(&part, &distances, cx) {
-            Ok(anova) => Ok(Some(anova).filter(|anova| anova.model().distinct_shuffles() > 1.0)),
-            // Among these objects the strata or the units may leave nothing to shuffle.
-            Err(error) if !self.sampling.is_free() && is_about_design(&error) => Ok(None),
-            Err(error) => Err(error),
-        }
+/// The test of the centroids. `source` gives the same distances.
+fn test_locations(
+    shuffling: &Shuffling,
+    source: &dyn Pairwise,
+    distances: &GroupedDistances<'_>,
+    cx: &Context,
+) -> Result<Anova> {
+    let groups = distances.groups;
+    let name = &shuffling.name_of_groups;
+    if shuffling.sampling.is_free() {
+        let shuffles = shuffling.of_groups(&Scheme::free(groups.len()), groups, cx)?;
+        return location::test(name, distances, &shuffles, cx);
+    }
+    let design = Design::of_groups(name, groups)?;
+    Request { order: Some(Order::Others), ..shuffling.request(&design) }.run(source, cx)
+}
+
+/// The test of the `chosen` rows and columns of a matrix, unless the data or the shuffles allow none. `sides` gives
+/// the group of each of them, 0 or 1.
+fn test_pair(
+    shuffling: &Shuffling,
+    squared: &Matrix,
+    chosen: &[usize],
+    sides: &[usize],
+    cx: &Context,
+) -> Result<Option<Anova>> {
+    let size = chosen.len();
+    reserve(cx, (size * size) as f64, "the distances of a pair of groups", "take a sample")?;
+    let cx = &holding(cx, (size * size) as f64);
+    let part = Matrix::from_fn(size, size, |i, j| squared[(chosen[i], chosen[j])]);
+    if size == 2 || part.as_slice().iter().all(|entry| *entry == 0.0) {
+        return Ok(None);
+    }
+    let part = SquaredDistances::trusted(part, Guarantee::Unknown);
+    let distances = GroupedDistances::new(part.squared(), sides, cx)?;
+    match test_locations(shuffling, &part, &distances, cx) {
+        Ok(anova) if anova.model().distinct_shuffles() > 1.0 => Ok(Some(anova)),
+        Ok(_) => Ok(None),
+        // Among these objects the strata or the units may leave nothing to shuffle.
+        Err(error) if !shuffling.sampling.is_free() && is_about_design(&error) => Ok(None),
+        Err(error) => Err(error),
     }
 }
 

@@ -1,21 +1,23 @@
 //! The test of one pair of groups, and the adjustment for testing many.
 
 use crate::f_test::FTest;
-use crate::terms::Anova;
+use crate::terms::{Anova, TermTest};
 
 /// How two groups differ, among their own objects.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PairTest {
     groups: (usize, usize),
-    test: Option<(FTest, f64)>,
+    test: Option<FTest>,
+    explained: Option<f64>,
     adjusted: Option<f64>,
 }
 
 impl PairTest {
     pub(super) fn new(groups: (usize, usize), anova: Option<&Anova>) -> Self {
-        let test =
-            anova.and_then(|anova| Some((anova.model().f_test()?, anova.model().explained())));
-        Self { groups, test, adjusted: None }
+        let model = anova.map(Anova::model);
+        let test = model.and_then(TermTest::f_test);
+        let explained = model.filter(|_| test.is_some()).map(TermTest::explained);
+        Self { groups, test, explained, adjusted: None }
     }
 
     /// The two groups, the lower number first.
@@ -26,12 +28,12 @@ impl PairTest {
     /// Their PERMANOVA. Nothing if each has one object, all of them coincide, or the shuffles cannot
     /// move one to the other.
     pub fn test(&self) -> Option<&FTest> {
-        self.test.as_ref().map(|(test, _)| test)
+        self.test.as_ref()
     }
 
     /// `R²`: the share of their inertia that lies between them.
     pub fn explained(&self) -> Option<f64> {
-        self.test.map(|(_, explained)| explained)
+        self.explained
     }
 
     /// The `p` by permutation, adjusted by Holm's method for all the pairs that have a test.
@@ -45,14 +47,20 @@ impl PairTest {
     }
 }
 
-/// The k-th smallest of m values of `p` is multiplied by `m − k + 1`, and none is then below an earlier one.
+/// Holm's method: the k-th smallest of m values of `p` is multiplied by `m − k + 1`, and none is then below an
+/// earlier one.
 pub(super) fn adjust(pairs: &mut [PairTest]) {
-    let tested =
-        pairs.iter().enumerate().filter_map(|(k, pair)| Some((pair.test()?.permutation_p(), k)));
-    let (mut order, mut largest) = (Vec::from_iter(tested), 0.0f64);
-    order.sort_by(|a, b| a.0.total_cmp(&b.0));
-    for (rank, &(p, k)) in order.iter().enumerate() {
-        largest = largest.max(p * (order.len() - rank) as f64).min(1.0);
-        pairs[k].adjusted = Some(largest);
+    let mut tested = Vec::new();
+    for pair in pairs {
+        if let Some(test) = &pair.test {
+            tested.push((test.permutation_p(), &mut pair.adjusted));
+        }
+    }
+    tested.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    let count = tested.len();
+    let mut largest = 0.0f64;
+    for (rank, (p, adjusted)) in tested.into_iter().enumerate() {
+        largest = largest.max(p * (count - rank) as f64).min(1.0);
+        *adjusted = Some(largest);
     }
 }

@@ -1,8 +1,8 @@
 //! Sums within large groups, by the method of four Russians.
 //!
-//! For a few rows, the sums over all subsets of a few columns are tabulated once. What a group
-//! takes from those columns under any shuffle is then one entry of the table. The cost is the same
-//! for a group of any size.
+//! The rows are taken in bands, and the columns in runs. For a band, the sums over all subsets of a few columns are
+//! tabulated once. What a group takes from those columns under any shuffle is then one entry of the table, found by
+//! the bits of its members. The cost is the same for a group of any size.
 
 use std::ops::Range;
 
@@ -26,6 +26,7 @@ const RUN: usize = BITS * TABLES;
 #[repr(align(64))]
 struct Column([f64; BAND]);
 
+/// The sum of each subset of some columns.
 type Table = [Column; 1 << BITS];
 
 /// The processor cycles that a group takes for one shuffle of `n` objects.
@@ -36,7 +37,7 @@ pub(super) fn cycles(n: f64) -> f64 {
 /// The groups that are summed from tables. Each has a slot, and all the others share the last slot.
 pub(super) struct TabledGroups {
     slot_of_group: Vec<u8>,
-    /// Those of each slot's group. Those of the last are 0, unless it holds a single group.
+    /// The weights of each slot's group. Those of the last are 0, unless it holds a single group.
     weights: Vec<Sums>,
 }
 
@@ -44,7 +45,9 @@ impl TabledGroups {
     /// If just one group is not `chosen`, it is summed too: it takes what the others leave of a row.
     pub fn new(sizes: &[usize], chosen: &[usize]) -> Self {
         let mut slot_of_group = vec![chosen.len() as u8; sizes.len()];
-        chosen.iter().zip(0..).for_each(|(&group, slot)| slot_of_group[group] = slot);
+        for (&group, slot) in chosen.iter().zip(0..) {
+            slot_of_group[group] = slot;
+        }
         let mut weights = vec![Sums::default(); chosen.len() + 1];
         for (&slot, of_group) in slot_of_group.iter().zip(group_weights(sizes)) {
             weights[usize::from(slot)] = of_group;
@@ -55,6 +58,7 @@ impl TabledGroups {
         Self { slot_of_group, weights }
     }
 
+    /// The number of groups that have a slot of their own.
     fn count(&self) -> usize {
         self.weights.len() - 1
     }
@@ -64,7 +68,7 @@ impl TabledGroups {
         (n.div_ceil(8) + self.count() * n.div_ceil(RUN), self.count() * BAND)
     }
 
-    /// Room for some shuffles of `n` objects.
+    /// Empty masks for some shuffles of `n` objects.
     pub fn masks(&self, shuffles: usize, n: usize) -> Masks {
         let bits = vec![0; n.div_ceil(RUN) * shuffles * self.count()];
         Masks { shuffles, slots: vec![0; shuffles * n], bits }
@@ -72,9 +76,12 @@ impl TabledGroups {
 
     /// Records the group of each object under a shuffle.
     pub fn record(&self, masks: &mut Masks, shuffle: usize, groups: &[u32]) {
-        let (n, count) = (groups.len(), self.count());
+        let n = groups.len();
+        let count = self.count();
         let slots = &mut masks.slots[shuffle * n..][..n];
-        slots.iter_mut().zip(groups).for_each(|(slot, &g)| *slot = self.slot_of_group[g as usize]);
+        for (slot, &group) in slots.iter_mut().zip(groups) {
+            *slot = self.slot_of_group[group as usize];
+        }
         for (run, bits) in slots.chunks(RUN).zip(masks.bits.chunks_mut(masks.shuffles * count)) {
             let mut padded = [u8::MAX; RUN.next_multiple_of(8)];
             padded[..run.len()].copy_from_slice(run);
@@ -126,19 +133,15 @@ impl Routine for AddTabled<'_> {
             let mut totals = Column::default();
             for run in 0..band.end.div_ceil(RUN) {
                 let columns = lower_columns(self.squared, band.clone(), run * RUN);
-                for i in band.clone() {
-                    let next = self.squared.row(i).as_ptr().wrapping_add((run + 1) * RUN);
-                    for line in 0..=RUN / 8 {
-                        simd.prefetch(next.wrapping_add(8 * line));
-                    }
-                }
+                prefetch_run(simd, self.squared, band.clone(), run + 1);
                 for (table, columns) in tables.iter_mut().zip(columns.as_chunks().0) {
                     tabulate(simd, table, columns);
                     totals = add(simd, &totals, &table[(1 << BITS) - 1]);
                 }
                 let mut rest = sums.as_mut_slice();
                 for batch in self.batches {
-                    let (masks, sums) = (batch.shuffles * count, std::mem::take(&mut rest));
+                    let masks = batch.shuffles * count;
+                    let sums = std::mem::take(&mut rest);
                     for (sum, bits) in sums.iter_mut().zip(&batch.bits[run * masks..][..masks]) {
                         let mut total = *sum;
                         for (t, table) in tables.iter().enumerate() {
@@ -158,7 +161,8 @@ impl Routine for AddTabled<'_> {
 impl AddTabled<'_> {
     /// Adds each row's sum over its own group to the result, and clears all the sums.
     fn take_own_sums(&mut self, band: Range<usize>, totals: &Column, sums: &mut [Column]) {
-        let (n, count) = (self.squared.rows(), self.groups.count());
+        let n = self.squared.rows();
+        let count = self.groups.count();
         let slots = self.batches.iter().flat_map(|batch| batch.slots.chunks_exact(n));
         let mut by_slot = vec![Column::default(); count + 1];
         for ((within, sums), slots) in self.within.iter_mut().zip(sums.chunks_mut(count)).zip(slots)
@@ -166,7 +170,9 @@ impl AddTabled<'_> {
             let mut rest = *totals;
             for (copy, sum) in by_slot.iter_mut().zip(sums) {
                 *copy = std::mem::take(sum);
-                rest.0.iter_mut().zip(copy.0).for_each(|(rest, sum)| *rest -= sum);
+                for (left, of_slot) in rest.0.iter_mut().zip(copy.0) {
+                    *left -= of_slot;
+                }
             }
             by_slot[count] = rest;
             let mut of_band = Sums::default();
@@ -179,12 +185,27 @@ impl AddTabled<'_> {
     }
 }
 
+/// Asks for the cache lines of a band's part of a run of columns. They may lie beyond the rows, and are never read
+/// through these pointers.
+#[inline(always)]
+fn prefetch_run<S: Simd>(simd: S, squared: &Matrix, band: Range<usize>, run: usize) {
+    const PER_LINE: usize = 8;
+    for i in band {
+        let first = squared.row(i).as_ptr().wrapping_add(run * RUN);
+        for line in 0..=RUN / PER_LINE {
+            simd.prefetch(first.wrapping_add(PER_LINE * line));
+        }
+    }
+}
+
 /// A band's part of the columns from `first` on, with zeros on and above the diagonal.
 fn lower_columns(squared: &Matrix, band: Range<usize>, first: usize) -> [Column; RUN] {
     let mut columns = [Column::default(); RUN];
     for (i, r) in band.zip(0..BAND) {
         let entries = squared.row(i).get(first..i).unwrap_or_default();
-        columns.iter_mut().zip(entries).for_each(|(column, entry)| column.0[r] = *entry);
+        for (column, entry) in columns.iter_mut().zip(entries) {
+            column.0[r] = *entry;
+        }
     }
     columns
 }

@@ -13,6 +13,9 @@ const SAME_RANK: f64 = 1e-10;
 /// A pair's distance, its rank and its scalar product. Each is centred, and has length 1 over all the pairs.
 pub(super) type Entry = [f64; 3];
 
+/// The position of the scalar product in an [`Entry`].
+const PRODUCT: usize = 2;
+
 /// The entries of the lower half of a matrix, with its diagonal, row by row.
 pub(super) struct Entries {
     size: usize,
@@ -60,33 +63,40 @@ impl Entries {
         Ok(Some(entries.with_products(&products)))
     }
 
-    /// The distances and their ranks, from the [`sorted_pairs`] of so many objects.
+    /// The distances and their ranks, from the [`sorted_pairs`] of so many objects. Nothing if all of them tie.
     fn ranked(pairs: Vec<(f64, usize)>, size: usize) -> Option<Self> {
         let count = pairs.len() as f64;
         let mean = pairs.iter().map(|(value, _)| value.sqrt()).sum::<f64>() / count;
         let mut lower = vec![Entry::default(); cell(size, 0)];
         let mut below = 0;
-        for ties in pairs.chunk_by(|less, more| more.0 - less.0 <= SAME_RANK * more.0) {
+        for ties in pairs.chunk_by(|(less, _), (more, _)| more - less <= SAME_RANK * more) {
             if ties.len() == pairs.len() {
                 return None;
             }
             // Twice the mean rank, less its own mean.
             let rank = (2 * below + ties.len()) as f64 - count;
-            ties.iter().for_each(|&(value, cell)| lower[cell] = [value.sqrt() - mean, rank, 0.0]);
+            for &(squared, cell) in ties {
+                lower[cell] = [squared.sqrt() - mean, rank, 0.0];
+            }
             below += ties.len();
         }
         Some(Self { size, lower })
     }
 
+    /// Adds the scalar products, and scales each of the three parts to length 1.
     fn with_products(mut self, products: &Matrix) -> Self {
         for i in 0..self.size {
             // An entry below the diagonal stands for two.
-            (0..i).for_each(|j| self.lower[cell(i, j)][2] = SQRT_2 * products[(i, j)]);
-            self.lower[cell(i, i)][2] = products[(i, i)];
+            for j in 0..i {
+                self.lower[cell(i, j)][PRODUCT] = SQRT_2 * products[(i, j)];
+            }
+            self.lower[cell(i, i)][PRODUCT] = products[(i, i)];
         }
         for k in 0..3 {
             let length = self.lower.iter().map(|entry| entry[k].powi(2)).sum::<f64>().sqrt();
-            self.lower.iter_mut().for_each(|entry| entry[k] /= length.max(f64::MIN_POSITIVE));
+            for entry in &mut self.lower {
+                entry[k] /= length.max(f64::MIN_POSITIVE);
+            }
         }
         self
     }
@@ -119,9 +129,13 @@ impl Entries {
                 let moved_row = &moved[order[i] * n..][..n];
                 let mut of_row = Entry::default();
                 for (entry, &j) in fixed_row.iter().zip(order) {
-                    (0..3).for_each(|k| of_row[k] += entry[k] * moved_row[j][k]);
+                    for k in 0..3 {
+                        of_row[k] += entry[k] * moved_row[j][k];
+                    }
                 }
-                (0..3).for_each(|k| sum[k] += of_row[k]);
+                for k in 0..3 {
+                    sum[k] += of_row[k];
+                }
             }
         }
         sums

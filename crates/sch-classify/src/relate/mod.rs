@@ -1,4 +1,9 @@
-//! Whether two sets of distances between the same objects go together.
+//! Whether two sets of distances between the same objects go together: Mantel's test, and that of the RV coefficient.
+//!
+//! Pearson's and Spearman's coefficients correlate the two sides' distances, and RV their scalar products. Once each
+//! side's [`entries`] are centred and have length 1, all three are sums of products over the pairs. The test
+//! shuffles the objects of the second side, rows and columns together, and counts the sums that reach the observed
+//! ones. With units it does so on the mean distances between the [`units`].
 
 mod entries;
 mod units;
@@ -8,10 +13,10 @@ use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::{square_size, symmetric};
-use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 
-use crate::design::count;
-use crate::sampling::{Sampling, Scheme, Shuffles, Significance, Ties};
+use crate::cells::count;
+use crate::sampling::{Sampling, Scheme, Shuffles, Significance, Symmetry};
 
 /// A shuffle whose coefficient is within this of the observed one is a tie.
 const TIE: f64 = 1e-11;
@@ -29,10 +34,15 @@ const SIDES: [&str; 2] = ["first", "second"];
 /// ```
 /// use sch_classify::{Context, Matrix, PointSpace, Relate, Transform, VectorMeasure};
 ///
-/// let (cx, root) = (Context::new(), Transform::power(0.5)?);
-/// let line = |power| PointSpace::new(Matrix::from_fn(41, 1, |i, _| (i as f64 - 20.0).powi(power)), &VectorMeasure::Euclidean, &cx);
-/// assert!(Relate::new().test(&line(1)?, &line(2)?, &cx)?.rv() < 1e-12);
-/// assert!(Relate::new().test(&root.of(line(1)?), &root.of(line(2)?), &cx)?.rv_p() < 0.05);
+/// let cx = Context::new();
+/// let line = Matrix::from_fn(41, 1, |i, _| i as f64 - 20.0);
+/// let squares = Matrix::from_fn(41, 1, |i, _| line[(i, 0)].powi(2));
+/// let line = PointSpace::new(line, &VectorMeasure::Euclidean, &cx)?;
+/// let squares = PointSpace::new(squares, &VectorMeasure::Euclidean, &cx)?;
+/// // The two are uncorrelated, but not independent.
+/// assert!(Relate::new().test(&line, &squares, &cx)?.rv() < 1e-12);
+/// let root = Transform::power(0.5)?;
+/// assert!(Relate::new().test(&root.of(line), &root.of(squares), &cx)?.rv_p() < 0.05);
 /// # Ok::<(), sch_classify::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -134,10 +144,10 @@ impl Relate {
         cx: &Context,
     ) -> Result<Relation> {
         let n = square_size(first)?;
-        let other = square_size(second)?;
-        if n != other || n < 3 {
+        let second_size = square_size(second)?;
+        if n != second_size || n < 3 {
             return Err(invalid_data!(
-                "relating needs the same three or more objects on both sides, not {n} and {other}"
+                "relating needs the same three or more objects on both sides, not {n} and {second_size}"
             ));
         }
         self.sampling.require_objects(n)?;
@@ -161,31 +171,18 @@ impl Relate {
         let scheme = match moved_units {
             None => self.sampling.among_objects("the second side", &objects).map_err(unshuffled)?,
             Some(units) => {
-                if count(units) < units::FEWEST {
-                    let error = invalid_data!(
-                        "relating whole units needs at least {}, not {}",
-                        units::FEWEST,
-                        count(units)
-                    );
-                    return Err(
-                        error.or("take the units for strata, to relate the objects within them")
-                    );
-                }
+                // The objects' entries are given back first, which keeps the peak of memory low.
                 sides.clear();
-                for (means, name) in between_units.into_iter().zip(SIDES) {
-                    sides.push(
-                        Entries::of_units(means, cx)?
-                            .ok_or_else(|| all_equal(" between the units", name))?,
-                    );
-                }
+                sides = entries_of_units(between_units, count(units), cx)?;
+                // Each unit is now one object.
                 Scheme {
                     units: None,
                     ..self.sampling.among_units("the second side", units, units)?
                 }
             }
         };
-        let ties = Ties { cells: &objects[..scheme.unit_count()], are_names: false };
-        let shuffles = Shuffles::new(&scheme, ties, self.permutations, self.seed, cx)?;
+        let symmetry = Symmetry { cells: &objects[..scheme.unit_count()], are_labels: false };
+        let shuffles = Shuffles::new(&scheme, symmetry, self.permutations, self.seed, cx)?;
         let moved = sides.remove(1).into_square();
         let hits = count_hits(&sides[0], &moved, &shuffles, cx)?;
         Ok(Relation {
@@ -202,13 +199,32 @@ impl Default for Relate {
     }
 }
 
+/// Both sides, from the mean squared distances between so many units.
+fn entries_of_units(
+    between_units: Vec<Matrix>,
+    count: usize,
+    cx: &Context,
+) -> Result<Vec<Entries>> {
+    if count < units::FEWEST {
+        let error =
+            invalid_data!("relating whole units needs at least {}, not {count}", units::FEWEST);
+        return Err(error.or("take the units for strata, to relate the objects within them"));
+    }
+    let mut sides = Vec::new();
+    for (means, name) in between_units.into_iter().zip(SIDES) {
+        let entries = Entries::of_units(means, cx)?;
+        sides.push(entries.ok_or_else(|| all_equal(" between the units", name))?);
+    }
+    Ok(sides)
+}
+
 /// Each object is a cell of its own here, so this is all that can keep them in place.
-fn unshuffled(_: sch_base::Error) -> sch_base::Error {
+fn unshuffled(_: Error) -> Error {
     invalid_parameter!("each object is alone in its stratum or unit, so none can be shuffled")
         .or("choose other strata or units")
 }
 
-fn all_equal(which: &str, side: &str) -> sch_base::Error {
+fn all_equal(which: &str, side: &str) -> Error {
     invalid_data!(
         "all the distances{which} of the {side} side are equal, so they correlate with nothing"
     )
@@ -229,7 +245,8 @@ fn count_hits(
         task.advance(numbers.len() as u64)?;
         let orders = Vec::from_iter(numbers.map(|number| shuffles.order(number)));
         let found = fixed.shuffled_coefficients(moved, &orders);
-        Ok([0, 1, 2].map(|k| found.iter().filter(|one| one[k] >= observed[k] - TIE).count()))
+        Ok([0, 1, 2]
+            .map(|k| found.iter().filter(|shuffled| shuffled[k] >= observed[k] - TIE).count()))
     })?;
     Ok([0, 1, 2].map(|k| batches.iter().map(|hits| hits[k]).sum()))
 }

@@ -12,6 +12,10 @@ use sch_core::internal::linalg::{Cholesky, View, product};
 
 /// For a set of up to so many objects, one product gives `G_FF` for all the penalties.
 const MOST_TABULATED: usize = 24;
+/// An object that alone spans an axis has a diagonal entry of `G` that is lost in rounding. It counts as this.
+const LEAST_DIAGONAL: f64 = 1e-12;
+/// The shares of its largest entry by which a diagonal is raised, in turn, until the matrix is positive definite.
+const LIFTS: [f64; 7] = [0.0, 1e-14, 1e-12, 1e-9, 1e-6, 1e-3, 1.0];
 
 /// The parts of `G` for some objects.
 #[derive(Clone, Copy)]
@@ -30,15 +34,18 @@ pub(super) struct Fold<'a> {
     units: Vec<(Range<usize>, Option<HeldSet<'a>>)>,
 }
 
+/// Some rows that are held out together, with what all the penalties share of their system.
 struct HeldSet<'a> {
     projector: Projector<'a>,
     rows: Range<usize>,
     form: Form,
 }
 
+/// How the system of a set is solved.
 enum Form {
     /// A row for each penalty, with the lower half of `G_FF`.
     Tabulated(Matrix),
+    /// `G_FF` is formed anew for each penalty.
     Direct,
     /// `V_F′V_F`, for a set so large that Woodbury's identity gives a cheaper system.
     Woodbury(Matrix),
@@ -48,16 +55,33 @@ fn prefers_woodbury(size: usize, width: usize, has_identity: bool) -> bool {
     has_identity && size > MOST_TABULATED && 2 * size > width
 }
 
-/// The numbers that holding out a set takes in memory, and its operations for so many penalties.
-pub(super) fn cost(size: usize, width: usize, has_identity: bool, penalties: usize) -> (f64, f64) {
-    let is_woodbury = prefers_woodbury(size, width, has_identity);
-    let [size, width, penalties] = [size, width, penalties].map(|count| count as f64);
-    if is_woodbury {
-        (5.0 * width * width, width * width * (4.0 * size + penalties * width))
-    } else if size <= MOST_TABULATED as f64 {
-        (0.5 * size * size * width, penalties * size * size * width)
-    } else {
-        (size * (width + 3.0 * size), penalties * size * size * (2.0 * width + size))
+/// What holding out a set takes.
+pub(super) struct Cost {
+    /// In numbers.
+    pub memory: f64,
+    /// In operations, for all the penalties.
+    pub work: f64,
+}
+
+impl Cost {
+    /// For a set of `size` objects, whose rows of `V` have this `width`.
+    pub fn of(size: usize, width: usize, has_identity: bool, penalties: usize) -> Self {
+        let is_woodbury = prefers_woodbury(size, width, has_identity);
+        let is_tabulated = size <= MOST_TABULATED;
+        let [size, width, penalties] = [size, width, penalties].map(|count| count as f64);
+        if is_woodbury {
+            Self {
+                memory: 5.0 * width * width,
+                work: width * width * (4.0 * size + penalties * width),
+            }
+        } else if is_tabulated {
+            Self { memory: 0.5 * size * size * width, work: penalties * size * size * width }
+        } else {
+            Self {
+                memory: size * (width + 3.0 * size),
+                work: penalties * size * size * (2.0 * width + size),
+            }
+        }
     }
 }
 
@@ -66,11 +90,13 @@ impl<'a> Fold<'a> {
     pub fn new(projector: Projector<'a>, units: Vec<Range<usize>>) -> Result<Self> {
         let whole = HeldSet::new(projector, units[0].start..units[units.len() - 1].end)?;
         let are_separate = units.len() > 1 && matches!(whole.form, Form::Woodbury(_));
-        let with_system = |rows: Range<usize>| {
-            let system = are_separate.then(|| HeldSet::new(projector, rows.clone())).transpose()?;
-            Ok((rows, system))
-        };
-        Ok(Self { whole, units: units.into_iter().map(with_system).collect::<Result<_>>()? })
+        let mut with_systems = Vec::with_capacity(units.len());
+        for rows in units {
+            let system =
+                if are_separate { Some(HeldSet::new(projector, rows.clone())?) } else { None };
+            with_systems.push((rows, system));
+        }
+        Ok(Self { whole, units: with_systems })
     }
 
     /// Both matrices come with the residuals of the fit to all. In the fold's rows, they get those of the fit
@@ -84,14 +110,21 @@ impl<'a> Fold<'a> {
         let block = self.whole.hold_out(penalty, by_fold)?;
         for (rows, system) in &self.units {
             match (system, &block) {
-                (Some(system), _) => drop(system.hold_out(penalty, by_unit)?),
+                (Some(system), _) => {
+                    system.hold_out(penalty, by_unit)?;
+                }
                 (None, Some(block)) if self.units.len() > 1 => {
                     let first = rows.start - self.whole.rows.start;
                     let entry = |i: usize, j: usize| block[(first + i, first + j)];
                     let part = Matrix::from_fn(rows.len(), rows.len(), entry);
-                    divide(&part, rows.clone(), by_unit)?;
+                    solve_rows(&part, rows.clone(), by_unit)?;
                 }
-                _ => rows.clone().for_each(|i| by_unit.row_mut(i).copy_from_slice(by_fold.row(i))),
+                // The fold is this one unit.
+                _ => {
+                    for row in rows.clone() {
+                        by_unit.row_mut(row).copy_from_slice(by_fold.row(row));
+                    }
+                }
             }
         }
         Ok(())
@@ -109,7 +142,9 @@ impl<'a> HeldSet<'a> {
             let mut products = Matrix::zeros(pairs.clone().count(), vectors.columns())?;
             for (pair, (i, j)) in pairs.enumerate() {
                 let terms = vectors.row(i).iter().zip(vectors.row(j));
-                products.row_mut(pair).iter_mut().zip(terms).for_each(|(to, (a, b))| *to = a * b);
+                for (entry, (a, b)) in products.row_mut(pair).iter_mut().zip(terms) {
+                    *entry = a * b;
+                }
             }
             Form::Tabulated(product(View::of(factors), View::of(&products).t(), None)?)
         } else {
@@ -124,7 +159,8 @@ impl<'a> HeldSet<'a> {
         let size = self.rows.len();
         let mut block = match &self.form {
             Form::Woodbury(gram) => {
-                return self.by_woodbury(gram, penalty, residuals).map(|()| None);
+                self.by_woodbury(gram, penalty, residuals)?;
+                return Ok(None);
             }
             Form::Tabulated(table) => Matrix::from_fn(size, size, |i, j| {
                 let row = i.max(j);
@@ -138,10 +174,11 @@ impl<'a> HeldSet<'a> {
             }
         };
         if has_identity {
-            // An object that alone spans an axis has a diagonal entry that is lost in rounding.
-            (0..size).for_each(|i| block.row_mut(i)[i] = (1.0 + block[(i, i)]).max(1e-12));
+            for i in 0..size {
+                block[(i, i)] = (1.0 + block[(i, i)]).max(LEAST_DIAGONAL);
+            }
         }
-        divide(&block, self.rows.clone(), residuals)?;
+        solve_rows(&block, self.rows.clone(), residuals)?;
         Ok(Some(block))
     }
 
@@ -157,7 +194,7 @@ impl<'a> HeldSet<'a> {
         let part = View::of(self.projector.vectors).rows(self.rows.clone());
         let projected = product(part.t(), View::of(residuals).rows(self.rows.clone()), None)?;
         let mut solved = times_roots(&projected);
-        divide(&Matrix::from_fn(width, width, entry), 0..width, &mut solved)?;
+        solve_rows(&Matrix::from_fn(width, width, entry), 0..width, &mut solved)?;
         let correction = product(part, View::of(&times_roots(&solved)), None)?;
         for (i, row) in self.rows.clone().zip(correction.iter_rows()) {
             add_scaled(residuals.row_mut(i), 1.0, row);
@@ -167,10 +204,12 @@ impl<'a> HeldSet<'a> {
 }
 
 /// Multiplies some rows of `values` by the inverse of a positive definite matrix.
-fn divide(matrix: &Matrix, rows: Range<usize>, values: &mut Matrix) -> Result<()> {
+fn solve_rows(matrix: &Matrix, rows: Range<usize>, values: &mut Matrix) -> Result<()> {
     if rows.len() == 1 {
         let diagonal = matrix[(0, 0)];
-        values.row_mut(rows.start).iter_mut().for_each(|value| *value /= diagonal);
+        for value in values.row_mut(rows.start) {
+            *value /= diagonal;
+        }
         return Ok(());
     }
     let factor = factorised(matrix)?;
@@ -179,7 +218,9 @@ fn divide(matrix: &Matrix, rows: Range<usize>, values: &mut Matrix) -> Result<()
     factor.solve(&mut columns);
     factor.solve_transposed(&mut columns);
     for (i, row) in rows.enumerate() {
-        values.row_mut(row).iter_mut().enumerate().for_each(|(k, value)| *value = columns[(k, i)]);
+        for (k, value) in values.row_mut(row).iter_mut().enumerate() {
+            *value = columns[(k, i)];
+        }
     }
     Ok(())
 }
@@ -187,9 +228,11 @@ fn divide(matrix: &Matrix, rows: Range<usize>, values: &mut Matrix) -> Result<()
 /// Under a tiny penalty, rounding can leave the matrix indefinite. Its diagonal is then raised a little.
 fn factorised(matrix: &Matrix) -> Result<Cholesky> {
     let largest = (0..matrix.rows()).map(|i| matrix[(i, i)]).fold(f64::MIN_POSITIVE, f64::max);
-    for lift in [0.0, 1e-14, 1e-12, 1e-9, 1e-6, 1e-3, 1.0] {
+    for lift in LIFTS {
         let mut lifted = matrix.clone();
-        (0..matrix.rows()).for_each(|i| lifted.row_mut(i)[i] += lift * largest);
+        for i in 0..matrix.rows() {
+            lifted[(i, i)] += lift * largest;
+        }
         if let Some(factor) = Cholesky::new(lifted, None)? {
             return Ok(factor);
         }

@@ -23,7 +23,9 @@ impl Linear {
             }
             None => row_products(new, &rows, &self.loadings, cx)?,
         };
-        rows.iter().for_each(|&i| add_scaled(scores.row_mut(i), 1.0, &self.offsets));
+        for row in rows {
+            add_scaled(scores.row_mut(row), 1.0, &self.offsets);
+        }
         Ok(scores)
     }
 
@@ -31,9 +33,8 @@ impl Linear {
     #[cfg(feature = "serde")]
     pub fn fits(&self, scores: usize, objects: usize) -> bool {
         let used = self.landmarks.as_ref().map_or(objects, Vec::len);
-        self.loadings.shape() == (scores, used)
-            && self.offsets.len() == scores
-            && used > 0
-            && self.landmarks.iter().flatten().all(|landmark| *landmark < objects)
+        let has_shape = self.loadings.shape() == (scores, used) && self.offsets.len() == scores;
+        let are_objects = self.landmarks.iter().flatten().all(|landmark| *landmark < objects);
+        used > 0 && has_shape && are_objects
     }
 }

@@ -1,4 +1,7 @@
-//! The eigenpairs of the weighted scalar products `√w·B·√w`, exactly or from landmarks.
+//! The eigenpairs of the weighted scalar products `√w·B·√w`, where `B` is `−½D` centred with the weights `w`.
+//!
+//! They are exact, or come from Nyström's approximation, in which every object is projected on the space that some
+//! landmarks span. Eigenvectors are rows here.
 
 use sch_base::resources::budget::{afford, holding, reserve, sharing};
 use sch_base::resources::parallel::blocks;
@@ -14,9 +17,19 @@ use sch_core::internal::{ZERO_EIGENVALUE, centre};
 const BLOCK: usize = 2048;
 /// The numbers that an object takes for its fold, and its loss under each of the usual penalties.
 const PER_OBJECT: f64 = 70.0;
+/// An eigenvalue below this share of the matrix's norm is 0. A penalty damps small ones, so they are kept further
+/// down than elsewhere.
+const LEAST_EIGENVALUE: f64 = 1e-3 * ZERO_EIGENVALUE;
+/// An axis of the landmarks whose eigenvalue is below this share of the most negative one is mostly noise, which
+/// dividing by its length would blow up.
+const NOISE_SHARE: f64 = 0.1;
+/// How far rounding puts a held-out value off, for each unit of the condition number.
+const ROUNDING_PER_CONDITION: f64 = 100.0 * f64::EPSILON;
+/// A cap on that, which is reached only below the penalties that are tuned, where it would tie all scores.
+const MOST_ROUNDING: f64 = 1e-4;
 
 pub(super) struct Spectrum {
-    /// Those that are negative, or lost in rounding, are 0.
+    /// The eigenvalues, the largest first. Those that are negative, or lost in rounding, are 0.
     pub values: Vec<f64>,
     /// Its rows from `first` on are the eigenvectors, which are orthogonal to `√w`.
     rows: Matrix,
@@ -36,31 +49,30 @@ impl Spectrum {
         targets: usize,
         cx: &Context,
     ) -> Result<Self> {
-        let (n, size) = (roots.len(), roots.len() as f64);
-        let (what, way_out) = (format!("ridge on {n} objects"), "take the nearest neighbours");
-        reserve(cx, size * (EIGEN_COPIES * size + 5.0 * targets as f64), &what, way_out)
-            .and_then(|_| {
-                afford(cx, size * size * (10.0 * size + 100.0 * targets as f64), &what, way_out)
-            })
-            .map_err(|error| {
-                error.or(Setting::Solver.to(format!("landmark:{}", (n / 5).clamp(2, 1000))))
-            })?;
-        let (shares, total) = (shares(roots), dot(roots, roots));
+        let n = roots.len();
+        let size = n as f64;
+        require_exact_budgets(n, targets, cx).map_err(|error| {
+            let landmarks = (n / 5).clamp(2, 1000);
+            error.or(Setting::Solver.to(format!("landmark:{landmarks}")))
+        })?;
+        let shares = shares(roots);
         let mut products = symmetric(source, cx)?;
         let mean_distances = mean_row(&products, |i| shares[i]);
         centre(&mut products, &shares, -0.5);
-        for (i, own) in roots.iter().enumerate() {
-            products
-                .row_mut(i)
-                .iter_mut()
-                .zip(roots)
-                .for_each(|(entry, other)| *entry *= own * other);
+        for (i, row_root) in roots.iter().enumerate() {
+            for (entry, column_root) in products.row_mut(i).iter_mut().zip(roots) {
+                *entry *= row_root * column_root;
+            }
         }
-        // Raised above all the others, `√w` cannot mix with small eigenvalues.
-        let norm = Some(length(products.as_slice())).filter(|norm| *norm > 0.0).unwrap_or(1.0);
-        (0..n).for_each(|i| add_scaled(products.row_mut(i), 2.0 * norm / total * roots[i], roots));
+        let norm = length(products.as_slice());
+        let norm = if norm > 0.0 { norm } else { 1.0 };
+        // `√w` has the eigenvalue 0. Raised to twice the norm, it comes first and cannot mix with small eigenvalues.
+        let lift = 2.0 * norm / dot(roots, roots);
+        for (i, root) in roots.iter().enumerate() {
+            add_scaled(products.row_mut(i), lift * root, roots);
+        }
         let eigen = symmetric_eigen(products, Some(&sharing(cx, EIGEN_COPIES * size * size, 0.0)))?;
-        let floor = 1e-3 * ZERO_EIGENVALUE * norm;
+        let floor = LEAST_EIGENVALUE * norm;
         let values = eigen.values[1..].iter().map(|&value| if value > floor { value } else { 0.0 });
         Ok(Self {
             values: values.collect(),
@@ -79,62 +91,54 @@ impl Spectrum {
         targets: usize,
         cx: &Context,
     ) -> Result<Self> {
-        let (m, n) = (landmarks.len(), roots.len());
-        let (what, way_out) =
-            (format!("ridge on {n} objects with {m} landmarks"), "take fewer landmarks");
-        let (width, size, columns) = (m as f64, n as f64, targets as f64);
-        let small = width * ((EIGEN_COPIES + 2.0) * width + BLOCK.min(n) as f64)
+        let n = roots.len();
+        let what = format!("ridge on {n} objects with {} landmarks", landmarks.len());
+        let suggestion = "take fewer landmarks";
+        let width = landmarks.len() as f64;
+        let size = n as f64;
+        let columns = targets as f64;
+        let beside_rows = width * ((EIGEN_COPIES + 2.0) * width + BLOCK.min(n) as f64)
             + size * (5.0 * columns + PER_OBJECT);
-        reserve(cx, width * size + small, &what, way_out)?;
-        afford(cx, size * width * (6.0 * width + 100.0 * columns), &what, way_out)?;
-        let mut rows =
-            listed_rows(source, landmarks, &holding(cx, small - width * size.min(BLOCK as f64)))?;
-        let cx = &sharing(cx, width * size + small, 0.0);
+        reserve(cx, width * size + beside_rows, &what, suggestion)?;
+        afford(cx, size * width * (6.0 * width + 100.0 * columns), &what, suggestion)?;
+        let while_measuring = holding(cx, beside_rows - width * size.min(BLOCK as f64));
+        // A row for each landmark, and a column for each object. It is turned into the eigenvectors in place.
+        let mut rows = listed_rows(source, landmarks, &while_measuring)?;
+        let cx = &sharing(cx, width * size + beside_rows, 0.0);
+        let to_points = landmark_projection(&rows, landmarks, cx)?;
+        let rank = to_points.rows();
 
-        let mut products = Matrix::from_fn(m, m, |i, j| rows[(i.max(j), landmarks[i.min(j)])]);
-        centre(&mut products, &vec![1.0 / width; m], -0.5);
-        let own = symmetric_eigen(products, Some(cx))?;
-        // An axis that is small beside the negative eigenvalues is mostly their noise, and dividing by its
-        // length would blow that up.
-        let floor = (ZERO_EIGENVALUE * own.norm()).max(-0.1 * own.values[m - 1]);
-        let rank = own.values.partition_point(|value| *value > floor);
-        let mut to_points =
-            Matrix::from_fn(rank, m, |k, j| -0.5 * own.vectors[(k, j)] / own.values[k].sqrt());
-        for k in 0..rank {
-            let mean = to_points.row(k).iter().sum::<f64>() / width;
-            to_points.row_mut(k).iter_mut().for_each(|entry| *entry -= mean);
-        }
-        drop(own);
-
+        // The objects' coordinates, centred and weighted, and the matrix of their second moments.
         let shares = shares(roots);
         let mean_distances = Vec::from_iter(rows.iter_rows().map(|row| dot(row, &shares)));
         for (k, mean) in mean_distances.iter().enumerate() {
-            rows.row_mut(k)
-                .iter_mut()
-                .zip(roots)
-                .for_each(|(entry, root)| *entry = (*entry - mean) * root);
+            for (entry, root) in rows.row_mut(k).iter_mut().zip(roots) {
+                *entry = (*entry - mean) * root;
+            }
         }
-        let (task, mut gram) =
-            (Task::start(cx, "landmarks", 2 * n as u64)?, Matrix::zeros(rank, rank)?);
-        multiply_in_place(&to_points, &mut rows, cx, &mut |points| {
+        let task = Task::start(cx, "landmarks", 2 * n as u64)?;
+        let mut gram = Matrix::zeros(rank, rank)?;
+        multiply_in_place(&to_points, &mut rows, cx, |points| {
             add_product(&mut gram, 1.0, View::of(points), View::of(points).t(), Some(cx))?;
             task.advance(points.columns() as u64)
         })?;
+
+        // That small matrix has the same eigenvalues, and its eigenvectors rotate the coordinates into the wanted ones.
         let mut axes = symmetric_eigen(gram, Some(cx))?;
-        let floor = 1e-3 * ZERO_EIGENVALUE * axes.norm();
+        let floor = LEAST_EIGENVALUE * axes.norm();
         axes.values.retain(|value| *value > floor);
         let kept = View::of(&axes.vectors).rows(0..axes.values.len());
         let to_axes = product(kept, View::of(&to_points), Some(cx))?;
         let to_unit = Matrix::from_fn(axes.values.len(), rank, |k, j| {
             axes.vectors[(k, j)] / axes.values[k].sqrt()
         });
-        multiply_in_place(&to_unit, &mut rows, cx, &mut |vectors| {
+        multiply_in_place(&to_unit, &mut rows, cx, |vectors| {
             task.advance(vectors.columns() as u64)
         })?;
         Ok(Self { values: axes.values, rows, first: 0, mean_distances, to_axes: Some(to_axes) })
     }
 
-    /// A row for each value.
+    /// A row for each eigenvalue.
     pub fn vectors(&self) -> View<'_> {
         View::of(&self.rows).rows(self.first..self.first + self.values.len())
     }
@@ -145,29 +149,56 @@ impl Spectrum {
 
     /// The least eigenvalue, listed or not.
     pub fn least(&self) -> f64 {
-        self.values.last().copied().filter(|_| self.to_axes.is_none()).unwrap_or(0.0)
+        match self.to_axes {
+            Some(_) => 0.0,
+            None => self.values.last().copied().unwrap_or(0.0),
+        }
     }
 
     /// How far rounding can put a held-out value off, for targets of size 1. It grows with the condition
     /// `(λ₁ + P)/(λₙ + P)`, which copies of an object make huge. The error is in proportion to the object's own
     /// residual, so a tie that it decided would give the object's class away.
     pub fn held_out_rounding(&self, penalty: f64) -> f64 {
-        const PER_CONDITION: f64 = 100.0 * f64::EPSILON;
-        /// This is reached only below the penalties that are tuned, where the bound would tie all scores.
-        const MOST: f64 = 1e-4;
         let largest = self.values.first().copied().unwrap_or(0.0);
-        (PER_CONDITION * (largest + penalty) / (self.least() + penalty)).min(MOST)
+        (ROUNDING_PER_CONDITION * (largest + penalty) / (self.least() + penalty)).min(MOST_ROUNDING)
     }
 
     /// Multiplies each row of a matrix by a function of its eigenvalue.
     pub fn filtered(&self, rows: &Matrix, factor: impl Fn(f64) -> f64) -> Matrix {
         let mut rows = rows.clone();
-        self.values
-            .iter()
-            .enumerate()
-            .for_each(|(k, &value)| scale(rows.row_mut(k), factor(value)));
+        for (k, &value) in self.values.iter().enumerate() {
+            scale(rows.row_mut(k), factor(value));
+        }
         rows
     }
+}
+
+fn require_exact_budgets(n: usize, targets: usize, cx: &Context) -> Result<()> {
+    let what = format!("ridge on {n} objects");
+    let suggestion = "take the nearest neighbours";
+    let size = n as f64;
+    reserve(cx, size * (EIGEN_COPIES * size + 5.0 * targets as f64), &what, suggestion)?;
+    afford(cx, size * size * (10.0 * size + 100.0 * targets as f64), &what, suggestion)
+}
+
+/// The matrix that turns an object's squared distances to the landmarks into its coordinates on their principal
+/// axes, up to a shift that all objects share. `rows` are the landmarks' squared distances to all the objects.
+fn landmark_projection(rows: &Matrix, landmarks: &[usize], cx: &Context) -> Result<Matrix> {
+    let m = landmarks.len();
+    let mut products = Matrix::from_fn(m, m, |i, j| rows[(i.max(j), landmarks[i.min(j)])]);
+    centre(&mut products, &vec![1.0 / m as f64; m], -0.5);
+    let eigen = symmetric_eigen(products, Some(cx))?;
+    let floor = (ZERO_EIGENVALUE * eigen.norm()).max(-NOISE_SHARE * eigen.values[m - 1]);
+    let rank = eigen.values.partition_point(|value| *value > floor);
+    let mut projection =
+        Matrix::from_fn(rank, m, |k, j| -0.5 * eigen.vectors[(k, j)] / eigen.values[k].sqrt());
+    for k in 0..rank {
+        let mean = projection.row(k).iter().sum::<f64>() / m as f64;
+        for entry in projection.row_mut(k) {
+            *entry -= mean;
+        }
+    }
+    Ok(projection)
 }
 
 /// The weights, rescaled to sum to 1.
@@ -181,13 +212,14 @@ fn multiply_in_place(
     left: &Matrix,
     right: &mut Matrix,
     cx: &Context,
-    visit: &mut dyn FnMut(&Matrix) -> Result<()>,
+    mut visit: impl FnMut(&Matrix) -> Result<()>,
 ) -> Result<()> {
     for columns in blocks(right.columns(), BLOCK) {
         let part = View::of(right).rows(0..left.columns()).columns(columns.clone());
         let block = product(View::of(left), part, Some(cx))?;
-        (0..block.rows())
-            .for_each(|k| right.row_mut(k)[columns.clone()].copy_from_slice(block.row(k)));
+        for (k, row) in block.iter_rows().enumerate() {
+            right.row_mut(k)[columns.clone()].copy_from_slice(row);
+        }
         visit(&block)?;
     }
     Ok(())

@@ -33,13 +33,15 @@ impl Partition {
     fn new(sets: Vec<Vec<usize>>, objects: usize) -> Self {
         let mut set_of = vec![0; objects];
         for (number, set) in sets.iter().enumerate() {
-            set.iter().for_each(|&object| set_of[object] = number);
+            for &object in set {
+                set_of[object] = number;
+            }
         }
         Self { sets, set_of }
     }
 
-    pub fn are_together(&self, one: usize, other: usize) -> bool {
-        self.set_of[one] == self.set_of[other]
+    pub fn are_together(&self, i: usize, j: usize) -> bool {
+        self.set_of[i] == self.set_of[j]
     }
 
     /// For each of so many classes, whether it has weight in more than one set.
@@ -48,7 +50,8 @@ impl Partition {
         let mut spans = vec![false; count];
         for (object, &class) in classes.iter().enumerate().filter(|(i, _)| weights[*i] > 0.0) {
             let set = self.set_of[object];
-            spans[class] |= *first_sets[class].get_or_insert(set) != set;
+            let first_set = *first_sets[class].get_or_insert(set);
+            spans[class] |= set != first_set;
         }
         spans
     }
@@ -71,7 +74,7 @@ pub(crate) struct Holdout {
 }
 
 impl Sampling {
-    /// Strata play no part. The objects go into the draw in the given `order`.
+    /// Draws the folds. Strata play no part. The objects go into the draw in the given `order`.
     pub(crate) fn holdout(
         &self,
         balance: Balance<'_>,
@@ -97,15 +100,16 @@ impl Sampling {
             });
         }
 
-        let dealer = Dealer { units: &units, unit_weights: &unit_weights, weights };
+        let maker = FoldMaker { units: &units, unit_weights: &unit_weights, weights };
         let mut folds = match balance {
-            Balance::Classes(classes) => dealer.by_class(&weighted, classes),
-            Balance::Targets(targets) => dealer.by_target(&weighted, targets, &mut random),
+            Balance::Classes(classes) => maker.by_class(&weighted, classes),
+            Balance::Targets(targets) => maker.by_target(&weighted, targets, &mut random),
         };
         folds.retain(|fold| !fold.is_empty());
         if folds.len() < 2 {
             folds = weighted.iter().map(|&unit| vec![unit]).collect();
         }
+        // Units without weight change no fit, but are predicted too.
         let count = folds.len();
         for (position, &unit) in weightless.iter().enumerate() {
             folds[position % count].push(unit);
@@ -123,6 +127,7 @@ impl Sampling {
         Ok(Holdout { units, folds, can_score })
     }
 
+    /// The objects of each unit. Both follow the `order`.
     fn members_of_units(&self, order: &[usize]) -> Result<Vec<Vec<usize>>> {
         let Some(units) = self.units() else {
             return Ok(order.iter().map(|&object| vec![object]).collect());
@@ -147,14 +152,15 @@ impl Sampling {
     }
 }
 
-/// Deals units out to folds.
-struct Dealer<'a> {
+/// Assigns whole units to folds.
+struct FoldMaker<'a> {
     units: &'a [Vec<usize>],
     unit_weights: &'a [f64],
     weights: &'a [f64],
 }
 
-impl Dealer<'_> {
+impl FoldMaker<'_> {
+    /// The number of folds, where each should get one of so many units.
     fn fold_count(&self, units_to_spread: usize) -> usize {
         units_to_spread.clamp(2, USUAL_FOLDS).max(self.weights.len() / FOLD_SIZE)
     }
@@ -172,20 +178,24 @@ impl Dealer<'_> {
 
         let mut folds = vec![Vec::new(); count];
         for mut stratum in strata.into_values() {
-            // Dealing the heaviest first, back and forth, evens out the weights.
+            // Assigning the heaviest first, back and forth, evens out the weights.
             stratum.sort_by(|&a, &b| self.unit_weights[b].total_cmp(&self.unit_weights[a]));
             let back_and_forth = (0..count).chain((0..count).rev()).cycle();
-            stratum.into_iter().zip(back_and_forth).for_each(|(unit, fold)| folds[fold].push(unit));
+            for (unit, fold) in stratum.into_iter().zip(back_and_forth) {
+                folds[fold].push(unit);
+            }
         }
         folds
     }
 
+    /// The class that has the most weight in a unit.
     fn heaviest_class(&self, unit: usize, classes: &[usize]) -> usize {
         let mut totals: BTreeMap<usize, f64> = BTreeMap::new();
         for &object in &self.units[unit] {
             *totals.entry(classes[object]).or_default() += self.weights[object];
         }
-        totals.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(class, _)| class)
+        let heaviest = totals.into_iter().max_by(|(_, a), (_, b)| a.total_cmp(b));
+        heaviest.map_or(0, |(class, _)| class)
     }
 
     /// Each fold gets one unit from each run of similar targets.
@@ -195,16 +205,21 @@ impl Dealer<'_> {
             self.units[unit].iter().map(|&i| share(i) * targets[i]).sum()
         };
         let mut ranked: Vec<(f64, usize)> = chosen.iter().map(|&u| (mean_target(u), u)).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
         let mut folds = vec![Vec::new(); self.fold_count(chosen.len())];
         for run in ranked.chunks_mut(folds.len()) {
             shuffle(run, random);
-            folds.iter_mut().zip(run).for_each(|(fold, (_, unit))| fold.push(*unit));
+            for (fold, (_, unit)) in folds.iter_mut().zip(run) {
+                fold.push(*unit);
+            }
         }
         folds
     }
 }
 
+/// Fisher and Yates' shuffle.
 fn shuffle<T>(items: &mut [T], random: &mut Random) {
-    (1..items.len()).for_each(|k| items.swap(k, random.index(k + 1)));
+    for k in 1..items.len() {
+        items.swap(k, random.index(k + 1));
+    }
 }

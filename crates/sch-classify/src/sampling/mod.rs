@@ -7,9 +7,9 @@ mod shuffles;
 use sch_base::{Result, invalid_data};
 pub(crate) use scheme::Scheme;
 pub use shuffles::Significance;
-pub(crate) use shuffles::{Shuffles, Ties};
+pub(crate) use shuffles::{Shuffles, Symmetry};
 
-use crate::design::numbered;
+use crate::cells::numbered;
 
 /// Which objects belong together. By default all are independent.
 ///
@@ -53,6 +53,7 @@ impl Sampling {
         self.strata.as_deref()
     }
 
+    /// Whether any object may trade places with any other.
     pub(crate) fn is_free(&self) -> bool {
         self.strata.is_none() && self.units.is_none()
     }

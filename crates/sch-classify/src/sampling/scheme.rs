@@ -4,7 +4,7 @@ use sch_base::way_out::Setting;
 use sch_base::{Error, Result, invalid_parameter};
 
 use super::Sampling;
-use crate::design::{count, is_constant_in, members, numbered};
+use crate::cells::{count, is_constant_in, members, numbered};
 
 /// Single objects, or whole units, trade places within blocks.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,13 +36,13 @@ impl Sampling {
     pub(crate) fn among_objects(&self, name: &str, cells: &[usize]) -> Result<Scheme> {
         let blocks = self.block_of_each(cells.len());
         if self.is_free() || !is_constant_in(&blocks, cells) {
-            return Ok(Scheme { units: None, blocks: members(&blocks), inner_blocks: Vec::new() });
+            return Ok(Scheme::of_objects(members(&blocks)));
         }
         if self.units.is_some() {
-            return Err(unmoved(name, "unit's stratum").or("choose other strata"));
+            return Err(cannot_shuffle(name, "unit's stratum").or("choose other strata"));
         }
         let name_units = Setting::Units.after("name the subjects with");
-        Err(unmoved(name, "stratum")
+        Err(cannot_shuffle(name, "stratum")
             .or(name_units.then("to shuffle it among them"))
             .or("leave the term out"))
     }
@@ -57,7 +57,7 @@ impl Sampling {
         let mut block_of_unit = vec![0; count(units)];
         if let Some(strata) = self.strata_of_units() {
             if is_constant_in(strata, cells) {
-                return Err(unmoved(name, "stratum")
+                return Err(cannot_shuffle(name, "stratum")
                     .or(Setting::Strata.after("leave out"))
                     .or("leave the term out"));
             }
@@ -73,18 +73,24 @@ impl Sampling {
     }
 }
 
-fn unmoved(name: &str, part: &str) -> Error {
+fn cannot_shuffle(name: &str, part: &str) -> Error {
     invalid_parameter!(
         "{name:?} is the same within each {part}, so shuffles within those cannot test it"
     )
 }
 
 impl Scheme {
-    /// So many objects trade places freely.
-    pub fn free(objects: usize) -> Self {
-        Self { units: None, blocks: vec![(0..objects).collect()], inner_blocks: Vec::new() }
+    /// Single objects trade places within these blocks.
+    pub fn of_objects(blocks: Vec<Vec<usize>>) -> Self {
+        Self { units: None, blocks, inner_blocks: Vec::new() }
     }
 
+    /// So many objects trade places freely.
+    pub fn free(objects: usize) -> Self {
+        Self::of_objects(vec![(0..objects).collect()])
+    }
+
+    /// The item that an object moves with: its unit, or else itself.
     pub fn unit_of(&self, object: usize) -> usize {
         self.units.as_ref().map_or(object, |units| units[object])
     }

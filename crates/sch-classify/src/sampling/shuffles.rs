@@ -11,7 +11,7 @@ use sch_base::resources::budget::reserve;
 use sch_base::{Context, Result, invalid_parameter};
 
 use super::scheme::Scheme;
-use crate::design::{count, members, numbered};
+use crate::cells::{count, members, numbered};
 
 /// What the shuffles of a test gave.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,8 +44,8 @@ impl Significance {
     }
 
     /// The same with the classical `p` of another test.
-    pub(crate) fn with_classical_of(self, other: Self) -> Self {
-        Self { classical_p: other.classical_p, ..self }
+    pub(crate) fn with_classical_of(self, classical: Self) -> Self {
+        Self { classical_p: classical.classical_p, ..self }
     }
 
     /// The same with a `p` of no less than this.
@@ -74,11 +74,11 @@ enum Source {
 
 /// Which shuffles give the same statistic.
 #[derive(Clone, Copy)]
-pub(crate) struct Ties<'a> {
+pub(crate) struct Symmetry<'a> {
     /// Objects of one cell have the same values, so that swapping them changes nothing.
     pub cells: &'a [usize],
     /// Whether renaming the cells changes nothing either, as for the levels of a single factor.
-    pub are_names: bool,
+    pub are_labels: bool,
 }
 
 impl Shuffles {
@@ -86,7 +86,7 @@ impl Shuffles {
     /// many random ones.
     pub fn new(
         scheme: &Scheme,
-        ties: Ties<'_>,
+        symmetry: Symmetry<'_>,
         permutations: usize,
         seed: u64,
         cx: &Context,
@@ -94,8 +94,8 @@ impl Shuffles {
         if permutations == 0 {
             return Err(invalid_parameter!("the test needs at least one permutation"));
         }
-        let (blocks, kinds) = items_of(scheme, ties.cells);
-        let can_rename = ties.are_names && scheme.inner_blocks.is_empty();
+        let (blocks, kinds) = items_of(scheme, symmetry.cells);
+        let can_rename = symmetry.are_labels && scheme.inner_blocks.is_empty();
         let twins = if can_rename { twin_kinds(&blocks, &kinds) } else { Vec::new() };
         let distinct = count_distinct(&blocks, &kinds, &twins);
         let items = kinds.len();
@@ -148,6 +148,7 @@ impl Shuffles {
 
     /// From the numbers of shuffles that did at least as well as the data, by each statistic.
     pub fn significance(&self, hits: usize, classical_hits: usize) -> Significance {
+        // The list of all the shuffles has the data's own order in it. To random ones it is added.
         let is_exact = self.is_exact();
         let p = |hits: usize| {
             if is_exact {
@@ -172,14 +173,16 @@ fn items_of(scheme: &Scheme, cells: &[usize]) -> (Vec<Vec<usize>>, Vec<usize>) {
     if scheme.inner_blocks.is_empty() {
         return (blocks, numbered(members(units).iter().map(|objects| cells[objects[0]])));
     }
-    let contents = members(units).into_iter().map(|objects| {
+    // Units are alike if they hold the same cells. One that lies within a single cell is alike to any other there.
+    let mut contents = Vec::new();
+    for objects in members(units) {
         let mut held = Vec::from_iter(objects.iter().map(|&i| cells[i]));
         held.sort_unstable();
         if held.first() == held.last() {
             held.truncate(1);
         }
-        held
-    });
+        contents.push(held);
+    }
     let mut kinds = numbered(contents);
     let first_object = kinds.len();
     let unit_kinds = count(&kinds);
@@ -190,11 +193,13 @@ fn items_of(scheme: &Scheme, cells: &[usize]) -> (Vec<Vec<usize>>, Vec<usize>) {
     (blocks, kinds)
 }
 
-/// The families of kinds that have the same number of items in each block, and so can swap their names.
+/// The families of twins: kinds that have the same number of items in each block, and so can swap their names.
 fn twin_kinds(blocks: &[Vec<usize>], kinds: &[usize]) -> Vec<Vec<usize>> {
     let mut blocks_of_kind = vec![Vec::new(); count(kinds)];
     for (number, block) in blocks.iter().enumerate() {
-        block.iter().for_each(|&item| blocks_of_kind[kinds[item]].push(number));
+        for &item in block {
+            blocks_of_kind[kinds[item]].push(number);
+        }
     }
     members(&numbered(blocks_of_kind))
 }
@@ -202,7 +207,9 @@ fn twin_kinds(blocks: &[Vec<usize>], kinds: &[usize]) -> Vec<Vec<usize>> {
 /// The items of each kind in a block.
 fn items_by_kind(block: &[usize], kinds: &[usize]) -> BTreeMap<usize, Vec<usize>> {
     let mut by_kind: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    block.iter().for_each(|&item| by_kind.entry(kinds[item]).or_default().push(item));
+    for &item in block {
+        by_kind.entry(kinds[item]).or_default().push(item);
+    }
     by_kind
 }
 
@@ -259,6 +266,7 @@ fn enumerate(blocks: &[Vec<usize>], kinds: &[usize], twins: &[Vec<usize>]) -> Ve
         } else {
             orders.extend(order.iter().map(|&item| item as u32));
         }
+        // The order is complete, or this place has no kind left to try: undo the latest choice.
         let Some(choice) = choices.pop() else { return orders };
         let (block, place) = places[choices.len()];
         let (kind, items) = &mut unplaced[block][choice];
@@ -284,16 +292,16 @@ mod tests {
             (&[0, 0, 1, 1, 2, 2, 3, 3], &[0, 1, 1, 0, 0, 1, 0, 1], true, 8),
             (&[0, 0, 0, 1, 1, 1], &[0, 0, 1, 0, 1, 1], true, 9),
         ];
-        for (blocks, cells, are_names, distinct) in cases {
-            let scheme = Scheme { units: None, blocks: members(blocks), inner_blocks: Vec::new() };
-            let ties = Ties { cells, are_names };
-            let shuffles = Shuffles::new(&scheme, ties, 999, 0, &Context::new())?;
+        for (blocks, cells, are_labels, distinct) in cases {
+            let scheme = Scheme::of_objects(members(blocks));
+            let symmetry = Symmetry { cells, are_labels };
+            let shuffles = Shuffles::new(&scheme, symmetry, 999, 0, &Context::new())?;
             let mut seen = BTreeSet::new();
             for order in (0..shuffles.len()).map(|number| shuffles.order(number)) {
                 assert_eq!(BTreeSet::from_iter(&order).len(), cells.len());
                 assert!(order.iter().zip(blocks).all(|(&other, block)| blocks[other] == *block));
                 let shuffled = Vec::from_iter(order.iter().map(|&i| cells[i]));
-                seen.insert(if are_names { numbered(shuffled) } else { shuffled });
+                seen.insert(if are_labels { numbered(shuffled) } else { shuffled });
             }
             assert_eq!([seen.len(), shuffles.len(), shuffles.distinct as usize], [distinct; 3]);
         }

@@ -45,6 +45,11 @@ impl<'a> Model<'a> {
         self.design.formula.terms.iter().collect()
     }
 
+    /// The number of objects that have a weight.
+    pub fn counted_objects(&self) -> usize {
+        self.roots.iter().filter(|root| **root > 0.0).count()
+    }
+
     /// The number of columns, of which some may be aliased.
     pub fn width(&self) -> usize {
         let terms = self.with_condition(&self.terms());
@@ -72,43 +77,45 @@ impl<'a> Model<'a> {
         cx: &Context,
     ) -> Result<Hypothesis<'a>> {
         let n = self.roots.len();
-        let extend = |basis: &mut Basis, design: &Design, term: &Term| {
-            design.columns(term).try_for_each(|column| {
-                basis.add(self.weighted(&column));
-                cx.checkpoint()
-            })
-        };
         let mut basis = Basis::default();
         basis.add(self.roots.clone());
         for (design, term) in self.with_condition(&after) {
-            extend(&mut basis, design, term)?;
+            self.extend(&mut basis, design, term, cx)?;
         }
         let reduced = basis.rows_since(0, n)?;
         for term in &tested {
-            extend(&mut basis, self.design, term)?;
+            self.extend(&mut basis, self.design, term, cx)?;
         }
         let directions = basis.rows_since(reduced.rows(), n)?;
         Ok(Hypothesis { name, tested, after, reduced, directions })
     }
 
-    /// That of all the terms together.
+    /// Adds a term's weighted columns to a basis.
+    fn extend(&self, basis: &mut Basis, design: &Design, term: &Term, cx: &Context) -> Result<()> {
+        for column in design.columns(term) {
+            basis.add(self.weighted(&column));
+            cx.checkpoint()?;
+        }
+        Ok(())
+    }
+
+    /// The hypothesis of all the terms together.
     pub fn whole(&self, cx: &Context) -> Result<Hypothesis<'a>> {
         self.hypothesis(self.design.formula.to_string(), self.terms(), Vec::new(), cx)
     }
 
-    /// That of each term.
+    /// The hypothesis of each term.
     pub fn each_term(&self, order: Order, cx: &Context) -> Result<Vec<Hypothesis<'a>>> {
         let terms = self.terms();
-        let of_term = |(position, &term): (usize, &&'a Term)| {
-            let contains_it = |other: &Term| term.iter().all(|k| other.contains(k));
+        let mut hypotheses = Vec::new();
+        for (position, &term) in terms.iter().enumerate() {
+            let lacks_it = |candidate: &&Term| !term.iter().all(|k| candidate.contains(k));
             let after = match order {
                 Order::Sequence => terms[..position].to_vec(),
-                Order::Others => {
-                    terms.iter().copied().filter(|other| !contains_it(other)).collect()
-                }
+                Order::Others => terms.iter().copied().filter(lacks_it).collect(),
             };
-            self.hypothesis(self.design.name(term), vec![term], after, cx)
-        };
-        terms.iter().enumerate().map(of_term).collect()
+            hypotheses.push(self.hypothesis(self.design.name(term), vec![term], after, cx)?);
+        }
+        Ok(hypotheses)
     }
 }

@@ -1,5 +1,15 @@
-//! Testing the terms of a design.
+//! Testing the terms of a design: PERMANOVA as a linear model on the scalar products.
+//!
+//! With the scalar products `B`, a term whose columns add the orthonormal directions `V` to those before it has the
+//! sum of squares `trace(VBV′)`. A test takes these steps:
+//!
+//! 1. [`hypothesis`] finds each term's directions.
+//! 2. [`plan`] decides what may trade places, given the units and the strata.
+//! 3. [`runner`] shuffles either the [`residuals`] or the term itself ([`predictors`]), and counts the shuffles whose
+//!    [`statistics`] reach the observed ones.
+//! 4. The sums of squares and the counts make the [`table`].
 
+mod columns;
 mod hypothesis;
 mod plan;
 mod predictors;
@@ -18,11 +28,12 @@ use sch_base::resources::budget::{afford, holding, reserve};
 use sch_base::tiles::evaluate::square_size;
 use sch_base::{Context, Pairwise, Result, invalid_data};
 use sch_core::Weights;
-pub(crate) use spreads::{Correction, inflation};
-pub(crate) use statistics::{Ratio, Statistics, Tally};
+pub(crate) use spreads::inflation;
+pub(crate) use statistics::{Correction, Ratio, Statistics, Tally};
 pub use table::{Anova, Order, TermTest};
 
-use crate::design::{Design, Within, count, members};
+use crate::cells::{count, members};
+use crate::design::{Design, GroupMeans};
 use crate::f_test::f_ratio;
 use crate::sampling::Sampling;
 
@@ -60,16 +71,32 @@ impl<'a> Request<'a> {
             roots: self.roots(square_size(source)?)?,
         };
         let held = self.require_budgets(&model, cx)?;
-        let counted = model.roots.iter().filter(|root| **root > 0.0).count();
-        let hypotheses = self.hypotheses(&model, counted, cx)?;
+        let hypotheses = self.hypotheses(&model, cx)?;
         let plans: Vec<Option<Plan>> =
             hypotheses.iter().map(|hypothesis| model.plan(hypothesis)).collect::<Result<_>>()?;
         let products = Products::new(source, &model.roots, cx)?;
         let cx = &holding(cx, held);
-        let (permutations, seed) = (self.permutations, self.seed);
-        let runner = Runner { model: &model, products: &products, permutations, seed, cx };
+        let runner = Runner {
+            model: &model,
+            products: &products,
+            permutations: self.permutations,
+            seed: self.seed,
+            cx,
+        };
         let outcomes = self.shuffle(&runner, &hypotheses, &plans)?;
+        self.tabulate(&runner, &hypotheses, &plans, &outcomes)
+    }
 
+    /// The table of the sums of squares, with the outcomes of the shuffles.
+    fn tabulate(
+        &self,
+        runner: &Runner<'_>,
+        hypotheses: &[Hypothesis<'_>],
+        plans: &[Option<Plan>],
+        outcomes: &[Option<Outcome>],
+    ) -> Result<Anova> {
+        let Runner { model, products, cx, .. } = *runner;
+        let counted = model.counted_objects();
         let whole = &hypotheses[hypotheses.len() - 1];
         let total = products.total();
         let unless_rounding =
@@ -79,11 +106,11 @@ impl<'a> Request<'a> {
             freedom: counted - whole.rank(),
             squares: unless_rounding(after_condition - products.along(&whole.directions, cx)?),
         };
-        let among_units = residual_among_units(&model, whole, &products, cx)?
+        let among_units = residual_among_units(model, whole, products, cx)?
             .map(|stratum| Residual { squares: unless_rounding(stratum.squares), ..stratum });
 
         let mut rows = Vec::new();
-        for ((hypothesis, plan), outcome) in hypotheses.iter().zip(&plans).zip(&outcomes) {
+        for ((hypothesis, plan), outcome) in hypotheses.iter().zip(plans).zip(outcomes) {
             let is_among_units = plan.as_ref().is_some_and(|plan| plan.is_among_units);
             let error = among_units.filter(|_| is_among_units).unwrap_or(residual);
             let squares = unless_rounding(products.along(&hypothesis.directions, cx)?);
@@ -101,6 +128,7 @@ impl<'a> Request<'a> {
         let of_model = rows[rows.len() - 1].clone();
         rows.truncate(if self.order.is_some() { self.design.formula.terms.len() } else { 0 });
 
+        // The share of what the condition leaves that as many columns would explain by chance.
         let freedom_after_condition = (counted - whole.reduced.rows()) as f64;
         let by_chance = match outcomes[outcomes.len() - 1] {
             Some(outcome) if self.weights.is_some() || of_model.moves_units => {
@@ -132,7 +160,7 @@ impl<'a> Request<'a> {
         Ok(shares.iter().map(|share| (share * n as f64).sqrt()).collect())
     }
 
-    /// Returns the numbers that the test holds in memory.
+    /// Checks the memory and the work. Returns the numbers that the test holds in memory.
     fn require_budgets(&self, model: &Model<'_>, cx: &Context) -> Result<f64> {
         let n = model.roots.len();
         let size = n as f64;
@@ -158,13 +186,9 @@ impl<'a> Request<'a> {
         Ok(held)
     }
 
-    /// That of each term if they are tested, and last that of the whole model, which may be the only term's.
-    fn hypotheses(
-        &self,
-        model: &Model<'a>,
-        objects: usize,
-        cx: &Context,
-    ) -> Result<Vec<Hypothesis<'a>>> {
+    /// The hypothesis of each term if they are tested, and last that of the whole model, which may be the only term's.
+    fn hypotheses(&self, model: &Model<'a>, cx: &Context) -> Result<Vec<Hypothesis<'a>>> {
+        let objects = model.counted_objects();
         let whole = model.whole(cx)?;
         let formula = &self.design.formula;
         if whole.rank() >= objects {
@@ -182,7 +206,10 @@ impl<'a> Request<'a> {
             return Err(invalid_data!("{formula} {cause}, so there is nothing to test")
                 .or("choose other terms"));
         }
-        let mut all = self.order.map_or(Ok(Vec::new()), |order| model.each_term(order, cx))?;
+        let mut all = match self.order {
+            Some(order) => model.each_term(order, cx)?,
+            None => Vec::new(),
+        };
         if all.len() != 1 {
             all.push(whole);
         }
@@ -202,7 +229,8 @@ impl<'a> Request<'a> {
         for (k, plan) in plans.iter().enumerate() {
             let Some(plan) = plan else { continue };
             let moves_residuals = plan.scheme.units.is_none() && self.weights.is_none();
-            if moves_residuals && (plan.clusters.is_none() || self.follows_vegan) {
+            let needs_residuals = plan.clusters.is_none() || self.follows_vegan;
+            if moves_residuals && needs_residuals {
                 by_residuals.push((k, plan));
             }
             if plan.clusters.is_some() || self.weights.is_some() {
@@ -242,7 +270,8 @@ impl<'a> Request<'a> {
         plan: &Plan,
     ) -> Result<Outcome> {
         let is_in_strata = self.sampling.strata().is_some() && plan.scheme.blocks.len() > 1;
-        if !self.follows_vegan || !is_in_strata || self.condition.is_some() {
+        let needs_own_shuffles = self.follows_vegan && is_in_strata && self.condition.is_none();
+        if !needs_own_shuffles {
             return Ok(outcome);
         }
         let everything = [Vec::from_iter(0..runner.model.roots.len())];
@@ -263,10 +292,10 @@ fn residual_among_units(
 ) -> Result<Option<Residual>> {
     let Some(units) = model.sampling.units() else { return Ok(None) };
     let roots = &model.roots;
-    let everything = Within { groups: &[(0..units.len()).collect()], roots };
+    let everything = GroupMeans { groups: &[(0..units.len()).collect()], roots };
     let residual = products.residual(&everything, Some(&whole.span()?), cx)?;
     Ok(Some(Residual {
         freedom: model.freedom_among_units(&[(0..count(units)).collect()]),
-        squares: residual.between(&Within { groups: &members(units), roots }),
+        squares: residual.between(&GroupMeans { groups: &members(units), roots }),
     }))
 }

@@ -9,14 +9,13 @@
 //!   unit to unit, so that slopes or drifts of their own, which cancel on average, are not taken for it.
 //! - In an interaction of both kinds only the first is shuffled, which allows each unit a course of its own.
 
-use sch_base::{Context, Result, invalid_data};
+use sch_base::{Result, invalid_data};
 use sch_core::internal::Basis;
 
 use super::hypothesis::{Hypothesis, Model};
-use super::predictors::{Columns, Values};
-use crate::design::Within;
-use crate::design::{Design, Term, count, count_varying, is_constant_in, members, numbered};
-use crate::sampling::{Scheme, Ties};
+use crate::cells::{count, count_varying, is_constant_in, members, numbered};
+use crate::design::{Design, GroupMeans, Term};
+use crate::sampling::{Scheme, Symmetry};
 
 /// Fewer units say too little of how an effect varies among them, so their samples count as independent.
 const FEWEST_CLUSTERS: usize = 4;
@@ -25,7 +24,7 @@ const FEWEST_CLUSTERS: usize = 4;
 pub(super) struct Plan {
     pub scheme: Scheme,
     /// For an interaction that is shuffled among the units, its variables that lie within them.
-    profile: Term,
+    pub profile: Term,
     /// Whether all its variables lie among the units, so that its `F` is that of their stratum.
     pub is_among_units: bool,
     /// The unit of each object, if the estimate of the noise allows the samples of a unit to be correlated.
@@ -51,7 +50,8 @@ impl<'a> Model<'a> {
         let is_single = hypothesis.tested.len() == 1;
         let is_interaction = is_single && hypothesis.after.contains(&&within);
         // Without its margin, an interaction also stands for the variables within the units.
-        let moves_units = !among.is_empty() && (within.is_empty() || is_interaction || !is_single);
+        let may_move_units = within.is_empty() || is_interaction || !is_single;
+        let moves_units = !among.is_empty() && may_move_units;
         let cells = self.design.cells(variables);
         let (scheme, profile) = match self.sampling.units().filter(|_| moves_units) {
             None => (self.sampling.among_objects(name, &cells)?, Term::new()),
@@ -78,26 +78,26 @@ impl<'a> Model<'a> {
     /// The degrees of freedom that the terms among the units leave, within these blocks of units.
     pub fn freedom_among_units(&self, blocks: &[Vec<usize>]) -> usize {
         let objects_of_unit = members(self.sampling.units().unwrap_or_default());
-        let units = Within { groups: &objects_of_unit, roots: &self.roots };
+        let units = GroupMeans { groups: &objects_of_unit, roots: &self.roots };
         let has_weight =
             |objects: &Vec<usize>| f64::from(objects.iter().any(|&i| self.roots[i] > 0.0));
         let counted = Vec::from_iter(objects_of_unit.iter().map(has_weight));
         let mut basis = Basis::default();
         for block in blocks {
             let mut indicator = vec![0.0; counted.len()];
-            block.iter().for_each(|&unit| indicator[unit] = counted[unit]);
+            for &unit in block {
+                indicator[unit] = counted[unit];
+            }
             basis.add(indicator);
         }
         for (design, term) in self.with_condition(&self.terms()) {
-            if self.split(design, term).1.is_empty() {
-                for column in design.columns(term).map(|column| self.weighted(&column)) {
-                    basis.add(
-                        objects_of_unit
-                            .iter()
-                            .map(|objects| units.mean(objects, &column))
-                            .collect(),
-                    );
-                }
+            let (_, within) = self.split(design, term);
+            if !within.is_empty() {
+                continue;
+            }
+            for column in design.columns(term).map(|column| self.weighted(&column)) {
+                let means = objects_of_unit.iter().map(|objects| units.mean(objects, &column));
+                basis.add(means.collect());
             }
         }
         (counted.iter().sum::<f64>() as usize).saturating_sub(basis.rank())
@@ -105,7 +105,7 @@ impl<'a> Model<'a> {
 
     /// The terms that a shuffled term is first regressed on, without the profile that they share with it. They
     /// are those that move with the same units.
-    fn companions(&self, hypothesis: &Hypothesis<'a>, plan: &Plan) -> Vec<(&'a Design, Term)> {
+    pub fn companions(&self, hypothesis: &Hypothesis<'a>, plan: &Plan) -> Vec<(&'a Design, Term)> {
         let mut companions = Vec::new();
         for (design, term) in self.with_condition(&hypothesis.after) {
             let Some(units) = &plan.scheme.units else {
@@ -114,7 +114,8 @@ impl<'a> Model<'a> {
             };
             let (among, within) = self.split(design, term);
             let is_constant = is_constant_in(units, &design.cells(among.iter().copied()));
-            if within == plan.profile && !among.is_empty() && is_constant {
+            let is_of_whole_units = !among.is_empty() && is_constant;
+            if within == plan.profile && is_of_whole_units {
                 companions.push((design, among));
             }
         }
@@ -122,66 +123,20 @@ impl<'a> Model<'a> {
     }
 
     /// The tested terms, without their profile.
-    fn moved_terms(&self, hypothesis: &Hypothesis<'a>, plan: &Plan) -> Vec<(&'a Design, Term)> {
+    pub fn moved_terms(&self, hypothesis: &Hypothesis<'a>, plan: &Plan) -> Vec<(&'a Design, Term)> {
         let moved =
             |term: &Term| term.iter().copied().filter(|k| !plan.profile.contains(k)).collect();
         hypothesis.tested.iter().map(|term| (self.design, moved(term))).collect()
-    }
-
-    /// The columns that are shuffled, if the term itself is.
-    pub fn columns(
-        &self,
-        hypothesis: &Hypothesis<'a>,
-        plan: &Plan,
-        cx: &Context,
-    ) -> Result<Columns> {
-        let scheme = &plan.scheme;
-        let n = self.roots.len();
-        let unit_of_object = Vec::from_iter((0..n).map(|i| scheme.unit_of(i)));
-        let objects_of_unit = members(&unit_of_object);
-        let companions = self.companions(hypothesis, plan);
-        // The regression is within the blocks. A term that has none keeps its own values.
-        let objects_of_block = |block: &Vec<usize>| {
-            block.iter().flat_map(|&unit| objects_of_unit[unit].iter().copied()).collect()
-        };
-        let blocks: Vec<Vec<usize>> = if companions.is_empty() {
-            vec![(0..n).collect()]
-        } else {
-            scheme.blocks.iter().map(objects_of_block).collect()
-        };
-        let within = Within { groups: &blocks, roots: &self.roots };
-        let mut basis = Basis::default();
-        for (design, term) in companions {
-            design.extend_basis(&mut basis, &term, within, cx)?;
-        }
-        let first = basis.rank();
-        for (design, term) in self.moved_terms(hypothesis, plan) {
-            design.extend_basis(&mut basis, &term, within, cx)?;
-        }
-
-        let units = Within { groups: &objects_of_unit, roots: &self.roots };
-        let in_parts = |vector: &Vec<f64>| {
-            let between =
-                Vec::from_iter(objects_of_unit.iter().map(|objects| units.mean(objects, vector)));
-            let rest = |i: usize| match self.roots[i] {
-                0.0 => 0.0,
-                root => vector[i] / root - between[unit_of_object[i]],
-            };
-            let varies = !scheme.inner_blocks.is_empty();
-            Values { within: if varies { (0..n).map(rest).collect() } else { Vec::new() }, between }
-        };
-        Ok(Columns {
-            values: basis.since(first).iter().map(in_parts).collect(),
-            profiles: self.design.columns(&plan.profile).collect(),
-        })
     }
 
     /// The groups of objects whose means are taken out of the test of a term that is itself shuffled.
     pub fn absorbed(&self, plan: &Plan) -> Vec<Vec<usize>> {
         let n = self.roots.len();
         let Some(units) = plan.scheme.units.as_ref() else { return plan.scheme.blocks.clone() };
+        if !plan.profile.is_empty() {
+            return members(&self.sampling.block_of_each(n));
+        }
         match self.sampling.strata() {
-            _ if !plan.profile.is_empty() => members(&self.sampling.block_of_each(n)),
             // Strata that lie within the units would take the term with them.
             Some(strata) if !is_constant_in(strata, units) => members(strata),
             _ => vec![(0..n).collect()],
@@ -206,7 +161,7 @@ impl<'a> Model<'a> {
 /// The combinations of some terms' values.
 pub(super) struct Cells {
     cells: Vec<usize>,
-    are_names: bool,
+    are_labels: bool,
 }
 
 impl Cells {
@@ -216,16 +171,17 @@ impl Cells {
             cells = numbered(cells.into_iter().zip(design.cells(term.iter().copied())));
         }
         // A covariate with two values fits what a factor does.
-        let are_names = match terms {
+        let are_labels = match terms {
             [(design, term)] => {
-                term.iter().all(|&k| design.is_factor(k)) || term.len() == 1 && count(&cells) == 2
+                let has_two_values = term.len() == 1 && count(&cells) == 2;
+                has_two_values || term.iter().all(|&k| design.is_factor(k))
             }
             _ => false,
         };
-        Self { cells, are_names }
+        Self { cells, are_labels }
     }
 
-    pub fn ties(&self) -> Ties<'_> {
-        Ties { cells: &self.cells, are_names: self.are_names }
+    pub fn symmetry(&self) -> Symmetry<'_> {
+        Symmetry { cells: &self.cells, are_labels: self.are_labels }
     }
 }

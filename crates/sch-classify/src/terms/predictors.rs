@@ -9,46 +9,29 @@
 //! in [`statistics`](super::statistics).
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use sch_base::vectors::{dot, length};
+use sch_base::vectors::{dot, length, scale};
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::Basis;
 use sch_core::internal::linalg::{View, add_product};
 
+use super::columns::{Columns, Values};
 use super::plan::Plan;
 use super::products::{Products, gram, leverages, project_out, trace};
-use super::spreads::{Correction, ResidualSizes, bias, inflation_along, inflation_of_contrasts};
-use super::statistics::{EXACT_FIT, Ratio, Statistics};
-use crate::design::Within;
-use crate::design::members;
+use super::spreads::{EXACT_FIT, ResidualSizes, bias, inflation_along, inflation_of_contrasts};
+use super::statistics::{Correction, Ratio, Statistics};
+use crate::cells::members;
+use crate::design::GroupMeans;
 use crate::sampling::Scheme;
-
-/// The columns of a term: each of its `values`, which are shuffled, times each of its `profiles`, which stay.
-pub(super) struct Columns {
-    pub values: Vec<Values>,
-    pub profiles: Vec<Vec<f64>>,
-}
-
-/// A column, in its parts between and within the units.
-pub(super) struct Values {
-    /// The mean of each unit.
-    pub between: Vec<f64>,
-    /// Each object's difference from that, or nothing if the column is constant in the units.
-    pub within: Vec<f64>,
-}
-
-impl Columns {
-    pub fn width(&self) -> usize {
-        self.values.len() * self.profiles.len()
-    }
-}
 
 /// The test of one term.
 pub(super) struct Predictors<'a> {
     /// `E`: the products that the model without the term leaves.
     products: Cow<'a, Products>,
     scheme: &'a Scheme,
-    absorbed: Within<'a>,
+    /// The groups whose means are taken out.
+    absorbed: GroupMeans<'a>,
     columns: &'a Columns,
     /// Orthonormal rows that span the model without the term, within the absorbed groups.
     reduced: Matrix,
@@ -70,7 +53,7 @@ impl<'a> Predictors<'a> {
     pub fn new(
         products: &'a Products,
         plan: &'a Plan,
-        absorbed: Within<'a>,
+        absorbed: GroupMeans<'a>,
         columns: &'a Columns,
         reduced: &Matrix,
         cx: &Context,
@@ -80,20 +63,17 @@ impl<'a> Predictors<'a> {
         let means = absorbed.mean_directions();
         let by_object = reduced.transposed();
         let residual_projector = |i: usize, j: usize| {
-            let of_means = if means[i].0 == means[j].0 { means[i].1 * means[j].1 } else { 0.0 };
+            let (group_of_i, entry_of_i) = means[i];
+            let (group_of_j, entry_of_j) = means[j];
+            let of_means = if group_of_i == group_of_j { entry_of_i * entry_of_j } else { 0.0 };
             let of_terms =
                 if reduced.rows() > 0 { dot(by_object.row(i), by_object.row(j)) } else { 0.0 };
             f64::from(i == j) - of_means - of_terms
         };
-        let unit = |objects: Vec<usize>| {
-            let block = |entry: &dyn Fn(usize, usize) -> f64| {
-                Matrix::from_fn(objects.len(), objects.len(), |a, b| entry(objects[a], objects[b]))
-            };
-            Unit {
-                products: block(&|i, j| products.matrix[(i, j)]),
-                residual_projector: block(&residual_projector),
-                objects,
-            }
+        let unit = |objects: Vec<usize>| Unit {
+            products: block(&objects, |i, j| products.matrix[(i, j)]),
+            residual_projector: block(&objects, residual_projector),
+            objects,
         };
         let unit_of_object = plan.clusters.clone().unwrap_or_else(|| (0..means.len()).collect());
         let units = members(&unit_of_object).into_iter().map(unit).collect();
@@ -113,31 +93,43 @@ impl<'a> Predictors<'a> {
         let (directions, ranks) = self.directions(orders)?;
         let images = self.products.times(&directions, None)?;
         let total = self.products.total();
+        let mut statistics = Vec::with_capacity(ranks.len());
         let mut first = 0;
-        let of_order = |rank: usize| {
+        for rank in ranks {
             let rows = first..first + rank;
             first += rank;
-            if rank == 0 {
+            statistics.push(if rank == 0 {
                 let nothing = Ratio { term: 0.0, noise: total };
-                return Ok(Statistics { robust: nothing, classical: nothing });
-            }
-            let part = |all: &Matrix| {
-                Matrix::from_rows(&Vec::from_iter(rows.clone().map(|row| all.row(row))))
-            };
-            let (directions, images) = (part(&directions)?, part(&images)?);
-            let squares = gram(View::of(&images), View::of(&directions))?;
-            let term = trace(&squares);
-            let corrections = corrections(&directions, images, &squares)?;
-            let (leverages, sizes) = self.residual_sizes(&directions, &corrections);
-            let noise = dot(&leverages, &sizes.spreads());
-            // A shuffle can lose degrees of freedom, so its sum of squares is scaled to the full number.
-            let scaled = term * self.columns.width() as f64 / rank as f64;
-            Ok(Statistics {
-                robust: Ratio { term, noise },
-                classical: Ratio { term: scaled, noise: total - term },
-            })
-        };
-        ranks.into_iter().map(of_order).collect()
+                Statistics { robust: nothing, classical: nothing }
+            } else {
+                self.statistics_along(
+                    &rows_of(&directions, rows.clone())?,
+                    rows_of(&images, rows)?,
+                    total,
+                )?
+            });
+        }
+        Ok(statistics)
+    }
+
+    /// The statistics of one order, from its directions `V`, their images `VE`, and the trace of `E`.
+    fn statistics_along(
+        &self,
+        directions: &Matrix,
+        images: Matrix,
+        total: f64,
+    ) -> Result<Statistics> {
+        let squares = gram(View::of(&images), View::of(directions))?;
+        let term = trace(&squares);
+        let corrections = corrections(directions, images, &squares)?;
+        let (leverages, sizes) = self.residual_sizes(directions, &corrections);
+        let noise = dot(&leverages, &sizes.spreads());
+        // A shuffle can lose degrees of freedom, so its sum of squares is scaled to the full number.
+        let scaled = term * self.columns.width() as f64 / directions.rows() as f64;
+        Ok(Statistics {
+            robust: Ratio { term, noise },
+            classical: Ratio { term: scaled, noise: total - term },
+        })
     }
 
     /// For each order, orthonormal rows that span what the shuffled term adds to the model without it. They
@@ -152,7 +144,9 @@ impl<'a> Predictors<'a> {
                 let moved = self.moved(values, order);
                 for profile in &self.columns.profiles {
                     let row = shuffled.row_mut(lengths.len());
-                    (0..row.len()).for_each(|i| row[i] = roots[i] * profile[i] * moved[i]);
+                    for (i, entry) in row.iter_mut().enumerate() {
+                        *entry = roots[i] * profile[i] * moved[i];
+                    }
                     lengths.push(length(row));
                     self.absorbed.centre(row);
                 }
@@ -184,7 +178,7 @@ impl<'a> Predictors<'a> {
         moved
     }
 
-    /// That of the observed statistic, with the term in its `identity` order.
+    /// The correction of the observed statistic, with the term in its `identity` order.
     pub fn correction(&self, identity: Vec<usize>) -> Result<Correction> {
         let (directions, _) = self.directions(&[identity])?;
         let images = self.products.times(&directions, None)?;
@@ -204,7 +198,7 @@ impl<'a> Predictors<'a> {
             inflation_along(&directions, &of_objects)?
         };
         Ok(Correction {
-            bias: bias(&leverages, &spreads, &sizes.unbiased_spreads(&mean_under)?),
+            bias: bias(&leverages, &spreads, &sizes.unbiased_spreads(mean_under)?),
             inflation,
         })
     }
@@ -215,7 +209,9 @@ impl<'a> Predictors<'a> {
         for (number, unit) in self.units.iter().enumerate() {
             let mut parts = Matrix::zeros(directions.rows(), directions.columns())?;
             for a in 0..parts.rows() {
-                unit.objects.iter().for_each(|&i| parts[(a, i)] = directions[(a, i)]);
+                for &i in &unit.objects {
+                    parts[(a, i)] = directions[(a, i)];
+                }
                 self.absorbed.centre(parts.row_mut(a));
             }
             project_out(&mut parts, &self.reduced)?;
@@ -235,30 +231,35 @@ impl<'a> Predictors<'a> {
     ) -> (Vec<f64>, ResidualSizes) {
         let mut leverages = Vec::new();
         let mut sizes = ResidualSizes { found: Vec::new(), expected: Vec::new() };
-        let mut buffers = [Vec::new(), Vec::new()];
+        let mut unit_directions = Vec::new();
+        let mut unit_corrections = Vec::new();
         for unit in &self.units {
-            for (buffer, all) in buffers.iter_mut().zip([directions, corrections]) {
-                buffer.clear();
-                all.iter_rows().for_each(|row| buffer.extend(unit.objects.iter().map(|&i| row[i])));
-            }
-            let share = unit.share(&buffers[0], &buffers[1]);
+            unit.copy_columns(directions, &mut unit_directions);
+            unit.copy_columns(corrections, &mut unit_corrections);
+            let share = unit.share(&unit_directions, &unit_corrections);
+            let has_residual = share.expected > EXACT_FIT * share.size;
             leverages.push(share.size);
             sizes.found.push(share.found);
-            sizes.expected.push(if share.expected > EXACT_FIT * share.size {
-                share.expected
-            } else {
-                0.0
-            });
+            sizes.expected.push(if has_residual { share.expected } else { 0.0 });
         }
         (leverages, sizes)
     }
+}
+
+/// The rows and columns of some objects, in a matrix with these entries.
+fn block(objects: &[usize], entry: impl Fn(usize, usize) -> f64) -> Matrix {
+    Matrix::from_fn(objects.len(), objects.len(), |a, b| entry(objects[a], objects[b]))
+}
+
+fn rows_of(matrix: &Matrix, rows: Range<usize>) -> Result<Matrix> {
+    Matrix::from_rows(&Vec::from_iter(rows.map(|row| matrix.row(row))))
 }
 
 /// `U = SV − 2VE`, from the term's directions `V`, their images `VE`, and `S = VEV′`. The residual products are
 /// `E + V′U`, as far as a symmetric form can tell.
 fn corrections(directions: &Matrix, images: Matrix, squares: &Matrix) -> Result<Matrix> {
     let mut corrections = images;
-    corrections.as_mut_slice().iter_mut().for_each(|entry| *entry *= -2.0);
+    scale(corrections.as_mut_slice(), -2.0);
     add_product(&mut corrections, 1.0, View::of(squares), View::of(directions), None)?;
     Ok(corrections)
 }
@@ -275,13 +276,22 @@ struct UnitShare {
 }
 
 impl Unit {
+    /// Replaces the contents of `buffer` by the unit's columns of a matrix, row after row.
+    fn copy_columns(&self, matrix: &Matrix, buffer: &mut Vec<f64>) {
+        buffer.clear();
+        for row in matrix.iter_rows() {
+            buffer.extend(self.objects.iter().map(|&i| row[i]));
+        }
+    }
+
     /// `V_u·R_uu·V_u′`: the scalar products of its residuals along the term's directions.
     fn contrasts(&self, directions: &Matrix, corrections: &Matrix) -> Result<Matrix> {
         let rank = directions.rows();
-        let own = |all: &Matrix| {
+        let columns_of = |all: &Matrix| {
             Matrix::from_fn(rank, self.objects.len(), |a, k| all[(a, self.objects[k])])
         };
-        let (directions, corrections) = (own(directions), own(corrections));
+        let directions = columns_of(directions);
+        let corrections = columns_of(corrections);
         let overlaps = gram(View::of(&directions), View::of(&directions))?;
         let mut images = gram(View::of(&directions), View::of(&self.products))?;
         add_product(&mut images, 1.0, View::of(&overlaps), View::of(&corrections), None)?;
@@ -289,7 +299,7 @@ impl Unit {
         Ok(Matrix::from_fn(rank, rank, |a, b| 0.5 * (form[(a, b)] + form[(b, a)])))
     }
 
-    /// From its own columns of `V` and of `U`, row after row.
+    /// Its part in the noise, from its columns of `V` and of `U`, row after row.
     fn share(&self, directions: &[f64], corrections: &[f64]) -> UnitShare {
         let size = self.objects.len();
         let form = |matrix: &Matrix, vector: &[f64]| -> f64 {
@@ -300,8 +310,8 @@ impl Unit {
             share.size += dot(direction, direction);
             share.found += form(&self.products, direction);
             share.expected += form(&self.residual_projector, direction);
-            for (other, correction) in directions.chunks(size).zip(corrections.chunks(size)) {
-                let overlap = dot(direction, other);
+            for (second, correction) in directions.chunks(size).zip(corrections.chunks(size)) {
+                let overlap = dot(direction, second);
                 share.found += overlap * dot(direction, correction);
                 share.expected -= overlap * overlap;
             }

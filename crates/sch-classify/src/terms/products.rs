@@ -8,7 +8,7 @@ use sch_base::{Context, Matrix, Pairwise, Result, invalid_data};
 use sch_core::internal::centre;
 use sch_core::internal::linalg::{View, add_product, product};
 
-use crate::design::Within;
+use crate::design::GroupMeans;
 
 /// `√(w_i w_j)·B_ij` for weights of mean 1, in a unit that keeps it near 1.
 #[derive(Clone)]
@@ -34,12 +34,10 @@ impl Products {
         scale(matrix.as_mut_slice(), factor);
         let shares = Vec::from_iter(roots.iter().map(|root| root * root / roots.len() as f64));
         centre(&mut matrix, &shares, -0.5);
-        for (i, root) in roots.iter().enumerate() {
-            matrix
-                .row_mut(i)
-                .iter_mut()
-                .zip(roots)
-                .for_each(|(entry, other)| *entry *= root * other);
+        for (i, row_root) in roots.iter().enumerate() {
+            for (entry, column_root) in matrix.row_mut(i).iter_mut().zip(roots) {
+                *entry *= row_root * column_root;
+            }
         }
         Self { matrix, unit: factor.recip() }
     }
@@ -60,7 +58,7 @@ impl Products {
     }
 
     /// The sum of squares that the means of some groups explain.
-    pub fn between(&self, within: &Within<'_>) -> f64 {
+    pub fn between(&self, within: &GroupMeans<'_>) -> f64 {
         let roots = within.roots;
         let of_group = |group: &Vec<usize>| {
             let row_sum =
@@ -88,7 +86,7 @@ impl Products {
     /// that have no such means.
     pub fn residual(
         &self,
-        within: &Within<'_>,
+        within: &GroupMeans<'_>,
         fitted: Option<&Matrix>,
         cx: &Context,
     ) -> Result<Cow<'_, Self>> {
@@ -126,7 +124,9 @@ pub(super) fn project_out(vectors: &mut Matrix, rows: &Matrix) -> Result<Matrix>
 pub(super) fn leverages(rows: &Matrix) -> Vec<f64> {
     let mut sums = vec![0.0; rows.columns()];
     for row in rows.iter_rows() {
-        sums.iter_mut().zip(row).for_each(|(sum, entry)| *sum += entry * entry);
+        for (sum, entry) in sums.iter_mut().zip(row) {
+            *sum += entry * entry;
+        }
     }
     sums
 }

@@ -18,18 +18,18 @@ use sch_core::internal::linalg::{View, add_product, product};
 
 use super::hypothesis::Hypothesis;
 use super::products::{Products, gram, leverages, project_out, trace};
-use super::spreads::{Correction, Fitted, ResidualSizes, bias, inflation_along, scaled_columns};
-use super::statistics::{Ratio, Statistics};
-use crate::design::Within;
+use super::spreads::{Fitted, ResidualSizes, bias, inflation_along, scaled_columns};
+use super::statistics::{Correction, Ratio, Statistics};
+use crate::design::GroupMeans;
 
 /// The tests of all the terms that are shuffled within some blocks.
 pub(super) struct Residuals<'a> {
-    /// Those within the blocks.
+    /// The scalar products, less the blocks' means.
     products: Cow<'a, Products>,
     /// `N`.
     design: Matrix,
     effects: Vec<Effect>,
-    /// For each term, that of its observed statistic.
+    /// For each term, the correction of its observed statistic.
     pub corrections: Vec<Correction>,
 }
 
@@ -53,7 +53,7 @@ impl<'a> Residuals<'a> {
     /// The rows of `design` are orthonormal, and span all the terms.
     pub fn new(
         products: &'a Products,
-        blocks: Within<'_>,
+        blocks: GroupMeans<'_>,
         design: &Matrix,
         hypotheses: &[&Hypothesis<'_>],
         cx: &Context,
@@ -71,11 +71,14 @@ impl<'a> Residuals<'a> {
         let found = products.diagonal_without(&design, &products.times(&design, Some(cx))?)?;
         let sizes = ResidualSizes { found, expected: fitted.kept.clone() };
         let spreads = sizes.spreads();
-        let unbiased = sizes.unbiased_spreads(&|spreads| fitted.mean_residuals(spreads))?;
+        let unbiased = sizes.unbiased_spreads(|spreads| fitted.mean_residuals(spreads))?;
         let mut effects = Vec::new();
         let mut corrections = Vec::new();
         for hypothesis in hypotheses {
-            let (reduced, directions) = centred_parts(hypothesis, blocks)?;
+            // The model without the term, and what the term adds to it, both less their block means.
+            let mut basis = Basis::default();
+            let reduced = blocks.extend_basis(&mut basis, &hypothesis.reduced)?;
+            let directions = blocks.extend_basis(&mut basis, &hypothesis.directions)?;
             let leverages = leverages(&directions);
             corrections.push(Correction {
                 bias: bias(&leverages, &spreads, &unbiased),
@@ -99,7 +102,9 @@ impl<'a> Residuals<'a> {
         for (k, order) in orders.iter().enumerate() {
             for (a, values) in self.design.iter_rows().enumerate() {
                 let row = shuffled.row_mut(k * rank + a);
-                row.iter_mut().zip(order).for_each(|(entry, &i)| *entry = values[i]);
+                for (entry, &i) in row.iter_mut().zip(order) {
+                    *entry = values[i];
+                }
             }
         }
         let images = self.products.times(&shuffled, None)?;
@@ -145,42 +150,31 @@ impl Effect {
         }
         let rank = self.projector.rows();
         let total: f64 = self.diagonal.iter().sum();
-        let of_order = |(k, order): (usize, &Vec<usize>)| {
+        let mut statistics = Vec::with_capacity(orders.len());
+        for (k, order) in orders.iter().enumerate() {
             let rows = k * rank..(k + 1) * rank;
+            // S = WEW′.
             let squares =
                 gram(View::of(&images).rows(rows.clone()), View::of(shuffled).rows(rows.clone()))?;
+            // Eᵢᵢ − 2(W′WE)ᵢᵢ. The last part of Rᵢᵢ is summed through `weighted_design`.
             let mut diagonal = self.diagonal.clone();
             for row in rows {
                 let pairs = shuffled.row(row).iter().zip(images.row(row));
-                diagonal.iter_mut().zip(pairs).for_each(|(entry, (w, y))| *entry -= 2.0 * w * y);
+                for (entry, (design, image)) in diagonal.iter_mut().zip(pairs) {
+                    *entry -= 2.0 * design * image;
+                }
             }
             let weighted = diagonal.iter().zip(order).map(|(entry, &i)| self.weights[i] * entry);
             let noise =
                 weighted.sum::<f64>() + dot(self.weighted_design.as_slice(), squares.as_slice());
             let term = dot(self.projector.as_slice(), squares.as_slice());
-            Ok(Statistics {
+            statistics.push(Statistics {
                 robust: Ratio { term, noise },
                 classical: Ratio { term, noise: total - trace(&squares) },
-            })
-        };
-        orders.iter().enumerate().map(of_order).collect()
-    }
-}
-
-/// Orthonormal rows for the model without a term, and for what the term adds, both less their block means.
-fn centred_parts(hypothesis: &Hypothesis<'_>, blocks: Within<'_>) -> Result<(Matrix, Matrix)> {
-    let mut basis = Basis::default();
-    let mut extend = |rows: &Matrix| {
-        let first = basis.rank();
-        for mut vector in rows.iter_rows().map(<[f64]>::to_vec) {
-            blocks.centre(&mut vector);
-            basis.add_remainder(vector, 1.0);
+            });
         }
-        basis.rows_since(first, rows.columns())
-    };
-    let reduced = extend(&hypothesis.reduced)?;
-    let directions = extend(&hypothesis.directions)?;
-    Ok((reduced, directions))
+        Ok(statistics)
+    }
 }
 
 /// `Gᵢᵢ/(1 − Hᵢᵢ)`, from those two. An object that is fitted exactly takes the pooled spread,

@@ -5,23 +5,20 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::{Context, Result};
 
+use super::columns::Columns;
 use super::hypothesis::{Hypothesis, Model};
 use super::plan::Plan;
 use super::predictors::Predictors;
 use super::products::Products;
 use super::residuals::Residuals;
-use super::spreads::Correction;
-use super::statistics::{Statistics, Tally};
-use crate::design::Within;
+use super::statistics::{Correction, Statistics, Tally};
+use crate::design::GroupMeans;
 use crate::sampling::{Scheme, Shuffles, Significance};
 
 /// About so many shuffled columns go through the matrix together.
 const COLUMNS_OF_A_PASS: usize = 128;
 /// So many passes are shared out at a time, which bounds the memory of their tallies.
 const PASSES_OF_A_ROUND: usize = 1024;
-
-/// For each of some terms, its statistics under each of some orders.
-type Evaluate<'a> = &'a (dyn Fn(&[Vec<usize>]) -> Result<Vec<Vec<Statistics>>> + Sync);
 
 /// What the shuffles of one hypothesis gave.
 #[derive(Clone, Copy)]
@@ -49,10 +46,11 @@ impl<'a> Runner<'a> {
         whole: &Hypothesis<'a>,
     ) -> Result<Vec<Outcome>> {
         let cells = self.model.cells_of_design();
-        let shuffles = Shuffles::new(scheme, cells.ties(), self.permutations, self.seed, self.cx)?;
-        let blocks = Within { groups: &scheme.blocks, roots: &self.model.roots };
+        let shuffles =
+            Shuffles::new(scheme, cells.symmetry(), self.permutations, self.seed, self.cx)?;
+        let blocks = GroupMeans { groups: &scheme.blocks, roots: &self.model.roots };
         let test = Residuals::new(self.products, blocks, &whole.span()?, hypotheses, self.cx)?;
-        self.run(&shuffles, test.width(), &test.corrections, &|orders| test.statistics(orders))
+        self.run(&shuffles, test.width(), &test.corrections, |orders| test.statistics(orders))
     }
 
     /// Tests a hypothesis by shuffling its own columns, with the means of some groups taken out.
@@ -64,30 +62,32 @@ impl<'a> Runner<'a> {
     ) -> Result<Outcome> {
         let cells = self.model.cells_of_term(hypothesis, plan);
         let shuffles =
-            Shuffles::new(&plan.scheme, cells.ties(), self.permutations, self.seed, self.cx)?;
-        let columns = self.model.columns(hypothesis, plan, self.cx)?;
-        let absorbed = Within { groups: absorbed, roots: &self.model.roots };
+            Shuffles::new(&plan.scheme, cells.symmetry(), self.permutations, self.seed, self.cx)?;
+        let columns = Columns::new(self.model, hypothesis, plan, self.cx)?;
+        let absorbed = GroupMeans { groups: absorbed, roots: &self.model.roots };
         let reduced = &hypothesis.reduced;
         let test = Predictors::new(self.products, plan, absorbed, &columns, reduced, self.cx)?;
         let evaluate = |orders: &[Vec<usize>]| Ok(vec![test.statistics(orders)?]);
         let correction = test.correction(shuffles.identity())?;
-        Ok(self.run(&shuffles, columns.width(), &[correction], &evaluate)?[0])
+        Ok(self.run(&shuffles, columns.width(), &[correction], evaluate)?[0])
     }
 
-    /// Shares out the shuffles, each of which moves so many columns.
+    /// Shares out the shuffles, each of which moves so many columns. `evaluate` takes some orders, and gives each
+    /// term's statistics under each of them.
     fn run(
         &self,
         shuffles: &Shuffles,
         width: usize,
         corrections: &[Correction],
-        evaluate: Evaluate<'_>,
+        evaluate: impl Fn(&[Vec<usize>]) -> Result<Vec<Vec<Statistics>>> + Sync,
     ) -> Result<Vec<Outcome>> {
         let n = self.model.roots.len();
         let total = self.products.total();
-        let observed = evaluate(&[shuffles.identity()])?.concat().into_iter().zip(corrections);
-        let observed = Vec::from_iter(
-            observed.map(|(found, &correction)| found.corrected(correction, shuffles)),
-        );
+        let uncorrected = evaluate(&[shuffles.identity()])?.concat();
+        let mut observed = Vec::new();
+        for (statistics, &correction) in uncorrected.into_iter().zip(corrections) {
+            observed.push(statistics.corrected(correction, shuffles));
+        }
         let pass = COLUMNS_OF_A_PASS.div_ceil(width.max(1));
         let cx = &sharing(self.cx, 0.0, (pass * (width * (5 * n + 2 * width) + 2 * n)) as f64);
         let task = Task::start(cx, "permutations", shuffles.len() as u64)?;
@@ -97,15 +97,17 @@ impl<'a> Runner<'a> {
                 task.advance(numbers.len() as u64)?;
                 let orders = Vec::from_iter(numbers.map(|k| shuffles.order(round.start + k)));
                 let mut tallies = vec![Tally::default(); observed.len()];
-                for (term, found) in evaluate(&orders)?.into_iter().enumerate() {
-                    found
-                        .into_iter()
-                        .for_each(|one| tallies[term].count(one, observed[term], total));
+                for (term, of_orders) in evaluate(&orders)?.into_iter().enumerate() {
+                    for shuffled in of_orders {
+                        tallies[term].count(shuffled, observed[term], total);
+                    }
                 }
                 Ok(tallies)
             })?;
             for tallies in passes {
-                sums.iter_mut().zip(tallies).for_each(|(sum, tally)| sum.add(tally));
+                for (sum, tally) in sums.iter_mut().zip(tallies) {
+                    sum.add(tally);
+                }
             }
         }
         let outcome = |tally: Tally| Outcome {

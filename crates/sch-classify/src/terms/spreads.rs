@@ -10,9 +10,10 @@ use sch_base::{Matrix, Result};
 use sch_core::internal::linalg::{View, product};
 
 use super::products::{gram, leverages, trace};
-use super::statistics::EXACT_FIT;
-use crate::design::Within;
+use crate::design::GroupMeans;
 
+/// An object that keeps less than this share of its variance in its residual is fitted exactly.
+pub(super) const EXACT_FIT: f64 = 1e-8;
 /// Each step removes most of the bias that is left. More would mostly add noise, in small designs.
 const STEPS: usize = 3;
 /// A smaller bias is only rounding.
@@ -20,17 +21,6 @@ const NEGLIGIBLE_BIAS: f64 = 1.0 + 1e-6;
 /// A variance of the statistic up to this multiple of the shuffles' raises a level of 5% to at most 7%. It is
 /// also what the estimate of the spreads can give by chance, so only a greater one is corrected.
 const HARMLESS_INFLATION: f64 = 1.25;
-
-/// By what factors the observed statistic's mean and variance exceed those under shuffles.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Correction {
-    pub bias: f64,
-    pub inflation: f64,
-}
-
-impl Correction {
-    pub const NONE: Self = Self { bias: 1.0, inflation: 1.0 };
-}
 
 /// The residuals of some objects, or of some units, from which their spreads are estimated.
 pub(super) struct ResidualSizes {
@@ -57,7 +47,7 @@ impl ResidualSizes {
     /// spreads towards those that explain the residuals.
     pub fn unbiased_spreads(
         &self,
-        mean_under: &dyn Fn(&[f64]) -> Result<Vec<f64>>,
+        mean_under: impl Fn(&[f64]) -> Result<Vec<f64>>,
     ) -> Result<Vec<f64>> {
         let mut spreads = self.spreads();
         for _ in 0..STEPS {
@@ -78,14 +68,14 @@ pub(super) fn bias(leverages: &[f64], spreads: &[f64], unbiased: &[f64]) -> f64 
 
 /// A model of objects of equal weights: the means of some blocks, and orthonormal rows that have no such means.
 pub(super) struct Fitted<'a> {
-    blocks: Within<'a>,
+    blocks: GroupMeans<'a>,
     design: &'a Matrix,
     /// `1 − Hᵢᵢ`, which is 0 for an object that is fitted exactly.
     pub kept: Vec<f64>,
 }
 
 impl<'a> Fitted<'a> {
-    pub fn new(blocks: Within<'a>, design: &'a Matrix) -> Self {
+    pub fn new(blocks: GroupMeans<'a>, design: &'a Matrix) -> Self {
         let kept = |(of_design, (_, of_block)): (f64, (usize, f64))| {
             let kept = 1.0 - of_design - of_block * of_block;
             if kept > EXACT_FIT { kept } else { 0.0 }
@@ -105,7 +95,9 @@ impl<'a> Fitted<'a> {
             let size = block.len() as f64;
             let block_spread: f64 = block.iter().map(|&j| spreads[j]).sum();
             let mut block_column = vec![0.0; columns.columns()];
-            block.iter().for_each(|&j| add_scaled(&mut block_column, spreads[j], columns.row(j)));
+            for &j in block {
+                add_scaled(&mut block_column, spreads[j], columns.row(j));
+            }
             for &i in block {
                 let of_itself = (2.0 * self.kept[i] - 1.0) * spreads[i];
                 let of_design = dot(images.row(i), columns.row(i));
@@ -159,11 +151,11 @@ pub(super) fn inflation_of_contrasts(
     let mut earlier = Matrix::zeros(rank, rank)?;
     let mut of_products = 0.0;
     let mut of_traces = 0.0;
-    for own in contrasts {
-        let own = own?;
-        of_products += dot(own.as_slice(), earlier.as_slice());
-        of_traces += trace(&own) * trace(&earlier);
-        add_scaled(earlier.as_mut_slice(), 1.0, own.as_slice());
+    for of_unit in contrasts {
+        let of_unit = of_unit?;
+        of_products += dot(of_unit.as_slice(), earlier.as_slice());
+        of_traces += trace(&of_unit) * trace(&earlier);
+        add_scaled(earlier.as_mut_slice(), 1.0, of_unit.as_slice());
     }
     Ok(unless_harmless(rank as f64 * of_products / of_traces, rank as f64))
 }
@@ -182,7 +174,7 @@ mod tests {
     #[test]
     fn the_mean_residuals_are_those_of_the_plain_formula() -> Result<()> {
         let groups = [Vec::from_iter(0..6), Vec::from_iter(6..15)];
-        let blocks = Within { groups: &groups, roots: &[1.0; 15] };
+        let blocks = GroupMeans { groups: &groups, roots: &[1.0; 15] };
         let mut random = Random::new(0);
         let design = blocks.basis(&Matrix::from_fn(2, 15, |_, _| random.normal()))?;
         let spreads = Vec::from_iter((0..15).map(|_| random.uniform()));

@@ -7,11 +7,21 @@
 //! of squares would be by chance, from each object's own residual. For one factor it is the `F₂` of Anderson
 //! and others (2017). [`spreads`](super::spreads) corrects it in larger designs.
 
-use super::spreads::Correction;
 use crate::sampling::Shuffles;
 
 /// A shuffle that does as well as the design itself to within this share of the total is a tie.
 const TIE: f64 = 1e-11;
+
+/// By what factors the observed statistic's mean and variance exceed those under shuffles.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Correction {
+    pub bias: f64,
+    pub inflation: f64,
+}
+
+impl Correction {
+    const NONE: Self = Self { bias: 1.0, inflation: 1.0 };
+}
 
 /// A term's sum of squares, over something that measures the noise.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,8 +34,10 @@ impl Ratio {
     /// Whether it is at least as large as another, where `total` is the sum of squares of all the data.
     fn reaches(self, observed: Self, total: f64) -> bool {
         // Distances that are not Euclidean can leave a negative estimate of the noise.
-        let [noise, observed_noise] = [self.noise, observed.noise].map(|noise| noise.max(0.0));
+        let noise = self.noise.max(0.0);
+        let observed_noise = observed.noise.max(0.0);
         let size = (self.term + noise).abs() + (observed.term + observed_noise).abs();
+        // The ratios are compared by cross-multiplying, since a noise may be 0.
         self.term * observed_noise - observed.term * noise >= -TIE * total * size
     }
 }
@@ -61,6 +73,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// Counts one shuffle.
     pub fn count(&mut self, shuffled: Statistics, observed: Statistics, total: f64) {
         self.hits += usize::from(shuffled.robust.reaches(observed.robust, total));
         self.classical_hits += usize::from(shuffled.classical.reaches(observed.classical, total));
@@ -70,12 +83,9 @@ impl Tally {
         }
     }
 
-    pub fn add(&mut self, other: Self) {
-        self.hits += other.hits;
-        self.classical_hits += other.classical_hits;
-        self.shares += other.shares;
+    pub fn add(&mut self, part: Self) {
+        self.hits += part.hits;
+        self.classical_hits += part.classical_hits;
+        self.shares += part.shares;
     }
 }
-
-/// An object that keeps less than this share of its variance in its residual is fitted exactly.
-pub(super) const EXACT_FIT: f64 = 1e-8;

@@ -10,9 +10,9 @@ use crate::accuracy::Accuracy;
 use crate::calibration::{Calibration, Power};
 use crate::classifier::Classifier;
 use crate::decision::Assessed;
-use crate::fit::{Rule, Ties, Trial};
 use crate::groups::several_sizes;
 use crate::ridge::Linear;
+use crate::rule::{Rule, Ties, Trial};
 
 #[derive(Serialize, Deserialize)]
 enum Wire {
@@ -72,16 +72,30 @@ struct TrialWire {
     resubstitution: usize,
 }
 
+impl TrialWire {
+    fn of(trial: &Trial) -> Self {
+        Self {
+            penalty: trial.penalty,
+            error: trial.error,
+            leave_one_out: trial.leave_one_out.correct,
+            resubstitution: trial.resubstitution.correct,
+        }
+    }
+
+    fn load(&self, total: usize) -> Trial {
+        Trial {
+            penalty: self.penalty,
+            error: self.error,
+            leave_one_out: Accuracy { correct: self.leave_one_out, total },
+            resubstitution: Accuracy { correct: self.resubstitution, total },
+        }
+    }
+}
+
 impl Serialize for Classifier {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { transform, groups, rule, ties, assessed, .. } = self.clone();
         let Assessed { calibration, resubstitution, leave_one_out, .. } = assessed;
-        let trial = |Trial { penalty, error, leave_one_out, resubstitution }| TrialWire {
-            penalty,
-            error,
-            leave_one_out: leave_one_out.correct,
-            resubstitution: resubstitution.correct,
-        };
         let rule = match rule {
             Rule::Centroid { shares, dispersions } => RuleWire::Centroid { shares, dispersions },
             Rule::Ridge { linear: Linear { loadings, offsets, landmarks }, trials, chosen } => {
@@ -89,12 +103,12 @@ impl Serialize for Classifier {
                     landmarks,
                     loadings,
                     offsets,
-                    trials: trials.into_iter().map(trial).collect(),
+                    trials: trials.iter().map(TrialWire::of).collect(),
                     chosen,
                 }
             }
             Rule::Neighbours(rule) => {
-                let count = rule.seats;
+                let count = rule.k;
                 match neighbours::stored_weights(rule) {
                     Some(weights) => RuleWire::WeightedNeighbours { count, weights },
                     None => RuleWire::Neighbours(count),
@@ -124,57 +138,79 @@ impl<'de> Deserialize<'de> for Classifier {
 
 fn is_usable(calibration: &Calibration, classes: usize) -> bool {
     let is_positive = |value: f64| value > 0.0 && value.is_finite();
-    let fits = |shifts: &Vec<f64>| shifts.len() == classes && shifts.iter().all(|x| x.is_finite());
+    let are_shifts =
+        |shifts: &Vec<f64>| shifts.len() == classes && shifts.iter().all(|shift| shift.is_finite());
     let is_in_range =
         |power: Power| is_positive(power.floor) && (0.0..=1.0).contains(&power.exponent);
-    is_positive(calibration.sharpness)
-        && calibration.power.is_none_or(is_in_range)
-        && calibration.shifts.as_ref().is_none_or(fits)
+    let has_usable_power = calibration.power.is_none_or(is_in_range);
+    let has_usable_shifts = calibration.shifts.as_ref().is_none_or(are_shifts);
+    is_positive(calibration.sharpness) && has_usable_power && has_usable_shifts
 }
 
-fn load((Wire::One(stored) | Wire::Two(stored)): Wire) -> Result<Classifier> {
-    let Stored { transform, groups, rule, ties, resubstitution, leave_one_out, .. } = stored;
-    let Stored { sharpness, power, shifts, .. } = stored;
-    let calibration = sharpness.map(|sharpness| Calibration { sharpness, power, shifts });
+fn load(wire: Wire) -> Result<Classifier> {
+    let (Wire::One(stored) | Wire::Two(stored)) = wire;
+    let Stored {
+        transform,
+        groups,
+        rule,
+        ties,
+        resubstitution,
+        leave_one_out,
+        sharpness,
+        power,
+        shifts,
+    } = stored;
     let n = groups.len();
     let count = several_sizes(&groups, n)?.len();
-    let (fits, rule) = match rule {
-        RuleWire::Centroid { shares, dispersions } => (
-            shares.len() == n && dispersions.len() == count,
-            Rule::Centroid { shares, dispersions },
-        ),
-        RuleWire::Ridge { loadings, offsets, trials, chosen, landmarks } => {
-            let linear = Linear { loadings, offsets, landmarks };
-            let fits = linear.fits(count, n)
-                && chosen < trials.len()
-                && trials.iter().all(|trial| trial.leave_one_out.max(trial.resubstitution) <= n);
-            let trial = |TrialWire { penalty, error, leave_one_out, resubstitution }| Trial {
-                penalty,
-                error,
-                leave_one_out: Accuracy { correct: leave_one_out, total: n },
-                resubstitution: Accuracy { correct: resubstitution, total: n },
-            };
-            (fits, Rule::Ridge { linear, trials: trials.into_iter().map(trial).collect(), chosen })
-        }
-        RuleWire::Neighbours(count) => {
-            (true, Rule::Neighbours(neighbours::load(count, None, n, ties)?))
-        }
-        RuleWire::WeightedNeighbours { count, weights } => {
-            (true, Rule::Neighbours(neighbours::load(count, Some(&weights), n, ties)?))
-        }
-    };
+    let rule = load_rule(rule, n, ties)?;
+    let calibration = sharpness.map(|sharpness| Calibration { sharpness, power, shifts });
+
     let are_groups = |predictions: &[usize]| {
         predictions.len() == n && predictions.iter().all(|group| *group < count)
     };
-    if !(fits
-        && calibration.as_ref().is_none_or(|calibration| is_usable(calibration, count))
-        && are_groups(&resubstitution)
-        && are_groups(&leave_one_out))
-    {
+    let predictions_fit = are_groups(&resubstitution) && are_groups(&leave_one_out);
+    let calibration_fits =
+        calibration.as_ref().is_none_or(|calibration| is_usable(calibration, count));
+    if !(rule_fits(&rule, n, count) && predictions_fit && calibration_fits) {
         return Err(invalid_data!(
             "the classifier's parts do not fit its {n} objects in {count} groups"
         ));
     }
     let assessed = Assessed { calibration, resubstitution, leave_one_out, validation: None };
     Ok(Classifier { transform, groups, count, rule, ties, assessed })
+}
+
+fn load_rule(rule: RuleWire, objects: usize, ties: Ties) -> Result<Rule> {
+    Ok(match rule {
+        RuleWire::Centroid { shares, dispersions } => Rule::Centroid { shares, dispersions },
+        RuleWire::Ridge { loadings, offsets, trials, chosen, landmarks } => Rule::Ridge {
+            linear: Linear { loadings, offsets, landmarks },
+            trials: trials.iter().map(|trial| trial.load(objects)).collect(),
+            chosen,
+        },
+        RuleWire::Neighbours(count) => {
+            Rule::Neighbours(neighbours::load(count, None, objects, ties)?)
+        }
+        RuleWire::WeightedNeighbours { count, weights } => {
+            Rule::Neighbours(neighbours::load(count, Some(&weights), objects, ties)?)
+        }
+    })
+}
+
+/// Whether a rule is one for so many objects and groups.
+fn rule_fits(rule: &Rule, objects: usize, groups: usize) -> bool {
+    match rule {
+        Rule::Centroid { shares, dispersions } => {
+            shares.len() == objects && dispersions.len() == groups
+        }
+        Rule::Ridge { linear, trials, chosen } => {
+            let is_possible = |trial: &Trial| {
+                trial.leave_one_out.correct.max(trial.resubstitution.correct) <= objects
+            };
+            let trials_fit = *chosen < trials.len() && trials.iter().all(is_possible);
+            trials_fit && linear.fits(groups, objects)
+        }
+        // Loading it has checked it.
+        Rule::Neighbours(_) => true,
+    }
 }

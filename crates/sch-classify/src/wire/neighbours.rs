@@ -2,26 +2,29 @@
 
 use sch_base::{Result, invalid_data};
 
-use crate::fit::Ties;
 use crate::neighbours::Neighbours;
+use crate::rule::Ties;
 use crate::training::checked_weights;
 
 /// The weights, unless all are 1.
 pub(super) fn stored_weights(rule: Neighbours) -> Option<Vec<f64>> {
-    Some(rule.weights).filter(|weights| weights.iter().any(|weight| *weight != 1.0))
+    let is_weighted = rule.weights.iter().any(|weight| *weight != 1.0);
+    is_weighted.then_some(rule.weights)
 }
 
 pub(super) fn load(
-    seats: usize,
+    k: usize,
     weights: Option<&[f64]>,
     objects: usize,
     ties: Ties,
 ) -> Result<Neighbours> {
     let weights = checked_weights(weights, objects)?;
-    match ties {
-        Ties::Shared => Neighbours::new(seats, weights),
-        Ties::ByPosition => Some(Neighbours { seats, weights })
-            .filter(Neighbours::has_enough_copies)
-            .ok_or_else(|| invalid_data!("{objects} objects cannot have {seats} neighbours")),
+    if ties == Ties::Shared {
+        return Neighbours::new(k, weights);
     }
+    let rule = Neighbours { k, weights };
+    if !rule.has_enough_copies() {
+        return Err(invalid_data!("{objects} objects cannot have {k} neighbours"));
+    }
+    Ok(rule)
 }

@@ -6,9 +6,9 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::neighbours;
-use crate::fit::Ties;
 use crate::regressor::{RegressionTrial, Regressor, Rule, check_targets};
 use crate::ridge::Linear;
+use crate::rule::Ties;
 
 #[derive(Serialize, Deserialize)]
 enum Wire {
@@ -56,14 +56,13 @@ impl Serialize for Regressor {
             Rule::Ridge { linear: Linear { loadings, offsets, landmarks }, trials, chosen } => {
                 let trials = trials
                     .iter()
-                    .map(|own| [own.penalty, own.leave_one_out, own.resubstitution])
+                    .map(|trial| [trial.penalty, trial.leave_one_out, trial.resubstitution])
                     .collect();
                 RuleWire::Ridge { loadings, offsets, landmarks, trials, chosen }
             }
-            Rule::Neighbours(rule) => RuleWire::Neighbours {
-                count: rule.seats,
-                weights: neighbours::stored_weights(rule),
-            },
+            Rule::Neighbours(rule) => {
+                RuleWire::Neighbours { count: rule.k, weights: neighbours::stored_weights(rule) }
+            }
         };
         Wire::Two(Stored { transform, targets, rule, ties, resubstitution, leave_one_out })
             .serialize(serializer)
@@ -76,28 +75,32 @@ impl<'de> Deserialize<'de> for Regressor {
     }
 }
 
-fn load((Wire::One(stored) | Wire::Two(stored)): Wire) -> Result<Regressor> {
+fn load(wire: Wire) -> Result<Regressor> {
+    let (Wire::One(stored) | Wire::Two(stored)) = wire;
     let Stored { transform, targets, rule, ties, resubstitution, leave_one_out } = stored;
     let n = targets.len();
     check_targets(&targets, n)?;
-    let (fits, rule) = match rule {
+    let rule = match rule {
         RuleWire::Ridge { loadings, offsets, landmarks, trials, chosen } => {
-            let linear = Linear { loadings, offsets, landmarks };
             let trial = |[penalty, leave_one_out, resubstitution]: [f64; 3]| RegressionTrial {
                 penalty,
                 leave_one_out,
                 resubstitution,
             };
-            (
-                linear.fits(1, n) && chosen < trials.len(),
-                Rule::Ridge { linear, trials: trials.into_iter().map(trial).collect(), chosen },
-            )
+            let trials = trials.into_iter().map(trial).collect();
+            Rule::Ridge { linear: Linear { loadings, offsets, landmarks }, trials, chosen }
         }
         RuleWire::Neighbours { count, weights } => {
-            (true, Rule::Neighbours(neighbours::load(count, weights.as_deref(), n, ties)?))
+            Rule::Neighbours(neighbours::load(count, weights.as_deref(), n, ties)?)
         }
     };
-    if !(fits && resubstitution.len() == n && leave_one_out.len() == n) {
+    let rule_fits = match &rule {
+        Rule::Ridge { linear, trials, chosen } => linear.fits(1, n) && *chosen < trials.len(),
+        // Loading it has checked it.
+        Rule::Neighbours(_) => true,
+    };
+    let predictions_fit = resubstitution.len() == n && leave_one_out.len() == n;
+    if !(rule_fits && predictions_fit) {
         return Err(invalid_data!("the regressor's parts do not fit its {n} objects"));
     }
     Ok(Regressor {

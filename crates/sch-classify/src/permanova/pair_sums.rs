@@ -12,11 +12,17 @@ use super::member_lists::{self, ListedGroups, Lists};
 use super::subset_sums::{self, AddTabled, Masks, TabledGroups};
 use super::weights::Sums;
 
+/// The shuffles of one pass over the matrix. Tables are made once for all of them, so the more the better.
+const PASS_WITH_TABLES: usize = 1024;
+/// Lists take far more memory.
+const PASS_WITH_LISTS: usize = 256;
+
 /// How the groups are summed.
 pub(super) struct Plan {
     objects: usize,
     tabled: Option<TabledGroups>,
     listed: Option<ListedGroups>,
+    /// The estimated processor cycles for one shuffle.
     cycles: f64,
 }
 
@@ -52,11 +58,8 @@ impl Plan {
         }
         // The largest group is found by subtraction, where it loses the least to rounding.
         let largest = (0..sizes.len()).max_by_key(|&group| sizes[group]);
-        Self::dividing(
-            sizes,
-            &Vec::from_iter((0..sizes.len()).filter(|&g| Some(g) != largest)),
-            &[],
-        )
+        let smaller = Vec::from_iter((0..sizes.len()).filter(|&group| Some(group) != largest));
+        Self::dividing(sizes, &smaller, &[])
     }
 
     /// Every group must be `tabled` or `listed`, but for one if none is listed.
@@ -83,20 +86,20 @@ impl Plan {
         4.0 * self.cycles
     }
 
-    /// The shuffles to take in one pass over the matrix. Tables are made once for all of them, but
-    /// lists take far more memory.
+    /// The shuffles to take in one pass over the matrix.
     pub fn best_pass(&self) -> usize {
-        if self.listed.is_some() { 256 } else { 1024 }
+        if self.listed.is_some() { PASS_WITH_LISTS } else { PASS_WITH_TABLES }
     }
 
     /// The memory for one shuffle, in `f64` values: shared, and of each thread.
     pub fn size(&self) -> (usize, usize) {
-        let (masks, sums) = self.tabled.as_ref().map_or((0, 0), |own| own.size(self.objects));
-        (masks + self.listed.as_ref().map_or(0, |own| own.size(self.objects)), sums)
+        let (masks, sums) = self.tabled.as_ref().map_or((0, 0), |tabled| tabled.size(self.objects));
+        let lists = self.listed.as_ref().map_or(0, |listed| listed.size(self.objects));
+        (masks + lists, sums)
     }
 
     /// Prepares `len` shuffles. `draw` writes the group of each object under one of them.
-    pub fn prepare(&self, len: usize, draw: &mut dyn FnMut(usize, &mut [u32])) -> Shuffled {
+    pub fn prepare(&self, len: usize, mut draw: impl FnMut(usize, &mut [u32])) -> Shuffled {
         let mut masks = self.tabled.as_ref().map(|tabled| tabled.masks(len, self.objects));
         let mut lists = self.listed.as_ref().map(|listed| listed.lists(len, self.objects));
         let mut groups = vec![0; self.objects];
@@ -122,8 +125,14 @@ impl Plan {
     ) -> Vec<Sums> {
         let mut within = vec![Sums::default(); shuffled.len];
         if let Some(groups) = &self.tabled {
-            let (batches, rows) = (&shuffled.masks, rows.clone());
-            isa.run(AddTabled { squared, groups, batches, rows, within: &mut within });
+            let batches = &shuffled.masks;
+            isa.run(AddTabled {
+                squared,
+                groups,
+                batches,
+                rows: rows.clone(),
+                within: &mut within,
+            });
         }
         if let Some(groups) = &self.listed {
             groups.add(squared, &shuffled.lists, rows, &mut within);
@@ -153,17 +162,20 @@ mod tests {
         ];
         for sizes in cases {
             let labels = Vec::from_iter(sizes.iter().zip(0..).flat_map(|(&n, g)| vec![g; n]));
-            let (n, all) = (labels.len(), Vec::from_iter(0..sizes.len()));
+            let n = labels.len();
+            let all = Vec::from_iter(0..sizes.len());
             let squared = Matrix::from_fn(n, n, |_, _| random.uniform());
             let mut shuffles = vec![labels; 5];
             for groups in &mut shuffles[1..] {
-                (1..n).for_each(|k| groups.swap(k, random.index(k + 1)));
+                for k in 1..n {
+                    groups.swap(k, random.index(k + 1));
+                }
             }
             let divided = (0..sizes.len()).map(|k| Plan::dividing(sizes, &all[..k], &all[k..]));
             for plan in divided.chain([Plan::new(sizes)]) {
                 let mut shuffled = Shuffled::default();
                 for batch in shuffles.chunks(3) {
-                    shuffled.append(plan.prepare(batch.len(), &mut |k, groups| {
+                    shuffled.append(plan.prepare(batch.len(), |k, groups| {
                         groups.copy_from_slice(&batch[k]);
                     }));
                 }

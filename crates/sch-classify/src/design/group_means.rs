@@ -6,13 +6,13 @@ use sch_core::internal::Basis;
 
 /// Groups of weighted objects. A vector has a value for each object, times the root of its weight.
 #[derive(Clone, Copy)]
-pub(crate) struct Within<'a> {
+pub(crate) struct GroupMeans<'a> {
     pub groups: &'a [Vec<usize>],
     /// The root of each object's weight.
     pub roots: &'a [f64],
 }
 
-impl Within<'_> {
+impl GroupMeans<'_> {
     /// The weight of a group, which can be divided by.
     pub fn weight(&self, group: &[usize]) -> f64 {
         group.iter().map(|&i| self.roots[i].powi(2)).sum::<f64>().max(f64::MIN_POSITIVE)
@@ -23,16 +23,21 @@ impl Within<'_> {
         group.iter().map(|&i| self.roots[i] * vector[i]).sum::<f64>() / self.weight(group)
     }
 
+    /// Subtracts each group's mean from its values.
     pub fn centre(&self, vector: &mut [f64]) {
         for group in self.groups {
             let mean = self.mean(group, vector);
-            group.iter().for_each(|&i| vector[i] -= self.roots[i] * mean);
+            for &i in group {
+                vector[i] -= self.roots[i] * mean;
+            }
         }
     }
 
     /// Centres each row of a square matrix, and each column.
     pub fn centre_both_sides(&self, matrix: &mut Matrix) {
-        (0..matrix.rows()).for_each(|i| self.centre(matrix.row_mut(i)));
+        for i in 0..matrix.rows() {
+            self.centre(matrix.row_mut(i));
+        }
         for group in self.groups {
             let weight = self.weight(group);
             let mut mean = vec![0.0; matrix.columns()];
@@ -47,12 +52,17 @@ impl Within<'_> {
 
     /// Orthonormal rows that span what centring leaves of these unit vectors.
     pub fn basis(&self, directions: &Matrix) -> Result<Matrix> {
-        let mut basis = Basis::default();
+        self.extend_basis(&mut Basis::default(), directions)
+    }
+
+    /// Adds what centring leaves of these unit vectors to a basis, and returns the rows that this adds.
+    pub fn extend_basis(&self, basis: &mut Basis, directions: &Matrix) -> Result<Matrix> {
+        let first = basis.rank();
         for mut vector in directions.iter_rows().map(<[f64]>::to_vec) {
             self.centre(&mut vector);
             basis.add_remainder(vector, 1.0);
         }
-        basis.rows_since(0, directions.columns())
+        basis.rows_since(first, directions.columns())
     }
 
     /// The group of each object, and the object's entry in the unit vector of that group's mean.
@@ -60,7 +70,9 @@ impl Within<'_> {
         let mut entries = vec![(0, 0.0); self.roots.len()];
         for (number, group) in self.groups.iter().enumerate() {
             let length = self.weight(group).sqrt();
-            group.iter().for_each(|&i| entries[i] = (number, self.roots[i] / length));
+            for &i in group {
+                entries[i] = (number, self.roots[i] / length);
+            }
         }
         entries
     }

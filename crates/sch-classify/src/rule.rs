@@ -1,4 +1,4 @@
-//! What each method finds in fitting.
+//! The rules by which the fitted methods score an object.
 
 use sch_base::vectors::largest_magnitude;
 
@@ -23,7 +23,7 @@ pub(crate) enum Ties {
     ByPosition,
 }
 
-/// How the squared distances `e` of an object to the fitted ones become its scores.
+/// How the squared distances of an object to the fitted ones become its scores.
 #[derive(Clone, Debug)]
 pub(crate) enum Rule {
     /// Each object's share of its group, and each group's dispersion.
