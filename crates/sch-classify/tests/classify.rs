@@ -16,11 +16,11 @@ fn line(values: &[f64]) -> PointSpace {
     space(&Matrix::from_fn(values.len(), 1, |i, _| values[i]))
 }
 
+/// Points in three groups, and the group of each.
 fn cloud(random: &mut Random, n: usize, p: usize) -> (Matrix, Vec<usize>) {
-    (
-        Matrix::from_fn(n, p, |i, _| random.normal() + (i % 3) as f64),
-        (0..n).map(|i| i % 3).collect(),
-    )
+    let groups = Vec::from_iter((0..n).map(|i| i % 3));
+    let points = Matrix::from_fn(n, p, |i, _| random.normal() + groups[i] as f64);
+    (points, groups)
 }
 
 fn without<T: Clone>(items: &[T], i: usize) -> Vec<T> {
@@ -36,27 +36,30 @@ proptest! {
     })]
 
     #[test]
-    fn leave_one_out_equals_refitting(seed: u64, n in 9..22usize, p in 1..4usize, bent: bool, penalty in 0.01..10.0f64) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
+    fn leave_one_out_equals_refitting(seed: u64, n in 9..22usize, p in 1..4usize, is_transformed: bool, penalty in 0.01..10.0f64) {
+        let mut random = Random::new(seed);
+        let cx = Context::new();
         let (points, groups) = cloud(&mut random, n, p);
-        let (rows, weights) = (Vec::from_iter(points.iter_rows()), Vec::from_iter((0..n).map(|_| random.uniform())));
-        let transform = if bent { Transform::power(0.4)? } else { Transform::identity() };
+        let rows = Vec::from_iter(points.iter_rows());
+        let weights = Vec::from_iter((0..n).map(|_| random.uniform()));
+        let transform = if is_transformed { Transform::power(0.4)? } else { Transform::identity() };
         let methods = |weights: Vec<f64>| {
             let centroid = Method::centroid().weights(Weights::new(weights).unwrap());
             [centroid, Method::ridge_among([penalty]), Method::neighbours(1), Method::neighbours(4)]
                 .map(|method| method.transform(transform.clone()))
         };
         for (k, method) in methods(weights.clone()).iter().enumerate() {
-            let (all, mut error) = (space(&points), 0.0);
+            let all = space(&points);
+            let mut error = 0.0;
             let whole = method.fit(&all, &groups, &cx)?;
             prop_assert_eq!(whole.predict(&all, &cx)?, whole.resubstitution());
             for i in 0..n {
                 let rest = space(&Matrix::from_rows(&without(&rows, i))?);
                 let refitted = methods(without(&weights, i))[k].fit(&rest, &without(&groups, i), &cx)?;
-                let own = rest.query(Matrix::from_rows(&[rows[i]])?, &cx)?;
-                prop_assert_eq!(refitted.predict(&own, &cx)?, [whole.leave_one_out()[i]]);
+                let query = rest.query(Matrix::from_rows(&[rows[i]])?, &cx)?;
+                prop_assert_eq!(refitted.predict(&query, &cx)?, [whole.leave_one_out()[i]]);
                 let target = [0, 1, 2].map(|group| f64::from(group == groups[i]));
-                error += squared_distance(refitted.scores(&own, &cx)?.row(0), &target) / n as f64;
+                error += squared_distance(refitted.scores(&query, &cx)?.row(0), &target) / n as f64;
             }
             prop_assert!(whole.chosen_trial().is_none_or(|trial| (trial.error() - error).abs() < 1e-9));
         }
@@ -64,8 +67,10 @@ proptest! {
 
     #[test]
     fn ridge_solves_the_normal_equations(seed: u64, n in 4..30usize, p in 1..8usize, penalty in 1e-3..100.0f64) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
-        let ((points, groups), (new, _)) = (cloud(&mut random, n, p), cloud(&mut random, 3, p));
+        let mut random = Random::new(seed);
+        let cx = Context::new();
+        let (points, groups) = cloud(&mut random, n, p);
+        let (new, _) = cloud(&mut random, 3, p);
         let fitted = space(&points);
         let scores = Method::ridge_among([penalty]).fit(&fitted, &groups, &cx)?.scores(&fitted.query(new.clone(), &cx)?, &cx)?;
 
@@ -73,7 +78,8 @@ proptest! {
         let features = Matrix::from_fn(p, n, |k, i| points[(i, k)] - mean[k]);
         let normal = Matrix::from_fn(p, p, |k, l| dot(features.row(k), features.row(l)) + penalty * f64::from(k == l));
         let targets = Matrix::from_fn(3, n, |group, i| f64::from(groups[i] == group));
-        let (factor, mut slopes) = (Cholesky::new(normal, None)?.unwrap(), Matrix::from_fn(3, p, |group, k| dot(targets.row(group), features.row(k))));
+        let factor = Cholesky::new(normal, None)?.unwrap();
+        let mut slopes = Matrix::from_fn(3, p, |group, k| dot(targets.row(group), features.row(k)));
         factor.solve(&mut slopes);
         factor.solve_transposed(&mut slopes);
         for (i, group) in (0..9).map(|k| (k / 3, k % 3)) {
@@ -84,7 +90,8 @@ proptest! {
 
     #[test]
     fn huygens_finds_the_centroids_of_the_points(seed: u64, n in 3..120usize) {
-        let (mut random, cx) = (Random::new(seed), Context::new());
+        let mut random = Random::new(seed);
+        let cx = Context::new();
         let (points, groups) = cloud(&mut random, n, 3);
         let weights = Weights::new((0..n).map(|_| random.uniform()).collect())?;
         let stored = SquaredDistances::from_source(&space(&points), &cx)?;
@@ -99,7 +106,8 @@ proptest! {
 
 #[test]
 fn ridge_drops_negative_eigenvalues() -> Result<()> {
-    let (cx, (points, groups)) = (Context::new(), cloud(&mut Random::new(0), 20, 3));
+    let cx = Context::new();
+    let (points, groups) = cloud(&mut Random::new(0), 20, 3);
     let raw = SquaredDistances::from_source(
         &PointSpace::new(points, &VectorMeasure::Manhattan, &cx)?,
         &cx,
@@ -114,31 +122,26 @@ fn ridge_drops_negative_eigenvalues() -> Result<()> {
 
 #[test]
 fn the_chosen_penalty_follows_the_unit() -> Result<()> {
-    let (cx, (points, groups)) = (Context::new(), cloud(&mut Random::new(0), 40, 5));
+    let cx = Context::new();
+    let (points, groups) = cloud(&mut Random::new(0), 40, 5);
     let fit = |unit: f64| {
-        Method::ridge().fit(
-            &space(&Matrix::from_fn(40, 5, |i, k| unit * points[(i, k)])),
-            &groups,
-            &cx,
-        )
+        let scaled = Matrix::from_fn(40, 5, |i, k| unit * points[(i, k)]);
+        Method::ridge().fit(&space(&scaled), &groups, &cx)
     };
-    let (plain, tiny) = (fit(1.0)?, fit(1e-40)?);
+    let plain = fit(1.0)?;
+    let tiny = fit(1e-40)?;
     assert_eq!(plain.leave_one_out(), tiny.leave_one_out());
-    assert!(
-        (tiny.chosen_trial().unwrap().penalty() / plain.chosen_trial().unwrap().penalty() / 1e-80
-            - 1.0)
-            .abs()
-            < 1e-12
-    );
-    assert!(
-        plain.trials().iter().all(|trial| trial.error() >= plain.chosen_trial().unwrap().error())
-    );
+    let chosen = plain.chosen_trial().unwrap();
+    let ratio = tiny.chosen_trial().unwrap().penalty() / chosen.penalty();
+    assert!((ratio / 1e-80 - 1.0).abs() < 1e-12);
+    assert!(plain.trials().iter().all(|trial| trial.error() >= chosen.error()));
     Ok(())
 }
 
 #[test]
 fn a_tied_vote_goes_to_the_nearest() -> Result<()> {
-    let (cx, fitted) = (Context::new(), line(&[0.0, 1.0, 3.0, 4.0, 50.0]));
+    let cx = Context::new();
+    let fitted = line(&[0.0, 1.0, 3.0, 4.0, 50.0]);
     let classifier = Method::neighbours(4).fit(&fitted, &[0, 0, 1, 1, 0], &cx)?;
     assert_eq!(
         classifier.predict(&fitted.query(Matrix::from_rows(&[[1.9], [2.1]])?, &cx)?, &cx)?,
@@ -149,23 +152,25 @@ fn a_tied_vote_goes_to_the_nearest() -> Result<()> {
 
 #[test]
 fn an_object_alone_in_its_group_is_wrong_when_left_out() -> Result<()> {
+    let cx = Context::new();
     for method in [Method::centroid(), Method::ridge(), Method::neighbours(1)] {
-        assert_ne!(
-            method
-                .fit(&line(&[99.0, 0.0, 1.0, 5.0, 6.0]), &[0, 1, 1, 2, 2], &Context::new())?
-                .leave_one_out()[0],
-            0
-        );
-        assert_eq!(
-            method.fit(&line(&[0.0, 1.0]), &[0, 1], &Context::new())?.leave_one_out(),
-            [1, 0]
-        );
-        assert_eq!(
-            method.fit(&line(&[2.0; 4]), &[0, 1, 1, 1], &Context::new())?.leave_one_out()[0],
-            1
-        );
+        let outlier = method.fit(&line(&[99.0, 0.0, 1.0, 5.0, 6.0]), &[0, 1, 1, 2, 2], &cx)?;
+        assert_ne!(outlier.leave_one_out()[0], 0);
+        let pair = method.fit(&line(&[0.0, 1.0]), &[0, 1], &cx)?;
+        assert_eq!(pair.leave_one_out(), [1, 0]);
+        let copies = method.fit(&line(&[2.0; 4]), &[0, 1, 1, 1], &cx)?;
+        assert_eq!(copies.leave_one_out()[0], 1);
     }
     Ok(())
+}
+
+#[test]
+fn a_refit_of_another_shape_is_refused() {
+    let refit = |held_out: &[usize]| Matrix::zeros(held_out.len(), 3);
+    let four = line(&[0.0, 1.0, 2.0, 4.0]);
+    let outcome = Method::ridge().fit_by_refitting(&four, &[0, 0, 1, 1], &refit, &Context::new());
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.contains("1 × 3 scores"), "{message}");
 }
 
 #[test]
@@ -186,7 +191,8 @@ fn intervals_are_those_of_the_binomial_tails() {
 
 #[test]
 fn what_makes_no_sense_is_refused() -> Result<()> {
-    let (cx, four) = (Context::new(), line(&[0.0, 1.0, 2.0, 4.0]));
+    let cx = Context::new();
+    let four = line(&[0.0, 1.0, 2.0, 4.0]);
     let fit = |method: Method, groups: &[usize]| method.fit(&four, groups, &cx).map(drop);
     let weights = Weights::new(vec![0.0, 0.0, 1.0, 1.0])?;
     for (outcome, words) in [
@@ -225,7 +231,8 @@ fn what_makes_no_sense_is_refused() -> Result<()> {
 #[cfg(feature = "serde")]
 #[test]
 fn a_stored_classifier_scores_alike_and_a_broken_one_is_refused() -> Result<()> {
-    let (cx, (points, groups)) = (Context::new(), cloud(&mut Random::new(0), 12, 2));
+    let cx = Context::new();
+    let (points, groups) = cloud(&mut Random::new(0), 12, 2);
     for method in [Method::centroid(), Method::ridge(), Method::neighbours(3)] {
         let fitted = method.transform(Transform::log(2.0)?).fit(&space(&points), &groups, &cx)?;
         let text = serde_json::to_string(&fitted).unwrap();
@@ -243,7 +250,8 @@ fn a_stored_classifier_scores_alike_and_a_broken_one_is_refused() -> Result<()> 
 /// Sums of zeros and ones are exact, so under `manhattan` the ties among them are too.
 #[test]
 fn ties_among_neighbours_do_not_depend_on_rounding() -> Result<()> {
-    let (mut random, cx) = (Random::new(0), Context::new());
+    let mut random = Random::new(0);
+    let cx = Context::new();
     let groups = Vec::from_iter((0..150).map(|i| i % 4));
     for p in [6, 20] {
         let [old, new] = [0; 2].map(|_| Matrix::from_fn(150, p, |_, _| random.index(2) as f64));

@@ -12,20 +12,17 @@ use sch_core::internal::linalg::Cholesky;
 /// The values less their regression on independent columns, from the normal equations.
 fn residuals(values: &[f64], columns: &[Vec<f64>]) -> Vec<f64> {
     let gram = Matrix::from_fn(columns.len(), columns.len(), |a, b| dot(&columns[a], &columns[b]));
-    let (factor, mut slopes) = (
-        Cholesky::new(gram, None).unwrap().unwrap(),
-        Matrix::from_fn(1, columns.len(), |_, k| dot(&columns[k], values)),
-    );
+    let factor = Cholesky::new(gram, None).unwrap().unwrap();
+    let mut slopes = Matrix::from_fn(1, columns.len(), |_, k| dot(&columns[k], values));
     factor.solve(&mut slopes);
     factor.solve_transposed(&mut slopes);
-    (0..values.len())
-        .map(|i| {
-            values[i]
-                - columns.iter().zip(slopes.row(0)).map(|(own, slope)| slope * own[i]).sum::<f64>()
-        })
-        .collect()
+    let fitted = |i: usize| -> f64 {
+        columns.iter().zip(slopes.row(0)).map(|(column, slope)| slope * column[i]).sum()
+    };
+    (0..values.len()).map(|i| values[i] - fitted(i)).collect()
 }
 
+/// The residual sum of squares.
 fn left_by(values: &[f64], columns: &[Vec<f64>]) -> f64 {
     residuals(values, columns).iter().map(|x| x * x).sum()
 }
@@ -69,20 +66,23 @@ fn formulas_expand_as_in_r() {
 
 #[test]
 fn sums_of_squares_are_those_of_least_squares() -> Result<()> {
-    let (n, random, cx) = (23, &mut Random::new(1), Context::new());
-    let (levels, x) = (
-        Vec::from_iter((0..n).map(|i| (i * i + i / 7) % 3)),
-        Vec::from_iter((0..n).map(|_| random.normal())),
-    );
+    let n = 23;
+    let random = &mut Random::new(1);
+    let cx = Context::new();
+    let levels = Vec::from_iter((0..n).map(|i| (i * i + i / 7) % 3));
+    let x = Vec::from_iter((0..n).map(|_| random.normal()));
     let y = Vec::from_iter((0..n).map(|i| levels[i] as f64 * x[i] + random.normal()));
     let dummy = |level: usize, times: &[f64]| {
         Vec::from_iter((0..n).map(|i| f64::from(levels[i] == level) * times[i]))
     };
-    let one = vec![1.0; n];
-    let (of_a, of_x, of_both) =
-        (vec![dummy(1, &one), dummy(2, &one)], vec![x.clone()], vec![dummy(1, &x), dummy(2, &x)]);
-    let left = |parts: &[&[Vec<f64>]]| left_by(&y, &[&[one.clone()][..], &parts.concat()].concat());
-    let (additive, full) = (left(&[&of_a, &of_x]), left(&[&of_a, &of_x, &of_both]));
+    let ones = vec![1.0; n];
+    let of_a = vec![dummy(1, &ones), dummy(2, &ones)];
+    let of_x = vec![x.clone()];
+    let of_both = vec![dummy(1, &x), dummy(2, &x)];
+    let left =
+        |parts: &[&[Vec<f64>]]| left_by(&y, &[&[ones.clone()][..], &parts.concat()].concat());
+    let additive = left(&[&of_a, &of_x]);
+    let full = left(&[&of_a, &of_x, &of_both]);
     // A covariate as far from 0 as a date is gives the same.
     let columns =
         [("a", Factor(levels.clone())), ("x", Covariate(x.iter().map(|x| x + 2e7).collect()))];
@@ -127,7 +127,7 @@ fn statistics(y: &[f64], reduced: &[Vec<f64>], full: &[Vec<f64>]) -> [f64; 2] {
 
 /// For each statistic, the share of the shuffles that reach the observed one.
 fn shares_reaching(observed: [f64; 2], shuffled: &[[f64; 2]]) -> [f64; 2] {
-    let hits = |k: usize| shuffled.iter().filter(|one| one[k] >= observed[k] - 1e-9).count();
+    let hits = |k: usize| shuffled.iter().filter(|values| values[k] >= observed[k] - 1e-9).count();
     [0, 1].map(|k| hits(k) as f64 / shuffled.len() as f64)
 }
 
@@ -171,7 +171,8 @@ fn p_is_that_of_all_shuffles_of_whole_units() -> Result<()> {
         let term = left_by(&y, &full[..1]) - left_by(&y, &full);
         let of_unit = |unit: usize| {
             let samples = || (0..13).filter(|&i| units[i] == unit);
-            let in_arm = units.iter().filter(|&&other| arms[other] == arms[unit]).count() as f64;
+            let in_arm =
+                units.iter().filter(|&&of_sample| arms[of_sample] == arms[unit]).count() as f64;
             let sum: f64 = samples().map(|i| left[i]).sum();
             (1.0 / in_arm - 1.0 / 13.0) * sum * sum / (1.0 - samples().count() as f64 / in_arm)
         };
@@ -248,7 +249,8 @@ fn on_two_lines_rv_is_the_squared_correlation() -> Result<()> {
 
 #[test]
 fn on_a_line_the_spatial_median_is_the_median() -> Result<()> {
-    let (values, groups) = ([0.0, 1.0, 9.0, 2.0, 30.0, 5.0, 6.0, 10.0], [0, 0, 0, 0, 0, 1, 1, 1]);
+    let values = [0.0, 1.0, 9.0, 2.0, 30.0, 5.0, 6.0, 10.0];
+    let groups = [0, 0, 0, 0, 0, 1, 1, 1];
     let found = Permanova::new().about_medians().test(&line(&values), &groups, &Context::new())?;
     assert!((found.radii()[0] - 7.6).abs() < 1e-6 && (found.radii()[1] - 5.0 / 3.0).abs() < 1e-6);
     Ok(())
@@ -256,8 +258,8 @@ fn on_a_line_the_spatial_median_is_the_median() -> Result<()> {
 
 #[test]
 fn designs_that_cannot_be_tested_are_refused() {
-    let (objects, subjects) =
-        (line(&[1.0, 5.0, 2.0, 8.0, 3.0, 3.0, 9.0, 0.0]), [0, 0, 1, 1, 2, 2, 3, 3]);
+    let objects = line(&[1.0, 5.0, 2.0, 8.0, 3.0, 3.0, 9.0, 0.0]);
+    let subjects = [0, 0, 1, 1, 2, 2, 3, 3];
     let columns = [
         ("subject", Factor(subjects.to_vec())),
         ("visit", Factor([0, 1].repeat(4))),

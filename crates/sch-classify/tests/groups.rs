@@ -12,7 +12,9 @@ fn line(values: &[f64]) -> PointSpace {
 /// The size of each group, and its sum of squares.
 fn sums_of_squares(values: &[f64], groups: &[usize]) -> Vec<(f64, f64)> {
     let mut members = vec![Vec::new(); groups.iter().max().unwrap() + 1];
-    values.iter().zip(groups).for_each(|(&value, &group)| members[group].push(value));
+    for (&value, &group) in values.iter().zip(groups) {
+        members[group].push(value);
+    }
     let of_group = |values: &Vec<f64>| {
         let size = values.len() as f64;
         (size, dot(values, values) - values.iter().sum::<f64>().powi(2) / size)
@@ -34,7 +36,7 @@ fn statistics(values: &[f64], groups: &[usize]) -> [f64; 2] {
 }
 
 fn hits(observed: [f64; 2], shuffled: &[[f64; 2]]) -> [f64; 2] {
-    [0, 1].map(|k| shuffled.iter().filter(|one| one[k] >= observed[k] - 1e-9).count() as f64)
+    [0, 1].map(|k| shuffled.iter().filter(|values| values[k] >= observed[k] - 1e-9).count() as f64)
 }
 
 #[test]
@@ -52,8 +54,8 @@ fn on_a_line_it_is_the_analysis_of_variance_with_an_exact_p() -> Result<()> {
             |groups: &[usize]| [0, 1].map(|group| groups.iter().filter(|g| **g == group).count());
         let labellings =
             (0..3usize.pow(8)).map(|code| Vec::from_iter((0..8).map(|k| code / 3usize.pow(k) % 3)));
-        let shuffles = labellings.filter(|other| sizes(other) == sizes(&groups));
-        let shuffled = Vec::from_iter(shuffles.map(|other| statistics(&values, &other)));
+        let shuffles = labellings.filter(|labels| sizes(labels) == sizes(&groups));
+        let shuffled = Vec::from_iter(shuffles.map(|labels| statistics(&values, &labels)));
         let want = hits(observed, &shuffled).map(|hits| hits / shuffled.len() as f64);
         assert_eq!([location.permutation_p(), location.significance().classical_p()], want);
 
@@ -102,7 +104,9 @@ fn a_seed_fixes_the_p_values_with_their_ties_for_any_groups_threads_and_memory()
         let shuffle = |number: usize| {
             let mut random = Random::stream(7, number as u64);
             let mut labels = groups.clone();
-            (1..n).for_each(|k| labels.swap(k, random.index(k + 1)));
+            for k in 1..n {
+                labels.swap(k, random.index(k + 1));
+            }
             statistics(&values, &labels)
         };
         let shuffled = Vec::from_iter((0..SHUFFLES).map(shuffle));

@@ -42,12 +42,12 @@ fn leaving_out_a_unit_equals_refitting() -> Result<()> {
         let targets = Vec::from_iter((0..n).map(|i| points[(i, 0)] + random.normal()));
         let groups = Vec::from_iter((0..n).map(|i| i % 3));
         let weights = Vec::from_iter((0..n).map(|_| 1.0 + random.index(3) as f64));
-        let bent = Transform::power(0.6)?;
+        let power = Transform::power(0.6)?;
         for (method, predicts_numbers) in [
             (Method::centroid(), false),
-            (Method::centroid().transform(bent.clone()), false),
+            (Method::centroid().transform(power.clone()), false),
             (Method::neighbours(3), true),
-            (Method::ridge_among([0.3]).transform(bent), true),
+            (Method::ridge_among([0.3]).transform(power), true),
             (Method::ridge_among([0.3]).landmarks(6, 0), true),
         ] {
             let whole = method.clone().sample_weights(weights.clone());
@@ -82,14 +82,14 @@ fn the_estimate_of_one_fit_is_its_accuracy_on_refitted_folds() -> Result<()> {
     let units = classes_of(&[5, 4, 5, 4]);
     let groups = Vec::from_iter(units.iter().map(|unit| unit / 2));
     let folds: (Vec<usize>, Vec<usize>) = (0..18).partition(|&i| units[i].is_multiple_of(2));
-    let bent = Transform::power(0.6)?;
+    let power = Transform::power(0.6)?;
     for seed in 0..5 {
         let points = noise(&mut Random::new(seed), 18, 3);
         for method in [
             Method::centroid(),
-            Method::centroid().transform(bent.clone()),
+            Method::centroid().transform(power.clone()),
             Method::neighbours(3),
-            Method::ridge_among([0.3]).transform(bent.clone()),
+            Method::ridge_among([0.3]).transform(power.clone()),
         ] {
             let mut right = 0;
             for (held, rest) in [(&folds.0, &folds.1), (&folds.1, &folds.0)] {
@@ -174,14 +174,15 @@ fn the_estimate_of_r2_is_that_of_the_model_that_made_the_data() -> Result<()> {
         }
         let average = mean(estimates.iter().map(Estimate::value));
         assert!((truth - most_bias..=truth).contains(&average), "{average}");
-        let covers = |one: &&Estimate| (one.interval().0..=one.interval().1).contains(&truth);
+        let covers =
+            |estimate: &&Estimate| (estimate.interval().0..=estimate.interval().1).contains(&truth);
         assert!(estimates.iter().filter(covers).count() >= 90);
     }
     Ok(())
 }
 
 #[test]
-fn a_sample_without_mistakes_leaves_the_binomial_doubt() -> Result<()> {
+fn a_sample_without_mistakes_has_the_binomial_interval() -> Result<()> {
     let cx = Context::new();
     let groups = classes_of(&[10, 10]);
     let apart = Matrix::from_fn(20, 1, |i, _| (i + 100 * groups[i]) as f64);
@@ -234,7 +235,7 @@ fn probabilities_of_unequal_classes_follow_bayes_rule() -> Result<()> {
 }
 
 #[test]
-fn tied_neighbours_share_the_last_seat() -> Result<()> {
+fn tied_neighbours_share_the_last_place() -> Result<()> {
     let cx = Context::new();
     let line = space(&Matrix::from_vec(5, 1, vec![0.1, -1.0, 1.0, 1.0, 9.0])?);
     let regressor = Method::neighbours(2).regress(&line, &[6.0, 3.0, 9.0, 18.0, 99.0], &cx)?;
@@ -250,7 +251,9 @@ fn a_tie_of_scores_goes_to_the_first_class_in_any_order_and_unit() -> Result<()>
     let mut random = Random::new(7);
     for _ in 0..20 {
         let mut order = Vec::from_iter(0..6);
-        (1..6).for_each(|k| order.swap(k, random.index(k + 1)));
+        for k in 1..6 {
+            order.swap(k, random.index(k + 1));
+        }
         let unit = random.uniform();
         let middle = 3.0 * random.uniform();
         let place = |i: usize, _| middle + unit * [-3.0, -2.0, -1.0, 1.0, 2.0, 3.0][order[i]];

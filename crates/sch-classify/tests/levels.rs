@@ -32,61 +32,45 @@ fn holds_its_level(p: impl Fn(&mut Random, Permanova, &Context) -> Result<Option
 fn a_confounded_covariate_holds_its_level() {
     holds_its_level(|random, test, cx| {
         let age = normals(24, random);
-        let dose = age.iter().map(|own| own + 0.5 * random.normal()).collect();
-        let objects = noisy(&Vec::from_iter(age.iter().map(|own| 4.0 * own)), random);
-        Ok(test
-            .terms(
-                &objects,
-                &design("dose + age", &[("age", Covariate(age)), ("dose", Covariate(dose))]),
-                Order::Others,
-                cx,
-            )?
-            .terms()[0]
-            .p())
+        let dose = age.iter().map(|age| age + 0.5 * random.normal()).collect();
+        let objects = noisy(&Vec::from_iter(age.iter().map(|age| 4.0 * age)), random);
+        let both = design("dose + age", &[("age", Covariate(age)), ("dose", Covariate(dose))]);
+        let anova = test.terms(&objects, &both, Order::Others, cx)?;
+        Ok(anova.terms()[0].p())
     });
 }
 
 #[test]
 fn an_interaction_beside_main_effects_holds_its_level() {
     holds_its_level(|random, test, cx| {
-        let (a, b) = (
-            Vec::from_iter((0..26).map(|i| i % 3)),
-            Vec::from_iter((0..26).map(|i| usize::from(i % 4 == 0))),
-        );
+        let a = Vec::from_iter((0..26).map(|i| i % 3));
+        let b = Vec::from_iter((0..26).map(|i| usize::from(i % 4 == 0)));
         let objects = noisy(&Vec::from_iter((0..26).map(|i| (3 * a[i] + 5 * b[i]) as f64)), random);
-        Ok(test
-            .terms(
-                &objects,
-                &design("a * b", &[("a", Factor(a)), ("b", Factor(b))]),
-                Order::Sequence,
-                cx,
-            )?
-            .terms()[2]
-            .p())
+        let crossed = design("a * b", &[("a", Factor(a)), ("b", Factor(b))]);
+        let anova = test.terms(&objects, &crossed, Order::Sequence, cx)?;
+        Ok(anova.terms()[2].p())
     });
 }
 
 #[test]
 fn a_paired_design_holds_its_level() {
     holds_its_level(|random, test, cx| {
-        let (subjects, levels) = (Vec::from_iter((0..28).map(|i| i / 2)), normals(14, random));
+        let subjects = Vec::from_iter((0..28).map(|i| i / 2));
+        let levels = normals(14, random);
         let objects =
-            noisy(&Vec::from_iter(subjects.iter().map(|&own| 10.0 * levels[own])), random);
-        Ok(Some(
-            test.strata(&subjects)
-                .test(&objects, &[0, 1].repeat(14), cx)?
-                .location()
-                .permutation_p(),
-        ))
+            noisy(&Vec::from_iter(subjects.iter().map(|&subject| 10.0 * levels[subject])), random);
+        let comparison = test.strata(&subjects).test(&objects, &[0, 1].repeat(14), cx)?;
+        Ok(Some(comparison.location().permutation_p()))
     });
 }
 
 #[test]
 fn strata_that_are_confounded_with_both_terms_hold_the_level() {
     holds_its_level(|random, test, cx| {
-        let (blocks, levels) = (Vec::from_iter((0..36).map(|i| i / 9)), normals(4, random));
-        let z = Vec::from_iter(blocks.iter().map(|&own| levels[own] + random.normal()));
-        let x = z.iter().map(|own| own + 0.6 * random.normal()).collect();
+        let blocks = Vec::from_iter((0..36).map(|i| i / 9));
+        let levels = normals(4, random);
+        let z = Vec::from_iter(blocks.iter().map(|&block| levels[block] + random.normal()));
+        let x = z.iter().map(|z| z + 0.6 * random.normal()).collect();
         let objects =
             noisy(&Vec::from_iter((0..36).map(|i| 6.0 * levels[blocks[i]] + 2.0 * z[i])), random);
         let both = design("z + x", &[("z", Covariate(z)), ("x", Covariate(x))]);
@@ -103,12 +87,13 @@ fn trial_of_subjects(
             (0..16).flat_map(|subject| (0..2 + subject % 3).map(move |visit| (subject, visit))),
         );
         let (subjects, visit): (Vec<usize>, Vec<usize>) = visits.into_iter().unzip();
-        let (own, ages) = (normals(48, random), normals(16, random));
+        let of_subjects = normals(48, random);
+        let ages = normals(16, random);
         let arms = Vec::from_iter(
             (0..16).map(|k| usize::from(k == 0 || k > 1 && ages[k] + random.normal() > 0.0)),
         );
         let mean = |i: usize, k: usize| {
-            3.0 * (own[3 * subjects[i] + k] + ages[subjects[i]]) + visit[i] as f64
+            3.0 * (of_subjects[3 * subjects[i] + k] + ages[subjects[i]]) + visit[i] as f64
         };
         let objects =
             space(Matrix::from_fn(subjects.len(), 3, |i, k| mean(i, k) + random.normal()));
@@ -140,9 +125,10 @@ fn its_interaction_within_the_units_holds_its_level() {
 #[test]
 fn an_interaction_holds_its_level_though_each_unit_has_a_course_of_its_own() {
     holds_its_level(|random, test, cx| {
-        let (subjects, slopes) = (Vec::from_iter((0..48).map(|i| i / 4)), normals(12, random));
-        let (arm, time) =
-            (Vec::from_iter((0..48).map(|i| i / 24)), Vec::from_iter((0..48).map(|i| i % 4)));
+        let subjects = Vec::from_iter((0..48).map(|i| i / 4));
+        let slopes = normals(12, random);
+        let arm = Vec::from_iter((0..48).map(|i| i / 24));
+        let time = Vec::from_iter((0..48).map(|i| i % 4));
         let objects = noisy(
             &Vec::from_iter(
                 (0..48).map(|i| (4 * arm[i]) as f64 + (1.0 + 2.0 * slopes[i / 4]) * time[i] as f64),
@@ -150,21 +136,19 @@ fn an_interaction_holds_its_level_though_each_unit_has_a_course_of_its_own() {
             random,
         );
         let both = design("arm * time", &[("arm", Factor(arm)), ("time", Factor(time))]);
-        Ok(test
-            .units(&subjects)
-            .strata(&subjects)
-            .terms(&objects, &both, Order::Others, cx)?
-            .terms()[2]
-            .p())
+        let test = test.units(&subjects).strata(&subjects);
+        Ok(test.terms(&objects, &both, Order::Others, cx)?.terms()[2].p())
     });
 }
 
 #[test]
 fn many_features_and_small_strata_hold_the_level() {
     holds_its_level(|random, test, cx| {
-        let (subjects, own) = (Vec::from_iter((0..32).map(|i| i / 4)), normals(8 * 40, random));
-        let objects =
-            space(Matrix::from_fn(32, 40, |i, k| 3.0 * own[i / 4 * 40 + k] + random.normal()));
+        let subjects = Vec::from_iter((0..32).map(|i| i / 4));
+        let of_subjects = normals(8 * 40, random);
+        let objects = space(Matrix::from_fn(32, 40, |i, k| {
+            3.0 * of_subjects[i / 4 * 40 + k] + random.normal()
+        }));
         let both = design(
             "time + x",
             &[
@@ -179,31 +163,31 @@ fn many_features_and_small_strata_hold_the_level() {
 #[test]
 fn units_within_strata_that_are_confounded_with_both_terms_hold_the_level() {
     holds_its_level(|random, test, cx| {
-        let (subjects, sites) =
-            (Vec::from_iter((0..48).map(|i| i / 2)), Vec::from_iter((0..48).map(|i| i / 12)));
-        let (levels, own) = (normals(4, random), normals(24, random));
+        let subjects = Vec::from_iter((0..48).map(|i| i / 2));
+        let sites = Vec::from_iter((0..48).map(|i| i / 12));
+        let levels = normals(4, random);
+        let of_subjects = normals(24, random);
         let mut covariate = || {
             let values = normals(24, random);
             Covariate((0..48).map(|i| values[i / 2] + levels[i / 12]).collect())
         };
         let both = design("a + b", &[("a", covariate()), ("b", covariate())]);
-        let objects =
-            noisy(&Vec::from_iter((0..48).map(|i| 5.0 * levels[i / 12] + own[i / 2])), random);
-        Ok(test.units(&subjects).strata(&sites).terms(&objects, &both, Order::Others, cx)?.terms()
-            [0]
-        .p())
+        let objects = noisy(
+            &Vec::from_iter((0..48).map(|i| 5.0 * levels[i / 12] + of_subjects[i / 2])),
+            random,
+        );
+        let test = test.units(&subjects).strata(&sites);
+        Ok(test.terms(&objects, &both, Order::Others, cx)?.terms()[0].p())
     });
 }
 
 #[test]
 fn strata_that_cut_across_the_units_are_not_taken_for_a_term() -> Result<()> {
     // Three in four samples of each arm are in a batch of its own.
-    let (subjects, arms) =
-        (Vec::from_iter((0..48).map(|i| i / 4)), Vec::from_iter((0..48).map(|i| i / 24)));
-    let (batches, cx) = (
-        Vec::from_iter((0..48).map(|i| arms[i] ^ usize::from(i % 4 == 0))),
-        Context::new().with_threads(1),
-    );
+    let subjects = Vec::from_iter((0..48).map(|i| i / 4));
+    let arms = Vec::from_iter((0..48).map(|i| i / 24));
+    let batches = Vec::from_iter((0..48).map(|i| arms[i] ^ usize::from(i % 4 == 0)));
+    let cx = Context::new().with_threads(1);
     let mut rejections = 0;
     for seed in 0..200 {
         let objects = noisy(
@@ -221,21 +205,20 @@ fn strata_that_cut_across_the_units_are_not_taken_for_a_term() -> Result<()> {
 #[test]
 fn constraints_on_weighted_objects_hold_their_level() {
     holds_its_level(|random, test, cx| {
-        let (z, weights) =
-            (normals(30, random), Weights::new((0..30).map(|_| random.normal().exp()).collect())?);
-        let x =
-            design("x", &[("x", Covariate(z.iter().map(|own| own + random.normal()).collect()))]);
-        let objects = noisy(&Vec::from_iter(z.iter().map(|own| 3.0 * own)), random);
-        Ok(test
-            .model(&objects, &x, Some(&design("z", &[("z", Covariate(z))])), Some(&weights), cx)?
-            .model()
-            .p())
+        let z = normals(30, random);
+        let weights = Weights::new((0..30).map(|_| random.normal().exp()).collect())?;
+        let x = design("x", &[("x", Covariate(z.iter().map(|z| z + random.normal()).collect()))]);
+        let objects = noisy(&Vec::from_iter(z.iter().map(|z| 3.0 * z)), random);
+        let condition = design("z", &[("z", Covariate(z))]);
+        let anova = test.model(&objects, &x, Some(&condition), Some(&weights), cx)?;
+        Ok(anova.model().p())
     });
 }
 
 #[test]
 fn holm_holds_the_level_of_the_least_of_its_pairs() -> Result<()> {
-    let (cx, groups) = (Context::new().with_threads(1), Vec::from_iter((0..32).map(|i| i % 4)));
+    let cx = Context::new().with_threads(1);
+    let groups = Vec::from_iter((0..32).map(|i| i % 4));
     let mut rejections = 0;
     for seed in 0..300 {
         let pairs = Permanova::new().permutations(239).seed(seed).pairs(

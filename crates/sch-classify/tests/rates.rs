@@ -259,7 +259,8 @@ fn two_sides_of_subjects_with_unequal_numbers_of_samples() {
     for p_of in [Relation::pearson_p, Relation::spearman_p, Relation::rv_p] {
         is_calibrated_and_finds(4.0, |shift, random, _, cx| {
             let mut side = || samples_of(&subjects, |i| shift * (subjects[i] % 2) as f64, random);
-            let (first, second) = (side(), side());
+            let first = side();
+            let second = side();
             let test = Relate::new().permutations(99).seed(random.index(1 << 30) as u64);
             Ok(p_of(
                 &test.sampling(Sampling::new().with_units(&subjects)).test(&first, &second, cx)?,
@@ -275,8 +276,8 @@ fn two_sides_of_subjects_whose_samples_lie_in_batches() {
     let batches = Vec::from_iter((0..80).map(|i| usize::from(i % 4 < if i < 40 { 1 } else { 3 })));
     is_calibrated_and_finds(4.0, |shift, random, _, cx| {
         let mean = |i: usize| shift * (subjects[i] % 2) as f64 + 8.0 * batches[i] as f64;
-        let (first, second) =
-            (samples_of(&subjects, mean, random), samples_of(&subjects, mean, random));
+        let first = samples_of(&subjects, mean, random);
+        let second = samples_of(&subjects, mean, random);
         let test = Relate::new().permutations(99).seed(random.index(1 << 30) as u64);
         let sampling = Sampling::new().with_units(&subjects).with_strata(&batches);
         Ok(test.sampling(sampling).test(&first, &second, cx)?.rv_p())

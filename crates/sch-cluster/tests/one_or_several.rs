@@ -95,7 +95,7 @@ fn a_number_that_only_cuts_off_an_outlier_is_passed_over() -> Result<()> {
     for method in linkages.map(Method::linkage).into_iter().chain(others) {
         let found = method.fit(&source, &cx)?;
         assert_eq!(found.count(), 4, "{method:?}");
-        assert!(found.trials().iter().all(|(_, own)| *own <= found.silhouette() + 1e-9));
+        assert!(found.trials().iter().all(|(_, tried)| *tried <= found.silhouette() + 1e-9));
     }
     // Without the test, the silhouette alone decides.
     assert_eq!(Method::k_means().clusters(2..=10).fit(&source, &cx)?.count(), 2);
