@@ -27,13 +27,13 @@ const MOST_LEVELS_OF_A_FACTOR: usize = 3;
 const DEPTH_PERMUTATIONS: usize = 199;
 
 /// What a test or a score is about.
-pub(crate) struct Question<'a> {
+pub(crate) struct Hypothesis<'a> {
     pub design: &'a Design,
     pub condition: Option<&'a Design>,
     pub sampling: &'a SamplingColumns,
 }
 
-impl Question<'_> {
+impl Hypothesis<'_> {
     /// Refuses read counts whose totals go with a term, if the recipe's distances see those totals.
     pub fn require_even_depths(
         &self,
@@ -47,7 +47,7 @@ impl Question<'_> {
         let sampling = self.sampling.of(&dataset.description)?;
         match self.design.closest_term(&depths.logarithms(), self.condition, &sampling, cx)? {
             Some((term, p)) if p <= DEPTH_P => {
-                Err(uneven(&depths, Setting::Prepare, &format!("{term:?}"), p)
+                Err(refusal_of_depths(&depths, Setting::Prepare, &format!("{term:?}"), p)
                     .within(&dataset.description.name))
             }
             _ => Ok(()),
@@ -92,11 +92,12 @@ impl Question<'_> {
             Rounded(found.p())
         );
         // If mice are treated by the cage, the cages are the units, however little they differ.
-        let holds_them = |own: &&Levels| {
-            !own.is_numeric && own.count() < column.count() && column.lies_within(own)
-        };
-        let columns = suspects.iter().map(|(own, _)| own);
-        Err(repeated(&cause, &column, columns.filter(holds_them).min_by_key(|own| own.count())))
+        let is_coarser =
+            |outer: &&Levels| outer.count() < column.count() && column.lies_within(outer);
+        let named =
+            suspects.iter().map(|(suspect, _)| suspect).filter(|suspect| !suspect.is_numeric);
+        let coarsest = named.filter(is_coarser).min_by_key(|outer| outer.count());
+        Err(refusal_of_repeats(&cause, &column, coarsest))
     }
 }
 
@@ -124,7 +125,7 @@ pub(crate) fn require_independent_sides(
     let Some(Suspect { column, .. }) = strongest.0 else { return Ok(()) };
     let cause =
         format!("objects with the same {:?} are closer than others in both inputs", column.name);
-    Err(repeated(&cause, &column, None))
+    Err(refusal_of_repeats(&cause, &column, None))
 }
 
 /// Refuses depths that go with the distances of another input, as they would relate the two by themselves.
@@ -132,7 +133,7 @@ pub(crate) fn require_independent_sides(
 pub(crate) fn require_unrelated_depths(
     depths: &Depths,
     prepare: Setting,
-    other: (&Description, &dyn Pairwise),
+    (other_input, other_distances): (&Description, &dyn Pairwise),
     test: &Relate,
     cx: &Context,
 ) -> Result<()> {
@@ -142,8 +143,12 @@ pub(crate) fn require_unrelated_depths(
     }
     let line = Matrix::from_vec(logarithms.len(), 1, logarithms)?;
     let line = PointSpace::new(line, &VectorMeasure::Euclidean, cx)?;
-    let p = test.clone().permutations(DEPTH_PERMUTATIONS).test(&line, other.1, cx)?.rv_p();
-    if p <= DEPTH_P { Err(uneven(depths, prepare, &other.0.name, p)) } else { Ok(()) }
+    let p = test.clone().permutations(DEPTH_PERMUTATIONS).test(&line, other_distances, cx)?.rv_p();
+    if p <= DEPTH_P {
+        Err(refusal_of_depths(depths, prepare, &other_input.name, p))
+    } else {
+        Ok(())
+    }
 }
 
 fn columns_to_check(about: &Description, sampling: &SamplingColumns) -> Vec<Levels> {
@@ -153,7 +158,7 @@ fn columns_to_check(about: &Description, sampling: &SamplingColumns) -> Vec<Leve
 /// Whether a column only names the combinations of two others of few levels, as `treated_male` does.
 fn combines_two_factors(column: &Levels, columns: &[Levels]) -> bool {
     let is_factor =
-        |own: &&Levels| own.count() <= MOST_LEVELS_OF_A_FACTOR && column.lies_within(own);
+        |outer: &&Levels| outer.count() <= MOST_LEVELS_OF_A_FACTOR && column.lies_within(outer);
     let factors = Vec::from_iter(columns.iter().filter(is_factor));
     let combines = |first: &Levels, second: &Levels| {
         let pairs = HashSet::<_>::from_iter(first.of_each.iter().zip(&second.of_each));
@@ -192,7 +197,7 @@ impl Strongest {
 }
 
 /// `outer` is a column whose levels hold whole levels of the other.
-fn repeated(cause: &str, column: &Levels, outer: Option<&Levels>) -> Error {
+fn refusal_of_repeats(cause: &str, column: &Levels, outer: Option<&Levels>) -> Error {
     let units = counted(column.count(), "unit", "units");
     let mut error = invalid_data!(
         "{cause}, so they look like repeated samples of {units}, and counting each as independent would find effects that are not there"
@@ -206,7 +211,7 @@ fn repeated(cause: &str, column: &Levels, outer: Option<&Levels>) -> Error {
     error.or(inner).or(Setting::Units.to(Units::NONE).after("").then("if they are independent"))
 }
 
-fn uneven(depths: &Depths, prepare: Setting, other: &str, p: f64) -> Error {
+fn refusal_of_depths(depths: &Depths, prepare: Setting, other: &str, p: f64) -> Error {
     let [least, most] = depths.range().map(Rounded);
     let rarefy = prepare.to(format!("rarefy:{}", depths.to_rarefy_to()));
     invalid_data!(

@@ -13,6 +13,7 @@ use sch_pipeline::input::Reading;
 use sch_pipeline::model::{Model, Wanted};
 use sch_pipeline::space::Recipe;
 use sch_pipeline::spec::{TransformSpec, compose};
+use sch_pipeline::tuning::Training;
 
 const FILES: [&str; 15] = [
     "id,x,y,kind\na,0,1.5,p\nb,4,2e-1,q\n\"c,d\",1,3,p\ne,2,2,q\n",
@@ -96,23 +97,7 @@ fn load(bytes: &[u8], reading: &Reading) -> Result<Dataset> {
 }
 
 fn map(dataset: Dataset) -> Result<Model> {
-    let (recipe, solver, model) = (Recipe::default(), sch_mds::Solver::Auto, Wanted::Required);
-    let request = MapRequest {
-        constrain: None,
-        condition: None,
-        permutations: 1,
-        sampling: Default::default(),
-        stress: None,
-        arrows: None,
-        recipe,
-        axes: Some(2),
-        solver,
-        tolerance: None,
-        weights: None,
-        origin: None,
-        scree: None,
-        model,
-    };
+    let request = MapRequest { model: Wanted::Required, ..MapRequest::default() };
     let outcome = request.run(dataset, &context())?;
     assert!(outcome.map.coordinates().as_slice().iter().all(|x| x.is_finite()));
     outcome.model.unwrap()
@@ -160,7 +145,7 @@ proptest! {
         }
         let recipe = Recipe { measure: Some(measure), transforms, ..Recipe::default() };
         let reading = Reading { expected: recipe.expected(), ..Reading::default() };
-        let request = ClassifyRequest { recipe, method: Some(method), auto: false, solver: Default::default(), weights: None, sampling: Default::default(), is_calibrated: false, wants_model: false };
+        let request = ClassifyRequest { training: Training { recipe, method: Some(method), ..Training::default() }, ..ClassifyRequest::default() };
         if let Ok(trained) = request.check().and_then(|()| request.run(load(FILES[0].as_bytes(), &reading)?, None, &context())) {
             prop_assert_eq!(trained.leave_one_out.predictions.len(), 4);
         }
@@ -169,8 +154,9 @@ proptest! {
     #[test]
     fn models(which in 0..FILES.len() - 2, as_classifier: bool, damage in damages()) {
         let dataset = load(FILES[which].as_bytes(), &Reading::default())?;
-        let training = ClassifyRequest { recipe: Recipe::default(), method: Some("ridge:1".parse()?), auto: false, solver: Default::default(), weights: None, sampling: Default::default(), is_calibrated: false, wants_model: true };
-        let classifier = training.run(dataset.clone(), None, &context()).ok().and_then(|trained| trained.model).filter(|_| as_classifier);
+        let training = Training { method: Some("ridge:1".parse()?), wants_model: true, ..Training::default() };
+        let request = ClassifyRequest { training, ..ClassifyRequest::default() };
+        let classifier = request.run(dataset.clone(), None, &context()).ok().and_then(|trained| trained.model).filter(|_| as_classifier);
         let mut file = Vec::new();
         classifier.map_or_else(|| map(dataset), Ok)?.write(&mut file)?;
         let text = read_bytes(&Origin::Bytes(file), &context())?;

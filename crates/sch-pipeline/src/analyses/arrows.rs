@@ -1,4 +1,7 @@
-//! Columns or features regressed on two axes of a map.
+//! Arrows on a map: columns or features, each regressed on two of its axes.
+//!
+//! An arrow points where its variable grows fastest, and R² tells how well that plane explains it. The fit is
+//! [`Arrow`]'s. This module picks the variables, and names a feature by its taxon.
 
 use std::str::FromStr;
 
@@ -83,6 +86,7 @@ struct Features {
     names: Vec<String>,
     lineages: Option<Vec<String>>,
     count: usize,
+    /// Whether the features have places on the map, as in correspondence analysis.
     are_points: bool,
 }
 
@@ -126,28 +130,35 @@ impl Arrows {
             return Err(error.or("name columns of numbers for the arrows").within(&about.name));
         }
         let table = objects.into_sparse(cx).map_err(|error| prepared.explain(error))?;
-        let (names, mut lineages) =
-            (prepared.features.unwrap_or_else(|| row_numbers(table.shape().1)), prepared.taxonomy);
-        if let Some(file) = &self.taxonomy {
-            let known = read_taxonomy(file, cx)?;
-            if !names.iter().any(|name| known.contains_key(name)) {
-                return Err(invalid_data!(
-                    "{file} has none of the features, such as {:?}",
-                    names[0]
-                )
-                .or("give the taxonomy of this table"));
-            }
-            lineages = Some(
-                names.iter().map(|name| known.get(name).cloned().unwrap_or_default()).collect(),
-            );
-        }
+        let names = prepared.features.unwrap_or_else(|| row_numbers(table.shape().1));
+        let lineages = match &self.taxonomy {
+            Some(file) => Some(read_lineages(file, &names, cx)?),
+            None => prepared.taxonomy,
+        };
         let are_points =
-            recipe.measure.as_ref().is_some_and(|own| own.descriptor.name == "chi-square");
+            recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.name == "chi-square");
         Ok(Variables {
             axes: self.axes,
             columns,
             features: Some(Features { table, names, lineages, count, are_points }),
         })
+    }
+}
+
+/// The lineage of each feature, which is empty if the file lacks it.
+fn read_lineages(file: &str, features: &[String], cx: &Context) -> Result<Vec<String>> {
+    let known = read_taxonomy(file, cx)?;
+    if !features.iter().any(|name| known.contains_key(name)) {
+        let error = invalid_data!("{file} has none of the features, such as {:?}", features[0]);
+        return Err(error.or("give the taxonomy of this table"));
+    }
+    Ok(features.iter().map(|name| known.get(name).cloned().unwrap_or_default()).collect())
+}
+
+impl NamedArrow {
+    fn new(name: String, arrow: &Arrow) -> Self {
+        let direction = arrow.direction().to_vec();
+        Self { name, feature: None, direction, r2: arrow.explained(), position: None }
     }
 }
 
@@ -158,29 +169,28 @@ impl Variables {
         of_columns as f64 + self.features.as_ref().map_or(0.0, |features| features.table.size())
     }
 
+    /// These rows of the map on the two axes, with their weights.
     /// An axis that the map lacks counts as all zeros.
+    fn plane(
+        &self,
+        map: &Matrix,
+        weights: Option<&[f64]>,
+        rows: &[usize],
+    ) -> Result<(Matrix, Option<Weights>)> {
+        let coordinate =
+            |i: usize, k: usize| map.row(rows[i]).get(self.axes[k]).copied().unwrap_or(0.0);
+        let weights = weights.map(|all| Weights::new(select(all, rows))).transpose()?;
+        Ok((Matrix::from_fn(rows.len(), 2, coordinate), weights))
+    }
+
+    /// The arrows of the columns, or of the features that fit best.
     pub fn fit(
         self,
         map: &Matrix,
         weights: Option<Vec<f64>>,
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<NamedArrow>> {
-        let among = |rows: &[usize]| {
-            let plane = Matrix::from_fn(rows.len(), 2, |i, k| {
-                map.row(rows[i]).get(self.axes[k]).copied().unwrap_or(0.0)
-            });
-            Ok::<_, Error>((
-                plane,
-                weights.as_ref().map(|all| Weights::new(select(all, rows))).transpose()?,
-            ))
-        };
-        let named = |name: String, arrow: &Arrow| NamedArrow {
-            name,
-            feature: None,
-            direction: arrow.direction().to_vec(),
-            r2: arrow.explained(),
-            position: None,
-        };
+        let among = |rows: &[usize]| self.plane(map, weights.as_deref(), rows);
         let mut arrows = Vec::new();
         for (name, values) in &self.columns {
             let rows = Vec::from_iter((0..values.len()).filter(|&i| !values[i].is_nan()));
@@ -198,7 +208,7 @@ impl Variables {
                     "the arrow of {name:?} leaves out {lacking} for a missing value"
                 )));
             }
-            arrows.push(named(name.clone(), &arrow));
+            arrows.push(NamedArrow::new(name.clone(), &arrow));
         }
         let Some(Features { table, names, lineages, count, are_points }) = &self.features else {
             return Ok(arrows);
@@ -213,10 +223,10 @@ impl Variables {
             arrows.push(NamedArrow {
                 feature: Some(names[*k].clone()),
                 position,
-                ..named(taxon.unwrap_or(names[*k].clone()), arrow)
+                ..NamedArrow::new(taxon.unwrap_or(names[*k].clone()), arrow)
             });
         }
-        if lineages.is_none() && arrows.iter().any(|own| is_hash(&own.name)) {
+        if lineages.is_none() && arrows.iter().any(|arrow| is_hash(&arrow.name)) {
             notices.push(
                 Notice::note("the arrows are named by hashes of sequences")
                     .or(Setting::Taxonomy.after("name them with")),
@@ -238,7 +248,8 @@ fn sort_by_fit(arrows: &mut [(usize, Arrow)]) {
 
 /// Whether it is an MD5 or a longer hash, by which QIIME 2 names a sequence.
 pub fn is_hash(name: &str) -> bool {
-    name.len() >= 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+    const MD5_DIGITS: usize = 32;
+    name.len() >= MD5_DIGITS && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// The lowest rank of a lineage that has a name, without a prefix such as `g__`. A species gets its genus.

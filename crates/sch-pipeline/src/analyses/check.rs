@@ -9,8 +9,11 @@ use serde::Serialize;
 use crate::dataset::{Dataset, InputKind};
 use crate::space::{KernelVerdicts, Provenance, Recipe, Space, check_kernel, rounding};
 
+/// The most objects on which the iterative repairs, `nearest` and `metric`, are tried. They take seconds there.
+const MOST_FOR_ITERATIVE_REPAIRS: usize = 500;
+
 /// Which distances to check.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct CheckRequest {
     /// The steps to the distances.
     pub recipe: Recipe,
@@ -57,6 +60,40 @@ pub struct RepairEffect {
     pub distortion: f64,
 }
 
+/// The results of a [`CheckOutcome`] by name.
+#[derive(Debug, Serialize)]
+pub struct CheckSummary<'a> {
+    ids: &'a [String],
+    guaranteed: bool,
+    euclidean: bool,
+    rank: usize,
+    negative_eigenvalues: usize,
+    negative_share: f64,
+    eigenvalues: &'a [f64],
+    witness: Option<&'a [f64]>,
+    blame: &'a [f64],
+    tolerance: f64,
+    precision: f64,
+    metric: bool,
+    triangle_violations: u64,
+    worst_triangle: Option<[&'a String; 3]>,
+    lingoes: Option<f64>,
+    cailliez: Option<f64>,
+    largest_power: Option<f64>,
+    /// Those that succeeded.
+    repairs: Vec<RepairEffect>,
+    #[serde(flatten)]
+    kernel: Option<KernelSummary<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct KernelSummary<'a> {
+    positive_definite: bool,
+    kernel_witness: Option<&'a [f64]>,
+    infinitely_divisible: Option<bool>,
+    diagonal_dominance: Option<f64>,
+}
+
 impl CheckRequest {
     /// Checks the final distances.
     ///
@@ -84,38 +121,26 @@ impl CheckOutcome {
         let cx = &holding(&space.cx, (n as f64).powi(2));
         // The spectrum comes last, and takes the most.
         admit_spectrum(n, cx)?;
-        let (rounding, kernel) = (rounding(space, precision)?, check_kernel(space, precision)?);
+        let rounding = rounding(space, precision)?;
+        let kernel = check_kernel(space, precision)?;
         let distances =
             SquaredDistances::from_source(&space.transform.of(space.untransformed()), &space.cx)?;
         let metric = check_metric(&distances, rounding, cx)?;
         let diagnosis = Diagnosis::new(&distances, cx)?;
         let euclidean = diagnosis.euclidean(rounding);
 
-        let needed = |repair: &&Repair| {
-            if **repair == Repair::Metric { !metric.holds() } else { !euclidean.holds() }
-        };
-        let trial = |&repair: &Repair| {
-            let most = match repair {
-                Repair::Nearest | Repair::Metric => 500,
-                _ => usize::MAX,
-            };
-            let outcome = match (n <= most).then(|| diagnosis.repair(repair, cx)) {
-                None => Err(Error::new(
-                    ErrorKind::OverBudget,
-                    format!("left out, as it is slow on more than {most} objects"),
-                )),
-                Some(Ok(done)) => Ok(RepairEffect {
-                    repair: repair.name(),
-                    parameter: done.parameter(),
-                    change: done.change(),
-                    distortion: done.distortion(),
-                }),
-                Some(Err(error)) if error.kind() == ErrorKind::Cancelled => return Err(error),
-                Some(Err(error)) => Err(error.with_ids(&space.description.ids)),
-            };
-            Ok(RepairTrial { repair, outcome })
-        };
-        let trials = Repair::ALL.iter().filter(needed).map(trial).collect::<Result<_>>()?;
+        let mut trials = Vec::new();
+        for &repair in Repair::ALL.iter() {
+            let is_sound =
+                if repair == Repair::Metric { metric.holds() } else { euclidean.holds() };
+            if is_sound {
+                continue;
+            }
+            match try_repair(repair, &diagnosis, &space.description.ids, cx) {
+                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                outcome => trials.push(RepairTrial { repair, outcome }),
+            }
+        }
         Ok(Self {
             provenance: space.provenance(&space.transform),
             precision,
@@ -126,17 +151,64 @@ impl CheckOutcome {
         })
     }
 
-    /// The parameters of `lingoes`, `cailliez` and `power`, each of which may have failed.
-    pub fn parameters(&self) -> [Option<f64>; 3] {
-        let parameter = |(repair, if_sound): (Repair, f64)| {
-            let trial = self.trials.iter().find(|trial| trial.repair == repair);
-            trial.map_or(Some(if_sound), |trial| trial.outcome.as_ref().ok()?.parameter)
-        };
-        [(Repair::Lingoes, 0.0), (Repair::Cailliez, 0.0), (Repair::Power, 1.0)].map(parameter)
+    /// The results by name.
+    pub fn summary(&self) -> CheckSummary<'_> {
+        let Self { provenance, euclidean, metric, kernel, .. } = self;
+        let ids = &provenance.description.ids;
+        CheckSummary {
+            ids,
+            guaranteed: provenance.guaranteed,
+            euclidean: euclidean.holds(),
+            rank: euclidean.rank(),
+            negative_eigenvalues: euclidean.negative_eigenvalues(),
+            negative_share: euclidean.negative_share(),
+            eigenvalues: euclidean.eigenvalues(),
+            witness: euclidean.witness(),
+            blame: euclidean.blame(),
+            tolerance: euclidean.tolerance(),
+            precision: self.precision,
+            metric: metric.holds(),
+            triangle_violations: metric.violations(),
+            worst_triangle: metric.witness().map(|triangle| triangle.objects().map(|i| &ids[i])),
+            lingoes: self.parameter_of(Repair::Lingoes, 0.0),
+            cailliez: self.parameter_of(Repair::Cailliez, 0.0),
+            largest_power: self.parameter_of(Repair::Power, 1.0),
+            repairs: self.trials.iter().filter_map(|trial| trial.outcome.clone().ok()).collect(),
+            kernel: kernel.as_ref().map(|kernel| KernelSummary {
+                positive_definite: kernel.positive_definite.holds(),
+                kernel_witness: kernel.positive_definite.witness(),
+                infinitely_divisible: kernel.infinitely_divisible.as_ref().map(Verdict::holds),
+                diagonal_dominance: kernel.dominance,
+            }),
+        }
     }
 
-    /// What the repairs that succeeded did.
-    pub fn repairs(&self) -> impl Iterator<Item = RepairEffect> {
-        self.trials.iter().filter_map(|trial| trial.outcome.clone().ok())
+    /// The parameter of a repair, unless that failed. It is `neutral` if the distances need no repair.
+    fn parameter_of(&self, repair: Repair, neutral: f64) -> Option<f64> {
+        match self.trials.iter().find(|trial| trial.repair == repair) {
+            Some(trial) => trial.outcome.as_ref().ok()?.parameter,
+            None => Some(neutral),
+        }
     }
+}
+
+fn try_repair(
+    repair: Repair,
+    diagnosis: &Diagnosis,
+    ids: &[String],
+    cx: &Context,
+) -> Result<RepairEffect> {
+    let is_iterative = matches!(repair, Repair::Nearest | Repair::Metric);
+    if is_iterative && ids.len() > MOST_FOR_ITERATIVE_REPAIRS {
+        let cause =
+            format!("left out, as it is slow on more than {MOST_FOR_ITERATIVE_REPAIRS} objects");
+        return Err(Error::new(ErrorKind::OverBudget, cause));
+    }
+    let repaired = diagnosis.repair(repair, cx).map_err(|error| error.with_ids(ids))?;
+    Ok(RepairEffect {
+        repair: repair.name(),
+        parameter: repaired.parameter(),
+        change: repaired.change(),
+        distortion: repaired.distortion(),
+    })
 }

@@ -4,21 +4,25 @@ use std::ops::RangeInclusive;
 
 use sch_base::resources::budget::{holding, room};
 use sch_base::{Context, Pairwise, Result};
-use sch_cluster::{Clustering, Method, Origin, Table, adjusted_rand};
-use sch_mds::{Map, Mds, Solver};
+use sch_cluster::{Clustering, Merge, Method, Origin, Table, adjusted_rand};
+use sch_mds::Map;
+use serde::Serialize;
 
-use super::barycentre::{Centres, Centring, prepared_copy};
+use super::centres::{Centres, Centring, prepared_copy};
 use super::cluster_origin::{TestedRows, is_normalised_kernel};
 use super::dry_run::dry_run;
 use super::invented_groups::refuse_if_invented;
+use super::overview_map::overview_map;
 use crate::dataset::{Dataset, Description, Objects, row_numbers};
 use crate::measures::{Averages, MOST_STARTS};
 use crate::model::{Learned, Model, Reference, Wanted};
 use crate::space::{Provenance, Recipe, Space};
 use crate::spec::ClusterMethod;
 
-/// Beyond the first number of objects, the map of the clusters has the second number of landmarks.
-const LANDMARK_MAP: (usize, usize) = (5000, 500);
+/// The distances are stored if there is room for this many matrices, as a method may need a second one to work in.
+const MATRICES_TO_STORE: f64 = 2.2;
+/// Objectives of k-means that differ by less than this share are equal, so that rounding does not pick the run.
+const TIE: f64 = 1e-9;
 
 /// How to cluster.
 #[derive(Clone, Debug)]
@@ -35,11 +39,26 @@ pub struct ClusterRequest {
     pub model: Wanted,
 }
 
+impl Default for ClusterRequest {
+    /// k-means, which chooses the number of clusters.
+    fn default() -> Self {
+        Self {
+            recipe: Recipe::default(),
+            method: ClusterMethod::KMeans,
+            counts: None,
+            wants_map: false,
+            model: Wanted::No,
+        }
+    }
+}
+
 /// What a [`ClusterRequest`] gives.
 #[derive(Debug)]
 pub struct ClusterOutcome {
     /// Where the distances came from.
     pub provenance: Provenance,
+    /// The method that was asked for.
+    pub method: ClusterMethod,
     /// The clusters.
     pub clustering: Clustering,
     /// Their agreement with the labels, among the objects that have one.
@@ -52,6 +71,75 @@ pub struct ClusterOutcome {
     pub model: Option<Result<Model>>,
 }
 
+/// The results of a [`ClusterOutcome`] by name.
+#[derive(Debug, Serialize)]
+pub struct ClusterSummary<'a> {
+    /// The objects.
+    pub ids: &'a [String],
+    /// The cluster of each, from 1.
+    pub clusters: Vec<usize>,
+    method: &'a str,
+    objective: f64,
+    silhouette: f64,
+    sweep: Vec<TriedCount>,
+    valley_test: Option<ValleySummary>,
+    medoids: Option<Vec<&'a String>>,
+    barycentres: Option<&'a Centres>,
+    /// The two parts, the height and the size of each merge of a tree.
+    merges: Option<Vec<(usize, usize, f64, usize)>>,
+    /// The tree, if the method builds one.
+    pub newick: Option<String>,
+    adjusted_rand: Option<f64>,
+    guaranteed: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct TriedCount {
+    clusters: usize,
+    silhouette: f64,
+}
+
+#[derive(Debug, Serialize)]
+struct ValleySummary {
+    p: f64,
+    objects: usize,
+    uniform_clouds: usize,
+}
+
+impl ClusterOutcome {
+    /// The results by name.
+    ///
+    /// # Errors
+    /// If the tree cannot be written as Newick.
+    pub fn summary(&self) -> Result<ClusterSummary<'_>> {
+        let clustering = &self.clustering;
+        let ids = &self.provenance.description.ids;
+        let tree = clustering.tree().map(|(_, tree)| tree);
+        let row =
+            |merge: &Merge| (merge.parts()[0], merge.parts()[1], merge.height(), merge.size());
+        let tried = |&(clusters, silhouette): &(usize, f64)| TriedCount { clusters, silhouette };
+        Ok(ClusterSummary {
+            ids,
+            clusters: clustering.clusters().iter().map(|cluster| cluster + 1).collect(),
+            method: self.method.name(),
+            objective: clustering.objective(),
+            silhouette: clustering.silhouette(),
+            sweep: clustering.trials().iter().map(tried).collect(),
+            valley_test: clustering.valley_test().map(|test| ValleySummary {
+                p: test.p(),
+                objects: test.objects(),
+                uniform_clouds: test.clouds(),
+            }),
+            medoids: clustering.medoids().map(|medoids| medoids.iter().map(|&i| &ids[i]).collect()),
+            barycentres: self.centres.as_ref(),
+            merges: tree.map(|tree| tree.merges().iter().map(row).collect()),
+            newick: tree.map(|tree| tree.to_newick(ids)).transpose()?,
+            adjusted_rand: self.adjusted_rand,
+            guaranteed: self.provenance.guaranteed,
+        })
+    }
+}
+
 impl ClusterRequest {
     /// Finds the clusters.
     ///
@@ -60,29 +148,51 @@ impl ClusterRequest {
     /// or the work is beyond a budget.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<ClusterOutcome> {
         let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
-        let (reference, cx) = Reference::if_wanted(self.model, &dataset, &self.recipe, cx)?;
-        let copy = (self.method == ClusterMethod::Barycentres)
-            .then(|| prepared_copy(&dataset, &self.recipe, &cx));
-        let (prepared, less) = copy.transpose()?.unzip();
-        let cx = less.unwrap_or(cx);
-        let is_tested = self.counts.as_ref().is_none_or(|own| own.contains(&1) && own.contains(&2));
-        let rows = match is_tested {
-            true => TestedRows::of(&dataset, &self.recipe, &cx)?,
-            false => None,
-        };
+        let (reference, mut cx) = Reference::if_wanted(self.model, &dataset, &self.recipe, cx)?;
+        let mut prepared = None;
+        if self.method == ClusterMethod::Barycentres {
+            let (copy, beside_copy) = prepared_copy(&dataset, &self.recipe, &cx)?;
+            prepared = Some(copy);
+            cx = beside_copy;
+        }
+        // One cluster is tested against several only if both are allowed.
+        let is_tested =
+            self.counts.as_ref().is_none_or(|counts| counts.contains(&1) && counts.contains(&2));
+        let rows = if is_tested { TestedRows::of(&dataset, &self.recipe, &cx)? } else { None };
         let cx = holding(&cx, rows.as_ref().map_or(0.0, TestedRows::size));
         let space = Space::new(dataset, &self.recipe, &cx)?;
         let outcome = self.of_space(&space, prepared, rows.as_ref());
         let mut outcome = outcome.map_err(|error| space.description.explain(error))?;
-        let is_averaged = matches!(Centring::of(&space, &self.recipe).0, Centring::Averages(_));
-        let learned = || match outcome.centres.as_ref().and_then(|own| own.objects.clone()) {
-            Some(centres) if is_averaged => {
-                Learned::Barycentres(outcome.clustering.clone(), centres)
-            }
-            _ => Learned::Clusters(outcome.clustering.clone()),
-        };
-        outcome.model = reference.map(|own| Model::new(own?, &space, learned()));
+        outcome.model = reference
+            .map(|reference| Model::new(reference?, &space, self.learned(&outcome, &space)));
         Ok(outcome)
+    }
+
+    /// What a model keeps. Only averages are kept as objects, as any other centre follows from the distances.
+    fn learned(&self, outcome: &ClusterOutcome, space: &Space) -> Learned {
+        let (centring, _) = Centring::of(space, &self.recipe);
+        let centres = outcome.centres.as_ref().and_then(|centres| centres.objects.as_ref());
+        let clustering = outcome.clustering.clone();
+        match (centring, centres) {
+            (Centring::Averages(_), Some(centres)) => {
+                Learned::Barycentres(clustering, centres.clone())
+            }
+            _ => Learned::Clusters(clustering),
+        }
+    }
+
+    fn method_for(&self, centring: &Centring<'_>, space: &Space) -> Method {
+        let mut method = match (self.method, centring) {
+            (ClusterMethod::Medoids, _) | (ClusterMethod::Barycentres, Centring::Medoid(_)) => {
+                Method::medoids()
+            }
+            (ClusterMethod::KMeans | ClusterMethod::Barycentres, _) => Method::k_means(),
+            (ClusterMethod::Tree(linkage), _) => Method::linkage(linkage),
+        };
+        if let Some(counts) = &self.counts {
+            method = method.clusters(counts.clone());
+        }
+        method.transform(space.transform.clone()).seed(self.recipe.seed)
     }
 
     fn of_space(
@@ -94,27 +204,21 @@ impl ClusterRequest {
         refuse_if_invented(space)?;
         let n = space.description.ids.len();
         if self.wants_map {
-            dry_run(&space.cx, |cx| map_of(space, space.untransformed(), self.recipe.seed, cx))?;
+            dry_run(&space.cx, |cx| {
+                overview_map(space, space.untransformed(), self.recipe.seed, cx)
+            })?;
         }
-        // The clusters may need a second matrix, to work in.
-        let has_room = 2.2 * (n as f64).powi(2) < room(&space.cx);
+        let has_room = MATRICES_TO_STORE * (n as f64).powi(2) < room(&space.cx);
         let (stored, cx) =
             space.stored_if_costly(has_room && space.untransformed().coordinates().is_none())?;
-        let source = stored.as_ref().map_or(space.untransformed(), |own| own as &dyn Pairwise);
+        let source =
+            stored.as_ref().map_or(space.untransformed(), |stored| stored as &dyn Pairwise);
         let (centring, note) = match Centring::of(space, &self.recipe) {
             // The medoids of a clustering go by distances.
             (Centring::Medoid(_), note) => (Centring::Medoid(None), note),
             others => others,
         };
-        let method = match (self.method, &centring) {
-            (ClusterMethod::Medoids, _) | (ClusterMethod::Barycentres, Centring::Medoid(_)) => {
-                Method::medoids()
-            }
-            (ClusterMethod::KMeans | ClusterMethod::Barycentres, _) => Method::k_means(),
-            (ClusterMethod::Tree(linkage), _) => Method::linkage(linkage),
-        };
-        let method = self.counts.clone().into_iter().fold(method, Method::clusters);
-        let method = method.transform(space.transform.clone()).seed(self.recipe.seed);
+        let method = self.method_for(&centring, space);
         let query = rows.map(|rows| move |others| rows.query(others, space));
         let origin = match rows.zip(query.as_ref()) {
             _ if is_normalised_kernel(space) => Origin::NormalisedKernel,
@@ -128,23 +232,30 @@ impl ClusterRequest {
         if let Some(prepared) = prepared {
             let mut found = None;
             if let Centring::Averages(averages) = &centring {
-                let (refined, own) =
+                let (refined, barycentres) =
                     self.about_averages(clustering, &**averages, space, source, &cx)?;
-                (clustering, found) = (refined, Some(own));
+                clustering = refined;
+                found = Some(barycentres);
             }
-            let (names, members) = (row_numbers(clustering.count()), members_of(&clustering));
+            let names = row_numbers(clustering.count());
+            let members = members_of(&clustering);
             centres = Some(Centres::new(names, members, prepared, space, &centring, found)?);
         }
 
         let mut provenance = space.provenance(&space.transform);
         provenance.notices.extend(note.filter(|_| centres.is_some()));
-        let map = self
-            .wants_map
-            .then(|| map_of(space, source, self.recipe.seed, &cx))
-            .transpose()?
-            .flatten();
+        let map =
+            if self.wants_map { overview_map(space, source, self.recipe.seed, &cx)? } else { None };
         let adjusted_rand = agreement(&space.description, clustering.clusters())?;
-        Ok(ClusterOutcome { provenance, clustering, adjusted_rand, centres, map, model: None })
+        Ok(ClusterOutcome {
+            provenance,
+            method: self.method,
+            clustering,
+            adjusted_rand,
+            centres,
+            map,
+            model: None,
+        })
     }
 
     /// The better of two runs of k-means about barycentres: from the medoids of these clusters, and from
@@ -157,47 +268,40 @@ impl ClusterRequest {
         source: &dyn Pairwise,
         cx: &Context,
     ) -> Result<(Clustering, Objects)> {
-        let (costs, count) = (space.base.costs().expect("only costs have averages"), start.count());
+        let costs = space.base.costs().expect("only costs have averages");
+        let count = start.count();
         let medoid = |members: &Vec<usize>| Ok(costs.medoid(members, MOST_STARTS, cx)?.0);
-        let first: Vec<usize> = members_of(&start).iter().map(medoid).collect::<Result<_>>()?;
-        let second =
+        let first_starts: Vec<usize> =
+            members_of(&start).iter().map(medoid).collect::<Result<_>>()?;
+        let by_medoids =
             Method::medoids().clusters(count..=count).seed(self.recipe.seed).fit(source, cx)?;
-        let mut best = averages.k_means(&first, cx)?;
-        if let Some(medoids) =
-            second.medoids().filter(|own| own.iter().any(|medoid| !first.contains(medoid)))
+        let mut best = averages.k_means(&first_starts, cx)?;
+        if let Some(second_starts) = by_medoids.medoids()
+            && second_starts.iter().any(|medoid| !first_starts.contains(medoid))
         {
-            let other = averages.k_means(medoids, cx)?;
-            best = if other.2 + 1e-9 * other.2.abs() < best.2 { other } else { best };
+            let (_, _, first_objective) = best;
+            let (centres, clusters, objective) = averages.k_means(second_starts, cx)?;
+            if objective + TIE * objective.abs() < first_objective {
+                best = (centres, clusters, objective);
+            }
         }
-        let (clustering, order) = start.regrouped(&best.1, best.2, source, cx)?;
-        Ok((clustering, best.0.select(&order, cx)?))
+        let (centres, clusters, objective) = best;
+        let (clustering, order) = start.regrouped(&clusters, objective, source, cx)?;
+        Ok((clustering, centres.select(&order, cx)?))
     }
 }
 
 fn members_of(clustering: &Clustering) -> Vec<Vec<usize>> {
     let mut members = vec![Vec::new(); clustering.count()];
-    clustering.clusters().iter().enumerate().for_each(|(i, &own)| members[own].push(i));
+    for (object, &cluster) in clustering.clusters().iter().enumerate() {
+        members[cluster].push(object);
+    }
     members
 }
 
-/// Two principal coordinates to draw the objects on, if there are several. `source` is untransformed.
-pub(super) fn map_of(
-    space: &Space,
-    source: &dyn Pairwise,
-    seed: u64,
-    cx: &Context,
-) -> Result<Option<Map>> {
-    let solver = if source.objects() > LANDMARK_MAP.0 && source.coordinates().is_none() {
-        Solver::Landmark(LANDMARK_MAP.1)
-    } else {
-        Solver::Auto
-    };
-    let mds = Mds::new(2).solver(solver).transform(space.transform.clone()).seed(seed);
-    (source.objects() > 1).then(|| mds.fit(source, cx)).transpose()
-}
-
+/// The adjusted Rand index of the clusters and the labels, if two or more objects have one.
 fn agreement(about: &Description, clusters: &[usize]) -> Result<Option<f64>> {
-    let Some(labels) = about.labels.as_ref().filter(|own| !own.are_targets) else {
+    let Some(labels) = about.labels.as_ref().filter(|labels| !labels.are_targets) else {
         return Ok(None);
     };
     let (names, groups) = labels.groups();

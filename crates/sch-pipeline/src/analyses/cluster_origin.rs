@@ -16,8 +16,8 @@ const COPIES: f64 = 8.0;
 pub(super) struct TestedRows {
     pub objects: Vec<usize>,
     pub values: Matrix,
-    /// That of these rows alone, if they are only a sample, or are rarefied.
-    own_space: Option<Space>,
+    /// The space of these rows alone, if they are only a sample, or are rarefied.
+    sample_space: Option<Space>,
 }
 
 impl TestedRows {
@@ -50,12 +50,12 @@ impl TestedRows {
         let mut sample = dataset.select(&objects, cx)?;
         // Steps are measured before any repair, which not every new row can be given.
         let mut recipe = Recipe { repair: None, ..recipe.clone() };
-        let mut needs_own_space = objects.len() < dataset.objects.count();
+        let mut needs_sample_space = objects.len() < dataset.objects.count();
         // A changed row would be drawn anew, so the steps are those of the counts that were drawn.
         if let Some((drawing, rest)) = recipe.steps.split_after_rarefying() {
             sample = drawing.applied_to(&sample, recipe.seed, cx)?;
             recipe.steps = rest;
-            needs_own_space = true;
+            needs_sample_space = true;
         }
         let values = match &sample.objects {
             Objects::Points(values) => values.clone(),
@@ -63,18 +63,19 @@ impl TestedRows {
             _ => return Ok(None),
         };
         let cx = holding(cx, values.as_slice().len() as f64);
-        let own_space = needs_own_space.then(|| Space::new(sample, &recipe, &cx)).transpose()?;
-        Ok(Some(Self { objects, values, own_space }))
+        let sample_space =
+            if needs_sample_space { Some(Space::new(sample, &recipe, &cx)?) } else { None };
+        Ok(Some(Self { objects, values, sample_space }))
     }
 
     /// The squared distances from other rows to these. `whole` is the space of all the objects.
     pub fn query<'a>(&'a self, others: Matrix, whole: &'a Space) -> Result<Box<dyn Cross + 'a>> {
-        self.own_space.as_ref().unwrap_or(whole).plain_query(Objects::Points(others))
+        self.sample_space.as_ref().unwrap_or(whole).plain_query(Objects::Points(others))
     }
 
     /// The memory that they take, in numbers. A space holds its rows twice.
     pub fn size(&self) -> f64 {
-        let copies = if self.own_space.is_some() { 3 } else { 1 };
+        let copies = if self.sample_space.is_some() { 3 } else { 1 };
         (copies * self.values.as_slice().len()) as f64
     }
 }

@@ -25,17 +25,20 @@ impl Confusion {
     /// An empty label leaves its object out.
     pub(super) fn new(classes: &[String], truths: &[String], predictions: Vec<String>) -> Self {
         let pairs = || truths.iter().zip(&predictions).filter(|(truth, _)| !truth.is_empty());
-        let (mut names, mut counts) = (classes.to_vec(), BTreeMap::new());
+        let mut names = classes.to_vec();
+        let mut counts = BTreeMap::new();
         let mut numbers: HashMap<&String, usize> = classes.iter().zip(0..).collect();
-        for (truth, guess) in pairs() {
+        for (truth, predicted) in pairs() {
             let truth = *numbers.entry(truth).or_insert_with(|| {
                 names.push(truth.clone());
                 names.len() - 1
             });
-            *counts.entry((truth, numbers[guess])).or_default() += 1;
+            *counts.entry((truth, numbers[predicted])).or_default() += 1;
         }
         let mut sizes = vec![0; names.len()];
-        counts.iter().for_each(|((truth, _), count)| sizes[*truth] += count);
+        for (&(truth, _), count) in &counts {
+            sizes[truth] += count;
+        }
         Self {
             names,
             classes: classes.len(),

@@ -21,8 +21,10 @@ pub fn gradients(
     loss: Loss,
     cx: &Context,
 ) -> Result<(Vec<Gradient>, Vec<Notice>)> {
-    let (rows, columns) = (&first.description, &second.description);
-    let (n, m) = (rows.ids.len(), columns.ids.len());
+    let rows = &first.description;
+    let columns = &second.description;
+    let n = rows.ids.len();
+    let m = columns.ids.len();
     if n != m && n.min(m) > 1 {
         return Err(invalid_data!("{} has {n} objects and {} has {m}", rows.name, columns.name)
             .or("give equally many")
@@ -31,7 +33,7 @@ pub fn gradients(
     let Some(measure) = recipe
         .measure
         .as_ref()
-        .filter(|own| own.name() != "gak" || own.arguments.written("sigma").is_some())
+        .filter(|measure| measure.name() != "gak" || measure.arguments.written("sigma").is_some())
     else {
         return Err(invalid_parameter!(
             "a sigma that is taken from the objects would move with them"

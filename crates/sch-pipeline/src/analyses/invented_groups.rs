@@ -50,7 +50,9 @@ pub(super) fn refuse_if_invented(space: &Space) -> Result<()> {
     };
     let (names, groups) = labels.groups();
     let mut sizes = vec![0; names.len()];
-    groups.iter().for_each(|&group| sizes[group] += 1);
+    for &group in &groups {
+        sizes[group] += 1;
+    }
     let shape = Shape {
         objects: whitened.rows(),
         features: whitened.columns(),

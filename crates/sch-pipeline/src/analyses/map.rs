@@ -1,4 +1,4 @@
-//! A map of the objects: classical, constrained, or of least stress.
+//! A map of the objects: by classical scaling (principal coordinates), constrained (db-RDA), or of least stress.
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
@@ -8,14 +8,17 @@ use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_classify::{Anova, Design, Formula, Permanova};
 use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
+use serde::Serialize;
 
 use super::arrows::{Arrows, NamedArrow, Variables};
 use super::dry_run::{Placeholder, dry_run};
 use super::invented_groups::{refuse_if_invented, refuse_in_test};
 use super::negative_axes::NegativeAxes;
 use super::ordination::{Ordination, StressKind};
-use super::shuffles::too_few_shuffles;
-use crate::confounders::Question;
+use super::permanova::TermRow;
+use super::rows::Rows;
+use super::shuffles::{DEFAULT_PERMUTATIONS, too_few_shuffles};
+use crate::confounders::Hypothesis;
 use crate::dataset::{Dataset, Description, SamplingColumns, TOTALS, Units};
 use crate::model::{Learned, Model, Reference, Wanted};
 use crate::space::{Provenance, Recipe, Space};
@@ -56,6 +59,28 @@ pub struct MapRequest {
     pub model: Wanted,
 }
 
+impl Default for MapRequest {
+    /// A classical map of two axes.
+    fn default() -> Self {
+        Self {
+            recipe: Recipe::default(),
+            axes: Some(2),
+            solver: Solver::Auto,
+            tolerance: None,
+            weights: None,
+            origin: None,
+            scree: None,
+            constrain: None,
+            condition: None,
+            permutations: DEFAULT_PERMUTATIONS,
+            sampling: SamplingColumns::default(),
+            stress: None,
+            arrows: None,
+            model: Wanted::No,
+        }
+    }
+}
+
 /// What a [`MapRequest`] gives.
 #[derive(Debug)]
 pub struct MapOutcome {
@@ -75,14 +100,93 @@ pub struct MapOutcome {
     pub arrows: Vec<NamedArrow>,
     /// If one was wanted, the model, or why there can be none.
     pub model: Option<Result<Model>>,
+    wants_all_axes: bool,
+    wants_arrows: bool,
+}
+
+/// The results of a [`MapOutcome`] by name.
+#[derive(Debug, Serialize)]
+pub struct MapSummary<'a> {
+    ids: &'a [String],
+    coordinates: Rows<'a>,
+    /// All that does not grow with the number of objects.
+    #[serde(flatten)]
+    pub fit: FitSummary<'a>,
+}
+
+/// How well a map fits, and what explains it.
+#[derive(Debug, Serialize)]
+pub struct FitSummary<'a> {
+    /// The whole spectrum, if all the axes were asked for.
+    eigenvalues: Vec<f64>,
+    explained: Vec<f64>,
+    inertia: f64,
+    solver: String,
+    residual: Option<f64>,
+    negative_eigenvalue: Option<f64>,
+    tied: bool,
+    guaranteed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    constrained: Option<ConstraintSummary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stress: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arrows: Option<&'a [NamedArrow]>,
+}
+
+#[derive(Debug, Serialize)]
+struct ConstraintSummary {
+    r2: f64,
+    adjusted_r2: f64,
+    f: Option<f64>,
+    residual_df: usize,
+    p: Option<f64>,
+    classical_p: Option<f64>,
+    exact_shuffles: Option<usize>,
+}
+
+impl ConstraintSummary {
+    fn of(anova: &Anova) -> Self {
+        let TermRow { r2, f, residual_df, p, classical_p, exact_shuffles, .. } =
+            TermRow::of(anova.model());
+        Self { r2, adjusted_r2: anova.adjusted(), f, residual_df, p, classical_p, exact_shuffles }
+    }
 }
 
 impl MapOutcome {
     /// The coordinates, followed by those on the residual axis if there is one.
     pub fn drawn_coordinates(&self) -> Matrix {
-        let own = self.map.coordinates();
-        let Some(residual) = &self.residual_axis else { return own.clone() };
-        Matrix::from_fn(own.rows(), 2, |i, k| [own, residual.coordinates()][k][(i, 0)])
+        let coordinates = self.map.coordinates();
+        let Some(residual) = &self.residual_axis else { return coordinates.clone() };
+        let axes = [coordinates, residual.coordinates()];
+        Matrix::from_fn(coordinates.rows(), 2, |i, k| axes[k][(i, 0)])
+    }
+
+    /// The results by name.
+    pub fn summary(&self) -> MapSummary<'_> {
+        let map = &self.map;
+        let diagnostics = map.classical().map(Map::diagnostics);
+        let fit = FitSummary {
+            eigenvalues: match map.classical() {
+                Some(classical) if self.wants_all_axes => classical.spectrum().to_vec(),
+                _ => map.eigenvalues(),
+            },
+            explained: map.explained(),
+            inertia: map.inertia(),
+            solver: diagnostics.map_or("stress".to_owned(), |found| found.solver().to_string()),
+            residual: diagnostics.and_then(|found| found.residual()),
+            negative_eigenvalue: diagnostics.and_then(|found| found.negative_eigenvalue()),
+            tied: diagnostics.is_some_and(|found| found.tied_at_last_axis()),
+            guaranteed: self.provenance.guaranteed,
+            constrained: self.constrained.as_ref().map(ConstraintSummary::of),
+            stress: map.stress(),
+            arrows: self.wants_arrows.then_some(&self.arrows[..]),
+        };
+        MapSummary {
+            ids: &self.provenance.description.ids,
+            coordinates: Rows(map.coordinates()),
+            fit,
+        }
     }
 }
 
@@ -112,15 +216,15 @@ impl MapRequest {
         self.add_totals(&mut dataset, cx)?;
         let about = &dataset.description;
         let designs = self.designs(about).map_err(|error| about.explain(error))?;
-        if let Some(question) = designs.question(&self.sampling) {
-            question.require_even_depths(&dataset, &self.recipe, cx)?;
+        if let Some(hypothesis) = designs.hypothesis(&self.sampling) {
+            hypothesis.require_even_depths(&dataset, &self.recipe, cx)?;
         }
         let wanted = if refusal.is_some() { Wanted::No } else { self.model };
         let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
         let variables = self
             .arrows
             .as_ref()
-            .map(|own| own.variables(&dataset, &self.recipe, &cx))
+            .map(|arrows| arrows.variables(&dataset, &self.recipe, &cx))
             .transpose()?;
         let cx = holding(&cx, variables.as_ref().map_or(0.0, Variables::size));
         if let Some((_, stress)) = self.least_stress() {
@@ -134,13 +238,13 @@ impl MapRequest {
         if let Some(variables) = variables {
             let weights =
                 self.weights.as_ref().map(|name| space.description.column(name, Ok)).transpose()?;
-            let (coordinates, notices) =
-                (outcome.drawn_coordinates(), &mut outcome.provenance.notices);
-            outcome.arrows = variables.fit(&coordinates, weights, notices)?;
+            let coordinates = outcome.drawn_coordinates();
+            outcome.arrows =
+                variables.fit(&coordinates, weights, &mut outcome.provenance.notices)?;
         }
         outcome.model = match (&outcome.map, reference) {
-            (Ordination::Classical(map), Some(own)) => {
-                Some(own.and_then(|own| Model::new(own, &space, Learned::Map(map.clone()))))
+            (Ordination::Classical(map), Some(reference)) => {
+                Some(reference.and_then(|kept| Model::new(kept, &space, Learned::Map(map.clone()))))
             }
             _ => refusal.map(Err),
         };
@@ -160,21 +264,23 @@ impl MapRequest {
         }
         let has_masses = self.weights.is_some() || self.origin.is_some();
         let has_solver = self.solver != Solver::Auto || self.tolerance.is_some();
-        if self.stress.is_some()
-            && (has_masses || has_solver || !self.of_formulas().is_empty() || self.axes.is_none())
-        {
+        let has_formulas = !self.of_formulas().is_empty();
+        let needs_classical = has_masses || has_solver || has_formulas || self.axes.is_none();
+        if self.stress.is_some() && needs_classical {
             let cause = "a map of least stress needs a number of axes, and has no weights, origin, solver, constraints or condition";
             return Err(invalid_parameter!("{cause}")
                 .or("leave those out")
                 .or("take the classical map"));
         }
-        let cause = match (self.stress, &self.condition) {
-            _ if self.model == Wanted::No => return Ok(None),
-            (Some(_), _) => "a map of least stress has no formula that places new objects",
-            (_, Some(_)) => {
-                "a map with a condition cannot place new objects, as it would need their values of it"
-            }
-            _ => return Ok(None),
+        if self.model == Wanted::No {
+            return Ok(None);
+        }
+        let cause = if self.stress.is_some() {
+            "a map of least stress has no formula that places new objects"
+        } else if self.condition.is_some() {
+            "a map with a condition cannot place new objects, as it would need their values of it"
+        } else {
+            return Ok(None);
         };
         let refusal = invalid_parameter!("{cause}").or("map the old and the new objects together");
         if self.model == Wanted::Required { Err(refusal) } else { Ok(Some(refusal)) }
@@ -187,9 +293,10 @@ impl MapRequest {
         Some((kind, stress.seed(self.recipe.seed)))
     }
 
+    /// Adds the row totals as a column, if the weights or the origin name it and the input has none of that name.
     fn add_totals(&self, dataset: &mut Dataset, cx: &Context) -> Result<()> {
         let is_named =
-            [&self.weights, &self.origin].iter().any(|own| own.as_deref() == Some(TOTALS));
+            [&self.weights, &self.origin].iter().any(|column| column.as_deref() == Some(TOTALS));
         if is_named && !dataset.description.numbers.iter().any(|(name, _)| name == TOTALS) {
             let totals = self.recipe.prepared(dataset, cx)?.objects.totals();
             let fault = || {
@@ -213,17 +320,17 @@ impl MapRequest {
         Ok(Designs { constraints, condition, kinds })
     }
 
-    fn test_constraints(&self, question: &Question<'_>, space: &Space) -> Result<Anova> {
+    fn test_constraints(&self, hypothesis: &Hypothesis<'_>, space: &Space) -> Result<Anova> {
         let about = &space.description;
         let source = space.transform.of(space.untransformed());
-        question.require_independence(about, &source, self.recipe.seed, &space.cx)?;
+        hypothesis.require_independence(about, &source, self.recipe.seed, &space.cx)?;
         let weights =
             self.weights.as_ref().map(|name| about.column(name, Weights::new)).transpose()?;
         Permanova::new()
             .permutations(self.permutations)
             .seed(self.recipe.seed)
             .sampling(self.sampling.of(about)?)
-            .model(&source, question.design, question.condition, weights.as_ref(), &space.cx)
+            .model(&source, hypothesis.design, hypothesis.condition, weights.as_ref(), &space.cx)
     }
 
     fn of_space(&self, space: &Space, designs: Designs) -> Result<MapOutcome> {
@@ -231,11 +338,10 @@ impl MapRequest {
             refuse_in_test(&self.recipe)?;
         }
         refuse_if_invented(space)?;
-        let about = &space.description;
         let cx = &space.cx;
-        let question = designs.question(&self.sampling);
+        let hypothesis = designs.hypothesis(&self.sampling);
         let constrained =
-            question.map(|question| self.test_constraints(&question, space)).transpose()?;
+            hypothesis.map(|hypothesis| self.test_constraints(&hypothesis, space)).transpose()?;
         let Designs { constraints, condition, kinds } = designs;
         let mut notices = Vec::new();
         if let Some(model) = constrained.as_ref().map(Anova::model) {
@@ -248,31 +354,26 @@ impl MapRequest {
         let mut negative_axes = None;
         let map = if let Some((kind, stress)) = self.least_stress() {
             let map = stress.fit(&space.transform.of(space.untransformed()), cx)?;
-            notices.extend(kind.doubt(&map));
+            notices.extend(kind.note_if_poor(&map));
             Ordination::Stress(kind, map)
         } else {
             let constraints = constraints.map(|design| design.matrix(cx)).transpose()?;
             let condition = condition.map(|design| design.matrix(cx)).transpose()?;
-            let mds = condition.iter().cloned().fold(self.mds(space, self.axes)?, Mds::condition);
-            let map = constraints
-                .iter()
-                .cloned()
-                .fold(mds, Mds::constrain)
-                .fit(space.untransformed(), cx)?;
-            if let Some(columns) = constraints.filter(|_| {
-                map.eigenvalues().len() == 1
-                    && (self.scree.is_some() || self.arrows.is_some())
-                    && about.ids.len() <= MOST_FOR_RESIDUAL_AXIS
-            }) {
-                let both = |i: usize| {
-                    [columns.row(i), condition.as_ref().map_or(&[], |own| own.row(i))].concat()
-                };
-                let all = Matrix::from_rows(&Vec::from_iter((0..columns.rows()).map(both)))?;
-                // Without it, the objects are drawn on a line.
-                let found = self.mds(space, Some(1))?.condition(all).fit(space.untransformed(), cx);
-                residual_axis = found.ok().filter(|own| own.eigenvalues().len() == 1);
+            let mut mds = self.mds(space, self.axes)?;
+            if let Some(columns) = &condition {
+                mds = mds.condition(columns.clone());
             }
-            notices.extend(self.about_axes(&map));
+            if let Some(columns) = &constraints {
+                mds = mds.constrain(columns.clone());
+            }
+            let map = mds.fit(space.untransformed(), cx)?;
+            if let Some(constraints) = &constraints
+                && map.eigenvalues().len() == 1
+            {
+                residual_axis = self.residual_axis(space, constraints, condition.as_ref())?;
+            }
+            notices.extend(self.notice_of_missing_axes(map.eigenvalues().len()));
+            notices.extend(note_of_tie(&map));
             negative_axes = NegativeAxes::of(&map, space, self.weights.as_deref())?;
             if let Some(negative) = negative_axes.filter(|_| self.constrain.is_none()) {
                 notices.extend(negative.warning(&map, space));
@@ -290,7 +391,30 @@ impl MapRequest {
             residual_axis,
             arrows: Vec::new(),
             model: None,
+            wants_all_axes: self.axes.is_none(),
+            wants_arrows: self.arrows.is_some(),
         })
+    }
+
+    /// The first axis of what the constraints and the condition leave, if a figure or arrows need a second axis.
+    /// Without it, the objects are drawn on a line.
+    fn residual_axis(
+        &self,
+        space: &Space,
+        constraints: &Matrix,
+        condition: Option<&Matrix>,
+    ) -> Result<Option<Map>> {
+        let is_drawn = self.scree.is_some() || self.arrows.is_some();
+        if !is_drawn || space.description.ids.len() > MOST_FOR_RESIDUAL_AXIS {
+            return Ok(None);
+        }
+        let both = |i: usize| {
+            [constraints.row(i), condition.map_or(&[], |columns| columns.row(i))].concat()
+        };
+        let columns = Matrix::from_rows(&Vec::from_iter((0..constraints.rows()).map(both)))?;
+        let found =
+            self.mds(space, Some(1))?.condition(columns).fit(space.untransformed(), &space.cx);
+        Ok(found.ok().filter(|map| map.eigenvalues().len() == 1))
     }
 
     fn mds(&self, space: &Space, axes: Option<usize>) -> Result<Mds> {
@@ -301,16 +425,18 @@ impl MapRequest {
         if let Some(name) = &self.origin {
             mds = mds.origin(space.description.column(name, Distribution::new)?);
         }
-        mds = self
-            .scree
-            .into_iter()
-            .fold(self.tolerance.into_iter().fold(mds, Mds::tolerance), Mds::scree);
+        if let Some(tolerance) = self.tolerance {
+            mds = mds.tolerance(tolerance);
+        }
+        if let Some(count) = self.scree {
+            mds = mds.scree(count);
+        }
         Ok(mds.transform(space.transform.clone()).seed(self.recipe.seed))
     }
 
-    fn about_axes(&self, map: &Map) -> impl Iterator<Item = Notice> {
-        let axes = map.eigenvalues().len();
-        let fewer = match self.axes {
+    /// Says why the map has only so many `axes`, if that is fewer than were asked for.
+    fn notice_of_missing_axes(&self, axes: usize) -> Option<Notice> {
+        match self.axes {
             _ if axes == 0 && !self.of_formulas().is_empty() => Some(Notice::warning(
                 "the terms leave no variation to be mapped, so the map has no axes",
             )),
@@ -324,26 +450,29 @@ impl MapRequest {
                 "all the objects that have weight coincide, so the map has no axes",
             )),
             Some(asked) if axes < asked => {
-                let (positive, has) = (
-                    counted(axes, "eigenvalue is", "eigenvalues are"),
-                    counted(axes, "axis", "axes"),
-                );
+                let positive = counted(axes, "eigenvalue is", "eigenvalues are");
+                let has = counted(axes, "axis", "axes");
                 Some(Notice::note(format!(
                     "only {positive} positive, so the map has {has} and not {asked}"
                 )))
             }
             _ => None,
-        };
-        fewer.into_iter().chain(map.diagnostics().tied_at_last_axis().then(|| {
-            Notice::note(format!(
-                "axis {axes} ties with the next, so another map would be just as good"
-            ))
-            .or(Setting::Axes.after("ask for more axes with"))
-        }))
+        }
     }
 }
 
-/// Those of a map's formulas, with what the user should know of their columns.
+fn note_of_tie(map: &Map) -> Option<Notice> {
+    if !map.diagnostics().tied_at_last_axis() {
+        return None;
+    }
+    let last = map.eigenvalues().len();
+    let note = Notice::note(format!(
+        "axis {last} ties with the next, so another map would be just as good"
+    ));
+    Some(note.or(Setting::Axes.after("ask for more axes with")))
+}
+
+/// The designs of a map's formulas, with what the user should know of their columns.
 struct Designs {
     constraints: Option<Design>,
     condition: Option<Design>,
@@ -351,8 +480,8 @@ struct Designs {
 }
 
 impl Designs {
-    fn question<'a>(&'a self, sampling: &'a SamplingColumns) -> Option<Question<'a>> {
-        Some(Question {
+    fn hypothesis<'a>(&'a self, sampling: &'a SamplingColumns) -> Option<Hypothesis<'a>> {
+        Some(Hypothesis {
             design: self.constraints.as_ref()?,
             condition: self.condition.as_ref(),
             sampling,

@@ -5,13 +5,17 @@ use sch_base::resources::budget::{holding, reserve};
 use sch_base::way_out::Setting;
 use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
+use serde::{Serialize, Serializer};
 
 use crate::dataset::{Dataset, Description, Objects};
 use crate::measures::{Bound, Compares, Measure};
 use crate::space::Recipe;
 
+/// A summary has the table of weights only up to this many cells, which are some 100 MB of JSON.
+const MOST_CELLS: f64 = 25e6;
+
 /// Which mapping to find.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct MappingRequest {
     /// The steps, which end with the measure.
     pub recipe: Recipe,
@@ -38,7 +42,67 @@ pub struct MappingOutcome {
     pub notices: Vec<Notice>,
 }
 
+/// The results of a [`MappingOutcome`] by name. An expected mapping has the pairs only in place of its table.
+#[derive(Debug, Serialize)]
+pub struct MappingSummary<'a> {
+    ids: &'a [String],
+    cost: f64,
+    weights: Option<Table<'a>>,
+    pairs: Option<Pairs<'a>>,
+}
+
+impl MappingSummary<'_> {
+    /// Whether the table of weights is small enough to be in it.
+    pub fn has_table(&self) -> bool {
+        self.weights.is_some()
+    }
+}
+
+#[derive(Debug)]
+struct Table<'a>(&'a ExpectedMapping);
+
+impl Serialize for Table<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(rows_of_weights(self.0))
+    }
+}
+
+#[derive(Debug)]
+struct Pairs<'a>(&'a ExpectedMapping);
+
+impl Serialize for Pairs<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.pairs())
+    }
+}
+
+/// The rows of the table of weights, made one at a time.
+pub fn rows_of_weights(mapping: &ExpectedMapping) -> impl Iterator<Item = Vec<f64>> {
+    let (rows, columns) = mapping.shape();
+    let mut pairs = mapping.pairs().peekable();
+    (0..rows).map(move |i| {
+        let mut row = vec![0.0; columns];
+        while let Some((_, j, weight)) = pairs.next_if(|&(first, _, _)| first == i) {
+            row[j] = weight;
+        }
+        row
+    })
+}
+
 impl MappingOutcome {
+    /// The results by name.
+    pub fn summary(&self) -> MappingSummary<'_> {
+        let (rows, columns) = self.mapping.shape();
+        let has_table = rows as f64 * columns as f64 <= MOST_CELLS;
+        let has_pairs = !self.is_expected || !has_table;
+        MappingSummary {
+            ids: &self.pair.description.ids,
+            cost: self.mapping.cost(),
+            weights: has_table.then_some(Table(&self.mapping)),
+            pairs: has_pairs.then_some(Pairs(&self.mapping)),
+        }
+    }
+
     /// What an item of the objects is.
     pub fn item(&self) -> &'static str {
         match self.pair.objects {
@@ -60,7 +124,7 @@ impl MappingOutcome {
                 .description
                 .features
                 .clone()
-                .filter(|own| own.len() == rows.columns())
+                .filter(|names| names.len() == rows.columns())
                 .unwrap_or_default(),
             _ => Vec::new(),
         }
@@ -111,10 +175,12 @@ impl MappingRequest {
             }
             None => [0, 1],
         };
-        let (size, recipe) = (dataset.working_size(), &self.recipe);
-        let mut pair = match recipe.steps.is_empty() {
-            true => dataset.select(&positions, cx)?,
-            false => recipe.steps.applied_to(&dataset, recipe.seed, cx)?.select(&positions, cx)?,
+        let size = dataset.working_size();
+        let recipe = &self.recipe;
+        let mut pair = if recipe.steps.is_empty() {
+            dataset.select(&positions, cx)?
+        } else {
+            recipe.steps.applied_to(&dataset, recipe.seed, cx)?.select(&positions, cx)?
         };
         let Dataset { description, objects } = dataset;
         let fit = recipe.fit(objects, &description, cx)?;

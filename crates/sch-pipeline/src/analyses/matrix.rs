@@ -11,10 +11,12 @@ use sch_base::way_out::Cause;
 use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
 use sch_bernstein::Transform;
 use sch_core::{Repair, Rounding};
+use serde::Serialize;
 
 use self::definiteness::{Origin, admit_test, require_definite, sample_for_block};
-use crate::dataset::{Dataset, Objects};
-use crate::measures::{Bound, Fit, Measure, Negatives};
+use super::rows::Rows;
+use crate::dataset::{Dataset, Description, Objects};
+use crate::measures::{Bound, Costs, Fit, Measure, Negatives};
 use crate::space::{
     Paired, Provenance, Recipe, Space, is_saturated, mean_over_draws, pair_up, rounding_of_kernel,
     saturated_values,
@@ -22,9 +24,10 @@ use crate::space::{
 use crate::spec::compose;
 
 /// The numbers that a matrix can show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Values {
     /// `d`.
+    #[default]
     Distance,
     /// `D`.
     Squared,
@@ -49,7 +52,7 @@ impl Values {
 }
 
 /// Which matrix to compute.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct MatrixRequest {
     /// The steps to the distances.
     pub recipe: Recipe,
@@ -70,6 +73,27 @@ pub struct MatrixOutcome {
     pub values: Matrix,
 }
 
+/// The results of a [`MatrixOutcome`] by name.
+#[derive(Debug, Serialize)]
+pub struct MatrixSummary<'a> {
+    rows: &'a [String],
+    columns: &'a [String],
+    values: Rows<'a>,
+    guaranteed: bool,
+}
+
+impl MatrixOutcome {
+    /// The results by name.
+    pub fn summary(&self) -> MatrixSummary<'_> {
+        MatrixSummary {
+            rows: &self.rows,
+            columns: &self.provenance.description.ids,
+            values: Rows(&self.values),
+            guaranteed: self.provenance.guaranteed,
+        }
+    }
+}
+
 /// An outcome, with what is needed to test it as a kernel.
 struct Computed {
     outcome: MatrixOutcome,
@@ -85,6 +109,27 @@ impl Computed {
                 .map_err(|error| provenance.description.explain(error))?;
         }
         Ok(self.outcome)
+    }
+}
+
+/// The part of a matrix that is asked for, against objects to which the measure has been fitted.
+struct Block<'a> {
+    /// The objects of the rows, unless they are those of the columns.
+    queries: Option<Objects>,
+    rows: Range<usize>,
+    about_rows: &'a Description,
+    about_columns: &'a Description,
+    /// The memory that the objects of the columns take, in numbers.
+    reference_size: f64,
+}
+
+impl Block<'_> {
+    fn has_all_rows(&self) -> bool {
+        self.rows.len() == self.about_rows.ids.len()
+    }
+
+    fn ids_of_rows(&self) -> Vec<String> {
+        self.about_rows.ids[self.rows.clone()].to_vec()
     }
 }
 
@@ -157,14 +202,15 @@ impl MatrixRequest {
             return Err(invalid_parameter!("only distances are averaged over the draws of rarefy")
                 .or("ask for distance"));
         }
-        let (size, mut first) =
-            (others.iter().chain([&reference]).map(Dataset::working_size).sum(), None);
-        let mut draw = |own: &Recipe, cx: &Context| {
+        let size = others.iter().chain([&reference]).map(Dataset::working_size).sum();
+        let mut first = None;
+        let mut draw = |recipe: &Recipe, cx: &Context| {
             let request =
-                Self { recipe: own.clone(), values: Values::Squared, rows: self.rows.clone() };
+                Self { recipe: recipe.clone(), values: Values::Squared, rows: self.rows.clone() };
             let MatrixOutcome { provenance, rows, values } =
                 request.of_one_draw(reference.clone(), others.clone(), cx)?.outcome;
-            Ok((values, first.get_or_insert((provenance, rows)).0.measure.clone()))
+            let (of_first_draw, _) = first.get_or_insert((provenance, rows));
+            Ok((values, of_first_draw.measure.clone()))
         };
         let mean = mean_over_draws(&self.recipe, size, &mut draw, cx)?;
         let (provenance, rows) = first.expect("there is at least one draw");
@@ -180,84 +226,41 @@ impl MatrixRequest {
         others: Option<Dataset>,
         cx: &Context,
     ) -> Result<Computed> {
-        let (recipe, size, Dataset { description: about, objects }) =
-            (&self.recipe, reference.working_size(), reference);
-        let own = others.as_ref().map_or(&about, |others| &others.description).clone();
-        let (asked, count) = (self.rows.clone().unwrap_or(0..usize::MAX), own.ids.len());
-        if asked.start >= count {
-            return Err(invalid_parameter!(
-                "there is no row {}; they run from 0 to {}",
-                asked.start,
-                count - 1
-            ));
-        }
-        let (rows, notices) = (
-            asked.start..asked.end.min(count),
-            if others.is_some() { &own.notices[..] } else { &[] },
-        );
+        let reference_size = reference.working_size();
+        let Dataset { description: about, objects } = reference;
         let cx = &holding(cx, others.as_ref().map_or(0.0, Dataset::working_size));
-        let others = others.map(|others| others.objects);
-        let fit = recipe.fit(objects, &about, cx).map_err(|error| about.explain(error))?;
-        let as_fitted = |fit: &Fit, steps: String, guaranteed: bool| {
-            let notices = about.notices.iter().chain(&fit.notices).cloned().collect();
-            self.require_raw().map(|()| Provenance {
-                geometry: None,
-                description: about.clone(),
-                measure: fit.measure.clone(),
-                steps,
-                guaranteed,
-                has_root_cure: false,
-                notices,
-            })
-        };
+        let (about_queries, queries) =
+            others.map(|others| (others.description, others.objects)).unzip();
+        let about_rows = about_queries.as_ref().unwrap_or(&about);
+        let rows = self.rows_among(about_rows.ids.len())?;
+        let block = Block { queries, rows, about_rows, about_columns: &about, reference_size };
+        let fit = self.recipe.fit(objects, &about, cx).map_err(|error| about.explain(error))?;
 
-        let is_whole_kernel =
-            self.values == Values::Kernel && others.is_none() && rows.len() == count;
-        let admit = |is_guaranteed: bool| match is_whole_kernel && !is_guaranteed {
-            true => admit_test(count, cx).map_err(|error| about.explain(error)),
-            false => Ok(()),
-        };
-
-        let mut rounding = Rounding::EXACT;
-        let (mut provenance, values, origin) = match (self.values, &fit.bound) {
-            (Values::Cost | Values::LogKernel | Values::Kernel, Bound::Costs(costs))
-                if self.values != Values::Kernel || costs.temperature() > 0.0 =>
-            {
-                let others = others.map(|objects| fit.prepared.apply(objects, cx)).transpose();
-                let others = others.map_err(|error| own.explain(error))?;
-                let guaranteed = recipe.geometry.is_none_or(Geometry::is_euclidean)
-                    && costs.is_positive_definite(others.as_ref());
-                let mut provenance = as_fitted(&fit, fit.words.clone(), guaranteed)?;
-                admit(guaranteed)?;
-                let quantity = match self.values {
-                    Values::Cost => Quantity::Cost,
-                    Values::LogKernel => Quantity::LogKernel,
-                    _ => Quantity::NormalisedKernel,
-                };
-                let explain = |error: Error| match error.typed_cause() {
-                    Some(Cause::InColumns) => about.explain(error),
-                    _ => own.select(&Vec::from_iter(rows.clone())).explain_against(error, &about),
-                };
-                let table = costs
-                    .table(quantity, others, rows.clone(), &holding(cx, size))
-                    .map_err(explain)?;
-                provenance.notices.extend(
-                    (self.values == Values::Kernel && is_saturated(&table)).then(saturated_values),
-                );
-                (provenance, table, Origin::Measure)
+        let mut computed = match (self.values, &fit.bound) {
+            (Values::Cost, Bound::Costs(costs)) => {
+                self.of_costs(Quantity::Cost, &**costs, &fit, block, cx)?
             }
-            (Values::Kernel, Bound::Kernel(kernel)) if others.is_none() => {
-                let provenance = as_fitted(&fit, format!("{}, normalised", fit.words), false)?;
+            (Values::LogKernel, Bound::Costs(costs)) => {
+                self.of_costs(Quantity::LogKernel, &**costs, &fit, block, cx)?
+            }
+            (Values::Kernel, Bound::Costs(costs)) if costs.temperature() > 0.0 => {
+                self.of_costs(Quantity::NormalisedKernel, &**costs, &fit, block, cx)?
+            }
+            (Values::Kernel, Bound::Kernel(kernel)) if block.queries.is_none() => {
+                let provenance =
+                    self.raw_provenance(&about, &fit, format!("{}, normalised", fit.words), false)?;
                 let all = kernel
                     .clone()
                     .normalised()
                     .map_err(|error| about.explain(error))?
                     .into_values();
-                rounding = Rounding::of_kernel(
+                let rounding = Rounding::of_kernel(
                     about.precision * kernel.sensitivity(Geometry::Normalised),
                 )?;
-                let block = Matrix::from_rows(&Vec::from_iter(rows.clone().map(|i| all.row(i))))?;
-                (provenance, block, Origin::Given)
+                let values =
+                    Matrix::from_rows(&Vec::from_iter(block.rows.clone().map(|i| all.row(i))))?;
+                let outcome = MatrixOutcome { provenance, rows: block.ids_of_rows(), values };
+                Computed { outcome, origin: Origin::Given, rounding }
             }
             (Values::Cost | Values::LogKernel, _) => {
                 let error = invalid_parameter!(
@@ -265,23 +268,109 @@ impl MatrixRequest {
                 );
                 return Err(error.or("ask for distance"));
             }
-            _ => {
-                let space = Space::of_fit(fit, size, &about, recipe, Negatives::Refused, cx)
-                    .map_err(|error| about.explain(error))?;
-                if self.values == Values::Kernel && rows.len() == count {
-                    rounding = rounding_of_kernel(&space, about.precision)?;
-                }
-                admit(space.provenance(&space.transform).guaranteed)?;
-                let (provenance, values) = self
-                    .of_distances(&space, others, rows.clone())
-                    .map_err(|error| own.explain_against(error, &about))?;
-                let origin = Origin::Distances { has_root_cure: provenance.has_root_cure };
-                (provenance, values, origin)
-            }
+            _ => self.of_space(fit, block, cx)?,
         };
-        provenance.notices.extend_from_slice(notices);
-        let outcome = MatrixOutcome { provenance, rows: own.ids[rows].to_vec(), values };
-        Ok(Computed { outcome, origin, rounding })
+        if let Some(queries) = about_queries {
+            computed.outcome.provenance.notices.extend(queries.notices);
+        }
+        Ok(computed)
+    }
+
+    /// Values that come straight from a measure with costs.
+    fn of_costs(
+        &self,
+        quantity: Quantity,
+        costs: &dyn Costs,
+        fit: &Fit,
+        mut block: Block<'_>,
+        cx: &Context,
+    ) -> Result<Computed> {
+        let Block { about_rows, about_columns, .. } = block;
+        if let Some(queries) = block.queries.take() {
+            let prepared = fit.prepared.apply(queries, cx);
+            block.queries = Some(prepared.map_err(|error| about_rows.explain(error))?);
+        }
+        let guaranteed = self.recipe.geometry.is_none_or(Geometry::is_euclidean)
+            && costs.is_positive_definite(block.queries.as_ref());
+        let mut provenance =
+            self.raw_provenance(about_columns, fit, fit.words.clone(), guaranteed)?;
+        self.admit_any_test(&block, guaranteed, cx)?;
+
+        let rows = block.ids_of_rows();
+        let explain = |error: Error| match error.typed_cause() {
+            Some(Cause::InColumns) => about_columns.explain(error),
+            _ => about_rows
+                .select(&Vec::from_iter(block.rows.clone()))
+                .explain_against(error, about_columns),
+        };
+        let cx = &holding(cx, block.reference_size);
+        let values =
+            costs.table(quantity, block.queries, block.rows.clone(), cx).map_err(explain)?;
+        if self.values == Values::Kernel && is_saturated(&values) {
+            provenance.notices.push(saturated_values());
+        }
+        let outcome = MatrixOutcome { provenance, rows, values };
+        Ok(Computed { outcome, origin: Origin::Measure, rounding: Rounding::EXACT })
+    }
+
+    /// Values that follow from the final distances.
+    fn of_space(&self, fit: Fit, block: Block<'_>, cx: &Context) -> Result<Computed> {
+        let Block { about_rows, about_columns, reference_size, .. } = block;
+        let space =
+            Space::of_fit(fit, reference_size, about_columns, &self.recipe, Negatives::Refused, cx)
+                .map_err(|error| about_columns.explain(error))?;
+        let mut rounding = Rounding::EXACT;
+        if self.values == Values::Kernel && block.has_all_rows() {
+            rounding = rounding_of_kernel(&space, about_columns.precision)?;
+        }
+        self.admit_any_test(&block, space.provenance(&space.transform).guaranteed, cx)?;
+        let rows = block.ids_of_rows();
+        let (provenance, values) = self
+            .of_distances(&space, block.queries, block.rows)
+            .map_err(|error| about_rows.explain_against(error, about_columns))?;
+        let origin = Origin::Distances { has_root_cure: provenance.has_root_cure };
+        Ok(Computed { outcome: MatrixOutcome { provenance, rows, values }, origin, rounding })
+    }
+
+    /// A whole kernel without a guarantee will be tested, so the budgets of that are checked before it is computed.
+    fn admit_any_test(&self, block: &Block<'_>, is_guaranteed: bool, cx: &Context) -> Result<()> {
+        let is_whole = block.queries.is_none() && block.has_all_rows();
+        if self.values != Values::Kernel || !is_whole || is_guaranteed {
+            return Ok(());
+        }
+        admit_test(block.rows.len(), cx).map_err(|error| block.about_columns.explain(error))
+    }
+
+    /// The rows that were asked for, if there are so many in all.
+    fn rows_among(&self, count: usize) -> Result<Range<usize>> {
+        let Range { start, end } = self.rows.clone().unwrap_or(0..usize::MAX);
+        if start >= count {
+            return Err(invalid_parameter!(
+                "there is no row {start}; they run from 0 to {}",
+                count - 1
+            ));
+        }
+        Ok(start..end.min(count))
+    }
+
+    /// The provenance of costs or kernel values, which come straight from the measure.
+    fn raw_provenance(
+        &self,
+        about: &Description,
+        fit: &Fit,
+        steps: String,
+        guaranteed: bool,
+    ) -> Result<Provenance> {
+        self.require_raw()?;
+        Ok(Provenance {
+            geometry: None,
+            description: about.clone(),
+            measure: fit.measure.clone(),
+            steps,
+            guaranteed,
+            has_root_cure: false,
+            notices: about.notices.iter().chain(&fit.notices).cloned().collect(),
+        })
     }
 
     fn of_distances(
@@ -299,19 +388,24 @@ impl MatrixRequest {
             }
             None => evaluate::rows(&source, rows, &space.cx)?,
         };
-        let provenance = space.provenance(&space.transform);
-        let (guaranteed, has_root_cure) =
-            (provenance.guaranteed && is_covered, provenance.has_root_cure && is_covered);
-        Ok((Provenance { guaranteed, has_root_cure, ..provenance }, self.of_squared(matrix)))
+        let mut provenance = space.provenance(&space.transform);
+        provenance.guaranteed &= is_covered;
+        provenance.has_root_cure &= is_covered;
+        Ok((provenance, self.of_squared(matrix)))
     }
 
+    /// The values that were asked for, from the squared distances.
     fn of_squared(&self, mut matrix: Matrix) -> Matrix {
         match self.values {
             Values::Distance => {
-                matrix.as_mut_slice().iter_mut().for_each(|entry| *entry = entry.sqrt())
+                for entry in matrix.as_mut_slice() {
+                    *entry = entry.sqrt();
+                }
             }
             Values::Kernel => {
-                matrix.as_mut_slice().iter_mut().for_each(|entry| *entry = (-*entry).exp())
+                for entry in matrix.as_mut_slice() {
+                    *entry = (-*entry).exp();
+                }
             }
             _ => {}
         }

@@ -1,10 +1,13 @@
 //! The analyses. Each is one request, whose `run` takes a dataset and gives one outcome.
 //!
 //! An outcome has a [`Provenance`](crate::space::Provenance) with every notice, so all front ends give
-//! the same warnings. Applying a model is [`Model::predict`](crate::model::Model::predict).
+//! the same warnings. Its `summary` names the results once, in a form that borrows from it and that `serde` can
+//! stream: that is the command's JSON, the source of its tables, and the dict from which Python makes its result.
+//! Applying a model is [`Model::predict`](crate::model::Model::predict).
 
 pub mod arrows;
 pub mod barycentre;
+pub mod centres;
 pub mod check;
 pub mod classify;
 pub mod cluster;
@@ -19,8 +22,12 @@ pub mod matrix;
 pub mod nearest;
 pub mod negative_axes;
 pub mod ordination;
+mod overview_map;
 pub mod permanova;
 pub mod regress;
 pub mod relate;
+pub mod rows;
 pub mod search;
-mod shuffles;
+pub mod shuffles;
+pub mod supervised;
+pub mod supervised_summary;

@@ -1,4 +1,4 @@
-//! The nearest neighbours of objects, among themselves or in a stock.
+//! The nearest neighbours of objects, among themselves or in a reference set.
 
 use std::borrow::Cow;
 
@@ -6,9 +6,11 @@ use sch_base::resources::budget::holding;
 use sch_base::{Context, CrossDistances, Matrix, Result};
 use sch_bernstein::Transform;
 use sch_core::Neighbours;
+use serde::{Serialize, Serializer};
 
 use super::invented_groups::refuse_if_invented;
 use super::matrix::{MatrixRequest, Values};
+use super::rows::Rows;
 use crate::dataset::{Dataset, Description};
 use crate::space::{Paired, Provenance, Recipe, Space, pair_up};
 
@@ -21,14 +23,21 @@ pub struct NearestRequest {
     pub count: usize,
 }
 
+impl Default for NearestRequest {
+    /// The one nearest neighbour.
+    fn default() -> Self {
+        Self { recipe: Recipe::default(), count: 1 }
+    }
+}
+
 /// What a [`NearestRequest`] gives.
 #[derive(Debug)]
 pub struct NearestOutcome {
-    /// Where the distances came from. Its objects are those of the stock.
+    /// Where the distances came from. Its objects are those of the reference set.
     pub provenance: Provenance,
     /// The queries.
     pub queries: Description,
-    /// The neighbours of each query, as positions in the stock.
+    /// The neighbours of each query, as positions in the reference set.
     pub neighbours: Positions,
     /// The final distances to them, which are not squared.
     pub distances: Matrix,
@@ -48,21 +57,55 @@ impl Positions {
     }
 }
 
+/// The results of a [`NearestOutcome`] by name.
+#[derive(Debug, Serialize)]
+pub struct NearestSummary<'a> {
+    ids: &'a [String],
+    neighbours: NeighbourIds<'a>,
+    distances: Rows<'a>,
+    guaranteed: bool,
+}
+
+/// A list of ids for each query, which is made only as it is written.
+#[derive(Debug)]
+struct NeighbourIds<'a>(&'a NearestOutcome);
+
+impl Serialize for NeighbourIds<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let NearestOutcome { provenance, queries, neighbours, .. } = self.0;
+        let ids = &provenance.description.ids;
+        let ids_of = |query| Vec::from_iter(neighbours.of(query).iter().map(|&found| &ids[found]));
+        serializer.collect_seq((0..queries.ids.len()).map(ids_of))
+    }
+}
+
+impl NearestOutcome {
+    /// The results by name.
+    pub fn summary(&self) -> NearestSummary<'_> {
+        NearestSummary {
+            ids: &self.queries.ids,
+            neighbours: NeighbourIds(self),
+            distances: Rows(&self.distances),
+            guaranteed: self.provenance.guaranteed,
+        }
+    }
+}
+
 impl NearestRequest {
-    /// Without queries, each object of the stock gets the nearest others. The measure is fitted on the stock.
+    /// Without queries, each object of the reference set gets the nearest others. The measure is fitted on the reference set.
     ///
     /// # Errors
-    /// If the recipe does not apply, the two inputs do not match, the stock is too small, or the work is
+    /// If the recipe does not apply, the two inputs do not match, the reference set is too small, or the work is
     /// beyond a budget.
     pub fn run(
         &self,
-        stock: Dataset,
+        reference: Dataset,
         queries: Option<Dataset>,
         cx: &Context,
     ) -> Result<NearestOutcome> {
-        let stock = self.recipe.steps.deep_enough(stock, None, cx)?;
+        let reference = self.recipe.steps.deep_enough(reference, None, cx)?;
         let Some(queries) = queries else {
-            let space = Space::new(stock, &self.recipe, cx)?;
+            let space = Space::new(reference, &self.recipe, cx)?;
             let about = &space.description;
             refuse_if_invented(&space).map_err(|error| about.explain(error))?;
             let found = Neighbours::among(space.untransformed(), self.count, &space.cx)
@@ -76,7 +119,7 @@ impl NearestRequest {
         };
         self.recipe.require_extension()?;
         let Paired { new, reference, recipe } =
-            pair_up(queries, Cow::Owned(stock), &self.recipe, false, cx)?;
+            pair_up(queries, Cow::Owned(reference), &self.recipe, false, cx)?;
         let about = new.description.clone();
         if recipe.steps.repeats().is_some() {
             // A mean over draws has to be held.
@@ -99,8 +142,8 @@ impl NearestRequest {
             .map_err(|error| about.explain_against(error, &space.description))?;
         space.require_unsaturated_queries(found.squared()).map_err(|error| about.explain(error))?;
         let mut provenance = space.provenance(&space.transform);
-        (provenance.guaranteed, provenance.has_root_cure) =
-            (provenance.guaranteed && is_covered, provenance.has_root_cure && is_covered);
+        provenance.guaranteed &= is_covered;
+        provenance.has_root_cure &= is_covered;
         provenance.notices.extend_from_slice(&about.notices);
         outcome(provenance, about, found, &space.transform)
     }

@@ -46,8 +46,10 @@ impl NegativeAxes {
     /// The usual rule is that a map is sound while its axes are longer than any imaginary one. This warns if one
     /// of the first two is not.
     pub(super) fn warning(&self, map: &Map, space: &Space) -> Option<Notice> {
+        /// An axis that only rounding makes the shorter one is not.
+        const TIE: f64 = 1e-9;
         let drawn = &map.eigenvalues()[..map.eigenvalues().len().min(2)];
-        let axis = 1 + drawn.iter().position(|value| *value < (1.0 - 1e-9) * -self.least)?;
+        let axis = 1 + drawn.iter().position(|value| *value < (1.0 - TIE) * -self.least)?;
         let mut warning = Notice::warning(format!(
             "the distances are far from Euclidean: a negative eigenvalue of {} outweighs axis {axis}",
             Rounded(self.least)

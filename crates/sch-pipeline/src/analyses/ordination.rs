@@ -21,16 +21,17 @@ impl StressKind {
         &[("metric", Self::Metric), ("ordinal", Self::Ordinal)];
 
     /// A note on a map that fits poorly by Kruskal's rule of thumb.
-    pub(super) fn doubt(self, map: &StressMap) -> Option<Notice> {
+    pub(super) fn note_if_poor(self, map: &StressMap) -> Option<Notice> {
         const POOR_STRESS: f64 = 0.2;
+        if map.stress() <= POOR_STRESS {
+            return None;
+        }
         let kept = if self == Self::Ordinal { "order" } else { "ratios" };
         let stress = Rounded(map.stress());
-        (map.stress() > POOR_STRESS).then(|| {
-            Notice::note(format!(
-                "at a stress of {stress}, the map keeps the {kept} of the distances only roughly"
-            ))
-            .or(Setting::Axes.after("ask for more axes with"))
-        })
+        let note = Notice::note(format!(
+            "at a stress of {stress}, the map keeps the {kept} of the distances only roughly"
+        ));
+        Some(note.or(Setting::Axes.after("ask for more axes with")))
     }
 }
 
@@ -54,13 +55,18 @@ impl Ordination {
 
     /// The variance that each axis stands for.
     pub fn eigenvalues(&self) -> Vec<f64> {
-        let Self::Classical(map) = self else {
-            let (points, n) = (self.coordinates(), self.coordinates().rows() as f64);
-            return (0..points.columns())
-                .map(|k| points.iter_rows().map(|row| row[k] * row[k] / n).sum())
-                .collect();
-        };
-        map.eigenvalues().to_vec()
+        if let Some(map) = self.classical() {
+            return map.eigenvalues().to_vec();
+        }
+        let points = self.coordinates();
+        let n = points.rows() as f64;
+        let variance = |axis: usize| points.iter_rows().map(|row| row[axis] * row[axis] / n).sum();
+        (0..points.columns()).map(variance).collect()
+    }
+
+    /// The map, unless stress was minimised.
+    pub fn classical(&self) -> Option<&Map> {
+        if let Self::Classical(map) = self { Some(map) } else { None }
     }
 
     /// The inertia of the distances or, under least stress, that of the map.

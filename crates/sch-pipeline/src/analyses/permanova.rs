@@ -1,4 +1,7 @@
-//! Whether groups differ in place and in spread, and which terms of a design matter.
+//! Whether groups differ in place (PERMANOVA) and in spread, and which terms of a design matter.
+//!
+//! The tests are [`Permanova`]'s. This module picks the objects and the groups, refuses what would mislead the
+//! tests, and lets them share one matrix.
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
@@ -11,8 +14,8 @@ use serde::Serialize;
 
 use super::dry_run::dry_run;
 use super::invented_groups::refuse_in_test;
-use super::shuffles::too_few_shuffles;
-use crate::confounders::Question;
+use super::shuffles::{DEFAULT_PERMUTATIONS, too_few_shuffles};
+use crate::confounders::Hypothesis;
 use crate::dataset::{
     Dataset, Described, Description, Groups, Labels, SamplingColumns, design_of_one,
 };
@@ -44,11 +47,29 @@ pub struct PermanovaRequest {
     pub about_medians: bool,
 }
 
+impl Default for PermanovaRequest {
+    /// The test of the labels.
+    fn default() -> Self {
+        Self {
+            recipe: Recipe::default(),
+            permutations: DEFAULT_PERMUTATIONS,
+            terms: None,
+            has_labels: false,
+            order: Order::default(),
+            sampling: SamplingColumns::default(),
+            pairwise: false,
+            about_medians: false,
+        }
+    }
+}
+
 /// What a [`PermanovaRequest`] gives.
 #[derive(Debug)]
 pub struct PermanovaOutcome {
     /// Where the distances came from.
     pub provenance: Provenance,
+    /// The number of permutations that was asked for.
+    pub permutations: usize,
     /// The test of each term, or of the labels.
     pub terms: Vec<TermRow>,
     /// The test of all of them together.
@@ -112,6 +133,114 @@ pub struct GroupTests {
     pub pairs: Option<Vec<PairTest>>,
 }
 
+/// The results of a [`PermanovaOutcome`] by name. The first six are those of all the terms together.
+#[derive(Debug, Serialize)]
+pub struct PermanovaSummary<'a> {
+    f: Option<f64>,
+    r2: f64,
+    residual_df: usize,
+    p: Option<f64>,
+    classical_p: Option<f64>,
+    exact_shuffles: Option<usize>,
+    #[serde(flatten)]
+    groups: Option<GroupsSummary<'a>>,
+    permutations: usize,
+    guaranteed: bool,
+    terms: &'a [TermRow],
+    residual: Residual,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    residual_among_units: Option<Residual>,
+}
+
+#[derive(Debug, Serialize)]
+struct GroupsSummary<'a> {
+    dispersion: DispersionSummary<'a>,
+    groups: &'a [String],
+    sizes: Vec<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pairs: Option<Vec<PairRow<'a>>>,
+}
+
+#[derive(Debug, Serialize)]
+struct DispersionSummary<'a> {
+    f: Option<f64>,
+    p: Option<f64>,
+    permutation_p: Option<f64>,
+    radii: &'a [f64],
+}
+
+/// The test of two groups on their own objects. It has no figures if they cannot be tested.
+#[derive(Debug, Serialize)]
+pub struct PairRow<'a> {
+    /// Their names.
+    pub groups: [&'a str; 2],
+    /// The pseudo-F.
+    pub f: Option<f64>,
+    /// The share of their variation that lies between them.
+    pub r2: Option<f64>,
+    /// The `p` by permutation.
+    pub p: Option<f64>,
+    /// That of the pseudo-F itself.
+    pub classical_p: Option<f64>,
+    /// The first `p` after Holm's adjustment.
+    pub adjusted_p: Option<f64>,
+}
+
+impl PermanovaOutcome {
+    /// The results by name.
+    pub fn summary(&self) -> PermanovaSummary<'_> {
+        let TermRow { f, r2, residual_df, p, classical_p, exact_shuffles, .. } = self.model;
+        PermanovaSummary {
+            f,
+            r2,
+            residual_df,
+            p,
+            classical_p,
+            exact_shuffles,
+            groups: self.groups.as_ref().map(GroupTests::summary),
+            permutations: self.permutations,
+            guaranteed: self.provenance.guaranteed,
+            terms: &self.terms,
+            residual: self.residual,
+            residual_among_units: self.residual_among_units,
+        }
+    }
+}
+
+impl GroupTests {
+    fn summary(&self) -> GroupsSummary<'_> {
+        let spread = self.comparison.dispersion();
+        GroupsSummary {
+            dispersion: DispersionSummary {
+                f: spread.map(FTest::f),
+                p: self.dispersion_p,
+                permutation_p: spread.map(FTest::permutation_p),
+                radii: self.comparison.radii(),
+            },
+            groups: &self.groups.names,
+            sizes: self.groups.sizes(),
+            pairs: self.pair_rows(),
+        }
+    }
+
+    /// A row for each pair of groups, if those were asked for.
+    pub fn pair_rows(&self) -> Option<Vec<PairRow<'_>>> {
+        let rows = self.pairs.as_ref()?.iter().map(|pair| PairRow {
+            groups: self.names_of(pair),
+            f: pair.test().map(FTest::f),
+            r2: pair.explained(),
+            p: pair.test().map(FTest::permutation_p),
+            classical_p: pair.test().map(|test| test.significance().classical_p()),
+            adjusted_p: pair.adjusted_p(),
+        });
+        Some(rows.collect())
+    }
+
+    fn names_of(&self, pair: &PairTest) -> [&str; 2] {
+        <[usize; 2]>::from(pair.groups()).map(|group| self.groups.names[group].as_str())
+    }
+}
+
 impl TermRow {
     /// The row of a test.
     pub fn of(test: &TermTest) -> Self {
@@ -157,16 +286,8 @@ impl PermanovaRequest {
             groups = Some(found);
             dataset = labelled;
         }
-        if let (Some(groups), Some(labels)) = (&groups, &dataset.description.labels)
-            && groups.names.len() == groups.members.len()
-        {
-            let error = invalid_data!(
-                "{:?} gives each object a group of its own, so no residual degrees of freedom are left, and there is nothing to test",
-                labels.column
-            );
-            return Err(dataset
-                .description
-                .explain(error.or(Setting::Labels.after("give other labels with"))));
+        if let Some(groups) = &groups {
+            require_a_shared_group(groups, &dataset.description)?;
         }
         let about = &dataset.description;
         let terms = self.terms.as_ref().map(|formula| about.design(formula)).transpose();
@@ -178,13 +299,13 @@ impl PermanovaRequest {
                 Variable::Factor(groups.members.clone()),
             )?);
         }
-        let question = |design| Question { design, condition: None, sampling: &self.sampling };
-        let questions = Vec::from_iter(designs.iter().map(question));
-        for question in &questions {
-            question.require_even_depths(&dataset, &self.recipe, cx)?;
+        let hypothesis = |design| Hypothesis { design, condition: None, sampling: &self.sampling };
+        let hypotheses = Vec::from_iter(designs.iter().map(hypothesis));
+        for hypothesis in &hypotheses {
+            hypothesis.require_even_depths(&dataset, &self.recipe, cx)?;
         }
         let space = Space::new(dataset, &self.recipe, cx)?;
-        self.of_space(&space, &questions, terms, groups)
+        self.of_space(&space, &hypotheses, terms, groups)
             .map_err(|error| space.description.explain(error))
     }
 
@@ -197,13 +318,10 @@ impl PermanovaRequest {
         if let [name] = formula.columns()[..] {
             let column = about.described(name)?;
             let (names, levels) = column.levels();
-            if (column.numbers.is_none() || formula.makes_a_factor_of(name))
-                && (2..levels.len()).contains(&names.len())
-            {
-                about.labels = Some(Labels::new(
-                    name,
-                    levels.into_iter().flatten().map(|own| names[own].clone()).collect(),
-                ));
+            let is_factor = column.numbers.is_none() || formula.makes_a_factor_of(name);
+            if is_factor && (2..levels.len()).contains(&names.len()) {
+                let labels = levels.into_iter().flatten().map(|level| names[level].clone());
+                about.labels = Some(Labels::new(name, labels.collect()));
                 return Ok(true);
             }
         }
@@ -213,7 +331,7 @@ impl PermanovaRequest {
     fn of_space(
         &self,
         space: &Space,
-        questions: &[Question<'_>],
+        hypotheses: &[Hypothesis<'_>],
         terms: Option<Described>,
         groups: Option<Groups>,
     ) -> Result<PermanovaOutcome> {
@@ -238,15 +356,16 @@ impl PermanovaRequest {
         }
 
         // Several tests share one matrix.
-        let is_shared = self.pairwise || questions.len() > 1;
-        let stored = (is_shared && transformed.stored().is_none())
-            .then(|| SquaredDistances::from_source(&transformed, &space.cx))
-            .transpose()?;
+        let is_shared = self.pairwise || hypotheses.len() > 1;
+        let mut stored = None;
+        if is_shared && transformed.stored().is_none() {
+            stored = Some(SquaredDistances::from_source(&transformed, &space.cx)?);
+        }
         let held = stored.as_ref().map_or(0, |stored| stored.squared().as_slice().len());
         let cx = &holding(&space.cx, held as f64);
         let source = stored.as_ref().map_or(&transformed as &dyn Pairwise, |stored| stored);
-        for question in questions {
-            question.require_independence(about, source, self.recipe.seed, cx)?;
+        for hypothesis in hypotheses {
+            hypothesis.require_independence(about, source, self.recipe.seed, cx)?;
         }
 
         let of_terms =
@@ -257,12 +376,13 @@ impl PermanovaRequest {
         let anova = of_terms.as_ref().or(of_groups).expect("there are terms or groups");
 
         let kinds = terms.map(|terms| terms.kinds).unwrap_or_default();
-        let mut notices = Vec::from_iter(anova.terms().iter().filter_map(about_term));
-        notices.extend(groups.as_ref().and_then(about_pairs));
+        let mut notices = Vec::from_iter(anova.terms().iter().filter_map(notice_of_term));
+        notices.extend(groups.as_ref().and_then(notice_of_pairs));
         let mut provenance = space.provenance(&space.transform);
         provenance.notices.extend(notices);
         Ok(PermanovaOutcome {
             provenance,
+            permutations: self.permutations,
             terms: anova.terms().iter().map(TermRow::of).collect(),
             model: TermRow::of(anova.model()),
             residual: Residual::of(anova.residual(), anova),
@@ -296,7 +416,17 @@ impl Residual {
     }
 }
 
-fn about_term(term: &TermTest) -> Option<Notice> {
+fn require_a_shared_group(groups: &Groups, about: &Description) -> Result<()> {
+    let is_each_alone = groups.names.len() == groups.members.len();
+    let Some(labels) = about.labels.as_ref().filter(|_| is_each_alone) else { return Ok(()) };
+    let error = invalid_data!(
+        "{:?} gives each object a group of its own, so no residual degrees of freedom are left, and there is nothing to test",
+        labels.column
+    );
+    Err(about.explain(error.or(Setting::Labels.after("give other labels with"))))
+}
+
+fn notice_of_term(term: &TermTest) -> Option<Notice> {
     let name = term.name();
     if term.freedom() > 0 {
         return too_few_shuffles(&format!("{name:?}"), term.distinct_shuffles());
@@ -307,9 +437,9 @@ fn about_term(term: &TermTest) -> Option<Notice> {
 }
 
 /// About the pair that has the fewest shuffles.
-fn about_pairs(tests: &GroupTests) -> Option<Notice> {
+fn notice_of_pairs(tests: &GroupTests) -> Option<Notice> {
     let tested = tests.pairs.iter().flatten().filter(|pair| pair.test().is_some());
     let pair = tested.min_by(|a, b| a.distinct_shuffles().total_cmp(&b.distinct_shuffles()))?;
-    let [first, second] = <[usize; 2]>::from(pair.groups()).map(|group| &tests.groups.names[group]);
+    let [first, second] = tests.names_of(pair);
     too_few_shuffles(&format!("the pair of {first:?} and {second:?}"), pair.distinct_shuffles())
 }

@@ -1,36 +1,27 @@
-//! Fitting a regression, with its open numbers tuned by leave-one-out.
+//! Numbers as the target of supervised learning.
 
+use sch_base::notice::Notice;
 use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_parameter};
-use sch_classify::{Errors, Estimate, Regressor};
-use sch_mds::Solver;
+use sch_classify::{Errors, Regressor};
 
-use crate::dataset::{Dataset, Description, SamplingColumns, warning_of_fitted_objects};
-use crate::model::{Learned, Model};
-use crate::space::{Provenance, Recipe};
+use super::supervised::{Predictions, SupervisedOutcome, SupervisedRequest, Target, Truths};
+use super::supervised_summary::{Assessment, Column, Subject, TrialScores, Tried};
+use crate::dataset::{Dataset, Description};
+use crate::model::{Learned, Prediction};
 use crate::spec::MethodSpec;
-use crate::tuning::{Fitted, Goal, Supervised, Sweep, add_fresh};
+use crate::tuning::{Fitted, SweepPoint, Targets, Training};
 
-/// How to fit a regression. A number in the recipe or the method may be `auto` or `LOW..HIGH`.
-#[derive(Clone, Debug)]
-pub struct RegressRequest {
-    /// The steps to the distances.
-    pub recipe: Recipe,
+/// How to fit a regression.
+pub type RegressRequest = SupervisedRequest<Numbers>;
+/// What a [`RegressRequest`] gives.
+pub type RegressOutcome = SupervisedOutcome<Predicted>;
+
+/// The target is a number, which every training object must have.
+#[derive(Clone, Debug, Default)]
+pub struct Numbers {
     /// The column to predict, unless the file declares its targets.
-    pub target: Option<String>,
-    /// The method. Without one it is ridge, with the measure and the transformation that suit the objects
-    /// where the recipe names none.
-    pub method: Option<MethodSpec>,
-    /// Whether to compare the measures that suit the objects, unless the recipe names one, and keep the best.
-    pub auto: bool,
-    /// The solver of ridge. If neither it nor the method is named, many objects get landmarks.
-    pub solver: Solver,
-    /// The column of weights.
-    pub weights: Option<String>,
-    /// The units that are held out whole. There can be no strata.
-    pub sampling: SamplingColumns,
-    /// Whether the outcome is to have a model.
-    pub wants_model: bool,
+    pub column: Option<String>,
 }
 
 /// Predictions beside the true values.
@@ -58,131 +49,97 @@ impl Predicted {
     }
 }
 
-/// What a [`RegressRequest`] gives.
-#[derive(Debug)]
-pub struct RegressOutcome {
-    /// Where the distances came from.
-    pub provenance: Provenance,
-    /// The name of the target.
-    pub target: String,
-    /// The transformations as they were finally used.
-    pub transforms: Vec<String>,
-    /// The method as it was finally used.
-    pub method: MethodSpec,
-    /// The number of landmarks, if ridge was not exact.
-    pub landmarks: Option<usize>,
-    /// The measures that were compared, if there were several to try.
-    pub compared: Vec<String>,
-    /// R² on new objects, allowing for the tuning. There is none if all the weight is on one value.
-    pub estimate: Option<Estimate>,
-    /// The result of leave-one-out.
-    pub leave_one_out: Predicted,
-    /// The errors on the fitted objects themselves.
-    pub resubstitution: Errors,
-    /// The objects of the test, and its result.
-    pub test: Option<(Description, Predicted)>,
-    /// One for each number that was tuned.
-    pub sweeps: Vec<Sweep>,
-    /// The model, if it was asked for or there was a test.
-    pub model: Option<Model>,
-}
+impl Target for Numbers {
+    type Values = Vec<f64>;
+    type Predictions = Predicted;
 
-impl RegressRequest {
-    /// Checks the specs as far as is possible without data.
-    ///
-    /// # Errors
-    /// If the method or the measure needs groups, or a transformation does not exist at an end of a range.
-    pub fn check(&self) -> Result<()> {
-        if matches!(self.method, Some(MethodSpec::Centroid)) {
-            return Err(invalid_parameter!(
+    fn check(&self, training: &Training) -> Result<()> {
+        if matches!(training.method, Some(MethodSpec::Centroid)) {
+            let error = invalid_parameter!(
                 "the centroid method needs groups, so it cannot predict a number"
-            )
-            .or("take ridge or knn"));
+            );
+            return Err(error.or("take ridge or knn"));
         }
-        if let Some(measure) = self.recipe.measure.as_ref().filter(|own| own.uses_labels()) {
-            return Err(invalid_parameter!(
-                "{measure} needs groups, which a regression does not have"
-            )
-            .or(Setting::Measure.to("mahalanobis")));
+        if let Some(measure) = &training.recipe.measure
+            && measure.uses_labels()
+        {
+            let error =
+                invalid_parameter!("{measure} needs groups, which a regression does not have");
+            return Err(error.or(Setting::Measure.to("mahalanobis")));
         }
-        self.supervised().check()
+        Ok(())
     }
 
-    fn supervised(&self) -> Supervised<'_> {
-        Supervised {
-            recipe: &self.recipe,
-            method: self.method,
-            auto: self.auto,
-            solver: self.solver,
-            weights: self.weights.as_deref(),
-            sampling: &self.sampling,
-            is_calibrated: false,
-            wants_model: self.wants_model,
-        }
-    }
-
-    /// Fits the objects, and predicts those of the test.
-    ///
-    /// # Errors
-    /// If the target is missing, constant or no number; if a spec does not apply; if a model is needed of a
-    /// recipe that cannot extend to new objects; or if the work is beyond a budget.
-    pub fn run(
+    fn truths(
         &self,
         dataset: Dataset,
-        test: Option<Dataset>,
-        cx: &Context,
-    ) -> Result<RegressOutcome> {
-        let wants_model = self.wants_model || test.is_some();
-        let repeated = test.as_ref().and_then(|test| warning_of_fitted_objects(test, &dataset));
-        let supervised = Supervised { wants_model, ..self.supervised() };
-        let dataset = supervised.usable(dataset, cx)?;
+        _training: &Training,
+        _cx: &Context,
+    ) -> Result<(Truths<Vec<f64>>, Dataset)> {
         let about = &dataset.description;
-        let target =
-            about.target_name(self.target.as_deref()).map_err(|error| about.explain(error))?;
-        let targets = about.complete_targets(&target).map_err(|error| about.explain(error))?;
-        sch_classify::check_targets(&targets, targets.len())
-            .map_err(|error| about.explain(error))?;
-        let learned =
-            |fitted: &Fitted| Learned::Regressor(regressor_of(fitted).clone(), target.clone());
-        let trained = supervised.train(dataset, &target, Goal::Values(&targets), &learned, cx)?;
-        let mut provenance = trained.provenance;
-        provenance.notices.extend(repeated);
+        let explain = |error| about.explain(error);
+        let column = about.target_name(self.column.as_deref()).map_err(explain)?;
+        let values = about.complete_targets(&column).map_err(explain)?;
+        sch_classify::check_targets(&values, values.len()).map_err(explain)?;
+        Ok((Truths { column, values }, dataset))
+    }
 
-        let mut tested = None;
-        if let Some((test, model)) = test.zip(trained.model.as_ref()) {
-            let found = model.predict(test, &trained.cx)?;
-            add_fresh(&mut provenance, found.notices);
-            let about = found.description;
-            let truths = match about.described(&target) {
-                Ok(_) => about.targets(&target).map_err(|error| about.explain(error))?,
-                Err(_) => vec![f64::NAN; about.ids.len()],
-            };
-            tested = Some((about, Predicted { truths, predictions: found.values.into_vec() }));
-        }
-        let regressor = regressor_of(&trained.fitted);
-        Ok(RegressOutcome {
-            provenance,
-            target,
-            transforms: trained.transforms,
-            method: trained.method,
-            landmarks: trained.landmarks,
-            compared: trained.compared,
-            estimate: trained.estimate,
-            resubstitution: Errors::of(
-                targets.iter().copied().zip(regressor.resubstitution().iter().copied()),
-            ),
-            leave_one_out: Predicted {
-                truths: targets.clone(),
-                predictions: regressor.leave_one_out().to_vec(),
-            },
-            test: tested,
-            sweeps: trained.sweeps,
-            model: trained.model,
-        })
+    fn targets(truths: &Truths<Vec<f64>>) -> Targets<'_> {
+        Targets::Numbers(&truths.values)
+    }
+
+    fn learned(truths: &Truths<Vec<f64>>, fitted: &Fitted) -> Learned {
+        Learned::Regressor(regressor_of(fitted).clone(), truths.column.clone())
+    }
+
+    fn assess_fit(
+        truths: &Truths<Vec<f64>>,
+        fitted: &Fitted,
+        _notices: &mut Vec<Notice>,
+    ) -> (Predicted, Errors) {
+        let regressor = regressor_of(fitted);
+        let leave_one_out = Predicted {
+            truths: truths.values.clone(),
+            predictions: regressor.leave_one_out().to_vec(),
+        };
+        let fitted_values = regressor.resubstitution().iter().copied();
+        (leave_one_out, Errors::of(truths.values.iter().copied().zip(fitted_values)))
+    }
+
+    fn assess_test(
+        truths: &Truths<Vec<f64>>,
+        prediction: Prediction,
+        _notices: &mut Vec<Notice>,
+    ) -> Result<(Description, Predicted)> {
+        let about = prediction.description;
+        let true_values = match about.described(&truths.column) {
+            Ok(_) => about.targets(&truths.column).map_err(|error| about.explain(error))?,
+            Err(_) => vec![f64::NAN; about.ids.len()],
+        };
+        Ok((about, Predicted { truths: true_values, predictions: prediction.values.into_vec() }))
+    }
+}
+
+impl Predictions for Predicted {
+    type Score = Errors;
+
+    fn subject<'a>(&'a self, column: &'a str) -> Subject<'a> {
+        Subject::Target(column)
+    }
+
+    fn assessment<'a>(&'a self, ids: &'a [String]) -> Assessment<'a> {
+        let predictions = Column::Numbers(&self.predictions);
+        Assessment { score: self.errors().into(), interval: None, ids, predictions }
+    }
+
+    fn tried(point: &SweepPoint) -> Tried<'_> {
+        let scores =
+            TrialScores::Errors { rmse: point.leave_one_out, resubstitution: point.resubstitution };
+        Tried { spec: &point.spec, scores }
     }
 }
 
 fn regressor_of(fitted: &Fitted) -> &Regressor {
-    let Fitted::Regressor(regressor) = fitted else { unreachable!("values give a regressor") };
+    let Fitted::Regressor(regressor) = fitted else { unreachable!("numbers give a regressor") };
     regressor
 }

@@ -1,4 +1,6 @@
-//! Whether the distances of two inputs, joined by id, go together.
+//! Whether the distances of two inputs go together, by Mantel's test and by the RV coefficient.
+//!
+//! The tests are [`Relate`]'s. This module joins the inputs by id, and refuses what would mislead the tests.
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
@@ -6,15 +8,19 @@ use sch_base::text::{counted, suggestion};
 use sch_base::way_out::Setting;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
 use sch_classify::{Relate, Relation};
+use serde::Serialize;
 
 use super::dry_run::{Placeholder, dry_run};
 use super::invented_groups::refuse_in_test;
-use super::shuffles::too_few_shuffles;
+use super::shuffles::{DEFAULT_PERMUTATIONS, too_few_shuffles};
 use crate::confounders::{require_independent_sides, require_unrelated_depths};
 use crate::dataset::{Dataset, Description, SamplingColumns, row_numbers};
 use crate::input::match_ids;
 use crate::measures::Depths;
 use crate::space::{Provenance, Recipe, Space};
+
+/// A correlation of distances needs more than the one distance between two objects.
+const FEWEST_SHARED: usize = 3;
 
 /// Mantel's test, and that of the RV coefficient.
 #[derive(Clone, Debug)]
@@ -27,6 +33,16 @@ pub struct RelateRequest {
     pub sampling: SamplingColumns,
 }
 
+impl Default for RelateRequest {
+    fn default() -> Self {
+        Self {
+            recipes: Default::default(),
+            permutations: DEFAULT_PERMUTATIONS,
+            sampling: SamplingColumns::default(),
+        }
+    }
+}
+
 /// What a [`RelateRequest`] gives.
 #[derive(Debug)]
 pub struct RelateOutcome {
@@ -36,6 +52,59 @@ pub struct RelateOutcome {
     pub distances: [SquaredDistances; 2],
     /// The coefficients and their tests.
     pub relation: Relation,
+    /// The number of permutations that was asked for.
+    pub permutations: usize,
+}
+
+/// The results of a [`RelateOutcome`] by name.
+#[derive(Debug, Serialize)]
+pub struct RelateSummary<'a> {
+    /// Whether whole units were shuffled.
+    pub among_units: bool,
+    /// The number of distinct shuffles, if the tests went through all of them.
+    pub exact_shuffles: Option<usize>,
+    guaranteed: bool,
+    /// The objects that both sides have.
+    pub ids: &'a [String],
+    mantel: Mantel,
+    permutations: usize,
+    rv: Rv,
+}
+
+#[derive(Debug, Serialize)]
+struct Mantel {
+    /// That of Pearson's correlation.
+    p: f64,
+    pearson: f64,
+    spearman: f64,
+    spearman_p: f64,
+}
+
+#[derive(Debug, Serialize)]
+struct Rv {
+    p: f64,
+    value: f64,
+}
+
+impl RelateOutcome {
+    /// The results by name.
+    pub fn summary(&self) -> RelateSummary<'_> {
+        let relation = &self.relation;
+        RelateSummary {
+            among_units: relation.moves_units(),
+            exact_shuffles: relation.exact_shuffles().map(|count| count as usize),
+            guaranteed: self.provenances.iter().all(|side| side.guaranteed),
+            ids: &self.provenances[0].description.ids,
+            mantel: Mantel {
+                p: relation.pearson_p(),
+                pearson: relation.pearson(),
+                spearman: relation.spearman(),
+                spearman_p: relation.spearman_p(),
+            },
+            permutations: self.permutations,
+            rv: Rv { p: relation.rv_p(), value: relation.rv() },
+        }
+    }
 }
 
 impl RelateRequest {
@@ -47,14 +116,14 @@ impl RelateRequest {
     pub fn run(&self, first: Dataset, second: Dataset, cx: &Context) -> Result<RelateOutcome> {
         self.recipes.iter().try_for_each(refuse_in_test)?;
         let [first_recipe, second_recipe] = &self.recipes;
-        let (mut first, second) = joined(first, second, true, cx)?;
+        let (mut first, second) = joined(first, second, Join::AsGiven, cx)?;
         for name in self.sampling.names() {
             borrow_column(name, &mut first.description, &second.description)?;
         }
         let first = first_recipe.steps.deep_enough(first, None, cx)?;
         let first = first.complete_in(&self.sampling.names(), cx)?;
         let second = second_recipe.steps.deep_enough(second, None, cx)?;
-        let (first, second) = joined(first, second, false, cx)?;
+        let (first, second) = joined(first, second, Join::Again, cx)?;
         let sampling = self.sampling.of(&first.description)?;
         let size = (first.objects.count() as f64).powi(2);
         let seed = first_recipe.seed;
@@ -86,7 +155,12 @@ impl RelateRequest {
         let too_few =
             relation.exact_shuffles().and_then(|count| too_few_shuffles("the test", count));
         provenances[0].notices.extend(too_few);
-        Ok(RelateOutcome { provenances, distances: [first.distances, second.distances], relation })
+        Ok(RelateOutcome {
+            provenances,
+            distances: [first.distances, second.distances],
+            relation,
+            permutations: self.permutations,
+        })
     }
 }
 
@@ -120,7 +194,7 @@ fn borrow_column(name: &str, first: &mut Description, second: &Description) -> R
     let Ok(column) = second.described(name) else {
         let error = invalid_parameter!("neither input has a column {name:?}");
         let repeating = [&*first, second].into_iter().flat_map(Description::repeating_columns);
-        return Err(match Vec::from_iter(repeating.map(|own| own.name)) {
+        return Err(match Vec::from_iter(repeating.map(|column| column.name)) {
             known if known.is_empty() => {
                 error.or(Setting::Metadata.after("give a table of columns with"))
             }
@@ -131,66 +205,102 @@ fn borrow_column(name: &str, first: &mut Description, second: &Description) -> R
     Ok(())
 }
 
-/// The objects that both have, in the order of the first. If it `warns`, a side that loses some says so.
+/// The inputs are joined twice, because rarefying may leave objects out.
+#[derive(Clone, Copy, PartialEq)]
+enum Join {
+    /// Doubtful ids are refused, and a side that loses objects warns of it.
+    AsGiven,
+    /// The ids have been checked, and the losses have been told.
+    Again,
+}
+
+/// The objects that both have, in the order of the first.
 fn joined(
     mut first: Dataset,
     mut second: Dataset,
-    warns: bool,
+    join: Join,
     cx: &Context,
 ) -> Result<(Dataset, Dataset)> {
-    let (one, other) = (&first.description, &second.description);
-    let only_counts =
-        [one, other].map(|own| own.is_numbered && *own.ids == row_numbers(own.ids.len()));
-    if warns && only_counts == [true; 2] && one.ids.len() != other.ids.len() {
-        let (n, m) = (one.ids.len(), other.ids.len());
+    let sides = [&first.description, &second.description];
+    if join == Join::AsGiven {
+        require_equal_counts_without_ids(sides)?;
+    }
+    let (in_first, in_second) = shared_positions(sides)?;
+    if join == Join::AsGiven {
+        require_ids_on_both_or_neither(sides)?;
+        warn_of_unshared(&mut first.description, &in_first, &second.description.name);
+        warn_of_unshared(&mut second.description, &in_second, &first.description.name);
+    }
+    Ok((only(first, &in_first, cx)?, only(second, &in_second, cx)?))
+}
+
+fn require_equal_counts_without_ids([first, second]: [&Description; 2]) -> Result<()> {
+    let lacks_ids =
+        |side: &Description| side.is_numbered && *side.ids == row_numbers(side.ids.len());
+    let n = first.ids.len();
+    let m = second.ids.len();
+    if n != m && lacks_ids(first) && lacks_ids(second) {
         let error = invalid_data!(
             "{} has {n} objects and {} has {m}, and neither has ids to join them by",
-            one.name,
-            other.name
+            first.name,
+            second.name
         );
         return Err(error.or("give both a column of ids"));
     }
-    let places = match_ids(&one.ids, &other.ids).into_iter().enumerate();
-    let (own, theirs): (Vec<usize>, Vec<usize>) =
+    Ok(())
+}
+
+/// The positions of the shared objects on each side.
+fn shared_positions([first, second]: [&Description; 2]) -> Result<(Vec<usize>, Vec<usize>)> {
+    let places = match_ids(&first.ids, &second.ids).into_iter().enumerate();
+    let (in_first, in_second): (Vec<usize>, Vec<usize>) =
         places.filter_map(|(i, place)| Some((i, place?))).unzip();
-    if own.len() < 3 {
-        let (shared, [a, b]) =
-            (counted(own.len(), "id", "ids"), [one, other].map(|own| &own.ids[0]));
-        let error = invalid_data!(
-            "{} and {} share {shared}, but three are needed: one starts with {a:?}, and the other with {b:?}",
-            one.name,
-            other.name
-        );
-        return Err(error
-            .or("give both the same ids")
-            .or(Setting::Ids.after("name the first one's column of them with")));
+    if in_first.len() >= FEWEST_SHARED {
+        return Ok((in_first, in_second));
     }
-    let number_alike =
-        one.counts_rows && other.counts_rows && other.ids[0] != "0" && one.ids[0] != "0";
-    if warns && one.is_numbered != other.is_numbered && !number_alike {
-        let [numbered, named] = if one.is_numbered { [one, other] } else { [other, one] };
-        let error =
-            invalid_data!("{} has no ids by which to join it to {}", numbered.name, named.name);
-        return Err(error
-            .or("give it a column of them")
-            .or("read both with no ids, to join them by position"));
+    let shared = counted(in_first.len(), "id", "ids");
+    let error = invalid_data!(
+        "{} and {} share {shared}, but three are needed: one starts with {:?}, and the other with {:?}",
+        first.name,
+        second.name,
+        first.ids[0],
+        second.ids[0]
+    );
+    Err(error
+        .or("give both the same ids")
+        .or(Setting::Ids.after("name the first one's column of them with")))
+}
+
+/// Row numbers match ids only by accident, unless those count the rows from 1 too.
+fn require_ids_on_both_or_neither(sides: [&Description; 2]) -> Result<()> {
+    let [first, second] = sides;
+    let both_count_from_one = sides.iter().all(|side| side.counts_rows && side.ids[0] != "0");
+    if first.is_numbered == second.is_numbered || both_count_from_one {
+        return Ok(());
     }
-    let names = [other.name.clone(), one.name.clone()];
-    for ((side, kept), lacking) in [(&mut first, own), (&mut second, theirs)].into_iter().zip(names)
-    {
-        let mut is_left = vec![true; side.objects.count()];
-        kept.iter().for_each(|&i| is_left[i] = false);
-        let left = Vec::from_iter((0..is_left.len()).filter(|&i| is_left[i]));
-        if warns && !left.is_empty() {
-            let (count, ids) =
-                (counted(left.len(), "object", "objects"), side.description.listed(&left));
-            let warning =
-                Notice::warning(format!("left out for not being in {lacking}: {count} ({ids})"));
-            side.description.notices.push(warning.within(&side.description.name));
-        }
-        if !left.is_empty() || !kept.is_sorted() {
-            *side = side.select(&kept, cx)?;
-        }
+    let [numbered, named] = if first.is_numbered { [first, second] } else { [second, first] };
+    let error = invalid_data!("{} has no ids by which to join it to {}", numbered.name, named.name);
+    Err(error.or("give it a column of them").or("read both with no ids, to join them by position"))
+}
+
+fn warn_of_unshared(side: &mut Description, shared: &[usize], other_input: &str) {
+    let mut is_shared = vec![false; side.ids.len()];
+    for &i in shared {
+        is_shared[i] = true;
     }
-    Ok((first, second))
+    let unshared = Vec::from_iter((0..is_shared.len()).filter(|&i| !is_shared[i]));
+    if unshared.is_empty() {
+        return;
+    }
+    let count = counted(unshared.len(), "object", "objects");
+    let ids = side.listed(&unshared);
+    let warning =
+        Notice::warning(format!("left out for not being in {other_input}: {count} ({ids})"));
+    side.notices.push(warning.within(&side.name));
+}
+
+/// The objects at these positions, which are not copied if they are all of them in order.
+fn only(dataset: Dataset, positions: &[usize], cx: &Context) -> Result<Dataset> {
+    let is_unchanged = positions.iter().copied().eq(0..dataset.objects.count());
+    if is_unchanged { Ok(dataset) } else { dataset.select(positions, cx) }
 }

@@ -1,16 +1,22 @@
-//! The stretches of recordings that match a pattern.
+//! The stretches of recordings that match a pattern, by subsequence DTW.
+//!
+//! The search is [`Dtw::search`]. This module decides which way a table holds its series, and prepares them.
 
 use sch_base::notice::Notice;
 use sch_base::text::counted;
 use sch_base::way_out::Setting;
-use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Dtw, Match};
 use sch_io::formats::{Expected, Format};
+use serde::Serialize;
 
 use crate::dataset::{Dataset, Description, Objects, align_features};
 use crate::input::{Reading, load_alike};
 use crate::space::Recipe;
 use crate::spec::compose;
+
+/// A channel of so few times may rise throughout by chance, and is not taken for a clock.
+const MOST_TIMES_RISING_BY_CHANCE: usize = 10;
 
 /// What to search for.
 #[derive(Clone, Debug)]
@@ -21,6 +27,13 @@ pub struct SearchRequest {
     pub count: usize,
     /// The id of the pattern, if its input holds several series.
     pub pattern: Option<String>,
+}
+
+impl Default for SearchRequest {
+    /// The best match.
+    fn default() -> Self {
+        Self { recipe: Recipe::default(), count: 1, pattern: None }
+    }
 }
 
 /// What a [`SearchRequest`] gives.
@@ -36,17 +49,50 @@ pub struct SearchOutcome {
     pub notices: Vec<Notice>,
 }
 
+/// The results of a [`SearchOutcome`] by name.
+#[derive(Debug, Serialize)]
+pub struct SearchSummary<'a> {
+    /// The best first.
+    pub matches: Vec<MatchRow<'a>>,
+}
+
+/// One match.
+#[derive(Debug, Serialize)]
+pub struct MatchRow<'a> {
+    /// Its recording.
+    pub id: &'a str,
+    /// Its first time, from 0.
+    pub start: usize,
+    /// The time after its last.
+    pub end: usize,
+    /// Its final distance from the pattern.
+    pub distance: f64,
+}
+
+impl SearchOutcome {
+    /// The results by name.
+    pub fn summary(&self) -> SearchSummary<'_> {
+        let (about, _) = &self.recordings;
+        let rows = self.matches.iter().map(|(found, distance)| MatchRow {
+            id: &about.ids[found.recording()],
+            start: found.times().start,
+            end: found.times().end,
+            distance: *distance,
+        });
+        SearchSummary { matches: rows.collect() }
+    }
+}
+
 impl SearchRequest {
     /// Checks the recipe, before any data is read.
     ///
     /// # Errors
     /// If it asks for more than subsequence DTW has.
     pub fn check(&self) -> Result<()> {
-        if let Some(measure) = self
-            .recipe
-            .measure
-            .as_ref()
-            .filter(|own| !["dtw", "dtw:temperature=0"].contains(&own.to_string().as_str()))
+        if let Some(measure) =
+            self.recipe.measure.as_ref().filter(|measure| {
+                !["dtw", "dtw:temperature=0"].contains(&measure.to_string().as_str())
+            })
         {
             return Err(invalid_parameter!(
                 "a search is by dtw without a band or a temperature, and not by {measure}"
@@ -94,86 +140,39 @@ impl SearchRequest {
     /// the work is beyond a budget.
     pub fn run(
         &self,
-        pattern: Dataset,
+        mut pattern: Dataset,
         recordings: Dataset,
         cx: &Context,
     ) -> Result<SearchOutcome> {
         self.check()?;
-        let is_table = |own: &Dataset| {
-            matches!(own.objects, Objects::Points(_) | Objects::Sparse(_))
-                && own.objects.count() > 1
-        };
-        let has_names = |own: &Dataset| {
-            is_table(own) && own.description.features.as_ref().is_some_and(|names| names.len() > 1)
-        };
-        let pattern = match has_names(&pattern) && has_names(&recordings) {
-            true => {
-                let about = pattern.description.clone();
-                align_features(pattern, &recordings.description, cx)
-                    .map_err(|error| about.explain(error))?
-            }
-            false => pattern,
-        };
-        let (about_pattern, mut patterns) = self.series_of(pattern, &|(rows, _)| rows == 1, cx)?;
-        if let Some(id) = &self.pattern {
-            let position =
-                about_pattern.position(id).map_err(|error| about_pattern.explain(error))?;
-            patterns = vec![patterns.swap_remove(position)];
+        if has_named_channels(&pattern) && has_named_channels(&recordings) {
+            let about = pattern.description.clone();
+            pattern = align_features(pattern, &recordings.description, cx)
+                .map_err(|error| about.explain(error))?;
         }
-        if patterns.len() > 1 {
-            let error =
-                invalid_data!("it holds {} series, but the pattern must be one", patterns.len());
-            return Err(about_pattern.explain(
-                error.or("give one alone").or(Setting::Pattern.to(&about_pattern.ids[0])),
-            ));
-        }
-        let pattern = patterns.swap_remove(0);
-        let are_rows = |(rows, width): (usize, usize)| {
-            pattern.columns() == 1 && width > 1 && width >= (2 * pattern.rows()).min(rows)
-        };
+        let (about_pattern, pattern) = self.one_pattern(pattern, cx)?;
         let was_table = is_table(&recordings);
-        let (about, recordings) = self.series_of(recordings, &are_rows, cx)?;
-        if was_table && recordings.len() > recordings[0].rows() && !about.is_declared {
-            let error = invalid_data!(
-                "its {} rows could be recordings, or the times of one",
-                recordings.len()
-            );
-            return Err(error
-                .or(Setting::Features.to("COL").after("pick the pattern's channel with"))
-                .or(Setting::Input.to("points").then("if each row is a recording"))
-                .within(&about.name));
+        let (about, recordings) =
+            self.series_of(recordings, |shape| rows_are_recordings(shape, &pattern), cx)?;
+        if was_table {
+            require_plain_layout(&about, &recordings, &pattern)?;
         }
-        if was_table && recordings.len() == 1 && recordings[0].columns() > pattern.columns() {
-            let (own, wanted) = (recordings[0].columns(), pattern.columns());
-            let error = invalid_data!(
-                "it has {own} channels, one in each column, but the pattern has {wanted}"
-            );
-            return Err(about.explain(error.or(
-                Setting::Drop.to("COL").after("leave out the others, such as the times, with"),
-            )));
-        }
-        if was_table && !about.is_declared {
-            require_no_clock(&about, &recordings[0]).map_err(|error| error.within(&about.name))?;
-        }
-        let found =
-            Dtw::new().search(&pattern, &recordings, self.count, cx).map_err(
-                |error| match error.blamed() {
-                    (Some(_), _) if about.ids.len() == 1 => error.with_ids(&about.ids),
-                    _ => about.explain(error),
-                },
-            )?;
+        let explain = |error: Error| match error.blamed() {
+            (Some(_), _) if about.ids.len() == 1 => error.with_ids(&about.ids),
+            _ => about.explain(error),
+        };
+        let found = Dtw::new().search(&pattern, &recordings, self.count, cx).map_err(explain)?;
 
         let mut notices =
             Vec::from_iter(about_pattern.notices.iter().chain(&about.notices).cloned());
-        notices.extend((found.len() < self.count).then(|| {
-            Notice::note(format!(
-                "the recordings have room for only {}",
-                counted(found.len(), "match", "matches")
-            ))
-        }));
+        if found.len() < self.count {
+            let matches = counted(found.len(), "match", "matches");
+            notices.push(Notice::note(format!("the recordings have room for only {matches}")));
+        }
         let transform = compose(&self.recipe.transforms)?;
-        let with_distance =
-            |own: Match| transform.value(own.cost()).map(|squared| (own, squared.sqrt()));
+        let with_distance = |stretch: Match| {
+            transform.value(stretch.cost()).map(|squared| (stretch, squared.sqrt()))
+        };
         let matches = found.into_iter().map(with_distance).collect::<Result<_>>()?;
         Ok(SearchOutcome {
             pattern: (about_pattern, pattern),
@@ -183,11 +182,27 @@ impl SearchRequest {
         })
     }
 
+    /// The series that the request names, or else the only one.
+    fn one_pattern(&self, dataset: Dataset, cx: &Context) -> Result<(Description, Matrix)> {
+        let (about, mut series) = self.series_of(dataset, |(rows, _)| rows == 1, cx)?;
+        let position = match &self.pattern {
+            Some(id) => about.position(id).map_err(|error| about.explain(error))?,
+            None if series.len() > 1 => {
+                let error =
+                    invalid_data!("it holds {} series, but the pattern must be one", series.len());
+                let error = error.or("give one alone").or(Setting::Pattern.to(&about.ids[0]));
+                return Err(about.explain(error));
+            }
+            None => 0,
+        };
+        Ok((about, series.swap_remove(position)))
+    }
+
     /// The prepared series of an input. `are_rows` tells by the shape of a table whether each row is one.
     fn series_of(
         &self,
         dataset: Dataset,
-        are_rows: &dyn Fn((usize, usize)) -> bool,
+        are_rows: impl Fn((usize, usize)) -> bool,
         cx: &Context,
     ) -> Result<(Description, Vec<Matrix>)> {
         let Dataset { description: mut about, objects } = dataset;
@@ -201,10 +216,8 @@ impl SearchRequest {
                 table.iter_rows().map(|row| Matrix::from_vec(row.len(), 1, row.to_vec())).collect()
             }
             Objects::Points(table) => {
-                let (times, channels) = (
-                    counted(table.rows(), "time", "times"),
-                    counted(table.columns(), "channel", "channels"),
-                );
+                let times = counted(table.rows(), "time", "times");
+                let channels = counted(table.columns(), "channel", "channels");
                 let id = about.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
                 let Description { name, format, features, notices, is_declared, .. } = about;
                 let contents = format!("one series of {times} (rows) in {channels}");
@@ -258,11 +271,59 @@ impl SearchRequest {
     }
 }
 
+fn is_table(dataset: &Dataset) -> bool {
+    matches!(dataset.objects, Objects::Points(_) | Objects::Sparse(_))
+        && dataset.objects.count() > 1
+}
+
+fn has_named_channels(dataset: &Dataset) -> bool {
+    is_table(dataset) && dataset.description.features.as_ref().is_some_and(|names| names.len() > 1)
+}
+
+/// For a pattern of one channel, the rows of a table are recordings if they are twice as long as the pattern, or
+/// no shorter than the columns.
+fn rows_are_recordings((rows, width): (usize, usize), pattern: &Matrix) -> bool {
+    let are_long = width > 1 && width >= (2 * pattern.rows()).min(rows);
+    pattern.columns() == 1 && are_long
+}
+
+/// Refuses the recordings of a table that could be read another way, or has columns that are no channels.
+fn require_plain_layout(
+    about: &Description,
+    recordings: &[Matrix],
+    pattern: &Matrix,
+) -> Result<()> {
+    let (times, channels) = recordings[0].shape();
+    if recordings.len() > times && !about.is_declared {
+        let error =
+            invalid_data!("its {} rows could be recordings, or the times of one", recordings.len());
+        return Err(error
+            .or(Setting::Features.to("COL").after("pick the pattern's channel with"))
+            .or(Setting::Input.to("points").then("if each row is a recording"))
+            .within(&about.name));
+    }
+    let wanted = pattern.columns();
+    if recordings.len() == 1 && channels > wanted {
+        let error = invalid_data!(
+            "it has {channels} channels, one in each column, but the pattern has {wanted}"
+        );
+        let drop = Setting::Drop.to("COL").after("leave out the others, such as the times, with");
+        return Err(about.explain(error.or(drop)));
+    }
+    if about.is_declared {
+        return Ok(());
+    }
+    require_no_clock(about, &recordings[0]).map_err(|error| error.within(&about.name))
+}
+
 /// Refuses a channel that only rises, as the times themselves do.
 fn require_no_clock(about: &Description, recording: &Matrix) -> Result<()> {
     let (times, channels) = recording.shape();
+    if channels <= 1 || times <= MOST_TIMES_RISING_BY_CHANCE {
+        return Ok(());
+    }
     let rises = |&k: &usize| (1..times).all(|time| recording[(time, k)] > recording[(time - 1, k)]);
-    let Some(channel) = (0..channels).filter(|_| channels > 1 && times > 10).find(rises) else {
+    let Some(channel) = (0..channels).find(rises) else {
         return Ok(());
     };
     let name = about.name_of_feature(channel);

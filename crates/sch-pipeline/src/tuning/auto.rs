@@ -8,10 +8,10 @@ use sch_classify::{Method, Transform};
 use sch_core::{GowerSpace, PointSpace, VectorMeasure};
 use sch_mds::Solver;
 
-use super::lesson::{Goal, Lesson, renumbered};
 use super::plan::Plan;
 use super::ranges::median_squared_distance;
 use super::solver::{Limits, named_landmarks, suited_landmarks};
+use super::supervision::{Supervision, Targets, renumbered};
 use crate::dataset::{Dataset, FEW_CELLS, Objects, select};
 use crate::measures::Measure;
 use crate::space::Recipe;
@@ -25,8 +25,8 @@ const MOST_TRIED_ROWS: usize = 1000;
 pub(super) struct Suited {
     /// The one to take, unless that is the default of every analysis.
     pub first: Option<&'static str>,
-    /// One that the labels were used to turn down in its favour.
-    pub turned_down: Option<&'static str>,
+    /// One that was rejected in its favour, by a trial that used the labels.
+    pub rejected: Option<&'static str>,
     /// Those that are worth comparing with it. It may be among them.
     pub others: Vec<&'static str>,
     /// Why the first falls short.
@@ -39,7 +39,7 @@ pub(super) fn suited_plan(
     named: Option<MethodSpec>,
     solver: Solver,
     dataset: &Dataset,
-    lesson: Lesson<'_>,
+    supervision: Supervision<'_>,
     cx: &Context,
 ) -> Result<Plan> {
     let mut landmarks = named_landmarks(solver)?;
@@ -51,17 +51,19 @@ pub(super) fn suited_plan(
     }
     // The squared distances of `windows` have the mean 1, so one rate serves all data.
     let is_windows = recipe.measure.as_ref().is_some_and(|measure| measure.name() == "windows");
-    let (transform, limits) = match is_windows {
-        true => ("gaussian:0.25", Limits::FOR_ONE_FIT),
-        false => ("gaussian:auto", Limits::FOR_TUNING),
+    let (transform, limits) = if is_windows {
+        ("gaussian:0.25", Limits::FOR_ONE_FIT)
+    } else {
+        ("gaussian:auto", Limits::FOR_TUNING)
     };
     if named.is_none() && matches!(solver, Solver::Auto) {
-        landmarks = suited_landmarks(dataset, lesson.goal.columns(), limits, cx);
+        landmarks = suited_landmarks(dataset, supervision.targets.columns(), limits, cx);
     }
     let method = named.unwrap_or(MethodSpec::Ridge(Number::Auto));
-    // No transformation changes the nearest neighbours.
-    let is_tunable = recipe.steps.repeats().is_none();
-    if recipe.transforms.is_empty() && is_tunable && !matches!(method, MethodSpec::Neighbours(_)) {
+    // No transformation changes the nearest neighbours, and none can be tuned within draws of `rarefy`.
+    let is_tunable =
+        recipe.steps.repeats().is_none() && !matches!(method, MethodSpec::Neighbours(_));
+    if recipe.transforms.is_empty() && is_tunable {
         recipe.transforms = TransformSpec::parse_all(&[transform.to_owned()], cx)?;
     }
     Ok(Plan { recipe, method, landmarks })
@@ -70,7 +72,7 @@ pub(super) fn suited_plan(
 /// `dataset` has the prepared objects.
 pub(super) fn suited_measures(
     dataset: &Dataset,
-    lesson: Lesson<'_>,
+    supervision: Supervision<'_>,
     cx: &Context,
 ) -> Result<Suited> {
     let cx = &holding(cx, dataset.working_size());
@@ -79,9 +81,9 @@ pub(super) fn suited_measures(
         Objects::Points(_) if dataset.description.levels.iter().any(Option::is_some) => {
             (Some("gower"), &[])
         }
-        Objects::Points(points) => return for_rows(points, dataset, lesson, cx),
+        Objects::Points(points) => return for_rows(points, dataset, supervision, cx),
         Objects::Sparse(table) if table.shape().0 * table.shape().1 <= FEW_CELLS => {
-            return for_rows(&table.to_dense(cx)?, dataset, lesson, cx);
+            return for_rows(&table.to_dense(cx)?, dataset, supervision, cx);
         }
         Objects::Sparse(table)
             if table.values().iter().all(|x| *x > 0.0) && !table.totals().contains(&0.0) =>
@@ -100,7 +102,7 @@ pub(super) fn suited_measures(
 fn for_rows(
     points: &Matrix,
     dataset: &Dataset,
-    lesson: Lesson<'_>,
+    supervision: Supervision<'_>,
     cx: &Context,
 ) -> Result<Suited> {
     let refusal = PointSpace::new(points.clone(), &VectorMeasure::Standardised, cx).err();
@@ -113,14 +115,14 @@ fn for_rows(
         Notice::of_error("the features keep their own units", &dataset.description.explain(error))
     });
     let others = vec!["standardised", "euclidean", "manhattan", "mahalanobis"];
-    let mut suited = Suited { first: Some(name), turned_down: None, others, warning };
+    let mut suited = Suited { first: Some(name), rejected: None, others, warning };
     if !looks_like_abundances(points) {
         // Gower's measure also frees the features from their units, and takes a constant one.
         if suited.warning.is_some() {
             suited.others = vec!["euclidean", "manhattan", "gower"];
-            if ranges_do_better(points, lesson, cx).unwrap_or(false) {
+            if ranges_do_better(points, supervision, cx).unwrap_or(false) {
                 suited.first = Some("gower");
-                suited.turned_down = Some(name);
+                suited.rejected = Some(name);
                 suited.warning = None;
             }
             cx.checkpoint()?;
@@ -128,59 +130,69 @@ fn for_rows(
         return Ok(suited);
     }
     suited.others = vec!["hellinger", "standardised", "euclidean", "jaccard"];
-    suited.turned_down = Some("hellinger");
-    if profiles_do_as_well(points, &measure, lesson, cx)? {
+    suited.rejected = Some("hellinger");
+    if profiles_do_as_well(points, &measure, supervision, cx)? {
         suited.first = Some("hellinger");
-        suited.turned_down = Some(name);
+        suited.rejected = Some(name);
         suited.warning = None;
     }
     Ok(suited)
 }
 
 /// Whether ridge does clearly better on a sample if each feature is divided by its range.
-fn ranges_do_better(points: &Matrix, lesson: Lesson<'_>, cx: &Context) -> Result<bool> {
+fn ranges_do_better(points: &Matrix, supervision: Supervision<'_>, cx: &Context) -> Result<bool> {
     /// Few enough for ridge to take no time.
     const ROWS: usize = 300;
     /// A lesser gain in the squared error may be chance, and is not worth a measure that is not Euclidean.
     const CLEARLY_LESS: f64 = 0.9;
-    let sample = lesson.sample(ROWS);
+    let sample = supervision.sample(ROWS);
     let rows = Matrix::from_fn(sample.len(), points.columns(), |i, k| points[(sample[i], k)]);
-    let squared_error = |space: &dyn Pairwise| -> Result<f64> {
-        let median = median_squared_distance(space, &Vec::from_iter(0..sample.len()), cx)?;
-        let ridge = Method::ridge().transform(Transform::gaussian(median.recip())?);
-        let ridge = lesson.on_some(ridge, &sample);
-        let error = match lesson.goal {
-            Goal::Groups(groups) => {
-                let classifier = ridge.fit(space, &renumbered(groups, &sample).1, cx)?;
-                classifier.chosen_trial().map(|trial| trial.error())
-            }
-            Goal::Values(values) => {
-                let regressor = ridge.regress(space, &select(values, &sample), cx)?;
-                regressor.chosen_trial().map(|trial| trial.leave_one_out().powi(2))
-            }
-        };
-        Ok(error.unwrap_or(f64::INFINITY))
-    };
-    let by_range = squared_error(&GowerSpace::new(&rows, &vec![false; rows.columns()], cx)?)?;
-    let in_units = squared_error(&PointSpace::new(rows, &VectorMeasure::Euclidean, cx)?)?;
-    Ok(by_range < CLEARLY_LESS * in_units)
+    let by_range = GowerSpace::new(&rows, &vec![false; rows.columns()], cx)?;
+    let error_by_range = error_of_ridge(&by_range, &sample, supervision, cx)?;
+    let in_units = PointSpace::new(rows, &VectorMeasure::Euclidean, cx)?;
+    let error_in_units = error_of_ridge(&in_units, &sample, supervision, cx)?;
+    Ok(error_by_range < CLEARLY_LESS * error_in_units)
 }
 
-/// Profiles leave out the totals, which may be just what tells the classes apart.
+/// The leave-one-out squared error of Gaussian ridge on the `sample`, whose distances are in `space`.
+fn error_of_ridge(
+    space: &dyn Pairwise,
+    sample: &[usize],
+    supervision: Supervision<'_>,
+    cx: &Context,
+) -> Result<f64> {
+    let median = median_squared_distance(space, &Vec::from_iter(0..sample.len()), cx)?;
+    let ridge = Method::ridge().transform(Transform::gaussian(median.recip())?);
+    let ridge = supervision.for_subset(ridge, sample);
+    let error = match supervision.targets {
+        Targets::Classes(groups) => {
+            let (_, classes) = renumbered(groups, sample);
+            ridge.fit(space, &classes, cx)?.chosen_trial().map(|trial| trial.error())
+        }
+        Targets::Numbers(values) => {
+            let regressor = ridge.regress(space, &select(values, sample), cx)?;
+            regressor.chosen_trial().map(|trial| trial.leave_one_out().powi(2))
+        }
+    };
+    Ok(error.unwrap_or(f64::INFINITY))
+}
+
+/// Whether the nearest centroid does as well on the rows' shares as under the `plain` measure. Shares leave out
+/// the totals, which may be just what tells the classes apart.
 fn profiles_do_as_well(
     points: &Matrix,
     plain: &VectorMeasure,
-    lesson: Lesson<'_>,
+    supervision: Supervision<'_>,
     cx: &Context,
 ) -> Result<bool> {
-    let sample = lesson.sample(MOST_TRIED_ROWS);
-    let (_, classes) = renumbered(&lesson.goal.as_groups(), &sample);
-    let method = lesson.on_some(Method::centroid(), &sample);
+    let sample = supervision.sample(MOST_TRIED_ROWS);
+    let (_, classes) = renumbered(&supervision.targets.as_groups(), &sample);
+    let method = supervision.for_subset(Method::centroid(), &sample);
     let weight_right = |measure: &VectorMeasure| {
         let rows = Matrix::from_rows(&Vec::from_iter(sample.iter().map(|&i| points.row(i))))?;
         let fitted = method.fit(&PointSpace::new(rows, measure, cx)?, &classes, cx)?;
         let right = (0..sample.len()).filter(|&k| fitted.leave_one_out()[k] == classes[k]);
-        Ok::<f64, Error>(right.map(|k| lesson.weight(sample[k])).sum())
+        Ok::<f64, Error>(right.map(|k| supervision.weight(sample[k])).sum())
     };
     // A sample may have a constant feature, or a single class, where the whole has not.
     let of_rows = weight_right(plain).or_else(|_| weight_right(&VectorMeasure::Euclidean));
@@ -191,12 +203,17 @@ fn profiles_do_as_well(
 
 /// Counts or shares that are mostly zeros, with no empty row.
 fn looks_like_abundances(points: &Matrix) -> bool {
+    /// Shares that were rounded have totals within this factor of each other.
+    const SPREAD_OF_TOTALS: f64 = 1.02;
     let values = points.as_slice();
+    let zeros = values.iter().filter(|value| **value == 0.0).count();
+    let is_non_negative = values.iter().all(|value| *value >= 0.0);
+    if !is_non_negative || 2 * zeros <= values.len() {
+        return false;
+    }
     let totals = || points.iter_rows().map(|row| row.iter().sum::<f64>());
     let least_total = totals().fold(f64::INFINITY, f64::min);
-    let are_shares = totals().all(|total| total < 1.02 * least_total);
-    values.iter().all(|value| *value >= 0.0)
-        && 2 * values.iter().filter(|value| **value == 0.0).count() > values.len()
-        && least_total > 0.0
-        && (are_shares || values.iter().all(|value| value.fract() == 0.0))
+    let are_shares = totals().all(|total| total < SPREAD_OF_TOTALS * least_total);
+    let are_counts = values.iter().all(|value| value.fract() == 0.0);
+    least_total > 0.0 && (are_shares || are_counts)
 }

@@ -9,7 +9,7 @@ use sch_base::way_out::Setting;
 use sch_base::{Context, Result};
 use sch_classify::Sampling;
 
-use super::lesson::Lesson;
+use super::supervision::Supervision;
 use crate::dataset::{Equals, Objects};
 
 /// Fewer copies than this share of the objects cannot move a score by much.
@@ -29,26 +29,32 @@ pub(super) struct Copies {
 
 impl Copies {
     /// There are none if chance explains the equal objects, or nothing could be scored without them.
-    pub fn among(objects: &Objects, lesson: Lesson<'_>, cx: &Context) -> Result<Option<Self>> {
+    pub fn among(
+        objects: &Objects,
+        supervision: Supervision<'_>,
+        cx: &Context,
+    ) -> Result<Option<Self>> {
         let count = objects.count();
         let is_material = |repeats: usize| repeats as f64 >= LEAST_SHARE * count as f64;
-        let equals = Equals::among(objects, lesson.order, cx)?;
+        let equals = Equals::among(objects, supervision.order, cx)?;
         if !is_material(count - equals.sets.len()) {
             return Ok(None);
         }
         let rates = equals.rates_by_chance(objects, cx)?;
-        if !exceed_chance(&equals.sets, &rates, lesson) {
+        if !exceed_chance(&equals.sets, &rates, supervision) {
             return Ok(None);
         }
 
-        // An equal object with another goal goes along, as it would tilt the fit against those held out.
+        // An equal object with another target goes along, as it would tilt the fit against those held out.
         let mut units = Vec::from_iter(0..count);
         let mut repeats = 0;
         for (set, _) in equals.sets.iter().zip(&rates).filter(|(_, rate)| **rate < COMMON) {
-            set.iter().for_each(|&object| units[object] = set[0]);
+            for &object in set {
+                units[object] = set[0];
+            }
             repeats += set.len() - 1;
         }
-        if !is_material(repeats) || !lesson.can_hold_out(&units) {
+        if !is_material(repeats) || !supervision.can_hold_out(&units) {
             return Ok(None);
         }
         let verb = if repeats == 1 { "is a copy" } else { "are copies" };
@@ -61,13 +67,14 @@ impl Copies {
     }
 }
 
-/// Whether clearly more of the distinct objects recur, with one goal, than chance would have it.
-fn exceed_chance(sets: &[Vec<usize>], rates: &[f64], lesson: Lesson<'_>) -> bool {
-    let has_one_goal =
-        |set: &&Vec<usize>| set.iter().all(|&object| lesson.goal.compare(object, set[0]).is_eq());
+/// Whether clearly more of the distinct objects recur, with one target, than chance would have it.
+fn exceed_chance(sets: &[Vec<usize>], rates: &[f64], supervision: Supervision<'_>) -> bool {
+    let has_one_target = |set: &&Vec<usize>| {
+        set.iter().all(|&object| supervision.targets.compare(object, set[0]).is_eq())
+    };
     let recurring = || sets.iter().filter(|set| set.len() > 1);
-    let copied = recurring().filter(has_one_goal).count();
-    // Equal objects with different goals are no copies, so they show what chance does.
+    let copied = recurring().filter(has_one_target).count();
+    // Equal objects with different targets are no copies, so they show what chance does.
     let observed_again = recurring().count() - copied;
     let expected: f64 = rates.iter().copied().map(chance_of_recurring).sum();
     let by_chance = expected.max(observed_again as f64);

@@ -1,17 +1,21 @@
-//! Choosing the numbers that the specs of a classifier or a regression leave open, by leave-one-out.
+//! Training a classifier or a regression, with its open numbers chosen by leave-one-out cross-validation.
+//!
+//! A number in a spec that is `auto` or a range is a *slot*. A `plan` lists the slots, `ranges` gives each a
+//! grid of values, and `search` picks a value from each grid by coordinate descent, while `candidates` fits and
+//! scores every choice. [`Training`] does that for each measure that `auto` proposes, and keeps the best.
 
 mod auto;
 mod candidates;
 mod copies;
-mod lesson;
 mod plan;
 mod ranges;
 mod refit;
 mod search;
 mod solver;
-mod supervised;
+mod supervision;
 mod sweeps;
+mod training;
 
-pub(crate) use lesson::{Fitted, Goal};
-pub(crate) use supervised::{Supervised, add_fresh};
+pub(crate) use supervision::{Fitted, Targets};
 pub use sweeps::{Sweep, SweepPoint};
+pub use training::Training;

@@ -27,6 +27,7 @@ pub(super) enum Place {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
     pub place: Place,
+    /// The name of the measure, the transformation or the method that has it.
     pub owner: &'static str,
     pub key: &'static str,
     pub number: Number,
@@ -37,21 +38,28 @@ fn is_open(number: Number) -> bool {
     !matches!(number, Number::Fixed(_))
 }
 
+/// Gives an open number the next value, and tells whether it did.
+fn fill(number: &mut Number, values: &mut impl Iterator<Item = f64>) -> bool {
+    if is_open(*number)
+        && let Some(value) = values.next()
+    {
+        *number = Number::Fixed(value);
+        return true;
+    }
+    false
+}
+
 impl Plan {
     /// In the order of the steps. Ridge has none: it chooses its penalty itself, from one decomposition.
     pub(super) fn slots(&self) -> Vec<Slot> {
         let mut slots = Vec::new();
         if let Some(measure) = &self.recipe.measure {
-            slots.extend(measure.arguments.open().filter_map(|(parameter, number)| {
-                let ((is_whole, auto), owner) = (parameter.number?, measure.descriptor.name);
-                Some(Slot {
-                    place: Place::Measure(auto),
-                    owner,
-                    key: parameter.key,
-                    number,
-                    is_whole,
-                })
-            }));
+            let owner = measure.descriptor.name;
+            for (parameter, number) in measure.arguments.open() {
+                let Some((is_whole, auto)) = parameter.number else { continue };
+                let place = Place::Measure(auto);
+                slots.push(Slot { place, owner, key: parameter.key, number, is_whole });
+            }
         }
         for (position, spec) in self.recipe.transforms.iter().enumerate() {
             spec.expression.clone().visit_numbers(&mut |owner, key, &mut number| {
@@ -79,29 +87,23 @@ impl Plan {
 
     /// The plan with a value in each of its slots.
     pub(super) fn filled(&self, values: &[f64]) -> Self {
-        let (mut plan, mut values) = (self.clone(), values.iter().copied());
+        let mut plan = self.clone();
+        let mut values = values.iter().copied();
         if let (Some(open), Some(measure)) = (&self.recipe.measure, &mut plan.recipe.measure) {
-            open.arguments
-                .open()
-                .zip(&mut values)
-                .for_each(|((parameter, _), value)| measure.arguments.set(parameter.key, value));
+            for ((parameter, _), value) in open.arguments.open().zip(&mut values) {
+                measure.arguments.set(parameter.key, value);
+            }
         }
-        let mut fill = |number: &mut Number| {
-            is_open(*number)
-                .then(|| values.next())
-                .flatten()
-                .map(|value| *number = Number::Fixed(value))
-                .is_some()
-        };
         for spec in &mut plan.recipe.transforms {
             let mut has_changed = false;
-            spec.expression.visit_numbers(&mut |_, _, number| has_changed |= fill(number));
+            spec.expression
+                .visit_numbers(&mut |_, _, number| has_changed |= fill(number, &mut values));
             if has_changed {
                 spec.text = spec.expression.to_string();
             }
         }
         if let MethodSpec::Neighbours(Some(number)) = &mut plan.method {
-            fill(number);
+            fill(number, &mut values);
         }
         plan
     }
@@ -135,7 +137,7 @@ impl Plan {
                 );
                 return Err(error.or("give it a number").or("tune it with one draw"));
             }
-            if self.recipe.measure.as_ref().is_some_and(|own| own.uses_labels()) {
+            if self.recipe.measure.as_ref().is_some_and(|measure| measure.uses_labels()) {
                 return Err(invalid_parameter!(
                     "a measure that is fitted to the groups takes only one draw of rarefy"
                 ));
@@ -145,9 +147,9 @@ impl Plan {
             if let Number::Range(low, high) = slot.number { (low, high) } else { (1.0, 1.0) }
         };
         let (lows, highs): (Vec<f64>, Vec<f64>) = self.slots().iter().map(ends).unzip();
-        [lows, highs]
-            .iter()
-            .try_for_each(|values| compose(&self.filled(values).recipe.transforms).map(drop))
+        compose(&self.filled(&lows).recipe.transforms)?;
+        compose(&self.filled(&highs).recipe.transforms)?;
+        Ok(())
     }
 }
 

@@ -1,8 +1,11 @@
-//! Choosing a value for each slot, one slot at a time.
+//! Coordinate descent over the slots' grids.
+//!
+//! The search starts in the middle of every grid. It tries all the values of one slot with the others fixed, moves
+//! to the best, and goes on to the next slot, until a whole round moves none. No choice is assessed twice.
 
 use std::collections::HashMap;
 
-use sch_core::{ErrorKind, Result};
+use sch_core::{Error, ErrorKind, Result};
 
 /// A position among the values of each slot.
 pub(super) type Choice = Vec<usize>;
@@ -18,14 +21,14 @@ pub(super) fn is_better(loss: f64, other: f64) -> bool {
     loss + TIE * loss.abs() < other
 }
 
-/// Sweeps each slot in turn from the middle, until none improves. So the whole of each line through the
-/// best choice is among those tried. A choice that the data or a limit rules out is passed over.
+/// The best choice, and all that were tried. The whole of each [`line`] through the best is among those.
+/// A choice that the data or a limit rules out is passed over.
 pub(super) fn search<T: Scored>(
     sizes: &[usize],
     mut assess: impl FnMut(&Choice) -> Result<T>,
 ) -> Result<(Choice, HashMap<Choice, Result<T>>)> {
-    let (mut best, mut tried): (Choice, HashMap<Choice, Result<T>>) =
-        (sizes.iter().map(|size| size / 2).collect(), HashMap::new());
+    let mut best: Choice = sizes.iter().map(|size| size / 2).collect();
+    let mut tried: HashMap<Choice, Result<T>> = HashMap::new();
     for round in 0.. {
         let before = best.clone();
         // The later slots go first, because a change of measure costs the most.
@@ -33,28 +36,16 @@ pub(super) fn search<T: Scored>(
             let mut losses = Vec::new();
             for choice in line(&best, slot, sizes[slot]) {
                 if !tried.contains_key(&choice) {
-                    let outcome = match assess(&choice) {
-                        Err(error)
-                            if matches!(
-                                error.kind(),
-                                ErrorKind::InvalidParameter | ErrorKind::Cancelled | ErrorKind::Io
-                            ) =>
-                        {
-                            return Err(error);
-                        }
-                        outcome => outcome,
+                    match assess(&choice) {
+                        Err(error) if ends_the_search(&error) => return Err(error),
+                        outcome => tried.insert(choice.clone(), outcome),
                     };
-                    tried.insert(choice.clone(), outcome);
                 }
                 losses.push(tried[&choice].as_ref().map_or(f64::INFINITY, T::loss));
             }
-            // The middle of a plateau is the safest place on it.
             let least = losses.iter().copied().fold(f64::INFINITY, f64::min);
-            let ties: Vec<usize> =
-                (0..losses.len()).filter(|&k| !is_better(least, losses[k])).collect();
             if round == 0 || is_better(least, losses[best[slot]]) {
-                best[slot] =
-                    ties.get(ties.len().saturating_sub(1) / 2).copied().unwrap_or(best[slot]);
+                best[slot] = middle_of_ties(&losses, least).unwrap_or(best[slot]);
             }
         }
         if best == before {
@@ -62,6 +53,17 @@ pub(super) fn search<T: Scored>(
         }
     }
     Ok((best, tried))
+}
+
+/// Whether no other choice would fare better.
+fn ends_the_search(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::InvalidParameter | ErrorKind::Cancelled | ErrorKind::Io)
+}
+
+/// The middle one of the positions that have the `least` loss, which is the safest place on a plateau.
+fn middle_of_ties(losses: &[f64], least: f64) -> Option<usize> {
+    let ties: Vec<usize> = (0..losses.len()).filter(|&k| !is_better(least, losses[k])).collect();
+    ties.get(ties.len().saturating_sub(1) / 2).copied()
 }
 
 /// The choices that differ from this one in one slot alone.
@@ -89,7 +91,8 @@ mod tests {
     #[test]
     fn a_valley_is_followed_a_plateau_is_halved_and_failures_are_passed_over() {
         let valley = |choice: &Choice| {
-            let (x, y) = (choice[0] as f64 - 2.0, choice[1] as f64 - 17.0);
+            let x = choice[0] as f64 - 2.0;
+            let y = choice[1] as f64 - 17.0;
             if x > 12.0 { Err(invalid_data!("too far")) } else { Ok(x * x + y * y + 0.7 * x * y) }
         };
         let (best, tried) = search(&[20, 20], valley).unwrap();

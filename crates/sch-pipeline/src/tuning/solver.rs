@@ -7,6 +7,12 @@ use sch_mds::Solver;
 
 use crate::dataset::Dataset;
 
+/// The share of the free memory for ridge on landmarks. The rest is for the measure, the threads and the
+/// results of tuning.
+const SHARE_FOR_RIDGE: f64 = 0.6;
+/// A chosen number of landmarks is a multiple of this.
+const LANDMARK_STEP: usize = 10;
+
 /// The objects for which ridge stays exact, and the landmarks that it takes beyond them.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -70,13 +76,13 @@ pub(super) fn suited_landmarks(
     if objects <= limits.objects && exact_fits(dataset, columns, cx) {
         return None;
     }
-    // The rest is for the measure, the threads and the results of tuning.
-    let memory = 0.6 * (room(cx) - dataset.working_size());
+    let memory = SHARE_FOR_RIDGE * (room(cx) - dataset.working_size());
     let fits = |&count: &usize| {
         let work = n * count as f64 * (6.0 * count as f64 + target_work);
         size_on_landmarks(objects, count, columns) <= memory && work <= cx.work()
     };
     // If not even the fewest fit, ridge says what it needs.
-    let mut counts = (1..=limits.landmarks / 10).rev().map(|tens| 10 * tens);
-    Some(counts.find(fits).unwrap_or(10)).filter(|count| *count < objects)
+    let mut counts =
+        (1..=limits.landmarks / LANDMARK_STEP).rev().map(|steps| LANDMARK_STEP * steps);
+    Some(counts.find(fits).unwrap_or(LANDMARK_STEP)).filter(|count| *count < objects)
 }

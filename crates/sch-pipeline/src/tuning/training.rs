@@ -1,4 +1,4 @@
-//! What classifying and regression share: choosing the plans, tuning each, and keeping the best.
+//! Training on either kind of target: choosing the measures, tuning each, and keeping the best.
 
 use sch_base::notice::Notice;
 use sch_base::number::Number;
@@ -10,12 +10,12 @@ use sch_mds::Solver;
 
 use super::auto::{Suited, suited_measures, suited_plan};
 use super::copies::Copies;
-use super::lesson::{Fitted, Goal, Lesson};
 use super::plan::Plan;
 use super::search::{Scored, is_better};
 use super::solver::named_landmarks;
+use super::supervision::{Fitted, Supervision, Targets};
 use super::sweeps::{Sweep, Tuned, tune};
-use crate::confounders::Question;
+use crate::confounders::Hypothesis;
 use crate::dataset::{Dataset, Objects, SamplingColumns, Units, design_of_one};
 use crate::measures::Measure;
 use crate::model::{Learned, Model, Reference, Wanted};
@@ -25,16 +25,23 @@ use crate::spec::MethodSpec;
 /// Among more objects, a choice between two measures moves the score by less than a point.
 const MOST_TO_TUNE_TWICE: usize = 300;
 
-/// The settings that both requests have.
-#[derive(Clone, Copy)]
-pub(crate) struct Supervised<'a> {
-    pub recipe: &'a Recipe,
+/// How to train a classifier or a regression. A number in the recipe or the method may be `auto` or `LOW..HIGH`.
+#[derive(Clone, Debug, Default)]
+pub struct Training {
+    /// The steps to the distances.
+    pub recipe: Recipe,
+    /// The method. Without one it is ridge, with the measure and the transformation that suit the objects
+    /// where the recipe names none.
     pub method: Option<MethodSpec>,
+    /// Whether to compare the measures that suit the objects, unless the recipe names one, and keep the best.
     pub auto: bool,
+    /// The solver of ridge. If neither it nor the method is named, many objects get landmarks.
     pub solver: Solver,
-    pub weights: Option<&'a str>,
-    pub sampling: &'a SamplingColumns,
-    pub is_calibrated: bool,
+    /// The column of weights.
+    pub weights: Option<String>,
+    /// The units that are held out whole. There can be no strata.
+    pub sampling: SamplingColumns,
+    /// Whether the outcome is to have a model.
     pub wants_model: bool,
 }
 
@@ -55,7 +62,7 @@ pub(crate) struct Trained {
 
 /// The outcome of tuning one or more measures.
 struct Comparison {
-    best: Tuned,
+    winner: Tuned,
     /// Those of every fit that could have been kept.
     validations: Vec<Validation>,
     /// The names of the measures.
@@ -63,9 +70,9 @@ struct Comparison {
     notices: Vec<Notice>,
 }
 
-impl Supervised<'_> {
+impl Training {
     /// Checks the specs as far as is possible without data.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.sampling.strata.is_some() {
             return Err(invalid_parameter!("strata limit shuffles, and a prediction makes none")
                 .or(Setting::Strata.after("leave out")));
@@ -83,10 +90,10 @@ impl Supervised<'_> {
 
     /// The objects that have a unit, a weight above 0 and enough counts. A matrix keeps those of weight 0,
     /// because new objects come with a column for each.
-    pub fn usable(&self, dataset: Dataset, cx: &Context) -> Result<Dataset> {
+    pub(crate) fn usable(&self, dataset: Dataset, cx: &Context) -> Result<Dataset> {
         let mut dataset = dataset.complete_in(&self.sampling.names(), cx)?;
         let is_matrix = matches!(dataset.objects, Objects::Distances(_) | Objects::Kernel(_));
-        if let Some(name) = self.weights.filter(|_| !is_matrix) {
+        if let Some(name) = self.weights.as_deref().filter(|_| !is_matrix) {
             let weights = dataset.description.column(name, Ok)?;
             let kept = Vec::from_iter((0..weights.len()).filter(|&i| weights[i] != 0.0));
             if (1..weights.len()).contains(&kept.len()) {
@@ -96,60 +103,57 @@ impl Supervised<'_> {
         self.recipe.steps.deep_enough(dataset, None, cx)
     }
 
-    /// Tunes and fits. `column` is the name of the goal, and `learned` adds the names that a model keeps.
-    pub fn train(
+    /// Tunes and fits. `column` is the name of the targets, and `learned` adds the names that a model keeps.
+    pub(crate) fn train(
         &self,
         dataset: Dataset,
         column: &str,
-        goal: Goal<'_>,
-        learned: &dyn Fn(&Fitted) -> Learned,
+        targets: Targets<'_>,
+        is_calibrated: bool,
+        learned: impl FnOnce(&Fitted) -> Learned,
         cx: &Context,
     ) -> Result<Trained> {
         let wanted = if self.wants_model { Wanted::Required } else { Wanted::No };
-        let (reference, cx) = Reference::if_wanted(wanted, &dataset, self.recipe, cx)?;
+        let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
         let about = &dataset.description;
-        let weights = self.weights.map(|name| about.column(name, Ok)).transpose()?;
+        let weights = self.weights.as_ref().map(|name| about.column(name, Ok)).transpose()?;
         let weight = |object: usize| weights.as_ref().map_or(1.0, |all| all[object]);
-        let among_equals = |a, b| goal.compare(a, b).then(weight(a).total_cmp(&weight(b)));
+        let among_equals = |a, b| targets.compare(a, b).then(weight(a).total_cmp(&weight(b)));
         let order = dataset.objects.sorted_positions(&among_equals, &cx);
-        let lesson = Lesson {
-            goal,
+        let mut supervision = Supervision {
+            targets,
             weights: weights.as_deref(),
             sampling: &self.sampling.of(about)?,
             order: &order.map_err(|error| about.explain(error))?,
             seed: self.recipe.seed,
-            is_calibrated: self.is_calibrated,
+            is_calibrated,
         };
         let copies = match self.sampling.units {
-            Units::Unstated => Copies::among(&dataset.objects, lesson, &cx)?,
+            Units::Unstated => Copies::among(&dataset.objects, supervision, &cx)?,
             _ => None,
         };
-        let sampling = copies.as_ref().map_or(lesson.sampling, |copies| &copies.sampling);
-        let lesson = Lesson { sampling, ..lesson };
-
-        let mut suited = self.suited(&dataset, lesson, &cx)?;
-        let design = design_of_one(column, goal.as_variable())?;
-        let question = Question { design: &design, condition: None, sampling: self.sampling };
-        self.require_even_depths(&question, &mut suited, &dataset, &cx)?;
-        self.require_independence(&question, &suited, &dataset, lesson, &cx)?;
-        let passed_over = self.validations_of(suited.turned_down, &dataset, lesson, &cx)?;
-        let Comparison { best, validations, compared, notices } =
-            self.compare(&suited, dataset, lesson, &cx)?;
-        let mut estimate = Estimate::of(&validations, &cx)?;
-        if !passed_over.is_empty() {
-            // The choice of the measure may have flattered the score. It cannot make the kept fit better.
-            let of_both = Estimate::of(validations.iter().chain(&passed_over), &cx)?;
-            estimate =
-                estimate.into_iter().chain(of_both).min_by(|a, b| a.value().total_cmp(&b.value()));
+        if let Some(copies) = &copies {
+            supervision.sampling = &copies.sampling;
         }
 
-        let Tuned { best, sweeps, notices: of_tuning, .. } = best;
-        let space = &best.stage.space;
+        let mut suited = self.suited(&dataset, supervision, &cx)?;
+        let design = design_of_one(column, targets.as_variable())?;
+        let hypothesis = Hypothesis { design: &design, condition: None, sampling: &self.sampling };
+        self.require_even_depths(&hypothesis, &mut suited, &dataset, &cx)?;
+        self.require_independence(&hypothesis, &suited, &dataset, supervision, &cx)?;
+        let of_rejected = self.validations_of(suited.rejected, &dataset, supervision, &cx)?;
+        let comparison = self.compare(&suited, dataset, supervision, &cx)?;
+        let estimate = cautious_estimate(&comparison.validations, &of_rejected, &cx)?;
+
+        let Tuned { best, sweeps, notices: tuning_notices, .. } = comparison.winner;
+        let space = &best.distances.space;
         let mut provenance = space.provenance(&best.transform);
-        let is_first = provenance.measure.as_ref().map(Measure::name) == suited.first;
-        provenance.notices.extend(suited.warning.filter(|_| is_first));
+        if provenance.measure.as_ref().map(Measure::name) == suited.first {
+            provenance.notices.extend(suited.warning);
+        }
         provenance.notices.extend(copies.map(|copies| copies.note));
-        provenance.notices.extend(of_tuning.into_iter().chain(notices));
+        provenance.notices.extend(tuning_notices);
+        provenance.notices.extend(comparison.notices);
         let model = reference.map(|kept| Model::new(kept?, space, learned(&best.fitted)));
         let plan = &best.score.plan;
         Ok(Trained {
@@ -160,28 +164,35 @@ impl Supervised<'_> {
             fitted: best.fitted,
             provenance,
             estimate,
-            compared,
+            compared: comparison.compared,
             sweeps,
             cx,
         })
     }
 
-    /// A named method takes the other settings as they are given, unless `auto` is set.
-    fn fills_in(&self) -> bool {
+    /// Whether the settings that the user has left out are chosen to suit the objects. A named method takes
+    /// them as they are given, unless `auto` is set.
+    pub fn picks_settings(&self) -> bool {
         self.auto || self.method.is_none()
     }
 
-    fn suited(&self, dataset: &Dataset, lesson: Lesson<'_>, cx: &Context) -> Result<Suited> {
+    fn suited(
+        &self,
+        dataset: &Dataset,
+        supervision: Supervision<'_>,
+        cx: &Context,
+    ) -> Result<Suited> {
         // A geometry is for the kernel that is the default.
-        if !self.fills_in() || self.recipe.measure.is_some() || self.recipe.geometry.is_some() {
+        let is_measure_given = self.recipe.measure.is_some() || self.recipe.geometry.is_some();
+        if is_measure_given || !self.picks_settings() {
             return Ok(Suited::default());
         }
-        let mut suited = suited_measures(&*self.recipe.prepared(dataset, cx)?, lesson, cx)?;
-        if !(self.auto && lesson.goal.can_be_scored()) {
+        let mut suited = suited_measures(&*self.recipe.prepared(dataset, cx)?, supervision, cx)?;
+        if !(self.auto && supervision.targets.can_be_scored()) {
             suited.others.clear();
         }
         if self.auto || dataset.objects.count() > MOST_TO_TUNE_TWICE {
-            suited.turned_down = None;
+            suited.rejected = None;
         }
         Ok(suited)
     }
@@ -198,13 +209,13 @@ impl Supervised<'_> {
     /// Refuses a first measure that would predict from the depth of sequencing, and drops any other that would.
     fn require_even_depths(
         &self,
-        question: &Question<'_>,
+        hypothesis: &Hypothesis<'_>,
         suited: &mut Suited,
         dataset: &Dataset,
         cx: &Context,
     ) -> Result<()> {
         let check =
-            |measure| question.require_even_depths(dataset, &self.recipe_with(measure)?, cx);
+            |measure| hypothesis.require_even_depths(dataset, &self.recipe_with(measure)?, cx);
         check(suited.first)?;
         suited.others.retain(|name| check(Some(name)).is_ok());
         cx.checkpoint()
@@ -213,13 +224,13 @@ impl Supervised<'_> {
     /// Refuses repeated samples before the tuning starts, and so under a measure that needs none.
     fn require_independence(
         &self,
-        question: &Question<'_>,
+        hypothesis: &Hypothesis<'_>,
         suited: &Suited,
         dataset: &Dataset,
-        lesson: Lesson<'_>,
+        supervision: Supervision<'_>,
         cx: &Context,
     ) -> Result<()> {
-        if question.suspects(&dataset.description)?.is_empty() {
+        if hypothesis.suspects(&dataset.description)?.is_empty() {
             return Ok(());
         }
         let mut recipe = Recipe {
@@ -231,13 +242,13 @@ impl Supervised<'_> {
         if recipe.require_fixed().is_err()
             || recipe.measure.as_ref().is_some_and(Measure::uses_labels)
         {
-            let stand_in = suited_measures(&*recipe.prepared(dataset, cx)?, lesson, cx)?.first;
+            let stand_in = suited_measures(&*recipe.prepared(dataset, cx)?, supervision, cx)?.first;
             recipe.measure = stand_in.map(str::parse).transpose()?;
             recipe.geometry = None;
         }
         let space = Space::new(dataset.clone(), &recipe, &holding(cx, dataset.working_size()))?;
         let about = &space.description;
-        question
+        hypothesis
             .require_independence(about, space.untransformed(), recipe.seed, &space.cx)
             .map_err(|error| about.explain(error))
     }
@@ -246,28 +257,32 @@ impl Supervised<'_> {
         &self,
         measure: Option<&str>,
         dataset: Dataset,
-        lesson: Lesson<'_>,
+        supervision: Supervision<'_>,
         cx: &Context,
     ) -> Result<Tuned> {
         let mut plan = Plan { recipe: self.recipe_with(measure)?, ..self.named_plan()? };
-        if self.fills_in() {
-            plan = suited_plan(plan.recipe, self.method, self.solver, &dataset, lesson, cx)?;
+        if self.picks_settings() {
+            plan = suited_plan(plan.recipe, self.method, self.solver, &dataset, supervision, cx)?;
         }
-        tune(plan, dataset, lesson, cx)
+        tune(plan, dataset, supervision, cx)
     }
 
     fn validations_of(
         &self,
         measure: Option<&str>,
         dataset: &Dataset,
-        lesson: Lesson<'_>,
+        supervision: Supervision<'_>,
         cx: &Context,
     ) -> Result<Vec<Validation>> {
         if measure.is_none() {
             return Ok(Vec::new());
         }
-        let tuned =
-            self.tune_with(measure, dataset.clone(), lesson, &holding(cx, dataset.working_size()));
+        let tuned = self.tune_with(
+            measure,
+            dataset.clone(),
+            supervision,
+            &holding(cx, dataset.working_size()),
+        );
         cx.checkpoint()?;
         Ok(tuned.map(|tuned| tuned.validations).unwrap_or_default())
     }
@@ -277,31 +292,33 @@ impl Supervised<'_> {
         &self,
         suited: &Suited,
         dataset: Dataset,
-        lesson: Lesson<'_>,
+        supervision: Supervision<'_>,
         cx: &Context,
     ) -> Result<Comparison> {
-        let spare = (!suited.others.is_empty()).then(|| dataset.clone());
-        let cx = &holding(cx, spare.as_ref().map_or(0.0, Dataset::working_size));
-        let mut best = self.tune_with(suited.first, dataset, lesson, cx)?;
-        let mut validations = std::mem::take(&mut best.validations);
+        let copy = (!suited.others.is_empty()).then(|| dataset.clone());
+        let cx = &holding(cx, copy.as_ref().map_or(0.0, Dataset::working_size));
+        let mut winner = self.tune_with(suited.first, dataset, supervision, cx)?;
+        let mut validations = std::mem::take(&mut winner.validations);
         let mut compared = Vec::new();
         let mut notices = Vec::new();
-        let Some(dataset) = spare else {
-            return Ok(Comparison { best, validations, compared, notices });
+        let Some(dataset) = copy else {
+            return Ok(Comparison { winner, validations, compared, notices });
         };
 
-        compared.extend(best.best.stage.space.measure.iter().map(|first| first.name().to_owned()));
+        if let Some(first) = &winner.best.distances.space.measure {
+            compared.push(first.name().to_owned());
+        }
         for &name in &suited.others {
             if compared.iter().any(|earlier| earlier == name) {
                 continue;
             }
-            let beside_best = holding(cx, dataset.working_size() + best.best.stage.stored_size());
-            match self.tune_with(Some(name), dataset.clone(), lesson, &beside_best) {
+            let held = dataset.working_size() + winner.best.distances.stored_size();
+            match self.tune_with(Some(name), dataset.clone(), supervision, &holding(cx, held)) {
                 Ok(mut tuned) => {
                     compared.push(name.to_owned());
                     validations.append(&mut tuned.validations);
-                    if is_better(tuned.best.score.loss(), best.best.score.loss()) {
-                        best = tuned;
+                    if is_better(tuned.best.score.loss(), winner.best.score.loss()) {
+                        winner = tuned;
                     }
                 }
                 Err(error) if error.kind() == ErrorKind::OverBudget => {
@@ -311,15 +328,21 @@ impl Supervised<'_> {
                 Err(_) => {}
             }
         }
-        Ok(Comparison { best, validations, compared, notices })
+        Ok(Comparison { winner, validations, compared, notices })
     }
 }
 
-/// Adds the notices of a test that the fit has not given already.
-pub(crate) fn add_fresh(provenance: &mut Provenance, notices: Vec<Notice>) {
-    for notice in notices {
-        if !provenance.notices.contains(&notice) {
-            provenance.notices.push(notice);
-        }
+/// The score on new objects. Rejecting a measure by the labels may have flattered it, so it is also estimated
+/// with that measure among the candidates. That cannot make the kept fit better, so the lower one counts.
+fn cautious_estimate(
+    validations: &[Validation],
+    of_rejected: &[Validation],
+    cx: &Context,
+) -> Result<Option<Estimate>> {
+    let estimate = Estimate::of(validations, cx)?;
+    if of_rejected.is_empty() {
+        return Ok(estimate);
     }
+    let with_rejected = Estimate::of(validations.iter().chain(of_rejected), cx)?;
+    Ok(estimate.into_iter().chain(with_rejected).min_by(|a, b| a.value().total_cmp(&b.value())))
 }

@@ -1,4 +1,4 @@
-//! What is to be learned from the distances, and what comes of it.
+//! What a fit knows of the objects besides their distances, and what it gives.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -10,17 +10,19 @@ use crate::measures::evenly;
 
 /// What each object is to be predicted as.
 #[derive(Clone, Copy)]
-pub(crate) enum Goal<'a> {
-    Groups(&'a [usize]),
-    Values(&'a [f64]),
+pub enum Targets<'a> {
+    /// The number of each object's class.
+    Classes(&'a [usize]),
+    /// Each object's value.
+    Numbers(&'a [f64]),
 }
 
-impl Goal<'_> {
+impl Targets<'_> {
     /// The groups, or else whether each value is above the median.
-    pub fn as_groups(&self) -> Vec<usize> {
+    pub(crate) fn as_groups(&self) -> Vec<usize> {
         match *self {
-            Self::Groups(groups) => groups.to_vec(),
-            Self::Values(values) => {
+            Self::Classes(groups) => groups.to_vec(),
+            Self::Numbers(values) => {
                 let mut sorted = values.to_vec();
                 let median =
                     *sorted.select_nth_unstable_by((values.len() - 1) / 2, f64::total_cmp).1;
@@ -29,38 +31,39 @@ impl Goal<'_> {
         }
     }
 
-    pub fn as_variable(&self) -> Variable {
+    pub(crate) fn as_variable(&self) -> Variable {
         match *self {
-            Self::Groups(groups) => Variable::Factor(groups.to_vec()),
-            Self::Values(values) => Variable::Covariate(values.to_vec()),
+            Self::Classes(groups) => Variable::Factor(groups.to_vec()),
+            Self::Numbers(values) => Variable::Covariate(values.to_vec()),
         }
     }
 
     /// The number of columns that ridge fits.
-    pub fn columns(&self) -> usize {
+    pub(crate) fn columns(&self) -> usize {
         match self {
-            Self::Groups(groups) => groups.iter().max().map_or(0, |last| last + 1),
-            Self::Values(_) => 1,
+            Self::Classes(groups) => groups.iter().max().map_or(0, |last| last + 1),
+            Self::Numbers(_) => 1,
         }
     }
 
     /// With a class for each object, leave-one-out says nothing.
-    pub fn can_be_scored(&self) -> bool {
-        !matches!(self, Self::Groups(groups) if self.columns() == groups.len())
+    pub(crate) fn can_be_scored(&self) -> bool {
+        !matches!(self, Self::Classes(groups) if self.columns() == groups.len())
     }
 
-    pub fn compare(&self, one: usize, other: usize) -> Ordering {
+    /// Orders two objects by their targets.
+    pub(crate) fn compare(&self, first: usize, second: usize) -> Ordering {
         match self {
-            Self::Groups(groups) => groups[one].cmp(&groups[other]),
-            Self::Values(values) => values[one].total_cmp(&values[other]),
+            Self::Classes(groups) => groups[first].cmp(&groups[second]),
+            Self::Numbers(values) => values[first].total_cmp(&values[second]),
         }
     }
 }
 
 /// All that a fit knows of the objects, besides their distances.
 #[derive(Clone, Copy)]
-pub(crate) struct Lesson<'a> {
-    pub goal: Goal<'a>,
+pub(crate) struct Supervision<'a> {
+    pub targets: Targets<'a>,
     pub weights: Option<&'a [f64]>,
     pub sampling: &'a Sampling,
     /// The objects, sorted by what they hold. Samples go by it, so the order of the rows decides nothing.
@@ -69,18 +72,18 @@ pub(crate) struct Lesson<'a> {
     pub is_calibrated: bool,
 }
 
-impl Lesson<'_> {
+impl Supervision<'_> {
     pub fn weight(&self, object: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[object])
     }
 
     /// Whether anything can be scored if these units are held out: some class, or the values, must span two.
     pub fn can_hold_out(&self, units: &[usize]) -> bool {
-        let mut first_units = vec![None; self.goal.columns()];
+        let mut first_units = vec![None; self.targets.columns()];
         (0..units.len()).filter(|&object| self.weight(object) > 0.0).any(|object| {
-            let column = match self.goal {
-                Goal::Groups(groups) => groups[object],
-                Goal::Values(_) => 0,
+            let column = match self.targets {
+                Targets::Classes(groups) => groups[object],
+                Targets::Numbers(_) => 0,
             };
             *first_units[column].get_or_insert(units[object]) != units[object]
         })
@@ -92,7 +95,7 @@ impl Lesson<'_> {
     }
 
     /// The method, for a fit to all the objects.
-    pub fn on_all(&self, method: Method) -> Method {
+    pub fn for_all(&self, method: Method) -> Method {
         let mut method =
             method.sampling(self.sampling.clone()).draw_order(self.order.to_vec()).seed(self.seed);
         if let Some(weights) = self.weights {
@@ -102,7 +105,7 @@ impl Lesson<'_> {
     }
 
     /// The method, without calibration, for a fit to some of the objects.
-    pub fn on_some(&self, mut method: Method, chosen: &[usize]) -> Method {
+    pub fn for_subset(&self, mut method: Method, chosen: &[usize]) -> Method {
         if let Some(weights) = self.weights {
             method = method.sample_weights(select(weights, chosen));
         }
@@ -123,13 +126,14 @@ pub(super) fn renumbered(groups: &[usize], chosen: &[usize]) -> (Vec<usize>, Vec
     (present, positions)
 }
 
-pub(crate) enum Fitted {
+/// What training on either kind of [`Targets`] gives.
+pub enum Fitted {
     Classifier(Classifier),
     Regressor(Regressor),
 }
 
 impl Fitted {
-    pub fn validation(&self) -> Option<&Validation> {
+    pub(crate) fn validation(&self) -> Option<&Validation> {
         match self {
             Self::Classifier(classifier) => classifier.validation(),
             Self::Regressor(regressor) => regressor.validation(),
@@ -137,7 +141,7 @@ impl Fitted {
     }
 
     /// Ridge's penalty.
-    pub fn penalty(&self) -> Option<f64> {
+    pub(crate) fn penalty(&self) -> Option<f64> {
         match self {
             Self::Classifier(classifier) => Some(classifier.chosen_trial()?.penalty()),
             Self::Regressor(regressor) => Some(regressor.chosen_trial()?.penalty()),
