@@ -19,6 +19,11 @@ use crate::progress::Bar;
 use crate::report::Report;
 use crate::wording;
 
+/// The program and its allocator take a tenth of the memory budget, up to this many bytes.
+const MOST_OVERHEAD: f64 = 32e6;
+/// The characters after which an error or a notice is cut, as it may quote a file.
+const LONGEST_MESSAGE: usize = 2000;
+
 pub struct Console {
     options: Common,
     cx: Context,
@@ -31,9 +36,8 @@ impl Console {
         let cx = Context::new().with_threads(options.threads.unwrap_or(0));
         let memory = options.memory.or_else(default_memory).unwrap_or(cx.memory());
         let work = options.work.unwrap_or(cx.work());
-        // The program and its allocator take some of the budget too.
-        let overhead = (memory as f64 / 10.0).min(32e6);
-        let mut cx = holding(&cx.with_memory(memory).with_work(work), overhead / 8.0);
+        let overhead = (memory as f64 / 10.0).min(MOST_OVERHEAD) / size_of::<f64>() as f64;
+        let mut cx = holding(&cx.with_memory(memory).with_work(work), overhead);
         let bar = (!options.quiet && io::stderr().is_terminal()).then(Bar::start);
         if let Some(bar) = &bar {
             cx = cx.with_progress(bar.callback());
@@ -69,7 +73,8 @@ impl Console {
     ) -> Result<(Dataset, Option<Dataset>)> {
         let Some(second) = second else { return Ok((self.load(first, reading)?, None)) };
         let (first, second) = load_two(first, second, are_new, reading, &self.cx)?;
-        [&first, &second].iter().for_each(|own| self.tell(&own.description.notices));
+        self.tell(&first.description.notices);
+        self.tell(&second.description.notices);
         Ok((first, Some(second)))
     }
 
@@ -88,41 +93,44 @@ impl Console {
     }
 
     fn tell_in(&self, notices: &[Notice], spelling: Spelling<'_>) {
-        for notice in
-            notices.iter().filter(|own| own.level == Level::Warning || !self.options.quiet)
-        {
-            if !self.told.borrow().contains(notice) {
-                self.aside(
-                    if notice.level == Level::Note { "note" } else { "warning" },
-                    &notice.worded(spelling),
-                );
-                self.told.borrow_mut().push(notice.clone());
+        for notice in notices {
+            let is_silenced = self.options.quiet && notice.level != Level::Warning;
+            if is_silenced || self.told.borrow().contains(notice) {
+                continue;
             }
+            let kind = if notice.level == Level::Note { "note" } else { "warning" };
+            self.print_to_stderr(kind, &notice.worded(spelling));
+            self.told.borrow_mut().push(notice.clone());
+        }
+    }
+
+    fn clear_bar(&self) {
+        if let Some(bar) = &self.bar {
+            bar.clear();
         }
     }
 
     pub fn error(&self, error: &Error) {
-        self.aside("error", &wording::of_error(error));
+        self.print_to_stderr("error", &wording::of_error(error));
     }
 
-    fn aside(&self, kind: &str, message: &str) {
-        self.bar.iter().for_each(Bar::clear);
+    fn print_to_stderr(&self, kind: &str, message: &str) {
+        self.clear_bar();
         // With standard error gone there is nobody left to tell.
-        let _ = writeln!(io::stderr(), "{kind}: {}", wording::printable(message, 2000));
+        let _ = writeln!(io::stderr(), "{kind}: {}", wording::printable(message, LONGEST_MESSAGE));
     }
 
-    /// Prints the JSON or the report, and only then puts the files in place.
+    /// Prints the summary as JSON, or else the report, and only then puts the files in place.
     pub fn finish(
         &self,
-        json: &impl Serialize,
+        summary: &impl Serialize,
         mut report: Report,
         files: Vec<(&Path, PendingFile)>,
     ) -> Result<()> {
         if self.options.json {
             self.print(|out| {
-                serde_json::to_writer(&mut *out, json)
-                    .map_err(io::Error::from)
-                    .and_then(|()| writeln!(out))
+                serde_json::to_writer(&mut *out, summary)?;
+                writeln!(out)
             })?;
         } else if !self.options.quiet {
             let names: Vec<String> =
@@ -137,7 +145,7 @@ impl Console {
 
     /// Writes to standard output. A reader that has left, such as `head`, is no error.
     pub fn print(&self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        self.bar.iter().for_each(Bar::clear);
+        self.clear_bar();
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match contents(&mut out).and_then(|()| out.flush()) {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {

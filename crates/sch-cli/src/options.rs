@@ -41,7 +41,7 @@ pub struct Common {
     pub seed: u64,
 }
 
-/// The road from a file to distances.
+/// The steps from a file to distances.
 #[derive(Args)]
 #[command(next_help_heading = "From the input to distances")]
 pub struct Input {
@@ -213,14 +213,16 @@ impl Input {
 
     /// The steps, checked before a large file is read.
     pub fn recipe(&self, seed: u64, cx: &Context) -> Result<Recipe> {
-        self.open_recipe(seed, cx).and_then(|recipe| recipe.require_fixed().map(|()| recipe))
+        let recipe = self.open_recipe(seed, cx)?;
+        recipe.require_fixed()?;
+        Ok(recipe)
     }
 }
 
 fn measure_help() -> String {
-    let (names, more) = (names_by_kind().join(" "), "sch measures lists the parameters");
+    let names = names_by_kind().join(" ");
     format!(
-        "How two objects are compared, as in dtw:band=5,temperature=0.1; the first of each kind is its default, but proteins get alignment. {names} {more}"
+        "How two objects are compared, as in dtw:band=5,temperature=0.1; the first of each kind is its default, but proteins get alignment. {names} sch measures lists the parameters"
     )
 }
 
@@ -243,10 +245,10 @@ pub fn choice<T: Clone + Send + Sync>(
 pub fn path_ending(extensions: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
     clap::builder::PathBufValueParser::new().try_map(|path| {
         let extension = path.extension().unwrap_or_default();
-        match extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-            true => Ok(path),
-            false => Err(format!("the name must end in .{}", extensions.join(" or ."))),
+        if extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+            return Ok(path);
         }
+        Err(format!("the name must end in .{}", extensions.join(" or .")))
     })
 }
 
@@ -256,8 +258,8 @@ pub fn count(text: &str) -> Result<usize, &'static str> {
 }
 
 /// Parses a number of permutations.
-pub fn permutations() -> impl TypedValueParser<Value = u32> {
-    clap::value_parser!(u32).range(1..)
+pub fn permutations() -> impl TypedValueParser<Value = usize> {
+    clap::value_parser!(u32).range(1..).map(|count| count as usize)
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {

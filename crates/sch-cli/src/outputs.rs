@@ -19,7 +19,7 @@ pub fn probe<'a>(
         clean_up_on_signals();
     }
     for path in outputs.iter().flatten() {
-        if identity(path).is_some_and(|own| taken.contains(&own)) {
+        if identity(path).is_some_and(|file| taken.contains(&file)) {
             let error = invalid_parameter!("{} is also an input or another output", path.display());
             return Err(error.or("choose another name"));
         }
@@ -66,7 +66,10 @@ fn clean_up_on_signals() {
         signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))
     {
         _ = std::thread::Builder::new().stack_size(1 << 16).spawn(move || {
-            signals.forever().next().map(|signal| PendingFile::abandon_all_and_exit(128 + signal))
+            if let Some(signal) = signals.forever().next() {
+                // This is the status that a shell gives a process that the signal has killed.
+                PendingFile::abandon_all_and_exit(128 + signal);
+            }
         });
     }
 }

@@ -7,8 +7,11 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use sch_core::Progress;
 
-const PATIENCE: Duration = Duration::from_millis(700);
+/// Work that ends sooner shows no bar.
+const DELAY: Duration = Duration::from_millis(700);
 const REDRAW: Duration = Duration::from_millis(100);
+/// The positions of the bar.
+const STEPS: u64 = 1000;
 
 /// Workers only note their progress. A thread of its own draws it, so that a step that cannot
 /// report, such as a dense decomposition, still shows a moving clock.
@@ -31,7 +34,7 @@ impl Bar {
         let watched = Arc::downgrade(&state);
         // Without the thread there is no bar, and nothing else is lost.
         let _ = std::thread::Builder::new().spawn(move || {
-            std::thread::sleep(PATIENCE);
+            std::thread::sleep(DELAY);
             while let Some(state) = watched.upgrade() {
                 lock(&state).draw();
                 std::thread::sleep(REDRAW);
@@ -77,12 +80,12 @@ impl State {
                 format!("{} so far", HumanDuration(began.elapsed())),
             ),
         };
-        let bar = self.shown.get_or_insert_with(|| ProgressBar::new(1000));
+        let bar = self.shown.get_or_insert_with(|| ProgressBar::new(STEPS));
         if let Ok(style) = ProgressStyle::with_template(template) {
             bar.set_style(style.progress_chars("=> "));
         }
         bar.set_prefix(progress.stage());
         bar.set_message(message);
-        bar.set_position((1000.0 * share.min(1.0)) as u64);
+        bar.set_position((STEPS as f64 * share.min(1.0)) as u64);
     }
 }

@@ -5,8 +5,13 @@ use std::fmt;
 pub use sch_base::text::percent;
 use sch_pipeline::dataset::Description;
 use sch_pipeline::space::Provenance;
+use unicode_width::UnicodeWidthStr;
 
 use crate::wording::printable;
+
+/// The characters after which a fact, and a cell of a table, are cut. Either may quote a file.
+const LONGEST_FACT: usize = 1000;
+const LONGEST_CELL: usize = 100;
 
 /// Facts, tables and paragraphs, with a blank line between blocks.
 #[derive(Default)]
@@ -36,7 +41,7 @@ impl Report {
     }
 
     pub fn fact(&mut self, name: &str, value: &str) {
-        self.0 += &format!("{name:<11}{}\n", printable(value, 1000));
+        self.0 += &format!("{name:<11}{}\n", printable(value, LONGEST_FACT));
     }
 
     pub fn gap(&mut self) {
@@ -45,7 +50,10 @@ impl Report {
 
     pub fn paragraph(&mut self, text: &str) {
         self.gap();
-        text.split('\n').for_each(|line| self.0 += &(printable(line, usize::MAX) + "\n"));
+        for line in text.split('\n') {
+            self.0 += &printable(line, usize::MAX);
+            self.0.push('\n');
+        }
     }
 
     /// A table whose first `text_columns` are aligned left, and the others right.
@@ -56,27 +64,51 @@ impl Report {
         rows: impl IntoIterator<Item = Vec<String>>,
     ) {
         let header = header.iter().map(|name| (*name).to_owned()).collect();
-        let safe = |row: Vec<String>| row.iter().map(|cell| printable(cell, 100)).collect();
+        let safe =
+            |row: Vec<String>| row.iter().map(|cell| printable(cell, LONGEST_CELL)).collect();
         let rows: Vec<Vec<String>> = std::iter::once(header).chain(rows).map(safe).collect();
-        let width = |k: usize| {
-            rows.iter().filter_map(|row| row.get(k)).map(|cell| cell.chars().count()).max()
-        };
+        let width =
+            |k: usize| rows.iter().filter_map(|row| row.get(k)).map(|cell| cell.width()).max();
         let widths: Vec<usize> = (0..).map_while(width).collect();
-        let line = |row: &Vec<String>| {
-            let cells = row.iter().zip(&widths).enumerate().map(|(k, (cell, width))| {
-                match k < text_columns {
-                    true => format!("{cell:<width$}"),
-                    false => format!("{cell:>width$}"),
-                }
-            });
-            cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-        };
-        self.paragraph(&rows.iter().map(line).collect::<Vec<_>>().join("\n"));
+        let lines = rows.iter().map(|row| aligned(row, &widths, text_columns));
+        self.paragraph(&Vec::from_iter(lines).join("\n"));
     }
+}
+
+/// One line of a table.
+fn aligned(row: &[String], widths: &[usize], text_columns: usize) -> String {
+    let mut cells = Vec::new();
+    for (k, (cell, &width)) in row.iter().zip(widths).enumerate() {
+        let spaces = padding(cell, width);
+        cells.push(if k < text_columns {
+            format!("{cell}{spaces}")
+        } else {
+            format!("{spaces}{cell}")
+        });
+    }
+    cells.join("  ").trim_end().to_owned()
+}
+
+/// The spaces with which a text fills so many columns of a terminal, where a letter may take none, one or two.
+pub fn padding(text: &str, width: usize) -> String {
+    " ".repeat(width.saturating_sub(text.width()))
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0.trim_start_matches('\n'))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_and_combining_letters_keep_the_columns_aligned() {
+        let mut report = Report::default();
+        let rows = [["東京", "1"], ["e\u{301}te\u{301}", "22"]];
+        report.table(&["Site", "N"], 1, rows.map(|row| row.map(str::to_owned).to_vec()));
+        assert_eq!(report.to_string(), "Site   N\n東京   1\ne\u{301}te\u{301}   22\n");
     }
 }

@@ -45,13 +45,18 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
         Setting::Check => "sch check",
         Setting::Classify => "classify",
     };
-    Some(match value {
-        "" => flag.to_owned(),
-        _ if value.chars().all(|c| c.is_alphanumeric() || "_-.,:=/".contains(c)) => {
-            format!("{flag} {value}")
-        }
-        _ => format!("{flag} '{}'", value.replace('\'', r"'\''")),
-    })
+    if value.is_empty() {
+        return Some(flag.to_owned());
+    }
+    Some(format!("{flag} {}", quoted(value, "_-.,:=/")))
+}
+
+/// A value as a shell takes it: in quotes, unless it has only letters, digits and these `plain` marks.
+pub fn quoted(value: &str, plain: &str) -> String {
+    if value.chars().all(|c| c.is_alphanumeric() || plain.contains(c)) {
+        return value.to_owned();
+    }
+    format!("'{}'", value.replace('\'', r"'\''"))
 }
 
 /// The same for the second input of `relate`, which has only some of the settings.

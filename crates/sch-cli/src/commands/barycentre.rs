@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use sch_base::Result;
 use sch_base::text::Rounded;
-use sch_pipeline::analyses::barycentre::{BarycentreOutcome, BarycentreRequest};
-use serde::Serialize;
+use sch_pipeline::analyses::barycentre::{BarycentreOutcome, BarycentreRequest, BarycentreSummary};
 
-use super::centres::{self, Listed, medoid_ids};
+use super::centres;
 use crate::console::Console;
 use crate::options::{Input, path_ending};
 use crate::report::Report;
@@ -37,17 +36,9 @@ pub struct Arguments {
     input: Input,
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    groups: &'a [String],
-    barycentres: Listed<'a>,
-    objectives: &'a [f64],
-    sizes: Vec<usize>,
-    medoids: Option<Vec<String>>,
-}
-
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { output, plot, input }, cx) = (arguments, console.context());
+    let Arguments { output, plot, input } = arguments;
+    let cx = console.context();
     let request =
         BarycentreRequest { recipe: input.recipe(console.seed(), cx)?, wants_map: plot.is_some() };
     outputs::probe(&[output.as_deref(), plot.as_deref()], input.files(&request.recipe))?;
@@ -60,13 +51,6 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let outcome = request.run(dataset, cx)?;
     let BarycentreOutcome { provenance, centres, .. } = &outcome;
     console.tell(&provenance.notices);
-    let json = Json {
-        groups: &centres.names,
-        barycentres: Listed(centres),
-        objectives: &centres.objectives,
-        sizes: centres.members.iter().map(Vec::len).collect(),
-        medoids: medoid_ids(centres),
-    };
 
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(format) {
@@ -75,23 +59,31 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if let Some(path) = plot.as_deref() {
         files.push((path, plot::save(plot::centres::draw(&outcome), path, cx)?));
     }
-    let mut report = Report::about(provenance);
+    let summary = outcome.summary();
+    console.finish(&summary, report(&outcome, &summary, !files.is_empty()), files)
+}
+
+fn report(outcome: &BarycentreOutcome, summary: &BarycentreSummary<'_>, has_files: bool) -> Report {
+    let centres = &outcome.centres;
+    let mut report = Report::about(&outcome.provenance);
     report.fact("Centres", centres.method);
-    let (mean, medoids) = (format!("Mean {}", centres.loss), json.medoids.as_ref());
-    let row = |k: usize| {
-        let names = [centres.names[k].clone()].into_iter().chain(medoids.map(|all| all[k].clone()));
-        names
-            .chain([json.sizes[k].to_string(), Rounded(centres.objectives[k]).to_string()])
-            .collect()
-    };
-    let header = Vec::from_iter(
-        ["Group"].into_iter().chain(medoids.map(|_| "Medoid")).chain(["Objects", &mean]),
-    );
-    report.table(&header, header.len() - 2, (0..json.sizes.len().min(MOST_LISTED)).map(row));
-    if json.sizes.len() > MOST_LISTED {
+    let mut rows = Vec::new();
+    for (k, name) in centres.names.iter().enumerate().take(MOST_LISTED) {
+        let mut row = vec![name.clone()];
+        row.extend(summary.medoids.as_ref().map(|ids| ids[k].clone()));
+        row.push(summary.sizes[k].to_string());
+        row.push(Rounded(centres.objectives[k]).to_string());
+        rows.push(row);
+    }
+    let mean = format!("Mean {}", centres.loss);
+    match summary.medoids {
+        Some(_) => report.table(&["Group", "Medoid", "Objects", &mean], 2, rows),
+        None => report.table(&["Group", "Objects", &mean], 1, rows),
+    }
+    if centres.names.len() > MOST_LISTED {
         report.paragraph("These are the first groups. Give -o FILE or --json for all of them.");
-    } else if files.is_empty() && medoids.is_none() {
+    } else if !has_files && summary.medoids.is_none() {
         report.paragraph("Give -o FILE or --json for the centres, or --plot FILE to see them.");
     }
-    console.finish(&json, report, files)
+    report
 }

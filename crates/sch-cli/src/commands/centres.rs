@@ -1,4 +1,4 @@
-//! Barycentres as JSON and in files.
+//! Barycentres in files.
 
 use std::io;
 use std::path::Path;
@@ -8,39 +8,10 @@ use sch_base::{Matrix, Result, invalid_parameter};
 use sch_io::write::{
     Labelled, Output, PendingFile, write_fasta, write_matrix, write_padded, write_rows, write_ts,
 };
-use sch_pipeline::analyses::barycentre::Centres;
+use sch_pipeline::analyses::centres::Centres;
 use sch_pipeline::dataset::Objects;
-use serde::{Serialize, Serializer};
-
-use super::tables::Rows;
 
 pub(super) const FORMATS: &[&str] = &["csv", "tsv", "npy", "ts", "fasta", "fa", "txt"];
-
-/// Each centre in JSON: a row, a list of points, or a text. Of a matrix it is the id of the medoid.
-pub(super) struct Listed<'a>(pub &'a Centres);
-
-impl Serialize for Listed<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.0.objects {
-            Some(Objects::Points(rows)) => Rows(rows).serialize(serializer),
-            Some(Objects::Series(all) | Objects::Sets(all)) => {
-                serializer.collect_seq(all.iter().map(Rows))
-            }
-            Some(Objects::Strings(all)) => all.serialize(serializer),
-            Some(Objects::Trees(all)) => {
-                serializer.collect_seq(all.iter().map(ToString::to_string))
-            }
-            _ => medoid_ids(self.0).serialize(serializer),
-        }
-    }
-}
-
-pub(super) fn medoid_ids(centres: &Centres) -> Option<Vec<String>> {
-    centres
-        .medoids
-        .as_ref()
-        .map(|all| all.iter().map(|&i| centres.prepared.description.ids[i].clone()).collect())
-}
 
 /// The extension of the path, if that format holds objects of this kind.
 pub(super) fn format_for(path: &Path, objects: &Objects) -> Result<String> {
@@ -53,101 +24,121 @@ pub(super) fn format_for(path: &Path, objects: &Objects) -> Result<String> {
         _ => ("rows", &["csv", "tsv", "npy"]),
     };
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    match formats.contains(&extension.as_str()) {
-        true => Ok(extension),
-        false => {
-            Err(invalid_parameter!("the centres are {kind}, which {} cannot hold", path.display())
-                .or(format!("write a .{}", formats.join(" or ."))))
-        }
+    if formats.contains(&extension.as_str()) {
+        return Ok(extension);
     }
+    let error = invalid_parameter!("the centres are {kind}, which {} cannot hold", path.display());
+    Err(error.or(format!("write a .{}", formats.join(" or ."))))
 }
 
 /// The extension is from [`format_for`]. Each centre has the name of its group as its id and as its label.
 pub(super) fn write(path: &Path, extension: &str, centres: &Centres) -> Result<PendingFile> {
-    let (names, about, format) =
-        (&centres.names, &centres.prepared.description, Output::of(path).unwrap_or(Output::Csv));
-    let columns = |stem: &str, count: usize| {
-        about
-            .features
-            .clone()
-            .filter(|own| own.len() == count)
-            .unwrap_or_else(|| (1..=count).map(|k| format!("{stem}{k}")).collect())
-    };
-    let table = |out: &mut dyn io::Write, values: &Matrix, stem: &str| {
-        let columns = &columns(stem, values.columns());
-        write_matrix(
-            out,
-            format,
-            Labelled { corner: "id", rows: names, columns, values, labels: Some(("label", names)) },
-        )
-    };
-    let is_mixed = |rows: &Matrix| {
-        about.levels.iter().any(Option::is_some) || rows.as_slice().iter().any(|x| x.is_nan())
-    };
+    let names = &centres.names;
+    let table = Table { centres, format: Output::of(path).unwrap_or(Output::Csv) };
     PendingFile::write(path, |out| match (&centres.objects, extension) {
-        (Some(Objects::Points(rows)), _) if format != Output::Npy && is_mixed(rows) => {
-            let cell = |(k, x): (usize, &f64)| match about.levels.get(k) {
-                _ if x.is_nan() => String::new(),
-                Some(Some(levels)) => levels[*x as usize].clone(),
-                _ => Exact(*x).to_string(),
-            };
-            let row = |(name, row): (&String, &[f64])| {
-                [name.clone()].into_iter().chain(row.iter().enumerate().map(cell)).collect()
-            };
-            write_with_header(
-                out,
-                format,
-                &["id"],
-                columns("x", rows.columns()),
-                names.iter().chain(about.levels.iter().flatten().flat_map(|levels| levels.iter())),
-                names.iter().zip(rows.iter_rows()).map(row),
-            )
-        }
-        (Some(Objects::Points(rows)), _) => table(out, rows, "x"),
+        (Some(Objects::Points(rows)), "npy") => table.write_numbers(out, rows, "x"),
+        (Some(Objects::Points(rows)), _) => table.write_cells(out, rows),
         (Some(Objects::Series(all)), "ts") => write_ts(out, all, names),
         (Some(Objects::Series(all) | Objects::Sets(all)), "npy") => write_padded(out, all),
-        (Some(Objects::Series(all)), _)
-            if all.iter().all(|own| own.shape() == (all[0].rows(), 1)) =>
-        {
-            table(out, &Matrix::from_fn(all.len(), all[0].rows(), |k, time| all[k][(time, 0)]), "t")
-        }
-        (Some(objects @ (Objects::Series(all) | Objects::Sets(all))), _) => {
-            let keys: &[&str] =
-                if matches!(objects, Objects::Series(_)) { &["id", "time"] } else { &["id"] };
-            let rows = names.iter().zip(all).flat_map(|(name, own)| {
-                own.iter_rows().enumerate().map(move |(time, point)| {
-                    [name.clone(), time.to_string()]
-                        .into_iter()
-                        .take(keys.len())
-                        .chain(point.iter().map(|x| Exact(*x).to_string()))
-                        .collect()
-                })
-            });
-            write_with_header(out, format, keys, columns("x", all[0].columns()), names, rows)
-        }
+        (Some(Objects::Series(all)), _) => table.write_series(out, all),
+        (Some(Objects::Sets(all)), _) => table.write_long(out, all, &["id"]),
         (Some(Objects::Strings(all)), "txt") => {
             all.iter().try_for_each(|text| writeln!(out, "{text}"))
         }
         (Some(Objects::Strings(all)), _) => {
-            write_fasta(out, all, &medoid_ids(centres).unwrap_or_default(), names)
+            write_fasta(out, all, &centres.medoid_ids().unwrap_or_default(), names)
         }
         (Some(Objects::Trees(all)), _) => all.iter().try_for_each(|tree| writeln!(out, "{tree}")),
-        _ => {
-            let ids = medoid_ids(centres).unwrap_or_default();
-            let rows = ids.iter().zip(names).map(|(id, name)| vec![id.clone(), name.clone()]);
-            write_rows(out, format, &["id", "label"], ids.iter().chain(names), rows)
-        }
+        _ => table.write_medoids(out),
     })
 }
 
-fn write_with_header<'a>(
-    out: &mut dyn io::Write,
+/// The ways to lay centres out as a table.
+struct Table<'a> {
+    centres: &'a Centres,
     format: Output,
-    keys: &[&str],
-    columns: Vec<String>,
-    names: impl IntoIterator<Item = &'a String>,
-    rows: impl Iterator<Item = Vec<String>>,
-) -> io::Result<()> {
-    let header = Vec::from_iter(keys.iter().copied().chain(columns.iter().map(String::as_str)));
-    write_rows(out, format, &header, names, rows)
+}
+
+impl Table<'_> {
+    /// The names of the features or, if there are not so many, the `stem` with a number from 1.
+    fn columns(&self, stem: &str, count: usize) -> Vec<String> {
+        match &self.centres.prepared.description.features {
+            Some(names) if names.len() == count => names.clone(),
+            _ => (1..=count).map(|k| format!("{stem}{k}")).collect(),
+        }
+    }
+
+    fn write_numbers(
+        &self,
+        out: &mut dyn io::Write,
+        values: &Matrix,
+        stem: &str,
+    ) -> io::Result<()> {
+        let names = &self.centres.names;
+        let columns = &self.columns(stem, values.columns());
+        let table =
+            Labelled { corner: "id", rows: names, columns, values, labels: Some(("label", names)) };
+        write_matrix(out, self.format, table)
+    }
+
+    /// Rows that may also have categories and missing values, as medoids under `gower` do.
+    fn write_cells(&self, out: &mut dyn io::Write, rows: &Matrix) -> io::Result<()> {
+        let names = &self.centres.names;
+        let levels = &self.centres.prepared.description.levels;
+        let has_gaps = rows.as_slice().iter().any(|value| value.is_nan());
+        if !has_gaps && levels.iter().all(Option::is_none) {
+            return self.write_numbers(out, rows, "x");
+        }
+        let cell = |(k, value): (usize, &f64)| match levels.get(k) {
+            _ if value.is_nan() => String::new(),
+            Some(Some(categories)) => categories[*value as usize].clone(),
+            _ => Exact(*value).to_string(),
+        };
+        let line = |(name, row): (&String, &[f64])| {
+            [name.clone()].into_iter().chain(row.iter().enumerate().map(cell)).collect()
+        };
+        let columns = self.columns("x", rows.columns());
+        let texts =
+            names.iter().chain(levels.iter().flatten().flat_map(|categories| categories.iter()));
+        let lines = names.iter().zip(rows.iter_rows()).map(line);
+        write_rows(out, self.format, &header(&["id"], &columns), texts, lines)
+    }
+
+    /// A row for each series if they all have one channel and one length, and else a row for each time.
+    fn write_series(&self, out: &mut dyn io::Write, all: &[Matrix]) -> io::Result<()> {
+        let length = all[0].rows();
+        if all.iter().any(|series| series.shape() != (length, 1)) {
+            return self.write_long(out, all, &["id", "time"]);
+        }
+        self.write_numbers(
+            out,
+            &Matrix::from_fn(all.len(), length, |k, time| all[k][(time, 0)]),
+            "t",
+        )
+    }
+
+    /// A row for each point, which starts with the id and, if there is a second of the `keys`, with its position.
+    fn write_long(&self, out: &mut dyn io::Write, all: &[Matrix], keys: &[&str]) -> io::Result<()> {
+        let names = &self.centres.names;
+        let lines = names.iter().zip(all).flat_map(|(name, points)| {
+            points.iter_rows().enumerate().map(move |(time, point)| {
+                let start = [name.clone(), time.to_string()].into_iter().take(keys.len());
+                start.chain(point.iter().map(|value| Exact(*value).to_string())).collect()
+            })
+        });
+        let columns = self.columns("x", all[0].columns());
+        write_rows(out, self.format, &header(keys, &columns), names, lines)
+    }
+
+    /// The centres of a matrix, which has no objects but only their ids.
+    fn write_medoids(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let names = &self.centres.names;
+        let ids = self.centres.medoid_ids().unwrap_or_default();
+        let lines = ids.iter().zip(names).map(|(id, name)| vec![id.clone(), name.clone()]);
+        write_rows(out, self.format, &["id", "label"], ids.iter().chain(names), lines)
+    }
+}
+
+fn header<'a>(keys: &[&'a str], columns: &'a [String]) -> Vec<&'a str> {
+    keys.iter().copied().chain(columns.iter().map(String::as_str)).collect()
 }

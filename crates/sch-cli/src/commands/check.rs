@@ -6,9 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use sch_base::Result;
-use sch_core::Verdict;
-use sch_pipeline::analyses::check::{CheckOutcome, CheckRequest, RepairEffect};
-use serde::Serialize;
+use sch_pipeline::analyses::check::CheckRequest;
 
 use crate::console::Console;
 use crate::options::{Input, path_ending};
@@ -38,85 +36,18 @@ fn step(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a step such as 0.001, or 0")
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    ids: &'a [String],
-    guaranteed: bool,
-    euclidean: bool,
-    rank: usize,
-    negative_eigenvalues: usize,
-    negative_share: f64,
-    eigenvalues: &'a [f64],
-    witness: Option<&'a [f64]>,
-    blame: &'a [f64],
-    tolerance: f64,
-    precision: f64,
-    metric: bool,
-    triangle_violations: u64,
-    worst_triangle: Option<[&'a String; 3]>,
-    lingoes: Option<f64>,
-    cailliez: Option<f64>,
-    largest_power: Option<f64>,
-    repairs: Vec<RepairEffect>,
-    #[serde(flatten)]
-    kernel: Option<KernelJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct KernelJson<'a> {
-    positive_definite: bool,
-    kernel_witness: Option<&'a [f64]>,
-    infinitely_divisible: Option<bool>,
-    diagonal_dominance: Option<f64>,
-}
-
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { precision, plot, input } = arguments;
-    let request = CheckRequest {
-        recipe: input.recipe(console.seed(), console.context())?,
-        precision: *precision,
-    };
+    let cx = console.context();
+    let request = CheckRequest { recipe: input.recipe(console.seed(), cx)?, precision: *precision };
     outputs::probe(&[plot.as_deref()], input.files(&request.recipe))?;
-    let findings = request
-        .run(console.load(&input.file, &input.reading(&request.recipe, &[]))?, console.context())?;
-    console.tell(&findings.provenance.notices);
+    let dataset = console.load(&input.file, &input.reading(&request.recipe, &[]))?;
+    let outcome = request.run(dataset, cx)?;
+    console.tell(&outcome.provenance.notices);
 
     let mut files = Vec::new();
     if let Some(path) = plot.as_deref() {
-        let figure = plot::spectrum::draw(&findings.euclidean);
-        files.push((path, plot::save(figure, path, console.context())?));
+        files.push((path, plot::save(plot::spectrum::draw(&outcome.euclidean), path, cx)?));
     }
-    console.finish(&json(&findings), advice::report(&request.recipe, &findings), files)
-}
-
-fn json(findings: &CheckOutcome) -> Json<'_> {
-    let CheckOutcome { provenance, euclidean, metric, kernel, .. } = findings;
-    let ids = &provenance.description.ids;
-    let [lingoes, cailliez, largest_power] = findings.parameters();
-    Json {
-        ids,
-        guaranteed: provenance.guaranteed,
-        euclidean: euclidean.holds(),
-        rank: euclidean.rank(),
-        negative_eigenvalues: euclidean.negative_eigenvalues(),
-        negative_share: euclidean.negative_share(),
-        eigenvalues: euclidean.eigenvalues(),
-        witness: euclidean.witness(),
-        blame: euclidean.blame(),
-        tolerance: euclidean.tolerance(),
-        precision: findings.precision,
-        metric: metric.holds(),
-        triangle_violations: metric.violations(),
-        worst_triangle: metric.witness().map(|triangle| triangle.objects().map(|i| &ids[i])),
-        lingoes,
-        cailliez,
-        largest_power,
-        repairs: findings.repairs().collect(),
-        kernel: kernel.as_ref().map(|kernel| KernelJson {
-            positive_definite: kernel.positive_definite.holds(),
-            kernel_witness: kernel.positive_definite.witness(),
-            infinitely_divisible: kernel.infinitely_divisible.as_ref().map(Verdict::holds),
-            diagonal_dominance: kernel.dominance,
-        }),
-    }
+    console.finish(&outcome.summary(), advice::report(&request.recipe, &outcome), files)
 }

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use sch_base::text::{Rounded, counted};
 use sch_base::{Result, invalid_parameter};
-use sch_cluster::{Merge, ValleyTest};
+use sch_cluster::{Clustering, ValleyTest};
 use sch_io::write::{Output, PendingFile, write_rows};
-use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest};
+use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest, ClusterSummary};
 use sch_pipeline::model::Wanted;
 use sch_pipeline::spec::ClusterMethod;
-use serde::Serialize;
 
-use super::centres::{self, Listed};
+use super::centres;
 use crate::console::Console;
 use crate::options::{Input, choice, path_ending};
 use crate::report::Report;
@@ -21,6 +20,8 @@ use crate::{outputs, plot};
 
 /// The clusters that the report lists.
 const MOST_LISTED: usize = 30;
+/// The members that it names of a cluster without a medoid.
+const MEMBERS_NAMED: usize = 4;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -63,64 +64,44 @@ fn counts(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
     }
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    ids: &'a [String],
-    clusters: Vec<usize>,
-    method: &'a str,
-    objective: f64,
-    silhouette: f64,
-    sweep: Vec<Tried>,
-    valley_test: Option<Tested>,
-    medoids: Option<Vec<&'a String>>,
-    barycentres: Option<Listed<'a>>,
-    merges: Option<Vec<(usize, usize, f64, usize)>>,
-    newick: Option<String>,
-    adjusted_rand: Option<f64>,
-    guaranteed: bool,
+impl Arguments {
+    /// The file of the clusters or the tree, and the files of the centres. `-o` is either, by its extension.
+    fn outputs(&self) -> Result<(Option<&Path>, Vec<&Path>)> {
+        let mut output = self.output.as_deref();
+        let mut of_centres = Vec::from_iter(output.take_if(|path| holds_only_centres(path)));
+        of_centres.extend(self.centres.as_deref());
+        let method = self.method.name();
+        if let Some(path) = of_centres.first()
+            && self.method != ClusterMethod::Barycentres
+        {
+            let error =
+                invalid_parameter!("{method} makes no centres to write to {}", path.display());
+            return Err(error
+                .or("write the clusters to a .csv with -o")
+                .or("take the method barycentres"));
+        }
+        let is_newick = output.is_some_and(|path| Output::of(path).is_none());
+        if is_newick && !matches!(self.method, ClusterMethod::Tree(_)) {
+            let error = invalid_parameter!("{method} makes no tree to write as Newick");
+            return Err(error
+                .or("write a .csv")
+                .or("take the method ward, average, complete or single"));
+        }
+        Ok((output, of_centres))
+    }
 }
 
-#[derive(Serialize)]
-struct Tried {
-    clusters: usize,
-    silhouette: f64,
-}
-
-#[derive(Serialize)]
-struct Tested {
-    p: f64,
-    objects: usize,
-    uniform_clouds: usize,
+fn holds_only_centres(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    let holds_centres =
+        centres::FORMATS.iter().any(|format| extension.eq_ignore_ascii_case(format));
+    holds_centres && !matches!(Output::of(path), Some(Output::Csv | Output::Tsv))
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { method, clusters, output, centres, plot, save, input }, cx) =
-        (arguments, console.context());
-    let is_for_centres = |path: &&Path| {
-        let extension = path.extension().unwrap_or_default();
-        centres::FORMATS.iter().any(|own| extension.eq_ignore_ascii_case(own))
-            && !matches!(Output::of(path), Some(Output::Csv | Output::Tsv))
-    };
-    let centres = Vec::from_iter(
-        output.as_deref().filter(is_for_centres).into_iter().chain(centres.as_deref()),
-    );
-    if let Some(path) = centres.first().filter(|_| *method != ClusterMethod::Barycentres) {
-        return Err(invalid_parameter!(
-            "{} makes no centres to write to {}",
-            method.name(),
-            path.display()
-        )
-        .or("write the clusters to a .csv with -o")
-        .or("take the method barycentres"));
-    }
-    let output = output.as_deref().filter(|path| !is_for_centres(path));
-    if output.is_some_and(|path| Output::of(path).is_none())
-        && !matches!(method, ClusterMethod::Tree(_))
-    {
-        return Err(invalid_parameter!("{} makes no tree to write as Newick", method.name())
-            .or("write a .csv")
-            .or("take the method ward, average, complete or single"));
-    }
+    let Arguments { method, clusters, plot, save, input, .. } = arguments;
+    let cx = console.context();
+    let (output, centres) = arguments.outputs()?;
     let request = ClusterRequest {
         recipe: input.recipe(console.seed(), cx)?,
         method: *method,
@@ -148,42 +129,18 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         plot::require_fonts(path, plot::clusters::texts(&dataset.description, has_tree), cx)?;
     }
     let mut outcome = request.run(dataset, cx)?;
-    let (model, ClusterOutcome { provenance, clustering, .. }) = (outcome.model.take(), &outcome);
-    console.tell(&provenance.notices);
-    let (ids, tree) = (&provenance.description.ids, clustering.tree().map(|(_, tree)| tree));
-    let row = |merge: &Merge| (merge.parts()[0], merge.parts()[1], merge.height(), merge.size());
-    let json = Json {
-        ids,
-        clusters: clustering.clusters().iter().map(|cluster| cluster + 1).collect(),
-        method: method.name(),
-        objective: clustering.objective(),
-        silhouette: clustering.silhouette(),
-        sweep: clustering
-            .trials()
-            .iter()
-            .map(|&(clusters, silhouette)| Tried { clusters, silhouette })
-            .collect(),
-        valley_test: clustering.valley_test().map(|test| Tested {
-            p: test.p(),
-            objects: test.objects(),
-            uniform_clouds: test.clouds(),
-        }),
-        medoids: clustering.medoids().map(|all| all.iter().map(|&i| &ids[i]).collect()),
-        barycentres: outcome.centres.as_ref().map(Listed),
-        merges: tree.map(|tree| tree.merges().iter().map(row).collect()),
-        newick: tree.map(|tree| tree.to_newick(ids)).transpose()?,
-        adjusted_rand: outcome.adjusted_rand,
-        guaranteed: provenance.guaranteed,
-    };
+    let model = outcome.model.take();
+    console.tell(&outcome.provenance.notices);
+    let summary = outcome.summary()?;
 
     let mut files = Vec::new();
     if let Some(path) = output {
-        files.push((path, write(path, &json)?));
+        files.push((path, write(path, &summary)?));
     }
-    for ((path, format), found) in
-        centres.into_iter().zip(formats).zip(outcome.centres.iter().cycle())
-    {
-        files.push((path, centres::write(path, &format, found)?));
+    if let Some(found) = &outcome.centres {
+        for (path, format) in centres.into_iter().zip(formats) {
+            files.push((path, centres::write(path, &format, found)?));
+        }
     }
     if let Some(path) = plot.as_deref() {
         files.push((path, plot::save(plot::clusters::draw(&outcome), path, cx)?));
@@ -191,18 +148,18 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if let Some((path, model)) = save.as_deref().zip(model.transpose()?) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));
     }
-    console.finish(&json, report(*method, &outcome), files)
+    console.finish(&summary, report(&outcome), files)
 }
 
-fn write(path: &Path, json: &Json<'_>) -> Result<PendingFile> {
+fn write(path: &Path, summary: &ClusterSummary<'_>) -> Result<PendingFile> {
     let Some(format) = Output::of(path) else {
         return PendingFile::write(path, |out| {
-            writeln!(out, "{}", json.newick.as_deref().unwrap_or_default())
+            writeln!(out, "{}", summary.newick.as_deref().unwrap_or_default())
         });
     };
     let row = |(id, cluster): (&String, &usize)| vec![id.clone(), cluster.to_string()];
-    let rows = json.ids.iter().zip(&json.clusters).map(row);
-    PendingFile::write(path, |out| write_rows(out, format, &["id", "cluster"], json.ids, rows))
+    let rows = summary.ids.iter().zip(&summary.clusters).map(row);
+    PendingFile::write(path, |out| write_rows(out, format, &["id", "cluster"], summary.ids, rows))
 }
 
 /// What was tested, and with what result, in two lines.
@@ -218,13 +175,14 @@ fn describe(test: ValleyTest, objects: usize) -> [String; 2] {
     ]
 }
 
-fn report(method: ClusterMethod, outcome: &ClusterOutcome) -> Report {
-    let (ClusterOutcome { provenance, clustering, .. }, mut report) =
-        (outcome, Report::about(&outcome.provenance));
-    let (about, count) = (&provenance.description, clustering.count());
+fn report(outcome: &ClusterOutcome) -> Report {
+    let ClusterOutcome { provenance, method, clustering, .. } = outcome;
+    let mut report = Report::about(provenance);
+    let about = &provenance.description;
+    let count = clustering.count();
     let chosen = match clustering.trials() {
-        [first, .., last] => {
-            format!(", which has the best silhouette from {} to {}", first.0, last.0)
+        [(fewest, _), .., (most, _)] => {
+            format!(", which has the best silhouette from {fewest} to {most}")
         }
         _ => String::new(),
     };
@@ -263,31 +221,7 @@ fn report(method: ClusterMethod, outcome: &ClusterOutcome) -> Report {
             .fact("Agreement", &format!("adjusted Rand index {index:.3} with {:?}", labels.column));
     }
 
-    let clusters = clustering.clusters();
-    let row = |cluster: usize| {
-        let own = Vec::from_iter(
-            clustering
-                .silhouettes()
-                .iter()
-                .filter(|(i, _)| clusters[*i] == cluster)
-                .map(|(_, own)| own),
-        );
-        let silhouette = if own.is_empty() {
-            String::new()
-        } else {
-            format!("{:.3}", own.iter().copied().sum::<f64>() / own.len() as f64)
-        };
-        let members = || (0..clusters.len()).filter(|&i| clusters[i] == cluster);
-        let size = members().count();
-        let named = match clustering.medoids() {
-            Some(medoids) => about.ids[medoids[cluster]].clone(),
-            None => Vec::from_iter(
-                members().take(4).map(|i| about.ids[i].as_str()).chain((size > 4).then_some("…")),
-            )
-            .join(", "),
-        };
-        vec![(cluster + 1).to_string(), named, size.to_string(), silhouette]
-    };
+    let row = |cluster: usize| cluster_row(clustering, cluster, &about.ids);
     let named = if clustering.medoids().is_some() { "Medoid" } else { "Members" };
     report.table(
         &["Cluster", named, "Objects", "Silhouette"],
@@ -298,4 +232,27 @@ fn report(method: ClusterMethod, outcome: &ClusterOutcome) -> Report {
         report.paragraph("These are the first clusters. Give -o FILE or --json for all of them.");
     }
     report
+}
+
+fn cluster_row(clustering: &Clustering, cluster: usize, ids: &[String]) -> Vec<String> {
+    let clusters = clustering.clusters();
+    let members = Vec::from_iter((0..clusters.len()).filter(|&i| clusters[i] == cluster));
+    let named = match clustering.medoids() {
+        Some(medoids) => ids[medoids[cluster]].clone(),
+        None => {
+            let mut names = Vec::from_iter(members.iter().take(MEMBERS_NAMED).map(|&i| &*ids[i]));
+            if members.len() > MEMBERS_NAMED {
+                names.push("…");
+            }
+            names.join(", ")
+        }
+    };
+    // Only a sample of the objects may have silhouettes.
+    let of_members = clustering.silhouettes().iter().filter(|(i, _)| clusters[*i] == cluster);
+    let silhouettes = Vec::from_iter(of_members.map(|(_, silhouette)| *silhouette));
+    let mean = match silhouettes.len() {
+        0 => String::new(),
+        count => format!("{:.3}", silhouettes.iter().sum::<f64>() / count as f64),
+    };
+    vec![(cluster + 1).to_string(), named, members.len().to_string(), mean]
 }

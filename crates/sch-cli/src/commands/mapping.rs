@@ -10,15 +10,11 @@ use sch_base::text::Exact;
 use sch_base::{Result, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
 use sch_io::write::{Output, PendingFile, write_npy};
-use sch_pipeline::analyses::mapping::MappingRequest;
-use serde::{Serialize, Serializer};
+use sch_pipeline::analyses::mapping::{MappingRequest, rows_of_weights};
 
 use crate::console::Console;
 use crate::options::{Input, path_ending};
 use crate::{outputs, plot};
-
-/// The JSON has the table of weights only up to this many cells.
-const MOST_CELLS: f64 = 25e6;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -40,44 +36,9 @@ pub struct Arguments {
     input: Input,
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    ids: &'a [String],
-    cost: f64,
-    weights: Option<Table<'a>>,
-    pairs: Option<Pairs<'a>>,
-}
-
-struct Table<'a>(&'a ExpectedMapping);
-
-impl Serialize for Table<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(rows(self.0))
-    }
-}
-
-struct Pairs<'a>(&'a ExpectedMapping);
-
-impl Serialize for Pairs<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.pairs())
-    }
-}
-
-/// The rows of the table of weights, one at a time.
-fn rows(mapping: &ExpectedMapping) -> impl Iterator<Item = Vec<f64>> {
-    let ((n, m), mut pairs) = (mapping.shape(), mapping.pairs().peekable());
-    (0..n).map(move |i| {
-        let mut row = vec![0.0; m];
-        while let Some((_, j, weight)) = pairs.next_if(|pair| pair.0 == i) {
-            row[j] = weight;
-        }
-        row
-    })
-}
-
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { pair, output, plot, input }, cx) = (arguments, console.context());
+    let Arguments { pair, output, plot, input } = arguments;
+    let cx = console.context();
     let recipe = input.recipe(console.seed(), cx)?;
     outputs::probe(&[output.as_deref(), plot.as_deref()], input.files(&recipe))?;
     let dataset = console.load(&input.file, &input.reading(&recipe, &[]))?;
@@ -93,27 +54,20 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     };
     console.tell(&outcome.notices);
 
-    let (mapping, (n, m)) = (&outcome.mapping, outcome.mapping.shape());
-    let has_table = n as f64 * m as f64 <= MOST_CELLS;
-    if console.wants_json() && !has_table {
-        console.tell(&[Notice::note(format!(
-            "the JSON has the pairs, but not the table of {n} × {m} weights"
-        ))]);
+    let summary = outcome.summary();
+    if console.wants_json() && !summary.has_table() {
+        let (n, m) = outcome.mapping.shape();
+        let note = format!("the JSON has the pairs, but not the table of {n} × {m} weights");
+        console.tell(&[Notice::note(note)]);
     }
-    let json = Json {
-        ids: &outcome.pair.description.ids,
-        cost: mapping.cost(),
-        weights: has_table.then_some(Table(mapping)),
-        pairs: (!(outcome.is_expected && has_table)).then_some(Pairs(mapping)),
-    };
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
-        files.push((path, write(path, mapping)?));
+        files.push((path, write(path, &outcome.mapping)?));
     }
     if let Some(path) = plot.as_deref() {
         files.push((path, plot::save(plot::mapping::draw(&outcome), path, cx)?));
     }
-    console.finish(&json, report::of(&outcome), files)
+    console.finish(&summary, report::of(&outcome), files)
 }
 
 /// An id may hold a comma itself, so the one that parts two known ids is looked for.
@@ -131,7 +85,7 @@ fn two_ids(text: &str, ids: &[String]) -> Result<[String; 2]> {
 fn write(path: &Path, mapping: &ExpectedMapping) -> Result<PendingFile> {
     if Output::of(path) == Some(Output::Npy) {
         return PendingFile::write(path, |out| {
-            write_npy(out, &mapping.shape(), &mut rows(mapping))
+            write_npy(out, &mapping.shape(), &mut rows_of_weights(mapping))
         });
     }
     let mark = if Output::of(path) == Some(Output::Tsv) { '\t' } else { ',' };

@@ -9,9 +9,7 @@ use sch_base::{Result, invalid_parameter};
 use sch_io::write::{Labelled, Output, PendingFile, write_lsmat, write_matrix};
 use sch_pipeline::analyses::matrix::{MatrixOutcome, MatrixRequest, Values};
 use sch_pipeline::input::Reading;
-use serde::Serialize;
 
-use super::tables::Rows;
 use crate::console::Console;
 use crate::options::{ABSENT_HELP, Absent, Input, choice, path_ending};
 use crate::outputs;
@@ -52,24 +50,15 @@ fn range(text: &str) -> Result<Range<usize>, &'static str> {
     range.filter(|range| !range.is_empty()).ok_or("give A..B with A below B, such as 0..1000")
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    rows: &'a [String],
-    columns: &'a [String],
-    values: Rows<'a>,
-    guaranteed: bool,
-}
-
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { against, absent, values, rows, output, input } = arguments;
-    let (cx, recipe) = (console.context(), input.recipe(console.seed(), console.context())?);
+    let cx = console.context();
+    let recipe = input.recipe(console.seed(), cx)?;
     outputs::probe(&[output.as_deref()], input.files(&recipe).chain(against.as_deref()))?;
     let for_scikit_bio = output.as_deref().is_some_and(|path| Output::of(path).is_none());
-    if for_scikit_bio
-        && (against.is_some()
-            || rows.is_some()
-            || !matches!(values, Values::Distance | Values::Squared))
-    {
+    let is_whole = against.is_none() && rows.is_none();
+    let are_distances = matches!(values, Values::Distance | Values::Squared);
+    if for_scikit_bio && !(is_whole && are_distances) {
         return Err(invalid_parameter!(
             "an .lsmat file holds a whole, square matrix of distances; write a .tsv"
         ));
@@ -105,11 +94,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if output.is_none() {
         preview(&mut report, table);
     }
-    console.finish(
-        &Json { rows, columns, values: Rows(matrix), guaranteed: provenance.guaranteed },
-        report,
-        files,
-    )
+    console.finish(&outcome.summary(), report, files)
 }
 
 fn preview(report: &mut Report, table: Labelled<'_>) {

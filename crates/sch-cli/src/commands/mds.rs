@@ -8,18 +8,17 @@ use clap::{ArgGroup, Args, ValueHint};
 use sch_base::{Context, Result, invalid_parameter};
 use sch_classify::Formula;
 use sch_io::write::{Output, PendingFile, write_ordination};
-use sch_mds::{Map, Solver};
-use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf, NamedArrow};
-use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
+use sch_mds::Solver;
+use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf};
+use sch_pipeline::analyses::map::MapRequest;
 use sch_pipeline::analyses::ordination::{Ordination, StressKind};
-use sch_pipeline::analyses::permanova::TermRow;
+use sch_pipeline::analyses::shuffles::DEFAULT_PERMUTATIONS;
 use sch_pipeline::dataset::Description;
 use sch_pipeline::input::Reading;
 use sch_pipeline::model::Wanted;
-use serde::Serialize;
 
 use super::sampling::SamplingOptions;
-use super::tables::{Rows, write_coordinates};
+use super::tables::write_coordinates;
 use crate::console::Console;
 use crate::options::{Input, choice, path_ending, permutations, spec};
 use crate::{outputs, plot};
@@ -49,8 +48,8 @@ pub struct Arguments {
     #[arg(long, value_name = "FORMULA", value_parser = spec::<Formula>)]
     condition: Option<Formula>,
     /// The number of permutations that test the constraints
-    #[arg(long, value_name = "N", default_value_t = 999, value_parser = permutations(), requires = "constrain")]
-    permutations: u32,
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PERMUTATIONS, value_parser = permutations(), requires = "constrain")]
+    permutations: usize,
     /// Minimise Kruskal's stress; ordinal is non-metric MDS
     #[arg(long, value_name = "KIND", value_parser = choice(StressKind::NAMED))]
     stress: Option<StressKind>,
@@ -107,63 +106,43 @@ fn pair(text: &str) -> Result<[usize; 2], &'static str> {
     pair.ok_or("give two axes from 1, such as 3,4")
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    ids: &'a [String],
-    coordinates: Rows<'a>,
-    eigenvalues: Vec<f64>,
-    explained: Vec<f64>,
-    inertia: f64,
-    solver: String,
-    residual: Option<f64>,
-    negative_eigenvalue: Option<f64>,
-    tied: bool,
-    guaranteed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    constrained: Option<Constrained>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    stress: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    arrows: Option<&'a [NamedArrow]>,
-}
-
-#[derive(Serialize)]
-struct Constrained {
-    r2: f64,
-    adjusted_r2: f64,
-    f: Option<f64>,
-    residual_df: usize,
-    p: Option<f64>,
-    classical_p: Option<f64>,
-    exact_shuffles: Option<usize>,
+impl Arguments {
+    fn request(&self, console: &Console) -> Result<MapRequest> {
+        let axes = match self.dims {
+            Dimensions::Some(count) => Some(count),
+            Dimensions::All => None,
+        };
+        let last = self.plot_axes[0].max(self.plot_axes[1]) + 1;
+        if axes.is_some_and(|count| last > count.max(2)) {
+            return Err(invalid_parameter!("axis {last} cannot be drawn without --dims {last}"));
+        }
+        let arrows = self.arrows.clone().map(|arrows| Arrows {
+            of: arrows.of,
+            axes: self.plot_axes,
+            taxonomy: self.taxonomy.clone(),
+        });
+        Ok(MapRequest {
+            recipe: self.input.recipe(console.seed(), console.context())?,
+            axes,
+            solver: self.solver,
+            tolerance: self.tolerance,
+            weights: self.weights.clone(),
+            origin: self.origin.clone(),
+            scree: self.plot.as_ref().map(|_| plot::scree::AXES),
+            constrain: self.constrain.clone(),
+            condition: self.condition.clone(),
+            permutations: self.permutations,
+            sampling: self.sampling.columns(),
+            stress: self.stress,
+            arrows,
+            model: if self.save.is_some() { Wanted::Required } else { Wanted::No },
+        })
+    }
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { input, output, plot, plot_axes, save, taxonomy, style, .. } = arguments;
-    let last = plot_axes[0].max(plot_axes[1]) + 1;
-    if matches!(arguments.dims, Dimensions::Some(count) if last > count.max(2)) {
-        return Err(invalid_parameter!("axis {last} cannot be drawn without --dims {last}"));
-    }
-    let request = MapRequest {
-        recipe: input.recipe(console.seed(), console.context())?,
-        axes: if let Dimensions::Some(count) = arguments.dims { Some(count) } else { None },
-        solver: arguments.solver,
-        tolerance: arguments.tolerance,
-        weights: arguments.weights.clone(),
-        origin: arguments.origin.clone(),
-        scree: plot.as_ref().map(|_| plot::scree::AXES),
-        constrain: arguments.constrain.clone(),
-        condition: arguments.condition.clone(),
-        permutations: arguments.permutations as usize,
-        sampling: arguments.sampling.columns(),
-        stress: arguments.stress,
-        arrows: arguments.arrows.clone().map(|own| Arrows {
-            axes: *plot_axes,
-            taxonomy: taxonomy.clone(),
-            ..own
-        }),
-        model: if save.is_some() { Wanted::Required } else { Wanted::No },
-    };
+    let request = arguments.request(console)?;
     outputs::probe(
         &[output.as_deref(), plot.as_deref(), save.as_deref()],
         input.files(&request.recipe).chain(taxonomy.as_deref()),
@@ -178,13 +157,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         require_fonts(path, arguments, &dataset.description, console.context())?;
     }
     let mut outcome = request.run(dataset, console.context())?;
-    let (model, MapOutcome { provenance, map, .. }) = (outcome.model.take(), &outcome);
-    console.tell(&provenance.notices);
-    let about = &provenance.description;
+    let model = outcome.model.take();
+    console.tell(&outcome.provenance.notices);
 
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
-        files.push((path, write(path, map, about)?));
+        files.push((path, write(path, &outcome.map, &outcome.provenance.description)?));
     }
     if let Some(path) = plot.as_deref() {
         let (figure, notices) = plot::map::draw(&outcome, *plot_axes, style)?;
@@ -194,38 +172,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     if let Some((path, model)) = save.as_deref().zip(model.transpose()?) {
         files.push((path, PendingFile::write(path, |out| model.write(out))?));
     }
-    let classical = if let Ordination::Classical(map) = map { Some(map) } else { None };
-    let diagnostics = classical.map(Map::diagnostics);
-    let json = Json {
-        ids: &about.ids,
-        coordinates: Rows(map.coordinates()),
-        eigenvalues: classical
-            .filter(|_| arguments.dims == Dimensions::All)
-            .map_or_else(|| map.eigenvalues(), |own| own.spectrum().to_vec()),
-        explained: map.explained(),
-        inertia: map.inertia(),
-        solver: diagnostics.map_or("stress".to_owned(), |own| own.solver().to_string()),
-        residual: diagnostics.and_then(|own| own.residual()),
-        negative_eigenvalue: diagnostics.and_then(|own| own.negative_eigenvalue()),
-        tied: diagnostics.is_some_and(|own| own.tied_at_last_axis()),
-        guaranteed: provenance.guaranteed,
-        constrained: outcome.constrained.as_ref().map(|anova| {
-            let TermRow { r2, f, residual_df, p, classical_p, exact_shuffles, .. } =
-                TermRow::of(anova.model());
-            Constrained {
-                r2,
-                adjusted_r2: anova.adjusted(),
-                f,
-                residual_df,
-                p,
-                classical_p,
-                exact_shuffles,
-            }
-        }),
-        stress: map.stress(),
-        arrows: arguments.arrows.as_ref().map(|_| &outcome.arrows[..]),
-    };
-    console.finish(&json, report::of(arguments, &outcome), files)
+    console.finish(&outcome.summary(), report::of(arguments, &outcome), files)
 }
 
 /// Which features get an arrow is known only later, so their names are checked as they are drawn.
@@ -244,8 +191,10 @@ fn require_fonts(
 }
 
 fn write(path: &Path, map: &Ordination, about: &Description) -> Result<PendingFile> {
-    let (ids, values) = (&about.ids, map.coordinates());
+    let ids = &about.ids;
+    let values = map.coordinates();
     let Some(format) = Output::of(path) else {
+        // scikit-bio's eigenvalues are sums over the objects, and ours are means.
         let totals: Vec<f64> =
             map.eigenvalues().iter().map(|value| value * ids.len() as f64).collect();
         return PendingFile::write(path, |out| {

@@ -8,9 +8,7 @@ use sch_base::text::{Exact, Rounded};
 use sch_io::write::{Output, PendingFile, write_rows};
 use sch_pipeline::analyses::nearest::{NearestOutcome, NearestRequest};
 use sch_pipeline::input::Reading;
-use serde::{Serialize, Serializer};
 
-use super::tables::Rows;
 use crate::console::Console;
 use crate::options::{ABSENT_HELP, Absent, Input, count, path_ending};
 use crate::outputs;
@@ -40,89 +38,65 @@ pub struct Arguments {
     input: Input,
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    ids: &'a [String],
-    neighbours: NeighbourIds<'a>,
-    distances: Rows<'a>,
-    guaranteed: bool,
-}
-
-/// A list for each query, which is made only as it is written.
-struct NeighbourIds<'a>(&'a NearestOutcome);
-
-impl Serialize for NeighbourIds<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let NearestOutcome { provenance, queries, neighbours, .. } = self.0;
-        let stock = &provenance.description.ids;
-        let ids_of =
-            |query| Vec::from_iter(neighbours.of(query).iter().map(|&found| &stock[found]));
-        serializer.collect_seq((0..queries.ids.len()).map(ids_of))
-    }
-}
-
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { against, absent, count, output, input }, cx) = (arguments, console.context());
+    let Arguments { against, absent, count, output, input } = arguments;
+    let cx = console.context();
     let request = NearestRequest { recipe: input.recipe(console.seed(), cx)?, count: *count };
     outputs::probe(&[output.as_deref()], input.files(&request.recipe).chain(against.as_deref()))?;
     let reading =
         Reading { takes_absent_as_zero: absent.is_some(), ..input.reading(&request.recipe, &[]) };
-    let (stock, queries) = match against {
-        Some(stock) => console.load_pair(
-            stock,
-            Some(&input.file),
-            reading.labels.is_some() || reading.metadata.is_some(),
-            &reading,
-        )?,
+    // The queries need not have the labels or the metadata of the reference set.
+    let is_annotated = reading.labels.is_some() || reading.metadata.is_some();
+    let (reference, queries) = match against {
+        Some(file) => console.load_pair(file, Some(&input.file), is_annotated, &reading)?,
         None => (console.load(&input.file, &reading)?, None),
     };
-    let outcome = request.run(stock, queries, cx)?;
-    let NearestOutcome { provenance, queries, neighbours, distances } = &outcome;
-    console.tell(&provenance.notices);
-    let stock = &provenance.description;
-    let header = Vec::from_iter(
-        ["id", "rank", "neighbour", "distance"]
-            .into_iter()
-            .chain(stock.labels.as_ref().map(|_| "label")),
-    );
-    let pairs = || (0..queries.ids.len()).flat_map(|i| (0..*count).map(move |rank| (i, rank)));
-    let row = |(i, rank): (usize, usize), distance: String| {
-        let found = neighbours.of(i)[rank];
-        let cells =
-            [queries.ids[i].clone(), (rank + 1).to_string(), stock.ids[found].clone(), distance];
-        Vec::from_iter(
-            cells.into_iter().chain(stock.labels.as_ref().map(|own| own.values[found].clone())),
-        )
-    };
+    let outcome = request.run(reference, queries, cx)?;
+    console.tell(&outcome.provenance.notices);
+    let reference = &outcome.provenance.description;
+    let columns = if reference.labels.is_some() { 5 } else { 4 };
 
     let mut files = Vec::new();
-    if let Some((path, format)) = output.as_deref().zip(output.as_deref().and_then(Output::of)) {
-        let rows = pairs().map(|at| row(at, Exact(distances[at]).to_string()));
-        let labels = stock.labels.iter().flat_map(|labels| labels.values.iter());
-        let names = queries.ids.iter().chain(stock.ids.iter()).chain(labels);
-        let file = PendingFile::write(path, |out| write_rows(out, format, &header, names, rows))?;
-        files.push((path, file));
+    if let Some(path) = output.as_deref()
+        && let Some(format) = Output::of(path)
+    {
+        let header = &["id", "rank", "neighbour", "distance", "label"][..columns];
+        let rows = rows(&outcome, |distance| Exact(distance).to_string());
+        let labels = reference.labels.iter().flat_map(|labels| labels.values.iter());
+        let names = outcome.queries.ids.iter().chain(reference.ids.iter()).chain(labels);
+        files.push((
+            path,
+            PendingFile::write(path, |out| write_rows(out, format, header, names, rows))?,
+        ));
     }
     let mut report = Report::default();
-    report.input("Input", queries);
-    against.iter().for_each(|_| report.input("Against", stock));
-    report.distances(provenance);
+    report.input("Input", &outcome.queries);
+    if against.is_some() {
+        report.input("Against", reference);
+    }
+    report.distances(&outcome.provenance);
     if output.is_none() {
-        let titles = ["Id", "Rank", "Neighbour", "Distance", "Its label"];
-        report.table(
-            &titles[..header.len()],
-            3,
-            pairs().take(PREVIEW).map(|at| row(at, Rounded(distances[at]).to_string())),
-        );
-        if pairs().nth(PREVIEW).is_some() {
+        let header = &["Id", "Rank", "Neighbour", "Distance", "Its label"][..columns];
+        let rows = rows(&outcome, |distance| Rounded(distance).to_string());
+        report.table(header, 3, rows.take(PREVIEW));
+        if outcome.distances.as_slice().len() > PREVIEW {
             report.paragraph("This is the start. Give -o FILE or --json for all of it.");
         }
     }
-    let json = Json {
-        ids: &queries.ids,
-        neighbours: NeighbourIds(&outcome),
-        distances: Rows(distances),
-        guaranteed: provenance.guaranteed,
-    };
-    console.finish(&json, report, files)
+    console.finish(&outcome.summary(), report, files)
+}
+
+/// A row for each query and neighbour, made as it is asked for.
+fn rows(outcome: &NearestOutcome, written: fn(f64) -> String) -> impl Iterator<Item = Vec<String>> {
+    let NearestOutcome { provenance, queries, neighbours, distances } = outcome;
+    let reference = &provenance.description;
+    queries.ids.iter().enumerate().flat_map(move |(query, id)| {
+        neighbours.of(query).iter().enumerate().map(move |(rank, &found)| {
+            let distance = written(distances[(query, rank)]);
+            let mut row =
+                vec![id.clone(), (rank + 1).to_string(), reference.ids[found].clone(), distance];
+            row.extend(reference.labels.as_ref().map(|labels| labels.values[found].clone()));
+            row
+        })
+    })
 }

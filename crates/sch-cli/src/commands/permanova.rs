@@ -3,12 +3,12 @@
 use clap::Args;
 use sch_base::Result;
 use sch_base::text::Rounded;
-use sch_classify::{FTest, Formula, Order};
+use sch_classify::{Formula, Order};
 use sch_pipeline::analyses::permanova::{
-    CENTRES, GroupTests, ORDERS, PermanovaOutcome, PermanovaRequest, Residual, TermRow,
+    CENTRES, GroupTests, ORDERS, PairRow, PermanovaOutcome, PermanovaRequest, Residual, TermRow,
 };
+use sch_pipeline::analyses::shuffles::DEFAULT_PERMUTATIONS;
 use sch_pipeline::input::Reading;
-use serde::Serialize;
 
 use super::sampling::{SamplingOptions, number, test_in_words};
 use crate::console::Console;
@@ -22,6 +22,8 @@ const LEVEL: f64 = 0.05;
 const DIFFER_IN_BOTH: &str = "\
 The groups differ in centre and in spread. Under distances other than plain Euclidean ones, a difference
 in spread moves the centres too.";
+const DIFFER_IN_SPREAD: &str =
+    "The groups differ in spread, but the test finds no difference between their centres.";
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -44,64 +46,19 @@ pub struct Arguments {
     #[arg(long, alias = "center", value_name = "CENTRE", default_value = "centroid", value_parser = choice(CENTRES), action = clap::ArgAction::Set)]
     centre: bool,
     /// The number of permutations; no p is below 1/(N + 1)
-    #[arg(long, value_name = "N", default_value_t = 999, value_parser = permutations())]
-    permutations: u32,
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PERMUTATIONS, value_parser = permutations())]
+    permutations: usize,
     #[command(flatten)]
     sampling: SamplingOptions,
     #[command(flatten)]
     input: Input,
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    f: Option<f64>,
-    r2: f64,
-    residual_df: usize,
-    p: Option<f64>,
-    classical_p: Option<f64>,
-    exact_shuffles: Option<usize>,
-    #[serde(flatten)]
-    groups: Option<GroupsJson<'a>>,
-    permutations: u32,
-    guaranteed: bool,
-    terms: &'a [TermRow],
-    residual: Residual,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    residual_among_units: Option<Residual>,
-}
-
-#[derive(Serialize)]
-struct GroupsJson<'a> {
-    dispersion: Dispersion<'a>,
-    groups: &'a [String],
-    sizes: Vec<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pairs: Option<Vec<Pair<'a>>>,
-}
-
-#[derive(Serialize)]
-struct Dispersion<'a> {
-    f: Option<f64>,
-    p: Option<f64>,
-    permutation_p: Option<f64>,
-    radii: &'a [f64],
-}
-
-#[derive(Serialize)]
-struct Pair<'a> {
-    groups: [&'a str; 2],
-    f: Option<f64>,
-    r2: Option<f64>,
-    p: Option<f64>,
-    classical_p: Option<f64>,
-    adjusted_p: Option<f64>,
-}
-
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { terms, by, sampling, pairwise, centre, permutations, input } = arguments;
     let request = PermanovaRequest {
         recipe: input.recipe(console.seed(), console.context())?,
-        permutations: *permutations as usize,
+        permutations: *permutations,
         terms: terms.clone(),
         has_labels: input.labels.is_some(),
         order: *by,
@@ -112,49 +69,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let reading = Reading { described: request.columns(), ..input.reading(&request.recipe, &[]) };
     let outcome = request.run(console.load(&input.file, &reading)?, console.context())?;
     console.tell(&outcome.provenance.notices);
-    let groups = outcome.groups.as_ref().map(|tests| {
-        let spread = tests.comparison.dispersion();
-        let dispersion = Dispersion {
-            f: spread.map(FTest::f),
-            p: tests.dispersion_p,
-            permutation_p: spread.map(FTest::permutation_p),
-            radii: tests.comparison.radii(),
-        };
-        GroupsJson {
-            dispersion,
-            groups: &tests.groups.names,
-            sizes: tests.groups.sizes(),
-            pairs: pairs(tests),
-        }
-    });
-    let model = &outcome.model;
-    let json = Json {
-        f: model.f,
-        r2: model.r2,
-        residual_df: model.residual_df,
-        p: model.p,
-        classical_p: model.classical_p,
-        exact_shuffles: model.exact_shuffles,
-        groups,
-        permutations: *permutations,
-        guaranteed: outcome.provenance.guaranteed,
-        terms: &outcome.terms,
-        residual: outcome.residual,
-        residual_among_units: outcome.residual_among_units,
-    };
-    console.finish(&json, report(arguments, &outcome), Vec::new())
-}
-
-fn pairs(GroupTests { groups, pairs, .. }: &GroupTests) -> Option<Vec<Pair<'_>>> {
-    let pairs = pairs.as_ref()?.iter().map(|pair| Pair {
-        groups: <[usize; 2]>::from(pair.groups()).map(|group| groups.names[group].as_str()),
-        f: pair.test().map(FTest::f),
-        r2: pair.explained(),
-        p: pair.test().map(FTest::permutation_p),
-        classical_p: pair.test().map(|test| test.significance().classical_p()),
-        adjusted_p: pair.adjusted_p(),
-    });
-    Some(pairs.collect())
+    console.finish(&outcome.summary(), report(arguments, &outcome), Vec::new())
 }
 
 fn report(arguments: &Arguments, outcome: &PermanovaOutcome) -> Report {
@@ -176,10 +91,8 @@ fn report(arguments: &Arguments, outcome: &PermanovaOutcome) -> Report {
     report_dispersion(&mut report, arguments, tests);
     report_pairs(&mut report, tests);
     if tests.dispersion_p.is_some_and(|p| p <= LEVEL) {
-        report.paragraph(match tests.comparison.location().permutation_p() <= LEVEL {
-            true => DIFFER_IN_BOTH,
-            false => "The groups differ in spread, but the test finds no difference between their centres.",
-        });
+        let differ_in_centre = tests.comparison.location().permutation_p() <= LEVEL;
+        report.paragraph(if differ_in_centre { DIFFER_IN_BOTH } else { DIFFER_IN_SPREAD });
     }
     report
 }
@@ -237,12 +150,11 @@ fn report_dispersion(report: &mut Report, arguments: &Arguments, tests: &GroupTe
             let (between, within) = test.freedom();
             let f = format!("F({between}, {within}) = {}", Rounded(test.f()));
             let shuffled = Rounded(test.permutation_p());
-            match arguments.sampling.columns().names().is_empty() {
-                true => format!(
-                    "{f}, p = {}; by permutation, p = {shuffled}",
-                    Rounded(test.parametric_p())
-                ),
-                false => format!("{f}, p = {shuffled} by permutation"),
+            let are_independent = arguments.sampling.columns().names().is_empty();
+            if are_independent {
+                format!("{f}, p = {}; by permutation, p = {shuffled}", Rounded(test.parametric_p()))
+            } else {
+                format!("{f}, p = {shuffled} by permutation")
             }
         }
     };
@@ -259,8 +171,8 @@ fn report_dispersion(report: &mut Report, arguments: &Arguments, tests: &GroupTe
 }
 
 fn report_pairs(report: &mut Report, tests: &GroupTests) {
-    let Some(pairs) = pairs(tests) else { return };
-    let row = |pair: &Pair<'_>| {
+    let Some(pairs) = tests.pair_rows() else { return };
+    let row = |pair: &PairRow<'_>| {
         let mut cells = vec![pair.groups.join(" and "), number(pair.f)];
         cells.push(pair.r2.map_or("–".to_owned(), percent));
         cells.extend([pair.p, pair.adjusted_p, pair.classical_p].map(number));

@@ -1,26 +1,17 @@
 //! `sch regress`.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use sch_base::text::{Rounded, counted};
 use sch_base::{Result, invalid_parameter};
 use sch_classify::Errors;
-use sch_io::write::PendingFile;
-use sch_mds::Solver;
-use sch_pipeline::analyses::regress::{Predicted, RegressOutcome, RegressRequest};
-use sch_pipeline::input::Reading;
-use sch_pipeline::spec::MethodSpec;
-use serde::Serialize;
+use sch_pipeline::analyses::regress::{Numbers, RegressOutcome, RegressRequest};
+use sch_pipeline::tuning::Training;
 
-use super::tuned::{
-    AUTO_HELP, Estimated, SOLVER_HELP, Specs, UNITS_HELP, report_estimate, report_tuning,
-    sampling_of,
-};
+use super::supervised::{Help, TrainingOptions, report_estimate, report_training};
 use crate::console::Console;
-use crate::options::{ABSENT_HELP, Absent, Input, path_ending, spec};
+use crate::options::Input;
+use crate::plot;
 use crate::report::Report;
-use crate::{outputs, plot};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -35,187 +26,73 @@ pub struct Arguments {
     /// The column of numbers to predict; a .ts file with @targetlabel true needs none
     #[arg(long, value_name = "COL")]
     target: Option<String>,
-    #[arg(long, help = AUTO_HELP)]
-    auto: bool,
-    /// ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the neighbours, otherwise 1
-    /// [default: ridge, with a measure and a transformation that suit the objects]
-    #[arg(long, value_name = "METHOD", value_parser = spec::<MethodSpec>)]
-    method: Option<MethodSpec>,
-    #[arg(long, value_name = "S", default_value = "auto", help = SOLVER_HELP)]
-    solver: Solver,
-    /// The column of weights
-    #[arg(long, value_name = "COL")]
-    weights: Option<String>,
-    #[arg(long, value_name = "COL", help = UNITS_HELP)]
-    units: Option<String>,
-    /// Predict these objects too, and measure the errors of those with a target
-    #[arg(long, value_name = "FILE")]
-    test: Option<String>,
-    #[arg(long, value_name = "VALUE", requires = "test", help = ABSENT_HELP)]
-    absent: Option<Absent>,
-    /// Draw the predicted values against the true ones, and what was tuned, in an .svg, .png or .pdf file
-    #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS))]
-    plot: Option<PathBuf>,
-    /// Keep the regression in a file, for sch predict
-    #[arg(long, value_name = "MODEL")]
-    save: Option<PathBuf>,
+    #[command(flatten)]
+    options: TrainingOptions<Numbers>,
     #[command(flatten)]
     input: Input,
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    target: &'a str,
-    #[serde(flatten)]
-    specs: Specs<'a>,
-    #[serde(skip_serializing_if = "<[String]>::is_empty")]
-    compared: &'a [String],
-    estimate: Option<Estimated>,
-    resubstitution: Score,
-    leave_one_out: Assessment<'a>,
-    test: Option<Assessment<'a>>,
-    sweep: Vec<Tried<'a>>,
-    guaranteed: bool,
-}
-
-#[derive(Serialize)]
-struct Score {
-    rmse: Option<f64>,
-    r2: Option<f64>,
-}
-
-#[derive(Serialize)]
-struct Assessment<'a> {
-    #[serde(flatten)]
-    score: Score,
-    ids: &'a [String],
-    predictions: &'a [f64],
-}
-
-#[derive(Serialize)]
-struct Tried<'a> {
-    spec: &'a str,
-    rmse: f64,
-    resubstitution: f64,
-}
-
-impl From<Errors> for Score {
-    fn from(errors: Errors) -> Self {
-        Self { rmse: errors.rmse(), r2: errors.r2() }
-    }
-}
-
-impl<'a> Assessment<'a> {
-    fn new(predicted: &'a Predicted, ids: &'a [String]) -> Self {
-        Self { score: predicted.errors().into(), ids, predictions: &predicted.predictions }
-    }
+impl Help for Numbers {
+    const METHOD: &str = "ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the \
+        neighbours, otherwise 1 [default: ridge, with a measure and a transformation that suit the objects]";
+    const TEST: &str = "Predict these objects too, and measure the errors of those with a target";
+    const PLOT: &str = "Draw the predicted values against the true ones, and what was tuned, in an .svg, .png or .pdf file";
+    const SAVE: &str = "Keep the regression in a file, for sch predict";
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { target, auto, method, solver, weights, units, test, absent, plot, save, input } =
-        arguments;
+    let Arguments { target, options, input } = arguments;
     let cx = console.context();
-    let recipe = input.open_recipe(console.seed(), cx)?;
-    outputs::probe(
-        &[plot.as_deref(), save.as_deref()],
-        input.files(&recipe).chain(test.as_deref()),
-    )?;
-    let sampling = sampling_of(units.as_deref());
-    let described = target.as_deref().into_iter().chain(sampling.names());
-    let reading = Reading {
-        takes_absent_as_zero: absent.is_some(),
-        described: described.map(str::to_owned).collect(),
-        target: target.clone(),
-        ..input.reading(&recipe, &[weights])
-    };
-    if let Some(name) = reading
-        .picked
-        .iter()
-        .find(|own| target.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(own)))
-    {
-        return Err(invalid_parameter!("the target {name:?} would be predicted from itself")
-            .or("take it out of --features"));
-    }
     let request = RegressRequest {
-        recipe,
-        target: target.clone(),
-        method: *method,
-        auto: *auto,
-        solver: *solver,
-        weights: weights.clone(),
-        sampling,
-        wants_model: save.is_some(),
+        target: Numbers { column: target.clone() },
+        training: options.training(input, console)?,
     };
+    let reading = options.reading(input, &request.training, target.as_deref());
+    if let Some(target) = target
+        && let Some(name) = reading.picked.iter().find(|name| name.eq_ignore_ascii_case(target))
+    {
+        let error = invalid_parameter!("the target {name:?} would be predicted from itself");
+        return Err(error.or("take it out of --features"));
+    }
     request.check()?;
-    let (dataset, test) = console.load_pair(&input.file, test.as_deref(), true, &reading)?;
-    if let Some(path) = plot {
+    let (dataset, test) = options.load(input, &reading, console)?;
+    if let Some(path) = &options.plot {
         plot::require_fonts(path, target, cx)?;
     }
-    let mut fitted = request.run(dataset, test, cx)?;
-    console.tell(&fitted.provenance.notices);
-
-    let mut files = Vec::new();
-    if let Some(path) = plot.as_deref() {
-        files.push((path, plot::save(plot::predicted::draw(&fitted), path, cx)?));
-    }
-    if let Some((path, model)) = save.as_deref().zip(fitted.model.take()) {
-        files.push((path, PendingFile::write(path, |out| model.write(out))?));
-    }
-    let tried = fitted.sweeps.iter().flat_map(|sweep| &sweep.points);
-    let json = Json {
-        target: &fitted.target,
-        specs: Specs::new(&fitted.provenance, &fitted.transforms, fitted.method, fitted.landmarks),
-        compared: &fitted.compared,
-        estimate: fitted.estimate.map(Estimated::from),
-        resubstitution: fitted.resubstitution.into(),
-        leave_one_out: Assessment::new(&fitted.leave_one_out, &fitted.provenance.description.ids),
-        test: fitted.test.as_ref().map(|(about, predicted)| Assessment::new(predicted, &about.ids)),
-        sweep: tried
-            .map(|own| Tried {
-                spec: &own.spec,
-                rmse: own.leave_one_out,
-                resubstitution: own.resubstitution,
-            })
-            .collect(),
-        guaranteed: fitted.provenance.guaranteed,
-    };
-    console.finish(&json, report(&fitted, &json.specs, arguments), files)
+    let outcome = request.run(dataset, test, cx)?;
+    let report = report(&outcome, &request.training);
+    options.finish(outcome, plot::predicted::draw, report, console)
 }
 
-fn report(fitted: &RegressOutcome, specs: &Specs<'_>, arguments: &Arguments) -> Report {
-    let picked = (arguments.auto || arguments.method.is_none()).then_some(specs);
-    let sampling = sampling_of(arguments.units.as_deref());
-    let mut report = Report::default();
-    report.input("Input", &fitted.provenance.description);
-    fitted.test.iter().for_each(|(about, _)| report.input("Test", about));
-    report.distances(&fitted.provenance);
-    report.fact("Method", &format!("{}, predicting {:?}", specs.method_in_words(), fitted.target));
-    report_tuning(&mut report, picked, &fitted.compared, &fitted.sweeps);
-    let written = |r2: f64| format!("{r2:.3}");
-    report_estimate(&mut report, fitted.estimate, "R²", written, sampling.units.column());
+fn report(outcome: &RegressOutcome, training: &Training) -> Report {
+    let purpose = format!("predicting {:?}", outcome.target);
+    let mut report = report_training(outcome, training, &purpose, &outcome.sweeps);
+    report_estimate(&mut report, outcome.estimate, "R²", written_r2, training);
 
-    let test =
-        fitted.test.as_ref().map(|(_, own)| own.errors()).filter(|errors| errors.total() > 0);
-    let all = [
-        ("Leave-one-out", Some(fitted.leave_one_out.errors())),
-        ("Test", test),
-        ("Resubstitution", Some(fitted.resubstitution)),
-    ];
-    let row = |(name, errors): (&str, Option<Errors>)| {
-        let (rmse, r2) = (
-            Rounded(errors?.rmse()?),
-            errors?.r2().map_or(String::new(), |own| format!("{own:.3}")),
-        );
-        Some(vec![name.to_owned(), errors?.total().to_string(), rmse.to_string(), r2])
-    };
-    report.table(&["", "Objects", "RMSE", "R²"], 1, all.into_iter().filter_map(row));
-    let scored = test.map_or(0, |errors| errors.total());
-    let untold = fitted.test.as_ref().map_or(0, |(about, _)| about.ids.len() - scored);
-    if untold > 0 {
-        report.paragraph(&format!(
-            "{} no target. --json lists the predictions.",
-            counted(untold, "test object has", "test objects have")
-        ));
+    let mut rows = Vec::from_iter(errors_row("Leave-one-out", outcome.leave_one_out.errors()));
+    let mut without_target = 0;
+    if let Some((test, predicted)) = &outcome.test {
+        let errors = predicted.errors();
+        without_target = test.ids.len() - errors.total();
+        if errors.total() > 0 {
+            rows.extend(errors_row("Test", errors));
+        }
+    }
+    rows.extend(errors_row("Resubstitution", outcome.resubstitution));
+    report.table(&["", "Objects", "RMSE", "R²"], 1, rows);
+    if without_target > 0 {
+        let objects = counted(without_target, "test object has", "test objects have");
+        report.paragraph(&format!("{objects} no target. --json lists the predictions."));
     }
     report
+}
+
+fn errors_row(name: &str, errors: Errors) -> Option<Vec<String>> {
+    let rmse = Rounded(errors.rmse()?).to_string();
+    let r2 = errors.r2().map_or(String::new(), written_r2);
+    Some(vec![name.to_owned(), errors.total().to_string(), rmse, r2])
+}
+
+fn written_r2(r2: f64) -> String {
+    format!("{r2:.3}")
 }

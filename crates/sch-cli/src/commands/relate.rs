@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use sch_base::Result;
 use sch_base::text::Rounded;
-use sch_pipeline::analyses::relate::{RelateOutcome, RelateRequest};
+use sch_pipeline::analyses::relate::{RelateOutcome, RelateRequest, RelateSummary};
+use sch_pipeline::analyses::shuffles::DEFAULT_PERMUTATIONS;
 use sch_pipeline::dataset::InputKind;
 use sch_pipeline::input::Reading;
 use sch_pipeline::measures::Measure;
 use sch_pipeline::preparation::Steps;
 use sch_pipeline::space::Recipe;
-use serde_json::json;
 
 use super::sampling::{SamplingOptions, shuffles_in_words};
 use crate::console::Console;
@@ -34,8 +34,8 @@ pub struct Arguments {
     #[arg(value_name = "OTHER", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
     other: String,
     /// The number of permutations; no p is below 1/(N + 1)
-    #[arg(long, value_name = "N", default_value_t = 999, value_parser = permutations(), help_heading = "Options")]
-    permutations: u32,
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PERMUTATIONS, value_parser = permutations(), help_heading = "Options")]
+    permutations: usize,
     /// Draw one distance against the other in an .svg, .png or .pdf file
     #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS), help_heading = "Options")]
     plot: Option<PathBuf>,
@@ -100,7 +100,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let second = console.load_other(other, &with_sampling(reading))?;
     let request = RelateRequest {
         recipes: [recipe, other_recipe],
-        permutations: *permutations as usize,
+        permutations: *permutations,
         sampling: sampling.columns(),
     };
     if let Some(path) = plot {
@@ -108,30 +108,26 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         plot::require_fonts(path, titles, cx)?;
     }
     let outcome = request.run(first, second, cx)?;
-    let RelateOutcome { provenances, relation, .. } = &outcome;
-    provenances.iter().for_each(|own| console.tell(&own.notices));
+    for side in &outcome.provenances {
+        console.tell(&side.notices);
+    }
 
     let mut files = Vec::new();
     if let Some(path) = plot.as_deref() {
         files.push((path, plot::save(plot::pairs::draw(&outcome), path, cx)?));
     }
-    let ids = &provenances[0].description.ids[..];
-    let exact_shuffles = relation.exact_shuffles().map(|count| count as usize);
-    let json = json!({
-        "ids": ids,
-        "mantel": {"pearson": relation.pearson(), "spearman": relation.spearman(), "p": relation.pearson_p(), "spearman_p": relation.spearman_p()},
-        "rv": {"value": relation.rv(), "p": relation.rv_p()},
-        "permutations": permutations,
-        "exact_shuffles": exact_shuffles,
-        "among_units": relation.moves_units(),
-        "guaranteed": provenances.iter().all(|own| own.guaranteed),
-    });
+    console.finish(&outcome.summary(), report(&outcome, sampling), files)
+}
+
+fn report(outcome: &RelateOutcome, sampling: &SamplingOptions) -> Report {
+    let RelateOutcome { provenances, relation, permutations, .. } = outcome;
+    let RelateSummary { ids, exact_shuffles, among_units, .. } = outcome.summary();
     let mut report = Report::about(&provenances[0]);
     report.input("Other", &provenances[1].description);
     report.distances(&provenances[1]);
     let shuffles = shuffles_in_words(exact_shuffles, *permutations);
     report.fact("Test", &format!("{shuffles} of the {} objects that both have", ids.len()));
-    if let Some(words) = sampling.in_words(relation.moves_units()) {
+    if let Some(words) = sampling.in_words(among_units) {
         report.fact("Shuffles", &words);
     }
     let rows = [
@@ -143,5 +139,5 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         vec![name.to_owned(), format!("{value:.4}"), Rounded(p).to_string()]
     };
     report.table(&["Coefficient", "Value", "p"], 1, rows.map(row));
-    console.finish(&json, report, files)
+    report
 }

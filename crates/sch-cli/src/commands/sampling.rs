@@ -36,7 +36,7 @@ impl SamplingOptions {
 }
 
 /// Where a `p` comes from.
-pub(super) fn shuffles_in_words(exact_shuffles: Option<usize>, permutations: u32) -> String {
+pub(super) fn shuffles_in_words(exact_shuffles: Option<usize>, permutations: usize) -> String {
     match exact_shuffles {
         Some(count) => format!("all {count} distinct shuffles"),
         None => format!("{permutations} permutations"),
@@ -44,7 +44,7 @@ pub(super) fn shuffles_in_words(exact_shuffles: Option<usize>, permutations: u32
 }
 
 /// The `F` of a term, with both values of `p`.
-pub(super) fn test_in_words(row: &TermRow, permutations: u32) -> String {
+pub(super) fn test_in_words(row: &TermRow, permutations: usize) -> String {
     let [f, p, classical_p] = [row.f, row.p, row.classical_p].map(number);
     let shuffles = shuffles_in_words(row.exact_shuffles, permutations);
     format!(

@@ -7,8 +7,7 @@ use clap::{Args, ValueHint};
 use sch_base::Result;
 use sch_base::text::{Exact, Rounded};
 use sch_io::write::{Output, PendingFile, write_rows};
-use sch_pipeline::analyses::search::SearchRequest;
-use serde::Serialize;
+use sch_pipeline::analyses::search::{MatchRow, SearchRequest};
 
 use crate::console::Console;
 use crate::options::{Input, count, path_ending};
@@ -46,22 +45,9 @@ pub struct Arguments {
     input: Input,
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    matches: Vec<Found<'a>>,
-}
-
-#[derive(Serialize)]
-struct Found<'a> {
-    id: &'a str,
-    start: usize,
-    end: usize,
-    distance: f64,
-}
-
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { against, pattern, count, output, plot, input }, cx) =
-        (arguments, console.context());
+    let Arguments { against, pattern, count, output, plot, input } = arguments;
+    let cx = console.context();
     let request = SearchRequest {
         recipe: input.recipe(console.seed(), cx)?,
         count: *count,
@@ -79,15 +65,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let outcome = request.run(pattern, recordings, cx)?;
     console.tell(&outcome.notices);
-    let about = &outcome.recordings.0;
-    let matches = Vec::from_iter(outcome.matches.iter().map(|(own, distance)| Found {
-        id: &about.ids[own.recording()],
-        start: own.times().start,
-        end: own.times().end,
-        distance: *distance,
-    }));
-    let row = |own: &Found<'_>, distance: String| {
-        vec![own.id.to_owned(), own.start.to_string(), own.end.to_string(), distance]
+    let (about_pattern, _) = &outcome.pattern;
+    let (about, _) = &outcome.recordings;
+    let summary = outcome.summary();
+    let matches = &summary.matches;
+    let row = |found: &MatchRow<'_>, distance: String| {
+        vec![found.id.to_owned(), found.start.to_string(), found.end.to_string(), distance]
     };
 
     let mut files = Vec::new();
@@ -101,13 +84,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         files.push((path, plot::save(plot::matches::draw(&outcome), path, cx)?));
     }
     let mut report = Report::default();
-    report.input("Pattern", &outcome.pattern.0);
+    report.input("Pattern", about_pattern);
     report.input("Against", about);
-    let rows = matches.iter().take(PREVIEW).map(|own| row(own, Rounded(own.distance).to_string()));
+    let rows =
+        matches.iter().take(PREVIEW).map(|found| row(found, Rounded(found.distance).to_string()));
     report.table(&["Recording", "Start", "End", "Distance"], 1, rows);
-    report.paragraph(match matches.len() > PREVIEW {
-        true => "Times count from 0, and the end is left out. Give -o FILE or --json for all the matches.",
-        false => "Times count from 0, and the end is left out.",
-    });
-    console.finish(&Json { matches }, report, files)
+    let rest =
+        if matches.len() > PREVIEW { " Give -o FILE or --json for all the matches." } else { "" };
+    report.paragraph(&format!("Times count from 0, and the end is left out.{rest}"));
+    console.finish(&summary, report, files)
 }

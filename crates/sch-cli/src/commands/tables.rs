@@ -4,17 +4,8 @@ use std::path::Path;
 
 use sch_base::{Matrix, Result};
 use sch_io::write::{Labelled, Output, PendingFile, write_matrix};
+pub(super) use sch_pipeline::analyses::rows::Rows;
 use sch_pipeline::dataset::Description;
-use serde::{Serialize, Serializer};
-
-/// A matrix in JSON, as a list of rows.
-pub(super) struct Rows<'a>(pub &'a Matrix);
-
-impl Serialize for Rows<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter_rows())
-    }
-}
 
 /// Coordinates with their ids and groups.
 pub(super) fn write_coordinates(

@@ -53,7 +53,7 @@ fn squared_distance(text: &str) -> Result<f64, &'static str> {
 }
 
 #[derive(Serialize)]
-struct Json {
+struct Summary {
     spec: String,
     guaranteed: bool,
     bounded: Option<bool>,
@@ -72,7 +72,8 @@ struct Json {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { specs, at, quadrature, plot, beside } = arguments;
     let parse = |texts| TransformSpec::parse_all(texts, console.context());
-    let (parsed, beside) = (parse(specs)?, parse(beside)?);
+    let parsed = parse(specs)?;
+    let beside = parse(beside)?;
     outputs::probe(
         &[plot.as_deref()],
         parsed.iter().chain(&beside).flat_map(|spec| &spec.files).map(String::as_str),
@@ -95,7 +96,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             Ok(None)
         }
     };
-    let json = Json {
+    let summary = Summary {
         spec: given.to_string(),
         guaranteed,
         bounded: geometry.as_ref().map(Bending::is_bounded),
@@ -119,65 +120,74 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         let figure = plot::transform::draw(&curves, at)?;
         files.push((path, plot::save(figure, path, console.context())?));
     }
-    console.finish(&json, report(&given, geometry, at, &json), files)
+    console.finish(&summary, report(&given, geometry, at, &summary), files)
 }
 
-fn report(transform: &Transform, geometry: Option<Bending>, at: &[f64], json: &Json) -> Report {
+fn report(
+    transform: &Transform,
+    geometry: Option<Bending>,
+    at: &[f64],
+    summary: &Summary,
+) -> Report {
     let mut report = Report::default();
     report.fact("Spec", &format!("{transform:#}"));
-    if !json.guaranteed {
+    if !summary.guaranteed {
         report.fact("Kind", "a power above 1, under which distances may not stay Euclidean");
     }
     if let Some(geometry) = geometry {
-        report.fact(
-            "Far",
-            &match geometry.is_bounded() {
-                true => format!(
-                    "bounded: squared distances level off at {}",
-                    Rounded(geometry.supremum())
-                ),
-                false => "unbounded: distances keep growing".to_owned(),
-            },
-        );
-        report.fact(
-            "Near",
-            &match geometry.is_rectifiable() {
-                true => format!(
-                    "rectifiable: φ′(0) = {}, so short lengths are multiplied by {}",
-                    Rounded(geometry.slope()),
-                    Rounded(geometry.stretch())
-                ),
-                false => {
-                    "not rectifiable: the shorter a length, the more it is magnified".to_owned()
-                }
-            },
-        );
-        report.fact(
-            "Lines",
-            &match geometry.curvature() {
-                0.0 => "stay straight".to_owned(),
-                f64::INFINITY => "take an infinite curvature".to_owned(),
-                curvature => format!("take the curvature {}", Rounded(curvature)),
-            },
-        );
+        report_geometry(&mut report, &geometry);
     }
     if !at.is_empty() {
-        let header = ["D", "φ(D)", "φ′(D)", "Right angle", "Error below"];
-        let rows = at.iter().enumerate().map(|(k, squared)| {
-            let cells = [
-                Exact(*squared).to_string(),
-                Exact(format!("{:.9e}", json.values[k]).parse().unwrap_or(json.values[k]))
-                    .to_string(),
-                json.derivatives[k].map_or("-".to_owned(), |slope| Rounded(slope).to_string()),
-                json.right_angles[k].map_or("-".to_owned(), |angle| format!("{angle:.2}°")),
-            ];
-            let error = json
-                .errors
-                .as_ref()
-                .map(|errors| format!("{:.0e}", 10f64.powf(errors[k].log10().ceil())));
-            cells.into_iter().chain(error).collect()
-        });
-        report.table(&header[..4 + usize::from(json.errors.is_some())], 0, rows);
+        let mut header = vec!["D", "φ(D)", "φ′(D)", "Right angle"];
+        if summary.errors.is_some() {
+            header.push("Error below");
+        }
+        report.table(
+            &header,
+            0,
+            at.iter().enumerate().map(|(k, &squared)| summary.row(k, squared)),
+        );
     }
     report
+}
+
+fn report_geometry(report: &mut Report, geometry: &Bending) {
+    let far = if geometry.is_bounded() {
+        format!("bounded: squared distances level off at {}", Rounded(geometry.supremum()))
+    } else {
+        "unbounded: distances keep growing".to_owned()
+    };
+    let near = if geometry.is_rectifiable() {
+        let slope = Rounded(geometry.slope());
+        let stretch = Rounded(geometry.stretch());
+        format!("rectifiable: φ′(0) = {slope}, so short lengths are multiplied by {stretch}")
+    } else {
+        "not rectifiable: the shorter a length, the more it is magnified".to_owned()
+    };
+    let lines = match geometry.curvature() {
+        0.0 => "stay straight".to_owned(),
+        f64::INFINITY => "take an infinite curvature".to_owned(),
+        curvature => format!("take the curvature {}", Rounded(curvature)),
+    };
+    report.fact("Far", &far);
+    report.fact("Near", &near);
+    report.fact("Lines", &lines);
+}
+
+impl Summary {
+    /// The cells for the `k`th squared distance.
+    fn row(&self, k: usize, squared: f64) -> Vec<String> {
+        let to_ten_digits = format!("{:.9e}", self.values[k]).parse().unwrap_or(self.values[k]);
+        let mut cells = vec![
+            Exact(squared).to_string(),
+            Exact(to_ten_digits).to_string(),
+            self.derivatives[k].map_or("-".to_owned(), |slope| Rounded(slope).to_string()),
+            self.right_angles[k].map_or("-".to_owned(), |angle| format!("{angle:.2}°")),
+        ];
+        if let Some(errors) = &self.errors {
+            let next_power_of_ten = 10f64.powf(errors[k].log10().ceil());
+            cells.push(format!("{next_power_of_ten:.0e}"));
+        }
+        cells
+    }
 }

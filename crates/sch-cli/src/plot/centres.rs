@@ -2,7 +2,8 @@
 
 use sch_base::Matrix;
 use sch_mds::Map;
-use sch_pipeline::analyses::barycentre::{BarycentreOutcome, Centres};
+use sch_pipeline::analyses::barycentre::BarycentreOutcome;
+use sch_pipeline::analyses::centres::Centres;
 use sch_pipeline::dataset::{Dataset, Objects};
 use sch_pipeline::measures::Measure;
 use svg::node::element::Path;

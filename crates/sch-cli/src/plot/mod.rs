@@ -28,4 +28,5 @@ pub mod sweep;
 mod traces;
 pub mod transform;
 
+pub use figure::Figure;
 pub use file::{FORMATS, require_fonts, save};

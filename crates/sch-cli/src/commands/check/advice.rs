@@ -10,34 +10,42 @@ use crate::wording::spell;
 
 /// The objects named as most to blame.
 const BLAMED: usize = 3;
+/// An object stands out if it has this many times an even share of the blame.
+const OUTSTANDING_BLAME: f64 = 1.5;
+/// A step of rounding below this share of the first axis is that of `f64` itself, and is not worth a line.
+const NEGLIGIBLE_STEP: f64 = 1e-12;
+/// Above this dominance of its diagonal, a kernel hardly tells near objects from far ones.
+const DOMINANT: f64 = 0.99;
+/// A negative eigenvalue below this share of the second axis hardly shows on a map.
+const HARMLESS_SHARE: f64 = 0.1;
 
-pub(super) fn report(recipe: &Recipe, findings: &CheckOutcome) -> Report {
-    let (mut report, ids) =
-        (Report::about(&findings.provenance), &findings.provenance.description.ids);
-    if findings.precision > 1e-12 * findings.euclidean.eigenvalues()[0].sqrt()
-        && recipe.repair.is_none()
-    {
-        let step = Exact(findings.precision);
+pub(super) fn report(recipe: &Recipe, outcome: &CheckOutcome) -> Report {
+    let mut report = Report::about(&outcome.provenance);
+    let ids = &outcome.provenance.description.ids;
+    let is_rounded =
+        outcome.precision > NEGLIGIBLE_STEP * outcome.euclidean.eigenvalues()[0].sqrt();
+    if is_rounded && recipe.repair.is_none() {
+        let step = Exact(outcome.precision);
         report.fact(
             "Rounding",
             &format!("to steps of {step}, which the checks allow for (see --precision)"),
         );
     }
     report.gap();
-    if let Some(kernel) = &findings.kernel {
+    if let Some(kernel) = &outcome.kernel {
         describe_kernel(&mut report, kernel, ids);
     }
-    describe_euclidean(&mut report, &findings.euclidean, ids);
-    describe_metric(&mut report, &findings.metric, ids);
-    if findings.trials.is_empty() {
+    describe_euclidean(&mut report, &outcome.euclidean, ids);
+    describe_metric(&mut report, &outcome.metric, ids);
+    if outcome.trials.is_empty() {
         report.paragraph("The distances need no repair.");
         return report;
     }
-    compare_repairs(&mut report, &findings.trials);
-    if findings.provenance.has_root_cure && !findings.euclidean.holds() {
+    compare_repairs(&mut report, &outcome.trials);
+    if outcome.provenance.has_root_cure && !outcome.euclidean.holds() {
         report.paragraph("The root of this measure is Euclidean for any data, so a first --transform power:0.5 needs no repair.");
     }
-    if let Some(advice) = recommendation(findings) {
+    if let Some(advice) = recommendation(outcome) {
         report.paragraph(&advice);
     }
     if !recipe.transforms.is_empty() {
@@ -64,7 +72,7 @@ fn describe_kernel(report: &mut Report, kernel: &KernelVerdicts, ids: &[String])
             None => "Its entries are not all above 0, so infinite divisibility was not tested.",
         },
     );
-    if let Some(dominance) = kernel.dominance.filter(|dominance| *dominance > 0.99) {
+    if let Some(dominance) = kernel.dominance.filter(|dominance| *dominance > DOMINANT) {
         let mean = Rounded(1.0 - dominance);
         report.fact(
             "",
@@ -103,7 +111,7 @@ fn culprits(verdict: &Verdict, ids: &[String]) -> String {
     let mut order: Vec<usize> = (0..ids.len()).collect();
     // Rounding keeps the order of equals the same on every machine.
     order.sort_by_key(|&i| -(verdict.blame()[i] * 1e9).round() as i64);
-    if verdict.blame()[order[0]] * (ids.len() as f64) < 1.5 {
+    if verdict.blame()[order[0]] * (ids.len() as f64) < OUTSTANDING_BLAME {
         return "No object stands out as the cause.".to_owned();
     }
     let named = order
@@ -115,8 +123,10 @@ fn culprits(verdict: &Verdict, ids: &[String]) -> String {
 
 fn describe_metric(report: &mut Report, verdict: &MetricVerdict, ids: &[String]) {
     let Some(triangle) = verdict.witness() else { return report.fact("Metric", "Yes.") };
-    let ([i, j, k], n) = (triangle.objects().map(|object| &ids[object]), ids.len() as u64);
-    let (broken, all) = (verdict.violations(), n * (n - 1) * (n - 2) / 6);
+    let [i, j, k] = triangle.objects().map(|object| &ids[object]);
+    let n = ids.len() as u64;
+    let all = n * (n - 1) * (n - 2) / 6;
+    let broken = verdict.violations();
     report.fact(
         "Metric",
         &format!(
@@ -171,25 +181,27 @@ fn compare_repairs(report: &mut Report, trials: &[RepairTrial]) {
     report.paragraph(&notes.join("\n"));
 }
 
-fn recommendation(findings: &CheckOutcome) -> Option<String> {
-    let gentlest = |suits: fn(Repair) -> bool| {
-        let tried = findings.trials.iter().filter(|trial| suits(trial.repair));
-        let ranked = tried.filter_map(|trial| {
-            Some(((trial.outcome.as_ref().ok()?.distortion * 1e6).round() as i64, trial.repair))
-        });
-        ranked.min_by_key(|(distortion, _)| *distortion).map(|(_, repair)| repair)
-    };
-    let (best, best_formula) =
-        (gentlest(|repair| repair != Repair::Metric)?, gentlest(Repair::extends)?);
+fn recommendation(outcome: &CheckOutcome) -> Option<String> {
+    let best = gentlest(&outcome.trials, |repair| repair != Repair::Metric)?;
+    let best_formula = gentlest(&outcome.trials, Repair::extends)?;
     let mut advice = format!("The gentlest cure is --repair {best}.");
     if best != best_formula {
         advice += &format!(
             " To keep the order of the distances, or to add objects\nlater, take --repair {best_formula}."
         );
     }
-    let values = findings.euclidean.eigenvalues();
-    if values.len() > 2 && -values[values.len() - 1] < 0.1 * values[1] {
+    let values = outcome.euclidean.eigenvalues();
+    if values.len() > 2 && -values[values.len() - 1] < HARMLESS_SHARE * values[1] {
         advice += "\nA map of two axes hardly needs one: both are over ten times the worst negative eigenvalue.";
     }
     Some(advice)
+}
+
+/// The suitable repair of least distortion. That is rounded, so that a tie goes to the first on every machine.
+fn gentlest(trials: &[RepairTrial], suits: fn(Repair) -> bool) -> Option<Repair> {
+    let ranked = trials.iter().filter(|trial| suits(trial.repair)).filter_map(|trial| {
+        let millionths = (trial.outcome.as_ref().ok()?.distortion * 1e6).round() as i64;
+        Some((millionths, trial.repair))
+    });
+    ranked.min_by_key(|(millionths, _)| *millionths).map(|(_, repair)| repair)
 }

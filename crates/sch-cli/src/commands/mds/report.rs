@@ -14,12 +14,17 @@ use crate::report::{Report, percent};
 
 const LISTED_AXES: usize = 10;
 const LISTED_ARROWS: usize = 30;
+/// A residual below this power of ten is rounding, whose digits would differ between machines.
+const LEAST_EXPONENT: f64 = -13.0;
+/// The digits that tell a hash from the others.
+const HASH_DIGITS: usize = 6;
 
 pub(super) fn of(arguments: &Arguments, outcome: &MapOutcome) -> Report {
     let mut report = Report::about(&outcome.provenance);
     if let Some(name) = &arguments.weights {
         let columns = outcome.provenance.description.numbers.iter();
-        let weights = columns.filter(|(own, _)| own == name).take(1).flat_map(|(_, values)| values);
+        let weights =
+            columns.filter(|(column, _)| column == name).take(1).flat_map(|(_, values)| values);
         match weights.filter(|weight| **weight == 0.0).count() {
             0 => report.fact("Weights", &format!("{name:?}")),
             count => report
@@ -47,7 +52,8 @@ pub(super) fn of(arguments: &Arguments, outcome: &MapOutcome) -> Report {
     match &outcome.map {
         Ordination::Classical(map) => axes(&mut report, map, outcome.negative_axes),
         Ordination::Stress(kind, map) => {
-            let ((repeats, starts), stress) = (map.starts(), Rounded(map.stress()));
+            let (repeats, starts) = map.starts();
+            let stress = Rounded(map.stress());
             let kind = if *kind == StressKind::Ordinal { "ordinal" } else { "metric" };
             report.fact(
                 "Stress",
@@ -66,7 +72,7 @@ pub(super) fn of(arguments: &Arguments, outcome: &MapOutcome) -> Report {
 fn axes(report: &mut Report, map: &Map, negative: Option<NegativeAxes>) {
     let diagnostics = map.diagnostics();
     let quality = diagnostics.residual().map(|residual| {
-        format!(", residual below 1e{}", residual.log10().floor().max(-13.0) + 1.0)
+        format!(", residual below 1e{}", residual.log10().floor().max(LEAST_EXPONENT) + 1.0)
     });
     let quality =
         quality.or(map.landmarks().map(|_| ", approximate".to_owned())).unwrap_or_default();
@@ -85,13 +91,18 @@ fn axes(report: &mut Report, map: &Map, negative: Option<NegativeAxes>) {
         report.fact("Negative", &negative.to_string());
     }
 
-    let (explained, mut total) = (map.explained(), 0.0);
-    let rows = map.eigenvalues().iter().zip(&explained).zip(1..=LISTED_AXES).map(
-        |((value, share), axis)| {
-            total += share;
-            vec![axis.to_string(), Rounded(*value).to_string(), percent(*share), percent(total)]
-        },
-    );
+    let explained = map.explained();
+    let mut total = 0.0;
+    let mut rows = Vec::new();
+    for ((value, share), axis) in map.eigenvalues().iter().zip(&explained).zip(1..=LISTED_AXES) {
+        total += share;
+        rows.push(vec![
+            axis.to_string(),
+            Rounded(*value).to_string(),
+            percent(*share),
+            percent(total),
+        ]);
+    }
     report.table(&["Axis", "Eigenvalue", "Share", "Cumulative"], 0, rows);
     if explained.len() > LISTED_AXES {
         let share = percent(explained.iter().sum());
@@ -106,7 +117,7 @@ fn arrows(report: &mut Report, arrows: &[NamedArrow], [across, up]: [String; 2])
             Some(feature) => format!(
                 "{} ({})",
                 arrow.name,
-                if is_hash(feature) { &feature[..6] } else { feature }
+                if is_hash(feature) { &feature[..HASH_DIGITS] } else { feature }
             ),
             None => arrow.name.clone(),
         };
