@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use sch_base::invalid_data;
 use sch_core::{Matrix, Result, SparseMatrix};
 use sch_io::table::without_padding;
+use sch_pipeline::dataset::Dataset;
 
 use crate::loan::Loan;
 
@@ -32,6 +33,12 @@ impl Lent {
         }
     }
 
+    /// Adds the numbers to a dataset as a column that is no feature, and returns its name.
+    pub fn add_as_column(&self, name: &str, dataset: &mut Dataset) -> String {
+        dataset.description.numbers.push((name.to_owned(), self.numbers.as_ref().to_vec()));
+        name.to_owned()
+    }
+
     /// Each entry along the first axis.
     pub fn split(&self) -> Vec<Self> {
         let Some((&count, shape)) = self.shape.split_first() else { return Vec::new() };
@@ -50,9 +57,11 @@ impl Lent {
                 return Err(invalid_data!("it has shape {shape:?}; give it a row for each point"));
             }
         };
-        match length > 0 && self.numbers.as_ref().iter().all(|value| value.is_finite()) {
-            true => Matrix::from_loan(length, channels, Box::new(self.numbers)),
-            false => without_padding(self.numbers.as_ref(), channels),
+        let is_unpadded = length > 0 && self.numbers.as_ref().iter().all(|value| value.is_finite());
+        if is_unpadded {
+            Matrix::from_loan(length, channels, Box::new(self.numbers))
+        } else {
+            without_padding(self.numbers.as_ref(), channels)
         }
     }
 }
@@ -82,7 +91,8 @@ impl<'py> FromPyObject<'_, 'py> for Compressed {
 
 impl Compressed {
     pub fn of(table: &SparseMatrix) -> Self {
-        let (mut indptr, mut indices) = (vec![0], Vec::new());
+        let mut indptr = vec![0];
+        let mut indices = Vec::new();
         for i in 0..table.shape().0 {
             indices.extend_from_slice(table.row(i).0);
             indptr.push(indices.len());

@@ -12,30 +12,31 @@ use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
 use crate::steps::Steps;
 
-/// The distances to the neighbours, and their positions in the stock.
+/// The distances to the neighbours, and their positions in the reference set.
 #[pyfunction]
 pub fn nearest(
     py: Python<'_>,
     queries: Option<Given>,
-    stock: Given,
+    reference: Given,
     steps: Steps,
     count: usize,
     budget: Budget,
 ) -> Warned<(Returned, Returned)> {
     run(py, &budget, move |cx| {
         let request = NearestRequest { recipe: steps.recipe(cx)?, count };
-        let (queries, stock) =
-            (queries.map(|own| own.into_dataset(cx)).transpose()?, stock.into_dataset(cx)?);
-        let (down, across) = (Asked::of(queries.as_ref().unwrap_or(&stock)), Asked::of(&stock));
+        let queries = queries.map(|queries| queries.into_dataset(cx)).transpose()?;
+        let reference = reference.into_dataset(cx)?;
+        let asked_queries = Asked::of(queries.as_ref().unwrap_or(&reference));
+        let asked_reference = Asked::of(&reference);
         let NearestOutcome { provenance, queries, neighbours, distances } =
-            request.run(stock, queries, cx)?;
-        if let Some(id) = down.first_left_out(&queries.ids) {
+            request.run(reference, queries, cx)?;
+        if let Some(id) = asked_queries.first_left_out(&queries.ids) {
             return Err(invalid_data!("object {id:?} has too few counts to be rarefied")
                 .or("lower the depth")
                 .or("leave such objects out first with schoenberg.prepare")
                 .within(&queries.name));
         }
-        let places = across.positions(&provenance.description.ids);
+        let places = asked_reference.positions(&provenance.description.ids);
         let positions = Matrix::from_fn(distances.rows(), count, |i, rank| {
             places[neighbours.of(i)[rank]] as f64
         });
@@ -56,8 +57,8 @@ pub fn search(
     run(py, &budget, move |cx| {
         let request = SearchRequest { recipe: steps.recipe(cx)?, count, pattern: None };
         let outcome = request.run(pattern.into_dataset(cx)?, recordings.into_dataset(cx)?, cx)?;
-        let matches = outcome.matches.iter().map(|(own, distance)| {
-            (own.recording(), own.times().start, own.times().end, *distance)
+        let matches = outcome.matches.iter().map(|(found, distance)| {
+            (found.recording(), found.times().start, found.times().end, *distance)
         });
         Ok((matches.collect(), warnings(&outcome.notices)))
     })

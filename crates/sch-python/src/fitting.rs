@@ -1,21 +1,25 @@
-//! Fitting a map.
+//! Fitting a map or clusters, for which there may be no model of new objects.
 
 use pyo3::prelude::*;
-use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf, NamedArrow};
-use sch_pipeline::analyses::map::{MapOutcome, MapRequest};
+use pythonize::pythonize;
+use sch_pipeline::analyses::arrows::{Arrows, ArrowsOf};
+use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest};
+use sch_pipeline::analyses::map::MapRequest;
 use sch_pipeline::analyses::ordination::StressKind;
-use sch_pipeline::analyses::permanova::TermRow;
-use sch_pipeline::dataset::TOTALS;
+use sch_pipeline::dataset::{Dataset, InputKind, TOTALS};
 use sch_pipeline::model::{self, Wanted};
-use sch_pipeline::space::Provenance;
+use sch_pipeline::space::{Provenance, Recipe};
+use sch_pipeline::spec::ClusterMethod;
 
 use crate::arrays::Lent;
+use crate::clusters::Clusters;
 use crate::designs::Sampling;
 use crate::errors::{spell, warnings};
 use crate::kept::Asked;
 use crate::model::{Axes, Model};
 use crate::objects::Given;
-use crate::run::{Budget, Warned, run_fit};
+use crate::reading::Contents;
+use crate::run::{Budget, Warned, run, run_fit};
 use crate::steps::{Steps, chosen};
 
 #[derive(FromPyObject)]
@@ -42,46 +46,50 @@ enum Variables {
     Columns(Vec<String>),
 }
 
-/// What a map has besides its axes. The fields are those of `_Findings` in `_native.pyi`.
-#[derive(IntoPyObject)]
-pub struct Findings {
-    guaranteed: bool,
-    stress: Option<f64>,
-    negative_eigenvalue: Option<f64>,
-    constrained: Option<Constrained>,
-    arrows: Vec<Arrow>,
-}
-
-#[derive(IntoPyObject)]
-struct Constrained {
-    r2: f64,
-    adjusted_r2: f64,
-    f: Option<f64>,
-    residual_df: usize,
-    p: Option<f64>,
-    classical_p: Option<f64>,
-    exact_shuffles: Option<usize>,
-}
-
-#[derive(IntoPyObject)]
-struct Arrow {
-    name: String,
-    feature: Option<String>,
-    direction: Vec<f64>,
-    r2: f64,
-    position: Option<Vec<f64>>,
+impl MapOptions {
+    /// The weights and the origin become columns of the dataset.
+    fn into_request(self, recipe: Recipe, dataset: &mut Dataset) -> sch_base::Result<MapRequest> {
+        let weights = match &self.weights {
+            Some(weights) => Some(weights.add_as_column("sample_weight", dataset)),
+            None if self.weighs_by_totals => Some(TOTALS.to_owned()),
+            None => None,
+        };
+        let variables = self.arrows.map(|variables| match variables {
+            Variables::Features(count) => ArrowsOf::Features(count),
+            Variables::Columns(names) => ArrowsOf::Columns(names),
+        });
+        Ok(MapRequest {
+            recipe,
+            axes: self.axes,
+            solver: self.solver.parse()?,
+            tolerance: self.tolerance,
+            weights,
+            origin: self.origin.map(|masses| masses.add_as_column("origin", dataset)),
+            scree: None,
+            constrain: self.constrain.as_deref().map(str::parse).transpose()?,
+            condition: self.condition.as_deref().map(str::parse).transpose()?,
+            permutations: self.permutations,
+            sampling: self.sampling.into(),
+            stress: self
+                .stress
+                .map(|name| chosen("stress", &name, StressKind::NAMED))
+                .transpose()?,
+            arrows: variables.map(|of| Arrows { of, axes: [0, 1], taxonomy: self.taxonomy }),
+            model: Wanted::IfPossible,
+        })
+    }
 }
 
 /// A model, or else why there is none for new objects, and the measure as it was used.
 #[derive(IntoPyObject)]
-pub enum Reach {
+pub enum ModelOrRefusal {
     Model(Model),
     Refusal(String, Option<String>),
 }
 
-impl Reach {
-    pub fn of(model: sch_base::Result<model::Model>, provenance: &Provenance) -> Self {
-        match model {
+impl ModelOrRefusal {
+    fn of(model: Option<sch_base::Result<model::Model>>, provenance: &Provenance) -> Self {
+        match model.expect("it was asked for") {
             Ok(model) => Self::Model(Model::fitted(model)),
             Err(refusal) => Self::Refusal(
                 refusal.worded(&spell),
@@ -91,6 +99,7 @@ impl Reach {
     }
 }
 
+/// The last result is the summary of the fit.
 #[pyfunction]
 pub fn fit_map(
     py: Python<'_>,
@@ -98,73 +107,53 @@ pub fn fit_map(
     steps: Steps,
     options: MapOptions,
     budget: Budget,
-) -> Warned<(Reach, Axes, Findings)> {
-    run_fit(py, &budget, move |cx| {
+) -> Warned<(ModelOrRefusal, Axes, Bound<'_, PyAny>)> {
+    let (axes, mut outcome) = run_fit(py, &budget, move |cx| {
         let recipe = steps.recipe(cx)?;
         let mut dataset = objects.into_dataset(cx)?;
-        let [weights, origin] = [("sample_weight", options.weights), ("origin", options.origin)]
-            .map(|(name, masses)| {
-                dataset
-                    .description
-                    .numbers
-                    .push((name.to_owned(), masses?.numbers.as_ref().to_vec()));
-                Some(name.to_owned())
-            });
-        let arrows = options.arrows.map(|own| match own {
-            Variables::Features(count) => ArrowsOf::Features(count),
-            Variables::Columns(names) => ArrowsOf::Columns(names),
-        });
-        let request = MapRequest {
-            recipe,
-            axes: options.axes,
-            solver: options.solver.parse()?,
-            tolerance: options.tolerance,
-            weights: weights.or(options.weighs_by_totals.then(|| TOTALS.to_owned())),
-            origin,
-            scree: None,
-            constrain: options.constrain.as_deref().map(str::parse).transpose()?,
-            condition: options.condition.as_deref().map(str::parse).transpose()?,
-            permutations: options.permutations,
-            sampling: options.sampling.into(),
-            stress: options
-                .stress
-                .map(|name| chosen("stress", &name, StressKind::NAMED))
-                .transpose()?,
-            arrows: arrows.map(|of| Arrows { of, axes: [0, 1], taxonomy: options.taxonomy }),
+        let request = options.into_request(recipe, &mut dataset)?;
+        let asked = Asked::of(&dataset);
+        let outcome = request.run(dataset, cx)?;
+        let coordinates =
+            asked.rows(outcome.map.coordinates().clone(), &outcome.provenance.description.ids);
+        Ok((Axes::of(&outcome.map, coordinates), outcome))
+    })?;
+    let model = ModelOrRefusal::of(outcome.model.take(), &outcome.provenance);
+    let summary = pythonize(py, &outcome.summary().fit)?;
+    // Python has the eigenvalue only if the rounding of the input does not explain it.
+    summary.set_item("negative_eigenvalue", outcome.negative_axes.map(|axes| axes.least))?;
+    Ok(((model, axes, summary), warnings(&outcome.provenance.notices)))
+}
+
+/// Also returns whether the distances are Euclidean by construction.
+#[pyfunction]
+pub fn fit_clusters(
+    py: Python<'_>,
+    objects: Given,
+    steps: Steps,
+    method: String,
+    counts: Option<(usize, usize)>,
+    budget: Budget,
+) -> Warned<(ModelOrRefusal, Clusters, bool)> {
+    run(py, &budget, move |cx| {
+        let request = ClusterRequest {
+            recipe: steps.recipe(cx)?,
+            method: chosen("method", &method, ClusterMethod::NAMED)?,
+            counts: counts.map(|(low, high)| low..=high),
+            wants_map: false,
             model: Wanted::IfPossible,
         };
+        let dataset = objects.into_dataset(cx)?;
         let asked = Asked::of(&dataset);
-        let MapOutcome { provenance, map, constrained, negative_axes, arrows, model, .. } =
+        let given = dataset.objects.count();
+        let ClusterOutcome { provenance, clustering, centres, model, .. } =
             request.run(dataset, cx)?;
-        let reach = Reach::of(model.expect("it was asked for"), &provenance);
-        let arrow = |NamedArrow { name, feature, direction, r2, position }| Arrow {
-            name,
-            feature,
-            direction,
-            r2,
-            position,
-        };
-        let findings = Findings {
-            guaranteed: provenance.guaranteed,
-            stress: map.stress(),
-            negative_eigenvalue: negative_axes.map(|negative| negative.least),
-            constrained: constrained.map(|anova| {
-                let TermRow { r2, f, residual_df, p, classical_p, exact_shuffles, .. } =
-                    TermRow::of(anova.model());
-                Constrained {
-                    r2,
-                    adjusted_r2: anova.adjusted(),
-                    f,
-                    residual_df,
-                    p,
-                    classical_p,
-                    exact_shuffles,
-                }
-            }),
-            arrows: arrows.into_iter().map(arrow).collect(),
-        };
-        let axes =
-            Axes::of(&map, asked.rows(map.coordinates().clone(), &provenance.description.ids));
-        Ok(((reach, axes, findings), warnings(&provenance.notices)))
+        let mut clusters =
+            Clusters::of(&clustering, &asked.positions(&provenance.description.ids), given);
+        if let Some(objects) = centres.and_then(|centres| centres.objects) {
+            clusters.centres = Some(Contents::of(objects, InputKind::Points, cx)?);
+        }
+        let model = ModelOrRefusal::of(model, &provenance);
+        Ok(((model, clusters, provenance.guaranteed), warnings(&provenance.notices)))
     })
 }

@@ -1,10 +1,14 @@
 //! Fitting a classifier or a regression.
 
 use pyo3::prelude::*;
-use sch_classify::Estimate;
-use sch_pipeline::analyses::classify::ClassifyRequest;
-use sch_pipeline::analyses::regress::RegressRequest;
+use pythonize::pythonize;
+use sch_pipeline::analyses::classify::Classes;
+use sch_pipeline::analyses::regress::Numbers;
+use sch_pipeline::analyses::supervised::{SupervisedRequest, Target};
+use sch_pipeline::analyses::supervised_summary::Estimated;
 use sch_pipeline::dataset::Dataset;
+use sch_pipeline::model::ClassType;
+use sch_pipeline::tuning::Training;
 
 use crate::arrays::Lent;
 use crate::designs::Sampling;
@@ -16,70 +20,30 @@ use crate::steps::Steps;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Learning {
+pub struct TrainingOptions {
     method: Option<String>,
     auto: bool,
     solver: String,
     weights: Option<Lent>,
     sampling: Sampling,
-    probabilities: bool,
 }
 
-/// What a fit knows, and its model does not. The fields are those of `_Assessment` in `_native.pyi`.
-#[derive(IntoPyObject)]
-pub struct Assessment {
-    guaranteed: bool,
-    /// The value and its interval.
-    estimate: Option<(f64, (f64, f64))>,
-}
-
-impl Assessment {
-    fn new(guaranteed: bool, estimate: Option<Estimate>) -> Self {
-        Self { guaranteed, estimate: estimate.map(|found| (found.value(), found.interval())) }
-    }
-}
-
-/// Adds a column of numbers, and returns its name.
-fn add_column(dataset: &mut Dataset, name: &str, values: &Lent) -> String {
-    dataset.description.numbers.push((name.to_owned(), values.numbers.as_ref().to_vec()));
-    name.to_owned()
-}
-
-impl Learning {
-    fn weights(&self, dataset: &mut Dataset) -> Option<String> {
-        self.weights.as_ref().map(|weights| add_column(dataset, "sample_weight", weights))
-    }
-}
+/// The model, whether the distances are Euclidean by construction, and any estimate of its score.
+type Trained<'py> = (Model, bool, Bound<'py, PyAny>);
 
 #[pyfunction]
-pub fn fit_classifier(
-    py: Python<'_>,
+pub fn fit_classifier<'py>(
+    py: Python<'py>,
     objects: Given,
     steps: Steps,
-    options: Learning,
+    options: TrainingOptions,
+    is_calibrated: bool,
     class_type: &str,
     budget: Budget,
-) -> Warned<(Model, Assessment)> {
-    let class_type = CLASS_TYPES.iter().find(|(name, _)| *name == class_type).map(|(_, own)| *own);
-    run_fit(py, &budget, move |cx| {
-        let (recipe, mut dataset) = (steps.recipe(cx)?, objects.into_dataset(cx)?);
-        let request = ClassifyRequest {
-            recipe,
-            method: options.method.as_deref().map(str::parse).transpose()?,
-            auto: options.auto,
-            solver: options.solver.parse()?,
-            weights: options.weights(&mut dataset),
-            sampling: options.sampling.into(),
-            is_calibrated: options.probabilities,
-            wants_model: true,
-        };
-        request.check()?;
-        let outcome = request.run(dataset, None, cx)?;
-        let assessment = Assessment::new(outcome.provenance.guaranteed, outcome.estimate);
-        let mut model = outcome.model.expect("it was asked for");
-        model.class_type = class_type;
-        Ok(((Model::fitted(model), assessment), warnings_of_fit(&outcome.provenance.notices)))
-    })
+) -> Warned<Trained<'py>> {
+    let class_type =
+        CLASS_TYPES.iter().find(|(name, _)| *name == class_type).map(|(_, kind)| *kind);
+    train(py, objects, move |_| Classes { is_calibrated }, class_type, steps, options, budget)
 }
 
 #[pyfunction]
@@ -88,25 +52,46 @@ pub fn fit_regressor(
     objects: Given,
     targets: Lent,
     steps: Steps,
-    options: Learning,
+    options: TrainingOptions,
     budget: Budget,
-) -> Warned<(Model, Assessment)> {
-    run_fit(py, &budget, move |cx| {
-        let (recipe, mut dataset) = (steps.recipe(cx)?, objects.into_dataset(cx)?);
-        let request = RegressRequest {
+) -> Warned<Trained<'_>> {
+    let target =
+        move |dataset: &mut Dataset| Numbers { column: Some(targets.add_as_column("y", dataset)) };
+    train(py, objects, target, None, steps, options, budget)
+}
+
+/// `target` says what to predict, and adds it to the dataset if that lacks it.
+fn train<T: Target>(
+    py: Python<'_>,
+    objects: Given,
+    target: impl FnOnce(&mut Dataset) -> T + Send + 'static,
+    class_type: Option<ClassType>,
+    steps: Steps,
+    options: TrainingOptions,
+    budget: Budget,
+) -> Warned<Trained<'_>> {
+    let (model, provenance, estimate) = run_fit(py, &budget, move |cx| {
+        let recipe = steps.recipe(cx)?;
+        let mut dataset = objects.into_dataset(cx)?;
+        let target = target(&mut dataset);
+        let training = Training {
             recipe,
-            target: Some(add_column(&mut dataset, "y", &targets)),
             method: options.method.as_deref().map(str::parse).transpose()?,
             auto: options.auto,
             solver: options.solver.parse()?,
-            weights: options.weights(&mut dataset),
+            weights: options
+                .weights
+                .map(|weights| weights.add_as_column("sample_weight", &mut dataset)),
             sampling: options.sampling.into(),
             wants_model: true,
         };
+        let request = SupervisedRequest { target, training };
         request.check()?;
         let outcome = request.run(dataset, None, cx)?;
-        let assessment = Assessment::new(outcome.provenance.guaranteed, outcome.estimate);
-        let model = Model::fitted(outcome.model.expect("it was asked for"));
-        Ok(((model, assessment), warnings_of_fit(&outcome.provenance.notices)))
-    })
+        let mut model = outcome.model.expect("it was asked for");
+        model.class_type = class_type;
+        Ok((Model::fitted(model), outcome.provenance, outcome.estimate))
+    })?;
+    let estimate = pythonize(py, &estimate.map(Estimated::from))?;
+    Ok(((model, provenance.guaranteed, estimate), warnings_of_fit(&provenance.notices)))
 }

@@ -1,10 +1,11 @@
 //! The native part of the `schoenberg` Python package: `sch-pipeline`, called from Python.
 //!
 //! `python/schoenberg` has the public API, and `_native.pyi` there has the types of this module.
-//! A function that computes returns its result together with its warnings.
+//! A function that computes returns its result together with its warnings. Named results are the outcome's summary,
+//! which `pythonize` turns into a dict. Large arrays go beside it, and NumPy takes them over without a copy.
 
-mod analyses;
 mod arrays;
+mod checks;
 mod clusters;
 mod designs;
 mod errors;
@@ -30,11 +31,10 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::{
-        analyses::check,
-        clusters::fit_clusters,
+        checks::check,
         designs::{permanova, relate},
         finding::{nearest, search},
-        fitting::fit_map,
+        fitting::{fit_clusters, fit_map},
         frames::{judge, may_name_no_feature, read_argument},
         joins::{join, match_names},
         learning::{fit_classifier, fit_regressor},

@@ -24,9 +24,10 @@ unsafe impl Sync for Loan {}
 impl Loan {
     /// An array in another order is copied, as is an unaligned one, such as Dask takes off the network.
     pub fn of(array: &Bound<'_, PyArrayDyn<f64>>) -> PyResult<Self> {
-        let array = match array.is_c_contiguous() && array.is_aligned() {
-            true => array.clone(),
-            false => array.call_method1("copy", ("C",))?.cast_into()?,
+        let array = if array.is_c_contiguous() && array.is_aligned() {
+            array.clone()
+        } else {
+            array.call_method1("copy", ("C",))?.cast_into()?
         };
         let numbers = NonNull::from(array.try_readonly()?.as_slice()?);
         Ok(Self { numbers, _owner: Arc::new(AssertUnwindSafe(array.unbind())) })

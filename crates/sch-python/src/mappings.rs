@@ -19,6 +19,8 @@ use crate::steps::Steps;
 
 /// A larger table of weights that is mostly zeros is made only on demand.
 const MOST_CELLS: usize = 1 << 24;
+/// A pair takes three numbers, so from this share of the cells on, a list saves less than half of a table.
+const CELLS_PER_LISTED_PAIR: usize = 6;
 
 /// The fields of these two are those of their namesakes in `_native.pyi`.
 #[derive(IntoPyObject)]
@@ -47,8 +49,10 @@ pub fn mapping(py: Python<'_>, pair: Given, steps: Steps, budget: Budget) -> War
             request.run(pair.into_dataset(cx)?, cx)?;
         let mut found =
             Mapped { cost: mapping.cost(), shape: mapping.shape(), table: None, listed: None };
-        let cells = found.shape.0.saturating_mul(found.shape.1);
-        if is_expected && (cells <= MOST_CELLS || 6 * mapping.pairs().count() >= cells) {
+        let (rows, columns) = mapping.shape();
+        let cells = rows.saturating_mul(columns);
+        let is_dense = || CELLS_PER_LISTED_PAIR * mapping.pairs().count() >= cells;
+        if is_expected && (cells <= MOST_CELLS || is_dense()) {
             found.table = Some(mapping.into_weights(cx)?.into());
         } else {
             let numbers = Vec::from_iter(
@@ -71,9 +75,8 @@ pub fn gradients(
     divergence: bool,
     budget: Budget,
 ) -> Warned<Vec<(f64, Returned, Returned)>> {
-    let is_small = first.count() == 1
-        && second.count() == 1
-        && first.size() + second.size() <= MOST_SMALL_SIZE;
+    let is_one_pair = first.count() == 1 && second.count() == 1;
+    let is_small = is_one_pair && first.size() + second.size() <= MOST_SMALL_SIZE;
     let work = move |cx: &Context| {
         let loss = if divergence { Loss::Divergence } else { Loss::Cost };
         let (found, notices) = gradient::gradients(
@@ -83,9 +86,9 @@ pub fn gradients(
             loss,
             cx,
         )?;
-        let found = found.into_iter().map(|own| {
-            let [first, second]: [Matrix; 2] = own.slopes().clone();
-            (own.value(), first.into(), second.into())
+        let found = found.into_iter().map(|gradient| {
+            let [first, second]: [Matrix; 2] = gradient.slopes().clone();
+            (gradient.value(), first.into(), second.into())
         });
         Ok((found.collect(), warnings(&notices)))
     };
@@ -104,7 +107,7 @@ pub fn barycentre(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) 
             groups: centres.names,
             barycentres: centres
                 .objects
-                .map(|own| Contents::of(own, InputKind::Points, cx))
+                .map(|objects| Contents::of(objects, InputKind::Points, cx))
                 .transpose()?,
             objectives: centres.objectives.as_slice().into(),
             medoids: centres.medoids.map(|all| all.into_iter().map(|i| places[i]).collect()),

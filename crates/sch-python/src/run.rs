@@ -50,11 +50,12 @@ impl Budget {
 
     fn context(&self) -> Result<Context> {
         let size = |text: &str| {
-            parse_size(text).map_err(|way_out| invalid_parameter!("max_memory={text}: {way_out}"))
+            parse_size(text).map_err(|advice| invalid_parameter!("max_memory={text}: {advice}"))
         };
         let memory = self.memory.as_deref().map(size).transpose()?.or(*DEFAULT_MEMORY);
         let cx = Context::new().with_threads(self.threads);
-        let (memory, work) = (memory.unwrap_or(cx.memory()), self.work.unwrap_or(cx.work()));
+        let memory = memory.unwrap_or(cx.memory());
+        let work = self.work.unwrap_or(cx.work());
         Ok(cx.with_memory(memory).with_work(work))
     }
 }

@@ -33,15 +33,17 @@ impl Transform {
         let first_failure = Arc::clone(&failure);
         let sample = move |rate: f64| {
             let call = |py: Python<'_>| density.bind(py).call1((rate,))?.extract::<f64>();
-            match first_failure.get().is_none().then(|| Python::attach(call)) {
-                Some(Ok(value)) => return value,
-                Some(Err(error)) => drop(first_failure.set(error)),
-                None => {}
+            if first_failure.get().is_some() {
+                return f64::NAN;
             }
-            f64::NAN
+            Python::attach(call).unwrap_or_else(|error| {
+                _ = first_failure.set(error);
+                f64::NAN
+            })
         };
         let measure = SpectralMeasure::new().density(sample, low..high);
-        let spec = sch_bernstein::Transform::from_measure(&measure).map(|own| own.to_string());
+        let spec =
+            sch_bernstein::Transform::from_measure(&measure).map(|transform| transform.to_string());
         match failure.get() {
             Some(error) => Err(Python::attach(|py| PyErr::clone_ref(error, py))),
             None => spec.map_err(exception),

@@ -36,10 +36,10 @@ def test_the_warnings_are_the_same(text, line, call, sch_messages, tmp_path, mon
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         call(schoenberg.read("data.txt"))
-    own = [str(one.message) for one in caught if one.category is schoenberg.DistanceWarning]
-    assert own
-    assert causes(own) == causes(sch_messages(f"{line} data.txt"))
-    assert not any("--" in message for message in own)
+    told = [str(found.message) for found in caught if found.category is schoenberg.DistanceWarning]
+    assert told
+    assert causes(told) == causes(sch_messages(f"{line} data.txt"))
+    assert not any("--" in message for message in told)
 
 
 def test_the_lists_of_measures_are_the_same(sch):
@@ -85,3 +85,28 @@ def test_features_are_matched_in_any_case():
     fitted = MDS(1).fit(pd.DataFrame({"Cod": [0.0, 4.0], "Ling": [0.0, 3.0]}))
     placed = fitted.transform(pd.DataFrame({"LING": [3.0], "cod": [4.0]}))
     assert np.allclose(placed, fitted.embedding_[1])
+
+
+def test_a_test_has_the_figures_of_the_command_s_json(sch):
+    iris = schoenberg.read("example:iris")
+    result = schoenberg.permanova(iris, iris.labels, pairwise=True, permutations=99)
+    summary = sch("permanova example:iris --pairwise --permutations 99")
+    for name in ("f", "r2", "p", "classical_p", "residual_df", "groups", "sizes"):
+        assert getattr(result, name) == pytest.approx(summary[name])
+    assert result.dispersion_p == pytest.approx(summary["dispersion"]["p"])
+    assert (result.residual.term, result.residual.f) == ("residual", None)
+    assert [list(pair.groups) for pair in result.pairs] == [
+        pair["groups"] for pair in summary["pairs"]
+    ]
+
+
+def test_a_check_has_the_figures_of_the_command_s_json(sch):
+    circles = schoenberg.read("example:circles")
+    result = schoenberg.check(circles, measure="cosine", transformation="unchecked-power:2")
+    summary = sch("check example:circles --measure cosine --transform unchecked-power:2")
+    assert [circles.ids[k] for k in result.worst_triangle] == summary["worst_triangle"]
+    assert list(result.repairs) == [tried["repair"] for tried in summary["repairs"]]
+    for name in ("eigenvalues", "blame"):
+        assert isinstance(getattr(result, name), np.ndarray)
+        assert np.allclose(getattr(result, name), summary[name])
+    assert (result.positive_definite, result.kernel_witness) == (None, None)

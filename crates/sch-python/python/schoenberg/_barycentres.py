@@ -87,10 +87,11 @@ def shaped_like(centres: Any, members: Objects | None, layout: Layout | None) ->
     """Series and sets get the axes that their members were given with."""
     if isinstance(centres, list) and isinstance(centres[0], np.ndarray):
         if members is not None and members.has_masses:
-            return [Cloud(one[:, :-1], one[:, -1]) for one in centres]
-        if members is not None and np.ndim(members.values[0]) == 1 == centres[0].shape[1]:
-            return [one[:, 0] for one in centres]
+            return [Cloud(centre[:, :-1], centre[:, -1]) for centre in centres]
+        has_one_channel = centres[0].shape[1] == 1
+        if members is not None and has_one_channel and np.ndim(members.values[0]) == 1:
+            return [centre[:, 0] for centre in centres]
         if layout == "aeon":
-            return [one.T for one in centres]
+            return [centre.T for centre in centres]
     found: Centres | None = centres
     return found

@@ -13,14 +13,15 @@ from sklearn.utils.validation import check_array, check_consistent_length, colum
 
 from . import _frames, _joins, _labels, _native
 from ._docs import documented
-from ._estimator import masses_of, read_model
-from ._learning import SupervisedEstimator
+from ._estimator import masses_of
+from ._learning import SupervisedEstimator, flag
 from ._objects import Objects
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
 
-_PARSERS: dict[str | None, Any] = {"i": int, "f": float, "b": "True".__eq__}
+# The label for a class's name, by NumPy's kind of the labels that were fitted.
+_PARSERS: dict[str | None, Any] = {"i": int, "f": float, "b": lambda name: name == "True"}
 
 
 @documented
@@ -99,21 +100,23 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         max_memory: int | str | None = None,
         max_work: float | None = None,
     ) -> None:
-        self.auto = auto
-        self.method = method
-        self.solver = solver
+        super().__init__(
+            auto=auto,
+            method=method,
+            solver=solver,
+            prepare=prepare,
+            measure=measure,
+            transformation=transformation,
+            absent=absent,
+            layout=layout,
+            geometry=geometry,
+            repair=repair,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            max_memory=max_memory,
+            max_work=max_work,
+        )
         self.probabilities = probabilities
-        self.prepare = prepare
-        self.measure = measure
-        self.absent = absent
-        self.transformation = transformation
-        self.layout = layout
-        self.geometry = geometry
-        self.repair = repair
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.max_memory = max_memory
-        self.max_work = max_work
 
     @documented
     def fit(
@@ -144,13 +147,16 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         weights = masses_of(sample_weight, "sample_weight", objects)
         if weights is not None and len(np.unique(labels[weights != 0])) == 1:
             raise ValueError("only one class has any weight, so there is nothing to tell apart")
-        objects, options = self._options(objects, weights, groups, self.probabilities)
+        objects, options = self._options(objects, weights, groups)
+        is_calibrated = flag("probabilities", self.probabilities)
         # The model file keeps NumPy's kind of the classes.
         class_type = np.array(classes.tolist()).dtype.kind.replace("u", "i")
-        model, assessment = warned(
-            _native.fit_classifier(objects, steps, options, class_type, self._budget())
+        model, guaranteed, estimate = warned(
+            _native.fit_classifier(
+                objects, steps, options, is_calibrated, class_type, self._budget()
+            )
         )
-        self._keep_fit(model, assessment)
+        self._keep_fit(model, guaranteed, estimate)
         # Rarefying, or weights of 0, may have left a whole class out, and "NA" is none.
         names = set(map(_labels.composed, model.classes()["names"]))
         kept = [_labels.composed(text) in names for text in _labels.texts_of(classes.tolist())]
@@ -200,8 +206,9 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         if not any(names):
             raise ValueError("every label of y is missing, so there is nothing to score")
         counts = np.where(np.array(names) == "", 0, 1 if weights is None else weights)
-        sides = ([*map(_labels.composed, side)] for side in (names, predicted.tolist()))
-        return float(accuracy_score(*sides, sample_weight=counts))
+        true_names = [_labels.composed(name) for name in names]
+        predicted_names = [_labels.composed(name) for name in predicted.tolist()]
+        return float(accuracy_score(true_names, predicted_names, sample_weight=counts))
 
     @classmethod
     def load(
@@ -216,11 +223,8 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
 
         ``layout`` is by default that of the fit. The file holds no ``absent``.
         """
-        model, parameters = read_model(path, "classifier", layout, absent, max_memory)
-        classes = model.classes()
-        settings = model.settings()
-        loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
-        loaded._keep_fit(model, None)
+        loaded = cls._load(path, "classifier", layout, absent, max_memory)
+        classes = loaded._fitted_model().classes()
         parse = _PARSERS.get(classes["class_type"], str)
         labels = np.array([parse(name) for name in classes["names"]])
         return loaded._with_classes(np.sort(labels))

@@ -118,7 +118,8 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         {objects}
         y : ignored
         """
-        steps, counts = self._steps(), _counts(self.n_clusters)
+        steps = self._steps()
+        counts = _counts(self.n_clusters)
         require_spec("method", self.method)
         objects = self._fitted_objects(X, steps)
         model, found, guaranteed = warned(
@@ -158,8 +159,10 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
     def _with_clusters(self, found: "_Clusters", members: Objects | None) -> Self:
         medoids = found["medoids"]
         self.labels_ = np.array(found["labels"], dtype=np.int64)
-        self.n_clusters_, self.merges_ = found["count"], found["merges"]
-        self.objective_, self.silhouette_ = found["objective"], found["silhouette"]
+        self.n_clusters_ = found["count"]
+        self.merges_ = found["merges"]
+        self.objective_ = found["objective"]
+        self.silhouette_ = found["silhouette"]
         self.valley_p_ = found["valley_p"]
         layout = self.layout or (members.layout if members else None)
         self.cluster_centers_ = shaped_like(found["centres"], members, layout)

@@ -1,5 +1,7 @@
 """The tests: of groups, of the terms of a design, and of two sets of distances."""
 
+import math
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
@@ -7,7 +9,7 @@ from numpy.typing import ArrayLike
 from . import _joins, _labels, _native
 from ._docs import documented
 from ._input import objects_of
-from ._results import PairResult, PermanovaResult, RelateResult, TermResult
+from ._results import PairResult, PermanovaResult, RelateResult, TermResult, result_of
 from ._settings import budget_of, require_spec, steps_of, whole
 from ._transformation import Transformation
 from ._types import Data, Layout, Preparation, Seed
@@ -94,19 +96,37 @@ def permanova(
         "pairwise": bool(pairwise),
         "centre": centre,
     }
-    found = warned(_native.permanova(objects, steps, options, budget))
-    labels = [label_of.get(_labels.composed(name), name) for name in found.pop("groups")]
-    among_units = found.pop("residual_among_units")
-    return PermanovaResult(
-        groups=labels,
-        terms=[TermResult(**own) for own in found.pop("terms")],
-        residual=TermResult(**found.pop("residual")),
-        residual_among_units=among_units and TermResult(**among_units),
+    return _permanova_result(warned(_native.permanova(objects, steps, options, budget)), label_of)
+
+
+def _permanova_result(summary: dict[str, Any], label_of: dict[str, Any]) -> PermanovaResult:
+    """The summary has the groups' names as text, for which ``label_of`` has the user's labels."""
+
+    def labels(names: Iterable[str]) -> list[Any]:
+        return [label_of.get(_labels.composed(name), name) for name in names]
+
+    # A design without degrees of freedom has no test.
+    undefined = {name: math.nan for name in ("f", "p", "classical_p") if summary[name] is None}
+    dispersion = summary.get("dispersion", {})
+    among_units = None
+    if part := summary.get("residual_among_units"):
+        among_units = result_of(TermResult, part, term="residual", among_units=True)
+    return result_of(
+        PermanovaResult,
+        summary | undefined,
+        dispersion_f=dispersion.get("f"),
+        dispersion_p=dispersion.get("p"),
+        dispersion_permutation_p=dispersion.get("permutation_p"),
+        groups=labels(summary.get("groups", [])),
+        sizes=summary.get("sizes", []),
+        radii=dispersion.get("radii", []),
+        terms=[result_of(TermResult, term) for term in summary["terms"]],
+        residual=result_of(TermResult, summary["residual"], term="residual"),
+        residual_among_units=among_units,
         pairs=[
-            PairResult(groups=tuple(labels[k] for k in own.pop("groups")), **own)
-            for own in found.pop("pairs")
+            result_of(PairResult, pair, groups=tuple(labels(pair["groups"])))
+            for pair in summary.get("pairs", [])
         ],
-        **found,
     )
 
 
@@ -178,5 +198,13 @@ def relate(
         second = _joins.with_column_at_hand(second, name)
     first, second = _joins.paired(first, second)
     count = whole("permutations", permutations, 1)
-    found = _native.relate((first, steps), (second, other), count, sampling, budget)
-    return RelateResult(**warned(found))
+    summary = warned(_native.relate((first, steps), (second, other), count, sampling, budget))
+    mantel = summary["mantel"]
+    return result_of(
+        RelateResult,
+        summary | mantel,
+        pearson_p=mantel["p"],
+        rv=summary["rv"]["value"],
+        rv_p=summary["rv"]["p"],
+        objects=len(summary["ids"]),
+    )

@@ -65,7 +65,8 @@ class DistanceEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         is_matrix = isinstance(self.measure, str) and self.measure in PRECOMPUTED
-        tags.input_tags.pairwise, tags.input_tags.sparse = is_matrix, not is_matrix
+        tags.input_tags.pairwise = is_matrix
+        tags.input_tags.sparse = not is_matrix
         tags.input_tags.positive_only = is_matrix and self.measure != "precomputed:kernel"
         return tags
 
@@ -89,9 +90,11 @@ class DistanceEstimator(BaseEstimator):
 
     def _keep(self, model: _native.Model, guaranteed: bool | None) -> None:
         settings = model.settings()
-        self._model, self._folds_case = model, True
+        self._model = model
+        self._folds_case = True
         self.guaranteed_: bool | None = guaranteed
-        self.measure_, self.transformation_ = _measure_of(model), settings["transformation"]
+        self.measure_ = _measure_of(model)
+        self.transformation_ = settings["transformation"]
         self.geometry_ = settings["geometry"]
         self._keep_features(settings["width"], settings["features"])
 
@@ -105,7 +108,8 @@ class DistanceEstimator(BaseEstimator):
         """In place of a model there may be the reason why there is none, with the measure."""
         if isinstance(model, tuple):
             self._model, measure = model
-            self.measure_, self.guaranteed_ = measure or str(self.measure), guaranteed
+            self.measure_ = measure or str(self.measure)
+            self.guaranteed_ = guaranteed
             self.transformation_ = Transformation(*steps.transformations).spec
             self.geometry_ = steps.geometry
             self._keep_features(objects.width, objects.features)
@@ -143,17 +147,22 @@ class DistanceEstimator(BaseEstimator):
             reading.is_new = reading.uses_every_column = True
             reading.folds_case = self._folds_case
             objects = objects_of(X, "X", reading)
-            if objects.has_masses and not (reading.has_masses or "masses=last" in self.measure_):
+            fit_has_masses = reading.has_masses or "masses=last" in self.measure_
+            if objects.has_masses and not fit_has_masses:
                 raise ValueError("X has weights, but the fitted objects had none; fit to clouds")
-        # Columns that have names on both sides are matched by them, in any order.
-        has_names = hasattr(self, "feature_names_in_") or kind != "points"
-        is_table = hasattr(self, "n_features_in_") and objects.width is not None
-        if is_table and not (has_names and objects.features):
-            if objects.width != self.n_features_in_:
-                assert_all_finite(objects.values, input_name="X")  # scikit-learn reports that first
-            table = X if objects.features and is_frame(X) else objects.values
-            validate_data(self, table, reset=False, skip_check_array=True)
+        self._check_columns(X, objects, kind)
         return with_absent(objects, self.absent)
+
+    def _check_columns(self, X: Data, objects: Objects, kind: str) -> None:
+        """Check the columns as scikit-learn does, unless they will be matched by their names."""
+        is_table = hasattr(self, "n_features_in_") and objects.width is not None
+        fit_has_names = hasattr(self, "feature_names_in_") or kind != "points"
+        if not is_table or (fit_has_names and objects.features):
+            return
+        if objects.width != self.n_features_in_:
+            assert_all_finite(objects.values, input_name="X")  # scikit-learn reports that first
+        table = X if objects.features and is_frame(X) else objects.values
+        validate_data(self, table, reset=False, skip_check_array=True)
 
 
 def masses_of(masses: ArrayLike | None, name: str, objects: Objects) -> Floats | None:

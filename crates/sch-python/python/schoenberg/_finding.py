@@ -61,7 +61,7 @@ def nearest(
     ----------
     {objects}
     Y : like X, optional
-        The stock to look in. What a measure fits then comes from Y alone.
+        The reference set to look in. What a measure fits then comes from Y alone.
     count : int, default=1
         The neighbours of each object.
     {absent}
@@ -79,12 +79,13 @@ def nearest(
     Neighbours(distances=array([[1., 2.]]), indices=array([[1, 2]]))
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
-    budget, count = budget_of(n_jobs, max_memory, max_work), whole("count", count, 1)
-    queries, stock = rows_and_columns(X, Y, steps.reading(layout, budget))
+    budget = budget_of(n_jobs, max_memory, max_work)
+    count = whole("count", count, 1)
+    queries, reference = rows_and_columns(X, Y, steps.reading(layout, budget))
     if queries is None and absent is not None:
         raise ValueError("absent is for comparing X with Y; give Y, or leave it out")
     queries = queries and with_absent(queries, absent)
-    distances, indices = warned(_native.nearest(queries, stock, steps, count, budget))
+    distances, indices = warned(_native.nearest(queries, reference, steps, count, budget))
     return Neighbours(distances, indices.astype(np.int64))
 
 
@@ -130,18 +131,24 @@ def search(
     reading = replace(steps.reading(layout, budget), kind="series")
     is_many = isinstance(pattern, Dataset) or len(_shape(pattern)) > 2
     wanted = objects_of(pattern if is_many else [pattern], "pattern", reading)
-    shape = _shape(recordings)
-    across = 0 if wanted.layout == "aeon" else 1
     has_channels = len(_shape(pattern)) > 1 and np.ndim(wanted.values[0]) > 1
-    is_one = len(shape) == 1 or (
-        len(shape) == 2
-        and (_frames.is_frame(recordings) or shape[across] == 1 or has_channels)
-        and not (isinstance(recordings, list) and shape[across] != _channels(wanted))
-    )
+    if _is_one_series(recordings, wanted, has_channels):
+        recordings = [recordings]
     reading.channels = wanted.features
-    stock = objects_of([recordings] if is_one else recordings, "recordings", reading)
-    found = warned(_native.search(wanted, stock, steps, whole("count", count, 1), budget))
+    searched = objects_of(recordings, "recordings", reading)
+    found = warned(_native.search(wanted, searched, steps, whole("count", count, 1), budget))
     return [Match(*match) for match in found]
+
+
+def _is_one_series(recordings: Any, pattern: Objects, has_channels: bool) -> bool:
+    """Two axes are either the times and channels of one recording, or several of one channel."""
+    shape = _shape(recordings)
+    if len(shape) != 2:
+        return len(shape) == 1
+    channels = shape[0 if pattern.layout == "aeon" else 1]
+    if isinstance(recordings, list) and channels != _channels(pattern):
+        return False
+    return _frames.is_frame(recordings) or channels == 1 or has_channels
 
 
 def _shape(data: Any) -> tuple[int, ...]:

@@ -1,17 +1,19 @@
 """What the classifier and the regressor share."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_scalar
 
 from . import _joins, _native
-from ._estimator import DistanceEstimator
+from ._estimator import DistanceEstimator, read_model
 from ._objects import Objects
+from ._results import result_of
 from ._settings import require_spec
-from ._types import Floats
+from ._transformation import Transformation
+from ._types import Absent, FilePath, Floats, Layout, Preparation, Seed
 
 
 @dataclass(frozen=True)
@@ -31,20 +33,47 @@ class Estimate:
 
 
 class SupervisedEstimator(DistanceEstimator):
+    """The parameters, the training and the loading, which are the same for either target."""
+
     # With metadata routing, the groups that a splitter gets also reach `fit`, unless declined.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    method: str | None
-    auto: bool
-    solver: str
+    def __init__(
+        self,
+        *,
+        auto: bool = False,
+        method: str | None = None,
+        solver: str = "auto",
+        prepare: Preparation = None,
+        measure: str | None = None,
+        transformation: str | Transformation | None = None,
+        absent: Absent = None,
+        layout: Layout | None = None,
+        geometry: str | None = None,
+        repair: str | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        max_memory: int | str | None = None,
+        max_work: float | None = None,
+    ) -> None:
+        self.auto = auto
+        self.method = method
+        self.solver = solver
+        self.prepare = prepare
+        self.measure = measure
+        self.absent = absent
+        self.transformation = transformation
+        self.layout = layout
+        self.geometry = geometry
+        self.repair = repair
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.max_memory = max_memory
+        self.max_work = max_work
 
     def _options(
-        self,
-        objects: Objects,
-        weights: Floats | None,
-        groups: ArrayLike | None,
-        probabilities: bool = False,
-    ) -> tuple[Objects, "_native._Learning"]:
+        self, objects: Objects, weights: Floats | None, groups: ArrayLike | None
+    ) -> tuple[Objects, "_native._TrainingOptions"]:
         """Also returns the objects, with the column of their units."""
         if self.method is not None:
             require_spec("method", self.method)
@@ -52,18 +81,38 @@ class SupervisedEstimator(DistanceEstimator):
         objects, sampling = _joins.with_sampling(objects, groups, None, "groups")
         return objects, {
             "method": self.method,
-            "auto": bool(check_scalar(self.auto, "auto", (bool, np.bool_))),
+            "auto": flag("auto", self.auto),
             "solver": self.solver,
             "weights": weights,
             "sampling": sampling,
-            "probabilities": bool(check_scalar(probabilities, "probabilities", (bool, np.bool_))),
         }
 
-    def _keep_fit(self, model: _native.Model, found: "_native._Assessment | None") -> None:
-        """A loaded model comes with no assessment."""
-        self._keep(model, None if found is None else found["guaranteed"])
+    @classmethod
+    def _load(
+        cls,
+        path: FilePath,
+        analysis: str,
+        layout: Layout | None,
+        absent: Absent,
+        max_memory: int | str | None,
+    ) -> Self:
+        model, parameters = read_model(path, analysis, layout, absent, max_memory)
+        settings = model.settings()
+        loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
+        loaded._keep_fit(model, None, None)
+        return loaded
+
+    def _keep_fit(
+        self, model: _native.Model, guaranteed: bool | None, estimate: dict[str, Any] | None
+    ) -> None:
+        """A loaded model comes with neither of the last two."""
+        self._keep(model, guaranteed)
         settings = model.settings()
         self.method_ = settings["method"]
         self.solver_ = settings["solver"]
-        estimate = None if found is None else found["estimate"]
-        self.estimate_ = None if estimate is None else Estimate(*estimate)
+        self.estimate_ = None if estimate is None else result_of(Estimate, estimate)
+
+
+def flag(name: str, value: bool) -> bool:
+    """Refuse anything but a boolean, as any text would count as true."""
+    return bool(check_scalar(value, name, (bool, np.bool_)))

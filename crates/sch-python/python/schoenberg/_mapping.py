@@ -37,7 +37,9 @@ class Mapping:
 
     def __init__(self, found: "_Mapped") -> None:
         self.cost = found["cost"]
-        self._shape, self._table, self._listed = found["shape"], found["table"], found["listed"]
+        self._shape = found["shape"]
+        self._table = found["table"]
+        self._listed = found["listed"]
 
     @cached_property
     def weights(self) -> Floats:

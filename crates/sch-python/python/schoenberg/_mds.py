@@ -12,7 +12,7 @@ from sklearn.utils import check_scalar
 from . import _joins, _labels, _native
 from ._docs import documented
 from ._estimator import DistanceEstimator, masses_of, read_model
-from ._results import Arrow, ConstrainedResult
+from ._results import Arrow, ConstrainedResult, result_of
 from ._settings import require_spec, whole
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
@@ -178,7 +178,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             metadata. ``groups="none"`` says that the objects are independent. A map without
             constraints ignores ``groups``, which a pipeline may pass to all its steps.
         """
-        steps, asked = self._steps(), self.n_components
+        steps = self._steps()
         require_spec("solver", self.solver)
         objects = self._fitted_objects(X, steps)
         if y is not None and (steps.measure or "").endswith("within"):
@@ -190,7 +190,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         objects, sampling = _joins.with_sampling(objects, units, strata, "groups")
         by_totals = isinstance(sample_weight, str) and sample_weight == "totals"
         options: _native._MapOptions = {
-            "axes": None if asked is None else whole("n_components", asked, 1),
+            "axes": _axes(self.n_components),
             "solver": self.solver,
             "tolerance": None if self.tol is None else check_scalar(self.tol, "tol", Real),
             "weights": None if by_totals else masses_of(sample_weight, "sample_weight", objects),
@@ -204,13 +204,9 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             "arrows": _variables(self.arrows),
             "taxonomy": None if self.taxonomy is None else os.fspath(self.taxonomy),
         }
-        model, axes, found = warned(_native.fit_map(objects, steps, options, self._budget()))
-        guaranteed, constrained = found["guaranteed"], found["constrained"]
-        self.constrained_ = None if constrained is None else ConstrainedResult(**constrained)
-        self.stress_, self.arrows_ = found["stress"], [Arrow(**own) for own in found["arrows"]]
-        self.negative_eigenvalue_ = found["negative_eigenvalue"]
-        self._keep_or_refusal(model, guaranteed, steps, objects)
-        return self._with_axes(axes)
+        model, axes, summary = warned(_native.fit_map(objects, steps, options, self._budget()))
+        self._keep_or_refusal(model, summary["guaranteed"], steps, objects)
+        return self._with_results(axes, summary)
 
     def fit_transform(
         self,
@@ -256,17 +252,25 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         solver = model.settings()["method"]
         loaded = cls(count, solver=solver if "landmark" in solver else "auto", **parameters)
         loaded._keep(model, None)
-        loaded.constrained_, loaded.stress_, loaded.arrows_ = None, None, []
-        loaded.negative_eigenvalue_ = None
-        return loaded._with_axes(axes)
+        return loaded._with_results(axes, {})
 
-    def _with_axes(self, axes: "_Axes") -> Self:
+    def _with_results(self, axes: "_Axes", summary: dict[str, Any]) -> Self:
+        """A loaded model has its axes, and an empty summary."""
+        test = summary.get("constrained")
+        self.constrained_ = None if test is None else result_of(ConstrainedResult, test)
+        self.stress_: float | None = summary.get("stress")
+        self.arrows_ = [result_of(Arrow, arrow) for arrow in summary.get("arrows", [])]
+        self.negative_eigenvalue_: float | None = summary.get("negative_eigenvalue")
         self.embedding_ = axes["coordinates"]
         self.eigenvalues_ = axes["eigenvalues"]
         self.explained_variance_ratio_ = axes["explained"]
         self.inertia_ = axes["inertia"]
         self._n_features_out = len(self.eigenvalues_)
         return self
+
+
+def _axes(n_components: int | None) -> int | None:
+    return None if n_components is None else whole("n_components", n_components, 1)
 
 
 def _variables(arrows: Any) -> int | list[str] | None:

@@ -1,4 +1,4 @@
-from typing import Any, TypedDict, final
+from typing import Any, TypeAlias, TypedDict, final
 
 from ._frames import Axis
 from ._objects import Objects
@@ -21,13 +21,6 @@ class _MapOptions(TypedDict):
     stress: str | None
     arrows: int | list[str] | None
     taxonomy: str | None
-
-class _Findings(TypedDict):
-    negative_eigenvalue: float | None
-    guaranteed: bool
-    stress: float | None
-    constrained: dict[str, Any] | None
-    arrows: list[dict[str, Any]]
 
 class _Settings(TypedDict):
     kind: Kind
@@ -77,17 +70,14 @@ class _Centred(TypedDict):
     objectives: Floats
     medoids: list[int] | None
 
-class _Learning(TypedDict):
+class _TrainingOptions(TypedDict):
     method: str | None
     auto: bool
     solver: str
     weights: Floats | None
     sampling: tuple[str | None, str | None]
-    probabilities: bool
 
-class _Assessment(TypedDict):
-    guaranteed: bool
-    estimate: tuple[float, tuple[float, float]] | None
+_Trained: TypeAlias = tuple[Model, bool, dict[str, Any] | None]
 
 @final
 class Model:
@@ -148,7 +138,7 @@ def pairwise(
 ) -> tuple[Floats, list[str]]: ...
 def fit_measure(objects: Objects, steps: Steps, budget: Budget) -> tuple[str, bool]: ...
 def nearest(
-    queries: Objects | None, stock: Objects, steps: Steps, count: int, budget: Budget
+    queries: Objects | None, reference: Objects, steps: Steps, count: int, budget: Budget
 ) -> tuple[tuple[Floats, Floats], list[str]]: ...
 def search(
     pattern: Objects, recordings: Objects, steps: Steps, count: int, budget: Budget
@@ -171,13 +161,18 @@ def relate(
 ) -> tuple[dict[str, Any], list[str]]: ...
 def fit_map(
     objects: Objects, steps: Steps, options: _MapOptions, budget: Budget
-) -> tuple[tuple[Model | tuple[str, str | None], _Axes, _Findings], list[str]]: ...
+) -> tuple[tuple[Model | tuple[str, str | None], _Axes, dict[str, Any]], list[str]]: ...
 def fit_classifier(
-    objects: Objects, steps: Steps, options: _Learning, class_type: str, budget: Budget
-) -> tuple[tuple[Model, _Assessment], list[str]]: ...
+    objects: Objects,
+    steps: Steps,
+    options: _TrainingOptions,
+    is_calibrated: bool,
+    class_type: str,
+    budget: Budget,
+) -> tuple[_Trained, list[str]]: ...
 def fit_regressor(
-    objects: Objects, targets: Floats, steps: Steps, options: _Learning, budget: Budget
-) -> tuple[tuple[Model, _Assessment], list[str]]: ...
+    objects: Objects, targets: Floats, steps: Steps, options: _TrainingOptions, budget: Budget
+) -> tuple[_Trained, list[str]]: ...
 def fit_clusters(
     objects: Objects, steps: Steps, method: str, counts: tuple[int, int] | None, budget: Budget
 ) -> tuple[tuple[Model | tuple[str, str | None], _Clusters, bool], list[str]]: ...

@@ -10,11 +10,10 @@ from sklearn.utils.validation import column_or_1d
 
 from . import _joins, _native
 from ._docs import documented
-from ._estimator import masses_of, read_model
+from ._estimator import masses_of
 from ._learning import SupervisedEstimator
 from ._objects import Objects
-from ._transformation import Transformation
-from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
+from ._types import Absent, Data, FilePath, Floats, Layout
 from ._warnings import warned
 
 
@@ -62,39 +61,6 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
     >>> DistanceRegressor(method="knn:2").fit(words, lengths).predict(["bat", "loose"])
     array([3., 5.])
     """
-
-    def __init__(
-        self,
-        *,
-        auto: bool = False,
-        method: str | None = None,
-        solver: str = "auto",
-        prepare: Preparation = None,
-        measure: str | None = None,
-        transformation: str | Transformation | None = None,
-        absent: Absent = None,
-        layout: Layout | None = None,
-        geometry: str | None = None,
-        repair: str | None = None,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        max_memory: int | str | None = None,
-        max_work: float | None = None,
-    ) -> None:
-        self.auto = auto
-        self.method = method
-        self.solver = solver
-        self.prepare = prepare
-        self.measure = measure
-        self.absent = absent
-        self.transformation = transformation
-        self.layout = layout
-        self.geometry = geometry
-        self.repair = repair
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.max_memory = max_memory
-        self.max_work = max_work
 
     @documented
     def fit(
@@ -156,11 +122,7 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
 
         ``layout`` is by default that of the fit. The file holds no ``absent``.
         """
-        model, parameters = read_model(path, "regression", layout, absent, max_memory)
-        settings = model.settings()
-        loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
-        loaded._keep_fit(model, None)
-        return loaded._with_scores()
+        return cls._load(path, "regression", layout, absent, max_memory)._with_scores()
 
     def _with_scores(self) -> Self:
         model = self._fitted_model()

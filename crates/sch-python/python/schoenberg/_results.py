@@ -1,9 +1,25 @@
 """What the checks and the tests return."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ._types import Floats
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Result = TypeVar("Result", bound="DataclassInstance")
+
+
+def result_of(kind: type[Result], summary: Mapping[str, Any], **replaced: Any) -> Result:
+    """Fill a result's fields from a summary, which has the keys of the command's JSON.
+
+    The keywords give the fields that Python has under another name or in another form. A field that
+    is in neither keeps its default.
+    """
+    given = {entry.name: summary[entry.name] for entry in fields(kind) if entry.name in summary}
+    return kind(**given | replaced)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,8 +75,8 @@ class CheckResult:
     eigenvalues: Floats = field(repr=False)
     witness: Floats | None = field(repr=False)
     blame: Floats = field(repr=False)
-    positive_definite: bool | None
-    infinitely_divisible: bool | None
+    positive_definite: bool | None = None
+    infinitely_divisible: bool | None = None
     kernel_witness: Floats | None = field(repr=False)
 
     def __bool__(self) -> bool:
@@ -92,9 +108,9 @@ class TermResult:
     df: int
     ss: float
     r2: float
-    f: float | None
+    f: float | None = None
     residual_df: int | None = None
-    p: float | None
+    p: float | None = None
     classical_p: float | None = None
     exact_shuffles: int | None = None
     among_units: bool = False
@@ -116,7 +132,7 @@ class PairResult:
     f: float | None
     r2: float | None
     p: float | None
-    classical_p: float | None = None
+    classical_p: float | None
     adjusted_p: float | None
 
 
@@ -152,9 +168,9 @@ class PermanovaResult:
     f: float
     r2: float
     p: float
-    classical_p: float | None = None
-    residual_df: int | None = field(repr=False, default=None)
-    exact_shuffles: int | None = field(repr=False, default=None)
+    classical_p: float | None
+    residual_df: int | None = field(repr=False)
+    exact_shuffles: int | None = field(repr=False)
     dispersion_f: float | None
     dispersion_p: float | None
     dispersion_permutation_p: float | None
@@ -162,15 +178,11 @@ class PermanovaResult:
     groups: list[Any]
     sizes: list[int]
     radii: list[float] = field(repr=False)
-    terms: list[TermResult] = field(repr=False, default_factory=list)
-    residual: TermResult | None = field(repr=False, default=None)
-    residual_among_units: TermResult | None = field(repr=False, default=None)
-    pairs: list[PairResult] = field(repr=False, default_factory=list)
-    design: list[str] = field(repr=False, default_factory=list)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A result that was pickled by release 0.1 has no lists of these.
-        vars(self).update({"terms": [], "pairs": [], "design": []}, **state)
+    terms: list[TermResult] = field(repr=False)
+    residual: TermResult | None = field(repr=False)
+    residual_among_units: TermResult | None = field(repr=False)
+    pairs: list[PairResult] = field(repr=False)
+    design: list[str] = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,8 +210,8 @@ class RelateResult:
     rv: float
     rv_p: float
     objects: int
-    exact_shuffles: int | None = field(repr=False, default=None)
-    among_units: bool = field(repr=False, default=False)
+    exact_shuffles: int | None = field(repr=False)
+    among_units: bool = field(repr=False)
     guaranteed: bool
 
 
@@ -218,10 +230,10 @@ class ConstrainedResult:
     r2: float
     adjusted_r2: float
     f: float
-    residual_df: int | None = None
+    residual_df: int | None
     p: float
-    classical_p: float | None = None
-    exact_shuffles: int | None = None
+    classical_p: float | None
+    exact_shuffles: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -243,7 +255,7 @@ class Arrow:
     """
 
     name: str
-    feature: str | None
+    feature: str | None = None
     direction: list[float]
     r2: float
-    position: list[float] | None
+    position: list[float] | None = None
