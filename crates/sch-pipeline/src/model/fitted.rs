@@ -1,13 +1,11 @@
-//! A model, and applying it.
+//! What a model holds, and what can be asked of it without new objects.
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use sch_base::notice::Notice;
 use sch_base::number::Number;
-use sch_base::{Context, Cross, Matrix, Result, invalid_data};
+use sch_base::{Matrix, Result};
 use sch_bernstein::Transform;
-use sch_classify::{Classifier, Regressor};
+use sch_classify::{Accuracy, Classifier, Errors, Regressor};
 use sch_cluster::Clustering;
 use sch_core::Repair;
 use sch_io::formats::Expected;
@@ -15,10 +13,10 @@ use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
 use super::reference::{Kept, Reference};
-use crate::dataset::{Conventions, Dataset, Description, InputKind, Objects};
+use crate::dataset::{Conventions, Description, InputKind, Objects};
 use crate::input::Reading;
-use crate::measures::{Bound, Embedded};
-use crate::space::{Paired, Recipe, Space, pair_up};
+use crate::measures::Embedded;
+use crate::space::{Recipe, Space};
 use crate::spec::{ClusterMethod, MethodSpec, TransformSpec, compose};
 
 /// A fitted map, classifier, regression or clustering.
@@ -26,9 +24,10 @@ use crate::spec::{ClusterMethod, MethodSpec, TransformSpec, compose};
 pub struct Model {
     /// The fitted objects' names and annotations.
     pub description: Description,
+    /// The reference set, which new objects are compared with.
     pub(super) kept: Kept,
-    /// The steps, the fitted measure, the geometry and the seed. What was learned has the transformation,
-    /// unless that acts within each draw of `rarefy`.
+    /// The steps, the fitted measure, the geometry and the seed. It has a transformation only if that acts
+    /// within each draw of `rarefy`. Otherwise the transformation is part of `learned`.
     pub recipe: Recipe,
     /// The repair, with its constant or power.
     pub repair: Option<(Repair, f64)>,
@@ -67,88 +66,123 @@ pub enum Layout {
 /// What a [`Model`] does with the distances.
 #[derive(Clone, Debug)]
 pub enum Learned {
-    /// It places objects.
+    /// A map, which gives new objects coordinates.
     Map(Map),
-    /// It classifies them. The names are those of the groups, by number.
+    /// A classifier, and the name of each of its classes.
     Classifier(Classifier, Vec<String>),
-    /// It predicts the number of this name.
+    /// A regression, and the name of its target.
     Regressor(Regressor, String),
-    /// It puts them in clusters.
+    /// Clusters, which new objects join by their distances to the members.
     Clusters(Clustering),
-    /// It puts each with the one of these centres that it has the least loss to.
+    /// Clusters and their barycentres. A new object joins the one to which it has the least loss.
     Barycentres(Clustering, Objects),
 }
 
 impl Learned {
+    /// The kind of analysis, as a noun.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Map(_) => "map",
+            Self::Classifier(..) => "classifier",
+            Self::Regressor(..) => "regression",
+            Self::Clusters(_) | Self::Barycentres(..) => "clustering",
+        }
+    }
+
     /// The number of landmarks that ridge was fitted on, if any.
     pub fn landmarks(&self) -> Option<usize> {
-        match self {
-            Self::Classifier(own, _) => own.landmarks().map(<[usize]>::len),
-            Self::Regressor(own, _) => own.landmarks().map(<[usize]>::len),
+        let landmarks = match self {
+            Self::Classifier(classifier, _) => classifier.landmarks(),
+            Self::Regressor(regressor, _) => regressor.landmarks(),
             _ => None,
-        }
+        };
+        landmarks.map(<[usize]>::len)
     }
 
     /// The spec of its method, or of the map's solver.
     pub fn method(&self) -> String {
-        let penalty_and_neighbours = match self {
-            Self::Map(map) => return map.diagnostics().solver().to_string(),
-            Self::Clusters(clustering) => return ClusterMethod::of(clustering).name().to_owned(),
-            Self::Barycentres(..) => return ClusterMethod::Barycentres.name().to_owned(),
-            Self::Classifier(own, _) => {
-                (own.chosen_trial().map(|trial| trial.penalty()), own.neighbours())
+        match self {
+            Self::Map(map) => map.diagnostics().solver().to_string(),
+            Self::Classifier(classifier, _) => {
+                let penalty = classifier.chosen_trial().map(|trial| trial.penalty());
+                supervised_method(penalty, classifier.neighbours()).to_string()
             }
-            Self::Regressor(own, _) => {
-                (own.chosen_trial().map(|trial| trial.penalty()), own.neighbours())
+            Self::Regressor(regressor, _) => {
+                let penalty = regressor.chosen_trial().map(|trial| trial.penalty());
+                supervised_method(penalty, regressor.neighbours()).to_string()
             }
-        };
-        match penalty_and_neighbours {
-            (Some(penalty), _) => MethodSpec::Ridge(Number::Fixed(penalty)),
-            (_, Some(count)) => MethodSpec::Neighbours(Some(Number::Fixed(count as f64))),
-            _ => MethodSpec::Centroid,
+            Self::Clusters(clustering) => ClusterMethod::of(clustering).name().to_owned(),
+            Self::Barycentres(..) => ClusterMethod::Barycentres.name().to_owned(),
         }
-        .to_string()
+    }
+
+    /// The accuracy by leave-one-out, if it is a classifier.
+    pub fn leave_one_out_accuracy(&self) -> Option<Accuracy> {
+        let Self::Classifier(classifier, _) = self else { return None };
+        Some(Accuracy::of(classifier.groups().iter().zip(classifier.leave_one_out())))
+    }
+
+    /// The errors by leave-one-out, if it is a regression.
+    pub fn leave_one_out_errors(&self) -> Option<Errors> {
+        let Self::Regressor(regressor, _) = self else { return None };
+        let targets = regressor.targets().iter().copied();
+        Some(Errors::of(targets.zip(regressor.leave_one_out().iter().copied())))
+    }
+
+    /// The clusters, if it has any.
+    pub fn clustering(&self) -> Option<&Clustering> {
+        match self {
+            Self::Clusters(clustering) | Self::Barycentres(clustering, _) => Some(clustering),
+            _ => None,
+        }
+    }
+
+    /// The probability of each class for each row of scores, if it is a calibrated classifier.
+    pub fn probabilities(&self, scores: &Matrix) -> Option<Matrix> {
+        let Self::Classifier(classifier, _) = self else { return None };
+        classifier.probabilities(scores)
+    }
+
+    fn transform(&self) -> &Transform {
+        match self {
+            Self::Map(map) => map.transform(),
+            Self::Classifier(classifier, _) => classifier.transform(),
+            Self::Regressor(regressor, _) => regressor.transform(),
+            Self::Clusters(clustering) | Self::Barycentres(clustering, _) => clustering.transform(),
+        }
     }
 }
 
-/// What a [`Model`] says of new objects.
-#[derive(Debug)]
-pub struct Prediction {
-    /// The new objects, without any that cannot be rarefied.
-    pub description: Description,
-    /// A row for each: its coordinates, its score for each class, its predicted number, or its cluster from 0.
-    pub values: Matrix,
-    /// For a classifier, the class of each.
-    pub classes: Option<Vec<String>>,
-    /// Every note and warning.
-    pub notices: Vec<Notice>,
+/// Only ridge has a penalty, and only `knn` has a number of neighbours.
+fn supervised_method(penalty: Option<f64>, neighbours: Option<usize>) -> MethodSpec {
+    match (penalty, neighbours) {
+        (Some(penalty), _) => MethodSpec::Ridge(Number::Fixed(penalty)),
+        (None, Some(count)) => MethodSpec::Neighbours(Some(Number::Fixed(count as f64))),
+        (None, None) => MethodSpec::Centroid,
+    }
 }
 
 impl Model {
     pub(crate) fn new(reference: Reference, space: &Space, learned: Learned) -> Result<Self> {
+        let description =
+            Description { notices: Vec::new(), columns: Vec::new(), ..space.description.clone() };
+        let recipe = Recipe {
+            steps: reference.steps,
+            measure: space.measure.clone(),
+            geometry: space.geometry,
+            seed: reference.seed,
+            repair: None,
+            transforms: space.of_each_draw.iter().map(TransformSpec::of).collect::<Result<_>>()?,
+        };
+        let repair = match &space.repaired {
+            Some((repair, repaired)) => repaired.parameter().map(|parameter| (*repair, parameter)),
+            None => None,
+        };
         Ok(Self {
-            description: Description {
-                notices: Vec::new(),
-                columns: Vec::new(),
-                ..space.description.clone()
-            },
+            description,
             kept: reference.kept,
-            recipe: Recipe {
-                steps: reference.steps,
-                measure: space.measure.clone(),
-                geometry: space.geometry,
-                seed: reference.seed,
-                repair: None,
-                transforms: space
-                    .of_each_draw
-                    .iter()
-                    .map(TransformSpec::of)
-                    .collect::<Result<_>>()?,
-            },
-            repair: space
-                .repaired
-                .as_ref()
-                .and_then(|(repair, result)| Some((*repair, result.parameter()?))),
+            recipe,
+            repair,
             learned,
             class_type: None,
             layout: space.description.conventions.has_channels_first.then_some(Layout::Aeon),
@@ -156,19 +190,15 @@ impl Model {
         })
     }
 
-    /// Its transformation, wherever that acts.
+    /// Its transformation, whether that acts on each draw of `rarefy` or on the final distances.
     ///
     /// # Errors
-    /// If that of the draws is damaged.
+    /// If the transformation of the draws is damaged.
     pub fn transform(&self) -> Result<Transform> {
-        match &self.learned {
-            _ if self.recipe.steps.repeats().is_some() => compose(&self.recipe.transforms),
-            Learned::Map(map) => Ok(map.transform().clone()),
-            Learned::Classifier(classifier, _) => Ok(classifier.transform().clone()),
-            Learned::Regressor(regressor, _) => Ok(regressor.transform().clone()),
-            Learned::Clusters(clustering) | Learned::Barycentres(clustering, _) => {
-                Ok(clustering.transform().clone())
-            }
+        if self.recipe.steps.repeats().is_some() {
+            compose(&self.recipe.transforms)
+        } else {
+            Ok(self.learned.transform().clone())
         }
     }
 
@@ -192,90 +222,21 @@ impl Model {
 
     /// How to read new objects, given the user's own options.
     pub fn reading(&self, options: &Reading) -> Reading {
-        let mut reading = options.of_new(&self.description, self.input().1);
+        let (_, expected, _) = self.input();
+        let mut reading = options.of_new(&self.description, expected);
         reading.takes_text = self.recipe.takes_text();
         reading.inherited.has_channels_first = self.layout == Some(Layout::Aeon);
         reading
+    }
+
+    /// Whether [`Model::reading`] adds any of the options that the fitted objects were read with.
+    pub fn has_conventions(&self) -> bool {
+        !self.description.conventions.are_default() || self.layout.is_some()
     }
 
     /// Makes [`Model::reading`] go by the user's options alone.
     pub fn forget_conventions(&mut self) {
         self.description.conventions = Conventions::default();
         self.layout = None;
-    }
-
-    /// Applies the model. For one that was fitted on a matrix, the new objects are the rows of a table
-    /// with a column for each fitted object.
-    ///
-    /// # Errors
-    /// If the new objects are of another kind or shape, the measure is undefined for one, or the work is
-    /// beyond a budget.
-    pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
-        if let (Learned::Barycentres(clustering, centres), Kept::Objects(fitted)) =
-            (&self.learned, &self.kept)
-        {
-            return self.nearest_centres(clustering, fitted, centres, new, cx);
-        }
-        let apply = |source: &dyn Cross, cx: &Context| match &self.learned {
-            Learned::Map(map) => map.project(source, cx),
-            Learned::Classifier(classifier, _) => classifier.scores(source, cx),
-            Learned::Regressor(regressor, _) => {
-                Matrix::from_vec(source.shape().0, 1, regressor.predict(source, cx)?)
-            }
-            Learned::Clusters(clustering) | Learned::Barycentres(clustering, _) => clustering
-                .predict(source, cx)
-                .map(|found| Matrix::from_fn(found.len(), 1, |i, _| found[i] as f64)),
-        };
-        let repair_and_apply = |source: &dyn Cross, cx: &Context| {
-            let Some((repair, parameter)) = self.repair else { return apply(source, cx) };
-            let fault = || invalid_data!("{repair} with {parameter} is no repair of new objects");
-            apply(&repair.extend_with(parameter, source).ok_or_else(fault)?, cx)
-        };
-        let (values, description) = self.kept.with_distances(
-            &self.description,
-            &self.recipe,
-            &self.embedded,
-            new,
-            &repair_and_apply,
-            cx,
-        )?;
-        let best = |scores: &[f64]| {
-            (0..scores.len()).fold(0, |best, k| if scores[k] > scores[best] { k } else { best })
-        };
-        let classes = match &self.learned {
-            Learned::Classifier(_, names) => {
-                Some(values.iter_rows().map(|scores| names[best(scores)].clone()).collect())
-            }
-            _ => None,
-        };
-        Ok(Prediction { notices: description.notices.clone(), description, values, classes })
-    }
-
-    /// The centres are averages of prepared objects, so only the new ones are prepared.
-    fn nearest_centres(
-        &self,
-        clustering: &Clustering,
-        fitted: &Objects,
-        centres: &Objects,
-        new: Dataset,
-        cx: &Context,
-    ) -> Result<Prediction> {
-        let reference =
-            Cow::Owned(Dataset { description: self.description.clone(), objects: fitted.clone() });
-        let Paired { new: Dataset { description, objects }, reference, recipe } =
-            pair_up(new, reference, &self.recipe, true, cx)?;
-        let fit = recipe.fit(reference.into_owned().objects, &self.description, cx)?;
-        let averages = if let Bound::Costs(costs) = &fit.bound { costs.averages() } else { None };
-        let averages = averages.ok_or_else(|| {
-            invalid_data!("the model is damaged (its measure has no barycentres)").or("fit it anew")
-        })?;
-        let losses = fit
-            .prepared
-            .apply(objects, cx)
-            .and_then(|new| averages.losses(centres.clone(), Some(new), cx));
-        let found =
-            clustering.nearest_centres(&losses.map_err(|error| description.explain(error))?);
-        let values = Matrix::from_fn(found.len(), 1, |i, _| found[i] as f64);
-        Ok(Prediction { notices: description.notices.clone(), description, values, classes: None })
     }
 }

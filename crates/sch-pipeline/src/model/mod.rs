@@ -2,10 +2,13 @@
 
 mod file;
 mod fitted;
+mod matrix_query;
 mod migration;
+mod prediction;
 mod reference;
 mod wire;
 
-pub use fitted::{ClassType, Layout, Learned, Model, Prediction};
+pub use fitted::{ClassType, Layout, Learned, Model};
+pub use prediction::Prediction;
 pub(crate) use reference::Reference;
 pub use reference::Wanted;

@@ -1,0 +1,245 @@
+//! Applying a model to new objects.
+//!
+//! The new objects get the features of the reference set and go through the same steps. Their squared
+//! distances to the reference set are repaired as the fitted ones were, and handed to what was learned, which
+//! applies its own transformation.
+
+use std::borrow::Cow;
+
+use sch_base::notice::Notice;
+use sch_base::resources::budget::holding;
+use sch_base::tiles::evaluate;
+use sch_base::{Context, Cross, CrossDistances, Matrix, Result, invalid_data};
+use sch_classify::{Accuracy, Errors};
+use sch_cluster::Clustering;
+
+use super::fitted::{Learned, Model};
+use super::matrix_query;
+use super::reference::Kept;
+use crate::dataset::{Dataset, Description, Objects, align_features};
+use crate::measures::{Bound, Embedded};
+use crate::space::{Paired, Recipe, Space, mean_over_draws, pair_up};
+
+/// What a [`Model`] says of new objects.
+#[derive(Debug)]
+pub struct Prediction {
+    /// The new objects, without any that cannot be rarefied.
+    pub description: Description,
+    /// A row for each: its coordinates, its score for each class, its predicted number, or its cluster from 0.
+    pub values: Matrix,
+    /// For a classifier, the class of each.
+    pub classes: Option<Vec<String>>,
+    /// Every note and warning.
+    pub notices: Vec<Notice>,
+}
+
+/// The values of a [`Prediction`], and the notices that came of computing them.
+type Applied = (Matrix, Vec<Notice>);
+
+impl Prediction {
+    /// Each object's cluster from 0, if the model has clusters.
+    pub fn clusters(&self) -> Vec<usize> {
+        self.values.as_slice().iter().map(|cluster| *cluster as usize).collect()
+    }
+
+    /// The accuracy of a classifier with these classes on the new objects that have a label, if any have.
+    pub fn accuracy(&self, classes: &[String]) -> Option<Accuracy> {
+        let labels = self.description.labels.as_ref()?.as_classes(classes);
+        let pairs = labels.iter().zip(self.classes.as_ref()?);
+        let accuracy = Accuracy::of(pairs.filter(|(label, _)| !label.is_empty()));
+        (accuracy.total() > 0).then_some(accuracy)
+    }
+
+    /// The errors of a regression on the new objects that have a target, if any have. The target is this
+    /// column, or else the one that their file declares.
+    pub fn errors(&self, target: Option<&str>) -> Option<Errors> {
+        let name = self.description.target_name(target).ok()?;
+        let targets = self.description.targets(&name).ok()?;
+        let pairs = targets.into_iter().zip(self.values.as_slice().iter().copied());
+        let errors = Errors::of(pairs.filter(|(target, _)| !target.is_nan()));
+        (errors.total() > 0).then_some(errors)
+    }
+}
+
+impl Model {
+    /// Applies the model. For one that was fitted on a matrix, the new objects are the rows of a table
+    /// with a column for each fitted object.
+    ///
+    /// # Errors
+    /// If the new objects are of another kind or shape, the measure is undefined for one, or the work is
+    /// beyond a budget.
+    pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
+        let (values, description) = match (&self.learned, &self.kept) {
+            (Learned::Barycentres(clustering, centres), Kept::Objects(reference)) => {
+                self.by_barycentres(clustering, centres, reference, new, cx)?
+            }
+            _ => self.by_distances(new, cx)?,
+        };
+        let classes = match &self.learned {
+            Learned::Classifier(_, names) => {
+                Some(values.iter_rows().map(|scores| names[highest(scores)].clone()).collect())
+            }
+            _ => None,
+        };
+        Ok(Prediction { notices: description.notices.clone(), description, values, classes })
+    }
+
+    /// Like [`Model::predict`], with the probability of each class if the model is a calibrated classifier.
+    ///
+    /// # Errors
+    /// As for [`Model::predict`].
+    pub fn predict_with_probabilities(
+        &self,
+        new: Dataset,
+        cx: &Context,
+    ) -> Result<(Prediction, Option<Matrix>)> {
+        let size_of_probabilities = match &self.learned {
+            Learned::Classifier(classifier, classes) if classifier.is_calibrated() => {
+                new.description.ids.len() as f64 * classes.len() as f64
+            }
+            _ => 0.0,
+        };
+        let prediction = self.predict(new, &holding(cx, size_of_probabilities))?;
+        let probabilities = self.learned.probabilities(&prediction.values);
+        Ok((prediction, probabilities))
+    }
+
+    /// The values, and the description of the new objects that could be compared, which has every notice.
+    fn by_distances(&self, new: Dataset, cx: &Context) -> Result<(Matrix, Description)> {
+        let cx = &holding(cx, new.working_size());
+        let mut description = new.description.clone();
+        let applied = match (&self.kept, self.embedded.get()) {
+            (Kept::Objects(_), Some(embedded)) => {
+                self.apply_to_embedded(embedded, new, &description, cx)
+            }
+            (Kept::Objects(reference), None) => {
+                let paired = self.pair_with(reference, new, cx)?;
+                description = paired.new.description.clone();
+                self.apply_to_paired(paired, cx)
+            }
+            _ => self.apply_to_table(new, cx),
+        };
+        let (values, notices) =
+            applied.map_err(|error| description.explain_against(error, &self.description))?;
+        description.notices.extend(notices);
+        Ok((values, description))
+    }
+
+    /// Brings the new objects and a copy of the reference set to the same features.
+    fn pair_with(&self, reference: &Objects, new: Dataset, cx: &Context) -> Result<Paired<'_>> {
+        let reference =
+            Dataset { description: self.description.clone(), objects: reference.clone() };
+        pair_up(new, Cow::Owned(reference), &self.recipe, true, cx)
+    }
+
+    /// The vectors of the reference set are at hand, so only the new objects are prepared and embedded.
+    fn apply_to_embedded(
+        &self,
+        embedded: &Embedded,
+        new: Dataset,
+        description: &Description,
+        cx: &Context,
+    ) -> Result<Applied> {
+        let new = align_features(new, &self.description, cx)?;
+        // The steps for series and sets learn nothing from the objects, so the new ones can stand in.
+        let (_, prepared) =
+            self.recipe.steps.fit(new.objects, description, self.recipe.seed, cx)?;
+        Ok((self.apply(&embedded.query(prepared, cx)?, cx)?, Vec::new()))
+    }
+
+    fn apply_to_paired(&self, paired: Paired<'_>, cx: &Context) -> Result<Applied> {
+        let Paired { new, reference, recipe } = paired;
+        let reference = reference.into_owned();
+        if recipe.steps.repeats().is_some() {
+            let mean = mean_distances(&new.objects, &reference, &recipe, cx)?;
+            return Ok((self.apply(&mean, cx)?, Vec::new()));
+        }
+        let space = Space::with_faults(reference, &recipe, cx)?;
+        if let Some(embedded) = space.base.embedded() {
+            self.embedded.get_or_init(|| embedded);
+        }
+        let values = self.apply(&space.plain_query(new.objects)?, &space.cx)?;
+        Ok((values, space.base.notices().collect()))
+    }
+
+    fn apply_to_table(&self, new: Dataset, cx: &Context) -> Result<Applied> {
+        let (distances, notices) = matrix_query::distances(self, new, cx)?;
+        Ok((self.apply(&distances, cx)?, notices))
+    }
+
+    /// The values for new objects with these squared distances to the reference set, before any repair.
+    fn apply(&self, distances: &dyn Cross, cx: &Context) -> Result<Matrix> {
+        let Some((repair, parameter)) = self.repair else {
+            return self.learned.apply(distances, cx);
+        };
+        let Some(repaired) = repair.extend_with(parameter, distances) else {
+            return Err(invalid_data!("{repair} with {parameter} is no repair of new objects"));
+        };
+        self.learned.apply(&repaired, cx)
+    }
+
+    /// The centres are averages of prepared objects, so only the new objects are prepared.
+    fn by_barycentres(
+        &self,
+        clustering: &Clustering,
+        centres: &Objects,
+        reference: &Objects,
+        new: Dataset,
+        cx: &Context,
+    ) -> Result<(Matrix, Description)> {
+        let Paired { new, reference, recipe } = self.pair_with(reference, new, cx)?;
+        let Dataset { description, objects } = new;
+        let fit = recipe.fit(reference.into_owned().objects, &self.description, cx)?;
+        let averages = if let Bound::Costs(costs) = &fit.bound { costs.averages() } else { None };
+        let averages = averages.ok_or_else(|| {
+            invalid_data!("the model is damaged (its measure has no barycentres)").or("fit it anew")
+        })?;
+        let losses = fit
+            .prepared
+            .apply(objects, cx)
+            .and_then(|prepared| averages.losses(centres.clone(), Some(prepared), cx))
+            .map_err(|error| description.explain(error))?;
+        Ok((column_of_clusters(&clustering.nearest_centres(&losses)), description))
+    }
+}
+
+impl Learned {
+    fn apply(&self, distances: &dyn Cross, cx: &Context) -> Result<Matrix> {
+        match self {
+            Self::Map(map) => map.project(distances, cx),
+            Self::Classifier(classifier, _) => classifier.scores(distances, cx),
+            Self::Regressor(regressor, _) => {
+                let numbers = regressor.predict(distances, cx)?;
+                Matrix::from_vec(numbers.len(), 1, numbers)
+            }
+            Self::Clusters(clustering) | Self::Barycentres(clustering, _) => {
+                Ok(column_of_clusters(&clustering.predict(distances, cx)?))
+            }
+        }
+    }
+}
+
+/// The squared distances from the new objects to the reference set, averaged over the draws of `rarefy`.
+fn mean_distances(
+    new: &Objects,
+    reference: &Dataset,
+    recipe: &Recipe,
+    cx: &Context,
+) -> Result<CrossDistances> {
+    let mut draw = |recipe_of_draw: &Recipe, cx: &Context| {
+        let space = Space::with_faults(reference.clone(), recipe_of_draw, cx)?;
+        let squared = evaluate::rows(&space.query(new.clone())?, 0..new.count(), &space.cx)?;
+        Ok((squared, space.measure))
+    };
+    let mean = mean_over_draws(recipe, reference.working_size(), &mut draw, cx)?;
+    CrossDistances::from_squared(mean, cx)
+}
+
+fn column_of_clusters(clusters: &[usize]) -> Matrix {
+    Matrix::from_fn(clusters.len(), 1, |object, _| clusters[object] as f64)
+}
+
+/// The class with the highest score. A tie goes to the first.
+fn highest(scores: &[f64]) -> usize {
+    (0..scores.len()).fold(0, |best, class| if scores[class] > scores[best] { class } else { best })
+}
