@@ -1,4 +1,4 @@
-//! Giving a result a row for each object again, after some were left out.
+//! Restoring a row for each object that Python gave, after the analysis has left some out.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sch_base::Matrix;
 use sch_pipeline::dataset::Dataset;
 
-/// The ids of the objects that Python gave. An array has no ids of its own to tell which are missing.
+/// The ids of the objects that Python gave. A returned array has no ids, so its rows must match these.
 #[derive(Clone)]
 pub struct Asked(Arc<[String]>);
 
@@ -20,12 +20,12 @@ impl Asked {
         if kept.len() == self.0.len() {
             return matrix;
         }
-        let (kept, mut next) = (HashSet::<_>::from_iter(kept), 0..);
-        let places = Vec::from_iter(
-            self.0.iter().map(|id| kept.contains(id).then(|| next.next()).flatten()),
-        );
-        Matrix::from_fn(places.len(), matrix.columns(), |i, k| {
-            places[i].map_or(f64::NAN, |own| matrix[(own, k)])
+        let mut source_rows = vec![None; self.0.len()];
+        for (row, position) in self.positions(kept).into_iter().enumerate() {
+            source_rows[position] = Some(row);
+        }
+        Matrix::from_fn(source_rows.len(), matrix.columns(), |object, column| {
+            source_rows[object].map_or(f64::NAN, |row| matrix[(row, column)])
         })
     }
 

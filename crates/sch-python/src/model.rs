@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use sch_base::{Context, Error, ErrorKind, Matrix};
-use sch_classify::{Accuracy, Errors};
+use sch_base::{Context, Matrix};
 use sch_io::source::Origin;
-use sch_io::write::PendingFile;
 use sch_pipeline::analyses::ordination::Ordination;
 use sch_pipeline::dataset::{InputKind, Labels};
 use sch_pipeline::measures::Measure;
@@ -27,12 +25,14 @@ use crate::steps::{chosen, kind};
 pub const CLASS_TYPES: [(&str, ClassType); 3] =
     [("i", ClassType::Integer), ("f", ClassType::Real), ("b", ClassType::Boolean)];
 const LAYOUTS: [(&str, Layout); 2] = [("aeon", Layout::Aeon), ("tslearn", Layout::Tslearn)];
+/// What messages call a model, which in Python need not come from a file.
 const NAME: &str = "the model";
 
 #[pyclass(frozen, module = "schoenberg._native")]
 pub struct Model(Arc<model::Model>);
 
-/// The fields of these three are those of their namesakes in `_native.pyi`.
+// `Settings`, `Axes` and `Classes` have the fields of their namesakes in `_native.pyi`.
+
 #[derive(IntoPyObject)]
 struct Settings {
     kind: &'static str,
@@ -99,11 +99,7 @@ impl Model {
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
         let model = Arc::clone(&self.0);
-        let contents = run(py, &Budget::default(), move |_| {
-            let mut contents = Vec::new();
-            let written = (*model).clone().write(&mut contents);
-            written.map(|()| contents).map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))
-        })?;
+        let contents = run(py, &Budget::default(), move |_| (*model).clone().into_bytes())?;
         Ok((PyBytes::new(py, &contents),))
     }
 
@@ -112,8 +108,7 @@ impl Model {
         run(py, &Budget::default(), move |cx| {
             let mut model = (*model).clone();
             model.layout = layout.map(|name| chosen("layout", &name, &LAYOUTS)).transpose()?;
-            let file = PendingFile::write(&path, |out| model.write(out))?;
-            cx.checkpoint().and_then(|()| PendingFile::commit_all(vec![file]))
+            model.save(&path, cx)
         })
     }
 
@@ -122,7 +117,8 @@ impl Model {
         let model = Arc::clone(&self.0);
         run(py, &budget, move |cx| {
             let dataset = objects.into_dataset(cx)?;
-            let (asked, prediction) = (Asked::of(&dataset), model.predict(dataset, cx)?);
+            let asked = Asked::of(&dataset);
+            let prediction = model.predict(dataset, cx)?;
             let values = asked.rows(prediction.values, &prediction.description.ids);
             Ok((values.into(), warnings(&prediction.notices)))
         })
@@ -133,11 +129,15 @@ impl Model {
     }
 
     fn settings(&self) -> PyResult<Settings> {
-        let (model, (numbers, objects, width)) = (&self.0, self.0.input());
-        let layout = LAYOUTS.iter().find(|(_, layout)| Some(*layout) == model.layout);
+        let model = &self.0;
+        let (numbers, objects, width) = model.input();
+        let solver = match model.learned.landmarks() {
+            Some(count) => format!("landmark:{count}"),
+            None => "auto".to_owned(),
+        };
         Ok(Settings {
             prepare: model.recipe.steps.specs(),
-            layout: layout.map(|(name, _)| *name),
+            layout: name_of(model.layout, &LAYOUTS),
             kind: kind(numbers, objects),
             width,
             features: model.description.features.clone(),
@@ -145,17 +145,9 @@ impl Model {
             geometry: model.recipe.geometry.map(|geometry| geometry.to_string()),
             repair: model.repair.map(|(repair, _)| repair.to_string()),
             transformation: model.transform().map_err(exception)?.to_string(),
-            analysis: match model.learned {
-                Learned::Map(_) => "map",
-                Learned::Classifier(..) => "classifier",
-                Learned::Regressor(..) => "regression",
-                Learned::Clusters(_) | Learned::Barycentres(..) => "clustering",
-            },
+            analysis: model.learned.name(),
             method: model.learned.method(),
-            solver: model
-                .learned
-                .landmarks()
-                .map_or("auto".to_owned(), |count| format!("landmark:{count}")),
+            solver,
             seed: model.recipe.seed,
         })
     }
@@ -173,13 +165,11 @@ impl Model {
     }
 
     fn classes(&self) -> Option<Classes> {
-        let Learned::Classifier(classifier, names) = &self.0.learned else { return None };
-        let class_type = CLASS_TYPES.iter().find(|(_, own)| Some(*own) == self.0.class_type);
-        let left_out = classifier.groups().iter().zip(classifier.leave_one_out());
+        let Learned::Classifier(_, names) = &self.0.learned else { return None };
         Some(Classes {
             names: names.clone(),
-            class_type: class_type.map(|(name, _)| *name),
-            leave_one_out: Accuracy::of(left_out).share(),
+            class_type: name_of(self.0.class_type, &CLASS_TYPES),
+            leave_one_out: self.0.learned.leave_one_out_accuracy()?.share(),
         })
     }
 
@@ -190,31 +180,30 @@ impl Model {
     }
 
     fn probabilities(&self, scores: Lent) -> PyResult<Option<Returned>> {
-        let Learned::Classifier(classifier, _) = &self.0.learned else { return Ok(None) };
-        Ok(classifier.probabilities(&scores.into_matrix().map_err(exception)?).map(Returned::from))
+        let scores = scores.into_matrix().map_err(exception)?;
+        Ok(self.0.learned.probabilities(&scores).map(Returned::from))
     }
 
     /// The root of the mean squared error, and R², by leave-one-out.
     fn errors(&self) -> Option<(f64, f64)> {
-        let Learned::Regressor(own, _) = &self.0.learned else { return None };
-        let errors =
-            Errors::of(own.targets().iter().copied().zip(own.leave_one_out().iter().copied()));
+        let errors = self.0.learned.leave_one_out_errors()?;
         errors.rmse().zip(errors.r2())
     }
 
     fn clusters(&self) -> PyResult<Option<Clusters>> {
-        let (clustering, centres) = match &self.0.learned {
-            Learned::Clusters(clustering) => (clustering, None),
-            Learned::Barycentres(clustering, centres) => (clustering, Some(centres.clone())),
-            _ => return Ok(None),
-        };
+        let Some(clustering) = self.0.learned.clustering() else { return Ok(None) };
         let count = clustering.clusters().len();
-        let centres = centres
-            .map(|own| Contents::of(own, InputKind::Points, &Context::new()))
-            .transpose()
-            .map_err(exception)?;
         let mut clusters = Clusters::of(clustering, &Vec::from_iter(0..count), count);
-        clusters.centres = centres;
+        if let Learned::Barycentres(_, centres) = &self.0.learned {
+            let centres = Contents::of(centres.clone(), InputKind::Points, &Context::new());
+            clusters.centres = Some(centres.map_err(exception)?);
+        }
         Ok(Some(clusters))
     }
+}
+
+/// Python's name for a choice, if one was made.
+fn name_of<T: PartialEq>(choice: Option<T>, names: &[(&'static str, T)]) -> Option<&'static str> {
+    let choice = choice?;
+    names.iter().find(|(_, candidate)| *candidate == choice).map(|(name, _)| *name)
 }

@@ -1,13 +1,12 @@
 //! `sch predict`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use sch_base::resources::budget::holding;
 use sch_base::text::{Exact, Rounded, counted};
 use sch_base::{Error, ErrorKind, Matrix, Result, invalid_parameter};
-use sch_io::source::Origin;
 use sch_io::write::{Output, PendingFile, write_rows};
+use sch_pipeline::dataset::Description;
 use sch_pipeline::input::Reading;
 use sch_pipeline::model::{Learned, Model, Prediction};
 use serde::Serialize;
@@ -18,8 +17,10 @@ use crate::options::{ABSENT_HELP, Absent, Layout, path_ending};
 use crate::outputs;
 use crate::report::Report;
 
-/// The objects and the columns that the report shows.
-const PREVIEW: (usize, usize) = (10, 6);
+/// The objects that the report shows.
+const PREVIEW_ROWS: usize = 10;
+/// The columns that it shows, besides the ids.
+const PREVIEW_COLUMNS: usize = 6;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -46,6 +47,7 @@ pub struct Arguments {
     layout: Layout,
 }
 
+/// The predictions, from which the JSON, the table and the report are all made.
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Json<'a> {
@@ -65,7 +67,7 @@ enum Json<'a> {
         ids: &'a [String],
         predictions: &'a [f64],
     },
-    /// Under the keys of both `predict` and `cluster`.
+    /// The clusters, from 1, under the keys of both `sch predict` and `sch cluster`.
     Clusters {
         ids: &'a [String],
         predictions: &'a [usize],
@@ -74,11 +76,10 @@ enum Json<'a> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let (Arguments { model: path, file, output, absent, afresh, layout }, cx) =
-        (arguments, console.context());
-    outputs::probe(&[output.as_deref()], path.to_str().into_iter().chain([file.as_str()]))?;
-    let name = path.display().to_string();
-    let mut model = Model::read(&Origin::Path(path.clone()), &name, cx)?;
+    let Arguments { model: model_path, file, output, absent, afresh, layout } = arguments;
+    let cx = console.context();
+    outputs::probe(&[output.as_deref()], model_path.to_str().into_iter().chain([file.as_str()]))?;
+    let mut model = Model::load(model_path, cx)?;
     if *afresh {
         model.forget_conventions();
     }
@@ -88,144 +89,184 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
             "classes are text, which a .npy of numbers cannot hold; write a .csv or .tsv"
         ));
     }
+
     let options =
         Reading { takes_absent_as_zero: absent.is_some(), ..layout.reading(console.seed()) };
-    let with_reminder = |error: Error| {
-        let is_inherited = !model.description.conventions.are_default() || model.layout.is_some();
-        match error.kind() {
-            ErrorKind::InvalidData | ErrorKind::InvalidParameter if is_inherited => {
-                error.or("give --afresh if it is laid out unlike the model's own input")
-            }
-            _ => error,
-        }
-    };
-    let new = console.load(file, &model.reading(&options)).map_err(with_reminder)?;
-    let cx = &holding(cx, count_probabilities(&model, new.description.ids.len())?);
-    let Prediction { description: about, mut values, classes, notices } =
-        model.predict(new, cx).map_err(with_reminder)?;
-    console.tell(&notices);
-    let (ids, predictions) = (&about.ids, classes.unwrap_or_default());
-    let (mut probabilities, mut clusters) = (None, Vec::new());
-    match &model.learned {
-        Learned::Classifier(classifier, _) => probabilities = classifier.probabilities(&values),
-        Learned::Clusters(_) | Learned::Barycentres(..) => {
-            values.as_mut_slice().iter_mut().for_each(|cluster| *cluster += 1.0);
-            clusters.extend(values.as_slice().iter().map(|cluster| *cluster as usize));
-        }
-        _ => {}
-    }
-    let (json, what) = match &model.learned {
-        Learned::Map(_) => (
-            Json::Map { ids, coordinates: Rows(&values) },
-            format!("a map of {}", counted(values.columns(), "axis", "axes")),
-        ),
-        Learned::Classifier(_, classes) => (
-            Json::Classifier {
-                ids,
-                predictions: &predictions,
-                classes,
-                scores: Rows(&values),
-                probabilities: probabilities.as_ref().map(Rows),
-            },
-            format!("a classifier of {} classes", classes.len()),
-        ),
-        Learned::Regressor(_, target) => (
-            Json::Regressor { ids, predictions: values.as_slice() },
-            format!("a regression of {target:?}"),
-        ),
-        Learned::Clusters(own) | Learned::Barycentres(own, _) => (
-            Json::Clusters { ids, predictions: &clusters, clusters: &clusters },
-            counted(own.count(), "cluster", "clusters"),
-        ),
-    };
+    let (prediction, probabilities) = console
+        .load(file, &model.reading(&options))
+        .and_then(|new| model.predict_with_probabilities(new, cx))
+        .map_err(|error| suggest_afresh(error, &model))?;
+    console.tell(&prediction.notices);
 
+    let clusters: Vec<usize> = match model.learned.clustering() {
+        Some(_) => prediction.clusters().iter().map(|cluster| cluster + 1).collect(),
+        None => Vec::new(),
+    };
+    let json = Json::new(&model.learned, &prediction, probabilities.as_ref(), &clusters);
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(format) {
-        let file = if format == Output::Npy || matches!(json, Json::Map { .. }) {
-            write_coordinates(path, format, &values, &about)?
-        } else {
-            let header = json.header();
-            let header = Vec::from_iter(header.iter().map(String::as_str));
-            let rows = json.rows(|value| Exact(value).to_string());
-            let names = ids.iter().chain(&predictions);
-            PendingFile::write(path, |out| write_rows(out, format, &header, names, rows))?
-        };
-        files.push((path, file));
+        files.push((path, json.write(path, format, &prediction.description)?));
     }
     let mut report = Report::default();
-    let measure = model.recipe.measure.as_ref().map_or("a matrix".to_owned(), ToString::to_string);
-    let measure = if model.recipe.steps.is_empty() {
-        measure
-    } else {
-        format!("{}, then {measure}", model.recipe.steps)
-    };
-    report.fact(
-        "Model",
-        &format!("{name}: {what}, fitted on {} objects by {measure}", model.description.ids.len()),
-    );
-    report.input("Input", &about);
+    report.fact("Model", &summary(&model));
+    report.input("Input", &prediction.description);
     if output.is_none() {
-        preview(&mut report, &json, ids.len());
+        preview(&mut report, &json);
     }
     console.finish(&json, report, files)
 }
 
-/// The probabilities that so many objects get, which are held beside their scores.
-fn count_probabilities(model: &Model, objects: usize) -> Result<f64> {
-    let Learned::Classifier(classifier, classes) = &model.learned else { return Ok(0.0) };
-    let is_calibrated = classifier.probabilities(&Matrix::zeros(0, classes.len())?).is_some();
-    Ok(if is_calibrated { objects as f64 * classes.len() as f64 } else { 0.0 })
+/// A fault in the new objects may come from reading them as the model's own input was read.
+fn suggest_afresh(error: Error, model: &Model) -> Error {
+    match error.kind() {
+        ErrorKind::InvalidData | ErrorKind::InvalidParameter if model.has_conventions() => {
+            error.or("give --afresh if it is laid out unlike the model's own input")
+        }
+        _ => error,
+    }
 }
 
-impl Json<'_> {
-    /// A row of cells for each object, made as it is asked for.
-    fn rows(&self, written: fn(f64) -> String) -> impl Iterator<Item = Vec<String>> {
+/// The model in one line.
+fn summary(model: &Model) -> String {
+    let learned = match &model.learned {
+        Learned::Map(map) => {
+            format!("a map of {}", counted(map.coordinates().columns(), "axis", "axes"))
+        }
+        Learned::Classifier(_, classes) => format!("a classifier of {} classes", classes.len()),
+        Learned::Regressor(_, target) => format!("a regression of {target:?}"),
+        Learned::Clusters(clustering) | Learned::Barycentres(clustering, _) => {
+            counted(clustering.count(), "cluster", "clusters")
+        }
+    };
+    let recipe = &model.recipe;
+    let measure = recipe.measure.as_ref().map_or("a matrix".to_owned(), ToString::to_string);
+    let steps =
+        if recipe.steps.is_empty() { measure } else { format!("{}, then {measure}", recipe.steps) };
+    let Description { name, ids, .. } = &model.description;
+    format!("{name}: {learned}, fitted on {} objects by {steps}", ids.len())
+}
+
+impl<'a> Json<'a> {
+    fn new(
+        learned: &'a Learned,
+        prediction: &'a Prediction,
+        probabilities: Option<&'a Matrix>,
+        clusters: &'a [usize],
+    ) -> Self {
+        let ids = &prediction.description.ids;
+        let values = &prediction.values;
+        match learned {
+            Learned::Map(_) => Self::Map { ids, coordinates: Rows(values) },
+            Learned::Classifier(_, classes) => Self::Classifier {
+                ids,
+                predictions: prediction.classes.as_deref().unwrap_or_default(),
+                classes,
+                scores: Rows(values),
+                probabilities: probabilities.map(Rows),
+            },
+            Learned::Regressor(..) => Self::Regressor { ids, predictions: values.as_slice() },
+            Learned::Clusters(_) | Learned::Barycentres(..) => {
+                Self::Clusters { ids, predictions: clusters, clusters }
+            }
+        }
+    }
+
+    fn ids(&self) -> &'a [String] {
         let (Self::Map { ids, .. }
         | Self::Classifier { ids, .. }
         | Self::Regressor { ids, .. }
         | Self::Clusters { ids, .. }) = self;
-        let numbers = move |all: &Rows<'_>, i: usize| {
-            Vec::from_iter(all.0.row(i).iter().map(|value| written(*value)))
-        };
-        let cells = move |i: usize| match self {
-            Self::Map { coordinates, .. } => numbers(coordinates, i),
-            Self::Classifier { predictions, probabilities, .. } => [predictions[i].clone()]
-                .into_iter()
-                .chain(probabilities.iter().flat_map(|all| numbers(all, i)))
-                .collect(),
-            Self::Regressor { predictions, .. } => vec![written(predictions[i])],
-            Self::Clusters { clusters, .. } => vec![clusters[i].to_string()],
-        };
-        ids.iter().enumerate().map(move |(i, id)| [vec![id.clone()], cells(i)].concat())
+        ids
     }
 
     fn header(&self) -> Vec<String> {
-        let header: Vec<String> = match self {
+        let mut header = vec!["id".to_owned()];
+        match self {
             Self::Map { coordinates, .. } => {
-                (1..=coordinates.0.columns()).map(|axis| format!("axis {axis}")).collect()
+                header.extend((1..=coordinates.0.columns()).map(|axis| format!("axis {axis}")));
             }
-            Self::Classifier { classes, probabilities: Some(_), .. } => ["prediction".to_owned()]
-                .into_iter()
-                .chain(classes.iter().map(|class| format!("p({class})")))
-                .collect(),
-            Self::Clusters { .. } => vec!["cluster".to_owned()],
-            _ => vec!["prediction".to_owned()],
+            Self::Classifier { classes, probabilities: Some(_), .. } => {
+                header.push("prediction".to_owned());
+                header.extend(classes.iter().map(|class| format!("p({class})")));
+            }
+            Self::Classifier { .. } | Self::Regressor { .. } => {
+                header.push("prediction".to_owned())
+            }
+            Self::Clusters { .. } => header.push("cluster".to_owned()),
+        }
+        header
+    }
+
+    /// The cells of one object, with each number as `number_text` writes it.
+    fn row(&self, object: usize, number_text: fn(f64) -> String) -> Vec<String> {
+        let mut cells = vec![self.ids()[object].clone()];
+        match self {
+            Self::Map { coordinates, .. } => {
+                cells.extend(coordinates.0.row(object).iter().copied().map(number_text));
+            }
+            Self::Classifier { predictions, probabilities, .. } => {
+                cells.push(predictions[object].clone());
+                if let Some(probabilities) = probabilities {
+                    cells.extend(probabilities.0.row(object).iter().copied().map(number_text));
+                }
+            }
+            Self::Regressor { predictions, .. } => cells.push(number_text(predictions[object])),
+            Self::Clusters { clusters, .. } => cells.push(clusters[object].to_string()),
+        }
+        cells
+    }
+
+    fn write(&self, path: &Path, format: Output, description: &Description) -> Result<PendingFile> {
+        match self {
+            Self::Map { coordinates, .. } => {
+                write_coordinates(path, format, coordinates.0, description)
+            }
+            Self::Regressor { predictions, .. } if format == Output::Npy => {
+                let column = Matrix::from_fn(predictions.len(), 1, |i, _| predictions[i]);
+                write_coordinates(path, format, &column, description)
+            }
+            Self::Clusters { clusters, .. } if format == Output::Npy => {
+                let column = Matrix::from_fn(clusters.len(), 1, |i, _| clusters[i] as f64);
+                write_coordinates(path, format, &column, description)
+            }
+            _ => self.write_table(path, format),
+        }
+    }
+
+    fn write_table(&self, path: &Path, format: Output) -> Result<PendingFile> {
+        let header = self.header();
+        let header: Vec<&str> = header.iter().map(String::as_str).collect();
+        let classes = match self {
+            Self::Classifier { predictions, .. } => *predictions,
+            _ => &[],
         };
-        [vec!["id".to_owned()], header].concat()
+        let texts = self.ids().iter().chain(classes);
+        let rows =
+            (0..self.ids().len()).map(|object| self.row(object, |value| Exact(value).to_string()));
+        PendingFile::write(path, |out| write_rows(out, format, &header, texts, rows))
     }
 }
 
-fn preview(report: &mut Report, json: &Json<'_>, objects: usize) {
+/// Adds the top left corner of the table to the report.
+fn preview(report: &mut Report, json: &Json<'_>) {
     let header = json.header();
-    let mut rows = Vec::from_iter(json.rows(|value| Rounded(value).to_string()).take(PREVIEW.0));
-    let title = |name: &String| {
-        if name.starts_with("p(") { name.clone() } else { name[..1].to_uppercase() + &name[1..] }
-    };
-    let titles = Vec::from_iter(header.iter().take(1 + PREVIEW.1).map(title));
-    rows.iter_mut().for_each(|row| row.truncate(titles.len()));
-    let texts = if matches!(json, Json::Classifier { .. }) { 2 } else { 1 };
-    report.table(&Vec::from_iter(titles.iter().map(String::as_str)), texts, rows);
-    if objects > PREVIEW.0 || header.len() > titles.len() {
+    let objects = json.ids().len();
+    let titles: Vec<String> =
+        header.iter().take(1 + PREVIEW_COLUMNS).map(|name| title(name)).collect();
+    let titles: Vec<&str> = titles.iter().map(String::as_str).collect();
+    let rows = (0..objects.min(PREVIEW_ROWS)).map(|object| {
+        let mut cells = json.row(object, |value| Rounded(value).to_string());
+        cells.truncate(titles.len());
+        cells
+    });
+    let text_columns = if matches!(json, Json::Classifier { .. }) { 2 } else { 1 };
+    report.table(&titles, text_columns, rows);
+    if objects > PREVIEW_ROWS || header.len() > titles.len() {
         report.paragraph("This is the start. Give -o FILE or --json for all of it.");
     }
+}
+
+/// The name of a column with a capital, unless it is the formula `p(CLASS)`.
+fn title(name: &str) -> String {
+    if name.starts_with("p(") { name.to_owned() } else { name[..1].to_uppercase() + &name[1..] }
 }
