@@ -7,6 +7,7 @@ use sch_io::table::first_repeat;
 use sch_pipeline::dataset::{
     self as pipeline, Column, Description, InputKind, Labels, Objects, SamplingColumns, Units,
 };
+use sch_pipeline::space::Recipe;
 
 use crate::error::{Error, Notice, Result};
 use crate::resources::default_context;
@@ -41,6 +42,8 @@ pub struct Dataset {
     pub(crate) contents: pipeline::Dataset,
     pub(crate) roles: Roles,
     pub(crate) origin: Origin,
+    /// Whether it was read with columns of text as features, as a measure of mixed tables needs.
+    pub(crate) has_text_features: bool,
 }
 
 /// The columns that have a role in an analysis, by name.
@@ -185,6 +188,7 @@ impl Dataset {
             contents: pipeline::Dataset { description, objects },
             roles: Roles::default(),
             origin: Origin::Memory,
+            has_text_features: false,
         })
     }
 }
@@ -356,7 +360,24 @@ impl Dataset {
         Notice::all(&self.contents.description.notices, self.origin)
     }
 
-    /// A copy for an analysis to consume. Under a measure of series, each row of a table is a series.
+    /// A copy to fit a recipe to.
+    pub(crate) fn copy_for(&self, recipe: &Recipe) -> Result<pipeline::Dataset> {
+        let has_passed_over_text = self.origin == Origin::File && !self.has_text_features;
+        if let Some(measure) = &recipe.measure
+            && measure.takes_text()
+            && has_passed_over_text
+        {
+            return Err(invalid_parameter!(
+                "{measure} compares columns of text, which were not read"
+            )
+            .or(format!("read it with Reader::for_measure(\"{measure}\")"))
+            .within(&self.contents.description.name)
+            .into());
+        }
+        self.copy_as(recipe.expected())
+    }
+
+    /// A copy for an analysis to consume. Where series are expected, each row of a table is one.
     pub(crate) fn copy_as(&self, expected: Expected) -> Result<pipeline::Dataset> {
         let description = self.contents.description.clone();
         let objects = match &self.contents.objects {

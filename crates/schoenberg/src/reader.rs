@@ -101,7 +101,7 @@ impl Reader {
     fn load(&self, path: &Path, reading: &Reading, roles: Roles) -> Result<Dataset> {
         let cx = self.cx.clone().unwrap_or_else(default_context);
         let contents = load(text_of(path)?, reading, &cx).map_err(of_file)?;
-        Ok(Dataset { contents, roles, origin: Origin::File })
+        Ok(Dataset { contents, roles, origin: Origin::File, has_text_features: reading.takes_text })
     }
 
     fn reading(&self) -> sch_core::Result<Reading> {

@@ -84,6 +84,17 @@ fn a_reader_has_the_options_of_the_command() -> Result<()> {
 }
 
 #[test]
+fn a_mixed_table_must_be_read_for_its_measure() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let mixed = file(&folder, "mixed.csv", "id,depth,soil\na,1,clay\nb,1,sand\nc,3,clay\n");
+    assert_refused(distance(&Dataset::read(&mixed)?, Some("gower")), "for_measure(\"gower\")");
+    // The first two agree in one feature of two.
+    let sites = Reader::new().for_measure("gower").read(mixed)?;
+    assert_close(&[distance(&sites, Some("gower"))?], &[0.5], 1e-12);
+    Ok(())
+}
+
+#[test]
 fn wrong_options_are_refused() {
     let read = |reader: Reader| reader.read("example:iris");
     assert_refused(read(Reader::new().missing("zeros")), "did you mean \"zero\"?");

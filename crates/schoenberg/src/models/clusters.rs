@@ -114,7 +114,7 @@ impl Fit for Params<Clusters> {
     fn fit(&self, dataset: &Dataset) -> Result<Clusters> {
         dataset.require_no_weights("a clustering")?;
         let request = self.request()?;
-        let objects = dataset.copy_as(request.recipe.expected())?;
+        let objects = dataset.copy_for(&request.recipe)?;
         let outcome = request.run(objects, &self.cx).map_err(|error| dataset.error(error))?;
         let model = outcome.model.expect("a model was asked for")?;
         Ok(Clusters { fitted: Fitted::new(model, &outcome.provenance, dataset, &self.cx) })

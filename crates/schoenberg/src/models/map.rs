@@ -136,7 +136,7 @@ impl Fit for Params<Map> {
 
     fn fit(&self, dataset: &Dataset) -> Result<Map> {
         let request = self.request(dataset)?;
-        let objects = dataset.copy_as(request.recipe.expected())?;
+        let objects = dataset.copy_for(&request.recipe)?;
         let outcome = request.run(objects, &self.cx).map_err(|error| dataset.error(error))?;
         let model = outcome.model.expect("a model was asked for")?;
         Ok(Map { fitted: Fitted::new(model, &outcome.provenance, dataset, &self.cx) })

@@ -29,7 +29,7 @@ pub(super) fn train<M: Supervised>(
     dataset: &Dataset,
 ) -> Result<(Fitted, Option<Estimate>)> {
     let recipe = params.tunable_recipe()?;
-    let objects = dataset.copy_as(recipe.expected())?;
+    let objects = dataset.copy_for(&recipe)?;
     let (model, provenance, estimate) =
         run(params, target, recipe, dataset, objects).map_err(|error| dataset.error(error))?;
     let model = model.expect("a model was asked for");

@@ -32,7 +32,7 @@ impl Space {
             .run(self.copy_of_reference(), &self.cx)
             .map_err(|error| self.reference.error(error))?;
         Ok(Check {
-            repairs: outcome.repairs().collect(),
+            repairs: outcome.trials.into_iter().filter_map(|trial| trial.outcome.ok()).collect(),
             euclidean: outcome.euclidean,
             metric: outcome.metric,
             notices: Notice::all(&outcome.provenance.notices, self.reference.origin),

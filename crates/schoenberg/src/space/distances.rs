@@ -59,9 +59,9 @@ impl Fit for Params<Space> {
     fn fit(&self, dataset: &Dataset) -> Result<Space> {
         let recipe = self.fixed_recipe()?;
         let reference = Dataset {
-            contents: dataset.copy_as(recipe.expected())?,
+            contents: dataset.copy_for(&recipe)?,
             roles: dataset.roles.clone(),
-            origin: dataset.origin,
+            ..*dataset
         };
         // Computing one row fits the measure, and shows that every step applies.
         let request = MatrixRequest { recipe, values: Values::Squared, rows: Some(0..1) };
