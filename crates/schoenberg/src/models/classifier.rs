@@ -2,11 +2,12 @@
 
 use sch_classify::{Accuracy, Estimate};
 use sch_core::Matrix;
+use sch_pipeline::analyses::classify::Classes;
 use sch_pipeline::model::Learned;
 
 use super::shared::{Applied, Fitted, Model, Predict, Wrapper};
 use super::supervised::{Supervised, SupervisedOptions};
-use super::training::{Target, train};
+use super::training::train;
 use crate::dataset::Dataset;
 use crate::error::{Notice, Result};
 use crate::params::{Fit, HasOptions, Params};
@@ -93,7 +94,8 @@ impl Fit for Params<Classifier> {
     type Fitted = Classifier;
 
     fn fit(&self, dataset: &Dataset) -> Result<Classifier> {
-        let (fitted, estimate) = train(self, Target::Classes, dataset)?;
+        let target = Classes { is_calibrated: self.options.is_calibrated };
+        let (fitted, estimate) = train(self, target, dataset)?;
         Ok(Classifier { fitted, estimate })
     }
 }

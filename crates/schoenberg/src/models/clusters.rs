@@ -100,7 +100,7 @@ impl Params<Clusters> {
         let method = choose("the method", self.options.method.as_deref(), ClusterMethod::NAMED)?;
         Ok(ClusterRequest {
             recipe: self.fixed_recipe()?,
-            method: method.unwrap_or(ClusterMethod::KMeans),
+            method: method.unwrap_or(ClusterRequest::default().method),
             counts: self.options.counts.clone(),
             wants_map: false,
             model: Wanted::Required,

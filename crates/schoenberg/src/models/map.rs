@@ -4,7 +4,6 @@ use sch_base::invalid_parameter;
 use sch_core::Matrix;
 use sch_mds::Solver;
 use sch_pipeline::analyses::map::MapRequest;
-use sch_pipeline::dataset::SamplingColumns;
 use sch_pipeline::model::{Learned, Wanted};
 
 use super::shared::{Applied, Fitted, Model, Predict, Wrapper};
@@ -53,7 +52,7 @@ pub struct MapOptions {
 
 impl Default for MapOptions {
     fn default() -> Self {
-        Self { axes: Some(2), solver: None }
+        Self { axes: MapRequest::default().axes, solver: None }
     }
 }
 
@@ -116,17 +115,9 @@ impl Params<Map> {
             recipe: self.fixed_recipe()?,
             axes: self.options.axes,
             solver: self.options.solver.as_deref().map_or(Ok(Solver::Auto), str::parse)?,
-            tolerance: None,
             weights: dataset.roles.weights.clone(),
-            origin: None,
-            scree: None,
-            constrain: None,
-            condition: None,
-            permutations: 0,
-            sampling: SamplingColumns::default(),
-            stress: None,
-            arrows: None,
             model: Wanted::Required,
+            ..MapRequest::default()
         })
     }
 }

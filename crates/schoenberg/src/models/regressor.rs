@@ -1,11 +1,12 @@
 //! Predicting numbers.
 
 use sch_classify::{Errors, Estimate};
+use sch_pipeline::analyses::regress::Numbers;
 use sch_pipeline::model::Learned;
 
 use super::shared::{Applied, Fitted, Model, Predict, Wrapper};
 use super::supervised::{Supervised, SupervisedOptions};
-use super::training::{Target, train};
+use super::training::train;
 use crate::dataset::Dataset;
 use crate::error::{Notice, Result};
 use crate::params::{Fit, HasOptions, Params};
@@ -71,7 +72,8 @@ impl Fit for Params<Regressor> {
     type Fitted = Regressor;
 
     fn fit(&self, dataset: &Dataset) -> Result<Regressor> {
-        let (fitted, estimate) = train(self, Target::Numbers, dataset)?;
+        let target = Numbers { column: dataset.roles.target.clone() };
+        let (fitted, estimate) = train(self, target, dataset)?;
         Ok(Regressor { fitted, estimate })
     }
 }

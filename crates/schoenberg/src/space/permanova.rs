@@ -1,7 +1,7 @@
 //! Whether groups differ in a space.
 
 use sch_base::invalid_parameter;
-use sch_classify::{Formula, Order};
+use sch_classify::Formula;
 use sch_pipeline::analyses::permanova::PermanovaRequest;
 #[doc(inline)]
 pub use sch_pipeline::analyses::permanova::TermRow;
@@ -60,11 +60,8 @@ impl Space {
             recipe: self.recipe.clone(),
             permutations,
             terms,
-            has_labels: false,
-            order: Order::Others,
             sampling: self.reference.roles.sampling.clone(),
-            pairwise: false,
-            about_medians: false,
+            ..PermanovaRequest::default()
         };
         let outcome = request
             .run(self.copy_of_reference(), &self.cx)
