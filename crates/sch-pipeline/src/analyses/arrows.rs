@@ -142,7 +142,7 @@ impl Arrows {
             );
         }
         let are_points =
-            recipe.measure.as_ref().is_some_and(|own| own.descriptor.name == "chi-square");
+            recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.features_are_points);
         Ok(Variables {
             axes: self.axes,
             columns,

@@ -15,9 +15,6 @@ use crate::dataset::{Dataset, Description, Groups, Labels, Objects};
 use crate::measures::{Averages, Costs, lesser};
 use crate::space::{Provenance, Recipe, Space};
 
-/// Under these the mean of some rows has the least sum of squared distances to them.
-const LINEAR: [&str; 3] = ["euclidean", "standardised", "mahalanobis"];
-
 /// How to find barycentres.
 #[derive(Clone, Debug)]
 pub struct BarycentreRequest {
@@ -70,7 +67,8 @@ pub(crate) enum Centring<'a> {
 impl<'a> Centring<'a> {
     /// Also returns a note if it is the steps after the measure that rule out an average.
     pub fn of(space: &'a Space, recipe: &Recipe) -> (Self, Option<Notice>) {
-        let is_linear = space.measure.as_ref().is_some_and(|own| LINEAR.contains(&own.name()));
+        let is_linear =
+            space.measure.as_ref().is_some_and(|measure| measure.descriptor.mean_is_barycentre);
         // Naming the measure's own geometry changes nothing.
         let of_measure = space.base.costs().map(|costs| costs.default_geometry());
         let geometry = recipe.geometry.filter(|geometry| Some(*geometry) != of_measure);

@@ -3,11 +3,11 @@
 use sch_base::notice::Notice;
 use sch_base::resources::budget::{holding, reserve};
 use sch_base::way_out::Setting;
-use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
 
 use crate::dataset::{Dataset, Description, Objects};
-use crate::measures::{Bound, Compares, Measure};
+use crate::measures::{Bound, Measure};
 use crate::space::Recipe;
 
 /// Which mapping to find.
@@ -121,21 +121,7 @@ impl MappingRequest {
         let (Some(measure), Bound::Costs(costs)) = (fit.measure, &fit.bound) else {
             return Err(no_mapping(&fit.words, &pair.objects));
         };
-        pair.objects = match pair.objects {
-            sets if measure.has_masses() => {
-                let points = |set: &Matrix| {
-                    Matrix::from_fn(set.rows(), set.columns() - 1, |i, k| set[(i, k)])
-                };
-                Objects::Sets(sets.into_sets()?.iter().map(points).collect())
-            }
-            sets if measure.is_on_clouds() || measure.descriptor.compares == Compares::Sets => {
-                Objects::Sets(sets.into_sets()?)
-            }
-            rows if measure.descriptor.compares == Compares::Histograms => {
-                Objects::Points(rows.into_points()?)
-            }
-            others => others,
-        };
+        pair.objects = measure.as_compared(pair.objects)?;
         if form == Form::Table {
             let [n, m] = [0, 1].map(|side| count_items(&pair.objects, side));
             let what = format_args!("a table of {n} × {m} weights");
@@ -144,7 +130,7 @@ impl MappingRequest {
         let mapping = costs
             .mapping(positions, &holding(cx, size))
             .ok_or_else(|| no_mapping(&fit.words, &pair.objects))??;
-        let is_expected = costs.temperature() > 0.0 || measure.name() == "sinkhorn";
+        let is_expected = costs.temperature() > 0.0 || measure.descriptor.is_entropic;
         let notices = description.notices.iter().cloned().chain(fit.notices).collect();
         Ok(MappingOutcome {
             description,

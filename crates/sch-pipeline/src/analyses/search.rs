@@ -42,11 +42,8 @@ impl SearchRequest {
     /// # Errors
     /// If it asks for more than subsequence DTW has.
     pub fn check(&self) -> Result<()> {
-        if let Some(measure) = self
-            .recipe
-            .measure
-            .as_ref()
-            .filter(|own| !["dtw", "dtw:temperature=0"].contains(&own.to_string().as_str()))
+        if let Some(measure) =
+            self.recipe.measure.as_ref().filter(|measure| !measure.finds_subsequences())
         {
             return Err(invalid_parameter!(
                 "a search is by dtw without a band or a temperature, and not by {measure}"

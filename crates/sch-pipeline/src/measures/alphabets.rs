@@ -11,7 +11,7 @@ const AMBIGUOUS_RESIDUES: &[u8] = b"BZX*";
 const LEAST_SHARE_OF_NUCLEOTIDES: f64 = 0.9;
 /// Shorter strings may well be words or codes.
 const LEAST_MEAN_LENGTH_OF_PROTEINS: f64 = 30.0;
-/// Text is left out by its O and U, which are a tenth of English. A stray letter does not change the verdict.
+/// O and U are no residues, but a tenth of English text. The rest leaves room for stray letters.
 const LEAST_SHARE_OF_RESIDUES: f64 = 0.98;
 /// A, C, G, T and N are about a quarter of a protein.
 const MOST_SHARE_OF_NUCLEOTIDES_IN_PROTEINS: f64 = 0.5;
@@ -67,8 +67,9 @@ pub(super) fn are_proteins(objects: &Objects) -> bool {
     let mean_length = composition.total as f64 / strings.len() as f64;
     let residues = composition.share(AMINO_ACIDS) + composition.share(AMBIGUOUS_RESIDUES);
     let distinct = AMINO_ACIDS.iter().filter(|&&letter| composition.count(letter) > 0).count();
-    mean_length >= LEAST_MEAN_LENGTH_OF_PROTEINS
-        && residues >= LEAST_SHARE_OF_RESIDUES
-        && composition.share(NUCLEOTIDES) < MOST_SHARE_OF_NUCLEOTIDES_IN_PROTEINS
-        && distinct >= FEWEST_DISTINCT_AMINO_ACIDS
+    let are_long_residues =
+        mean_length >= LEAST_MEAN_LENGTH_OF_PROTEINS && residues >= LEAST_SHARE_OF_RESIDUES;
+    let are_diverse = distinct >= FEWEST_DISTINCT_AMINO_ACIDS
+        && composition.share(NUCLEOTIDES) < MOST_SHARE_OF_NUCLEOTIDES_IN_PROTEINS;
+    are_long_residues && are_diverse
 }

@@ -16,7 +16,7 @@ pub(crate) struct Embedded {
 }
 
 impl Embedded {
-    pub fn query(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
-        Ok(Box::new(self.space.query(&(self.extract)(others)?, cx)?))
+    pub fn query(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(self.space.query(&(self.extract)(queries)?, cx)?))
     }
 }

@@ -8,27 +8,27 @@ use crate::dataset::Objects;
 
 /// Rows under a measure.
 pub(crate) trait Rows: Pairwise {
-    /// The squared distances from other rows to these.
-    fn distances_from(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>>;
+    /// The squared distances from these queries to the fitted rows.
+    fn distances_from(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>>;
 }
 
 impl Rows for PointSpace {
-    fn distances_from(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
-        Ok(Box::new(match others {
+    fn distances_from(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(match queries {
             Objects::Sparse(table) => self.query_sparse(&table, cx)?,
-            others => self.query(others.into_points()?, cx)?,
+            queries => self.query(queries.into_points()?, cx)?,
         }))
     }
 }
 
 impl Rows for GowerSpace {
-    fn distances_from(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
-        Ok(Box::new(self.query(&others.densified(cx)?.into_points()?, cx)?))
+    fn distances_from(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(self.query(&queries.densified(cx)?.into_points()?, cx)?))
     }
 }
 
 impl Rows for UniFracSpace {
-    fn distances_from(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
-        Ok(Box::new(self.query(&others.into_sparse(cx)?, cx)?))
+    fn distances_from(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(self.query(&queries.into_sparse(cx)?, cx)?))
     }
 }

@@ -3,7 +3,7 @@
 use sch_base::vectors::squared_distance;
 use sch_base::{Matrix, Result};
 
-use crate::dataset::Objects;
+use crate::dataset::{Objects, select};
 
 /// At most `most` evenly spaced positions below `count`.
 pub(crate) fn evenly(count: usize, most: usize) -> Vec<usize> {
@@ -22,16 +22,21 @@ pub(super) fn longest(objects: &Objects) -> Result<f64> {
     Ok(objects.as_matrices()?.iter().map(Matrix::rows).fold(2, usize::max) as f64)
 }
 
-/// The points of all the series or sets together, and the most coordinates that one has.
-pub(super) fn extent(objects: &Objects) -> (f64, f64) {
-    let all = objects.as_matrices().unwrap_or_default();
-    let points: usize = all.iter().map(Matrix::rows).sum();
-    (points as f64, all.iter().map(Matrix::columns).fold(0, usize::max) as f64)
+/// The number of points in all the series or sets together.
+pub(super) fn total_points(objects: &Objects) -> f64 {
+    objects.as_matrices().unwrap_or_default().iter().map(Matrix::rows).sum::<usize>() as f64
+}
+
+/// The most coordinates that a point of the series or sets has.
+pub(super) fn dimensions(objects: &Objects) -> f64 {
+    objects.as_matrices().unwrap_or_default().iter().map(Matrix::columns).fold(0, usize::max) as f64
 }
 
 /// The median squared distance between the points of the sets.
 pub(super) fn squared_gap(objects: &Objects) -> Result<f64> {
-    let all: Vec<&[f64]> = objects.as_matrices()?.iter().flat_map(Matrix::iter_rows).collect();
-    let some: Vec<&[f64]> = evenly(all.len(), 300).into_iter().map(|i| all[i]).collect();
-    Ok(median(some.iter().flat_map(|x| some.iter().map(|y| squared_distance(x, y))).collect()))
+    /// Their 90,000 pairs are enough for a scale.
+    const SAMPLE_SIZE: usize = 300;
+    let points: Vec<&[f64]> = objects.as_matrices()?.iter().flat_map(Matrix::iter_rows).collect();
+    let sample = select(&points, &evenly(points.len(), SAMPLE_SIZE));
+    Ok(median(sample.iter().flat_map(|x| sample.iter().map(|y| squared_distance(x, y))).collect()))
 }

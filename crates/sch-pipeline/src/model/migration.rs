@@ -22,11 +22,12 @@ pub(super) fn migrate(mut file: File) -> Result<File> {
 }
 
 fn to_version_3(file: &mut File) -> Result<()> {
+    // New values above the diagonal used to be clipped, however large.
     if let ObjectsWire::Kernel { clips, .. } = &mut file.objects {
         *clips = true;
     }
     if let ObjectsWire::Mixed { levels, .. } = &mut file.objects {
-        // The cells that they are compared with are now composed.
+        // The cells that they are compared with are now in Unicode's composed form.
         for level in levels.iter_mut().flatten().flatten() {
             *level = composed(level).into_owned();
         }
@@ -34,6 +35,10 @@ fn to_version_3(file: &mut File) -> Result<()> {
     if let Some(tree) = &mut file.tree {
         *tree = Arc::new(with_root_where_written(with_root_branch(tree)?));
     }
+    measure_to_version_3(file)
+}
+
+fn measure_to_version_3(file: &mut File) -> Result<()> {
     let Some(spec) = &file.measure else { return Ok(()) };
     let mut measure: Measure = spec.parse()?;
     // Barycentres go by the costs themselves, and take no geometry.
@@ -41,6 +46,7 @@ fn to_version_3(file: &mut File) -> Result<()> {
         file.geometry = file.geometry.or(old_geometry(&measure)?);
     }
     file.midpoints = measure.name() == "sliced";
+    // Nucleotides used to get BLOSUM62 too.
     let names_scores =
         ["matrix", "match"].iter().any(|key| measure.arguments.written(key).is_some());
     if measure.name() == "alignment" && !names_scores {
@@ -50,7 +56,7 @@ fn to_version_3(file: &mut File) -> Result<()> {
     Ok(())
 }
 
-/// The default of a measure whose default has changed.
+/// The former default geometry of a measure, if that has changed.
 fn old_geometry(measure: &Measure) -> Result<Option<Geometry>> {
     let is_soft = |key| measure.arguments.number(key).map(|temperature| temperature > 0.0);
     Ok(match measure.name() {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::fitted::{ClassType, Layout, Learned, Model};
 use super::reference::{Kept, KeptKernel};
 use crate::dataset::{Conventions, Description, Labels, Objects};
-use crate::measures::{Measure, Part};
+use crate::measures::{Measure, State};
 use crate::preparation::Steps;
 use crate::space::Recipe;
 use crate::spec::{TransformSpec, compose};
@@ -23,6 +23,10 @@ use crate::spec::{TransformSpec, compose};
 pub(super) const FORMAT: &str = "schoenberg-model";
 pub(super) const LATEST: u64 = 3;
 
+/// For each feature, its levels if it is a category.
+type FeatureLevels = Vec<Option<Vec<String>>>;
+
+/// The keys of the file, in their order. `docs/models.md` describes each.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct File {
@@ -87,7 +91,7 @@ pub(super) enum ObjectsWire {
     /// A missing value is null, and a category is the position of its level.
     Mixed {
         rows: Vec<Vec<Option<f64>>>,
-        levels: Vec<Option<Vec<String>>>,
+        levels: FeatureLevels,
     },
 }
 
@@ -115,206 +119,67 @@ impl File {
     /// The scales and covariances of rows are left out, as they follow from the objects.
     pub fn of(model: Model) -> Result<Self> {
         let Model { description, kept, recipe, repair, learned, class_type, layout, .. } = model;
-        let part = |key: &str| recipe.measure.as_ref()?.state.get(key).cloned();
-        let scoring = if let Some(Part::Text(text)) = part("matrix") { Some(text) } else { None };
-        let ground =
-            if let Some(Part::Matrix(costs)) = part("ground") { Some(costs) } else { None };
-        let windows = if let Some(Part::Windows(own)) = part("windows") { Some(own) } else { None };
-        let tree = if let Some(Part::Tree(own)) = part("tree") { Some(own) } else { None };
+        let transform_of_draws = match recipe.steps.repeats() {
+            Some(_) => Some(compose(&recipe.transforms)?),
+            None => None,
+        };
+        let levels = recipe.takes_text().then_some(description.levels);
+        let measure = recipe.measure.as_ref().map(Measure::to_string);
+        let state = recipe.measure.map(|measure| *measure.state).unwrap_or_default();
         Ok(Self {
             format: FORMAT.to_owned(),
             version: LATEST,
-            midpoints: part(Part::MIDPOINTS).is_some(),
-            windows,
-            prepare: recipe.steps.specs(),
-            transform_of_draws: recipe
-                .steps
-                .repeats()
-                .map(|_| compose(&recipe.transforms))
-                .transpose()?,
-            tree,
             ids: description.ids.to_vec(),
             features: description.features,
-            labels: description
-                .labels
-                .map(|own| LabelsWire { column: own.column, values: own.values.to_vec() }),
-            reading: description.conventions,
+            labels: description.labels.map(LabelsWire::of),
             group: description.group,
             set_aside: description.set_aside,
-            objects: match kept {
-                Kept::Objects(Objects::Points(points)) if recipe.takes_text() => {
-                    let cells = |row: &[f64]| {
-                        row.iter().map(|x| Some(*x).filter(|x| !x.is_nan())).collect()
-                    };
-                    ObjectsWire::Mixed {
-                        rows: points.iter_rows().map(cells).collect(),
-                        levels: description.levels,
-                    }
-                }
-                Kept::Objects(Objects::Points(points)) => ObjectsWire::Points(points),
-                Kept::Objects(Objects::Sparse(table)) => ObjectsWire::Sparse(table),
-                Kept::Objects(Objects::Series(series)) => ObjectsWire::Series(series),
-                Kept::Objects(Objects::Sets(sets)) => ObjectsWire::Sets(sets),
-                Kept::Objects(Objects::Strings(strings)) => ObjectsWire::Strings(strings),
-                Kept::Objects(Objects::Trees(trees)) => {
-                    let nodes = |tree: &Tree| {
-                        tree.postorder()
-                            .map(|(label, children)| (label.to_owned(), children))
-                            .collect()
-                    };
-                    ObjectsWire::Trees(trees.iter().map(nodes).collect())
-                }
-                Kept::Objects(Objects::Distances(_) | Objects::Kernel(_)) => {
-                    unreachable!("no matrix is kept")
-                }
-                Kept::Distances => ObjectsWire::Distances,
-                Kept::Squared => ObjectsWire::Squared,
-                Kept::Kernel(KeptKernel { diagonal, clips }) => {
-                    ObjectsWire::Kernel { diagonal, clips }
-                }
-            },
-            measure: recipe.measure.as_ref().map(Measure::to_string),
-            scoring,
-            ground,
+            objects: ObjectsWire::of(kept, levels),
+            measure,
+            scoring: state.scoring,
+            ground: state.ground,
             seed: recipe.seed,
             geometry: recipe.geometry,
             repair,
+            analysis: AnalysisWire::of(learned)?,
             class_type,
             layout,
-            analysis: match learned {
-                Learned::Map(map) => AnalysisWire::Map(map),
-                Learned::Classifier(fitted, classes) => {
-                    AnalysisWire::Classifier { classes, fitted }
-                }
-                Learned::Regressor(fitted, target) => AnalysisWire::Regressor { target, fitted },
-                Learned::Clusters(clustering) => AnalysisWire::Clusters(clustering),
-                Learned::Barycentres(clusters, Objects::Points(rows)) => {
-                    let centres = rows
-                        .iter_rows()
-                        .map(|row| Matrix::from_fn(row.len(), 1, |k, _| row[k]))
-                        .collect();
-                    AnalysisWire::Barycentres { clusters, centres }
-                }
-                Learned::Barycentres(clusters, centres) => {
-                    AnalysisWire::Barycentres { clusters, centres: centres.into_series()? }
-                }
-            },
+            windows: state.window_scales,
+            prepare: recipe.steps.specs(),
+            transform_of_draws,
+            tree: state.tree,
+            midpoints: state.takes_midpoints,
+            reading: description.conventions,
         })
     }
 
+    /// Checks that the parts fit together. The fitted objects go by this `name` in messages.
     pub fn into_model(self, name: &str) -> Result<Model> {
-        let (n, width) = (self.ids.len(), self.features.as_ref().map(Vec::len));
-        let require = |holds: bool, what: &str| {
-            holds.then_some(()).ok_or_else(|| invalid_data!("its {what} do not fit"))
-        };
-        require(n > 0 && first_repeat(&self.ids).is_none(), "ids")?;
-        require(self.labels.as_ref().is_none_or(|labels| labels.values.len() == n), "labels")?;
+        let count = self.ids.len();
+        require(count > 0 && first_repeat(&self.ids).is_none(), "ids")?;
+        require(self.labels.as_ref().is_none_or(|labels| labels.values.len() == count), "labels")?;
 
-        let mut levels = Vec::new();
-        let kept = match self.objects {
-            ObjectsWire::Sparse(table) => Kept::Objects(Objects::Sparse(table)),
-            ObjectsWire::Mixed { rows, levels: own } => {
-                let values = |row: &Vec<Option<f64>>| {
-                    Vec::from_iter(row.iter().map(|x| x.unwrap_or(f64::NAN)))
-                };
-                levels = own;
-                Kept::Objects(Objects::Points(Matrix::from_rows(&Vec::from_iter(
-                    rows.iter().map(values),
-                ))?))
-            }
-            ObjectsWire::Points(points) => Kept::Objects(Objects::Points(points)),
-            ObjectsWire::Series(series) => Kept::Objects(Objects::Series(series)),
-            ObjectsWire::Sets(sets) => Kept::Objects(Objects::Sets(sets)),
-            ObjectsWire::Strings(strings) => Kept::Objects(Objects::Strings(strings)),
-            ObjectsWire::Trees(trees) => Kept::Objects(Objects::Trees(
-                trees.into_iter().map(Tree::from_postorder).collect::<Result<_>>()?,
-            )),
-            ObjectsWire::Distances => Kept::Distances,
-            ObjectsWire::Squared => Kept::Squared,
-            ObjectsWire::Kernel { diagonal, clips } => Kept::Kernel(KeptKernel { diagonal, clips }),
-        };
+        let (kept, levels) = self.objects.into_kept()?;
         if let Kept::Objects(objects) = &kept {
-            let has_width = |matrix: &Matrix| {
-                matrix.columns() > 0 && width.is_none_or(|width| width == matrix.columns())
-            };
-            let shaped = match objects {
-                Objects::Points(points) => has_width(points),
-                Objects::Sparse(table) => width.is_none_or(|width| width == table.shape().1),
-                Objects::Sets(sets) => sets.iter().all(has_width),
-                Objects::Series(all) => all.iter().all(|series| series.columns() > 0),
-                _ => true,
-            };
-            require(objects.count() == n && shaped, "objects")?;
+            let width = self.features.as_ref().map(Vec::len);
+            require(objects.count() == count && have_width(objects, width), "objects")?;
         }
-        let mut measure: Option<Measure> = self.measure.as_deref().map(str::parse).transpose()?;
-        require(measure.is_some() == matches!(kept, Kept::Objects(_)), "measure and objects")?;
-        if let Some(measure) = &mut measure {
-            let parts = [
-                ("matrix", self.scoring.map(Part::Text)),
-                ("ground", self.ground.map(Part::Matrix)),
-                ("tree", self.tree.map(Part::Tree)),
-                ("windows", self.windows.map(Part::Windows)),
-                (Part::MIDPOINTS, self.midpoints.then_some(Part::Flag)),
-            ];
-            measure
-                .state
-                .extend(parts.into_iter().filter_map(|(key, part)| Some((key.to_owned(), part?))));
-            measure.is_stored = true;
-        }
-        let learned = match self.analysis {
-            AnalysisWire::Map(map) => {
-                require(map.coordinates().rows() == n, "map and objects")?;
-                Learned::Map(map)
-            }
-            AnalysisWire::Classifier { classes, fitted } => {
-                let last = fitted.groups().iter().max();
-                require(
-                    fitted.groups().len() == n && last.map(|last| last + 1) == Some(classes.len()),
-                    "classes and objects",
-                )?;
-                Learned::Classifier(fitted, classes)
-            }
-            AnalysisWire::Regressor { target, fitted } => {
-                require(fitted.targets().len() == n, "targets and objects")?;
-                Learned::Regressor(fitted, target)
-            }
-            AnalysisWire::Clusters(clustering) => {
-                require(clustering.clusters().len() == n, "clusters and objects")?;
-                Learned::Clusters(clustering)
-            }
-            AnalysisWire::Barycentres { clusters, centres } => {
-                require(
-                    clusters.clusters().len() == n && clusters.count() == centres.len(),
-                    "clusters, centres and objects",
-                )?;
-                Learned::Barycentres(
-                    clusters,
-                    match &kept {
-                        Kept::Objects(Objects::Series(_) | Objects::Sets(_)) => {
-                            Objects::Series(centres)
-                        }
-                        _ => Objects::Points(Objects::Series(centres).into_points()?),
-                    },
-                )
-            }
-        };
 
-        let description = Description {
-            name: name.to_owned(),
-            ids: self.ids.into(),
-            features: self.features,
-            labels: self.labels.map(|own| Labels::new(&own.column, own.values)),
-            conventions: self.reading,
-            group: self.group,
-            set_aside: self.set_aside,
-            levels,
-            ..Description::default()
+        let state = State {
+            scoring: self.scoring,
+            ground: self.ground,
+            tree: self.tree,
+            window_scales: self.windows,
+            takes_midpoints: self.midpoints,
+            ..State::default()
         };
+        let measure = self.measure.map(|spec| Measure::stored(&spec, state)).transpose()?;
+        require(measure.is_some() == matches!(kept, Kept::Objects(_)), "measure and objects")?;
+        let learned = self.analysis.into_learned(&kept, count)?;
+
         let steps = Steps::parse_all(&self.prepare)?;
-        require(
-            steps.repeats().is_some() == self.transform_of_draws.is_some(),
-            "steps and transformation",
-        )?;
+        let has_draws = steps.repeats().is_some();
+        require(has_draws == self.transform_of_draws.is_some(), "steps and transformation")?;
         let transforms =
             self.transform_of_draws.iter().map(TransformSpec::of).collect::<Result<_>>()?;
         let recipe = Recipe {
@@ -324,6 +189,18 @@ impl File {
             repair: None,
             transforms,
             seed: self.seed,
+        };
+
+        let description = Description {
+            name: name.to_owned(),
+            ids: self.ids.into(),
+            features: self.features,
+            labels: self.labels.map(|labels| Labels::new(&labels.column, labels.values)),
+            conventions: self.reading,
+            group: self.group,
+            set_aside: self.set_aside,
+            levels,
+            ..Description::default()
         };
         Ok(Model {
             description,
@@ -336,4 +213,146 @@ impl File {
             embedded: OnceLock::new(),
         })
     }
+}
+
+impl LabelsWire {
+    fn of(labels: Labels) -> Self {
+        Self { column: labels.column, values: labels.values.to_vec() }
+    }
+}
+
+impl ObjectsWire {
+    /// There are `levels` if the measure takes categories and missing values.
+    fn of(kept: Kept, levels: Option<FeatureLevels>) -> Self {
+        let objects = match kept {
+            Kept::Objects(objects) => objects,
+            Kept::Distances => return Self::Distances,
+            Kept::Squared => return Self::Squared,
+            Kept::Kernel(KeptKernel { diagonal, clips }) => {
+                return Self::Kernel { diagonal, clips };
+            }
+        };
+        match objects {
+            Objects::Points(points) => match levels {
+                Some(levels) => {
+                    Self::Mixed { rows: points.iter_rows().map(nans_as_nulls).collect(), levels }
+                }
+                None => Self::Points(points),
+            },
+            Objects::Sparse(table) => Self::Sparse(table),
+            Objects::Series(series) => Self::Series(series),
+            Objects::Sets(sets) => Self::Sets(sets),
+            Objects::Strings(strings) => Self::Strings(strings),
+            Objects::Trees(trees) => Self::Trees(trees.iter().map(nodes_in_postorder).collect()),
+            Objects::Distances(_) | Objects::Kernel(_) => unreachable!("no matrix is kept"),
+        }
+    }
+
+    fn into_kept(self) -> Result<(Kept, FeatureLevels)> {
+        let mut feature_levels = Vec::new();
+        let kept = match self {
+            Self::Points(points) => Kept::Objects(Objects::Points(points)),
+            Self::Sparse(table) => Kept::Objects(Objects::Sparse(table)),
+            Self::Mixed { rows, levels } => {
+                feature_levels = levels;
+                let rows = Vec::from_iter(rows.into_iter().map(nulls_as_nans));
+                Kept::Objects(Objects::Points(Matrix::from_rows(&rows)?))
+            }
+            Self::Series(series) => Kept::Objects(Objects::Series(series)),
+            Self::Sets(sets) => Kept::Objects(Objects::Sets(sets)),
+            Self::Strings(strings) => Kept::Objects(Objects::Strings(strings)),
+            Self::Trees(trees) => {
+                let trees = trees.into_iter().map(Tree::from_postorder).collect::<Result<_>>()?;
+                Kept::Objects(Objects::Trees(trees))
+            }
+            Self::Distances => Kept::Distances,
+            Self::Squared => Kept::Squared,
+            Self::Kernel { diagonal, clips } => Kept::Kernel(KeptKernel { diagonal, clips }),
+        };
+        Ok((kept, feature_levels))
+    }
+}
+
+impl AnalysisWire {
+    fn of(learned: Learned) -> Result<Self> {
+        Ok(match learned {
+            Learned::Map(map) => Self::Map(map),
+            Learned::Classifier(fitted, classes) => Self::Classifier { classes, fitted },
+            Learned::Regressor(fitted, target) => Self::Regressor { target, fitted },
+            Learned::Clusters(clustering) => Self::Clusters(clustering),
+            Learned::Barycentres(clusters, Objects::Points(histograms)) => {
+                let as_series = |masses: &[f64]| Matrix::from_fn(masses.len(), 1, |k, _| masses[k]);
+                let centres = histograms.iter_rows().map(as_series).collect();
+                Self::Barycentres { clusters, centres }
+            }
+            Learned::Barycentres(clusters, centres) => {
+                Self::Barycentres { clusters, centres: centres.into_series()? }
+            }
+        })
+    }
+
+    /// Checks that it was fitted on `count` objects.
+    fn into_learned(self, kept: &Kept, count: usize) -> Result<Learned> {
+        match self {
+            Self::Map(map) => {
+                require(map.coordinates().rows() == count, "map and objects")?;
+                Ok(Learned::Map(map))
+            }
+            Self::Classifier { classes, fitted } => {
+                let class_count = fitted.groups().iter().max().map(|last| last + 1);
+                let fits = fitted.groups().len() == count && class_count == Some(classes.len());
+                require(fits, "classes and objects")?;
+                Ok(Learned::Classifier(fitted, classes))
+            }
+            Self::Regressor { target, fitted } => {
+                require(fitted.targets().len() == count, "targets and objects")?;
+                Ok(Learned::Regressor(fitted, target))
+            }
+            Self::Clusters(clustering) => {
+                require(clustering.clusters().len() == count, "clusters and objects")?;
+                Ok(Learned::Clusters(clustering))
+            }
+            Self::Barycentres { clusters, centres } => {
+                let fits = clusters.clusters().len() == count && clusters.count() == centres.len();
+                require(fits, "clusters, centres and objects")?;
+                let series = Objects::Series(centres);
+                let centres = match kept {
+                    Kept::Objects(Objects::Series(_) | Objects::Sets(_)) => series,
+                    _ => Objects::Points(series.into_points()?),
+                };
+                Ok(Learned::Barycentres(clusters, centres))
+            }
+        }
+    }
+}
+
+/// Refuses a file in which these `parts` do not fit together.
+fn require(fit_together: bool, parts: &str) -> Result<()> {
+    if fit_together { Ok(()) } else { Err(invalid_data!("its {parts} do not fit")) }
+}
+
+/// Whether the objects have columns, and as many as there are names of features, if there are any.
+fn have_width(objects: &Objects, width: Option<usize>) -> bool {
+    let is_width = |columns: usize| width.is_none_or(|width| width == columns);
+    let has_width = |matrix: &Matrix| matrix.columns() > 0 && is_width(matrix.columns());
+    match objects {
+        Objects::Points(points) => has_width(points),
+        Objects::Sparse(table) => is_width(table.shape().1),
+        Objects::Sets(sets) => sets.iter().all(has_width),
+        // The names of a series are those of its times, and not of its channels.
+        Objects::Series(all) => all.iter().all(|series| series.columns() > 0),
+        _ => true,
+    }
+}
+
+fn nodes_in_postorder(tree: &Tree) -> Vec<(String, usize)> {
+    tree.postorder().map(|(label, children)| (label.to_owned(), children)).collect()
+}
+
+fn nans_as_nulls(row: &[f64]) -> Vec<Option<f64>> {
+    row.iter().map(|&value| (!value.is_nan()).then_some(value)).collect()
+}
+
+fn nulls_as_nans(row: Vec<Option<f64>>) -> Vec<f64> {
+    row.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect()
 }

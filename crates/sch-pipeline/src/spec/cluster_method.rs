@@ -29,7 +29,7 @@ impl ClusterMethod {
 
     /// The name by which a user gives it.
     pub fn name(self) -> &'static str {
-        Self::NAMED.iter().find(|(_, own)| *own == self).map_or("", |(name, _)| name)
+        Self::NAMED.iter().find(|(_, method)| *method == self).map_or("", |(name, _)| name)
     }
 
     /// The method that found some clusters.

@@ -23,15 +23,18 @@ impl FromStr for MethodSpec {
 
     fn from_str(text: &str) -> Result<Self> {
         let spec = Spec::new(text);
-        let number = |key, is_whole| {
-            spec.values([key])?[0]
-                .map(|text| Number::parse(text, is_whole, spec.name(), key))
-                .transpose()
-        };
         match spec.name() {
             "centroid" => spec.values([]).map(|_| Self::Centroid),
-            "ridge" => Ok(Self::Ridge(number("penalty", false)?.unwrap_or(Number::Auto))),
-            "knn" => number("k", true).map(Self::Neighbours),
+            "ridge" => {
+                let [penalty] = spec.values(["penalty"])?;
+                let penalty = penalty.map(|text| Number::parse(text, false, "ridge", "penalty"));
+                Ok(Self::Ridge(penalty.transpose()?.unwrap_or(Number::Auto)))
+            }
+            "knn" => {
+                let [count] = spec.values(["k"])?;
+                let count = count.map(|text| Number::parse(text, true, "knn", "k"));
+                Ok(Self::Neighbours(count.transpose()?))
+            }
             _ => Err(spec.unknown("method", &["centroid", "ridge", "knn"])),
         }
     }

@@ -7,7 +7,7 @@ mod method;
 mod transform;
 
 pub use arguments::Parameter;
-pub(crate) use arguments::{Arguments, Auto};
+pub(crate) use arguments::{Arguments, Auto, ScaleAndMultiples};
 pub use cluster_method::ClusterMethod;
 pub use method::MethodSpec;
 pub use transform::{TransformSpec, compose};

@@ -26,20 +26,21 @@ impl TransformSpec {
     /// # Errors
     /// If a spec is wrong, or the file of a `density:FILE` holds no valid density.
     pub fn parse_all(texts: &[String], cx: &Context) -> Result<Vec<Self>> {
-        let parse = |text: &String| {
-            // A whole spec that names an existing file needs no quotes, whatever is in the name.
-            let file = text.strip_prefix("density:").filter(|file| Path::new(file).is_file());
-            let (quoted, files) = (
-                file.map_or(text.clone(), |file| format!("density:\"{file}\"")),
-                RefCell::new(Vec::new()),
-            );
-            let expression = Expression::parse(&quoted, &|file| {
-                files.borrow_mut().push(file.to_owned());
-                read_density(file, cx)
-            })?;
-            Ok(Self { expression, text: text.clone(), files: files.into_inner() })
+        texts.iter().map(|text| Self::parse(text, cx)).collect()
+    }
+
+    fn parse(text: &str, cx: &Context) -> Result<Self> {
+        // A whole spec that names an existing file needs no quotes, whatever is in the name.
+        let quoted = match text.strip_prefix("density:") {
+            Some(file) if Path::new(file).is_file() => format!("density:\"{file}\""),
+            _ => text.to_owned(),
         };
-        texts.iter().map(parse).collect()
+        let files = RefCell::new(Vec::new());
+        let expression = Expression::parse(&quoted, &|file| {
+            files.borrow_mut().push(file.to_owned());
+            read_density(file, cx)
+        })?;
+        Ok(Self { expression, text: text.to_owned(), files: files.into_inner() })
     }
 
     /// The spec of a transformation in full, which names no file.
@@ -56,16 +57,17 @@ impl TransformSpec {
 /// # Errors
 /// If a number is left for tuning, or is out of its range.
 pub fn compose(specs: &[TransformSpec]) -> Result<Transform> {
-    specs.iter().try_fold(Transform::identity(), |earlier, spec| {
-        Ok(earlier.then(&spec.expression.build()?))
-    })
+    let mut composition = Transform::identity();
+    for spec in specs {
+        composition = composition.then(&spec.expression.build()?);
+    }
+    Ok(composition)
 }
 
 fn read_density(file: &str, cx: &Context) -> Result<SpectralMeasure> {
     anticipate_reading(cx)?;
-    let points = load(file, &Reading { kind: Some(InputKind::Points), ..Reading::default() }, cx)?
-        .objects
-        .into_points()?;
+    let reading = Reading { kind: Some(InputKind::Points), ..Reading::default() };
+    let points = load(file, &reading, cx)?.objects.into_points()?;
     if points.columns() != 2 {
         let error = invalid_data!(
             "a density needs two columns, λ and g(λ), but this has {}",

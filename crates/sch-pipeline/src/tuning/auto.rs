@@ -49,9 +49,10 @@ pub(super) fn suited_plan(
     if uses_labels && named.is_none() && landmarks.is_none() {
         return Ok(Plan { recipe, method: MethodSpec::Centroid, landmarks });
     }
-    // The squared distances of `windows` have the mean 1, so one rate serves all data.
-    let is_windows = recipe.measure.as_ref().is_some_and(|measure| measure.name() == "windows");
-    let (transform, limits) = match is_windows {
+    // If the squared distances have the mean 1, one rate serves all data.
+    let has_unit_scale =
+        recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.has_unit_scale);
+    let (transform, limits) = match has_unit_scale {
         true => ("gaussian:0.25", Limits::FOR_ONE_FIT),
         false => ("gaussian:auto", Limits::FOR_TUNING),
     };

@@ -43,7 +43,9 @@ impl Plan {
         let mut slots = Vec::new();
         if let Some(measure) = &self.recipe.measure {
             slots.extend(measure.arguments.open().filter_map(|(parameter, number)| {
-                let ((is_whole, auto), owner) = (parameter.number?, measure.descriptor.name);
+                let auto = parameter.auto?;
+                let is_whole = parameter.is_tuned_whole;
+                let owner = measure.descriptor.name;
                 Some(Slot {
                     place: Place::Measure(auto),
                     owner,

@@ -1,17 +1,21 @@
-//! Local and global alignment with affine gaps.
+//! Local alignment (Smith and Waterman 1981) and global alignment (Needleman and Wunsch 1970), with
+//! affine gaps.
 
 use std::path::Path;
 
 use sch_base::text::suggestion;
-use sch_base::{Result, invalid_parameter};
+use sch_base::{Context, Result, invalid_parameter};
 use sch_combinatorial::{Alignment, Scoring};
 use sch_io::source::{Origin, read_text};
 
 use crate::dataset::Objects;
 use crate::measures::alphabets::{are_nucleotides, are_proteins, letters_of};
-use crate::measures::costs::Compared;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
-use crate::spec::{Auto, Parameter};
+use crate::measures::bound::Bound;
+use crate::measures::compared::Compared;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
+use crate::measures::state::SCORING_KEY;
+use crate::spec::{Arguments, Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "alignment",
@@ -20,7 +24,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "above temperature 0, if exp(score/T) is positive definite",
     parameters: &[
         Parameter::word("mode", &["local", "global"]),
-        Parameter { takes_file: true, ..Parameter::word("matrix", &["blosum62"]) },
+        Parameter::word(SCORING_KEY, &["blosum62"]).or_file(),
         Parameter::number("match", None, Auto::Between(0.1, 10.0)),
         Parameter::number("mismatch", None, Auto::Between(-10.0, -0.1)),
         Parameter::number("open", Some("11"), Auto::Between(1.0, 32.0)),
@@ -29,11 +33,13 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     ],
     fit,
     is_default_for: are_scorable_proteins,
+    is_local,
     ..Descriptor::USUAL
 };
 
-/// In the state, this key says that the matrix was picked, so that a file of its name is not read.
-const PICKED: &str = "picked matrix";
+fn is_local(given: &Arguments) -> bool {
+    given.word("mode") == Some("local")
+}
 
 /// Other proteins, such as those with gaps, keep the default of all strings, which refuses none.
 fn are_scorable_proteins(objects: &Objects) -> bool {
@@ -55,28 +61,30 @@ fn knows_every_letter(scoring: &Scoring, objects: &Objects) -> bool {
 /// Whether they are nucleotides, without a letter that only BLOSUM62 would score.
 fn suit_dna(objects: &Objects) -> bool {
     let is_known_to =
-        |name| Scoring::named(name).is_some_and(|own| knows_every_letter(&own, objects));
+        |name| Scoring::named(name).is_some_and(|scoring| knows_every_letter(&scoring, objects));
     are_nucleotides(objects) && (is_known_to("dna") || !is_known_to("blosum62"))
 }
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
-    let given = fitting.arguments.clone();
-    let scoring =
-        match (given.written("matrix"), given.optional("match")?, given.optional("mismatch")?) {
-            (None, Some(same), Some(different)) => Scoring::equality(same, different)?,
-            (None, None, None) => pick_matrix(fitting, &objects)?,
-            (Some(name), None, None) => matrix(name, fitting)?,
-            _ => {
-                return Err(invalid_parameter!(
-                    "alignment takes either a matrix, or both match and mismatch"
-                ));
-            }
-        };
-    let is_local = given.word("mode") == Some("local");
-    let alignment = if is_local { Alignment::local(scoring) } else { Alignment::global(scoring) };
-    let alignment = alignment.with_gaps(given.number("open")?, given.number("extend")?)?;
-    let alignment = alignment.with_temperature(given.number("temperature")?)?;
-    Ok(Compared::new(alignment, objects, Objects::into_strings)?.mapped().bound())
+    let scoring = scoring(fitting, &objects)?;
+    let given = &fitting.arguments;
+    let alignment =
+        if is_local(given) { Alignment::local(scoring) } else { Alignment::global(scoring) };
+    let alignment = alignment
+        .with_gaps(given.number("open")?, given.number("extend")?)?
+        .with_temperature(given.number("temperature")?)?;
+    Ok(Compared::new(alignment, objects, Objects::into_strings)?.with_mappings().bound())
+}
+
+fn scoring(fitting: &mut Fitting<'_>, objects: &Objects) -> Result<Scoring> {
+    let given = &fitting.arguments;
+    let matrix_name = given.written(SCORING_KEY).map(str::to_owned);
+    match (matrix_name, given.optional("match")?, given.optional("mismatch")?) {
+        (None, Some(same), Some(different)) => Scoring::equality(same, different),
+        (None, None, None) => pick_matrix(fitting, objects),
+        (Some(name), None, None) => named_matrix(&name, fitting),
+        _ => Err(invalid_parameter!("alignment takes either a matrix, or both match and mismatch")),
+    }
 }
 
 /// `dna` for nucleotides, which is written into the spec. So a fitted spec without a matrix means
@@ -87,27 +95,30 @@ fn pick_matrix(fitting: &mut Fitting<'_>, objects: &Objects) -> Result<Scoring> 
         return Ok(Scoring::blosum62());
     }
     fitting.remark = Some("matrix dna, as the letters are nucleotides".to_owned());
-    fitting.arguments.set_word("matrix", "dna");
-    fitting.state.insert(PICKED.to_owned(), Part::Flag);
-    matrix("dna", fitting)
+    fitting.arguments.set_word(SCORING_KEY, "dna");
+    fitting.state.has_picked_scoring = true;
+    named_matrix("dna", fitting)
 }
 
 /// A built-in matrix, unless a file has its name.
-fn matrix(name: &str, fitting: &mut Fitting<'_>) -> Result<Scoring> {
-    let may_read = !fitting.is_stored && !fitting.state.contains_key(PICKED);
-    let is_file = fitting.state.contains_key("matrix") || may_read && Path::new(name).is_file();
-    if let Some(scoring) = Scoring::named(name).filter(|_| !is_file) {
+fn named_matrix(name: &str, fitting: &mut Fitting<'_>) -> Result<Scoring> {
+    let may_read = !fitting.is_stored && !fitting.state.has_picked_scoring;
+    let is_file = fitting.state.scoring.is_some() || (may_read && Path::new(name).is_file());
+    if !is_file && let Some(scoring) = Scoring::named(name) {
         return Ok(scoring);
     }
-    let read = |name: &str, fitting: &Fitting<'_>| {
-        let text =
-            read_text(&Origin::Path(name.into()), fitting.cx).map_err(|error| error.within(name));
-        text.map(Part::Text).map_err(|error| {
-            if is_file { error } else { error.or(suggestion(name, Scoring::NAMES)) }
-        })
-    };
-    match fitting.file("matrix", read)? {
-        Some(Part::Text(text)) => text.parse::<Scoring>().map_err(|error| error.within(name)),
-        _ => Ok(Scoring::blosum62()),
+    let read = |file: &str, fitting: &Fitting<'_>| read_matrix(file, is_file, fitting.cx);
+    match fitting.file(SCORING_KEY, |state| &mut state.scoring, read)? {
+        Some(text) => text.parse::<Scoring>().map_err(|error| error.within(name)),
+        // The parameter's one word names no file.
+        None => Ok(Scoring::blosum62()),
     }
+}
+
+/// If no such file `exists`, its name may be that of a built-in matrix, misspelt.
+fn read_matrix(file: &str, exists: bool, cx: &Context) -> Result<String> {
+    read_text(&Origin::Path(file.into()), cx).map_err(|error| {
+        let error = error.within(file);
+        if exists { error } else { error.or(suggestion(file, Scoring::NAMES)) }
+    })
 }

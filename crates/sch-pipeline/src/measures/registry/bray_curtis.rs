@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
+use crate::measures::descriptor::{Compares, Descriptor, NearMiss, NewFeature, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "bray-curtis",
@@ -14,5 +14,9 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     aliases: &["bray", "braycurtis"],
     new_feature: NewFeature::Harmless,
     totals: Totals::OfAbundances,
+    near_misses: &[NearMiss {
+        name: "ruzicka",
+        difference: "it is vegan's jaccard on abundances, which is 2d/(1 + d) for d of bray-curtis",
+    }],
     ..Descriptor::USUAL
 };

@@ -12,5 +12,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::ChiSquare),
     aliases: &["chisq"],
+    features_are_points: true,
     ..Descriptor::USUAL
 };

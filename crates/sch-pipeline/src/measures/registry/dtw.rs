@@ -1,13 +1,15 @@
-//! Dynamic time warping.
+//! Dynamic time warping (Sakoe and Chiba 1978).
 
 use sch_base::{Cost, Result};
 use sch_combinatorial::Dtw;
 
 use crate::dataset::Objects;
-use crate::measures::costs::Compared;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::measures::bound::Bound;
+use crate::measures::compared::Compared;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
 use crate::measures::scales::longest;
-use crate::spec::{Auto, Parameter};
+use crate::spec::{Arguments, Auto, Parameter, ScaleAndMultiples};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "dtw",
@@ -15,26 +17,36 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     summary: "dynamic time warping",
     euclidean: "no",
     parameters: &[BAND, Parameter::temperature("temperature", "0")],
-    fit,
+    fit: |fitting, objects| fit_warping(fitting, objects, "temperature"),
+    finds_subsequences: is_plain,
     ..Descriptor::USUAL
 };
 
-fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
-    warping(fitting, objects, "temperature")
+pub(super) const BAND: Parameter = Parameter::whole("band", None, Auto::Scaled(usual_bands));
+
+/// A band is tuned from 0 to half the longest series.
+fn usual_bands(series: &Objects, _: &Arguments) -> Result<ScaleAndMultiples> {
+    Ok(((longest(series)? / 2.0).ceil(), 0.0, 1.0))
 }
 
-pub(super) const BAND: Parameter = Parameter::whole(
-    "band",
-    None,
-    Auto::Scaled(|series, _| Ok(((longest(series)? / 2.0).ceil(), 0.0, 1.0))),
-);
+/// Whether the spec gives neither a band nor a temperature above 0.
+fn is_plain(given: &Arguments) -> bool {
+    given.written(BAND.key).is_none() && matches!(given.written("temperature"), None | Some("0"))
+}
 
-/// Warping at the temperature that has this key.
-pub(super) fn warping(fitting: &Fitting<'_>, objects: Objects, key: &str) -> Result<Bound> {
-    let band = fitting.arguments.optional("band")?.map_or(usize::MAX, |band| band as usize);
-    let dtw = Dtw::new().with_band(band).with_temperature(fitting.arguments.number(key)?)?;
+/// Warping at the temperature that the parameter of this key gives.
+pub(super) fn fit_warping(
+    fitting: &Fitting<'_>,
+    objects: Objects,
+    temperature_key: &str,
+) -> Result<Bound> {
+    let given = &fitting.arguments;
+    let band = given.optional(BAND.key)?.map_or(usize::MAX, |band| band as usize);
+    let dtw = Dtw::new().with_band(band).with_temperature(given.number(temperature_key)?)?;
     let method =
         if dtw.temperature() > 0.0 { "L-BFGS from the medoid" } else { "DBA from the medoid" };
-    let compared = Compared::new(dtw, objects, Objects::into_series)?.differentiable();
-    Ok(compared.averaged(method, |all| Ok(Objects::Series(all))).bound())
+    Ok(Compared::new(dtw, objects, Objects::into_series)?
+        .with_gradients()
+        .with_barycentres(method, |centres| Ok(Objects::Series(centres)))
+        .bound())
 }

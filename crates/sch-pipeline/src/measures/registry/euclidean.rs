@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
+use crate::measures::descriptor::{Compares, Descriptor, NearMiss, NewFeature, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "euclidean",
@@ -14,5 +14,10 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     aliases: &["l2"],
     new_feature: NewFeature::Harmless,
     totals: Totals::OfCounts,
+    near_misses: &[NearMiss {
+        name: "sqeuclidean",
+        difference: "it is the square of euclidean, so ask for the squared values of that",
+    }],
+    mean_is_barycentre: true,
     ..Descriptor::USUAL
 };

@@ -5,8 +5,11 @@ use sch_base::resources::brief::anticipate;
 use sch_core::GeneralisedVariance;
 
 use crate::dataset::Objects;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
-use crate::measures::scales::{extent, squared_gap};
+use crate::measures::bound::Bound;
+use crate::measures::compared::Compared;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
+use crate::measures::scales::{dimensions, squared_gap, total_points};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -27,9 +30,10 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
-    let (t, eta) = (fitting.arguments.number("t")?, fitting.arguments.number("eta")?);
+    let t = fitting.arguments.number("t")?;
+    let eta = fitting.arguments.number("eta")?;
     // Each set is reduced to its covariance.
-    let (points, dimensions) = extent(&objects);
-    anticipate(fitting.cx, points * dimensions * dimensions)?;
-    Bound::costs(GeneralisedVariance::new(t, eta)?, objects, Objects::into_sets)
+    let dimensions = dimensions(&objects);
+    anticipate(fitting.cx, total_points(&objects) * dimensions * dimensions)?;
+    Ok(Compared::new(GeneralisedVariance::new(t, eta)?, objects, Objects::into_sets)?.bound())
 }

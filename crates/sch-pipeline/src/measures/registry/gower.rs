@@ -4,7 +4,9 @@ use sch_base::Result;
 use sch_core::GowerSpace;
 
 use crate::dataset::Objects;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part, Totals};
+use crate::measures::bound::Bound;
+use crate::measures::descriptor::{Compares, Descriptor, NearMiss, Totals};
+use crate::measures::fitting::Fitting;
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "gower",
@@ -15,17 +17,22 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     fit,
     takes_text: true,
     totals: Totals::OfReads,
+    near_misses: &[NearMiss {
+        name: "altgower",
+        difference: "vegan's leaves out double zeros and has no ranges, unlike gower",
+    }],
     ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
-    let (points, levels) = (objects.densified(fitting.cx)?.into_points()?, &fitting.about.levels);
+    let points = objects.densified(fitting.cx)?.into_points()?;
+    let levels = &fitting.about.levels;
     let is_category =
         Vec::from_iter((0..points.columns()).map(|k| levels.get(k).is_some_and(Option::is_some)));
-    let space = match fitting.state.get(Part::SCALES) {
-        Some(Part::Ranges(ranges)) => GowerSpace::with_ranges(&points, ranges.clone(), fitting.cx)?,
-        _ => GowerSpace::new(&points, &is_category, fitting.cx)?,
+    let space = match fitting.state.feature_ranges.take() {
+        Some(ranges) => GowerSpace::with_ranges(&points, ranges, fitting.cx)?,
+        None => GowerSpace::new(&points, &is_category, fitting.cx)?,
     };
-    fitting.state.insert(Part::SCALES.to_owned(), Part::Ranges(space.ranges().to_vec()));
+    fitting.state.feature_ranges = Some(space.ranges().to_vec());
     Ok(Bound::Rows(Box::new(space)))
 }

@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor, NewFeature};
+use crate::measures::descriptor::{Compares, Descriptor, NearMiss, NewFeature};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "hamming",
@@ -12,5 +12,9 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Hamming),
     new_feature: NewFeature::Counted,
+    near_misses: &[NearMiss {
+        name: "matching",
+        difference: "SciPy's is on presence, so prepare by presence and take hamming",
+    }],
     ..Descriptor::USUAL
 };

@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
+use crate::measures::descriptor::{Compares, Descriptor, NearMiss, NewFeature, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "jaccard",
@@ -13,5 +13,9 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Jaccard),
     new_feature: NewFeature::Harmless,
     totals: Totals::OfPresences,
+    near_misses: &[NearMiss {
+        name: "binary",
+        difference: "R's is jaccard, which is always on presence here",
+    }],
     ..Descriptor::USUAL
 };

@@ -4,8 +4,10 @@ use sch_base::Result;
 use sch_combinatorial::Alignment;
 
 use crate::dataset::Objects;
-use crate::measures::costs::Compared;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::measures::bound::Bound;
+use crate::measures::compared::Compared;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
 use crate::spec::Parameter;
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -21,5 +23,5 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let edits =
         Alignment::levenshtein().with_temperature(fitting.arguments.number("temperature")?)?;
-    Ok(Compared::new(edits, objects, Objects::into_strings)?.mapped().bound())
+    Ok(Compared::new(edits, objects, Objects::into_strings)?.with_mappings().bound())
 }

@@ -5,9 +5,11 @@ use sch_base::resources::brief::anticipate;
 use sch_combinatorial::Northwest;
 
 use crate::dataset::Objects;
-use crate::measures::costs::Compared;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
-use crate::measures::grounds::{GROUND, TOTAL, plans};
+use crate::measures::bound::Bound;
+use crate::measures::compared::Compared;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
+use crate::measures::grounds::{GROUND_OF_BINS, Histograms, TOTAL};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -16,7 +18,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     summary: "a sum over the northwest-corner tables of some orders of the bins",
     euclidean: "as `transport`",
     parameters: &[
-        Parameter { words: GROUND.words.split_at(4).0, ..GROUND },
+        GROUND_OF_BINS,
         TOTAL,
         Parameter::temperature("temperature", "1"),
         Parameter {
@@ -28,14 +30,20 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     ..Descriptor::USUAL
 };
 
+/// The operations that it takes to put the bins of one histogram into one order.
+const WORK_PER_ORDER: f64 = 1000.0;
+
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
-    let (transport, histograms, lease) = plans(fitting, objects)?;
-    let northwest = match fitting.arguments.optional("orders")? {
+    let Histograms { objects, transport, lease } = Histograms::fit(fitting, objects)?;
+    let orders = fitting.arguments.optional("orders")?;
+    let northwest = match orders {
         Some(orders) => Northwest::new(transport, orders as usize, fitting.seed)?,
         None => Northwest::all_orders(transport)?,
     };
-    // The bins of each histogram are sorted into each order.
-    let orders = fitting.arguments.optional("orders")?.unwrap_or(f64::INFINITY);
-    anticipate(fitting.cx, 1000.0 * orders * histograms.count() as f64)?;
-    Ok(Compared::new(northwest, histograms, Objects::into_histograms)?.leasing(lease).mapped().bound())
+    let work = WORK_PER_ORDER * orders.unwrap_or(f64::INFINITY) * objects.count() as f64;
+    anticipate(fitting.cx, work)?;
+    Ok(Compared::new(northwest, objects, Objects::into_histograms)?
+        .with_lease(lease)
+        .with_mappings()
+        .bound())
 }

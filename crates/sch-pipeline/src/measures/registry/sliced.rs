@@ -1,11 +1,13 @@
-//! Sliced transport between sets of points.
+//! Sliced transport between sets of points (Rabin and others 2011).
 
 use sch_base::Result;
 use sch_combinatorial::Sliced;
 
 use super::windows::DIRECTIONS;
 use crate::dataset::Objects;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
+use crate::measures::bound::Bound;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -23,7 +25,6 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
         .with_directions(fitting.arguments.number("directions")? as usize)?
         .with_quantiles(fitting.arguments.number("quantiles")? as usize)?
         .with_seed(fitting.seed);
-    let takes_midpoints = fitting.state.contains_key(Part::MIDPOINTS);
-    let sliced = if takes_midpoints { sliced.with_midpoints() } else { sliced };
+    let sliced = if fitting.state.takes_midpoints { sliced.with_midpoints() } else { sliced };
     Ok(Bound::embedded(sliced.fit(&objects.into_sets()?, fitting.cx)?, Objects::into_sets))
 }

@@ -1,6 +1,6 @@
 //! Soft dynamic time warping (Cuturi and Blondel 2017).
 
-use super::dtw::{BAND, warping};
+use super::dtw::{BAND, fit_warping};
 use crate::measures::descriptor::{Compares, Descriptor};
 use crate::spec::Parameter;
 
@@ -10,6 +10,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     summary: "`dtw` at the temperature `gamma`",
     euclidean: "no",
     parameters: &[Parameter::temperature("gamma", "1"), BAND],
-    fit: |fitting, objects| warping(fitting, objects, "gamma"),
+    fit: |fitting, objects| fit_warping(fitting, objects, "gamma"),
     ..Descriptor::USUAL
 };

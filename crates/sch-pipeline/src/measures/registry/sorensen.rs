@@ -2,7 +2,7 @@
 
 use sch_core::VectorMeasure;
 
-use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
+use crate::measures::descriptor::{Compares, Descriptor, NearMiss, NewFeature, Totals};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "sorensen",
@@ -13,5 +13,9 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Sorensen),
     new_feature: NewFeature::Harmless,
     totals: Totals::OfPresences,
+    near_misses: &[NearMiss {
+        name: "dice",
+        difference: "SciPy's formula uses the abundances, and sorensen, which is dice on presence, does not",
+    }],
     ..Descriptor::USUAL
 };

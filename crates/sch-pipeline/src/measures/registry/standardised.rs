@@ -13,5 +13,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Standardised),
     aliases: &["seuclidean", "standardized"],
     totals: Totals::OfReads,
+    mean_is_barycentre: true,
     ..Descriptor::USUAL
 };

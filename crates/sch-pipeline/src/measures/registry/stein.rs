@@ -4,7 +4,10 @@ use sch_base::Result;
 use sch_core::Stein;
 
 use crate::dataset::Objects;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::measures::bound::Bound;
+use crate::measures::compared::Compared;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -18,9 +21,6 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
-    Bound::costs(
-        Stein::new(fitting.arguments.number("t")?)?,
-        objects,
-        Objects::into_square_matrices,
-    )
+    let stein = Stein::new(fitting.arguments.number("t")?)?;
+    Ok(Compared::new(stein, objects, Objects::into_square_matrices)?.bound())
 }

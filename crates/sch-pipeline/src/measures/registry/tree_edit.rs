@@ -4,8 +4,10 @@ use sch_base::Result;
 use sch_combinatorial::{TreeEdit, TreeKind};
 
 use crate::dataset::Objects;
-use crate::measures::costs::Compared;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting};
+use crate::measures::bound::Bound;
+use crate::measures::compared::Compared;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
 use crate::spec::{Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -24,14 +26,14 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 };
 
 const TREES: Parameter =
-    Parameter { default: None, ..Parameter::word("trees", &["ordered", "rooted", "unrooted"]) };
+    Parameter::word("trees", &["ordered", "rooted", "unrooted"]).without_default();
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let kind = kind_of_trees(fitting, &objects);
     let given = &fitting.arguments;
     let edits = TreeEdit::new().with_costs(given.number("rename")?, given.number("indel")?)?;
     let edits = edits.with_temperature(given.number("temperature")?)?.with_trees(kind);
-    Ok(Compared::new(edits, objects, Objects::into_trees)?.mapped().bound())
+    Ok(Compared::new(edits, objects, Objects::into_trees)?.with_mappings().bound())
 }
 
 /// The kind in the spec, or else that of the trees. It is then written into the spec, which a model keeps.

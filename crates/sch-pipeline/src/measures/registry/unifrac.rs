@@ -1,4 +1,4 @@
-//! Unweighted UniFrac.
+//! Unweighted UniFrac (Lozupone and Knight 2005), and the handling of the tree for every kind.
 
 use std::sync::Arc;
 
@@ -9,7 +9,9 @@ use sch_combinatorial::{Phylogeny, UniFrac, UniFracSpace};
 
 use crate::dataset::Objects;
 use crate::input::read_phylogeny;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, NewFeature, Part, Totals};
+use crate::measures::bound::Bound;
+use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
+use crate::measures::fitting::Fitting;
 use crate::spec::{Arguments, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -18,7 +20,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     summary: "among the branch length that leads to taxa of either row, the share that leads to only one's",
     euclidean: "its root",
     parameters: &[TREE, ROOT, LENGTHS, UNMATCHED],
-    fit: |fitting, objects| along_the_tree(UniFrac::Unweighted, fitting, objects),
+    fit: |fitting, objects| fit_unifrac(UniFrac::Unweighted, fitting, objects),
     aliases: &["unweighted_unifrac", "unweighted-unifrac"],
     new_feature: NewFeature::Harmless,
     totals: Totals::OfPresences,
@@ -27,11 +29,11 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 
 pub(super) const TREE: Parameter = Parameter::file("tree");
 pub(super) const ROOT: Parameter =
-    Parameter { default: None, ..Parameter::word("root", &["midpoint", "written"]) };
+    Parameter::word("root", &["midpoint", "written"]).without_default();
 pub(super) const LENGTHS: Parameter = Parameter::word("lengths", &["check", "clip"]);
 pub(super) const UNMATCHED: Parameter = Parameter::word("unmatched", &["refuse", "drop"]);
 
-pub(super) fn along_the_tree(
+pub(super) fn fit_unifrac(
     kind: UniFrac,
     fitting: &mut Fitting<'_>,
     objects: Objects,
@@ -65,12 +67,9 @@ pub(super) fn along_the_tree(
 
 /// The tree of the spec, with the lengths and the root that the spec asks for.
 fn adjusted_tree(fitting: &mut Fitting<'_>) -> Result<Arc<Phylogeny>> {
-    let read = |file: &str, fitting: &Fitting<'_>| {
-        read_phylogeny(file, fitting.cx).map(|tree| Part::Tree(Arc::new(tree)))
-    };
-    let Some(Part::Tree(tree)) = fitting.file(TREE.key, read)? else {
-        let spec = fitting.arguments.spec();
-        let name = spec.split(':').next().unwrap_or_default();
+    let read = |file: &str, fitting: &Fitting<'_>| read_phylogeny(file, fitting.cx).map(Arc::new);
+    let Some(tree) = fitting.file(TREE.key, |state| &mut state.tree, read)? else {
+        let name = fitting.arguments.measure_name();
         return Err(invalid_parameter!("{name} needs its tree, as in {name}:tree.nwk"));
     };
     let mut tree = Arc::clone(tree);

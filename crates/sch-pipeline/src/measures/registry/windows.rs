@@ -8,8 +8,10 @@ use sch_base::{Matrix, Result, invalid_data};
 use sch_combinatorial::{WindowScales, Windows};
 
 use crate::dataset::Objects;
-use crate::measures::descriptor::{Bound, Compares, Descriptor, Fitting, Part};
-use crate::measures::scales::{extent, median};
+use crate::measures::bound::Bound;
+use crate::measures::descriptor::{Compares, Descriptor};
+use crate::measures::fitting::Fitting;
+use crate::measures::scales::{dimensions, median, total_points};
 use crate::spec::{Auto, Parameter};
 
 pub(super) const DIRECTIONS: Parameter =
@@ -22,40 +24,43 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "yes",
     parameters: &[DIRECTIONS],
     fit,
+    has_unit_scale: true,
     ..Descriptor::USUAL
 };
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let directions = fitting.arguments.number("directions")? as usize;
     let windows = Windows::new().with_directions(directions)?.with_seed(fitting.seed);
-    let (points, channels) = extent(&objects);
-    let (series, cx) = (objects.into_series()?, &holding(fitting.cx, points * channels));
-    let space = if let Some(Part::Windows(scales)) = fitting.state.get("windows") {
-        windows.embed(&series, scales, cx)?
-    } else {
-        let (space, scales) = windows.fit_with_scales(&series, cx)?;
-        require_comparable_ranges(&series)?;
-        if scales.sees_nothing() {
-            return Err(invalid_data!(
-                "windows takes its scales from series that differ, and these do not"
-            )
-            .or("fit it to more series")
-            .or(Setting::Measure.to("dtw")));
+    let cx = &holding(fitting.cx, total_points(&objects) * dimensions(&objects));
+    let series = objects.into_series()?;
+    let (space, scales) = match fitting.state.window_scales.take() {
+        Some(scales) => (windows.embed(&series, &scales, cx)?, scales),
+        None => {
+            let (space, scales) = windows.fit_with_scales(&series, cx)?;
+            require_comparable_ranges(&series)?;
+            require_differences(&scales)?;
+            (space, Box::new(scales))
         }
-        fitting.state.insert("windows".to_owned(), Part::Windows(Box::new(scales)));
-        space
     };
-    if let Some(Part::Windows(scales)) = fitting.state.get("windows") {
-        fitting.notices.extend(ignored_channels(scales));
-    }
+    fitting.notices.extend(ignored_channels(&scales));
+    fitting.state.window_scales = Some(scales);
     Ok(Bound::embedded(space, Objects::into_series))
 }
 
-/// The channels that the fitted series give no scale for.
+fn require_differences(scales: &WindowScales) -> Result<()> {
+    if scales.sees_nothing() {
+        let error =
+            invalid_data!("windows takes its scales from series that differ, and these do not");
+        return Err(error.or("fit it to more series").or(Setting::Measure.to("dtw")));
+    }
+    Ok(())
+}
+
+/// A warning about the channels that the fitted series give no scale for.
 fn ignored_channels(scales: &WindowScales) -> Option<Notice> {
     let ignored = scales.ignored_channels();
-    let (first, channels) =
-        (ignored.first()? + 1, counted(ignored.len(), "channel is", "channels are"));
+    let first = ignored.first()? + 1;
+    let channels = counted(ignored.len(), "channel is", "channels are");
     Some(Notice::warning(format!(
         "{channels} constant in the fitted series, starting with number {first}, and so ignored in new series too"
     )))

@@ -1,0 +1,47 @@
+//! What a measure has read from files, or has fitted to the objects.
+
+use std::sync::Arc;
+
+use sch_base::Matrix;
+use sch_combinatorial::{Phylogeny, WindowScales};
+use sch_core::internal::Scaling;
+use serde::{Deserialize, Serialize};
+
+/// The key of the parameter whose file is kept in [`State::scoring`].
+pub(super) const SCORING_KEY: &str = "matrix";
+
+/// All that a measure needs besides its spec. Fitting fills in the fields that the measure uses,
+/// and fitting again reuses them, so that a part of the objects is compared as the whole was.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct State {
+    /// The text of a scoring matrix, in the NCBI's format.
+    pub scoring: Option<String>,
+    /// Whether a built-in scoring matrix was picked for the objects. A file that happens to have
+    /// its name is then not read.
+    pub has_picked_scoring: bool,
+    /// The costs between bins.
+    pub ground: Option<Matrix>,
+    /// The names of those bins, until fitting has put `ground` in the order of the features.
+    pub ground_names: Option<Vec<String>>,
+    /// The phylogeny of the features, as it was read.
+    pub tree: Option<Arc<Phylogeny>>,
+    /// How the features of rows are scaled or whitened.
+    pub feature_scaling: Option<Scaling>,
+    /// The range of each feature of rows.
+    pub feature_ranges: Option<Vec<f64>>,
+    /// The scales of the channels and the windows of series.
+    pub window_scales: Option<Box<WindowScales>>,
+    /// Whether the objects were taken for sets of points, and not for histograms.
+    pub is_on_clouds: bool,
+    /// Whether a quantile bin stands for its middle point, as in old models, and not for its mean.
+    pub takes_midpoints: bool,
+}
+
+impl State {
+    /// Forgets what was fitted to the features of rows, so that it is fitted anew.
+    pub fn forget_features(&mut self) {
+        self.feature_scaling = None;
+        self.feature_ranges = None;
+    }
+}
