@@ -1,0 +1,153 @@
+//! Steps that have been fitted to some objects, and are ready for others.
+
+use sch_base::way_out::Setting;
+use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_parameter};
+use sch_core::{Preparation, Prepared};
+
+use crate::dataset::{Description, Objects, row_numbers, select};
+
+/// Steps that are ready for other objects.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fitted {
+    steps: Vec<Preparation>,
+    /// Empty unless the objects are rows of a table.
+    table_steps: Vec<TableStep>,
+}
+
+/// A step that has been fitted to a table.
+#[derive(Clone, Debug)]
+struct TableStep {
+    prepared: Prepared,
+    /// The names of the features that are left after it, if it or an earlier step drops some.
+    features_left: Option<Vec<String>>,
+}
+
+impl Fitted {
+    /// For series and sets, each of which is prepared by itself, so that nothing is fitted.
+    pub(super) fn for_each_object(steps: &[Preparation]) -> Self {
+        Self { steps: steps.to_vec(), table_steps: Vec::new() }
+    }
+
+    /// Fits each step to the table that the one before it gives. Also returns the prepared rows.
+    pub(super) fn of_table(
+        steps: &[Preparation],
+        rows: Objects,
+        about: &Description,
+        seed: u64,
+        cx: &Context,
+    ) -> Result<(Self, Objects)> {
+        let mut fitted = Self::for_each_object(steps);
+        let prepared = as_sparse_table(rows, cx, |mut table| {
+            for step in steps {
+                table = fitted.add_table_step(step.fit(&table, seed)?, &table, about, cx)?;
+            }
+            Ok(table)
+        })?;
+        Ok((fitted, prepared))
+    }
+
+    /// Keeps a step that was fitted to this table, and applies it to that.
+    fn add_table_step(
+        &mut self,
+        prepared: Prepared,
+        table: &SparseMatrix,
+        about: &Description,
+        cx: &Context,
+    ) -> Result<SparseMatrix> {
+        let changed = prepared.apply(table, cx).map_err(|error| self.explain(error))?;
+        let features_left = match (prepared.kept(), self.features().or(about.features.as_deref())) {
+            (Some(kept), Some(names)) => Some(select(names, kept)),
+            (Some(kept), None) => Some(select(&row_numbers(table.shape().1), kept)),
+            (None, _) => self.features().map(<[String]>::to_vec),
+        };
+        self.table_steps.push(TableStep { prepared, features_left });
+        Ok(changed)
+    }
+
+    /// Prepares other objects in the same way.
+    pub fn apply(&self, objects: Objects, cx: &Context) -> Result<Objects> {
+        let Some(first_step) = self.steps.first() else { return Ok(objects) };
+        if !self.table_steps.is_empty() {
+            return as_sparse_table(objects, cx, |table| self.apply_to_table(table, cx));
+        }
+        match objects {
+            Objects::Series(series) => self.apply_to_each(&series, cx).map(Objects::Series),
+            Objects::Sets(sets) => self.apply_to_each(&sets, cx).map(Objects::Sets),
+            _ => Err(invalid_parameter!(
+                "{first_step} is for rows of numbers, series or sets, which these are not"
+            )
+            .or(Setting::Prepare.after("leave out"))),
+        }
+    }
+
+    fn apply_to_table(&self, mut table: SparseMatrix, cx: &Context) -> Result<SparseMatrix> {
+        let mut names: &[String] = &[];
+        for step in &self.table_steps {
+            let changed = step.prepared.apply(&table, cx);
+            table = changed.map_err(|error| error.with_feature_names(names))?;
+            names = step.features_left.as_deref().unwrap_or_default();
+        }
+        Ok(table)
+    }
+
+    fn apply_to_each(&self, objects: &[Matrix], cx: &Context) -> Result<Vec<Matrix>> {
+        let prepare = |(i, points): (usize, &Matrix)| {
+            self.apply_to_channels(points, cx).map_err(|error| error.at_object(i))
+        };
+        objects.iter().enumerate().map(prepare).collect()
+    }
+
+    /// Each channel of a series or a set is prepared as a row is.
+    fn apply_to_channels(&self, points: &Matrix, cx: &Context) -> Result<Matrix> {
+        let mut table = SparseMatrix::from_dense(&points.transposed())?;
+        for step in &self.steps {
+            let needs_abundances = matches!(
+                step,
+                Preparation::Wisconsin | Preparation::Prevalence(_) | Preparation::Rarefy(_)
+            );
+            if needs_abundances {
+                return Err(invalid_parameter!(
+                    "{step} is for a table of abundances, and not for series or sets"
+                )
+                .or("choose from z, total, sqrt, log1p and presence"));
+            }
+            table = step.fit(&table, 0)?.apply(&table, cx)?;
+        }
+        Ok(table.to_dense(cx)?.transposed())
+    }
+
+    /// The names of the features, if some have been dropped.
+    fn features(&self) -> Option<&[String]> {
+        self.table_steps.last()?.features_left.as_deref()
+    }
+
+    /// The description of the prepared objects.
+    pub fn describe(&self, about: &Description) -> Description {
+        let mut prepared = about.clone();
+        for kept in self.table_steps.iter().filter_map(|step| step.prepared.kept()) {
+            prepared.taxonomy = prepared.taxonomy.map(|lineages| select(&lineages, kept));
+        }
+        if let Some(features) = self.features() {
+            prepared.features = Some(features.to_vec());
+            prepared.levels = Vec::new();
+        }
+        prepared
+    }
+
+    /// Names the feature that an error about the prepared objects blames, if its number has changed.
+    pub fn explain(&self, error: Error) -> Error {
+        error.with_feature_names(self.features().unwrap_or_default())
+    }
+}
+
+/// Changes rows as a sparse table, and gives them back in the form that they had.
+fn as_sparse_table(
+    objects: Objects,
+    cx: &Context,
+    change: impl FnOnce(SparseMatrix) -> Result<SparseMatrix>,
+) -> Result<Objects> {
+    match objects {
+        Objects::Sparse(table) => change(table).map(Objects::Sparse),
+        objects => change(objects.into_sparse(cx)?)?.to_dense(cx).map(Objects::Points),
+    }
+}
