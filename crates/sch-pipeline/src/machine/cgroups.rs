@@ -108,7 +108,9 @@ mod tests {
         };
         write("proc/self/cgroup", memberships);
         write("proc/self/mountinfo", mounts);
-        files.iter().for_each(|(name, text)| write(&format!("sys/fs/cgroup/{name}"), text));
+        for (name, text) in files {
+            write(&format!("sys/fs/cgroup/{name}"), text);
+        }
         memory_limit(root.path())
     }
 

@@ -16,7 +16,8 @@ pub fn default_memory() -> Option<u64> {
     [Some(total), container, process_limit()].into_iter().flatten().min().map(|bytes| bytes / 2)
 }
 
-/// These limits count address space that is reserved but never used, such as that of a growing array.
+/// Two thirds of the least limit of `ulimit`. Those limits also count address space that is reserved
+/// but never used, such as that of a growing array.
 #[cfg(unix)]
 fn process_limit() -> Option<u64> {
     use rustix::process::{Resource, getrlimit};

@@ -11,19 +11,29 @@ use sch_base::{
 use sch_core::Gram;
 use sch_core::internal::Stored;
 
-use super::saturation::saturated;
+use super::saturation::saturated_distances;
 use crate::dataset::Objects;
 use crate::measures::{Bound, CostSpace, Costs, Embedded, Negatives, Rows};
 
 /// The relative error of a kernel that another program has computed in single precision.
 const SINGLE_PRECISION: f64 = 1e-5;
 
+/// The source of a space's distances, for each kind of [`Bound`].
 pub(crate) enum Base {
     Rows(Box<dyn Rows>),
     Embedded(Embedded),
     Stored(Stored),
-    Kernel { kernel: Gram, distances: SquaredDistances, clipped: usize, geometry: Geometry },
-    Costs { costs: Box<dyn Costs>, space: Box<dyn CostSpace> },
+    /// `clipped` counts the squared distances that were negative, and were set to 0.
+    Kernel {
+        kernel: Gram,
+        distances: SquaredDistances,
+        clipped: usize,
+        geometry: Geometry,
+    },
+    Costs {
+        costs: Box<dyn Costs>,
+        space: Box<dyn CostSpace>,
+    },
 }
 
 impl Base {
@@ -48,14 +58,9 @@ impl Base {
                 (Self::Costs { space, costs }, has_geometry.then_some(geometry))
             }
             Bound::Kernel(kernel) => {
-                let (geometry, size) =
-                    (geometry.unwrap_or(Geometry::Feature), kernel.values().as_slice().len());
-                reserve(
-                    cx,
-                    2.0 * size as f64,
-                    "the kernel with its distances",
-                    "take a part of it",
-                )?;
+                let geometry = geometry.unwrap_or(Geometry::Feature);
+                let size = kernel.values().as_slice().len() as f64;
+                reserve(cx, 2.0 * size, "the kernel with its distances", "take a part of it")?;
                 let (distances, clipped) = kernel.clone().into_distances(geometry)?;
                 if clipped > 0 && negatives == Negatives::Refused {
                     require_none_negative(&kernel, geometry, precision)?;
@@ -75,11 +80,11 @@ impl Base {
         }
     }
 
-    pub fn query(&self, others: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+    pub fn query(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
         match self {
-            Self::Rows(rows) => rows.distances_from(others, cx),
-            Self::Embedded(embedded) => embedded.query(others, cx),
-            Self::Costs { space, .. } => space.query(others, cx),
+            Self::Rows(rows) => rows.distances_from(queries, cx),
+            Self::Embedded(embedded) => embedded.query(queries, cx),
+            Self::Costs { space, .. } => space.query(queries, cx),
             _ => Err(invalid_parameter!("both inputs must hold objects to compare, not matrices")),
         }
     }
@@ -102,21 +107,24 @@ impl Base {
 
     /// What has gone wrong in the distances that were computed so far.
     pub fn notices(&self) -> impl Iterator<Item = Notice> {
-        let (negative, is_saturated) = match self {
-            Self::Kernel { clipped, .. } => (*clipped, false),
-            Self::Costs { space, .. } => (
-                space.tally().negative() as usize,
-                2 * space.tally().saturated() > space.tally().computed(),
-            ),
-            _ => (0, false),
+        let mut notices = Vec::new();
+        let negatives = match self {
+            Self::Kernel { clipped, .. } => *clipped,
+            Self::Costs { space, .. } => space.tally().negative() as usize,
+            _ => 0,
         };
-        let negative = (negative > 0).then(|| {
-            let pairs = counted(negative, "squared distance was", "squared distances were");
-            Notice::warning(format!(
+        if negatives > 0 {
+            let pairs = counted(negatives, "squared distance was", "squared distances were");
+            notices.push(Notice::warning(format!(
                 "the kernel is not positive definite: {pairs} negative, and set to 0"
-            ))
-        });
-        negative.into_iter().chain(is_saturated.then(saturated))
+            )));
+        }
+        if let Self::Costs { space, .. } = self
+            && 2 * space.tally().saturated() > space.tally().computed()
+        {
+            notices.push(saturated_distances());
+        }
+        notices.into_iter()
     }
 }
 
@@ -124,11 +132,11 @@ impl Base {
 fn require_none_negative(kernel: &Gram, geometry: Geometry, precision: f64) -> Result<()> {
     let values = kernel.values();
     // Each of K_xx + K_yy − 2K_xy is off by at most half a step.
-    let of_printing = 2.0 * precision * kernel.sensitivity(geometry);
+    let rounding_error = 2.0 * precision * kernel.sensitivity(geometry);
     for (i, row) in values.iter_rows().enumerate() {
         for (j, &value) in row[..i].iter().enumerate() {
             let size = if geometry == Geometry::Feature { row[i].abs() } else { 1.0 };
-            let tolerance = of_printing.max(SINGLE_PRECISION * size);
+            let tolerance = rounding_error.max(SINGLE_PRECISION * size);
             if geometry.of_kernel(value, row[i], values[(j, j)]) < -tolerance {
                 return Err(invalid_data!(
                     "the kernel finds them more alike than each is to itself, so their squared distance is negative"

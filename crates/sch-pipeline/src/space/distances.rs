@@ -14,6 +14,7 @@ use sch_core::{Repair, Repaired};
 
 use super::base::Base;
 use super::draws::mean_over_draws;
+use super::provenance::Provenance;
 use super::recipe::Recipe;
 use super::saturation::{require_near_queries, require_neighbours};
 use crate::dataset::{Dataset, Description, Objects};
@@ -21,39 +22,17 @@ use crate::measures::{Fit, Measure, Negatives};
 use crate::preparation::Fitted;
 use crate::spec::compose;
 
-/// Where the distances of an outcome came from.
-#[derive(Clone, Debug)]
-pub struct Provenance {
-    /// The objects.
-    pub description: Description,
-    /// The measure with all that was fitted, unless the distances were given.
-    pub measure: Option<Measure>,
-    /// The geometry, if one was named, or if the measure has a default of its own.
-    pub geometry: Option<Geometry>,
-    /// The steps in words, such as `"bray-curtis, then power:0.5"`.
-    pub steps: String,
-    /// Whether the distances are Euclidean by construction.
-    pub guaranteed: bool,
-    /// Whether they are not, but would be under a first transformation of `power:0.5`.
-    pub has_root_cure: bool,
-    /// Every note and warning, from reading to the analysis.
-    pub notices: Vec<Notice>,
-}
+/// Distances that take more operations than this are stored, if they are needed more than once.
+const WORK_WORTH_STORING: f64 = 100.0;
 
-impl Provenance {
-    /// That of the mean over a recipe's draws, from that of one draw.
-    pub(crate) fn averaged(self, recipe: &Recipe) -> Self {
-        let repeats = recipe.steps.repeats().unwrap_or(1);
-        Self { steps: format!("{}, averaged over {repeats} draws", self.steps), ..self }
-    }
-}
-
+/// Objects with their distances: those of the measure, then a repair, then a transformation.
 pub(crate) struct Space {
     pub description: Description,
+    /// The fitted measure, unless the distances were given.
     pub measure: Option<Measure>,
     pub base: Base,
     pub repaired: Option<(Repair, Repaired)>,
-    /// What is still to be applied.
+    /// The transformation that is still to be applied to [`Space::untransformed`].
     pub transform: Transform,
     /// If the distances are a mean over draws, the transformation of each draw.
     pub of_each_draw: Option<Transform>,
@@ -61,9 +40,13 @@ pub(crate) struct Space {
     pub cx: Context,
     /// As in [`Provenance::geometry`].
     pub geometry: Option<Geometry>,
+    /// What queries go through first.
     prepared: Fitted,
+    /// Whether the square roots of the measure's distances are Euclidean by construction.
     has_euclidean_root: bool,
+    /// The steps before the transformation, in words.
     steps: String,
+    /// What fitting the measure had to say.
     notices: Vec<Notice>,
 }
 
@@ -121,9 +104,10 @@ impl Space {
     /// The same for queries, given a row for each with its untransformed squared distances to its neighbours.
     pub fn require_unsaturated_queries(&self, nearest: &Matrix) -> Result<()> {
         let is_normalised = self.geometry.unwrap_or_default() == Geometry::Normalised;
-        // A worker sees only a part of the stock, and a query's neighbours may be in another.
-        let is_part = self.measure.as_ref().is_some_and(|measure| measure.is_stored);
-        if self.can_saturate() && is_normalised && self.repaired.is_none() && !is_part {
+        // A worker sees only a part of the reference set, and a query's neighbours may be in another.
+        let is_on_worker = self.measure.as_ref().is_some_and(|measure| measure.is_stored);
+        let shows_kernel = is_normalised && self.repaired.is_none();
+        if self.can_saturate() && shows_kernel && !is_on_worker {
             require_near_queries(nearest)?;
         }
         Ok(())
@@ -134,32 +118,28 @@ impl Space {
             && self.geometry.is_none_or(Geometry::is_euclidean)
     }
 
-    /// The mean of the final squared distances over the draws. It takes no other objects.
+    /// The mean of the final squared distances over the draws. It takes no queries.
     fn of_draws(
         dataset: &Dataset,
         recipe: &Recipe,
         negatives: Negatives,
         cx: &Context,
     ) -> Result<Self> {
-        let mut first = None;
-        let mut draw = |own: &Recipe, cx: &Context| {
-            let space = match negatives {
-                Negatives::Refused => Self::new(dataset.clone(), own, cx)?,
-                Negatives::SetToZero => Self::with_faults(dataset.clone(), own, cx)?,
-            };
-            let squared = symmetric(&space.transform.of(space.untransformed()), &space.cx);
-            let squared = squared.map_err(|error| space.description.explain(error))?;
-            first.get_or_insert_with(|| {
-                (space.provenance(&space.transform).averaged(recipe), space.has_euclidean_root)
-            });
+        let mut first_provenance = None;
+        let mut has_euclidean_root = false;
+        let mut draw = |recipe_of_draw: &Recipe, cx: &Context| {
+            let (space, squared) = Self::of_one_draw(dataset, recipe_of_draw, negatives, cx)?;
+            if first_provenance.is_none() {
+                first_provenance = Some(space.provenance(&space.transform).averaged(recipe));
+                has_euclidean_root = space.has_euclidean_root;
+            }
             Ok((squared, space.measure))
         };
         let mean = mean_over_draws(recipe, dataset.working_size(), &mut draw, cx)?;
-        let (
-            Provenance { description, measure, steps, guaranteed, mut notices, .. },
-            has_euclidean_root,
-        ) = first.expect("there is at least one draw");
-        notices.retain(|own| !description.notices.contains(own));
+        let Provenance { description, measure, steps, guaranteed, mut notices, .. } =
+            first_provenance.expect("there is at least one draw");
+        // The description keeps those of reading.
+        notices.retain(|notice| !description.notices.contains(notice));
         Ok(Self {
             cx: holding(cx, mean.as_slice().len() as f64),
             base: Base::Stored(
@@ -178,7 +158,23 @@ impl Space {
         })
     }
 
-    /// The same from a fitted measure, whose objects take so much memory.
+    /// The space of one draw, and its final squared distances.
+    fn of_one_draw(
+        dataset: &Dataset,
+        recipe: &Recipe,
+        negatives: Negatives,
+        cx: &Context,
+    ) -> Result<(Self, Matrix)> {
+        let space = match negatives {
+            Negatives::Refused => Self::new(dataset.clone(), recipe, cx)?,
+            Negatives::SetToZero => Self::with_faults(dataset.clone(), recipe, cx)?,
+        };
+        let squared = symmetric(&space.transform.of(space.untransformed()), &space.cx)
+            .map_err(|error| space.description.explain(error))?;
+        Ok((space, squared))
+    }
+
+    /// The space of a fitted measure, whose objects take the memory of `size` numbers.
     pub fn of_fit(
         fit: Fit,
         size: f64,
@@ -197,38 +193,35 @@ impl Space {
                 "a geometry is for kernels, but these distances ({steps}) come from none"
             ));
         }
-        let of_measure = base.costs().map(|costs| costs.default_geometry());
-        let picked = of_measure.filter(|geometry| *geometry != Geometry::default());
-        steps.extend(geometry.map(|geometry| format!(", {geometry}")));
-        let (mut cx, mut repaired) = (holding(cx, size), None);
+        if let Some(geometry) = geometry {
+            steps += &format!(", {geometry}");
+        }
+        let default_of_measure = base.costs().map(|costs| costs.default_geometry());
+        let unusual_default = default_of_measure.filter(|default| *default != Geometry::default());
+
+        let mut cx = holding(cx, size);
+        let mut repaired = None;
         if let Some(repair) = recipe.repair {
             let n = description.ids.len();
             let beside_matrix = holding(&cx, (n as f64).powi(2));
             admit_repair(repair, n, base.source().guarantee(), &beside_matrix)?;
             let distances = SquaredDistances::from_source(base.source(), &cx)?;
             cx = beside_matrix;
-            let (_, result) = repaired.insert((repair, repair.apply(&distances, &cx)?));
-            let parameter =
-                result.parameter().map_or(String::new(), |value| format!(" {}", Rounded(value)));
-            steps += &format!(
-                ", repaired by {repair}{parameter} (distortion {:.1}%)",
-                100.0 * result.distortion()
-            );
+            let result = repair.apply(&distances, &cx)?;
+            steps += &repair_in_words(repair, &result);
+            repaired = Some((repair, result));
         }
-        let (description, transform) = (description.clone(), compose(&recipe.transforms)?);
-        let (has_euclidean_root, of_each_draw) =
-            (base.source().root_guarantee().is_euclidean(), None);
         Ok(Self {
-            description,
+            description: description.clone(),
             measure,
-            geometry: recipe.geometry.or(picked),
+            geometry: recipe.geometry.or(unusual_default),
+            has_euclidean_root: base.source().root_guarantee().is_euclidean(),
             base,
             repaired,
-            transform,
-            of_each_draw,
+            transform: compose(&recipe.transforms)?,
+            of_each_draw: None,
             cx,
             prepared,
-            has_euclidean_root,
             steps,
             notices,
         })
@@ -239,51 +232,48 @@ impl Space {
         self.repaired.as_ref().map_or(self.base.source(), |(_, repaired)| repaired.distances())
     }
 
-    /// Whether the guarantee still holds with these other objects among them.
-    pub fn guarantee_covers(&self, others: &Objects) -> bool {
-        match &self.base {
-            _ if self.repaired.is_some() => false,
-            Base::Costs { costs, .. } => costs.is_positive_definite(Some(others)),
-            _ => {
-                !matches!(others, Objects::Points(points) if points.as_slice().iter().any(|x| x.is_nan()))
-            }
+    /// Whether the guarantee still holds with these queries among the objects.
+    pub fn guarantee_covers(&self, queries: &Objects) -> bool {
+        if self.repaired.is_some() {
+            return false;
+        }
+        match (self.base.costs(), queries) {
+            (Some(costs), _) => costs.is_positive_definite(Some(queries)),
+            // A missing value leaves out its column for some pairs alone.
+            (None, Objects::Points(points)) => !points.as_slice().iter().any(|x| x.is_nan()),
+            (None, _) => true,
         }
     }
 
-    /// The squared distances from other objects to these, before any repair or transformation.
-    pub fn plain_query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
-        let others = self.prepared.apply(others, &self.cx)?;
-        self.base.query(others, &self.cx).map_err(|error| self.prepared.explain(error))
+    /// The squared distances from queries to these objects, before any repair or transformation.
+    pub fn plain_query(&self, queries: Objects) -> Result<Box<dyn Cross + '_>> {
+        let queries = self.prepared.apply(queries, &self.cx)?;
+        self.base.query(queries, &self.cx).map_err(|error| self.prepared.explain(error))
     }
 
     /// The same after any repair.
-    pub fn untransformed_query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
-        let query = self.plain_query(others)?;
+    pub fn untransformed_query(&self, queries: Objects) -> Result<Box<dyn Cross + '_>> {
+        let query = self.plain_query(queries)?;
         Ok(match &self.repaired {
             Some((_, repaired)) => Box::new(repaired.extend(query)?),
             None => query,
         })
     }
 
-    /// The final squared distances from other objects to these.
-    pub fn query(&self, others: Objects) -> Result<Box<dyn Cross + '_>> {
-        Ok(Box::new(self.transform.of(self.untransformed_query(others)?)))
+    /// The final squared distances from queries to these objects.
+    pub fn query(&self, queries: Objects) -> Result<Box<dyn Cross + '_>> {
+        Ok(Box::new(self.transform.of(self.untransformed_query(queries)?)))
     }
 
     /// The untransformed matrix if it is wanted, is costly to compute again, and fits the budgets. Also
     /// returns the context that remains.
     pub fn stored_if_costly(&self, is_wanted: bool) -> Result<(Option<SquaredDistances>, Context)> {
-        /// Distances that take more operations than this are stored.
-        const WORTH_STORING: f64 = 100.0;
         let source = self.untransformed();
-        if is_wanted && source.stored().is_none() && source.work_per_entry() > WORTH_STORING {
+        let is_costly = source.stored().is_none() && source.work_per_entry() > WORK_WORTH_STORING;
+        if is_wanted && is_costly {
+            let size = (source.objects() as f64).powi(2);
             match SquaredDistances::from_source(source, &self.cx) {
-                Ok(stored) => {
-                    return Ok((
-                        Some(stored),
-                        holding(&self.cx, (source.objects() as f64).powi(2)),
-                    ));
-                }
+                Ok(stored) => return Ok((Some(stored), holding(&self.cx, size))),
                 Err(error) if error.kind() == ErrorKind::OverBudget => {}
                 Err(error) => return Err(error),
             }
@@ -293,18 +283,31 @@ impl Space {
 
     /// The provenance of the distances computed so far, under this transformation.
     pub fn provenance(&self, transform: &Transform) -> Provenance {
-        let stages = transform.stages().iter().filter(|stage| **stage != Transform::identity());
-        let earlier = self.description.notices.iter().chain(&self.notices).cloned();
+        let mut steps = self.steps.clone();
+        for stage in transform.stages() {
+            if *stage != Transform::identity() {
+                steps += &format!(", then {stage:#}");
+            }
+        }
+        let earlier_notices = self.description.notices.iter().chain(&self.notices).cloned();
         let guaranteed = transform.of(self.untransformed()).guarantee().is_euclidean();
+        let is_guaranteed_after_root = self.has_euclidean_root && transform.keeps_euclidean();
         Provenance {
             description: self.description.clone(),
             measure: self.measure.clone(),
             geometry: self.geometry,
-            steps: stages
-                .fold(self.steps.clone(), |steps, stage| format!("{steps}, then {stage:#}")),
+            steps,
             guaranteed,
-            has_root_cure: !guaranteed && self.has_euclidean_root && transform.keeps_euclidean(),
-            notices: earlier.chain(self.base.notices()).collect(),
+            has_root_cure: !guaranteed && is_guaranteed_after_root,
+            notices: earlier_notices.chain(self.base.notices()).collect(),
         }
     }
+}
+
+/// What a repair adds to the steps in words.
+fn repair_in_words(repair: Repair, result: &Repaired) -> String {
+    let parameter =
+        result.parameter().map_or(String::new(), |value| format!(" {}", Rounded(value)));
+    let percentage = 100.0 * result.distortion();
+    format!(", repaired by {repair}{parameter} (distortion {percentage:.1}%)")
 }

@@ -8,10 +8,16 @@ use sch_base::{Context, Matrix, Result};
 use super::recipe::Recipe;
 use crate::measures::Measure;
 
+/// The operations that a draw takes before any distance: so many to start, and so many more for each
+/// number of the objects.
+const FIXED_WORK_PER_DRAW: f64 = 1e5;
+const WORK_PER_NUMBER: f64 = 1000.0;
+
 /// What one draw gives: its squared distances, and its measure with the files that it has read.
 pub(crate) type Draw = (Matrix, Option<Measure>);
 
-/// The mean of the matrices that `draw` makes under the recipe of each draw.
+/// The mean of the matrices that `draw` makes under the recipe of each draw. The objects take the
+/// memory of `size` numbers.
 pub(crate) fn mean_over_draws(
     recipe: &Recipe,
     size: f64,
@@ -19,20 +25,26 @@ pub(crate) fn mean_over_draws(
     cx: &Context,
 ) -> Result<Matrix> {
     let repeats = recipe.steps.repeats().unwrap_or(1);
+    let work_per_draw = FIXED_WORK_PER_DRAW + WORK_PER_NUMBER * size;
     let what = format_args!("rarefying {repeats} times");
-    afford(cx, f64::from(repeats) * (1e5 + 1000.0 * size), what, "take fewer repeats")?;
+    afford(cx, f64::from(repeats) * work_per_draw, what, "take fewer repeats")?;
     let task = Task::start(cx, "draws", repeats.into())?;
     // Each draw has its share of the work budget, and only the draws themselves show progress.
     let cx = &silent(&holding(cx, size)).with_work(cx.work() / f64::from(repeats));
-    let mut own = Recipe { steps: recipe.steps.of_draw(0), ..recipe.clone() };
-    let (mut mean, measure) = draw(&own, cx)?;
-    own.measure = measure.map(Measure::without_fit);
-    let cx = &holding(cx, mean.as_slice().len() as f64);
+
+    let mut recipe_of_draw = Recipe { steps: recipe.steps.of_draw(0), ..recipe.clone() };
+    let (mut sum, measure) = draw(&recipe_of_draw, cx)?;
+    // The later draws reuse the files that the first has read.
+    recipe_of_draw.measure = measure.map(Measure::without_fit);
+    let cx = &holding(cx, sum.as_slice().len() as f64);
     for number in 1..repeats {
         task.advance(1)?;
-        own.steps = recipe.steps.of_draw(number);
-        add_scaled(mean.as_mut_slice(), 1.0, draw(&own, cx)?.0.as_slice());
+        recipe_of_draw.steps = recipe.steps.of_draw(number);
+        let (squared, _) = draw(&recipe_of_draw, cx)?;
+        add_scaled(sum.as_mut_slice(), 1.0, squared.as_slice());
     }
-    mean.as_mut_slice().iter_mut().for_each(|entry| *entry /= f64::from(repeats));
-    Ok(mean)
+    for entry in sum.as_mut_slice() {
+        *entry /= f64::from(repeats);
+    }
+    Ok(sum)
 }

@@ -4,14 +4,15 @@ mod base;
 mod distances;
 mod draws;
 mod pairing;
+mod provenance;
 mod recipe;
 mod saturation;
 mod verdicts;
 
-pub use distances::Provenance;
 pub(crate) use distances::Space;
 pub(crate) use draws::mean_over_draws;
 pub(crate) use pairing::{Paired, pair_up};
+pub use provenance::Provenance;
 pub use recipe::Recipe;
 pub(crate) use saturation::{is_saturated, saturated_values};
 pub use verdicts::KernelVerdicts;

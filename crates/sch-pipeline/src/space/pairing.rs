@@ -7,7 +7,7 @@ use sch_base::{Context, Result, invalid_data};
 use sch_core::Preparation;
 
 use super::recipe::Recipe;
-use crate::dataset::{Dataset, align_features, new_features};
+use crate::dataset::{Dataset, Description, align_features, new_features};
 use crate::measures::{Measure, NewFeature};
 
 /// Two datasets with the same features, and the recipe for the second.
@@ -26,44 +26,62 @@ pub(crate) fn pair_up<'a>(
     is_fitted: bool,
     cx: &Context,
 ) -> Result<Paired<'a>> {
-    let (mut recipe, about) = (recipe.clone(), new.description.clone());
+    let mut recipe = recipe.clone();
+    let about = new.description.clone();
     let explain = |error| about.explain(error);
     let added = new_features(&about, &reference.description).map_err(explain)?;
     if about.takes_absent_as_zero && !added.is_empty() {
-        if let Some((step, cause)) = obstacle(&recipe, is_fitted) {
+        if let Some(obstacle) = Obstacle::in_recipe(&recipe, is_fitted) {
             // A feature that is 0 throughout is absent on both sides.
             new = new.without_empty(&added, cx)?;
-            if let Some(name) = new_features(&new.description, &reference.description)?.first() {
-                let error = invalid_data!(
-                    "{} lacks the feature {name:?}, and {step} {cause}",
-                    reference.description.name
-                );
-                return Err(error
-                    .or(Setting::Drop.after("leave it out with"))
-                    .or("fit on both together")
-                    .within(&about.name));
-            }
+            obstacle.require_no_new_feature(&new.description, &reference.description)?;
         } else {
-            reference =
-                Cow::Owned(reference.into_owned().with_zeros_for(&added, cx).map_err(explain)?);
+            let widened = reference.into_owned().with_zeros_for(&added, cx).map_err(explain)?;
+            reference = Cow::Owned(widened);
             recipe.measure = recipe.measure.map(Measure::without_fit);
         }
     }
     let new = align_features(new, &reference.description, cx).map_err(explain)?;
-    Ok(Paired { new: recipe.steps.deep_enough(new, Some(&reference), cx)?, reference, recipe })
+    let new = recipe.steps.deep_enough(new, Some(&reference), cx)?;
+    Ok(Paired { new, reference, recipe })
 }
 
-/// The step that cannot take a feature that the reference lacks, and why.
-fn obstacle(recipe: &Recipe, is_fitted: bool) -> Option<(&'static str, &'static str)> {
-    let (fits, counts) = ("fits something to each feature", "depends on the number of features");
-    let of_measure =
-        recipe.measure.as_ref().map(|own| (own.descriptor.name, own.descriptor.new_feature));
-    match of_measure {
-        _ if recipe.steps.has(Preparation::Wisconsin) => Some(("wisconsin", fits)),
-        _ if recipe.steps.drop_new_features() => None,
-        _ if recipe.steps.has(Preparation::Z) && is_fitted => Some(("z", counts)),
-        Some((name, NewFeature::Refused)) => Some((name, fits)),
-        Some((name, NewFeature::Counted)) if is_fitted => Some((name, counts)),
-        _ => None,
+/// A step that cannot take a feature that the reference lacks.
+struct Obstacle {
+    step: &'static str,
+    reason: &'static str,
+}
+
+impl Obstacle {
+    const FITS_FEATURES: &str = "fits something to each feature";
+    const COUNTS_FEATURES: &str = "depends on the number of features";
+
+    fn in_recipe(recipe: &Recipe, is_fitted: bool) -> Option<Self> {
+        if recipe.steps.has(Preparation::Wisconsin) {
+            return Some(Self { step: "wisconsin", reason: Self::FITS_FEATURES });
+        }
+        if recipe.steps.drop_new_features() {
+            return None;
+        }
+        if recipe.steps.has(Preparation::Z) && is_fitted {
+            return Some(Self { step: "z", reason: Self::COUNTS_FEATURES });
+        }
+        let measure = recipe.measure.as_ref()?.descriptor;
+        let reason = match measure.new_feature {
+            NewFeature::Refused => Self::FITS_FEATURES,
+            NewFeature::Counted if is_fitted => Self::COUNTS_FEATURES,
+            NewFeature::Counted | NewFeature::Harmless => return None,
+        };
+        Some(Self { step: measure.name, reason })
+    }
+
+    fn require_no_new_feature(&self, new: &Description, reference: &Description) -> Result<()> {
+        let added = new_features(new, reference)?;
+        let Some(name) = added.first() else { return Ok(()) };
+        let Self { step, reason } = self;
+        Err(invalid_data!("{} lacks the feature {name:?}, and {step} {reason}", reference.name)
+            .or(Setting::Drop.after("leave it out with"))
+            .or("fit on both together")
+            .within(&new.name))
     }
 }

@@ -35,10 +35,8 @@ impl Recipe {
     /// # Errors
     /// If a number is left for tuning, or that of a transformation is out of its range.
     pub fn require_fixed(&self) -> Result<()> {
-        if let Some(Measure { arguments, .. }) = &self.measure {
-            arguments
-                .open()
-                .try_for_each(|(parameter, _)| arguments.optional(parameter.key).map(drop))?;
+        if let Some(measure) = &self.measure {
+            measure.arguments.require_fixed()?;
         }
         compose(&self.transforms).map(drop)
     }
@@ -71,11 +69,11 @@ impl Recipe {
         prepared.map(Cow::Owned).map_err(|error| dataset.description.explain(error))
     }
 
-    /// Whether the measure has the last word: there is no geometry, repair or transformation.
+    /// Whether the measure is the last step: there is no geometry, repair or transformation.
     pub(crate) fn ends_with_measure(&self) -> bool {
-        self.geometry.is_none()
-            && self.repair.is_none()
-            && compose(&self.transforms).is_ok_and(|own| own == Transform::identity())
+        let is_untransformed =
+            compose(&self.transforms).is_ok_and(|transform| transform == Transform::identity());
+        is_untransformed && self.geometry.is_none() && self.repair.is_none()
     }
 
     /// The files that its specs name.
@@ -86,14 +84,17 @@ impl Recipe {
 
     /// Checks that the repair can be applied to other objects.
     pub(crate) fn require_extension(&self) -> Result<()> {
-        if let Some((repair, _)) = self.repair.zip(self.steps.repeats()) {
-            return Err(invalid_parameter!("the repair {repair} differs in each draw of rarefy, so it cannot extend to new objects")
-                .or("use the transformation power:0.5")
-                .or("one draw"));
+        let Some(repair) = self.repair else { return Ok(()) };
+        if self.steps.repeats().is_some() {
+            let error = invalid_parameter!(
+                "the repair {repair} differs in each draw of rarefy, so it cannot extend to new objects"
+            );
+            return Err(error.or("use the transformation power:0.5").or("one draw"));
         }
-        self.repair.filter(|repair| !repair.extends()).map_or(Ok(()), |repair| {
-            Err(invalid_parameter!("the repair {repair} cannot extend to new objects")
-                .or("use lingoes, cailliez or power"))
-        })
+        if !repair.extends() {
+            return Err(invalid_parameter!("the repair {repair} cannot extend to new objects")
+                .or("use lingoes, cailliez or power"));
+        }
+        Ok(())
     }
 }

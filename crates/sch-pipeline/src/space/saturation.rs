@@ -21,7 +21,7 @@ const DECISIVE_LEAD: usize = 3;
 /// The objects that a probed one is first compared with.
 const FIRST_PARTNERS: usize = 4;
 
-const FEW_PAIRS_APART: &str =
+const MOST_PAIRS_TIE: &str =
     "the kernel is saturated: it rounds to 0 for most pairs, which are then equally far apart";
 const WIDEN: &str = "raise the temperature, gamma, sigma or triangle";
 
@@ -34,8 +34,10 @@ pub(super) fn require_neighbours(space: &dyn CostSpace, cx: &Context) -> Result<
     let mut isolated = 0;
     let mut connected = 0;
     // Alternating between the halves keeps one end of a sorted file from deciding.
-    for k in (0..probed.len()).map(|k| k / 2 + k % 2 * probed.len().div_ceil(2)) {
-        if has_neighbour(space, probed[k], cx)? {
+    let half = probed.len().div_ceil(2);
+    for turn in 0..probed.len() {
+        let start_of_half = if turn % 2 == 0 { 0 } else { half };
+        if has_neighbour(space, probed[start_of_half + turn / 2], cx)? {
             connected += 1;
         } else {
             isolated += 1;
@@ -50,6 +52,8 @@ pub(super) fn require_neighbours(space: &dyn CostSpace, cx: &Context) -> Result<
     Ok(())
 }
 
+/// Computes the distances to the next few objects, and to all only if none of those is a neighbour.
+/// The tally of the space tells whether any of them was unsaturated.
 fn has_neighbour(space: &dyn CostSpace, object: usize, cx: &Context) -> Result<bool> {
     let unsaturated = || space.tally().computed() - space.tally().saturated();
     let before = unsaturated();
@@ -67,6 +71,7 @@ fn has_neighbour(space: &dyn CostSpace, object: usize, cx: &Context) -> Result<b
 /// Refuses queries of which most are isolated, given the squared distances to their neighbours in the
 /// normalised geometry.
 pub(super) fn require_near_queries(nearest: &Matrix) -> Result<()> {
+    // In that geometry D = 2 − 2K, and each row starts with the nearest neighbour.
     let isolated = nearest.iter_rows().filter(|row| 1.0 - 0.5 * row[0] < NEGLIGIBLE).count();
     if 2 * isolated > nearest.rows() {
         return Err(refusal("most queries and all of the stock"));
@@ -76,26 +81,27 @@ pub(super) fn require_near_queries(nearest: &Matrix) -> Result<()> {
 
 fn refusal(between: &str) -> Error {
     let error = invalid_data!("the kernel is saturated: it rounds to 0 between {between}");
-    cures().into_iter().fold(error, Error::or).because(Cause::Saturated)
+    suggestions().into_iter().fold(error, Error::or).because(Cause::Saturated)
 }
 
 /// Whether most entries of a normalised kernel, apart from objects with themselves, vanish beside 1.
 pub(crate) fn is_saturated(kernel: &Matrix) -> bool {
-    let apart = kernel.as_slice().iter().filter(|value| **value != 1.0);
-    2 * apart.clone().filter(|value| **value < NEGLIGIBLE).count() > apart.count()
+    let distinct_pairs = kernel.as_slice().iter().filter(|value| **value != 1.0).count();
+    let negligible = kernel.as_slice().iter().filter(|value| **value < NEGLIGIBLE).count();
+    2 * negligible > distinct_pairs
 }
 
 /// The warning for a result that stands, though the kernel tells few pairs apart.
-pub(super) fn saturated() -> Notice {
-    cures().into_iter().fold(Notice::warning(FEW_PAIRS_APART), Notice::or)
+pub(super) fn saturated_distances() -> Notice {
+    suggestions().into_iter().fold(Notice::warning(MOST_PAIRS_TIE), Notice::or)
 }
 
 /// The same for the kernel's own values, which no geometry changes.
 pub(crate) fn saturated_values() -> Notice {
-    Notice::warning(FEW_PAIRS_APART).or(WIDEN)
+    Notice::warning(MOST_PAIRS_TIE).or(WIDEN)
 }
 
-fn cures() -> [WayOut; 2] {
+fn suggestions() -> [WayOut; 2] {
     let divergence = Setting::Geometry.to(Geometry::Divergence.to_string());
     [WIDEN.into(), divergence.then("if there is no triangle")]
 }

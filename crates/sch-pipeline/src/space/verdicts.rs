@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use sch_base::{Quantity, Result};
+use sch_base::{Context, Quantity, Result};
 use sch_core::{
     Gram, Rounding, Verdict, check_conditionally_negative_definite, check_infinitely_divisible,
     check_positive_definite, zero_diagonal_form,
@@ -11,6 +11,7 @@ use sch_core::{
 use super::base::Base;
 use super::distances::Space;
 use crate::dataset::InputKind;
+use crate::measures::Costs;
 
 /// What the checks say of a kernel.
 #[derive(Debug)]
@@ -34,60 +35,79 @@ pub(crate) fn rounding_of_kernel(space: &Space, step: f64) -> Result<Rounding> {
     rounding_through(space, step, |squared| (-squared).exp())
 }
 
-fn rounding_through(space: &Space, step: f64, of_final: fn(f64) -> f64) -> Result<Rounding> {
+/// The errors of `last` of the final squared distances. Each number of the input may be off by half
+/// a step, and both ends of that interval are taken through the transformation.
+fn rounding_through(space: &Space, step: f64, last: fn(f64) -> f64) -> Result<Rounding> {
+    if step == 0.0 || space.repaired.is_some() {
+        return Ok(Rounding::EXACT);
+    }
     let (distances, width) = match &space.base {
-        _ if step == 0.0 || space.repaired.is_some() => return Ok(Rounding::EXACT),
         Base::Stored(stored) => (stored.distances(&space.cx)?, step),
         Base::Kernel { kernel, distances, geometry, .. } => {
-            (Cow::Borrowed(distances), 6f64.sqrt() * step * kernel.sensitivity(*geometry))
+            // Independent errors in K_xx + K_yy − 2K_xy add up to √(1 + 1 + 4) times one.
+            let width = 6f64.sqrt() * step * kernel.sensitivity(*geometry);
+            (Cow::Borrowed(distances), width)
         }
         _ => return Ok(Rounding::EXACT),
     };
-    let of_roots = matches!(space.description.kind, InputKind::Distances | InputKind::Graph);
+    let roots_were_rounded =
+        matches!(space.description.kind, InputKind::Distances | InputKind::Graph);
+    let with_error = |squared: f64, error: f64| match roots_were_rounded {
+        true => (squared.sqrt() + error).max(0.0).powi(2),
+        false => (squared + error).max(0.0),
+    };
     Rounding::of_bounds(&distances, |squared| {
-        let mut bounds = [-0.5 * width, 0.5 * width].map(|error| match of_roots {
-            true => (squared.sqrt() + error).max(0.0).powi(2),
-            false => (squared + error).max(0.0),
-        });
-        space.transform.apply(&mut bounds).map(|()| bounds.map(of_final))
+        let mut bounds = [with_error(squared, -0.5 * width), with_error(squared, 0.5 * width)];
+        space.transform.apply(&mut bounds).map(|()| bounds.map(last))
     })
 }
 
 /// Checks the kernel that the distances come from, if they come from one.
 pub(crate) fn check_kernel(space: &Space, step: f64) -> Result<Option<KernelVerdicts>> {
-    let cx = &space.cx;
-    let (kernel, rounding, divisible) = match &space.base {
-        Base::Kernel { kernel, .. } => {
-            let (rounding, is_positive) =
-                (Rounding::of_kernel(step)?, kernel.values().as_slice().iter().all(|k| *k > 0.0));
-            (
-                Cow::Borrowed(kernel),
-                rounding,
-                is_positive.then(|| check_infinitely_divisible(kernel, rounding, cx)),
-            )
-        }
+    match &space.base {
+        Base::Kernel { kernel, .. } => KernelVerdicts::of_given(kernel, step, &space.cx).map(Some),
         Base::Costs { costs, .. } if costs.temperature() > 0.0 => {
-            // Divisibility is read from the costs, which cannot underflow.
-            let values = costs.table(Quantity::Cost, None, 0..space.description.ids.len(), cx)?;
-            let check = || {
-                check_conditionally_negative_definite(
-                    zero_diagonal_form(values.clone())?,
-                    Rounding::EXACT,
-                    cx,
-                )
-            };
-            let divisible = values.as_slice().iter().all(|cost| cost.is_finite()).then(check);
-            (
-                Cow::Owned(Gram::from_costs(values, costs.temperature(), cx)?),
-                Rounding::EXACT,
-                divisible,
-            )
+            KernelVerdicts::of_costs(&**costs, space.description.ids.len(), &space.cx).map(Some)
         }
-        _ => return Ok(None),
-    };
-    Ok(Some(KernelVerdicts {
-        infinitely_divisible: divisible.transpose()?,
-        positive_definite: check_positive_definite(&kernel, rounding, cx)?,
-        dominance: kernel.diagonal_dominance().ok(),
-    }))
+        _ => Ok(None),
+    }
+}
+
+impl KernelVerdicts {
+    /// Of a kernel that was given as a matrix, rounded to multiples of `step`.
+    fn of_given(kernel: &Gram, step: f64, cx: &Context) -> Result<Self> {
+        let rounding = Rounding::of_kernel(step)?;
+        let mut infinitely_divisible = None;
+        if kernel.values().as_slice().iter().all(|value| *value > 0.0) {
+            infinitely_divisible = Some(check_infinitely_divisible(kernel, rounding, cx)?);
+        }
+        Self::new(kernel, rounding, infinitely_divisible, cx)
+    }
+
+    /// Of the kernel exp(−cost/T) on so many objects. That is infinitely divisible if the costs are
+    /// conditionally negative definite, and unlike the kernel they cannot underflow.
+    fn of_costs(costs: &dyn Costs, count: usize, cx: &Context) -> Result<Self> {
+        let values = costs.table(Quantity::Cost, None, 0..count, cx)?;
+        let mut infinitely_divisible = None;
+        if values.as_slice().iter().all(|cost| cost.is_finite()) {
+            let divergences = zero_diagonal_form(values.clone())?;
+            infinitely_divisible =
+                Some(check_conditionally_negative_definite(divergences, Rounding::EXACT, cx)?);
+        }
+        let kernel = Gram::from_costs(values, costs.temperature(), cx)?;
+        Self::new(&kernel, Rounding::EXACT, infinitely_divisible, cx)
+    }
+
+    fn new(
+        kernel: &Gram,
+        rounding: Rounding,
+        infinitely_divisible: Option<Verdict>,
+        cx: &Context,
+    ) -> Result<Self> {
+        Ok(Self {
+            positive_definite: check_positive_definite(kernel, rounding, cx)?,
+            infinitely_divisible,
+            dominance: kernel.diagonal_dominance().ok(),
+        })
+    }
 }
