@@ -1,7 +1,7 @@
 //! Matrices of distances, costs and kernel values.
 
 use pyo3::prelude::*;
-use sch_base::Context;
+use sch_base::{Context, Result};
 use sch_pipeline::analyses::matrix::{self, MatrixOutcome, MatrixRequest, Values};
 
 use crate::arrays::Returned;
@@ -11,11 +11,12 @@ use crate::objects::Given;
 use crate::run::{Budget, Warned, run, run_small};
 use crate::steps::{Steps, chosen};
 
-/// Reading the objects and estimating their pairs is in no step's estimate of its work, so these
-/// limits keep that short for a call that is tried as a small one.
+/// A call is tried as a small one only within these limits on its input and its entries. No step
+/// estimates the work of reading the objects and of going over their pairs, so that must be short.
 pub const MOST_SMALL_SIZE: usize = 8192;
 const MOST_SMALL_ENTRIES: usize = 4096;
 
+/// The `values` from each of the `rows` to each of the `columns`, or else among the `columns`.
 #[pyfunction]
 pub fn pairwise(
     py: Python<'_>,
@@ -26,25 +27,36 @@ pub fn pairwise(
     budget: Budget,
 ) -> Warned<Returned> {
     let entries = rows.as_ref().unwrap_or(&columns).count().saturating_mul(columns.count());
-    let is_small = entries <= MOST_SMALL_ENTRIES
-        && rows.as_ref().map_or(0, Given::size) + columns.size() + steps.size() <= MOST_SMALL_SIZE;
-    let work = move |cx: &Context| {
-        let request = MatrixRequest {
-            recipe: steps.recipe(cx)?,
-            values: chosen("values", &values, Values::NAMED)?,
-            rows: None,
-        };
-        let rows = rows.map(|rows| rows.into_dataset(cx)).transpose()?;
-        let columns = columns.into_dataset(cx)?;
-        let (down, across) = (Asked::of(rows.as_ref().unwrap_or(&columns)), Asked::of(&columns));
-        let MatrixOutcome { provenance, rows, values } = request.run(columns, rows, cx)?;
-        let values = across.columns(down.rows(values, &rows), &provenance.description.ids);
-        Ok((values.into(), warnings(&provenance.notices)))
-    };
+    let size = rows.as_ref().map_or(0, Given::size) + columns.size() + steps.size();
+    let is_small = entries <= MOST_SMALL_ENTRIES && size <= MOST_SMALL_SIZE;
+    let work = move |cx: &Context| compute(rows, columns, &steps, &values, cx);
     if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
 }
 
-/// Also returns whether it took anything from the objects.
+fn compute(
+    rows: Option<Given>,
+    columns: Given,
+    steps: &Steps,
+    values: &str,
+    cx: &Context,
+) -> Result<(Returned, Vec<String>)> {
+    let request = MatrixRequest {
+        recipe: steps.recipe(cx)?,
+        values: chosen("values", values, Values::NAMED)?,
+        rows: None,
+    };
+    let rows = rows.map(|rows| rows.into_dataset(cx)).transpose()?;
+    let columns = columns.into_dataset(cx)?;
+    let asked_rows = Asked::of(rows.as_ref().unwrap_or(&columns));
+    let asked_columns = Asked::of(&columns);
+    let MatrixOutcome { provenance, rows, values } = request.run(columns, rows, cx)?;
+    let values = asked_rows.rows(values, &rows);
+    let values = asked_columns.columns(values, &provenance.description.ids);
+    Ok((values.into(), warnings(&provenance.notices)))
+}
+
+/// The measure fitted to these objects, as text for other processes, and whether it took anything
+/// from them.
 #[pyfunction]
 pub fn fit_measure(
     py: Python<'_>,

@@ -32,12 +32,9 @@ pub struct Steps {
 
 impl Steps {
     pub fn recipe(&self, cx: &Context) -> Result<Recipe> {
-        let fitted = self.fitted.as_deref().map(Measure::from_portable);
         Ok(Recipe {
             steps: preparation::Steps::parse_all(&self.preparation)?,
-            measure: fitted
-                .or_else(|| self.measure.as_deref().map(|spec| self.with_arrays(spec.parse()?)))
-                .transpose()?,
+            measure: self.measure()?,
             geometry: self.geometry.as_deref().map(str::parse).transpose()?,
             repair: self.repair.as_deref().map(str::parse).transpose()?,
             transforms: TransformSpec::parse_all(&self.transformations, cx)?,
@@ -45,20 +42,27 @@ impl Steps {
         })
     }
 
-    fn with_arrays(&self, measure: Measure) -> Result<Measure> {
-        let measure = self.scoring.clone().into_iter().try_fold(measure, Measure::with_scoring)?;
-        self.ground.iter().try_fold(measure, |own, (costs, names)| {
-            own.with_ground(costs.clone().into_matrix()?, names)
-        })
+    fn measure(&self) -> Result<Option<Measure>> {
+        if let Some(fitted) = &self.fitted {
+            return Measure::from_portable(fitted).map(Some);
+        }
+        let Some(spec) = &self.measure else { return Ok(None) };
+        let mut measure: Measure = spec.parse()?;
+        if let Some(text) = &self.scoring {
+            measure = measure.with_scoring(text.clone())?;
+        }
+        if let Some((costs, names)) = &self.ground {
+            measure = measure.with_ground(costs.clone().into_matrix()?, names)?;
+        }
+        Ok(Some(measure))
     }
 
-    /// The bytes of the specs that can hold data, such as a covariance or a density.
+    /// The letters and numbers in the specs that can hold data, such as a covariance or a density.
     pub fn size(&self) -> usize {
         let texts = self.fitted.iter().chain(&self.scoring).chain(&self.transformations);
-        texts
-            .map(String::len)
-            .chain(self.ground.iter().map(|(costs, _)| costs.numbers.as_ref().len()))
-            .sum()
+        let letters: usize = texts.map(String::len).sum();
+        let numbers = self.ground.as_ref().map_or(0, |(costs, _)| costs.numbers.as_ref().len());
+        letters + numbers
     }
 }
 
@@ -93,8 +97,9 @@ pub fn kind(numbers: InputKind, objects: Expected) -> &'static str {
 
 /// The choice that an argument names.
 pub fn chosen<T: Copy>(argument: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
-    choices.iter().find(|(own, _)| *own == name).map(|(_, choice)| *choice).ok_or_else(|| {
-        let names: Vec<&str> = choices.iter().map(|(own, _)| *own).collect();
-        invalid_parameter!("{argument} cannot be {name:?}").or(suggestion(name, &names))
-    })
+    if let Some((_, choice)) = choices.iter().find(|(known, _)| *known == name) {
+        return Ok(*choice);
+    }
+    let names: Vec<&str> = choices.iter().map(|(known, _)| *known).collect();
+    Err(invalid_parameter!("{argument} cannot be {name:?}").or(suggestion(name, &names)))
 }

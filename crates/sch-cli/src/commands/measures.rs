@@ -1,29 +1,48 @@
-//! `sch measures`.
+//! `sch measures`, which lists the registry.
 
 use sch_base::Result;
 use sch_pipeline::measures::{Descriptor, MEASURES};
 use sch_pipeline::spec::Parameter;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::console::Console;
 use crate::report::Report;
 
+const HEADINGS: [&str; 3] = ["Measure", "Objects", "Parameters, with their defaults"];
+
 pub fn run(console: &Console) -> Result<()> {
-    let objects = |own: &Descriptor| format!("{:?}", own.compares).to_lowercase();
-    let parameters = |own: &Descriptor| Vec::from_iter(own.parameters.iter().map(with_default));
     let mut report = Report::default();
-    let rows = MEASURES
-        .iter()
-        .map(|own| vec![own.name.to_owned(), objects(own), parameters(own).join(", ")]);
-    report.table(&["Measure", "Objects", "Parameters, with their defaults"], 3, rows);
-    let measures = MEASURES.iter().map(|own| {
-        json!({"name": own.name, "objects": objects(own), "summary": own.summary, "euclidean": own.euclidean, "parameters": parameters(own), "aliases": own.aliases})
-    });
-    console.finish(&json!({"measures": Vec::from_iter(measures)}), report, Vec::new())
+    report.table(&HEADINGS, HEADINGS.len(), MEASURES.iter().copied().map(as_row));
+    let measures = Vec::from_iter(MEASURES.iter().copied().map(as_json));
+    console.finish(&json!({ "measures": measures }), report, Vec::new())
+}
+
+fn as_row(measure: &Descriptor) -> Vec<String> {
+    vec![measure.name.to_owned(), objects(measure), parameters(measure).join(", ")]
+}
+
+fn as_json(measure: &Descriptor) -> Value {
+    json!({
+        "name": measure.name,
+        "objects": objects(measure),
+        "summary": measure.summary,
+        "euclidean": measure.euclidean,
+        "parameters": parameters(measure),
+        "aliases": measure.aliases,
+    })
+}
+
+fn objects(measure: &Descriptor) -> String {
+    format!("{:?}", measure.compares).to_lowercase()
+}
+
+fn parameters(measure: &Descriptor) -> Vec<String> {
+    measure.parameters.iter().map(with_default).collect()
 }
 
 fn with_default(parameter: &Parameter) -> String {
-    parameter
-        .default
-        .map_or(parameter.key.to_owned(), |default| format!("{}={default}", parameter.key))
+    match parameter.default {
+        Some(default) => format!("{}={default}", parameter.key),
+        None => parameter.key.to_owned(),
+    }
 }
