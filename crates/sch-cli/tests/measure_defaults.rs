@@ -298,3 +298,23 @@ fn guesses_and_idle_options_are_refused() {
     folder.json("mds k.csv --input kernel --save map.sch");
     folder.refuses("predict map.sch new.csv", 1, "normalise it");
 }
+
+#[test]
+fn the_unit_of_the_masses_does_not_move_a_tuned_epsilon() {
+    let tuned = |unit: usize| {
+        let mut table = "set,label,x,mass\n".to_owned();
+        for set in 0..8 {
+            for point in 0..4 {
+                let x = set % 2 * 3 + (set * 5 + point * 3) % 7;
+                let mass = unit * (1 + (set + point) % 3);
+                table += &format!("s{set},g{},{x},{mass}\n", set % 2);
+            }
+        }
+        let folder = Folder::with(&[("sets.csv", &table)]);
+        folder.json(
+            "classify sets.csv --group set --labels label --measure sinkhorn:auto,masses=last",
+        )
+    };
+    // Rescaling by a power of two is exact.
+    assert_eq!(tuned(1), tuned(1024));
+}

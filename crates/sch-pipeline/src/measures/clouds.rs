@@ -116,15 +116,21 @@ fn weighted_clouds(sets: Objects) -> Result<Vec<Cloud>> {
     Ok(sets.map(|WeightedSet { points, masses }| Cloud::new(points).with_masses(masses)).collect())
 }
 
+/// The points of sets whose last column holds the masses.
+pub(super) fn points_alone(sets: Objects) -> Result<Objects> {
+    let sets = WeightedSet::split_all(sets)?.into_iter();
+    Ok(Objects::Sets(sets.map(|set| set.points).collect()))
+}
+
 /// A set of points, with the mass of each.
-pub(super) struct WeightedSet {
-    pub points: Matrix,
-    pub masses: Vec<f64>,
+struct WeightedSet {
+    points: Matrix,
+    masses: Vec<f64>,
 }
 
 impl WeightedSet {
     /// From sets whose last column holds the masses.
-    pub fn split_all(sets: Objects) -> Result<Vec<Self>> {
+    fn split_all(sets: Objects) -> Result<Vec<Self>> {
         let split = |(i, set)| Self::split(set).map_err(|error| error.at_object(i));
         sets.into_sets()?.iter().enumerate().map(split).collect()
     }

@@ -10,7 +10,7 @@ use sch_io::formats::Expected;
 use super::descriptor::{Compares, Descriptor, NewFeature};
 use super::state::{SCORING_KEY, State};
 use super::{clouds, grounds, registry};
-use crate::dataset::Objects;
+use crate::dataset::{Description, Objects};
 use crate::spec::Arguments;
 
 /// What a spec has in place of a file's name, if the contents came from memory.
@@ -101,8 +101,7 @@ impl Measure {
     /// alone, and histograms as rows.
     pub(crate) fn as_compared(&self, objects: Objects) -> Result<Objects> {
         if self.has_masses() {
-            let sets = clouds::WeightedSet::split_all(objects)?;
-            return Ok(Objects::Sets(sets.into_iter().map(|set| set.points).collect()));
+            return clouds::points_alone(objects);
         }
         let compares =
             if self.state.is_on_clouds { Compares::Sets } else { self.descriptor.compares };
@@ -111,6 +110,13 @@ impl Measure {
             Compares::Histograms => objects.into_points().map(Objects::Points),
             _ => Ok(objects),
         }
+    }
+
+    /// The objects without any masses of their points, which are no part of their scale.
+    pub(crate) fn without_masses(&self, objects: Objects, about: &Description) -> Result<Objects> {
+        let has_masses = about.has_masses || self.has_masses();
+        let are_sets = matches!(objects, Objects::Sets(_) | Objects::Series(_));
+        if has_masses && are_sets { clouds::points_alone(objects) } else { Ok(objects) }
     }
 
     /// The same with these costs between bins, in place of a file of them. The bins may have names.

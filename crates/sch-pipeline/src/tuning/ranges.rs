@@ -62,7 +62,9 @@ pub(super) fn axes(
                     (Auto::Between(low, high), _) => (1.0, low, high),
                     (Auto::Scaled(scale), Some(measure)) => {
                         let prepared = plan.recipe.prepared(dataset, cx)?;
-                        scale(&prepared.objects.select(lesson.order, cx)?, &measure.arguments)?
+                        let objects = prepared.objects.select(lesson.order, cx)?;
+                        let objects = measure.without_masses(objects, &prepared.description)?;
+                        scale(&objects, &measure.arguments)?
                     }
                     (Auto::Scaled(_), None) => continue,
                 };
