@@ -8,8 +8,7 @@ use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibilit
 
 use crate::workspace::files;
 
-const LIBRARIES: [&str; 6] =
-    ["sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial", "sch-classify", "sch-cluster"];
+const LIBRARIES: [&str; 7] = ["schoenberg", "sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial", "sch-classify", "sch-cluster"];
 
 pub fn listing() -> Result<String> {
     let mut text =
@@ -30,7 +29,6 @@ pub fn listing() -> Result<String> {
             }
         }
         let mut sources = files(&source, "rs")?;
-        sources.retain(|file| !file.starts_with(source.join("internal")));
         if library == "sch-core" {
             sources.extend(files(Path::new("crates/sch-base/src"), "rs")?);
         }

@@ -161,6 +161,11 @@ impl Model {
         (ground.map(Returned::from), measure.and_then(Measure::scoring))
     }
 
+    /// The names of the bins of that ground.
+    fn bins(&self) -> PyResult<Option<Vec<String>>> {
+        self.0.prepared_features(&Context::new()).map_err(exception)
+    }
+
     fn axes(&self) -> Option<Axes> {
         let Learned::Map(map) = &self.0.learned else { return None };
         Some(Axes::of(&Ordination::Classical(map.clone()), map.coordinates().clone()))

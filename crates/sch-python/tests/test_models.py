@@ -87,3 +87,14 @@ def test_a_wrong_file_is_named(tmp_path, iris):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(ValueError, match=r"map\.sch: the model is damaged"):
         MDS.load(path)
+
+
+def test_a_loaded_ground_keeps_the_names_of_the_bins_that_a_step_left(tmp_path):
+    counts = pd.DataFrame([[5, 0, 1, 2], [1, 0, 4, 3], [2, 1, 2, 7], [6, 0, 3, 1]], columns=[*"abcd"])
+    places = np.array([0.0, 1, 3, 9])
+    ground = pd.DataFrame(abs(places - places[:, None]), index=[*"abcd"], columns=[*"abcd"])
+    measure = schoenberg.Measure("transport", ground=ground)
+    fitted = MDS(1, measure=measure, prepare=["prevalence:0.5", "total"]).fit(counts)
+    fitted.save(tmp_path / "m.sch")
+    again = clone(MDS.load(tmp_path / "m.sch")).fit(counts.iloc[:, ::-1])
+    assert np.allclose(again.eigenvalues_, fitted.eigenvalues_)

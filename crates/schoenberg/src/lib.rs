@@ -62,7 +62,7 @@ pub use space::{Check, Distances, Nearest, Permanova, Related, RepairEffect, Spa
 #[doc(no_inline)]
 pub use sch_classify::{Accuracy, Errors, Estimate};
 #[doc(no_inline)]
-pub use sch_core::{Context, ErrorKind, Matrix, SparseMatrix};
+pub use sch_core::{Context, ErrorKind, Matrix, MatrixView, SparseMatrix};
 
 pub use sch_bernstein as bernstein;
 pub use sch_classify as classify;

@@ -136,7 +136,7 @@ impl Arrows {
             None => prepared.taxonomy,
         };
         let are_points =
-            recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.name == "chi-square");
+            recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.features_are_points);
         Ok(Variables {
             axes: self.axes,
             columns,

@@ -18,8 +18,6 @@ use crate::dataset::{Dataset, Objects};
 use crate::measures::{Averages, Costs, lesser};
 use crate::space::{Recipe, Space};
 
-/// Under these the mean of some rows has the least sum of squared distances to them.
-const LINEAR: [&str; 3] = ["euclidean", "standardised", "mahalanobis"];
 
 /// Groups of objects, with the centre of each. It serialises as the list of the centres, each of which is a row, a
 /// list of points, a text or, if the input was a matrix, the id of a medoid.
@@ -55,7 +53,7 @@ impl<'a> Centring<'a> {
     /// Also returns a note if it is the steps after the measure that rule out an average.
     pub fn of(space: &'a Space, recipe: &Recipe) -> (Self, Option<Notice>) {
         let is_linear =
-            space.measure.as_ref().is_some_and(|measure| LINEAR.contains(&measure.name()));
+            space.measure.as_ref().is_some_and(|measure| measure.descriptor.mean_is_barycentre);
         // Naming the measure's own geometry changes nothing.
         let of_measure = space.base.costs().map(|costs| costs.default_geometry());
         let geometry = recipe.geometry.filter(|geometry| Some(*geometry) != of_measure);

@@ -33,7 +33,7 @@ pub fn gradients(
     let Some(measure) = recipe
         .measure
         .as_ref()
-        .filter(|measure| measure.name() != "gak" || measure.arguments.written("sigma").is_some())
+        .filter(|measure| !measure.estimates_a_parameter())
     else {
         return Err(invalid_parameter!(
             "a sigma that is taken from the objects would move with them"

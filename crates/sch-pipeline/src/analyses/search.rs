@@ -91,7 +91,7 @@ impl SearchRequest {
     pub fn check(&self) -> Result<()> {
         if let Some(measure) =
             self.recipe.measure.as_ref().filter(|measure| {
-                !["dtw", "dtw:temperature=0"].contains(&measure.to_string().as_str())
+                !measure.finds_subsequences()
             })
         {
             return Err(invalid_parameter!(

@@ -17,7 +17,7 @@ mod targets;
 pub use column::Column;
 pub use conventions::{Conventions, Missing, Repeats};
 pub use description::{Description, InputKind, Labels, TOTALS};
-pub(crate) use description::{are_row_numbers, listed, row_numbers, select};
+pub(crate) use description::{are_row_numbers, evenly, listed, row_numbers, select};
 pub(crate) use design::{Described, design_of_one};
 pub(crate) use equals::{Equals, warning_of_fitted_objects};
 pub use features::match_names;

@@ -234,6 +234,16 @@ impl Model {
         !self.description.conventions.are_default() || self.layout.is_some()
     }
 
+    /// The names of the features that its steps of preparation leave, if it has named features.
+    ///
+    /// # Errors
+    /// If preparing its objects is beyond a budget.
+    pub fn prepared_features(&self, cx: &Context) -> Result<Option<Vec<String>>> {
+        let Kept::Objects(objects) = &self.kept else { return Ok(None) };
+        let fitted = Dataset { description: self.description.clone(), objects: objects.clone() };
+        Ok(self.recipe.prepared(&fitted, cx)?.description.features.clone())
+    }
+
     /// Makes [`Model::reading`] go by the user's options alone.
     pub fn forget_conventions(&mut self) {
         self.description.conventions = Conventions::default();

@@ -56,7 +56,8 @@ impl Plan {
         if let Some(measure) = &self.recipe.measure {
             let owner = measure.descriptor.name;
             for (parameter, number) in measure.arguments.open() {
-                let Some((is_whole, auto)) = parameter.number else { continue };
+                let Some(auto) = parameter.auto else { continue };
+let is_whole = parameter.is_tuned_whole;
                 let place = Place::Measure(auto);
                 slots.push(Slot { place, owner, key: parameter.key, number, is_whole });
             }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use sch_classify::{Classifier, Method, Regressor, Sampling, Validation, Variable};
 
 use crate::dataset::select;
-use crate::measures::evenly;
+use crate::dataset::evenly;
 
 /// What each object is to be predicted as.
 #[derive(Clone, Copy)]

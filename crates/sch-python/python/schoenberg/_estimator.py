@@ -213,7 +213,5 @@ def _measure_of(model: _native.Model) -> str:
     measure = Measure(spec)
     measure.scoring = scoring
     if ground is not None:
-        # The costs are stored in the order of the features, unless a step has removed some.
-        bins = settings["features"] or []
-        measure.ground = (ground, bins if len(bins) == len(ground) else [])
+        measure.ground = (ground, model.bins() or [])
     return measure

@@ -12,7 +12,7 @@ use sch_core::internal::ZERO_EIGENVALUE;
 use sch_core::internal::linalg::Cholesky;
 
 use crate::dataset::{Dataset, Objects};
-use crate::measures::evenly;
+use crate::dataset::evenly;
 use crate::preparation::Steps;
 use crate::space::Recipe;
 
