@@ -1,4 +1,7 @@
-//! The transformations with a closed form.
+//! The transformations with a closed form, evaluated on SIMD lanes.
+//!
+//! `D` is the squared distance and `a` the family's parameter. The families are those that Bavaud
+//! (2011) tabulates, and [`Closed::measure`] gives the spectral measure of each.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -7,33 +10,68 @@ use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
 use sch_base::text::Exact;
 use sch_base::{Result, invalid_parameter};
 
-/// The range of a scale parameter, within which its square neither overflows nor vanishes.
-const SCALES: std::ops::RangeInclusive<f64> = 1e-150..=1e150;
+use crate::ranges::SCALES;
 
+/// `sine` is 1 to the last digit long before this `D`. Capping `D` here keeps its square finite.
+const SINE_CAP: f64 = 1e100;
+
+/// A family, with its parameter `a`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Closed {
+    /// `D`.
     Identity,
+    /// `(1 − e^(−aD))/a`.
     Gaussian(f64),
+    /// `D(D + e^(−πD/2))/(1 + D²)`.
     Sine,
+    /// `ln(1 + D/a)`.
     Log(f64),
+    /// `D/(a(a + D))`.
     Rational(f64),
+    /// `D^a`, for `a ≤ 1`.
     Power(f64),
+    /// `D^a/(1 + D^a)`, for `a ≤ 1`.
     Dagum(f64),
+    /// `D^a`, for any `a > 0`.
     UncheckedPower(f64),
 }
 
 impl Closed {
-    /// The name in a spec, and the parameter.
-    pub fn parts(self) -> (&'static str, Option<f64>) {
+    /// The family's name in a spec.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Identity => ("identity", None),
-            Self::Gaussian(a) => ("gaussian", Some(a)),
-            Self::Sine => ("sine", None),
-            Self::Log(a) => ("log", Some(a)),
-            Self::Rational(a) => ("rational", Some(a)),
-            Self::Power(a) => ("power", Some(a)),
-            Self::Dagum(a) => ("dagum", Some(a)),
-            Self::UncheckedPower(a) => ("unchecked-power", Some(a)),
+            Self::Identity => "identity",
+            Self::Gaussian(_) => "gaussian",
+            Self::Sine => "sine",
+            Self::Log(_) => "log",
+            Self::Rational(_) => "rational",
+            Self::Power(_) => "power",
+            Self::Dagum(_) => "dagum",
+            Self::UncheckedPower(_) => "unchecked-power",
+        }
+    }
+
+    pub fn parameter(mut self) -> Option<f64> {
+        self.parameter_mut().copied()
+    }
+
+    /// The same family with another parameter, if it has one.
+    pub fn with_parameter(mut self, a: f64) -> Self {
+        if let Some(parameter) = self.parameter_mut() {
+            *parameter = a;
+        }
+        self
+    }
+
+    fn parameter_mut(&mut self) -> Option<&mut f64> {
+        match self {
+            Self::Identity | Self::Sine => None,
+            Self::Gaussian(a)
+            | Self::Log(a)
+            | Self::Rational(a)
+            | Self::Power(a)
+            | Self::Dagum(a)
+            | Self::UncheckedPower(a) => Some(a),
         }
     }
 
@@ -44,7 +82,7 @@ impl Closed {
     }
 
     pub fn validate(self) -> Result<Self> {
-        let (name, Some(a)) = self.parts() else { return Ok(self) };
+        let Some(a) = self.parameter() else { return Ok(self) };
         let rule = match self {
             Self::Power(_) if a > 1.0 => {
                 "at most 1 to keep distances Euclidean; unchecked-power gives that guarantee up"
@@ -54,7 +92,7 @@ impl Closed {
             _ if a > 0.0 && a.is_finite() => "between 1e-150 and 1e150",
             _ => "a finite number above 0",
         };
-        Err(invalid_parameter!("{name}:{}: the parameter must be {rule}", Exact(a)))
+        Err(invalid_parameter!("{}:{}: the parameter must be {rule}", self.name(), Exact(a)))
     }
 
     /// The same function under its simplest name.
@@ -67,6 +105,7 @@ impl Closed {
         }
     }
 
+    /// Replaces each `D` by `φ(D)`.
     pub fn apply(self, isa: Isa, values: &mut [f64]) {
         match self.reduced() {
             Self::Identity => {}
@@ -80,11 +119,17 @@ impl Closed {
                 Self::Power(a).apply(isa, values);
                 Self::Rational(1.0).apply(isa, values);
             }
-            Self::UncheckedPower(a) => values.iter_mut().for_each(|value| *value = value.powf(a)),
+            Self::UncheckedPower(a) => {
+                for value in values {
+                    *value = value.powf(a);
+                }
+            }
         }
     }
 }
 
+/// For each `Name { parameters } |squared| formula;`, declares an [`Elementwise`] struct. A closure
+/// would not do, as the formula must be generic over the instruction set.
 macro_rules! on_lanes {
     ($($name:ident { $($parameter:ident),* } |$squared:ident| $body:expr;)*) => {$(
         #[derive(Clone, Copy)]
@@ -106,12 +151,13 @@ on_lanes! {
     Root {} |squared| squared.sqrt();
     Power { a } |squared| power(squared, a);
     Sine {} |squared| {
-        let capped = squared.min(squared.constant(1e100));
+        let capped = squared.min(squared.constant(SINE_CAP));
         let decay = squared.constant(1.0) - one_minus_exp(capped * -FRAC_PI_2);
         capped * (capped + decay) / (capped * capped + 1.0)
     };
     Log { a } |squared| {
         let ratio = squared * (1.0 / a);
+        // Where D/a overflows, ln(1 + D/a) is ln D − ln a to the last digit.
         let overflowed = squared.constant(f64::MAX).lt(ratio);
         if overflowed.any() {
             overflowed.select(ln_1p(squared) - a.ln(), ln_1p(ratio))

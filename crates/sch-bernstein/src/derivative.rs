@@ -1,4 +1,10 @@
-//! Derivatives of any order, with their errors.
+//! Derivatives of any order, each with a bound on its error.
+//!
+//! - For a closed form, `φ⁽ⁿ⁾` is `φ′` times the ratios `φ⁽ᵏ⁺¹⁾/φ⁽ᵏ⁾`, which are simple.
+//! - For a measure, `φ⁽ⁿ⁾(D) = (−1)ⁿ⁻¹ ∫ λⁿ⁻¹·e^(−λD)·g(λ) dλ`.
+//! - For a composition, Faà di Bruno's formula gives `(f∘h)⁽ⁿ⁾ = Σ_k f⁽ᵏ⁾(h)·B(n, k)`, where
+//!   `B(n, k)` is the partial Bell polynomial of `h′, h″, …`. For Bernstein functions all its terms
+//!   have one sign, so nothing cancels.
 
 use std::sync::LazyLock;
 
@@ -7,12 +13,16 @@ use sch_base::{Result, invalid_data, invalid_parameter, not_converged};
 
 use crate::closed::Closed;
 use crate::estimate::{Estimate, TOLERANCE};
-use crate::quadrature::{Kernel, Resolved};
+use crate::quadrature::{Kernel, Resolved, UNDERFLOW_EXPONENT};
 use crate::transform::{Node, Transform, require_squared_distance};
 
 const HIGHEST_ORDER: u32 = 10_000;
 /// The chain rule takes time cubic in the order.
 const HIGHEST_CHAINED_ORDER: u32 = 250;
+/// The roundings in the value of a closed form.
+const VALUE_ROUNDINGS: f64 = 8.0;
+/// A logarithm counts as at most this many roundings, so that an infinite one leaves a finite error.
+const MOST_LOG_ROUNDINGS: f64 = 1e5;
 
 /// `sine` has no simple formula for its derivatives.
 static SINE: LazyLock<Result<Resolved>> =
@@ -42,7 +52,8 @@ impl Transform {
         }
         let estimate = self.derivatives(order, order, squared)?[0];
         let what = format!("the derivative of order {order} at D = {}", Exact(squared));
-        if estimate.value.is_nan() || estimate.value.is_infinite() && squared > 0.0 {
+        let overflows = estimate.value.is_infinite() && squared > 0.0;
+        if overflows || estimate.value.is_nan() {
             return Err(invalid_data!(
                 "{what} overflows; rescale the distances, or lower the order"
             ));
@@ -63,47 +74,64 @@ impl Transform {
             orders.clone().map(|order| integral(resolved, order, squared)).collect()
         };
         match &self.0 {
-            Node::Closed(_) if highest == 0 => {
-                Ok(vec![Estimate::rounded(self.value(squared)?, 8.0)])
-            }
+            Node::Closed(_) if highest == 0 => Ok(vec![closed_value(self, squared)?]),
             Node::Closed(closed) => match closed.reduced() {
                 Closed::Sine => by_quadrature(SINE.as_ref().map_err(Clone::clone)?),
                 Closed::Dagum(a) => Self::power(a)?
                     .then(&Self::rational(1.0)?)
                     .derivatives(lowest, highest, squared),
-                closed => orders.map(|order| closed_form(self, closed, order, squared)).collect(),
+                closed => orders
+                    .map(|order| match order {
+                        0 => closed_value(self, squared),
+                        _ => Ok(closed_derivative(closed, order, squared)),
+                    })
+                    .collect(),
             },
             Node::Measure(prepared) => by_quadrature(&prepared.resolved),
             Node::Mixture(terms) => {
                 let mut sums = vec![Estimate::default(); orders.count()];
                 for (weight, part) in terms.iter() {
                     let terms = part.derivatives(lowest, highest, squared)?;
-                    sums.iter_mut()
-                        .zip(terms)
-                        .for_each(|(sum, term)| *sum = sum.plus(term.scaled(*weight)));
+                    for (sum, term) in sums.iter_mut().zip(terms) {
+                        *sum = sum.plus(term.scaled(*weight));
+                    }
                 }
                 Ok(sums)
             }
-            Node::Composition(_) if squared == 0.0 && highest > 0 && !self.keeps_euclidean() => {
-                Err(invalid_parameter!(
-                    "the derivatives of {self:#} at 0 are not known; take a D above 0"
-                ))
-            }
-            // Each level of nesting asks for one order more than it was asked for.
-            Node::Composition(_) if lowest > HIGHEST_CHAINED_ORDER => Err(invalid_parameter!(
-                "the order of a composition's derivative may be at most {HIGHEST_CHAINED_ORDER}"
-            )),
-            Node::Composition(stages) => {
-                let mut inner = stages[0].derivatives(0, highest, squared)?;
-                for stage in &stages[1..] {
-                    inner = chain_rule(stage, &inner)?;
-                }
-                Ok(inner.split_off(lowest as usize))
-            }
+            Node::Composition(_) => self.chained_derivatives(lowest, highest, squared),
         }
+    }
+
+    /// The same for a composition, stage by stage.
+    fn chained_derivatives(
+        &self,
+        lowest: u32,
+        highest: u32,
+        squared: f64,
+    ) -> Result<Vec<Estimate>> {
+        // At 0, one stage's infinite slope could meet the zero slope of a power above 1.
+        let differentiates_at_zero = squared == 0.0 && highest > 0;
+        if differentiates_at_zero && !self.keeps_euclidean() {
+            return Err(invalid_parameter!(
+                "the derivatives of {self:#} at 0 are not known; take a D above 0"
+            ));
+        }
+        // `highest` is not judged, because the chain rule raises it by one at each level of nesting.
+        if lowest > HIGHEST_CHAINED_ORDER {
+            return Err(invalid_parameter!(
+                "the order of a composition's derivative may be at most {HIGHEST_CHAINED_ORDER}"
+            ));
+        }
+        let stages = self.stages();
+        let mut inner = stages[0].derivatives(0, highest, squared)?;
+        for stage in &stages[1..] {
+            inner = chain_rule(stage, &inner)?;
+        }
+        Ok(inner.split_off(lowest as usize))
     }
 }
 
+/// The derivative of a measure's `φ`, by quadrature.
 fn integral(resolved: &Resolved, order: u32, squared: f64) -> Result<Estimate> {
     match order {
         0 if squared == 0.0 => Ok(Estimate::default()),
@@ -116,77 +144,106 @@ fn integral(resolved: &Resolved, order: u32, squared: f64) -> Result<Estimate> {
     }
 }
 
-fn closed_form(
-    transform: &Transform,
-    closed: Closed,
-    order: u32,
-    squared: f64,
-) -> Result<Estimate> {
-    if order == 0 {
-        return Ok(Estimate::rounded(transform.value(squared)?, 8.0));
-    }
-    // φ′ with its logarithm, which survives an underflow, and the ratio of each derivative to the last.
-    let (slope, ln_slope, ratio): (f64, f64, &dyn Fn(f64) -> f64) = match closed {
-        Closed::Gaussian(a) => ((-a * squared).exp(), -a * squared, &move |_| -a),
-        Closed::Log(a) => {
-            ((a + squared).recip(), -(a + squared).ln(), &move |k| -k / (a + squared))
-        }
-        Closed::Rational(a) => ((a + squared).powi(-2), -2.0 * (a + squared).ln(), &move |k| {
-            -(k + 1.0) / (a + squared)
-        }),
-        Closed::Power(a) | Closed::UncheckedPower(a) if squared == 0.0 => {
-            let factors = (0..order).map(|k| Estimate::rounded(a - f64::from(k), 0.0));
-            return Ok(factors
-                .fold(Estimate::rounded(0f64.powf(a - f64::from(order)), 0.0), Estimate::times));
-        }
-        Closed::Power(a) | Closed::UncheckedPower(a) => {
-            (a * squared.powf(a) / squared, a.ln() + (a - 1.0) * squared.ln(), &move |k| {
-                (a - k) / squared
-            })
-        }
-        _ => return Ok(Estimate::rounded(f64::from(order == 1), 0.0)),
-    };
-    let ratios = (1..order).map(|k| ratio(f64::from(k)));
-    let product =
-        |value: f64, ratio: f64| Some(value * ratio).filter(|product| product.is_normal());
-    let roundings = 2.0 * f64::from(order) + ln_slope.abs().min(1e5);
-    if let Some(value) = ratios.clone().try_fold(slope, product).filter(|_| slope.is_normal()) {
-        return Ok(Estimate::rounded(value, roundings));
-    }
-    let sign: f64 = ratios.clone().map(f64::signum).product();
-    let ln_ratios: f64 = ratios.map(|ratio| ratio.abs().ln()).sum();
-    Ok(Estimate::rounded(
-        sign * (ln_slope + ln_ratios).exp(),
-        roundings + ln_ratios.abs().min(1e5) * 4.0,
-    ))
+fn closed_value(transform: &Transform, squared: f64) -> Result<Estimate> {
+    Ok(Estimate::rounded(transform.value(squared)?, VALUE_ROUNDINGS))
 }
 
-/// Faà di Bruno's formula for `outer` of a function with the derivatives `inner`. For Bernstein
-/// functions all its terms have one sign, so nothing cancels.
-fn chain_rule(outer: &Transform, inner: &[Estimate]) -> Result<Vec<Estimate>> {
-    let (at, highest) = (inner[0], inner.len() - 1);
-    require_squared_distance(at.value)?;
-    let mut outer = outer.derivatives(0, highest as u32 + 1, at.value)?;
-    for k in (0..=highest).filter(|_| at.error > 0.0) {
-        // The next derivative carries the inner error. Should it overflow, λD < 750 + k bounds it.
-        let bound = (750.0 + k as f64) * outer[k].value.abs() * (at.error / at.value);
-        outer[k].error += bound.min(outer[k + 1].value.abs() * at.error);
-    }
-    // bell[n][k] is the partial Bell polynomial B(n, k) of the inner derivatives.
-    let mut bell = vec![vec![Estimate::rounded(1.0, 0.0)]];
-    let mut result = vec![outer[0]];
-    for n in 1..=highest {
-        let (mut row, mut binomial) = (vec![Estimate::default(); n + 1], 1.0);
-        for i in 1..=n {
-            let factor = inner[i].times(Estimate::rounded(binomial, i as f64));
-            row[1..]
-                .iter_mut()
-                .zip(&bell[n - i])
-                .for_each(|(sum, term)| *sum = sum.plus(factor.times(*term)));
-            binomial *= (n - i) as f64 / i as f64;
+/// A derivative of order 1 or more, of a reduced closed form other than `sine` and `dagum`.
+fn closed_derivative(closed: Closed, order: u32, squared: f64) -> Estimate {
+    match closed {
+        Closed::Gaussian(a) => {
+            let ln_slope = -a * squared;
+            from_ratios(order, ln_slope.exp(), ln_slope, |_| -a)
         }
-        result.push((1..=n).map(|k| outer[k].times(row[k])).sum());
+        Closed::Log(a) => {
+            let shifted = a + squared;
+            from_ratios(order, shifted.recip(), -shifted.ln(), |k| -k / shifted)
+        }
+        Closed::Rational(a) => {
+            let shifted = a + squared;
+            from_ratios(order, shifted.powi(-2), -2.0 * shifted.ln(), |k| -(k + 1.0) / shifted)
+        }
+        Closed::Power(a) | Closed::UncheckedPower(a) if squared == 0.0 => {
+            // a(a − 1)…(a − n + 1)·0^(a − n), in which a factor of 0 wins over an infinite power.
+            let power = Estimate::exact(0f64.powf(a - f64::from(order)));
+            (0..order).map(|k| Estimate::exact(a - f64::from(k))).fold(power, Estimate::times)
+        }
+        Closed::Power(a) | Closed::UncheckedPower(a) => {
+            let slope = a * squared.powf(a) / squared;
+            let ln_slope = a.ln() + (a - 1.0) * squared.ln();
+            from_ratios(order, slope, ln_slope, |k| (a - k) / squared)
+        }
+        // The identity.
+        _ => Estimate::exact(if order == 1 { 1.0 } else { 0.0 }),
+    }
+}
+
+/// `φ⁽ⁿ⁾` from the slope `φ′` and from `ratio(k) = φ⁽ᵏ⁺¹⁾/φ⁽ᵏ⁾`. If a partial product leaves the range of
+/// normal numbers, logarithms are summed instead.
+fn from_ratios(order: u32, slope: f64, ln_slope: f64, ratio: impl Fn(f64) -> f64) -> Estimate {
+    let ratios = || (1..order).map(|k| ratio(f64::from(k)));
+    let roundings = 2.0 * f64::from(order) + ln_slope.abs().min(MOST_LOG_ROUNDINGS);
+    let product = ratios()
+        .try_fold(slope, |product, ratio| Some(product * ratio).filter(|next| next.is_normal()));
+    if let Some(value) = product
+        && slope.is_normal()
+    {
+        return Estimate::rounded(value, roundings);
+    }
+    let sign: f64 = ratios().map(f64::signum).product();
+    let ln_ratios: f64 = ratios().map(|ratio| ratio.abs().ln()).sum();
+    let log_roundings = ln_ratios.abs().min(MOST_LOG_ROUNDINGS) * 4.0;
+    Estimate::rounded(sign * (ln_slope + ln_ratios).exp(), roundings + log_roundings)
+}
+
+/// The derivatives of `outer∘h` from order 0 on, where `inner` has those of `h`.
+fn chain_rule(outer: &Transform, inner: &[Estimate]) -> Result<Vec<Estimate>> {
+    let highest = inner.len() - 1;
+    let outer = derivatives_at_estimate(outer, highest, inner[0])?;
+    // bell[n][k] is B(n, k).
+    let mut bell = vec![vec![Estimate::exact(1.0)]];
+    let mut chained = vec![outer[0]];
+    for n in 1..=highest {
+        let row = next_bell_row(&bell, inner);
+        chained.push((1..=n).map(|k| outer[k].times(row[k])).sum());
         bell.push(row);
     }
-    Ok(result)
+    Ok(chained)
+}
+
+/// The derivatives of orders 0 to `highest`, at a point whose error they take on.
+fn derivatives_at_estimate(
+    transform: &Transform,
+    highest: usize,
+    at: Estimate,
+) -> Result<Vec<Estimate>> {
+    require_squared_distance(at.value)?;
+    let mut derivatives = transform.derivatives(0, highest as u32 + 1, at.value)?;
+    if at.error > 0.0 {
+        for k in 0..=highest {
+            let by_next_derivative = derivatives[k + 1].value.abs() * at.error;
+            // That may overflow. Only rates with λD < 750 + k count, which gives a second bound.
+            let largest_product = UNDERFLOW_EXPONENT + k as f64;
+            let by_largest_rate =
+                largest_product * derivatives[k].value.abs() * (at.error / at.value);
+            derivatives[k].error += by_largest_rate.min(by_next_derivative);
+        }
+    }
+    derivatives.truncate(highest + 1);
+    Ok(derivatives)
+}
+
+/// `B(n, k) = Σ_i C(n − 1, i − 1)·h⁽ⁱ⁾·B(n − i, k − 1)` for each `k`, from the rows before `n`.
+fn next_bell_row(bell: &[Vec<Estimate>], inner: &[Estimate]) -> Vec<Estimate> {
+    let n = bell.len();
+    let mut row = vec![Estimate::default(); n + 1];
+    let mut binomial = 1.0;
+    for i in 1..=n {
+        let factor = inner[i].times(Estimate::rounded(binomial, i as f64));
+        for (sum, term) in row[1..].iter_mut().zip(&bell[n - i]) {
+            *sum = sum.plus(factor.times(*term));
+        }
+        binomial *= (n - i) as f64 / i as f64;
+    }
+    row
 }

@@ -21,6 +21,10 @@ impl Estimate {
         self.error
     }
 
+    pub(crate) fn exact(value: f64) -> Self {
+        Self { value, error: 0.0 }
+    }
+
     /// A value that is `roundings` roundings away from the truth.
     pub(crate) fn rounded(value: f64, roundings: f64) -> Self {
         let error = if value.is_finite() { value.abs() * f64::EPSILON * roundings } else { 0.0 };
@@ -28,8 +32,7 @@ impl Estimate {
     }
 
     pub(crate) fn plus(self, other: Self) -> Self {
-        let sum = Self::rounded(self.value + other.value, 0.0);
-        Self { error: self.error + other.error, ..sum }
+        Self { value: self.value + other.value, error: self.error + other.error }
     }
 
     /// The product. An exact 0 beats an infinity, as it stands for a term that is absent.
@@ -46,7 +49,12 @@ impl Estimate {
     }
 
     pub(crate) fn scaled(self, factor: f64) -> Self {
-        self.times(Self { value: factor, error: 0.0 })
+        self.times(Self::exact(factor))
+    }
+
+    /// The same value, with the error of so many more roundings.
+    pub(crate) fn with_roundings(self, roundings: f64) -> Self {
+        self.times(Self::rounded(1.0, roundings))
     }
 
     /// Whether the error is within [`TOLERANCE`], or too small for a normal number to hold.
@@ -57,8 +65,14 @@ impl Estimate {
 
 impl std::iter::Sum for Estimate {
     fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
-        let (sum, count) =
-            terms.fold((Self::default(), 0.0), |(sum, count), term| (sum.plus(term), count + 1.0));
-        Self { error: sum.error + Self::rounded(sum.value, f64::sqrt(count)).error, ..sum }
+        let mut sum = Self::default();
+        let mut count = 0.0f64;
+        for term in terms {
+            sum = sum.plus(term);
+            count += 1.0;
+        }
+        // The roundings of n additions grow as √n.
+        sum.error += Self::rounded(sum.value, count.sqrt()).error;
+        sum
     }
 }

@@ -8,25 +8,40 @@ use sch_base::number::Number;
 use crate::closed::Closed;
 use crate::transform::Transform;
 
-/// A parsed spec. It serves the front ends of this workspace, and is not API.
+/// A parsed spec of a [`Transform`], in which a number may also be `auto` or a range such as
+/// `0.01..100`. A search over such numbers fills in a clone for each trial, and builds it.
+///
+/// ```
+/// use sch_bernstein::{Expression, Number, SpectralMeasure};
+///
+/// // This gives the measure for each `density:NAME` in the spec.
+/// let load = |_name: &str| Ok(SpectralMeasure::new().atom(1.0, 1.0));
+/// let mut expression = Expression::parse("power:auto then log:1", &load)?;
+/// assert!(expression.build().is_err());
+///
+/// expression.visit_numbers(&mut |_family, _key, number| {
+///     if *number == Number::Auto {
+///         *number = Number::Fixed(0.5);
+///     }
+/// });
+/// assert_eq!(expression.build()?.to_string(), "power:0.5 then log:1");
+/// # Ok::<(), sch_bernstein::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Expression(pub(crate) Term);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Term {
-    /// A position among [`Closed::families`], and the parameter if that family has one.
-    Closed(usize, Option<Number>),
+    /// A family, and the number that replaces its parameter if it has one.
+    Closed(Closed, Option<Number>),
     /// The integral of a measure, and how it was written.
     Integral(Transform, String),
     Mixture(Vec<(Number, Term)>),
     Composition(Vec<Term>),
 }
 
+/// What messages call the owner of a weight.
 pub(crate) const MIXTURE: &str = "the mixture";
-
-pub(crate) fn family_name(family: usize) -> &'static str {
-    Closed::families(1.0)[family].parts().0
-}
 
 impl Expression {
     /// The transformation.
@@ -37,7 +52,9 @@ impl Expression {
         self.0.build()
     }
 
-    /// Visits each number as it stands in the text, with the name of its owner and its key.
+    /// Calls `visit(owner, key, number)` for each number, in the order of the text. A parameter has
+    /// its family's name and the key `"a"`. A weight has `"the mixture"` and `"weight"`, and is
+    /// visited even if it is an unwritten 1.
     pub fn visit_numbers(
         &mut self,
         visit: &mut dyn FnMut(&'static str, &'static str, &mut Number),
@@ -49,9 +66,9 @@ impl Expression {
 impl Term {
     fn build(&self) -> Result<Transform> {
         match self {
-            Self::Closed(family, a) => {
-                let a = a.map_or(Ok(1.0), |a| a.fixed(family_name(*family), "a"))?;
-                Transform::closed(Closed::families(a)[*family])
+            Self::Closed(family, None) => Transform::closed(*family),
+            Self::Closed(family, Some(a)) => {
+                Transform::closed(family.with_parameter(a.fixed(family.name(), "a")?))
             }
             Self::Integral(transform, _) => Ok(transform.clone()),
             Self::Mixture(terms) => {
@@ -71,33 +88,41 @@ impl Term {
 
     fn visit_numbers(&mut self, visit: &mut dyn FnMut(&'static str, &'static str, &mut Number)) {
         match self {
-            Self::Closed(family, Some(a)) => visit(family_name(*family), "a", a),
+            Self::Closed(family, Some(a)) => visit(family.name(), "a", a),
             Self::Closed(_, None) | Self::Integral(..) => {}
-            Self::Mixture(terms) => terms.iter_mut().for_each(|(weight, term)| {
-                visit(MIXTURE, "weight", weight);
-                term.visit_numbers(visit);
-            }),
-            Self::Composition(stages) => stages.iter_mut().for_each(|own| own.visit_numbers(visit)),
+            Self::Mixture(terms) => {
+                for (weight, term) in terms {
+                    visit(MIXTURE, "weight", weight);
+                    term.visit_numbers(visit);
+                }
+            }
+            Self::Composition(stages) => {
+                for stage in stages {
+                    stage.visit_numbers(visit);
+                }
+            }
         }
     }
 
     fn text(&self) -> String {
         match self {
-            Self::Closed(family, Some(a)) => format!("{}:{a}", family_name(*family)),
-            Self::Closed(family, None) => family_name(*family).to_owned(),
+            Self::Closed(family, Some(a)) => format!("{}:{a}", family.name()),
+            Self::Closed(family, None) => family.name().to_owned(),
             Self::Integral(_, written) => written.clone(),
             Self::Mixture(terms) => {
-                let weighted = |(weight, term): &(Number, Self)| {
-                    let is_group = matches!(term, Self::Mixture(_) | Self::Composition(_));
-                    let term = if is_group { format!("({})", term.text()) } else { term.text() };
-                    if *weight == Number::Fixed(1.0) { term } else { format!("{weight}*{term}") }
-                };
-                terms.iter().map(weighted).collect::<Vec<_>>().join("+")
+                let texts = terms.iter().map(|(weight, term)| term.text_in_mixture(*weight));
+                texts.collect::<Vec<_>>().join("+")
             }
             Self::Composition(stages) => {
                 stages.iter().map(Self::text).collect::<Vec<_>>().join(" then ")
             }
         }
+    }
+
+    fn text_in_mixture(&self, weight: Number) -> String {
+        let is_group = matches!(self, Self::Mixture(_) | Self::Composition(_));
+        let text = if is_group { format!("({})", self.text()) } else { self.text() };
+        if weight == Number::Fixed(1.0) { text } else { format!("{weight}*{text}") }
     }
 }
 

@@ -1,4 +1,8 @@
-//! What a transformation does to lengths, angles and straight lines.
+//! What a transformation does to lengths, angles and straight lines (Bavaud, 2011).
+//!
+//! Three numbers tell most of it: the supremum `φ(∞)`, the slope `φ′(0)`, and the squared curvature
+//! `κ² = −6φ″(0)/φ′(0)²` that a straight line takes on. For a measure they follow from the moments
+//! `∫ g/λ = φ(∞)`, `∫ g = φ′(0)` and `∫ λg = −φ″(0)`.
 
 use std::f64::consts::PI;
 
@@ -6,8 +10,14 @@ use sch_base::text::Exact;
 use sch_base::{Result, invalid_data, invalid_parameter, not_converged};
 
 use crate::closed::Closed;
-use crate::quadrature::Kernel;
+use crate::quadrature::{Kernel, Resolved};
 use crate::transform::{Node, Transform};
+
+const INFINITE: f64 = f64::INFINITY;
+/// Below this ratio of two squared legs, `φ(D₁ + D₂) − φ(D₂)` would lose four digits or more.
+const UNEQUAL_LEGS: f64 = 1e-4;
+/// How far rounding may take a cosine below −1.
+const COSINE_SLACK: f64 = 1e-12;
 
 /// How a [`Transform`] bends space. Any of its numbers can be infinite.
 ///
@@ -56,6 +66,74 @@ impl Bending {
     pub fn curvature(&self) -> f64 {
         self.squared_curvature.sqrt()
     }
+
+    /// A line that takes on an infinite length has an infinite curvature too.
+    fn new(supremum: f64, slope: f64, squared_curvature: f64) -> Self {
+        let squared_curvature = if slope.is_finite() { squared_curvature } else { INFINITE };
+        Self { supremum, slope, squared_curvature }
+    }
+
+    /// A power above 1 has none.
+    fn of_closed(closed: Closed) -> Option<Self> {
+        Some(match closed.reduced() {
+            Closed::Identity => Self::new(INFINITE, 1.0, 0.0),
+            Closed::Gaussian(a) => Self::new(1.0 / a, 1.0, 6.0 * a),
+            Closed::Sine => Self::new(1.0, 1.0, 6.0 * (PI - 2.0)),
+            Closed::Log(a) => Self::new(INFINITE, 1.0 / a, 6.0),
+            Closed::Rational(a) => Self::new(1.0 / a, 1.0 / (a * a), 12.0 * a),
+            Closed::Power(_) => Self::new(INFINITE, INFINITE, INFINITE),
+            Closed::Dagum(_) => Self::new(1.0, INFINITE, INFINITE),
+            Closed::UncheckedPower(_) => return None,
+        })
+    }
+
+    fn of_measure(measure: &Resolved) -> Result<Self> {
+        let slope = moment(measure, 0)?;
+        let supremum = moment(measure, -1)?;
+        let squared_curvature =
+            if slope.is_finite() { 6.0 * moment(measure, 1)? / slope / slope } else { INFINITE };
+        Ok(Self::new(supremum, slope, squared_curvature))
+    }
+
+    /// `φ(∞)`, `φ′(0)` and `φ″(0)` are each linear in `φ`.
+    fn of_mixture(terms: &[(f64, Transform)]) -> Result<Self> {
+        let mut parts = Vec::new();
+        for (weight, transform) in terms {
+            parts.push((*weight, transform.bending()?));
+        }
+        let supremum = parts.iter().map(|(weight, part)| weight * part.supremum).sum();
+        let slope: f64 = parts.iter().map(|(weight, part)| weight * part.slope).sum();
+        // Σ wκ²φ′²/(Σ wφ′)², in an order that squares no large slope.
+        let curvatures = parts.iter().map(|(weight, part)| {
+            weight * part.slope / slope * part.squared_curvature * (part.slope / slope)
+        });
+        Ok(Self::new(supremum, slope, curvatures.sum()))
+    }
+
+    /// The chain rule at 0, stage by stage, starting from the identity.
+    fn of_composition(stages: &[Transform]) -> Result<Self> {
+        let mut supremum = INFINITE;
+        let mut slope = 1.0;
+        let mut squared_curvature = 0.0;
+        for stage in stages {
+            let outer = stage.bending()?;
+            supremum = if supremum.is_finite() { stage.value(supremum)? } else { outer.supremum };
+            squared_curvature = outer.squared_curvature + squared_curvature / outer.slope;
+            slope *= outer.slope;
+        }
+        Ok(Self::new(supremum, slope, squared_curvature))
+    }
+}
+
+/// `∫ λ^power·g(λ) dλ`.
+fn moment(measure: &Resolved, power: i32) -> Result<f64> {
+    let estimate = measure.integral(Kernel::Moment { power, squared: 0.0 })?;
+    if !estimate.is_accurate() {
+        return Err(not_converged!(
+            "the integral of λ^{power}·g converges too slowly to compute; end the support sooner"
+        ));
+    }
+    Ok(estimate.value)
 }
 
 impl Transform {
@@ -64,73 +142,14 @@ impl Transform {
     /// # Errors
     /// If it is no Schoenberg transformation, or quadrature cannot settle a limit.
     pub fn bending(&self) -> Result<Bending> {
-        const INFINITE: f64 = f64::INFINITY;
-        let (supremum, slope, squared_curvature) = match &self.0 {
-            Node::Closed(closed) => match closed.reduced() {
-                Closed::Identity => (INFINITE, 1.0, 0.0),
-                Closed::Gaussian(a) => (1.0 / a, 1.0, 6.0 * a),
-                Closed::Sine => (1.0, 1.0, 6.0 * (PI - 2.0)),
-                Closed::Log(a) => (INFINITE, 1.0 / a, 6.0),
-                Closed::Rational(a) => (1.0 / a, 1.0 / (a * a), 12.0 * a),
-                Closed::Power(_) => (INFINITE, INFINITE, INFINITE),
-                Closed::Dagum(_) => (1.0, INFINITE, INFINITE),
-                Closed::UncheckedPower(_) => {
-                    return Err(invalid_parameter!(
-                        "{self} is no Schoenberg transformation, so it has no geometry"
-                    ));
-                }
-            },
-            Node::Measure(prepared) => {
-                let moment = |power: i32| match prepared
-                    .resolved
-                    .integral(Kernel::Moment { power, squared: 0.0 })?
-                {
-                    estimate if estimate.is_accurate() => Ok(estimate.value),
-                    _ => Err(not_converged!(
-                        "the integral of λ^{power}·g converges too slowly to compute; end the support sooner"
-                    )),
-                };
-                let slope = moment(0)?;
-                (
-                    moment(-1)?,
-                    slope,
-                    if slope.is_finite() { 6.0 * moment(1)? / slope / slope } else { INFINITE },
-                )
-            }
-            Node::Mixture(terms) => {
-                let terms = terms.iter().map(|(weight, part)| Ok((*weight, part.bending()?)));
-                let terms: Vec<(f64, Bending)> = terms.collect::<Result<_>>()?;
-                let sum = |of: &dyn Fn(&Bending) -> f64| {
-                    terms.iter().map(|(weight, part)| weight * of(part)).sum()
-                };
-                let slope: f64 = sum(&|part| part.slope);
-                (
-                    sum(&|part| part.supremum),
-                    slope,
-                    terms
-                        .iter()
-                        .map(|(weight, part)| {
-                            weight * part.slope / slope
-                                * part.squared_curvature
-                                * (part.slope / slope)
-                        })
-                        .sum(),
-                )
-            }
-            Node::Composition(stages) => {
-                let (mut supremum, mut slope, mut squared_curvature) = (INFINITE, 1.0, 0.0);
-                for stage in stages.iter() {
-                    let outer = stage.bending()?;
-                    supremum =
-                        if supremum.is_finite() { stage.value(supremum)? } else { outer.supremum };
-                    squared_curvature = outer.squared_curvature + squared_curvature / outer.slope;
-                    slope *= outer.slope;
-                }
-                (supremum, slope, squared_curvature)
-            }
-        };
-        let squared_curvature = if slope.is_finite() { squared_curvature } else { INFINITE };
-        Ok(Bending { supremum, slope, squared_curvature })
+        match &self.0 {
+            Node::Closed(closed) => Bending::of_closed(*closed).ok_or_else(|| {
+                invalid_parameter!("{self} is no Schoenberg transformation, so it has no geometry")
+            }),
+            Node::Measure(prepared) => Bending::of_measure(&prepared.resolved),
+            Node::Mixture(terms) => Bending::of_mixture(terms),
+            Node::Composition(stages) => Bending::of_composition(stages),
+        }
     }
 
     /// The angle in radians that a right angle becomes, given its two squared legs. It is acute, and
@@ -149,23 +168,27 @@ impl Transform {
     pub fn right_angle(&self, one_squared_leg: f64, other_squared_leg: f64) -> Result<f64> {
         let mut sides = [one_squared_leg, other_squared_leg, one_squared_leg + other_squared_leg];
         self.apply(&mut sides)?;
-        let (short, long) = (sides[0].min(sides[1]), sides[0].max(sides[1]));
+        // From here on, these are the transformed squared lengths.
+        let short = sides[0].min(sides[1]);
+        let long = sides[0].max(sides[1]);
+        let hypotenuse = sides[2];
         if short == 0.0 {
             return Err(invalid_data!("a right angle needs two legs longer than 0"));
         }
-        // With unequal legs φ(D₁ + D₂) − φ(D₂) would cancel, so it is taken from the slope.
-        let (step, start) =
-            (one_squared_leg.min(other_squared_leg), one_squared_leg.max(other_squared_leg));
-        let rise = if step < 1e-4 * start {
+        // With unequal legs, hypotenuse − long would cancel, so it is taken from the slope.
+        let step = one_squared_leg.min(other_squared_leg);
+        let start = one_squared_leg.max(other_squared_leg);
+        let rise = if step < UNEQUAL_LEGS * start {
             step * self.derivative(1, start + step / 2.0)?.value
         } else {
-            sides[2] - long
+            hypotenuse - long
         };
-        match (short - rise) / (2.0 * short.sqrt() * long.sqrt()) {
-            cosine if cosine >= -1.0 - 1e-12 => Ok(cosine.max(-1.0).acos()),
-            _ => {
-                Err(invalid_data!("{self:#} turns the right triangle into lengths that form none"))
-            }
+        // The law of cosines.
+        let cosine = (short - rise) / (2.0 * short.sqrt() * long.sqrt());
+        if cosine >= -1.0 - COSINE_SLACK {
+            Ok(cosine.max(-1.0).acos())
+        } else {
+            Err(invalid_data!("{self:#} turns the right triangle into lengths that form none"))
         }
     }
 }
@@ -190,7 +213,7 @@ pub fn menger_curvature(mut distances: [f64; 3]) -> Result<f64> {
     distances.sort_by(|a, b| b.total_cmp(a));
     let unit = sch_base::vectors::unit_scale(distances[0]);
     let [a, b, c] = distances.map(|side| side * unit);
-    // Kahan's arrangement of Heron's formula, which is accurate for needles.
+    // Kahan's arrangement of Heron's formula, which is accurate for thin triangles.
     let slack = c - (a - b);
     if slack < -4.0 * f64::EPSILON * a {
         let [a, b, c] = distances.map(Exact);

@@ -5,8 +5,13 @@ use std::fmt;
 use sch_base::text::{Exact, counted};
 use sch_base::{Result, invalid_parameter};
 
-use crate::quadrature::tail::{End, Tail};
 use crate::spectral::{Part, SpectralMeasure, Table};
+use crate::tail::{End, Tail};
+
+/// The parts of a measure, and the rows of a table, that a summary spells out.
+const MOST_IN_SUMMARY: usize = 4;
+/// The characters of a faulty part that a message shows.
+const MOST_QUOTED: usize = 40;
 
 /// Reads what stands between the brackets.
 pub(crate) fn parse(text: &str) -> Result<SpectralMeasure> {
@@ -21,14 +26,14 @@ fn parse_part(text: &str) -> Result<Part> {
         ("atom", &[location, mass]) => Part::Atom { location, mass },
         ("table" | "levy-table", [_, ..]) if numbers.len().is_multiple_of(2) => {
             let points = numbers.chunks(2).map(|point| (point[0], point[1])).collect();
-            Part::Table(Table { points, levy: kind != "table" })
+            Part::Table(Table { points, is_levy: kind == "levy-table" })
         }
         ("below" | "above", &[cut, value, exponent]) => {
             let end = if kind == "below" { End::Zero } else { End::Infinity };
-            Part::Tail(Tail { end, cut, value, exponent, doubt: 0.0 })
+            Part::Tail(Tail { end, cut, value, exponent, exponent_error: 0.0 })
         }
         _ => {
-            let shown: String = text.trim().chars().take(40).collect();
+            let shown: String = text.trim().chars().take(MOST_QUOTED).collect();
             return Err(invalid_parameter!(
                 "{shown:?} is no part of a measure; write \"atom λ mass\", \"table λ g λ g …\", \
                  \"below λ g exponent\" or \"above λ g exponent\""
@@ -41,28 +46,35 @@ fn parse_part(text: &str) -> Result<Part> {
 pub(crate) fn write(parts: &[Part], f: &mut fmt::Formatter<'_>) -> fmt::Result {
     f.write_str("measure:[")?;
     for (k, part) in parts.iter().enumerate() {
-        f.write_str(if k > 0 { ", " } else { "" })?;
-        if f.alternate() && k == 4 {
+        if k > 0 {
+            f.write_str(", ")?;
+        }
+        if f.alternate() && k == MOST_IN_SUMMARY {
             return write!(f, "and {}]", counted(parts.len() - k, "more part", "more parts"));
         }
-        let (kind, numbers) = match part {
-            Part::Atom { location, mass } => ("atom", vec![*location, *mass]),
-            Part::Table(table) if f.alternate() && table.points.len() > 4 => {
-                write!(f, "table of {} rows", table.points.len())?;
-                continue;
-            }
-            Part::Table(Table { points, levy }) => (
-                if *levy { "levy-table" } else { "table" },
-                points.iter().flat_map(|point| [point.0, point.1]).collect(),
-            ),
-            Part::Tail(tail) => (
-                if tail.end == End::Zero { "below" } else { "above" },
-                vec![tail.cut, tail.value, tail.exponent],
-            ),
-            Part::Density(_) => return Err(fmt::Error),
-        };
-        f.write_str(kind)?;
-        numbers.into_iter().try_for_each(|number| write!(f, " {}", Exact(number)))?;
+        write_part(part, f)?;
     }
     f.write_str("]")
+}
+
+fn write_part(part: &Part, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    match part {
+        Part::Atom { location, mass } => write!(f, "atom {} {}", Exact(*location), Exact(*mass)),
+        Part::Table(table) if f.alternate() && table.points.len() > MOST_IN_SUMMARY => {
+            write!(f, "table of {} rows", table.points.len())
+        }
+        Part::Table(table) => {
+            f.write_str(if table.is_levy { "levy-table" } else { "table" })?;
+            for &(rate, value) in table.points.iter() {
+                write!(f, " {} {}", Exact(rate), Exact(value))?;
+            }
+            Ok(())
+        }
+        Part::Tail(tail) => {
+            let side = if tail.end == End::Zero { "below" } else { "above" };
+            write!(f, "{side} {} {} {}", Exact(tail.cut), Exact(tail.value), Exact(tail.exponent))
+        }
+        // A closure has no text. It is turned into atoms and tails before it gets here.
+        Part::Density(_) => Err(fmt::Error),
+    }
 }

@@ -90,8 +90,10 @@ impl Transform {
 }
 
 impl Closed {
+    /// The family's `g`. A power above 1 has none.
     pub fn measure(self) -> Option<SpectralMeasure> {
-        let (empty, everywhere) = (SpectralMeasure::new(), 0.0..f64::INFINITY);
+        let empty = SpectralMeasure::new();
+        let everywhere = 0.0..f64::INFINITY;
         Some(match self.reduced() {
             Self::Identity => empty.atom(0.0, 1.0),
             Self::Gaussian(a) => empty.atom(a, 1.0),

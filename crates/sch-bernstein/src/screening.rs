@@ -1,4 +1,9 @@
 //! Looking for proof that a function is no Schoenberg transformation.
+//!
+//! The derivative of a Bernstein function `f` is completely monotone, so the forward differences of `f`
+//! alternate in sign with their order. The search takes differences from eight starts in each octave, at
+//! ten steps from each. One of order `k` magnifies the noise in `f` by up to `2^k`, so it is proof only
+//! if it has the wrong sign by more than that.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -12,6 +17,15 @@ const HIGHEST_ORDER: usize = 16;
 
 /// The relative error allowed to a function that shows no more.
 const ROUNDING: f64 = 1e-13;
+/// Roughness above this share of the function's size is a kink or a jump, and no rounding.
+const COARSEST_ROUNDING: f64 = 1e-3;
+/// The noise at a start is at least the rounding seen at so many later ones, which span 25 octaves.
+const LATER_STARTS: usize = 200;
+/// Noise is measured by differences of this order, among so many values.
+const NOISE_ORDER: usize = 6;
+const NOISE_SAMPLES: usize = 16;
+/// Their steps, as shares of the start. There are three, since one could fall into step with the rounding.
+const NOISE_SPACINGS: [f64; 3] = [3.1e-4, 7e-4, 1.13e-3];
 
 /// What [`screen`] found.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,14 +75,17 @@ impl CounterExample {
 
 impl fmt::Display for CounterExample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (order, start, step, value) =
-            (self.order, Exact(self.start), Exact(self.step), Rounded(self.difference));
+        let order = self.order;
+        let start = Exact(self.start);
+        let step = Exact(self.step);
+        let value = Rounded(self.difference);
         let sign = if self.difference < 0.0 { "negative" } else { "positive" };
         match order {
             0 => write!(f, "f({start}) = {value}, but must not be {sign}"),
             _ => write!(
                 f,
-                "the difference of order {order} from D = {start} in steps of {step} is {value}, but must not be {sign}"
+                "the difference of order {order} from D = {start} in steps of {step} is {value}, \
+                 but must not be {sign}"
             ),
         }
     }
@@ -91,99 +108,174 @@ impl fmt::Display for CounterExample {
 /// # Errors
 /// If the range is not within 10⁻³⁰⁰ to 10³⁰⁰, or the function returns a NaN or an infinity.
 pub fn screen(function: impl Fn(f64) -> f64, range: RangeInclusive<f64>) -> Result<Screening> {
-    let (low, high) = (*range.start(), *range.end());
-    if !(1e-300 <= low && low < high && high <= 1e300) {
-        let (low, high) = (Exact(low), Exact(high));
+    let (low, high) = range.into_inner();
+    let is_searchable = 1e-300 <= low && low < high && high <= 1e300;
+    if !is_searchable {
         return Err(invalid_parameter!(
-            "cannot search from {low} to {high}; give a range such as 1e-8..=1e8"
+            "cannot search from {} to {}; give a range such as 1e-8..=1e8",
+            Exact(low),
+            Exact(high)
         ));
     }
-    let samples = |start: f64, step: f64, count: usize| {
-        let places = (0..count).map(|j| start + j as f64 * step).take_while(|at| *at <= high);
-        let sample = |at: f64| match function(at) {
-            value if value.is_finite() => Ok(value),
-            value => Err(invalid_data!(
-                "the function is {value} at D = {}; it must be finite",
-                Exact(at)
-            )),
-        };
-        places.map(sample).collect::<Result<Vec<f64>>>()
-    };
-    if let [difference] = samples(0.0, 0.0, 1)?[..]
-        && difference != 0.0
-    {
-        return Ok(Screening::CounterExample(CounterExample {
-            order: 0,
-            start: 0.0,
-            step: 0.0,
-            difference,
-        }));
-    }
-
-    let mut best: Option<(f64, CounterExample)> = None;
-    // Starts and steps with few bits make every sampled D exact.
-    let unit = |squared: f64| {
-        (squared.log2().floor().exp2() / 8.0).min((high - low).log2().floor().exp2() / 32.0)
-    };
-    let first = (low / unit(low)).ceil() * unit(low);
-    let next = |start: &f64| {
-        Some(start + (start.log2().floor().exp2() / 8.0).min(unit(*start).max((high - low) / 64.0)))
-    };
-    let starts: Vec<f64> =
-        std::iter::successors(Some(first), next).take_while(|start| *start < high).collect();
-    let jitters: Vec<(f64, f64)> =
-        starts.iter().map(|&start| jitter(&samples, start, low, high)).collect::<Result<_>>()?;
-    // Cancellation, as in 1 − e^(−D), is invisible where it is worst, so fine noise further up
-    // counts too. A kink shows at one start only, and does not.
-    let fine = |(noise, size): (f64, f64)| {
-        if ROUNDING * size < noise && noise < 1e-3 * size { noise } else { 0.0 }
-    };
-    for (k, &start) in starts.iter().enumerate() {
-        let further_up =
-            jitters[k..].windows(2).take(200).map(|pair| fine(pair[0]).min(fine(pair[1])));
-        let jitter = further_up.fold(jitters[k].0, f64::max);
-        for step in (-2..8).map(|power| unit(start) * f64::from(power).exp2()) {
-            let mut values = samples(start, step, HIGHEST_ORDER + 1)?;
-            let noise = (ROUNDING * largest_magnitude(&values)).max(jitter);
-            for order in 0..values.len() {
-                let wrong = if order % 2 == 1 || order == 0 { -values[0] } else { values[0] };
-                let excess = wrong / (noise * (order as f64).exp2());
-                let beats = |(most, found): &(f64, CounterExample)| {
-                    order < found.order || order == found.order && excess > *most
-                };
-                if excess > 1.0 && best.as_ref().is_none_or(beats) {
-                    best = Some((
-                        excess,
-                        CounterExample { order, start, step, difference: values[0] },
-                    ));
-                }
-                difference_in_place(&mut values);
-            }
-        }
-    }
-    Ok(best.map_or(Screening::NoneFound, |(_, found)| Screening::CounterExample(found)))
+    let found = Search { function, low, high }.run()?;
+    Ok(found.map_or(Screening::NoneFound, Screening::CounterExample))
 }
 
-/// The function's noise near `start`, as its sixth differences over tiny steps, and its size there.
-fn jitter(
-    samples: &dyn Fn(f64, f64, usize) -> Result<Vec<f64>>,
-    start: f64,
+/// A function, and the range of squared distances in which it is examined.
+struct Search<F> {
+    function: F,
     low: f64,
     high: f64,
-) -> Result<(f64, f64)> {
-    let (mut noise, mut size) = (0.0f64, 0.0f64);
-    // Three spacings, since one could fall into step with the rounding.
-    for spacing in [3.1e-4, 7e-4, 1.13e-3] {
-        let step = spacing * start.min(37.0 * (high - low));
-        let mut values = samples(start.min(high - 16.0 * step), step, 16)?;
-        size = size.max(largest_magnitude(&values));
-        (0..6).for_each(|_| difference_in_place(&mut values));
-        noise = noise.max(largest_magnitude(&values));
-    }
-    Ok((noise, size))
 }
 
+/// A difference of the wrong sign.
+struct Violation {
+    example: CounterExample,
+    /// Its size, as a multiple of what noise could explain.
+    excess: f64,
+}
+
+impl Violation {
+    /// A lower order is the better proof, and within an order the greater excess.
+    fn is_better_than(&self, rival: &Self) -> bool {
+        if self.example.order == rival.example.order {
+            self.excess > rival.excess
+        } else {
+            self.example.order < rival.example.order
+        }
+    }
+}
+
+/// How rough a function is near a point, and how large.
+#[derive(Clone, Copy, Default)]
+struct Roughness {
+    noise: f64,
+    size: f64,
+}
+
+impl Roughness {
+    /// The noise if it looks like rounding that is worse than usual, and else 0.
+    fn rounding(self) -> f64 {
+        let is_rounding =
+            ROUNDING * self.size < self.noise && self.noise < COARSEST_ROUNDING * self.size;
+        if is_rounding { self.noise } else { 0.0 }
+    }
+}
+
+impl<F: Fn(f64) -> f64> Search<F> {
+    fn run(&self) -> Result<Option<CounterExample>> {
+        let at_zero = self.value(0.0)?;
+        if at_zero != 0.0 {
+            let example = CounterExample { order: 0, start: 0.0, step: 0.0, difference: at_zero };
+            return Ok(Some(example));
+        }
+        let starts = self.starts();
+        let roughness: Vec<Roughness> =
+            starts.iter().map(|&start| self.roughness(start)).collect::<Result<_>>()?;
+        let mut best: Option<Violation> = None;
+        for (k, &start) in starts.iter().enumerate() {
+            let noise = noise_at_first(&roughness[k..]);
+            for power in -2..8 {
+                let step = self.unit(start) * f64::from(power).exp2();
+                if let Some(found) = self.lowest_violation(start, step, noise)?
+                    && best.as_ref().is_none_or(|best| found.is_better_than(best))
+                {
+                    best = Some(found);
+                }
+            }
+        }
+        Ok(best.map(|best| best.example))
+    }
+
+    /// The difference of the lowest order that has the wrong sign beyond the noise.
+    fn lowest_violation(&self, start: f64, step: f64, noise: f64) -> Result<Option<Violation>> {
+        let mut values = self.samples(start, step, HIGHEST_ORDER + 1)?;
+        let noise = (ROUNDING * largest_magnitude(&values)).max(noise);
+        for order in 0..values.len() {
+            let difference = values[0];
+            let must_be_positive = order == 0 || order % 2 == 1;
+            let wrong_by = if must_be_positive { -difference } else { difference };
+            let excess = wrong_by / (noise * (order as f64).exp2());
+            if excess > 1.0 {
+                let example = CounterExample { order, start, step, difference };
+                return Ok(Some(Violation { example, excess }));
+            }
+            difference_in_place(&mut values);
+        }
+        Ok(None)
+    }
+
+    /// The power of two of which the starts and the steps near `squared` are small multiples. Having few
+    /// bits, they make every sampled `D` exact.
+    fn unit(&self, squared: f64) -> f64 {
+        (octave_start(squared) / 8.0).min(octave_start(self.high - self.low) / 32.0)
+    }
+
+    /// Eight starts in each octave, or more if the range is narrow.
+    fn starts(&self) -> Vec<f64> {
+        let mut starts = Vec::new();
+        let mut start = (self.low / self.unit(self.low)).ceil() * self.unit(self.low);
+        while start < self.high {
+            starts.push(start);
+            let share_of_range = self.unit(start).max((self.high - self.low) / 64.0);
+            start += (octave_start(start) / 8.0).min(share_of_range);
+        }
+        starts
+    }
+
+    /// Over tiny steps, the high differences of a smooth function are nothing but noise.
+    fn roughness(&self, start: f64) -> Result<Roughness> {
+        let mut found = Roughness::default();
+        for spacing in NOISE_SPACINGS {
+            // The factor keeps all the samples within a narrow range.
+            let step = spacing * start.min(37.0 * (self.high - self.low));
+            let first = start.min(self.high - NOISE_SAMPLES as f64 * step);
+            let mut values = self.samples(first, step, NOISE_SAMPLES)?;
+            found.size = found.size.max(largest_magnitude(&values));
+            for _ in 0..NOISE_ORDER {
+                difference_in_place(&mut values);
+            }
+            found.noise = found.noise.max(largest_magnitude(&values));
+        }
+        Ok(found)
+    }
+
+    /// The values at `count` even steps, or at as many as lie within the range.
+    fn samples(&self, start: f64, step: f64, count: usize) -> Result<Vec<f64>> {
+        (0..count)
+            .map(|j| start + j as f64 * step)
+            .take_while(|squared| *squared <= self.high)
+            .map(|squared| self.value(squared))
+            .collect()
+    }
+
+    fn value(&self, squared: f64) -> Result<f64> {
+        let value = (self.function)(squared);
+        if !value.is_finite() {
+            let at = Exact(squared);
+            return Err(invalid_data!("the function is {value} at D = {at}; it must be finite"));
+        }
+        Ok(value)
+    }
+}
+
+/// The noise to allow for at the first of these starts. Cancellation, as in `1 − e^(−D)`, is invisible
+/// where it is worst, so rounding at later starts counts too. It must show at two in a row, which a kink
+/// does not.
+fn noise_at_first(roughness: &[Roughness]) -> f64 {
+    let later = roughness.windows(2).take(LATER_STARTS);
+    later.map(|pair| pair[0].rounding().min(pair[1].rounding())).fold(roughness[0].noise, f64::max)
+}
+
+/// The largest power of two that is at most `value`.
+fn octave_start(value: f64) -> f64 {
+    value.log2().floor().exp2()
+}
+
+/// Replaces the values by their forward differences, which are one fewer.
 fn difference_in_place(values: &mut Vec<f64>) {
-    (1..values.len()).for_each(|j| values[j - 1] = values[j] - values[j - 1]);
+    for j in 1..values.len() {
+        values[j - 1] = values[j] - values[j - 1];
+    }
     values.pop();
 }

@@ -19,7 +19,9 @@ impl<S: Cross> Cross for Transformed<S> {
         // Checked first, because a bounded φ would hide an infinite distance.
         evaluate::fill(&self.source, tile, cx)?;
         let isa = Isa::detect();
-        tile.rows_mut().for_each(|(_, entries)| self.transform.apply_unchecked(isa, entries));
+        for (_, entries) in tile.rows_mut() {
+            self.transform.apply_unchecked(isa, entries);
+        }
         Ok(())
     }
 
@@ -34,19 +36,19 @@ impl<S: Cross> Cross for Transformed<S> {
 
 impl<S: Pairwise> Pairwise for Transformed<S> {
     fn guarantee(&self) -> Guarantee {
-        match self.transform.keeps_euclidean() {
-            true if self.transform.starts_with_root() => self.source.root_guarantee(),
-            true => self.source.guarantee(),
-            false => Guarantee::Unknown,
+        if !self.transform.keeps_euclidean() {
+            Guarantee::Unknown
+        } else if self.transform.starts_with_root() {
+            self.source.root_guarantee()
+        } else {
+            self.source.guarantee()
         }
     }
 
     fn root_guarantee(&self) -> Guarantee {
         // The root of a power of D is a power of the root of D.
-        match self.transform.stages().iter().all(|stage| stage.exponent().is_some()) {
-            true => self.source.root_guarantee(),
-            false => self.guarantee(),
-        }
+        let is_power = self.transform.stages().iter().all(|stage| stage.exponent().is_some());
+        if is_power { self.source.root_guarantee() } else { self.guarantee() }
     }
 
     fn stored(&self) -> Option<&Matrix> {

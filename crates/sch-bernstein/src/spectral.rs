@@ -7,8 +7,8 @@ use std::sync::Arc;
 use sch_base::text::Exact;
 use sch_base::{Result, invalid_data};
 
-use crate::quadrature::tail::Tail;
 use crate::ranges::{require_location, require_non_negative};
+use crate::tail::Tail;
 
 /// A measure on `[0, ∞)`: any sum of atoms, densities and tables.
 ///
@@ -50,8 +50,8 @@ pub(crate) struct Density {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Table {
     pub points: Arc<[(f64, f64)]>,
-    /// Whether the lines give `μ`, so that `g` is `λ` times them.
-    pub levy: bool,
+    /// Whether the lines give the Lévy measure `μ`, so that `g` is `λ` times them.
+    pub is_levy: bool,
 }
 
 impl SpectralMeasure {
@@ -81,7 +81,7 @@ impl SpectralMeasure {
     /// Adds a density that joins the points `(λ, value)` by straight lines, and is 0 outside them.
     /// `λ` must not decrease; repeating one makes a jump.
     pub fn table(self, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        self.with(Part::Table(Table { points: points.into_iter().collect(), levy: false }))
+        self.with(Part::Table(Table { points: points.into_iter().collect(), is_levy: false }))
     }
 
     /// The atoms, as `(location, mass)`.
@@ -94,59 +94,80 @@ impl SpectralMeasure {
 
     /// The density at `λ > 0`, which leaves out the atoms.
     pub fn density_at(&self, rate: f64) -> f64 {
-        let of_part = |part: &Part| match part {
-            Part::Density(density) if density.support.contains(&rate) => (density.function)(rate),
-            Part::Atom { .. } | Part::Density(_) => 0.0,
-            Part::Table(table) => table.at(rate),
-            Part::Tail(tail) => tail.at(rate),
-        };
-        self.parts.iter().map(of_part).sum::<f64>() + 0.0
+        // An empty sum is −0, which adding 0 turns into 0.
+        self.parts.iter().map(|part| part.density_at(rate)).sum::<f64>() + 0.0
     }
 
-    pub(crate) fn with(mut self, part: Part) -> Self {
+    fn with(mut self, part: Part) -> Self {
         self.parts.push(part);
         self
     }
 
     /// `g = b·δ₀ + λμ`, where this is `μ`.
     pub(crate) fn levy_to_spectral(&self, linear: f64) -> Result<Self> {
-        let convert = |part: &Part| match part.clone() {
-            Part::Atom { location: 0.0, .. } => {
-                Err(invalid_data!("μ cannot have an atom at 0; give the linear term as b"))
-            }
-            Part::Atom { location, mass } => Ok(Part::Atom { location, mass: mass * location }),
-            Part::Table(table) if !table.levy => Ok(Part::Table(Table { levy: true, ..table })),
-            other => Ok(other.times(|rate| rate)),
-        };
-        Ok(Self { parts: self.parts.iter().map(convert).collect::<Result<_>>()? }.atom(0.0, linear))
+        let parts = self.parts.iter().cloned().map(Part::levy_to_spectral);
+        Ok(Self { parts: parts.collect::<Result<_>>()? }.atom(0.0, linear))
     }
 
     /// Adds `weight` times another measure.
     pub(crate) fn plus(mut self, weight: f64, other: Self) -> Self {
-        self.parts.extend(other.parts.into_iter().map(|part| part.times(move |_| weight)));
+        self.parts.extend(other.parts.into_iter().map(|part| part.scaled(weight)));
         self
     }
 }
 
 impl Part {
-    fn times(self, factor: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
-        let support = match &self {
-            Self::Atom { location, mass } => {
-                return Self::Atom { location: *location, mass: mass * factor(*location) };
-            }
-            Self::Table(table) if factor(1.0) == factor(2.0) => {
-                let points = table.points.iter().map(|(rate, value)| (*rate, value * factor(1.0)));
-                return Self::Table(Table { points: points.collect(), ..*table });
-            }
+    fn density_at(&self, rate: f64) -> f64 {
+        match self {
+            Self::Density(density) if density.support.contains(&rate) => (density.function)(rate),
+            Self::Atom { .. } | Self::Density(_) => 0.0,
+            Self::Table(table) => table.at(rate),
+            Self::Tail(tail) => tail.at(rate),
+        }
+    }
+
+    fn support(&self) -> Range<f64> {
+        match self {
+            Self::Atom { location, .. } => *location..*location,
             Self::Table(table) => table.support(),
             Self::Density(density) => density.support.clone(),
             Self::Tail(tail) => tail.support(),
-        };
-        let alone = SpectralMeasure::new().with(self);
-        // The factor could bring a value that has lost its digits back into the normal range.
-        let function = Arc::new(move |rate| match alone.density_at(rate) {
-            value if value.is_subnormal() => 0.0,
-            value => factor(rate) * value,
+        }
+    }
+
+    /// `λ` times this part.
+    fn levy_to_spectral(self) -> Result<Self> {
+        match self {
+            Self::Atom { location: 0.0, .. } => {
+                Err(invalid_data!("μ cannot have an atom at 0; give the linear term as b"))
+            }
+            Self::Atom { location, mass } => Ok(Self::Atom { location, mass: mass * location }),
+            Self::Table(table) if !table.is_levy => {
+                Ok(Self::Table(Table { is_levy: true, ..table }))
+            }
+            part => Ok(part.density_times(|rate| rate)),
+        }
+    }
+
+    fn scaled(self, weight: f64) -> Self {
+        match self {
+            Self::Atom { location, mass } => Self::Atom { location, mass: mass * weight },
+            Self::Table(table) => {
+                let points = table.points.iter().map(|(rate, value)| (*rate, value * weight));
+                Self::Table(Table { points: points.collect(), ..table })
+            }
+            part => part.density_times(move |_| weight),
+        }
+    }
+
+    /// The density of this part times a function of `λ`, as a closure.
+    fn density_times(self, factor: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        let support = self.support();
+        let function = Arc::new(move |rate| {
+            let value = self.density_at(rate);
+            // The factor could bring a value that has lost its digits back into the normal range.
+            let has_underflowed = value == 0.0 || value.is_subnormal();
+            if has_underflowed { 0.0 } else { factor(rate) * value }
         });
         Self::Density(Density { function, support })
     }
@@ -167,10 +188,13 @@ impl Table {
         }
     }
 
+    /// The density on the line from the point of this index to the next.
     pub fn on_segment(&self, index: usize, rate: f64) -> f64 {
-        let ((left, low), (right, high)) = (self.points[index], self.points[index + 1]);
-        let line = (right - rate) / (right - left) * low + (rate - left) / (right - left) * high;
-        if self.levy { rate * line } else { line }
+        let (left, left_value) = self.points[index];
+        let (right, right_value) = self.points[index + 1];
+        let width = right - left;
+        let line = (right - rate) / width * left_value + (rate - left) / width * right_value;
+        if self.is_levy { rate * line } else { line }
     }
 
     pub fn validate(&self) -> Result<()> {
@@ -183,12 +207,13 @@ impl Table {
         for &(rate, value) in self.points.iter() {
             require_location(rate)?;
             require_non_negative(rate, value)?;
-            if rate < std::mem::replace(&mut previous, rate) {
+            if rate < previous {
                 return Err(invalid_data!(
                     "λ = {} is out of order; sort the table by λ",
                     Exact(rate)
                 ));
             }
+            previous = rate;
         }
         Ok(())
     }

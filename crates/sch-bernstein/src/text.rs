@@ -1,5 +1,7 @@
 //! Specs: reading and writing a transformation as text.
 //!
+//! The parser is a recursive descent, with a method for each rule of this grammar:
+//!
 //! ```text
 //! composition = mixture { "then" mixture }
 //! mixture     = term { "+" term }
@@ -15,20 +17,23 @@ use sch_base::text::Exact;
 use sch_base::{Error, Result, invalid_parameter};
 
 use crate::closed::Closed;
-use crate::expression::{Expression, MIXTURE, Term, family_name};
+use crate::expression::{Expression, MIXTURE, Term};
 use crate::measure_text;
 use crate::spectral::SpectralMeasure;
 use crate::transform::{DEEPEST_NESTING, Node, Transform};
+
+/// The characters of unexpected text that a message shows.
+const MOST_QUOTED: usize = 30;
 
 impl FromStr for Transform {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let unread = |_: &str| {
+        let refuse_file = |_: &str| {
             Err(invalid_parameter!("density:FILE needs a front end that reads files")
                 .or("use Transform::from_measure"))
         };
-        Expression::parse(text, &unread)?.build()
+        Expression::parse(text, &refuse_file)?.build()
     }
 }
 
@@ -49,7 +54,9 @@ impl Expression {
 }
 
 struct Parser<'a> {
+    /// The text that is still to be read.
     rest: &'a str,
+    /// The parentheses that are open.
     depth: usize,
     load: &'a dyn Fn(&str) -> Result<SpectralMeasure>,
 }
@@ -71,17 +78,28 @@ impl<'a> Parser<'a> {
         Ok(Term::Mixture(terms))
     }
 
+    /// A term of a mixture, with its weight.
     fn term(&mut self) -> Result<(Number, Term)> {
-        let (mut weight, mut word) = (Number::Fixed(1.0), self.word());
+        let mut weight = Number::Fixed(1.0);
+        let mut word = self.word();
         if self.eat("*") {
-            let fault = |_| invalid_parameter!("{word:?} is no weight; write a term as in 2*log:1");
-            let parsed = Number::parse(word, false, MIXTURE, "weight");
-            weight = if word.contains("..") { parsed } else { parsed.map_err(fault) }?;
+            weight = parse_weight(word)?;
             word = self.word();
         }
-        if !word.is_empty() {
-            return Ok((weight, self.named(&Spec::new(word))?));
+        if word.is_empty() {
+            return Ok((weight, self.group()?));
         }
+        let spec = Spec::new(word);
+        let term = match spec.name() {
+            "measure" => self.measure(&spec)?,
+            "density" => self.density(&spec)?,
+            _ => parse_closed_form(&spec)?,
+        };
+        Ok((weight, term))
+    }
+
+    /// A composition in parentheses.
+    fn group(&mut self) -> Result<Term> {
         if !self.eat("(") {
             return Err(self.expected("a transformation such as power:0.5"));
         }
@@ -91,109 +109,143 @@ impl<'a> Parser<'a> {
         }
         let group = self.composition()?;
         self.depth -= 1;
-        if self.eat(")") { Ok((weight, group)) } else { Err(self.expected("\")\"")) }
+        if self.eat(")") { Ok(group) } else { Err(self.expected("\")\"")) }
     }
 
-    fn named(&mut self, spec: &Spec<'_>) -> Result<Term> {
-        match spec.name() {
-            "measure" if spec.arguments().is_empty() && self.eat("[") => {
-                let parts = self.until(']')?;
-                let transform = Transform::from_measure(&measure_text::parse(parts)?)?;
-                return Ok(Term::Integral(transform, format!("measure:[{parts}]")));
-            }
-            "measure" => {
-                return Err(invalid_parameter!(
-                    "measure needs its parts, as in measure:[atom 1 2]"
-                ));
-            }
-            "density" => {
-                let quoted = spec.arguments().is_empty() && self.eat("\"");
-                let name = if quoted { self.until('"')? } else { spec.arguments() };
-                if name.is_empty() {
-                    return Err(invalid_parameter!("density needs a file, as in density:g.csv"));
-                }
-                let transform =
-                    (self.load)(name).and_then(|measure| Transform::from_measure(&measure));
-                let quote = if quoted { "\"" } else { "" };
-                let transform = transform.map_err(|error| error.within(name))?;
-                return Ok(Term::Integral(transform, format!("density:{quote}{name}{quote}")));
-            }
-            _ => {}
+    /// The parts in brackets that follow `measure:`.
+    fn measure(&mut self, spec: &Spec<'_>) -> Result<Term> {
+        let has_parts = spec.arguments().is_empty() && self.eat("[");
+        if !has_parts {
+            return Err(invalid_parameter!("measure needs its parts, as in measure:[atom 1 2]"));
         }
-        let names = Closed::families(1.0).map(|family| family.parts().0);
-        let Some(family) = names.iter().position(|name| *name == spec.name()) else {
-            return Err(
-                spec.unknown("transformation", &[&names[..], &["density", "measure"]].concat())
-            );
-        };
-        if Closed::families(1.0)[family].parts().1.is_none() {
-            return spec.values([]).map(|_| Term::Closed(family, None));
-        }
-        let name = family_name(family);
-        let missing = || invalid_parameter!("{name} needs its parameter, as in {name}:0.5");
-        let a = Number::parse(spec.values(["a"])?[0].ok_or_else(missing)?, false, name, "a")?;
-        Ok(Term::Closed(family, Some(a)))
+        let parts = self.until(']')?;
+        let transform = Transform::from_measure(&measure_text::parse(parts)?)?;
+        Ok(Term::Integral(transform, format!("measure:[{parts}]")))
     }
 
-    /// The text up to the next operator. The `+` of an exponent, as in `1e+3`, is none.
+    /// `density:NAME` or `density:"NAME"`.
+    fn density(&mut self, spec: &Spec<'_>) -> Result<Term> {
+        let is_quoted = spec.arguments().is_empty() && self.eat("\"");
+        let name = if is_quoted { self.until('"')? } else { spec.arguments() };
+        if name.is_empty() {
+            return Err(invalid_parameter!("density needs a file, as in density:g.csv"));
+        }
+        let transform = (self.load)(name)
+            .and_then(|measure| Transform::from_measure(&measure))
+            .map_err(|error| error.within(name))?;
+        let quote = if is_quoted { "\"" } else { "" };
+        Ok(Term::Integral(transform, format!("density:{quote}{name}{quote}")))
+    }
+
+    /// Takes the text up to the next operator or space.
     fn word(&mut self) -> &'a str {
         let text = self.rest.trim_start();
-        let ends = |&(k, c): &(usize, char)| match c {
-            '+' => !matches!(text.as_bytes()[..k], [.., b'0'..=b'9' | b'.', b'e' | b'E']),
-            '*' | '(' | ')' | '[' | '"' => true,
-            _ => c.is_whitespace() && !text[..k].ends_with(':'),
-        };
-        let end = text.char_indices().find(ends).map_or(text.len(), |(k, _)| k);
-        self.rest = &text[end..];
-        &text[..end]
+        let end = text.char_indices().find(|&(at, next)| ends_word(&text[..at], next));
+        let (word, rest) = text.split_at(end.map_or(text.len(), |(at, _)| at));
+        self.rest = rest;
+        word
     }
 
+    /// Takes the text up to a closing character, and skips that.
     fn until(&mut self, closing: char) -> Result<&'a str> {
         let missing = || invalid_parameter!("the transformation lacks a closing {closing}");
-        let inside;
-        (inside, self.rest) = self.rest.split_once(closing).ok_or_else(missing)?;
+        let (inside, rest) = self.rest.split_once(closing).ok_or_else(missing)?;
+        self.rest = rest;
         Ok(inside)
     }
 
+    /// Skips the token if it comes next, and returns whether it did.
     fn eat(&mut self, token: &str) -> bool {
-        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(token) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn expected(&self, what: &str) -> Error {
-        match self.rest.trim().chars().take(30).collect::<String>().as_str() {
+        match self.rest.trim().chars().take(MOST_QUOTED).collect::<String>().as_str() {
             "" => invalid_parameter!("the transformation ends where {what} should follow"),
             found => invalid_parameter!("the transformation has {found:?} where {what} should be"),
         }
     }
 }
 
+/// The `+` of an exponent, as in `1e+3`, and a space after a colon belong to the word.
+fn ends_word(word: &str, next: char) -> bool {
+    match next {
+        '+' => !matches!(word.as_bytes(), [.., b'0'..=b'9' | b'.', b'e' | b'E']),
+        '*' | '(' | ')' | '[' | '"' => true,
+        _ => next.is_whitespace() && !word.ends_with(':'),
+    }
+}
+
+fn parse_weight(word: &str) -> Result<Number> {
+    let parsed = Number::parse(word, false, MIXTURE, "weight");
+    // A faulty range keeps the message that says what is wrong with it.
+    if parsed.is_err() && !word.contains("..") {
+        return Err(invalid_parameter!("{word:?} is no weight; write a term as in 2*log:1"));
+    }
+    parsed
+}
+
+fn parse_closed_form(spec: &Spec<'_>) -> Result<Term> {
+    let families = Closed::families(1.0);
+    let Some(&family) = families.iter().find(|family| family.name() == spec.name()) else {
+        let names = [&families.map(Closed::name)[..], &["density", "measure"]].concat();
+        return Err(spec.unknown("transformation", &names));
+    };
+    if family.parameter().is_none() {
+        let [] = spec.values([])?;
+        return Ok(Term::Closed(family, None));
+    }
+    let name = family.name();
+    let [Some(text)] = spec.values(["a"])? else {
+        return Err(invalid_parameter!("{name} needs its parameter, as in {name}:0.5"));
+    };
+    Ok(Term::Closed(family, Some(Number::parse(text, false, name, "a")?)))
+}
+
 impl fmt::Display for Transform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Node::Closed(closed) => match closed.parts() {
-                (name, Some(a)) => write!(f, "{name}:{}", Exact(a)),
-                (name, None) => f.write_str(name),
+            Node::Closed(closed) => match closed.parameter() {
+                Some(a) => write!(f, "{}:{}", closed.name(), Exact(a)),
+                None => f.write_str(closed.name()),
             },
             Node::Measure(prepared) => measure_text::write(&prepared.plain, f),
-            Node::Mixture(terms) => terms.iter().enumerate().try_for_each(|(k, (weight, part))| {
-                f.write_str(if k > 0 { "+" } else { "" })?;
-                if *weight != 1.0 {
-                    write!(f, "{}*", Exact(*weight))?;
-                }
-                match part.0 {
-                    Node::Mixture(_) | Node::Composition(_) => f
-                        .write_str("(")
-                        .and_then(|()| fmt::Display::fmt(part, f))
-                        .and_then(|()| f.write_str(")")),
-                    _ => fmt::Display::fmt(part, f),
-                }
-            }),
-            Node::Composition(stages) => stages.iter().enumerate().try_for_each(|(k, stage)| {
-                f.write_str(if k > 0 { " then " } else { "" })?;
-                fmt::Display::fmt(stage, f)
-            }),
+            Node::Mixture(terms) => write_mixture(terms, f),
+            Node::Composition(stages) => write_composition(stages, f),
         }
     }
+}
+
+fn write_mixture(terms: &[(f64, Transform)], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    for (k, (weight, part)) in terms.iter().enumerate() {
+        if k > 0 {
+            f.write_str("+")?;
+        }
+        if *weight != 1.0 {
+            write!(f, "{}*", Exact(*weight))?;
+        }
+        // Unlike `write!`, calling `fmt` passes on the alternate flag.
+        if matches!(part.0, Node::Mixture(_) | Node::Composition(_)) {
+            f.write_str("(")?;
+            fmt::Display::fmt(part, f)?;
+            f.write_str(")")?;
+        } else {
+            fmt::Display::fmt(part, f)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_composition(stages: &[Transform], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    for (k, stage) in stages.iter().enumerate() {
+        if k > 0 {
+            f.write_str(" then ")?;
+        }
+        fmt::Display::fmt(stage, f)?;
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Transform {

@@ -12,6 +12,12 @@ use crate::prepared::Prepared;
 
 /// How deep mixtures may be nested, which keeps every recursion shallow.
 pub(crate) const DEEPEST_NESTING: usize = 32;
+/// So many values are transformed and then checked while they are still in the nearest cache.
+const CHECKED_CHUNK: usize = 2048;
+/// A mixture sums so many values at a time, in buffers on the stack.
+const MIXTURE_CHUNK: usize = 256;
+/// Roughly the operations for one value of a closed form or of a measure.
+const WORK_PER_VALUE: f64 = 30.0;
 
 /// A transformation `φ` of squared distances. Cloning is cheap.
 ///
@@ -108,7 +114,8 @@ impl Transform {
     /// If there is no term, a weight is not positive and finite, or mixtures nest over 32 deep.
     pub fn mixture(terms: impl IntoIterator<Item = (f64, Self)>) -> Result<Self> {
         let terms: Arc<[(f64, Self)]> = terms.into_iter().collect();
-        if let Some((weight, _)) = terms.iter().find(|(w, _)| !(w.is_finite() && *w > 0.0)) {
+        let is_valid = |weight: f64| weight.is_finite() && weight > 0.0;
+        if let Some((weight, _)) = terms.iter().find(|(weight, _)| !is_valid(*weight)) {
             let weight = Exact(*weight);
             return Err(invalid_parameter!("a weight in a mixture must be above 0, not {weight}"));
         }
@@ -130,7 +137,8 @@ impl Transform {
     }
 
     pub(crate) fn composition(parts: impl IntoIterator<Item = Self>) -> Self {
-        let mut stages: Vec<Self> = parts.into_iter().flat_map(|p| p.stages().to_vec()).collect();
+        let mut stages: Vec<Self> =
+            parts.into_iter().flat_map(|part| part.stages().to_vec()).collect();
         stages.retain(|stage| stage.0 != Node::Closed(Closed::Identity));
         match stages.len() {
             0 | 1 => stages.pop().unwrap_or_default(),
@@ -175,6 +183,7 @@ impl Transform {
             Node::Closed(Closed::Dagum(a)) => *a,
             Node::Mixture(_) => self.parts().map(Self::inner_exponent).fold(0.0, f64::max),
             Node::Composition(stages) => {
+                // Leading powers multiply with each other, and with the first stage that is no power.
                 let powers = stages.iter().take_while(|stage| stage.exponent().is_some()).count();
                 stages.iter().take(powers + 1).map(Self::inner_exponent).product()
             }
@@ -198,9 +207,12 @@ impl Transform {
     /// If a value is negative or not finite, which leaves all unchanged, or a result overflows.
     pub fn apply(&self, squared: &mut [f64]) -> Result<()> {
         if largest_if_non_negative(squared).is_none() {
-            squared.iter().try_for_each(|value| require_squared_distance(*value))?;
+            // The fast check has failed. The slow one names the value.
+            for value in squared.iter() {
+                require_squared_distance(*value)?;
+            }
         }
-        for chunk in squared.chunks_mut(2048) {
+        for chunk in squared.chunks_mut(CHECKED_CHUNK) {
             self.apply_unchecked(Isa::detect(), chunk);
             if largest_if_non_negative(chunk).is_none() {
                 return Err(invalid_data!("the transformation overflows; rescale the distances"));
@@ -227,20 +239,7 @@ impl Transform {
                     }
                 }
             }
-            Node::Mixture(terms) => {
-                const CHUNK: usize = 256;
-                let (mut sum, mut term) = ([0.0; CHUNK], [0.0; CHUNK]);
-                for chunk in values.chunks_mut(CHUNK) {
-                    let (sum, term) = (&mut sum[..chunk.len()], &mut term[..chunk.len()]);
-                    sum.fill(0.0);
-                    for (weight, part) in terms.iter() {
-                        term.copy_from_slice(chunk);
-                        part.apply_unchecked(isa, term);
-                        add_scaled(sum, *weight, term);
-                    }
-                    chunk.copy_from_slice(sum);
-                }
-            }
+            Node::Mixture(terms) => apply_mixture(terms, isa, values),
         }
     }
 
@@ -253,10 +252,11 @@ impl Transform {
         match &self.0 {
             _ if self.is_identity() => 0.0,
             Node::Mixture(_) | Node::Composition(_) => self.parts().map(Self::work).sum(),
-            _ => 30.0,
+            _ => WORK_PER_VALUE,
         }
     }
 
+    /// How deep its mixtures are nested.
     fn nesting(&self) -> usize {
         let below = self.parts().map(Self::nesting).max().unwrap_or(0);
         below + usize::from(matches!(self.0, Node::Mixture(_)))
@@ -276,6 +276,22 @@ impl Transform {
 impl Default for Transform {
     fn default() -> Self {
         Self::identity()
+    }
+}
+
+fn apply_mixture(terms: &[(f64, Transform)], isa: Isa, values: &mut [f64]) {
+    let mut sum_buffer = [0.0; MIXTURE_CHUNK];
+    let mut term_buffer = [0.0; MIXTURE_CHUNK];
+    for chunk in values.chunks_mut(MIXTURE_CHUNK) {
+        let sum = &mut sum_buffer[..chunk.len()];
+        let term = &mut term_buffer[..chunk.len()];
+        sum.fill(0.0);
+        for (weight, part) in terms {
+            term.copy_from_slice(chunk);
+            part.apply_unchecked(isa, term);
+            add_scaled(sum, *weight, term);
+        }
+        chunk.copy_from_slice(sum);
     }
 }
 

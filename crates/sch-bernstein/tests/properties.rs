@@ -10,7 +10,10 @@ use sch_core::*;
 fn random_transform(random: &mut Random) -> Transform {
     let mut scale = || (2.0 * random.normal()).exp();
     let mut g = SpectralMeasure::new().atom(scale(), scale());
-    let (linear, shape, decay, tail) = (scale(), scale(), scale(), scale());
+    let linear = scale();
+    let shape = scale();
+    let decay = scale();
+    let tail = scale();
     if linear < 0.3 {
         g = g.atom(0.0, linear);
     }
@@ -29,7 +32,9 @@ fn random_transform(random: &mut Random) -> Transform {
 
 /// The least eigenvalue of the scalar products of a random cloud, relative to the largest.
 fn least_eigenvalue(transform: &Transform, random: &mut Random) -> f64 {
-    let (cx, unit, features) = (Context::new(), (3.0 * random.normal()).exp(), 1 + random.index(6));
+    let cx = Context::new();
+    let unit = (3.0 * random.normal()).exp();
+    let features = 1 + random.index(6);
     let points = Matrix::from_fn(30, features, |_, _| unit * random.normal());
     let space = transform.of(PointSpace::new(points, &VectorMeasure::Euclidean, &cx).unwrap());
     let products = scalar_products(&space, &Distribution::uniform(30).unwrap(), &cx).unwrap();
@@ -182,7 +187,9 @@ fn screening_gives_counter_examples_that_can_be_verified() -> Result<()> {
         assert_eq!(proof.order(), order, "{proof}");
         let mut values: Vec<f64> =
             (0..=order).map(|j| function(proof.start() + j as f64 * proof.step())).collect();
-        (0..order).for_each(|_| values = values.windows(2).map(|pair| pair[1] - pair[0]).collect());
+        for _ in 0..order {
+            values = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        }
         assert_eq!((values[0], values[0] > 0.0), (proof.difference(), order % 2 == 0));
     }
     Ok(())

@@ -139,7 +139,9 @@ fn singular_ends_jumps_and_peaks_are_integrated() {
     ];
     for (name, measure, slope) in cases {
         let transform = Transform::from_measure(&measure).expect(name);
-        AT.into_iter().for_each(|squared| check(name, &transform, 1, squared, slope(squared)));
+        for squared in AT {
+            check(name, &transform, 1, squared, slope(squared));
+        }
     }
     // The arcsine density on (1, 3) has mass π and mean 2, and ∫ g/λ = π/√3.
     let arcsine = density(|l| ((l - 1.0) * (3.0 - l)).sqrt().recip(), 1.0, 3.0);

@@ -1,5 +1,10 @@
 //! What `g` is integrated against.
 
+/// Below this `λD`, `(1 − e^(−λD))/λ` is `D` to the last digit.
+pub(crate) const LINEAR_BELOW: f64 = 1e-17;
+/// `e^(−x)` is 0 in an `f64` from this `x` on.
+pub(crate) const UNDERFLOW_EXPONENT: f64 = 750.0;
+
 /// A function of `λ`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Kernel {
@@ -13,20 +18,21 @@ pub(crate) enum Kernel {
 impl Kernel {
     /// `weight` times the kernel, also where one of the factors alone is out of range.
     pub fn times(self, weight: f64, rate: f64) -> f64 {
+        if weight == 0.0 {
+            return 0.0;
+        }
         match self {
-            _ if weight == 0.0 => 0.0,
-            Self::Value(squared) if rate * squared < 1e-17 => weight * squared,
+            Self::Value(squared) if rate * squared < LINEAR_BELOW => weight * squared,
             Self::Value(squared) => weight * (-(-rate * squared).exp_m1() / rate),
             Self::Moment { power, squared } => {
-                let (growth, decay) = (rate.powi(power), (-rate * squared).exp());
-                match growth * decay {
-                    kernel
-                        if rate == 0.0
-                            || growth.is_normal() && decay.is_normal() && kernel.is_normal() =>
-                    {
-                        weight * kernel
-                    }
-                    _ => (weight.ln() + f64::from(power) * rate.ln() - rate * squared).exp(),
+                let growth = rate.powi(power);
+                let decay = (-rate * squared).exp();
+                let kernel = growth * decay;
+                let is_in_range = growth.is_normal() && decay.is_normal() && kernel.is_normal();
+                if is_in_range || rate == 0.0 {
+                    weight * kernel
+                } else {
+                    (weight.ln() + f64::from(power) * rate.ln() - rate * squared).exp()
                 }
             }
         }
@@ -48,7 +54,7 @@ impl Kernel {
         match self {
             Self::Value(_) => 4.0,
             Self::Moment { power, .. } => {
-                8.0 + 8.0 * f64::from(power.abs()) + 2.0 * result.ln().abs().min(750.0)
+                8.0 + 8.0 * f64::from(power.abs()) + 2.0 * result.ln().abs().min(UNDERFLOW_EXPONENT)
             }
         }
     }

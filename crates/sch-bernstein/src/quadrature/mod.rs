@@ -1,4 +1,4 @@
-//! Integrals against a spectral measure.
+//! Integrals of a [`Kernel`] against a spectral measure.
 //!
 //! A measure is resolved once into atoms, smooth panels and power-law tails. Each integral then
 //! refines the panels for its own kernel.
@@ -7,7 +7,8 @@ mod kernel;
 mod resolved;
 pub(crate) mod rule;
 mod stretch;
-pub(crate) mod tail;
+mod tail_integral;
+mod tail_search;
 
-pub(crate) use kernel::Kernel;
+pub(crate) use kernel::{Kernel, LINEAR_BELOW, UNDERFLOW_EXPONENT};
 pub(crate) use resolved::Resolved;

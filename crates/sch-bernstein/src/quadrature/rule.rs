@@ -1,5 +1,8 @@
 //! Adaptive Clenshaw–Curtis quadrature of a non-negative function.
 //!
+//! On each panel, the function is interpolated at 33 Chebyshev points, and the interpolant is
+//! integrated exactly (Clenshaw and Curtis, 1960). The panel of the largest error is halved in turn.
+//!
 //! The rule has positive weights, so it turns a measure into a measure. It samples the ends of a
 //! panel, so no jump can hide between panels. Its error is read from the last Chebyshev
 //! coefficients, which, unlike the difference of two rules, do not vanish by accident.
@@ -15,32 +18,44 @@ use crate::estimate::Estimate;
 
 const DEGREE: usize = 32;
 const NODES: usize = DEGREE + 1;
-/// The coefficients that make up the error.
-const LAST: usize = 8;
+/// How many of the last Chebyshev coefficients make up the error.
+const ERROR_TERMS: usize = 8;
+/// A panel whose relative error is below this shows only rounding.
+const ROUNDING_ERROR: f64 = 64.0 * f64::EPSILON;
+/// A panel that is narrower than this share of its place cannot be halved.
+const NARROWEST_PANEL: f64 = 4.0 * f64::EPSILON;
+/// A running sum that has fallen to this share of its peak has lost digits, and is summed afresh.
+const RESUM_BELOW: f64 = 1e-6;
+/// The relative error at which one integral aims, and the panels that it may split for that.
+const TARGET_ERROR: f64 = 1e-13;
+const MOST_SPLITS: usize = 500;
 
 struct Rule {
     /// On `[0, 1]`.
     nodes: [f64; NODES],
     weights: [f64; NODES],
-    last_coefficients: [[f64; NODES]; LAST],
+    /// Each row, times the values at the nodes, gives one of the last coefficients.
+    last_coefficients: [[f64; NODES]; ERROR_TERMS],
 }
 
-static RULE: LazyLock<Rule> = LazyLock::new(|| {
-    let halved = |j: usize| if j.is_multiple_of(DEGREE) { 0.5 } else { 1.0 };
-    let coefficient = |k: usize, j: usize| {
-        let angle = (k * j % (2 * DEGREE)) as f64 * PI / DEGREE as f64;
-        halved(j) * halved(k) * angle.cos() * 2.0 / DEGREE as f64
-    };
-    let weight =
-        |j| (0..=DEGREE).step_by(2).map(|k| coefficient(k, j) / (1.0 - (k * k) as f64)).sum();
-    Rule {
-        nodes: std::array::from_fn(|j| (j as f64 * PI / (2 * DEGREE) as f64).sin().powi(2)),
-        weights: std::array::from_fn(weight),
-        last_coefficients: std::array::from_fn(|k| {
-            std::array::from_fn(|j| coefficient(DEGREE - k, j))
-        }),
-    }
+static RULE: LazyLock<Rule> = LazyLock::new(|| Rule {
+    nodes: std::array::from_fn(|j| (j as f64 * PI / (2 * DEGREE) as f64).sin().powi(2)),
+    weights: std::array::from_fn(weight),
+    last_coefficients: std::array::from_fn(|k| std::array::from_fn(|j| coefficient(DEGREE - k, j))),
 });
+
+/// What a value of 1 at node `j` adds to the Chebyshev coefficient of degree `k`.
+fn coefficient(k: usize, j: usize) -> f64 {
+    let halved_at_ends = |index: usize| if index.is_multiple_of(DEGREE) { 0.5 } else { 1.0 };
+    let angle = (k * j % (2 * DEGREE)) as f64 * PI / DEGREE as f64;
+    halved_at_ends(j) * halved_at_ends(k) * angle.cos() * 2.0 / DEGREE as f64
+}
+
+/// The weight of node `j`. The Chebyshev polynomial of degree `k` has the mean `1/(1 − k²)` if `k` is
+/// even, and else 0.
+fn weight(j: usize) -> f64 {
+    (0..=DEGREE).step_by(2).map(|k| coefficient(k, j) / (1.0 - (k * k) as f64)).sum()
+}
 
 /// An interval, and the integral over it.
 #[derive(Clone, Copy, Debug)]
@@ -69,10 +84,9 @@ impl Panel {
     /// The panel of `change(node, value)`, without calling the function again.
     pub fn map(&self, change: impl Fn(f64, f64) -> f64) -> Self {
         let mut values = self.values;
-        values
-            .iter_mut()
-            .zip(nodes(self.low, self.high))
-            .for_each(|(value, (node, _))| *value = change(node, *value));
+        for (value, (node, _)) in values.iter_mut().zip(nodes(self.low, self.high)) {
+            *value = change(node, *value);
+        }
         Self::from_values(self.low, self.high, values)
     }
 
@@ -85,8 +99,8 @@ impl Panel {
 
     fn can_improve(&self) -> bool {
         let Estimate { value, error } = self.integral;
-        error > 64.0 * f64::EPSILON * value
-            && self.high - self.low > 4.0 * f64::EPSILON * self.high.abs()
+        let can_be_halved = self.high - self.low > NARROWEST_PANEL * self.high.abs();
+        error > ROUNDING_ERROR * value && can_be_halved
     }
 }
 
@@ -98,46 +112,76 @@ fn nodes(low: f64, high: f64) -> impl Iterator<Item = (f64, f64)> {
     RULE.nodes.iter().zip(&RULE.weights).map(place)
 }
 
-/// Halves the worst panel until the total error is `allowed` for the total value, or the `splits`
-/// are used up. The caller judges the error that remains.
+/// The panels of an integral under refinement.
+#[derive(Default)]
+struct Partition {
+    /// Those that can improve, ordered by the bits of their error and then by their age.
+    open: BTreeMap<(u64, usize), Panel>,
+    finished: Vec<Panel>,
+    added: usize,
+    /// The running sum of all the values.
+    value: f64,
+    /// The running sum of the errors of the open panels, and its peak since it was last summed afresh.
+    error: f64,
+    peak_error: f64,
+}
+
+impl Partition {
+    fn add(&mut self, panels: impl IntoIterator<Item = Panel>) {
+        for panel in panels {
+            self.value += panel.integral.value;
+            self.added += 1;
+            if panel.can_improve() {
+                self.error += panel.integral.error;
+                self.open.insert((panel.integral.error.to_bits(), self.added), panel);
+            } else {
+                self.finished.push(panel);
+            }
+        }
+        self.peak_error = self.error.max(self.peak_error);
+        if self.error < RESUM_BELOW * self.peak_error {
+            let all = self.open.values().chain(&self.finished);
+            self.value = all.map(|panel| panel.integral.value).sum();
+            self.error = self.open.values().map(|panel| panel.integral.error).sum();
+            self.peak_error = self.error;
+        }
+    }
+
+    fn take_worst(&mut self) -> Option<Panel> {
+        let (_, worst) = self.open.pop_last()?;
+        self.value -= worst.integral.value;
+        self.error -= worst.integral.error;
+        Some(worst)
+    }
+
+    /// All the panels, from left to right.
+    fn into_panels(self) -> Vec<Panel> {
+        let mut panels = self.finished;
+        panels.extend(self.open.into_values());
+        panels.sort_by(|a, b| a.low.total_cmp(&b.low));
+        panels
+    }
+}
+
+/// Halves the worst panel until the total error is within `allowed_error(total value)`, or no splits
+/// are left. The caller judges the error that remains.
 pub(crate) fn refine(
     panels: Vec<Panel>,
     function: &impl Fn(f64) -> Result<f64>,
-    allowed: impl Fn(f64) -> f64,
-    splits: &mut usize,
+    allowed_error: impl Fn(f64) -> f64,
+    splits_left: &mut usize,
 ) -> Result<Vec<Panel>> {
-    let (mut worst_last, mut done, mut serial) = (BTreeMap::new(), Vec::new(), 0);
-    let (mut value, mut error, mut peak, mut fresh) = (0.0, 0.0f64, 0.0, panels);
-    loop {
-        for panel in fresh.drain(..) {
-            (value, serial) = (value + panel.integral.value, serial + 1);
-            if panel.can_improve() {
-                error += panel.integral.error;
-                worst_last.insert((panel.integral.error.to_bits(), serial), panel);
-            } else {
-                done.push(panel);
-            }
-        }
-        // Running sums lose what lies far below their peak.
-        peak = error.max(peak);
-        if error < 1e-6 * peak {
-            error = worst_last.values().map(|panel| panel.integral.error).sum();
-            (value, peak) =
-                (worst_last.values().chain(&done).map(|panel| panel.integral.value).sum(), error);
-        }
-        let goes_on = *splits > 0 && error > allowed(value);
-        let Some((_, worst)) = goes_on.then(|| worst_last.pop_last()).flatten() else { break };
-        (value, error, *splits) =
-            (value - worst.integral.value, error - worst.integral.error, *splits - 1);
+    let mut partition = Partition::default();
+    partition.add(panels);
+    while *splits_left > 0 && partition.error > allowed_error(partition.value) {
+        let Some(worst) = partition.take_worst() else { break };
+        *splits_left -= 1;
         let middle = 0.5 * (worst.low + worst.high);
-        fresh = vec![
-            Panel::new(worst.low, middle, function)?,
-            Panel::new(middle, worst.high, function)?,
-        ];
+        let left = Panel::new(worst.low, middle, function)?;
+        let right = Panel::new(middle, worst.high, function)?;
+        partition.add([left, right]);
     }
-    done.extend(worst_last.into_values());
-    done.sort_by(|a, b| a.low.total_cmp(&b.low));
-    Ok(done)
+    Ok(partition.into_panels())
 }
 
 /// One panel between each two breaks.
@@ -146,24 +190,26 @@ pub(crate) fn panels(breaks: &[f64], function: &impl Fn(f64) -> Result<f64>) -> 
     intervals.map(|ends| Panel::new(ends[0], ends[1], function)).collect()
 }
 
-/// The integral over these panels, aiming at 10⁻¹³ of it or of `beside`, a part of the same sum
-/// that is already known.
-pub(crate) fn settle(
+/// The integral over these panels, which are refined as needed. It is a term of a sum of which `known`
+/// is already known, so its error need only be small beside both together.
+pub(crate) fn integrate_panels(
     panels: Vec<Panel>,
-    beside: f64,
+    known: f64,
     function: &impl Fn(f64) -> Result<f64>,
 ) -> Result<Estimate> {
-    let refined = refine(panels, function, |value| 1e-13 * (value + beside), &mut 500)?;
+    let mut splits_left = MOST_SPLITS;
+    let allowed_error = |value: f64| TARGET_ERROR * (value + known);
+    let refined = refine(panels, function, allowed_error, &mut splits_left)?;
     Ok(refined.iter().map(|panel| panel.integral).sum())
 }
 
-/// Like [`settle`], from the first break to the last.
+/// Like [`integrate_panels`], from the first break to the last.
 pub(crate) fn integrate(
     breaks: &[f64],
-    beside: f64,
+    known: f64,
     function: impl Fn(f64) -> Result<f64>,
 ) -> Result<Estimate> {
-    settle(panels(breaks, &function)?, beside, &function)
+    integrate_panels(panels(breaks, &function)?, known, &function)
 }
 
 /// Breaks from `low` to `high`, at most `width` apart.
