@@ -53,13 +53,15 @@ proptest! {
     #[test]
     fn measures_and_their_compositions_are_euclidean_and_subadditive(seed: u64) {
         let mut random = Random::new(seed);
-        let (first, second) = (random_transform(&mut random), random_transform(&mut random));
+        let first = random_transform(&mut random);
+        let second = random_transform(&mut random);
         let composed = first.then(&second);
         let mixed = Transform::mixture([(0.3, composed.clone()), (2.0, Transform::dagum(0.6)?)])?;
         for transform in [&first, &composed, &mixed] {
             prop_assert!(least_eigenvalue(transform, &mut random) > -1e-11);
             for _ in 0..10 {
-                let (a, b) = ((5.0 * random.normal()).exp(), (5.0 * random.normal()).exp());
+                let a = (5.0 * random.normal()).exp();
+                let b = (5.0 * random.normal()).exp();
                 let whole = transform.value(a + b)?;
                 prop_assert!(whole <= (transform.value(a)? + transform.value(b)?) * (1.0 + 1e-11));
                 prop_assert!(whole >= transform.value(a)? * (1.0 - 1e-11));
@@ -80,7 +82,8 @@ proptest! {
         let read: Transform = transform.to_string().parse()?;
         prop_assert_eq!(&read, &transform);
         prop_assert_eq!(read.value(0.37)?, transform.value(0.37)?);
-        let (got, want) = (read.bending()?, transform.bending()?);
+        let got = read.bending()?;
+        let want = transform.bending()?;
         for (got, want) in [(got.supremum(), want.supremum()), (got.curvature(), want.curvature())] {
             prop_assert!(got == want || (got / want - 1.0).abs() < 1e-10);
         }
@@ -110,15 +113,16 @@ fn small_triangles_on_a_line_converge_to_the_curvature_and_the_stretch() -> Resu
         let transform: Transform = spec.parse()?;
         let geometry = transform.bending()?;
         let errors = |step: f64| -> Result<(f64, f64)> {
-            let (short, long) =
-                (transform.value(step * step)?.sqrt(), transform.value(4.0 * step * step)?.sqrt());
+            let short = transform.value(step * step)?.sqrt();
+            let long = transform.value(4.0 * step * step)?.sqrt();
             let curvature = menger_curvature([short, short, long])?;
             Ok((
                 (curvature / geometry.curvature() - 1.0).abs(),
                 (short / step / geometry.stretch() - 1.0).abs(),
             ))
         };
-        let (coarse, fine) = (errors(0.05)?, errors(0.005)?);
+        let coarse = errors(0.05)?;
+        let fine = errors(0.005)?;
         assert!(
             fine.0 < coarse.0 / 50.0 && fine.1 < coarse.1 / 50.0 && fine.0 < 1e-3,
             "{spec}: {coarse:?}, {fine:?}"

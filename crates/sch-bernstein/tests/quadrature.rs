@@ -22,7 +22,8 @@ fn density(
 fn check(name: &str, transform: &Transform, order: u32, squared: f64, want: f64) {
     let got =
         transform.derivative(order, squared).unwrap_or_else(|error| panic!("{name}: {error}"));
-    let (error, rounding) = ((got.value() - want).abs(), 1e-14 * want.abs() + 1e-307);
+    let error = (got.value() - want).abs();
+    let rounding = 1e-14 * want.abs() + 1e-307;
     assert!(
         error <= got.error() + rounding,
         "{name}, order {order} at {squared:e}: {got:?}, not {want:e}"
@@ -72,13 +73,15 @@ fn every_row_of_the_table_is_the_integral_of_its_measure() {
             );
         }
         for squared in AT.into_iter().chain([1e-200, 1e-40, 1e40, 1e200]) {
-            let (got, want) = (integrated.value(squared).unwrap(), closed.value(squared).unwrap());
+            let got = integrated.value(squared).unwrap();
+            let want = closed.value(squared).unwrap();
             assert!(
                 (got - want).abs() <= 1e-11 * want,
                 "{spec} at {squared:e}: {got:e}, not {want:e}"
             );
         }
-        let (got, want) = (integrated.bending().unwrap(), closed.bending().unwrap());
+        let got = integrated.bending().unwrap();
+        let want = closed.bending().unwrap();
         for (got, want) in [
             (got.supremum(), want.supremum()),
             (got.slope(), want.slope()),
@@ -175,8 +178,8 @@ fn the_levy_form_is_lambda_times_mu() {
 
 #[test]
 fn the_chain_rule_reaches_high_orders() {
-    let (composed, direct) =
-        ("log:1 then gaussian:1".parse::<Transform>().unwrap(), Transform::rational(1.0).unwrap());
+    let composed = "log:1 then gaussian:1".parse::<Transform>().unwrap();
+    let direct = Transform::rational(1.0).unwrap();
     let fourth_root: Transform = "power:0.5 then power:0.5".parse().unwrap();
     for (order, squared) in [0, 1, 2, 5, 20].into_iter().flat_map(|order| AT.map(|at| (order, at)))
     {
