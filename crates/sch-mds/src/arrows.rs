@@ -1,14 +1,23 @@
 //! The direction on a map in which a variable grows.
+//!
+//! The variable `y` is regressed on the centred coordinates `X` by weighted least squares, as in vegan's
+//! `envfit`. The slopes are `b = C⁺c`, where `C` holds the covariances of the axes and `c` their
+//! covariances with `y`. The arrow points along `b`, and `R² = b′c/var(y)`. Only the cells in which `y`
+//! is not 0 are visited, so a sparse table is cheap.
 
 use sch_base::vectors::{
     add_scaled, barycentre, dot, largest_magnitude, length, scale, unit_scale,
 };
 use sch_base::{Matrix, Result, SparseMatrix, invalid_data};
 use sch_core::Weights;
-use sch_core::internal::linalg::symmetric_eigen;
+use sch_core::internal::linalg::{Eigen, symmetric_eigen};
 
 /// An `R²` below this is 0 but for rounding.
 const UNEXPLAINED: f64 = 1e-20;
+/// A variance below this share of the squared mean is that of a rounded constant.
+const CONSTANT_VARIANCE: f64 = 1e-28;
+/// A direction with less than this share of the map's largest variance is flat, and gets no slope.
+const FLAT_DIRECTION: f64 = 1e-12;
 
 /// The regression of a variable on the axes of a map, as vegan's `envfit` makes it.
 ///
@@ -51,69 +60,15 @@ impl Arrow {
         weights: Option<&Weights>,
         table: &SparseMatrix,
     ) -> Result<Vec<Option<Self>>> {
-        let (n, axes) = coordinates.shape();
+        let n = coordinates.rows();
         if table.shape().0 != n || n == 0 {
             return Err(invalid_data!("there are values for {} of {n} objects", table.shape().0));
         }
         let weights = weights.cloned().map_or_else(|| Weights::uniform(n), Ok)?;
         let weights = weights.as_distribution().over(n)?;
-        let (centre, counted) =
-            (barycentre(coordinates, weights), weights.iter().filter(|own| **own > 0.0).count());
-        let centred = Matrix::from_fn(n, axes, |i, k| coordinates[(i, k)] - centre[k]);
-        let covariance = |a: usize, b: usize| {
-            (0..n).map(|i| weights[i] * centred[(i, a)] * centred[(i, b)]).sum()
-        };
-        let (eigen, features) =
-            (symmetric_eigen(Matrix::from_fn(axes, axes, covariance), None)?, table.transposed()?);
-
-        let arrow = |k: usize| {
-            let factor = unit_scale(largest_magnitude(features.row(k).1));
-            let cells = features
-                .cells(k)
-                .map(|(i, x)| (i as usize, x * factor))
-                .filter(|(i, _)| weights[*i] > 0.0);
-            let mean: f64 = cells.clone().map(|(i, x)| weights[i] * x).sum();
-            // Where no cell is 0, counting from the mean keeps the digits of values that are far from 0.
-            let is_full = cells.clone().count() == counted;
-            let absent = if is_full {
-                0.0
-            } else {
-                1.0 - cells.clone().map(|(i, _)| weights[i]).sum::<f64>()
-            };
-            let variance = cells.clone().map(|(i, x)| weights[i] * (x - mean).powi(2)).sum::<f64>()
-                + absent * mean * mean;
-            let (mut covariances, mut slopes) = (vec![0.0; axes], vec![0.0; axes]);
-            for (i, x) in cells.clone() {
-                add_scaled(
-                    &mut covariances,
-                    weights[i] * if is_full { x - mean } else { x },
-                    centred.row(i),
-                );
-            }
-            for (vector, value) in eigen.vectors.iter_rows().zip(&eigen.values) {
-                if *value > 1e-12 * eigen.norm() {
-                    add_scaled(&mut slopes, dot(vector, &covariances) / value, vector);
-                }
-            }
-            let average = cells.clone().all(|(_, x)| x > 0.0).then(|| {
-                let (mut sum, total) =
-                    (vec![0.0; axes], cells.clone().map(|(_, x)| x).sum::<f64>());
-                cells
-                    .clone()
-                    .for_each(|(i, x)| add_scaled(&mut sum, x / total, coordinates.row(i)));
-                sum
-            });
-            let (explained, size) =
-                ((dot(&slopes, &covariances) / variance).clamp(0.0, 1.0), length(&slopes));
-            // The slopes of a variable that the axes do not explain at all are rounding errors.
-            scale(&mut slopes, if explained > UNEXPLAINED { size.recip() } else { 0.0 });
-            (variance > 1e-28 * mean * mean).then_some(Self {
-                direction: slopes,
-                explained,
-                average,
-            })
-        };
-        Ok((0..features.shape().0).map(arrow).collect())
+        let regression = Regression::new(coordinates, weights)?;
+        let features = table.transposed()?;
+        Ok((0..features.shape().0).map(|feature| regression.arrow(&features, feature)).collect())
     }
 
     /// The unit vector along which the variable grows fastest, or zeros if the axes explain none of it.
@@ -130,5 +85,92 @@ impl Arrow {
     /// correspondence analysis puts a feature.
     pub fn weighted_average(&self) -> Option<&[f64]> {
         self.average.as_deref()
+    }
+}
+
+/// What the regressions of all variables on one map share.
+struct Regression<'a> {
+    coordinates: &'a Matrix,
+    weights: &'a [f64],
+    /// The number of objects whose weight is not 0.
+    active_objects: usize,
+    centred: Matrix,
+    /// The eigenpairs of `C`.
+    covariance: Eigen,
+}
+
+/// An object, and the value that a variable has there.
+type Cell = (usize, f64);
+
+impl<'a> Regression<'a> {
+    fn new(coordinates: &'a Matrix, weights: &'a [f64]) -> Result<Self> {
+        let (n, axes) = coordinates.shape();
+        let centre = barycentre(coordinates, weights);
+        let centred = Matrix::from_fn(n, axes, |i, k| coordinates[(i, k)] - centre[k]);
+        let covariance = Matrix::from_fn(axes, axes, |a, b| {
+            (0..n).map(|i| weights[i] * centred[(i, a)] * centred[(i, b)]).sum()
+        });
+        let covariance = symmetric_eigen(covariance, None)?;
+        let active_objects = weights.iter().filter(|weight| **weight > 0.0).count();
+        Ok(Self { coordinates, weights, active_objects, centred, covariance })
+    }
+
+    /// The arrow of one row of `features`, unless that is constant.
+    fn arrow(&self, features: &SparseMatrix, feature: usize) -> Option<Arrow> {
+        let weights = self.weights;
+        // Scaled by a power of two, so that no square overflows.
+        let factor = unit_scale(largest_magnitude(features.row(feature).1));
+        let cells = features
+            .cells(feature)
+            .map(|(i, y)| (i as usize, y * factor))
+            .filter(|(i, _)| weights[*i] > 0.0);
+        let has_zeros = cells.clone().count() != self.active_objects;
+
+        let mean: f64 = cells.clone().map(|(i, y)| weights[i] * y).sum();
+        let weight_of_zeros =
+            if has_zeros { 1.0 - cells.clone().map(|(i, _)| weights[i]).sum::<f64>() } else { 0.0 };
+        let squares: f64 = cells.clone().map(|(i, y)| weights[i] * (y - mean).powi(2)).sum();
+        let variance = squares + weight_of_zeros * mean * mean;
+
+        // Any constant may be taken from y. The mean keeps the digits of values that are far from 0,
+        // but would fill in the zeros.
+        let shift = if has_zeros { 0.0 } else { mean };
+        let mut covariances = vec![0.0; self.centred.columns()];
+        for (i, y) in cells.clone() {
+            add_scaled(&mut covariances, weights[i] * (y - shift), self.centred.row(i));
+        }
+        let mut direction = self.slopes(&covariances);
+        let explained = (dot(&direction, &covariances) / variance).clamp(0.0, 1.0);
+        // The slopes of a variable that the axes do not explain at all are rounding errors.
+        let to_unit_length = if explained > UNEXPLAINED { length(&direction).recip() } else { 0.0 };
+        scale(&mut direction, to_unit_length);
+
+        let arrow = Arrow { direction, explained, average: self.weighted_average(cells) };
+        let varies = variance > CONSTANT_VARIANCE * mean * mean;
+        varies.then_some(arrow)
+    }
+
+    /// `C⁺c`.
+    fn slopes(&self, covariances: &[f64]) -> Vec<f64> {
+        let mut slopes = vec![0.0; covariances.len()];
+        for (vector, value) in self.covariance.vectors.iter_rows().zip(&self.covariance.values) {
+            if *value > FLAT_DIRECTION * self.covariance.norm() {
+                add_scaled(&mut slopes, dot(vector, covariances) / value, vector);
+            }
+        }
+        slopes
+    }
+
+    /// `Σ y_i x_i/Σ y_i`, if no `y_i` is negative.
+    fn weighted_average(&self, cells: impl Iterator<Item = Cell> + Clone) -> Option<Vec<f64>> {
+        if !cells.clone().all(|(_, y)| y > 0.0) {
+            return None;
+        }
+        let total: f64 = cells.clone().map(|(_, y)| y).sum();
+        let mut average = vec![0.0; self.coordinates.columns()];
+        for (i, y) in cells {
+            add_scaled(&mut average, y / total, self.coordinates.row(i));
+        }
+        Some(average)
     }
 }

@@ -7,7 +7,7 @@ use sch_bernstein::Transform;
 use sch_core::{Distribution, Weights};
 
 use crate::map::Map;
-use crate::problem::Problem;
+use crate::problem::{Fit, Problem};
 use crate::solver::Solver;
 use crate::{constrained, exact, landmark};
 
@@ -142,19 +142,20 @@ impl Mds {
             tolerance: self.tolerance,
             seed: self.seed,
         };
-        let (constraints, condition) = (self.constraints.as_ref(), self.condition.as_ref());
-        let fit = match self.solver {
-            solver if constraints.or(condition).is_some() => {
-                if self.origin.is_some() || !matches!(solver, Solver::Auto | Solver::Dense) {
-                    let error =
-                        invalid_parameter!("a constrained map has its own origin and solver");
-                    return Err(error.or("leave them out"));
-                }
-                constrained::fit(&problem, constraints, condition, cx)?
-            }
-            Solver::Landmark(count) => landmark::fit(&problem, count, cx)?,
-            solver => exact::fit(&problem, solver, cx)?,
-        };
-        Ok(Map::new(fit, self.transform.clone()))
+        Ok(Map::new(self.solve(&problem, cx)?, self.transform.clone()))
+    }
+
+    fn solve(&self, problem: &Problem<'_>, cx: &Context) -> Result<Fit> {
+        if self.constraints.is_none() && self.condition.is_none() {
+            return match self.solver {
+                Solver::Landmark(count) => landmark::fit(problem, count, cx),
+                solver => exact::fit(problem, solver, cx),
+            };
+        }
+        if self.origin.is_some() || !matches!(self.solver, Solver::Auto | Solver::Dense) {
+            let error = invalid_parameter!("a constrained map has its own origin and solver");
+            return Err(error.or("leave them out"));
+        }
+        constrained::fit(problem, self.constraints.as_ref(), self.condition.as_ref(), cx)
     }
 }

@@ -1,4 +1,5 @@
-//! The whole spectrum of `K`.
+//! The dense solver: it stores `K`, and finds its whole spectrum by a symmetric eigendecomposition.
+//! The notation is on the crate's front page.
 
 use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::resources::task::Task;
@@ -6,14 +7,14 @@ use sch_base::tiles::evaluate;
 use sch_base::vectors::{add_scaled, dot, length};
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::centre;
-use sch_core::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, View, product, symmetric_eigen};
+use sch_core::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, Eigen, View, product, symmetric_eigen};
 
 use crate::diagnostics::Diagnostics;
-use crate::orientation::turn_tied_axes;
+use crate::orientation::keep_axes;
 use crate::problem::{Decomposition, Problem};
 use crate::solver::Solver;
 
-pub(crate) fn admit(problem: &Problem<'_>, cx: &Context) -> Result<()> {
+pub(crate) fn check_budgets(problem: &Problem<'_>, cx: &Context) -> Result<()> {
     let n = problem.objects() as f64;
     let what = format!("the dense solver on {n} objects");
     let way_out = "ask the iterative solver for a few axes";
@@ -22,30 +23,37 @@ pub(crate) fn admit(problem: &Problem<'_>, cx: &Context) -> Result<()> {
 }
 
 pub(crate) fn decompose(problem: &Problem<'_>, cx: &Context) -> Result<Decomposition> {
-    admit(problem, cx)?;
+    check_budgets(problem, cx)?;
     let mut kernel = evaluate::symmetric(problem.source, cx)?;
     let origin_means = kernel.iter_rows().map(|row| dot(row, problem.origin)).collect();
     centre(&mut kernel, problem.origin, -0.5);
     let roots = problem.root_weights();
-    for (i, own) in roots.iter().enumerate() {
-        kernel.row_mut(i).iter_mut().zip(&roots).for_each(|(entry, other)| *entry *= own * other);
+    for (i, row_root) in roots.iter().enumerate() {
+        for (entry, column_root) in kernel.row_mut(i).iter_mut().zip(&roots) {
+            *entry *= row_root * column_root;
+        }
     }
 
     let cx = &sharing(cx, (EIGEN_COPIES + 1.0) * kernel.as_slice().len() as f64, 0.0);
     Task::start(cx, "eigenvalues", 0)?;
     let mut eigen = symmetric_eigen(kernel.clone(), Some(cx))?;
-    let (n, axes) = (roots.len(), problem.axes_among(&eigen.values));
-    turn_tied_axes(&mut eigen, axes);
-    eigen.vectors = Matrix::from_vec(axes, n, eigen.vectors.as_slice()[..axes * n].to_vec())?;
-
-    let mut images = product(View::of(&eigen.vectors), View::of(&kernel), Some(cx))?;
-    let residuals = (0..axes).map(|axis| {
-        add_scaled(images.row_mut(axis), -eigen.values[axis], eigen.vectors.row(axis));
-        length(images.row(axis)) / eigen.values[0]
-    });
+    let axes = problem.axes_among(&eigen.values);
+    let least = eigen.values[problem.objects() - 1];
+    keep_axes(&mut eigen, axes)?;
     let diagnostics = Diagnostics {
-        residual: Some(residuals.fold(0.0, f64::max)),
-        ..Diagnostics::new(Solver::Dense, &eigen.values, axes, eigen.values[n - 1])
+        residual: Some(largest_residual(&eigen, &kernel, cx)?),
+        ..Diagnostics::new(Solver::Dense, &eigen.values, axes, least)
     };
     Ok(Decomposition { eigen, origin_means, diagnostics })
+}
+
+/// The largest `‖Ku − λu‖/λ₁`.
+fn largest_residual(eigen: &Eigen, kernel: &Matrix, cx: &Context) -> Result<f64> {
+    let mut residuals = product(View::of(&eigen.vectors), View::of(kernel), Some(cx))?;
+    let mut largest = 0.0f64;
+    for axis in 0..eigen.vectors.rows() {
+        add_scaled(residuals.row_mut(axis), -eigen.values[axis], eigen.vectors.row(axis));
+        largest = largest.max(length(residuals.row(axis)) / eigen.values[0]);
+    }
+    Ok(largest)
 }

@@ -20,6 +20,7 @@ impl Diagnostics {
     /// Reads the signs and the tie from a decreasing spectrum of which `axes` values are used.
     pub(crate) fn new(solver: Solver, spectrum: &[f64], axes: usize, least: f64) -> Self {
         let norm = largest_magnitude(spectrum).max(least.abs());
+        // The eigenvalues of the last axis and of the next.
         let at_the_cut = axes.checked_sub(1).and_then(|last| spectrum.get(last..=axes));
         Self {
             solver,

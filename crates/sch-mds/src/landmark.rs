@@ -1,5 +1,8 @@
-//! Landmark MDS: map a sample, place every object on many of its axes, and then find the weighted
-//! principal axes of all the objects within those.
+//! The landmark solver: an approximate map in time linear in `n`, after de Silva and Tenenbaum (2004).
+//!
+//! 1. Sample the landmarks in proportion to their weights, and map them exactly, on spare axes too.
+//! 2. Place every object on that map, from its distances to the landmarks.
+//! 3. Turn the map to the weighted principal axes of all the objects, and drop the spare axes.
 
 use sch_base::random::Random;
 use sch_base::resources::budget::{afford, reserve, sharing};
@@ -20,9 +23,13 @@ use crate::solver::Solver;
 
 /// Landmark axes beyond those asked for. The sample orders its axes only roughly.
 const SPARE_AXES: usize = 24;
+/// The landmarks whose distances are in one tile.
+const LANDMARKS_PER_TILE: usize = 2 * TILE_ROWS;
+/// The points whose moments are summed in one product.
+const MOMENT_CHUNK: usize = 1024;
 
 pub(crate) fn fit(problem: &Problem<'_>, count: usize, cx: &Context) -> Result<Fit> {
-    let (n, wanted) = (problem.objects(), problem.axes.unwrap_or(1));
+    let wanted = problem.axes.unwrap_or(1);
     if count <= wanted {
         return Err(invalid_parameter!(
             "landmark:{count} is too few for {wanted} axes; use at least {}, and better hundreds",
@@ -31,46 +38,77 @@ pub(crate) fn fit(problem: &Problem<'_>, count: usize, cx: &Context) -> Result<F
     }
     let (landmarks, masses) = sample(problem, count)?;
     let count = landmarks.len();
-    let inner_axes = problem.axes.map(|axes| (axes.max(problem.scree) + SPARE_AXES).min(count));
-    let (what, width) =
-        (format!("placing {n} objects by {count} landmarks"), inner_axes.unwrap_or(count));
-    let held = n as f64 * (width + problem.axes.unwrap_or(count) + 2) as f64;
-    reserve(cx, held, &what, "ask for fewer axes")?;
+    let sample_axes = problem.axes.map(|axes| (axes.max(problem.scree) + SPARE_AXES).min(count));
+    let width = sample_axes.unwrap_or(count);
+    let memory = check_budgets(problem, count, width, cx)?;
+
+    let sample_problem = Problem {
+        source: &Subset { source: problem.source, objects: &landmarks },
+        weights: masses.as_slice(),
+        origin: masses.as_slice(),
+        axes: sample_axes,
+        scree: 0,
+        ..*problem
+    };
+    let sample_map = exact::fit(&sample_problem, Solver::Auto, cx)?;
+    let cx = &sharing(cx, memory, (TILE_COLUMNS * (LANDMARKS_PER_TILE + width)) as f64);
+    let placed = place_all(problem.source, &landmarks, masses.as_slice(), &sample_map, cx)?;
+    on_principal_axes(problem, placed, sample_map, landmarks, cx)
+}
+
+/// Checks that all the objects can be placed on `width` axes by `count` landmarks, and returns the
+/// memory that their coordinates take.
+fn check_budgets(problem: &Problem<'_>, count: usize, width: usize, cx: &Context) -> Result<f64> {
+    let n = problem.objects();
+    let what = format!("placing {n} objects by {count} landmarks");
+    let memory = n as f64 * (width + problem.axes.unwrap_or(count) + 2) as f64;
+    reserve(cx, memory, &what, "ask for fewer axes")?;
     let work = n as f64 * count as f64 * (problem.source.work_per_entry() + width as f64);
     afford(cx, work, &what, "use fewer landmarks")?;
+    Ok(memory)
+}
 
-    let source = Among { source: problem.source, objects: &landmarks };
-    let (weights, origin) = (masses.as_slice(), masses.as_slice());
-    let among =
-        Problem { source: &source, weights, origin, axes: inner_axes, scree: 0, ..*problem };
-    let inner = exact::fit(&among, Solver::Auto, cx)?;
-    let cx = &sharing(cx, held, (TILE_COLUMNS * (2 * TILE_ROWS + width)) as f64);
-    let (mut placed, to_centre) = place_all(problem.source, &landmarks, weights, &inner, cx)?;
+/// All the objects, on the map of the landmarks.
+struct Placed {
+    coordinates: Matrix,
+    /// The squared distances to that map's origin, which include what lies outside its axes.
+    to_origin: Vec<f64>,
+}
 
-    // What lies outside the landmarks' axes is known only as a length, and counts in the inertia.
+/// Moves the origin to the problem's, and turns the objects and the projection to the principal axes.
+fn on_principal_axes(
+    problem: &Problem<'_>,
+    Placed { coordinates: mut placed, to_origin }: Placed,
+    sample_map: Fit,
+    landmarks: Vec<usize>,
+    cx: &Context,
+) -> Result<Fit> {
+    let solver = Solver::Landmark(landmarks.len());
     let centre = mean_row(&placed, |i| problem.origin[i]);
     let mut inertia = 0.0;
-    for (i, (weight, to_centre)) in problem.weights.iter().zip(to_centre).enumerate() {
-        let x = placed.row_mut(i);
-        inertia += weight * (to_centre - dot(x, x) + squared_distance(x, &centre));
-        add_scaled(x, -1.0, &centre);
+    for (i, (weight, to_origin)) in problem.weights.iter().zip(to_origin).enumerate() {
+        let position = placed.row_mut(i);
+        // What lies outside the landmarks' axes is known only as a length, and counts in the inertia.
+        let outside = to_origin - dot(position, position);
+        inertia += weight * (outside + squared_distance(position, &centre));
+        add_scaled(position, -1.0, &centre);
     }
     let eigen = symmetric_eigen(second_moments(&placed, problem.weights)?, Some(cx))?;
     let axes = problem.axes_among(&eigen.values);
-    let turn = View::of(&eigen.vectors).rows(0..axes);
+    let rotation = View::of(&eigen.vectors).rows(0..axes);
 
-    let mut offsets = inner.projection.offsets;
+    let mut offsets = sample_map.projection.offsets;
     add_scaled(&mut offsets, -1.0, &centre);
     let projection = Projection {
-        loadings: product(turn, View::of(&inner.projection.loadings), Some(cx))?,
+        loadings: product(rotation, View::of(&sample_map.projection.loadings), Some(cx))?,
         offsets: eigen.vectors.iter_rows().take(axes).map(|axis| dot(axis, &offsets)).collect(),
         landmarks: Some(landmarks),
     };
     let diagnostics = Diagnostics {
-        negative_eigenvalue: inner.diagnostics.negative_eigenvalue,
-        ..Diagnostics::new(Solver::Landmark(count), &eigen.values, axes, 0.0)
+        negative_eigenvalue: sample_map.diagnostics.negative_eigenvalue,
+        ..Diagnostics::new(solver, &eigen.values, axes, 0.0)
     };
-    let coordinates = product(View::of(&placed), turn.t(), Some(cx))?;
+    let coordinates = product(View::of(&placed), rotation.t(), Some(cx))?;
     let mut spectrum = eigen.values;
     spectrum.truncate(axes.max(problem.scree));
     Ok(Fit { coordinates, spectrum, inertia, projection, diagnostics })
@@ -81,72 +119,88 @@ pub(crate) fn fit(problem: &Problem<'_>, count: usize, cx: &Context) -> Result<F
 fn sample(problem: &Problem<'_>, count: usize) -> Result<(Vec<usize>, Distribution)> {
     let mut random = Random::new(problem.seed);
     let candidates = problem.weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
-    let mut ranked: Vec<(f64, usize)> =
-        candidates.map(|(i, f)| (f / random.uniform(), i)).collect();
+    let mut priorities: Vec<(f64, usize)> =
+        candidates.map(|(i, weight)| (weight / random.uniform(), i)).collect();
+    // The highest priority that is left out.
     let mut threshold = 0.0;
-    if count < ranked.len() {
-        threshold = ranked.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0)).1.0;
+    if count < priorities.len() {
+        priorities.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0));
+        threshold = priorities[count].0;
     }
-    let mut landmarks: Vec<usize> = ranked.iter().take(count).map(|(_, i)| *i).collect();
+    let mut landmarks: Vec<usize> = priorities.iter().take(count).map(|(_, i)| *i).collect();
     landmarks.sort_unstable();
     let masses = landmarks.iter().map(|&i| problem.weights[i].max(threshold)).collect();
     Ok((landmarks, Distribution::new(masses)?))
 }
 
-/// Every object's coordinates on the landmarks' map, and its squared distance to that map's origin.
+/// Each coordinate is linear in an object's squared distances to the landmarks, and so is their mean.
+/// One product gives them all.
 fn place_all(
     source: &dyn Pairwise,
     landmarks: &[usize],
     masses: &[f64],
-    inner: &Fit,
+    sample_map: &Fit,
     cx: &Context,
-) -> Result<(Matrix, Vec<f64>)> {
-    let (n, axes) = (source.objects(), inner.coordinates.columns());
-    let readers = [inner.projection.loadings.as_slice(), masses].concat();
-    let readers = View::new(&readers, axes + 1, landmarks.len());
+) -> Result<Placed> {
+    let n = source.objects();
+    let axes = sample_map.coordinates.columns();
+    // A row for each axis, and then one for the mean.
+    let factors = [sample_map.projection.loadings.as_slice(), masses].concat();
+    let factors = View::new(&factors, axes + 1, landmarks.len());
     let task = Task::start(cx, "placing", n as u64)?;
-    let (mut placed, mut to_centre) = (Matrix::zeros(n, axes.max(1))?, vec![0.0; n]);
-    let outputs = placed.as_mut_slice().chunks_mut(TILE_COLUMNS * axes.max(1));
-    let jobs = blocks(n, TILE_COLUMNS).zip(outputs).zip(to_centre.chunks_mut(TILE_COLUMNS));
-    parallel::for_each(cx, jobs, |((objects, placed), to_centre)| {
+    // Without axes, a dummy column still gives each job a chunk.
+    let width = axes.max(1);
+    let mut coordinates = Matrix::zeros(n, width)?;
+    let mut to_origin = vec![0.0; n];
+    let jobs = blocks(n, TILE_COLUMNS)
+        .zip(coordinates.as_mut_slice().chunks_mut(TILE_COLUMNS * width))
+        .zip(to_origin.chunks_mut(TILE_COLUMNS));
+    parallel::for_each(cx, jobs, |((objects, coordinates), to_origin)| {
         // By symmetry the landmarks can be the rows, which leaves whole ranges as the columns.
         let mut sums = Matrix::zeros(axes + 1, objects.len())?;
-        let mut scratch = vec![0.0; 2 * TILE_ROWS * objects.len()];
-        for some in blocks(landmarks.len(), 2 * TILE_ROWS) {
-            let values = &mut scratch[..some.len() * objects.len()];
-            fill(source, &mut Tile::new(&landmarks[some.clone()], objects.clone(), values)?, cx)?;
-            let tile = View::new(values, some.len(), objects.len());
-            add_product(&mut sums, 1.0, readers.columns(some), tile, None)?;
+        let mut scratch = vec![0.0; LANDMARKS_PER_TILE * objects.len()];
+        for chunk in blocks(landmarks.len(), LANDMARKS_PER_TILE) {
+            let values = &mut scratch[..chunk.len() * objects.len()];
+            fill(source, &mut Tile::new(&landmarks[chunk.clone()], objects.clone(), values)?, cx)?;
+            let tile = View::new(values, chunk.len(), objects.len());
+            add_product(&mut sums, 1.0, factors.columns(chunk), tile, None)?;
         }
-        for (i, to_centre) in to_centre.iter_mut().enumerate() {
-            *to_centre = sums[(axes, i)] - inner.inertia;
-            for (axis, offset) in inner.projection.offsets.iter().enumerate() {
-                placed[i * axes + axis] = sums[(axis, i)] + offset;
+        for (i, to_origin) in to_origin.iter_mut().enumerate() {
+            // Huygens' identity.
+            *to_origin = sums[(axes, i)] - sample_map.inertia;
+            for (axis, offset) in sample_map.projection.offsets.iter().enumerate() {
+                coordinates[i * axes + axis] = sums[(axis, i)] + offset;
             }
         }
         task.advance(objects.len() as u64)
     })?;
-    Ok((if axes == 0 { Matrix::zeros(n, 0)? } else { placed }, to_centre))
+    if axes == 0 {
+        coordinates = Matrix::zeros(n, 0)?;
+    }
+    Ok(Placed { coordinates, to_origin })
 }
 
 /// `Σ f_i x_i x_i′`.
 fn second_moments(points: &Matrix, weights: &[f64]) -> Result<Matrix> {
     let mut moments = Matrix::zeros(points.columns(), points.columns())?;
-    for rows in blocks(points.rows(), 1024) {
-        let mut slab = Matrix::from_rows(&rows.clone().map(|i| points.row(i)).collect::<Vec<_>>())?;
-        rows.clone().for_each(|i| scale(slab.row_mut(i - rows.start), weights[i]));
-        add_product(&mut moments, 1.0, View::of(&slab).t(), View::of(points).rows(rows), None)?;
+    for rows in blocks(points.rows(), MOMENT_CHUNK) {
+        let chunk: Vec<&[f64]> = rows.clone().map(|i| points.row(i)).collect();
+        let mut weighted = Matrix::from_rows(&chunk)?;
+        for (row, weight) in weights[rows.clone()].iter().enumerate() {
+            scale(weighted.row_mut(row), *weight);
+        }
+        add_product(&mut moments, 1.0, View::of(&weighted).t(), View::of(points).rows(rows), None)?;
     }
     Ok(moments)
 }
 
 /// A source restricted to some of its objects.
-struct Among<'a> {
+struct Subset<'a> {
     source: &'a dyn Pairwise,
     objects: &'a [usize],
 }
 
-impl Cross for Among<'_> {
+impl Cross for Subset<'_> {
     fn shape(&self) -> (usize, usize) {
         (self.objects.len(), self.objects.len())
     }
@@ -155,11 +209,11 @@ impl Cross for Among<'_> {
         let rows: Vec<usize> = tile.rows().iter().map(|&i| self.objects[i]).collect();
         let columns = tile.columns();
         let mut values = vec![0.0; rows.len() * columns.len()];
-        let mut renamed = Tile::new(&rows, columns, &mut values)?;
-        SomeColumns { source: self.source, columns: self.objects }.fill(&mut renamed, cx)?;
-        tile.rows_mut()
-            .zip(renamed.rows_mut())
-            .for_each(|((_, to), (_, from))| to.copy_from_slice(from));
+        let mut in_source = Tile::new(&rows, columns, &mut values)?;
+        SomeColumns { source: self.source, columns: self.objects }.fill(&mut in_source, cx)?;
+        for ((_, to), (_, from)) in tile.rows_mut().zip(in_source.rows_mut()) {
+            to.copy_from_slice(from);
+        }
         Ok(())
     }
 
@@ -168,7 +222,7 @@ impl Cross for Among<'_> {
     }
 }
 
-impl Pairwise for Among<'_> {
+impl Pairwise for Subset<'_> {
     fn guarantee(&self) -> Guarantee {
         self.source.guarantee()
     }

@@ -4,7 +4,7 @@ use sch_base::{Context, Cross, Matrix, Result};
 use sch_bernstein::Transform;
 
 use crate::diagnostics::Diagnostics;
-use crate::orientation::negative_axes;
+use crate::orientation::fix_signs;
 use crate::problem::Fit;
 use crate::projection::Projection;
 
@@ -25,9 +25,8 @@ pub struct Map {
 impl Map {
     pub(crate) fn new(fit: Fit, transform: Transform) -> Self {
         let Fit { mut coordinates, spectrum, inertia, mut projection, diagnostics } = fit;
-        for axis in negative_axes(&coordinates, diagnostics.residual.unwrap_or(0.0)) {
-            (0..coordinates.rows())
-                .for_each(|i| coordinates[(i, axis)] = 0.0 - coordinates[(i, axis)]);
+        let reversed_axes = fix_signs(&mut coordinates, diagnostics.residual.unwrap_or(0.0));
+        for axis in reversed_axes {
             projection.reverse(axis);
         }
         Self { coordinates, spectrum, inertia, transform, projection, diagnostics }

@@ -12,22 +12,31 @@ use crate::projection::Projection;
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a> {
     pub source: &'a dyn Pairwise,
+    /// `f`.
     pub weights: &'a [f64],
+    /// `a`.
     pub origin: &'a [f64],
     /// `None` for all of them.
     pub axes: Option<usize>,
+    /// How many eigenvalues are wanted, if that is more than the axes.
     pub scree: usize,
     pub tolerance: f64,
     pub seed: u64,
 }
 
-impl Problem<'_> {
+impl<'a> Problem<'a> {
     pub fn objects(&self) -> usize {
         self.weights.len()
     }
 
     pub fn root_weights(&self) -> Vec<f64> {
         self.weights.iter().map(|weight| weight.sqrt()).collect()
+    }
+
+    /// The source's own coordinates, if they have fewer features than objects. Products through them are
+    /// then cheaper than products with `D`.
+    pub fn low_rank_points(&self) -> Option<&'a Matrix> {
+        self.source.coordinates().filter(|points| (1..points.rows()).contains(&points.columns()))
     }
 
     /// How many of these decreasing eigenvalues give axes.
@@ -41,7 +50,7 @@ impl Problem<'_> {
 pub(crate) struct Decomposition {
     /// The known eigenvalues, and the vectors of those that give axes.
     pub eigen: Eigen,
-    /// `Da`.
+    /// `Da`: each object's mean squared distance to the objects, weighted by the origin's distribution.
     pub origin_means: Vec<f64>,
     pub diagnostics: Diagnostics,
 }

@@ -25,7 +25,9 @@ impl Projection {
     /// Places some rows of a source whose columns are the reference objects.
     pub fn place(&self, source: &dyn Cross, rows: &[usize], cx: &Context) -> Result<Matrix> {
         let mut placed = row_products(source, rows, &self.loadings, cx)?;
-        (0..rows.len()).for_each(|i| add_scaled(placed.row_mut(i), 1.0, &self.offsets));
+        for i in 0..rows.len() {
+            add_scaled(placed.row_mut(i), 1.0, &self.offsets);
+        }
         match placed.as_slice().iter().position(|x| !x.is_finite()) {
             Some(k) => Err(invalid_data!("it lies too far from the map to be placed")
                 .at_object(rows[k / placed.columns()])),
@@ -37,10 +39,12 @@ impl Projection {
     pub fn place_new(&self, source: &dyn Cross, fitted: usize, cx: &Context) -> Result<Matrix> {
         let (rows, columns) = source.shape();
         let rows: Vec<usize> = (0..rows).collect();
+        if columns == self.loadings.columns() {
+            return self.place(source, &rows, cx);
+        }
         match &self.landmarks {
-            _ if columns == self.loadings.columns() => self.place(source, &rows, cx),
-            Some(columns_used) if columns == fitted => {
-                self.place(&SomeColumns { source, columns: columns_used }, &rows, cx)
+            Some(landmarks) if columns == fitted => {
+                self.place(&SomeColumns { source, columns: landmarks }, &rows, cx)
             }
             _ => Err(invalid_data!(
                 "the new objects have distances to {columns} objects, but the map has {fitted}"

@@ -13,12 +13,12 @@ use crate::solver::Solver;
 #[derive(Serialize, Deserialize)]
 enum Wire {
     #[serde(rename = "v1")]
-    One(First),
+    V1(MapV1),
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct First {
+struct MapV1 {
     transform: Transform,
     coordinates: Matrix,
     spectrum: Vec<f64>,
@@ -39,7 +39,7 @@ impl Serialize for Map {
             self.clone();
         let Projection { loadings, offsets, landmarks } = projection;
         let Diagnostics { solver, residual, negative_eigenvalue, tied, stored_share } = diagnostics;
-        let first = First {
+        let fields = MapV1 {
             transform,
             coordinates,
             spectrum,
@@ -53,19 +53,19 @@ impl Serialize for Map {
             tied,
             stored_share,
         };
-        Wire::One(first).serialize(serializer)
+        Wire::V1(fields).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Map {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Wire::One(first) = Wire::deserialize(deserializer)?;
-        load(first).map_err(D::Error::custom)
+        let Wire::V1(fields) = Wire::deserialize(deserializer)?;
+        load(fields).map_err(D::Error::custom)
     }
 }
 
-fn load(first: First) -> Result<Map> {
-    let First {
+fn load(fields: MapV1) -> Result<Map> {
+    let MapV1 {
         transform,
         coordinates,
         spectrum,
@@ -78,16 +78,15 @@ fn load(first: First) -> Result<Map> {
         negative_eigenvalue,
         tied,
         stored_share,
-    } = first;
+    } = fields;
     let (n, axes) = coordinates.shape();
-    let in_order = |chosen: &Vec<usize>| {
+    let are_increasing_objects = |chosen: &Vec<usize>| {
         chosen.is_sorted_by(|a, b| a < b) && chosen.last().is_some_and(|last| *last < n)
     };
-    let fits = loadings.shape() == (axes, landmarks.as_ref().map_or(n, Vec::len))
-        && offsets.len() == axes
-        && spectrum.len() >= axes
-        && landmarks.as_ref().is_none_or(in_order);
-    if !fits {
+    let references = landmarks.as_ref().map_or(n, Vec::len);
+    let projection_fits = loadings.shape() == (axes, references) && offsets.len() == axes;
+    let landmarks_fit = landmarks.as_ref().is_none_or(are_increasing_objects);
+    if !(projection_fits && landmarks_fit) || spectrum.len() < axes {
         return Err(invalid_data!("the map's parts do not fit its {n} objects on {axes} axes"));
     }
     let diagnostics = Diagnostics { solver, residual, negative_eigenvalue, tied, stored_share };

@@ -73,7 +73,8 @@ fn negative_eigenvalues_are_reported_and_give_no_axes() {
     let ring = stored(12, |i, j| i.abs_diff(j).min(12 - i.abs_diff(j)).pow(2) as f64);
     for solver in EXACT {
         let map = fit(Mds::new(9).solver(solver), &ring);
-        let (outer, inner) = (2.0 + 3f64.sqrt(), 2.0 - 3f64.sqrt());
+        let outer = 2.0 + 3f64.sqrt();
+        let inner = 2.0 - 3f64.sqrt();
         assert_close(map.eigenvalues(), &[outer, outer, 0.5, 0.5, inner, inner], 1e-12);
         assert_close(&[map.diagnostics().negative_eigenvalue().unwrap()], &[-1.0], 1e-9);
     }
@@ -93,7 +94,8 @@ fn every_copy_is_found_and_a_tie_at_the_cut_is_reported() {
 
 #[test]
 fn the_budget_and_the_threads_change_nothing() {
-    let (source, mds) = (space(cloud(3, 900, 15)), bent(3, "log:5"));
+    let source = space(cloud(3, 900, 15));
+    let mds = bent(3, "log:5");
     let want = fit(mds.clone().solver(Solver::Dense), &source);
     for (memory, threads, stored) in [(1 << 30, 1, true), (3 << 20, 3, false), (1 << 20, 2, false)]
     {
@@ -107,7 +109,8 @@ fn the_budget_and_the_threads_change_nothing() {
 
 #[test]
 fn landmarks_are_exact_on_flat_data_and_close_on_curved_data() {
-    let (points, cx) = (cloud(4, 700, 3), Context::new());
+    let points = cloud(4, 700, 3);
+    let cx = Context::new();
     let weights = Weights::new((0..700).map(|i| f64::from(i % 5)).collect()).unwrap();
     let origin = Distribution::new((0..700).map(|i| f64::from(i % 7 - 1)).collect()).unwrap();
     let source = space(points.clone());
@@ -115,8 +118,8 @@ fn landmarks_are_exact_on_flat_data_and_close_on_curved_data() {
         [("identity", 20, 1e-9), ("log:3", 200, 0.02), ("log:3", 999, 1e-3)]
     {
         let mds = bent(2, spec).weights(weights.clone()).origin(origin.clone());
-        let (exact, rough) =
-            (fit(mds.clone(), &source), fit(mds.solver(Solver::Landmark(count)), &source));
+        let exact = fit(mds.clone(), &source);
+        let rough = fit(mds.solver(Solver::Landmark(count)), &source);
         assert_close(&rough.explained(), &exact.explained(), tolerance);
         assert_close(
             rough.coordinates().as_slice(),
@@ -156,7 +159,8 @@ fn coincident_objects_have_no_axes() {
 
 #[test]
 fn bad_requests_are_refused_with_the_cause() {
-    let (source, cx) = (space(cloud(5, 400, 2)), Context::new());
+    let source = space(cloud(5, 400, 2));
+    let cx = Context::new();
     let cancelling = cx.clone().with_progress(|progress| match progress.stage() {
         "axes" if progress.done() > 0 => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
@@ -194,10 +198,14 @@ proptest! {
         spec in prop::sample::select(vec!["identity", "power:0.4", "log:0.1"]),
         solver in prop::sample::select(EXACT.to_vec()),
     ) {
-        let (mut random, cx, points) = (Random::new(!seed), Context::new(), cloud(seed, n, 4));
+        let mut random = Random::new(!seed);
+        let cx = Context::new();
+        let points = cloud(seed, n, 4);
         let weights = Weights::new((0..n).map(|_| 0.1 + random.uniform()).collect())?;
-        let origin = Distribution::new((0..n).map(|i| if i == 0 { 9.0 } else { random.uniform() - 0.5 }).collect())?;
-        let (source, transform) = (space(points.clone()), spec.parse::<Transform>()?);
+        let signed_mass = |i: usize| if i == 0 { 9.0 } else { random.uniform() - 0.5 };
+        let origin = Distribution::new((0..n).map(signed_mass).collect())?;
+        let source = space(points.clone());
+        let transform = spec.parse::<Transform>()?;
         let mds = bent(n, spec).weights(weights.clone()).origin(origin.clone()).solver(solver);
         let map = mds.fit(&source, &cx)?;
 
@@ -212,7 +220,8 @@ proptest! {
         assert_close(&[map.explained().iter().sum()], &[1.0], 1e-9);
         assert_close(map.project(&source.query(points, &cx)?, &cx)?.as_slice(), x.as_slice(), 1e-7);
         for axis in x.transposed().iter_rows() {
-            let (least, most) = axis.iter().fold((0.0, 0.0), |(a, b): (f64, f64), x| (a.min(*x), b.max(*x)));
+            let least = axis.iter().copied().fold(0.0, f64::min);
+            let most = axis.iter().copied().fold(0.0, f64::max);
             prop_assert!(most >= -least * (1.0 - 1e-9));
         }
     }
@@ -223,7 +232,7 @@ fn identical_rows_give_no_axis() -> Result<()> {
     use VectorMeasure::{Mahalanobis, Standardised};
     let cx = Context::new();
     let measures =
-        VectorMeasure::ALL.iter().filter(|own| ![Standardised, Mahalanobis].contains(own));
+        VectorMeasure::ALL.iter().filter(|measure| ![Standardised, Mahalanobis].contains(measure));
     for measure in measures {
         for (n, p, has_stranger) in
             [(7, 3, false), (49, 13, true), (101, 2, true), (101, 20, false)]
@@ -233,10 +242,8 @@ fn identical_rows_give_no_axis() -> Result<()> {
             let points =
                 Matrix::from_fn(n, p, |i, k| 0.7 * k as f64 + 0.1 + f64::from(is_stranger(i)));
             let weight = |i: usize| if has_stranger { i as f64 } else { 1.0 };
-            let (space, weights) = (
-                PointSpace::new(points, measure, &cx)?,
-                Weights::new((0..n).map(weight).collect())?,
-            );
+            let space = PointSpace::new(points, measure, &cx)?;
+            let weights = Weights::new((0..n).map(weight).collect())?;
             for solver in [Solver::Dense, Solver::Iterative, Solver::Landmark(5)] {
                 for spec in ["identity", "power:0.3"] {
                     let map = fit(bent(2, spec).weights(weights.clone()).solver(solver), &space);

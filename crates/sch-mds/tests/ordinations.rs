@@ -18,8 +18,8 @@ fn assert_close(got: &[f64], want: &[f64], tolerance: f64) {
 #[test]
 fn two_groups_give_the_axis_through_their_centroids() -> Result<()> {
     // The weighted centroids are (0, 1) and (3, 5), which hold ¼ and ¾ of the weight.
-    let (points, cx) =
-        (Matrix::from_rows(&[[-4.0, 1.0], [4.0, 1.0], [3.0, 0.0], [3.0, 6.0]])?, Context::new());
+    let points = Matrix::from_rows(&[[-4.0, 1.0], [4.0, 1.0], [3.0, 0.0], [3.0, 6.0]])?;
+    let cx = Context::new();
     let mds = Mds::new(2).weights(Weights::new(vec![1.0, 1.0, 1.0, 5.0])?);
     let map = mds
         .constrain(Matrix::from_rows(&[[0.0], [0.0], [1.0], [1.0]])?)
@@ -39,21 +39,18 @@ fn two_groups_give_the_axis_through_their_centroids() -> Result<()> {
 
 #[test]
 fn a_condition_leaves_the_map_of_the_residuals() -> Result<()> {
-    let (random, cx) = (&mut Random::new(2), Context::new());
+    let random = &mut Random::new(2);
+    let cx = Context::new();
     let points = Matrix::from_fn(20, 4, |i, k| random.normal() + (i % 2 * k) as f64 * 5.0);
     let mean =
         |half: usize, k: usize| (0..10).map(|i| points[(2 * i + half, k)]).sum::<f64>() / 10.0;
-    let (left, halves) = (
-        Matrix::from_fn(20, 4, |i, k| points[(i, k)] - mean(i % 2, k)),
-        Matrix::from_fn(20, 1, |i, _| (i % 2) as f64),
-    );
+    let left = Matrix::from_fn(20, 4, |i, k| points[(i, k)] - mean(i % 2, k));
+    let halves = Matrix::from_fn(20, 1, |i, _| (i % 2) as f64);
     // These columns are orthogonal to the halves.
     let trend = Matrix::from_fn(20, 2, |i, k| ((i / 2) as f64).powi(k as i32 + 1));
     for mds in [Mds::new(2), Mds::new(2).constrain(trend)] {
-        let (got, want) = (
-            mds.clone().condition(halves.clone()).fit(&space(&points), &cx)?,
-            mds.fit(&space(&left), &cx)?,
-        );
+        let got = mds.clone().condition(halves.clone()).fit(&space(&points), &cx)?;
+        let want = mds.fit(&space(&left), &cx)?;
         assert_close(got.eigenvalues(), want.eigenvalues(), 1e-12);
         assert_close(got.coordinates().as_slice(), want.coordinates().as_slice(), 1e-10);
     }
@@ -62,7 +59,8 @@ fn a_condition_leaves_the_map_of_the_residuals() -> Result<()> {
 
 #[test]
 fn a_regular_tetrahedron_is_flattened_to_a_square() -> Result<()> {
-    let (corners, cx) = (space(&Matrix::from_fn(4, 4, |i, k| f64::from(i == k))), Context::new());
+    let corners = space(&Matrix::from_fn(4, 4, |i, k| f64::from(i == k)));
+    let cx = Context::new();
     // Four sides of 1 and two diagonals of √2, against their mean.
     let least = (1.0 - (4.0 + 8f64.sqrt()).powi(2) / 48.0).sqrt();
     assert_close(&[Stress::metric(2).fit(&corners, &cx)?.stress()], &[least], 1e-7);
@@ -79,15 +77,18 @@ fn the_stress_is_that_of_the_map_on_its_principal_axes() -> Result<()> {
         Stress::ordinal(2).starts(6).fit(&cloud, &Context::new().with_threads(threads)).unwrap()
     });
     assert_eq!(map.coordinates(), again.coordinates());
-    let both = [&cloud, &space(map.coordinates())]
-        .map(|own| SquaredDistances::from_source(own, &Context::new()).unwrap().into_distances());
+    let both = [&cloud, &space(map.coordinates())].map(|source| {
+        SquaredDistances::from_source(source, &Context::new()).unwrap().into_distances()
+    });
     let mut pairs = Vec::from_iter(
         (0..25).flat_map(|i| (0..i).map(move |j| (i, j))).map(|at| (both[0][at], both[1][at])),
     );
     pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
     // The monotone regression at k is the largest, over starts up to k, of the least mean up to an end from k on.
     let mut sums = vec![0.0];
-    pairs.iter().for_each(|pair| sums.push(sums[sums.len() - 1] + pair.1));
+    for (k, (_, on_map)) in pairs.iter().enumerate() {
+        sums.push(sums[k] + on_map);
+    }
     let least = |start: usize, k: usize| {
         (k + 1..=300)
             .map(|end| (sums[end] - sums[start]) / (end - start) as f64)

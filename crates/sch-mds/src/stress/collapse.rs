@@ -17,33 +17,38 @@ const UNRESOLVED: f64 = 0.02;
 const SHRINKAGE: f64 = 5.0;
 /// A map with this share of its pairs collapsed is refused. Replicates that coincide are usually fewer.
 const MOST_COLLAPSED: f64 = 0.1;
-/// The share at which it is refused if its stress is below [`FLATTERING_STRESS`], which the collapse has bought.
-const MOST_COLLAPSED_IF_FLATTERED: f64 = 0.03;
-const FLATTERING_STRESS: f64 = 0.01;
+/// A stress this low may be owed to the collapse, so a smaller share of collapsed pairs is then refused.
+const LOW_STRESS: f64 = 0.01;
+const MOST_COLLAPSED_AT_LOW_STRESS: f64 = 0.03;
 /// Pairs whose own stress is below this are in the right order, so nothing was gained by shrinking them.
 const KEPT_ORDER: f64 = 1e-5;
 /// Fewer pairs than a triangle has are no group.
 const FEWEST_PAIRS: usize = 3;
 
-/// The error for a collapsed map. `shepard` has each pair's given distance, that on the map, and its disparity.
+// The columns of Shepard's table, which has a row for each pair.
+const GIVEN: usize = 0;
+const ON_MAP: usize = 1;
+const DISPARITY: usize = 2;
+
+/// The error for a map that has collapsed, or else nothing.
 pub(super) fn refusal(shepard: &Matrix, stress: f64) -> Option<Error> {
     let largest = |column: usize| shepard.iter_rows().map(|pair| pair[column]).fold(0.0, f64::max);
-    let largest_given = largest(0);
-    let largest_on_map = largest(1);
+    let largest_given = largest(GIVEN);
+    let largest_on_map = largest(ON_MAP);
     let has_collapsed = |pair: &&[f64]| {
-        let share_on_map = pair[1] / largest_on_map;
-        share_on_map < UNRESOLVED && SHRINKAGE * share_on_map < pair[0] / largest_given
+        let share_on_map = pair[ON_MAP] / largest_on_map;
+        share_on_map < UNRESOLVED && SHRINKAGE * share_on_map < pair[GIVEN] / largest_given
     };
     let collapsed = shepard.iter_rows().filter(has_collapsed);
     let count = collapsed.clone().count();
-    let misfit: f64 = collapsed.clone().map(|pair| (pair[1] - pair[2]).powi(2)).sum();
-    let size: f64 = collapsed.map(|pair| pair[1].powi(2)).sum();
+    let misfit: f64 = collapsed.clone().map(|pair| (pair[ON_MAP] - pair[DISPARITY]).powi(2)).sum();
+    let size: f64 = collapsed.map(|pair| pair[ON_MAP].powi(2)).sum();
     let keeps_order = misfit < KEPT_ORDER.powi(2) * size;
 
     let share = count as f64 / shepard.rows() as f64;
-    let limit =
-        if stress < FLATTERING_STRESS { MOST_COLLAPSED_IF_FLATTERED } else { MOST_COLLAPSED };
-    if count < FEWEST_PAIRS || share < limit || keeps_order {
+    let limit = if stress < LOW_STRESS { MOST_COLLAPSED_AT_LOW_STRESS } else { MOST_COLLAPSED };
+    let are_few = count < FEWEST_PAIRS || share < limit;
+    if are_few || keeps_order {
         return None;
     }
     let error = invalid_data!(

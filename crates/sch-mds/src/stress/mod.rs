@@ -1,4 +1,8 @@
-//! Maps that minimise Kruskal's stress.
+//! Metric and non-metric MDS: maps that minimise the stress of Kruskal (1964).
+//!
+//! The stress has local minima, so L-BFGS descends from several starts: the classical map, shaken copies
+//! of it, and random clouds. Each descent stops early, and only the best is finished. The result is
+//! scaled to the given distances, and turned to its principal axes.
 
 mod collapse;
 mod objective;
@@ -12,18 +16,26 @@ use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;
 use sch_base::vectors::{barycentre, length, scale};
 use sch_base::{
-    Context, Error, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
+    Context, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
 };
 use sch_core::internal::linalg::{View, product, symmetric_eigen};
 
 use crate::builder::Mds;
-use crate::orientation::negative_axes;
+use crate::orientation::fix_signs;
 
 const STOP: Stop = Stop { steps: 1000, gain: 1e-8, value: 1e-16 };
 /// Starts are compared once they have all but settled, and only the best is finished.
 const ROUGH_STOP: Stop = Stop { steps: 300, gain: 1e-5, ..STOP };
+/// The steps of one descent that the work budget must allow.
+const USUAL_STEPS: usize = 100;
 /// A later start must beat the stress of an earlier one by this much, so that rounding decides nothing.
 const BETTER: f64 = 1e-5;
+/// A start that comes this near the least stress counts as having found it again.
+const REPEATED: f64 = 20.0 * BETTER;
+/// The classical map is rounded to so many steps in a unit, so that every processor starts alike.
+const START_STEPS: f64 = 1e6;
+/// A descent has no residual. This one makes coordinates tie as widely as they can when axes are signed.
+const UNKNOWN_RESIDUAL: f64 = 1.0;
 
 /// The parameters of a map that minimises Kruskal's stress 1, `√(Σ(d − d̂)²/Σd²)`. There `d` is a distance
 /// on the map, and `d̂` its regression on the given distances. [`Stress::fit`] makes a [`StressMap`].
@@ -33,8 +45,10 @@ const BETTER: f64 = 1e-5;
 ///
 /// // A power bends the plane, but keeps the order of its distances.
 /// let cx = Context::new();
-/// let plane = PointSpace::new(Matrix::from_fn(20, 2, |i, k| ((i * i + k) as f64).sin()), &VectorMeasure::Euclidean, &cx)?;
-/// assert!(Stress::ordinal(2).fit(&Transform::power(0.3)?.of(&plane), &cx)?.stress() < 1e-3);
+/// let points = Matrix::from_fn(20, 2, |i, k| ((i * i + k) as f64).sin());
+/// let plane = PointSpace::new(points, &VectorMeasure::Euclidean, &cx)?;
+/// let map = Stress::ordinal(2).fit(&Transform::power(0.3)?.of(&plane), &cx)?;
+/// assert!(map.stress() < 1e-3);
 /// # Ok::<(), sch_mds::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -74,7 +88,8 @@ impl Stress {
     /// If there is no axis or no start, the objects are no more than the axes or all coincide, an
     /// ordinal map collapses groups of objects into points, or the work is beyond a budget.
     pub fn fit(&self, source: &dyn Pairwise, cx: &Context) -> Result<StressMap> {
-        let (n, axes) = (square_size(source)?, self.axes);
+        let n = square_size(source)?;
+        let axes = self.axes;
         let starts = self.starts.unwrap_or((10_000 / n.max(1)).clamp(4, 100));
         if axes == 0 || starts == 0 {
             return Err(invalid_parameter!("a map needs at least one axis and one start"));
@@ -83,18 +98,15 @@ impl Stress {
             return Err(invalid_data!("{n} objects are too few for a map of {axes} axes")
                 .or("ask for fewer axes"));
         }
-        let (count, what) =
-            (0.5 * (n * n) as f64, format_args!("minimising the stress of {n} objects"));
-        reserve(cx, 8.0 * count, what, "take the classical map")?;
-        afford(
-            cx,
-            (starts * 100) as f64 * count * (60 + 6 * axes) as f64,
-            what,
-            "take the classical map",
-        )?;
+        let pair_count = 0.5 * (n * n) as f64;
+        let work = (starts * USUAL_STEPS) as f64 * pair_count * (60 + 6 * axes) as f64;
+        let what = format_args!("minimising the stress of {n} objects");
+        reserve(cx, 8.0 * pair_count, what, "take the classical map")?;
+        afford(cx, work, what, "take the classical map")?;
+
         let stored = SquaredDistances::from_source(source, cx)?;
-        let classical = Mds::new(axes).seed(self.seed).fit(&stored, &holding(cx, 2.0 * count))?;
-        // In this unit the objects' mean squared distance to their centroid is 1.
+        let beside_matrix = holding(cx, 2.0 * pair_count);
+        let classical = Mds::new(axes).seed(self.seed).fit(&stored, &beside_matrix)?;
         let unit = classical.inertia().sqrt();
         if unit == 0.0 {
             return Err(invalid_data!("all the objects coincide, so no map has a stress"));
@@ -102,87 +114,132 @@ impl Stress {
         let pairs = Pairs::new(stored.squared(), unit.recip(), cx)?;
         drop(stored);
 
-        let cx = &sharing(cx, 3.0 * count, 5.0 * count);
+        // The pairs are shared, and each thread has an objective of its own.
+        let cx = &sharing(cx, 3.0 * pair_count, 5.0 * pair_count);
+        let search =
+            Search { parameters: self, classical: classical.coordinates(), pairs, unit, cx };
         let task = Task::start(cx, "starts", starts as u64)?;
-        let descend = |points: &mut Vec<f64>, stop: Stop, objective: &mut Objective<'_>| {
-            let value = minimise(points, stop, &mut |at, gradient| {
-                cx.checkpoint().map(|()| objective.at(at, gradient))
-            });
-            value.map(f64::sqrt)
-        };
-        let tried = parallel::map(cx, 0..starts, |number| {
-            let mut points = start(
-                classical.coordinates(),
-                unit,
-                axes,
-                Random::stream(self.seed, number as u64),
-                number,
-            );
-            let stress = descend(
-                &mut points,
-                ROUGH_STOP,
-                &mut Objective::new(&pairs, axes, self.is_ordinal),
-            )?;
-            task.advance(1).map(|()| (stress, points))
+        let trials = parallel::map(cx, 0..starts, |number| {
+            let trial = search.trial(number)?;
+            task.advance(1)?;
+            Ok(trial)
         })?;
-        let best = tried
-            .iter()
-            .fold(&tried[0], |best, own| if own.0 < best.0 - BETTER { own } else { best });
-        let repeats = tried.iter().filter(|(stress, _)| *stress <= best.0 + 20.0 * BETTER).count();
-        let finish = |rough: &[f64]| {
-            let mut points = rough.to_vec();
-            let mut objective = Objective::new(&pairs, axes, self.is_ordinal);
-            descend(&mut points, STOP, &mut objective)?;
-            let stress = objective.at(&points, &mut vec![0.0; points.len()]).sqrt();
+        search.best_map(&trials)
+    }
+}
 
-            // The disparities get the size of the given distances.
-            let factor = unit * length(&pairs.distances) / length(&objective.disparities);
-            scale(&mut points, factor);
-            let fits = objective.placed.iter().zip(&objective.disparities).zip(&pairs.distances);
-            let shepard = fits.flat_map(|(((_, distance), fit), given)| {
-                [given * unit, distance * factor, fit * factor]
-            });
-            Ok::<_, Error>(StressMap {
-                coordinates: on_principal_axes(Matrix::from_vec(n, axes, points)?)?,
-                shepard: Matrix::from_vec(pairs.ends.len(), 3, shepard.collect())?,
-                stress,
-                starts: (repeats, starts),
-            })
+/// What the descents of one fit share.
+struct Search<'a> {
+    parameters: &'a Stress,
+    classical: &'a Matrix,
+    /// Their distances, like all coordinates until the end, are in multiples of `unit`.
+    pairs: Pairs,
+    /// The objects' root mean squared distance to their centroid.
+    unit: f64,
+    cx: &'a Context,
+}
+
+/// Where a rough descent has ended.
+struct Trial {
+    stress: f64,
+    /// The coordinates, row by row.
+    points: Vec<f64>,
+}
+
+impl Search<'_> {
+    fn objective(&self) -> Objective<'_> {
+        Objective::new(&self.pairs, self.parameters.axes, self.parameters.is_ordinal)
+    }
+
+    /// Start 0 is the classical map. Then come, in turn, that map shaken and a random cloud.
+    fn start(&self, number: usize) -> Vec<f64> {
+        let mut random = Random::stream(self.parameters.seed, number as u64);
+        let (kept, noise) = match number {
+            0 => (1.0, 0.0),
+            _ if number % 2 == 1 => (1.0, 0.5 * random.uniform()),
+            _ => (0.0, 1.0),
         };
-        let map = finish(&best.1)?;
-        let refusal = self.is_ordinal.then(|| collapse::refusal(&map.shepard, map.stress));
-        let Some(refusal) = refusal.flatten() else { return Ok(map) };
+        // The classical map may have fewer axes than are asked for.
+        let coordinate = |i: usize, axis: usize| match self.classical.row(i).get(axis) {
+            Some(x) => {
+                let rounded = (x / self.unit * START_STEPS).round() / START_STEPS;
+                kept * rounded + noise * random.normal()
+            }
+            None => noise * random.normal(),
+        };
+        Matrix::from_fn(self.classical.rows(), self.parameters.axes, coordinate).into_vec()
+    }
+
+    /// Moves the points downhill, and returns their stress.
+    fn descend(
+        &self,
+        points: &mut Vec<f64>,
+        stop: Stop,
+        objective: &mut Objective<'_>,
+    ) -> Result<f64> {
+        let squared_stress = minimise(points, stop, &mut |at, gradient| {
+            self.cx.checkpoint()?;
+            Ok(objective.at(at, gradient))
+        })?;
+        Ok(squared_stress.sqrt())
+    }
+
+    fn trial(&self, number: usize) -> Result<Trial> {
+        let mut points = self.start(number);
+        let stress = self.descend(&mut points, ROUGH_STOP, &mut self.objective())?;
+        Ok(Trial { stress, points })
+    }
+
+    /// Finishes the best trial. If its map collapses, an equally good one takes its place.
+    fn best_map(&self, trials: &[Trial]) -> Result<StressMap> {
+        let mut best = &trials[0];
+        for trial in trials {
+            if trial.stress < best.stress - BETTER {
+                best = trial;
+            }
+        }
+        let within =
+            |margin: f64| trials.iter().filter(move |trial| trial.stress <= best.stress + margin);
+        let starts = (within(REPEATED).count(), trials.len());
+        let map = self.finish(best, starts)?;
+        if !self.parameters.is_ordinal {
+            return Ok(map);
+        }
+        let Some(refusal) = collapse::refusal(&map.shepard, map.stress) else { return Ok(map) };
+        // The budget has room for one map at a time.
         drop(map);
         // Where the order can be kept in full, another start may have done so before anything shrank.
-        for (_, rough) in tried.iter().filter(|(stress, _)| *stress <= best.0 + BETTER) {
-            let map = finish(rough)?;
+        for trial in within(BETTER) {
+            let map = self.finish(trial, starts)?;
             if collapse::refusal(&map.shepard, map.stress).is_none() {
                 return Ok(map);
             }
         }
         Err(refusal)
     }
-}
 
-/// The classical map, and then in turn that map shaken and a random cloud. It is rounded, so that every
-/// processor starts alike.
-fn start(
-    classical: &Matrix,
-    unit: f64,
-    axes: usize,
-    mut random: Random,
-    number: usize,
-) -> Vec<f64> {
-    let (kept, noise) = match number {
-        0 => (1.0, 0.0),
-        _ if number % 2 == 1 => (1.0, 0.5 * random.uniform()),
-        _ => (0.0, 1.0),
-    };
-    let at = |i: usize, k: usize| match classical.row(i).get(k) {
-        Some(x) => kept * (x / unit * 1e6).round() / 1e6 + noise * random.normal(),
-        None => noise * random.normal(),
-    };
-    Matrix::from_fn(classical.rows(), axes, at).into_vec()
+    fn finish(&self, trial: &Trial, starts: (usize, usize)) -> Result<StressMap> {
+        let mut points = trial.points.clone();
+        let mut objective = self.objective();
+        self.descend(&mut points, STOP, &mut objective)?;
+        // Evaluated again, so that the objective's distances and disparities are those of these points.
+        let stress = objective.at(&points, &mut vec![0.0; points.len()]).sqrt();
+
+        // The disparities get the size of the given distances.
+        let factor = self.unit * length(&self.pairs.distances) / length(&objective.disparities);
+        scale(&mut points, factor);
+        let points = Matrix::from_vec(self.classical.rows(), self.parameters.axes, points)?;
+        let pairs = self.pairs.distances.iter().zip(&objective.placed).zip(&objective.disparities);
+        let shepard = pairs.flat_map(|((given, (_, on_map)), disparity)| {
+            [given * self.unit, on_map * factor, disparity * factor]
+        });
+        Ok(StressMap {
+            coordinates: on_principal_axes(points)?,
+            shepard: Matrix::from_vec(self.pairs.ends.len(), 3, shepard.collect())?,
+            stress,
+            starts,
+        })
+    }
 }
 
 fn on_principal_axes(points: Matrix) -> Result<Matrix> {
@@ -191,9 +248,7 @@ fn on_principal_axes(points: Matrix) -> Result<Matrix> {
     let centred = Matrix::from_fn(n, axes, |i, k| points[(i, k)] - centre[k]);
     let eigen = symmetric_eigen(product(View::of(&centred).t(), View::of(&centred), None)?, None)?;
     let mut turned = product(View::of(&centred), View::of(&eigen.vectors).t(), None)?;
-    for axis in negative_axes(&turned, 1.0) {
-        (0..n).for_each(|i| turned[(i, axis)] = 0.0 - turned[(i, axis)]);
-    }
+    fix_signs(&mut turned, UNKNOWN_RESIDUAL);
     Ok(turned)
 }
 
