@@ -2,9 +2,26 @@
 
 use sch_base::text::Exact;
 
+use super::text::with_minus_signs;
+
+/// The pixels between two ticks that a linear axis aims at, and the share of them that will do.
+const TICK_SPACING: f64 = 60.0;
+const LEAST_SHARE_OF_SPACING: f64 = 0.8;
+/// This bounds the ticks of an axis whose ends differ only by rounding.
+const MOST_TICKS: usize = 30;
+/// If a label has more characters than this, all are written with exponents.
+const LONGEST_PLAIN_LABEL: usize = 6;
+/// A logarithmic axis of fewer decades than this has ticks at 2 and 5 too.
+const FEW_DECADES: f64 = 2.2;
+/// A longer logarithmic axis skips powers of ten, to have about so many steps.
+const MOST_DECADE_STEPS: f64 = 5.0;
+/// Up to this many whole numbers each get a tick.
+const MOST_COUNTED: usize = 12;
+
 /// A map from values to pixels, with a title and labelled ticks.
 pub struct Axis {
     pub title: String,
+    /// The value and the label of each.
     pub ticks: Vec<(f64, String)>,
     /// The pixels of the low and the high end.
     pub pixels: (f64, f64),
@@ -12,53 +29,53 @@ pub struct Axis {
 }
 
 impl Axis {
+    /// Its ticks are the multiples of 1, 2 or 5 times a power of ten.
     pub fn linear(title: &str, values: (f64, f64), pixels: (f64, f64)) -> Self {
-        let wanted = (values.1 - values.0) * 60.0 / (pixels.1 - pixels.0).abs();
-        let power = wanted.log10().floor() as i32;
+        let (low, high) = values;
+        let ideal_step = (high - low) * TICK_SPACING / (pixels.1 - pixels.0).abs();
+        let power = ideal_step.log10().floor() as i32;
         let digit = [1, 2, 5]
             .into_iter()
-            .find(|digit| decimal(*digit, power) >= 0.8 * wanted)
+            .find(|digit| decimal(*digit, power) >= LEAST_SHARE_OF_SPACING * ideal_step)
             .unwrap_or(10);
         let step = decimal(digit, power);
-        let multiples = (values.0 / step).ceil() as i64..=(values.1 / step).floor() as i64;
-        let ticks = multiples.take(30).map(|k| decimal(k.saturating_mul(digit), power));
-        let crowded = ticks.clone().any(|value| Exact(value.abs()).to_string().len() > 6);
+        let multiples = (low / step).ceil() as i64..=(high / step).floor() as i64;
+        let ticks = multiples.take(MOST_TICKS).map(|k| decimal(k.saturating_mul(digit), power));
+        let is_long = |value: f64| Exact(value.abs()).to_string().len() > LONGEST_PLAIN_LABEL;
+        let has_exponents = ticks.clone().any(is_long);
         let label = |value: f64| {
-            if crowded && value != 0.0 { format!("{value:e}") } else { Exact(value).to_string() }
+            if has_exponents && value != 0.0 {
+                format!("{value:e}")
+            } else {
+                Exact(value).to_string()
+            }
         };
-        let ticks = ticks.map(|value| (value, label(value).replace('-', "−"))).collect();
+        let ticks = ticks.map(|value| (value, with_minus_signs(&label(value)))).collect();
         Self { title: title.to_owned(), ticks, pixels, values }
     }
 
     /// An axis of the decimal logarithms of values that lie within these.
     pub fn logarithmic(title: &str, (low, high): (f64, f64), pixels: (f64, f64)) -> Self {
-        let (low, high) = (low.log10(), high.log10());
-        let margin = 0.04 * (high - low).max(0.1);
+        let low = low.log10();
+        let high = high.log10();
+        let decades = high - low;
+        let margin = 0.04 * decades.max(0.1);
         let values = (low - margin, high + margin);
-        let digits: &[i64] = if high - low < 2.2 { &[1, 2, 5] } else { &[1] };
-        let powers = (low.floor() as i32..=high.ceil() as i32)
-            .step_by(((high - low) / 5.0).ceil().max(1.0) as usize);
-        let ticks = powers.flat_map(|power| digits.iter().map(move |digit| decimal(*digit, power)));
-        let ticks = ticks.filter(|value| (values.0..values.1).contains(&value.log10()));
-        let label = |value: f64| {
-            if (1e-3..1e5).contains(&value) {
-                value.to_string()
-            } else {
-                format!("{value:e}").replace('-', "−")
-            }
-        };
-        Self {
-            title: title.to_owned(),
-            ticks: ticks.map(|value| (value.log10(), label(value))).collect(),
-            pixels,
-            values,
-        }
+        let digits: &[i64] = if decades < FEW_DECADES { &[1, 2, 5] } else { &[1] };
+        let decades_per_step = (decades / MOST_DECADE_STEPS).ceil().max(1.0) as usize;
+        let ticks = (low.floor() as i32..=high.ceil() as i32)
+            .step_by(decades_per_step)
+            .flat_map(|power| digits.iter().map(move |digit| decimal(*digit, power)))
+            .filter(|value| (values.0..values.1).contains(&value.log10()))
+            .map(|value| (value.log10(), logarithmic_label(value)))
+            .collect();
+        Self { title: title.to_owned(), ticks, pixels, values }
     }
 
     /// An axis of the whole numbers from 1 to `count`.
     pub fn counting(title: &str, count: usize, pixels: (f64, f64)) -> Self {
         let mut axis = Self::linear(title, (0.3, count as f64 + 0.7), pixels);
-        if count <= 12 {
+        if count <= MOST_COUNTED {
             axis.ticks = (1..=count).map(|k| (k as f64, k.to_string())).collect();
         }
         axis
@@ -68,6 +85,11 @@ impl Axis {
         let share = (value - self.values.0) / (self.values.1 - self.values.0);
         self.pixels.0 + share * (self.pixels.1 - self.pixels.0)
     }
+}
+
+fn logarithmic_label(value: f64) -> String {
+    let is_short = (1e-3..1e5).contains(&value);
+    if is_short { value.to_string() } else { with_minus_signs(&format!("{value:e}")) }
 }
 
 /// The number nearest to `digits × 10^power`, which prints without a tail of nines.

@@ -1,25 +1,30 @@
-//! A page of panels.
+//! A page of panels. It is filled from the top down, and pixels count from its top left corner.
 
-use std::borrow::Cow;
 use std::io;
 
 use svg::Node;
-use svg::node::element::{Group, Path, Rectangle, Text};
+use svg::node::element::{Group, Path, Rectangle};
 
 use super::axis::Axis;
 use super::drawing::Drawing;
 use super::elements::Elements;
 use super::page::{FONT_SIZE, Size};
-use super::style::{GREY, GRID, INK, Marker, polyline};
+use super::style::{GREY, GRID, INK, Marker, polygon, polyline, stroke};
+use super::text::{FONT_FAMILY, bold, text, text_width, turned, wrapped};
 
-pub const FONT_FAMILY: &str = "Helvetica, Arial, sans-serif";
 /// The room that ticks and a title take to the left of a panel, and below it.
-pub const MARGIN: (f64, f64) = (72.0, 48.0);
+pub const LEFT_MARGIN: f64 = 72.0;
+pub const BOTTOM_MARGIN: f64 = 48.0;
 pub const PADDING: f64 = 16.0;
 /// A group is in memory as a whole, so more marks than this are spread over several.
 const MOST_IN_A_GROUP: usize = 1000;
-/// No page has room for more characters on a line, and their outlines would take memory without bound.
-const LONGEST_TEXT: usize = 250;
+const TITLE_SIZE: f64 = 15.0;
+const CAPTION_SIZE: f64 = 11.0;
+/// How much wider a title is than the same words in the usual size and weight.
+const TITLE_WIDENING: f64 = 1.25;
+const LEGEND_LINE: f64 = 20.0;
+/// The length of a legend's bar of colours.
+const RAMP_LENGTH: f64 = 128.0;
 
 pub struct Figure {
     elements: Elements,
@@ -28,6 +33,13 @@ pub struct Figure {
     bottom: f64,
     /// The size that the user has asked for.
     pub size: Option<Size>,
+}
+
+/// Whether a panel has a grid line at each tick of both axes, or only the horizontal ones.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grid {
+    Full,
+    Horizontal,
 }
 
 pub struct Panel {
@@ -57,21 +69,23 @@ impl Figure {
 
     /// Adds a title below everything drawn so far, on as many lines as it needs.
     pub fn title(&mut self, title: &str) {
-        for line in wrapped(title, (self.width - MARGIN.0 - PADDING) / 1.25) {
+        for line in wrapped(title, (self.width - LEFT_MARGIN - PADDING) / TITLE_WIDENING) {
             self.bottom += 21.0;
             self.add(
-                text(&line, (MARGIN.0, self.bottom + 2.0), "start")
-                    .set("font-size", 15)
-                    .set("font-weight", "bold"),
+                bold(&line, (LEFT_MARGIN, self.bottom + 2.0), "start").set("font-size", TITLE_SIZE),
             );
         }
     }
 
     /// Adds a sentence in small print below everything drawn so far.
     pub fn caption(&mut self, words: &str) {
-        for line in wrapped(words, (self.width - MARGIN.0 - PADDING) * FONT_SIZE / 11.0) {
+        for line in wrapped(words, (self.width - LEFT_MARGIN - PADDING) * FONT_SIZE / CAPTION_SIZE)
+        {
             self.bottom += 18.0;
-            self.add(text(&line, (MARGIN.0, self.bottom - 2.0), "start").set("font-size", 11));
+            self.add(
+                text(&line, (LEFT_MARGIN, self.bottom - 2.0), "start")
+                    .set("font-size", CAPTION_SIZE),
+            );
         }
     }
 
@@ -88,10 +102,7 @@ impl Figure {
     }
 
     pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, colour: &str, width: f64) {
-        let path = Path::new().set("d", polyline(points)).set("fill", "none");
-        self.add(
-            path.set("stroke", colour).set("stroke-width", width).set("stroke-linecap", "square"),
-        );
+        self.add(stroke(polyline(points), colour, width).set("stroke-linecap", "square"));
     }
 
     /// A line with many corners, or a dot for a single point.
@@ -101,13 +112,9 @@ impl Figure {
         colour: &str,
         width: f64,
     ) {
-        let path =
-            Path::new().set("d", polyline(points) + "h0").set("fill", "none").set("stroke", colour);
-        self.add(
-            path.set("stroke-width", width)
-                .set("stroke-linejoin", "round")
-                .set("stroke-linecap", "round"),
-        );
+        // A step of length 0 makes the round cap show.
+        let path = stroke(polyline(points) + "h0", colour, width);
+        self.add(path.set("stroke-linejoin", "round").set("stroke-linecap", "round"));
     }
 
     /// A line of reference.
@@ -118,7 +125,7 @@ impl Figure {
     }
 
     /// Marks the page as filled down to here.
-    pub fn reach(&mut self, bottom: f64) {
+    pub fn extend_to(&mut self, bottom: f64) {
         self.bottom = self.bottom.max(bottom);
     }
 
@@ -127,42 +134,46 @@ impl Figure {
         let top = panel.y.pixels.1;
         let pixels: Vec<(f64, f64)> = points.iter().map(|point| panel.pixel(*point)).collect();
         let mut outline = String::new();
-        for run in pixels.chunk_by(|a, b| a.1 >= top || b.1 >= top).filter(|run| run.len() > 1) {
+        // A step is drawn if either of its ends is in the panel.
+        let runs = pixels.chunk_by(|from, to| from.1 >= top || to.1 >= top);
+        for run in runs.filter(|run| run.len() > 1) {
             outline += &polyline(run.iter().map(|&(x, y)| (x, y.max(top))));
         }
-        let path = Path::new().set("d", outline).set("fill", "none").set("stroke", marker.colour);
-        self.add(path.set("stroke-width", 2).set("stroke-linejoin", "round"));
+        self.add(stroke(outline, marker.colour, 2.0).set("stroke-linejoin", "round"));
     }
 
     pub fn mark(&mut self, pixel: (f64, f64), marker: Marker) {
-        self.add(Path::new().set("d", marker.outline(pixel, 4.5)).set("fill", marker.colour));
+        self.add(marker.filled(pixel, 4.5));
     }
 
     /// A bar from the horizontal axis to `height`.
     pub fn bar(&mut self, panel: &Panel, (x, height): (f64, f64), colour: &str) {
-        let corners = [(x - 0.38, 0.0), (x - 0.38, height), (x + 0.38, height), (x + 0.38, 0.0)];
-        self.add(
-            Path::new()
-                .set("d", polyline(corners.map(|at| panel.pixel(at))) + "z")
-                .set("fill", colour),
-        );
+        let left = x - 0.38;
+        let right = x + 0.38;
+        let corners = [(left, 0.0), (left, height), (right, height), (right, 0.0)];
+        self.add(polygon(corners.map(|corner| panel.pixel(corner))).set("fill", colour));
     }
 
     /// Draws the grid, the frame, the ticks and the titles.
-    pub fn frame(&mut self, panel: &Panel, upright_grid: bool) {
-        let ((left, right), (start, end)) = (panel.x.pixels, panel.y.pixels);
-        let (bottom, top) = (start.max(end), start.min(end));
-        let rule = |label: &str| if label == "0" { (GREY, 0.7) } else { (GRID, 1.0) };
+    pub fn frame(&mut self, panel: &Panel, grid: Grid) {
+        let (left, right) = panel.x.pixels;
+        // The vertical axis may run either way.
+        let (start, end) = panel.y.pixels;
+        let bottom = start.max(end);
+        let top = start.min(end);
+        let grid_style = |label: &str| if label == "0" { (GREY, 0.7) } else { (GRID, 1.0) };
         for (value, label) in &panel.x.ticks {
-            let (x, (colour, width)) = (panel.x.pixel(*value), rule(label));
-            if upright_grid {
+            let x = panel.x.pixel(*value);
+            if grid == Grid::Full {
+                let (colour, width) = grid_style(label);
                 self.line([(x, top), (x, bottom)], colour, width);
             }
             self.line([(x, bottom), (x, bottom + 4.0)], INK, 1.0);
             self.add(text(label, (x, bottom + 19.0), "middle"));
         }
         for (value, label) in &panel.y.ticks {
-            let (y, (colour, width)) = (panel.y.pixel(*value), rule(label));
+            let y = panel.y.pixel(*value);
+            let (colour, width) = grid_style(label);
             self.line([(left, y), (right, y)], colour, width);
             self.line([(left - 4.0, y), (left, y)], INK, 1.0);
             self.add(text(label, (left - 7.0, y + 4.5), "end"));
@@ -170,12 +181,9 @@ impl Figure {
         self.outline((left, top), (right, bottom));
         self.add(text(&panel.x.title, ((left + right) / 2.0, bottom + 40.0), "middle"));
         let widest = panel.y.ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
-        let (x, y) = ((left - widest - 16.0).max(FONT_SIZE), (top + bottom) / 2.0);
-        self.add(
-            text(&panel.y.title, (x, y), "middle")
-                .set("transform", format!("rotate(-90 {x:.1} {y:.1})")),
-        );
-        self.bottom = self.bottom.max(bottom + MARGIN.1);
+        let beside_ticks = ((left - widest - 16.0).max(FONT_SIZE), (top + bottom) / 2.0);
+        self.add(turned(text(&panel.y.title, beside_ticks, "middle"), 90, beside_ticks));
+        self.extend_to(bottom + BOTTOM_MARGIN);
     }
 
     /// A bare frame.
@@ -185,19 +193,25 @@ impl Figure {
             INK,
             1.0,
         );
-        self.bottom = self.bottom.max(bottom + PADDING / 2.0);
+        self.extend_to(bottom + PADDING / 2.0);
+    }
+
+    /// Writes the title of a legend on the baseline `y`, and returns where its entries start.
+    fn legend_title(&mut self, title: &str, y: f64) -> f64 {
+        self.add(bold(title, (LEFT_MARGIN, y), "start"));
+        let width = 1.1 * text_width(title) + 14.0;
+        LEFT_MARGIN + width
     }
 
     /// Adds a legend below everything drawn so far.
     pub fn legend(&mut self, title: &str, entries: &[(Marker, String)]) {
-        let (mut x, mut y) = (MARGIN.0, self.bottom + 20.0);
-        if !title.is_empty() {
-            self.add(text(title, (x, y), "start").set("font-weight", "bold"));
-            x += 1.1 * text_width(title) + 14.0;
-        }
+        let mut y = self.bottom + LEGEND_LINE;
+        let mut x = if title.is_empty() { LEFT_MARGIN } else { self.legend_title(title, y) };
         for (marker, name) in entries {
-            if x > MARGIN.0 && x + text_width(name) + 16.0 > self.width - PADDING {
-                (x, y) = (MARGIN.0, y + 20.0);
+            let overflows = x + text_width(name) + 16.0 > self.width - PADDING;
+            if overflows && x > LEFT_MARGIN {
+                x = LEFT_MARGIN;
+                y += LEGEND_LINE;
             }
             self.mark((x + 5.0, y - 4.5), *marker);
             self.add(text(name, (x + 15.0, y), "start"));
@@ -208,32 +222,32 @@ impl Figure {
 
     /// Adds a bar of these colours, between the labels of its ends, below everything drawn so far.
     pub fn ramp(&mut self, title: &str, colours: &[&str], ends: &[String; 2]) {
-        const LENGTH: f64 = 128.0;
-        let (mut x, mut y) = (MARGIN.0, self.bottom + 20.0);
-        self.add(text(title, (x, y), "start").set("font-weight", "bold"));
-        x += 1.1 * text_width(title) + 14.0;
-        if x + text_width(&ends.concat()) + LENGTH + 12.0 > self.width - PADDING {
-            (x, y) = (MARGIN.0, y + 20.0);
+        let mut y = self.bottom + LEGEND_LINE;
+        let mut x = self.legend_title(title, y);
+        if x + text_width(&ends.concat()) + RAMP_LENGTH + 12.0 > self.width - PADDING {
+            x = LEFT_MARGIN;
+            y += LEGEND_LINE;
         }
         self.add(text(&ends[0], (x, y), "start"));
         x += text_width(&ends[0]) + 6.0;
+        let right = x + RAMP_LENGTH;
         // Each colour reaches to the end, under the later ones, so that no seam shows.
         for (step, colour) in colours.iter().enumerate() {
-            let left = x + LENGTH * step as f64 / colours.len() as f64;
-            let corners =
-                [(left, y - 10.0), (x + LENGTH, y - 10.0), (x + LENGTH, y + 1.0), (left, y + 1.0)];
-            self.add(Path::new().set("d", polyline(corners) + "z").set("fill", *colour));
+            let left = x + RAMP_LENGTH * step as f64 / colours.len() as f64;
+            let corners = [(left, y - 10.0), (right, y - 10.0), (right, y + 1.0), (left, y + 1.0)];
+            self.add(polygon(corners).set("fill", *colour));
         }
-        self.add(text(&ends[1], (x + LENGTH + 6.0, y), "start"));
+        self.add(text(&ends[1], (right + 6.0, y), "start"));
         self.bottom = y + 4.0;
     }
 
     pub fn finish(self) -> io::Result<Drawing> {
-        let (width, height) = (self.width.round(), (self.bottom + PADDING / 2.0).round());
-        let sides = self.size.map_or([width, height].map(|side| side.to_string()), |size| {
-            size.attributes(height / width)
-        });
-        let [outer_width, outer_height] = sides;
+        let width = self.width.round();
+        let height = (self.bottom + PADDING / 2.0).round();
+        let [outer_width, outer_height] = match self.size {
+            Some(size) => size.attributes(height / width),
+            None => [width.to_string(), height.to_string()],
+        };
         let start_tag = format!(
             "<svg fill=\"{INK}\" font-family=\"{FONT_FAMILY}\" font-size=\"{FONT_SIZE}\" \
              height=\"{outer_height}\" viewBox=\"0 0 {width} {height}\" width=\"{outer_width}\" \
@@ -241,44 +255,4 @@ impl Figure {
         );
         Drawing::new(start_tag, self.elements)
     }
-}
-
-/// The words, in lines of about this width at the usual size.
-fn wrapped(words: &str, width: f64) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in words.split_whitespace() {
-        match lines.last_mut().filter(|line| text_width(line) + text_width(word) < width) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(word.to_owned()),
-        }
-    }
-    lines
-}
-
-fn shortened(content: &str) -> Cow<'_, str> {
-    match content.char_indices().nth(LONGEST_TEXT) {
-        Some((end, _)) => Cow::Owned(format!("{}…", &content[..end])),
-        None => Cow::Borrowed(content),
-    }
-}
-
-pub fn text(content: &str, (x, y): (f64, f64), anchor: &str) -> Text {
-    // XML cannot hold control characters, even escaped.
-    let content = shortened(content)
-        .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
-    Text::new(content)
-        .set("x", format!("{x:.1}"))
-        .set("y", format!("{y:.1}"))
-        .set("text-anchor", anchor)
-}
-
-/// A generous guess, as the reader's font is unknown.
-pub fn text_width(content: &str) -> f64 {
-    let em = |c: char| match c {
-        'i' | 'j' | 'l' | 't' | 'f' | 'r' | '.' | ',' | ':' | ' ' => 0.33,
-        'A'..='Z' | 'm' | 'w' | '%' => 0.78,
-        '\u{2e80}'.. => 1.0,
-        _ => 0.58,
-    };
-    FONT_SIZE * shortened(content).chars().map(em).sum::<f64>()
 }

@@ -1,5 +1,7 @@
 //! What the colours and the shapes on a map stand for.
 
+use std::cmp::Reverse;
+
 use sch_base::Result;
 use sch_base::text::Rounded;
 use sch_pipeline::dataset::{Column, Description};
@@ -7,6 +9,12 @@ use sch_pipeline::dataset::{Column, Description};
 use super::axis::extent;
 use super::figure::Figure;
 use super::style::{COLOURS, INK, Marker, RAMP_STEPS, SHAPES, ramp};
+use super::text::with_minus_signs;
+
+/// The last shape, a cross, is kept for the objects without a level.
+const SHAPE_OF_REST: usize = SHAPES - 1;
+/// The colour of the markers in a legend of shapes.
+const SHAPE_KEY: &str = "#555555";
 
 /// The levels of a column that get a marker of their own.
 pub struct Levels {
@@ -20,7 +28,8 @@ pub struct Levels {
 }
 
 impl Levels {
-    /// If there are more than `most` levels, the smallest are left out.
+    /// `groups` has each object's position among the `names`. If there are more than `most` levels, the
+    /// smallest are left out. Otherwise the objects without one are called `missing`.
     fn new(
         column: &str,
         (names, groups): (Vec<String>, Vec<Option<usize>>),
@@ -28,17 +37,21 @@ impl Levels {
         missing: &'static str,
     ) -> Self {
         let mut sizes = vec![0usize; names.len()];
-        groups.iter().flatten().for_each(|&group| sizes[group] += 1);
+        for &group in groups.iter().flatten() {
+            sizes[group] += 1;
+        }
         let mut shown = Vec::from_iter((0..names.len()).filter(|&group| sizes[group] > 0));
         let rest = if shown.len() > most { "others" } else { missing };
-        shown.sort_by_key(|&group| std::cmp::Reverse(sizes[group]));
+        shown.sort_by_key(|&group| Reverse(sizes[group]));
         shown.truncate(most);
-        // Sorted names keep their colours when the rows are shuffled.
+        // Sorted names keep their colours when the rows are shuffled. Numbers come first, by value.
         let number = |group: usize| names[group].parse().unwrap_or(f64::INFINITY);
         shown
             .sort_by(|&a, &b| f64::total_cmp(&number(a), &number(b)).then(names[a].cmp(&names[b])));
         let mut places = vec![None; names.len()];
-        shown.iter().enumerate().for_each(|(place, &group)| places[group] = Some(place));
+        for (place, &group) in shown.iter().enumerate() {
+            places[group] = Some(place);
+        }
         Self {
             column: column.to_owned(),
             names: shown.iter().map(|&group| names[group].clone()).collect(),
@@ -47,18 +60,84 @@ impl Levels {
         }
     }
 
+    fn of_column(column: &Column, most: usize) -> Self {
+        Self::new(&column.name, column.levels(), most, "missing")
+    }
+
+    /// An empty label counts as none.
+    fn of_labels(about: &Description, most: usize) -> Option<Self> {
+        let labels = about.labels.as_ref()?;
+        let (names, groups) = labels.groups();
+        let if_named = |group: usize| (!names[group].is_empty()).then_some(group);
+        let groups = groups.into_iter().map(if_named).collect();
+        let names = names.into_iter().map(str::to_owned).collect();
+        Some(Self::new(&labels.column, (names, groups), most, "no label"))
+    }
+
+    fn into_texts(self) -> Vec<String> {
+        [vec![self.column], self.names].concat()
+    }
+
     fn legend(&self, figure: &mut Figure, marker: impl Fn(Option<usize>) -> Marker) {
-        let named = self.names.iter().enumerate().map(|(k, name)| (marker(Some(k)), name.clone()));
-        let rest = self.of_object.contains(&None).then(|| (marker(None), self.rest.to_owned()));
-        figure.legend(&self.column, &Vec::from_iter(named.chain(rest)));
+        let named = self.names.iter().enumerate();
+        let mut entries = Vec::from_iter(named.map(|(k, name)| (marker(Some(k)), name.clone())));
+        if self.of_object.contains(&None) {
+            entries.push((marker(None), self.rest.to_owned()));
+        }
+        figure.legend(&self.column, &entries);
+    }
+}
+
+/// A column of numbers, shown by a ramp of colours. A missing one is NaN.
+struct Ramp {
+    column: String,
+    values: Vec<f64>,
+    low: f64,
+    high: f64,
+}
+
+impl Ramp {
+    fn new(column: &str, values: Vec<f64>) -> Self {
+        let (low, high) = extent(values.iter().copied().filter(|value| !value.is_nan()));
+        Self { column: column.to_owned(), values, low, high }
+    }
+
+    fn marker(&self, object: usize) -> Marker {
+        let value = self.values[object];
+        if value.is_nan() {
+            return Marker::NEUTRAL;
+        }
+        let share =
+            if self.high > self.low { (value - self.low) / (self.high - self.low) } else { 0.5 };
+        Marker::NEUTRAL.coloured(ramp(share))
+    }
+
+    fn legend(&self, figure: &mut Figure) {
+        let shares = (0..RAMP_STEPS).map(|step| step as f64 / (RAMP_STEPS - 1) as f64);
+        let ends = [self.low, self.high].map(|end| with_minus_signs(&Rounded(end).to_string()));
+        figure.ramp(&self.column, &Vec::from_iter(shares.map(ramp)), &ends);
+        if self.values.iter().any(|value| value.is_nan()) {
+            figure.legend("", &[(Marker::NEUTRAL, "missing".to_owned())]);
+        }
     }
 }
 
 enum Colours {
     Plain,
     Levels(Levels),
-    /// The column, its values, and their extent.
-    Ramp(String, Vec<f64>, (f64, f64)),
+    Ramp(Ramp),
+}
+
+impl Colours {
+    /// A ramp for a column of numbers, unless it is given as `factor(COL)`, and else its levels.
+    fn of_column(about: &Description, text: &str, most_levels: usize) -> Result<Self> {
+        let (name, is_factor) = column_named(text);
+        let column = about.described(name)?;
+        if !is_factor && let Some(values) = column.checked_numbers()? {
+            return Ok(Self::Ramp(Ramp::new(name, values.to_vec())));
+        }
+        Ok(Self::Levels(Levels::of_column(&column, most_levels)))
+    }
 }
 
 /// Without shapes of their own, groups differ in both colour and shape.
@@ -77,57 +156,26 @@ pub fn column_named(text: &str) -> (&str, bool) {
 impl Keys {
     /// Without a column of colours, the labels give them.
     pub fn new(about: &Description, colour: Option<&str>, shape: Option<&str>) -> Result<Self> {
-        let levels = |column: &Column, most: usize| {
-            Levels::new(&column.name, column.levels(), most, "missing")
+        let most_levels = if shape.is_some() { COLOURS.len() } else { Marker::COUNT };
+        let colours = match colour {
+            Some(text) => Colours::of_column(about, text, most_levels)?,
+            None => Levels::of_labels(about, most_levels).map_or(Colours::Plain, Colours::Levels),
         };
-        let most = if shape.is_some() { COLOURS.len() } else { Marker::COUNT };
-        let colours = match (colour.map(column_named), &about.labels) {
-            (Some((name, is_factor)), _) => {
-                let column = about.described(name)?;
-                match if is_factor { None } else { column.checked_numbers()? } {
-                    Some(values) => Colours::Ramp(
-                        name.to_owned(),
-                        values.to_vec(),
-                        extent(values.iter().copied().filter(|x| !x.is_nan())),
-                    ),
-                    None => Colours::Levels(levels(&column, most)),
-                }
-            }
-            (None, Some(labels)) => {
-                let (names, groups) = labels.groups();
-                let groups = groups
-                    .into_iter()
-                    .map(|group| (!names[group].is_empty()).then_some(group))
-                    .collect();
-                Colours::Levels(Levels::new(
-                    &labels.column,
-                    (names.into_iter().map(str::to_owned).collect(), groups),
-                    most,
-                    "no label",
-                ))
-            }
-            (None, None) => Colours::Plain,
-        };
-        let shapes = shape.map(|name| about.described(column_named(name).0)).transpose()?;
-        Ok(Self { colours, shapes: shapes.map(|column| levels(&column, SHAPES - 1)) })
+        let shape_column = shape.map(|text| about.described(column_named(text).0)).transpose()?;
+        let shapes = shape_column.map(|column| Levels::of_column(&column, SHAPE_OF_REST));
+        Ok(Self { colours, shapes })
     }
 
     pub fn marker(&self, object: usize) -> Marker {
         let marker = match &self.colours {
             Colours::Plain => Marker::nth(0),
             Colours::Levels(levels) => self.of_level(levels.of_object[object]),
-            Colours::Ramp(_, values, _) if values[object].is_nan() => Marker::NEUTRAL,
-            Colours::Ramp(_, values, (low, high)) => {
-                Marker::NEUTRAL.coloured(ramp(if high > low {
-                    (values[object] - low) / (high - low)
-                } else {
-                    0.5
-                }))
-            }
+            Colours::Ramp(ramp) => ramp.marker(object),
         };
-        self.shapes
-            .as_ref()
-            .map_or(marker, |own| marker.shaped(own.of_object[object].unwrap_or(SHAPES - 1)))
+        match &self.shapes {
+            Some(shapes) => marker.shaped(shapes.of_object[object].unwrap_or(SHAPE_OF_REST)),
+            None => marker,
+        }
     }
 
     fn of_level(&self, level: Option<usize>) -> Marker {
@@ -140,43 +188,32 @@ impl Keys {
 
     /// The groups that ellipses go around, those of the colours or else of the shapes, each with its colour.
     pub fn groups(&self) -> Option<(&Levels, Vec<&'static str>)> {
-        match (&self.colours, &self.shapes) {
-            (Colours::Levels(own), _) => {
-                Some((own, (0..own.names.len()).map(|k| self.of_level(Some(k)).colour).collect()))
-            }
-            (_, shapes) => shapes.as_ref().map(|own| (own, vec![INK; own.names.len()])),
+        if let Colours::Levels(levels) = &self.colours {
+            let colours = (0..levels.names.len()).map(|level| self.of_level(Some(level)).colour);
+            return Some((levels, colours.collect()));
         }
+        self.shapes.as_ref().map(|levels| (levels, vec![INK; levels.names.len()]))
     }
 
     /// The names of the columns and of the levels that the legends show.
     pub fn texts(self) -> Vec<String> {
-        let of_levels = |levels: Levels| [vec![levels.column], levels.names].concat();
         let of_colours = match self.colours {
             Colours::Plain => Vec::new(),
-            Colours::Levels(levels) => of_levels(levels),
-            Colours::Ramp(column, ..) => vec![column],
+            Colours::Levels(levels) => levels.into_texts(),
+            Colours::Ramp(ramp) => vec![ramp.column],
         };
-        [of_colours, self.shapes.map(of_levels).unwrap_or_default()].concat()
+        [of_colours, self.shapes.map(Levels::into_texts).unwrap_or_default()].concat()
     }
 
     pub fn legends(&self, figure: &mut Figure) {
         match &self.colours {
             Colours::Plain => {}
             Colours::Levels(levels) => levels.legend(figure, |level| self.of_level(level)),
-            Colours::Ramp(name, values, (low, high)) => {
-                let colours = Vec::from_iter(
-                    (0..RAMP_STEPS).map(|step| ramp(step as f64 / (RAMP_STEPS - 1) as f64)),
-                );
-                let ends = [low, high].map(|end| Rounded(*end).to_string().replace('-', "−"));
-                figure.ramp(name, &colours, &ends);
-                if values.iter().any(|x| x.is_nan()) {
-                    figure.legend("", &[(Marker::NEUTRAL, "missing".to_owned())]);
-                }
-            }
+            Colours::Ramp(ramp) => ramp.legend(figure),
         }
         if let Some(shapes) = &self.shapes {
             shapes.legend(figure, |level| {
-                Marker::NEUTRAL.coloured("#555555").shaped(level.unwrap_or(SHAPES - 1))
+                Marker::NEUTRAL.coloured(SHAPE_KEY).shaped(level.unwrap_or(SHAPE_OF_REST))
             });
         }
     }

@@ -1,5 +1,6 @@
 //! Figures. Each is drawn as SVG, with its text as text.
 
+mod arrows;
 mod axis;
 pub mod centres;
 pub mod clusters;
@@ -21,10 +22,12 @@ pub mod pairs;
 pub mod predicted;
 #[cfg(feature = "render")]
 mod render;
+mod scatter;
 pub mod scree;
 pub mod spectrum;
 mod style;
 pub mod sweep;
+mod text;
 mod traces;
 pub mod transform;
 

@@ -2,9 +2,14 @@
 
 use std::sync::LazyLock;
 
+use svg::node::element::Path;
+
+pub const BLUE: &str = "#0072B2";
+pub const VERMILION: &str = "#D55E00";
+pub const BLACK: &str = "#000000";
+
 /// Okabe and Ito's palette, which colour-blind readers can tell apart, without its pale yellow.
-pub const PALETTE: [&str; 7] =
-    ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000"];
+pub const PALETTE: [&str; 7] = [BLUE, "#E69F00", "#009E73", "#CC79A7", VERMILION, "#56B4E9", BLACK];
 /// Where the colour alone tells the groups apart: that palette, and five of Paul Tol's muted colours.
 pub const COLOURS: [&str; 12] = {
     let [a, b, c, d, e, f, g] = PALETTE;
@@ -36,29 +41,37 @@ const PLAIN_SHAPES: usize = 5;
 
 pub const RAMP_STEPS: usize = 64;
 
-/// The colour of a share from 0 to 1, along van der Walt and Smith's viridis without its palest end.
+/// Red, green and blue at even steps along van der Walt and Smith's viridis, without its palest end.
+const VIRIDIS: [[f64; 3]; 8] = [
+    [68.0, 1.0, 84.0],
+    [71.0, 45.0, 123.0],
+    [59.0, 82.0, 139.0],
+    [44.0, 114.0, 142.0],
+    [33.0, 145.0, 140.0],
+    [40.0, 174.0, 128.0],
+    [94.0, 201.0, 98.0],
+    [173.0, 220.0, 48.0],
+];
+
+/// One of the [`RAMP_STEPS`] colours, by linear interpolation.
+fn ramp_step(step: usize) -> String {
+    let place = (step * (VIRIDIS.len() - 1)) as f64 / (RAMP_STEPS - 1) as f64;
+    let stop = (place as usize).min(VIRIDIS.len() - 2);
+    let share = place - stop as f64;
+    let from = VIRIDIS[stop];
+    let to = VIRIDIS[stop + 1];
+    hex_colour([0, 1, 2].map(|k| from[k] + share * (to[k] - from[k])))
+}
+
+/// `#RRGGBB`, from channels between 0 and 255.
+pub fn hex_colour(channels: [f64; 3]) -> String {
+    let [red, green, blue] = channels.map(|channel| channel.round() as u8);
+    format!("#{red:02X}{green:02X}{blue:02X}")
+}
+
+/// The colour of a share from 0 to 1.
 pub fn ramp(share: f64) -> &'static str {
-    const STOPS: [[f64; 3]; 8] = [
-        [68.0, 1.0, 84.0],
-        [71.0, 45.0, 123.0],
-        [59.0, 82.0, 139.0],
-        [44.0, 114.0, 142.0],
-        [33.0, 145.0, 140.0],
-        [40.0, 174.0, 128.0],
-        [94.0, 201.0, 98.0],
-        [173.0, 220.0, 48.0],
-    ];
-    static STEPS: LazyLock<[String; RAMP_STEPS]> = LazyLock::new(|| {
-        std::array::from_fn(|step| {
-            let place = (step * (STOPS.len() - 1)) as f64 / (RAMP_STEPS - 1) as f64;
-            let stop = (place as usize).min(STOPS.len() - 2);
-            let [red, green, blue] = [0, 1, 2].map(|k| {
-                (STOPS[stop][k] + (place - stop as f64) * (STOPS[stop + 1][k] - STOPS[stop][k]))
-                    .round() as u8
-            });
-            format!("#{red:02X}{green:02X}{blue:02X}")
-        })
-    });
+    static STEPS: LazyLock<[String; RAMP_STEPS]> = LazyLock::new(|| std::array::from_fn(ramp_step));
     &STEPS[((share * RAMP_STEPS as f64) as usize).min(RAMP_STEPS - 1)]
 }
 
@@ -66,6 +79,7 @@ pub fn ramp(share: f64) -> &'static str {
 #[derive(Clone, Copy)]
 pub struct Marker {
     pub colour: &'static str,
+    /// A circle has none.
     corners: Option<&'static [(f64, f64)]>,
 }
 
@@ -79,6 +93,11 @@ impl Marker {
         Self::NEUTRAL.coloured(PALETTE[index % PALETTE.len()]).shaped(index % PLAIN_SHAPES)
     }
 
+    /// The marker of a cluster or a group. Those beyond the last marker are all grey.
+    pub fn of_group(group: usize) -> Self {
+        if group < Self::COUNT { Self::nth(group) } else { Self::NEUTRAL }
+    }
+
     pub fn coloured(self, colour: &'static str) -> Self {
         Self { colour, ..self }
     }
@@ -88,19 +107,33 @@ impl Marker {
         Self { corners: shape.checked_sub(1).map(|k| POLYGONS[k]), ..self }
     }
 
-    /// The outline, as SVG path data.
-    pub fn outline(self, (x, y): (f64, f64), radius: f64) -> String {
-        match self.corners {
-            Some(corners) => {
-                polyline(corners.iter().map(|(dx, dy)| (x + dx * radius, y + dy * radius))) + "z"
-            }
-            None => {
-                let (left, across) = (x - radius, 2.0 * radius);
-                let arc = format!("a{radius:.1} {radius:.1} 0 1 0");
-                format!("M{left:.1} {y:.1}{arc} {across:.1} 0{arc} -{across:.1} 0z")
-            }
+    /// The shape about a pixel, without any colour.
+    pub fn outline(self, (x, y): (f64, f64), radius: f64) -> Path {
+        if let Some(corners) = self.corners {
+            return polygon(corners.iter().map(|(dx, dy)| (x + dx * radius, y + dy * radius)));
         }
+        // A circle is two half arcs.
+        let left = x - radius;
+        let diameter = 2.0 * radius;
+        let arc = format!("a{radius:.1} {radius:.1} 0 1 0");
+        Path::new()
+            .set("d", format!("M{left:.1} {y:.1}{arc} {diameter:.1} 0{arc} -{diameter:.1} 0z"))
     }
+
+    /// The same, filled with its colour.
+    pub fn filled(self, pixel: (f64, f64), radius: f64) -> Path {
+        self.outline(pixel, radius).set("fill", self.colour)
+    }
+}
+
+/// A closed path through the corners.
+pub fn polygon(corners: impl IntoIterator<Item = (f64, f64)>) -> Path {
+    Path::new().set("d", polyline(corners) + "z")
+}
+
+/// A line along SVG path data, which is not filled.
+pub fn stroke(data: String, colour: &str, width: f64) -> Path {
+    Path::new().set("d", data).set("fill", "none").set("stroke", colour).set("stroke-width", width)
 }
 
 /// SVG path data that joins the points.

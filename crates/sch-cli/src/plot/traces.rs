@@ -18,16 +18,17 @@ pub fn trace(
     times: Range<usize>,
     parts: usize,
 ) -> Vec<(f64, f64)> {
-    let at = |step: usize| ((times.start + step) as f64, series[(times.start + step, channel)]);
-    let ends = |part: Range<usize>| {
-        let by_value = |a: &usize, b: &usize| at(*a).1.total_cmp(&at(*b).1);
-        let mut ends =
-            Vec::from_iter(part.clone().min_by(by_value).into_iter().chain(part.max_by(by_value)));
-        ends.sort_unstable();
-        ends.dedup();
-        ends
-    };
-    blocks(times.len(), times.len().div_ceil(parts).max(1)).flat_map(ends).map(at).collect()
+    let value = |time: usize| series[(time, channel)];
+    let by_value = |a: &usize, b: &usize| value(*a).total_cmp(&value(*b));
+    let mut kept = Vec::new();
+    for part in blocks(times.len(), times.len().div_ceil(parts).max(1)) {
+        let part = times.start + part.start..times.start + part.end;
+        kept.extend(part.clone().min_by(by_value));
+        kept.extend(part.max_by(by_value));
+    }
+    kept.sort_unstable();
+    kept.dedup();
+    kept.into_iter().map(|time| (time as f64, value(time))).collect()
 }
 
 /// An axis that holds these values, with a margin.
@@ -47,6 +48,8 @@ pub fn axis_around(title: &str, values: impl IntoIterator<Item = f64>, pixels: (
 pub fn time_axis(title: &str, length: usize, pixels: (f64, f64)) -> Axis {
     let mut axis = Axis::linear(title, (-0.5, length as f64 - 0.5), pixels);
     axis.ticks.retain(|(time, _)| time.fract() == 0.0);
-    axis.ticks.iter_mut().for_each(|(time, label)| *label = time.to_string());
+    for (time, label) in &mut axis.ticks {
+        *label = time.to_string();
+    }
     axis
 }

@@ -50,7 +50,7 @@ impl Fonts {
         }
         let mut faces = Vec::from_iter(self.database.faces());
         faces.retain(|face| !face.post_script_name.contains(PLACEHOLDER_FONT));
-        faces.sort_by_key(|face| (unlikeness(face), &face.post_script_name));
+        faces.sort_by_key(|face| (distance_from_main_font(face), &face.post_script_name));
         let font = faces.iter().find(|face| self.draws(face.id, character))?.id;
         in_use.push(font);
         Some(font)
@@ -106,8 +106,8 @@ impl Fonts {
     }
 }
 
-/// How far a font is from the upright, regular sans-serif of the other text, the gravest difference first.
-fn unlikeness(face: &FaceInfo) -> impl Ord {
+/// How far a font is from the upright, regular sans-serif of the other text, as a key for sorting.
+fn distance_from_main_font(face: &FaceInfo) -> impl Ord {
     let is_slanted = face.style != Style::Normal;
     let weight_difference = face.weight.0.abs_diff(Weight::NORMAL.0);
     let may_have_serifs = !face.post_script_name.contains("Sans");

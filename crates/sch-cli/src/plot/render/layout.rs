@@ -6,7 +6,7 @@ use resvg::usvg::{FontResolver, Options, Tree};
 use sch_base::{Error, Result, invalid_data};
 
 use super::fonts::FONTS;
-use crate::plot::figure::FONT_FAMILY;
+use crate::plot::text::FONT_FAMILY;
 
 pub fn lay_out(svg: &str) -> Result<Tree> {
     let font_resolver = FontResolver {

@@ -41,7 +41,9 @@ pub fn write(
         layers.paint(&mut drawing, top as f32, &mut band)?;
         for row in band.data().chunks_exact(4 * width as usize).take((height - top) as usize) {
             opaque_row.clear();
-            row.chunks_exact(4).for_each(|pixel| opaque_row.extend_from_slice(&pixel[..3]));
+            for rgba in row.chunks_exact(4) {
+                opaque_row.extend_from_slice(&rgba[..3]);
+            }
             stream.write_all(&opaque_row)?;
         }
     }

@@ -9,7 +9,7 @@ use unicode_script::{Script, UnicodeScript};
 use super::fonts::FONTS;
 use super::layout::{document, lay_out};
 use super::scripts;
-use crate::plot::figure::text;
+use crate::plot::text::text;
 use crate::wording::printable;
 
 /// The characters of a text that a message shows.
