@@ -8,7 +8,8 @@ use sch_core::{Context, SquaredDistances, VectorMeasure};
 use sch_mds::{Mds, Solver};
 
 fn matrices(criterion: &mut Criterion) {
-    let (mut group, cx) = (criterion.benchmark_group("matrix of 2000 × 50"), Context::new());
+    let cx = Context::new();
+    let mut group = criterion.benchmark_group("matrix of 2000 × 50");
     group.throughput(Throughput::Elements(2000 * 2000 / 2));
     for measure in [VectorMeasure::Euclidean, VectorMeasure::BrayCurtis, VectorMeasure::Jaccard] {
         let space = points(2000, 50, &measure).unwrap();
@@ -19,7 +20,8 @@ fn matrices(criterion: &mut Criterion) {
 }
 
 fn solvers(criterion: &mut Criterion) {
-    let (mut group, cx) = (criterion.benchmark_group("10 axes"), Context::new());
+    let cx = Context::new();
+    let mut group = criterion.benchmark_group("10 axes");
     group.sample_size(10);
     let mds = Mds::new(10).transform(Transform::gaussian(0.01).unwrap());
     for (name, count, solver, cx) in [
@@ -28,8 +30,8 @@ fn solvers(criterion: &mut Criterion) {
         ("iterative in 16 MiB, 4000", 4000, Solver::Iterative, &cx.clone().with_memory(16 << 20)),
         ("500 landmarks, 100000", 100_000, Solver::Landmark(500), &cx),
     ] {
-        let (space, mds) =
-            (points(count, 50, &VectorMeasure::Euclidean).unwrap(), mds.clone().solver(solver));
+        let space = points(count, 50, &VectorMeasure::Euclidean).unwrap();
+        let mds = mds.clone().solver(solver);
         group.bench_function(name, |b| b.iter(|| mds.fit(&space, cx).unwrap()));
     }
 }

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 import warnings
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,13 @@ from aeon.classification.convolution_based import MiniRocketClassifier
 from aeon.datasets import load_from_ts_file
 from compare import THREADS, processor
 from threadpoolctl import threadpool_limits
-from workload import Array
 
 from schoenberg import DistanceClassifier
 
 ROW = "{:32} {:>7} {:>12} {:>7} {:>12}"
+SHORTEST_FOR_MINIROCKET = 9
+SETTLING_SECONDS = 0.3
+"""The threads of a BLAS spin for a while after a call, and would slow down the next one."""
 
 
 @dataclass(frozen=True)
@@ -34,57 +36,71 @@ class Score:
     seconds: float
 
 
-def load(path: Path) -> tuple[Any, Any]:
-    """The series and their labels."""
+@dataclass(frozen=True)
+class Part:
+    """The training or the test part of a set."""
+
+    series: Any
+    labels: Any
+
+    def padded(self, length: int) -> Part:
+        """The same, with zeros after each series up to this length."""
+        padded = [np.pad(series, ((0, 0), (0, length - series.shape[1]))) for series in self.series]
+        return Part(np.array(padded), self.labels)
+
+
+def load(path: Path) -> Part:
+    contents = path.read_bytes()
     with tempfile.TemporaryDirectory() as folder:
-        plain, contents = Path(folder) / "set.ts", path.read_bytes()
+        plain = Path(folder) / "set.ts"
         plain.write_bytes(gzip.decompress(contents) if path.suffix == ".gz" else contents)
-        series, labels = load_from_ts_file(str(plain))
-    return series, labels
+        return Part(*load_from_ts_file(str(plain)))
 
 
-def score(classifier: Any, fitted: Any, labels: Any, new: Any, truth: Any) -> Score:
+def warm_up(classifier: Any, train: Part, test: Part) -> None:
+    few = train.series[:4]
+    two_classes = np.arange(len(few)) % 2
+    classifier.fit(few, two_classes).predict(test.series[:2])
+    time.sleep(SETTLING_SECONDS)
+
+
+def score(classifier: Any, train: Part, test: Part) -> Score:
     with threadpool_limits(int(THREADS)):
-        classifier.fit(fitted[:4], np.arange(len(fitted[:4])) % 2).predict(new[:2])
-        # The threads of a BLAS spin for a while, and would slow down the other side.
-        time.sleep(0.3)
+        warm_up(classifier, train, test)
         start = time.perf_counter()
-        predictions = classifier.fit(fitted, labels).predict(new)
+        predictions = classifier.fit(train.series, train.labels).predict(test.series)
         seconds = time.perf_counter() - start
-    return Score(100 * float(np.mean(predictions == truth)), seconds)
+    return Score(100 * float(np.mean(predictions == test.labels)), seconds)
 
 
-def padded(collection: Any, length: int) -> Array:
-    """MiniRocket needs series of one length, and of at least nine points."""
-    return np.array([np.pad(one, ((0, 0), (0, length - one.shape[1]))) for one in collection])
+def both_scores(train: Part, test: Part) -> tuple[Score, Score]:
+    """Those of sch and of MiniRocket, which needs series of one length."""
+    longest = max(series.shape[1] for series in (*train.series, *test.series))
+    length = max(longest, SHORTEST_FOR_MINIROCKET)
+    sch = DistanceClassifier(layout="aeon", n_jobs=int(THREADS))
+    rocket = MiniRocketClassifier(n_jobs=int(THREADS), random_state=0)
+    return score(sch, train, test), score(rocket, train.padded(length), test.padded(length))
 
 
-def both_scores(train: Path, test: Path) -> tuple[Score, Score]:
-    (fitted, labels), (new, truth) = load(train), load(test)
-    length = max(9, *(one.shape[1] for one in (*fitted, *new)))
-    ours = DistanceClassifier(layout="aeon", n_jobs=int(THREADS))
-    theirs = MiniRocketClassifier(n_jobs=int(THREADS), random_state=0)
-    return (
-        score(ours, fitted, labels, new, truth),
-        score(theirs, padded(fitted, length), labels, padded(new, length), truth),
-    )
+def show(name: str, sch: Score, rocket: Score) -> None:
+    values = (sch.percent, rocket.percent, sch.seconds, rocket.seconds)
+    print(ROW.format(name, *(f"{value:.2f}" for value in values)), flush=True)
 
 
-def show(name: str, ours: Score, theirs: Score) -> None:
-    shares, times = zip(astuple(ours), astuple(theirs), strict=True)
-    print(ROW.format(name, *(f"{value:.2f}" for value in (*shares, *times))), flush=True)
+def overall(scores: list[Score]) -> Score:
+    """The mean accuracy and the total time."""
+    percent = float(np.mean([score.percent for score in scores]))
+    return Score(percent, sum(score.seconds for score in scores))
 
 
 def summarise(scores: list[tuple[Score, Score]]) -> None:
-    ours, theirs = (
-        Score(float(np.mean([own.percent for own in side])), sum(own.seconds for own in side))
-        for side in zip(*scores, strict=True)
-    )
-    show(f"mean and sum of {len(scores)} sets", ours, theirs)
-    leads = np.sign([round(one.percent - other.percent, 6) for one, other in scores]).tolist()
+    of_sch = overall([sch for sch, _ in scores])
+    of_rocket = overall([rocket for _, rocket in scores])
+    show(f"mean and sum of {len(scores)} sets", of_sch, of_rocket)
+    leads = np.sign([round(sch.percent - rocket.percent, 6) for sch, rocket in scores]).tolist()
     print(
         f"sch wins {leads.count(1)}, ties {leads.count(0)} and loses {leads.count(-1)}, "
-        f"and is {theirs.seconds / ours.seconds:.1f} times as fast, on {processor()}"
+        f"and is {of_rocket.seconds / of_sch.seconds:.1f} times as fast, on {processor()}"
     )
 
 
@@ -101,8 +117,9 @@ def main() -> int:
     scores = []
     for train in trains:
         name, _, ending = train.name.rpartition("_TRAIN")
+        test = train.with_name(f"{name}_TEST{ending}")
         try:
-            scores.append(both_scores(train, train.with_name(f"{name}_TEST{ending}")))
+            scores.append(both_scores(load(train), load(test)))
         except (OSError, ValueError) as error:
             print(f"{name} is left out: {error}")
         else:

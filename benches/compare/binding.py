@@ -28,11 +28,13 @@ from workload import Array, Workload
 import schoenberg
 
 ALLOWED_RATIO = 1.1
+"""The most that the package may take, as a multiple of the command's time."""
 ROW = "{:18} {:>8} {:>9} {:>6} {:>10}  {}"
 SMALL_CALLS = "small-calls"
 ALLOWED_MICROSECONDS = 50
 SMALL_MAPPING = "small-mapping"
 MAPPING_TARGET = 20
+"""How many times as fast as tslearn the small mapping must be."""
 SMALL_ROW = "{:18} {:>8} {:>8} {:>8} {:>8}  {}"
 KEYWORDS = {
     "--dims": "n_components",
@@ -64,26 +66,44 @@ def call(arguments: str, path: Path) -> Array:
 
 def compare(sch: Path, workload: Workload, repeats: int, folder: Path) -> bool:
     """Prints one row, and returns whether its target was met."""
-    path, result = workload.write(folder), folder / "result.npy"
+    path = workload.write(folder)
+    result = folder / "result.npy"
     options = ("-o", result, "--quiet", "--threads", THREADS)
-    rust, python = [], []
+    rust = []
+    python = []
     for _ in range(repeats + 1):
         rust.append(run(sch, *workload.arguments.split(), path, *options, folder=folder).seconds)
         with contextlib.chdir(folder):
             start = time.perf_counter()
             answer = call(workload.arguments, path)
             python.append(time.perf_counter() - start)
-    ratio, gap = min(python) / min(rust), disagreement(answer, np.load(result))
+    ratio = min(python) / min(rust)
+    gap = disagreement(answer, np.load(result))
     met = ratio <= ALLOWED_RATIO and gap <= AGREEMENT
     cells = (f"{min(rust):.3f}", f"{min(python):.3f}", f"{ratio:.2f}", f"{gap:.0e}")
     print(ROW.format(workload.name, *cells, "ok" if met else "MISSED"), flush=True)
     return met
 
 
-def microseconds(call: Callable[[], object], repeats: int) -> float:
+def microseconds(call: Callable[[], object], batch: int, batches: int) -> float:
     """Many short batches make it likely that nothing interrupts one of them."""
-    calls = 20
-    return 1e6 * min(timeit.repeat(call, number=calls, repeat=100 * repeats)) / calls
+    return 1e6 * min(timeit.repeat(call, number=batch, repeat=batches)) / batch
+
+
+def time_small_call(measure: str, pair: Any, repeats: int) -> list[float | None]:
+    """The time of each way to pass two objects. Rows of numbers cannot be ragged."""
+
+    def time_of(*sides: Any) -> float:
+        call = partial(schoenberg.pairwise, *sides, measure=measure)
+        return microseconds(call, batch=20, batches=100 * repeats)
+
+    x, y = pair.tolist() if measure == "levenshtein" else pair
+    return [
+        time_of(pair),
+        time_of([x, y]),
+        None if measure == "euclidean" else time_of([x, y[:40]]),
+        time_of([x], [y]),
+    ]
 
 
 def time_small_calls(repeats: int) -> bool:
@@ -95,14 +115,9 @@ def time_small_calls(repeats: int) -> bool:
     print(SMALL_ROW.format("small call, us", "array", "list", "ragged", "X and Y", ""))
     met = []
     for measure, pair in pairs.items():
-        x, y = pair.tolist() if measure == "levenshtein" else pair
-        ragged = None if measure == "euclidean" else ([x, y[:40]],)
-        times = [
-            sides and microseconds(partial(schoenberg.pairwise, *sides, measure=measure), repeats)
-            for sides in ((pair,), ([x, y],), ragged, ([x], [y]))
-        ]
+        times = time_small_call(measure, pair, repeats)
         met.append(max(filter(None, times)) < ALLOWED_MICROSECONDS)
-        cells = (f"{own:.1f}" if own else "" for own in times)
+        cells = (f"{taken:.1f}" if taken else "" for taken in times)
         print(SMALL_ROW.format(measure, *cells, "ok" if met[-1] else "MISSED"), flush=True)
     return all(met)
 
@@ -112,18 +127,23 @@ def time_small_mapping(repeats: int) -> bool:
     from tslearn.metrics import soft_dtw_alignment
 
     x, y = walks(2, 256)
-    calls = (
-        lambda: schoenberg.mapping(x, y, measure="soft-dtw:1").weights,
-        lambda: soft_dtw_alignment(x, y, gamma=1)[0],
-    )
-    gap = float(np.abs(calls[0]() - calls[1]()).max())
-    ours, theirs = (1e5 * min(timeit.repeat(one, number=10, repeat=10 * repeats)) for one in calls)
-    met = theirs / ours >= MAPPING_TARGET and gap <= AGREEMENT
+    by_sch = partial(schoenberg.mapping, x, y, measure="soft-dtw:1")
+    by_tslearn = partial(soft_dtw_alignment, x, y, gamma=1)
+    gap = float(np.abs(by_sch().weights - by_tslearn()[0]).max())
+    sch = microseconds(lambda: by_sch().weights, batch=10, batches=10 * repeats)
+    tslearn = microseconds(by_tslearn, batch=10, batches=10 * repeats)
+    met = tslearn / sch >= MAPPING_TARGET and gap <= AGREEMENT
     print(
-        f"expected mapping of 256 points: {ours:.0f} us, tslearn {theirs:.0f} us, ratio "
-        f"{theirs / ours:.1f}x, agreement {gap:.0e}  {'ok' if met else 'MISSED'}"
+        f"expected mapping of 256 points: {sch:.0f} us, tslearn {tslearn:.0f} us, ratio "
+        f"{tslearn / sch:.1f}x, agreement {gap:.0e}  {'ok' if met else 'MISSED'}"
     )
     return met
+
+
+def is_timed_in_python(job: Workload) -> bool:
+    """Whether it has a target, and `call` can run it. The package is given no CSV file here."""
+    is_map_or_matrix = job.arguments.startswith(("mds", "matrix"))
+    return bool(job.must_reach) and is_map_or_matrix and job.name != "read-csv"
 
 
 def main() -> int:
@@ -132,11 +152,7 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("names", nargs="*")
     options = parser.parse_intermixed_args()
-    jobs = {
-        job.name: job
-        for job in WORKLOADS
-        if job.must_reach and job.arguments.startswith(("mds", "matrix")) and job.name != "read-csv"
-    }
+    jobs = {job.name: job for job in WORKLOADS if is_timed_in_python(job)}
     known = [*jobs, SMALL_CALLS, SMALL_MAPPING]
     if unknown := set(options.names) - set(known):
         parser.error(f"no workload {min(unknown)}; choose from {', '.join(known)}")

@@ -38,9 +38,10 @@ def study(samples: int, tips: int, filled: float) -> Callable[[Path], Path]:
         random = np.random.default_rng(0)
         counts = random_array((tips, samples), density=filled, format="csr", rng=random)
         counts.data = random.geometric(0.1, counts.nnz).astype(float)
-        ids = [f"t{k}" for k in range(tips)], [f"s{k}" for k in range(samples)]
+        tip_ids = [f"t{k}" for k in range(tips)]
+        sample_ids = [f"s{k}" for k in range(samples)]
         with h5py.File(folder / "table.biom", "w") as file:
-            biom.Table(csr_matrix(counts), *ids).to_hdf5(file, "a benchmark")
+            biom.Table(csr_matrix(counts), tip_ids, sample_ids).to_hdf5(file, "a benchmark")
         (folder / "tree.nwk").write_text(random_tree(tips, random))
         return folder / "table.biom"
 
@@ -52,14 +53,17 @@ def skbio_unifrac(name: str, path: Path, count: int | None) -> Array:
     from skbio import TreeNode
     from skbio.diversity import beta_diversity
 
-    table, tree = biom.load_table(str(path)), TreeNode.read(str(path.with_name("tree.nwk")))
-    counts, taxa = table.matrix_data.T.toarray()[:count], table.ids("observation")
+    table = biom.load_table(str(path))
+    tree = TreeNode.read(str(path.with_name("tree.nwk")))
+    counts = table.matrix_data.T.toarray()[:count]
+    taxa = table.ids("observation")
     return np.asarray(beta_diversity(name, counts, taxa=taxa, tree=tree, validate=False).data)
 
 
 def design(folder: Path) -> Path:
     """600 objects of 100 counts, with factors of four and of three levels, and a covariate."""
-    random, n = np.random.default_rng(0), 600
+    random = np.random.default_rng(0)
+    n = 600
     rows = (",".join(map(str, [f"s{i}", *random.poisson(3, 100)])) for i in range(n))
     header = ",".join(["id", *(f"x{k}" for k in range(100))])
     (folder / "counts.csv").write_text("\n".join([header, *rows, ""]))
@@ -76,7 +80,8 @@ def session_of_r() -> subprocess.Popen[str]:
 
 
 def vegan_adonis(path: Path, count: int | None) -> Array:
-    session, rows = session_of_r(), f"[1:{count},]" if count else ""
+    session = session_of_r()
+    rows = f"[1:{count},]" if count else ""
     assert session.stdin and session.stdout
     session.stdin.write(
         f'counts <- read.csv("{path}", row.names = 1){rows}\n'

@@ -22,10 +22,32 @@ from typing import Any
 
 THREADS = "2"
 AGREEMENT = 1e-8
+"""The largest relative difference between the answers of sch and of a peer."""
 ENOUGH_SECONDS = 4
+"""Once the runs of one side have taken this long, it is not run again."""
 TIER_OF_TARGETS = "avx512"
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "NUMBA", "RAYON")]
-ROW = "{:22} {:>7} {:19} {:>7} {:>7} {:>6} {:>7} {:>8} {:>9} {:>7}  {}"
+COMMANDS_WITH_ARRAYS = ("mds", "matrix", "mapping")
+ROW = (
+    "{workload:22} {seconds:>7} {peer:19} {peer_seconds:>7} {ratio:>7} {target:>6} {peak:>7} "
+    "{peer_peak:>8} {agreement:>9} {per_cell:>7}  {verdict}"
+)
+HEADER = {
+    "workload": "workload",
+    "seconds": "sch s",
+    "peer": "peer",
+    "peer_seconds": "peer s",
+    "ratio": "ratio",
+    "target": "target",
+    "peak": "sch MiB",
+    "peer_peak": "peer MiB",
+    "agreement": "agreement",
+    "per_cell": "ns/cell",
+    "verdict": "",
+}
+
+Job = dict[str, Any]
+"""A workload, as `describe` in worker.py gives it."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +64,37 @@ class PeerTiming:
     peak_mib: float
     gap: float | None
     """How far its answer is from that of sch, if they compute the same."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The measurements of one workload."""
+
+    job: Job
+    seconds: float
+    peak_mib: float
+    cells: float | None
+    peers: list[PeerTiming]
+    """The fastest comes first."""
+
+    def gaps(self) -> list[float]:
+        return [peer.gap for peer in self.peers if peer.gap is not None]
+
+    def is_slow(self) -> bool:
+        target = self.job["must_reach"]
+        return bool(target and self.peers) and self.peers[0].seconds / self.seconds < target
+
+    def missed(self, judge_speed: bool) -> list[str]:
+        missed = []
+        limit = self.job["peak_limit_mib"]
+        if limit and self.peak_mib > limit:
+            missed.append("memory")
+        # A gap that is NaN is a miss too.
+        if not all(gap <= AGREEMENT for gap in self.gaps()):
+            missed.append("agreement")
+        if judge_speed and self.is_slow():
+            missed.append("speed")
+        return missed
 
 
 def needs_another_run(seconds: list[float], repeats: int) -> bool:
@@ -68,10 +121,13 @@ def run(
         if status:
             log.seek(0)
             sys.exit(f"failed: {' '.join(words)}\n{log.read()}")
-    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
+    # macOS counts the peak in bytes, and Linux in KiB.
+    units_per_mib = 2**20 if sys.platform == "darwin" else 2**10
+    return Run(seconds, usage.ru_maxrss / units_per_mib, output)
 
 
 def worker(*arguments: object, variables: Mapping[str, str] | None = None) -> tuple[Any, float]:
+    """Runs a step of worker.py, and returns its answer and its peak memory."""
     script = Path(__file__).resolve().with_name("worker.py")
     done = run(sys.executable, "-B", script, *arguments, variables=variables)
     return json.loads(done.output), done.peak_mib
@@ -87,54 +143,67 @@ def time_sch(command: tuple[object, ...], repeats: int, folder: Path) -> list[Ru
     """The first run only warms the caches, unless it is too long for them to matter."""
     first = run(*command, folder=folder)
     runs = [first] if first.seconds >= ENOUGH_SECONDS else []
-    while needs_another_run([one.seconds for one in runs], repeats):
+    while needs_another_run([done.seconds for done in runs], repeats):
         runs.append(run(*command, folder=folder))
     return runs
 
 
-def time_peer(name: str, job: dict[str, Any], path: str, result: Path, repeats: int) -> PeerTiming:
+def time_peer(name: str, job: Job, path: str, result: Path, repeats: int) -> PeerTiming:
     variables = dict.fromkeys(THREAD_VARIABLES, str(job["threads"])) | job["peer_environment"]
     report, peak = worker("peer", job["name"], path, result, repeats, name, variables=variables)
     return PeerTiming(name, statistics.median(report["seconds"]), peak, report["gap"])
 
 
-def compare(sch: Path, job: dict[str, Any], repeats: int, folder: Path, judge_speed: bool) -> bool:
-    """Prints one row, and returns whether it passed."""
-    prepared, result = worker("prepare", job["name"], folder)[0], folder / "result.npy"
-    output = ("-o", result) if job["arguments"].startswith(("mds", "matrix", "mapping")) else ()
+def measure(sch: Path, job: Job, repeats: int, folder: Path) -> Outcome:
+    prepared, _ = worker("prepare", job["name"], folder)
+    result = folder / "result.npy"
+    output = ("-o", result) if job["arguments"].startswith(COMMANDS_WITH_ARRAYS) else ()
     report = "--json" if job["prints_json"] else "--quiet"
     options = (*output, report, "--threads", job["threads"])
     runs = time_sch((sch, *job["arguments"].split(), prepared["path"], *options), repeats, folder)
     result.with_suffix(".json").write_text(runs[0].output)
-    seconds = statistics.median(one.seconds for one in runs)
-    peak = max(one.peak_mib for one in runs)
-    missed = ["memory"] if peak > (job["peak_limit_mib"] or peak) else []
-
     peers = [time_peer(name, job, prepared["path"], result, repeats) for name in job["peers"]]
-    peers.sort(key=lambda peer: peer.seconds)
-    gaps = [peer.gap for peer in peers if peer.gap is not None]
-    missed += ["agreement"] * any(not gap <= AGREEMENT for gap in gaps)
-    cells, slow = ["-"] * 6, False
-    if peers:
-        fastest, target = peers[0], job["must_reach"]
-        ratio = fastest.seconds / seconds
-        slow = ratio < (target or 0)
-        cells = [fastest.name, f"{fastest.seconds:.3f}", f"{ratio:.1f}x"]
-        cells += [f"{target}x" if target else "-", f"{fastest.peak_mib:.0f}"]
-        cells += [f"{max(gaps):.0e}" if gaps else "-"]
-    missed += ["speed"] * (slow and judge_speed)
-    cells += [f"{1e9 * seconds / prepared['cells']:.3f}" if prepared["cells"] else "-"]
-    passed = "below the AVX-512 target" if slow else "ok"
-    verdict = f"MISSED: {', '.join(missed)}" if missed else passed
-    row = (job["name"], f"{seconds:.3f}", *cells[:4], f"{peak:.0f}", *cells[4:], verdict)
-    print(ROW.format(*row))
-    for peer in peers[1:]:
-        times = (f"{peer.seconds:.3f}", f"{peer.seconds / seconds:.1f}x")
-        print(ROW.format("", "", peer.name, *times, *[""] * 6).rstrip())
+    return Outcome(
+        job,
+        seconds=statistics.median(done.seconds for done in runs),
+        peak_mib=max(done.peak_mib for done in runs),
+        cells=prepared["cells"],
+        peers=sorted(peers, key=lambda peer: peer.seconds),
+    )
+
+
+def cells_of_peer(peer: PeerTiming, outcome: Outcome) -> dict[str, str]:
+    ratio = peer.seconds / outcome.seconds
+    return {"peer": peer.name, "peer_seconds": f"{peer.seconds:.3f}", "ratio": f"{ratio:.1f}x"}
+
+
+def show(outcome: Outcome, missed: list[str]) -> None:
+    """Prints a row with the fastest peer, and a short one for each other peer."""
+    job = outcome.job
+    row = dict.fromkeys(HEADER, "-")
+    row["workload"] = job["name"]
+    row["seconds"] = f"{outcome.seconds:.3f}"
+    row["peak"] = f"{outcome.peak_mib:.0f}"
+    if outcome.peers:
+        fastest = outcome.peers[0]
+        row |= cells_of_peer(fastest, outcome)
+        row["peer_peak"] = f"{fastest.peak_mib:.0f}"
+        if job["must_reach"]:
+            row["target"] = f"{job['must_reach']}x"
+    if gaps := outcome.gaps():
+        row["agreement"] = f"{max(gaps):.0e}"
+    if outcome.cells:
+        row["per_cell"] = f"{1e9 * outcome.seconds / outcome.cells:.3f}"
+    if missed:
+        row["verdict"] = f"MISSED: {', '.join(missed)}"
+    else:
+        row["verdict"] = "below the AVX-512 target" if outcome.is_slow() else "ok"
+    print(ROW.format_map(row))
+    for peer in outcome.peers[1:]:
+        print(ROW.format_map(dict.fromkeys(HEADER, "") | cells_of_peer(peer, outcome)).rstrip())
     if job["note"]:
         print(f"  {job['note']}")
     sys.stdout.flush()
-    return not missed
 
 
 def main() -> int:
@@ -154,12 +223,15 @@ def main() -> int:
     print(f"{version} on {processor()}")
     if not judge_speed:
         print("The speed targets are for AVX-512, so a ratio below its target is no failure here.")
-    header = ("sch s", "peer", "peer s", "ratio", "target", "sch MiB", "peer MiB", "agreement")
-    print(ROW.format("workload", *header, "ns/cell", ""), flush=True)
+    print(ROW.format_map(HEADER), flush=True)
+    misses = 0
     with tempfile.TemporaryDirectory() as folder:
-        chosen = (jobs[name] for name in options.names or jobs)
-        met = [compare(sch, job, options.repeats, Path(folder), judge_speed) for job in chosen]
-    return 0 if all(met) else 1
+        for name in options.names or jobs:
+            outcome = measure(sch, jobs[name], options.repeats, Path(folder))
+            missed = outcome.missed(judge_speed)
+            show(outcome, missed)
+            misses += len(missed)
+    return 1 if misses else 0
 
 
 if __name__ == "__main__":

@@ -32,19 +32,20 @@ SHUFFLING_ERROR = 0.025
 @dataclass(frozen=True)
 class Comparison:
     name: str
-    ours: ArrayLike
-    theirs: ArrayLike
+    found: ArrayLike
+    """What sch gives."""
+    peer: ArrayLike
     tolerance: float = 1e-9
     """A share of the peer's largest number, or of 1 if that is larger."""
     may_differ: bool = False
     """Whether the page says that the two can differ here."""
 
     def gap(self) -> float:
-        ours = np.asarray(self.ours, dtype=float).ravel()
-        theirs = np.asarray(self.theirs, dtype=float).ravel()
-        if ours.shape != theirs.shape:
+        found = np.asarray(self.found, dtype=float).ravel()
+        peer = np.asarray(self.peer, dtype=float).ravel()
+        if found.shape != peer.shape:
             return np.inf
-        return float(np.abs(ours - theirs).max() / max(np.abs(theirs).max(), 1))
+        return float(np.abs(found - peer).max() / max(np.abs(peer).max(), 1))
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,15 @@ def unsigned(axes: ArrayLike) -> Array:
 def vegan(bench: Bench) -> Comparisons:
     script = Path(__file__).with_suffix(".R")
     subprocess.run([bench.rscript, script, bench.folder], check=True)
-    for part in (vegan_distances, vegan_maps, vegan_tests, r_clusters):
+    parts = (
+        vegan_distances,
+        vegan_maps,
+        vegan_constrained_maps,
+        vegan_stress,
+        vegan_tests,
+        r_clusters,
+    )
+    for part in parts:
         yield from part(bench)
 
 
@@ -102,9 +111,9 @@ def vegan_distances(bench: Bench) -> Comparisons:
     ):
         yield Comparison(name, bench.matrix(line), bench.of_r(answer))
     for kind in ("ordered", "logical"):
-        ours = bench.matrix(f"{kind}.csv --measure gower")
-        theirs = bench.of_r(f"daisy_{kind}")
-        yield Comparison(f"daisy, {kind} columns as written", ours, theirs, may_differ=True)
+        found = bench.matrix(f"{kind}.csv --measure gower")
+        peer = bench.of_r(f"daisy_{kind}")
+        yield Comparison(f"daisy, {kind} columns as written", found, peer, may_differ=True)
     draws = "--prepare rarefy:depth=15,repeats=400 --transform power:0.5 --values squared"
     mean = bench.matrix(f"x.csv --measure bray-curtis {draws}")
     yield Comparison("avgdist, from other draws", mean, bench.of_r("avgdist"), 0.03)
@@ -113,35 +122,40 @@ def vegan_distances(bench: Bench) -> Comparisons:
 def vegan_maps(bench: Bench) -> Comparisons:
     plain = bench.sch("mds d.csv --metadata env.csv --arrows A1,Manure")
     weighted = bench.sch("mds d.csv --metadata design.csv --weights w")
-    for name, ours in (
+    for name, found in (
         ("cmdscale_points", plain),
         ("wcmdscale_points", weighted),
         ("lingoes", bench.sch("mds d.csv --repair lingoes")),
         ("cailliez", bench.sch("mds d.csv --repair cailliez")),
     ):
-        yield Comparison(name, unsigned(ours["coordinates"]), unsigned(bench.of_r(name)))
+        yield Comparison(name, unsigned(found["coordinates"]), unsigned(bench.of_r(name)))
     yield Comparison("cmdscale", plain["eigenvalues"], bench.of_r("cmdscale_values") / SITES)
     yield Comparison("wcmdscale", weighted["eigenvalues"], bench.of_r("wcmdscale_values"))
     yield Comparison("envfit", [arrow["r2"] for arrow in plain["arrows"]], bench.of_r("envfit"))
 
+
+def vegan_constrained_maps(bench: Bench) -> Comparisons:
     partial = "--metadata env.csv --constrain Management --condition A1"
     cca = "--metadata env.csv --constrain Management --measure chi-square --weights totals"
+    # Each has the factors that take vegan's eigenvalues, and its squared scores, to those of sch.
     for name, line, ratio, weight in (
         ("dbrda", f"d.csv {partial}", 1 / SITES, SITES),
         ("dbrda_large", f"e.csv {partial}", (SITES - 1) / SITES, SITES),
         ("rda", f"x.csv {partial}", (SITES - 1) / SITES, SITES),
         ("cca", f"x.csv {cca}", 1, 1),
     ):
-        ours = bench.sch(f"mds {line}")
-        eigenvalues = np.array(ours["eigenvalues"])
+        found = bench.sch(f"mds {line}")
+        eigenvalues = np.array(found["eigenvalues"])
         scores = unsigned(bench.of_r(f"{name}_wa")) * np.sqrt(weight * eigenvalues)
         yield Comparison(f"{name}, eigenvalues", eigenvalues, ratio * bench.of_r(f"{name}_values"))
-        yield Comparison(f"{name}, WA scores", unsigned(ours["coordinates"]), scores)
+        yield Comparison(f"{name}, WA scores", unsigned(found["coordinates"]), scores)
         for key in ("r2", "f"):
             yield Comparison(
-                f"{name}, {key}", ours["constrained"][key], bench.of_r(f"{name}_{key}")
+                f"{name}, {key}", found["constrained"][key], bench.of_r(f"{name}_{key}")
             )
 
+
+def vegan_stress(bench: Bench) -> Comparisons:
     stress = bench.sch("mds x.csv --measure bray-curtis --stress ordinal")["stress"]
     yield Comparison("metaMDS, stress", stress, bench.of_r("nmds"), 1e-5)
 
@@ -153,8 +167,8 @@ def vegan_tests(bench: Bench) -> Comparisons:
     def table(result: Any) -> list[list[float]]:
         return [[term["ss"], term["r2"], term["f"]] for term in result["terms"]]
 
-    one = permanova("--labels Management --units none")
-    yield Comparison("adonis2", [one["f"], one["r2"]], bench.of_r("adonis"))
+    one_way = permanova("--labels Management --units none")
+    yield Comparison("adonis2", [one_way["f"], one_way["r2"]], bench.of_r("adonis"))
     in_sequence = permanova("--terms Management*A1 --by sequence --units none")
     yield Comparison("adonis2 by terms", table(in_sequence), bench.of_r("adonis_terms"))
     marginal = permanova("--terms Management+A1 --units none")
@@ -162,17 +176,17 @@ def vegan_tests(bench: Bench) -> Comparisons:
 
     among_plots = permanova(f"--terms half --units plot {SHUFFLES}")
     yield Comparison("F among plots", among_plots["terms"][0]["f"], bench.of_r("adonis_plots_f"))
-    for name, ours in (
+    for name, found in (
         ("adonis_p", permanova(f"--labels Use --units none {SHUFFLES}")),
         ("adonis_blocks_p", permanova(f"--labels Use --strata half --units none {SHUFFLES}")),
         ("adonis_plots_p", among_plots),
     ):
-        yield Comparison(name, ours["classical_p"], bench.of_r(name), SHUFFLING_ERROR)
+        yield Comparison(name, found["classical_p"], bench.of_r(name), SHUFFLING_ERROR)
 
     for centre, tolerance in (("centroid", 1e-9), ("median", 1e-4)):
-        ours = permanova(f"--labels Management --units none --centre {centre}")["dispersion"]["f"]
-        theirs = bench.of_r(f"betadisper_{centre}")
-        yield Comparison(f"betadisper, {centre}", ours, theirs, tolerance)
+        found = permanova(f"--labels Management --units none --centre {centre}")["dispersion"]["f"]
+        peer = bench.of_r(f"betadisper_{centre}")
+        yield Comparison(f"betadisper, {centre}", found, peer, tolerance)
     mantel = bench.sch("relate d.csv e.csv")["mantel"]
     yield Comparison("mantel", mantel["pearson"], bench.of_r("mantel")[0])
     yield Comparison("mantel, ranks", mantel["spearman"], bench.of_r("mantel")[1], 1e-4)
@@ -181,12 +195,12 @@ def vegan_tests(bench: Bench) -> Comparisons:
 def r_clusters(bench: Bench) -> Comparisons:
     for method in ("average", "complete", "single", "ward.D2"):
         for data in ("untied", "tied"):
-            ours = bench.sch(f"cluster {data}.csv --method {method.split('.')[0]} --clusters 6")
-            heights = [merge[2] for merge in ours["merges"]]
-            for kind, values in (("heights", heights), ("cutree", ours["clusters"])):
-                theirs = bench.of_r(f"{kind}_{data}_{method}")
+            found = bench.sch(f"cluster {data}.csv --method {method.split('.')[0]} --clusters 6")
+            heights = [merge[2] for merge in found["merges"]]
+            for kind, values in (("heights", heights), ("cutree", found["clusters"])):
+                peer = bench.of_r(f"{kind}_{data}_{method}")
                 name = f"hclust {method}, {data}, {kind}"
-                yield Comparison(name, values, theirs, may_differ=data == "tied")
+                yield Comparison(name, values, peer, may_differ=data == "tied")
     medoids = bench.sch("cluster d.csv --method medoids --clusters 4")
     yield Comparison("pam, objective", medoids["objective"], bench.of_r("pam_objective"))
     yield Comparison("pam, clusters", medoids["clusters"], bench.of_r("pam_clusters"))
@@ -217,12 +231,12 @@ def scikit_bio(bench: Bench) -> Comparisons:
     for root in ("", ":5"):
         newick = f"((a:1,b:2):3,(c:4,(d:1,e:2):0.5):1){root};"
         (bench.folder / "tree.nwk").write_text(newick)
-        for theirs, ours in (("unweighted", "unifrac"), ("weighted", "weighted-unifrac")):
+        for kind, measure in (("unweighted", "unifrac"), ("weighted", "weighted-unifrac")):
             tree = TreeNode.read([newick])
-            peer = beta_diversity(f"{theirs}_unifrac", counts, taxa=taxa, tree=tree).data
-            values = bench.matrix(f"counts.tsv --measure {ours}:tree.nwk")
-            name = f"{ours}, {'with' if root else 'without'} a length on the root"
-            yield Comparison(name, values, peer, may_differ=bool(root) and ours == "unifrac")
+            peer = beta_diversity(f"{kind}_unifrac", counts, taxa=taxa, tree=tree).data
+            values = bench.matrix(f"counts.tsv --measure {measure}:tree.nwk")
+            name = f"{measure}, {'with' if root else 'without'} a length on the root"
+            yield Comparison(name, values, peer, may_differ=bool(root) and measure == "unifrac")
 
     bench.sch("mds d.lsmat --dims all -o map.ordination")
     samples = OrdinationResults.read(bench.folder / "map.ordination").samples
@@ -243,25 +257,28 @@ def scikit_bio(bench: Bench) -> Comparisons:
         yield Comparison(title, result["dispersion"]["f"], peer, may_differ=is_uneven)
 
 
-def write_ts(path: Path, series: Array, labels: list[str]) -> None:
+def write_ts(path: Path, collection: Array, labels: list[str]) -> None:
     rows = (
-        ",".join(map(str, one[:, 0])) + f":{label}"
-        for one, label in zip(series, labels, strict=True)
+        ",".join(map(str, series[:, 0])) + f":{label}"
+        for series, label in zip(collection, labels, strict=True)
     )
     path.write_text("\n".join(["@classLabel true a b", "@data", *rows, ""]))
 
 
 def tslearn(bench: Bench) -> Comparisons:
-    from aeon import distances as aeon
-    from tslearn import barycenters, metrics
-    from tslearn.clustering import TimeSeriesKMeans
-    from tslearn.neighbors import KNeighborsTimeSeriesClassifier
-
     random = np.random.default_rng(0)
     X = np.cumsum(random.normal(size=(12, 20, 1)), axis=1) / 3
     np.save(bench.folder / "X.npy", X)
+    for part in (tslearn_distances, tslearn_neighbours, tslearn_mappings, tslearn_barycentres):
+        yield from part(bench, X)
+
+
+def tslearn_distances(bench: Bench, X: Array) -> Comparisons:
+    from aeon import distances as aeon
+    from tslearn import metrics
+
     channels_first = X.transpose(0, 2, 1)
-    for name, options, theirs in (
+    for name, options, peer in (
         ("cdist_dtw", "dtw", metrics.cdist_dtw(X)),
         ("aeon's dtw", "dtw --values cost", aeon.dtw_pairwise_distance(channels_first)),
         ("sakoe_chiba_radius", "dtw:band=2", metrics.cdist_dtw(X, sakoe_chiba_radius=2)),
@@ -273,17 +290,22 @@ def tslearn(bench: Bench) -> Comparisons:
         ),
         ("cdist_gak", "gak:2 --values kernel", metrics.cdist_gak(X, sigma=2)),
     ):
-        yield Comparison(name, bench.matrix(f"X.npy --measure {options}"), theirs)
+        yield Comparison(name, bench.matrix(f"X.npy --measure {options}"), peer)
     soft = bench.matrix("X.npy --measure soft-dtw:0.5 --values cost")[0, 1]
-    theirs = aeon.soft_dtw_distance(channels_first[0], channels_first[1], gamma=0.5)
-    yield Comparison("aeon's soft-dtw", abs(soft), theirs)
+    peer = aeon.soft_dtw_distance(channels_first[0], channels_first[1], gamma=0.5)
+    yield Comparison("aeon's soft-dtw", abs(soft), peer)
+
+
+def tslearn_neighbours(bench: Bench, X: Array) -> Comparisons:
+    from tslearn import metrics
+    from tslearn.neighbors import KNeighborsTimeSeriesClassifier
 
     labels = ["a", "b"] * 6
     write_ts(bench.folder / "train.ts", X[:8], labels[:8])
     write_ts(bench.folder / "test.ts", X[8:], labels[8:])
-    ours = bench.sch("classify train.ts --measure dtw --method knn --test test.ts")["test"]
+    found = bench.sch("classify train.ts --measure dtw --method knn --test test.ts")["test"]
     predicted = KNeighborsTimeSeriesClassifier(1).fit(X[:8], labels[:8]).predict(X[8:])
-    yield Comparison("one neighbour", np.array(ours["predictions"]) == "a", predicted == "a")
+    yield Comparison("one neighbour", np.array(found["predictions"]) == "a", predicted == "a")
 
     pattern = X[0, 5:11] + 0.1
     np.savetxt(bench.folder / "pattern.csv", pattern.T, delimiter=",")
@@ -293,12 +315,21 @@ def tslearn(bench: Bench) -> Comparisons:
     found = [match["start"], match["end"], match["distance"]]
     yield Comparison("dtw_subsequence_path", found, [path[0][1], path[-1][1] + 1, distance])
 
+
+def tslearn_mappings(bench: Bench, X: Array) -> Comparisons:
+    from tslearn import metrics
+
     best = bench.sch("mapping X.npy --measure dtw")
     path, distance = metrics.dtw_path(X[0], X[1])
     yield Comparison("dtw_path", np.argwhere(best["weights"]), path)
     yield Comparison("dtw_path, cost", best["cost"], distance**2)
     expected = bench.sch("mapping X.npy --measure soft-dtw:0.5")["weights"]
     yield Comparison("soft_dtw_alignment", expected, metrics.soft_dtw_alignment(X[0], X[1], 0.5)[0])
+
+
+def tslearn_barycentres(bench: Bench, X: Array) -> Comparisons:
+    from tslearn import barycenters, metrics
+    from tslearn.clustering import TimeSeriesKMeans
 
     # Both descents end in a local minimum, so the peer starts from our medoid.
     start = X[(metrics.cdist_dtw(X) ** 2).sum(axis=1).argmin()]
@@ -312,26 +343,26 @@ def tslearn(bench: Bench) -> Comparisons:
         "softdtw_barycenter", objective, metrics.cdist_soft_dtw([centre], X).mean(), 1e-3
     )
 
-    ours = bench.sch("cluster X.npy --measure dtw --method barycentres --clusters 2")
-    centres = np.array(ours["barycentres"]).reshape(2, -1, 1)
+    found = bench.sch("cluster X.npy --measure dtw --method barycentres --clusters 2")
+    centres = np.array(found["barycentres"]).reshape(2, -1, 1)
     means = TimeSeriesKMeans(2, metric="dtw", init=centres, max_iter=1).fit(X)
-    yield Comparison("TimeSeriesKMeans", ours["objective"], len(X) * means.inertia_, 1e-6)
+    yield Comparison("TimeSeriesKMeans", found["objective"], len(X) * means.inertia_, 1e-6)
 
 
 def parasail(bench: Bench) -> Comparisons:
-    import parasail as peer
+    from parasail import blosum62, nuc44, pam250, sw
 
     random = np.random.default_rng(0)
     amino_acids = "ACDEFGHIKLMNPQRSTVWY"
     for letters, spec, matrix in (
-        (amino_acids, "alignment", peer.blosum62),
-        (amino_acids, "alignment:matrix=pam250", peer.pam250),
-        ("ACGT", "alignment", peer.nuc44),
+        (amino_acids, "alignment", blosum62),
+        (amino_acids, "alignment:matrix=pam250", pam250),
+        ("ACGT", "alignment", nuc44),
     ):
         strings = ["".join(random.choice(list(letters), 60)) for _ in range(8)]
         (bench.folder / "strings.txt").write_text("\n".join(strings) + "\n")
         costs = bench.matrix(f"strings.txt --measure {spec} --values cost")
-        scores = [[peer.sw(x, y, 11, 1, matrix).score for y in strings] for x in strings]
+        scores = [[sw(x, y, 11, 1, matrix).score for y in strings] for x in strings]
         yield Comparison(f"sw with {matrix.name.decode()}", -costs, scores)
 
 
@@ -359,11 +390,11 @@ def pot(bench: Bench) -> Comparisons:
     yield Comparison("solve, not rescaled", cost, ot.solve(M, a, b, reg=0.5).value, may_differ=True)
 
     y = random.normal(size=(6, 2))
-    ours = mapping(Cloud(places, A[0]), Cloud(y, A[1]), measure="transport:squared").cost
-    yield Comparison("solve_sample", ours, ot.solve_sample(places, y, A[0], A[1]).value)
+    found = mapping(Cloud(places, A[0]), Cloud(y, A[1]), measure="transport:squared").cost
+    yield Comparison("solve_sample", found, ot.solve_sample(places, y, A[0], A[1]).value)
     centre = bench.sch(f"barycentre A.csv {sinkhorn}")["barycentres"]
-    theirs = ot.bregman.barycenter_debiased(A.T, M, 0.5, numItermax=100_000, stopThr=1e-12)
-    yield Comparison("barycenter_debiased", centre, theirs, 1e-4)
+    peer = ot.bregman.barycenter_debiased(A.T, M, 0.5, numItermax=100_000, stopThr=1e-12)
+    yield Comparison("barycenter_debiased", centre, peer, 1e-4)
 
 
 SECTIONS: dict[str, Callable[[Bench], Comparisons]] = {

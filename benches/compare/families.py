@@ -19,6 +19,7 @@ from workload import Array, Workload, npy
 
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 SLICED_SAMPLE = 32
+"""The clouds on which POT is timed. All 1,000 would take it too long."""
 
 
 @cache
@@ -27,6 +28,7 @@ def pool() -> Pool:
 
 
 def alternate_rows(pair: Callable[[Any, Any], float], objects: Any, first: int) -> Array:
+    """Every other row of the lower triangle, from row 0 or 1: the work of one of two processes."""
     half = np.zeros((len(objects), len(objects)))
     for i in range(first, len(objects), 2):
         half[i, : i + 1] = [pair(objects[i], y) for y in objects[: i + 1]]
@@ -37,11 +39,17 @@ def mirrored(half: Array) -> Array:
     return np.asarray(half + np.tril(half, -1).T)
 
 
+def in_two_processes(rows_from: Callable[[int], Array]) -> Array:
+    """The symmetric matrix of which `rows_from` gives the even and the odd rows."""
+    return mirrored(np.sum(pool().map(rows_from, (0, 1)), axis=0))
+
+
 def in_a_loop(pair: Callable[[Any, Any], float], objects: Any) -> Array:
-    return mirrored(np.sum(pool().map(partial(alternate_rows, pair, objects), (0, 1)), axis=0))
+    return in_two_processes(partial(alternate_rows, pair, objects))
 
 
 def half_of_all_pairs(sizes: Any) -> float:
+    """The sum of the products of two sizes, over the lower triangle and its diagonal."""
     return float((np.sum(sizes) ** 2 + np.sum(np.square(sizes))) / 2)
 
 
@@ -59,10 +67,15 @@ def leaves_and_negatives() -> Array:
 
 
 def ragged_leaves() -> Array:
-    series = leaves()
-    for one, length in zip(series, np.random.default_rng(0).integers(50, 428, 200), strict=True):
-        one[length:] = np.nan
-    return series
+    collection = leaves()
+    lengths = np.random.default_rng(0).integers(50, 428, 200)
+    for series, length in zip(collection, lengths, strict=True):
+        series[length:] = np.nan
+    return collection
+
+
+def leaves_of_three_channels() -> Array:
+    return np.concatenate([np.roll(leaves(), shift, 0) for shift in range(3)], axis=2)
 
 
 def walks(count: int, length: int) -> Array:
@@ -75,7 +88,9 @@ def series_cells(path: Path) -> float:
 
 def band_cells(band: int, path: Path) -> float:
     count, length, _ = np.load(path).shape
-    return float(count * (count + 1) / 2 * (length * (2 * band + 1) - band * (band + 1)))
+    pairs = count * (count + 1) / 2
+    cells_per_pair = length * (2 * band + 1) - band * (band + 1)
+    return float(pairs * cells_per_pair)
 
 
 def tslearn_dtw(path: Path, count: int | None) -> Array:
@@ -134,7 +149,8 @@ def opal_rows(strings: list[str], first: int) -> Array:
     import pyopal
 
     aligner = pyopal.Aligner("BLOSUM62", gap_open=11, gap_extend=1)
-    database, half = pyopal.Database(strings), np.zeros((len(strings), len(strings)))
+    database = pyopal.Database(strings)
+    half = np.zeros((len(strings), len(strings)))
     for i in range(first, len(strings), 2):
         hits = aligner.align(strings[i], database, end=i + 1)
         half[i, : i + 1] = [hit.score for hit in hits]
@@ -142,8 +158,7 @@ def opal_rows(strings: list[str], first: int) -> Array:
 
 
 def opal(path: Path, count: int | None) -> Array:
-    halves = pool().map(partial(opal_rows, sequences(path)[:count]), (0, 1))
-    return -mirrored(np.sum(halves, axis=0))
+    return -in_two_processes(partial(opal_rows, sequences(path)[:count]))
 
 
 def parasail_rows(strings: list[str], first: int) -> Array:
@@ -158,8 +173,7 @@ def parasail_rows(strings: list[str], first: int) -> Array:
 
 
 def parasail_with_profiles(path: Path, count: int | None) -> Array:
-    halves = pool().map(partial(parasail_rows, sequences(path)[:count]), (0, 1))
-    return -mirrored(np.sum(halves, axis=0))
+    return -in_two_processes(partial(parasail_rows, sequences(path)[:count]))
 
 
 def rapidfuzz_edits(path: Path, count: int | None) -> Array:
@@ -174,7 +188,9 @@ def permanent_rows(sets: Array, first: int) -> Array:
     import permanent
     from scipy.spatial.distance import cdist
 
-    half, (_, size, features) = np.ones((len(sets), len(sets))), sets.shape
+    count, size, features = sets.shape
+    # The entries that stay 1 become 0 under the logarithm.
+    half = np.ones((count, count))
     for i in range(first, len(sets), 2):
         weights = np.exp(-cdist(sets[: i + 1].reshape(-1, features), sets[i]))
         half[i, : i + 1] = [permanent.opt(matrix) for matrix in weights.reshape(-1, size, size)]
@@ -182,8 +198,7 @@ def permanent_rows(sets: Array, first: int) -> Array:
 
 
 def permanents(path: Path, count: int | None) -> Array:
-    halves = pool().map(partial(permanent_rows, np.load(path)[:count]), (0, 1))
-    return mirrored(np.sum(halves, axis=0))
+    return in_two_processes(partial(permanent_rows, np.load(path)[:count]))
 
 
 def sliced_pair(x: Array, y: Array) -> float:
@@ -275,7 +290,8 @@ def digits(dense: bool, folder: Path) -> Path:
 
 def pot_on_one_thread(ground: str, path: Path, count: int | None) -> Array:
     """Leaves out the diagonal, which would be a large share of so few pairs."""
-    costs, images = np.load(path.with_name(f"{ground}.npy")), np.load(path)[:count]
+    costs = np.load(path.with_name(f"{ground}.npy"))
+    images = np.load(path)[:count]
     half = np.zeros((len(images), len(images)))
     for i, x in enumerate(images):
         half[i, :i] = [transport_pair(costs, x, y) for y in images[:i]]
@@ -284,6 +300,20 @@ def pot_on_one_thread(ground: str, path: Path, count: int | None) -> Array:
 
 def cost(measure: str) -> str:
     return f"matrix --values cost --measure {measure}"
+
+
+def other_shapes(name: str, plain: str, banded: str) -> tuple[Workload, ...]:
+    """Rows without a peer, for a measure of series and for the same within a band of 42."""
+    return (
+        Workload(f"{name}-ragged", npy(ragged_leaves), cost(plain), cells=series_cells),
+        Workload(
+            f"{name}-banded", npy(leaves_and_negatives), cost(banded), cells=partial(band_cells, 42)
+        ),
+        Workload(
+            f"{name}-3-channels", npy(leaves_of_three_channels), cost(plain), cells=series_cells
+        ),
+        Workload(f"{name}-long", npy(partial(walks, 3, 20_000)), cost(plain), cells=series_cells),
+    )
 
 
 DTW_PEERS = {
@@ -389,29 +419,8 @@ WORKLOADS = (
         )
     ),
     Workload("tree-kernel", trees, cost("tree-edit:temperature=2")),
-    *(
-        workload
-        for name, measure, band in (("dtw", "dtw:", "band=42"), ("gak", "gak:20,", "triangle=43"))
-        for plain in [measure[:-1]]
-        for workload in (
-            Workload(f"{name}-ragged", npy(ragged_leaves), cost(plain), cells=series_cells),
-            Workload(
-                f"{name}-banded",
-                npy(leaves_and_negatives),
-                cost(measure + band),
-                cells=partial(band_cells, 42),
-            ),
-            Workload(
-                f"{name}-3-channels",
-                npy(lambda: np.concatenate([np.roll(leaves(), k, 0) for k in range(3)], axis=2)),
-                cost(plain),
-                cells=series_cells,
-            ),
-            Workload(
-                f"{name}-long", npy(partial(walks, 3, 20_000)), cost(plain), cells=series_cells
-            ),
-        )
-    ),
+    *other_shapes("dtw", plain="dtw", banded="dtw:band=42"),
+    *other_shapes("gak", plain="gak:20", banded="gak:20,triangle=43"),
     Workload(
         "dtw-long-banded",
         npy(partial(walks, 2, 100_000)),

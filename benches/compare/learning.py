@@ -10,14 +10,15 @@ from pathlib import Path
 import numpy as np
 from workload import Array, Workload, npy
 
-BANDED = "--against stock.npy --measure dtw:band=12"
+BANDED = "--against reference.npy --measure dtw:band=12"
 LINKAGES = ("ward", "average", "complete", "single")
 
 
-def walks_and_stock(folder: Path) -> Path:
+def queries_and_reference(folder: Path) -> Path:
+    """200 standardised random walks, and 10,000 more among which to find their neighbours."""
     walks = np.random.default_rng(0).standard_normal((10_200, 256, 1)).cumsum(axis=1)
     walks = (walks - walks.mean(axis=1, keepdims=True)) / walks.std(axis=1, keepdims=True)
-    np.save(folder / "stock.npy", walks[200:])
+    np.save(folder / "reference.npy", walks[200:])
     return npy(lambda: walks[:200])(folder)
 
 
@@ -66,7 +67,7 @@ def labelled(count: int, folder: Path) -> Path:
 WORKLOADS = (
     Workload(
         "nearest",
-        walks_and_stock,
+        queries_and_reference,
         f"nearest {BANDED}",
         {"sch matrix": whole_matrix},
         must_reach=6,

@@ -25,7 +25,7 @@ def tslearn_barycentre(path: Path, count: int | None) -> Array:
 
     series = np.load(path)[:count, :count]
     centre = softdtw_barycenter(series, gamma=1)
-    return np.array([np.mean([soft_dtw(centre, one, gamma=1) for one in series])])
+    return np.array([np.mean([soft_dtw(centre, member, gamma=1) for member in series])])
 
 
 def tslearn_k_means(path: Path, count: int | None) -> Array:
@@ -46,7 +46,8 @@ def sinkhorn_pair(costs: Array, x: Array, y: Array) -> float:
     """At epsilon = 1, from the potentials, whose error is the square of that of the plan."""
     import ot
 
-    a, b = x[x > 0] / x.sum(), y[y > 0] / y.sum()
+    a = x[x > 0] / x.sum()
+    b = y[y > 0] / y.sum()
     _, log = ot.sinkhorn(a, b, costs[np.ix_(x > 0, y > 0)], 1.0, log=True, warn=False)
     return float(a @ np.log(log["u"] / a) + b @ np.log(log["v"] / b))
 

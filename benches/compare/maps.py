@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -92,24 +93,48 @@ def eigenvalues(coordinates: Array) -> Array:
     return np.asarray(np.mean(coordinates**2, axis=0))
 
 
+def permanova_workload() -> Workload:
+    """It has a target only beside the compiled back end of scikit-bio."""
+    common = Workload(
+        "permanova",
+        grouped_distances,
+        "permanova --input distances --metadata groups.csv",
+        comparable=None,
+    )
+    if HAS_SKBIO_BINARIES:
+        return replace(
+            common,
+            peers={"scikit-bio-binaries": skbio_permanova},
+            must_reach=2.5,
+            peer_environment={"LD_LIBRARY_PATH": str(CONDA_LIBRARIES)},
+        )
+    return replace(
+        common,
+        peers={"scikit-bio": skbio_permanova},
+        note="No target: scikit-bio's compiled back end is absent. It needs micromamba or conda.",
+    )
+
+
 FROM_POINTS = "mds --dims 10 --transform gaussian:0.01"
-HARD, MANY = npy(partial(points, 10_000, 50)), npy(partial(points, 1_000_000, 20))
-of_groups = partial(
-    Workload,
-    "permanova",
-    grouped_distances,
-    "permanova --input distances --metadata groups.csv",
-    comparable=None,
-)
+HARD = npy(partial(points, 10_000, 50))
+"""Its leading eigenvalues lie close together, which slows down an iterative solver."""
+MANY = npy(partial(points, 1_000_000, 20))
 WORKLOADS = (
-    Workload("mds-points", HARD, FROM_POINTS, {"KernelPCA": kernel_pca_of_points}, 9, eigenvalues),
+    Workload(
+        "mds-points",
+        HARD,
+        FROM_POINTS,
+        {"KernelPCA": kernel_pca_of_points},
+        must_reach=9,
+        comparable=eigenvalues,
+    ),
     Workload(
         "mds-100M",
         HARD,
         f"{FROM_POINTS} --memory 100M",
         {"KernelPCA": kernel_pca_of_points},
-        3.8,
-        eigenvalues,
+        must_reach=3.8,
+        comparable=eigenvalues,
         peak_limit_mib=128,
     ),
     Workload(
@@ -117,8 +142,8 @@ WORKLOADS = (
         npy(stored_matrix),
         "mds --dims 10 --input squared",
         {"KernelPCA": kernel_pca_of_matrix},
-        4,
-        eigenvalues,
+        must_reach=4,
+        comparable=eigenvalues,
     ),
     Workload(
         "mds-50k",
@@ -129,22 +154,13 @@ WORKLOADS = (
     Workload("mds-landmarks", MANY, f"{FROM_POINTS} --solver landmark:1000", peak_limit_mib=2048),
     Workload("mds-untransformed", MANY, "mds --dims 10"),
     Workload("mds-dense", npy(abundances), "mds --dims all --measure bray-curtis"),
-    of_groups(
-        peers={"scikit-bio-binaries": skbio_permanova},
-        must_reach=2.5,
-        peer_environment={"LD_LIBRARY_PATH": str(CONDA_LIBRARIES)},
-    )
-    if HAS_SKBIO_BINARIES
-    else of_groups(
-        peers={"scikit-bio": skbio_permanova},
-        note="No target: scikit-bio's compiled back end is absent. It needs micromamba or conda.",
-    ),
+    permanova_workload(),
     Workload(
         "read-csv",
         large_table,
         "matrix --features=x0 --against=one.csv",
         {"pandas": pandas_first_column},
-        1,
+        must_reach=1,
         peak_limit_mib=381,
     ),
     Workload("check", npy(abundances), "check --measure bray-curtis"),

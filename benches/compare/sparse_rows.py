@@ -10,7 +10,8 @@ from workload import Array, Workload, npy
 
 def sparse_counts() -> Array:
     """1,000 samples of 20,000 species, with 2% of the cells filled."""
-    random, shape = np.random.default_rng(0), (1000, 20_000)
+    random = np.random.default_rng(0)
+    shape = (1000, 20_000)
     return np.where(random.random(shape) < 0.02, random.geometric(0.1, shape), 0.0)
 
 

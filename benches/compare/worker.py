@@ -15,50 +15,79 @@ import maps
 import numpy as np
 import sparse_rows
 from compare import needs_another_run
-from workload import Array
+from workload import Array, Workload
 
 MODULES = (maps, sparse_rows, communities, families, learning, mappings)
 WORKLOADS = [job for module in MODULES for job in module.WORKLOADS]
 
 
-def disagreement(ours: Array, theirs: Array) -> float:
-    """The largest difference, relative to the value or, if that is tiny, to a thousandth of all."""
-    floor = 1e-3 * np.median(np.abs(theirs))
-    return float(np.max(np.abs(ours - theirs) / np.maximum(np.abs(theirs), floor)))
+def disagreement(values: Array, reference: Array) -> float:
+    """The largest difference, relative to the reference or to a thousandth of its median."""
+    floor = 1e-3 * np.median(np.abs(reference))
+    return float(np.max(np.abs(values - reference) / np.maximum(np.abs(reference), floor)))
 
 
-def main(action: str, *arguments: str) -> object:
-    if action == "list":
-        fields = ("name", "arguments", "must_reach", "peak_limit_mib", "threads", "note")
-        return [
-            {field: getattr(job, field) for field in fields}
-            | {"peers": list(job.peers), "peer_environment": dict(job.peer_environment)}
-            | {"prints_json": job.from_json is not None}
-            for job in WORKLOADS
-        ]
+def describe(workload: Workload) -> dict[str, object]:
+    """What compare.py needs to know, as plain data."""
+    return {
+        "name": workload.name,
+        "arguments": workload.arguments,
+        "must_reach": workload.must_reach,
+        "peak_limit_mib": workload.peak_limit_mib,
+        "threads": workload.threads,
+        "note": workload.note,
+        "peers": list(workload.peers),
+        "peer_environment": dict(workload.peer_environment),
+        "prints_json": workload.from_json is not None,
+    }
 
-    [workload] = (job for job in WORKLOADS if job.name == arguments[0])
-    path = Path(arguments[1])
-    if action == "prepare":
-        path = workload.write(path)
-        return {"path": str(path), "cells": workload.cells(path) if workload.cells else None}
-    result, repeats, peer = arguments[2], int(arguments[3]), workload.peers[arguments[4]]
+
+def prepare(workload: Workload, folder: Path) -> dict[str, object]:
+    path = workload.write(folder)
+    return {"path": str(path), "cells": workload.cells(path) if workload.cells else None}
+
+
+def gap_to_sch(workload: Workload, result: Path, peer_answer: Array) -> float | None:
+    """How far the result of sch is from the peer's answer, if they compute the same."""
+    if workload.from_json:
+        answer = workload.from_json(json.loads(result.with_suffix(".json").read_text()))
+    elif workload.comparable:
+        answer = workload.comparable(np.load(result))
+    else:
+        return None
+    if workload.is_objective:
+        answer = np.maximum(answer, peer_answer)
+    return disagreement(answer, peer_answer)
+
+
+def time_peer(
+    workload: Workload, name: str, path: Path, result: Path, repeats: int
+) -> dict[str, object]:
+    peer = workload.peers[name]
     peer(path, workload.warm_up_objects)
     seconds: list[float] = []
     while needs_another_run(seconds, repeats):
         start = time.perf_counter()
         answer = peer(path, None)
         seconds.append(time.perf_counter() - start)
-    ours = None
-    if workload.from_json:
-        ours = workload.from_json(json.loads(Path(result).with_suffix(".json").read_text()))
-    elif workload.comparable:
-        ours = workload.comparable(np.load(result))
-    if ours is not None and workload.is_objective:
-        ours = np.maximum(ours, answer)
-    seconds = [own / workload.peer_share for own in seconds]
-    return {"seconds": seconds, "gap": None if ours is None else disagreement(ours, answer)}
+    return {
+        "seconds": [taken / workload.peer_share for taken in seconds],
+        "gap": gap_to_sch(workload, result, answer),
+    }
+
+
+def main(arguments: list[str]) -> object:
+    by_name = {workload.name: workload for workload in WORKLOADS}
+    match arguments:
+        case ["list"]:
+            return [describe(workload) for workload in WORKLOADS]
+        case ["prepare", name, folder]:
+            return prepare(by_name[name], Path(folder))
+        case ["peer", name, path, result, repeats, peer]:
+            return time_peer(by_name[name], peer, Path(path), Path(result), int(repeats))
+        case _:
+            sys.exit("give list, prepare NAME FOLDER, or peer NAME INPUT RESULT REPEATS PEER")
 
 
 if __name__ == "__main__":
-    print(json.dumps(main(*sys.argv[1:])))
+    print(json.dumps(main(sys.argv[1:])))

@@ -38,6 +38,21 @@ pub fn proteins(count: usize, length: usize) -> Vec<String> {
     (0..count).map(|_| (0..length).map(|_| letter()).collect()).collect()
 }
 
+/// A tree in bracket notation, with five labels. Each node takes one of the earlier ones as its parent.
+pub fn bracketed_tree(nodes: usize, random: &mut Random) -> String {
+    // Each text is a node that is still open, with the children that it has so far.
+    let mut texts: Vec<String> = (0..nodes).map(|_| format!("{{{}", random.index(5))).collect();
+    while let Some(text) = texts.pop() {
+        let closed = text + "}";
+        let parent = random.index(texts.len());
+        match texts.get_mut(parent) {
+            Some(parent) => *parent += &closed,
+            None => return closed,
+        }
+    }
+    String::new()
+}
+
 /// Histograms of exponential masses.
 pub fn histograms(count: usize, bins: usize) -> Vec<Vec<f64>> {
     let mut random = Random::new(0);
