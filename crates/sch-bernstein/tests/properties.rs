@@ -10,7 +10,10 @@ use sch_core::*;
 fn random_transform(random: &mut Random) -> Transform {
     let mut scale = || (2.0 * random.normal()).exp();
     let mut g = SpectralMeasure::new().atom(scale(), scale());
-    let (linear, shape, decay, tail) = (scale(), scale(), scale(), scale());
+    let linear = scale();
+    let shape = scale();
+    let decay = scale();
+    let tail = scale();
     if linear < 0.3 {
         g = g.atom(0.0, linear);
     }
@@ -29,7 +32,9 @@ fn random_transform(random: &mut Random) -> Transform {
 
 /// The least eigenvalue of the scalar products of a random cloud, relative to the largest.
 fn least_eigenvalue(transform: &Transform, random: &mut Random) -> f64 {
-    let (cx, unit, features) = (Context::new(), (3.0 * random.normal()).exp(), 1 + random.index(6));
+    let cx = Context::new();
+    let unit = (3.0 * random.normal()).exp();
+    let features = 1 + random.index(6);
     let points = Matrix::from_fn(30, features, |_, _| unit * random.normal());
     let space = transform.of(PointSpace::new(points, &VectorMeasure::Euclidean, &cx).unwrap());
     let products = scalar_products(&space, &Distribution::uniform(30).unwrap(), &cx).unwrap();
@@ -48,13 +53,15 @@ proptest! {
     #[test]
     fn measures_and_their_compositions_are_euclidean_and_subadditive(seed: u64) {
         let mut random = Random::new(seed);
-        let (first, second) = (random_transform(&mut random), random_transform(&mut random));
+        let first = random_transform(&mut random);
+        let second = random_transform(&mut random);
         let composed = first.then(&second);
         let mixed = Transform::mixture([(0.3, composed.clone()), (2.0, Transform::dagum(0.6)?)])?;
         for transform in [&first, &composed, &mixed] {
             prop_assert!(least_eigenvalue(transform, &mut random) > -1e-11);
             for _ in 0..10 {
-                let (a, b) = ((5.0 * random.normal()).exp(), (5.0 * random.normal()).exp());
+                let a = (5.0 * random.normal()).exp();
+                let b = (5.0 * random.normal()).exp();
                 let whole = transform.value(a + b)?;
                 prop_assert!(whole <= (transform.value(a)? + transform.value(b)?) * (1.0 + 1e-11));
                 prop_assert!(whole >= transform.value(a)? * (1.0 - 1e-11));
@@ -75,7 +82,8 @@ proptest! {
         let read: Transform = transform.to_string().parse()?;
         prop_assert_eq!(&read, &transform);
         prop_assert_eq!(read.value(0.37)?, transform.value(0.37)?);
-        let (got, want) = (read.bending()?, transform.bending()?);
+        let got = read.bending()?;
+        let want = transform.bending()?;
         for (got, want) in [(got.supremum(), want.supremum()), (got.curvature(), want.curvature())] {
             prop_assert!(got == want || (got / want - 1.0).abs() < 1e-10);
         }
@@ -105,15 +113,16 @@ fn small_triangles_on_a_line_converge_to_the_curvature_and_the_stretch() -> Resu
         let transform: Transform = spec.parse()?;
         let geometry = transform.bending()?;
         let errors = |step: f64| -> Result<(f64, f64)> {
-            let (short, long) =
-                (transform.value(step * step)?.sqrt(), transform.value(4.0 * step * step)?.sqrt());
+            let short = transform.value(step * step)?.sqrt();
+            let long = transform.value(4.0 * step * step)?.sqrt();
             let curvature = menger_curvature([short, short, long])?;
             Ok((
                 (curvature / geometry.curvature() - 1.0).abs(),
                 (short / step / geometry.stretch() - 1.0).abs(),
             ))
         };
-        let (coarse, fine) = (errors(0.05)?, errors(0.005)?);
+        let coarse = errors(0.05)?;
+        let fine = errors(0.005)?;
         assert!(
             fine.0 < coarse.0 / 50.0 && fine.1 < coarse.1 / 50.0 && fine.0 < 1e-3,
             "{spec}: {coarse:?}, {fine:?}"
@@ -182,7 +191,9 @@ fn screening_gives_counter_examples_that_can_be_verified() -> Result<()> {
         assert_eq!(proof.order(), order, "{proof}");
         let mut values: Vec<f64> =
             (0..=order).map(|j| function(proof.start() + j as f64 * proof.step())).collect();
-        (0..order).for_each(|_| values = values.windows(2).map(|pair| pair[1] - pair[0]).collect());
+        for _ in 0..order {
+            values = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        }
         assert_eq!((values[0], values[0] > 0.0), (proof.difference(), order % 2 == 0));
     }
     Ok(())

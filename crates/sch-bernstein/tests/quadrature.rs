@@ -22,7 +22,8 @@ fn density(
 fn check(name: &str, transform: &Transform, order: u32, squared: f64, want: f64) {
     let got =
         transform.derivative(order, squared).unwrap_or_else(|error| panic!("{name}: {error}"));
-    let (error, rounding) = ((got.value() - want).abs(), 1e-14 * want.abs() + 1e-307);
+    let error = (got.value() - want).abs();
+    let rounding = 1e-14 * want.abs() + 1e-307;
     assert!(
         error <= got.error() + rounding,
         "{name}, order {order} at {squared:e}: {got:?}, not {want:e}"
@@ -72,13 +73,15 @@ fn every_row_of_the_table_is_the_integral_of_its_measure() {
             );
         }
         for squared in AT.into_iter().chain([1e-200, 1e-40, 1e40, 1e200]) {
-            let (got, want) = (integrated.value(squared).unwrap(), closed.value(squared).unwrap());
+            let got = integrated.value(squared).unwrap();
+            let want = closed.value(squared).unwrap();
             assert!(
                 (got - want).abs() <= 1e-11 * want,
                 "{spec} at {squared:e}: {got:e}, not {want:e}"
             );
         }
-        let (got, want) = (integrated.bending().unwrap(), closed.bending().unwrap());
+        let got = integrated.bending().unwrap();
+        let want = closed.bending().unwrap();
         for (got, want) in [
             (got.supremum(), want.supremum()),
             (got.slope(), want.slope()),
@@ -139,7 +142,9 @@ fn singular_ends_jumps_and_peaks_are_integrated() {
     ];
     for (name, measure, slope) in cases {
         let transform = Transform::from_measure(&measure).expect(name);
-        AT.into_iter().for_each(|squared| check(name, &transform, 1, squared, slope(squared)));
+        for squared in AT {
+            check(name, &transform, 1, squared, slope(squared));
+        }
     }
     // The arcsine density on (1, 3) has mass π and mean 2, and ∫ g/λ = π/√3.
     let arcsine = density(|l| ((l - 1.0) * (3.0 - l)).sqrt().recip(), 1.0, 3.0);
@@ -173,8 +178,8 @@ fn the_levy_form_is_lambda_times_mu() {
 
 #[test]
 fn the_chain_rule_reaches_high_orders() {
-    let (composed, direct) =
-        ("log:1 then gaussian:1".parse::<Transform>().unwrap(), Transform::rational(1.0).unwrap());
+    let composed = "log:1 then gaussian:1".parse::<Transform>().unwrap();
+    let direct = Transform::rational(1.0).unwrap();
     let fourth_root: Transform = "power:0.5 then power:0.5".parse().unwrap();
     for (order, squared) in [0, 1, 2, 5, 20].into_iter().flat_map(|order| AT.map(|at| (order, at)))
     {
