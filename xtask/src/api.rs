@@ -8,7 +8,15 @@ use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibilit
 
 use crate::workspace::files;
 
-const LIBRARIES: [&str; 7] = ["schoenberg", "sch-core", "sch-bernstein", "sch-mds", "sch-combinatorial", "sch-classify", "sch-cluster"];
+const LIBRARIES: [&str; 7] = [
+    "schoenberg",
+    "sch-core",
+    "sch-bernstein",
+    "sch-mds",
+    "sch-combinatorial",
+    "sch-classify",
+    "sch-cluster",
+];
 
 pub fn listing() -> Result<String> {
     let mut text =

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use sch_base::notice::{Level, Notice};
 use sch_base::resources::budget::holding;
-use sch_base::way_out::Spelling;
+use sch_base::suggestions::Spelling;
 use sch_base::{Context, Error, ErrorKind, Result};
 use sch_io::write::PendingFile;
 use sch_pipeline::dataset::Dataset;

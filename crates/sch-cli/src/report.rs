@@ -31,8 +31,11 @@ impl Report {
         self.fact("", &description.contents);
     }
 
-    pub fn distances(&mut self, Provenance { steps, guaranteed, has_root_cure, .. }: &Provenance) {
-        let promise = match (guaranteed, has_root_cure) {
+    pub fn distances(
+        &mut self,
+        Provenance { steps, guaranteed, root_is_euclidean, .. }: &Provenance,
+    ) {
+        let promise = match (guaranteed, root_is_euclidean) {
             (true, _) => "Euclidean by construction",
             (_, true) => "its root is Euclidean (--transform power:0.5)",
             _ => "not known to be Euclidean",

@@ -1,7 +1,7 @@
 //! Errors and notices in the command's own words.
 
 use sch_base::Error;
-use sch_base::way_out::{Cause, Setting};
+use sch_base::suggestions::{Cause, Setting};
 
 /// The flag for a setting, with its value as a shell takes it.
 pub fn spell(setting: Setting, value: &str) -> Option<String> {

@@ -141,13 +141,13 @@ fn proportional_rows_have_exactly_the_same_profile() -> Result<()> {
 fn an_error_tells_whom_it_blames_and_its_way_out() -> Result<()> {
     let points = Matrix::from_rows(&[[1.0, 0.0], [0.0, 0.0], [2.0, 0.0]])?;
     let cx = Context::new();
-    for (measure, blamed, way_out) in [
+    for (measure, blamed, suggestion) in [
         (VectorMeasure::Hellinger, (Some(1), None), "remove it"),
         (VectorMeasure::Standardised, (None, Some(1)), "drop it"),
     ] {
         let error = PointSpace::new(points.clone(), &measure, &cx).unwrap_err();
-        assert_eq!((error.blamed(), error.ways_out()), (blamed, &[way_out.into()][..]));
-        assert!(error.to_string().ends_with(&format!("; {way_out}")));
+        assert_eq!((error.blamed(), error.suggestions()), (blamed, &[suggestion.into()][..]));
+        assert!(error.to_string().ends_with(&format!("; {suggestion}")));
     }
     assert_eq!(Error::new(ErrorKind::InvalidData, "").at_pair(1, 2).blamed(), (None, None));
     Ok(())

@@ -1,7 +1,7 @@
 //! The parameters of a map.
 
+use sch_base::suggestions::Cause;
 use sch_base::tiles::evaluate::square_size;
-use sch_base::way_out::Cause;
 use sch_base::{Context, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
 use sch_core::{Distribution, Weights};

@@ -17,9 +17,9 @@ use crate::solver::Solver;
 pub(crate) fn check_budgets(problem: &Problem<'_>, cx: &Context) -> Result<()> {
     let n = problem.objects() as f64;
     let what = format!("the dense solver on {n} objects");
-    let way_out = "ask the iterative solver for a few axes";
-    reserve(cx, (EIGEN_COPIES + 1.0) * n * n, &what, way_out)?;
-    afford(cx, n * n * (EIGEN_WORK * n + problem.source.work_per_entry() / 2.0), &what, way_out)
+    let suggestion = "ask the iterative solver for a few axes";
+    reserve(cx, (EIGEN_COPIES + 1.0) * n * n, &what, suggestion)?;
+    afford(cx, n * n * (EIGEN_WORK * n + problem.source.work_per_entry() / 2.0), &what, suggestion)
 }
 
 pub(crate) fn decompose(problem: &Problem<'_>, cx: &Context) -> Result<Decomposition> {

@@ -3,8 +3,8 @@
 
 use std::collections::HashSet;
 
+use sch_base::suggestions::Setting;
 use sch_base::text::{Rounded, counted};
-use sch_base::way_out::Setting;
 use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data};
 use sch_classify::{Design, Relate, Resemblance};
 use sch_core::{PointSpace, VectorMeasure};

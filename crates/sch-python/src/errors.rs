@@ -3,7 +3,7 @@
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use sch_base::notice::Notice;
-use sch_base::way_out::{Cause, Setting, Spelling};
+use sch_base::suggestions::{Cause, Setting, Spelling};
 use sch_base::{Error, ErrorKind};
 
 /// A setting as the functions and the estimators have it. Most of those about files they do not have.

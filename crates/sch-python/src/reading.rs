@@ -1,7 +1,7 @@
 //! Reading a file or a data frame as the command does.
 
 use pyo3::prelude::*;
-use sch_base::way_out::Spelling;
+use sch_base::suggestions::Spelling;
 use sch_base::{Context, Result};
 use sch_combinatorial::Tree;
 use sch_io::formats::Format;

@@ -1,7 +1,7 @@
 //! Python's specs as a recipe, and the names that the two sides share.
 
 use pyo3::prelude::*;
-use sch_base::text::suggestion;
+use sch_base::text::did_you_mean;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_io::formats::Expected;
 use sch_pipeline::dataset::InputKind;
@@ -101,5 +101,5 @@ pub fn chosen<T: Copy>(argument: &str, name: &str, choices: &[(&str, T)]) -> Res
         return Ok(*choice);
     }
     let names: Vec<&str> = choices.iter().map(|(known, _)| *known).collect();
-    Err(invalid_parameter!("{argument} cannot be {name:?}").or(suggestion(name, &names)))
+    Err(invalid_parameter!("{argument} cannot be {name:?}").or(did_you_mean(name, &names)))
 }

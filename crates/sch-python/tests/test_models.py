@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from schoenberg import MDS, DistanceClassifier, Transformation
+from schoenberg import MDS, DistanceClassifier, Measure, Transformation
 
 NEW = pd.DataFrame({"y": [1, 4], "x": [1, 3]})
 # The objects in each folder's new.txt.
@@ -93,7 +93,7 @@ def test_a_loaded_ground_keeps_the_names_of_the_bins_that_a_step_left(tmp_path):
     counts = pd.DataFrame([[5, 0, 1, 2], [1, 0, 4, 3], [2, 1, 2, 7], [6, 0, 3, 1]], columns=[*"abcd"])
     places = np.array([0.0, 1, 3, 9])
     ground = pd.DataFrame(abs(places - places[:, None]), index=[*"abcd"], columns=[*"abcd"])
-    measure = schoenberg.Measure("transport", ground=ground)
+    measure = Measure("transport", ground=ground)
     fitted = MDS(1, measure=measure, prepare=["prevalence:0.5", "total"]).fit(counts)
     fitted.save(tmp_path / "m.sch")
     again = clone(MDS.load(tmp_path / "m.sch")).fit(counts.iloc[:, ::-1])

@@ -1,7 +1,7 @@
 //! Settings that are one of a few words.
 
 use sch_base::invalid_parameter;
-use sch_base::text::suggestion;
+use sch_base::text::did_you_mean;
 
 /// The choice that a word names, if one was given for the setting.
 pub(crate) fn choose<T: Copy>(
@@ -14,5 +14,5 @@ pub(crate) fn choose<T: Copy>(
         return Ok(Some(*choice));
     }
     let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
-    Err(invalid_parameter!("{setting} cannot be {word:?}").or(suggestion(word, &names)))
+    Err(invalid_parameter!("{setting} cannot be {word:?}").or(did_you_mean(word, &names)))
 }

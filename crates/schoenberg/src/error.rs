@@ -3,7 +3,7 @@
 use std::fmt;
 
 use sch_base::notice::{self, Level};
-use sch_base::way_out::Cause;
+use sch_base::suggestions::Cause;
 use sch_core::ErrorKind;
 
 use crate::wording::Origin;

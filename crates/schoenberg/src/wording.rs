@@ -1,6 +1,6 @@
 //! The settings that errors and notices suggest, as the methods of this crate.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 
 /// Where the objects came from, which decides the methods that a message can suggest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

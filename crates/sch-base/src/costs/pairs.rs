@@ -54,7 +54,7 @@ pub(super) fn prepare_all<C: Cost>(
 }
 
 /// The cost of each object with itself.
-pub(super) fn own_costs<C: Cost>(
+pub(super) fn self_costs<C: Cost>(
     cost: &C,
     objects: &[C::Prepared],
     cx: &Context,
@@ -94,14 +94,14 @@ pub(super) struct Pairs<'a, C: Cost> {
     /// If the rows are among the columns, the column of the first.
     pub shift: Option<usize>,
     /// The cost of each row with itself, or nothing if these have not been computed.
-    pub own_costs: &'a [f64],
+    pub self_costs: &'a [f64],
 }
 
 impl<C: Cost> Pairs<'_, C> {
     /// The cost of a pair that need not be compared, because it is one object twice.
     fn known(&self, i: usize, j: usize) -> Option<f64> {
         self.shift.filter(|shift| i + shift == j)?;
-        self.own_costs.get(i).copied().or_else(|| self.cost.own_cost(&self.rows[i]))
+        self.self_costs.get(i).copied().or_else(|| self.cost.own_cost(&self.rows[i]))
     }
 
     /// The work of a pair.

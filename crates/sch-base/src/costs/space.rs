@@ -11,11 +11,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::cost::{Cost, finite};
 use super::geometry::Geometry;
-use super::pairs::{Pairs, own_costs, prepare_all, temperature};
+use super::pairs::{Pairs, prepare_all, self_costs, temperature};
 use crate::invalid_data;
 use crate::matrices::Matrix;
 use crate::messages::error::{Error, Result};
-use crate::messages::way_out::Setting;
+use crate::messages::suggestions::Setting;
 use crate::numerics::vectors::LEAST_TO_SQUARE;
 use crate::resources::budget::{Lease, afford};
 use crate::resources::context::Context;
@@ -64,7 +64,7 @@ pub struct KernelSpace<C: Cost> {
 struct Collection<C: Cost> {
     prepared: Vec<C::Prepared>,
     /// The cost of each object with itself.
-    own_costs: Vec<f64>,
+    self_costs: Vec<f64>,
     /// The mean operations for a pair.
     work: f64,
     /// Why the objects cannot be compared among themselves. New ones may still be compared with them.
@@ -204,7 +204,7 @@ impl<C: Cost> KernelSpace<C> {
             rows: &rows.prepared,
             columns: &self.objects.prepared,
             shift: is_symmetric.then_some(0),
-            own_costs: &rows.own_costs,
+            self_costs: &rows.self_costs,
         };
         pairs.fill(tile, cx)?;
 
@@ -214,8 +214,11 @@ impl<C: Cost> KernelSpace<C> {
         let mut tally = Tally { computed: 0, negative: 0, saturated: 0 };
         for (i, values) in tile.rows_mut() {
             for (j, value) in (first_column..).zip(values) {
-                let costs =
-                    PairCosts { xy: *value, xx: rows.own_costs[i], yy: self.objects.own_costs[j] };
+                let costs = PairCosts {
+                    xy: *value,
+                    xx: rows.self_costs[i],
+                    yy: self.objects.self_costs[j],
+                };
                 let entry = self.entry(costs);
                 if entry.was_negative && self.refuses_negative {
                     self.require_harmless(costs).map_err(|error| error.at_pair(i, j))?;
@@ -271,9 +274,9 @@ impl<C: Cost> KernelSpace<C> {
             return Ok(());
         }
         let first = &self.objects.prepared[0];
-        let first_cost = self.objects.own_costs[0];
+        let first_cost = self.objects.self_costs[0];
         for side in [rows, &self.objects] {
-            for (x, &x_cost) in side.prepared.iter().zip(&side.own_costs) {
+            for (x, &x_cost) in side.prepared.iter().zip(&side.self_costs) {
                 if std::ptr::eq(x, first) || self.cost.admit(x, first, cx).is_err() {
                     continue;
                 }
@@ -351,7 +354,7 @@ impl<C: Cost> Collection<C> {
             rows: &prepared,
             columns: columns.map_or(&prepared, |columns| &columns.prepared),
             shift: columns.is_none().then_some(0),
-            own_costs: &[],
+            self_costs: &[],
         };
         let (work, refusal) = pairs.admit_all(cx)?;
         let all = columns.iter().flat_map(|columns| &columns.prepared).chain(&prepared);
@@ -367,18 +370,18 @@ impl<C: Cost> Collection<C> {
             let what = format_args!("comparing {n} objects");
             afford(cx, work * n as f64 * rows as f64, what, "take a cheaper measure")?;
         }
-        let own_costs = own_costs(cost, &prepared, cx)?;
-        require_suited(geometry, &own_costs, cost.temperature())?;
+        let self_costs = self_costs(cost, &prepared, cx)?;
+        require_suited(geometry, &self_costs, cost.temperature())?;
         let scratch = if refusal.is_some() { 0.0 } else { pairs.scratch() };
         let _leases = [lease, Lease::new(cx, 0.0, scratch)];
-        Ok(Self { prepared, own_costs, work, refusal, has_scale: false.into(), _leases })
+        Ok(Self { prepared, self_costs, work, refusal, has_scale: false.into(), _leases })
     }
 }
 
 /// Refuses an object whose cost with itself the geometry cannot work with.
-fn require_suited(geometry: Geometry, own_costs: &[f64], temperature: f64) -> Result<()> {
+fn require_suited(geometry: Geometry, self_costs: &[f64], temperature: f64) -> Result<()> {
     let has_kernel_values = geometry == Geometry::Feature && temperature > 0.0;
-    for (i, &cost) in own_costs.iter().enumerate() {
+    for (i, &cost) in self_costs.iter().enumerate() {
         if has_kernel_values && cost.abs() > LARGEST_LOG_KERNEL * temperature {
             let error = invalid_data!(
                 "its kernel with itself is e^{:.0}, beyond the range of numbers; use the normalised geometry",

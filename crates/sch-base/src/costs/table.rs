@@ -1,10 +1,10 @@
 //! Tables of costs or of kernel values, before any geometry.
 
 use super::cost::{Cost, finite};
-use super::pairs::{Pairs, own_costs, prepare_all, temperature};
+use super::pairs::{Pairs, prepare_all, self_costs, temperature};
 use crate::matrices::Matrix;
 use crate::messages::error::{Error, Result};
-use crate::messages::way_out::Cause;
+use crate::messages::suggestions::Cause;
 use crate::resources::budget::{Lease, holding};
 use crate::resources::context::Context;
 use crate::source::{Tile, Tiling};
@@ -49,7 +49,7 @@ pub fn tabulate<C: Cost>(
     let right = prepared_columns.as_ref().map_or(&left, |(prepared, _lease)| prepared);
     // The rows may be some of the columns.
     let shift = columns.iter().position(|column| std::ptr::eq(column, &rows[0]));
-    let pairs = Pairs { cost, rows: &left, columns: right, shift, own_costs: &[] };
+    let pairs = Pairs { cost, rows: &left, columns: right, shift, self_costs: &[] };
     let (work, refusal) = pairs.admit_all(cx)?;
     if let Some(refusal) = refusal {
         return Err(refusal);
@@ -74,7 +74,7 @@ pub fn tabulate<C: Cost>(
             (diagonal.clone(), diagonal)
         }
         Quantity::NormalisedKernel => {
-            (own_costs(cost, &left, cx)?, own_costs(cost, right, cx).map_err(in_columns)?)
+            (self_costs(cost, &left, cx)?, self_costs(cost, right, cx).map_err(in_columns)?)
         }
     };
     for (i, c_xx) in row_costs.iter().enumerate() {

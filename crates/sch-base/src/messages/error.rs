@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::way_out::{Cause, Spelling, WayOut, plain_spelling, sentence};
+use super::suggestions::{Cause, Spelling, Suggestion, plain_spelling, sentence};
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -51,7 +51,7 @@ struct Details {
     feature: Option<Name>,
     message: String,
     cause: Option<Cause>,
-    ways_out: Vec<WayOut>,
+    suggestions: Vec<Suggestion>,
 }
 
 /// How a blamed object or feature is shown.
@@ -73,7 +73,7 @@ impl Error {
             feature: None,
             message: message.into(),
             cause: None,
-            ways_out: Vec::new(),
+            suggestions: Vec::new(),
         }))
     }
 
@@ -151,8 +151,8 @@ impl Error {
 impl Error {
     /// Adds a way out, as an alternative to any earlier ones.
     #[must_use]
-    pub fn or(mut self, way_out: impl Into<WayOut>) -> Self {
-        self.0.ways_out.push(way_out.into());
+    pub fn or(mut self, suggestion: impl Into<Suggestion>) -> Self {
+        self.0.suggestions.push(suggestion.into());
         self
     }
 
@@ -169,8 +169,8 @@ impl Error {
     }
 
     /// What the user can do about it.
-    pub fn ways_out(&self) -> &[WayOut] {
-        &self.0.ways_out
+    pub fn suggestions(&self) -> &[Suggestion] {
+        &self.0.suggestions
     }
 
     /// The indices of the one blamed object and of the blamed feature, until they are given names.
@@ -204,7 +204,7 @@ impl Error {
 
     /// The whole message, with each setting as the front end spells it.
     pub fn worded(&self, spell: Spelling<'_>) -> String {
-        sentence(&self.cause(), &self.0.ways_out, spell)
+        sentence(&self.cause(), &self.0.suggestions, spell)
     }
 }
 

@@ -2,5 +2,5 @@
 
 pub(crate) mod error;
 pub mod notice;
+pub mod suggestions;
 pub mod text;
-pub mod way_out;

@@ -1,7 +1,7 @@
 //! What the user should know about a result that stands.
 
 use super::error::Error;
-use super::way_out::{Spelling, WayOut, sentence};
+use super::suggestions::{Spelling, Suggestion, sentence};
 
 /// How much a [`Notice`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,13 +18,13 @@ pub struct Notice {
     /// How much it matters.
     pub level: Level,
     cause: String,
-    ways_out: Vec<WayOut>,
+    suggestions: Vec<Suggestion>,
 }
 
 impl Notice {
     /// A note.
     pub fn note(cause: impl Into<String>) -> Self {
-        Self { level: Level::Note, cause: cause.into(), ways_out: Vec::new() }
+        Self { level: Level::Note, cause: cause.into(), suggestions: Vec::new() }
     }
 
     /// A warning.
@@ -35,15 +35,15 @@ impl Notice {
     /// A warning that something failed, with the error's own cause and ways out.
     pub fn of_error(what: &str, error: &Error) -> Self {
         Self {
-            ways_out: error.ways_out().to_vec(),
+            suggestions: error.suggestions().to_vec(),
             ..Self::warning(format!("{what}: {}", error.cause()))
         }
     }
 
     /// Adds a way out, as an alternative to any earlier ones.
     #[must_use]
-    pub fn or(mut self, way_out: impl Into<WayOut>) -> Self {
-        self.ways_out.push(way_out.into());
+    pub fn or(mut self, suggestion: impl Into<Suggestion>) -> Self {
+        self.suggestions.push(suggestion.into());
         self
     }
 
@@ -55,6 +55,6 @@ impl Notice {
 
     /// The whole message, with each setting as the front end spells it.
     pub fn worded(&self, spell: Spelling<'_>) -> String {
-        sentence(&self.cause, &self.ways_out, spell)
+        sentence(&self.cause, &self.suggestions, spell)
     }
 }

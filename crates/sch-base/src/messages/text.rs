@@ -53,7 +53,7 @@ impl fmt::Display for Rounded {
 }
 
 /// Advice for a wrong name: the most similar known one, or else a list of the known ones.
-pub fn suggestion(wrong: &str, known: &[impl AsRef<str>]) -> String {
+pub fn did_you_mean(wrong: &str, known: &[impl AsRef<str>]) -> String {
     const MOST_LISTED: usize = 20;
     /// The Jaro-Winkler similarity above which a name is offered as the one that was meant.
     const LIKELY_MEANT: f64 = 0.85;

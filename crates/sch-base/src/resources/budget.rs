@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::context::{Context, Leased};
 use crate::messages::error::{Error, ErrorKind, Result};
+use crate::messages::suggestions::Cause;
 use crate::messages::text::Bytes;
-use crate::messages::way_out::Cause;
 
 /// The values that each thread after the first takes for its stack, its allocator and small buffers.
 const THREAD_OVERHEAD: f64 = 65_536.0;
@@ -99,21 +99,26 @@ pub fn holding(cx: &Context, values: f64) -> Context {
 }
 
 /// Checks that `values` `f64` values fit in the memory budget, and returns how many more would.
-pub fn reserve(cx: &Context, values: f64, what: impl Display, way_out: &str) -> Result<f64> {
+pub fn reserve(cx: &Context, values: f64, what: impl Display, suggestion: &str) -> Result<f64> {
     let spare = room(cx) - values;
-    if spare >= 0.0 { Ok(spare) } else { Err(over_memory(cx, values, what, way_out)) }
+    if spare >= 0.0 { Ok(spare) } else { Err(over_memory(cx, values, what, suggestion)) }
 }
 
 /// The refusal of `values` numbers that do not fit in the memory budget.
-pub(crate) fn over_memory(cx: &Context, values: f64, what: impl Display, way_out: &str) -> Error {
+pub(crate) fn over_memory(
+    cx: &Context,
+    values: f64,
+    what: impl Display,
+    suggestion: &str,
+) -> Error {
     let needed = Bytes(values * VALUE_BYTES + spent(cx));
     let budget = Bytes(cx.memory() as f64);
     let cause = format!("{what} needs {needed}, but the memory budget is {budget}");
-    over_budget(&cause, way_out).because(Cause::Memory)
+    over_budget(&cause, suggestion).because(Cause::Memory)
 }
 
 /// Checks that `operations` are within the work budget.
-pub fn afford(cx: &Context, operations: f64, what: impl Display, way_out: &str) -> Result<()> {
+pub fn afford(cx: &Context, operations: f64, what: impl Display, suggestion: &str) -> Result<()> {
     let budget = cx.work();
     if operations <= budget {
         return Ok(());
@@ -121,10 +126,10 @@ pub fn afford(cx: &Context, operations: f64, what: impl Display, way_out: &str) 
     let cause = format!(
         "{what} takes about {operations:.1e} operations, but the work budget is {budget:.1e}"
     );
-    Err(over_budget(&cause, way_out).because(Cause::Work))
+    Err(over_budget(&cause, suggestion).because(Cause::Work))
 }
 
-fn over_budget(cause: &str, way_out: &str) -> Error {
-    let or = if way_out.is_empty() { "" } else { ", or " };
-    Error::new(ErrorKind::OverBudget, format!("{cause}; raise the budget{or}{way_out}"))
+fn over_budget(cause: &str, suggestion: &str) -> Error {
+    let or = if suggestion.is_empty() { "" } else { ", or " };
+    Error::new(ErrorKind::OverBudget, format!("{cause}; raise the budget{or}{suggestion}"))
 }

@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use crate::messages::error::{Error, ErrorKind, Result};
+use crate::messages::suggestions::Cause;
 use crate::messages::text::Bytes;
-use crate::messages::way_out::Cause;
 
 /// `len` zeros. The memory is not written here, so its page faults are spread over the threads
 /// that first use it.

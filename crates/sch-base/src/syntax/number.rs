@@ -4,8 +4,8 @@ use std::fmt;
 
 use crate::invalid_parameter;
 use crate::messages::error::Result;
+use crate::messages::suggestions::Setting;
 use crate::messages::text::Exact;
-use crate::messages::way_out::Setting;
 
 /// `0.5`, `auto` or `0.01..100`.
 #[derive(Clone, Copy, Debug, PartialEq)]

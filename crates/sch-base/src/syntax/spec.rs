@@ -2,7 +2,7 @@
 
 use crate::invalid_parameter;
 use crate::messages::error::{Error, Result};
-use crate::messages::text::suggestion;
+use crate::messages::text::did_you_mean;
 
 /// A parsed spec. Names and keys are in lower case.
 #[derive(Debug)]
@@ -30,7 +30,7 @@ impl<'a> Spec<'a> {
 
     /// The error for a name that is none of the `known` ones.
     pub fn unknown(&self, what: &str, known: &[&str]) -> Error {
-        invalid_parameter!("unknown {what} {:?}; {}", self.name, suggestion(&self.name, known))
+        invalid_parameter!("unknown {what} {:?}; {}", self.name, did_you_mean(&self.name, known))
     }
 
     /// The one of `choices` that has this name, and no parameter.
@@ -75,7 +75,7 @@ impl<'a> Spec<'a> {
                 }
             };
             let slot = keys.iter().position(|known| *known == key).ok_or_else(|| {
-                invalid_parameter!("{name} has no parameter {key:?}; {}", suggestion(&key, keys))
+                invalid_parameter!("{name} has no parameter {key:?}; {}", did_you_mean(&key, keys))
             })?;
             if values[slot].replace(value.trim()).is_some() {
                 return Err(invalid_parameter!("{name}: {key} is given twice"));

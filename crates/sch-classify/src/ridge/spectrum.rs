@@ -6,9 +6,9 @@
 use sch_base::resources::budget::{afford, holding, reserve, sharing};
 use sch_base::resources::parallel::blocks;
 use sch_base::resources::task::Task;
+use sch_base::suggestions::Setting;
 use sch_base::tiles::evaluate::{listed_rows, symmetric};
 use sch_base::vectors::{add_scaled, dot, length, mean_row, scale};
-use sch_base::way_out::Setting;
 use sch_base::{Context, Matrix, Pairwise, Result};
 use sch_core::internal::linalg::{EIGEN_COPIES, View, add_product, product, symmetric_eigen};
 use sch_core::internal::{ZERO_EIGENVALUE, centre};

@@ -1,6 +1,6 @@
 //! What may trade places when a term is tested.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_parameter};
 
 use super::Sampling;

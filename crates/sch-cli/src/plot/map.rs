@@ -2,8 +2,8 @@
 
 use clap::Args;
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_parameter};
 use sch_pipeline::analyses::map::MapOutcome;
 use sch_pipeline::analyses::ordination::{Ordination, StressKind};

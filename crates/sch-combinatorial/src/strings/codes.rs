@@ -1,7 +1,7 @@
 //! Strings, ready to be aligned.
 
 use sch_base::resources::budget::heap;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::scoring::Scoring;

@@ -13,10 +13,10 @@ use faer::linalg::triangular_solve::{
 };
 use faer::{Accum, MatMut, MatRef, Par};
 use sch_base::resources::parallel::install;
+use sch_base::suggestions::Cause;
 use sch_base::symmetry::mirror_lower;
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::vectors::{largest_magnitude, unit_scale};
-use sch_base::way_out::Cause;
 use sch_base::{Context, Cross, Error, ErrorKind, Matrix, Result, invalid_data, not_converged};
 
 /// An eigenvalue within this fraction of the matrix's norm counts as zero.

@@ -1,9 +1,9 @@
 //! Turning rows into the features that a measure compares, with whatever must be fitted for that.
 
 use sch_base::resources::budget::{afford, reserve};
+use sch_base::suggestions::Setting;
 use sch_base::text::Exact;
 use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
-use sch_base::way_out::Setting;
 use sch_base::{Context, Matrix, Result, SparseMatrix, invalid_data};
 
 use crate::algebra::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};

@@ -1,6 +1,6 @@
 //! Telling a format from the start of a file.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::format::{Expected, Format, Hints};

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{Cursor, Read};
 
 use sch_base::resources::budget::reserve;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data};
 use zip::ZipArchive;
 

@@ -1,6 +1,6 @@
 //! Known formats that are not read. They are named, so that none is taken for a table or for strings.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_data};
 
 const AS_CSV: &str = "export the table as CSV";
@@ -53,13 +53,13 @@ const TEXT: [(&str, &str, &str); 20] = [
     ("eigvals\t", "an ordination of scikit-bio", "export its coordinates as CSV"),
 ];
 
-fn not_read(name: &str, way_out: &str) -> Error {
-    invalid_data!("this is {name}, which is not read").or(way_out)
+fn not_read(name: &str, suggestion: &str) -> Error {
+    invalid_data!("this is {name}, which is not read").or(suggestion)
 }
 
 pub(super) fn refuse_binary(head: &[u8]) -> Result<()> {
     let known = BINARY.iter().find(|(magic, ..)| head.starts_with(magic));
-    known.map_or(Ok(()), |(_, name, way_out)| Err(not_read(name, way_out)))
+    known.map_or(Ok(()), |(_, name, suggestion)| Err(not_read(name, suggestion)))
 }
 
 pub(super) fn refuse_text(head: &str) -> Result<()> {
@@ -69,7 +69,7 @@ pub(super) fn refuse_text(head: &str) -> Result<()> {
     let firsts: Vec<String> = firsts.map(str::to_lowercase).collect();
     let known = TEXT.iter().find(|(start, ..)| firsts.iter().any(|line| line.starts_with(start)));
     let error = match known {
-        Some((_, name, way_out)) => not_read(name, way_out),
+        Some((_, name, suggestion)) => not_read(name, suggestion),
         None if is_json_list(head) => return Err(other_json()),
         None if is_phylip_alignment(lines()) => not_read("a PHYLIP alignment", AS_FASTA),
         None if head.starts_with("ID   ") && head.contains("\nAC   ") => {

@@ -8,7 +8,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs::{Decoder, Encoding, UTF_8, WINDOWS_1252};
 use sch_base::resources::budget::reserve;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 
 use super::bytes::{Origin, Stream, unreadable};

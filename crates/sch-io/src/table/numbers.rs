@@ -1,6 +1,6 @@
 //! Taking checked numbers out of a table. Errors name the place of the cell in the file.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Error, Matrix, Result, invalid_data};
 
 use super::cell::{Cell, Decimal};

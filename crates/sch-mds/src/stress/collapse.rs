@@ -7,8 +7,8 @@
 //! Objects that truly lie close together are no such case, and neither is a small group whose order the map
 //! keeps.
 
+use sch_base::suggestions::Setting;
 use sch_base::text::percent;
-use sch_base::way_out::Setting;
 use sch_base::{Error, Matrix, invalid_data};
 
 /// A pair that is closer than this share of the map's largest distance is drawn as one point.

@@ -6,8 +6,8 @@
 use std::str::FromStr;
 
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};
 use sch_core::Weights;
 use sch_mds::Arrow;

@@ -63,7 +63,7 @@ impl BarycentreRequest {
     /// # Errors
     /// If the recipe does not apply, or the work is beyond a budget.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<BarycentreOutcome> {
-        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
+        let dataset = self.recipe.steps.without_shallow_objects(dataset, None, cx)?;
         let (prepared, cx) = prepared_copy(&dataset, &self.recipe, cx)?;
         let space = Space::for_queries(dataset, &self.recipe, &cx)?;
         self.of_space(&space, prepared).map_err(|error| space.description.explain(error))

@@ -18,7 +18,6 @@ use crate::dataset::{Dataset, Objects};
 use crate::measures::{Averages, Costs, lesser};
 use crate::space::{Recipe, Space};
 
-
 /// Groups of objects, with the centre of each. It serialises as the list of the centres, each of which is a row, a
 /// list of points, a text or, if the input was a matrix, the id of a medoid.
 #[derive(Debug)]

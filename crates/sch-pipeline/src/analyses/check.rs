@@ -107,7 +107,7 @@ impl CheckRequest {
             )
             .or("leave it out"));
         }
-        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
+        let dataset = self.recipe.steps.without_shallow_objects(dataset, None, cx)?;
         let space = Space::with_faults(dataset, &self.recipe, cx)?;
         let about = &space.description;
         let outcome = CheckOutcome::of(&space, self.precision.unwrap_or(about.precision));

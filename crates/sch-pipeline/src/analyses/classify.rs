@@ -1,8 +1,8 @@
 //! Classes as the target of supervised learning.
 
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_data};
 use sch_classify::{Accuracy, Classifier};
 

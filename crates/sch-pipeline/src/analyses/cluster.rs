@@ -147,7 +147,7 @@ impl ClusterRequest {
     /// If the recipe does not apply or would invent groups, there are fewer distinct objects than clusters,
     /// or the work is beyond a budget.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<ClusterOutcome> {
-        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
+        let dataset = self.recipe.steps.without_shallow_objects(dataset, None, cx)?;
         let (reference, mut cx) = Reference::if_wanted(self.model, &dataset, &self.recipe, cx)?;
         let mut prepared = None;
         if self.method == ClusterMethod::Barycentres {

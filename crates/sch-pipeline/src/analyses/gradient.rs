@@ -30,10 +30,7 @@ pub fn gradients(
             .or("give equally many")
             .or("one on either side"));
     }
-    let Some(measure) = recipe
-        .measure
-        .as_ref()
-        .filter(|measure| !measure.estimates_a_parameter())
+    let Some(measure) = recipe.measure.as_ref().filter(|measure| !measure.estimates_a_parameter())
     else {
         return Err(invalid_parameter!(
             "a sigma that is taken from the objects would move with them"

@@ -9,9 +9,9 @@
 //! That is the upper edge of Wachter's (1980) law for canonical correlations. Each later axis has one feature,
 //! one group and one object fewer. An axis is accepted if that share is small, or if its own is far greater.
 
+use sch_base::suggestions::Setting;
 use sch_base::text::{counted, percent};
 use sch_base::vectors::{add_scaled, mean_row};
-use sch_base::way_out::Setting;
 use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_core::internal::linalg::{View, product, symmetric_eigen};
 

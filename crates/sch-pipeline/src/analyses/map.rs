@@ -2,8 +2,8 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_classify::{Anova, Design, Formula, Permanova};
 use sch_core::{Distribution, Weights};
@@ -211,7 +211,7 @@ impl MapRequest {
         let mut dataset = self
             .recipe
             .steps
-            .deep_enough(dataset, None, cx)?
+            .without_shallow_objects(dataset, None, cx)?
             .complete_in(&self.of_formulas(), cx)?;
         self.add_totals(&mut dataset, cx)?;
         let about = &dataset.description;

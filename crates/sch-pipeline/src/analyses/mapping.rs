@@ -2,7 +2,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::{holding, reserve};
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
 use serde::{Serialize, Serializer};
@@ -162,7 +162,7 @@ impl MappingRequest {
             )
             .or("leave that out"));
         }
-        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
+        let dataset = self.recipe.steps.without_shallow_objects(dataset, None, cx)?;
         let about = dataset.description.clone();
         self.of_dataset(dataset, form, cx).map_err(|error| about.explain(error))
     }

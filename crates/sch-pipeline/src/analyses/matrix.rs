@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use sch_base::resources::budget::holding;
+use sch_base::suggestions::Cause;
 use sch_base::tiles::evaluate;
-use sch_base::way_out::Cause;
 use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
 use sch_bernstein::Transform;
 use sch_core::{Repair, Rounding};
@@ -146,7 +146,7 @@ impl MatrixRequest {
         others: Option<Dataset>,
         cx: &Context,
     ) -> Result<MatrixOutcome> {
-        let reference = self.recipe.steps.deep_enough(reference, None, cx)?;
+        let reference = self.recipe.steps.without_shallow_objects(reference, None, cx)?;
         let Some(others) = others else { return self.tested(reference, None, cx) };
         self.recipe.require_extension()?;
         let Paired { new, reference, recipe } =
@@ -214,7 +214,7 @@ impl MatrixRequest {
         };
         let mean = mean_over_draws(&self.recipe, size, &mut draw, cx)?;
         let (provenance, rows) = first.expect("there is at least one draw");
-        let origin = Origin::Distances { has_root_cure: provenance.has_root_cure };
+        let origin = Origin::Distances { root_is_euclidean: provenance.root_is_euclidean };
         let provenance = provenance.averaged(&self.recipe);
         let outcome = MatrixOutcome { provenance, rows, values: self.of_squared(mean) };
         Ok(Computed { outcome, origin, rounding: Rounding::EXACT })
@@ -328,7 +328,7 @@ impl MatrixRequest {
         let (provenance, values) = self
             .of_distances(&space, block.queries, block.rows)
             .map_err(|error| about_rows.explain_against(error, about_columns))?;
-        let origin = Origin::Distances { has_root_cure: provenance.has_root_cure };
+        let origin = Origin::Distances { root_is_euclidean: provenance.root_is_euclidean };
         Ok(Computed { outcome: MatrixOutcome { provenance, rows, values }, origin, rounding })
     }
 
@@ -368,7 +368,7 @@ impl MatrixRequest {
             measure: fit.measure.clone(),
             steps,
             guaranteed,
-            has_root_cure: false,
+            root_is_euclidean: false,
             notices: about.notices.iter().chain(&fit.notices).cloned().collect(),
         })
     }
@@ -390,7 +390,7 @@ impl MatrixRequest {
         };
         let mut provenance = space.provenance(&space.transform);
         provenance.guaranteed &= is_covered;
-        provenance.has_root_cure &= is_covered;
+        provenance.root_is_euclidean &= is_covered;
         Ok((provenance, self.of_squared(matrix)))
     }
 
@@ -444,5 +444,5 @@ pub fn prepare(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Datase
             invalid_parameter!("repeats average distances, and not tables").or("leave them out")
         );
     }
-    Ok(recipe.prepared(&recipe.steps.deep_enough(dataset, None, cx)?, cx)?.into_owned())
+    Ok(recipe.prepared(&recipe.steps.without_shallow_objects(dataset, None, cx)?, cx)?.into_owned())
 }

@@ -103,7 +103,7 @@ impl NearestRequest {
         queries: Option<Dataset>,
         cx: &Context,
     ) -> Result<NearestOutcome> {
-        let reference = self.recipe.steps.deep_enough(reference, None, cx)?;
+        let reference = self.recipe.steps.without_shallow_objects(reference, None, cx)?;
         let Some(queries) = queries else {
             let space = Space::new(reference, &self.recipe, cx)?;
             let about = &space.description;
@@ -143,7 +143,7 @@ impl NearestRequest {
         space.require_unsaturated_queries(found.squared()).map_err(|error| about.explain(error))?;
         let mut provenance = space.provenance(&space.transform);
         provenance.guaranteed &= is_covered;
-        provenance.has_root_cure &= is_covered;
+        provenance.root_is_euclidean &= is_covered;
         provenance.notices.extend_from_slice(&about.notices);
         outcome(provenance, about, found, &space.transform)
     }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use sch_base::Result;
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::{Rounded, counted, percent};
 use sch_base::vectors::largest_magnitude;
-use sch_base::way_out::Setting;
 use sch_core::internal::ZERO_EIGENVALUE;
 use sch_mds::{Map, Solver};
 
@@ -54,7 +54,7 @@ impl NegativeAxes {
             "the distances are far from Euclidean: a negative eigenvalue of {} outweighs axis {axis}",
             Rounded(self.least)
         ));
-        if space.provenance(&space.transform).has_root_cure {
+        if space.provenance(&space.transform).root_is_euclidean {
             warning = warning
                 .or(Setting::Transform.to("power:0.5").then("first, which provably cures that"));
         }

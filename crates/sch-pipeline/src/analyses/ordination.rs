@@ -2,8 +2,8 @@
 
 use sch_base::Matrix;
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::Rounded;
-use sch_base::way_out::Setting;
 use sch_mds::{Map, StressMap};
 
 /// Which distances on the map count as a perfect fit.

@@ -5,7 +5,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
 use sch_classify::{
     Anova, Comparison, FTest, Formula, Order, PairTest, Permanova, TermTest, Variable,
@@ -277,7 +277,7 @@ impl PermanovaRequest {
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<PermanovaOutcome> {
         refuse_in_test(&self.recipe)?;
         let columns = self.columns();
-        let dataset = self.recipe.steps.deep_enough(dataset, None, cx)?;
+        let dataset = self.recipe.steps.without_shallow_objects(dataset, None, cx)?;
         let mut dataset =
             dataset.complete_in(&Vec::from_iter(columns.iter().map(String::as_str)), cx)?;
         let mut groups = None;

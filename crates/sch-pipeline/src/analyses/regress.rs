@@ -1,7 +1,7 @@
 //! Numbers as the target of supervised learning.
 
 use sch_base::notice::Notice;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_classify::{Errors, Regressor};
 

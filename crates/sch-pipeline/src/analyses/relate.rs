@@ -4,8 +4,8 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::text::{counted, suggestion};
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
+use sch_base::text::{counted, did_you_mean};
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
 use sch_classify::{Relate, Relation};
 use serde::Serialize;
@@ -120,9 +120,9 @@ impl RelateRequest {
         for name in self.sampling.names() {
             borrow_column(name, &mut first.description, &second.description)?;
         }
-        let first = first_recipe.steps.deep_enough(first, None, cx)?;
+        let first = first_recipe.steps.without_shallow_objects(first, None, cx)?;
         let first = first.complete_in(&self.sampling.names(), cx)?;
-        let second = second_recipe.steps.deep_enough(second, None, cx)?;
+        let second = second_recipe.steps.without_shallow_objects(second, None, cx)?;
         let (first, second) = joined(first, second, Join::Again, cx)?;
         let sampling = self.sampling.of(&first.description)?;
         let size = (first.objects.count() as f64).powi(2);
@@ -198,7 +198,7 @@ fn borrow_column(name: &str, first: &mut Description, second: &Description) -> R
             known if known.is_empty() => {
                 error.or(Setting::Metadata.after("give a table of columns with"))
             }
-            known => error.or(suggestion(name, &known)),
+            known => error.or(did_you_mean(name, &known)),
         });
     };
     first.columns.push(column.into_owned());

@@ -3,8 +3,8 @@
 //! The search is [`Dtw::search`]. This module decides which way a table holds its series, and prepares them.
 
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Dtw, Match};
 use sch_io::formats::{Expected, Format};
@@ -90,9 +90,7 @@ impl SearchRequest {
     /// If it asks for more than subsequence DTW has.
     pub fn check(&self) -> Result<()> {
         if let Some(measure) =
-            self.recipe.measure.as_ref().filter(|measure| {
-                !measure.finds_subsequences()
-            })
+            self.recipe.measure.as_ref().filter(|measure| !measure.finds_subsequences())
         {
             return Err(invalid_parameter!(
                 "a search is by dtw without a band or a temperature, and not by {measure}"

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use sch_base::notice::Notice;
-use sch_base::text::{composed, suggestion};
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
+use sch_base::text::{composed, did_you_mean};
 use sch_base::{Error, ErrorKind, Result, invalid_parameter};
 
 use super::column::Column;
@@ -171,7 +171,7 @@ impl Description {
                     known if known.is_empty() => {
                         error.or(Setting::Metadata.after("give a table of columns with"))
                     }
-                    known => error.or(suggestion(name, &known)),
+                    known => error.or(did_you_mean(name, &known)),
                 }
             },
         )
@@ -226,7 +226,7 @@ impl Description {
             .features
             .clone()
             .unwrap_or_else(|| (0..self.width).map(|k| self.name_of_feature(k)).collect());
-        let way_out = match error.blamed() {
+        let suggestion = match error.blamed() {
             _ if error.kind() != ErrorKind::InvalidData => None,
             (Some(object), _) if object < self.ids.len() => {
                 let all = if self.empty.contains(&object) { &self.empty[..] } else { &[object] };
@@ -237,7 +237,7 @@ impl Description {
             _ => None,
         };
         let error = error.with_ids(&self.ids).with_feature_names(&features).within(&self.name);
-        way_out.into_iter().fold(error, Error::or)
+        suggestion.into_iter().fold(error, Error::or)
     }
 
     /// Like [`Description::explain`], for an error in comparing these objects with those of `columns`.

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use sch_base::resources::budget::reserve;
+use sch_base::suggestions::Setting;
 use sch_base::text::composed;
-use sch_base::way_out::Setting;
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_io::table::first_repeat;
 

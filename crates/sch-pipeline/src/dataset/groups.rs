@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::table::Cell;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data, invalid_parameter};
 
 use super::column::Column;

@@ -1,7 +1,7 @@
 //! Columns that describe the objects without being features, in their own table or in the metadata.
 
-use sch_base::text::{counted, suggestion};
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
+use sch_base::text::{counted, did_you_mean};
 use sch_base::{Error, Result, invalid_data, invalid_parameter};
 use sch_io::formats::UNCALCULATED;
 
@@ -111,7 +111,7 @@ impl Annotations<'_> {
             Some(frame) if frame.table.notation.transposed => {
                 known.extend(frame.id_column().into_iter().flat_map(|k| frame.texts(k)));
                 invalid_parameter!("there is no row or column {name:?}")
-                    .or(suggestion(name, &known))
+                    .or(did_you_mean(name, &known))
             }
             Some(_) => no_column(name, &known),
         }

@@ -1,9 +1,9 @@
 //! NumPy arrays as objects, and the last step for any rows of numbers or matrix.
 
 use sch_base::resources::budget::reserve;
+use sch_base::suggestions::{Setting, Suggestion};
 use sch_base::text::counted;
 use sch_base::vectors::largest_magnitude;
-use sch_base::way_out::{Setting, WayOut};
 use sch_base::{Matrix, Result, invalid_data};
 use sch_io::formats::{Array, Expected};
 use sch_io::table::without_padding;
@@ -180,7 +180,7 @@ pub(super) fn finish_matrix(
 }
 
 /// The way out for a pair that a program has not reported, since it found no likeness.
-pub(super) fn no_likeness() -> WayOut {
+pub(super) fn no_likeness() -> Suggestion {
     Setting::Missing
         .to("zero")
         .after("if these are identities, and the pair has none, say so and give")

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use sch_base::invalid_parameter;
 use sch_base::random::Random;
-use sch_base::text::suggestion;
+use sch_base::text::did_you_mean;
 use sch_core::Result;
 
 use super::study;
@@ -64,7 +64,7 @@ impl Example {
     pub fn named(name: &str) -> Result<&'static Self> {
         EXAMPLES.iter().find(|example| example.name == name).ok_or_else(|| {
             let names: Vec<&str> = EXAMPLES.iter().map(|example| example.name).collect();
-            invalid_parameter!("there is no example {name:?}; {}", suggestion(name, &names))
+            invalid_parameter!("there is no example {name:?}; {}", did_you_mean(name, &names))
         })
     }
 

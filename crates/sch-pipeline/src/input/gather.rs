@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use sch_base::resources::budget::reserve;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 use sch_io::table::Cell;

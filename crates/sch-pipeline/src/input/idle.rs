@@ -1,6 +1,6 @@
 //! Options that have no meaning for a kind of file.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_io::formats::{Content, Format, Opened};
 
 use super::reading::{Log, Reading};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sch_base::resources::budget::holding;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::formats::{ColumnChoice, Content, Expected, Format, Hints, Opened, open};
 use sch_io::source::Origin;

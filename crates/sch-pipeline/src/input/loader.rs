@@ -1,8 +1,8 @@
 //! The steps that every kind of input shares: joining the metadata, picking the objects, and finding
 //! their labels. They come before the numbers are checked, so a faulty object can be left out.
 
-use sch_base::text::{counted, suggestion};
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
+use sch_base::text::{counted, did_you_mean};
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 
@@ -126,7 +126,7 @@ impl Loader<'_> {
                 .filter(|(value, is_met)| !is_met && !value.is_empty())
             {
                 let error = invalid_parameter!("no object has {value:?} as its {}", test.column);
-                let advice = suggestion(value, &values.groups().0);
+                let advice = did_you_mean(value, &values.groups().0);
                 self.log.refuse(
                     Setting::Where,
                     &format!("{}={value}", test.column),

@@ -1,6 +1,6 @@
 //! Missing values, which every reader hands on as NaN.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 
 use super::reading::Reading;
@@ -32,14 +32,14 @@ pub(super) fn settle(mut dataset: Dataset, reading: &Reading, cx: &Context) -> R
         (Some((i, place)), Objects::Series(all) | Objects::Sets(all)) => {
             let error = invalid_data!("point number {} is missing", place / all[i].columns() + 1)
                 .or("fill it in");
-            Err(dataset.description.explain(with_ways_out(error, &dataset.objects).at_object(i)))
+            Err(dataset.description.explain(with_suggestions(error, &dataset.objects).at_object(i)))
         }
         (Some((i, feature)), objects) => {
             let error = invalid_data!("the value is missing")
                 .or("fill it in")
                 .at_object(i)
                 .at_feature(feature);
-            Err(dataset.description.explain(with_ways_out(error, objects)))
+            Err(dataset.description.explain(with_suggestions(error, objects)))
         }
     }
 }
@@ -62,7 +62,7 @@ fn require_a_fitting_choice(objects: &Objects, reading: &Reading) -> Result<()> 
     Err(invalid_parameter!("{cause}").or(Setting::Missing.after("leave out")))
 }
 
-fn with_ways_out(error: Error, objects: &Objects) -> Error {
+fn with_suggestions(error: Error, objects: &Objects) -> Error {
     let choice = if matches!(objects, Objects::Series(_)) { "interpolate" } else { "zero" };
     error
         .or(Setting::Missing.to("drop").after("leave out such objects with"))

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use sch_base::resources::budget::reserve;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Matrix, Result, SquaredDistances, invalid_data};
 use sch_io::formats::Format;
 use sch_io::table::{Cell, Cells};

@@ -1,7 +1,7 @@
 //! What the user says about an input, and the record of what came of it.
 
-use sch_base::text::suggestion;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
+use sch_base::text::did_you_mean;
 use sch_base::{Error, invalid_parameter};
 use sch_io::formats::{ColumnChoice, Expected, Format, Hints};
 use sch_io::table::Decimal;
@@ -255,5 +255,5 @@ impl Log {
 
 pub(super) fn no_column(name: &str, known: &[impl AsRef<str>]) -> Error {
     let known = known.iter().map(AsRef::as_ref).filter(|name| !name.is_empty());
-    invalid_parameter!("there is no column {name:?}").or(suggestion(name, &Vec::from_iter(known)))
+    invalid_parameter!("there is no column {name:?}").or(did_you_mean(name, &Vec::from_iter(known)))
 }

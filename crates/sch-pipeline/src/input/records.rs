@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use sch_base::resources::budget::reserve;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Error, Matrix, Result, invalid_data};
 use sch_combinatorial::Tree;
 use sch_io::formats::Records;

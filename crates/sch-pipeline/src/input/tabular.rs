@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Matrix, Result, invalid_data};
 use sch_io::formats::{Expected, Format};
 use sch_io::table::{Cell, Cells, first_repeat};

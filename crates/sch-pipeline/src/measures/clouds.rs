@@ -4,7 +4,7 @@
 //! Files and models give the masses as the last column of each set. This module alone splits them
 //! off, into the field of a [`WeightedSet`].
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Cloud, CloudTransport, Ground, Loss};
 

@@ -1,7 +1,7 @@
 //! Preparing the objects, and fitting a measure to them.
 
 use sch_base::notice::Notice;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 
 use super::bound::Bound;

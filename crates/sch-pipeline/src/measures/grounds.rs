@@ -3,8 +3,8 @@
 use sch_base::notice::Notice;
 use sch_base::resources::brief::anticipate;
 use sch_base::resources::budget::{Lease, reserve};
+use sch_base::suggestions::Setting;
 use sch_base::text::percent;
-use sch_base::way_out::Setting;
 use sch_base::{Matrix, Result, invalid_data};
 use sch_combinatorial::Transport;
 

@@ -1,8 +1,8 @@
 //! The note on row totals that differ so much that they may decide the distances.
 
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::Rounded;
-use sch_base::way_out::Setting;
 
 use super::descriptor::{Descriptor, Totals};
 use crate::dataset::Objects;

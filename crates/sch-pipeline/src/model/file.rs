@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, ErrorKind, Result, invalid_data};
 use sch_io::source::{Origin, read_bytes};
 use sch_io::write::{PendingFile, write_gzip};

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use sch_base::number::Number;
-use sch_base::{Matrix, Result};
+use sch_base::{Context, Matrix, Result};
 use sch_bernstein::Transform;
 use sch_classify::{Accuracy, Classifier, Errors, Regressor};
 use sch_cluster::Clustering;
@@ -13,7 +13,7 @@ use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
 use super::reference::{Kept, Reference};
-use crate::dataset::{Conventions, Description, InputKind, Objects};
+use crate::dataset::{Conventions, Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
 use crate::measures::Embedded;
 use crate::space::{Recipe, Space};

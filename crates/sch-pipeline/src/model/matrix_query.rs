@@ -4,8 +4,8 @@
 //! the kind that the matrix held: distances, squared distances or kernel values.
 
 use sch_base::notice::Notice;
+use sch_base::suggestions::Setting;
 use sch_base::text::Rounded;
-use sch_base::way_out::Setting;
 use sch_base::{
     Context, CrossDistances, Geometry, Matrix, Result, invalid_data, invalid_parameter,
 };

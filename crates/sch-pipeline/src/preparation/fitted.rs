@@ -1,6 +1,6 @@
 //! Steps that have been fitted to some objects, and are ready for others.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_parameter};
 use sch_core::{Preparation, Prepared};
 

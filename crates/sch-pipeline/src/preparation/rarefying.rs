@@ -11,7 +11,7 @@ impl Steps {
     /// Leaves out the objects that have too few counts to be rarefied, with a warning that names
     /// them. The steps before that one are fitted to the `reference`, or else to the objects that
     /// stay.
-    pub(crate) fn deep_enough(
+    pub(crate) fn without_shallow_objects(
         &self,
         mut dataset: Dataset,
         reference: Option<&Dataset>,

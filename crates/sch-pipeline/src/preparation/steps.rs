@@ -4,7 +4,7 @@ use std::fmt;
 
 use sch_base::random::Random;
 use sch_base::spec::Spec;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_core::Preparation;
 

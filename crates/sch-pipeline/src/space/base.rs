@@ -2,8 +2,8 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{
     Context, Cross, Geometry, Matrix, Pairwise, Result, SquaredDistances, invalid_data,
     invalid_parameter,

@@ -54,11 +54,16 @@ impl Space {
     /// Fits the measure to the objects, and repairs the distances. A saturated kernel is refused, and so
     /// is a negative squared distance, when it is met.
     pub fn new(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
-        Self::leaving(0.0, dataset, recipe, cx)
+        Self::with_spare_memory(0.0, dataset, recipe, cx)
     }
 
     /// The same, with memory for `spare` numbers kept from the measure, for the analysis to use.
-    pub fn leaving(spare: f64, dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
+    pub fn with_spare_memory(
+        spare: f64,
+        dataset: Dataset,
+        recipe: &Recipe,
+        cx: &Context,
+    ) -> Result<Self> {
         let space = Self::build(spare, dataset, recipe, Negatives::Refused, cx)?;
         space.require_unsaturated().map_err(|error| space.description.explain(error))?;
         Ok(space)
@@ -298,7 +303,7 @@ impl Space {
             geometry: self.geometry,
             steps,
             guaranteed,
-            has_root_cure: !guaranteed && is_guaranteed_after_root,
+            root_is_euclidean: !guaranteed && is_guaranteed_after_root,
             notices: earlier_notices.chain(self.base.notices()).collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data};
 use sch_core::Preparation;
 
@@ -42,7 +42,7 @@ pub(crate) fn pair_up<'a>(
         }
     }
     let new = align_features(new, &reference.description, cx).map_err(explain)?;
-    let new = recipe.steps.deep_enough(new, Some(&reference), cx)?;
+    let new = recipe.steps.without_shallow_objects(new, Some(&reference), cx)?;
     Ok(Paired { new, reference, recipe })
 }
 

@@ -21,7 +21,7 @@ pub struct Provenance {
     /// Whether the distances are Euclidean by construction.
     pub guaranteed: bool,
     /// Whether they are not, but would be under a first transformation of `power:0.5`.
-    pub has_root_cure: bool,
+    pub root_is_euclidean: bool,
     /// Every note and warning, from reading to the analysis.
     pub notices: Vec<Notice>,
 }

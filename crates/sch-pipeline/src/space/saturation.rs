@@ -5,8 +5,8 @@
 //! its class and its place in a map are arbitrary.
 
 use sch_base::notice::Notice;
+use sch_base::suggestions::{Cause, Setting, Suggestion};
 use sch_base::tiles::evaluate;
-use sch_base::way_out::{Cause, Setting, WayOut};
 use sch_base::{Context, Error, Geometry, Matrix, Result, Tile, invalid_data};
 
 use crate::dataset::evenly;
@@ -102,7 +102,7 @@ pub(crate) fn saturated_values() -> Notice {
     Notice::warning(MOST_PAIRS_TIE).or(WIDEN)
 }
 
-fn suggestions() -> [WayOut; 2] {
+fn suggestions() -> [Suggestion; 2] {
     let divergence = Setting::Geometry.to(Geometry::Divergence.to_string());
     [WIDEN.into(), divergence.then("if there is no triangle")]
 }

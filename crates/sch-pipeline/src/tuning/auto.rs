@@ -50,7 +50,8 @@ pub(super) fn suited_plan(
         return Ok(Plan { recipe, method: MethodSpec::Centroid, landmarks });
     }
     // If the squared distances have the mean 1, one rate serves all data.
-    let has_unit_scale = recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.has_unit_scale);
+    let has_unit_scale =
+        recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.has_unit_scale);
     let (transform, limits) = if has_unit_scale {
         ("gaussian:0.25", Limits::FOR_ONE_FIT)
     } else {

@@ -297,7 +297,7 @@ impl<'a> Candidates<'a> {
         if recipe.steps.repeats().is_none() {
             recipe.transforms.clear();
         }
-        let space = Space::leaving(kept_for_ridge, dataset, &recipe, &self.cx)?;
+        let space = Space::with_spare_memory(kept_for_ridge, dataset, &recipe, &self.cx)?;
         let matrix = (objects as f64).powi(2);
         let leaves_room =
             on_landmarks.is_none_or(|size| MARGIN_FOR_LANDMARKS * size + matrix <= room(&space.cx));

@@ -5,7 +5,7 @@
 //! holding all equal rows out would hide the very rows that new objects are like.
 
 use sch_base::notice::Notice;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Result};
 use sch_classify::Sampling;
 

@@ -1,7 +1,7 @@
 //! The parsed specs of a classifier or a regression, and the slots in them that are to be tuned.
 
 use sch_base::number::Number;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_parameter};
 
 use crate::space::Recipe;
@@ -57,7 +57,7 @@ impl Plan {
             let owner = measure.descriptor.name;
             for (parameter, number) in measure.arguments.open() {
                 let Some(auto) = parameter.auto else { continue };
-let is_whole = parameter.is_tuned_whole;
+                let is_whole = parameter.is_tuned_whole;
                 let place = Place::Measure(auto);
                 slots.push(Slot { place, owner, key: parameter.key, number, is_whole });
             }

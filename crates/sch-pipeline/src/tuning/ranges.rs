@@ -59,8 +59,8 @@ pub(super) fn grids(
                     (Auto::Scaled(scale), Some(measure)) => {
                         let prepared = plan.recipe.prepared(dataset, cx)?;
                         let objects = prepared.objects.select(supervision.order, cx)?;
-let objects = measure.without_masses(objects, &prepared.description)?;
-scale(&objects, &measure.arguments)?
+                        let objects = measure.without_masses(objects, &prepared.description)?;
+                        scale(&objects, &measure.arguments)?
                     }
                     (Auto::Scaled(_), None) => continue,
                 };

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use sch_classify::{Classifier, Method, Regressor, Sampling, Validation, Variable};
 
-use crate::dataset::select;
 use crate::dataset::evenly;
+use crate::dataset::select;
 
 /// What each object is to be predicted as.
 #[derive(Clone, Copy)]

@@ -2,8 +2,8 @@
 
 use sch_base::notice::Notice;
 use sch_base::number::Number;
+use sch_base::suggestions::Cause;
 use sch_base::text::counted;
-use sch_base::way_out::Cause;
 use sch_base::{Context, Result};
 use sch_classify::{RegressionTrial, Trial, Validation};
 

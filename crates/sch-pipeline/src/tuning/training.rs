@@ -3,7 +3,7 @@
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::resources::budget::holding;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, ErrorKind, Result, invalid_parameter};
 use sch_classify::{Estimate, Validation};
 use sch_mds::Solver;
@@ -100,7 +100,7 @@ impl Training {
                 dataset = dataset.select(&kept, cx)?;
             }
         }
-        self.recipe.steps.deep_enough(dataset, None, cx)
+        self.recipe.steps.without_shallow_objects(dataset, None, cx)
     }
 
     /// Tunes and fits. `column` is the name of the targets, and `learned` adds the names that a model keeps.

@@ -42,7 +42,7 @@ pub(super) fn report(recipe: &Recipe, outcome: &CheckOutcome) -> Report {
         return report;
     }
     compare_repairs(&mut report, &outcome.trials);
-    if outcome.provenance.has_root_cure && !outcome.euclidean.holds() {
+    if outcome.provenance.root_is_euclidean && !outcome.euclidean.holds() {
         report.paragraph("The root of this measure is Euclidean for any data, so a first --transform power:0.5 needs no repair.");
     }
     if let Some(advice) = recommendation(outcome) {

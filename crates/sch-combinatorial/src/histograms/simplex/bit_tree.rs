@@ -55,7 +55,7 @@ impl BitTree {
     }
 
     /// The highest of the emptied arcs above the column or, if it has none, the lowest above the row.
-    fn leaving(&self, emptied: u64, above_column: u64) -> usize {
+    fn with_spare_memory(&self, emptied: u64, above_column: u64) -> usize {
         if emptied.is_power_of_two() {
             return emptied.trailing_zeros() as usize;
         }
@@ -90,7 +90,7 @@ impl Basis for BitTree {
             emptied |= u64::from(self.flows[slot].to_bits() == least) << slot;
             self.flows[slot] += f64::from_bits(least | (against >> slot) << 63);
         }
-        let slot = self.leaving(emptied & against, above_column);
+        let slot = self.with_spare_memory(emptied & against, above_column);
 
         // The subtree below the leaving arc now hangs on the new one, which takes over its slot.
         let (above_new_top, shift) = select_unpredictable(

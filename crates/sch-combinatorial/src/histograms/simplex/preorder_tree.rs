@@ -81,7 +81,7 @@ impl PreorderTree {
 
     /// The side of the arc that leaves, the place of its lower end on that side, and its flow. On
     /// each side, the first arc and every second one after it lose flow.
-    fn leaving(&self, sides: &[Vec<u32>; 2]) -> (usize, usize, f64) {
+    fn with_spare_memory(&self, sides: &[Vec<u32>; 2]) -> (usize, usize, f64) {
         // Flows are not negative, so they are ordered as their bits are.
         let mut least = u64::MAX;
         let mut found = 0;
@@ -162,7 +162,7 @@ impl Basis for PreorderTree {
     fn pivot(&mut self, row: usize, column: usize, reduced_cost: f64) {
         let mut sides = std::mem::take(&mut self.sides);
         self.trace_cycle(row, column, &mut sides);
-        let (side, step, flow) = self.leaving(&sides);
+        let (side, step, flow) = self.with_spare_memory(&sides);
 
         // The subtree below the leaving arc now hangs on the new one, from the other side.
         let (parent, shift) = [(column, reduced_cost), (row, -reduced_cost)][side];

@@ -4,7 +4,7 @@
 mod forms;
 
 use forms::{Fault, Form, Line, cells, is_number};
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data};
 
 use crate::table::{Cells, Row};
@@ -109,7 +109,7 @@ impl Opening {
     fn error_for(self, Fault { line, cause, .. }: Fault, lines: &[Line<'_>]) -> Error {
         let counts_again =
             lines.iter().skip(self.count).any(|(_, text)| text.trim().parse() == Ok(self.count));
-        let way_out = match lines.iter().position(|(number, _)| *number == line) {
+        let suggestion = match lines.iter().position(|(number, _)| *number == line) {
             _ if counts_again => "keep one matrix in a file",
             None => "add the missing rows, even if they have only a name",
             Some(0) => {
@@ -118,7 +118,7 @@ impl Opening {
             Some(_) => "correct the row, or put a tab after each name if names have spaces",
         };
         invalid_data!(
-            "line {line}: {cause}; the first line announces a PHYLIP matrix of {} objects, so {way_out}",
+            "line {line}: {cause}; the first line announces a PHYLIP matrix of {} objects, so {suggestion}",
             self.count
         )
         .or(Setting::Format.to("table").then("if it is a table"))

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use calamine::DataRef;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::values::{cell_name, header_above};

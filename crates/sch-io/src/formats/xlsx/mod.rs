@@ -12,7 +12,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use formulas::Formulas;
 pub use formulas::UNCALCULATED;
 use sch_base::resources::budget::reserve;
-use sch_base::text::{composed, suggestion};
+use sch_base::text::{composed, did_you_mean};
 use sch_base::{Context, Result, invalid_parameter};
 use values::Values;
 
@@ -72,7 +72,7 @@ fn choose<'a>(names: &'a [String], wanted: Option<&str>) -> Result<&'a str> {
     let by_name = names.iter().find(|name| folded(name) == folded(wanted));
     let by_number = || names.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
     by_name.or_else(by_number).map(String::as_str).ok_or_else(|| {
-        invalid_parameter!("there is no sheet {wanted:?}").or(suggestion(wanted, names))
+        invalid_parameter!("there is no sheet {wanted:?}").or(did_you_mean(wanted, names))
     })
 }
 

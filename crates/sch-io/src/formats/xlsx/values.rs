@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use calamine::{DataRef, ExcelDateTime};
+use sch_base::suggestions::Setting;
 use sch_base::text::Exact;
-use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data};
 
 use crate::formats::format::{ColumnChoice, Hints};

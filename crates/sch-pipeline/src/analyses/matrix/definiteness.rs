@@ -5,14 +5,14 @@
 //! of its columns, so that is tested, on a sample if it would cost much more than the block.
 
 use sch_base::resources::budget::{afford, reserve};
-use sch_base::way_out::{Setting, WayOut};
+use sch_base::suggestions::{Setting, Suggestion};
 use sch_base::{Context, Error, Matrix, Result, invalid_data};
 use sch_core::Rounding;
 use sch_core::internal::ZERO_EIGENVALUE;
 use sch_core::internal::linalg::Cholesky;
 
-use crate::dataset::{Dataset, Objects};
 use crate::dataset::evenly;
+use crate::dataset::{Dataset, Objects};
 use crate::preparation::Steps;
 use crate::space::Recipe;
 
@@ -27,7 +27,7 @@ const MOST_SAMPLED: usize = 2048;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Origin {
     /// `exp(−D)`.
-    Distances { has_root_cure: bool },
+    Distances { root_is_euclidean: bool },
     /// A measure with a temperature.
     Measure,
     /// The input.
@@ -35,13 +35,13 @@ pub(super) enum Origin {
 }
 
 impl Origin {
-    fn cures(self) -> Vec<WayOut> {
+    fn cures(self) -> Vec<Suggestion> {
         match self {
-            Self::Distances { has_root_cure } => {
+            Self::Distances { root_is_euclidean } => {
                 let root = Setting::Transform.to("power:0.5").then("as the first transformation");
                 let repair = Setting::Repair.to("lingoes");
                 let others = Setting::Check.after("compare the repairs with");
-                has_root_cure.then_some(root).into_iter().chain([repair, others]).collect()
+                root_is_euclidean.then_some(root).into_iter().chain([repair, others]).collect()
             }
             Self::Measure => vec![
                 "change the temperature".into(),

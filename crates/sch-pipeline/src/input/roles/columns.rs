@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_parameter};
 
 use super::frame::{Frame, Role};

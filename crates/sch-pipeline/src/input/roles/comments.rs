@@ -1,6 +1,6 @@
 //! Rows that start with `#`: comments, declarations of types, and objects whose ids start so.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 use sch_io::table::{Cell, Row};
 

@@ -1,6 +1,6 @@
 //! Telling a header from a first row of data.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_data};
 use sch_io::table::{Cell, Row, first_repeat};
 

@@ -1,7 +1,7 @@
 //! Joining the metadata to the objects, and telling which columns hold the ids that join them.
 
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::frame::{Frame, Role};

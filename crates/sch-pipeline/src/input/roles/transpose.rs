@@ -1,7 +1,7 @@
 //! The roles of the columns of a file whose objects are its columns.
 
 use sch_base::resources::budget::reserve;
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::table::{Cell, Row, first_repeat};
 

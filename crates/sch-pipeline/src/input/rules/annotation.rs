@@ -3,7 +3,7 @@
 //! Real samples agree on which rows are abundant. A column that does not agree with them while they agree with
 //! each other is no sample, unless it has zeros as a blank does. If they do not agree, other signs must tell.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::view::{View, as_it_is, is_whole, rises};

@@ -4,7 +4,7 @@
 //! People put such columns at the edges of a table. So the search starts at each edge, and goes inwards until
 //! it meets the data.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::profile::Profile;

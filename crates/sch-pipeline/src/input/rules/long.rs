@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_data};
 
 use super::view::{MOST_ROWS, View, as_it_is, is_whole};

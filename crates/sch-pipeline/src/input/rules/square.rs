@@ -1,6 +1,6 @@
 //! Square tables: matrices that would pass for points, and similarities that would pass for distances.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Matrix, Result, invalid_data};
 
 use super::view::as_it_is;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_data};
 
 use super::view::{View, as_it_is};

@@ -1,6 +1,6 @@
 //! The numbers of a dataset as the table that they came from.
 
-use sch_base::way_out::{Setting, WayOut};
+use sch_base::suggestions::{Setting, Suggestion};
 
 use crate::dataset::{Dataset, Description, Objects};
 
@@ -63,6 +63,6 @@ pub(super) fn rises(numbers: impl Iterator<Item = f64>) -> bool {
 }
 
 /// The way out that switches the rules off.
-pub(super) fn as_it_is() -> WayOut {
+pub(super) fn as_it_is() -> Suggestion {
     Setting::Input.to("points").after("").then("to read the table as it is")
 }

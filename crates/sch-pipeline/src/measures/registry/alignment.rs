@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use sch_base::text::suggestion;
+use sch_base::text::did_you_mean;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_combinatorial::{Alignment, Scoring};
 use sch_io::source::{Origin, read_text};
@@ -119,6 +119,6 @@ fn named_matrix(name: &str, fitting: &mut Fitting<'_>) -> Result<Scoring> {
 fn read_matrix(file: &str, exists: bool, cx: &Context) -> Result<String> {
     read_text(&Origin::Path(file.into()), cx).map_err(|error| {
         let error = error.within(file);
-        if exists { error } else { error.or(suggestion(file, Scoring::NAMES)) }
+        if exists { error } else { error.or(did_you_mean(file, Scoring::NAMES)) }
     })
 }

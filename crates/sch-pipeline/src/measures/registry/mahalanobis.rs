@@ -1,6 +1,6 @@
 //! The Mahalanobis distance, of the total covariance or of that within the groups.
 
-use sch_base::way_out::Setting;
+use sch_base::suggestions::Setting;
 use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
 use sch_core::{PointSpace, VectorMeasure};
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use sch_base::suggestions::{Setting, Suggestion};
 use sch_base::text::counted;
-use sch_base::way_out::{Setting, WayOut};
 use sch_base::{Error, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Phylogeny, UniFrac, UniFracSpace};
 
@@ -59,8 +59,9 @@ pub(super) fn fit_unifrac(
         // A model's measure cannot be changed.
         Err(error) if fitting.is_stored => Err(error),
         Err(error) => {
-            let ways_out = ways_out(kind, &tree, &taxa, &fitting.arguments).unwrap_or_default();
-            Err(ways_out.into_iter().fold(error, Error::or))
+            let suggestions =
+                suggestions(kind, &tree, &taxa, &fitting.arguments).unwrap_or_default();
+            Err(suggestions.into_iter().fold(error, Error::or))
         }
     }
 }
@@ -84,12 +85,12 @@ fn adjusted_tree(fitting: &mut Fitting<'_>) -> Result<Arc<Phylogeny>> {
 }
 
 /// The spec that gets past every fault of the tree at once, if it has any.
-fn ways_out(
+fn suggestions(
     kind: UniFrac,
     tree: &Phylogeny,
     taxa: &[&str],
     given: &Arguments,
-) -> Result<Vec<WayOut>> {
+) -> Result<Vec<Suggestion>> {
     let mut arguments = given.clone();
     let mut effects = Vec::new();
     if given.word(UNMATCHED.key) != Some("drop") && tree.count_unmatched(taxa)? > 0 {
@@ -109,11 +110,11 @@ fn ways_out(
         return Ok(Vec::new());
     }
     let purpose = format!("to {}", effects.join(" and "));
-    let mut ways_out = vec![Setting::Measure.to(arguments.spec()).then(&purpose)];
+    let mut suggestions = vec![Setting::Measure.to(arguments.spec()).then(&purpose)];
     if lacks_root {
         arguments.set_word(ROOT.key, "written");
         let as_written = Setting::Measure.to(arguments.spec()).after("");
-        ways_out.push(as_written.then("if its outermost node is the root"));
+        suggestions.push(as_written.then("if its outermost node is the root"));
     }
-    Ok(ways_out)
+    Ok(suggestions)
 }

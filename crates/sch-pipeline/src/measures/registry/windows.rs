@@ -2,8 +2,8 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
+use sch_base::suggestions::Setting;
 use sch_base::text::counted;
-use sch_base::way_out::Setting;
 use sch_base::{Matrix, Result, invalid_data};
 use sch_combinatorial::{WindowScales, Windows};
 

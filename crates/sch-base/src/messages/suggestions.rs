@@ -86,7 +86,7 @@ pub enum Setting {
 
 /// One thing that the user can do, such as "give `--input points` to keep it".
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct WayOut {
+pub struct Suggestion {
     before: String,
     /// The setting, with its value or with the empty text.
     setting: Option<(Setting, String)>,
@@ -98,17 +98,17 @@ pub type Spelling<'a> = &'a dyn Fn(Setting, &str) -> Option<String>;
 
 impl Setting {
     /// The way out "give SETTING VALUE".
-    pub fn to(self, value: impl Into<String>) -> WayOut {
-        WayOut { setting: Some((self, value.into())), ..WayOut::from("give") }
+    pub fn to(self, value: impl Into<String>) -> Suggestion {
+        Suggestion { setting: Some((self, value.into())), ..Suggestion::from("give") }
     }
 
     /// The way out "WORDS SETTING", as in "leave it out with `--drop`".
-    pub fn after(self, words: &str) -> WayOut {
+    pub fn after(self, words: &str) -> Suggestion {
         self.to("").after(words)
     }
 }
 
-impl WayOut {
+impl Suggestion {
     /// Replaces the words in front of the setting.
     #[must_use]
     pub fn after(self, words: &str) -> Self {
@@ -133,22 +133,22 @@ impl WayOut {
     }
 }
 
-impl From<&str> for WayOut {
+impl From<&str> for Suggestion {
     fn from(words: &str) -> Self {
         words.to_owned().into()
     }
 }
 
-impl From<String> for WayOut {
+impl From<String> for Suggestion {
     fn from(words: String) -> Self {
         Self { before: words, setting: None, after: String::new() }
     }
 }
 
 /// `"CAUSE; ONE, OTHER, or LAST"`, without the ways that the front end does not have.
-pub fn sentence(cause: &str, ways_out: &[WayOut], spell: Spelling<'_>) -> String {
+pub fn sentence(cause: &str, suggestions: &[Suggestion], spell: Spelling<'_>) -> String {
     let mut ways = Vec::new();
-    for way in ways_out {
+    for way in suggestions {
         // A suggestion without words of its own continues an earlier one. If the front end lacks that,
         // this one comes first, and needs a verb.
         let needs_verb = way.before.is_empty() && way.setting() != Some(Setting::Check);
