@@ -13,6 +13,7 @@ import pytest
 import schoenberg
 
 PAGES = [f"docs/{name}.md" for name in ("python", "study", "mappings", "transport")]
+PAGES += [f"docs/start-{kind}.md" for kind in ("tables", "series", "sequences")]
 
 
 @pytest.mark.parametrize("page", ["README.md", *PAGES, "crates/sch-python/README.md"])
