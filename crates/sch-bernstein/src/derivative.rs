@@ -1,5 +1,8 @@
 //! Derivatives of any order, each with a bound on its error.
 //!
+//! `φ` is the transformation, `D` the squared distance, and `g` the density of `φ`'s spectral measure
+//! over the rates `λ`. Rounding errors are counted in *roundings*, each a relative `f64::EPSILON`.
+//!
 //! - For a closed form, `φ⁽ⁿ⁾` is `φ′` times the ratios `φ⁽ᵏ⁺¹⁾/φ⁽ᵏ⁾`, which are simple.
 //! - For a measure, `φ⁽ⁿ⁾(D) = (−1)ⁿ⁻¹ ∫ λⁿ⁻¹·e^(−λD)·g(λ) dλ`.
 //! - For a composition, Faà di Bruno's formula gives `(f∘h)⁽ⁿ⁾ = Σ_k f⁽ᵏ⁾(h)·B(n, k)`, where
@@ -23,9 +26,11 @@ const HIGHEST_CHAINED_ORDER: u32 = 250;
 const VALUE_ROUNDINGS: f64 = 8.0;
 /// A logarithm counts as at most this many roundings, so that an infinite one leaves a finite error.
 const MOST_LOG_ROUNDINGS: f64 = 1e5;
+/// The roundings allowed for a sum of logarithms, for each unit of its size.
+const ROUNDINGS_OF_A_LOG_SUM: f64 = 4.0;
 
-/// `sine` has no simple formula for its derivatives.
-static SINE: LazyLock<Result<Resolved>> =
+/// The measure of `sine`, ready for quadrature, since its derivatives have no simple formula.
+static SINE_MEASURE: LazyLock<Result<Resolved>> =
     LazyLock::new(|| Resolved::new(&Closed::Sine.measure().unwrap_or_default().parts));
 
 impl Transform {
@@ -59,9 +64,9 @@ impl Transform {
             ));
         }
         if !estimate.is_accurate() {
-            let error = estimate.error / estimate.value.abs();
+            let relative_error = estimate.error / estimate.value.abs();
             return Err(not_converged!(
-                "{what} misses the tolerance of {TOLERANCE:e}, by an error of {error:.0e}"
+                "{what} misses the tolerance of {TOLERANCE:e}, by an error of {relative_error:.0e}"
             ));
         }
         Ok(estimate)
@@ -76,7 +81,8 @@ impl Transform {
         match &self.0 {
             Node::Closed(_) if highest == 0 => Ok(vec![closed_value(self, squared)?]),
             Node::Closed(closed) => match closed.reduced() {
-                Closed::Sine => by_quadrature(SINE.as_ref().map_err(Clone::clone)?),
+                Closed::Sine => by_quadrature(SINE_MEASURE.as_ref().map_err(Clone::clone)?),
+                // D^a/(1 + D^a) is x/(1 + x) at x = D^a.
                 Closed::Dagum(a) => Self::power(a)?
                     .then(&Self::rational(1.0)?)
                     .derivatives(lowest, highest, squared),
@@ -88,9 +94,9 @@ impl Transform {
                     .collect(),
             },
             Node::Measure(prepared) => by_quadrature(&prepared.resolved),
-            Node::Mixture(terms) => {
+            Node::Mixture(parts) => {
                 let mut sums = vec![Estimate::default(); orders.count()];
-                for (weight, part) in terms.iter() {
+                for (weight, part) in parts.iter() {
                     let terms = part.derivatives(lowest, highest, squared)?;
                     for (sum, term) in sums.iter_mut().zip(terms) {
                         *sum = sum.plus(term.scaled(*weight));
@@ -102,21 +108,23 @@ impl Transform {
         }
     }
 
-    /// The same for a composition, stage by stage.
+    /// The derivatives of a composition, by the chain rule from the innermost stage outwards.
     fn chained_derivatives(
         &self,
         lowest: u32,
         highest: u32,
         squared: f64,
     ) -> Result<Vec<Estimate>> {
-        // At 0, one stage's infinite slope could meet the zero slope of a power above 1.
+        // At 0, one stage's infinite slope could meet the zero slope of a power above 1, giving ∞·0.
+        // Only a composition with such a power fails to keep distances Euclidean.
         let differentiates_at_zero = squared == 0.0 && highest > 0;
         if differentiates_at_zero && !self.keeps_euclidean() {
             return Err(invalid_parameter!(
                 "the derivatives of {self:#} at 0 are not known; take a D above 0"
             ));
         }
-        // `highest` is not judged, because the chain rule raises it by one at each level of nesting.
+        // The limit is on `lowest`, since `highest` grows by one at each level of nesting, for the
+        // error bound in `derivatives_at_estimate`.
         if lowest > HIGHEST_CHAINED_ORDER {
             return Err(invalid_parameter!(
                 "the order of a composition's derivative may be at most {HIGHEST_CHAINED_ORDER}"
@@ -149,17 +157,21 @@ fn closed_value(transform: &Transform, squared: f64) -> Result<Estimate> {
 }
 
 /// A derivative of order 1 or more, of a reduced closed form other than `sine` and `dagum`.
+/// `a` is the family's parameter.
 fn closed_derivative(closed: Closed, order: u32, squared: f64) -> Estimate {
     match closed {
         Closed::Gaussian(a) => {
+            // φ′ = e^(−aD).
             let ln_slope = -a * squared;
             from_ratios(order, ln_slope.exp(), ln_slope, |_| -a)
         }
         Closed::Log(a) => {
+            // φ′ = 1/(a + D).
             let shifted = a + squared;
             from_ratios(order, shifted.recip(), -shifted.ln(), |k| -k / shifted)
         }
         Closed::Rational(a) => {
+            // φ′ = 1/(a + D)².
             let shifted = a + squared;
             from_ratios(order, shifted.powi(-2), -2.0 * shifted.ln(), |k| -(k + 1.0) / shifted)
         }
@@ -169,6 +181,7 @@ fn closed_derivative(closed: Closed, order: u32, squared: f64) -> Estimate {
             (0..order).map(|k| Estimate::exact(a - f64::from(k))).fold(power, Estimate::times)
         }
         Closed::Power(a) | Closed::UncheckedPower(a) => {
+            // φ′ = a·D^(a − 1).
             let slope = a * squared.powf(a) / squared;
             let ln_slope = a.ln() + (a - 1.0) * squared.ln();
             from_ratios(order, slope, ln_slope, |k| (a - k) / squared)
@@ -182,6 +195,7 @@ fn closed_derivative(closed: Closed, order: u32, squared: f64) -> Estimate {
 /// normal numbers, logarithms are summed instead.
 fn from_ratios(order: u32, slope: f64, ln_slope: f64, ratio: impl Fn(f64) -> f64) -> Estimate {
     let ratios = || (1..order).map(|k| ratio(f64::from(k)));
+    // Two for each factor, and |ln φ′| for the slope: a rounding of x is |x| roundings of eˣ.
     let roundings = 2.0 * f64::from(order) + ln_slope.abs().min(MOST_LOG_ROUNDINGS);
     let product = ratios()
         .try_fold(slope, |product, ratio| Some(product * ratio).filter(|next| next.is_normal()));
@@ -192,26 +206,27 @@ fn from_ratios(order: u32, slope: f64, ln_slope: f64, ratio: impl Fn(f64) -> f64
     }
     let sign: f64 = ratios().map(f64::signum).product();
     let ln_ratios: f64 = ratios().map(|ratio| ratio.abs().ln()).sum();
-    let log_roundings = ln_ratios.abs().min(MOST_LOG_ROUNDINGS) * 4.0;
+    let log_roundings = ln_ratios.abs().min(MOST_LOG_ROUNDINGS) * ROUNDINGS_OF_A_LOG_SUM;
     Estimate::rounded(sign * (ln_slope + ln_ratios).exp(), roundings + log_roundings)
 }
 
 /// The derivatives of `outer∘h` from order 0 on, where `inner` has those of `h`.
 fn chain_rule(outer: &Transform, inner: &[Estimate]) -> Result<Vec<Estimate>> {
     let highest = inner.len() - 1;
-    let outer = derivatives_at_estimate(outer, highest, inner[0])?;
+    let outer_at_h = derivatives_at_estimate(outer, highest, inner[0])?;
     // bell[n][k] is B(n, k).
     let mut bell = vec![vec![Estimate::exact(1.0)]];
-    let mut chained = vec![outer[0]];
+    let mut chained = vec![outer_at_h[0]];
     for n in 1..=highest {
         let row = next_bell_row(&bell, inner);
-        chained.push((1..=n).map(|k| outer[k].times(row[k])).sum());
+        chained.push((1..=n).map(|k| outer_at_h[k].times(row[k])).sum());
         bell.push(row);
     }
     Ok(chained)
 }
 
-/// The derivatives of orders 0 to `highest`, at a point whose error they take on.
+/// The derivatives of orders 0 to `highest`, at a `D` that has an error `δ` of its own. That adds
+/// `|φ⁽ᵏ⁺¹⁾|·δ` to the error of `φ⁽ᵏ⁾`.
 fn derivatives_at_estimate(
     transform: &Transform,
     highest: usize,
@@ -222,10 +237,11 @@ fn derivatives_at_estimate(
     if at.error > 0.0 {
         for k in 0..=highest {
             let by_next_derivative = derivatives[k + 1].value.abs() * at.error;
-            // That may overflow. Only rates with λD < 750 + k count, which gives a second bound.
-            let largest_product = UNDERFLOW_EXPONENT + k as f64;
+            // That may overflow. But each order multiplies the integrand by λ, and only rates with
+            // λD < UNDERFLOW_EXPONENT + k count, so |φ⁽ᵏ⁺¹⁾| is at most the largest λ times |φ⁽ᵏ⁾|.
+            let largest_exponent = UNDERFLOW_EXPONENT + k as f64;
             let by_largest_rate =
-                largest_product * derivatives[k].value.abs() * (at.error / at.value);
+                largest_exponent * derivatives[k].value.abs() * (at.error / at.value);
             derivatives[k].error += by_largest_rate.min(by_next_derivative);
         }
     }
@@ -239,6 +255,7 @@ fn next_bell_row(bell: &[Vec<Estimate>], inner: &[Estimate]) -> Vec<Estimate> {
     let mut row = vec![Estimate::default(); n + 1];
     let mut binomial = 1.0;
     for i in 1..=n {
+        // `binomial` is C(n − 1, i − 1), with about one rounding from each step so far.
         let factor = inner[i].times(Estimate::rounded(binomial, i as f64));
         for (sum, term) in row[1..].iter_mut().zip(&bell[n - i]) {
             *sum = sum.plus(factor.times(*term));

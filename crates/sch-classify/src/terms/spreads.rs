@@ -1,9 +1,13 @@
 //! Two corrections of the observed robust statistic, for objects of very unequal spreads.
 //!
+//! The robust statistic of a term is `trace(GB) / Σ Gᵢᵢ·Rᵢᵢ/(1 − Hᵢᵢ)`, as in [`statistics`](super::statistics).
+//! `G` projects on the term and `H` on the whole model. `B` holds the scalar products of the objects, and `R` those
+//! of the model's residuals. The *spread* `sᵢ` is the variance of object `i`.
+//!
 //! Shuffles even the spreads out, so the statistic must have the same mean and variance whatever they are. With
-//! many features it varies so little that a small error in either breaks the level of a test. Both corrections
-//! only ever weaken the evidence, and neither changes the comparison of two groups. The notation is that of
-//! [`statistics`](super::statistics), and `sᵢ` is the spread of object `i`.
+//! many features it varies so little that a small error in either breaks the level of a test. [`bias`] corrects
+//! the mean, and [`inflation`] the variance. Both only ever weaken the evidence, and neither changes the
+//! comparison of two groups.
 
 use sch_base::vectors::{add_scaled, dot};
 use sch_base::{Matrix, Result};
@@ -15,14 +19,15 @@ use crate::design::GroupMeans;
 /// An object that keeps less than this share of its variance in its residual is fitted exactly.
 pub(super) const EXACT_FIT: f64 = 1e-8;
 /// Each step removes most of the bias that is left. More would mostly add noise, in small designs.
-const STEPS: usize = 3;
+const UNBIASING_STEPS: usize = 3;
 /// A smaller bias is only rounding.
 const NEGLIGIBLE_BIAS: f64 = 1.0 + 1e-6;
 /// A variance of the statistic up to this multiple of the shuffles' raises a level of 5% to at most 7%. It is
 /// also what the estimate of the spreads can give by chance, so only a greater one is corrected.
 const HARMLESS_INFLATION: f64 = 1.25;
 
-/// The residuals of some objects, or of some units, from which their spreads are estimated.
+/// The squared residuals from which spreads are estimated: those of objects, or of units, such as subjects with
+/// several samples.
 pub(super) struct ResidualSizes {
     /// `Rᵢᵢ`.
     pub found: Vec<f64>,
@@ -34,9 +39,10 @@ impl ResidualSizes {
     /// `Rᵢᵢ/(1 − Hᵢᵢ)`. One that is fitted exactly has no residual to tell its spread, and takes the pooled one.
     pub fn spreads(&self) -> Vec<f64> {
         let pairs = || self.found.iter().zip(&self.expected);
-        let found: f64 =
+        let total_found: f64 =
             pairs().filter(|(_, expected)| **expected > 0.0).map(|(found, _)| found).sum();
-        let pooled = found / self.expected.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let total_expected: f64 = self.expected.iter().sum();
+        let pooled = total_found / total_expected.max(f64::MIN_POSITIVE);
         pairs()
             .map(|(found, &expected)| if expected > 0.0 { found / expected } else { pooled })
             .collect()
@@ -44,13 +50,13 @@ impl ResidualSizes {
 
     /// Spreads with less bias. A residual also carries some of the other objects' spreads, so a large spread is
     /// underestimated. `mean_under` gives the mean of each `Rᵢᵢ` under some spreads, and each step moves the
-    /// spreads towards those that explain the residuals.
+    /// spreads towards those that explain the residuals: `sᵢ += (Rᵢᵢ − meanᵢ)/(1 − Hᵢᵢ)`.
     pub fn unbiased_spreads(
         &self,
         mean_under: impl Fn(&[f64]) -> Result<Vec<f64>>,
     ) -> Result<Vec<f64>> {
         let mut spreads = self.spreads();
-        for _ in 0..STEPS {
+        for _ in 0..UNBIASING_STEPS {
             let means = mean_under(&spreads)?;
             for i in (0..spreads.len()).filter(|&i| self.expected[i] > 0.0) {
                 spreads[i] += (self.found[i] - means[i]) / self.expected[i];
@@ -60,15 +66,17 @@ impl ResidualSizes {
     }
 }
 
-/// By what factor the plain `spreads` underestimate the noise of a term with these `Gᵢᵢ`, or else 1.
+/// By what factor the plain `spreads` underestimate a term's noise `Σ Gᵢᵢ·sᵢ`, or 1 if they do not. `leverages`
+/// are the `Gᵢᵢ`.
 pub(super) fn bias(leverages: &[f64], spreads: &[f64], unbiased: &[f64]) -> f64 {
     let ratio = dot(leverages, unbiased) / dot(leverages, spreads);
     if ratio > NEGLIGIBLE_BIAS && ratio.is_finite() { ratio } else { 1.0 }
 }
 
-/// A model of objects of equal weights: the means of some blocks, and orthonormal rows that have no such means.
+/// A model of objects of equal weights: a mean for each block of objects, and some further directions.
 pub(super) struct Fitted<'a> {
     blocks: GroupMeans<'a>,
+    /// The directions, as orthonormal rows that sum to 0 in each block. `nᵢ` is the column of object `i`.
     design: &'a Matrix,
     /// `1 − Hᵢᵢ`, which is 0 for an object that is fitted exactly.
     pub kept: Vec<f64>,
@@ -76,18 +84,23 @@ pub(super) struct Fitted<'a> {
 
 impl<'a> Fitted<'a> {
     pub fn new(blocks: GroupMeans<'a>, design: &'a Matrix) -> Self {
-        let kept = |(of_design, (_, of_block)): (f64, (usize, f64))| {
-            let kept = 1.0 - of_design - of_block * of_block;
-            if kept > EXACT_FIT { kept } else { 0.0 }
+        // Hᵢᵢ = |nᵢ|² + 1/m in a block of m objects, whose unit vector has the entries 1/√m.
+        let kept_share = |(of_design, (_, block_entry)): (f64, (usize, f64))| {
+            let share = 1.0 - of_design - block_entry * block_entry;
+            if share > EXACT_FIT { share } else { 0.0 }
         };
-        let kept = leverages(design).into_iter().zip(blocks.mean_directions()).map(kept).collect();
+        let kept =
+            leverages(design).into_iter().zip(blocks.mean_directions()).map(kept_share).collect();
         Self { blocks, design, kept }
     }
 
     /// The mean of each `Rᵢᵢ` under these spreads: `Σⱼ Mᵢⱼ²·sⱼ`, for `M = I − H`.
     pub fn mean_residuals(&self, spreads: &[f64]) -> Result<Vec<f64>> {
         // Mᵢⱼ² = δᵢⱼ(1 − 2Hᵢᵢ) + Hᵢⱼ², where Hᵢⱼ is nᵢ·nⱼ, plus 1/m within a block of m objects.
+        // With the moments S = Σ sⱼ·nⱼnⱼ′, and the other sums over the block of i, the mean is
+        //     (1 − 2Hᵢᵢ)·sᵢ + nᵢ·S·nᵢ + (2/m)·nᵢ·Σ sⱼnⱼ + Σ sⱼ/m².
         let moments = gram(View::of(&scaled_columns(self.design, spreads)), View::of(self.design))?;
+        // Row i is S·nᵢ.
         let images = product(View::of(self.design).t(), View::of(&moments), None)?;
         let columns = self.design.transposed();
         let mut means = vec![0.0; spreads.len()];
@@ -102,7 +115,8 @@ impl<'a> Fitted<'a> {
                 let of_itself = (2.0 * self.kept[i] - 1.0) * spreads[i];
                 let of_design = dot(images.row(i), columns.row(i));
                 let of_both = 2.0 * dot(&block_column, columns.row(i)) / size;
-                means[i] = of_itself + of_design + of_both + block_spread / (size * size);
+                let of_block = block_spread / (size * size);
+                means[i] = of_itself + of_design + of_both + of_block;
             }
         }
         Ok(means)
@@ -124,6 +138,7 @@ pub(super) fn scaled_columns(rows: &Matrix, factors: &[f64]) -> Matrix {
 pub(crate) fn inflation(leverages: &[f64], spreads: &[f64], all_pairs: f64) -> f64 {
     let shares =
         Vec::from_iter(leverages.iter().zip(spreads).map(|(leverage, spread)| leverage * spread));
+    // The variance over the squared mean. Both sums lose the same terms i = j, the (Gᵢᵢ·sᵢ)².
     let relative_variance = |shares: &[f64], all_pairs: f64| {
         let with_itself = dot(shares, shares);
         (all_pairs - with_itself) / (shares.iter().sum::<f64>().powi(2) - with_itself)
@@ -134,20 +149,25 @@ pub(crate) fn inflation(leverages: &[f64], spreads: &[f64], all_pairs: f64) -> f
     unless_harmless(ratio, rank)
 }
 
-/// The same for a term with these orthonormal directions.
+/// The [`inflation`] of a term whose directions are these orthonormal rows.
 pub(super) fn inflation_along(directions: &Matrix, spreads: &[f64]) -> Result<f64> {
     let spreads = Vec::from_iter(spreads.iter().map(|spread| spread.max(0.0)));
     let moments = gram(View::of(&scaled_columns(directions, &spreads)), View::of(directions))?;
-    Ok(inflation(&leverages(directions), &spreads, dot(moments.as_slice(), moments.as_slice())))
+    // Σ Gᵢⱼ²·sᵢsⱼ is the sum of the squares of the moments, so G is never formed.
+    let all_pairs = dot(moments.as_slice(), moments.as_slice());
+    Ok(inflation(&leverages(directions), &spreads, all_pairs))
 }
 
-/// The same for a term of this rank within units, from the scalar products `C` of each unit's residuals along its
-/// directions. This is the inverse of Greenhouse and Geisser's `ε`, `rank·trace(C²)/trace(C)²`, with each product
-/// taken between different units.
+/// The [`inflation`] of a term of this rank within units. `contrasts` gives `Cᵤ` for each unit `u`: the scalar
+/// products of its residuals along the term's directions.
+///
+/// This is the inverse of Greenhouse and Geisser's `ε`, with each product taken between different units:
+/// `rank·Σ trace(Cᵤ·Cᵥ) / Σ trace(Cᵤ)·trace(Cᵥ)` over `v < u`.
 pub(super) fn inflation_of_contrasts(
     contrasts: impl Iterator<Item = Result<Matrix>>,
     rank: usize,
 ) -> Result<f64> {
+    // The sum of the Cᵥ so far.
     let mut earlier = Matrix::zeros(rank, rank)?;
     let mut of_products = 0.0;
     let mut of_traces = 0.0;
@@ -160,7 +180,7 @@ pub(super) fn inflation_of_contrasts(
     Ok(unless_harmless(rank as f64 * of_products / of_traces, rank as f64))
 }
 
-/// An inflation cannot exceed the rank, but for the noise of its estimate.
+/// 1 for a harmless inflation. Any other is capped at the rank, which only a noisy estimate can exceed.
 fn unless_harmless(inflation: f64, rank: f64) -> f64 {
     if inflation > HARMLESS_INFLATION { inflation.min(rank.round()) } else { 1.0 }
 }

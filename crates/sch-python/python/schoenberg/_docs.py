@@ -1,4 +1,8 @@
-"""The documentation of the parameters that the functions and the estimators share."""
+"""The documentation of the parameters that the functions and the estimators share.
+
+A docstring names a part by its key in `PARTS`, as ``{steps}`` on a line of its own, and the
+decorator `documented` fills it in.
+"""
 
 from collections.abc import Callable
 from textwrap import fill, indent
@@ -18,25 +22,28 @@ X : array, data frame or list
 LAYOUT = """\
 layout : {"tslearn", "aeon"}, optional
     The axes of a 3-D array or of a list of 2-D arrays: object x time x channel as in tslearn, or
-    object x channel x time as in aeon. By default the first. Then a shape (n, 1, T) is one
-    channel, and any other with more channels than steps is refused."""
+    object x channel x time as in aeon. If it is not given, tslearn's is taken, except that a shape
+    (n, 1, T) is read as one channel, and any other with more channels than steps is refused."""
 
-MEASURES = indent(fill(" ".join(_native.measures()), 88, break_on_hyphens=False), "    ")
+# A sentence for each kind of object, with the names of its measures. No name is split at a hyphen.
+MEASURES = fill(" ".join(_native.measures()), width=88, break_on_hyphens=False)
 
+# The steps from objects to distances.
 STEPS = f"""\
 measure : str, optional
-    How two objects are compared, as in ``"dtw:band=5"``. The first of each kind is its default.
-{MEASURES}
-    Proteins get ``"alignment"``.
+    How two objects are compared, as in ``"dtw:band=5"``. For each kind of object, the first
+    measure listed is the default.
+{indent(MEASURES, "    ")}
+    For proteins the default is ``"alignment"``.
     A `Measure` also holds a ground cost or a scoring matrix as an array.
     Sets need a measure, as they would otherwise be taken for series.
-    A matrix: precomputed, precomputed:squared or precomputed:kernel.
+    If X is a precomputed matrix: precomputed, precomputed:squared or precomputed:kernel.
 transformation : str or Transformation, optional
     What is done to the squared distances last, as in ``"power:0.5"``.
 geometry : {{"normalised", "feature", "divergence", "relative", "absolute"}}, optional
     How a kernel becomes distances. The default is ``"divergence"`` for soft warping, ``"feature"``
-    for a precomputed kernel, and else ``"normalised"``. The last two are for the scores of local
-    alignment, where ``"relative"`` is the default."""
+    for a precomputed kernel, and else ``"normalised"``. The scores of local alignment take
+    ``"relative"``, their default, or ``"absolute"``."""
 
 PREPARE = """\
 prepare : str or list of str, optional
@@ -46,7 +53,7 @@ prepare : str or list of str, optional
 
 ABSENT = """\
 absent : {"zero"}, optional
-    Takes a named feature that only one side has for 0 in the other."""
+    If only one of two tables has a named feature, it counts as 0 in the other."""
 
 METADATA = """\
 metadata : data frame, dict of columns or path, optional
@@ -58,14 +65,15 @@ JOINED = "A pandas series is matched with X by its index, and is refused where t
 
 REPAIR = """\
 repair : {"lingoes", "cailliez", "power", "clip", "nearest", "metric"}, optional
-    Makes the distances Euclidean or, for the last, a metric. Only the first three extend to new
-    objects. The first two then add their constant to every distance, so a copy of a fitted object
-    lands near it, and not on it."""
+    Makes the distances Euclidean, or with ``"metric"`` a metric. Only lingoes, cailliez and power
+    extend to new objects. Lingoes and cailliez then add their constant to every distance, so a copy
+    of a fitted object lands near it, and not on it."""
 
 SOLVER = """\
 solver : str, default="auto"
-    ``"dense"`` makes ridge exact, in time n³. With ``"landmark:M"`` it works on the span of M
-    random objects, in time nM². Without a method, the default takes landmarks for many objects."""
+    ``"dense"`` makes ridge exact, in time n³ for n objects. With ``"landmark:M"`` it works on the
+    span of M random objects, in time nM². If no method is named, the default takes landmarks for
+    many objects."""
 
 AUTO = """\
 auto : bool, default=False
@@ -117,9 +125,11 @@ def documented(item: Documented) -> Documented:
     """Replace each line of the docstring such as ``{steps}`` by that part."""
 
     def filled(line: str) -> str:
-        margin, _, rest = line.partition("{")
-        part = PARTS.get(rest.removesuffix("}"))
+        margin, _, placeholder = line.partition("{")
+        part = PARTS.get(placeholder.removesuffix("}"))
         return line if part is None else indent(part, margin)
 
-    item.__doc__ = item.__doc__ and "\n".join(map(filled, item.__doc__.split("\n")))
+    # Under `python -OO` there are no docstrings.
+    if item.__doc__:
+        item.__doc__ = "\n".join(map(filled, item.__doc__.split("\n")))
     return item
