@@ -128,6 +128,11 @@ fn true_and_false_are_features_where_nothing_else_can_be_meant() {
 }
 
 #[test]
+fn the_order_of_the_columns_does_not_decide_the_ids() {
+    check(read("x,y,site\n0.5,1,A\n2.5,4,B\n", ""), "A=0.5,1 B=2.5,4");
+}
+
+#[test]
 fn a_shared_file_is_told_by_its_form() {
     check(read("0.03\tp\t2\t1\t5\n0.03\tq\t2\t4\t0\n", ""), "p=1,5 q=4,0");
 }

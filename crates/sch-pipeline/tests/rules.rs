@@ -3,7 +3,9 @@
 mod common;
 
 use common::{check, read, refused};
+use sch_base::Context;
 use sch_base::random::Random;
+use sch_pipeline::input::{EXAMPLES, Reading, load};
 
 const ROWS: usize = 12;
 
@@ -158,6 +160,14 @@ fn a_column_of_text_that_holds_measurements_is_not_lost() {
         check(read(text, &format!("{options} drop:odd")), "A=3");
     }
     check(read("site,x,time,plot_id\nA,3,24h,7\nB,2,24h,7\nC,1,48h,9\nD,0,48h,9\n", ""), "A/24h=3");
+}
+
+#[test]
+fn every_example_is_clean() {
+    for example in EXAMPLES {
+        let name = format!("example:{}", example.name);
+        check(load(&name, &Reading::default(), &Context::new()), "");
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ import pytest
 
 import schoenberg
 
-PAGES = [f"docs/{name}.md" for name in ("python", "study", "mappings", "transport")]
+PAGES = [f"docs/{name}.md" for name in ("python", "study", "mappings", "transport", "windows")]
 PAGES += [f"docs/start-{kind}.md" for kind in ("tables", "series", "sequences")]
 
 

@@ -45,6 +45,7 @@ impl Frame {
             .filter(has_their_form)
             .or_else(|| self.column_called_id())
             .or_else(|| self.column_listing_the_header())
+            .or_else(|| self.text_naming_the_objects())
     }
 
     /// No program pads a measurement, as in `007`.
@@ -64,6 +65,12 @@ impl Frame {
             self.table.texts(k).all(|text| names.contains(&*text)) && self.is_distinct(k)
         };
         self.with_role(&[Role::Text]).into_iter().find(lists_names)
+    }
+
+    /// A column of distinct text under a header such as `site`, wherever it stands.
+    fn text_naming_the_objects(&self) -> Option<usize> {
+        let names_them = |&k: &usize| names_the_objects(self.table.name(k)) && self.is_distinct(k);
+        self.with_role(&[Role::Text]).into_iter().find(names_them)
     }
 
     /// The first filled column, unless it has another use.

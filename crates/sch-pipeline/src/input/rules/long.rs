@@ -31,6 +31,10 @@ pub(super) fn require_wide(view: &View<'_>) -> Result<()> {
         return Ok(());
     }
     let columns = sampled_columns(view);
+    // Rows with ids of their own and further columns are more likely samples than records.
+    if !view.about.has_row_numbers() && columns.len() > 3 {
+        return Ok(());
+    }
     let mut keys =
         Vec::from_iter(columns.iter().filter(|column| column.may_be_key).take(MOST_COLUMNS));
     // The rows of one object usually stand together.
@@ -52,13 +56,7 @@ pub(super) fn require_wide(view: &View<'_>) -> Result<()> {
 
 /// The more columns of values there are, the likelier it is an experiment with a row for each treatment.
 fn most_values(view: &View<'_>, object: &Sample, key: &Sample) -> usize {
-    if !view.about.has_row_numbers() {
-        1
-    } else if view.are_series {
-        MOST_COLUMNS
-    } else {
-        (object.distinct.min(key.distinct) - 1).clamp(1, 3)
-    }
+    if view.are_series { MOST_COLUMNS } else { (object.distinct.min(key.distinct) - 1).clamp(1, 3) }
 }
 
 /// Series may each have times of their own. Their first column then rises within each block of rows.
