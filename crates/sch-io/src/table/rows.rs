@@ -139,8 +139,13 @@ impl Cells {
         {
             uncommented += usize::from(!row.text(0).starts_with('#') || head.len() > 10_000);
             size += row.size();
-            let what = format_args!("a table of {} columns", row.width());
-            reserve(cx, size + 40.0 * row.width() as f64, what, "use .npy")?;
+            let width = row.width();
+            reserve(
+                cx,
+                size + 40.0 * width as f64,
+                format_args!("a table of {width} columns"),
+                "use .npy",
+            )?;
             head.push(row.clone());
         }
         Ok(Self { head, reader, separator })
