@@ -19,7 +19,7 @@ pub fn table() -> Result<String> {
             .map(|key| measure[key].as_str().unwrap_or_default().replace('|', "\\|"));
         let parameters =
             measure["parameters"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let parameters = Vec::from_iter(parameters.map(|own| format!("`{own}`"))).join(", ");
+        let parameters = Vec::from_iter(parameters.map(|name| format!("`{name}`"))).join(", ");
         table += &format!("| `{name}` | {objects} | {summary} | {euclidean} | {parameters} |\n");
     }
     Ok(table)

@@ -101,7 +101,8 @@ fn a_constant_feature_does_not_leave_the_others_to_their_units() {
 #[test]
 fn counts_keep_their_totals_where_those_tell_the_classes_apart() {
     let row = |k: usize| {
-        let cells = (0..4).map(|own| if own == k / 2 % 4 { 1 + 50 * (k % 2) + k / 8 } else { 0 });
+        let cells =
+            (0..4).map(|column| if column == k / 2 % 4 { 1 + 50 * (k % 2) + k / 8 } else { 0 });
         cells.map(|count| format!("{count},")).collect::<String>() + ["few\n", "many\n"][k % 2]
     };
     let table = "a,b,c,d,label\n".to_owned() + &(0..24).map(row).collect::<String>();

@@ -35,7 +35,7 @@ fn a_tree_is_written_as_newick() {
 fn saved_clusters_of_any_objects_keep_their_members() {
     let folder = Folder::with(&[]);
     for (kind, method) in
-        KINDS.into_iter().flat_map(|kind| ["medoids", "average"].map(|own| (kind, own)))
+        KINDS.into_iter().flat_map(|kind| ["medoids", "average"].map(|method| (kind, method)))
     {
         let options = format!("--method {method} --clusters 3 --transform power:0.5 --save m.sch");
         let fitted = folder.json(&format!("cluster example:{kind} {options}"));

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 #[test]
 fn models_of_every_format_version_still_open() {
     let mut count = 0;
-    let inside = |folder: &Path| std::fs::read_dir(folder).unwrap().map(|own| own.unwrap().path());
+    let inside =
+        |folder: &Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let versions = inside(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models"));
     for stored in versions.flat_map(|version| inside(&version)) {
         let folder = Folder::with(&[]);

@@ -21,7 +21,7 @@ fn check(text: &str, expected: &[&str]) {
     let found = objects
         .iter()
         .enumerate()
-        .map(|(k, own)| format!("{}/{}/{own}", part(&ids, k), part(&labels, k)));
+        .map(|(k, object)| format!("{}/{}/{object}", part(&ids, k), part(&labels, k)));
     assert_eq!(Vec::from_iter(found), expected);
 }
 

@@ -60,6 +60,7 @@ fn ids_that_print_alike_or_lost_their_zeros_are_joined() {
         read_with("id,x\n07,1\n007,2\n", "", Some("id,soil\n7,a\n")),
         "no row with the id \"07\"",
     );
+    check(read_with("id,x\n7,1\n10,2\n", "", Some("id,soil\n10.0,b\n7.0,a\n")), "7/a=1 10/b=2");
     let table = "id,x\nZu\u{308}rich,1\nBern,2\n";
     check(read_with(table, "", Some("id,soil\nBern,b\nZürich,a\n")), "Zürich/a=1 Bern/b=2");
     refused(read(format!("{table}Zürich,3\n"), ""), "is on both line 2 and line 4");

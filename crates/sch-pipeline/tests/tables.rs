@@ -81,7 +81,7 @@ fn ids_and_numbers_survive_a_round_trip() -> Result<()> {
         let dataset = read(bytes, "")?;
         assert_eq!(*dataset.description.ids, rows);
         assert!(
-            matches!(dataset.objects, sch_pipeline::dataset::Objects::Points(own) if own == values)
+            matches!(dataset.objects, sch_pipeline::dataset::Objects::Points(points) if points == values)
         );
     }
     let (taxa, mut bytes) = (["a;x", "b;y"].map(String::from), Vec::new());
@@ -111,6 +111,7 @@ fn a_comment_as_wide_as_the_table_just_above_it_is_its_header() {
 #[test]
 fn a_hash_starts_a_comment_or_an_id_as_the_other_rows_show() {
     check(read("id,x\na,1\n# b,2\nc,4\n", ""), "a=1 c=4");
+    check(read("id,x\na,1\n# Is it right?\nc,4\n", ""), "a=1 c=4");
     check(read("id,x\n#1,1\n#2,2\n", ""), "#1=1 #2=2");
     check(read("id,x\n\"# 1\",1\nb,2\n", ""), "# 1=1 b=2");
     check(read("#SampleID,x\na,1\n#b,2\nc,4\n", ""), "a=1 c=4");
@@ -138,7 +139,7 @@ fn a_first_row_that_may_be_either_is_refused() {
 
 #[test]
 fn any_row_of_types_makes_categories_of_numbers() {
-    for directive in ["#q2:types", "#sk:types", "#types"] {
+    for directive in ["#q2:types", "#sk:types", "TYPE"] {
         let metadata =
             format!("id\ttank\tph\n{directive}\tcategorical\tnumeric\na\t7\t5\nb\t9\t6\n");
         check(read_with("id,x\na,1\nb,2\n", "", Some(&metadata)), "a/7=1 b/9=2");

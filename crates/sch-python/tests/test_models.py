@@ -90,7 +90,9 @@ def test_a_wrong_file_is_named(tmp_path, iris):
 
 
 def test_a_loaded_ground_keeps_the_names_of_the_bins_that_a_step_left(tmp_path):
-    counts = pd.DataFrame([[5, 0, 1, 2], [1, 0, 4, 3], [2, 1, 2, 7], [6, 0, 3, 1]], columns=[*"abcd"])
+    counts = pd.DataFrame(
+        [[5, 0, 1, 2], [1, 0, 4, 3], [2, 1, 2, 7], [6, 0, 3, 1]], columns=[*"abcd"]
+    )
     places = np.array([0.0, 1, 3, 9])
     ground = pd.DataFrame(abs(places - places[:, None]), index=[*"abcd"], columns=[*"abcd"])
     measure = Measure("transport", ground=ground)

@@ -50,7 +50,8 @@ impl Cell {
         if MISSING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             return Self::Missing;
         }
-        if text.starts_with('#') && text.ends_with(['!', '?']) {
+        let is_one_word_in_capitals = || !text.contains(|c: char| c.is_lowercase() || c == ' ');
+        if text.starts_with('#') && text.ends_with(['!', '?']) && is_one_word_in_capitals() {
             return Self::Invalid;
         }
         if let Some(magnitude) = text.strip_prefix('−') {

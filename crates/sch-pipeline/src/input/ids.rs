@@ -6,14 +6,14 @@ use sch_base::text::composed;
 
 /// The position among the `known` ids of each `wanted` one.
 ///
-/// A spreadsheet saves the id `007` as `7`. So if some are not found as they are written, leading zeros are
+/// A spreadsheet saves the id `007` as `7`, and pandas may save `7` as `7.0`. So if some are not found as they are written, such zeros are
 /// ignored, provided that this makes no two ids of one side equal.
 pub fn match_ids(wanted: &[impl AsRef<str>], known: &[impl AsRef<str>]) -> Vec<Option<usize>> {
     let as_written = positions(wanted, known, |id| id);
     if as_written.iter().all(Option::is_some) || merges_ids(wanted) || merges_ids(known) {
         return as_written;
     }
-    positions(wanted, known, without_leading_zeros)
+    positions(wanted, known, without_spare_zeros)
 }
 
 fn positions(
@@ -26,14 +26,15 @@ fn positions(
     wanted.iter().map(|id| position_of.get(&composed(spelling(id.as_ref()))).copied()).collect()
 }
 
-/// Whether two ids differ only in leading zeros.
+/// Whether two ids differ only in such zeros.
 fn merges_ids(ids: &[impl AsRef<str>]) -> bool {
     let mut spellings = HashMap::new();
     let mut all = ids.iter().map(AsRef::as_ref);
-    all.any(|id| *spellings.entry(without_leading_zeros(id)).or_insert(id) != id)
+    all.any(|id| *spellings.entry(without_spare_zeros(id)).or_insert(id) != id)
 }
 
-fn without_leading_zeros(id: &str) -> &str {
-    let is_whole_number = id.bytes().all(|byte| byte.is_ascii_digit());
-    if is_whole_number { id.trim_start_matches('0') } else { id }
+fn without_spare_zeros(id: &str) -> &str {
+    let digits = id.strip_suffix(".0").unwrap_or(id);
+    let is_whole_number = digits.bytes().all(|byte| byte.is_ascii_digit());
+    if is_whole_number { digits.trim_start_matches('0') } else { id }
 }

@@ -67,8 +67,10 @@ pub fn shown(Dataset { description, objects }: &Dataset) -> String {
         _ => vec![Vec::new(); objects.count()],
     };
     let one = |(i, numbers): (usize, &Vec<f64>)| {
-        let label =
-            description.labels.as_ref().map_or(String::new(), |own| format!("/{}", own.values[i]));
+        let label = description
+            .labels
+            .as_ref()
+            .map_or(String::new(), |labels| format!("/{}", labels.values[i]));
         format!(
             "{}{label}={}",
             description.ids[i],
@@ -88,6 +90,6 @@ pub fn check(dataset: Result<Dataset>, objects: &str) {
 
 #[track_caller]
 pub fn refused(dataset: Result<Dataset>, words: &str) {
-    let message = dataset.map(|own| shown(&own)).expect_err(words).to_string();
+    let message = dataset.map(|read| shown(&read)).expect_err(words).to_string();
     assert!(message.contains(words), "{message:?} lacks {words:?}");
 }

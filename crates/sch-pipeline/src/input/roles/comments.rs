@@ -47,29 +47,31 @@ impl Body {
     }
 
     pub fn is_data(&mut self, row: &Row) -> bool {
-        if !row.text(0).starts_with('#') || matches!(row.cell(0), Cell::Missing | Cell::Invalid) {
+        // `#N/A` and `#DIV/0!` are values.
+        let is_hashed = row.text(0).starts_with('#') && row.cell(0) == Cell::Text;
+        if (is_hashed || !self.has_plain_ids) && declares_types(row) {
+            self.categorical = cells_equal_to("categorical", row);
+            self.is_qiime = true;
+            return false;
+        }
+        if !is_hashed {
             self.has_plain_ids = true;
             return true;
         }
-        let cells_equal_to =
-            |word: &str| Vec::from_iter(row.texts().map(|text| text.eq_ignore_ascii_case(word)));
-        let is_type =
-            |text: &str| ["categorical", "numeric", ""].contains(&text.to_lowercase().as_str());
         if row.text(0).eq_ignore_ascii_case("#q2:missing") {
-            self.has_missing_terms = cells_equal_to("INSDC:missing");
+            self.has_missing_terms = cells_equal_to("INSDC:missing", row);
             self.is_qiime = true;
-        } else if row.extent() > 1 && row.texts().skip(1).all(is_type) {
-            self.categorical = cells_equal_to("categorical");
-            self.is_qiime = true;
-        } else if !self.is_qiime && row.starts_quoted && row.extent() > 1 {
-            return true;
-        } else if !self.is_qiime && has_hashed_id(row, self.width) {
-            self.hashed_id.get_or_insert(row.line);
-            return true;
-        } else {
-            self.comments += 1;
+            return false;
         }
-        false
+        let is_quoted_id = row.starts_quoted && row.extent() > 1;
+        if self.is_qiime || !is_quoted_id && !has_hashed_id(row, self.width) {
+            self.comments += 1;
+            return false;
+        }
+        if !is_quoted_id {
+            self.hashed_id.get_or_insert(row.line);
+        }
+        true
     }
 
     /// Refuses a row that may as well have been commented out, because other ids lack its `#`.
@@ -92,4 +94,16 @@ impl Body {
             row.texts().enumerate().map(|(k, text)| if is_term(k, text) { "" } else { text });
         (!self.has_missing_terms.is_empty()).then(|| Row::new(row.line, cells))
     }
+}
+
+/// Whether each cell after the first is the type of its column, or is empty.
+fn declares_types(row: &Row) -> bool {
+    let is_type = |text: &str| {
+        ["categorical", "numeric", ""].iter().any(|word| word.eq_ignore_ascii_case(text))
+    };
+    row.extent() > 1 && row.texts().skip(1).all(is_type)
+}
+
+fn cells_equal_to(word: &str, row: &Row) -> Vec<bool> {
+    row.texts().map(|text| text.eq_ignore_ascii_case(word)).collect()
 }
