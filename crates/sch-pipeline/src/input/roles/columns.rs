@@ -20,7 +20,9 @@ impl Frame {
     ) -> Result<()> {
         let of_shared_file = self.ids_of_shared_file()?;
         self.mark_named(reading)?;
-        let guess = of_shared_file.or_else(|| self.guess_ids());
+        let guess = of_shared_file
+            .or_else(|| self.guess_ids())
+            .or_else(|| self.text_naming_the_objects(reading));
         let ids = match reading.ids.as_ref().filter(|name| !log.acted.contains(name)) {
             Some(name) => self.stated_ids(name, guess, metadata.as_deref(), log)?,
             None if reading.gathers_rows() || reading.join == Join::Position => guess,

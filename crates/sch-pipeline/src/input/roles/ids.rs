@@ -6,6 +6,7 @@ use sch_base::{Result, invalid_data};
 
 use super::frame::{Frame, Role};
 use super::words::{announces_ids, names_the_objects, start_of_shared};
+use crate::input::reading::Reading;
 
 impl Frame {
     /// In mothur's shared file, the ids stand between a label and the number of columns that follow.
@@ -45,7 +46,6 @@ impl Frame {
             .filter(has_their_form)
             .or_else(|| self.column_called_id())
             .or_else(|| self.column_listing_the_header())
-            .or_else(|| self.text_naming_the_objects())
     }
 
     /// No program pads a measurement, as in `007`.
@@ -67,8 +67,11 @@ impl Frame {
         self.with_role(&[Role::Text]).into_iter().find(lists_names)
     }
 
-    /// A column of distinct text under a header such as `site`, wherever it stands.
-    fn text_naming_the_objects(&self) -> Option<usize> {
+    /// Distinct text under a header such as `site`, wherever it stands, unless the measure compares text.
+    pub(super) fn text_naming_the_objects(&self, reading: &Reading) -> Option<usize> {
+        if reading.takes_text {
+            return None;
+        }
         let names_them = |&k: &usize| names_the_objects(self.table.name(k)) && self.is_distinct(k);
         self.with_role(&[Role::Text]).into_iter().find(names_them)
     }
