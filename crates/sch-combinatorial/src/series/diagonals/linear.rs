@@ -48,7 +48,6 @@ pub(super) fn logarithm(pair: &Pair<'_>, last: f64) -> f64 {
 pub(super) struct Linear<'a, 'b> {
     pub sums: &'a mut Sums<'b>,
     pub diagonals: Range<usize>,
-    pub records: bool,
 }
 
 impl Routine for Linear<'_, '_> {
@@ -65,6 +64,7 @@ impl Linear<'_, '_> {
     fn sweep<S: Arithmetic>(self, simd: S) -> Result<()> {
         let Sums { pair, cx, corridor, mantissas: sums, cells: [weights, _], shares, .. } =
             self.sums;
+        let mut unwritten = shares.chunks_exact_mut(3 * S::LANES);
         let mut pace = Pace::new(cx);
         for diagonal in self.diagonals {
             let rows = rows_on(*corridor, diagonal);
@@ -81,8 +81,8 @@ impl Linear<'_, '_> {
                 let (corner, up, left) = (simd.load(corner) * TILT, simd.load(up), simd.load(left));
                 let sum = corner + (up + left);
                 sum.mul_add(simd.load(weight), simd.splat(FLOOR)).store(out);
-                if self.records {
-                    record(shares, [corner, up, left], sum);
+                if let Some(place) = unwritten.next() {
+                    record(place, [corner, up, left], sum);
                 }
             }
             next[rows.start] = FLOOR;

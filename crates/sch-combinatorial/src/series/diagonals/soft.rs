@@ -168,11 +168,10 @@ impl Pass for Soft<'_, '_> {
             rows_on(self.sums.corridor, diagonal).len().next_multiple_of(ABREAST * self.isa.lanes())
         };
         let size = if records { 3 * diagonals.clone().map(registers).sum::<usize>() } else { 0 };
-        self.sums.shares.clear();
-        self.sums.shares.reserve(size);
+        self.sums.shares.resize(size, 0.0);
         match self.least {
-            Some(_) => self.isa.run(Linear { sums: &mut self.sums, diagonals, records }),
-            None => self.isa.run(Wide { sums: &mut self.sums, diagonals, records }),
+            Some(_) => self.isa.run(Linear { sums: &mut self.sums, diagonals }),
+            None => self.isa.run(Wide { sums: &mut self.sums, diagonals }),
         }
     }
 

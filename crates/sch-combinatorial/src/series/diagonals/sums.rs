@@ -16,6 +16,8 @@ pub(super) struct Sums<'a> {
     /// The mantissas and exponents of the weights of one antidiagonal's cells.
     pub cells: [Vec<f64>; 2],
     /// For each register of the block: the shares from the corner, from above and from the left.
+    /// It is sized before a pass, since a call to grow it would spill the loop's registers. A pass that
+    /// finds it empty records nothing.
     pub shares: Vec<f64>,
 }
 
@@ -32,15 +34,15 @@ impl<'a> Sums<'a> {
     }
 }
 
-/// Appends the shares that the three parts have in their sum.
+/// Writes the shares that the three parts have in their sum.
 #[inline(always)]
 pub(super) fn record<S: Arithmetic>(
-    shares: &mut Vec<f64>,
+    shares: &mut [f64],
     [corner, up, left]: [Lanes<S>; 3],
     sum: Lanes<S>,
 ) {
     let inverse = sum.constant(1.0) / sum;
-    shares.extend_from_slice((corner * inverse).view());
-    shares.extend_from_slice((up * inverse).view());
-    shares.extend_from_slice((left * inverse).view());
+    (corner * inverse).store(shares);
+    (up * inverse).store(&mut shares[S::LANES..]);
+    (left * inverse).store(&mut shares[2 * S::LANES..]);
 }

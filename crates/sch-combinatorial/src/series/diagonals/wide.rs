@@ -64,7 +64,6 @@ pub(super) fn weigh<S: Arithmetic>(
 pub(super) struct Wide<'a, 'b> {
     pub sums: &'a mut Sums<'b>,
     pub diagonals: Range<usize>,
-    pub records: bool,
 }
 
 impl Routine for Wide<'_, '_> {
@@ -80,6 +79,7 @@ impl Wide<'_, '_> {
     #[inline(always)]
     fn sweep<S: Arithmetic>(self, simd: S) -> Result<()> {
         let Sums { pair, cx, corridor, mantissas, exponents, cells, shares } = self.sums;
+        let mut unwritten = shares.chunks_exact_mut(3 * S::LANES);
         let mut pace = Pace::new(cx);
         for diagonal in self.diagonals {
             let rows = rows_on(*corridor, diagonal);
@@ -125,8 +125,8 @@ impl Wide<'_, '_> {
                 let (mantissa, carry) = split(sum * at!(sums[3]));
                 mantissa.store(&mut out[k..k + S::LANES]);
                 (top + at!(powers[3]) + carry).store(&mut out_power[k..k + S::LANES]);
-                if self.records {
-                    record(shares, [corner, up, left], sum);
+                if let Some(place) = unwritten.next() {
+                    record(place, [corner, up, left], sum);
                 }
             }
             for edge in [rows.start, rows.end + 1] {
