@@ -83,6 +83,11 @@ fn covariates_and_classes_are_no_features() {
         "",
         "\"Year\" is unlike the counts",
     );
+    is_doubted(
+        &with_counts(&["Elevation_m=1250 830 1710 830 990"]),
+        "",
+        "\"Elevation_m\" is unlike the counts",
+    );
     is_doubted("1,0.5,0.2,0.1\n2,0.1,0.7,0.3\n2,0.3,0.9,0.5\n1,0.4,0.8,0.7\n", "", "as classes do");
 }
 

@@ -17,4 +17,4 @@ mod words;
 pub(super) use frame::{Frame, Role};
 pub(super) use rows::tabulate;
 pub(super) use top::Purpose;
-pub use words::{may_name_no_feature, names_taxa};
+pub use words::{may_name_no_feature, names_taxa, names_the_environment};

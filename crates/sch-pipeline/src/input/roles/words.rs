@@ -11,6 +11,8 @@ const FEATURE_WORDS: [&str; 11] = [
 ];
 const AXIS_WORDS: [&str; 9] =
     ["time", "date", "year", "month", "day", "hour", "wavelength", "wavenumber", "frequency"];
+const ENVIRONMENT_WORDS: [&str; 8] =
+    ["elevation", "elev", "altitude", "depth", "latitude", "longitude", "ph", "salinity"];
 
 /// In lower case, with no leading `#` and no spacing.
 fn plain(name: &str) -> String {
@@ -55,6 +57,12 @@ fn is_among(name: &str, words: &[&str]) -> bool {
 /// Whether the rows are steps along something, such as time.
 pub(super) fn names_an_axis(name: &str) -> bool {
     AXIS_WORDS.contains(&plain(name).as_str())
+}
+
+/// Whether a header such as `Elevation` or `depth (m)` describes a site.
+pub fn names_the_environment(name: &str) -> bool {
+    let first_word = name.split(|letter: char| !letter.is_alphanumeric()).next().unwrap_or(name);
+    ENVIRONMENT_WORDS.contains(&first_word.to_lowercase().as_str())
 }
 
 pub(super) fn names_labels(name: &str) -> bool {

@@ -11,6 +11,7 @@ use super::profile::Profile;
 use super::view::{View, as_it_is, is_whole};
 use crate::dataset::listed;
 use crate::input::reading::Reading;
+use crate::input::roles::names_the_environment;
 
 /// The columns that are looked at, at each edge.
 const EDGE: usize = 12;
@@ -257,10 +258,14 @@ impl<'a> Edges<'a> {
             && self.columns[1..].iter().all(|other| !other.is_whole)
     }
 
-    /// Among counts, decimals that are never 0, or numbers that never fall, or lie close together above every count.
+    /// Among counts, a column that is never 0 and has a header such as `elevation`, has decimals, never falls, or
+    /// lies close together above every count.
     fn holds_a_covariate(&self, column: &Profile) -> bool {
         if !self.has_counts || column.has_absences() {
             return false;
+        }
+        if names_the_environment(&self.view.about.name_of_feature(column.position)) {
+            return true;
         }
         let species = || self.columns.iter().filter(|other| other.has_absences());
         if !column.is_whole {
