@@ -1,7 +1,8 @@
 //! Refusing work before it starts.
 //!
-//! Memory is counted in `f64` values, and work in arithmetic operations. A step calls [`reserve`] and
-//! [`afford`] with its estimates, and passes on a context that is [`holding`] what it has allocated.
+//! Memory is counted in `f64` values, and work in arithmetic operations. What a step allocates counts
+//! itself, through [`buffers`](super::buffers). This module is for forecasts: before its work begins, a
+//! step calls [`reserve`] with the peak that it expects, and [`afford`] with its operations.
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -91,7 +92,7 @@ pub fn sharing(cx: &Context, values: f64, each: f64) -> Context {
     threads_within(&holding(cx, values), room(cx) - values, each)
 }
 
-/// The same context, with `values` more `f64` values counted against its memory budget.
+/// The same context, as if `values` more `f64` values were in memory. It serves to forecast a later step.
 pub fn holding(cx: &Context, values: f64) -> Context {
     let mut cx = cx.clone();
     cx.held += values * VALUE_BYTES;
