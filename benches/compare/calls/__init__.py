@@ -1,0 +1,1 @@
+"""Ordinary calls of the package and the command, each beside its peers, on shapes from a seed."""

@@ -1,0 +1,126 @@
+"""Timing a call in this process, and the command in a process of its own."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .contest import Command, Side
+
+LONG_SECONDS = 1.5
+"""A first call that takes this long is not repeated, unless it may have compiled something."""
+ENOUGH_SECONDS = 0.25
+"""Calls are repeated until they have taken this long together."""
+LEAST_REPEATS = 2
+SETTLING_SECONDS = 0.12
+"""The threads of OpenBLAS and OpenMP spin for a while after a call, and would slow the next."""
+
+# A child's peak memory starts from its parent's, so a small process starts the command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    answer: Any
+
+
+@dataclass(frozen=True)
+class Process:
+    seconds: float
+    peak_mib: float
+
+
+def once(call: Side) -> Timed:
+    start = time.perf_counter()
+    answer = call()
+    return Timed(time.perf_counter() - start, answer)
+
+
+def fastest(call: Side, is_warm: bool) -> Timed:
+    """The fastest of several calls. `is_warm` tells that the same code has run before."""
+    time.sleep(SETTLING_SECONDS)
+    first = once(call)
+    if is_warm and first.seconds >= LONG_SECONDS:
+        return first
+    seconds = [once(call).seconds]
+    while seconds[0] < LONG_SECONDS and (
+        len(seconds) < LEAST_REPEATS or sum(seconds) < ENOUGH_SECONDS
+    ):
+        seconds.append(once(call).seconds)
+    return Timed(min(first.seconds, *seconds), first.answer)
+
+
+class Workspace:
+    """A temporary folder with the input files of a command."""
+
+    def __init__(self, sch: Path, command: Command) -> None:
+        self.sch = sch
+        self.command = command
+        self.temporary = tempfile.TemporaryDirectory()
+        self.folder = Path(self.temporary.name)
+        for name, contents in command.files.items():
+            write(self.folder / name, contents)
+
+    def __enter__(self) -> Workspace:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.temporary.cleanup()
+
+    def reading_seconds(self) -> float:
+        """What a peer would take to read the files."""
+        return once(lambda: [read(self.folder / name) for name in self.command.files]).seconds
+
+    def writing_seconds(self, answer: Any) -> float:
+        """What a peer would take to save its answer, if the command saves an array."""
+        if "-o out.npy" not in self.command.arguments:
+            return 0
+        return once(lambda: np.save(self.folder / "peer.npy", answer)).seconds
+
+    def run(self, threads: int) -> Process:
+        """The fastest of up to three runs."""
+        runs = [self.run_once(threads)]
+        while len(runs) < 3 and sum(run.seconds for run in runs) < LONG_SECONDS:
+            runs.append(self.run_once(threads))
+        return min(runs, key=lambda run: run.seconds)
+
+    def run_once(self, threads: int) -> Process:
+        words = [str(self.sch), *self.command.arguments.split(), "--threads", str(threads)]
+        launch = [sys.executable, "-S", "-c", LAUNCHER, *words]
+        done = subprocess.run(launch, cwd=self.folder, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise RuntimeError(done.stderr.split("Traceback")[0].strip())
+        seconds, peak = map(float, done.stdout.split())
+        # macOS counts the peak in bytes, and Linux in KiB.
+        return Process(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def write(path: Path, contents: Any) -> None:
+    if path.suffix == ".npy":
+        np.save(path, contents)
+    elif isinstance(contents, pd.DataFrame):
+        contents.to_csv(path, index=False)
+    else:
+        path.write_text(contents)
+
+
+def read(path: Path) -> Any:
+    if path.suffix == ".npy":
+        return np.load(path)
+    if path.suffix == ".csv":
+        return pd.read_csv(path)
+    return path.read_text().splitlines()
