@@ -23,7 +23,7 @@ fn arrays_of_any_type_and_order_are_read() -> Result<()> {
     let (mut written, values) =
         (Vec::new(), Matrix::from_fn(2, 3, |i, j| (3 * i + j) as f64 - 2.0));
     let unnamed = Labelled { corner: "", rows: &[], columns: &[], values: &values, labels: None };
-    write_matrix(&mut written, Output::Npy, unnamed).unwrap();
+    write_matrix(&mut written, Output::Npy, unnamed, &Context::new()).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let halves = [0xc000u16, 0xbc00, 0, 0x3c00, 0x4000, 0x4200];
     for bytes in [
@@ -89,4 +89,24 @@ fn damaged_arrays_are_refused() {
     ] {
         assert_refused(opened(bytes), words);
     }
+}
+
+#[test]
+fn a_large_array_in_fortran_s_order_is_read_by_several_threads() -> Result<()> {
+    let [rows, times, channels] = [2_101, 67, 5];
+    let position_in_c = |in_fortran: i32| {
+        let row = in_fortran % rows;
+        let time = in_fortran / rows % times;
+        let channel = in_fortran / rows / times;
+        (row * times + time) * channels + channel
+    };
+    let positions = 0..rows * times * channels;
+    let data = positions.clone().map(position_in_c).flat_map(i32::to_be_bytes);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, npy(">i4", "True", "(2101, 67, 5)", data)).unwrap();
+    let origin = Origin::Path(file.path().to_owned());
+    let opened = open(&origin, Hints::default(), &Context::new().with_threads(3))?;
+    let Content::Array(array) = opened.content else { panic!("no array") };
+    assert!(array.values.into_iter().eq(positions.map(f64::from)));
+    Ok(())
 }

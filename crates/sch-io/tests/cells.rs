@@ -159,7 +159,7 @@ fn column(
     let (cx, notation) =
         (Context::new(), Notation { separator: Some(separator), decimal, ..Notation::default() });
     let mut builder = Builder::new(vec![("x".to_owned(), keeps_text)], notation, &cx);
-    (1..).zip(cells).try_for_each(|(line, cell)| builder.push(&Row::new(line, [cell])))?;
+    (1..).zip(cells).try_for_each(|(line, cell)| builder.extend(&[&Row::new(line, [cell])]))?;
     builder.finish()
 }
 

@@ -109,6 +109,7 @@ fn npy() -> Vec<u8> {
         &mut bytes,
         Output::Npy,
         Labelled { corner: "", rows: &[], columns: &[], values, labels: None },
+        &Context::new(),
     )
     .unwrap();
     bytes

@@ -3,6 +3,7 @@
 mod common;
 
 use common::{check, read, read_with, refused};
+use sch_base::Context;
 use sch_base::{Matrix, Result};
 use sch_io::write::{Labelled, Output, write_matrix};
 
@@ -76,7 +77,7 @@ fn ids_and_numbers_survive_a_round_trip() -> Result<()> {
     };
     for format in [Output::Csv, Output::Tsv] {
         let mut bytes = Vec::new();
-        write_matrix(&mut bytes, format, labelled).unwrap();
+        write_matrix(&mut bytes, format, labelled, &Context::new()).unwrap();
         assert!(String::from_utf8_lossy(&bytes).contains("\n\"'=1+1"));
         let dataset = read(bytes, "")?;
         assert_eq!(*dataset.description.ids, rows);
@@ -87,7 +88,7 @@ fn ids_and_numbers_survive_a_round_trip() -> Result<()> {
     let (taxa, mut bytes) = (["a;x", "b;y"].map(String::from), Vec::new());
     let square =
         Labelled { rows: &taxa, columns: &taxa, values: &Matrix::zeros(2, 2)?, ..labelled };
-    write_matrix(&mut bytes, Output::Csv, square).unwrap();
+    write_matrix(&mut bytes, Output::Csv, square, &Context::new()).unwrap();
     assert_eq!(*read(bytes, "")?.description.ids, taxa);
     Ok(())
 }

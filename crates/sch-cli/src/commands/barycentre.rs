@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(format) {
-        files.push((path, centres::write(path, &format, centres)?));
+        files.push((path, centres::write(path, &format, centres, cx)?));
     }
     if let Some(path) = plot.as_deref() {
         files.push((path, plot::save(plot::centres::draw(&outcome), path, cx)?));

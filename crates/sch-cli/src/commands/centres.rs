@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use sch_base::text::Exact;
-use sch_base::{Matrix, Result, invalid_parameter};
+use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_io::write::{
     Labelled, Output, PendingFile, write_fasta, write_matrix, write_padded, write_rows, write_ts,
 };
@@ -32,9 +32,14 @@ pub(super) fn format_for(path: &Path, objects: &Objects) -> Result<String> {
 }
 
 /// The extension is from [`format_for`]. Each centre has the name of its group as its id and as its label.
-pub(super) fn write(path: &Path, extension: &str, centres: &Centres) -> Result<PendingFile> {
+pub(super) fn write(
+    path: &Path,
+    extension: &str,
+    centres: &Centres,
+    cx: &Context,
+) -> Result<PendingFile> {
     let names = &centres.names;
-    let table = Table { centres, format: Output::of(path).unwrap_or(Output::Csv) };
+    let table = Table { centres, format: Output::of(path).unwrap_or(Output::Csv), cx };
     PendingFile::write(path, |out| match (&centres.objects, extension) {
         (Some(Objects::Points(rows)), "npy") => table.write_numbers(out, rows, "x"),
         (Some(Objects::Points(rows)), _) => table.write_cells(out, rows),
@@ -57,6 +62,7 @@ pub(super) fn write(path: &Path, extension: &str, centres: &Centres) -> Result<P
 struct Table<'a> {
     centres: &'a Centres,
     format: Output,
+    cx: &'a Context,
 }
 
 impl Table<'_> {
@@ -78,7 +84,7 @@ impl Table<'_> {
         let columns = &self.columns(stem, values.columns());
         let table =
             Labelled { corner: "id", rows: names, columns, values, labels: Some(("label", names)) };
-        write_matrix(out, self.format, table)
+        write_matrix(out, self.format, table, self.cx)
     }
 
     /// Rows that may also have categories and missing values, as medoids under `gower` do.

@@ -139,7 +139,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     if let Some(found) = &outcome.centres {
         for (path, format) in centres.into_iter().zip(formats) {
-            files.push((path, centres::write(path, &format, found)?));
+            files.push((path, centres::write(path, &format, found, cx)?));
         }
     }
     if let Some(path) = plot.as_deref() {

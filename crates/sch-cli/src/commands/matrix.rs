@@ -83,8 +83,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
         let file = PendingFile::write(path, |out| match Output::of(path) {
-            Some(format) => write_matrix(out, format, table),
-            None => write_lsmat(out, rows, matrix),
+            Some(format) => write_matrix(out, format, table, cx),
+            None => write_lsmat(out, rows, matrix, cx),
         });
         files.push((path, file?));
     }

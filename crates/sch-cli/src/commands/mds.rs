@@ -162,7 +162,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 
     let mut files = Vec::new();
     if let Some(path) = output.as_deref() {
-        files.push((path, write(path, &outcome.map, &outcome.provenance.description)?));
+        files.push((
+            path,
+            write(path, &outcome.map, &outcome.provenance.description, console.context())?,
+        ));
     }
     if let Some(path) = plot.as_deref() {
         let (figure, notices) = plot::map::draw(&outcome, *plot_axes, style)?;
@@ -190,7 +193,7 @@ fn require_fonts(
         .map_err(|error| error.or("give --no-ids"))
 }
 
-fn write(path: &Path, map: &Ordination, about: &Description) -> Result<PendingFile> {
+fn write(path: &Path, map: &Ordination, about: &Description, cx: &Context) -> Result<PendingFile> {
     let ids = &about.ids;
     let values = map.coordinates();
     let Some(format) = Output::of(path) else {
@@ -201,5 +204,5 @@ fn write(path: &Path, map: &Ordination, about: &Description) -> Result<PendingFi
             write_ordination(out, ids, values, &totals, &map.explained())
         });
     };
-    write_coordinates(path, format, values, about)
+    write_coordinates(path, format, values, about, cx)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use sch_base::text::{Exact, Rounded, counted};
-use sch_base::{Error, ErrorKind, Matrix, Result, invalid_parameter};
+use sch_base::{Context, Error, ErrorKind, Matrix, Result, invalid_parameter};
 use sch_io::write::{Output, PendingFile, write_rows};
 use sch_pipeline::dataset::Description;
 use sch_pipeline::input::Reading;
@@ -105,7 +105,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let json = Json::new(&model.learned, &prediction, probabilities.as_ref(), &clusters);
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(format) {
-        files.push((path, json.write(path, format, &prediction.description)?));
+        files.push((path, json.write(path, format, &prediction.description, cx)?));
     }
     let mut report = Report::default();
     report.fact("Model", &summary(&model));
@@ -216,18 +216,24 @@ impl<'a> Json<'a> {
         cells
     }
 
-    fn write(&self, path: &Path, format: Output, description: &Description) -> Result<PendingFile> {
+    fn write(
+        &self,
+        path: &Path,
+        format: Output,
+        description: &Description,
+        cx: &Context,
+    ) -> Result<PendingFile> {
         match self {
             Self::Map { coordinates, .. } => {
-                write_coordinates(path, format, coordinates.0, description)
+                write_coordinates(path, format, coordinates.0, description, cx)
             }
             Self::Regressor { predictions, .. } if format == Output::Npy => {
                 let column = Matrix::from_fn(predictions.len(), 1, |i, _| predictions[i]);
-                write_coordinates(path, format, &column, description)
+                write_coordinates(path, format, &column, description, cx)
             }
             Self::Clusters { clusters, .. } if format == Output::Npy => {
                 let column = Matrix::from_fn(clusters.len(), 1, |i, _| clusters[i] as f64);
-                write_coordinates(path, format, &column, description)
+                write_coordinates(path, format, &column, description, cx)
             }
             _ => self.write_table(path, format),
         }

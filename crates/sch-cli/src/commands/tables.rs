@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sch_base::{Matrix, Result};
+use sch_base::{Context, Matrix, Result};
 use sch_io::write::{Labelled, Output, PendingFile, write_matrix};
 pub(super) use sch_pipeline::analyses::rows::Rows;
 use sch_pipeline::dataset::Description;
@@ -13,10 +13,11 @@ pub(super) fn write_coordinates(
     format: Output,
     values: &Matrix,
     about: &Description,
+    cx: &Context,
 ) -> Result<PendingFile> {
     let columns: Vec<String> = (1..=values.columns()).map(|axis| format!("axis{axis}")).collect();
     // Under this name the groups are found again, and are not taken for a feature if numeric.
     let labels = about.labels.as_ref().map(|labels| ("label", &labels.values[..]));
     let table = Labelled { corner: "id", rows: &about.ids, columns: &columns, values, labels };
-    PendingFile::write(path, |out| write_matrix(out, format, table))
+    PendingFile::write(path, |out| write_matrix(out, format, table, cx))
 }

@@ -1,5 +1,8 @@
 //! NumPy's `.npy` format: a magic string, a version, the length of a header, the header as a Python
 //! dict, and the entries.
+//!
+//! The crate `npyz` is not used, as it allocates whatever length a header claims, up to 4 GiB, outside
+//! the memory budget.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -39,7 +42,7 @@ impl Array {
         reserve(cx, 2.0 * self.values.len() as f64, "transposing the array", "save it transposed")?;
         std::mem::swap(rows, columns);
         for plane in self.values.chunks_mut((*rows * *columns).max(1)) {
-            plane.copy_from_slice(&to_c_order(plane, &[*rows, *columns])?);
+            plane.copy_from_slice(&to_c_order(plane, &[*rows, *columns], cx)?);
         }
         Ok(self)
     }
@@ -100,13 +103,13 @@ pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
         Header::parse(&header[dict]).ok_or_else(bad_header)?;
 
     let unusual = || invalid_data!("the array's type is {dtype}").or("save it with .astype(float)");
-    let (entry_size, widen) = dtype.get(1..).and_then(widening).ok_or_else(unusual)?;
+    let entries = Entries::of(&dtype).ok_or_else(unusual)?;
     let count = shape
         .iter()
         .try_fold(1, |count: usize, length| count.checked_mul(*length))
         .ok_or_else(bad_header)?;
     let data_length = file.as_ref().map(|(_, length)| length.saturating_sub(data_start as u64));
-    if data_length.is_some_and(|length| length < count.saturating_mul(entry_size) as u64) {
+    if data_length.is_some_and(|length| length < count.saturating_mul(entries.size) as u64) {
         let error = invalid_data!("the file is too short for its shape {shape:?}");
         return Err(error.or("save it again"));
     }
@@ -116,13 +119,13 @@ pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
     reserve(cx, copies * count as f64, what, "take a part of it")?;
 
     let mut values = zeroed(count)?;
-    let has_more = match file.filter(|_| dtype == NATIVE_F64) {
+    let has_more = match file {
         Some((path, _)) => {
-            copy_in_parallel(&path, data_start, &mut values, cx)?;
-            data_length > Some(8 * count as u64)
+            entries.read_in_parallel(&path, data_start, &mut values, cx)?;
+            data_length > Some((entries.size * count) as u64)
         }
         None => {
-            convert(&mut bytes, entry_size, dtype.starts_with('>'), widen, &mut values)?;
+            entries.read(&mut bytes, &mut values)?;
             // Gzip's checksum comes after the last value.
             io::copy(&mut bytes, &mut io::sink()).map_err(cut_short)? > 0
         }
@@ -131,7 +134,7 @@ pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
         let error = invalid_data!("more follows the array, as when several are saved to one file");
         return Err(error.or("join them with numpy.concatenate, and save that"));
     }
-    let values = if needs_reordering { to_c_order(&values, &shape)? } else { values };
+    let values = if needs_reordering { to_c_order(&values, &shape, cx)? } else { values };
     Ok(Array { shape, values, dtype })
 }
 
@@ -162,29 +165,88 @@ fn cut_short(cause: io::Error) -> Error {
     }
 }
 
-/// The value of a number, from its bits.
-type Widen = fn(u64) -> f64;
+/// Converts little-endian numbers.
+type Widen = fn(&[u8], &mut [f64]);
 
-/// The size and the values of a type such as `f4`.
-fn widening(dtype: &str) -> Option<(usize, Widen)> {
-    let widen: Widen = match dtype {
-        "f8" => f64::from_bits,
-        "f4" => |bits| f32::from_bits(bits as u32).into(),
-        "f2" => half_precision,
-        "i8" => |bits| bits as i64 as f64,
-        "i4" => |bits| (bits as i32).into(),
-        "i2" => |bits| (bits as i16).into(),
-        "i1" => |bits| (bits as i8).into(),
-        "u8" | "u4" | "u2" | "u1" | "b1" => |bits| bits as f64,
-        _ => return None,
-    };
-    Some((dtype[1..].parse().ok()?, widen))
+/// The type of the entries in a file.
+struct Entries {
+    size: usize,
+    is_big_endian: bool,
+    is_native: bool,
+    widen: Widen,
+}
+
+impl Entries {
+    /// From a name such as `<f4`.
+    fn of(dtype: &str) -> Option<Self> {
+        let widen: Widen = match dtype.get(1..)? {
+            "f8" => |from, to| widen_by(from, to, f64::from_le_bytes),
+            "f4" => |from, to| widen_by(from, to, |bytes| f32::from_le_bytes(bytes).into()),
+            "f2" => |from, to| widen_by(from, to, half_precision),
+            "i8" => |from, to| widen_by(from, to, |bytes| i64::from_le_bytes(bytes) as f64),
+            "i4" => |from, to| widen_by(from, to, |bytes| i32::from_le_bytes(bytes).into()),
+            "i2" => |from, to| widen_by(from, to, |bytes| i16::from_le_bytes(bytes).into()),
+            "i1" => |from, to| widen_by(from, to, |bytes| i8::from_le_bytes(bytes).into()),
+            "u8" => |from, to| widen_by(from, to, |bytes| u64::from_le_bytes(bytes) as f64),
+            "u4" => |from, to| widen_by(from, to, |bytes| u32::from_le_bytes(bytes).into()),
+            "u2" => |from, to| widen_by(from, to, |bytes| u16::from_le_bytes(bytes).into()),
+            "u1" | "b1" => |from, to| widen_by(from, to, |[byte]| byte.into()),
+            _ => return None,
+        };
+        Some(Self {
+            size: dtype[2..].parse().ok()?,
+            is_big_endian: dtype.starts_with('>'),
+            is_native: dtype == NATIVE_F64,
+            widen,
+        })
+    }
+
+    fn read(&self, bytes: &mut dyn Read, values: &mut [f64]) -> Result<()> {
+        const CHUNK: usize = 1 << 14;
+        if self.is_native {
+            return bytes.read_exact(bytemuck::cast_slice_mut(values)).map_err(cut_short);
+        }
+        let mut buffer = vec![0; self.size * CHUNK];
+        for chunk in values.chunks_mut(CHUNK) {
+            let buffer = &mut buffer[..self.size * chunk.len()];
+            bytes.read_exact(buffer).map_err(cut_short)?;
+            if self.is_big_endian {
+                buffer.chunks_exact_mut(self.size).for_each(<[u8]>::reverse);
+            }
+            (self.widen)(buffer, chunk);
+        }
+        Ok(())
+    }
+
+    /// Each thread opens the file, and reads a part of it.
+    fn read_in_parallel(
+        &self,
+        path: &Path,
+        data_start: usize,
+        values: &mut [f64],
+        cx: &Context,
+    ) -> Result<()> {
+        const PART: usize = 1 << 19;
+        parallel::for_each(cx, values.chunks_mut(PART).enumerate(), |(k, part)| {
+            let mut file = File::open(path).map_err(unreadable)?;
+            let start = data_start + k * PART * self.size;
+            file.seek(SeekFrom::Start(start as u64)).map_err(unreadable)?;
+            self.read(&mut file, part)
+        })
+    }
+}
+
+fn widen_by<const SIZE: usize>(from: &[u8], to: &mut [f64], widen: impl Fn([u8; SIZE]) -> f64) {
+    for (value, bytes) in to.iter_mut().zip(from.as_chunks().0) {
+        *value = widen(*bytes);
+    }
 }
 
 /// IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.
-fn half_precision(bits: u64) -> f64 {
-    let exponent = (bits >> 10 & 31) as i32;
-    let fraction = (bits & 1023) as f64;
+fn half_precision(bytes: [u8; 2]) -> f64 {
+    let bits = u16::from_le_bytes(bytes);
+    let exponent = i32::from(bits >> 10 & 31);
+    let fraction = f64::from(bits & 1023);
     let magnitude = match exponent {
         0 => fraction * 2f64.powi(-24),
         31 if fraction == 0.0 => f64::INFINITY,
@@ -194,55 +256,41 @@ fn half_precision(bits: u64) -> f64 {
     if bits >> 15 == 1 { -magnitude } else { magnitude }
 }
 
-/// Reads numbers of `size` bytes each into `values`.
-fn convert(
-    bytes: &mut dyn Read,
-    size: usize,
-    is_big_endian: bool,
-    widen: Widen,
-    values: &mut [f64],
-) -> Result<()> {
-    const CHUNK: usize = 1 << 13;
-    // Each number is loaded as eight bytes, and those that belong to the next ones are shifted out.
-    let mut buffer = vec![0; size * CHUNK + 8];
-    let spare_bits = 64 - 8 * size;
-    for chunk in values.chunks_mut(CHUNK) {
-        bytes.read_exact(&mut buffer[..size * chunk.len()]).map_err(cut_short)?;
-        for (value, word) in chunk.iter_mut().zip(buffer.windows(8).step_by(size)) {
-            let bits = u64::from_le_bytes(word.try_into().unwrap_or_default());
-            let leading = if is_big_endian { bits.swap_bytes() } else { bits << spare_bits };
-            *value = widen(leading >> spare_bits);
-        }
-    }
-    Ok(())
-}
-
-/// Reads entries that need no conversion straight into `values`, with a part for each thread.
-fn copy_in_parallel(
-    path: &Path,
-    data_start: usize,
-    values: &mut [f64],
-    cx: &Context,
-) -> Result<()> {
-    const CHUNK: usize = 8 << 20;
-    let chunks = bytemuck::cast_slice_mut::<f64, u8>(values).chunks_mut(CHUNK);
-    parallel::for_each(cx, chunks.enumerate(), |(k, chunk)| {
-        let mut file = File::open(path).map_err(unreadable)?;
-        file.seek(SeekFrom::Start((data_start + k * CHUNK) as u64)).map_err(unreadable)?;
-        file.read_exact(chunk).map_err(cut_short)
-    })
-}
-
-/// In Fortran's order the first axis varies fastest, and in C's the last.
-fn to_c_order(fortran: &[f64], shape: &[usize]) -> Result<Vec<f64>> {
+/// In Fortran's order the first axis varies fastest, and in C's the last. A row is all that has one
+/// index on the first axis.
+fn to_c_order(fortran: &[f64], shape: &[usize], cx: &Context) -> Result<Vec<f64>> {
+    /// The rows of a band share the cache lines that are read.
+    const BAND: usize = 32;
+    const VALUES_PER_JOB: usize = 1 << 18;
     let mut values = zeroed(fortran.len())?;
-    for (mut position, value) in fortran.iter().enumerate() {
-        let target = shape.iter().fold(0, |target, length| {
-            let index = position % length;
-            position /= length;
-            target * length + index
-        });
-        values[target] = *value;
+    if values.is_empty() {
+        return Ok(values);
     }
+    let rows = shape[0];
+    let width = fortran.len() / rows;
+    let rows_per_job = BAND * VALUES_PER_JOB.div_ceil(BAND * width);
+    let jobs = values.chunks_mut(rows_per_job * width).enumerate();
+    parallel::for_each(cx, jobs, |(job, part)| {
+        let first_rows = (job * rows_per_job..).step_by(BAND);
+        for (first_row, band) in first_rows.zip(part.chunks_mut(BAND * width)) {
+            for (position, column) in fortran.chunks_exact(rows).enumerate() {
+                let targets = band[c_position(position, &shape[1..])..].iter_mut().step_by(width);
+                for (target, value) in targets.zip(&column[first_row..]) {
+                    *target = *value;
+                }
+            }
+        }
+        Ok(())
+    })?;
     Ok(values)
+}
+
+/// The position in C's order of the entry that has this one in Fortran's.
+fn c_position(mut in_fortran: usize, shape: &[usize]) -> usize {
+    let mut in_c = 0;
+    for length in shape {
+        in_c = in_c * length + in_fortran % length;
+        in_fortran /= length;
+    }
+    in_c
 }

@@ -8,6 +8,9 @@ use flate2::read::MultiGzDecoder;
 use sch_base::resources::budget::reserve;
 use sch_base::{Context, Error, ErrorKind, Result};
 
+/// Whichever thread needs more bytes reads them.
+pub(crate) type Reader = Box<dyn Read + Send>;
+
 /// Where bytes come from.
 #[derive(Clone, Debug)]
 pub enum Origin {
@@ -30,7 +33,7 @@ pub fn read_bytes(origin: &Origin, cx: &Context) -> Result<Vec<u8>> {
 /// Uncompressed bytes, of which the first few can be looked at.
 pub(crate) struct Stream {
     pub head: Vec<u8>,
-    rest: Box<dyn Read>,
+    rest: Reader,
     /// The path and length, if these are the bytes of a regular file.
     pub file: Option<(PathBuf, u64)>,
     pub gzip: bool,
@@ -55,13 +58,13 @@ impl Stream {
         Ok(Self { gzip: true, ..Self::peek(Box::new(Inflated { decoder, produced: 0 }))? })
     }
 
-    fn peek(mut rest: Box<dyn Read>) -> Result<Self> {
+    fn peek(mut rest: Reader) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(16).read_to_end(&mut head).map_err(unreadable)?;
         Ok(Self { head, rest, file: None, gzip: false })
     }
 
-    pub fn into_reader(self) -> Box<dyn Read> {
+    pub fn into_reader(self) -> Reader {
         Box::new(Cursor::new(self.head).chain(self.rest))
     }
 
@@ -78,7 +81,7 @@ impl Stream {
 
 /// Gzip that is refused once it is large and has expanded by more than real data does.
 struct Inflated {
-    decoder: MultiGzDecoder<io::Take<Box<dyn Read>>>,
+    decoder: MultiGzDecoder<io::Take<Reader>>,
     produced: u64,
 }
 

@@ -7,11 +7,12 @@
 use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs::{Decoder, Encoding, UTF_8, WINDOWS_1252};
+use memchr::memchr;
 use sch_base::resources::budget::reserve;
 use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 
-use super::bytes::{Origin, Stream, unreadable};
+use super::bytes::{Origin, Reader, Stream, unreadable};
 
 /// The bytes that are decoded at a time.
 const CHUNK: usize = 1 << 16;
@@ -40,7 +41,7 @@ pub(crate) fn encoding_named(name: &str) -> Result<&'static Encoding> {
 
 /// Text in UTF-8 with no byte-order mark, in which every line ends with `\n`.
 pub(crate) struct Text {
-    bytes: BufReader<Box<dyn Read>>,
+    bytes: BufReader<Reader>,
     /// `None` while the encoding is not given, and all is ASCII.
     decoder: Option<Decoder>,
     /// The encoding of text that is not UTF-8.
@@ -49,6 +50,7 @@ pub(crate) struct Text {
     decoded: String,
     start: usize,
     after_return: bool,
+    is_all_decoded: bool,
     gzip: bool,
     cx: Context,
     /// The number of the last line that was handed out.
@@ -68,6 +70,7 @@ impl Text {
             decoded: String::new(),
             start: 0,
             after_return: false,
+            is_all_decoded: false,
             cx: cx.clone(),
             line: 0,
         }
@@ -135,6 +138,29 @@ impl Text {
         }
     }
 
+    /// Whether nothing is left to read but what is in memory.
+    pub fn is_at_end(&self) -> bool {
+        self.is_all_decoded
+    }
+
+    /// Hands out the next chunk of whole lines, without counting them. It is empty at the end of the
+    /// text, and before a line that is longer than a row may be.
+    pub fn next_lines(&mut self) -> Result<String> {
+        self.decoded.drain(..std::mem::take(&mut self.start));
+        let mut has_line = self.decoded.contains('\n');
+        while !has_line && self.decoded.len() <= LONGEST_ROW {
+            let Some(more) = self.decode_more()? else { break };
+            has_line = more.contains('\n');
+        }
+        let rest = self.decoded.split_off(self.decoded.rfind('\n').map_or(0, |end| end + 1));
+        Ok(std::mem::replace(&mut self.decoded, rest))
+    }
+
+    /// Takes back lines that [`Text::next_lines`] has handed out.
+    pub fn put_back(&mut self, lines: &str) {
+        self.decoded.insert_str(self.start, lines);
+    }
+
     /// Decodes another chunk, and returns it.
     fn decode_more(&mut self) -> Result<Option<&str>> {
         self.cx.checkpoint()?;
@@ -146,17 +172,22 @@ impl Text {
             return Ok(None);
         }
         let is_last = self.bytes.fill_buf().map_err(unreadable)?.is_empty();
+        self.is_all_decoded = is_last;
         self.progress.0 += bytes.len() as u64;
         let mut text = self.decode(bytes, is_last)?;
         let continues_return = self.after_return && text.starts_with('\n');
         self.after_return = text.ends_with('\r');
-        if text.contains('\r') {
+        if memchr(b'\r', text.as_bytes()).is_some() {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
         let before = self.decoded.len();
-        self.decoded += &text[usize::from(continues_return)..];
         if is_last && !text.ends_with('\n') {
-            self.decoded.push('\n');
+            text.push('\n');
+        }
+        if before == 0 && !continues_return {
+            self.decoded = text;
+        } else {
+            self.decoded += &text[usize::from(continues_return)..];
         }
         Ok(Some(&self.decoded[before..]))
     }

@@ -1,12 +1,13 @@
-//! The one way to make a table: a row of cells at a time.
+//! The one way to make a table: from rows of cells, with a range of columns for each thread.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use sch_base::resources::budget::reserve;
+use sch_base::resources::parallel;
 use sch_base::{Context, Matrix, Result, invalid_data};
 
+use super::cell::Decimal;
 use super::column::Column;
-use super::rows::Row;
+use super::row::Row;
 use super::store::{Notation, Table, nan_for};
 
 /// The memory of a row, in units of 8 bytes, for its place and for the id that it will get.
@@ -14,6 +15,10 @@ const ROW_SIZE: f64 = 14.0;
 /// The same for a cell of text that is taken out as a label or a term. Few columns of a table are.
 const LABEL_SIZE: f64 = 10.0;
 const MOST_COLUMNS_OF_LABELS: usize = 3;
+/// Fewer cells than this are read sooner than a thread wakes up.
+const CELLS_PER_JOB: usize = 1 << 13;
+/// With a few jobs for each thread, a slow column holds up less.
+const JOBS_PER_THREAD: usize = 4;
 
 /// A table in the making.
 pub struct Builder<'a> {
@@ -22,9 +27,8 @@ pub struct Builder<'a> {
     others: HashMap<String, usize>,
     places: Vec<u64>,
     notation: Notation,
-    /// The memory of everything but the values, in units of 8 bytes, and the total at the last check.
+    /// The memory of everything but the values, in units of 8 bytes.
     overhead: f64,
-    checked: f64,
     row_size: f64,
     cx: &'a Context,
 }
@@ -39,10 +43,9 @@ impl<'a> Builder<'a> {
             overhead: 40.0 * columns.len() as f64,
             columns: columns.into_iter().map(|(name, keeps)| Column::new(name, keeps)).collect(),
             values: Vec::new(),
-            others: HashMap::from([(String::new(), 0)]),
+            others: HashMap::from_iter([(String::new(), 0)]),
             places: Vec::new(),
             notation,
-            checked: 0.0,
             cx,
         }
     }
@@ -72,37 +75,55 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// Adds a row. A short one ends in empty cells, and cells beyond the last column are ignored.
+    /// Adds rows. A short one ends in empty cells, and cells beyond the last column are ignored.
     ///
     /// # Errors
     /// If that is beyond the memory budget.
-    pub fn push(&mut self, row: &Row) -> Result<()> {
-        let position = self.places.len();
+    pub fn extend(&mut self, rows: &[&Row]) -> Result<()> {
+        let first_row = self.places.len();
+        let cells = rows.len() * self.width();
+        self.overhead += rows.len() as f64 * self.row_size;
+        let size = (self.values.len() + cells) as f64 + self.overhead;
+        let what = format_args!("reading {} rows", first_row + rows.len());
+        reserve(self.cx, size, what, "take a sample")?;
+
+        let jobs = (cells / CELLS_PER_JOB).clamp(1, JOBS_PER_THREAD * self.cx.threads());
+        let width = self.width().div_ceil(jobs).max(1);
         let decimal = self.notation.decimal;
-        for (k, column) in self.columns.iter_mut().enumerate() {
-            let text = row.text(k);
-            let is_kept = column.written.is_some();
-            if is_kept {
-                self.overhead += 1.0 + text.len() as f64 / 4.0;
+        let ranges = self.columns.chunks_mut(width).enumerate();
+        let strips = parallel::map(self.cx, ranges, |(job, columns)| {
+            Ok(Strip::read(columns, job * width, rows, first_row, decimal))
+        })?;
+
+        let has_others = strips.iter().any(|strip| strip.has_others);
+        for (i, row) in rows.iter().enumerate() {
+            for strip in &strips {
+                self.values.extend_from_slice(&strip.values[i * strip.width..][..strip.width]);
             }
-            self.values.push(match column.add(text, position, decimal) {
-                Some(value) => value,
-                None if is_kept || text.is_empty() => nan_for(0),
-                None => nan_for(self.others.get(text).copied().unwrap_or_else(|| {
-                    self.overhead += 14.0 + text.len() as f64 / 8.0;
-                    self.others.insert(text.to_owned(), self.others.len());
-                    self.others.len() - 1
-                })),
-            });
+            if has_others {
+                self.keep_others(row);
+            }
+            self.places.push(row.line);
         }
-        self.places.push(row.line);
-        self.overhead += self.row_size;
-        let size = self.values.len() as f64 + self.overhead;
-        if size > self.checked + 1e5 {
-            reserve(self.cx, size, format_args!("reading {position} rows"), "take a sample")?;
-            self.checked = size;
-        }
+        self.overhead += strips.iter().map(|strip| strip.size_of_text).sum::<f64>();
         Ok(())
+    }
+
+    /// Keeps the texts of the last row that are no numbers, unless their column does.
+    fn keep_others(&mut self, row: &Row) {
+        let start = self.values.len() - self.width();
+        for (k, (value, column)) in self.values[start..].iter_mut().zip(&self.columns).enumerate() {
+            if !value.is_nan() || column.written.is_some() {
+                continue;
+            }
+            let text = row.text(k);
+            let position = self.others.get(text).copied().unwrap_or_else(|| {
+                self.overhead += 14.0 + text.len() as f64 / 8.0;
+                self.others.insert(text.to_owned(), self.others.len());
+                self.others.len() - 1
+            });
+            *value = nan_for(position);
+        }
     }
 
     /// The table.
@@ -120,5 +141,43 @@ impl<'a> Builder<'a> {
         self.others.into_iter().for_each(|(text, position)| others[position] = text);
         let values = Matrix::from_vec(places.len(), columns.len(), values)?;
         Ok(Table { columns, values, others, places, notation, size })
+    }
+}
+
+/// The values of some rows in a range of columns.
+struct Strip {
+    width: usize,
+    /// Row after row. A cell that is no number counts as empty here.
+    values: Vec<f64>,
+    /// Whether such a cell has a text that its column does not keep.
+    has_others: bool,
+    /// The memory of the texts that the columns have kept, in units of 8 bytes.
+    size_of_text: f64,
+}
+
+impl Strip {
+    fn read(
+        columns: &mut [Column],
+        first_column: usize,
+        rows: &[&Row],
+        first_row: usize,
+        decimal: Option<Decimal>,
+    ) -> Self {
+        let width = columns.len();
+        let values = Vec::with_capacity(rows.len() * width);
+        let mut strip = Self { width, values, has_others: false, size_of_text: 0.0 };
+        for (position, row) in (first_row..).zip(rows) {
+            for (k, column) in (first_column..).zip(&mut *columns) {
+                let text = row.text(k);
+                let value = column.add(text, position, decimal);
+                if column.written.is_some() {
+                    strip.size_of_text += 1.0 + text.len() as f64 / 4.0;
+                } else if value.is_none() && !text.is_empty() {
+                    strip.has_others = true;
+                }
+                strip.values.push(value.unwrap_or(nan_for(0)));
+            }
+        }
+        strip
     }
 }

@@ -36,6 +36,7 @@ pub enum Decimal {
 
 impl Cell {
     /// What this text says.
+    #[inline]
     pub fn of(text: &str) -> Self {
         match fast_float2::parse::<f64, _>(text) {
             Ok(value) if value.is_finite() => Self::Number(value),
@@ -49,6 +50,10 @@ impl Cell {
     fn of_unusual(text: &str) -> Self {
         if MISSING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             return Self::Missing;
+        }
+        // Most ids and labels start with a letter, as no number does.
+        if text.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            return Self::Text;
         }
         let is_one_word_in_capitals = || !text.contains(|c: char| c.is_lowercase() || c == ' ');
         if text.starts_with('#') && text.ends_with(['!', '?']) && is_one_word_in_capitals() {

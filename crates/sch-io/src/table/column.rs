@@ -11,7 +11,9 @@ pub struct Column {
     pub(super) name: String,
     /// The cells as they were written, one after another, and where each ends.
     pub(super) written: Option<(String, Vec<usize>)>,
-    numbers: usize,
+    pub(super) numbers: usize,
+    /// The largest magnitude of a value.
+    pub(super) largest: f64,
     /// Numbers with formatting, such as `12%`.
     formatted: usize,
     words: usize,
@@ -83,6 +85,7 @@ impl Column {
         match cell {
             Cell::Number(value) | Cell::CommaNumber(value) => {
                 self.numbers += 1;
+                self.largest = self.largest.max(value.abs());
                 if self.numbers <= SAMPLED_NUMBERS {
                     self.digits = self.digits.with(Digits::of(text.as_bytes()));
                 }
@@ -108,6 +111,7 @@ impl Column {
                 let value = truth_value(text);
                 self.words += 1;
                 self.truths += usize::from(value.is_some());
+                self.largest = self.largest.max(value.unwrap_or(0.0));
                 return value;
             }
         }

@@ -5,6 +5,7 @@ mod cell;
 mod column;
 mod numbers;
 mod precision;
+mod row;
 mod rows;
 mod store;
 
@@ -13,5 +14,7 @@ pub(crate) use cell::needs_apostrophe;
 pub use cell::{Cell, Decimal};
 pub use column::Column;
 pub use numbers::without_padding;
-pub use rows::{Cells, Row, RowReader};
+pub use row::Row;
+pub(crate) use rows::read_one_by_one;
+pub use rows::{Cells, Chunk, RowReader};
 pub use store::{Notation, Table, first_repeat};

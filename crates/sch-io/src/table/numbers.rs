@@ -40,6 +40,9 @@ impl Table {
         columns: &[usize],
         allows_gaps: bool,
     ) -> Option<(usize, usize, Error)> {
+        if self.are_full(columns) {
+            return None;
+        }
         rows.iter().enumerate().find_map(|(i, &row)| {
             let values = self.values.row(row);
             let is_allowed = |column| allows_gaps && self.number_or_gap(row, column).is_ok();
@@ -57,7 +60,14 @@ impl Table {
         let mut values = self.values.into_vec();
         let mut kept = Vec::new();
         let width = self.columns.len();
+        let are_adjacent = columns.is_sorted_by(|left, right| *left + 1 == *right);
+        let first_column = columns.first().copied().unwrap_or(0);
         for (i, row) in rows.iter().enumerate() {
+            if are_adjacent {
+                let start = row * width + first_column;
+                values.copy_within(start..start + columns.len(), i * columns.len());
+                continue;
+            }
             kept.clear();
             kept.extend(columns.iter().map(|k| values[row * width + k]));
             values[i * kept.len()..][..kept.len()].copy_from_slice(&kept);
@@ -78,6 +88,9 @@ impl Table {
         columns: &[usize],
         diagonal: Option<f64>,
     ) -> Result<()> {
+        if self.are_full(columns) {
+            return Ok(());
+        }
         for (i, (&row, &diagonal_column)) in rows.iter().zip(columns).enumerate() {
             for (j, (&other, &column)) in rows.iter().zip(columns).enumerate() {
                 if self.values[(row, column)].is_nan() && self.text(row, column).is_empty() {

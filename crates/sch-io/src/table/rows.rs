@@ -1,83 +1,40 @@
-//! The cells of a file, a row at a time. Every format of tables gives these.
+//! The rows of a file. Every format of tables gives these.
 
 use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Footprint;
 use sch_base::resources::task::Task;
 use sch_base::{Context, Result};
 
 use super::cell::{Cell, Decimal, ungrouped};
+use super::row::Row;
 
-/// The trimmed cells of one row.
-#[derive(Clone, Debug, Default)]
-pub struct Row {
-    /// The line on which it starts, from 1.
-    pub line: u64,
-    /// Whether its first cell was in quotes, which makes a leading `#` part of the text.
-    pub starts_quoted: bool,
-    /// The number of empty rows just above it.
-    pub empty_above: usize,
-    text: String,
-    ends: Vec<u32>,
+/// Rows that are read one by one are passed on once they take this many values of memory.
+const BATCH_SIZE: f64 = 1e5;
+
+/// Consecutive rows, whose memory serves the next ones once they are cleared.
+#[derive(Default)]
+pub struct Chunk {
+    rows: Vec<Row>,
+    filled: usize,
 }
 
-impl Row {
-    /// A row of these cells.
-    pub fn new(line: u64, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut row = Self { line, ..Self::default() };
-        cells.into_iter().for_each(|cell| row.push(cell.as_ref()));
-        row
+impl Chunk {
+    /// Adds the row that `read` writes, and returns whether there was one.
+    pub(crate) fn read(&mut self, read: impl FnOnce(&mut Row) -> Result<bool>) -> Result<bool> {
+        if self.filled == self.rows.len() {
+            self.rows.push(Row::default());
+        }
+        let is_found = read(&mut self.rows[self.filled])?;
+        self.filled += usize::from(is_found);
+        Ok(is_found)
+    }
+
+    pub(crate) fn rows(&mut self) -> &mut [Row] {
+        &mut self.rows[..self.filled]
     }
 
     pub(crate) fn clear(&mut self) {
-        self.text.clear();
-        self.ends.clear();
-    }
-
-    pub(crate) fn push(&mut self, cell: &str) {
-        self.text += cell.trim();
-        self.ends.push(self.text.len() as u32);
-    }
-
-    /// The number of cells, empty ones included.
-    pub fn width(&self) -> usize {
-        self.ends.len()
-    }
-
-    /// The number of cells up to the last filled one.
-    pub fn extent(&self) -> usize {
-        let end = self.text.len() as u32;
-        if end == 0 { 0 } else { self.ends.partition_point(|other| *other < end) + 1 }
-    }
-
-    /// The text of a cell, which is empty beyond the end of the row.
-    pub fn text(&self, position: usize) -> &str {
-        let Some(&end) = self.ends.get(position) else { return "" };
-        let start = position.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.text[start as usize..end as usize]
-    }
-
-    /// The text of each cell.
-    pub fn texts(&self) -> impl Iterator<Item = &str> + Clone {
-        (0..self.width()).map(|position| self.text(position))
-    }
-
-    /// The meaning of a cell.
-    pub fn cell(&self, position: usize) -> Cell {
-        Cell::of(self.text(position))
-    }
-
-    /// The cells that are numbers.
-    pub fn numbers(&self) -> impl Iterator<Item = f64> {
-        self.texts().filter_map(|text| Cell::of(text).number())
-    }
-
-    /// Whether any cell is a number.
-    pub fn has_number(&self) -> bool {
-        self.numbers().next().is_some()
-    }
-
-    /// The memory that it takes, in units of 8 bytes.
-    pub fn size(&self) -> f64 {
-        12.0 + self.text.len() as f64 / 8.0 + self.ends.len() as f64 / 2.0
+        self.filled = 0;
     }
 }
 
@@ -89,6 +46,15 @@ pub trait RowReader {
     /// If the file is malformed.
     fn read(&mut self, row: &mut Row) -> Result<bool>;
 
+    /// Fills empty chunks with many further rows, in order, and leaves them empty at the end of the
+    /// file. A format that can share that work among threads does so here.
+    ///
+    /// # Errors
+    /// If the file is malformed. The chunks then hold the rows before the fault.
+    fn read_batch(&mut self, chunks: &mut Vec<Chunk>, _: &Context) -> Result<()> {
+        read_one_by_one(self, chunks)
+    }
+
     /// How the file was read, in words such as `tab-separated`.
     fn dialect(&self) -> Vec<String> {
         Vec::new()
@@ -98,6 +64,20 @@ pub trait RowReader {
     fn progress(&self) -> (u64, u64) {
         (0, 0)
     }
+}
+
+/// [`RowReader::read_batch`] on the calling thread.
+pub(crate) fn read_one_by_one(
+    reader: &mut (impl RowReader + ?Sized),
+    chunks: &mut Vec<Chunk>,
+) -> Result<()> {
+    chunks.resize_with(1, Chunk::default);
+    let chunk = &mut chunks[0];
+    let mut size = 0.0;
+    while size < BATCH_SIZE && chunk.read(|row| reader.read(row))? {
+        size += chunk.rows().last().map_or(0.0, Row::footprint);
+    }
+    Ok(())
 }
 
 /// Rows that are in memory, under the name of their format.
@@ -138,7 +118,7 @@ impl Cells {
             && read_filled(&mut *reader, &mut row)?
         {
             uncommented += usize::from(!row.text(0).starts_with('#') || head.len() > 10_000);
-            size += row.size();
+            size += row.footprint();
             let width = row.width();
             reserve(
                 cx,
@@ -166,29 +146,49 @@ impl Cells {
             && !self.head.iter().flat_map(Row::texts).any(has_the_other)
     }
 
-    /// Visits every row but the first `skipped`, and returns how the file was read.
+    /// Visits every row but the first `skipped`, many at a time, and returns how the file was read.
     ///
     /// # Errors
     /// If the file is malformed, `visit` fails, or the work is cancelled.
     pub fn visit(
         mut self,
         skipped: usize,
-        visit: &mut dyn FnMut(&Row) -> Result<()>,
+        visit: &mut dyn FnMut(&[&Row]) -> Result<()>,
         cx: &Context,
     ) -> Result<Vec<String>> {
         let task = Task::start(cx, "reading", self.reader.progress().1)?;
-        self.head.drain(..).skip(skipped).try_for_each(|row| visit(&row))?;
-        let mut row = Row::default();
+        visit(&Vec::from_iter(std::mem::take(&mut self.head).iter().skip(skipped)))?;
+        let mut chunks = Vec::new();
+        let mut empty_rows = 0;
         let mut reported = 0;
-        while read_filled(&mut *self.reader, &mut row)? {
-            visit(&row)?;
-            let done = self.reader.progress().0;
-            if done > reported {
-                task.advance(done - std::mem::replace(&mut reported, done))?;
+        loop {
+            let reading = self.reader.read_batch(&mut chunks, cx);
+            let is_at_end = chunks.iter().all(|chunk| chunk.filled == 0);
+            // The rows before a fault are visited, so that the first fault in the file is the one told.
+            visit(&filled_rows(&mut chunks, &mut empty_rows))?;
+            reading?;
+            if is_at_end {
+                return Ok(self.reader.dialect());
             }
+            chunks.iter_mut().for_each(Chunk::clear);
+            let done = self.reader.progress().0;
+            task.advance(done - std::mem::replace(&mut reported, done))?;
         }
-        Ok(self.reader.dialect())
     }
+}
+
+/// The rows that have something in them. `empty_rows` counts those since the last that had.
+fn filled_rows<'a>(chunks: &'a mut [Chunk], empty_rows: &mut usize) -> Vec<&'a Row> {
+    let mut filled = Vec::new();
+    for row in chunks.iter_mut().flat_map(Chunk::rows) {
+        if row.extent() == 0 {
+            *empty_rows += 1;
+        } else {
+            row.empty_above = std::mem::take(empty_rows);
+            filled.push(&*row);
+        }
+    }
+    filled
 }
 
 /// Overwrites `row` with the next one that has something in it, and returns whether there was one.

@@ -1,9 +1,9 @@
 //! A table in memory, and the text of its cells.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::hash::Hash;
 
+use foldhash::{HashMap, HashMapExt};
 use sch_base::text::composed;
 use sch_base::{Matrix, Result, invalid_data};
 
@@ -130,13 +130,19 @@ impl Table {
     /// The step to which the largest numbers of these columns were rounded, or 0 if they seem exact.
     pub fn precision(&self, columns: &[usize]) -> f64 {
         let digits = columns.iter().map(|&k| self.columns[k].digits).reduce(|a, b| a.with(b));
-        let values = self.values.iter_rows().flat_map(|row| columns.iter().map(|&k| row[k].abs()));
-        digits.unwrap_or_default().step(values.fold(0.0, f64::max))
+        let largest = columns.iter().map(|&k| self.columns[k].largest).fold(0.0, f64::max);
+        digits.unwrap_or_default().step(largest)
+    }
+
+    /// Whether every cell of these columns holds a number.
+    pub(super) fn are_full(&self, columns: &[usize]) -> bool {
+        columns.iter().all(|&k| self.columns[k].numbers == self.rows())
     }
 }
 
 /// The positions of the first item that occurs twice.
 pub fn first_repeat<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> Option<(usize, usize)> {
-    let mut seen = HashMap::new();
-    items.into_iter().enumerate().find_map(|(k, item)| Some((seen.insert(item, k)?, k)))
+    let items = items.into_iter();
+    let mut seen = HashMap::with_capacity(items.size_hint().0);
+    items.enumerate().find_map(|(k, item)| Some((seen.insert(item, k)?, k)))
 }

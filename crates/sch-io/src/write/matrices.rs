@@ -3,10 +3,12 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use csv_core::{QuoteStyle, WriterBuilder};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sch_base::Matrix;
+use sch_base::{Context, Matrix};
 
+use super::lines::write_lines;
 use crate::formats::npy;
 use crate::table::needs_apostrophe;
 
@@ -52,24 +54,27 @@ pub struct Labelled<'a> {
 ///
 /// # Errors
 /// If `out` fails.
-pub fn write_matrix(out: &mut dyn Write, format: Output, table: Labelled<'_>) -> io::Result<()> {
+pub fn write_matrix(
+    out: &mut dyn Write,
+    format: Output,
+    table: Labelled<'_>,
+    cx: &Context,
+) -> io::Result<()> {
     if format == Output::Npy {
         return npy::write(out, &table.values.shape(), table.values.as_slice());
     }
     let labels = table.labels.map(|(_, labels)| labels).unwrap_or_default();
-    let texts = table.rows.iter().chain(table.columns).chain(labels);
-    let mut out = delimited(out, format, texts);
+    let fields = Fields::new(format, table.rows.iter().chain(table.columns).chain(labels));
     let names = table.columns.iter().map(String::as_str).chain(table.labels.map(|(name, _)| name));
-    out.write_record([table.corner].into_iter().chain(names).map(escaped))?;
-    let mut digits = ryu::Buffer::new();
-    for (i, (id, row)) in table.rows.iter().zip(table.values.iter_rows()).enumerate() {
-        out.write_field(escaped(id))?;
-        for value in row {
-            out.write_field(digits.format(*value))?;
+    out.write_all(&fields.line([table.corner].into_iter().chain(names)))?;
+    write_lines(out, table.values.shape(), cx, &|i, line| {
+        fields.push_text(line, &table.rows[i]);
+        push_numbers(line, fields.delimiter, table.values.row(i));
+        if let Some(label) = labels.get(i) {
+            line.push(fields.delimiter);
+            fields.push_text(line, label);
         }
-        out.write_record(table.labels.map(|(_, labels)| escaped(&labels[i])))?;
-    }
-    out.flush()
+    })
 }
 
 /// Writes rows of any cells under a header, with tabs or else with commas. One row at a time is in
@@ -84,27 +89,61 @@ pub fn write_rows<'a>(
     names: impl IntoIterator<Item = &'a String>,
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> io::Result<()> {
-    let mut out = delimited(out, format, names.into_iter());
-    out.write_record(header.iter().copied().map(escaped))?;
+    let fields = Fields::new(format, names.into_iter());
+    out.write_all(&fields.line(header.iter().copied()))?;
     for row in rows {
-        out.write_record(row.iter().map(|cell| escaped(cell)))?;
+        out.write_all(&fields.line(row.iter().map(String::as_str)))?;
     }
-    out.flush()
+    Ok(())
 }
 
-/// Quotes keep a reader from taking a name's `;` for the separator, or its `#` for a comment.
-fn delimited<'a, 'b>(
-    out: &'a mut dyn Write,
-    format: Output,
-    mut texts: impl Iterator<Item = &'b String>,
-) -> csv::Writer<&'a mut dyn Write> {
-    let quoting = if texts.any(|text| text.contains([';', '|', '\t', ',', '#'])) {
-        csv::QuoteStyle::NonNumeric
-    } else {
-        csv::QuoteStyle::Necessary
-    };
-    let delimiter = if format == Output::Tsv { b'\t' } else { b',' };
-    csv::WriterBuilder::new().delimiter(delimiter).quote_style(quoting).from_writer(out)
+/// How the cells of one file are separated and quoted.
+struct Fields {
+    delimiter: u8,
+    quoting: csv_core::Writer,
+}
+
+impl Fields {
+    /// Quotes keep a reader from taking a name's `;` for the separator, or its `#` for a comment.
+    fn new<'a>(format: Output, mut texts: impl Iterator<Item = &'a String>) -> Self {
+        let style = if texts.any(|text| text.contains([';', '|', '\t', ',', '#'])) {
+            QuoteStyle::NonNumeric
+        } else {
+            QuoteStyle::Necessary
+        };
+        let delimiter = if format == Output::Tsv { b'\t' } else { b',' };
+        let quoting = WriterBuilder::new().delimiter(delimiter).quote_style(style).build();
+        Self { delimiter, quoting }
+    }
+
+    fn push_text(&self, line: &mut Vec<u8>, text: &str) {
+        let mut text = escaped(text);
+        if self.quoting.should_quote(text.as_bytes()) {
+            text = format!("\"{}\"", text.replace('"', "\"\""));
+        }
+        line.extend_from_slice(text.as_bytes());
+    }
+
+    fn line<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Vec<u8> {
+        let mut line = Vec::new();
+        for (position, text) in texts.enumerate() {
+            if position > 0 {
+                line.push(self.delimiter);
+            }
+            self.push_text(&mut line, text);
+        }
+        line.push(b'\n');
+        line
+    }
+}
+
+/// Each number after a delimiter, in the fewest digits that read back as it.
+fn push_numbers(line: &mut Vec<u8>, delimiter: u8, values: &[f64]) {
+    let mut digits = zmij::Buffer::new();
+    for value in values {
+        line.push(delimiter);
+        line.extend_from_slice(digits.format(*value).as_bytes());
+    }
 }
 
 /// The text, with an apostrophe in front if a spreadsheet would run it as a formula.
@@ -116,18 +155,20 @@ fn escaped(text: &str) -> String {
 ///
 /// # Errors
 /// If `out` fails, or an id has a tab or a line break, which the format cannot hold.
-pub fn write_lsmat(out: &mut dyn Write, ids: &[String], distances: &Matrix) -> io::Result<()> {
+pub fn write_lsmat(
+    out: &mut dyn Write,
+    ids: &[String],
+    distances: &Matrix,
+    cx: &Context,
+) -> io::Result<()> {
     for id in ids {
         write!(out, "\t{}", unquoted(id)?)?;
     }
-    let mut digits = ryu::Buffer::new();
-    for (id, row) in ids.iter().zip(distances.iter_rows()) {
-        write!(out, "\n{id}")?;
-        for value in row {
-            write!(out, "\t{}", digits.format(*value))?;
-        }
-    }
-    writeln!(out)
+    writeln!(out)?;
+    write_lines(out, distances.shape(), cx, &|i, line| {
+        line.extend_from_slice(ids[i].as_bytes());
+        push_numbers(line, b'\t', distances.row(i));
+    })
 }
 
 /// The id itself, if it can stand in a format that has tabs and no quotes.
@@ -150,7 +191,7 @@ pub fn write_ordination(
     explained: &[f64],
 ) -> io::Result<()> {
     let line = |values: &[f64]| {
-        let numbers = values.iter().map(|value| ryu::Buffer::new().format(*value).to_owned());
+        let numbers = values.iter().map(|value| zmij::Buffer::new().format(*value).to_owned());
         numbers.collect::<Vec<_>>().join("\t")
     };
     let (objects, axes) = coordinates.shape();

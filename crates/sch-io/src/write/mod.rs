@@ -1,5 +1,6 @@
 //! Writing results, and putting the files in place together.
 
+mod lines;
 mod matrices;
 mod objects;
 mod pending;

@@ -25,7 +25,7 @@ pub fn write_ts(out: &mut dyn Write, all: &[Matrix], labels: &[String]) -> io::R
         writeln!(out, "@dimensions {channels}")?;
     }
     writeln!(out, "@equalLength {have_one_length}\n@classLabel true {}\n@data", labels.join(" "))?;
-    let mut digits = ryu::Buffer::new();
+    let mut digits = zmij::Buffer::new();
     for (series, label) in all.iter().zip(labels) {
         for channel in 0..channels {
             for time in 0..series.rows() {

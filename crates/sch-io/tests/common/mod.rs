@@ -16,8 +16,8 @@ pub fn rows(opened: Result<Opened>) -> Result<Vec<String>> {
     let (Content::Cells(cells), mut rows) = (opened?.content, Vec::new()) else {
         panic!("no table")
     };
-    let mut visit = |row: &sch_io::table::Row| {
-        rows.push(Vec::from_iter(row.texts()).join("|"));
+    let mut visit = |batch: &[&sch_io::table::Row]| {
+        rows.extend(batch.iter().map(|row| Vec::from_iter(row.texts()).join("|")));
         Ok(())
     };
     cells.visit(0, &mut visit, &Context::new())?;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::text::composed;
 use sch_base::{Context, Matrix, Result, invalid_data};
@@ -100,13 +100,14 @@ fn in_order(objects: Objects, order: &[Option<usize>], cx: &Context) -> Result<O
     let reorder = |points: &Matrix| {
         let n = points.rows();
         let p = order.len();
-        reserve(
-            cx,
-            n as f64 * p as f64,
-            format_args!("a table of {n} objects with {p} features"),
-            "take a sample",
-        )?;
-        Ok(Matrix::from_fn(n, p, |i, k| order[k].map_or(0.0, |source| points[(i, source)])))
+        let what = format_args!("a table of {n} objects with {p} features");
+        let mut ordered = cx.matrix((n, p), what, "take a sample")?;
+        for (i, point) in points.iter_rows().enumerate() {
+            for (value, source) in ordered.row_mut(i).iter_mut().zip(order) {
+                *value = source.map_or(0.0, |source| point[source]);
+            }
+        }
+        Ok(ordered.into_inner())
     };
     Ok(match objects {
         Objects::Points(points) => Objects::Points(reorder(&points)?),

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};
@@ -134,13 +135,9 @@ fn widened(objects: &[Records], width: usize, loader: &mut Loader<'_>) -> Result
             loader,
         ));
     }
-    reserve(
-        loader.cx,
-        cells as f64,
-        format_args!("a table of {cells} cells"),
-        "take a part of it",
-    )?;
-    let mut table = Matrix::zeros(objects.len(), width)?;
+    let what = format_args!("a table of {cells} cells");
+    let mut table =
+        loader.cx.matrix((objects.len(), width), what, "take a part of it")?.into_inner();
     entries.into_iter().for_each(|(i, k, value)| table[(i, k)] = value);
     finish_matrix(table, InputKind::Points, loader)
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::formats::{ColumnChoice, Content, Expected, Format, Hints, Opened, open};
@@ -122,7 +122,7 @@ fn read(
         .as_deref()
         .map(|file| read_metadata(file, &reading, &mut log, cx))
         .transpose()?;
-    let cx = &holding(cx, metadata.as_ref().map_or(0.0, |frame| frame.table.size));
+    let cx = &cx.beside(&metadata);
     let opened = match cells {
         Some(cells) => Opened {
             format: reading.format.unwrap_or(Format::Table(None)),

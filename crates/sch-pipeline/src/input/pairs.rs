@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, SquaredDistances, invalid_data};
@@ -125,13 +125,9 @@ fn square(
     loader: &Loader<'_>,
 ) -> Result<Matrix> {
     let n = chosen.len();
-    reserve(
-        loader.cx,
-        (n as f64).powi(2),
-        format_args!("a {n} × {n} matrix"),
-        "take a part of it",
-    )?;
-    let mut matrix = Matrix::from_fn(n, n, |_, _| f64::NAN);
+    let what = format_args!("a {n} × {n} matrix");
+    let mut matrix = loader.cx.matrix((n, n), what, "take a part of it")?.into_inner();
+    matrix.as_mut_slice().fill(f64::NAN);
     for (from, to, value) in pairs {
         let (Ok(i), Ok(j)) = (chosen.binary_search(from), chosen.binary_search(to)) else {
             continue;

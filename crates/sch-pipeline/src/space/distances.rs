@@ -2,6 +2,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::text::Rounded;
 use sch_base::tiles::evaluate::symmetric;
 use sch_base::{
@@ -146,7 +147,7 @@ impl Space {
         // The description keeps those of reading.
         notices.retain(|notice| !description.notices.contains(notice));
         Ok(Self {
-            cx: holding(cx, mean.as_slice().len() as f64),
+            cx: cx.beside(&mean),
             base: Base::Stored(
                 SquaredDistances::trusted(mean, Guarantee::euclidean_if(guaranteed)).into(),
             ),

@@ -1,6 +1,7 @@
 //! The mean of the final squared distances over repeated rarefying.
 
 use sch_base::resources::budget::{afford, holding};
+use sch_base::resources::buffers::Buffers;
 use sch_base::resources::task::{Task, silent};
 use sch_base::vectors::add_scaled;
 use sch_base::{Context, Matrix, Result};
@@ -36,7 +37,7 @@ pub(crate) fn mean_over_draws(
     let (mut sum, measure) = draw(&recipe_of_draw, cx)?;
     // The later draws reuse the files that the first has read.
     recipe_of_draw.measure = measure.map(Measure::without_fit);
-    let cx = &holding(cx, sum.as_slice().len() as f64);
+    let cx = &cx.beside(&sum);
     for number in 1..repeats {
         task.advance(1)?;
         recipe_of_draw.steps = recipe.steps.of_draw(number);

@@ -2,6 +2,7 @@
 
 use calamine::Dimensions;
 use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Footprint;
 use sch_base::{Context, Result};
 
 use crate::table::Row;
@@ -40,7 +41,7 @@ pub(super) fn fill(
             filled.starts_quoted = row.starts_quoted;
             *row = filled;
         }
-        size += 2.0 * row.size();
+        size += 2.0 * row.footprint();
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use formulas::Formulas;
 pub use formulas::UNCALCULATED;
 use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Footprint;
 use sch_base::text::{composed, did_you_mean};
 use sch_base::{Context, Result, invalid_parameter};
 use values::Values;
@@ -92,7 +93,7 @@ fn read_rows(
         let line = u64::from(cell.pos.0) + 1;
         let column = cell.pos.1 as usize;
         if rows.last().is_none_or(|row| row.line != line) {
-            size += rows.last().map_or(0.0, |row| 2.0 * row.size());
+            size += rows.last().map_or(0.0, |row| 2.0 * row.footprint());
             reserve(cx, size, "reading the sheet", "save it as CSV")?;
             rows.push(Row::new(line, [""; 0]));
         }

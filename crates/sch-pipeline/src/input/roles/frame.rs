@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use sch_base::resources::buffers::Footprint;
 use sch_base::{Result, invalid_data};
 use sch_io::table::{Cell, Column, Table, first_repeat};
 
@@ -41,6 +42,12 @@ pub(in crate::input) struct Frame {
     /// How the file was read, apart from its header.
     pub dialect: Vec<String>,
     categorical: Vec<bool>,
+}
+
+impl Footprint for Frame {
+    fn footprint(&self) -> f64 {
+        self.table.size
+    }
 }
 
 impl Frame {

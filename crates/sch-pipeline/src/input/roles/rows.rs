@@ -1,10 +1,12 @@
 //! From cells to a table: the rows of data go to the builder, transposed if the objects are columns.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use sch_base::resources::budget::{holding, reserve};
+use sch_base::resources::buffers::Footprint;
 use sch_base::text::counted;
-use sch_base::{Context, Result, invalid_data};
+use sch_base::{Context, Error, Result, invalid_data};
 use sch_io::table::{Builder, Cell, Cells, Notation, Row, Table};
 
 use super::comments::{Body, is_comment};
@@ -12,6 +14,9 @@ use super::top::{Purpose, Top};
 use super::transpose::transpose;
 use super::words::suggests_a_role;
 use crate::input::reading::{Log, Reading};
+
+/// The builder holds the numbers of a batch twice, so a transposed table is given to it in parts.
+const CELLS_PER_BATCH: usize = 1 << 17;
 
 /// A table whose rows have their roles.
 pub(in crate::input) struct Tabulated {
@@ -52,37 +57,30 @@ pub(in crate::input) fn tabulate(
     let mut builder = Builder::new(columns, notation, cx);
     let mut to_transpose = Vec::new();
     let mut size = 0.0;
-    let mut add = |row: &Row| {
-        if !purpose.is_fixed && !body.is_data(row) {
-            return Ok(());
+    let mut add = |rows: &[&Row]| {
+        let mut data = Vec::with_capacity(rows.len());
+        for &row in rows {
+            if !purpose.is_fixed && !body.is_data(row) {
+                continue;
+            }
+            if row.extent() > body.width && !may_grow {
+                return Err(too_many_cells(row, body.width));
+            }
+            if transposed {
+                size += row.footprint();
+                reserve(cx, size, format_args!("transposing up to line {}", row.line), "use .npy")?;
+                to_transpose.push(row.clone());
+                continue;
+            }
+            if row.extent() > builder.width() {
+                builder.widen(row.extent())?;
+            }
+            for _ in 0..gaps.above(row) {
+                data.push(Cow::Owned(Row::new(row.line - 1, [""])));
+            }
+            data.push(body.without_missing_terms(row).map_or(Cow::Borrowed(row), Cow::Owned));
         }
-        if row.extent() > body.width && !may_grow {
-            let width = counted(body.width, "column", "columns");
-            let error = invalid_data!(
-                "line {} has {} cells, but the table has {width}",
-                row.line,
-                row.width()
-            );
-            return Err(error.or("quote any cell that contains the separator"));
-        }
-        if transposed {
-            size += row.size();
-            to_transpose.push(row.clone());
-            return reserve(
-                cx,
-                size,
-                format_args!("transposing up to line {}", row.line),
-                "use .npy",
-            )
-            .map(drop);
-        }
-        if row.extent() > builder.width() {
-            builder.widen(row.extent())?;
-        }
-        for _ in 0..gaps.above(row) {
-            builder.push(&Row::new(row.line - 1, [""]))?;
-        }
-        builder.push(body.without_missing_terms(row).as_ref().unwrap_or(row))
+        builder.extend(&Vec::from_iter(data.iter().map(Cow::as_ref)))
     };
     let mut dialect = cells.visit(start, &mut add, cx)?;
     if reading.ids.is_none() {
@@ -97,7 +95,9 @@ pub(in crate::input) fn tabulate(
             self::columns(header.as_ref(), width, &rows[..rows.len().min(200)], reading, purpose);
         let mut builder =
             Builder::new(columns, Notation { has_header: header.is_some(), ..notation }, cx);
-        rows.iter().try_for_each(|row| builder.push(row))?;
+        for batch in rows.chunks(CELLS_PER_BATCH.div_ceil(width.max(1))) {
+            builder.extend(&Vec::from_iter(batch))?;
+        }
         builder.finish()?
     } else {
         builder.finish()?
@@ -110,6 +110,12 @@ pub(in crate::input) fn tabulate(
         (body.comments > 0).then(|| counted(body.comments, "comment", "comments") + " skipped"),
     );
     Ok(Tabulated { table, dialect, categorical: body.categorical })
+}
+
+fn too_many_cells(row: &Row, width: usize) -> Error {
+    let width = counted(width, "column", "columns");
+    invalid_data!("line {} has {} cells, but the table has {width}", row.line, row.width())
+        .or("quote any cell that contains the separator")
 }
 
 /// In a recording with a row for each time, an empty row is a time without a value.

@@ -57,8 +57,12 @@ fn lists_taxa(frame: &Frame) -> bool {
 
 /// A name that only a row or only a column has, if three quarters of them are shared.
 fn odd_name_of_a_matrix(frame: &Frame) -> Option<String> {
-    let ids = frame.texts(frame.id_column().filter(|_| frame.table.notation.has_header)?);
+    let id_column = frame.id_column().filter(|_| frame.table.notation.has_header)?;
     let names = frame.names(frame.with_role(&[Role::Feature]));
+    if 4 * names.len() < 3 * frame.table.rows() {
+        return None;
+    }
+    let ids = frame.texts(id_column);
     let known: HashSet<&String> = names.iter().collect();
     let shared = ids.iter().filter(|id| known.contains(id)).count();
     if shared < 3 || 4 * shared < 3 * ids.len().max(names.len()) {

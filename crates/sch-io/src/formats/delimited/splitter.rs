@@ -1,0 +1,160 @@
+//! Splitting lines into cells.
+
+use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
+use sch_base::{Result, invalid_data};
+
+use crate::source::Text;
+use crate::table::{Row, needs_apostrophe};
+
+/// Lines of text, each of which ends with `\n`.
+pub(super) trait Lines {
+    /// Appends the next line to `row`, and returns whether there was one.
+    fn append_line(&mut self, row: &mut String) -> Result<bool>;
+
+    /// The number of the last line that was handed out.
+    fn last_line(&self) -> u64;
+}
+
+impl Lines for Text {
+    fn append_line(&mut self, row: &mut String) -> Result<bool> {
+        Text::append_line(self, row)
+    }
+
+    fn last_line(&self) -> u64 {
+        self.line
+    }
+}
+
+/// Lines in memory, which are numbered from 1.
+#[derive(Clone, Copy)]
+pub(super) struct LinesInMemory<'a> {
+    pub rest: &'a str,
+    pub last_line: u64,
+}
+
+impl Lines for LinesInMemory<'_> {
+    fn append_line(&mut self, row: &mut String) -> Result<bool> {
+        let Some(end) = memchr::memchr(b'\n', self.rest.as_bytes()) else { return Ok(false) };
+        let (line, rest) = self.rest.split_at(end + 1);
+        row.push_str(line);
+        self.rest = rest;
+        self.last_line += 1;
+        Ok(true)
+    }
+
+    fn last_line(&self) -> u64 {
+        self.last_line
+    }
+}
+
+pub(super) struct Splitter {
+    pub separator: u8,
+    /// The parser of cells in quotes. Other cells simply end at the separator.
+    quotes: csv_core::Reader,
+    line: String,
+    unquoted: Vec<u8>,
+}
+
+impl Splitter {
+    pub fn new(separator: u8) -> Self {
+        let quotes =
+            ReaderBuilder::new().delimiter(separator).terminator(Terminator::Any(b'\n')).build();
+        Self { separator, quotes, line: String::new(), unquoted: Vec::new() }
+    }
+
+    /// Appends the next line. R writes a quote inside a cell as `\"`, which becomes CSV's `""`.
+    fn append_line(&mut self, lines: &mut dyn Lines) -> Result<bool> {
+        let start = self.line.len();
+        let found = lines.append_line(&mut self.line)?;
+        if memchr::memchr(b'\\', &self.line.as_bytes()[start..]).is_some() {
+            let line = self.line.split_off(start);
+            let separator = char::from(self.separator);
+            let ends_cell = |rest: &str| rest.starts_with(['\n', separator]);
+            let mut rest = line.as_str();
+            while let Some((before, after)) = rest.split_once("\\\"") {
+                // In CSV itself, a backslash may come before a closing quote or a doubled one.
+                let is_plain =
+                    after.strip_prefix('"').map_or(ends_cell(after), |next| !ends_cell(next));
+                self.line
+                    .extend([before, if is_plain && separator != ' ' { "\\\"" } else { "\"\"" }]);
+                rest = after;
+            }
+            self.line += rest;
+        }
+        Ok(found)
+    }
+
+    /// Reads the cell in quotes at `start`, which may run over several lines. Returns its length in
+    /// `unquoted`, and the position of the separator or line end after it.
+    fn unquote(
+        &mut self,
+        mut start: usize,
+        lines: &mut dyn Lines,
+    ) -> Result<Option<(usize, usize)>> {
+        let mut length = 0;
+        self.quotes.reset();
+        loop {
+            self.unquoted.resize(self.unquoted.len().max(self.line.len()), 0);
+            let input = &self.line.as_bytes()[start..];
+            let (result, read, written) =
+                self.quotes.read_field(input, &mut self.unquoted[length..]);
+            start += read;
+            length += written;
+            match result {
+                ReadFieldResult::Field { .. } => return Ok(Some((length, start - 1))),
+                _ if self.append_line(lines)? => {}
+                _ => return Ok(None),
+            }
+        }
+    }
+
+    /// Overwrites `row` with the next one, and returns whether there was one.
+    pub fn read(&mut self, lines: &mut dyn Lines, row: &mut Row) -> Result<bool> {
+        self.line.clear();
+        row.clear();
+        if !self.append_line(lines)? {
+            return Ok(false);
+        }
+        let line = lines.last_line();
+        let separator = self.separator;
+        let mut start = 0;
+        let unclosed =
+            || invalid_data!("line {line}: a quote is opened but not closed").or("remove it");
+        row.line = line;
+        row.starts_quoted = self.line.trim_start_matches(' ').starts_with('"');
+        while start < self.line.len() {
+            let bytes = self.line.as_bytes();
+            start += bytes[start..].iter().take_while(|byte| **byte == b' ').count();
+            let (cell, end) = match bytes[start] {
+                // A run of spaces is one separator, so spaces at the end of a line make no cell.
+                b'\n' if separator == b' ' => break,
+                b'"' => {
+                    let (length, end) = self.unquote(start, lines)?.ok_or_else(unclosed)?;
+                    (str::from_utf8(&self.unquoted[..length]).unwrap_or_default(), end)
+                }
+                _ => {
+                    let length = cell_length(&bytes[start..], separator);
+                    let end = length.map_or(bytes.len() - 1, |length| start + length);
+                    (&self.line[start..end], end)
+                }
+            };
+            row.push(cell.strip_prefix('\'').filter(|rest| needs_apostrophe(rest)).unwrap_or(cell));
+            start = end + 1;
+        }
+        // A stray quote swallows the rows below it, which would otherwise be lost in silence.
+        let is_row = |line: &str| line.split(char::from(separator)).count() >= row.width().max(2);
+        if lines.last_line() > line && row.texts().any(|cell| cell.lines().skip(1).any(is_row)) {
+            return Err(unclosed());
+        }
+        Ok(true)
+    }
+}
+
+/// The position of the next separator. A vector search pays only beyond a short cell, such as a count.
+#[inline]
+fn cell_length(bytes: &[u8], separator: u8) -> Option<usize> {
+    const SHORT_CELL: usize = 4;
+    let (start, rest) = bytes.split_at(SHORT_CELL.min(bytes.len()));
+    let in_start = start.iter().position(|byte| *byte == separator);
+    in_start.or_else(|| Some(start.len() + memchr::memchr(separator, rest)?))
+}
