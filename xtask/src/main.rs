@@ -39,6 +39,10 @@ enum Task {
         /// Time it beside the schoenberg Python package, in place of the peers
         #[arg(long)]
         python: bool,
+        /// Time ordinary calls of the package and the command, on shapes drawn from a seed. Their
+        /// options follow `--`, as in `--calls -- --report gain 'cluster-*'`
+        #[arg(long, conflicts_with = "python")]
+        calls: bool,
         /// The workloads to run [default: all], or `accuracy FOLDER` to classify the time series
         /// there, NAME_TRAIN.ts and NAME_TEST.ts, beside MiniRocket
         names: Vec<String>,
@@ -64,7 +68,10 @@ fn main() -> Result<()> {
         }
         Task::Imports => imports::check(),
         Task::Dist => dist::run(),
-        Task::Compare { repeats, python, names } => compare::run(repeats, python, &names, &start),
+        Task::Compare { calls: true, names, .. } => compare::run_calls(&names),
+        Task::Compare { repeats, python, names, .. } => {
+            compare::run(repeats, python, &names, &start)
+        }
         // The arguments as typed: clap drops a leading `--`, which cargo needs.
         Task::Neon { .. } => neon::run(&std::env::args().skip(2).collect::<Vec<_>>()),
     }

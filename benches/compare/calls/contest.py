@@ -66,7 +66,8 @@ class Contest:
 
     shape: str
     """The input in a few words, such as "2000 x 3 float32"."""
-    ours: Side
+    ours: Side | None
+    """None for a job that only the command does."""
     peers: Mapping[str, Side] = field(default_factory=dict)
     """The fastest counts."""
     gap: Callable[[Any, Any], float] | None = relative_gap

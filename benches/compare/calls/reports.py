@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,8 @@ def milliseconds(seconds: float) -> str:
 
 def alone(bench: Bench, row: Row, is_large: bool) -> str:
     contest = bench.draw(row, is_large)
+    if contest.ours is None:
+        return ""
     return line_without_peer(row, contest, fastest(contest.ours, is_warm=True).seconds)
 
 
@@ -89,44 +92,45 @@ def line_without_peer(row: Row, contest: Contest, seconds: float) -> str:
 def against_peers(bench: Bench, row: Row, is_large: bool, is_warm: bool) -> list[Result]:
     """The call, and on the large input the command too. A row without a peer is only printed."""
     contest = bench.draw(row, is_large)
-    ours = fastest(contest.ours, is_warm=True)
-    if not contest.peers:
+    ours = fastest(contest.ours, is_warm=True) if contest.ours else None
+    if ours and not contest.peers:
         print(line_without_peer(row, contest, ours.seconds))
         return []
     peers = {name: fastest(call, is_warm) for name, call in contest.peers.items()}
     best = min(peers, key=lambda name: peers[name].seconds)
-    call = Result(
-        row.name,
-        "Python",
-        contest.shape,
-        ours.seconds,
-        peer=best,
-        peer_seconds=peers[best].seconds,
-        must_reach=row.must_reach if is_large else 1,
-        gap=contest.gap(ours.answer, peers[best].answer) if contest.gap else None,
-        tolerance=contest.tolerance,
-    )
-    if not (is_large and bench.sch and contest.command):
-        return [call]
-    with Workspace(bench.sch, contest.command) as workspace:
-        seconds = workspace.run(THREADS).seconds
-        peer_seconds = call.peer_seconds + workspace.reading_seconds()
-        peer_seconds += workspace.writing_seconds(peers[best].answer)
-    return [
-        call,
-        replace(call, through="sch", seconds=seconds, peer_seconds=peer_seconds, gap=None),
-    ]
+    theirs = peers[best]
+    must_reach = row.must_reach if is_large else 1
+    result = partial(Result, row.name, shape=contest.shape, peer=best, must_reach=must_reach)
+    results = []
+    if ours:
+        gap = contest.gap(ours.answer, theirs.answer) if contest.gap else None
+        call = result(through="Python", seconds=ours.seconds, peer_seconds=theirs.seconds)
+        results.append(replace(call, gap=gap, tolerance=contest.tolerance))
+    if is_large and bench.sch and contest.command:
+        with Workspace(bench.sch, contest.command) as workspace:
+            seconds = workspace.run(THREADS).seconds
+            files = workspace.reading_seconds() + workspace.writing_seconds(theirs.answer)
+        results.append(result(through="sch", seconds=seconds, peer_seconds=theirs.seconds + files))
+    return results
 
 
 def gain(bench: Bench, row: Row) -> str | None:
-    """What the command gains from a second thread."""
+    """What the command gains from a second thread, and how many of the two are busy on average.
+
+    Two processors of a virtual machine may share one core. That lowers the gain, while only serial
+    work lowers the second figure.
+    """
     contest = bench.draw(row, is_large=True)
     if not (bench.sch and contest.command):
         return None
     with Workspace(bench.sch, contest.command) as workspace:
-        one = workspace.run(threads=1).seconds
-        two = workspace.run(threads=2).seconds
-    return f"{row.name:30} {one:7.3f} s -> {two:7.3f} s  {one / two:4.2f}x  {contest.shape}"
+        one = workspace.run(threads=1)
+        two = workspace.run(threads=2)
+    return (
+        f"{row.name:30} {one.seconds:7.3f} s -> {two.seconds:7.3f} s  "
+        f"{one.seconds / two.seconds:4.2f}x  {two.processor_seconds / two.seconds:4.2f} busy  "
+        f"{contest.shape}"
+    )
 
 
 def growth(bench: Bench, row: Row) -> str | None:

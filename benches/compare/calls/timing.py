@@ -28,7 +28,9 @@ LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+seconds = time.perf_counter() - start
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 
 
@@ -41,6 +43,7 @@ class Timed:
 @dataclass(frozen=True)
 class Process:
     seconds: float
+    processor_seconds: float
     peak_mib: float
 
 
@@ -104,9 +107,11 @@ class Workspace:
         done = subprocess.run(launch, cwd=self.folder, capture_output=True, text=True, check=False)
         if done.returncode:
             raise RuntimeError(done.stderr.split("Traceback")[0].strip())
-        seconds, peak = map(float, done.stdout.split())
+        seconds, processor_seconds, peak = map(float, done.stdout.split())
         # macOS counts the peak in bytes, and Linux in KiB.
-        return Process(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+        return Process(
+            seconds, processor_seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+        )
 
 
 def write(path: Path, contents: Any) -> None:
