@@ -9,8 +9,11 @@ use super::reading::no_column;
 use super::roles::{Frame, Role};
 use crate::dataset::{Column, Labels, Levels};
 
+/// The most missing ids that a suggestion lists.
+const MOST_LISTED_IDS: usize = 10;
+
 /// A cell as it is written, and its number if it is one.
-type TextAndValue = (String, Option<f64>);
+pub(super) type TextAndValue = (String, Option<f64>);
 
 /// Where in a table each object is.
 pub(super) enum Rows<'a> {
@@ -22,7 +25,7 @@ pub(super) enum Rows<'a> {
     Joined(Vec<Option<usize>>),
 }
 
-/// A table that describes the objects.
+/// A table that describes the objects: the input's own, or the metadata.
 pub(super) struct Side<'a> {
     pub frame: &'a Frame,
     pub rows: Rows<'a>,
@@ -37,6 +40,11 @@ impl<'a> Side<'a> {
         !matches!(self.frame.table.find(name), Ok(None))
     }
 
+    fn is_metadata(&self) -> bool {
+        matches!(self.rows, Rows::Joined(_))
+    }
+
+    /// The row that has an object's cell in this column. None if the metadata lacks the object.
     fn row(&self, object: usize, column: usize) -> Result<Option<usize>> {
         let (rows, table) = match &self.rows {
             Rows::InOrder => return Ok(Some(object)),
@@ -70,11 +78,36 @@ impl<'a> Side<'a> {
         Ok(Labels::new(name, values))
     }
 
+    /// Names the file of the metadata in an error that arose there.
     fn placed(&self, error: Error) -> Error {
-        if let Rows::Joined(_) = self.rows {
+        if self.is_metadata() {
             error.within(format_args!("in {}", self.frame.name))
         } else {
             error
+        }
+    }
+
+    /// Whether a column says something about the objects, and is no feature.
+    fn describes(&self, column: usize, takes_text: bool) -> bool {
+        if self.is_metadata() {
+            return true;
+        }
+        match self.frame.roles[column] {
+            Role::Text => !takes_text,
+            Role::PassedOver => self.frame.is_text(column),
+            role => matches!(role, Role::Labels | Role::Named | Role::Names),
+        }
+    }
+
+    /// The one column that passes a test, among those that are neither empty nor `taken`.
+    fn only_column(&self, taken: &[&String], test: impl Fn(usize) -> bool) -> Option<usize> {
+        let table = &self.frame.table;
+        let is_taken = |k: usize| taken.iter().any(|name| name.eq_ignore_ascii_case(table.name(k)));
+        let is_free = |k: usize| !table.columns()[k].is_empty() && !is_taken(k);
+        let mut passing = self.frame.data_columns().filter(|&k| is_free(k) && test(k));
+        match (passing.next(), passing.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
         }
     }
 }
@@ -102,6 +135,7 @@ impl Annotations<'_> {
         self.0.iter().any(|side| side.has(name))
     }
 
+    /// The error for a name that no column has, with the closest names.
     pub fn no_column(&self, name: &str) -> Error {
         let mut known: Vec<String> =
             self.0.iter().flat_map(|side| side.frame.names(side.frame.data_columns())).collect();
@@ -109,7 +143,9 @@ impl Annotations<'_> {
             None => invalid_parameter!("it has no column {name:?}")
                 .or(Setting::Metadata.after("give a table of columns with")),
             Some(frame) if frame.table.notation.transposed => {
-                known.extend(frame.id_column().into_iter().flat_map(|k| frame.texts(k)));
+                if let Some(ids) = frame.id_column() {
+                    known.extend(frame.texts(ids));
+                }
                 invalid_parameter!("there is no row or column {name:?}")
                     .or(did_you_mean(name, &known))
             }
@@ -117,12 +153,13 @@ impl Annotations<'_> {
         }
     }
 
+    /// The table that has this column, and its position there. Only the ids may be in both.
     fn find(&self, name: &str) -> Result<(&Side<'_>, usize)> {
         let mut found = Vec::new();
         for side in &self.0 {
-            found.extend(
-                side.frame.table.find(name).map_err(|error| side.placed(error))?.map(|k| (side, k)),
-            );
+            if let Some(k) = side.frame.table.find(name).map_err(|error| side.placed(error))? {
+                found.push((side, k));
+            }
         }
         match found[..] {
             [] => Err(self.no_column(name)),
@@ -140,8 +177,9 @@ impl Annotations<'_> {
         let missing: Vec<&str> =
             chosen.iter().filter(|&&i| rows[i].is_none()).map(|&i| ids[i].as_str()).collect();
         let Some(first) = missing.first() else { return Ok(()) };
-        if let Some(name) =
-            frame.id_column().map(|k| frame.table.name(k)).filter(|name| missing.contains(name))
+        let header_of_ids = frame.id_column().map(|k| frame.table.name(k));
+        if let Some(name) = header_of_ids
+            && missing.contains(&name)
         {
             let error = invalid_data!(
                 "{} starts with the row of {name:?}, and so has no header",
@@ -154,15 +192,18 @@ impl Annotations<'_> {
             "{} has no row with the id {first:?} ({count} missing in all)",
             frame.name
         );
-        Err(match missing.len() {
-            ..=10 if missing.len() < chosen.len() => {
-                error.or("add it").or(Setting::Where.to(format!("id!={}", missing.join(","))))
-            }
-            _ if frame.table.rows() == ids.len() => error
-                .or(Setting::Ids.after("name the column of ids with"))
-                .or(Setting::Join.to("position").then("if the rows are in the same order")),
-            _ => error.or("add the rows").or(Setting::Ids.after("name the column of ids with")),
-        })
+        let are_few = missing.len() <= MOST_LISTED_IDS && missing.len() < chosen.len();
+        if are_few {
+            let without_them = Setting::Where.to(format!("id!={}", missing.join(",")));
+            return Err(error.or("add it").or(without_them));
+        }
+        let name_the_ids = Setting::Ids.after("name the column of ids with");
+        if frame.table.rows() == ids.len() {
+            let by_position =
+                Setting::Join.to("position").then("if the rows are in the same order");
+            return Err(error.or(name_the_ids).or(by_position));
+        }
+        Err(error.or("add the rows").or(name_the_ids))
     }
 
     /// Like [`Annotations::find`], for a column whose numbers are going to be used.
@@ -201,19 +242,14 @@ impl Annotations<'_> {
     pub fn repeating(&self, chosen: &[usize], takes_text: bool) -> Vec<Levels> {
         let mut found = Vec::new();
         for side in &self.0 {
-            let describes = |column: &usize| match side.frame.roles[*column] {
-                _ if matches!(side.rows, Rows::Joined(_)) => true,
-                Role::Text => !takes_text,
-                Role::PassedOver => side.frame.is_text(*column),
-                role => matches!(role, Role::Labels | Role::Named | Role::Names),
-            };
-            for column in side.frame.data_columns().filter(describes) {
+            for column in side.frame.data_columns().filter(|&k| side.describes(k, takes_text)) {
                 // A column that varies within an object does not describe it.
                 let rows: Option<Vec<usize>> =
                     chosen.iter().map(|&i| side.row(i, column).ok()?).collect();
-                found.extend(
-                    rows.and_then(|rows| Levels::of_names(&column_of(side.frame, column, &rows))),
-                );
+                let Some(rows) = rows else { continue };
+                if let Some(levels) = Levels::of_names(&column_of(side.frame, column, &rows)) {
+                    found.push(levels);
+                }
             }
         }
         found
@@ -231,20 +267,23 @@ impl Annotations<'_> {
         chosen: &[usize],
         any_text: bool,
     ) -> Result<Option<Labels>> {
-        let only = |side: &Side<'_>, test: &dyn Fn(usize) -> bool| {
-            let table = &side.frame.table;
-            let is_free =
-                |k: usize| !taken.iter().any(|name| name.eq_ignore_ascii_case(table.name(k)));
-            let mut columns = side
-                .frame
-                .data_columns()
-                .filter(|&k| !table.columns()[k].is_empty() && is_free(k) && test(k));
-            columns.next().filter(|_| columns.next().is_none()).map(|k| side.labels(k, chosen))
-        };
-        let called = self.0.iter().find_map(|side| only(side, &|k| side.frame.is_called_label(k)));
-        let of_text = |side| {
-            only(side, &|k| side.frame.is_text(k) && side.frame.roles[k] != Role::Objects)?.ok()
-        };
-        called.or_else(|| self.0.iter().filter(|_| any_text).find_map(of_text).map(Ok)).transpose()
+        for side in &self.0 {
+            if let Some(k) = side.only_column(taken, |k| side.frame.is_called_label(k)) {
+                return side.labels(k, chosen).map(Some);
+            }
+        }
+        if !any_text {
+            return Ok(None);
+        }
+        for side in &self.0 {
+            let is_text = |k: usize| side.frame.is_text(k) && side.frame.roles[k] != Role::Objects;
+            // This is only a guess, so a column that cannot be read as labels is no error.
+            if let Some(k) = side.only_column(taken, is_text)
+                && let Ok(labels) = side.labels(k, chosen)
+            {
+                return Ok(Some(labels));
+            }
+        }
+        Ok(None)
     }
 }

@@ -4,11 +4,12 @@ use sch_base::resources::budget::reserve;
 use sch_base::suggestions::{Setting, Suggestion};
 use sch_base::text::counted;
 use sch_base::vectors::largest_magnitude;
-use sch_base::{Matrix, Result, invalid_data};
+use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_io::formats::{Array, Expected};
 use sch_io::table::without_padding;
 
 use super::loader::Loader;
+use super::reading::Reading;
 use super::{records, rules};
 use crate::dataset::{InputKind, Objects};
 
@@ -20,80 +21,80 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
     loader.about.conventions.transposes_arrays = reading.transpose && !has_channels;
     loader.about.conventions.has_channels_first = reading.transpose && has_channels;
     loader.about.format = format!("NumPy array of {}", array.dtype);
+    if array.values.is_empty() {
+        return Err(invalid_data!("the array is empty"));
+    }
+    let holds_points = reading.kind.unwrap_or_default() == InputKind::Points;
+    let rows_are_series = array.shape.len() == 2 && reading.expected == Expected::Series;
+    if holds_points && (has_channels || rows_are_series) {
+        return sequences(&array, loader);
+    }
+    let (kind, rows, columns) = kind_and_shape(&array, reading)?;
+    let is_matrix = kind != InputKind::Points;
+    if is_matrix {
+        require_square(rows, columns)?;
+    }
+    let size = array.values.len() as f64 + 9.0 * rows as f64;
+    reserve(cx, size, format_args!("naming {rows} objects"), "take a sample")?;
+    loader.name_objects(None, rows);
+    let chosen = loader.choose(None, &[])?;
+    if is_matrix && array.precision() > 0.0 {
+        loader.about.precision = largest_magnitude(&array.values) * array.precision();
+    }
+    let mut matrix = if is_matrix && array.shape.len() == 1 {
+        from_condensed(array.values, rows, cx)?
+    } else {
+        Matrix::from_vec(rows, columns, array.values)?
+    };
+    if chosen.len() < rows {
+        let kept = if is_matrix { &chosen } else { &Vec::from_iter(0..columns) };
+        reserve(cx, 2.0 * (rows * columns) as f64, "picking the objects", "take a part of it")?;
+        matrix = Matrix::from_fn(chosen.len(), kept.len(), |i, k| matrix[(chosen[i], kept[k])]);
+    }
+    if !is_matrix && reading.may_refuse_rows() {
+        rules::require_points(&matrix)?;
+    }
+    finish_matrix(matrix, kind, loader)
+}
+
+/// What an array of one or two axes holds, and the rows and columns of that.
+fn kind_and_shape(array: &Array, reading: &Reading) -> Result<(InputKind, usize, usize)> {
     let kind = reading.kind.unwrap_or_default();
-    let points = Setting::Input.to("points");
-    let (kind, rows, columns) = match array.shape[..] {
-        _ if array.values.is_empty() => return Err(invalid_data!("the array is empty")),
-        [_, _, _] if kind == InputKind::Points => return sequences(&array, loader),
-        [_, _] if kind == InputKind::Points && reading.expected == Expected::Series => {
-            return sequences(&array, loader);
-        }
-        [rows, columns] => (kind, rows, columns),
-        [rows]
-            if reading
-                .kind
-                .map_or(reading.rows_are_times, |stated| stated == InputKind::Points) =>
-        {
-            (kind, rows, 1)
-        }
+    // One axis is a condensed matrix, unless the options say that it is one column.
+    let is_one_column = match reading.kind {
+        Some(stated) => stated == InputKind::Points,
+        None => reading.rows_are_times,
+    };
+    match array.shape[..] {
+        [rows, columns] => Ok((kind, rows, columns)),
+        [rows] if is_one_column => Ok((kind, rows, 1)),
         [pairs] if kind != InputKind::Kernel => {
             let n = (2 * pairs).isqrt() + 1;
             if n * (n - 1) != 2 * pairs {
                 let error = invalid_data!(
                     "{pairs} values are not the n(n − 1)/2 of a condensed distance matrix"
                 );
-                return Err(error.or(points.then("for points on a line")));
+                return Err(error.or(Setting::Input.to("points").then("for points on a line")));
             }
-            (reading.kind.unwrap_or(InputKind::Distances), n, n)
+            Ok((reading.kind.unwrap_or(InputKind::Distances), n, n))
         }
         _ => {
             let error = invalid_data!("the array has shape {:?}", array.shape);
-            return Err(error.or("reshape it to two axes, or three for series"));
+            Err(error.or("reshape it to two axes, or three for series"))
         }
-    };
-    if kind != InputKind::Points {
-        require_square(rows, columns)?;
     }
-    reserve(
-        cx,
-        array.values.len() as f64 + 9.0 * rows as f64,
-        format_args!("naming {rows} objects"),
-        "take a sample",
-    )?;
-    loader.name_objects(None, rows);
-    let chosen = loader.choose(None, &[])?;
-    if kind != InputKind::Points && array.precision() > 0.0 {
-        loader.about.precision = largest_magnitude(&array.values) * array.precision();
+}
+
+/// The n × n matrix of SciPy's condensed form, which is the upper triangle, row after row.
+fn from_condensed(values: Vec<f64>, n: usize, cx: &Context) -> Result<Matrix> {
+    reserve(cx, 1.5 * (n as f64).powi(2), format_args!("a {n} × {n} matrix"), "take a part of it")?;
+    let mut matrix = Matrix::zeros(n, n)?;
+    let upper_triangle = (0..n).flat_map(|i| (i + 1..n).map(move |j| (i, j)));
+    for ((i, j), value) in upper_triangle.zip(values) {
+        matrix[(i, j)] = value;
+        matrix[(j, i)] = value;
     }
-    let mut matrix = match array.shape[..] {
-        [_] if kind != InputKind::Points => {
-            // SciPy's condensed form is the upper triangle, row after row.
-            reserve(
-                cx,
-                1.5 * (rows as f64).powi(2),
-                format_args!("a {rows} × {rows} matrix"),
-                "take a part of it",
-            )?;
-            let mut matrix = Matrix::zeros(rows, rows)?;
-            for ((i, j), value) in
-                (0..rows).flat_map(|i| (i + 1..rows).map(move |j| (i, j))).zip(array.values)
-            {
-                matrix[(i, j)] = value;
-                matrix[(j, i)] = value;
-            }
-            matrix
-        }
-        _ => Matrix::from_vec(rows, columns, array.values)?,
-    };
-    if chosen.len() < rows {
-        let kept = if kind == InputKind::Points { &Vec::from_iter(0..columns) } else { &chosen };
-        reserve(cx, 2.0 * (rows * columns) as f64, "picking the objects", "take a part of it")?;
-        matrix = Matrix::from_fn(chosen.len(), kept.len(), |i, k| matrix[(chosen[i], kept[k])]);
-    }
-    if reading.kind.is_none() && kind == InputKind::Points && !reading.rows_are_times {
-        rules::require_points(&matrix)?;
-    }
-    finish_matrix(matrix, kind, loader)
+    Ok(matrix)
 }
 
 /// Series or sets, which run along the second axis. The third holds their channels.
@@ -103,36 +104,29 @@ fn sequences(array: &Array, loader: &mut Loader<'_>) -> Result<Objects> {
     let channels = array.shape.get(2).copied().unwrap_or(1);
     let reading = loader.reading;
     let size = 2.0 * array.values.len() as f64 + 24.0 * count as f64;
-    reserve(
-        loader.cx,
-        size,
-        format_args!("splitting the array into {count} objects"),
-        "take a sample",
-    )?;
+    let what = format_args!("splitting the array into {count} objects");
+    reserve(loader.cx, size, what, "take a sample")?;
     loader.name_objects(None, count);
-    let one = |(k, i): (usize, usize)| {
+    let chosen = loader.choose(None, &[])?;
+    let mut all = Vec::with_capacity(chosen.len());
+    for (position, i) in chosen.into_iter().enumerate() {
         let values = &array.values[i * length * channels..][..length * channels];
-        without_padding(values, channels).map_err(|error| error.at_object(k))
-    };
-    let all: Vec<Matrix> =
-        loader.choose(None, &[])?.into_iter().enumerate().map(one).collect::<Result<_>>()?;
+        all.push(without_padding(values, channels).map_err(|error| error.at_object(position))?);
+    }
     if reading.expected == Expected::Sets {
-        loader.summarise_sizes(
-            all.iter().map(Matrix::rows).collect(),
-            ["set", "sets"],
-            "point",
-            Some(channels),
-        );
+        let sizes = all.iter().map(Matrix::rows).collect();
+        loader.summarise_sizes(sizes, ["set", "sets"], "point", Some(channels));
         return Ok(Objects::Sets(all));
     }
-    if channels > length && !reading.transpose && reading.kind.is_none() {
+    let are_axes_stated = reading.transpose || reading.kind.is_some();
+    if channels > length && !are_axes_stated {
         return Err(invalid_data!(
             "the array would give series of length {length} with {channels} channels"
         )
         .or(Setting::Transpose.to("").then("if its channels come before its times, as in aeon"))
         .or(Setting::Input.to("points").after("").then("if not")));
     }
-    records::series(all, &|_| String::new(), loader)
+    records::series(all, loader)
 }
 
 pub(super) fn require_square(rows: usize, columns: usize) -> Result<()> {
@@ -179,7 +173,7 @@ pub(super) fn finish_matrix(
     Objects::of_matrix(matrix, kind, loader.cx)
 }
 
-/// The way out for a pair that a program has not reported, since it found no likeness.
+/// The suggestion for a pair that a program has not reported, since it found no likeness.
 pub(super) fn no_likeness() -> Suggestion {
     Setting::Missing
         .to("zero")
@@ -194,8 +188,13 @@ fn from_identities(matrix: &mut Matrix, is_square: bool) -> Result<()> {
         let error = invalid_data!("identities are percentages, but the largest is {largest}");
         return Err(error.or("scale them to lie between 0 and 100"));
     }
-    matrix.as_mut_slice().iter_mut().for_each(|value| *value = 100.0 - value.max(0.0));
-    for i in (0..matrix.rows()).filter(|_| is_square) {
+    for value in matrix.as_mut_slice() {
+        *value = 100.0 - value.max(0.0);
+    }
+    if !is_square {
+        return Ok(());
+    }
+    for i in 0..matrix.rows() {
         matrix[(i, i)] = 0.0;
         for j in 0..i {
             matrix[(i, j)] = f64::midpoint(matrix[(i, j)], matrix[(j, i)]);

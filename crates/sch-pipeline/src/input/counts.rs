@@ -34,18 +34,16 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
     let named_features =
         features.iter().filter(|name| reading.dropped.contains(name) || is_asked_for(name));
     loader.log.acted.extend(named_features.cloned());
-    let [dropped, picked] = [&reading.dropped, &reading.picked].map(HashSet::<_>::from_iter);
-    let is_set_aside = |name: &String| {
-        dropped.contains(name) || reading.fitted.iter().flatten().any(|other| other == name)
-    };
+    let set_aside: HashSet<&String> =
+        reading.dropped.iter().chain(reading.fitted.iter().flatten()).collect();
+    let picked: HashSet<&String> = reading.picked.iter().collect();
     let is_kept =
-        |name: &String| !is_set_aside(name) && (picked.is_empty() || picked.contains(name));
+        |name: &String| !set_aside.contains(name) && (picked.is_empty() || picked.contains(name));
     let kept = Vec::from_iter((0..features.len()).filter(|&k| is_kept(&features[k])));
 
     // A file of metadata takes the place of the table's own.
-    let frame = (loader.metadata.is_none() && !columns.is_empty())
-        .then(|| frame_of(&samples, columns, loader))
-        .transpose()?;
+    let uses_own_metadata = loader.metadata.is_none() && !columns.is_empty();
+    let frame = if uses_own_metadata { Some(frame_of(&samples, columns, loader)?) } else { None };
     loader.name_objects(Some(samples), table.shape().0);
     let chosen = loader.choose(frame.as_ref().map(Side::of_input), &[])?;
     if chosen.len() < table.shape().0 {
@@ -58,7 +56,9 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
     }
     if kept.len() < features.len() {
         let mut places = vec![None; features.len()];
-        kept.iter().enumerate().for_each(|(place, &k)| places[k] = Some(place));
+        for (place, &k) in kept.iter().enumerate() {
+            places[k] = Some(place);
+        }
         table = table.with_columns_at(&places, kept.len())?;
         loader.about.set_aside.extend(features.iter().filter(|name| !is_kept(name)).cloned());
         features = select(&features, &kept);
@@ -69,33 +69,31 @@ pub(super) fn read(counts: Counts, loader: &mut Loader<'_>) -> Result<Objects> {
     Ok(finish_sparse(table, loader))
 }
 
+/// The metadata within a BIOM table, as if it had been read from a file of its own.
 fn frame_of(
     ids: &[String],
     columns: Vec<(String, Vec<String>)>,
     loader: &Loader<'_>,
 ) -> Result<Frame> {
-    let header =
-        Row::new(1, std::iter::once("id").chain(columns.iter().map(|(name, _)| name.as_str())));
-    let row = |(i, id): (usize, &String)| {
-        let mut row = Row::new(
-            i as u64 + 2,
-            std::iter::once(id).chain(columns.iter().map(|(_, texts)| &texts[i])),
-        );
+    let names = columns.iter().map(|(name, _)| name.as_str());
+    let mut rows = vec![Row::new(1, std::iter::once("id").chain(names))];
+    for (i, id) in ids.iter().enumerate() {
+        let cells = columns.iter().map(|(_, texts)| &texts[i]);
+        let mut row = Row::new(i as u64 + 2, std::iter::once(id).chain(cells));
+        // A `#` at the start of an id is part of it.
         row.starts_quoted = true;
-        row
-    };
-    let rows = Vec::from_iter(std::iter::once(header).chain(ids.iter().enumerate().map(row)));
+        rows.push(row);
+    }
     let cells = Cells::new(Box::new((String::new(), rows.into_iter())), None, loader.cx)?;
     let purpose = Purpose { keeps_all_text: true, is_fixed: true, ..Purpose::default() };
     let reading = Reading { header: Some(true), ..Reading::default() };
-    let mut frame = Frame::new(
-        &loader.about.name,
-        tabulate(cells, &reading, &purpose, &mut Log::default(), loader.cx)?,
-    );
+    let table = tabulate(cells, &reading, &purpose, &mut Log::default(), loader.cx)?;
+    let mut frame = Frame::new(&loader.about.name, table);
     frame.roles[0] = Role::Ids;
     Ok(frame)
 }
 
+/// The objects of a sparse table, which are its rows.
 pub(super) fn finish_sparse(table: SparseMatrix, loader: &mut Loader<'_>) -> Objects {
     let (rows, columns) = table.shape();
     loader.about.width = columns;

@@ -74,7 +74,7 @@ impl Example {
     }
 }
 
-fn table(header: &str, rows: impl Iterator<Item = String>) -> String {
+fn table(header: &str, rows: impl IntoIterator<Item = String>) -> String {
     std::iter::once(header.to_owned()).chain(rows).map(|row| row + "\n").collect()
 }
 
@@ -87,24 +87,25 @@ fn grid(_: &mut Random) -> String {
 }
 
 fn rod(random: &mut Random) -> String {
-    table(
-        "x,y",
-        (0..1000).map(|_| format!("{:.4},{:.4}", 1000.0 * random.uniform(), random.uniform())),
-    )
+    let rows =
+        (0..1000).map(|_| format!("{:.4},{:.4}", 1000.0 * random.uniform(), random.uniform()));
+    table("x,y", rows)
 }
 
 fn circles(random: &mut Random) -> String {
     let rings = [("inner", 1.0, 0.1), ("middle", 3.0, 0.3), ("outer", 5.0, 0.2)];
-    let places =
-        rings.into_iter().flat_map(|ring| (0..50).map(move |k| (ring, f64::from(k) * TAU / 50.0)));
-    let rows = places.map(|((name, radius, spread), angle)| {
-        let radius = radius + spread * random.normal();
-        format!("{:.4},{:.4},{name}", radius * angle.cos(), radius * angle.sin())
-    });
+    let mut rows = Vec::new();
+    for (name, mean_radius, spread) in rings {
+        for k in 0..50 {
+            let angle = f64::from(k) * TAU / 50.0;
+            let radius = mean_radius + spread * random.normal();
+            rows.push(format!("{:.4},{:.4},{name}", radius * angle.cos(), radius * angle.sin()));
+        }
+    }
     table("x,y,ring", rows)
 }
 
-/// Twelve objects of each of three kinds.
+/// Twelve objects of each of three kinds: the number of the kind, the object's id, and the name of the kind.
 fn kinds(names: [&'static str; 3]) -> impl Iterator<Item = (usize, String, &'static str)> {
     (0..36).map(move |k| (k / 12, format!("{}{}", names[k / 12], k % 12 + 1), names[k / 12]))
 }
@@ -134,6 +135,7 @@ fn strings(random: &mut Random) -> String {
     let ancestors = [(); 3].map(|()| (0..40).map(|_| letter(random)).collect::<Vec<char>>());
     let records = kinds(["alpha", "beta", "gamma"]).map(|(kind, id, name)| {
         let mutated = ancestors[kind].iter().flat_map(|&residue| match random.index(20) {
+            // A deletion, an insertion, a substitution, or no change.
             0 => vec![],
             1 => vec![residue, letter(random)],
             2..6 => vec![letter(random)],
@@ -145,33 +147,44 @@ fn strings(random: &mut Random) -> String {
 }
 
 fn trees(random: &mut Random) -> String {
-    let rows = kinds(["chain", "bush", "star"]).map(|(kind, id, name)| {
-        // Each node hangs from one on the path to the last: its end, anywhere, or its start.
-        let mut text = "{r".to_owned();
-        let mut depth = 1;
-        for _ in 0..8 + random.index(5) {
-            let parent = if random.index(6) == 0 {
-                random.index(depth)
-            } else {
-                [depth - 1, random.index(depth.min(3)).max(depth.min(2) - 1), 0][kind]
-            };
-            text += &format!("{}{{{}", "}".repeat(depth - 1 - parent), ['a', 'b'][random.index(2)]);
-            depth = parent + 2;
-        }
-        format!("{id}\t{name}\t{text}{}", "}".repeat(depth))
-    });
+    let rows = kinds(["chain", "bush", "star"])
+        .map(|(kind, id, name)| format!("{id}\t{name}\t{}", tree(kind, random)));
     table("id\tlabel\ttree", rows)
 }
 
+/// A chain, a bush or a star, in brackets. Each new node hangs from one on the path from the root to the last node.
+fn tree(kind: usize, random: &mut Random) -> String {
+    let mut text = "{r".to_owned();
+    let mut depth = 1;
+    for _ in 0..8 + random.index(5) {
+        let is_stray = random.index(6) == 0;
+        let parent = if is_stray {
+            random.index(depth)
+        } else {
+            let last_node = depth - 1;
+            let near_the_root = random.index(depth.min(3)).max(depth.min(2) - 1);
+            [last_node, near_the_root, 0][kind]
+        };
+        text += &"}".repeat(depth - 1 - parent);
+        text += ["{a", "{b"][random.index(2)];
+        depth = parent + 2;
+    }
+    text + &"}".repeat(depth)
+}
+
 fn sets(random: &mut Random) -> String {
-    let points = kinds(["ring", "line", "blob"])
-        .flat_map(|set| (0..6).map(move |k| (set.clone(), f64::from(k))));
-    let rows = points.map(|((kind, id, name), k)| {
-        let (x, y) =
-            [((k * TAU / 6.0).cos(), (k * TAU / 6.0).sin()), (0.4 * k - 1.0, 0.0), (0.0, 0.0)]
-                [kind];
-        format!("{id},{name},{:.3},{:.3}", x + 0.2 * random.normal(), y + 0.2 * random.normal())
-    });
+    let mut rows = Vec::new();
+    for (kind, id, name) in kinds(["ring", "line", "blob"]) {
+        for k in (0..6).map(f64::from) {
+            let angle = k * TAU / 6.0;
+            let on_ring = (angle.cos(), angle.sin());
+            let on_line = (0.4 * k - 1.0, 0.0);
+            let (x, y) = [on_ring, on_line, (0.0, 0.0)][kind];
+            let x = x + 0.2 * random.normal();
+            let y = y + 0.2 * random.normal();
+            rows.push(format!("{id},{name},{x:.3},{y:.3}"));
+        }
+    }
     table("set,label,x,y", rows)
 }
 

@@ -47,34 +47,48 @@ impl Test {
 
     /// The same test with one value, if its commas are part of a text such as `Paris, Texas` or `1,5`.
     pub(super) fn for_values(&self, texts: &[String]) -> Self {
-        let whole = [",", ", "]
-            .map(|comma| self.values.join(comma))
-            .into_iter()
-            .find(|value| texts.contains(value));
-        Self { values: whole.map_or(self.values.clone(), |value| vec![value]), ..self.clone() }
+        for comma in [",", ", "] {
+            let whole = self.values.join(comma);
+            if texts.contains(&whole) {
+                return Self { values: vec![whole], ..self.clone() };
+            }
+        }
+        self.clone()
     }
 
     /// Whether a cell passes, given its text and any value. `met` records which of the test's values it equals.
     pub(super) fn passes(&self, text: &str, number: Option<f64>, met: &mut [bool]) -> Result<bool> {
-        let bound = Cell::of(&self.values[0]).number().unwrap_or(f64::NAN);
-        if !self.compares() {
-            let equals = |value: &String| {
-                value == text || number.is_some() && Cell::of(value).number() == number
-            };
-            let position = self.values.iter().position(equals).inspect(|&k| met[k] = true);
-            return Ok(position.is_some() != (self.operator == "!="));
+        if self.compares() {
+            met[0] = true;
+            return self.is_within_bound(text, number);
         }
-        met[0] = true;
-        match (number, self.operator) {
-            (None, _) if Cell::of(text).is_gap() => Ok(false),
-            (None, _) => Err(invalid_data!(
+        let equals = |value: &String| {
+            value == text || (number.is_some() && Cell::of(value).number() == number)
+        };
+        let position = self.values.iter().position(equals);
+        if let Some(k) = position {
+            met[k] = true;
+        }
+        Ok(if self.operator == "!=" { position.is_none() } else { position.is_some() })
+    }
+
+    /// A missing value passes no comparison.
+    fn is_within_bound(&self, text: &str, number: Option<f64>) -> Result<bool> {
+        let Some(value) = number else {
+            if Cell::of(text).is_gap() {
+                return Ok(false);
+            }
+            return Err(invalid_data!(
                 "its {:?} is {text:?}, which is no number to compare",
                 self.column
-            )),
-            (Some(value), "<") => Ok(value < bound),
-            (Some(value), "<=") => Ok(value <= bound),
-            (Some(value), ">") => Ok(value > bound),
-            (Some(value), _) => Ok(value >= bound),
-        }
+            ));
+        };
+        let bound = Cell::of(&self.values[0]).number().unwrap_or(f64::NAN);
+        Ok(match self.operator {
+            "<" => value < bound,
+            "<=" => value <= bound,
+            ">" => value > bound,
+            _ => value >= bound,
+        })
     }
 }

@@ -19,6 +19,11 @@ use super::records;
 use super::roles::{Frame, Role};
 use crate::dataset::{FEW_CELLS, InputKind, Labels, Missing, Objects, Repeats, select};
 
+/// A large table stays sparse if it has more than this many cells for each value that is listed.
+const CELLS_PER_VALUE: usize = 10;
+/// A date with a time has this many numbers, from the year to the second.
+const NUMBERS_OF_A_DATE: usize = 6;
+
 /// The rows of each chosen object. Rows of one object share their value in the column `name`.
 fn gather(
     frame: &Frame,
@@ -38,7 +43,9 @@ fn gather(
     }
     let (ids, object_of_row) = names.groups();
     let mut rows = vec![Vec::new(); ids.len()];
-    object_of_row.iter().enumerate().for_each(|(row, &object)| rows[object].push(row));
+    for (row, &object) in object_of_row.iter().enumerate() {
+        rows[object].push(row);
+    }
     loader.name_objects(Some(ids.into_iter().map(str::to_owned).collect()), rows.len());
     let chosen = loader.choose(Some(Side { frame, rows: Rows::Gathered(&rows) }), &[])?;
     Ok(select(&rows, &chosen))
@@ -46,8 +53,7 @@ fn gather(
 
 /// The numbers in some rows and columns, with NaN for a gap if the user has said what to do about one.
 fn numbers(frame: &Frame, rows: &[usize], columns: &[usize], reading: &Reading) -> Result<Matrix> {
-    let allows_gaps = reading.missing.is_some() || reading.rows_are_times;
-    if let Some((i, k, error)) = frame.table.first_bad_cell(rows, columns, allows_gaps) {
+    if let Some((i, k, error)) = frame.table.first_bad_cell(rows, columns, reading.allows_gaps()) {
         let is_gap = frame.table.number_or_gap(rows[i], columns[k]).is_ok();
         let choice = if reading.expected == Expected::Series { "interpolate" } else { "zero" };
         return Err(if is_gap { error.or(Setting::Missing.to(choice)) } else { error });
@@ -58,6 +64,7 @@ fn numbers(frame: &Frame, rows: &[usize], columns: &[usize], reading: &Reading) 
     }))
 }
 
+/// A set of points for each value of the column `name`.
 pub(super) fn sets(frame: &Frame, name: &str, loader: &mut Loader<'_>) -> Result<Objects> {
     let columns = frame.with_role(&[Role::Feature]);
     let rows_of_sets = gather(frame, name, Setting::Group, loader)?;
@@ -74,18 +81,17 @@ pub(super) fn sets(frame: &Frame, name: &str, loader: &mut Loader<'_>) -> Result
     Ok(Objects::Sets(sets))
 }
 
-/// Under a measure of series the key is the time, and each value a channel. Otherwise the key names a
-/// feature, which is 0 for an object that lacks it.
+/// The objects of a long table. Under a measure of series the key is the time, and each value a channel.
+/// Otherwise the key names a feature, which is 0 for an object that lacks it.
 pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     let reading = loader.reading;
-    let ([object, key, values @ ..], None, 3..) =
-        (&reading.long[..], &reading.group, reading.long.len())
-    else {
-        return Err(invalid_parameter!(
-            "a long table has an object, a key and a value in each row"
-        )
-        .or(Setting::Long.to("OBJECT,KEY,VALUE").then("and no column of sets")));
-    };
+    if reading.long.len() < 3 || reading.group.is_some() {
+        let error = invalid_parameter!("a long table has an object, a key and a value in each row");
+        return Err(error.or(Setting::Long.to("OBJECT,KEY,VALUE").then("and no column of sets")));
+    }
+    let object = &reading.long[0];
+    let key = &reading.long[1];
+    let values = &reading.long[2..];
     let columns: Vec<usize> =
         values.iter().map(|name| frame.require(name)).collect::<Result<_>>()?;
     frame.table.check_marks(&columns)?;
@@ -99,14 +105,14 @@ pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     if reading.expected == Expected::Series {
         loader.about.features = (values.len() > 1).then(|| values.to_vec());
         let all = objects.into_iter().map(|records| records.values).collect();
-        return records::series(all, &|_| String::new(), loader);
+        return records::series(all, loader);
     }
-    let feature = |key: &String, value: &String| {
-        if values.len() == 1 { key.clone() } else { format!("{key}:{value}") }
-    };
-    let features = Vec::from_iter(
-        keys.names.iter().flat_map(|key| values.iter().map(|value| feature(key, value))),
-    );
+    let mut features = Vec::new();
+    for key in &keys.names {
+        for value in values {
+            features.push(if values.len() == 1 { key.clone() } else { format!("{key}:{value}") });
+        }
+    }
     let width = features.len();
     loader.about.features = Some(features);
     loader.about.absent_is_zero = true;
@@ -116,29 +122,27 @@ pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
 /// The table with a row for each object. It stays sparse if it is large, mostly zeros, and has no gap.
 fn widened(objects: &[Records], width: usize, loader: &mut Loader<'_>) -> Result<Objects> {
     let filled: usize = objects.iter().map(|records| records.values.as_slice().len()).sum();
-    reserve(
-        loader.cx,
-        7.0 * filled as f64,
-        format_args!("a table of {filled} values"),
-        "take a part of it",
-    )?;
+    let what = format_args!("a table of {filled} values");
+    reserve(loader.cx, 7.0 * filled as f64, what, "take a part of it")?;
     let mut entries = Vec::with_capacity(filled);
     for (i, records) in objects.iter().enumerate() {
         for (key, values) in records.keys.iter().zip(records.values.iter_rows()) {
-            entries.extend((key * values.len()..).zip(values).map(|(k, value)| (i, k, *value)));
+            let first_column = key * values.len();
+            entries.extend((first_column..).zip(values).map(|(k, value)| (i, k, *value)));
         }
     }
     let cells = objects.len() * width;
-    if cells > FEW_CELLS.max(10 * filled) && !entries.iter().any(|(_, _, value)| value.is_nan()) {
-        return Ok(finish_sparse(
-            SparseMatrix::from_entries(objects.len(), width, &entries)?,
-            loader,
-        ));
+    let is_large_and_sparse = cells > FEW_CELLS && cells > CELLS_PER_VALUE * filled;
+    if is_large_and_sparse && !entries.iter().any(|(_, _, value)| value.is_nan()) {
+        let table = SparseMatrix::from_entries(objects.len(), width, &entries)?;
+        return Ok(finish_sparse(table, loader));
     }
     let what = format_args!("a table of {cells} cells");
     let mut table =
         loader.cx.matrix((objects.len(), width), what, "take a part of it")?.into_inner();
-    entries.into_iter().for_each(|(i, k, value)| table[(i, k)] = value);
+    for (i, k, value) in entries {
+        table[(i, k)] = value;
+    }
     finish_matrix(table, InputKind::Points, loader)
 }
 
@@ -162,20 +166,9 @@ impl Keys {
         if let Some(name) = reading.picked.iter().find(|name| !all.contains(&name.as_str())) {
             return Err(invalid_parameter!("no row has {name:?} as its {column}"));
         }
-        loader
-            .log
-            .acted
-            .extend(reading.dropped.iter().filter(|name| all.contains(&name.as_str())).cloned());
-        let is_kept = |&k: &usize| {
-            let is_dropped = reading
-                .dropped
-                .iter()
-                .chain(reading.fitted.iter().flatten())
-                .any(|name| name == all[k]);
-            !is_dropped
-                && (reading.picked.is_empty() || reading.picked.iter().any(|name| name == all[k]))
-        };
-        let mut kept = Vec::from_iter((0..all.len()).filter(is_kept));
+        let dropped_keys = reading.dropped.iter().filter(|name| all.contains(&name.as_str()));
+        loader.log.acted.extend(dropped_keys.cloned());
+        let mut kept = Vec::from_iter((0..all.len()).filter(|&k| is_kept(all[k], reading)));
         let times = times(&all);
         let are_times = reading.expected == Expected::Series;
         match &times {
@@ -198,11 +191,20 @@ impl Keys {
         let mut names = Vec::new();
         let mut place_of_key = vec![None; all.len()];
         for spellings in kept.chunk_by(is_one_time) {
-            spellings.iter().for_each(|&k| place_of_key[k] = Some(names.len()));
+            for &k in spellings {
+                place_of_key[k] = Some(names.len());
+            }
             names.push(all[spellings[0]].to_owned());
         }
         Ok(Self { names, of_row: key_of_row.into_iter().map(|k| place_of_key[k]).collect() })
     }
+}
+
+/// Whether the options leave a key among the features.
+fn is_kept(key: &str, reading: &Reading) -> bool {
+    let is_dropped = reading.dropped.iter().any(|name| name == key) || reading.was_set_aside(key);
+    let is_picked = reading.picked.is_empty() || reading.picked.iter().any(|name| name == key);
+    is_picked && !is_dropped
 }
 
 /// What a long table says of one object: its keys in order, and a row of values for each.
@@ -223,10 +225,11 @@ impl Records {
         rows.sort_by_key(|&row| keys.of_row[row]);
         let listed = numbers(frame, &rows, columns, reading)?;
         let positions = Vec::from_iter(0..rows.len());
-        let runs = Vec::from_iter(
-            positions.chunk_by(|&a, &b| keys.of_row[rows[a]] == keys.of_row[rows[b]]),
-        );
-        if let Some(run) = runs.iter().find(|run| run.len() > 1 && reading.repeats.is_none()) {
+        let have_one_key = |a: &usize, b: &usize| keys.of_row[rows[*a]] == keys.of_row[rows[*b]];
+        let runs = Vec::from_iter(positions.chunk_by(have_one_key));
+        if reading.repeats.is_none()
+            && let Some(run) = runs.iter().find(|run| run.len() > 1)
+        {
             let [one, other] = [run[0], run[1]].map(|k| frame.table.place(rows[k]));
             let error = invalid_data!(
                 "{one} and {other} have the same {:?} and {:?}",
@@ -254,19 +257,26 @@ impl Records {
 fn times(keys: &[&str]) -> Option<Vec<Vec<f64>>> {
     let as_numbers: Option<Vec<Vec<f64>>> =
         keys.iter().map(|key| Some(vec![Cell::of(key).number()?])).collect();
-    let form = |key: &str| key.replace(|c: char| c.is_ascii_digit(), "");
-    let parts = |key: &&str| {
-        let runs: Vec<&str> =
-            key.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
-        // AM and PM, or fractions of a second, would not sort by their digits.
-        let is_plain = !key.contains(['M', 'm']) && (runs.len() < 7 || !key.contains('.'));
-        let is_dated = runs.first()?.len() == 4 && is_plain;
-        let is_clear = runs.len() == 1 || is_dated || form(key).chars().all(|c| c == ':');
-        let has_one_form = form(key) == form(keys[0]) || is_dated && form(key).starts_with("--");
-        runs.iter()
-            .map(|run| run.parse().ok())
-            .collect::<Option<_>>()
-            .filter(|_| is_clear && has_one_form)
-    };
-    as_numbers.or_else(|| keys.iter().map(parts).collect())
+    as_numbers.or_else(|| keys.iter().map(|key| parts_of_time(key, keys[0])).collect())
+}
+
+/// The numbers in a key, if it can be sorted by them among keys such as `first_key`.
+fn parts_of_time(key: &str, first_key: &str) -> Option<Vec<f64>> {
+    let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+    let form = without_digits(key);
+    let parts: Vec<&str> =
+        key.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
+    let starts_with_year = parts.first()?.len() == 4;
+    // AM and PM, or fractions of a second, would not sort by their digits.
+    let may_have_am_or_pm = key.contains(['M', 'm']);
+    let may_have_fraction = parts.len() > NUMBERS_OF_A_DATE && key.contains('.');
+    let is_date = starts_with_year && !may_have_am_or_pm && !may_have_fraction;
+    let is_time_of_day = form.chars().all(|c| c == ':');
+    let has_clear_order = parts.len() == 1 || is_date || is_time_of_day;
+    // Dates such as 2024-03-01 sort alike with a time and without.
+    let is_comparable = form == without_digits(first_key) || (is_date && form.starts_with("--"));
+    if !has_clear_order || !is_comparable {
+        return None;
+    }
+    parts.iter().map(|part| part.parse().ok()).collect()
 }

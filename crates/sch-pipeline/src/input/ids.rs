@@ -6,8 +6,8 @@ use sch_base::text::composed;
 
 /// The position among the `known` ids of each `wanted` one.
 ///
-/// A spreadsheet saves the id `007` as `7`, and pandas may save `7` as `7.0`. So if some are not found as they are written, such zeros are
-/// ignored, provided that this makes no two ids of one side equal.
+/// A spreadsheet saves the id `007` as `7`, and pandas may save `7` as `7.0`. So if some are not found as they
+/// are written, such zeros are ignored, provided that this makes no two ids of one side equal.
 pub fn match_ids(wanted: &[impl AsRef<str>], known: &[impl AsRef<str>]) -> Vec<Option<usize>> {
     let as_written = positions(wanted, known, |id| id);
     if as_written.iter().all(Option::is_some) || merges_ids(wanted) || merges_ids(known) {
@@ -29,8 +29,13 @@ fn positions(
 /// Whether two ids differ only in such zeros.
 fn merges_ids(ids: &[impl AsRef<str>]) -> bool {
     let mut spellings = HashMap::new();
-    let mut all = ids.iter().map(AsRef::as_ref);
-    all.any(|id| *spellings.entry(without_spare_zeros(id)).or_insert(id) != id)
+    for id in ids.iter().map(AsRef::as_ref) {
+        let first_spelling = *spellings.entry(without_spare_zeros(id)).or_insert(id);
+        if first_spelling != id {
+            return true;
+        }
+    }
+    false
 }
 
 fn without_spare_zeros(id: &str) -> &str {

@@ -1,4 +1,4 @@
-//! The road from an input's name to its dataset.
+//! Reading an input, from its name to its dataset.
 
 use std::path::Path;
 
@@ -22,7 +22,8 @@ use crate::dataset::{Dataset, Description, InputKind, Objects};
 /// If a file cannot be read or makes no sense, or an option cannot act on it.
 pub fn load(input: &str, reading: &Reading, cx: &Context) -> Result<Dataset> {
     let (dataset, idle) = read(input, None, reading, cx)?;
-    require_none(idle).map(|()| dataset)
+    require_none(idle)?;
+    Ok(dataset)
 }
 
 /// Like [`load`], for a table that a front end holds in memory.
@@ -31,7 +32,8 @@ pub fn load(input: &str, reading: &Reading, cx: &Context) -> Result<Dataset> {
 /// As for [`load`].
 pub fn load_cells(name: &str, cells: Cells, reading: &Reading, cx: &Context) -> Result<Dataset> {
     let (dataset, idle) = read(name, Some(cells), reading, cx)?;
-    require_none(idle).map(|()| dataset)
+    require_none(idle)?;
+    Ok(dataset)
 }
 
 /// Reads an input, and a second one with objects of the same kind. If those `are_new`, a model of the
@@ -55,9 +57,8 @@ pub fn load_two(
     };
     let (second, also_idle) = read(second, None, &second_reading, cx)?;
     require_ids_to_tell_apart(&first.description, &second.description, are_new, reading)?;
-    require_none(
-        idle.into_iter().filter(|option| also_idle.iter().any(|other| other.covers(option))),
-    )?;
+    let acts_on_neither = |option: &Idle| also_idle.iter().any(|other| other.covers(option));
+    require_none(idle.into_iter().filter(acts_on_neither))?;
     Ok((first, second))
 }
 
@@ -78,8 +79,12 @@ pub(crate) fn load_alike(
     Ok((first, second))
 }
 
+/// Refuses the first of these options, which could not act.
 fn require_none(idle: impl IntoIterator<Item = Idle>) -> Result<()> {
-    idle.into_iter().next().map_or(Ok(()), |option| Err(option.refusal))
+    match idle.into_iter().next() {
+        Some(option) => Err(option.refusal),
+        None => Ok(()),
+    }
 }
 
 /// The row numbers of two files name different objects, so nothing may be picked or joined by them.
@@ -89,7 +94,8 @@ fn require_ids_to_tell_apart(
     are_new: bool,
     reading: &Reading,
 ) -> Result<()> {
-    if first.name == second.name || !first.counts_rows || !second.counts_rows {
+    let are_both_numbered = first.counts_rows && second.counts_rows;
+    if first.name == second.name || !are_both_numbered {
         return Ok(());
     }
     let setting = if reading.tests.iter().any(|test| test.column == "id") {
@@ -108,6 +114,7 @@ fn require_ids_to_tell_apart(
     .or(setting.after("leave out")))
 }
 
+/// The dataset, and the options that could not act on it. The file is opened unless its `cells` are given.
 fn read(
     input: &str,
     cells: Option<Cells>,
@@ -115,22 +122,19 @@ fn read(
     cx: &Context,
 ) -> Result<(Dataset, Vec<Idle>)> {
     let name = if input == "-" { "standard input" } else { input };
-    let mut reading = with_what_follows(options, input)?;
+    let mut reading = with_implied_options(options, input)?;
     let mut log = Log::default();
-    let metadata = reading
-        .metadata
-        .as_deref()
-        .map(|file| read_metadata(file, &reading, &mut log, cx))
-        .transpose()?;
+    let metadata = match &reading.metadata {
+        Some(file) => Some(read_metadata(file, &reading, &mut log, cx)?),
+        None => None,
+    };
     let cx = &cx.beside(&metadata);
     let opened = match cells {
         Some(cells) => Opened {
             format: reading.format.unwrap_or(Format::Table(None)),
             content: Content::Cells(cells),
         },
-        None => origin(input, reading.seed)
-            .and_then(|origin| open(&origin, reading.hints(&reading.column_choice()), cx))
-            .map_err(|error| error.within(name))?,
+        None => open_input(input, &reading, cx).map_err(|error| error.within(name))?,
     };
     idle::note_for_file(&opened, &reading, &mut log);
     reading.transpose |= match &opened.content {
@@ -157,17 +161,20 @@ fn read(
         rules::judge_as_read(&dataset, &reading).map_err(|error| error.within(name))?;
     }
     let asked_for = log.idle.into_iter().filter(|option| !reading.inherits(option.setting));
-    Ok((
-        dataset,
-        asked_for.map(|option| Idle { refusal: option.refusal.within(name), ..option }).collect(),
-    ))
+    let idle = asked_for.map(|option| Idle { refusal: option.refusal.within(name), ..option });
+    Ok((dataset, idle.collect()))
+}
+
+fn open_input(input: &str, reading: &Reading, cx: &Context) -> Result<Opened> {
+    let columns = reading.column_choice();
+    open(&origin(input, reading.seed)?, reading.hints(&columns), cx)
 }
 
 /// The options, with all that they imply.
-fn with_what_follows(options: &Reading, input: &str) -> Result<Reading> {
+fn with_implied_options(options: &Reading, input: &str) -> Result<Reading> {
     let example = input.strip_prefix("example:").map(Example::named).transpose()?;
-    let group =
-        options.group.clone().or(example.and_then(|example| example.group).map(str::to_owned));
+    let group_of_example = example.and_then(|example| example.group).map(str::to_owned);
+    let group = options.group.clone().or(group_of_example);
     let expected = match options.expected {
         _ if group.is_some() => Expected::Sets,
         Expected::Anything if options.kind.is_some() || options.gathers_rows() => Expected::Numbers,
@@ -182,9 +189,9 @@ fn objects_of(opened: Opened, loader: &mut Loader<'_>) -> Result<Objects> {
     match opened.content {
         Content::Array(array) => arrays::read(array, loader),
         Content::Counts(table) => counts::read(table, loader),
-        Content::Series(all) => records::read(all, loader, records::series),
-        Content::Strings(all) => records::read(all, loader, records::strings),
-        Content::Trees(all) => records::read(all, loader, records::trees),
+        Content::Series(all) => records::read_series(all, loader),
+        Content::Strings(all) => records::read_strings(all, loader),
+        Content::Trees(all) => records::read_trees(all, loader),
         Content::Cells(cells) if loader.reading.lists_pairs(opened.format) => {
             pairs::read(cells, opened.format, loader)
         }
@@ -194,12 +201,14 @@ fn objects_of(opened: Opened, loader: &mut Loader<'_>) -> Result<Objects> {
     }
 }
 
-/// The UCR archive's files are called `NAME_TRAIN.tsv` or `NAME_TEST.txt`. Copies of the first kind may be in lower case.
+/// The UCR archive's files are called `NAME_TRAIN.tsv` or `NAME_TEST.txt`. Copies that end in `.tsv` may be in
+/// lower case.
 fn has_archive_name(file: &str) -> bool {
     let name = file.trim_end_matches(".gz");
     let name = if name.ends_with(".tsv") { name.to_uppercase() } else { name.to_owned() };
     let stem = Path::new(&name).file_stem().unwrap_or_default().to_string_lossy();
-    !name.to_lowercase().ends_with(".csv") && (stem.ends_with("_TRAIN") || stem.ends_with("_TEST"))
+    let is_csv = name.to_lowercase().ends_with(".csv");
+    !is_csv && (stem.ends_with("_TRAIN") || stem.ends_with("_TEST"))
 }
 
 fn read_metadata(file: &str, options: &Reading, log: &mut Log, cx: &Context) -> Result<Frame> {

@@ -6,13 +6,14 @@ use sch_base::text::{counted, did_you_mean};
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 
-use super::annotations::{Annotations, Rows, Side};
+use super::annotations::{Annotations, Rows, Side, TextAndValue};
+use super::filter::Test;
 use super::reading::{Join, Log, Reading};
 use super::roles::{Frame, Role};
 use super::rules;
 use crate::dataset::{Description, Labels, TOTALS, are_row_numbers, row_numbers};
 
-/// One input on its way to a dataset.
+/// The state of reading one input: the options, and what has been found so far.
 pub(super) struct Loader<'a> {
     pub reading: &'a Reading,
     pub metadata: Option<Frame>,
@@ -29,27 +30,41 @@ impl Loader<'_> {
         self.about.ids = ids.unwrap_or_else(|| row_numbers(count)).into();
     }
 
-    /// Returns the positions of the objects that are kept, and leaves the description about those alone.
+    /// Joins the metadata, applies the tests, and takes the labels and other columns. Returns the positions of the
+    /// objects that are kept, and restricts the description to them.
+    ///
+    /// `table` is the input's own, if it has columns. `excluded` are sorted positions of objects to leave out.
     pub fn choose(&mut self, table: Option<Side<'_>>, excluded: &[usize]) -> Result<Vec<usize>> {
         let reading = self.reading;
         let predicted = reading.target.as_ref().or(reading.labels.as_ref());
-        let has_labels = table.as_ref().zip(predicted).is_some_and(|(side, name)| side.has(name));
+        let has_labels = match (&table, predicted) {
+            (Some(side), Some(name)) => side.has(name),
+            _ => false,
+        };
         let mut metadata = self.metadata.take();
-        let joined =
-            metadata.as_mut().map(|frame| self.join(frame, has_labels)).transpose()?.flatten();
-        let columns_of_metadata =
-            joined.iter().flat_map(|side| side.frame.names(side.frame.data_columns()));
-        self.about.named = reading.named().cloned().chain(columns_of_metadata).collect();
+        let joined = match &mut metadata {
+            Some(frame) => self.join(frame, has_labels)?,
+            None => None,
+        };
+        self.about.named = reading.named().cloned().collect();
+        if let Some(Side { frame, .. }) = &joined {
+            self.about.named.extend(frame.names(frame.data_columns()));
+        }
         let mut sides = Annotations(table.into_iter().chain(joined).collect());
 
         let count = self.about.ids.len();
         let mut chosen = Vec::from_iter((0..count).filter(|i| excluded.binary_search(i).is_err()));
-        self.apply_tests(&sides, &mut chosen)?;
+        for test in &reading.tests {
+            self.apply_test(test, &sides, &mut chosen)?;
+        }
         if chosen.is_empty() {
-            let unmet = self.log.idle.drain(..).find(|option| option.setting == Setting::Where);
-            let too_strict =
-                || invalid_data!("no object is left").or(Setting::Where.after("loosen"));
-            return Err(unmet.map_or_else(too_strict, |option| option.refusal));
+            // A value that no object has is the likelier cause.
+            return Err(
+                match self.log.idle.drain(..).find(|option| option.setting == Setting::Where) {
+                    Some(unmet) => unmet.refusal,
+                    None => invalid_data!("no object is left").or(Setting::Where.after("loosen")),
+                },
+            );
         }
         sides.require_rows(&chosen, &self.about.ids)?;
         if chosen.len() < count {
@@ -57,7 +72,8 @@ impl Loader<'_> {
             self.about = self.about.select(&chosen);
         }
         let dropped = self.dropped_columns(&sides);
-        if has_labels && reading.fitted.is_some() {
+        // New objects with labels of their own take no columns from the metadata.
+        if has_labels && reading.is_for_new_objects() {
             sides.0.truncate(1);
         }
         self.describe(&sides, &chosen)?;
@@ -69,72 +85,80 @@ impl Loader<'_> {
     fn join<'a>(&self, frame: &'a mut Frame, has_labels: bool) -> Result<Option<Side<'a>>> {
         let reading = self.reading;
         let about = &self.about;
-        let is_new = reading.fitted.is_some();
-        let is_tested = reading.tests.iter().any(|test| {
-            test.column != "id" && matches!(frame.table.find(&test.column), Ok(Some(_)))
-        });
+        let is_new = reading.is_for_new_objects();
+        let is_tested =
+            reading.tests.iter().any(|test| test.column != "id" && frame.has_column(&test.column));
+        let is_needed = !has_labels || is_tested;
         // The positions and row numbers of new objects are those of other objects in it.
-        if is_new
-            && (has_labels && !is_tested || about.counts_rows || reading.join == Join::Position)
-        {
+        let has_real_ids = !about.counts_rows && reading.join == Join::Id;
+        if is_new && !(is_needed && has_real_ids) {
             return Ok(None);
         }
         let rows = match reading.join {
             Join::Position => frame.rows_by_position(about.ids.len())?,
             Join::Id => frame.rows_by_id(about, reading.ids.as_deref())?,
         };
-        let is_unknown = is_new && rows.iter().all(Option::is_none);
-        Ok((!is_unknown).then_some(Side { frame, rows: Rows::Joined(rows) }))
+        if is_new && rows.iter().all(Option::is_none) {
+            return Ok(None);
+        }
+        Ok(Some(Side { frame, rows: Rows::Joined(rows) }))
     }
 
-    fn apply_tests(&mut self, sides: &Annotations<'_>, chosen: &mut Vec<usize>) -> Result<()> {
-        let as_cells = |texts: &[String]| {
-            texts.iter().map(|text| Some((text.clone(), text.parse().ok()))).collect()
+    /// Keeps those of the chosen objects that pass a test, and logs any column or value that it names in vain.
+    fn apply_test(
+        &mut self,
+        test: &Test,
+        sides: &Annotations<'_>,
+        chosen: &mut Vec<usize>,
+    ) -> Result<()> {
+        let Some(cells) = self.tested_cells(test, sides)? else {
+            self.log.refuse(Setting::Where, &test.column, sides.no_column(&test.column));
+            return Ok(());
         };
-        for test in &self.reading.tests {
-            let labels = self.about.labels.as_ref().filter(|labels| labels.column == test.column);
-            let cells: Vec<_> = match (test.column.as_str(), labels) {
-                // The id 1 is not the id 1.0.
-                ("id", _) if !test.compares() => {
-                    self.about.ids.iter().map(|id| Some((id.clone(), None))).collect()
+        let texts = Labels::new("", cells.iter().flatten().map(|(text, _)| text.clone()).collect());
+        let test = test.for_values(&texts.values);
+        let mut is_met = vec![false; test.values.len()];
+        let mut passes = Vec::new();
+        for (i, cell) in cells.iter().enumerate() {
+            passes.push(match cell {
+                Some((text, number)) => {
+                    test.passes(text, *number, &mut is_met).map_err(|error| error.at_object(i))?
                 }
-                ("id", _) => as_cells(&self.about.ids),
-                (name, _) if sides.has(name) => sides.cells(name, self.about.ids.len())?,
-                (_, Some(labels)) => as_cells(&labels.values),
-                (name, None) => {
-                    self.log.refuse(Setting::Where, name, sides.no_column(name));
-                    continue;
-                }
-            };
-            let values =
-                Labels::new("", cells.iter().flatten().map(|(text, _)| text.clone()).collect());
-            let test = test.for_values(&values.values);
-            let mut is_met = vec![false; test.values.len()];
-            let mut passes = Vec::new();
-            for (i, cell) in cells.iter().enumerate() {
                 // An object without a row in the metadata passes, and is named by the join's own error.
-                let verdict = cell
-                    .as_ref()
-                    .map_or(Ok(true), |(text, number)| test.passes(text, *number, &mut is_met));
-                passes.push(verdict.map_err(|error| error.at_object(i))?);
-            }
-            chosen.retain(|&i| passes[i]);
-            for (value, _) in test
-                .values
-                .iter()
-                .zip(is_met)
-                .filter(|(value, is_met)| !is_met && !value.is_empty())
-            {
+                None => true,
+            });
+        }
+        chosen.retain(|&i| passes[i]);
+        for (value, is_met) in test.values.iter().zip(is_met) {
+            if !is_met && !value.is_empty() {
                 let error = invalid_parameter!("no object has {value:?} as its {}", test.column);
-                let advice = did_you_mean(value, &values.groups().0);
-                self.log.refuse(
-                    Setting::Where,
-                    &format!("{}={value}", test.column),
-                    error.or(advice),
-                );
+                let advice = did_you_mean(value, &texts.groups().0);
+                let option = format!("{}={value}", test.column);
+                self.log.refuse(Setting::Where, &option, error.or(advice));
             }
         }
         Ok(())
+    }
+
+    /// Each object's cell in the column of a test. None if there is no such column.
+    fn tested_cells(
+        &self,
+        test: &Test,
+        sides: &Annotations<'_>,
+    ) -> Result<Option<Vec<Option<TextAndValue>>>> {
+        let ids = &self.about.ids;
+        let with_numbers = |texts: &[String]| {
+            texts.iter().map(|text| Some((text.clone(), text.parse().ok()))).collect()
+        };
+        let cells = match (test.column.as_str(), &self.about.labels) {
+            ("id", _) if test.compares() => with_numbers(ids),
+            // The id 1 is not the id 1.0.
+            ("id", _) => ids.iter().map(|id| Some((id.clone(), None))).collect(),
+            (name, _) if sides.has(name) => sides.cells(name, ids.len())?,
+            (name, Some(labels)) if labels.column == name => with_numbers(&labels.values),
+            _ => return Ok(None),
+        };
+        Ok(Some(cells))
     }
 
     /// Those of the columns to leave out that exist.
@@ -143,7 +167,7 @@ impl Loader<'_> {
         for name in &self.reading.dropped {
             if sides.has(name) || self.log.acted.contains(name) {
                 dropped.push(name.clone());
-            } else if !self.reading.fitted.iter().flatten().any(|other| other == name) {
+            } else if !self.reading.was_set_aside(name) {
                 self.log.refuse(Setting::Drop, name, sides.no_column(name));
             }
         }
@@ -156,11 +180,12 @@ impl Loader<'_> {
         self.about.labels = self.labels(sides, chosen)?.or(self.about.labels.take());
         let about = &mut self.about;
         about.set_aside.extend(about.labels.iter().map(|labels| labels.column.clone()));
-        let may_be_missing = reading.fitted.is_some() || reading.described_may_be_missing;
+        let may_be_missing = reading.is_for_new_objects() || reading.described_may_be_missing;
         for name in reading.described.iter().chain(&reading.shown) {
             let is_elsewhere =
                 about.name_of_labels().eq_ignore_ascii_case(name) || self.log.acted.contains(name);
-            if sides.has(name) || !may_be_missing && !is_elsewhere {
+            let is_required = !may_be_missing && !is_elsewhere;
+            if is_required || sides.has(name) {
                 about.columns.push(sides.column(name, chosen)?);
             }
         }
@@ -170,7 +195,7 @@ impl Loader<'_> {
         }
         let is_no_feature = |name: &&String| !reading.picked.contains(name) && sides.has(name);
         about.set_aside.extend(reading.described.iter().filter(is_no_feature).cloned());
-        if reading.fitted.is_none() {
+        if !reading.is_for_new_objects() {
             about.columns_at_hand = sides.repeating(chosen, reading.takes_text);
         }
         about.group = reading.group.clone();
@@ -180,23 +205,27 @@ impl Loader<'_> {
     /// Those of the named column, else the guessed ones. New objects may have none.
     fn labels(&self, sides: &Annotations<'_>, chosen: &[usize]) -> Result<Option<Labels>> {
         let reading = self.reading;
-        let is_new = reading.fitted.is_some();
-        let are_in_the_records = reading.labels.as_deref() == Some(self.about.name_of_labels());
-        match reading.labels.as_deref() {
-            Some(name) if sides.has(name) || !is_new && !are_in_the_records => {
-                sides.labels(name, chosen).map(Some)
+        let is_new = reading.is_for_new_objects();
+        if let Some(name) = &reading.labels {
+            if sides.has(name) {
+                return sides.labels(name, chosen).map(Some);
             }
-            Some(_) if are_in_the_records => Ok(None),
-            _ => {
-                let taken = reading
-                    .dropped
-                    .iter()
-                    .chain(&reading.group)
-                    .chain(&reading.long)
-                    .chain(&reading.picked);
-                sides.guess_labels(&Vec::from_iter(taken), chosen, !is_new && !reading.takes_text)
+            // Formats such as FASTA have given their labels already.
+            if name == self.about.name_of_labels() {
+                return Ok(None);
+            }
+            if !is_new {
+                return Err(sides.no_column(name));
             }
         }
+        let taken = reading
+            .dropped
+            .iter()
+            .chain(&reading.group)
+            .chain(&reading.long)
+            .chain(&reading.picked);
+        let may_be_any_text = !is_new && !reading.takes_text;
+        sides.guess_labels(&Vec::from_iter(taken), chosen, may_be_any_text)
     }
 
     /// Takes these columns for the features, and accounts for the others.
@@ -212,59 +241,55 @@ impl Loader<'_> {
                 .or("check the separator")
                 .or(Setting::Format.after("name the format with")));
         }
-        if let Some(k) =
-            names.iter().position(String::is_empty).filter(|_| reading.expected != Expected::Series)
+        // The times of a series need no names.
+        if reading.expected != Expected::Series
+            && let Some(k) = names.iter().position(String::is_empty)
         {
             let place = (columns[k] + 1).to_string();
             let error = invalid_data!("column {place} has numbers but no name").or("name it");
             return Err(error.or(Setting::Ids.to(place).then("if it holds the ids")));
         }
-        frame
-            .table
-            .check_marks(&Vec::from_iter(columns.iter().copied().filter(|&k| !frame.is_text(k))))?;
+        let numeric = Vec::from_iter(columns.iter().copied().filter(|&k| !frame.is_text(k)));
+        frame.table.check_marks(&numeric)?;
         if reading.kind.is_none() && reading.picked.is_empty() {
             rules::require_no_lost_columns(frame, self.about.name_of_labels(), reading.takes_text)?;
         }
         self.about.features = frame.table.notation.has_header.then(|| names.clone());
         self.about.column_names = names;
         self.about.set_aside.extend(frame.names(frame.with_role(&[Role::PassedOver])));
-        let is_inner_gap = |k: &usize| {
-            (columns[0]..columns[columns.len() - 1]).contains(k) && !columns.contains(k)
-        };
-        let gap = frame
-            .with_role(&[Role::Empty])
-            .into_iter()
-            .find(is_inner_gap)
-            .filter(|_| reading.picked.is_empty());
-        self.about.gap = gap.map(|k| frame.table.name(k).to_owned());
+        self.about.gap =
+            if reading.picked.is_empty() { empty_column_among(frame, columns) } else { None };
         self.list_unused(frame, columns);
         Ok(())
     }
 
     /// Names in the report the columns that nothing uses, unless the user has picked the features.
     pub fn list_unused(&mut self, frame: &Frame, features: &[usize]) {
+        if !self.reading.picked.is_empty() {
+            return;
+        }
         let mut unused = frame.with_role(&[Role::Text, Role::Names, Role::Labels, Role::Empty]);
         unused.retain(|k| {
             !features.contains(k) && frame.table.name(*k) != self.about.name_of_labels()
         });
-        if self.reading.picked.is_empty() {
-            self.log.not_used(&frame.names(unused));
-        }
+        self.log.not_used(&frame.names(unused));
     }
 
-    /// Says in words what was found, for the report.
+    /// Says in words what was found, for the report. `numbered` is added if the input has no ids.
     pub fn summarise(&mut self, objects: String, numbered: &str) {
         let mut parts = vec![objects];
         if let Some(labels) = &self.about.labels {
             let what = if labels.are_targets { "targets" } else { "groups" };
             parts.push(format!("{what} from {:?}", labels.column));
         }
-        parts.extend(self.about.is_numbered.then(|| numbered.to_owned()));
+        if self.about.is_numbered {
+            parts.push(numbered.to_owned());
+        }
         parts.append(&mut self.log.remarks);
         self.about.contents = parts.join("; ");
     }
 
-    /// Summarises objects of these sizes, each with so many channels if it has any.
+    /// Summarises objects of these sizes, each with this many channels if it has any.
     pub fn summarise_sizes(
         &mut self,
         sizes: Vec<usize>,
@@ -282,4 +307,12 @@ impl Loader<'_> {
         let objects = counted(sizes.len(), names[0], names[1]);
         self.summarise(format!("{objects} of {from}{size}{channels}"), "ids are their numbers");
     }
+}
+
+/// The name of the first empty column that stands between features, and is none itself.
+fn empty_column_among(frame: &Frame, features: &[usize]) -> Option<String> {
+    let span = *features.first()?..*features.last()?;
+    let is_among = |k: &usize| span.contains(k) && !features.contains(k);
+    let column = frame.with_role(&[Role::Empty]).into_iter().find(is_among)?;
+    Some(frame.table.name(column).to_owned())
 }

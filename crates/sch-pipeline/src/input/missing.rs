@@ -19,44 +19,54 @@ pub(super) fn settle(mut dataset: Dataset, reading: &Reading, cx: &Context) -> R
     };
     match reading.missing {
         Some(Missing::Zero) => {
-            tables.iter_mut().for_each(|table| fill_with_zeros(table, is_category))
+            for table in tables {
+                fill_with_zeros(table, is_category);
+            }
         }
-        Some(Missing::Interpolate) => tables.iter_mut().for_each(interpolate),
+        Some(Missing::Interpolate) => {
+            for series in tables {
+                interpolate(series);
+            }
+        }
         Some(Missing::Drop) => return without_incomplete(dataset, cx),
         None => {}
     }
     // A measure for mixed tables skips gaps, and so does a search.
-    let gap = (0..dataset.objects.count()).find_map(|i| Some((i, first_gap(&dataset.objects, i)?)));
-    match (gap.filter(|_| !reading.takes_text && !reading.rows_are_times), &dataset.objects) {
-        (None, _) => Ok(dataset),
-        (Some((i, place)), Objects::Series(all) | Objects::Sets(all)) => {
-            let error = invalid_data!("point number {} is missing", place / all[i].columns() + 1)
-                .or("fill it in");
-            Err(dataset.description.explain(with_suggestions(error, &dataset.objects).at_object(i)))
-        }
-        (Some((i, feature)), objects) => {
-            let error = invalid_data!("the value is missing")
-                .or("fill it in")
-                .at_object(i)
-                .at_feature(feature);
-            Err(dataset.description.explain(with_suggestions(error, objects)))
-        }
+    let allows_gaps = reading.takes_text || reading.rows_are_times;
+    if !allows_gaps {
+        require_no_gap(&dataset.objects).map_err(|error| dataset.description.explain(error))?;
     }
+    Ok(dataset)
 }
 
+fn require_no_gap(objects: &Objects) -> Result<()> {
+    for i in 0..objects.count() {
+        let Some(place) = first_gap(objects, i) else { continue };
+        let error = match objects {
+            Objects::Series(all) | Objects::Sets(all) => {
+                invalid_data!("point number {} is missing", place / all[i].columns() + 1)
+                    .at_object(i)
+            }
+            _ => invalid_data!("the value is missing").at_object(i).at_feature(place),
+        };
+        return Err(with_suggestions(error.or("fill it in"), objects));
+    }
+    Ok(())
+}
+
+/// Refuses a way to handle missing values that makes no sense for these objects.
 fn require_a_fitting_choice(objects: &Objects, reading: &Reading) -> Result<()> {
+    let Some(choice) = reading.missing else { return Ok(()) };
     let is_a_recording = reading.rows_are_times && matches!(objects, Objects::Points(_));
-    let cause = match (reading.missing, objects) {
-        (Some(Missing::Drop), _) if is_a_recording => {
-            "to leave out a time would shift the later ones"
+    let holds_points =
+        matches!(objects, Objects::Points(_) | Objects::Sparse(_) | Objects::Sets(_));
+    let is_matrix = matches!(objects, Objects::Distances(_));
+    let cause = match choice {
+        Missing::Drop if is_a_recording => "to leave out a time would shift the later ones",
+        Missing::Interpolate if holds_points && !is_a_recording => {
+            "only series can be interpolated"
         }
-        (
-            Some(Missing::Interpolate),
-            Objects::Points(_) | Objects::Sparse(_) | Objects::Sets(_),
-        ) if !is_a_recording => "only series can be interpolated",
-        (Some(_), Objects::Distances(_)) if !reading.fills_identities() => {
-            "a matrix may have no missing values"
-        }
+        _ if is_matrix && !reading.fills_identities() => "a matrix may have no missing values",
         _ => return Ok(()),
     };
     Err(invalid_parameter!("{cause}").or(Setting::Missing.after("leave out")))
@@ -93,9 +103,10 @@ fn interpolate(series: &mut Matrix) {
     for channel in 0..series.columns() {
         let known =
             Vec::from_iter((0..series.rows()).filter(|&time| !series[(time, channel)].is_nan()));
-        for time in (0..series.rows())
-            .filter(|time| !known.is_empty() && known.binary_search(time).is_err())
-        {
+        if known.is_empty() {
+            continue;
+        }
+        for time in (0..series.rows()).filter(|time| known.binary_search(time).is_err()) {
             let next = known.partition_point(|&other| other < time);
             let before = known[next.saturating_sub(1)];
             let after = known[next.min(known.len() - 1)];

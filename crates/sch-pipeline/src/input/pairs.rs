@@ -7,7 +7,7 @@ use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, SquaredDistances, invalid_data};
 use sch_io::formats::Format;
-use sch_io::table::{Cell, Cells};
+use sch_io::table::{Cell, Cells, Table};
 
 use super::arrays::{finish_matrix, no_likeness};
 use super::loader::Loader;
@@ -16,32 +16,71 @@ use super::roles::{Frame, Purpose, tabulate};
 use super::rules;
 use crate::dataset::{InputKind, Objects};
 
+/// The positions of two objects, and the number that is listed for them.
+type Edge = (usize, usize, f64);
+
+/// The columns of a list of pairs.
+#[derive(Clone, Copy)]
+struct Layout {
+    ends: [usize; 2],
+    /// A graph may have none. Each edge then has the length 1.
+    lengths: Option<usize>,
+    /// R and pandas put row numbers in front, under an empty header.
+    is_numbered: bool,
+}
+
 pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Result<Objects> {
-    // A pair can look like a header, so every row is read as data at first.
     let reading = loader.reading;
-    let cx = loader.cx;
+    let kind = match reading.kind {
+        None | Some(InputKind::Points) => InputKind::Distances,
+        Some(kind) => kind,
+    };
+    let frame = frame_of(cells, loader)?;
+    let layout = layout_of(&frame, kind, format)?;
+    let has_header =
+        reading.header.unwrap_or_else(|| layout.is_numbered || starts_with_header(&frame, layout));
+    loader.about.format = frame.format(has_header);
+    frame.table.check_marks(layout.lengths.as_slice())?;
+
+    let (nodes, edges) = nodes_and_edges(&frame.table, layout, has_header)?;
+    let count = nodes.len();
+    loader.name_objects(Some(nodes), count);
+    if kind == InputKind::Graph {
+        return shortest_paths(count, &edges, loader);
+    }
+    let chosen = loader.choose(None, &[])?;
+    loader.about.precision = frame.table.precision(layout.lengths.as_slice());
+    let diagonal = (kind != InputKind::Kernel).then_some(0.0);
+    let matrix = square(&edges, &chosen, diagonal, loader)?;
+    if reading.kind.is_none() {
+        rules::require_no_identities(&matrix)?;
+    }
+    finish_matrix(matrix, kind, loader)
+}
+
+/// A pair can look like a header, so every row is read as data at first.
+fn frame_of(cells: Cells, loader: &mut Loader<'_>) -> Result<Frame> {
     let purpose = Purpose { keeps_all_text: true, ..Purpose::default() };
-    let bare = Reading {
+    let without_header = Reading {
         header: Some(false),
-        decimal: reading.decimal,
-        ids: reading.ids.clone(),
+        decimal: loader.reading.decimal,
+        ids: loader.reading.ids.clone(),
         ..Reading::default()
     };
-    let frame =
-        Frame::new(&loader.about.name, tabulate(cells, &bare, &purpose, &mut loader.log, cx)?);
-    let table = &frame.table;
-    let kind =
-        reading.kind.filter(|kind| *kind != InputKind::Points).unwrap_or(InputKind::Distances);
+    let table = tabulate(cells, &without_header, &purpose, &mut loader.log, loader.cx)?;
+    Ok(Frame::new(&loader.about.name, table))
+}
+
+fn layout_of(frame: &Frame, kind: InputKind, format: Format) -> Result<Layout> {
     let columns: Vec<usize> = frame.data_columns().collect();
-    // R and pandas put row numbers in front, under an empty header.
-    let is_numbered = columns.len() > 2 && table.text(0, columns[0]).is_empty();
-    let (ends, lengths) = match (&columns[usize::from(is_numbered)..], format) {
-        (&[from, to], _) if kind == InputKind::Graph => ([from, to], None),
-        (&[from, to, lengths], _) | (&[from, to, lengths, ..], Format::Pairs) => {
-            ([from, to], Some(lengths))
-        }
-        (found, _) => {
-            let found = counted(found.len(), "column", "columns");
+    let is_numbered = columns.len() > 2 && frame.table.text(0, columns[0]).is_empty();
+    let columns = &columns[usize::from(is_numbered)..];
+    let lengths = match columns.len() {
+        2 if kind == InputKind::Graph => None,
+        3 => Some(columns[2]),
+        4.. if format == Format::Pairs => Some(columns[2]),
+        found => {
+            let found = counted(found, "column", "columns");
             let error = invalid_data!(
                 "a list of pairs has the columns from, to and length, but this has {found}"
             );
@@ -50,20 +89,23 @@ pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Res
                 .or(Setting::Format.to("pairs").then("to ignore further columns")));
         }
     };
-    let has_header =
-        reading.header.unwrap_or_else(|| is_numbered || starts_with_header(&frame, ends, lengths));
-    loader.about.format = frame.format(has_header);
-    table.check_marks(lengths.as_slice())?;
+    Ok(Layout { ends: [columns[0], columns[1]], lengths, is_numbered })
+}
 
+/// The names of the objects, in order of appearance, and an edge for each row.
+fn nodes_and_edges(
+    table: &Table,
+    layout: Layout,
+    has_header: bool,
+) -> Result<(Vec<String>, Vec<Edge>)> {
     let mut nodes = Vec::new();
     let mut positions = HashMap::new();
     let mut edges = Vec::new();
     for row in usize::from(has_header)..table.rows() {
-        let names = ends.map(|k| table.text(row, k));
+        let names = layout.ends.map(|k| table.text(row, k));
         if names.iter().any(|name| name.is_empty()) {
-            return Err(
-                invalid_data!("{}: the pair lacks an object", table.place(row)).or("fill it in")
-            );
+            let error = invalid_data!("{}: the pair lacks an object", table.place(row));
+            return Err(error.or("fill it in"));
         }
         let [from, to] = names.map(|name| {
             *positions.entry(name).or_insert_with_key(|name| {
@@ -71,39 +113,32 @@ pub(super) fn read(cells: Cells, format: Format, loader: &mut Loader<'_>) -> Res
                 nodes.len() - 1
             })
         });
-        edges.push((from, to, lengths.map_or(Ok(1.0), |k| table.require_number(row, k))?));
+        let length = match layout.lengths {
+            Some(k) => table.require_number(row, k)?,
+            None => 1.0,
+        };
+        edges.push((from, to, length));
     }
     if edges.is_empty() {
         return Err(invalid_data!("the file has a header but no pairs"));
     }
-    let n = nodes.len();
-    let count = counted(edges.len(), "edge", "edges");
-    loader.name_objects(Some(nodes), n);
-    if kind == InputKind::Graph {
-        // Paths may lead through nodes that are left out.
-        let all = Objects::Distances(SquaredDistances::from_graph(n, &edges, cx)?.into());
-        let chosen = loader.choose(None, &[])?;
-        loader.about.kind = kind;
-        loader.summarise(
-            format!(
-                "shortest paths between {}, along {count}",
-                counted(chosen.len(), "node", "nodes")
-            ),
-            "",
-        );
-        return if chosen.len() < n { all.select(&chosen, cx) } else { Ok(all) };
-    }
+    Ok((nodes, edges))
+}
+
+/// The paths are found before any node is left out, since they may lead through it.
+fn shortest_paths(nodes: usize, edges: &[Edge], loader: &mut Loader<'_>) -> Result<Objects> {
+    let cx = loader.cx;
+    let all = Objects::Distances(SquaredDistances::from_graph(nodes, edges, cx)?.into());
     let chosen = loader.choose(None, &[])?;
-    loader.about.precision = table.precision(lengths.as_slice());
-    let matrix = square(&edges, &chosen, (kind != InputKind::Kernel).then_some(0.0), loader)?;
-    if reading.kind.is_none() {
-        rules::require_no_identities(&matrix)?;
-    }
-    finish_matrix(matrix, kind, loader)
+    loader.about.kind = InputKind::Graph;
+    let between = counted(chosen.len(), "node", "nodes");
+    let along = counted(edges.len(), "edge", "edges");
+    loader.summarise(format!("shortest paths between {between}, along {along}"), "");
+    if chosen.len() < nodes { all.select(&chosen, cx) } else { Ok(all) }
 }
 
 /// Whether the first row has a word for a length, or two words that occur in no other row.
-fn starts_with_header(frame: &Frame, ends: [usize; 2], lengths: Option<usize>) -> bool {
+fn starts_with_header(frame: &Frame, Layout { ends, lengths, .. }: Layout) -> bool {
     let table = &frame.table;
     let is_word = |k: usize| !Cell::of(&table.text(0, k)).is_number();
     let recurs = |k: usize| {
@@ -114,12 +149,15 @@ fn starts_with_header(frame: &Frame, ends: [usize; 2], lengths: Option<usize>) -
         Cell::of(&table.text(0, k)) == Cell::Text
             && table.text(0, k).chars().all(char::is_alphabetic)
     };
-    lengths.map_or(stands_apart, |k| is_word(k) && (stands_apart || is_title(k)))
+    match lengths {
+        Some(k) => is_word(k) && (stands_apart || is_title(k)),
+        None => stands_apart,
+    }
 }
 
 /// The matrix of the chosen objects. A pair may be listed in one order or in both.
 fn square(
-    pairs: &[(usize, usize, f64)],
+    pairs: &[Edge],
     chosen: &[usize],
     diagonal: Option<f64>,
     loader: &Loader<'_>,
@@ -139,23 +177,27 @@ fn square(
                 .at_pair(i, j));
         }
     }
-    for (i, j) in (0..n).flat_map(|i| (0..n).map(move |j| (i, j))) {
-        if matrix[(i, j)].is_nan() {
-            let mirror = if i == j {
-                diagonal
-            } else {
-                Some(matrix[(j, i)]).filter(|value| !value.is_nan())
+    let unlisted = loader.reading.fills_identities().then_some(0.0);
+    fill_gaps(&mut matrix, diagonal, unlisted)?;
+    Ok(matrix)
+}
+
+/// Fills each empty cell from its mirror image, or with `diagonal`, or else with the value of an `unlisted` pair.
+fn fill_gaps(matrix: &mut Matrix, diagonal: Option<f64>, unlisted: Option<f64>) -> Result<()> {
+    for i in 0..matrix.rows() {
+        for j in 0..matrix.columns() {
+            if !matrix[(i, j)].is_nan() {
+                continue;
+            }
+            let mirrored = Some(matrix[(j, i)]).filter(|value| !value.is_nan());
+            let known = if i == j { diagonal } else { mirrored };
+            let Some(value) = known.or(unlisted) else {
+                let as_graph = Setting::Input.to("graph").then("for the shortest paths");
+                let error = invalid_data!("the pair is not listed").or("add it");
+                return Err(error.or(as_graph).or(no_likeness()).at_pair(i, j));
             };
-            let mirror = mirror.or(loader.reading.fills_identities().then_some(0.0));
-            let paths = Setting::Input.to("graph").then("for the shortest paths");
-            matrix[(i, j)] = mirror.ok_or_else(|| {
-                invalid_data!("the pair is not listed")
-                    .or("add it")
-                    .or(paths)
-                    .or(no_likeness())
-                    .at_pair(i, j)
-            })?;
+            matrix[(i, j)] = value;
         }
     }
-    Ok(matrix)
+    Ok(())
 }

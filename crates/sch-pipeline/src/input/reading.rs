@@ -9,6 +9,11 @@ use sch_io::table::Decimal;
 use super::filter::Test;
 use crate::dataset::{Conventions, Description, InputKind, Missing, Repeats};
 
+/// The report names up to this many columns that are not used.
+const MOST_LISTED: usize = 5;
+/// Of more columns it names this many, and counts the others.
+const LISTED_OF_MANY: usize = 3;
+
 /// How the rows of the metadata are matched with the objects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Join {
@@ -160,9 +165,10 @@ impl Reading {
 
     /// The columns that an option keeps from being ids or features.
     pub(super) fn named(&self) -> impl Iterator<Item = &String> {
-        let lists = [&self.long, &self.numbers, &self.dropped].into_iter().chain(&self.fitted);
+        let fitted = self.fitted.iter().flatten();
         let described = self.described.iter().filter(|name| !self.picked.contains(name));
-        self.labels.iter().chain(&self.group).chain(lists.flatten()).chain(described)
+        let lists = [&self.long, &self.numbers, &self.dropped].into_iter().flatten();
+        self.labels.iter().chain(&self.group).chain(lists).chain(fitted).chain(described)
     }
 
     /// The columns that a reader has to know of.
@@ -180,6 +186,26 @@ impl Reading {
         let tested = self.tests.iter().map(|test| &test.column);
         let named = self.named().chain(&self.ids).filter(|name| !self.dropped.contains(name));
         named.chain(&self.picked).chain(&self.shown).chain(tested).cloned().collect()
+    }
+
+    /// Whether a model is going to be applied to the objects.
+    pub(super) fn is_for_new_objects(&self) -> bool {
+        self.fitted.is_some()
+    }
+
+    /// Whether a column was no feature when that model was fitted.
+    pub(super) fn was_set_aside(&self, name: &str) -> bool {
+        self.fitted.iter().flatten().any(|other| other == name)
+    }
+
+    /// Whether a missing number is read as NaN, to be dealt with later, and is no error at once.
+    pub(super) fn allows_gaps(&self) -> bool {
+        self.missing.is_some() || self.rows_are_times
+    }
+
+    /// Whether the rules may refuse the rows as points. They may not once the user has said what the numbers are.
+    pub(super) fn may_refuse_rows(&self) -> bool {
+        self.kind.is_none() && !self.rows_are_times
     }
 
     /// Whether an object has several rows.
@@ -234,25 +260,26 @@ impl Log {
         self.refuse(setting, "", invalid_parameter!("{cause}").or(setting.after("leave out")));
     }
 
+    /// Records an option that could not act, with the error to give if it acts on no other input either.
     pub fn refuse(&mut self, setting: Setting, value: &str, refusal: Error) {
         self.idle.push(Idle { setting, value: value.to_owned(), refusal });
     }
 
-    /// Lists columns in the report.
+    /// Lists columns in the report as not used.
     pub fn not_used(&mut self, names: &[String]) {
-        let quoted: Vec<String> = names.iter().take(5).map(|name| format!("{name:?}")).collect();
-        match names.len() {
-            0 => {}
-            1..=5 => self.remarks.push(format!("not used: {}", quoted.join(", "))),
-            count => self.remarks.push(format!(
-                "not used: {} and {} more",
-                quoted[..3].join(", "),
-                count - 3
-            )),
+        let quoted = |names: &[String]| {
+            Vec::from_iter(names.iter().map(|name| format!("{name:?}"))).join(", ")
+        };
+        if names.len() > MOST_LISTED {
+            let (listed, others) = names.split_at(LISTED_OF_MANY);
+            self.remarks.push(format!("not used: {} and {} more", quoted(listed), others.len()));
+        } else if !names.is_empty() {
+            self.remarks.push(format!("not used: {}", quoted(names)));
         }
     }
 }
 
+/// The error for a name that no column has, with the closest of the `known` names.
 pub(super) fn no_column(name: &str, known: &[impl AsRef<str>]) -> Error {
     let known = known.iter().map(AsRef::as_ref).filter(|name| !name.is_empty());
     invalid_parameter!("there is no column {name:?}").or(did_you_mean(name, &Vec::from_iter(known)))

@@ -10,17 +10,25 @@ use sch_io::formats::Records;
 use sch_io::table::{first_repeat, without_padding};
 
 use super::loader::Loader;
-use crate::dataset::{Labels, Objects};
+use crate::dataset::{Labels, Objects, select};
 
-/// Makes objects of the chosen records, given the place of each in the file.
-pub(super) type Finish<T> =
-    fn(Vec<T>, &dyn Fn(usize) -> String, &mut Loader<'_>) -> Result<Objects>;
+pub(super) fn read_series(records: Records<Matrix>, loader: &mut Loader<'_>) -> Result<Objects> {
+    let (all, _) = choose(records, loader)?;
+    series(all, loader)
+}
 
-pub(super) fn read<T>(
-    records: Records<T>,
-    loader: &mut Loader<'_>,
-    finish: Finish<T>,
-) -> Result<Objects> {
+pub(super) fn read_strings(records: Records<String>, loader: &mut Loader<'_>) -> Result<Objects> {
+    let (all, _) = choose(records, loader)?;
+    Ok(strings(all, loader))
+}
+
+pub(super) fn read_trees(records: Records<String>, loader: &mut Loader<'_>) -> Result<Objects> {
+    let (texts, lines) = choose(records, loader)?;
+    trees(texts, |k| format!("line {}", lines[k]), loader)
+}
+
+/// Takes the ids and the labels. Returns the records that are kept, and the line of each.
+fn choose<T>(records: Records<T>, loader: &mut Loader<'_>) -> Result<(Vec<T>, Vec<u64>)> {
     let Records { format, objects, lines, ids, labels, has_targets } = records;
     let has_ids = !ids.is_empty() && loader.reading.ids.as_deref() != Some("none");
     if has_ids {
@@ -28,15 +36,13 @@ pub(super) fn read<T>(
     }
     loader.name_objects(has_ids.then_some(ids), objects.len());
     loader.about.format = format.to_owned();
-    loader.about.labels = (!labels.is_empty())
-        .then(|| Labels { are_targets: has_targets, ..Labels::new("label", labels) });
+    if !labels.is_empty() {
+        loader.about.labels =
+            Some(Labels { are_targets: has_targets, ..Labels::new("label", labels) });
+    }
     let chosen = loader.choose(None, &[])?;
     let kept = objects.into_iter().enumerate().filter(|(i, _)| chosen.binary_search(i).is_ok());
-    finish(
-        kept.map(|(_, object)| object).collect(),
-        &|k| format!("line {}", lines[chosen[k]]),
-        loader,
-    )
+    Ok((kept.map(|(_, object)| object).collect(), select(&lines, &chosen)))
 }
 
 fn require_distinct(ids: &[String], lines: &[u64]) -> Result<()> {
@@ -48,49 +54,34 @@ fn require_distinct(ids: &[String], lines: &[u64]) -> Result<()> {
 }
 
 /// NaN may pad the end of a series.
-pub(super) fn series(
-    mut all: Vec<Matrix>,
-    _: &dyn Fn(usize) -> String,
-    loader: &mut Loader<'_>,
-) -> Result<Objects> {
+pub(super) fn series(mut all: Vec<Matrix>, loader: &mut Loader<'_>) -> Result<Objects> {
     for (k, series) in all.iter_mut().enumerate() {
         if series.as_slice().iter().any(|value| !value.is_finite()) {
             let trimmed = without_padding(series.as_slice(), series.columns());
             *series = trimmed.map_err(|error| error.at_object(k))?;
         }
     }
-    loader.summarise_sizes(
-        all.iter().map(Matrix::rows).collect(),
-        ["series"; 2],
-        "point",
-        Some(all[0].columns()),
-    );
+    let lengths = all.iter().map(Matrix::rows).collect();
+    loader.summarise_sizes(lengths, ["series"; 2], "point", Some(all[0].columns()));
     Ok(Objects::Series(all))
 }
 
-pub(super) fn strings(
-    all: Vec<String>,
-    _: &dyn Fn(usize) -> String,
-    loader: &mut Loader<'_>,
-) -> Result<Objects> {
+pub(super) fn strings(all: Vec<String>, loader: &mut Loader<'_>) -> Objects {
     let sizes = all.iter().map(|text| text.chars().count()).collect();
     loader.summarise_sizes(sizes, ["string", "strings"], "letter", None);
-    Ok(Objects::Strings(all))
+    Objects::Strings(all)
 }
 
+/// Parses the trees. `place` says where in the file each is, as `line 7`.
 pub(super) fn trees(
     texts: Vec<String>,
-    place: &dyn Fn(usize) -> String,
+    place: impl Fn(usize) -> String,
     loader: &mut Loader<'_>,
 ) -> Result<Objects> {
     // A node holds a label on the heap and a position, in lists with spare room.
     let nodes: usize = texts.iter().map(|text| text.matches(['{', '(', ',']).count() + 1).sum();
-    reserve(
-        loader.cx,
-        12.0 * nodes as f64,
-        format_args!("reading {nodes} nodes of trees"),
-        "take a sample",
-    )?;
+    let what = format_args!("reading {nodes} nodes of trees");
+    reserve(loader.cx, 12.0 * nodes as f64, what, "take a sample")?;
     let is_newick = !texts[0].starts_with('{');
     let parse = |(k, text): (usize, String)| {
         loader.cx.checkpoint()?;
@@ -101,12 +92,8 @@ pub(super) fn trees(
     if has_quotes {
         unify_underscores(&mut all);
     }
-    loader.summarise_sizes(
-        all.iter().map(|tree| tree.labels().len()).collect(),
-        ["tree", "trees"],
-        "node",
-        None,
-    );
+    let sizes = all.iter().map(|tree| tree.labels().len()).collect();
+    loader.summarise_sizes(sizes, ["tree", "trees"], "node", None);
     Ok(Objects::Trees(all))
 }
 

@@ -32,15 +32,12 @@ pub(super) fn table(_: &mut Random) -> String {
         for week in WEEKS {
             let shares = Vec::from_iter(levels.iter().enumerate().map(|(k, level)| {
                 let clade = k / TAXA_OF_A_CLADE;
-                (level
-                    + DIET[clade] * (subject % 2) as f64
-                    + WEEK[clade] * week as f64
-                    + 0.4 * random.normal())
-                .exp()
+                let of_diet = DIET[clade] * (subject % 2) as f64;
+                let of_week = WEEK[clade] * week as f64;
+                (level + of_diet + of_week + 0.4 * random.normal()).exp()
             }));
-            // One sample has failed.
-            let reads =
-                if (subject, week) == (6, 2) { 240.0 } else { 1200.0 + 9000.0 * random.uniform() };
+            let has_failed = (subject, week) == (6, 2);
+            let reads = if has_failed { 240.0 } else { 1200.0 + 9000.0 * random.uniform() };
             let total: f64 = shares.iter().sum();
             let counts = shares
                 .iter()
@@ -52,6 +49,7 @@ pub(super) fn table(_: &mut Random) -> String {
 }
 
 pub(super) fn tree(_: &mut Random) -> String {
+    /// Joins random pairs of nodes until one is left, by branches no longer than `longest`.
     fn joined(mut nodes: Vec<String>, longest: f64, random: &mut Random) -> String {
         while nodes.len() > 1 {
             let [one, other] = [(); 2].map(|()| {

@@ -28,16 +28,7 @@ pub(super) fn read(
         && reading.ids.is_none()
         && reading.has_rows_of_objects();
     let mut frame = frame_of(cells, format, may_be_ucr, loader)?;
-    // Whole numbers in a file such as `X_train.tsv` are more likely features.
-    let is_named_exactly =
-        loader.about.name.contains("_TRAIN") || loader.about.name.contains("_TEST");
-    let may_hold_series = || {
-        is_named_exactly
-            || reading.expected == Expected::Series
-            || (1..frame.roles.len()).any(|k| frame.has_fractions(k))
-    };
-    let is_ucr =
-        format == Format::Ucr || may_be_ucr && starts_with_classes(&frame) && may_hold_series();
+    let is_ucr = format == Format::Ucr || (may_be_ucr && looks_like_ucr(&frame, loader));
     if is_ucr {
         loader.about.conventions.is_ucr = true;
         loader.about.labels = Some(take_classes(&mut frame));
@@ -64,23 +55,36 @@ pub(super) fn read(
     if reading.takes_text {
         return mixed(&frame, loader);
     }
-    // Unasked, a column of trial numbers or of tree species is not taken for the objects.
-    let is_wanted = |expected, is_evident: bool| {
-        reading.expected == expected || reading.expected == Expected::Anything && is_evident
-    };
-    let strings = frame
-        .table
-        .find("sequence")?
-        .filter(|&k| is_wanted(Expected::Strings, frame.roles[k] == Role::Text));
-    let trees = frame
-        .table
-        .find("tree")?
-        .filter(|&k| is_wanted(Expected::Trees, frame.table.text(0, k).starts_with(['{', '('])));
-    match (strings, trees) {
-        (Some(column), _) => texts(frame, column, records::strings, loader),
-        (_, Some(column)) => texts(frame, column, records::trees, loader),
-        _ => numbers(frame, format, loader),
+    let column_of_strings = column_of_objects(&frame, "sequence", Expected::Strings, reading)?;
+    let column_of_trees = column_of_objects(&frame, "tree", Expected::Trees, reading)?;
+    if let Some(column) = column_of_strings {
+        let (texts, _) = texts(&mut frame, column, loader)?;
+        return Ok(records::strings(texts, loader));
     }
+    if let Some(column) = column_of_trees {
+        let (texts, rows) = texts(&mut frame, column, loader)?;
+        return records::trees(texts, |k| frame.table.place(rows[k]), loader);
+    }
+    numbers(frame, format, loader)
+}
+
+/// The column of this name, if it holds the strings or trees themselves. Unless the measure asks for such objects,
+/// its cells must look like them, which trial numbers and species of trees do not.
+fn column_of_objects(
+    frame: &Frame,
+    name: &str,
+    kind: Expected,
+    reading: &Reading,
+) -> Result<Option<usize>> {
+    let Some(column) = frame.table.find(name)? else { return Ok(None) };
+    if reading.expected != Expected::Anything {
+        return Ok((reading.expected == kind).then_some(column));
+    }
+    let looks_like_them = match kind {
+        Expected::Trees => frame.table.text(0, column).starts_with(['{', '(']),
+        _ => frame.roles[column] == Role::Text,
+    };
+    Ok(looks_like_them.then_some(column))
 }
 
 fn frame_of(
@@ -90,31 +94,22 @@ fn frame_of(
     loader: &mut Loader<'_>,
 ) -> Result<Frame> {
     let reading = loader.reading;
-    let metadata = loader.metadata.as_ref();
     let rows_are_series = reading.expected == Expected::Series && reading.long.is_empty();
-    let purpose = Purpose {
+    let mut purpose = Purpose {
         is_ragged: rows_are_series || may_be_ucr || format == Format::Ucr,
-        keeps_all_text: false,
         is_fixed: format == Format::Phylip,
-        known_ids: metadata
-            .iter()
-            .flat_map(|frame| frame.id_column().map(|k| frame.texts(k)))
-            .flatten()
-            .collect(),
-        known_columns: metadata
-            .iter()
-            .flat_map(|frame| frame.table.columns())
-            .map(|column| column.name())
-            .collect(),
+        ..Purpose::default()
     };
+    if let Some(metadata) = &loader.metadata {
+        if let Some(ids) = metadata.id_column() {
+            purpose.known_ids = metadata.texts(ids).into_iter().collect();
+        }
+        purpose.known_columns =
+            metadata.table.columns().iter().map(|column| column.name()).collect();
+    }
     let header = reading.header.or((format == Format::Ucr).then_some(false));
-    let table = tabulate(
-        cells,
-        &Reading { header, ..reading.clone() },
-        &purpose,
-        &mut loader.log,
-        loader.cx,
-    )?;
+    let reading = Reading { header, ..reading.clone() };
+    let table = tabulate(cells, &reading, &purpose, &mut loader.log, loader.cx)?;
     let frame = Frame::new(&loader.about.name, table);
     loader.about.conventions.transposes_tables = frame.table.notation.transposed;
     loader.about.format = if format == Format::Phylip {
@@ -125,13 +120,31 @@ fn frame_of(
     Ok(frame)
 }
 
+/// Whether the content confirms what the name suggests: a file of the UCR archive, with a class and then a series
+/// in each row.
+fn looks_like_ucr(frame: &Frame, loader: &Loader<'_>) -> bool {
+    if !starts_with_classes(frame) {
+        return false;
+    }
+    let name = &loader.about.name;
+    let is_named_exactly = name.contains("_TRAIN") || name.contains("_TEST");
+    if is_named_exactly || loader.reading.expected == Expected::Series {
+        return true;
+    }
+    // Whole numbers in a file such as `X_train.tsv` are more likely features.
+    (1..frame.roles.len()).any(|k| frame.has_fractions(k))
+}
+
 /// The archive's files have no header, and a class in front: a word or a whole number, which repeats or is small.
 fn starts_with_classes(frame: &Frame) -> bool {
     let table = &frame.table;
+    if table.notation.has_header || table.notation.transposed {
+        return false;
+    }
     let is_small =
         |row: usize| table.number(row, 0).is_none_or(|class| class.abs() <= table.rows() as f64);
     let are_few = table.rows() < 3 || !frame.is_distinct(0) || (0..table.rows()).all(is_small);
-    !table.notation.has_header && !table.notation.transposed && !frame.has_fractions(0) && are_few
+    are_few && !frame.has_fractions(0)
 }
 
 fn take_classes(frame: &mut Frame) -> Labels {
@@ -145,11 +158,14 @@ fn take_classes(frame: &mut Frame) -> Labels {
     Labels::new("label", frame.texts(first).into_iter().map(plain).collect())
 }
 
+/// A series for each row.
 fn series(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     let table = &frame.table;
     let mut columns = frame.with_role(&[Role::Feature, Role::Empty]);
     // Without a header, an empty column among the others is a time at which every series has a gap.
-    if let (false, &[first, .., last]) = (table.notation.has_header, &columns[..]) {
+    if !table.notation.has_header
+        && let [first, .., last] = columns[..]
+    {
         columns.extend((first..last).filter(|&k| frame.roles[k] == Role::Blank));
         columns.sort_unstable();
     }
@@ -165,7 +181,7 @@ fn series(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
         Matrix::from_vec(values.len(), 1, values.into_iter().map(filled).collect())
     };
     let all = chosen.iter().map(series_of).collect::<Result<_>>()?;
-    records::series(all, &|_| String::new(), loader)
+    records::series(all, loader)
 }
 
 /// For a measure that takes categories and gaps. A category becomes the position of its level.
@@ -183,72 +199,84 @@ fn mixed(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     for (place, &k) in columns.iter().enumerate() {
         let column = column_of(frame, k, &chosen);
         let numbers = column.checked_numbers()?;
-        let (levels, codes) = if numbers.is_some() { Default::default() } else { column.levels() };
-        for i in 0..chosen.len() {
-            points[(i, place)] = numbers.map_or_else(
-                || codes[i].map_or(f64::NAN, |code| code as f64),
-                |numbers| numbers[i],
-            );
+        let levels = match numbers {
+            Some(numbers) => {
+                for (i, number) in numbers.iter().enumerate() {
+                    points[(i, place)] = *number;
+                }
+                Vec::new()
+            }
+            None => {
+                let (levels, codes) = column.levels();
+                for (i, code) in codes.into_iter().enumerate() {
+                    points[(i, place)] = code.map_or(f64::NAN, |code| code as f64);
+                }
+                levels
+            }
+        };
+        if levels.is_empty() {
+            loader.about.levels.push(None);
+        } else {
+            categories.push(format!("{:?}", column.name));
+            loader.about.levels.push(Some(levels));
         }
-        categories.extend((!levels.is_empty()).then(|| format!("{:?}", column.name)));
-        loader.about.levels.push(Some(levels).filter(|levels| !levels.is_empty()));
+    }
+    if !categories.is_empty() {
+        loader.log.remarks.push(format!("categories: {}", categories.join(", ")));
     }
     let gaps = points.as_slice().iter().filter(|value| value.is_nan()).count();
-    let remarks = &mut loader.log.remarks;
-    remarks
-        .extend((!categories.is_empty()).then(|| format!("categories: {}", categories.join(", "))));
-    remarks.extend((gaps > 0).then(|| counted(gaps, "missing value", "missing values")));
+    if gaps > 0 {
+        loader.log.remarks.push(counted(gaps, "missing value", "missing values"));
+    }
     finish_matrix(points, InputKind::Points, loader)
 }
 
+/// The chosen objects' cells in the column that holds strings or trees, and the row of each.
 fn texts(
-    mut frame: Frame,
+    frame: &mut Frame,
     column: usize,
-    finish: records::Finish<String>,
     loader: &mut Loader<'_>,
-) -> Result<Objects> {
+) -> Result<(Vec<String>, Vec<usize>)> {
     frame.roles[column] = Role::Objects;
-    let chosen = loader.choose(Some(Side::of_input(&frame)), &[])?;
-    let texts =
-        Vec::from_iter(chosen.iter().map(|&row| frame.table.written(row, column).into_owned()));
-    let place = |k: usize| frame.table.place(chosen[k]);
+    let chosen = loader.choose(Some(Side::of_input(frame)), &[])?;
+    let table = &frame.table;
+    let texts = Vec::from_iter(chosen.iter().map(|&row| table.written(row, column).into_owned()));
     if let Some(k) = texts.iter().position(String::is_empty) {
-        let error = invalid_data!("{}: the {} is empty", place(k), frame.table.name(column));
+        let error =
+            invalid_data!("{}: the {} is empty", table.place(chosen[k]), table.name(column));
         return Err(error.or("fill it in").at_object(k));
     }
-    finish(texts, &place, loader)
+    Ok((texts, chosen))
 }
 
 /// Rows of features or, if the ids name the columns too, a matrix.
 fn numbers(frame: Frame, format: Format, loader: &mut Loader<'_>) -> Result<Objects> {
     let stated = loader.reading.kind;
     let features = frame.with_role(&[Role::Feature]);
-    let are_all_features = |columns: &Vec<usize>| {
-        let columns: HashSet<&usize> = columns.iter().collect();
-        features.iter().all(|k| columns.contains(k))
-    };
     let may_be_matrix = !loader.about.is_numbered && stated != Some(InputKind::Points);
-    let by_id =
-        frame.columns_of_ids(&loader.about.ids).filter(|_| may_be_matrix).filter(are_all_features);
-    match (by_id, stated) {
-        (None, None | Some(InputKind::Points)) => points(frame, &features, loader),
-        (Some(columns), _) => matrix(frame, &columns, format, loader),
-        (None, Some(_)) => {
-            name_by_position(&frame, &features, loader)?;
-            matrix(frame, &features, format, loader)
+    if may_be_matrix && let Some(columns) = frame.columns_of_ids(&loader.about.ids) {
+        let named_by_ids: HashSet<&usize> = columns.iter().collect();
+        if features.iter().all(|k| named_by_ids.contains(k)) {
+            return matrix(frame, &columns, format, loader);
         }
     }
+    if matches!(stated, None | Some(InputKind::Points)) {
+        return points(frame, &features, loader);
+    }
+    name_by_position(&frame, &features, loader)?;
+    matrix(frame, &features, format, loader)
 }
 
 fn points(frame: Frame, columns: &[usize], loader: &mut Loader<'_>) -> Result<Objects> {
     let reading = loader.reading;
-    if reading.kind.is_none() && !reading.rows_are_times {
+    if reading.may_refuse_rows() {
         rules::require_rows_of_objects(&frame)?;
     }
     let chosen = loader.choose(Some(Side::of_input(&frame)), &[])?;
     loader.take_features(&frame, columns)?;
-    let allows_gaps = reading.missing.is_some() || reading.rows_are_times;
-    if let Some((i, k, mut error)) = frame.table.first_bad_cell(&chosen, columns, allows_gaps) {
+    if let Some((i, k, mut error)) =
+        frame.table.first_bad_cell(&chosen, columns, reading.allows_gaps())
+    {
         let name = frame.table.name(columns[k]);
         if frame.table.number_or_gap(chosen[i], columns[k]).is_ok() {
             error = error
@@ -272,14 +300,18 @@ fn name_by_position(frame: &Frame, columns: &[usize], loader: &mut Loader<'_>) -
     }
     if loader.about.is_numbered {
         let count = names.len();
-        loader.name_objects(Some(names).filter(|names| first_repeat(names).is_none()), count);
+        let are_distinct = first_repeat(&names).is_none();
+        loader.name_objects(are_distinct.then_some(names), count);
         return Ok(());
     }
     let ids = &loader.about.ids;
     let known: HashSet<&String> = ids.iter().collect();
     let is_misplaced = ids.iter().zip(&names).any(|(id, name)| id != name && known.contains(name));
     let count_from_zero = names.iter().zip(0..).all(|(name, k)| *name == k.to_string());
-    match ids.iter().find(|id| is_misplaced && !count_from_zero && !names.contains(id)) {
+    if !is_misplaced || count_from_zero {
+        return Ok(());
+    }
+    match ids.iter().find(|id| !names.contains(id)) {
         Some(id) => {
             Err(invalid_data!("the row {id:?} has no column of that name").or("correct the header"))
         }
@@ -287,7 +319,7 @@ fn name_by_position(frame: &Frame, columns: &[usize], loader: &mut Loader<'_>) -
     }
 }
 
-/// The columns are in the order of the rows.
+/// A square matrix, whose `columns` are given in the order of its rows.
 fn matrix(
     mut frame: Frame,
     columns: &[usize],
@@ -303,7 +335,9 @@ fn matrix(
         is_dropped || frame.roles[k] == Role::PassedOver
     };
     let excluded = Vec::from_iter((0..columns.len()).filter(|&i| is_left_out(columns[i])));
-    columns.iter().for_each(|&k| frame.roles[k] = Role::Feature);
+    for &k in columns {
+        frame.roles[k] = Role::Feature;
+    }
     let chosen = loader.choose(Some(Side::of_input(&frame)), &excluded)?;
     let columns = select(columns, &chosen);
     frame.table.check_marks(&columns)?;
@@ -312,7 +346,8 @@ fn matrix(
     // PHYLIP's triangles are given a diagonal as they are read.
     let has_zero_diagonal =
         format != Format::Phylip && frame.table.number(chosen[0], columns[0]) == Some(0.0);
-    frame.table.mirror(&chosen, &columns, (kind != InputKind::Kernel).then_some(0.0))?;
+    let diagonal = (kind != InputKind::Kernel).then_some(0.0);
+    frame.table.mirror(&chosen, &columns, diagonal)?;
     if let Some((i, j, error)) =
         frame.table.first_bad_cell(&chosen, &columns, reading.fills_identities())
     {

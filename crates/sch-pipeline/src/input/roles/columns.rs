@@ -23,19 +23,42 @@ impl Frame {
         let guess = of_shared_file
             .or_else(|| self.guess_ids())
             .or_else(|| self.text_naming_the_objects(reading));
-        let ids = match reading.ids.as_ref().filter(|name| !log.acted.contains(name)) {
-            Some(name) => self.stated_ids(name, guess, metadata.as_deref(), log)?,
-            None if reading.gathers_rows() || reading.join == Join::Position => guess,
-            None => metadata.and_then(|metadata| self.ids_shared_with(metadata, guess)).or(guess),
-        };
-        if self.has_row_numbers(0) || guess == Some(0) && self.table.name(0).is_empty() {
+        let ids = self.choose_ids(guess, reading, metadata, log)?;
+        let first_is_unnamed_index = guess == Some(0) && self.table.name(0).is_empty();
+        if self.has_row_numbers(0) || first_is_unnamed_index {
             self.roles[0] = Role::Blank;
         }
         if let Some(k) = ids {
             self.roles[k] = Role::Ids;
-            log.remarks.extend((k > 0).then(|| format!("ids from {:?}", self.table.name(k))));
+            if k > 0 {
+                log.remarks.push(format!("ids from {:?}", self.table.name(k)));
+            }
         }
-        // A pattern may lack the names of its recording's channels.
+        self.assign_features(reading, log)
+    }
+
+    /// The column of ids: the one that the user names, else the one that matches the metadata, else the guess.
+    fn choose_ids(
+        &self,
+        guess: Option<usize>,
+        reading: &Reading,
+        metadata: Option<&mut Self>,
+        log: &mut Log,
+    ) -> Result<Option<usize>> {
+        if let Some(name) = &reading.ids
+            && !log.acted.contains(name)
+        {
+            return self.stated_ids(name, guess, metadata.as_deref(), log);
+        }
+        let joins_by_id = reading.join == Join::Id && !reading.gathers_rows();
+        match metadata {
+            Some(metadata) if joins_by_id => Ok(self.ids_shared_with(metadata, guess).or(guess)),
+            _ => Ok(guess),
+        }
+    }
+
+    fn assign_features(&mut self, reading: &Reading, log: &mut Log) -> Result<()> {
+        // A pattern to search for may lack the names of its recording's channels.
         let lacks_names = reading.rows_are_times && !self.table.notation.has_header;
         if lacks_names && reading.picked.iter().any(|name| self.require(name).is_err()) {
             log.cannot_act(Setting::Features, "it has no header to name its channels");
@@ -61,15 +84,18 @@ impl Frame {
         if found.is_some() || name.eq_ignore_ascii_case("none") {
             return Ok(found);
         }
-        if !metadata.is_some_and(|frame| matches!(frame.table.find(name), Ok(Some(_)))) {
+        if !metadata.is_some_and(|frame| frame.has_column(name)) {
             log.refuse(Setting::Ids, "", no_column(name, &self.names(self.data_columns())));
         }
         Ok(guess)
     }
 
+    /// Keeps the columns that an option names from being ids or features.
     pub(super) fn mark_named(&mut self, reading: &Reading) -> Result<()> {
         for name in reading.named() {
-            if let Some(k) = self.table.find(name)?.filter(|&k| self.roles[k] != Role::Blank) {
+            if let Some(k) = self.table.find(name)?
+                && self.roles[k] != Role::Blank
+            {
                 self.roles[k] = Role::Named;
             }
         }
@@ -82,7 +108,8 @@ impl Frame {
         for k in 0..self.roles.len() {
             let may_be_feature = match self.roles[k] {
                 Role::Text => reading.takes_text || self.table.columns()[k].is_logical(),
-                role => role == Role::Feature || role == Role::Empty && reading.missing.is_some(),
+                Role::Empty => reading.missing.is_some(),
+                role => role == Role::Feature,
             };
             match (picked.contains(&k), may_be_feature) {
                 (true, true) => self.roles[k] = Role::Feature,
@@ -99,14 +126,20 @@ impl Frame {
         Ok(())
     }
 
+    /// Whether the numbers of a column name something, as whole numbers under `plot_id` do.
+    fn holds_names(&self, column: usize, reading: &Reading) -> bool {
+        let name = self.table.name(column);
+        let may_have_ids = reading.ids.as_deref() != Some("none");
+        let is_called_ids = ends_in_id(name) || (may_have_ids && announces_ids(name));
+        if is_called_ids && !self.has_fractions(column) {
+            return true;
+        }
+        reading.ids.is_none() && self.numbers_the_objects(column)
+    }
+
     fn guess_features(&mut self, reading: &Reading) {
         for k in self.with_role(&[Role::Feature]) {
-            let name = self.table.name(k);
-            let is_called_ids =
-                announces_ids(name) && reading.ids.as_deref() != Some("none") || ends_in_id(name);
-            if is_called_ids && !self.has_fractions(k)
-                || reading.ids.is_none() && self.numbers_the_objects(k)
-            {
+            if self.holds_names(k, reading) {
                 self.roles[k] = Role::Names;
             }
         }
@@ -115,7 +148,8 @@ impl Frame {
         let blanks_are_zeros = reading.missing == Some(Missing::Zero);
         for (role, column) in self.roles.iter_mut().zip(self.table.columns()) {
             let holds_presences = *role == Role::Text && column.is_logical() && !has_numbers;
-            if holds_presences || *role == Role::Empty && blanks_are_zeros {
+            let holds_zeros = *role == Role::Empty && blanks_are_zeros;
+            if holds_presences || holds_zeros {
                 *role = Role::Feature;
             }
         }

@@ -1,5 +1,7 @@
 //! Rows that start with `#`: comments, declarations of types, and objects whose ids start so.
 
+use std::borrow::Cow;
+
 use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 use sch_io::table::{Cell, Row};
@@ -12,31 +14,37 @@ const INSDC_MISSING: [&str; 5] =
 
 /// Whether it starts with a `#` that is neither part of a quoted id nor of a header such as `#SampleID`.
 pub(super) fn is_comment(row: &Row) -> bool {
-    row.text(0).starts_with('#')
-        && (row.extent() == 1 || !row.starts_quoted && !announces_ids(row.text(0)))
+    let first = row.text(0);
+    if !first.starts_with('#') {
+        return false;
+    }
+    row.extent() == 1 || !(row.starts_quoted || announces_ids(first))
 }
 
 /// Whether a row that starts with `#` has the form of a row of data: no space after the `#`, and no
 /// more cells than the table.
 pub(super) fn has_hashed_id(row: &Row, width: usize) -> bool {
     let is_spaced = row.text(0) == "#" || row.text(0).starts_with("# ");
-    !is_spaced
-        && (2.min(width)..=width).contains(&row.extent())
-        && (row.width() >= width || row.has_number())
+    let fits_the_table = (2.min(width)..=width).contains(&row.extent());
+    let is_full = row.width() >= width;
+    !is_spaced && fits_the_table && (is_full || row.has_number())
 }
 
-/// What has been met below the header.
+/// Tells the rows of data below the header from the others, and keeps what those declare.
 #[derive(Default)]
 pub(super) struct Body {
     pub width: usize,
+    /// The number of comments so far.
     pub comments: usize,
-    /// Whether each column is declared to be categorical, and to have INSDC's terms for missing values.
+    /// Whether each column is declared to be categorical.
     pub categorical: Vec<bool>,
+    /// Whether each column is declared to have INSDC's terms for missing values.
     has_missing_terms: Vec<bool>,
     /// In QIIME's files every `#` starts a comment.
     is_qiime: bool,
-    /// The first line whose id starts with an unquoted `#`, and whether any other id starts otherwise.
+    /// The first line whose id starts with an unquoted `#`.
     hashed_id: Option<u64>,
+    /// Whether any id starts without a `#`.
     has_plain_ids: bool,
 }
 
@@ -46,6 +54,7 @@ impl Body {
         Self { width, is_qiime, ..Self::default() }
     }
 
+    /// Whether the next row holds data. A comment is counted, and a declaration is recorded.
     pub fn is_data(&mut self, row: &Row) -> bool {
         // `#N/A` and `#DIV/0!` are values.
         let is_hashed = row.text(0).starts_with('#') && row.cell(0) == Cell::Text;
@@ -64,7 +73,8 @@ impl Body {
             return false;
         }
         let is_quoted_id = row.starts_quoted && row.extent() > 1;
-        if self.is_qiime || !is_quoted_id && !has_hashed_id(row, self.width) {
+        let may_be_data = is_quoted_id || has_hashed_id(row, self.width);
+        if self.is_qiime || !may_be_data {
             self.comments += 1;
             return false;
         }
@@ -76,23 +86,27 @@ impl Body {
 
     /// Refuses a row that may as well have been commented out, because other ids lack its `#`.
     pub fn require_clear_ids(&self) -> Result<()> {
-        match self.hashed_id.filter(|_| self.has_plain_ids) {
-            None => Ok(()),
-            Some(line) => {
+        match self.hashed_id {
+            Some(line) if self.has_plain_ids => {
                 Err(invalid_data!("line {line} starts with #, and could be a comment or an object")
                     .or("put a space after the # of a comment")
                     .or(Setting::Ids.to("1").then("if it is part of an id")))
             }
+            _ => Ok(()),
         }
     }
 
-    pub fn without_missing_terms(&self, row: &Row) -> Option<Row> {
+    /// The row with an empty cell for each declared term for a missing value.
+    pub fn without_missing_terms<'a>(&self, row: &'a Row) -> Cow<'a, Row> {
+        if self.has_missing_terms.is_empty() {
+            return Cow::Borrowed(row);
+        }
         let is_term = |k: usize, text: &str| {
             self.has_missing_terms.get(k) == Some(&true) && INSDC_MISSING.contains(&text)
         };
         let cells =
             row.texts().enumerate().map(|(k, text)| if is_term(k, text) { "" } else { text });
-        (!self.has_missing_terms.is_empty()).then(|| Row::new(row.line, cells))
+        Cow::Owned(Row::new(row.line, cells))
     }
 }
 

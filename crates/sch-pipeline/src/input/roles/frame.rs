@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use sch_base::resources::buffers::Footprint;
 use sch_base::{Result, invalid_data};
-use sch_io::table::{Cell, Column, Table, first_repeat};
+use sch_io::table::{Cell, Table, first_repeat};
 
 use super::rows::Tabulated;
 use super::words::{announces_ids, ends_in_id, names_labels};
@@ -50,20 +50,32 @@ impl Footprint for Frame {
     }
 }
 
+/// The role that a column has by its own name and cells, before any option or other column is looked at.
+fn initial_role(table: &Table, position: usize, is_categorical: bool) -> Role {
+    let column = &table.columns()[position];
+    let name = column.name();
+    let is_unnamed = name.is_empty() || !table.notation.has_header;
+    if column.is_empty() && is_unnamed {
+        Role::Blank
+    } else if names_labels(name) {
+        Role::Labels
+    } else if column.is_empty() {
+        let is_called_ids = announces_ids(name) || ends_in_id(name);
+        if is_called_ids { Role::Blank } else { Role::Empty }
+    } else if column.is_numeric() && !is_categorical {
+        Role::Feature
+    } else {
+        Role::Text
+    }
+}
+
 impl Frame {
     /// A table with no column of ids yet.
     pub fn new(name: &str, Tabulated { table, dialect, categorical }: Tabulated) -> Self {
-        let role = |(k, column): (usize, &Column)| match column.name() {
-            name if column.is_empty() && (name.is_empty() || !table.notation.has_header) => {
-                Role::Blank
-            }
-            name if names_labels(name) => Role::Labels,
-            name if column.is_empty() && (announces_ids(name) || ends_in_id(name)) => Role::Blank,
-            _ if column.is_empty() => Role::Empty,
-            _ if !column.is_numeric() || categorical.get(k) == Some(&true) => Role::Text,
-            _ => Role::Feature,
-        };
-        let roles = table.columns().iter().enumerate().map(role).collect();
+        let is_categorical = |k: usize| categorical.get(k) == Some(&true);
+        let roles = (0..table.columns().len())
+            .map(|k| initial_role(&table, k, is_categorical(k)))
+            .collect();
         Self { name: name.to_owned(), table, roles, dialect, categorical }
     }
 
@@ -88,7 +100,8 @@ impl Frame {
     /// Whether a column holds words, or numbers that are declared to stand for words.
     pub fn is_text(&self, column: usize) -> bool {
         let cells = &self.table.columns()[column];
-        !cells.is_empty() && (!cells.is_numeric() || self.categorical.get(column) == Some(&true))
+        let is_categorical = self.categorical.get(column) == Some(&true);
+        !cells.is_empty() && (!cells.is_numeric() || is_categorical)
     }
 
     pub fn is_distinct(&self, column: usize) -> bool {
@@ -105,19 +118,21 @@ impl Frame {
 
     /// How the file was read, in words.
     pub fn format(&self, has_header: bool) -> String {
-        let header = if has_header { "with a header" } else { "no header" };
-        let turned = self.table.notation.transposed.then_some("transposed");
-        self.dialect
-            .iter()
-            .map(String::as_str)
-            .chain([header])
-            .chain(turned)
-            .collect::<Vec<_>>()
-            .join(", ")
+        let mut parts = Vec::from_iter(self.dialect.iter().map(String::as_str));
+        parts.push(if has_header { "with a header" } else { "no header" });
+        if self.table.notation.transposed {
+            parts.push("transposed");
+        }
+        parts.join(", ")
     }
 
     pub fn id_column(&self) -> Option<usize> {
         self.roles.iter().position(|role| *role == Role::Ids)
+    }
+
+    /// Whether exactly one column answers to this name.
+    pub fn has_column(&self, name: &str) -> bool {
+        matches!(self.table.find(name), Ok(Some(_)))
     }
 
     /// The column of this name.
@@ -144,12 +159,19 @@ impl Frame {
     /// The position of each id's column, if every id names one, in its own case or else in any.
     pub fn columns_of_ids(&self, ids: &[String]) -> Option<Vec<usize>> {
         let may_be_square = self.table.notation.has_header && ids.len() <= self.roles.len();
-        [str::to_owned, str::to_lowercase].into_iter().filter(|_| may_be_square).find_map(|key| {
-            let by_name: HashMap<String, usize> =
-                self.data_columns().map(|k| (key(self.table.name(k)), k)).collect();
-            let columns: Vec<usize> =
-                ids.iter().map(|id| by_name.get(&key(id)).copied()).collect::<Option<_>>()?;
-            first_repeat(&columns).is_none().then_some(columns)
-        })
+        if !may_be_square {
+            return None;
+        }
+        self.columns_named(ids, str::to_owned)
+            .or_else(|| self.columns_named(ids, str::to_lowercase))
+    }
+
+    /// A different column for each name, if there is one. Names are compared in the form that `key` gives them.
+    fn columns_named(&self, names: &[String], key: fn(&str) -> String) -> Option<Vec<usize>> {
+        let by_name: HashMap<String, usize> =
+            self.data_columns().map(|k| (key(self.table.name(k)), k)).collect();
+        let columns: Vec<usize> =
+            names.iter().map(|name| by_name.get(&key(name)).copied()).collect::<Option<_>>()?;
+        first_repeat(&columns).is_none().then_some(columns)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use sch_base::{Result, invalid_data};
 
 use super::frame::{Frame, Role};
-use super::words::{announces_ids, names_the_objects, start_of_shared};
+use super::words::{announces_ids, has_leading_zero, names_the_objects, start_of_shared};
 use crate::input::reading::Reading;
 
 impl Frame {
@@ -13,21 +13,33 @@ impl Frame {
     pub(super) fn ids_of_shared_file(&mut self) -> Result<Option<usize>> {
         let table = &self.table;
         let by_header = start_of_shared(table.columns().iter().map(|column| column.name()));
-        let counts_the_rest =
-            |row: usize| table.number(row, 2) == Some((self.roles.len() - 3) as f64);
-        let has_its_form = !table.notation.has_header
-            && self.roles.len() > 4
-            && table.rows() > 1
-            && !self.has_fractions(1)
-            && (0..table.rows()).all(counts_the_rest);
-        let Some(start) = by_header.or(has_its_form.then_some(0)) else { return Ok(None) };
+        let start = match by_header {
+            Some(start) => start,
+            None if self.is_shared_file_without_header() => 0,
+            None => return Ok(None),
+        };
         let first = table.text(0, start);
         if let Some(other) = table.texts(start).find(|label| *label != first) {
             let error = invalid_data!("the shared file has the labels {first:?} and {other:?}");
             return Err(error.or("keep the rows of one"));
         }
-        [0, start, start + 2].into_iter().for_each(|k| self.roles[k] = Role::Blank);
+        for k in [0, start, start + 2] {
+            self.roles[k] = Role::Blank;
+        }
         Ok(Some(start + 1))
+    }
+
+    /// Whether each row has a label, an id, and then the number of its further cells, as `0.03 A 2 17 4` has.
+    fn is_shared_file_without_header(&self) -> bool {
+        const LEADING_COLUMNS: usize = 3;
+        let table = &self.table;
+        let otus = self.roles.len().saturating_sub(LEADING_COLUMNS);
+        let is_large_enough = otus > 1 && table.rows() > 1;
+        if table.notation.has_header || !is_large_enough {
+            return false;
+        }
+        let counts_the_otus = |row: usize| table.number(row, 2) == Some(otus as f64);
+        !self.has_fractions(1) && (0..table.rows()).all(counts_the_otus)
     }
 
     /// The first column, if it has the form of ids. Else a column called `id`, or one that lists the header.
@@ -36,28 +48,28 @@ impl Frame {
         if first.is_some_and(|k| self.has_row_numbers(k)) {
             return self.column_called_id().or(first);
         }
-        let has_their_form = |&k: &usize| {
-            self.first_announces_ids()
-                || self.heads_a_matrix(k)
-                || self.numbers_the_objects(k)
-                || (self.is_text(k) || self.has_leading_zeros(k)) && self.is_distinct(k)
-        };
-        first
-            .filter(has_their_form)
-            .or_else(|| self.column_called_id())
-            .or_else(|| self.column_listing_the_header())
+        if first.is_some_and(|k| self.first_announces_ids() || self.looks_like_ids(k)) {
+            return first;
+        }
+        self.column_called_id().or_else(|| self.column_listing_the_header())
     }
 
-    /// No program pads a measurement, as in `007`.
-    fn has_leading_zeros(&self, column: usize) -> bool {
-        self.table.texts(column).any(|text| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]))
+    fn looks_like_ids(&self, column: usize) -> bool {
+        if self.heads_a_matrix(column) || self.numbers_the_objects(column) {
+            return true;
+        }
+        let holds_names =
+            self.is_text(column) || self.table.texts(column).any(|text| has_leading_zero(&text));
+        holds_names && self.is_distinct(column)
     }
 
+    /// Whether its cells are the names of the columns after it, in their order.
     fn heads_a_matrix(&self, column: usize) -> bool {
         let names = self.table.columns()[column + 1..].iter().map(|other| other.name());
         self.table.notation.has_header && names.eq(self.table.texts(column))
     }
 
+    /// A column of distinct text in which each cell is the name of a column.
     fn column_listing_the_header(&self) -> Option<usize> {
         let names: HashSet<&str> =
             self.table.columns().iter().map(|column| column.name()).collect();
@@ -81,13 +93,15 @@ impl Frame {
         let first = self.table.columns().iter().position(|column| !column.is_empty())?;
         let holds_objects =
             ["sequence", "tree"].contains(&self.table.name(first).to_lowercase().as_str());
-        (!matches!(self.roles[first], Role::Named | Role::Blank) && !holds_objects).then_some(first)
+        let is_taken = matches!(self.roles[first], Role::Named | Role::Blank);
+        if is_taken || holds_objects { None } else { Some(first) }
     }
 
+    /// Whether the header of the first free column is empty, or a word such as `id`.
     pub(super) fn first_announces_ids(&self) -> bool {
-        self.first_free()
-            .map(|k| self.table.name(k))
-            .is_some_and(|name| name.is_empty() || announces_ids(name))
+        let Some(first) = self.first_free() else { return false };
+        let name = self.table.name(first);
+        name.is_empty() || announces_ids(name)
     }
 
     /// A column such as `id` or `SampleID`, wherever it stands.

@@ -12,11 +12,13 @@ use sch_io::table::{Builder, Cell, Cells, Notation, Row, Table};
 use super::comments::{Body, is_comment};
 use super::top::{Purpose, Top};
 use super::transpose::transpose;
-use super::words::suggests_a_role;
+use super::words::{has_leading_zero, suggests_a_role};
 use crate::input::reading::{Log, Reading};
 
 /// The builder holds the numbers of a batch twice, so a transposed table is given to it in parts.
 const CELLS_PER_BATCH: usize = 1 << 17;
+/// The rows of a transposed table that show which of its columns hold names.
+const SAMPLE_ROWS: usize = 200;
 
 /// A table whose rows have their roles.
 pub(in crate::input) struct Tabulated {
@@ -27,6 +29,7 @@ pub(in crate::input) struct Tabulated {
     pub categorical: Vec<bool>,
 }
 
+/// Finds the header, skips the titles and comments, and makes a table of the other rows.
 pub(in crate::input) fn tabulate(
     cells: Cells,
     reading: &Reading,
@@ -35,41 +38,69 @@ pub(in crate::input) fn tabulate(
     cx: &Context,
 ) -> Result<Tabulated> {
     let Top { skipped, header, start, transposed } = Top::of(&cells, reading, purpose)?;
-    let sample = &cells.head()[start..];
-    let widest =
-        sample.iter().filter(|row| !is_comment(row) || row.has_number()).map(Row::extent).max();
-    let mut body =
-        Body::new(header.as_ref().map_or(widest.unwrap_or(0), Row::width), header.as_ref());
+    let inherited_decimal = reading.inherited.decimal.filter(|mark| cells.may_have(*mark));
     let notation = Notation {
         has_header: header.is_some(),
         transposed,
-        decimal: reading.decimal.or(reading.inherited.decimal.filter(|mark| cells.may_have(*mark))),
+        decimal: reading.decimal.or(inherited_decimal),
         separator: cells.separator,
     };
-    let may_grow = purpose.is_ragged && header.is_none();
-    let gaps = Gaps::of(sample, reading);
-
-    let columns = if transposed {
-        Vec::new()
+    let width = width_of(header.as_ref(), &cells.head()[start..]);
+    let body = Body::new(width, header.as_ref());
+    let mut reader = DataReader { body, start, notation, reading, purpose, cx };
+    let (table, mut dialect) = if transposed {
+        reader.read_transposed(cells, header, log)?
     } else {
-        columns(header.as_ref(), body.width, sample, reading, purpose)
+        reader.read_as_written(cells, header.as_ref())?
     };
-    let mut builder = Builder::new(columns, notation, cx);
-    let mut to_transpose = Vec::new();
-    let mut size = 0.0;
-    let mut add = |rows: &[&Row]| {
+
+    let body = reader.body;
+    if table.has_decimal_commas() {
+        dialect.push("decimal commas".to_owned());
+    }
+    if skipped > 0 {
+        dialect.push(counted(skipped, "line", "lines") + " skipped at the top");
+    }
+    if body.comments > 0 {
+        dialect.push(counted(body.comments, "comment", "comments") + " skipped");
+    }
+    Ok(Tabulated { table, dialect, categorical: body.categorical })
+}
+
+/// Reads the rows below the header.
+struct DataReader<'a> {
+    body: Body,
+    /// The position of the first of them.
+    start: usize,
+    notation: Notation,
+    reading: &'a Reading,
+    purpose: &'a Purpose<'a>,
+    cx: &'a Context,
+}
+
+impl DataReader<'_> {
+    /// The table with a row for each row of data, and how the file was read.
+    fn read_as_written(
+        &mut self,
+        cells: Cells,
+        header: Option<&Row>,
+    ) -> Result<(Table, Vec<String>)> {
+        let cx = self.cx;
+        let sample = &cells.head()[self.start..];
+        let gaps = Gaps::of(sample, self.reading);
+        let specs = columns(header, self.body.width, sample, self.reading, self.purpose);
+        let mut builder = Builder::new(specs, self.notation, cx);
+        let dialect =
+            cells.visit(self.start, &mut |rows| self.add(rows, &gaps, &mut builder), cx)?;
+        self.require_clear_ids()?;
+        Ok((builder.finish()?, dialect))
+    }
+
+    /// Gives the builder those of the rows that hold data, and an empty row for each gap.
+    fn add(&mut self, rows: &[&Row], gaps: &Gaps, builder: &mut Builder<'_>) -> Result<()> {
         let mut data = Vec::with_capacity(rows.len());
         for &row in rows {
-            if !purpose.is_fixed && !body.is_data(row) {
-                continue;
-            }
-            if row.extent() > body.width && !may_grow {
-                return Err(too_many_cells(row, body.width));
-            }
-            if transposed {
-                size += row.footprint();
-                reserve(cx, size, format_args!("transposing up to line {}", row.line), "use .npy")?;
-                to_transpose.push(row.clone());
+            if !self.is_data(row)? {
                 continue;
             }
             if row.extent() > builder.width() {
@@ -78,38 +109,85 @@ pub(in crate::input) fn tabulate(
             for _ in 0..gaps.above(row) {
                 data.push(Cow::Owned(Row::new(row.line - 1, [""])));
             }
-            data.push(body.without_missing_terms(row).map_or(Cow::Borrowed(row), Cow::Owned));
+            data.push(self.body.without_missing_terms(row));
         }
         builder.extend(&Vec::from_iter(data.iter().map(Cow::as_ref)))
-    };
-    let mut dialect = cells.visit(start, &mut add, cx)?;
-    if reading.ids.is_none() {
-        body.require_clear_ids()?;
     }
-    let table = if transposed {
-        body.categorical.clear();
-        let cx = &holding(cx, 2.0 * size);
-        let (header, rows) = transpose(header, to_transpose, reading, purpose.is_ragged, log, cx)?;
+
+    /// The table with a row for each column of the file that is an object, and how the file was read.
+    fn read_transposed(
+        &mut self,
+        cells: Cells,
+        header: Option<Row>,
+        log: &mut Log,
+    ) -> Result<(Table, Vec<String>)> {
+        let cx = self.cx;
+        let mut held = HeldRows::default();
+        let dialect = cells.visit(self.start, &mut |rows| self.hold(rows, &mut held), cx)?;
+        self.require_clear_ids()?;
+        // A row of types describes the columns of the file, which are no longer columns.
+        self.body.categorical.clear();
+
+        let cx = &holding(cx, 2.0 * held.size);
+        let (header, rows) =
+            transpose(header, held.rows, self.reading, self.purpose.is_ragged, log, cx)?;
         let width = rows.iter().map(Row::width).max().unwrap_or(0);
-        let columns =
-            self::columns(header.as_ref(), width, &rows[..rows.len().min(200)], reading, purpose);
-        let mut builder =
-            Builder::new(columns, Notation { has_header: header.is_some(), ..notation }, cx);
+        let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
+        let specs = columns(header.as_ref(), width, sample, self.reading, self.purpose);
+        let notation = Notation { has_header: header.is_some(), ..self.notation };
+        let mut builder = Builder::new(specs, notation, cx);
         for batch in rows.chunks(CELLS_PER_BATCH.div_ceil(width.max(1))) {
             builder.extend(&Vec::from_iter(batch))?;
         }
-        builder.finish()?
-    } else {
-        builder.finish()?
-    };
+        Ok((builder.finish()?, dialect))
+    }
 
-    dialect.extend(table.has_decimal_commas().then(|| "decimal commas".to_owned()));
-    dialect
-        .extend((skipped > 0).then(|| counted(skipped, "line", "lines") + " skipped at the top"));
-    dialect.extend(
-        (body.comments > 0).then(|| counted(body.comments, "comment", "comments") + " skipped"),
-    );
-    Ok(Tabulated { table, dialect, categorical: body.categorical })
+    /// Keeps a copy of those of the rows that hold data.
+    fn hold(&mut self, rows: &[&Row], held: &mut HeldRows) -> Result<()> {
+        for &row in rows {
+            if self.is_data(row)? {
+                held.size += row.footprint();
+                let what = format_args!("transposing up to line {}", row.line);
+                reserve(self.cx, held.size, what, "use .npy")?;
+                held.rows.push(row.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the next row holds data. If it does, it must fit the table.
+    fn is_data(&mut self, row: &Row) -> Result<bool> {
+        if !self.purpose.is_fixed && !self.body.is_data(row) {
+            return Ok(false);
+        }
+        let may_grow = self.purpose.is_ragged && !self.notation.has_header;
+        if row.extent() > self.body.width && !may_grow {
+            return Err(too_many_cells(row, self.body.width));
+        }
+        Ok(true)
+    }
+
+    /// A `#` is part of an id without any doubt once the user has named the column of ids.
+    fn require_clear_ids(&self) -> Result<()> {
+        if self.reading.ids.is_some() { Ok(()) } else { self.body.require_clear_ids() }
+    }
+}
+
+/// The rows of a file that is to be transposed.
+#[derive(Default)]
+struct HeldRows {
+    rows: Vec<Row>,
+    /// Their memory, in units of 8 bytes.
+    size: f64,
+}
+
+/// The width of the header, or else of the widest row that may hold data.
+fn width_of(header: Option<&Row>, sample: &[Row]) -> usize {
+    if let Some(header) = header {
+        return header.width();
+    }
+    let data = sample.iter().filter(|row| !is_comment(row) || row.has_number());
+    data.map(Row::extent).max().unwrap_or(0)
 }
 
 fn too_many_cells(row: &Row, width: usize) -> Error {
@@ -127,16 +205,21 @@ struct Gaps {
 
 impl Gaps {
     fn of(rows: &[Row], reading: &Reading) -> Self {
-        let are_times = reading.rows_are_times
-            && reading.long.is_empty()
-            && rows.iter().all(|row| is_comment(row) || row.cell(0) != Cell::Text);
-        let spacing = rows.iter().skip(1).map(|row| row.empty_above).min().filter(|_| are_times);
-        Self { first_line: rows.first().map_or(0, |row| row.line), spacing }
+        let first_line = rows.first().map_or(0, |row| row.line);
+        let has_row_names = rows.iter().any(|row| !is_comment(row) && row.cell(0) == Cell::Text);
+        let are_times = reading.rows_are_times && reading.long.is_empty() && !has_row_names;
+        if !are_times {
+            return Self { first_line, spacing: None };
+        }
+        Self { first_line, spacing: rows.iter().skip(1).map(|row| row.empty_above).min() }
     }
 
+    /// The number of times without a value just above this row.
     fn above(&self, row: &Row) -> usize {
-        let spacing = self.spacing.filter(|_| row.line > self.first_line);
-        spacing.map_or(0, |spacing| row.empty_above / (spacing + 1))
+        match self.spacing {
+            Some(spacing) if row.line > self.first_line => row.empty_above / (spacing + 1),
+            _ => 0,
+        }
     }
 }
 
@@ -149,23 +232,32 @@ fn columns(
     purpose: &Purpose<'_>,
 ) -> Vec<(String, bool)> {
     let first_used = (0..width).find(|&k| sample.iter().any(|row| !row.text(k).is_empty()));
-    let tested = reading.tests.iter().map(|test| &test.column);
-    let named =
-        reading.named().chain(&reading.ids).chain(&reading.shown).chain(tested).map(String::as_str);
-    let named =
-        named.chain(purpose.known_columns.iter().copied()).chain(["sequence", "tree", "group"]);
-    let named: HashSet<String> = named.map(str::to_lowercase).collect();
-    let is_name = |text: &str| {
-        matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) || Cell::of(text) == Cell::Text
-    };
-    let column = |k: usize| {
-        let name = header.map_or((k + 1).to_string(), |names| names.text(k).to_owned());
+    let named = names_in_use(reading, purpose);
+    let is_name = |text: &str| has_leading_zero(text) || Cell::of(text) == Cell::Text;
+    let holds_names = |k: usize| sample.iter().any(|row| !is_comment(row) && is_name(row.text(k)));
+    let mut columns = Vec::with_capacity(width);
+    for k in 0..width {
+        let name = header.map_or_else(|| (k + 1).to_string(), |names| names.text(k).to_owned());
         let keeps_text = purpose.keeps_all_text
             || k <= first_used.unwrap_or(0)
             || named.contains(&name.to_lowercase())
             || suggests_a_role(&name)
-            || sample.iter().any(|row| !is_comment(row) && is_name(row.text(k)));
-        (name, keeps_text)
-    };
-    (0..width).map(column).collect()
+            || holds_names(k);
+        columns.push((name, keeps_text));
+    }
+    columns
+}
+
+/// The names that an option, the metadata or a convention gives a meaning, in lower case.
+fn names_in_use(reading: &Reading, purpose: &Purpose<'_>) -> HashSet<String> {
+    let tested = reading.tests.iter().map(|test| &test.column);
+    let in_options = reading.named().chain(&reading.ids).chain(&reading.shown).chain(tested);
+    let in_metadata = purpose.known_columns.iter().copied();
+    let by_convention = ["sequence", "tree", "group"];
+    in_options
+        .map(String::as_str)
+        .chain(in_metadata)
+        .chain(by_convention)
+        .map(str::to_lowercase)
+        .collect()
 }

@@ -1,5 +1,6 @@
 //! What the header of a column suggests. These are hints, which content and metadata overrule.
 
+/// Headers of a column of ids, as [`plain`] writes them. `Unnamed: 0` is pandas's name for an index.
 const ID_WORDS: [&str; 8] =
     ["id", "name", "sample", "sampleid", "samplename", "otuid", "featureid", "unnamed:0"];
 /// Numbers under these words are ids. Under the next ones they may be counts, as of the species of a site.
@@ -13,6 +14,11 @@ const AXIS_WORDS: [&str; 9] =
     ["time", "date", "year", "month", "day", "hour", "wavelength", "wavenumber", "frequency"];
 const ENVIRONMENT_WORDS: [&str; 8] =
     ["elevation", "elev", "altitude", "depth", "latitude", "longitude", "ph", "salinity"];
+
+/// Whether it is a number with a zero in front, such as `007`. No program pads a measurement.
+pub(super) fn has_leading_zero(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
 
 /// In lower case, with no leading `#` and no spacing.
 fn plain(name: &str) -> String {
@@ -48,6 +54,7 @@ pub fn names_taxa(name: &str) -> bool {
     is_among(name, &["otu", "zotu", "asv"]) || plain(name) == "featureid"
 }
 
+/// Whether it is one of the words, alone or with an ending, as in `Sites`, `site_name` and `Site No.`.
 fn is_among(name: &str, words: &[&str]) -> bool {
     let letters = plain(name);
     let mut endings = words.iter().filter_map(|word| letters.strip_prefix(word));

@@ -30,8 +30,10 @@ pub fn judge(dataset: &Dataset) -> Result<()> {
 
 /// The same, without the rules that the user's options have answered.
 pub(super) fn judge_as_read(dataset: &Dataset, reading: &Reading) -> Result<()> {
-    let is_declared = reading.kind.is_some() || reading.rows_are_times;
-    let Some(view) = View::of(dataset).filter(|_| !is_declared) else { return Ok(()) };
+    if !reading.may_refuse_rows() {
+        return Ok(());
+    }
+    let Some(view) = View::of(dataset) else { return Ok(()) };
     let columns_are_chosen = !reading.picked.is_empty() || !reading.long.is_empty();
     match &dataset.objects {
         Objects::Sets(_) if columns_are_chosen => return Ok(()),

@@ -2,10 +2,16 @@
 
 use super::view::{View, is_whole, rises};
 
-/// No rule asks much of decimals, so it looks at few of them.
+/// The rules ask little of a column with decimals, so only this many of its numbers are looked at.
 const MOST_DECIMALS: usize = 500;
+/// Where chance gives this many equal pairs on average, it gives none in less than 1 case of 100.
+const EXPECTED_TIES: f64 = 5.0;
+/// The steps above 1 that measurements may be rounded to, the coarsest first.
+const ROUND_STEPS: [f64; 3] = [100.0, 10.0, 5.0];
 
+/// What the rules know of one column.
 pub(super) struct Profile {
+    /// Its position among the features.
     pub position: usize,
     pub values: Vec<f64>,
     /// The distinct values, sorted, and how often each occurs.
@@ -61,17 +67,23 @@ impl Profile {
         self.levels.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
     }
 
-    /// Measurements with these steps and this range would have 5 equal pairs on average, and none in less than
-    /// 1 case of 100.
+    /// Whether the numbers are all distinct in so narrow a range that measurements would repeat, as 200 different
+    /// numbers between 1 and 300 are.
     pub fn is_too_dense_to_be_distinct(&self) -> bool {
         let is_step = |step: &f64| self.levels.iter().all(|level| level % step == 0.0);
-        let step = [100.0, 10.0, 5.0].into_iter().find(is_step).unwrap_or(1.0);
+        let step = ROUND_STEPS.into_iter().find(is_step).unwrap_or(1.0);
         let possible_values = (self.most() - self.least()) / step + 1.0;
         let pairs = (self.values.len() * (self.values.len() - 1) / 2) as f64;
-        self.has_distinct_whole_numbers() && pairs >= 5.0 * possible_values
+        self.has_distinct_whole_numbers() && pairs >= EXPECTED_TIES * possible_values
     }
 
-    /// Each value is as frequent as any other, give or take so many rows.
+    /// Whole numbers, some of them positive, that occur three times each on average, or more often.
+    pub fn may_hold_codes(&self) -> bool {
+        let repeat_often = 3 * self.levels.len() <= self.values.len();
+        self.is_whole && repeat_often && self.most() > 0.0
+    }
+
+    /// Whether each value is as frequent as any other, give or take `tolerance` rows.
     pub fn is_balanced(&self, tolerance: usize) -> bool {
         let rarest = self.frequencies.iter().min().unwrap_or(&0);
         self.frequencies.iter().all(|frequency| *frequency <= rarest + tolerance)
@@ -88,9 +100,10 @@ impl Profile {
 
     /// As in 5, 5, 8, 8, 5, 5, 8, 8: runs of one length go through the values, once or again and again.
     pub fn is_periodic(&self) -> bool {
-        let period = self.runs().next().map_or(1, <[f64]>::len) * self.levels.len();
-        self.is_balanced(0)
-            && self.values.iter().zip(self.values.iter().skip(period)).all(|(a, b)| a == b)
+        let run_length = self.runs().next().map_or(1, <[f64]>::len);
+        let period = run_length * self.levels.len();
+        let one_period_later = self.values.iter().skip(period);
+        self.is_balanced(0) && self.values.iter().zip(one_period_later).all(|(a, b)| a == b)
     }
 
     /// As in 1, 2, 3, 1, 2, 1, 2, 3, 4: each value is one more than the last, or starts afresh.

@@ -7,6 +7,18 @@ use super::view::as_it_is;
 
 /// The rows and columns that are looked at.
 const CORNER: usize = 500;
+/// Entries are equal if they differ by at most this share of the largest.
+const ROUNDING: f64 = 1e-6;
+/// Fewer pairs are symmetric or triangular by chance, so only a diagonal of zeros counts then.
+const FEWEST_PAIRS: usize = 3;
+/// Programs report the identity of genomes from about this percentage.
+const LEAST_IDENTITY: f64 = 50.0;
+/// The fewest objects whose rows are compared to tell similarities from distances.
+const FEWEST_ROWS_TO_COMPARE: usize = 5;
+/// Two rows are alike if no entries differ by this share of the range of the matrix.
+const ALIKE_ROWS: f64 = 0.1;
+/// Two rows are unlike if some entries differ by more than this share of it.
+const UNLIKE_ROWS: f64 = 0.5;
 
 /// Refuses a square table that is symmetric or triangular. One wrong cell must not turn a matrix into points,
 /// so it is enough that most pairs agree.
@@ -19,25 +31,25 @@ pub(in crate::input) fn require_points(matrix: &Matrix) -> Result<()> {
     let filled = Vec::from_iter(mirrored.filter(|pair| *pair != (0.0, 0.0)));
     let largest =
         filled.iter().fold(0.0, |most, (lower, upper)| lower.abs().max(upper.abs()).max(most));
-    let rounding = 1e-6 * largest;
+    let rounding = ROUNDING * largest;
     let agreeing = filled.iter().filter(|(lower, upper)| (lower - upper).abs() <= rounding).count();
     let has_diagonal = |value: f64| (0..size).all(|i| (matrix[(i, i)] - value).abs() <= rounding);
 
-    if has_diagonal(0.0) && 2 * agreeing >= filled.len() {
+    let half_agree = 2 * agreeing >= filled.len();
+    if has_diagonal(0.0) && half_agree {
         let error = invalid_data!(
             "the table is square and symmetric with a zero diagonal, so it could be distances or points"
         );
         let squared = Setting::Input.to("squared").after("");
         return Err(error.or(Setting::Input.to("distances")).or(squared).or(as_it_is()));
     }
-    // Fewer pairs show any of the other signs by chance.
-    if filled.len() < 3 {
+    if filled.len() < FEWEST_PAIRS {
         return Ok(());
     }
-    let has_one_diagonal = has_diagonal(matrix[(0, 0)]);
-    let is_triangular =
-        filled.iter().all(|pair| pair.0 == 0.0) || filled.iter().all(|pair| pair.1 == 0.0);
-    if has_one_diagonal && is_triangular {
+    let has_constant_diagonal = has_diagonal(matrix[(0, 0)]);
+    let lower_is_empty = filled.iter().all(|(lower, _)| *lower == 0.0);
+    let upper_is_empty = filled.iter().all(|(_, upper)| *upper == 0.0);
+    if has_constant_diagonal && (lower_is_empty || upper_is_empty) {
         let error = invalid_data!(
             "the table is square with zeros on one side of its diagonal, as half a matrix is"
         );
@@ -45,8 +57,9 @@ pub(in crate::input) fn require_points(matrix: &Matrix) -> Result<()> {
             .or("leave those cells empty or mirror the others")
             .or(as_it_is().after("give")));
     }
-    let peaks_on_the_diagonal = has_one_diagonal && largest < matrix[(0, 0)];
-    if 10 * agreeing >= 9 * filled.len() || peaks_on_the_diagonal {
+    let peaks_on_the_diagonal = has_constant_diagonal && largest < matrix[(0, 0)];
+    let nearly_all_agree = 10 * agreeing >= 9 * filled.len();
+    if nearly_all_agree || peaks_on_the_diagonal {
         let error = invalid_data!("the table is square and looks like similarities");
         let identities = Setting::Input.to("identities").after("").then("for percentages");
         return Err(error.or(Setting::Input.to("kernel")).or(identities).or(as_it_is()));
@@ -54,7 +67,8 @@ pub(in crate::input) fn require_points(matrix: &Matrix) -> Result<()> {
     Ok(())
 }
 
-/// Refuses distances that look like percentages of identity. This is for matrices that lack a diagonal of zeros.
+/// Refuses distances that look like percentages of identity, such as 97.3 and 81.5. This is for matrices that lack
+/// a diagonal of zeros.
 pub(in crate::input) fn require_no_identities(matrix: &Matrix) -> Result<()> {
     let size = matrix.rows().min(CORNER);
     let by_value = |a: &(usize, usize), b: &(usize, usize)| matrix[*a].total_cmp(&matrix[*b]);
@@ -63,16 +77,16 @@ pub(in crate::input) fn require_no_identities(matrix: &Matrix) -> Result<()> {
     let (Some(least), Some(most)) = (found().min_by(by_value), found().max_by(by_value)) else {
         return Ok(());
     };
-    // Programs report the identity of genomes from about 50%.
-    let are_high_percentages = matrix[least] >= 50.0 && matrix[most] <= 100.0;
+    let are_high_percentages = matrix[least] >= LEAST_IDENTITY && matrix[most] <= 100.0;
     // Two objects that are alike have alike rows. Under a distance, those are the two with the least entry.
     let gap_between_rows = |(i, j): (usize, usize)| {
         let others = (0..size).filter(|k| ![i, j].contains(k));
         others.map(|k| (matrix[(i, k)] - matrix[(j, k)]).abs()).fold(0.0, f64::max)
     };
     let range = matrix[most] - matrix[least];
-    let runs_backwards =
-        size >= 5 && gap_between_rows(most) < 0.1 * range && gap_between_rows(least) > 0.5 * range;
+    let runs_backwards = size >= FEWEST_ROWS_TO_COMPARE
+        && gap_between_rows(most) < ALIKE_ROWS * range
+        && gap_between_rows(least) > UNLIKE_ROWS * range;
     if are_high_percentages || runs_backwards {
         let error =
             invalid_data!("the numbers look like similarities, such as percentages of identity");

@@ -11,6 +11,18 @@ use crate::input::roles::{Frame, Role, names_taxa};
 
 /// The rows that are looked at.
 const SAMPLE: usize = 500;
+/// Text with this many semicolons is a lineage, even without prefixes such as `k__`.
+const SEMICOLONS_OF_A_LINEAGE: usize = 3;
+/// The fewest names that the rows and the columns of a matrix with a wrong name have in common.
+const FEWEST_SHARED_NAMES: usize = 3;
+/// In fewer rows, distinct text after numbers is not taken for ids.
+const ROWS_FOR_IDS: usize = 4;
+/// The fewest objects in a list of pairs that names them by numbers.
+const FEWEST_NUMBERED_OBJECTS: usize = 4;
+/// A column of text holds scores, wherever it stands, if this share of its cells are numbers.
+const SHARE_OF_NUMBERS: f64 = 0.2;
+/// A column holds quantities if more than this share of its cells have one and the same unit.
+const SHARE_WITH_THE_UNIT: f64 = 0.9;
 
 /// Refuses a table whose rows are taxa, pairs of objects, or the rows of a matrix with a wrong name.
 pub(in crate::input) fn require_rows_of_objects(frame: &Frame) -> Result<()> {
@@ -42,22 +54,33 @@ pub(in crate::input) fn require_rows_of_objects(frame: &Frame) -> Result<()> {
     Ok(())
 }
 
-/// The header of the ids says so, the ids are those of OTUs, or the rows have lineages.
+/// Whether the rows are taxa: the ids have a header such as `#OTU ID`, they are `ASV1`, `ASV2` and so on, or the
+/// rows have lineages.
 fn lists_taxa(frame: &Frame) -> bool {
-    let is_lineage = |text: &str| text.get(1..3) == Some("__") || text.matches(';').count() >= 3;
-    let is_otu = |id: &str| names_taxa(id.trim_end_matches(|c: char| c.is_ascii_digit()));
-    let holds_taxa =
-        |&k: &usize| share_of_cells(frame, k, |text| is_lineage(text) || is_otu(text)) > 0.5;
-    let heads_taxa = frame.id_column().is_some_and(|k| names_taxa(frame.table.name(k)));
+    if frame.table.notation.transposed {
+        return false;
+    }
     // Without ids, a column of taxa is more likely the key of a long table.
-    let has_taxa = frame.id_column().is_some()
-        && frame.with_role(&[Role::Ids, Role::Text]).iter().any(holds_taxa);
-    !frame.table.notation.transposed && (heads_taxa || has_taxa)
+    let Some(ids) = frame.id_column() else { return false };
+    let holds_taxa = |&k: &usize| share_of_cells(frame, k, is_taxon) > 0.5;
+    names_taxa(frame.table.name(ids))
+        || frame.with_role(&[Role::Ids, Role::Text]).iter().any(holds_taxa)
+}
+
+/// As in `k__Bacteria`, `Bacteria;Firmicutes;Bacilli;Bacillales` and `OTU12`.
+fn is_taxon(text: &str) -> bool {
+    let has_rank_prefix = text.get(1..3) == Some("__");
+    let has_ranks = text.matches(';').count() >= SEMICOLONS_OF_A_LINEAGE;
+    let without_number = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    has_rank_prefix || has_ranks || names_taxa(without_number)
 }
 
 /// A name that only a row or only a column has, if three quarters of them are shared.
 fn odd_name_of_a_matrix(frame: &Frame) -> Option<String> {
-    let id_column = frame.id_column().filter(|_| frame.table.notation.has_header)?;
+    if !frame.table.notation.has_header {
+        return None;
+    }
+    let id_column = frame.id_column()?;
     let names = frame.names(frame.with_role(&[Role::Feature]));
     if 4 * names.len() < 3 * frame.table.rows() {
         return None;
@@ -65,31 +88,33 @@ fn odd_name_of_a_matrix(frame: &Frame) -> Option<String> {
     let ids = frame.texts(id_column);
     let known: HashSet<&String> = names.iter().collect();
     let shared = ids.iter().filter(|id| known.contains(id)).count();
-    if shared < 3 || 4 * shared < 3 * ids.len().max(names.len()) {
+    let most_are_shared = 4 * shared >= 3 * ids.len().max(names.len());
+    if shared < FEWEST_SHARED_NAMES || !most_are_shared {
         return None;
     }
-    let odd = ids
-        .iter()
-        .find(|id| !known.contains(id))
-        .or_else(|| names.iter().find(|name| !ids.contains(name)));
+    let odd_row = ids.iter().find(|id| !known.contains(id));
+    let odd = odd_row.or_else(|| names.iter().find(|name| !ids.contains(name)));
     Some(odd.map_or("a repeated header", String::as_str).to_owned())
 }
 
-/// The name of a column of distinct text that follows a few of whole numbers and precedes the others, and theirs.
+/// In a table without ids, a column of distinct text that has a few columns of whole numbers before it and more
+/// features after it, as `code` has in `year, code, a, b, c`. Returns its name and the names of those before it.
 fn ids_after_numbers(frame: &Frame) -> Option<(&str, Vec<String>)> {
-    let ids = frame
-        .with_role(&[Role::Text])
-        .into_iter()
-        .find(|&k| frame.id_column().is_none() && frame.is_distinct(k))?;
+    if frame.id_column().is_some() || frame.table.rows() < ROWS_FOR_IDS {
+        return None;
+    }
+    let ids = frame.with_role(&[Role::Text]).into_iter().find(|&k| frame.is_distinct(k))?;
     let (before, after): (Vec<usize>, Vec<usize>) =
         frame.with_role(&[Role::Feature]).into_iter().partition(|&k| k < ids);
-    let are_few = (1..after.len()).contains(&before.len()) && frame.table.rows() > 3;
-    (are_few && !before.iter().any(|&k| frame.has_fractions(k)))
-        .then(|| (frame.table.name(ids), frame.names(before)))
+    let are_few = (1..after.len()).contains(&before.len());
+    if !are_few || before.iter().any(|&k| frame.has_fractions(k)) {
+        return None;
+    }
+    Some((frame.table.name(ids), frame.names(before)))
 }
 
-/// The first two columns name the same things, and numbers follow. Numbers that stand for the things must
-/// cover every pair.
+/// Whether the first two columns name the same objects and more columns follow, as in `Paris, Rome, 1106`. If the
+/// names are numbers, they must cover every pair.
 fn lists_pairs(frame: &Frame) -> bool {
     let table = &frame.table;
     let mut columns = frame.with_role(&[Role::Ids, Role::Text, Role::Feature, Role::Names]);
@@ -97,15 +122,20 @@ fn lists_pairs(frame: &Frame) -> bool {
     let [from, to, _, ..] = columns[..] else { return false };
     let pairs = Vec::from_iter(table.texts(from).zip(table.texts(to)).take(SAMPLE));
     let (firsts, seconds): (HashSet<_>, HashSet<_>) = pairs.iter().cloned().unzip();
-    let things = firsts.union(&seconds).count();
     let shared = firsts.intersection(&seconds).count();
-    let is_complete = 2 * pairs.len() >= things * (things - 1);
-    let are_unique = 10 * HashSet::<_>::from_iter(&pairs).len() >= 9 * pairs.len();
-    let are_names = frame.is_text(from) && frame.is_text(to);
-    let are_numbers = !frame.has_fractions(from) && !frame.has_fractions(to);
-    let has_their_form =
-        are_names || are_numbers && columns.len() == 3 && is_complete && things >= 4;
-    3 * shared >= firsts.len().min(seconds.len()) && are_unique && has_their_form
+    let share_their_names = 3 * shared >= firsts.len().min(seconds.len());
+    let nearly_all_differ = 10 * HashSet::<_>::from_iter(&pairs).len() >= 9 * pairs.len();
+    if !share_their_names || !nearly_all_differ {
+        return false;
+    }
+    if frame.is_text(from) && frame.is_text(to) {
+        return true;
+    }
+    let objects = firsts.union(&seconds).count();
+    let is_complete =
+        objects >= FEWEST_NUMBERED_OBJECTS && 2 * pairs.len() >= objects * (objects - 1);
+    let are_whole = !frame.has_fractions(from) && !frame.has_fractions(to);
+    columns.len() == 3 && is_complete && are_whole
 }
 
 /// Refuses a column of text that holds what was measured. It would be left out, or be a category.
@@ -117,11 +147,12 @@ pub(in crate::input) fn require_no_lost_columns(
     let features = frame.with_role(&[Role::Feature]);
     for k in frame.with_role(&[Role::Text]) {
         let column = &frame.table.columns()[k];
+        if column.is_numeric() {
+            continue;
+        }
         let name = column.name();
         let is_among_features = features.first() < Some(&k) && Some(&k) < features.last();
-        let error = if column.is_numeric() {
-            continue;
-        } else if holds_scores(frame, k, is_among_features) {
+        let error = if holds_scores(frame, k, is_among_features) {
             invalid_data!("the column {name:?} mixes numbers and symbols")
                 .or("make its cells plain numbers")
         } else if holds_quantities(frame, k) {
@@ -149,23 +180,28 @@ pub(in crate::input) fn require_no_lost_columns(
 
 /// As in Braun-Blanquet's `r`, `+`, `1`, `2`. Away from the features, a stray number is more likely a name.
 fn holds_scores(frame: &Frame, column: usize, is_among_features: bool) -> bool {
-    let numbers = frame.table.columns()[column].share_of_numbers();
+    let share_of_numbers = frame.table.columns()[column].share_of_numbers();
+    if share_of_numbers >= SHARE_OF_NUMBERS {
+        return true;
+    }
     let is_score = |text: &str| text.chars().count() <= 2 && !text.starts_with(char::is_alphabetic);
-    numbers >= 0.2
-        || is_among_features && (numbers > 0.0 || share_of_cells(frame, column, is_score) >= 0.5)
+    is_among_features && (share_of_numbers > 0.0 || share_of_cells(frame, column, is_score) >= 0.5)
 }
 
 /// As in `5 cm`, `9.5 cm`. If they mostly repeat, as `24h` and `48h` do, they name groups.
 fn holds_quantities(frame: &Frame, column: usize) -> bool {
-    let unit_of = |text: &str| {
-        let number = text.trim_end_matches(|c: char| !c.is_ascii_digit());
-        Cell::of(number).is_number().then(|| text[number.len()..].to_owned())
-    };
-    let unit = unit_of(&frame.table.text(0, column));
+    let first_cell = frame.table.text(0, column);
+    let Some(unit) = unit_of(&first_cell) else { return false };
     let distinct: HashSet<_> = frame.table.texts(column).take(SAMPLE).collect();
-    unit.is_some()
-        && 2 * distinct.len() > frame.table.rows().min(SAMPLE)
-        && share_of_cells(frame, column, |text| unit_of(text) == unit) > 0.9
+    let mostly_differ = 2 * distinct.len() > frame.table.rows().min(SAMPLE);
+    let has_the_unit = |text: &str| unit_of(text) == Some(unit);
+    mostly_differ && share_of_cells(frame, column, has_the_unit) > SHARE_WITH_THE_UNIT
+}
+
+/// What follows the number, if the text starts with one.
+fn unit_of(text: &str) -> Option<&str> {
+    let number = text.trim_end_matches(|c: char| !c.is_ascii_digit());
+    Cell::of(number).is_number().then_some(&text[number.len()..])
 }
 
 /// As in `1.5.23`, `May 3 2023`, `2023-05` and `9:30`: three numbers, or two with a year or a colon.
@@ -174,7 +210,8 @@ fn is_date_or_time(text: &str) -> bool {
         Vec::from_iter(text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()));
     let has_year = numbers.iter().any(|number| Cell::of(number).is_year());
     let lacks_letters = !text.contains(char::is_alphabetic);
-    numbers.len() >= 3 && lacks_letters || numbers.len() >= 2 && (has_year || text.contains(':'))
+    let has_year_or_colon = has_year || text.contains(':');
+    (numbers.len() >= 3 && lacks_letters) || (numbers.len() >= 2 && has_year_or_colon)
 }
 
 /// The share of the first filled cells that pass a test.

@@ -11,8 +11,24 @@ use super::view::{View, as_it_is};
 const ENTRIES: usize = 50;
 /// The rows or columns at each end that are tested.
 const EDGE: usize = 100;
-/// So many at each end may be something other than the parts of a summary.
+/// Up to this many rows or columns at each end may be left out of a summary.
 const SPARE: usize = 8;
+/// The most rows or columns with a name such as `Total` that are tested.
+const MOST_NAMED: usize = 8;
+/// The relative error that rounding may cause in a line with such a name.
+const NAMED_TOLERANCE: f64 = 0.02;
+/// The relative error that is allowed in a sum without such a name.
+const EXACT_TOLERANCE: f64 = 1e-4;
+/// The most neighbours that are added up in search of a sum.
+const MOST_PARTS: usize = 5000;
+/// A sum needs this many entries other than 0 and 1, and one more for each power of ten of the lines.
+const FEWEST_ENTRIES: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Summary {
+    Sum,
+    Mean,
+}
 
 /// The rows or the columns of a table, which are called lines here.
 #[derive(Clone, Copy)]
@@ -30,16 +46,13 @@ impl<'a> Lines<'a> {
         if self.are_objects { self.view.rows } else { self.view.columns }
     }
 
+    /// How many entries of each line are compared.
     fn length(self) -> usize {
         ENTRIES.min(if self.are_objects { self.view.columns } else { self.view.rows })
     }
 
     fn entry(self, line: usize, place: usize) -> f64 {
-        if self.are_objects {
-            (self.view.entry)(line, place)
-        } else {
-            (self.view.entry)(place, line)
-        }
+        if self.are_objects { self.view.get(line, place) } else { self.view.get(place, line) }
     }
 
     fn names(self) -> &'a [String] {
@@ -47,37 +60,69 @@ impl<'a> Lines<'a> {
         if self.are_objects { &about.ids } else { about.features.as_deref().unwrap_or_default() }
     }
 
-    fn refusal(self, line: usize, summary: &str) -> Error {
+    fn refusal(self, line: usize, summary: Summary) -> Error {
         let about = self.view.about;
-        let (name, others, leave_out) = if self.are_objects {
-            let id = &about.ids[line];
-            (id.clone(), "objects", Setting::Where.to(format!("id!={id}")))
-        } else {
-            (about.name_of_feature(line), "features", Setting::Drop.to(about.name_of_feature(line)))
+        let summary = match summary {
+            Summary::Sum => "sum",
+            Summary::Mean => "mean",
         };
-        invalid_data!("{name:?} is the {summary} of other {others}").or(leave_out).or(as_it_is())
+        let error = if self.are_objects {
+            let id = &about.ids[line];
+            invalid_data!("{id:?} is the {summary} of other objects")
+                .or(Setting::Where.to(format!("id!={id}")))
+        } else {
+            let name = about.name_of_feature(line);
+            invalid_data!("{name:?} is the {summary} of other features").or(Setting::Drop.to(name))
+        };
+        error.or(as_it_is())
+    }
+
+    /// The lines near the ends whose label or name suggests a summary.
+    fn named_summaries(self) -> Vec<(usize, Summary)> {
+        let labels: &[String] = match &self.view.about.labels {
+            Some(labels) if self.are_objects => &labels.values,
+            _ => &[],
+        };
+        let mut found = Vec::new();
+        for names in [labels, self.names()] {
+            for line in near_the_ends(names.len()) {
+                if let Some(summary) = summary_called(&names[line]) {
+                    found.push((line, summary));
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether no entry of the line `part` exceeds that of the line `whole`.
+    fn contains(self, whole: usize, part: usize) -> bool {
+        (0..self.length()).all(|place| self.entry(whole, place) >= self.entry(part, place))
+    }
+
+    /// The running sums of the entries at one place, from 0, over all lines but one.
+    fn running_sums(self, place: usize, skipped: usize) -> Vec<f64> {
+        let mut sums = vec![0.0];
+        for line in (0..self.count()).filter(|&line| line != skipped) {
+            sums.push(sums[sums.len() - 1] + self.entry(line, place));
+        }
+        sums
     }
 }
 
+/// Refuses a row or a column that is the sum or the mean of others, such as a last row `Total`.
 pub(super) fn require_no_summaries(view: &View<'_>) -> Result<()> {
     for lines in Lines::both(view) {
-        let labels = view.about.labels.iter().filter(|_| lines.are_objects);
-        let names = labels.map(|labels| &labels.values[..]).chain([lines.names()]);
-        let named =
-            names.flat_map(|names| near_the_ends(names.len()).map(|line| (line, &names[line])));
-        for (line, summary) in
-            named.filter_map(|(line, name)| Some((line, summary_called(name)?))).take(SPARE)
-        {
-            if is_roughly_a_summary(lines, line, summary == "mean") {
+        for (line, summary) in lines.named_summaries().into_iter().take(MOST_NAMED) {
+            if is_roughly_a_summary(lines, line, summary) {
                 return Err(lines.refusal(line, summary));
             }
         }
-        let is_a_sum = |&line: &usize| {
-            is_exactly_a_sum(lines, line, line + 1..lines.count())
-                || is_exactly_a_sum(lines, line, (0..line).rev())
-        };
-        if let Some(line) = near_the_ends(lines.count()).find(is_a_sum) {
-            return Err(lines.refusal(line, "sum"));
+        for line in near_the_ends(lines.count()) {
+            let later = line + 1..lines.count();
+            let earlier = (0..line).rev();
+            if is_exactly_a_sum(lines, line, later) || is_exactly_a_sum(lines, line, earlier) {
+                return Err(lines.refusal(line, Summary::Sum));
+            }
         }
     }
     Ok(())
@@ -87,19 +132,9 @@ pub(super) fn require_no_summaries(view: &View<'_>) -> Result<()> {
 pub(super) fn require_one_rank(view: &View<'_>) -> Result<()> {
     for lines in Lines::both(view) {
         let names = lines.names();
-        let children = names
-            .iter()
-            .enumerate()
-            .filter_map(|(line, name)| Some((line, name.rsplit_once(['|', ';'])?.0)));
-        let Some(_) = children.clone().next() else { continue };
-        let line_of: HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
-        let nested = Vec::from_iter(
-            children.filter_map(|(child, parent)| Some((*line_of.get(parent)?, child))),
-        );
-        let contains = |&(parent, child): &(usize, usize)| {
-            (0..lines.length()).all(|place| lines.entry(parent, place) >= lines.entry(child, place))
-        };
-        if let Some(&(parent, child)) = nested.first().filter(|_| nested.iter().all(contains)) {
+        let nested = parents_and_children(names);
+        let Some(&(parent, child)) = nested.first() else { continue };
+        if nested.iter().all(|&(parent, child)| lines.contains(parent, child)) {
             let error = invalid_data!(
                 "{:?} contains {:?}, so the lower rank counts twice",
                 names[parent],
@@ -111,43 +146,56 @@ pub(super) fn require_one_rank(view: &View<'_>) -> Result<()> {
     Ok(())
 }
 
+/// The positions of each pair of lineages of which the second is the first with one more rank.
+fn parents_and_children(names: &[String]) -> Vec<(usize, usize)> {
+    const BETWEEN_RANKS: [char; 2] = ['|', ';'];
+    if !names.iter().any(|name| name.contains(BETWEEN_RANKS)) {
+        return Vec::new();
+    }
+    let line_of: HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
+    let mut pairs = Vec::new();
+    for (child, name) in names.iter().enumerate() {
+        if let Some((parent, _)) = name.rsplit_once(BETWEEN_RANKS)
+            && let Some(&parent) = line_of.get(parent)
+        {
+            pairs.push((parent, child));
+        }
+    }
+    pairs
+}
+
 fn near_the_ends(count: usize) -> impl Iterator<Item = usize> {
     (0..count.min(EDGE)).chain(count.saturating_sub(EDGE).max(EDGE)..count)
 }
 
 /// The summary that a name suggests, as `Total reads` and `rowSums` do. Such a name allows for rounding.
-fn summary_called(name: &str) -> Option<&'static str> {
+fn summary_called(name: &str) -> Option<Summary> {
     let name = name.trim_end_matches(':').to_lowercase();
     let is_sum = |word: &str| {
         let word = word.trim_start_matches("row").trim_start_matches("col");
         word.contains("total") || word.starts_with("sum") || word == "all"
     };
     if ["mean", "average"].contains(&name.as_str()) {
-        return Some("mean");
+        return Some(Summary::Mean);
     }
-    name.split(|c: char| !c.is_alphabetic()).any(is_sum).then_some("sum")
+    name.split(|c: char| !c.is_alphabetic()).any(is_sum).then_some(Summary::Sum)
 }
 
-/// Whether most entries of a line are the sum or the mean of one and the same run of the other lines, to 2%.
-fn is_roughly_a_summary(lines: Lines<'_>, line: usize, is_mean: bool) -> bool {
-    let others = lines.count() - 1;
+/// Whether most entries of a line are, but for rounding, the sum or the mean of one and the same run of the other
+/// lines. The run starts near the first line, and ends near the last or just before this one.
+fn is_roughly_a_summary(lines: Lines<'_>, line: usize, summary: Summary) -> bool {
     let places =
         Vec::from_iter((0..lines.length()).filter(|&place| lines.entry(line, place) != 0.0));
-    let cumulated = |&place: &usize| {
-        let mut sums = vec![0.0];
-        for other in (0..lines.count()).filter(|&other| other != line) {
-            sums.push(sums[sums.len() - 1] + lines.entry(other, place));
-        }
-        sums
-    };
-    let sums = Vec::from_iter(places.iter().map(cumulated));
+    let running_sums = Vec::from_iter(places.iter().map(|&place| lines.running_sums(place, line)));
     let summarises = |start: usize, end: usize| {
-        let parts = if is_mean { (end - start) as f64 } else { 1.0 };
-        let agrees = |&(&place, sums): &(&usize, &Vec<f64>)| {
-            is_close((sums[end] - sums[start]) / parts, lines.entry(line, place), 0.02)
-        };
-        2 * places.iter().zip(&sums).filter(agrees).count() > places.len()
+        let divisor = if summary == Summary::Mean { (end - start) as f64 } else { 1.0 };
+        let agreeing = places.iter().zip(&running_sums).filter(|&(&place, sums)| {
+            let of_the_run = (sums[end] - sums[start]) / divisor;
+            is_close(of_the_run, lines.entry(line, place), NAMED_TOLERANCE)
+        });
+        2 * agreeing.count() > places.len()
     };
+    let others = lines.count() - 1;
     let mut ends = (others.saturating_sub(SPARE)..=others).chain([line]);
     ends.any(|end| (0..SPARE).any(|start| end >= start + 2 && summarises(start, end)))
 }
@@ -158,28 +206,30 @@ fn is_exactly_a_sum(
     line: usize,
     neighbours: impl Iterator<Item = usize>,
 ) -> bool {
-    const TOLERANCE: f64 = 1e-4;
-    let places = 0..lines.length();
-    let total = |line: usize| places.clone().map(|place| lines.entry(line, place)).sum::<f64>();
+    let entries = |line: usize| (0..lines.length()).map(move |place| lines.entry(line, place));
     // Entries of 0 and 1 add up by chance.
-    let telling =
-        places.clone().map(|place| lines.entry(line, place)).filter(|x| *x > 0.0 && *x != 1.0);
-    if telling.count() < 3 + lines.count().ilog10() as usize {
+    let informative = entries(line).filter(|entry| *entry > 0.0 && *entry != 1.0).count();
+    if informative < FEWEST_ENTRIES + lines.count().ilog10() as usize {
         return false;
     }
-    let mut lacking = total(line) * (1.0 - TOLERANCE);
+    // The parts are as many neighbours as it takes to reach the line's total.
+    let mut remainder = entries(line).sum::<f64>() * (1.0 - EXACT_TOLERANCE);
     let mut parts = Vec::new();
-    for neighbour in neighbours.take(5000) {
-        let part = total(neighbour);
-        if lacking <= 0.0 || part < 0.0 {
+    for neighbour in neighbours.take(MOST_PARTS) {
+        let total: f64 = entries(neighbour).sum();
+        if remainder <= 0.0 || total < 0.0 {
             break;
         }
-        lacking -= part;
-        parts.extend((part > 0.0).then_some(neighbour));
+        remainder -= total;
+        if total > 0.0 {
+            parts.push(neighbour);
+        }
     }
-    let sum_at = |place: usize| parts.iter().map(|&part| lines.entry(part, place)).sum::<f64>();
-    parts.len() > 1
-        && places.clone().all(|place| is_close(sum_at(place), lines.entry(line, place), TOLERANCE))
+    let adds_up = |place: usize| {
+        let sum = parts.iter().map(|&part| lines.entry(part, place)).sum();
+        is_close(sum, lines.entry(line, place), EXACT_TOLERANCE)
+    };
+    parts.len() > 1 && (0..lines.length()).all(adds_up)
 }
 
 fn is_close(found: f64, wanted: f64, tolerance: f64) -> bool {

@@ -4,16 +4,17 @@ use sch_base::suggestions::{Setting, Suggestion};
 
 use crate::dataset::{Dataset, Description, Objects};
 
-/// The rules look at so many rows at most, which keeps their cost apart from the size of the table.
+/// The rules look at no more rows than this, so their cost does not grow with the table.
 pub(super) const MOST_ROWS: usize = 20_000;
 
+/// Points, sparse rows, series or sets, seen as one table of numbers.
 pub(super) struct View<'a> {
     pub about: &'a Description,
     pub rows: usize,
     pub columns: usize,
     pub are_series: bool,
     /// The number in a row and a column. It is 0 after the end of a short series.
-    pub entry: Box<dyn Fn(usize, usize) -> f64 + 'a>,
+    entry: Box<dyn Fn(usize, usize) -> f64 + 'a>,
 }
 
 impl<'a> View<'a> {
@@ -38,14 +39,18 @@ impl<'a> View<'a> {
         }
     }
 
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        (self.entry)(row, column)
+    }
+
     /// The first numbers of a column.
     pub fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
-        (0..self.rows.min(MOST_ROWS)).map(move |row| (self.entry)(row, column))
+        (0..self.rows.min(MOST_ROWS)).map(move |row| self.get(row, column))
     }
 
     /// The first numbers of a row.
     pub fn row(&self, row: usize) -> impl Iterator<Item = f64> + Clone {
-        (0..self.columns.min(MOST_ROWS)).map(move |column| (self.entry)(row, column))
+        (0..self.columns.min(MOST_ROWS)).map(move |column| self.get(row, column))
     }
 
     /// Whether a column holds the codes that stand for the levels of a category.
@@ -58,11 +63,12 @@ pub(super) fn is_whole(number: f64) -> bool {
     number.fract() == 0.0
 }
 
+/// Whether each number is larger than the one before.
 pub(super) fn rises(numbers: impl Iterator<Item = f64>) -> bool {
     numbers.is_sorted_by(|a, b| a < b)
 }
 
-/// The way out that switches the rules off.
+/// The suggestion that switches the rules off.
 pub(super) fn as_it_is() -> Suggestion {
     Setting::Input.to("points").after("").then("to read the table as it is")
 }
