@@ -1,5 +1,7 @@
 //! A column that describes the objects, such as a term of a design or the colour of a map.
 
+use std::collections::HashMap;
+
 use sch_base::{Result, invalid_data};
 use sch_classify::Variable;
 use sch_io::table::Cell;
@@ -15,14 +17,22 @@ pub struct Column {
     pub numbers: Option<Vec<f64>>,
 }
 
+/// What makes two cells one level.
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'a> {
+    /// The bits of a number.
+    Number(u64),
+    Text(&'a str),
+}
+
 impl Column {
     /// A column whose cells tell whether it holds numbers: at least half of those that are filled do.
     pub fn of_texts(name: &str, texts: Vec<String>) -> Self {
         let numbers =
             Vec::from_iter(texts.iter().map(|text| Cell::of(text).number().unwrap_or(f64::NAN)));
         let found = numbers.iter().filter(|value| !value.is_nan()).count();
-        let is_numeric =
-            found > 0 && 2 * found >= texts.iter().filter(|text| !is_missing(text, true)).count();
+        let filled = texts.iter().filter(|text| !is_missing(text, true)).count();
+        let is_numeric = found > 0 && 2 * found >= filled;
         Self { name: name.to_owned(), texts, numbers: is_numeric.then_some(numbers) }
     }
 
@@ -49,17 +59,26 @@ impl Column {
     /// none. Numbers that are equal are one value, however they are written.
     pub fn levels(&self) -> (Vec<String>, Vec<Option<usize>>) {
         let mut names = Vec::new();
-        let mut known = std::collections::HashMap::new();
-        let mut level = |i: usize| {
-            let number =
-                self.numbers.as_ref().map(|all| all[i] + 0.0).filter(|number| !number.is_nan());
-            *known.entry(number.map(f64::to_bits).ok_or(&self.texts[i])).or_insert_with(|| {
+        let mut known = HashMap::new();
+        let mut levels = vec![None; self.texts.len()];
+        for i in (0..self.texts.len()).filter(|&i| !self.lacks(i)) {
+            let level = known.entry(self.key(i)).or_insert_with(|| {
                 names.push(self.texts[i].clone());
                 names.len() - 1
-            })
-        };
-        let levels = (0..self.texts.len()).map(|i| (!self.lacks(i)).then(|| level(i))).collect();
+            });
+            levels[i] = Some(*level);
+        }
         (names, levels)
+    }
+
+    fn key(&self, object: usize) -> Key<'_> {
+        match &self.numbers {
+            // Adding 0 turns −0 into 0.
+            Some(numbers) if !numbers[object].is_nan() => {
+                Key::Number((numbers[object] + 0.0).to_bits())
+            }
+            _ => Key::Text(&self.texts[object]),
+        }
     }
 
     /// The number of each object's level, for a column with nothing missing.
@@ -70,10 +89,10 @@ impl Column {
     /// As a variable of a design, for a column with nothing missing.
     pub(crate) fn variable(&self, is_factor: bool) -> Result<Variable> {
         let numbers = if is_factor { None } else { self.checked_numbers()? };
-        Ok(numbers.map_or_else(
-            || Variable::Factor(self.groups()),
-            |numbers| Variable::Covariate(numbers.to_vec()),
-        ))
+        Ok(match numbers {
+            Some(numbers) => Variable::Covariate(numbers.to_vec()),
+            None => Variable::Factor(self.groups()),
+        })
     }
 
     pub(crate) fn select(&self, chosen: &[usize]) -> Self {
@@ -85,7 +104,7 @@ impl Column {
     }
 }
 
-/// Among words a minus is no missing value, as it stands beside a plus.
+/// Whether a cell stands for a missing value. In a column of words `-` does not, since it may be the opposite of `+`.
 pub(super) fn is_missing(text: &str, is_among_numbers: bool) -> bool {
     Cell::of(text).is_gap() && (is_among_numbers || text != "-")
 }

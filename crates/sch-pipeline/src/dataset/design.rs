@@ -20,10 +20,11 @@ impl Dataset {
         if lacking.is_empty() {
             return Ok(self);
         }
-        let gappy = columns.iter().filter(|column| lacking.iter().any(|&i| column.lacks(i)));
-        let gappy = Vec::from_iter(gappy.map(|column| format!("{:?}", column.name))).join(" or ");
+        let with_gaps = columns.iter().filter(|column| lacking.iter().any(|&i| column.lacks(i)));
+        let incomplete =
+            Vec::from_iter(with_gaps.map(|column| format!("{:?}", column.name))).join(" or ");
         if kept.is_empty() {
-            return Err(invalid_data!("every object lacks a value of {gappy}")
+            return Err(invalid_data!("every object lacks a value of {incomplete}")
                 .or("choose other columns")
                 .within(&about.name));
         }
@@ -32,9 +33,8 @@ impl Dataset {
         let mut complete = self.select(&kept, cx)?;
         complete.description.contents +=
             &format!("; {} with a missing value left out", lacking.len());
-        complete.description.notices.push(Notice::warning(format!(
-            "left out for a missing value of {gappy}: {count} ({ids})"
-        )));
+        let warning = format!("left out for a missing value of {incomplete}: {count} ({ids})");
+        complete.description.notices.push(Notice::warning(warning));
         Ok(complete)
     }
 }
@@ -64,11 +64,9 @@ impl Description {
                 kinds.push(format!("{name} is a covariate"));
                 continue;
             }
-            let levels = column.levels().0;
-            kinds.push(format!(
-                "{name} is a factor of {}",
-                counted(levels.len(), "level", "levels")
-            ));
+            let (levels, _) = column.levels();
+            let count = counted(levels.len(), "level", "levels");
+            kinds.push(format!("{name} is a factor of {count}"));
             require_one_spelling(&levels, &column.groups())?;
         }
         Ok(Described { design: Design::new(formula, &variables)?, kinds })

@@ -24,34 +24,45 @@ pub fn match_names(names: &[String], wanted: &[String]) -> Result<Vec<Option<usi
     if let Some((_, again)) = first_repeat(names) {
         return Err(invalid_data!("two columns are called {:?}", names[again]).or("rename one"));
     }
-    let folded = |all: &[String]| {
-        let mut places = HashMap::new();
-        for (place, name) in all.iter().enumerate() {
-            places
-                .entry(name.to_lowercase())
-                .and_modify(|place| *place = None)
-                .or_insert(Some(place));
-        }
-        places
-    };
     let exact: HashMap<&String, usize> = names.iter().zip(0..).collect();
-    let of_names = folded(names);
-    let of_wanted = folded(wanted);
-    let in_any_case = |name: String| of_wanted[&name].and(*of_names.get(&name)?);
-    Ok(wanted
-        .iter()
-        .map(|name| exact.get(name).copied().or_else(|| in_any_case(name.to_lowercase())))
-        .collect())
+    let among_names = positions_in_lower_case(names);
+    let among_wanted = positions_in_lower_case(wanted);
+    let in_any_case = |name: &str| {
+        let name = name.to_lowercase();
+        let is_wanted_once = among_wanted[&name].is_some();
+        if is_wanted_once { *among_names.get(&name)? } else { None }
+    };
+    Ok(wanted.iter().map(|name| exact.get(name).copied().or_else(|| in_any_case(name))).collect())
 }
 
-/// The features that the reference lacks, if both inputs name of_wanted.
+/// The position of each name, under its lower case. It is `None` if several names have that.
+fn positions_in_lower_case(names: &[String]) -> HashMap<String, Option<usize>> {
+    let mut positions = HashMap::new();
+    for (position, name) in names.iter().enumerate() {
+        positions
+            .entry(name.to_lowercase())
+            .and_modify(|known| *known = None)
+            .or_insert(Some(position));
+    }
+    positions
+}
+
+/// The names of the features of an input and of the reference, if both have names and those differ.
+fn differing_names<'a>(
+    about: &'a Description,
+    reference: &'a Description,
+) -> Option<(&'a [String], &'a [String])> {
+    let names = about.features.as_deref()?;
+    let wanted = reference.features.as_deref()?;
+    (names != wanted).then_some((names, wanted))
+}
+
+/// The features that the reference lacks, if both inputs name theirs and an absent feature is taken as 0.
 pub(crate) fn new_features(about: &Description, reference: &Description) -> Result<Vec<String>> {
-    let both = about.features.as_ref().zip(reference.features.as_ref());
-    let Some((names, wanted)) =
-        both.filter(|(names, wanted)| names != wanted && about.takes_absent_as_zero)
-    else {
+    if !about.takes_absent_as_zero {
         return Ok(Vec::new());
-    };
+    }
+    let Some((names, wanted)) = differing_names(about, reference) else { return Ok(Vec::new()) };
     let used: HashSet<usize> = match_names(names, wanted)?.into_iter().flatten().collect();
     Ok((0..names.len()).filter(|k| !used.contains(k)).map(|k| names[k].clone()).collect())
 }
@@ -75,15 +86,21 @@ impl Dataset {
         let features = about.features.get_or_insert_default();
         let mut is_kept = Vec::from_iter(features.iter().map(|name| !doubtful.contains(name)));
         match &self.objects {
-            Objects::Sparse(table) => table.entries().for_each(|(_, k, _)| is_kept[k] = true),
+            Objects::Sparse(table) => {
+                for (_, k, _) in table.entries() {
+                    is_kept[k] = true;
+                }
+            }
             Objects::Points(points) => {
-                is_kept
-                    .iter_mut()
-                    .zip(&about.levels)
-                    .for_each(|(is_kept, levels)| *is_kept |= levels.is_some());
-                points.iter_rows().for_each(|row| {
-                    is_kept.iter_mut().zip(row).for_each(|(is_kept, x)| *is_kept |= *x != 0.0)
-                });
+                // In a category, 0 is the code of a level.
+                for (is_kept, levels) in is_kept.iter_mut().zip(&about.levels) {
+                    *is_kept |= levels.is_some();
+                }
+                for row in points.iter_rows() {
+                    for (is_kept, value) in is_kept.iter_mut().zip(row) {
+                        *is_kept |= *value != 0.0;
+                    }
+                }
             }
             _ => return Ok(self),
         }
@@ -95,33 +112,39 @@ impl Dataset {
     }
 }
 
-/// The objects with these of their features, and 0 for any other.
+/// The objects with their features rearranged. `order` gives the old position of each new feature, or `None` for
+/// one that is 0 throughout.
 fn in_order(objects: Objects, order: &[Option<usize>], cx: &Context) -> Result<Objects> {
-    let reorder = |points: &Matrix| {
-        let n = points.rows();
-        let p = order.len();
-        let what = format_args!("a table of {n} objects with {p} features");
-        let mut ordered = cx.matrix((n, p), what, "take a sample")?;
-        for (i, point) in points.iter_rows().enumerate() {
-            for (value, source) in ordered.row_mut(i).iter_mut().zip(order) {
-                *value = source.map_or(0.0, |source| point[source]);
-            }
-        }
-        Ok(ordered.into_inner())
-    };
     Ok(match objects {
-        Objects::Points(points) => Objects::Points(reorder(&points)?),
-        Objects::Sets(sets) => Objects::Sets(sets.iter().map(reorder).collect::<Result<_>>()?),
+        Objects::Points(points) => Objects::Points(columns_in_order(&points, order, cx)?),
+        Objects::Sets(sets) => {
+            let sets = sets.iter().map(|points| columns_in_order(points, order, cx));
+            Objects::Sets(sets.collect::<Result<_>>()?)
+        }
         Objects::Sparse(table) => {
             let mut places = vec![None; table.shape().1];
-            order
-                .iter()
-                .enumerate()
-                .for_each(|(place, source)| source.iter().for_each(|&k| places[k] = Some(place)));
+            for (place, source) in order.iter().enumerate() {
+                if let Some(k) = *source {
+                    places[k] = Some(place);
+                }
+            }
             Objects::Sparse(table.with_columns_at(&places, order.len())?)
         }
         other => other,
     })
+}
+
+fn columns_in_order(points: &Matrix, order: &[Option<usize>], cx: &Context) -> Result<Matrix> {
+    let n = points.rows();
+    let p = order.len();
+    let what = format_args!("a table of {n} objects with {p} features");
+    let mut ordered = cx.matrix((n, p), what, "take a sample")?;
+    for (i, point) in points.iter_rows().enumerate() {
+        for (value, source) in ordered.row_mut(i).iter_mut().zip(order) {
+            *value = source.map_or(0.0, |source| point[source]);
+        }
+    }
+    Ok(ordered.into_inner())
 }
 
 /// Puts the features in the order of the reference's, if both inputs name them, and gives categories the
@@ -144,7 +167,7 @@ pub(crate) fn align_features(
     Ok(Dataset { description, objects })
 }
 
-/// A level that the reference lacks gets a code below 0, which equals none of its own.
+/// Gives each category the reference's codes. A level that it lacks gets −1, which equals none of them.
 fn recode(
     points: &mut Matrix,
     levels: &[Option<Vec<String>>],
@@ -165,10 +188,10 @@ fn recode(
         for i in 0..points.rows() {
             let value = points[(i, k)];
             if !value.is_nan() {
-                let level = new_levels.map_or_else(
-                    || value.to_string(),
-                    |new_levels| new_levels[value as usize].clone(),
-                );
+                let level = match new_levels {
+                    Some(new_levels) => new_levels[value as usize].clone(),
+                    None => value.to_string(),
+                };
                 points[(i, k)] = codes.get(&level).map_or(-1.0, |code| *code as f64);
             }
         }
@@ -182,33 +205,35 @@ fn order_for(
     objects: &Objects,
     reference: &Description,
 ) -> Result<Option<Vec<Option<usize>>>> {
-    let both = description.features.as_ref().zip(reference.features.as_ref());
-    let Some((names, wanted)) = both.filter(|(names, wanted)| names != wanted) else {
-        return Ok(None);
-    };
-    let as_zero = || Setting::Absent.to("zero").after("if what one side lacks is 0 there, give");
+    let Some((names, wanted)) = differing_names(description, reference) else { return Ok(None) };
     if let Objects::Series(_) = objects {
-        return require_same_times(names, wanted, &reference.name).map(|()| None);
+        require_same_times(names, wanted, &reference.name)?;
+        return Ok(None);
     }
+    let as_zero = || Setting::Absent.to("zero").after("if what one side lacks is 0 there, give");
     let order = match_names(names, wanted)?;
+
     let is_category = |k: usize| reference.levels.get(k).is_some_and(Option::is_some);
-    let fills_in = description.absent_is_zero || description.takes_absent_as_zero;
-    if let Some(k) = (0..order.len()).find(|&k| order[k].is_none() && (!fills_in || is_category(k)))
-    {
+    let fills_with_zeros = description.absent_is_zero || description.takes_absent_as_zero;
+    let may_be_absent = |k: usize| fills_with_zeros && !is_category(k);
+    if let Some(k) = (0..order.len()).find(|&k| order[k].is_none() && !may_be_absent(k)) {
         let error = invalid_data!("it lacks the feature {:?} of {}", wanted[k], reference.name);
         let error = error.or("add that column");
         return Err(if description.takes_absent_as_zero { error } else { error.or(as_zero()) });
     }
+
     let used: HashSet<&usize> = order.iter().flatten().collect();
-    if let Some(name) = (0..names.len()).find(|k| !used.contains(k)).map(|k| &names[k]) {
-        let error = invalid_data!("its column {name:?} is no feature of {}", reference.name);
-        let as_ids = (!description.absent_is_zero && !matches!(objects, Objects::Sparse(_)))
-            .then(|| Setting::Ids.to(name).then("if it holds the ids"));
-        return Err(as_ids
-            .into_iter()
-            .chain([as_zero()])
-            .fold(error.or(Setting::Drop.after("leave it out with")), |error, way| error.or(way)));
+    if let Some(k) = (0..names.len()).find(|k| !used.contains(k)) {
+        let name = &names[k];
+        let mut error = invalid_data!("its column {name:?} is no feature of {}", reference.name)
+            .or(Setting::Drop.after("leave it out with"));
+        let may_hold_ids = !description.absent_is_zero && !matches!(objects, Objects::Sparse(_));
+        if may_hold_ids {
+            error = error.or(Setting::Ids.to(name).then("if it holds the ids"));
+        }
+        return Err(error.or(as_zero()));
     }
+
     if first_repeat(wanted).is_some() {
         let error = invalid_data!(
             "features are matched by name, but two of {} have the same",
@@ -231,9 +256,13 @@ fn require_same_times(names: &[String], wanted: &[String], reference: &str) -> R
             "its column {first:?} comes before {second:?}, but after it in {reference}; put the times in order"
         ));
     }
+    if shared.is_empty() {
+        return Ok(());
+    }
+    // `day1` is named like `Day 30`.
     let stem = |name: &String| name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
     let stems: HashSet<String> = wanted.iter().map(stem).collect();
-    match names.iter().find(|name| !shared.is_empty() && !stems.contains(&stem(name))) {
+    match names.iter().find(|name| !stems.contains(&stem(name))) {
         Some(name) => Err(invalid_data!("its column {name:?} is none of the times of {reference}")
             .or("name it like them")
             .or(Setting::Drop.after("leave it out with"))),

@@ -23,10 +23,12 @@ impl Levels {
         if column.numbers.iter().flatten().any(|number| number.fract().abs() > 0.0) {
             return None;
         }
-        let levels = column.levels().1.into_iter().enumerate().map(|(i, level)| level.ok_or(i));
+        let (_, codes) = column.levels();
+        // The key of a missing value is the position of its object, which equals no other key.
+        let keys = codes.into_iter().enumerate().map(|(i, code)| code.ok_or(i));
         let is_numeric = column.numbers.is_some();
-        Some(Self { name: column.name.clone(), of_each: numbered(levels), is_numeric })
-            .filter(Self::repeats)
+        let levels = Self { name: column.name.clone(), of_each: numbered(keys), is_numeric };
+        levels.repeats().then_some(levels)
     }
 
     /// The number of levels.
@@ -53,6 +55,7 @@ impl Levels {
     }
 }
 
+/// A number for each key, from 0 in order of first appearance.
 fn numbered<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<usize> {
     let mut known = HashMap::new();
     let number = |key| {

@@ -12,7 +12,7 @@ use sch_io::formats::Expected;
 
 use super::description::{Description, InputKind, select};
 
-/// A table of up to so many cells is small enough to be written out with its zeros.
+/// A table of up to this many cells is small enough to be stored with its zeros.
 pub(crate) const FEW_CELLS: usize = 1 << 21;
 
 /// Objects, and all that is known about them.
@@ -143,6 +143,7 @@ impl Objects {
         }) as f64
     }
 
+    /// The error for a measure that needs another kind of object.
     fn mismatch(&self, wanted: &str) -> Error {
         let found = match self {
             Self::Points(_) | Self::Sparse(_) => "rows of numbers",
@@ -179,12 +180,8 @@ impl Objects {
         }
         let points = self.into_points()?;
         let filled = points.as_slice().iter().filter(|value| **value != 0.0).count();
-        reserve(
-            cx,
-            points.as_slice().len() as f64 + 3.0 * filled as f64,
-            "a working copy of the table",
-            "take a sample",
-        )?;
+        let size = points.as_slice().len() as f64 + 3.0 * filled as f64;
+        reserve(cx, size, "a working copy of the table", "take a sample")?;
         SparseMatrix::from_dense(&points)
     }
 

@@ -12,15 +12,12 @@ use super::description::Description;
 impl Description {
     /// The name of the target: the one given, or else that of labels which the file declares to be targets.
     pub(crate) fn target_name(&self, given: Option<&str>) -> Result<String> {
-        let declared = self
-            .labels
-            .as_ref()
-            .filter(|labels| labels.are_targets)
-            .map(|labels| labels.column.as_str());
-        given.or(declared).map(str::to_owned).ok_or_else(|| {
-            invalid_parameter!("there is no target to predict")
-                .or(Setting::Target.after("name its column with"))
-        })
+        match (given, &self.labels) {
+            (Some(name), _) => Ok(name.to_owned()),
+            (None, Some(labels)) if labels.are_targets => Ok(labels.column.clone()),
+            _ => Err(invalid_parameter!("there is no target to predict")
+                .or(Setting::Target.after("name its column with"))),
+        }
     }
 
     /// Each object's target, which is NaN if it is missing.
