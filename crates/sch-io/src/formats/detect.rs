@@ -8,9 +8,9 @@ use super::{biom, npy, phylip, unread};
 use crate::table::Cell;
 
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
-/// So many lines are looked at to tell a table from a list of strings.
+/// The lines that are looked at to tell a table from a list of strings.
 const SAMPLE_LINES: usize = 200;
-/// A header may stand below a title, within so many lines.
+/// A header may stand below a title, within this many lines.
 const HEADER_LINES: usize = 5;
 
 /// The format of a binary file, or `None` for text. A workbook may hold any layout of a table, and an
@@ -26,7 +26,10 @@ pub(super) fn of_bytes(head: &[u8], given: Option<Format>) -> Result<Option<Form
         None | Some(Format::Table(None)) if is_zip => Ok(Some(Format::Xlsx)),
         Some(Format::Ucr | Format::Pairs) if is_zip => Ok(given),
         Some(Format::Npy | Format::Xlsx | Format::Qza) => Ok(given),
-        _ => unread::refuse_binary(head).map(|()| None),
+        _ => {
+            unread::refuse_binary(head)?;
+            Ok(None)
+        }
     }
 }
 
@@ -115,7 +118,7 @@ fn is_text_alone(line: &str) -> bool {
 
 /// Whether a line ends with Newick's semicolon, or with that and a comment.
 fn ends_a_tree(line: &str) -> bool {
-    line.ends_with(';') || line.ends_with(']') && line.contains(';')
+    line.ends_with(';') || (line.ends_with(']') && line.contains(';'))
 }
 
 /// Whether one of the first lines is a header with this name in it.

@@ -101,7 +101,8 @@ impl ColumnChoice {
 
     pub(super) fn sets_aside(&self, name: &str) -> bool {
         let are_features_named = self.used.is_some() || !self.picked.is_empty();
-        contains(&self.set_aside, name) || are_features_named && !self.picks(name)
+        let is_passed_over = are_features_named && !self.picks(name);
+        is_passed_over || contains(&self.set_aside, name)
     }
 
     pub(super) fn may_use(&self, name: &str) -> bool {

@@ -109,7 +109,8 @@ pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
         .try_fold(1, |count: usize, length| count.checked_mul(*length))
         .ok_or_else(bad_header)?;
     let data_length = file.as_ref().map(|(_, length)| length.saturating_sub(data_start as u64));
-    if data_length.is_some_and(|length| length < count.saturating_mul(entries.size) as u64) {
+    let needed_length = count.saturating_mul(entries.size) as u64;
+    if data_length.is_some_and(|length| length < needed_length) {
         let error = invalid_data!("the file is too short for its shape {shape:?}");
         return Err(error.or("save it again"));
     }
@@ -122,7 +123,7 @@ pub(super) fn read(stream: Stream, cx: &Context) -> Result<Array> {
     let has_more = match file {
         Some((path, _)) => {
             entries.read_in_parallel(&path, data_start, &mut values, cx)?;
-            data_length > Some((entries.size * count) as u64)
+            data_length.is_some_and(|length| length > needed_length)
         }
         None => {
             entries.read(&mut bytes, &mut values)?;
@@ -211,7 +212,9 @@ impl Entries {
             let buffer = &mut buffer[..self.size * chunk.len()];
             bytes.read_exact(buffer).map_err(cut_short)?;
             if self.is_big_endian {
-                buffer.chunks_exact_mut(self.size).for_each(<[u8]>::reverse);
+                for entry in buffer.chunks_exact_mut(self.size) {
+                    entry.reverse();
+                }
             }
             (self.widen)(buffer, chunk);
         }

@@ -9,6 +9,7 @@ use sch_base::{Context, Error, Result, invalid_data};
 use zip::ZipArchive;
 
 use super::format::{Expected, Format, Hints};
+use crate::source::{LARGEST_RATIO, expands_too_much};
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
@@ -26,10 +27,6 @@ const TABLE: Kind = Kind { name: "FeatureTable", file: "feature-table.biom", for
 const DISTANCES: Kind = Kind { name: "DistanceMatrix", file: "distance-matrix.tsv", format: TSV };
 const TREE: Kind = Kind { name: "Phylogeny", file: "tree.nwk", format: Format::Trees };
 const TAXONOMY: Kind = Kind { name: "FeatureData[Taxonomy]", file: "taxonomy.tsv", format: TSV };
-
-/// A file may unpack to this many bytes, or else to [`LARGEST_RATIO`] times its packed size.
-const FREE_BYTES: u64 = 1 << 26;
-const LARGEST_RATIO: u64 = 900;
 
 /// Whether the first file of a zip archive is in a folder that is named by a UUID, or the archive has an
 /// artifact's `metadata.yaml`. The first tells even an archive whose end is cut off.
@@ -95,7 +92,7 @@ fn folder(archive: &mut Archive<'_>) -> Option<String> {
     (0..archive.len()).find_map(|position| {
         let entry = archive.by_index_raw(position).ok()?;
         let folder = str::from_utf8(entry.name_raw()).ok()?.strip_suffix("/metadata.yaml")?;
-        (!folder.contains('/')).then(|| folder.to_owned())
+        if folder.contains('/') { None } else { Some(folder.to_owned()) }
     })
 }
 
@@ -106,7 +103,7 @@ fn file(archive: &mut Archive<'_>, name: &str, cx: &Context) -> Result<Vec<u8>> 
         archive.index_for_name(name).ok_or_else(|| damaged(format_args!("it lacks {short}")))?;
     let entry = archive.by_index(position).map_err(damaged)?;
     let size = entry.size();
-    if size > FREE_BYTES && size / LARGEST_RATIO > entry.compressed_size() {
+    if expands_too_much(entry.compressed_size(), size) {
         let error = invalid_data!(
             "its {short} expands more than {LARGEST_RATIO} times, as only a bomb does"
         );

@@ -21,12 +21,14 @@ pub(super) fn read(text: &str) -> Result<Records<String>> {
             _ => newick_length(rest, tree_end),
         };
         let (part, after) = rest.split_at(length);
-        let is_comment = first == '#' || first == '[' && part.ends_with(']');
+        let is_comment = first == '#' || (first == '[' && part.ends_with(']'));
         if ["[&R]", "[&U]"].iter().any(|comment| comment.eq_ignore_ascii_case(part)) {
             rooting = part;
         } else if !first.is_whitespace() && !is_comment {
             let lines = part.lines().map(str::trim).filter(|text| !text.starts_with('#'));
-            records.push(line, [std::mem::take(&mut rooting)].into_iter().chain(lines).collect());
+            let mut tree = std::mem::take(&mut rooting).to_owned();
+            tree.extend(lines);
+            records.push(line, tree);
         }
         line += part.matches('\n').count() as u64;
         rest = after;

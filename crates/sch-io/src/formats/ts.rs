@@ -64,7 +64,9 @@ impl<'a> Tags<'a> {
     fn parse(&self, line: &'a str, first: Option<&Matrix>) -> Result<(Matrix, Option<&'a str>)> {
         let (values, label) = self.split_label(line)?;
         let channels = if self.has_stamps { stamped_channels(values)? } else { channels(values)? };
-        if let Some(declared) = self.channels.filter(|declared| *declared != channels.len()) {
+        if let Some(declared) = self.channels
+            && declared != channels.len()
+        {
             let found = channels.len();
             let error =
                 invalid_data!("there are {found} channels, but the tags declare {declared}");
@@ -110,7 +112,8 @@ fn stamped_channels(values: &str) -> Result<Vec<Vec<f64>>> {
             Vec::from_iter(points.map(|point| point.rsplit_once(',').unwrap_or(("", point))));
         sort_by_stamp(&mut points);
         let stamps = Vec::from_iter(points.iter().map(|(stamp, _)| *stamp));
-        if *shared_stamps.get_or_insert_with(|| stamps.clone()) != stamps {
+        let first_stamps = shared_stamps.get_or_insert_with(|| stamps.clone());
+        if *first_stamps != stamps {
             let error = invalid_data!("the channels have different time stamps");
             return Err(error.or("resample them to the same times"));
         }

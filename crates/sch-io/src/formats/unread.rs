@@ -6,7 +6,7 @@ use sch_base::{Error, Result, invalid_data};
 const AS_CSV: &str = "export the table as CSV";
 const AS_FASTA: &str = "convert it to FASTA";
 
-/// The first bytes, the name, and the way out.
+/// The first bytes, the name, and what to do about it.
 const BINARY: [(&[u8], &str, &str); 15] = [
     (b"\xd0\xcf\x11\xe0", "an .xls workbook, or one with a password", "save it as .xlsx or CSV"),
     (b"\x89HDF\r\n", "HDF5 in another format than BIOM", AS_CSV),
@@ -25,7 +25,7 @@ const BINARY: [(&[u8], &str, &str); 15] = [
     (b"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it first"),
 ];
 
-/// The start of the first line in lower case, the name, and the way out.
+/// The start of the first line in lower case, the name, and what to do about it.
 const TEXT: [(&str, &str, &str); 20] = [
     ("#nexus", "NEXUS", "export its trees as Newick, its sequences as FASTA or its matrix as CSV"),
     ("<?xml", "XML, such as phyloXML or NeXML", "export it as Newick, FASTA or CSV"),
@@ -58,8 +58,10 @@ fn not_read(name: &str, suggestion: &str) -> Error {
 }
 
 pub(super) fn refuse_binary(head: &[u8]) -> Result<()> {
-    let known = BINARY.iter().find(|(magic, ..)| head.starts_with(magic));
-    known.map_or(Ok(()), |(_, name, suggestion)| Err(not_read(name, suggestion)))
+    match BINARY.iter().find(|(magic, ..)| head.starts_with(magic)) {
+        Some((_, name, suggestion)) => Err(not_read(name, suggestion)),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn refuse_text(head: &str) -> Result<()> {
@@ -105,13 +107,15 @@ fn is_json_list(head: &str) -> bool {
     let may_be_newick = entries.contains('(');
     let holds_numbers =
         entries.trim_end_matches(']').chars().all(|c| "0123456789.,-+eE".contains(c));
-    holds_numbers || entries.starts_with(['[', '{', '"']) && !may_be_newick
+    let holds_other_values = entries.starts_with(['[', '{', '"']) && !may_be_newick;
+    holds_numbers || holds_other_values
 }
 
 /// The numbers of sequences and of sites, and then two lines of a name with letters.
 fn is_phylip_alignment<'a>(mut lines: impl Iterator<Item = &'a str>) -> bool {
-    let counts = lines.next().map(|line| line.split_whitespace().map(str::parse::<u32>));
-    let starts_with_counts = matches!(counts.map(Vec::from_iter).as_deref(), Some([Ok(_), Ok(_)]));
+    let first_line = lines.next().unwrap_or_default();
+    let counts = Vec::from_iter(first_line.split_whitespace().map(str::parse::<u32>));
+    let starts_with_counts = matches!(counts[..], [Ok(_), Ok(_)]);
     let is_letters =
         |word: &&str| word.chars().all(|c| c.is_ascii_alphabetic() || "-?.*".contains(c));
     let last_words = lines.take(2).filter_map(|line| line.split_whitespace().last());

@@ -8,6 +8,15 @@ use flate2::read::MultiGzDecoder;
 use sch_base::resources::budget::reserve;
 use sch_base::{Context, Error, ErrorKind, Result};
 
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+/// The first bytes, from which a binary format is told.
+const HEAD_BYTES: u64 = 16;
+/// The bytes that are read between two checks of the memory budget.
+const CHUNK: u64 = 1 << 20;
+/// A file may unpack to this many bytes, or else to [`LARGEST_RATIO`] times its packed size.
+const FREE_BYTES: u64 = 1 << 26;
+pub(crate) const LARGEST_RATIO: u64 = 900;
+
 /// Whichever thread needs more bytes reads them.
 pub(crate) type Reader = Box<dyn Read + Send>;
 
@@ -51,16 +60,17 @@ impl Stream {
             Origin::StandardInput => Self::peek(Box::new(io::stdin()))?,
             Origin::Bytes(bytes) => Self::peek(Box::new(Cursor::new(bytes.clone())))?,
         };
-        if !stream.head.starts_with(b"\x1f\x8b") {
+        if !stream.head.starts_with(GZIP_MAGIC) {
             return Ok(stream);
         }
+        // What `take` leaves of its limit tells how many packed bytes have been read.
         let decoder = MultiGzDecoder::new(stream.into_reader().take(u64::MAX));
         Ok(Self { gzip: true, ..Self::peek(Box::new(Inflated { decoder, produced: 0 }))? })
     }
 
     fn peek(mut rest: Reader) -> Result<Self> {
         let mut head = Vec::new();
-        rest.by_ref().take(16).read_to_end(&mut head).map_err(unreadable)?;
+        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
         Ok(Self { head, rest, file: None, gzip: false })
     }
 
@@ -72,14 +82,14 @@ impl Stream {
     pub fn into_vec(self, cx: &Context) -> Result<Vec<u8>> {
         let mut reader = self.into_reader();
         let mut bytes = Vec::new();
-        while reader.by_ref().take(1 << 20).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
+        while reader.by_ref().take(CHUNK).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
             reserve(cx, bytes.len() as f64 / 2.0, "reading the file", "")?;
         }
         Ok(bytes)
     }
 }
 
-/// Gzip that is refused once it is large and has expanded by more than real data does.
+/// Gzip that is refused once it [`expands_too_much`].
 struct Inflated {
     decoder: MultiGzDecoder<io::Take<Reader>>,
     produced: u64,
@@ -87,18 +97,21 @@ struct Inflated {
 
 impl Read for Inflated {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        const FREE_BYTES: u64 = 1 << 26;
-        const LARGEST_RATIO: u64 = 900;
         let count = self.decoder.read(buffer)?;
         self.produced += count as u64;
         let consumed = u64::MAX - self.decoder.get_ref().limit();
-        if self.produced > FREE_BYTES && self.produced / LARGEST_RATIO > consumed {
+        if expands_too_much(consumed, self.produced) {
             return Err(io::Error::other(format!(
                 "its gzip expands more than {LARGEST_RATIO} times, as only a bomb does; if you trust it, unpack it first"
             )));
         }
         Ok(count)
     }
+}
+
+/// Whether a file is large, and has expanded by more than real data does.
+pub(crate) fn expands_too_much(packed: u64, unpacked: u64) -> bool {
+    unpacked > FREE_BYTES && unpacked / LARGEST_RATIO > packed
 }
 
 pub(crate) fn unreadable(cause: io::Error) -> Error {

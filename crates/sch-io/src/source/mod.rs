@@ -3,7 +3,7 @@
 mod bytes;
 mod text;
 
+pub(crate) use bytes::{LARGEST_RATIO, Stream, expands_too_much, unreadable};
 pub use bytes::{Origin, read_bytes};
-pub(crate) use bytes::{Stream, unreadable};
 pub use text::read_text;
 pub(crate) use text::{Text, encoding_named};

@@ -18,6 +18,9 @@ use super::bytes::{Origin, Reader, Stream, unreadable};
 const CHUNK: usize = 1 << 16;
 /// Enough for a million columns.
 const LONGEST_ROW: usize = 1 << 25;
+/// The format is told from at least this many lines, and this many bytes.
+const HEAD_LINES: usize = 8;
+const HEAD_BYTES: usize = 4 * CHUNK;
 
 /// Reads a whole file of text.
 ///
@@ -49,6 +52,7 @@ pub(crate) struct Text {
     /// What is decoded, of which the part before `start` has been handed out.
     decoded: String,
     start: usize,
+    /// Whether the last chunk ended with `\r`, so that a `\n` at the start of the next ends no further line.
     after_return: bool,
     is_all_decoded: bool,
     gzip: bool,
@@ -82,20 +86,36 @@ impl Text {
     }
 
     /// The compression and the encoding, where they are not the usual ones.
-    pub fn peculiarities(&self) -> impl Iterator<Item = String> {
-        let encoding = self.decoder.as_ref().map(Decoder::encoding);
-        let encoding = encoding.filter(|encoding| *encoding != UTF_8);
-        self.gzip.then_some("gzip").into_iter().chain(encoding.map(Encoding::name)).map(From::from)
+    pub fn peculiarities(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        if self.gzip {
+            found.push("gzip".to_owned());
+        }
+        if let Some(encoding) = self.decoder.as_ref().map(Decoder::encoding)
+            && encoding != UTF_8
+        {
+            found.push(encoding.name().to_owned());
+        }
+        found
     }
 
-    /// The first lines, from which the format is told: at least eight, and at least 256 KiB.
+    /// The first lines, from which the format is told.
     pub fn head(&mut self) -> Result<&str> {
         let mut lines = 0;
-        while (lines < 8 || self.decoded.len() < 4 * CHUNK) && self.decoded.len() < LONGEST_ROW {
+        while self.decoded.len() < LONGEST_ROW {
+            if lines >= HEAD_LINES && self.decoded.len() >= HEAD_BYTES {
+                break;
+            }
             let Some(more) = self.decode_more()? else { break };
             lines += more.matches('\n').count();
         }
-        Ok(&self.decoded[..self.decoded.rfind('\n').map_or(self.decoded.len(), |end| end + 1)])
+        let end = self.end_of_last_line().unwrap_or(self.decoded.len());
+        Ok(&self.decoded[..end])
+    }
+
+    /// The position after the last whole line of what is decoded.
+    fn end_of_last_line(&self) -> Option<usize> {
+        Some(self.decoded.rfind('\n')? + 1)
     }
 
     /// All of the text. The budget allows for four copies, and for an object on each line.
@@ -152,7 +172,8 @@ impl Text {
             let Some(more) = self.decode_more()? else { break };
             has_line = more.contains('\n');
         }
-        let rest = self.decoded.split_off(self.decoded.rfind('\n').map_or(0, |end| end + 1));
+        let end = self.end_of_last_line().unwrap_or(0);
+        let rest = self.decoded.split_off(end);
         Ok(std::mem::replace(&mut self.decoded, rest))
     }
 
@@ -200,7 +221,8 @@ impl Text {
             // A character that the end of the chunk cuts in two has no `error_len`.
             let fault = str::from_utf8(&bytes).err();
             let is_utf8 = fault.is_none_or(|fault| fault.error_len().is_none() && !is_last);
-            (if is_utf8 { UTF_8 } else { self.legacy_encoding }).new_decoder()
+            let encoding = if is_utf8 { UTF_8 } else { self.legacy_encoding };
+            encoding.new_decoder()
         });
         let mut text = String::with_capacity(3 * bytes.len() + 16);
         let (_, _, is_malformed) = decoder.decode_to_string(&bytes, &mut text, is_last);

@@ -12,6 +12,8 @@ use super::store::{Notation, Table, nan_for};
 
 /// The memory of a row, in units of 8 bytes, for its place and for the id that it will get.
 const ROW_SIZE: f64 = 14.0;
+/// The same for a column, besides its cells.
+pub(super) const COLUMN_SIZE: f64 = 40.0;
 /// The same for a cell of text that is taken out as a label or a term. Few columns of a table are.
 const LABEL_SIZE: f64 = 10.0;
 const MOST_COLUMNS_OF_LABELS: usize = 3;
@@ -20,11 +22,13 @@ const CELLS_PER_JOB: usize = 1 << 13;
 /// With a few jobs for each thread, a slow column holds up less.
 const JOBS_PER_THREAD: usize = 4;
 
-/// A table in the making.
+/// Makes a table from batches of rows.
 pub struct Builder<'a> {
     columns: Vec<Column>,
     values: Vec<f64>,
+    /// The position of each distinct text that is no number, as in [`Table::others`].
     others: HashMap<String, usize>,
+    /// The line of each row so far.
     places: Vec<u64>,
     notation: Notation,
     /// The memory of everything but the values, in units of 8 bytes.
@@ -40,7 +44,7 @@ impl<'a> Builder<'a> {
         let beside_the_ids = columns.iter().filter(|(_, keeps)| *keeps).skip(1).count();
         Self {
             row_size: ROW_SIZE + LABEL_SIZE * beside_the_ids.min(MOST_COLUMNS_OF_LABELS) as f64,
-            overhead: 40.0 * columns.len() as f64,
+            overhead: COLUMN_SIZE * columns.len() as f64,
             columns: columns.into_iter().map(|(name, keeps)| Column::new(name, keeps)).collect(),
             values: Vec::new(),
             others: HashMap::from_iter([(String::new(), 0)]),
@@ -64,7 +68,7 @@ impl<'a> Builder<'a> {
         let old = self.width();
         let rows = self.places.len();
         let new = least.max(old + old / 4);
-        let size = (rows + 40) as f64 * (old + new) as f64;
+        let size = (rows as f64 + COLUMN_SIZE) * (old + new) as f64;
         reserve(self.cx, size, format_args!("a table of {new} columns"), "use a .ts file")?;
         let mut values = vec![nan_for(0); rows * new];
         for (wide, narrow) in values.chunks_mut(new).zip(self.values.chunks(old.max(1))) {
@@ -138,7 +142,9 @@ impl<'a> Builder<'a> {
             return Err(invalid_data!("the file {what}").or("it needs a row for each object"));
         }
         let mut others = vec![String::new(); self.others.len()];
-        self.others.into_iter().for_each(|(text, position)| others[position] = text);
+        for (text, position) in self.others {
+            others[position] = text;
+        }
         let values = Matrix::from_vec(places.len(), columns.len(), values)?;
         Ok(Table { columns, values, others, places, notation, size })
     }

@@ -1,5 +1,7 @@
 //! What one cell of a table says.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 /// The meaning of a trimmed cell.
@@ -23,6 +25,9 @@ pub enum Cell {
 }
 
 const MISSING_WORDS: [&str; 8] = ["NA", "<NA>", "N/A", "#N/A", "NULL", "?", "-", "."];
+
+/// The whole numbers that may be years.
+const YEARS: Range<f64> = 1800.0..2200.0;
 
 /// A decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,8 +60,7 @@ impl Cell {
         if text.starts_with(|c: char| c.is_ascii_alphabetic()) {
             return Self::Text;
         }
-        let is_one_word_in_capitals = || !text.contains(|c: char| c.is_lowercase() || c == ' ');
-        if text.starts_with('#') && text.ends_with(['!', '?']) && is_one_word_in_capitals() {
+        if is_spreadsheet_error(text) {
             return Self::Invalid;
         }
         if let Some(magnitude) = text.strip_prefix('−') {
@@ -90,8 +94,14 @@ impl Cell {
 
     /// Whether it is a whole number that could be a year.
     pub fn is_year(self) -> bool {
-        !self.has_fraction() && self.number().is_some_and(|value| (1800.0..2200.0).contains(&value))
+        !self.has_fraction() && self.number().is_some_and(|value| YEARS.contains(&value))
     }
+}
+
+/// As in `#DIV/0!` and `#NAME?`.
+fn is_spreadsheet_error(text: &str) -> bool {
+    let has_its_marks = text.starts_with('#') && text.ends_with(['!', '?']);
+    has_its_marks && !text.contains(|c: char| c.is_lowercase() || c == ' ')
 }
 
 /// Whether it is one number with a symbol beside it, or with its thousands grouped. `(0, 1)` and `1.2.3` are not.
@@ -106,7 +116,8 @@ fn is_formatted_number(text: &str) -> bool {
         && groups.iter().skip(1).any(|group| group.len() == 3)
         && groups[0].len() <= 3;
     let has_symbol = numeral.len() < text.len();
-    groups.iter().all(is_digits) && (is_grouped || has_symbol && groups.len() <= 2)
+    let is_number_with_symbol = has_symbol && groups.len() <= 2;
+    groups.iter().all(is_digits) && (is_grouped || is_number_with_symbol)
 }
 
 /// 1 for `TRUE` and 0 for `FALSE`, in any case.
@@ -116,12 +127,15 @@ pub(super) fn truth_value(text: &str) -> Option<f64> {
 
 /// A number such as `1,234` or `1,234,567.8` without the marks between its thousands, if it has any.
 pub(crate) fn ungrouped(text: &str, mark: char) -> Option<String> {
-    let whole = text.split(if mark == ',' { '.' } else { ',' }).next()?;
+    let decimal_mark = if mark == ',' { '.' } else { ',' };
+    let whole = text.split(decimal_mark).next()?;
     let (first, others) = whole.strip_prefix('-').unwrap_or(whole).split_once(mark)?;
     let is_digits = |group: &str| group.bytes().all(|b| b.is_ascii_digit());
-    let leads = (1..=3).contains(&first.len()) && is_digits(first) && !first.starts_with('0');
-    let follow = || others.split(mark).all(|group| group.len() == 3 && is_digits(group));
-    (leads && follow()).then(|| text.replace(mark, ""))
+    let is_first_group =
+        (1..=3).contains(&first.len()) && is_digits(first) && !first.starts_with('0');
+    let is_later_group = |group: &str| group.len() == 3 && is_digits(group);
+    let is_grouped = is_first_group && others.split(mark).all(is_later_group);
+    is_grouped.then(|| text.replace(mark, ""))
 }
 
 /// Whether a spreadsheet would run this text as a formula, or would once an apostrophe is removed.

@@ -78,8 +78,11 @@ impl Column {
             ends.push(written.len());
         }
         // Once the decimal mark is known, the other one can only be grouping thousands.
-        let plain = decimal
-            .and_then(|mark| ungrouped(text, if mark == Decimal::Point { ',' } else { '.' }));
+        let plain = match decimal {
+            Some(Decimal::Point) => ungrouped(text, ','),
+            Some(Decimal::Comma) => ungrouped(text, '.'),
+            None => None,
+        };
         let text = plain.as_deref().unwrap_or(text);
         let cell = Cell::of(text);
         match cell {
@@ -89,20 +92,7 @@ impl Column {
                 if self.numbers <= SAMPLED_NUMBERS {
                     self.digits = self.digits.with(Digits::of(text.as_bytes()));
                 }
-                let (mark, symbol) = match cell {
-                    Cell::CommaNumber(_) => (&mut self.comma, b','),
-                    _ => (&mut self.point, b'.'),
-                };
-                if !mark.is_some_and(|mark| mark.certain) {
-                    if text.bytes().any(|byte| byte == symbol) {
-                        let certain = ungrouped(text, symbol.into()).is_none();
-                        let mark = mark.get_or_insert(Mark { row, certain, is_padded: false });
-                        mark.certain = certain;
-                        mark.is_padded = mark.is_padded || text.ends_with('0');
-                    } else {
-                        self.has_unmarked |= value != 0.0;
-                    }
-                }
+                self.note_mark(cell, text, row);
             }
             Cell::Empty => {}
             Cell::Missing | Cell::Invalid => self.missing += 1,
@@ -116,5 +106,25 @@ impl Column {
             }
         }
         cell.number()
+    }
+
+    /// Records the decimal mark of a number, until that mark has been seen where it cannot group thousands.
+    #[inline]
+    fn note_mark(&mut self, number: Cell, text: &str, row: usize) {
+        let (mark, symbol) = match number {
+            Cell::CommaNumber(_) => (&mut self.comma, b','),
+            _ => (&mut self.point, b'.'),
+        };
+        if mark.is_some_and(|mark| mark.certain) {
+            return;
+        }
+        if !text.bytes().any(|byte| byte == symbol) {
+            self.has_unmarked |= number.number() != Some(0.0);
+            return;
+        }
+        let certain = ungrouped(text, symbol.into()).is_none();
+        let mark = mark.get_or_insert(Mark { row, certain, is_padded: false });
+        mark.certain = certain;
+        mark.is_padded |= text.ends_with('0');
     }
 }

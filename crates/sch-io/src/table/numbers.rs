@@ -7,6 +7,9 @@ use super::cell::{Cell, Decimal};
 use super::column::{Column, Mark};
 use super::store::Table;
 
+/// A message shows no more of a cell than this.
+const SHOWN_CHARACTERS: usize = 40;
+
 /// Where a decimal mark is first met, and whether it is ever met where it cannot be grouping thousands.
 struct Survey {
     place: String,
@@ -93,14 +96,17 @@ impl Table {
         }
         for (i, (&row, &diagonal_column)) in rows.iter().zip(columns).enumerate() {
             for (j, (&other, &column)) in rows.iter().zip(columns).enumerate() {
-                if self.values[(row, column)].is_nan() && self.text(row, column).is_empty() {
-                    let mirror = || {
-                        self.require_number(other, diagonal_column)
-                            .map_err(|error| error.at_pair(j, i))
-                    };
-                    self.values[(row, column)] =
-                        diagonal.filter(|_| i == j).map_or_else(mirror, Ok)?;
+                let is_empty =
+                    self.values[(row, column)].is_nan() && self.text(row, column).is_empty();
+                if !is_empty {
+                    continue;
                 }
+                self.values[(row, column)] = match diagonal {
+                    Some(value) if i == j => value,
+                    _ => self
+                        .require_number(other, diagonal_column)
+                        .map_err(|error| error.at_pair(j, i))?,
+                };
             }
         }
         Ok(())
@@ -146,6 +152,7 @@ impl Table {
     /// Refuses the only mark of these columns, if it could as well be grouping thousands.
     fn require_clear_mark(&self, columns: &[usize], decimal: Decimal, found: Survey) -> Result<()> {
         let separator = self.notation.separator;
+        // Semicolons usually go with decimal commas, and other separators with points.
         let is_usual = (decimal == Decimal::Comma) == (separator == Some(b';'));
         // Tabs and spaces go with either mark, but commas, semicolons and workbooks go with one.
         let is_known = found.certain || matches!(separator, None | Some(b',' | b';'));
@@ -173,15 +180,18 @@ impl Table {
 
     fn place_of_cell(&self, row: usize, column: usize) -> String {
         let name = self.name(column);
-        match self.notation.transposed {
-            true if self.name(0) == "id" => format!("row {name:?}, column {:?}", self.text(row, 0)),
-            true => format!("row {name:?}, {}", self.place(row)),
-            false => format!("{}, column {name:?}", self.place(row)),
+        if !self.notation.transposed {
+            format!("{}, column {name:?}", self.place(row))
+        } else if self.name(0) == "id" {
+            format!("row {name:?}, column {:?}", self.text(row, 0))
+        } else {
+            format!("row {name:?}, {}", self.place(row))
         }
     }
 
     fn bad_cell(&self, row: usize, column: usize) -> Error {
-        let error = match self.text(row, column).chars().take(40).collect::<String>().as_str() {
+        let shown: String = self.text(row, column).chars().take(SHOWN_CHARACTERS).collect();
+        let error = match shown.as_str() {
             "" => invalid_data!("the cell is empty").or("fill it in"),
             cell => invalid_data!("{cell:?} is not a plain, finite number").or("correct it"),
         };
@@ -189,7 +199,7 @@ impl Table {
     }
 }
 
-/// A series or a set of points with so many channels, without the rows of NaN at its end. A NaN before those
+/// A series or a set of points with this many channels, without the rows of NaN at its end. A NaN before those
 /// is a gap, and stays.
 ///
 /// # Errors

@@ -13,7 +13,9 @@ pub struct Row {
     pub starts_quoted: bool,
     /// The number of empty rows just above it.
     pub empty_above: usize,
+    /// The cells, one after another.
     text: String,
+    /// Where each cell ends in `text`.
     ends: Vec<u32>,
 }
 
@@ -21,7 +23,9 @@ impl Row {
     /// A row of these cells.
     pub fn new(line: u64, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut row = Self { line, ..Self::default() };
-        cells.into_iter().for_each(|cell| row.push(cell.as_ref()));
+        for cell in cells {
+            row.push(cell.as_ref());
+        }
         row
     }
 

@@ -5,11 +5,19 @@ use sch_base::resources::buffers::Footprint;
 use sch_base::resources::task::Task;
 use sch_base::{Context, Result};
 
+use super::builder::COLUMN_SIZE;
 use super::cell::{Cell, Decimal, ungrouped};
 use super::row::Row;
 
 /// Rows that are read one by one are passed on once they take this many values of memory.
 const BATCH_SIZE: f64 = 1e5;
+/// The rows that are read ahead, besides comments.
+const HEAD_ROWS: usize = 200;
+/// Of long rows fewer are read: at least this many, and then as many as fit in [`HEAD_SIZE`] values of memory.
+const FEWEST_HEAD_ROWS: usize = 8;
+const HEAD_SIZE: f64 = 2e5;
+/// After this many rows, those that start with `#` count too, so that reading ahead comes to an end.
+const MOST_COMMENTS: usize = 10_000;
 
 /// Consecutive rows, whose memory serves the next ones once they are cleared.
 #[derive(Default)]
@@ -83,11 +91,15 @@ pub(crate) fn read_one_by_one(
 /// Rows that are in memory, under the name of their format.
 impl<I: Iterator<Item = Row>> RowReader for (String, I) {
     fn read(&mut self, row: &mut Row) -> Result<bool> {
-        Ok(self.1.next().map(|next| *row = next).is_some())
+        let (_, rows) = self;
+        let Some(next) = rows.next() else { return Ok(false) };
+        *row = next;
+        Ok(true)
     }
 
     fn dialect(&self) -> Vec<String> {
-        vec![self.0.clone()]
+        let (format, _) = self;
+        vec![format.clone()]
     }
 }
 
@@ -113,19 +125,18 @@ impl Cells {
         let mut row = Row::default();
         let mut uncommented = 0;
         let mut size = 0.0;
-        while uncommented < 200
-            && (uncommented < 8 || size < 2e5)
-            && read_filled(&mut *reader, &mut row)?
-        {
-            uncommented += usize::from(!row.text(0).starts_with('#') || head.len() > 10_000);
+        while uncommented < HEAD_ROWS {
+            let is_large_enough = uncommented >= FEWEST_HEAD_ROWS && size >= HEAD_SIZE;
+            if is_large_enough || !read_filled(&mut *reader, &mut row)? {
+                break;
+            }
+            if !row.text(0).starts_with('#') || head.len() > MOST_COMMENTS {
+                uncommented += 1;
+            }
             size += row.footprint();
             let width = row.width();
-            reserve(
-                cx,
-                size + 40.0 * width as f64,
-                format_args!("a table of {width} columns"),
-                "use .npy",
-            )?;
+            let what = format_args!("a table of {width} columns");
+            reserve(cx, size + COLUMN_SIZE * width as f64, what, "use .npy")?;
             head.push(row.clone());
         }
         Ok(Self { head, reader, separator })
@@ -156,7 +167,8 @@ impl Cells {
         visit: &mut dyn FnMut(&[&Row]) -> Result<()>,
         cx: &Context,
     ) -> Result<Vec<String>> {
-        let task = Task::start(cx, "reading", self.reader.progress().1)?;
+        let (_, total) = self.reader.progress();
+        let task = Task::start(cx, "reading", total)?;
         visit(&Vec::from_iter(std::mem::take(&mut self.head).iter().skip(skipped)))?;
         let mut chunks = Vec::new();
         let mut empty_rows = 0;
@@ -170,9 +182,12 @@ impl Cells {
             if is_at_end {
                 return Ok(self.reader.dialect());
             }
-            chunks.iter_mut().for_each(Chunk::clear);
-            let done = self.reader.progress().0;
-            task.advance(done - std::mem::replace(&mut reported, done))?;
+            for chunk in &mut chunks {
+                chunk.clear();
+            }
+            let (done, _) = self.reader.progress();
+            task.advance(done - reported)?;
+            reported = done;
         }
     }
 }

@@ -74,20 +74,11 @@ impl Table {
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
         let name = &*composed(name);
         let lower = name.to_lowercase();
-        for is_exact in [true, false] {
-            let mut found = (0..self.columns.len()).filter(|&k| match is_exact {
-                true => self.name(k) == name,
-                false => self.name(k).to_lowercase() == lower,
-            });
-            match (found.next(), found.next()) {
-                (_, Some(_)) => {
-                    return Err(invalid_data!("two columns are called {name:?}").or("rename one"));
-                }
-                (Some(position), None) => return Ok(Some(position)),
-                (None, None) => {}
-            }
+        let columns = || 0..self.columns.len();
+        match at_most_one(columns().filter(|&k| self.name(k) == name), name)? {
+            Some(position) => Ok(Some(position)),
+            None => at_most_one(columns().filter(|&k| self.name(k).to_lowercase() == lower), name),
         }
-        Ok(None)
     }
 
     /// The value of a cell, if it is a finite number.
@@ -107,10 +98,12 @@ impl Table {
     pub fn written(&self, row: usize, column: usize) -> Cow<'_, str> {
         match (&self.columns[column].written, self.values[(row, column)]) {
             (Some((written, ends)), _) => {
-                written[row.checked_sub(1).map_or(0, |above| ends[above])..ends[row]].into()
+                let start = if row == 0 { 0 } else { ends[row - 1] };
+                written[start..ends[row]].into()
             }
             (None, nan) if nan.is_nan() => {
-                self.others[(nan.to_bits() ^ QUIET_NAN) as usize].as_str().into()
+                let position = (nan.to_bits() ^ QUIET_NAN) as usize;
+                self.others[position].as_str().into()
             }
             (None, value) => value.to_string().into(),
         }
@@ -140,9 +133,23 @@ impl Table {
     }
 }
 
+/// The only one of the columns that are called `name`, if there is any.
+fn at_most_one(mut columns: impl Iterator<Item = usize>, name: &str) -> Result<Option<usize>> {
+    let first = columns.next();
+    if columns.next().is_some() {
+        return Err(invalid_data!("two columns are called {name:?}").or("rename one"));
+    }
+    Ok(first)
+}
+
 /// The positions of the first item that occurs twice.
 pub fn first_repeat<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> Option<(usize, usize)> {
     let items = items.into_iter();
     let mut seen = HashMap::with_capacity(items.size_hint().0);
-    items.enumerate().find_map(|(k, item)| Some((seen.insert(item, k)?, k)))
+    for (position, item) in items.enumerate() {
+        if let Some(first) = seen.insert(item, position) {
+            return Some((first, position));
+        }
+    }
+    None
 }

@@ -8,7 +8,7 @@ use sch_base::{Context, Result};
 
 /// The numbers in one job. Their text takes up to 200 KB, and so stays in a core's cache.
 const NUMBERS_PER_JOB: usize = 1 << 13;
-/// With so many jobs in a batch, the threads seldom wait for the last.
+/// With this many jobs in a batch, the threads seldom wait for the last.
 const JOBS_PER_THREAD: usize = 8;
 /// A batch has at most one job for this many bytes of the memory budget, which keeps the two batches in
 /// flight within a twentieth of it.

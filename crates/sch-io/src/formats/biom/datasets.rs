@@ -40,7 +40,7 @@ impl<'a> Datasets<'a> {
         parent.group(group).and_then(|group| group.datasets()).map_err(damaged)
     }
 
-    /// A dataset that is not empty, if there is room for so many numbers for each of its entries.
+    /// The dataset at this path, unless it is empty. Each entry will take `size_of_entry` values of memory.
     fn open(&self, path: &str, size_of_entry: f64) -> Result<Option<Dataset>> {
         let dataset =
             self.file.dataset(path).map_err(|cause| damaged(format_args!("{path}: {cause}")))?;
@@ -57,21 +57,21 @@ impl<'a> Datasets<'a> {
         let Some(dataset) = self.open(path, SIZE_OF_TEXT)? else { return Ok(Vec::new()) };
         let texts = match dataset.dtype().map_err(damaged)? {
             DType::String | DType::VariableLengthString => dataset.read_string(),
-            DType::F64 => each(dataset.read_f64(), text_of_real),
-            DType::F32 => each(dataset.read_f32(), |x| text_of_real(widened(x))),
-            DType::U64 => each(dataset.read_u64(), |x| x.to_string()),
+            DType::F64 => converted(dataset.read_f64(), text_of_real),
+            DType::F32 => converted(dataset.read_f32(), |x| text_of_real(widened(x))),
+            DType::U64 => converted(dataset.read_u64(), |x| x.to_string()),
             DType::I8
             | DType::I16
             | DType::I32
             | DType::I64
             | DType::U8
             | DType::U16
-            | DType::U32 => each(dataset.read_i64(), text_of_integer),
+            | DType::U32 => converted(dataset.read_i64(), text_of_integer),
             // h5py stores booleans so.
             DType::Enum(names) if names == ["FALSE", "TRUE"] => {
-                each(dataset.read_i64(), |x| (x != 0).to_string())
+                converted(dataset.read_i64(), |x| (x != 0).to_string())
             }
-            DType::Enum(_) => each(dataset.read_i64(), text_of_integer),
+            DType::Enum(_) => converted(dataset.read_i64(), text_of_integer),
             _ => Ok(Vec::new()),
         };
         texts.map_err(|cause| damaged(format_args!("{path}: {cause}")))
@@ -84,16 +84,18 @@ impl<'a> Datasets<'a> {
         match dataset.dtype().map_err(unreadable)? {
             DType::I64 => exactly(dataset.read_i64().map_err(unreadable)?),
             DType::U64 => exactly(dataset.read_u64().map_err(unreadable)?),
-            DType::I32 => each(dataset.read_f64(), super::nan_if_missing).map_err(unreadable),
+            DType::I32 => converted(dataset.read_f64(), super::nan_if_missing).map_err(unreadable),
             _ => dataset.read_f64().map_err(unreadable),
         }
     }
 }
 
-fn each<T, U, E>(entries: Result<Vec<T>, E>, convert: impl Fn(T) -> U) -> Result<Vec<U>, E> {
+/// Converts each entry of a dataset that could be read.
+fn converted<T, U, E>(entries: Result<Vec<T>, E>, convert: impl Fn(T) -> U) -> Result<Vec<U>, E> {
     Ok(entries?.into_iter().map(convert).collect())
 }
 
+/// The integers as doubles, if none would be rounded.
 fn exactly<T: Into<i128>>(integers: Vec<T>) -> Result<Vec<f64>> {
     let exact = |integer: T| super::count_of_integer(integer.into());
     let numbers: Result<Vec<f64>, String> = integers.into_iter().map(exact).collect();

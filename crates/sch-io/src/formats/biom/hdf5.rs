@@ -43,7 +43,7 @@ pub(in crate::formats) fn read(bytes: Vec<u8>, cx: &Context) -> Result<Counts> {
     Ok(Counts { is_text: false, samples, features, table, taxonomy, columns })
 }
 
-/// A category of metadata, if it has a value or a list of them for each of so many ids. Programs store
+/// A category of metadata, if it has a value or a list of them for each of the `ids`. Programs store
 /// metadata in many ways, and a category that cannot be read is no reason to refuse the counts.
 fn category(
     datasets: &Datasets<'_>,
@@ -55,8 +55,11 @@ fn category(
         Err(error) if error.kind() == ErrorKind::InvalidData => return Ok(None),
         texts => texts?,
     };
-    let fits = !texts.is_empty() && texts.len().is_multiple_of(ids);
-    Ok(fits.then(|| texts.chunks(texts.len() / ids).map(joined).collect()))
+    if texts.is_empty() || !texts.len().is_multiple_of(ids) {
+        return Ok(None);
+    }
+    let values_per_id = texts.len() / ids;
+    Ok(Some(texts.chunks(values_per_id).map(joined).collect()))
 }
 
 fn table(datasets: &Datasets<'_>, ids: &Ids, cx: &Context) -> Result<SparseMatrix> {

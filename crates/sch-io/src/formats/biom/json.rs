@@ -149,7 +149,11 @@ fn with_nulls(text: &str) -> Cow<'_, str> {
         if is_in_string {
             json += part;
         } else {
-            json += &WORDS.iter().fold(part.to_owned(), |part, word| part.replace(word, "null"));
+            let mut outside = part.to_owned();
+            for word in WORDS {
+                outside = outside.replace(word, "null");
+            }
+            json += &outside;
         }
         let backslashes = part.bytes().rev().skip(1).take_while(|byte| *byte == b'\\').count();
         let is_quote_escaped = backslashes % 2 == 1;

@@ -23,11 +23,12 @@ pub(super) fn relabel_as_version_4(file: &mut [u8]) {
     let starts = Vec::from_iter(memmem::find_iter(file, HEADER_SIGNATURE));
     let mut checked_up_to = 0;
     for start in starts {
-        let header = &mut file[start..];
         // Headers do not overlap, so no byte needs to be summed twice.
-        let Some(messages) = messages_of(header).filter(|_| start >= checked_up_to) else {
+        if start < checked_up_to {
             continue;
-        };
+        }
+        let header = &mut file[start..];
+        let Some(messages) = messages_of(header) else { continue };
         checked_up_to = start + messages.end;
         let (checked, rest) = header.split_at_mut(messages.end);
         let checksum = &mut rest[..CHECKSUM_BYTES];

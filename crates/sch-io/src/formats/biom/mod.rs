@@ -40,18 +40,10 @@ struct Ids {
 
 impl Ids {
     fn new(samples: Vec<String>, features: Vec<String>) -> Result<Self> {
-        let checked = |written: Vec<String>, what: &str| {
-            let ids = Vec::from_iter(written.iter().map(|id| composed(id.trim()).into_owned()));
-            if ids.is_empty() {
-                return Err(invalid_data!("the BIOM table has no {what}s").or("filter it less"));
-            }
-            match first_repeat(&ids) {
-                Some((_, again)) => Err(invalid_data!("two {what}s have the id {:?}", ids[again])
-                    .or("rename or remove one")),
-                None => Ok(ids),
-            }
-        };
-        Ok(Self { samples: checked(samples, "sample")?, features: checked(features, "feature")? })
+        Ok(Self {
+            samples: checked_ids(samples, "sample")?,
+            features: checked_ids(features, "feature")?,
+        })
     }
 
     /// The table with these samples, features and counts.
@@ -62,25 +54,38 @@ impl Ids {
         let table =
             SparseMatrix::gathered(self.samples.len(), self.features.len(), entries.clone());
         table.map_err(|error| {
-            let missing = entries.clone().find(|(_, _, count)| count.is_nan());
-            let error = match missing {
-                None => error,
-                Some((sample, feature, _)) => {
-                    invalid_data!("the count is missing (NaN, null, or R's NA as -2147483648)")
-                        .or("fill it in")
-                        .at_object(sample)
-                        .at_feature(feature)
-                }
-            };
+            let error = missing_count(entries).unwrap_or(error);
             error.with_ids(&self.samples).with_feature_names(&self.features)
         })
     }
 }
 
+/// The ids of the samples or the features, trimmed and composed, if there are any and they are distinct.
+fn checked_ids(written: Vec<String>, what: &str) -> Result<Vec<String>> {
+    let ids = Vec::from_iter(written.iter().map(|id| composed(id.trim()).into_owned()));
+    if ids.is_empty() {
+        return Err(invalid_data!("the BIOM table has no {what}s").or("filter it less"));
+    }
+    if let Some((_, again)) = first_repeat(&ids) {
+        return Err(
+            invalid_data!("two {what}s have the id {:?}", ids[again]).or("rename or remove one")
+        );
+    }
+    Ok(ids)
+}
+
+/// The error for the first count that is missing, if one is.
+fn missing_count(mut entries: impl Iterator<Item = (usize, usize, f64)>) -> Option<Error> {
+    let (sample, feature, _) = entries.find(|(_, _, count)| count.is_nan())?;
+    let error = invalid_data!("the count is missing (NaN, null, or R's NA as -2147483648)");
+    Some(error.or("fill it in").at_object(sample).at_feature(feature))
+}
+
 /// A position in a table, which both versions may store as any type of number. Any other number gives a
 /// position beyond every table.
 fn position(number: f64) -> usize {
-    if number >= 0.0 && number as usize as f64 == number { number as usize } else { usize::MAX }
+    let is_position = number >= 0.0 && number as usize as f64 == number;
+    if is_position { number as usize } else { usize::MAX }
 }
 
 fn nan_if_missing(integer: f64) -> f64 {

@@ -16,16 +16,23 @@ use self::splitter::{LinesInMemory, Splitter};
 use crate::source::Text;
 use crate::table::{Cells, Chunk, Row, RowReader, read_one_by_one};
 
-/// With so many chunks in a batch, the threads seldom wait for the last.
+/// With this many chunks in a batch, the threads seldom wait for the last.
 const CHUNKS_PER_THREAD: usize = 16;
 /// A batch has at most one chunk for this many values of free memory. The rows of a chunk take up to a
 /// tenth of that, if its lines are very short.
 const ROOM_PER_CHUNK: f64 = 4e6;
 
 pub(super) fn read(mut text: Text, separator: Option<u8>, cx: &Context) -> Result<Cells> {
-    let separator = separator.map_or_else(|| text.head().map(separator_of), Ok)?;
-    let reader =
-        Delimited { text, splitter: Splitter::new(separator), idle: Vec::new(), is_serial: false };
+    let separator = match separator {
+        Some(given) => given,
+        None => separator_of(text.head()?),
+    };
+    let reader = Delimited {
+        text,
+        splitter: Splitter::new(separator),
+        splitters: Vec::new(),
+        is_serial: false,
+    };
     Cells::new(Box::new(reader), Some(separator), cx)
 }
 
@@ -33,13 +40,15 @@ struct Delimited {
     text: Text,
     splitter: Splitter,
     /// A splitter for each chunk of a batch. They are kept, as their parsers take long to make.
-    idle: Vec<Splitter>,
+    splitters: Vec<Splitter>,
+    /// Whether a chunk has ended in a fault, so that one thread reads the rest.
     is_serial: bool,
 }
 
 /// A chunk of text, and how far it could be split into rows.
 struct Split {
     text: String,
+    /// The bytes and the lines up to the end of the last whole row.
     bytes: usize,
     lines: u64,
 }
@@ -61,7 +70,9 @@ impl Delimited {
         let mut unread = String::new();
         for (split, chunk) in splits.iter().zip(chunks) {
             if unread.is_empty() {
-                chunk.rows().iter_mut().for_each(|row| row.line += self.text.line);
+                for row in chunk.rows() {
+                    row.line += self.text.line;
+                }
                 self.text.line += split.lines;
                 unread += &split.text[split.bytes..];
             } else {
@@ -81,14 +92,14 @@ impl RowReader for Delimited {
 
     fn read_batch(&mut self, chunks: &mut Vec<Chunk>, cx: &Context) -> Result<()> {
         // The first chunk tells whether the file is long enough for threads.
-        let is_first = self.idle.is_empty();
+        let is_first = self.splitters.is_empty();
         let most_chunks = if is_first { 1 } else { CHUNKS_PER_THREAD * cx.threads() };
         let count = most_chunks.min((room(cx) / ROOM_PER_CHUNK) as usize);
         if self.is_serial || count == 0 || self.text.is_at_end() {
             return read_one_by_one(self, chunks);
         }
         chunks.resize_with(count, Chunk::default);
-        self.idle.resize_with(count, || Splitter::new(self.splitter.separator));
+        self.splitters.resize_with(count, || Splitter::new(self.splitter.separator));
 
         let mut reading = Ok(());
         let texts = std::iter::from_fn(|| match self.text.next_lines() {
@@ -98,7 +109,7 @@ impl RowReader for Delimited {
                 None
             }
         });
-        let jobs = self.idle.iter_mut().zip(chunks.iter_mut()).zip(texts);
+        let jobs = self.splitters.iter_mut().zip(chunks.iter_mut()).zip(texts);
         let splits = parallel::map(cx, jobs, |((splitter, chunk), text)| {
             Ok(Split::of(text, splitter, chunk))
         });
@@ -109,8 +120,14 @@ impl RowReader for Delimited {
     }
 
     fn dialect(&self) -> Vec<String> {
-        let name = SEPARATORS.iter().filter(|(separator, _)| *separator == self.splitter.separator);
-        name.map(|(_, name)| format!("{name}-separated")).chain(self.text.peculiarities()).collect()
+        let mut dialect = Vec::new();
+        if let Some((_, name)) =
+            SEPARATORS.iter().find(|(separator, _)| *separator == self.splitter.separator)
+        {
+            dialect.push(format!("{name}-separated"));
+        }
+        dialect.extend(self.text.peculiarities());
+        dialect
     }
 
     fn progress(&self) -> (u64, u64) {

@@ -68,24 +68,31 @@ impl Splitter {
         let found = lines.append_line(&mut self.line)?;
         if memchr::memchr(b'\\', &self.line.as_bytes()[start..]).is_some() {
             let line = self.line.split_off(start);
-            let separator = char::from(self.separator);
-            let ends_cell = |rest: &str| rest.starts_with(['\n', separator]);
-            let mut rest = line.as_str();
-            while let Some((before, after)) = rest.split_once("\\\"") {
-                // In CSV itself, a backslash may come before a closing quote or a doubled one.
-                let is_plain =
-                    after.strip_prefix('"').map_or(ends_cell(after), |next| !ends_cell(next));
-                self.line
-                    .extend([before, if is_plain && separator != ' ' { "\\\"" } else { "\"\"" }]);
-                rest = after;
-            }
-            self.line += rest;
+            self.append_with_doubled_quotes(&line);
         }
         Ok(found)
     }
 
+    fn append_with_doubled_quotes(&mut self, line: &str) {
+        let separator = char::from(self.separator);
+        let ends_cell = |rest: &str| rest.starts_with(['\n', separator]);
+        let mut rest = line;
+        while let Some((before, after)) = rest.split_once("\\\"") {
+            // In CSV itself, a backslash may come before a closing quote or a doubled one.
+            let may_be_csv = match after.strip_prefix('"') {
+                Some(after_doubled) => !ends_cell(after_doubled),
+                None => ends_cell(after),
+            };
+            let is_escape = !may_be_csv || separator == ' ';
+            self.line += before;
+            self.line += if is_escape { "\"\"" } else { "\\\"" };
+            rest = after;
+        }
+        self.line += rest;
+    }
+
     /// Reads the cell in quotes at `start`, which may run over several lines. Returns its length in
-    /// `unquoted`, and the position of the separator or line end after it.
+    /// `unquoted`, and the position of the separator or line end after it. None if the quote is never closed.
     fn unquote(
         &mut self,
         mut start: usize,
@@ -100,10 +107,11 @@ impl Splitter {
                 self.quotes.read_field(input, &mut self.unquoted[length..]);
             start += read;
             length += written;
-            match result {
-                ReadFieldResult::Field { .. } => return Ok(Some((length, start - 1))),
-                _ if self.append_line(lines)? => {}
-                _ => return Ok(None),
+            if let ReadFieldResult::Field { .. } = result {
+                return Ok(Some((length, start - 1)));
+            }
+            if !self.append_line(lines)? {
+                return Ok(None);
             }
         }
     }
@@ -138,6 +146,7 @@ impl Splitter {
                     (&self.line[start..end], end)
                 }
             };
+            // A writer's apostrophe, which keeps a spreadsheet from running the cell, is removed again.
             row.push(cell.strip_prefix('\'').filter(|rest| needs_apostrophe(rest)).unwrap_or(cell));
             start = end + 1;
         }

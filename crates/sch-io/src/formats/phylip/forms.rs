@@ -70,11 +70,20 @@ impl Form {
             Some(mark) => vec![Naming::AtSeparator(mark)],
             None => vec![Naming::AtSpace, Naming::BeforeDistances, Naming::Strict],
         };
-        let triangles =
-            [true, false].map(|diagonal| [Extent::Lower { diagonal }, Extent::Upper { diagonal }]);
-        [Extent::Square].into_iter().chain(triangles.concat()).flat_map(move |extent| {
-            namings.clone().into_iter().map(move |naming| Self { count, separator, extent, naming })
-        })
+        let extents = [
+            Extent::Square,
+            Extent::Lower { diagonal: true },
+            Extent::Upper { diagonal: true },
+            Extent::Lower { diagonal: false },
+            Extent::Upper { diagonal: false },
+        ];
+        let mut forms = Vec::new();
+        for extent in extents {
+            for &naming in &namings {
+                forms.push(Self { count, separator, extent, naming });
+            }
+        }
+        forms.into_iter()
     }
 
     pub fn name(self) -> &'static str {
@@ -182,14 +191,20 @@ impl Form {
                 line.trim_start().split_once(char::is_whitespace).unwrap_or((line, ""))
             }
             Naming::BeforeDistances => {
-                let name = (0..distances).try_fold(line.trim_end(), |name, _| {
-                    Some(name.rsplit_once(char::is_whitespace)?.0.trim_end())
-                })?;
+                let mut name = line.trim_end();
+                for _ in 0..distances {
+                    let (before_last_word, _) = name.rsplit_once(char::is_whitespace)?;
+                    name = before_last_word.trim_end();
+                }
                 line.split_at(name.len())
             }
             Naming::Strict => {
                 let cut = line.char_indices().nth(NAME_WIDTH).map_or(line.len(), |(cut, _)| cut);
-                Some(line.split_at(cut)).filter(|(name, rest)| !ends_in_a_distance(name, rest))?
+                let (name, rest) = line.split_at(cut);
+                if ends_in_a_distance(name, rest) {
+                    return None;
+                }
+                (name, rest)
             }
         };
         Some((name.trim(), rest))
@@ -198,11 +213,10 @@ impl Form {
 
 /// Whether the last of several words is a decimal, or a number that runs on into `rest`.
 fn ends_in_a_distance(name: &str, rest: &str) -> bool {
-    let runs_on = [name.chars().last(), rest.chars().next()]
-        .iter()
-        .all(|edge| edge.is_some_and(|c| !c.is_whitespace()));
-    let last = name.trim().rsplit_once(char::is_whitespace).map(|(_, last)| last);
-    last.is_some_and(|last| is_number(last) && (runs_on || last.contains(['.', ','])))
+    let Some((_, last_word)) = name.trim().rsplit_once(char::is_whitespace) else { return false };
+    let is_filled = |c: char| !c.is_whitespace();
+    let runs_on = name.ends_with(is_filled) && rest.starts_with(is_filled);
+    is_number(last_word) && (runs_on || last_word.contains(['.', ',']))
 }
 
 /// Names may end in a number only if they all do and need it, as `Strain 1` and `Strain 2` do.

@@ -81,7 +81,8 @@ impl Opening {
     fn rows(self, text: &str) -> Result<(Vec<Row>, &'static str)> {
         let lines: Vec<Line<'_>> = filled_lines(text).skip(self.title_lines + 1).collect();
         let has_tabs = lines.iter().any(|(_, line)| line.trim().contains('\t'));
-        let forms = |count| Form::all(count, self.padding.or(has_tabs.then_some('\t')));
+        let separator = self.padding.or(has_tabs.then_some('\t'));
+        let forms = |count| Form::all(count, separator);
         let reach = |fault: &Fault| (fault.line, fault.fits_first_row);
         let mut furthest = Fault::default();
         for form in forms(self.count) {

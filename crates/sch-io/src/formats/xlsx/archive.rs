@@ -58,6 +58,7 @@ fn contains_any(part: impl Read, length: u64, needles: &[&str]) -> Result<bool> 
     const CHUNK: u64 = 1 << 16;
     /// Longer than any needle, which may lie across two chunks.
     const OVERLAP: usize = 32;
+    // One byte more than the stated length is asked for, and must be left over.
     let mut part = part.take(length.saturating_add(1));
     let mut window = Vec::new();
     let mut found = false;

@@ -22,6 +22,7 @@ pub(super) fn fill(
     mut size: f64,
     cx: &Context,
 ) -> Result<()> {
+    // The start and the end of a range are each a row and a column, from 0.
     ranges.sort_by_key(|range| range.start);
     let mut ranges = ranges.into_iter().peekable();
     let mut open: Vec<Merge> = Vec::new();

@@ -41,12 +41,10 @@ pub(super) fn read(bytes: Vec<u8>, hints: Hints<'_>, cx: &Context) -> Result<Cel
         pad(&mut row, width);
         row
     });
-    let notation = match names.len() {
-        count if count > 1 && hints.sheet.is_none() => {
-            format!("xlsx, sheet {name:?}, the first of {count}")
-        }
-        _ => format!("xlsx, sheet {name:?}"),
-    };
+    let mut notation = format!("xlsx, sheet {name:?}");
+    if names.len() > 1 && hints.sheet.is_none() {
+        notation += &format!(", the first of {}", names.len());
+    }
     Cells::new(Box::new((notation, rows)), None, cx)
 }
 
@@ -113,8 +111,8 @@ fn read_rows(
             return Err(damaged(format_args!("a cell of row {line} is out of place")));
         }
         // An error such as #REF! starts no comment.
-        row.starts_quoted |=
-            column == 0 && (matches!(cell.value, DataRef::Error(_)) || text == UNCALCULATED);
+        let is_error = matches!(cell.value, DataRef::Error(_)) || text == UNCALCULATED;
+        row.starts_quoted |= column == 0 && is_error;
         pad(row, column);
         row.push(&text);
     }

@@ -68,11 +68,10 @@ impl<'a> Values<'a> {
         if let Some(known) = self.are_durations.get(&column) {
             return Ok(*known);
         }
-        // The first column names the rows.
-        let header = header_above(above, column).filter(|_| column > 0);
-        let decided = match header.zip(self.choice) {
-            Some((name, choice)) => are_durations(name, choice)?,
-            None => false,
+        let names_the_rows = column == 0;
+        let decided = match (header_above(above, column), self.choice) {
+            (Some(name), Some(choice)) if !names_the_rows => are_durations(name, choice)?,
+            _ => false,
         };
         self.are_durations.insert(column, decided);
         Ok(decided)
