@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use sch_base::resources::buffers::Footprint;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, SquaredDistances, Tile};
 
@@ -49,11 +50,6 @@ impl Stored {
         }
     }
 
-    /// The numbers that it adds to the memory in use.
-    pub fn size(&self) -> usize {
-        if let Self::Owned(owned) = self { owned.squared().as_slice().len() } else { 0 }
-    }
-
     /// The distances among the `chosen` objects.
     pub fn select(&self, chosen: &[usize], cx: &Context) -> Result<Self> {
         let (all, is_squared) = self.numbers();
@@ -67,6 +63,13 @@ impl Stored {
             Self::Owned(distances) => (distances.squared(), true),
             Self::Lent { matrix, is_squared } => (matrix, *is_squared),
         }
+    }
+}
+
+/// A lent matrix adds nothing to the memory in use.
+impl Footprint for Stored {
+    fn footprint(&self) -> f64 {
+        if let Self::Owned(owned) = self { owned.squared().footprint() } else { 0.0 }
     }
 }
 

@@ -3,7 +3,8 @@
 //! The rows are first mapped to features, and then kept either in dense panels or, if they are mostly
 //! zeros, in an inverted index. A query maps new rows in the same way, and keeps them in the same layout.
 
-use sch_base::resources::budget::{holding, reserve};
+use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Buffers;
 use sch_base::simd::Isa;
 use sch_base::vectors::{
     dot, largest_difference, largest_magnitude, mean_row, require_spread, squared_distance,
@@ -161,7 +162,7 @@ impl PointSpace {
 
     fn build_sparse(table: &SparseMatrix, mut scaling: Scaling, cx: &Context) -> Result<Self> {
         if scaling.map.keeps_zeros() && is_of_usual_size(table) {
-            let cx = &holding(cx, table.size());
+            let cx = &cx.beside(table);
             reserve(cx, 0.0, "a working copy of the table", "take a sample")?;
             let features = scaling.map.apply_to_sparse(table)?;
             if let Some(index) = InvertedIndex::of_sparse(&features, scaling.formula, cx)? {
@@ -283,7 +284,7 @@ fn with_dense<T>(
     work: impl FnOnce(Matrix, &Context) -> Result<T>,
 ) -> Result<T> {
     let points = table.to_dense(cx)?;
-    let cx = &holding(cx, points.as_slice().len() as f64);
+    let cx = &cx.beside(&points);
     work(points, cx)
 }
 

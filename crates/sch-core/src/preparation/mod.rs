@@ -6,6 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Footprint;
 use sch_base::spec::Spec;
 use sch_base::text::Exact;
 use sch_base::vectors::length;
@@ -192,7 +193,7 @@ impl Prepared {
         }
         // Standardising fills every cell, and a cell takes one and a half values.
         let size =
-            if step == Preparation::Z { 1.5 * n as f64 * width as f64 } else { table.size() };
+            if step == Preparation::Z { 1.5 * n as f64 * width as f64 } else { table.footprint() };
         reserve(cx, 2.0 * size, format_args!("preparing {n} objects by {step}"), "take a sample")?;
         let takes_negatives = matches!(step, Preparation::Z | Preparation::Prevalence(_));
         if let Some((i, k, x)) = table.entries().find(|(.., x)| *x < 0.0 && !takes_negatives) {

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Cause;
 use sch_base::tiles::evaluate;
 use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
@@ -183,7 +184,7 @@ impl MatrixRequest {
             let measure = if steps.is_empty() { fitted } else { fitted.map(Measure::without_fit) };
             let recipe = Recipe { steps, measure, ..self.recipe.clone() };
             let whole = Self { recipe, values: Values::Kernel, rows: None };
-            let cx = &holding(cx, block.values.as_slice().len() as f64);
+            let cx = &cx.beside(&block.values);
             whole.of_all_draws(sample, None, cx)?.require_definite(cx)?;
         }
         Ok(block)

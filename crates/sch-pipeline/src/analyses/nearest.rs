@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, CrossDistances, Matrix, Result};
 use sch_bernstein::Transform;
 use sch_core::Neighbours;
@@ -128,7 +129,7 @@ impl NearestRequest {
                 Some(new),
                 cx,
             )?;
-            let cx = &holding(cx, mean.values.as_slice().len() as f64);
+            let cx = &cx.beside(&mean.values);
             let found =
                 Neighbours::new(&CrossDistances::from_squared(mean.values, cx)?, self.count, cx)?;
             return outcome(mean.provenance, about, found, &Transform::identity());

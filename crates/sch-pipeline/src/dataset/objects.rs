@@ -1,6 +1,7 @@
 //! The kinds of object that an input can hold.
 
 use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Footprint;
 use sch_base::suggestions::Setting;
 use sch_base::{
     Context, Error, Matrix, Pairwise, Result, SparseMatrix, invalid_data, invalid_parameter,
@@ -131,8 +132,8 @@ impl Objects {
 
     fn working_size(&self) -> f64 {
         (match self {
-            Self::Distances(distances) => distances.size(),
-            Self::Points(points) => 2 * points.as_slice().len(),
+            Self::Distances(distances) => distances.footprint() as usize,
+            Self::Points(points) => 2 * points.footprint() as usize,
             Self::Sparse(table) => 2 * table.size() as usize,
             Self::Kernel(kernel) => 2 * kernel.values().as_slice().len(),
             Self::Sets(all) | Self::Series(all) => {
