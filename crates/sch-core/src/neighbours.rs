@@ -1,8 +1,10 @@
 //! The nearest neighbours of objects.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
 
 use sch_base::resources::budget::{holding, reserve};
+use sch_base::resources::memory::atomic_zeros;
+use sch_base::search::{Near, Wanted};
 use sch_base::tiles::evaluate::square_size;
 use sch_base::tiles::nearest::{ranked, reduce_nearest};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_parameter};
@@ -58,25 +60,26 @@ impl Neighbours {
             };
             return Err(error.or(suggestion));
         }
-        let wanted = count + usize::from(skips_itself);
+        let wanted = Wanted { count: count + usize::from(skips_itself), has_all_ties: false };
         let rows = source.shape().0;
         let pairs = rows as f64 * count as f64;
         let what = format_args!("finding {count} neighbours of each of {rows} objects");
         reserve(cx, 2.0 * pairs, what, "ask for fewer")?;
-        let columns = Mutex::new(vec![0; rows * count]);
         // The distances are the reduced rows, and the neighbours' indices are gathered on the side.
-        let keep_nearest = |row: usize, distances: &[f64], out: &mut [f64]| {
-            let mut nearest = ranked(distances, wanted);
-            nearest.retain(|&j| !(skips_itself && j == row));
-            nearest.truncate(count);
-            for (out, &j) in out.iter_mut().zip(&nearest) {
-                *out = distances[j];
+        let columns = atomic_zeros(rows * count)?;
+        let keep_nearest = |row: usize, shortlist: &mut [Near], out: &mut [f64]| {
+            let nearest = ranked(shortlist, wanted.count).iter();
+            let others = nearest.filter(|near| !(skips_itself && near.column == row));
+            for ((out, column), near) in out.iter_mut().zip(&columns[row * count..]).zip(others) {
+                *out = near.squared;
+                column.store(near.column as u64, Relaxed);
             }
-            let mut columns = columns.lock().unwrap_or_else(PoisonError::into_inner);
-            columns[row * count..][..nearest.len()].copy_from_slice(&nearest);
         };
         let squared = reduce_nearest(source, wanted, count, &holding(cx, pairs), &keep_nearest)?;
-        Ok(Self { columns: columns.into_inner().unwrap_or_else(PoisonError::into_inner), squared })
+        Ok(Self {
+            columns: columns.into_iter().map(|column| column.into_inner() as usize).collect(),
+            squared,
+        })
     }
 
     /// The neighbours of a row. It panics if there is no such row.

@@ -187,13 +187,13 @@ fn columns_of_zeros_change_no_distance_and_add_no_work() -> Result<()> {
     };
     for measure in [Manhattan, BrayCurtis, Jaccard] {
         let want = distances(&PointSpace::new(narrow.clone(), &measure, &cx)?);
-        let [wide, wider] = [100, 300].map(|gap| PointSpace::new(spread(gap), &measure, &cx));
+        let [wide, wider] = [700, 1100].map(|gap| PointSpace::new(spread(gap), &measure, &cx));
         let wide = wide?;
         let wider = wider?;
         assert_eq!(wide.work_per_entry(), wider.work_per_entry());
         // Sums of counts are exact in either layout.
         assert_eq!(distances(&wide), want);
-        let query = wide.query(spread(100), &cx)?;
+        let query = wide.query(spread(700), &cx)?;
         assert_eq!(CrossDistances::from_source(&query, &cx)?.into_distances(), want);
     }
     Ok(())

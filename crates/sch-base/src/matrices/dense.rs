@@ -4,7 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use num_traits::AsPrimitive;
 
-use super::storage::{Loan, Storage};
+use super::numbers::Numbers;
+use super::storage::{Loan, NarrowLender, Storage, Widening};
 use crate::invalid_data;
 use crate::messages::error::Result;
 use crate::resources::memory::zeroed;
@@ -64,6 +65,31 @@ impl Matrix {
         Self::shaped(rows, columns, Storage::borrowing(values))
     }
 
+    /// The same for numbers of a narrower type. Only [`Matrix::numbers`] and [`Matrix::numbers_of_row`]
+    /// read them in place. Any other access first widens them all.
+    #[doc(hidden)]
+    pub fn from_narrow_loan(
+        rows: usize,
+        columns: usize,
+        values: impl NarrowLender + 'static,
+    ) -> Result<Self> {
+        Self::from_loan(rows, columns, Box::new(Widening::new(values)))
+    }
+
+    /// All entries, in the type that they were given in.
+    #[doc(hidden)]
+    #[inline]
+    pub fn numbers(&self) -> Numbers<'_> {
+        self.values.numbers()
+    }
+
+    /// The same for one row.
+    #[doc(hidden)]
+    #[inline]
+    pub fn numbers_of_row(&self, index: usize) -> Numbers<'_> {
+        self.numbers().part(index * self.columns..(index + 1) * self.columns)
+    }
+
     /// Whether the numbers are still those of a loan.
     #[doc(hidden)]
     pub fn is_lent(&self) -> bool {
@@ -71,7 +97,7 @@ impl Matrix {
     }
 
     fn shaped(rows: usize, columns: usize, values: Storage) -> Result<Self> {
-        require_shape(rows, columns, values.len())?;
+        require_shape(rows, columns, values.numbers().count())?;
         Ok(Self { rows, columns, values })
     }
 

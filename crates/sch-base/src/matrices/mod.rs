@@ -1,6 +1,7 @@
 //! Matrices of numbers: dense, borrowed and sparse.
 
 mod dense;
+mod numbers;
 mod sparse;
 mod storage;
 mod view;
@@ -10,5 +11,7 @@ mod with_faer;
 mod with_ndarray;
 
 pub use dense::Matrix;
+pub use numbers::Numbers;
 pub use sparse::SparseMatrix;
+pub use storage::NarrowLender;
 pub use view::MatrixView;

@@ -3,14 +3,56 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::OnceLock;
+
+use super::numbers::Numbers;
 
 /// Numbers that something else keeps, such as a NumPy array. They are only ever read.
 pub type Loan = Box<dyn Lender>;
 
 /// What a [`Loan`] must be for a matrix to stay plain data.
-pub trait Lender: AsRef<[f64]> + Send + Sync + UnwindSafe + RefUnwindSafe {}
+pub trait Lender: Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn doubles(&self) -> &[f64];
 
-impl<T: AsRef<[f64]> + Send + Sync + UnwindSafe + RefUnwindSafe> Lender for T {}
+    /// The same in their own type.
+    fn numbers(&self) -> Numbers<'_> {
+        Numbers::Doubles(self.doubles())
+    }
+}
+
+impl<T: AsRef<[f64]> + Send + Sync + UnwindSafe + RefUnwindSafe> Lender for T {
+    fn doubles(&self) -> &[f64] {
+        self.as_ref()
+    }
+}
+
+/// Something that keeps numbers of a narrower type than `f64`.
+pub trait NarrowLender: Send + Sync + UnwindSafe + RefUnwindSafe {
+    /// The numbers, which are the same each time.
+    fn numbers(&self) -> Numbers<'_>;
+}
+
+/// A narrow loan, which is widened only if all of it is asked for as `f64`.
+pub(super) struct Widening<T> {
+    narrow: T,
+    wide: OnceLock<Vec<f64>>,
+}
+
+impl<T> Widening<T> {
+    pub fn new(narrow: T) -> Self {
+        Self { narrow, wide: OnceLock::new() }
+    }
+}
+
+impl<T: NarrowLender> Lender for Widening<T> {
+    fn doubles(&self) -> &[f64] {
+        self.wide.get_or_init(|| self.numbers().to_vec())
+    }
+
+    fn numbers(&self) -> Numbers<'_> {
+        self.narrow.numbers()
+    }
+}
 
 /// Changing or cloning lent numbers copies them, so nothing that is kept depends on the lender.
 #[derive(Default)]
@@ -33,7 +75,12 @@ impl Storage {
     }
 
     pub fn into_vec(self) -> Vec<f64> {
-        if self.is_lent() { self.to_vec() } else { self.owned }
+        if self.is_lent() { self.numbers().to_vec() } else { self.owned }
+    }
+
+    #[inline]
+    pub fn numbers(&self) -> Numbers<'_> {
+        self.loan.as_deref().map_or(Numbers::Doubles(&self.owned), Lender::numbers)
     }
 
     #[cold]
@@ -47,7 +94,7 @@ impl Deref for Storage {
 
     #[inline]
     fn deref(&self) -> &[f64] {
-        self.loan.as_deref().map_or(&self.owned, AsRef::as_ref)
+        self.loan.as_deref().map_or(&self.owned, Lender::doubles)
     }
 }
 
@@ -63,7 +110,7 @@ impl DerefMut for Storage {
 
 impl Clone for Storage {
     fn clone(&self) -> Self {
-        Self::owning(self.to_vec())
+        Self::owning(self.numbers().to_vec())
     }
 }
 

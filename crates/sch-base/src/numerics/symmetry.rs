@@ -1,7 +1,7 @@
 //! Checking and making the symmetry of square matrices.
 //!
 //! Reading down a column misses the cache at every entry. So the two halves are walked in blocks, and
-//! each block of the lower half is transposed into a small buffer first.
+//! each block of the lower half goes through a small buffer first.
 
 use super::vectors::largest_magnitude;
 use crate::invalid_data;
@@ -87,8 +87,26 @@ pub fn symmetrise(matrix: &mut Matrix, what: &str, cx: &Context) -> Result<()> {
 
 /// Copies the lower half over the upper.
 pub fn mirror_lower(matrix: &mut Matrix, cx: &Context) -> Result<()> {
-    for_each_run(matrix, cx, |_, _, upper, lower| {
-        upper.copy_from_slice(lower);
+    let n = matrix.rows();
+    // Each row is cut after the diagonal. All jobs read the lower parts, and each writes a few upper ones.
+    let rows = matrix.as_mut_slice().chunks_mut(n.max(1)).enumerate();
+    let (lower, mut upper): (Vec<_>, Vec<_>) = rows.map(|(i, row)| row.split_at_mut(i + 1)).unzip();
+    let jobs = parallel::blocks(n, BLOCK).zip(upper.chunks_mut(BLOCK));
+    parallel::for_each(cx, jobs, |(block, upper)| {
+        for (i, row) in block.clone().zip(upper.iter_mut()) {
+            row.iter_mut().zip(&lower[i + 1..block.end]).for_each(|(entry, from)| *entry = from[i]);
+        }
+        let below = &lower[block.end..];
+        let mut copied = vec![[0.0; BLOCK + PADDING]; BLOCK.min(below.len())];
+        for (first, group) in (block.end..).step_by(BLOCK).zip(below.chunks(BLOCK)) {
+            for (copy, from) in copied.iter_mut().zip(group) {
+                copy[..BLOCK].copy_from_slice(&from[block.clone()]);
+            }
+            for (k, row) in (0..BLOCK).zip(upper.iter_mut()) {
+                let run = &mut row[first - (block.start + k + 1)..][..group.len()];
+                run.iter_mut().zip(&copied).for_each(|(entry, copy)| *entry = copy[k]);
+            }
+        }
         Ok(())
     })
 }

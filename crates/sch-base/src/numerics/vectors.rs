@@ -16,16 +16,34 @@ pub fn unit_scale(magnitude: f64) -> f64 {
 }
 
 /// The largest absolute value, or 0.
+#[inline]
 pub fn largest_magnitude(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |largest, x| if x.abs() > largest { x.abs() } else { largest })
+    let larger = |largest: f64, x: &f64| if x.abs() > largest { x.abs() } else { largest };
+    // Eight chains, which the compiler turns into vectors.
+    let (groups, rest) = values.as_chunks::<8>();
+    let mut largest = [0.0; 8];
+    for group in groups {
+        for k in 0..8 {
+            largest[k] = larger(largest[k], &group[k]);
+        }
+    }
+    largest.iter().chain(rest).fold(0.0, larger)
 }
 
 /// The scalar product.
+#[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     sum_of(a, b, |x, y| x * y)
 }
 
+/// The sum, in an order of its own.
+#[inline(always)]
+pub fn total(values: &[f64]) -> f64 {
+    sum_of(values, values, |x, _| x)
+}
+
 /// The squared Euclidean distance.
+#[inline(always)]
 pub fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     sum_of(a, b, |x, y| (x - y) * (x - y))
 }
@@ -42,12 +60,30 @@ fn sum_of(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
             sums[k] += term(a[k], b[k]);
         }
     }
-    let rest = a_rest.iter().zip(b_rest).map(|(&x, &y)| term(x, y));
-    sums.into_iter().chain(rest).sum()
+    let mut sum = sums[0];
+    for part in &sums[1..] {
+        sum += part;
+    }
+    for (x, y) in a_rest.iter().zip(b_rest) {
+        sum += term(*x, *y);
+    }
+    sum
 }
 
 /// The Euclidean length, at any scale.
+#[inline(always)]
 pub fn length(values: &[f64]) -> f64 {
+    /// Between these, no square that matters has underflowed, and none has overflowed.
+    const ORDINARY_SQUARES: std::ops::Range<f64> = 1e-200..1e200;
+    let squared = dot(values, values);
+    if ORDINARY_SQUARES.contains(&squared) {
+        return squared.sqrt();
+    }
+    rescaled_length(values)
+}
+
+#[cold]
+fn rescaled_length(values: &[f64]) -> f64 {
     let scale = unit_scale(largest_magnitude(values));
     sum_of(values, values, |x, _| (x * scale) * (x * scale)).sqrt() / scale
 }

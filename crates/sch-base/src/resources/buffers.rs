@@ -19,7 +19,7 @@ pub trait Footprint {
 
 impl Footprint for Matrix {
     fn footprint(&self) -> f64 {
-        self.as_slice().len() as f64
+        self.rows() as f64 * self.columns() as f64
     }
 }
 

@@ -34,7 +34,7 @@ const MOST_THREADS_PER_CORE: usize = 4;
 /// ```
 #[derive(Clone)]
 pub struct Context {
-    threads: Arc<Threads>,
+    pub(crate) threads: Arc<Threads>,
     /// See [`brief`](crate::resources::brief).
     pub(crate) is_brief: bool,
     memory: u64,
@@ -51,7 +51,7 @@ pub struct Context {
 /// Counting the cores reads files on Linux, and starting a pool is slower still, so each waits until
 /// it is needed.
 #[derive(Default)]
-struct Threads {
+pub(crate) struct Threads {
     count: OnceLock<usize>,
     pool: OnceLock<Result<ThreadPool>>,
 }
@@ -146,7 +146,10 @@ impl Context {
 
     pub(crate) fn report(&self, progress: Progress) -> Result<()> {
         let Some(callback) = &self.progress else { return Ok(()) };
-        *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = progress;
+        // If another thread is recording its progress, that is as recent as this.
+        if let Ok(mut latest) = self.latest.try_lock() {
+            *latest = progress;
+        }
         if callback(progress).is_break() { Err(progress.cancelled()) } else { Ok(()) }
     }
 

@@ -1,6 +1,8 @@
 //! Large allocations that can fail, on huge pages where the system has them.
 #![allow(unsafe_code)]
 
+use std::sync::atomic::AtomicU64;
+
 use crate::messages::error::{Error, ErrorKind, Result};
 use crate::messages::suggestions::Cause;
 use crate::messages::text::Bytes;
@@ -15,6 +17,12 @@ pub fn zeroed(len: usize) -> Result<Vec<f64>> {
     })?;
     advise_huge_pages(&mut values);
     Ok(values)
+}
+
+/// The same as atomic words, which threads may write in any order.
+pub fn atomic_zeros(len: usize) -> Result<Vec<AtomicU64>> {
+    // The vector is converted in place, which compiles to nothing.
+    Ok(zeroed(len)?.into_iter().map(|zero| AtomicU64::new(zero.to_bits())).collect())
 }
 
 /// Faulting in 4 KiB pages costs as much as computing the distances that fill them.

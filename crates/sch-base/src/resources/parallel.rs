@@ -11,6 +11,12 @@ use rayon::prelude::*;
 use super::context::Context;
 use crate::messages::error::Result;
 
+/// The context with the threads of another, whose pool may have been started already.
+pub fn with_threads_of(mut cx: Context, other: &Context) -> Context {
+    cx.threads = other.threads.clone();
+    cx
+}
+
 /// Runs `work` on the context's threads, so that it may use rayon.
 pub fn install(cx: &Context, work: &mut (dyn FnMut() -> Result<()> + Send)) -> Result<()> {
     cx.pool()?.install(work)

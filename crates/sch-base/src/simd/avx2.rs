@@ -7,6 +7,7 @@ use pulp::x86::V3;
 
 use super::backend::{Simd, TABLE_WIDTH, operations};
 use super::lanes::{Arithmetic, Lanes};
+use super::sums::BITS_OF_NIBBLE;
 
 impl Arithmetic for V3 {
     type Raw = __m256d;
@@ -103,6 +104,29 @@ impl Simd for V3 {
     #[inline(always)]
     fn prefetch(self, address: *const f64) {
         self.sse._mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+
+    #[inline(always)]
+    fn singles_of_ints(self, ints: Lanes<Self>) -> Lanes<Self> {
+        Lanes::new(self, cast(self.avx._mm256_cvtepi32_ps(cast(ints.raw))))
+    }
+
+    #[inline(always)]
+    fn signs_of_singles(self, singles: Lanes<Self>) -> u64 {
+        self.avx._mm256_movemask_ps(cast(singles.raw)) as u64
+    }
+
+    #[inline(always)]
+    fn count_bits(self, words: Lanes<Self>, sums: Lanes<Self>) -> Lanes<Self> {
+        let Self { avx, avx2, .. } = self;
+        let table = cast([BITS_OF_NIBBLE; 2]);
+        let nibble = avx._mm256_set1_epi8(0x0f);
+        let low = avx2._mm256_and_si256(cast(words.raw), nibble);
+        let high = avx2._mm256_and_si256(avx2._mm256_srli_epi16::<4>(cast(words.raw)), nibble);
+        let of_low = avx2._mm256_shuffle_epi8(table, low);
+        let bytes = avx2._mm256_add_epi8(of_low, avx2._mm256_shuffle_epi8(table, high));
+        let shorts = avx2._mm256_maddubs_epi16(bytes, avx._mm256_set1_epi8(1));
+        Lanes::new(self, self.dot_shorts(cast(shorts), cast([1i16; 16]), sums.raw))
     }
 }
 

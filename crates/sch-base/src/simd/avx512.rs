@@ -3,12 +3,14 @@
 //! `pulp` has a token for it too, but switching that on would compile `faer`'s kernels once more.
 #![allow(unsafe_code)]
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::backend::{Simd, TABLE_WIDTH, operations};
+use super::backend::{SharedBits, Simd, TABLE_WIDTH, operations, run_apart};
 use super::lanes::{Arithmetic, Lanes};
+use super::sums::{BITS_OF_NIBBLE, Products, Summing, Term};
 
 /// Proof that the processor has the features that [`Simd::apart`] enables.
 #[derive(Clone, Copy, Debug)]
@@ -147,5 +149,95 @@ impl Simd for Avx512 {
     #[inline(always)]
     fn prefetch(self, address: *const f64) {
         with!(self, _mm_prefetch::<_MM_HINT_T1>(address.cast()));
+    }
+
+    #[inline(always)]
+    fn singles_of_ints(self, ints: Lanes<Self>) -> Lanes<Self> {
+        Lanes::new(self, cast(with!(self, _mm512_cvtepi32_ps(cast(ints.raw)))))
+    }
+
+    #[inline(always)]
+    fn signs_of_singles(self, singles: Lanes<Self>) -> u64 {
+        with!(self, _mm512_movepi32_mask(cast(singles.raw))).into()
+    }
+
+    #[inline(always)]
+    fn count_bits(self, words: Lanes<Self>, sums: Lanes<Self>) -> Lanes<Self> {
+        let shorts = with!(self, {
+            let table = cast([BITS_OF_NIBBLE; 4]);
+            let nibble = _mm512_set1_epi8(0x0f);
+            let low = _mm512_and_si512(cast(words.raw), nibble);
+            let high = _mm512_and_si512(_mm512_srli_epi16::<4>(cast(words.raw)), nibble);
+            let bytes =
+                _mm512_add_epi8(_mm512_shuffle_epi8(table, low), _mm512_shuffle_epi8(table, high));
+            _mm512_maddubs_epi16(bytes, _mm512_set1_epi8(1))
+        });
+        Lanes::new(self, self.dot_shorts(cast(shorts), cast([1i16; 32]), sums.raw))
+    }
+
+    #[inline(always)]
+    fn sum_products<R: Summing<Self>>(self, routine: R) -> R::Output {
+        match is_x86_feature_detected!("avx512vnni") {
+            true => run_apart(self, routine, Vnni(())),
+            false => run_apart(self, routine, Products),
+        }
+    }
+
+    #[inline(always)]
+    fn sum_shared_bits<R: Summing<Self>>(self, routine: R) -> R::Output {
+        match is_x86_feature_detected!("avx512vpopcntdq") {
+            true => run_apart(self, routine, Popcount(())),
+            false => run_apart(self, routine, SharedBits),
+        }
+    }
+}
+
+// The two instructions below are written as assembly, so that they go into code for plain AVX-512. The
+// compiler would also split the first one up again.
+
+/// Proof that the processor has AVX-512 VNNI.
+#[derive(Clone, Copy)]
+struct Vnni(());
+
+impl Term<Avx512> for Vnni {
+    #[inline(always)]
+    fn add(self, a: Lanes<Avx512>, b: Lanes<Avx512>, sums: Lanes<Avx512>) -> Lanes<Avx512> {
+        #[inline]
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt")]
+        unsafe fn fused(a: __m512d, b: __m512d, mut sums: __m512d) -> __m512d {
+            // SAFETY: the caller has found VNNI, and the instruction touches only these registers.
+            unsafe {
+                asm!("vpdpwssd {}, {}, {}", inout(zmm_reg) sums, in(zmm_reg) a, in(zmm_reg) b,
+                    options(pure, nomem, nostack, preserves_flags));
+            }
+            sums
+        }
+        // SAFETY: `self` proves VNNI, and the lanes prove the other features.
+        Lanes::new(a.simd(), unsafe { fused(a.raw, b.raw, sums.raw) })
+    }
+}
+
+/// Proof that the processor has AVX-512 VPOPCNTDQ.
+#[derive(Clone, Copy)]
+struct Popcount(());
+
+impl Term<Avx512> for Popcount {
+    #[inline(always)]
+    fn add(self, a: Lanes<Avx512>, b: Lanes<Avx512>, sums: Lanes<Avx512>) -> Lanes<Avx512> {
+        #[inline]
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt")]
+        unsafe fn counted(mut words: __m512d, sums: __m512d) -> __m512d {
+            // SAFETY: the caller has found VPOPCNTDQ, and the instruction touches only this register.
+            unsafe {
+                asm!("vpopcntd {0}, {0}", inout(zmm_reg) words,
+                    options(pure, nomem, nostack, preserves_flags));
+            }
+            _mm512_castsi512_pd(_mm512_add_epi32(
+                _mm512_castpd_si512(words),
+                _mm512_castpd_si512(sums),
+            ))
+        }
+        // SAFETY: `self` proves VPOPCNTDQ, and the lanes prove the other features.
+        Lanes::new(a.simd(), unsafe { counted((a & b).raw, sums.raw) })
     }
 }

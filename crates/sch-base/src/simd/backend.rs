@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::lanes::{Arithmetic, Lanes};
+use super::sums::{Products, Summing, Term};
 
 /// The entries of a table that lanes look up.
 pub const TABLE_WIDTH: usize = 32;
@@ -34,6 +35,66 @@ pub trait Simd: Arithmetic {
     /// Hints that this address will be read soon. Any address is allowed.
     #[inline(always)]
     fn prefetch(self, _address: *const f64) {}
+
+    /// The nearest `f32` to each `i32`.
+    #[inline(always)]
+    fn singles_of_ints(self, ints: Lanes<Self>) -> Lanes<Self> {
+        let mut singles = ints;
+        for (single, int) in singles.view_mut::<f32>().iter_mut().zip(ints.view::<i32>()) {
+            *single = *int as f32;
+        }
+        singles
+    }
+
+    /// Bit `k` is the sign bit of the `k`-th `f32`.
+    #[inline(always)]
+    fn signs_of_singles(self, singles: Lanes<Self>) -> u64 {
+        singles.view::<u32>().iter().rev().fold(0, |signs, bits| signs << 1 | u64::from(bits >> 31))
+    }
+
+    /// Adds the number of bits that are set in each `u32` of `words` to that of `sums`.
+    #[inline(always)]
+    fn count_bits(self, words: Lanes<Self>, mut sums: Lanes<Self>) -> Lanes<Self> {
+        for (sum, word) in sums.view_mut::<u32>().iter_mut().zip(words.view::<u32>()) {
+            *sum = sum.wrapping_add(word.count_ones());
+        }
+        sums
+    }
+
+    /// Runs a routine whose term is the scalar product of two pairs of `i16`.
+    #[inline(always)]
+    fn sum_products<R: Summing<Self>>(self, routine: R) -> R::Output {
+        run_apart(self, routine, Products)
+    }
+
+    /// Runs a routine whose term is the number of bits that are set in both words.
+    #[inline(always)]
+    fn sum_shared_bits<R: Summing<Self>>(self, routine: R) -> R::Output {
+        run_apart(self, routine, SharedBits)
+    }
+}
+
+#[inline(always)]
+pub(super) fn run_apart<S: Simd, R: Summing<S>>(
+    simd: S,
+    routine: R,
+    term: impl Term<S>,
+) -> R::Output {
+    simd.apart(
+        #[inline(always)]
+        move || routine.run(simd, term),
+    )
+}
+
+/// The number of bits that are set in both words.
+#[derive(Clone, Copy)]
+pub(super) struct SharedBits;
+
+impl<S: Simd> Term<S> for SharedBits {
+    #[inline(always)]
+    fn add(self, a: Lanes<S>, b: Lanes<S>, sums: Lanes<S>) -> Lanes<S> {
+        a.simd().count_bits(a & b, sums)
+    }
 }
 
 #[inline]

@@ -123,6 +123,24 @@ impl Isa {
             Self::Avx512(simd) => run_on(simd, routine),
         }
     }
+
+    /// Runs plain code, whose loops the compiler may then turn into these instructions. The results are
+    /// the same for all. Mark the closure `#[inline(always)]`.
+    #[inline]
+    pub fn apart<T>(self, code: impl FnOnce() -> T) -> T {
+        struct Code<F>(F);
+
+        impl<T, F: FnOnce() -> T> Routine for Code<F> {
+            type Output = T;
+
+            #[inline(always)]
+            fn run<S: Simd>(self, _: S) -> T {
+                (self.0)()
+            }
+        }
+
+        self.run(Code(code))
+    }
 }
 
 #[inline]

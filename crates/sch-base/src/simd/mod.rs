@@ -21,6 +21,7 @@ mod neon;
 mod plain;
 mod several;
 mod slices;
+mod sums;
 #[cfg(test)]
 mod tests;
 mod unrolled;
@@ -33,6 +34,7 @@ pub use lanes::{Arithmetic, Lanes, MOST_LANES, Mask};
 pub use plain::Plain;
 pub use several::Several;
 pub use slices::{Elementwise, largest_if_non_negative, map_in_place};
+pub use sums::{Summing, Term};
 
 /// The `f64` whose bits are these narrower numbers, which must take eight bytes in all.
 #[inline]

@@ -1,10 +1,12 @@
 //! Sources of squared distances: the traits that every analysis reads through.
 
+pub mod search;
 mod tile;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use search::{Search, Wanted};
 pub(crate) use tile::Filler;
 pub use tile::{Tile, Tiling};
 
@@ -68,6 +70,12 @@ pub trait Cross: Send + Sync {
     fn bounded(&self) -> Option<&dyn Bounded> {
         None
     }
+
+    /// A search for the wanted entries, if building and running one is faster than computing all entries.
+    #[doc(hidden)]
+    fn search(&self, _wanted: Wanted, _cx: &Context) -> Result<Option<Box<dyn Search + '_>>> {
+        Ok(None)
+    }
 }
 
 /// A source that can rule out pairs without comparing them.
@@ -104,6 +112,12 @@ pub trait Pairwise: Cross {
     /// They make a product with the matrix linear in the number of objects.
     fn coordinates(&self) -> Option<&Matrix> {
         None
+    }
+
+    /// Whether it gives the entries (i, j) and (j, i) the same rounding, so that either may be computed.
+    #[doc(hidden)]
+    fn halves_agree(&self) -> bool {
+        false
     }
 }
 
@@ -151,6 +165,10 @@ macro_rules! forward {
             fn bounded(&self) -> Option<&dyn Bounded> {
                 (**self).bounded()
             }
+
+            fn search(&self, wanted: Wanted, cx: &Context) -> Result<Option<Box<dyn Search + '_>>> {
+                (**self).search(wanted, cx)
+            }
         }
 
         impl<T: Pairwise + ?Sized> Pairwise for $pointer {
@@ -168,6 +186,10 @@ macro_rules! forward {
 
             fn coordinates(&self) -> Option<&Matrix> {
                 (**self).coordinates()
+            }
+
+            fn halves_agree(&self) -> bool {
+                (**self).halves_agree()
             }
         }
     )*};

@@ -85,6 +85,8 @@ pub enum Tiling {
     Any,
     /// It compares one object with many at a time, so a single column is as good as a square.
     Batches,
+    /// It works as a matrix product does, on bands of a few rows by many columns.
+    Blocks,
     /// Up to this many rows by all the columns, because the rows share the work on a column.
     Strips(usize),
 }

@@ -14,13 +14,48 @@ use crate::resources::budget::{afford, reserve, sharing};
 use crate::resources::context::Context;
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
-use crate::simd::largest_if_non_negative;
+use crate::simd::{Isa, largest_if_non_negative};
 use crate::source::{Cross, Pairwise, Tile};
 
 /// A strip that is reduced takes at most 4 MiB.
 const MOST_ENTRIES_OF_A_STRIP: usize = 1 << 19;
 /// With fewer long rows than this for each thread, the threads share each row.
 const FEWEST_ROWS_PER_THREAD: usize = 4;
+
+/// An entry of up to so many operations is computed again sooner than its mirror image is fetched.
+const WORK_OF_MIRRORING: f64 = 40.0;
+
+/// What is stored of a squared distance `D`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `D` itself.
+    Squared,
+    /// `√D`.
+    Distance,
+    /// `exp(−D)`.
+    Kernel,
+}
+
+impl Form {
+    /// Brings squared distances into this form.
+    pub fn apply(self, values: &mut [f64]) {
+        match self {
+            Self::Squared => {}
+            Self::Distance => Isa::detect().apart(
+                #[inline(always)]
+                || values.iter_mut().for_each(|value| *value = value.sqrt()),
+            ),
+            Self::Kernel => values.iter_mut().for_each(|value| *value = (-*value).exp()),
+        }
+    }
+
+    /// Like [`fill`], and then applies the form while the tile is in the cache.
+    fn fill(self, source: &dyn Cross, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        fill(source, tile, cx)?;
+        tile.rows_mut().for_each(|(_, entries)| self.apply(entries));
+        Ok(())
+    }
+}
 
 /// Fills a tile, and fails if an entry is negative, NaN or infinite.
 pub fn fill(source: &dyn Cross, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
@@ -64,9 +99,15 @@ pub fn square_size(source: &dyn Pairwise) -> Result<usize> {
 
 /// Stores some rows of a source.
 pub fn rows(source: &dyn Cross, rows: Range<usize>, cx: &Context) -> Result<Matrix> {
+    rows_as(Form::Squared, source, rows, cx)
+}
+
+/// The same in any form.
+pub fn rows_as(form: Form, source: &dyn Cross, rows: Range<usize>, cx: &Context) -> Result<Matrix> {
     let width = source.shape().1;
     let work = source.work_per_entry();
-    store(rows, width, work, source.tiling(), Extent::Whole, cx, &|tile, cx| fill(source, tile, cx))
+    let fill = |tile: &mut Tile<'_>, cx: &Context| form.fill(source, tile, cx);
+    store(rows, width, work, source.tiling(), Extent::Whole, cx, &fill)
 }
 
 /// Stores a list of rows of a source.
@@ -77,11 +118,21 @@ pub fn listed_rows(source: &dyn Cross, rows: &[usize], cx: &Context) -> Result<M
     })
 }
 
-/// Stores a whole pairwise source, computing only its lower half.
+/// Stores a whole pairwise source, computing only its lower half unless mirroring that is slower.
 pub fn symmetric(source: &dyn Pairwise, cx: &Context) -> Result<Matrix> {
+    symmetric_as(Form::Squared, source, cx)
+}
+
+/// The same in any form.
+pub fn symmetric_as(form: Form, source: &dyn Pairwise, cx: &Context) -> Result<Matrix> {
     let n = square_size(source)?;
     let work = source.work_per_entry();
-    store_symmetric(n, work, source.tiling(), cx, &|tile, cx| fill(source, tile, cx))
+    let is_cheap = work <= WORK_OF_MIRRORING && form != Form::Kernel;
+    let is_affordable = (n as f64).powi(2) * work <= cx.work();
+    if source.halves_agree() && is_cheap && is_affordable {
+        return rows_as(form, source, 0..n, cx);
+    }
+    store_symmetric(n, work, source.tiling(), cx, &|tile, cx| form.fill(source, tile, cx))
 }
 
 /// Reduces each of `rows` to `count` numbers, without ever holding the whole table. `reduce` gets some

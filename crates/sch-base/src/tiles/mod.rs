@@ -5,6 +5,8 @@ pub mod evaluate;
 pub mod lower_half;
 pub mod nearest;
 mod product;
+mod pruned;
+mod scan;
 mod shape;
 mod some_columns;
 pub(crate) mod store;

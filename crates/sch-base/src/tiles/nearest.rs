@@ -1,140 +1,164 @@
-//! The nearest columns of each row, without the pairs that a lower bound rules out.
+//! The nearest columns of each row, exactly, and without holding the table.
 //!
-//! The columns are compared in the order of their bounds, in batches that fill the vector lanes. The
-//! *cutoff* is the `count`-th least distance so far, and the search ends at the first bound above it.
-//! The result is exact.
+//! Three ways are tried in turn, and each takes the rows that the one before it has given up:
+//!
+//! 1. the source's own [`Search`], or else one by its lower bounds;
+//! 2. a scan of its tiles, if they are cheap;
+//! 3. whole rows.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::evaluate::reduce_rows;
+use super::pruned::Pruned;
+use super::scan::Scan;
 use crate::matrices::Matrix;
 use crate::messages::error::Result;
-use crate::resources::budget::{afford, reserve, sharing};
+use crate::resources::budget::{afford, holding, reserve, sharing};
 use crate::resources::context::Context;
+use crate::resources::memory::atomic_zeros;
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
-use crate::source::{Bounded, Cross};
+use crate::source::Cross;
+use crate::source::search::{Effort, Margin, Near, Search, Shortlist, Wanted};
 
-/// Takes the number of a row and what was found in it, and writes its result.
-pub type Reducer<'a, T> = &'a (dyn Fn(usize, &[T], &mut [f64]) + Sync);
+/// Takes the number of a row and its nearest columns, and writes its result.
+pub type Reducer<'a> = &'a (dyn Fn(usize, &mut [Near], &mut [f64]) + Sync);
 
 /// Squared distances within this share of each other are tied. That is more than computing them
 /// loses, and small enough for kernels near saturation, whose distances crowd below 2.
 const TIE: f64 = 1e-12;
-/// A bound is trusted to this share, which covers its rounding and the ties.
-const SLACK: f64 = 1e-9;
-/// The pairs that are compared at once. They fill the vector lanes of any instruction set.
-const BATCH: usize = 32;
-/// The rows that share one pass over the columns' objects.
-const ROWS: usize = 8;
+/// The jobs that each thread gets at least, so that the threads finish at about the same time.
+const JOBS_PER_THREAD: usize = 4;
+const FEWER_AT_A_TIME: &str = "take fewer objects at a time";
 
-/// Reduces each row to `width` numbers, given its position and its squared distances. Those that
-/// neither are among its `count` least nor tie with them may be infinite.
+/// Reduces each row to `width` numbers, given its wanted entries in [order](Near::order).
 pub fn reduce_nearest(
     source: &dyn Cross,
-    count: usize,
+    wanted: Wanted,
     width: usize,
     cx: &Context,
-    reduce: Reducer<'_, f64>,
+    reduce: Reducer<'_>,
 ) -> Result<Matrix> {
     let (height, columns) = source.shape();
-    let Some(bounded) = source.bounded().filter(|_| columns > 2 * count.max(BATCH)) else {
-        return reduce_rows(source, &Vec::from_iter(0..height), width, cx, |rows, strip, out| {
-            for ((&row, distances), out) in
-                rows.iter().zip(strip.iter_rows()).zip(out.chunks_mut(width))
-            {
-                reduce(row, distances, out);
-            }
-            Ok(())
-        });
-    };
     let what = format!("comparing {height} objects with {columns}");
     let numbers = height as f64 * width as f64;
-    // Each thread holds the bounds of its rows, and for one row the distances and two lists of columns.
-    let each = ((ROWS + 3) * columns) as f64;
-    reserve(cx, numbers + each, &what, "take fewer objects at a time")?;
-    afford(cx, height as f64 * columns as f64 * source.work_per_entry(), &what, "")?;
-    let cx = &sharing(cx, numbers, each);
-    let task = Task::start(cx, "neighbours", height as u64)?;
-    let mut result = Matrix::zeros(height, width)?;
-    let step = height.div_ceil(cx.threads()).clamp(1, ROWS);
-    let jobs = blocks(height, step).zip(result.as_mut_slice().chunks_mut(step * width));
-    parallel::for_each(cx, jobs, |(rows, out)| {
-        let bounds = bounded.lower_bounds(rows.clone())?;
-        for ((row, bounds), out) in rows.zip(bounds.iter_rows()).zip(out.chunks_mut(width)) {
-            reduce(row, &candidate_distances(bounded, row, bounds, count, cx)?, out);
-            task.advance(1)?;
-        }
-        Ok(())
-    })?;
-    Ok(result)
-}
+    reserve(cx, numbers + height as f64, &what, FEWER_AT_A_TIME)?;
+    let cx = &holding(cx, numbers);
+    let results = atomic_zeros(height * width)?;
+    let reduction = Reduction { wanted, width, reduce, what, results };
 
-/// Compares the columns in the order of their bounds, until those pass the `count`-th least distance.
-fn candidate_distances(
-    source: &dyn Bounded,
-    row: usize,
-    bounds: &[f64],
-    count: usize,
-    cx: &Context,
-) -> Result<Vec<f64>> {
-    let mut distances = vec![f64::INFINITY; bounds.len()];
-    let mut least = Vec::new();
-    // Computes some distances, and returns the new cutoff.
-    let mut compare = |columns: &[usize]| -> Result<f64> {
-        let found = source.entries(row, columns, cx)?;
-        for (&j, distance) in columns.iter().zip(&found) {
-            distances[j] = *distance;
-        }
-        least.extend(found);
-        let last = *least.select_nth_unstable_by(count - 1, f64::total_cmp).1;
-        least.truncate(count);
-        Ok(last * (1.0 + SLACK))
+    let mut left = match source.search(wanted, cx)?.or_else(|| Pruned::of(source, wanted)) {
+        Some(search) => reduction.by_search(&*search, height, cx)?,
+        None => Vec::from_iter(0..height),
     };
-    let by_bound = |a: &usize, b: &usize| bounds[*a].total_cmp(&bounds[*b]);
-    let mut order = Vec::from_iter(0..bounds.len());
-    let first = count.next_multiple_of(BATCH);
-    order.select_nth_unstable_by(first - 1, by_bound);
-    let mut cutoff = compare(&order[..first])?;
-    let mut rest = Vec::from_iter(order[first..].iter().copied().filter(|&j| bounds[j] <= cutoff));
-    rest.sort_unstable_by(by_bound);
-    for batch in rest.chunks(BATCH) {
-        if bounds[batch[0]] > cutoff {
-            break;
-        }
-        cutoff = compare(batch)?;
+    if let Some(scan) = Scan::of(source, &left, wanted, cx) {
+        left = reduction.by_search(&scan, left.len(), cx)?;
     }
-    Ok(distances)
+    if !left.is_empty() {
+        reduction.by_whole_rows(source, &left, cx)?;
+    }
+    let values = reduction.results.into_iter().map(|bits| f64::from_bits(bits.into_inner()));
+    Matrix::from_vec(height, width, values.collect())
 }
 
-/// The nearest objects in order. Those that tie with the nearest one left come next, the earliest
-/// first.
-pub fn ranked(distances: &[f64], count: usize) -> Vec<usize> {
-    let order = |a: &usize, b: &usize| distances[*a].total_cmp(&distances[*b]);
-    let is_within = |j: usize, distance: f64| distances[j] <= distance * (1.0 + TIE);
-    // Candidates pile up to a limit, and are then cut back to the nearest and those that tie with them.
-    let mut kept = Vec::new();
-    let mut cutoff = f64::INFINITY;
-    let mut limit = 2 * count;
-    for (j, distance) in distances.iter().enumerate() {
-        // An object at the cutoff has enough earlier ones that are as near, and so loses any tie.
-        if *distance < cutoff {
-            kept.push(j);
-            if kept.len() == limit {
-                cutoff = distances[*kept.select_nth_unstable_by(count - 1, order).1];
-                kept.retain(|&j| is_within(j, cutoff));
-                limit = 2 * kept.len();
+/// What is done with each row's shortlist.
+struct Reduction<'a> {
+    wanted: Wanted,
+    width: usize,
+    reduce: Reducer<'a>,
+    /// The job, for a refusal.
+    what: String,
+    /// The bits of the numbers. They are atomic because a search takes the rows in any order.
+    results: Vec<AtomicU64>,
+}
+
+impl Reduction<'_> {
+    /// Returns the rows that the search gave up.
+    fn by_search(&self, search: &dyn Search, height: usize, cx: &Context) -> Result<Vec<usize>> {
+        let Effort { rows, band, work_per_row, workspace } = search.effort();
+        reserve(cx, workspace, &self.what, FEWER_AT_A_TIME)?;
+        afford(cx, height as f64 * work_per_row, &self.what, "")?;
+        let cx = &sharing(cx, 0.0, workspace);
+        let task = Task::start(cx, "neighbours", height as u64)?;
+        let even_share = height.div_ceil(JOBS_PER_THREAD * cx.threads());
+        let jobs = blocks(height, even_share.next_multiple_of(band).clamp(1, rows));
+        let given_up = parallel::map(cx, jobs, |places| {
+            let mut given_up = Vec::new();
+            let mut numbers = vec![0.0; self.width];
+            let mut found = |row: usize, shortlist: Option<&mut [Near]>| {
+                match shortlist {
+                    Some(shortlist) => self.record(row, shortlist, &mut numbers),
+                    None => given_up.push(row),
+                }
+                Ok(())
+            };
+            search.find(places.clone(), &mut found, cx)?;
+            task.advance(places.len() as u64)?;
+            Ok(given_up)
+        })?;
+        let mut left = given_up.concat();
+        left.sort_unstable();
+        Ok(left)
+    }
+
+    fn by_whole_rows(&self, source: &dyn Cross, rows: &[usize], cx: &Context) -> Result<()> {
+        let reduce_strip = |rows: &[usize], strip: &Matrix, _: &mut [f64]| {
+            let mut shortlist = Shortlist::new(self.wanted, Margin::LEAST);
+            let mut numbers = vec![0.0; self.width];
+            for (&row, entries) in rows.iter().zip(strip.iter_rows()) {
+                shortlist.clear();
+                shortlist.offer_run(0, entries);
+                self.record(row, shortlist.finish(), &mut numbers);
             }
+            Ok(())
+        };
+        reduce_rows(source, rows, 1, cx, reduce_strip).map(drop)
+    }
+
+    fn record(&self, row: usize, shortlist: &mut [Near], numbers: &mut [f64]) {
+        numbers.fill(0.0);
+        (self.reduce)(row, within_ties(shortlist, self.wanted.count), numbers);
+        for (result, number) in self.results[row * self.width..].iter().zip(numbers) {
+            result.store(number.to_bits(), Relaxed);
         }
     }
-    kept.sort_unstable_by(order);
-    // Each run of ties is put in the order of the objects.
+}
+
+/// The `count` least entries of a whole row and all that tie with them, in [order](Near::order).
+pub fn nearest_in(row: &[f64], count: usize) -> Vec<Near> {
+    let mut shortlist = Shortlist::new(Wanted { count, has_all_ties: true }, Margin::LEAST);
+    shortlist.offer_run(0, row);
+    within_ties(shortlist.finish(), count).to_vec()
+}
+
+/// The greatest entry that ties with this one.
+#[inline]
+pub fn farthest_tied(squared: f64) -> f64 {
+    squared * (1.0 + TIE)
+}
+
+/// The first `count` of a list in order, and those that tie with the last of them.
+fn within_ties(sorted: &mut [Near], count: usize) -> &mut [Near] {
+    let Some(last) = sorted.get(count - 1) else { return sorted };
+    let reach = farthest_tied(last.squared);
+    let tied = sorted[count..].iter().take_while(|near| near.squared <= reach).count();
+    &mut sorted[..count + tied]
+}
+
+/// The `count` nearest of a list in order. Those that tie with the nearest one left come next, the
+/// earliest first.
+pub fn ranked(sorted: &mut [Near], count: usize) -> &[Near] {
+    let count = count.min(sorted.len());
     let mut done = 0;
-    while done < count.min(kept.len()) {
-        let least = distances[kept[done]];
-        let rest = &mut kept[done..];
-        let tied = rest.iter().take_while(|&&j| is_within(j, least)).count();
-        rest[..tied].sort_unstable();
+    while done < count {
+        let rest = &mut sorted[done..];
+        let reach = farthest_tied(rest[0].squared);
+        let tied = 1 + rest[1..].iter().take_while(|near| near.squared <= reach).count();
+        if tied > 1 {
+            rest[..tied].sort_unstable_by_key(|near| near.column);
+        }
         done += tied;
     }
-    kept.truncate(count);
-    kept
+    &sorted[..count]
 }

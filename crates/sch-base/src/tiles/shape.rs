@@ -1,7 +1,7 @@
 //! The size of tiles: large enough to fill vector lanes, and small enough to keep all threads busy.
 
 use crate::resources::context::Context;
-use crate::simd::Isa;
+use crate::simd::{Isa, MOST_LANES};
 use crate::source::Tiling;
 
 /// Rows of a tile. With [`TILE_COLUMNS`], a tile and its operands stay in the second-level cache.
@@ -12,7 +12,9 @@ pub const TILE_COLUMNS: usize = 264;
 pub(super) const BAND_ROWS: usize = 6;
 
 /// Entries of fewer operations than this are cheap, and go in full tiles.
-const CHEAP_ENTRY: f64 = 1000.0;
+pub(super) const CHEAP_ENTRY: f64 = 1000.0;
+/// The operations between two reports of progress, which all threads make to one counter.
+pub(super) const WORK_BETWEEN_REPORTS: f64 = 1e7;
 /// The strips that each thread gets, so that the threads finish at about the same time.
 const STRIPS_PER_THREAD: usize = 8;
 /// The same for batches.
@@ -29,6 +31,11 @@ const FULL_REGISTER: usize = 64;
 const SMALLEST_BATCH: usize = 4;
 const LARGEST_BATCH: usize = 1024;
 
+/// The rows of a band under [`Tiling::Blocks`], which are more where there are 32 registers.
+pub(super) fn band_rows() -> usize {
+    if Isa::detect().lanes() == MOST_LANES { MOST_LANES } else { BAND_ROWS }
+}
+
 /// The rows and columns of a tile, for a table of this shape. Costly entries go in small tiles, so
 /// that even a few objects keep all threads busy, but with one side long enough to fill vector lanes.
 pub(super) fn tile_shape(
@@ -41,6 +48,12 @@ pub(super) fn tile_shape(
         let even_share = height.div_ceil(STRIPS_PER_THREAD * cx.threads());
         let rows = even_share.next_multiple_of(BAND_ROWS).min(most_rows).min(height);
         return if rows > 1 { (rows, width.max(1)) } else { (1, TILE_COLUMNS) };
+    }
+    if tiling == Tiling::Blocks {
+        let even_share = height.div_ceil(STRIPS_PER_THREAD * cx.threads());
+        let rows = even_share.min((COLUMN_WORK / work_per_entry) as usize);
+        let in_bands = rows.clamp(1, TILE_ROWS).next_multiple_of(band_rows());
+        return (in_bands.min(height).max(1), TILE_COLUMNS);
     }
     if work_per_entry < CHEAP_ENTRY && height >= TILE_ROWS {
         return (TILE_ROWS, TILE_COLUMNS);

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::dealt;
-use super::shape::{batch_size, tile_shape};
+use super::shape::{
+    CHEAP_ENTRY, TILE_COLUMNS, TILE_ROWS, WORK_BETWEEN_REPORTS, batch_size, tile_shape,
+};
 use crate::matrices::Matrix;
 use crate::messages::error::Result;
 use crate::numerics::symmetry::mirror_lower;
@@ -12,6 +14,12 @@ use crate::resources::context::Context;
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
 use crate::source::{Filler, Tile, Tiling};
+
+/// A job of cheap entries is given up to this many, which are four huge pages. Two threads that first
+/// touch the same page both wait for it to be cleared.
+const ENTRIES_OF_A_JOB: usize = 1 << 20;
+/// The jobs that each thread gets at least, so that the threads finish at about the same time.
+const JOBS_PER_THREAD: usize = 16;
 
 /// How much of a table is computed.
 #[derive(Clone, Copy)]
@@ -35,7 +43,7 @@ pub(crate) fn store_symmetric(
         return dealt::store(n, batch_size((n, n), work_per_entry, cx), &task, fill);
     }
     let mut matrix = store(0..n, n, work_per_entry, tiling, Extent::LowerHalf, cx, fill)?;
-    mirror_lower(&mut matrix, &sharing(cx, (n * n) as f64, 2.0 * n as f64))?;
+    mirror_lower(&mut matrix, &sharing(cx, (n * n) as f64, 0.0))?;
     Ok(matrix)
 }
 
@@ -83,22 +91,71 @@ pub(crate) fn store(
 
     let mut matrix = Matrix::zeros(height, width)?;
     let rows: Vec<usize> = rows.collect();
-    // A job is a strip of rows or, where a strip is one row, a tile of it.
-    let span = if tile_rows == 1 { tile_columns } else { tile_rows * width.max(1) };
-    let strips = matrix.as_mut_slice().chunks_mut(tile_rows * width.max(1));
-    let jobs = rows.chunks(tile_rows).zip(strips).flat_map(|(rows, strip)| {
-        let end = reach(rows[rows.len() - 1] + 1);
-        blocks(end, span)
-            .zip(strip.chunks_mut(span))
-            .map(move |(part, values)| (rows, part, values))
+    let fewest_jobs = JOBS_PER_THREAD * cx.threads();
+    let is_flat = width > height.max(TILE_COLUMNS) && height < fewest_jobs * TILE_ROWS;
+    if tiling == Tiling::Blocks && is_flat {
+        fill_by_columns(&mut matrix, &rows, &task, fill)?;
+        return Ok(matrix);
+    }
+
+    // A job is some strips of rows or, where a strip is one row, a tile of it.
+    let strip_size = tile_rows * width.max(1);
+    let most_strips = if work_per_entry < CHEAP_ENTRY { ENTRIES_OF_A_JOB / strip_size } else { 1 };
+    let strips = most_strips.min(height / (tile_rows * fewest_jobs)).max(1);
+    let job_rows = if tile_rows == 1 { 1 } else { strips * tile_rows };
+    let job_size = job_rows * width.max(1);
+    let span = if tile_rows == 1 { tile_columns } else { job_size };
+    let bands = rows.chunks(job_rows).zip(matrix.as_mut_slice().chunks_mut(job_size));
+    let jobs = bands.flat_map(|(rows, values)| {
+        let parts = blocks(reach(rows[rows.len() - 1] + 1), span);
+        parts.zip(values.chunks_mut(span)).map(move |(part, values)| (rows, part, values))
     });
     parallel::for_each(cx, jobs, |(rows, part, values)| {
-        for within in blocks(part.len(), tile_columns) {
-            let columns = part.start + within.start..part.start + within.end;
-            fill(&mut Tile::strided(rows, columns, &mut values[within.start..], width), cx)?;
-            task.advance((rows.len() * within.len()) as u64)?;
+        let mut unreported = 0;
+        for (rows, values) in rows.chunks(tile_rows).zip(values.chunks_mut(strip_size)) {
+            let end = part.end.min(reach(rows[rows.len() - 1] + 1));
+            for within in blocks(end - part.start, tile_columns) {
+                let columns = part.start + within.start..part.start + within.end;
+                fill(&mut Tile::strided(rows, columns, &mut values[within.start..], width), cx)?;
+                unreported += (rows.len() * within.len()) as u64;
+                if unreported as f64 * work_per_entry >= WORK_BETWEEN_REPORTS {
+                    task.advance(std::mem::take(&mut unreported))?;
+                }
+            }
         }
-        Ok(())
+        task.advance(unreported)
     })?;
     Ok(matrix)
+}
+
+/// Fills a matrix of few rows. A job is a range of columns, whose objects are then read only once.
+fn fill_by_columns(
+    matrix: &mut Matrix,
+    rows: &[usize],
+    task: &Task<'_>,
+    fill: &Filler<'_>,
+) -> Result<()> {
+    let cx = task.context();
+    let width = matrix.columns();
+    let span = width.div_ceil(JOBS_PER_THREAD * cx.threads()).next_multiple_of(TILE_COLUMNS);
+    let mut unclaimed = Vec::from_iter(matrix.as_mut_slice().chunks_mut(width));
+    let jobs = blocks(width, span).map(|part| {
+        let pieces = unclaimed.iter_mut().filter_map(|row| row.split_off_mut(..part.len()));
+        (Vec::from_iter(pieces), part)
+    });
+    parallel::for_each(cx, jobs, |(mut pieces, part)| {
+        let mut values = vec![0.0; TILE_ROWS.min(rows.len()) * TILE_COLUMNS];
+        for within in blocks(part.len(), TILE_COLUMNS) {
+            let columns = part.start + within.start..part.start + within.end;
+            for (rows, pieces) in rows.chunks(TILE_ROWS).zip(pieces.chunks_mut(TILE_ROWS)) {
+                let values = &mut values[..rows.len() * within.len()];
+                fill(&mut Tile::new(rows, columns.clone(), values)?, cx)?;
+                for (piece, run) in pieces.iter_mut().zip(values.chunks(within.len())) {
+                    piece[within.clone()].copy_from_slice(run);
+                }
+                task.advance(values.len() as u64)?;
+            }
+        }
+        Ok(())
+    })
 }

@@ -3,6 +3,7 @@
 //! Of two tied objects the earlier is nearer. Weights that are all whole numbers count copies, and each copy is one
 //! of the `k` neighbours.
 
+use sch_base::search::Wanted;
 use sch_base::tiles::nearest::{ranked, reduce_nearest};
 use sch_base::{Context, Cross, Matrix, Result};
 
@@ -69,10 +70,13 @@ impl Neighbours {
     ) -> Result<Matrix> {
         let copies = self.copies();
         let candidates = copies.len().min(self.k.saturating_add(1 + self.weightless()));
-        reduce_nearest(new, candidates, width, cx, &|_, distances, out| {
+        let wanted = Wanted { count: candidates, has_all_ties: false };
+        reduce_nearest(new, wanted, width, cx, &|_, nearest, out| {
             let mut missing = self.k as f64;
             let mut voters = Vec::new();
-            for (rank, object) in ranked(distances, candidates).into_iter().enumerate() {
+            for (rank, object) in
+                ranked(nearest, candidates).iter().map(|near| near.column).enumerate()
+            {
                 let taken = copies[object].min(missing);
                 if taken > 0.0 {
                     let weight = taken * (self.weights[object] / copies[object]);

@@ -9,16 +9,15 @@ mod by_position;
 use std::sync::OnceLock;
 
 use sch_base::resources::budget::{holding, reserve};
+use sch_base::search::{Near, Wanted};
 use sch_base::tiles::evaluate::reduce_rows;
-use sch_base::tiles::nearest::{ranked, reduce_nearest};
+use sch_base::tiles::nearest::{farthest_tied, nearest_in, reduce_nearest};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_parameter};
 
 use crate::calibration::highest;
 use crate::decision::{Assessed, Classes};
 use crate::training::{FitTo, PerFit, Training};
 
-/// Squared distances within this share of each other are tied, as they are for [`ranked`].
-const TIED_DISTANCE: f64 = 1e-12;
 /// Votes that differ by less are tied.
 pub(crate) const ROUNDING: f64 = 1e-9;
 /// What a tied class gains for having the nearest voter.
@@ -81,28 +80,27 @@ impl Neighbours {
         cx: &Context,
         reduce: impl Fn(&[Voter], &mut [f64]) + Sync,
     ) -> Result<Matrix> {
-        let candidates = self.k + self.weightless();
-        reduce_nearest(new, candidates, width, cx, &|_, distances, out| {
-            reduce(&self.voters(&shortlist(distances, candidates), distances, |_| true), out);
+        let wanted = Wanted { count: self.k + self.weightless(), has_all_ties: true };
+        reduce_nearest(new, wanted, width, cx, &|_, nearest, out| {
+            reduce(&self.voters(nearest, |_| true), out);
         })
     }
 
     /// The first `k` that may vote, and any that tie with them, from a list in order of distance. They are fewer if
     /// the list runs out.
-    fn voters(
-        &self,
-        nearest: &[usize],
-        distances: &[f64],
-        may_vote: impl Fn(usize) -> bool,
-    ) -> Vec<Voter> {
-        let mut eligible =
-            nearest.iter().copied().filter(|&j| self.weights[j] > 0.0 && may_vote(j)).peekable();
+    fn voters(&self, nearest: &[Near], may_vote: impl Fn(usize) -> bool) -> Vec<Voter> {
+        let mut eligible = nearest
+            .iter()
+            .filter(|near| self.weights[near.column] > 0.0 && may_vote(near.column))
+            .peekable();
         let mut voters: Vec<Voter> = Vec::new();
         while voters.len() < self.k {
             let Some(&first) = eligible.peek() else { break };
             let rank = voters.len();
-            let farthest_tied = distances[first] * (1.0 + TIED_DISTANCE);
-            while let Some(object) = eligible.next_if(|&j| distances[j] <= farthest_tied) {
+            let reach = farthest_tied(first.squared);
+            while let Some(&Near { column: object, .. }) =
+                eligible.next_if(|near| near.squared <= reach)
+            {
                 voters.push(Voter { object, weight: self.weights[object], rank });
             }
             let tied = &mut voters[rank..];
@@ -128,10 +126,9 @@ impl Neighbours {
         let holdout = &training.holdout;
         let found: Vec<OnceLock<PerFit<T>>> = (0..n).map(|_| OnceLock::new()).collect();
         // Records an object's voters, unless too few of so many candidates lie outside its fold.
-        let visit = |object: usize, distances: &[f64], candidates: usize| {
-            let nearest = shortlist(distances, candidates);
+        let visit = |object: usize, nearest: &[Near], candidates: usize| {
             let voters = PerFit::from_fn(|fit| {
-                self.voters(&nearest, distances, |voter| training.is_fitted_to(fit, object, voter))
+                self.voters(nearest, |voter| training.is_fitted_to(fit, object, voter))
             });
             if voters.other_folds.len() >= self.k || candidates == n {
                 found[object].get_or_init(|| PerFit::from_fn(|fit| summarise(voters.get(fit))));
@@ -143,13 +140,14 @@ impl Neighbours {
         let weightless = self.weightless();
         let spare = 2 + self.k / 4;
         let few = n.min(self.k + spare + weightless + holdout.units.largest());
-        reduce_nearest(source, few, 1, cx, &|object, distances, _| visit(object, distances, few))?;
+        let wanted = Wanted { count: few, has_all_ties: true };
+        reduce_nearest(source, wanted, 1, cx, &|object, nearest, _| visit(object, nearest, few))?;
         let unfinished: Vec<usize> = (0..n).filter(|&i| found[i].get().is_none()).collect();
         if !unfinished.is_empty() {
             let enough = n.min(self.k + weightless + holdout.folds.largest());
             reduce_rows(source, &unfinished, 1, cx, |rows, strip, _| {
                 for (&object, distances) in rows.iter().zip(strip.iter_rows()) {
-                    visit(object, distances, enough);
+                    visit(object, &nearest_in(distances, enough), enough);
                 }
                 Ok(())
             })?;
@@ -184,17 +182,6 @@ impl Neighbours {
         };
         Ok(classes.assess(&fitted_scores, ROUNDING))
     }
-}
-
-/// So many nearest `candidates`, and all that tie with them, in order of distance.
-fn shortlist(distances: &[f64], candidates: usize) -> Vec<usize> {
-    let farthest =
-        ranked(distances, candidates).into_iter().map(|j| distances[j]).fold(0.0, f64::max);
-    let farthest_tied = farthest * (1.0 + TIED_DISTANCE);
-    let mut nearest: Vec<usize> =
-        (0..distances.len()).filter(|&j| distances[j] <= farthest_tied).collect();
-    nearest.sort_unstable_by(|&a, &b| distances[a].total_cmp(&distances[b]));
-    nearest
 }
 
 /// Each class's share of the vote. Among tied classes, those with the nearest voter get a little more.

@@ -1,10 +1,14 @@
 //! Turning rows into the features that a measure compares, with whatever must be fitted for that.
 
+use std::ops::Range;
+
 use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::simd::Isa;
 use sch_base::suggestions::Setting;
 use sch_base::text::Exact;
 use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
-use sch_base::{Context, Matrix, Result, SparseMatrix, invalid_data};
+use sch_base::{Context, Matrix, Numbers, Result, SparseMatrix, invalid_data};
 
 use crate::algebra::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 
@@ -23,6 +27,18 @@ const LARGEST_SINGLE: f64 = 1024.0;
 const SINGULAR: f64 = 1e-11;
 /// A feature takes part in a linear relation if its coefficient is above this share of the largest.
 const INVOLVED: f64 = 0.1;
+
+/// A job that goes over a table takes about so many cells, unless that leaves too few jobs. They fill two huge pages.
+const CELLS_OF_A_JOB: usize = 1 << 19;
+const JOBS_PER_THREAD: usize = 8;
+/// Fewer cells than this are done sooner than another thread wakes.
+const FEWEST_CELLS_OF_A_JOB: usize = 1 << 16;
+
+/// The rows of a job that goes over each cell of a table once.
+pub(super) fn rows_of_a_job((n, p): (usize, usize), cx: &Context) -> usize {
+    let even_share = n * p / (JOBS_PER_THREAD * cx.threads());
+    even_share.clamp(FEWEST_CELLS_OF_A_JOB, CELLS_OF_A_JOB).div_ceil(p.max(1))
+}
 
 /// A map from rows to features, fitted on one table and applicable to others.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +101,11 @@ impl FeatureMap {
                 | Self::RootProfiles
                 | Self::ScaledProfiles { .. }
         )
+    }
+
+    /// Whether it gives each row the length 1.
+    pub fn has_unit_lengths(&self) -> bool {
+        matches!(self, Self::UnitLength | Self::CentredUnitLength | Self::RootProfiles)
     }
 
     /// The features of a sparse table, under a map that keeps zeros.
@@ -151,15 +172,27 @@ impl FeatureMap {
         Ok(Self::Standardised { mean: mean_row(points, |_| 1.0 / n as f64), deviations, whitening })
     }
 
-    pub fn apply(&self, mut points: Matrix, cx: &Context) -> Result<Matrix> {
-        for i in 0..points.rows() {
-            let applied = match self {
-                Self::Unchanged => break,
-                Self::Abundances => require_abundances(points.row(i)),
-                _ => self.apply_to_row(points.row_mut(i)),
-            };
-            applied.map_err(|error| error.at_object(i))?;
-        }
+    pub fn apply(&self, points: Matrix, cx: &Context) -> Result<Matrix> {
+        let points = match self {
+            Self::Unchanged => points,
+            Self::Abundances => {
+                let jobs = blocks(points.rows(), rows_of_a_job(points.shape(), cx));
+                parallel::for_each(cx, jobs, |mut rows| {
+                    let mut buffer = Vec::new();
+                    rows.try_for_each(|i| {
+                        let row = points.numbers_of_row(i).read(&mut buffer);
+                        require_abundances(row).map_err(|error| error.at_object(i))
+                    })
+                })?;
+                points
+            }
+            _ => map_rows(points, cx, &|row| {
+                Isa::detect().apart(
+                    #[inline(always)]
+                    || self.apply_to_row(row),
+                )
+            })?,
+        };
         match self {
             Self::Standardised { whitening: Some(whitening), .. } => {
                 product(View::of(&points), View::of(whitening).t(), Some(cx))
@@ -168,6 +201,7 @@ impl FeatureMap {
         }
     }
 
+    #[inline(always)]
     fn apply_to_row(&self, row: &mut [f64]) -> Result<()> {
         match self {
             Self::Unchanged | Self::Abundances => {}
@@ -177,16 +211,7 @@ impl FeatureMap {
                     *x = f64::from(*x > 0.0);
                 }
             }
-            Self::UnitLength => {
-                let length = length(row);
-                if length == 0.0 {
-                    return Err(invalid_data!("all its values are 0, so it has no direction")
-                        .or("remove it"));
-                }
-                for x in row.iter_mut() {
-                    *x /= length;
-                }
-            }
+            Self::UnitLength => scale_to_unit_length(row)?,
             Self::CentredUnitLength => {
                 if row.iter().all(|x| *x == row[0]) {
                     return Err(invalid_data!(
@@ -195,7 +220,7 @@ impl FeatureMap {
                     .or("remove it"));
                 }
                 subtract_mean(row);
-                Self::UnitLength.apply_to_row(row)?;
+                scale_to_unit_length(row)?;
             }
             Self::Profiles => {
                 let total = abundance_total(row)?;
@@ -236,6 +261,18 @@ impl FeatureMap {
     }
 }
 
+#[inline(always)]
+fn scale_to_unit_length(row: &mut [f64]) -> Result<()> {
+    let length = length(row);
+    if length == 0.0 {
+        return Err(invalid_data!("all its values are 0, so it has no direction").or("remove it"));
+    }
+    for x in row.iter_mut() {
+        *x /= length;
+    }
+    Ok(())
+}
+
 fn scale_profile(row: &mut [f64], column_shares: impl Iterator<Item = f64>) -> Result<()> {
     let total = abundance_total(row)?;
     for (k, (x, share)) in row.iter_mut().zip(column_shares).enumerate() {
@@ -259,32 +296,83 @@ pub(crate) fn subtract_mean(row: &mut [f64]) {
     }
 }
 
+/// A change to one row.
+type RowChange<'a> = &'a (dyn Fn(&mut [f64]) -> Result<()> + Sync);
+
+/// Changes each row: in place, unless the table is lent.
+fn map_rows(points: Matrix, cx: &Context, change: RowChange<'_>) -> Result<Matrix> {
+    if points.is_lent() {
+        changed_copy(&points, cx, change)
+    } else {
+        change_rows(points, None, cx, change)
+    }
+}
+
+/// A copy of a table, each row of which is changed while it is in the cache.
+pub(crate) fn changed_copy(points: &Matrix, cx: &Context, change: RowChange<'_>) -> Result<Matrix> {
+    change_rows(Matrix::zeros(points.rows(), points.columns())?, Some(points), cx, change)
+}
+
+fn change_rows(
+    mut table: Matrix,
+    original: Option<&Matrix>,
+    cx: &Context,
+    change: RowChange<'_>,
+) -> Result<Matrix> {
+    let (n, p) = table.shape();
+    let step = rows_of_a_job((n, p), cx);
+    let jobs = blocks(n, step).zip(table.as_mut_slice().chunks_mut(step * p.max(1)));
+    parallel::for_each(cx, jobs, |(rows, values)| {
+        for (i, row) in rows.zip(values.chunks_mut(p)) {
+            if let Some(original) = original {
+                original.numbers_of_row(i).copy_to(row);
+            }
+            change(row).map_err(|error| error.at_object(i))?;
+        }
+        Ok(())
+    })?;
+    Ok(table)
+}
+
 /// Refuses a table that is empty, or has a value that is not finite or is too large to square.
 pub(crate) fn validate(points: &Matrix) -> Result<()> {
+    validate_rows(points, 0..points.rows())
+}
+
+/// The same on the context's threads.
+pub(super) fn validate_in_parallel(points: &Matrix, cx: &Context) -> Result<()> {
+    let jobs = blocks(points.rows(), rows_of_a_job(points.shape(), cx));
+    if jobs.len() <= 1 || matches!(points.numbers(), Numbers::Bytes([_, ..])) {
+        return validate(points);
+    }
+    parallel::for_each(cx, jobs, |rows| validate_rows(points, rows))
+}
+
+fn validate_rows(points: &Matrix, rows: Range<usize>) -> Result<()> {
     let (n, p) = points.shape();
     if n == 0 || p == 0 {
         return Err(invalid_data!("the table is empty: {n} objects with {p} features"));
     }
-    match find(points.as_slice(), |x| x.is_nan() | (x.abs() > LARGEST_VALUE)) {
-        None => Ok(()),
-        Some(k) => {
-            let value = points.as_slice()[k];
-            let error = if value.is_finite() {
-                invalid_data!("{value:e} is too large to square safely; change the unit")
-            } else {
-                invalid_data!("the value is {value}").or("fill it in").or("remove the object")
-            };
-            Err(error.at_object(k / p).at_feature(k % p))
-        }
+    let numbers = points.numbers().part(rows.start * p..rows.end * p);
+    if let Numbers::Bytes(_) = numbers {
+        return Ok(());
     }
-}
-
-/// The first place where a test holds. Unlike a plain search, this compiles to vectors.
-fn find(values: &[f64], test: impl Fn(f64) -> bool) -> Option<usize> {
-    const CHUNK: usize = 256;
-    let holds_in = |chunk: &[f64]| chunk.iter().fold(0, |hits, x| hits | u64::from(test(*x))) != 0;
-    let start = CHUNK * values.chunks(CHUNK).position(holds_in)?;
-    values[start..].iter().position(|x| test(*x)).map(|k| start + k)
+    let at_fault = Isa::detect().apart(
+        #[inline(always)]
+        || match numbers {
+            // No finite `f32` is too large.
+            Numbers::Singles(_) => numbers.find(|x| !(x as f32).is_finite()),
+            _ => numbers.find(|x| x.is_nan() | (x.abs() > LARGEST_VALUE)),
+        },
+    );
+    let Some(k) = at_fault else { return Ok(()) };
+    let value = numbers.get(k);
+    let error = if value.is_finite() {
+        invalid_data!("{value:e} is too large to square safely; change the unit")
+    } else {
+        invalid_data!("the value is {value}").or("fill it in").or("remove the object")
+    };
+    Err(error.at_object(rows.start + k / p).at_feature(k % p))
 }
 
 fn abundance_total(row: &[f64]) -> Result<f64> {
@@ -292,8 +380,8 @@ fn abundance_total(row: &[f64]) -> Result<f64> {
     Ok(row.iter().sum())
 }
 
-fn require_abundances(row: &[f64]) -> Result<()> {
-    if let Some(k) = find(row, |x| x < 0.0) {
+pub(super) fn require_abundances(row: &[f64]) -> Result<()> {
+    if let Some(k) = Numbers::Doubles(row).find(|x| x < 0.0) {
         let error = invalid_data!(
             "{} is negative, but this measure compares abundances; choose another, such as euclidean",
             Exact(row[k])

@@ -63,6 +63,16 @@ impl Formula {
         matches!(self, Self::Manhattan | Self::BrayCurtis | Self::Jaccard)
     }
 
+    /// Whether, on zeros and ones, it follows from the row totals and the number of shared ones.
+    pub fn counts_bits(self) -> bool {
+        !matches!(self, Self::Chebyshev | Self::Minkowski(_) | Self::JensenShannon)
+    }
+
+    /// Whether it is the squared Euclidean distance.
+    pub fn is_euclidean(self) -> bool {
+        matches!(self, Self::Differences | Self::Products)
+    }
+
     /// What one feature adds to the sum.
     #[inline]
     pub fn term(self, x: f64, y: f64) -> f64 {

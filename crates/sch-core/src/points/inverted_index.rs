@@ -7,11 +7,13 @@
 use std::ops::Range;
 
 use sch_base::resources::budget::{reserve, room};
+use sch_base::resources::buffers::Footprint;
 use sch_base::resources::parallel::blocks;
 use sch_base::tiles::evaluate::TILE_COLUMNS;
-use sch_base::vectors::dot;
+use sch_base::vectors::{dot, total};
 use sch_base::{Context, Matrix, Result, SparseMatrix, Tile};
 
+use super::bits::Bits;
 use super::formula::Formula;
 use super::sparse_rows::SparseRows;
 
@@ -114,30 +116,44 @@ pub(super) struct InvertedIndex {
     blocks: Vec<Block>,
     /// The number of objects that have each feature.
     counts: Vec<f64>,
+    /// The mean work for a pair of the table's own rows.
+    pub work_per_entry: f64,
 }
 
 impl InvertedIndex {
     /// The index, if the formula has one, and it is both faster and smaller than dense panels. Points
     /// that are given in full stay so, as they are coordinates.
     pub fn if_better(table: &Matrix, formula: Formula) -> Option<Self> {
-        if matches!(formula, Formula::Differences | Formula::Products) || !has_index(formula) {
+        if formula.is_euclidean() || !has_index(formula) {
+            return None;
+        }
+        if formula.work_per_entry(table.columns()) <= PAIR_WORK {
             return None;
         }
         let counts = filled_by_feature(table);
         let keys_fit = u32::try_from(2 * counts.len()).is_ok();
-        let is_smaller = size(table.rows(), &counts) <= table.as_slice().len() as f64;
-        let is_better = keys_fit && is_smaller && is_faster(table.rows(), &counts, formula);
-        is_better.then(|| Self::new(table, formula, counts))
+        let is_smaller = size(table.rows(), &counts) <= table.footprint();
+        let is_faster =
+            is_faster(table.rows(), &counts, formula, formula.work_per_entry(counts.len()));
+        (keys_fit && is_smaller && is_faster).then(|| Self::new(table, formula, counts))
     }
 
-    /// The same for a sparse table, which also gets an index if dense panels would be large.
-    pub fn of_sparse(table: &SparseMatrix, formula: Formula, cx: &Context) -> Result<Option<Self>> {
-        let (n, p) = table.shape();
+    /// The same for a sparse table, which also gets an index if its other layout would be large. That one
+    /// takes the memory of `dense` values, and `dense_work` for a pair.
+    pub fn of_sparse(
+        table: &SparseMatrix,
+        formula: Formula,
+        (dense, dense_work): (f64, f64),
+        cx: &Context,
+    ) -> Result<Option<Self>> {
+        let n = table.shape().0;
         let counts = filled_in_sparse(table);
         let size = size(n, &counts);
-        let dense = n as f64 * p as f64;
         let is_short_of_memory = DENSE_COPIES * dense > room(cx);
-        let is_better = size <= dense && (is_short_of_memory || is_faster(n, &counts, formula));
+        let is_smaller = size <= dense;
+        let is_faster = is_faster(n, &counts, formula, dense_work) && size <= room(cx);
+        let is_better = (is_smaller && is_short_of_memory)
+            || (is_faster && size <= n as f64 * counts.len() as f64);
         if !has_index(formula) || !is_better {
             return Ok(None);
         }
@@ -145,27 +161,48 @@ impl InvertedIndex {
         Ok(Some(Self::of_rows(SparseRows::of_sparse(table, formula, None), formula, counts)))
     }
 
+    /// The same for zeros and ones in so many features.
+    pub fn of_bits(
+        bits: &Bits,
+        features: usize,
+        formula: Formula,
+        cx: &Context,
+    ) -> Result<Option<Self>> {
+        let n = bits.len();
+        let bits_work = Bits::work_per_entry(features);
+        if bits_work <= PAIR_WORK {
+            return Ok(None);
+        }
+        // The index is at its best if all features are equally common. The table is made only if it then wins.
+        let even = vec![bits.filled() / features as f64; features];
+        if !is_faster(n, &even, formula, bits_work) || 2.0 * size(n, &even) > room(cx) {
+            return Ok(None);
+        }
+        Self::of_sparse(&bits.to_sparse(features)?, formula, (0.0, bits_work), cx)
+    }
+
     fn new(table: &Matrix, formula: Formula, counts: Vec<f64>) -> Self {
-        let filled = counts.iter().sum::<f64>() as usize;
+        let filled = total(&counts) as usize;
         Self::of_rows(SparseRows::new(table, filled, formula, None), formula, counts)
     }
 
     fn of_rows(rows: SparseRows, formula: Formula, counts: Vec<f64>) -> Self {
         let blocks = blocks(rows.len(), BLOCK).map(|block| Block::new(&rows, block, counts.len()));
-        Self { blocks: blocks.collect(), rows, formula, counts }
-    }
-
-    /// The mean work for a pair of the table's own rows.
-    pub fn work_per_entry(&self) -> f64 {
-        let side = (self.rows.len(), self.counts.as_slice());
-        work_per_entry(side, side)
+        let side = (rows.len(), counts.as_slice());
+        Self {
+            blocks: blocks.collect(),
+            work_per_entry: work_per_entry(side, side),
+            rows,
+            formula,
+            counts,
+        }
     }
 
     /// Other rows, ready to be compared with these, and the mean work for a pair.
     pub fn query(&self, table: &Matrix, cx: &Context) -> Result<(SparseRows, f64)> {
         let counts = filled_by_feature(table);
         let work = self.admit(table.rows(), &counts, cx)?;
-        let filled = counts.iter().sum::<f64>();
+        let filled = total(&counts);
         Ok((SparseRows::new(table, filled as usize, self.formula, Some(self.rows.grid)), work))
     }
 
@@ -176,7 +213,7 @@ impl InvertedIndex {
 
     /// Checks that there is room for `m` other rows, and returns the mean work for a pair.
     fn admit(&self, m: usize, counts: &[f64], cx: &Context) -> Result<f64> {
-        let filled: f64 = counts.iter().sum();
+        let filled = total(counts);
         let what = format_args!("a working copy of {m} objects with {filled} filled cells");
         reserve(cx, SparseRows::size(m, filled), what, "take a sample")?;
         Ok(work_per_entry((m, counts), (self.rows.len(), &self.counts)))
@@ -192,11 +229,10 @@ impl InvertedIndex {
             for (i, entries) in tile.rows_mut() {
                 let block = &self.blocks[block];
                 let sums = &mut sums[..wanted.end - left];
-                let entries =
-                    entries[wanted.start - columns.start..].iter_mut().zip(wanted.clone());
+                let entries = &mut entries[wanted.start - columns.start..][..wanted.len()];
                 if self.formula.is_of_minima() {
                     block.sum_minima(rows, i, sums);
-                    entries.for_each(|(entry, j)| {
+                    entries.iter_mut().zip(wanted.clone()).for_each(|(entry, j)| {
                         *entry = self.distance(rows, i, j, sums[j - left]).powi(2);
                     });
                     continue;
@@ -209,7 +245,7 @@ impl InvertedIndex {
                         formula.term(x, 0.0) + formula.term(y, 0.0) - formula.term(x, y)
                     }),
                 }
-                entries.for_each(|(entry, j)| *entry = self.squared(rows, i, j, sums[j - left][0]));
+                self.write_squared(rows, i, wanted.clone(), &sums[wanted.start - left..], entries);
             }
         }
     }
@@ -234,20 +270,37 @@ impl InvertedIndex {
         }
     }
 
-    /// The squared distance under any other formula, from what the shared features take off the totals.
-    #[inline]
-    fn squared(&self, rows: &SparseRows, i: usize, j: usize, overlap: f64) -> f64 {
-        let x = rows.totals[i];
-        let y = self.rows.totals[j];
-        let apart = (x.coarse + y.coarse) + (x.fine + y.fine);
-        let mut sum = apart - overlap;
-        if sum < apart * CANCELLATION {
-            sum = rows.sum(self.formula, i, &self.rows, j);
+    /// The squared distances under any other formula, from what the shared features take off the totals.
+    fn write_squared(
+        &self,
+        rows: &SparseRows,
+        i: usize,
+        columns: Range<usize>,
+        overlaps: &[[f64; 2]],
+        entries: &mut [f64],
+    ) {
+        let of_row = rows.sums[i];
+        let of_columns = &self.rows.sums[columns.clone()];
+        let has_cancelled = |sum: f64, of_column: f64| sum < (of_row + of_column) * CANCELLATION;
+        // A loop without branches compiles to vectors.
+        let mut cancelled = 0;
+        for ((entry, of_column), [overlap, _]) in entries.iter_mut().zip(of_columns).zip(overlaps) {
+            *entry = (of_row + of_column) - overlap;
+            cancelled |= u64::from(has_cancelled(*entry, *of_column));
+        }
+        if cancelled != 0 {
+            for ((entry, of_column), j) in entries.iter_mut().zip(of_columns).zip(columns) {
+                if has_cancelled(*entry, *of_column) {
+                    *entry = rows.sum(self.formula, i, &self.rows, j);
+                }
+            }
         }
         match self.formula {
-            Formula::Canberra => sum * sum,
-            Formula::Hamming(count) => (sum / count).powi(2),
-            _ => sum,
+            Formula::Canberra => entries.iter_mut().for_each(|sum| *sum *= *sum),
+            Formula::Hamming(count) => {
+                entries.iter_mut().for_each(|sum| *sum = (*sum / count).powi(2))
+            }
+            _ => {}
         }
     }
 }
@@ -258,15 +311,15 @@ fn has_index(formula: Formula) -> bool {
 
 /// The memory of an index of `n` objects, in `f64` values.
 fn size(n: usize, counts: &[f64]) -> f64 {
-    let filled: f64 = counts.iter().sum();
+    let filled = total(counts);
     let p = counts.len();
     // A block takes a `u16` and an `f64` for each cell, and a start for each key.
     SparseRows::size(n, filled) + 1.25 * filled + ((2 * p + 1) * n.div_ceil(BLOCK) + p) as f64
 }
 
-fn is_faster(n: usize, counts: &[f64], formula: Formula) -> bool {
+fn is_faster(n: usize, counts: &[f64], formula: Formula, dense_work: f64) -> bool {
     let slowness = if formula == Formula::JensenShannon { LOGARITHM_SLOWDOWN } else { 1.0 };
-    slowness * work_per_entry((n, counts), (n, counts)) < formula.work_per_entry(counts.len())
+    slowness * work_per_entry((n, counts), (n, counts)) < dense_work
 }
 
 /// Like [`filled_by_feature`], for a sparse table.
@@ -281,7 +334,9 @@ pub(crate) fn filled_in_sparse(table: &SparseMatrix) -> Vec<f64> {
 /// The number of objects that have each feature.
 fn filled_by_feature(table: &Matrix) -> Vec<f64> {
     let mut counts = vec![0.0; table.columns()];
-    for row in table.iter_rows() {
+    let mut buffer = Vec::new();
+    for i in 0..table.rows() {
+        let row = table.numbers_of_row(i).read(&mut buffer);
         counts.iter_mut().zip(row).for_each(|(count, x)| *count += f64::from(*x != 0.0));
     }
     counts
@@ -290,7 +345,7 @@ fn filled_by_feature(table: &Matrix) -> Vec<f64> {
 /// The mean work for a pair, from each side's number of objects and [`filled_by_feature`]. A feature
 /// that most objects have costs far more than its share of the filled cells.
 fn work_per_entry((m, rows): (usize, &[f64]), (n, columns): (usize, &[f64])) -> f64 {
-    let look_ups = rows.iter().sum::<f64>() * n.div_ceil(BLOCK) as f64;
+    let look_ups = total(rows) * n.div_ceil(BLOCK) as f64;
     (TERM_WORK * dot(rows, columns) + LOOK_UP_WORK * look_ups) / (m as f64 * n as f64) + PAIR_WORK
 }
 
@@ -301,7 +356,8 @@ mod tests {
     use sch_base::random::Random;
     use sch_base::simd::Isa;
 
-    use super::super::panels::{Fill, Panels};
+    use super::super::packed::Panels;
+    use super::super::panels::Fill;
     use super::*;
 
     const INDEXED: [Formula; 7] = [

@@ -7,12 +7,14 @@
 
 use std::ops::Range;
 
+use sch_base::resources::parallel::blocks;
 use sch_base::simd::math::{ln_1p, power};
-use sch_base::simd::{Aligned, Arithmetic, Isa, Lanes, MOST_LANES, Routine, Several, Simd};
-use sch_base::vectors::{dot, squared_distance};
-use sch_base::{Matrix, Tile, unrolled};
+use sch_base::simd::{Arithmetic, Lanes, MOST_LANES, Routine, Several, Simd};
+use sch_base::vectors::squared_distance;
+use sch_base::{Tile, unrolled};
 
 use super::formula::{Formula, NEGLIGIBLE_SHARE};
+use super::packed::{Panel, Panels, panel_width};
 
 /// `|x|² + |y|² − 2x·y` has lost two digits when it falls below this share of `|x|² + |y|²`.
 const CANCELLATION: f64 = 1.0 / 128.0;
@@ -22,67 +24,9 @@ const LEAST_LOG2_TERM: f64 = -200.0;
 /// Up to this, a whole exponent is faster by repeated squaring than by logarithms.
 const LARGEST_WHOLE_EXPONENT: f64 = 32.0;
 
-/// The objects of a panel, which are compared with a row at once. They divide a tile's columns.
-const fn panel_width(lanes: usize) -> usize {
-    if lanes == MOST_LANES { 3 * lanes } else { 2 * lanes }
-}
-
-/// Features by rows, and again in panels: a few registers of objects, one feature after the other.
-#[derive(Clone, Debug)]
-pub(super) struct Panels {
-    pub features: Matrix,
-    /// The instruction set whose registers the panels fit.
-    pub isa: Isa,
-    packed: Aligned,
-    /// Each object's squared length for [`Formula::Products`], and otherwise its total.
-    sizes: Vec<f64>,
-}
-
-impl Panels {
-    /// `centre` is subtracted for [`Formula::Products`] alone.
-    pub fn new(features: Matrix, formula: Formula, centre: &[f64], isa: Isa) -> Self {
-        let (n, p) = features.shape();
-        let width = panel_width(isa.lanes());
-        let mut packed = Aligned::zeros(n.next_multiple_of(width) * p);
-        let mut sizes = vec![0.0; n.next_multiple_of(width)];
-        let mut row = vec![0.0; p];
-        for (i, size) in sizes[..n].iter_mut().enumerate() {
-            row.copy_from_slice(features.row(i));
-            *size = if formula == Formula::Products {
-                row.iter_mut().zip(centre).for_each(|(x, centre)| *x -= centre);
-                dot(&row, &row)
-            } else {
-                row.iter().sum()
-            };
-            let places = packed[i / width * width * p..].iter_mut().skip(i % width).step_by(width);
-            places.zip(&row).for_each(|(place, x)| *place = *x);
-        }
-        Self { features, isa, packed, sizes }
-    }
-
-    #[inline(always)]
-    fn panel(&self, index: usize, width: usize) -> &[f64] {
-        let size = width * self.features.columns();
-        &self.packed[index * size..][..size]
-    }
-
-    /// Puts some rows side by side, feature by feature, and returns their sizes. A short band
-    /// repeats its last row.
-    #[inline(never)]
-    fn copy_band<const BAND: usize>(
-        &self,
-        rows: &[usize],
-        band: &mut [[f64; BAND]],
-    ) -> [f64; BAND] {
-        let width = panel_width(self.isa.lanes());
-        std::array::from_fn(|r| {
-            let i = rows[r.min(rows.len() - 1)];
-            let features = self.panel(i / width, width)[i % width..].iter().step_by(width);
-            band.iter_mut().zip(features).for_each(|(xs, x)| xs[r] = *x);
-            self.sizes[i]
-        })
-    }
-}
+/// The most features of one pass over a tile. Then a band stays in the first-level cache, and the tile's
+/// panels in the second.
+const MOST_FEATURES_OF_A_PASS: usize = 192;
 
 /// Fills a tile with the squared distances from `rows` to `columns`.
 pub(super) struct Fill<'a, 'tile> {
@@ -130,27 +74,50 @@ impl Fill<'_, '_> {
         let columns = self.tile.columns();
         let wide = Several::<S, N>(simd);
         let width = N * S::LANES;
-        let mut band = vec![[0.0; BAND]; self.rows.features.columns()];
-        for (first, rows) in (0..).step_by(BAND).zip(self.tile.rows().chunks(BAND)) {
-            let row_sizes = self.rows.copy_band(rows, &mut band);
-            for index in columns.start / width..columns.end.div_ceil(width) {
-                let panel = self.columns.panel(index, width);
+        let panels = columns.start / width..columns.end.div_ceil(width);
+        let (source_rows, p) = self.rows.features.shape();
+        let run = self.columns.run(panels.clone(), source_rows);
+        // Logarithms take so long that the cache does not matter.
+        let is_slow = matches!(formula, Formula::Minkowski(_) | Formula::JensenShannon);
+        let depth = if is_slow { p } else { p.div_ceil(p.div_ceil(MOST_FEATURES_OF_A_PASS)) };
+        let mut band = vec![[0.0; BAND]; depth];
+        // The sums of each band with each panel, between two passes.
+        let kept_rows = if depth < p { self.tile.rows().len().next_multiple_of(BAND) } else { 0 };
+        let mut kept = vec![0.0; kept_rows * panels.len() * width];
+        let bands = (0..).step_by(BAND).zip(self.tile.rows().chunks(BAND));
+        for (features, (first, rows)) in blocks(p, depth)
+            .flat_map(|features| bands.clone().map(move |band| (features.clone(), band)))
+        {
+            let band = &mut band[..features.len()];
+            let row_sizes = self.rows.copy_band(rows, features.clone(), width, band);
+            let band = &*band;
+            for index in panels.clone() {
+                let Panel { values: panel, sizes: column_sizes } = run.panel(index, width);
+                let panel = &panel[features.start * width..];
                 let left = index * width;
-                let band = band.as_slice();
-                let mut values = match formula {
+                let place = (first * panels.len() + (index - panels.start) * BAND) * width;
+                let mut values = [wide.splat(0.0); BAND];
+                if features.start > 0 {
+                    unrolled!(r in 0..BAND => values[r] = wide.load(&kept[place + r * width..]));
+                }
+                values = match formula {
                     Formula::JensenShannon => simd.apart(
                         #[inline(always)]
                         move || jensen_shannon(wide, band, panel),
                     ),
-                    _ => sums(wide, formula, band, panel),
+                    _ => sums(wide, formula, values, band, panel),
                 };
+                if features.end < p {
+                    unrolled!(r in 0..BAND => values[r].store(&mut kept[place + r * width..]));
+                    continue;
+                }
                 if let Formula::Minkowski(exponent) = formula {
                     values = simd.apart(
                         #[inline(always)]
                         move || minkowski(wide, exponent, values, band, panel),
                     );
                 }
-                let sizes = wide.load(&self.columns.sizes[left..]);
+                let sizes = wide.load(column_sizes);
                 let mut cancelled = simd.mask(0);
                 for (value, size) in values.iter_mut().zip(row_sizes) {
                     *value = finish(formula, *value, sizes + size);
@@ -170,7 +137,12 @@ impl Fill<'_, '_> {
                     self.write_part(first, left..left + width, &spilled[..rows.len()]);
                 }
                 if formula == Formula::Products && cancelled.any() {
-                    self.redo_cancelled(first, left..left + width, rows);
+                    self.redo_cancelled(
+                        first,
+                        left..left + width,
+                        rows,
+                        [&row_sizes, column_sizes],
+                    );
                 }
             }
         }
@@ -196,30 +168,54 @@ impl Fill<'_, '_> {
 
     /// Redoes the entries that cancelled by subtraction, on the uncentred points.
     #[inline(never)]
-    fn redo_cancelled(&mut self, first: usize, panel: Range<usize>, rows: &[usize]) {
+    fn redo_cancelled(
+        &mut self,
+        first: usize,
+        panel: Range<usize>,
+        rows: &[usize],
+        [row_sizes, column_sizes]: [&[f64]; 2],
+    ) {
         let columns = self.tile.columns();
+        let within = panel.start.max(columns.start)..panel.end.min(columns.end);
+        let (mut of_row, mut of_column) = (Vec::new(), Vec::new());
         let (out, stride) = self.tile.rows_from(first);
-        for (r, &i) in rows.iter().enumerate() {
-            for j in panel.start.max(columns.start)..panel.end.min(columns.end) {
-                let entry = &mut out[r * stride + j - columns.start];
-                if *entry < (self.rows.sizes[i] + self.columns.sizes[j]) * CANCELLATION {
-                    *entry =
-                        squared_distance(self.rows.features.row(i), self.columns.features.row(j));
+        self.columns.isa.apart(
+            #[inline(always)]
+            || {
+                for (r, &i) in rows.iter().enumerate() {
+                    let entries =
+                        &mut out[r * stride + within.start - columns.start..][..within.len()];
+                    let sizes = &column_sizes[within.start - panel.start..][..within.len()];
+                    let mut cancelled = 0u32;
+                    for k in 0..within.len() {
+                        cancelled |=
+                            u32::from(entries[k] < (row_sizes[r] + sizes[k]) * CANCELLATION) << k;
+                    }
+                    if cancelled == 0 {
+                        continue;
+                    }
+                    let x = self.rows.features.numbers_of_row(i).read(&mut of_row);
+                    while cancelled != 0 {
+                        let k = cancelled.trailing_zeros() as usize;
+                        cancelled &= cancelled - 1;
+                        let y = self.columns.features.numbers_of_row(within.start + k);
+                        entries[k] = squared_distance(x, y.read(&mut of_column));
+                    }
                 }
-            }
-        }
+            },
+        );
     }
 }
 
-/// The sum over the features, for each row of a band and each object of a panel.
+/// Adds the terms of some features to the sums of each row of a band with each object of a panel.
 #[inline(always)]
-fn sums<A: Arithmetic, const BAND: usize>(
+pub(super) fn sums<A: Arithmetic, const BAND: usize>(
     wide: A,
     formula: Formula,
+    mut sums: [Lanes<A>; BAND],
     band: &[[f64; BAND]],
     panel: &[f64],
 ) -> [Lanes<A>; BAND] {
-    let mut sums = [wide.splat(0.0); BAND];
     for (xs, ys) in band.iter().zip(panel.chunks_exact(A::LANES)) {
         let y = wide.load(ys);
         for (sum, x) in sums.iter_mut().zip(xs) {
@@ -272,7 +268,7 @@ fn jensen_shannon<A: Arithmetic, const BAND: usize>(
 /// Minkowski's distances, given each pair's `largest` difference. The differences are divided by
 /// it, so that no power overflows and the sum is at least 1 whatever the exponent.
 #[inline(always)]
-fn minkowski<A: Arithmetic, const BAND: usize>(
+pub(super) fn minkowski<A: Arithmetic, const BAND: usize>(
     wide: A,
     exponent: f64,
     mut largest: [Lanes<A>; BAND],
@@ -320,7 +316,7 @@ fn whole_power<A: Arithmetic>(x: Lanes<A>, exponent: u32) -> Lanes<A> {
 
 /// The squared distance, from the sum over features and the sum of the two objects' sizes.
 #[inline(always)]
-fn finish<A: Arithmetic>(formula: Formula, sum: Lanes<A>, sizes: Lanes<A>) -> Lanes<A> {
+pub(super) fn finish<A: Arithmetic>(formula: Formula, sum: Lanes<A>, sizes: Lanes<A>) -> Lanes<A> {
     let distance = match formula {
         Formula::Differences | Formula::JensenShannon => return sum,
         Formula::Products => return sum.mul_add(sum.constant(-2.0), sizes),
@@ -334,7 +330,9 @@ fn finish<A: Arithmetic>(formula: Formula, sum: Lanes<A>, sizes: Lanes<A>) -> La
 
 #[cfg(test)]
 mod tests {
+    use sch_base::Matrix;
     use sch_base::random::Random;
+    use sch_base::simd::Isa;
 
     use super::*;
 

@@ -1,27 +1,38 @@
 //! Rows of numbers under a vector measure, as a source.
 //!
-//! The rows are first mapped to features, and then kept either in dense panels or, if they are mostly
-//! zeros, in an inverted index. A query maps new rows in the same way, and keeps them in the same layout.
+//! The rows are first mapped to features. Those are kept in dense panels, as bits if they are zeros and ones,
+//! or in an inverted index if they are mostly zeros. A query maps new rows in the same way, and keeps them in
+//! the same layout.
+
+use std::borrow::Cow;
 
 use sch_base::resources::budget::reserve;
 use sch_base::resources::buffers::Buffers;
+use sch_base::search::{Search, Wanted};
 use sch_base::simd::Isa;
 use sch_base::vectors::{
-    dot, largest_difference, largest_magnitude, mean_row, require_spread, squared_distance,
+    add_scaled, dot, largest_difference, largest_magnitude, require_spread, squared_distance,
 };
 use sch_base::{
-    Context, Cross, Guarantee, Matrix, Pairwise, Result, SparseMatrix, Tile, invalid_data,
+    Context, Cross, Guarantee, Matrix, Pairwise, Result, SparseMatrix, Tile, Tiling, invalid_data,
 };
 
-use super::features::{FeatureMap, LARGEST_VALUE, validate};
+use super::bits::Bits;
+use super::features::{FeatureMap, LARGEST_VALUE, validate_in_parallel};
 use super::formula::Formula;
 use super::inverted_index::InvertedIndex;
 use super::measure::VectorMeasure;
-use super::panels::{Fill, Panels};
+use super::packed::Panels;
+use super::panels::Fill;
+use super::search::{Finished, Problem};
 use super::sparse_rows::SparseRows;
 
 /// The square of the relative error, about 10⁻¹⁵, that rounding leaves in a profile.
 const SQUARED_ROUNDING: f64 = 1e-30;
+/// The most rows whose mean is the centre for [`Formula::Products`], which any point amid the rows serves.
+const MOST_ROWS_OF_CENTRE: usize = 256;
+/// With fewer features, panels are as fast as bits, and a tree may serve.
+const FEWEST_BITS: usize = 16;
 
 /// Points, one a row, under a [`VectorMeasure`].
 ///
@@ -41,7 +52,7 @@ const SQUARED_ROUNDING: f64 = 1e-30;
 #[derive(Clone, Debug)]
 pub struct PointSpace {
     scaling: Scaling,
-    /// The mean where [`Formula::Products`] needs it, and otherwise the first point.
+    /// A mean where [`Formula::Products`] needs it, and otherwise the first point.
     centre: Vec<f64>,
     /// Whether all the points are the same, so that they set no scale for new ones.
     coincide: bool,
@@ -52,6 +63,10 @@ pub struct PointSpace {
 #[derive(Clone, Debug)]
 enum Layout {
     Dense(Panels),
+    /// Zeros and ones. The panels are for new rows that hold other numbers.
+    Binary(Bits, Panels),
+    /// Under [`FeatureMap::Presence`], which leaves any row zeros and ones.
+    Presence(Bits),
     Sparse(InvertedIndex),
 }
 
@@ -77,11 +92,33 @@ impl Scaling {
     fn noise_at(&self, largest: impl FnOnce() -> f64) -> f64 {
         if !self.map.ignores_scale() {
             0.0
-        } else if self.formula == Formula::JensenShannon {
+        } else if self.formula == Formula::JensenShannon || self.map.has_unit_lengths() {
             SQUARED_ROUNDING
         } else {
             SQUARED_ROUNDING * largest()
         }
+    }
+
+    /// Whether a table is its own features, and holds only zeros and ones that are worth counting as bits.
+    fn takes_as_bits(&self, points: &Matrix) -> bool {
+        matches!(self.map, FeatureMap::Unchanged | FeatureMap::Abundances)
+            && self.formula.counts_bits()
+            && self.features >= FEWEST_BITS
+            && Isa::detect().apart(
+                #[inline(always)]
+                || points.numbers().are_binary(),
+            )
+    }
+
+    fn bits_of(&self, points: &Matrix, isa: Isa, cx: &Context) -> Result<Bits> {
+        Bits::new(points, self.map != FeatureMap::Unchanged, isa, cx)
+    }
+
+    /// The squared distance for a value of the formula.
+    #[inline(always)]
+    fn finish(&self, value: f64) -> f64 {
+        let value = if value <= self.noise { 0.0 } else { value };
+        if self.is_angular { (0.5 * value).powi(2) } else { value }
     }
 }
 
@@ -165,12 +202,22 @@ impl PointSpace {
             let cx = &cx.beside(table);
             reserve(cx, 0.0, "a working copy of the table", "take a sample")?;
             let features = scaling.map.apply_to_sparse(table)?;
-            if let Some(index) = InvertedIndex::of_sparse(&features, scaling.formula, cx)? {
-                let squares =
-                    (0..features.shape().0).map(|i| dot(features.row(i).1, features.row(i).1));
+            let (n, p) = table.shape();
+            let is_presence = scaling.map == FeatureMap::Presence;
+            let otherwise = match is_presence {
+                true => (Bits::size((n, p)), Bits::work_per_entry(p)),
+                false => (n as f64 * p as f64, scaling.formula.work_per_entry(p)),
+            };
+            if let Some(index) =
+                InvertedIndex::of_sparse(&features, scaling.formula, otherwise, cx)?
+            {
+                let squares = (0..n).map(|i| dot(features.row(i).1, features.row(i).1));
                 scaling.noise = scaling.noise_at(|| squares.fold(0.0, f64::max));
-                let layout = Layout::Sparse(index);
-                return Ok(Self { scaling, centre: Vec::new(), coincide: false, layout });
+                return Ok(Self::without_centre(scaling, Layout::Sparse(index)));
+            }
+            if is_presence {
+                let bits = bits_of_sparse(&features, Isa::detect(), cx)?;
+                return Ok(Self::without_centre(scaling, Layout::Presence(bits)));
             }
         }
         with_dense(table, cx, |points, cx| {
@@ -179,23 +226,41 @@ impl PointSpace {
         })
     }
 
+    fn without_centre(scaling: Scaling, layout: Layout) -> Self {
+        Self { scaling, centre: Vec::new(), coincide: false, layout }
+    }
+
     fn build(points: Matrix, mut scaling: Scaling, cx: &Context) -> Result<Self> {
-        let mut features = scaling.map.apply(points, cx)?;
+        let isa = Isa::detect();
         let formula = scaling.formula;
-        let coincide = all_equal(&features, features.row(0), formula)?;
-        let centre = if formula == Formula::Products && !coincide {
-            mean_row(&features, |_| 1.0 / features.rows() as f64)
-        } else {
-            features.row(0).to_vec()
-        };
+        let is_presence = scaling.map == FeatureMap::Presence;
+        let has_bits = is_presence || scaling.takes_as_bits(&points);
+        let mut bits = has_bits.then(|| scaling.bits_of(&points, isa, cx)).transpose()?;
+        // Points that are given in full stay so, as they are coordinates.
+        if let Some(bits) = bits.as_ref().filter(|_| !formula.is_euclidean())
+            && let Some(index) = InvertedIndex::of_bits(bits, scaling.features, formula, cx)?
+        {
+            return Ok(Self::without_centre(scaling, Layout::Sparse(index)));
+        }
+        if let Some(bits) = bits.take_if(|_| is_presence) {
+            return Ok(Self::without_centre(scaling, Layout::Presence(bits)));
+        }
+        let mut features = if has_bits { points } else { scaling.map.apply(points, cx)? };
+        let first = features.numbers_of_row(0).to_vec();
+        let coincide = all_equal(&features, &first, formula)?;
+        let centre =
+            if formula == Formula::Products && !coincide { mean_of_some(&features) } else { first };
         let squares = features.iter_rows().map(|row| dot(row, row));
         scaling.noise = scaling.noise_at(|| squares.fold(0.0, f64::max));
         if scaling.noise > 0.0 {
             merge_if_all_within(&mut features, scaling.noise);
         }
-        let layout = match InvertedIndex::if_better(&features, formula) {
-            Some(index) => Layout::Sparse(index),
-            None => Layout::Dense(Panels::new(features, formula, &centre, Isa::detect())),
+        let layout = if let Some(bits) = bits {
+            Layout::Binary(bits, Panels::new(features, formula, &centre, isa))
+        } else if let Some(index) = InvertedIndex::if_better(&features, formula) {
+            Layout::Sparse(index)
+        } else {
+            Layout::Dense(Panels::new(features, formula, &centre, isa))
         };
         Ok(Self { scaling, centre, coincide, layout })
     }
@@ -208,23 +273,31 @@ impl PointSpace {
     pub fn query(&self, points: Matrix, cx: &Context) -> Result<PointQuery<'_>> {
         admit(&points, cx)?;
         require_features(points.columns(), self.scaling.features)?;
-        let features = self.scaling.map.apply(points, cx)?;
         let formula = self.scaling.formula;
-        if self.coincide {
-            all_equal(&features, &self.centre, formula)?;
-        }
-        let objects = features.rows();
-        let (sides, work_per_entry) = match &self.layout {
-            Layout::Dense(columns) => {
-                let rows = Panels::new(features, formula, &self.centre, columns.isa);
-                (Sides::Dense(rows, columns), self.work_per_entry())
+        let features = |points| -> Result<Matrix> {
+            let features = self.scaling.map.apply(points, cx)?;
+            if self.coincide {
+                all_equal(&features, &self.centre, formula)?;
+            }
+            Ok(features)
+        };
+        let as_bits =
+            |columns: &Bits| self.scaling.bits_of(&points, columns.isa(), cx).map(Cow::Owned);
+        let sides = match &self.layout {
+            Layout::Presence(columns) => Sides::Bits(as_bits(columns)?, columns),
+            Layout::Binary(columns, _) if self.scaling.takes_as_bits(&points) => {
+                Sides::Bits(as_bits(columns)?, columns)
+            }
+            Layout::Dense(columns) | Layout::Binary(_, columns) => {
+                let rows = Panels::new(features(points)?, formula, &self.centre, columns.isa);
+                Sides::Dense(Cow::Owned(rows), columns)
             }
             Layout::Sparse(columns) => {
-                let (rows, work) = columns.query(&features, cx)?;
-                (Sides::Sparse(rows, columns), work)
+                let (rows, work) = columns.query(&features(points)?, cx)?;
+                Sides::Sparse(Cow::Owned(rows), columns, work)
             }
         };
-        Ok(PointQuery { space: self, objects, sides, work_per_entry })
+        Ok(PointQuery { scaling: &self.scaling, sides })
     }
 
     /// Like [`PointSpace::query`], for a sparse table.
@@ -233,38 +306,52 @@ impl PointSpace {
     /// As for [`PointSpace::query`].
     pub fn query_sparse(&self, table: &SparseMatrix, cx: &Context) -> Result<PointQuery<'_>> {
         require_features(table.shape().1, self.scaling.features)?;
-        match &self.layout {
+        let sides = match &self.layout {
             Layout::Sparse(columns) if is_of_usual_size(table) => {
                 let features = self.scaling.map.apply_to_sparse(table)?;
-                let (rows, work_per_entry) = columns.query_sparse(&features, cx)?;
-                let objects = rows.len();
-                let sides = Sides::Sparse(rows, columns);
-                Ok(PointQuery { space: self, objects, sides, work_per_entry })
+                let (rows, work) = columns.query_sparse(&features, cx)?;
+                Sides::Sparse(Cow::Owned(rows), columns, work)
             }
-            _ => with_dense(table, cx, |points, cx| self.query(points, cx)),
-        }
+            Layout::Presence(columns) if is_of_usual_size(table) => {
+                let features = self.scaling.map.apply_to_sparse(table)?;
+                Sides::Bits(Cow::Owned(bits_of_sparse(&features, columns.isa(), cx)?), columns)
+            }
+            _ => return with_dense(table, cx, |points, cx| self.query(points, cx)),
+        };
+        Ok(PointQuery { scaling: &self.scaling, sides })
     }
 
-    fn fill_dense(&self, rows: &Panels, columns: &Panels, tile: &mut Tile<'_>) {
-        columns.isa.run(Fill { formula: self.scaling.formula, rows, columns, tile });
-    }
-
-    /// Turns the formula's values into squared distances.
-    fn finish(&self, tile: &mut Tile<'_>) {
-        let Scaling { noise, is_angular, .. } = self.scaling;
-        if noise > 0.0 {
-            for (_, entries) in tile.rows_mut() {
-                for entry in entries.iter_mut() {
-                    *entry = if *entry <= noise { 0.0 } else { *entry };
-                }
-                if is_angular {
-                    for entry in entries.iter_mut() {
-                        *entry = (0.5 * *entry).powi(2);
-                    }
-                }
+    /// The points as their own queries.
+    fn among_themselves(&self) -> PointQuery<'_> {
+        let sides = match &self.layout {
+            Layout::Dense(panels) => Sides::Dense(Cow::Borrowed(panels), panels),
+            Layout::Binary(bits, _) | Layout::Presence(bits) => {
+                Sides::Bits(Cow::Borrowed(bits), bits)
             }
-        }
+            Layout::Sparse(index) => {
+                Sides::Sparse(Cow::Borrowed(&index.rows), index, index.work_per_entry)
+            }
+        };
+        PointQuery { scaling: &self.scaling, sides }
     }
+}
+
+fn bits_of_sparse(table: &SparseMatrix, isa: Isa, cx: &Context) -> Result<Bits> {
+    let (n, p) = table.shape();
+    let what = format_args!("a working copy of {n} objects with {p} features");
+    reserve(cx, Bits::size((n, p)), what, "take a sample")?;
+    Bits::of_sparse(table, isa, cx)
+}
+
+/// The mean of evenly spaced rows.
+fn mean_of_some(features: &Matrix) -> Vec<f64> {
+    let (n, p) = features.shape();
+    let count = n.min(MOST_ROWS_OF_CENTRE);
+    let (mut mean, mut buffer) = (vec![0.0; p], Vec::new());
+    for i in (0..count).map(|k| k * n / count) {
+        add_scaled(&mut mean, 1.0 / count as f64, features.numbers_of_row(i).read(&mut buffer));
+    }
+    mean
 }
 
 /// Makes all rows equal to the first, if no squared distance to it is above the `noise`.
@@ -298,7 +385,7 @@ fn admit(points: &Matrix, cx: &Context) -> Result<()> {
     let (n, p) = points.shape();
     let what = format_args!("a working copy of {n} objects with {p} features");
     reserve(cx, n as f64 * (p as f64 + 1.0), what, "take a sample")?;
-    validate(points)
+    validate_in_parallel(points, cx)
 }
 
 /// Whether all the rows equal `first`. If not, one must differ by enough to square.
@@ -307,8 +394,10 @@ fn all_equal(features: &Matrix, first: &[f64], formula: Formula) -> Result<bool>
     let unit = if formula == Formula::BrayCurtis { first.iter().sum() } else { 1.0 };
     let least = unit / LARGEST_VALUE;
     let mut spread = 0.0f64;
-    for row in features.iter_rows() {
-        spread = spread.max(largest_difference(row, first));
+    let mut buffer = Vec::new();
+    for i in 0..features.rows() {
+        spread =
+            spread.max(largest_difference(features.numbers_of_row(i).read(&mut buffer), first));
         if spread > least {
             break;
         }
@@ -328,28 +417,46 @@ fn require_features(given: usize, expected: usize) -> Result<()> {
 
 impl Cross for PointSpace {
     fn shape(&self) -> (usize, usize) {
-        let n = match &self.layout {
-            Layout::Dense(panels) => panels.features.rows(),
-            Layout::Sparse(index) => index.rows.len(),
-        };
-        (n, n)
+        self.among_themselves().shape()
     }
 
-    fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
-        match &self.layout {
-            Layout::Dense(panels) => self.fill_dense(panels, panels, tile),
-            Layout::Sparse(index) => index.fill(&index.rows, tile),
-        }
-        self.finish(tile);
-        Ok(())
+    fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        self.among_themselves().fill(tile, cx)
     }
 
     fn work_per_entry(&self) -> f64 {
+        self.among_themselves().work_per_entry()
+    }
+
+    fn tiling(&self) -> Tiling {
+        self.among_themselves().tiling()
+    }
+
+    fn search(&self, wanted: Wanted, cx: &Context) -> Result<Option<Box<dyn Search + '_>>> {
         match &self.layout {
-            Layout::Dense(_) => self.scaling.formula.work_per_entry(self.scaling.features),
-            Layout::Sparse(index) => index.work_per_entry(),
+            Layout::Dense(panels) => search(&self.scaling, panels, panels, wanted, cx),
+            _ => Ok(None),
         }
     }
+}
+
+fn search<'a>(
+    scaling: &'a Scaling,
+    rows: &'a Panels,
+    columns: &'a Panels,
+    wanted: Wanted,
+    cx: &Context,
+) -> Result<Option<Box<dyn Search + 'a>>> {
+    let Scaling { formula, noise, .. } = *scaling;
+    let isa = columns.isa;
+    let problem =
+        Problem { rows: &rows.features, columns: &columns.features, formula, wanted, noise, isa };
+    let search = problem.search(cx)?;
+    if noise == 0.0 {
+        return Ok(search);
+    }
+    Ok(search
+        .map(|search| Box::new(Finished { search, finish: |value| scaling.finish(value) }) as _))
 }
 
 impl Pairwise for PointSpace {
@@ -363,47 +470,86 @@ impl Pairwise for PointSpace {
 
     fn coordinates(&self) -> Option<&Matrix> {
         let Scaling { formula, is_angular, .. } = self.scaling;
-        match (&self.layout, formula) {
-            (Layout::Dense(panels), Formula::Differences | Formula::Products) if !is_angular => {
+        match &self.layout {
+            Layout::Dense(panels) | Layout::Binary(_, panels)
+                if formula.is_euclidean() && !is_angular =>
+            {
                 Some(&panels.features)
             }
             _ => None,
         }
+    }
+
+    fn halves_agree(&self) -> bool {
+        !matches!(self.layout, Layout::Sparse(_))
+            && !matches!(self.scaling.formula, Formula::Minkowski(_) | Formula::JensenShannon)
     }
 }
 
 /// The squared distances from new points to those of a [`PointSpace`].
 #[derive(Clone, Debug)]
 pub struct PointQuery<'a> {
-    space: &'a PointSpace,
-    objects: usize,
+    scaling: &'a Scaling,
     sides: Sides<'a>,
-    work_per_entry: f64,
 }
 
-/// The new points and the reference set, in the same layout.
+/// The rows and the columns, in the same layout.
 #[derive(Clone, Debug)]
 enum Sides<'a> {
-    Dense(Panels, &'a Panels),
-    Sparse(SparseRows, &'a InvertedIndex),
+    Dense(Cow<'a, Panels>, &'a Panels),
+    Bits(Cow<'a, Bits>, &'a Bits),
+    /// With the mean work for a pair.
+    Sparse(Cow<'a, SparseRows>, &'a InvertedIndex, f64),
 }
 
 impl Cross for PointQuery<'_> {
     fn shape(&self) -> (usize, usize) {
-        (self.objects, self.space.objects())
+        match &self.sides {
+            Sides::Dense(rows, columns) => (rows.features.rows(), columns.features.rows()),
+            Sides::Bits(rows, columns) => (rows.len(), columns.len()),
+            Sides::Sparse(rows, columns, _) => (rows.len(), columns.rows.len()),
+        }
     }
 
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
+        let formula = self.scaling.formula;
         match &self.sides {
-            Sides::Dense(rows, columns) => self.space.fill_dense(rows, columns, tile),
-            Sides::Sparse(rows, columns) => columns.fill(rows, tile),
+            Sides::Dense(rows, columns) => columns.isa.run(Fill { formula, rows, columns, tile }),
+            Sides::Bits(rows, columns) => columns.fill(formula, rows, tile),
+            Sides::Sparse(rows, columns, _) => columns.fill(rows, tile),
         }
-        self.space.finish(tile);
+        if self.scaling.noise > 0.0 {
+            Isa::detect().apart(
+                #[inline(always)]
+                || {
+                    for (_, entries) in tile.rows_mut() {
+                        for entry in entries {
+                            *entry = self.scaling.finish(*entry);
+                        }
+                    }
+                },
+            );
+        }
         Ok(())
     }
 
     fn work_per_entry(&self) -> f64 {
-        self.work_per_entry
+        match self.sides {
+            Sides::Dense(..) => self.scaling.formula.work_per_entry(self.scaling.features),
+            Sides::Bits(..) => Bits::work_per_entry(self.scaling.features),
+            Sides::Sparse(.., work) => work,
+        }
+    }
+
+    fn tiling(&self) -> Tiling {
+        if let Sides::Sparse(..) = self.sides { Tiling::Any } else { Tiling::Blocks }
+    }
+
+    fn search(&self, wanted: Wanted, cx: &Context) -> Result<Option<Box<dyn Search + '_>>> {
+        match &self.sides {
+            Sides::Dense(rows, columns) => search(self.scaling, rows, columns, wanted, cx),
+            _ => Ok(None),
+        }
     }
 }
 

@@ -45,14 +45,16 @@ pub(super) struct SparseRows {
     keys: Vec<u32>,
     magnitudes: Vec<f64>,
     pub totals: Vec<Total>,
+    /// Both parts of each total together.
+    pub sums: Vec<f64>,
     pub grid: Grid,
 }
 
 impl SparseRows {
     /// The memory that a table takes, in `f64` values.
     pub fn size(rows: usize, filled: f64) -> f64 {
-        // A key and a magnitude for each cell, and a start and a total for each row.
-        1.5 * filled + 4.0 * rows as f64
+        // A key and a magnitude for each cell, and a start, a total and a sum for each row.
+        1.5 * filled + 5.0 * rows as f64
     }
 
     /// Takes the `filled` cells of a table. Rows to be compared with others need the `grid` of those.
@@ -109,7 +111,8 @@ impl SparseRows {
                 total.inexact += fine.abs();
             }
         }
-        Self { starts, keys, magnitudes, totals, grid }
+        let sums = totals.iter().map(|total| total.coarse + total.fine).collect();
+        Self { starts, keys, magnitudes, totals, sums, grid }
     }
 
     pub fn len(&self) -> usize {

@@ -7,12 +7,17 @@ use std::str::FromStr;
 
 use sch_base::resources::budget::reserve;
 use sch_base::resources::buffers::Footprint;
+use sch_base::simd::math::ln_1p;
+use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
 use sch_base::spec::Spec;
 use sch_base::text::Exact;
 use sch_base::vectors::length;
-use sch_base::{Context, Error, Result, SparseMatrix, invalid_data, invalid_parameter};
+use sch_base::{
+    Context, Error, ErrorKind, Matrix, Numbers, Result, SparseMatrix, invalid_data,
+    invalid_parameter,
+};
 
-use crate::points::{filled_in_sparse, subtract_mean};
+use crate::points::{changed_copy, filled_in_sparse, subtract_mean};
 
 /// A row whose spread is within this share of its length is constant but for rounding, as one of 0.3
 /// and 0.1 + 0.2 is.
@@ -73,6 +78,58 @@ impl Preparation {
         Ok(Prepared { step: self, seed, width: table.shape().1, maxima, kept })
     }
 
+    /// The prepared table, without a detour through a sparse one. It gives nothing if the step is fitted to
+    /// the table or is random, or if it is undefined for some row. [`Prepared::apply`] then serves, or says why not.
+    #[doc(hidden)]
+    pub fn apply_to_dense(self, table: &Matrix, cx: &Context) -> Result<Option<Matrix>> {
+        let (n, p) = table.shape();
+        if matches!(self, Self::Wisconsin | Self::Prevalence(_) | Self::Rarefy(_)) || p == 0 {
+            return Ok(None);
+        }
+        reserve(
+            cx,
+            2.0 * table.footprint(),
+            format_args!("preparing {n} objects by {self}"),
+            "take a sample",
+        )?;
+        let least = if self == Self::Z { f64::MIN } else { 0.0 };
+        let are_within = |row: &[f64], least: f64| {
+            let at_fault = Isa::detect().apart(
+                #[inline(always)]
+                || Numbers::Doubles(row).find(|x| !((x >= least) & (x <= f64::MAX))),
+            );
+            at_fault.map_or(Ok(()), |_| Err(invalid_data!("a value is out of range")))
+        };
+        let change = |row: &mut [f64]| {
+            are_within(row, least)?;
+            self.change_row(row)?;
+            if self == Self::Z { are_within(row, least) } else { Ok(()) }
+        };
+        match changed_copy(table, cx, &change) {
+            Err(error) if error.kind() == ErrorKind::InvalidData => Ok(None),
+            changed => changed.map(Some),
+        }
+    }
+
+    /// Applies a step that needs nothing but the row. All but [`Preparation::Z`] keep zeros, and so may be
+    /// given the filled cells alone.
+    fn change_row(self, row: &mut [f64]) -> Result<()> {
+        match self {
+            Self::Total => divide_by_total(row)?,
+            Self::Sqrt => Isa::detect().apart(
+                #[inline(always)]
+                || row.iter_mut().for_each(|x| *x = x.sqrt()),
+            ),
+            Self::Log1p => map_in_place(Isa::detect(), row, Log1p),
+            Self::Presence => row.iter_mut().for_each(|x| *x = f64::from(*x > 0.0)),
+            Self::Z => standardise(row),
+            Self::Wisconsin | Self::Prevalence(_) | Self::Rarefy(_) => {
+                unreachable!("{self} needs more than the row")
+            }
+        }
+        Ok(())
+    }
+
     fn name(&self) -> &'static str {
         match self {
             Self::Total => "total",
@@ -95,6 +152,16 @@ impl Preparation {
             Self::Rarefy(0) => Err(bad_depth()),
             _ => Ok(()),
         }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Log1p;
+
+impl Elementwise for Log1p {
+    #[inline(always)]
+    fn at<S: Arithmetic>(self, x: Lanes<S>) -> Lanes<S> {
+        ln_1p(x)
     }
 }
 
@@ -204,19 +271,10 @@ impl Prepared {
                 .at_object(i)
                 .at_feature(k));
         }
-        let each = |change: fn(f64) -> f64| {
-            table.map_rows(&mut |_, row| {
-                for x in row.iter_mut() {
-                    *x = change(*x);
-                }
-                Ok(())
-            })
-        };
         match step {
-            Preparation::Total => table.map_rows(&mut |_, row| divide_by_total(row)),
-            Preparation::Sqrt => each(f64::sqrt),
-            Preparation::Log1p => each(f64::ln_1p),
-            Preparation::Presence => each(|_| 1.0),
+            Preparation::Total | Preparation::Sqrt | Preparation::Log1p | Preparation::Presence => {
+                table.map_rows(&mut |_, cells| step.change_row(cells))
+            }
             Preparation::Wisconsin => {
                 table.map_rows(&mut |features, row| self.wisconsin(features, row))
             }
@@ -248,7 +306,7 @@ impl Prepared {
 
 fn divide_by_total(row: &mut [f64]) -> Result<()> {
     let total: f64 = row.iter().sum();
-    if row.is_empty() {
+    if total == 0.0 {
         return Err(invalid_data!("all its values are 0, so it has no profile").or("remove it"));
     }
     if total.is_infinite() {
@@ -269,16 +327,18 @@ fn standardised(table: &SparseMatrix) -> Result<SparseMatrix> {
         for (k, x) in table.cells(i) {
             row[k as usize] = x;
         }
-        let size = length(&row);
-        subtract_mean(&mut row);
-        let spread = length(&row);
-        // Dividing by infinity makes a constant row 0.
-        let deviation = if spread > CONSTANT_ROW * size {
-            spread / (width as f64).sqrt()
-        } else {
-            f64::INFINITY
-        };
-        result.push_row((0..).zip(row.iter().map(|x| x / deviation)))?;
+        standardise(&mut row);
+        result.push_row((0..).zip(row.iter().copied()))?;
     }
     Ok(result)
+}
+
+fn standardise(row: &mut [f64]) {
+    let size = length(row);
+    subtract_mean(row);
+    let spread = length(row);
+    // Dividing by infinity makes a constant row 0, and adding 0 takes the sign off that.
+    let is_constant = spread <= CONSTANT_ROW * size || spread.is_nan();
+    let deviation = if is_constant { f64::INFINITY } else { spread / (row.len() as f64).sqrt() };
+    row.iter_mut().for_each(|x| *x = *x / deviation + 0.0);
 }

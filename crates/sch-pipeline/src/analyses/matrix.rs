@@ -8,7 +8,7 @@ use std::ops::Range;
 use sch_base::resources::budget::holding;
 use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Cause;
-use sch_base::tiles::evaluate;
+use sch_base::tiles::evaluate::{Form, rows_as, symmetric_as};
 use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
 use sch_bernstein::Transform;
 use sch_core::{Repair, Rounding};
@@ -213,11 +213,12 @@ impl MatrixRequest {
             let (of_first_draw, _) = first.get_or_insert((provenance, rows));
             Ok((values, of_first_draw.measure.clone()))
         };
-        let mean = mean_over_draws(&self.recipe, size, &mut draw, cx)?;
+        let mut values = mean_over_draws(&self.recipe, size, &mut draw, cx)?;
+        self.form().apply(values.as_mut_slice());
         let (provenance, rows) = first.expect("there is at least one draw");
         let origin = Origin::Distances { root_is_euclidean: provenance.root_is_euclidean };
         let provenance = provenance.averaged(&self.recipe);
-        let outcome = MatrixOutcome { provenance, rows, values: self.of_squared(mean) };
+        let outcome = MatrixOutcome { provenance, rows, values };
         Ok(Computed { outcome, origin, rounding: Rounding::EXACT })
     }
 
@@ -383,34 +384,25 @@ impl MatrixRequest {
         let is_covered = others.as_ref().is_none_or(|others| space.guarantee_covers(others));
         let source = space.transform.of(space.untransformed());
         let matrix = match others {
-            Some(others) => evaluate::rows(&space.query(others)?, rows, &space.cx)?,
+            Some(others) => rows_as(self.form(), &space.query(others)?, rows, &space.cx)?,
             None if rows.len() == space.description.ids.len() => {
-                evaluate::symmetric(&source, &space.cx)?
+                symmetric_as(self.form(), &source, &space.cx)?
             }
-            None => evaluate::rows(&source, rows, &space.cx)?,
+            None => rows_as(self.form(), &source, rows, &space.cx)?,
         };
         let mut provenance = space.provenance(&space.transform);
         provenance.guaranteed &= is_covered;
         provenance.root_is_euclidean &= is_covered;
-        Ok((provenance, self.of_squared(matrix)))
+        Ok((provenance, matrix))
     }
 
-    /// The values that were asked for, from the squared distances.
-    fn of_squared(&self, mut matrix: Matrix) -> Matrix {
+    /// How the values that were asked for follow from the squared distances.
+    fn form(&self) -> Form {
         match self.values {
-            Values::Distance => {
-                for entry in matrix.as_mut_slice() {
-                    *entry = entry.sqrt();
-                }
-            }
-            Values::Kernel => {
-                for entry in matrix.as_mut_slice() {
-                    *entry = (-*entry).exp();
-                }
-            }
-            _ => {}
+            Values::Distance => Form::Distance,
+            Values::Kernel => Form::Kernel,
+            _ => Form::Squared,
         }
-        matrix
     }
 
     fn require_raw(&self) -> Result<()> {
@@ -445,5 +437,9 @@ pub fn prepare(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Datase
             invalid_parameter!("repeats average distances, and not tables").or("leave them out")
         );
     }
-    Ok(recipe.prepared(&recipe.steps.without_shallow_objects(dataset, None, cx)?, cx)?.into_owned())
+    let Dataset { description, objects } =
+        recipe.steps.without_shallow_objects(dataset, None, cx)?;
+    let fit = recipe.steps.fit(objects, &description, recipe.seed, cx);
+    let (fitted, objects) = fit.map_err(|error| description.explain(error))?;
+    Ok(Dataset { description: fitted.describe(&description), objects })
 }

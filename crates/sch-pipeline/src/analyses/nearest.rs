@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use sch_base::resources::budget::holding;
 use sch_base::resources::buffers::Buffers;
+use sch_base::resources::parallel;
+use sch_base::tiles::evaluate::Form;
 use sch_base::{Context, CrossDistances, Matrix, Result};
 use sch_bernstein::Transform;
 use sch_core::Neighbours;
@@ -14,6 +16,9 @@ use super::matrix::{MatrixRequest, Values};
 use super::rows::Rows;
 use crate::dataset::{Dataset, Description};
 use crate::space::{Paired, Provenance, Recipe, Space, pair_up};
+
+/// The distances that are transformed at once, in the cache.
+const DISTANCES_OF_A_JOB: usize = 1 << 15;
 
 /// Which neighbours to find.
 #[derive(Clone, Debug)]
@@ -52,6 +57,11 @@ pub struct Positions {
 }
 
 impl Positions {
+    /// Those of one query after another.
+    pub fn into_all(self) -> Vec<usize> {
+        self.all
+    }
+
     /// Those of a query, the nearest first.
     pub fn of(&self, query: usize) -> &[usize] {
         &self.all[query * self.count..][..self.count]
@@ -116,6 +126,7 @@ impl NearestRequest {
                 about.clone(),
                 found,
                 &space.transform,
+                cx,
             );
         };
         self.recipe.require_extension()?;
@@ -132,7 +143,7 @@ impl NearestRequest {
             let cx = &cx.beside(&mean.values);
             let found =
                 Neighbours::new(&CrossDistances::from_squared(mean.values, cx)?, self.count, cx)?;
-            return outcome(mean.provenance, about, found, &Transform::identity());
+            return outcome(mean.provenance, about, found, &Transform::identity(), cx);
         }
         let space =
             Space::for_queries(reference.into_owned(), &recipe, &holding(cx, new.working_size()))?;
@@ -146,7 +157,7 @@ impl NearestRequest {
         provenance.guaranteed &= is_covered;
         provenance.root_is_euclidean &= is_covered;
         provenance.notices.extend_from_slice(&about.notices);
-        outcome(provenance, about, found, &space.transform)
+        outcome(provenance, about, found, &space.transform, cx)
     }
 }
 
@@ -156,14 +167,20 @@ fn outcome(
     queries: Description,
     neighbours: Neighbours,
     transform: &Transform,
+    cx: &Context,
 ) -> Result<NearestOutcome> {
     let (all, mut distances) = neighbours.into_parts();
     let count = distances.columns();
-    for (k, entry) in distances.as_mut_slice().iter_mut().enumerate() {
-        *entry = transform
-            .value(*entry)
-            .map_err(|error| queries.explain(error.at_object(k / count)))?
-            .sqrt();
-    }
+    let batch = DISTANCES_OF_A_JOB.div_ceil(count);
+    let jobs = (0..).step_by(batch).zip(distances.as_mut_slice().chunks_mut(batch * count));
+    parallel::for_each(cx, jobs, |(first, values)| {
+        let untransformed = values.to_vec();
+        transform.apply(values).map_err(|error| {
+            let at_fault = untransformed.iter().position(|value| transform.value(*value).is_err());
+            queries.explain(error.at_object(first + at_fault.unwrap_or(0) / count))
+        })?;
+        Form::Distance.apply(values);
+        Ok(())
+    })?;
     Ok(NearestOutcome { provenance, queries, neighbours: Positions { all, count }, distances })
 }

@@ -159,7 +159,9 @@ impl Objects {
     /// The sum of each row, if they are rows.
     pub(crate) fn totals(&self) -> Option<Vec<f64>> {
         match self {
-            Self::Points(points) => Some(points.iter_rows().map(|row| row.iter().sum()).collect()),
+            Self::Points(points) => {
+                Some(Vec::from_iter((0..points.rows()).map(|i| points.numbers_of_row(i).sum())))
+            }
             Self::Sparse(table) => Some(table.totals()),
             _ => None,
         }

@@ -34,7 +34,7 @@ impl Depths {
         let mut sorted = totals.clone();
         let median = *sorted.select_nth_unstable_by(totals.len() / 2, f64::total_cmp).1;
         // The totals of presences are numbers of species, which are what is compared.
-        let are_reads = median >= LEAST_MEDIAN_OF_READS && cells.values.iter().any(|x| *x > 1.0);
+        let are_reads = median >= LEAST_MEDIAN_OF_READS && !cells.values.are_binary();
         are_reads.then_some(Self { totals, median })
     }
 

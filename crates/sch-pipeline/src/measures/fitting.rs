@@ -2,7 +2,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::brief::anticipate_reading;
-use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_core::{PointSpace, VectorMeasure};
 
@@ -55,7 +55,7 @@ impl Fitting<'_> {
         let Objects::Sparse(table) = objects else {
             return self.dense_rows(objects, |points, cx| PointSpace::new(points, measure, cx));
         };
-        let cx = &holding(self.cx, table.size());
+        let cx = &self.cx.beside(&table);
         let space = match &self.state.feature_scaling {
             Some(scaling) => PointSpace::scaled_sparse(&table, scaling, cx)?,
             None => PointSpace::from_sparse(&table, measure, cx)?,
@@ -70,7 +70,7 @@ impl Fitting<'_> {
         fit: impl FnOnce(Matrix, &Context) -> Result<PointSpace>,
     ) -> Result<Bound> {
         let points = objects.densified(self.cx)?.into_points()?;
-        let cx = &holding(self.cx, points.as_slice().len() as f64);
+        let cx = &self.cx.beside(&points);
         let space = match &self.state.feature_scaling {
             Some(scaling) => PointSpace::scaled(points, scaling, cx)?,
             None => fit(points, cx)?,

@@ -1,5 +1,6 @@
 //! The note on row totals that differ so much that they may decide the distances.
 
+use sch_base::Numbers;
 use sch_base::notice::Notice;
 use sch_base::suggestions::Setting;
 use sch_base::text::Rounded;
@@ -16,7 +17,7 @@ const LEAST_FILLED_SHARE_OF_MEASUREMENTS: f64 = 0.75;
 /// The cells of a dense or a sparse table.
 pub(super) struct Cells<'a> {
     /// Those of a sparse table leave out the zeros.
-    pub values: &'a [f64],
+    pub values: Numbers<'a>,
     count: usize,
 }
 
@@ -24,30 +25,27 @@ impl<'a> Cells<'a> {
     pub fn of(objects: &'a Objects) -> Option<Self> {
         match objects {
             Objects::Points(points) => {
-                Some(Self { values: points.as_slice(), count: points.as_slice().len() })
+                Some(Self { values: points.numbers(), count: points.numbers().count() })
             }
             Objects::Sparse(table) => {
                 let (rows, columns) = table.shape();
-                Some(Self { values: table.values(), count: rows * columns })
+                Some(Self { values: Numbers::Doubles(table.values()), count: rows * columns })
             }
             _ => None,
         }
     }
 
     pub fn have_zeros(&self) -> bool {
-        self.values.len() < self.count || self.values.contains(&0.0)
+        self.values.count() < self.count || self.values.find(|x| x == 0.0).is_some()
     }
 
     pub fn are_counts(&self) -> bool {
-        self.values.iter().all(|x| *x >= 0.0 && (*x as i64) as f64 == *x)
-    }
-
-    fn are_presences(&self) -> bool {
-        self.values.iter().all(|x| *x == 0.0 || *x == 1.0)
+        let is_count = |x: f64| x >= 0.0 && (x as i64) as f64 == x;
+        matches!(self.values, Numbers::Bytes(_)) || self.values.find(|x| !is_count(x)).is_none()
     }
 
     fn are_sparse_enough_for_abundances(&self) -> bool {
-        let filled = self.values.iter().filter(|x| **x > 0.0).count();
+        let filled = (0..self.values.count()).filter(|&k| self.values.get(k) > 0.0).count();
         (filled as f64) < LEAST_FILLED_SHARE_OF_MEASUREMENTS * self.count as f64
     }
 }
@@ -58,12 +56,15 @@ pub(super) fn note_on_totals(measure: &Descriptor, objects: &Objects) -> Option<
         return None;
     }
     let cells = Cells::of(objects)?;
+    // The totals of presences are numbers of species, which are what is compared.
+    if cells.values.are_binary() {
+        return None;
+    }
     let are_counts = cells.are_counts();
     let takes_any_numbers = matches!(measure.totals, Totals::OfCounts | Totals::OfRareCounts);
     let are_abundances =
         !takes_any_numbers || (are_counts && cells.are_sparse_enough_for_abundances());
-    // The totals of presences are numbers of species, which are what is compared.
-    if !are_abundances || cells.are_presences() {
+    if !are_abundances {
         return None;
     }
     let totals = objects.totals()?;

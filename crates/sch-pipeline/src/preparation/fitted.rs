@@ -12,6 +12,8 @@ pub(crate) struct Fitted {
     steps: Vec<Preparation>,
     /// Empty unless the objects are rows of a table.
     table_steps: Vec<TableStep>,
+    /// The features of the table, if it was prepared as a dense one.
+    width: Option<usize>,
 }
 
 /// A step that has been fitted to a table.
@@ -25,7 +27,7 @@ struct TableStep {
 impl Fitted {
     /// For series and sets, each of which is prepared by itself, so that nothing is fitted.
     pub(super) fn for_each_object(steps: &[Preparation]) -> Self {
-        Self { steps: steps.to_vec(), table_steps: Vec::new() }
+        Self { steps: steps.to_vec(), table_steps: Vec::new(), width: None }
     }
 
     /// Fits each step to the table that the one before it gives. Also returns the prepared rows.
@@ -37,6 +39,18 @@ impl Fitted {
         cx: &Context,
     ) -> Result<(Self, Objects)> {
         let mut fitted = Self::for_each_object(steps);
+        if let Objects::Points(points) = &rows
+            && let Some(prepared) = fitted.apply_to_dense(points, cx)?
+        {
+            // These steps take only the width from the table.
+            let no_rows = SparseMatrix::without_rows(points.columns())?;
+            for step in steps {
+                let prepared = step.fit(&no_rows, seed)?;
+                fitted.table_steps.push(TableStep { prepared, features_left: None });
+            }
+            fitted.width = Some(points.columns());
+            return Ok((fitted, Objects::Points(prepared)));
+        }
         let prepared = as_sparse_table(rows, cx, |mut table| {
             for step in steps {
                 table = fitted.add_table_step(step.fit(&table, seed)?, &table, about, cx)?;
@@ -67,6 +81,12 @@ impl Fitted {
     /// Prepares other objects in the same way.
     pub fn apply(&self, objects: Objects, cx: &Context) -> Result<Objects> {
         let Some(first_step) = self.steps.first() else { return Ok(objects) };
+        if let Objects::Points(points) = &objects
+            && self.width == Some(points.columns())
+            && let Some(prepared) = self.apply_to_dense(points, cx)?
+        {
+            return Ok(Objects::Points(prepared));
+        }
         if !self.table_steps.is_empty() {
             return as_sparse_table(objects, cx, |table| self.apply_to_table(table, cx));
         }
@@ -78,6 +98,18 @@ impl Fitted {
             )
             .or(Setting::Prepare.after("leave out"))),
         }
+    }
+
+    /// Nothing, unless each step can be applied to the dense table.
+    fn apply_to_dense(&self, points: &Matrix, cx: &Context) -> Result<Option<Matrix>> {
+        let mut prepared = None;
+        for step in &self.steps {
+            prepared = step.apply_to_dense(prepared.as_ref().unwrap_or(points), cx)?;
+            if prepared.is_none() {
+                break;
+            }
+        }
+        Ok(prepared)
     }
 
     fn apply_to_table(&self, mut table: SparseMatrix, cx: &Context) -> Result<SparseMatrix> {
@@ -99,7 +131,11 @@ impl Fitted {
 
     /// Each channel of a series or a set is prepared as a row is.
     fn apply_to_channels(&self, points: &Matrix, cx: &Context) -> Result<Matrix> {
-        let mut table = SparseMatrix::from_dense(&points.transposed())?;
+        let channels = points.transposed();
+        if let Some(prepared) = self.apply_to_dense(&channels, cx)? {
+            return Ok(prepared.transposed());
+        }
+        let mut table = SparseMatrix::from_dense(&channels)?;
         for step in &self.steps {
             let needs_abundances = matches!(
                 step,

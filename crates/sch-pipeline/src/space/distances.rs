@@ -245,7 +245,7 @@ impl Space {
         match (self.base.costs(), queries) {
             (Some(costs), _) => costs.is_positive_definite(Some(queries)),
             // A missing value leaves out its column for some pairs alone.
-            (None, Objects::Points(points)) => !points.as_slice().iter().any(|x| x.is_nan()),
+            (None, Objects::Points(points)) => points.numbers().find(f64::is_nan).is_none(),
             (None, _) => true,
         }
     }

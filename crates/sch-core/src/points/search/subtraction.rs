@@ -1,0 +1,100 @@
+//! Euclidean neighbours by subtracting one pair of rows at a time. It packs nothing, and so suits very few
+//! queries, or a few candidates for each.
+
+use std::ops::Range;
+
+use sch_base::resources::budget::{afford, room};
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::search::{Effort, Found, Search, Shortlist};
+use sch_base::vectors::squared_distance;
+use sch_base::{Context, Result};
+
+use super::Problem;
+use crate::points::features::rows_of_a_job;
+
+/// Packing the columns takes as long as subtracting so many rows from them.
+const MOST_ROWS: usize = 6;
+/// The operations for a feature of a pair, which wait for memory.
+const FEATURE_WORK: f64 = 4.0;
+
+/// The threads have shared the columns, and left each row the nearest of each share.
+pub(super) struct Subtraction<'a> {
+    problem: Problem<'a>,
+    candidates: Vec<Vec<usize>>,
+}
+
+impl<'a> Subtraction<'a> {
+    pub fn suits(problem: &Problem<'_>, cx: &Context) -> bool {
+        let m = problem.rows.rows();
+        // At worst all the columns tie.
+        let size = (m + 1) as f64 * Shortlist::size(problem.columns.rows());
+        problem.formula.is_euclidean() && m <= MOST_ROWS && size <= room(cx)
+    }
+
+    pub fn new(problem: Problem<'a>, cx: &Context) -> Result<Self> {
+        let (m, (n, p)) = (problem.rows.rows(), problem.columns.shape());
+        let work = FEATURE_WORK * (m * n) as f64 * p as f64;
+        afford(cx, work, format_args!("comparing {m} objects with {n}"), "")?;
+        let shares = parallel::map(cx, blocks(n, rows_of_a_job((n, p), cx)), |columns| {
+            Ok(shortlists(&problem, 0..m, columns))
+        })?;
+        let mut candidates = vec![Vec::new(); m];
+        for share in shares {
+            for (all, mut shortlist) in candidates.iter_mut().zip(share) {
+                all.extend(shortlist.finish().iter().map(|near| near.column));
+            }
+        }
+        Ok(Self { problem, candidates })
+    }
+}
+
+/// Gives `found` the shortlist of a row among some columns.
+pub(super) fn find_among(
+    problem: &Problem<'_>,
+    row: usize,
+    columns: impl Iterator<Item = usize>,
+    found: &mut Found<'_>,
+) -> Result<()> {
+    found(row, problem.if_complete(shortlists(problem, row..row + 1, columns)[0].finish()))
+}
+
+fn shortlists(
+    problem: &Problem<'_>,
+    rows: Range<usize>,
+    columns: impl Iterator<Item = usize>,
+) -> Vec<Shortlist> {
+    let p = problem.columns.columns();
+    let mut shortlists = vec![Shortlist::new(problem.wanted, problem.margin()); rows.len()];
+    let (mut of_rows, mut of_column) = (Vec::new(), Vec::new());
+    problem.isa.apart(
+        #[inline(always)]
+        || {
+            let rows = problem.rows.numbers().part(rows.start * p..rows.end * p).read(&mut of_rows);
+            for column in columns {
+                let y = problem.columns.numbers_of_row(column).read(&mut of_column);
+                for (x, shortlist) in rows.chunks_exact(p).zip(&mut shortlists) {
+                    let squared = squared_distance(x, y);
+                    if squared <= shortlist.cutoff() {
+                        shortlist.offer(column, squared);
+                        shortlist.tighten();
+                    }
+                }
+            }
+        },
+    );
+    shortlists
+}
+
+impl Search for Subtraction<'_> {
+    fn effort(&self) -> Effort {
+        let most = self.candidates.iter().map(Vec::len).max().unwrap_or(0);
+        let work_per_row = FEATURE_WORK * (most * self.problem.columns.columns()) as f64;
+        Effort { rows: MOST_ROWS, band: MOST_ROWS, work_per_row, workspace: Shortlist::size(most) }
+    }
+
+    fn find(&self, mut rows: Range<usize>, found: &mut Found<'_>, _: &Context) -> Result<()> {
+        rows.try_for_each(|row| {
+            find_among(&self.problem, row, self.candidates[row].iter().copied(), found)
+        })
+    }
+}
