@@ -1,13 +1,13 @@
 //! Numbers on their way to and from NumPy.
 
-use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use sch_base::invalid_data;
 use sch_core::{Matrix, Result, SparseMatrix};
 use sch_io::table::without_padding;
 use sch_pipeline::dataset::Dataset;
 
-use crate::loan::Loan;
+use crate::loan::{Loan, NarrowLoan};
 
 /// An array of `float64`, in C order.
 #[derive(Clone)]
@@ -66,6 +66,31 @@ impl Lent {
     }
 }
 
+/// A table of `float32` or `uint8`, in C order, which is read without a copy in `float64`.
+#[derive(Clone)]
+pub struct NarrowTable {
+    numbers: NarrowLoan,
+    pub shape: (usize, usize),
+}
+
+impl NarrowTable {
+    /// Nothing if the object is no such table.
+    pub fn of(object: Borrowed<'_, '_, PyAny>) -> PyResult<Option<Self>> {
+        let numbers = if let Ok(array) = object.cast::<PyArrayDyn<f32>>() {
+            NarrowLoan::Singles(Loan::of(&array)?)
+        } else if let Ok(array) = object.cast::<PyArrayDyn<u8>>() {
+            NarrowLoan::Bytes(Loan::of(&array)?)
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(Self { numbers, shape: object.getattr("shape")?.extract()? }))
+    }
+
+    pub fn into_matrix(self) -> Result<Matrix> {
+        Matrix::from_narrow_loan(self.shape.0, self.shape.1, self.numbers)
+    }
+}
+
 /// The parts of SciPy's `csr_array`.
 #[derive(Clone, IntoPyObject)]
 pub struct Compressed {
@@ -104,6 +129,14 @@ impl Compressed {
         self.shape.0
     }
 
+    /// The numbers that take as long to read. Its zeros count too, since they may be written out.
+    pub fn size(&self) -> usize {
+        /// So many zeros take as long as a number does.
+        const ZEROS_PER_NUMBER: usize = 32;
+        let (rows, columns) = self.shape;
+        self.indices.len() + columns + rows.saturating_mul(columns) / ZEROS_PER_NUMBER
+    }
+
     pub fn into_table(self) -> Result<SparseMatrix> {
         let mut table = SparseMatrix::without_rows(self.shape.1)?;
         for ends in self.indptr.windows(2) {
@@ -114,6 +147,23 @@ impl Compressed {
             table.push_row(indices.iter().copied().zip(values.iter().copied()))?;
         }
         Ok(table)
+    }
+}
+
+/// A table of positions, which NumPy takes over as `int64`.
+pub struct ReturnedPositions {
+    pub positions: Vec<usize>,
+    pub shape: (usize, usize),
+}
+
+impl<'py> IntoPyObject<'py> for ReturnedPositions {
+    type Target = PyArray2<i64>;
+    type Output = Bound<'py, Self::Target>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let positions = Vec::from_iter(self.positions.into_iter().map(|position| position as i64));
+        positions.into_pyarray(py).reshape(self.shape)
     }
 }
 

@@ -1,15 +1,16 @@
 //! Finding neighbours, and the matches of a pattern.
 
 use pyo3::prelude::*;
-use sch_base::{Matrix, invalid_data};
+use sch_base::{Context, invalid_data};
 use sch_pipeline::analyses::nearest::{NearestOutcome, NearestRequest};
 use sch_pipeline::analyses::search::SearchRequest;
 
-use crate::arrays::Returned;
+use crate::arrays::{Returned, ReturnedPositions};
 use crate::errors::warnings;
 use crate::kept::Asked;
+use crate::matrices::is_small;
 use crate::objects::Given;
-use crate::run::{Budget, Warned, run};
+use crate::run::{Budget, Warned, run, run_small};
 use crate::steps::Steps;
 
 /// The distances to the neighbours, and their positions in the reference set.
@@ -21,27 +22,35 @@ pub fn nearest(
     steps: Steps,
     count: usize,
     budget: Budget,
-) -> Warned<(Returned, Returned)> {
-    run(py, &budget, move |cx| {
+) -> Warned<(Returned, ReturnedPositions)> {
+    let is_small = is_small(queries.as_ref(), &reference, &steps);
+    let work = move |cx: &Context| {
         let request = NearestRequest { recipe: steps.recipe(cx)?, count };
+        let query_count = queries.as_ref().unwrap_or(&reference).count();
+        let reference_count = reference.count();
         let queries = queries.map(|queries| queries.into_dataset(cx)).transpose()?;
         let reference = reference.into_dataset(cx)?;
         let asked_queries = Asked::of(queries.as_ref().unwrap_or(&reference));
         let asked_reference = Asked::of(&reference);
         let NearestOutcome { provenance, queries, neighbours, distances } =
             request.run(reference, queries, cx)?;
-        if let Some(id) = asked_queries.first_left_out(&queries.ids) {
+        if queries.ids.len() < query_count
+            && let Some(id) = asked_queries.first_left_out(&queries.ids)
+        {
             return Err(invalid_data!("object {id:?} has too few counts to be rarefied")
                 .or("lower the depth")
                 .or("leave such objects out first with schoenberg.prepare")
                 .within(&queries.name));
         }
-        let places = asked_reference.positions(&provenance.description.ids);
-        let positions = Matrix::from_fn(distances.rows(), count, |i, rank| {
-            places[neighbours.of(i)[rank]] as f64
-        });
-        Ok(((distances.into(), positions.into()), warnings(&provenance.notices)))
-    })
+        let mut positions = neighbours.into_all();
+        if provenance.description.ids.len() < reference_count {
+            let places = asked_reference.positions(&provenance.description.ids);
+            positions.iter_mut().for_each(|position| *position = places[*position]);
+        }
+        let positions = ReturnedPositions { positions, shape: distances.shape() };
+        Ok(((distances.into(), positions), warnings(&provenance.notices)))
+    };
+    if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
 }
 
 /// The recording, the start, the end and the distance of each match.

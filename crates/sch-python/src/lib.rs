@@ -24,6 +24,7 @@ mod reading;
 mod run;
 mod steps;
 mod transform;
+mod worker;
 
 use pyo3::prelude::*;
 

@@ -15,6 +15,24 @@ use crate::steps::{Steps, chosen};
 /// estimates the work of reading the objects and of going over their pairs, so that must be short.
 pub const MOST_SMALL_SIZE: usize = 8192;
 const MOST_SMALL_ENTRIES: usize = 4096;
+/// Rows of numbers are read and paired so many times faster than other objects.
+const SPEED_OF_ROWS: usize = 16;
+
+/// Whether reading these objects and steps is short enough for a small call.
+pub fn is_soon_read(size: usize, objects: &Given, steps: &Steps) -> bool {
+    size / speed_of(objects) + steps.size() <= MOST_SMALL_SIZE
+}
+
+fn speed_of(objects: &Given) -> usize {
+    if objects.are_rows() { SPEED_OF_ROWS } else { 1 }
+}
+
+/// Whether comparing the `rows` with the `columns`, or else those with each other, is tried as a small call.
+pub fn is_small(rows: Option<&Given>, columns: &Given, steps: &Steps) -> bool {
+    let entries = rows.unwrap_or(columns).count().saturating_mul(columns.count());
+    let size = rows.map_or(0, Given::size) + columns.size();
+    entries / speed_of(columns) <= MOST_SMALL_ENTRIES && is_soon_read(size, columns, steps)
+}
 
 /// The `values` from each of the `rows` to each of the `columns`, or else among the `columns`.
 #[pyfunction]
@@ -26,9 +44,7 @@ pub fn pairwise(
     values: String,
     budget: Budget,
 ) -> Warned<Returned> {
-    let entries = rows.as_ref().unwrap_or(&columns).count().saturating_mul(columns.count());
-    let size = rows.as_ref().map_or(0, Given::size) + columns.size() + steps.size();
-    let is_small = entries <= MOST_SMALL_ENTRIES && size <= MOST_SMALL_SIZE;
+    let is_small = is_small(rows.as_ref(), &columns, &steps);
     let work = move |cx: &Context| compute(rows, columns, &steps, &values, cx);
     if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
 }

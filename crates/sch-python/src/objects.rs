@@ -8,7 +8,7 @@ use sch_pipeline::dataset::{
     Column, Conventions, Dataset, Description, InputKind, Labels, Levels, Objects,
 };
 
-use crate::arrays::{Compressed, Lent};
+use crate::arrays::{Compressed, Lent, NarrowTable};
 
 /// A column's name, its cells, and whether those are numbers.
 pub type ColumnParts = (String, Vec<String>, bool);
@@ -42,6 +42,7 @@ pub struct Given {
 #[derive(Clone, FromPyObject)]
 struct Rows {
     /// Empty if the objects go by their positions.
+    #[pyo3(attribute("own_ids"))]
     ids: Vec<String>,
     is_numbered: bool,
 }
@@ -49,6 +50,7 @@ struct Rows {
 #[derive(Clone)]
 enum Values {
     Array(Lent),
+    Narrow(NarrowTable),
     Sparse(Compressed),
     Texts(Vec<String>),
     Arrays(Vec<Lent>),
@@ -60,9 +62,14 @@ impl<'py> FromPyObject<'_, 'py> for Values {
 
     fn extract(values: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         if let Ok(array) = values.cast::<PyUntypedArray>()
-            && array.dtype().kind() == b'f'
+            && matches!(array.dtype().kind(), b'f' | b'u')
         {
-            return values.extract().map(Self::Array);
+            let is_narrow = array.dtype().itemsize() < size_of::<f64>();
+            let narrow = if is_narrow { NarrowTable::of(values)? } else { None };
+            return narrow.map_or_else(
+                || values.extract().map(Self::Array),
+                |table| Ok(Self::Narrow(table)),
+            );
         }
         if !values.is_instance_of::<PyList>() && values.hasattr("indptr")? {
             return values.extract().map(Self::Sparse);
@@ -80,10 +87,16 @@ impl Given {
     pub fn count(&self) -> usize {
         match &self.values {
             Values::Array(array) => array.shape.first().copied().unwrap_or(0),
+            Values::Narrow(table) => table.shape.0,
             Values::Sparse(table) => table.rows(),
             Values::Arrays(all) => all.len(),
             Values::Texts(texts) => texts.len(),
         }
+    }
+
+    /// Whether they are the rows of a table.
+    pub fn are_rows(&self) -> bool {
+        self.kind == "points"
     }
 
     /// The numbers, letters or nodes of all the objects together.
@@ -91,8 +104,8 @@ impl Given {
         let numbers = |array: &Lent| array.numbers.as_ref().len();
         match &self.values {
             Values::Array(array) => numbers(array),
-            // Its rows may be written out in full, so it never counts as small.
-            Values::Sparse(_) => usize::MAX / 4,
+            Values::Narrow(table) => table.shape.0 * table.shape.1,
+            Values::Sparse(table) => table.size(),
             Values::Arrays(all) => all.iter().map(numbers).sum(),
             Values::Texts(texts) => texts.iter().map(String::len).sum(),
         }
@@ -178,6 +191,7 @@ fn objects_of(kind: &str, input: InputKind, values: Values, cx: &Context) -> Res
             Objects::Trees(convert_each(texts, |text| text.parse())?)
         }
         ("points", Values::Sparse(table)) => Objects::Sparse(table.into_table()?),
+        (_, Values::Narrow(table)) => Objects::of_matrix(table.into_matrix()?, input, cx)?,
         (_, Values::Array(array)) => Objects::of_matrix(array.into_matrix()?, input, cx)?,
         _ => return Err(invalid_data!("these are no {kind}")),
     })

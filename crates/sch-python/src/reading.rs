@@ -14,8 +14,9 @@ use sch_pipeline::measures::Measure;
 use crate::arrays::{Compressed, Returned};
 use crate::errors::{exception_in, spell_for_reading, spell_for_text, warnings};
 use crate::frames::Frame;
+use crate::matrices::is_soon_read;
 use crate::objects::{ColumnParts, Given, LevelsParts, conventions_to_json};
-use crate::run::{Budget, Warned, run};
+use crate::run::{Budget, Warned, run, run_small};
 use crate::steps::{Steps, chosen, kind};
 
 /// The keyword arguments of `schoenberg.read`.
@@ -201,11 +202,13 @@ fn parts_of(Column { name, mut texts, numbers }: Column) -> ColumnParts {
 /// The objects after the steps of preparation.
 #[pyfunction]
 pub fn prepare(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) -> Warned<Read> {
-    run(py, &budget, move |cx| {
+    let is_small = is_soon_read(objects.size(), &objects, &steps);
+    let work = move |cx: &Context| {
         let prepared = matrix::prepare(objects.into_dataset(cx)?, &steps.recipe(cx)?, cx)?;
         let warnings = warnings(&prepared.description.notices);
         Ok((Read::of(prepared, cx)?, warnings))
-    })
+    };
+    if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
 }
 
 /// Reads the frame if there is one, and else the file of this name.

@@ -6,7 +6,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
-use std::thread;
 use std::time::Duration;
 
 use pyo3::exceptions::PyRuntimeError;
@@ -18,13 +17,12 @@ use sch_core::{Context, Result};
 use sch_pipeline::machine::{default_memory, parse_size};
 
 use crate::errors::{exception, exception_in, spell_for_fit, warnings};
+use crate::worker::Worker;
 
 /// How often Python gets to handle signals.
 const POLL: Duration = Duration::from_millis(50);
 /// How long cancelled work is waited for.
 const GRACE: Duration = Duration::from_millis(400);
-/// That of a main thread on Linux.
-const STACK_BYTES: usize = 8 << 20;
 
 static DEFAULT_MEMORY: LazyLock<Option<u64>> = LazyLock::new(default_memory);
 /// Counted once for all small calls, which start no threads and so do not depend on it being current.
@@ -111,15 +109,18 @@ pub fn run<T: Send + 'static>(
         if flag.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     let (sender, mut receiver) = mpsc::channel();
-    let builder = thread::Builder::new().name("schoenberg".to_owned()).stack_size(STACK_BYTES);
-    builder.spawn(move || drop(sender.send(work(&cx))))?;
+    let worker = Worker::hire()?;
+    worker.start(budget.threads, cx, Box::new(move |cx| drop(sender.send(work(cx)))));
     let mut wait = |time: Duration| {
         let receiver = &mut receiver;
         py.detach(move || receiver.recv_timeout(time))
     };
     loop {
         match wait(POLL) {
-            Ok(result) => return result.map_err(exception),
+            Ok(result) => {
+                worker.release();
+                return result.map_err(exception);
+            }
             Err(RecvTimeoutError::Disconnected) => {
                 return Err(PyRuntimeError::new_err("the computation crashed; please report this"));
             }

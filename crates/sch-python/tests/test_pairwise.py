@@ -12,7 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from tslearn import metrics
 from tslearn.utils import to_time_series_dataset
 
-from schoenberg import DistanceWarning, check, pairwise, permanova
+from schoenberg import DistanceWarning, check, nearest, pairwise, permanova
 
 
 @pytest.mark.parametrize(
@@ -173,3 +173,23 @@ def test_a_generator_gives_each_call_a_new_seed(random):
     histograms, measure = random.integers(1, 9, size=(3, 12)), "northwest:total=50,temperature=30"
     first, second = (pairwise(histograms, measure=measure, random_state=random) for _ in range(2))
     assert not np.array_equal(first, second)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.uint8, np.bool_])
+@pytest.mark.parametrize("measure", [None, "jaccard", "hamming", "cosine", "bray-curtis", "dtw"])
+def test_narrow_types_give_what_float64_does(random, dtype, measure):
+    X, Y = (random.integers(3, size=(n, 40)).astype(dtype) for n in (9, 300))
+    wide = X.astype(float), Y.astype(float)
+    for sides in ((X, Y), (X, wide[1]), (np.asfortranarray(X), Y), (X.tolist(), Y)):
+        assert np.array_equal(pairwise(*sides, measure=measure), pairwise(*wide, measure=measure))
+        found, expected = (nearest(*both, count=3, measure=measure) for both in (sides, wide))
+        assert np.array_equal(found.indices, expected.indices) and found.indices.dtype == np.int64
+
+
+def test_narrow_types_are_checked_as_float64_is(random):
+    X = random.random((300, 20), dtype=np.float32)
+    X[250, 3] = np.nan
+    with pytest.raises(ValueError, match=r'"250".*NaN'):
+        nearest(X)
+    image = np.array([[255, 0, 255], [0, 0, 255]], np.uint8).view(bool)
+    assert pairwise(image, measure="manhattan")[0, 1] == 1

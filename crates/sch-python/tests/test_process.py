@@ -87,7 +87,7 @@ def test_small_calls_start_no_thread():
 import resource, numpy as np, pytest
 from schoenberg import pairwise
 x, y = np.random.default_rng(0).normal(size=(2, 50))
-large = np.zeros((200, 1))
+large = np.zeros((400, 1))
 pairwise([x, y])
 used = 1024 * int(open("/proc/self/status").read().split("VmSize:")[1].split()[0])
 resource.setrlimit(resource.RLIMIT_AS, (used + (3 << 19), resource.RLIM_INFINITY))
@@ -101,6 +101,16 @@ with pytest.raises(OSError):
     # The threads of a BLAS can leave stacks behind for others to reuse.
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+def test_calls_in_quick_succession_keep_their_own_budgets_and_leave_no_thread(random):
+    X = random.normal(size=(400, 3))
+    expected = pairwise(X)
+    for n_jobs in (2, 2, 1, 3, None):
+        with pytest.raises(MemoryError):
+            pairwise(X, n_jobs=n_jobs, max_memory="1M")
+        assert np.array_equal(pairwise(X, n_jobs=n_jobs), expected)
+    assert wait_for(lambda: native_threads() == 0)
 
 
 def test_a_small_call_that_proves_long_reads_a_pipe_once(tmp_path, random):

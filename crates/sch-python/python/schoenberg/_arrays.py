@@ -11,6 +11,8 @@ from ._types import Floats
 MISSING_INTEGER = -(2**31)
 """What R stores for a missing integer, and what rpy2 and HDF5 files pass on."""
 
+_NARROW_TYPES = frozenset(map(np.dtype, (np.float32, np.uint8, np.bool_)))
+
 
 def floats(data: Any, name: str, *, ensure_2d: bool = True, allow_nd: bool = False) -> Floats:
     """The array itself, if it is `float64` in C order. Masked and missing entries become NaN."""
@@ -37,6 +39,21 @@ def floats(data: Any, name: str, *, ensure_2d: bool = True, allow_nd: bool = Fal
     numbers = np.asarray(array, np.float64, "C")
     may_be_from_r = kind == "i" and array.itemsize == 4
     return without_missing_integers(numbers) if may_be_from_r else numbers
+
+
+def narrow_table(data: Any) -> Any:
+    """The array itself, if it is a table of `float32` or `uint8` in C order, and else None.
+
+    Booleans are seen as bytes.
+    """
+    is_table = type(data) is np.ndarray and data.ndim == 2 and data.size > 0
+    if not is_table or data.dtype not in _NARROW_TYPES or not data.flags.c_contiguous:
+        return None
+    if data.dtype != np.bool_:
+        return data
+    # An image of Pillow's stores True as 255.
+    as_bytes = data.view(np.uint8)
+    return as_bytes if as_bytes.max() <= 1 else None
 
 
 def without_missing_integers(numbers: Floats) -> Floats:

@@ -81,12 +81,12 @@ def nearest(
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     budget = budget_of(n_jobs, max_memory, max_work)
     count = whole("count", count, 1)
-    queries, reference = rows_and_columns(X, Y, steps.reading(layout, budget))
+    queries, reference = rows_and_columns(X, Y, steps.reading(layout, budget), keeps_narrow=True)
     if queries is None and absent is not None:
         raise ValueError("absent is for comparing X with Y; give Y, or leave it out")
     queries = queries and with_absent(queries, absent)
     distances, indices = warned(_native.nearest(queries, reference, steps, count, budget))
-    return Neighbours(distances, indices.astype(np.int64))
+    return Neighbours(distances, indices)
 
 
 @documented

@@ -1,6 +1,7 @@
 """The labels and the columns of data frames. pandas, polars and Arrow are never imported."""
 
-from dataclasses import dataclass
+import operator
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -20,11 +21,14 @@ class Axis:
     name: str | None = None
     is_numbered: bool = False
     """Whether the labels are known to be row numbers, as those of a file without ids are."""
+    are_positions: bool = field(default=False, compare=False)
+    """Whether the labels are known to be 0, 1, 2, ..., so that nothing has to go through them."""
 
     @cached_property
     def is_default(self) -> bool:
         """Whether they only count, as the index 0, 1, 2, ... that pandas gives to everything."""
-        counts = all(label == str(place) for place, label in enumerate(self.labels))
+        places = map(str, range(len(self.labels)))
+        counts = self.are_positions or all(map(operator.eq, self.labels, places))
         return self.is_numbered or (counts and self.name is None)
 
     @property
@@ -35,7 +39,13 @@ class Axis:
     @cached_property
     def ids(self) -> list[str]:
         """The labels, unless they repeat."""
-        return self.labels if len(set(self.labels)) == len(self.labels) else []
+        are_distinct = self.are_positions or len(set(self.labels)) == len(self.labels)
+        return self.labels if are_distinct else []
+
+    @property
+    def own_ids(self) -> list[str]:
+        """The ids, unless the native module would number the objects in the same way."""
+        return [] if self.are_positions else self.ids
 
     def reorders(self, other: "Axis") -> bool:
         """Whether it has the labels of the other, in another order."""
@@ -53,6 +63,14 @@ def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and hasattr(data, "shape")
 
 
+def is_plain_table(data: Any) -> bool:
+    """Whether it is a frame of pandas with one level of rows, and NumPy's numbers throughout."""
+    if not (is_pandas(data) and is_frame(data)) or data.index.nlevels > 1 or 0 in data.shape:
+        return False
+    dtypes = set(data.dtypes.tolist())
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+
+
 def is_distance_matrix(data: Any) -> bool:
     """Whether it is scikit-bio's, which may be square or condensed."""
     return isinstance(getattr(data, "ids", None), tuple)
@@ -64,8 +82,13 @@ def _is_arrow(frame: Any) -> bool:
 
 def rows_of(data: Any) -> Axis:
     if is_pandas(data):
-        name = data.index.name
-        return Axis([str(label) for label in data.index], None if name is None else str(name))
+        index = data.index
+        name = None if index.name is None else str(index.name)
+        are_positions = getattr(type(index), "step", None) is not None and (
+            (index.start, index.step) == (0, 1)
+        )
+        labels = range(len(index)) if are_positions else index.tolist()
+        return Axis(list(map(str, labels)), name, are_positions=are_positions)
     return Axis([str(label) for label in data.ids]) if is_distance_matrix(data) else UNLABELLED
 
 
@@ -85,6 +108,8 @@ def index_levels(frame: Any) -> list[Any]:
 def columns_of(data: Any) -> Axis:
     if not is_frame(data):
         return rows_of(data) if is_distance_matrix(data) else UNLABELLED
+    if is_pandas(data):
+        return Axis(list(map(str, data.columns.tolist())))
     return Axis([str(label) for label in (data.column_names if _is_arrow(data) else data.columns)])
 
 

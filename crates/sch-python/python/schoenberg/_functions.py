@@ -67,7 +67,7 @@ def pairwise(
     """
     steps = steps_of(measure, transformation, geometry, repair, random_state, prepare)
     budget = budget_of(n_jobs, max_memory, max_work)
-    rows, columns = rows_and_columns(X, Y, steps.reading(layout, budget))
+    rows, columns = rows_and_columns(X, Y, steps.reading(layout, budget), keeps_narrow=True)
     if rows is None and absent is not None:
         raise ValueError("absent is for comparing X with Y; give Y, or leave it out")
     return warned(

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from . import _clouds, _frames, _layouts, _lists, _matrices, _panels, _sparse, _tables
-from ._arrays import floats
+from ._arrays import floats, narrow_table
 from ._dataset import Dataset, objects_in
 from ._frames import Axis
 from ._objects import Objects
@@ -34,6 +35,11 @@ def _as_given(data: Any, name: str, reading: Reading) -> Objects:
     if type(data) in _frames.PLAIN:
         if reading.kind == "series" and (series := _lists.simple_series(data)):
             return Objects(name, "series", series, rows)
+        takes_narrow = reading.keeps_narrow and reading.kind in (None, "points")
+        if takes_narrow and (table := narrow_table(data)) is not None:
+            return Objects(name, "points", table, rows)
+    elif _is_table_of_features(data, reading):
+        return _tables.of_numbers(data, name, reading, is_plain=True)
     elif _sparse.is_sparse(data, reading):
         return _sparse.objects_of(data, name, reading)
     else:
@@ -47,6 +53,13 @@ def _as_given(data: Any, name: str, reading: Reading) -> Objects:
     if reading.kind in MATRIX_KINDS:
         return _matrices.square(data, name, reading)
     return _of_collection(data, name, rows, reading)
+
+
+def _is_table_of_features(data: Any, reading: Reading) -> bool:
+    """The commonest frame is told apart first, since each look at a frame's types is slow."""
+    compares_rows = reading.kind in (None, "points")
+    is_plain = compares_rows and _frames.is_plain_table(data)
+    return is_plain and not _tables.may_hold_names(data, reading)
 
 
 def _of_frame(frame: Any, name: str, reading: Reading) -> Objects:
@@ -133,8 +146,13 @@ def _require_several_times(shape: tuple[int, ...], name: str, reading: Reading) 
         raise ValueError(f"{name} has one column, like a single series; put that in a list")
 
 
-def rows_and_columns(X: Data, Y: Data | None, reading: Reading) -> tuple[Objects | None, Objects]:
+def rows_and_columns(
+    X: Data, Y: Data | None, reading: Reading, *, keeps_narrow: bool = False
+) -> tuple[Objects | None, Objects]:
     """The two sides of a matrix. There are no rows if they are the columns."""
+    # Rows that may yet prove to be series or sets must be of `float64`.
+    are_rows = reading.kind == "points" or Y is None or (_is_table(X) and _is_table(Y))
+    reading.keeps_narrow = keeps_narrow and are_rows and not reading.takes_clouds
     if Y is None:
         return None, objects_of(X, "X", reading)
     if reading.kind in MATRIX_KINDS:
@@ -153,6 +171,11 @@ def rows_and_columns(X: Data, Y: Data | None, reading: Reading) -> tuple[Objects
         if "points" in (rows.kind, columns.kind) and kind in ("series", "sets"):
             return replace(rows, kind=kind), replace(columns, kind=kind)
     return rows, columns
+
+
+def _is_table(data: Any) -> bool:
+    is_array = type(data) is np.ndarray or issparse(data)
+    return bool(is_array and data.ndim == 2 and data.dtype.kind in "biuf")
 
 
 def cross_matrix_of(data: Any, name: str, fitted: list[str]) -> Objects:

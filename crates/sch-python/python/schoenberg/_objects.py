@@ -22,7 +22,8 @@ class Objects:
     name: str
     kind: Kind
     values: Floats | list[Floats] | list[str]
-    """A table of rows may also be SciPy's `csr_array`. A series is time x channel."""
+    """A table of rows may also be SciPy's `csr_array`, or of a narrow type. A series is time x
+    channel."""
     rows: Axis
     """Their labels as they were given, if they had any."""
     other_keys: Sequence[Axis] = ()

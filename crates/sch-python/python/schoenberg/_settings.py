@@ -61,6 +61,8 @@ class Reading:
     """Whether the letters of sequence records are put in upper case."""
     rows: Axis = UNLABELLED
     """What the objects of a list or an array are called."""
+    keeps_narrow: bool = False
+    """Whether a sparse table, or one of `float32`, `uint8` or booleans, is passed on as it is."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
 from . import _frames, _layouts, _tables
-from ._arrays import floats, without_missing_integers
+from ._arrays import MISSING_INTEGER, floats, without_missing_integers
 from ._frames import Axis
 from ._objects import Objects
 from ._settings import Reading
@@ -44,7 +44,8 @@ def objects_of(data: Any, name: str, reading: Reading) -> Objects:
     if _is_biom(data):
         return _samples(data, name)
     if not _frames.is_frame(data):
-        return Objects(name, "points", _by_rows(data, name), _frames.UNLABELLED)
+        rows = data if reading.keeps_narrow and _is_ready(data) else _by_rows(data, name)
+        return Objects(name, "points", rows, _frames.UNLABELLED)
     _require_gaps_to_be_zeros(data, name, allows_gaps=reading.takes_text)
     objects = Objects(name, "points", _by_rows(_matrix_of(data, name), name), _frames.rows_of(data))
     objects.features = _frames.columns_of(data).names or None
@@ -133,6 +134,14 @@ def _matrix_of(frame: Any, name: str) -> Any:
     stored = np.concatenate(values).astype(np.float64)
     starts = np.cumsum([0, *map(len, rows)])
     return csc_array((stored, np.concatenate(rows), starts), shape=frame.shape)
+
+
+def _is_ready(matrix: Any) -> bool:
+    """Whether it has compressed rows, with each cell once and none missing."""
+    is_table = matrix.format == "csr" and matrix.ndim == 2 and matrix.dtype.kind in "biuf"
+    if not is_table or not matrix.nnz or not matrix.has_canonical_format:
+        return False
+    return bool(float(matrix.data.min()) > MISSING_INTEGER)
 
 
 def _by_rows(matrix: Any, name: str) -> Any:

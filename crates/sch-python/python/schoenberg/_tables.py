@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _frames, _labels, _native
-from ._arrays import floats
+from ._arrays import floats, without_missing_integers
 from ._dataset import dataset_of, objects_in
 from ._frames import Axis
 from ._objects import Objects
@@ -15,10 +15,17 @@ from ._types import Cells, Kind, Levels
 from ._warnings import warned
 
 
-def of_numbers(frame: Any, name: str, reading: Reading) -> Objects:
-    """Each column is a feature or a time, and the numbers never become text."""
+def of_numbers(frame: Any, name: str, reading: Reading, *, is_plain: bool = False) -> Objects:
+    """Each column is a feature or a time, and the numbers never become text.
+
+    A frame that `is_plain` has NumPy's numbers throughout.
+    """
     kind: Kind = reading.kind if reading.kind in ("series", "sets") else "points"
-    objects = Objects(name, kind, floats(frame, name), _frames.rows_of(frame))
+    if is_plain:
+        values = without_missing_integers(np.ascontiguousarray(frame.to_numpy(np.float64)))
+    else:
+        values = floats(frame, name)
+    objects = Objects(name, kind, values, _frames.rows_of(frame))
     if kind == "sets":
         return objects
     objects.features = _frames.columns_of(frame).names or None
