@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;
@@ -316,7 +317,8 @@ fn refitted_scores(
         task.advance(1)?;
         refit(set)
     })?;
-    let mut scores = Matrix::zeros(partition.set_of.len(), count)?;
+    let shape = (partition.set_of.len(), count);
+    let mut scores = cx.matrix(shape, "the scores of the refits", "take fewer groups")?;
     for (set, of_set) in partition.sets.iter().zip(&of_sets) {
         let (rows, columns) = of_set.shape();
         if rows != set.len() || columns != count {
@@ -329,5 +331,5 @@ fn refitted_scores(
             scores.row_mut(object).copy_from_slice(row);
         }
     }
-    Ok(scores)
+    Ok(scores.into_inner())
 }

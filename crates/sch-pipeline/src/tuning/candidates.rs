@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use sch_base::number::Number;
 use sch_base::resources::budget::{holding, room};
+use sch_base::resources::buffers::Footprint;
 use sch_base::vectors::length;
-use sch_base::{Context, Pairwise, Result, SquaredDistances};
+use sch_base::{Context, Matrix, Pairwise, Result, SquaredDistances};
 use sch_bernstein::Transform;
 use sch_classify::{Accuracy, Method};
 
@@ -41,10 +42,12 @@ impl Distances {
     fn source(&self) -> &dyn Pairwise {
         self.stored.as_ref().map_or(self.space.untransformed(), |stored| stored as &dyn Pairwise)
     }
+}
 
-    /// The numbers of the matrix, if that is in memory.
-    pub fn stored_size(&self) -> f64 {
-        self.source().stored().map_or(0.0, |matrix| matrix.as_slice().len() as f64)
+impl Footprint for Distances {
+    /// That of the matrix, if it is in memory.
+    fn footprint(&self) -> f64 {
+        self.source().stored().map_or(0.0, Matrix::footprint)
     }
 }
 

@@ -3,6 +3,7 @@
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::{Context, ErrorKind, Result, invalid_parameter};
 use sch_classify::{Estimate, Validation};
@@ -312,8 +313,8 @@ impl Training {
             if compared.iter().any(|earlier| earlier == name) {
                 continue;
             }
-            let held = dataset.working_size() + winner.best.distances.stored_size();
-            match self.tune_with(Some(name), dataset.clone(), supervision, &holding(cx, held)) {
+            let cx = &holding(cx, dataset.working_size()).beside(&*winner.best.distances);
+            match self.tune_with(Some(name), dataset.clone(), supervision, cx) {
                 Ok(mut tuned) => {
                     compared.push(name.to_owned());
                     validations.append(&mut tuned.validations);
