@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 
 use sch_base::vectors::{dot, largest_magnitude};
 
-use crate::training::Training;
+use crate::training::{Training, draw};
 
 /// Two numbers are fitted, so a sample with this many scores is enough.
 const MOST_SCORES: usize = 100_000;
@@ -152,7 +152,8 @@ impl Sample {
         // Leave-one-out can say nothing of a class that lies within one unit.
         let is_repeated = training.holdout.units.spanned_by(groups, count, &weights);
         let mut observations = Vec::new();
-        for object in training.draw((MOST_SCORES / count).max(FEWEST_OBJECTS), 0) {
+        let size = (MOST_SCORES / count).max(FEWEST_OBJECTS);
+        for object in draw(size, &training.weights, &training.order, 0) {
             let mut scores = vec![0.0; count];
             left_out(object, &mut scores);
             if is_repeated[groups[object]] && scores.iter().all(|score| score.is_finite()) {

@@ -22,6 +22,12 @@ pub struct Classifier {
 }
 
 impl Classifier {
+    /// Whether it knows how it does on the fitted objects. See [`Method::unassessed`](crate::Method::unassessed).
+    #[doc(hidden)]
+    pub fn is_assessed(&self) -> bool {
+        !self.assessed.leave_one_out.is_empty()
+    }
+
     /// The transformation that it was fitted with, and applies to new distances.
     pub fn transform(&self) -> &Transform {
         &self.transform
@@ -100,19 +106,11 @@ impl Classifier {
                 "the new objects have distances to {columns} objects, but the classifier has {fitted}"
             ));
         }
-        let transformed = &self.transform.of(new);
         let mut scores = match &self.rule {
             Rule::Centroid { shares, dispersions } => {
-                let mut scores =
-                    centroid::mean_distances(transformed, &self.groups, shares, self.count, cx)?;
-                for (score, dispersion) in
-                    scores.as_mut_slice().iter_mut().zip(dispersions.iter().cycle())
-                {
-                    *score = dispersion - *score;
-                }
-                scores
+                centroid::scores(new, &self.transform, &self.groups, shares, dispersions, cx)?
             }
-            Rule::Ridge { linear, .. } => linear.apply(transformed, cx)?,
+            Rule::Ridge { linear, .. } => linear.apply(new, &self.transform, cx)?,
             Rule::Neighbours(rule) => match self.ties {
                 Ties::Shared => rule.scores(new, &self.groups, self.count, cx)?,
                 Ties::ByPosition => rule.scores_by_position(new, &self.groups, self.count, cx)?,

@@ -25,12 +25,18 @@ pub(crate) struct Classes<'a> {
 }
 
 /// How a classifier does on the objects that it was fitted on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Assessed {
     pub calibration: Option<Calibration>,
     pub resubstitution: Vec<usize>,
     pub leave_one_out: Vec<usize>,
     pub validation: Option<Validation>,
+}
+
+/// The least score that ties with the highest, if the method's scores can be off by `rounding`.
+#[inline(always)]
+pub(crate) fn least_tied(top: f64, rounding: f64) -> f64 {
+    top - TIE * top.abs() - rounding
 }
 
 /// Applies any shifts, and makes the scores that tie with the highest equal to it. The first of them then
@@ -44,7 +50,7 @@ pub(crate) fn shift_and_level(
         add_scaled(scores, 1.0, shifts);
     }
     let top = highest(scores);
-    let least_tied = top - TIE * top.abs() - rounding;
+    let least_tied = least_tied(top, rounding);
     for score in scores {
         if *score >= least_tied {
             *score = top;
@@ -69,8 +75,7 @@ impl Classes<'_> {
             }
             predicted
         });
-        let is_mistake = |i: usize, _| f64::from(classes.other_folds[i] != groups[i]);
-        let mistakes = Matrix::from_fn(groups.len(), 1, is_mistake);
+        let mistakes = training.pools.sums(|i| f64::from(classes.other_folds[i] != groups[i]));
         Assessed {
             calibration,
             resubstitution: classes.all,

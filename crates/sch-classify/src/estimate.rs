@@ -23,12 +23,8 @@ const DRAWS: usize = 1000;
 const DRAWS_PER_TAIL: usize = 40;
 /// The draws that share one matrix product.
 const DRAWS_AT_A_TIME: usize = 50;
-/// More units than this are pooled at random into so many clusters, which are drawn in their place.
-const MOST_CLUSTERS: usize = 256;
 /// Losses within this share of each other differ only by rounding.
 const TIE: f64 = 1e-9;
-/// A loss counts as no more than this, which keeps all sums finite and takes the place of NaN.
-const LARGEST_LOSS: f64 = 1e100;
 /// With a smaller baseline the targets do not vary, and there is no score.
 const LEAST_BASELINE: f64 = 1e-200;
 /// The 97.5th percentile of χ² on one degree of freedom.
@@ -58,9 +54,9 @@ pub struct Estimate {
 /// How a fit, with each penalty that it tried, predicts stratified folds from the other objects.
 #[derive(Clone, Debug)]
 pub struct Validation {
-    /// A row for each configuration, and a column for each cluster of units.
+    /// A row for each configuration, and a column for each pool of units.
     losses: Matrix,
-    /// One for each cluster of units.
+    /// One for each pool of units.
     baselines: Vec<f64>,
     is_accuracy: bool,
     /// The number of independent observations that the objects are worth.
@@ -69,13 +65,13 @@ pub struct Validation {
 }
 
 impl Validation {
-    /// `mistakes` has a row for each object and a column for each configuration, with 1 for a mistake.
+    /// `mistakes` has the weight of those in each pool of units (rows), for each configuration (columns).
     pub(crate) fn of_classes(mistakes: &Matrix, training: &Training) -> Option<Self> {
         let validation = Self::new(mistakes, |_| 1.0, training)?;
         Some(Self { is_accuracy: true, ..validation })
     }
 
-    /// The same from the squared errors.
+    /// The same from the weighted squared errors.
     pub(crate) fn of_targets(
         errors: &Matrix,
         targets: &[f64],
@@ -86,25 +82,11 @@ impl Validation {
     }
 
     fn new(losses: &Matrix, baseline: impl Fn(usize) -> f64, training: &Training) -> Option<Self> {
-        let shares = training.shares();
-        let has_weight = |unit: &&Vec<usize>| unit.iter().any(|&i| shares[i] > 0.0);
-        let units: Vec<&Vec<usize>> =
-            training.holdout.units.sets.iter().filter(has_weight).collect();
-        let clusters = units.len().min(MOST_CLUSTERS);
-        let mut sums = Matrix::from_fn(losses.columns(), clusters, |_, _| 0.0);
-        let mut baselines = vec![0.0; clusters];
-        for (unit, cluster) in units.into_iter().zip((0..clusters).cycle()) {
-            for &i in unit.iter().filter(|&&i| shares[i] > 0.0) {
-                baselines[cluster] += shares[i] * baseline(i);
-                for (configuration, loss) in losses.row(i).iter().enumerate() {
-                    sums[(configuration, cluster)] += shares[i] * loss.min(LARGEST_LOSS);
-                }
-            }
-        }
+        let baselines = training.pools.sums(baseline).into_vec();
         let can_score =
             training.holdout.can_score && baselines.iter().sum::<f64>() > LEAST_BASELINE;
         can_score.then_some(Self {
-            losses: sums,
+            losses: losses.transposed(),
             baselines,
             is_accuracy: false,
             effective_size: training.effective_size(),
@@ -172,27 +154,27 @@ impl Estimate {
     }
 }
 
-/// `losses` has a row for each configuration, and a column for each cluster of units.
+/// `losses` has a row for each configuration, and a column for each pool of units.
 fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Result<Estimate> {
-    let clusters = baselines.len();
+    let pools = baselines.len();
     let mut random = Random::stream(seed, 1);
     let mut scores = Vec::new();
-    // For each cluster, the draws that left it out, and the sum of its losses in those.
-    let mut times_left_out = vec![0.0; clusters];
-    let mut losses_left_out = vec![0.0; clusters];
+    // For each pool, the draws that left it out, and the sum of its losses in those.
+    let mut times_left_out = vec![0.0; pools];
+    let mut losses_left_out = vec![0.0; pools];
     for _ in 0..DRAWS / DRAWS_AT_A_TIME {
         cx.checkpoint()?;
-        let copies = draw_copies(clusters, &mut random)?;
+        let copies = draw_copies(pools, &mut random)?;
         let drawn_losses = product(View::of(&copies), View::of(losses).t(), None)?;
         for (copies, drawn_losses) in copies.iter_rows().zip(drawn_losses.iter_rows()) {
             let picked = losses.row(least(drawn_losses, &mut random));
             let mut loss = 0.0;
             let mut baseline = 0.0;
-            for cluster in (0..clusters).filter(|&cluster| copies[cluster] == 0.0) {
-                times_left_out[cluster] += 1.0;
-                losses_left_out[cluster] += picked[cluster];
-                loss += picked[cluster];
-                baseline += baselines[cluster];
+            for pool in (0..pools).filter(|&pool| copies[pool] == 0.0) {
+                times_left_out[pool] += 1.0;
+                losses_left_out[pool] += picked[pool];
+                loss += picked[pool];
+                baseline += baselines[pool];
             }
             if baseline > 0.0 {
                 scores.push((1.0 - loss / baseline).max(f64::MIN));
@@ -200,10 +182,9 @@ fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Res
         }
     }
 
-    // Averaging for each cluster first gives a lone configuration exactly its cross-validated score.
-    let mean_loss =
-        |cluster: usize| losses_left_out[cluster] / f64::max(times_left_out[cluster], 1.0);
-    let value = 1.0 - (0..clusters).map(mean_loss).sum::<f64>() / baselines.iter().sum::<f64>();
+    // Averaging for each pool first gives a lone configuration exactly its cross-validated score.
+    let mean_loss = |pool: usize| losses_left_out[pool] / f64::max(times_left_out[pool], 1.0);
+    let value = 1.0 - (0..pools).map(mean_loss).sum::<f64>() / baselines.iter().sum::<f64>();
     scores.sort_by(f64::total_cmp);
     let tail = scores.len() / DRAWS_PER_TAIL;
     let low = scores.get(tail).map_or(value, |score| score.min(value));
@@ -211,12 +192,12 @@ fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Res
     Ok(Estimate { value, interval: (low, high) })
 }
 
-/// For each of some draws with replacement (rows), how often each cluster is drawn (columns).
-fn draw_copies(clusters: usize, random: &mut Random) -> Result<Matrix> {
-    let mut copies = Matrix::zeros(DRAWS_AT_A_TIME, clusters)?;
+/// For each of some draws with replacement (rows), how often each pool is drawn (columns).
+fn draw_copies(pools: usize, random: &mut Random) -> Result<Matrix> {
+    let mut copies = Matrix::zeros(DRAWS_AT_A_TIME, pools)?;
     for draw in 0..DRAWS_AT_A_TIME {
-        for _ in 0..clusters {
-            copies[(draw, random.index(clusters))] += 1.0;
+        for _ in 0..pools {
+            copies[(draw, random.index(pools))] += 1.0;
         }
     }
     Ok(copies)

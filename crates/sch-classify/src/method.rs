@@ -1,7 +1,5 @@
 //! The parameters of a classifier or a regressor.
 
-use std::collections::BTreeSet;
-
 use sch_base::resources::budget::reserve;
 use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
@@ -12,17 +10,18 @@ use sch_bernstein::Transform;
 use sch_core::Weights;
 
 use crate::calibration::ScoreKind;
+use crate::centroid;
 use crate::classifier::Classifier;
-use crate::decision::Classes;
+use crate::decision::{Assessed, Classes};
 use crate::groups::several_sizes;
 use crate::neighbours::Neighbours;
-use crate::regressor::{Regressor, check_targets};
-use crate::ridge::{Landmarks, Ridge};
+use crate::one_against_rest::{self, fit_unassessed};
+use crate::regressor::{self, Regressor, check_targets};
+use crate::ridge::Ridge;
 use crate::rule::{Rule, Ties};
 use crate::sampling::Sampling;
 use crate::sampling::folds::{Balance, Partition};
-use crate::training::{PerFit, Training, checked_weights};
-use crate::{centroid, one_against_rest};
+use crate::training::{PerFit, Pools, Training, checked_weights, draw};
 
 /// A way to predict. [`Method::fit`] makes a [`Classifier`], and [`Method::regress`] a [`Regressor`].
 ///
@@ -44,9 +43,17 @@ pub struct Method {
     sample_weights: Option<Vec<f64>>,
     landmarks: Option<Landmarks>,
     is_calibrated: bool,
+    is_assessed: bool,
     sampling: Sampling,
     seed: u64,
     draw_order: Option<Vec<usize>>,
+}
+
+/// How many landmarks are drawn, and from which seed.
+#[derive(Clone, Copy, Debug)]
+struct Landmarks {
+    count: usize,
+    seed: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -66,13 +73,14 @@ impl Method {
 
     /// One-against-rest least squares on the scalar products, less their negative eigenvalues, with a
     /// free intercept. The penalty is the one with the least squared error of leave-one-out, in a range
-    /// that is scaled to the data. It takes time `n³`.
+    /// that is scaled to the data. It takes time `n³`, or `np²` for untransformed points with `p` coordinates.
     pub fn ridge() -> Self {
         Self::new(Kind::Ridge(None))
     }
 
     /// Like [`Method::ridge`], with the best of these penalties. A penalty multiplies the squared length
-    /// of the coefficients, beside the sum of squared errors, as scikit-learn's `alpha` does.
+    /// of the coefficients, beside the sum of squared errors, as scikit-learn's `alpha` does. With only one
+    /// penalty, Euclidean distances take a tenth of the time.
     pub fn ridge_among(penalties: impl IntoIterator<Item = f64>) -> Self {
         Self::new(Kind::Ridge(Some(penalties.into_iter().collect())))
     }
@@ -92,6 +100,7 @@ impl Method {
             sample_weights: None,
             landmarks: None,
             is_calibrated: false,
+            is_assessed: true,
             sampling: Sampling::new(),
             seed: 0,
             draw_order: None,
@@ -131,6 +140,13 @@ impl Method {
         Self { is_calibrated: true, ..self }
     }
 
+    /// Holds nothing out, unless the predictions depend on that. The fit then has no figures for its own objects,
+    /// and cannot be stored.
+    #[doc(hidden)]
+    pub fn unassessed(self) -> Self {
+        Self { is_assessed: false, ..self }
+    }
+
     /// Holds out whole units: in leave-one-out, and so in choosing the penalty and in calibrating, and in the
     /// folds of an [`Estimate`](crate::Estimate). Strata play no part.
     pub fn sampling(self, sampling: Sampling) -> Self {
@@ -159,24 +175,40 @@ impl Method {
         let n = square_size(source)?;
         let count = several_sizes(groups, n)?.len();
         let weights = self.checked_weights(n)?;
-        let weighted = BTreeSet::from_iter((0..n).filter(|&i| weights[i] > 0.0).map(|i| groups[i]));
-        if weighted.len() < 2 {
+        let mut weighted = (0..n).filter(|&i| weights[i] > 0.0).map(|i| groups[i]);
+        let first = weighted.next();
+        if weighted.all(|group| Some(group) == first) {
             return Err(invalid_data!(
                 "every class but one has the weight 0, so there is nothing to tell apart"
             ));
         }
-        let training = &self.training(Balance::Classes(groups), weights)?;
-        let classes = Classes { groups, count, training, calibrated_as: self.calibrated_as() };
+        let order = self.checked_order(&weights)?;
+        let training = || self.training(Balance::Classes(groups), &weights, &order);
+        let calibrated_as = self.calibrated_as();
+        let is_assessed = self.is_assessed || self.is_calibrated;
         let transformed = &self.transform.of(source);
         let (rule, assessed) = match &self.kind {
-            Kind::Centroid => centroid::fit(transformed, classes, cx)?,
+            Kind::Centroid => {
+                let classes = Classes { groups, count, training: &training(), calibrated_as };
+                centroid::fit(transformed, classes, cx)?
+            }
             Kind::Ridge(penalties) => {
-                let ridge = self.ridge_with(penalties.as_deref(), training);
-                one_against_rest::fit(transformed, classes, ridge, cx)?
+                let ridge = self.ridge_with(penalties.as_deref(), &weights, &order)?;
+                if let Some(penalty) = ridge.lone_penalty().filter(|_| !is_assessed) {
+                    let rule = fit_unassessed(transformed, groups, count, ridge, penalty, cx)?;
+                    (rule, Assessed::default())
+                } else {
+                    let classes = Classes { groups, count, training: &training(), calibrated_as };
+                    one_against_rest::fit(transformed, classes, ridge, cx)?
+                }
             }
             Kind::Neighbours(k) => {
-                let rule = Neighbours::new(*k, training.weights.clone())?;
-                let assessed = rule.assess(source, classes, cx)?;
+                let rule = Neighbours::new(*k, weights.clone())?;
+                let mut assessed = Assessed::default();
+                if is_assessed {
+                    let classes = Classes { groups, count, training: &training(), calibrated_as };
+                    assessed = rule.assess(source, classes, cx)?;
+                }
                 (Rule::Neighbours(rule), assessed)
             }
         };
@@ -214,7 +246,9 @@ impl Method {
             "the scores of the refits",
             "take fewer groups",
         )?;
-        let training = &self.training(Balance::Classes(groups), self.checked_weights(n)?)?;
+        let weights = self.checked_weights(n)?;
+        let order = self.checked_order(&weights)?;
+        let training = &self.training(Balance::Classes(groups), &weights, &order);
         let held_out = |partition| refitted_scores(partition, count, refit, cx);
         let other_units = held_out(&training.holdout.units)?;
         // Where a fold leaves too few objects for a fit, leave-one-out stands in.
@@ -244,25 +278,49 @@ impl Method {
     ) -> Result<Regressor> {
         check_targets(targets, square_size(source)?)?;
         let weights = self.checked_weights(targets.len())?;
-        let training = &self.training(Balance::Targets(targets), weights)?;
+        let order = self.checked_order(&weights)?;
+        let training = || self.training(Balance::Targets(targets), &weights, &order);
+        let transform = &self.transform;
         match &self.kind {
             Kind::Centroid => Err(invalid_parameter!(
                 "the centroid method needs groups, so it cannot predict a number"
             )
             .or("take ridge or the nearest neighbours")),
             Kind::Ridge(penalties) => {
-                let ridge = self.ridge_with(penalties.as_deref(), training);
-                Regressor::by_ridge(source, &self.transform, targets, ridge, cx)
+                let ridge = self.ridge_with(penalties.as_deref(), &weights, &order)?;
+                let Some(penalty) = ridge.lone_penalty().filter(|_| !self.is_assessed) else {
+                    return Regressor::by_ridge(source, transform, targets, ridge, &training(), cx);
+                };
+                let source = &transform.of(source);
+                let rule = regressor::Rule::unassessed_ridge(source, targets, ridge, penalty, cx)?;
+                Ok(Regressor::unassessed(transform, targets, rule))
             }
             Kind::Neighbours(k) => {
-                let rule = Neighbours::new(*k, training.weights.clone())?;
-                Regressor::by_neighbours(source, &self.transform, targets, rule, training, cx)
+                let rule = Neighbours::new(*k, weights.clone())?;
+                if self.is_assessed {
+                    Regressor::by_neighbours(source, transform, targets, rule, &training(), cx)
+                } else {
+                    Ok(Regressor::unassessed(transform, targets, regressor::Rule::Neighbours(rule)))
+                }
             }
         }
     }
 
-    fn ridge_with<'a>(&self, penalties: Option<&'a [f64]>, training: &'a Training) -> Ridge<'a> {
-        Ridge { penalties, landmarks: self.landmarks, training }
+    /// Draws the landmarks, unless they would be all the objects.
+    fn ridge_with<'a>(
+        &self,
+        penalties: Option<&'a [f64]>,
+        weights: &'a [f64],
+        order: &[usize],
+    ) -> Result<Ridge<'a>> {
+        let landmarks = match self.landmarks.filter(|landmarks| landmarks.count < weights.len()) {
+            Some(Landmarks { count: count @ 0..2, .. }) => {
+                return Err(invalid_parameter!("ridge needs at least 2 landmarks, not {count}"));
+            }
+            Some(Landmarks { count, seed }) => Some(draw(count, weights, order, seed)),
+            None => None,
+        };
+        Ok(Ridge { penalties, landmarks, weights })
     }
 
     fn calibrated_as(&self) -> Option<ScoreKind> {
@@ -272,16 +330,25 @@ impl Method {
         })
     }
 
-    fn training(&self, balance: Balance<'_>, weights: Vec<f64>) -> Result<Training> {
+    fn training(&self, balance: Balance<'_>, weights: &[f64], order: &[usize]) -> Training {
+        let holdout = self.sampling.holdout(balance, weights, order, self.seed);
+        let pools = Pools::new(&holdout.units, weights);
+        let (weights, order) = (weights.to_vec(), order.to_vec());
+        Training { weights, order, holdout, pools, seed: self.seed }
+    }
+
+    /// The draw order. Also checks that something can be held out.
+    fn checked_order(&self, weights: &[f64]) -> Result<Vec<usize>> {
         let n = weights.len();
         let order = self.draw_order.clone().unwrap_or_else(|| (0..n).collect());
-        let mut sorted = order.clone();
-        sorted.sort_unstable();
-        if !sorted.into_iter().eq(0..n) {
+        let mut is_listed = vec![false; n];
+        let is_new =
+            |&object: &usize| object < n && !std::mem::replace(&mut is_listed[object], true);
+        if order.len() != n || !order.iter().all(is_new) {
             return Err(invalid_parameter!("the draw order must list each of {n} objects once"));
         }
-        let holdout = self.sampling.holdout(balance, &weights, &order, self.seed)?;
-        Ok(Training { weights, order, holdout, seed: self.seed })
+        self.sampling.require_two_units(weights)?;
+        Ok(order)
     }
 
     /// The weight of each object. Also checks that the parameters belong to the method.
@@ -312,14 +379,14 @@ fn refitted_scores(
     refit: &(dyn Fn(&[usize]) -> Result<Matrix> + Sync),
     cx: &Context,
 ) -> Result<Matrix> {
-    let task = Task::start(cx, "leaving out", partition.sets.len() as u64)?;
-    let of_sets = parallel::map(cx, partition.sets.iter(), |set| {
+    let task = Task::start(cx, "leaving out", partition.sets().len() as u64)?;
+    let of_sets = parallel::map(cx, partition.sets(), |set| {
         task.advance(1)?;
         refit(set)
     })?;
     let shape = (partition.set_of.len(), count);
     let mut scores = cx.matrix(shape, "the scores of the refits", "take fewer groups")?;
-    for (set, of_set) in partition.sets.iter().zip(&of_sets) {
+    for (set, of_set) in partition.sets().zip(&of_sets) {
         let (rows, columns) = of_set.shape();
         if rows != set.len() || columns != count {
             return Err(invalid_parameter!(

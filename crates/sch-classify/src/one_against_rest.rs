@@ -11,8 +11,7 @@ use crate::accuracy::Accuracy;
 use crate::calibration::ScoreKind;
 use crate::decision::{Assessed, Classes, shift_and_level};
 use crate::estimate::Validation;
-use crate::groups::best;
-use crate::ridge::{Assessment, Ridge, Solution};
+use crate::ridge::{Assessment, Loss, Ridge, Solution};
 use crate::rule::{RIDGE_ROUNDING, Rule, Trial};
 
 /// Scores with so many times the error of the classes' shares are no estimates of probabilities.
@@ -24,6 +23,30 @@ fn error_of_shares(Classes { groups, count, training, .. }: Classes<'_>) -> f64 
     (1.0 - dot(&shares, &shares)) / (1.0 - training.effective_size().recip()).powi(2)
 }
 
+/// A column of targets for each group.
+fn indicators(groups: &[usize], count: usize, cx: &Context) -> Result<Matrix> {
+    let total = groups.len();
+    let what = format_args!("ridge on {total} objects in {count} groups");
+    let suggestion = "take the centroid or the nearest neighbours";
+    reserve(cx, 5.0 * total as f64 * count as f64, what, suggestion)?;
+    Ok(Matrix::from_fn(total, count, |i, group| f64::from(groups[i] == group)))
+}
+
+/// The rule under one penalty. Its trial has no figures.
+pub(crate) fn fit_unassessed(
+    source: &dyn Pairwise,
+    groups: &[usize],
+    count: usize,
+    ridge: Ridge<'_>,
+    penalty: f64,
+    cx: &Context,
+) -> Result<Rule> {
+    let linear = ridge.rule(source, &indicators(groups, count, cx)?, penalty, cx)?;
+    let none = Accuracy { correct: 0, total: 0 };
+    let trial = Trial { penalty, error: f64::NAN, leave_one_out: none, resubstitution: none };
+    Ok(Rule::Ridge { linear, trials: vec![trial], chosen: 0 })
+}
+
 pub(crate) fn fit(
     source: &dyn Pairwise,
     mut classes: Classes<'_>,
@@ -32,16 +55,9 @@ pub(crate) fn fit(
 ) -> Result<(Rule, Assessed)> {
     let Classes { groups, count, training, .. } = classes;
     let total = groups.len();
-    let what = format_args!("ridge on {total} objects in {count} groups");
-    let suggestion = "take the centroid or the nearest neighbours";
-    reserve(cx, 5.0 * total as f64 * count as f64, what, suggestion)?;
-    let targets = Matrix::from_fn(total, count, |i, group| f64::from(groups[i] == group));
-    let mistake = |i: usize, scores: &mut [f64], rounding: f64| {
-        shift_and_level(scores, None, RIDGE_ROUNDING.max(rounding));
-        f64::from(best(scores) != groups[i])
-    };
-    let Solution { rule, assessments, chosen, mut fitted, fold_losses, held_out_rounding } =
-        ridge.solve(source, &targets, &mistake, cx)?;
+    let targets = indicators(groups, count, cx)?;
+    let Solution { rule, assessments, chosen, mut fitted, pooled_losses, held_out_rounding } =
+        ridge.solve(source, &targets, Loss::Mistakes(groups), training, cx)?;
     if held_out_rounding > RIDGE_ROUNDING {
         for table in [&mut fitted.other_units, &mut fitted.other_folds] {
             for object in 0..total {
@@ -58,7 +74,7 @@ pub(crate) fn fit(
     let mut assessed = classes.assess_tables(&fitted, RIDGE_ROUNDING);
     // With a choice of penalties no calibration shifts the scores, so these are the mistakes of each.
     if assessments.len() > 1 {
-        assessed.validation = Validation::of_classes(&fold_losses, training);
+        assessed.validation = Validation::of_classes(&pooled_losses, training);
     }
     let accuracy = |mistakes: f64| Accuracy { correct: total - mistakes as usize, total };
     let trial = |assessment: Assessment| Trial {

@@ -7,7 +7,7 @@ use sch_bernstein::Transform;
 
 use crate::estimate::Validation;
 use crate::neighbours::{Neighbours, mean};
-use crate::ridge::{Assessment, Linear, Ridge, Solution, Total};
+use crate::ridge::{Assessment, Linear, Loss, Ridge, Solution, Total};
 use crate::rule::Ties;
 use crate::training::Training;
 
@@ -96,27 +96,60 @@ pub fn check_targets(targets: &[f64], objects: usize) -> Result<()> {
     }
 }
 
-/// A factor, and the targets times it. They are then at the scale of 1, where no squared error underflows.
-fn rescaled(targets: &[f64]) -> (f64, Vec<f64>) {
+/// A factor, and a column of the targets times it. They are then at the scale of 1, where no squared error underflows.
+fn rescaled(targets: &[f64]) -> (f64, Matrix) {
     let factor = unit_scale(largest_magnitude(targets));
-    (factor, targets.iter().map(|target| target * factor).collect())
+    (factor, Matrix::from_fn(targets.len(), 1, |i, _| targets[i] * factor))
+}
+
+/// The rule for the targets themselves, from that for the targets times `factor`.
+fn in_own_unit(mut linear: Linear, factor: f64) -> Linear {
+    scale(linear.loadings.as_mut_slice(), factor.recip());
+    linear.offsets[0] /= factor;
+    linear
+}
+
+impl Rule {
+    /// Ridge under one penalty. Its trial has no figures.
+    pub fn unassessed_ridge(
+        source: &dyn Pairwise,
+        targets: &[f64],
+        ridge: Ridge<'_>,
+        penalty: f64,
+        cx: &Context,
+    ) -> Result<Self> {
+        let (factor, scaled) = rescaled(targets);
+        let linear = in_own_unit(ridge.rule(source, &scaled, penalty, cx)?, factor);
+        let trial = RegressionTrial { penalty, leave_one_out: f64::NAN, resubstitution: f64::NAN };
+        Ok(Self::Ridge { linear, trials: vec![trial], chosen: 0 })
+    }
 }
 
 impl Regressor {
+    pub(crate) fn unassessed(transform: &Transform, targets: &[f64], rule: Rule) -> Self {
+        Self {
+            transform: transform.clone(),
+            targets: targets.to_vec(),
+            rule,
+            resubstitution: Vec::new(),
+            leave_one_out: Vec::new(),
+            ties: Ties::Shared,
+            validation: None,
+        }
+    }
+
     pub(crate) fn by_ridge(
         source: &dyn Pairwise,
         transform: &Transform,
         targets: &[f64],
         ridge: Ridge<'_>,
+        training: &Training,
         cx: &Context,
     ) -> Result<Self> {
         let (factor, scaled) = rescaled(targets);
-        let error = |i: usize, fitted: &mut [f64], _: f64| (fitted[0] - scaled[i]).powi(2);
-        let column = Matrix::from_vec(targets.len(), 1, scaled.clone())?;
-        let Solution { rule: mut linear, assessments, chosen, fitted, fold_losses, .. } =
-            ridge.solve(&transform.of(source), &column, &error, cx)?;
-        scale(linear.loadings.as_mut_slice(), factor.recip());
-        linear.offsets[0] /= factor;
+        let Solution { rule, assessments, chosen, fitted, pooled_losses, .. } =
+            ridge.solve(&transform.of(source), &scaled, Loss::Squared, training, cx)?;
+        let linear = in_own_unit(rule, factor);
         let rmse = |errors: Total| (errors.weighted_mean.sqrt() / factor).min(f64::MAX);
         let trial = |assessment: Assessment| RegressionTrial {
             penalty: assessment.penalty,
@@ -132,7 +165,7 @@ impl Regressor {
             resubstitution: unscaled(&fitted.all),
             leave_one_out: unscaled(&fitted.other_units),
             ties: Ties::Shared,
-            validation: Validation::of_targets(&fold_losses, &scaled, ridge.training),
+            validation: Validation::of_targets(&pooled_losses, scaled.as_slice(), training),
         })
     }
 
@@ -146,8 +179,8 @@ impl Regressor {
     ) -> Result<Self> {
         let fitted = rule.of_fitted(source, training, |voters| mean(voters, targets), cx)?;
         let (factor, scaled) = rescaled(targets);
-        let error = |i: usize, _| (factor * fitted[i].other_folds - scaled[i]).powi(2);
-        let fold_losses = Matrix::from_fn(targets.len(), 1, error);
+        let error = |i: usize| (factor * fitted[i].other_folds - scaled[(i, 0)]).powi(2);
+        let pooled_losses = training.pools.sums(error);
         Ok(Self {
             transform: transform.clone(),
             targets: targets.to_vec(),
@@ -155,8 +188,14 @@ impl Regressor {
             resubstitution: fitted.iter().map(|values| values.all).collect(),
             leave_one_out: fitted.iter().map(|values| values.other_units).collect(),
             ties: Ties::Shared,
-            validation: Validation::of_targets(&fold_losses, &scaled, training),
+            validation: Validation::of_targets(&pooled_losses, scaled.as_slice(), training),
         })
+    }
+
+    /// Whether it knows how it does on the fitted objects. See [`Method::unassessed`](crate::Method::unassessed).
+    #[doc(hidden)]
+    pub fn is_assessed(&self) -> bool {
+        !self.leave_one_out.is_empty()
     }
 
     /// The transformation that it was fitted with, and applies to new distances.
@@ -220,7 +259,7 @@ impl Regressor {
             ));
         }
         let values = match &self.rule {
-            Rule::Ridge { linear, .. } => linear.apply(&self.transform.of(new), cx)?,
+            Rule::Ridge { linear, .. } => linear.apply(new, &self.transform, cx)?,
             Rule::Neighbours(rule) => match self.ties {
                 Ties::Shared => rule.means(new, &self.targets, cx)?,
                 Ties::ByPosition => rule.means_by_position(new, &self.targets, cx)?,

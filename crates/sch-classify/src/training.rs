@@ -2,13 +2,18 @@
 
 use sch_base::random::Random;
 use sch_base::text::Exact;
-use sch_base::{Result, invalid_data};
+use sch_base::vectors::add_scaled;
+use sch_base::{Matrix, Result, invalid_data};
 
-use crate::sampling::folds::Holdout;
+use crate::sampling::folds::{Holdout, Partition};
 
 /// Within these bounds, sums and products of weights neither overflow nor underflow.
 const LARGEST_WEIGHT: f64 = 1e100;
 const NEGLIGIBLE_WEIGHT: f64 = 1e-100;
+/// More units than this are pooled at random, and the bootstrap draws the pools in their place.
+const MOST_POOLS: usize = 256;
+/// A loss counts as no more than this, which keeps all sums finite and takes the place of NaN.
+const LARGEST_LOSS: f64 = 1e100;
 
 /// What every method needs to know of the objects, besides their distances and their targets.
 pub(crate) struct Training {
@@ -16,7 +21,59 @@ pub(crate) struct Training {
     /// The order in which the objects go into a random draw.
     pub order: Vec<usize>,
     pub holdout: Holdout,
+    pub pools: Pools,
     pub seed: u64,
+}
+
+/// The sets of whole units that the bootstrap draws.
+pub(crate) struct Pools {
+    count: usize,
+    /// Each object's pool, and its share of the weight.
+    places: Vec<(usize, f64)>,
+}
+
+impl Pools {
+    pub fn new(units: &Partition, weights: &[f64]) -> Self {
+        let total: f64 = weights.iter().sum();
+        let mut places = Vec::from_iter(weights.iter().map(|weight| (0, weight / total)));
+        let mut weighted = 0;
+        for unit in units.sets() {
+            for &object in unit {
+                places[object].0 = weighted % MOST_POOLS;
+            }
+            weighted += usize::from(unit.iter().any(|&object| places[object].1 > 0.0));
+        }
+        Self { count: weighted.min(MOST_POOLS), places }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Adds an object's weighted losses to the row of its pool, from the column `first` on.
+    #[inline(always)]
+    pub fn add<const W: usize>(
+        &self,
+        object: usize,
+        losses: &[f64; W],
+        first: usize,
+        sums: &mut Matrix,
+    ) {
+        let (pool, share) = self.places[object];
+        if share > 0.0 {
+            let capped: [f64; W] = std::array::from_fn(|k| losses[k].min(LARGEST_LOSS));
+            add_scaled(&mut sums.row_mut(pool)[first..][..W], share, &capped);
+        }
+    }
+
+    /// A column with the weighted loss of each pool.
+    pub fn sums(&self, loss: impl Fn(usize) -> f64) -> Matrix {
+        let mut sums = Matrix::from_fn(self.count, 1, |_, _| 0.0);
+        for object in 0..self.places.len() {
+            self.add(object, &[loss(object)], 0, &mut sums);
+        }
+        sums
+    }
 }
 
 /// The objects that a fitted object's own prediction comes from.
@@ -85,19 +142,19 @@ impl Training {
     /// Kish's effective number of independent observations: the number of units, if they weigh alike.
     pub fn effective_size(&self) -> f64 {
         let shares = self.shares();
-        let share_of = |unit: &Vec<usize>| unit.iter().map(|&i| shares[i]).sum::<f64>();
-        self.holdout.units.sets.iter().map(|unit| share_of(unit).powi(2)).sum::<f64>().recip()
+        let share_of = |unit: &[usize]| unit.iter().map(|&i| shares[i]).sum::<f64>();
+        self.holdout.units.sets().map(|unit| share_of(unit).powi(2)).sum::<f64>().recip()
     }
+}
 
-    /// At most so many of the objects that have a weight, at random, in increasing order.
-    pub fn draw(&self, count: usize, seed: u64) -> Vec<usize> {
-        let weighted: Vec<usize> =
-            self.order.iter().copied().filter(|&i| self.weights[i] > 0.0).collect();
-        let positions = Random::new(seed).sample(weighted.len(), count);
-        let mut drawn: Vec<usize> = positions.into_iter().map(|k| weighted[k]).collect();
-        drawn.sort_unstable();
-        drawn
-    }
+/// At most so many of the objects that have a weight, at random, in increasing order. They go into the draw in the
+/// given `order`.
+pub(crate) fn draw(count: usize, weights: &[f64], order: &[usize], seed: u64) -> Vec<usize> {
+    let weighted: Vec<usize> = order.iter().copied().filter(|&i| weights[i] > 0.0).collect();
+    let positions = Random::new(seed).sample(weighted.len(), count);
+    let mut drawn: Vec<usize> = positions.into_iter().map(|k| weighted[k]).collect();
+    drawn.sort_unstable();
+    drawn
 }
 
 /// The weight of each object, which is 1 unless they are given.

@@ -2,6 +2,7 @@
 //! freely. It only re-exports, and no module of this crate imports it.
 
 pub use crate::algebra::basis::Basis;
+pub use crate::algebra::definite::{Factor, add_gram};
 pub use crate::algebra::linalg::ZERO_EIGENVALUE;
 pub use crate::algebra::spectrum::admit_spectrum;
 pub use crate::algebra::{krylov, linalg};

@@ -5,6 +5,7 @@ use pythonize::pythonize;
 use sch_pipeline::analyses::classify::Classes;
 use sch_pipeline::analyses::regress::Numbers;
 use sch_pipeline::analyses::supervised::{SupervisedRequest, Target};
+use sch_pipeline::analyses::supervised_model::{self, TrainedModel};
 use sch_pipeline::analyses::supervised_summary::Estimated;
 use sch_pipeline::dataset::Dataset;
 use sch_pipeline::model::ClassType;
@@ -28,8 +29,28 @@ pub struct TrainingOptions {
     sampling: Sampling,
 }
 
-/// The model, whether the distances are Euclidean by construction, and any estimate of its score.
-type Trained<'py> = (Model, bool, Bound<'py, PyAny>);
+/// The model, whether the distances are Euclidean by construction, any estimate of its score, and any work that
+/// has been put off.
+type Trained<'py> = (Model, bool, Bound<'py, PyAny>, Option<Postponed>);
+
+/// The work that gives a model its scores on the fitted objects.
+#[pyclass(frozen, module = "schoenberg._native")]
+pub struct Postponed(supervised_model::Postponed);
+
+#[pymethods]
+impl Postponed {
+    /// Its warnings are left out, as they are those of the fit.
+    fn finish<'py>(
+        &self,
+        py: Python<'py>,
+        model: &Model,
+        budget: Budget,
+    ) -> PyResult<Trained<'py>> {
+        let (postponed, model) = (self.0.clone(), model.shared());
+        let trained = run_fit(py, &budget, move |cx| postponed.finish(&model, cx))?;
+        Ok(for_python(py, trained)?.0)
+    }
+}
 
 #[pyfunction]
 pub fn fit_classifier<'py>(
@@ -61,7 +82,7 @@ pub fn fit_regressor(
 }
 
 /// `target` says what to predict, and adds it to the dataset if that lacks it.
-fn train<T: Target>(
+fn train<T: Target + 'static>(
     py: Python<'_>,
     objects: Given,
     target: impl FnOnce(&mut Dataset) -> T + Send + 'static,
@@ -70,7 +91,7 @@ fn train<T: Target>(
     options: TrainingOptions,
     budget: Budget,
 ) -> Warned<Trained<'_>> {
-    let (model, provenance, estimate) = run_fit(py, &budget, move |cx| {
+    let trained = run_fit(py, &budget, move |cx| {
         let recipe = steps.recipe(cx)?;
         let mut dataset = objects.into_dataset(cx)?;
         let target = target(&mut dataset);
@@ -87,11 +108,16 @@ fn train<T: Target>(
         };
         let request = SupervisedRequest { target, training };
         request.check()?;
-        let outcome = request.run(dataset, None, cx)?;
-        let mut model = outcome.model.expect("it was asked for");
-        model.class_type = class_type;
-        Ok((Model::fitted(model), outcome.provenance, outcome.estimate))
+        let mut trained = request.train_model(dataset, cx)?;
+        trained.model.class_type = class_type;
+        Ok(trained)
     })?;
+    for_python(py, trained)
+}
+
+fn for_python(py: Python<'_>, trained: TrainedModel) -> Warned<Trained<'_>> {
+    let TrainedModel { model, provenance, estimate, postponed } = trained;
     let estimate = pythonize(py, &estimate.map(Estimated::from))?;
-    Ok(((model, provenance.guaranteed, estimate), warnings_of_fit(&provenance.notices)))
+    let parts = (Model::fitted(model), provenance.guaranteed, estimate, postponed.map(Postponed));
+    Ok((parts, warnings_of_fit(&provenance.notices)))
 }

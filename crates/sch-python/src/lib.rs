@@ -37,7 +37,7 @@ mod _native {
         fitting::{fit_clusters, fit_map},
         frames::{judge, may_name_no_feature, names_taxa},
         joins::{are_missing, join, match_names},
-        learning::{fit_classifier, fit_regressor},
+        learning::{Postponed, fit_classifier, fit_regressor},
         mappings::{barycentre, gradients, mapping},
         matrices::{fit_measure, pairwise},
         model::Model,

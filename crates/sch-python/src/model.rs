@@ -81,6 +81,10 @@ impl Model {
         model.description.name = NAME.to_owned();
         Self(Arc::new(model))
     }
+
+    pub fn shared(&self) -> Arc<model::Model> {
+        Arc::clone(&self.0)
+    }
 }
 
 #[pymethods]

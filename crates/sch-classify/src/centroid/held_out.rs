@@ -60,7 +60,9 @@ impl AllCentroids<'_> {
     /// Refuses a unit that leaves so little of its class that rounding would decide where the rest lies.
     pub fn require_accuracy(&self, units: &Partition) -> Result<()> {
         let sizes = self.sizes();
-        for unit in &units.sets {
+        let is_harmless =
+            |unit: &[usize]| matches!(unit, &[i] if self.rest(&[i]) >= LEAST_REST_OF_OBJECT);
+        for unit in units.sets().filter(|unit| !is_harmless(unit)) {
             let least_rest =
                 if unit.len() == 1 { LEAST_REST_OF_OBJECT } else { LEAST_REST_OF_UNIT };
             for (class, members) in self.by_class(unit) {
@@ -79,54 +81,68 @@ impl AllCentroids<'_> {
     pub fn without_own_set(&self, partition: &Partition, within: SetDistances<'_>) -> Matrix {
         let sizes = self.sizes();
         let mut distances = self.distances.clone();
-        for set in &partition.sets {
-            for (class, members) in self.by_class(set) {
-                let rest = self.rest(&members);
-                let moved = if members.len() == sizes[class] || rest <= 0.0 {
-                    vec![f64::INFINITY; set.len()]
+        let mut members = Vec::new();
+        let mut scratch = Vec::new();
+        for set in partition.sets() {
+            members.clear();
+            members.extend(set.iter().copied().filter(|&i| self.shares[i] > 0.0));
+            members.sort_by_key(|&i| self.groups[i]);
+            for of_class in members.chunk_by(|&a, &b| self.groups[a] == self.groups[b]) {
+                let class = self.groups[of_class[0]];
+                let mut write =
+                    |object: usize, distance: f64| distances[(object, class)] = distance;
+                if of_class.len() == sizes[class] || self.rest(of_class) <= 0.0 {
+                    set.iter().for_each(|&object| write(object, f64::INFINITY));
                 } else {
-                    self.to_rest(set, class, &members, within)
-                };
-                for (&object, distance) in set.iter().zip(moved) {
-                    distances[(object, class)] = distance;
+                    self.to_rest(set, of_class, within, &mut scratch, write);
                 }
             }
         }
         distances
     }
 
-    /// From each object of a set to the centroid of a class without these members.
+    /// Writes the squared distance from each object of a set to the centroid of a class without these members.
     fn to_rest(
         &self,
         set: &[usize],
-        class: usize,
         members: &[usize],
         within: SetDistances<'_>,
-    ) -> Vec<f64> {
+        scratch: &mut Vec<f64>,
+        mut write: impl FnMut(usize, f64),
+    ) {
+        let class = self.groups[members[0]];
         let rest = self.rest(members);
         match (set, within) {
             // Without the object, its centroid moves away by the factor 1/(1 − share).
-            (&[object], _) => vec![self.distances[(object, class)] / rest.powi(2)],
+            (&[object], _) => write(object, self.distances[(object, class)] / rest.powi(2)),
             (_, SetDistances::Points { points, centres }) => {
-                let mut centre = centres.row(class).to_vec();
+                scratch.resize(2 * points.columns(), 0.0);
+                let (centre, point) = scratch.split_at_mut(points.columns());
+                centre.copy_from_slice(centres.row(class));
                 for &j in members {
-                    add_scaled(&mut centre, -self.shares[j], &from_first(points, j));
+                    add_scaled(centre, -self.shares[j], from_first(points, j, point));
                 }
-                scale(&mut centre, rest.recip());
-                set.iter().map(|&i| squared_distance(&from_first(points, i), &centre)).collect()
+                scale(centre, rest.recip());
+                for &i in set {
+                    write(i, squared_distance(from_first(points, i, point), centre));
+                }
             }
             (_, SetDistances::Sums(sums)) => {
                 let mean = |i: usize| self.distances[(i, class)] + self.dispersions[class];
                 let lost = |&j: &usize| self.shares[j] * (mean(j) - 0.5 * sums[(j, class)]);
                 let dispersion = self.dispersions[class] - members.iter().map(lost).sum::<f64>();
-                let moved = |&i: &usize| (mean(i) - sums[(i, class)] - dispersion / rest) / rest;
-                set.iter().map(moved).collect()
+                for &i in set {
+                    write(i, (mean(i) - sums[(i, class)] - dispersion / rest) / rest);
+                }
             }
         }
     }
 }
 
 /// Counting from one of the points keeps the digits of a cloud that is far from the origin.
-pub(super) fn from_first(points: &Matrix, object: usize) -> Vec<f64> {
-    points.row(object).iter().zip(points.row(0)).map(|(x, first)| x - first).collect()
+fn from_first<'a>(points: &Matrix, object: usize, place: &'a mut [f64]) -> &'a [f64] {
+    for ((entry, x), first) in place.iter_mut().zip(points.row(object)).zip(points.row(0)) {
+        *entry = x - first;
+    }
+    place
 }

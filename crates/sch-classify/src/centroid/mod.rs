@@ -7,11 +7,14 @@
 
 mod held_out;
 
-use held_out::{AllCentroids, SetDistances, from_first};
-use sch_base::resources::budget::reserve;
+use held_out::{AllCentroids, SetDistances};
+use sch_base::resources::budget::{reserve, sharing};
+use sch_base::resources::buffers::Buffers;
+use sch_base::resources::parallel::{self, blocks};
 use sch_base::tiles::evaluate::{reduce_rows, square_size};
 use sch_base::vectors::{add_scaled, scale, squared_distance};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
+use sch_bernstein::Transform;
 use sch_core::Weights;
 
 use crate::decision::{Assessed, Classes};
@@ -22,6 +25,8 @@ use crate::training::PerFit;
 
 /// The rows whose means are summed side by side, so that no addition waits for the one before it.
 const ROWS_AT_A_TIME: usize = 8;
+/// Fewer operations than this are over before another thread would have started.
+const OPERATIONS_OF_A_JOB: usize = 1 << 18;
 
 /// `D_ig`: the squared distance of each object (rows) to the centroid of each group (columns). It can
 /// be negative if the distances are not Euclidean. No matrix is stored.
@@ -97,20 +102,8 @@ impl Centroids {
         shares: Vec<f64>,
         cx: &Context,
     ) -> Result<Self> {
-        let n = groups.len();
-        let numbers = count as f64 * (n + points.columns()) as f64;
-        reserve(cx, numbers, "the distances to the groups", "take fewer groups")?;
-        let mut centres = Matrix::zeros(count, points.columns())?;
-        for i in 0..n {
-            add_scaled(centres.row_mut(groups[i]), shares[i], &from_first(points, i));
-        }
-        let mut distances = Matrix::zeros(n, count)?;
-        for i in 0..n {
-            let point = from_first(points, i);
-            for (distance, centre) in distances.row_mut(i).iter_mut().zip(centres.iter_rows()) {
-                *distance = squared_distance(&point, centre);
-            }
-        }
+        let centres = centres_of(points, groups, count, &shares, cx)?;
+        let distances = to_centres(points, points.row(0), &centres, cx)?;
         let dispersions = sum_by_group(groups, count, |i| shares[i] * distances[(i, groups[i])]);
         Ok(Self { shares, dispersions, distances, centres: Some(centres), sums_within: Vec::new() })
     }
@@ -135,7 +128,7 @@ impl Centroids {
                 for (partition, within_set) in
                     partitions.iter().zip(of_object[count..].chunks_mut(count))
                 {
-                    for &j in &partition.sets[partition.set_of[i]] {
+                    for &j in partition.set(partition.set_of[i]) {
                         within_set[groups[j]] += shares[j] * row[j];
                     }
                 }
@@ -154,6 +147,48 @@ impl Centroids {
     }
 }
 
+/// The centroids, counted from the first of the points.
+fn centres_of(
+    points: &Matrix,
+    groups: &[usize],
+    count: usize,
+    shares: &[f64],
+    cx: &Context,
+) -> Result<Matrix> {
+    let shape = (count, points.columns());
+    let mut centres = cx.matrix(shape, "the distances to the groups", "take fewer groups")?;
+    let origin = points.row(0);
+    for ((point, &group), share) in points.iter_rows().zip(groups).zip(shares) {
+        for ((sum, x), origin) in centres.row_mut(group).iter_mut().zip(point).zip(origin) {
+            *sum += share * (x - origin);
+        }
+    }
+    Ok(centres.into_inner())
+}
+
+/// The squared distance of each point to each of the centres, which are counted from the `origin`.
+fn to_centres(points: &Matrix, origin: &[f64], centres: &Matrix, cx: &Context) -> Result<Matrix> {
+    let (count, width) = centres.shape();
+    let shape = (points.rows(), count);
+    let cx = &cx.beside(centres);
+    let mut distances = cx.matrix(shape, "the distances to the groups", "take fewer groups")?;
+    let height = OPERATIONS_OF_A_JOB.div_ceil(count * width);
+    let strips = distances.as_mut_slice().chunks_mut(height * count);
+    let jobs = blocks(points.rows(), height).zip(strips);
+    parallel::for_each(&sharing(cx, 0.0, width as f64), jobs, |(objects, strip)| {
+        let mut point = Vec::with_capacity(width);
+        for (i, row) in objects.zip(strip.chunks_mut(count)) {
+            point.clear();
+            point.extend(points.row(i).iter().zip(origin).map(|(x, origin)| x - origin));
+            for (distance, centre) in row.iter_mut().zip(centres.iter_rows()) {
+                *distance = squared_distance(&point, centre);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(distances.into_inner())
+}
+
 /// For each group, the sum of a term over its members.
 fn sum_by_group(groups: &[usize], count: usize, term: impl Fn(usize) -> f64) -> Vec<f64> {
     let mut sums = vec![0.0; count];
@@ -163,21 +198,32 @@ fn sum_by_group(groups: &[usize], count: usize, term: impl Fn(usize) -> f64) -> 
     sums
 }
 
-/// Each row's mean squared distance to the members of each group.
-pub(crate) fn mean_distances(
-    source: &dyn Cross,
+/// `−D_ig` for new objects, from their untransformed squared distances.
+pub(crate) fn scores(
+    new: &dyn Cross,
+    transform: &Transform,
     groups: &[usize],
     shares: &[f64],
-    count: usize,
+    dispersions: &[f64],
     cx: &Context,
 ) -> Result<Matrix> {
-    reduce_rows(source, &Vec::from_iter(0..source.shape().0), count, cx, |_, strip, means| {
-        add_means(strip, groups, shares, count, means);
+    let count = dispersions.len();
+    if let Some((points, fitted)) = new.points().filter(|_| *transform == Transform::identity()) {
+        let centres = centres_of(fitted, groups, count, shares, cx)?;
+        return Ok(negated(to_centres(points, fitted.row(0), &centres, cx)?));
+    }
+    let rows = Vec::from_iter(0..new.shape().0);
+    reduce_rows(&transform.of(new), &rows, count, cx, |_, strip, scores| {
+        add_means(strip, groups, shares, count, scores);
+        for (score, dispersion) in scores.iter_mut().zip(dispersions.iter().cycle()) {
+            *score = dispersion - *score;
+        }
         Ok(())
     })
 }
 
-/// Adds those means for some rows to the start of each row of `means`, which has this width.
+/// Adds each row's mean squared distance to the members of each group to the start of a row of `means`, which has
+/// this width.
 fn add_means(strip: &Matrix, groups: &[usize], shares: &[f64], width: usize, means: &mut [f64]) {
     let n = groups.len();
     let chunks = strip.as_slice().chunks(ROWS_AT_A_TIME * n);

@@ -2,24 +2,42 @@
 //!
 //! It minimises the squared errors of the targets `Y`, weighted by `w`, plus the penalty `P` times the squared length
 //! of the coefficients. The intercept is free. Let `(λ, u)` be the eigenpairs of the weighted scalar products that
-//! are orthogonal to `√w`. Then the weighted residuals are `G√w·Y`, where `G = Σ uu′·P/(λ + P)`, so one decomposition
-//! serves every penalty. Leaving object `i` out divides its residual by `G_ii`, and [`held_out`] does the like for a
-//! set.
+//! are orthogonal to `√w`. Then the weighted residuals are `G√w·Y`, where `G = Σ uu′·P/(λ + P)`. Leaving object `i`
+//! out divides its residual by `G_ii`, and [`held_out`] does the like for a set.
+//!
+//! There are three ways to `G`, of which the cheapest that applies is taken.
+//!
+//! | Module | Applies to | Time |
+//! |---|---|---|
+//! | [`primal`] | `p` coordinates, or as many landmarks, and any penalties | `np²` |
+//! | [`factored`] | definite scalar products, and one penalty | `n³/3`, and as much again to hold objects out |
+//! | [`dual`] | anything | about `10n³` |
 
+mod assessment;
+mod dual;
+mod factored;
 mod held_out;
+mod landmarks;
 mod linear;
+mod primal;
 mod problem;
-mod spectrum;
+mod products;
+mod projector;
+mod small_sets;
 
 use std::ops::RangeInclusive;
 
+pub(crate) use assessment::{Assessment, Loss, Total};
+use assessment::{Assessor, Outcome};
+use dual::Dual;
+use factored::Factored;
 pub(crate) use linear::Linear;
-pub(crate) use problem::{Assessment, Total};
-use problem::{Loss, Problem};
+use primal::Primal;
+use problem::Problem;
+use products::Products;
+use projector::System;
 use sch_base::text::Exact;
-use sch_base::vectors::largest_magnitude;
 use sch_base::{Context, Matrix, Pairwise, Result, invalid_parameter};
-use spectrum::Spectrum;
 
 use crate::training::{PerFit, Training};
 
@@ -27,22 +45,19 @@ use crate::training::{PerFit, Training};
 const TIED_ERROR: f64 = 1e-9;
 /// Beyond these, a penalty or its inverse is about to overflow.
 const PENALTIES: RangeInclusive<f64> = 1e-300..=1e300;
-/// An object of weight 0 gets this share of the largest weight, by which its fitted value is found like the others.
-const LEAST_WEIGHT: f64 = 1e-16;
-
-/// How many landmarks are drawn, and from which seed.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Landmarks {
-    pub count: usize,
-    pub seed: u64,
-}
+/// The usual penalties begin so many powers of ten below the largest eigenvalue.
+const DECADES: i32 = 8;
+/// They go up to no less than this power of ten, so that the least of them does not underflow.
+const LEAST_TOP_POWER: i32 = -290;
+/// Fewer objects are decomposed in no time, and the dual loses the fewest digits on degenerate ones.
+const FEWEST_FOR_SHORTCUTS: usize = 48;
 
 /// The parameters of ridge.
-#[derive(Clone, Copy)]
 pub(crate) struct Ridge<'a> {
     pub penalties: Option<&'a [f64]>,
-    pub landmarks: Option<Landmarks>,
-    pub training: &'a Training,
+    /// The objects that serve as such, unless ridge is exact.
+    pub landmarks: Option<Vec<usize>>,
+    pub weights: &'a [f64],
 }
 
 /// The fit under the best penalty, and how each penalty did.
@@ -52,8 +67,8 @@ pub(crate) struct Solution {
     pub chosen: usize,
     /// The fitted values under the chosen penalty, with a row for each object.
     pub fitted: PerFit<Matrix>,
-    /// The loss of each object (rows) under each penalty (columns), when its fold is held out.
-    pub fold_losses: Matrix,
+    /// The loss of each pool of units (rows) under each penalty (columns), when the folds are held out.
+    pub pooled_losses: Matrix,
     /// How far the held-out values under the chosen penalty can be off, for targets of size 1.
     pub held_out_rounding: f64,
 }
@@ -64,33 +79,81 @@ impl Ridge<'_> {
         &self,
         source: &dyn Pairwise,
         targets: &Matrix,
-        loss: &Loss<'_>,
+        loss: Loss<'_>,
+        training: &Training,
         cx: &Context,
     ) -> Result<Solution> {
-        self.check_penalties()?;
-        let weights = &self.training.weights;
-        let least_weight = LEAST_WEIGHT * largest_magnitude(weights);
-        let roots = Vec::from_iter(weights.iter().map(|weight| weight.max(least_weight).sqrt()));
-        let landmarks = self.drawn_landmarks()?;
-        let count = targets.columns();
-        let spectrum = match &landmarks {
-            Some(landmarks) => Spectrum::of_landmarks(source, landmarks, &roots, count, cx)?,
-            None => Spectrum::exact(source, &roots, count, cx)?,
+        let problem = &Problem::new(targets, self.weights);
+        let mut system = self.system(source, problem, cx)?;
+        let penalties = match self.penalties {
+            Some(penalties) => penalties.to_vec(),
+            None => usual_penalties(system.largest_eigenvalue()),
         };
-        let problem = Problem::new(spectrum, targets, roots, &self.training.holdout, cx)?;
-        let penalties = self.penalties.map_or_else(|| problem.usual_penalties(), <[f64]>::to_vec);
-        let cx = &problem.require_budgets(penalties.len(), cx)?;
-
-        let (assessments, fold_losses) = problem.assess(&penalties, loss, cx)?;
+        let projector = system.projector(&penalties, problem, cx)?;
+        let assessor = Assessor::new(projector, problem, loss, training, cx)?;
+        let Outcome { assessments, pooled_losses, fitted } = assessor.of_all_penalties()?;
         let chosen = best_penalty(&assessments);
-        Ok(Solution {
-            fitted: problem.fitted(penalties[chosen], cx)?,
-            rule: problem.rule(penalties[chosen], landmarks, cx)?,
-            assessments,
-            chosen,
-            fold_losses,
-            held_out_rounding: problem.spectrum.held_out_rounding(penalties[chosen]),
-        })
+        let fitted = match fitted {
+            Some(fitted) => fitted,
+            None => assessor.fitted(chosen)?,
+        };
+        let held_out_rounding = assessor.rounding(chosen);
+        let rule = system.rule(penalties[chosen], problem, cx)?;
+        Ok(Solution { rule, assessments, chosen, fitted, pooled_losses, held_out_rounding })
+    }
+
+    /// The rule under one penalty, without holding anything out.
+    pub fn rule(
+        &self,
+        source: &dyn Pairwise,
+        targets: &Matrix,
+        penalty: f64,
+        cx: &Context,
+    ) -> Result<Linear> {
+        let problem = &Problem::new(targets, self.weights);
+        self.system(source, problem, cx)?.rule(penalty, problem, cx)
+    }
+
+    /// The penalty, if there is no choice.
+    pub fn lone_penalty(&self) -> Option<f64> {
+        if let Some(&[penalty]) = self.penalties { Some(penalty) } else { None }
+    }
+
+    fn system<'s>(
+        &self,
+        source: &'s dyn Pairwise,
+        problem: &Problem<'_>,
+        cx: &Context,
+    ) -> Result<Box<dyn System + 's>> {
+        self.check_penalties()?;
+        if let Some(landmarks) = &self.landmarks {
+            return Ok(Box::new(Primal::of_landmarks(source, landmarks, problem, cx)?));
+        }
+        let has_shortcuts = problem.objects() >= FEWEST_FOR_SHORTCUTS && !problem.is_dominated();
+        let is_tall = |points: &&Matrix| has_shortcuts && Primal::suits(points);
+        if let Some(points) = source.coordinates().filter(is_tall) {
+            return Ok(Box::new(Primal::of_points(points, problem, cx)?));
+        }
+
+        let lone_penalty = self.lone_penalty().filter(|_| has_shortcuts);
+        let is_definite = source.guarantee().is_euclidean();
+        if lone_penalty.is_some() && is_definite {
+            Factored::admit(problem, cx)?;
+        } else {
+            Dual::admit(problem, cx)?;
+        }
+        let mut products = Products::new(source, problem, cx)?;
+        if let Some(penalty) = lone_penalty
+            && Factored::suits(&products, penalty)
+            && (is_definite || products.are_definite(problem, cx)?)
+        {
+            if let Some(factored) = Factored::new(products, penalty, problem, cx)? {
+                return Ok(Box::new(factored));
+            }
+            // The source has broken its guarantee.
+            products = Products::new(source, problem, cx)?;
+        }
+        Ok(Box::new(Dual::new(products, problem, cx)?))
     }
 
     fn check_penalties(&self) -> Result<()> {
@@ -106,18 +169,15 @@ impl Ridge<'_> {
         }
         Ok(())
     }
+}
 
-    /// None if they would be all the objects.
-    fn drawn_landmarks(&self) -> Result<Option<Vec<usize>>> {
-        let Some(Landmarks { count, seed }) = self.landmarks else { return Ok(None) };
-        if count >= self.training.weights.len() {
-            return Ok(None);
-        }
-        if count < 2 {
-            return Err(invalid_parameter!("ridge needs at least 2 landmarks, not {count}"));
-        }
-        Ok(Some(self.training.draw(count, seed)))
-    }
+/// Round numbers, three to a decade, from 10⁻⁸ to 10 times the largest eigenvalue.
+fn usual_penalties(largest: f64) -> Vec<f64> {
+    let top = if largest > 0.0 { (largest.log10().round() as i32).max(LEAST_TOP_POWER) } else { 0 };
+    // Parsing gives the nearest number to the decimal, which a product would miss.
+    let of_decade =
+        |power| [1, 2, 5].map(|digit| format!("{digit}e{power}").parse().unwrap_or(1.0));
+    (top - DECADES..=top).flat_map(of_decade).collect()
 }
 
 /// The position of the largest of the penalties that have the least error.

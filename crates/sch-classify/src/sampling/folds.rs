@@ -25,19 +25,47 @@ pub(crate) enum Balance<'a> {
 /// Sets of objects, of which each is held out in turn.
 #[derive(Clone, Debug)]
 pub(crate) struct Partition {
-    pub sets: Vec<Vec<usize>>,
+    /// The objects, set by set.
+    members: Vec<usize>,
+    /// Where each set starts among those, and where the last one ends.
+    bounds: Vec<usize>,
     pub set_of: Vec<usize>,
 }
 
 impl Partition {
-    fn new(sets: Vec<Vec<usize>>, objects: usize) -> Self {
+    fn new<S: IntoIterator<Item = usize>>(sets: impl Iterator<Item = S>, objects: usize) -> Self {
+        let mut members = Vec::with_capacity(objects);
+        let mut bounds = vec![0];
         let mut set_of = vec![0; objects];
-        for (number, set) in sets.iter().enumerate() {
-            for &object in set {
+        for (number, set) in sets.enumerate() {
+            for object in set {
+                members.push(object);
                 set_of[object] = number;
             }
+            bounds.push(members.len());
         }
-        Self { sets, set_of }
+        Self { members, bounds, set_of }
+    }
+
+    pub fn set(&self, number: usize) -> &[usize] {
+        &self.members[self.bounds[number]..self.bounds[number + 1]]
+    }
+
+    pub fn sets(&self) -> impl ExactSizeIterator<Item = &[usize]> + Send {
+        self.bounds.windows(2).map(|bounds| &self.members[bounds[0]..bounds[1]])
+    }
+
+    /// Runs of whole sets. Each but the last has at least so many objects.
+    pub fn batches(&self, objects: usize) -> Vec<&[usize]> {
+        let mut batches = Vec::new();
+        let mut start = 0;
+        for &end in &self.bounds[1..] {
+            if end - start >= objects || end == self.members.len() {
+                batches.push(&self.members[start..end]);
+                start = end;
+            }
+        }
+        batches
     }
 
     pub fn are_together(&self, i: usize, j: usize) -> bool {
@@ -58,7 +86,7 @@ impl Partition {
 
     /// The size of the largest set.
     pub fn largest(&self) -> usize {
-        self.sets.iter().map(Vec::len).max().unwrap_or(0)
+        self.sets().map(<[usize]>::len).max().unwrap_or(0)
     }
 }
 
@@ -74,31 +102,22 @@ pub(crate) struct Holdout {
 }
 
 impl Sampling {
-    /// Draws the folds. Strata play no part. The objects go into the draw in the given `order`.
+    /// Draws the folds. Strata play no part. The objects go into the draw in the given `order`, and must have
+    /// passed [`Sampling::require_two_units`].
     pub(crate) fn holdout(
         &self,
         balance: Balance<'_>,
         weights: &[f64],
         order: &[usize],
         seed: u64,
-    ) -> Result<Holdout> {
+    ) -> Holdout {
         let objects = order.len();
         let mut random = Random::new(seed);
-        let mut units = self.members_of_units(order)?;
-        shuffle(&mut units, &mut random);
+        let units = self.shuffled_units(order, &mut random);
         let unit_weights: Vec<f64> =
-            units.iter().map(|unit| unit.iter().map(|&i| weights[i]).sum()).collect();
+            units.sets().map(|unit| unit.iter().map(|&i| weights[i]).sum()).collect();
         let (weighted, weightless): (Vec<usize>, Vec<usize>) =
-            (0..units.len()).partition(|&unit| unit_weights[unit] > 0.0);
-        if weighted.len() < 2 {
-            return Err(match self.units() {
-                Some(_) => invalid_data!("there is only one unit, so none can be held out")
-                    .or("give objects of two or more units"),
-                None => {
-                    invalid_data!("only one object has any weight, but at least two are needed")
-                }
-            });
-        }
+            (0..unit_weights.len()).partition(|&unit| unit_weights[unit] > 0.0);
 
         let maker = FoldMaker { units: &units, unit_weights: &unit_weights, weights };
         let mut folds = match balance {
@@ -114,31 +133,44 @@ impl Sampling {
         for (position, &unit) in weightless.iter().enumerate() {
             folds[position % count].push(unit);
         }
-        let objects_of =
-            |fold: &Vec<usize>| fold.iter().flat_map(|&u| &units[u]).copied().collect();
-        let folds = Partition::new(folds.iter().map(objects_of).collect(), objects);
-        let units = Partition::new(units, objects);
+        let objects_of = |fold: Vec<usize>| fold.into_iter().flat_map(|u| units.set(u)).copied();
+        let folds = Partition::new(folds.into_iter().map(objects_of), objects);
         let can_score = match balance {
             Balance::Classes(classes) => {
-                units.spanned_by(classes, objects, weights).contains(&true)
+                let count = classes.iter().max().map_or(0, |last| last + 1);
+                units.spanned_by(classes, count, weights).contains(&true)
             }
             Balance::Targets(_) => true,
         };
-        Ok(Holdout { units, folds, can_score })
+        Holdout { units, folds, can_score }
     }
 
-    /// The objects of each unit. Both follow the `order`.
-    fn members_of_units(&self, order: &[usize]) -> Result<Vec<Vec<usize>>> {
-        let Some(units) = self.units() else {
-            return Ok(order.iter().map(|&object| vec![object]).collect());
-        };
-        if units.len() != order.len() {
-            let given = units.len();
-            return Err(invalid_data!(
-                "the units are given for {given} of {} objects",
-                order.len()
-            ));
+    /// Checks that the units go with these weights, and that one can be held out.
+    pub(crate) fn require_two_units(&self, weights: &[f64]) -> Result<()> {
+        let objects = weights.len();
+        if let Some(given) = self.units().map(<[usize]>::len).filter(|given| *given != objects) {
+            return Err(invalid_data!("the units are given for {given} of {objects} objects"));
         }
+        let unit_of = |object: usize| self.units().map_or(object, |units| units[object]);
+        let mut weighted = (0..objects).filter(|&i| weights[i] > 0.0).map(unit_of);
+        let first = weighted.next();
+        if weighted.any(|unit| Some(unit) != first) {
+            return Ok(());
+        }
+        Err(match self.units() {
+            Some(_) => invalid_data!("there is only one unit, so none can be held out")
+                .or("give objects of two or more units"),
+            None => invalid_data!("only one object has any weight, but at least two are needed"),
+        })
+    }
+
+    /// The units go into the shuffle by the `order`, and the objects of each keep to it.
+    fn shuffled_units(&self, order: &[usize], random: &mut Random) -> Partition {
+        let Some(units) = self.units() else {
+            let mut objects = order.to_vec();
+            shuffle(&mut objects, random);
+            return Partition::new(objects.into_iter().map(|object| [object]), order.len());
+        };
         let mut positions = vec![None; units.len()];
         let mut members: Vec<Vec<usize>> = Vec::new();
         for &object in order {
@@ -148,13 +180,14 @@ impl Sampling {
             }
             members[position].push(object);
         }
-        Ok(members)
+        shuffle(&mut members, random);
+        Partition::new(members.into_iter(), order.len())
     }
 }
 
 /// Assigns whole units to folds.
 struct FoldMaker<'a> {
-    units: &'a [Vec<usize>],
+    units: &'a Partition,
     unit_weights: &'a [f64],
     weights: &'a [f64],
 }
@@ -190,8 +223,11 @@ impl FoldMaker<'_> {
 
     /// The class that has the most weight in a unit.
     fn heaviest_class(&self, unit: usize, classes: &[usize]) -> usize {
+        if let &[object] = self.units.set(unit) {
+            return classes[object];
+        }
         let mut totals: BTreeMap<usize, f64> = BTreeMap::new();
-        for &object in &self.units[unit] {
+        for &object in self.units.set(unit) {
             *totals.entry(classes[object]).or_default() += self.weights[object];
         }
         let heaviest = totals.into_iter().max_by(|(_, a), (_, b)| a.total_cmp(b));
@@ -202,7 +238,7 @@ impl FoldMaker<'_> {
     fn by_target(&self, chosen: &[usize], targets: &[f64], random: &mut Random) -> Vec<Vec<usize>> {
         let mean_target = |unit: usize| -> f64 {
             let share = |i: usize| self.weights[i] / self.unit_weights[unit];
-            self.units[unit].iter().map(|&i| share(i) * targets[i]).sum()
+            self.units.set(unit).iter().map(|&i| share(i) * targets[i]).sum()
         };
         let mut ranked: Vec<(f64, usize)> = chosen.iter().map(|&u| (mean_target(u), u)).collect();
         ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));

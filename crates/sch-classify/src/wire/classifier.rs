@@ -94,6 +94,9 @@ impl TrialWire {
 
 impl Serialize for Classifier {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if !self.is_assessed() {
+            return Err(serde::ser::Error::custom(super::UNASSESSED));
+        }
         let Self { transform, groups, rule, ties, assessed, .. } = self.clone();
         let Assessed { calibration, resubstitution, leave_one_out, .. } = assessed;
         let rule = match rule {

@@ -3,3 +3,5 @@
 mod classifier;
 mod neighbours;
 mod regressor;
+
+const UNASSESSED: &str = "a fit that has not been assessed has no stored form";

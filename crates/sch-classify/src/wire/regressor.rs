@@ -50,6 +50,9 @@ enum RuleWire {
 
 impl Serialize for Regressor {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if !self.is_assessed() {
+            return Err(serde::ser::Error::custom(super::UNASSESSED));
+        }
         let Self { transform, targets, rule, ties, resubstitution, leave_one_out, .. } =
             self.clone();
         let rule = match rule {

@@ -45,6 +45,10 @@ impl Target for Classes {
         Ok((Truths { column, values: groups }, dataset))
     }
 
+    fn warning(truths: &Truths<Groups>) -> Option<Notice> {
+        warning_of_lone_members(&truths.values)
+    }
+
     fn targets(truths: &Truths<Groups>) -> Targets<'_> {
         Targets::Classes(&truths.values.members)
     }
@@ -53,12 +57,7 @@ impl Target for Classes {
         Learned::Classifier(classifier_of(fitted).clone(), truths.values.names.clone())
     }
 
-    fn assess_fit(
-        truths: &Truths<Groups>,
-        fitted: &Fitted,
-        notices: &mut Vec<Notice>,
-    ) -> (Confusion, Accuracy) {
-        notices.extend(warning_of_lone_members(&truths.values));
+    fn assess_fit(truths: &Truths<Groups>, fitted: &Fitted) -> (Confusion, Accuracy) {
         let Groups { names, members, .. } = &truths.values;
         let classifier = classifier_of(fitted);
         let left_out = select(names, classifier.leave_one_out());

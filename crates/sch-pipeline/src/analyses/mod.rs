@@ -30,4 +30,5 @@ pub mod rows;
 pub mod search;
 pub mod shuffles;
 pub mod supervised;
+pub mod supervised_model;
 pub mod supervised_summary;

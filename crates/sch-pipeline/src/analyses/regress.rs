@@ -92,11 +92,7 @@ impl Target for Numbers {
         Learned::Regressor(regressor_of(fitted).clone(), truths.column.clone())
     }
 
-    fn assess_fit(
-        truths: &Truths<Vec<f64>>,
-        fitted: &Fitted,
-        _notices: &mut Vec<Notice>,
-    ) -> (Predicted, Errors) {
+    fn assess_fit(truths: &Truths<Vec<f64>>, fitted: &Fitted) -> (Predicted, Errors) {
         let regressor = regressor_of(fitted);
         let leave_one_out = Predicted {
             truths: truths.values.clone(),

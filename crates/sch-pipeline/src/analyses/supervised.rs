@@ -18,7 +18,7 @@ use crate::dataset::{Dataset, Description, warning_of_fitted_objects};
 use crate::model::{Learned, Model, Prediction};
 use crate::space::Provenance;
 use crate::spec::MethodSpec;
-use crate::tuning::{Fitted, Sweep, SweepPoint, Targets, Training};
+use crate::tuning::{Fitted, Sweep, SweepPoint, Targets, Training, Wishes};
 
 /// What to predict, and how to train for it.
 #[derive(Clone, Debug, Default)]
@@ -69,7 +69,7 @@ pub struct Truths<V> {
 /// All that differs between training for classes and for numbers.
 pub trait Target {
     /// The targets of all the training objects.
-    type Values;
+    type Values: Send + Sync + 'static;
     /// Predictions beside the true targets.
     type Predictions: Predictions;
 
@@ -97,6 +97,11 @@ pub trait Target {
         cx: &Context,
     ) -> Result<(Truths<Self::Values>, Dataset)>;
 
+    /// What the user should know of the targets.
+    fn warning(_truths: &Truths<Self::Values>) -> Option<Notice> {
+        None
+    }
+
     /// The targets as tuning takes them.
     fn targets(truths: &Truths<Self::Values>) -> Targets<'_>;
 
@@ -107,7 +112,6 @@ pub trait Target {
     fn assess_fit(
         truths: &Truths<Self::Values>,
         fitted: &Fitted,
-        notices: &mut Vec<Notice>,
     ) -> (Self::Predictions, <Self::Predictions as Predictions>::Score);
 
     /// The test objects, with their predictions beside any targets that they have.
@@ -168,7 +172,7 @@ impl<T: Target> SupervisedRequest<T> {
             dataset,
             &truths.column,
             T::targets(&truths),
-            self.target.is_calibrated(),
+            Wishes { is_calibrated: self.target.is_calibrated(), is_assessed: true },
             |fitted| T::learned(&truths, fitted),
             cx,
         )?;
@@ -176,7 +180,8 @@ impl<T: Target> SupervisedRequest<T> {
         let mut provenance = trained.provenance;
         let notices = &mut provenance.notices;
         notices.extend(overlap);
-        let (leave_one_out, resubstitution) = T::assess_fit(&truths, &trained.fitted, notices);
+        notices.extend(T::warning(&truths));
+        let (leave_one_out, resubstitution) = T::assess_fit(&truths, &trained.fitted);
         let mut tested = None;
         if let (Some(test), Some(model)) = (test, &trained.model) {
             let prediction = model.predict(test, &trained.cx)?;

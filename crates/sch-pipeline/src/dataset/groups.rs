@@ -9,6 +9,7 @@ use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::table::Cell;
 
 use super::description::{Labels, are_row_numbers};
+use super::labels::classes_of;
 use super::objects::Dataset;
 
 /// Groups in the order of their names, with numbers by value.
@@ -57,19 +58,21 @@ impl Groups {
 
     /// The groups of the objects that have a label, the positions of those, and a warning of the others.
     pub(crate) fn of(labels: &Labels, ids: &[String]) -> (Self, Vec<usize>, Option<Notice>) {
-        let labels = &labels.tidied();
+        let (distinct, positions) = labels.groups();
+        let classes = classes_of(&distinct, &[]);
         let (labelled, missing): (Vec<usize>, Vec<usize>) =
-            (0..ids.len()).partition(|&i| !labels.values[i].is_empty());
-        let names = labels.groups().0.into_iter().filter(|name| !name.is_empty());
-        let mut names: Vec<String> = names.map(str::to_owned).collect();
+            (0..ids.len()).partition(|&i| !classes[positions[i]].is_empty());
+        let mut names = Vec::from_iter(classes.iter().filter(|name| !name.is_empty()).cloned());
         let number = |name: &str| {
             name.parse().ok().filter(|value: &f64| value.is_finite()).unwrap_or(f64::INFINITY)
         };
         let order = |a: &String, b: &String| number(a).total_cmp(&number(b)).then(a.cmp(b));
         names.sort_by(order);
-        let group =
-            |&i: &usize| names.partition_point(|name| order(name, &labels.values[i]).is_lt());
-        let groups = Self { members: labelled.iter().map(group).collect(), names };
+        names.dedup();
+        let group = |class| names.partition_point(|name| order(name, class).is_lt());
+        let of_distinct = Vec::from_iter(classes.iter().map(group));
+        let members = labelled.iter().map(|&i| of_distinct[positions[i]]).collect();
+        let groups = Self { members, names };
 
         let left_out = missing.first().map(|&first| {
             let objects = counted(missing.len(), "object", "objects");

@@ -12,7 +12,7 @@ use sch_io::formats::Expected;
 use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
-use super::reference::{Kept, Reference};
+use super::reference::{BoundRows, Kept, Reference};
 use crate::dataset::{Conventions, Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
 use crate::measures::Embedded;
@@ -39,6 +39,8 @@ pub struct Model {
     pub layout: Option<Layout>,
     /// The vectors of the fitted objects, from the fit or from the first prediction.
     pub(super) embedded: OnceLock<Embedded>,
+    /// The fitted rows under the measure, from the first prediction.
+    pub(super) rows: OnceLock<BoundRows>,
 }
 
 /// A type of label other than text.
@@ -187,7 +189,13 @@ impl Model {
             class_type: None,
             layout: space.description.conventions.has_channels_first.then_some(Layout::Aeon),
             embedded: space.base.embedded().map_or_else(OnceLock::new, OnceLock::from),
+            rows: OnceLock::new(),
         })
+    }
+
+    /// The reference objects, unless it was fitted on a matrix.
+    pub(crate) fn objects(&self) -> Option<&Objects> {
+        if let Kept::Objects(objects) = &self.kept { Some(objects) } else { None }
     }
 
     /// Its transformation, whether that acts on each draw of `rarefy` or on the final distances.

@@ -5,6 +5,8 @@
 //! applies its own transformation.
 
 use std::borrow::Cow;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
@@ -15,10 +17,13 @@ use sch_cluster::Clustering;
 
 use super::fitted::{Learned, Model};
 use super::matrix_query;
-use super::reference::Kept;
+use super::reference::{BoundRows, Kept};
 use crate::dataset::{Dataset, Description, Objects, align_features};
 use crate::measures::{Bound, Embedded};
 use crate::space::{Paired, Recipe, Space, mean_over_draws, pair_up};
+
+/// A model keeps its rows under the measure if they take no more numbers than this, as that triples its memory.
+const MOST_KEPT_FOR_ROWS: f64 = 2e7;
 
 /// What a [`Model`] says of new objects.
 #[derive(Debug)]
@@ -108,11 +113,19 @@ impl Model {
     fn by_distances(&self, new: Dataset, cx: &Context) -> Result<(Matrix, Description)> {
         let cx = &holding(cx, new.working_size());
         let mut description = new.description.clone();
-        let applied = match (&self.kept, self.embedded.get()) {
-            (Kept::Objects(_), Some(embedded)) => {
+        let rows = self.rows.get().filter(|_| self.takes_rows_as_they_are(&description));
+        let applied = match (&self.kept, self.embedded.get(), rows) {
+            (Kept::Objects(_), Some(embedded), _) => {
                 self.apply_to_embedded(embedded, new, &description, cx)
             }
-            (Kept::Objects(reference), None) => {
+            (Kept::Objects(_), _, Some(BoundRows(rows))) => {
+                let new = align_features(new, &self.description, cx)
+                    .map_err(|error| description.explain(error))?;
+                description = new.description;
+                let query = rows.distances_from(new.objects, cx);
+                query.and_then(|query| Ok((self.apply(&query, cx)?, Vec::new())))
+            }
+            (Kept::Objects(reference), ..) => {
                 let paired = self.pair_with(reference, new, cx)?;
                 description = paired.new.description.clone();
                 self.apply_to_paired(paired, cx)
@@ -123,6 +136,11 @@ impl Model {
             applied.map_err(|error| description.explain_against(error, &self.description))?;
         description.notices.extend(notices);
         Ok((values, description))
+    }
+
+    /// Whether new rows meet the reference set unchanged, with no step in between.
+    fn takes_rows_as_they_are(&self, new: &Description) -> bool {
+        self.recipe.steps.is_empty() && !new.takes_absent_as_zero
     }
 
     /// Brings the new objects and a copy of the reference set to the same features.
@@ -154,12 +172,20 @@ impl Model {
             let mean = mean_distances(&new.objects, &reference, &recipe, cx)?;
             return Ok((self.apply(&mean, cx)?, Vec::new()));
         }
+        let is_worth_keeping = self.takes_rows_as_they_are(&new.description)
+            && reference.working_size() <= MOST_KEPT_FOR_ROWS;
         let space = Space::with_faults(reference, &recipe, cx)?;
         if let Some(embedded) = space.base.embedded() {
             self.embedded.get_or_init(|| embedded);
         }
         let values = self.apply(&space.plain_query(new.objects)?, &space.cx)?;
-        Ok((values, space.base.notices().collect()))
+        let notices = space.base.notices().collect();
+        if let Some(rows) = space.base.into_rows()
+            && is_worth_keeping
+        {
+            self.rows.get_or_init(|| BoundRows(Arc::new(AssertUnwindSafe(rows))));
+        }
+        Ok((values, notices))
     }
 
     fn apply_to_table(&self, new: Dataset, cx: &Context) -> Result<Applied> {

@@ -1,9 +1,14 @@
 //! What a model keeps of its reference set: the objects that it was fitted on.
 
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
 use sch_base::resources::budget::{holding, reserve};
 use sch_base::{Context, Result};
 
 use crate::dataset::{Dataset, InputKind, Objects};
+use crate::measures::Rows;
 use crate::preparation::Steps;
 use crate::space::Recipe;
 
@@ -33,6 +38,16 @@ pub(super) struct KeptKernel {
     pub diagonal: f64,
     /// Whether any new value above the diagonal counts as equal to it, as in old models.
     pub clips: bool,
+}
+
+/// The reference rows under their measure. They are only ever read, and clones share them.
+#[derive(Clone)]
+pub(super) struct BoundRows(pub Arc<AssertUnwindSafe<Box<dyn Rows>>>);
+
+impl fmt::Debug for BoundRows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BoundRows").finish_non_exhaustive()
+    }
 }
 
 /// The part of a model that is set aside before the analysis consumes the objects.

@@ -211,6 +211,7 @@ impl File {
             class_type: self.class_type,
             layout: self.layout,
             embedded: OnceLock::new(),
+            rows: OnceLock::new(),
         })
     }
 }

@@ -101,6 +101,10 @@ impl Base {
         }
     }
 
+    pub fn into_rows(self) -> Option<Box<dyn Rows>> {
+        if let Self::Rows(rows) = self { Some(rows) } else { None }
+    }
+
     pub fn embedded(&self) -> Option<Embedded> {
         if let Self::Embedded(embedded) = self { Some(embedded.clone()) } else { None }
     }

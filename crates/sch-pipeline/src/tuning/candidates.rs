@@ -1,45 +1,48 @@
-//! Fitting one choice of values, with the distances of each measure computed once.
+//! Fitting the choices of a search, with the distances of each measure computed once.
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
-use sch_base::number::Number;
-use sch_base::resources::budget::{holding, room};
+use sch_base::resources::budget::{holding, room, thread_overhead};
 use sch_base::resources::buffers::Footprint;
-use sch_base::vectors::length;
+use sch_base::resources::parallel;
+use sch_base::resources::task::{Task, silent};
 use sch_base::{Context, Matrix, Pairwise, Result, SquaredDistances};
 use sch_bernstein::Transform;
-use sch_classify::{Accuracy, Method};
 
+use super::fitter::{Attempt, Fit, Fitter, Score, values_of};
 use super::plan::{Place, Plan};
 use super::ranges::{self, Grid};
-use super::refit::Refit;
-use super::search::{Choice, Scored};
-use super::solver::{exact_fits, room_for_exact, size_on_landmarks};
-use super::supervision::{Fitted, Supervision, Targets};
+use super::search::{Choice, unless_final};
+use super::solver::{exact_fits, room_for_exact, size_of_exact, size_on_landmarks};
+use super::supervision::{Fitted, Supervision};
 use crate::dataset::{Dataset, Objects};
 use crate::measures::Measure;
 use crate::space::{Recipe, Space};
-use crate::spec::{MethodSpec, compose};
+use crate::spec::MethodSpec;
 
 /// Among fewer objects, lower bounds rule out too few neighbours to beat the matrix.
 const FEWEST_TO_PRUNE: usize = 1000;
 /// The cached distances of a tuned measure may take this share of the memory budget.
 const SHARE_FOR_CACHE: f64 = 0.125;
-/// Ridge's penalty where leave-one-out cannot choose one, as a share of the median squared distance.
-const UNTUNED_PENALTY: f64 = 1e-3;
 /// The distances are stored only if ridge on landmarks still has this many times the memory that it needs.
 const MARGIN_FOR_LANDMARKS: f64 = 1.5;
+/// A fit of ridge that takes more numbers than this keeps all the threads busy by itself.
+const LARGEST_SIDE_BY_SIDE: f64 = 4e7;
+/// Fits go side by side only if there is this many times the memory that they need. Each sees the others' buffers.
+const MARGIN_SIDE_BY_SIDE: f64 = 2.0;
 
 /// The distances under one measure.
 pub(crate) struct Distances {
     pub space: Space,
     stored: Option<SquaredDistances>,
-    cx: Context,
+    median: OnceLock<f64>,
+    pub(super) cx: Context,
 }
 
 impl Distances {
-    fn source(&self) -> &dyn Pairwise {
+    pub(super) fn source(&self) -> &dyn Pairwise {
         self.stored.as_ref().map_or(self.space.untransformed(), |stored| stored as &dyn Pairwise)
     }
 }
@@ -59,27 +62,11 @@ pub(crate) struct Candidate {
     pub score: Score,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Score {
-    /// The plan with its slots filled, and the value in each.
-    pub plan: Plan,
-    pub values: Vec<f64>,
-    /// The number that are right, or the root of the mean squared error.
-    pub leave_one_out: f64,
-    pub resubstitution: f64,
-    loss: f64,
-}
-
-/// The numbers of a [`Score`].
-struct Figures {
-    leave_one_out: f64,
-    resubstitution: f64,
-    loss: f64,
-}
-
-impl Scored for Score {
-    fn loss(&self) -> f64 {
-        self.loss
+impl Candidate {
+    fn new(fit: Result<Fit>, distances: &Rc<Distances>) -> Result<Self> {
+        let Fit { transform, fitted, score } =
+            fit.map_err(|error| distances.space.description.explain(error))?;
+        Ok(Self { distances: Rc::clone(distances), transform, fitted, score })
     }
 }
 
@@ -87,7 +74,7 @@ impl Scored for Score {
 pub(super) struct Candidates<'a> {
     pub plan: Plan,
     pub grids: Vec<Grid>,
-    supervision: Supervision<'a>,
+    pub supervision: Supervision<'a>,
     /// The first distances take it over, unless it will be needed again.
     dataset: Option<Dataset>,
     /// By the values of the measure's slots.
@@ -137,113 +124,98 @@ impl<'a> Candidates<'a> {
         self.grids.iter().filter(|grid| matches!(grid.slot.place, Place::Measure(_))).count()
     }
 
-    pub fn fit(&mut self, choice: &Choice) -> Result<Candidate> {
-        let values: Vec<f64> =
-            self.grids.iter().zip(choice).map(|(grid, &position)| grid.values[position]).collect();
+    /// The distances under the measure of a choice.
+    pub fn distances_of(&mut self, choice: &Choice) -> Result<Rc<Distances>> {
         let of_measure = choice[..self.measure_slots()].to_vec();
-        let distances = self.distances(of_measure, &self.plan.filled(&values).recipe)?;
-        self.fit_on(Rc::clone(&distances), values)
-            .map_err(|error| distances.space.description.explain(error))
+        self.distances(of_measure, &self.plan.filled(&values_of(&self.grids, choice)).recipe)
     }
 
-    fn fit_on(&self, distances: Rc<Distances>, mut values: Vec<f64>) -> Result<Candidate> {
+    pub fn fit(&mut self, attempt: &Attempt) -> Result<Candidate> {
+        let distances = self.distances_of(&attempt.choice)?;
+        Candidate::new(self.fitter(&distances).fit(attempt, &distances.cx), &distances)
+    }
+
+    /// What `keep` makes of each fit, or why there is none. Fails only if no other attempt would fare better.
+    pub fn fit_each<T>(
+        &mut self,
+        attempts: &[Attempt],
+        mut keep: impl FnMut(&Attempt, Candidate) -> T,
+    ) -> Result<Vec<Result<T>>> {
+        let slots = self.measure_slots();
+        let mut outcomes = Vec::new();
+        for of_a_measure in attempts.chunk_by(|a, b| a.choice[..slots] == b.choice[..slots]) {
+            let mut fitted = self.fit_side_by_side(of_a_measure)?.into_iter();
+            for attempt in of_a_measure {
+                let outcome = fitted.next().unwrap_or_else(|| self.fit(attempt));
+                outcomes.push(unless_final(outcome)?.map(|candidate| keep(attempt, candidate)));
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// The fits of one measure, or none if they are better made one after another. A small decomposition hardly
+    /// gains from threads, so each gets its own.
+    fn fit_side_by_side(&mut self, attempts: &[Attempt]) -> Result<Vec<Result<Candidate>>> {
+        let at_once = attempts.len().min(self.cx.threads());
+        if at_once < 2 || !matches!(self.plan.method, MethodSpec::Ridge(_)) || self.uses_labels() {
+            return Ok(Vec::new());
+        }
+        let distances = match unless_final(self.distances_of(&attempts[0].choice))? {
+            Ok(distances) => distances,
+            Err(error) => return Ok(attempts.iter().map(|_| Err(error.clone())).collect()),
+        };
         let cx = &distances.cx;
-        let source = distances.source();
-        let sample = self.supervision.sample(ranges::SAMPLE);
-        let median = || ranges::median_squared_distance(source, &sample, cx);
-        for (k, grid) in self.grids.iter().enumerate().filter(|(_, grid)| grid.power != 0) {
-            let Place::Transform(position) = grid.slot.place else { continue };
-            let earlier = compose(&self.plan.filled(&values).recipe.transforms[..position])?;
-            let scale = ranges::usable(earlier.value(median()?)?)?;
-            values[k] = ranges::rounded(values[k] * scale.powi(grid.power));
-        }
-        let mut plan = self.plan.filled(&values);
-        // Under repeated draws the transformation has acted within each.
-        let is_applied = distances.space.of_each_draw.is_some();
-        let transform = compose(if is_applied { &[] } else { &plan.recipe.transforms })?;
-        let is_scored = self.supervision.targets.can_be_scored();
-        let method = match plan.method {
-            MethodSpec::Centroid => Method::centroid(),
-            MethodSpec::Ridge(Number::Auto) if !is_scored && source.objects() > 2 => {
-                let scale = transform.value(median()?)?;
-                Method::ridge_among([ranges::rounded(UNTUNED_PENALTY * ranges::usable(scale)?)])
-            }
-            MethodSpec::Ridge(Number::Auto) => Method::ridge(),
-            MethodSpec::Ridge(Number::Fixed(penalty)) => Method::ridge_among([penalty]),
-            MethodSpec::Ridge(Number::Range(low, high)) => {
-                Method::ridge_among(ranges::spaced(low, high, false))
-            }
-            MethodSpec::Neighbours(count) => {
-                let count = count.map_or(Ok(1.0), |number| number.fixed("knn", "k"))?;
-                Method::neighbours(count as usize)
-            }
+        let objects = distances.source().objects();
+        let columns = self.supervision.targets.columns();
+        let size = match self.plan.landmarks.filter(|count| *count < objects) {
+            Some(count) => size_on_landmarks(objects, count, columns),
+            None => size_of_exact(objects, columns),
         };
-        let mut method = method.transform(transform.clone());
-        if let Some(count) = plan.landmarks {
-            method = method.landmarks(count, plan.recipe.seed);
+        let of_results = (attempts.len() * objects * (columns + 3)) as f64;
+        let needed = MARGIN_SIDE_BY_SIDE * at_once as f64 * size + of_results + thread_overhead(cx);
+        if size > LARGEST_SIDE_BY_SIDE || needed > room(cx) {
+            return Ok(Vec::new());
         }
-        let (fitted, figures) = match self.supervision.targets {
-            Targets::Numbers(targets) => self.regress(method, source, targets, cx)?,
-            Targets::Classes(groups) => self.classify(method, source, groups, cx)?,
-        };
-        if let Some(penalty) = fitted.penalty() {
-            plan.method = MethodSpec::Ridge(Number::Fixed(penalty));
-        }
-        let Figures { leave_one_out, resubstitution, loss } = figures;
-        let score = Score { plan, values, leave_one_out, resubstitution, loss };
-        Ok(Candidate { distances, transform, fitted, score })
+
+        let task = Task::start(cx, "tuning", attempts.len() as u64)?;
+        // Threads that have no fit of their own help with the others.
+        let of_a_fit = if at_once < cx.threads() { silent(cx) } else { silent(cx).with_threads(1) };
+        let fitter = self.fitter(&distances);
+        let fits = parallel::map(cx, attempts, |attempt| {
+            let outcome = fitter.fit(attempt, &of_a_fit);
+            task.advance(1)?;
+            unless_final(outcome)
+        });
+        let fits = fits.map_err(|error| distances.space.description.explain(error))?;
+        Ok(fits.into_iter().map(|fit| Candidate::new(fit, &distances)).collect())
     }
 
-    fn regress(
-        &self,
-        method: Method,
-        source: &dyn Pairwise,
-        targets: &[f64],
-        cx: &Context,
-    ) -> Result<(Fitted, Figures)> {
-        let regressor = self.supervision.for_all(method).regress(source, targets, cx)?;
-        let total: f64 = (0..targets.len()).map(|i| self.supervision.weight(i)).sum();
-        let rmse = |values: &[f64]| {
-            let error =
-                |i: usize| (values[i] - targets[i]) * (self.supervision.weight(i) / total).sqrt();
-            length(&Vec::from_iter((0..targets.len()).map(error)))
-        };
-        let leave_one_out = rmse(regressor.leave_one_out());
-        let resubstitution = rmse(regressor.resubstitution());
-        let figures = Figures { leave_one_out, resubstitution, loss: leave_one_out };
-        Ok((Fitted::Regressor(regressor), figures))
+    fn fitter<'s>(&'s self, distances: &'s Distances) -> Fitter<'s> {
+        Fitter {
+            plan: &self.plan,
+            grids: &self.grids,
+            supervision: self.supervision,
+            to_refit: self.dataset.as_ref().filter(|_| self.uses_labels()),
+            source: distances.source(),
+            median: &distances.median,
+            is_transformed: distances.space.of_each_draw.is_some(),
+            puts_off_scores: self.puts_off_scores(distances.source()),
+        }
     }
 
-    fn classify(
-        &self,
-        method: Method,
-        source: &dyn Pairwise,
-        groups: &[usize],
-        cx: &Context,
-    ) -> Result<(Fitted, Figures)> {
-        let supervision = self.supervision;
-        let classifier = match self.dataset.as_ref().filter(|_| self.uses_labels()) {
-            Some(dataset) => {
-                let objects = self.plan.recipe.prepared(dataset, cx)?.into_owned().objects;
-                let points = &objects.densified(cx)?.into_points()?;
-                let is_ridge = matches!(self.plan.method, MethodSpec::Ridge(_));
-                Refit { points, groups, supervision, method: &method, is_ridge }.fit(source, cx)?
-            }
-            None => supervision.for_all(method).fit(source, groups, cx)?,
+    /// The median squared distance, which is the scale of the grids.
+    pub fn median(&self, distances: &Distances) -> Result<f64> {
+        self.fitter(distances).median(&distances.cx)
+    }
+
+    /// Whether nothing needs the scores on the fitted objects yet. Neighbours then compare no objects, so their
+    /// measure must be one that refuses no pair.
+    fn puts_off_scores(&self, source: &dyn Pairwise) -> bool {
+        let is_checked = match self.plan.method {
+            MethodSpec::Neighbours(_) => source.root_guarantee().is_euclidean(),
+            _ => true,
         };
-        let left_out = classifier.leave_one_out();
-        let right = (0..groups.len()).filter(|&i| groups[i] == left_out[i]);
-        let weight_right: f64 = right.map(|i| supervision.weight(i)).sum();
-        // Values that cannot be scored tie, and so the middle one wins.
-        let is_by_error = supervision.targets.can_be_scored() && !self.uses_labels();
-        let error = classifier.chosen_trial().filter(|_| is_by_error).map(|trial| trial.error());
-        let correct = |found: &[usize]| Accuracy::of(groups.iter().zip(found)).correct() as f64;
-        let figures = Figures {
-            leave_one_out: correct(left_out),
-            resubstitution: correct(classifier.resubstitution()),
-            loss: error.unwrap_or(-weight_right),
-        };
-        Ok((Fitted::Classifier(classifier), figures))
+        !self.supervision.is_assessed && self.grids.is_empty() && !self.uses_labels() && is_checked
     }
 
     /// Whether the candidates of one measure would together ask for more than half of its distances.
@@ -254,9 +226,13 @@ impl<'a> Candidates<'a> {
             (Some(count), _) => source.objects() < count.saturating_mul(4 * passes),
             (_, MethodSpec::Neighbours(_)) => {
                 let can_prune = source.bounded().is_some() && source.objects() >= FEWEST_TO_PRUNE;
-                passes > 1 || !can_prune
+                passes > 1 || !(can_prune || self.puts_off_scores(source))
             }
-            _ => true,
+            // Ridge makes a matrix of its own, and the centroids of untransformed points need none.
+            (_, MethodSpec::Ridge(_)) => !self.grids.is_empty() || self.uses_labels(),
+            (_, MethodSpec::Centroid) => {
+                source.coordinates().is_none() || !self.plan.recipe.ends_with_measure()
+            }
         }
     }
 
@@ -308,6 +284,6 @@ impl<'a> Candidates<'a> {
             leaves_room && !is_over_budget && self.needs_whole_matrix(space.untransformed());
         let stored = space.stored_if_costly(is_worth_storing);
         let (stored, cx) = stored.map_err(|error| space.description.explain(error))?;
-        Ok(Distances { space, stored, cx })
+        Ok(Distances { space, stored, median: OnceLock::new(), cx })
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use sch_core::{Error, ErrorKind, Result};
+use sch_core::{ErrorKind, Result};
 
 /// A position among the values of each slot.
 pub(super) type Choice = Vec<usize>;
@@ -22,10 +22,10 @@ pub(super) fn is_better(loss: f64, other: f64) -> bool {
 }
 
 /// The best choice, and all that were tried. The whole of each [`line`] through the best is among those.
-/// A choice that the data or a limit rules out is passed over.
+/// `assess` takes the new choices of a line at once. One that the data or a limit rules out is passed over.
 pub(super) fn search<T: Scored>(
     sizes: &[usize],
-    mut assess: impl FnMut(&Choice) -> Result<T>,
+    mut assess: impl FnMut(&[Choice]) -> Result<Vec<Result<T>>>,
 ) -> Result<(Choice, HashMap<Choice, Result<T>>)> {
     let mut best: Choice = sizes.iter().map(|size| size / 2).collect();
     let mut tried: HashMap<Choice, Result<T>> = HashMap::new();
@@ -33,16 +33,12 @@ pub(super) fn search<T: Scored>(
         let before = best.clone();
         // The later slots go first, because a change of measure costs the most.
         for slot in (0..sizes.len()).rev() {
-            let mut losses = Vec::new();
-            for choice in line(&best, slot, sizes[slot]) {
-                if !tried.contains_key(&choice) {
-                    match assess(&choice) {
-                        Err(error) if ends_the_search(&error) => return Err(error),
-                        outcome => tried.insert(choice.clone(), outcome),
-                    };
-                }
-                losses.push(tried[&choice].as_ref().map_or(f64::INFINITY, T::loss));
-            }
+            let choices = || line(&best, slot, sizes[slot]);
+            let new = Vec::from_iter(choices().filter(|choice| !tried.contains_key(choice)));
+            let outcomes = assess(&new)?;
+            tried.extend(new.into_iter().zip(outcomes));
+            let loss = |choice: Choice| tried[&choice].as_ref().map_or(f64::INFINITY, T::loss);
+            let losses = Vec::from_iter(choices().map(loss));
             let least = losses.iter().copied().fold(f64::INFINITY, f64::min);
             if round == 0 || is_better(least, losses[best[slot]]) {
                 best[slot] = middle_of_ties(&losses, least).unwrap_or(best[slot]);
@@ -55,9 +51,13 @@ pub(super) fn search<T: Scored>(
     Ok((best, tried))
 }
 
-/// Whether no other choice would fare better.
-fn ends_the_search(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::InvalidParameter | ErrorKind::Cancelled | ErrorKind::Io)
+/// Lifts out an error that ends the search, because no other choice would fare better.
+pub(super) fn unless_final<T>(outcome: Result<T>) -> Result<Result<T>> {
+    use ErrorKind::{Cancelled, InvalidParameter, Io};
+    match outcome {
+        Err(error) if matches!(error.kind(), InvalidParameter | Cancelled | Io) => Err(error),
+        outcome => Ok(outcome),
+    }
 }
 
 /// The middle one of the positions that have the `least` loss, which is the safest place on a plateau.
@@ -95,11 +95,12 @@ mod tests {
             let y = choice[1] as f64 - 17.0;
             if x > 12.0 { Err(invalid_data!("too far")) } else { Ok(x * x + y * y + 0.7 * x * y) }
         };
-        let (best, tried) = search(&[20, 20], valley).unwrap();
+        let (best, tried) = search(&[20, 20], |all| Ok(all.iter().map(valley).collect())).unwrap();
         assert_eq!(best, [2, 17]);
         assert!(
             (0..2).flat_map(|slot| line(&best, slot, 20)).all(|choice| tried.contains_key(&choice))
         );
-        assert_eq!(search(&[20], |choice| Ok(f64::from(choice[0] > 6))).unwrap().0, [3]);
+        let step = |choice: &Choice| Ok(f64::from(choice[0] > 6));
+        assert_eq!(search(&[20], |all| Ok(all.iter().map(step).collect())).unwrap().0, [3]);
     }
 }

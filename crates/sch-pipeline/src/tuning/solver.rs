@@ -21,8 +21,8 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    /// Ridge takes time n³ for each value of a transformation. Both limits of objects stand for about a minute
-    /// on two cores.
+    /// Ridge takes time n³ for each value of a transformation. Both limits of objects stand for well under a
+    /// minute on two cores.
     pub const FOR_ONE_FIT: Self = Self { objects: 6000, landmarks: 2000 };
     pub const FOR_TUNING: Self = Self { objects: 2000, landmarks: 1000 };
 }
@@ -38,12 +38,17 @@ pub(super) fn named_landmarks(solver: Solver) -> Result<Option<usize>> {
     }
 }
 
-/// The numbers that exact ridge and the stored distances take, if they fit beside the objects.
+/// The numbers that exact ridge and the stored distances take, for so many columns of targets.
+pub(super) fn size_of_exact(objects: usize, columns: usize) -> f64 {
+    let n = objects as f64;
+    n * ((EIGEN_COPIES + 1.0) * n + 400f64.max(5.0 * columns as f64))
+}
+
+/// That size, if it fits beside the objects.
 pub(super) fn room_for_exact(dataset: &Dataset, columns: usize, cx: &Context) -> Option<f64> {
     /// Enough for a few embedded objects, or for the buffers of a measure.
     const LEAST_FOR_MEASURE: f64 = 262_144.0;
-    let n = dataset.objects.count() as f64;
-    let size = n * ((EIGEN_COPIES + 1.0) * n + 400f64.max(5.0 * columns as f64));
+    let size = size_of_exact(dataset.objects.count(), columns);
     (size + dataset.working_size() + LEAST_FOR_MEASURE <= room(cx)).then_some(size)
 }
 
@@ -56,7 +61,7 @@ pub(super) fn exact_fits(dataset: &Dataset, columns: usize, cx: &Context) -> boo
 
 /// The numbers that ridge takes on landmarks, for so many columns of targets.
 pub(super) fn size_on_landmarks(objects: usize, landmarks: usize, columns: usize) -> f64 {
-    /// The objects that ridge projects at a time.
+    /// Enough objects for ridge to compare with the landmarks at a time.
     const BLOCK: usize = 2048;
     let per_landmark =
         (objects + objects.min(BLOCK)) as f64 + (EIGEN_COPIES + 2.0) * landmarks as f64;

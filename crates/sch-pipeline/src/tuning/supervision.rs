@@ -70,6 +70,8 @@ pub(crate) struct Supervision<'a> {
     pub order: &'a [usize],
     pub seed: u64,
     pub is_calibrated: bool,
+    /// Whether the scores on the fitted objects are wanted now, even if the predictions do not depend on them.
+    pub is_assessed: bool,
 }
 
 impl Supervision<'_> {
@@ -137,6 +139,13 @@ impl Fitted {
         match self {
             Self::Classifier(classifier) => classifier.validation(),
             Self::Regressor(regressor) => regressor.validation(),
+        }
+    }
+
+    pub(crate) fn is_assessed(&self) -> bool {
+        match self {
+            Self::Classifier(classifier) => classifier.is_assessed(),
+            Self::Regressor(regressor) => regressor.is_assessed(),
         }
     }
 

@@ -7,8 +7,10 @@ use sch_base::text::counted;
 use sch_base::{Context, Result};
 use sch_classify::{RegressionTrial, Trial, Validation};
 
-use super::candidates::{Candidate, Candidates, Score};
-use super::plan::Plan;
+use super::candidates::{Candidate, Candidates};
+use super::descent::{Descended, Descent};
+use super::fitter::{Attempt, Score};
+use super::plan::{Plan, Slot};
 use super::search::{Choice, Scored, line, search};
 use super::supervision::{Fitted, Supervision};
 use crate::dataset::Dataset;
@@ -55,49 +57,78 @@ pub(crate) fn tune(
     cx: &Context,
 ) -> Result<Tuned> {
     let mut candidates = Candidates::new(plan, dataset, supervision, cx)?;
+    match Descent::suited_to(&mut candidates)? {
+        Some(descent) => by_descent(descent),
+        None => by_lines(candidates),
+    }
+}
+
+/// Tries whole grids.
+fn by_lines(mut candidates: Candidates<'_>) -> Result<Tuned> {
     let sizes: Vec<usize> = candidates.grids.iter().map(|grid| grid.values.len()).collect();
     let mut validations = Vec::new();
     // Keeping the best so far saves fitting it again, but must not keep the distances of another measure.
     let may_keep = !candidates.tunes_measure();
     let mut best_so_far: Option<(Choice, Candidate)> = None;
-    let (choice, tried) = search(&sizes, |choice| {
-        let candidate = candidates.fit(choice)?;
-        validations.extend(candidate.fitted.validation().cloned());
-        let score = candidate.score.clone();
-        if may_keep && best_so_far.as_ref().is_none_or(|(_, best)| score.loss() < best.score.loss())
-        {
-            best_so_far = Some((choice.clone(), candidate));
-        }
-        Ok(score)
+    let (choice, tried) = search(&sizes, |choices| {
+        let attempts = Vec::from_iter(choices.iter().map(Attempt::of));
+        candidates.fit_each(&attempts, |attempt, candidate| {
+            validations.extend(candidate.fitted.validation().cloned());
+            let score = candidate.score.clone();
+            let is_best =
+                best_so_far.as_ref().is_none_or(|(_, best)| score.loss() < best.score.loss());
+            if may_keep && is_best {
+                best_so_far = Some((attempt.choice.clone(), candidate));
+            }
+            score
+        })
     })?;
     let best = match best_so_far.filter(|(kept, _)| *kept == choice) {
         Some((_, candidate)) => candidate,
-        None => candidates.fit(&choice)?,
+        None => candidates.fit(&Attempt::of(&choice))?,
     };
     if tried.is_empty() {
         validations.extend(best.fitted.validation().cloned());
     }
 
-    let mut sweeps = Vec::new();
-    let mut notices = Vec::new();
+    let mut tuned = Tuned { best, sweeps: Vec::new(), notices: Vec::new(), validations };
     for (k, grid) in candidates.grids.iter().enumerate() {
-        let outcomes: Vec<&Result<Score>> =
-            line(&choice, k, sizes[k]).map(|other| &tried[&other]).collect();
+        let outcomes = Vec::from_iter(line(&choice, k, sizes[k]).map(|other| &tried[&other]));
+        tuned.add_sweep(k, grid.slot, &outcomes);
+    }
+    if !candidates.uses_labels() {
+        tuned.sweeps.extend(sweep_of_penalties(&tuned.best.fitted));
+    }
+    Ok(tuned)
+}
+
+/// Tries only those bandwidths and penalties that promise something.
+fn by_descent(descent: Descent<'_, '_>) -> Result<Tuned> {
+    let Descended { best, slot, bandwidths, penalties, validations } = descent.run()?;
+    let mut tuned = Tuned { best, sweeps: Vec::new(), notices: Vec::new(), validations };
+    tuned.add_sweep(0, slot, &Vec::from_iter(&bandwidths));
+    let point = |(penalty, score): &(f64, Score)| {
+        SweepPoint::of_penalty(*penalty, score.leave_one_out, score.resubstitution)
+    };
+    let probed = Sweep::of_penalties(penalties.iter().map(point).collect(), &tuned.best.fitted);
+    tuned.sweeps.extend(probed.or_else(|| sweep_of_penalties(&tuned.best.fitted)));
+    Ok(tuned)
+}
+
+impl Tuned {
+    /// Reports the `outcomes` of the values that the slot at this position took.
+    fn add_sweep(&mut self, position: usize, slot: Slot, outcomes: &[&Result<Score>]) {
         let point = |score: &Score| SweepPoint {
-            value: score.values[k],
-            spec: score.plan.spec(grid.slot.place),
+            value: score.values[position],
+            spec: score.plan.spec(slot.place),
             leave_one_out: score.leave_one_out,
             resubstitution: score.resubstitution,
         };
-        let title = format!("{} of {}", grid.slot.key, grid.slot.owner);
+        let title = format!("{} of {}", slot.key, slot.owner);
         let points = outcomes.iter().copied().flatten().map(point).collect();
-        notices.extend(note_on_failures(&title, &outcomes));
-        sweeps.push(Sweep { title, points, chosen: best.score.values[k] });
+        self.notices.extend(note_on_failures(&title, outcomes));
+        self.sweeps.push(Sweep { title, points, chosen: self.best.score.values[position] });
     }
-    if !candidates.uses_labels() {
-        sweeps.extend(sweep_of_penalties(&best.fitted));
-    }
-    Ok(Tuned { best, sweeps, notices, validations })
 }
 
 /// Says how many values of a sweep could not be tried, and why the first could not.
@@ -110,9 +141,8 @@ fn note_on_failures(title: &str, outcomes: &[&Result<Score>]) -> Option<Notice> 
     Some(Notice::of_error(&format!("{failed} of the {title} could not be tried"), first))
 }
 
-/// Ridge tries its penalties itself. They make a sweep if there were several.
+/// The penalties that ridge has tried by itself.
 fn sweep_of_penalties(fitted: &Fitted) -> Option<Sweep> {
-    let chosen = fitted.penalty()?;
     let points: Vec<SweepPoint> = match fitted {
         Fitted::Classifier(classifier) => {
             classifier.trials().iter().map(SweepPoint::of_classes).collect()
@@ -121,7 +151,15 @@ fn sweep_of_penalties(fitted: &Fitted) -> Option<Sweep> {
             regressor.trials().iter().map(SweepPoint::of_numbers).collect()
         }
     };
-    (points.len() > 1).then(|| Sweep { title: "penalty of ridge".to_owned(), points, chosen })
+    Sweep::of_penalties(points, fitted)
+}
+
+impl Sweep {
+    /// They make a sweep if there were several.
+    fn of_penalties(points: Vec<SweepPoint>, fitted: &Fitted) -> Option<Self> {
+        let chosen = fitted.penalty()?;
+        (points.len() > 1).then(|| Self { title: "penalty of ridge".to_owned(), points, chosen })
+    }
 }
 
 impl SweepPoint {

@@ -46,6 +46,13 @@ pub struct Training {
     pub wants_model: bool,
 }
 
+/// What a fit is to give besides its predictions, as in [`Supervision`].
+#[derive(Clone, Copy)]
+pub(crate) struct Wishes {
+    pub is_calibrated: bool,
+    pub is_assessed: bool,
+}
+
 /// The best of the fits, and how it was found.
 pub(crate) struct Trained {
     pub provenance: Provenance,
@@ -110,7 +117,7 @@ impl Training {
         dataset: Dataset,
         column: &str,
         targets: Targets<'_>,
-        is_calibrated: bool,
+        Wishes { is_calibrated, is_assessed }: Wishes,
         learned: impl FnOnce(&Fitted) -> Learned,
         cx: &Context,
     ) -> Result<Trained> {
@@ -128,6 +135,8 @@ impl Training {
             order: &order.map_err(|error| about.explain(error))?,
             seed: self.recipe.seed,
             is_calibrated,
+            // A choice among measures goes by the scores.
+            is_assessed: is_assessed || self.picks_settings(),
         };
         let copies = match self.sampling.units {
             Units::Unstated => Copies::among(&dataset.objects, supervision, &cx)?,

@@ -30,6 +30,8 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
 
     A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
     in ``"gak:auto"``. It is then chosen by leave-one-out, which is much faster than a grid search.
+    If nothing is tuned or calibrated, ``fit`` may put off ``estimate_`` and leave-one-out until
+    they are read, or the estimator is saved or pickled.
 
     Parameters
     ----------
@@ -75,6 +77,8 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
     >>> DistanceClassifier(method="knn").fit(words, kinds).predict(["bat", "loose"])
     array([1, 2])
     """
+
+    _SCORES = ("estimate_", "leave_one_out_score_")
 
     # An estimator that was pickled by an earlier release may lack these.
     auto: bool = False
@@ -151,14 +155,12 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         is_calibrated = flag("probabilities", self.probabilities)
         # The model file keeps NumPy's kind of the classes.
         class_type = np.array(classes.tolist()).dtype.kind.replace("u", "i")
-        model, guaranteed, estimate = warned(
-            _native.fit_classifier(
-                objects, steps, options, is_calibrated, class_type, self._budget()
-            )
+        fitted = _native.fit_classifier(
+            objects, steps, options, is_calibrated, class_type, self._budget()
         )
-        self._keep_fit(model, guaranteed, estimate)
+        self._keep_fit(*warned(fitted))
         # Rarefying, or weights of 0, may have left a whole class out, and "NA" is none.
-        names = set(map(_labels.composed, model.classes()["names"]))
+        names = set(map(_labels.composed, self._fitted_model().classes()["names"]))
         kept = [_labels.composed(text) in names for text in _labels.texts_of(classes.tolist())]
         return self._with_classes(classes[kept])
 
@@ -199,7 +201,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         labels = _checked(_joins.for_objects(y, "y", objects))
         weights = masses_of(sample_weight, "sample_weight", objects)
         predicted = self._classes_of(objects)
-        if not all(isinstance(label, str) for label in labels.tolist()):
+        if not _labels.are_texts(labels):
             return float(accuracy_score(labels, predicted, sample_weight=weights))
         check_consistent_length(labels, predicted)
         names = self._fitted_model().as_classes(labels.tolist())
@@ -233,8 +235,11 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         found = self._fitted_model().classes()
         self.classes_ = classes
         self._columns = [_position(label, found["names"]) for label in classes.tolist()]
-        self.leave_one_out_score_ = found["leave_one_out"]
         return self
+
+    def _keep_scores(self, estimate: dict[str, Any] | None) -> None:
+        super()._keep_scores(estimate)
+        self.leave_one_out_score_ = self._fitted_model().classes()["leave_one_out"]
 
     def _classes_of(self, objects: Objects) -> NDArray[Any]:
         # A tie goes to the first class in the model's own order, as it does in the command.
@@ -271,7 +276,7 @@ def _checked(y: ArrayLike | None) -> NDArray[Any]:
 
 def _spelled_alike(labels: NDArray[Any]) -> NDArray[Any]:
     """Texts that print alike all get the spelling of the first, and so are one class."""
-    if not all(isinstance(label, str) for label in labels.tolist()):
+    if not _labels.are_texts(labels):
         return labels
     return np.array(_labels.class_names(labels), dtype=labels.dtype)
 

@@ -1,7 +1,7 @@
 """Labels and other cells as the text that the native module takes."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -37,7 +37,20 @@ def text_of(label: Any) -> str:
 
 
 def texts_of(cells: Any) -> list[str]:
-    return [text_of(cell) for cell in array_of(cells).tolist()]
+    return _for_each(text_of, array_of(cells).tolist())
+
+
+def are_texts(labels: NDArray[Any]) -> bool:
+    return labels.dtype.kind == "U" or all(isinstance(label, str) for label in labels.flat)
+
+
+def _for_each(name: Callable[[Any], str], labels: list[Any]) -> list[str]:
+    """Labels are mostly repeats. Equal ones of a plain type are named once, in their order."""
+    types = set(map(type, labels))
+    if len(types) != 1 or not types <= {str, int, float, bool}:
+        return [name(label) for label in labels]
+    names = {label: name(label) for label in dict.fromkeys(labels)}
+    return list(map(names.__getitem__, labels))
 
 
 def composed(label: Any) -> Any:
@@ -52,10 +65,12 @@ def class_names(labels: NDArray[Any]) -> list[str]:
             f"the labels have shape {labels.shape}; give a list or a series, one for each object"
         )
     known: dict[Any, str] = {}
-    names = []
-    for label in labels.tolist():
+
+    def name_of(label: Any) -> str:
         text = text_of(label)
-        names.append(known.setdefault(composed(label), text) if text else "")
+        return known.setdefault(composed(label), text) if text else ""
+
+    names = _for_each(name_of, labels.tolist())
     if len(set(known.values())) < len(known):
         raise ValueError("some labels differ only in type, as 1 and '1' do; give them one type")
     return names
@@ -64,10 +79,12 @@ def class_names(labels: NDArray[Any]) -> list[str]:
 def with_labels(objects: Objects, labels: NDArray[Any]) -> Objects:
     """The labels that an estimator learns from. It leaves out no object unasked."""
     names = class_names(labels)
-    for position, is_missing in enumerate(_native.are_missing([*map(composed, names)])):
-        if is_missing and names[position]:
+    distinct = list(dict.fromkeys(names))
+    are_missing = _native.are_missing([*map(composed, distinct)])
+    for name, is_missing in zip(distinct, are_missing, strict=True):
+        if is_missing and name:
             raise ValueError(
-                f"y has the label {names[position]!r} at position {position}, which stands for a "
+                f"y has the label {name!r} at position {names.index(name)}, which stands for a "
                 "missing one; rename that class, or leave its objects out"
             )
     return replace(objects, labels=names)

@@ -1,7 +1,7 @@
 """What the classifier and the regressor share."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from . import _joins, _native
 from ._estimator import DistanceEstimator, read_model
 from ._objects import Objects
 from ._results import result_of
-from ._settings import require_spec
+from ._settings import Budget, require_spec
 from ._transformation import Transformation
 from ._types import Absent, FilePath, Floats, Layout, Preparation, Seed
 
@@ -37,6 +37,11 @@ class SupervisedEstimator(DistanceEstimator):
 
     # With metadata routing, the groups that a splitter gets also reach `fit`, unless declined.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    _SCORES: ClassVar[tuple[str, ...]]
+    """The attributes that come from holding objects out."""
+    _postponed: "tuple[_native.Postponed, Budget] | None" = None
+    """The work that gives them, if the predictions did not need it."""
 
     def __init__(
         self,
@@ -71,6 +76,34 @@ class SupervisedEstimator(DistanceEstimator):
         self.max_memory = max_memory
         self.max_work = max_work
 
+    if not TYPE_CHECKING:  # A type checker would accept any attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            if self._postponed is not None and name in self._SCORES:
+                self._finish()
+            return object.__getattribute__(self, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(self._SCORES if self._postponed else ())]
+
+    def __getstate__(self) -> Any:
+        self._finish()
+        return super().__getstate__()
+
+    def save(self, path: FilePath) -> None:
+        self._finish()
+        super().save(path)
+
+    save.__doc__ = DistanceEstimator.save.__doc__
+
+    def _finish(self) -> None:
+        """Do any work that `fit` has put off."""
+        if (postponed := self._postponed) is not None:
+            work, budget = postponed
+            self._model, _, estimate, _ = work.finish(self._fitted_model(), budget)
+            self._keep_scores(estimate)
+            self._postponed = None
+
     def _options(
         self, objects: Objects, weights: Floats | None, groups: ArrayLike | None
     ) -> tuple[Objects, "_native._TrainingOptions"]:
@@ -99,17 +132,31 @@ class SupervisedEstimator(DistanceEstimator):
         model, parameters = read_model(path, analysis, layout, absent, max_memory)
         settings = model.settings()
         loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
-        loaded._keep_fit(model, None, None)
+        loaded._keep_fit(model, None, None, None)
         return loaded
 
     def _keep_fit(
-        self, model: _native.Model, guaranteed: bool | None, estimate: dict[str, Any] | None
+        self,
+        model: _native.Model,
+        guaranteed: bool | None,
+        estimate: dict[str, Any] | None,
+        postponed: "_native.Postponed | None",
     ) -> None:
-        """A loaded model comes with neither of the last two."""
+        """A loaded model comes with none of the last three."""
         self._keep(model, guaranteed)
         settings = model.settings()
         self.method_ = settings["method"]
         self.solver_ = settings["solver"]
+        if postponed is None:
+            self._postponed = None
+            self._keep_scores(estimate)
+        else:
+            self._postponed = (postponed, self._budget())
+            for stale in self._SCORES:
+                vars(self).pop(stale, None)
+
+    def _keep_scores(self, estimate: dict[str, Any] | None) -> None:
+        """Set the attributes of `_SCORES`."""
         self.estimate_ = None if estimate is None else result_of(Estimate, estimate)
 
 

@@ -78,7 +78,7 @@ class _TrainingOptions(TypedDict):
     weights: Floats | None
     sampling: tuple[str | None, str | None]
 
-_Trained: TypeAlias = tuple[Model, bool, dict[str, Any] | None]
+_Trained: TypeAlias = tuple[Model, bool, dict[str, Any] | None, Postponed | None]
 
 @final
 class Model:
@@ -98,6 +98,10 @@ class Model:
     def probabilities(self, scores: Floats) -> Floats | None: ...
     def errors(self) -> tuple[float, float]: ...
     def clusters(self) -> _Clusters: ...
+
+@final
+class Postponed:
+    def finish(self, model: Model, budget: Budget) -> _Trained: ...
 
 @final
 class Transform:

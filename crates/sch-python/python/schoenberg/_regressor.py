@@ -1,6 +1,6 @@
 """Predicting a number from distances."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,9 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
     """A regression that sees only distances.
 
     A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
-    in ``"gaussian:auto"``. It is then chosen by leave-one-out.
+    in ``"gaussian:auto"``. It is then chosen by leave-one-out. If nothing is tuned, ``fit`` may
+    put off ``estimate_`` and leave-one-out until they are read, or the estimator is saved or
+    pickled.
 
     Parameters
     ----------
@@ -62,6 +64,8 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
     array([3., 5.])
     """
 
+    _SCORES = ("estimate_", "leave_one_out_score_", "leave_one_out_rmse_")
+
     @documented
     def fit(
         self,
@@ -92,7 +96,7 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
         objects, options = self._options(objects, weights, groups)
         fitted = _native.fit_regressor(objects, targets, steps, options, self._budget())
         self._keep_fit(*warned(fitted))
-        return self._with_scores()
+        return self
 
     def predict(self, X: Data) -> Floats:
         """Predict each object's number.
@@ -122,12 +126,11 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
 
         ``layout`` is by default that of the fit. The file holds no ``absent``.
         """
-        return cls._load(path, "regression", layout, absent, max_memory)._with_scores()
+        return cls._load(path, "regression", layout, absent, max_memory)
 
-    def _with_scores(self) -> Self:
-        model = self._fitted_model()
-        self.leave_one_out_rmse_, self.leave_one_out_score_ = model.errors()
-        return self
+    def _keep_scores(self, estimate: dict[str, Any] | None) -> None:
+        super()._keep_scores(estimate)
+        self.leave_one_out_rmse_, self.leave_one_out_score_ = self._fitted_model().errors()
 
 
 def _targets(y: ArrayLike, objects: Objects) -> Floats:

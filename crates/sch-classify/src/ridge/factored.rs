@@ -1,0 +1,108 @@
+//! Ridge under one penalty, from a Cholesky factor. The notation is that of the [parent module](super).
+//!
+//! Let `A = LL′` be the weighted scalar products plus `P·I`, with the unit vector `s` along `√w` lifted to the
+//! eigenvalue `c`. If no eigenvalue is negative, `G/P = A⁻¹ − ss′/(c + P)`. So `V` is `L⁻ᵀ` with `s` as a last column.
+
+use sch_base::resources::budget::sharing;
+use sch_base::resources::buffers::{Buffers, Counted};
+use sch_base::vectors::{dot, largest_magnitude, scale, unit_scale};
+use sch_base::{Context, Matrix, Result};
+use sch_core::internal::Factor;
+
+use super::dual::admit_exact;
+use super::linear::Linear;
+use super::problem::Problem;
+use super::products::{Products, map_rows};
+use super::projector::{Filter, Projector, System};
+
+/// Under a penalty below this share of the norm, the rounding in eigenvalues of 0 would show in the predictions.
+const LEAST_PENALTY: f64 = 1e-10;
+
+/// `A` is multiplied by a power of two, its `unit`, before it is factored.
+pub(super) struct Factored {
+    factor: Counted<Factor>,
+    unit: f64,
+    norm: f64,
+    /// `c`.
+    lift: f64,
+    /// `L⁻¹√w·(Y − means)`.
+    components: Matrix,
+    mean_distances: Vec<f64>,
+    /// `V`, once it has been asked for.
+    vectors: Option<Counted<Matrix>>,
+}
+
+impl Factored {
+    /// Checks the budgets, for the factor and its inverse.
+    pub fn admit(problem: &Problem<'_>, cx: &Context) -> Result<()> {
+        /// The rest is for the batches that are held out.
+        const COPIES: f64 = 2.5;
+        admit_exact(problem, COPIES, 1.0, cx)
+    }
+
+    /// Whether it is accurate under this penalty.
+    pub fn suits(products: &Products, penalty: f64) -> bool {
+        products.lift().is_finite() && penalty >= LEAST_PENALTY * products.norm
+    }
+
+    /// None if `A` is not positive definite.
+    pub fn new(
+        products: Products,
+        penalty: f64,
+        problem: &Problem<'_>,
+        cx: &Context,
+    ) -> Result<Option<Self>> {
+        let (norm, lift) = (products.norm, products.lift());
+        let unit = unit_scale(norm.max(penalty));
+        let (lifted, mean_distances) = products.into_lifted(penalty, unit, problem, cx)?;
+        let threads = sharing(cx, 0.0, 0.0);
+        let Some(factor) = Factor::new(lifted.into_inner(), &threads)? else { return Ok(None) };
+        let mut components = problem.centred.clone();
+        factor.solve(&mut components);
+        let factor = cx.count(factor);
+        Ok(Some(Self { factor, unit, norm, lift, components, mean_distances, vectors: None }))
+    }
+}
+
+impl System for Factored {
+    fn largest_eigenvalue(&self) -> f64 {
+        self.norm
+    }
+
+    /// The penalty is the one that it was factored with.
+    fn rule(&self, _: f64, problem: &Problem<'_>, _: &Context) -> Result<Linear> {
+        let mut duals = self.components.clone();
+        self.factor.solve_transposed(&mut duals);
+        scale(duals.as_mut_slice(), self.unit);
+        Ok(problem.rule_of_duals(&duals, &self.mean_distances))
+    }
+
+    fn projector(
+        &mut self,
+        penalties: &[f64],
+        problem: &Problem<'_>,
+        cx: &Context,
+    ) -> Result<Projector<'_>> {
+        let n = problem.objects();
+        let penalty = penalties[0];
+        let mut vectors = cx.matrix((n, n + 1), format_args!("ridge on {n} objects"), "")?;
+        self.factor.invert_into(&mut vectors, &sharing(cx, 0.0, 0.0))?;
+        let diagonal = map_rows(&mut vectors, cx, &|i, row| {
+            row[n] = problem.shares[i].sqrt();
+            dot(&row[i..n], &row[i..n])
+        })?;
+
+        let mut factors = vec![1.0; n];
+        factors.push(-(self.unit * (self.lift + penalty)).recip());
+        let scale = self.unit * penalty;
+        // Two copies of an object each have half of the largest eigenvalue of `A⁻¹` on its diagonal.
+        let inverse_of_least = (2.0 * largest_magnitude(&diagonal)).min(scale.recip());
+        let condition = self.unit * (self.norm + penalty) * inverse_of_least;
+        Ok(Projector {
+            vectors: self.vectors.insert(vectors),
+            components: &self.components,
+            filters: vec![Filter { penalty, factors, scale, condition }],
+            has_identity: false,
+        })
+    }
+}
