@@ -7,9 +7,10 @@
 //! The scores of the other methods, and of ridge with an unsuited penalty, can be blind to the shares or mere
 //! noise. Then `p` is `π`, and the scores are shifted by `(γ/β)·ln π`, so that the highest is again the likeliest.
 
+use std::array::from_fn;
 use std::ops::RangeInclusive;
 
-use sch_base::vectors::{dot, largest_magnitude};
+use sch_base::vectors::dot;
 
 use crate::training::{Training, draw};
 
@@ -90,35 +91,28 @@ impl Calibration {
                 self.power.map_or(1.0, |power| score.max(power.floor).powf(power.exponent));
             *score = factor * (self.sharpness * (*score - top)).exp();
         }
-        normalise(scores);
+        let total: f64 = scores.iter().sum();
+        for score in scores {
+            *score /= total;
+        }
     }
-}
-
-/// Divides some values by their sum, and returns that.
-fn normalise(values: &mut [f64]) -> f64 {
-    let total: f64 = values.iter().sum();
-    for value in values {
-        *value /= total;
-    }
-    total
 }
 
 pub(crate) fn highest(scores: &[f64]) -> f64 {
     scores.iter().copied().fold(f64::NEG_INFINITY, f64::max)
 }
 
-/// One object's true class, and its scores by leave-one-out.
+/// One object's true class, and its part of the sample's weight.
 struct Observation {
     class: usize,
     weight: f64,
-    scores: Vec<f64>,
-    /// Each score less the highest.
-    gaps: Vec<f64>,
 }
 
 /// The scores of some of the objects by leave-one-out.
 struct Sample {
     observations: Vec<Observation>,
+    /// Those of one observation after those of another.
+    scores: Vec<f64>,
     shares: Vec<f64>,
     log_shares: Vec<f64>,
     widest_gap: f64,
@@ -127,8 +121,13 @@ struct Sample {
     smoothing: f64,
 }
 
-/// What `β` and `γ` multiply in the logit of each class, for one observation.
-type Covariates = [Vec<f64>; 2];
+/// What `β` and `γ` multiply in the logits.
+struct Covariates {
+    /// For each observation and class.
+    of_classes: Vec<[f64; 2]>,
+    /// Their means under each observation's smoothed label.
+    of_labels: Vec<[f64; 2]>,
+}
 
 /// `β` times the widest gap, and `γ`, with the mean log loss that they give and its derivatives in the two.
 #[derive(Clone, Copy, Default)]
@@ -152,25 +151,26 @@ impl Sample {
         // Leave-one-out can say nothing of a class that lies within one unit.
         let is_repeated = training.holdout.units.spanned_by(groups, count, &weights);
         let mut observations = Vec::new();
+        let mut scores = Vec::new();
+        let mut of_object = vec![0.0; count];
+        let mut widest_gap = 0.0f64;
         let size = (MOST_SCORES / count).max(FEWEST_OBJECTS);
         for object in draw(size, &training.weights, &training.order, 0) {
-            let mut scores = vec![0.0; count];
-            left_out(object, &mut scores);
-            if is_repeated[groups[object]] && scores.iter().all(|score| score.is_finite()) {
-                let top = highest(&scores);
-                let gaps = scores.iter().map(|score| score - top).collect();
-                let weight = weights[object];
-                observations.push(Observation { class: groups[object], weight, scores, gaps });
+            left_out(object, &mut of_object);
+            if is_repeated[groups[object]] && of_object.iter().all(|score| score.is_finite()) {
+                let top = highest(&of_object);
+                widest_gap = of_object.iter().fold(widest_gap, |gap, score| gap.max(top - score));
+                scores.extend_from_slice(&of_object);
+                observations.push(Observation { class: groups[object], weight: weights[object] });
             }
         }
         let total: f64 = observations.iter().map(|observation| observation.weight).sum();
-        let mut widest_gap = 0.0f64;
         for observation in &mut observations {
             observation.weight /= total;
-            widest_gap = widest_gap.max(largest_magnitude(&observation.gaps));
         }
         Self {
             observations,
+            scores,
             log_shares: shares.iter().map(|share| share.max(LEAST_SHARE).ln()).collect(),
             shares,
             widest_gap,
@@ -252,13 +252,7 @@ impl Sample {
 
     /// Newton's method on the convex loss, within the bounds. `log_p` takes a class and its score.
     fn minimise(&self, log_p: impl Fn(usize, f64) -> f64) -> Point {
-        let mut covariates = Vec::new();
-        for observation in &self.observations {
-            let gaps = observation.gaps.iter().map(|gap| gap / self.widest_gap);
-            let logs =
-                observation.scores.iter().enumerate().map(|(class, &score)| log_p(class, score));
-            covariates.push([gaps.collect(), logs.collect()]);
-        }
+        let covariates = self.covariates(log_p);
         let mut point = self.evaluate(&covariates, 1.0, 0.5);
         for _ in 0..MOST_NEWTON_STEPS {
             let step = point.newton_step();
@@ -271,13 +265,25 @@ impl Sample {
         point
     }
 
+    fn covariates(&self, log_p: impl Fn(usize, f64) -> f64) -> Covariates {
+        let mut of_classes = Vec::with_capacity(self.scores.len());
+        let mut of_labels = Vec::with_capacity(self.observations.len());
+        let mut gaps = vec![0.0; self.shares.len()];
+        let mut logs = gaps.clone();
+        for (observation, scores) in self.observations.iter().zip(self.scores.chunks(gaps.len())) {
+            let top = highest(scores);
+            for (class, &score) in scores.iter().enumerate() {
+                gaps[class] = (score - top) / self.widest_gap;
+                logs[class] = log_p(class, score);
+                of_classes.push([gaps[class], logs[class]]);
+            }
+            of_labels.push([&gaps, &logs].map(|values| self.expected(observation, values)));
+        }
+        Covariates { of_classes, of_labels }
+    }
+
     /// The first point that lowers the loss, as the step is halved again and again.
-    fn line_search(
-        &self,
-        covariates: &[Covariates],
-        from: &Point,
-        step: [f64; 2],
-    ) -> Option<Point> {
+    fn line_search(&self, covariates: &Covariates, from: &Point, step: [f64; 2]) -> Option<Point> {
         for halvings in 0..MOST_HALVINGS {
             let length = 0.5f64.powi(halvings);
             let sharpness =
@@ -294,31 +300,35 @@ impl Sample {
 
     /// The loss of a softmax of two covariates. Its gradient is their mean under the probabilities less that under
     /// the label, and its Hessian is their covariance under the probabilities.
-    fn evaluate(&self, covariates: &[Covariates], sharpness: f64, exponent: f64) -> Point {
+    fn evaluate(&self, covariates: &Covariates, sharpness: f64, exponent: f64) -> Point {
         let mut point = Point { sharpness, exponent, ..Point::default() };
-        let mut logits = vec![0.0; self.shares.len()];
-        let mut chances = logits.clone();
-        for (observation, terms) in self.observations.iter().zip(covariates) {
-            for (class, logit) in logits.iter_mut().enumerate() {
-                *logit = sharpness * terms[0][class] + exponent * terms[1][class];
+        let logit = |[gap, log]: [f64; 2]| sharpness * gap + exponent * log;
+        let mut chances = vec![0.0; self.shares.len()];
+        let terms = covariates.of_classes.chunks(chances.len()).zip(&covariates.of_labels);
+        for (observation, (of_classes, of_label)) in self.observations.iter().zip(terms) {
+            let top = of_classes.iter().copied().map(logit).fold(f64::NEG_INFINITY, f64::max);
+            for (chance, terms) in chances.iter_mut().zip(of_classes) {
+                *chance = (logit(*terms) - top).exp();
             }
-            let top = highest(&logits);
-            for (chance, logit) in chances.iter_mut().zip(&logits) {
-                *chance = (logit - top).exp();
+            let total: f64 = chances.iter().sum();
+            let mut means = [0.0; 2];
+            for (chance, terms) in chances.iter().zip(of_classes) {
+                means = from_fn(|k| means[k] + chance * terms[k]);
             }
-            let total = normalise(&mut chances);
+            means = means.map(|sum| sum / total);
+            let mut moments = [[0.0; 2]; 2];
+            for (chance, terms) in chances.iter().zip(of_classes) {
+                let centred: [f64; 2] = from_fn(|k| terms[k] - means[k]);
+                moments =
+                    from_fn(|k| from_fn(|l| moments[k][l] + chance * centred[k] * centred[l]));
+            }
 
             let weight = observation.weight;
-            let means = [0, 1].map(|k| dot(&chances, &terms[k]));
-            point.loss += weight * (top + total.ln() - self.expected(observation, &logits));
-            for k in 0..2 {
-                point.gradient[k] += weight * (means[k] - self.expected(observation, &terms[k]));
-                for l in 0..2 {
-                    let product = |c: usize| (terms[k][c] - means[k]) * (terms[l][c] - means[l]);
-                    let covariance: f64 = (0..chances.len()).map(|c| chances[c] * product(c)).sum();
-                    point.hessian[k][l] += weight * covariance;
-                }
-            }
+            point.loss += weight * (top + total.ln() - logit(*of_label));
+            point.gradient = from_fn(|k| point.gradient[k] + weight * (means[k] - of_label[k]));
+            let per_total = weight / total;
+            point.hessian =
+                from_fn(|k| from_fn(|l| point.hessian[k][l] + per_total * moments[k][l]));
         }
         point
     }

@@ -10,7 +10,7 @@
 //! mean of the whole sample.
 
 use sch_base::random::Random;
-use sch_base::vectors::dot;
+use sch_base::vectors::{add_scaled, dot};
 use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_core::internal::linalg::{View, product};
 
@@ -162,20 +162,23 @@ fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Res
     // For each pool, the draws that left it out, and the sum of its losses in those.
     let mut times_left_out = vec![0.0; pools];
     let mut losses_left_out = vec![0.0; pools];
+    let mut left_out = vec![0.0; pools];
     for _ in 0..DRAWS / DRAWS_AT_A_TIME {
         cx.checkpoint()?;
         let copies = draw_copies(pools, &mut random)?;
         let drawn_losses = product(View::of(&copies), View::of(losses).t(), None)?;
         for (copies, drawn_losses) in copies.iter_rows().zip(drawn_losses.iter_rows()) {
             let picked = losses.row(least(drawn_losses, &mut random));
-            let mut loss = 0.0;
-            let mut baseline = 0.0;
-            for pool in (0..pools).filter(|&pool| copies[pool] == 0.0) {
-                times_left_out[pool] += 1.0;
-                losses_left_out[pool] += picked[pool];
-                loss += picked[pool];
-                baseline += baselines[pool];
+            // Products with 0 and 1 take the place of a branch that cannot be foreseen.
+            for (is_left_out, copies) in left_out.iter_mut().zip(copies) {
+                *is_left_out = f64::from(*copies == 0.0);
             }
+            add_scaled(&mut times_left_out, 1.0, &left_out);
+            for ((sum, loss), is_left_out) in losses_left_out.iter_mut().zip(picked).zip(&left_out)
+            {
+                *sum += is_left_out * loss;
+            }
+            let (loss, baseline) = (dot(&left_out, picked), dot(&left_out, baselines));
             if baseline > 0.0 {
                 scores.push((1.0 - loss / baseline).max(f64::MIN));
             }
@@ -196,8 +199,9 @@ fn bootstrap(losses: &Matrix, baselines: &[f64], seed: u64, cx: &Context) -> Res
 fn draw_copies(pools: usize, random: &mut Random) -> Result<Matrix> {
     let mut copies = Matrix::zeros(DRAWS_AT_A_TIME, pools)?;
     for draw in 0..DRAWS_AT_A_TIME {
+        let row = copies.row_mut(draw);
         for _ in 0..pools {
-            copies[(draw, random.index(pools))] += 1.0;
+            row[random.index(pools)] += 1.0;
         }
     }
     Ok(copies)

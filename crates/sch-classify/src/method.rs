@@ -10,18 +10,17 @@ use sch_bernstein::Transform;
 use sch_core::Weights;
 
 use crate::calibration::ScoreKind;
-use crate::centroid;
 use crate::classifier::Classifier;
 use crate::decision::{Assessed, Classes};
 use crate::groups::several_sizes;
 use crate::neighbours::Neighbours;
-use crate::one_against_rest::{self, fit_unassessed};
 use crate::regressor::{self, Regressor, check_targets};
 use crate::ridge::Ridge;
 use crate::rule::{Rule, Ties};
 use crate::sampling::Sampling;
 use crate::sampling::folds::{Balance, Partition};
 use crate::training::{PerFit, Pools, Training, checked_weights, draw};
+use crate::{centroid, one_against_rest};
 
 /// A way to predict. [`Method::fit`] makes a [`Classifier`], and [`Method::regress`] a [`Regressor`].
 ///
@@ -188,6 +187,12 @@ impl Method {
         let is_assessed = self.is_assessed || self.is_calibrated;
         let transformed = &self.transform.of(source);
         let (rule, assessed) = match &self.kind {
+            // Uneven weights can be refused, and that shows only when objects are held out.
+            Kind::Centroid
+                if !is_assessed && weights.iter().all(|weight| *weight == weights[0]) =>
+            {
+                (centroid::fit_unassessed(transformed, groups, &weights, cx)?, Assessed::default())
+            }
             Kind::Centroid => {
                 let classes = Classes { groups, count, training: &training(), calibrated_as };
                 centroid::fit(transformed, classes, cx)?
@@ -195,7 +200,14 @@ impl Method {
             Kind::Ridge(penalties) => {
                 let ridge = self.ridge_with(penalties.as_deref(), &weights, &order)?;
                 if let Some(penalty) = ridge.lone_penalty().filter(|_| !is_assessed) {
-                    let rule = fit_unassessed(transformed, groups, count, ridge, penalty, cx)?;
+                    let rule = one_against_rest::fit_unassessed(
+                        transformed,
+                        groups,
+                        count,
+                        ridge,
+                        penalty,
+                        cx,
+                    )?;
                     (rule, Assessed::default())
                 } else {
                     let classes = Classes { groups, count, training: &training(), calibrated_as };

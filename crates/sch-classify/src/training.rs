@@ -28,20 +28,45 @@ pub(crate) struct Training {
 /// The sets of whole units that the bootstrap draws.
 pub(crate) struct Pools {
     count: usize,
-    /// Each object's pool, and its share of the weight.
-    places: Vec<(usize, f64)>,
+    places: Vec<Place>,
+}
+
+/// An object's pool, and its share of the weight.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pool: usize,
+    share: f64,
+}
+
+impl Place {
+    /// Adds the object's weighted losses to the row of its pool, from the column `first` on. The rows of `sums` have
+    /// this `width`.
+    #[inline(always)]
+    pub fn add<const W: usize>(
+        &self,
+        losses: &[f64; W],
+        first: usize,
+        sums: &mut [f64],
+        width: usize,
+    ) {
+        if self.share > 0.0 {
+            let capped: [f64; W] = std::array::from_fn(|k| losses[k].min(LARGEST_LOSS));
+            add_scaled(&mut sums[self.pool * width + first..][..W], self.share, &capped);
+        }
+    }
 }
 
 impl Pools {
     pub fn new(units: &Partition, weights: &[f64]) -> Self {
         let total: f64 = weights.iter().sum();
-        let mut places = Vec::from_iter(weights.iter().map(|weight| (0, weight / total)));
+        let mut places =
+            Vec::from_iter(weights.iter().map(|weight| Place { pool: 0, share: weight / total }));
         let mut weighted = 0;
         for unit in units.sets() {
             for &object in unit {
-                places[object].0 = weighted % MOST_POOLS;
+                places[object].pool = weighted % MOST_POOLS;
             }
-            weighted += usize::from(unit.iter().any(|&object| places[object].1 > 0.0));
+            weighted += usize::from(unit.iter().any(|&object| places[object].share > 0.0));
         }
         Self { count: weighted.min(MOST_POOLS), places }
     }
@@ -50,27 +75,15 @@ impl Pools {
         self.count
     }
 
-    /// Adds an object's weighted losses to the row of its pool, from the column `first` on.
-    #[inline(always)]
-    pub fn add<const W: usize>(
-        &self,
-        object: usize,
-        losses: &[f64; W],
-        first: usize,
-        sums: &mut Matrix,
-    ) {
-        let (pool, share) = self.places[object];
-        if share > 0.0 {
-            let capped: [f64; W] = std::array::from_fn(|k| losses[k].min(LARGEST_LOSS));
-            add_scaled(&mut sums.row_mut(pool)[first..][..W], share, &capped);
-        }
+    pub fn place(&self, object: usize) -> Place {
+        self.places[object]
     }
 
     /// A column with the weighted loss of each pool.
     pub fn sums(&self, loss: impl Fn(usize) -> f64) -> Matrix {
         let mut sums = Matrix::from_fn(self.count, 1, |_, _| 0.0);
         for object in 0..self.places.len() {
-            self.add(object, &[loss(object)], 0, &mut sums);
+            self.places[object].add(&[loss(object)], 0, sums.as_mut_slice(), 1);
         }
         sums
     }

@@ -29,39 +29,39 @@ pub struct TrainingOptions {
     sampling: Sampling,
 }
 
-/// The model, whether the distances are Euclidean by construction, any estimate of its score, and any work that
-/// has been put off.
-type Trained<'py> = (Model, bool, Bound<'py, PyAny>, Option<Postponed>);
+/// The model, whether the distances are Euclidean by construction, and the work that gives its scores.
+type Trained = (Model, bool, Postponed);
 
-/// The work that gives a model its scores on the fitted objects.
+/// Work that a fit has put off.
 #[pyclass(frozen, module = "schoenberg._native")]
 pub struct Postponed(supervised_model::Postponed);
 
 #[pymethods]
 impl Postponed {
-    /// Its warnings are left out, as they are those of the fit.
+    /// The model with the scores of leave-one-out if it lacked them, and any estimate of its score.
     fn finish<'py>(
         &self,
         py: Python<'py>,
         model: &Model,
         budget: Budget,
-    ) -> PyResult<Trained<'py>> {
+    ) -> PyResult<(Option<Model>, Bound<'py, PyAny>)> {
         let (postponed, model) = (self.0.clone(), model.shared());
-        let trained = run_fit(py, &budget, move |cx| postponed.finish(&model, cx))?;
-        Ok(for_python(py, trained)?.0)
+        let finished = run_fit(py, &budget, move |cx| postponed.finish(&model, cx))?;
+        let estimate = pythonize(py, &finished.estimate.map(Estimated::from))?;
+        Ok((finished.model.map(Model::fitted), estimate))
     }
 }
 
 #[pyfunction]
-pub fn fit_classifier<'py>(
-    py: Python<'py>,
+pub fn fit_classifier(
+    py: Python<'_>,
     objects: Given,
     steps: Steps,
     options: TrainingOptions,
     is_calibrated: bool,
     class_type: &str,
     budget: Budget,
-) -> Warned<Trained<'py>> {
+) -> Warned<Trained> {
     let class_type =
         CLASS_TYPES.iter().find(|(name, _)| *name == class_type).map(|(_, kind)| *kind);
     train(py, objects, move |_| Classes { is_calibrated }, class_type, steps, options, budget)
@@ -75,7 +75,7 @@ pub fn fit_regressor(
     steps: Steps,
     options: TrainingOptions,
     budget: Budget,
-) -> Warned<Trained<'_>> {
+) -> Warned<Trained> {
     let target =
         move |dataset: &mut Dataset| Numbers { column: Some(targets.add_as_column("y", dataset)) };
     train(py, objects, target, None, steps, options, budget)
@@ -90,7 +90,7 @@ fn train<T: Target + 'static>(
     steps: Steps,
     options: TrainingOptions,
     budget: Budget,
-) -> Warned<Trained<'_>> {
+) -> Warned<Trained> {
     let trained = run_fit(py, &budget, move |cx| {
         let recipe = steps.recipe(cx)?;
         let mut dataset = objects.into_dataset(cx)?;
@@ -112,12 +112,7 @@ fn train<T: Target + 'static>(
         trained.model.class_type = class_type;
         Ok(trained)
     })?;
-    for_python(py, trained)
-}
-
-fn for_python(py: Python<'_>, trained: TrainedModel) -> Warned<Trained<'_>> {
-    let TrainedModel { model, provenance, estimate, postponed } = trained;
-    let estimate = pythonize(py, &estimate.map(Estimated::from))?;
-    let parts = (Model::fitted(model), provenance.guaranteed, estimate, postponed.map(Postponed));
+    let TrainedModel { model, provenance, postponed } = trained;
+    let parts = (Model::fitted(model), provenance.guaranteed, Postponed(postponed));
     Ok((parts, warnings_of_fit(&provenance.notices)))
 }

@@ -124,7 +124,7 @@ impl Model {
         run(py, &budget, move |cx| {
             let dataset = objects.into_dataset(cx)?;
             let asked = Asked::of(&dataset);
-            let prediction = model.predict(dataset, cx)?;
+            let prediction = model.predict_values(dataset, cx)?;
             let values = asked.rows(prediction.values, &prediction.description.ids);
             Ok((values.into(), warnings(&prediction.notices)))
         })

@@ -238,6 +238,17 @@ fn add_means(strip: &Matrix, groups: &[usize], shares: &[f64], width: usize, mea
     }
 }
 
+/// The rule, without holding anything out.
+pub(crate) fn fit_unassessed(
+    source: &dyn Pairwise,
+    groups: &[usize],
+    weights: &[f64],
+    cx: &Context,
+) -> Result<Rule> {
+    let Centroids { shares, dispersions, .. } = Centroids::new(source, groups, weights, &[], cx)?;
+    Ok(Rule::Centroid { shares, dispersions })
+}
+
 pub(crate) fn fit(
     source: &dyn Pairwise,
     classes: Classes<'_>,

@@ -19,7 +19,7 @@ use super::projector::{Filter, Projector};
 use crate::decision::least_tied;
 use crate::rule::RIDGE_ROUNDING;
 use crate::sampling::folds::Partition;
-use crate::training::{PerFit, Training};
+use crate::training::{PerFit, Place, Training};
 
 /// A batch has about so many objects.
 const BATCH: usize = 64;
@@ -216,6 +216,24 @@ struct Pass<'a, const W: usize> {
     fitted: Option<Mutex<PerFit<Matrix>>>,
 }
 
+/// What is known of the objects of a batch, in their order. They lie far apart, and fetching all at once lets the
+/// processor wait for many at a time.
+struct Batch {
+    /// Their rows of `V`.
+    vectors: Matrix,
+    targets: Vec<f64>,
+    members: Vec<Member>,
+}
+
+struct Member {
+    /// `√w`.
+    root: f64,
+    share: f64,
+    place: Place,
+    /// Its group, if the loss is by mistakes.
+    group: Option<usize>,
+}
+
 struct Job<'a, const W: usize> {
     pass: &'a Pass<'a, W>,
     batches: &'a [&'a [usize]],
@@ -244,28 +262,41 @@ impl<const W: usize> Pass<'_, W> {
         })
     }
 
-    /// The batch lists its objects fold by fold, and those of a fold unit by unit.
-    #[inline(always)]
-    fn add_batch(&self, batch: &[usize], tally: &mut Tally<W>) -> Result<()> {
-        let Assessor { projector, training, cx, .. } = self.assessor;
+    fn fetch(&self, objects: &[usize]) -> Result<Batch> {
+        let Assessor { projector, problem, loss, training, .. } = self.assessor;
         let width = self.factors.rows();
-        let mut entries = Vec::with_capacity(batch.len() * width);
-        for &i in batch {
-            entries.extend_from_slice(&projector.vectors.row(i)[..width]);
-        }
-        let vectors = &Matrix::from_vec(batch.len(), width, entries)?;
+        let member = |&i: &usize| Member {
+            root: problem.roots[i],
+            share: problem.shares[i],
+            place: training.pools.place(i),
+            group: if let Loss::Mistakes(groups) = loss { Some(groups[i]) } else { None },
+        };
+        let vectors = first_columns(projector.vectors, objects, width);
+        Ok(Batch {
+            vectors: Matrix::from_vec(objects.len(), width, vectors)?,
+            targets: first_columns(problem.targets, objects, problem.columns()),
+            members: objects.iter().map(member).collect(),
+        })
+    }
+
+    /// The objects are listed fold by fold, and those of a fold unit by unit.
+    #[inline(always)]
+    fn add_batch(&self, objects: &[usize], tally: &mut Tally<W>) -> Result<()> {
+        let Assessor { projector, training, cx, .. } = self.assessor;
+        let batch = &self.fetch(objects)?;
+        let vectors = &batch.vectors;
         let part = Part { vectors, factors: &self.factors, has_identity: projector.has_identity };
-        let rows_of_units = rows_of_sets(batch, &training.holdout.units);
-        let rows_of_folds = rows_of_sets(batch, &training.holdout.folds);
+        let rows_of_units = rows_of_sets(objects, &training.holdout.units);
+        let rows_of_folds = rows_of_sets(objects, &training.holdout.folds);
         let units = HeldSets::new(part, &rows_of_units)?;
         let are_units = rows_of_folds.len() == rows_of_units.len();
         let folds = if are_units { None } else { Some(HeldSets::new(part, &rows_of_folds)?) };
 
         for group in 0..self.filters.len() / W {
-            if batch.len() > 2 * BATCH {
+            if objects.len() > 2 * BATCH {
                 cx.checkpoint()?;
             }
-            let mut residuals = self.residuals(batch, vectors, group)?;
+            let mut residuals = self.residuals(batch, group)?;
             let all = residuals.as_mut_slice().as_chunks_mut::<W>().0;
             let mut other_units = all.to_vec();
             units.hold_out(group, &mut other_units)?;
@@ -279,14 +310,14 @@ impl<const W: usize> Pass<'_, W> {
             let fitted =
                 PerFit { all: &*all, other_units: &other_units, other_folds: &other_folds };
             self.add_losses(batch, group, &fitted, tally);
-            self.keep(batch, &fitted);
+            self.keep(objects, &fitted);
         }
         Ok(())
     }
 
     /// The weighted residuals of the fit to all, without the scale of each filter.
     #[inline(always)]
-    fn residuals(&self, batch: &[usize], vectors: &Matrix, group: usize) -> Result<Matrix> {
+    fn residuals(&self, batch: &Batch, group: usize) -> Result<Matrix> {
         let Assessor { projector, problem, .. } = self.assessor;
         let (rank, columns) = projector.components.shape();
         let mut filtered: Vec<[f64; W]> = Vec::with_capacity(rank * columns);
@@ -298,12 +329,15 @@ impl<const W: usize> Pass<'_, W> {
             }
         }
         let filtered = View::new(filtered.as_flattened(), rank, columns * W);
-        let mut residuals = product(View::of(vectors).columns(0..rank), filtered, None)?;
+        let mut residuals = product(View::of(&batch.vectors).columns(0..rank), filtered, None)?;
         if projector.has_identity {
             let rows = residuals.as_mut_slice().as_chunks_mut::<W>().0.chunks_mut(columns);
-            for (row, &i) in rows.zip(batch) {
-                for (residual, target) in row.iter_mut().zip(problem.centred.row(i)) {
-                    *residual = from_fn(|lane| residual[lane] + target);
+            for ((row, targets), member) in
+                rows.zip(batch.targets.chunks(columns)).zip(&batch.members)
+            {
+                for ((residual, target), mean) in row.iter_mut().zip(targets).zip(&problem.means) {
+                    let centred = member.root * (target - mean);
+                    *residual = from_fn(|lane| residual[lane] + centred);
                 }
             }
         }
@@ -312,11 +346,12 @@ impl<const W: usize> Pass<'_, W> {
 
     /// Replaces weighted residuals, which are still to be multiplied by `scales`, by fitted values.
     #[inline(always)]
-    fn subtract_from_targets(&self, residuals: &mut [[f64; W]], scales: [f64; W], batch: &[usize]) {
-        let Problem { targets, roots, .. } = self.assessor.problem;
-        for (row, &i) in residuals.chunks_mut(targets.columns()).zip(batch) {
-            let per_root = roots[i].recip();
-            for (residual, target) in row.iter_mut().zip(targets.row(i)) {
+    fn subtract_from_targets(&self, residuals: &mut [[f64; W]], scales: [f64; W], batch: &Batch) {
+        let columns = self.assessor.problem.columns();
+        let rows = residuals.chunks_mut(columns).zip(batch.targets.chunks(columns));
+        for ((row, targets), member) in rows.zip(&batch.members) {
+            let per_root = member.root.recip();
+            for (residual, target) in row.iter_mut().zip(targets) {
                 *residual = from_fn(|lane| target - scales[lane] * per_root * residual[lane]);
             }
         }
@@ -325,30 +360,29 @@ impl<const W: usize> Pass<'_, W> {
     #[inline(always)]
     fn add_losses(
         &self,
-        batch: &[usize],
+        batch: &Batch,
         group: usize,
         fitted: &PerFit<&[[f64; W]]>,
         tally: &mut Tally<W>,
     ) {
-        let Assessor { problem, loss, training, .. } = self.assessor;
-        let columns = problem.columns();
+        let columns = self.assessor.problem.columns();
         let rounding: [f64; W] =
             from_fn(|lane| self.filters[group * W + lane].rounding().max(RIDGE_ROUNDING));
+        let pooled = tally.pooled_losses.as_mut_slice();
         let mut sums = tally.sums[group];
-        for (row, &i) in batch.iter().enumerate() {
+        for (row, member) in batch.members.iter().enumerate() {
             let of_row = row * columns..(row + 1) * columns;
             let left_out = &fitted.other_units[of_row.clone()];
-            let targets = problem.targets.row(i);
-            let share = problem.shares[i];
-            add_scaled(&mut sums.error, share, &squared_errors(left_out, targets));
-            let of_all = loss.of(i, &fitted.all[of_row.clone()], targets, [RIDGE_ROUNDING; W]);
-            let of_units = loss.of(i, left_out, targets, rounding);
-            for (k, factor) in [1.0, share].into_iter().enumerate() {
+            let targets = &batch.targets[of_row.clone()];
+            add_scaled(&mut sums.error, member.share, &squared_errors(left_out, targets));
+            let of_all = member.loss(&fitted.all[of_row.clone()], targets, [RIDGE_ROUNDING; W]);
+            let of_units = member.loss(left_out, targets, rounding);
+            for (k, factor) in [1.0, member.share].into_iter().enumerate() {
                 add_scaled(&mut sums.resubstitution[k], factor, &of_all);
                 add_scaled(&mut sums.leave_one_out[k], factor, &of_units);
             }
-            let of_folds = loss.of(i, &fitted.other_folds[of_row], targets, rounding);
-            training.pools.add(i, &of_folds, group * W, &mut tally.pooled_losses);
+            let of_folds = member.loss(&fitted.other_folds[of_row], targets, rounding);
+            member.place.add(&of_folds, group * W, pooled, self.filters.len());
         }
         tally.sums[group] = sums;
     }
@@ -369,18 +403,17 @@ impl<const W: usize> Pass<'_, W> {
     }
 }
 
-impl Loss<'_> {
-    /// That of one object in each lane. `rounding` is how far its `fitted` values can be off.
+impl Member {
+    /// Its loss in each lane. `rounding` is how far its `fitted` values can be off.
     #[inline(always)]
-    fn of<const W: usize>(
+    fn loss<const W: usize>(
         &self,
-        object: usize,
         fitted: &[[f64; W]],
         targets: &[f64],
         rounding: [f64; W],
     ) -> [f64; W] {
-        let Self::Mistakes(groups) = self else { return squared_errors(fitted, targets) };
-        let (earlier, rest) = fitted.split_at(groups[object]);
+        let Some(group) = self.group else { return squared_errors(fitted, targets) };
+        let (earlier, rest) = fitted.split_at(group);
         let before = highest(earlier);
         let from_own = highest(rest);
         from_fn(|lane| {
@@ -406,6 +439,19 @@ fn squared_errors<const W: usize>(fitted: &[[f64; W]], targets: &[f64]) -> [f64;
         sums = from_fn(|lane| sums[lane] + (value[lane] - target) * (value[lane] - target));
     }
     sums
+}
+
+/// So many entries from the start of each of these rows.
+fn first_columns(matrix: &Matrix, rows: &[usize], width: usize) -> Vec<f64> {
+    let (values, stride) = (matrix.as_slice(), matrix.columns());
+    // A loop that does nothing else starts to fetch all the rows at once.
+    let firsts = Vec::from_iter(rows.iter().map(|&i| values[i * stride]));
+    let mut entries = Vec::with_capacity(rows.len() * width);
+    for (&i, first) in rows.iter().zip(firsts) {
+        entries.push(first);
+        entries.extend_from_slice(&values[i * stride..][1..width]);
+    }
+    entries
 }
 
 /// The runs of a batch that are in one set.

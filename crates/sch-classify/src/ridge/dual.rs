@@ -9,7 +9,7 @@ use sch_core::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 
 use super::linear::Linear;
 use super::problem::Problem;
-use super::products::{Products, transpose_into};
+use super::products::{Form, Formed, Products, transpose_into};
 use super::projector::{Filter, LEAST_EIGENVALUE, Projector, System, filtered};
 
 /// Its first eigenpair is that of `√w`, which is no part of `G`.
@@ -31,9 +31,10 @@ impl Dual {
 
     pub fn new(products: Products, problem: &Problem<'_>, cx: &Context) -> Result<Self> {
         let n = problem.objects();
-        let floor = LEAST_EIGENVALUE * products.norm;
-        let (lifted, mean_distances) = products.into_lifted(0.0, 1.0, problem, cx)?;
-        let lifted = lifted.into_inner();
+        let norm = products.norm(problem, cx)?;
+        let floor = LEAST_EIGENVALUE * norm;
+        let form = Form { lift: 2.0 * norm, shift: 0.0, unit: 1.0, is_half: false };
+        let Formed { matrix: lifted, mean_distances } = products.into_form(form, problem, cx)?;
         Self::admit(problem, cx)?;
         let eigen =
             symmetric_eigen(lifted, Some(&sharing(cx, EIGEN_COPIES * (n * n) as f64, 0.0)))?;

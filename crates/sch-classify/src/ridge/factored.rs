@@ -4,7 +4,7 @@
 //! eigenvalue `c`. If no eigenvalue is negative, `G/P = A⁻¹ − ss′/(c + P)`. So `V` is `L⁻ᵀ` with `s` as a last column.
 
 use sch_base::resources::budget::sharing;
-use sch_base::resources::buffers::{Buffers, Counted};
+use sch_base::resources::buffers::{Buffers, Counted, Footprint};
 use sch_base::vectors::{dot, largest_magnitude, scale, unit_scale};
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::Factor;
@@ -12,19 +12,18 @@ use sch_core::internal::Factor;
 use super::dual::admit_exact;
 use super::linear::Linear;
 use super::problem::Problem;
-use super::products::{Products, map_rows};
+use super::products::{Form, Formed, Products, map_rows};
 use super::projector::{Filter, Projector, System};
 
-/// Under a penalty below this share of the norm, the rounding in eigenvalues of 0 would show in the predictions.
+/// Under a penalty below this share of the trace, the rounding in eigenvalues of 0 would show in the predictions.
 const LEAST_PENALTY: f64 = 1e-10;
 
 /// `A` is multiplied by a power of two, its `unit`, before it is factored.
 pub(super) struct Factored {
     factor: Counted<Factor>,
     unit: f64,
-    norm: f64,
-    /// `c`.
-    lift: f64,
+    /// That of the products, which serves as `c`.
+    trace: f64,
     /// `L⁻¹√w·(Y − means)`.
     components: Matrix,
     mean_distances: Vec<f64>,
@@ -42,7 +41,7 @@ impl Factored {
 
     /// Whether it is accurate under this penalty.
     pub fn suits(products: &Products, penalty: f64) -> bool {
-        products.lift().is_finite() && penalty >= LEAST_PENALTY * products.norm
+        products.trace > 0.0 && penalty >= LEAST_PENALTY * products.trace
     }
 
     /// None if `A` is not positive definite.
@@ -52,21 +51,22 @@ impl Factored {
         problem: &Problem<'_>,
         cx: &Context,
     ) -> Result<Option<Self>> {
-        let (norm, lift) = (products.norm, products.lift());
-        let unit = unit_scale(norm.max(penalty));
-        let (lifted, mean_distances) = products.into_lifted(penalty, unit, problem, cx)?;
-        let threads = sharing(cx, 0.0, 0.0);
-        let Some(factor) = Factor::new(lifted.into_inner(), &threads)? else { return Ok(None) };
+        let trace = products.trace;
+        let unit = unit_scale(trace.max(penalty));
+        let form = Form { lift: trace, shift: penalty, unit, is_half: true };
+        let Formed { matrix, mean_distances } = products.into_form(form, problem, cx)?;
+        let threads = sharing(cx, matrix.footprint(), 0.0);
+        let Some(factor) = Factor::new(matrix, &threads)? else { return Ok(None) };
         let mut components = problem.centred.clone();
         factor.solve(&mut components);
         let factor = cx.count(factor);
-        Ok(Some(Self { factor, unit, norm, lift, components, mean_distances, vectors: None }))
+        Ok(Some(Self { factor, unit, trace, components, mean_distances, vectors: None }))
     }
 }
 
 impl System for Factored {
     fn largest_eigenvalue(&self) -> f64 {
-        self.norm
+        self.trace
     }
 
     /// The penalty is the one that it was factored with.
@@ -93,11 +93,11 @@ impl System for Factored {
         })?;
 
         let mut factors = vec![1.0; n];
-        factors.push(-(self.unit * (self.lift + penalty)).recip());
+        factors.push(-(self.unit * (self.trace + penalty)).recip());
         let scale = self.unit * penalty;
         // Two copies of an object each have half of the largest eigenvalue of `A⁻¹` on its diagonal.
         let inverse_of_least = (2.0 * largest_magnitude(&diagonal)).min(scale.recip());
-        let condition = self.unit * (self.norm + penalty) * inverse_of_least;
+        let condition = self.unit * (self.trace + penalty) * inverse_of_least;
         Ok(Projector {
             vectors: self.vectors.insert(vectors),
             components: &self.components,

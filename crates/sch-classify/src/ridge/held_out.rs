@@ -113,12 +113,13 @@ impl<'a> HeldSets<'a> {
         let columns = residuals.len() / self.part.vectors.rows();
         let groups = self.part.factors.columns() / W;
         let table = self.table.as_chunks::<W>().0;
-        let mut system = [[0.0; W]; half(LARGEST)];
+        let mut system = Vec::with_capacity(half(LARGEST));
         for (rows, form) in &self.sets {
             let values = &mut residuals[rows.start * columns..rows.end * columns];
             if let Form::Tabulated(first) = form {
-                for (k, entry) in system[..half(rows.len())].iter_mut().enumerate() {
-                    *entry = table[(first + k) * groups + group];
+                system.clear();
+                for entry in *first..first + half(rows.len()) {
+                    system.push(table[entry * groups + group]);
                 }
                 if small_sets::solve(&mut system, rows.len(), values) {
                     continue;

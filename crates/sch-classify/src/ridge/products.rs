@@ -4,7 +4,7 @@ use sch_base::resources::budget::sharing;
 use sch_base::resources::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::tiles::evaluate::symmetric;
-use sch_base::vectors::{dot, largest_magnitude, unit_scale};
+use sch_base::vectors::{dot, unit_scale};
 use sch_base::{Context, Matrix, Pairwise, Result};
 use sch_core::internal::Factor;
 
@@ -14,94 +14,126 @@ use super::projector::LEAST_EIGENVALUE;
 /// The entries of a job. Fewer are over before another thread would have started.
 const ENTRIES_OF_A_JOB: usize = 1 << 16;
 
+/// The squared distances, and what turns them into the products.
 pub(super) struct Products {
-    matrix: Counted<Matrix>,
-    /// Frobenius' norm, or 1 if all are 0.
-    pub norm: f64,
+    squared: Counted<Matrix>,
+    /// What centring takes from each row and each column.
+    offsets: Vec<f64>,
     /// The weighted mean of the squared distances to each object.
+    mean_distances: Vec<f64>,
+    /// The sum of the eigenvalues. If none is negative, it bounds them all.
+    pub trace: f64,
+}
+
+/// `unit·(products + lift·ss′ + shift·I)`, where `s` is the unit vector along `√w`. That has the eigenvalue 0 in the
+/// products. Lifted above all others, it cannot mix with small ones.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub lift: f64,
+    pub shift: f64,
+    pub unit: f64,
+    /// Whether only the lower half is written.
+    pub is_half: bool,
+}
+
+/// The products in some [`Form`].
+pub(super) struct Formed {
+    pub matrix: Matrix,
     pub mean_distances: Vec<f64>,
 }
 
 impl Products {
     pub fn new(source: &dyn Pairwise, problem: &Problem<'_>, cx: &Context) -> Result<Self> {
         let Problem { roots, shares, .. } = problem;
-        let mut matrix = cx.count(symmetric(source, cx)?);
-        let mean_distances = map_rows(&mut matrix, cx, &|_, row| dot(row, shares))?;
+        let mut squared = cx.count(symmetric(source, cx)?);
+        let mean_distances = map_rows(&mut squared, cx, &|_, row| dot(row, shares))?;
         let dispersion = 0.5 * dot(&mean_distances, shares);
-        let offsets = Vec::from_iter(mean_distances.iter().map(|mean| mean - dispersion));
+        let offsets = mean_distances.iter().map(|mean| mean - dispersion).collect();
+        Ok(Self { squared, offsets, mean_distances, trace: dispersion * dot(roots, roots) })
+    }
 
+    /// Frobenius' norm, or 1 if all are 0.
+    pub fn norm(&self, problem: &Problem<'_>, cx: &Context) -> Result<f64> {
+        let n = self.offsets.len();
         // In this unit the squares neither overflow nor underflow.
-        let diagonal = Vec::from_iter(offsets.iter().zip(roots).map(|(x, root)| x * root * root));
-        let unit = unit_scale(largest_magnitude(&diagonal));
-        let squares = map_rows(&mut matrix, cx, &|i, row| {
-            for ((entry, offset), root) in row.iter_mut().zip(&offsets).zip(roots) {
-                *entry = -0.5 * (*entry - (offsets[i] + offset)) * (roots[i] * root);
-            }
-            let scaled = Vec::from_iter(row.iter().map(|entry| unit * entry));
-            dot(&scaled, &scaled)
+        let form = Form { lift: 0.0, shift: 0.0, unit: unit_scale(self.trace), is_half: false };
+        let writer = Writer::new(form, &self.offsets, problem);
+        let strips = blocks(n, ENTRIES_OF_A_JOB.div_ceil(n));
+        let squares = parallel::map(&sharing(cx, 0.0, n as f64), strips, |rows| {
+            let mut row = vec![0.0; n];
+            let square = |i: usize| {
+                row.copy_from_slice(self.squared.row(i));
+                writer.write(i, &mut row);
+                dot(&row, &row)
+            };
+            Ok(rows.map(square).sum::<f64>())
         })?;
-        let norm = squares.iter().sum::<f64>().sqrt() / unit;
-        Ok(Self { matrix, norm: if norm > 0.0 { norm } else { 1.0 }, mean_distances })
+        let norm = squares.iter().sum::<f64>().sqrt() / form.unit;
+        Ok(if norm > 0.0 { norm } else { 1.0 })
     }
 
-    /// The eigenvalue that `√w` is raised to, from 0. It then comes first, and cannot mix with small eigenvalues.
-    pub fn lift(&self) -> f64 {
-        2.0 * self.norm
-    }
-
-    /// The matrix with `√w` lifted and `shift` added to its diagonal, all times `factor`. Also returns the mean
-    /// distances.
-    pub fn into_lifted(
-        mut self,
-        shift: f64,
-        factor: f64,
-        problem: &Problem<'_>,
-        cx: &Context,
-    ) -> Result<(Counted<Matrix>, Vec<f64>)> {
-        let roots = &problem.roots;
-        let lift = self.lift() / dot(roots, roots);
-        map_rows(&mut self.matrix, cx, &|i, row| {
-            for (entry, root) in row.iter_mut().zip(roots) {
-                *entry = factor * (*entry + lift * roots[i] * root);
-            }
-            row[i] += factor * shift;
-            0.0
-        })?;
-        Ok((self.matrix, self.mean_distances))
+    pub fn into_form(mut self, form: Form, problem: &Problem<'_>, cx: &Context) -> Result<Formed> {
+        let writer = Writer::new(form, &self.offsets, problem);
+        map_rows(&mut self.squared, cx, &|i, row| writer.write(i, row))?;
+        Ok(Formed { matrix: self.squared.into_inner(), mean_distances: self.mean_distances })
     }
 
     /// Whether no eigenvalue is negative by more than rounding.
     pub fn are_definite(&self, problem: &Problem<'_>, cx: &Context) -> Result<bool> {
-        let mut matrix = cx.matrix(self.matrix.shape(), "a copy of the scalar products", "")?;
+        let norm = self.norm(problem, cx)?;
+        let shift = LEAST_EIGENVALUE * norm;
+        let form = Form { lift: norm, shift, unit: unit_scale(norm), is_half: true };
+        let writer = Writer::new(form, &self.offsets, problem);
+        let mut matrix = cx.matrix(self.squared.shape(), "a copy of the scalar products", "")?;
         map_rows(&mut matrix, cx, &|i, row| {
-            row.copy_from_slice(self.matrix.row(i));
-            0.0
+            row[..=i].copy_from_slice(&self.squared.row(i)[..=i]);
+            writer.write(i, row);
         })?;
-        let copy = Self { matrix, norm: self.norm, mean_distances: Vec::new() };
-        let shift = LEAST_EIGENVALUE * self.norm;
-        let (mut lifted, _) = copy.into_lifted(shift, unit_scale(self.norm), problem, cx)?;
-        Ok(Factor::new(std::mem::take(&mut *lifted), &sharing(cx, 0.0, 0.0))?.is_some())
+        let cx = &sharing(cx, 0.0, 0.0);
+        Ok(Factor::new(matrix.into_inner(), cx)?.is_some())
     }
 }
 
-/// A number from each row, which `work` may change. It gets the row's position too.
-pub(super) fn map_rows(
+/// Turns rows of squared distances into rows of a [`Form`].
+struct Writer<'a> {
+    form: Form,
+    offsets: &'a [f64],
+    roots: &'a [f64],
+    /// The lift for each unit of weight.
+    constant: f64,
+}
+
+impl<'a> Writer<'a> {
+    fn new(form: Form, offsets: &'a [f64], problem: &'a Problem<'_>) -> Self {
+        let roots = &problem.roots;
+        Self { form, offsets, roots, constant: form.lift / dot(roots, roots) }
+    }
+
+    fn write(&self, i: usize, row: &mut [f64]) {
+        let Self { form, offsets, roots, constant } = *self;
+        let end = if form.is_half { i + 1 } else { row.len() };
+        let (own_offset, own_root) = (offsets[i], roots[i]);
+        for ((entry, offset), root) in row[..end].iter_mut().zip(offsets).zip(roots) {
+            let product = constant - 0.5 * (*entry - (own_offset + offset));
+            *entry = form.unit * (product * (own_root * root));
+        }
+        row[i] += form.unit * form.shift;
+    }
+}
+
+/// A result for each row, which `work` may change. It gets the row's position too.
+pub(super) fn map_rows<T: Send>(
     matrix: &mut Matrix,
     cx: &Context,
-    work: &(dyn Fn(usize, &mut [f64]) -> f64 + Sync),
-) -> Result<Vec<f64>> {
+    work: &(dyn Fn(usize, &mut [f64]) -> T + Sync),
+) -> Result<Vec<T>> {
     let (n, width) = matrix.shape();
     let height = ENTRIES_OF_A_JOB.div_ceil(width);
-    let mut numbers = vec![0.0; n];
-    let strips = matrix.as_mut_slice().chunks_mut(height * width);
-    let jobs = blocks(n, height).zip(strips).zip(numbers.chunks_mut(height));
-    parallel::for_each(&sharing(cx, 0.0, width as f64), jobs, |((rows, strip), numbers)| {
-        for ((i, row), number) in rows.zip(strip.chunks_mut(width)).zip(numbers) {
-            *number = work(i, row);
-        }
-        Ok(())
+    let jobs = blocks(n, height).zip(matrix.as_mut_slice().chunks_mut(height * width));
+    let results = parallel::map(&sharing(cx, 0.0, 0.0), jobs, |(rows, strip)| {
+        Ok(Vec::from_iter(rows.zip(strip.chunks_mut(width)).map(|(i, row)| work(i, row))))
     })?;
-    Ok(numbers)
+    Ok(results.into_iter().flatten().collect())
 }
 
 /// Writes the columns of `source` to the starts of the rows in `target`, which have this `width`.

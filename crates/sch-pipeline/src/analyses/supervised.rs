@@ -199,7 +199,7 @@ impl<T: Target> SupervisedRequest<T> {
             method: trained.method,
             landmarks: trained.landmarks,
             compared: trained.compared,
-            estimate: trained.estimate,
+            estimate: trained.evidence.estimate(&trained.cx)?,
             leave_one_out,
             resubstitution,
             test: tested,

@@ -1,5 +1,5 @@
-//! Training for a model alone, as an estimator does. The scores on the fitted objects can then wait until they are
-//! asked for, unless the predictions depend on them.
+//! Training for a model alone, as an estimator does. The estimate then waits until it is asked for, and so does
+//! leave-one-out, unless the predictions depend on it.
 
 use std::sync::Arc;
 
@@ -7,43 +7,42 @@ use sch_base::{Context, Result};
 use sch_classify::Estimate;
 
 use super::supervised::{SupervisedRequest, Target, Truths};
-use crate::dataset::{Dataset, Description, Objects};
+use crate::dataset::{Dataset, Objects};
 use crate::model::Model;
 use crate::space::Provenance;
-use crate::tuning::{Training, Wishes};
+use crate::tuning::{Trained, Training, Wishes};
 
 /// What [`SupervisedRequest::train_model`] gives.
 pub struct TrainedModel {
-    /// The model. While anything is `postponed`, it predicts, but has no scores and cannot be saved.
+    /// The model. It predicts, but may lack the scores of leave-one-out, and then cannot be saved.
     pub model: Model,
     /// Where the distances came from.
     pub provenance: Provenance,
-    /// The accuracy or R² on new objects, if there is one yet.
+    /// The work that gives the scores.
+    pub postponed: Postponed,
+}
+
+/// What [`Postponed::finish`] gives.
+pub struct Finished {
+    /// The model with the scores of leave-one-out, if it lacked them.
+    pub model: Option<Model>,
+    /// The accuracy or R² on new objects, if there is one.
     pub estimate: Option<Estimate>,
-    /// The work that has been put off.
-    pub postponed: Option<Postponed>,
 }
 
-type Retraining = dyn Fn(Dataset, &Context) -> Result<TrainedModel> + Send + Sync;
+type Finishing = dyn Fn(&Model, &Context) -> Result<Finished> + Send + Sync;
 
-/// All that training needs besides the objects, which the model keeps.
+/// Work that has been put off. It holds no objects, since the model keeps those.
 #[derive(Clone)]
-pub struct Postponed {
-    description: Description,
-    train: Arc<Retraining>,
-}
+pub struct Postponed(Arc<Finishing>);
 
 impl Postponed {
-    /// Trains the model that came with this again, with its scores.
+    /// Does it for the model that it came with.
     ///
     /// # Errors
     /// If the work is beyond a budget.
-    pub fn finish(&self, model: &Model, cx: &Context) -> Result<TrainedModel> {
-        let objects = model.objects().expect("nothing is put off for a matrix").clone();
-        let mut trained =
-            (self.train)(Dataset { description: self.description.clone(), objects }, cx)?;
-        trained.model.class_type = model.class_type;
-        Ok(trained)
+    pub fn finish(&self, model: &Model, cx: &Context) -> Result<Finished> {
+        (self.0)(model, cx)
     }
 }
 
@@ -56,35 +55,40 @@ impl<T: Target + 'static> SupervisedRequest<T> {
         let training = Training { wants_model: true, ..self.training.clone() };
         let (truths, dataset) = self.target.truths(training.usable(dataset, cx)?, &training, cx)?;
         let is_calibrated = self.target.is_calibrated();
+        // A model keeps no matrix to fit again.
         let is_matrix = matches!(dataset.objects, Objects::Distances(_) | Objects::Kernel(_));
         let description = dataset.description.clone();
         let wishes = Wishes { is_calibrated, is_assessed: is_matrix };
-        let (mut trained, is_assessed) = train::<T>(&training, &truths, dataset, wishes, cx)?;
-        if !is_assessed {
-            let wishes = Wishes { is_calibrated, is_assessed: true };
-            let train = move |dataset: Dataset, cx: &Context| {
-                Ok(train::<T>(&training, &truths, dataset, wishes, cx)?.0)
-            };
-            trained.postponed = Some(Postponed { description, train: Arc::new(train) });
-        }
-        Ok(trained)
+        let Trained { model, mut provenance, fitted, evidence, .. } =
+            train::<T>(&training, &truths, dataset, wishes, cx)?;
+        provenance.notices.extend(T::warning(&truths));
+
+        let finishing: Arc<Finishing> = if fitted.is_assessed() {
+            Arc::new(move |_, cx| Ok(Finished { model: None, estimate: evidence.estimate(cx)? }))
+        } else {
+            Arc::new(move |model, cx| {
+                let objects = model.objects().expect("it was fitted on no matrix").clone();
+                let dataset = Dataset { description: description.clone(), objects };
+                let wishes = Wishes { is_calibrated, is_assessed: true };
+                let mut again = train::<T>(&training, &truths, dataset, wishes, cx)?;
+                if let Some(assessed) = &mut again.model {
+                    assessed.class_type = model.class_type;
+                }
+                Ok(Finished { model: again.model, estimate: again.evidence.estimate(cx)? })
+            })
+        };
+        let model = model.expect("it was asked for");
+        Ok(TrainedModel { model, provenance, postponed: Postponed(finishing) })
     }
 }
 
-/// Also tells whether the model has its scores.
 fn train<T: Target>(
     training: &Training,
     truths: &Truths<T::Values>,
     dataset: Dataset,
     wishes: Wishes,
     cx: &Context,
-) -> Result<(TrainedModel, bool)> {
+) -> Result<Trained> {
     let learned = |fitted: &_| T::learned(truths, fitted);
-    let trained =
-        training.train(dataset, &truths.column, T::targets(truths), wishes, learned, cx)?;
-    let mut provenance = trained.provenance;
-    provenance.notices.extend(T::warning(truths));
-    let model = trained.model.expect("it was asked for");
-    let outcome = TrainedModel { model, provenance, estimate: trained.estimate, postponed: None };
-    Ok((outcome, trained.fitted.is_assessed()))
+    training.train(dataset, &truths.column, T::targets(truths), wishes, learned, cx)
 }

@@ -31,8 +31,14 @@ pub(crate) struct Equals {
 }
 
 impl Equals {
-    /// `order` is that of [`Objects::sorted_positions`].
-    pub fn among(objects: &Objects, order: &[usize], cx: &Context) -> Result<Self> {
+    /// None if fewer than `least` objects repeat others. `order` is that of [`Objects::sorted_positions`].
+    pub fn among(
+        objects: &Objects,
+        order: &[usize],
+        least: f64,
+        cx: &Context,
+    ) -> Result<Option<Self>> {
+        let are_enough = |sets: usize| (order.len() - sets) as f64 >= least;
         let nearest = match objects {
             Objects::Distances(stored) => {
                 let rows = Vec::from_iter(0..order.len());
@@ -53,8 +59,9 @@ impl Equals {
                 Matrix::from_vec(diagonal.len(), 2, (0..diagonal.len()).flat_map(of_row).collect())?
             }
             _ => {
-                let runs = order.chunk_by(|&a, &b| cells(objects, a).eq(cells(objects, b)));
-                return Ok(Self { sets: runs.map(<[usize]>::to_vec).collect(), gaps: None });
+                let runs = Vec::from_iter(order.chunk_by(|&a, &b| are_equal(objects, a, b)));
+                let sets = || runs.iter().map(|run| run.to_vec()).collect();
+                return Ok(are_enough(runs.len()).then(|| Self { sets: sets(), gaps: None }));
             }
         };
         let mut by_first: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
@@ -63,7 +70,7 @@ impl Equals {
         }
         let sets = Vec::from_iter(by_first.into_values());
         let gaps = sets.iter().map(|set| nearest[(set[0], 1)]).collect();
-        Ok(Self { sets, gaps: Some(gaps) })
+        Ok(are_enough(sets.len()).then_some(Self { sets, gaps: Some(gaps) }))
     }
 
     /// For each set, how many such objects a sample of this size would have by chance. That is
@@ -141,6 +148,15 @@ fn first_equal_and_gap(object: usize, squared: &[f64]) -> [f64; 2] {
 fn lie_on_a_grid(gaps: &[f64]) -> bool {
     let step = gaps.iter().copied().fold(f64::INFINITY, f64::min);
     2 * gaps.iter().filter(|gap| **gap <= step * (1.0 + SAME_STEP)).count() > gaps.len()
+}
+
+/// Whether two objects have the same [`cells`].
+fn are_equal(objects: &Objects, one: usize, other: usize) -> bool {
+    let Objects::Points(points) = objects else {
+        return cells(objects, one).eq(cells(objects, other));
+    };
+    let is_same = |(a, b): (&f64, &f64)| a == b || a.to_bits() == b.to_bits();
+    points.row(one).iter().zip(points.row(other)).all(is_same)
 }
 
 /// A place in an object, and the bits of the value there.

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::{Context, Matrix, Result};
+use sch_core::internal::sort_by_number;
 
 use super::objects::Objects;
 
@@ -21,9 +22,9 @@ impl Objects {
             sorted.sort_by(|&a, &b| compare(a, b).then_with(|| among_equals(a, b)));
             sorted
         };
-        let by_rows = |rows: &Matrix| sorted_by(&|a, b| lexicographic(rows.row(a), rows.row(b)));
+        let by_rows = |rows: &Matrix| sorted_rows(rows, among_equals, cx);
         Ok(match self {
-            Self::Points(points) => by_rows(points),
+            Self::Points(points) => by_rows(points)?,
             Self::Sparse(table) => sorted_by(&|a, b| {
                 // This is the order of the rows written out, if no value is negative.
                 let cells = |row| table.cells(row).map(|(column, x)| (!column, x.to_bits()));
@@ -39,7 +40,7 @@ impl Objects {
             }
             Self::Kernel(kernel) => {
                 let values = kernel.values();
-                by_rows(&Matrix::from_fn(values.rows(), 1, |i, _| checksum(values.row(i))))
+                by_rows(&Matrix::from_fn(values.rows(), 1, |i, _| checksum(values.row(i))))?
             }
             Self::Distances(stored) => {
                 by_rows(&reduce_rows(stored, &positions, 1, cx, |_, strip, sums| {
@@ -47,10 +48,27 @@ impl Objects {
                         .zip(strip.iter_rows())
                         .for_each(|(sum, row)| *sum = checksum(row));
                     Ok(())
-                })?)
+                })?)?
             }
         })
     }
+}
+
+/// The first column decides for most rows, and sorting a copy of it spares the cache.
+fn sorted_rows(
+    rows: &Matrix,
+    among_equals: &dyn Fn(usize, usize) -> Ordering,
+    cx: &Context,
+) -> Result<Vec<usize>> {
+    let first = |row: &[f64]| row.first().copied().unwrap_or(0.0);
+    let mut keyed = Vec::from_iter(rows.iter_rows().map(first).zip(0..));
+    sort_by_number(&mut keyed, cx)?;
+    for tied in keyed.chunk_by_mut(|a, b| a.0.total_cmp(&b.0).is_eq()) {
+        tied.sort_unstable_by(|&(_, a), &(_, b)| {
+            lexicographic(rows.row(a), rows.row(b)).then_with(|| among_equals(a, b)).then(a.cmp(&b))
+        });
+    }
+    Ok(keyed.into_iter().map(|(_, position)| position).collect())
 }
 
 fn lexicographic(one: &[f64], other: &[f64]) -> Ordering {

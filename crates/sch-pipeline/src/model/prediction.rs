@@ -74,19 +74,26 @@ impl Model {
     /// If the new objects are of another kind or shape, the measure is undefined for one, or the work is
     /// beyond a budget.
     pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
+        let mut prediction = self.predict_values(new, cx)?;
+        if let Learned::Classifier(_, names) = &self.learned {
+            let class = |scores: &[f64]| names[highest(scores)].clone();
+            prediction.classes = Some(prediction.values.iter_rows().map(class).collect());
+        }
+        Ok(prediction)
+    }
+
+    /// Like [`Model::predict`], without naming the classes.
+    ///
+    /// # Errors
+    /// As for [`Model::predict`].
+    pub fn predict_values(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
         let (values, description) = match (&self.learned, &self.kept) {
             (Learned::Barycentres(clustering, centres), Kept::Objects(reference)) => {
                 self.by_barycentres(clustering, centres, reference, new, cx)?
             }
             _ => self.by_distances(new, cx)?,
         };
-        let classes = match &self.learned {
-            Learned::Classifier(_, names) => {
-                Some(values.iter_rows().map(|scores| names[highest(scores)].clone()).collect())
-            }
-            _ => None,
-        };
-        Ok(Prediction { notices: description.notices.clone(), description, values, classes })
+        Ok(Prediction { notices: description.notices.clone(), description, values, classes: None })
     }
 
     /// Like [`Model::predict`], with the probability of each class if the model is a calibrated classifier.

@@ -47,7 +47,12 @@ pub(super) fn suited_plan(
     // hundreds. With the centroid it is linear discriminant analysis.
     let uses_labels = recipe.measure.as_ref().is_some_and(Measure::uses_labels);
     if uses_labels && named.is_none() && landmarks.is_none() {
-        return Ok(Plan { recipe, method: MethodSpec::Centroid, landmarks });
+        return Ok(Plan {
+            recipe,
+            method: MethodSpec::Centroid,
+            landmarks,
+            picks_landmarks: false,
+        });
     }
     // If the squared distances have the mean 1, one rate serves all data.
     let has_unit_scale =
@@ -57,7 +62,8 @@ pub(super) fn suited_plan(
     } else {
         ("gaussian:auto", Limits::FOR_TUNING)
     };
-    if named.is_none() && matches!(solver, Solver::Auto) {
+    let picks_landmarks = named.is_none() && matches!(solver, Solver::Auto);
+    if picks_landmarks {
         landmarks = suited_landmarks(dataset, supervision.targets.columns(), limits, cx);
     }
     let method = named.unwrap_or(MethodSpec::Ridge(Number::Auto));
@@ -67,7 +73,7 @@ pub(super) fn suited_plan(
     if recipe.transforms.is_empty() && is_tunable {
         recipe.transforms = TransformSpec::parse_all(&[transform.to_owned()], cx)?;
     }
-    Ok(Plan { recipe, method, landmarks })
+    Ok(Plan { recipe, method, landmarks, picks_landmarks })
 }
 
 /// `dataset` has the prepared objects.

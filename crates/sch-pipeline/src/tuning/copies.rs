@@ -35,11 +35,10 @@ impl Copies {
         cx: &Context,
     ) -> Result<Option<Self>> {
         let count = objects.count();
-        let is_material = |repeats: usize| repeats as f64 >= LEAST_SHARE * count as f64;
-        let equals = Equals::among(objects, supervision.order, cx)?;
-        if !is_material(count - equals.sets.len()) {
+        let least = LEAST_SHARE * count as f64;
+        let Some(equals) = Equals::among(objects, supervision.order, least, cx)? else {
             return Ok(None);
-        }
+        };
         let rates = equals.rates_by_chance(objects, cx)?;
         if !exceed_chance(&equals.sets, &rates, supervision) {
             return Ok(None);
@@ -54,7 +53,7 @@ impl Copies {
             }
             repeats += set.len() - 1;
         }
-        if !is_material(repeats) || !supervision.can_hold_out(&units) {
+        if (repeats as f64) < least || !supervision.can_hold_out(&units) {
             return Ok(None);
         }
         let verb = if repeats == 1 { "is a copy" } else { "are copies" };

@@ -3,7 +3,7 @@
 //! The loss can have two valleys. Under wide kernels ridge fits a polynomial of low degree, and under narrow ones it
 //! fits local detail. A part of the objects does not show the second valley, so every fit here is to all of them.
 //!
-//! 1. A scan tries a few wide kernels, and every second narrow one until an object resembles no other.
+//! 1. A scan tries two wide kernels, and every second narrow one until an object resembles no other.
 //! 2. From the best of those, the penalty and the bandwidth take turns to step downhill, as long as that gains.
 //!
 //! Where the kernel is definite, a fit under one penalty takes a tenth of the time of one under all, so penalties are
@@ -22,6 +22,7 @@ use super::fitter::{Attempt, Score};
 use super::plan::{Place, Slot};
 use super::ranges::{SAMPLE, usable};
 use super::search::{Scored, is_better};
+use super::solver::factors_are_quick;
 use crate::spec::{MethodSpec, compose};
 
 /// Up to so many objects, trying everything is quick, and the estimate must allow for every choice.
@@ -31,7 +32,7 @@ const LEAST_GAIN: f64 = 1e-3;
 /// The rate of a kernel, times the median squared distance, from which on it is narrow.
 const NARROW: f64 = 1.0;
 /// The wide kernels of the scan: their rates in that unit, and their penalties in powers of ten times the variance.
-const WIDE_SCAN: [(f64, f64); 3] = [(0.01, -5.0), (0.1, -3.0), (0.1, 0.0)];
+const WIDE_SCAN: [(f64, f64); 2] = [(0.01, -5.0), (0.1, -1.5)];
 /// The penalty of the narrow ones.
 const NARROW_PENALTY: f64 = -1.0;
 /// The scan ends where the kernel of near neighbours has fallen to `exp(−SATURATED)`.
@@ -40,6 +41,8 @@ const SATURATED: f64 = 2.0;
 const PENALTY_RANGE: (f64, f64) = (-9.0, 1.0);
 /// The steps of the penalty to a power of ten.
 const STEPS_PER_DECADE: f64 = 3.0;
+/// The steps by which the penalty moves. One step is left for the end.
+const PENALTY_STRIDE: i32 = 2;
 /// Along the valley of wide kernels, the best penalty can rise with this power of the rate.
 const POWER_OF_VALLEY: f64 = 2.0;
 
@@ -93,18 +96,25 @@ impl<'c, 'a> Descent<'c, 'a> {
         }
         let earlier = compose(earlier)?;
         let rates = grid.values.clone();
-        let landmarks = plan.landmarks.filter(|count| *count < objects);
 
         let distances = candidates.distances_of(&vec![0])?;
         let explain = |error| distances.space.description.explain(error);
         let median =
             candidates.median(&distances).and_then(|median| usable(earlier.value(median)?));
         let median = median.map_err(explain)?;
-        let sample = supervision.sample(SAMPLE);
-        let spacing = spacing(&distances, &sample, landmarks.map_or(1, |count| objects / count));
-        let spacing = earlier.value(spacing.map_err(explain)?)?;
         let kernel = earlier.then(&Transform::gaussian(median.recip())?);
         let is_definite = kernel.of(distances.source()).guarantee().is_euclidean();
+        let plan = &mut candidates.plan;
+        let columns = supervision.targets.columns();
+        if plan.picks_landmarks && is_definite && factors_are_quick(objects, columns, &distances.cx)
+        {
+            plan.landmarks = None;
+        }
+        let landmarks = plan.landmarks.filter(|count| *count < objects);
+        let sample = supervision.sample(SAMPLE);
+        let spacing =
+            spacing(&distances, &sample, landmarks.map_or(1, |count| objects / count.max(1)));
+        let spacing = earlier.value(spacing.map_err(explain)?)?;
         let mean_weight = (0..objects).map(|i| supervision.weight(i) / objects as f64).sum::<f64>();
         Ok(Some(Self {
             candidates,
@@ -120,24 +130,18 @@ impl<'c, 'a> Descent<'c, 'a> {
 
     pub fn run(mut self) -> Result<Descended> {
         let start = self.scan()?;
-        let mut point = self.along_penalties(start, 2)?;
-        for stride in [2, 1] {
-            // Among narrow kernels, the scan has tried every second one.
-            if stride == 2 && self.rates[point.0] >= NARROW {
-                continue;
-            }
-            loop {
-                let moved = self.along_bandwidths(point, stride)?;
-                if moved == point {
-                    break;
-                }
-                point = self.along_penalties(moved, 2)?;
-                if point == moved {
-                    break;
-                }
-            }
+        let mut point = self.along_penalties(start)?;
+        // Among narrow kernels, the scan has tried every second one.
+        let mut is_moving = self.rates[point.0] <= NARROW;
+        while is_moving {
+            let moved = self.along_bandwidths(point, 2)?;
+            let settled = if moved == point { point } else { self.along_penalties(moved)? };
+            is_moving = settled != moved;
+            point = settled;
         }
-        self.along_penalties(self.best_point().unwrap_or(point), 1)?;
+        let moved = self.along_bandwidths(point, 1)?;
+        self.along_penalties(moved)?;
+        self.refine_penalty()?;
         self.finish()
     }
 
@@ -154,18 +158,42 @@ impl<'c, 'a> Descent<'c, 'a> {
         Ok(self.best_point().unwrap_or(points[0]))
     }
 
-    fn along_penalties(&mut self, from: Point, stride: i32) -> Result<Point> {
-        self.walk(from, &|descent, (bandwidth, step), direction| {
-            vec![descent.within_range((bandwidth, step + direction * stride))]
+    fn along_penalties(&mut self, from: Point) -> Result<Point> {
+        self.walk(from, -1, &|descent, (bandwidth, step), direction| {
+            vec![descent.within_range((bandwidth, step + direction * PENALTY_STRIDE))]
         })
+    }
+
+    /// Tries a penalty next to the best, if the parabola through that and its neighbours promises a gain.
+    fn refine_penalty(&mut self) -> Result<()> {
+        let Some((bandwidth, step)) = self.best_point() else { return Ok(()) };
+        let [below, least, above] =
+            [-1, 0, 1].map(|direction| self.loss((bandwidth, step + direction * PENALTY_STRIDE)));
+        let stride = f64::from(PENALTY_STRIDE);
+        let gain = (above - below).abs() / (2.0 * stride)
+            - (above + below - 2.0 * least) / (2.0 * stride * stride);
+        if gain > LEAST_GAIN * least {
+            self.fit(&[(bandwidth, if below < above { step - 1 } else { step + 1 })])?;
+        }
+        Ok(())
     }
 
     /// The penalty keeps its ratio to the variance or, if that fails under a wide kernel, follows the valley.
     fn along_bandwidths(&mut self, from: Point, stride: isize) -> Result<Point> {
-        self.walk(from, &|descent, (bandwidth, step), direction| {
+        let beside = |offset: isize| self.best_under(from.0.checked_add_signed(offset)?);
+        let is_narrower_better = match (beside(-2), beside(2)) {
+            (Some(wider), Some(narrower)) => self.loss(narrower) < self.loss(wider),
+            (_, narrower) => narrower.is_none(),
+        };
+        let first = if is_narrower_better { 1 } else { -1 };
+        self.walk(from, first, &|descent, (bandwidth, step), direction| {
             let rates = &descent.rates;
             let next = bandwidth.checked_add_signed(stride * direction as isize);
             let Some(next) = next.filter(|next| *next < rates.len()) else { return Vec::new() };
+            // The walk has come past a kernel that the scan has found worse.
+            if bandwidth != from.0 && rates[next] >= NARROW && descent.best_under(next).is_some() {
+                return Vec::new();
+            }
             let power = f64::from(step) / STEPS_PER_DECADE - descent.log_variance(bandwidth);
             let mut points = vec![descent.point(next, power)];
             if rates[next.min(bandwidth)] < NARROW {
@@ -176,14 +204,15 @@ impl<'c, 'a> Descent<'c, 'a> {
         })
     }
 
-    /// Steps upwards for as long as that gains, or else downwards. `next` lists the points to try, in turn, for a
+    /// Steps in the `first` direction for as long as that gains, or else in the other. `next` lists the points to try, in turn, for a
     /// step from some point in a direction.
     fn walk(
         &mut self,
         from: Point,
+        first: i32,
         next: &dyn Fn(&Self, Point, i32) -> Vec<Point>,
     ) -> Result<Point> {
-        for direction in [1, -1] {
+        for direction in [first, -first] {
             let mut point = from;
             while let Some(better) = self.first_gain(point, &next(self, point, direction))? {
                 point = better;
@@ -226,21 +255,11 @@ impl<'c, 'a> Descent<'c, 'a> {
     }
 
     fn finish(mut self) -> Result<Descended> {
-        let Some((point, mut best)) = self.best.take() else {
+        let Some((point, best)) = self.best.take() else {
             let first_error = self.tried.into_values().find_map(Result::err);
             return Err(first_error.expect("the scan has tried something"));
         };
-        if let Some(penalty) = self.penalty(point)
-            && self.candidates.supervision.is_calibrated
-        {
-            self.candidates.plan.method = MethodSpec::Ridge(Number::Fixed(penalty));
-            best = self.candidates.fit(&Attempt::of(&vec![point.0]))?;
-        }
-        let of_bandwidth = |k: usize| self.tried.range((k, i32::MIN)..=(k, i32::MAX));
-        let best_of = |k: usize| {
-            let least = of_bandwidth(k).min_by(|a, b| self.loss(*a.0).total_cmp(&self.loss(*b.0)));
-            least.map(|(_, outcome)| outcome.clone())
-        };
+        let best_of = |k: usize| Some(self.tried[&self.best_under(k)?].clone());
         let probed = |(&point, outcome): (&Point, &Result<Score>)| {
             self.penalty(point).zip(outcome.clone().ok())
         };
@@ -248,7 +267,12 @@ impl<'c, 'a> Descent<'c, 'a> {
             best,
             slot: self.candidates.grids[0].slot,
             bandwidths: (0..self.rates.len()).filter_map(best_of).collect(),
-            penalties: of_bandwidth(point.0).filter_map(probed).collect(),
+            penalties: self
+                .tried
+                .iter()
+                .filter(|(other, _)| other.0 == point.0)
+                .filter_map(probed)
+                .collect(),
             validations: self.validations,
         })
     }
@@ -257,8 +281,16 @@ impl<'c, 'a> Descent<'c, 'a> {
         self.best.as_ref().map(|(point, _)| *point)
     }
 
+    /// The best point that has been tried under a bandwidth.
+    fn best_under(&self, bandwidth: usize) -> Option<Point> {
+        let points = self.tried.keys().copied().filter(|point| point.0 == bandwidth);
+        points.min_by(|a, b| self.loss(*a).total_cmp(&self.loss(*b)))
+    }
+
+    /// It is infinite where there is no fit.
     fn loss(&self, point: Point) -> f64 {
-        self.tried[&point].as_ref().map_or(f64::INFINITY, Score::loss)
+        let score = self.tried.get(&point).and_then(|outcome| outcome.as_ref().ok());
+        score.map_or(f64::INFINITY, Score::loss)
     }
 
     /// The logarithm of about the weighted variance of an object under a kernel: half of the transformed median.

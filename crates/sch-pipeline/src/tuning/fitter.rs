@@ -23,7 +23,7 @@ const UNTUNED_PENALTY: f64 = 1e-3;
 #[derive(Clone, Debug)]
 pub(super) struct Attempt {
     pub choice: Choice,
-    /// A penalty in place of the plan's. Such a fit only guides a search, and is not calibrated.
+    /// A penalty in place of the plan's.
     pub probed_penalty: Option<f64>,
 }
 
@@ -106,10 +106,8 @@ impl Fitter<'_> {
             values[k] = ranges::rounded(values[k] * scale.powi(grid.power));
         }
         let mut plan = self.plan.filled(&values);
-        let mut supervision = self.supervision;
         if let Some(penalty) = attempt.probed_penalty {
             plan.method = MethodSpec::Ridge(Number::Fixed(penalty));
-            supervision.is_calibrated = false;
         }
         let transform = compose(if self.is_transformed { &[] } else { &plan.recipe.transforms })?;
         let is_scored = self.supervision.targets.can_be_scored();
@@ -136,9 +134,9 @@ impl Fitter<'_> {
         if self.puts_off_scores {
             method = method.unassessed();
         }
-        let (fitted, figures) = match supervision.targets {
+        let (fitted, figures) = match self.supervision.targets {
             Targets::Numbers(targets) => self.regress(method, targets, cx)?,
-            Targets::Classes(groups) => self.classify(method, groups, supervision, cx)?,
+            Targets::Classes(groups) => self.classify(method, groups, cx)?,
         };
         if let Some(penalty) = fitted.penalty() {
             plan.method = MethodSpec::Ridge(Number::Fixed(penalty));
@@ -166,9 +164,9 @@ impl Fitter<'_> {
         &self,
         method: Method,
         groups: &[usize],
-        supervision: Supervision<'_>,
         cx: &Context,
     ) -> Result<(Fitted, Figures)> {
+        let supervision = self.supervision;
         let classifier = match self.to_refit {
             Some(dataset) => {
                 let objects = self.plan.recipe.prepared(dataset, cx)?.into_owned().objects;

@@ -22,4 +22,4 @@ mod training;
 pub(crate) use supervision::{Fitted, Targets};
 pub use sweeps::{Sweep, SweepPoint};
 pub use training::Training;
-pub(crate) use training::Wishes;
+pub(crate) use training::{Trained, Wishes};

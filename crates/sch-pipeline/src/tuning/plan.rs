@@ -13,6 +13,8 @@ pub(crate) struct Plan {
     pub method: MethodSpec,
     /// The landmarks of ridge, unless it is exact.
     pub landmarks: Option<usize>,
+    /// Whether the user has left it open if there are any.
+    pub picks_landmarks: bool,
 }
 
 /// The spec that a slot is in.
@@ -171,6 +173,7 @@ mod tests {
             recipe: Recipe { measure, transforms, ..Recipe::default() },
             method: "knn:auto".parse()?,
             landmarks: None,
+            picks_landmarks: false,
         };
         let keys: Vec<&str> = plan.slots().iter().map(|slot| slot.key).collect();
         assert_eq!(keys, ["band", "temperature", "weight", "a", "weight", "a", "k"]);

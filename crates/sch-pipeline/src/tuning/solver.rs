@@ -54,9 +54,21 @@ pub(super) fn room_for_exact(dataset: &Dataset, columns: usize, cx: &Context) ->
 
 /// Whether exact ridge is within both budgets, beside the stored distances.
 pub(super) fn exact_fits(dataset: &Dataset, columns: usize, cx: &Context) -> bool {
-    let n = dataset.objects.count() as f64;
-    let work = n * n * (10.0 * n + 100.0 * columns as f64);
-    work <= cx.work() && room_for_exact(dataset, columns, cx).is_some()
+    work_of_exact(dataset.objects.count(), columns) <= cx.work()
+        && room_for_exact(dataset, columns, cx).is_some()
+}
+
+fn work_of_exact(objects: usize, columns: usize) -> f64 {
+    let n = objects as f64;
+    n * n * (10.0 * n + 100.0 * columns as f64)
+}
+
+/// Whether tuning by Cholesky factors is about as quick as on landmarks, and is within the budgets.
+pub(super) fn factors_are_quick(objects: usize, columns: usize, cx: &Context) -> bool {
+    const MOST_OBJECTS: usize = 3000;
+    objects <= MOST_OBJECTS
+        && size_of_exact(objects, columns) <= room(cx)
+        && work_of_exact(objects, columns) <= cx.work()
 }
 
 /// The numbers that ridge takes on landmarks, for so many columns of targets.

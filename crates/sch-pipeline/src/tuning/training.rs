@@ -60,7 +60,7 @@ pub(crate) struct Trained {
     pub method: MethodSpec,
     pub landmarks: Option<usize>,
     pub fitted: Fitted,
-    pub estimate: Option<Estimate>,
+    pub evidence: Evidence,
     pub compared: Vec<String>,
     pub sweeps: Vec<Sweep>,
     pub model: Option<Model>,
@@ -93,6 +93,7 @@ impl Training {
             recipe: self.recipe.clone(),
             method: self.method.unwrap_or(MethodSpec::Ridge(Number::Auto)),
             landmarks: named_landmarks(self.solver)?,
+            picks_landmarks: false,
         })
     }
 
@@ -153,7 +154,7 @@ impl Training {
         self.require_independence(&hypothesis, &suited, &dataset, supervision, &cx)?;
         let of_rejected = self.validations_of(suited.rejected, &dataset, supervision, &cx)?;
         let comparison = self.compare(&suited, dataset, supervision, &cx)?;
-        let estimate = cautious_estimate(&comparison.validations, &of_rejected, &cx)?;
+        let evidence = Evidence { validations: comparison.validations, of_rejected };
 
         let Tuned { best, sweeps, notices: tuning_notices, .. } = comparison.winner;
         let space = &best.distances.space;
@@ -173,7 +174,7 @@ impl Training {
             model: model.transpose()?,
             fitted: best.fitted,
             provenance,
-            estimate,
+            evidence,
             compared: comparison.compared,
             sweeps,
             cx,
@@ -342,17 +343,24 @@ impl Training {
     }
 }
 
-/// The score on new objects. Rejecting a measure by the labels may have flattered it, so it is also estimated
-/// with that measure among the candidates. That cannot make the kept fit better, so the lower one counts.
-fn cautious_estimate(
-    validations: &[Validation],
-    of_rejected: &[Validation],
-    cx: &Context,
-) -> Result<Option<Estimate>> {
-    let estimate = Estimate::of(validations, cx)?;
-    if of_rejected.is_empty() {
-        return Ok(estimate);
+/// How the fits that were tried predict their folds.
+pub(crate) struct Evidence {
+    /// Those of every fit that could have been kept.
+    validations: Vec<Validation>,
+    /// Those under a measure that was rejected beforehand.
+    of_rejected: Vec<Validation>,
+}
+
+impl Evidence {
+    /// The score on new objects. Rejecting a measure by the labels may have flattered it, so it is also estimated
+    /// with that measure among the candidates. That cannot make the kept fit better, so the lower one counts.
+    pub fn estimate(&self, cx: &Context) -> Result<Option<Estimate>> {
+        let estimate = Estimate::of(&self.validations, cx)?;
+        if self.of_rejected.is_empty() {
+            return Ok(estimate);
+        }
+        let with_rejected = Estimate::of(self.validations.iter().chain(&self.of_rejected), cx)?;
+        let both = estimate.into_iter().chain(with_rejected);
+        Ok(both.min_by(|a, b| a.value().total_cmp(&b.value())))
     }
-    let with_rejected = Estimate::of(validations.iter().chain(of_rejected), cx)?;
-    Ok(estimate.into_iter().chain(with_rejected).min_by(|a, b| a.value().total_cmp(&b.value())))
 }

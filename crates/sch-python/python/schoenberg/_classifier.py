@@ -30,8 +30,8 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
 
     A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
     in ``"gak:auto"``. It is then chosen by leave-one-out, which is much faster than a grid search.
-    If nothing is tuned or calibrated, ``fit`` may put off ``estimate_`` and leave-one-out until
-    they are read, or the estimator is saved or pickled.
+    Under a named method, ``fit`` puts off ``estimate_`` and ``leave_one_out_score_`` until they are
+    read, or the estimator is saved or pickled.
 
     Parameters
     ----------

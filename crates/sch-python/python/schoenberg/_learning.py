@@ -41,7 +41,7 @@ class SupervisedEstimator(DistanceEstimator):
     _SCORES: ClassVar[tuple[str, ...]]
     """The attributes that come from holding objects out."""
     _postponed: "tuple[_native.Postponed, Budget] | None" = None
-    """The work that gives them, if the predictions did not need it."""
+    """The work that gives them, until it has been done."""
 
     def __init__(
         self,
@@ -100,7 +100,8 @@ class SupervisedEstimator(DistanceEstimator):
         """Do any work that `fit` has put off."""
         if (postponed := self._postponed) is not None:
             work, budget = postponed
-            self._model, _, estimate, _ = work.finish(self._fitted_model(), budget)
+            assessed, estimate = work.finish(self._fitted_model(), budget)
+            self._model = assessed or self._model
             self._keep_scores(estimate)
             self._postponed = None
 
@@ -132,28 +133,29 @@ class SupervisedEstimator(DistanceEstimator):
         model, parameters = read_model(path, analysis, layout, absent, max_memory)
         settings = model.settings()
         loaded = cls(method=settings["method"], solver=settings["solver"], **parameters)
-        loaded._keep_fit(model, None, None, None)
+        loaded._keep_fit(model, None, None)
         return loaded
 
     def _keep_fit(
         self,
         model: _native.Model,
         guaranteed: bool | None,
-        estimate: dict[str, Any] | None,
         postponed: "_native.Postponed | None",
     ) -> None:
-        """A loaded model comes with none of the last three."""
+        """A loaded model comes with neither of the last two."""
         self._keep(model, guaranteed)
         settings = model.settings()
         self.method_ = settings["method"]
         self.solver_ = settings["solver"]
         if postponed is None:
-            self._postponed = None
-            self._keep_scores(estimate)
+            self._keep_scores(None)
         else:
             self._postponed = (postponed, self._budget())
             for stale in self._SCORES:
                 vars(self).pop(stale, None)
+            # Beside the choice of a method, the scores take no time.
+            if self.method is None:
+                self._finish()
 
     def _keep_scores(self, estimate: dict[str, Any] | None) -> None:
         """Set the attributes of `_SCORES`."""

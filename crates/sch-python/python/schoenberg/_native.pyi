@@ -78,7 +78,7 @@ class _TrainingOptions(TypedDict):
     weights: Floats | None
     sampling: tuple[str | None, str | None]
 
-_Trained: TypeAlias = tuple[Model, bool, dict[str, Any] | None, Postponed | None]
+_Trained: TypeAlias = tuple[Model, bool, Postponed]
 
 @final
 class Model:
@@ -101,7 +101,9 @@ class Model:
 
 @final
 class Postponed:
-    def finish(self, model: Model, budget: Budget) -> _Trained: ...
+    def finish(
+        self, model: Model, budget: Budget
+    ) -> tuple[Model | None, dict[str, Any] | None]: ...
 
 @final
 class Transform:

@@ -22,9 +22,9 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
     """A regression that sees only distances.
 
     A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
-    in ``"gaussian:auto"``. It is then chosen by leave-one-out. If nothing is tuned, ``fit`` may
-    put off ``estimate_`` and leave-one-out until they are read, or the estimator is saved or
-    pickled.
+    in ``"gaussian:auto"``. It is then chosen by leave-one-out. Under a named method, ``fit``
+    puts off ``estimate_`` and the scores of leave-one-out until they are read, or the estimator is
+    saved or pickled.
 
     Parameters
     ----------
