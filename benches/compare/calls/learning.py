@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from schoenberg import DistanceClassifier, DistanceRegressor
 from sklearn.datasets import load_digits
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
@@ -18,6 +17,8 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
+
+from schoenberg import DistanceClassifier, DistanceRegressor
 
 from .contest import Command, Contest, Draw, excess, row
 
@@ -366,4 +367,19 @@ def default_for_series(draw: Draw) -> Contest:
         ours=lambda: DistanceClassifier(layout="aeon").fit(*known).predict(new),
         peers={"MiniRocket": lambda: peer.fit(*known).predict(new)},
         gap=None,
+    )
+
+
+@row("classify-series-auto")
+def comparison_of_measures(draw: Draw) -> Contest:
+    """No peer compares measures. The row is for the gain from threads."""
+    series, labels = walks(draw, draw.count(small=20, large=300), draw.about(150))
+    lines = (
+        ",".join(map(str, one[0])) + f":{label}" for one, label in zip(series, labels, strict=True)
+    )
+    text = "\n".join(["@classLabel true 0 1", "@data", *lines])
+    return Contest(
+        shape(series),
+        ours=lambda: DistanceClassifier(auto=True, layout="aeon").fit(series, labels),
+        command=Command("classify in.ts --auto", {"in.ts": text}),
     )

@@ -7,7 +7,7 @@
 
 mod held_out;
 
-use held_out::{AllCentroids, SetDistances};
+use held_out::{AllCentroids, SetDistances, from_first};
 use sch_base::resources::budget::{reserve, sharing};
 use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel::{self, blocks};
@@ -78,17 +78,7 @@ impl Centroids {
         partitions: &[&Partition],
         cx: &Context,
     ) -> Result<Self> {
-        let n = weights.len();
-        let count = sizes(groups, n)?.len();
-        let totals = sum_by_group(groups, count, |i| weights[i]);
-        if let Some(i) = groups.iter().position(|&group| totals[group] == 0.0) {
-            return Err(invalid_data!("its whole group has the weight 0, and so no centroid")
-                .or("remove the group")
-                .at_object(i));
-        }
-        let shares: Vec<f64> =
-            weights.iter().zip(groups).map(|(weight, &group)| weight / totals[group]).collect();
-
+        let (count, shares) = shares_of_groups(groups, weights)?;
         match source.coordinates() {
             Some(points) => Self::of_points(points, groups, count, shares, cx),
             None => Self::of_distances(source, groups, count, shares, partitions, cx),
@@ -147,6 +137,20 @@ impl Centroids {
     }
 }
 
+/// The number of groups, and each object's share in the weight of its own.
+fn shares_of_groups(groups: &[usize], weights: &[f64]) -> Result<(usize, Vec<f64>)> {
+    let count = sizes(groups, weights.len())?.len();
+    let totals = sum_by_group(groups, count, |i| weights[i]);
+    if let Some(i) = groups.iter().position(|&group| totals[group] == 0.0) {
+        return Err(invalid_data!("its whole group has the weight 0, and so no centroid")
+            .or("remove the group")
+            .at_object(i));
+    }
+    let shares: Vec<f64> =
+        weights.iter().zip(groups).map(|(weight, &group)| weight / totals[group]).collect();
+    Ok((count, shares))
+}
+
 /// The centroids, counted from the first of the points.
 fn centres_of(
     points: &Matrix,
@@ -190,7 +194,7 @@ fn to_centres(points: &Matrix, origin: &[f64], centres: &Matrix, cx: &Context) -
 }
 
 /// For each group, the sum of a term over its members.
-fn sum_by_group(groups: &[usize], count: usize, term: impl Fn(usize) -> f64) -> Vec<f64> {
+fn sum_by_group(groups: &[usize], count: usize, mut term: impl FnMut(usize) -> f64) -> Vec<f64> {
     let mut sums = vec![0.0; count];
     for (object, &group) in groups.iter().enumerate() {
         sums[group] += term(object);
@@ -245,7 +249,17 @@ pub(crate) fn fit_unassessed(
     weights: &[f64],
     cx: &Context,
 ) -> Result<Rule> {
-    let Centroids { shares, dispersions, .. } = Centroids::new(source, groups, weights, &[], cx)?;
+    let Some(points) = source.coordinates() else {
+        let Centroids { shares, dispersions, .. } =
+            Centroids::new(source, groups, weights, &[], cx)?;
+        return Ok(Rule::Centroid { shares, dispersions });
+    };
+    let (count, shares) = shares_of_groups(groups, weights)?;
+    let centres = centres_of(points, groups, count, &shares, cx)?;
+    let mut point = vec![0.0; points.columns()];
+    let dispersions = sum_by_group(groups, count, |i| {
+        shares[i] * squared_distance(from_first(points, i, &mut point), centres.row(groups[i]))
+    });
     Ok(Rule::Centroid { shares, dispersions })
 }
 

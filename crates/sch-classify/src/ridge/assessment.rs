@@ -23,6 +23,8 @@ use crate::training::{PerFit, Place, Training};
 
 /// A batch has about so many objects.
 const BATCH: usize = 64;
+/// A chance to cancel takes a lock that the threads share, and a batch may take only microseconds.
+const BATCHES_PER_CHECKPOINT: usize = 8;
 /// The lanes of a group of several penalties.
 const LANES: usize = 8;
 /// With more columns of targets, those fill the vectors, and groups would only take memory.
@@ -102,7 +104,8 @@ impl<'a> Assessor<'a> {
             reserve(cx, held + per_thread, &what, suggestion)?;
             afford(cx, folds.sets().map(|fold| cost(fold.len()).work).sum(), &what, suggestion)?;
         }
-        let cx = sharing(cx, held, per_thread);
+        let of_tallies = (JOBS_PER_THREAD * training.pools.count() * penalties) as f64;
+        let cx = sharing(cx, held, per_thread + of_tallies);
         Ok(Self { projector, problem, loss, training, batches: folds.batches(BATCH), cx })
     }
 
@@ -245,9 +248,11 @@ impl<const W: usize> Routine for Job<'_, W> {
     #[inline(always)]
     fn run<S: Simd>(self, _: S) -> Self::Output {
         let mut tally = self.pass.blank_tally()?;
-        for batch in self.batches {
+        for batches in self.batches.chunks(BATCHES_PER_CHECKPOINT) {
             self.pass.assessor.cx.checkpoint()?;
-            self.pass.add_batch(batch, &mut tally)?;
+            for batch in batches {
+                self.pass.add_batch(batch, &mut tally)?;
+            }
         }
         Ok(tally)
     }

@@ -58,7 +58,7 @@ impl Factored {
         let threads = sharing(cx, matrix.footprint(), 0.0);
         let Some(factor) = Factor::new(matrix, &threads)? else { return Ok(None) };
         let mut components = problem.centred.clone();
-        factor.solve(&mut components);
+        factor.solve(&mut components, &threads)?;
         let factor = cx.count(factor);
         Ok(Some(Self { factor, unit, trace, components, mean_distances, vectors: None }))
     }
@@ -70,9 +70,9 @@ impl System for Factored {
     }
 
     /// The penalty is the one that it was factored with.
-    fn rule(&self, _: f64, problem: &Problem<'_>, _: &Context) -> Result<Linear> {
+    fn rule(&self, _: f64, problem: &Problem<'_>, cx: &Context) -> Result<Linear> {
         let mut duals = self.components.clone();
-        self.factor.solve_transposed(&mut duals);
+        self.factor.solve_transposed(&mut duals, &sharing(cx, 0.0, 0.0))?;
         scale(duals.as_mut_slice(), self.unit);
         Ok(problem.rule_of_duals(&duals, &self.mean_distances))
     }

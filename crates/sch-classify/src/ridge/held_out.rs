@@ -118,9 +118,8 @@ impl<'a> HeldSets<'a> {
             let values = &mut residuals[rows.start * columns..rows.end * columns];
             if let Form::Tabulated(first) = form {
                 system.clear();
-                for entry in *first..first + half(rows.len()) {
-                    system.push(table[entry * groups + group]);
-                }
+                let entries = &table[first * groups..][..half(rows.len()) * groups];
+                system.extend(entries.chunks_exact(groups).map(|of_entry| of_entry[group]));
                 if small_sets::solve(&mut system, rows.len(), values) {
                     continue;
                 }

@@ -58,13 +58,20 @@ impl Factor {
     }
 
     /// Replaces each column `v` by `L⁻¹v`.
-    pub fn solve(&self, columns: &mut Matrix) {
-        solve_lower_triangular_in_place(view(&self.0), view_mut(columns), Par::Seq);
+    pub fn solve(&self, columns: &mut Matrix, cx: &Context) -> Result<()> {
+        parallel::for_each(cx, strips_of(view_mut(columns).transpose_mut(), LEAST_STRIP), |part| {
+            solve_lower_triangular_in_place(view(&self.0), part.transpose_mut(), Par::Seq);
+            Ok(())
+        })
     }
 
     /// Replaces each column `v` by `L⁻ᵀv`.
-    pub fn solve_transposed(&self, columns: &mut Matrix) {
-        solve_upper_triangular_in_place(view(&self.0).transpose(), view_mut(columns), Par::Seq);
+    pub fn solve_transposed(&self, columns: &mut Matrix, cx: &Context) -> Result<()> {
+        let upper = view(&self.0).transpose();
+        parallel::for_each(cx, strips_of(view_mut(columns).transpose_mut(), LEAST_STRIP), |part| {
+            solve_upper_triangular_in_place(upper, part.transpose_mut(), Par::Seq);
+            Ok(())
+        })
     }
 
     /// Writes `L⁻ᵀ` into the first columns of a matrix of zeros.

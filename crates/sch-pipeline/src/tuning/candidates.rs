@@ -144,10 +144,15 @@ impl<'a> Candidates<'a> {
         let slots = self.measure_slots();
         let mut outcomes = Vec::new();
         for of_a_measure in attempts.chunk_by(|a, b| a.choice[..slots] == b.choice[..slots]) {
-            let mut fitted = self.fit_side_by_side(of_a_measure)?.into_iter();
-            for attempt in of_a_measure {
-                let outcome = fitted.next().unwrap_or_else(|| self.fit(attempt));
-                outcomes.push(unless_final(outcome)?.map(|candidate| keep(attempt, candidate)));
+            // The fits that are left over from whole rounds share all the threads.
+            let left_over = of_a_measure.len() % self.cx.threads();
+            let (in_rounds, rest) = of_a_measure.split_at(of_a_measure.len() - left_over);
+            for together in [in_rounds, rest] {
+                let mut fitted = self.fit_side_by_side(together)?.into_iter();
+                for attempt in together {
+                    let outcome = fitted.next().unwrap_or_else(|| self.fit(attempt));
+                    outcomes.push(unless_final(outcome)?.map(|candidate| keep(attempt, candidate)));
+                }
             }
         }
         Ok(outcomes)
@@ -178,11 +183,10 @@ impl<'a> Candidates<'a> {
         }
 
         let task = Task::start(cx, "tuning", attempts.len() as u64)?;
-        // Threads that have no fit of their own help with the others.
-        let of_a_fit = if at_once < cx.threads() { silent(cx) } else { silent(cx).with_threads(1) };
+        let threads_of_a_fit = (cx.threads() / at_once).max(1);
         let fitter = self.fitter(&distances);
         let fits = parallel::map(cx, attempts, |attempt| {
-            let outcome = fitter.fit(attempt, &of_a_fit);
+            let outcome = fitter.fit(attempt, &silent(cx).with_threads(threads_of_a_fit));
             task.advance(1)?;
             unless_final(outcome)
         });
