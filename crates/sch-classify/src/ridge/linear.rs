@@ -16,6 +16,10 @@ use super::primal::weighted_means;
 const STRIP: usize = 512;
 /// Fewer new points than this are compared with the fitted ones as quickly as those are summed up.
 const FEWEST_TO_EXPAND: usize = 4;
+/// A source may set a squared distance of about this size to 0, as the rounding between equal profiles.
+const ROUNDING: f64 = 1e-30;
+/// Transformed to no more than this, it changes no score.
+const HARMLESS: f64 = 1e-20;
 
 /// `loadings·e + offsets`, where `e` holds the squared distances to the landmarks, or else to all the
 /// fitted objects.
@@ -35,13 +39,13 @@ impl Linear {
         };
         let points = new.points().filter(|_| count >= FEWEST_TO_EXPAND);
         let mut scores = match (&self.landmarks, points) {
-            (Some(landmarks), Some((new, fitted))) => {
+            (Some(landmarks), Some((new, fitted))) if keeps_rounding_small(transform) => {
                 let rows = Vec::from_iter(landmarks.iter().map(|&object| fitted.row(object)));
                 let space =
                     PointSpace::new(Matrix::from_rows(&rows)?, &VectorMeasure::Euclidean, cx)?;
                 products(&space.query(new.clone(), cx)?)?
             }
-            (Some(columns), None) => products(&SomeColumns { source: new, columns })?,
+            (Some(columns), _) => products(&SomeColumns { source: new, columns })?,
             (None, Some((new, fitted))) if *transform == Transform::identity() => {
                 self.by_expansion(new, fitted, cx)?
             }
@@ -106,4 +110,9 @@ impl Linear {
         let are_objects = self.landmarks.iter().flatten().all(|landmark| *landmark < objects);
         used > 0 && has_shape && are_objects
     }
+}
+
+/// Whether distances may be computed anew from the points. A root would magnify their rounding.
+fn keeps_rounding_small(transform: &Transform) -> bool {
+    transform.value(ROUNDING).is_ok_and(|value| value <= HARMLESS)
 }

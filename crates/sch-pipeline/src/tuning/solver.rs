@@ -65,7 +65,7 @@ fn work_of_exact(objects: usize, columns: usize) -> f64 {
 
 /// Whether tuning by Cholesky factors is about as quick as on landmarks, and is within the budgets.
 pub(super) fn factors_are_quick(objects: usize, columns: usize, cx: &Context) -> bool {
-    const MOST_OBJECTS: usize = 3000;
+    const MOST_OBJECTS: usize = 2500;
     objects <= MOST_OBJECTS
         && size_of_exact(objects, columns) <= room(cx)
         && work_of_exact(objects, columns) <= cx.work()

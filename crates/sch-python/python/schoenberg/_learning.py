@@ -152,7 +152,7 @@ class SupervisedEstimator(DistanceEstimator):
         else:
             self._postponed = (postponed, self._budget())
             for stale in self._SCORES:
-                vars(self).pop(stale, None)
+                self.__dict__.pop(stale, None)
             # Beside the choice of a method, the scores take no time.
             if self.method is None:
                 self._finish()
