@@ -5,6 +5,7 @@ use pythonize::pythonize;
 use sch_pipeline::analyses::classify::Classes;
 use sch_pipeline::analyses::regress::Numbers;
 use sch_pipeline::analyses::supervised::{SupervisedRequest, Target};
+use sch_pipeline::analyses::supervised_model::{self, TrainedModel};
 use sch_pipeline::analyses::supervised_summary::Estimated;
 use sch_pipeline::dataset::Dataset;
 use sch_pipeline::model::ClassType;
@@ -28,19 +29,39 @@ pub struct TrainingOptions {
     sampling: Sampling,
 }
 
-/// The model, whether the distances are Euclidean by construction, and any estimate of its score.
-type Trained<'py> = (Model, bool, Bound<'py, PyAny>);
+/// The model, whether the distances are Euclidean by construction, and the work that gives its scores.
+type Trained = (Model, bool, Postponed);
+
+/// Work that a fit has put off.
+#[pyclass(frozen, module = "schoenberg._native")]
+pub struct Postponed(supervised_model::Postponed);
+
+#[pymethods]
+impl Postponed {
+    /// The model with the scores of leave-one-out if it lacked them, and any estimate of its score.
+    fn finish<'py>(
+        &self,
+        py: Python<'py>,
+        model: &Model,
+        budget: Budget,
+    ) -> PyResult<(Option<Model>, Bound<'py, PyAny>)> {
+        let (postponed, model) = (self.0.clone(), model.shared());
+        let finished = run_fit(py, &budget, move |cx| postponed.finish(&model, cx))?;
+        let estimate = pythonize(py, &finished.estimate.map(Estimated::from))?;
+        Ok((finished.model.map(Model::fitted), estimate))
+    }
+}
 
 #[pyfunction]
-pub fn fit_classifier<'py>(
-    py: Python<'py>,
+pub fn fit_classifier(
+    py: Python<'_>,
     objects: Given,
     steps: Steps,
     options: TrainingOptions,
     is_calibrated: bool,
     class_type: &str,
     budget: Budget,
-) -> Warned<Trained<'py>> {
+) -> Warned<Trained> {
     let class_type =
         CLASS_TYPES.iter().find(|(name, _)| *name == class_type).map(|(_, kind)| *kind);
     train(py, objects, move |_| Classes { is_calibrated }, class_type, steps, options, budget)
@@ -54,14 +75,14 @@ pub fn fit_regressor(
     steps: Steps,
     options: TrainingOptions,
     budget: Budget,
-) -> Warned<Trained<'_>> {
+) -> Warned<Trained> {
     let target =
         move |dataset: &mut Dataset| Numbers { column: Some(targets.add_as_column("y", dataset)) };
     train(py, objects, target, None, steps, options, budget)
 }
 
 /// `target` says what to predict, and adds it to the dataset if that lacks it.
-fn train<T: Target>(
+fn train<T: Target + 'static>(
     py: Python<'_>,
     objects: Given,
     target: impl FnOnce(&mut Dataset) -> T + Send + 'static,
@@ -69,8 +90,8 @@ fn train<T: Target>(
     steps: Steps,
     options: TrainingOptions,
     budget: Budget,
-) -> Warned<Trained<'_>> {
-    let (model, provenance, estimate) = run_fit(py, &budget, move |cx| {
+) -> Warned<Trained> {
+    let trained = run_fit(py, &budget, move |cx| {
         let recipe = steps.recipe(cx)?;
         let mut dataset = objects.into_dataset(cx)?;
         let target = target(&mut dataset);
@@ -87,11 +108,11 @@ fn train<T: Target>(
         };
         let request = SupervisedRequest { target, training };
         request.check()?;
-        let outcome = request.run(dataset, None, cx)?;
-        let mut model = outcome.model.expect("it was asked for");
-        model.class_type = class_type;
-        Ok((Model::fitted(model), outcome.provenance, outcome.estimate))
+        let mut trained = request.train_model(dataset, cx)?;
+        trained.model.class_type = class_type;
+        Ok(trained)
     })?;
-    let estimate = pythonize(py, &estimate.map(Estimated::from))?;
-    Ok(((model, provenance.guaranteed, estimate), warnings_of_fit(&provenance.notices)))
+    let TrainedModel { model, provenance, postponed } = trained;
+    let parts = (Model::fitted(model), provenance.guaranteed, Postponed(postponed));
+    Ok((parts, warnings_of_fit(&provenance.notices)))
 }

@@ -511,6 +511,11 @@ impl Cross for PointQuery<'_> {
         }
     }
 
+    fn points(&self) -> Option<(&Matrix, &Matrix)> {
+        let Sides::Dense(rows, _) = &self.sides else { return None };
+        Some((&rows.features, self.space.coordinates()?))
+    }
+
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
         let formula = self.scaling.formula;
         match &self.sides {
