@@ -4,7 +4,8 @@
 //! `D(x, y)` is the mean of `(q_x(θ, b) − q_y(θ, b))²` over all `θ` and `b`.
 
 use sch_base::resources::brief::anticipate;
-use sch_base::resources::budget::{Lease, reserve};
+use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::parallel::blocks;
 use sch_base::simd::{Aligned, Isa, MOST_LANES, Routine, Simd};
 use sch_base::{Context, Matrix, Result, invalid_data};
@@ -104,8 +105,8 @@ impl Sliced {
                 *place = value;
             }
         }
-        let _lease = Lease::new(cx, size, 0.0);
-        let embedding = Quantiles { isa, settings: *self, width, coordinates, _lease };
+        let coordinates = cx.count(Coordinates(coordinates));
+        let embedding = Quantiles { isa, settings: *self, width, coordinates };
         let objects = Collection::new(&embedding, sets, cx)?;
         checks::scale(&Vec::from_iter(sets), 0.0, "")?;
         Ok(EmbeddedSpace { embedding: Box::new(embedding), objects })
@@ -154,9 +155,16 @@ struct Quantiles {
     settings: Sliced,
     /// The directions, with zero ones added to fill whole registers.
     width: usize,
-    /// A row for each dimension, and a column for each direction.
-    coordinates: Aligned,
-    _lease: Lease,
+    coordinates: Counted<Coordinates>,
+}
+
+/// A row for each dimension, and a column for each direction.
+struct Coordinates(Aligned);
+
+impl Footprint for Coordinates {
+    fn footprint(&self) -> f64 {
+        self.0.len() as f64
+    }
 }
 
 impl Embedding for Quantiles {
@@ -166,7 +174,7 @@ impl Embedding for Quantiles {
 
     fn admit(&self, set: &Matrix) -> Result<Effort> {
         let (points, found) = set.shape();
-        let dimensions = self.coordinates.len() / self.width;
+        let dimensions = self.coordinates.0.len() / self.width;
         if set.as_slice().is_empty() {
             return Err(invalid_data!("the set is empty").or("remove it"));
         }
@@ -215,7 +223,7 @@ impl Routine for Embed<'_> {
         for first in (0..*width).step_by(S::LANES) {
             for (key, point) in keys.iter_mut().zip(set.as_slice().chunks_exact(set.columns())) {
                 let mut projection = simd.splat(0.0);
-                for (value, row) in point.iter().zip(coordinates[first..].chunks(*width)) {
+                for (value, row) in point.iter().zip(coordinates.0[first..].chunks(*width)) {
                     projection = simd.load(row).mul_add(simd.splat(*value), projection);
                 }
                 *key = projection;

@@ -2,7 +2,8 @@
 //!
 //! The plans come from [`entropic`], and the barycentres from [`debiased`].
 
-use sch_base::resources::budget::{afford, holding, reserve, sharing};
+use sch_base::resources::budget::{afford, reserve, sharing};
+use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::resources::parallel;
 use sch_base::simd::Isa;
 use sch_base::{Context, Cost, Result, invalid_parameter};
@@ -160,9 +161,9 @@ impl Barycentres for Transport {
         let nearest = |row: &[f64]| row.iter().copied().filter(|cost| *cost > 0.0).reduce(f64::min);
         let mut gaps = Vec::from_iter(self.ground.iter_rows().filter_map(nearest));
         gaps.sort_by(f64::total_cmp);
-        let copy = self.ground.as_slice().len() as f64;
-        reserve(cx, copy, "averaging the histograms", "use fewer bins")?;
-        let cx = &holding(cx, copy);
+        // Sinkhorn's method gets a copy of the ground costs.
+        reserve(cx, self.ground.footprint(), "averaging the histograms", "use fewer bins")?;
+        let cx = &cx.beside(&self.ground);
         let epsilon = gaps.get(gaps.len() / 2).copied().unwrap_or(1.0);
         let shares =
             Sinkhorn::new(self.clone(), epsilon)?.barycentre(members, start, loss, steps, cx)?;

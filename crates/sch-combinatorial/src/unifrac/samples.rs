@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use sch_base::resources::budget::{Lease, reserve, room};
+use sch_base::resources::buffers::Footprint;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::text::Exact;
 use sch_base::{Context, Result, SparseMatrix, invalid_data};
@@ -64,9 +65,10 @@ impl BranchWeights {
         };
         (0..self.starts.len() - 1).map(of_block).sum()
     }
+}
 
-    /// Its memory, in `f64` values.
-    fn size(&self) -> f64 {
+impl Footprint for BranchWeights {
+    fn footprint(&self) -> f64 {
         1.25 * self.weights.len() as f64 + 0.5 * self.starts.len() as f64 + 16.0
     }
 }
@@ -92,7 +94,7 @@ impl Samples {
         require_abundances(table, tree)?;
         let (n, _) = table.shape();
         let what = format_args!("placing {n} samples on the tree");
-        reserve(cx, 2.0 * table.size(), what, "take fewer samples")?;
+        reserve(cx, 2.0 * table.footprint(), what, "take fewer samples")?;
         let mut tips = SparseMatrix::without_rows(tree.lengths.len())?;
         let rows = parallel::map(cx, blocks(n, BATCH), |rows| {
             let sorted = |i: usize| {
@@ -116,8 +118,8 @@ impl Samples {
             Vec::from_iter((0..n).step_by(n.div_ceil(BATCH)).map(|i| samples.make(i, tree)));
         let mean =
             |of: fn(&BranchWeights) -> f64| tried.iter().map(of).sum::<f64>() / tried.len() as f64;
-        let size = mean(BranchWeights::size);
-        let spare = room(cx) - table.size();
+        let size = mean(BranchWeights::footprint);
+        let spare = room(cx) - table.footprint();
         let allowed = (SHARE_OF_MEMORY * (spare - (n as f64).powi(2))).clamp(0.0, MOST_KEPT);
         let count = ((allowed / size) as usize).min(n);
         samples.mean_branches = mean(|sample| sample.weights.len() as f64);
@@ -125,7 +127,8 @@ impl Samples {
             cx.checkpoint().map(|()| Vec::from_iter(rows.map(|i| samples.make(i, tree))))
         })?;
         samples.kept = kept.into_iter().flatten().collect();
-        let held = table.size() + samples.kept.iter().map(BranchWeights::size).sum::<f64>();
+        let held =
+            table.footprint() + samples.kept.iter().map(BranchWeights::footprint).sum::<f64>();
         let in_a_tile = if count < n { (STRIP + CHUNK) as f64 * size } else { 0.0 };
         samples._lease = Lease::new(cx, held, in_a_tile + (BLOCK * PANEL) as f64);
         Ok(samples)

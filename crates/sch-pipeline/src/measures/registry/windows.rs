@@ -1,7 +1,7 @@
 //! Sliced transport between the windows of time series.
 
 use sch_base::notice::Notice;
-use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, invalid_data};
@@ -11,7 +11,7 @@ use crate::dataset::Objects;
 use crate::measures::bound::Bound;
 use crate::measures::descriptor::{Compares, Descriptor};
 use crate::measures::fitting::Fitting;
-use crate::measures::scales::{dimensions, median, total_points};
+use crate::measures::scales::median;
 use crate::spec::{Auto, Parameter};
 
 pub(super) const DIRECTIONS: Parameter =
@@ -31,8 +31,8 @@ pub(super) const MEASURE: Descriptor = Descriptor {
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let directions = fitting.arguments.number("directions")? as usize;
     let windows = Windows::new().with_directions(directions)?.with_seed(fitting.seed);
-    let cx = &holding(fitting.cx, total_points(&objects) * dimensions(&objects));
     let series = objects.into_series()?;
+    let cx = &fitting.cx.beside(series.as_slice());
     let (space, scales) = match fitting.state.window_scales.take() {
         Some(scales) => (windows.embed(&series, &scales, cx)?, scales),
         None => {
