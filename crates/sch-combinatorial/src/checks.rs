@@ -59,8 +59,12 @@ pub(crate) fn require_values(points: &Matrix) -> Result<()> {
 /// points lie within `resolution`, below which a kernel cannot tell points apart.
 pub(crate) fn scale(objects: &[&Matrix], resolution: f64, parameter: &str) -> Result<()> {
     let Some(first) = objects.iter().find(|object| object.rows() > 0) else { return Ok(()) };
+    let enough = LEAST_TO_SQUARE.max(2.0 * resolution);
+    // The distance of the farthest point from the first of all, or of any that is far enough.
     let extent = |object: &Matrix| {
-        object.iter_rows().map(|point| largest_difference(point, first.row(0))).fold(0.0, f64::max)
+        let distances = object.iter_rows().map(|point| largest_difference(point, first.row(0)));
+        let far_enough = distances.clone().find(|distance| *distance >= enough);
+        far_enough.unwrap_or_else(|| distances.fold(0.0, f64::max))
     };
     let mut spread = 0.0f64;
     let first_extent = extent(first);
@@ -70,7 +74,7 @@ pub(crate) fn scale(objects: &[&Matrix], resolution: f64, parameter: &str) -> Re
         } else {
             extent(object).max(first_extent)
         });
-        if spread >= LEAST_TO_SQUARE.max(2.0 * resolution) {
+        if spread >= enough {
             return Ok(());
         }
     }

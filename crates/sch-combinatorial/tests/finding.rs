@@ -75,3 +75,59 @@ proptest! {
         prop_assert!(stretches.is_empty());
     }
 }
+
+/// The cost and the latest start of the best match that ends at each time, by one plain pass.
+fn best_ends(
+    pattern: &Matrix,
+    recording: &Matrix,
+    times: std::ops::Range<usize>,
+) -> Vec<(f64, usize)> {
+    let better = |a: (f64, usize), b: (f64, usize)| if (a.0, b.1) < (b.0, a.1) { a } else { b };
+    let mut column = vec![(f64::INFINITY, 0); pattern.rows()];
+    let end = |time: usize| {
+        let (mut corner, mut above) = ((0.0, time), (0.0, time));
+        for (cell, point) in column.iter_mut().zip(pattern.iter_rows()) {
+            let (before, start) = better(better(corner, above), *cell);
+            above =
+                (before + sch_base::vectors::squared_distance(point, recording.row(time)), start);
+            corner = std::mem::replace(cell, above);
+        }
+        above
+    };
+    times.map(end).collect()
+}
+
+#[test]
+fn a_long_search_does_not_depend_on_its_pieces() -> Result<()> {
+    let mut random = Random::new(3);
+    for (channels, threads) in [(1, 1), (1, 3), (2, 2)] {
+        let pattern = walk(&mut random, 9, channels);
+        let n = 9000;
+        let periodic = Matrix::from_fn(n, channels, |time, channel| pattern[(time % 8, channel)]);
+        // The best path waits at one point of the pattern, through many pieces.
+        let wait = |time: usize| time.min(4) + (time + 5).saturating_sub(n);
+        let drawn_out =
+            Matrix::from_fn(n, channels, |time, channel| pattern[(wait(time), channel)]);
+        let flat = Matrix::zeros(n, channels)?;
+        for recording in [walk(&mut random, n, channels), periodic, drawn_out, flat] {
+            let cx = Context::new().with_threads(threads);
+            let search =
+                |count| Dtw::new().search(&pattern, std::slice::from_ref(&recording), count, &cx);
+            let matches = search(25)?;
+            assert_eq!(search(1)?, matches[..1]);
+            let mut free = Vec::from_iter(std::iter::once(0..n));
+            for found in &matches {
+                let ends = free.iter().flat_map(|times| {
+                    best_ends(&pattern, &recording, times.clone()).into_iter().zip(times.clone())
+                });
+                let ((cost, start), last) = ends.min_by(|a, b| a.0.0.total_cmp(&b.0.0)).unwrap();
+                assert_eq!((found.cost(), found.times()), (cost, start..last + 1));
+                let k = free.iter().position(|times| times.contains(&last)).unwrap();
+                let times = free[k].clone();
+                free.splice(k..=k, [times.start..start, last + 1..times.end]);
+            }
+            assert!(matches.len() == 25 || free.iter().all(|times| times.is_empty()));
+        }
+    }
+    Ok(())
+}

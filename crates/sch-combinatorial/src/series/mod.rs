@@ -40,7 +40,10 @@ impl Series {
     fn new(series: &Matrix) -> Result<Self> {
         checks::require_series(series)?;
         let points = series.clone();
-        let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
+        // No value is NaN, and a plain comparison takes a fraction of the time of `min`.
+        let widen = |(low, high): (f64, f64), value: f64| {
+            (if value < low { value } else { low }, if value > high { value } else { high })
+        };
         let bounds = |channel: usize| {
             points
                 .iter_rows()
