@@ -7,9 +7,13 @@ use crate::invalid_data;
 use crate::messages::error::Result;
 use crate::resources::budget::afford;
 use crate::resources::context::Context;
+use crate::source::Tile;
 
 /// The operations that a pair is taken to need, if its cost does not say.
 const DEFAULT_PAIR_WORK: f64 = 100.0;
+
+/// Prepares the object at a position, on any thread.
+type Preparer<'a, P> = Box<dyn Fn(usize) -> Result<P> + Sync + 'a>;
 
 /// A symmetric cost between two objects, at a temperature `T`.
 ///
@@ -77,6 +81,28 @@ pub trait Cost: Send + Sync {
         cx: &Context,
     ) -> Result<Vec<f64>> {
         others.iter().map(|y| self.cost(x, y, cx)).collect()
+    }
+
+    /// Admits the pairs of a tile and writes their costs, if it does that faster than row by row.
+    /// Returns whether it has. It leaves a tile with a pair that it would refuse to the other methods.
+    #[doc(hidden)]
+    fn fill_tile(
+        &self,
+        _rows: &[Self::Prepared],
+        _columns: &[Self::Prepared],
+        _tile: &mut Tile<'_>,
+        _cx: &Context,
+    ) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// [`Cost::prepare`] for these objects, if threads may share them.
+    #[doc(hidden)]
+    fn preparer<'a>(
+        &'a self,
+        _objects: &'a [Self::Object],
+    ) -> Option<Preparer<'a, Self::Prepared>> {
+        None
     }
 
     /// Checks, without doing the work, that a pair can be compared within the context's budgets,
@@ -180,6 +206,20 @@ macro_rules! forward {
 
             fn costs(&self, x: &C::Prepared, others: &[&C::Prepared], cx: &Context) -> Result<Vec<f64>> {
                 (**self).costs(x, others, cx)
+            }
+
+            fn fill_tile(
+                &self,
+                rows: &[C::Prepared],
+                columns: &[C::Prepared],
+                tile: &mut Tile<'_>,
+                cx: &Context,
+            ) -> Result<bool> {
+                (**self).fill_tile(rows, columns, tile, cx)
+            }
+
+            fn preparer<'a>(&'a self, objects: &'a [C::Object]) -> Option<Preparer<'a, C::Prepared>> {
+                (**self).preparer(objects)
             }
 
             fn admit(&self, x: &C::Prepared, y: &C::Prepared, cx: &Context) -> Result<f64> {

@@ -1,5 +1,9 @@
 //! Preparing objects, and computing the costs of their pairs a tile at a time.
 
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::cost::{Cost, checked, finite};
 use crate::messages::error::{Error, ErrorKind, Result};
 use crate::resources::budget::{Lease, VALUE_BYTES, afford, over_memory, room, sharing};
@@ -13,8 +17,12 @@ use crate::{invalid_data, invalid_parameter};
 const SAMPLED_PAIRS: usize = 50_000;
 /// A prime, which spreads the first sampled columns of successive rows.
 const SCATTER: usize = 7919;
-/// Comparing the objects with themselves is shared out in at most this many jobs.
+/// Preparing the objects, and comparing them with themselves, is shared out in at most this many jobs.
 const MOST_JOBS: usize = 256;
+/// Objects of fewer bytes are prepared sooner than they are gathered from other threads.
+const LEAST_SHARED_OBJECT: usize = 512;
+/// Fewer bytes in all are prepared sooner than threads start.
+const LEAST_SHARED_TOTAL: usize = 1 << 19;
 
 /// The temperature of a cost, after checking it.
 pub(super) fn temperature(cost: &impl Cost) -> Result<f64> {
@@ -35,19 +43,47 @@ pub(super) fn prepare_all<C: Cost>(
         return Err(invalid_data!("there are no objects"));
     }
     let n = objects.len();
-    let room = room(cx);
     // Each object also takes one value for its cost with itself, and one for a reference to it.
-    let mut values = n as f64 * (size_of::<C::Prepared>() as f64 / VALUE_BYTES + 2.0);
-    let mut prepared = Vec::with_capacity(if values <= room { n } else { 0 });
-    for (i, object) in objects.iter().enumerate() {
-        let object = cost.prepare(object).map_err(|error| error.at_object(i))?;
-        values += cost.footprint(&object) as f64 / VALUE_BYTES;
-        // Those that do not fit are only measured, so that the refusal can tell what all need.
-        if values <= room {
-            prepared.push(object);
+    let bytes = AtomicUsize::new(n * (size_of::<C::Prepared>() + 2 * VALUE_BYTES as usize));
+    let room = room(cx) * VALUE_BYTES;
+    let prepare_some = |prepare: &dyn Fn(usize) -> Result<C::Prepared>,
+                        positions: Range<usize>,
+                        prepared: &mut Vec<C::Prepared>| {
+        let before = bytes.load(Relaxed);
+        let mut taken = 0;
+        prepared.reserve_exact(if before as f64 <= room { positions.len() } else { 0 });
+        for i in positions {
+            let object = prepare(i).map_err(|error| error.at_object(i))?;
+            taken += cost.footprint(&object);
+            // Those that do not fit are only measured, so that the refusal can tell what all need.
+            if (before + taken) as f64 <= room {
+                prepared.push(object);
+            }
         }
+        bytes.fetch_add(taken, Relaxed);
+        Ok(taken)
+    };
+
+    let mut prepared = Vec::new();
+    let on_this_thread = |i: usize| cost.prepare(&objects[i]);
+    let first_size = prepare_some(&on_this_thread, 0..1, &mut prepared)?;
+    let is_worth_sharing = first_size >= LEAST_SHARED_OBJECT
+        && (LEAST_SHARED_TOTAL as f64..=0.5 * room).contains(&(n as f64 * first_size as f64));
+    if let Some(prepare) = cost.preparer(objects).filter(|_| is_worth_sharing) {
+        let cx = &sharing(cx, n as f64 * first_size as f64 / VALUE_BYTES, 0.0);
+        let parts = parallel::map(cx, blocks(n - 1, n.div_ceil(MOST_JOBS)), |others| {
+            let mut part = Vec::new();
+            prepare_some(&*prepare, others.start + 1..others.end + 1, &mut part)?;
+            Ok(part)
+        })?;
+        prepared.reserve_exact(parts.iter().map(Vec::len).sum());
+        prepared.extend(parts.into_iter().flatten());
+    } else {
+        prepare_some(&on_this_thread, 1..n, &mut prepared)?;
     }
-    if prepared.len() < n {
+
+    let values = bytes.into_inner() as f64 / VALUE_BYTES;
+    if values * VALUE_BYTES > room {
         return Err(over_memory(cx, values, format_args!("preparing {n} objects"), "take fewer"));
     }
     Ok((prepared, Lease::new(cx, values, 0.0)))
@@ -169,6 +205,9 @@ impl<C: Cost> Pairs<'_, C> {
     /// Fills a tile with costs. Each batch of one object against many runs along the tile's longer
     /// side, which keeps the most SIMD lanes busy.
     pub fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        if self.cost.fill_tile(self.rows, self.columns, tile, cx)? {
+            return Ok(());
+        }
         let indices = tile.rows();
         let range = tile.columns();
         // Most tiles are off the diagonal, and need not look for it at each pair.

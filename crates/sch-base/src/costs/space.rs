@@ -19,6 +19,7 @@ use crate::messages::suggestions::Setting;
 use crate::numerics::vectors::LEAST_TO_SQUARE;
 use crate::resources::budget::{Lease, afford};
 use crate::resources::context::Context;
+use crate::simd::{Isa, Routine, Simd};
 use crate::source::{Bounded, Cross, Guarantee, Pairwise, Tile, Tiling};
 
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within 10⁻¹², where neighbours count as tied.
@@ -134,6 +135,39 @@ impl PairCosts {
     }
 }
 
+/// Turns a row of costs at temperature 0 into squared distances, on vectors. It leaves the row as it is,
+/// and returns false, if some `ĉ` is negative or too small to square.
+struct PlainRow<'a> {
+    values: &'a mut [f64],
+    /// The costs of the objects with themselves.
+    row_cost: f64,
+    column_costs: &'a [f64],
+    is_squared: bool,
+}
+
+impl Routine for PlainRow<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) -> bool {
+        let Self { values, row_cost, column_costs, is_squared } = self;
+        let gap_of = |xy: f64, yy: f64| PairCosts { xy, xx: row_cost, yy }.gap();
+        let mut unusual = 0_u64;
+        for (&xy, &yy) in values.iter().zip(column_costs) {
+            let gap = gap_of(xy, yy);
+            unusual |= u64::from((gap < LEAST_TO_SQUARE) & (gap != 0.0));
+        }
+        if unusual != 0 {
+            return false;
+        }
+        for (value, &yy) in values.iter_mut().zip(column_costs) {
+            let gap = gap_of(*value, yy).abs();
+            *value = if is_squared { gap } else { gap * gap };
+        }
+        true
+    }
+}
+
 /// A squared distance, and what the [`Tally`] counts of it.
 struct Entry {
     squared: f64,
@@ -212,7 +246,20 @@ impl<C: Cost> KernelSpace<C> {
         // A tile on the diagonal holds each pair twice, unless it is a single column.
         let last_row = tile.rows().iter().copied().max().filter(|_| tile.columns().len() > 1);
         let mut tally = Tally { computed: 0, negative: 0, saturated: 0 };
+        let is_plain = self.cost.temperature() == 0.0 && self.geometry != Geometry::Relative;
+        let column_costs = &self.objects.self_costs[tile.columns()];
+        let is_squared = self.cost.is_squared();
         for (i, values) in tile.rows_mut() {
+            let end = first_column + values.len();
+            let repeats_end = end.min(last_row.unwrap_or(i) + 1);
+            let repeats = if is_symmetric { i.max(first_column)..repeats_end } else { 0..0 };
+            tally.computed += (values.len() - repeats.len()) as u64;
+            let row_cost = rows.self_costs[i];
+            if is_plain
+                && Isa::detect().run(PlainRow { values, row_cost, column_costs, is_squared })
+            {
+                continue;
+            }
             for (j, value) in (first_column..).zip(values) {
                 let costs = PairCosts {
                     xy: *value,
@@ -229,9 +276,7 @@ impl<C: Cost> KernelSpace<C> {
                 }
                 *value = if is_symmetric && i == j { 0.0 } else { entry.squared };
 
-                let is_repeat = is_symmetric && (i..=last_row.unwrap_or(i)).contains(&j);
-                if !is_repeat {
-                    tally.computed += 1;
+                if !repeats.contains(&j) {
                     tally.negative += u64::from(entry.was_negative);
                     tally.saturated += u64::from(entry.is_saturated);
                 }

@@ -47,6 +47,7 @@ impl Arithmetic for V3 {
             let raised = s.avx2._mm256_slli_epi32::<16>(cast(odd));
             cast(s.avx2._mm256_blend_epi16::<0b1010_1010>(cast(even), raised))
         };
+        add_ints(a, b) => cast(s.avx2._mm256_add_epi32(cast(a), cast(b)));
         min_ints(a, b) => cast(s.avx2._mm256_min_epi32(cast(a), cast(b)));
         max_ints(a, b) => cast(s.avx2._mm256_max_epi32(cast(a), cast(b)));
         mul_add_singles(a, b, c) => cast(s.fma._mm256_fmadd_ps(cast(a), cast(b), cast(c)));

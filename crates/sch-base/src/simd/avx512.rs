@@ -63,6 +63,7 @@ impl Arithmetic for Avx512 {
         interleave_shorts(even, odd) => cast(with!(s, {
             _mm512_mask_blend_epi16(0xaaaa_aaaa, cast(even), _mm512_slli_epi32::<16>(cast(odd)))
         }));
+        add_ints(a, b) => cast(with!(s, _mm512_add_epi32(cast(a), cast(b))));
         min_ints(a, b) => cast(with!(s, _mm512_min_epi32(cast(a), cast(b))));
         max_ints(a, b) => cast(with!(s, _mm512_max_epi32(cast(a), cast(b))));
         mul_add_singles(a, b, c) => cast(with!(s, _mm512_fmadd_ps(cast(a), cast(b), cast(c))));

@@ -65,6 +65,8 @@ pub trait Arithmetic: Copy + Send + Sync {
     fn dot_shorts(self, a: Self::Raw, b: Self::Raw, sums: Self::Raw) -> Self::Raw;
     /// The low halves of the `i32` of `even` and of `odd`, in turn.
     fn interleave_shorts(self, even: Self::Raw, odd: Self::Raw) -> Self::Raw;
+    /// The wrapping sum, with each lane read as two `i32`.
+    fn add_ints(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     /// The minimum, with each lane read as two `i32`.
     fn min_ints(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     /// The maximum, likewise.
@@ -171,6 +173,7 @@ impl<S: Arithmetic> Lanes<S> {
         select_by_sign(negative, positive); add_bits(other); bits_to_exponent(); exponent_to_bits();
         top_bit(); add_shorts(other); min_shorts(other); add_bytes(other); min_bytes(other);
         max_shorts(other); dot_shorts(other, sums); interleave_shorts(odd); min_ints(other);
+        add_ints(other);
         max_ints(other); mul_add_singles(factor, term); round_singles();
     }
 

@@ -38,6 +38,7 @@ impl Arithmetic for Neon {
             cast(s.neon.vaddq_s32(pairs, cast(sums)))
         };
         interleave_shorts(even, odd) => cast(s.neon.vtrn1q_s16(cast(even), cast(odd)));
+        add_ints(a, b) => cast(s.neon.vaddq_s32(cast(a), cast(b)));
         min_ints(a, b) => cast(s.neon.vminq_s32(cast(a), cast(b)));
         max_ints(a, b) => cast(s.neon.vmaxq_s32(cast(a), cast(b)));
         mul_add_singles(a, b, c) => cast(s.neon.vfmaq_f32(cast(c), cast(a), cast(b)));

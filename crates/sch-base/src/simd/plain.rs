@@ -90,6 +90,7 @@ impl<const N: usize> Arithmetic for Plain<N> {
         };
         interleave_shorts(even, odd) =>
             s.narrow(even, odd, |even: i32, odd| cast([even as i16, odd as i16]));
+        add_ints(a, b) => s.narrow(a, b, i32::wrapping_add);
         min_ints(a, b) => s.narrow(a, b, i32::min);
         max_ints(a, b) => s.narrow(a, b, i32::max);
         mul_add_singles(a, b, c) =>

@@ -35,6 +35,7 @@ impl<S: Arithmetic, const N: usize> Arithmetic for Several<S, N> {
         both(a: Flags, b: Flags) -> Flags; either(a: Flags, b: Flags) -> Flags;
         select(flags: Flags, yes, no); keep(flags: Flags, a); select_by_sign(a, negative, positive);
         max_shorts(a, b); dot_shorts(a, b, sums); interleave_shorts(even, odd); min_ints(a, b);
+        add_ints(a, b);
         max_ints(a, b); mul_add_singles(a, b, c); round_singles(a);
     }
 

@@ -16,7 +16,7 @@ use super::corridor::Corridor;
 use super::weight::Registers;
 
 /// The columns by which a stacked lane trails, so that it need not wait for the lane above.
-const LAG: usize = 4;
+pub(crate) const LAG: usize = 4;
 /// The steps after which the running weights are brought back into range by [`Registers::tidy`].
 const TIDY_INTERVAL: usize = 32;
 
@@ -192,6 +192,15 @@ fn sweep_strips<S: Simd, R: Recursion<S, ROWS>, const ROWS: usize, const STACKED
     Ok(recursion)
 }
 
+/// For each stacked lane, what the lane above it holds. Above the first is the last of the earlier strip.
+#[inline(always)]
+pub(crate) fn lane_above<S: Simd>(earlier_strip: Lanes<S>, this_strip: Lanes<S>) -> Lanes<S> {
+    this_strip.simd().gather(|lane| match lane {
+        0 => earlier_strip.view()[S::LANES - 1],
+        _ => this_strip.view()[lane - 1],
+    })
+}
+
 /// The corridors of the lanes.
 struct Bounds<S: Simd> {
     /// The cells that some lane has, and those that all have.
@@ -268,12 +277,7 @@ impl<S: Simd, Down: Registers<S>> Steps<'_, S, Down> {
                 down = down.zip(
                     trailing.get(),
                     #[inline(always)]
-                    |earlier_strip: Lanes<S>, this_strip: Lanes<S>| {
-                        simd.gather(|lane| match lane {
-                            0 => earlier_strip.view()[S::LANES - 1],
-                            _ => this_strip.view()[lane - 1],
-                        })
-                    },
+                    |earlier_strip: Lanes<S>, this_strip| lane_above(earlier_strip, this_strip),
                 );
                 let last = bounds.map_or(usize::MAX, |bounds| bounds.union.lengths.1 - 1);
                 let mut places = [0; MOST_LANES];

@@ -30,8 +30,6 @@ const LEAST_BUSY_LANES: f64 = 1.5;
 /// A kind of arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tier {
-    /// Myers' bit-parallel edit distance, for unit costs.
-    Bits,
     /// Local alignment in 8 bits.
     Byte,
     /// See [`weight::Short`].
@@ -105,6 +103,17 @@ pub(crate) trait Family: Cost<Prepared: PartialEq> + Sized {
         shared: &mut Self::Shared,
     ) -> Result<Outcome>;
 
+    /// The costs from one object to many, with these instructions.
+    fn costs_on(
+        &self,
+        isa: Isa,
+        x: &Self::Prepared,
+        others: &[&Self::Prepared],
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
+        schedule(self, isa, self.tiers(), x, others, cx)
+    }
+
     /// The recursion in the log domain.
     fn plain(&self, x: &Self::Prepared, y: &Self::Prepared, cx: &Context) -> Result<f64>;
 }
@@ -121,7 +130,7 @@ macro_rules! apart {
 }
 pub(crate) use apart;
 
-/// Implements [`Cost::cost`] and [`Cost::costs`] for a [`Family`].
+/// Implements [`Cost::cost`], [`Cost::costs`] and [`Cost::preparer`] for a [`Family`].
 macro_rules! costs_on_lanes {
     () => {
         fn cost(&self, x: &Self::Prepared, y: &Self::Prepared, cx: &Context) -> Result<f64> {
@@ -134,8 +143,14 @@ macro_rules! costs_on_lanes {
             others: &[&Self::Prepared],
             cx: &Context,
         ) -> Result<Vec<f64>> {
-            let isa = sch_base::simd::Isa::detect();
-            $crate::fast::schedule(self, isa, self.tiers(), x, others, cx)
+            self.costs_on(sch_base::simd::Isa::detect(), x, others, cx)
+        }
+
+        fn preparer<'a>(
+            &'a self,
+            objects: &'a [Self::Object],
+        ) -> Option<Box<dyn Fn(usize) -> Result<Self::Prepared> + Sync + 'a>> {
+            Some(Box::new(|position| self.prepare(&objects[position])))
         }
     };
 }

@@ -146,7 +146,12 @@ proptest! {
         let mut random = Random::new(seed);
         let lengths: Vec<usize> = (0..count).map(|_| random.index(longest + 1)).collect();
         let letters = ["ab", "abcdefé日本"][random.index(2)];
-        check(&Alignment::levenshtein(), &Vec::from_iter(lengths.iter().map(|&n| word(&mut random, n, letters))));
+        let (edits, cx) = (Alignment::levenshtein(), Context::new());
+        let words = Vec::from_iter(lengths.iter().map(|&n| edits.prepare(&word(&mut random, n, letters)).unwrap()));
+        let wanted = Vec::from_iter(words.iter().map(|y| edits.plain(&words[0], y, &cx).unwrap()));
+        for isa in Isa::all() {
+            prop_assert_eq!(&edits.costs_on(isa, &words[0], &Vec::from_iter(&words), &cx)?, &wanted);
+        }
     }
 
     #[test]
@@ -202,7 +207,8 @@ fn long_pairs_and_large_alphabets_stay_exact() {
             &Alignment::local(Scoring::blosum62()).with_temperature(temperature).unwrap(),
             &proteins,
         );
-        check(&Alignment::levenshtein().with_temperature(temperature).unwrap(), &proteins);
+        let edits = Alignment::global(Scoring::equality(0.0, -2.0).unwrap()).with_gaps(1.0, 1.0);
+        check(&edits.unwrap().with_temperature(temperature).unwrap(), &proteins);
     }
 }
 

@@ -6,34 +6,35 @@
 //! 1981) starts and ends at any match, and its soft-min is the kernel of Saigo and others (2004).
 //!
 //! [`Alignment::align`] is the reference recursion, which the tiers on lanes must agree with.
+//! Levenshtein's distance has [`edits`] in their place.
 
-mod bits;
+mod alphabet;
+mod best;
 mod bytes;
 mod codes;
+mod edits;
+mod expected;
 mod lanes;
 mod profile;
 pub(crate) mod scoring;
-mod short_edits;
-mod trace;
 
 use std::collections::BTreeSet;
 
-use codes::{Codes, MOST_WORDS};
+use codes::Codes;
 use lanes::align_in_one_register;
 use sch_base::simd::{Isa, Simd};
-use sch_base::{Context, Cost, Geometry, Result};
+use sch_base::{Context, Cost, Geometry, Result, Tile};
 pub use scoring::Scoring;
 
 use crate::checks::{LEAST_PARAMETER, non_negative, row_fits};
 use crate::definiteness::ground_is_definite;
 use crate::fast::weight::{Least, Linear, Short, Wide};
-use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, costs_on_lanes};
+use crate::fast::{Family, Group, Outcome, Pace, Tier, Workload, costs_on_lanes, schedule};
 use crate::mapping::{ExpectedMapping, Mapping, Mappings};
 use crate::semiring::{Semiring, at_temperature, step_work};
 
-/// Roughly the operations that any pair takes, and those of a cell that is one bit of a word.
+/// Roughly the operations that any pair takes.
 const WORK_OF_A_PAIR: f64 = 300.0;
-const WORK_OF_A_BIT: f64 = 0.1;
 /// How many times as long a cell takes in the reference recursion as on lanes.
 const SCALAR_SLOWDOWN: f64 = 50.0;
 /// The cost of each step must be below these for sums in 8 bits, and in 16, to be worth trying.
@@ -114,7 +115,7 @@ impl Alignment {
     /// If a letter has no score, or the work is beyond a budget.
     pub fn mapping(&self, x: &str, y: &str, cx: &Context) -> Result<Mapping> {
         let (x, y) = (Codes::new(x, &self.scoring)?, Codes::new(y, &self.scoring)?);
-        trace::best(self, &x.codes, &y.codes, cx)
+        best::mapping(Isa::detect(), self, x, y, cx)
     }
 
     /// The largest cost of one step, whatever its sign.
@@ -124,7 +125,18 @@ impl Alignment {
 
     /// Whether the cost is a multiple of Levenshtein's distance.
     fn counts_edits(&self) -> bool {
-        !self.local && self.open == self.extend && self.scoring.counts_edits(self.open)
+        let has_one_gap_cost = self.open == self.extend && self.open > 0.0;
+        !self.local && has_one_gap_cost && self.scoring.counts_edits(self.open)
+    }
+
+    /// Whether the cost is that multiple itself, and not its soft form.
+    fn is_edit_distance(&self) -> bool {
+        self.temperature == 0.0 && self.counts_edits()
+    }
+
+    /// Whether each step costs a whole number.
+    fn is_whole(&self) -> bool {
+        self.open.fract() == 0.0 && self.extend.fract() == 0.0 && self.scoring.is_whole()
     }
 
     /// Between two matches `x` skips first and `y` second, so each alignment is reached once.
@@ -171,13 +183,15 @@ impl Cost for Alignment {
 
     fn prepare(&self, text: &String) -> Result<Codes> {
         let codes = Codes::new(text, &self.scoring)?;
-        Ok(if self.tiers() == [Tier::Bits] { codes.with_words() } else { codes })
+        Ok(if self.is_edit_distance() { codes.with_bits() } else { codes.with_places() })
     }
 
     fn admit(&self, x: &Codes, y: &Codes, cx: &Context) -> Result<f64> {
         row_fits(self.scratch(x, y), cx)?;
+        if self.is_edit_distance() {
+            return Ok(edits::work(x.len(), y.len()));
+        }
         let cell = match self.tiers() {
-            [Tier::Bits] => WORK_OF_A_BIT,
             [] => SCALAR_SLOWDOWN * step_work(self.temperature),
             _ => step_work(self.temperature),
         };
@@ -185,6 +199,27 @@ impl Cost for Alignment {
     }
 
     costs_on_lanes!();
+
+    fn fill_tile(
+        &self,
+        rows: &[Codes],
+        columns: &[Codes],
+        tile: &mut Tile<'_>,
+        cx: &Context,
+    ) -> Result<bool> {
+        if !self.is_edit_distance() {
+            return Ok(false);
+        }
+        let rows = Vec::from_iter(tile.rows().iter().map(|&i| &rows[i]));
+        let columns = Vec::from_iter(&columns[tile.columns()]);
+        let mut long = rows.iter().chain(&columns).filter(|string| string.is_long());
+        if long.any(|string| self.admit(string, string, cx).is_err()) {
+            return Ok(false);
+        }
+        let (costs, stride) = tile.rows_from(0);
+        edits::fill(Isa::detect(), &rows, &columns, self.open, (costs, stride), cx)?;
+        Ok(true)
+    }
 
     fn footprint(&self, codes: &Codes) -> usize {
         codes.footprint()
@@ -207,6 +242,9 @@ impl Cost for Alignment {
     }
 
     fn own_cost(&self, x: &Codes) -> Option<f64> {
+        if self.is_edit_distance() {
+            return Some(0.0);
+        }
         if self.temperature > 0.0 || !self.scoring.favours_identity(&x.alphabet) {
             return None;
         }
@@ -220,7 +258,7 @@ impl Cost for Alignment {
         if self.scoring.is_always_definite() {
             return true;
         }
-        let in_use = BTreeSet::from_iter(strings.iter().flat_map(|codes| &codes.alphabet));
+        let in_use = BTreeSet::from_iter(strings.iter().flat_map(|codes| codes.alphabet.iter()));
         let letters = Vec::from_iter(in_use.into_iter().copied());
         ground_is_definite(letters.len(), self.temperature, |i, j| {
             -self.scoring.of_codes(letters[i], letters[j])
@@ -230,12 +268,12 @@ impl Cost for Alignment {
 
 impl Mappings for Alignment {
     fn expected_mapping(&self, x: &String, y: &String, cx: &Context) -> Result<ExpectedMapping> {
-        let (x, y) = (Codes::new(x, &self.scoring)?.codes, Codes::new(y, &self.scoring)?.codes);
-        if self.temperature == 0.0 {
-            let best = trace::best(self, &x, &y, cx)?;
-            return Ok(ExpectedMapping::of_best(best, (x.len(), y.len())));
+        let (x, y) = (Codes::new(x, &self.scoring)?, Codes::new(y, &self.scoring)?);
+        if self.temperature > 0.0 {
+            return expected::expected(self, &x.codes, &y.codes, cx);
         }
-        trace::expected(self, &x, &y, cx)
+        let shape = (x.len(), y.len());
+        Ok(ExpectedMapping::of_best(best::mapping(Isa::detect(), self, x, y, cx)?, shape))
     }
 }
 
@@ -262,12 +300,9 @@ impl Family for Alignment {
                 && largest > LINEAR_STEP_LIMIT * self.temperature;
             return if needs_wide { &[Tier::Wide] } else { Tier::at(self.temperature) };
         }
-        let is_whole =
-            self.open.fract() == 0.0 && self.extend.fract() == 0.0 && self.scoring.is_whole();
+        let is_whole = self.is_whole();
         let fits_bytes = is_whole && self.local && largest < BYTE_STEP_LIMIT;
-        if self.counts_edits() {
-            &[Tier::Bits]
-        } else if fits_bytes {
+        if fits_bytes {
             &[Tier::Byte, Tier::Short, Tier::Least]
         } else if is_whole && largest < SHORT_STEP_LIMIT {
             &[Tier::Short, Tier::Least]
@@ -277,17 +312,11 @@ impl Family for Alignment {
     }
 
     fn workload(&self, _: &Codes, y: &Codes) -> Workload {
-        let words = if self.counts_edits() && self.temperature == 0.0 { y.word_count() } else { 0 };
-        Workload {
-            class: Some(words.min(MOST_WORDS + 1)),
-            size: y.len() as f64 + 1.0,
-            fills_lanes: false,
-        }
+        Workload { class: Some(0), size: y.len() as f64 + 1.0, fills_lanes: false }
     }
 
     fn pairs_to_a_lane(tier: Tier) -> usize {
         match tier {
-            Tier::Bits => short_edits::REGISTERS,
             Tier::Byte => 8,
             Tier::Short => 4,
             _ => 1,
@@ -305,19 +334,11 @@ impl Family for Alignment {
         let Self { ref scoring, local, open, extend, temperature } = *self;
         let costs = &lanes::Costs { scoring, local, open, extend, temperature };
         match tier {
-            Tier::Bits => {
+            Tier::Byte if group.others.len() == 1 => Ok(Outcome::default()),
+            Tier::Short if group.others.len() == 1 => {
                 let Group { x, others, cx } = group;
-                let mut edits = Vec::new();
-                if others[0].word_count() <= MOST_WORDS {
-                    edits = short_edits::count_edits(simd, x, others);
-                } else {
-                    for others in others.chunks(S::LANES) {
-                        edits.extend(bits::count_edits(simd, x, others, cx)?);
-                    }
-                }
-                Ok(edits.into_iter().map(|edits| Some(edits as f64 * self.open)).collect())
+                Ok(vec![Some(best::least_cost(Isa::detect(), self, x, others[0], cx)?)])
             }
-            Tier::Byte | Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
             Tier::Byte => {
                 if const { S::WIDE } {
                     bytes::align::<S, 8>(simd, costs, group, &mut tables.byte)
@@ -336,6 +357,15 @@ impl Family for Alignment {
             }
             Tier::Wide => lanes::align::<S, Wide<S>, 2>(simd, tier, costs, group, &mut tables.wide),
         }
+    }
+
+    fn costs_on(&self, isa: Isa, x: &Codes, others: &[&Codes], cx: &Context) -> Result<Vec<f64>> {
+        if !self.is_edit_distance() {
+            return schedule(self, isa, self.tiers(), x, others, cx);
+        }
+        let mut costs = vec![0.0; others.len()];
+        edits::fill(isa, &[x], others, self.open, (&mut costs, others.len()), cx)?;
+        Ok(costs)
     }
 
     fn plain(&self, x: &Codes, y: &Codes, cx: &Context) -> Result<f64> {

@@ -78,7 +78,7 @@ impl<'a, S: Simd, W: Packed<S>, const ROWS: usize> Profiler<'a, S, W, ROWS> {
             }
             profile.fill(different);
             for (lane, r) in strip.lanes().flat_map(|lane| (0..ROWS).map(move |r| (lane, r))) {
-                if let Some(letter) = codes(lane)(r).and_then(|code| self.x.place(*code)) {
+                if let Some(letter) = codes(lane)(r).and_then(|code| self.x.alphabet.place(*code)) {
                     profile[letter][r].set_lane(lane, self.equality[0]);
                 }
             }
@@ -123,7 +123,7 @@ fn weight_table<T: Copy>(
     weigh: impl Fn(f64) -> T,
 ) -> Vec<T> {
     let mut table = vec![none; x.alphabet.len() * width];
-    for (row, &letter) in table.chunks_mut(width.max(1)).zip(&x.alphabet) {
+    for (row, &letter) in table.chunks_mut(width.max(1)).zip(x.alphabet.iter()) {
         for (code, weight) in (0..).zip(&mut row[..scoring.letters().unwrap_or(0)]) {
             *weight = weigh(-scoring.of_codes(letter, code));
         }

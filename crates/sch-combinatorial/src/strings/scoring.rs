@@ -30,12 +30,25 @@ pub struct Scoring {
     lowest: f64,
     highest: f64,
     whole: bool,
+    /// A table's code of each ASCII letter, which is found far sooner here than by hashing.
+    ascii_codes: Vec<Option<u32>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kind {
     Equality { same: f64, different: f64 },
     Table { codes: HashMap<char, u32>, scores: Matrix },
+}
+
+impl Kind {
+    fn ascii_codes(&self) -> Vec<Option<u32>> {
+        let Self::Table { codes, .. } = self else { return Vec::new() };
+        let mut ascii_codes = vec![None; 128];
+        for (&letter, &code) in codes.iter().filter(|(letter, _)| letter.is_ascii()) {
+            ascii_codes[letter as usize] = Some(code);
+        }
+        ascii_codes
+    }
 }
 
 impl Scoring {
@@ -94,7 +107,7 @@ impl Scoring {
                 codes.entry(*letter).or_insert(code);
             }
         }
-        self
+        Self { ascii_codes: self.kind.ascii_codes(), ..self }
     }
 
     /// One score for equal letters and another for different ones, on all of Unicode.
@@ -136,6 +149,7 @@ impl Scoring {
 
     fn new(scores: &[f64], kind: Kind) -> Self {
         Self {
+            ascii_codes: kind.ascii_codes(),
             kind,
             lowest: scores.iter().copied().fold(f64::INFINITY, f64::min),
             highest: scores.iter().copied().fold(f64::NEG_INFINITY, f64::max),
@@ -148,9 +162,11 @@ impl Scoring {
         Some(self.of_codes(self.code(first)?, self.code(second)?))
     }
 
+    #[inline]
     pub(super) fn code(&self, letter: char) -> Option<u32> {
         match &self.kind {
             Kind::Equality { .. } => Some(letter.into()),
+            Kind::Table { .. } if letter.is_ascii() => self.ascii_codes[letter as usize],
             Kind::Table { codes, .. } => codes.get(&letter).copied(),
         }
     }

@@ -4,7 +4,7 @@ use sch_base::simd::{Arithmetic, Lanes};
 
 use super::{Packed, Registers, Weight, in_one_register, lanes_of};
 
-in_one_register!(Least Short Byte);
+in_one_register!(Least Int Short Byte);
 
 /// The least cost.
 #[derive(Clone, Copy)]
@@ -34,6 +34,44 @@ impl<A: Arithmetic> Weight<A> for Least<A> {
     #[inline(always)]
     fn both(self, other: Self) -> Self {
         Self(self.0 + other.0)
+    }
+}
+
+/// The least of whole costs, in 32 bits and twice the lanes. Sums wrap, so the caller must know
+/// that they stay within [`Int::RANGE`].
+#[derive(Clone, Copy)]
+pub(crate) struct Int<A: Arithmetic>(Lanes<A>);
+
+impl<A: Arithmetic> Int<A> {
+    /// A cost of this size neither reaches the weight of no mapping, nor overflows if added to that.
+    pub const RANGE: f64 = (1 << 28) as f64;
+}
+
+impl<A: Arithmetic> Packed<A> for Int<A> {
+    lanes_of!(i32);
+    const NONE: i32 = 1 << 30;
+
+    #[inline]
+    fn of_cost(cost: f64, _: f64) -> i32 {
+        (cost as i32).min(Self::NONE)
+    }
+}
+
+impl<A: Arithmetic> Weight<A> for Int<A> {
+    const FREE: i32 = 0;
+
+    fn to_cost(weight: i32, _: f64, _: f64) -> Option<f64> {
+        Some(weight.into())
+    }
+
+    #[inline(always)]
+    fn either(self, other: Self) -> Self {
+        Self(self.0.min_ints(other.0))
+    }
+
+    #[inline(always)]
+    fn both(self, other: Self) -> Self {
+        Self(self.0.add_ints(other.0))
     }
 }
 

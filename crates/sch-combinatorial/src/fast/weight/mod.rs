@@ -5,7 +5,7 @@ mod sums;
 
 use std::f64::consts::LOG2_E;
 
-pub(crate) use least::{Byte, Least, Short};
+pub(crate) use least::{Byte, Int, Least, Short};
 pub(crate) use sums::{Linear, NEGLIGIBLE_EXPONENT, PRECISION, Wide};
 
 use sch_base::simd::math::PowerOfTwo;
@@ -148,8 +148,7 @@ macro_rules! in_one_register {
 /// The access to the lanes of such a weight.
 macro_rules! lanes_of {
     ($scalar:ty, $look_up:ident) => {
-        const BYTES: usize = size_of::<$scalar>();
-        type Scalar = $scalar;
+        lanes_of!($scalar);
 
         #[inline(always)]
         fn look_up(
@@ -162,6 +161,10 @@ macro_rules! lanes_of {
         {
             Self(simd.$look_up(table, places))
         }
+    };
+    ($scalar:ty) => {
+        const BYTES: usize = size_of::<$scalar>();
+        type Scalar = $scalar;
 
         #[inline(always)]
         fn splat(simd: A, weight: $scalar) -> Self {

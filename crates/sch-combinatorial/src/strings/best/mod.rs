@@ -1,0 +1,80 @@
+//! The best alignment: the one that a traceback through the whole table of the reference recursion finds.
+//!
+//! Of the steps that tie, it takes a match, and then a gap that skips a letter of `x`. It opens a gap
+//! rather than extending one. A local alignment ends at the first best cell, and starts as late as it can.
+//!
+//! [`tiles`] follows the path in linear memory, through a table of [`affine`] gaps or of [`unit`] costs.
+
+mod affine;
+mod striped;
+mod tiles;
+mod unit;
+
+use affine::Affine;
+use sch_base::resources::budget::afford;
+use sch_base::simd::Isa;
+use sch_base::{Context, Result};
+use unit::UnitCosts;
+
+use super::codes::Codes;
+use super::{Alignment, edits};
+use crate::mapping::Mapping;
+
+/// Roughly the operations for a cell with affine gaps.
+const WORK_OF_A_CELL: f64 = 3.0;
+/// How many times as long tracing the edits takes as counting them.
+const TRACING_SLOWDOWN: f64 = 4.0;
+
+pub(super) fn mapping(
+    isa: Isa,
+    alignment: &Alignment,
+    x: Codes,
+    y: Codes,
+    cx: &Context,
+) -> Result<Mapping> {
+    let lengths @ (n, m) = (x.len(), y.len());
+    let admit = |work: f64| afford(cx, work, "the alignment", "compare shorter strings");
+    let (x, y, mut pairs) = if alignment.counts_edits() {
+        admit(TRACING_SLOWDOWN * edits::work(n, m))?;
+        let (x, y) = (x.with_bits(), y.with_bits());
+        let pairs = tiles::trace(&UnitCosts::new(isa, &x, &y, cx)?, lengths, cx)?;
+        (x, y, pairs)
+    } else {
+        admit(WORK_OF_A_CELL * n as f64 * m as f64)?;
+        let pairs = tiles::trace(&Affine::new(isa, alignment, &x.codes, &y.codes), lengths, cx)?;
+        (x, y, pairs)
+    };
+    pairs.reverse();
+    Mapping::new(cost_of(alignment, &x.codes, &y.codes, &pairs), pairs)
+}
+
+/// The least cost of one pair, which has all the lanes to itself.
+#[inline(never)]
+pub(super) fn least_cost(
+    isa: Isa,
+    alignment: &Alignment,
+    x: &Codes,
+    y: &Codes,
+    cx: &Context,
+) -> Result<f64> {
+    let (x, y) = if x.len() <= y.len() { (x, y) } else { (y, x) };
+    if x.len() == 0 {
+        return Ok(cost_of(alignment, &x.codes, &y.codes, &[]));
+    }
+    Affine::new(isa, alignment, &x.codes, &y.codes).least_cost(cx)
+}
+
+/// The cost of an alignment, added up in the order of the reference recursion.
+fn cost_of(alignment: &Alignment, x: &[u32], y: &[u32], pairs: &[(usize, usize)]) -> f64 {
+    let skip = |cost: f64, letters: usize| {
+        (0..letters)
+            .fold(cost, |cost, k| cost + if k == 0 { alignment.open } else { alignment.extend })
+    };
+    let mut next = pairs.first().copied().filter(|_| alignment.local).unwrap_or((0, 0));
+    let mut cost = 0.0;
+    for &(i, j) in pairs {
+        cost = skip(skip(cost, i - next.0), j - next.1) - alignment.scoring.of_codes(x[i], y[j]);
+        next = (i + 1, j + 1);
+    }
+    if alignment.local { cost } else { skip(skip(cost, x.len() - next.0), y.len() - next.1) }
+}

@@ -1,0 +1,182 @@
+//! Gotoh's recursion for one pair, a row at a time, in the striped layout of Farrar (2007).
+//!
+//! Each lane holds a run of consecutive columns, so the cells of a register do not depend on each other.
+//! Only a gap that skips letters of `y` passes from one run to the next. A row is first computed without
+//! such gaps. A scan across the lanes then finds the gap that *enters* each run, and the next row takes it
+//! into account as it reads this one.
+
+use std::ops::Add;
+
+use sch_base::simd::{Plain, Routine, Simd};
+use sch_base::{Context, Result};
+
+use super::tiles::{End, Tile};
+use crate::fast::weight::{Int, Least, Weight};
+use crate::fast::{Pace, apart};
+use crate::strings::Alignment;
+
+/// The most letters whose costs with the columns are kept. Others take their places as they come.
+pub(super) const PROFILE_ROWS: usize = 64;
+
+/// The least costs that enter a column from above, or a row from the left.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Edge {
+    /// Of the alignments that end just before the column in the row above, or just before the row's first cell.
+    pub any: f64,
+    /// Of those that reach the first cell by a gap.
+    pub gap: f64,
+}
+
+/// What a cell hands on: the least cost that ends in it, and that of skipping the next row.
+pub(super) type Recorded<'a> = &'a dyn Fn(usize, usize) -> Edge;
+
+/// Is given the best local end, and each cell by its row and its column in the tile.
+pub(super) type Reader<'a> = &'a mut dyn FnMut(Option<End>, Recorded<'_>);
+
+/// The sweep of a tile whose row fits in the nearest cache. It gives the best local end or, for a global
+/// alignment, the last cell. The right edge is that of the tile only if its columns fill whole registers.
+pub(super) struct Panel<'a> {
+    pub alignment: &'a Alignment,
+    pub strings: [&'a [u32]; 2],
+    pub slack: f64,
+    pub tile: Tile,
+    pub top: &'a mut [Edge],
+    pub left: &'a mut [Edge],
+    pub reader: Option<Reader<'a>>,
+    pub cx: &'a Context,
+}
+
+impl Routine for Panel<'_> {
+    type Output = Result<Option<End>>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let steps = self.strings[0].len() + self.strings[1].len() + 2 * S::LANES;
+        let is_in_range = self.alignment.largest_cost() * steps as f64 <= Int::<Plain<1>>::RANGE;
+        match (self.alignment.is_whole() && is_in_range, self.alignment.local) {
+            (true, true) => apart!(simd, self.sweep::<S, Int<S>, true>(simd)),
+            (true, false) => apart!(simd, self.sweep::<S, Int<S>, false>(simd)),
+            (false, true) => apart!(simd, self.sweep::<S, Least<S>, true>(simd)),
+            (false, false) => apart!(simd, self.sweep::<S, Least<S>, false>(simd)),
+        }
+    }
+}
+
+#[inline(always)]
+fn lesser<T: PartialOrd>(a: T, b: T) -> T {
+    if a < b { a } else { b }
+}
+
+impl Panel<'_> {
+    #[inline(always)]
+    fn sweep<S: Simd, W, const LOCAL: bool>(self, simd: S) -> Result<Option<End>>
+    where
+        W: Weight<S, Scalar: PartialOrd + Add<Output = W::Scalar> + Into<f64>>,
+    {
+        let Self { alignment, strings: [x, y], slack, tile, top, left, reader, cx } = self;
+        let (x, y) = (&x[tile.rows.clone()], &y[tile.columns.clone()]);
+        let weigh = |cost: f64| W::of_cost(cost, 0.0);
+        let run = y.len().div_ceil(W::LANES);
+        let (none, free) = (W::splat(simd, W::NONE), W::splat(simd, W::FREE));
+        let open = W::splat(simd, weigh(alignment.open));
+        let extend = W::splat(simd, weigh(alignment.extend));
+        let across_a_run = weigh(run as f64 * alignment.extend);
+        let to_its_last = W::splat(simd, weigh((run - 1) as f64 * alignment.extend));
+        // The lane and the register of each column.
+        let places = (0..W::LANES).flat_map(|lane| (0..run).map(move |k| (lane, k)));
+        let places = Vec::from_iter(places.take(y.len()));
+        let ending_in = |row: &[[W; 2]], entering: &W, column: usize| {
+            let (lane, k) = places[column];
+            let any = entering.lane(lane).into() + k as f64 * alignment.extend;
+            Edge { any: lesser(row[k][0].lane(lane).into(), any), gap: row[k][1].lane(lane).into() }
+        };
+
+        // For each column, what ends in it but for an entering gap, and what skips the next row.
+        let mut row = vec![[free, none]; run];
+        for (column, &(lane, k)) in places.iter().enumerate() {
+            row[k][0].set_lane(lane, top.get(column + 1).map_or(W::FREE, |next| weigh(next.any)));
+            row[k][1].set_lane(lane, weigh(top[column].gap));
+        }
+        let mut entering = none;
+        let mut last = row[run - 1][0];
+        let mut corner = top[0].any;
+        let mut profile: [(Option<u32>, Vec<W>); PROFILE_ROWS] =
+            std::array::from_fn(|_| (None, Vec::new()));
+        let mut matches = vec![none; run];
+        let mut best_matches = vec![none; run];
+        let mut best = (0.0, None);
+        let recorded_rows = if reader.is_some() { x.len() } else { 0 };
+        let mut rows = Vec::with_capacity(recorded_rows * run);
+        let mut entered = Vec::with_capacity(recorded_rows);
+        let mut pace = Pace::new(cx);
+
+        for (i, (&letter, left)) in x.iter().zip(left).enumerate() {
+            let (known, costs) = &mut profile[letter as usize % PROFILE_ROWS];
+            if known.replace(letter) != Some(letter) {
+                costs.resize(run, none);
+                for (&(lane, k), &other) in places.iter().zip(y) {
+                    costs[k].set_lane(lane, weigh(-alignment.scoring.of_codes(letter, other)));
+                }
+            }
+            let first = weigh(corner);
+            let mut diagonal =
+                W::gather(simd, |lane| if lane == 0 { first } else { last.lane(lane - 1) });
+            let mut skip_y = none;
+            let mut least = none;
+            for ((cell, cost), kept) in row.iter_mut().zip(&*costs).zip(&mut matches) {
+                let [above, skip_x] = *cell;
+                let matched = cost.both(if LOCAL { diagonal.either(free) } else { diagonal });
+                if LOCAL {
+                    least = least.either(matched);
+                    *kept = matched;
+                }
+                diagonal = above.either(entering);
+                entering = entering.both(extend);
+                let through = matched.either(skip_x);
+                *cell = [through.either(skip_y), open.both_or(matched, skip_x.both(extend))];
+                skip_y = open.both_or(through, skip_y.both(extend));
+            }
+
+            let mut gap = weigh(left.gap);
+            for lane in 0..W::LANES {
+                entering.set_lane(lane, gap);
+                gap = lesser(skip_y.lane(lane), gap + across_a_run);
+            }
+            last = to_its_last.both_or(entering, row[run - 1][0]);
+            corner = left.any;
+            *left = Edge { any: last.lane(W::LANES - 1).into(), gap: gap.into() };
+
+            if LOCAL {
+                let least: f64 =
+                    (0..W::LANES).map(|lane| least.lane(lane)).fold(W::NONE, lesser).into();
+                if least + slack < best.0 {
+                    best = (least, Some(i));
+                    std::mem::swap(&mut matches, &mut best_matches);
+                }
+            }
+            if reader.is_some() {
+                rows.extend_from_slice(&row);
+                entered.push(entering);
+            }
+            pace.spend(run)?;
+        }
+
+        for (column, top) in top.iter_mut().enumerate() {
+            let ending = ending_in(&row, &entering, column);
+            *top = Edge { any: std::mem::replace(&mut corner, ending.any), gap: ending.gap };
+        }
+        let end = if LOCAL {
+            let (cost, i) = best;
+            let is_best =
+                |&(lane, k): &(usize, usize)| best_matches[k].lane(lane).into() <= cost + slack;
+            let cell = i.and_then(|i| Some((i, places.iter().position(is_best)?)));
+            cell.map(|(i, j)| End { cost, cell: (tile.rows.start + i, tile.columns.start + j) })
+        } else {
+            Some(End { cost: corner, cell: (tile.rows.end - 1, tile.columns.end - 1) })
+        };
+        if let Some(reader) = reader {
+            reader(end, &|i, column| ending_in(&rows[i * run..], &entered[i], column));
+        }
+        Ok(end)
+    }
+}

@@ -1,0 +1,73 @@
+//! Levenshtein's distances between two lists of strings.
+//!
+//! One string of each pair is the *pattern*, whose letters are the rows of the table and lie in bits.
+//! The other is the *text*, which is read a letter at a time. The lanes hold different patterns.
+//! [`short`] takes those that fit in registers, and [`long`] the pairs in which neither string does.
+
+pub(super) mod bits;
+pub(super) mod long;
+mod short;
+
+use sch_base::simd::Isa;
+use sch_base::{Context, Result};
+
+use super::codes::Codes;
+
+/// Roughly the operations that any pair takes, and those of a cell.
+const WORK_OF_A_PAIR: f64 = 20.0;
+const WORK_OF_A_CELL: f64 = 0.1;
+
+/// Roughly the operations for strings of these lengths, if they have little in common.
+pub(super) fn work(n: usize, m: usize) -> f64 {
+    WORK_OF_A_PAIR + WORK_OF_A_CELL * (n + 1) as f64 * (m + 1) as f64
+}
+
+/// A string of one of the lists. The place of a pair's cost is the sum of the two offsets.
+#[derive(Clone, Copy)]
+struct Placed<'a> {
+    string: &'a Codes,
+    offset: usize,
+}
+
+/// Writes `unit` times the number of edits of each pair to `costs`, whose rows start `stride` apart.
+pub(super) fn fill(
+    isa: Isa,
+    rows: &[&Codes],
+    columns: &[&Codes],
+    unit: f64,
+    (costs, stride): (&mut [f64], usize),
+    cx: &Context,
+) -> Result<()> {
+    let rows = placed(rows, stride);
+    let columns = placed(columns, 1);
+    // The longer list fills the lanes better.
+    let (texts, mut patterns) =
+        if rows.len() <= columns.len() { (rows, columns) } else { (columns, rows) };
+    // A batch of one string's partners may be followed by that string, which then takes no lane.
+    if let [text] = texts[..]
+        && let Some(itself) = patterns.pop_if(|last| std::ptr::eq(last.string, text.string))
+    {
+        costs[text.offset + itself.offset] = 0.0;
+    }
+
+    let long_patterns = Vec::from_iter(patterns.extract_if(.., |pattern| pattern.string.is_long()));
+    short::fill(isa, &texts, patterns, unit, costs, cx)?;
+    if long_patterns.is_empty() {
+        return Ok(());
+    }
+    let (long_texts, short_texts): (Vec<_>, Vec<_>) =
+        texts.into_iter().partition(|text| text.string.is_long());
+    short::fill(isa, &long_patterns, short_texts, unit, costs, cx)?;
+    let others = Vec::from_iter(long_patterns.iter().map(|pattern| pattern.string));
+    for text in long_texts {
+        let counts = long::count_edits(isa, text.string, &others, cx)?;
+        for (pattern, edits) in long_patterns.iter().zip(counts) {
+            costs[text.offset + pattern.offset] = unit * edits as f64;
+        }
+    }
+    Ok(())
+}
+
+fn placed<'a>(strings: &[&'a Codes], step: usize) -> Vec<Placed<'a>> {
+    strings.iter().enumerate().map(|(k, &string)| Placed { string, offset: k * step }).collect()
+}
