@@ -4,10 +4,13 @@
 //! it in its own way. k-means alternates two steps: each object joins the centre of least loss, and
 //! each centre takes a few steps towards the barycentre of its members.
 
+use sch_base::resources::budget::{afford, sharing};
+use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
 use sch_base::{Context, Cost, Matrix, Quantity, Result, invalid_data, tabulate};
 
 use crate::gradient::Loss;
+use crate::mapping::finite;
 use crate::ties::{TIE, first_least};
 
 /// k-means stops after this many rounds, even if its clusters still change.
@@ -72,6 +75,12 @@ pub trait Barycentres: Cost {
         cx: &Context,
     ) -> Result<Self::Object>;
 
+    /// Whether [`Barycentres::barycentre`] tends to the least mean loss of all, from any start.
+    #[doc(hidden)]
+    fn finds_global_minimum(&self) -> bool {
+        false
+    }
+
     /// The loss from each centre (a row) to each object (a column).
     ///
     /// # Errors
@@ -91,11 +100,8 @@ pub trait Barycentres: Cost {
         if loss == Loss::Cost {
             return Ok(costs);
         }
-        let self_costs = |objects: &[Self::Object]| {
-            objects.iter().map(|x| self.between(x, x, cx)).collect::<Result<Vec<f64>>>()
-        };
-        let of_centres = self_costs(centres)?;
-        let of_objects = self_costs(objects)?;
+        let of_centres = self_costs(self, centres, cx)?;
+        let of_objects = self_costs(self, objects, cx)?;
         Ok(Matrix::from_fn(centres.len(), objects.len(), |k, i| {
             costs[(k, i)] - (0.5 * of_centres[k] + 0.5 * of_objects[i])
         }))
@@ -167,6 +173,17 @@ pub trait Barycentres: Cost {
         }
         Ok(Centred { centres, clusters, objective })
     }
+}
+
+/// The cost of each object with itself.
+fn self_costs<C: Cost>(cost: &C, objects: &[C::Object], cx: &Context) -> Result<Vec<f64>> {
+    let prepared = objects.iter().map(|x| cost.prepare(x)).collect::<Result<Vec<_>>>()?;
+    let held = prepared.iter().map(|x| cost.footprint(x)).sum::<usize>() / size_of::<f64>();
+    let scratch = prepared.iter().map(|x| cost.scratch(x, x)).fold(0.0, f64::max);
+    parallel::map(&sharing(cx, held as f64, scratch), &prepared, |x| {
+        afford(cx, cost.admit(x, x, cx)?, "comparing the two objects", "")?;
+        finite(cost.cost(x, x, cx)?)
+    })
 }
 
 /// For each object (a column), the first centre (a row) whose loss ties with the least.

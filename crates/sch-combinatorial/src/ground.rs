@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use sch_base::simd::{Isa, Routine, Simd};
 use sch_base::vectors::squared_distance;
 use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
 
@@ -13,6 +14,9 @@ type Function = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
 
 /// A cost below this share of the temperature is lost in rounding `exp(−cost/T)`.
 const LEAST_COST_BY_TEMPERATURE: f64 = 1e-15;
+
+/// Points of fewer dimensions fill the lanes better side by side than one by one.
+const FEW_DIMENSIONS: usize = 32;
 
 /// What it costs to match one point of a series or a set with another.
 #[derive(Clone)]
@@ -90,6 +94,14 @@ impl Ground {
 
     /// The same, with a row for each point of `x`.
     pub(crate) fn table(&self, x: &Matrix, y: &Matrix, cx: &Context) -> Result<Matrix> {
+        if let Some(is_root) = self.is_root().filter(|_| y.columns() < FEW_DIMENSIONS) {
+            return Isa::detect().run(Distances {
+                x,
+                y_by_dimension: &y.transposed(),
+                is_root,
+                cx,
+            });
+        }
         let mut costs = Vec::with_capacity(x.rows() * y.rows());
         let mut pace = Pace::new(cx);
         for point in x.iter_rows() {
@@ -123,6 +135,41 @@ impl Ground {
     /// Whether `exp(−cost/T)` is positive definite at every temperature.
     pub(crate) fn is_negative_definite(&self) -> bool {
         !self.is_custom()
+    }
+}
+
+/// The distances between two sets of points, or their squares. No multiply-add is fused, so that every
+/// processor finds the same.
+struct Distances<'a> {
+    x: &'a Matrix,
+    y_by_dimension: &'a Matrix,
+    is_root: bool,
+    cx: &'a Context,
+}
+
+impl Routine for Distances<'_> {
+    type Output = Result<Matrix>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) -> Result<Matrix> {
+        let Self { x, y_by_dimension, is_root, cx } = self;
+        let mut table = Matrix::zeros(x.rows(), y_by_dimension.columns())?;
+        let mut pace = Pace::new(cx);
+        for i in 0..x.rows() {
+            let costs = table.row_mut(i);
+            for (dimension, value) in (0..y_by_dimension.rows()).zip(x.row(i)) {
+                for (cost, other) in costs.iter_mut().zip(y_by_dimension.row(dimension)) {
+                    *cost += (value - other) * (value - other);
+                }
+            }
+            if is_root {
+                for cost in costs {
+                    *cost = cost.sqrt();
+                }
+            }
+            pace.spend(y_by_dimension.as_slice().len())?;
+        }
+        Ok(table)
     }
 }
 

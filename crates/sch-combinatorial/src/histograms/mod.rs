@@ -3,6 +3,7 @@
 mod clouds;
 mod debiased;
 mod entropic;
+mod line;
 mod metric;
 mod northwest;
 mod plans;
@@ -142,6 +143,18 @@ impl Histogram {
     fn equals_but_for_rounding(&self, other: &Self) -> bool {
         let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= RESCALING_ERROR * a.max(*b);
         self.masses.iter().zip(&other.masses).all(is_close) && self.bins == other.bins
+    }
+
+    /// Whether [`Histogram::require_same_total`] is sure to accept every two of them.
+    fn have_one_total<'a>(histograms: impl Iterator<Item = &'a Self> + Clone) -> bool {
+        let agree = |totals: &mut dyn Iterator<Item = f64>, tolerance: f64| {
+            let widen = |(least, most): (f64, f64), total: f64| (least.min(total), most.max(total));
+            let (least, most) = totals.fold((f64::MAX, 0.0), widen);
+            most - least <= tolerance * least
+        };
+        let totals = histograms.map(|histogram| histogram.total);
+        agree(&mut totals.clone(), REAL_TOTAL_TOLERANCE)
+            && agree(&mut totals.filter(|total| total.fract() == 0.0), WHOLE_TOTAL_TOLERANCE)
     }
 
     fn require_same_total(&self, other: &Self) -> Result<()> {

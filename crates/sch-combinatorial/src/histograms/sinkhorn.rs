@@ -109,6 +109,10 @@ impl Mappings for Sinkhorn {
 }
 
 impl Barycentres for Sinkhorn {
+    fn finds_global_minimum(&self) -> bool {
+        self.transport.has_euclidean_ground()
+    }
+
     fn barycentre(
         &self,
         members: &[&Vec<f64>],

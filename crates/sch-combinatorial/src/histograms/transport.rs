@@ -10,14 +10,15 @@ use sch_base::resources::budget::{afford, heap, reserve};
 use sch_base::simd::Isa;
 use sch_base::symmetry::symmetrise;
 use sch_base::text::counted;
-use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, invalid_data};
+use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, Tile, invalid_data};
 
+use super::line::{self, Areas};
 use super::metric::has_no_shortcut;
 use super::plans::{
     best_plan, cheapest_plan, cost_of, costs_in_use, on_all_bins, ordered_plan, simplex_work,
 };
 use super::tables::{self, states};
-use super::{HALF_A_BILLIONTH, Histogram};
+use super::{HALF_A_BILLIONTH, Histogram, RESCALING_ERROR};
 use crate::checks::{non_negative, positive};
 use crate::definiteness::ground_is_definite;
 use crate::fast::Tier;
@@ -224,6 +225,11 @@ impl Transport {
         }
     }
 
+    /// Whether the ground costs are known to be the distances of points, which makes each kernel definite.
+    pub(super) fn has_euclidean_ground(&self) -> bool {
+        self.kind >= Kind::Euclidean
+    }
+
     fn histogram(&self, masses: &[f64], whole: bool) -> Result<Histogram> {
         self.require_bins(masses)?;
         Histogram::new(masses, self.total, whole)
@@ -263,7 +269,7 @@ impl Transport {
             };
         match self.kind {
             Kind::Any | Kind::FreeToStay => solve(x, y),
-            Kind::Line => Ok(cost_on_a_line(x, y)),
+            Kind::Line => Ok(line::cost(x, y)),
             _ => {
                 let [x, y] = x.without_common_mass(y);
                 solve(&x, &y)
@@ -287,19 +293,6 @@ impl Transport {
         }
         tables::plain(&Soft(temperature), &costs, x, y, cx)
     }
-}
-
-/// The area between the two cumulative sums.
-fn cost_on_a_line(x: &Histogram, y: &Histogram) -> f64 {
-    let mut cost = 0.0;
-    let mut carried = 0.0f64;
-    let mut place = 0;
-    for (bin, surplus) in x.surpluses(y) {
-        cost += carried.abs() * (bin - place) as f64;
-        carried += surplus;
-        place = bin;
-    }
-    cost
 }
 
 /// The states of the histogram that has fewer, if that is within the limit.
@@ -358,7 +351,7 @@ impl Cost for Transport {
         x.require_same_total(y)?;
         if self.temperature == 0.0 {
             reserve(cx, self.scratch(x, y), "the transport plan", "use fewer bins")?;
-            let line = 20.0 * (x.bins.len() + y.bins.len()) as f64;
+            let line = line::work(x.bins.len() + y.bins.len(), self.ground.rows());
             return Ok(if self.kind == Kind::Line { line } else { simplex_work(x, y) });
         }
         let states = fewest_states(x, y)?;
@@ -371,6 +364,47 @@ impl Cost for Transport {
         if self.temperature == 0.0 { self.least_cost(x, y, cx) } else { self.soft_cost(x, y, cx) }
     }
 
+    fn fill_tile(
+        &self,
+        rows: &[Histogram],
+        columns: &[Histogram],
+        tile: &mut Tile<'_>,
+        cx: &Context,
+    ) -> Result<bool> {
+        if self.kind != Kind::Line || self.temperature > 0.0 {
+            return Ok(false);
+        }
+        let bins = self.ground.rows();
+        let rows = &Vec::from_iter(tile.rows().iter().map(|&i| &rows[i]))[..];
+        let columns = &Vec::from_iter(&columns[tile.columns()])[..];
+        let all = rows.iter().chain(columns).copied();
+        let masses = all.clone().map(|histogram| histogram.bins.len() as f64).sum::<f64>();
+        let masses_of_a_pair = 2.0 * masses / (rows.len() + columns.len()) as f64;
+        let Some((x, y)) = rows.first().zip(columns.first()) else { return Ok(false) };
+        let is_admitted = Histogram::have_one_total(all) && self.admit(x, y, cx).is_ok();
+        if !is_admitted || !line::suits_tiles(masses_of_a_pair, bins) {
+            return Ok(false);
+        }
+
+        let (costs, stride) = tile.rows_from(0);
+        let (few, many, strides) = if rows.len() <= columns.len() {
+            (rows, columns, [stride, 1])
+        } else {
+            (columns, rows, [1, stride])
+        };
+        Isa::detect().run(Areas { few, many, bins, costs, strides, cx })?;
+        // Rescaling leaves proportional histograms a little apart, which counts as no distance.
+        if let Some(total) = self.total {
+            let rounding = 4.0 * RESCALING_ERROR * total * bins as f64;
+            for (x, (_, costs)) in rows.iter().zip(tile.rows_mut()) {
+                for (y, cost) in columns.iter().zip(costs).filter(|(_, cost)| **cost <= rounding) {
+                    *cost = self.least_cost(x, y, cx)?;
+                }
+            }
+        }
+        Ok(true)
+    }
+
     fn footprint(&self, histogram: &Histogram) -> usize {
         heap(&histogram.bins) + heap(&histogram.masses)
     }
@@ -380,7 +414,7 @@ impl Cost for Transport {
             return 4.5 * states(x).min(states(y));
         }
         match self.kind {
-            Kind::Line => 0.0,
+            Kind::Line => line::scratch(self.ground.rows()),
             // Augmenting paths hold the costs twice. Padding, trees and lists grow with the bins.
             _ => {
                 let (n, m) = (x.bins.len() as f64, y.bins.len() as f64);
@@ -401,7 +435,7 @@ impl Cost for Transport {
         if self.temperature == 0.0 {
             return false;
         }
-        if self.kind >= Kind::Euclidean {
+        if self.has_euclidean_ground() {
             return true;
         }
         let in_use = BTreeSet::from_iter(histograms.iter().flat_map(|histogram| &histogram.bins));

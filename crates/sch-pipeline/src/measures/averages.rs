@@ -40,17 +40,25 @@ pub(super) struct Averaged<'a, C: Cost> {
 impl<C: Barycentres<Object: Clone + Sync>> Averaged<'_, C> {
     fn barycentre(&self, members: &[usize], cx: &Context) -> Result<C::Object> {
         let Collection { cost, objects, loss, .. } = self.collection;
-        let (position, _) = self.collection.medoid(members, MOST_STARTS, cx)?;
-        let medoid = &objects[position];
-        let members = select(objects, members);
-        let average = cost.barycentre(&Vec::from_iter(&members), medoid, *loss, MOST_STEPS, cx)?;
+        let group = select(objects, members);
+        let average_from =
+            |start| cost.barycentre(&Vec::from_iter(&group), start, *loss, MOST_STEPS, cx);
+        let losses_of = |centre| cost.losses(std::slice::from_ref(centre), &group, *loss, cx);
 
-        // An average that smooths, as that of exact transport does, may be worse than the medoid.
-        let candidates = [medoid.clone(), average];
-        let losses = cost.losses(&candidates, &members, *loss, cx)?;
-        let with_total_loss = |k: usize| (k, losses.row(k).iter().sum::<f64>());
-        let (better, _) = lesser(with_total_loss(0), with_total_loss(1));
-        Ok(candidates[better].clone())
+        // An average that smooths, as that of exact transport does, may be worse than the medoid. One that
+        // has all but reached the least loss can lose only to a member that is next to it.
+        let medoid = if cost.finds_global_minimum() {
+            None
+        } else {
+            Some(&objects[self.collection.medoid(members, MOST_STARTS, cx)?.0])
+        };
+        let average = average_from(medoid.unwrap_or(&group[0]))?;
+        let of_average = losses_of(&average)?;
+        let nearest = of_average.row(0).iter().copied().enumerate().reduce(lesser);
+        let rival = medoid.unwrap_or(&group[nearest.map_or(0, |(position, _)| position)]);
+        let total = |losses: &Matrix| losses.row(0).iter().sum::<f64>();
+        let (better, _) = lesser((0, total(&losses_of(rival)?)), (1, total(&of_average)));
+        Ok([rival, &average][better].clone())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::f64::consts::LOG2_E;
 
 use sch_base::Result;
+use sch_base::resources::memory::zeroed;
 use sch_base::resources::parallel::blocks;
 use sch_base::simd::math::PowerOfTwo;
 use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, Routine, Several, Simd, map_in_place};
@@ -13,6 +14,10 @@ use crate::fast::Pace;
 pub(in crate::histograms) const LARGEST_EXPONENT: f64 = 300.0;
 /// The rows that are written together. They stay in the cache, and the user may cancel after them.
 const STRIP: usize = 64;
+/// A kernel of more entries has left the second-level cache, and is read a band of rows at a time. The
+/// processor can fetch ahead along so many rows.
+const CACHED_ENTRIES: usize = 1 << 17;
+const BAND: usize = 8;
 
 /// `exp(−x)` for an `x` from 0, which is cut off at [`LARGEST_EXPONENT`].
 #[derive(Clone, Copy)]
@@ -46,7 +51,7 @@ impl Kernel {
         mut fill: impl FnMut(usize, &mut [f64]),
     ) -> Result<Self> {
         let width = m.next_multiple_of(isa.lanes());
-        let mut values = vec![0.0; n * width];
+        let mut values = zeroed(n * width)?;
         for (rows, strip) in blocks(n, STRIP).zip(values.chunks_mut(STRIP * width)) {
             for (i, row) in rows.zip(strip.chunks_exact_mut(width)) {
                 fill(i, &mut row[..m]);
@@ -60,7 +65,7 @@ impl Kernel {
     /// The transpose. `columns` is this kernel's width without its padding.
     pub fn transposed(&self, columns: usize, pace: &mut Pace<'_>) -> Result<Self> {
         let width = (self.values.len() / self.width).next_multiple_of(self.isa.lanes());
-        let mut values = vec![0.0; columns * width];
+        let mut values = zeroed(columns * width)?;
         for (block, strip) in blocks(columns, STRIP).zip(values.chunks_mut(STRIP * width)) {
             for (i, row) in self.values.chunks_exact(self.width).enumerate() {
                 let entries = strip.chunks_exact_mut(width).zip(&row[block.clone()]);
@@ -80,14 +85,19 @@ impl Kernel {
     /// The sum of the rows, each times its factor.
     pub fn combine(&self, factors: &[f64], out: &mut Vec<f64>) {
         let length = out.len();
+        out.clear();
         out.resize(self.width, 0.0);
-        self.isa.run(Combination { kernel: self, factors, out });
+        let band = if self.values.len() > CACHED_ENTRIES { BAND } else { factors.len().max(1) };
+        for (rows, factors) in self.values.chunks(band * self.width).zip(factors.chunks(band)) {
+            self.isa.run(Combination { rows, factors, out });
+        }
         out.truncate(length);
     }
 }
 
+/// Adds rows as wide as `out` to that, each times its factor.
 struct Combination<'a> {
-    kernel: &'a Kernel,
+    rows: &'a [f64],
     factors: &'a [f64],
     out: &'a mut [f64],
 }
@@ -96,11 +106,9 @@ impl Combination<'_> {
     /// Does the columns from `start` in blocks as wide as `A`, and returns where it ended.
     #[inline(always)]
     fn blocks<A: Arithmetic>(&mut self, lanes: A, mut start: usize) -> usize {
-        while start + A::LANES <= self.kernel.width {
-            let mut sum = lanes.splat(0.0);
-            for (row, factor) in
-                self.kernel.values.chunks_exact(self.kernel.width).zip(self.factors)
-            {
+        while start + A::LANES <= self.out.len() {
+            let mut sum = lanes.load(&self.out[start..]);
+            for (row, factor) in self.rows.chunks_exact(self.out.len()).zip(self.factors) {
                 sum = lanes.load(&row[start..]).mul_add(lanes.splat(*factor), sum);
             }
             sum.store(&mut self.out[start..]);
