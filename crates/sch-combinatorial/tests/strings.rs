@@ -153,7 +153,7 @@ proptest! {
         let letters = Vec::from_iter(ALPHABETS[alphabet].chars());
         let read = [word(&mut random, length, &letters)];
         let copies = Vec::from_iter((0..count).map(|_| {
-            let rate = [0.0, 0.01, 0.1, 1.0][random.index(4)];
+            let rate = [0.0, 0.01, 0.03, 0.1, 1.0][random.index(5)];
             mutated(&mut random, &read[0], rate, &letters)
         }));
         let cx = Context::new().with_threads(1);

@@ -17,6 +17,8 @@ use crate::{invalid_data, invalid_parameter};
 const SAMPLED_PAIRS: usize = 50_000;
 /// A prime, which spreads the first sampled columns of successive rows.
 const SCATTER: usize = 7919;
+/// With more rows, runs of them sample neighbouring columns, which spares the cache.
+const MOST_SCATTERED: usize = 2048;
 /// Preparing the objects, and comparing them with themselves, is shared out in at most this many jobs.
 const MOST_JOBS: usize = 256;
 /// Objects of fewer bytes are prepared sooner than they are gathered from other threads.
@@ -159,13 +161,14 @@ impl<C: Cost> Pairs<'_, C> {
         let height = self.rows.len();
         let width = self.columns.len();
         let step = (height.saturating_mul(width) / SAMPLED_PAIRS).clamp(1, width);
+        let run = height.div_ceil(MOST_SCATTERED);
         let mut total = 0.0;
         let mut count = 0.0f64;
         let mut refusal = None;
         for i in 0..height {
             // All rows meet the first column, which shows whether they match. For the work they
             // start at different columns, or one large object would stand for many.
-            let start = i.wrapping_mul(SCATTER).wrapping_add(i / step) % step;
+            let start = (i / run).wrapping_mul(SCATTER).wrapping_add(i % run + i / step) % step;
             for j in (0..start.min(1)).chain((start..width).step_by(step)) {
                 match self.admit(i, j, cx) {
                     Ok(work) if j >= start => {

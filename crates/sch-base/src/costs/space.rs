@@ -32,6 +32,9 @@ const HARMLESS_EXCESS: f64 = 0.01;
 /// A space is refused if the work budget does not allow for this many rows of its matrix.
 const FEWEST_ROWS: usize = 100;
 
+/// Pairs of fewer operations are best computed in whole tiles, as any other cheap entries are.
+const LEAST_WORK_IN_BATCHES: f64 = 1000.0;
+
 /// A squared distance that is below 0 by this share of the costs may be so by rounding alone.
 const NEGATIVE_ROUNDING: f64 = 1e-11;
 
@@ -457,7 +460,7 @@ impl<C: Cost> Cross for KernelSpace<C> {
     }
 
     fn tiling(&self) -> Tiling {
-        Tiling::Batches
+        if self.objects.work < LEAST_WORK_IN_BATCHES { Tiling::Any } else { Tiling::Batches }
     }
 
     fn bounded(&self) -> Option<&dyn Bounded> {

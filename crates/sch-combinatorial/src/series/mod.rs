@@ -45,10 +45,8 @@ impl Series {
             (if value < low { value } else { low }, if value > high { value } else { high })
         };
         let bounds = |channel: usize| {
-            points
-                .iter_rows()
-                .map(|point| point[channel])
-                .fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+            let values = points.as_slice()[channel..].iter().step_by(points.columns());
+            values.copied().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
         };
         Ok(Self { bounds: (0..points.columns()).map(bounds).collect(), points })
     }

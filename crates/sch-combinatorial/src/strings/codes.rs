@@ -24,10 +24,15 @@ pub struct Codes {
     pub(super) interleaved: Vec<u64>,
     /// For a long string, in each 64 letters, each code among them with the bits of its positions.
     pub(super) words: Vec<Vec<(u32, u64)>>,
+    /// Its cost with itself, if that is known without comparing.
+    pub(super) own_cost: Option<f64>,
 }
 
 impl Codes {
     pub(super) fn new(text: &str, scoring: &Scoring) -> Result<Self> {
+        if scoring.letters().is_none() && text.is_ascii() {
+            return Ok(Self { codes: text.bytes().map(u32::from).collect(), ..Self::default() });
+        }
         let mut codes = Vec::with_capacity(text.chars().count());
         for letter in text.chars() {
             codes.push(scoring.code(letter).ok_or_else(|| unknown(letter, codes.len() + 1))?);

@@ -139,6 +139,28 @@ impl Alignment {
         self.open.fract() == 0.0 && self.extend.fract() == 0.0 && self.scoring.is_whole()
     }
 
+    /// The costs of a group by one pair after another, each on all the lanes, if that is faster or the
+    /// only way. It takes only whole costs, which no order of summing changes.
+    #[inline(never)]
+    fn one_by_one(&self, tier: Tier, group: &Group<'_, Codes>) -> Result<Option<Outcome>> {
+        if self.temperature > 0.0 || !self.is_whole() {
+            return Ok(None);
+        }
+        let Group { x, others, cx } = *group;
+        let longest = others.iter().map(|y| y.len()).fold(0, usize::max);
+        let shortest = others.iter().map(|y| y.len()).fold(x.len(), usize::min);
+        let best_score = shortest as f64 * self.scoring.highest();
+        if tier == Tier::Short && !self.local && best_score >= f64::from(i16::MAX) {
+            return Ok(Some(Outcome::default()));
+        }
+        let alone = others.iter().map(|y| best::steps_alone(x.len(), y.len())).sum::<f64>();
+        if alone >= x.len() as f64 * longest as f64 && self.open >= self.extend {
+            return Ok(None);
+        }
+        let cost = |y: &&Codes| best::least_cost(Isa::detect(), self, x, y, cx).map(Some);
+        others.iter().map(cost).collect::<Result<_>>().map(Some)
+    }
+
     /// Between two matches `x` skips first and `y` second, so each alignment is reached once.
     fn align<S: Semiring>(&self, s: &S, x: &[u32], y: &[u32], cx: &Context) -> Result<S::Weight> {
         let mut pace = Pace::new(cx);
@@ -183,7 +205,13 @@ impl Cost for Alignment {
 
     fn prepare(&self, text: &String) -> Result<Codes> {
         let codes = Codes::new(text, &self.scoring)?;
-        Ok(if self.is_edit_distance() { codes.with_bits() } else { codes.with_places() })
+        if self.is_edit_distance() {
+            return Ok(Codes { own_cost: Some(0.0), ..codes.with_bits() });
+        }
+        let codes = codes.with_places();
+        let is_known = self.temperature == 0.0 && self.scoring.favours_identity(&codes.alphabet);
+        let matching = |cost: f64, &code: &u32| cost - self.scoring.of_codes(code, code);
+        Ok(Codes { own_cost: is_known.then(|| codes.codes.iter().fold(0.0, matching)), ..codes })
     }
 
     fn admit(&self, x: &Codes, y: &Codes, cx: &Context) -> Result<f64> {
@@ -242,13 +270,7 @@ impl Cost for Alignment {
     }
 
     fn own_cost(&self, x: &Codes) -> Option<f64> {
-        if self.is_edit_distance() {
-            return Some(0.0);
-        }
-        if self.temperature > 0.0 || !self.scoring.favours_identity(&x.alphabet) {
-            return None;
-        }
-        Some(x.codes.iter().fold(0.0, |cost, &code| cost - self.scoring.of_codes(code, code)))
+        x.own_cost
     }
 
     fn is_positive_definite(&self, strings: &[&Codes]) -> bool {
@@ -290,9 +312,9 @@ impl Family for Alignment {
     type Shared = Tables;
 
     fn tiers(&self) -> &'static [Tier] {
-        // The recursions on lanes would split a long gap if opening one were the cheaper.
+        // With a pair in each lane, a long gap would be split if opening one were the cheaper.
         if self.open < self.extend {
-            return &[];
+            return if self.temperature == 0.0 && self.is_whole() { &[Tier::Least] } else { &[] };
         }
         let largest = self.largest_cost();
         if self.temperature > 0.0 {
@@ -333,12 +355,11 @@ impl Family for Alignment {
     ) -> Result<Outcome> {
         let Self { ref scoring, local, open, extend, temperature } = *self;
         let costs = &lanes::Costs { scoring, local, open, extend, temperature };
+        if let Some(outcome) = self.one_by_one(tier, &group)? {
+            return Ok(outcome);
+        }
         match tier {
-            Tier::Byte if group.others.len() == 1 => Ok(Outcome::default()),
-            Tier::Short if group.others.len() == 1 => {
-                let Group { x, others, cx } = group;
-                Ok(vec![Some(best::least_cost(Isa::detect(), self, x, others[0], cx)?)])
-            }
+            Tier::Byte | Tier::Short if group.others.len() == 1 => Ok(Outcome::default()),
             Tier::Byte => {
                 if const { S::WIDE } {
                     bytes::align::<S, 8>(simd, costs, group, &mut tables.byte)

@@ -1,6 +1,7 @@
 //! The query profile: the weights of matching the letters of one string with the rows of a strip.
 
 use sch_base::simd::{Simd, TABLE_WIDTH};
+use sch_base::unrolled;
 
 use super::codes::Codes;
 use super::scoring::Scoring;
@@ -142,9 +143,9 @@ pub(super) fn look_up<'a, S: Simd, T: Registers<S> + 'a>(
         Columns::Same(column) => *entries(column),
         Columns::Stacked(columns) => {
             let mut merged = *entries(columns[0]);
-            for (lane, &column) in columns.iter().enumerate().take(S::LANES).skip(1) {
-                merged = entries(column).or_else(simd.mask(1 << lane), merged);
-            }
+            unrolled!(lane in 1..S::LANES => {
+                merged = entries(columns[lane]).or_else(simd.mask(1 << lane), merged);
+            });
             merged
         }
     }

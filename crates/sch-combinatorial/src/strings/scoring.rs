@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 
@@ -14,6 +15,22 @@ const LARGEST_EXACT_SCORE: f64 = 1e6;
 const RESIDUE_STAND_INS: &[(char, char)] = &[('U', 'C'), ('O', 'K'), ('J', 'L')];
 /// A masked base, and inosine, score as any base.
 const BASE_STAND_INS: &[(char, char)] = &[('X', 'N'), ('I', 'N')];
+
+/// The text of each of [`Scoring::NAMES`].
+const TABLES: [&str; Scoring::NAMES.len()] = [
+    include_str!("matrices/dna.txt"),
+    include_str!("matrices/blosum45.txt"),
+    include_str!("matrices/blosum50.txt"),
+    include_str!("matrices/blosum62.txt"),
+    include_str!("matrices/blosum80.txt"),
+    include_str!("matrices/blosum90.txt"),
+    include_str!("matrices/pam30.txt"),
+    include_str!("matrices/pam70.txt"),
+    include_str!("matrices/pam120.txt"),
+    include_str!("matrices/pam250.txt"),
+];
+/// Each is parsed once, which takes longer than aligning two proteins.
+static PARSED: [OnceLock<Scoring>; TABLES.len()] = [const { OnceLock::new() }; TABLES.len()];
 
 /// The score of matching two letters. It parses from a matrix in the NCBI's format.
 ///
@@ -71,32 +88,21 @@ impl Scoring {
     /// assert_eq!(Scoring::named("DNA").and_then(|dna| dna.score('T', 'U')), Some(5.0));
     /// ```
     pub fn named(name: &str) -> Option<Self> {
-        let table = match name.to_ascii_lowercase().as_str() {
-            "dna" | "nuc.4.4" | "nuc44" | "ednafull" | "dnafull" | "nucleotide" => {
-                return Some(Self::built_in(include_str!("matrices/dna.txt"), BASE_STAND_INS));
-            }
-            "blosum45" => include_str!("matrices/blosum45.txt"),
-            "blosum50" => include_str!("matrices/blosum50.txt"),
-            "blosum62" => include_str!("matrices/blosum62.txt"),
-            "blosum80" => include_str!("matrices/blosum80.txt"),
-            "blosum90" => include_str!("matrices/blosum90.txt"),
-            "pam30" => include_str!("matrices/pam30.txt"),
-            "pam70" => include_str!("matrices/pam70.txt"),
-            "pam120" => include_str!("matrices/pam120.txt"),
-            "pam250" => include_str!("matrices/pam250.txt"),
-            _ => return None,
+        let name = name.to_ascii_lowercase();
+        let name = match name.as_str() {
+            "nuc.4.4" | "nuc44" | "ednafull" | "dnafull" | "nucleotide" => "dna",
+            other => other,
         };
-        Some(Self::built_in(table, RESIDUE_STAND_INS))
+        let place = Self::NAMES.iter().position(|known| *known == name)?;
+        let stand_ins = if name == "dna" { BASE_STAND_INS } else { RESIDUE_STAND_INS };
+        let parse = || TABLES[place].parse::<Self>().expect("the built-in matrix is valid");
+        Some(PARSED[place].get_or_init(|| parse().with_stand_ins(stand_ins)).clone())
     }
 
     /// BLOSUM62 (Henikoff and Henikoff, 1992), on the 20 amino acids and `B`, `Z`, `X` and `*`.
     /// `U`, `O` and `J` score as `C`, `K` and `L`.
     pub fn blosum62() -> Self {
-        Self::built_in(include_str!("matrices/blosum62.txt"), RESIDUE_STAND_INS)
-    }
-
-    fn built_in(table: &str, stand_ins: &[(char, char)]) -> Self {
-        table.parse::<Self>().expect("the built-in matrix is valid").with_stand_ins(stand_ins)
+        Self::named("blosum62").expect("it is built in")
     }
 
     /// Lets each letter that the table lacks score as its stand-in, which the table must have.
@@ -171,7 +177,7 @@ impl Scoring {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_codes(&self, first: u32, second: u32) -> f64 {
         match &self.kind {
             Kind::Equality { same, different } => {

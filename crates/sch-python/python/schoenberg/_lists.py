@@ -1,6 +1,7 @@
 """Objects that come one by one: strings, trees, and arrays of different shapes."""
 
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ def simple_series(listed: Any) -> list[Floats] | None:
 
 def is_one_array(listed: list[Any]) -> bool:
     """Whether NumPy can stack them, and nothing is lost by that."""
+    if listed and type(listed[0]) is str:
+        return False
     one_of_each_type = {type(item): item for item in listed}
     for item in one_of_each_type.values():
         if type(item) in _frames.PLAIN:
@@ -72,10 +75,12 @@ def _composed_index(row: Any) -> Axis:
 
 
 def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
-    if not _frames.PLAIN.issuperset(map(type, listed)):
-        if _all_are(_sequences.is_text, "strings", listed, name, rows):
+    types = set(map(type, listed))
+    if not _frames.PLAIN.issuperset(types):
+        are_plain_text = types == {str}
+        if are_plain_text or _all_are(_sequences.is_text, "strings", listed, name, rows):
             _layouts.require_none(name, "strings", reading)
-            return _strings(listed, name, rows, reading)
+            return _strings(listed, name, rows, reading, are_plain_text)
         if _all_are(_trees.is_node, "trees", listed, name, rows):
             _layouts.require_none(name, "trees", reading)
             texts = [
@@ -99,11 +104,16 @@ def _all_are(
     return all(passed)
 
 
-def _strings(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
-    texts = [
-        _sequences.text_of(item, object_name(name, rows, position), reading.folds_case)
-        for position, item in enumerate(listed)
-    ]
+def _strings(
+    listed: list[Any], name: str, rows: Axis, reading: Reading, are_plain_text: bool
+) -> Objects:
+    if are_plain_text and all(map(_sequences.is_unicode, filterfalse(str.isascii, listed))):
+        texts = list(listed)
+    else:
+        texts = [
+            _sequences.text_of(item, object_name(name, rows, position), reading.folds_case)
+            for position, item in enumerate(listed)
+        ]
     look_like_trees = reading.kind is None and any(map(_trees.is_written_tree, texts))
     kind: Kind = "trees" if reading.kind == "trees" or look_like_trees else "strings"
     records = _sequences.ids_of(listed)

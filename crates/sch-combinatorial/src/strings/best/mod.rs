@@ -22,6 +22,9 @@ use crate::mapping::Mapping;
 
 /// Roughly the operations for a cell with affine gaps.
 const WORK_OF_A_CELL: f64 = 3.0;
+/// What a pair alone spends besides its cells, in cells of a table with a pair in each lane.
+const STEPS_OF_A_PAIR: f64 = 1000.0;
+const STEPS_OF_A_LETTER: f64 = 20.0;
 /// How many times as long tracing the edits takes as counting them.
 const TRACING_SLOWDOWN: f64 = 4.0;
 
@@ -48,8 +51,13 @@ pub(super) fn mapping(
     Mapping::new(cost_of(alignment, &x.codes, &y.codes, &pairs), pairs)
 }
 
+/// The time of [`least_cost`], in cells of a table with a pair in each lane.
+pub(super) fn steps_alone(n: usize, m: usize) -> f64 {
+    let cells_to_a_step = 1.25 * Isa::detect().lanes() as f64;
+    STEPS_OF_A_PAIR + STEPS_OF_A_LETTER * (n + m) as f64 + n as f64 * m as f64 / cells_to_a_step
+}
+
 /// The least cost of one pair, which has all the lanes to itself.
-#[inline(never)]
 pub(super) fn least_cost(
     isa: Isa,
     alignment: &Alignment,

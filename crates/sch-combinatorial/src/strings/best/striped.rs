@@ -14,6 +14,7 @@ use super::tiles::{End, Tile};
 use crate::fast::weight::{Int, Least, Weight};
 use crate::fast::{Pace, apart};
 use crate::strings::Alignment;
+use crate::strings::alphabet::Alphabet;
 
 /// The most letters whose costs with the columns are kept. Others take their places as they come.
 pub(super) const PROFILE_ROWS: usize = 64;
@@ -83,13 +84,24 @@ impl Panel<'_> {
         let across_a_run = weigh(run as f64 * alignment.extend);
         let to_its_last = W::splat(simd, weigh((run - 1) as f64 * alignment.extend));
         // The lane and the register of each column.
-        let places = (0..W::LANES).flat_map(|lane| (0..run).map(move |k| (lane, k)));
-        let places = Vec::from_iter(places.take(y.len()));
+        let mut places = Vec::with_capacity(run * W::LANES);
+        for lane in 0..W::LANES {
+            places.extend((0..run).map(|k| (lane, k)));
+        }
+        places.truncate(y.len());
         let ending_in = |row: &[[W; 2]], entering: &W, column: usize| {
             let (lane, k) = places[column];
             let any = entering.lane(lane).into() + k as f64 * alignment.extend;
             Edge { any: lesser(row[k][0].lane(lane).into(), any), gap: row[k][1].lane(lane).into() }
         };
+
+        // The letters of the columns, register after register. Those of the padding match nothing.
+        let alphabet = Alphabet::of([y]);
+        let mut letters = vec![alphabet.len() as u32; run * W::LANES];
+        for (&(lane, k), letter) in places.iter().zip(alphabet.places(y)) {
+            letters[k * W::LANES + lane] = letter;
+        }
+        let mut weights = vec![W::NONE; alphabet.len() + 1];
 
         // For each column, what ends in it but for an entering gap, and what skips the next row.
         let mut row = vec![[free, none]; run];
@@ -113,9 +125,14 @@ impl Panel<'_> {
         for (i, (&letter, left)) in x.iter().zip(left).enumerate() {
             let (known, costs) = &mut profile[letter as usize % PROFILE_ROWS];
             if known.replace(letter) != Some(letter) {
+                for (weight, &other) in weights.iter_mut().zip(alphabet.iter()) {
+                    *weight = weigh(-alignment.scoring.of_codes(letter, other));
+                }
                 costs.resize(run, none);
-                for (&(lane, k), &other) in places.iter().zip(y) {
-                    costs[k].set_lane(lane, weigh(-alignment.scoring.of_codes(letter, other)));
+                for (costs, letters) in costs.iter_mut().zip(letters.chunks_exact(W::LANES)) {
+                    for (lane, &letter) in letters.iter().enumerate() {
+                        costs.set_lane(lane, weights[letter as usize]);
+                    }
                 }
             }
             let first = weigh(corner);

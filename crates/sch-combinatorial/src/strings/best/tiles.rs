@@ -15,7 +15,7 @@ pub(super) const GRAIN: usize = 256;
 /// A tile of this side spends little on its edges, and its row stays in the nearest cache.
 const USUAL_SIDE: usize = 1024;
 /// A side is cut into at least so many parts, or the path would cross most of the tiles.
-const FEWEST_PARTS: usize = 4;
+const FEWEST_PARTS: usize = 8;
 /// With this many parts along each side, the antidiagonals keep 16 threads busy.
 const MOST_PARTS: usize = 32;
 /// Threads must save this many operations of an antidiagonal to be worth waking.

@@ -1,11 +1,12 @@
 //! The table of Levenshtein's distance, and the way back through one of its tiles.
 //!
-//! The distance is found first, and tells the band in which all the best paths lie. Within it the cells
+//! A bound on the distance tells a band in which all the best paths lie. Within it the cells
 //! are computed in [bits](crate::strings::edits::bits), a strip of [`GRAIN`] rows at a time. Every pass
 //! gives a strip the same columns, so that all agree on the cells that no best path visits too.
 
 use std::ops::Range;
 
+use sch_base::resources::budget::room;
 use sch_base::simd::Isa;
 use sch_base::{Context, Result};
 
@@ -14,12 +15,14 @@ use crate::fast::{Corridor, Pace};
 use crate::strings::alphabet::Alphabet;
 use crate::strings::codes::{BITS, Codes};
 use crate::strings::edits::bits::advance;
-use crate::strings::edits::long::{band, columns_of, count_edits, sure_margin};
+use crate::strings::edits::long::{band, bound_edits, columns_of, sure_margin};
 
 /// The words of a strip.
 const WORDS: usize = GRAIN / BITS;
-/// The most cells that are recorded, at two bits each.
-const RECORDED_CELLS: usize = 1 << 20;
+/// The most columns of strips that are recorded, which take 4 MiB. Beyond that a second pass is faster.
+const RECORDED_COLUMNS: usize = 1 << 16;
+/// The numbers that one of them takes.
+const SIZE_OF_A_COLUMN: usize = size_of::<Choices>() / size_of::<f64>();
 /// Roughly the operations of a column of a strip.
 const WORK_OF_A_COLUMN: f64 = 60.0;
 
@@ -32,6 +35,7 @@ pub(super) struct UnitCosts {
     y: Vec<u32>,
     letters: usize,
     band: Corridor,
+    recorded_columns: usize,
 }
 
 impl UnitCosts {
@@ -39,13 +43,15 @@ impl UnitCosts {
     pub fn new(isa: Isa, x: &Codes, y: &Codes, cx: &Context) -> Result<Self> {
         let lengths = (x.len(), y.len());
         let is_long = x.is_long() && y.is_long();
-        let edits = if is_long { count_edits(isa, y, &[x], cx)?[0] } else { x.len().max(y.len()) };
+        let edits = if is_long { bound_edits(isa, y, x, cx)? } else { x.len().max(y.len()) };
         let alphabet = Alphabet::of([&y.codes[..]]);
         Ok(Self {
             x: alphabet.places(&x.codes).collect(),
             y: alphabet.places(&y.codes).collect(),
             letters: alphabet.len(),
             band: band(lengths, sure_margin(lengths, edits)),
+            recorded_columns: (room(cx) as usize / (4 * SIZE_OF_A_COLUMN))
+                .clamp(GRAIN, RECORDED_COLUMNS),
         })
     }
 
@@ -54,6 +60,11 @@ impl UnitCosts {
         let Range { start, end } = columns_of(self.band, first_row..first_row + GRAIN);
         let within = |column: usize| column.clamp(tile.columns.start, tile.columns.end);
         within(start)..within(end)
+    }
+
+    /// The columns of all the tile's strips.
+    fn count_columns(&self, tile: &Tile) -> usize {
+        tile.rows.clone().step_by(GRAIN).map(|row| self.columns(tile, row).len()).sum()
     }
 
     /// Shows the choices of each strip, column after column.
@@ -135,17 +146,16 @@ impl Table for UnitCosts {
     }
 
     fn work(&self, tile: &Tile) -> f64 {
-        let columns = tile.rows.clone().step_by(GRAIN).map(|row| self.columns(tile, row).len());
-        WORK_OF_A_COLUMN * columns.sum::<usize>() as f64
+        WORK_OF_A_COLUMN * self.count_columns(tile) as f64
     }
 
     fn scratch(&self) -> f64 {
-        let cells = self.x.len().next_multiple_of(GRAIN).saturating_mul(self.y.len());
-        (2 * cells.min(RECORDED_CELLS) / BITS + WORDS * self.letters) as f64
+        let columns = self.x.len().div_ceil(GRAIN).saturating_mul(self.y.len());
+        (SIZE_OF_A_COLUMN * columns.min(self.recorded_columns) + WORDS * self.letters) as f64
     }
 
     fn can_record(&self, tile: &Tile) -> bool {
-        tile.rows.len().next_multiple_of(GRAIN) <= RECORDED_CELLS / tile.columns.len()
+        self.count_columns(tile) <= self.recorded_columns
     }
 
     fn sweep(&self, tile: &Tile, edges: &mut Edges<i8>, cx: &Context) -> Result<Option<End>> {

@@ -4,20 +4,24 @@
 //! two corners takes at least `Δ + 2·(margin + 1)` edits. So the least number within that band is an upper
 //! bound, and is exact if it is no larger. If it is larger, it tells which margin is sure to suffice.
 //!
+//! Strings that are nearly equal are left to [`few`].
+//!
 //! The band is swept in strips of a few words. To its left each row rises, and to its right each column.
 //! The lanes hold different patterns. Or else they are *stacked*: they hold consecutive strips of one
 //! pattern, each a few columns behind the one above it.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::ops::Range;
 
 use sch_base::simd::{Isa, Lanes, MOST_LANES, Routine, Simd};
 use sch_base::{Context, Result, unrolled};
 
 use super::bits::advance;
+use super::few;
 use crate::fast::grid::{Columns, LAG, lane_above};
 use crate::fast::weight::Registers;
 use crate::fast::{Corridor, Pace, apart};
+use crate::strings::alphabet::Alphabet;
 use crate::strings::codes::{BITS, Codes};
 use crate::strings::profile::look_up;
 
@@ -52,33 +56,65 @@ pub(in crate::strings) fn sure_margin((n, m): (usize, usize), edits: usize) -> u
     (edits - n.abs_diff(m)) / 2
 }
 
-/// The numbers of edits from a long text to long patterns.
-pub(in crate::strings) fn count_edits(
+/// The numbers of edits from a text to long patterns.
+pub(super) fn count_edits(
     isa: Isa,
     text: &Codes,
     patterns: &[&Codes],
     cx: &Context,
 ) -> Result<Vec<usize>> {
-    let letters = &Vec::from_iter(text.alphabet.places(&text.codes));
+    widen(isa, text, patterns, true, cx)
+}
+
+/// A bound on the number of edits. Its band costs a few times that of the number itself at most.
+pub(in crate::strings) fn bound_edits(
+    isa: Isa,
+    text: &Codes,
+    pattern: &Codes,
+    cx: &Context,
+) -> Result<usize> {
+    Ok(widen(isa, text, &[pattern], false, cx)?[0])
+}
+
+/// Tries wider and wider bands. The one that is sure to suffice is swept only if the result must be exact.
+fn widen(
+    isa: Isa,
+    text: &Codes,
+    patterns: &[&Codes],
+    is_exact: bool,
+    cx: &Context,
+) -> Result<Vec<usize>> {
     let lengths = |k: usize| (patterns[k].len(), text.len());
-    let first_bound = |y: &&Codes| if y.codes == text.codes { 0 } else { y.len().max(text.len()) };
-    let mut bounds = Vec::from_iter(patterns.iter().map(first_bound));
-    let mut pending = Vec::from_iter((0..patterns.len()).filter(|&k| bounds[k] > 0));
+    let mut bounds = Vec::with_capacity(patterns.len());
+    let mut pending = Vec::new();
+    let most_few = few_edits(text.len(), patterns.len(), isa.lanes());
+    for (k, pattern) in patterns.iter().enumerate() {
+        let edits = few::count_edits(&pattern.codes, &text.codes, most_few, cx)?;
+        bounds.push(edits.unwrap_or(pattern.len().max(text.len())));
+        pending.extend(edits.is_none().then_some(k));
+    }
+    let spelling = LazyCell::new(|| {
+        let alphabet = Alphabet::of([&text.codes[..]]);
+        let letters = Vec::from_iter(alphabet.places(&text.codes));
+        (alphabet, letters)
+    });
+
     let mut next_margin = FIRST_MARGIN;
     while !pending.is_empty() {
         let next_band = |k: usize| {
             let sure = band(lengths(k), sure_margin(lengths(k), bounds[k]));
             let tried = band(lengths(k), next_margin);
             let saves = steps(sure, WORDS * BITS) > LEAST_SAVING * steps(tried, WORDS * BITS);
-            (k, if saves { tried } else { sure })
+            if saves { Some((k, tried)) } else { is_exact.then_some((k, sure)) }
         };
-        let mut round = Vec::from_iter(pending.drain(..).map(next_band));
+        let mut round = Vec::from_iter(pending.drain(..).filter_map(next_band));
         // A group takes as long as its widest band and its longest pattern, so like goes with like.
-        round.sort_by_key(|(_, band)| (steps(*band, WORDS * BITS).ilog2(), band.lengths.0));
+        round.sort_by_key(|(_, band)| (steps(*band, WORDS * BITS).checked_ilog2(), band.lengths.0));
         for group in round.rchunks(isa.lanes()) {
+            let (alphabet, letters) = &*spelling;
             for (group, band) in side_by_side_or_alone(group, isa.lanes()) {
                 let patterns = &Vec::from_iter(group.iter().map(|&(k, _)| patterns[k]));
-                let counts = isa.run(Sweep { text, letters, patterns, band, cx })?;
+                let counts = isa.run(Sweep { alphabet, letters, patterns, band, cx })?;
                 for (&(k, own), edits) in group.iter().zip(counts) {
                     bounds[k] = bounds[k].min(edits);
                     if sure_margin(own.lengths, bounds[k]) > own.below.min(own.above) {
@@ -90,6 +126,18 @@ pub(in crate::strings) fn count_edits(
         next_margin *= GROWTH;
     }
     Ok(bounds)
+}
+
+/// The number of edits `d` up to which [`few`] is faster. Its `d²` steps stand against the steps of two
+/// bands, which are `d` and a few strips wide.
+fn few_edits(length: usize, patterns: usize, lanes: usize) -> usize {
+    let (sharing, rows) = match patterns.min(lanes) {
+        1 => (lanes / STACKED_SLOWDOWN, lanes * BITS),
+        pairs => (pairs, WORDS * BITS),
+    };
+    let rate = length as f64 / (BITS * sharing) as f64;
+    let strips = 2.0 * (rows + FIRST_MARGIN) as f64;
+    (0.5 * rate + (0.25 * rate * rate + rate * strips).sqrt()) as usize
 }
 
 /// The most columns of a strip of so many rows.
@@ -124,8 +172,8 @@ fn side_by_side_or_alone(
 /// The least numbers of edits within a band.
 #[derive(Clone, Copy)]
 struct Sweep<'a> {
-    text: &'a Codes,
-    /// The place of each of its letters in its alphabet.
+    /// That of the text, and the place of each of its letters in it.
+    alphabet: &'a Alphabet,
     letters: &'a [u32],
     patterns: &'a [&'a Codes],
     band: Corridor,
@@ -137,7 +185,7 @@ impl Routine for Sweep<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        if self.patterns.len() > 1 {
+        if self.patterns.len() > 1 || self.letters.len() < S::LANES * LAG {
             apart!(simd, self.strips::<S, WORDS, false>(simd))
         } else if stacked_words(self.band, S::LANES) == 1 {
             apart!(simd, self.strips::<S, 1, true>(simd))
@@ -151,19 +199,19 @@ impl Sweep<'_> {
     /// The last cell is the text's length, plus the rises and less the falls down the band's right side.
     #[inline(always)]
     fn strips<S: Simd, const N: usize, const STACKED: bool>(self, simd: S) -> Result<Vec<usize>> {
-        let Self { text, letters, patterns, band, cx } = self;
+        let Self { alphabet, letters, patterns, band, cx } = self;
         let none = simd.splat(0.0);
         let (lanes, lag) = if STACKED { (S::LANES, LAG) } else { (patterns.len(), 0) };
         let words = if STACKED { S::LANES * N } else { N };
         let trail = (S::LANES - 1) * lag;
         // What a lane computes before its first column and after its last is not used.
         let blanks = std::iter::repeat_n(0, trail);
-        let mut profile = vec![[none; N]; text.alphabet.len()];
+        let mut profile = vec![[none; N]; alphabet.len()];
         let mut window = Vec::new();
         // After `lag` places of zeros, what each step hands down. Zeros stand for a row that rises.
         let mut edges = Vec::new();
         let mut earlier_start = 0;
-        let mut edits = vec![text.len(); patterns.len()];
+        let mut edits = vec![letters.len(); patterns.len()];
         let mut pace = Pace::new(cx);
 
         for first in (0..band.lengths.0.div_ceil(BITS)).step_by(words) {
@@ -174,7 +222,7 @@ impl Sweep<'_> {
                 let (k, first) = place(lane);
                 for (word, present) in patterns[k].words.iter().skip(first).take(N).enumerate() {
                     for &(code, rows) in present {
-                        if let Some(letter) = text.alphabet.place(code) {
+                        if let Some(letter) = alphabet.place(code) {
                             profile[letter][word].view_mut::<u64>()[lane] = rows;
                         }
                     }
@@ -196,13 +244,12 @@ impl Sweep<'_> {
             let fresh = [[!none, none]; N];
             let mut column = fresh;
             let mut done = 0;
-            let starts = (1..if STACKED { lanes } else { 1 }).map(|lane| (lane, 0));
-            let ends = (0..lanes).map(|lane| (lane, columns.len()));
-            for (lane, reached) in starts.chain(ends) {
-                let step = reached + lane * lag;
+            let starts = (1..if STACKED { lanes } else { 1 }).map(|lane| (lane, true));
+            for (lane, is_start) in starts.chain((0..lanes).map(|lane| (lane, false))) {
+                let step = lane * lag + if is_start { 0 } else { columns.len() };
                 column = strip.run::<STACKED>(done..step, column, &mut edges);
                 done = step;
-                if reached == 0 {
+                if is_start {
                     column = fresh.or_else(simd.mask(1 << lane), column);
                     continue;
                 }

@@ -2,9 +2,10 @@
 //!
 //! One string of each pair is the *pattern*, whose letters are the rows of the table and lie in bits.
 //! The other is the *text*, which is read a letter at a time. The lanes hold different patterns.
-//! [`short`] takes those that fit in registers, and [`long`] the pairs in which neither string does.
+//! [`short`] takes those that fit in registers, and [`long`] the others.
 
 pub(super) mod bits;
+mod few;
 pub(super) mod long;
 mod short;
 
@@ -41,7 +42,7 @@ pub(super) fn fill(
     let rows = placed(rows, stride);
     let columns = placed(columns, 1);
     // The longer list fills the lanes better.
-    let (texts, mut patterns) =
+    let (mut texts, mut patterns) =
         if rows.len() <= columns.len() { (rows, columns) } else { (columns, rows) };
     // A batch of one string's partners may be followed by that string, which then takes no lane.
     if let [text] = texts[..]
@@ -55,11 +56,13 @@ pub(super) fn fill(
     if long_patterns.is_empty() {
         return Ok(());
     }
-    let (long_texts, short_texts): (Vec<_>, Vec<_>) =
-        texts.into_iter().partition(|text| text.string.is_long());
-    short::fill(isa, &long_patterns, short_texts, unit, costs, cx)?;
+    let is_short = |text: &Placed<'_>| !text.string.is_long();
+    if texts.iter().filter(|text| is_short(text)).count() >= long_patterns.len() {
+        let short_texts = Vec::from_iter(texts.extract_if(.., |text| is_short(text)));
+        short::fill(isa, &long_patterns, short_texts, unit, costs, cx)?;
+    }
     let others = Vec::from_iter(long_patterns.iter().map(|pattern| pattern.string));
-    for text in long_texts {
+    for text in texts {
         let counts = long::count_edits(isa, text.string, &others, cx)?;
         for (pattern, edits) in long_patterns.iter().zip(counts) {
             costs[text.offset + pattern.offset] = unit * edits as f64;
