@@ -96,6 +96,12 @@ pub trait Cost: Send + Sync {
         Ok(false)
     }
 
+    /// Whether a pair gets the very same cost in either order, and in any batch.
+    #[doc(hidden)]
+    fn is_exactly_symmetric(&self) -> bool {
+        false
+    }
+
     /// [`Cost::prepare`] for these objects, if threads may share them.
     #[doc(hidden)]
     fn preparer<'a>(
@@ -216,6 +222,10 @@ macro_rules! forward {
                 cx: &Context,
             ) -> Result<bool> {
                 (**self).fill_tile(rows, columns, tile, cx)
+            }
+
+            fn is_exactly_symmetric(&self) -> bool {
+                (**self).is_exactly_symmetric()
             }
 
             fn preparer<'a>(&'a self, objects: &'a [C::Object]) -> Option<Preparer<'a, C::Prepared>> {

@@ -155,16 +155,17 @@ impl Routine for PlainRow<'_> {
     fn run<S: Simd>(self, _: S) -> bool {
         let Self { values, row_cost, column_costs, is_squared } = self;
         let gap_of = |xy: f64, yy: f64| PairCosts { xy, xx: row_cost, yy }.gap();
-        let mut unusual = 0_u64;
+        // As integers, positive numbers keep their order and negative ones fall below them.
+        let mut least = i64::MAX;
         for (&xy, &yy) in values.iter().zip(column_costs) {
-            let gap = gap_of(xy, yy);
-            unusual |= u64::from((gap < LEAST_TO_SQUARE) & (gap != 0.0));
+            let bits = gap_of(xy, yy).to_bits() as i64;
+            least = least.min(if bits == 0 { i64::MAX } else { bits });
         }
-        if unusual != 0 {
+        if least < LEAST_TO_SQUARE.to_bits() as i64 {
             return false;
         }
         for (value, &yy) in values.iter_mut().zip(column_costs) {
-            let gap = gap_of(*value, yy).abs();
+            let gap = gap_of(*value, yy);
             *value = if is_squared { gap } else { gap * gap };
         }
         true
@@ -482,6 +483,10 @@ impl<C: Cost> Bounded for KernelSpace<C> {
 impl<C: Cost> Pairwise for KernelSpace<C> {
     fn guarantee(&self) -> Guarantee {
         self.guarantee
+    }
+
+    fn halves_agree(&self) -> bool {
+        self.cost.is_exactly_symmetric()
     }
 }
 

@@ -105,6 +105,12 @@ pub trait Pairwise: Cross {
     fn coordinates(&self) -> Option<&Matrix> {
         None
     }
+
+    /// Whether it gives the entries (i, j) and (j, i) the same rounding, so that either may be computed.
+    #[doc(hidden)]
+    fn halves_agree(&self) -> bool {
+        false
+    }
 }
 
 /// What is proven about a source, before looking at its numbers.
@@ -168,6 +174,10 @@ macro_rules! forward {
 
             fn coordinates(&self) -> Option<&Matrix> {
                 (**self).coordinates()
+            }
+
+            fn halves_agree(&self) -> bool {
+                (**self).halves_agree()
             }
         }
     )*};

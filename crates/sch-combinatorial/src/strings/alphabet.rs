@@ -1,5 +1,6 @@
 //! The letters that occur in some strings.
 
+use std::hint::select_unpredictable;
 use std::ops::Deref;
 
 use sch_base::resources::budget::heap;
@@ -45,21 +46,25 @@ impl Alphabet {
     /// The place of a code.
     #[inline(always)]
     pub fn place(&self, code: u32) -> Option<usize> {
-        match self.small_places.get(code as usize) {
-            Some(&place) => (place != ABSENT).then_some(place.into()),
-            None => self.codes.binary_search(&code).ok(),
+        Some(self.finder()(code)).filter(|&place| place < self.codes.len())
+    }
+
+    /// Gives the place of a code or, if it does not occur, the place after the last.
+    #[inline(always)]
+    pub fn finder(&self) -> impl Fn(u32) -> usize + Copy {
+        let (small_places, codes) = (&self.small_places[..], &self.codes[..]);
+        #[inline(always)]
+        move |code| match small_places.get(code as usize) {
+            Some(&place) => select_unpredictable(place == ABSENT, codes.len(), place.into()),
+            None => codes.binary_search(&code).unwrap_or(codes.len()),
         }
     }
 
-    /// The place of a code or, if it does not occur, the place after the last.
-    #[inline(always)]
-    pub fn place_or_end(&self, code: u32) -> usize {
-        self.place(code).unwrap_or(self.codes.len())
-    }
-
-    /// [`Alphabet::place_or_end`] of each letter of a string.
-    pub fn places<'a>(&'a self, string: &'a [u32]) -> impl Iterator<Item = u32> + 'a {
-        string.iter().map(|&code| self.place_or_end(code) as u32)
+    /// What [`Alphabet::finder`] gives for each letter of a string.
+    #[inline]
+    pub fn places(&self, string: &[u32]) -> impl Iterator<Item = u32> {
+        let place_of = self.finder();
+        string.iter().map(move |&code| place_of(code) as u32)
     }
 
     /// The bytes that it has allocated.

@@ -73,7 +73,7 @@ impl Codes {
             }
             // Whichever is shorter is gone through: the alphabet, or these letters.
             let candidates = if alphabet.len() < codes.len() { &alphabet[..] } else { codes };
-            let take = |&code: &u32| (code, std::mem::take(&mut bits[alphabet.place_or_end(code)]));
+            let take = |&code: &u32| (code, std::mem::take(&mut bits[alphabet.finder()(code)]));
             present.clear();
             present.extend(candidates.iter().map(take).filter(|(_, bits)| *bits != 0));
             present.clone()

@@ -249,6 +249,10 @@ impl Cost for Alignment {
         Ok(true)
     }
 
+    fn is_exactly_symmetric(&self) -> bool {
+        self.is_edit_distance()
+    }
+
     fn footprint(&self, codes: &Codes) -> usize {
         codes.footprint()
     }

@@ -213,6 +213,10 @@ impl<C: Cost> Pairwise for TypedSpace<C> {
     fn guarantee(&self) -> Guarantee {
         self.space.guarantee()
     }
+
+    fn halves_agree(&self) -> bool {
+        self.space.halves_agree()
+    }
 }
 
 impl<C: Cost> CostSpace for TypedSpace<C> {

@@ -82,7 +82,7 @@ trait Word: Pod {
         profile: &mut [[Lanes<A>; WORDS]],
         lane: usize,
         pattern: &Codes,
-        alphabet: &Alphabet,
+        place_of: impl Fn(u32) -> usize,
     );
 }
 
@@ -107,10 +107,10 @@ impl Word for u8 {
         profile: &mut [[Lanes<A>; WORDS]],
         lane: usize,
         pattern: &Codes,
-        alphabet: &Alphabet,
+        place_of: impl Fn(u32) -> usize,
     ) {
         for (row, &code) in pattern.codes.iter().enumerate() {
-            let word = &mut profile[alphabet.place_or_end(code)][row % WORDS];
+            let word = &mut profile[place_of(code)][row % WORDS];
             word.view_mut::<u8>()[lane] |= 1 << (row / WORDS);
         }
     }
@@ -137,11 +137,11 @@ impl Word for u64 {
         profile: &mut [[Lanes<A>; WORDS]],
         lane: usize,
         pattern: &Codes,
-        alphabet: &Alphabet,
+        place_of: impl Fn(u32) -> usize,
     ) {
         for (&code, rows) in pattern.alphabet.iter().zip(pattern.interleaved.as_chunks::<WORDS>().0)
         {
-            for (word, rows) in profile[alphabet.place_or_end(code)].iter_mut().zip(rows) {
+            for (word, rows) in profile[place_of(code)].iter_mut().zip(rows) {
                 word.view_mut::<u64>()[lane] |= rows;
             }
         }
@@ -187,8 +187,9 @@ impl Group<'_> {
         let Self { texts, patterns, unit, costs, cx } = self;
         let none = simd.splat(0.0);
         let mut profile = vec![[none; WORDS]; texts.alphabet.len() + 1];
+        let place_of = texts.alphabet.finder();
         for (lane, pattern) in patterns.iter().enumerate() {
-            W::mark(&mut profile, lane, pattern.string, &texts.alphabet);
+            W::mark(&mut profile, lane, pattern.string, place_of);
         }
         let mut rows = [none; WORDS];
         for equal in &profile {
