@@ -15,7 +15,11 @@ const LEAST_SHARE_OF_TOTAL: f64 = 1e-13;
 
 /// The ground costs from the bins of `x` that have mass to those of `y`.
 pub(super) fn costs_in_use(ground: &Matrix, x: &Histogram, y: &Histogram) -> Matrix {
-    Matrix::from_fn(x.bins.len(), y.bins.len(), |i, j| ground[(x.bins[i], y.bins[j])])
+    let mut costs = Vec::with_capacity(x.bins.len() * y.bins.len());
+    for row in x.bins.iter().map(|&i| ground.row(i)) {
+        costs.extend(y.bins.iter().map(|&j| row[j]));
+    }
+    Matrix::from_vec(x.bins.len(), y.bins.len(), costs).expect("there is a cost for each two bins")
 }
 
 /// By the simplex method or, if rounding leaves its answer in doubt, by augmenting paths. Those are

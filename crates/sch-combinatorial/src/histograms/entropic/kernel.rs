@@ -85,21 +85,26 @@ impl Kernel {
     /// The sum of the rows, each times its factor.
     pub fn combine(&self, factors: &[f64], out: &mut Vec<f64>) {
         let length = out.len();
-        out.clear();
         out.resize(self.width, 0.0);
-        let band = if self.values.len() > CACHED_ENTRIES { BAND } else { factors.len().max(1) };
-        for (rows, factors) in self.values.chunks(band * self.width).zip(factors.chunks(band)) {
-            self.isa.run(Combination { rows, factors, out });
+        if self.values.len() <= CACHED_ENTRIES {
+            self.isa.run(Combination { rows: &self.values, factors, out, adds: false });
+        } else {
+            let bands = self.values.chunks(BAND * self.width).zip(factors.chunks(BAND));
+            for (band, (rows, factors)) in bands.enumerate() {
+                self.isa.run(Combination { rows, factors, out, adds: band > 0 });
+            }
         }
         out.truncate(length);
     }
 }
 
-/// Adds rows as wide as `out` to that, each times its factor.
+/// The sum of rows as wide as `out`, each times its factor.
 struct Combination<'a> {
     rows: &'a [f64],
     factors: &'a [f64],
     out: &'a mut [f64],
+    /// Whether the sum starts from what `out` holds.
+    adds: bool,
 }
 
 impl Combination<'_> {
@@ -107,7 +112,7 @@ impl Combination<'_> {
     #[inline(always)]
     fn blocks<A: Arithmetic>(&mut self, lanes: A, mut start: usize) -> usize {
         while start + A::LANES <= self.out.len() {
-            let mut sum = lanes.load(&self.out[start..]);
+            let mut sum = if self.adds { lanes.load(&self.out[start..]) } else { lanes.splat(0.0) };
             for (row, factor) in self.rows.chunks_exact(self.out.len()).zip(self.factors) {
                 sum = lanes.load(&row[start..]).mul_add(lanes.splat(*factor), sum);
             }

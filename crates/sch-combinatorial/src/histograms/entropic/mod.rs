@@ -57,11 +57,21 @@ pub(super) fn scratch(n: usize, m: usize) -> f64 {
     5.0 * (n + 8) as f64 * (m + 8) as f64
 }
 
-/// The least and the greatest cost.
+/// The least and the greatest of some costs, in several chains, which the compiler turns into vectors.
 fn range_of(costs: &[f64]) -> (f64, f64) {
-    costs.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &cost| {
-        (if cost < least { cost } else { least }, if cost > most { cost } else { most })
-    })
+    const CHAINS: usize = 8;
+    let lesser = |least: f64, &cost: &f64| if cost < least { cost } else { least };
+    let greater = |most: f64, &cost: &f64| if cost > most { cost } else { most };
+    let (mut least, mut most) = ([f64::INFINITY; CHAINS], [f64::NEG_INFINITY; CHAINS]);
+    let (runs, rest) = costs.as_chunks::<CHAINS>();
+    for run in runs {
+        for k in 0..CHAINS {
+            (least[k], most[k]) = (lesser(least[k], &run[k]), greater(most[k], &run[k]));
+        }
+    }
+    let [least_of_rest, most_of_rest] =
+        [rest.iter().fold(least[0], lesser), rest.iter().fold(most[0], greater)];
+    (least.iter().fold(least_of_rest, lesser), most.iter().fold(most_of_rest, greater))
 }
 
 /// The optimal plan, as its potentials, its kernel and its scalings.
@@ -173,9 +183,7 @@ impl<'a> Solution<'a> {
             for (out, (cost, g)) in row.iter_mut().zip(costs.row(i).iter().zip(&g)) {
                 *out = cost - g;
             }
-            let least = row
-                .iter()
-                .fold(f64::INFINITY, |least, &value| if value < least { value } else { least });
+            let (least, _) = range_of(row);
             for value in row.iter_mut() {
                 *value = (*value - least) * rate;
             }

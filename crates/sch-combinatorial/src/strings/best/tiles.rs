@@ -4,7 +4,7 @@
 //! tiles of an antidiagonal go to different threads. The few tiles that the path crosses are then
 //! treated in the same way, down to a size that can be recorded whole.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use sch_base::resources::budget::{reserve, room, sharing};
 use sch_base::resources::parallel;
@@ -16,8 +16,10 @@ pub(super) const GRAIN: usize = 256;
 const USUAL_SIDE: usize = 1024;
 /// A side is cut into at least so many parts, or the path would cross most of the tiles.
 const FEWEST_PARTS: usize = 8;
-/// With this many parts along each side, the antidiagonals keep 16 threads busy.
-const MOST_PARTS: usize = 32;
+/// The most parts along a side. With more, less is computed twice and the antidiagonals keep more threads
+/// busy, but the edges take more memory. So their number grows with the threads, within this range.
+const PARTS_PER_THREAD: usize = 8;
+const MOST_PARTS: RangeInclusive<usize> = 32..=128;
 /// Threads must save this many operations of an antidiagonal to be worth waking.
 const LEAST_SHARED_WORK: f64 = 5e5;
 
@@ -132,9 +134,9 @@ pub(super) fn trace<T: Table>(
         let edges = 2.0 * (lines(n) * m as f64 + lines(m) * n as f64);
         edges * size_of::<T::Edge>() as f64 / size_of::<f64>() as f64 + 4.0 * n.min(m) as f64
     };
-    let mut parts = MOST_PARTS;
+    let mut parts = (PARTS_PER_THREAD * cx.threads()).clamp(*MOST_PARTS.start(), *MOST_PARTS.end());
     while parts > 2 && memory(parts) > 0.5 * room(cx) {
-        parts /= 2;
+        parts = parts.div_ceil(2);
     }
     let what = "tracing the best alignment";
     reserve(cx, memory(parts) + table.scratch(), what, "compare shorter strings")?;
