@@ -138,7 +138,7 @@ def search(pattern: Array, recording: Array, count: int) -> Contest:
 @row("search-long")
 def search_long(draw: Draw) -> Contest:
     recording = np.convolve(draw.normal(draw.count(small=2000, large=300_000)), np.ones(20) / 5)
-    return search(walks(draw, 1, draw.about(128))[0], recording, 1)
+    return search(walks(draw, 1, draw.about(128))[0], recording.astype(np.float64), 1)
 
 
 @row("search-periodic")
