@@ -19,6 +19,7 @@ use crate::messages::suggestions::Setting;
 use crate::numerics::vectors::LEAST_TO_SQUARE;
 use crate::resources::budget::{Lease, afford};
 use crate::resources::context::Context;
+use crate::simd::{Isa, Routine, Simd};
 use crate::source::{Bounded, Cross, Guarantee, Pairwise, Tile, Tiling};
 
 /// `−ln k̂` beyond which `2 − 2k̂` is 2 to within 10⁻¹², where neighbours count as tied.
@@ -30,6 +31,9 @@ const HARMLESS_EXCESS: f64 = 0.01;
 
 /// A space is refused if the work budget does not allow for this many rows of its matrix.
 const FEWEST_ROWS: usize = 100;
+
+/// Pairs of fewer operations are best computed in whole tiles, as any other cheap entries are.
+const LEAST_WORK_IN_BATCHES: f64 = 1000.0;
 
 /// A squared distance that is below 0 by this share of the costs may be so by rounding alone.
 const NEGATIVE_ROUNDING: f64 = 1e-11;
@@ -134,6 +138,40 @@ impl PairCosts {
     }
 }
 
+/// Turns a row of costs at temperature 0 into squared distances, on vectors. It leaves the row as it is,
+/// and returns false, if some `ĉ` is negative or too small to square.
+struct PlainRow<'a> {
+    values: &'a mut [f64],
+    /// The costs of the objects with themselves.
+    row_cost: f64,
+    column_costs: &'a [f64],
+    is_squared: bool,
+}
+
+impl Routine for PlainRow<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) -> bool {
+        let Self { values, row_cost, column_costs, is_squared } = self;
+        let gap_of = |xy: f64, yy: f64| PairCosts { xy, xx: row_cost, yy }.gap();
+        // As integers, positive numbers keep their order and negative ones fall below them.
+        let mut least = i64::MAX;
+        for (&xy, &yy) in values.iter().zip(column_costs) {
+            let bits = gap_of(xy, yy).to_bits() as i64;
+            least = least.min(if bits == 0 { i64::MAX } else { bits });
+        }
+        if least < LEAST_TO_SQUARE.to_bits() as i64 {
+            return false;
+        }
+        for (value, &yy) in values.iter_mut().zip(column_costs) {
+            let gap = gap_of(*value, yy);
+            *value = if is_squared { gap } else { gap * gap };
+        }
+        true
+    }
+}
+
 /// A squared distance, and what the [`Tally`] counts of it.
 struct Entry {
     squared: f64,
@@ -212,7 +250,20 @@ impl<C: Cost> KernelSpace<C> {
         // A tile on the diagonal holds each pair twice, unless it is a single column.
         let last_row = tile.rows().iter().copied().max().filter(|_| tile.columns().len() > 1);
         let mut tally = Tally { computed: 0, negative: 0, saturated: 0 };
+        let is_plain = self.cost.temperature() == 0.0 && self.geometry != Geometry::Relative;
+        let column_costs = &self.objects.self_costs[tile.columns()];
+        let is_squared = self.cost.is_squared();
         for (i, values) in tile.rows_mut() {
+            let end = first_column + values.len();
+            let repeats_end = end.min(last_row.unwrap_or(i) + 1);
+            let repeats = if is_symmetric { i.max(first_column)..repeats_end } else { 0..0 };
+            tally.computed += (values.len() - repeats.len()) as u64;
+            let row_cost = rows.self_costs[i];
+            if is_plain
+                && Isa::detect().run(PlainRow { values, row_cost, column_costs, is_squared })
+            {
+                continue;
+            }
             for (j, value) in (first_column..).zip(values) {
                 let costs = PairCosts {
                     xy: *value,
@@ -229,9 +280,7 @@ impl<C: Cost> KernelSpace<C> {
                 }
                 *value = if is_symmetric && i == j { 0.0 } else { entry.squared };
 
-                let is_repeat = is_symmetric && (i..=last_row.unwrap_or(i)).contains(&j);
-                if !is_repeat {
-                    tally.computed += 1;
+                if !repeats.contains(&j) {
                     tally.negative += u64::from(entry.was_negative);
                     tally.saturated += u64::from(entry.is_saturated);
                 }
@@ -412,7 +461,7 @@ impl<C: Cost> Cross for KernelSpace<C> {
     }
 
     fn tiling(&self) -> Tiling {
-        Tiling::Batches
+        if self.objects.work < LEAST_WORK_IN_BATCHES { Tiling::Any } else { Tiling::Batches }
     }
 
     fn bounded(&self) -> Option<&dyn Bounded> {
@@ -434,6 +483,10 @@ impl<C: Cost> Bounded for KernelSpace<C> {
 impl<C: Cost> Pairwise for KernelSpace<C> {
     fn guarantee(&self) -> Guarantee {
         self.guarantee
+    }
+
+    fn halves_agree(&self) -> bool {
+        self.cost.is_exactly_symmetric()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The query profile: the weights of matching the letters of one string with the rows of a strip.
 
 use sch_base::simd::{Simd, TABLE_WIDTH};
+use sch_base::unrolled;
 
 use super::codes::Codes;
 use super::scoring::Scoring;
@@ -78,7 +79,7 @@ impl<'a, S: Simd, W: Packed<S>, const ROWS: usize> Profiler<'a, S, W, ROWS> {
             }
             profile.fill(different);
             for (lane, r) in strip.lanes().flat_map(|lane| (0..ROWS).map(move |r| (lane, r))) {
-                if let Some(letter) = codes(lane)(r).and_then(|code| self.x.place(*code)) {
+                if let Some(letter) = codes(lane)(r).and_then(|code| self.x.alphabet.place(*code)) {
                     profile[letter][r].set_lane(lane, self.equality[0]);
                 }
             }
@@ -123,7 +124,7 @@ fn weight_table<T: Copy>(
     weigh: impl Fn(f64) -> T,
 ) -> Vec<T> {
     let mut table = vec![none; x.alphabet.len() * width];
-    for (row, &letter) in table.chunks_mut(width.max(1)).zip(&x.alphabet) {
+    for (row, &letter) in table.chunks_mut(width.max(1)).zip(x.alphabet.iter()) {
         for (code, weight) in (0..).zip(&mut row[..scoring.letters().unwrap_or(0)]) {
             *weight = weigh(-scoring.of_codes(letter, code));
         }
@@ -142,9 +143,9 @@ pub(super) fn look_up<'a, S: Simd, T: Registers<S> + 'a>(
         Columns::Same(column) => *entries(column),
         Columns::Stacked(columns) => {
             let mut merged = *entries(columns[0]);
-            for (lane, &column) in columns.iter().enumerate().take(S::LANES).skip(1) {
-                merged = entries(column).or_else(simd.mask(1 << lane), merged);
-            }
+            unrolled!(lane in 1..S::LANES => {
+                merged = entries(columns[lane]).or_else(simd.mask(1 << lane), merged);
+            });
             merged
         }
     }
