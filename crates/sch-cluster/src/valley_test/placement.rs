@@ -1,7 +1,8 @@
 //! Coordinates for a sample of the objects, whatever their distances: classical MDS, with a little jitter.
 
 use sch_base::random::Random;
-use sch_base::resources::budget::{holding, reserve};
+use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Guarantee, Matrix, Pairwise, Result, SquaredDistances};
 use sch_core::{PointSpace, VectorMeasure};
 use sch_mds::Mds;
@@ -67,7 +68,7 @@ pub(super) fn principal_axes(
         }
         None => {
             let stored = SquaredDistances::trusted(squared, Guarantee::Unknown);
-            mds.fit(&stored, &holding(cx, cells))?
+            mds.fit(&stored, &cx.beside(stored.squared()))?
         }
     };
     let mut axes = map.coordinates().transposed();

@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use sch_base::resources::budget::{holding, room};
+use sch_base::resources::budget::room;
+use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Pairwise, Result};
 use sch_cluster::{Clustering, Merge, Method, Origin, Table, adjusted_rand};
 use sch_mds::Map;
@@ -159,7 +160,7 @@ impl ClusterRequest {
         let is_tested =
             self.counts.as_ref().is_none_or(|counts| counts.contains(&1) && counts.contains(&2));
         let rows = if is_tested { TestedRows::of(&dataset, &self.recipe, &cx)? } else { None };
-        let cx = holding(&cx, rows.as_ref().map_or(0.0, TestedRows::size));
+        let cx = cx.beside(&rows);
         let space = Space::new(dataset, &self.recipe, &cx)?;
         let outcome = self.of_space(&space, prepared, rows.as_ref());
         let mut outcome = outcome.map_err(|error| space.description.explain(error))?;

@@ -1,6 +1,7 @@
 //! What the test for clusters is told about the making of the distances.
 
-use sch_base::resources::budget::{holding, room};
+use sch_base::resources::budget::room;
+use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::{Context, Cross, ErrorKind, Geometry, Matrix, Result};
 use sch_cluster::ValleyTest;
 
@@ -62,7 +63,7 @@ impl TestedRows {
             Objects::Sparse(table) => table.to_dense(cx)?,
             _ => return Ok(None),
         };
-        let cx = holding(cx, values.as_slice().len() as f64);
+        let cx = cx.beside(&values);
         let sample_space =
             if needs_sample_space { Some(Space::new(sample, &recipe, &cx)?) } else { None };
         Ok(Some(Self { objects, values, sample_space }))
@@ -72,11 +73,13 @@ impl TestedRows {
     pub fn query<'a>(&'a self, others: Matrix, whole: &'a Space) -> Result<Box<dyn Cross + 'a>> {
         self.sample_space.as_ref().unwrap_or(whole).plain_query(Objects::Points(others))
     }
+}
 
-    /// The memory that they take, in numbers. A space holds its rows twice.
-    pub fn size(&self) -> f64 {
-        let copies = if self.sample_space.is_some() { 3 } else { 1 };
-        (copies * self.values.as_slice().len()) as f64
+impl Footprint for TestedRows {
+    /// A space holds its rows twice.
+    fn footprint(&self) -> f64 {
+        let copies = if self.sample_space.is_some() { 3.0 } else { 1.0 };
+        copies * self.values.footprint()
     }
 }
 
