@@ -16,11 +16,19 @@ pub(crate) struct Candidate {
     pub objective: f64,
 }
 
+impl Candidate {
+    /// One of k-means, whose clusters have these sums of squares.
+    pub fn of_means(clusters: Vec<usize>, sums_of_squares: &[f64]) -> Self {
+        Self { clusters, medoids: Vec::new(), objective: sums_of_squares.iter().sum() }
+    }
+}
+
 /// The best of the numbers of clusters that have been offered so far.
 #[derive(Default)]
 pub(crate) struct Choice {
     pub count: usize,
-    pub best: Candidate,
+    /// Its restarts, the best first.
+    pub runs: Vec<Candidate>,
     /// Each number that it was chosen among, with its mean silhouette.
     pub trials: Vec<(usize, f64)>,
     /// Whether it does more than cut off outliers.
@@ -29,22 +37,22 @@ pub(crate) struct Choice {
 
 impl Choice {
     /// The choice when only one number of clusters is allowed.
-    pub fn only(count: usize, best: Candidate) -> Self {
-        Self { count, best, trials: Vec::new(), has_two_clusters: true }
+    pub fn only(count: usize, runs: Vec<Candidate>) -> Self {
+        Self { count, runs, trials: Vec::new(), has_two_clusters: true }
     }
 
-    /// Keeps the candidate if it is the best so far.
+    /// Keeps the `runs` of a number of clusters if the first, which has this `silhouette`, is the best so far.
     ///
     /// A split that only cuts off outliers has a fine silhouette, but hides the clusters of the rest. So it is
     /// passed over for any that has two clusters of `least_size`, unless that is 1.
     pub fn offer(
         &mut self,
         count: usize,
-        candidate: Candidate,
+        runs: Vec<Candidate>,
         silhouette: f64,
         least_size: usize,
     ) {
-        let sizes = cluster_sizes(&candidate.clusters, count);
+        let sizes = cluster_sizes(&runs[0].clusters, count);
         let large_clusters = sizes.iter().filter(|size| **size >= least_size).count();
         let has_two_clusters = least_size == 1 || large_clusters >= 2;
         if self.has_two_clusters && !has_two_clusters {
@@ -55,7 +63,7 @@ impl Choice {
         }
         if self.trials.iter().all(|(_, earlier)| silhouette > earlier + TIE) {
             self.count = count;
-            self.best = candidate;
+            self.runs = runs;
             self.has_two_clusters = has_two_clusters;
         }
         self.trials.push((count, silhouette));

@@ -7,9 +7,8 @@ use sch_bernstein::Transform;
 use sch_core::Neighbours;
 
 use crate::dendrogram::Dendrogram;
-use crate::labels::{Members, by_first_member, cluster_count};
+use crate::labels::{Members, by_first_member, cluster_count, cluster_sizes};
 use crate::linkage::Linkage;
-use crate::means::Centroids;
 use crate::silhouettes;
 use crate::ties::first_least_within;
 use crate::valley_test::ValleyTest;
@@ -61,8 +60,8 @@ impl Clustering {
         self.objective
     }
 
-    /// Each object with its silhouette, from −1 to 1. Of more than 50,000 objects, only 5,000 random
-    /// ones are listed.
+    /// Each object with its silhouette, from −1 to 1. For k-means of more than 4,000 points, only a sample
+    /// is listed.
     pub fn silhouettes(&self) -> &[(usize, f64)] {
         &self.silhouettes
     }
@@ -119,10 +118,9 @@ impl Clustering {
         }
         let source = self.transform.of(source);
         let (clusters, old_numbers) = by_first_member(clusters);
-        let dispersions = Centroids::of_all(&source, &clusters, cx)?.dispersions(&clusters);
-        let rule = Rule::Centroids(dispersions);
-        let listed = Vec::from_iter(self.silhouettes.iter().map(|(object, _)| *object));
-        let silhouettes = silhouettes::of(&source, &listed, &clusters, cx)?;
+        let assessment = silhouettes::assess(&source, &[&clusters], cx)?.remove(0);
+        let rule = Rule::Centroids(dispersions(&assessment.sums_of_squares, &clusters));
+        let silhouettes = assessment.silhouettes.into_iter().enumerate().collect();
         Ok((Self { clusters, rule, objective, silhouettes, ..self }, old_numbers))
     }
 
@@ -186,6 +184,12 @@ impl Clustering {
         let least_mean = means.iter().copied().fold(f64::INFINITY, f64::min);
         first_least_within(&Vec::from_iter(distances), self.tie * least_mean)
     }
+}
+
+/// Each cluster's mean squared distance to its centroid, from the sums of those.
+pub(crate) fn dispersions(sums_of_squares: &[f64], clusters: &[usize]) -> Vec<f64> {
+    let sizes = cluster_sizes(clusters, sums_of_squares.len());
+    sums_of_squares.iter().zip(sizes).map(|(sum, size)| sum / size as f64).collect()
 }
 
 /// Each row's nearest column.

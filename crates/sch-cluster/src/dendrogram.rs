@@ -1,12 +1,15 @@
 //! The tree of a hierarchical clustering.
 
-use sch_base::resources::budget::{afford, reserve};
+use sch_base::resources::budget::afford;
 use sch_base::text::Exact;
-use sch_base::tiles::evaluate::{square_size, symmetric};
+use sch_base::tiles::evaluate::square_size;
 use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
 
 use crate::labels::by_first_member;
 use crate::linkage::Linkage;
+
+/// The operations for an entry of the matrix, beyond computing it.
+const MERGING_WORK: f64 = 20.0;
 
 /// The union of two clusters: a row of SciPy's linkage matrix.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +55,8 @@ pub struct Dendrogram {
 }
 
 impl Dendrogram {
-    /// Builds the tree of a source's objects. It takes time `n²`, and holds the matrix.
+    /// Builds the tree of a source's objects. It takes time `n²`, and holds half of the matrix at most. Ward's
+    /// linkage of points and the single linkage usually take only linear memory.
     ///
     /// # Errors
     /// If the source is empty or fails, or the work is beyond a budget.
@@ -61,11 +65,9 @@ impl Dendrogram {
         if n == 0 {
             return Err(invalid_data!("there are no objects to cluster"));
         }
-        let what = format!("a tree of {n} objects");
-        let cells = (n as f64).powi(2);
-        reserve(cx, cells + 20.0 * n as f64, &what, "take kmeans or medoids")?;
-        afford(cx, 20.0 * cells, &what, "take kmeans")?;
-        let joins = linkage.joins(symmetric(source, cx)?, cx)?;
+        let work = (n as f64).powi(2) * (source.work_per_entry() + MERGING_WORK);
+        afford(cx, work, format_args!("a tree of {n} objects"), "take kmeans")?;
+        let joins = linkage.joins(source, cx)?;
         // A join names each cluster by one member. These give that cluster's latest node, and its size.
         let mut nodes = Vec::from_iter(0..n);
         let mut sizes = vec![1; n];

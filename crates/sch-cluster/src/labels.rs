@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 /// The number of clusters.
 pub(crate) fn cluster_count(clusters: &[usize]) -> usize {
-    clusters.iter().max().map_or(0, |last| last + 1)
+    clusters.iter().max().map_or(0, |last| last.saturating_add(1))
 }
 
 /// The number of objects in each of `count` clusters.
@@ -19,11 +19,16 @@ pub(crate) fn cluster_sizes(clusters: &[usize], count: usize) -> Vec<usize> {
 /// Renumbers clusters in the order of their first members. Returns each object's new number, and the old number
 /// of each cluster.
 pub(crate) fn by_first_member(clusters: &[usize]) -> (Vec<usize>, Vec<usize>) {
-    let mut new_numbers = HashMap::new();
+    // Looking a number up by its position is faster, but a caller's numbers may be of any size.
+    let mut of_small = vec![None; cluster_count(clusters).min(2 * clusters.len())];
+    let mut of_large = HashMap::new();
     let mut old_numbers = Vec::new();
     let mut renumbered = Vec::with_capacity(clusters.len());
     for &cluster in clusters {
-        let number = *new_numbers.entry(cluster).or_insert(old_numbers.len());
+        let number = match of_small.get_mut(cluster) {
+            Some(known) => *known.get_or_insert(old_numbers.len()),
+            None => *of_large.entry(cluster).or_insert(old_numbers.len()),
+        };
         if number == old_numbers.len() {
             old_numbers.push(cluster);
         }
@@ -37,11 +42,22 @@ pub(crate) struct Members(Vec<Vec<usize>>);
 
 impl Members {
     pub fn new(clusters: &[usize]) -> Self {
-        let mut members = vec![Vec::new(); cluster_count(clusters)];
+        let sizes = cluster_sizes(clusters, cluster_count(clusters));
+        let mut members = Vec::from_iter(sizes.into_iter().map(Vec::with_capacity));
         for (object, &cluster) in clusters.iter().enumerate() {
             members[cluster].push(object);
         }
         Self(members)
+    }
+
+    /// The objects of one cluster.
+    pub fn of(&self, cluster: usize) -> &[usize] {
+        &self.0[cluster]
+    }
+
+    /// The objects of each cluster in turn.
+    pub fn iter(&self) -> impl Iterator<Item = &[usize]> + Send {
+        self.0.iter().map(Vec::as_slice)
     }
 
     /// For each cluster, the sum of a row's entries over its members, and their number.

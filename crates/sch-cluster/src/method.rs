@@ -7,8 +7,8 @@
 
 use std::ops::RangeInclusive;
 
-use sch_base::random::Random;
-use sch_base::resources::budget::{afford, holding, room};
+use sch_base::resources::budget::{afford, room};
+use sch_base::resources::buffers::Buffers;
 use sch_base::text::counted;
 use sch_base::tiles::evaluate::square_size;
 use sch_base::{
@@ -16,14 +16,16 @@ use sch_base::{
 };
 use sch_bernstein::Transform;
 
-use crate::clustering::{Clustering, Rule, nearest_medoids};
+use crate::choice::Candidate;
+use crate::clustering::{Clustering, Rule, dispersions, nearest_medoids};
 use crate::dendrogram::Dendrogram;
+use crate::half::Half;
 use crate::labels::by_first_member;
 use crate::linkage::{Linkage, too_large_to_sum};
-use crate::means::Centroids;
+use crate::means::{KernelCentroids, extend_to_all};
 use crate::medoids::{Distances, Medoids};
-use crate::sample::far_apart;
 use crate::search::{Algorithm, Found, Search};
+use crate::seeds::far_apart;
 use crate::silhouettes;
 use crate::ties::TIE;
 use crate::valley_test::ValleyTest;
@@ -33,12 +35,14 @@ use crate::valley_test::origin::Origin;
 const DEFAULT_COUNTS: RangeInclusive<usize> = 1..=10;
 /// Distances that take more operations than this are stored, if there is room.
 const WORTH_STORING: f64 = 100.0;
-/// The room that this takes, in matrices: the stored one, a tree's copy, and a margin.
+/// The room that this takes, in matrices: the stored one, that of the sample, and a margin.
 const MATRICES_IF_STORED: f64 = 2.2;
-/// Up to this many objects each get a silhouette, which takes a whole row of distances.
-const MOST_WITH_SILHOUETTES: usize = 50_000;
-/// Of more objects, so many random ones get a silhouette.
-const SAMPLED_SILHOUETTES: usize = 5000;
+/// A tree reads each distance only a few times, so it stores only those that take more operations than this.
+const WORTH_STORING_FOR_TREE: f64 = 250.0;
+/// Of more objects than this, it stores only the lower half.
+const MOST_STORED_WHOLE_FOR_TREE: usize = 2048;
+/// The room that this takes, in matrices: the stored half, the half that the tree is built in, and a margin.
+const MATRICES_IF_HALF_STORED: f64 = 1.1;
 
 /// A way to cluster. [`Method::fit`] makes a [`Clustering`].
 ///
@@ -66,6 +70,7 @@ struct Solution {
     clusters: Vec<usize>,
     rule: Rule,
     objective: f64,
+    silhouettes: Vec<(usize, f64)>,
 }
 
 impl Method {
@@ -141,16 +146,30 @@ impl Method {
         if low > n {
             return Err(too_many(low, n, ""));
         }
+        let matrices = room(cx) / (n as f64).powi(2);
+        let work = if source.stored().is_some() { 0.0 } else { source.work_per_entry() };
+        let is_tree = matches!(self.kind, Kind::Tree(_));
+        let is_costly = match is_tree {
+            true => work > WORTH_STORING_FOR_TREE,
+            false => work > WORTH_STORING && source.coordinates().is_none(),
+        };
+        let takes_half =
+            is_tree && (n > MOST_STORED_WHOLE_FOR_TREE || matrices <= MATRICES_IF_STORED);
+        if is_costly && takes_half && matrices > MATRICES_IF_HALF_STORED {
+            let half = Half::of(source, cx)?;
+            return self.fit_transformed(&self.transform.of(&half), &half, origin, cx);
+        }
         let transformed = self.transform.of(source);
-        let cells = (n as f64).powi(2);
-        let is_costly = source.stored().is_none()
-            && source.coordinates().is_none()
-            && source.work_per_entry() > WORTH_STORING;
-        if is_costly && MATRICES_IF_STORED * cells < room(cx) {
+        if is_costly && matrices > MATRICES_IF_STORED {
             let stored = SquaredDistances::from_source(&transformed, cx)?;
             let untransformed =
                 if self.transform == Transform::identity() { &stored } else { source };
-            return self.fit_transformed(&stored, untransformed, origin, &holding(cx, cells));
+            return self.fit_transformed(
+                &stored,
+                untransformed,
+                origin,
+                &cx.beside(stored.squared()),
+            );
         }
         self.fit_transformed(&transformed, source, origin, cx)
     }
@@ -205,19 +224,15 @@ impl Method {
                 (cut_tree(source, linkage, tree, choice.count, cx)?, choice.trials)
             }
             None if self.kind == Kind::Means => {
-                let found = search(Algorithm::Means)?;
-                (means_of_all(source, &found, cx)?, found.choice.trials)
+                let Found { choice, sampled } = search(Algorithm::Means)?;
+                (means_of_all(source, &sampled, choice.runs, self.seed, cx)?, choice.trials)
             }
             None => {
                 let found = search(Algorithm::Medoids)?;
                 (medoids_of_all(source, &found, cx)?, found.choice.trials)
             }
         };
-        let Solution { clusters, rule, objective } = solution;
-
-        let listed_count = if n > MOST_WITH_SILHOUETTES { SAMPLED_SILHOUETTES } else { n };
-        let listed = Random::new(self.seed).sample(n, listed_count);
-        let silhouettes = silhouettes::of(source, &listed, &clusters, cx)?;
+        let Solution { clusters, rule, objective, silhouettes } = solution;
         if !objective.is_finite() {
             return Err(too_large_to_sum());
         }
@@ -260,39 +275,73 @@ fn cut_tree(
     cx: &Context,
 ) -> Result<Solution> {
     let clusters = tree.cut(count)?;
-    let objective = Centroids::of_all(source, &clusters, cx)?.objective(&clusters);
-    Ok(Solution { clusters, rule: Rule::Tree(linkage, tree), objective })
+    let assessment = silhouettes::assess(source, &[&clusters], cx)?.remove(0);
+    Ok(Solution {
+        clusters,
+        rule: Rule::Tree(linkage, tree),
+        objective: assessment.sums_of_squares.iter().sum(),
+        silhouettes: assessment.silhouettes.into_iter().enumerate().collect(),
+    })
 }
 
-/// Assigns the other objects to the sample's centroids, and goes on with k-means on all of them.
-fn means_of_all(source: &dyn Pairwise, found: &Found, cx: &Context) -> Result<Solution> {
-    let of_sample = &found.choice.best.clusters;
-    let mut clusters = of_sample.clone();
-    if found.sampled.len() < source.objects() {
-        let centroids = Centroids::new(source, &found.sampled, of_sample, cx)?;
-        clusters = (0..source.objects()).map(|object| centroids.nearest(object)).collect();
-        for (&object, &cluster) in found.sampled.iter().zip(of_sample) {
+/// Goes on with k-means on all the objects, from some `runs` on the `sampled` ones, of which the best is first.
+fn means_of_all(
+    source: &dyn Pairwise,
+    sampled: &[usize],
+    runs: Vec<Candidate>,
+    seed: u64,
+    cx: &Context,
+) -> Result<Solution> {
+    let (clusters, sums_of_squares) = match source.coordinates() {
+        Some(points) => extend_to_all(points, sampled, runs, seed, cx)?,
+        None => kernel_means_of_all(source, sampled, &runs[0].clusters, cx)?,
+    };
+    let (clusters, old_numbers) = by_first_member(&clusters);
+    let sums_of_squares = Vec::from_iter(old_numbers.iter().map(|&old| sums_of_squares[old]));
+    let objective: f64 = sums_of_squares.iter().sum();
+    if !objective.is_finite() {
+        return Err(too_large_to_sum());
+    }
+    let dispersions = dispersions(&sums_of_squares, &clusters);
+    let silhouettes = silhouettes::of_means(source, &clusters, &dispersions, seed, cx)?;
+    Ok(Solution { clusters, rule: Rule::Centroids(dispersions), objective, silhouettes })
+}
+
+/// Assigns the other objects to the sample's centroids, and improves the clusters. Also returns their sums of squares.
+fn kernel_means_of_all(
+    source: &dyn Pairwise,
+    sampled: &[usize],
+    of_sample: &[usize],
+    cx: &Context,
+) -> Result<(Vec<usize>, Vec<f64>)> {
+    let mut clusters = of_sample.to_vec();
+    if sampled.len() < source.objects() {
+        clusters = KernelCentroids::new(source, sampled, of_sample, cx)?.nearest();
+        for (&object, &cluster) in sampled.iter().zip(of_sample) {
             clusters[object] = cluster;
         }
     }
-    let mut centroids = Centroids::of_all(source, &clusters, cx)?;
+    let mut centroids = KernelCentroids::of_all(source, &clusters, cx)?;
     centroids.improve(&mut clusters, cx)?;
-    let objective = centroids.objective(&clusters);
-    let dispersions = centroids.dispersions(&clusters);
-    let (clusters, old_numbers) = by_first_member(&clusters);
-    let rule = Rule::Centroids(old_numbers.iter().map(|&old| dispersions[old]).collect());
-    Ok(Solution { clusters, rule, objective })
+    let sums_of_squares = centroids.sums_of_squares(&clusters);
+    Ok((clusters, sums_of_squares))
 }
 
 /// Goes on from the sample's medoids with swaps among all the objects.
 fn medoids_of_all(source: &dyn Pairwise, found: &Found, cx: &Context) -> Result<Solution> {
-    let start = found.choice.best.medoids.iter().map(|&position| found.sampled[position]).collect();
-    let improved = Medoids::improved(start, Distances::RootsOf(source), cx)?;
+    let best = &found.choice.runs[0];
+    let mut medoids = Vec::from_iter(best.medoids.iter().map(|&position| found.sampled[position]));
+    let mut objective = best.objective;
+    if found.sampled.len() < source.objects() {
+        Medoids { objects: medoids, objective, .. } =
+            Medoids::improved(medoids, Distances::RootsOf(source), cx)?;
+    }
     // Ties are settled as they will be for new objects.
-    let mut nearest = nearest_medoids(source, &improved.objects, cx)?;
-    for &medoid in &improved.objects {
+    let mut nearest = nearest_medoids(source, &medoids, cx)?;
+    for &medoid in &medoids {
         nearest[medoid] = medoid;
     }
     let (clusters, medoids) = by_first_member(&nearest);
-    Ok(Solution { clusters, rule: Rule::Medoids(medoids), objective: improved.objective })
+    let silhouettes = silhouettes::of_all(source, &clusters, cx)?;
+    Ok(Solution { clusters, rule: Rule::Medoids(medoids), objective, silhouettes })
 }

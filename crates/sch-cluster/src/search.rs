@@ -3,18 +3,19 @@
 use std::ops::RangeInclusive;
 
 use sch_base::random::Random;
-use sch_base::resources::budget::{afford, holding};
+use sch_base::resources::budget::afford;
+use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
-use sch_base::resources::task::Task;
+use sch_base::resources::task::{Task, silent};
 use sch_base::{Context, ErrorKind, Pairwise, Result};
 
 use crate::choice::{Candidate, Choice};
 use crate::dendrogram::Dendrogram;
-use crate::labels::Members;
-use crate::means::Centroids;
+use crate::means::{KernelCentroids, PointCentroids, relocate};
 use crate::medoids::{Distances, Medoids};
-use crate::sample::{Sample, far_apart};
-use crate::silhouettes;
+use crate::sample::{self, Form, Sample};
+use crate::seeds::{far_apart, seeds};
+use crate::silhouettes::assess;
 use crate::ties::first_least;
 
 /// A range that may be widened has its top doubled as far as this.
@@ -23,6 +24,13 @@ const MOST_CLUSTERS: usize = 80;
 const RESTART_BUDGET: usize = 10_000_000;
 const FEWEST_RESTARTS: usize = 10;
 const MOST_RESTARTS: usize = 100;
+/// The numbers of clusters that are tried together. They share one pass over the distances for their silhouettes.
+const COUNTS_AT_A_TIME: usize = 10;
+/// A restart of k-means takes about as long as this many operations for each entry of a stored matrix.
+const WORK_PER_STORED_ENTRY: f64 = 40.0;
+/// With coordinates, it takes about as long as this many for each of them, and [`WORK_PER_CENTROID`] for each cluster.
+const WORK_PER_COORDINATE: f64 = 150.0;
+const WORK_PER_CENTROID: f64 = 16.0;
 
 /// How the sample is divided into a given number of clusters.
 #[derive(Clone, Copy)]
@@ -57,9 +65,14 @@ impl Search<'_> {
         distinct: &[usize],
         cx: &Context,
     ) -> Result<Found> {
-        let sample = Sample::new(self.source, distinct, self.seed, cx)?;
-        let choice = self.choose(&sample, counts, &holding(cx, sample.size()))?;
-        Ok(Found { choice, sampled: sample.objects })
+        let sampled = sample::draw(self.source.objects(), distinct, self.seed, cx);
+        let counts = Vec::from_iter(counts);
+        let restarts = self.restarts(sampled.len(), &counts);
+        let form = self.form(sampled.len(), &counts, restarts);
+        afford_restarts(sampled.len(), &counts, restarts, cx)?;
+        let sample = cx.count(Sample::new(self.source, &sampled, form, cx)?);
+        let choice = self.choose(&sample, &sampled, &counts, restarts, cx)?;
+        Ok(Found { choice, sampled })
     }
 
     /// Doubles the top of the `counts` that were tried, while a higher number may be better and the budgets allow.
@@ -87,44 +100,71 @@ impl Search<'_> {
         Ok(found)
     }
 
-    /// The number of clusters with the best mean silhouette in the sample.
-    fn choose(
-        &self,
-        sample: &Sample,
-        counts: RangeInclusive<usize>,
-        cx: &Context,
-    ) -> Result<Choice> {
-        let m = sample.objects.len();
-        let counts = Vec::from_iter(counts);
+    /// The restarts for each number of clusters, on a sample of `m` objects.
+    fn restarts(&self, m: usize, counts: &[usize]) -> usize {
         let has_one_optimum = matches!(self.algorithm, Algorithm::Cut(_)) || counts == [1];
-        let restarts = if has_one_optimum {
+        if has_one_optimum {
             1
         } else {
             (RESTART_BUDGET / (m * m)).clamp(FEWEST_RESTARTS, MOST_RESTARTS)
-        };
-        let work_of = |&count: &usize| 10.0 * (restarts * m) as f64 * (m + 10 * count) as f64;
-        afford(
-            cx,
-            counts.iter().map(work_of).sum(),
-            "trying the numbers of clusters",
-            "try fewer",
-        )?;
+        }
+    }
 
+    /// The form of the sample. k-means takes the matrix even of points, if their features are very many.
+    fn form(&self, m: usize, counts: &[usize], restarts: usize) -> Form {
+        match (self.algorithm, self.source.coordinates()) {
+            (Algorithm::Cut(_), _) => Form::Any,
+            (Algorithm::Medoids, _) => Form::Roots,
+            (Algorithm::Means, None) => Form::Squared,
+            (Algorithm::Means, Some(points)) => {
+                let features = points.columns() as f64;
+                let of_count =
+                    |&count: &usize| WORK_PER_COORDINATE + WORK_PER_CENTROID * count as f64;
+                let by_coordinates =
+                    restarts as f64 * features * counts.iter().map(of_count).sum::<f64>();
+                let runs = (restarts * counts.len()) as f64;
+                let by_matrix = m as f64 * (0.5 * features + runs * WORK_PER_STORED_ENTRY);
+                if by_matrix < by_coordinates { Form::Squared } else { Form::Any }
+            }
+        }
+    }
+
+    /// The number of clusters with the best mean silhouette in the sample.
+    fn choose(
+        &self,
+        sample: &Sample<'_>,
+        sampled: &[usize],
+        counts: &[usize],
+        restarts: usize,
+        cx: &Context,
+    ) -> Result<Choice> {
         let task = Task::start(cx, "starts", (counts.len() * restarts) as u64)?;
         let mut choice = Choice::default();
-        for &count in &counts {
-            let mut candidates = parallel::map(cx, 0..restarts, |restart| {
+        for some in counts.chunks(COUNTS_AT_A_TIME) {
+            let starts = Vec::from_iter(
+                some.iter().flat_map(|&count| (0..restarts).map(move |restart| (count, restart))),
+            );
+            let mut candidates = parallel::map(cx, starts, |(count, restart)| {
                 task.advance(1)?;
                 let mut random = Random::stream(self.seed, (count * restarts + restart) as u64);
-                self.cluster(sample, count, &mut random, cx)
-            })?;
-            let objectives = Vec::from_iter(candidates.iter().map(|candidate| candidate.objective));
-            let best = candidates.swap_remove(first_least(&objectives));
-            if counts.len() == 1 {
-                return Ok(Choice::only(count, best));
+                self.cluster(sample, sampled, count, &mut random, cx)
+            })?
+            .into_iter();
+            let of_counts = Vec::from_iter(
+                some.iter().map(|_| Vec::from_iter(candidates.by_ref().take(restarts))),
+            );
+            let mut of_counts =
+                parallel::map(cx, of_counts, |runs| self.with_best_first(runs, sample, cx))?;
+            if let [count] = counts {
+                return Ok(Choice::only(*count, of_counts.remove(0)));
             }
-            let silhouette = mean_silhouette(sample, &best.clusters);
-            choice.offer(count, best, silhouette, self.least_size);
+            let partitions =
+                Vec::from_iter(of_counts.iter().map(|runs| runs[0].clusters.as_slice()));
+            let assessments = assess(sample, &partitions, &silent(cx))?;
+            for ((&count, runs), assessment) in some.iter().zip(of_counts).zip(assessments) {
+                let silhouette = assessment.silhouettes.iter().sum::<f64>() / sampled.len() as f64;
+                choice.offer(count, runs, silhouette, self.least_size);
+            }
         }
         Ok(choice)
     }
@@ -132,38 +172,53 @@ impl Search<'_> {
     /// One restart.
     fn cluster(
         &self,
-        sample: &Sample,
+        sample: &Sample<'_>,
+        sampled: &[usize],
         count: usize,
         random: &mut Random,
         cx: &Context,
     ) -> Result<Candidate> {
-        match self.algorithm {
-            Algorithm::Means => {
-                let (_, mut clusters) = sample.seeds(count, random);
-                let mut centroids = Centroids::of_all(sample, &clusters, cx)?;
-                centroids.improve(&mut clusters, cx)?;
-                let objective = centroids.objective(&clusters);
-                Ok(Candidate { clusters, medoids: Vec::new(), objective })
-            }
-            Algorithm::Medoids => {
-                let (seeds, _) = sample.seeds(count, random);
-                let Medoids { objects, clusters, objective, .. } =
-                    Medoids::improved(seeds, Distances::Stored(&sample.distances), cx)?;
-                Ok(Candidate { clusters, medoids: objects, objective })
-            }
-            Algorithm::Cut(tree) => {
-                let of_all = tree.cut(count)?;
-                let clusters = sample.objects.iter().map(|&object| of_all[object]).collect();
-                Ok(Candidate { clusters, ..Candidate::default() })
-            }
+        if let Algorithm::Cut(tree) = self.algorithm {
+            let of_all = tree.cut(count)?;
+            let clusters = sampled.iter().map(|&object| of_all[object]).collect();
+            return Ok(Candidate { clusters, ..Candidate::default() });
         }
+        let (seeds, mut clusters) = seeds(sample, count, random, cx)?;
+        if let Sample::Roots(distances) = sample {
+            let Medoids { objects, clusters, objective, .. } =
+                Medoids::improved(seeds, Distances::Stored(distances), cx)?;
+            return Ok(Candidate { clusters, medoids: objects, objective });
+        }
+        let sums_of_squares = if let Some(points) = sample.coordinates() {
+            PointCentroids::of_all(points, &clusters, cx)?.improve(&mut clusters, cx)?
+        } else {
+            let mut centroids = KernelCentroids::of_all(sample, &clusters, cx)?;
+            centroids.improve(&mut clusters, cx)?;
+            centroids.sums_of_squares(&clusters)
+        };
+        Ok(Candidate::of_means(clusters, &sums_of_squares))
+    }
+
+    /// Puts the best restart first. For k-means of points, it also relocates its centroids.
+    fn with_best_first(
+        &self,
+        mut runs: Vec<Candidate>,
+        sample: &Sample<'_>,
+        cx: &Context,
+    ) -> Result<Vec<Candidate>> {
+        let objectives = Vec::from_iter(runs.iter().map(|run| run.objective));
+        let mut best = runs.remove(first_least(&objectives));
+        if let (Algorithm::Means, Some(points)) = (self.algorithm, sample.coordinates()) {
+            let sums = PointCentroids::of_all(points, &best.clusters, cx)?
+                .sums_of_squares(&best.clusters, cx)?;
+            best.objective = relocate(points, &mut best.clusters, sums, cx)?.iter().sum();
+        }
+        runs.insert(0, best);
+        Ok(runs)
     }
 }
 
-fn mean_silhouette(sample: &Sample, clusters: &[usize]) -> f64 {
-    let members = Members::new(clusters);
-    let objects = clusters.iter().zip(sample.distances.iter_rows());
-    let sum: f64 =
-        objects.map(|(&cluster, row)| silhouettes::of_object(&members, cluster, row)).sum();
-    sum / clusters.len() as f64
+fn afford_restarts(m: usize, counts: &[usize], restarts: usize, cx: &Context) -> Result<()> {
+    let work_of = |&count: &usize| 10.0 * (restarts * m) as f64 * (m + 10 * count) as f64;
+    afford(cx, counts.iter().map(work_of).sum(), "trying the numbers of clusters", "try fewer")
 }

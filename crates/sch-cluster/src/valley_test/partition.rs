@@ -7,7 +7,7 @@ use sch_base::Matrix;
 use sch_base::random::Random;
 
 use crate::labels::cluster_sizes;
-use crate::sample::draw_weighted;
+use crate::seeds::draw_weighted;
 
 /// The most parts into which the test splits the points.
 pub(super) const MOST_PARTS: usize = 10;

@@ -22,6 +22,8 @@ use crate::spec::ClusterMethod;
 
 /// The distances are stored if there is room for this many matrices, as a method may need a second one to work in.
 const MATRICES_TO_STORE: f64 = 2.2;
+/// A tree holds half of the matrix at most. The whole is stored for it only if a map of so few objects needs it too.
+const MOST_STORED_FOR_TREE: usize = 5000;
 /// Objectives of k-means that differ by less than this share are equal, so that rounding does not pick the run.
 const TIE: f64 = 1e-9;
 
@@ -210,8 +212,11 @@ impl ClusterRequest {
             })?;
         }
         let has_room = MATRICES_TO_STORE * (n as f64).powi(2) < room(&space.cx);
-        let (stored, cx) =
-            space.stored_if_costly(has_room && space.untransformed().coordinates().is_none())?;
+        let is_tree = matches!(self.method, ClusterMethod::Tree(_));
+        let is_read_often = !is_tree || (self.wants_map && n <= MOST_STORED_FOR_TREE);
+        let (stored, cx) = space.stored_if_costly(
+            is_read_often && has_room && space.untransformed().coordinates().is_none(),
+        )?;
         let source =
             stored.as_ref().map_or(space.untransformed(), |stored| stored as &dyn Pairwise);
         let (centring, note) = match Centring::of(space, &self.recipe) {

@@ -1,0 +1,124 @@
+//! Plain loops over slices, which the compiler turns into the vector instructions of this processor.
+
+use sch_base::simd::{Isa, Routine, Simd};
+
+/// The running sums or minima of a loop. They keep each step from waiting for the one before it.
+const CHAINS: usize = 16;
+
+/// Runs code that is compiled for each instruction set. Mark the closure `#[inline(always)]`.
+pub(crate) fn vectorised<T>(code: impl FnOnce() -> T) -> T {
+    struct Code<F>(F);
+
+    impl<T, F: FnOnce() -> T> Routine for Code<F> {
+        type Output = T;
+
+        #[inline(always)]
+        fn run<S: Simd>(self, _: S) -> T {
+            self.0()
+        }
+    }
+
+    Isa::detect().run(Code(code))
+}
+
+/// The lesser of two numbers, by one instruction. [`f64::min`] takes more, to allow for NaN.
+#[inline(always)]
+pub(crate) fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// The greater of two numbers, likewise.
+#[inline(always)]
+pub(crate) fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// The sum of a `term` of the entries that some rows of one length have at each position.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "one index runs along all the rows")]
+pub(crate) fn sum_of<const N: usize>(rows: [&[f64]; N], term: impl Fn([f64; N]) -> f64) -> f64 {
+    let length = rows[0].len();
+    let rows: [&[f64]; N] = std::array::from_fn(|r| &rows[r][..length]);
+    let chained = length / CHAINS * CHAINS;
+    let mut total = 0.0;
+    if chained > 0 {
+        let chunks: [_; N] = std::array::from_fn(|r| rows[r].as_chunks::<CHAINS>().0);
+        let mut sums = [0.0; CHAINS];
+        for chunk in 0..length / CHAINS {
+            let entries: [&[f64; CHAINS]; N] = std::array::from_fn(|r| &chunks[r][chunk]);
+            for (k, sum) in sums.iter_mut().enumerate() {
+                *sum += term(std::array::from_fn(|r| entries[r][k]));
+            }
+        }
+        total = (0..4).map(|k| (sums[k] + sums[k + 8]) + (sums[k + 4] + sums[k + 12])).sum();
+    }
+    for position in chained..length {
+        total += term(std::array::from_fn(|r| rows[r][position]));
+    }
+    total
+}
+
+/// The least value, or infinity.
+pub(crate) fn minimum(values: &[f64]) -> f64 {
+    struct Minimum<'a>(&'a [f64]);
+
+    impl Routine for Minimum<'_> {
+        type Output = f64;
+
+        #[inline(always)]
+        fn run<S: Simd>(self, simd: S) -> f64 {
+            let chunks = self.0.chunks_exact(4 * S::LANES);
+            let rest = chunks.remainder().iter().copied().fold(f64::INFINITY, lesser);
+            let mut least = simd.splat(rest);
+            for chunk in chunks {
+                let first = simd.load(chunk).min(simd.load(&chunk[S::LANES..]));
+                let second =
+                    simd.load(&chunk[2 * S::LANES..]).min(simd.load(&chunk[3 * S::LANES..]));
+                least = least.min(first.min(second));
+            }
+            least.view().iter().copied().fold(f64::INFINITY, lesser)
+        }
+    }
+
+    if values.len() < CHAINS {
+        return values.iter().copied().fold(f64::INFINITY, lesser);
+    }
+    Isa::detect().run(Minimum(values))
+}
+
+/// The position of the first value that is at most `bound`.
+pub(crate) fn first_at_most(values: &[f64], bound: f64) -> Option<usize> {
+    struct Passed<'a>(&'a [f64], f64);
+
+    impl Routine for Passed<'_> {
+        /// The number of values before the first register that has such a one.
+        type Output = usize;
+
+        #[inline(always)]
+        fn run<S: Simd>(self, simd: S) -> usize {
+            let mut passed = 0;
+            for chunk in self.0.chunks_exact(S::LANES) {
+                if simd.load(chunk).le(simd.splat(self.1)).any() {
+                    break;
+                }
+                passed += S::LANES;
+            }
+            passed
+        }
+    }
+
+    let passed = if values.len() < CHAINS { 0 } else { Isa::detect().run(Passed(values, bound)) };
+    values[passed..].iter().position(|value| *value <= bound).map(|position| passed + position)
+}
+
+/// `target += factor·values`.
+pub(crate) fn add_scaled(target: &mut [f64], factor: f64, values: &[f64]) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            for (target, value) in target.iter_mut().zip(values) {
+                *target += factor * value;
+            }
+        },
+    );
+}

@@ -1,0 +1,183 @@
+//! Centroids of points.
+
+use std::ops::Range;
+
+use sch_base::resources::buffers::{Buffers, Counted};
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::{Context, Matrix, Result};
+
+use super::screen::{Bounds, Drift, Screen};
+use super::{Judge, MOST_SWEEPS, Move, joining_factor, leaving_factor};
+use crate::labels::{cluster_count, cluster_sizes};
+use crate::loops::{sum_of, vectorised};
+
+/// The coordinates that a job takes at least. With fewer, it would be over before another thread woke.
+const LEAST_VALUES_PER_JOB: usize = 1 << 16;
+/// The jobs of a pass over the points. Their number does not depend on the threads, so neither does a sum.
+const MOST_JOBS: usize = 64;
+/// The sums of all the jobs take no more than about this share of the memory of the points.
+const SHARE_OF_SUMS: usize = 16;
+
+/// The centroids of some clusters, which follow the points that move.
+pub(crate) struct PointCentroids<'a> {
+    pub(super) points: &'a Matrix,
+    pub(super) sizes: Vec<f64>,
+    /// Each centroid less the `origin`, which keeps the digits of a cloud that is far from 0.
+    pub(super) centres: Counted<Matrix>,
+    /// The first point.
+    pub(super) origin: &'a [f64],
+}
+
+impl<'a> PointCentroids<'a> {
+    /// The centroids of some of the points, given the cluster of each.
+    pub fn new(
+        points: &'a Matrix,
+        objects: impl Fn(usize) -> usize + Sync,
+        clusters: &[usize],
+        cx: &Context,
+    ) -> Result<Self> {
+        let count = cluster_count(clusters);
+        let features = points.columns();
+        let origin = points.row(0);
+        let what = format_args!("{count} centroids");
+        let mut centres = cx.matrix((count, features), what, "take fewer clusters")?;
+        let length = job_length(clusters.len(), features).max(SHARE_OF_SUMS * count);
+        let of_jobs = parallel::map(cx, blocks(clusters.len(), length), |positions| {
+            let mut sums = Matrix::zeros(count, features)?;
+            vectorised(
+                #[inline(always)]
+                || {
+                    for position in positions {
+                        let point = points.row(objects(position)).iter().zip(origin);
+                        for (sum, (x, origin)) in
+                            sums.row_mut(clusters[position]).iter_mut().zip(point)
+                        {
+                            *sum += x - origin;
+                        }
+                    }
+                },
+            );
+            Ok(sums)
+        })?;
+        let sizes =
+            Vec::from_iter(cluster_sizes(clusters, count).into_iter().map(|size| size as f64));
+        for (cluster, size) in sizes.iter().enumerate() {
+            for (feature, centre) in centres.row_mut(cluster).iter_mut().enumerate() {
+                *centre = of_jobs.iter().map(|sums| sums[(cluster, feature)]).sum::<f64>() / size;
+            }
+        }
+        Ok(Self { points, sizes, centres, origin })
+    }
+
+    /// The centroids of all the points.
+    pub fn of_all(points: &'a Matrix, clusters: &[usize], cx: &Context) -> Result<Self> {
+        Self::new(points, |object| object, clusters, cx)
+    }
+
+    /// A point's squared distance to a centroid.
+    #[inline(always)]
+    pub fn distance(&self, point: &[f64], cluster: usize) -> f64 {
+        let rows = [point, self.origin, self.centres.row(cluster)];
+        sum_of(rows, |[x, origin, centre]| ((x - origin) - centre).powi(2))
+    }
+
+    /// Each cluster's sum of squared distances to its centroid, if all the points are in the `clusters`.
+    pub fn sums_of_squares(&self, clusters: &[usize], cx: &Context) -> Result<Vec<f64>> {
+        let of_jobs = parallel::map(cx, jobs_of(self.points), |objects| {
+            let mut sums = vec![0.0; self.sizes.len()];
+            vectorised(
+                #[inline(always)]
+                || {
+                    for object in objects {
+                        let cluster = clusters[object];
+                        sums[cluster] += self.distance(self.points.row(object), cluster);
+                    }
+                },
+            );
+            Ok(sums)
+        })?;
+        let total = |cluster: usize| of_jobs.iter().map(|sums| sums[cluster]).sum();
+        Ok((0..self.sizes.len()).map(total).collect())
+    }
+
+    /// The cluster of the nearest centroid to each of some points. Squared distances tie if they differ by less than
+    /// the share `tie` of the nearest's mean squared distance to its members, which has these `dispersions`.
+    pub fn nearest(
+        &self,
+        points: &Matrix,
+        dispersions: &[f64],
+        tie: f64,
+        cx: &Context,
+    ) -> Result<Vec<usize>> {
+        let screen = Screen::new(self);
+        let mut clusters = vec![0; points.rows()];
+        let length = job_length(points.rows(), points.columns());
+        parallel::for_each(
+            cx,
+            jobs_of(points).zip(clusters.chunks_mut(length)),
+            |(objects, out)| screen.nearest(points, objects, dispersions, tie, out),
+        )?;
+        Ok(clusters)
+    }
+
+    /// Moves single points while that lowers the objective by more than a tie. Returns each cluster's sum of squares.
+    pub fn improve(&mut self, clusters: &mut [usize], cx: &Context) -> Result<Vec<f64>> {
+        let n = clusters.len();
+        let objective: f64 = self.sums_of_squares(clusters, cx)?.iter().sum();
+        let judge = Judge { mean_cost: objective / n as f64 };
+        let mut bounds =
+            cx.buffer(Bounds::NONE, n, format_args!("k-means of {n} points"), "take a sample")?;
+        let length = job_length(n, self.points.columns());
+        let mut drift = Drift::between(&self.centres, &self.sizes, self);
+        for _ in 0..MOST_SWEEPS {
+            let screen = Screen::new(self);
+            let jobs = jobs_of(self.points).zip(bounds.chunks_mut(length));
+            let moves = parallel::map(cx, jobs, |(objects, bounds)| {
+                screen.best_moves(objects, clusters, bounds, &drift, judge)
+            })?;
+            if moves.iter().all(Vec::is_empty) {
+                break;
+            }
+            let earlier = (self.centres.clone(), self.sizes.clone());
+            vectorised(
+                #[inline(always)]
+                || {
+                    for &best in moves.iter().flatten() {
+                        self.make_if_gain(best, clusters, judge);
+                    }
+                },
+            );
+            drift = Drift::between(&earlier.0, &earlier.1, self);
+        }
+        self.sums_of_squares(clusters, cx)
+    }
+
+    #[inline(always)]
+    fn make_if_gain(&mut self, Move { object, to }: Move, clusters: &mut [usize], judge: Judge) {
+        let point = self.points.row(object);
+        let home = clusters[object];
+        let cost_at_home = self.distance(point, home) * leaving_factor(self.sizes[home]);
+        let cost = self.distance(point, to) * joining_factor(self.sizes[to]);
+        if !judge.is_gain(cost, cost_at_home) {
+            return;
+        }
+        clusters[object] = to;
+        for (cluster, sign) in [(home, -1.0), (to, 1.0)] {
+            self.sizes[cluster] += sign;
+            let share = sign / self.sizes[cluster];
+            let coordinates = point.iter().zip(self.origin);
+            for (centre, (x, origin)) in self.centres.row_mut(cluster).iter_mut().zip(coordinates) {
+                *centre += share * ((x - origin) - *centre);
+            }
+        }
+    }
+}
+
+/// The points of a job, in a pass over so many.
+fn job_length(points: usize, features: usize) -> usize {
+    points.div_ceil(MOST_JOBS).max(LEAST_VALUES_PER_JOB.div_ceil(features + 8))
+}
+
+fn jobs_of(points: &Matrix) -> impl Iterator<Item = Range<usize>> + Send + use<> {
+    blocks(points.rows(), job_length(points.rows(), points.columns()))
+}
