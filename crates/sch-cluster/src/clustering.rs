@@ -9,6 +9,7 @@ use sch_core::Neighbours;
 use crate::dendrogram::Dendrogram;
 use crate::labels::{Members, by_first_member, cluster_count, cluster_sizes};
 use crate::linkage::Linkage;
+use crate::means::PointCentroids;
 use crate::silhouettes;
 use crate::ties::first_least_within;
 use crate::valley_test::ValleyTest;
@@ -165,6 +166,12 @@ impl Clustering {
         dispersions: &[f64],
         cx: &Context,
     ) -> Result<Vec<usize>> {
+        // Without a tolerance, as in the first format, only the same sums would settle a tie in the same way.
+        let is_plain = self.transform == Transform::identity() && self.tie > 0.0;
+        if let Some((new, fitted)) = new.points().filter(|_| is_plain) {
+            let centroids = PointCentroids::of_all(fitted, &self.clusters, cx)?;
+            return centroids.nearest(new, dispersions, self.tie, cx);
+        }
         let members = Members::new(&self.clusters);
         let rows = Vec::from_iter(0..new.shape().0);
         let clusters = reduce_rows(&self.transform.of(new), &rows, 1, cx, |_, strip, out| {

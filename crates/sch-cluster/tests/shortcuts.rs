@@ -320,3 +320,17 @@ fn every_stage_can_be_cancelled() {
         }
     }
 }
+
+#[test]
+fn new_points_join_the_centroid_that_their_distances_give() -> Result<()> {
+    let cx = Context::new();
+    for ((name, points), (_, new)) in awkward_points(90, 9).into_iter().zip(awkward_points(203, 10))
+    {
+        let source = space(&points);
+        let found = Method::k_means().clusters(3..=3).fit(&source, &cx)?;
+        let query = source.query(new, &cx)?;
+        let stored = CrossDistances::from_source(&query, &cx)?;
+        assert_eq!(found.predict(&query, &cx)?, found.predict(&stored, &cx)?, "{name}");
+    }
+    Ok(())
+}

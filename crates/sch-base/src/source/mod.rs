@@ -57,6 +57,12 @@ pub trait Cross: Send + Sync {
         1.0
     }
 
+    /// The points of its rows and of its columns, if these are their squared Euclidean distances.
+    #[doc(hidden)]
+    fn points(&self) -> Option<(&Matrix, &Matrix)> {
+        None
+    }
+
     /// The tiles that it fills fastest.
     #[doc(hidden)]
     fn tiling(&self) -> Tiling {
@@ -142,6 +148,10 @@ macro_rules! forward {
 
             fn work_per_entry(&self) -> f64 {
                 (**self).work_per_entry()
+            }
+
+            fn points(&self) -> Option<(&Matrix, &Matrix)> {
+                (**self).points()
             }
 
             fn tiling(&self) -> Tiling {

@@ -392,6 +392,11 @@ impl Cross for PointQuery<'_> {
         (self.objects, self.space.objects())
     }
 
+    fn points(&self) -> Option<(&Matrix, &Matrix)> {
+        let Sides::Dense(rows, _) = &self.sides else { return None };
+        Some((&rows.features, self.space.coordinates()?))
+    }
+
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
         match &self.sides {
             Sides::Dense(rows, columns) => self.space.fill_dense(rows, columns, tile),
