@@ -125,7 +125,10 @@ def choice_of_the_number(draw: Draw) -> Contest:
 
 
 def heights(linkage: Callable[..., Floats], *arguments: Any, **options: Any) -> Floats:
-    return linkage(*arguments, **options)[:, 2]
+    """Builds a tree and cuts it, as our call does. That also finds the silhouettes."""
+    merges = linkage(*arguments, **options)
+    hierarchy.fcluster(merges, 8, "maxclust")
+    return merges[:, 2]
 
 
 def our_heights(data: Floats, method: str, measure: str | None = None) -> Floats:

@@ -7,9 +7,9 @@
 //! One side is packed in [`Panels`], with a point in each lane. The other is in [`Bands`] of a few points, each of
 //! which meets a whole panel at a time.
 
-use sch_base::Result;
 use sch_base::resources::buffers::Footprint;
-use sch_base::simd::{Aligned, Arithmetic, Isa, Lanes, MOST_LANES, Several};
+use sch_base::simd::{Aligned, Arithmetic, Isa, Lanes, MOST_LANES, Several, Simd};
+use sch_base::{Result, unrolled};
 
 /// The points of a band. Their sums with a panel take eight registers.
 pub(crate) const BAND: usize = 4;
@@ -70,27 +70,26 @@ impl Panels {
 
     /// Fills the first panel with some points less an `origin`. Lanes beyond them repeat the last.
     #[inline(always)]
-    pub fn fill_first<A: Arithmetic>(&mut self, wide: A, points: &[&[f64]], origin: &[f64]) {
-        /// The features that are written for one point after another, while their lines are in the cache.
-        const RUN: usize = 64;
-        let panel = &mut self.values[..A::LANES * self.features];
-        let mut lengths = wide.splat(0.0);
-        for (run, (part, origin)) in
-            panel.chunks_mut(RUN * A::LANES).zip(origin.chunks(RUN)).enumerate()
-        {
-            for lane in 0..A::LANES {
-                let point = &points[lane.min(points.len() - 1)][run * RUN..];
-                for (feature, x) in part.chunks_exact_mut(A::LANES).zip(point) {
-                    feature[lane] = *x;
-                }
+    pub fn fill_first<S: Simd>(&mut self, simd: S, points: &[&[f64]], origin: &[f64]) {
+        let features = self.features;
+        let origin = &origin[..features];
+        for register in 0..REGISTERS {
+            let first = register * S::LANES;
+            let mut rows = [origin; MOST_LANES];
+            for (lane, row) in rows[..S::LANES].iter_mut().enumerate() {
+                *row = &points[(first + lane).min(points.len() - 1)][..features];
             }
-            for (feature, origin) in part.chunks_exact_mut(A::LANES).zip(origin) {
-                let centred = wide.load(feature) - *origin;
-                centred.store(feature);
+            let places = self.values.chunks_exact_mut(REGISTERS * S::LANES);
+            let mut lengths = simd.splat(0.0);
+            for (feature, place) in (0..features).zip(places) {
+                let mut values = [0.0; MOST_LANES];
+                unrolled!(lane in 0..S::LANES => values[lane] = rows[lane][feature]);
+                let centred = simd.load(&values) - origin[feature];
+                centred.store(&mut place[first..]);
                 lengths = centred.mul_add(centred, lengths);
             }
+            (lengths * (1.0 - error_share(features))).store(&mut self.lengths[first..]);
         }
-        (lengths * (1.0 - error_share(self.features))).store(&mut self.lengths);
     }
 
     /// For each point of a band, lower bounds on its squared distances to those of a panel. None is negative.

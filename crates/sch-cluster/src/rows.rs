@@ -15,7 +15,7 @@ const MEMORY_SHARE: f64 = 0.125;
 /// The widest tile. It stays in the second-level cache, and its rows are long enough to be prefetched.
 pub(crate) const WIDEST_TILE: usize = 4 * TILE_COLUMNS;
 /// Fewer operations than this are done before another thread would wake.
-pub(crate) const LEAST_JOB: f64 = 4e5;
+pub(crate) const LEAST_JOB: f64 = 2e6;
 /// The jobs for each thread, so that the threads finish at about the same time.
 const JOBS_PER_THREAD: usize = 4;
 /// The operations for an entry beyond computing it: checking it, and taking it in.

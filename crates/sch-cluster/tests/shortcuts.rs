@@ -113,7 +113,7 @@ fn assert_same_tree(tree: &Dendrogram, wanted: &[([usize; 2], f64)], about: &str
 
 #[test]
 fn every_way_to_a_tree_settles_ties_as_the_plain_chain_does() -> Result<()> {
-    for (seed, n) in [1, 2, 3, 10, 13, 50, 131, 400].into_iter().enumerate() {
+    for (seed, n) in [1, 2, 3, 13, 131, 401, 530].into_iter().enumerate() {
         let cx = Context::new().with_threads(1 + seed % 3);
         for (name, points) in awkward_points(n, seed as u64) {
             let stored = SquaredDistances::from_squared(matrix_of(&points), &cx)?;
@@ -269,7 +269,7 @@ fn a_sample_of_silhouettes_is_exact_and_has_the_mean_of_all() -> Result<()> {
     let cx = Context::new();
     let found = Method::k_means().clusters(5..=5).fit(&source, &cx)?;
     let (in_full, _) = found.clone().regrouped(found.clusters(), 0.0, &source, &cx)?;
-    assert_eq!((found.silhouettes().len(), in_full.silhouettes().len()), (1777, 9000));
+    assert_eq!((found.silhouettes().len(), in_full.silhouettes().len()), (888, 9000));
     for &(object, silhouette) in found.silhouettes() {
         assert!((silhouette - in_full.silhouettes()[object].1).abs() < 1e-12);
     }

@@ -7,12 +7,13 @@ use crate::arrays::Returned;
 use crate::reading::Contents;
 
 /// The label of an object that was left out, as in scikit-learn.
-const NO_CLUSTER: i64 = -1;
+const NO_CLUSTER: f64 = -1.0;
 
 /// Its fields are those of its namesake in `_native.pyi`.
 #[derive(IntoPyObject)]
 pub struct Clusters {
-    labels: Vec<i64>,
+    /// As an array, which Python takes far sooner than a list.
+    labels: Returned,
     count: usize,
     objective: f64,
     silhouette: f64,
@@ -27,10 +28,10 @@ impl Clusters {
     pub fn of(clustering: &Clustering, positions: &[usize], given: usize) -> Self {
         let mut labels = vec![NO_CLUSTER; given];
         for (&position, &cluster) in positions.iter().zip(clustering.clusters()) {
-            labels[position] = cluster as i64;
+            labels[position] = cluster as f64;
         }
         Self {
-            labels,
+            labels: Returned { numbers: labels, shape: vec![given] },
             count: clustering.count(),
             objective: clustering.objective(),
             silhouette: clustering.silhouette(),

@@ -22,7 +22,6 @@ use super::roots::Roots;
 use super::shortlist::{LISTED, Shortlist};
 use crate::loops::sum_of;
 use crate::panels::{BAND, Bands, Panels, WIDEST_PANEL, Wide};
-use crate::rows::LEAST_JOB;
 use crate::ties::with_ties;
 
 /// The memory for each point beside its coordinates, in numbers: its list, its first neighbours, and its slot.
@@ -31,6 +30,8 @@ const SIZE_PER_POINT: f64 = (4 * LISTED + 12) as f64;
 const ENOUGH_CANDIDATES: usize = 3;
 /// It looks farther by this share, which keeps those that tie with them clear of the bound.
 const MARGIN: f64 = 1e-9;
+/// The fewest operations of a thread's part in a search. The searches follow so closely that the threads stay awake.
+const LEAST_PART: f64 = 2e5;
 
 /// The joins of a source that has these `points` for coordinates.
 pub(super) fn joins(source: &dyn Pairwise, points: &Matrix, cx: &Context) -> Result<Vec<Join>> {
@@ -149,7 +150,7 @@ impl<'a> Centroids<'a> {
         };
         let panels = self.cluster_in_slot.len().div_ceil(Panels::width());
         let work = self.cluster_in_slot.len() * bands.count() * BAND * (features + 4);
-        let parts = cx.threads().min((work as f64 / LEAST_JOB) as usize);
+        let parts = cx.threads().min((work as f64 / LEAST_PART) as usize);
         if parts <= 1 {
             scan(0..panels, lists);
             return Ok(());

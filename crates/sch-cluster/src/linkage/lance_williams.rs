@@ -5,10 +5,11 @@
 //! `n/2` unions at a time.
 //!
 //! A merge changes one entry of every row. Writing that column would miss the cache at each step, so a row is brought
-//! up to date only when it is next read, from its own entries.
+//! up to date only when it is next read, from its own entries. Now and then, the threads update all the rows.
 
 use sch_base::resources::budget::reserve;
 use sch_base::resources::buffers::Buffers;
+use sch_base::resources::parallel;
 use sch_base::{Context, Pairwise, Result};
 
 use super::Linkage;
@@ -23,6 +24,12 @@ const SHARE_READ_FIRST: f64 = 0.85;
 const READ_TOGETHER: usize = 8;
 /// No row is read ahead into this share of the places, or it would soon have to make room for one that is needed.
 const SHARE_KEPT_FREE: f64 = 0.01;
+/// The times that the threads update all the rows. Each is a pass over the memory, and leaves the chain less to do.
+const SHARED_UPDATES: usize = 10;
+const FEWEST_JOINS_OF_SHARED_UPDATE: usize = 250;
+const ROWS_PER_JOB: usize = 64;
+/// So many entries are read in order in the time of one that misses the cache.
+const ENTRIES_PER_MISS: usize = 64;
 
 /// The most rows at a time: those of the unions, and of two single objects that merge.
 fn most_rows(n: usize) -> usize {
@@ -115,18 +122,41 @@ impl<'a> Rows<'a> {
             self.read_with_others(cluster, forest)?;
         }
         let mut row = self.held[cluster].take().expect("it has been read");
-        let size = forest.sizes[cluster];
-        let joins = &forest.joins[row.joins_applied..];
-        // A constant linkage in each arm gives each its own loop.
-        match self.linkage {
-            Linkage::Ward => Linkage::Ward.apply(joins, row.entries, size),
-            Linkage::Average => Linkage::Average.apply(joins, row.entries, size),
-            Linkage::Complete => Linkage::Complete.apply(joins, row.entries, size),
-            Linkage::Single => Linkage::Single.apply(joins, row.entries, size),
-        }
-        row.entries[cluster] = f64::INFINITY;
-        row.joins_applied = forest.joins.len();
+        row.update(cluster, self.linkage, forest);
         Ok(row)
+    }
+
+    /// Brings all the rows up to date, on all threads.
+    fn update_all(&mut self, forest: &Forest) -> Result<()> {
+        let linkage = self.linkage;
+        let jobs = (0..).step_by(ROWS_PER_JOB).zip(self.held.chunks_mut(ROWS_PER_JOB));
+        parallel::for_each(self.cx, jobs, |(first, rows)| {
+            for (cluster, row) in (first..).zip(rows) {
+                row.iter_mut().for_each(|row| row.update(cluster, linkage, forest));
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Row<'_> {
+    /// Applies the joins that the row of this `cluster` does not reflect yet.
+    fn update(&mut self, cluster: usize, linkage: Linkage, forest: &Forest) {
+        let size = forest.sizes[cluster];
+        let joins = &forest.joins[self.joins_applied..];
+        if joins.len() * ENTRIES_PER_MISS > self.entries.len() {
+            // Reading it in order brings it into the cache sooner than the joins would.
+            std::hint::black_box(minimum(&self.entries[joins[0].parts[0].min(forest.first)..]));
+        }
+        // A constant linkage in each arm gives each its own loop.
+        match linkage {
+            Linkage::Ward => Linkage::Ward.apply(joins, self.entries, size),
+            Linkage::Average => Linkage::Average.apply(joins, self.entries, size),
+            Linkage::Complete => Linkage::Complete.apply(joins, self.entries, size),
+            Linkage::Single => Linkage::Single.apply(joins, self.entries, size),
+        }
+        self.entries[cluster] = f64::INFINITY;
+        self.joins_applied = forest.joins.len();
     }
 }
 
@@ -146,6 +176,10 @@ impl Dissimilarities for Rows<'_> {
 
     fn merge(&mut self, join: &Join, forest: &Forest) -> Result<()> {
         let [absorbed, kept] = join.parts;
+        let period = (self.held.len() / SHARED_UPDATES).max(FEWEST_JOINS_OF_SHARED_UPDATE);
+        if self.cx.threads() > 1 && (forest.joins.len() + 1).is_multiple_of(period) {
+            self.update_all(forest)?;
+        }
         let of_absorbed = self.take(absorbed, forest)?;
         let mut row = self.take(kept, forest)?;
         let linkage = self.linkage;

@@ -26,6 +26,8 @@ pub(crate) use chain::{Join, too_large_to_sum};
 
 /// With more features, searching among centroids takes longer than combining rows of the matrix.
 const MOST_FEATURES_OF_CENTROIDS: usize = 128;
+/// With fewer objects, the rows stay in the cache, and are the fastest way for every linkage.
+const FEWEST_WITHOUT_ROWS: usize = 400;
 
 /// The distance between two clusters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +67,9 @@ impl Linkage {
     /// Their heights are still dissimilarities: distances for the average linkage, and else squared distances.
     fn joins_as_found(self, source: &dyn Pairwise, cx: &Context) -> Result<Vec<Join>> {
         let has_room_for_rows = lance_williams::size(source.objects()) <= room(cx);
+        if has_room_for_rows && source.objects() < FEWEST_WITHOUT_ROWS {
+            return lance_williams::joins(source, self, cx);
+        }
         if self == Self::Ward
             && let Some(points) = source.coordinates()
             && (points.columns() <= MOST_FEATURES_OF_CENTROIDS || !has_room_for_rows)

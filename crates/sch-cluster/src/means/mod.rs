@@ -21,7 +21,7 @@ pub(crate) use stages::extend_to_all;
 use crate::ties::{TIE, first_least_within};
 
 /// A bound on the sweeps, which usually end long before it.
-const MOST_SWEEPS: usize = 300;
+const MOST_SWEEPS: usize = 1000;
 
 /// An object, and the cluster that it would go to.
 #[derive(Clone, Copy)]

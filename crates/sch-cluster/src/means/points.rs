@@ -17,6 +17,8 @@ const LEAST_VALUES_PER_JOB: usize = 1 << 16;
 const MOST_JOBS: usize = 64;
 /// The sums of all the jobs take no more than about this share of the memory of the points.
 const SHARE_OF_SUMS: usize = 16;
+/// The cosine between two directions is seldom more than this over the root of the number of features.
+const LIKELY_COSINE: f64 = 1.5;
 
 /// The centroids of some clusters, which follow the points that move.
 pub(crate) struct PointCentroids<'a> {
@@ -128,7 +130,9 @@ impl<'a> PointCentroids<'a> {
         let mut bounds =
             cx.buffer(Bounds::NONE, n, format_args!("k-means of {n} points"), "take a sample")?;
         let length = job_length(n, self.points.columns());
-        let mut drift = Drift::between(&self.centres, &self.sizes, self);
+        let share = (LIKELY_COSINE / (self.points.columns() as f64).sqrt()).min(1.0);
+        let mut drift = Drift::between(&self.centres, &self.sizes, self, share);
+        let mut is_guessing = false;
         for _ in 0..MOST_SWEEPS {
             let screen = Screen::new(self);
             let jobs = jobs_of(self.points).zip(bounds.chunks_mut(length));
@@ -136,8 +140,14 @@ impl<'a> PointCentroids<'a> {
                 screen.best_moves(objects, clusters, bounds, &drift, judge)
             })?;
             if moves.iter().all(Vec::is_empty) {
-                break;
+                if !is_guessing {
+                    break;
+                }
+                bounds.fill(Bounds::NONE);
+                is_guessing = false;
+                continue;
             }
+            is_guessing = share < 1.0;
             let earlier = (self.centres.clone(), self.sizes.clone());
             vectorised(
                 #[inline(always)]
@@ -147,7 +157,7 @@ impl<'a> PointCentroids<'a> {
                     }
                 },
             );
-            drift = Drift::between(&earlier.0, &earlier.1, self);
+            drift = Drift::between(&earlier.0, &earlier.1, self, share);
         }
         self.sums_of_squares(clusters, cx)
     }

@@ -2,9 +2,11 @@
 //!
 //! Most points are passed over by bounds (Hamerly 2010): one above the distance to their own centroid, and one below
 //! that to any other. By the triangle inequality, those move no more than the centroids do.
+//! With many features they move far less, as a centroid's step is nearly at a right angle to most points. So a sweep
+//! may also guess, and loosen them by only a share of the step. It then misses a few moves, which a later one finds.
 //!
 //! The others are compared with every centroid by scalar products, a panel at a time. Only where those leave a doubt
-//! are the coordinates subtracted, and only subtraction decides. So the result is that of the plain way.
+//! are the coordinates subtracted, and only subtraction decides.
 
 use std::ops::Range;
 
@@ -17,6 +19,11 @@ use super::{Judge, Move, joining_factor, leaving_factor};
 use crate::loops::{lesser, minimum};
 use crate::panels::{BAND, Bands, Panels, WIDEST_PANEL, Wide};
 use crate::ties::first_least_within;
+
+/// The coordinates in a line of the cache.
+const CACHE_LINE: usize = 8;
+/// The lines of a point that are fetched ahead. The processor itself foresees the later ones.
+const LINES_PREFETCHED: usize = 4;
 
 /// What is known of a point's plain distances.
 #[derive(Clone, Copy)]
@@ -47,10 +54,16 @@ struct ClusterDrift {
 }
 
 impl Drift {
-    /// From the `centres` and `sizes` that there were, to the `present` ones.
-    pub fn between(centres: &Matrix, sizes: &[f64], present: &PointCentroids<'_>) -> Self {
+    /// From the `centres` and `sizes` that there were, to the `present` ones. It counts this `share` of each step.
+    pub fn between(
+        centres: &Matrix,
+        sizes: &[f64],
+        present: &PointCentroids<'_>,
+        share: f64,
+    ) -> Self {
         let pairs = centres.iter_rows().zip(present.centres.iter_rows());
-        let shifts = Vec::from_iter(pairs.map(|(old, new)| squared_distance(old, new).sqrt()));
+        let shifts =
+            Vec::from_iter(pairs.map(|(old, new)| share * squared_distance(old, new).sqrt()));
         let mut farthest = [0.0f64; 2];
         for &shift in &shifts {
             farthest = [farthest[0].max(shift), farthest[1].max(farthest[0].min(shift))];
@@ -152,13 +165,13 @@ impl<'a> Comparison<'a> {
 
     /// Finds the lower bounds of some points, and shows those of each centroid to `visit`.
     #[inline(always)]
-    fn compare<A: Arithmetic>(
+    fn compare<S: Simd>(
         &mut self,
-        wide: A,
+        wide: Wide<S>,
         points: &[&[f64]],
-        mut visit: impl FnMut(usize, Lanes<A>),
+        mut visit: impl FnMut(usize, Lanes<Wide<S>>),
     ) {
-        self.panel.fill_first(wide, points, self.screen.centroids.origin);
+        self.panel.fill_first(wide.0, points, self.screen.centroids.origin);
         for (band, places) in self.lower_bounds.chunks_exact_mut(BAND).enumerate() {
             let found = self.panel.lower_bounds(wide, 0, &self.screen.bands, band);
             for (row, place) in places.iter_mut().enumerate() {
@@ -212,7 +225,11 @@ impl Routine for BestMoves<'_> {
             for &position in
                 in_doubt.iter().skip((number + 1) * Wide::<S>::LANES).take(Wide::<S>::LANES)
             {
-                simd.prefetch(centroids.points.row(first + position as usize).as_ptr());
+                let point = centroids.points.row(first + position as usize);
+                point
+                    .chunks(CACHE_LINE)
+                    .take(LINES_PREFETCHED)
+                    .for_each(|line| simd.prefetch(line.as_ptr()));
             }
             let home_numbers = wide.load(&home_numbers);
             let mut at_home = wide.splat(0.0);

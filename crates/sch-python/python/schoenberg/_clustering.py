@@ -135,7 +135,8 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         fitted one.
         """
         clusters = self._apply(self._new_objects(X))[:, 0]
-        return np.nan_to_num(clusters, nan=-1).astype(np.int64)
+        # An object that was left out has NaN, which fmax passes over.
+        return np.fmax(clusters, -1).astype(np.int64)
 
     @classmethod
     def load(
@@ -158,7 +159,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
 
     def _with_clusters(self, found: "_Clusters", members: Objects | None) -> Self:
         medoids = found["medoids"]
-        self.labels_ = np.array(found["labels"], dtype=np.int64)
+        self.labels_ = found["labels"].astype(np.int64)
         self.n_clusters_ = found["count"]
         self.merges_ = found["merges"]
         self.objective_ = found["objective"]

@@ -50,7 +50,7 @@ class _Classes(TypedDict):
     leave_one_out: float
 
 class _Clusters(TypedDict):
-    labels: list[int]
+    labels: Floats
     count: int
     objective: float
     silhouette: float
