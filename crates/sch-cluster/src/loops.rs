@@ -35,25 +35,36 @@ pub(crate) fn greater(a: f64, b: f64) -> f64 {
 
 /// The sum of a `term` of the entries that some rows of one length have at each position.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "one index runs along all the rows")]
 pub(crate) fn sum_of<const N: usize>(rows: [&[f64]; N], term: impl Fn([f64; N]) -> f64) -> f64 {
     let length = rows[0].len();
-    let rows: [&[f64]; N] = std::array::from_fn(|r| &rows[r][..length]);
     let chained = length / CHAINS * CHAINS;
     let mut total = 0.0;
     if chained > 0 {
-        let chunks: [_; N] = std::array::from_fn(|r| rows[r].as_chunks::<CHAINS>().0);
         let mut sums = [0.0; CHAINS];
-        for chunk in 0..length / CHAINS {
-            let entries: [&[f64; CHAINS]; N] = std::array::from_fn(|r| &chunks[r][chunk]);
-            for (k, sum) in sums.iter_mut().enumerate() {
-                *sum += term(std::array::from_fn(|r| entries[r][k]));
+        for start in (0..chained).step_by(CHAINS) {
+            let mut entries = [[0.0; N]; CHAINS];
+            for (r, row) in rows.iter().enumerate() {
+                for (entries, entry) in entries.iter_mut().zip(&row[start..start + CHAINS]) {
+                    entries[r] = *entry;
+                }
+            }
+            for (sum, entries) in sums.iter_mut().zip(entries) {
+                *sum += term(entries);
             }
         }
-        total = (0..4).map(|k| (sums[k] + sums[k + 8]) + (sums[k + 4] + sums[k + 12])).sum();
+        for half in [CHAINS / 2, CHAINS / 4, CHAINS / 8, 1] {
+            for k in 0..half {
+                sums[k] += sums[k + half];
+            }
+        }
+        total = sums[0];
     }
     for position in chained..length {
-        total += term(std::array::from_fn(|r| rows[r][position]));
+        let mut entries = [0.0; N];
+        for (entry, row) in entries.iter_mut().zip(rows) {
+            *entry = row[position];
+        }
+        total += term(entries);
     }
     total
 }

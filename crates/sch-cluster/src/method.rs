@@ -48,7 +48,7 @@ const MATRICES_IF_HALF_STORED: f64 = 1.1;
 ///
 /// k-means and medoids keep the best of 10 to 100 seeded starts. Beyond 4,000 objects, the starts and
 /// the numbers of clusters are tried on a sample of that size, and the best is then improved on all the
-/// objects, without holding their matrix.
+/// objects, without holding their matrix. k-means of points also relocates whole centroids where that gains.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Method {

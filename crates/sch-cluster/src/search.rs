@@ -65,10 +65,17 @@ impl Search<'_> {
         distinct: &[usize],
         cx: &Context,
     ) -> Result<Found> {
-        let sampled = sample::draw(self.source.objects(), distinct, self.seed, cx);
+        let n = self.source.objects();
+        let mut sampled = sample::draw(n, distinct, self.seed, cx);
         let counts = Vec::from_iter(counts);
         let restarts = self.restarts(sampled.len(), &counts);
         let form = self.form(sampled.len(), &counts, restarts);
+        let is_linear =
+            matches!(self.algorithm, Algorithm::Means) && form == Form::Any && counts.len() == 1;
+        if is_linear && n <= 2 * sampled.len() {
+            // Going on from so large a sample would take longer than starting with all.
+            sampled = Vec::from_iter(0..n);
+        }
         afford_restarts(sampled.len(), &counts, restarts, cx)?;
         let sample = cx.count(Sample::new(self.source, &sampled, form, cx)?);
         let choice = self.choose(&sample, &sampled, &counts, restarts, cx)?;

@@ -46,6 +46,9 @@ impl Asked {
 
     /// The position among these of each of the objects that were kept.
     pub fn positions(&self, kept: &[String]) -> Vec<usize> {
+        if kept.len() == self.0.len() {
+            return Vec::from_iter(0..kept.len());
+        }
         let kept = HashSet::<_>::from_iter(kept);
         (0..self.0.len()).filter(|&i| kept.contains(&self.0[i])).collect()
     }

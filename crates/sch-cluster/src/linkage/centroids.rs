@@ -317,7 +317,8 @@ impl Search<'_> {
 impl Dissimilarities for Search<'_> {
     fn nearer(&mut self, tip: usize, link: f64, forest: &Forest) -> Result<Option<Neighbour>> {
         let mut list = self.present_list(tip);
-        if !list.has_nearest() && (link == f64::INFINITY || link > with_ties(list.bound)) {
+        let is_linked = link < f64::INFINITY && link <= with_ties(list.least().min(list.bound));
+        if !is_linked && list.is_worth_renewing() {
             self.search(tip, forest)?;
             list = self.shortlists[tip];
         }
@@ -344,7 +345,7 @@ impl Dissimilarities for Search<'_> {
         for older in &of_parts {
             self.relist(kept, older, &mut list);
         }
-        if !list.has_nearest() {
+        if list.is_worth_renewing() {
             self.in_doubt.push(kept);
         }
         self.shortlists[kept] = list;

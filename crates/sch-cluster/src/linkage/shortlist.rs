@@ -4,6 +4,7 @@
 //! clusters merge, one that takes in none of those listed stays at or beyond the bound.
 
 use super::chain::Neighbour;
+use crate::ties::with_ties;
 
 /// The most neighbours of a list. More take longer to find and to keep up than the searches that they save.
 pub(super) const LISTED: usize = 8;
@@ -31,9 +32,13 @@ impl Shortlist {
         self.neighbours().first().map_or(f64::INFINITY, |nearest| nearest.dissimilarity)
     }
 
-    /// Whether no cluster is nearer than the first one listed.
-    pub fn has_nearest(&self) -> bool {
-        self.count > 0 && self.least() <= self.bound
+    /// Whether a cluster that is not listed may be among the nearest, and a new search could tell more. It could
+    /// not if the whole list ties at the bound.
+    pub fn is_worth_renewing(&self) -> bool {
+        let limit = with_ties(self.least());
+        let is_full_of_ties =
+            self.count == LISTED && self.neighbours[LISTED - 1].dissimilarity <= limit;
+        self.bound <= limit && !(is_full_of_ties && self.least() <= self.bound)
     }
 
     pub fn contains(&self, cluster: usize) -> bool {

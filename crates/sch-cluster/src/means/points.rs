@@ -17,8 +17,8 @@ const LEAST_VALUES_PER_JOB: usize = 1 << 16;
 const MOST_JOBS: usize = 64;
 /// The sums of all the jobs take no more than about this share of the memory of the points.
 const SHARE_OF_SUMS: usize = 16;
-/// The cosine between two directions is seldom more than this over the root of the number of features.
-const LIKELY_COSINE: f64 = 1.5;
+/// The cosine between two directions is typically this over the root of the number of features.
+const LIKELY_COSINE: f64 = 0.8;
 
 /// The centroids of some clusters, which follow the points that move.
 pub(crate) struct PointCentroids<'a> {

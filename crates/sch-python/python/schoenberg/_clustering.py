@@ -54,7 +54,8 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         The sum of the distances to the medoids, or else of the squared distances to the centroids.
         About averages of series or histograms, it is the sum of the costs.
     silhouette_ : float
-        The mean silhouette, or 0 for one cluster.
+        The mean silhouette, or 0 for one cluster. For k-means of more than 4,000 points, it is that
+        of a sample.
     valley_p_ : float or None
         If one cluster was tested against several, the chance of so clear a valley in the density of
         one uniform cloud with the same spectrum. There are several clusters if it is at most 0.05.
