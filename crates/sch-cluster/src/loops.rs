@@ -122,6 +122,37 @@ pub(crate) fn first_at_most(values: &[f64], bound: f64) -> Option<usize> {
     values[passed..].iter().position(|value| *value <= bound).map(|position| passed + position)
 }
 
+/// The positions of all the values that are at most `bound`.
+pub(crate) fn positions_at_most(values: &[f64], bound: f64) -> Vec<usize> {
+    struct Positions<'a>(&'a [f64], f64);
+
+    impl Routine for Positions<'_> {
+        type Output = Vec<usize>;
+
+        #[inline(always)]
+        fn run<S: Simd>(self, simd: S) -> Vec<usize> {
+            let Self(values, bound) = self;
+            let (words, rest) = values.as_chunks::<{ u64::BITS as usize }>();
+            let mut positions = Vec::new();
+            for (number, word) in words.iter().enumerate() {
+                let mut bits = 0;
+                for first in (0..word.len()).step_by(S::LANES) {
+                    bits |= simd.load(&word[first..]).le(simd.splat(bound)).bits() << first;
+                }
+                while bits != 0 {
+                    positions.push(number * word.len() + bits.trailing_zeros() as usize);
+                    bits &= bits - 1;
+                }
+            }
+            positions
+                .extend((values.len() - rest.len()..values.len()).filter(|&i| values[i] <= bound));
+            positions
+        }
+    }
+
+    Isa::detect().run(Positions(values, bound))
+}
+
 /// `target += factor·values`.
 pub(crate) fn add_scaled(target: &mut [f64], factor: f64, values: &[f64]) {
     vectorised(

@@ -16,13 +16,13 @@ use sch_base::{
 };
 use sch_bernstein::Transform;
 
-use crate::choice::Candidate;
+use crate::choice::Choice;
 use crate::clustering::{Clustering, Rule, dispersions, nearest_medoids};
 use crate::dendrogram::Dendrogram;
 use crate::half::Half;
 use crate::labels::by_first_member;
 use crate::linkage::{Linkage, too_large_to_sum};
-use crate::means::{KernelCentroids, extend_to_all};
+use crate::means::{KernelCentroids, Run, extend_to_all};
 use crate::medoids::{Distances, Medoids};
 use crate::search::{Algorithm, Found, Search};
 use crate::seeds::far_apart;
@@ -225,7 +225,8 @@ impl Method {
             }
             None if self.kind == Kind::Means => {
                 let Found { choice, sampled } = search(Algorithm::Means)?;
-                (means_of_all(source, &sampled, choice.runs, self.seed, cx)?, choice.trials)
+                let trials = choice.trials.clone();
+                (means_of_all(source, &sampled, choice, self.seed, cx)?, trials)
             }
             None => {
                 let found = search(Algorithm::Medoids)?;
@@ -284,15 +285,21 @@ fn cut_tree(
     })
 }
 
-/// Goes on with k-means on all the objects, from some `runs` on the `sampled` ones, of which the best is first.
+/// Goes on with k-means on all the objects, from the `choice` that was made on the `sampled` ones.
 fn means_of_all(
     source: &dyn Pairwise,
     sampled: &[usize],
-    runs: Vec<Candidate>,
+    choice: Choice,
     seed: u64,
     cx: &Context,
 ) -> Result<Solution> {
-    let (clusters, sums_of_squares) = match source.coordinates() {
+    let is_chosen = !choice.trials.is_empty();
+    let mut runs = choice.runs;
+    let Run { clusters, sums_of_squares } = match source.coordinates() {
+        // The clusters that the silhouettes chose stay as they were.
+        Some(points) if is_chosen && sampled.len() == points.rows() => {
+            Run::improved(points, runs.swap_remove(0).clusters, cx)?
+        }
         Some(points) => extend_to_all(points, sampled, runs, seed, cx)?,
         None => kernel_means_of_all(source, sampled, &runs[0].clusters, cx)?,
     };
@@ -307,13 +314,13 @@ fn means_of_all(
     Ok(Solution { clusters, rule: Rule::Centroids(dispersions), objective, silhouettes })
 }
 
-/// Assigns the other objects to the sample's centroids, and improves the clusters. Also returns their sums of squares.
+/// Assigns the other objects to the sample's centroids, and improves the clusters.
 fn kernel_means_of_all(
     source: &dyn Pairwise,
     sampled: &[usize],
     of_sample: &[usize],
     cx: &Context,
-) -> Result<(Vec<usize>, Vec<f64>)> {
+) -> Result<Run> {
     let mut clusters = of_sample.to_vec();
     if sampled.len() < source.objects() {
         clusters = KernelCentroids::new(source, sampled, of_sample, cx)?.nearest();
@@ -324,7 +331,7 @@ fn kernel_means_of_all(
     let mut centroids = KernelCentroids::of_all(source, &clusters, cx)?;
     centroids.improve(&mut clusters, cx)?;
     let sums_of_squares = centroids.sums_of_squares(&clusters);
-    Ok((clusters, sums_of_squares))
+    Ok(Run { clusters, sums_of_squares })
 }
 
 /// Goes on from the sample's medoids with swaps among all the objects.

@@ -11,7 +11,7 @@ use sch_base::{Context, ErrorKind, Pairwise, Result};
 
 use crate::choice::{Candidate, Choice};
 use crate::dendrogram::Dendrogram;
-use crate::means::{KernelCentroids, PointCentroids, relocate};
+use crate::means::{KernelCentroids, Run};
 use crate::medoids::{Distances, Medoids};
 use crate::sample::{self, Form, Sample};
 use crate::seeds::{far_apart, seeds};
@@ -24,6 +24,8 @@ const MOST_CLUSTERS: usize = 80;
 const RESTART_BUDGET: usize = 10_000_000;
 const FEWEST_RESTARTS: usize = 10;
 const MOST_RESTARTS: usize = 100;
+/// k-means of many points gets a restart for so many, as the sample is then a small part of its work.
+const POINTS_PER_RESTART: usize = 2000;
 /// The numbers of clusters that are tried together. They share one pass over the distances for their silhouettes.
 const COUNTS_AT_A_TIME: usize = 10;
 /// A restart of k-means takes about as long as this many operations for each entry of a stored matrix.
@@ -68,13 +70,16 @@ impl Search<'_> {
         let n = self.source.objects();
         let mut sampled = sample::draw(n, distinct, self.seed, cx);
         let counts = Vec::from_iter(counts);
-        let restarts = self.restarts(sampled.len(), &counts);
+        let mut restarts = self.restarts(sampled.len(), &counts);
         let form = self.form(sampled.len(), &counts, restarts);
         let is_linear =
             matches!(self.algorithm, Algorithm::Means) && form == Form::Any && counts.len() == 1;
         if is_linear && n <= 2 * sampled.len() {
             // Going on from so large a sample would take longer than starting with all.
             sampled = Vec::from_iter(0..n);
+        }
+        if is_linear && restarts > 1 {
+            restarts = restarts.max((n / POINTS_PER_RESTART).min(MOST_RESTARTS / 2));
         }
         afford_restarts(sampled.len(), &counts, restarts, cx)?;
         let sample = cx.count(Sample::new(self.source, &sampled, form, cx)?);
@@ -196,13 +201,12 @@ impl Search<'_> {
                 Medoids::improved(seeds, Distances::Stored(distances), cx)?;
             return Ok(Candidate { clusters, medoids: objects, objective });
         }
-        let sums_of_squares = if let Some(points) = sample.coordinates() {
-            PointCentroids::of_all(points, &clusters, cx)?.improve(&mut clusters, cx)?
-        } else {
-            let mut centroids = KernelCentroids::of_all(sample, &clusters, cx)?;
-            centroids.improve(&mut clusters, cx)?;
-            centroids.sums_of_squares(&clusters)
-        };
+        if let Some(points) = sample.coordinates() {
+            return Run::improved(points, clusters, cx).map(Candidate::from);
+        }
+        let mut centroids = KernelCentroids::of_all(sample, &clusters, cx)?;
+        centroids.improve(&mut clusters, cx)?;
+        let sums_of_squares = centroids.sums_of_squares(&clusters);
         Ok(Candidate::of_means(clusters, &sums_of_squares))
     }
 
@@ -216,9 +220,7 @@ impl Search<'_> {
         let objectives = Vec::from_iter(runs.iter().map(|run| run.objective));
         let mut best = runs.remove(first_least(&objectives));
         if let (Algorithm::Means, Some(points)) = (self.algorithm, sample.coordinates()) {
-            let sums = PointCentroids::of_all(points, &best.clusters, cx)?
-                .sums_of_squares(&best.clusters, cx)?;
-            best.objective = relocate(points, &mut best.clusters, sums, cx)?.iter().sum();
+            best = Run::improved(points, best.clusters, cx)?.relocated(points, cx)?.into();
         }
         runs.insert(0, best);
         Ok(runs)

@@ -254,6 +254,18 @@ fn k_means_of_many_points_is_the_same_on_any_threads() -> Result<()> {
 }
 
 #[test]
+fn a_small_far_cloud_in_heavy_tails_gets_a_centroid() -> Result<()> {
+    let near = clouds(20_000, 2, 1, 0.0, 11);
+    let is_far = |i: usize| i % 2000 == 1;
+    let points =
+        Matrix::from_fn(20_000, 2, |i, k| near[(i, k)].powi(3) + if is_far(i) { 1e3 } else { 0.0 });
+    let found = Method::k_means().clusters(4..=4).fit(&space(&points), &Context::new())?;
+    assert_no_move_gains(&points, &found, "heavy tails");
+    assert!(found.clusters().iter().enumerate().all(|(i, &cluster)| (cluster == 1) == is_far(i)));
+    Ok(())
+}
+
+#[test]
 fn each_of_many_clouds_gets_a_centroid_of_its_own() -> Result<()> {
     let count = 60;
     let points = clouds(1800, 30, count, 2.0, 5);

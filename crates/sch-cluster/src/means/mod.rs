@@ -15,7 +15,7 @@ mod stages;
 
 pub(crate) use kernel::KernelCentroids;
 pub(crate) use points::PointCentroids;
-pub(crate) use relocation::relocate;
+pub(crate) use relocation::Run;
 pub(crate) use stages::extend_to_all;
 
 use crate::ties::{TIE, first_least_within};

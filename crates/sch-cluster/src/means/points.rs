@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use sch_base::resources::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
+use sch_base::vectors::squared_distance;
 use sch_base::{Context, Matrix, Result};
 
-use super::screen::{Bounds, Drift, Screen};
+use super::screen::Screen;
 use super::{Judge, MOST_SWEEPS, Move, joining_factor, leaving_factor};
 use crate::labels::{cluster_count, cluster_sizes};
 use crate::loops::{sum_of, vectorised};
@@ -17,8 +18,8 @@ const LEAST_VALUES_PER_JOB: usize = 1 << 16;
 const MOST_JOBS: usize = 64;
 /// The sums of all the jobs take no more than about this share of the memory of the points.
 const SHARE_OF_SUMS: usize = 16;
-/// The cosine between two directions is typically this over the root of the number of features.
-const LIKELY_COSINE: f64 = 0.8;
+/// The drift is taken as this times the longest step of a centroid, over the root of the number of features.
+const DRIFT_PER_STEP: f64 = 1.2;
 
 /// The centroids of some clusters, which follow the points that move.
 pub(crate) struct PointCentroids<'a> {
@@ -123,32 +124,35 @@ impl<'a> PointCentroids<'a> {
     }
 
     /// Moves single points while that lowers the objective by more than a tie. Returns each cluster's sum of squares.
+    ///
+    /// A sweep looks only at the points that are likely to move, but the last one looks at all.
     pub fn improve(&mut self, clusters: &mut [usize], cx: &Context) -> Result<Vec<f64>> {
         let n = clusters.len();
-        let objective: f64 = self.sums_of_squares(clusters, cx)?.iter().sum();
-        let judge = Judge { mean_cost: objective / n as f64 };
-        let mut bounds =
-            cx.buffer(Bounds::NONE, n, format_args!("k-means of {n} points"), "take a sample")?;
+        let sums_of_squares = self.sums_of_squares(clusters, cx)?;
+        let judge = Judge { mean_cost: sums_of_squares.iter().sum::<f64>() / n as f64 };
+        let mut due = cx.buffer(0.0, n, format_args!("k-means of {n} points"), "take a sample")?;
+        let mut clock = 0.0;
         let length = job_length(n, self.points.columns());
-        let share = (LIKELY_COSINE / (self.points.columns() as f64).sqrt()).min(1.0);
-        let mut drift = Drift::between(&self.centres, &self.sizes, self, share);
-        let mut is_guessing = false;
-        for _ in 0..MOST_SWEEPS {
+        let mut are_all_due = true;
+        for sweep in 0..MOST_SWEEPS {
             let screen = Screen::new(self);
-            let jobs = jobs_of(self.points).zip(bounds.chunks_mut(length));
-            let moves = parallel::map(cx, jobs, |(objects, bounds)| {
-                screen.best_moves(objects, clusters, bounds, &drift, judge)
+            let jobs = jobs_of(self.points).zip(due.chunks_mut(length));
+            let moves = parallel::map(cx, jobs, |(objects, due)| {
+                screen.best_moves(objects, clusters, due, clock, judge)
             })?;
-            if moves.iter().all(Vec::is_empty) {
-                if !is_guessing {
-                    break;
+            let is_still = moves.iter().all(Vec::is_empty);
+            if is_still && are_all_due {
+                if sweep == 0 {
+                    return Ok(sums_of_squares);
                 }
-                bounds.fill(Bounds::NONE);
-                is_guessing = false;
+                break;
+            }
+            are_all_due = is_still;
+            if is_still {
+                due.fill(clock);
                 continue;
             }
-            is_guessing = share < 1.0;
-            let earlier = (self.centres.clone(), self.sizes.clone());
+            let earlier = self.centres.clone();
             vectorised(
                 #[inline(always)]
                 || {
@@ -157,9 +161,25 @@ impl<'a> PointCentroids<'a> {
                     }
                 },
             );
-            drift = Drift::between(&earlier.0, &earlier.1, self, share);
+            clock += self.likely_drift(&earlier);
         }
         self.sums_of_squares(clusters, cx)
+    }
+
+    /// About how much a point's margin between two centroids has changed at most, since they were `earlier`. With many
+    /// features, that is far less than their steps, which are nearly at right angles to most points.
+    fn likely_drift(&self, earlier: &Matrix) -> f64 {
+        let pairs = earlier.iter_rows().zip(self.centres.iter_rows());
+        let longest_step = pairs.map(|(old, new)| squared_distance(old, new)).fold(0.0, f64::max);
+        DRIFT_PER_STEP * (longest_step / earlier.columns() as f64).sqrt()
+    }
+
+    /// The variance of the points' squared distances to their centroids, over the square of their mean.
+    pub fn relative_variance(&self, clusters: &[usize]) -> f64 {
+        let of_point = |(point, &cluster): (&[f64], &usize)| self.distance(point, cluster);
+        let costs = Vec::from_iter(self.points.iter_rows().zip(clusters).map(of_point));
+        let mean = costs.iter().sum::<f64>() / costs.len() as f64;
+        costs.iter().map(|cost| (cost / mean - 1.0).powi(2)).sum::<f64>() / costs.len() as f64
     }
 
     #[inline(always)]

@@ -1,7 +1,8 @@
 //! Moving a whole centroid, which no single point's move can do.
 //!
 //! Among many clusters, a start often leaves two centroids in one cloud, and one between two others. So if splitting
-//! some cluster takes more from the objective than merging two others adds to it, both are done.
+//! some cluster takes more from the objective than merging two others adds to it, both are done. If it takes
+//! somewhat less, the moves of single points may still make up for that, so a few such exchanges can be tried.
 //!
 //! Parts of `a` and `b` points whose centroids are `√D` apart add `D/(1/a + 1/b)` by merging.
 
@@ -18,36 +19,159 @@ use crate::ties::{TIE, first_least, is_clearly_less};
 const MOST_ROUNDS: usize = 10;
 /// Lloyd's steps for a split. Clouds that lie apart need no more.
 const STEPS_OF_A_SPLIT: usize = 3;
+/// The exchanges that are tried at a time.
+const TRIES: usize = 3;
+/// One is tried only if its split gains this share of what its merge costs.
+const SHARE_WORTH_TRYING: f64 = 0.25;
+/// More are tried while the last have lowered the objective by this share.
+const GAIN_WORTH_MORE_TRIES: f64 = 3e-4;
 
-/// Relocates centroids while that gains, and improves the clusters after each round. Takes and returns each cluster's
-/// sum of squares.
-pub(crate) fn relocate(
-    points: &Matrix,
-    clusters: &mut [usize],
-    mut sums_of_squares: Vec<f64>,
-    cx: &Context,
-) -> Result<Vec<f64>> {
-    if sums_of_squares.len() < 3 {
-        return Ok(sums_of_squares);
+/// The cluster of each point, and each cluster's sum of squares.
+pub(crate) struct Run {
+    pub clusters: Vec<usize>,
+    pub sums_of_squares: Vec<f64>,
+}
+
+impl Run {
+    /// Moves single points from these clusters on, while that gains.
+    pub fn improved(points: &Matrix, mut clusters: Vec<usize>, cx: &Context) -> Result<Self> {
+        let sums_of_squares =
+            PointCentroids::of_all(points, &clusters, cx)?.improve(&mut clusters, cx)?;
+        Ok(Self { clusters, sums_of_squares })
     }
-    for _ in 0..MOST_ROUNDS {
-        let centroids = PointCentroids::of_all(points, clusters, cx)?;
+
+    pub fn objective(&self) -> f64 {
+        self.sums_of_squares.iter().sum()
+    }
+
+    /// Makes the exchanges that are sure to gain, and moves single points after each round of them.
+    pub fn relocated(mut self, points: &Matrix, cx: &Context) -> Result<Self> {
+        for _ in 0..MOST_ROUNDS {
+            let Some(survey) = Survey::of(points, &self, 1.0, cx)? else { break };
+            let exchanges = survey.sure_exchanges();
+            if exchanges.is_empty() {
+                break;
+            }
+            self = Self::improved(points, survey.after(&exchanges, self.clusters), cx)?;
+        }
+        Ok(self)
+    }
+
+    /// Tries the exchanges that may gain, and keeps the best if it does.
+    pub fn explored(mut self, points: &Matrix, cx: &Context) -> Result<Self> {
+        for _ in 0..MOST_ROUNDS {
+            let Some(survey) = Survey::of(points, &self, SHARE_WORTH_TRYING, cx)? else { break };
+            let tries = parallel::map(cx, survey.likely_exchanges(), |exchange| {
+                Self::improved(points, survey.after(&[exchange], self.clusters.clone()), cx)
+            })?;
+            let before = self.objective();
+            for tried in tries {
+                if is_clearly_less(tried.objective(), self.objective()) {
+                    self = tried;
+                }
+            }
+            if self.objective() >= before * (1.0 - GAIN_WORTH_MORE_TRIES) {
+                break;
+            }
+        }
+        Ok(self)
+    }
+}
+
+/// A cluster that is split, and one whose number is freed for the new part by a merge.
+#[derive(Clone, Copy)]
+struct Exchange {
+    divided: usize,
+    freed: usize,
+}
+
+/// The cheapest merge and the best split of each cluster.
+struct Survey {
+    members: Members,
+    merges: Vec<Merge>,
+    splits: Vec<Split>,
+}
+
+impl Survey {
+    /// It leaves out the splits that cannot gain this `share` of the cost of any merge. There is none if that is all.
+    fn of(points: &Matrix, run: &Run, share: f64, cx: &Context) -> Result<Option<Self>> {
+        if run.sums_of_squares.len() < 3 {
+            return Ok(None);
+        }
+        let centroids = PointCentroids::of_all(points, &run.clusters, cx)?;
         let merges = cheapest_merges(&centroids, cx)?;
         let least_cost = merges.iter().map(|merge| merge.cost).fold(f64::INFINITY, f64::min);
-        if sums_of_squares.iter().all(|sum| *sum <= least_cost) {
-            break;
+        let may_gain = |cluster: usize| run.sums_of_squares[cluster] > share * least_cost;
+        if !(0..merges.len()).any(may_gain) {
+            return Ok(None);
         }
-        let members = Members::new(clusters);
+        let members = Members::new(&run.clusters);
         let splits = parallel::map(cx, members.iter().enumerate(), |(cluster, members)| {
-            let may_gain = sums_of_squares[cluster] > least_cost;
-            Ok(if may_gain { best_split(&centroids, cluster, members) } else { Split::default() })
+            Ok(if may_gain(cluster) {
+                best_split(&centroids, cluster, members)
+            } else {
+                Split::default()
+            })
         })?;
-        if !exchange(&merges, &splits, &members, clusters) {
-            break;
-        }
-        sums_of_squares = PointCentroids::of_all(points, clusters, cx)?.improve(clusters, cx)?;
+        Ok(Some(Self { members, merges, splits }))
     }
-    Ok(sums_of_squares)
+
+    /// The best split with the cheapest merge of two other clusters, if it gains this `share` of the cost. It passes
+    /// over the clusters that are flagged as split or as merged.
+    fn best_exchange(&self, is_split: &[bool], is_merged: &[bool], share: f64) -> Option<Exchange> {
+        let loss = |(split, is_split): (&Split, &bool)| if *is_split { 0.0 } else { -split.gain };
+        let losses = Vec::from_iter(self.splits.iter().zip(is_split).map(loss));
+        let divided = first_least(&losses);
+        let is_free = |cluster: usize| cluster != divided && !is_merged[cluster];
+        let cost = |(cluster, merge): (usize, &Merge)| {
+            if is_free(cluster) && is_free(merge.partner) { merge.cost } else { f64::INFINITY }
+        };
+        let costs = Vec::from_iter(self.merges.iter().enumerate().map(cost));
+        let freed = first_least(&costs);
+        is_clearly_less(share * costs[freed], -losses[divided])
+            .then_some(Exchange { divided, freed })
+    }
+
+    /// Exchanges that each gain, and have no cluster in common.
+    fn sure_exchanges(&self) -> Vec<Exchange> {
+        let mut is_used = vec![false; self.merges.len()];
+        let mut exchanges = Vec::new();
+        while let Some(exchange) = self.best_exchange(&is_used, &is_used, 1.0) {
+            for cluster in [exchange.divided, exchange.freed, self.merges[exchange.freed].partner] {
+                is_used[cluster] = true;
+            }
+            exchanges.push(exchange);
+        }
+        exchanges
+    }
+
+    /// A few exchanges to try one at a time, each with another split and another merge.
+    fn likely_exchanges(&self) -> Vec<Exchange> {
+        let mut is_split = vec![false; self.merges.len()];
+        let mut is_merged = is_split.clone();
+        let mut exchanges = Vec::new();
+        while exchanges.len() < TRIES
+            && let Some(exchange) = self.best_exchange(&is_split, &is_merged, SHARE_WORTH_TRYING)
+        {
+            is_split[exchange.divided] = true;
+            is_merged[exchange.freed] = true;
+            exchanges.push(exchange);
+        }
+        exchanges
+    }
+
+    /// The surveyed `clusters` after some exchanges.
+    fn after(&self, exchanges: &[Exchange], mut clusters: Vec<usize>) -> Vec<usize> {
+        for &Exchange { divided, freed } in exchanges {
+            for &object in self.members.of(freed) {
+                clusters[object] = self.merges[freed].partner;
+            }
+            for &object in &self.splits[divided].leaving {
+                clusters[object] = freed;
+            }
+        }
+        clusters
+    }
 }
 
 /// The other cluster that one is cheapest to merge with.
@@ -74,37 +198,6 @@ fn cheapest_merges(centroids: &PointCentroids<'_>, cx: &Context) -> Result<Vec<M
         let partner = first_least(&costs);
         Ok(Merge { partner, cost: costs[partner] })
     })
-}
-
-/// Makes the best split with the cheapest merge of other clusters, and so on while that gains. Each cluster takes
-/// part once. Returns whether any did.
-fn exchange(merges: &[Merge], splits: &[Split], members: &Members, clusters: &mut [usize]) -> bool {
-    let mut is_used = vec![false; merges.len()];
-    let mut has_gained = false;
-    loop {
-        let loss = |(split, is_used): (&Split, &bool)| if *is_used { 0.0 } else { -split.gain };
-        let losses = Vec::from_iter(splits.iter().zip(&is_used).map(loss));
-        let divided = first_least(&losses);
-        is_used[divided] = true;
-        let cost = |(cluster, merge): (usize, &Merge)| {
-            if is_used[cluster] || is_used[merge.partner] { f64::INFINITY } else { merge.cost }
-        };
-        let costs = Vec::from_iter(merges.iter().enumerate().map(cost));
-        let freed = first_least(&costs);
-        if !is_clearly_less(costs[freed], -losses[divided]) {
-            return has_gained;
-        }
-        let partner = merges[freed].partner;
-        is_used[freed] = true;
-        is_used[partner] = true;
-        for &object in members.of(freed) {
-            clusters[object] = partner;
-        }
-        for &object in &splits[divided].leaving {
-            clusters[object] = freed;
-        }
-        has_gained = true;
-    }
 }
 
 /// The better of two splits across the line to the farthest member: through the centroid, which suits two clouds, and

@@ -1,22 +1,19 @@
 //! Finding the best centroid for many points, with few subtractions.
 //!
-//! Most points are passed over by bounds (Hamerly 2010): one above the distance to their own centroid, and one below
-//! that to any other. By the triangle inequality, those move no more than the centroids do.
-//! With many features they move far less, as a centroid's step is nearly at a right angle to most points. So a sweep
-//! may also guess, and loosen them by only a share of the step. It then misses a few moves, which a later one finds.
+//! Points are compared with every centroid by scalar products, a panel at a time. Only where those leave a doubt are
+//! the coordinates subtracted, and only subtraction decides.
 //!
-//! The others are compared with every centroid by scalar products, a panel at a time. Only where those leave a doubt
-//! are the coordinates subtracted, and only subtraction decides.
+//! Most points are far from any border, and stay where they are for many sweeps (Hamerly 2010). So a *clock* adds up
+//! how far the distances to the centroids may have drifted, and a point is *due* again once that has used up its margin.
 
 use std::ops::Range;
 
 use sch_base::simd::{Arithmetic, Isa, Lanes, Routine, Several, Simd};
-use sch_base::vectors::squared_distance;
 use sch_base::{Matrix, Result};
 
 use super::points::PointCentroids;
 use super::{Judge, Move, joining_factor, leaving_factor};
-use crate::loops::{lesser, minimum};
+use crate::loops::{minimum, positions_at_most};
 use crate::panels::{BAND, Bands, Panels, WIDEST_PANEL, Wide};
 use crate::ties::first_least_within;
 
@@ -24,71 +21,6 @@ use crate::ties::first_least_within;
 const CACHE_LINE: usize = 8;
 /// The lines of a point that are fetched ahead. The processor itself foresees the later ones.
 const LINES_PREFETCHED: usize = 4;
-
-/// What is known of a point's plain distances.
-#[derive(Clone, Copy)]
-pub(super) struct Bounds {
-    /// Above that to its own centroid.
-    upper: f64,
-    /// Below that to any other, times the root of that cluster's joining factor.
-    lower: f64,
-}
-
-impl Bounds {
-    pub const NONE: Self = Self { upper: f64::INFINITY, lower: 0.0 };
-}
-
-/// How far the centroids have moved in a sweep.
-pub(super) struct Drift {
-    of_clusters: Vec<ClusterDrift>,
-    /// The least ratio of the root of a joining factor to what that was.
-    shrinkage: f64,
-}
-
-#[derive(Clone, Copy)]
-struct ClusterDrift {
-    own: f64,
-    /// The farthest that another centroid has moved.
-    others: f64,
-    root_of_leaving_factor: f64,
-}
-
-impl Drift {
-    /// From the `centres` and `sizes` that there were, to the `present` ones. It counts this `share` of each step.
-    pub fn between(
-        centres: &Matrix,
-        sizes: &[f64],
-        present: &PointCentroids<'_>,
-        share: f64,
-    ) -> Self {
-        let pairs = centres.iter_rows().zip(present.centres.iter_rows());
-        let shifts =
-            Vec::from_iter(pairs.map(|(old, new)| share * squared_distance(old, new).sqrt()));
-        let mut farthest = [0.0f64; 2];
-        for &shift in &shifts {
-            farthest = [farthest[0].max(shift), farthest[1].max(farthest[0].min(shift))];
-        }
-        let of_cluster = |(&own, &size): (&f64, &f64)| ClusterDrift {
-            own,
-            others: if own == farthest[0] { farthest[1] } else { farthest[0] },
-            root_of_leaving_factor: leaving_factor(size).sqrt(),
-        };
-        let ratio = |(&old, &new): (&f64, &f64)| joining_factor(new) / joining_factor(old);
-        Self {
-            of_clusters: shifts.iter().zip(&present.sizes).map(of_cluster).collect(),
-            shrinkage: sizes.iter().zip(&present.sizes).map(ratio).fold(1.0, lesser).sqrt(),
-        }
-    }
-
-    /// Loosens the bounds of a point of the cluster `home`. Returns whether they still rule out a move.
-    #[inline]
-    fn keeps_at_home(&self, bounds: &mut Bounds, home: usize) -> bool {
-        let drift = self.of_clusters[home];
-        bounds.upper += drift.own;
-        bounds.lower = bounds.lower * self.shrinkage - drift.others;
-        bounds.upper * drift.root_of_leaving_factor < bounds.lower
-    }
-}
 
 /// The centroids as they are at the start of a sweep.
 pub(super) struct Screen<'a> {
@@ -108,27 +40,24 @@ impl<'a> Screen<'a> {
         Self { centroids, bands, joining_factors }
     }
 
-    /// The best moves of some of the centroids' own points, whose `bounds` it brings up to date.
+    /// The best moves of those of some of the centroids' own points that are due by the `clock`. It sets when they are
+    /// due again.
     pub fn best_moves(
         &self,
         objects: Range<usize>,
         clusters: &[usize],
-        bounds: &mut [Bounds],
-        drift: &Drift,
+        due: &mut [f64],
+        clock: f64,
         judge: Judge,
     ) -> Result<Vec<Move>> {
-        let homes = &clusters[objects.clone()];
-        // A branch here would be a toss-up.
-        let mut in_doubt = vec![0; homes.len()];
-        let mut count = 0;
-        for (position, (bounds, &home)) in bounds.iter_mut().zip(homes).enumerate() {
-            in_doubt[count] = position as u32;
-            count += usize::from(!drift.keeps_at_home(bounds, home));
+        let in_doubt = &positions_at_most(due, clock);
+        if in_doubt.is_empty() {
+            return Ok(Vec::new());
         }
-        let in_doubt = &in_doubt[..count];
         let comparison = Comparison::new(self)?;
         let first = objects.start;
-        Ok(Isa::detect().run(BestMoves { comparison, first, in_doubt, homes, bounds, judge }))
+        let homes = &clusters[objects];
+        Ok(Isa::detect().run(BestMoves { comparison, first, in_doubt, homes, due, clock, judge }))
     }
 
     /// See [`PointCentroids::nearest`].
@@ -199,9 +128,10 @@ struct BestMoves<'a> {
     comparison: Comparison<'a>,
     /// The object from which the positions are counted.
     first: usize,
-    in_doubt: &'a [u32],
+    in_doubt: &'a [usize],
     homes: &'a [usize],
-    bounds: &'a mut [Bounds],
+    due: &'a mut [f64],
+    clock: f64,
     judge: Judge,
 }
 
@@ -210,7 +140,7 @@ impl Routine for BestMoves<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Vec<Move> {
-        let Self { mut comparison, first, in_doubt, homes, bounds, judge } = self;
+        let Self { mut comparison, first, in_doubt, homes, due, clock, judge } = self;
         let wide: Wide<S> = Several(simd);
         let Screen { centroids, joining_factors, .. } = comparison.screen;
         let leaving_factors = Vec::from_iter(centroids.sizes.iter().copied().map(leaving_factor));
@@ -218,14 +148,16 @@ impl Routine for BestMoves<'_> {
         for (number, positions) in in_doubt.chunks(Wide::<S>::LANES).enumerate() {
             let mut points = [centroids.origin; WIDEST_PANEL];
             let mut home_numbers = [0.0; WIDEST_PANEL];
+            let mut factors = [0.0; WIDEST_PANEL];
             for (lane, &position) in positions.iter().enumerate() {
-                points[lane] = centroids.points.row(first + position as usize);
-                home_numbers[lane] = f64::from(homes[position as usize] as u32);
+                points[lane] = centroids.points.row(first + position);
+                home_numbers[lane] = f64::from(homes[position] as u32);
+                factors[lane] = leaving_factors[homes[position]];
             }
             for &position in
                 in_doubt.iter().skip((number + 1) * Wide::<S>::LANES).take(Wide::<S>::LANES)
             {
-                let point = centroids.points.row(first + position as usize);
+                let point = centroids.points.row(first + position);
                 point
                     .chunks(CACHE_LINE)
                     .take(LINES_PREFETCHED)
@@ -245,16 +177,15 @@ impl Routine for BestMoves<'_> {
                         .select(elsewhere, elsewhere.min(squared * joining_factors[cluster]));
                 },
             );
-            let at_home = at_home + comparison.panel.errors(wide, at_home);
+            let at_home = (at_home + comparison.panel.errors(wide, at_home)) * wide.load(&factors);
             // A joining factor is at least a half.
             let at_most_elsewhere = elsewhere + comparison.panel.errors(wide, elsewhere * 2.0);
-            let [upper, lower] = [at_home.sqrt(), elsewhere.sqrt()];
+            let next_due = elsewhere.sqrt() - at_home.sqrt() + clock;
 
             for (lane, &position) in positions.iter().enumerate() {
-                let position = position as usize;
                 let home = homes[position];
-                bounds[position] = Bounds { upper: upper.view()[lane], lower: lower.view()[lane] };
-                let at_most_at_home = at_home.view::<f64>()[lane] * leaving_factors[home];
+                due[position] = next_due.view()[lane];
+                let at_most_at_home = at_home.view::<f64>()[lane];
                 if at_most_at_home <= elsewhere.view::<f64>()[lane] {
                     continue;
                 }
@@ -264,7 +195,6 @@ impl Routine for BestMoves<'_> {
                     centroids.distance(points[lane], home) * leaving_factors[home];
                 if let Some(to) = judge.best_move(&comparison.exact, home) {
                     moves.push(Move { object: first + position, to });
-                    bounds[position] = Bounds::NONE;
                 }
             }
         }

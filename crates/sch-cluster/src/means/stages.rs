@@ -2,6 +2,8 @@
 //!
 //! The start that is best on a small sample need not be best on all the points. So the sample grows in stages, and
 //! each stage goes on with those runs that the last could not tell from the best, but with half as many at most.
+//!
+//! Where a few far points make up much of the objective, no sample tells which run is best, and all go on.
 
 use sch_base::random::Random;
 use sch_base::resources::budget::{reserve, room, sharing};
@@ -10,7 +12,7 @@ use sch_base::resources::parallel;
 use sch_base::{Context, Matrix, Result};
 
 use super::points::PointCentroids;
-use super::relocation::relocate;
+use super::relocation::Run;
 use crate::choice::Candidate;
 use crate::labels::cluster_count;
 use crate::sample::rows_among;
@@ -24,23 +26,28 @@ const MOST_RUNS: usize = 10;
 const FEWEST_RUNS: usize = 2;
 /// On `m` points, chance may put a run behind the best by this over `√m`, as a share of the objective.
 const CHANCE: f64 = 2.0;
-/// The memory of a run for each point, in numbers: its cluster, its bounds, and its place among the members.
+/// Far points dominate if the points' costs have this variance, relative to their mean. A Gaussian cloud has 2 at most.
+const VARIANCE_OF_HEAVY_TAILS: f64 = 4.0;
+/// Up to this many points, a stage can afford to try exchanges that may not gain.
+const MOST_EXPLORED: usize = 40_000;
+/// The memory of a run for each point, in numbers: its cluster, when it is due, and its place among the members.
 const SIZE_OF_A_RUN: f64 = 4.0;
 /// The stages take the random streams from this one on, far from those of the starts and of the test.
 const FIRST_STREAM: u64 = 1 << 50;
 
-/// The clusters of all the points, and each one's sum of squares. The `runs` have clustered the `sampled` points.
+/// The clusters of all the points. The `runs` have clustered the `sampled` ones.
 pub(crate) fn extend_to_all(
     points: &Matrix,
     sampled: &[usize],
     mut runs: Vec<Candidate>,
     seed: u64,
     cx: &Context,
-) -> Result<(Vec<usize>, Vec<f64>)> {
+) -> Result<Run> {
     let (n, features) = points.shape();
     reserve(cx, SIZE_OF_A_RUN * n as f64, format_args!("k-means of {n} points"), "take a sample")?;
     let mut objects = sampled.to_vec();
     let mut most_runs = if sampled.len() == n { 1 } else { MOST_RUNS };
+    let has_heavy_tails = has_heavy_tails(points, sampled, &runs[0].clusters, cx)?;
     loop {
         let wanted = GROWTH * objects.len();
         let has_room = (wanted * features) as f64 + SIZE_OF_A_RUN * (n as f64) < 0.5 * room(cx);
@@ -60,28 +67,52 @@ pub(crate) fn extend_to_all(
 
         let run_size = SIZE_OF_A_RUN * stage.rows() as f64;
         let fitting = (0.5 * room(cx) / run_size) as usize;
-        let rivals = rivals(runs, most_runs.min(fitting).max(1));
+        let margin =
+            if has_heavy_tails { f64::INFINITY } else { CHANCE / (positions.len() as f64).sqrt() };
+        let rivals = rivals(runs, most_runs.min(fitting).max(1), margin);
         let mut found = parallel::map(&sharing(cx, 0.0, run_size), rivals, |run| {
-            extended(stage, &positions, &run.clusters, cx)
+            let run = extended(stage, &positions, run.clusters, cx)?;
+            if has_heavy_tails { run.relocated(stage, cx) } else { Ok(run) }
         })?;
-        let objectives = Vec::from_iter(found.iter().map(|(_, sums)| sums.iter().sum::<f64>()));
-        let (mut clusters, sums) = found.remove(first_least(&objectives));
-        let sums = relocate(stage, &mut clusters, sums, cx)?;
-        if is_last {
-            return Ok((clusters, sums));
+        let objectives = Vec::from_iter(found.iter().map(Run::objective));
+        let mut best = found.remove(first_least(&objectives)).relocated(stage, cx)?;
+        let may_explore = if has_heavy_tails { is_last } else { stage.rows() <= MOST_EXPLORED };
+        if may_explore && fitting >= MOST_RUNS {
+            best = best.explored(stage, cx)?;
         }
-        found.insert(0, (clusters, sums));
-        runs = found
-            .into_iter()
-            .map(|(clusters, sums)| Candidate::of_means(clusters, &sums))
-            .collect();
-        most_runs = most_runs.div_ceil(2).max(FEWEST_RUNS);
+        if is_last {
+            return Ok(best);
+        }
+        runs = [best].into_iter().chain(found).map(Candidate::from).collect();
+        if !has_heavy_tails {
+            most_runs = most_runs.div_ceil(2).max(FEWEST_RUNS);
+        }
     }
 }
 
-/// The best runs, without any that ties with a better one or is behind the best by more than chance.
-fn rivals(mut runs: Vec<Candidate>, most: usize) -> Vec<Candidate> {
-    let margin = CHANCE / (runs[0].clusters.len() as f64).sqrt();
+/// Whether a few far points make up much of the objective. The sample shows that, as it includes the farthest.
+fn has_heavy_tails(
+    points: &Matrix,
+    sampled: &[usize],
+    clusters: &[usize],
+    cx: &Context,
+) -> Result<bool> {
+    if sampled.len() == points.rows() {
+        return Ok(false);
+    }
+    let sample = cx.count(rows_among(points, sampled));
+    let variance = PointCentroids::of_all(&sample, clusters, cx)?.relative_variance(clusters);
+    Ok(variance > VARIANCE_OF_HEAVY_TAILS)
+}
+
+impl From<Run> for Candidate {
+    fn from(run: Run) -> Self {
+        Self::of_means(run.clusters, &run.sums_of_squares)
+    }
+}
+
+/// The best runs, without any that ties with a better one or is behind the best by more than the share `margin`.
+fn rivals(mut runs: Vec<Candidate>, most: usize, margin: f64) -> Vec<Candidate> {
     let mut rivals: Vec<Candidate> = Vec::new();
     while rivals.len() < most && !runs.is_empty() {
         let objectives = Vec::from_iter(runs.iter().map(|run| run.objective));
@@ -100,17 +131,16 @@ fn rivals(mut runs: Vec<Candidate>, most: usize) -> Vec<Candidate> {
 fn extended(
     points: &Matrix,
     positions: &[usize],
-    of_sample: &[usize],
+    of_sample: Vec<usize>,
     cx: &Context,
-) -> Result<(Vec<usize>, Vec<f64>)> {
-    let mut clusters = of_sample.to_vec();
-    if positions.len() < points.rows() {
-        let centroids = PointCentroids::new(points, |k| positions[k], of_sample, cx)?;
-        clusters = centroids.nearest(points, &vec![0.0; cluster_count(of_sample)], TIE, cx)?;
-        for (&position, &cluster) in positions.iter().zip(of_sample) {
-            clusters[position] = cluster;
-        }
+) -> Result<Run> {
+    if positions.len() == points.rows() {
+        return Run::improved(points, of_sample, cx);
     }
-    let sums = PointCentroids::of_all(points, &clusters, cx)?.improve(&mut clusters, cx)?;
-    Ok((clusters, sums))
+    let centroids = PointCentroids::new(points, |k| positions[k], &of_sample, cx)?;
+    let mut clusters = centroids.nearest(points, &vec![0.0; cluster_count(&of_sample)], TIE, cx)?;
+    for (&position, cluster) in positions.iter().zip(of_sample) {
+        clusters[position] = cluster;
+    }
+    Run::improved(points, clusters, cx)
 }
