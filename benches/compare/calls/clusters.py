@@ -1,4 +1,4 @@
-"""Clusters: k-means, trees, medoids, the choice of their number, and the clusters of new objects."""
+"""Clusters: k-means, trees, medoids, the choice of their number, and those of new objects."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from schoenberg import DistanceClustering
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from sklearn.neighbors import KNeighborsClassifier
+
+from schoenberg import DistanceClustering
 
 from .contest import Command, Contest, Draw, excess, row
 

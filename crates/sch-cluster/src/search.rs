@@ -7,7 +7,7 @@ use sch_base::resources::budget::afford;
 use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::resources::task::{Task, silent};
-use sch_base::{Context, ErrorKind, Pairwise, Result};
+use sch_base::{Context, ErrorKind, Matrix, Pairwise, Result};
 
 use crate::choice::{Candidate, Choice};
 use crate::dendrogram::Dendrogram;
@@ -81,7 +81,7 @@ impl Search<'_> {
         if is_linear && restarts > 1 {
             restarts = restarts.max((n / POINTS_PER_RESTART).min(MOST_RESTARTS / 2));
         }
-        afford_restarts(sampled.len(), &counts, restarts, cx)?;
+        self.afford(sampled.len(), &counts, restarts, form, cx)?;
         let sample = cx.count(Sample::new(self.source, &sampled, form, cx)?);
         let choice = self.choose(&sample, &sampled, &counts, restarts, cx)?;
         Ok(Found { choice, sampled })
@@ -139,6 +139,22 @@ impl Search<'_> {
                 if by_matrix < by_coordinates { Form::Squared } else { Form::Any }
             }
         }
+    }
+
+    /// Checks the work of all the restarts, each of which takes about ten sweeps.
+    fn afford(
+        &self,
+        m: usize,
+        counts: &[usize],
+        restarts: usize,
+        form: Form,
+        cx: &Context,
+    ) -> Result<()> {
+        let features = self.source.coordinates().filter(|_| form == Form::Any).map(Matrix::columns);
+        let of_object =
+            |count: usize| features.map_or(m, |features| m.min(features * count)) + 10 * count;
+        let work_of = |&count: &usize| 10.0 * (restarts * m) as f64 * of_object(count) as f64;
+        afford(cx, counts.iter().map(work_of).sum(), "trying the numbers of clusters", "try fewer")
     }
 
     /// The number of clusters with the best mean silhouette in the sample.
@@ -225,9 +241,4 @@ impl Search<'_> {
         runs.insert(0, best);
         Ok(runs)
     }
-}
-
-fn afford_restarts(m: usize, counts: &[usize], restarts: usize, cx: &Context) -> Result<()> {
-    let work_of = |&count: &usize| 10.0 * (restarts * m) as f64 * (m + 10 * count) as f64;
-    afford(cx, counts.iter().map(work_of).sum(), "trying the numbers of clusters", "try fewer")
 }

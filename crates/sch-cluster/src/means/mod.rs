@@ -4,8 +4,8 @@
 //! centroid of `m` objects adds `D·m/(m + 1)` to it by joining them, and takes `D·m/(m − 1)` from it by leaving. Each
 //! move lowers the objective even if the distances are not Euclidean, so the moves always end.
 //!
-//! A sweep first finds the best move of every object, which the threads can share. It then goes through those moves in
-//! order, and makes each that still gains. No cluster becomes empty.
+//! A sweep first finds the best moves of the objects, which the threads can share. It then goes through those moves
+//! in order, and makes each that still gains. No cluster becomes empty.
 
 mod kernel;
 mod points;
