@@ -517,6 +517,11 @@ impl Cross for PointQuery<'_> {
         is_euclidean.then_some((&rows.features, &columns.features))
     }
 
+    fn points(&self) -> Option<(&Matrix, &Matrix)> {
+        let Sides::Dense(rows, _) = &self.sides else { return None };
+        Some((&rows.features, self.space.coordinates()?))
+    }
+
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
         let formula = self.scaling.formula;
         match &self.sides {

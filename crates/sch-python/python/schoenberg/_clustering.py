@@ -54,7 +54,8 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         The sum of the distances to the medoids, or else of the squared distances to the centroids.
         About averages of series or histograms, it is the sum of the costs.
     silhouette_ : float
-        The mean silhouette, or 0 for one cluster.
+        The mean silhouette, or 0 for one cluster. For k-means of more than 4,000 points, it is that
+        of a sample.
     valley_p_ : float or None
         If one cluster was tested against several, the chance of so clear a valley in the density of
         one uniform cloud with the same spectrum. There are several clusters if it is at most 0.05.
@@ -135,7 +136,8 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         fitted one.
         """
         clusters = self._apply(self._new_objects(X))[:, 0]
-        return np.nan_to_num(clusters, nan=-1).astype(np.int64)
+        # An object that was left out has NaN, which fmax passes over.
+        return np.fmax(clusters, -1).astype(np.int64)
 
     @classmethod
     def load(
@@ -158,7 +160,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
 
     def _with_clusters(self, found: "_Clusters", members: Objects | None) -> Self:
         medoids = found["medoids"]
-        self.labels_ = np.array(found["labels"], dtype=np.int64)
+        self.labels_ = found["labels"].astype(np.int64)
         self.n_clusters_ = found["count"]
         self.merges_ = found["merges"]
         self.objective_ = found["objective"]
