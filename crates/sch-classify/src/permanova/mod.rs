@@ -17,7 +17,8 @@ use std::borrow::Cow;
 pub use comparison::Comparison;
 use distances::GroupedDistances;
 pub use pairs::PairTest;
-use sch_base::resources::budget::{afford, holding, reserve};
+use sch_base::resources::budget::{afford, holding};
+use sch_base::resources::buffers::Buffers;
 use sch_base::tiles::evaluate::{square_size, symmetric};
 use sch_base::{
     Context, Error, ErrorKind, Guarantee, Matrix, Pairwise, Result, SquaredDistances, invalid_data,
@@ -193,9 +194,9 @@ impl Permanova {
         let is_euclidean = transformed.guarantee().is_euclidean();
         let is_stored = transformed.stored().is_some();
         // A few numbers for each object, and the matrix unless the source has it.
-        let held = (8 * n + if is_stored { 0 } else { n * n }) as f64;
+        let cx = &holding(cx, (8 * n) as f64);
         if self.about_medians && !is_euclidean {
-            medians::admit_spectrum(n, &holding(cx, held))?;
+            medians::admit_spectrum(n, &holding(cx, if is_stored { 0.0 } else { (n * n) as f64 }))?;
         }
         let computed;
         let in_memory: &dyn Pairwise = if is_stored {
@@ -205,7 +206,7 @@ impl Permanova {
             &computed
         };
         let squared = in_memory.stored().expect("the matrix is in memory");
-        let cx = &holding(cx, held);
+        let cx = &if is_stored { cx.clone() } else { cx.beside(squared) };
 
         let distances = GroupedDistances::new(squared, groups, cx)?;
         let anova = test_locations(&self.shuffling, in_memory, &distances, cx)?;
@@ -240,8 +241,7 @@ impl Permanova {
             Some(stored) => Cow::Borrowed(stored),
             None => Cow::Owned(symmetric(&transformed, cx)?),
         };
-        let held = if transformed.stored().is_some() { 0 } else { n * n };
-        let cx = &holding(cx, held as f64);
+        let cx = &if transformed.stored().is_some() { cx.clone() } else { cx.beside(&*squared) };
         let members = members(groups);
         let mut pairs = Vec::new();
         for first in 0..count {
@@ -287,13 +287,17 @@ fn test_pair(
     cx: &Context,
 ) -> Result<Option<Anova>> {
     let size = chosen.len();
-    reserve(cx, (size * size) as f64, "the distances of a pair of groups", "take a sample")?;
-    let cx = &holding(cx, (size * size) as f64);
-    let part = Matrix::from_fn(size, size, |i, j| squared[(chosen[i], chosen[j])]);
+    let mut part = cx.matrix((size, size), "the distances of a pair of groups", "take a sample")?;
+    for (row, &i) in part.as_mut_slice().chunks_mut(size).zip(chosen) {
+        for (entry, &j) in row.iter_mut().zip(chosen) {
+            *entry = squared[(i, j)];
+        }
+    }
     if size == 2 || part.as_slice().iter().all(|entry| *entry == 0.0) {
         return Ok(None);
     }
-    let part = SquaredDistances::trusted(part, Guarantee::Unknown);
+    let part = SquaredDistances::trusted(part.into_inner(), Guarantee::Unknown);
+    let cx = &cx.beside(part.squared());
     let distances = GroupedDistances::new(part.squared(), sides, cx)?;
     match test_locations(shuffling, &part, &distances, cx) {
         Ok(anova) if anova.model().distinct_shuffles() > 1.0 => Ok(Some(anova)),

@@ -10,6 +10,7 @@ pub use choice::Repair;
 pub use repaired::Repaired;
 use repaired::Rule;
 use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Guarantee, Result, SquaredDistances};
 
 use crate::algebra::linalg::Eigen;
@@ -79,7 +80,7 @@ impl<'a> Diagnosis<'a> {
     pub fn repair(&self, repair: Repair, cx: &Context) -> Result<Repaired> {
         let squared = self.distances.squared();
         let verdict = self.euclidean(Rounding::EXACT);
-        let cx = &holding(cx, squared.as_slice().len() as f64);
+        let cx = &cx.beside(&self.eigen.vectors);
         let euclidean =
             |result, rule| Repaired::new(repair, squared, result, Guarantee::Euclidean, rule);
         let rule = match (repair, verdict.witness()) {

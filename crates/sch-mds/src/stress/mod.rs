@@ -10,7 +10,8 @@ mod objective;
 use objective::{Objective, Pairs};
 use sch_base::minimise::{Stop, minimise};
 use sch_base::random::Random;
-use sch_base::resources::budget::{afford, holding, reserve, sharing};
+use sch_base::resources::budget::{afford, reserve, sharing};
+use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;
@@ -105,7 +106,7 @@ impl Stress {
         afford(cx, work, what, "take the classical map")?;
 
         let stored = SquaredDistances::from_source(source, cx)?;
-        let beside_matrix = holding(cx, 2.0 * pair_count);
+        let beside_matrix = cx.beside(stored.squared());
         let classical = Mds::new(axes).seed(self.seed).fit(&stored, &beside_matrix)?;
         let unit = classical.inertia().sqrt();
         if unit == 0.0 {

@@ -6,6 +6,7 @@
 use std::str::FromStr;
 
 use sch_base::notice::Notice;
+use sch_base::resources::buffers::Footprint;
 use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};
@@ -162,13 +163,14 @@ impl NamedArrow {
     }
 }
 
-impl Variables {
-    /// The numbers that they take.
-    pub fn size(&self) -> f64 {
-        let of_columns: usize = self.columns.iter().map(|(_, values)| values.len()).sum();
-        of_columns as f64 + self.features.as_ref().map_or(0.0, |features| features.table.size())
+impl Footprint for Variables {
+    fn footprint(&self) -> f64 {
+        let of_columns: f64 = self.columns.iter().map(|(_, values)| values.footprint()).sum();
+        of_columns + self.features.as_ref().map_or(0.0, |features| features.table.footprint())
     }
+}
 
+impl Variables {
     /// These rows of the map on the two axes, with their weights.
     /// An axis that the map lacks counts as all zeros.
     fn plane(

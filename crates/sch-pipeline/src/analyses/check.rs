@@ -1,6 +1,7 @@
 //! All the checks of some distances, and a trial of each repair that they need.
 
 use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Error, ErrorKind, Result, SquaredDistances, invalid_parameter};
 use sch_core::internal::admit_spectrum;
 use sch_core::{Diagnosis, MetricVerdict, Repair, Verdict, check_metric};
@@ -118,13 +119,13 @@ impl CheckRequest {
 impl CheckOutcome {
     fn of(space: &Space, precision: f64) -> Result<Self> {
         let n = space.description.ids.len();
-        let cx = &holding(&space.cx, (n as f64).powi(2));
         // The spectrum comes last, and takes the most.
-        admit_spectrum(n, cx)?;
+        admit_spectrum(n, &holding(&space.cx, (n as f64).powi(2)))?;
         let rounding = rounding(space, precision)?;
         let kernel = check_kernel(space, precision)?;
         let distances =
             SquaredDistances::from_source(&space.transform.of(space.untransformed()), &space.cx)?;
+        let cx = &space.cx.beside(distances.squared());
         let metric = check_metric(&distances, rounding, cx)?;
         let diagnosis = Diagnosis::new(&distances, cx)?;
         let euclidean = diagnosis.euclidean(rounding);

@@ -1,7 +1,7 @@
 //! A map of the objects: by classical scaling (principal coordinates), constrained (db-RDA), or of least stress.
 
 use sch_base::notice::Notice;
-use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Context, Matrix, Result, invalid_parameter};
@@ -10,7 +10,7 @@ use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
 use serde::Serialize;
 
-use super::arrows::{Arrows, NamedArrow, Variables};
+use super::arrows::{Arrows, NamedArrow};
 use super::dry_run::{Placeholder, dry_run};
 use super::invented_groups::{refuse_if_invented, refuse_in_test};
 use super::negative_axes::NegativeAxes;
@@ -226,7 +226,7 @@ impl MapRequest {
             .as_ref()
             .map(|arrows| arrows.variables(&dataset, &self.recipe, &cx))
             .transpose()?;
-        let cx = holding(&cx, variables.as_ref().map_or(0.0, Variables::size));
+        let cx = cx.beside(&variables);
         if let Some((_, stress)) = self.least_stress() {
             let distances = Placeholder(dataset.objects.count());
             dry_run(&cx, |cx| stress.fit(&distances, cx))

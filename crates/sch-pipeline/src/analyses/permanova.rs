@@ -4,7 +4,7 @@
 //! tests, and lets them share one matrix.
 
 use sch_base::notice::Notice;
-use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
 use sch_classify::{
@@ -361,8 +361,10 @@ impl PermanovaRequest {
         if is_shared && transformed.stored().is_none() {
             stored = Some(SquaredDistances::from_source(&transformed, &space.cx)?);
         }
-        let held = stored.as_ref().map_or(0, |stored| stored.squared().as_slice().len());
-        let cx = &holding(&space.cx, held as f64);
+        let cx = &match &stored {
+            Some(stored) => space.cx.beside(stored.squared()),
+            None => space.cx.clone(),
+        };
         let source = stored.as_ref().map_or(&transformed as &dyn Pairwise, |stored| stored);
         for hypothesis in hypotheses {
             hypothesis.require_independence(about, source, self.recipe.seed, cx)?;

@@ -4,6 +4,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::text::{counted, did_you_mean};
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
@@ -132,9 +133,9 @@ impl RelateRequest {
         let side = Placeholder(first.objects.count());
         dry_run(&holding(cx, 2.0 * size), |cx| test.test(&side, &side, cx))?;
         let first = Side::new(first, first_recipe, &holding(cx, second.working_size()))?;
-        let second = Side::new(second, second_recipe, &holding(cx, size))?;
+        let second = Side::new(second, second_recipe, &cx.beside(first.distances.squared()))?;
 
-        let cx = &holding(cx, 2.0 * size);
+        let cx = &cx.beside(first.distances.squared()).beside(second.distances.squared());
         require_independent_sides(
             [first.parts(), second.parts()],
             &self.sampling,
