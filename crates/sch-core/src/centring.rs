@@ -5,7 +5,9 @@
 
 use sch_base::symmetry::{require_finite, require_square};
 use sch_base::vectors::dot;
-use sch_base::{Matrix, Result};
+use sch_base::{Context, Matrix, Result};
+
+use crate::rows::{change_rows, map_rows};
 
 /// `ĉ_ij = c_ij − ½c_ii − ½c_jj`, which has the same scalar products as `C`.
 ///
@@ -29,16 +31,35 @@ pub fn zero_diagonal_form(mut costs: Matrix) -> Result<Matrix> {
 
 /// Replaces a symmetric `M` by `factor·H(a) M H(a)′`.
 pub fn centre(matrix: &mut Matrix, origin: &[f64], factor: f64) {
-    let mut offsets: Vec<f64> = matrix.iter_rows().map(|row| dot(row, origin)).collect();
-    let half_mean = 0.5 * dot(&offsets, origin);
-    for offset in &mut offsets {
-        *offset -= half_mean;
-    }
+    let offsets = offsets(&Vec::from_iter(matrix.iter_rows().map(|row| dot(row, origin))), origin);
     for (i, row_offset) in offsets.iter().enumerate() {
         for (entry, column_offset) in matrix.row_mut(i).iter_mut().zip(&offsets) {
             *entry = factor * (*entry - (row_offset + column_offset));
         }
     }
+}
+
+/// Replaces squared distances `D` by `√(f_i f_j)·B_ij`, given the `roots` of the weights `f`. Returns `Da`.
+pub fn into_weighted_products(
+    matrix: &mut Matrix,
+    origin: &[f64],
+    roots: &[f64],
+    cx: &Context,
+) -> Result<Vec<f64>> {
+    let means = map_rows(matrix, cx, |_, row| dot(row, origin))?;
+    let offsets = offsets(&means, origin);
+    change_rows(matrix, cx, |i, row| {
+        for ((entry, offset), root) in row.iter_mut().zip(&offsets).zip(roots) {
+            *entry = -0.5 * (*entry - (offsets[i] + offset)) * (roots[i] * root);
+        }
+    })?;
+    Ok(means)
+}
+
+/// What centring takes from each row and from each column, given the `means` `Ma`.
+fn offsets(means: &[f64], origin: &[f64]) -> Vec<f64> {
+    let half_mean = 0.5 * dot(means, origin);
+    means.iter().map(|mean| mean - half_mean).collect()
 }
 
 /// The scalar products about the mean, `B = −½ HCH`, of squared distances or costs `C`.

@@ -50,6 +50,7 @@ mod neighbours;
 mod points;
 mod preparation;
 mod repair;
+mod rows;
 mod sorting;
 mod stored;
 #[cfg(feature = "serde")]

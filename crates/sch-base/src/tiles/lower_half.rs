@@ -10,6 +10,7 @@ use super::product::TileProduct;
 use super::shape::{TILE_COLUMNS, TILE_ROWS};
 use crate::matrices::Matrix;
 use crate::messages::error::Result;
+use crate::numerics::vectors::add_scaled;
 use crate::resources::context::Context;
 use crate::resources::memory::zeroed;
 use crate::resources::parallel::{self, blocks};
@@ -19,6 +20,8 @@ use crate::source::{Pairwise, Tile};
 
 /// A further thread, with sums of its own to add up, pays only for this many strips.
 const FEWEST_STRIPS_PER_THREAD: usize = 4;
+/// The entries of the threads' sums that one of them adds up at a time.
+const TOTALS_OF_A_JOB: usize = 4096;
 
 /// The lower half of a source, in strips of tiles. The first strips are kept in memory, as many as
 /// there is room for, and the others are computed again for each product.
@@ -27,6 +30,8 @@ pub struct LowerHalf<'a> {
     size: usize,
     kept_strips: usize,
     kept: Vec<f64>,
+    /// The sums of each thread, which are kept for the next product.
+    partial_sums: Vec<Aligned>,
     /// Products run down and up in turn, so that each starts with what is still in the cache.
     upwards: bool,
     isa: Isa,
@@ -64,6 +69,7 @@ impl<'a> LowerHalf<'a> {
             size,
             kept_strips: strips().count(),
             kept,
+            partial_sums: Vec::new(),
             upwards: true,
             isa: Isa::detect(),
         })
@@ -108,9 +114,14 @@ impl<'a> LowerHalf<'a> {
         }
         // A fixed share for each thread makes the order of the sums, and so the result, repeatable.
         let parts = parts(n, task.context());
-        // Allocated by the workers, these would stay behind in the allocator of each.
-        let mut partial_sums = vec![Aligned::zeros(groups.len()); parts];
+        let mut partial_sums = std::mem::take(&mut self.partial_sums);
+        if partial_sums.len() != parts || partial_sums[0].len() != groups.len() {
+            // Allocated by the workers, these would stay behind in the allocator of each.
+            partial_sums.clear();
+            partial_sums.resize_with(parts, || Aligned::zeros(groups.len()));
+        }
         parallel::for_each(task.context(), partial_sums.iter_mut().enumerate(), |(part, sums)| {
+            sums.fill(0.0);
             let mut strips: Vec<_> = blocks(n, TILE_ROWS).skip(part).step_by(parts).collect();
             if self.upwards {
                 strips.reverse();
@@ -120,12 +131,23 @@ impl<'a> LowerHalf<'a> {
             }
             Ok(())
         })?;
+        // The vectors are no longer needed, and the totals take their place.
+        parallel::for_each(
+            task.context(),
+            groups.chunks_mut(TOTALS_OF_A_JOB).enumerate(),
+            |(job, totals)| {
+                totals.fill(0.0);
+                for sums in &partial_sums {
+                    add_scaled(totals, 1.0, &sums[job * TOTALS_OF_A_JOB..]);
+                }
+                Ok(())
+            },
+        )?;
+        self.partial_sums = partial_sums;
         let mut result = Matrix::zeros(count, n)?;
-        for sums in &partial_sums {
-            for v in 0..count {
-                let entries = sums[start(v)..].iter().step_by(lanes);
-                result.row_mut(v).iter_mut().zip(entries).for_each(|(y, entry)| *y += entry);
-            }
+        for v in 0..count {
+            let entries = groups[start(v)..].iter().step_by(lanes);
+            result.row_mut(v).iter_mut().zip(entries).for_each(|(y, entry)| *y = *entry);
         }
         Ok(result)
     }

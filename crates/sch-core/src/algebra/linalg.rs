@@ -1,5 +1,4 @@
-//! Dense linear algebra. This is the only module that computes with `faer`, and nothing in it is
-//! generic, so that `faer` is compiled once.
+//! Dense linear algebra. Nothing in it is generic, so that `faer` is compiled once.
 
 use std::ops::Range;
 
@@ -8,16 +7,22 @@ use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{Accum, MatMut, MatRef, Par};
-use sch_base::resources::parallel::install;
+use sch_base::resources::parallel::{blocks, for_each, install};
+use sch_base::simd::Isa;
 use sch_base::suggestions::Cause;
 use sch_base::symmetry::mirror_lower;
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::vectors::{largest_magnitude, unit_scale};
 use sch_base::{Context, Cross, Error, ErrorKind, Matrix, Result, invalid_data, not_converged};
+
+use super::divide::Part;
+use super::tridiagonal::Tridiagonal;
+use crate::rows::{change_rows, map_rows};
 
 /// An eigenvalue within this fraction of the matrix's norm counts as zero.
 pub const ZERO_EIGENVALUE: f64 = 1e-10;
@@ -30,6 +35,10 @@ const LONGEST_PRODUCT: f64 = 4e9;
 
 /// Fewer multiplications than this are over before other threads would have started.
 const LEAST_PARALLEL_WORK: f64 = 2e7;
+/// Up to this size, `faer` decomposes a matrix as fast as a blocked reduction with divide and conquer.
+const LARGEST_UNBLOCKED: usize = 48;
+/// The rows of a symmetric product that a thread takes at a time.
+const STRIP: usize = 96;
 
 /// A borrowed matrix, or a part or the transpose of one.
 #[derive(Clone, Copy, Debug)]
@@ -148,6 +157,30 @@ pub fn product(left: View<'_>, right: View<'_>, cx: Option<&Context>) -> Result<
     Ok(result)
 }
 
+/// Writes `left·right` to `target`, one row after another, on the calling thread.
+pub fn write_product(target: &mut [f64], left: View<'_>, right: View<'_>) {
+    let target = MatMut::from_row_major_slice_mut(target, left.0.nrows(), right.0.ncols());
+    matmul(target, Accum::Replace, left.0, right.0, 1.0, Par::Seq);
+}
+
+/// Adds `factor·rows′·rows` to the lower half of `target`, on the calling thread.
+pub fn add_moments(target: &mut [f64], factor: f64, rows: View<'_>) {
+    let target = MatMut::from_row_major_slice_mut(target, rows.0.ncols(), rows.0.ncols());
+    let whole = BlockStructure::Rectangular;
+    let lower = BlockStructure::TriangularLower;
+    triangular::matmul(
+        target,
+        lower,
+        Accum::Add,
+        rows.t().0,
+        whole,
+        rows.0,
+        whole,
+        factor,
+        Par::Seq,
+    );
+}
+
 /// Eigenvalues in decreasing order, with a unit eigenvector in each row.
 #[derive(Clone, Debug)]
 pub struct Eigen {
@@ -163,13 +196,39 @@ impl Eigen {
         largest_magnitude(&self.values)
     }
 
+    /// Drops all but the first `count` vectors. The values all stay.
+    pub fn keep_vectors(&mut self, count: usize) -> Result<()> {
+        let n = self.vectors.columns();
+        let mut values = std::mem::take(&mut self.vectors).into_vec();
+        values.truncate(count * n);
+        values.shrink_to_fit();
+        self.vectors = Matrix::from_vec(count, n, values)?;
+        Ok(())
+    }
+
     /// The exactly symmetric matrix of the positive eigenvalues alone.
     pub fn positive_part(&self, cx: &Context) -> Result<Matrix> {
         let positive = self.values.partition_point(|value| *value > 0.0);
-        let points = Matrix::from_fn(positive, self.vectors.columns(), |k, i| {
-            self.values[k].sqrt() * self.vectors[(k, i)]
-        });
-        let mut matrix = product(View::of(&points).t(), View::of(&points), Some(cx))?;
+        let n = self.vectors.columns();
+        let vectors = View::of(&self.vectors).rows(0..positive);
+        let mut matrix = Matrix::zeros(n, n)?;
+        let strips = matrix.as_mut_slice().chunks_mut((STRIP * n).max(1)).zip(blocks(n, STRIP));
+        // The longest strips of the lower half go first, so that the threads finish together.
+        for_each(cx, strips.rev(), |(values, rows)| {
+            let scaled = |k: usize, i: usize| self.values[k] * self.vectors[(k, rows.start + i)];
+            let scaled = Matrix::from_fn(positive, rows.len(), scaled);
+            let lower =
+                MatMut::from_row_major_slice_mut(values, rows.len(), n).subcols_mut(0, rows.end);
+            matmul(
+                lower,
+                Accum::Replace,
+                View::of(&scaled).t().0,
+                vectors.columns(0..rows.end).0,
+                1.0,
+                Par::Seq,
+            );
+            Ok(())
+        })?;
         mirror_lower(&mut matrix, cx)?;
         Ok(matrix)
     }
@@ -221,39 +280,77 @@ impl Cholesky {
 }
 
 /// Decomposes a symmetric matrix, of which the lower half is read.
-pub fn symmetric_eigen(mut matrix: Matrix, cx: Option<&Context>) -> Result<Eigen> {
+pub fn symmetric_eigen(matrix: Matrix, cx: Option<&Context>) -> Result<Eigen> {
+    leading_eigen(matrix, &<[f64]>::len, cx)
+}
+
+/// Like [`symmetric_eigen`], with only the first vectors. `count` tells their number from all the values.
+pub fn leading_eigen(
+    mut matrix: Matrix,
+    count: &(dyn Fn(&[f64]) -> usize + Sync),
+    cx: Option<&Context>,
+) -> Result<Eigen> {
     let n = matrix.rows();
-    if matrix.as_slice().iter().any(|x| !x.is_finite()) {
+    let operations = (n as f64).powi(3);
+    let cx = &match cx {
+        Some(cx) if operations > LEAST_PARALLEL_WORK => cx.clone(),
+        _ => Context::new().with_threads(1),
+    };
+    // faer is silently inaccurate far from scale 1. The sign turns its increasing order around.
+    let factor = -unit_scale(largest_finite_entry(&matrix, cx)?);
+    change_rows(&mut matrix, cx, |_, row| row.iter_mut().for_each(|x| *x *= factor))?;
+
+    // Adding 0 turns −0 into 0.
+    let unscaled = |values: &[f64]| Vec::from_iter(values.iter().map(|value| value / factor + 0.0));
+    if n <= LARGEST_UNBLOCKED {
+        let mut eigen = decompose_small(&matrix)?;
+        eigen.values = unscaled(&eigen.values);
+        eigen.keep_vectors(count(&eigen.values))?;
+        return Ok(eigen);
+    }
+    let mut eigen = Eigen { values: Vec::new(), vectors: Matrix::default() };
+    // Within the pool, the threads stay awake between the steps.
+    run(Some(cx), operations, &mut |_| {
+        let isa = Isa::detect();
+        let reduced = Tridiagonal::of(std::mem::take(&mut matrix), isa, cx)?;
+        let divided = Part::whole(&reduced.diagonal, &reduced.subdiagonal, isa, cx)?;
+        eigen.values = unscaled(divided.values());
+        eigen.vectors = divided.vectors(count(&eigen.values), cx)?;
+        reduced.transform_back(&mut eigen.vectors, cx)
+    })?;
+    Ok(eigen)
+}
+
+fn largest_finite_entry(matrix: &Matrix, cx: &Context) -> Result<f64> {
+    // Magnitudes are in the order of their bits, with NaN above all others.
+    let largest_bits = |_, row: &[f64]| row.iter().map(|x| x.abs().to_bits()).max().unwrap_or(0);
+    let largest =
+        f64::from_bits(map_rows(matrix, cx, largest_bits)?.into_iter().max().unwrap_or(0));
+    if !largest.is_finite() {
         return Err(invalid_data!("the scalar products overflow; rescale the data"));
     }
-    // faer is silently inaccurate far from scale 1. The sign turns its increasing order around.
-    let scale = -unit_scale(largest_magnitude(matrix.as_slice()));
-    for x in matrix.as_mut_slice() {
-        *x *= scale;
-    }
+    Ok(largest)
+}
 
-    let mut values = vec![0.0; n];
-    let mut vectors = Matrix::zeros(n, n)?;
+/// The eigenpairs in increasing order.
+fn decompose_small(matrix: &Matrix) -> Result<Eigen> {
+    let n = matrix.rows();
+    let mut eigen = Eigen { values: vec![0.0; n], vectors: Matrix::zeros(n, n)? };
     if n > 0 {
-        run(cx, (n as f64).powi(3) / 4.0, &mut |par| {
-            let params = Default::default();
-            let request = self_adjoint_evd_scratch::<f64>(n, ComputeEigenvectors::Yes, par, params);
-            self_adjoint_evd(
-                View::of(&matrix).0,
-                DiagMut::from_slice_mut(&mut values),
-                Some(view_mut(&mut vectors).transpose_mut()),
-                par,
-                MemStack::new(&mut scratch(request)?),
-                params,
-            )
-            .map_err(|_| not_converged!("the {n} × {n} eigendecomposition did not converge"))
-        })?;
+        let params = Default::default();
+        let request =
+            self_adjoint_evd_scratch::<f64>(n, ComputeEigenvectors::Yes, Par::Seq, params);
+        self_adjoint_evd(
+            View::of(matrix).0,
+            DiagMut::from_slice_mut(&mut eigen.values),
+            Some(view_mut(&mut eigen.vectors).transpose_mut()),
+            Par::Seq,
+            MemStack::new(&mut scratch(request)?),
+            params,
+        )
+        .map_err(|_| not_converged!("the {n} × {n} eigendecomposition did not converge"))?;
     }
-    // Adding 0 turns −0 into 0.
-    for value in &mut values {
-        *value = *value / scale + 0.0;
-    }
-    Ok(Eigen { values, vectors })
+    Ok(eigen)
 }
 
 /// For each of `rows`, its squared distances times each row of `vectors`: `D[rows]·vectors′`.

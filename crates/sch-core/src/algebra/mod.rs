@@ -1,6 +1,9 @@
 //! Linear algebra: products, decompositions, orthonormal bases and an iterative eigensolver.
 
 pub mod basis;
+mod divide;
 pub mod krylov;
+mod lanes;
 pub mod linalg;
 pub mod spectrum;
+mod tridiagonal;

@@ -7,6 +7,7 @@ pub(crate) mod triangles;
 
 pub use rates::scan_rates;
 pub use rounding::Rounding;
+pub(crate) use spectral::witness_of;
 pub use spectral::{
     Verdict, check_conditionally_negative_definite, check_infinitely_divisible,
     check_positive_definite,

@@ -92,7 +92,7 @@ impl Verdict {
 }
 
 /// An eigenvector as a witness: its largest entry is positive and, if `centred`, it sums to 0.
-fn witness_of(eigenvector: &[f64], centred: bool) -> Vec<f64> {
+pub(crate) fn witness_of(eigenvector: &[f64], centred: bool) -> Vec<f64> {
     let mut witness = eigenvector.to_vec();
     if centred {
         centre_vector(&mut witness);

@@ -15,8 +15,10 @@ use sch_base::{Context, Matrix, Result, invalid_data, not_converged};
 
 use super::repaired::Rule;
 use crate::algebra::krylov::{Operator, Search};
-use crate::algebra::linalg::{Cholesky, View, product};
-use crate::centring::{about_the_mean, centre_vector};
+use crate::algebra::linalg::Cholesky;
+use crate::algebra::spectrum::Dense;
+use crate::centring::{centre_vector, into_weighted_products};
+use crate::rows::{change_rows, map_rows};
 
 /// The relative width of the bracket at which the search ends.
 const PRECISION: f64 = 1e-10;
@@ -97,7 +99,7 @@ impl RepairPath<'_> {
         afford(self.cx, 5.0 * n.powi(3), &what, "take a sample of the objects")?;
         let task = Task::start(self.cx, "repairing", 0)?;
 
-        outside = self.last_refuted(witness, outside, inside);
+        outside = self.last_refuted(witness, outside, inside)?;
         // The Cholesky factor of `B(inside)`, once a trial has been inside.
         let mut factor = None;
         let mut stride = (FIRST_STRIDE * outside.abs()).max(self.floor);
@@ -108,7 +110,7 @@ impl RepairPath<'_> {
             }
             task.expect_more(((inside - outside) / precision).log(USUAL_GAIN).ceil() as u64);
             let trial = outside + stride.max(0.9 * precision).min(0.5 * (inside - outside));
-            let trial_factor = Cholesky::new(self.scalar_products(trial), Some(self.cx))?;
+            let trial_factor = Cholesky::new(self.scalar_products(trial)?, Some(self.cx))?;
             let is_inside = trial_factor.is_some();
             if is_inside {
                 inside = trial;
@@ -119,7 +121,7 @@ impl RepairPath<'_> {
             let before = outside;
             if let Some(factor) = factor.as_ref().filter(|_| inside - outside > precision) {
                 outside =
-                    self.last_refuted(&self.better_witness(factor, outside)?, outside, inside);
+                    self.last_refuted(&self.better_witness(factor, outside)?, outside, inside)?;
             }
             stride = if is_inside {
                 (STRIDE_AFTER_INSIDE * (outside - before)).max(LEAST_STRIDE * (inside - outside))
@@ -134,25 +136,25 @@ impl RepairPath<'_> {
     }
 
     /// `B(t)` at scale 1, made definite where it is only semi-definite, so that it has a factor.
-    fn scalar_products(&self, t: f64) -> Matrix {
-        let mut products = about_the_mean((self.rule)(t).applied_to(self.squared));
-        let n = products.rows();
-        let norm = length(products.as_slice());
+    fn scalar_products(&self, t: f64) -> Result<Matrix> {
+        let n = self.squared.rows();
+        let mut products = (self.rule)(t).applied_to(self.squared, self.cx)?;
+        into_weighted_products(&mut products, &vec![1.0 / n as f64; n], &vec![1.0; n], self.cx)?;
+        let norm = length(&map_rows(&products, self.cx, |_, row| length(row))?);
         let unit = unit_scale(norm);
-        for entry in products.as_mut_slice() {
-            *entry = *entry * unit + CONSTANT_EIGENVALUE / n as f64;
-        }
-        for i in 0..n {
-            products[(i, i)] += RIDGE * norm * unit;
-        }
-        products
+        let constant = CONSTANT_EIGENVALUE / n as f64;
+        change_rows(&mut products, self.cx, |i, row| {
+            row.iter_mut().for_each(|entry| *entry = *entry * unit + constant);
+            row[i] += RIDGE * norm * unit;
+        })?;
+        Ok(products)
     }
 
     /// The largest `t` in the bracket that the witness shows to be outside, by the Illinois method.
-    fn last_refuted(&self, witness: &[f64], outside: f64, inside: f64) -> f64 {
-        let form = |t: f64| (self.rule)(t).quadratic_form(self.squared, witness);
+    fn last_refuted(&self, witness: &[f64], outside: f64, inside: f64) -> Result<f64> {
+        let form = |t: f64| (self.rule)(t).quadratic_form(self.squared, witness, self.cx);
         // The two ends of the bracket, each with the value of z′D(t)z there.
-        let mut ends = [(outside, form(outside)), (inside, form(inside))];
+        let mut ends = [(outside, form(outside)?), (inside, form(inside)?)];
         let mut last_side = None;
         for _ in 0..MOST_ILLINOIS_STEPS {
             let [(low, above), (high, below)] = ends;
@@ -166,7 +168,7 @@ impl RepairPath<'_> {
             let margin = 1e-3 * PRECISION * size;
             let secant = low + (high - low) * (above / (above - below));
             let t = secant.clamp(low + margin, high - margin);
-            let value = form(t);
+            let value = form(t)?;
             let side = usize::from(value <= 0.0);
             ends[side] = (t, if value == 0.0 { -f64::MIN_POSITIVE } else { value });
             // If one end moves twice in a row, halving the other's value draws the next step to it.
@@ -174,12 +176,12 @@ impl RepairPath<'_> {
                 ends[1 - side].1 /= 2.0;
             }
         }
-        ends[0].0
+        Ok(ends[0].0)
     }
 
     /// A `z` that makes `z′B(outside)z / z′B(inside)z` about least. Any `z` gives a true bound.
     fn better_witness(&self, factor: &Cholesky, outside: f64) -> Result<Vec<f64>> {
-        let mut pencil = Pencil { products: self.scalar_products(outside), factor, cx: self.cx };
+        let mut pencil = Pencil { products: self.scalar_products(outside)?, factor, cx: self.cx };
         let pass_work = 8.0 * self.squared.as_slice().len() as f64;
         let search = Search {
             pairs: 1,
@@ -217,7 +219,7 @@ impl Operator for Pencil<'_> {
     fn apply(&mut self, block: &Matrix, _: usize) -> Result<Matrix> {
         let mut vectors = block.clone();
         self.factor.solve_transposed(&mut vectors);
-        let mut images = product(View::of(&vectors), View::of(&self.products), Some(self.cx))?;
+        let mut images = Dense { matrix: &self.products, cx: self.cx }.apply(&vectors, 1)?;
         self.factor.solve(&mut images);
         for (image, entry) in images.as_mut_slice().iter_mut().zip(block.as_slice()) {
             *image = entry - *image;

@@ -11,11 +11,13 @@ pub use repaired::Repaired;
 use repaired::Rule;
 use sch_base::resources::budget::holding;
 use sch_base::resources::buffers::Buffers;
-use sch_base::{Context, Guarantee, Result, SquaredDistances};
+use sch_base::{Context, Guarantee, Matrix, Result, SquaredDistances};
 
-use crate::algebra::linalg::Eigen;
-use crate::algebra::spectrum::{admit_spectrum, decompose_centred};
-use crate::cones::{Rounding, Verdict};
+use crate::algebra::linalg::{Eigen, ZERO_EIGENVALUE};
+use crate::algebra::spectrum::{
+    admit_spectrum, decompose_centred, decompose_positive, least_negative,
+};
+use crate::cones::{Rounding, Verdict, witness_of};
 
 impl Repair {
     /// Repairs the distances. To try several repairs, a [`Diagnosis`] shares the work.
@@ -35,7 +37,16 @@ impl Repair {
     pub fn apply(self, distances: &SquaredDistances, cx: &Context) -> Result<Repaired> {
         match self {
             Self::Metric => nearest_metric(distances, cx),
-            _ => Diagnosis::new(distances, cx)?.repair(self, cx),
+            Self::Nearest => Diagnosis::new(distances, cx)?.repair(self, cx),
+            Self::Clip => {
+                clip(distances.squared(), &decompose_positive(distances.squared(), cx)?, cx)
+            }
+            Self::Lingoes | Self::Cailliez | Self::Power => {
+                let least = least_negative(distances.squared(), cx)?;
+                let witnessed = least.map(|(value, vector)| (value, witness_of(&vector, true)));
+                let witnessed = witnessed.as_ref().map(|(value, witness)| (*value, &witness[..]));
+                by_rule(self, distances.squared(), witnessed, cx)
+            }
         }
     }
 }
@@ -82,27 +93,48 @@ impl<'a> Diagnosis<'a> {
         let verdict = self.euclidean(Rounding::EXACT);
         let cx = &cx.beside(&self.eigen.vectors);
         let euclidean =
-            |result, rule| Repaired::new(repair, squared, result, Guarantee::Euclidean, rule);
-        let rule = match (repair, verdict.witness()) {
-            (Repair::Metric, _) => return nearest_metric(self.distances, cx),
-            (Repair::Lingoes, None) => Rule::AddToSquared(0.0),
-            (Repair::Cailliez, None) => Rule::Add(0.0),
-            (Repair::Power, None) => Rule::Raise(1.0),
-            (Repair::Lingoes, Some(_)) => {
-                Rule::AddToSquared(-self.eigen.values[squared.rows() - 1])
-            }
-            (Repair::Cailliez, Some(witness)) => boundary::least_constant(squared, witness, cx)?,
-            (Repair::Power, Some(witness)) => boundary::largest_power(squared, witness, cx)?,
-            (Repair::Clip | Repair::Nearest, None) => return Ok(euclidean(squared.clone(), None)),
-            (Repair::Clip, Some(_)) => {
-                return Ok(euclidean(nearest::clipped(&self.eigen, cx)?, None));
-            }
-            (Repair::Nearest, Some(_)) => {
-                return Ok(euclidean(nearest::euclidean(squared, &self.eigen, cx)?, None));
-            }
-        };
-        Ok(euclidean(rule.applied_to(squared), Some(rule)))
+            |result| Repaired::new(repair, squared, result, Guarantee::Euclidean, None, cx);
+        let least = self.eigen.values[squared.rows() - 1];
+        match (repair, verdict.witness()) {
+            (Repair::Metric, _) => nearest_metric(self.distances, cx),
+            (Repair::Nearest, None) => euclidean(squared.clone()),
+            (Repair::Clip, _) => clip(squared, &self.eigen, cx),
+            (Repair::Nearest, Some(_)) => euclidean(nearest::euclidean(squared, &self.eigen, cx)?),
+            (_, witness) => by_rule(repair, squared, witness.map(|witness| (least, witness)), cx),
+        }
     }
+}
+
+/// It needs the eigenvectors of the positive eigenvalues.
+fn clip(squared: &Matrix, eigen: &Eigen, cx: &Context) -> Result<Repaired> {
+    let has_negative = eigen.values[squared.rows() - 1] < -ZERO_EIGENVALUE * eigen.norm();
+    let result = if has_negative { nearest::clipped(eigen, cx)? } else { squared.clone() };
+    Repaired::new(Repair::Clip, squared, result, Guarantee::Euclidean, None, cx)
+}
+
+/// A repair that is one formula. It needs only the least eigenvalue and its witness, if that is negative.
+fn by_rule(
+    repair: Repair,
+    squared: &Matrix,
+    negative: Option<(f64, &[f64])>,
+    cx: &Context,
+) -> Result<Repaired> {
+    let rule = match (repair, negative) {
+        (Repair::Cailliez, None) => Rule::Add(0.0),
+        (Repair::Cailliez, Some((_, witness))) => boundary::least_constant(squared, witness, cx)?,
+        (Repair::Power, None) => Rule::Raise(1.0),
+        (Repair::Power, Some((_, witness))) => boundary::largest_power(squared, witness, cx)?,
+        (_, None) => Rule::AddToSquared(0.0),
+        (_, Some((least, _))) => Rule::AddToSquared(-least),
+    };
+    Repaired::new(
+        repair,
+        squared,
+        rule.applied_to(squared, cx)?,
+        Guarantee::Euclidean,
+        Some(rule),
+        cx,
+    )
 }
 
 /// Checks, before the distances among `n` objects are computed, that their repair is within the budgets.
@@ -119,5 +151,5 @@ pub fn admit_repair(repair: Repair, n: usize, guarantee: Guarantee, cx: &Context
 
 fn nearest_metric(distances: &SquaredDistances, cx: &Context) -> Result<Repaired> {
     let result = metric::nearest(distances, cx)?;
-    Ok(Repaired::new(Repair::Metric, distances.squared(), result, Guarantee::Unknown, None))
+    Repaired::new(Repair::Metric, distances.squared(), result, Guarantee::Unknown, None, cx)
 }

@@ -4,12 +4,13 @@ use sch_base::Tiling;
 use sch_base::simd::math::power;
 use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
 use sch_base::tiles::evaluate::fill;
-use sch_base::vectors::{dot, largest_magnitude, length, unit_scale};
+use sch_base::vectors::{dot, length};
 use sch_base::{
     Context, Cross, Guarantee, Matrix, Result, SquaredDistances, Tile, invalid_parameter,
 };
 
 use super::choice::Repair;
+use crate::rows::{change_rows, map_rows};
 
 /// Repaired distances, and how far they were moved.
 #[derive(Clone, Debug)]
@@ -28,16 +29,12 @@ impl Repaired {
         after: Matrix,
         guarantee: Guarantee,
         rule: Option<Rule>,
-    ) -> Self {
-        let change = relative_change(before, &after);
-        let distortion = if change == 0.0 { 0.0 } else { distortion(before, &after) };
-        Self {
-            repair,
-            distances: SquaredDistances::trusted(after, guarantee),
-            rule,
-            change,
-            distortion,
-        }
+        cx: &Context,
+    ) -> Result<Self> {
+        let change = relative_change(before, &after, cx)?;
+        let distortion = if change == 0.0 { 0.0 } else { distortion(before, &after, cx)? };
+        let distances = SquaredDistances::trusted(after, guarantee);
+        Ok(Self { repair, distances, rule, change, distortion })
     }
 
     /// The new distances.
@@ -83,28 +80,38 @@ impl Repaired {
 }
 
 /// See [`Repaired::change`].
-fn relative_change(before: &Matrix, after: &Matrix) -> f64 {
-    // At this scale the squares cannot overflow.
-    let unit =
-        unit_scale(largest_magnitude(before.as_slice()).max(largest_magnitude(after.as_slice())));
-    let squares = sum_over_entries(before, after, |old, new| ((new - old) * unit).powi(2));
-    let size = length(before.as_slice()) * unit;
-    root_of_ratio(squares, 1.0) / size.max(f64::MIN_POSITIVE)
+fn relative_change(before: &Matrix, after: &Matrix, cx: &Context) -> Result<f64> {
+    let lengths = map_rows(before, cx, |i, row| {
+        let changes = Vec::from_iter(row[..i].iter().zip(after.row(i)).map(|(old, new)| new - old));
+        (length(&changes), length(&row[..i]))
+    })?;
+    let (changes, sizes): (Vec<f64>, Vec<f64>) = lengths.into_iter().unzip();
+    Ok(length(&changes) / length(&sizes).max(f64::MIN_POSITIVE))
 }
 
 /// See [`Repaired::distortion`].
-fn distortion(before: &Matrix, after: &Matrix) -> f64 {
-    let products = sum_over_entries(before, after, |old, new| old.sqrt() * new.sqrt());
-    let best_scale = products / sum_over_entries(before, after, |_, new| new);
-    let misfit =
-        sum_over_entries(before, after, |old, new| (best_scale * new.sqrt() - old.sqrt()).powi(2));
-    root_of_ratio(misfit, sum_over_entries(before, after, |old, _| old))
+fn distortion(before: &Matrix, after: &Matrix, cx: &Context) -> Result<f64> {
+    let [products, of_before, of_after] =
+        sum_over_pairs(before, after, cx, |old, new| [old.sqrt() * new.sqrt(), old, new])?;
+    let best_scale = products / of_after;
+    let [misfit] = sum_over_pairs(before, after, cx, |old, new| {
+        [(best_scale * new.sqrt() - old.sqrt()).powi(2)]
+    })?;
+    Ok(root_of_ratio(misfit, of_before))
 }
 
-/// Sums row by row, which loses fewer digits than one long sum.
-fn sum_over_entries(before: &Matrix, after: &Matrix, term: impl Fn(f64, f64) -> f64) -> f64 {
-    let rows = before.iter_rows().zip(after.iter_rows());
-    rows.map(|(old, new)| old.iter().zip(new).map(|(old, new)| term(*old, *new)).sum::<f64>()).sum()
+/// Sums below the diagonal, row by row, which loses fewer digits than one long sum.
+fn sum_over_pairs<const N: usize>(
+    before: &Matrix,
+    after: &Matrix,
+    cx: &Context,
+    terms: impl Fn(f64, f64) -> [f64; N] + Sync,
+) -> Result<[f64; N]> {
+    let add = |sums: [f64; N], terms: [f64; N]| std::array::from_fn(|k| sums[k] + terms[k]);
+    let rows = map_rows(before, cx, |i, row| {
+        row[..i].iter().zip(after.row(i)).map(|(old, new)| terms(*old, *new)).fold([0.0; N], add)
+    })?;
+    Ok(rows.into_iter().fold([0.0; N], add))
 }
 
 fn root_of_ratio(part: f64, whole: f64) -> f64 {
@@ -150,26 +157,24 @@ impl Elementwise for Rule {
 
 impl Rule {
     /// The repaired matrix, whose diagonal stays 0.
-    pub fn applied_to(self, squared: &Matrix) -> Matrix {
-        let mut result = squared.clone();
-        map_in_place(Isa::detect(), result.as_mut_slice(), self);
-        for i in 0..result.rows() {
-            result[(i, i)] = 0.0;
-        }
-        result
+    pub fn applied_to(self, squared: &Matrix, cx: &Context) -> Result<Matrix> {
+        let mut result = Matrix::zeros(squared.rows(), squared.columns())?;
+        change_rows(&mut result, cx, |i, row| {
+            row.copy_from_slice(squared.row(i));
+            map_in_place(Isa::detect(), row, self);
+            row[i] = 0.0;
+        })?;
+        Ok(result)
     }
 
     /// `z′D′z`, which is positive if `z` witnesses that the result is not Euclidean.
-    pub fn quadratic_form(self, squared: &Matrix, z: &[f64]) -> f64 {
-        let mut row = Vec::new();
-        let mut sum = 0.0;
-        for i in 1..z.len() {
-            row.clear();
-            row.extend_from_slice(&squared.row(i)[..i]);
+    pub fn quadratic_form(self, squared: &Matrix, z: &[f64], cx: &Context) -> Result<f64> {
+        let of_rows = map_rows(squared, cx, |i, row| {
+            let mut row = row[..i].to_vec();
             map_in_place(Isa::detect(), &mut row, self);
-            sum += 2.0 * z[i] * dot(&row, &z[..i]);
-        }
-        sum
+            2.0 * z[i] * dot(&row, &z[..i])
+        })?;
+        Ok(of_rows.iter().sum())
     }
 }
 
