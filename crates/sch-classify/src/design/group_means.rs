@@ -1,7 +1,7 @@
 //! Taking the means of groups of objects out of a test, as fitting a factor of those groups would.
 
 use sch_base::vectors::add_scaled;
-use sch_base::{Matrix, Result};
+use sch_base::{Context, Matrix, Result};
 use sch_core::internal::Basis;
 
 /// Groups of weighted objects. A vector has a value for each object, times the root of its weight.
@@ -51,17 +51,24 @@ impl GroupMeans<'_> {
     }
 
     /// Orthonormal rows that span what centring leaves of these unit vectors.
-    pub fn basis(&self, directions: &Matrix) -> Result<Matrix> {
-        self.extend_basis(&mut Basis::default(), directions)
+    pub fn basis(&self, directions: &Matrix, cx: &Context) -> Result<Matrix> {
+        self.extend_basis(&mut Basis::default(), directions, cx)
     }
 
     /// Adds what centring leaves of these unit vectors to a basis, and returns the rows that this adds.
-    pub fn extend_basis(&self, basis: &mut Basis, directions: &Matrix) -> Result<Matrix> {
+    pub fn extend_basis(
+        &self,
+        basis: &mut Basis,
+        directions: &Matrix,
+        cx: &Context,
+    ) -> Result<Matrix> {
         let first = basis.rank();
-        for mut vector in directions.iter_rows().map(<[f64]>::to_vec) {
+        let centred = |direction: &[f64]| {
+            let mut vector = direction.to_vec();
             self.centre(&mut vector);
-            basis.add_remainder(vector, 1.0);
-        }
+            (vector, 1.0)
+        };
+        basis.add_remainders(&mut directions.iter_rows().map(centred), cx)?;
         basis.rows_since(first, directions.columns())
     }
 

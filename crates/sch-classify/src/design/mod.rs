@@ -142,16 +142,15 @@ impl Design {
         within: GroupMeans<'_>,
         cx: &Context,
     ) -> Result<()> {
-        for mut column in self.columns(term) {
+        let centred = |mut column: Vec<f64>| {
             for (value, root) in column.iter_mut().zip(within.roots) {
                 *value *= root;
             }
             let size = length(&column);
             within.centre(&mut column);
-            basis.add_remainder(column, size);
-            cx.checkpoint()?;
-        }
-        Ok(())
+            (column, size)
+        };
+        basis.add_remainders(&mut self.columns(term).map(centred), cx)
     }
 
     /// The design of one factor.

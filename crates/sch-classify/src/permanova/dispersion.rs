@@ -272,7 +272,7 @@ fn variance_within(
     let within = GroupMeans { groups: &members(blocks), roots: &roots };
     let indicators =
         Matrix::from_fn(distances.sizes.len(), n, |g, i| f64::from(distances.groups[i] == g));
-    let of_groups = within.basis(&indicators)?;
+    let of_groups = within.basis(&indicators, cx)?;
     let products = Products::of_squared(distances.squared.clone(), &roots);
     let residual = products.total() - products.between(&within) - products.along(&of_groups, cx)?;
     let freedom = n.saturating_sub(count(blocks) + of_groups.rows()).max(1);

@@ -1,148 +1,224 @@
 //! One side's distances, in the form in which each coefficient is a sum of the two sides' products.
+//!
+//! | Symbol | Meaning |
+//! |---|---|
+//! | `m` | the mean of the distances `d` |
+//! | `e_ij` | the deviation `d_ij − m` |
+//! | `U_ij` | the excess `d_ij² − m² = e_ij·(e_ij + 2m)` |
+//! | `Q_ij` | −2 times the scalar product, which off the diagonal is `U_ij − g_i − g_j` |
+//!
+//! So a pair needs only its deviation and its rank, given the offset `g` of each object.
 
-use std::f64::consts::SQRT_2;
+use std::ops::Range;
 
-use sch_base::vectors::{largest_magnitude, scale, unit_scale};
+use sch_base::resources::buffers::Footprint;
+use sch_base::resources::memory::zeroed;
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::vectors::{dot, largest_magnitude, unit_scale};
 use sch_base::{Context, Matrix, Result};
-use sch_core::internal::{centre, sort_by_number};
+use sch_core::internal::{map_rows, sort_by_key, strip_height};
 
 /// Squared distances that differ by at most this share have the same rank. It is far above their rounding, which
 /// depends on the unit of the data and on the processor.
 const SAME_RANK: f64 = 1e-10;
 
-/// A pair's distance, its rank and its scalar product. Each is centred, and has length 1 over all the pairs.
-pub(super) type Entry = [f64; 3];
+/// A pair's deviation, and twice its rank less the mean of that.
+pub(super) type Entry = [f64; 2];
 
-/// The position of the scalar product in an [`Entry`].
-const PRODUCT: usize = 2;
-
-/// The entries of the lower half of a matrix, with its diagonal, row by row.
-pub(super) struct Entries {
-    size: usize,
-    lower: Vec<Entry>,
+/// How squared distances become scalar products.
+#[derive(Clone, Copy)]
+pub(super) enum Centring {
+    Ordinary,
+    /// Ordinary centring would give a small unit a long vector on both sides, since its mean is noisy. So the
+    /// scalar products of units leave out the diagonal, by the U-centring of Székely and Rizzo (2014).
+    WithoutDiagonal,
 }
 
-/// Each squared distance with its cell, the least first. It rescales the matrix, so that no square
-/// overflows.
-fn sorted_pairs(squared: &mut Matrix, cx: &Context) -> Result<Vec<(f64, usize)>> {
-    let factor = unit_scale(largest_magnitude(squared.as_slice()));
-    scale(squared.as_mut_slice(), factor);
-    let mut pairs = Vec::new();
-    for i in 0..squared.rows() {
-        pairs.extend((0..i).map(|j| (squared[(i, j)], cell(i, j))));
+/// The entries below the diagonal of a matrix, row by row.
+pub(super) struct Entries {
+    lower: Vec<f64>,
+    /// `m`.
+    pub mean: f64,
+    /// `Σ_j U_ij` over `j ≠ i`.
+    pub row_sums: Vec<f64>,
+    /// `g`.
+    pub offsets: Vec<f64>,
+    /// `Q_ii`.
+    pub diagonal: Vec<f64>,
+    /// The lengths of the deviations and of the ranks below the diagonal, and of all of `Q`.
+    pub lengths: [f64; 3],
+    /// The length of `U` below the diagonal.
+    pub length_of_excess: f64,
+}
+
+impl Footprint for Entries {
+    fn footprint(&self) -> f64 {
+        [&self.lower, &self.row_sums, &self.offsets, &self.diagonal]
+            .map(Vec::footprint)
+            .iter()
+            .sum()
     }
-    sort_by_number(&mut pairs, cx)?;
-    Ok(pairs)
 }
 
 impl Entries {
-    /// From the squared distances of the objects, unless all are equal.
-    pub fn of_objects(mut squared: Matrix, cx: &Context) -> Result<Option<Self>> {
+    /// From squared distances, unless all are equal.
+    pub fn new(squared: &Matrix, centring: Centring, cx: &Context) -> Result<Option<Self>> {
         let n = squared.rows();
-        let Some(entries) = Self::ranked(sorted_pairs(&mut squared, cx)?, n) else {
-            return Ok(None);
-        };
-        centre(&mut squared, &vec![1.0 / n as f64; n], -0.5);
-        Ok(Some(entries.with_products(&squared)))
-    }
+        // At this scale no square overflows.
+        let largest = map_rows(squared, cx, |i, row| largest_magnitude(&row[..i]))?;
+        let factor = unit_scale(largest_magnitude(&largest));
+        let Some((mut lower, mean)) = ranks_and_mean(squared, factor, cx)? else { return Ok(None) };
 
-    /// From the mean squared distances between units, unless all are equal.
-    ///
-    /// Ordinary centring would give a small unit a long vector on both sides, since its mean is noisy. So the
-    /// scalar products leave out the diagonal, by the U-centring of Székely and Rizzo (2014).
-    pub fn of_units(mut squared: Matrix, cx: &Context) -> Result<Option<Self>> {
-        let n = squared.rows();
-        let Some(entries) = Self::ranked(sorted_pairs(&mut squared, cx)?, n) else {
-            return Ok(None);
-        };
-        let means =
-            Vec::from_iter(squared.iter_rows().map(|row| row.iter().sum::<f64>() / (n - 2) as f64));
-        let overall = means.iter().sum::<f64>() / (n - 1) as f64;
-        let product = |i: usize, j: usize| -0.5 * (squared[(i, j)] - means[i] - means[j] + overall);
-        let products = Matrix::from_fn(n, n, |i, j| if i == j { 0.0 } else { product(i, j) });
-        Ok(Some(entries.with_products(&products)))
-    }
-
-    /// The distances and their ranks, from the [`sorted_pairs`] of so many objects. Nothing if all of them tie.
-    fn ranked(pairs: Vec<(f64, usize)>, size: usize) -> Option<Self> {
-        let count = pairs.len() as f64;
-        let mean = pairs.iter().map(|(value, _)| value.sqrt()).sum::<f64>() / count;
-        let mut lower = vec![Entry::default(); cell(size, 0)];
-        let mut below = 0;
-        for ties in pairs.chunk_by(|(less, _), (more, _)| more - less <= SAME_RANK * more) {
-            if ties.len() == pairs.len() {
-                return None;
+        let row_sums = map_rows(squared, cx, |i, row| {
+            let others = row[..i].iter().chain(&row[i + 1..]);
+            others.map(|squared| squared * factor - mean * mean).sum::<f64>()
+        })?;
+        let (offsets, diagonal) = centring.offsets_and_diagonal(&row_sums, mean);
+        let squares = sum_over_rows(&mut lower, n, cx, |i, entries| {
+            let mut squares = [0.0; 4];
+            for (([deviation, rank], squared), offset) in
+                entries.iter_mut().zip(squared.row(i)).zip(&offsets)
+            {
+                *deviation = (squared * factor).sqrt() - mean;
+                let excess = excess(*deviation, mean);
+                let parts = [*deviation, *rank, excess - offsets[i] - offset, excess];
+                for (sum, part) in squares.iter_mut().zip(parts) {
+                    *sum += part * part;
+                }
             }
-            // Twice the mean rank, less its own mean.
-            let rank = (2 * below + ties.len()) as f64 - count;
-            for &(squared, cell) in ties {
-                lower[cell] = [squared.sqrt() - mean, rank, 0.0];
-            }
-            below += ties.len();
-        }
-        Some(Self { size, lower })
-    }
-
-    /// Adds the scalar products, and scales each of the three parts to length 1.
-    fn with_products(mut self, products: &Matrix) -> Self {
-        for i in 0..self.size {
-            // An entry below the diagonal stands for two.
-            for j in 0..i {
-                self.lower[cell(i, j)][PRODUCT] = SQRT_2 * products[(i, j)];
-            }
-            self.lower[cell(i, i)][PRODUCT] = products[(i, i)];
-        }
-        for k in 0..3 {
-            let length = self.lower.iter().map(|entry| entry[k].powi(2)).sum::<f64>().sqrt();
-            for entry in &mut self.lower {
-                entry[k] /= length.max(f64::MIN_POSITIVE);
-            }
-        }
-        self
+            squares
+        })?;
+        let [of_deviations, of_ranks, of_products, of_excess] = squares;
+        let of_products = 2.0 * of_products + dot(&diagonal, &diagonal);
+        let lengths = [of_deviations, of_ranks, of_products].map(f64::sqrt);
+        let length_of_excess = of_excess.sqrt();
+        Ok(Some(Self { lower, mean, row_sums, offsets, diagonal, lengths, length_of_excess }))
     }
 
     pub fn size(&self) -> usize {
-        self.size
+        self.offsets.len()
     }
 
-    /// Pearson's, Spearman's and RV with another side.
-    pub fn coefficients(&self, other: &Self) -> Entry {
-        [0, 1, 2].map(|k| self.lower.iter().zip(&other.lower).map(|(a, b)| a[k] * b[k]).sum())
+    /// The entries left of the diagonal.
+    #[inline]
+    pub fn row(&self, i: usize) -> &[Entry] {
+        &self.lower.as_chunks().0[pairs_above(i)..][..i]
     }
 
-    /// The whole matrix, row by row.
-    pub fn into_square(self) -> Vec<Entry> {
-        let n = self.size;
-        let row = |i: usize| (0..n).map(move |j| cell(i.max(j), i.min(j)));
-        let mut square = Vec::with_capacity(n * n);
-        square.extend((0..n).flat_map(row).map(|cell| self.lower[cell]));
-        square
-    }
-
-    /// The coefficients with the square matrix of another side, whose objects are in each of these orders.
-    pub fn shuffled_coefficients(&self, moved: &[Entry], orders: &[Vec<usize>]) -> Vec<Entry> {
-        let n = self.size;
-        let mut sums = vec![Entry::default(); orders.len()];
-        for i in 0..n {
-            let fixed_row = &self.lower[cell(i, 0)..=cell(i, i)];
-            for (sum, order) in sums.iter_mut().zip(orders) {
-                let moved_row = &moved[order[i] * n..][..n];
-                let mut of_row = Entry::default();
-                for (entry, &j) in fixed_row.iter().zip(order) {
-                    for k in 0..3 {
-                        of_row[k] += entry[k] * moved_row[j][k];
-                    }
-                }
-                for k in 0..3 {
-                    sum[k] += of_row[k];
-                }
+    /// Some whole rows, one after another. `form` makes an item from its row, its column and its entry. The
+    /// diagonal has the default.
+    pub fn whole_rows<T: Copy + Default>(
+        &self,
+        rows: Range<usize>,
+        form: impl Fn(usize, usize, Entry) -> T,
+    ) -> Vec<T> {
+        let n = self.size();
+        let mut strip = vec![T::default(); rows.len() * n];
+        for (i, items) in rows.clone().zip(strip.chunks_mut(n)) {
+            for (j, (item, entry)) in items.iter_mut().zip(self.row(i)).enumerate() {
+                *item = form(i, j, *entry);
             }
         }
-        sums
+        for j in rows.start..n {
+            let mirrored = &self.row(j)[rows.start..];
+            for ((i, items), entry) in rows.clone().zip(strip.chunks_mut(n)).zip(mirrored) {
+                items[j] = form(i, j, *entry);
+            }
+        }
+        strip
+    }
+
+    /// A pair's deviation, its rank and `Q_ij`.
+    #[inline(always)]
+    pub fn parts(&self, i: usize, j: usize, [deviation, rank]: Entry) -> [f64; 3] {
+        [deviation, rank, excess(deviation, self.mean) - self.offsets[i] - self.offsets[j]]
+    }
+
+    /// What turns each sum of products with another side into its coefficient.
+    pub fn factors_with(&self, other: &Self) -> [f64; 3] {
+        [0, 1, 2].map(|k| (self.lengths[k] * other.lengths[k]).max(f64::MIN_POSITIVE).recip())
     }
 }
 
-/// The position of row `i` and column `j ≤ i` in a lower half.
-fn cell(i: usize, j: usize) -> usize {
-    i * (i + 1) / 2 + j
+impl Centring {
+    /// `g` and `Q_ii`, from the sums of the rows of `U`.
+    fn offsets_and_diagonal(self, row_sums: &[f64], mean: f64) -> (Vec<f64>, Vec<f64>) {
+        let n = row_sums.len() as f64;
+        let total: f64 = row_sums.iter().sum();
+        match self {
+            Self::Ordinary => {
+                let shared = 0.5 * (total / n + mean * mean);
+                let offsets = Vec::from_iter(row_sums.iter().map(|sum| (sum - shared) / n));
+                let diagonal = offsets.iter().map(|offset| -2.0 * offset - mean * mean).collect();
+                (offsets, diagonal)
+            }
+            Self::WithoutDiagonal => {
+                let shared = 0.5 * total / (n - 1.0);
+                let offsets = row_sums.iter().map(|sum| (sum - shared) / (n - 2.0)).collect();
+                (offsets, vec![0.0; row_sums.len()])
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn excess(deviation: f64, mean: f64) -> f64 {
+    deviation * (deviation + 2.0 * mean)
+}
+
+/// Entries that have their ranks, and the mean distance. Nothing if all the pairs tie.
+fn ranks_and_mean(squared: &Matrix, factor: f64, cx: &Context) -> Result<Option<(Vec<f64>, f64)>> {
+    let n = squared.rows();
+    let count = pairs_above(n);
+    // Each squared distance with its place, which an `f64` holds exactly.
+    let mut pairs = zeroed(2 * count)?;
+    let [total] = sum_over_rows(&mut pairs, n, cx, |i, pairs| {
+        let mut sum = 0.0;
+        for ((pair, squared), place) in pairs.iter_mut().zip(squared.row(i)).zip(pairs_above(i)..) {
+            *pair = [squared.abs() * factor, place as f64];
+            sum += pair[0].sqrt();
+        }
+        [sum]
+    })?;
+    let (pairs, _) = pairs.as_chunks_mut::<2>();
+    // Numbers that are not negative are in the order of their bits.
+    sort_by_key(pairs, |[squared, _]| squared.to_bits(), cx)?;
+
+    let mut lower = zeroed(2 * count)?;
+    let (entries, _) = lower.as_chunks_mut::<2>();
+    let mut below = 0;
+    for ties in pairs.chunk_by(|[less, _], [more, _]| more - less <= SAME_RANK * more) {
+        if ties.len() == count {
+            return Ok(None);
+        }
+        let rank = (2 * below + ties.len()) as f64 - count as f64;
+        for &[_, place] in ties {
+            entries[place as usize][1] = rank;
+        }
+        below += ties.len();
+    }
+    Ok(Some((lower, total / count as f64)))
+}
+
+/// Lets `visit` change each row of a lower half of pairs of numbers, and adds up what it returns.
+fn sum_over_rows<const N: usize>(
+    lower: &mut [f64],
+    size: usize,
+    cx: &Context,
+    visit: impl Fn(usize, &mut [[f64; 2]]) -> [f64; N] + Sync,
+) -> Result<[f64; N]> {
+    let (mut rest, _) = lower.as_chunks_mut::<2>();
+    let strips = blocks(size, strip_height(size)).rev().map(|rows| {
+        let entries = rest.split_off_mut(pairs_above(rows.start)..).unwrap_or_default();
+        (rows, entries)
+    });
+    let sums = parallel::map(cx, strips, |(rows, mut entries)| {
+        Ok(Vec::from_iter(rows.map(|i| visit(i, entries.split_off_mut(..i).unwrap_or_default()))))
+    })?;
+    Ok(std::array::from_fn(|k| sums.iter().flatten().map(|of_row| of_row[k]).sum()))
+}
+
+/// The pairs in the rows above this one.
+fn pairs_above(row: usize) -> usize {
+    row * row.saturating_sub(1) / 2
 }

@@ -1,27 +1,36 @@
 //! Whether two sets of distances between the same objects go together: Mantel's test, and that of the RV coefficient.
 //!
 //! Pearson's and Spearman's coefficients correlate the two sides' distances, and RV their scalar products. Once each
-//! side's [`entries`] are centred and have length 1, all three are sums of products over the pairs. The test
-//! shuffles the objects of the second side, rows and columns together, and counts the sums that reach the observed
-//! ones. With units it does so on the mean distances between the [`units`].
+//! side's [`entries`] are centred, all three are sums of products over the pairs. The test shuffles the objects of the
+//! second side, rows and columns together, and counts the sums that reach the observed ones. A [`screen`] decides most
+//! shuffles, and the [`exact`] sums the others. With units the test is on the mean distances between the [`units`].
 
 mod entries;
+mod exact;
+mod screen;
 mod units;
 
-use entries::{Entries, Entry};
+use std::borrow::Cow;
+
+use entries::{Centring, Entries};
+use exact::Coefficients;
 use sch_base::resources::budget::{afford, reserve, sharing};
-use sch_base::resources::parallel::{self, blocks};
-use sch_base::resources::task::Task;
+use sch_base::resources::buffers::Buffers;
+use sch_base::resources::parallel;
+use sch_base::simd::Isa;
 use sch_base::tiles::evaluate::{square_size, symmetric};
 use sch_base::{Context, Error, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
+use screen::Screen;
 
 use crate::cells::count;
-use crate::sampling::{Sampling, Scheme, Shuffles, Significance, Symmetry};
+use crate::sampling::{
+    Sampling, Scheme, Shuffles, Significance, Symmetry, in_rounds, moved_sums, unmoved_sums,
+};
 
 /// A shuffle whose coefficient is within this of the observed one is a tie.
 const TIE: f64 = 1e-11;
-/// The shuffles that go through the first side's rows together.
-const BATCH: usize = 16;
+/// The `n × n` matrices that are in memory while both sides are ranked.
+const MATRICES: f64 = 6.5;
 /// What errors call the two sides.
 const SIDES: [&str; 2] = ["first", "second"];
 
@@ -154,18 +163,19 @@ impl Relate {
         let cells = (n * n) as f64;
         let what = format_args!("relating {n} objects");
         let of_units = self.sampling.units().map_or(0.0, |units| (count(units) as f64).powi(2));
-        reserve(cx, 6.5 * cells + 2.0 * of_units, what, "take a sample")?;
+        let peak = MATRICES * cells + 2.0 * of_units;
+        reserve(cx, peak, what, "take a sample")?;
         afford(cx, 8.0 * cells * self.permutations as f64, what, "take fewer permutations")?;
 
-        let mut sides = Vec::new();
-        let mut between_units = Vec::new();
-        for (source, name) in [first, second].into_iter().zip(SIDES) {
-            let squared = symmetric(source, cx)?;
-            between_units.extend(units::between(&squared, &self.sampling));
-            sides.push(Entries::of_objects(squared, cx)?.ok_or_else(|| all_equal("", name))?);
-        }
-        let coefficients = sides[0].coefficients(&sides[1]);
+        let ranking = &sharing(cx, peak, 0.0);
+        let squared = [in_memory(first, ranking)?, in_memory(second, ranking)?];
+        let between_units =
+            Vec::from_iter(squared.iter().filter_map(|side| units::between(side, &self.sampling)));
+        let mut sides = entries_of([&squared[0], &squared[1]], Centring::Ordinary, "", ranking)?;
+        drop(squared);
+        let coefficients = unmoved_sums(&Coefficients::new(&sides[0], &sides[1]), n, ranking)?;
 
+        let mut observed = coefficients;
         let objects = Vec::from_iter(0..n);
         let moved_units = self.sampling.units().filter(|_| between_units.len() == 2);
         let scheme = match moved_units {
@@ -173,7 +183,9 @@ impl Relate {
             Some(units) => {
                 // The objects' entries are given back first, which keeps the peak of memory low.
                 sides.clear();
-                sides = entries_of_units(between_units, count(units), cx)?;
+                sides = entries_of_units(between_units, count(units), ranking)?;
+                observed =
+                    unmoved_sums(&Coefficients::new(&sides[0], &sides[1]), count(units), ranking)?;
                 // Each unit is now one object.
                 Scheme {
                     units: None,
@@ -183,8 +195,8 @@ impl Relate {
         };
         let symmetry = Symmetry { cells: &objects[..scheme.unit_count()], are_labels: false };
         let shuffles = Shuffles::new(&scheme, symmetry, self.permutations, self.seed, cx)?;
-        let moved = sides.remove(1).into_square();
-        let hits = count_hits(&sides[0], &moved, &shuffles, cx)?;
+        let cx = &cx.beside(&sides[0]).beside(&sides[1]);
+        let hits = count_hits(&Coefficients::new(&sides[0], &sides[1]), observed, &shuffles, cx)?;
         Ok(Relation {
             coefficients: coefficients.map(|coefficient| coefficient.clamp(-1.0, 1.0)),
             significances: hits.map(|hits| shuffles.significance(hits, hits)),
@@ -199,6 +211,25 @@ impl Default for Relate {
     }
 }
 
+/// The squared distances of a source, which are not copied if it stores them.
+fn in_memory<'a>(source: &'a dyn Pairwise, cx: &Context) -> Result<Cow<'a, Matrix>> {
+    source
+        .stored()
+        .map_or_else(|| symmetric(source, cx).map(Cow::Owned), |all| Ok(Cow::Borrowed(all)))
+}
+
+/// Both sides, from their squared distances. `which` says in an error what those are between.
+fn entries_of(
+    squared: [&Matrix; 2],
+    centring: Centring,
+    which: &str,
+    cx: &Context,
+) -> Result<Vec<Entries>> {
+    parallel::map(cx, squared.into_iter().zip(SIDES), |(squared, side)| {
+        Entries::new(squared, centring, cx)?.ok_or_else(|| all_equal(which, side))
+    })
+}
+
 /// Both sides, from the mean squared distances between so many units.
 fn entries_of_units(
     between_units: Vec<Matrix>,
@@ -210,12 +241,8 @@ fn entries_of_units(
             invalid_data!("relating whole units needs at least {}, not {count}", units::FEWEST);
         return Err(error.or("take the units for strata, to relate the objects within them"));
     }
-    let mut sides = Vec::new();
-    for (means, name) in between_units.into_iter().zip(SIDES) {
-        let entries = Entries::of_units(means, cx)?;
-        sides.push(entries.ok_or_else(|| all_equal(" between the units", name))?);
-    }
-    Ok(sides)
+    let means = [&between_units[0], &between_units[1]];
+    entries_of(means, Centring::WithoutDiagonal, " between the units", cx)
 }
 
 /// Each object is a cell of its own here, so this is all that can keep them in place.
@@ -230,23 +257,37 @@ fn all_equal(which: &str, side: &str) -> Error {
     )
 }
 
-/// For each coefficient, the number of shuffles of the `moved` side that reach it.
+/// For each coefficient, the number of shuffles that reach the observed one.
 fn count_hits(
-    fixed: &Entries,
-    moved: &[Entry],
+    exact: &Coefficients<'_>,
+    observed: [f64; 3],
     shuffles: &Shuffles,
     cx: &Context,
 ) -> Result<[usize; 3]> {
-    let n = fixed.size();
-    let observed = fixed.shuffled_coefficients(moved, &[shuffles.identity()])[0];
-    let cx = &sharing(cx, 4.5 * (n * n) as f64, (BATCH * n) as f64);
-    let task = Task::start(cx, "permutations", shuffles.len() as u64)?;
-    let batches = parallel::map(cx, blocks(shuffles.len(), BATCH), |numbers| {
-        task.advance(numbers.len() as u64)?;
-        let orders = Vec::from_iter(numbers.map(|number| shuffles.order(number)));
-        let found = fixed.shuffled_coefficients(moved, &orders);
-        Ok([0, 1, 2]
-            .map(|k| found.iter().filter(|shuffled| shuffled[k] >= observed[k] - TIE).count()))
+    let isa = Isa::detect();
+    let screen = cx.count(Screen::new(exact.fixed, exact.moved, &sharing(cx, 0.0, 0.0))?);
+    let errors = screen.errors();
+    let least = observed.map(|coefficient| coefficient - TIE);
+    let mut hits = [0; 3];
+    let mut count = |coefficients: [f64; 3]| {
+        for k in 0..3 {
+            hits[k] += usize::from(coefficients[k] >= least[k]);
+        }
+    };
+    in_rounds(shuffles, exact.fixed.size(), cx, &mut |orders, task| {
+        let cx = task.context();
+        let mut close = Vec::new();
+        let sums = moved_sums(&*screen, orders, isa, cx, &|done| task.advance(done))?;
+        for (sums, moves) in sums.into_iter().zip(orders) {
+            let rough = screen.coefficients(sums, moves);
+            if (0..3).all(|k| (rough[k] - least[k]).abs() > errors[k] + TIE) {
+                count(rough);
+            } else {
+                close.push(moves.clone());
+            }
+        }
+        moved_sums(exact, &close, isa, cx, &|_| Ok(()))?.into_iter().for_each(&mut count);
+        Ok(())
     })?;
-    Ok([0, 1, 2].map(|k| batches.iter().map(|hits| hits[k]).sum()))
+    Ok(hits)
 }

@@ -1,9 +1,11 @@
 //! How the objects were sampled, which decides how they are shuffled and held out.
 
 pub(crate) mod folds;
+mod moved_sums;
 mod scheme;
 mod shuffles;
 
+pub(crate) use moved_sums::{Moves, Summands, Sums, in_rounds, moved_sums, unmoved_sums};
 use sch_base::{Result, invalid_data};
 pub(crate) use scheme::Scheme;
 pub use shuffles::Significance;

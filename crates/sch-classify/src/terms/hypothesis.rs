@@ -1,11 +1,15 @@
 //! What is asked of a design: for each term, its directions among the objects.
 
+use sch_base::resources::parallel;
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::Basis;
 
 use super::table::Order;
 use crate::design::{Design, Term};
 use crate::sampling::Sampling;
+
+/// The bases of a design with no more columns are done before more threads would have started.
+const FEW_COLUMNS: usize = 32;
 
 /// A design on weighted objects.
 pub(super) struct Model<'a> {
@@ -92,11 +96,7 @@ impl<'a> Model<'a> {
 
     /// Adds a term's weighted columns to a basis.
     fn extend(&self, basis: &mut Basis, design: &Design, term: &Term, cx: &Context) -> Result<()> {
-        for column in design.columns(term) {
-            basis.add(self.weighted(&column));
-            cx.checkpoint()?;
-        }
-        Ok(())
+        basis.add_all(design.columns(term).map(|column| self.weighted(&column)), cx)
     }
 
     /// The hypothesis of all the terms together.
@@ -107,15 +107,15 @@ impl<'a> Model<'a> {
     /// The hypothesis of each term.
     pub fn each_term(&self, order: Order, cx: &Context) -> Result<Vec<Hypothesis<'a>>> {
         let terms = self.terms();
-        let mut hypotheses = Vec::new();
-        for (position, &term) in terms.iter().enumerate() {
+        let alone = cx.clone().with_threads(1);
+        let cx = if self.width() > FEW_COLUMNS { cx } else { &alone };
+        parallel::map(cx, terms.iter().enumerate(), |(position, &term)| {
             let lacks_it = |candidate: &&Term| !term.iter().all(|k| candidate.contains(k));
             let after = match order {
                 Order::Sequence => terms[..position].to_vec(),
                 Order::Others => terms.iter().copied().filter(lacks_it).collect(),
             };
-            hypotheses.push(self.hypothesis(self.design.name(term), vec![term], after, cx)?);
-        }
-        Ok(hypotheses)
+            self.hypothesis(self.design.name(term), vec![term], after, cx)
+        })
     }
 }

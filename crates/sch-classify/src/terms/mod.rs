@@ -11,6 +11,7 @@
 
 mod columns;
 mod hypothesis;
+mod pair_weights;
 mod plan;
 mod predictors;
 mod products;
@@ -23,8 +24,8 @@ mod table;
 use hypothesis::{Hypothesis, Model};
 use plan::Plan;
 pub(crate) use products::Products;
-use runner::{Outcome, Runner};
-use sch_base::resources::budget::{afford, holding, reserve};
+use runner::{Outcome, Runner, prefers_pairs};
+use sch_base::resources::budget::{afford, holding, reserve, sharing};
 use sch_base::tiles::evaluate::square_size;
 use sch_base::{Context, Pairwise, Result, invalid_data};
 use sch_core::Weights;
@@ -71,7 +72,7 @@ impl<'a> Request<'a> {
             roots: self.roots(square_size(source)?)?,
         };
         let held = self.require_budgets(&model, cx)?;
-        let hypotheses = self.hypotheses(&model, cx)?;
+        let hypotheses = self.hypotheses(&model, &sharing(cx, held, 0.0))?;
         let plans: Vec<Option<Plan>> =
             hypotheses.iter().map(|hypothesis| model.plan(hypothesis)).collect::<Result<_>>()?;
         let products = Products::new(source, &model.roots, cx)?;
@@ -180,7 +181,13 @@ impl<'a> Request<'a> {
         let what = format_args!("a design of {width} columns on {n} objects");
         reserve(cx, held, what, "take fewer objects or terms")?;
         afford(cx, 4.0 * tests * width as f64 * rank * size, what, "take fewer terms")?;
-        let each_shuffle = 2.0 * size * rank * (size + 4.0 * tests * rank);
+        let shuffles_residuals = units.is_empty() && self.weights.is_none();
+        let by_pairs = prefers_pairs(n, width.min(n), tests as usize, &holding(cx, held));
+        let each_shuffle = if shuffles_residuals && by_pairs {
+            4.0 * tests * size * size
+        } else {
+            2.0 * size * rank * (size + 4.0 * tests * rank)
+        };
         let what = format_args!("{} permutations of {n} objects", self.permutations);
         afford(cx, self.permutations as f64 * each_shuffle, what, "take fewer")?;
         Ok(held)

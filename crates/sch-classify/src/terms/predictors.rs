@@ -11,7 +11,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use sch_base::vectors::{dot, length, scale};
+use sch_base::resources::budget::sharing;
+use sch_base::resources::parallel;
+use sch_base::vectors::{add_scaled, dot, length, scale};
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::Basis;
 use sch_core::internal::linalg::{View, add_product};
@@ -58,7 +60,7 @@ impl<'a> Predictors<'a> {
         reduced: &Matrix,
         cx: &Context,
     ) -> Result<Self> {
-        let reduced = absorbed.basis(reduced)?;
+        let reduced = absorbed.basis(reduced, cx)?;
         let products = products.residual(&absorbed, Some(&reduced), cx)?;
         let means = absorbed.mean_directions();
         let by_object = reduced.transposed();
@@ -160,7 +162,7 @@ impl<'a> Predictors<'a> {
             for (row, &length) in lengths.iter().enumerate().skip(k * width).take(width) {
                 basis.add_remainder(shuffled.row(row).to_vec(), length);
             }
-            directions.extend(basis.since(0).iter().flatten());
+            directions.extend(basis.since(0).flatten());
             ranks.push(basis.rank());
         }
         Ok((Matrix::from_vec(ranks.iter().sum(), roots.len(), directions)?, ranks))
@@ -179,14 +181,14 @@ impl<'a> Predictors<'a> {
     }
 
     /// The correction of the observed statistic, with the term in its `identity` order.
-    pub fn correction(&self, identity: Vec<usize>) -> Result<Correction> {
+    pub fn correction(&self, identity: Vec<usize>, cx: &Context) -> Result<Correction> {
         let (directions, _) = self.directions(&[identity])?;
         let images = self.products.times(&directions, None)?;
         let squares = gram(View::of(&images), View::of(&directions))?;
         let corrections = corrections(&directions, images, &squares)?;
         let (leverages, sizes) = self.residual_sizes(&directions, &corrections);
         let spreads = sizes.spreads();
-        let mixing = self.mixing(&directions)?;
+        let mixing = self.mixing(&directions, cx)?;
         let mean_under =
             |spreads: &[f64]| Ok(mixing.iter_rows().map(|row| dot(row, spreads)).collect());
         let inflation = if self.units.len() < self.scheme.unit_count() {
@@ -195,7 +197,7 @@ impl<'a> Predictors<'a> {
             inflation_of_contrasts(contrasts, directions.rows())?
         } else {
             let of_objects = Vec::from_iter(self.unit_of_object.iter().map(|&unit| spreads[unit]));
-            inflation_along(&directions, &of_objects)?
+            inflation_along(&directions, &of_objects, cx)?
         };
         Ok(Correction {
             bias: bias(&leverages, &spreads, &sizes.unbiased_spreads(mean_under)?),
@@ -204,22 +206,29 @@ impl<'a> Predictors<'a> {
     }
 
     /// How much of each unit's spread (columns) there is in each unit's residual along the term (rows).
-    fn mixing(&self, directions: &Matrix) -> Result<Matrix> {
-        let mut mixing = Matrix::zeros(self.units.len(), self.units.len())?;
-        for (number, unit) in self.units.iter().enumerate() {
-            let mut parts = Matrix::zeros(directions.rows(), directions.columns())?;
-            for a in 0..parts.rows() {
-                for &i in &unit.objects {
-                    parts[(a, i)] = directions[(a, i)];
+    fn mixing(&self, directions: &Matrix, cx: &Context) -> Result<Matrix> {
+        let count = self.units.len();
+        let mut mixing = Matrix::zeros(count, count)?;
+        let cx = &sharing(cx, 0.0, 2.0 * directions.as_slice().len() as f64);
+        parallel::for_each(
+            cx,
+            self.units.iter().zip(mixing.as_mut_slice().chunks_mut(count)),
+            |(unit, shares)| {
+                let mut parts = Matrix::zeros(directions.rows(), directions.columns())?;
+                for a in 0..parts.rows() {
+                    for &i in &unit.objects {
+                        parts[(a, i)] = directions[(a, i)];
+                    }
+                    self.absorbed.centre(parts.row_mut(a));
                 }
-                self.absorbed.centre(parts.row_mut(a));
-            }
-            project_out(&mut parts, &self.reduced)?;
-            project_out(&mut parts, directions)?;
-            for (i, share) in leverages(&parts).into_iter().enumerate() {
-                mixing[(number, self.unit_of_object[i])] += share;
-            }
-        }
+                project_out(&mut parts, &self.reduced)?;
+                project_out(&mut parts, directions)?;
+                for (i, share) in leverages(&parts).into_iter().enumerate() {
+                    shares[self.unit_of_object[i]] += share;
+                }
+                Ok(())
+            },
+        )?;
         Ok(mixing)
     }
 
@@ -233,10 +242,11 @@ impl<'a> Predictors<'a> {
         let mut sizes = ResidualSizes { found: Vec::new(), expected: Vec::new() };
         let mut unit_directions = Vec::new();
         let mut unit_corrections = Vec::new();
+        let mut buffer = Vec::new();
         for unit in &self.units {
             unit.copy_columns(directions, &mut unit_directions);
             unit.copy_columns(corrections, &mut unit_corrections);
-            let share = unit.share(&unit_directions, &unit_corrections);
+            let share = unit.share(&unit_directions, &unit_corrections, &mut buffer);
             let has_residual = share.expected > EXACT_FIT * share.size;
             leverages.push(share.size);
             sizes.found.push(share.found);
@@ -299,21 +309,26 @@ impl Unit {
         Ok(Matrix::from_fn(rank, rank, |a, b| 0.5 * (form[(a, b)] + form[(b, a)])))
     }
 
-    /// Its part in the noise, from its columns of `V` and of `U`, row after row.
-    fn share(&self, directions: &[f64], corrections: &[f64]) -> UnitShare {
+    /// Its part in the noise, from its columns of `V` and of `U`, row after row. `buffer` is for its own use.
+    fn share(&self, directions: &[f64], corrections: &[f64], buffer: &mut Vec<f64>) -> UnitShare {
         let size = self.objects.len();
-        let form = |matrix: &Matrix, vector: &[f64]| -> f64 {
-            matrix.iter_rows().zip(vector).map(|(row, entry)| entry * dot(row, vector)).sum()
-        };
+        buffer.resize(2 * size, 0.0);
+        let (projector, residuals) = buffer.split_at_mut(size);
         let mut share = UnitShare::default();
-        for direction in directions.chunks(size) {
-            share.size += dot(direction, direction);
-            share.found += form(&self.products, direction);
-            share.expected += form(&self.residual_projector, direction);
-            for (second, correction) in directions.chunks(size).zip(corrections.chunks(size)) {
-                let overlap = dot(direction, second);
-                share.found += overlap * dot(direction, correction);
-                share.expected -= overlap * overlap;
+        for i in 0..size {
+            // Row i of G = V′V and of R = E + V′U.
+            projector.fill(0.0);
+            residuals.copy_from_slice(self.products.row(i));
+            for (direction, correction) in directions.chunks(size).zip(corrections.chunks(size)) {
+                add_scaled(projector, direction[i], direction);
+                add_scaled(residuals, direction[i], correction);
+            }
+            share.size += projector[i];
+            for ((of_term, residual), kept) in
+                projector.iter().zip(&*residuals).zip(self.residual_projector.row(i))
+            {
+                share.found += of_term * residual;
+                share.expected += of_term * (kept - of_term);
             }
         }
         share

@@ -69,10 +69,15 @@ impl Products {
     }
 
     /// The diagonal of what some orthonormal rows `Q` leave, given their `images` `QB`.
-    pub fn diagonal_without(&self, fitted: &Matrix, images: &Matrix) -> Result<Vec<f64>> {
+    pub fn diagonal_without(
+        &self,
+        fitted: &Matrix,
+        images: &Matrix,
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
         // It is Bᵢᵢ + qᵢ·(QBQ′Q − 2QB)ᵢ, where qᵢ is a column of Q.
-        let squares = gram(View::of(images), View::of(fitted))?;
-        let projected = product(View::of(&squares), View::of(fitted), None)?;
+        let squares = product(View::of(images), View::of(fitted).t(), Some(cx))?;
+        let projected = product(View::of(&squares), View::of(fitted), Some(cx))?;
         let mut diagonal = Vec::from_iter((0..self.matrix.rows()).map(|i| self.matrix[(i, i)]));
         for a in 0..fitted.rows() {
             for (i, entry) in diagonal.iter_mut().enumerate() {
@@ -97,7 +102,7 @@ impl Products {
         if let Some(fitted) = fitted.filter(|rows| rows.rows() > 0) {
             // With Y = QB and Z = Y − ½YQ′Q, the residual products are B − Q′Z − Z′Q.
             let mut images = residual.times(fitted, Some(cx))?;
-            let squares = gram(View::of(&images), View::of(fitted))?;
+            let squares = product(View::of(&images), View::of(fitted).t(), Some(cx))?;
             let overlap = product(View::of(&squares), View::of(fitted), Some(cx))?;
             add_scaled(images.as_mut_slice(), -0.5, overlap.as_slice());
             let matrix = &mut residual.to_mut().matrix;

@@ -7,7 +7,7 @@
 //! the design less its block means, let `W` be `N` with its columns shuffled, and let `E` hold the scalar
 //! products of the residuals without the term. Then `S = WEW′` has the sums of squares of the whole design,
 //! and the full model leaves `Rᵢᵢ = Eᵢᵢ − 2(W′WE)ᵢᵢ + (W′SW)ᵢᵢ`. One product of `W` with the scalar products
-//! serves every term.
+//! serves every term. For a design of many columns, the sums of [`pair_weights`](super::pair_weights) take less time.
 
 use std::borrow::Cow;
 
@@ -17,8 +17,9 @@ use sch_core::internal::Basis;
 use sch_core::internal::linalg::{View, add_product, product};
 
 use super::hypothesis::Hypothesis;
+use super::pair_weights::PairWeights;
 use super::products::{Products, gram, leverages, project_out, trace};
-use super::spreads::{Fitted, ResidualSizes, bias, inflation_along, scaled_columns};
+use super::spreads::{Fitted, ResidualSizes, bias, inflation_along, moments};
 use super::statistics::{Correction, Ratio, Statistics};
 use crate::design::GroupMeans;
 
@@ -37,6 +38,8 @@ pub(super) struct Residuals<'a> {
 struct Effect {
     /// `Q`: orthonormal rows that span the model without the term.
     reduced: Matrix,
+    /// Orthonormal rows that span what the term adds.
+    directions: Matrix,
     /// `QB`.
     reduced_images: Matrix,
     /// `Eᵢᵢ`.
@@ -58,7 +61,8 @@ impl<'a> Residuals<'a> {
         hypotheses: &[&Hypothesis<'_>],
         cx: &Context,
     ) -> Result<Self> {
-        let design = blocks.basis(design)?;
+        let (design, _) =
+            less_block_means(blocks, design, &Matrix::zeros(0, design.columns())?, cx)?;
         let freedom = design.columns().saturating_sub(design.rows() + blocks.groups.len());
         if freedom == 0 {
             let error = invalid_data!(
@@ -68,24 +72,23 @@ impl<'a> Residuals<'a> {
         }
         let products = products.residual(&blocks, None, cx)?;
         let fitted = Fitted::new(blocks, &design);
-        let found = products.diagonal_without(&design, &products.times(&design, Some(cx))?)?;
+        let found = products.diagonal_without(&design, &products.times(&design, Some(cx))?, cx)?;
         let sizes = ResidualSizes { found, expected: fitted.kept.clone() };
         let spreads = sizes.spreads();
-        let unbiased = sizes.unbiased_spreads(|spreads| fitted.mean_residuals(spreads))?;
+        let unbiased = sizes.unbiased_spreads(|spreads| fitted.mean_residuals(spreads, cx))?;
         let mut effects = Vec::new();
         let mut corrections = Vec::new();
         for hypothesis in hypotheses {
             // The model without the term, and what the term adds to it, both less their block means.
-            let mut basis = Basis::default();
-            let reduced = blocks.extend_basis(&mut basis, &hypothesis.reduced)?;
-            let directions = blocks.extend_basis(&mut basis, &hypothesis.directions)?;
+            let (reduced, directions) =
+                less_block_means(blocks, &hypothesis.reduced, &hypothesis.directions, cx)?;
             let leverages = leverages(&directions);
             corrections.push(Correction {
                 bias: bias(&leverages, &spreads, &unbiased),
-                inflation: inflation_along(&directions, &spreads)?,
+                inflation: inflation_along(&directions, &spreads, cx)?,
             });
             let weights = noise_weights(&leverages, &fitted.kept, freedom);
-            effects.push(Effect::new(&products, &design, reduced, &directions, weights, cx)?);
+            effects.push(Effect::new(&products, &design, reduced, directions, weights, cx)?);
         }
         Ok(Self { products, design, effects, corrections })
     }
@@ -93,6 +96,30 @@ impl<'a> Residuals<'a> {
     /// The number of columns that each shuffle moves.
     pub fn width(&self) -> usize {
         self.design.rows()
+    }
+
+    /// `H`, the projector on the design.
+    pub fn projector(&self, cx: &Context) -> Result<Matrix> {
+        product(View::of(&self.design).t(), View::of(&self.design), Some(cx))
+    }
+
+    /// The weights of the pairs in the statistics of the term with this number, given the [`projector`](Self::projector).
+    pub fn pair_weights<'b>(
+        &'b self,
+        term: usize,
+        design: &'b Matrix,
+        cx: &Context,
+    ) -> Result<PairWeights<'b>> {
+        let Effect { reduced, directions, weights, weighted_design, .. } = &self.effects[term];
+        let images = product(View::of(weighted_design), View::of(&self.design), Some(cx))?;
+        let no_groups = GroupMeans { groups: &[], roots: &[] };
+        Ok(PairWeights {
+            residuals: self.products.residual(&no_groups, Some(reduced), cx)?,
+            term: product(View::of(directions).t(), View::of(directions), Some(cx))?,
+            design,
+            weighted_design: product(View::of(&self.design).t(), View::of(&images), Some(cx))?,
+            weights,
+        })
     }
 
     /// For each term, its statistics under each of these orders of the objects.
@@ -117,17 +144,18 @@ impl Effect {
         products: &Products,
         design: &Matrix,
         reduced: Matrix,
-        directions: &Matrix,
+        directions: Matrix,
         weights: Vec<f64>,
         cx: &Context,
     ) -> Result<Self> {
         let reduced_images = products.times(&reduced, Some(cx))?;
-        let in_basis = gram(View::of(directions), View::of(design))?;
+        let in_basis = product(View::of(&directions), View::of(design).t(), Some(cx))?;
         Ok(Self {
-            diagonal: products.diagonal_without(&reduced, &reduced_images)?,
-            projector: product(View::of(&in_basis).t(), View::of(&in_basis), None)?,
-            weighted_design: gram(View::of(&scaled_columns(design, &weights)), View::of(design))?,
+            diagonal: products.diagonal_without(&reduced, &reduced_images, cx)?,
+            projector: product(View::of(&in_basis).t(), View::of(&in_basis), Some(cx))?,
+            weighted_design: moments(design, &weights, cx)?,
             reduced,
+            directions,
             reduced_images,
             weights,
         })
@@ -175,6 +203,22 @@ impl Effect {
         }
         Ok(statistics)
     }
+}
+
+/// Orthonormal rows that span a model less the means of the blocks, and rows for what more directions add to that.
+/// The given rows are all orthonormal, and the model's first is the intercept.
+fn less_block_means(
+    blocks: GroupMeans<'_>,
+    model: &Matrix,
+    more: &Matrix,
+    cx: &Context,
+) -> Result<(Matrix, Matrix)> {
+    let (rank, n) = model.shape();
+    if matches!(blocks.groups, [all] if all.len() == n) {
+        return Ok((Matrix::from_vec(rank - 1, n, model.as_slice()[n..].to_vec())?, more.clone()));
+    }
+    let mut basis = Basis::default();
+    Ok((blocks.extend_basis(&mut basis, model, cx)?, blocks.extend_basis(&mut basis, more, cx)?))
 }
 
 /// `Gᵢᵢ/(1 − Hᵢᵢ)`, from those two. An object that is fitted exactly takes the pooled spread,

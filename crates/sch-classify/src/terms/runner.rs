@@ -1,24 +1,35 @@
 //! Running the shuffles of a design's terms.
 
-use sch_base::resources::budget::sharing;
+use sch_base::resources::budget::{room, sharing};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
+use sch_base::simd::Isa;
 use sch_base::{Context, Result};
 
 use super::columns::Columns;
 use super::hypothesis::{Hypothesis, Model};
+use super::pair_weights::{self, MATRICES};
 use super::plan::Plan;
 use super::predictors::Predictors;
 use super::products::Products;
 use super::residuals::Residuals;
 use super::statistics::{Correction, Statistics, Tally};
 use crate::design::GroupMeans;
-use crate::sampling::{Scheme, Shuffles, Significance};
+use crate::sampling::{Scheme, Shuffles, Significance, in_rounds, moved_sums, unmoved_sums};
 
 /// About so many shuffled columns go through the matrix together.
 const COLUMNS_OF_A_PASS: usize = 128;
 /// So many passes are shared out at a time, which bounds the memory of their tallies.
 const PASSES_OF_A_ROUND: usize = 1024;
+/// The time that a term's sums take for each entry of the matrix, in multiplications of a matrix product.
+const PAIR_TIME: f64 = 8.0;
+
+/// Whether so many tests of a design of this rank are faster by the weights of pairs, and there is room for those.
+pub(super) fn prefers_pairs(objects: usize, rank: usize, tests: usize, cx: &Context) -> bool {
+    let [n, rank, tests] = [objects, rank, tests].map(|count| count as f64);
+    let time_of_products = n * rank * (n + 4.0 * tests * rank);
+    tests * PAIR_TIME * n * n < time_of_products && MATRICES * n * n <= room(cx)
+}
 
 /// What the shuffles of one hypothesis gave.
 #[derive(Clone, Copy)]
@@ -26,6 +37,15 @@ pub(super) struct Outcome {
     pub significance: Significance,
     /// The mean over the shuffles of the term's share in its own and the residual sum of squares.
     pub share_by_chance: f64,
+}
+
+impl Outcome {
+    fn new(tally: Tally, shuffles: &Shuffles) -> Self {
+        Self {
+            significance: shuffles.significance(tally.hits, tally.classical_hits),
+            share_by_chance: tally.shares / shuffles.len() as f64,
+        }
+    }
 }
 
 /// All that the shuffles need.
@@ -50,7 +70,34 @@ impl<'a> Runner<'a> {
             Shuffles::new(scheme, cells.symmetry(), self.permutations, self.seed, self.cx)?;
         let blocks = GroupMeans { groups: &scheme.blocks, roots: &self.model.roots };
         let test = Residuals::new(self.products, blocks, &whole.span()?, hypotheses, self.cx)?;
+        if prefers_pairs(self.model.roots.len(), test.width(), hypotheses.len(), self.cx) {
+            return self.by_pairs(&test, &shuffles);
+        }
         self.run(&shuffles, test.width(), &test.corrections, |orders| test.statistics(orders))
+    }
+
+    /// Takes one term after another through the shuffles, by the weights of its pairs.
+    fn by_pairs(&self, test: &Residuals<'_>, shuffles: &Shuffles) -> Result<Vec<Outcome>> {
+        let n = self.model.roots.len();
+        let total = self.products.total();
+        let cx = &sharing(self.cx, MATRICES * (n * n) as f64, 0.0);
+        let projector = test.projector(cx)?;
+        let mut outcomes = Vec::new();
+        for (term, &correction) in test.corrections.iter().enumerate() {
+            let weights = test.pair_weights(term, &projector, cx)?;
+            let observed = pair_weights::statistics(unmoved_sums(&weights, n, cx)?);
+            let observed = observed.corrected(correction, shuffles);
+            let mut tally = Tally::default();
+            in_rounds(shuffles, n, cx, &mut |orders, task| {
+                let advance = |done| task.advance(done);
+                for sums in moved_sums(&weights, orders, Isa::detect(), task.context(), &advance)? {
+                    tally.count(pair_weights::statistics(sums), observed, total);
+                }
+                Ok(())
+            })?;
+            outcomes.push(Outcome::new(tally, shuffles));
+        }
+        Ok(outcomes)
     }
 
     /// Tests a hypothesis by shuffling its own columns, with the means of some groups taken out.
@@ -68,7 +115,7 @@ impl<'a> Runner<'a> {
         let reduced = &hypothesis.reduced;
         let test = Predictors::new(self.products, plan, absorbed, &columns, reduced, self.cx)?;
         let evaluate = |orders: &[Vec<usize>]| Ok(vec![test.statistics(orders)?]);
-        let correction = test.correction(shuffles.identity())?;
+        let correction = test.correction(shuffles.identity(), self.cx)?;
         Ok(self.run(&shuffles, columns.width(), &[correction], evaluate)?[0])
     }
 
@@ -110,10 +157,6 @@ impl<'a> Runner<'a> {
                 }
             }
         }
-        let outcome = |tally: Tally| Outcome {
-            significance: shuffles.significance(tally.hits, tally.classical_hits),
-            share_by_chance: tally.shares / shuffles.len() as f64,
-        };
-        Ok(sums.into_iter().map(outcome).collect())
+        Ok(sums.into_iter().map(|tally| Outcome::new(tally, shuffles)).collect())
     }
 }

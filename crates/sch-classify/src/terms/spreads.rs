@@ -10,10 +10,10 @@
 //! comparison of two groups.
 
 use sch_base::vectors::{add_scaled, dot};
-use sch_base::{Matrix, Result};
+use sch_base::{Context, Matrix, Result};
 use sch_core::internal::linalg::{View, product};
 
-use super::products::{gram, leverages, trace};
+use super::products::{leverages, trace};
 use crate::design::GroupMeans;
 
 /// An object that keeps less than this share of its variance in its residual is fitted exactly.
@@ -95,13 +95,13 @@ impl<'a> Fitted<'a> {
     }
 
     /// The mean of each `Rᵢᵢ` under these spreads: `Σⱼ Mᵢⱼ²·sⱼ`, for `M = I − H`.
-    pub fn mean_residuals(&self, spreads: &[f64]) -> Result<Vec<f64>> {
+    pub fn mean_residuals(&self, spreads: &[f64], cx: &Context) -> Result<Vec<f64>> {
         // Mᵢⱼ² = δᵢⱼ(1 − 2Hᵢᵢ) + Hᵢⱼ², where Hᵢⱼ is nᵢ·nⱼ, plus 1/m within a block of m objects.
         // With the moments S = Σ sⱼ·nⱼnⱼ′, and the other sums over the block of i, the mean is
         //     (1 − 2Hᵢᵢ)·sᵢ + nᵢ·S·nᵢ + (2/m)·nᵢ·Σ sⱼnⱼ + Σ sⱼ/m².
-        let moments = gram(View::of(&scaled_columns(self.design, spreads)), View::of(self.design))?;
+        let moments = moments(self.design, spreads, cx)?;
         // Row i is S·nᵢ.
-        let images = product(View::of(self.design).t(), View::of(&moments), None)?;
+        let images = product(View::of(self.design).t(), View::of(&moments), Some(cx))?;
         let columns = self.design.transposed();
         let mut means = vec![0.0; spreads.len()];
         for block in self.blocks.groups {
@@ -123,9 +123,10 @@ impl<'a> Fitted<'a> {
     }
 }
 
-/// Each column of a matrix times a factor of its own.
-pub(super) fn scaled_columns(rows: &Matrix, factors: &[f64]) -> Matrix {
-    Matrix::from_fn(rows.rows(), rows.columns(), |a, i| factors[i] * rows[(a, i)])
+/// `Σ wᵢ·nᵢnᵢ′` over the columns `nᵢ` of a matrix.
+pub(super) fn moments(rows: &Matrix, weights: &[f64], cx: &Context) -> Result<Matrix> {
+    let weighted = Matrix::from_fn(rows.rows(), rows.columns(), |a, i| weights[i] * rows[(a, i)]);
+    product(View::of(&weighted), View::of(rows).t(), Some(cx))
 }
 
 /// By what factor the variance of the robust statistic exceeds that under shuffles, or 1 if that is harmless.
@@ -150,9 +151,9 @@ pub(crate) fn inflation(leverages: &[f64], spreads: &[f64], all_pairs: f64) -> f
 }
 
 /// The [`inflation`] of a term whose directions are these orthonormal rows.
-pub(super) fn inflation_along(directions: &Matrix, spreads: &[f64]) -> Result<f64> {
+pub(super) fn inflation_along(directions: &Matrix, spreads: &[f64], cx: &Context) -> Result<f64> {
     let spreads = Vec::from_iter(spreads.iter().map(|spread| spread.max(0.0)));
-    let moments = gram(View::of(&scaled_columns(directions, &spreads)), View::of(directions))?;
+    let moments = moments(directions, &spreads, cx)?;
     // Σ Gᵢⱼ²·sᵢsⱼ is the sum of the squares of the moments, so G is never formed.
     let all_pairs = dot(moments.as_slice(), moments.as_slice());
     Ok(inflation(&leverages(directions), &spreads, all_pairs))
@@ -196,14 +197,17 @@ mod tests {
         let groups = [Vec::from_iter(0..6), Vec::from_iter(6..15)];
         let blocks = GroupMeans { groups: &groups, roots: &[1.0; 15] };
         let mut random = Random::new(0);
-        let design = blocks.basis(&Matrix::from_fn(2, 15, |_, _| random.normal()))?;
+        let cx = &Context::new();
+        let design = blocks.basis(&Matrix::from_fn(2, 15, |_, _| random.normal()), cx)?;
         let spreads = Vec::from_iter((0..15).map(|_| random.uniform()));
         let residual = |i: usize, j: usize| {
             let block = groups.iter().find(|group| group.contains(&i) && group.contains(&j));
             let of_design = design[(0, i)] * design[(0, j)] + design[(1, i)] * design[(1, j)];
             f64::from(i == j) - of_design - block.map_or(0.0, |group| 1.0 / group.len() as f64)
         };
-        for (i, got) in Fitted::new(blocks, &design).mean_residuals(&spreads)?.iter().enumerate() {
+        for (i, got) in
+            Fitted::new(blocks, &design).mean_residuals(&spreads, cx)?.iter().enumerate()
+        {
             let want: f64 = (0..15).map(|j| residual(i, j).powi(2) * spreads[j]).sum();
             assert!((got - want).abs() < 1e-13, "{i}: {got} is not {want}");
         }
