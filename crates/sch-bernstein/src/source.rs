@@ -51,6 +51,10 @@ impl<S: Pairwise> Pairwise for Transformed<S> {
         if is_power { self.source.root_guarantee() } else { self.guarantee() }
     }
 
+    fn sparse_coordinates(&self) -> Option<sch_base::SparseMatrix> {
+        self.transform.is_identity().then(|| self.source.sparse_coordinates())?
+    }
+
     fn stored(&self) -> Option<&Matrix> {
         self.source.stored().filter(|_| self.transform.is_identity())
     }

@@ -84,7 +84,7 @@ fn bad_input_is_named_and_harms_no_file() {
         ("nameless.csv", 1, "column 2 has numbers but no name"),
         ("one.csv", 1, "at least two objects"),
         ("absent.csv", 1, "absent.csv: cannot read"),
-        ("example:rod --solver dense --memory 1M", 1, "--memory"),
+        ("example:rod --transform sine --solver dense --memory 1M", 1, "--memory"),
         ("example:rod --transform sine --work 1000", 1, "--work"),
         ("example:iris --plot absent/map.svg", 1, "folder does not exist"),
         ("example:iris --transform power:2", 2, "unchecked-power"),

@@ -132,17 +132,24 @@ impl Mds {
                 "the tolerance must be from 1e-14 to 0.01, not {given:e}"
             ));
         }
-        let weights = self.weights.clone().map_or_else(|| Weights::uniform(n), Ok)?;
+        let uniform;
+        let weights = match &self.weights {
+            Some(weights) => weights.as_distribution().over(n)?,
+            None => {
+                uniform = vec![1.0 / n as f64; n];
+                &uniform
+            }
+        };
         let problem = Problem {
             source: &self.transform.of(source),
-            weights: weights.as_distribution().over(n)?,
-            origin: self.origin.as_ref().unwrap_or(weights.as_distribution()).over(n)?,
+            weights,
+            origin: self.origin.as_ref().map_or(Ok(weights), |origin| origin.over(n))?,
             axes: self.axes.map(|axes| axes.min(n)),
             scree: self.scree.min(n),
             tolerance: self.tolerance,
             seed: self.seed,
         };
-        Ok(Map::new(self.solve(&problem, cx)?, self.transform.clone()))
+        Map::new(self.solve(&problem, cx)?, self.transform.clone(), cx)
     }
 
     fn solve(&self, problem: &Problem<'_>, cx: &Context) -> Result<Fit> {

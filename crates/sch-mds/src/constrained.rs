@@ -10,13 +10,14 @@ use sch_base::tiles::evaluate::symmetric;
 use sch_base::vectors::{dot, scale};
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_core::internal::linalg::{
-    EIGEN_COPIES, EIGEN_WORK, Eigen, View, product, row_products, symmetric_eigen,
+    EIGEN_COPIES, EIGEN_WORK, Eigen, View, add_product, leading_eigen, product, row_products,
+    symmetric_eigen,
 };
-use sch_core::internal::{Basis, centre};
+use sch_core::internal::{Basis, into_weighted_products};
 
 use crate::diagnostics::Diagnostics;
 use crate::exact;
-use crate::orientation::keep_axes;
+use crate::orientation::{keep_axes, vectors_needed};
 use crate::problem::{Decomposition, Fit, Problem};
 use crate::solver::Solver;
 
@@ -50,14 +51,14 @@ pub(crate) fn fit(
     };
     let mut fit = exact::finish(problem, choose_axes(problem, eigen, origin_means)?, cx)?;
     if fit.coordinates.columns() == 0 {
-        return Ok(fit);
+        return Ok(fit.into());
     }
     // The eigenvectors hold what the design predicts for each object, and not where that object lies.
-    fit.coordinates = fit.projection.place(problem.source, &Vec::from_iter(0..n), cx)?;
+    fit.coordinates = fit.placement.place(problem.source, &Vec::from_iter(0..n), cx)?;
     if condition.is_some() {
         take_residuals(&mut fit.coordinates, &removed, &roots);
     }
-    Ok(fit)
+    Ok(fit.into())
 }
 
 /// An orthonormal basis of the constant and of the condition.
@@ -114,13 +115,14 @@ fn add_columns(basis: &mut Basis, columns: &Matrix, roots: &[f64], cx: &Context)
             roots.len()
         ));
     }
-    for k in 0..columns.columns() {
-        basis.add(Vec::from_iter(
-            roots.iter().enumerate().map(|(i, root)| root * (columns[(i, k)] - columns[(0, k)])),
-        ));
-        cx.checkpoint()?;
-    }
-    Ok(())
+    let weighted = |k: usize| {
+        roots
+            .iter()
+            .enumerate()
+            .map(|(i, root)| root * (columns[(i, k)] - columns[(0, k)]))
+            .collect()
+    };
+    basis.add_all((0..columns.columns()).map(weighted), cx)
 }
 
 /// The eigenpairs of `K` within the span of orthonormal rows, and `Df`. The matrix is never stored.
@@ -153,17 +155,16 @@ fn eigen_outside(problem: &Problem<'_>, basis: &Basis, cx: &Context) -> Result<(
     reserve(cx, (EIGEN_COPIES + 1.0) * n * n, what, "take a sample")?;
     afford(cx, EIGEN_WORK * n.powi(3), what, "take a sample")?;
     let mut kernel = symmetric(problem.source, cx)?;
-    let origin_means = kernel.iter_rows().map(|row| dot(row, problem.weights)).collect();
-    centre(&mut kernel, problem.weights, -0.5);
-    // Weighs and projects the rows, and then the columns.
-    for _side in 0..2 {
-        for row in kernel.as_mut_slice().chunks_mut(roots.len()) {
-            for (entry, root) in row.iter_mut().zip(&roots) {
-                *entry *= root;
-            }
-            basis.project_out(row);
-        }
-        kernel = kernel.transposed();
-    }
-    Ok((symmetric_eigen(kernel, Some(cx))?, origin_means))
+    let origin_means = into_weighted_products(&mut kernel, problem.weights, &roots, cx)?;
+    // Projects the rows, and then the columns.
+    let removed = basis.rows_since(0, roots.len())?;
+    let removed = View::of(&removed);
+    let components = product(View::of(&kernel), removed.t(), Some(cx))?;
+    add_product(&mut kernel, -1.0, View::of(&components), removed, Some(cx))?;
+    let components = product(removed, View::of(&kernel), Some(cx))?;
+    add_product(&mut kernel, -1.0, removed.t(), View::of(&components), Some(cx))?;
+    let needed = |values: &[f64]| {
+        vectors_needed(values, problem.axes.unwrap_or(usize::MAX).min(values.len()))
+    };
+    Ok((leading_eigen(kernel, &needed, Some(cx))?, origin_means))
 }

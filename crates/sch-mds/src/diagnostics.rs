@@ -36,7 +36,8 @@ impl Diagnostics {
         self.solver
     }
 
-    /// The largest `‖Ku − λu‖/λ₁` among the axes. The landmark solver never sees `K`, and has none.
+    /// The largest `‖Ku − λu‖/λ₁` among the axes. For more than 32 axes, the dense solver gives an upper bound
+    /// on it. The landmark solver never sees `K`, and has none.
     pub fn residual(&self) -> Option<f64> {
         self.residual
     }

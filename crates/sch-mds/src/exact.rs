@@ -1,20 +1,16 @@
 //! Choosing an exact solver, and turning its eigenvectors into a map.
 //!
-//! An eigenpair `(λ, u)` of `K` gives the coordinates `x_j = u_j·√(λ/f_j)`. An object with the squared
-//! distances `e` to the fitted ones is placed by Gower's (1968) formula, here with weights:
-//!
-//! `x = Σ_j w_j·(e_j − D_ja − a′e + Δ_a)`, where `w_j = −½ f_j x_j/λ`.
-//!
-//! `Δ_a = ½ a′Da` is the dispersion of the origin's distribution. By Huygens' identity, the squared
-//! distance from object `j` to the origin is `D_ja = (Da)_j − Δ_a`.
+//! An eigenpair `(λ, u)` of `K` gives the coordinates `x_j = u_j·√(λ/f_j)`. By Huygens' identity, the squared
+//! distance from object `j` to the origin is `D_ja = (Da)_j − Δ_a`, where `Δ_a = ½ a′Da`.
 
-use sch_base::vectors::{add_scaled, dot, largest_magnitude};
+use sch_base::vectors::{dot, largest_magnitude};
 use sch_base::{Context, ErrorKind, Matrix, Result, invalid_data, invalid_parameter};
+use sch_core::internal::change_rows;
 
 use crate::problem::{Decomposition, Fit, Problem};
 use crate::projection::Projection;
 use crate::solver::Solver;
-use crate::{dense, iterative};
+use crate::{covariance, dense, iterative, sparse};
 
 /// Below this share of the largest weight, dividing an eigenvector by `√f` would magnify its
 /// error, so the object is placed from its distances.
@@ -25,11 +21,47 @@ const FEW_OBJECTS: usize = 300;
 const FEW_OBJECTS_PER_EIGENVALUE: usize = 15;
 
 pub(crate) fn fit(problem: &Problem<'_>, solver: Solver, cx: &Context) -> Result<Fit> {
+    if problem.objects() > FEW_OBJECTS
+        && let Some(table) = problem.source.sparse_coordinates()
+    {
+        match sparse::fit(problem, table, solver, cx) {
+            Ok(Some(fit)) => return Ok(fit),
+            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+            // The distances may take less memory, and have the dense solver to fall back on.
+            _ => {}
+        }
+    }
+    let Some(points) = problem.low_rank_points().filter(|_| solver != Solver::Iterative) else {
+        return by_distances(problem, solver, cx).map(Fit::from);
+    };
+    let fits = covariance::admit(problem, points, cx).is_ok();
+    let must_be_dense = solver == Solver::Dense || problem.axes.is_none();
+    if must_be_dense || (fits && covariance::is_faster(problem, points)) {
+        return covariance::fit(problem, points, cx);
+    }
+    match by_distances(problem, Solver::Iterative, cx) {
+        Err(error) if fits && error.kind() == ErrorKind::NotConverged => {
+            covariance::fit(problem, points, cx)
+        }
+        result => result.map(Fit::from),
+    }
+}
+
+/// A map from the eigenvectors of `K` itself.
+pub(crate) fn by_distances(
+    problem: &Problem<'_>,
+    solver: Solver,
+    cx: &Context,
+) -> Result<Fit<Projection>> {
     finish(problem, decompose(problem, solver, cx)?, cx)
 }
 
 /// Turns eigenvectors into coordinates, and into the projection that places more objects.
-pub(crate) fn finish(problem: &Problem<'_>, found: Decomposition, cx: &Context) -> Result<Fit> {
+pub(crate) fn finish(
+    problem: &Problem<'_>,
+    found: Decomposition,
+    cx: &Context,
+) -> Result<Fit<Projection>> {
     let Decomposition { mut eigen, origin_means, diagnostics } = found;
     let Problem { weights, origin, .. } = *problem;
     let axes = eigen.vectors.rows();
@@ -46,23 +78,23 @@ pub(crate) fn finish(problem: &Problem<'_>, found: Decomposition, cx: &Context) 
 
     let roots = problem.root_weights();
     let mut coordinates = Matrix::zeros(problem.objects(), axes)?;
-    let mut offsets = Vec::new();
-    for axis in 0..axes {
-        let spread = eigen.values[axis].sqrt();
-        // In place, the eigenvector u becomes w, and then the factors of e.
-        let loadings = eigen.vectors.row_mut(axis);
-        for (i, (entry, root)) in loadings.iter_mut().zip(&roots).enumerate() {
-            coordinates[(i, axis)] = *entry * spread / root;
-            *entry *= -0.5 * root / spread;
+    let spreads = Vec::from_iter(eigen.values[..axes].iter().map(|value| value.sqrt()));
+    change_rows(&mut coordinates, cx, |i, position| {
+        for ((x, vector), spread) in
+            position.iter_mut().zip(eigen.vectors.iter_rows()).zip(&spreads)
+        {
+            *x = vector[i] * spread / roots[i];
         }
-        // x = (w − Σw·a)′e + Σw·Δ_a − Σ w_j D_ja.
-        let total: f64 = loadings.iter().sum();
-        offsets.push(total * dispersion - dot(loadings, &to_origin));
-        add_scaled(loadings, -total, origin);
-    }
-    let projection = Projection { loadings: eigen.vectors, offsets, landmarks: None };
+    })?;
+    // In place, each eigenvector becomes the `w` of Gower's formula.
+    change_rows(&mut eigen.vectors, cx, |axis, vector| {
+        for (entry, root) in vector.iter_mut().zip(&roots) {
+            *entry *= -0.5 * root / spreads[axis];
+        }
+    })?;
+    let projection = Projection::by_gower(eigen.vectors, origin, &to_origin, dispersion);
     place_light_objects(problem, &projection, &mut coordinates, cx)?;
-    Ok(Fit { coordinates, spectrum: eigen.values, inertia, projection, diagnostics })
+    Ok(Fit { coordinates, spectrum: eigen.values, inertia, placement: projection, diagnostics })
 }
 
 /// Replaces the coordinates of the objects of [`NEGLIGIBLE_WEIGHT`], which include the supplementary ones.

@@ -10,11 +10,12 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::{TILE_COLUMNS, TILE_ROWS, fill};
-use sch_base::vectors::{add_scaled, dot, mean_row, scale, squared_distance};
+use sch_base::vectors::dot;
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile, invalid_parameter};
 use sch_core::Distribution;
 use sch_core::internal::linalg::{View, add_product, product, symmetric_eigen};
 
+use crate::covariance::{origin_and_covariance, trace};
 use crate::diagnostics::Diagnostics;
 use crate::exact;
 use crate::problem::{Fit, Problem};
@@ -25,8 +26,6 @@ use crate::solver::Solver;
 const SPARE_AXES: usize = 24;
 /// The landmarks whose distances are in one tile.
 const LANDMARKS_PER_TILE: usize = 2 * TILE_ROWS;
-/// The points whose moments are summed in one product.
-const MOMENT_CHUNK: usize = 1024;
 
 pub(crate) fn fit(problem: &Problem<'_>, count: usize, cx: &Context) -> Result<Fit> {
     let wanted = problem.axes.unwrap_or(1);
@@ -50,9 +49,9 @@ pub(crate) fn fit(problem: &Problem<'_>, count: usize, cx: &Context) -> Result<F
         scree: 0,
         ..*problem
     };
-    let sample_map = exact::fit(&sample_problem, Solver::Auto, cx)?;
+    let sample_map = exact::by_distances(&sample_problem, Solver::Auto, cx)?;
     let cx = &sharing(cx, memory, (TILE_COLUMNS * (LANDMARKS_PER_TILE + width)) as f64);
-    let placed = place_all(problem.source, &landmarks, masses.as_slice(), &sample_map, cx)?;
+    let placed = place_all(problem, &landmarks, masses.as_slice(), &sample_map, cx)?;
     on_principal_axes(problem, placed, sample_map, landmarks, cx)
 }
 
@@ -70,48 +69,44 @@ fn check_budgets(problem: &Problem<'_>, count: usize, width: usize, cx: &Context
 
 /// All the objects, on the map of the landmarks.
 struct Placed {
+    /// If that map has no axis, there is a column of zeros.
     coordinates: Matrix,
-    /// The squared distances to that map's origin, which include what lies outside its axes.
-    to_origin: Vec<f64>,
+    /// What lies outside its axes is known only as a length. This is its part of the inertia.
+    outside: f64,
 }
 
 /// Moves the origin to the problem's, and turns the objects and the projection to the principal axes.
 fn on_principal_axes(
     problem: &Problem<'_>,
-    Placed { coordinates: mut placed, to_origin }: Placed,
-    sample_map: Fit,
+    Placed { coordinates: placed, outside }: Placed,
+    sample_map: Fit<Projection>,
     landmarks: Vec<usize>,
     cx: &Context,
 ) -> Result<Fit> {
     let solver = Solver::Landmark(landmarks.len());
-    let centre = mean_row(&placed, |i| problem.origin[i]);
-    let mut inertia = 0.0;
-    for (i, (weight, to_origin)) in problem.weights.iter().zip(to_origin).enumerate() {
-        let position = placed.row_mut(i);
-        // What lies outside the landmarks' axes is known only as a length, and counts in the inertia.
-        let outside = to_origin - dot(position, position);
-        inertia += weight * (outside + squared_distance(position, &centre));
-        add_scaled(position, -1.0, &centre);
-    }
-    let eigen = symmetric_eigen(second_moments(&placed, problem.weights)?, Some(cx))?;
+    let (centre, covariance) = origin_and_covariance(problem, &placed, cx)?;
+    let inertia = outside + trace(&covariance);
+    let mut eigen = symmetric_eigen(covariance, Some(cx))?;
     let axes = problem.axes_among(&eigen.values);
-    let rotation = View::of(&eigen.vectors).rows(0..axes);
+    eigen.keep_vectors(axes)?;
 
-    let mut offsets = sample_map.projection.offsets;
-    add_scaled(&mut offsets, -1.0, &centre);
-    let projection = Projection {
-        loadings: product(rotation, View::of(&sample_map.projection.loadings), Some(cx))?,
-        offsets: eigen.vectors.iter_rows().take(axes).map(|axis| dot(axis, &offsets)).collect(),
+    let Projection { loadings, offsets, .. } = sample_map.placement;
+    let offsets =
+        Matrix::from_fn(1, placed.columns(), |_, k| offsets.get(k).copied().unwrap_or(0.0));
+    let rotation = View::of(&eigen.vectors).columns(0..loadings.rows());
+    let placement = Projection {
+        loadings: product(rotation, View::of(&loadings), Some(cx))?,
+        offsets: centre.project(&offsets, &eigen.vectors, &mut [], cx)?.into_vec(),
         landmarks: Some(landmarks),
     };
     let diagnostics = Diagnostics {
         negative_eigenvalue: sample_map.diagnostics.negative_eigenvalue,
         ..Diagnostics::new(solver, &eigen.values, axes, 0.0)
     };
-    let coordinates = product(View::of(&placed), rotation.t(), Some(cx))?;
+    let coordinates = centre.project(&placed, &eigen.vectors, &mut [], cx)?;
     let mut spectrum = eigen.values;
-    spectrum.truncate(axes.max(problem.scree));
-    Ok(Fit { coordinates, spectrum, inertia, projection, diagnostics })
+    spectrum.truncate(axes.max(problem.scree).min(loadings.rows()));
+    Ok(Fit { coordinates, spectrum, inertia, placement, diagnostics }.into())
 }
 
 /// Priority sampling (Duffield, Lund and Thorup): landmarks in proportion to their weights, with
@@ -136,26 +131,24 @@ fn sample(problem: &Problem<'_>, count: usize) -> Result<(Vec<usize>, Distributi
 /// Each coordinate is linear in an object's squared distances to the landmarks, and so is their mean.
 /// One product gives them all.
 fn place_all(
-    source: &dyn Pairwise,
+    problem: &Problem<'_>,
     landmarks: &[usize],
     masses: &[f64],
-    sample_map: &Fit,
+    sample_map: &Fit<Projection>,
     cx: &Context,
 ) -> Result<Placed> {
+    let source = problem.source;
     let n = source.objects();
     let axes = sample_map.coordinates.columns();
     // A row for each axis, and then one for the mean.
-    let factors = [sample_map.projection.loadings.as_slice(), masses].concat();
+    let factors = [sample_map.placement.loadings.as_slice(), masses].concat();
     let factors = View::new(&factors, axes + 1, landmarks.len());
     let task = Task::start(cx, "placing", n as u64)?;
-    // Without axes, a dummy column still gives each job a chunk.
     let width = axes.max(1);
     let mut coordinates = Matrix::zeros(n, width)?;
-    let mut to_origin = vec![0.0; n];
-    let jobs = blocks(n, TILE_COLUMNS)
-        .zip(coordinates.as_mut_slice().chunks_mut(TILE_COLUMNS * width))
-        .zip(to_origin.chunks_mut(TILE_COLUMNS));
-    parallel::for_each(cx, jobs, |((objects, coordinates), to_origin)| {
+    let jobs =
+        blocks(n, TILE_COLUMNS).zip(coordinates.as_mut_slice().chunks_mut(TILE_COLUMNS * width));
+    let outside = parallel::map(cx, jobs, |(objects, coordinates)| {
         // By symmetry the landmarks can be the rows, which leaves whole ranges as the columns.
         let mut sums = Matrix::zeros(axes + 1, objects.len())?;
         let mut scratch = vec![0.0; LANDMARKS_PER_TILE * objects.len()];
@@ -165,33 +158,19 @@ fn place_all(
             let tile = View::new(values, chunk.len(), objects.len());
             add_product(&mut sums, 1.0, factors.columns(chunk), tile, None)?;
         }
-        for (i, to_origin) in to_origin.iter_mut().enumerate() {
-            // Huygens' identity.
-            *to_origin = sums[(axes, i)] - sample_map.inertia;
-            for (axis, offset) in sample_map.projection.offsets.iter().enumerate() {
-                coordinates[i * axes + axis] = sums[(axis, i)] + offset;
+        let mut outside = 0.0;
+        for (i, position) in coordinates.chunks_mut(width).enumerate() {
+            for (axis, offset) in sample_map.placement.offsets.iter().enumerate() {
+                position[axis] = sums[(axis, i)] + offset;
             }
+            // Huygens' identity.
+            let to_origin = sums[(axes, i)] - sample_map.inertia;
+            outside += problem.weights[objects.start + i] * (to_origin - dot(position, position));
         }
-        task.advance(objects.len() as u64)
+        task.advance(objects.len() as u64)?;
+        Ok(outside)
     })?;
-    if axes == 0 {
-        coordinates = Matrix::zeros(n, 0)?;
-    }
-    Ok(Placed { coordinates, to_origin })
-}
-
-/// `Σ f_i x_i x_i′`.
-fn second_moments(points: &Matrix, weights: &[f64]) -> Result<Matrix> {
-    let mut moments = Matrix::zeros(points.columns(), points.columns())?;
-    for rows in blocks(points.rows(), MOMENT_CHUNK) {
-        let chunk: Vec<&[f64]> = rows.clone().map(|i| points.row(i)).collect();
-        let mut weighted = Matrix::from_rows(&chunk)?;
-        for (row, weight) in weights[rows.clone()].iter().enumerate() {
-            scale(weighted.row_mut(row), *weight);
-        }
-        add_product(&mut moments, 1.0, View::of(&weighted).t(), View::of(points).rows(rows), None)?;
-    }
-    Ok(moments)
+    Ok(Placed { coordinates, outside: outside.iter().sum() })
 }
 
 /// A source restricted to some of its objects.

@@ -39,7 +39,9 @@
 
 mod arrows;
 mod builder;
+mod centre;
 mod constrained;
+mod covariance;
 mod dense;
 mod diagnostics;
 mod exact;
@@ -47,9 +49,11 @@ mod iterative;
 mod landmark;
 mod map;
 mod orientation;
+mod placement;
 mod problem;
 mod projection;
 mod solver;
+mod sparse;
 mod stress;
 #[cfg(feature = "serde")]
 mod wire;

@@ -6,6 +6,7 @@ use sch_core::internal::ZERO_EIGENVALUE;
 use sch_core::internal::linalg::Eigen;
 
 use crate::diagnostics::Diagnostics;
+use crate::placement::Placement;
 use crate::projection::Projection;
 
 /// A validated request, on distances that are already transformed.
@@ -56,10 +57,24 @@ pub(crate) struct Decomposition {
 }
 
 /// A map before its axes are signed.
-pub(crate) struct Fit {
+#[derive(Clone, Debug)]
+pub(crate) struct Fit<P = Placement> {
     pub coordinates: Matrix,
     pub spectrum: Vec<f64>,
     pub inertia: f64,
-    pub projection: Projection,
+    pub placement: P,
     pub diagnostics: Diagnostics,
+}
+
+impl From<Fit<Projection>> for Fit {
+    fn from(fit: Fit<Projection>) -> Self {
+        let Fit { coordinates, spectrum, inertia, placement, diagnostics } = fit;
+        Self {
+            coordinates,
+            spectrum,
+            inertia,
+            placement: Placement::ByDistances(placement),
+            diagnostics,
+        }
+    }
 }

@@ -14,7 +14,8 @@ pub enum Solver {
     /// The faster of the two exact solvers that fits the budget.
     #[default]
     Auto,
-    /// The whole spectrum, in time `n³` and the memory of about six `n × n` matrices.
+    /// The whole spectrum, in time `n³` and the memory of about six `n × n` matrices. For untransformed
+    /// points with `p < n` features it takes their covariance, in time `np²`.
     Dense,
     /// The leading axes, by block Lanczos. It keeps as much of the matrix as the memory budget
     /// allows, and computes the rest again at each pass.

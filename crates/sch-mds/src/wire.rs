@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::diagnostics::Diagnostics;
 use crate::map::Map;
+use crate::problem::Fit;
 use crate::projection::Projection;
 use crate::solver::Solver;
 
@@ -35,15 +36,14 @@ struct MapV1 {
 
 impl Serialize for Map {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { coordinates, spectrum, inertia, transform, projection, diagnostics } =
-            self.clone();
-        let Projection { loadings, offsets, landmarks } = projection;
-        let Diagnostics { solver, residual, negative_eigenvalue, tied, stored_share } = diagnostics;
+        let Projection { loadings, offsets, landmarks } = self.projection().into_owned();
+        let Diagnostics { solver, residual, negative_eigenvalue, tied, stored_share } =
+            *self.diagnostics();
         let fields = MapV1 {
-            transform,
-            coordinates,
-            spectrum,
-            inertia,
+            transform: self.transform().clone(),
+            coordinates: self.coordinates().clone(),
+            spectrum: self.spectrum().to_vec(),
+            inertia: self.inertia(),
             loadings,
             offsets,
             landmarks,
@@ -90,12 +90,7 @@ fn load(fields: MapV1) -> Result<Map> {
         return Err(invalid_data!("the map's parts do not fit its {n} objects on {axes} axes"));
     }
     let diagnostics = Diagnostics { solver, residual, negative_eigenvalue, tied, stored_share };
-    Ok(Map {
-        coordinates,
-        spectrum,
-        inertia,
-        transform,
-        projection: Projection { loadings, offsets, landmarks },
-        diagnostics,
-    })
+    let placement = Projection { loadings, offsets, landmarks };
+    let fit = Fit { coordinates, spectrum, inertia, placement, diagnostics };
+    Ok(Map::of_signed(fit.into(), transform))
 }

@@ -171,7 +171,12 @@ fn bad_requests_are_refused_with_the_cause() {
         (Mds::new(2).weights(Weights::uniform(3).unwrap()), cx.clone(), "3 weights for 400"),
         (Mds::new(2).solver(Solver::Landmark(2)), cx.clone(), "too few"),
         (Mds::all_axes().solver(Solver::Iterative), cx.clone(), "dense"),
-        (Mds::all_axes(), cx.clone().with_memory(1 << 20), "memory budget is 1 MiB"),
+        (
+            bent(400, "sine").solver(Solver::Dense),
+            cx.clone().with_memory(1 << 20),
+            "memory budget is 1 MiB",
+        ),
+        (Mds::all_axes(), cx.clone().with_memory(1 << 10), "400 objects with 2 features"),
         (bent(2, "sine"), cx.clone().with_memory(1000), "landmark"),
         (bent(2, "sine"), cx.clone().with_work(1e6), "work budget"),
         (bent(2, "sine"), cancelling, "cancelled"),

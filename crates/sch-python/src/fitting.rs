@@ -11,12 +11,12 @@ use sch_pipeline::model::{self, Wanted};
 use sch_pipeline::space::{Provenance, Recipe};
 use sch_pipeline::spec::ClusterMethod;
 
-use crate::arrays::Lent;
+use crate::arrays::{Lent, Returned};
 use crate::clusters::Clusters;
 use crate::designs::Sampling;
 use crate::errors::{spell, warnings};
 use crate::kept::Asked;
-use crate::model::{Axes, Model};
+use crate::model::Model;
 use crate::objects::Given;
 use crate::reading::Contents;
 use crate::run::{Budget, Warned, run, run_fit};
@@ -99,7 +99,7 @@ impl ModelOrRefusal {
     }
 }
 
-/// The last result is the summary of the fit.
+/// Also returns the coordinates, unless the model has them all, and the summary of the fit.
 #[pyfunction]
 pub fn fit_map(
     py: Python<'_>,
@@ -107,22 +107,24 @@ pub fn fit_map(
     steps: Steps,
     options: MapOptions,
     budget: Budget,
-) -> Warned<(ModelOrRefusal, Axes, Bound<'_, PyAny>)> {
-    let (axes, mut outcome) = run_fit(py, &budget, move |cx| {
+) -> Warned<(ModelOrRefusal, Option<Returned>, Bound<'_, PyAny>)> {
+    let (coordinates, mut outcome) = run_fit(py, &budget, move |cx| {
         let recipe = steps.recipe(cx)?;
         let mut dataset = objects.into_dataset(cx)?;
         let request = options.into_request(recipe, &mut dataset)?;
         let asked = Asked::of(&dataset);
+        let given = dataset.objects.count();
         let outcome = request.run(dataset, cx)?;
-        let coordinates =
-            asked.rows(outcome.map.coordinates().clone(), &outcome.provenance.description.ids);
-        Ok((Axes::of(&outcome.map, coordinates), outcome))
+        let (coordinates, kept) = (outcome.map.coordinates(), &outcome.provenance.description.ids);
+        let model_has_them = matches!(outcome.model, Some(Ok(_))) && kept.len() == given;
+        let coordinates = (!model_has_them).then(|| asked.rows(coordinates.clone(), kept).into());
+        Ok((coordinates, outcome))
     })?;
     let model = ModelOrRefusal::of(outcome.model.take(), &outcome.provenance);
-    let summary = pythonize(py, &outcome.summary().fit)?;
+    let summary = pythonize(py, &outcome.fit_summary())?;
     // Python has the eigenvalue only if the rounding of the input does not explain it.
     summary.set_item("negative_eigenvalue", outcome.negative_axes.map(|axes| axes.least))?;
-    Ok(((model, axes, summary), warnings(&outcome.provenance.notices)))
+    Ok(((model, coordinates, summary), warnings(&outcome.provenance.notices)))
 }
 
 /// Also returns whether the distances are Euclidean by construction.

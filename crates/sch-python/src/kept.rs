@@ -1,22 +1,21 @@
 //! Restoring a row for each object that Python gave, after the analysis has left some out.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use sch_base::Matrix;
-use sch_pipeline::dataset::Dataset;
+use sch_pipeline::dataset::{Dataset, Ids};
 
 /// The ids of the objects that Python gave. A returned array has no ids, so its rows must match these.
 #[derive(Clone)]
-pub struct Asked(Arc<[String]>);
+pub struct Asked(Ids);
 
 impl Asked {
     pub fn of(dataset: &Dataset) -> Self {
-        Self(Arc::clone(&dataset.description.ids))
+        Self(dataset.description.ids.clone())
     }
 
     /// The matrix with NaN in the rows of the objects that are not among those `kept`.
-    pub fn rows(&self, matrix: Matrix, kept: &[String]) -> Matrix {
+    pub fn rows(&self, matrix: Matrix, kept: &Ids) -> Matrix {
         if kept.len() == self.0.len() {
             return matrix;
         }
@@ -30,7 +29,7 @@ impl Asked {
     }
 
     /// The same for the columns.
-    pub fn columns(&self, matrix: Matrix, kept: &[String]) -> Matrix {
+    pub fn columns(&self, matrix: Matrix, kept: &Ids) -> Matrix {
         if kept.len() == self.0.len() {
             matrix
         } else {

@@ -50,7 +50,7 @@ fn compute(
     let asked_rows = Asked::of(rows.as_ref().unwrap_or(&columns));
     let asked_columns = Asked::of(&columns);
     let MatrixOutcome { provenance, rows, values } = request.run(columns, rows, cx)?;
-    let values = asked_rows.rows(values, &rows);
+    let values = asked_rows.rows(values, &rows.into());
     let values = asked_columns.columns(values, &provenance.description.ids);
     Ok((values.into(), warnings(&provenance.notices)))
 }

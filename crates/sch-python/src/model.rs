@@ -168,7 +168,9 @@ impl Model {
 
     fn axes(&self) -> Option<Axes> {
         let Learned::Map(map) = &self.0.learned else { return None };
-        Some(Axes::of(&Ordination::Classical(map.clone()), map.coordinates().clone()))
+        let alone = Context::new().with_threads(1);
+        let coordinates = sch_core::internal::copy_of(map.coordinates(), &alone).ok()?;
+        Some(Axes::of(&Ordination::Classical(map.clone()), coordinates))
     }
 
     fn classes(&self) -> Option<Classes> {

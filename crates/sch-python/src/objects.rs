@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 use sch_base::{Context, Result, invalid_data};
 use sch_pipeline::dataset::{
-    Column, Conventions, Dataset, Description, InputKind, Labels, Levels, Objects,
+    Column, Conventions, Dataset, Description, Ids, InputKind, Labels, Levels, Objects,
 };
 
 use crate::arrays::{Compressed, Lent};
@@ -103,7 +103,7 @@ impl Given {
         let mut about = Description::default();
         about.name = self.name;
         about.ids = if self.rows.ids.is_empty() {
-            (self.first..self.first + count).map(|position| position.to_string()).collect()
+            Ids::numbered(self.first..self.first + count)
         } else {
             self.rows.ids.into()
         };

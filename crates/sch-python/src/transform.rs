@@ -3,16 +3,20 @@
 use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
+use sch_base::resources::memory::zeroed;
+use sch_base::resources::parallel;
 use sch_bernstein::SpectralMeasure;
 use sch_core::Context;
 use sch_pipeline::spec::{TransformSpec, compose};
 
 use crate::arrays::{Lent, Returned};
 use crate::errors::exception;
-use crate::run::{Budget, run};
+use crate::run::{Budget, run, run_small};
 
-/// The values that are transformed between two chances to cancel.
+/// The values that a thread takes at a time, which fill a huge page.
 const CHUNK: usize = 1 << 18;
+/// The values that stay in the cache between being copied, checked and transformed.
+const PIECE: usize = 1 << 11;
 
 #[pyclass(frozen, module = "schoenberg._native")]
 pub struct Transform(sch_bernstein::Transform);
@@ -73,19 +77,33 @@ impl Transform {
     fn derivative(&self, py: Python<'_>, squared: Lent, order: u32) -> PyResult<Returned> {
         let transform = self.0.clone();
         let differentiate = move |values: &mut [f64], cx: &Context| match order {
-            0 => cx.checkpoint().and_then(|()| transform.apply(values)),
+            0 => transform.apply(values),
             _ => values.iter_mut().try_for_each(|value| {
                 *value = transform.derivative(order, *value)?.value();
                 cx.checkpoint()
             }),
         };
-        run(py, &Budget::default(), move |cx| {
-            let mut numbers = Vec::with_capacity(squared.numbers.as_ref().len());
-            for (k, chunk) in squared.numbers.as_ref().chunks(CHUNK).enumerate() {
-                numbers.extend_from_slice(chunk);
-                differentiate(&mut numbers[k * CHUNK..], cx)?;
-            }
+        let is_small = order == 0 && squared.numbers.as_ref().len() <= CHUNK;
+        let work = move |cx: &Context| {
+            let given = squared.numbers.as_ref();
+            let mut numbers = zeroed(given.len())?;
+            parallel::for_each(
+                cx,
+                numbers.chunks_mut(CHUNK).zip(given.chunks(CHUNK)),
+                |(values, given)| {
+                    for (values, given) in values.chunks_mut(PIECE).zip(given.chunks(PIECE)) {
+                        values.copy_from_slice(given);
+                        differentiate(values, cx)?;
+                    }
+                    Ok(())
+                },
+            )?;
             Ok(Returned { numbers, shape: squared.shape })
-        })
+        };
+        if is_small {
+            run_small(py, &Budget::default(), work)
+        } else {
+            run(py, &Budget::default(), work)
+        }
     }
 }

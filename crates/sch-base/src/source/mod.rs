@@ -95,6 +95,12 @@ pub trait Pairwise: Cross {
         self.shape().0
     }
 
+    /// A copy of such points as [`Pairwise::coordinates`] gives, if they are kept as a sparse table.
+    #[doc(hidden)]
+    fn sparse_coordinates(&self) -> Option<crate::matrices::SparseMatrix> {
+        None
+    }
+
     /// The whole matrix of squared distances, if it is already in memory.
     fn stored(&self) -> Option<&Matrix> {
         None
@@ -160,6 +166,10 @@ macro_rules! forward {
 
             fn root_guarantee(&self) -> Guarantee {
                 (**self).root_guarantee()
+            }
+
+            fn sparse_coordinates(&self) -> Option<crate::matrices::SparseMatrix> {
+                (**self).sparse_coordinates()
             }
 
             fn stored(&self) -> Option<&Matrix> {

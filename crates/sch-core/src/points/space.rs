@@ -356,6 +356,14 @@ impl Pairwise for PointSpace {
         if self.scaling.is_angular { Guarantee::Unknown } else { self.scaling.formula.guarantee() }
     }
 
+    fn sparse_coordinates(&self) -> Option<SparseMatrix> {
+        let Layout::Sparse(index) = &self.layout else { return None };
+        let is_of_squares =
+            matches!(self.scaling.formula, Formula::Differences | Formula::Products);
+        (is_of_squares && !self.scaling.is_angular)
+            .then(|| index.rows.to_table(self.scaling.features).ok())?
+    }
+
     fn root_guarantee(&self) -> Guarantee {
         self.scaling.formula.root_guarantee()
     }

@@ -1,6 +1,6 @@
 //! The filled cells of a table, row by row.
 
-use sch_base::{Matrix, SparseMatrix};
+use sch_base::{Matrix, Result, SparseMatrix};
 
 use super::formula::Formula;
 
@@ -114,6 +114,15 @@ impl SparseRows {
 
     pub fn len(&self) -> usize {
         self.totals.len()
+    }
+
+    /// The table, unless the formula is one of minima.
+    pub fn to_table(&self, features: usize) -> Result<SparseMatrix> {
+        let mut table = SparseMatrix::without_rows(features)?;
+        for (keys, values) in (0..self.len()).map(|i| self.row(i)) {
+            table.push_row(keys.iter().map(|key| key / 2).zip(values.iter().copied()))?;
+        }
+        Ok(table)
     }
 
     /// The keys and the magnitudes of a row.

@@ -3,31 +3,24 @@
 //! The scalar products are `B(a) = −½ H(a) D H(a)′`. If the objects are points with few features, they
 //! are also `XX′`, where `X` is the points less the origin, and a product takes time linear in `n`.
 
-use std::ops::Range;
-
 use sch_base::random::Random;
-use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::fill;
 use sch_base::tiles::lower_half::LowerHalf;
-use sch_base::vectors::{add_scaled, barycentre, dot, squared_distance};
+use sch_base::vectors::{add_scaled, dot};
 use sch_base::{Context, Matrix, Result, Tile};
 use sch_core::internal::krylov::Operator;
-use sch_core::internal::linalg::{View, add_product, product};
+use sch_core::internal::linalg::{View, add_product};
 
+use crate::centre::Centre;
 use crate::problem::Problem;
-
-/// Points are centred in chunks of about so many values, which stay in the cache, and of at least so
-/// many rows.
-const CHUNK_VALUES: usize = 1 << 15;
-const FEWEST_CHUNK_ROWS: usize = 16;
 
 enum Distances<'a> {
     Matrix(LowerHalf<'a>),
     Points {
         points: &'a Matrix,
-        /// The coordinates of the origin.
-        centre: Vec<f64>,
+        /// The origin.
+        centre: Centre,
     },
 }
 
@@ -46,7 +39,7 @@ impl<'a> Kernel<'a> {
     pub fn new(problem: &'a Problem<'a>, matrix_room: f64, cx: &'a Context) -> Result<Self> {
         let distances = match problem.low_rank_points() {
             Some(points) => {
-                Distances::Points { points, centre: barycentre(points, problem.origin) }
+                Distances::Points { points, centre: Centre::of(points, problem.origin, cx)? }
             }
             None => Distances::Matrix(LowerHalf::new(problem.source, matrix_room, cx)?),
         };
@@ -73,9 +66,16 @@ impl<'a> Kernel<'a> {
         let origin = self.problem.origin;
         match &mut self.distances {
             Distances::Points { points, centre } => {
-                self.origin_means.get_or_insert_with(|| means_from_points(points, centre, origin));
                 self.task.advance(LowerHalf::entries(n) as u64)?;
-                gram_times(points, centre, &vectors, self.task.context())
+                let mut to_origin = vec![0.0; if self.origin_means.is_none() { n } else { 0 }];
+                let images =
+                    gram_times(points, centre, &vectors, &mut to_origin, self.task.context())?;
+                self.origin_means.get_or_insert_with(|| {
+                    // (Da)_i = D_ia + Δ_a, by Huygens' identity.
+                    let dispersion = dot(origin, &to_origin);
+                    to_origin.iter().map(|squared| squared + dispersion).collect()
+                });
+                Ok(images)
             }
             Distances::Matrix(half) => {
                 // H(a)′v = v − Σv·a.
@@ -148,40 +148,19 @@ impl Operator for Kernel<'_> {
     }
 }
 
-/// `(Da)_i = D_ia + Δ_a`, by Huygens' identity.
-fn means_from_points(points: &Matrix, centre: &[f64], origin: &[f64]) -> Vec<f64> {
-    let to_origin: Vec<f64> = points.iter_rows().map(|x| squared_distance(x, centre)).collect();
-    let dispersion = dot(origin, &to_origin);
-    to_origin.into_iter().map(|squared| squared + dispersion).collect()
-}
-
-/// `(vectors·X)X′`, where `X` is the points less the centre.
-fn gram_times(points: &Matrix, centre: &[f64], vectors: &Matrix, cx: &Context) -> Result<Matrix> {
-    let (n, features) = points.shape();
-    let chunks = || blocks(n, CHUNK_VALUES / features + FEWEST_CHUNK_ROWS);
-    let mut moments = Matrix::zeros(vectors.rows(), features)?;
-    for rows in chunks() {
-        let chunk = centred_rows(points, &rows, centre)?;
-        add_product(&mut moments, 1.0, View::of(vectors).columns(rows), View::of(&chunk), None)?;
-    }
-    let parts = parallel::map(cx, chunks(), |rows| {
-        let chunk = centred_rows(points, &rows, centre)?;
-        product(View::of(&moments), View::of(&chunk).t(), None)
-    })?;
-    let mut images = Matrix::zeros(vectors.rows(), n)?;
-    for (objects, part) in chunks().zip(parts) {
-        for vector in 0..part.rows() {
-            images.row_mut(vector)[objects.clone()].copy_from_slice(part.row(vector));
-        }
-    }
-    Ok(images)
-}
-
-fn centred_rows(points: &Matrix, rows: &Range<usize>, centre: &[f64]) -> Result<Matrix> {
+/// `(vectors·X)X′`, where `X` is the points less the centre. Unless `to_origin` is empty, it gets their squared lengths.
+fn gram_times(
+    points: &Matrix,
+    centre: &Centre,
+    vectors: &Matrix,
+    to_origin: &mut [f64],
+    cx: &Context,
+) -> Result<Matrix> {
     let features = points.columns();
-    let mut values = points.as_slice()[rows.start * features..rows.end * features].to_vec();
-    for point in values.chunks_mut(features) {
-        add_scaled(point, -1.0, centre);
-    }
-    Matrix::from_vec(rows.len(), features, values)
+    let moments =
+        centre.sum_over(points, (vectors.rows(), features), cx, &|rows, chunk, sum| {
+            let chunk = View::new(chunk, rows.len(), features);
+            add_product(sum, 1.0, View::of(vectors).columns(rows), chunk, None)
+        })?;
+    Ok(centre.project(points, &moments, to_origin, cx)?.transposed())
 }

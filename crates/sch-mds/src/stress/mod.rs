@@ -5,9 +5,12 @@
 //! scaled to the given distances, and turned to its principal axes.
 
 mod collapse;
+mod monotone;
 mod objective;
+mod pairs;
 
-use objective::{Objective, Pairs};
+use objective::Objective;
+use pairs::Pairs;
 use sch_base::minimise::{Stop, minimise};
 use sch_base::random::Random;
 use sch_base::resources::budget::{afford, reserve, sharing};
@@ -15,7 +18,7 @@ use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;
-use sch_base::vectors::{barycentre, length, scale};
+use sch_base::vectors::{barycentre, scale};
 use sch_base::{
     Context, Matrix, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter,
 };
@@ -227,29 +230,25 @@ impl Search<'_> {
         let stress = objective.at(&points, &mut vec![0.0; points.len()]).sqrt();
 
         // The disparities get the size of the given distances.
-        let factor = self.unit * length(&self.pairs.distances) / length(&objective.disparities);
+        let factor = self.unit * objective.factor_to_given();
         scale(&mut points, factor);
         let points = Matrix::from_vec(self.classical.rows(), self.parameters.axes, points)?;
-        let pairs = self.pairs.distances.iter().zip(&objective.placed).zip(&objective.disparities);
-        let shepard = pairs.flat_map(|((given, (_, on_map)), disparity)| {
-            [given * self.unit, on_map * factor, disparity * factor]
-        });
         Ok(StressMap {
-            coordinates: on_principal_axes(points)?,
-            shepard: Matrix::from_vec(self.pairs.ends.len(), 3, shepard.collect())?,
+            coordinates: on_principal_axes(points, self.cx)?,
+            shepard: objective.shepard([self.unit, factor, factor]),
             stress,
             starts,
         })
     }
 }
 
-fn on_principal_axes(points: Matrix) -> Result<Matrix> {
+fn on_principal_axes(points: Matrix, cx: &Context) -> Result<Matrix> {
     let (n, axes) = points.shape();
     let centre = barycentre(&points, &vec![1.0 / n as f64; n]);
     let centred = Matrix::from_fn(n, axes, |i, k| points[(i, k)] - centre[k]);
     let eigen = symmetric_eigen(product(View::of(&centred).t(), View::of(&centred), None)?, None)?;
     let mut turned = product(View::of(&centred), View::of(&eigen.vectors).t(), None)?;
-    fix_signs(&mut turned, UNKNOWN_RESIDUAL);
+    fix_signs(&mut turned, UNKNOWN_RESIDUAL, cx)?;
     Ok(turned)
 }
 

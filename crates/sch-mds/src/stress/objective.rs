@@ -5,156 +5,190 @@
 //! stress is `S = Σ(d − d̂)²/Σd²`. The disparities minimise it, so they count as fixed in its gradient:
 //!
 //! `∂S/∂x_i = (2/Σd²)·Σ_j (1 − S − d̂_ij/d_ij)·(x_i − x_j)`.
+//!
+//! The loops are over groups of pairs, which the compiler turns into vectors. No operation is fused, so every
+//! instruction set gives the same bits.
 
-use std::ops::Range;
+use sch_base::Matrix;
+use sch_base::simd::{Isa, Routine, Simd};
+use sch_base::vectors::length;
 
-use sch_base::vectors::dot;
-use sch_base::{Context, Matrix, Result};
-use sch_core::internal::sort_by_number;
-
-/// Distances that differ by less than this share tie, so that rounding does not put them in order.
-const TIE: f64 = 1e-11;
-/// The last bits of a given distance, which differ between instruction sets. A descent would magnify them.
-const UNSTABLE_BITS: u32 = 16;
-
-/// Each pair of objects, in the order of their given distances.
-#[derive(Clone, Debug)]
-pub(super) struct Pairs {
-    pub ends: Vec<[u32; 2]>,
-    pub distances: Vec<f64>,
-    /// The runs of two or more that tie.
-    ties: Vec<Range<usize>>,
-}
-
-impl Pairs {
-    /// The distances are multiplied by the factor.
-    pub fn new(squared: &Matrix, factor: f64, cx: &Context) -> Result<Self> {
-        let ends = (0..squared.rows() as u32).flat_map(|i| (0..i).map(move |j| [i, j]));
-        let distance = |[i, j]: [u32; 2]| squared[(i as usize, j as usize)].sqrt() * factor;
-        let mut pairs = Vec::from_iter(ends.map(|ends| (distance(ends), ends)));
-        sort_by_number(&mut pairs, cx)?;
-        let mut ties = Vec::new();
-        let mut start = 0;
-        while let Some(&(least, _)) = pairs.get(start) {
-            let limit = least * (1.0 + TIE);
-            let count =
-                pairs[start..].iter().take_while(|(distance, _)| *distance <= limit).count();
-            let run = start..start + count;
-            for (distance, _) in &mut pairs[run.clone()] {
-                *distance = without_unstable_bits(least);
-            }
-            pairs[run.clone()].sort_unstable_by_key(|(_, ends)| *ends);
-            if count > 1 {
-                ties.push(run);
-            }
-            start += count;
-        }
-        let (distances, ends) = pairs.into_iter().unzip();
-        Ok(Self { ends, distances, ties })
-    }
-}
-
-/// The nearest number whose [`UNSTABLE_BITS`] are 0.
-fn without_unstable_bits(value: f64) -> f64 {
-    let half = 1 << (UNSTABLE_BITS - 1);
-    f64::from_bits((value.to_bits() + half) >> UNSTABLE_BITS << UNSTABLE_BITS)
-}
-
-/// Consecutive pairs that share one disparity, which is the mean of their distances on the map.
-struct Block {
-    sum: f64,
-    size: f64,
-}
+use super::monotone::Monotone;
+use super::pairs::{GROUP, Group, Pairs};
 
 /// The squared stress `S`, with the buffers of its last evaluation.
 pub(super) struct Objective<'a> {
     pairs: &'a Pairs,
     axes: usize,
-    is_ordinal: bool,
-    /// The ends of each pair, and its distance on the map. Pairs that tie are in the order of that distance.
-    pub placed: Vec<([u32; 2], f64)>,
-    pub disparities: Vec<f64>,
-    blocks: Vec<Block>,
+    /// Nothing for a metric map.
+    monotone: Option<Monotone<'a>>,
+    /// The sum of the squares of the given distances.
+    given_squares: f64,
+    /// `d` and `d̂` at each place.
+    distances: Vec<Group>,
+    disparities: Vec<Group>,
 }
 
 impl<'a> Objective<'a> {
     pub fn new(pairs: &'a Pairs, axes: usize, is_ordinal: bool) -> Self {
-        let placed = pairs.ends.iter().map(|ends| (*ends, 0.0)).collect();
-        Self { pairs, axes, is_ordinal, placed, disparities: Vec::new(), blocks: Vec::new() }
+        let zeros = vec![[0.0; GROUP]; pairs.distances.len()];
+        Self {
+            pairs,
+            axes,
+            monotone: is_ordinal.then(|| Monotone::new(pairs)),
+            given_squares: sum_of(&pairs.distances, &pairs.distances, |a, b| a * b),
+            distances: zeros.clone(),
+            disparities: zeros,
+        }
     }
 
     /// Returns `S` at these coordinates, which come row by row, and writes its gradient.
     pub fn at(&mut self, points: &[f64], gradient: &mut [f64]) -> f64 {
-        // A constant number of axes lets the compiler unroll the loops over them.
-        match self.axes {
-            2 => self.with_axes(2, points, gradient),
-            3 => self.with_axes(3, points, gradient),
-            axes => self.with_axes(axes, points, gradient),
+        Isa::detect().run(Evaluation { objective: self, points, gradient })
+    }
+
+    /// What gives the last disparities the size of the given distances.
+    pub fn factor_to_given(&self) -> f64 {
+        self.given_squares.sqrt() / length(self.disparities.as_flattened())
+    }
+
+    /// Shepard's table at the last point: for each pair in order, its given distance, `d` and `d̂`, times these units.
+    pub fn shepard(&self, units: [f64; 3]) -> Matrix {
+        let regressed = self.monotone.as_ref().map(Monotone::order);
+        let order = regressed.as_ref().unwrap_or(&self.pairs.order);
+        let columns = [&self.pairs.distances, &self.distances, &self.disparities]
+            .map(|all| all.as_flattened());
+        Matrix::from_fn(order.len(), 3, |pair, k| units[k] * columns[k][order[pair]])
+    }
+
+    /// Finds `d`. `by_axis` holds the coordinates on one axis after another.
+    #[inline(always)]
+    fn measure(&mut self, points: &[f64], by_axis: &[Group]) {
+        let width = by_axis.len() / self.axes;
+        let mut rest = &mut self.distances[..];
+        for (i, point) in points.chunks_exact(self.axes).enumerate() {
+            let row = rest.split_off_mut(..i.div_ceil(GROUP)).unwrap_or_default();
+            for (g, distances) in row.iter_mut().enumerate() {
+                let mut squares = [0.0; GROUP];
+                for (axis, x) in point.iter().enumerate() {
+                    for (square, y) in squares.iter_mut().zip(by_axis[axis * width + g]) {
+                        *square += (x - y) * (x - y);
+                    }
+                }
+                for (distance, square) in distances.iter_mut().zip(squares) {
+                    *distance = square.sqrt();
+                }
+            }
+            row.as_flattened_mut()[i..].fill(0.0);
         }
     }
 
+    /// Finds `d̂`.
     #[inline(always)]
-    fn with_axes(&mut self, axes: usize, points: &[f64], gradient: &mut [f64]) -> f64 {
-        let row = |i: u32| &points[i as usize * axes..][..axes];
-        let mut squares = 0.0;
-        for ([i, j], distance) in &mut self.placed {
-            let squared: f64 = row(*i).iter().zip(row(*j)).map(|(x, y)| (x - y) * (x - y)).sum();
-            *distance = squared.sqrt();
-            squares += squared;
+    fn regress(&mut self) {
+        if let Some(monotone) = &mut self.monotone {
+            return monotone
+                .regress(self.distances.as_flattened(), self.disparities.as_flattened_mut());
         }
-        gradient.fill(0.0);
+        // Least squares through the origin.
+        let slope =
+            sum_of(&self.distances, &self.pairs.distances, |a, b| a * b) / self.given_squares;
+        for (disparity, given) in
+            self.disparities.as_flattened_mut().iter_mut().zip(self.pairs.distances.as_flattened())
+        {
+            *disparity = slope * given;
+        }
+    }
+
+    /// `Σ_j (1 − S − d̂_ij/d_ij)·(x_i − x_j)` for each object, on one axis after another.
+    #[inline(always)]
+    fn forces(&self, points: &[f64], by_axis: &[Group], value: f64) -> Vec<Group> {
+        let width = by_axis.len() / self.axes;
+        let mut forces = vec![[0.0; GROUP]; by_axis.len()];
+        let mut pulls = vec![[0.0; GROUP]; width];
+        let mut start = 0;
+        for (i, point) in points.chunks_exact(self.axes).enumerate() {
+            let pulls = &mut pulls[..i.div_ceil(GROUP)];
+            for (pulls, (distances, disparities)) in
+                pulls.iter_mut().zip(self.distances[start..].iter().zip(&self.disparities[start..]))
+            {
+                for k in 0..GROUP {
+                    let pull = 1.0 - value - disparities[k] / distances[k];
+                    pulls[k] = if distances[k] > 0.0 { pull } else { 0.0 };
+                }
+            }
+            start += pulls.len();
+            for (axis, x) in point.iter().enumerate() {
+                let forces = &mut forces[axis * width..][..width];
+                let mut on_object = [0.0; GROUP];
+                for (pulls, (on_others, others)) in
+                    pulls.iter().zip(forces.iter_mut().zip(&by_axis[axis * width..]))
+                {
+                    for k in 0..GROUP {
+                        let force = pulls[k] * (x - others[k]);
+                        on_object[k] += force;
+                        on_others[k] -= force;
+                    }
+                }
+                forces.as_flattened_mut()[i] += total(on_object);
+            }
+        }
+        forces
+    }
+}
+
+struct Evaluation<'a, 'pairs> {
+    objective: &'a mut Objective<'pairs>,
+    points: &'a [f64],
+    gradient: &'a mut [f64],
+}
+
+impl Routine for Evaluation<'_, '_> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) -> f64 {
+        let Self { objective, points, gradient } = self;
+        let axes = objective.axes;
+        let width = (points.len() / axes).div_ceil(GROUP);
+        let mut by_axis = vec![[0.0; GROUP]; axes * width];
+        for (i, point) in points.chunks_exact(axes).enumerate() {
+            for (axis, x) in point.iter().enumerate() {
+                by_axis[axis * width + i / GROUP][i % GROUP] = *x;
+            }
+        }
+        objective.measure(points, &by_axis);
+        let squares = sum_of(&objective.distances, &objective.distances, |a, b| a * b);
         if squares == 0.0 {
+            gradient.fill(0.0);
             return 1.0;
         }
-        self.disparities.clear();
-        if self.is_ordinal {
-            self.regress_in_order()
-        } else {
-            self.regress_in_proportion()
-        }
-        let pairs = self.placed.iter().zip(&self.disparities);
-        let misfits =
-            pairs.clone().map(|((_, distance), disparity)| (distance - disparity).powi(2));
-        let value = misfits.sum::<f64>() / squares;
-        let factor = 2.0 / squares;
-        for (&([i, j], distance), disparity) in pairs {
-            let pull =
-                if distance > 0.0 { factor * (1.0 - value - disparity / distance) } else { 0.0 };
-            for (k, (x, y)) in row(i).iter().zip(row(j)).enumerate() {
-                gradient[i as usize * axes + k] += pull * (x - y);
-                gradient[j as usize * axes + k] -= pull * (x - y);
+        objective.regress();
+        let value = sum_of(&objective.distances, &objective.disparities, |a, b| (a - b) * (a - b))
+            / squares;
+        let forces = objective.forces(points, &by_axis, value);
+        for (i, slopes) in gradient.chunks_exact_mut(axes).enumerate() {
+            for (axis, slope) in slopes.iter_mut().enumerate() {
+                *slope = 2.0 / squares * forces[axis * width + i / GROUP][i % GROUP];
             }
         }
         value
     }
+}
 
-    /// Least squares through the origin.
-    fn regress_in_proportion(&mut self) {
-        let given = &self.pairs.distances;
-        let products = self.placed.iter().zip(given).map(|((_, on_map), given)| on_map * given);
-        let slope = products.sum::<f64>() / dot(given, given);
-        self.disparities.extend(given.iter().map(|given| slope * given));
-    }
-
-    /// Pools adjacent violators. Tied pairs are free to take any order (Kruskal's primary approach).
-    fn regress_in_order(&mut self) {
-        for run in &self.pairs.ties {
-            self.placed[run.clone()].sort_by(|a, b| a.1.total_cmp(&b.1));
-        }
-        self.blocks.clear();
-        for &(_, distance) in &self.placed {
-            let mut block = Block { sum: distance, size: 1.0 };
-            // It is pooled with each earlier block whose mean is not below its own.
-            while let Some(earlier) =
-                self.blocks.pop_if(|earlier| earlier.sum * block.size >= block.sum * earlier.size)
-            {
-                block.sum += earlier.sum;
-                block.size += earlier.size;
-            }
-            self.blocks.push(block);
-        }
-        for &Block { sum, size } in &self.blocks {
-            self.disparities.resize(self.disparities.len() + size as usize, sum / size);
+#[inline(always)]
+fn sum_of(a: &[Group], b: &[Group], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let mut sums = [0.0; GROUP];
+    for (a, b) in a.iter().zip(b) {
+        for k in 0..GROUP {
+            sums[k] += term(a[k], b[k]);
         }
     }
+    total(sums)
+}
+
+/// Read from memory, the sums stay in whole registers in the loop that makes them.
+#[inline(always)]
+fn total(sums: Group) -> f64 {
+    std::hint::black_box(sums).iter().sum()
 }

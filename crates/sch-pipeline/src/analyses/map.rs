@@ -164,9 +164,15 @@ impl MapOutcome {
 
     /// The results by name.
     pub fn summary(&self) -> MapSummary<'_> {
+        let ids = &self.provenance.description.ids;
+        MapSummary { ids, coordinates: Rows(self.map.coordinates()), fit: self.fit_summary() }
+    }
+
+    /// Those of them that do not grow with the number of objects.
+    pub fn fit_summary(&self) -> FitSummary<'_> {
         let map = &self.map;
         let diagnostics = map.classical().map(Map::diagnostics);
-        let fit = FitSummary {
+        FitSummary {
             eigenvalues: match map.classical() {
                 Some(classical) if self.wants_all_axes => classical.spectrum().to_vec(),
                 _ => map.eigenvalues(),
@@ -181,11 +187,6 @@ impl MapOutcome {
             constrained: self.constrained.as_ref().map(ConstraintSummary::of),
             stress: map.stress(),
             arrows: self.wants_arrows.then_some(&self.arrows[..]),
-        };
-        MapSummary {
-            ids: &self.provenance.description.ids,
-            coordinates: Rows(map.coordinates()),
-            fit,
         }
     }
 }

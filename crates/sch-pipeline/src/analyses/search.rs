@@ -226,7 +226,7 @@ impl SearchRequest {
                     notices,
                     is_declared,
                     contents,
-                    ids: [id].into(),
+                    ids: vec![id].into(),
                     ..Description::default()
                 };
                 Ok(vec![table])

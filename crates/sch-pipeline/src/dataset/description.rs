@@ -11,6 +11,7 @@ use sch_base::{Error, ErrorKind, Result, invalid_parameter};
 
 use super::column::Column;
 use super::conventions::Conventions;
+use super::ids::Ids;
 use super::levels::Levels;
 
 /// As the name of weights, unless a column has it: the sum of each row.
@@ -90,7 +91,7 @@ pub struct Description {
     /// What its numbers were taken for.
     pub kind: InputKind,
     /// The objects' ids.
-    pub ids: Arc<[String]>,
+    pub ids: Ids,
     /// The names of the features or times, if the input names them.
     pub features: Option<Vec<String>>,
     /// The objects' groups.

@@ -12,6 +12,9 @@ use super::objects::Dataset;
 impl Dataset {
     /// The objects that have a value in each of these columns, with a warning of any others.
     pub(crate) fn complete_in(self, names: &[&str], cx: &Context) -> Result<Self> {
+        if names.is_empty() {
+            return Ok(self);
+        }
         let about = &self.description;
         let columns: Vec<_> =
             names.iter().map(|name| about.described(name)).collect::<Result<_>>()?;

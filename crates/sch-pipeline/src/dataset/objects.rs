@@ -1,6 +1,7 @@
 //! The kinds of object that an input can hold.
 
 use sch_base::resources::budget::reserve;
+use sch_base::resources::buffers::Footprint;
 use sch_base::suggestions::Setting;
 use sch_base::{
     Context, Error, Matrix, Pairwise, Result, SparseMatrix, invalid_data, invalid_parameter,
@@ -27,12 +28,9 @@ pub struct Dataset {
 impl Dataset {
     /// The memory that the objects and their ids take once they are a source, in units of 8 bytes.
     pub(crate) fn working_size(&self) -> f64 {
-        let texts = self
-            .description
-            .ids
-            .iter()
-            .chain(self.description.labels.iter().flat_map(|labels| &labels.values[..]));
-        self.objects.working_size() + texts.map(|text| 7 + text.len() / 8).sum::<usize>() as f64
+        let labels = self.description.labels.iter().flat_map(|labels| &labels.values[..]);
+        let of_labels = labels.map(|text| 7 + text.len() / 8).sum::<usize>() as f64;
+        self.objects.working_size() + self.description.ids.footprint() + of_labels
     }
 
     /// Some of the objects, in their order, with their annotations.
@@ -129,7 +127,7 @@ impl Objects {
         }
     }
 
-    fn working_size(&self) -> f64 {
+    pub(crate) fn working_size(&self) -> f64 {
         (match self {
             Self::Distances(distances) => distances.size(),
             Self::Points(points) => 2 * points.as_slice().len(),

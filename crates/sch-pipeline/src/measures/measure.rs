@@ -43,6 +43,11 @@ impl Measure {
         self.descriptor.name
     }
 
+    /// Whether its distances are Euclidean, whatever its parameters and the objects.
+    pub(crate) fn is_always_euclidean(&self) -> bool {
+        self.descriptor.euclidean == "yes"
+    }
+
     /// The kind of object that it compares.
     pub fn expected(&self) -> Expected {
         self.descriptor.compares.expected()

@@ -33,6 +33,8 @@ pub struct Model {
     pub repair: Option<(Repair, f64)>,
     /// What it does with the distances.
     pub learned: Learned,
+    /// For a map, what makes new rows coordinates, from the first prediction.
+    pub(super) scaling: OnceLock<Option<sch_core::internal::Scaling>>,
     /// What the names of the classes stand for, if the front end had more than text.
     pub class_type: Option<ClassType>,
     /// The axes of the arrays that it was fitted on, if the front end was told them.
@@ -184,6 +186,7 @@ impl Model {
             recipe,
             repair,
             learned,
+            scaling: OnceLock::new(),
             class_type: None,
             layout: space.description.conventions.has_channels_first.then_some(Layout::Aeon),
             embedded: space.base.embedded().map_or_else(OnceLock::new, OnceLock::from),

@@ -1,5 +1,6 @@
 //! Fitted maps, classifiers, regressions and clusters, with all that is needed to apply them to new objects.
 
+mod by_features;
 mod file;
 mod fitted;
 mod matrix_query;

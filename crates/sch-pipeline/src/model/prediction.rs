@@ -73,7 +73,10 @@ impl Model {
             (Learned::Barycentres(clustering, centres), Kept::Objects(reference)) => {
                 self.by_barycentres(clustering, centres, reference, new, cx)?
             }
-            _ => self.by_distances(new, cx)?,
+            _ => match super::by_features::ByFeatures::of(self, &new, cx) {
+                Some(by_features) => by_features.place(new, cx)?,
+                None => self.by_distances(new, cx)?,
+            },
         };
         let classes = match &self.learned {
             Learned::Classifier(_, names) => {

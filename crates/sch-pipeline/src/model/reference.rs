@@ -2,6 +2,7 @@
 
 use sch_base::resources::budget::{holding, reserve};
 use sch_base::{Context, Result};
+use sch_core::internal::copy_of;
 
 use crate::dataset::{Dataset, InputKind, Objects};
 use crate::preparation::Steps;
@@ -57,13 +58,13 @@ impl Reference {
         reserve(cx, 2.0 * size, "keeping the objects in a model", "take a sample")?;
         let reference = match wanted {
             Wanted::No => None,
-            Wanted::IfPossible => Some(Self::new(dataset, recipe)),
-            Wanted::Required => Some(Ok(Self::new(dataset, recipe)?)),
+            Wanted::IfPossible => Some(Self::new(dataset, recipe, cx)),
+            Wanted::Required => Some(Ok(Self::new(dataset, recipe, cx)?)),
         };
         Ok((reference, holding(cx, size)))
     }
 
-    fn new(dataset: &Dataset, recipe: &Recipe) -> Result<Self> {
+    fn new(dataset: &Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
         recipe.require_extension()?;
         let description = &dataset.description;
         let kept = match &dataset.objects {
@@ -74,6 +75,7 @@ impl Reference {
                     kernel.constant_diagonal().map_err(|error| description.explain(error))?;
                 Kept::Kernel(KeptKernel { diagonal, clips: false })
             }
+            Objects::Points(points) => Kept::Objects(Objects::Points(copy_of(points, cx)?)),
             objects => Kept::Objects(objects.clone()),
         };
         Ok(Self { kept, steps: recipe.steps.clone(), seed: recipe.seed })

@@ -208,6 +208,7 @@ impl File {
             recipe,
             repair: self.repair,
             learned,
+            scaling: OnceLock::new(),
             class_type: self.class_type,
             layout: self.layout,
             embedded: OnceLock::new(),

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
@@ -17,9 +19,6 @@ from ._settings import require_spec, whole
 from ._transformation import Transformation
 from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
 from ._warnings import warned
-
-if TYPE_CHECKING:
-    from ._native import _Axes
 
 
 @documented
@@ -204,9 +203,9 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
             "arrows": _variables(self.arrows),
             "taxonomy": None if self.taxonomy is None else os.fspath(self.taxonomy),
         }
-        model, axes, summary = warned(_native.fit_map(objects, steps, options, self._budget()))
+        model, embedding, summary = warned(_native.fit_map(objects, steps, options, self._budget()))
         self._keep_or_refusal(model, summary["guaranteed"], steps, objects)
-        return self._with_results(axes, summary)
+        return self._with_results(embedding, summary)
 
     def fit_transform(
         self,
@@ -223,7 +222,16 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         self.fit(
             X, y, sample_weight, origin=origin, metadata=metadata, groups=groups, strata=strata
         )
-        return self.embedding_.copy()
+        return self.embedding_.copy() if "embedding_" in vars(self) else self._coordinates()
+
+    @cached_property
+    def embedding_(self) -> Floats:
+        """The coordinates of the fitted objects."""
+        return self._coordinates()
+
+    def _coordinates(self) -> Floats:
+        """A copy of those that the model holds."""
+        return self._fitted_model().axes()["coordinates"]
 
     def transform(self, X: Data) -> Floats:
         """Place new objects on the map.
@@ -252,19 +260,21 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         solver = model.settings()["method"]
         loaded = cls(count, solver=solver if "landmark" in solver else "auto", **parameters)
         loaded._keep(model, None)
-        return loaded._with_results(axes, {})
+        return loaded._with_results(axes["coordinates"], dict(axes))
 
-    def _with_results(self, axes: "_Axes", summary: dict[str, Any]) -> Self:
-        """A loaded model has its axes, and an empty summary."""
+    def _with_results(self, embedding: Floats | None, summary: dict[str, Any]) -> Self:
+        """Without an embedding, it is taken from the model when it is asked for."""
         test = summary.get("constrained")
         self.constrained_ = None if test is None else result_of(ConstrainedResult, test)
         self.stress_: float | None = summary.get("stress")
         self.arrows_ = [result_of(Arrow, arrow) for arrow in summary.get("arrows", [])]
         self.negative_eigenvalue_: float | None = summary.get("negative_eigenvalue")
-        self.embedding_ = axes["coordinates"]
-        self.eigenvalues_ = axes["eigenvalues"]
-        self.explained_variance_ratio_ = axes["explained"]
-        self.inertia_ = axes["inertia"]
+        self.__dict__.pop("embedding_", None)
+        if embedding is not None:
+            self.embedding_ = embedding
+        self.explained_variance_ratio_ = np.array(summary["explained"])
+        self.eigenvalues_ = np.array(summary["eigenvalues"][: len(summary["explained"])])
+        self.inertia_: float = summary["inertia"]
         self._n_features_out = len(self.eigenvalues_)
         return self
 

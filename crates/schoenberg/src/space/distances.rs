@@ -32,7 +32,7 @@ pub struct Space {
     pub(super) reference: Arc<Dataset>,
     pub(super) recipe: Recipe,
     pub(super) cx: Context,
-    ids: Arc<[String]>,
+    ids: sch_pipeline::dataset::Ids,
     is_euclidean: bool,
     notices: Vec<Notice>,
 }
