@@ -2,6 +2,9 @@
 
 pub mod basis;
 pub mod definite;
+mod divide;
 pub mod krylov;
+mod lanes;
 pub mod linalg;
 pub mod spectrum;
+mod tridiagonal;

@@ -1,7 +1,7 @@
 //! A map of the objects: by classical scaling (principal coordinates), constrained (db-RDA), or of least stress.
 
 use sch_base::notice::Notice;
-use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Context, Matrix, Result, invalid_parameter};
@@ -10,7 +10,7 @@ use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
 use serde::Serialize;
 
-use super::arrows::{Arrows, NamedArrow, Variables};
+use super::arrows::{Arrows, NamedArrow};
 use super::dry_run::{Placeholder, dry_run};
 use super::invented_groups::{refuse_if_invented, refuse_in_test};
 use super::negative_axes::NegativeAxes;
@@ -164,9 +164,15 @@ impl MapOutcome {
 
     /// The results by name.
     pub fn summary(&self) -> MapSummary<'_> {
+        let ids = &self.provenance.description.ids;
+        MapSummary { ids, coordinates: Rows(self.map.coordinates()), fit: self.fit_summary() }
+    }
+
+    /// Those of them that do not grow with the number of objects.
+    pub fn fit_summary(&self) -> FitSummary<'_> {
         let map = &self.map;
         let diagnostics = map.classical().map(Map::diagnostics);
-        let fit = FitSummary {
+        FitSummary {
             eigenvalues: match map.classical() {
                 Some(classical) if self.wants_all_axes => classical.spectrum().to_vec(),
                 _ => map.eigenvalues(),
@@ -181,11 +187,6 @@ impl MapOutcome {
             constrained: self.constrained.as_ref().map(ConstraintSummary::of),
             stress: map.stress(),
             arrows: self.wants_arrows.then_some(&self.arrows[..]),
-        };
-        MapSummary {
-            ids: &self.provenance.description.ids,
-            coordinates: Rows(map.coordinates()),
-            fit,
         }
     }
 }
@@ -226,7 +227,7 @@ impl MapRequest {
             .as_ref()
             .map(|arrows| arrows.variables(&dataset, &self.recipe, &cx))
             .transpose()?;
-        let cx = holding(&cx, variables.as_ref().map_or(0.0, Variables::size));
+        let cx = cx.beside(&variables);
         if let Some((_, stress)) = self.least_stress() {
             let distances = Placeholder(dataset.objects.count());
             dry_run(&cx, |cx| stress.fit(&distances, cx))
