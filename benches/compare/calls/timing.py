@@ -89,10 +89,12 @@ class Workspace:
         return once(lambda: [read(self.folder / name) for name in self.command.files]).seconds
 
     def writing_seconds(self, answer: Any) -> float:
-        """What a peer would take to save its answer, if the command saves an array."""
-        if "-o out.npy" not in self.command.arguments:
-            return 0
-        return once(lambda: np.save(self.folder / "peer.npy", answer)).seconds
+        """What a peer would take to save its answer, if the command saves one."""
+        if "-o out.npy" in self.command.arguments:
+            return once(lambda: np.save(self.folder / "peer.npy", answer)).seconds
+        if "-o out.csv" in self.command.arguments and isinstance(answer, np.ndarray):
+            return once(lambda: pd.DataFrame(answer).to_csv(self.folder / "peer.csv")).seconds
+        return 0
 
     def run(self, threads: int) -> Process:
         """The fastest of up to three runs."""

@@ -6,7 +6,8 @@ use std::path::Path;
 use sch_base::text::Exact;
 use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_io::write::{
-    Labelled, Output, PendingFile, write_fasta, write_matrix, write_padded, write_rows, write_ts,
+    Labelled, Output, PendingFile, TextRows, write_fasta, write_matrix, write_padded, write_rows,
+    write_ts,
 };
 use sch_pipeline::analyses::centres::Centres;
 use sch_pipeline::dataset::Objects;
@@ -100,14 +101,14 @@ impl Table<'_> {
             Some(Some(categories)) => categories[*value as usize].clone(),
             _ => Exact(*value).to_string(),
         };
-        let line = |(name, row): (&String, &[f64])| {
-            [name.clone()].into_iter().chain(row.iter().enumerate().map(cell)).collect()
+        let cells = &|i: usize| {
+            [names[i].clone()].into_iter().chain(rows.row(i).iter().enumerate().map(cell)).collect()
         };
         let columns = self.columns("x", rows.columns());
         let texts =
             names.iter().chain(levels.iter().flatten().flat_map(|categories| categories.iter()));
-        let lines = names.iter().zip(rows.iter_rows()).map(line);
-        write_rows(out, self.format, &header(&["id"], &columns), texts, lines)
+        let table = TextRows { header: &header(&["id"], &columns), count: rows.rows(), cells };
+        write_rows(out, self.format, table, texts, self.cx)
     }
 
     /// A row for each series if they all have one channel and one length, and else a row for each time.
@@ -126,22 +127,27 @@ impl Table<'_> {
     /// A row for each point, which starts with the id and, if there is a second of the `keys`, with its position.
     fn write_long(&self, out: &mut dyn io::Write, all: &[Matrix], keys: &[&str]) -> io::Result<()> {
         let names = &self.centres.names;
-        let lines = names.iter().zip(all).flat_map(|(name, points)| {
-            points.iter_rows().enumerate().map(move |(time, point)| {
-                let start = [name.clone(), time.to_string()].into_iter().take(keys.len());
-                start.chain(point.iter().map(|value| Exact(*value).to_string())).collect()
-            })
-        });
+        let points_of = |centre: usize| (0..all[centre].rows()).map(move |time| (centre, time));
+        let points = Vec::from_iter((0..all.len()).flat_map(points_of));
+        let cells = &|position: usize| {
+            let (centre, time) = points[position];
+            let start = [names[centre].clone(), time.to_string()].into_iter().take(keys.len());
+            start
+                .chain(all[centre].row(time).iter().map(|value| Exact(*value).to_string()))
+                .collect()
+        };
         let columns = self.columns("x", all[0].columns());
-        write_rows(out, self.format, &header(keys, &columns), names, lines)
+        let table = TextRows { header: &header(keys, &columns), count: points.len(), cells };
+        write_rows(out, self.format, table, names, self.cx)
     }
 
     /// The centres of a matrix, which has no objects but only their ids.
     fn write_medoids(&self, out: &mut dyn io::Write) -> io::Result<()> {
         let names = &self.centres.names;
         let ids = self.centres.medoid_ids().unwrap_or_default();
-        let lines = ids.iter().zip(names).map(|(id, name)| vec![id.clone(), name.clone()]);
-        write_rows(out, self.format, &["id", "label"], ids.iter().chain(names), lines)
+        let cells = &|i: usize| vec![ids[i].clone(), names[i].clone()];
+        let table = TextRows { header: &["id", "label"], count: ids.len(), cells };
+        write_rows(out, self.format, table, ids.iter().chain(names), self.cx)
     }
 }
 

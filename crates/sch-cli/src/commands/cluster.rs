@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sch_base::text::{Rounded, counted};
-use sch_base::{Result, invalid_parameter};
+use sch_base::{Context, Result, invalid_parameter};
 use sch_cluster::{Clustering, ValleyTest};
-use sch_io::write::{Output, PendingFile, write_rows};
+use sch_io::write::{Output, PendingFile, TextRows, write_rows};
 use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest, ClusterSummary};
 use sch_pipeline::model::Wanted;
 use sch_pipeline::spec::ClusterMethod;
@@ -135,7 +135,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 
     let mut files = Vec::new();
     if let Some(path) = output {
-        files.push((path, write(path, &summary)?));
+        files.push((path, write(path, &summary, cx)?));
     }
     if let Some(found) = &outcome.centres {
         for (path, format) in centres.into_iter().zip(formats) {
@@ -151,15 +151,16 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     console.finish(&summary, report(&outcome), files)
 }
 
-fn write(path: &Path, summary: &ClusterSummary<'_>) -> Result<PendingFile> {
+fn write(path: &Path, summary: &ClusterSummary<'_>, cx: &Context) -> Result<PendingFile> {
     let Some(format) = Output::of(path) else {
         return PendingFile::write(path, |out| {
             writeln!(out, "{}", summary.newick.as_deref().unwrap_or_default())
         });
     };
-    let row = |(id, cluster): (&String, &usize)| vec![id.clone(), cluster.to_string()];
-    let rows = summary.ids.iter().zip(&summary.clusters).map(row);
-    PendingFile::write(path, |out| write_rows(out, format, &["id", "cluster"], summary.ids, rows))
+    let ClusterSummary { ids, clusters, .. } = summary;
+    let cells = &|i: usize| vec![ids[i].clone(), clusters[i].to_string()];
+    let rows = TextRows { header: &["id", "cluster"], count: clusters.len(), cells };
+    PendingFile::write(path, |out| write_rows(out, format, rows, *ids, cx))
 }
 
 /// What was tested, and with what result, in two lines.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use sch_base::Result;
 use sch_base::text::{Exact, Rounded};
-use sch_io::write::{Output, PendingFile, write_rows};
+use sch_io::write::{Output, PendingFile, TextRows, write_rows};
 use sch_pipeline::analyses::nearest::{NearestOutcome, NearestRequest};
 use sch_pipeline::input::Reading;
 
@@ -54,6 +54,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let outcome = request.run(reference, queries, cx)?;
     console.tell(&outcome.provenance.notices);
     let reference = &outcome.provenance.description;
+    let pairs = outcome.distances.as_slice().len();
     let columns = if reference.labels.is_some() { 5 } else { 4 };
 
     let mut files = Vec::new();
@@ -61,12 +62,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         && let Some(format) = Output::of(path)
     {
         let header = &["id", "rank", "neighbour", "distance", "label"][..columns];
-        let rows = rows(&outcome, |distance| Exact(distance).to_string());
+        let cells = &|position| row(&outcome, position, |distance| Exact(distance).to_string());
+        let rows = TextRows { header, count: pairs, cells };
         let labels = reference.labels.iter().flat_map(|labels| labels.values.iter());
         let names = outcome.queries.ids.iter().chain(reference.ids.iter()).chain(labels);
         files.push((
             path,
-            PendingFile::write(path, |out| write_rows(out, format, header, names, rows))?,
+            PendingFile::write(path, |out| write_rows(out, format, rows, names, cx))?,
         ));
     }
     let mut report = Report::default();
@@ -77,26 +79,28 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     report.distances(&outcome.provenance);
     if output.is_none() {
         let header = &["Id", "Rank", "Neighbour", "Distance", "Its label"][..columns];
-        let rows = rows(&outcome, |distance| Rounded(distance).to_string());
-        report.table(header, 3, rows.take(PREVIEW));
-        if outcome.distances.as_slice().len() > PREVIEW {
+        let cells = |position| row(&outcome, position, |distance| Rounded(distance).to_string());
+        report.table(header, 3, (0..pairs.min(PREVIEW)).map(cells));
+        if pairs > PREVIEW {
             report.paragraph("This is the start. Give -o FILE or --json for all of it.");
         }
     }
     console.finish(&outcome.summary(), report, files)
 }
 
-/// A row for each query and neighbour, made as it is asked for.
-fn rows(outcome: &NearestOutcome, written: fn(f64) -> String) -> impl Iterator<Item = Vec<String>> {
+/// The row at a position in the table, which lists the neighbours of one query after another.
+fn row(outcome: &NearestOutcome, position: usize, written: fn(f64) -> String) -> Vec<String> {
     let NearestOutcome { provenance, queries, neighbours, distances } = outcome;
     let reference = &provenance.description;
-    queries.ids.iter().enumerate().flat_map(move |(query, id)| {
-        neighbours.of(query).iter().enumerate().map(move |(rank, &found)| {
-            let distance = written(distances[(query, rank)]);
-            let mut row =
-                vec![id.clone(), (rank + 1).to_string(), reference.ids[found].clone(), distance];
-            row.extend(reference.labels.as_ref().map(|labels| labels.values[found].clone()));
-            row
-        })
-    })
+    let query = position / distances.columns();
+    let rank = position % distances.columns();
+    let found = neighbours.of(query)[rank];
+    let mut row = vec![
+        queries.ids[query].clone(),
+        (rank + 1).to_string(),
+        reference.ids[found].clone(),
+        written(distances[(query, rank)]),
+    ];
+    row.extend(reference.labels.as_ref().map(|labels| labels.values[found].clone()));
+    row
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 use sch_base::text::{Exact, Rounded, counted};
 use sch_base::{Context, Error, ErrorKind, Matrix, Result, invalid_parameter};
-use sch_io::write::{Output, PendingFile, write_rows};
+use sch_io::write::{Output, PendingFile, TextRows, write_rows};
 use sch_pipeline::dataset::Description;
 use sch_pipeline::input::Reading;
 use sch_pipeline::model::{Learned, Model, Prediction};
@@ -235,11 +235,11 @@ impl<'a> Json<'a> {
                 let column = Matrix::from_fn(clusters.len(), 1, |i, _| clusters[i] as f64);
                 write_coordinates(path, format, &column, description, cx)
             }
-            _ => self.write_table(path, format),
+            _ => self.write_table(path, format, cx),
         }
     }
 
-    fn write_table(&self, path: &Path, format: Output) -> Result<PendingFile> {
+    fn write_table(&self, path: &Path, format: Output, cx: &Context) -> Result<PendingFile> {
         let header = self.header();
         let header: Vec<&str> = header.iter().map(String::as_str).collect();
         let classes = match self {
@@ -247,9 +247,9 @@ impl<'a> Json<'a> {
             _ => &[],
         };
         let texts = self.ids().iter().chain(classes);
-        let rows =
-            (0..self.ids().len()).map(|object| self.row(object, |value| Exact(value).to_string()));
-        PendingFile::write(path, |out| write_rows(out, format, &header, texts, rows))
+        let cells = &|object| self.row(object, |value| Exact(value).to_string());
+        let rows = TextRows { header: &header, count: self.ids().len(), cells };
+        PendingFile::write(path, |out| write_rows(out, format, rows, texts, cx))
     }
 }
 

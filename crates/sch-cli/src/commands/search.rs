@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use sch_base::Result;
 use sch_base::text::{Exact, Rounded};
-use sch_io::write::{Output, PendingFile, write_rows};
+use sch_io::write::{Output, PendingFile, TextRows, write_rows};
 use sch_pipeline::analyses::search::{MatchRow, SearchRequest};
 
 use crate::console::Console;
@@ -76,8 +76,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let mut files = Vec::new();
     if let Some((path, format)) = output.as_deref().zip(output.as_deref().and_then(Output::of)) {
         let header = ["id", "start", "end", "distance"];
-        let rows = matches.iter().map(|found| row(found, Exact(found.distance).to_string()));
-        let write = |out: &mut dyn Write| write_rows(out, format, &header, about.ids.iter(), rows);
+        let cells = &|k: usize| row(&matches[k], Exact(matches[k].distance).to_string());
+        let rows = TextRows { header: &header, count: matches.len(), cells };
+        let write = |out: &mut dyn Write| write_rows(out, format, rows, about.ids.iter(), cx);
         files.push((path, PendingFile::write(path, write)?));
     }
     if let Some(path) = plot.as_deref() {

@@ -526,8 +526,9 @@ impl Cross for PointQuery<'_> {
     }
 
     fn points(&self) -> Option<(&Matrix, &Matrix)> {
-        let Sides::Dense(rows, _) = &self.sides else { return None };
-        Some((&rows.features, self.space.coordinates()?))
+        let Sides::Dense(rows, columns) = &self.sides else { return None };
+        let is_euclidean = self.scaling.formula.is_euclidean() && !self.scaling.is_angular;
+        is_euclidean.then_some((&rows.features, &columns.features))
     }
 
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {

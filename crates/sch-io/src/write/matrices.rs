@@ -1,5 +1,6 @@
 //! Writing tables and matrices. Numbers read back exactly, and text stays text in a spreadsheet.
 
+use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
@@ -77,24 +78,34 @@ pub fn write_matrix(
     })
 }
 
-/// Writes rows of any cells under a header, with tabs or else with commas. One row at a time is in
-/// memory, so the `names`, which are all the cells that may be no numbers, decide on quotes beforehand.
+/// Rows of any cells, each of which is made when it is written.
+#[derive(Clone, Copy)]
+pub struct TextRows<'a> {
+    /// The names of the columns.
+    pub header: &'a [&'a str],
+    /// The number of rows.
+    pub count: usize,
+    /// The cells of the row at a position.
+    pub cells: &'a (dyn Fn(usize) -> Vec<String> + Sync),
+}
+
+/// Writes rows under their header, with tabs or else with commas. They are never all in memory, so the
+/// `names`, which are all the cells that may be no numbers, decide on quotes beforehand.
 ///
 /// # Errors
 /// If `out` fails.
 pub fn write_rows<'a>(
     out: &mut dyn Write,
     format: Output,
-    header: &[&str],
+    rows: TextRows<'_>,
     names: impl IntoIterator<Item = &'a String>,
-    rows: impl IntoIterator<Item = Vec<String>>,
+    cx: &Context,
 ) -> io::Result<()> {
     let fields = Fields::new(format, names.into_iter());
-    out.write_all(&fields.line(header.iter().copied()))?;
-    for row in rows {
-        out.write_all(&fields.line(row.iter().map(String::as_str)))?;
-    }
-    Ok(())
+    out.write_all(&fields.line(rows.header.iter().copied()))?;
+    write_lines(out, (rows.count, rows.header.len()), cx, &|i, line| {
+        fields.push_texts(line, (rows.cells)(i).iter().map(String::as_str));
+    })
 }
 
 /// How the cells of one file are separated and quoted.
@@ -117,21 +128,26 @@ impl Fields {
     }
 
     fn push_text(&self, line: &mut Vec<u8>, text: &str) {
-        let mut text = escaped(text);
+        let text = escaped(text);
         if self.quoting.should_quote(text.as_bytes()) {
-            text = format!("\"{}\"", text.replace('"', "\"\""));
+            line.extend(format!("\"{}\"", text.replace('"', "\"\"")).bytes());
+        } else {
+            line.extend_from_slice(text.as_bytes());
         }
-        line.extend_from_slice(text.as_bytes());
     }
 
-    fn line<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Vec<u8> {
-        let mut line = Vec::new();
+    fn push_texts<'a>(&self, line: &mut Vec<u8>, texts: impl Iterator<Item = &'a str>) {
         for (position, text) in texts.enumerate() {
             if position > 0 {
                 line.push(self.delimiter);
             }
-            self.push_text(&mut line, text);
+            self.push_text(line, text);
         }
+    }
+
+    fn line<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Vec<u8> {
+        let mut line = Vec::new();
+        self.push_texts(&mut line, texts);
         line.push(b'\n');
         line
     }
@@ -147,8 +163,8 @@ fn push_numbers(line: &mut Vec<u8>, delimiter: u8, values: &[f64]) {
 }
 
 /// The text, with an apostrophe in front if a spreadsheet would run it as a formula.
-fn escaped(text: &str) -> String {
-    format!("{}{text}", if needs_apostrophe(text) { "'" } else { "" })
+fn escaped(text: &str) -> Cow<'_, str> {
+    if needs_apostrophe(text) { format!("'{text}").into() } else { text.into() }
 }
 
 /// Writes a square matrix in scikit-bio's format for distances, which has no quotes.

@@ -229,7 +229,8 @@ impl<'a> Candidates<'a> {
         match (self.plan.landmarks, self.plan.method) {
             (Some(count), _) => source.objects() < count.saturating_mul(4 * passes),
             (_, MethodSpec::Neighbours(_)) => {
-                let can_prune = source.bounded().is_some() && source.objects() >= FEWEST_TO_PRUNE;
+                let has_shortcut = source.bounded().is_some() || source.coordinates().is_some();
+                let can_prune = has_shortcut && source.objects() >= FEWEST_TO_PRUNE;
                 passes > 1 || !(can_prune || self.puts_off_scores(source))
             }
             // Ridge makes a matrix of its own, and the centroids of untransformed points need none.
