@@ -5,7 +5,7 @@
 //! of least mean loss.
 
 use sch_base::notice::Notice;
-use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::{self, reduce_rows};
 use sch_base::vectors::{add_scaled, scale};
@@ -89,7 +89,7 @@ pub(crate) fn prepared_copy(
         },
         _ => recipe.prepared(dataset, cx)?.into_owned(),
     };
-    let cx = holding(cx, prepared.working_size());
+    let cx = cx.beside(&prepared);
     Ok((prepared, cx))
 }
 

@@ -2,6 +2,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::{holding, reserve};
+use sch_base::resources::buffers::Footprint;
 use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
@@ -175,7 +176,7 @@ impl MappingRequest {
             }
             None => [0, 1],
         };
-        let size = dataset.working_size();
+        let size = dataset.footprint();
         let recipe = &self.recipe;
         let mut pair = if recipe.steps.is_empty() {
             dataset.select(&positions, cx)?

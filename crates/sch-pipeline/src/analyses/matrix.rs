@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use sch_base::resources::budget::holding;
-use sch_base::resources::buffers::Buffers;
+use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::suggestions::Cause;
 use sch_base::tiles::evaluate::{Form, rows_as, symmetric_as};
 use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};
@@ -177,7 +177,7 @@ impl MatrixRequest {
             return Ok(self.of_all_draws(reference, others, cx)?.outcome);
         }
         let (sample, steps) = sample_for_block(rows, &reference, &self.recipe, cx)?;
-        let cx = &holding(cx, sample.working_size());
+        let cx = &cx.beside(&sample);
         let block = self.of_all_draws(reference, others, cx)?.outcome;
         if !block.provenance.guaranteed {
             let fitted = block.provenance.measure.clone();
@@ -203,7 +203,7 @@ impl MatrixRequest {
             return Err(invalid_parameter!("only distances are averaged over the draws of rarefy")
                 .or("ask for distance"));
         }
-        let size = others.iter().chain([&reference]).map(Dataset::working_size).sum();
+        let size = others.iter().chain([&reference]).map(Dataset::footprint).sum();
         let mut first = None;
         let mut draw = |recipe: &Recipe, cx: &Context| {
             let request =
@@ -228,9 +228,9 @@ impl MatrixRequest {
         others: Option<Dataset>,
         cx: &Context,
     ) -> Result<Computed> {
-        let reference_size = reference.working_size();
+        let reference_size = reference.footprint();
         let Dataset { description: about, objects } = reference;
-        let cx = &holding(cx, others.as_ref().map_or(0.0, Dataset::working_size));
+        let cx = &cx.beside(&others);
         let (about_queries, queries) =
             others.map(|others| (others.description, others.objects)).unzip();
         let about_rows = about_queries.as_ref().unwrap_or(&about);

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use sch_base::resources::budget::holding;
 use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::tiles::evaluate::Form;
@@ -145,8 +144,7 @@ impl NearestRequest {
                 Neighbours::new(&CrossDistances::from_squared(mean.values, cx)?, self.count, cx)?;
             return outcome(mean.provenance, about, found, &Transform::identity(), cx);
         }
-        let space =
-            Space::for_queries(reference.into_owned(), &recipe, &holding(cx, new.working_size()))?;
+        let space = Space::for_queries(reference.into_owned(), &recipe, &cx.beside(&new))?;
         let is_covered = space.guarantee_covers(&new.objects);
         let found = space
             .untransformed_query(new.objects)

@@ -132,7 +132,7 @@ impl RelateRequest {
             Relate::new().permutations(self.permutations).seed(seed).sampling(sampling.clone());
         let side = Placeholder(first.objects.count());
         dry_run(&holding(cx, 2.0 * size), |cx| test.test(&side, &side, cx))?;
-        let first = Side::new(first, first_recipe, &holding(cx, second.working_size()))?;
+        let first = Side::new(first, first_recipe, &cx.beside(&second))?;
         let second = Side::new(second, second_recipe, &cx.beside(first.distances.squared()))?;
 
         let cx = &cx.beside(first.distances.squared()).beside(second.distances.squared());

@@ -25,14 +25,16 @@ pub struct Dataset {
     pub objects: Objects,
 }
 
-impl Dataset {
-    /// The memory that the objects and their ids take once they are a source, in units of 8 bytes.
-    pub(crate) fn working_size(&self) -> f64 {
+/// The objects and their ids, once they are a source.
+impl Footprint for Dataset {
+    fn footprint(&self) -> f64 {
         let labels = self.description.labels.iter().flat_map(|labels| &labels.values[..]);
         let of_labels = labels.map(|text| 7 + text.len() / 8).sum::<usize>() as f64;
-        self.objects.working_size() + self.description.ids.footprint() + of_labels
+        self.objects.footprint() + self.description.ids.footprint() + of_labels
     }
+}
 
+impl Dataset {
     /// Some of the objects, in their order, with their annotations.
     pub(crate) fn select(&self, chosen: &[usize], cx: &Context) -> Result<Self> {
         Ok(Self {
@@ -61,6 +63,23 @@ pub enum Objects {
     Strings(Vec<String>),
     /// Trees.
     Trees(Vec<Tree>),
+}
+
+/// The objects, with the working copy that a source makes of them.
+impl Footprint for Objects {
+    fn footprint(&self) -> f64 {
+        (match self {
+            Self::Distances(distances) => distances.footprint() as usize,
+            Self::Points(points) => 2 * points.footprint() as usize,
+            Self::Sparse(table) => 2 * table.size() as usize,
+            Self::Kernel(kernel) => 2 * kernel.values().as_slice().len(),
+            Self::Sets(all) | Self::Series(all) => {
+                all.iter().map(|one| 12 + one.as_slice().len()).sum()
+            }
+            Self::Strings(strings) => strings.iter().map(|text| 6 + text.len() / 8).sum(),
+            Self::Trees(trees) => trees.iter().map(|tree| 8 + 8 * tree.labels().len()).sum(),
+        }) as f64
+    }
 }
 
 impl Objects {
@@ -125,20 +144,6 @@ impl Objects {
             Self::Series(all) | Self::Sets(all) => Ok(all),
             other => Err(other.mismatch("time series or sets")),
         }
-    }
-
-    pub(crate) fn working_size(&self) -> f64 {
-        (match self {
-            Self::Distances(distances) => distances.footprint() as usize,
-            Self::Points(points) => 2 * points.footprint() as usize,
-            Self::Sparse(table) => 2 * table.size() as usize,
-            Self::Kernel(kernel) => 2 * kernel.values().as_slice().len(),
-            Self::Sets(all) | Self::Series(all) => {
-                all.iter().map(|one| 12 + one.as_slice().len()).sum()
-            }
-            Self::Strings(strings) => strings.iter().map(|text| 6 + text.len() / 8).sum(),
-            Self::Trees(trees) => trees.iter().map(|tree| 8 + 8 * tree.labels().len()).sum(),
-        }) as f64
     }
 
     /// The error for a measure that needs another kind of object.

@@ -1,6 +1,6 @@
 //! Placing new rows on an untransformed map of rows by their features, without any distance to the reference set.
 
-use sch_base::resources::budget::{holding, room};
+use sch_base::resources::budget::room;
 use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Matrix, Pairwise, Result, invalid_data};
 use sch_core::PointSpace;
@@ -87,7 +87,7 @@ fn scaling_to_coordinates(
     let scaling = match &measure.state.feature_scaling {
         Some(scaling) => Some(scaling.clone()),
         None => {
-            let cx = &holding(cx, reference.working_size());
+            let cx = &cx.beside(reference);
             let fit = model.recipe.fit(reference.clone(), &model.description, cx)?;
             fit.measure.and_then(|measure| measure.state.feature_scaling)
         }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::tiles::evaluate;
 use sch_base::{Context, Cross, CrossDistances, Matrix, Result, invalid_data};
 use sch_classify::{Accuracy, Errors};
@@ -121,7 +122,7 @@ impl Model {
 
     /// The values, and the description of the new objects that could be compared, which has every notice.
     fn by_distances(&self, new: Dataset, cx: &Context) -> Result<(Matrix, Description)> {
-        let cx = &holding(cx, new.working_size());
+        let cx = &cx.beside(&new);
         let mut description = new.description.clone();
         let rows = self.rows.get().filter(|_| self.takes_rows_as_they_are(&description));
         let applied = match (&self.kept, self.embedded.get(), rows) {
@@ -183,7 +184,7 @@ impl Model {
             return Ok((self.apply(&mean, cx)?, Vec::new()));
         }
         let is_worth_keeping = self.takes_rows_as_they_are(&new.description)
-            && reference.working_size() <= MOST_KEPT_FOR_ROWS;
+            && reference.footprint() <= MOST_KEPT_FOR_ROWS;
         let space = Space::with_faults(reference, &recipe, cx)?;
         if let Some(embedded) = space.base.embedded() {
             self.embedded.get_or_init(|| embedded);
@@ -267,7 +268,7 @@ fn mean_distances(
         let squared = evaluate::rows(&space.query(new.clone())?, 0..new.count(), &space.cx)?;
         Ok((squared, space.measure))
     };
-    let mean = mean_over_draws(recipe, reference.working_size(), &mut draw, cx)?;
+    let mean = mean_over_draws(recipe, reference.footprint(), &mut draw, cx)?;
     CrossDistances::from_squared(mean, cx)
 }
 

@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use sch_base::resources::budget::{holding, reserve};
+use sch_base::resources::buffers::Footprint;
 use sch_base::{Context, Result};
 use sch_core::internal::copy_of;
 
@@ -68,7 +69,7 @@ impl Reference {
         cx: &Context,
     ) -> Result<(Option<Result<Self>>, Context)> {
         let is_matrix = matches!(dataset.objects, Objects::Distances(_) | Objects::Kernel(_));
-        let size = if is_matrix || wanted == Wanted::No { 0.0 } else { dataset.working_size() };
+        let size = if is_matrix || wanted == Wanted::No { 0.0 } else { dataset.footprint() };
         // Saving the model takes as much again.
         reserve(cx, 2.0 * size, "keeping the objects in a model", "take a sample")?;
         let reference = match wanted {

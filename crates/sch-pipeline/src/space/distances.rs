@@ -2,7 +2,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::resources::buffers::Buffers;
+use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::text::Rounded;
 use sch_base::tiles::evaluate::symmetric;
 use sch_base::{
@@ -90,7 +90,7 @@ impl Space {
         if recipe.steps.repeats().is_some() {
             return Self::of_draws(&dataset, recipe, negatives, cx);
         }
-        let size = dataset.working_size();
+        let size = dataset.footprint();
         let Dataset { description, objects } = dataset;
         let fit = recipe.fit(objects, &description, &holding(cx, spare));
         fit.and_then(|fit| Self::of_fit(fit, size, &description, recipe, negatives, cx))
@@ -141,7 +141,7 @@ impl Space {
             }
             Ok((squared, space.measure))
         };
-        let mean = mean_over_draws(recipe, dataset.working_size(), &mut draw, cx)?;
+        let mean = mean_over_draws(recipe, dataset.footprint(), &mut draw, cx)?;
         let Provenance { description, measure, steps, guaranteed, mut notices, .. } =
             first_provenance.expect("there is at least one draw");
         // The description keeps those of reading.

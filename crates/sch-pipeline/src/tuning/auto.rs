@@ -2,7 +2,7 @@
 
 use sch_base::notice::Notice;
 use sch_base::number::Number;
-use sch_base::resources::budget::holding;
+use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Error, ErrorKind, Matrix, Pairwise, Result};
 use sch_classify::{Method, Transform};
 use sch_core::{GowerSpace, PointSpace, VectorMeasure};
@@ -82,7 +82,7 @@ pub(super) fn suited_measures(
     supervision: Supervision<'_>,
     cx: &Context,
 ) -> Result<Suited> {
-    let cx = &holding(cx, dataset.working_size());
+    let cx = &cx.beside(dataset);
     let (first, others): (Option<&'static str>, &[&'static str]) = match &dataset.objects {
         Objects::Distances(_) | Objects::Kernel(_) => (None, &[]),
         Objects::Points(_) if dataset.description.levels.iter().any(Option::is_some) => {

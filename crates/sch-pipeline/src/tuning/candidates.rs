@@ -90,7 +90,7 @@ impl<'a> Candidates<'a> {
         supervision: Supervision<'a>,
         cx: &Context,
     ) -> Result<Self> {
-        let entry_size = (dataset.objects.count() as f64).powi(2) + 2.0 * dataset.working_size();
+        let entry_size = (dataset.objects.count() as f64).powi(2) + 2.0 * dataset.footprint();
         let grids = ranges::grids(&plan, &dataset, supervision, cx)
             .map_err(|error| dataset.description.explain(error))?;
         let mut candidates = Self {

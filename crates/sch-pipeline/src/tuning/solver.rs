@@ -1,6 +1,7 @@
 //! Whether ridge is exact, or on how many landmarks it works.
 
 use sch_base::resources::budget::room;
+use sch_base::resources::buffers::Footprint;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_core::internal::linalg::EIGEN_COPIES;
 use sch_mds::Solver;
@@ -49,7 +50,7 @@ pub(super) fn room_for_exact(dataset: &Dataset, columns: usize, cx: &Context) ->
     /// Enough for a few embedded objects, or for the buffers of a measure.
     const LEAST_FOR_MEASURE: f64 = 262_144.0;
     let size = size_of_exact(dataset.objects.count(), columns);
-    (size + dataset.working_size() + LEAST_FOR_MEASURE <= room(cx)).then_some(size)
+    (size + dataset.footprint() + LEAST_FOR_MEASURE <= room(cx)).then_some(size)
 }
 
 /// Whether exact ridge is within both budgets, beside the stored distances.
@@ -93,7 +94,7 @@ pub(super) fn suited_landmarks(
     if objects <= limits.objects && exact_fits(dataset, columns, cx) {
         return None;
     }
-    let memory = SHARE_FOR_RIDGE * (room(cx) - dataset.working_size());
+    let memory = SHARE_FOR_RIDGE * (room(cx) - dataset.footprint());
     let fits = |&count: &usize| {
         let work = n * count as f64 * (6.0 * count as f64 + target_work);
         size_on_landmarks(objects, count, columns) <= memory && work <= cx.work()

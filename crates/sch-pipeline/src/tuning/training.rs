@@ -2,7 +2,6 @@
 
 use sch_base::notice::Notice;
 use sch_base::number::Number;
-use sch_base::resources::budget::holding;
 use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::{Context, ErrorKind, Result, invalid_parameter};
@@ -257,7 +256,7 @@ impl Training {
             recipe.measure = stand_in.map(str::parse).transpose()?;
             recipe.geometry = None;
         }
-        let space = Space::new(dataset.clone(), &recipe, &holding(cx, dataset.working_size()))?;
+        let space = Space::new(dataset.clone(), &recipe, &cx.beside(dataset))?;
         let about = &space.description;
         hypothesis
             .require_independence(about, space.untransformed(), recipe.seed, &space.cx)
@@ -288,12 +287,7 @@ impl Training {
         if measure.is_none() {
             return Ok(Vec::new());
         }
-        let tuned = self.tune_with(
-            measure,
-            dataset.clone(),
-            supervision,
-            &holding(cx, dataset.working_size()),
-        );
+        let tuned = self.tune_with(measure, dataset.clone(), supervision, &cx.beside(dataset));
         cx.checkpoint()?;
         Ok(tuned.map(|tuned| tuned.validations).unwrap_or_default())
     }
@@ -307,7 +301,7 @@ impl Training {
         cx: &Context,
     ) -> Result<Comparison> {
         let copy = (!suited.others.is_empty()).then(|| dataset.clone());
-        let cx = &holding(cx, copy.as_ref().map_or(0.0, Dataset::working_size));
+        let cx = &cx.beside(&copy);
         let mut winner = self.tune_with(suited.first, dataset, supervision, cx)?;
         let mut validations = std::mem::take(&mut winner.validations);
         let mut compared = Vec::new();
@@ -323,7 +317,7 @@ impl Training {
             if compared.iter().any(|earlier| earlier == name) {
                 continue;
             }
-            let cx = &holding(cx, dataset.working_size()).beside(&*winner.best.distances);
+            let cx = &cx.beside(&dataset).beside(&*winner.best.distances);
             match self.tune_with(Some(name), dataset.clone(), supervision, cx) {
                 Ok(mut tuned) => {
                     compared.push(name.to_owned());
