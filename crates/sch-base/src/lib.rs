@@ -23,7 +23,7 @@ pub use costs::{Cost, Geometry, KernelQuery, KernelSpace, Quantity, Tally, tabul
 pub use distances::{CrossDistances, SquaredDistances};
 pub use matrices::{Matrix, MatrixView, NarrowLender, Numbers, SparseMatrix};
 pub use messages::error::{Error, ErrorKind, Result};
-pub use messages::{notice, suggestions, text};
+pub use messages::{notice, settings, suggestions, text};
 pub use numerics::{minimise, random, symmetry, vectors};
 pub use resources::context::{Context, Progress};
 pub use source::{Bounded, Cross, Guarantee, Pairwise, Tile, Tiling, search};

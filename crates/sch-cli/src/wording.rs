@@ -2,51 +2,19 @@
 
 use sch_base::Error;
 use sch_base::suggestions::{Cause, Setting};
+use sch_pipeline::settings;
 
 /// The flag for a setting, with its value as a shell takes it.
 pub fn spell(setting: Setting, value: &str) -> Option<String> {
     let flag = match setting {
-        Setting::Input => "--input",
-        Setting::Format => "--format",
-        Setting::Encoding => "--encoding",
-        Setting::Sheet => "--sheet",
-        Setting::Header => "--header",
-        Setting::Decimal => "--decimal",
-        Setting::Transpose => "--transpose",
-        Setting::Ids => "--ids",
-        Setting::Labels => "--labels",
-        Setting::Group => "--group",
-        Setting::Long => "--long",
-        Setting::Repeats => "--repeats",
-        Setting::Missing => "--missing",
-        Setting::Features => "--features",
-        Setting::Drop => "--drop",
-        Setting::Where => "--where",
-        Setting::Metadata => "--metadata",
-        Setting::MetadataSheet => "--metadata-sheet",
-        Setting::Join => "--join",
-        Setting::Absent => "--absent",
-        Setting::Prepare => "--prepare",
-        Setting::OtherPrepare => "--other-prepare",
-        Setting::Measure => "--measure",
-        Setting::Geometry => "--geometry",
-        Setting::Repair => "--repair",
-        Setting::Transform => "--transform",
-        Setting::Strata => "--strata",
-        Setting::Units => "--units",
-        Setting::Colour => "--colour",
-        Setting::Taxonomy => "--taxonomy",
-        Setting::Axes => "--dims",
-        Setting::Stress => "--stress",
-        Setting::Solver => "--solver",
-        Setting::Target => "--target",
-        Setting::Pattern => "--pattern",
-        Setting::Save => "the --save of mds, classify, regress or cluster",
-        Setting::Check => "sch check",
-        Setting::Classify => "classify",
+        settings::AXES => "--dims".to_owned(),
+        settings::SAVE => "the --save of mds, classify, regress or cluster".to_owned(),
+        settings::CHECK => "sch check".to_owned(),
+        settings::CLASSIFY => "classify".to_owned(),
+        _ => format!("--{}", setting.name()),
     };
     if value.is_empty() {
-        return Some(flag.to_owned());
+        return Some(flag);
     }
     Some(format!("{flag} {}", quoted(value, "_-.,:=/")))
 }
@@ -61,12 +29,13 @@ pub fn quoted(value: &str, plain: &str) -> String {
 
 /// The same for the second input of `relate`, which has only some of the settings.
 pub fn spell_for_other(setting: Setting, value: &str) -> Option<String> {
-    use Setting::{Features, Ids, Input, Measure, Prepare};
     match setting {
-        Measure | Prepare | Input | Ids | Features => {
-            Some(spell(setting, value)?.replacen("--", "--other-", 1))
-        }
-        Setting::Drop => Some("the other columns as --other-features".to_owned()),
+        settings::MEASURE
+        | settings::PREPARE
+        | settings::INPUT
+        | settings::IDS
+        | settings::FEATURES => Some(spell(setting, value)?.replacen("--", "--other-", 1)),
+        settings::DROP => Some("the other columns as --other-features".to_owned()),
         _ => None,
     }
 }

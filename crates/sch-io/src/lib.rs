@@ -5,6 +5,7 @@
 //! *mean* is decided by the caller. [`mod@write`] writes results, so that a failed run harms no file.
 
 pub mod formats;
+pub mod settings;
 pub mod source;
 pub mod table;
 pub mod write;

@@ -12,6 +12,7 @@ use sch_core::{PointSpace, VectorMeasure};
 use crate::dataset::{Dataset, Description, Levels, SamplingColumns, Units};
 use crate::measures::Depths;
 use crate::preparation::Steps;
+use crate::settings;
 use crate::space::Recipe;
 
 /// Objects that share a level are taken for repeated samples if they are closer than others at this `p`.
@@ -47,7 +48,7 @@ impl Hypothesis<'_> {
         let sampling = self.sampling.of(&dataset.description)?;
         match self.design.closest_term(&depths.logarithms(), self.condition, &sampling, cx)? {
             Some((term, p)) if p <= DEPTH_P => {
-                Err(refusal_of_depths(&depths, Setting::Prepare, &format!("{term:?}"), p)
+                Err(refusal_of_depths(&depths, settings::PREPARE, &format!("{term:?}"), p)
                     .within(&dataset.description.name))
             }
             _ => Ok(()),
@@ -202,13 +203,13 @@ fn refusal_of_repeats(cause: &str, column: &Levels, outer: Option<&Levels>) -> E
     let mut error = invalid_data!(
         "{cause}, so they look like repeated samples of {units}, and counting each as independent would find effects that are not there"
     );
-    let mut inner = Setting::Units.to(&column.name).then("to keep each unit's samples together");
+    let mut inner = settings::UNITS.to(&column.name).then("to keep each unit's samples together");
     if let Some(Levels { name, .. }) = outer {
         let reason = format!("if each {name:?} was treated or sampled as a whole");
-        error = error.or(Setting::Units.to(name).then(&reason));
+        error = error.or(settings::UNITS.to(name).then(&reason));
         inner = inner.after("");
     }
-    error.or(inner).or(Setting::Units.to(Units::NONE).after("").then("if they are independent"))
+    error.or(inner).or(settings::UNITS.to(Units::NONE).after("").then("if they are independent"))
 }
 
 fn refusal_of_depths(depths: &Depths, prepare: Setting, other: &str, p: f64) -> Error {

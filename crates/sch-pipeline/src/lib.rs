@@ -12,6 +12,7 @@ pub mod machine;
 pub mod measures;
 pub mod model;
 pub mod preparation;
+pub mod settings;
 pub mod space;
 pub mod spec;
 pub mod tuning;

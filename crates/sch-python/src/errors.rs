@@ -5,29 +5,30 @@ use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use sch_base::notice::Notice;
 use sch_base::suggestions::{Cause, Setting, Spelling};
 use sch_base::{Error, ErrorKind};
+use sch_pipeline::settings;
 
 /// A setting as the functions and the estimators have it. Most of those about files they do not have.
 pub fn spell(setting: Setting, value: &str) -> Option<String> {
     Some(match (setting, value) {
-        (Setting::Input, "kernel") => "measure=\"precomputed:kernel\"".to_owned(),
-        (Setting::Measure, _) => format!("measure={value:?}"),
-        (Setting::Absent, _) => with_value("absent", value),
-        (Setting::Prepare, _) => with_value("prepare", value),
-        (Setting::OtherPrepare, _) => with_value("other_prepare", value),
-        (Setting::Geometry, _) => with_value("geometry", value),
-        (Setting::Transform, _) => with_value("transformation", value),
-        (Setting::Repair, _) => with_value("repair", value),
-        (Setting::Stress, _) => with_value("stress", value),
-        (Setting::Solver, _) => with_value("solver", value),
-        (Setting::Strata, _) => with_value("strata", value),
-        (Setting::Units, _) => with_value("units", value),
-        (Setting::Taxonomy, _) => with_value("taxonomy", value),
-        (Setting::Labels, _) => "permanova's groups, or an estimator that is given y".to_owned(),
-        (Setting::Group, _) => "a list of arrays".to_owned(),
-        (Setting::Axes, _) => "n_components".to_owned(),
-        (Setting::Save, _) => "save(), or with the --save of sch".to_owned(),
-        (Setting::Check, _) => "schoenberg.check".to_owned(),
-        (Setting::Classify, _) => "DistanceClassifier".to_owned(),
+        (settings::INPUT, "kernel") => "measure=\"precomputed:kernel\"".to_owned(),
+        (settings::MEASURE, _) => format!("measure={value:?}"),
+        (settings::ABSENT, _) => with_value("absent", value),
+        (settings::PREPARE, _) => with_value("prepare", value),
+        (settings::OTHER_PREPARE, _) => with_value("other_prepare", value),
+        (settings::GEOMETRY, _) => with_value("geometry", value),
+        (settings::TRANSFORM, _) => with_value("transformation", value),
+        (settings::REPAIR, _) => with_value("repair", value),
+        (settings::STRESS, _) => with_value("stress", value),
+        (settings::SOLVER, _) => with_value("solver", value),
+        (settings::STRATA, _) => with_value("strata", value),
+        (settings::UNITS, _) => with_value("units", value),
+        (settings::TAXONOMY, _) => with_value("taxonomy", value),
+        (settings::LABELS, _) => "permanova's groups, or an estimator that is given y".to_owned(),
+        (settings::GROUP, _) => "a list of arrays".to_owned(),
+        (settings::AXES, _) => "n_components".to_owned(),
+        (settings::SAVE, _) => "save(), or with the --save of sch".to_owned(),
+        (settings::CHECK, _) => "schoenberg.check".to_owned(),
+        (settings::CLASSIFY, _) => "DistanceClassifier".to_owned(),
         _ => return None,
     })
 }
@@ -35,7 +36,7 @@ pub fn spell(setting: Setting, value: &str) -> Option<String> {
 /// A setting as an estimator's `fit` has it, where the units are scikit-learn's `groups`.
 pub fn spell_for_fit(setting: Setting, value: &str) -> Option<String> {
     match setting {
-        Setting::Units => Some(with_value("groups", value)),
+        settings::UNITS => Some(with_value("groups", value)),
         _ => spell(setting, value),
     }
 }
@@ -47,32 +48,34 @@ fn with_value(keyword: &str, value: &str) -> String {
 /// A setting as `schoenberg.read` has it.
 pub fn spell_for_reading(setting: Setting, value: &str) -> Option<String> {
     let keyword = match setting {
-        Setting::Input => "input",
-        Setting::Format => "format",
-        Setting::Encoding => "encoding",
-        Setting::Repeats => "repeats",
-        Setting::Missing => "missing",
-        Setting::Join => "join",
-        Setting::Sheet => "sheet",
-        Setting::Header => "header",
-        Setting::Decimal => "decimal",
-        Setting::Transpose => return Some("transpose=True".to_owned()),
-        Setting::Ids => "ids",
-        Setting::Labels => "labels",
-        Setting::Group => "group",
-        Setting::Long => "long",
-        Setting::Features => "features",
-        Setting::Drop => "drop",
-        Setting::Where => "where",
-        Setting::Metadata => "metadata",
-        Setting::MetadataSheet => "metadata_sheet",
+        settings::INPUT => "input",
+        settings::FORMAT => "format",
+        settings::ENCODING => "encoding",
+        settings::REPEATS => "repeats",
+        settings::MISSING => "missing",
+        settings::JOIN => "join",
+        settings::SHEET => "sheet",
+        settings::HEADER => "header",
+        settings::DECIMAL => "decimal",
+        settings::TRANSPOSE => return Some("transpose=True".to_owned()),
+        settings::IDS => "ids",
+        settings::LABELS => "labels",
+        settings::GROUP => "group",
+        settings::LONG => "long",
+        settings::FEATURES => "features",
+        settings::DROP => "drop",
+        settings::WHERE => "where",
+        settings::METADATA => "metadata",
+        settings::METADATA_SHEET => "metadata_sheet",
         _ => return spell(setting, value),
     };
     Some(match (setting, value) {
         (_, "") => with_value(keyword, value),
-        (Setting::Header, _) => format!("header={}", if value == "yes" { "True" } else { "False" }),
-        (Setting::Long, _) => format!("long={:?}", Vec::from_iter(value.split(','))),
-        (Setting::Drop | Setting::Features, _) if value.contains(',') => {
+        (settings::HEADER, _) => {
+            format!("header={}", if value == "yes" { "True" } else { "False" })
+        }
+        (settings::LONG, _) => format!("long={:?}", Vec::from_iter(value.split(','))),
+        (settings::DROP | settings::FEATURES, _) if value.contains(',') => {
             format!("{keyword}={:?}", Vec::from_iter(value.split(',')))
         }
         _ => with_value(keyword, value),
@@ -82,11 +85,11 @@ pub fn spell_for_reading(setting: Setting, value: &str) -> Option<String> {
 /// A setting for a frame with columns of text that is the argument `name`. Only `read` has options for it.
 pub fn spell_for_text(name: &str, setting: Setting, value: &str) -> Option<String> {
     match (setting, value) {
-        (Setting::Input, "distances") => Some("measure=\"precomputed\"".to_owned()),
-        (Setting::Input, "squared" | "kernel") => Some(format!("measure=\"precomputed:{value}\"")),
+        (settings::INPUT, "distances") => Some("measure=\"precomputed\"".to_owned()),
+        (settings::INPUT, "squared" | "kernel") => Some(format!("measure=\"precomputed:{value}\"")),
         // These are about the text of a file.
-        (Setting::Header | Setting::Encoding | Setting::Sheet, _) => None,
-        (Setting::Measure | Setting::Absent | Setting::Prepare, _) => spell(setting, value),
+        (settings::HEADER | settings::ENCODING | settings::SHEET, _) => None,
+        (settings::MEASURE | settings::ABSENT | settings::PREPARE, _) => spell(setting, value),
         _ => Some(format!("schoenberg.read({name}, {})", spell_for_reading(setting, value)?)),
     }
 }
@@ -94,7 +97,7 @@ pub fn spell_for_text(name: &str, setting: Setting, value: &str) -> Option<Strin
 /// The same for a frame of numbers, whose bare array is taken at its word.
 pub fn spell_for_numbers(name: &str, setting: Setting, value: &str) -> Option<String> {
     match (setting, value) {
-        (Setting::Input, "points") => Some(format!("{name}.to_numpy()")),
+        (settings::INPUT, "points") => Some(format!("{name}.to_numpy()")),
         _ => spell_for_text(name, setting, value),
     }
 }
@@ -102,10 +105,12 @@ pub fn spell_for_numbers(name: &str, setting: Setting, value: &str) -> Option<St
 /// A setting for the frames of a list, each of which is one series or set.
 pub fn spell_for_member(setting: Setting, value: &str) -> Option<String> {
     match (setting, value) {
-        (Setting::Input, "points") => Some("to_numpy() of each frame".to_owned()),
-        (Setting::Drop, _) => Some(format!("drop({}) of each frame", with_value("columns", value))),
-        (Setting::Ids, "none") => None,
-        (Setting::Ids, _) => Some(format!("set_index({value:?}) of each frame")),
+        (settings::INPUT, "points") => Some("to_numpy() of each frame".to_owned()),
+        (settings::DROP, _) => {
+            Some(format!("drop({}) of each frame", with_value("columns", value)))
+        }
+        (settings::IDS, "none") => None,
+        (settings::IDS, _) => Some(format!("set_index({value:?}) of each frame")),
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! The settings that errors and notices suggest, as the methods of this crate.
 
 use sch_base::suggestions::Setting;
+use sch_pipeline::settings;
 
 /// Where the objects came from, which decides the methods that a message can suggest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,47 +23,47 @@ impl Origin {
 
 fn of_reader(setting: Setting, value: &str) -> Option<String> {
     Some(match setting {
-        Setting::Input => call("Reader::input", value),
-        Setting::Format => call("Reader::format", value),
-        Setting::Encoding => call("Reader::encoding", value),
-        Setting::Sheet => call("Reader::sheet", value),
-        Setting::Header if value.is_empty() => "Reader::header".to_owned(),
-        Setting::Header => format!("Reader::header({})", value == "yes"),
-        Setting::Decimal => call("Reader::decimal", value),
-        Setting::Transpose => "Reader::transpose".to_owned(),
-        Setting::Ids => call("Reader::ids", value),
-        Setting::Labels => call("Reader::labels", value),
-        Setting::Group => call("Reader::group", value),
-        Setting::Long => call_with_list("Reader::long", value),
-        Setting::Repeats => call("Reader::repeats", value),
-        Setting::Missing => call("Reader::missing", value),
-        Setting::Features => call_with_list("Reader::features", value),
-        Setting::Drop => call_with_list("Reader::drop", value),
-        Setting::Where => call("Reader::filter", value),
-        Setting::Metadata => call("Reader::metadata", value),
-        Setting::MetadataSheet => call("Reader::metadata_sheet", value),
-        Setting::Join => call("Reader::join", value),
-        Setting::Strata => call("Reader::strata", value),
-        Setting::Units => call("Reader::units", value),
-        Setting::Target => call("Reader::target", value),
+        settings::INPUT => call("Reader::input", value),
+        settings::FORMAT => call("Reader::format", value),
+        settings::ENCODING => call("Reader::encoding", value),
+        settings::SHEET => call("Reader::sheet", value),
+        settings::HEADER if value.is_empty() => "Reader::header".to_owned(),
+        settings::HEADER => format!("Reader::header({})", value == "yes"),
+        settings::DECIMAL => call("Reader::decimal", value),
+        settings::TRANSPOSE => "Reader::transpose".to_owned(),
+        settings::IDS => call("Reader::ids", value),
+        settings::LABELS => call("Reader::labels", value),
+        settings::GROUP => call("Reader::group", value),
+        settings::LONG => call_with_list("Reader::long", value),
+        settings::REPEATS => call("Reader::repeats", value),
+        settings::MISSING => call("Reader::missing", value),
+        settings::FEATURES => call_with_list("Reader::features", value),
+        settings::DROP => call_with_list("Reader::drop", value),
+        settings::WHERE => call("Reader::filter", value),
+        settings::METADATA => call("Reader::metadata", value),
+        settings::METADATA_SHEET => call("Reader::metadata_sheet", value),
+        settings::JOIN => call("Reader::join", value),
+        settings::STRATA => call("Reader::strata", value),
+        settings::UNITS => call("Reader::units", value),
+        settings::TARGET => call("Reader::target", value),
         _ => return None,
     })
 }
 
 fn of_dataset(setting: Setting, value: &str) -> Option<String> {
     let method = match (setting, value) {
-        (Setting::Input, "points") => "from_points",
-        (Setting::Input, "distances") => "from_distances",
-        (Setting::Input, "squared") => "from_squared",
-        (Setting::Input, "kernel") => "from_kernel",
-        (Setting::Group, _) => "from_sets",
-        (Setting::Ids, "") => "with_ids",
-        (Setting::Labels, _) => "with_labels",
-        (Setting::Target, _) => "with_targets",
-        (Setting::Metadata, _) => "with_column",
-        (Setting::Strata, _) => "with_strata",
-        (Setting::Units, "none") => "with_independent_objects",
-        (Setting::Units, _) => "with_units",
+        (settings::INPUT, "points") => "from_points",
+        (settings::INPUT, "distances") => "from_distances",
+        (settings::INPUT, "squared") => "from_squared",
+        (settings::INPUT, "kernel") => "from_kernel",
+        (settings::GROUP, _) => "from_sets",
+        (settings::IDS, "") => "with_ids",
+        (settings::LABELS, _) => "with_labels",
+        (settings::TARGET, _) => "with_targets",
+        (settings::METADATA, _) => "with_column",
+        (settings::STRATA, _) => "with_strata",
+        (settings::UNITS, "none") => "with_independent_objects",
+        (settings::UNITS, _) => "with_units",
         _ => return None,
     };
     Some(format!("Dataset::{method}"))
@@ -70,18 +71,18 @@ fn of_dataset(setting: Setting, value: &str) -> Option<String> {
 
 fn of_analysis(setting: Setting, value: &str) -> Option<String> {
     Some(match setting {
-        Setting::Absent => "Dataset::with_absent_as_zero".to_owned(),
-        Setting::Prepare => call("Params::prepare", value),
-        Setting::OtherPrepare => call("the other space Params::prepare", value),
-        Setting::Measure => call("Params::measure", value),
-        Setting::Geometry => call("Params::geometry", value),
-        Setting::Repair => call("Params::repair", value),
-        Setting::Transform => call("Params::transform", value),
-        Setting::Solver => call("Params::solver", value),
-        Setting::Axes => "Params::axes".to_owned(),
-        Setting::Save => "Model::save".to_owned(),
-        Setting::Check => "Space::check".to_owned(),
-        Setting::Classify => "Classifier".to_owned(),
+        settings::ABSENT => "Dataset::with_absent_as_zero".to_owned(),
+        settings::PREPARE => call("Params::prepare", value),
+        settings::OTHER_PREPARE => call("the other space Params::prepare", value),
+        settings::MEASURE => call("Params::measure", value),
+        settings::GEOMETRY => call("Params::geometry", value),
+        settings::REPAIR => call("Params::repair", value),
+        settings::TRANSFORM => call("Params::transform", value),
+        settings::SOLVER => call("Params::solver", value),
+        settings::AXES => "Params::axes".to_owned(),
+        settings::SAVE => "Model::save".to_owned(),
+        settings::CHECK => "Space::check".to_owned(),
+        settings::CLASSIFY => "Classifier".to_owned(),
         _ => return None,
     })
 }

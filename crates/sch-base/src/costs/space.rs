@@ -15,7 +15,7 @@ use super::pairs::{Pairs, prepare_all, self_costs, temperature};
 use crate::invalid_data;
 use crate::matrices::Matrix;
 use crate::messages::error::{Error, Result};
-use crate::messages::suggestions::Setting;
+use crate::messages::settings;
 use crate::numerics::vectors::LEAST_TO_SQUARE;
 use crate::resources::budget::{Lease, afford};
 use crate::resources::context::Context;
@@ -359,7 +359,7 @@ impl<C: Cost> KernelSpace<C> {
             "the measure finds them more alike than each is to itself, so their squared distance is negative"
         )
         .or("change the measure or its parameters")
-        .or(Setting::Repair.to("lingoes").then("to set it to 0 and repair the result")))
+        .or(settings::REPAIR.to("lingoes").then("to set it to 0 and repair the result")))
     }
 
     /// The squared distance of a pair, which is set to 0 if it is negative.

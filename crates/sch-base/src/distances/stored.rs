@@ -4,7 +4,8 @@ use crate::costs::Geometry;
 use crate::invalid_data;
 use crate::matrices::Matrix;
 use crate::messages::error::Result;
-use crate::messages::suggestions::{Cause, Setting};
+use crate::messages::settings;
+use crate::messages::suggestions::Cause;
 use crate::messages::text::Exact;
 use crate::numerics::symmetry::{average_halves, require_square, rounding};
 use crate::resources::context::Context;
@@ -109,7 +110,7 @@ impl SquaredDistances {
             let to_itself = std::mem::take(&mut matrix[(i, i)]);
             if to_itself > allowed {
                 return Err(invalid_data!("its distance to itself is {}, not 0", Exact(to_itself))
-                    .or(Setting::Input.to("kernel").after("if these are similarities, give"))
+                    .or(settings::INPUT.to("kernel").after("if these are similarities, give"))
                     .at_object(i));
             }
         }

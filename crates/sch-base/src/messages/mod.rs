@@ -2,5 +2,6 @@
 
 pub(crate) mod error;
 pub mod notice;
+pub mod settings;
 pub mod suggestions;
 pub mod text;

@@ -3,86 +3,10 @@
 //! Code below the front ends never names a flag or a keyword argument. It names a [`Setting`], and
 //! each front end spells that in its own way.
 
-/// Something that the user chooses in a front end.
+/// Something that the user chooses in a front end. Each is declared in the module `settings` of the
+/// lowest crate that suggests it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setting {
-    /// What the numbers of an input are: points, distances, a kernel.
-    Input,
-    /// The format of a file.
-    Format,
-    /// The encoding of a text.
-    Encoding,
-    /// The sheet of a workbook.
-    Sheet,
-    /// Whether the first row is a header.
-    Header,
-    /// The decimal mark.
-    Decimal,
-    /// Whether the objects are the columns.
-    Transpose,
-    /// The column of ids.
-    Ids,
-    /// The column of groups.
-    Labels,
-    /// The column that gathers rows into sets.
-    Group,
-    /// The columns of a long table.
-    Long,
-    /// How the values of a pair that a long table lists twice are combined.
-    Repeats,
-    /// What stands in for a missing value.
-    Missing,
-    /// The columns that are features.
-    Features,
-    /// The columns that are left out.
-    Drop,
-    /// The tests that an object must pass.
-    Where,
-    /// A table of more columns.
-    Metadata,
-    /// The sheet of that table, if it is in a workbook.
-    MetadataSheet,
-    /// How the rows of that table are matched with the objects.
-    Join,
-    /// What a feature that one of two inputs lacks is taken to be.
-    Absent,
-    /// A step that prepares each object.
-    Prepare,
-    /// The same for the second input of a relation.
-    OtherPrepare,
-    /// The measure.
-    Measure,
-    /// A geometry.
-    Geometry,
-    /// A repair.
-    Repair,
-    /// A transformation.
-    Transform,
-    /// The blocks within which objects are shuffled.
-    Strata,
-    /// The units that are shuffled whole.
-    Units,
-    /// The column that colours a map.
-    Colour,
-    /// The table that names the taxa.
-    Taxonomy,
-    /// The number of axes of a map.
-    Axes,
-    /// The stress that a map minimises.
-    Stress,
-    /// How a map or ridge is solved.
-    Solver,
-    /// The column that a regression predicts.
-    Target,
-    /// The series that a search looks for.
-    Pattern,
-    /// Saving a model.
-    Save,
-    /// The analysis that checks distances.
-    Check,
-    /// The analysis that classifies.
-    Classify,
-}
+pub struct Setting(&'static str);
 
 /// One thing that the user can do, such as "give `--input points` to keep it".
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,6 +21,16 @@ pub struct Suggestion {
 pub type Spelling<'a> = &'a dyn Fn(Setting, &str) -> Option<String>;
 
 impl Setting {
+    /// A setting with a name in lower case, with hyphens between its words.
+    pub const fn named(name: &'static str) -> Self {
+        Self(name)
+    }
+
+    /// That name.
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+
     /// The way out "give SETTING VALUE".
     pub fn to(self, value: impl Into<String>) -> Suggestion {
         Suggestion { setting: Some((self, value.into())), ..Suggestion::from("give") }
@@ -151,7 +85,7 @@ pub fn sentence(cause: &str, suggestions: &[Suggestion], spell: Spelling<'_>) ->
     for way in suggestions {
         // A suggestion without words of its own continues an earlier one. If the front end lacks that,
         // this one comes first, and needs a verb.
-        let needs_verb = way.before.is_empty() && way.setting() != Some(Setting::Check);
+        let needs_verb = way.before.is_empty();
         let lead = if ways.is_empty() && needs_verb { "give " } else { "" };
         if let Some(words) = way.worded(spell) {
             ways.push(format!("{lead}{words}"));
@@ -167,8 +101,8 @@ pub fn sentence(cause: &str, suggestions: &[Suggestion], spell: Spelling<'_>) ->
 /// The spelling for a program that uses the libraries with no front end.
 pub fn plain_spelling(setting: Setting, value: &str) -> Option<String> {
     Some(match (setting, value) {
-        (Setting::Input, "kernel") => "them as a kernel".to_owned(),
-        _ => format!("the setting {setting:?} {value}").trim_end().to_owned(),
+        (Setting("input"), "kernel") => "them as a kernel".to_owned(),
+        _ => format!("the setting {} {value}", setting.0).trim_end().to_owned(),
     })
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::invalid_parameter;
 use crate::messages::error::Result;
-use crate::messages::suggestions::Setting;
+use crate::messages::settings;
 use crate::messages::text::Exact;
 
 /// `0.5`, `auto` or `0.01..100`.
@@ -57,7 +57,7 @@ impl Number {
         let Self::Fixed(value) = self else {
             let error = invalid_parameter!("{owner}: {key} must be a number, not \"{self}\"");
             return Err(
-                error.or(Setting::Classify.after("only").then("tunes, as does a regression"))
+                error.or(settings::CLASSIFY.after("only").then("tunes, as does a regression"))
             );
         };
         Ok(value)

@@ -3,7 +3,7 @@
 
 use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::resources::buffers::{Buffers, Counted};
-use sch_base::suggestions::Setting;
+use sch_base::settings;
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 
@@ -101,6 +101,6 @@ pub(super) fn admit_exact(
     reserve(cx, size * (copies * size + 5.0 * columns), &what, suggestion)
         .and_then(|_| afford(cx, size * size * (cubes * size + 100.0 * columns), &what, suggestion))
         .map_err(|error| {
-            error.or(Setting::Solver.to(format!("landmark:{}", (n / 5).clamp(2, 1000))))
+            error.or(settings::SOLVER.to(format!("landmark:{}", (n / 5).clamp(2, 1000))))
         })
 }

@@ -1,6 +1,6 @@
 //! What may trade places when a term is tested.
 
-use sch_base::suggestions::Setting;
+use sch_base::settings;
 use sch_base::{Error, Result, invalid_parameter};
 
 use super::Sampling;
@@ -41,7 +41,7 @@ impl Sampling {
         if self.units.is_some() {
             return Err(cannot_shuffle(name, "unit's stratum").or("choose other strata"));
         }
-        let name_units = Setting::Units.after("name the subjects with");
+        let name_units = settings::UNITS.after("name the subjects with");
         Err(cannot_shuffle(name, "stratum")
             .or(name_units.then("to shuffle it among them"))
             .or("leave the term out"))
@@ -58,7 +58,7 @@ impl Sampling {
         if let Some(strata) = self.strata_of_units() {
             if is_constant_in(strata, cells) {
                 return Err(cannot_shuffle(name, "stratum")
-                    .or(Setting::Strata.after("leave out"))
+                    .or(settings::STRATA.after("leave out"))
                     .or("leave the term out"));
             }
             for (&unit, &stratum) in units.iter().zip(strata) {

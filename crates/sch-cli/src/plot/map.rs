@@ -2,12 +2,12 @@
 
 use clap::Args;
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Result, invalid_parameter};
 use sch_pipeline::analyses::map::MapOutcome;
 use sch_pipeline::analyses::ordination::{Ordination, StressKind};
 use sch_pipeline::dataset::Description;
+use sch_pipeline::settings;
 
 use super::figure::{BOTTOM_MARGIN, Figure, Grid, LEFT_MARGIN, PADDING, Panel};
 use super::keys::{Keys, column_named};
@@ -257,7 +257,7 @@ fn axis_title(outcome: &MapOutcome, axis: usize) -> String {
 fn ellipses(keys: &Keys, points: &[Point], notices: &mut Vec<Notice>) -> Result<Vec<Ellipse>> {
     let Some((levels, colours)) = keys.groups() else {
         return Err(invalid_parameter!("ellipses need groups")
-            .or(Setting::Colour.after("name a column of them with")));
+            .or(settings::COLOUR.after("name a column of them with")));
     };
     let mut ellipses = Vec::new();
     for (level, (name, colour)) in levels.names.iter().zip(colours).enumerate() {

@@ -1,7 +1,7 @@
 //! Strings, ready to be aligned.
 
 use sch_base::resources::budget::heap;
-use sch_base::suggestions::Setting;
+use sch_base::settings;
 use sch_base::{Error, Result, invalid_data};
 
 use super::alphabet::Alphabet;
@@ -111,5 +111,5 @@ fn unknown(letter: char, position: usize) -> Error {
     invalid_data!("its letter {letter:?}, at position {position}, is not in the scoring matrix")
         .or(if letter.is_lowercase() { "write it in upper case" } else { "remove it" })
         .or("score by match and mismatch")
-        .or(Setting::Measure.to("levenshtein").after("fit with"))
+        .or(settings::MEASURE.to("levenshtein").after("fit with"))
 }

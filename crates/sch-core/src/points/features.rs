@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use sch_base::resources::budget::{afford, reserve};
 use sch_base::resources::parallel::{self, blocks};
+use sch_base::settings;
 use sch_base::simd::Isa;
-use sch_base::suggestions::Setting;
 use sch_base::text::Exact;
 use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
 use sch_base::{Context, Matrix, Numbers, Result, SparseMatrix, invalid_data};
@@ -239,7 +239,7 @@ impl FeatureMap {
                 if let Some(k) = row.iter().position(|x| x + pseudocount == 0.0) {
                     let error =
                         invalid_data!("0 has no logarithm, so aitchison needs a pseudocount");
-                    return Err(error.or(Setting::Measure.to("aitchison:1")).at_feature(k));
+                    return Err(error.or(settings::MEASURE.to("aitchison:1")).at_feature(k));
                 }
                 // Ratios to the largest value are the same for rows that are exactly proportional.
                 let largest = largest_magnitude(row) + pseudocount;

@@ -1,10 +1,10 @@
 //! Telling a format from the start of a file.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::format::{Expected, Format, Hints};
 use super::{biom, npy, phylip, unread};
+use crate::settings;
 use crate::table::Cell;
 
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
@@ -37,7 +37,7 @@ pub(super) fn of_bytes(head: &[u8], given: Option<Format>) -> Result<Option<Form
 pub(super) fn of_text(head: &str, hints: Hints<'_>) -> Result<Format> {
     if head.contains('\0') {
         let error = invalid_data!("this is not plain text").or("save it as text in UTF-8");
-        return Err(error.or(Setting::Encoding.to("utf-16le").then("if it is that")));
+        return Err(error.or(settings::ENCODING.to("utf-16le").then("if it is that")));
     }
     if let Some(format) = hints.format {
         return Ok(format);
@@ -106,7 +106,7 @@ fn require_no_table(lines: &[&str], first: &str) -> Result<()> {
     if expected > 0 && lines.iter().all(|line| separators(line) == expected) {
         return Err(invalid_data!("this looks like a table, but no column is called sequence")
             .or("rename it")
-            .or(Setting::Format.to("lines").then("to compare whole lines")));
+            .or(settings::FORMAT.to("lines").then("to compare whole lines")));
     }
     Ok(())
 }

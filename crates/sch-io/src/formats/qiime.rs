@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::io::{Cursor, Read};
 
 use sch_base::resources::budget::reserve;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data};
 use zip::ZipArchive;
 
 use super::format::{Expected, Format, Hints};
+use crate::settings;
 use crate::source::{LARGEST_RATIO, expands_too_much};
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
@@ -79,9 +79,9 @@ fn wrong_type(found: &str, wanted: &[Kind]) -> Error {
     let error =
         invalid_data!("this artifact of QIIME 2 is a {found:.80}, where a {names} is needed");
     if found.starts_with(TREE.name) {
-        error.or(Setting::Measure.to("unifrac:TREE").after("give a table, and this tree in"))
+        error.or(settings::MEASURE.to("unifrac:TREE").after("give a table, and this tree in"))
     } else if found.starts_with(TAXONOMY.name) {
-        error.or(Setting::Taxonomy.after("give a table, and this taxonomy with"))
+        error.or(settings::TAXONOMY.after("give a table, and this taxonomy with"))
     } else {
         error.or("give another file")
     }

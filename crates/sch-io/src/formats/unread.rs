@@ -1,7 +1,8 @@
 //! Known formats that are not read. They are named, so that none is taken for a table or for strings.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_data};
+
+use crate::settings;
 
 const AS_CSV: &str = "export the table as CSV";
 const AS_FASTA: &str = "convert it to FASTA";
@@ -79,12 +80,12 @@ pub(super) fn refuse_text(head: &str) -> Result<()> {
         }
         None => return Ok(()),
     };
-    Err(error.or(Setting::Format.after("name its format with").then("if it is another")))
+    Err(error.or(settings::FORMAT.after("name its format with").then("if it is another")))
 }
 
 pub(super) fn other_json() -> Error {
     not_read("JSON in another format than BIOM", AS_CSV)
-        .or(Setting::Format.after("name its format with").then("if it is another"))
+        .or(settings::FORMAT.after("name its format with").then("if it is another"))
 }
 
 fn start_without_blanks(head: &str) -> String {

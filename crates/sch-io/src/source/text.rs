@@ -9,10 +9,10 @@ use std::io::{BufRead, BufReader, Read};
 use encoding_rs::{Decoder, Encoding, UTF_8, WINDOWS_1252};
 use memchr::memchr;
 use sch_base::resources::budget::reserve;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 
 use super::bytes::{Origin, Reader, Stream, unreadable};
+use crate::settings;
 
 /// The bytes that are decoded at a time.
 const CHUNK: usize = 1 << 16;
@@ -38,7 +38,7 @@ pub(crate) fn encoding_named(name: &str) -> Result<&'static Encoding> {
     known.ok_or_else(|| {
         let examples = "such as utf-8, utf-16le, windows-1251, shift_jis or gbk";
         invalid_parameter!("there is no encoding {name:?}")
-            .or(Setting::Encoding.after("name another with").then(examples))
+            .or(settings::ENCODING.after("name another with").then(examples))
     })
 }
 
@@ -230,7 +230,7 @@ impl Text {
             let error = invalid_data!("not all of the text is {}", decoder.encoding().name());
             return Err(error
                 .or("save it as UTF-8")
-                .or(Setting::Encoding.after("name its encoding with")));
+                .or(settings::ENCODING.after("name its encoding with")));
         }
         Ok(text)
     }

@@ -1,11 +1,11 @@
 //! Taking checked numbers out of a table. Errors name the place of the cell in the file.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Error, Matrix, Result, invalid_data};
 
 use super::cell::{Cell, Decimal};
 use super::column::{Column, Mark};
 use super::store::Table;
+use crate::settings;
 
 /// A message shows no more of a cell than this.
 const SHOWN_CHARACTERS: usize = 40;
@@ -123,7 +123,7 @@ impl Table {
             (Some(Decimal::Point), _, Some(other)) | (Some(Decimal::Comma), Some(other), _) => {
                 Err(invalid_data!("{}: the number has the other decimal mark", other.place)
                     .or("correct it")
-                    .or(Setting::Decimal.after("name its mark with")))
+                    .or(settings::DECIMAL.after("name its mark with")))
             }
             (None, Some(point), Some(comma)) => Err(invalid_data!(
                 "{}: the number has a comma, but {} has a decimal point",
@@ -131,7 +131,7 @@ impl Table {
                 point.place
             )
             .or("use one mark")
-            .or(Setting::Decimal
+            .or(settings::DECIMAL
                 .after("name the decimal mark with")
                 .then("if the other groups thousands"))),
             (None, Some(point), None) => self.require_clear_mark(columns, Decimal::Point, point),
@@ -174,8 +174,8 @@ impl Table {
             Decimal::Comma => ["comma", "point"],
         };
         Err(invalid_data!("{place}: the {mark} could mark decimals or thousands")
-            .or(Setting::Decimal.to(mark).then("for decimals"))
-            .or(Setting::Decimal.to(other).after("").then("for thousands")))
+            .or(settings::DECIMAL.to(mark).then("for decimals"))
+            .or(settings::DECIMAL.to(other).after("").then("for thousands")))
     }
 
     fn place_of_cell(&self, row: usize, column: usize) -> String {

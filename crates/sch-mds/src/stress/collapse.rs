@@ -7,7 +7,7 @@
 //! Objects that truly lie close together are no such case, and neither is a small group whose order the map
 //! keeps.
 
-use sch_base::suggestions::Setting;
+use sch_base::settings;
 use sch_base::text::percent;
 use sch_base::{Error, Matrix, invalid_data};
 
@@ -56,5 +56,5 @@ pub(super) fn refusal(shepard: &Matrix, stress: f64) -> Option<Error> {
          shrink to points, and {} of the pairs are drawn on top of each other",
         percent(share)
     );
-    Some(error.or(Setting::Stress.to("metric")).or("map each group alone, without any outlier"))
+    Some(error.or(settings::STRESS.to("metric")).or("map each group alone, without any outlier"))
 }

@@ -7,7 +7,6 @@ use std::str::FromStr;
 
 use sch_base::notice::Notice;
 use sch_base::resources::buffers::Footprint;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};
 use sch_core::Weights;
@@ -16,6 +15,7 @@ use serde::Serialize;
 
 use crate::dataset::{Dataset, Objects, row_numbers, select};
 use crate::input::read_taxonomy;
+use crate::settings;
 use crate::space::Recipe;
 
 /// Which arrows to fit. It parses from a number of features, or from names with commas between them.
@@ -106,7 +106,7 @@ impl Arrows {
         let column = |name: &String| match about.described(name)?.checked_numbers()? {
             Some(numbers) => Ok((name.clone(), numbers.to_vec())),
             None => Err(invalid_parameter!("{name:?} holds categories, which have no direction")
-                .or(Setting::Colour.after("show them with"))),
+                .or(settings::COLOUR.after("show them with"))),
         };
         let columns = self
             .columns()
@@ -231,7 +231,7 @@ impl Variables {
         if lineages.is_none() && arrows.iter().any(|arrow| is_hash(&arrow.name)) {
             notices.push(
                 Notice::note("the arrows are named by hashes of sequences")
-                    .or(Setting::Taxonomy.after("name them with")),
+                    .or(settings::TAXONOMY.after("name them with")),
             );
         }
         Ok(arrows)

@@ -1,7 +1,6 @@
 //! Classes as the target of supervised learning.
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Context, Result, invalid_data};
 use sch_classify::{Accuracy, Classifier};
@@ -11,6 +10,7 @@ use super::supervised::{Predictions, SupervisedOutcome, SupervisedRequest, Targe
 use super::supervised_summary::{Assessment, Column, Subject, TrialScores, Tried};
 use crate::dataset::{Dataset, Description, Groups, SamplingColumns, select};
 use crate::model::{Learned, Prediction};
+use crate::settings;
 use crate::tuning::{Fitted, SweepPoint, Targets, Training};
 
 /// How to fit a classifier.
@@ -144,7 +144,7 @@ fn warning_of_lone_members(groups: &Groups) -> Option<Notice> {
             "each class has only one member, so leave-one-out can neither score nor tune anything";
         return Some(
             Notice::warning(cause)
-                .or(Setting::Labels.after("if the labels are ids, give others with")),
+                .or(settings::LABELS.after("if the labels are ids, give others with")),
         );
     }
     Some(Notice::warning(format!(

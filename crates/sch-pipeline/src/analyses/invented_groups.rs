@@ -9,13 +9,13 @@
 //! That is the upper edge of Wachter's (1980) law for canonical correlations. Each later axis has one feature,
 //! one group and one object fewer. An axis is accepted if that share is small, or if its own is far greater.
 
-use sch_base::suggestions::Setting;
 use sch_base::text::{counted, percent};
 use sch_base::vectors::{add_scaled, mean_row};
 use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_core::internal::linalg::{View, product, symmetric_eigen};
 
 use crate::measures::Measure;
+use crate::settings;
 use crate::space::{Recipe, Space};
 
 /// Two equal groups with this share of an axis lie about one deviation apart, and still look like one cloud.
@@ -33,7 +33,7 @@ pub(super) fn refuse_in_test(recipe: &Recipe) -> Result<()> {
     let error = invalid_parameter!(
         "{measure} is fitted to the groups, so a test would find them even in pure noise"
     );
-    Err(error.or(Setting::Measure.to(measure.descriptor.name)))
+    Err(error.or(settings::MEASURE.to(measure.descriptor.name)))
 }
 
 /// Refuses distances among the fitted objects, if chance alone could set their groups apart.
@@ -46,7 +46,7 @@ pub(super) fn refuse_if_invented(space: &Space) -> Result<()> {
         let error = invalid_parameter!(
             "{measure} is fitted to the groups in each draw, so the mean over draws may invent them"
         );
-        return Err(error.or("take one draw").or(Setting::Measure.to(measure.descriptor.name)));
+        return Err(error.or("take one draw").or(settings::MEASURE.to(measure.descriptor.name)));
     };
     let (names, groups) = labels.groups();
     let mut sizes = vec![0; names.len()];
@@ -129,9 +129,9 @@ impl Shape {
              {features}, it would {effect} even in pure noise"
         );
         error
-            .or(Setting::Measure.to("standardised"))
+            .or(settings::MEASURE.to("standardised"))
             .or("take fewer features")
-            .or(Setting::Classify.after("see how well the groups differ with"))
+            .or(settings::CLASSIFY.after("see how well the groups differ with"))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::buffers::Buffers;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_classify::{Anova, Design, Formula, Permanova};
@@ -21,6 +20,7 @@ use super::shuffles::{DEFAULT_PERMUTATIONS, too_few_shuffles};
 use crate::confounders::Hypothesis;
 use crate::dataset::{Dataset, Description, SamplingColumns, TOTALS, Units};
 use crate::model::{Learned, Model, Reference, Wanted};
+use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
 
 /// The most objects for which a map of one constrained axis is drawn with a second one.
@@ -470,7 +470,7 @@ fn note_of_tie(map: &Map) -> Option<Notice> {
     let note = Notice::note(format!(
         "axis {last} ties with the next, so another map would be just as good"
     ));
-    Some(note.or(Setting::Axes.after("ask for more axes with")))
+    Some(note.or(settings::AXES.after("ask for more axes with")))
 }
 
 /// The designs of a map's formulas, with what the user should know of their columns.

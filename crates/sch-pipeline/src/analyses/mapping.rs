@@ -3,13 +3,13 @@
 use sch_base::notice::Notice;
 use sch_base::resources::budget::{holding, reserve};
 use sch_base::resources::buffers::Footprint;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
 use serde::{Serialize, Serializer};
 
 use crate::dataset::{Dataset, Description, Objects};
 use crate::measures::{Bound, Measure};
+use crate::settings;
 use crate::space::Recipe;
 
 /// A summary has the table of weights only up to this many cells, which are some 100 MB of JSON.
@@ -228,10 +228,10 @@ fn no_mapping(measure: &str, objects: &Objects) -> Error {
         Objects::Distances(_) | Objects::Kernel(_) => {
             invalid_parameter!("a matrix holds no objects to map").or("give the objects")
         }
-        Objects::Series(_) => error.or(Setting::Measure.to("dtw")),
-        Objects::Sets(_) => error.or(Setting::Measure.to("transport")),
+        Objects::Series(_) => error.or(settings::MEASURE.to("dtw")),
+        Objects::Sets(_) => error.or(settings::MEASURE.to("transport")),
         _ => error
-            .or(Setting::Measure.to("dtw").then("if the rows are series"))
-            .or(Setting::Measure.to("transport").then("if they are histograms")),
+            .or(settings::MEASURE.to("dtw").then("if the rows are series"))
+            .or(settings::MEASURE.to("transport").then("if they are histograms")),
     }
 }

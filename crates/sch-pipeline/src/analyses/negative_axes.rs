@@ -4,12 +4,12 @@ use std::fmt;
 
 use sch_base::Result;
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::{Rounded, counted, percent};
 use sch_base::vectors::largest_magnitude;
 use sch_core::internal::ZERO_EIGENVALUE;
 use sch_mds::{Map, Solver};
 
+use crate::settings;
 use crate::space::{Space, rounding};
 
 /// Negative eigenvalues that the rounding of the input does not explain. It prints as a line of a report.
@@ -56,9 +56,9 @@ impl NegativeAxes {
         ));
         if space.provenance(&space.transform).root_is_euclidean {
             warning = warning
-                .or(Setting::Transform.to("power:0.5").then("first, which provably cures that"));
+                .or(settings::TRANSFORM.to("power:0.5").then("first, which provably cures that"));
         }
-        Some(warning.or(Setting::Check.after("compare the repairs with")))
+        Some(warning.or(settings::CHECK.after("compare the repairs with")))
     }
 }
 

@@ -2,9 +2,10 @@
 
 use sch_base::Matrix;
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::Rounded;
 use sch_mds::{Map, StressMap};
+
+use crate::settings;
 
 /// Which distances on the map count as a perfect fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +32,7 @@ impl StressKind {
         let note = Notice::note(format!(
             "at a stress of {stress}, the map keeps the {kept} of the distances only roughly"
         ));
-        Some(note.or(Setting::Axes.after("ask for more axes with")))
+        Some(note.or(settings::AXES.after("ask for more axes with")))
     }
 }
 

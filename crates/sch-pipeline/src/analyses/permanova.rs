@@ -5,7 +5,6 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::buffers::Buffers;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
 use sch_classify::{
     Anova, Comparison, FTest, Formula, Order, PairTest, Permanova, TermTest, Variable,
@@ -19,6 +18,7 @@ use crate::confounders::Hypothesis;
 use crate::dataset::{
     Dataset, Described, Description, Groups, Labels, SamplingColumns, design_of_one,
 };
+use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
 
 /// Each order, under the name by which a user gives it.
@@ -425,7 +425,7 @@ fn require_a_shared_group(groups: &Groups, about: &Description) -> Result<()> {
         "{:?} gives each object a group of its own, so no residual degrees of freedom are left, and there is nothing to test",
         labels.column
     );
-    Err(about.explain(error.or(Setting::Labels.after("give other labels with"))))
+    Err(about.explain(error.or(settings::LABELS.after("give other labels with"))))
 }
 
 fn notice_of_term(term: &TermTest) -> Option<Notice> {

@@ -1,7 +1,6 @@
 //! Numbers as the target of supervised learning.
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_classify::{Errors, Regressor};
 
@@ -9,6 +8,7 @@ use super::supervised::{Predictions, SupervisedOutcome, SupervisedRequest, Targe
 use super::supervised_summary::{Assessment, Column, Subject, TrialScores, Tried};
 use crate::dataset::{Dataset, Description};
 use crate::model::{Learned, Prediction};
+use crate::settings;
 use crate::spec::MethodSpec;
 use crate::tuning::{Fitted, SweepPoint, Targets, Training};
 
@@ -65,7 +65,7 @@ impl Target for Numbers {
         {
             let error =
                 invalid_parameter!("{measure} needs groups, which a regression does not have");
-            return Err(error.or(Setting::Measure.to("mahalanobis")));
+            return Err(error.or(settings::MEASURE.to("mahalanobis")));
         }
         Ok(())
     }

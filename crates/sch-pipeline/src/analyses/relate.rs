@@ -5,7 +5,6 @@
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
 use sch_base::resources::buffers::Buffers;
-use sch_base::suggestions::Setting;
 use sch_base::text::{counted, did_you_mean};
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
 use sch_classify::{Relate, Relation};
@@ -18,6 +17,7 @@ use crate::confounders::{require_independent_sides, require_unrelated_depths};
 use crate::dataset::{Dataset, Description, SamplingColumns, row_numbers};
 use crate::input::match_ids;
 use crate::measures::Depths;
+use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
 
 /// A correlation of distances needs more than the one distance between two objects.
@@ -145,7 +145,7 @@ impl RelateRequest {
         )?;
         let relation = test.test(&first.distances, &second.distances, cx)?;
         for (side, other, prepare) in
-            [(&first, &second, Setting::Prepare), (&second, &first, Setting::OtherPrepare)]
+            [(&first, &second, settings::PREPARE), (&second, &first, settings::OTHER_PREPARE)]
         {
             if let Some(depths) = &side.depths {
                 require_unrelated_depths(depths, prepare, other.parts(), &test, cx)
@@ -197,7 +197,7 @@ fn borrow_column(name: &str, first: &mut Description, second: &Description) -> R
         let repeating = [&*first, second].into_iter().flat_map(Description::repeating_columns);
         return Err(match Vec::from_iter(repeating.map(|column| column.name)) {
             known if known.is_empty() => {
-                error.or(Setting::Metadata.after("give a table of columns with"))
+                error.or(settings::METADATA.after("give a table of columns with"))
             }
             known => error.or(did_you_mean(name, &known)),
         });
@@ -269,7 +269,7 @@ fn shared_positions([first, second]: [&Description; 2]) -> Result<(Vec<usize>, V
     );
     Err(error
         .or("give both the same ids")
-        .or(Setting::Ids.after("name the first one's column of them with")))
+        .or(settings::IDS.after("name the first one's column of them with")))
 }
 
 /// Row numbers match ids only by accident, unless those count the rows from 1 too.

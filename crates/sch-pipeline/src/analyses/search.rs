@@ -3,7 +3,6 @@
 //! The search is [`Dtw::search`]. This module decides which way a table holds its series, and prepares them.
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Dtw, Match};
@@ -12,6 +11,7 @@ use serde::Serialize;
 
 use crate::dataset::{Dataset, Description, Objects, align_features};
 use crate::input::{Reading, load_alike};
+use crate::settings;
 use crate::space::Recipe;
 use crate::spec::compose;
 
@@ -95,7 +95,7 @@ impl SearchRequest {
             return Err(invalid_parameter!(
                 "a search is by dtw without a band or a temperature, and not by {measure}"
             )
-            .or(Setting::Measure.to("dtw"))
+            .or(settings::MEASURE.to("dtw"))
             .or("cut the recordings into windows, and find the nearest of those"));
         }
         if self.recipe.repair.is_some() || self.recipe.geometry.is_some() {
@@ -188,7 +188,7 @@ impl SearchRequest {
             None if series.len() > 1 => {
                 let error =
                     invalid_data!("it holds {} series, but the pattern must be one", series.len());
-                let error = error.or("give one alone").or(Setting::Pattern.to(&about.ids[0]));
+                let error = error.or("give one alone").or(settings::PATTERN.to(&about.ids[0]));
                 return Err(about.explain(error));
             }
             None => 0,
@@ -296,8 +296,8 @@ fn require_plain_layout(
         let error =
             invalid_data!("its {} rows could be recordings, or the times of one", recordings.len());
         return Err(error
-            .or(Setting::Features.to("COL").after("pick the pattern's channel with"))
-            .or(Setting::Input.to("points").then("if each row is a recording"))
+            .or(settings::FEATURES.to("COL").after("pick the pattern's channel with"))
+            .or(settings::INPUT.to("points").then("if each row is a recording"))
             .within(&about.name));
     }
     let wanted = pattern.columns();
@@ -305,7 +305,7 @@ fn require_plain_layout(
         let error = invalid_data!(
             "it has {channels} channels, one in each column, but the pattern has {wanted}"
         );
-        let drop = Setting::Drop.to("COL").after("leave out the others, such as the times, with");
+        let drop = settings::DROP.to("COL").after("leave out the others, such as the times, with");
         return Err(about.explain(error.or(drop)));
     }
     if about.is_declared {
@@ -326,6 +326,6 @@ fn require_no_clock(about: &Description, recording: &Matrix) -> Result<()> {
     };
     let name = about.name_of_feature(channel);
     Err(invalid_data!("the channel {name:?} only rises, as times do")
-        .or(Setting::Drop.to(&name))
-        .or(Setting::Input.to("points").after("").then("to compare it like the others")))
+        .or(settings::DROP.to(&name))
+        .or(settings::INPUT.to("points").after("").then("to compare it like the others")))
 }

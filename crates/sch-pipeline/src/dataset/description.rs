@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::{composed, did_you_mean};
 use sch_base::{Error, ErrorKind, Result, invalid_parameter};
 
@@ -13,6 +12,7 @@ use super::column::Column;
 use super::conventions::Conventions;
 use super::ids::Ids;
 use super::levels::Levels;
+use crate::settings;
 
 /// As the name of weights, unless a column has it: the sum of each row.
 pub const TOTALS: &str = "totals";
@@ -170,7 +170,7 @@ impl Description {
                 let error = invalid_parameter!("there is no column {name:?}");
                 match Vec::from_iter(self.columns.iter().map(|column| &column.name)) {
                     known if known.is_empty() => {
-                        error.or(Setting::Metadata.after("give a table of columns with"))
+                        error.or(settings::METADATA.after("give a table of columns with"))
                     }
                     known => error.or(did_you_mean(name, &known)),
                 }
@@ -232,9 +232,9 @@ impl Description {
             (Some(object), _) if object < self.ids.len() => {
                 let all = if self.empty.contains(&object) { &self.empty[..] } else { &[object] };
                 let ids = select(&self.ids, &all[..all.len().min(30)]).join(",");
-                Some(Setting::Where.to(format!("id!={ids}")))
+                Some(settings::WHERE.to(format!("id!={ids}")))
             }
-            (None, Some(feature)) => features.get(feature).map(|name| Setting::Drop.to(name)),
+            (None, Some(feature)) => features.get(feature).map(|name| settings::DROP.to(name)),
             _ => None,
         };
         let error = error.with_ids(&self.ids).with_feature_names(&features).within(&self.name);

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use sch_base::resources::buffers::Buffers;
-use sch_base::suggestions::Setting;
 use sch_base::text::composed;
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_io::table::first_repeat;
 
 use super::description::{Description, select};
 use super::objects::{Dataset, Objects};
+use crate::settings;
 
 /// The position among `names` of each wanted one: in its own case, or else in any where that is
 /// unambiguous on both sides. Names that print alike are equal.
@@ -210,7 +210,7 @@ fn order_for(
         require_same_times(names, wanted, &reference.name)?;
         return Ok(None);
     }
-    let as_zero = || Setting::Absent.to("zero").after("if what one side lacks is 0 there, give");
+    let as_zero = || settings::ABSENT.to("zero").after("if what one side lacks is 0 there, give");
     let order = match_names(names, wanted)?;
 
     let is_category = |k: usize| reference.levels.get(k).is_some_and(Option::is_some);
@@ -226,10 +226,10 @@ fn order_for(
     if let Some(k) = (0..names.len()).find(|k| !used.contains(k)) {
         let name = &names[k];
         let mut error = invalid_data!("its column {name:?} is no feature of {}", reference.name)
-            .or(Setting::Drop.after("leave it out with"));
+            .or(settings::DROP.after("leave it out with"));
         let may_hold_ids = !description.absent_is_zero && !matches!(objects, Objects::Sparse(_));
         if may_hold_ids {
-            error = error.or(Setting::Ids.to(name).then("if it holds the ids"));
+            error = error.or(settings::IDS.to(name).then("if it holds the ids"));
         }
         return Err(error.or(as_zero()));
     }
@@ -265,7 +265,7 @@ fn require_same_times(names: &[String], wanted: &[String], reference: &str) -> R
     match names.iter().find(|name| !stems.contains(&stem(name))) {
         Some(name) => Err(invalid_data!("its column {name:?} is none of the times of {reference}")
             .or("name it like them")
-            .or(Setting::Drop.after("leave it out with"))),
+            .or(settings::DROP.after("leave it out with"))),
         None => Ok(()),
     }
 }

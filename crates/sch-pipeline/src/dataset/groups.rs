@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::table::Cell;
@@ -11,6 +10,7 @@ use sch_io::table::Cell;
 use super::description::{Labels, are_row_numbers};
 use super::labels::classes_of;
 use super::objects::Dataset;
+use crate::settings;
 
 /// Groups in the order of their names, with numbers by value.
 #[derive(Clone, Debug)]
@@ -28,8 +28,8 @@ impl Groups {
         let Some(labels) = &about.labels else {
             return Err(about.explain(
                 invalid_parameter!("the objects have no groups")
-                    .or(Setting::Labels.after("name their column with"))
-                    .or(Setting::Metadata.after("give a table of them with")),
+                    .or(settings::LABELS.after("name their column with"))
+                    .or(settings::METADATA.after("give a table of them with")),
             ));
         };
         let (groups, labelled, left_out) = Self::of(labels, &about.ids);
@@ -41,7 +41,7 @@ impl Groups {
         if let Some(cause) = refusal {
             let error =
                 invalid_data!("{:?} {cause}, so there is nothing to tell apart", labels.column);
-            return Err(about.explain(error.or(Setting::Labels.after("give other labels with"))));
+            return Err(about.explain(error.or(settings::LABELS.after("give other labels with"))));
         }
         groups.require_no_measurement(labels).map_err(|error| about.explain(error))?;
         require_one_spelling(&groups.names, &groups.members)
@@ -108,7 +108,7 @@ impl Groups {
             return Err(error
                 .or("make it a term of a test or the target of a regression")
                 .or("cut it into ranges")
-                .or(Setting::Labels.after("give other labels with")));
+                .or(settings::LABELS.after("give other labels with")));
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use sch_base::resources::budget::reserve;
 use sch_base::resources::buffers::Footprint;
-use sch_base::suggestions::Setting;
 use sch_base::{
     Context, Error, Matrix, Pairwise, Result, SparseMatrix, invalid_data, invalid_parameter,
 };
@@ -12,6 +11,7 @@ use sch_core::internal::Stored;
 use sch_io::formats::Expected;
 
 use super::description::{Description, InputKind, select};
+use crate::settings;
 
 /// A table of up to this many cells is small enough to be stored with its zeros.
 pub(crate) const FEW_CELLS: usize = 1 << 21;
@@ -214,7 +214,7 @@ impl Objects {
             other => Err(other
                 .mismatch("sets")
                 .or("give an array with three axes")
-                .or(Setting::Group.after(""))),
+                .or(settings::GROUP.after(""))),
         }
     }
 

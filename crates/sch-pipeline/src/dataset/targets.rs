@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Result, invalid_data, invalid_parameter};
 
 use super::column::Column;
 use super::description::Description;
+use crate::settings;
 
 impl Description {
     /// The name of the target: the one given, or else that of labels which the file declares to be targets.
@@ -16,7 +16,7 @@ impl Description {
             (Some(name), _) => Ok(name.to_owned()),
             (None, Some(labels)) if labels.are_targets => Ok(labels.column.clone()),
             _ => Err(invalid_parameter!("there is no target to predict")
-                .or(Setting::Target.after("name its column with"))),
+                .or(settings::TARGET.after("name its column with"))),
         }
     }
 
@@ -31,7 +31,7 @@ impl Description {
             Some(numbers) => Ok(numbers.to_vec()),
             None if are_all_missing => Ok(vec![f64::NAN; column.texts.len()]),
             None => Err(invalid_data!("the target {name:?} holds text, and not numbers")
-                .or(Setting::Classify.after("to predict groups, use"))),
+                .or(settings::CLASSIFY.after("to predict groups, use"))),
         }
     }
 
@@ -48,7 +48,7 @@ impl Description {
         let Ok(column) = self.target_column(name) else { return Err(error) };
         let spellings = BTreeSet::from_iter(missing.iter().map(|&i| column.texts[i].as_str()));
         let test = format!("{name}!={}", Vec::from_iter(spellings).join(","));
-        Err(error.or(Setting::Where.to(test).after("leave them out with")))
+        Err(error.or(settings::WHERE.to(test).after("leave them out with")))
     }
 
     /// A column that is called `label` or `class` counts as text elsewhere, whatever it holds.

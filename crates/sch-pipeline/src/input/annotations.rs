@@ -1,6 +1,5 @@
 //! Columns that describe the objects without being features, in their own table or in the metadata.
 
-use sch_base::suggestions::Setting;
 use sch_base::text::{counted, did_you_mean};
 use sch_base::{Error, Result, invalid_data, invalid_parameter};
 use sch_io::formats::UNCALCULATED;
@@ -8,6 +7,7 @@ use sch_io::formats::UNCALCULATED;
 use super::reading::no_column;
 use super::roles::{Frame, Role};
 use crate::dataset::{Column, Labels, Levels};
+use crate::settings;
 
 /// The most missing ids that a suggestion lists.
 const MOST_LISTED_IDS: usize = 10;
@@ -141,7 +141,7 @@ impl Annotations<'_> {
             self.0.iter().flat_map(|side| side.frame.names(side.frame.data_columns())).collect();
         match self.0.first().map(|side| side.frame) {
             None => invalid_parameter!("it has no column {name:?}")
-                .or(Setting::Metadata.after("give a table of columns with")),
+                .or(settings::METADATA.after("give a table of columns with")),
             Some(frame) if frame.table.notation.transposed => {
                 if let Some(ids) = frame.id_column() {
                     known.extend(frame.texts(ids));
@@ -194,13 +194,13 @@ impl Annotations<'_> {
         );
         let are_few = missing.len() <= MOST_LISTED_IDS && missing.len() < chosen.len();
         if are_few {
-            let without_them = Setting::Where.to(format!("id!={}", missing.join(",")));
+            let without_them = settings::WHERE.to(format!("id!={}", missing.join(",")));
             return Err(error.or("add it").or(without_them));
         }
-        let name_the_ids = Setting::Ids.after("name the column of ids with");
+        let name_the_ids = settings::IDS.after("name the column of ids with");
         if frame.table.rows() == ids.len() {
             let by_position =
-                Setting::Join.to("position").then("if the rows are in the same order");
+                settings::JOIN.to("position").then("if the rows are in the same order");
             return Err(error.or(name_the_ids).or(by_position));
         }
         Err(error.or("add the rows").or(name_the_ids))

@@ -1,7 +1,7 @@
 //! NumPy arrays as objects, and the last step for any rows of numbers or matrix.
 
 use sch_base::resources::budget::reserve;
-use sch_base::suggestions::{Setting, Suggestion};
+use sch_base::suggestions::Suggestion;
 use sch_base::text::counted;
 use sch_base::vectors::largest_magnitude;
 use sch_base::{Context, Matrix, Result, invalid_data};
@@ -12,6 +12,7 @@ use super::loader::Loader;
 use super::reading::Reading;
 use super::{records, rules};
 use crate::dataset::{InputKind, Objects};
+use crate::settings;
 
 pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
     let reading = loader.reading;
@@ -74,7 +75,7 @@ fn kind_and_shape(array: &Array, reading: &Reading) -> Result<(InputKind, usize,
                 let error = invalid_data!(
                     "{pairs} values are not the n(n − 1)/2 of a condensed distance matrix"
                 );
-                return Err(error.or(Setting::Input.to("points").then("for points on a line")));
+                return Err(error.or(settings::INPUT.to("points").then("for points on a line")));
             }
             Ok((reading.kind.unwrap_or(InputKind::Distances), n, n))
         }
@@ -123,8 +124,8 @@ fn sequences(array: &Array, loader: &mut Loader<'_>) -> Result<Objects> {
         return Err(invalid_data!(
             "the array would give series of length {length} with {channels} channels"
         )
-        .or(Setting::Transpose.to("").then("if its channels come before its times, as in aeon"))
-        .or(Setting::Input.to("points").after("").then("if not")));
+        .or(settings::TRANSPOSE.to("").then("if its channels come before its times, as in aeon"))
+        .or(settings::INPUT.to("points").after("").then("if not")));
     }
     records::series(all, loader)
 }
@@ -136,7 +137,7 @@ pub(super) fn require_square(rows: usize, columns: usize) -> Result<()> {
     let error = invalid_data!(
         "a matrix must be square, but this has {rows} rows and {columns} columns of numbers"
     );
-    Err(error.or(Setting::Input.to("points").then("for rows of features")))
+    Err(error.or(settings::INPUT.to("points").then("for rows of features")))
 }
 
 /// The objects of a matrix of this kind.
@@ -175,7 +176,7 @@ pub(super) fn finish_matrix(
 
 /// The suggestion for a pair that a program has not reported, since it found no likeness.
 pub(super) fn no_likeness() -> Suggestion {
-    Setting::Missing
+    settings::MISSING
         .to("zero")
         .after("if these are identities, and the pair has none, say so and give")
 }

@@ -18,6 +18,7 @@ use super::reading::Reading;
 use super::records;
 use super::roles::{Frame, Role};
 use crate::dataset::{FEW_CELLS, InputKind, Labels, Missing, Objects, Repeats, select};
+use crate::settings;
 
 /// A large table stays sparse if it has more than this many cells for each value that is listed.
 const CELLS_PER_VALUE: usize = 10;
@@ -34,7 +35,7 @@ fn gather(
     if loader.reading.kind.is_some_and(|kind| kind != InputKind::Points) {
         return Err(invalid_parameter!("a matrix has one row for each object")
             .or(setting.after("leave out"))
-            .or(Setting::Format.to("pairs")));
+            .or(settings::FORMAT.to("pairs")));
     }
     let names = Labels::new(name, frame.texts(frame.require(name)?));
     if let Some(row) = names.values.iter().position(String::is_empty) {
@@ -56,7 +57,7 @@ fn numbers(frame: &Frame, rows: &[usize], columns: &[usize], reading: &Reading) 
     if let Some((i, k, error)) = frame.table.first_bad_cell(rows, columns, reading.allows_gaps()) {
         let is_gap = frame.table.number_or_gap(rows[i], columns[k]).is_ok();
         let choice = if reading.expected == Expected::Series { "interpolate" } else { "zero" };
-        return Err(if is_gap { error.or(Setting::Missing.to(choice)) } else { error });
+        return Err(if is_gap { error.or(settings::MISSING.to(choice)) } else { error });
     }
     let gap = if reading.missing == Some(Missing::Zero) { 0.0 } else { f64::NAN };
     Ok(Matrix::from_fn(rows.len(), columns.len(), |i, k| {
@@ -67,7 +68,7 @@ fn numbers(frame: &Frame, rows: &[usize], columns: &[usize], reading: &Reading) 
 /// A set of points for each value of the column `name`.
 pub(super) fn sets(frame: &Frame, name: &str, loader: &mut Loader<'_>) -> Result<Objects> {
     let columns = frame.with_role(&[Role::Feature]);
-    let rows_of_sets = gather(frame, name, Setting::Group, loader)?;
+    let rows_of_sets = gather(frame, name, settings::GROUP, loader)?;
     loader.take_features(frame, &columns)?;
     loader.about.width = columns.len();
     let sets: Vec<Matrix> = rows_of_sets
@@ -87,7 +88,7 @@ pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
     let reading = loader.reading;
     if reading.long.len() < 3 || reading.group.is_some() {
         let error = invalid_parameter!("a long table has an object, a key and a value in each row");
-        return Err(error.or(Setting::Long.to("OBJECT,KEY,VALUE").then("and no column of sets")));
+        return Err(error.or(settings::LONG.to("OBJECT,KEY,VALUE").then("and no column of sets")));
     }
     let object = &reading.long[0];
     let key = &reading.long[1];
@@ -96,7 +97,7 @@ pub(super) fn long(frame: &Frame, loader: &mut Loader<'_>) -> Result<Objects> {
         values.iter().map(|name| frame.require(name)).collect::<Result<_>>()?;
     frame.table.check_marks(&columns)?;
     let keys = Keys::of(frame, key, loader)?;
-    let rows_of_objects = gather(frame, object, Setting::Long, loader)?;
+    let rows_of_objects = gather(frame, object, settings::LONG, loader)?;
     loader.log.not_used(&frame.names(frame.with_role(&[Role::Feature])));
     let objects: Vec<Records> = rows_of_objects
         .into_iter()
@@ -238,8 +239,8 @@ impl Records {
             );
             return Err(error
                 .or("remove one")
-                .or(Setting::Repeats.to("sum"))
-                .or(Setting::Repeats.to("mean").after("")));
+                .or(settings::REPEATS.to("sum"))
+                .or(settings::REPEATS.to("mean").after("")));
         }
         let combined = |run: &[usize], column: usize| {
             let sum: f64 = run.iter().map(|&k| listed[(k, column)]).sum();

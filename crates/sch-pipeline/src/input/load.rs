@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use sch_base::resources::buffers::Buffers;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::formats::{ColumnChoice, Content, Expected, Format, Hints, Opened, open};
 use sch_io::source::Origin;
@@ -15,6 +14,7 @@ use super::reading::{Idle, Log, Reading};
 use super::roles::{Frame, Purpose, tabulate};
 use super::{arrays, counts, idle, missing, pairs, records, rules, tabular};
 use crate::dataset::{Dataset, Description, InputKind, Objects};
+use crate::settings;
 
 /// Reads a path, `-` for standard input, or `example:NAME`.
 ///
@@ -73,7 +73,7 @@ pub(crate) fn load_alike(
     let (first, idle) = read(first, None, &Reading { tests: Vec::new(), ..reading.clone() }, cx)?;
     let (second, also_idle) = read(second, None, reading, cx)?;
     let acts_on_neither = |option: &Idle| {
-        option.setting == Setting::Where || idle.iter().any(|other| other.covers(option))
+        option.setting == settings::WHERE || idle.iter().any(|other| other.covers(option))
     };
     require_none(also_idle.into_iter().filter(acts_on_neither))?;
     Ok((first, second))
@@ -99,9 +99,9 @@ fn require_ids_to_tell_apart(
         return Ok(());
     }
     let setting = if reading.tests.iter().any(|test| test.column == "id") {
-        Setting::Where
+        settings::WHERE
     } else if reading.metadata.is_some() && !are_new {
-        Setting::Metadata
+        settings::METADATA
     } else {
         return Ok(());
     };
@@ -236,7 +236,7 @@ pub(super) fn read_frame(
         return Err(invalid_data!("metadata must be a table with ids, such as a CSV file"));
     };
     if hints.sheet.is_some() && cells.separator.is_some() {
-        log.cannot_act(Setting::MetadataSheet, "its metadata is no workbook");
+        log.cannot_act(settings::METADATA_SHEET, "its metadata is no workbook");
     }
     let reading =
         Reading { decimal: options.decimal, ids: options.ids.clone(), ..Reading::default() };

@@ -1,7 +1,6 @@
 //! The steps that every kind of input shares: joining the metadata, picking the objects, and finding
 //! their labels. They come before the numbers are checked, so a faulty object can be left out.
 
-use sch_base::suggestions::Setting;
 use sch_base::text::{counted, did_you_mean};
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
@@ -12,6 +11,7 @@ use super::reading::{Join, Log, Reading};
 use super::roles::{Frame, Role};
 use super::rules;
 use crate::dataset::{Description, Labels, TOTALS, are_row_numbers, row_numbers};
+use crate::settings;
 
 /// The state of reading one input: the options, and what has been found so far.
 pub(super) struct Loader<'a> {
@@ -60,9 +60,9 @@ impl Loader<'_> {
         if chosen.is_empty() {
             // A value that no object has is the likelier cause.
             return Err(
-                match self.log.idle.drain(..).find(|option| option.setting == Setting::Where) {
+                match self.log.idle.drain(..).find(|option| option.setting == settings::WHERE) {
                     Some(unmet) => unmet.refusal,
-                    None => invalid_data!("no object is left").or(Setting::Where.after("loosen")),
+                    None => invalid_data!("no object is left").or(settings::WHERE.after("loosen")),
                 },
             );
         }
@@ -112,7 +112,7 @@ impl Loader<'_> {
         chosen: &mut Vec<usize>,
     ) -> Result<()> {
         let Some(cells) = self.tested_cells(test, sides)? else {
-            self.log.refuse(Setting::Where, &test.column, sides.no_column(&test.column));
+            self.log.refuse(settings::WHERE, &test.column, sides.no_column(&test.column));
             return Ok(());
         };
         let texts = Labels::new("", cells.iter().flatten().map(|(text, _)| text.clone()).collect());
@@ -134,7 +134,7 @@ impl Loader<'_> {
                 let error = invalid_parameter!("no object has {value:?} as its {}", test.column);
                 let advice = did_you_mean(value, &texts.groups().0);
                 let option = format!("{}={value}", test.column);
-                self.log.refuse(Setting::Where, &option, error.or(advice));
+                self.log.refuse(settings::WHERE, &option, error.or(advice));
             }
         }
         Ok(())
@@ -168,7 +168,7 @@ impl Loader<'_> {
             if sides.has(name) || self.log.acted.contains(name) {
                 dropped.push(name.clone());
             } else if !self.reading.was_set_aside(name) {
-                self.log.refuse(Setting::Drop, name, sides.no_column(name));
+                self.log.refuse(settings::DROP, name, sides.no_column(name));
             }
         }
         dropped
@@ -239,7 +239,7 @@ impl Loader<'_> {
             );
             return Err(error
                 .or("check the separator")
-                .or(Setting::Format.after("name the format with")));
+                .or(settings::FORMAT.after("name the format with")));
         }
         // The times of a series need no names.
         if reading.expected != Expected::Series
@@ -247,7 +247,7 @@ impl Loader<'_> {
         {
             let place = (columns[k] + 1).to_string();
             let error = invalid_data!("column {place} has numbers but no name").or("name it");
-            return Err(error.or(Setting::Ids.to(place).then("if it holds the ids")));
+            return Err(error.or(settings::IDS.to(place).then("if it holds the ids")));
         }
         let numeric = Vec::from_iter(columns.iter().copied().filter(|&k| !frame.is_text(k)));
         frame.table.check_marks(&numeric)?;

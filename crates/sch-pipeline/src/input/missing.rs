@@ -1,10 +1,10 @@
 //! Missing values, which every reader hands on as NaN.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 
 use super::reading::Reading;
 use crate::dataset::{Dataset, Missing, Objects};
+use crate::settings;
 
 /// Does what the user has said about missing values, and refuses any that are left.
 pub(super) fn settle(mut dataset: Dataset, reading: &Reading, cx: &Context) -> Result<Dataset> {
@@ -69,14 +69,14 @@ fn require_a_fitting_choice(objects: &Objects, reading: &Reading) -> Result<()> 
         _ if is_matrix && !reading.fills_identities() => "a matrix may have no missing values",
         _ => return Ok(()),
     };
-    Err(invalid_parameter!("{cause}").or(Setting::Missing.after("leave out")))
+    Err(invalid_parameter!("{cause}").or(settings::MISSING.after("leave out")))
 }
 
 fn with_suggestions(error: Error, objects: &Objects) -> Error {
     let choice = if matches!(objects, Objects::Series(_)) { "interpolate" } else { "zero" };
     error
-        .or(Setting::Missing.to("drop").after("leave out such objects with"))
-        .or(Setting::Missing.to(choice))
+        .or(settings::MISSING.to("drop").after("leave out such objects with"))
+        .or(settings::MISSING.to(choice))
 }
 
 /// The position of the first missing value among those of an object.
@@ -126,9 +126,9 @@ fn without_incomplete(dataset: Dataset, cx: &Context) -> Result<Dataset> {
     }
     if complete.is_empty() {
         let error =
-            invalid_data!("every object has a missing value").or(Setting::Missing.to("zero"));
+            invalid_data!("every object has a missing value").or(settings::MISSING.to("zero"));
         return Err(error
-            .or(Setting::Drop.after("leave out columns with"))
+            .or(settings::DROP.after("leave out columns with"))
             .within(&dataset.description.name));
     }
     let mut kept = dataset.select(&complete, cx)?;

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use sch_base::resources::buffers::Buffers;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, SquaredDistances, invalid_data};
 use sch_io::formats::Format;
@@ -15,6 +14,7 @@ use super::reading::Reading;
 use super::roles::{Frame, Purpose, tabulate};
 use super::rules;
 use crate::dataset::{InputKind, Objects};
+use crate::settings;
 
 /// The positions of two objects, and the number that is listed for them.
 type Edge = (usize, usize, f64);
@@ -86,7 +86,7 @@ fn layout_of(frame: &Frame, kind: InputKind, format: Format) -> Result<Layout> {
             );
             return Err(error
                 .or("correct that")
-                .or(Setting::Format.to("pairs").then("to ignore further columns")));
+                .or(settings::FORMAT.to("pairs").then("to ignore further columns")));
         }
     };
     Ok(Layout { ends: [columns[0], columns[1]], lengths, is_numbered })
@@ -192,7 +192,7 @@ fn fill_gaps(matrix: &mut Matrix, diagonal: Option<f64>, unlisted: Option<f64>) 
             let mirrored = Some(matrix[(j, i)]).filter(|value| !value.is_nan());
             let known = if i == j { diagonal } else { mirrored };
             let Some(value) = known.or(unlisted) else {
-                let as_graph = Setting::Input.to("graph").then("for the shortest paths");
+                let as_graph = settings::INPUT.to("graph").then("for the shortest paths");
                 let error = invalid_data!("the pair is not listed").or("add it");
                 return Err(error.or(as_graph).or(no_likeness()).at_pair(i, j));
             };

@@ -8,6 +8,7 @@ use sch_io::table::Decimal;
 
 use super::filter::Test;
 use crate::dataset::{Conventions, Description, InputKind, Missing, Repeats};
+use crate::settings;
 
 /// The report names up to this many columns that are not used.
 const MOST_LISTED: usize = 5;
@@ -142,9 +143,9 @@ impl Reading {
     /// Whether an option comes from a model, and so need not act.
     pub(super) fn inherits(&self, setting: Setting) -> bool {
         match setting {
-            Setting::Header => self.inherited.header.is_some(),
-            Setting::Sheet => self.inherited.sheet.is_some(),
-            Setting::Ids => self.inherited.ids.is_some() && self.inherited.ids == self.ids,
+            settings::HEADER => self.inherited.header.is_some(),
+            settings::SHEET => self.inherited.sheet.is_some(),
+            settings::IDS => self.inherited.ids.is_some() && self.inherited.ids == self.ids,
             _ => false,
         }
     }

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use sch_base::resources::budget::reserve;
-use sch_base::suggestions::Setting;
 use sch_base::{Error, Matrix, Result, invalid_data};
 use sch_combinatorial::Tree;
 use sch_io::formats::Records;
@@ -11,6 +10,7 @@ use sch_io::table::{first_repeat, without_padding};
 
 use super::loader::Loader;
 use crate::dataset::{Labels, Objects, select};
+use crate::settings;
 
 pub(super) fn read_series(records: Records<Matrix>, loader: &mut Loader<'_>) -> Result<Objects> {
     let (all, _) = choose(records, loader)?;
@@ -50,7 +50,7 @@ fn require_distinct(ids: &[String], lines: &[u64]) -> Result<()> {
     let id = &ids[again];
     let error =
         invalid_data!("the id {id:?} is on both line {} and line {}", lines[first], lines[again]);
-    Err(error.or("rename or remove one").or(Setting::Ids.to("none").then("to number the records")))
+    Err(error.or("rename or remove one").or(settings::IDS.to("none").then("to number the records")))
 }
 
 /// NaN may pad the end of a series.

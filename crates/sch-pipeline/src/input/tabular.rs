@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, invalid_data};
 use sch_io::formats::{Expected, Format};
@@ -15,6 +14,7 @@ use super::reading::Reading;
 use super::roles::{Frame, Purpose, Role, tabulate};
 use super::{gather, records, rules};
 use crate::dataset::{InputKind, Labels, Missing, Objects, select};
+use crate::settings;
 
 pub(super) fn read(
     cells: Cells,
@@ -42,8 +42,8 @@ pub(super) fn read(
     }
     let ids = frame.ids().map_err(|error| {
         error
-            .or(Setting::Ids.after("name the column of ids with"))
-            .or(Setting::Long.to("OBJECT,KEY,VALUE").then("for a long table"))
+            .or(settings::IDS.after("name the column of ids with"))
+            .or(settings::LONG.to("OBJECT,KEY,VALUE").then("for a long table"))
     })?;
     loader.name_objects(ids, frame.table.rows());
     if !reading.has_rows_of_objects() {
@@ -280,13 +280,13 @@ fn points(frame: Frame, columns: &[usize], loader: &mut Loader<'_>) -> Result<Ob
         let name = frame.table.name(columns[k]);
         if frame.table.number_or_gap(chosen[i], columns[k]).is_ok() {
             error = error
-                .or(Setting::Missing.to("zero").then("if a blank is an absence"))
-                .or(Setting::Missing.to("drop").after(""));
+                .or(settings::MISSING.to("zero").then("if a blank is an absence"))
+                .or(settings::MISSING.to("drop").after(""));
         } else if columns[k] == 0 && frame.is_distinct(0) {
-            error = error.or(Setting::Ids.to(name));
+            error = error.or(settings::IDS.to(name));
         }
-        let without_the_object = Setting::Where.to(format!("id!={}", loader.about.ids[i]));
-        return Err(error.or(without_the_object).or(Setting::Drop.to(name).after("")));
+        let without_the_object = settings::WHERE.to(format!("id!={}", loader.about.ids[i]));
+        return Err(error.or(without_the_object).or(settings::DROP.to(name).after("")));
     }
     finish_matrix(frame.table.into_matrix(&chosen, columns)?, InputKind::Points, loader)
 }

@@ -4,7 +4,6 @@
 //! Files and models give the masses as the last column of each set. This module alone splits them
 //! off, into the field of a [`WeightedSet`].
 
-use sch_base::suggestions::Setting;
 use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Cloud, CloudTransport, Ground, Loss};
 
@@ -13,6 +12,7 @@ use super::compared::Compared;
 use super::fitting::Fitting;
 use super::grounds::GROUND;
 use crate::dataset::Objects;
+use crate::settings;
 use crate::spec::{Arguments, Parameter};
 
 /// `cloud` is `last` for a front end that has put the masses there itself, and must do so for new
@@ -83,7 +83,7 @@ pub(super) fn fit_clouds(
             "its rows are histograms, but {spec} is for sets of points"
         )
         .or("give ground=line or ground=grid")
-        .or(Setting::Group.after("gather the rows into sets with")));
+        .or(settings::GROUP.after("gather the rows into sets with")));
     }
 
     let mut transport = CloudTransport::new(ground_of_points(given)?);

@@ -1,7 +1,6 @@
 //! Preparing the objects, and fitting a measure to them.
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 
 use super::bound::Bound;
@@ -12,6 +11,7 @@ use super::registry::MEASURES;
 use super::totals::note_on_totals;
 use crate::dataset::{Description, Objects};
 use crate::preparation::{Fitted, Steps};
+use crate::settings;
 
 /// A measure that has been fitted to some objects, or else a matrix as it was given.
 pub(crate) struct Fit {
@@ -61,7 +61,7 @@ impl Fit {
             let error = invalid_parameter!(
                 "it gives distances or a kernel already, so {measure} does not apply"
             );
-            return Err(error.or(Setting::Input.to("points").after("to compare its rows, give")));
+            return Err(error.or(settings::INPUT.to("points").after("to compare its rows, give")));
         }
         match objects {
             Objects::Distances(stored) => Ok(Self::of_matrix(Bound::Distances(stored), "as given")),
@@ -136,5 +136,5 @@ fn require_suitable(measure: &Measure, about: &Description) -> Result<()> {
 
 fn suggest_measures(error: Error, is_suitable: fn(&Descriptor) -> bool) -> Error {
     let suitable = MEASURES.iter().filter(|measure| is_suitable(measure));
-    suitable.map(|measure| Setting::Measure.to(measure.name)).fold(error, Error::or)
+    suitable.map(|measure| settings::MEASURE.to(measure.name)).fold(error, Error::or)
 }

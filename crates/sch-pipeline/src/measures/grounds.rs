@@ -3,7 +3,6 @@
 use sch_base::notice::Notice;
 use sch_base::resources::brief::anticipate;
 use sch_base::resources::budget::{Lease, reserve};
-use sch_base::suggestions::Setting;
 use sch_base::text::percent;
 use sch_base::{Matrix, Result, invalid_data};
 use sch_combinatorial::Transport;
@@ -11,6 +10,7 @@ use sch_combinatorial::Transport;
 use super::fitting::Fitting;
 use crate::dataset::{Description, InputKind, Objects, match_names};
 use crate::input::{Reading, load};
+use crate::settings;
 use crate::spec::{Arguments, Auto, Parameter};
 
 /// The ground of a measure that takes histograms alone.
@@ -49,7 +49,7 @@ impl Histograms {
         anticipate(fitting.cx, WORK_PER_GROUND_COST * entries)?;
         if let Some(name) = &fitting.about.gap {
             let error = invalid_data!("the bin {name:?} is empty, which would shift the others");
-            return Err(error.or("fill it with 0").or(Setting::Drop.to(name)));
+            return Err(error.or("fill it with 0").or(settings::DROP.to(name)));
         }
 
         let mut transport = transport_between(bins, fitting)?;

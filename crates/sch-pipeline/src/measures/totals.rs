@@ -2,11 +2,11 @@
 
 use sch_base::Numbers;
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::Rounded;
 
 use super::descriptor::{Descriptor, Totals};
 use crate::dataset::Objects;
+use crate::settings;
 
 /// Totals are uneven if they differ by more than this factor.
 pub(super) const WIDEST_RATIO: f64 = 10.0;
@@ -81,12 +81,12 @@ pub(super) fn note_on_totals(measure: &Descriptor, objects: &Objects) -> Option<
         measure.name
     ));
     if are_counts {
-        let rarefy = Setting::Prepare.to("rarefy:DEPTH");
+        let rarefy = settings::PREPARE.to("rarefy:DEPTH");
         note = note.or(rarefy.after("if they only reflect the effort of sampling, give"));
     }
     if measure.totals != Totals::OfPresences {
         let lead_in = if are_counts { "" } else { "to compare proportions, give" };
-        note = note.or(Setting::Prepare.to("total").after(lead_in));
+        note = note.or(settings::PREPARE.to("total").after(lead_in));
     }
     Some(note)
 }

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, ErrorKind, Result, invalid_data};
 use sch_io::source::{Origin, read_bytes};
 use sch_io::write::{PendingFile, write_gzip};
@@ -13,6 +12,7 @@ use serde::Deserialize;
 use super::fitted::Model;
 use super::migration::migrate;
 use super::wire::{FORMAT, File, LATEST};
+use crate::settings;
 
 /// The keys that every version of the format has.
 #[derive(Deserialize)]
@@ -91,7 +91,7 @@ fn parse(bytes: &[u8], name: &str) -> Result<Model> {
             .or("upgrade it"))
         }
         Err(cause) if String::from_utf8_lossy(bytes).contains(FORMAT) => Err(damaged(cause)),
-        _ => Err(invalid_data!("this is no model").or(Setting::Save.after("make one with"))),
+        _ => Err(invalid_data!("this is no model").or(settings::SAVE.after("make one with"))),
     }
 }
 

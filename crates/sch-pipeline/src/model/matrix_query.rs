@@ -4,7 +4,6 @@
 //! the kind that the matrix held: distances, squared distances or kernel values.
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::text::Rounded;
 use sch_base::{
     Context, CrossDistances, Geometry, Matrix, Result, invalid_data, invalid_parameter,
@@ -13,6 +12,7 @@ use sch_base::{
 use super::fitted::Model;
 use super::reference::{Kept, KeptKernel};
 use crate::dataset::{Dataset, match_names, row_numbers};
+use crate::settings;
 
 /// The share by which rounding may lift a kernel value above the diagonal.
 const HARMLESS_EXCESS: f64 = 0.01;
@@ -27,7 +27,7 @@ pub(super) fn distances(
         return Err(invalid_parameter!(
             "the model was fitted on a matrix, which has no features to be absent"
         )
-        .or(Setting::Absent.after("leave out")));
+        .or(settings::ABSENT.after("leave out")));
     }
     let table = new.objects.densified(cx)?.into_points()?;
     let names = new.description.features.as_deref();

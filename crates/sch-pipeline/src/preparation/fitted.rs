@@ -1,10 +1,10 @@
 //! Steps that have been fitted to some objects, and are ready for others.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_parameter};
 use sch_core::{Preparation, Prepared};
 
 use crate::dataset::{Description, Objects, row_numbers, select};
+use crate::settings;
 
 /// Steps that are ready for other objects.
 #[derive(Clone, Debug, Default)]
@@ -96,7 +96,7 @@ impl Fitted {
             _ => Err(invalid_parameter!(
                 "{first_step} is for rows of numbers, series or sets, which these are not"
             )
-            .or(Setting::Prepare.after("leave out"))),
+            .or(settings::PREPARE.after("leave out"))),
         }
     }
 

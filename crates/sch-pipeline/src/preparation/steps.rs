@@ -4,12 +4,12 @@ use std::fmt;
 
 use sch_base::random::Random;
 use sch_base::spec::Spec;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_core::Preparation;
 
 use super::fitted::Fitted;
 use crate::dataset::{Dataset, Description, Objects};
+use crate::settings;
 
 /// The seed of each draw is itself drawn, from so many.
 const SEEDS_OF_DRAWS: usize = 1 << 50;
@@ -145,7 +145,7 @@ impl Steps {
             return Err(invalid_parameter!(
                 "some of its features are categories, which {self} cannot change"
             )
-            .or(Setting::Prepare.after("leave out")));
+            .or(settings::PREPARE.after("leave out")));
         }
         let seed = Random::stream(seed, u64::from(self.draw)).index(SEEDS_OF_DRAWS) as u64;
         Fitted::of_table(&self.steps, objects, about, seed, cx)

@@ -2,7 +2,6 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::budget::reserve;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{
     Context, Cross, Geometry, Matrix, Pairwise, Result, SquaredDistances, invalid_data,
@@ -14,6 +13,7 @@ use sch_core::internal::Stored;
 use super::saturation::saturated_distances;
 use crate::dataset::Objects;
 use crate::measures::{Bound, CostSpace, Costs, Embedded, Negatives, Rows};
+use crate::settings;
 
 /// The relative error of a kernel that another program has computed in single precision.
 const SINGLE_PRECISION: f64 = 1e-5;
@@ -146,7 +146,7 @@ fn require_none_negative(kernel: &Gram, geometry: Geometry, precision: f64) -> R
                     "the kernel finds them more alike than each is to itself, so their squared distance is negative"
                 )
                 .or("make sure that the matrix is a kernel")
-                .or(Setting::Repair.to("lingoes").then("to set it to 0 and repair the result"))
+                .or(settings::REPAIR.to("lingoes").then("to set it to 0 and repair the result"))
                 .at_pair(j, i));
             }
         }

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data};
 use sch_core::Preparation;
 
 use super::recipe::Recipe;
 use crate::dataset::{Dataset, Description, align_features, new_features};
 use crate::measures::{Measure, NewFeature};
+use crate::settings;
 
 /// Two datasets with the same features, and the recipe for the second.
 pub(crate) struct Paired<'a> {
@@ -80,7 +80,7 @@ impl Obstacle {
         let Some(name) = added.first() else { return Ok(()) };
         let Self { step, reason } = self;
         Err(invalid_data!("{} lacks the feature {name:?}, and {step} {reason}", reference.name)
-            .or(Setting::Drop.after("leave it out with"))
+            .or(settings::DROP.after("leave it out with"))
             .or("fit on both together")
             .within(&new.name))
     }

@@ -5,12 +5,13 @@
 //! its class and its place in a map are arbitrary.
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::{Cause, Setting, Suggestion};
+use sch_base::suggestions::{Cause, Suggestion};
 use sch_base::tiles::evaluate;
 use sch_base::{Context, Error, Geometry, Matrix, Result, Tile, invalid_data};
 
 use crate::dataset::evenly;
 use crate::measures::CostSpace;
+use crate::settings;
 
 /// Below this, a normalised kernel leaves a distance that ties with √2.
 const NEGLIGIBLE: f64 = 1e-12;
@@ -103,6 +104,6 @@ pub(crate) fn saturated_values() -> Notice {
 }
 
 fn suggestions() -> [Suggestion; 2] {
-    let divergence = Setting::Geometry.to(Geometry::Divergence.to_string());
+    let divergence = settings::GEOMETRY.to(Geometry::Divergence.to_string());
     [WIDEN.into(), divergence.then("if there is no triangle")]
 }

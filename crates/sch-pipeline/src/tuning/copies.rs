@@ -5,12 +5,12 @@
 //! holding all equal rows out would hide the very rows that new objects are like.
 
 use sch_base::notice::Notice;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Result};
 use sch_classify::Sampling;
 
 use super::supervision::Supervision;
 use crate::dataset::{Equals, Objects};
+use crate::settings;
 
 /// Fewer copies than this share of the objects cannot move a score by much.
 const LEAST_SHARE: f64 = 0.01;
@@ -61,7 +61,7 @@ impl Copies {
             "{repeats} of the {count} objects {verb} of others, and copies are held out together"
         );
         let note =
-            Notice::note(cause).or(Setting::Units.to("none").then("if they are independent"));
+            Notice::note(cause).or(settings::UNITS.to("none").then("if they are independent"));
         Ok(Some(Self { sampling: Sampling::new().with_units(&units), note }))
     }
 }

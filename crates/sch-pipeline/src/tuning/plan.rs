@@ -1,9 +1,9 @@
 //! The parsed specs of a classifier or a regression, and the slots in them that are to be tuned.
 
 use sch_base::number::Number;
-use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_parameter};
 
+use crate::settings;
 use crate::space::Recipe;
 use crate::spec::{Auto, MethodSpec, compose};
 
@@ -129,7 +129,7 @@ impl Plan {
         if self.landmarks.is_some() && !matches!(self.method, MethodSpec::Ridge(_)) {
             return Err(invalid_parameter!("only ridge takes landmarks, and not {}", self.method)
                 .or("take that method")
-                .or(Setting::Solver.after("leave out")));
+                .or(settings::SOLVER.after("leave out")));
         }
         if self.recipe.steps.repeats().is_some() {
             let is_in_draws = |slot: &Slot| matches!(slot.place, Place::Transform(_));

@@ -3,7 +3,6 @@
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::resources::buffers::Buffers;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, ErrorKind, Result, invalid_parameter};
 use sch_classify::{Estimate, Validation};
 use sch_mds::Solver;
@@ -19,6 +18,7 @@ use crate::confounders::Hypothesis;
 use crate::dataset::{Dataset, Objects, SamplingColumns, Units, design_of_one};
 use crate::measures::Measure;
 use crate::model::{Learned, Model, Reference, Wanted};
+use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
 use crate::spec::MethodSpec;
 
@@ -82,7 +82,7 @@ impl Training {
     pub(crate) fn check(&self) -> Result<()> {
         if self.sampling.strata.is_some() {
             return Err(invalid_parameter!("strata limit shuffles, and a prediction makes none")
-                .or(Setting::Strata.after("leave out")));
+                .or(settings::STRATA.after("leave out")));
         }
         self.named_plan()?.check()
     }

@@ -4,9 +4,9 @@
 mod forms;
 
 use forms::{Fault, Form, Line, cells, is_number};
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Error, Result, invalid_data};
 
+use crate::settings;
 use crate::table::{Cells, Row};
 
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
@@ -122,7 +122,7 @@ impl Opening {
             "line {line}: {cause}; the first line announces a PHYLIP matrix of {} objects, so {suggestion}",
             self.count
         )
-        .or(Setting::Format.to("table").then("if it is a table"))
+        .or(settings::FORMAT.to("table").then("if it is a table"))
     }
 }
 

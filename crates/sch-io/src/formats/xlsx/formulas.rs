@@ -6,11 +6,11 @@
 use std::collections::HashSet;
 
 use calamine::DataRef;
-use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::values::{cell_name, header_above};
 use crate::formats::format::ColumnChoice;
+use crate::settings;
 use crate::table::Row;
 
 /// The text of a formula without a result, in a column that no option uses. Like `#DIV/0!`, it can never
@@ -50,7 +50,7 @@ impl<'a> Formulas<'a> {
         );
         let can_drop = self.choice.is_some_and(|choice| choice.used.is_none());
         Err(match header_above(above, column) {
-            Some(name) if can_drop => error.or(Setting::Drop.to(name)),
+            Some(name) if can_drop => error.or(settings::DROP.to(name)),
             _ => error,
         })
     }

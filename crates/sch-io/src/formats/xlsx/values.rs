@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use calamine::{DataRef, ExcelDateTime};
-use sch_base::suggestions::Setting;
 use sch_base::text::Exact;
 use sch_base::{Result, invalid_data};
 
 use crate::formats::format::{ColumnChoice, Hints};
+use crate::settings;
 use crate::table::{Cell, Decimal, Row};
 
 /// Dates count the days since 1900. A value within that first year is a time without a date.
@@ -88,8 +88,8 @@ fn are_durations(name: &str, choice: &ColumnChoice) -> Result<bool> {
         return Ok(false);
     }
     Err(invalid_data!("the column {name:?} could hold times of day or durations")
-        .or(Setting::Drop.to(name).then("for times of day"))
-        .or(Setting::Features.after("for durations name it among the"))
+        .or(settings::DROP.to(name).then("for times of day"))
+        .or(settings::FEATURES.after("for durations name it among the"))
         .or("give it the format [h]:mm:ss"))
 }
 

@@ -5,7 +5,7 @@
 //! of its columns, so that is tested, on a sample if it would cost much more than the block.
 
 use sch_base::resources::budget::{afford, reserve};
-use sch_base::suggestions::{Setting, Suggestion};
+use sch_base::suggestions::Suggestion;
 use sch_base::{Context, Error, Matrix, Result, invalid_data};
 use sch_core::Rounding;
 use sch_core::internal::ZERO_EIGENVALUE;
@@ -14,6 +14,7 @@ use sch_core::internal::linalg::Cholesky;
 use crate::dataset::evenly;
 use crate::dataset::{Dataset, Objects};
 use crate::preparation::Steps;
+use crate::settings;
 use crate::space::Recipe;
 
 /// The least sample of rows or of a matrix, which takes some milliseconds.
@@ -38,9 +39,9 @@ impl Origin {
     fn cures(self) -> Vec<Suggestion> {
         match self {
             Self::Distances { root_is_euclidean } => {
-                let root = Setting::Transform.to("power:0.5").then("as the first transformation");
-                let repair = Setting::Repair.to("lingoes");
-                let others = Setting::Check.after("compare the repairs with");
+                let root = settings::TRANSFORM.to("power:0.5").then("as the first transformation");
+                let repair = settings::REPAIR.to("lingoes");
+                let others = settings::CHECK.after("compare the repairs with");
                 root_is_euclidean.then_some(root).into_iter().chain([repair, others]).collect()
             }
             Self::Measure => vec![
@@ -48,7 +49,7 @@ impl Origin {
                 "take a measure that is Euclidean by construction".into(),
                 "ask for log-kernel to see its raw values".into(),
             ],
-            Self::Given => vec![Setting::Check.after("find the objects at fault with")],
+            Self::Given => vec![settings::CHECK.after("find the objects at fault with")],
         }
     }
 }

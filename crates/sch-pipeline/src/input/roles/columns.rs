@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_parameter};
 
 use super::frame::{Frame, Role};
 use super::words::{announces_ids, ends_in_id};
 use crate::dataset::Missing;
 use crate::input::reading::{Join, Log, Reading, no_column};
+use crate::settings;
 
 impl Frame {
     /// Gives the input's own table all its roles. The metadata may get another column of ids.
@@ -61,7 +61,7 @@ impl Frame {
         // A pattern to search for may lack the names of its recording's channels.
         let lacks_names = reading.rows_are_times && !self.table.notation.has_header;
         if lacks_names && reading.picked.iter().any(|name| self.require(name).is_err()) {
-            log.cannot_act(Setting::Features, "it has no header to name its channels");
+            log.cannot_act(settings::FEATURES, "it has no header to name its channels");
         } else if reading.picked.is_empty() {
             self.guess_features(reading);
         } else if reading.long.is_empty() {
@@ -85,7 +85,7 @@ impl Frame {
             return Ok(found);
         }
         if !metadata.is_some_and(|frame| frame.has_column(name)) {
-            log.refuse(Setting::Ids, "", no_column(name, &self.names(self.data_columns())));
+            log.refuse(settings::IDS, "", no_column(name, &self.names(self.data_columns())));
         }
         Ok(guess)
     }

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 use sch_io::table::{Cell, Row};
 
 use super::words::announces_ids;
+use crate::settings;
 
 /// The terms for a missing value under QIIME 2's scheme `INSDC:missing`.
 const INSDC_MISSING: [&str; 5] =
@@ -90,7 +90,7 @@ impl Body {
             Some(line) if self.has_plain_ids => {
                 Err(invalid_data!("line {line} starts with #, and could be a comment or an object")
                     .or("put a space after the # of a comment")
-                    .or(Setting::Ids.to("1").then("if it is part of an id")))
+                    .or(settings::IDS.to("1").then("if it is part of an id")))
             }
             _ => Ok(()),
         }

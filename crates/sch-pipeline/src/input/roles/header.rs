@@ -1,10 +1,10 @@
 //! Telling a header from a first row of data.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_data};
 use sch_io::table::{Cell, Row, first_repeat};
 
 use super::words::{announces_ids, names_the_rows};
+use crate::settings;
 
 /// Numbers are compared with those below them only if there are this many rows to compare with.
 const FEWEST_ROWS_BELOW: usize = 2;
@@ -169,8 +169,8 @@ impl FirstRow<'_> {
 
 fn in_doubt(cause: &str) -> Error {
     invalid_data!("{cause}")
-        .or(Setting::Header.to("yes").then("if it is a header"))
-        .or(Setting::Header.to("no").after("").then("if it is data"))
+        .or(settings::HEADER.to("yes").then("if it is a header"))
+        .or(settings::HEADER.to("no").after("").then("if it is data"))
 }
 
 /// Whether the numbers rise or fall in equal steps, as in 400, 410, 420.

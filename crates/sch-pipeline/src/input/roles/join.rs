@@ -1,6 +1,6 @@
 //! Joining the metadata to the objects, and telling which columns hold the ids that join them.
 
-use sch_base::suggestions::{Setting, Suggestion};
+use sch_base::suggestions::Suggestion;
 use sch_base::text::counted;
 use sch_base::{Result, invalid_data};
 
@@ -9,6 +9,7 @@ use super::words::{announces_ids, names_the_rows};
 use crate::dataset::{Description, are_row_numbers};
 use crate::input::ids::match_ids;
 use crate::input::reading::{Join, Reading};
+use crate::settings;
 
 impl Frame {
     /// Gives a table of metadata its ids: the column that the user names, else the usual one, else the first.
@@ -122,9 +123,9 @@ impl Frame {
         };
         if objects.is_numbered && stated.is_none() && self.texts(usual) != *objects.ids {
             return Err(invalid_data!("the objects have no ids by which to join {}", self.name)
-                .or(Setting::Ids.after("name their column with"))
+                .or(settings::IDS.after("name their column with"))
                 .or(by_position())
-                .or(Setting::Ids.to("none").after("").then("if its ids are their row numbers")));
+                .or(settings::IDS.to("none").after("").then("if its ids are their row numbers")));
         }
         let (key, rows) = self.best_key(&objects.ids, usual);
         if stated.is_none() && are_row_numbers(&self.texts(key)) {
@@ -164,7 +165,7 @@ impl Frame {
                     "the ids match both the row numbers of {} and, in another order, its column {name:?}",
                     self.name
                 );
-                return Err(error.or(Setting::Ids.to(name)).or(by_position()));
+                return Err(error.or(settings::IDS.to(name)).or(by_position()));
             }
         }
         Ok(())
@@ -192,7 +193,7 @@ impl Frame {
 }
 
 fn by_position() -> Suggestion {
-    Setting::Join.to("position").after("").then("if their rows are in the same order")
+    settings::JOIN.to("position").after("").then("if their rows are in the same order")
 }
 
 fn count_found(rows: &[Option<usize>]) -> usize {

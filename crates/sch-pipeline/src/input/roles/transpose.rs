@@ -1,13 +1,13 @@
 //! The roles of the columns of a file whose objects are its columns.
 
 use sch_base::resources::budget::reserve;
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::table::{Cell, Row, first_repeat};
 
 use super::header::is_evenly_stepped;
 use super::words::{announces_ids, ends_in_id, names_an_axis, names_the_rows, start_of_shared};
 use crate::input::reading::{Log, Reading};
+use crate::settings;
 
 /// From this many numbers in equal steps, a first column is an axis such as time, and no object.
 const FEWEST_STEPS: usize = 5;
@@ -23,7 +23,7 @@ pub(super) fn transpose(
 ) -> Result<(Option<Row>, Vec<Row>)> {
     if start_of_shared(header.iter().flat_map(Row::texts)).is_some() {
         let error = invalid_parameter!("a shared file has its samples in rows already");
-        return Err(error.or(Setting::Transpose.after("leave out")));
+        return Err(error.or(settings::TRANSPOSE.after("leave out")));
     }
     let width = header.iter().chain(&rows).map(Row::extent).max().unwrap_or(0);
     let size = (width as f64 / 2.0 + 40.0) * rows.len() as f64;

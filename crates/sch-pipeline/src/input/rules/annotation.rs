@@ -6,11 +6,11 @@
 //!
 //! The table has been transposed by now, so each column of the file is a row of the view.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 
 use super::view::{View, as_it_is, is_whole, rises};
 use crate::dataset::{listed, select};
+use crate::settings;
 
 /// The most objects that are tested at each end, and the most samples that they are compared with.
 const EDGE: usize = 8;
@@ -48,8 +48,8 @@ pub(super) fn require_samples(view: &View<'_>) -> Result<()> {
         "the numbers under {} are unlike the other samples, and seem to describe the rows",
         listed(&names)
     );
-    let as_names = Setting::Ids.to(&names[0]).after("").then("if they name them");
-    Err(error.or(Setting::Drop.to(names.join(","))).or(as_names).or(as_it_is()))
+    let as_names = settings::IDS.to(&names[0]).after("").then("if they name them");
+    Err(error.or(settings::DROP.to(names.join(","))).or(as_names).or(as_it_is()))
 }
 
 /// The objects at each end that differ from the samples at the other end.

@@ -12,6 +12,7 @@ use super::view::{View, as_it_is, is_whole};
 use crate::dataset::listed;
 use crate::input::reading::Reading;
 use crate::input::roles::names_the_environment;
+use crate::settings;
 
 /// The columns that are looked at, at each edge.
 const EDGE: usize = 12;
@@ -57,8 +58,8 @@ impl Sign {
     /// The option that gives such a column another role.
     fn setting(self) -> Setting {
         match self {
-            Self::Ids | Self::Covariate => Setting::Ids,
-            Self::Codes | Self::Classes => Setting::Labels,
+            Self::Ids | Self::Covariate => settings::IDS,
+            Self::Codes | Self::Classes => settings::LABELS,
         }
     }
 }
@@ -104,7 +105,7 @@ pub(super) fn require_measurements(view: &View<'_>, reading: &Reading) -> Result
             listed(&others)
         )
     };
-    Err(error.or(Setting::Drop.to(names.join(",")).after("")).or(as_it_is()))
+    Err(error.or(settings::DROP.to(names.join(",")).after("")).or(as_it_is()))
 }
 
 /// The columns near the edges of a table.

@@ -4,11 +4,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_data};
 
 use super::view::{MOST_ROWS, View, as_it_is, is_whole};
 use crate::dataset::Levels;
+use crate::settings;
 
 /// A table with more columns of numbers is not looked at.
 const MOST_COLUMNS: usize = 12;
@@ -121,7 +121,7 @@ fn rise_within_blocks(times: &[f64], object: &Levels) -> bool {
 
 fn refusal(object: &str, key: &str, value: &str) -> Error {
     invalid_data!("this looks like a long table, with a row for each {object:?} and {key:?}")
-        .or(Setting::Long
+        .or(settings::LONG
             .to(format!("{object},{key},{value}"))
             .then("with the objects' column first"))
         .or(as_it_is())

@@ -1,9 +1,9 @@
 //! Square tables: matrices that would pass for points, and similarities that would pass for distances.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Matrix, Result, invalid_data};
 
 use super::view::as_it_is;
+use crate::settings;
 
 /// The rows and columns that are looked at.
 const CORNER: usize = 500;
@@ -40,8 +40,8 @@ pub(in crate::input) fn require_points(matrix: &Matrix) -> Result<()> {
         let error = invalid_data!(
             "the table is square and symmetric with a zero diagonal, so it could be distances or points"
         );
-        let squared = Setting::Input.to("squared").after("");
-        return Err(error.or(Setting::Input.to("distances")).or(squared).or(as_it_is()));
+        let squared = settings::INPUT.to("squared").after("");
+        return Err(error.or(settings::INPUT.to("distances")).or(squared).or(as_it_is()));
     }
     if filled.len() < FEWEST_PAIRS {
         return Ok(());
@@ -61,8 +61,8 @@ pub(in crate::input) fn require_points(matrix: &Matrix) -> Result<()> {
     let nearly_all_agree = 10 * agreeing >= 9 * filled.len();
     if nearly_all_agree || peaks_on_the_diagonal {
         let error = invalid_data!("the table is square and looks like similarities");
-        let identities = Setting::Input.to("identities").after("").then("for percentages");
-        return Err(error.or(Setting::Input.to("kernel")).or(identities).or(as_it_is()));
+        let identities = settings::INPUT.to("identities").after("").then("for percentages");
+        return Err(error.or(settings::INPUT.to("kernel")).or(identities).or(as_it_is()));
     }
     Ok(())
 }
@@ -91,8 +91,8 @@ pub(in crate::input) fn require_no_identities(matrix: &Matrix) -> Result<()> {
         let error =
             invalid_data!("the numbers look like similarities, such as percentages of identity");
         return Err(error
-            .or(Setting::Input.to("identities"))
-            .or(Setting::Input.to("distances").after("")));
+            .or(settings::INPUT.to("identities"))
+            .or(settings::INPUT.to("distances").after("")));
     }
     Ok(())
 }

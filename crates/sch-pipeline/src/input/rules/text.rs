@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use sch_base::suggestions::Setting;
 use sch_base::{Result, invalid_data};
 use sch_io::table::Cell;
 
 use super::view::as_it_is;
 use crate::input::roles::{Frame, Role, names_taxa};
+use crate::settings;
 
 /// The rows that are looked at.
 const SAMPLE: usize = 500;
@@ -29,7 +29,7 @@ pub(in crate::input) fn require_rows_of_objects(frame: &Frame) -> Result<()> {
     if lists_taxa(frame) {
         let error =
             invalid_data!("the rows are taxa or features, so the samples seem to be the columns");
-        return Err(error.or(Setting::Transpose.to("")).or(as_it_is()));
+        return Err(error.or(settings::TRANSPOSE.to("")).or(as_it_is()));
     }
     if let Some(name) = odd_name_of_a_matrix(frame) {
         let error = invalid_data!(
@@ -41,14 +41,14 @@ pub(in crate::input) fn require_rows_of_objects(frame: &Frame) -> Result<()> {
         let error = invalid_data!(
             "the column {ids:?} seems to hold the ids, so the numbers before it may be no features"
         );
-        return Err(error.or(Setting::Drop.to(before.join(","))).or(as_it_is()));
+        return Err(error.or(settings::DROP.to(before.join(","))).or(as_it_is()));
     }
     if lists_pairs(frame) {
         return Err(invalid_data!(
             "this looks like a list of pairs with their distances or similarities"
         )
-        .or(Setting::Format.to("pairs"))
-        .or(Setting::Input.to("graph").after("").then("for the shortest paths"))
+        .or(settings::FORMAT.to("pairs"))
+        .or(settings::INPUT.to("graph").after("").then("for the shortest paths"))
         .or(as_it_is()));
     }
     Ok(())
@@ -166,13 +166,13 @@ pub(in crate::input) fn require_no_lost_columns(
             invalid_data!(
                 "the column {name:?} holds TRUE and FALSE, which may be a feature or groups"
             )
-            .or(Setting::Features.after("list it with the other features in"))
+            .or(settings::FEATURES.after("list it with the other features in"))
         } else {
             continue;
         };
         return Err(error
-            .or(Setting::Drop.to(name))
-            .or(Setting::Labels.to(name).after(""))
+            .or(settings::DROP.to(name))
+            .or(settings::LABELS.to(name).after(""))
             .or(as_it_is()));
     }
     Ok(())

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use sch_base::suggestions::Setting;
 use sch_base::{Error, Result, invalid_data};
 
 use super::view::{View, as_it_is};
+use crate::settings;
 
 /// The entries of each row or column that are compared.
 const ENTRIES: usize = 50;
@@ -69,10 +69,10 @@ impl<'a> Lines<'a> {
         let error = if self.are_objects {
             let id = &about.ids[line];
             invalid_data!("{id:?} is the {summary} of other objects")
-                .or(Setting::Where.to(format!("id!={id}")))
+                .or(settings::WHERE.to(format!("id!={id}")))
         } else {
             let name = about.name_of_feature(line);
-            invalid_data!("{name:?} is the {summary} of other features").or(Setting::Drop.to(name))
+            invalid_data!("{name:?} is the {summary} of other features").or(settings::DROP.to(name))
         };
         error.or(as_it_is())
     }

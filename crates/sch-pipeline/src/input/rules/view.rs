@@ -1,8 +1,9 @@
 //! The numbers of a dataset as the table that they came from.
 
-use sch_base::suggestions::{Setting, Suggestion};
+use sch_base::suggestions::Suggestion;
 
 use crate::dataset::{Dataset, Description, Objects};
+use crate::settings;
 
 /// The rules look at no more rows than this, so their cost does not grow with the table.
 pub(super) const MOST_ROWS: usize = 20_000;
@@ -70,5 +71,5 @@ pub(super) fn rises(numbers: impl Iterator<Item = f64>) -> bool {
 
 /// The suggestion that switches the rules off.
 pub(super) fn as_it_is() -> Suggestion {
-    Setting::Input.to("points").after("").then("to read the table as it is")
+    settings::INPUT.to("points").after("").then("to read the table as it is")
 }

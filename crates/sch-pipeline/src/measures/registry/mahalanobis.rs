@@ -1,6 +1,5 @@
 //! The Mahalanobis distance, of the total covariance or of that within the groups.
 
-use sch_base::suggestions::Setting;
 use sch_base::{Context, Matrix, Result, invalid_data, invalid_parameter};
 use sch_core::{PointSpace, VectorMeasure};
 
@@ -8,6 +7,7 @@ use crate::dataset::{Description, Objects};
 use crate::measures::bound::Bound;
 use crate::measures::descriptor::{Compares, Descriptor, Totals};
 use crate::measures::fitting::Fitting;
+use crate::settings;
 use crate::spec::{Arguments, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -38,7 +38,7 @@ fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
 fn whiten_within_groups(points: Matrix, about: &Description, cx: &Context) -> Result<PointSpace> {
     let Some(labels) = &about.labels else {
         return Err(invalid_parameter!("mahalanobis:within needs groups")
-            .or(Setting::Labels.after("give them with")));
+            .or(settings::LABELS.after("give them with")));
     };
     if let Some(unlabelled) = labels.values.iter().position(String::is_empty) {
         return Err(invalid_data!("it has no label, which mahalanobis:within needs")

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sch_base::suggestions::{Setting, Suggestion};
+use sch_base::suggestions::Suggestion;
 use sch_base::text::counted;
 use sch_base::{Error, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Phylogeny, UniFrac, UniFracSpace};
@@ -12,6 +12,7 @@ use crate::input::read_phylogeny;
 use crate::measures::bound::Bound;
 use crate::measures::descriptor::{Compares, Descriptor, NewFeature, Totals};
 use crate::measures::fitting::Fitting;
+use crate::settings;
 use crate::spec::{Arguments, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
@@ -110,10 +111,10 @@ fn suggestions(
         return Ok(Vec::new());
     }
     let purpose = format!("to {}", effects.join(" and "));
-    let mut suggestions = vec![Setting::Measure.to(arguments.spec()).then(&purpose)];
+    let mut suggestions = vec![settings::MEASURE.to(arguments.spec()).then(&purpose)];
     if lacks_root {
         arguments.set_word(ROOT.key, "written");
-        let as_written = Setting::Measure.to(arguments.spec()).after("");
+        let as_written = settings::MEASURE.to(arguments.spec()).after("");
         suggestions.push(as_written.then("if its outermost node is the root"));
     }
     Ok(suggestions)

@@ -2,7 +2,6 @@
 
 use sch_base::notice::Notice;
 use sch_base::resources::buffers::Buffers;
-use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, invalid_data};
 use sch_combinatorial::{WindowScales, Windows};
@@ -12,6 +11,7 @@ use crate::measures::bound::Bound;
 use crate::measures::descriptor::{Compares, Descriptor};
 use crate::measures::fitting::Fitting;
 use crate::measures::scales::median;
+use crate::settings;
 use crate::spec::{Auto, Parameter};
 
 pub(super) const DIRECTIONS: Parameter =
@@ -51,7 +51,7 @@ fn require_differences(scales: &WindowScales) -> Result<()> {
     if scales.sees_nothing() {
         let error =
             invalid_data!("windows takes its scales from series that differ, and these do not");
-        return Err(error.or("fit it to more series").or(Setting::Measure.to("dtw")));
+        return Err(error.or("fit it to more series").or(settings::MEASURE.to("dtw")));
     }
     Ok(())
 }
@@ -83,7 +83,7 @@ fn require_comparable_ranges(series: &[Matrix]) -> Result<()> {
                 "it spans {times:.0e} times the usual range, so windows takes the other series for flat"
             )
             .or("remove any fill value or spike")
-            .or(Setting::Prepare.to("z").then("to compare shapes alone"))
+            .or(settings::PREPARE.to("z").then("to compare shapes alone"))
             .at_object(i));
         }
     }
