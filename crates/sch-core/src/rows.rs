@@ -17,15 +17,23 @@ pub fn change_rows(
     cx: &Context,
     change: impl Fn(usize, &mut [f64]) + Sync,
 ) -> Result<()> {
+    change_and_map_rows(matrix, cx, change).map(drop)
+}
+
+/// The same, with a result for each row.
+pub fn change_and_map_rows<T: Send>(
+    matrix: &mut Matrix,
+    cx: &Context,
+    change: impl Fn(usize, &mut [f64]) -> T + Sync,
+) -> Result<Vec<T>> {
     let width = matrix.columns().max(1);
     let height = strip_height(width);
     let strips = matrix.as_mut_slice().chunks_mut(height * width).enumerate();
-    parallel::for_each(cx, strips, |(number, strip)| {
-        for (i, row) in (number * height..).zip(strip.chunks_mut(width)) {
-            change(i, row);
-        }
-        Ok(())
-    })
+    let results = parallel::map(cx, strips, |(number, strip)| {
+        let rows = (number * height..).zip(strip.chunks_mut(width));
+        Ok(Vec::from_iter(rows.map(|(i, row)| change(i, row))))
+    })?;
+    Ok(results.into_iter().flatten().collect())
 }
 
 /// A result for each row, from its number and its entries.

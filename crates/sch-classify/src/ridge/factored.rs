@@ -7,12 +7,12 @@ use sch_base::resources::budget::sharing;
 use sch_base::resources::buffers::{Buffers, Counted, Footprint};
 use sch_base::vectors::{dot, largest_magnitude, scale, unit_scale};
 use sch_base::{Context, Matrix, Result};
-use sch_core::internal::Factor;
+use sch_core::internal::{Factor, change_and_map_rows};
 
 use super::dual::admit_exact;
 use super::linear::Linear;
 use super::problem::Problem;
-use super::products::{Form, Formed, Products, map_rows};
+use super::products::{Form, Formed, Products};
 use super::projector::{Filter, Projector, System};
 
 /// Under a penalty below this share of the trace, the rounding in eigenvalues of 0 would show in the predictions.
@@ -87,7 +87,7 @@ impl System for Factored {
         let penalty = penalties[0];
         let mut vectors = cx.matrix((n, n + 1), format_args!("ridge on {n} objects"), "")?;
         self.factor.invert_into(&mut vectors, &sharing(cx, 0.0, 0.0))?;
-        let diagonal = map_rows(&mut vectors, cx, &|i, row| {
+        let diagonal = change_and_map_rows(&mut vectors, &sharing(cx, 0.0, 0.0), |i, row| {
             row[n] = problem.shares[i].sqrt();
             dot(&row[i..n], &row[i..n])
         })?;

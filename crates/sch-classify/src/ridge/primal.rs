@@ -14,8 +14,9 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::vectors::{add_scaled, dot};
 use sch_base::{Context, Matrix, Pairwise, Result};
-use sch_core::internal::add_gram;
-use sch_core::internal::linalg::{EIGEN_COPIES, View, add_product, product, symmetric_eigen};
+use sch_core::internal::linalg::{
+    EIGEN_COPIES, View, add_moments, add_product, product, symmetric_eigen,
+};
 
 use super::landmarks::{self, FEWEST_COMPARED};
 use super::linear::Linear;
@@ -219,7 +220,7 @@ impl Origin<'_> {
                 let objects = share.start + within.start..share.start + within.end;
                 let part = self.coordinates(objects.clone(), strip, means, problem)?;
                 write_starts(&part, strip, width);
-                add_gram(&mut gram, &part);
+                add_moments(gram.as_mut_slice(), 1.0, View::of(&part));
                 let targets = View::of(&problem.centred).rows(objects);
                 add_product(&mut moments, 1.0, View::of(&part).t(), targets, None)?;
                 task.advance(within.len() as u64)?;

@@ -6,7 +6,7 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::tiles::evaluate::symmetric;
 use sch_base::vectors::{dot, unit_scale};
 use sch_base::{Context, Matrix, Pairwise, Result};
-use sch_core::internal::Factor;
+use sch_core::internal::{Factor, change_rows, map_rows};
 
 use super::problem::Problem;
 use super::projector::LEAST_EIGENVALUE;
@@ -45,8 +45,8 @@ pub(super) struct Formed {
 impl Products {
     pub fn new(source: &dyn Pairwise, problem: &Problem<'_>, cx: &Context) -> Result<Self> {
         let Problem { roots, shares, .. } = problem;
-        let mut squared = cx.count(symmetric(source, cx)?);
-        let mean_distances = map_rows(&mut squared, cx, &|_, row| dot(row, shares))?;
+        let squared = cx.count(symmetric(source, cx)?);
+        let mean_distances = map_rows(&squared, &sharing(cx, 0.0, 0.0), |_, row| dot(row, shares))?;
         let dispersion = 0.5 * dot(&mean_distances, shares);
         let offsets = mean_distances.iter().map(|mean| mean - dispersion).collect();
         Ok(Self { squared, offsets, mean_distances, trace: dispersion * dot(roots, roots) })
@@ -74,7 +74,7 @@ impl Products {
 
     pub fn into_form(mut self, form: Form, problem: &Problem<'_>, cx: &Context) -> Result<Formed> {
         let writer = Writer::new(form, &self.offsets, problem);
-        map_rows(&mut self.squared, cx, &|i, row| writer.write(i, row))?;
+        change_rows(&mut self.squared, &sharing(cx, 0.0, 0.0), |i, row| writer.write(i, row))?;
         Ok(Formed { matrix: self.squared.into_inner(), mean_distances: self.mean_distances })
     }
 
@@ -85,11 +85,11 @@ impl Products {
         let form = Form { lift: norm, shift, unit: unit_scale(norm), is_half: true };
         let writer = Writer::new(form, &self.offsets, problem);
         let mut matrix = cx.matrix(self.squared.shape(), "a copy of the scalar products", "")?;
-        map_rows(&mut matrix, cx, &|i, row| {
+        let cx = &sharing(cx, 0.0, 0.0);
+        change_rows(&mut matrix, cx, |i, row| {
             row[..=i].copy_from_slice(&self.squared.row(i)[..=i]);
             writer.write(i, row);
         })?;
-        let cx = &sharing(cx, 0.0, 0.0);
         Ok(Factor::new(matrix.into_inner(), cx)?.is_some())
     }
 }
@@ -112,28 +112,14 @@ impl<'a> Writer<'a> {
     fn write(&self, i: usize, row: &mut [f64]) {
         let Self { form, offsets, roots, constant } = *self;
         let end = if form.is_half { i + 1 } else { row.len() };
-        let (own_offset, own_root) = (offsets[i], roots[i]);
+        let own_offset = offsets[i];
+        let own_root = roots[i];
         for ((entry, offset), root) in row[..end].iter_mut().zip(offsets).zip(roots) {
             let product = constant - 0.5 * (*entry - (own_offset + offset));
             *entry = form.unit * (product * (own_root * root));
         }
         row[i] += form.unit * form.shift;
     }
-}
-
-/// A result for each row, which `work` may change. It gets the row's position too.
-pub(super) fn map_rows<T: Send>(
-    matrix: &mut Matrix,
-    cx: &Context,
-    work: &(dyn Fn(usize, &mut [f64]) -> T + Sync),
-) -> Result<Vec<T>> {
-    let (n, width) = matrix.shape();
-    let height = ENTRIES_OF_A_JOB.div_ceil(width);
-    let jobs = blocks(n, height).zip(matrix.as_mut_slice().chunks_mut(height * width));
-    let results = parallel::map(&sharing(cx, 0.0, 0.0), jobs, |(rows, strip)| {
-        Ok(Vec::from_iter(rows.zip(strip.chunks_mut(width)).map(|(i, row)| work(i, row))))
-    })?;
-    Ok(results.into_iter().flatten().collect())
 }
 
 /// Writes the columns of `source` to the starts of the rows in `target`, which have this `width`.

@@ -28,11 +28,6 @@ const STRIPS_PER_THREAD: usize = 4;
 /// The columns of a tile.
 const TILE_COLUMNS: usize = 768;
 
-/// Adds `rows′·rows` to the lower half of `gram`, on the calling thread.
-pub fn add_gram(gram: &mut Matrix, rows: &Matrix) {
-    add_square(view_mut(gram), 1.0, view(rows).transpose());
-}
-
 /// The factor `L`, in the lower half of a matrix.
 #[derive(Debug)]
 pub struct Factor(Matrix);

@@ -525,12 +525,6 @@ impl Cross for PointQuery<'_> {
         is_euclidean.then_some((&rows.features, &columns.features))
     }
 
-    fn points(&self) -> Option<(&Matrix, &Matrix)> {
-        let Sides::Dense(rows, columns) = &self.sides else { return None };
-        let is_euclidean = self.scaling.formula.is_euclidean() && !self.scaling.is_angular;
-        is_euclidean.then_some((&rows.features, &columns.features))
-    }
-
     fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
         let formula = self.scaling.formula;
         match &self.sides {

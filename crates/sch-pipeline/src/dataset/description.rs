@@ -249,10 +249,12 @@ impl Description {
 
     pub(crate) fn select(&self, chosen: &[usize]) -> Self {
         let mut part = Self { ids: select(&self.ids, chosen).into(), ..self.clone() };
-        part.labels
-            .iter_mut()
-            .for_each(|labels| labels.values = select(&labels.values, chosen).into());
-        part.numbers.iter_mut().for_each(|(_, values)| *values = select(values, chosen));
+        if let Some(labels) = &mut part.labels {
+            labels.values = select(&labels.values, chosen).into();
+        }
+        for (_, values) in &mut part.numbers {
+            *values = select(values, chosen);
+        }
         part.columns = self.columns.iter().map(|column| column.select(chosen)).collect();
         part.columns_at_hand =
             self.columns_at_hand.iter().map(|column| column.select(chosen)).collect();

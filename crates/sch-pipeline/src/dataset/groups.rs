@@ -87,7 +87,9 @@ impl Groups {
     /// The size of each group.
     pub fn sizes(&self) -> Vec<usize> {
         let mut sizes = vec![0; self.names.len()];
-        self.members.iter().for_each(|&group| sizes[group] += 1);
+        for &group in &self.members {
+            sizes[group] += 1;
+        }
         sizes
     }
 
@@ -132,7 +134,9 @@ pub(super) fn require_one_spelling(names: &[String], members: &[usize]) -> Resul
     let respelt = names.iter().find_map(|name| Some((seen.insert(plain(name), name)?, name)));
 
     let mut sizes = vec![0; names.len()];
-    members.iter().for_each(|&group| sizes[group] += 1);
+    for &group in members.iter() {
+        sizes[group] += 1;
+    }
     let groups = Vec::from_iter(names.iter().zip(sizes).take(200));
     let mistyped = || {
         let mut pairs =

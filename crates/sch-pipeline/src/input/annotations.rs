@@ -6,7 +6,7 @@ use sch_io::formats::UNCALCULATED;
 
 use super::reading::no_column;
 use super::roles::{Frame, Role};
-use crate::dataset::{Column, Labels, Levels};
+use crate::dataset::{Column, Ids, Labels, Levels};
 use crate::settings;
 
 /// The most missing ids that a suggestion lists.
@@ -172,7 +172,7 @@ impl Annotations<'_> {
     }
 
     /// Checks that the metadata has a row for each of these objects.
-    pub fn require_rows(&self, chosen: &[usize], ids: &[String]) -> Result<()> {
+    pub fn require_rows(&self, chosen: &[usize], ids: &Ids) -> Result<()> {
         let Some(Side { frame, rows: Rows::Joined(rows) }) = self.0.last() else { return Ok(()) };
         let missing: Vec<&str> =
             chosen.iter().filter(|&&i| rows[i].is_none()).map(|&i| ids[i].as_str()).collect();

@@ -10,7 +10,7 @@ use super::filter::Test;
 use super::reading::{Join, Log, Reading};
 use super::roles::{Frame, Role};
 use super::rules;
-use crate::dataset::{Description, Labels, TOTALS, are_row_numbers, row_numbers};
+use crate::dataset::{Description, Ids, Labels, TOTALS, are_row_numbers};
 use crate::settings;
 
 /// The state of reading one input: the options, and what has been found so far.
@@ -27,7 +27,7 @@ impl Loader<'_> {
     pub fn name_objects(&mut self, ids: Option<Vec<String>>, count: usize) {
         self.about.is_numbered = ids.is_none();
         self.about.counts_rows = ids.as_deref().is_none_or(are_row_numbers);
-        self.about.ids = ids.unwrap_or_else(|| row_numbers(count)).into();
+        self.about.ids = ids.map_or_else(|| Ids::numbered(1..count + 1), Ids::from);
     }
 
     /// Joins the metadata, applies the tests, and takes the labels and other columns. Returns the positions of the
