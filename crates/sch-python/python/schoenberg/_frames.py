@@ -1,7 +1,7 @@
 """The labels and the columns of data frames. pandas, polars and Arrow are never imported."""
 
 import operator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,18 +17,22 @@ PLAIN = frozenset({np.ndarray, list, tuple})
 class Axis:
     """The labels of the rows or of the columns."""
 
-    labels: list[str]
+    given: list[str]
     name: str | None = None
     is_numbered: bool = False
     """Whether the labels are known to be row numbers, as those of a file without ids are."""
-    are_positions: bool = field(default=False, compare=False)
-    """Whether the labels are known to be 0, 1, 2, ..., so that nothing has to go through them."""
+    positions: int = 0
+    """If the labels are 0, 1, 2, ..., how many. None is then given, as most calls need none."""
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(map(str, range(self.positions))) if self.positions else self.given
 
     @cached_property
     def is_default(self) -> bool:
         """Whether they only count, as the index 0, 1, 2, ... that pandas gives to everything."""
-        places = map(str, range(len(self.labels)))
-        counts = self.are_positions or all(map(operator.eq, self.labels, places))
+        places = map(str, range(len(self.given)))
+        counts = all(map(operator.eq, self.given, places))
         return self.is_numbered or (counts and self.name is None)
 
     @property
@@ -39,13 +43,13 @@ class Axis:
     @cached_property
     def ids(self) -> list[str]:
         """The labels, unless they repeat."""
-        are_distinct = self.are_positions or len(set(self.labels)) == len(self.labels)
+        are_distinct = len(set(self.given)) == len(self.given)
         return self.labels if are_distinct else []
 
     @property
     def own_ids(self) -> list[str]:
         """The ids, unless the native module would number the objects in the same way."""
-        return [] if self.are_positions else self.ids
+        return [] if self.positions else self.ids
 
     def reorders(self, other: "Axis") -> bool:
         """Whether it has the labels of the other, in another order."""
@@ -84,11 +88,10 @@ def rows_of(data: Any) -> Axis:
     if is_pandas(data):
         index = data.index
         name = None if index.name is None else str(index.name)
-        are_positions = getattr(type(index), "step", None) is not None and (
-            (index.start, index.step) == (0, 1)
-        )
-        labels = range(len(index)) if are_positions else index.tolist()
-        return Axis(list(map(str, labels)), name, are_positions=are_positions)
+        is_range = hasattr(type(index), "step")
+        if is_range and (index.start, index.step) == (0, 1):
+            return Axis([], name, positions=len(index))
+        return Axis(list(map(str, index.tolist())), name)
     return Axis([str(label) for label in data.ids]) if is_distance_matrix(data) else UNLABELLED
 
 
