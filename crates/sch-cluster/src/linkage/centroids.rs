@@ -30,6 +30,8 @@ const SIZE_PER_POINT: f64 = (4 * LISTED + 12) as f64;
 const ENOUGH_CANDIDATES: usize = 3;
 /// It looks farther by this share, which keeps those that tie with them clear of the bound.
 const MARGIN: f64 = 1e-9;
+/// A scan passes over about this many centroids in the time that two comparisons of single pairs take.
+const SLOTS_PER_PAIR: usize = 32;
 /// The fewest operations of a thread's part in a search. The searches follow so closely that the threads stay awake.
 const LEAST_PART: f64 = 2e5;
 
@@ -166,6 +168,13 @@ impl<'a> Centroids<'a> {
         Ok(())
     }
 
+    /// The clusters that may be within `limit` of one, and few others.
+    fn candidates_within(&self, cluster: usize, limit: f64) -> Vec<usize> {
+        let centroid = centred(self.points, &self.offsets, &self.mean, cluster);
+        let bands = Bands::new(self.points.columns(), [centroid].into_iter());
+        Isa::detect().run(Within { centroids: self, cluster, bands, limit })
+    }
+
     /// Lists those clusters of a panel that are within the bound, of the `lanes` whose bits are set.
     #[inline(never)]
     fn offer(&self, first_slot: usize, mut lanes: u64, cluster: usize, list: &mut Shortlist) {
@@ -245,6 +254,36 @@ impl Routine for Scan<'_> {
     }
 }
 
+/// See [`Centroids::candidates_within`].
+struct Within<'a> {
+    centroids: &'a Centroids<'a>,
+    cluster: usize,
+    bands: Bands,
+    limit: f64,
+}
+
+impl Routine for Within<'_> {
+    type Output = Vec<usize>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Vec<usize> {
+        let Self { centroids, cluster, bands, limit } = self;
+        let wide: Wide<S> = Several(simd);
+        let inverse_size = centroids.inverse_sizes[cluster];
+        let mut candidates = Vec::new();
+        for (panel, clusters) in centroids.cluster_in_slot.chunks(Wide::<S>::LANES).enumerate() {
+            let [squared, ..] = centroids.panels.lower_bounds(wide, panel, &bands, 0);
+            let of_panel = wide.load(&centroids.inverse_size_in_slot[panel * Wide::<S>::LANES..]);
+            let mut lanes = squared.le((of_panel + inverse_size) * (0.5 * limit)).bits();
+            while lanes != 0 {
+                candidates.extend(clusters.get(lanes.trailing_zeros() as usize));
+                lanes &= lanes - 1;
+            }
+        }
+        candidates
+    }
+}
+
 struct Search<'a> {
     centroids: Centroids<'a>,
     /// They name clusters as those were when they were listed.
@@ -305,12 +344,23 @@ impl Search<'_> {
         end: usize,
         forest: &Forest,
     ) -> Option<Neighbour> {
-        let others = (forest.first..end).filter(|&other| other != tip && forest.sizes[other] > 0.0);
-        let neighbour = |cluster| Neighbour {
-            cluster,
-            dissimilarity: self.centroids.dissimilarity(tip, cluster),
+        let within = |cluster: usize| {
+            let dissimilarity = self.centroids.dissimilarity(tip, cluster);
+            (cluster != tip && dissimilarity <= limit)
+                .then_some(Neighbour { cluster, dissimilarity })
         };
-        others.map(neighbour).find(|other| other.dissimilarity <= limit)
+        // If a great many tie, one is among the first.
+        let early = end.min(forest.first + self.centroids.cluster_in_slot.len() / SLOTS_PER_PAIR);
+        let mut first =
+            (forest.first..early).filter(|&other| forest.sizes[other] > 0.0).find_map(within);
+        if first.is_none() && early < end {
+            for candidate in self.centroids.candidates_within(tip, limit) {
+                if candidate < first.map_or(end, |first| first.cluster) {
+                    first = within(candidate).or(first);
+                }
+            }
+        }
+        first
     }
 }
 
