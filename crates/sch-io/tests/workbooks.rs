@@ -82,7 +82,7 @@ fn formulas_without_true_results_are_refused_unless_they_are_dropped() {
         let line = format!("a|{result}");
         let bytes = workbook(&["id|area", &line, &line], &[], settings);
         assert_refused(opened(bytes.clone()), "the formula in B2 has never been calculated");
-        assert_refused(with_choice(&bytes, &dropping("other")), "Drop area");
+        assert_refused(with_choice(&bytes, &dropping("other")), "setting drop area");
         assert!(with_choice(&bytes, &dropping("area")).is_ok());
     }
 }

@@ -16,7 +16,7 @@ fn map(stress: Stress, features: usize, moved: usize, shift: f64, seed: u64) -> 
 fn two_groups_a_small_group_and_an_outlier_collapse_a_map() -> Result<()> {
     for (moved, seed) in [12, 4, 1].into_iter().zip(0..) {
         let error = map(Stress::ordinal(2), 8, moved, 20.0, seed).unwrap_err().to_string();
-        assert!(error.contains("collapses") && error.contains("Stress metric"), "{error}");
+        assert!(error.contains("collapses") && error.contains("setting stress metric"), "{error}");
         assert!(map(Stress::metric(2), 8, moved, 20.0, seed)?.stress() < 0.1);
     }
     Ok(())

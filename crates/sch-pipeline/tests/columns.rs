@@ -46,9 +46,9 @@ fn objects_without_ids_are_joined_only_as_the_user_says() {
     check(read_with(table, "ids:none", shuffled), "1/a=0.5 2/b=1.5");
     check(read_with(table, "position", shuffled), "1/b=0.5 2/a=1.5");
     // pandas counts from 0, so a join to row numbers would be off by one.
-    refused(read_with(table, "", Some(",soil\n0,a\n1,b\n2,c\n")), "Join position");
+    refused(read_with(table, "", Some(",soil\n0,a\n1,b\n2,c\n")), "setting join position");
     let bare = Some("depth,soil\n3.5,a\n3.5,b\n");
-    refused(read_with("id,x\np,0.5\nq,1.5\n", "", bare), "Join position");
+    refused(read_with("id,x\np,0.5\nq,1.5\n", "", bare), "setting join position");
     check(read_with(table, "position", bare), "1/a=0.5 2/b=1.5");
     refused(read_with("x\n0.5\n", "position", bare), "has 2 rows to join by position");
 }

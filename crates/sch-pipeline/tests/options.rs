@@ -19,7 +19,7 @@ fn objects_are_picked_before_their_numbers_are_checked() {
     ] {
         assert_eq!(common::shown(&read_with(table, tests, metadata).unwrap()), objects);
     }
-    refused(read_with(table, "", metadata), "Where id!=b");
+    refused(read_with(table, "", metadata), "setting where id!=b");
     refused(read_with(table, "where:soil=q,qq", metadata), "no object has \"qq\"");
     refused(read_with(table, "where:soil<3", metadata), "object \"a\": its \"soil\" is \"p\"");
     refused(read_with(table, "where:depth>9", metadata), "no object is left");
@@ -62,7 +62,7 @@ fn a_long_table_gives_features_or_series() {
 #[test]
 fn repeated_records_are_combined_as_the_user_says() {
     let records = "pond,taxon,n\np,a,3\np,b,1\nq,a,4\np,a,6\n";
-    refused(read(records, "long:pond,taxon,n"), "Repeats sum");
+    refused(read(records, "long:pond,taxon,n"), "setting repeats sum");
     check(read(records, "long:pond,taxon,n repeats:sum"), "p=9,1 q=4,0");
     check(read(records, "long:pond,taxon,n repeats:mean"), "p=4.5,1 q=4,0");
     check(read("u,t,v\na,1,3\na,1.0,5\na,2,0\n", "long:u,t,v series repeats:mean"), "a=4,0");
@@ -72,7 +72,7 @@ fn repeated_records_are_combined_as_the_user_says() {
 #[test]
 fn missing_values_are_settled_as_the_user_says() {
     let counts = "id,x,y,z\na,1,,\nb,NA,2,\nc,3,4,\n";
-    refused(read(counts, ""), "Missing zero");
+    refused(read(counts, ""), "setting missing zero");
     check(read(counts, "missing:zero"), "a=1,0,0 b=0,2,0 c=3,4,0");
     assert_eq!(common::shown(&read(counts, "missing:drop").unwrap()), "c=3,4");
     refused(read(counts, "missing:interpolate"), "only series");

@@ -49,13 +49,13 @@ fn numbers_that_name_the_objects_are_no_feature() {
         assert_eq!(read(&text, "ids:Trap").unwrap().description.features.unwrap().len(), 6);
     }
     let plink = "4100217 4100217 0.1 -0.2\n1822093 1822093 0.3 0.4\n5370411 5370411 -0.5 0.1\n2954128 2954128 0.2 0.2\n";
-    is_doubted(plink, "", "Drop 1,2");
+    is_doubted(plink, "", "setting drop 1,2");
 }
 
 #[test]
 fn the_codes_of_a_design_are_no_features() {
     let design = ["Site=1 1 1 1 1 1 2 2 2 2 2 2", "Month=5 5 5 8 8 8", "Year=2021", "Plot=1 2 3"];
-    is_doubted(&with_counts(&design), "", "Drop Site,Month,Year,Plot");
+    is_doubted(&with_counts(&design), "", "setting drop Site,Month,Year,Plot");
     check(read(with_counts(&design), "drop:Site,Month,Year,Plot"), "1=0,");
     for code in [
         "Block=4 4 4 4 4 9 9 9 2 2 2 2",
@@ -95,10 +95,10 @@ fn covariates_and_classes_are_no_features() {
 fn what_describes_the_rows_is_no_sample() {
     let genes = "gene=g1 g2 g3 g4 g5 g6 g7 g8 g9 g10 g11 g12";
     for (annotations, words) in [
-        (&["Chr=2L", "Length=1200 640 2900 310 1750"][..], "Drop Length"),
+        (&["Chr=2L", "Length=1200 640 2900 310 1750"][..], "setting drop Length"),
         (
             &["Start=0 5 10 15 20 25 30 35 40 45 50 55", "End=5 10 15 20 25 30 35 40 45 50 55 60"],
-            "Drop Start,End",
+            "setting drop Start,End",
         ),
     ] {
         is_doubted(&with_counts(&[&[genes], annotations].concat()), "transpose", words);
@@ -118,7 +118,7 @@ fn samples_agree_with_each_other_however_deep_they_are() {
         format!("g{k},{},{}\n", 200 + random.index(3000), counts.join(","))
     };
     let table = format!("gene,Length,deep,a,b,c\n{}", String::from_iter((0..60).map(&mut gene)));
-    is_doubted(&table, "transpose", "Drop Length,");
+    is_doubted(&table, "transpose", "setting drop Length,");
     check(read(&table, "transpose drop:Length"), "deep=");
 }
 
@@ -129,11 +129,11 @@ fn other_layouts_are_no_tables_of_points() {
         ("a,b,c\n1,0.9,0.1\n0.8,1,0.15\n0.2,0.1,1\n", "similarities"),
         ("0,0,0\n3.5,0,0\n4,5.5,0\n", "zeros on one side"),
         ("A\tA\t0\t0\nB\tA\t0.03\t0\nC\tA\t0.2\t1e-20\nC\tB\t0.19\t1e-24\n", "list of pairs"),
-        ("plot,taxon,cover\ns1,a,3\ns1,b,1\ns2,b,4\ns2,c,2\n", "Long plot,taxon,cover"),
+        ("plot,taxon,cover\ns1,a,3\ns1,b,1\ns2,b,4\ns2,c,2\n", "setting long plot,taxon,cover"),
         ("a,b,d,e\np,q,0.1,7\nq,r,0.4,9\ns,t,0.2,3\n", "list of pairs"),
-        (",p,q\nOTU_1,1,2\nOTU_2,3,0\nOTU_3,4,4\n", "Transpose"),
-        ("ASV,p,q\nx,1,2\ny,3,0\nz,4,4\n", "Transpose"),
-        ("name,p,q,lineage\nx,1,2,k__A; p__B\ny,3,0,k__A\nz,4,4,k__C\n", "Transpose"),
+        (",p,q\nOTU_1,1,2\nOTU_2,3,0\nOTU_3,4,4\n", "setting transpose"),
+        ("ASV,p,q\nx,1,2\ny,3,0\nz,4,4\n", "setting transpose"),
+        ("name,p,q,lineage\nx,1,2,k__A; p__B\ny,3,0,k__A\nz,4,4,k__C\n", "setting transpose"),
     ] {
         is_doubted(text, "", words);
     }
@@ -143,7 +143,7 @@ fn other_layouts_are_no_tables_of_points() {
     };
     let records =
         format!("pond,depth,taxon,n\n{}", String::from_iter((0..60).chain([7]).map(record)));
-    is_doubted(&records, "", "Long pond,taxon,n");
+    is_doubted(&records, "", "setting long pond,taxon,n");
 }
 
 #[test]

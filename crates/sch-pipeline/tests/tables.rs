@@ -131,7 +131,7 @@ fn a_first_row_that_may_be_either_is_refused() {
         "0,1,2\n5,3,7\n2,2,9\n",
         "400.5,402.1,403.8\n0.2,0.4,0.1\n0.3,0.5,0.1\n",
     ] {
-        refused(read(text, ""), "Header yes");
+        refused(read(text, ""), "setting header yes");
         assert!(read(text, "header:yes").is_ok(), "{text}");
     }
     check(read("0\n0.25\n4\n", ""), "1=0 2=0.25");
