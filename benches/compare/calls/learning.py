@@ -296,8 +296,8 @@ def kernel_predictions(draw: Draw) -> Contest:
         f"{len(new)} from {shape(points)}",
         ours=lambda: ours.predict(new),
         peers={"KernelRidge": lambda: peer.predict(new)},
-        gap=centring_gap,
-        tolerance=0.05,
+        # The peer has no free intercept, which shows at new points.
+        gap=None,
     )
 
 

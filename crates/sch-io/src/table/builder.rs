@@ -88,7 +88,8 @@ impl<'a> Builder<'a> {
         let cells = rows.len() * self.width();
         self.overhead += rows.len() as f64 * self.row_size;
         let size = (self.values.len() + cells) as f64 + self.overhead;
-        let what = format_args!("reading {} rows", first_row + rows.len());
+        let total = first_row + rows.len();
+        let what = format_args!("reading {total} rows");
         reserve(self.cx, size, what, "take a sample")?;
 
         let jobs = (cells / CELLS_PER_JOB).clamp(1, JOBS_PER_THREAD * self.cx.threads());
