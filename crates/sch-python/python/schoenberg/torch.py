@@ -144,8 +144,9 @@ class _Costs(torch.autograd.Function):
 
 def _shape_in_pairs(tensor: Any, gradient: Any, mapped_axes: int) -> tuple[int, ...]:
     """The shape of a tensor, with an axis of length 1 for the pairs if its gradient has one."""
-    shape = tuple(tensor.shape)
-    return shape[:mapped_axes] + (1,) * (gradient.ndim - tensor.ndim) + shape[mapped_axes:]
+    shape: tuple[int, ...] = tuple(tensor.shape)
+    pairs = () if gradient.ndim == tensor.ndim else (1,)
+    return shape[:mapped_axes] + pairs + shape[mapped_axes:]
 
 
 class _Final(torch.autograd.Function):
