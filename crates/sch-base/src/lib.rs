@@ -6,6 +6,7 @@
 //! It holds what needs no matrix product or decomposition, so that a crate which depends on it
 //! alone does not build `faer`. Its features `faer` and `ndarray` only add conversions of matrices.
 
+pub mod buffers;
 mod costs;
 mod distances;
 mod matrices;

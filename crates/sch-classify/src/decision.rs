@@ -10,6 +10,8 @@ use crate::training::{FitTo, PerFit, Training};
 
 /// Scores within this share of the highest differ from it only by rounding.
 pub(crate) const TIE: f64 = 1e-11;
+/// How far rounding can move the scores of ridge, which are about 1.
+pub(crate) const RIDGE_ROUNDING: f64 = 1e-9;
 
 /// Writes the scores that a fitted object gets from one of the fits.
 pub(crate) type FittedScores<'a> = dyn Fn(FitTo, usize, &mut [f64]) + 'a;

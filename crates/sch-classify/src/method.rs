@@ -1,7 +1,7 @@
 //! The parameters of a classifier or a regressor.
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;

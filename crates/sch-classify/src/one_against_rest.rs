@@ -9,10 +9,10 @@ use sch_base::{Context, Matrix, Pairwise, Result};
 
 use crate::accuracy::Accuracy;
 use crate::calibration::ScoreKind;
-use crate::decision::{Assessed, Classes, shift_and_level};
+use crate::decision::{Assessed, Classes, RIDGE_ROUNDING, shift_and_level};
 use crate::estimate::Validation;
 use crate::ridge::{Assessment, Loss, Ridge, Solution};
-use crate::rule::{RIDGE_ROUNDING, Rule, Trial};
+use crate::rule::{Rule, Trial};
 
 /// Scores with so many times the error of the classes' shares are no estimates of probabilities.
 const OVERFITTED: f64 = 1.1;

@@ -3,12 +3,9 @@
 use sch_base::vectors::largest_magnitude;
 
 use crate::accuracy::Accuracy;
-use crate::decision::TIE;
+use crate::decision::{RIDGE_ROUNDING, TIE};
 use crate::neighbours::{self, Neighbours};
 use crate::ridge::Linear;
-
-/// How far rounding can move the scores of ridge, which are about 1.
-pub(crate) const RIDGE_ROUNDING: f64 = 1e-9;
 
 /// How a model treats tied distances and tied scores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The lower half of a source in memory, for distances that are too costly to compute twice.
 
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::budget::afford;
-use sch_base::resources::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::TILE_ROWS;

@@ -12,8 +12,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::simd::{Isa, MOST_LANES, Routine, Simd};
 use sch_base::{Context, Matrix, Pairwise, Result};

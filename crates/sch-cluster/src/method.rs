@@ -7,8 +7,8 @@
 
 use std::ops::RangeInclusive;
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, room};
-use sch_base::resources::buffers::Buffers;
 use sch_base::text::counted;
 use sch_base::tiles::evaluate::square_size;
 use sch_base::{

@@ -7,7 +7,7 @@
 //! One side is packed in [`Panels`], with a point in each lane. The other is in [`Bands`] of a few points, each of
 //! which meets a whole panel at a time.
 
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 use sch_base::simd::{Aligned, Arithmetic, Isa, Lanes, MOST_LANES, Several, Simd};
 use sch_base::{Result, unrolled};
 

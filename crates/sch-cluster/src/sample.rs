@@ -1,8 +1,8 @@
 //! The sample of the objects on which restarts and numbers of clusters are tried.
 
+use sch_base::buffers::{Buffers, Footprint};
 use sch_base::random::Random;
 use sch_base::resources::budget::{reserve, room};
-use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::resources::parallel;
 use sch_base::tiles::evaluate::{TILE_ROWS, reduce_rows, symmetric};
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, Tile};

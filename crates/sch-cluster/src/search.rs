@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use sch_base::buffers::Buffers;
 use sch_base::random::Random;
 use sch_base::resources::budget::afford;
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::resources::task::{Task, silent};
 use sch_base::{Context, ErrorKind, Matrix, Pairwise, Result};

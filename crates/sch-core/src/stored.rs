@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::{Context, Cross, Guarantee, Matrix, Pairwise, Result, SquaredDistances, Tile};
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, reserve, sharing};
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Cross, Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
 

@@ -6,8 +6,8 @@
 //! That form would lose digits in a feature whose mean is far above its deviation. Such a feature is filled for most
 //! of the weight, and so is centred beforehand.
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, reserve, sharing};
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::vectors::{add_scaled, dot, largest_magnitude};

@@ -1,7 +1,7 @@
 //! Refusing work before it starts.
 //!
 //! Memory is counted in `f64` values, and work in arithmetic operations. What a step allocates counts
-//! itself, through [`buffers`](super::buffers). This module is for forecasts: before its work begins, a
+//! itself, through [`buffers`](crate::buffers). This module is for forecasts: before its work begins, a
 //! step calls [`reserve`] with the peak that it expects, and [`afford`] with its operations.
 
 use std::fmt::Display;

@@ -2,7 +2,6 @@
 
 pub mod brief;
 pub mod budget;
-pub mod buffers;
 pub(crate) mod context;
 pub mod memory;
 pub mod parallel;

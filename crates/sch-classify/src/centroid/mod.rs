@@ -8,8 +8,8 @@
 mod held_out;
 
 use held_out::{AllCentroids, SetDistances, from_first};
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{reserve, sharing};
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::tiles::evaluate::{reduce_rows, square_size};
 use sch_base::vectors::{add_scaled, scale, squared_distance};

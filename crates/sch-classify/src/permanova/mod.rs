@@ -17,8 +17,8 @@ use std::borrow::Cow;
 pub use comparison::Comparison;
 use distances::GroupedDistances;
 pub use pairs::PairTest;
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, holding};
-use sch_base::resources::buffers::Buffers;
 use sch_base::tiles::evaluate::{square_size, symmetric};
 use sch_base::{
     Context, Error, ErrorKind, Guarantee, Matrix, Pairwise, Result, SquaredDistances, invalid_data,

@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 use sch_base::resources::memory::zeroed;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::vectors::{dot, largest_magnitude, unit_scale};

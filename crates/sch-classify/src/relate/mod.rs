@@ -14,8 +14,8 @@ use std::borrow::Cow;
 
 use entries::{Centring, Entries};
 use exact::Coefficients;
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, reserve, sharing};
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::simd::Isa;
 use sch_base::tiles::evaluate::{square_size, symmetric};

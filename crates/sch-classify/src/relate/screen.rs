@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 use sch_base::resources::parallel;
 use sch_base::simd::{Aligned, Lanes, MOST_LANES, Simd, packed};
 use sch_base::{Context, Result};

@@ -16,8 +16,7 @@ use sch_core::internal::linalg::{View, product};
 use super::held_out::{Cost, FEWEST_PAIRS, HeldSets, Part};
 use super::problem::Problem;
 use super::projector::{Filter, Projector};
-use crate::decision::least_tied;
-use crate::rule::RIDGE_ROUNDING;
+use crate::decision::{RIDGE_ROUNDING, least_tied};
 use crate::sampling::folds::Partition;
 use crate::training::{PerFit, Place, Training};
 

@@ -1,8 +1,8 @@
 //! Ridge from all the eigenpairs of the weighted scalar products, of which the negative ones are dropped. One
 //! decomposition serves every penalty. The notation is that of the [parent module](super).
 
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::budget::{afford, reserve, sharing};
-use sch_base::resources::buffers::{Buffers, Counted};
 use sch_base::settings;
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};

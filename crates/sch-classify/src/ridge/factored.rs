@@ -3,8 +3,8 @@
 //! Let `A = LL′` be the weighted scalar products plus `P·I`, with the unit vector `s` along `√w` lifted to the
 //! eigenvalue `c`. If no eigenvalue is negative, `G/P = A⁻¹ − ss′/(c + P)`. So `V` is `L⁻ᵀ` with `s` as a last column.
 
+use sch_base::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::budget::sharing;
-use sch_base::resources::buffers::{Buffers, Counted, Footprint};
 use sch_base::vectors::{dot, largest_magnitude, scale, unit_scale};
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::{Factor, change_and_map_rows};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, room, sharing};
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel::blocks;
 use sch_base::resources::task::{Task, silent};
 use sch_base::tiles::evaluate::{fill, listed_rows};

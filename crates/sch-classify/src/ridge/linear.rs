@@ -1,7 +1,7 @@
 //! Scores that are linear in the squared distances.
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, sharing};
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::tiles::SomeColumns;
 use sch_base::vectors::{add_scaled, dot};
@@ -10,7 +10,7 @@ use sch_bernstein::Transform;
 use sch_core::internal::linalg::{View, add_product, product, row_products};
 use sch_core::{PointSpace, VectorMeasure};
 
-use super::primal::weighted_means;
+use super::strips::weighted_means;
 
 /// The points that go through a product at a time.
 const STRIP: usize = 512;

@@ -24,6 +24,7 @@ mod problem;
 mod products;
 mod projector;
 mod small_sets;
+mod strips;
 
 use std::ops::RangeInclusive;
 

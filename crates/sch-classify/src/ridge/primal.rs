@@ -8,8 +8,8 @@
 
 use std::ops::Range;
 
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::budget::{afford, reserve, sharing};
-use sch_base::resources::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::vectors::{add_scaled, dot};
@@ -22,9 +22,8 @@ use super::landmarks::{self, FEWEST_COMPARED};
 use super::linear::Linear;
 use super::problem::Problem;
 use super::projector::{Filter, LEAST_EIGENVALUE, Projector, System, filtered};
+use super::strips::{STRIP, share_of_a_thread, weighted_means};
 
-/// The objects that go through a product at a time.
-const STRIP: usize = 384;
 /// The numbers that an object takes for its weight, its unit and its fold.
 const PER_OBJECT: f64 = 20.0;
 /// With fewer objects than this for each coordinate, the dual is no slower and loses fewer digits.
@@ -271,35 +270,6 @@ fn admit(
     reserve(cx, of_axes + size * (count + 5.0 * columns + PER_OBJECT), what, suggestion)?;
     afford(cx, size * count * (6.0 * count + 100.0 * columns), what, suggestion)?;
     cx.matrix((n, width + 1), what, suggestion)
-}
-
-/// The consecutive objects that each thread sums over.
-fn share_of_a_thread(objects: usize, cx: &Context) -> usize {
-    objects.div_ceil(cx.threads()).max(STRIP)
-}
-
-/// The means of the first `width` columns. They are counted from the heaviest row, so that a constant column has
-/// exactly that mean.
-pub(super) fn weighted_means(
-    rows: &Matrix,
-    width: usize,
-    shares: &[f64],
-    cx: &Context,
-) -> Result<Vec<f64>> {
-    let n = shares.len();
-    let heaviest = (0..n).max_by(|&i, &j| shares[i].total_cmp(&shares[j])).unwrap_or(0);
-    let anchor = &rows.row(heaviest)[..width];
-    let cx = &sharing(cx, 0.0, width as f64);
-    let parts = parallel::map(cx, blocks(n, share_of_a_thread(n, cx)), |objects| {
-        let mut sums = vec![0.0; width];
-        for i in objects {
-            for ((sum, value), start) in sums.iter_mut().zip(rows.row(i)).zip(anchor) {
-                *sum += shares[i] * (value - start);
-            }
-        }
-        Ok(sums)
-    })?;
-    Ok((0..width).map(|k| anchor[k] + parts.iter().map(|sums| sums[k]).sum::<f64>()).collect())
 }
 
 /// A row for each root: that times the values less their means. The rows of `values` start `stride` apart.

@@ -1,7 +1,7 @@
 //! The weighted scalar products `√w·B·√w`, where `B` is `−½D` centred with the weights `w`.
 
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::budget::sharing;
-use sch_base::resources::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::tiles::evaluate::symmetric;
 use sch_base::vectors::{dot, unit_scale};

@@ -8,9 +8,9 @@
 
 use std::ops::Range;
 
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::random::Random;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::simd::{Arithmetic, Isa, Routine, Several, Simd};
 use sch_base::vectors::mean_row;

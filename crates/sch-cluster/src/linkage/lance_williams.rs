@@ -7,8 +7,8 @@
 //! A merge changes one entry of every row. Writing that column would miss the cache at each step, so a row is brought
 //! up to date only when it is next read, from its own entries. Now and then, the threads update all the rows.
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::{Context, Pairwise, Result};
 

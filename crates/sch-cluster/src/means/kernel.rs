@@ -3,7 +3,7 @@
 //! Huygens' identity gives the squared distance from the object `i` to the centroid of `m` objects: it is
 //! `(Σⱼ Dᵢⱼ − P/m)/m`, where `j` runs over the cluster, and `P` is the sum of `D` over the cluster's pairs.
 
-use sch_base::resources::buffers::{Buffers, Counted};
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::{Context, Matrix, Pairwise, Result};
 

@@ -10,7 +10,6 @@
 mod kernel;
 mod points;
 mod relocation;
-mod screen;
 mod stages;
 
 pub(crate) use kernel::KernelCentroids;

@@ -5,9 +5,9 @@
 //!
 //! Where a few far points make up much of the objective, no sample tells which run is best, and all go on.
 
+use sch_base::buffers::Buffers;
 use sch_base::random::Random;
 use sch_base::resources::budget::{reserve, room, sharing};
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::{Context, Matrix, Result};
 

@@ -1,8 +1,8 @@
 //! Coordinates for a sample of the objects, whatever their distances: classical MDS, with a little jitter.
 
+use sch_base::buffers::Buffers;
 use sch_base::random::Random;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Guarantee, Matrix, Pairwise, Result, SquaredDistances};
 use sch_core::{PointSpace, VectorMeasure};
 use sch_mds::Mds;

@@ -3,9 +3,9 @@
 //! With `q_x(θ, b)` the mean of the `b`-th quantile bin of a set's projection on the direction `θ`,
 //! `D(x, y)` is the mean of `(q_x(θ, b) − q_y(θ, b))²` over all `θ` and `b`.
 
+use sch_base::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::brief::anticipate;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::parallel::blocks;
 use sch_base::simd::{Aligned, Isa, MOST_LANES, Routine, Simd};
 use sch_base::{Context, Matrix, Result, invalid_data};

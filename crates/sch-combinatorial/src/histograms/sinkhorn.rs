@@ -2,8 +2,8 @@
 //!
 //! The plans come from [`entropic`], and the barycentres from [`debiased`].
 
+use sch_base::buffers::{Buffers, Footprint};
 use sch_base::resources::budget::{afford, reserve, sharing};
-use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::resources::parallel;
 use sch_base::simd::Isa;
 use sch_base::{Context, Cost, Result, invalid_parameter};

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::{Lease, reserve, room};
-use sch_base::resources::buffers::Footprint;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::text::Exact;
 use sch_base::{Context, Result, SparseMatrix, invalid_data};

@@ -12,7 +12,7 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{Accum, MatMut, MatRef, Par};
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::{Context, Matrix, Result};

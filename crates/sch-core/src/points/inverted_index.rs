@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::{reserve, room};
-use sch_base::resources::buffers::Footprint;
 use sch_base::resources::parallel::blocks;
 use sch_base::tiles::evaluate::TILE_COLUMNS;
 use sch_base::vectors::{dot, total};

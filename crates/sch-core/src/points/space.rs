@@ -6,8 +6,8 @@
 
 use std::borrow::Cow;
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Buffers;
 use sch_base::search::{Search, Wanted};
 use sch_base::simd::Isa;
 use sch_base::vectors::{

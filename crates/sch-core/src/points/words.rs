@@ -4,7 +4,7 @@
 //! [`panels`](super::panels), and are exact.
 
 use bytemuck::cast_slice;
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::simd::{Aligned, Isa, Lanes, Simd, Term};
 use sch_base::{Context, Result, unrolled};

@@ -5,8 +5,8 @@ mod rarefy;
 use std::fmt;
 use std::str::FromStr;
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Footprint;
 use sch_base::simd::math::ln_1p;
 use sch_base::simd::{Arithmetic, Elementwise, Isa, Lanes, map_in_place};
 use sch_base::spec::Spec;

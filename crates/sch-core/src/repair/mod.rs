@@ -9,8 +9,8 @@ mod repaired;
 pub use choice::Repair;
 pub use repaired::Repaired;
 use repaired::Rule;
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::holding;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Guarantee, Matrix, Result, SquaredDistances};
 
 use crate::algebra::linalg::{Eigen, ZERO_EIGENVALUE};

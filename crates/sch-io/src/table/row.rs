@@ -1,6 +1,6 @@
 //! One row of cells.
 
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 
 use super::cell::Cell;
 

@@ -1,7 +1,7 @@
 //! The rows of a file. Every format of tables gives these.
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Footprint;
 use sch_base::resources::task::Task;
 use sch_base::{Context, Result};
 

@@ -11,10 +11,10 @@ mod pairs;
 
 use objective::Objective;
 use pairs::Pairs;
+use sch_base::buffers::Buffers;
 use sch_base::minimise::{Stop, minimise};
 use sch_base::random::Random;
 use sch_base::resources::budget::{afford, reserve, sharing};
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;

@@ -5,8 +5,8 @@
 
 use std::str::FromStr;
 
+use sch_base::buffers::Footprint;
 use sch_base::notice::Notice;
-use sch_base::resources::buffers::Footprint;
 use sch_base::text::counted;
 use sch_base::{Context, Error, Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};
 use sch_core::Weights;

@@ -4,8 +4,8 @@
 //! and the measure's own average where it has one, such as DBA under `dtw`. Otherwise it is the medoid: the member
 //! of least mean loss.
 
+use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
-use sch_base::resources::buffers::Buffers;
 use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::{self, reduce_rows};
 use sch_base::vectors::{add_scaled, scale};

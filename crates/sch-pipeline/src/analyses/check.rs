@@ -1,7 +1,7 @@
 //! All the checks of some distances, and a trial of each repair that they need.
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::holding;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Error, ErrorKind, Result, SquaredDistances, invalid_parameter};
 use sch_core::internal::admit_spectrum;
 use sch_core::{Diagnosis, MetricVerdict, Repair, Verdict, check_metric};

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::room;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Pairwise, Result};
 use sch_cluster::{Clustering, Merge, Method, Origin, Table, adjusted_rand};
 use sch_mds::Map;

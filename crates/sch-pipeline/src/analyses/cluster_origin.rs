@@ -1,7 +1,7 @@
 //! What the test for clusters is told about the making of the distances.
 
+use sch_base::buffers::{Buffers, Footprint};
 use sch_base::resources::budget::room;
-use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::{Context, Cross, ErrorKind, Geometry, Matrix, Result};
 use sch_cluster::ValleyTest;
 

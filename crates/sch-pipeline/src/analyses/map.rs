@@ -1,7 +1,7 @@
 //! A map of the objects: by classical scaling (principal coordinates), constrained (db-RDA), or of least stress.
 
+use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
-use sch_base::resources::buffers::Buffers;
 use sch_base::text::counted;
 use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_classify::{Anova, Design, Formula, Permanova};

@@ -1,8 +1,8 @@
 //! The best mapping between two objects, or the expected one.
 
+use sch_base::buffers::Footprint;
 use sch_base::notice::Notice;
 use sch_base::resources::budget::{holding, reserve};
-use sch_base::resources::buffers::Footprint;
 use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::ExpectedMapping;
 use serde::{Serialize, Serializer};

@@ -5,8 +5,8 @@ mod definiteness;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use sch_base::buffers::{Buffers, Footprint};
 use sch_base::resources::budget::holding;
-use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::suggestions::Cause;
 use sch_base::tiles::evaluate::{Form, rows_as, symmetric_as};
 use sch_base::{Context, Error, Geometry, Matrix, Quantity, Result, invalid_parameter};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use sch_base::resources::buffers::Buffers;
+use sch_base::buffers::Buffers;
 use sch_base::resources::parallel;
 use sch_base::tiles::evaluate::Form;
 use sch_base::{Context, CrossDistances, Matrix, Result};

@@ -3,8 +3,8 @@
 //! The tests are [`Permanova`]'s. This module picks the objects and the groups, refuses what would mislead the
 //! tests, and lets them share one matrix.
 
+use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data};
 use sch_classify::{
     Anova, Comparison, FTest, Formula, Order, PairTest, Permanova, TermTest, Variable,

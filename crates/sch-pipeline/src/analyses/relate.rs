@@ -2,9 +2,9 @@
 //!
 //! The tests are [`Relate`]'s. This module joins the inputs by id, and refuses what would mislead the tests.
 
+use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::resources::buffers::Buffers;
 use sch_base::text::{counted, did_you_mean};
 use sch_base::{Context, Pairwise, Result, SquaredDistances, invalid_data, invalid_parameter};
 use sch_classify::{Relate, Relation};

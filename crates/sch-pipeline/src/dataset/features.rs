@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sch_base::resources::buffers::Buffers;
+use sch_base::buffers::Buffers;
 use sch_base::text::composed;
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_io::table::first_repeat;

@@ -3,7 +3,7 @@
 use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 
 /// The numbers that a short text takes in memory, with its place in the list.
 const TEXT_SIZE: usize = 7;

@@ -1,7 +1,7 @@
 //! The kinds of object that an input can hold.
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Footprint;
 use sch_base::{
     Context, Error, Matrix, Pairwise, Result, SparseMatrix, invalid_data, invalid_parameter,
 };

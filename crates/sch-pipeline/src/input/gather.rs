@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Buffers;
 use sch_base::suggestions::Setting;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, SparseMatrix, invalid_data, invalid_parameter};

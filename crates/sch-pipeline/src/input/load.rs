@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sch_base::resources::buffers::Buffers;
+use sch_base::buffers::Buffers;
 use sch_base::{Context, Result, invalid_data, invalid_parameter};
 use sch_io::formats::{ColumnChoice, Content, Expected, Format, Hints, Opened, open};
 use sch_io::source::Origin;

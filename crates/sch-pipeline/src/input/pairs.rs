@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use sch_base::resources::buffers::Buffers;
+use sch_base::buffers::Buffers;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, SquaredDistances, invalid_data};
 use sch_io::formats::Format;

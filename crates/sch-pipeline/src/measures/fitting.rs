@@ -1,8 +1,8 @@
 //! What a measure has at hand while it is fitted.
 
+use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
 use sch_base::resources::brief::anticipate_reading;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Matrix, Result, invalid_data};
 use sch_core::{PointSpace, VectorMeasure};
 

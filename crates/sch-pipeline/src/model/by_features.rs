@@ -1,7 +1,7 @@
 //! Placing new rows on an untransformed map of rows by their features, without any distance to the reference set.
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::room;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Matrix, Pairwise, Result, invalid_data};
 use sch_core::PointSpace;
 use sch_core::internal::Scaling;

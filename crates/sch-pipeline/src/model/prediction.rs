@@ -8,9 +8,9 @@ use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use sch_base::buffers::{Buffers, Footprint};
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::tiles::evaluate;
 use sch_base::{Context, Cross, CrossDistances, Matrix, Result, invalid_data};
 use sch_classify::{Accuracy, Errors};

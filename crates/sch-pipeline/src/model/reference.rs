@@ -4,8 +4,8 @@ use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::{holding, reserve};
-use sch_base::resources::buffers::Footprint;
 use sch_base::{Context, Result};
 use sch_core::internal::copy_of;
 

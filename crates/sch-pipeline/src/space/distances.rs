@@ -1,8 +1,8 @@
 //! Objects with their distances.
 
+use sch_base::buffers::{Buffers, Footprint};
 use sch_base::notice::Notice;
 use sch_base::resources::budget::holding;
-use sch_base::resources::buffers::{Buffers, Footprint};
 use sch_base::text::Rounded;
 use sch_base::tiles::evaluate::symmetric;
 use sch_base::{

@@ -1,7 +1,7 @@
 //! The mean of the final squared distances over repeated rarefying.
 
+use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, holding};
-use sch_base::resources::buffers::Buffers;
 use sch_base::resources::task::{Task, silent};
 use sch_base::vectors::add_scaled;
 use sch_base::{Context, Matrix, Result};

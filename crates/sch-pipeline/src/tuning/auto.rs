@@ -1,8 +1,8 @@
 //! The measures, transformation and method that suit each kind of object.
 
+use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
 use sch_base::number::Number;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, Error, ErrorKind, Matrix, Pairwise, Result};
 use sch_classify::{Method, Transform};
 use sch_core::{GowerSpace, PointSpace, VectorMeasure};

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::OnceLock;
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::{holding, room, thread_overhead};
-use sch_base::resources::buffers::Footprint;
 use sch_base::resources::parallel;
 use sch_base::resources::task::{Task, silent};
 use sch_base::{Context, Matrix, Pairwise, Result, SquaredDistances};

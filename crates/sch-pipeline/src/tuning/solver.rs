@@ -1,7 +1,7 @@
 //! Whether ridge is exact, or on how many landmarks it works.
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::room;
-use sch_base::resources::buffers::Footprint;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_core::internal::linalg::EIGEN_COPIES;
 use sch_mds::Solver;

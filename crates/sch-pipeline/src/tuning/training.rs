@@ -1,8 +1,8 @@
 //! Training on either kind of target: choosing the measures, tuning each, and keeping the best.
 
+use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
 use sch_base::number::Number;
-use sch_base::resources::buffers::Buffers;
 use sch_base::{Context, ErrorKind, Result, invalid_parameter};
 use sch_classify::{Estimate, Validation};
 use sch_mds::Solver;

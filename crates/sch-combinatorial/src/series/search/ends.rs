@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sch_base::resources::buffers::{Buffers, Counted};
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::parallel;
 use sch_base::{Context, Matrix, Result};
 

@@ -15,7 +15,7 @@
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use sch_base::resources::buffers::{Buffers, Counted, Footprint};
+use sch_base::buffers::{Buffers, Counted, Footprint};
 use sch_base::search::{Effort, Found, Margin, Search, Shortlist, Wanted};
 use sch_base::simd::{Isa, Lanes, Routine, Simd, Summing, Term};
 use sch_base::vectors::{dot, unit_scale};

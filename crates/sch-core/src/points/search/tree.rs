@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use sch_base::resources::buffers::{Buffers, Counted, Footprint};
+use sch_base::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::search::{Effort, Found, Near, Search, Shortlist};
 use sch_base::simd::{Aligned, Arithmetic, Isa, Lanes, Routine, Several, Simd};

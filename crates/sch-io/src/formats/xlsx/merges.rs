@@ -1,8 +1,8 @@
 //! Merged cells. A range stores its value only in its first cell, and shows it for all of them.
 
 use calamine::Dimensions;
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::reserve;
-use sch_base::resources::buffers::Footprint;
 use sch_base::{Context, Result};
 
 use crate::table::Row;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use sch_base::resources::buffers::Footprint;
+use sch_base::buffers::Footprint;
 use sch_base::{Result, invalid_data};
 use sch_io::table::{Cell, Table, first_repeat};
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use sch_base::buffers::Footprint;
 use sch_base::resources::budget::{holding, reserve};
-use sch_base::resources::buffers::Footprint;
 use sch_base::text::counted;
 use sch_base::{Context, Error, Result, invalid_data};
 use sch_io::table::{Builder, Cell, Cells, Notation, Row, Table};

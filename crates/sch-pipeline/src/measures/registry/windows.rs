@@ -1,7 +1,7 @@
 //! Sliced transport between the windows of time series.
 
+use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
-use sch_base::resources::buffers::Buffers;
 use sch_base::text::counted;
 use sch_base::{Matrix, Result, invalid_data};
 use sch_combinatorial::{WindowScales, Windows};

@@ -1,13 +1,15 @@
 //! Centroids of points.
 
+mod screen;
+
 use std::ops::Range;
 
-use sch_base::resources::buffers::{Buffers, Counted};
+use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::vectors::squared_distance;
 use sch_base::{Context, Matrix, Result};
 
-use super::screen::Screen;
+use self::screen::Screen;
 use super::{Judge, MOST_SWEEPS, Move, joining_factor, leaving_factor};
 use crate::labels::{cluster_count, cluster_sizes};
 use crate::loops::{sum_of, vectorised};

@@ -11,9 +11,9 @@ use std::ops::Range;
 use sch_base::simd::{Arithmetic, Isa, Lanes, Routine, Several, Simd};
 use sch_base::{Matrix, Result};
 
-use super::points::PointCentroids;
-use super::{Judge, Move, joining_factor, leaving_factor};
+use super::PointCentroids;
 use crate::loops::{minimum, positions_at_most};
+use crate::means::{Judge, Move, joining_factor, leaving_factor};
 use crate::panels::{BAND, Bands, Panels, WIDEST_PANEL, Wide};
 use crate::ties::first_least_within;
 

@@ -6,10 +6,10 @@
 use std::fmt::Display;
 use std::ops::{Deref, DerefMut};
 
-use super::budget::{Lease, VALUE_BYTES, holding, reserve};
-use super::context::Context;
 use crate::matrices::{Matrix, SparseMatrix};
 use crate::messages::error::Result;
+use crate::resources::budget::{Lease, VALUE_BYTES, holding, reserve};
+use crate::resources::context::Context;
 
 /// Something that knows how much memory it holds.
 pub trait Footprint {
