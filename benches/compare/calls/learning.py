@@ -12,6 +12,7 @@ from sklearn.datasets import load_digits
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge, RidgeClassifier, RidgeClassifierCV, RidgeCV
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestCentroid
 from sklearn.pipeline import make_pipeline
@@ -20,7 +21,7 @@ from sklearn.svm import SVC, SVR
 
 from schoenberg import DistanceClassifier, DistanceRegressor
 
-from .contest import Command, Contest, Draw, excess, row
+from .contest import Command, Contest, Draw, excess, relative_gap, row
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -286,6 +287,16 @@ def centroid(draw: Draw) -> Contest:
     )
 
 
+def with_intercept(peer: KernelRidge, targets: Floats, new: Floats) -> Any:
+    """Its predictions with a free intercept b, where (K + alpha I) a + b = y and sum(a) = 0."""
+    system = rbf_kernel(peer.X_fit_, gamma=peer.gamma) + peer.alpha * np.eye(len(targets))
+    of_targets = np.linalg.solve(system, targets)
+    of_ones = np.linalg.solve(system, np.ones(len(targets)))
+    intercept = of_targets.sum() / of_ones.sum()
+    coefficients = of_targets - intercept * of_ones
+    return rbf_kernel(new, peer.X_fit_, gamma=peer.gamma) @ coefficients + intercept
+
+
 @row("predict-kernel-ridge")
 def kernel_predictions(draw: Draw) -> Contest:
     points, targets = numbers(draw, draw.count(small=200, large=1500), draw.about(20))
@@ -296,8 +307,8 @@ def kernel_predictions(draw: Draw) -> Contest:
         f"{len(new)} from {shape(points)}",
         ours=lambda: ours.predict(new),
         peers={"KernelRidge": lambda: peer.predict(new)},
-        # The peer has no free intercept, which shows at new points.
-        gap=None,
+        # The peer has no free intercept, so the answer is checked against the closed form.
+        gap=lambda found, _: relative_gap(found, with_intercept(peer, targets, new)),
     )
 
 
