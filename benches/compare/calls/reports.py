@@ -134,13 +134,17 @@ def gain(bench: Bench, row: Row) -> str | None:
 
 
 def growth(bench: Bench, row: Row) -> str | None:
-    """The time and the memory of the command, at its usual size and at ten times that."""
-    steps = []
+    """The processor time and the memory of the command, at one size and at ten times that."""
+    runs = []
     for scale in (bench.scale, GROWTH * bench.scale):
         contest = replace(bench, scale=scale).draw(row, is_large=True)
         if not (bench.sch and contest.command):
             return None
         with Workspace(bench.sch, contest.command) as workspace:
-            run = workspace.run(THREADS)
-        steps.append(f"{run.seconds:7.3f} s {run.peak_mib:5.0f} MiB")
-    return f"{row.name:30} {' -> '.join(steps)}  {contest.shape}"
+            runs.append(workspace.run_once(THREADS))
+    usual, larger = runs
+    return (
+        f"{row.name:30} {larger.processor_seconds:7.2f} s "
+        f"{larger.processor_seconds / usual.processor_seconds:6.1f}x  {larger.peak_mib:6.0f} MiB "
+        f"{larger.peak_mib / usual.peak_mib:5.1f}x  {contest.shape}"
+    )

@@ -20,6 +20,8 @@ LONG_SECONDS = 1.5
 ENOUGH_SECONDS = 0.25
 """Calls are repeated until they have taken this long together."""
 LEAST_REPEATS = 2
+MOST_RUNS = 4
+"""Of a command, and of what a peer would do with its files."""
 SETTLING_SECONDS = 0.12
 """The threads of OpenBLAS and OpenMP spin for a while after a call, and would slow the next."""
 
@@ -84,26 +86,43 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.temporary.cleanup()
 
+    def remove_outputs(self) -> None:
+        """Some file systems flush a file that replaces another, which a first run does not pay."""
+        for path in self.folder.iterdir():
+            if path.name not in self.command.files:
+                path.unlink()
+
+    def fastest_seconds(self, call: Side) -> float:
+        """The fastest of as many runs as the command gets."""
+        seconds: list[float] = []
+        while len(seconds) < MOST_RUNS and sum(seconds) < LONG_SECONDS:
+            self.remove_outputs()
+            seconds.append(once(call).seconds)
+        return min(seconds)
+
     def reading_seconds(self) -> float:
         """What a peer would take to read the files."""
-        return once(lambda: [read(self.folder / name) for name in self.command.files]).seconds
+        paths = [self.folder / name for name in self.command.files]
+        return self.fastest_seconds(lambda: [read(path) for path in paths])
 
     def writing_seconds(self, answer: Any) -> float:
         """What a peer would take to save its answer, if the command saves one."""
         if "-o out.npy" in self.command.arguments:
-            return once(lambda: np.save(self.folder / "peer.npy", answer)).seconds
+            return self.fastest_seconds(lambda: np.save(self.folder / "out.npy", answer))
         if "-o out.csv" in self.command.arguments and isinstance(answer, np.ndarray):
-            return once(lambda: pd.DataFrame(answer).to_csv(self.folder / "peer.csv")).seconds
+            frame = pd.DataFrame(answer)
+            return self.fastest_seconds(lambda: frame.to_csv(self.folder / "out.csv"))
         return 0
 
     def run(self, threads: int) -> Process:
-        """The fastest of up to three runs."""
+        """The fastest of several runs."""
         runs = [self.run_once(threads)]
-        while len(runs) < 3 and sum(run.seconds for run in runs) < LONG_SECONDS:
+        while len(runs) < MOST_RUNS and sum(run.seconds for run in runs) < LONG_SECONDS:
             runs.append(self.run_once(threads))
         return min(runs, key=lambda run: run.seconds)
 
     def run_once(self, threads: int) -> Process:
+        self.remove_outputs()
         words = [str(self.sch), *self.command.arguments.split(), "--threads", str(threads)]
         launch = [sys.executable, "-S", "-c", LAUNCHER, *words]
         done = subprocess.run(launch, cwd=self.folder, capture_output=True, text=True, check=False)
