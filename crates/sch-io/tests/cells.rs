@@ -69,6 +69,27 @@ fn quotes_follow_csv_and_r() {
     assert_refused(rows(opened("x,y\n1,\"b\n5,c\n6,\"d\n")), "line 2: a quote");
 }
 
+/// A quote or a space takes a line off the quick path.
+#[test]
+fn plain_lines_give_the_cells_of_quoted_and_padded_ones() {
+    const CELLS: [&str; 5] = ["", "7", "#a", "-1.25e3", "C:\\d"];
+    let mut lines = Vec::new();
+    for a in CELLS {
+        for b in CELLS {
+            lines.extend(CELLS.map(|c| [a, b, c]));
+        }
+    }
+    let read = |form: fn(&str) -> String| {
+        let rows_below = lines.iter().map(|cells| cells.map(form).join(",") + "\n");
+        rows(opened("x,y,z\n".to_owned() + &String::from_iter(rows_below))).unwrap()
+    };
+    let plain = read(str::to_owned);
+    // The header stands in the place of the one empty row.
+    assert_eq!(plain.len(), lines.len());
+    assert_eq!(plain, read(|cell| format!("\"{cell}\"")));
+    assert_eq!(plain, read(|cell| format!(" {cell} ")));
+}
+
 #[test]
 fn phylip_gives_the_cells_of_a_named_matrix() {
     check("3\na\nb 3\nc 4 5\n", &["|a|b|c", "a|0", "b|3|0", "c|4|5|0"]);

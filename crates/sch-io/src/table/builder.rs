@@ -1,12 +1,15 @@
-//! The one way to make a table: from rows of cells, with a range of columns for each thread.
+//! The one way to make a table: from batches of rows.
+//!
+//! The threads first parse the cells, with a range of rows for each. Then each takes a range of columns,
+//! and notes what those hold. So a column meets its cells in order, however many threads there are.
 
 use foldhash::HashMap;
 use sch_base::resources::budget::reserve;
 use sch_base::resources::parallel;
 use sch_base::{Context, Matrix, Result, invalid_data};
 
-use super::cell::Decimal;
 use super::column::Column;
+use super::entry::{Kind, entry_of};
 use super::row::Row;
 use super::store::{Notation, Table, nan_for};
 
@@ -19,7 +22,7 @@ const LABEL_SIZE: f64 = 10.0;
 const MOST_COLUMNS_OF_LABELS: usize = 3;
 /// Fewer cells than this are read sooner than a thread wakes up.
 const CELLS_PER_JOB: usize = 1 << 13;
-/// With a few jobs for each thread, a slow column holds up less.
+/// With a few jobs for each thread, a slow one holds up less.
 const JOBS_PER_THREAD: usize = 4;
 
 /// Makes a table from batches of rows.
@@ -93,42 +96,78 @@ impl<'a> Builder<'a> {
         reserve(self.cx, size, what, "take a sample")?;
 
         let jobs = (cells / CELLS_PER_JOB).clamp(1, JOBS_PER_THREAD * self.cx.threads());
-        let width = self.width().div_ceil(jobs).max(1);
-        let decimal = self.notation.decimal;
-        let ranges = self.columns.chunks_mut(width).enumerate();
-        let strips = parallel::map(self.cx, ranges, |(job, columns)| {
-            Ok(Strip::read(columns, job * width, rows, first_row, decimal))
-        })?;
-
-        let has_others = strips.iter().any(|strip| strip.has_others);
-        for (i, row) in rows.iter().enumerate() {
-            for strip in &strips {
-                self.values.extend_from_slice(&strip.values[i * strip.width..][..strip.width]);
-            }
-            if has_others {
-                self.keep_others(row);
-            }
-            self.places.push(row.line);
+        if cells > 0 {
+            let kinds = self.parse(rows, jobs)?;
+            self.note(rows, &kinds, jobs)?;
         }
-        self.overhead += strips.iter().map(|strip| strip.size_of_text).sum::<f64>();
+        self.places.extend(rows.iter().map(|row| row.line));
         Ok(())
     }
 
-    /// Keeps the texts of the last row that are no numbers, unless their column does.
-    fn keep_others(&mut self, row: &Row) {
-        let start = self.values.len() - self.width();
-        for (k, (value, column)) in self.values[start..].iter_mut().zip(&self.columns).enumerate() {
-            if !value.is_nan() || column.written.is_some() {
-                continue;
+    /// Appends the values of these rows, and returns the kind of each cell.
+    fn parse(&mut self, rows: &[&Row], jobs: usize) -> Result<Vec<Kind>> {
+        let width = self.width();
+        let start = self.values.len();
+        let decimal = self.notation.decimal;
+        self.values.resize(start + rows.len() * width, 0.0);
+        let mut kinds = vec![Kind::Empty; rows.len() * width];
+        let height = rows.len().div_ceil(jobs);
+        let places =
+            self.values[start..].chunks_mut(height * width).zip(kinds.chunks_mut(height * width));
+        parallel::for_each(self.cx, rows.chunks(height).zip(places), |(rows, (values, kinds))| {
+            for (i, row) in rows.iter().enumerate() {
+                for k in 0..width {
+                    let (kind, value) = entry_of(row.text(k), decimal);
+                    kinds[i * width + k] = kind;
+                    values[i * width + k] = value.unwrap_or(nan_for(0));
+                }
             }
-            let text = row.text(k);
-            let position = self.others.get(text).copied().unwrap_or_else(|| {
-                self.overhead += 14.0 + text.len() as f64 / 8.0;
-                self.others.insert(text.to_owned(), self.others.len());
-                self.others.len() - 1
-            });
-            *value = nan_for(position);
+            Ok(())
+        })?;
+        Ok(kinds)
+    }
+
+    /// Tells the columns of the cells that have just been parsed, and keeps the texts that are needed.
+    fn note(&mut self, rows: &[&Row], kinds: &[Kind], jobs: usize) -> Result<()> {
+        let width = self.width();
+        let first_row = self.places.len();
+        let values = &self.values[first_row * width..];
+        let decimal = self.notation.decimal;
+        // Each job fetches every row, so there are no more jobs than threads.
+        let span = width.div_ceil(jobs.min(self.cx.threads()));
+        let ranges = self.columns.chunks_mut(span).zip(parallel::blocks(width, span));
+        let texts = parallel::map(self.cx, ranges, |(columns, range)| {
+            let mut texts = Texts::default();
+            for (i, row) in rows.iter().enumerate() {
+                for (k, column) in range.clone().zip(&mut *columns) {
+                    let (kind, value) = (kinds[i * width + k], values[i * width + k]);
+                    column.add((kind, value), || row.text(k), first_row + i, decimal);
+                    if column.written.is_some() {
+                        texts.size += 1.0 + row.text(k).len() as f64 / 4.0;
+                    } else if value.is_nan() && kind != Kind::Empty {
+                        texts.others.push((i, k));
+                    }
+                }
+            }
+            Ok(texts)
+        })?;
+        for Texts { size, others } in texts {
+            self.overhead += size;
+            for (i, k) in others {
+                self.values[(first_row + i) * width + k] = self.keep_other(rows[i].text(k));
+            }
         }
+        Ok(())
+    }
+
+    /// Keeps a text that is no number, and returns the NaN that stands for it.
+    fn keep_other(&mut self, text: &str) -> f64 {
+        let position = self.others.get(text).copied().unwrap_or_else(|| {
+            self.overhead += 14.0 + text.len() as f64 / 8.0;
+            self.others.insert(text.to_owned(), self.others.len());
+            self.others.len() - 1
+        });
+        nan_for(position)
     }
 
     /// The table.
@@ -151,40 +190,11 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// The values of some rows in a range of columns.
-struct Strip {
-    width: usize,
-    /// Row after row. A cell that is no number counts as empty here.
-    values: Vec<f64>,
-    /// Whether such a cell has a text that its column does not keep.
-    has_others: bool,
-    /// The memory of the texts that the columns have kept, in units of 8 bytes.
-    size_of_text: f64,
-}
-
-impl Strip {
-    fn read(
-        columns: &mut [Column],
-        first_column: usize,
-        rows: &[&Row],
-        first_row: usize,
-        decimal: Option<Decimal>,
-    ) -> Self {
-        let width = columns.len();
-        let values = Vec::with_capacity(rows.len() * width);
-        let mut strip = Self { width, values, has_others: false, size_of_text: 0.0 };
-        for (position, row) in (first_row..).zip(rows) {
-            for (k, column) in (first_column..).zip(&mut *columns) {
-                let text = row.text(k);
-                let value = column.add(text, position, decimal);
-                if column.written.is_some() {
-                    strip.size_of_text += 1.0 + text.len() as f64 / 4.0;
-                } else if value.is_none() && !text.is_empty() {
-                    strip.has_others = true;
-                }
-                strip.values.push(value.unwrap_or(nan_for(0)));
-            }
-        }
-        strip
-    }
+/// The texts of a batch in a range of columns.
+#[derive(Default)]
+struct Texts {
+    /// The memory of those that the columns have kept, in units of 8 bytes.
+    size: f64,
+    /// The row and the column of each other cell that is filled, but has no value.
+    others: Vec<(usize, usize)>,
 }

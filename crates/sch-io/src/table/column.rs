@@ -1,12 +1,17 @@
 //! What is known of a column, besides its numbers.
 
+use std::borrow::Cow;
+
 use sch_base::text::composed;
 
-use super::cell::{Cell, Decimal, truth_value, ungrouped};
+use super::cell::{Decimal, ungrouped};
+use super::entry::{Kind, without_groups};
 use super::precision::{Digits, SAMPLED_NUMBERS};
 
 /// One column of a table.
 #[derive(Debug, Default)]
+// Threads count in neighbouring columns, which must therefore share no cache line.
+#[repr(align(64))]
 pub struct Column {
     pub(super) name: String,
     /// The cells as they were written, one after another, and where each ends.
@@ -22,7 +27,7 @@ pub struct Column {
     missing: usize,
     pub(super) point: Option<Mark>,
     pub(super) comma: Option<Mark>,
-    /// Whether a number other than 0 has no mark. It is not kept up once a mark is certain.
+    /// Whether a number other than 0 has no mark.
     pub(super) has_unmarked: bool,
     pub(super) digits: Digits,
 }
@@ -70,61 +75,59 @@ impl Column {
         self.truths > 0 && self.truths == self.words + self.numbers
     }
 
-    /// Takes note of a cell, and returns its value if it is a number.
+    /// Takes note of a cell. Most need no look at their `text`, which is far from the cache by now.
     #[inline]
-    pub(super) fn add(&mut self, text: &str, row: usize, decimal: Option<Decimal>) -> Option<f64> {
+    pub(super) fn add<'a>(
+        &mut self,
+        (kind, value): (Kind, f64),
+        text: impl Fn() -> &'a str,
+        row: usize,
+        decimal: Option<Decimal>,
+    ) {
         if let Some((written, ends)) = &mut self.written {
-            *written += text;
+            *written += text();
             ends.push(written.len());
         }
-        // Once the decimal mark is known, the other one can only be grouping thousands.
-        let plain = match decimal {
-            Some(Decimal::Point) => ungrouped(text, ','),
-            Some(Decimal::Comma) => ungrouped(text, '.'),
-            None => None,
-        };
-        let text = plain.as_deref().unwrap_or(text);
-        let cell = Cell::of(text);
-        match cell {
-            Cell::Number(value) | Cell::CommaNumber(value) => {
+        if value.abs() > self.largest {
+            self.largest = value.abs();
+        }
+        match kind {
+            Kind::Number(mark) => {
+                let plain = || without_groups(text(), decimal);
                 self.numbers += 1;
-                self.largest = self.largest.max(value.abs());
-                if self.numbers <= SAMPLED_NUMBERS {
-                    self.digits = self.digits.with(Digits::of(text.as_bytes()));
+                if self.numbers <= SAMPLED_NUMBERS && value != 0.0 {
+                    self.digits = self.digits.with(Digits::of(plain().as_bytes()));
                 }
-                self.note_mark(cell, text, row);
+                match mark {
+                    Some(Decimal::Point) => note_mark(&mut self.point, '.', plain, row),
+                    Some(Decimal::Comma) => note_mark(&mut self.comma, ',', plain, row),
+                    None => self.has_unmarked |= value != 0.0,
+                }
             }
-            Cell::Empty => {}
-            Cell::Missing | Cell::Invalid => self.missing += 1,
-            Cell::Formatted => self.formatted += 1,
-            Cell::Text => {
-                let value = truth_value(text);
+            Kind::Empty => {}
+            Kind::Missing => self.missing += 1,
+            Kind::Formatted => self.formatted += 1,
+            Kind::Truth => {
                 self.words += 1;
-                self.truths += usize::from(value.is_some());
-                self.largest = self.largest.max(value.unwrap_or(0.0));
-                return value;
+                self.truths += 1;
             }
+            Kind::Word => self.words += 1,
         }
-        cell.number()
     }
+}
 
-    /// Records the decimal mark of a number, until that mark has been seen where it cannot group thousands.
-    #[inline]
-    fn note_mark(&mut self, number: Cell, text: &str, row: usize) {
-        let (mark, symbol) = match number {
-            Cell::CommaNumber(_) => (&mut self.comma, b','),
-            _ => (&mut self.point, b'.'),
-        };
-        if mark.is_some_and(|mark| mark.certain) {
-            return;
-        }
-        if !text.bytes().any(|byte| byte == symbol) {
-            self.has_unmarked |= number.number() != Some(0.0);
-            return;
-        }
-        let certain = ungrouped(text, symbol.into()).is_none();
-        let mark = mark.get_or_insert(Mark { row, certain, is_padded: false });
-        mark.certain = certain;
+/// Records the decimal mark of a number, until that mark has been seen where it cannot group thousands.
+#[inline]
+fn note_mark<'a>(
+    mark: &mut Option<Mark>,
+    symbol: char,
+    text: impl Fn() -> Cow<'a, str>,
+    row: usize,
+) {
+    let mark = mark.get_or_insert(Mark { row, certain: false, is_padded: false });
+    if !mark.certain {
+        let text = text();
+        mark.certain = ungrouped(&text, symbol).is_none();
         mark.is_padded |= text.ends_with('0');
     }
 }

@@ -3,6 +3,7 @@
 mod builder;
 mod cell;
 mod column;
+mod entry;
 mod numbers;
 mod precision;
 mod row;

@@ -13,10 +13,13 @@ pub struct Row {
     pub starts_quoted: bool,
     /// The number of empty rows just above it.
     pub empty_above: usize,
-    /// The cells, one after another.
+    /// The cells, each of which is followed by one byte.
     text: String,
     /// Where each cell ends in `text`.
     ends: Vec<u32>,
+    // One thread asks every row for these two, and would else fetch each text from another's cache.
+    extent: usize,
+    starts_hashed: bool,
 }
 
 impl Row {
@@ -32,14 +35,32 @@ impl Row {
     pub(crate) fn clear(&mut self) {
         self.text.clear();
         self.ends.clear();
+        self.extent = 0;
+        self.starts_hashed = false;
     }
 
     #[inline]
     pub(crate) fn push(&mut self, cell: &str) {
         // Looking at two bytes is far quicker than decoding two characters.
         let is_trimmed = matches!(cell.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~']);
-        self.text += if is_trimmed { cell } else { cell.trim() };
+        let cell = if is_trimmed { cell } else { cell.trim() };
+        self.text += cell;
         self.ends.push(self.text.len() as u32);
+        self.text.push('\n');
+        self.starts_hashed = self.text.starts_with('#');
+        if !cell.is_empty() {
+            self.extent = self.width();
+        }
+    }
+
+    /// Takes a line whose cells need no trimming, and end at these positions.
+    pub(crate) fn set(&mut self, line: &str, ends: &[u32]) {
+        self.clear();
+        self.text += line;
+        self.ends.extend_from_slice(ends);
+        self.starts_hashed = line.starts_with('#');
+        let last_filled = (0..self.width()).rposition(|position| !self.text(position).is_empty());
+        self.extent = last_filled.map_or(0, |position| position + 1);
     }
 
     /// The number of cells, empty ones included.
@@ -49,15 +70,19 @@ impl Row {
 
     /// The number of cells up to the last filled one.
     pub fn extent(&self) -> usize {
-        let end = self.text.len() as u32;
-        if end == 0 { 0 } else { self.ends.partition_point(|other| *other < end) + 1 }
+        self.extent
+    }
+
+    /// Whether its first cell starts with `#`.
+    pub fn starts_hashed(&self) -> bool {
+        self.starts_hashed
     }
 
     /// The text of a cell, which is empty beyond the end of the row.
     #[inline]
     pub fn text(&self, position: usize) -> &str {
         let Some(&end) = self.ends.get(position) else { return "" };
-        let start = position.checked_sub(1).map_or(0, |before| self.ends[before]);
+        let start = position.checked_sub(1).map_or(0, |before| self.ends[before] + 1);
         &self.text[start as usize..end as usize]
     }
 
@@ -84,6 +109,6 @@ impl Row {
 
 impl Footprint for Row {
     fn footprint(&self) -> f64 {
-        12.0 + self.text.len() as f64 / 8.0 + self.ends.len() as f64 / 2.0
+        13.0 + self.text.len() as f64 / 8.0 + self.ends.len() as f64 / 2.0
     }
 }

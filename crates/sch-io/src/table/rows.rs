@@ -130,7 +130,7 @@ impl Cells {
             if is_large_enough || !read_filled(&mut *reader, &mut row)? {
                 break;
             }
-            if !row.text(0).starts_with('#') || head.len() > MOST_COMMENTS {
+            if !row.starts_hashed() || head.len() > MOST_COMMENTS {
                 uncommented += 1;
             }
             size += row.footprint();

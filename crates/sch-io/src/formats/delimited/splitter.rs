@@ -53,13 +53,15 @@ pub(super) struct Splitter {
     quotes: csv_core::Reader,
     line: String,
     unquoted: Vec<u8>,
+    /// Room for the ends of a line's cells.
+    ends: Vec<u32>,
 }
 
 impl Splitter {
     pub fn new(separator: u8) -> Self {
         let quotes =
             ReaderBuilder::new().delimiter(separator).terminator(Terminator::Any(b'\n')).build();
-        Self { separator, quotes, line: String::new(), unquoted: Vec::new() }
+        Self { separator, quotes, line: String::new(), unquoted: Vec::new(), ends: Vec::new() }
     }
 
     /// Appends the next line. R writes a quote inside a cell as `\"`, which becomes CSV's `""`.
@@ -130,6 +132,10 @@ impl Splitter {
             || invalid_data!("line {line}: a quote is opened but not closed").or("remove it");
         row.line = line;
         row.starts_quoted = self.line.trim_start_matches(' ').starts_with('"');
+        if is_plain(&self.line, separator) {
+            row.set(&self.line, ends_of_cells(&self.line, separator, &mut self.ends));
+            return Ok(true);
+        }
         while start < self.line.len() {
             let bytes = self.line.as_bytes();
             start += bytes[start..].iter().take_while(|byte| **byte == b' ').count();
@@ -157,6 +163,27 @@ impl Splitter {
         }
         Ok(true)
     }
+}
+
+/// Whether the cells of a line are just what stands between its separators: it has no quote, no
+/// apostrophe and nothing to trim.
+fn is_plain(line: &str, separator: u8) -> bool {
+    let is_as_written = |byte: u8| byte.is_ascii_graphic() & (byte != b'"') & (byte != b'\'');
+    let is_plain = |byte: u8| is_as_written(byte) | (byte == separator) | (byte == b'\n');
+    // Without an early exit, this is a vector loop.
+    separator != b' ' && line.bytes().fold(true, |so_far, byte| so_far & is_plain(byte))
+}
+
+/// The positions of the separators, and of the line's end. The loop has no branch, since the length
+/// of a number cannot be predicted.
+fn ends_of_cells<'a>(line: &str, separator: u8, ends: &'a mut Vec<u32>) -> &'a [u32] {
+    ends.resize(ends.len().max(line.len()), 0);
+    let mut cell = 0;
+    for (position, byte) in (0..).zip(line.bytes()) {
+        ends[cell] = position;
+        cell += usize::from(byte == separator);
+    }
+    &ends[..=cell]
 }
 
 /// The position of the next separator. A vector search pays only beyond a short cell, such as a count.

@@ -57,7 +57,7 @@ impl Body {
     /// Whether the next row holds data. A comment is counted, and a declaration is recorded.
     pub fn is_data(&mut self, row: &Row) -> bool {
         // `#N/A` and `#DIV/0!` are values.
-        let is_hashed = row.text(0).starts_with('#') && row.cell(0) == Cell::Text;
+        let is_hashed = row.starts_hashed() && row.cell(0) == Cell::Text;
         if (is_hashed || !self.has_plain_ids) && declares_types(row) {
             self.categorical = cells_equal_to("categorical", row);
             self.is_qiime = true;

@@ -15,7 +15,7 @@ use super::transpose::transpose;
 use super::words::{has_leading_zero, suggests_a_role};
 use crate::input::reading::{Log, Reading};
 
-/// The builder holds the numbers of a batch twice, so a transposed table is given to it in parts.
+/// The builder needs memory for each cell of a batch, so a transposed table is given to it in parts.
 const CELLS_PER_BATCH: usize = 1 << 17;
 /// The rows of a transposed table that show which of its columns hold names.
 const SAMPLE_ROWS: usize = 200;
