@@ -157,7 +157,7 @@ impl Read {
         Ok(Self {
             kind,
             values: Contents::of(objects, about.kind, cx)?,
-            ids: about.ids.to_vec(),
+            ids: about.ids.into_vec(),
             labels: about.labels.map(|labels| labels.values.to_vec()),
             features: about.features,
             precision: about.precision,

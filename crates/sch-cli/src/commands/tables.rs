@@ -18,6 +18,8 @@ pub(super) fn write_coordinates(
     let columns: Vec<String> = (1..=values.columns()).map(|axis| format!("axis{axis}")).collect();
     // Under this name the groups are found again, and are not taken for a feature if numeric.
     let labels = about.labels.as_ref().map(|labels| ("label", &labels.values[..]));
-    let table = Labelled { corner: "id", rows: &about.ids, columns: &columns, values, labels };
+    // An array has no ids, and row numbers are only written out when they are read.
+    let rows = if format == Output::Npy { &[][..] } else { &about.ids };
+    let table = Labelled { corner: "id", rows, columns: &columns, values, labels };
     PendingFile::write(path, |out| write_matrix(out, format, table, cx))
 }

@@ -24,6 +24,12 @@ impl Ids {
         Self { numbers, texts: Arc::default() }
     }
 
+    /// The texts, which are copied only if a clone shares them.
+    pub fn into_vec(self) -> Vec<String> {
+        let texts = Arc::unwrap_or_clone(self.texts).into_inner();
+        texts.unwrap_or_else(|| written_out(self.numbers))
+    }
+
     /// How many there are.
     pub fn len(&self) -> usize {
         self.numbers.len()
@@ -39,8 +45,12 @@ impl Deref for Ids {
     type Target = [String];
 
     fn deref(&self) -> &[String] {
-        self.texts.get_or_init(|| self.numbers.clone().map(|number| number.to_string()).collect())
+        self.texts.get_or_init(|| written_out(self.numbers.clone()))
     }
+}
+
+fn written_out(numbers: Range<usize>) -> Vec<String> {
+    numbers.map(|number| number.to_string()).collect()
 }
 
 /// Numbers count as if they had been written out, since they may be at any time.

@@ -1,6 +1,7 @@
 //! NumPy arrays as objects, and the last step for any rows of numbers or matrix.
 
 use sch_base::resources::budget::reserve;
+use sch_base::resources::parallel;
 use sch_base::suggestions::Suggestion;
 use sch_base::text::counted;
 use sch_base::vectors::largest_magnitude;
@@ -167,11 +168,17 @@ pub(super) fn finish_matrix(
     loader.about.kind = kind;
     loader.about.width = columns;
     if kind == InputKind::Points {
-        let is_empty =
-            |&i: &usize| matrix.row(i).iter().all(|value| *value == 0.0 || value.is_nan());
-        loader.about.empty = (0..rows).filter(is_empty).collect();
+        loader.about.empty = empty_rows(&matrix, loader.cx)?;
     }
     Objects::of_matrix(matrix, kind, loader.cx)
+}
+
+/// The rows that have nothing but zeros and gaps.
+fn empty_rows(table: &Matrix, cx: &Context) -> Result<Vec<usize>> {
+    const ROWS_PER_JOB: usize = 1 << 14;
+    let is_empty = |&i: &usize| table.row(i).iter().all(|value| *value == 0.0 || value.is_nan());
+    let blocks = parallel::blocks(table.rows(), ROWS_PER_JOB);
+    Ok(parallel::map(cx, blocks, |block| Ok(Vec::from_iter(block.filter(is_empty))))?.concat())
 }
 
 /// The suggestion for a pair that a program has not reported, since it found no likeness.

@@ -1,10 +1,14 @@
 //! Missing values, which every reader hands on as NaN.
 
+use sch_base::resources::parallel;
 use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 
 use super::reading::Reading;
 use crate::dataset::{Dataset, Missing, Objects};
 use crate::settings;
+
+/// Enough to be worth a thread, even if they are short rows.
+const OBJECTS_PER_JOB: usize = 1 << 12;
 
 /// Does what the user has said about missing values, and refuses any that are left.
 pub(super) fn settle(mut dataset: Dataset, reading: &Reading, cx: &Context) -> Result<Dataset> {
@@ -34,24 +38,35 @@ pub(super) fn settle(mut dataset: Dataset, reading: &Reading, cx: &Context) -> R
     // A measure for mixed tables skips gaps, and so does a search.
     let allows_gaps = reading.takes_text || reading.rows_are_times;
     if !allows_gaps {
-        require_no_gap(&dataset.objects).map_err(|error| dataset.description.explain(error))?;
+        require_no_gap(&dataset.objects, cx).map_err(|error| dataset.description.explain(error))?;
     }
     Ok(dataset)
 }
 
-fn require_no_gap(objects: &Objects) -> Result<()> {
-    for i in 0..objects.count() {
-        let Some(place) = first_gap(objects, i) else { continue };
-        let error = match objects {
-            Objects::Series(all) | Objects::Sets(all) => {
-                invalid_data!("point number {} is missing", place / all[i].columns() + 1)
-                    .at_object(i)
+fn require_no_gap(objects: &Objects, cx: &Context) -> Result<()> {
+    parallel::for_each(cx, parallel::blocks(objects.count(), OBJECTS_PER_JOB), |block| {
+        if let Objects::Points(points) = objects {
+            let width = points.columns();
+            let values = points.numbers().part(block.start * width..block.end * width);
+            if values.find(f64::is_nan).is_none() {
+                return Ok(());
             }
-            _ => invalid_data!("the value is missing").at_object(i).at_feature(place),
-        };
-        return Err(with_suggestions(error.or("fill it in"), objects));
-    }
-    Ok(())
+        }
+        match block.into_iter().find_map(|i| Some((i, first_gap(objects, i)?))) {
+            Some((object, place)) => Err(gap_error(objects, object, place)),
+            None => Ok(()),
+        }
+    })
+}
+
+fn gap_error(objects: &Objects, object: usize, place: usize) -> Error {
+    let error = match objects {
+        Objects::Series(all) | Objects::Sets(all) => {
+            invalid_data!("point number {} is missing", place / all[object].columns() + 1)
+        }
+        _ => invalid_data!("the value is missing").at_feature(place),
+    };
+    with_suggestions(error.at_object(object).or("fill it in"), objects)
 }
 
 /// Refuses a way to handle missing values that makes no sense for these objects.

@@ -55,9 +55,14 @@ impl<'a> Lines<'a> {
         if self.are_objects { self.view.get(line, place) } else { self.view.get(place, line) }
     }
 
+    /// Nothing if the lines are only numbered.
     fn names(self) -> &'a [String] {
         let about = self.view.about;
-        if self.are_objects { &about.ids } else { about.features.as_deref().unwrap_or_default() }
+        match (self.are_objects, about.is_numbered) {
+            (true, true) => &[],
+            (true, false) => &about.ids,
+            (false, _) => about.features.as_deref().unwrap_or_default(),
+        }
     }
 
     fn refusal(self, line: usize, summary: Summary) -> Error {
