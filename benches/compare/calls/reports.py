@@ -115,10 +115,11 @@ def against_peers(bench: Bench, row: Row, is_large: bool, is_warm: bool) -> list
 
 
 def gain(bench: Bench, row: Row) -> str | None:
-    """What the command gains from a second thread, and how many of the two are busy on average.
+    """What the command gains from a second thread, and two signs of serial work.
 
     Two processors of a virtual machine may share one core. That lowers the gain, while only serial
-    work lowers the second figure.
+    work lowers the number of busy threads. The share of the first thread is a lower bound on that
+    work. By Amdahl's law, a gain of 5 from 2 threads to 16 allows for 4%.
     """
     contest = bench.draw(row, is_large=True)
     if not (bench.sch and contest.command):
@@ -129,7 +130,7 @@ def gain(bench: Bench, row: Row) -> str | None:
     return (
         f"{row.name:30} {one.seconds:7.3f} s -> {two.seconds:7.3f} s  "
         f"{one.seconds / two.seconds:4.2f}x  {two.processor_seconds / two.seconds:4.2f} busy  "
-        f"{contest.shape}"
+        f"{two.serial_seconds / two.processor_seconds:4.0%} serial  {contest.shape}"
     )
 
 

@@ -26,13 +26,21 @@ SETTLING_SECONDS = 0.12
 """The threads of OpenBLAS and OpenMP spin for a while after a call, and would slow the next."""
 
 # A child's peak memory starts from its parent's, so a small process starts the command.
+# On Linux, the processor time of its first thread can be read until the child is reaped.
 LAUNCHER = """
-import resource, subprocess, sys, time
+import os, pathlib, resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+first_thread = pathlib.Path(f"/proc/{child.pid}/task/{child.pid}/schedstat")
+serial = "nan"
+if first_thread.exists():
+    os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+    serial = int(first_thread.read_text().split()[0]) / 1e9
+status = child.wait()
 seconds = time.perf_counter() - start
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+print(seconds, usage.ru_utime + usage.ru_stime, serial, usage.ru_maxrss)
+sys.exit(status)
 """
 
 
@@ -46,6 +54,8 @@ class Timed:
 class Process:
     seconds: float
     processor_seconds: float
+    serial_seconds: float
+    """The processor time of the first thread, which sleeps while the others share out work."""
     peak_mib: float
 
 
@@ -127,12 +137,11 @@ class Workspace:
         launch = [sys.executable, "-S", "-c", LAUNCHER, *words]
         done = subprocess.run(launch, cwd=self.folder, capture_output=True, text=True, check=False)
         if done.returncode:
-            raise RuntimeError(done.stderr.split("Traceback")[0].strip())
-        seconds, processor_seconds, peak = map(float, done.stdout.split())
+            raise RuntimeError(done.stderr.strip())
+        seconds, processor_seconds, serial_seconds, peak = map(float, done.stdout.split())
         # macOS counts the peak in bytes, and Linux in KiB.
-        return Process(
-            seconds, processor_seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
-        )
+        peak_mib = peak / (2**20 if sys.platform == "darwin" else 2**10)
+        return Process(seconds, processor_seconds, serial_seconds, peak_mib)
 
 
 def write(path: Path, contents: Any) -> None:
