@@ -39,7 +39,7 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
     let size = array.values.len() as f64 + 9.0 * rows as f64;
     reserve(cx, size, format_args!("naming {rows} objects"), "take a sample")?;
     loader.name_objects(None, rows);
-    let chosen = loader.choose(None, &[])?;
+    let chosen = loader.choose_of_array()?;
     if is_matrix && array.precision() > 0.0 {
         loader.about.precision = largest_magnitude(&array.values) * array.precision();
     }
@@ -48,7 +48,7 @@ pub(super) fn read(array: Array, loader: &mut Loader<'_>) -> Result<Objects> {
     } else {
         Matrix::from_vec(rows, columns, array.values)?
     };
-    if chosen.len() < rows {
+    if let Some(chosen) = chosen.filter(|chosen| chosen.len() < rows) {
         let kept = if is_matrix { &chosen } else { &Vec::from_iter(0..columns) };
         reserve(cx, 2.0 * (rows * columns) as f64, "picking the objects", "take a part of it")?;
         matrix = Matrix::from_fn(chosen.len(), kept.len(), |i, k| matrix[(chosen[i], kept[k])]);

@@ -146,6 +146,7 @@ fn read(
 
     let about = Description {
         name: name.to_owned(),
+        named: reading.named().cloned().collect(),
         takes_absent_as_zero: reading.takes_absent_as_zero,
         is_declared: reading.kind.is_some(),
         conventions: reading.conventions(),

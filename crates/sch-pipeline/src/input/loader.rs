@@ -46,7 +46,6 @@ impl Loader<'_> {
             Some(frame) => self.join(frame, has_labels)?,
             None => None,
         };
-        self.about.named = reading.named().cloned().collect();
         if let Some(Side { frame, .. }) = &joined {
             self.about.named.extend(frame.names(frame.data_columns()));
         }
@@ -79,6 +78,19 @@ impl Loader<'_> {
         self.describe(&sides, &chosen)?;
         self.about.set_aside.extend(dropped);
         Ok(chosen)
+    }
+
+    /// The same for the rows of an array. It gives no list where nothing could leave one out, since the
+    /// list of a recording's times would be as large as the recording.
+    pub fn choose_of_array(&mut self) -> Result<Option<Vec<usize>>> {
+        if self.metadata.is_some() || !self.reading.tests.is_empty() {
+            return self.choose(None, &[]).map(Some);
+        }
+        let no_columns = Annotations(Vec::new());
+        let dropped = self.dropped_columns(&no_columns);
+        self.describe(&no_columns, &[])?;
+        self.about.set_aside.extend(dropped);
+        Ok(None)
     }
 
     /// New objects need the metadata only for their labels or for a test, and only if it knows their ids.
