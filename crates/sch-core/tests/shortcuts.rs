@@ -106,6 +106,54 @@ fn neighbours_are_those_of_the_whole_rows() -> Result<()> {
     Ok(())
 }
 
+/// Tables that the screen divides into cells, or that have more doubtful columns than it holds.
+#[test]
+fn neighbours_in_crowded_tables_are_those_of_the_whole_rows() -> Result<()> {
+    let cx = Context::new();
+    let random = &mut Random::new(8);
+    let p = 67;
+    let centres = Matrix::from_fn(40, p, |_, _| random.normal());
+    type Cell = fn(usize, &dyn Fn(usize) -> f64, f64) -> f64;
+    let cases: [(&str, Cell); 8] = [
+        ("clusters", |i, centre, noise| 1e4 * centre(i % 7) + noise),
+        ("touching", |i, centre, noise| 1e3 * centre(0) * (i % 2) as f64 + centre(i % 9) + noise),
+        ("nested", |i, centre, noise| 1e9 * centre(i % 3) + 1e4 * centre(3 + i % 4) + noise),
+        ("strays", |i, centre, noise| {
+            1e3 * centre(if i % 5 == 0 { i % 37 } else { i % 3 }) + noise
+        }),
+        ("zeros", |i, _, noise| if i % 3 == 0 { 0.0 } else { noise }),
+        ("copies", |i, centre, _| centre(i % 6)),
+        ("line", |i, centre, noise| (i * 7919 % 4001) as f64 * centre(0) + noise),
+        ("outliers", |i, centre, noise| if i % 700 == 1 { 1e18 * centre(i % 40) } else { noise }),
+    ];
+    for (name, cell) in cases {
+        let mut table = |n: usize, spread: f64| {
+            Matrix::from_fn(n, p, |i, k| cell(i, &|c| centres[(c, k)], spread * random.normal()))
+        };
+        let space = PointSpace::new(table(4000, 1.0), &Euclidean, &cx)?;
+        for (count, spread) in [(1, 1.0), (7, 1.0), (70, 1.0), (3, 50.0), (3, 2000.0)] {
+            let queries = space.query(table(100, spread), &cx)?;
+            assert_neighbours(&queries, count, &format!("{name}, {count} at {spread}"))?;
+        }
+        assert_neighbours(&PointSpace::new(table(1500, 1.0), &Euclidean, &cx)?, 4, name)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn many_queries_find_their_neighbours_among_few_points() -> Result<()> {
+    let cx = Context::new();
+    let random = &mut Random::new(9);
+    for kind in KINDS {
+        for (n, p, count) in [(1, 2, 1), (9, 3, 9), (100, 2, 1), (200, 5, 30), (70, 20, 2)] {
+            let space = PointSpace::new(table(kind, (n, p), random), &Euclidean, &cx)?;
+            let queries = space.query(table(kind, (1100, p), random), &cx)?;
+            assert_neighbours(&queries, count, &format!("{kind:?} {n} × {p}"))?;
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn a_search_stays_within_the_budgets() -> Result<()> {
     let random = &mut Random::new(1);

@@ -1,7 +1,7 @@
 //! Checking and making the symmetry of square matrices.
 //!
-//! Reading down a column misses the cache at every entry. So the two halves are walked in blocks, and
-//! each block of the lower half goes through a small buffer first.
+//! Reading down a column misses the cache at every entry. So the two halves are walked in blocks that
+//! stay in the cache.
 
 use super::vectors::largest_magnitude;
 use crate::invalid_data;
@@ -10,6 +10,7 @@ use crate::messages::error::{Error, Result};
 use crate::messages::text::Exact;
 use crate::resources::context::Context;
 use crate::resources::parallel;
+use crate::simd::{Block, Isa, Simd, Transposing};
 
 /// Asymmetry within this fraction of the largest entry is rounding, even in single precision.
 const ROUNDING: f64 = 1e-6;
@@ -96,19 +97,47 @@ pub fn mirror_lower(matrix: &mut Matrix, cx: &Context) -> Result<()> {
         for (i, row) in block.clone().zip(upper.iter_mut()) {
             row.iter_mut().zip(&lower[i + 1..block.end]).for_each(|(entry, from)| *entry = from[i]);
         }
-        let below = &lower[block.end..];
-        let mut copied = vec![[0.0; BLOCK + PADDING]; BLOCK.min(below.len())];
-        for (first, group) in (block.end..).step_by(BLOCK).zip(below.chunks(BLOCK)) {
-            for (copy, from) in copied.iter_mut().zip(group) {
-                copy[..BLOCK].copy_from_slice(&from[block.clone()]);
-            }
-            for (k, row) in (0..BLOCK).zip(upper.iter_mut()) {
-                let run = &mut row[first - (block.start + k + 1)..][..group.len()];
-                run.iter_mut().zip(&copied).for_each(|(entry, copy)| *entry = copy[k]);
-            }
+        for first in (block.end..n).step_by(BLOCK) {
+            let lower = &lower[first..];
+            Isa::detect().run(Transposing(Mirrored { lower, upper, corner: (first, block.start) }));
         }
         Ok(())
     })
+}
+
+/// A block below the diagonal, and its mirror image. The next block down is fetched meanwhile, with its image,
+/// since their runs are too short for the processor to foresee.
+struct Mirrored<'a, 'm> {
+    /// The rows from the block's first on.
+    lower: &'a [&'m mut [f64]],
+    /// The rows of the image, each from behind the diagonal on.
+    upper: &'a mut [&'m mut [f64]],
+    /// The block's first row and column.
+    corner: (usize, usize),
+}
+
+impl Block for Mirrored<'_, '_> {
+    #[inline(always)]
+    fn shape(&self) -> (usize, usize) {
+        (BLOCK.min(self.lower.len()), self.upper.len())
+    }
+
+    #[inline(always)]
+    fn source(&self, simd: impl Simd, row: usize, column: usize) -> &[f64] {
+        let column = self.corner.1 + column;
+        if let Some(ahead) = self.lower.get(row + BLOCK) {
+            simd.prefetch(ahead.as_ptr().wrapping_add(column));
+        }
+        &self.lower[row][column..]
+    }
+
+    #[inline(always)]
+    fn target(&mut self, simd: impl Simd, row: usize, column: usize) -> &mut [f64] {
+        let (top, left) = self.corner;
+        let target = &mut self.upper[column][top + row - (left + column + 1)..];
+        simd.prefetch(target.as_ptr().wrapping_add(BLOCK));
+        target
+    }
 }
 
 /// Calls `visit(i, j, upper, lower)` on pieces of the rows above the diagonal. `upper` is a piece of

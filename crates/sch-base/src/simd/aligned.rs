@@ -5,10 +5,10 @@ use std::ops::{Deref, DerefMut};
 use crate::messages::error::Result;
 use crate::resources::memory::zeroed;
 
-/// The bytes of a cache line.
-const CACHE_LINE: usize = 64;
+/// The `f64` in a cache line.
+pub const CACHE_LINE: usize = 8;
 /// The extra values that leave room to move the start to the next line.
-const PADDING: usize = CACHE_LINE / size_of::<f64>();
+const PADDING: usize = CACHE_LINE;
 
 /// Numbers that start on a cache line.
 #[derive(Debug)]
@@ -32,7 +32,7 @@ impl Aligned {
     }
 
     fn within(mut padded: Vec<f64>, count: usize) -> Self {
-        let start = padded.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<f64>();
+        let start = padded.as_ptr().addr().wrapping_neg() / size_of::<f64>() % CACHE_LINE;
         padded.truncate(start + count);
         Self { padded, start }
     }

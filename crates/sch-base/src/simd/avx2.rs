@@ -6,7 +6,7 @@ use bytemuck::cast;
 use pulp::x86::V3;
 
 use super::backend::{Simd, TABLE_WIDTH, operations};
-use super::lanes::{Arithmetic, Lanes};
+use super::lanes::{Arithmetic, Lanes, MOST_LANES};
 use super::sums::BITS_OF_NIBBLE;
 
 impl Arithmetic for V3 {
@@ -105,6 +105,20 @@ impl Simd for V3 {
     #[inline(always)]
     fn prefetch(self, address: *const f64) {
         self.sse._mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+
+    #[inline(always)]
+    fn transposed(self, mut rows: [Lanes<Self>; MOST_LANES]) -> [Lanes<Self>; MOST_LANES] {
+        let [a, b, c, d, ..] = rows;
+        let even =
+            [self.avx._mm256_unpacklo_pd(a.raw, b.raw), self.avx._mm256_unpacklo_pd(c.raw, d.raw)];
+        let odd =
+            [self.avx._mm256_unpackhi_pd(a.raw, b.raw), self.avx._mm256_unpackhi_pd(c.raw, d.raw)];
+        rows[0].raw = self.avx._mm256_permute2f128_pd::<0x20>(even[0], even[1]);
+        rows[1].raw = self.avx._mm256_permute2f128_pd::<0x20>(odd[0], odd[1]);
+        rows[2].raw = self.avx._mm256_permute2f128_pd::<0x31>(even[0], even[1]);
+        rows[3].raw = self.avx._mm256_permute2f128_pd::<0x31>(odd[0], odd[1]);
+        rows
     }
 
     #[inline(always)]

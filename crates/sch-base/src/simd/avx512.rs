@@ -9,8 +9,9 @@ use std::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::backend::{SharedBits, Simd, TABLE_WIDTH, operations, run_apart};
-use super::lanes::{Arithmetic, Lanes};
+use super::lanes::{Arithmetic, Lanes, MOST_LANES};
 use super::sums::{BITS_OF_NIBBLE, Products, Summing, Term};
+use crate::unrolled;
 
 /// Proof that the processor has the features that [`Simd::apart`] enables.
 #[derive(Clone, Copy, Debug)]
@@ -150,6 +151,22 @@ impl Simd for Avx512 {
     #[inline(always)]
     fn prefetch(self, address: *const f64) {
         with!(self, _mm_prefetch::<_MM_HINT_T1>(address.cast()));
+    }
+
+    #[inline(always)]
+    fn transposed(self, mut rows: [Lanes<Self>; MOST_LANES]) -> [Lanes<Self>; MOST_LANES] {
+        // Each round takes the even lanes of two neighbours to the first half, and the odd ones to the second.
+        let even = cast([0u64, 2, 4, 6, 8, 10, 12, 14]);
+        let odd = cast([1u64, 3, 5, 7, 9, 11, 13, 15]);
+        unrolled!(_round in 0..3 => {
+            let before = rows;
+            unrolled!(k in 0..4 => {
+                let (a, b) = (before[2 * k].raw, before[2 * k + 1].raw);
+                rows[k].raw = with!(self, _mm512_permutex2var_pd(a, even, b));
+                rows[k + 4].raw = with!(self, _mm512_permutex2var_pd(a, odd, b));
+            });
+        });
+        rows
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::lanes::{Arithmetic, Lanes};
+use super::lanes::{Arithmetic, Lanes, MOST_LANES};
 use super::sums::{Products, Summing, Term};
 
 /// The entries of a table that lanes look up.
@@ -35,6 +35,16 @@ pub trait Simd: Arithmetic {
     /// Hints that this address will be read soon. Any address is allowed.
     #[inline(always)]
     fn prefetch(self, _address: *const f64) {}
+
+    /// Exchanges the rows and the columns of the square that the first registers form.
+    #[inline(always)]
+    fn transposed(self, rows: [Lanes<Self>; MOST_LANES]) -> [Lanes<Self>; MOST_LANES] {
+        let mut columns = rows;
+        for (j, column) in columns.iter_mut().enumerate().take(Self::LANES) {
+            *column = self.gather(|i| rows[i].view()[j]);
+        }
+        columns
+    }
 
     /// The nearest `f32` to each `i32`.
     #[inline(always)]

@@ -24,9 +24,10 @@ mod slices;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod transpose;
 mod unrolled;
 
-pub use aligned::Aligned;
+pub use aligned::{Aligned, CACHE_LINE};
 pub use backend::{Simd, TABLE_WIDTH};
 use bytemuck::{Pod, cast};
 pub use isa::{Isa, Routine};
@@ -35,6 +36,8 @@ pub use plain::Plain;
 pub use several::Several;
 pub use slices::{Elementwise, largest_if_non_negative, map_in_place};
 pub use sums::{Summing, Term};
+pub use transpose::transpose;
+pub(crate) use transpose::{Block, Transposing};
 
 /// The `f64` whose bits are these narrower numbers, which must take eight bytes in all.
 #[inline]

@@ -15,6 +15,10 @@ const MOST_KEPT_IN_ORDER: usize = 32;
 const LEAST_GAIN: usize = 64;
 /// The entries of a run that are tested against the cutoff at once.
 const GROUP: usize = 24;
+/// The least of fewer entries than this bounds them too loosely to be worth finding,
+const FEWEST_TO_BOUND: usize = 8;
+/// and the least of so many bounds them well enough.
+const MOST_TO_BOUND: usize = 64;
 
 /// A column of a source, and its entry in some row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,8 +118,8 @@ impl Shortlist {
     pub fn new(wanted: Wanted, margin: Margin) -> Self {
         let in_order = if wanted.count <= MOST_KEPT_IN_ORDER { wanted.count } else { 0 };
         let least = vec![0.0; in_order];
-        let mut list =
-            Self { wanted, margin, entries: Vec::new(), least, last: 0.0, cutoff: 0.0, limit: 0 };
+        let entries = Vec::with_capacity(in_order + LEAST_GAIN / 2);
+        let mut list = Self { wanted, margin, entries, least, last: 0.0, cutoff: 0.0, limit: 0 };
         list.clear();
         list
     }
@@ -187,12 +191,34 @@ impl Shortlist {
         self.cutoff
     }
 
+    /// A bound on what the cutoff would be if these entries were offered. Offering only those within it spares
+    /// an empty list many that it would drop again.
+    #[inline(always)]
+    pub fn cutoff_among(&self, entries: &[f64]) -> f64 {
+        let count = self.wanted.count;
+        if self.cutoff < f64::MAX || entries.len() < FEWEST_TO_BOUND * count {
+            return f64::INFINITY;
+        }
+        // Each of `count` groups has an entry that is no greater than this. The bits are in the entries' order.
+        let mut last = 0;
+        for group in entries.chunks((entries.len() / count).min(MOST_TO_BOUND)).take(count) {
+            let mut least = u64::MAX;
+            for entry in group {
+                least = least.min(entry.abs().to_bits());
+            }
+            last = last.max(least);
+        }
+        self.margin.cutoff(f64::from_bits(last))
+    }
+
     /// Takes the entries of consecutive columns, which come after all that it has been offered.
     #[inline(always)]
     pub fn offer_run(&mut self, first_column: usize, run: &[f64]) {
+        let bound = self.cutoff_among(run).next_up();
         for (first, group) in (first_column..).step_by(GROUP).zip(run.chunks(GROUP)) {
             // An entry that equals the last one loses the tie to all the earlier ones.
             let beyond = if self.wanted.has_all_ties { self.cutoff } else { self.last };
+            let beyond = if bound < beyond { bound } else { beyond };
             let is_within = |squared: &f64| *squared < beyond;
             let has_any = <&[f64; GROUP]>::try_from(group)
                 .map_or(true, |group| group.iter().fold(false, |any, x| any | is_within(x)));

@@ -14,7 +14,7 @@ use crate::resources::budget::{afford, reserve, sharing};
 use crate::resources::context::Context;
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
-use crate::simd::{Isa, largest_if_non_negative};
+use crate::simd::{Isa, Routine, Simd};
 use crate::source::{Cross, Pairwise, Tile};
 
 /// A strip that is reduced takes at most 4 MiB.
@@ -49,27 +49,62 @@ impl Form {
         }
     }
 
-    /// Like [`fill`], and then applies the form while the tile is in the cache.
+    /// Like [`fill`], and applies the form while the tile is in the cache.
     fn fill(self, source: &dyn Cross, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
-        fill(source, tile, cx)?;
-        tile.rows_mut().for_each(|(_, entries)| self.apply(entries));
+        source.fill(tile, cx)?;
+        Isa::detect().run(Check { tile, takes_roots: self == Self::Distance })?;
+        if self == Self::Kernel {
+            tile.rows_mut().for_each(|(_, entries)| self.apply(entries));
+        }
         Ok(())
     }
 }
 
 /// Fills a tile, and fails if an entry is negative, NaN or infinite.
 pub fn fill(source: &dyn Cross, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
-    source.fill(tile, cx)?;
-    let first = tile.columns().start;
-    for (i, entries) in tile.rows_mut() {
-        if largest_if_non_negative(entries).is_none() {
-            let k = entries.iter().take_while(|x| (0.0..f64::INFINITY).contains(*x)).count();
-            return Err(not_a_squared_distance(entries[k]).at_pair(i, first + k));
-        }
-    }
-    Ok(())
+    Form::Squared.fill(source, tile, cx)
 }
 
+/// The check of a tile's entries. Roots are slow enough to hide it, and the fetching of the tile to the right.
+struct Check<'a, 'tile> {
+    tile: &'a mut Tile<'tile>,
+    takes_roots: bool,
+}
+
+impl Routine for Check<'_, '_> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Result<()> {
+        let columns = self.tile.columns();
+        let (zero, largest) = (simd.splat(0.0), simd.splat(f64::MAX));
+        for (i, entries) in self.tile.rows_mut() {
+            let mut checked = 0;
+            for group in entries.chunks_exact_mut(S::LANES) {
+                let values = simd.load(group);
+                if !(zero.le(values) & values.le(largest)).all() {
+                    break;
+                }
+                if self.takes_roots {
+                    simd.prefetch(group.as_ptr().wrapping_add(columns.len()));
+                    values.sqrt().store(group);
+                }
+                checked += S::LANES;
+            }
+            for (j, entry) in (columns.start + checked..).zip(&mut entries[checked..]) {
+                if !(0.0..f64::INFINITY).contains(entry) {
+                    return Err(not_a_squared_distance(*entry).at_pair(i, j));
+                }
+                if self.takes_roots {
+                    *entry = entry.sqrt();
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
 fn not_a_squared_distance(value: f64) -> Error {
     if value == f64::INFINITY {
         invalid_data!(

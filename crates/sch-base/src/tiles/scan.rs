@@ -61,7 +61,8 @@ impl Search for Scan<'_> {
         let longest = self.longest_list();
         let work_of_tile = (rows.len() * TILE_COLUMNS) as f64 * self.source.work_per_entry();
         let tiles_between_reports = (WORK_BETWEEN_REPORTS / work_of_tile).max(1.0) as usize;
-        let mut shortlists = vec![Shortlist::new(self.wanted, Margin::LEAST); rows.len()];
+        let mut shortlists =
+            Vec::from_iter(rows.iter().map(|_| Shortlist::new(self.wanted, Margin::LEAST)));
         let mut values = vec![0.0; rows.len() * TILE_COLUMNS.min(width)];
         for (done, columns) in (1..).zip(blocks(width, TILE_COLUMNS)) {
             let values = &mut values[..rows.len() * columns.len()];

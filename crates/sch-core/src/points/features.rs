@@ -1,7 +1,5 @@
 //! Turning rows into the features that a measure compares, with whatever must be fitted for that.
 
-use std::ops::Range;
-
 use sch_base::resources::budget::{afford, reserve};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::settings;
@@ -10,10 +8,8 @@ use sch_base::text::Exact;
 use sch_base::vectors::{add_scaled, largest_magnitude, length, mean_row};
 use sch_base::{Context, Matrix, Numbers, Result, SparseMatrix, invalid_data};
 
+use super::passes::{change_rows, rows_of_a_job};
 use crate::algebra::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
-
-/// Beyond this, sums of squared distances could overflow.
-pub(super) const LARGEST_VALUE: f64 = 1e135;
 
 /// This is below the logarithm of any `f64` above 0, and stands in where a ratio underflows.
 const LEAST_LOGARITHM: f64 = -750.0;
@@ -27,18 +23,6 @@ const LARGEST_SINGLE: f64 = 1024.0;
 const SINGULAR: f64 = 1e-11;
 /// A feature takes part in a linear relation if its coefficient is above this share of the largest.
 const INVOLVED: f64 = 0.1;
-
-/// A job that goes over a table takes about so many cells, unless that leaves too few jobs. They fill two huge pages.
-const CELLS_OF_A_JOB: usize = 1 << 19;
-const JOBS_PER_THREAD: usize = 8;
-/// Fewer cells than this are done sooner than another thread wakes.
-const FEWEST_CELLS_OF_A_JOB: usize = 1 << 16;
-
-/// The rows of a job that goes over each cell of a table once.
-pub(super) fn rows_of_a_job((n, p): (usize, usize), cx: &Context) -> usize {
-    let even_share = n * p / (JOBS_PER_THREAD * cx.threads());
-    even_share.clamp(FEWEST_CELLS_OF_A_JOB, CELLS_OF_A_JOB).div_ceil(p.max(1))
-}
 
 /// A map from rows to features, fitted on one table and applicable to others.
 #[derive(Clone, Debug, PartialEq)]
@@ -186,7 +170,7 @@ impl FeatureMap {
                 })?;
                 points
             }
-            _ => map_rows(points, cx, &|row| {
+            _ => change_rows(points, cx, &|row| {
                 Isa::detect().apart(
                     #[inline(always)]
                     || self.apply_to_row(row),
@@ -294,85 +278,6 @@ pub(crate) fn subtract_mean(row: &mut [f64]) {
     for x in row.iter_mut() {
         *x = *x - first - mean;
     }
-}
-
-/// A change to one row.
-type RowChange<'a> = &'a (dyn Fn(&mut [f64]) -> Result<()> + Sync);
-
-/// Changes each row: in place, unless the table is lent.
-fn map_rows(points: Matrix, cx: &Context, change: RowChange<'_>) -> Result<Matrix> {
-    if points.is_lent() {
-        changed_copy(&points, cx, change)
-    } else {
-        change_rows(points, None, cx, change)
-    }
-}
-
-/// A copy of a table, each row of which is changed while it is in the cache.
-pub(crate) fn changed_copy(points: &Matrix, cx: &Context, change: RowChange<'_>) -> Result<Matrix> {
-    change_rows(Matrix::zeros(points.rows(), points.columns())?, Some(points), cx, change)
-}
-
-fn change_rows(
-    mut table: Matrix,
-    original: Option<&Matrix>,
-    cx: &Context,
-    change: RowChange<'_>,
-) -> Result<Matrix> {
-    let (n, p) = table.shape();
-    let step = rows_of_a_job((n, p), cx);
-    let jobs = blocks(n, step).zip(table.as_mut_slice().chunks_mut(step * p.max(1)));
-    parallel::for_each(cx, jobs, |(rows, values)| {
-        for (i, row) in rows.zip(values.chunks_mut(p)) {
-            if let Some(original) = original {
-                original.numbers_of_row(i).copy_to(row);
-            }
-            change(row).map_err(|error| error.at_object(i))?;
-        }
-        Ok(())
-    })?;
-    Ok(table)
-}
-
-/// Refuses a table that is empty, or has a value that is not finite or is too large to square.
-pub(crate) fn validate(points: &Matrix) -> Result<()> {
-    validate_rows(points, 0..points.rows())
-}
-
-/// The same on the context's threads.
-pub(super) fn validate_in_parallel(points: &Matrix, cx: &Context) -> Result<()> {
-    let jobs = blocks(points.rows(), rows_of_a_job(points.shape(), cx));
-    if jobs.len() <= 1 || matches!(points.numbers(), Numbers::Bytes([_, ..])) {
-        return validate(points);
-    }
-    parallel::for_each(cx, jobs, |rows| validate_rows(points, rows))
-}
-
-fn validate_rows(points: &Matrix, rows: Range<usize>) -> Result<()> {
-    let (n, p) = points.shape();
-    if n == 0 || p == 0 {
-        return Err(invalid_data!("the table is empty: {n} objects with {p} features"));
-    }
-    let numbers = points.numbers().part(rows.start * p..rows.end * p);
-    if let Numbers::Bytes(_) = numbers {
-        return Ok(());
-    }
-    let at_fault = Isa::detect().apart(
-        #[inline(always)]
-        || match numbers {
-            // No finite `f32` is too large.
-            Numbers::Singles(_) => numbers.find(|x| !(x as f32).is_finite()),
-            _ => numbers.find(|x| x.is_nan() | (x.abs() > LARGEST_VALUE)),
-        },
-    );
-    let Some(k) = at_fault else { return Ok(()) };
-    let value = numbers.get(k);
-    let error = if value.is_finite() {
-        invalid_data!("{value:e} is too large to square safely; change the unit")
-    } else {
-        invalid_data!("the value is {value}").or("fill it in").or("remove the object")
-    };
-    Err(error.at_object(rows.start + k / p).at_feature(k % p))
 }
 
 fn abundance_total(row: &[f64]) -> Result<f64> {

@@ -7,7 +7,7 @@ use sch_base::{
     Context, Cross, Guarantee, Matrix, MatrixView, Pairwise, Result, Tile, invalid_data,
 };
 
-use super::features::LARGEST_VALUE;
+use super::checks::LARGEST_VALUE;
 
 /// Roughly the operations for one feature of a pair, most of them for the division.
 const FEATURE_WORK: f64 = 16.0;

@@ -10,7 +10,8 @@ use sch_base::spec::Spec;
 use sch_base::text::Exact;
 use sch_base::{Context, Error, Guarantee, Matrix, Result, SparseMatrix, invalid_parameter};
 
-use super::features::{FeatureMap, LARGEST_VALUE};
+use super::checks::LARGEST_VALUE;
+use super::features::FeatureMap;
 use super::formula::Formula;
 
 /// How two rows of numbers are compared. It parses from, and prints as, a name such as

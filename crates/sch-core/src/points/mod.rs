@@ -1,6 +1,7 @@
 //! Rows of numbers as a source.
 
 mod bits;
+mod checks;
 mod features;
 mod formula;
 mod gower;
@@ -8,13 +9,20 @@ mod inverted_index;
 mod measure;
 mod packed;
 mod panels;
+mod passes;
+mod query;
+mod scaling;
 mod search;
 mod space;
 mod sparse_rows;
 mod words;
 
-pub(crate) use features::{changed_copy, subtract_mean, validate};
+pub(crate) use checks::validate;
+pub(crate) use features::subtract_mean;
 pub use gower::{GowerQuery, GowerSpace};
 pub(crate) use inverted_index::filled_in_sparse;
 pub use measure::VectorMeasure;
-pub use space::{PointQuery, PointSpace, Scaling};
+pub(crate) use passes::changed_copy;
+pub use query::PointQuery;
+pub use scaling::Scaling;
+pub use space::PointSpace;

@@ -10,11 +10,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use sch_base::Matrix;
-use sch_base::simd::{Aligned, Isa, MOST_LANES};
+use sch_base::resources::parallel::blocks;
+use sch_base::simd::{Aligned, Isa, MOST_LANES, transpose};
 use sch_base::tiles::evaluate::TILE_ROWS;
-use sch_base::vectors::dot;
 
 use super::formula::Formula;
+use super::passes::centre_row;
 
 /// The panels are packed in about so many parts, which keeps all threads busy.
 const PARTS: usize = 32;
@@ -157,25 +158,27 @@ impl Panels {
         let mut values =
             Aligned::try_zeros(places * p).unwrap_or_else(|_| Aligned::zeros(places * p));
         let mut sizes = vec![0.0; places];
-        let mut row = vec![0.0; p];
-        self.isa.apart(
-            #[inline(always)]
-            || {
-                for (i, (object, size)) in objects.zip(&mut sizes).enumerate() {
-                    self.features.numbers_of_row(object).copy_to(&mut row);
-                    if self.formula == Formula::Products {
-                        for (x, centre) in row.iter_mut().zip(&self.centre) {
-                            *x -= centre;
-                        }
-                        *size = dot(&row, &row);
-                    } else if matches!(self.formula, Formula::BrayCurtis | Formula::Jaccard) {
-                        *size = row.iter().sum();
+        // As many rows as fill a register are transposed at a time.
+        let lanes = self.isa.lanes();
+        let mut rows = vec![0.0; lanes * p];
+        for group in blocks(objects.len(), lanes) {
+            let rows = &mut rows[..group.len() * p];
+            self.isa.apart(
+                #[inline(always)]
+                || {
+                    for (i, row) in group.clone().zip(rows.chunks_exact_mut(p)) {
+                        self.features.numbers_of_row(objects.start + i).copy_to(row);
+                        sizes[i] = match self.formula {
+                            Formula::Products => centre_row(row, &self.centre),
+                            Formula::BrayCurtis | Formula::Jaccard => row.iter().sum(),
+                            _ => 0.0,
+                        };
                     }
-                    let panel = values[i / width * width * p..].chunks_exact_mut(width);
-                    panel.zip(&row).for_each(|(feature, x)| feature[i % width] = *x);
-                }
-            },
-        );
+                },
+            );
+            let place = group.start / width * width * p + group.start % width;
+            transpose(self.isa, rows, p, &mut values[place..], width);
+        }
         Part { values, sizes, features: p }
     }
 
@@ -199,9 +202,9 @@ impl Panels {
         if are_neighbours && place + BAND <= width {
             let panel = self.panel(rows[0] / width, width);
             let runs = panel.values[features.start * width..].chunks_exact(width);
-            band.iter_mut()
-                .zip(runs)
-                .for_each(|(xs, run)| xs.copy_from_slice(&run[place..][..BAND]));
+            for (xs, run) in band.iter_mut().zip(runs) {
+                xs.copy_from_slice(&run[place..][..BAND]);
+            }
             return std::array::from_fn(|r| panel.sizes[place + r]);
         }
         self.gather_band(rows, features.start, width, band)

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use sch_base::resources::parallel::blocks;
 use sch_base::simd::math::{ln_1p, power};
-use sch_base::simd::{Arithmetic, Lanes, MOST_LANES, Routine, Several, Simd};
+use sch_base::simd::{Arithmetic, CACHE_LINE, Lanes, MOST_LANES, Routine, Several, Simd};
 use sch_base::vectors::squared_distance;
 use sch_base::{Tile, unrolled};
 
@@ -84,6 +84,7 @@ impl Fill<'_, '_> {
         // The sums of each band with each panel, between two passes.
         let kept_rows = if depth < p { self.tile.rows().len().next_multiple_of(BAND) } else { 0 };
         let mut kept = vec![0.0; kept_rows * panels.len() * width];
+        let band_count = self.tile.rows().len().div_ceil(BAND);
         let bands = (0..).step_by(BAND).zip(self.tile.rows().chunks(BAND));
         for (features, (first, rows)) in blocks(p, depth)
             .flat_map(|features| bands.clone().map(move |band| (features.clone(), band)))
@@ -105,7 +106,15 @@ impl Fill<'_, '_> {
                         #[inline(always)]
                         move || jensen_shannon(wide, band, panel),
                     ),
-                    _ => sums(wide, formula, values, band, panel),
+                    _ if depth == p => sums(wide, formula, values, band, panel),
+                    _ => {
+                        // Each band fetches its share of the panel's next pass.
+                        let share = (depth * width).div_ceil(band_count);
+                        let start = features.len() * width + first / BAND * share;
+                        let ahead = panel.get(start..).unwrap_or_default();
+                        let ahead = &ahead[..share.min(ahead.len())];
+                        sums_and_fetches(wide, formula, values, band, panel, ahead)
+                    }
                 };
                 if features.end < p {
                     unrolled!(r in 0..BAND => values[r].store(&mut kept[place + r * width..]));
@@ -234,6 +243,26 @@ pub(super) fn sums<A: Arithmetic, const BAND: usize>(
         }
     }
     sums
+}
+
+/// The same, while the values `ahead` are brought into the cache, a few at a time.
+#[inline(always)]
+fn sums_and_fetches<S: Simd, const N: usize, const BAND: usize>(
+    wide: Several<S, N>,
+    formula: Formula,
+    mut values: [Lanes<Several<S, N>>; BAND],
+    band: &[[f64; BAND]],
+    panel: &[f64],
+    ahead: &[f64],
+) -> [Lanes<Several<S, N>>; BAND] {
+    let mut lines = ahead.iter().step_by(CACHE_LINE);
+    for (xs, ys) in band.iter().zip(panel.chunks_exact(N * S::LANES)) {
+        if let Some(line) = lines.next() {
+            wide.0.prefetch(line);
+        }
+        values = sums(wide, formula, values, std::slice::from_ref(xs), ys);
+    }
+    values
 }
 
 /// The divergences, by the formula of [`Formula::term`].

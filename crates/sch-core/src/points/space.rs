@@ -10,29 +10,21 @@ use sch_base::buffers::Buffers;
 use sch_base::resources::budget::reserve;
 use sch_base::search::{Search, Wanted};
 use sch_base::simd::Isa;
-use sch_base::vectors::{
-    add_scaled, dot, largest_difference, largest_magnitude, require_spread, squared_distance,
-};
+use sch_base::vectors::{dot, squared_distance};
 use sch_base::{
     Context, Cross, Guarantee, Matrix, Pairwise, Result, SparseMatrix, Tile, Tiling, invalid_data,
 };
 
 use super::bits::Bits;
-use super::features::{FeatureMap, LARGEST_VALUE, validate_in_parallel};
+use super::checks::{admit, all_equal, is_of_usual_size};
+use super::features::FeatureMap;
 use super::formula::Formula;
 use super::inverted_index::InvertedIndex;
 use super::measure::VectorMeasure;
 use super::packed::Panels;
-use super::panels::Fill;
-use super::search::{Finished, Problem};
-use super::sparse_rows::SparseRows;
-
-/// The square of the relative error, about 10⁻¹⁵, that rounding leaves in a profile.
-const SQUARED_ROUNDING: f64 = 1e-30;
-/// The most rows whose mean is the centre for [`Formula::Products`], which any point amid the rows serves.
-const MOST_ROWS_OF_CENTRE: usize = 256;
-/// With fewer features, panels are as fast as bits, and a tree may serve.
-const FEWEST_BITS: usize = 16;
+use super::passes::centre_of;
+use super::query::{PointQuery, Sides, search};
+use super::scaling::Scaling;
 
 /// Points, one a row, under a [`VectorMeasure`].
 ///
@@ -52,7 +44,7 @@ const FEWEST_BITS: usize = 16;
 #[derive(Clone, Debug)]
 pub struct PointSpace {
     scaling: Scaling,
-    /// A mean where [`Formula::Products`] needs it, and otherwise the first point.
+    /// A point amid the others where [`Formula::Products`] needs it, and otherwise the first point.
     centre: Vec<f64>,
     /// Whether all the points are the same, so that they set no scale for new ones.
     coincide: bool,
@@ -68,58 +60,6 @@ enum Layout {
     /// Under [`FeatureMap::Presence`], which leaves any row zeros and ones.
     Presence(Bits),
     Sparse(InvertedIndex),
-}
-
-/// What a measure has fitted to some points, such as their covariance.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Scaling {
-    map: FeatureMap,
-    formula: Formula,
-    /// Whether the formula gives twice the distance, and not its square.
-    is_angular: bool,
-    features: usize,
-    /// The formula's value that rounding can leave between proportional rows, whose profiles are equal.
-    noise: f64,
-}
-
-impl Scaling {
-    fn new((map, formula): (FeatureMap, Formula), is_angular: bool, features: usize) -> Self {
-        Self { map, formula, is_angular, features, noise: 0.0 }
-    }
-
-    /// The noise among features whose largest squared length is this.
-    fn noise_at(&self, largest: impl FnOnce() -> f64) -> f64 {
-        if !self.map.ignores_scale() {
-            0.0
-        } else if self.formula == Formula::JensenShannon || self.map.has_unit_lengths() {
-            SQUARED_ROUNDING
-        } else {
-            SQUARED_ROUNDING * largest()
-        }
-    }
-
-    /// Whether a table is its own features, and holds only zeros and ones that are worth counting as bits.
-    fn takes_as_bits(&self, points: &Matrix) -> bool {
-        matches!(self.map, FeatureMap::Unchanged | FeatureMap::Abundances)
-            && self.formula.counts_bits()
-            && self.features >= FEWEST_BITS
-            && Isa::detect().apart(
-                #[inline(always)]
-                || points.numbers().are_binary(),
-            )
-    }
-
-    fn bits_of(&self, points: &Matrix, isa: Isa, cx: &Context) -> Result<Bits> {
-        Bits::new(points, self.map != FeatureMap::Unchanged, isa, cx)
-    }
-
-    /// The squared distance for a value of the formula.
-    #[inline(always)]
-    fn finish(&self, value: f64) -> f64 {
-        let value = if value <= self.noise { 0.0 } else { value };
-        if self.is_angular { (0.5 * value).powi(2) } else { value }
-    }
 }
 
 impl PointSpace {
@@ -186,14 +126,14 @@ impl PointSpace {
     #[doc(hidden)]
     pub fn scaled(points: Matrix, scaling: &Scaling, cx: &Context) -> Result<Self> {
         admit(&points, cx)?;
-        require_features(points.columns(), scaling.features)?;
+        scaling.require_features(points.columns())?;
         Ok(Self { scaling: scaling.clone(), ..Self::build(points, scaling.clone(), cx)? })
     }
 
     /// Like [`PointSpace::scaled`], for a sparse table.
     #[doc(hidden)]
     pub fn scaled_sparse(table: &SparseMatrix, scaling: &Scaling, cx: &Context) -> Result<Self> {
-        require_features(table.shape().1, scaling.features)?;
+        scaling.require_features(table.shape().1)?;
         Ok(Self { scaling: scaling.clone(), ..Self::build_sparse(table, scaling.clone(), cx)? })
     }
 
@@ -248,8 +188,10 @@ impl PointSpace {
         let mut features = if has_bits { points } else { scaling.map.apply(points, cx)? };
         let first = features.numbers_of_row(0).to_vec();
         let coincide = all_equal(&features, &first, formula)?;
-        let centre =
-            if formula == Formula::Products && !coincide { mean_of_some(&features) } else { first };
+        let centre = match formula {
+            Formula::Products => centre_of(&features, features.rows(), &|i| i),
+            _ => first,
+        };
         let squares = features.iter_rows().map(|row| dot(row, row));
         scaling.noise = scaling.noise_at(|| squares.fold(0.0, f64::max));
         if scaling.noise > 0.0 {
@@ -272,7 +214,7 @@ impl PointSpace {
     /// If the new points have another number of features, or the measure is undefined for one.
     pub fn query(&self, points: Matrix, cx: &Context) -> Result<PointQuery<'_>> {
         admit(&points, cx)?;
-        require_features(points.columns(), self.scaling.features)?;
+        self.scaling.require_features(points.columns())?;
         let formula = self.scaling.formula;
         let features = |points| -> Result<Matrix> {
             let features = self.scaling.map.apply(points, cx)?;
@@ -305,7 +247,7 @@ impl PointSpace {
     /// # Errors
     /// As for [`PointSpace::query`].
     pub fn query_sparse(&self, table: &SparseMatrix, cx: &Context) -> Result<PointQuery<'_>> {
-        require_features(table.shape().1, self.scaling.features)?;
+        self.scaling.require_features(table.shape().1)?;
         let sides = match &self.layout {
             Layout::Sparse(columns) if is_of_usual_size(table) => {
                 let features = self.scaling.map.apply_to_sparse(table)?;
@@ -343,17 +285,6 @@ fn bits_of_sparse(table: &SparseMatrix, isa: Isa, cx: &Context) -> Result<Bits> 
     Bits::of_sparse(table, isa, cx)
 }
 
-/// The mean of evenly spaced rows.
-fn mean_of_some(features: &Matrix) -> Vec<f64> {
-    let (n, p) = features.shape();
-    let count = n.min(MOST_ROWS_OF_CENTRE);
-    let (mut mean, mut buffer) = (vec![0.0; p], Vec::new());
-    for i in (0..count).map(|k| k * n / count) {
-        add_scaled(&mut mean, 1.0 / count as f64, features.numbers_of_row(i).read(&mut buffer));
-    }
-    mean
-}
-
 /// Makes all rows equal to the first, if no squared distance to it is above the `noise`.
 fn merge_if_all_within(features: &mut Matrix, noise: f64) {
     if features.iter_rows().all(|row| squared_distance(row, features.row(0)) <= noise) {
@@ -373,46 +304,6 @@ fn with_dense<T>(
     let points = table.to_dense(cx)?;
     let cx = &cx.beside(&points);
     work(points, cx)
-}
-
-/// Whether its values can be squared. Any other table is checked, and refused, as a dense one.
-fn is_of_usual_size(table: &SparseMatrix) -> bool {
-    (LARGEST_VALUE.recip()..=LARGEST_VALUE).contains(&largest_magnitude(table.values()))
-}
-
-/// Checks the points, and that there is room for a working copy of them.
-fn admit(points: &Matrix, cx: &Context) -> Result<()> {
-    let (n, p) = points.shape();
-    let what = format_args!("a working copy of {n} objects with {p} features");
-    reserve(cx, n as f64 * (p as f64 + 1.0), what, "take a sample")?;
-    validate_in_parallel(points, cx)
-}
-
-/// Whether all the rows equal `first`. If not, one must differ by enough to square.
-fn all_equal(features: &Matrix, first: &[f64], formula: Formula) -> Result<bool> {
-    // Bray-Curtis divides by the totals before it squares.
-    let unit = if formula == Formula::BrayCurtis { first.iter().sum() } else { 1.0 };
-    let least = unit / LARGEST_VALUE;
-    let mut spread = 0.0f64;
-    let mut buffer = Vec::new();
-    for i in 0..features.rows() {
-        spread =
-            spread.max(largest_difference(features.numbers_of_row(i).read(&mut buffer), first));
-        if spread > least {
-            break;
-        }
-    }
-    require_spread(spread, least)?;
-    Ok(spread == 0.0)
-}
-
-fn require_features(given: usize, expected: usize) -> Result<()> {
-    if given == expected {
-        return Ok(());
-    }
-    Err(invalid_data!(
-        "the new objects have {given} features, but the reference objects have {expected}"
-    ))
 }
 
 impl Cross for PointSpace {
@@ -438,25 +329,6 @@ impl Cross for PointSpace {
             _ => Ok(None),
         }
     }
-}
-
-fn search<'a>(
-    scaling: &'a Scaling,
-    rows: &'a Panels,
-    columns: &'a Panels,
-    wanted: Wanted,
-    cx: &Context,
-) -> Result<Option<Box<dyn Search + 'a>>> {
-    let Scaling { formula, noise, .. } = *scaling;
-    let isa = columns.isa;
-    let problem =
-        Problem { rows: &rows.features, columns: &columns.features, formula, wanted, noise, isa };
-    let search = problem.search(cx)?;
-    if noise == 0.0 {
-        return Ok(search);
-    }
-    Ok(search
-        .map(|search| Box::new(Finished { search, finish: |value| scaling.finish(value) }) as _))
 }
 
 impl Pairwise for PointSpace {
@@ -491,79 +363,6 @@ impl Pairwise for PointSpace {
     fn halves_agree(&self) -> bool {
         !matches!(self.layout, Layout::Sparse(_))
             && !matches!(self.scaling.formula, Formula::Minkowski(_) | Formula::JensenShannon)
-    }
-}
-
-/// The squared distances from new points to those of a [`PointSpace`].
-#[derive(Clone, Debug)]
-pub struct PointQuery<'a> {
-    scaling: &'a Scaling,
-    sides: Sides<'a>,
-}
-
-/// The rows and the columns, in the same layout.
-#[derive(Clone, Debug)]
-enum Sides<'a> {
-    Dense(Cow<'a, Panels>, &'a Panels),
-    Bits(Cow<'a, Bits>, &'a Bits),
-    /// With the mean work for a pair.
-    Sparse(Cow<'a, SparseRows>, &'a InvertedIndex, f64),
-}
-
-impl Cross for PointQuery<'_> {
-    fn shape(&self) -> (usize, usize) {
-        match &self.sides {
-            Sides::Dense(rows, columns) => (rows.features.rows(), columns.features.rows()),
-            Sides::Bits(rows, columns) => (rows.len(), columns.len()),
-            Sides::Sparse(rows, columns, _) => (rows.len(), columns.rows.len()),
-        }
-    }
-
-    fn points(&self) -> Option<(&Matrix, &Matrix)> {
-        let Sides::Dense(rows, columns) = &self.sides else { return None };
-        let is_euclidean = self.scaling.formula.is_euclidean() && !self.scaling.is_angular;
-        is_euclidean.then_some((&rows.features, &columns.features))
-    }
-
-    fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
-        let formula = self.scaling.formula;
-        match &self.sides {
-            Sides::Dense(rows, columns) => columns.isa.run(Fill { formula, rows, columns, tile }),
-            Sides::Bits(rows, columns) => columns.fill(formula, rows, tile),
-            Sides::Sparse(rows, columns, _) => columns.fill(rows, tile),
-        }
-        if self.scaling.noise > 0.0 {
-            Isa::detect().apart(
-                #[inline(always)]
-                || {
-                    for (_, entries) in tile.rows_mut() {
-                        for entry in entries {
-                            *entry = self.scaling.finish(*entry);
-                        }
-                    }
-                },
-            );
-        }
-        Ok(())
-    }
-
-    fn work_per_entry(&self) -> f64 {
-        match self.sides {
-            Sides::Dense(..) => self.scaling.formula.work_per_entry(self.scaling.features),
-            Sides::Bits(..) => Bits::work_per_entry(self.scaling.features),
-            Sides::Sparse(.., work) => work,
-        }
-    }
-
-    fn tiling(&self) -> Tiling {
-        if let Sides::Sparse(..) = self.sides { Tiling::Any } else { Tiling::Blocks }
-    }
-
-    fn search(&self, wanted: Wanted, cx: &Context) -> Result<Option<Box<dyn Search + '_>>> {
-        match &self.sides {
-            Sides::Dense(rows, columns) => search(self.scaling, rows, columns, wanted, cx),
-            _ => Ok(None),
-        }
     }
 }
 

@@ -3,10 +3,10 @@
 //! A word holds 32 features that are bits, or two that are 16-bit integers. The sums are formed as in
 //! [`panels`](super::panels), and are exact.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 use sch_base::buffers::Footprint;
 use sch_base::resources::parallel::{self, blocks};
-use sch_base::simd::{Aligned, Isa, Lanes, Simd, Term};
+use sch_base::simd::{Aligned, Isa, Lanes, Simd, Term, transpose};
 use sch_base::{Context, Result, unrolled};
 
 use super::packed::panel_width;
@@ -52,20 +52,26 @@ impl Words {
         let even_share = objects * depth / (JOBS_PER_THREAD * cx.threads());
         let words = even_share.clamp(FEWEST_WORDS_OF_A_JOB, WORDS_OF_A_JOB);
         let step = words.div_ceil(depth).next_multiple_of(width);
-        let parts = bytemuck::cast_slice_mut::<f64, u32>(&mut packed).chunks_mut(step * depth);
+        let parts = packed.chunks_mut(step / WORDS_PER_LANE * depth);
         let jobs = blocks(objects, step).zip(parts.zip(results.chunks_mut(step)));
         parallel::for_each(cx, jobs, |(objects, (part, results))| {
-            let mut rows = vec![0; width * depth];
+            // The objects that share a register, and then their words with two objects to a lane.
+            let group = WORDS_PER_LANE * isa.lanes();
+            let mut rows = vec![0; group * depth];
+            let mut lanes = vec![0.0; isa.lanes() * depth];
             let mut buffer = Vec::new();
-            let panels = part.chunks_mut(width * depth).zip(results.chunks_mut(width));
-            for (first, (panel, results)) in objects.step_by(width).zip(panels) {
+            for (first, results) in (0..).step_by(group).zip(results.chunks_mut(group)) {
                 rows.fill(0);
-                for (i, (row, result)) in (first..).zip(rows.chunks_mut(depth).zip(results)) {
+                let rows_and_results = rows.chunks_mut(depth).zip(results);
+                for (i, (row, result)) in (objects.start + first..).zip(rows_and_results) {
                     *result = write(i, row, &mut buffer).map_err(|error| error.at_object(i))?;
                 }
-                for (k, run) in panel.chunks_exact_mut(width).enumerate() {
-                    run.iter_mut().enumerate().for_each(|(r, word)| *word = rows[r * depth + k]);
-                }
+                isa.apart(
+                    #[inline(always)]
+                    || interleave_pairs(&rows, depth, cast_slice_mut(&mut lanes)),
+                );
+                let place = (first / width * width * depth + first % width) / WORDS_PER_LANE;
+                transpose(isa, &lanes, depth, &mut part[place..], width / WORDS_PER_LANE);
             }
             Ok(())
         })?;
@@ -87,6 +93,17 @@ impl Words {
             let i = rows[r.min(rows.len() - 1)];
             let runs = cast_slice::<f64, f32>(self.panel(i / width, width)).chunks_exact(width);
             band.iter_mut().zip(runs).for_each(|(xs, run)| xs[r] = run[i % width]);
+        }
+    }
+}
+
+/// Puts the words of each two rows side by side.
+#[inline(always)]
+fn interleave_pairs(rows: &[u32], depth: usize, pairs: &mut [[u32; WORDS_PER_LANE]]) {
+    for (both, pairs) in rows.chunks_exact(2 * depth).zip(pairs.chunks_exact_mut(depth)) {
+        let (even, odd) = both.split_at(depth);
+        for ((pair, even), odd) in pairs.iter_mut().zip(even).zip(odd) {
+            *pair = [*even, *odd];
         }
     }
 }

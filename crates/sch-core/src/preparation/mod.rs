@@ -22,6 +22,8 @@ use crate::points::{changed_copy, filled_in_sparse, subtract_mean};
 /// A row whose spread is within this share of its length is constant but for rounding, as one of 0.3
 /// and 0.1 + 0.2 is.
 const CONSTANT_ROW: f64 = 1e-15;
+/// The cells that stay in the cache between being copied, checked and changed.
+const CELLS_AT_ONCE: usize = 1 << 10;
 
 /// A step that changes each row of a table. It parses from, and prints as, a spec such as `sqrt` or
 /// `rarefy:1000`.
@@ -105,7 +107,8 @@ impl Preparation {
             self.change_row(row)?;
             if self == Self::Z { are_within(row, least) } else { Ok(()) }
         };
-        match changed_copy(table, cx, &change) {
+        let is_by_cell = matches!(self, Self::Sqrt | Self::Log1p | Self::Presence);
+        match changed_copy(table, if is_by_cell { CELLS_AT_ONCE } else { p }, cx, &change) {
             Err(error) if error.kind() == ErrorKind::InvalidData => Ok(None),
             changed => changed.map(Some),
         }

@@ -69,7 +69,8 @@ def _has_channels_side_by_side(columns: Any) -> bool:
 def judge(objects: Objects, frame: Any, *, is_member: bool = False) -> None:
     """Refuse numbers that are not what they would be taken for. A member is one frame of a list."""
     rows = replace(objects.rows, is_numbered=not _frames.has_ids(frame))
-    _native.judge(replace(objects, rows=rows, columns_at_hand=_repeating_levels(frame)), is_member)
+    levels = [] if rows.positions else _repeating_levels(frame)
+    _native.judge(replace(objects, rows=rows, columns_at_hand=levels), is_member)
 
 
 def _repeating_levels(frame: Any) -> list[Levels]:

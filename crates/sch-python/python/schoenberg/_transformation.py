@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._types import Floats
 
+_FLOAT64 = np.dtype(np.float64)
+
 
 class Transformation:
     """A function of squared distances that keeps them Euclidean.
@@ -85,11 +87,7 @@ class Transformation:
         """Differentiate at one squared distance, or at an array of any shape."""
         if order < 0:
             raise ValueError(f"order is {order}, but must not be negative")
-        if np.iscomplexobj(squared):
-            raise ValueError("the squared distances are complex; give real ones")
-        if isinstance(squared, np.ma.MaskedArray):
-            squared = np.where(squared.mask, np.nan, squared)
-        values = self._native.derivative(np.asarray(squared, np.float64), order)
+        values = self._native.derivative(_floats(squared), order)
         return values if values.ndim else float(values)
 
     @property
@@ -134,6 +132,17 @@ class Transformation:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+def _floats(squared: ArrayLike) -> Floats:
+    # The checks below take as long as transforming a few hundred values.
+    if type(squared) is np.ndarray and squared.dtype is _FLOAT64:
+        return squared
+    if np.iscomplexobj(squared):
+        raise ValueError("the squared distances are complex; give real ones")
+    if isinstance(squared, np.ma.MaskedArray):
+        squared = np.where(squared.mask, np.nan, squared)
+    return np.asarray(squared, np.float64)
 
 
 def spec_of(transformation: str | Transformation) -> str:

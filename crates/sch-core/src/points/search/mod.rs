@@ -24,13 +24,17 @@ use super::formula::Formula;
 const FEWEST_COLUMNS: usize = 256;
 /// The same for each wanted entry, since a search computes those one by one.
 const FEWEST_COLUMNS_PER_WANTED: usize = 12;
+/// With so many rows, a tree pays even then.
+const MANY_ROWS: usize = 1024;
+/// The work of starting and finishing a row of a scan or a screen.
+const ROW_WORK: f64 = 8000.0;
 /// The work of putting an entry on a shortlist, most of it for a mispredicted branch.
 const OFFER_WORK: f64 = 300.0;
 /// Up to this many features, a tree is all but sure to rule out most pairs.
 const FEW_FEATURES: usize = 6;
 /// With more, it does so only for points near a subspace. It is then tried if that takes at most this share
 /// of the work without it.
-const SHARE_FOR_A_TRIAL: f64 = 0.1;
+const SHARE_FOR_A_TRIAL: f64 = 0.25;
 
 /// The rows whose nearest columns are wanted, as features.
 #[derive(Clone, Copy)]
@@ -49,18 +53,20 @@ impl<'a> Problem<'a> {
     pub fn search(self, cx: &Context) -> Result<Option<Box<dyn Search + 'a>>> {
         let (m, (n, p)) = (self.rows.rows(), self.columns.shape());
         let count = self.wanted.count;
-        if n < FEWEST_COLUMNS.max(FEWEST_COLUMNS_PER_WANTED * count) {
+        let has_few_columns = n < FEWEST_COLUMNS.max(FEWEST_COLUMNS_PER_WANTED * count);
+        if has_few_columns && m < MANY_ROWS {
             return Ok(None);
         }
         if Subtraction::suits(&self, cx) {
             return Ok(Some(Box::new(Subtraction::new(self, cx)?)));
         }
-        let can_screen = Screen::suits(&self) && Screen::size(&self) <= room(cx);
+        let can_screen =
+            !has_few_columns && Screen::suits(&self) && Screen::size(&self, cx) <= room(cx);
         let per_entry =
             if can_screen { Screen::work_per_entry(p) } else { self.formula.work_per_entry(p) };
         // In a random order, the j-th column is among the nearest so far with the probability count/j.
         let offers = count as f64 * (n as f64 / count as f64).ln();
-        let per_row = n as f64 * per_entry + OFFER_WORK * offers;
+        let per_row = ROW_WORK + n as f64 * per_entry + OFFER_WORK * offers;
 
         let share = if p <= FEW_FEATURES { 1.0 } else { SHARE_FOR_A_TRIAL };
         let building = TreeSearch::work_of_building(&self);

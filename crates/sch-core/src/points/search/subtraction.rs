@@ -10,7 +10,7 @@ use sch_base::vectors::squared_distance;
 use sch_base::{Context, Result};
 
 use super::Problem;
-use crate::points::features::rows_of_a_job;
+use crate::points::passes::rows_of_a_job;
 
 /// Packing the columns takes as long as subtracting so many rows from them.
 const MOST_ROWS: usize = 6;
@@ -48,31 +48,33 @@ impl<'a> Subtraction<'a> {
     }
 }
 
-/// Gives `found` the shortlist of a row among some columns.
-pub(super) fn find_among(
-    problem: &Problem<'_>,
-    row: usize,
-    columns: impl Iterator<Item = usize>,
-    found: &mut Found<'_>,
-) -> Result<()> {
-    found(row, problem.if_complete(shortlists(problem, row..row + 1, columns)[0].finish()))
-}
-
+/// The shortlists of some rows among some columns.
 fn shortlists(
     problem: &Problem<'_>,
     rows: Range<usize>,
-    columns: impl Iterator<Item = usize>,
+    mut columns: impl Iterator<Item = usize>,
 ) -> Vec<Shortlist> {
     let p = problem.columns.columns();
     let mut shortlists = vec![Shortlist::new(problem.wanted, problem.margin()); rows.len()];
-    let (mut of_rows, mut of_column) = (Vec::new(), Vec::new());
+    let points = problem.rows.numbers().part(rows.start * p..rows.end * p).to_vec();
+    offer_columns(problem, &points, &mut columns, &mut shortlists);
+    shortlists
+}
+
+/// Offers each shortlist the entries of its point in these columns.
+pub(super) fn offer_columns(
+    problem: &Problem<'_>,
+    points: &[f64],
+    columns: &mut dyn Iterator<Item = usize>,
+    shortlists: &mut [Shortlist],
+) {
+    let mut buffer = Vec::new();
     problem.isa.apart(
         #[inline(always)]
         || {
-            let rows = problem.rows.numbers().part(rows.start * p..rows.end * p).read(&mut of_rows);
             for column in columns {
-                let y = problem.columns.numbers_of_row(column).read(&mut of_column);
-                for (x, shortlist) in rows.chunks_exact(p).zip(&mut shortlists) {
+                let y = problem.columns.numbers_of_row(column).read(&mut buffer);
+                for (x, shortlist) in points.chunks_exact(y.len()).zip(&mut *shortlists) {
                     let squared = squared_distance(x, y);
                     if squared <= shortlist.cutoff() {
                         shortlist.offer(column, squared);
@@ -82,7 +84,6 @@ fn shortlists(
             }
         },
     );
-    shortlists
 }
 
 impl Search for Subtraction<'_> {
@@ -94,7 +95,9 @@ impl Search for Subtraction<'_> {
 
     fn find(&self, mut rows: Range<usize>, found: &mut Found<'_>, _: &Context) -> Result<()> {
         rows.try_for_each(|row| {
-            find_among(&self.problem, row, self.candidates[row].iter().copied(), found)
+            let candidates = self.candidates[row].iter().copied();
+            let mut lists = shortlists(&self.problem, row..row + 1, candidates);
+            found(row, self.problem.if_complete(lists[0].finish()))
         })
     }
 }

@@ -30,6 +30,8 @@ const MOST_FEATURES: usize = 64;
 const NODES_OF_A_JOB: usize = 32;
 /// The most queries of a job, which take about a millisecond where a tree does well.
 const MOST_ROWS: usize = 2048;
+/// Leaves of up to so many values stay in the cache, in whatever order the queries come.
+const MOST_VALUES_IN_CACHE: usize = 1 << 13;
 /// The queries by which the work of a search is estimated.
 const TRIAL_ROWS: usize = 24;
 
@@ -151,7 +153,7 @@ impl<'a> TreeSearch<'a> {
 
     pub fn work_of_building(problem: &Problem<'_>) -> f64 {
         let (n, p) = problem.columns.shape();
-        let rounds = (n as f64 / leaf_size(problem.isa) as f64).log2();
+        let rounds = (n as f64 / leaf_size(problem.isa) as f64).log2().max(0.0);
         n as f64 * (SPLIT_WORK * rounds + COPY_WORK * p as f64)
     }
 
@@ -183,7 +185,11 @@ impl<'a> TreeSearch<'a> {
             }
         }
         if !problem.is_square() {
-            search.row_order = Some(cx.count(in_tree_order(problem.rows, leaf, cx)?));
+            let order = match search.tree.leaves.len() {
+                ..=MOST_VALUES_IN_CACHE => Vec::from_iter(0..m as u32),
+                _ => in_tree_order(problem.rows, leaf, cx)?,
+            };
+            search.row_order = Some(cx.count(order));
         }
         Ok(Some(search))
     }

@@ -79,6 +79,10 @@ enum Edge {
 
 /// Refuses a table with a column that is no measurement, such as plot numbers in front of counts of species.
 pub(super) fn require_measurements(view: &View<'_>, reading: &Reading) -> Result<()> {
+    // Each sign needs a column of whole numbers, and the first cells show most tables to have none.
+    if !near_the_edges(view).any(|k| view.column(k).all(is_whole)) {
+        return Ok(());
+    }
     let table = Edges::of(view, reading);
     let suspects = table.suspects();
     let with_sign = suspects.iter().find_map(|suspect| Some((suspect.position, suspect.sign?)));
@@ -108,6 +112,12 @@ pub(super) fn require_measurements(view: &View<'_>, reading: &Reading) -> Result
     Err(error.or(settings::DROP.to(names.join(",")).after("")).or(as_it_is()))
 }
 
+/// The positions of the columns that are looked at.
+fn near_the_edges(view: &View<'_>) -> impl Iterator<Item = usize> {
+    let is_near_an_edge = |k: &usize| *k < EDGE || *k + EDGE >= view.columns;
+    (0..view.columns).filter(is_near_an_edge).filter(|&k| !view.is_category(k))
+}
+
 /// The columns near the edges of a table.
 struct Edges<'a> {
     view: &'a View<'a>,
@@ -121,9 +131,7 @@ struct Edges<'a> {
 
 impl<'a> Edges<'a> {
     fn of(view: &'a View<'a>, reading: &Reading) -> Self {
-        let is_near_an_edge = |k: &usize| *k < EDGE || *k + EDGE >= view.columns;
-        let positions = (0..view.columns).filter(is_near_an_edge).filter(|&k| !view.is_category(k));
-        let columns = Vec::from_iter(positions.map(|k| Profile::of(view, k)));
+        let columns = Vec::from_iter(near_the_edges(view).map(|k| Profile::of(view, k)));
         let species = Vec::from_iter((0..columns.len()).filter(|&k| columns[k].has_absences()));
         let most_have_absences = match species[..] {
             [first, _, .., last] => 3 * species.len() > 2 * (last - first + 1),

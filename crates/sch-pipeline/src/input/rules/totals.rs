@@ -55,13 +55,19 @@ impl<'a> Lines<'a> {
         if self.are_objects { self.view.get(line, place) } else { self.view.get(place, line) }
     }
 
-    /// Nothing if the lines are only numbered.
+    fn entries(self, line: usize) -> impl Iterator<Item = f64> {
+        (0..self.length()).map(move |place| self.entry(line, place))
+    }
+
     fn names(self) -> &'a [String] {
         let about = self.view.about;
-        match (self.are_objects, about.is_numbered) {
-            (true, true) => &[],
-            (true, false) => &about.ids,
-            (false, _) => about.features.as_deref().unwrap_or_default(),
+        if !self.are_objects {
+            about.features.as_deref().unwrap_or_default()
+        } else if about.is_numbered {
+            // Numbers suggest nothing, and would have to be written out.
+            &[]
+        } else {
+            &about.ids
         }
     }
 
@@ -122,12 +128,10 @@ pub(super) fn require_no_summaries(view: &View<'_>) -> Result<()> {
                 return Err(lines.refusal(line, summary));
             }
         }
-        for line in near_the_ends(lines.count()) {
-            let later = line + 1..lines.count();
-            let earlier = (0..line).rev();
-            if is_exactly_a_sum(lines, line, later) || is_exactly_a_sum(lines, line, earlier) {
-                return Err(lines.refusal(line, Summary::Sum));
-            }
+        let mut totals = Totals { lines, known: vec![0.0; lines.count()] };
+        if let Some(line) = near_the_ends(lines.count()).find(|&line| totals.is_exactly_a_sum(line))
+        {
+            return Err(lines.refusal(line, Summary::Sum));
         }
     }
     Ok(())
@@ -205,36 +209,52 @@ fn is_roughly_a_summary(lines: Lines<'_>, line: usize, summary: Summary) -> bool
     ends.any(|end| (0..SPARE).any(|start| end >= start + 2 && summarises(start, end)))
 }
 
-/// Whether a line is the sum of the first few of its `neighbours`, in too many entries for an accident.
-fn is_exactly_a_sum(
-    lines: Lines<'_>,
-    line: usize,
-    neighbours: impl Iterator<Item = usize>,
-) -> bool {
-    let entries = |line: usize| (0..lines.length()).map(move |place| lines.entry(line, place));
-    // Entries of 0 and 1 add up by chance.
-    let informative = entries(line).filter(|entry| *entry > 0.0 && *entry != 1.0).count();
-    if informative < FEWEST_ENTRIES + lines.count().ilog10() as usize {
-        return false;
-    }
-    // The parts are as many neighbours as it takes to reach the line's total.
-    let mut remainder = entries(line).sum::<f64>() * (1.0 - EXACT_TOLERANCE);
-    let mut parts = Vec::new();
-    for neighbour in neighbours.take(MOST_PARTS) {
-        let total: f64 = entries(neighbour).sum();
-        if remainder <= 0.0 || total < 0.0 {
-            break;
+/// The totals of the entries that are compared, each of which is needed for many lines.
+struct Totals<'a> {
+    lines: Lines<'a>,
+    /// Each is 0 until it has been computed.
+    known: Vec<f64>,
+}
+
+impl Totals<'_> {
+    fn of(&mut self, line: usize) -> f64 {
+        if self.known[line] == 0.0 {
+            self.known[line] = self.lines.entries(line).sum();
         }
-        remainder -= total;
-        if total > 0.0 {
-            parts.push(neighbour);
-        }
+        self.known[line]
     }
-    let adds_up = |place: usize| {
-        let sum = parts.iter().map(|&part| lines.entry(part, place)).sum();
-        is_close(sum, lines.entry(line, place), EXACT_TOLERANCE)
-    };
-    parts.len() > 1 && (0..lines.length()).all(adds_up)
+
+    /// Whether a line is the sum of the next few or of the last few, in too many entries for an accident.
+    fn is_exactly_a_sum(&mut self, line: usize) -> bool {
+        let lines = self.lines;
+        // Entries of 0 and 1 add up by chance.
+        let informative = lines.entries(line).filter(|entry| *entry > 0.0 && *entry != 1.0);
+        let fewest = FEWEST_ENTRIES + lines.count().ilog10() as usize;
+        informative.take(fewest).count() == fewest
+            && (self.adds_up(line, line + 1..lines.count()) || self.adds_up(line, (0..line).rev()))
+    }
+
+    /// Whether a line is the sum of as many of its `neighbours` as it takes to reach its total.
+    fn adds_up(&mut self, line: usize, neighbours: impl Iterator<Item = usize>) -> bool {
+        let mut remainder = self.of(line) * (1.0 - EXACT_TOLERANCE);
+        let mut parts = Vec::new();
+        for neighbour in neighbours.take(MOST_PARTS) {
+            let total = self.of(neighbour);
+            if remainder <= 0.0 || total < 0.0 {
+                break;
+            }
+            remainder -= total;
+            if total > 0.0 {
+                parts.push(neighbour);
+            }
+        }
+        let lines = self.lines;
+        let agrees = |place: usize| {
+            let sum = parts.iter().map(|&part| lines.entry(part, place)).sum();
+            is_close(sum, lines.entry(line, place), EXACT_TOLERANCE)
+        };
+        parts.len() > 1 && (0..lines.length()).all(agrees)
+    }
 }
 
 fn is_close(found: f64, wanted: f64, tolerance: f64) -> bool {
