@@ -58,6 +58,26 @@ def grid(draw: Draw, n: int, p: int) -> Any:
     return draw.random.integers(8, size=(n, p)).astype(float)
 
 
+def clusters(draw: Draw, n: int, p: int) -> Any:
+    """Ten tight clusters far apart, which are the same in each table."""
+    centres = 1000 * np.random.default_rng(p).standard_normal((10, p))
+    return centres[draw.random.integers(len(centres), size=n)] + draw.normal(n, p)
+
+
+def with_zeros(draw: Draw, n: int, p: int) -> Any:
+    """A fifth of the rows are zeros, which are then the nearest to most others."""
+    return draw.normal(n, p) * (draw.random.random((n, 1)) > 0.2)
+
+
+def heavy_tailed(draw: Draw, n: int, p: int) -> Any:
+    return draw.random.standard_cauchy((n, p))
+
+
+def dominated(draw: Draw, n: int, p: int) -> Any:
+    """Two features are in a far smaller unit than the others."""
+    return draw.normal(n, p) * np.where(np.arange(p) < 2, 1000, 1)
+
+
 def frame(draw: Draw, n: int, p: int) -> Any:
     return pd.DataFrame(draw.normal(n, p), columns=[f"x{k}" for k in range(p)])
 
@@ -133,6 +153,7 @@ MATRICES: dict[str, tuple[str, Table, int, int]] = {
     "euclidean": ("euclidean", normal, 6000, 20),
     "euclidean-wide": ("euclidean", normal, 3000, 1500),
     "euclidean-float32": ("euclidean", single, 5000, 300),
+    "euclidean-clusters": ("euclidean", clusters, 3000, 100),
     "euclidean-frame": ("euclidean", frame, 5000, 20),
     "euclidean-sparse": ("euclidean", words, 5000, 30_000),
     "cosine": ("cosine", normal, 5000, 300),
@@ -154,8 +175,8 @@ for name, case in MATRICES.items():
     row(f"pairwise-{name}")(partial(matrix, *case))
 
 
-def matrix_of_bits(measure: str, draw: Draw) -> Contest:
-    table = bits(draw, draw.count(small=60, large=5000), draw.about(2048))
+def matrix_of_bits(measure: str, width: int, draw: Draw) -> Contest:
+    table = bits(draw, draw.count(small=60, large=5000), draw.about(width))
     return Contest(
         described(table),
         ours=lambda: schoenberg.pairwise(table, measure=measure),
@@ -164,9 +185,10 @@ def matrix_of_bits(measure: str, draw: Draw) -> Contest:
     )
 
 
-row("pairwise-jaccard", must_reach=3)(partial(matrix_of_bits, "jaccard"))
-row("pairwise-sorensen")(partial(matrix_of_bits, "sorensen"))
-row("pairwise-hamming")(partial(matrix_of_bits, "hamming"))
+row("pairwise-jaccard", must_reach=3)(partial(matrix_of_bits, "jaccard", 2048))
+row("pairwise-jaccard-short", must_reach=3)(partial(matrix_of_bits, "jaccard", 166))
+row("pairwise-sorensen")(partial(matrix_of_bits, "sorensen", 2048))
+row("pairwise-hamming")(partial(matrix_of_bits, "hamming", 2048))
 
 
 @row("pairwise-jaccard-queries")
@@ -232,6 +254,8 @@ TREES: dict[str, tuple[str, Table, int, int, int]] = {
     "points-eight": ("euclidean", normal, 20_000, 8, 5),
     "points-manhattan": ("manhattan", normal, 50_000, 3, 5),
     "points-ties": ("euclidean", grid, 50_000, 3, 5),
+    "points-heavy-tailed": ("euclidean", heavy_tailed, 50_000, 3, 10),
+    "points-dominated": ("euclidean", dominated, 30_000, 20, 10),
     "points-frame": ("euclidean", frame, 50_000, 3, 5),
 }
 for name, tree_case in TREES.items():
@@ -246,6 +270,17 @@ def queries_in_tree(draw: Draw) -> Contest:
         f"{len(queries)} against {described(reference)}",
         ours=lambda: schoenberg.nearest(queries, reference, count=5).distances,
         peers={"SciPy's KDTree": lambda: KDTree(reference).query(queries, 5, workers=WORKERS)[0]},
+    )
+
+
+@row("nearest-points-sites")
+def many_queries_among_few(draw: Draw) -> Contest:
+    sites = draw.normal(draw.about(150), 2)
+    queries = draw.normal(draw.count(small=300, large=200_000), 2)
+    return Contest(
+        f"{len(queries)} against {described(sites)}",
+        ours=lambda: schoenberg.nearest(queries, sites).distances[:, 0],
+        peers={"SciPy's KDTree": lambda: KDTree(sites).query(queries, workers=WORKERS)[0]},
     )
 
 
@@ -272,12 +307,15 @@ QUERIES: dict[str, tuple[str, Table, int, int, int]] = {
     "embeddings-few-cosine": ("cosine", single, 50_000, 384, 1500),
     "embeddings-one": ("euclidean", single, 50_000, 384, 10**9),
     "embeddings-narrow": ("euclidean", normal, 40_000, 30, 5),
+    "embeddings-clusters": ("euclidean", clusters, 30_000, 100, 15),
+    "embeddings-zeros": ("euclidean", with_zeros, 30_000, 100, 15),
+    "embeddings-heavy-tailed": ("euclidean", heavy_tailed, 30_000, 100, 15),
     "manhattan": ("manhattan", normal, 15_000, 50, 15),
     "jaccard": ("jaccard", bits, 5000, 1024, 50),
     "sparse": ("cosine", words, 15_000, 30_000, 10),
 }
 for name, query_case in QUERIES.items():
-    least = 1.5 if name == "embeddings" else 1
+    least = 1.5 if name in ("embeddings", "embeddings-clusters") else 1
     row(f"nearest-{name}", least)(partial(neighbours_of_queries, *query_case))
 
 

@@ -297,6 +297,33 @@ fn a_matrix_is_the_same_however_it_is_cut_up() -> Result<()> {
 }
 
 #[test]
+fn an_entry_that_is_no_distance_is_blamed_in_any_form() {
+    struct Faulty(usize, f64);
+
+    impl Cross for Faulty {
+        fn shape(&self) -> (usize, usize) {
+            (3, 21)
+        }
+
+        fn fill(&self, tile: &mut Tile<'_>, _: &Context) -> Result<()> {
+            tile.fill_with(|i, j| if (i, j) == (1, self.0) { self.1 } else { 4.0 });
+            Ok(())
+        }
+    }
+
+    let cx = Context::new();
+    for (column, fault) in [(0, -2.0), (11, f64::NAN), (15, f64::INFINITY), (20, -2.0)] {
+        let source = Faulty(column, fault);
+        let want = evaluate::rows(&source, 0..3, &cx).unwrap_err().to_string();
+        let at_fault = sch_base::invalid_data!("").at_pair(1, column).to_string();
+        assert!(want.starts_with(&at_fault), "{want} is not at {at_fault}");
+        for form in [Form::Distance, Form::Kernel] {
+            assert_eq!(evaluate::rows_as(form, &source, 0..3, &cx).unwrap_err().to_string(), want);
+        }
+    }
+}
+
+#[test]
 fn a_few_queries_get_the_rows_that_many_do() -> Result<()> {
     let cx = Context::new().with_threads(2);
     let random = &mut Random::new(7);

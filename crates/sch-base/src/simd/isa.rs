@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::aligned::CACHE_LINE;
 use super::backend::Simd;
 use super::lanes::MOST_LANES;
 use super::plain::Plain;
@@ -107,6 +108,25 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             (Self::Avx512(_), ..=4) => pulp::x86::V3::try_new().map_or(self, Self::Avx2),
             _ => self,
+        }
+    }
+
+    /// Hints that these items will be needed soon. The processor foresees the rest of a long run by itself.
+    #[inline(always)]
+    pub fn prefetch<T>(self, items: &[T]) {
+        const MOST_VALUES: usize = 64 * CACHE_LINE;
+        let values = size_of_val(items).div_ceil(size_of::<f64>()).min(MOST_VALUES);
+        for place in (0..values).step_by(CACHE_LINE) {
+            let address = items.as_ptr().cast::<f64>().wrapping_add(place);
+            match self {
+                Self::Portable => Plain::<PORTABLE_LANES>.prefetch(address),
+                #[cfg(target_arch = "aarch64")]
+                Self::Neon(_) => {}
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx2(simd) => simd.prefetch(address),
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx512(simd) => simd.prefetch(address),
+            }
         }
     }
 

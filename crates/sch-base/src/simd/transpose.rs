@@ -33,12 +33,16 @@ impl<B: Block> Routine for Transposing<B> {
         let (height, width) = block.shape();
         let rows_of_squares = height - height % S::LANES;
         let columns_of_squares = width - width % S::LANES;
-        for j in (0..columns_of_squares).step_by(S::LANES) {
-            for i in (0..rows_of_squares).step_by(S::LANES) {
-                let mut square = [simd.splat(0.0); MOST_LANES];
-                unrolled!(k in 0..S::LANES => square[k] = simd.load(block.source(simd, i + k, j)));
-                let square = simd.transposed(square);
-                unrolled!(k in 0..S::LANES => square[k].store(block.target(simd, i, j + k)));
+        // A single row of squares would spend its time on setting up the inner loop.
+        if rows_of_squares == S::LANES {
+            for j in (0..columns_of_squares).step_by(S::LANES) {
+                transpose_square(simd, &mut block, 0, j);
+            }
+        } else {
+            for j in (0..columns_of_squares).step_by(S::LANES) {
+                for i in (0..rows_of_squares).step_by(S::LANES) {
+                    transpose_square(simd, &mut block, i, j);
+                }
             }
         }
         let first = if rows_of_squares == height { columns_of_squares } else { 0 };
@@ -48,6 +52,14 @@ impl<B: Block> Routine for Transposing<B> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn transpose_square<S: Simd>(simd: S, block: &mut impl Block, row: usize, column: usize) {
+    let mut square = [simd.splat(0.0); MOST_LANES];
+    unrolled!(k in 0..S::LANES => square[k] = simd.load(block.source(simd, row + k, column)));
+    let square = simd.transposed(square);
+    unrolled!(k in 0..S::LANES => square[k].store(block.target(simd, row, column + k)));
 }
 
 struct Strided<'a> {

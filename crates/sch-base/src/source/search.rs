@@ -223,8 +223,15 @@ impl Shortlist {
             let has_any = <&[f64; GROUP]>::try_from(group)
                 .map_or(true, |group| group.iter().fold(false, |any, x| any | is_within(x)));
             if has_any {
-                for (column, squared) in (first..).zip(group).filter(|(_, x)| is_within(x)) {
-                    self.offer(column, *squared);
+                // A branch for each entry would be mispredicted.
+                let mut within = 0;
+                for (place, squared) in group.iter().enumerate() {
+                    within |= u64::from(is_within(squared)) << place;
+                }
+                while within != 0 {
+                    let place = within.trailing_zeros() as usize;
+                    within &= within - 1;
+                    self.offer(first + place, group[place]);
                 }
                 self.tighten();
             }

@@ -12,6 +12,7 @@ use sch_base::{Context, Matrix, Numbers, Result, SparseMatrix, Tile, unrolled};
 
 use super::features::require_abundances;
 use super::formula::Formula;
+use super::passes::{ROWS_AHEAD, fetch_row};
 use super::words::{WORDS_PER_LANE, Words, sums};
 
 /// The features in a word.
@@ -41,6 +42,7 @@ impl Bits {
     /// If the rows `are_abundances`, a negative value or an empty row is refused.
     pub fn new(table: &Matrix, are_abundances: bool, isa: Isa, cx: &Context) -> Result<Self> {
         Self::of_rows(table.shape(), isa, cx, |i, words, buffer| {
+            fetch_row(table, Some(i + ROWS_AHEAD), isa);
             let row = table.numbers_of_row(i);
             let (total, has_negative) = isa.apart(
                 #[inline(always)]

@@ -15,7 +15,7 @@ use sch_base::simd::{Aligned, Isa, MOST_LANES, transpose};
 use sch_base::tiles::evaluate::TILE_ROWS;
 
 use super::formula::Formula;
-use super::passes::centre_row;
+use super::passes::{ROWS_AHEAD, centre_row, fetch_row};
 
 /// The panels are packed in about so many parts, which keeps all threads busy.
 const PARTS: usize = 32;
@@ -167,6 +167,7 @@ impl Panels {
                 #[inline(always)]
                 || {
                     for (i, row) in group.clone().zip(rows.chunks_exact_mut(p)) {
+                        fetch_row(&self.features, Some(objects.start + i + ROWS_AHEAD), self.isa);
                         self.features.numbers_of_row(objects.start + i).copy_to(row);
                         sizes[i] = match self.formula {
                             Formula::Products => centre_row(row, &self.centre),

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use sch_base::resources::parallel;
-use sch_base::{Context, Matrix, Result};
+use sch_base::simd::Isa;
+use sch_base::{Context, Matrix, Numbers, Result};
 
 /// A job that goes over a table takes about so many cells, unless that leaves too few jobs. They fill two huge pages.
 const CELLS_OF_A_JOB: usize = 1 << 19;
@@ -15,6 +16,20 @@ const FEWEST_CELLS_OF_A_JOB: usize = 1 << 16;
 pub(super) fn rows_of_a_job((n, p): (usize, usize), cx: &Context) -> usize {
     let even_share = n * p / (JOBS_PER_THREAD * cx.threads());
     even_share.clamp(FEWEST_CELLS_OF_A_JOB, CELLS_OF_A_JOB).div_ceil(p.max(1))
+}
+
+/// A row is fetched so many rows before its turn.
+pub(super) const ROWS_AHEAD: usize = 3;
+
+/// Hints that a row will be read soon, if there is one. Work on the rows before it then hides the wait.
+#[inline(always)]
+pub(super) fn fetch_row(points: &Matrix, row: Option<usize>, isa: Isa) {
+    let Some(row) = row.filter(|row| *row < points.rows()) else { return };
+    match points.numbers_of_row(row) {
+        Numbers::Doubles(row) => isa.prefetch(row),
+        Numbers::Singles(row) => isa.prefetch(row),
+        Numbers::Bytes(row) => isa.prefetch(row),
+    }
 }
 
 /// A change to some consecutive cells.
@@ -69,10 +84,11 @@ fn change_runs(
 
 /// A point amid `count` rows, whose numbers `row` gives. Unlike their mean, no outlier can move it far.
 ///
-/// Each feature is the median of three medians of three medians of three evenly spaced rows.
+/// Each feature is the median of three medians of three evenly spaced rows or, among many, of three such.
 pub(super) fn centre_of(points: &Matrix, count: usize, row: &dyn Fn(usize) -> usize) -> Vec<f64> {
-    const SAMPLED: usize = 27;
-    median_of_thirds(0..SAMPLED, &|k| points.numbers_of_row(row(k * count / SAMPLED)).to_vec())
+    const MANY_ROWS: usize = 256;
+    let sampled = if count < MANY_ROWS { 9 } else { 27 };
+    median_of_thirds(0..sampled, &|k| points.numbers_of_row(row(k * count / sampled)).to_vec())
 }
 
 fn median_of_thirds(sample: Range<usize>, point: &dyn Fn(usize) -> Vec<f64>) -> Vec<f64> {

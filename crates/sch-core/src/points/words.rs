@@ -63,7 +63,12 @@ impl Words {
             for (first, results) in (0..).step_by(group).zip(results.chunks_mut(group)) {
                 rows.fill(0);
                 let rows_and_results = rows.chunks_mut(depth).zip(results);
-                for (i, (row, result)) in (objects.start + first..).zip(rows_and_results) {
+                for (i, (row, result)) in (first..).zip(rows_and_results) {
+                    // Each object fetches its share of the next panel.
+                    let share = (i + width) * depth / WORDS_PER_LANE;
+                    let share = share..share + depth.div_ceil(WORDS_PER_LANE);
+                    isa.prefetch(part.get(share).unwrap_or_default());
+                    let i = objects.start + i;
                     *result = write(i, row, &mut buffer).map_err(|error| error.at_object(i))?;
                 }
                 isa.apart(

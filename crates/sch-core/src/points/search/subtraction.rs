@@ -10,10 +10,10 @@ use sch_base::vectors::squared_distance;
 use sch_base::{Context, Result};
 
 use super::Problem;
-use crate::points::passes::rows_of_a_job;
+use crate::points::passes::{ROWS_AHEAD, fetch_row, rows_of_a_job};
 
 /// Packing the columns takes as long as subtracting so many rows from them.
-const MOST_ROWS: usize = 6;
+const MOST_ROWS: usize = 12;
 /// The operations for a feature of a pair, which wait for memory.
 const FEATURE_WORK: f64 = 4.0;
 
@@ -36,7 +36,7 @@ impl<'a> Subtraction<'a> {
         let work = FEATURE_WORK * (m * n) as f64 * p as f64;
         afford(cx, work, format_args!("comparing {m} objects with {n}"), "")?;
         let shares = parallel::map(cx, blocks(n, rows_of_a_job((n, p), cx)), |columns| {
-            Ok(shortlists(&problem, 0..m, columns))
+            Ok(shortlists(&problem, 0..m, &Vec::from_iter(columns)))
         })?;
         let mut candidates = vec![Vec::new(); m];
         for share in shares {
@@ -49,15 +49,11 @@ impl<'a> Subtraction<'a> {
 }
 
 /// The shortlists of some rows among some columns.
-fn shortlists(
-    problem: &Problem<'_>,
-    rows: Range<usize>,
-    mut columns: impl Iterator<Item = usize>,
-) -> Vec<Shortlist> {
+fn shortlists(problem: &Problem<'_>, rows: Range<usize>, columns: &[usize]) -> Vec<Shortlist> {
     let p = problem.columns.columns();
     let mut shortlists = vec![Shortlist::new(problem.wanted, problem.margin()); rows.len()];
     let points = problem.rows.numbers().part(rows.start * p..rows.end * p).to_vec();
-    offer_columns(problem, &points, &mut columns, &mut shortlists);
+    offer_columns(problem, &points, columns, &mut shortlists);
     shortlists
 }
 
@@ -65,14 +61,15 @@ fn shortlists(
 pub(super) fn offer_columns(
     problem: &Problem<'_>,
     points: &[f64],
-    columns: &mut dyn Iterator<Item = usize>,
+    columns: &[usize],
     shortlists: &mut [Shortlist],
 ) {
     let mut buffer = Vec::new();
     problem.isa.apart(
         #[inline(always)]
         || {
-            for column in columns {
+            for (place, &column) in columns.iter().enumerate() {
+                fetch_row(problem.columns, columns.get(place + ROWS_AHEAD).copied(), problem.isa);
                 let y = problem.columns.numbers_of_row(column).read(&mut buffer);
                 for (x, shortlist) in points.chunks_exact(y.len()).zip(&mut *shortlists) {
                     let squared = squared_distance(x, y);
@@ -95,8 +92,7 @@ impl Search for Subtraction<'_> {
 
     fn find(&self, mut rows: Range<usize>, found: &mut Found<'_>, _: &Context) -> Result<()> {
         rows.try_for_each(|row| {
-            let candidates = self.candidates[row].iter().copied();
-            let mut lists = shortlists(&self.problem, row..row + 1, candidates);
+            let mut lists = shortlists(&self.problem, row..row + 1, &self.candidates[row]);
             found(row, self.problem.if_complete(lists[0].finish()))
         })
     }

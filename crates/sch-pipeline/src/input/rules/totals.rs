@@ -51,23 +51,21 @@ impl<'a> Lines<'a> {
         ENTRIES.min(if self.are_objects { self.view.columns } else { self.view.rows })
     }
 
-    fn entry(self, line: usize, place: usize) -> f64 {
-        if self.are_objects { self.view.get(line, place) } else { self.view.get(place, line) }
-    }
-
     fn entries(self, line: usize) -> impl Iterator<Item = f64> {
         (0..self.length()).map(move |place| self.entry(line, place))
     }
 
+    fn entry(self, line: usize, place: usize) -> f64 {
+        if self.are_objects { self.view.get(line, place) } else { self.view.get(place, line) }
+    }
+
+    /// Nothing if the lines are only numbered.
     fn names(self) -> &'a [String] {
         let about = self.view.about;
-        if !self.are_objects {
-            about.features.as_deref().unwrap_or_default()
-        } else if about.is_numbered {
-            // Numbers suggest nothing, and would have to be written out.
-            &[]
-        } else {
-            &about.ids
+        match (self.are_objects, about.is_numbered) {
+            (true, true) => &[],
+            (true, false) => &about.ids,
+            (false, _) => about.features.as_deref().unwrap_or_default(),
         }
     }
 

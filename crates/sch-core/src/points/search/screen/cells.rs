@@ -9,7 +9,7 @@ use sch_base::resources::parallel;
 use sch_base::vectors::squared_distance;
 use sch_base::{Context, Matrix, Result};
 
-use crate::points::passes::{centre_of, rows_of_a_job};
+use crate::points::passes::{ROWS_AHEAD, centre_of, fetch_row, rows_of_a_job};
 use crate::points::search::Problem;
 
 /// The most points of a sample. It shows nearly every cluster that has a fortieth of all the points.
@@ -132,7 +132,12 @@ fn first_balls(
             problem.isa.apart(
                 #[inline(always)]
                 || {
-                    for (&member, found) in members.iter().zip(found) {
+                    for (place, (&member, found)) in members.iter().zip(found).enumerate() {
+                        fetch_row(
+                            problem.columns,
+                            members.get(place + ROWS_AHEAD).copied(),
+                            problem.isa,
+                        );
                         let point = problem.columns.numbers_of_row(member).read(&mut buffer);
                         for (index, ball) in balls.iter().enumerate() {
                             if are_within(point, &ball.centre, ball.squared_radius) {

@@ -125,6 +125,7 @@ impl Search for Screen<'_> {
                 let mut visits =
                     Vec::from_iter(due.filter_map(|query| query.visit(cell, &mut buffer)));
                 if !visits.is_empty() {
+                    cx.checkpoint()?;
                     self.problem.isa.run(Pass { cell, rows: &mut visits, cx })?;
                     visits.iter_mut().for_each(Visit::settle);
                 }
@@ -176,7 +177,7 @@ impl<'a> Query<'a> {
         );
         if !cell.admits(scale) {
             self.count_hits(cell.cell.members.len());
-            self.compare(&mut cell.cell.members.iter().copied());
+            self.compare(&cell.cell.members);
             return None;
         }
         let wanted = Wanted { has_all_ties: true, ..self.problem.wanted };
@@ -193,7 +194,7 @@ impl<'a> Query<'a> {
     }
 
     /// Computes the entries of these columns.
-    fn compare(&mut self, columns: &mut dyn Iterator<Item = usize>) {
+    fn compare(&mut self, columns: &[usize]) {
         let Some(exact) = &mut self.exact else { return };
         offer_columns(self.problem, &self.point, columns, std::slice::from_mut(exact));
         if exact.held() > most_held(self.problem) {
@@ -218,7 +219,8 @@ impl Visit<'_, '_> {
     /// Computes the entries of the doubtful members.
     fn settle(&mut self) {
         let members = &self.cell.cell.members;
-        self.query.compare(&mut self.doubtful.finish().iter().map(|near| members[near.column]));
+        let columns = self.doubtful.finish().iter().map(|near| members[near.column]);
+        self.query.compare(&Vec::from_iter(columns));
         self.doubtful.clear();
         if let Some(exact) = &self.query.exact {
             self.ceiling = self.scale.doubt(self.query.point.len()).cutoff(exact.cutoff());

@@ -11,6 +11,7 @@ use sch_base::{Context, Matrix, Result, unrolled};
 use super::cells::Cell;
 use super::rounding::{Scale, round};
 use crate::points::packed::panel_width;
+use crate::points::passes::{ROWS_AHEAD, fetch_row};
 use crate::points::words::{WORDS_PER_LANE, Words, sums};
 
 /// For the first test, the radius of a cell is scaled to about this. It leaves the most room for short points
@@ -60,6 +61,7 @@ impl RoundedCell {
     /// Nothing if some member has no ordinary length.
     pub fn new(cell: Cell, points: &Matrix, isa: Isa, cx: &Context) -> Result<Option<Self>> {
         let write = |place: usize, words: &mut [u32], buffer: &mut Vec<f64>| {
+            fetch_row(points, cell.members.get(place + ROWS_AHEAD).copied(), isa);
             Ok(isa.apart(
                 #[inline(always)]
                 || round(points.numbers_of_row(cell.members[place]), &cell.centre, words, buffer),
