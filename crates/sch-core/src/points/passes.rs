@@ -24,11 +24,17 @@ pub(super) const ROWS_AHEAD: usize = 3;
 /// Hints that a row will be read soon, if there is one. Work on the rows before it then hides the wait.
 #[inline(always)]
 pub(super) fn fetch_row(points: &Matrix, row: Option<usize>, isa: Isa) {
-    let Some(row) = row.filter(|row| *row < points.rows()) else { return };
-    match points.numbers_of_row(row) {
-        Numbers::Doubles(row) => isa.prefetch(row),
-        Numbers::Singles(row) => isa.prefetch(row),
-        Numbers::Bytes(row) => isa.prefetch(row),
+    if let Some(row) = row.filter(|row| *row < points.rows()) {
+        fetch(points.numbers_of_row(row), isa);
+    }
+}
+
+#[inline(always)]
+fn fetch(numbers: Numbers<'_>, isa: Isa) {
+    match numbers {
+        Numbers::Doubles(numbers) => isa.prefetch(numbers),
+        Numbers::Singles(numbers) => isa.prefetch(numbers),
+        Numbers::Bytes(numbers) => isa.prefetch(numbers),
     }
 }
 
@@ -66,19 +72,20 @@ fn change_runs(
     let run = run.max(1);
     let cells = table.as_mut_slice();
     let step = rows_of_a_job((cells.len().div_ceil(run), run), cx);
-    parallel::for_each(
-        cx,
-        (0..).step_by(step).zip(cells.chunks_mut(step * run)),
-        |(first, job)| {
-            for (i, values) in (first..).zip(job.chunks_mut(run)) {
-                if let Some(original) = original {
-                    original.numbers().part(i * run..i * run + values.len()).copy_to(values);
+    let jobs = (0..).step_by(step).zip(cells.chunks_mut(step * run));
+    parallel::for_each(cx, jobs, |(first, job)| {
+        for (i, values) in (first..).zip(job.chunks_mut(run)) {
+            if let Some(original) = original.map(Matrix::numbers) {
+                original.part(i * run..i * run + values.len()).copy_to(values);
+                let next = (i + 1) * run..(i + 2) * run;
+                if next.end <= original.count() {
+                    fetch(original.part(next), Isa::detect());
                 }
-                change(values).map_err(|error| error.at_object(i))?;
             }
-            Ok(())
-        },
-    )?;
+            change(values).map_err(|error| error.at_object(i))?;
+        }
+        Ok(())
+    })?;
     Ok(table)
 }
 

@@ -23,7 +23,7 @@ use crate::points::{changed_copy, filled_in_sparse, subtract_mean};
 /// and 0.1 + 0.2 is.
 const CONSTANT_ROW: f64 = 1e-15;
 /// The cells that stay in the cache between being copied, checked and changed.
-const CELLS_AT_ONCE: usize = 1 << 10;
+const CELLS_AT_ONCE: usize = 1 << 9;
 
 /// A step that changes each row of a table. It parses from, and prints as, a spec such as `sqrt` or
 /// `rarefy:1000`.

@@ -13,7 +13,7 @@ use super::Problem;
 use crate::points::passes::{ROWS_AHEAD, fetch_row, rows_of_a_job};
 
 /// Packing the columns takes as long as subtracting so many rows from them.
-const MOST_ROWS: usize = 12;
+const MOST_ROWS: usize = 8;
 /// The operations for a feature of a pair, which wait for memory.
 const FEATURE_WORK: f64 = 4.0;
 

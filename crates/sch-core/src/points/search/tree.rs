@@ -11,7 +11,7 @@ use sch_base::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::search::{Effort, Found, Near, Search, Shortlist};
 use sch_base::simd::{Aligned, Arithmetic, Isa, Lanes, Routine, Several, Simd};
-use sch_base::{Context, Matrix, Result};
+use sch_base::{Context, Matrix, Result, unrolled};
 
 use super::Problem;
 use super::order::in_tree_order;
@@ -375,7 +375,7 @@ impl Tree {
         let mut cutoff = shortlist.cutoff();
         // Nearly all of the first leaf would be offered, and most of it only to be dropped again.
         if cutoff == f64::MAX && 2 * shortlist.count() <= size {
-            cutoff = shortlist.margin().cutoff(of_rank(entries, shortlist.count()));
+            cutoff = shortlist.margin().cutoff(bound_on_rank(entries, shortlist.count()));
         }
         let mut within = entries.le(wide.splat(cutoff)).bits();
         if within == 0 {
@@ -412,6 +412,18 @@ fn least_among(mut children: u64, bounds: &[f64; FAN]) -> usize {
         least = least.min(bounds[child as usize].to_bits() & !CHILD | child);
     }
     (least & CHILD) as usize
+}
+
+/// A close bound above the `rank`-th least entry of a leaf.
+#[inline(always)]
+fn bound_on_rank<S: Simd>(entries: Lanes<Several<S, REGISTERS>>, rank: usize) -> f64 {
+    if 4 * rank > 3 * S::LANES {
+        return of_rank(entries, rank);
+    }
+    // For a low rank, the least entry of each lane serves nearly as well, and is ranked far sooner.
+    let mut least = entries.part(0);
+    unrolled!(k in 1..REGISTERS => least = least.min(entries.part(k)));
+    of_rank(least, rank)
 }
 
 /// The `rank`-th least of the lanes, counting from 1. It is the greatest that has fewer than that below it.
