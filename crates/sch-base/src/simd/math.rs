@@ -133,19 +133,9 @@ pub fn split<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     ((x & MANTISSA_BITS) | 1.0, exponent)
 }
 
-/// `(e, m)` with `x = 2^e·m` and `√½ ≤ m < √2`, and a number with the exponent `e`, for a positive normal `x`.
+/// `(e, ln m)` with `x = 2^e·m` and `√½ ≤ m < √2`, for a positive normal `x`.
 #[inline(always)]
-fn split_about_one<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>, Lanes<S>) {
-    // Adding this to the bits carries into the exponent where the mantissa is √2 or more.
-    let carry = f64::from_bits(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let shifted = x.add_bits(x.constant(carry));
-    let exponent = (shifted.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + BIAS);
-    (exponent, (shifted & MANTISSA_BITS).add_bits(x.constant(FRAC_1_SQRT_2)), shifted)
-}
-
-/// `ln(1 + f)` for `√½ ≤ 1 + f ≤ √2`.
-#[inline(always)]
-fn ln_1p_reduced<S: Arithmetic>(f: Lanes<S>) -> Lanes<S> {
+fn ln_parts<S: Arithmetic>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     // A Chebyshev fit of (2 atanh s − 2s)/s³, in s².
     const FIT: [f64; 7] = [
         0.666666666666667,
@@ -156,21 +146,24 @@ fn ln_1p_reduced<S: Arithmetic>(f: Lanes<S>) -> Lanes<S> {
         0.15331710618210773,
         0.14616585424888623,
     ];
+    // Adding this to the bits carries into the exponent where the mantissa is √2 or more.
+    let carry = f64::from_bits(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let shifted = x.add_bits(x.constant(carry));
+    let exponent = (shifted.exponent_to_bits() | TWO_TO_52) - (TWO_TO_52 + BIAS);
+    let mantissa = (shifted & MANTISSA_BITS).add_bits(x.constant(FRAC_1_SQRT_2));
+    let f = mantissa - 1.0;
     let s = f / (f + 2.0);
     let square = s * s;
-    s.mul_add(square * square.polynomial(&FIT) - f, f)
+    (exponent, s.mul_add(square * square.polynomial(&FIT) - f, f))
 }
 
 /// `ln(1 + x)` for a finite `x ≥ 0`, accurate near 0.
 #[inline(always)]
 pub fn ln_1p<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
-    let (exponent, _, shifted) = split_about_one(x + 1.0);
-    // This is 2^(2 − e), which is normal for any e. The bits of infinity are those of an exponent.
-    let scale = (!shifted & f64::INFINITY).add_bits(x.constant(f64::MIN_POSITIVE));
-    // As x·2^−e + (2^−e − 1), the mantissa less 1 keeps the digits that 1 + x has lost.
-    let quarter = x.constant(0.25);
-    let f = (x * scale).mul_add(quarter, scale.mul_add(quarter, x.constant(-1.0)));
-    exponent.mul_add(x.constant(LN_2), ln_1p_reduced(f))
+    let sum = x + 1.0;
+    let (exponent, fraction) = ln_parts(sum);
+    let lost_in_sum = (x - (sum - 1.0)) / sum;
+    exponent.mul_add(x.constant(LN_2), fraction + lost_in_sum)
 }
 
 /// `x^a` for `x ≥ 0` and `0 < a ≤ 1`, or for a larger `a` if `x^a` is from 2⁻⁹⁰⁰ to 1.
@@ -178,8 +171,7 @@ pub fn ln_1p<S: Arithmetic>(x: Lanes<S>) -> Lanes<S> {
 pub fn power<S: Arithmetic>(x: Lanes<S>, a: f64) -> Lanes<S> {
     // a·e is split exactly, so that the error does not grow with the size of x.
     let a_high = f64::from_bits(a.to_bits() & !0xffff);
-    let (exponent, mantissa, _) = split_about_one(x);
-    let fraction = ln_1p_reduced(mantissa - 1.0);
+    let (exponent, fraction) = ln_parts(x);
     let whole = exponent * a_high;
     let rest = fraction.mul_add(x.constant(a), exponent * ((a - a_high) * LN_2));
     let rounded = rest.mul_add(x.constant(LOG2_E), whole) + ROUNDER;
