@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import euclidean_distances, silhouette_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from schoenberg import DistanceClustering
@@ -23,6 +23,8 @@ from .contest import Command, Contest, Draw, excess, row
 Floats = NDArray[np.float64]
 
 STARTS = 10
+MOST_RESTARTED = 4000
+"""Of more objects than this, our restarts take a sample."""
 INERTIA_TOLERANCE = 2e-3
 """Without clusters, either side's best start may be this far above the other's by chance."""
 
@@ -126,7 +128,7 @@ def choice_of_the_number(draw: Draw) -> Contest:
 
 
 def heights(linkage: Callable[..., Floats], *arguments: Any, **options: Any) -> Floats:
-    """Builds a tree and cuts it, as our call does. That also finds the silhouettes."""
+    """Builds a tree and cuts it, as our call does."""
     merges = linkage(*arguments, **options)
     hierarchy.fcluster(merges, 8, "maxclust")
     return merges[:, 2]
@@ -206,13 +208,47 @@ for stored_method in ("average", "complete", "single"):
 
 @row("medoids")
 def medoids(draw: Draw) -> Contest:
-    """It has no peer, as the usual ones are under the GPL."""
+    """With all the points as its batch, OneBatchPAM makes FasterPAM's swaps, in single precision.
+
+    It gets restarts only where ours are of all the points. The package kmedoids is under the GPL.
+    """
+    from onebatch import OneBatchPAM
+
     groups = draw.about(8)
     points = clouds(draw, draw.count(300, 12_000), draw.about(10), groups)
+    starts = STARTS if len(points) <= MOST_RESTARTED else 1
+
+    def swaps() -> float:
+        matrix = euclidean_distances(points.astype(np.float32))
+
+        def objective(seed: int) -> float:
+            peer = OneBatchPAM(
+                groups, distance="precomputed", weighting=False, normalize=False, random_state=seed
+            )
+            return float(matrix[peer.fit(matrix).medoid_indices_].min(axis=0).sum())
+
+        return min(map(objective, range(starts)))
+
     return Contest(
         shape_of(points, groups),
         ours=lambda: DistanceClustering(groups, method="medoids").fit(points).objective_,
+        peers={"OneBatchPAM": swaps},
+        gap=excess,
+        tolerance=INERTIA_TOLERANCE,
         command=command(f"--method medoids --clusters {groups}", points),
+    )
+
+
+@row("cluster-silhouette")
+def silhouette(draw: Draw) -> Contest:
+    points = clouds(draw, draw.count(300, 3000), draw.about(10), 8)
+    peer = KMeans(8, n_init=STARTS, random_state=0)
+    return Contest(
+        shape_of(points, 8),
+        ours=lambda: DistanceClustering(8).fit(points).silhouette_,
+        peers={
+            "KMeans, silhouette_score": lambda: silhouette_score(points, peer.fit_predict(points))
+        },
     )
 
 

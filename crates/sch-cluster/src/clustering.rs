@@ -1,15 +1,17 @@
 //! A fitted clustering, which also assigns new objects to its clusters.
 
+use std::sync::OnceLock;
+
 use sch_base::tiles::SomeColumns;
 use sch_base::tiles::evaluate::{reduce_rows, square_size};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_bernstein::Transform;
-use sch_core::Neighbours;
+use sch_core::{Neighbours, PointSpace};
 
 use crate::dendrogram::Dendrogram;
 use crate::labels::{Members, by_first_member, cluster_count, cluster_sizes};
 use crate::linkage::Linkage;
-use crate::means::PointCentroids;
+use crate::means::{Centres, PointCentroids};
 use crate::silhouettes;
 use crate::ties::first_least_within;
 use crate::valley_test::ValleyTest;
@@ -32,11 +34,14 @@ pub struct Clustering {
     pub(crate) clusters: Vec<usize>,
     pub(crate) rule: Rule,
     pub(crate) objective: f64,
+    /// Empty while they are postponed.
     pub(crate) silhouettes: Vec<(usize, f64)>,
     pub(crate) trials: Vec<(usize, f64)>,
     pub(crate) test: Option<ValleyTest>,
     /// The relative tolerance within which a new object's distances to two centres tie.
     pub(crate) tie: f64,
+    /// The centroids of points, from the first call of [`Clustering::predict_points`].
+    pub(crate) centres: OnceLock<Centres>,
 }
 
 impl Clustering {
@@ -71,6 +76,37 @@ impl Clustering {
     pub fn silhouette(&self) -> f64 {
         let sum: f64 = self.silhouettes.iter().map(|(_, silhouette)| silhouette).sum();
         sum / self.silhouettes.len() as f64
+    }
+
+    /// Whether its silhouettes are still [postponed](crate::Method::postpone_silhouettes).
+    #[doc(hidden)]
+    pub fn lacks_silhouettes(&self) -> bool {
+        self.silhouettes.is_empty()
+    }
+
+    /// Computes any silhouettes that are postponed, given the `source` and the `seed` of the fit.
+    #[doc(hidden)]
+    pub fn complete(&mut self, source: &dyn Pairwise, seed: u64, cx: &Context) -> Result<()> {
+        self.require_fitted(square_size(source)?)?;
+        if self.lacks_silhouettes() {
+            self.silhouettes = self.silhouettes_in(&self.transform.of(source), seed, cx)?;
+        }
+        Ok(())
+    }
+
+    /// `source` is already transformed.
+    pub(crate) fn silhouettes_in(
+        &self,
+        source: &dyn Pairwise,
+        seed: u64,
+        cx: &Context,
+    ) -> Result<Vec<(usize, f64)>> {
+        match &self.rule {
+            Rule::Centroids(dispersions) => {
+                silhouettes::of_means(source, &self.clusters, dispersions, seed, cx)
+            }
+            Rule::Medoids(_) | Rule::Tree(..) => silhouettes::of_all(source, &self.clusters, cx),
+        }
     }
 
     /// If there was a choice, each number of clusters that it was among, with the mean silhouette that it had.
@@ -122,7 +158,8 @@ impl Clustering {
         let assessment = silhouettes::assess(&source, &[&clusters], cx)?.remove(0);
         let rule = Rule::Centroids(dispersions(&assessment.sums_of_squares, &clusters));
         let silhouettes = assessment.silhouettes.into_iter().enumerate().collect();
-        Ok((Self { clusters, rule, objective, silhouettes, ..self }, old_numbers))
+        let centres = OnceLock::new();
+        Ok((Self { clusters, rule, objective, silhouettes, centres, ..self }, old_numbers))
     }
 
     /// The clusters of new objects (columns), from their losses to a centre of each cluster (rows), such as its
@@ -144,13 +181,7 @@ impl Clustering {
     /// # Errors
     /// If the number of columns is wrong, the source fails, or the work is beyond a budget.
     pub fn predict(&self, new: &dyn Cross, cx: &Context) -> Result<Vec<usize>> {
-        let (_, columns) = new.shape();
-        let fitted = self.clusters.len();
-        if columns != fitted {
-            return Err(invalid_data!(
-                "the new objects have distances to {columns} objects, but the clusters have {fitted}"
-            ));
-        }
+        self.require_fitted(new.shape().1)?;
         let clusters_of =
             |objects: Vec<usize>| objects.into_iter().map(|j| self.clusters[j]).collect();
         match &self.rule {
@@ -160,15 +191,59 @@ impl Clustering {
         }
     }
 
+    fn require_fitted(&self, columns: usize) -> Result<()> {
+        let fitted = self.clusters.len();
+        if columns != fitted {
+            return Err(invalid_data!(
+                "the new objects have distances to {columns} objects, but the clusters have {fitted}"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Whether new points can be assigned by their coordinates.
+    #[doc(hidden)]
+    pub fn takes_points(&self) -> bool {
+        // Without a tolerance, as in the first format, only the same sums would settle a tie in the same way.
+        matches!(self.rule, Rule::Centroids(_))
+            && self.transform == Transform::identity()
+            && self.tie > 0.0
+    }
+
+    /// Like [`Clustering::predict`], if it [takes points](Clustering::takes_points). Only the first call asks for the
+    /// `fitted` ones, so all calls must be in the same coordinates.
+    #[doc(hidden)]
+    pub fn predict_points(
+        &self,
+        points: &Matrix,
+        fitted: &dyn Fn() -> Result<PointSpace>,
+        cx: &Context,
+    ) -> Result<Vec<usize>> {
+        let needs_distances = || invalid_data!("these clusters need the distances of new objects");
+        let dispersions = match &self.rule {
+            Rule::Centroids(dispersions) if self.takes_points() => dispersions,
+            _ => return Err(needs_distances()),
+        };
+        let centres = match self.centres.get() {
+            Some(centres) => centres,
+            None => {
+                let space = fitted()?;
+                self.require_fitted(space.objects())?;
+                let fitted = space.coordinates().ok_or_else(needs_distances)?;
+                let centres = PointCentroids::of_all(fitted, &self.clusters, cx)?.into_centres();
+                self.centres.get_or_init(|| centres)
+            }
+        };
+        centres.among(points, cx)?.nearest(points, dispersions, self.tie, cx)
+    }
+
     fn nearest_centroids(
         &self,
         new: &dyn Cross,
         dispersions: &[f64],
         cx: &Context,
     ) -> Result<Vec<usize>> {
-        // Without a tolerance, as in the first format, only the same sums would settle a tie in the same way.
-        let is_plain = self.transform == Transform::identity() && self.tie > 0.0;
-        if let Some((new, fitted)) = new.points().filter(|_| is_plain) {
+        if let Some((new, fitted)) = new.points().filter(|_| self.takes_points()) {
             let centroids = PointCentroids::of_all(fitted, &self.clusters, cx)?;
             return centroids.nearest(new, dispersions, self.tie, cx);
         }

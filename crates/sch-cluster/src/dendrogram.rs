@@ -55,8 +55,8 @@ pub struct Dendrogram {
 }
 
 impl Dendrogram {
-    /// Builds the tree of a source's objects. It takes time `n²`, and holds half of the matrix at most. Ward's
-    /// linkage of points and the single linkage usually take only linear memory.
+    /// Builds the tree of a source's objects. It takes time `n²`, and holds half of the matrix at most, or the
+    /// whole of up to 400 objects. Ward's linkage of points and the single linkage usually take only linear memory.
     ///
     /// # Errors
     /// If the source is empty or fails, or the work is beyond a budget.

@@ -16,6 +16,13 @@ pub(crate) fn cluster_sizes(clusters: &[usize], count: usize) -> Vec<usize> {
     sizes
 }
 
+/// The first object of each of `count` clusters, in the order of the objects.
+pub(crate) fn first_members(clusters: &[usize], count: usize) -> impl Iterator<Item = usize> {
+    let mut is_seen = vec![false; count];
+    let is_first = move |&object: &usize| !std::mem::replace(&mut is_seen[clusters[object]], true);
+    (0..clusters.len()).filter(is_first).take(count)
+}
+
 /// Renumbers clusters in the order of their first members. Returns each object's new number, and the old number
 /// of each cluster.
 pub(crate) fn by_first_member(clusters: &[usize]) -> (Vec<usize>, Vec<usize>) {

@@ -44,6 +44,7 @@ mod sample;
 mod search;
 mod seeds;
 mod silhouettes;
+mod threads;
 mod ties;
 mod valley_test;
 #[cfg(feature = "serde")]

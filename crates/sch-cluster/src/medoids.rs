@@ -14,18 +14,21 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::budget::reserve;
-use sch_base::resources::parallel::{self, blocks};
+use sch_base::resources::parallel;
 use sch_base::simd::{Isa, MOST_LANES, Routine, Simd};
 use sch_base::{Context, Matrix, Pairwise, Result};
 
 use crate::loops::lesser;
-use crate::rows::{for_rows_within, read_rows, take_roots, tiles_of};
+use crate::rows::{for_rows_within, parts_of, read_rows, take_roots, tiles_of};
 use crate::ties::{TIE, first_least_within, is_clearly_less, with_ties};
 
 /// A bound on the passes over the objects, which usually end long before it.
 const MOST_SWEEPS: usize = 100;
 /// The objects that a job tries. It fills the bands of rows that vector routines take.
 const TRIED_TOGETHER: usize = 24;
+/// One swap is often soon followed by another. So the first turns go in smaller jobs, and less is dropped.
+const TURNS_SOON_AFTER_A_SWAP: usize = 256;
+const TRIED_TOGETHER_SOON: usize = 8;
 /// The stored rows that are tried between two chances to cancel.
 const ROWS_PER_CHECKPOINT: usize = 256;
 /// Up to this many medoids, adding to each one's loss in every lane is faster than looking up whose it is.
@@ -173,8 +176,10 @@ impl Medoids {
             }
             Distances::RootsOf(source) => {
                 let earliest = AtomicUsize::new(usize::MAX);
-                let jobs = blocks(turns.len(), TRIED_TOGETHER)
-                    .map(|some| turns.start + some.start..turns.start + some.end)
+                let soon = turns.start..turns.end.min(turns.start + TURNS_SOON_AFTER_A_SWAP);
+                let later = soon.end..turns.end;
+                let jobs = parts_of(soon, TRIED_TOGETHER_SOON)
+                    .chain(parts_of(later, TRIED_TOGETHER))
                     .take_while(|some| some.start < earliest.load(Relaxed));
                 let found = parallel::map(cx, jobs, |some| {
                     let found = self.first_swap_together(some, source, cx)?;

@@ -6,6 +6,7 @@
 //! 4. The silhouettes are computed.
 
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{afford, room};
@@ -22,11 +23,12 @@ use crate::dendrogram::Dendrogram;
 use crate::half::Half;
 use crate::labels::by_first_member;
 use crate::linkage::{Linkage, too_large_to_sum};
-use crate::means::{KernelCentroids, Run, extend_to_all};
+use crate::means::{KernelCentroids, Run, extend_to_all, sums_of_squares};
 use crate::medoids::{Distances, Medoids};
-use crate::search::{Algorithm, Found, Search};
+use crate::search::{Algorithm, Found, Search, WORK_PER_COORDINATE};
 use crate::seeds::far_apart;
 use crate::silhouettes;
+use crate::threads::in_short_jobs;
 use crate::ties::TIE;
 use crate::valley_test::ValleyTest;
 use crate::valley_test::origin::Origin;
@@ -56,6 +58,7 @@ pub struct Method {
     counts: Option<RangeInclusive<usize>>,
     transform: Transform,
     seed: u64,
+    postpones_silhouettes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +73,7 @@ struct Solution {
     clusters: Vec<usize>,
     rule: Rule,
     objective: f64,
+    /// Empty, unless they were found on the way.
     silhouettes: Vec<(usize, f64)>,
 }
 
@@ -91,7 +95,8 @@ impl Method {
     }
 
     fn new(kind: Kind) -> Self {
-        Self { kind, counts: None, transform: Transform::identity(), seed: 0 }
+        let transform = Transform::identity();
+        Self { kind, counts: None, transform, seed: 0, postpones_silhouettes: false }
     }
 
     /// The numbers of clusters among which the mean silhouette chooses. Those that the objects are too few
@@ -114,6 +119,13 @@ impl Method {
     /// Sets the seed of the starts, the sample and the test, 0 by default.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Leaves the silhouettes of points to [`Clustering::complete`]. They can take longer than the clusters, and are
+    /// no harder to compute later.
+    #[doc(hidden)]
+    pub fn postpone_silhouettes(self, postpones_silhouettes: bool) -> Self {
+        Self { postpones_silhouettes, ..self }
     }
 
     /// Clusters the objects of a source.
@@ -237,7 +249,7 @@ impl Method {
         if !objective.is_finite() {
             return Err(too_large_to_sum());
         }
-        Ok(Clustering {
+        let mut clustering = Clustering {
             transform: self.transform.clone(),
             clusters,
             rule,
@@ -246,7 +258,13 @@ impl Method {
             trials,
             test,
             tie: TIE,
-        })
+            centres: OnceLock::new(),
+        };
+        let is_postponed = self.postpones_silhouettes && source.coordinates().is_some();
+        if clustering.lacks_silhouettes() && !is_postponed {
+            clustering.silhouettes = clustering.silhouettes_in(source, self.seed, cx)?;
+        }
+        Ok(clustering)
     }
 
     /// Searches these numbers of clusters and, if they are the default, as many more as are needed.
@@ -276,13 +294,15 @@ fn cut_tree(
     cx: &Context,
 ) -> Result<Solution> {
     let clusters = tree.cut(count)?;
-    let assessment = silhouettes::assess(source, &[&clusters], cx)?.remove(0);
-    Ok(Solution {
-        clusters,
-        rule: Rule::Tree(linkage, tree),
-        objective: assessment.sums_of_squares.iter().sum(),
-        silhouettes: assessment.silhouettes.into_iter().enumerate().collect(),
-    })
+    let (sums, silhouettes) = match source.coordinates() {
+        Some(points) => (sums_of_squares(points, &clusters), Vec::new()),
+        None => {
+            let assessment = silhouettes::assess(source, &[&clusters], cx)?.remove(0);
+            (assessment.sums_of_squares, assessment.silhouettes.into_iter().enumerate().collect())
+        }
+    };
+    let objective = sums.iter().sum();
+    Ok(Solution { clusters, rule: Rule::Tree(linkage, tree), objective, silhouettes })
 }
 
 /// Goes on with k-means on all the objects, from the `choice` that was made on the `sampled` ones.
@@ -300,18 +320,17 @@ fn means_of_all(
         Some(points) if is_chosen && sampled.len() == points.rows() => {
             Run::improved(points, runs.swap_remove(0).clusters, cx)?
         }
-        Some(points) => extend_to_all(points, sampled, runs, seed, cx)?,
+        Some(points) => {
+            let work = WORK_PER_COORDINATE * points.as_slice().len() as f64;
+            in_short_jobs(work, cx, |cx| extend_to_all(points, sampled, runs, seed, cx))?
+        }
         None => kernel_means_of_all(source, sampled, &runs[0].clusters, cx)?,
     };
     let (clusters, old_numbers) = by_first_member(&clusters);
     let sums_of_squares = Vec::from_iter(old_numbers.iter().map(|&old| sums_of_squares[old]));
-    let objective: f64 = sums_of_squares.iter().sum();
-    if !objective.is_finite() {
-        return Err(too_large_to_sum());
-    }
-    let dispersions = dispersions(&sums_of_squares, &clusters);
-    let silhouettes = silhouettes::of_means(source, &clusters, &dispersions, seed, cx)?;
-    Ok(Solution { clusters, rule: Rule::Centroids(dispersions), objective, silhouettes })
+    let objective = sums_of_squares.iter().sum();
+    let rule = Rule::Centroids(dispersions(&sums_of_squares, &clusters));
+    Ok(Solution { clusters, rule, objective, silhouettes: Vec::new() })
 }
 
 /// Assigns the other objects to the sample's centroids, and improves the clusters.
@@ -340,8 +359,10 @@ fn medoids_of_all(source: &dyn Pairwise, found: &Found, cx: &Context) -> Result<
     let mut medoids = Vec::from_iter(best.medoids.iter().map(|&position| found.sampled[position]));
     let mut objective = best.objective;
     if found.sampled.len() < source.objects() {
-        Medoids { objects: medoids, objective, .. } =
-            Medoids::improved(medoids, Distances::RootsOf(source), cx)?;
+        let work = (source.objects() as f64).powi(2) * source.work_per_entry();
+        Medoids { objects: medoids, objective, .. } = in_short_jobs(work, cx, |cx| {
+            Medoids::improved(medoids, Distances::RootsOf(source), cx)
+        })?;
     }
     // Ties are settled as they will be for new objects.
     let mut nearest = nearest_medoids(source, &medoids, cx)?;
@@ -349,6 +370,5 @@ fn medoids_of_all(source: &dyn Pairwise, found: &Found, cx: &Context) -> Result<
         nearest[medoid] = medoid;
     }
     let (clusters, medoids) = by_first_member(&nearest);
-    let silhouettes = silhouettes::of_all(source, &clusters, cx)?;
-    Ok(Solution { clusters, rule: Rule::Medoids(medoids), objective, silhouettes })
+    Ok(Solution { clusters, rule: Rule::Medoids(medoids), objective, silhouettes: Vec::new() })
 }

@@ -15,9 +15,9 @@ const MEMORY_SHARE: f64 = 0.125;
 /// The widest tile. It stays in the second-level cache, and its rows are long enough to be prefetched.
 pub(crate) const WIDEST_TILE: usize = 4 * TILE_COLUMNS;
 /// Fewer operations than this are done before another thread would wake.
-pub(crate) const LEAST_JOB: f64 = 2e6;
+const LEAST_JOB: f64 = 2e6;
 /// The jobs for each thread, so that the threads finish at about the same time.
-const JOBS_PER_THREAD: usize = 4;
+pub(crate) const JOBS_PER_THREAD: usize = 4;
 /// The operations for an entry beyond computing it: checking it, and taking it in.
 const READING_WORK: f64 = 10.0;
 /// The operations between two chances to cancel, which take about a millisecond.
@@ -66,8 +66,16 @@ pub(crate) fn for_rows_within(
 
 /// Cuts a range of columns into those of tiles.
 pub(crate) fn tiles_of(columns: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    let first = columns.start;
-    blocks(columns.len(), WIDEST_TILE).map(move |tile| first + tile.start..first + tile.end)
+    parts_of(columns, WIDEST_TILE)
+}
+
+/// Cuts a range into consecutive ones of at most `size`.
+pub(crate) fn parts_of(
+    whole: Range<usize>,
+    size: usize,
+) -> impl Iterator<Item = Range<usize>> + Send {
+    let first = whole.start;
+    blocks(whole.len(), size).map(move |part| first + part.start..first + part.end)
 }
 
 /// Computes whole rows into their `places`, on all threads. `finish` may change each run of squared distances.

@@ -31,7 +31,7 @@ const COUNTS_AT_A_TIME: usize = 10;
 /// A restart of k-means takes about as long as this many operations for each entry of a stored matrix.
 const WORK_PER_STORED_ENTRY: f64 = 40.0;
 /// With coordinates, it takes about as long as this many for each of them, and [`WORK_PER_CENTROID`] for each cluster.
-const WORK_PER_COORDINATE: f64 = 150.0;
+pub(crate) const WORK_PER_COORDINATE: f64 = 150.0;
 const WORK_PER_CENTROID: f64 = 16.0;
 
 /// How the sample is divided into a given number of clusters.

@@ -1,8 +1,11 @@
 //! Serde support. What is loaded is checked, so a clustering is always valid.
 
+use std::sync::OnceLock;
+
 use sch_base::{Result, invalid_data};
 use sch_bernstein::Transform;
 use serde::de::Error as _;
+use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::clustering::{Clustering, Rule};
@@ -60,7 +63,10 @@ enum RuleWire {
 
 impl Serialize for Clustering {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { transform, clusters, rule, objective, silhouettes, trials, test, tie } =
+        if self.lacks_silhouettes() {
+            return Err(S::Error::custom("the silhouettes of the clusters have not been computed"));
+        }
+        let Self { transform, clusters, rule, objective, silhouettes, trials, test, tie, .. } =
             self.clone();
         let test = test.map(|ValleyTest { p, objects, clouds }| TestWire { p, objects, clouds });
         let rule = match rule {
@@ -99,7 +105,18 @@ fn load(parts: Parts) -> Result<Clustering> {
     let is_valid = is_numbered_in_order && has_silhouettes && (0.0..1.0).contains(&tie);
     match load_rule(rule, &clusters, numbers.len()) {
         Some(rule) if is_valid => {
-            Ok(Clustering { transform, clusters, rule, objective, silhouettes, trials, test, tie })
+            let centres = OnceLock::new();
+            Ok(Clustering {
+                transform,
+                clusters,
+                rule,
+                objective,
+                silhouettes,
+                trials,
+                test,
+                tie,
+                centres,
+            })
         }
         _ => Err(invalid_data!("the clustering's parts do not fit its {n} objects")),
     }

@@ -129,6 +129,39 @@ fn every_way_to_a_tree_settles_ties_as_the_plain_chain_does() -> Result<()> {
     Ok(())
 }
 
+/// Enough points for rounds. The first sets have no ties, and the others only a few, which the rounds meet late.
+fn points_for_rounds() -> Vec<(&'static str, Matrix)> {
+    let n = 820;
+    let near = clouds(n, 30, 1, 0.0, 12);
+    let shifted = |i: usize, k: usize| near[(i % 812, k)] + if i < 812 { 0.0 } else { 64.0 };
+    let far_copy = |i: usize, k: usize| shifted(i, k) + if i < 8 { 32.0 } else { 0.0 };
+    vec![
+        ("a plane", clouds(n, 2, 3, 4.0, 13)),
+        ("one wide cloud", near.clone()),
+        ("close pairs", Matrix::from_fn(n, 2, |i, k| near[(i % 410, k)] + 1e-4 * near[(i, k + 2)])),
+        ("ever closer", Matrix::from_fn(n, 1, |i, _| (i as f64).sqrt())),
+        ("rays", Matrix::from_fn(n, 30, |i, k| near[(i, k)] * 1.02_f64.powi(i as i32))),
+        ("three copies", Matrix::from_fn(n, 3, |i, k| near[(if i < 817 { i } else { i - 9 }, k)])),
+        ("a far copy of a few", Matrix::from_fn(n, 3, far_copy)),
+    ]
+}
+
+#[test]
+fn rounds_build_the_tree_of_the_plain_chain() -> Result<()> {
+    for (threads, (name, points)) in [1, 3].into_iter().cycle().zip(points_for_rounds()) {
+        let cx = Context::new().with_threads(threads);
+        let stored = SquaredDistances::from_squared(matrix_of(&points), &cx)?;
+        for linkage in [Linkage::Ward, Linkage::Average, Linkage::Complete] {
+            let wanted = plain_tree(matrix_of(&points), linkage);
+            for source in [&space(&points) as &dyn Pairwise, &stored] {
+                let about = format!("{linkage:?}: {name}");
+                assert_same_tree(&Dendrogram::new(source, linkage, &cx)?, &wanted, &about);
+            }
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn threads_that_share_the_centroids_find_the_tree_of_the_matrix() -> Result<()> {
     let points = clouds(2500, 100, 4, 0.5, 1);
@@ -266,6 +299,23 @@ fn a_small_far_cloud_in_heavy_tails_gets_a_centroid() -> Result<()> {
 }
 
 #[test]
+fn a_huge_value_in_the_first_row_leaves_the_others_their_clusters() -> Result<()> {
+    for (n, features) in [(600, 2), (600, 20), (12_000, 2)] {
+        let mut points = clouds(n, features, 3, 100.0, 15);
+        points.row_mut(0).fill(1e20);
+        let source = space(&points);
+        let cx = Context::new();
+        let wanted = Vec::from_iter((0..n).map(|i| if i == 0 { 0 } else { 1 + (i - 1) % 3 }));
+        let by_ward = Method::linkage(Linkage::Ward).clusters(4..=4).fit(&source, &cx)?;
+        let found = Method::k_means().clusters(4..=4).fit(&source, &cx)?;
+        assert!(by_ward.clusters() == wanted && found.clusters() == wanted, "{n} × {features}");
+        assert!((found.objective() / by_ward.objective() - 1.0).abs() < 1e-12);
+        assert!(found.predict(&source.query(points.clone(), &cx)?, &cx)? == wanted);
+    }
+    Ok(())
+}
+
+#[test]
 fn each_of_many_clouds_gets_a_centroid_of_its_own() -> Result<()> {
     let count = 60;
     let points = clouds(1800, 30, count, 2.0, 5);
@@ -286,6 +336,25 @@ fn a_sample_of_silhouettes_is_exact_and_has_the_mean_of_all() -> Result<()> {
         assert!((silhouette - in_full.silhouettes()[object].1).abs() < 1e-12);
     }
     assert!((found.silhouette() - in_full.silhouette()).abs() < 1e-3);
+    Ok(())
+}
+
+#[test]
+fn postponed_silhouettes_are_the_same_and_the_objective_needs_no_distances() -> Result<()> {
+    let cx = Context::new();
+    for (name, points) in awkward_points(200, 14) {
+        let source = space(&points);
+        for method in [Method::k_means(), Method::medoids(), Method::linkage(Linkage::Ward)] {
+            let method = method.clusters(3..=3).seed(5);
+            let mut later = method.clone().postpone_silhouettes(true).fit(&source, &cx)?;
+            assert!(later.lacks_silhouettes());
+            later.complete(&source, 5, &cx)?;
+            assert_eq!(later.silhouettes(), method.fit(&source, &cx)?.silhouettes(), "{name}");
+        }
+        let method = Method::linkage(Linkage::Average).clusters(3..=3);
+        let wanted = method.fit(&Hidden(space(&points), 1.0), &cx)?.objective();
+        assert!((method.fit(&source, &cx)?.objective() / wanted - 1.0).abs() < 1e-12, "{name}");
+    }
     Ok(())
 }
 
@@ -340,9 +409,12 @@ fn new_points_join_the_centroid_that_their_distances_give() -> Result<()> {
     {
         let source = space(&points);
         let found = Method::k_means().clusters(3..=3).fit(&source, &cx)?;
-        let query = source.query(new, &cx)?;
+        let query = source.query(new.clone(), &cx)?;
         let stored = CrossDistances::from_source(&query, &cx)?;
-        assert_eq!(found.predict(&query, &cx)?, found.predict(&stored, &cx)?, "{name}");
+        let wanted = found.predict(&stored, &cx)?;
+        assert_eq!(found.predict(&query, &cx)?, wanted, "{name}");
+        assert_eq!(found.predict_points(&new, &|| Ok(space(&points)), &cx)?, wanted, "{name}");
+        assert_eq!(found.predict_points(&new, &|| unreachable!(), &cx)?, wanted, "{name}");
     }
     Ok(())
 }

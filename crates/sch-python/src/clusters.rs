@@ -16,7 +16,8 @@ pub struct Clusters {
     labels: Returned,
     count: usize,
     objective: f64,
-    silhouette: f64,
+    /// None while it is postponed.
+    silhouette: Option<f64>,
     valley_p: Option<f64>,
     medoids: Option<Vec<usize>>,
     merges: Option<Returned>,
@@ -34,7 +35,7 @@ impl Clusters {
             labels: Returned { numbers: labels, shape: vec![given] },
             count: clustering.count(),
             objective: clustering.objective(),
-            silhouette: clustering.silhouette(),
+            silhouette: (!clustering.lacks_silhouettes()).then(|| clustering.silhouette()),
             valley_p: clustering.valley_test().map(|test| test.p()),
             medoids: clustering.medoids().map(|all| all.iter().map(|&i| positions[i]).collect()),
             merges: clustering.tree().map(|(_, tree)| linkage_matrix(tree)),

@@ -144,6 +144,7 @@ pub fn fit_clusters(
             counts: counts.map(|(low, high)| low..=high),
             wants_map: false,
             model: Wanted::IfPossible,
+            postpones_silhouettes: true,
         };
         let dataset = objects.into_dataset(cx)?;
         let asked = Asked::of(&dataset);

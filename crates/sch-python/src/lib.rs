@@ -22,6 +22,7 @@ mod model;
 mod objects;
 mod reading;
 mod run;
+mod silhouettes;
 mod steps;
 mod transform;
 mod worker;
@@ -47,6 +48,9 @@ mod _native {
         steps::{compared_by, measures},
         transform::Transform,
     };
+
+    #[pymodule_export]
+    use crate::silhouettes::with_silhouettes;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

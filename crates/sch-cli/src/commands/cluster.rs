@@ -8,7 +8,7 @@ use sch_base::text::{Rounded, counted};
 use sch_base::{Context, Result, invalid_parameter};
 use sch_cluster::{Clustering, ValleyTest};
 use sch_io::write::{Output, PendingFile, TextRows, write_rows};
-use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest, ClusterSummary};
+use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest, ClusterSummary, Newick};
 use sch_pipeline::model::Wanted;
 use sch_pipeline::spec::ClusterMethod;
 
@@ -108,6 +108,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         counts: clusters.clone(),
         wants_map: plot.is_some(),
         model: if save.is_some() { Wanted::Required } else { Wanted::No },
+        postpones_silhouettes: false,
     };
     outputs::probe(
         &[
@@ -131,7 +132,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let mut outcome = request.run(dataset, cx)?;
     let model = outcome.model.take();
     console.tell(&outcome.provenance.notices);
-    let summary = outcome.summary()?;
+    let summary = outcome.summary();
 
     let mut files = Vec::new();
     if let Some(path) = output {
@@ -153,9 +154,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 
 fn write(path: &Path, summary: &ClusterSummary<'_>, cx: &Context) -> Result<PendingFile> {
     let Some(format) = Output::of(path) else {
-        return PendingFile::write(path, |out| {
-            writeln!(out, "{}", summary.newick.as_deref().unwrap_or_default())
-        });
+        let text = summary.newick.as_ref().map(Newick::text).transpose()?.unwrap_or_default();
+        return PendingFile::write(path, |out| writeln!(out, "{text}"));
     };
     let ClusterSummary { ids, clusters, .. } = summary;
     let cells = &|i: usize| vec![ids[i].clone(), clusters[i].to_string()];

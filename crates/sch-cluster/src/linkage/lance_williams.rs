@@ -1,33 +1,44 @@
-//! Any linkage of any source, from rows of dissimilarities. They take at most half of the matrix.
+//! Any linkage of any source, from rows of dissimilarities. They take at most half of a large matrix.
 //!
 //! Lance and Williams' formula gives the row of a union from those of its parts. Only unions need keep a row, since
 //! that of a single object can be read from the source when the chain comes to it. And `n` objects make at most
 //! `n/2` unions at a time.
 //!
 //! A merge changes one entry of every row. Writing that column would miss the cache at each step, so a row is brought
-//! up to date only when it is next read, from its own entries. Now and then, the threads update all the rows.
+//! up to date only when it is next read, from its own entries. In rounds, the threads share the rows that are read.
+//! For a single chain, they update all the rows now and then.
 
 use sch_base::buffers::Buffers;
-use sch_base::resources::budget::reserve;
+use sch_base::resources::budget::{reserve, room};
 use sch_base::resources::parallel;
-use sch_base::{Context, Pairwise, Result};
+use sch_base::{Context, Matrix, Pairwise, Result};
 
 use super::Linkage;
-use super::chain::{self, Dissimilarities, Forest, Join, Neighbour};
+use super::chain::{self, Dissimilarities};
+use super::forest::{Forest, Join, Neighbour, SIZE_PER_OBJECT};
+use super::rounds::{self, Batches};
 use crate::loops::{first_at_most, greater, lesser, minimum, vectorised};
 use crate::rows::{read_rows, take_roots};
 use crate::ties::with_ties;
 
-/// The share of the places that the first objects take from the start. All the threads read those at once.
+/// The matrix of so few objects is about a megabyte, and is read sooner as a whole than in pieces.
+const MOST_HELD_WHOLE: usize = 400;
+/// With fewer objects, a single chain is over before threads would share a round.
+const FEWEST_IN_ROUNDS: usize = 800;
+/// The share of the places that the first objects take at the start of a single chain. All threads read those at once.
 const SHARE_READ_FIRST: f64 = 0.85;
 /// The rows that are read together later. A source of points takes no longer for these than for one.
 const READ_TOGETHER: usize = 8;
+/// From this work for an entry on, fetching wide points takes as long as computing so few rows, and rounds read more.
+const WORK_OF_WIDE_POINTS: f64 = 50.0;
 /// No row is read ahead into this share of the places, or it would soon have to make room for one that is needed.
 const SHARE_KEPT_FREE: f64 = 0.01;
 /// The times that the threads update all the rows. Each is a pass over the memory, and leaves the chain less to do.
 const SHARED_UPDATES: usize = 10;
 const FEWEST_JOINS_OF_SHARED_UPDATE: usize = 250;
 const ROWS_PER_JOB: usize = 64;
+/// The entries of a job in a round, which take some tens of microseconds.
+const ENTRIES_PER_JOB: usize = 1 << 16;
 /// So many entries are read in order in the time of one that misses the cache.
 const ENTRIES_PER_MISS: usize = 64;
 
@@ -38,28 +49,30 @@ fn most_rows(n: usize) -> usize {
 
 /// The memory for `n` objects, in numbers.
 pub(super) fn size(n: usize) -> f64 {
-    n as f64 * (most_rows(n) as f64 + chain::SIZE_PER_OBJECT)
+    n as f64 * (most_rows(n) as f64 + SIZE_PER_OBJECT)
 }
 
 pub(super) fn joins(source: &dyn Pairwise, linkage: Linkage, cx: &Context) -> Result<Vec<Join>> {
     let n = source.objects();
     let what = format!("a tree of {n} objects");
     reserve(cx, size(n), &what, "take kmeans or medoids")?;
-    let mut places = cx.matrix((most_rows(n), n), &what, "")?;
-    let mut rows = Rows {
-        source,
-        linkage,
-        held: Vec::from_iter((0..n).map(|_| None)),
-        free: places.as_mut_slice().chunks_mut(n).rev().collect(),
-        first_unread: (SHARE_READ_FIRST * most_rows(n) as f64) as usize,
-        cx,
-    };
-    rows.read(&Vec::from_iter(0..rows.first_unread.min(n)))?;
+    let holds_all = n <= MOST_HELD_WHOLE && 2.0 * size(n) <= room(cx);
+    let mut places = cx.matrix((if holds_all { n } else { most_rows(n) }, n), &what, "")?;
+    if n >= FEWEST_IN_ROUNDS
+        && let Some(joins) = rounds::run(n, &mut Rows::new(source, linkage, &mut places, cx), cx)?
+    {
+        return Ok(joins);
+    }
+    let mut rows = Rows::new(source, linkage, &mut places, cx);
+    let share_read_first = (SHARE_READ_FIRST * most_rows(n) as f64) as usize;
+    rows.first_unread = if holds_all { n } else { n.min(share_read_first) };
+    rows.hold(&Vec::from_iter(0..rows.first_unread), &Forest::new(n))?;
     chain::run(n, &mut rows, cx)
 }
 
 /// A cluster's dissimilarities. Its own entry, and those of absorbed clusters, are infinite.
 struct Row<'a> {
+    cluster: usize,
     entries: &'a mut [f64],
     /// How many of the joins it reflects.
     joins_applied: usize,
@@ -77,19 +90,68 @@ struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// Reads the rows of some single objects into free places.
-    fn read(&mut self, objects: &[usize]) -> Result<()> {
-        let mut places = self.free.split_off(self.free.len() - objects.len());
-        places.reverse();
+    fn new(
+        source: &'a dyn Pairwise,
+        linkage: Linkage,
+        places: &'a mut Matrix,
+        cx: &'a Context,
+    ) -> Self {
+        let n = source.objects();
+        let held = Vec::from_iter((0..n).map(|_| None));
+        let free = places.as_mut_slice().chunks_mut(n).rev().collect();
+        Self { source, linkage, held, free, first_unread: 0, cx }
+    }
+
+    /// The rows that are sure to have places at one time, beside those of the unions. They are two or more.
+    fn spare_places(&self, forest: &Forest) -> usize {
+        most_rows(self.held.len()) - forest.unions
+    }
+
+    /// Rows for some single objects, which are yet to be read. Other single objects may have to give up theirs.
+    fn blank_rows(&mut self, objects: &[usize], forest: &Forest) -> Vec<Row<'a>> {
+        let singles = self.held.iter_mut().zip(&forest.sizes).filter(|(_, size)| **size == 1.0);
+        let spare = singles.rev().filter_map(|(held, _)| Some(held.take()?.entries));
+        self.free.extend(spare.take(objects.len().saturating_sub(self.free.len())));
+        let blank = |&cluster: &usize| {
+            let entries = self.free.pop().expect("unions never take all the places");
+            Row { cluster, entries, joins_applied: 0 }
+        };
+        objects.iter().map(blank).collect()
+    }
+
+    /// Takes out the rows that some clusters have, and blank ones for the others.
+    fn take_all(&mut self, clusters: &[usize], forest: &Forest) -> [Vec<Row<'a>>; 2] {
+        let mut missing = clusters.to_vec();
+        missing.retain(|&cluster| self.held[cluster].is_none());
+        let held = clusters.iter().filter_map(|&cluster| self.held[cluster].take()).collect();
+        [held, self.blank_rows(&missing, forest)]
+    }
+
+    fn put_back(&mut self, rows: impl IntoIterator<Item = Row<'a>>) {
+        for row in rows {
+            let cluster = row.cluster;
+            self.held[cluster] = Some(row);
+        }
+    }
+
+    /// Fills in blank rows from the source.
+    fn read(&self, rows: &mut [Row<'_>]) -> Result<()> {
+        let objects = Vec::from_iter(rows.iter().map(|row| row.cluster));
+        let places = rows.iter_mut().map(|row| &mut *row.entries).collect();
         let is_of_roots = self.linkage == Linkage::Average;
-        let lent = places.iter_mut().map(|place| &mut **place).collect();
-        read_rows(self.source, objects, lent, self.cx, |squared| {
+        read_rows(self.source, &objects, places, self.cx, |squared| {
             if is_of_roots {
                 take_roots(squared);
             }
-        })?;
-        for (&object, entries) in objects.iter().zip(places) {
-            self.held[object] = Some(Row { entries, joins_applied: 0 });
+        })
+    }
+
+    /// Makes sure that some clusters have their rows, at one time.
+    fn hold(&mut self, clusters: &[usize], forest: &Forest) -> Result<()> {
+        if clusters.iter().any(|&cluster| self.held[cluster].is_none()) {
+            let [held, mut blank] = self.take_all(clusters, forest);
+            self.read(&mut blank)?;
+            self.put_back(held.into_iter().chain(blank));
         }
         Ok(())
     }
@@ -97,12 +159,6 @@ impl<'a> Rows<'a> {
     /// Reads the row of a single object, and a few that the chain has yet to come to.
     fn read_with_others(&mut self, object: usize, forest: &Forest) -> Result<()> {
         let n = self.held.len();
-        if self.free.is_empty() {
-            let is_spare =
-                |&other: &usize| forest.sizes[other] == 1.0 && self.held[other].is_some();
-            let spare = (0..n).rfind(is_spare).expect("unions never take all the places");
-            self.free.extend(self.held[spare].take().map(|row| row.entries));
-        }
         let kept_free = (SHARE_KEPT_FREE * most_rows(n) as f64) as usize;
         let count = self.free.len().saturating_sub(kept_free).min(READ_TOGETHER);
         let mut objects = vec![object];
@@ -113,38 +169,37 @@ impl<'a> Rows<'a> {
             }
             self.first_unread += 1;
         }
-        self.read(&objects)
+        self.hold(&objects, forest)
     }
 
-    /// Takes out a cluster's row, brought up to date.
-    fn take(&mut self, cluster: usize, forest: &Forest) -> Result<Row<'a>> {
-        if self.held[cluster].is_none() {
-            self.read_with_others(cluster, forest)?;
-        }
-        let mut row = self.held[cluster].take().expect("it has been read");
-        row.update(cluster, self.linkage, forest);
-        Ok(row)
+    /// Takes out the rows of a join's parts, which are held.
+    fn take_parts(&mut self, join: &Join) -> [Row<'a>; 2] {
+        join.parts.map(|part| self.held[part].take().expect("it has been read"))
     }
 
     /// Brings all the rows up to date, on all threads.
     fn update_all(&mut self, forest: &Forest) -> Result<()> {
         let linkage = self.linkage;
-        let jobs = (0..).step_by(ROWS_PER_JOB).zip(self.held.chunks_mut(ROWS_PER_JOB));
-        parallel::for_each(self.cx, jobs, |(first, rows)| {
-            for (cluster, row) in (first..).zip(rows) {
-                row.iter_mut().for_each(|row| row.update(cluster, linkage, forest));
-            }
+        parallel::for_each(self.cx, self.held.chunks_mut(ROWS_PER_JOB), |rows| {
+            rows.iter_mut().flatten().for_each(|row| row.update(linkage, forest));
             Ok(())
         })
+    }
+
+    /// The rows of a job in a round.
+    fn rows_per_job(&self) -> usize {
+        (ENTRIES_PER_JOB / self.held.len()).max(2)
     }
 }
 
 impl Row<'_> {
-    /// Applies the joins that the row of this `cluster` does not reflect yet.
-    fn update(&mut self, cluster: usize, linkage: Linkage, forest: &Forest) {
+    /// Applies the joins that it does not reflect yet.
+    fn update(&mut self, linkage: Linkage, forest: &Forest) {
+        let cluster = self.cluster;
         let size = forest.sizes[cluster];
         let joins = &forest.joins[self.joins_applied..];
-        if joins.len() * ENTRIES_PER_MISS > self.entries.len() {
+        let n = self.entries.len();
+        if n > MOST_HELD_WHOLE && joins.len() * ENTRIES_PER_MISS > n {
             // Reading it in order brings it into the cache sooner than the joins would.
             std::hint::black_box(minimum(&self.entries[joins[0].parts[0].min(forest.first)..]));
         }
@@ -158,47 +213,128 @@ impl Row<'_> {
         self.entries[cluster] = f64::INFINITY;
         self.joins_applied = forest.joins.len();
     }
+
+    /// The first of the clusters that tie as the nearest, and the greatest dissimilarity that ties.
+    fn first_nearest(&self, forest: &Forest) -> (Neighbour, f64) {
+        let entries = &self.entries[forest.first..];
+        let limit = with_ties(minimum(entries));
+        let position = first_at_most(entries, limit).unwrap_or(0);
+        (Neighbour { cluster: forest.first + position, dissimilarity: entries[position] }, limit)
+    }
+
+    /// The nearest cluster, unless another ties with it.
+    fn clear_nearest(&self, forest: &Forest) -> Option<Neighbour> {
+        let (first, limit) = self.first_nearest(forest);
+        first_at_most(&self.entries[first.cluster + 1..], limit).is_none().then_some(first)
+    }
+}
+
+/// Turns the row of a join's kept part into that of the union. It has yet to reflect that join, and any beside it.
+fn unite(
+    [of_absorbed, of_kept]: &mut [Row<'_>; 2],
+    join: &Join,
+    linkage: Linkage,
+    forest: &Forest,
+) {
+    of_absorbed.update(linkage, forest);
+    of_kept.update(linkage, forest);
+    let entries = &mut of_kept.entries[forest.first..];
+    let others = &of_absorbed.entries[forest.first..];
+    let sizes = &forest.sizes[forest.first..];
+    vectorised(
+        #[inline(always)]
+        move || match linkage {
+            Linkage::Ward => Linkage::Ward.combine(join, others, entries, sizes),
+            Linkage::Average => Linkage::Average.combine(join, others, entries, sizes),
+            Linkage::Complete => Linkage::Complete.combine(join, others, entries, sizes),
+            Linkage::Single => Linkage::Single.combine(join, others, entries, sizes),
+        },
+    );
 }
 
 impl Dissimilarities for Rows<'_> {
     fn nearer(&mut self, tip: usize, link: f64, forest: &Forest) -> Result<Option<Neighbour>> {
-        let row = self.take(tip, forest)?;
-        let entries = &row.entries[forest.first..];
-        let limit = with_ties(minimum(entries));
-        let nearer = if link <= limit { None } else { first_at_most(entries, limit) };
-        let nearer = nearer.map(|position| Neighbour {
-            cluster: forest.first + position,
-            dissimilarity: entries[position],
-        });
-        self.held[tip] = Some(row);
-        Ok(nearer)
+        if self.held[tip].is_none() {
+            self.read_with_others(tip, forest)?;
+        }
+        let row = self.held[tip].as_mut().expect("it has been read");
+        row.update(self.linkage, forest);
+        let (first, limit) = row.first_nearest(forest);
+        Ok((link > limit).then_some(first))
     }
 
     fn merge(&mut self, join: &Join, forest: &Forest) -> Result<()> {
-        let [absorbed, kept] = join.parts;
         let period = (self.held.len() / SHARED_UPDATES).max(FEWEST_JOINS_OF_SHARED_UPDATE);
-        if self.cx.threads() > 1 && (forest.joins.len() + 1).is_multiple_of(period) {
+        if (forest.joins.len() + 1).is_multiple_of(period) && self.cx.threads() > 1 {
             self.update_all(forest)?;
         }
-        let of_absorbed = self.take(absorbed, forest)?;
-        let mut row = self.take(kept, forest)?;
-        let linkage = self.linkage;
-        let entries = &mut row.entries[forest.first..];
-        let others = &of_absorbed.entries[forest.first..];
-        let sizes = &forest.sizes[forest.first..];
-        vectorised(
-            #[inline(always)]
-            move || match linkage {
-                Linkage::Ward => Linkage::Ward.combine(join, others, entries, sizes),
-                Linkage::Average => Linkage::Average.combine(join, others, entries, sizes),
-                Linkage::Complete => Linkage::Complete.combine(join, others, entries, sizes),
-                Linkage::Single => Linkage::Single.combine(join, others, entries, sizes),
-            },
-        );
-        row.entries[absorbed] = f64::INFINITY;
-        row.joins_applied += 1;
-        self.held[kept] = Some(row);
+        self.hold(&join.parts, forest)?;
+        let mut rows = self.take_parts(join);
+        unite(&mut rows, join, self.linkage, forest);
+        let [of_absorbed, of_union] = rows;
         self.free.push(of_absorbed.entries);
+        self.put_back([of_union]);
+        Ok(())
+    }
+}
+
+impl Batches for Rows<'_> {
+    /// A job reads or updates a few rows, and scans them while they are in its cache.
+    fn nearest_of_each(
+        &mut self,
+        clusters: &[usize],
+        forest: &Forest,
+    ) -> Result<Option<Vec<Neighbour>>> {
+        let is_wide = self.source.work_per_entry() >= WORK_OF_WIDE_POINTS;
+        let read_together = if is_wide { 3 * READ_TOGETHER } else { READ_TOGETHER };
+        let mut found = Vec::new();
+        for some in clusters.chunks(self.spare_places(forest)) {
+            let [mut held, mut blank] = self.take_all(some, forest);
+            let of_blank = blank.chunks_mut(read_together).map(|rows| (rows, true));
+            let of_held = held.chunks_mut(self.rows_per_job()).map(|rows| (rows, false));
+            let of_jobs = parallel::map(self.cx, of_blank.chain(of_held), |(rows, are_blank)| {
+                if are_blank {
+                    self.read(rows)?;
+                }
+                let nearest = |row: &mut Row<'_>| {
+                    row.update(self.linkage, forest);
+                    (row.cluster, row.clear_nearest(forest))
+                };
+                Ok(Vec::from_iter(rows.iter_mut().map(nearest)))
+            })?;
+            found.extend(of_jobs.into_iter().flatten());
+            self.put_back(held.into_iter().chain(blank));
+        }
+        found.sort_unstable_by_key(|(cluster, _)| *cluster);
+        Ok(found.into_iter().map(|(_, nearest)| nearest).collect())
+    }
+
+    fn merge_each(&mut self, joins: &[Join], forest: &Forest) -> Result<()> {
+        let linkage = self.linkage;
+        let per_job = self.rows_per_job() / 2;
+        let mut spare_places = self.spare_places(forest);
+        // Until the forest records them, these would pass for single objects, which may lose their places.
+        let mut unions = Vec::new();
+        let mut rest = joins;
+        while let Some(some) = rest.split_off(..rest.len().min(spare_places / 2))
+            && !some.is_empty()
+        {
+            self.hold(&Vec::from_iter(some.iter().flat_map(|join| join.parts)), forest)?;
+            let mut pairs = Vec::from_iter(some.iter().map(|join| self.take_parts(join)));
+            let jobs = pairs.chunks_mut(per_job).zip(some.chunks(per_job));
+            parallel::for_each(self.cx, jobs, |(pairs, joins)| {
+                for (rows, join) in pairs.iter_mut().zip(joins) {
+                    unite(rows, join, linkage, forest);
+                }
+                Ok(())
+            })?;
+            for [of_absorbed, of_union] in pairs {
+                self.free.push(of_absorbed.entries);
+                unions.push(of_union);
+            }
+            spare_places -= some.iter().filter(|join| join.sizes == [1.0; 2]).count();
+        }
+        self.put_back(unions);
         Ok(())
     }
 }
@@ -213,7 +349,7 @@ impl Linkage {
             Self::Ward => {
                 ((m + size) * a + (n + size) * b - size * join.dissimilarity) / (m + n + size)
             }
-            Self::Average => (m * a + n * b) * (m + n).recip(),
+            Self::Average => (m * a + n * b) * join.inverse_size,
             Self::Complete => return greater(a, b),
             Self::Single => return lesser(a, b),
         };

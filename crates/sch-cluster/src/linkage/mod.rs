@@ -1,28 +1,31 @@
 //! Agglomerative clustering.
 //!
-//! The [`chain`] decides which clusters merge, and settles every tie. It asks only for a cluster's nearest neighbour,
-//! which can be found in three ways that give the same tree:
+//! The [`chain`] decides which clusters merge, and settles every tie. Where nothing ties, many chains run together in
+//! [`rounds`]. Both ask only for a cluster's nearest neighbour, which can be found in three ways that give the same
+//! tree:
 //!
 //! | Module | For | Memory |
 //! |---|---|---|
-//! | [`centroids`] | Ward's linkage of points | linear |
+//! | [`ward`] | Ward's linkage of points | linear |
 //! | [`spanning`] | the single linkage, unless a great many distances tie | linear |
 //! | [`lance_williams`] | any other | half of the matrix |
 
 mod centroids;
 mod chain;
+mod forest;
 mod lance_williams;
 mod roots;
+mod rounds;
 mod shortlist;
 mod spanning;
+mod ward;
 
 use sch_base::resources::budget::room;
-use sch_base::resources::parallel;
 use sch_base::{Context, Pairwise, Result};
 
-use crate::rows::LEAST_JOB;
+use crate::threads::in_short_jobs;
 use crate::ties::with_ties;
-pub(crate) use chain::{Join, too_large_to_sum};
+pub(crate) use forest::{Join, too_large_to_sum};
 
 /// With more features, searching among centroids takes longer than combining rows of the matrix.
 const MOST_FEATURES_OF_CENTROIDS: usize = 128;
@@ -48,14 +51,8 @@ impl Linkage {
     /// All the merges of a source's objects, the lowest first. Those that tie get one height, and stay in the
     /// order in which they were found, so a part is always made before it is merged.
     pub(crate) fn joins(self, source: &dyn Pairwise, cx: &Context) -> Result<Vec<Join>> {
-        let mut joins = Vec::new();
-        let mut find = || self.joins_as_found(source, cx).map(|found| joins = found);
-        if (source.objects() as f64).powi(2) * source.work_per_entry() < LEAST_JOB {
-            find()?;
-        } else {
-            // The chain shares out many short jobs, which start far sooner from within the pool.
-            parallel::install(cx, &mut find)?;
-        }
+        let work = (source.objects() as f64).powi(2) * source.work_per_entry();
+        let mut joins = in_short_jobs(work, cx, |cx| self.joins_as_found(source, cx))?;
         if self != Self::Average {
             for join in &mut joins {
                 join.height = join.height.sqrt();
@@ -74,7 +71,7 @@ impl Linkage {
             && let Some(points) = source.coordinates()
             && (points.columns() <= MOST_FEATURES_OF_CENTROIDS || !has_room_for_rows)
         {
-            return centroids::joins(source, points, cx);
+            return ward::joins(source, points, cx);
         }
         if self == Self::Single
             && let Some(joins) = spanning::joins(source, has_room_for_rows, cx)?

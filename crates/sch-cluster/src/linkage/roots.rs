@@ -20,6 +20,15 @@ impl Roots {
         object
     }
 
+    /// The same without shortening the path to it, so that threads can ask together.
+    #[inline]
+    pub fn shared_of(&self, mut object: usize) -> usize {
+        while self.0[object] != object {
+            object = self.0[object];
+        }
+        object
+    }
+
     /// Merges the clusters of two roots, under the second.
     pub fn merge(&mut self, [absorbed, kept]: [usize; 2]) {
         self.0[absorbed] = kept;

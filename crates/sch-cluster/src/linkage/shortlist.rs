@@ -3,7 +3,7 @@
 //! Under Ward's linkage, a union is no nearer to a third cluster than the nearer of its parts was. So however other
 //! clusters merge, one that takes in none of those listed stays at or beyond the bound.
 
-use super::chain::Neighbour;
+use super::forest::Neighbour;
 use crate::ties::with_ties;
 
 /// The most neighbours of a list. More take longer to find and to keep up than the searches that they save.
@@ -16,11 +16,13 @@ pub(super) struct Shortlist {
     count: usize,
     /// No cluster that is not listed is nearer than this.
     pub bound: f64,
+    /// The number of joins that had been made when the neighbours were listed.
+    pub joins_seen: usize,
 }
 
 impl Shortlist {
-    pub fn empty(bound: f64) -> Self {
-        Self { neighbours: [Neighbour::default(); LISTED], count: 0, bound }
+    pub fn empty(bound: f64, joins_seen: usize) -> Self {
+        Self { neighbours: [Neighbour::default(); LISTED], count: 0, bound, joins_seen }
     }
 
     pub fn neighbours(&self) -> &[Neighbour] {
@@ -32,13 +34,26 @@ impl Shortlist {
         self.neighbours().first().map_or(f64::INFINITY, |nearest| nearest.dissimilarity)
     }
 
+    /// Those that tie with the least.
+    pub fn nearest(&self) -> impl Iterator<Item = &Neighbour> {
+        let limit = with_ties(self.least());
+        self.neighbours().iter().take_while(move |listed| listed.dissimilarity <= limit)
+    }
+
     /// Whether a cluster that is not listed may be among the nearest, and a new search could tell more. It could
-    /// not if the whole list ties at the bound.
+    /// not if a copy is listed, or if the whole list ties at the bound.
     pub fn is_worth_renewing(&self) -> bool {
         let limit = with_ties(self.least());
         let is_full_of_ties =
             self.count == LISTED && self.neighbours[LISTED - 1].dissimilarity <= limit;
-        self.bound <= limit && !(is_full_of_ties && self.least() <= self.bound)
+        limit > 0.0 && self.bound <= limit && !(is_full_of_ties && self.least() <= self.bound)
+    }
+
+    /// The nearest of all the clusters, if it is listed and no other ties with it.
+    pub fn clear_nearest(&self) -> Option<Neighbour> {
+        let (nearest, others) = self.neighbours().split_first()?;
+        let second = others.first().map_or(f64::INFINITY, |second| second.dissimilarity);
+        (with_ties(nearest.dissimilarity) < second.min(self.bound)).then_some(*nearest)
     }
 
     pub fn contains(&self, cluster: usize) -> bool {

@@ -19,7 +19,8 @@ use sch_base::resources::parallel::{self, blocks};
 use sch_base::resources::task::Task;
 use sch_base::{Context, Pairwise, Result};
 
-use super::chain::{self, Dissimilarities, Forest, Join, Neighbour};
+use super::chain::{self, Dissimilarities};
+use super::forest::{Forest, Join, Neighbour, SIZE_PER_OBJECT};
 use super::roots::Roots;
 use crate::half::entries_before;
 use crate::loops::{first_at_most, greater, lesser, minimum};
@@ -56,7 +57,7 @@ pub(super) fn joins(
 ) -> Result<Option<Vec<Join>>> {
     let n = source.objects();
     let usual_pairs = PAIRS_PER_OBJECT * n as f64;
-    let of_chain = chain::SIZE_PER_OBJECT * n as f64;
+    let of_chain = SIZE_PER_OBJECT * n as f64;
     if has_room_for_rows && SIZE_PER_PAIR * usual_pairs + of_chain > room(cx) {
         return Ok(None);
     }

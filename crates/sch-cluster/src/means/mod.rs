@@ -13,7 +13,7 @@ mod relocation;
 mod stages;
 
 pub(crate) use kernel::KernelCentroids;
-pub(crate) use points::PointCentroids;
+pub(crate) use points::{Centres, PointCentroids, sums_of_squares};
 pub(crate) use relocation::Run;
 pub(crate) use stages::extend_to_all;
 

@@ -12,6 +12,7 @@ use sch_base::resources::budget::afford;
 use sch_base::{Context, Pairwise, Result};
 
 use crate::labels::cluster_count;
+use crate::threads::in_short_jobs;
 use sums::Assessment;
 
 /// Up to this many points of k-means each get a silhouette. Of more, as many do as take the same number of distances.
@@ -20,6 +21,8 @@ const MOST_POINTS_IN_FULL: usize = 4000;
 const FEWEST_LISTED: usize = 500;
 /// Nor fewer than these for each cluster, on average.
 const LISTED_PER_CLUSTER: usize = 10;
+/// The operations for a distance beyond its square: its root, and adding that to a sum.
+const WORK_OF_A_ROOT: f64 = 16.0;
 
 /// Assesses some partitions of all the objects, in one pass over their distances.
 pub(crate) fn assess(
@@ -27,15 +30,16 @@ pub(crate) fn assess(
     partitions: &[&[usize]],
     cx: &Context,
 ) -> Result<Vec<Assessment>> {
+    let work = afford_all(source, cx)?;
+    in_short_jobs(work, cx, |cx| columns::assess(source, partitions, cx))
+}
+
+/// Checks the work of a pass over all the distances, and returns it.
+fn afford_all(source: &dyn Pairwise, cx: &Context) -> Result<f64> {
     let n = source.objects();
     let work = (n as f64).powi(2) * source.work_per_entry();
     afford(cx, work, format_args!("the silhouettes of {n} objects"), "take a sample")?;
-    if let (Some(points), [clusters]) = (source.coordinates(), partitions)
-        && let Some(assessment) = pairs::assess(points, clusters, cx)?
-    {
-        return Ok(vec![assessment]);
-    }
-    columns::assess(source, partitions, cx)
+    Ok(work + (n as f64).powi(2) * WORK_OF_A_ROOT)
 }
 
 /// Some or all of the objects of k-means, each with its silhouette among all the objects. `dispersions` are the
@@ -72,6 +76,12 @@ pub(crate) fn of_all(
     if cluster_count(clusters) == 1 {
         return Ok((0..clusters.len()).map(|object| (object, 0.0)).collect());
     }
-    let assessment = assess(source, &[clusters], cx)?.remove(0);
-    Ok(assessment.silhouettes.into_iter().enumerate().collect())
+    let by_pairs = |points| {
+        in_short_jobs(afford_all(source, cx)?, cx, |cx| pairs::of_all(points, clusters, cx))
+    };
+    let silhouettes = match source.coordinates().map(by_pairs).transpose()?.flatten() {
+        Some(silhouettes) => silhouettes,
+        None => assess(source, &[clusters], cx)?.remove(0).silhouettes,
+    };
+    Ok(silhouettes.into_iter().enumerate().collect())
 }

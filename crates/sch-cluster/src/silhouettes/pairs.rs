@@ -13,9 +13,9 @@ use sch_base::tiles::evaluate::TILE_ROWS;
 use sch_base::{Context, Matrix, Result};
 use sch_core::{PointSpace, VectorMeasure};
 
-use super::sums::{Assessment, from_sums};
+use super::sums::from_sums;
 use crate::labels::{Members, cluster_count, cluster_sizes};
-use crate::loops::{add_scaled, sum_of};
+use crate::loops::add_scaled;
 use crate::rows::{WIDEST_TILE, for_rows_within};
 use crate::sample::rows_among;
 
@@ -26,12 +26,12 @@ const BLOCKS: usize = 32;
 /// The jobs whose sums are held at a time.
 const JOBS_AT_A_TIME: usize = 128;
 
-/// There is none if the clusters are too small for this way, or it has no room.
-pub(super) fn assess(
+/// There are none if the clusters are too small for this way, or it has no room.
+pub(super) fn of_all(
     points: &Matrix,
     clusters: &[usize],
     cx: &Context,
-) -> Result<Option<Assessment>> {
+) -> Result<Option<Vec<f64>>> {
     let (n, features) = points.shape();
     let count = cluster_count(clusters);
     if n < count.max(4) * NARROWEST_BLOCK {
@@ -53,7 +53,6 @@ pub(super) fn assess(
     let cx = &sharing(cx, size, (TILE_ROWS * WIDEST_TILE) as f64);
     let task = Task::start(cx, "silhouettes", blocks.len() as u64)?;
     let mut sums = Matrix::zeros(count, n)?;
-    let mut sums_of_squares = vec![0.0; count];
     for some in blocks.chunks(JOBS_AT_A_TIME) {
         let of_blocks = parallel::map(cx, some, |block| {
             let found = sorted.sums(block.clone(), count, cx)?;
@@ -65,14 +64,13 @@ pub(super) fn assess(
                 add_scaled(&mut sums.row_mut(cluster)[block.clone()], 1.0, of_columns);
             }
             add_scaled(&mut sums.row_mut(home)[block.end..], 1.0, &found.of_later_rows);
-            sums_of_squares[home] += found.squares_within / sizes[home] as f64;
         }
     }
     let mut silhouettes = vec![0.0; n];
     for (object, silhouette) in order.into_iter().zip(from_sums(&sums, &sizes, &sorted.homes)) {
         silhouettes[object] = silhouette;
     }
-    Ok(Some(Assessment { silhouettes, sums_of_squares }))
+    Ok(Some(silhouettes))
 }
 
 /// Cuts consecutive clusters of these sizes into even blocks of at most `widest`.
@@ -100,8 +98,6 @@ struct BlockSums {
     /// A row for each cluster.
     of_columns: Matrix,
     of_later_rows: Vec<f64>,
-    /// The squared distances of those pairs that are within the block's cluster.
-    squares_within: f64,
 }
 
 impl Sorted {
@@ -110,18 +106,12 @@ impl Sorted {
         let mut sums = BlockSums {
             of_columns: Matrix::zeros(count, block.len())?,
             of_later_rows: Vec::with_capacity(rows.len() - block.len()),
-            squares_within: 0.0,
         };
         let isa = Isa::detect();
         for_rows_within(&self.space, rows, block.clone(), cx, |position, squared| {
             let cluster = self.homes[rows[position]];
-            let is_later = position >= block.len();
-            if cluster == self.homes[block.start] {
-                let share = if is_later { 1.0 } else { 0.5 };
-                sums.squares_within += share * sum_of([squared], |[entry]| entry);
-            }
             let of_row = isa.run(AddRoots { sums: sums.of_columns.row_mut(cluster), squared });
-            if is_later {
+            if position >= block.len() {
                 sums.of_later_rows.push(of_row);
             }
         })?;

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use sch_base::buffers::Buffers;
 use sch_base::resources::budget::room;
 use sch_base::{Context, Pairwise, Result};
-use sch_cluster::{Clustering, Merge, Method, Origin, Table, adjusted_rand};
+use sch_cluster::{Clustering, Dendrogram, Merge, Method, Origin, Table, adjusted_rand};
 use sch_mds::Map;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::centres::{Centres, Centring, prepared_copy};
 use super::cluster_origin::{TestedRows, is_normalised_kernel};
@@ -40,6 +40,8 @@ pub struct ClusterRequest {
     pub wants_map: bool,
     /// Whether the clusters are to take new objects.
     pub model: Wanted,
+    /// Whether the silhouettes of points are left to [`with_silhouettes`], if there is a model to compute them from.
+    pub postpones_silhouettes: bool,
 }
 
 impl Default for ClusterRequest {
@@ -51,6 +53,7 @@ impl Default for ClusterRequest {
             counts: None,
             wants_map: false,
             model: Wanted::No,
+            postpones_silhouettes: false,
         }
     }
 }
@@ -91,9 +94,29 @@ pub struct ClusterSummary<'a> {
     /// The two parts, the height and the size of each merge of a tree.
     merges: Option<Vec<(usize, usize, f64, usize)>>,
     /// The tree, if the method builds one.
-    pub newick: Option<String>,
+    pub newick: Option<Newick<'a>>,
     adjusted_rand: Option<f64>,
     guaranteed: bool,
+}
+
+/// A tree with the names of its objects, which is made into text only if that is asked for.
+#[derive(Debug)]
+pub struct Newick<'a>(&'a Dendrogram, &'a [String]);
+
+impl Newick<'_> {
+    /// The text.
+    ///
+    /// # Errors
+    /// If there is not one name for each object.
+    pub fn text(&self) -> Result<String> {
+        self.0.to_newick(self.1)
+    }
+}
+
+impl Serialize for Newick<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text().map_err(serde::ser::Error::custom)?)
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -111,17 +134,14 @@ struct ValleySummary {
 
 impl ClusterOutcome {
     /// The results by name.
-    ///
-    /// # Errors
-    /// If the tree cannot be written as Newick.
-    pub fn summary(&self) -> Result<ClusterSummary<'_>> {
+    pub fn summary(&self) -> ClusterSummary<'_> {
         let clustering = &self.clustering;
         let ids = &self.provenance.description.ids;
         let tree = clustering.tree().map(|(_, tree)| tree);
         let row =
             |merge: &Merge| (merge.parts()[0], merge.parts()[1], merge.height(), merge.size());
         let tried = |&(clusters, silhouette): &(usize, f64)| TriedCount { clusters, silhouette };
-        Ok(ClusterSummary {
+        ClusterSummary {
             ids,
             clusters: clustering.clusters().iter().map(|cluster| cluster + 1).collect(),
             method: self.method.name(),
@@ -136,10 +156,10 @@ impl ClusterOutcome {
             medoids: clustering.medoids().map(|medoids| medoids.iter().map(|&i| &ids[i]).collect()),
             barycentres: self.centres.as_ref(),
             merges: tree.map(|tree| tree.merges().iter().map(row).collect()),
-            newick: tree.map(|tree| tree.to_newick(ids)).transpose()?,
+            newick: tree.map(|tree| Newick(tree, ids)),
             adjusted_rand: self.adjusted_rand,
             guaranteed: self.provenance.guaranteed,
-        })
+        }
     }
 }
 
@@ -164,7 +184,12 @@ impl ClusterRequest {
         let rows = if is_tested { TestedRows::of(&dataset, &self.recipe, &cx)? } else { None };
         let cx = cx.beside(&rows);
         let space = Space::new(dataset, &self.recipe, &cx)?;
-        let outcome = self.of_space(&space, prepared, rows.as_ref());
+        // A model has the objects, but neither a repair of their distances nor what barycentres start from.
+        let postpones_silhouettes = self.postpones_silhouettes
+            && matches!(reference, Some(Ok(_)))
+            && space.repaired.is_none()
+            && prepared.is_none();
+        let outcome = self.of_space(&space, prepared, rows.as_ref(), postpones_silhouettes);
         let mut outcome = outcome.map_err(|error| space.description.explain(error))?;
         outcome.model = reference
             .map(|reference| Model::new(reference?, &space, self.learned(&outcome, &space)));
@@ -203,6 +228,7 @@ impl ClusterRequest {
         space: &Space,
         prepared: Option<Dataset>,
         rows: Option<&TestedRows>,
+        postpones_silhouettes: bool,
     ) -> Result<ClusterOutcome> {
         refuse_if_invented(space)?;
         let n = space.description.ids.len();
@@ -224,7 +250,7 @@ impl ClusterRequest {
             (Centring::Medoid(_), note) => (Centring::Medoid(None), note),
             others => others,
         };
-        let method = self.method_for(&centring, space);
+        let method = self.method_for(&centring, space).postpone_silhouettes(postpones_silhouettes);
         let query = rows.map(|rows| move |others| rows.query(others, space));
         let origin = match rows.zip(query.as_ref()) {
             _ if is_normalised_kernel(space) => Origin::NormalisedKernel,
@@ -295,6 +321,22 @@ impl ClusterRequest {
         let (clustering, order) = start.regrouped(&clusters, objective, source, cx)?;
         Ok((clustering, centres.select(&order, cx)?))
     }
+}
+
+/// A model of clusters, with the silhouettes that its fit has postponed.
+///
+/// # Errors
+/// If the work is beyond a budget.
+pub fn with_silhouettes(model: &Model, cx: &Context) -> Result<Model> {
+    let mut completed = model.clone();
+    if let (Learned::Clusters(clustering), Some(objects)) =
+        (&mut completed.learned, model.objects())
+    {
+        let fitted = Dataset { description: model.description.clone(), objects: objects.clone() };
+        let space = Space::with_faults(fitted, &model.recipe, cx)?;
+        clustering.complete(space.untransformed(), model.recipe.seed, &space.cx)?;
+    }
+    Ok(completed)
 }
 
 fn members_of(clustering: &Clustering) -> Vec<Vec<usize>> {

@@ -1,5 +1,6 @@
 """Clustering by distances."""
 
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
@@ -55,7 +56,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         About averages of series or histograms, it is the sum of the costs.
     silhouette_ : float
         The mean silhouette, or 0 for one cluster. For k-means of more than 4,000 points, it is that
-        of a sample.
+        of a sample. That of points is computed when it is first read, or the estimator is saved.
     valley_p_ : float or None
         If one cluster was tested against several, the chance of so clear a valley in the density of
         one uniform cloud with the same spectrum. There are several clusters if it is at most 0.05.
@@ -139,6 +140,27 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         # An object that was left out has NaN, which fmax passes over.
         return np.fmax(clusters, -1).astype(np.int64)
 
+    @cached_property
+    def silhouette_(self) -> float:
+        """The mean silhouette, if `fit` has put it off."""
+        self._model, mean = _native.with_silhouettes(self._fitted_model(), self._budget())
+        return mean
+
+    def __getstate__(self) -> Any:
+        self._finish()
+        return super().__getstate__()
+
+    def save(self, path: FilePath) -> None:
+        self._finish()
+        super().save(path)
+
+    save.__doc__ = DistanceEstimator.save.__doc__
+
+    def _finish(self) -> None:
+        """Compute any silhouettes that `fit` has put off, as the model's file holds them."""
+        if self.__sklearn_is_fitted__():
+            _ = self.silhouette_
+
     @classmethod
     def load(
         cls,
@@ -164,7 +186,9 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         self.n_clusters_ = found["count"]
         self.merges_ = found["merges"]
         self.objective_ = found["objective"]
-        self.silhouette_ = found["silhouette"]
+        vars(self).pop("silhouette_", None)
+        if found["silhouette"] is not None:
+            self.silhouette_ = found["silhouette"]
         self.valley_p_ = found["valley_p"]
         layout = self.layout or (members.layout if members else None)
         self.cluster_centers_ = shaped_like(found["centres"], members, layout)

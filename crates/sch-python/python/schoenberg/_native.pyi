@@ -53,7 +53,7 @@ class _Clusters(TypedDict):
     labels: Floats
     count: int
     objective: float
-    silhouette: float
+    silhouette: float | None
     valley_p: float | None
     medoids: list[int] | None
     merges: Floats | None
@@ -186,3 +186,4 @@ def fit_regressor(
 def fit_clusters(
     objects: Objects, steps: Steps, method: str, counts: tuple[int, int] | None, budget: Budget
 ) -> tuple[tuple[Model | tuple[str, str | None], _Clusters, bool], list[str]]: ...
+def with_silhouettes(model: Model, budget: Budget) -> tuple[Model, float]: ...

@@ -102,8 +102,8 @@ impl Params<Clusters> {
             recipe: self.fixed_recipe()?,
             method: method.unwrap_or(ClusterRequest::default().method),
             counts: self.options.counts.clone(),
-            wants_map: false,
             model: Wanted::Required,
+            ..ClusterRequest::default()
         })
     }
 }

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use sch_base::buffers::{Buffers, Counted};
 use sch_base::resources::parallel::{self, blocks};
-use sch_base::vectors::squared_distance;
-use sch_base::{Context, Matrix, Result};
+use sch_base::vectors::{dot, squared_distance};
+use sch_base::{Context, Matrix, Result, invalid_data};
 
 use self::screen::Screen;
 use super::{Judge, MOST_SWEEPS, Move, joining_factor, leaving_factor};
-use crate::labels::{cluster_count, cluster_sizes};
+use crate::labels::{Members, cluster_count, cluster_sizes, first_members};
 use crate::loops::{sum_of, vectorised};
 
 /// The coordinates that a job takes at least. With fewer, it would be over before another thread woke.
@@ -29,8 +29,36 @@ pub(crate) struct PointCentroids<'a> {
     pub(super) sizes: Vec<f64>,
     /// Each centroid less the `origin`, which keeps the digits of a cloud that is far from 0.
     pub(super) centres: Counted<Matrix>,
-    /// The first point.
+    /// One of the points; see [`origin_among`].
     pub(super) origin: &'a [f64],
+}
+
+/// Centroids that are kept without their points. The fields are those of [`PointCentroids`].
+#[derive(Clone, Debug)]
+pub(crate) struct Centres {
+    sizes: Vec<f64>,
+    centres: Matrix,
+    origin: Vec<f64>,
+}
+
+impl Centres {
+    /// The centroids among some other points.
+    pub fn among<'a>(&'a self, points: &'a Matrix, cx: &Context) -> Result<PointCentroids<'a>> {
+        let Self { sizes, centres, origin } = self;
+        if points.columns() != origin.len() {
+            return Err(invalid_data!(
+                "the new objects have {} features, but the centroids have {}",
+                points.columns(),
+                origin.len()
+            ));
+        }
+        Ok(PointCentroids {
+            points,
+            sizes: sizes.clone(),
+            centres: cx.count(centres.clone()),
+            origin,
+        })
+    }
 }
 
 impl<'a> PointCentroids<'a> {
@@ -43,7 +71,7 @@ impl<'a> PointCentroids<'a> {
     ) -> Result<Self> {
         let count = cluster_count(clusters);
         let features = points.columns();
-        let origin = points.row(0);
+        let origin = origin_among(first_members(clusters, count).map(|k| points.row(objects(k))));
         let what = format_args!("{count} centroids");
         let mut centres = cx.matrix((count, features), what, "take fewer clusters")?;
         let length = job_length(clusters.len(), features).max(SHARE_OF_SUMS * count);
@@ -79,11 +107,15 @@ impl<'a> PointCentroids<'a> {
         Self::new(points, |object| object, clusters, cx)
     }
 
+    pub fn into_centres(self) -> Centres {
+        let origin = self.origin.to_vec();
+        Centres { sizes: self.sizes, centres: self.centres.into_inner(), origin }
+    }
+
     /// A point's squared distance to a centroid.
     #[inline(always)]
     pub fn distance(&self, point: &[f64], cluster: usize) -> f64 {
-        let rows = [point, self.origin, self.centres.row(cluster)];
-        sum_of(rows, |[x, origin, centre]| ((x - origin) - centre).powi(2))
+        from_origin(point, self.origin, self.centres.row(cluster))
     }
 
     /// Each cluster's sum of squared distances to its centroid, if all the points are in the `clusters`.
@@ -203,6 +235,39 @@ impl<'a> PointCentroids<'a> {
             }
         }
     }
+}
+
+/// Each cluster's sum of squared distances to its centroid. Its points are counted from the first of them, which keeps
+/// their digits however far the clusters are apart.
+pub(crate) fn sums_of_squares(points: &Matrix, clusters: &[usize]) -> Vec<f64> {
+    let of_cluster = |members: &[usize]| {
+        let origin = points.row(members[0]);
+        let mut centre = vec![0.0; origin.len()];
+        for &member in members {
+            for (sum, (x, origin)) in centre.iter_mut().zip(points.row(member).iter().zip(origin)) {
+                *sum += x - origin;
+            }
+        }
+        centre.iter_mut().for_each(|sum| *sum /= members.len() as f64);
+        let to_centre = |&member: &usize| from_origin(points.row(member), origin, &centre);
+        members.iter().map(to_centre).sum()
+    };
+    Members::new(clusters).iter().map(of_cluster).collect()
+}
+
+/// The shortest of some points, one from each cluster. Subtracting it costs no cluster more digits than storing its
+/// points did. A far outlier would cost the others all of theirs.
+fn origin_among<'a>(members: impl Iterator<Item = &'a [f64]>) -> &'a [f64] {
+    let with_lengths = members.map(|member| (dot(member, member), member));
+    let (_, shortest) =
+        with_lengths.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a cluster");
+    shortest
+}
+
+/// A point's squared distance to a `centre` that is counted from an `origin`.
+#[inline(always)]
+fn from_origin(point: &[f64], origin: &[f64], centre: &[f64]) -> f64 {
+    sum_of([point, origin, centre], |[x, origin, centre]| ((x - origin) - centre).powi(2))
 }
 
 /// The points of a job, in a pass over so many.

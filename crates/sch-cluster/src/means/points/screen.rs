@@ -220,11 +220,13 @@ impl Routine for Nearest<'_> {
         let wide: Wide<S> = Several(simd);
         let widest_dispersion = dispersions.iter().copied().fold(0.0, f64::max);
         let mut to_members = Vec::new();
-        for (first, out) in objects.step_by(Wide::<S>::LANES).zip(out.chunks_mut(Wide::<S>::LANES))
-        {
-            let mut rows = [points.row(first); WIDEST_PANEL];
-            for (lane, row) in rows[..out.len()].iter_mut().enumerate() {
-                *row = points.row(first + lane);
+        let features = points.columns();
+        let values = &points.as_slice()[objects.start * features..];
+        let mut remaining = values.chunks_exact(features);
+        for out in out.chunks_mut(Wide::<S>::LANES) {
+            let mut rows = [values; WIDEST_PANEL];
+            for (row, point) in rows[..out.len()].iter_mut().zip(&mut remaining) {
+                *row = point;
             }
             let mut nearest = wide.splat(0.0);
             let mut least = wide.splat(f64::INFINITY);
