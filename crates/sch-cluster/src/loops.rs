@@ -79,8 +79,11 @@ pub(crate) fn minimum(values: &[f64]) -> f64 {
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> f64 {
             let chunks = self.0.chunks_exact(4 * S::LANES);
-            let rest = chunks.remainder().iter().copied().fold(f64::INFINITY, lesser);
-            let mut least = simd.splat(rest);
+            // The last register may overlap the one before it.
+            let mut least = simd.load(&self.0[self.0.len() - S::LANES..]);
+            for rest in chunks.remainder().chunks_exact(S::LANES) {
+                least = least.min(simd.load(rest));
+            }
             for chunk in chunks {
                 let first = simd.load(chunk).min(simd.load(&chunk[S::LANES..]));
                 let second =

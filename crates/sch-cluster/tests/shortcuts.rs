@@ -175,6 +175,18 @@ fn threads_that_share_the_centroids_find_the_tree_of_the_matrix() -> Result<()> 
     Ok(())
 }
 
+#[test]
+fn proportional_rows_are_copies_in_wards_linkage_of_profiles() -> Result<()> {
+    let cx = Context::new();
+    let mut random = Random::new(16);
+    let counts = Matrix::from_fn(450, 3, |i, _| 1.1 * ((1 + i % 7) * (1 + random.index(3))) as f64);
+    let source = PointSpace::new(counts, &VectorMeasure::Hellinger, &cx)?;
+    let matrix = SquaredDistances::from_source(&source, &cx)?.into_squared();
+    let tree = Dendrogram::new(&source, Linkage::Ward, &cx)?;
+    assert_same_tree(&tree, &plain_tree(matrix, Linkage::Ward), "profiles");
+    Ok(())
+}
+
 /// Points without their coordinates, whose distances are said to take this much work.
 struct Hidden(PointSpace, f64);
 

@@ -90,6 +90,14 @@ impl<'a> Centroids<'a> {
         2.0 * squared / (self.inverse_sizes[a] + self.inverse_sizes[b])
     }
 
+    /// Moves a single point onto another, from which only rounding parts it.
+    pub fn coincide(&mut self, point: usize, other: usize) {
+        for (to, from) in row(point, self.features).zip(row(other, self.features)) {
+            self.offsets[to] = (self.points[from] - self.points[to]) + self.offsets[from];
+        }
+        self.put(point, self.slots[point]);
+    }
+
     pub fn merge(&mut self, join: &Join) {
         let [absorbed, kept] = join.parts;
         let share = join.sizes[0] / (join.sizes[0] + join.sizes[1]);

@@ -11,6 +11,7 @@
 use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{reserve, room};
 use sch_base::resources::parallel;
+use sch_base::tiles::evaluate::{Form, symmetric_as};
 use sch_base::{Context, Matrix, Pairwise, Result};
 
 use super::Linkage;
@@ -18,7 +19,7 @@ use super::chain::{self, Dissimilarities};
 use super::forest::{Forest, Join, Neighbour, SIZE_PER_OBJECT};
 use super::rounds::{self, Batches};
 use crate::loops::{first_at_most, greater, lesser, minimum, vectorised};
-use crate::rows::{read_rows, take_roots};
+use crate::rows::read_rows;
 use crate::ties::with_ties;
 
 /// The matrix of so few objects is about a megabyte, and is read sooner as a whole than in pieces.
@@ -56,16 +57,18 @@ pub(super) fn joins(source: &dyn Pairwise, linkage: Linkage, cx: &Context) -> Re
     let n = source.objects();
     let what = format!("a tree of {n} objects");
     reserve(cx, size(n), &what, "take kmeans or medoids")?;
-    let holds_all = n <= MOST_HELD_WHOLE && 2.0 * size(n) <= room(cx);
-    let mut places = cx.matrix((if holds_all { n } else { most_rows(n) }, n), &what, "")?;
+    if n <= MOST_HELD_WHOLE && 2.0 * (n * n) as f64 + size(n) <= room(cx) {
+        let mut matrix = cx.count(symmetric_as(linkage.form(), source, cx)?);
+        return chain::run(n, &mut Rows::of_whole(source, linkage, &mut matrix, cx), cx);
+    }
+    let mut places = cx.matrix((most_rows(n), n), &what, "")?;
     if n >= FEWEST_IN_ROUNDS
         && let Some(joins) = rounds::run(n, &mut Rows::new(source, linkage, &mut places, cx), cx)?
     {
         return Ok(joins);
     }
     let mut rows = Rows::new(source, linkage, &mut places, cx);
-    let share_read_first = (SHARE_READ_FIRST * most_rows(n) as f64) as usize;
-    rows.first_unread = if holds_all { n } else { n.min(share_read_first) };
+    rows.first_unread = n.min((SHARE_READ_FIRST * most_rows(n) as f64) as usize);
     rows.hold(&Vec::from_iter(0..rows.first_unread), &Forest::new(n))?;
     chain::run(n, &mut rows, cx)
 }
@@ -100,6 +103,19 @@ impl<'a> Rows<'a> {
         let held = Vec::from_iter((0..n).map(|_| None));
         let free = places.as_mut_slice().chunks_mut(n).rev().collect();
         Self { source, linkage, held, free, first_unread: 0, cx }
+    }
+
+    /// With every row read already.
+    fn of_whole(
+        source: &'a dyn Pairwise,
+        linkage: Linkage,
+        matrix: &'a mut Matrix,
+        cx: &'a Context,
+    ) -> Self {
+        let n = source.objects();
+        let row = |(cluster, entries)| Some(Row { cluster, entries, joins_applied: 0 });
+        let held = matrix.as_mut_slice().chunks_mut(n).enumerate().map(row).collect();
+        Self { source, linkage, held, free: Vec::new(), first_unread: n, cx }
     }
 
     /// The rows that are sure to have places at one time, beside those of the unions. They are two or more.
@@ -138,12 +154,8 @@ impl<'a> Rows<'a> {
     fn read(&self, rows: &mut [Row<'_>]) -> Result<()> {
         let objects = Vec::from_iter(rows.iter().map(|row| row.cluster));
         let places = rows.iter_mut().map(|row| &mut *row.entries).collect();
-        let is_of_roots = self.linkage == Linkage::Average;
-        read_rows(self.source, &objects, places, self.cx, |squared| {
-            if is_of_roots {
-                take_roots(squared);
-            }
-        })
+        let form = self.linkage.form();
+        read_rows(self.source, &objects, places, self.cx, |squared| form.apply(squared))
     }
 
     /// Makes sure that some clusters have their rows, at one time.
@@ -214,18 +226,22 @@ impl Row<'_> {
         self.joins_applied = forest.joins.len();
     }
 
-    /// The first of the clusters that tie as the nearest, and the greatest dissimilarity that ties.
-    fn first_nearest(&self, forest: &Forest) -> (Neighbour, f64) {
-        let entries = &self.entries[forest.first..];
-        let limit = with_ties(minimum(entries));
-        let position = first_at_most(entries, limit).unwrap_or(0);
-        (Neighbour { cluster: forest.first + position, dissimilarity: entries[position] }, limit)
+    /// The greatest dissimilarity that ties with the least.
+    fn limit(&self, forest: &Forest) -> f64 {
+        with_ties(minimum(&self.entries[forest.first..]))
+    }
+
+    /// The first cluster from `start` on that is within a `limit`.
+    fn first_within(&self, limit: f64, start: usize) -> Option<Neighbour> {
+        let cluster = start + first_at_most(&self.entries[start..], limit)?;
+        Some(Neighbour { cluster, dissimilarity: self.entries[cluster] })
     }
 
     /// The nearest cluster, unless another ties with it.
     fn clear_nearest(&self, forest: &Forest) -> Option<Neighbour> {
-        let (first, limit) = self.first_nearest(forest);
-        first_at_most(&self.entries[first.cluster + 1..], limit).is_none().then_some(first)
+        let limit = self.limit(forest);
+        let first = self.first_within(limit, forest.first)?;
+        self.first_within(limit, first.cluster + 1).is_none().then_some(first)
     }
 }
 
@@ -259,8 +275,8 @@ impl Dissimilarities for Rows<'_> {
         }
         let row = self.held[tip].as_mut().expect("it has been read");
         row.update(self.linkage, forest);
-        let (first, limit) = row.first_nearest(forest);
-        Ok((link > limit).then_some(first))
+        let limit = row.limit(forest);
+        Ok(if link <= limit { None } else { row.first_within(limit, forest.first) })
     }
 
     fn merge(&mut self, join: &Join, forest: &Forest) -> Result<()> {
@@ -340,6 +356,11 @@ impl Batches for Rows<'_> {
 }
 
 impl Linkage {
+    /// What the dissimilarity of two objects is.
+    fn form(self) -> Form {
+        if self == Self::Average { Form::Distance } else { Form::Squared }
+    }
+
     /// Lance and Williams' update: the dissimilarity of a third cluster of this `size` to a union, from `a` and `b`,
     /// those to its parts. Rounding may not bring it closer than both parts were, or the chain could run in a circle.
     #[inline(always)]

@@ -73,8 +73,16 @@ impl<'a> Lists<'a> {
             list
         };
         let shortlists = nearest.squared().iter_rows().enumerate().map(shortlist);
+        let mut centroids = Centroids::new(points, cx)?;
+        // A measure of profiles gives proportional rows the distance 0, though their coordinates differ by rounding.
+        for (point, squared) in nearest.squared().iter_rows().enumerate() {
+            let other = nearest.of(point)[0];
+            if squared[0] == 0.0 && other < point {
+                centroids.coincide(point, other);
+            }
+        }
         Ok(Self {
-            centroids: Centroids::new(points, cx)?,
+            centroids,
             shortlists: cx.count(shortlists.collect()),
             roots: Roots::new(points.rows()),
             joins: 0,

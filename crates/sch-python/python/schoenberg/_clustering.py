@@ -186,7 +186,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         self.n_clusters_ = found["count"]
         self.merges_ = found["merges"]
         self.objective_ = found["objective"]
-        vars(self).pop("silhouette_", None)
+        self.__dict__.pop("silhouette_", None)
         if found["silhouette"] is not None:
             self.silhouette_ = found["silhouette"]
         self.valley_p_ = found["valley_p"]
