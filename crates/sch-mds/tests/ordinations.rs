@@ -128,3 +128,17 @@ fn an_arrow_is_the_regression_on_axes_that_may_be_correlated() -> Result<()> {
     assert_eq!(arrows[1], None);
     Ok(())
 }
+
+#[test]
+fn a_metric_map_ends_its_starts_alike_on_any_threads() -> Result<()> {
+    let mut random = Random::new(0);
+    let points = Matrix::from_fn(30, 4, |_, k| random.normal() / (1 + k * k) as f64);
+    let space = PointSpace::new(points, &VectorMeasure::Manhattan, &Context::new())?;
+    let on = |threads: usize| Stress::metric(2).fit(&space, &Context::new().with_threads(threads));
+    let [alone, shared] = [on(1)?, on(5)?];
+    assert_eq!((alone.starts(), alone.coordinates()), (shared.starts(), shared.coordinates()));
+    let of_all = Stress::metric(2).starts(100).fit(&space, &Context::new())?;
+    assert!(alone.starts().1 < 100 && of_all.starts().1 == 100);
+    assert_eq!(alone.stress(), of_all.stress());
+    Ok(())
+}

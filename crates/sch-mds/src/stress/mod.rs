@@ -9,6 +9,8 @@ mod monotone;
 mod objective;
 mod pairs;
 
+use std::sync::OnceLock;
+
 use objective::Objective;
 use pairs::Pairs;
 use sch_base::buffers::Buffers;
@@ -36,6 +38,9 @@ const USUAL_STEPS: usize = 100;
 const BETTER: f64 = 1e-5;
 /// A start that comes this near the least stress counts as having found it again.
 const REPEATED: f64 = 20.0 * BETTER;
+/// By default the starts of a metric map end once so many have reached the least stress, to within [`BETTER`]. A map
+/// with better minima left to find has many of them, and seldom reaches any one so often.
+const ENOUGH_REPEATS: usize = 8;
 /// The classical map is rounded to so many steps in a unit, so that every processor starts alike.
 const START_STEPS: f64 = 1e6;
 /// A descent has no residual. This one makes coordinates tie as widely as they can when axes are signed.
@@ -76,7 +81,7 @@ impl Stress {
     }
 
     /// Sets the number of starts, of which the first is the classical map. By default it falls from 100,
-    /// for up to 100 objects, to 4 for 2,500 or more.
+    /// for up to 100 objects, to 4 for 2,500 or more, and a metric map takes no more once 8 have reached the least stress.
     pub fn starts(self, starts: usize) -> Self {
         Self { starts: Some(starts), ..self }
     }
@@ -122,13 +127,7 @@ impl Stress {
         let cx = &sharing(cx, 3.0 * pair_count, 5.0 * pair_count);
         let search =
             Search { parameters: self, classical: classical.coordinates(), pairs, unit, cx };
-        let task = Task::start(cx, "starts", starts as u64)?;
-        let trials = parallel::map(cx, 0..starts, |number| {
-            let trial = search.trial(number)?;
-            task.advance(1)?;
-            Ok(trial)
-        })?;
-        search.best_map(&trials)
+        search.best_map(&search.trials(starts)?)
     }
 }
 
@@ -194,6 +193,26 @@ impl Search<'_> {
         Ok(Trial { stress, points })
     }
 
+    /// The trials of the first starts. How many there are does not depend on the threads.
+    fn trials(&self, starts: usize) -> Result<Vec<Trial>> {
+        let task = Task::start(self.cx, "starts", starts as u64)?;
+        let may_end_early = !self.parameters.is_ordinal && self.parameters.starts.is_none();
+        let trials = Vec::from_iter((0..starts).map(|_| OnceLock::new()));
+        let enough = || {
+            let ended = trials.iter().map_while(OnceLock::get).map(|trial: &Trial| trial.stress);
+            may_end_early.then(|| enough_starts(&Vec::from_iter(ended)))?
+        };
+        parallel::for_each(self.cx, trials.iter().enumerate(), |(number, place)| {
+            if enough().is_none() {
+                let trial = self.trial(number)?;
+                place.get_or_init(|| trial);
+            }
+            task.advance(1)
+        })?;
+        let count = enough().unwrap_or(starts);
+        Ok(trials.into_iter().take(count).filter_map(OnceLock::into_inner).collect())
+    }
+
     /// Finishes the best trial. If its map collapses, an equally good one takes its place.
     fn best_map(&self, trials: &[Trial]) -> Result<StressMap> {
         let mut best = &trials[0];
@@ -226,8 +245,7 @@ impl Search<'_> {
         let mut points = trial.points.clone();
         let mut objective = self.objective();
         self.descend(&mut points, STOP, &mut objective)?;
-        // Evaluated again, so that the objective's distances and disparities are those of these points.
-        let stress = objective.at(&points, &mut vec![0.0; points.len()]).sqrt();
+        let stress = objective.settle(&points).sqrt();
 
         // The disparities get the size of the given distances.
         let factor = self.unit * objective.factor_to_given();
@@ -240,6 +258,15 @@ impl Search<'_> {
             starts,
         })
     }
+}
+
+/// The fewest of the starts with these stresses among which [`ENOUGH_REPEATS`] have reached the least.
+fn enough_starts(stresses: &[f64]) -> Option<usize> {
+    (ENOUGH_REPEATS..=stresses.len()).find(|&count| {
+        let least = stresses[..count].iter().copied().fold(f64::INFINITY, f64::min);
+        let repeats = stresses[..count].iter().filter(|stress| **stress <= least + BETTER);
+        repeats.count() >= ENOUGH_REPEATS
+    })
 }
 
 fn on_principal_axes(points: Matrix, cx: &Context) -> Result<Matrix> {
