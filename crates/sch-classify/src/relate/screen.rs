@@ -15,7 +15,7 @@ use sch_base::simd::{Aligned, Lanes, MOST_LANES, Simd, packed};
 use sch_base::{Context, Result};
 
 use super::entries::{Entries, Entry};
-use crate::sampling::{Moves, Summands, Sums};
+use crate::sampling::{Moves, Summands, Sums, fetch_ahead};
 
 /// The products that a lane adds up in single precision, before its sum goes on in double.
 const CHAIN: usize = 64;
@@ -128,6 +128,7 @@ impl Summands for Screen<'_> {
             let mut of_excesses = simd.splat(0.0);
             for (fixed, partners) in fixed.chunks_exact(S::LANES).zip(order.chunks_exact(S::LANES))
             {
+                fetch_ahead(simd, fixed);
                 let fixed = simd.load(fixed);
                 let moved = simd.gather(|lane| moved_row[partners[lane] as usize]);
                 of_entries = fixed.mul_add_singles(moved, of_entries);

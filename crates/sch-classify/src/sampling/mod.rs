@@ -5,7 +5,9 @@ mod moved_sums;
 mod scheme;
 mod shuffles;
 
-pub(crate) use moved_sums::{Moves, Summands, Sums, in_rounds, moved_sums, unmoved_sums};
+pub(crate) use moved_sums::{
+    Moves, Summands, Sums, fetch_ahead, in_rounds, moved_sums, unmoved_sums,
+};
 use sch_base::{Result, invalid_data};
 pub(crate) use scheme::Scheme;
 pub use shuffles::Significance;

@@ -26,6 +26,15 @@ const FEWEST_STRIPS_PER_THREAD: usize = 8;
 /// The most numbers that a strip holds for each entry.
 const ENTRY_SIZE: usize = 4;
 
+/// How many numbers ahead a fixed row is fetched from memory.
+const AHEAD: usize = 256;
+
+/// Asks for what follows these numbers of a fixed row. The random reads keep the processor from doing so in time.
+#[inline(always)]
+pub(crate) fn fetch_ahead(simd: impl Simd, numbers: &[f64]) {
+    simd.prefetch(numbers.as_ptr().wrapping_add(AHEAD));
+}
+
 /// Three sums that are taken together.
 pub(crate) type Sums = [f64; 3];
 

@@ -21,7 +21,7 @@ use sch_base::simd::{Aligned, Simd};
 
 use super::products::Products;
 use super::statistics::{Ratio, Statistics};
-use crate::sampling::{Summands, Sums};
+use crate::sampling::{Summands, Sums, fetch_ahead};
 
 /// The `n × n` matrices that it holds.
 pub(super) const MATRICES: f64 = 4.0;
@@ -74,7 +74,7 @@ impl Summands for PairWeights<'_> {
     #[inline(always)]
     fn row_sums<S: Simd>(
         &self,
-        _: S,
+        simd: S,
         strip: &Aligned,
         position: usize,
         i: usize,
@@ -92,6 +92,7 @@ impl Summands for PairWeights<'_> {
         let (partners, last_partners) = order[..i].as_chunks::<CHAINS>();
         let mut sums = [[0.0; WIDTH]; CHAINS];
         for (products, partners) in products.iter().zip(partners) {
+            fetch_ahead(simd, products);
             for k in 0..CHAINS {
                 add(&mut sums[k], products[k], partners[k]);
             }
