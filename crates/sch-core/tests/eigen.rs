@@ -91,6 +91,25 @@ fn random_matrices_with_clusters_at_any_scale() -> Result<()> {
 }
 
 #[test]
+fn glued_blocks_with_entries_of_any_size() -> Result<()> {
+    let mut random = Random::new(0);
+    for round in 0..150 {
+        let n = 49 + random.index(60);
+        // Short periods repeat eigenvalues, and the couplings lie on both sides of what deflates.
+        let period = 1 + random.index(n / (1 + round % 9));
+        let digits = [1, 9, 18, 60, 320][round % 5];
+        let mut entry =
+            |_| (random.index(7) as f64 - 3.0) * 0.1f64.powi(random.index(digits) as i32);
+        let [diagonal, below] = [(); 2].map(|()| Vec::from_iter((0..period).map(&mut entry)));
+        let shift = [0.0, 1.0, -1e8][round % 3];
+        let glue = 0.1f64.powi(random.index(20) as i32);
+        let coupling = |i: usize| if i.is_multiple_of(period) { glue } else { below[i % period] };
+        assert_decomposes("glued", &tridiagonal(n, |i| shift + diagonal[i % period], coupling))?;
+    }
+    Ok(())
+}
+
+#[test]
 fn a_basis_grows_by_blocks_as_by_single_vectors() -> Result<()> {
     let n = 240;
     // The indicators of two crossed factors have several dependences.
