@@ -29,6 +29,10 @@ const GROUP: usize = 4;
 const FEWEST_CELLS: usize = 20_000;
 /// With fewer features than this for each wanted eigenvalue, decomposing all of `C` is faster.
 const FEW_FEATURES_PER_EIGENVALUE: usize = 15;
+/// The vectors that the basis holds beyond those of the axes. Decomposing it takes the cube of its size, so where a
+/// pass is cheap it is kept small.
+const FEWEST_SPARE_VECTORS: usize = 36;
+const MOST_SPARE_VECTORS: usize = 100;
 const MOST_PASSES: usize = 2000;
 /// The passes that the work budget must allow before the search starts.
 const USUAL_PASSES: f64 = 20.0;
@@ -50,13 +54,15 @@ pub(crate) fn fit(
     if (is_whole && p >= n) || (!is_whole && problem.axes.is_none()) {
         return Ok(None);
     }
+    let pass_work = 4.0 * (GROUP * table.values().len()) as f64;
+    let spare = (pass_work.cbrt() as usize).clamp(FEWEST_SPARE_VECTORS, MOST_SPARE_VECTORS);
     let search = Search {
         pairs: problem.axes.unwrap_or(p),
         values: problem.scree,
         tolerance: problem.tolerance,
         block: GROUP,
-        capacity: 2 * wanted + 100,
-        pass_work: 4.0 * (GROUP * table.values().len()) as f64,
+        capacity: 2 * wanted + spare,
+        pass_work,
         passes: MOST_PASSES,
         best_effort: false,
         seed: problem.seed,
