@@ -97,6 +97,23 @@ def singles(draw: Draw) -> Contest:
     return principal_axes(draw, points, "float32", tolerance=0.05)
 
 
+@row("mds-tall-broad-float32")
+def broad_singles(draw: Draw) -> Contest:
+    points = table(draw, draw.count(3000, 30_000), draw.about(200)).astype(np.float32)
+    return principal_axes(draw, points, "float32", tolerance=0.05)
+
+
+@row("mds-tall-columns")
+def by_columns(draw: Draw) -> Contest:
+    points = table(draw, draw.count(500, 200_000), draw.about(30))
+    return principal_axes(draw, np.asfortranarray(points), "in Fortran order")
+
+
+@row("mds-tall-counts")
+def of_counts(draw: Draw) -> Contest:
+    return principal_axes(draw, abundances(draw, draw.count(800, 50_000)).astype(int), "int64")
+
+
 @row("mds-tall-frame")
 def frame(draw: Draw) -> Contest:
     points = pd.DataFrame(table(draw, draw.count(500, 200_000), draw.about(30)))
@@ -388,7 +405,7 @@ def scalar_products(distances: Any) -> Any:
 
 @row("check")
 def check(draw: Draw) -> Contest:
-    """The peer finds the spectrum and the broken triangles, and tries no repair."""
+    """The peer finds the spectrum and the broken triangles, and tries no repair. `sch` does."""
     distances = bray_curtis(draw, draw.count(60, 650))
 
     def by_numpy() -> Any:

@@ -49,14 +49,7 @@ pub fn map_rows<T: Send>(
     Ok(results.into_iter().flatten().collect())
 }
 
-/// A copy. Most of its time is the system's, for fresh memory, and the threads share that too.
+/// A copy, which the threads share in making.
 pub fn copy_of(matrix: &Matrix, cx: &Context) -> Result<Matrix> {
-    let mut copy = Matrix::zeros(matrix.rows(), matrix.columns())?;
-    let strips =
-        copy.as_mut_slice().chunks_mut(STRIP_VALUES).zip(matrix.as_slice().chunks(STRIP_VALUES));
-    parallel::for_each(cx, strips, |(to, from)| {
-        to.copy_from_slice(from);
-        Ok(())
-    })?;
-    Ok(copy)
+    matrix.copied(cx)
 }

@@ -8,6 +8,7 @@ use sch_core::{Distribution, Weights};
 
 use crate::map::Map;
 use crate::problem::{Fit, Problem};
+use crate::shares::Shares;
 use crate::solver::Solver;
 use crate::{constrained, exact, landmark};
 
@@ -132,18 +133,15 @@ impl Mds {
                 "the tolerance must be from 1e-14 to 0.01, not {given:e}"
             ));
         }
-        let uniform;
         let weights = match &self.weights {
-            Some(weights) => weights.as_distribution().over(n)?,
-            None => {
-                uniform = vec![1.0 / n as f64; n];
-                &uniform
-            }
+            Some(weights) => Shares::of(weights.as_distribution().over(n)?),
+            None => Shares::equal(n),
         };
+        let origin = self.origin.as_ref().map(|origin| origin.over(n)).transpose()?.map(Shares::of);
         let problem = Problem {
             source: &self.transform.of(source),
-            weights,
-            origin: self.origin.as_ref().map_or(Ok(weights), |origin| origin.over(n))?,
+            weights: &weights,
+            origin: origin.as_ref().unwrap_or(&weights),
             axes: self.axes.map(|axes| axes.min(n)),
             scree: self.scree.min(n),
             tolerance: self.tolerance,

@@ -6,23 +6,20 @@
 use std::ops::Range;
 
 use sch_base::resources::parallel::{self, blocks};
-use sch_base::simd::{Isa, MOST_LANES, Routine, Simd};
-use sch_base::vectors::{add_scaled, dot};
-use sch_base::{Context, Matrix, Result};
-use sch_core::internal::linalg::{View, write_product};
+use sch_base::simd::{Aligned, Isa};
+use sch_base::vectors::add_scaled;
+use sch_base::{Context, Matrix, Numbers, Result};
 use sch_core::internal::strip_height;
 
-/// A chunk has about so many values, which stay in the cache, and enough rows for a product to be fast.
-const CHUNK_VALUES: usize = 1 << 13;
-const FEWEST_CHUNK_ROWS: usize = 128;
-/// Narrower rows are too short for a loop of vector instructions.
-const NARROW_ROW: usize = 32;
-/// A shorter loop of vector instructions spends much of its time on starting and ending.
-const SHORTEST_LOOP: usize = 256;
+use crate::chunk::{Chunk, Directions, rows_of_a_loop};
+use crate::shares::Shares;
 
-/// Adds to a sum what some centred rows contribute. It gets their numbers, and may change them.
-pub(crate) type Adder<'a> =
-    &'a (dyn Fn(Range<usize>, &mut [f64], &mut Matrix) -> Result<()> + Sync);
+/// A chunk has about so many values, which stay in the cache, and enough rows for a product to be fast.
+const CHUNK_VALUES: usize = 1 << 12;
+const FEWEST_CHUNK_ROWS: usize = 128;
+
+/// Adds to a sum what a chunk contributes. It may change the chunk.
+pub(crate) type Adder<'a> = &'a (dyn Fn(&mut Chunk<'_>, &mut Matrix) -> Result<()> + Sync);
 
 /// A barycentre, as one of the points and the way from there. Their sum would be rounded to the points' own size.
 #[derive(Clone, Debug)]
@@ -37,21 +34,15 @@ impl Centre {
     }
 
     /// The heaviest point. From there, a feature that is constant among those with mass is centred exactly.
-    pub fn heaviest(points: &Matrix, masses: &[f64]) -> Self {
-        let mut heaviest = (0, masses[0]);
-        for (i, &mass) in masses.iter().enumerate() {
-            if mass > heaviest.1 {
-                heaviest = (i, mass);
-            }
-        }
-        Self { anchor: points.row(heaviest.0).to_vec(), offset: vec![0.0; points.columns()] }
+    pub fn heaviest(points: &Matrix, masses: &Shares<'_>) -> Self {
+        Self::new(points.numbers_of_row(masses.heaviest()).to_vec(), vec![0.0; points.columns()])
     }
 
-    /// The barycentre under masses that sum to 1.
-    pub fn of(points: &Matrix, masses: &[f64], cx: &Context) -> Result<Self> {
+    /// The barycentre.
+    pub fn of(points: &Matrix, masses: &Shares<'_>, cx: &Context) -> Result<Self> {
         let mut centre = Self::heaviest(points, masses);
-        let mean = centre.sum_over(points, (1, points.columns()), cx, &|rows, chunk, mean| {
-            add_weighted_rows(mean.as_mut_slice(), chunk, &masses[rows]);
+        let mean = centre.sum_over(points, (1, points.columns()), cx, &|chunk, mean| {
+            chunk.add_weighted(mean.as_mut_slice(), masses);
             Ok(())
         })?;
         centre.shift(mean.as_slice());
@@ -64,7 +55,7 @@ impl Centre {
 
     /// The numbers that a thread's chunk takes.
     pub fn chunk_size((objects, features): (usize, usize)) -> usize {
-        chunk_rows(features).min(objects) * features
+        chunk_rows(features).min(objects) * features + Chunk::margin(features)
     }
 
     /// A sum of this shape over all the points. Each thread has a fixed share, so the result repeats.
@@ -79,10 +70,7 @@ impl Centre {
         let share = n.div_ceil(cx.threads()).max(strip_height(features));
         let mut sums = parallel::map(cx, blocks(n, share), |rows| {
             let mut sum = Matrix::zeros(shape.0, shape.1)?;
-            self.in_chunks(points, rows, |rows, chunk| {
-                cx.checkpoint()?;
-                add(rows, chunk, &mut sum)
-            })?;
+            self.in_chunks(points, rows, cx, |chunk| add(chunk, &mut sum))?;
             Ok(sum)
         })?;
         let mut total = sums.pop().unwrap_or_default();
@@ -103,7 +91,7 @@ impl Centre {
     ) -> Result<Matrix> {
         let (n, features) = points.shape();
         let count = directions.rows();
-        let directions = directions.transposed();
+        let directions = Directions::new(directions);
         let mut products = Matrix::zeros(n, count)?;
         // Two threads that shared a huge page of the result would both wait for it to be cleared.
         let height = n.div_ceil(2 * cx.threads()).max(strip_height(features));
@@ -117,17 +105,14 @@ impl Centre {
             )
         });
         parallel::for_each(cx, jobs, |(rows, mut products, mut lengths)| {
-            self.in_chunks(points, rows, |rows, chunk| {
-                let target = products.split_off_mut(..rows.len() * count).unwrap_or_default();
-                write_product(
-                    target,
-                    View::new(chunk, rows.len(), features),
-                    View::of(&directions),
+            self.in_chunks(points, rows, cx, |chunk| {
+                let size = chunk.rows.len();
+                chunk.project(
+                    &directions,
+                    products.split_off_mut(..size * count).unwrap_or_default(),
+                    lengths.split_off_mut(..size).unwrap_or_default(),
                 );
-                if let Some(lengths) = lengths.split_off_mut(..rows.len()) {
-                    write_squared_lengths(lengths, chunk, features);
-                }
-                cx.checkpoint()
+                Ok(())
             })
         })?;
         Ok(products)
@@ -137,101 +122,58 @@ impl Centre {
         &self,
         points: &Matrix,
         rows: Range<usize>,
-        mut visit: impl FnMut(Range<usize>, &mut [f64]) -> Result<()>,
+        cx: &Context,
+        mut visit: impl FnMut(&mut Chunk<'_>) -> Result<()>,
     ) -> Result<()> {
+        let isa = Isa::detect();
         let features = points.columns();
-        let mut buffer = vec![0.0; Self::chunk_size((rows.len(), features))];
+        let height = chunk_rows(features);
+        let mut buffer = Aligned::zeros(Self::chunk_size((rows.len(), features)));
         // Repeated, the centre is subtracted from several narrow rows in one loop.
-        let repeats = rows_of_a_loop(features);
-        let [anchors, offsets] = [&self.anchor, &self.offset].map(|part| part.repeat(repeats));
-        for within in blocks(rows.len(), chunk_rows(features)) {
-            let rows = rows.start + within.start..rows.start + within.end;
-            let given = &points.as_slice()[rows.start * features..rows.end * features];
-            let chunk = &mut buffer[..given.len()];
-            Isa::detect().run(Subtraction {
-                given,
-                anchors: &anchors,
-                offsets: &offsets,
-                centred: chunk,
-            });
-            visit(rows, chunk)?;
+        let [anchors, offsets] = [&self.anchor, &self.offset].map(|part| {
+            let mut repeated = Aligned::zeros(rows_of_a_loop(features) * features);
+            repeated.chunks_mut(features).for_each(|row| row.copy_from_slice(part));
+            repeated
+        });
+        let rows_from = |first: usize| first..rows.end.min(first + height);
+        let numbers_of =
+            |rows: &Range<usize>| points.numbers().part(rows.start * features..rows.end * features);
+        // The threads share a lock at each checkpoint.
+        let between_checkpoints = strip_height(features).div_ceil(height);
+        for (number, rows) in rows.clone().step_by(height).map(rows_from).enumerate() {
+            if number % between_checkpoints == 0 {
+                cx.checkpoint()?;
+            }
+            isa.apart(
+                #[inline(always)]
+                || match numbers_of(&rows) {
+                    Numbers::Doubles(given) => subtract(given, [&anchors, &offsets], &mut buffer),
+                    Numbers::Singles(given) => subtract(given, [&anchors, &offsets], &mut buffer),
+                    Numbers::Bytes(given) => subtract(given, [&anchors, &offsets], &mut buffer),
+                },
+            );
+            let next = numbers_of(&rows_from(rows.end));
+            visit(&mut Chunk { rows, features, buffer: &mut buffer, next, isa })?;
         }
         Ok(())
     }
 }
 
-/// Subtracts a centre that is repeated for several rows. Wide loads fetch more from memory at a time.
-struct Subtraction<'a> {
-    given: &'a [f64],
-    anchors: &'a [f64],
-    offsets: &'a [f64],
-    centred: &'a mut [f64],
-}
-
-impl Routine for Subtraction<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd>(self, _: S) {
-        let Self { given, anchors, offsets, centred } = self;
-        for (centred, given) in centred.chunks_mut(anchors.len()).zip(given.chunks(anchors.len())) {
-            for ((centred, x), (anchor, offset)) in
-                centred.iter_mut().zip(given).zip(anchors.iter().zip(offsets))
-            {
-                *centred = (x - anchor) - offset;
-            }
+/// Subtracts a centre that is repeated for several rows.
+#[inline(always)]
+fn subtract<T: Copy + Into<f64>>(
+    given: &[T],
+    [anchors, offsets]: [&[f64]; 2],
+    centred: &mut [f64],
+) {
+    for (centred, given) in centred.chunks_mut(anchors.len()).zip(given.chunks(anchors.len())) {
+        let centre = anchors.iter().zip(offsets);
+        for ((centred, &x), (anchor, offset)) in centred.iter_mut().zip(given).zip(centre) {
+            *centred = (x.into() - anchor) - offset;
         }
-    }
-}
-
-fn write_squared_lengths(lengths: &mut [f64], rows: &[f64], width: usize) {
-    /// Narrow rows are summed side by side, so that no addition waits for the last.
-    const TOGETHER: usize = 8;
-    let together = if width < NARROW_ROW { lengths.len() / TOGETHER * TOGETHER } else { 0 };
-    let (groups, others) = lengths.split_at_mut(together);
-    for (lengths, rows) in
-        groups.as_chunks_mut::<TOGETHER>().0.iter_mut().zip(rows.chunks_exact(TOGETHER * width))
-    {
-        let rows: [&[f64]; TOGETHER] = std::array::from_fn(|r| &rows[r * width..][..width]);
-        let mut sums = [0.0; TOGETHER];
-        for k in 0..width {
-            sums.iter_mut().zip(rows).for_each(|(sum, row)| *sum += row[k] * row[k]);
-        }
-        *lengths = sums;
-    }
-    for (length, row) in others.iter_mut().zip(rows[together * width..].chunks_exact(width)) {
-        *length = dot(row, row);
     }
 }
 
 fn chunk_rows(features: usize) -> usize {
     (CHUNK_VALUES / features).max(FEWEST_CHUNK_ROWS)
-}
-
-/// How many rows of this width a loop had better take as one.
-pub(crate) fn rows_of_a_loop(width: usize) -> usize {
-    if width >= SHORTEST_LOOP {
-        1
-    } else {
-        SHORTEST_LOOP.div_ceil(width.max(1)).next_multiple_of(MOST_LANES)
-    }
-}
-
-/// The value that all these have, if they are equal.
-pub(crate) fn common_value(values: &[f64]) -> Option<f64> {
-    // Counting, unlike searching, compiles to vectors.
-    let first = *values.first()?;
-    (values.iter().filter(|value| **value != first).count() == 0).then_some(first)
-}
-
-/// Adds each row times its weight to the sum.
-pub(crate) fn add_weighted_rows(sum: &mut [f64], rows: &[f64], weights: &[f64]) {
-    let width = sum.len();
-    let Some(weight) = common_value(weights) else {
-        rows.chunks(width).zip(weights).for_each(|(row, weight)| add_scaled(sum, *weight, row));
-        return;
-    };
-    let mut totals = vec![0.0; rows_of_a_loop(width) * width];
-    rows.chunks(totals.len()).for_each(|rows| add_scaled(&mut totals, 1.0, rows));
-    totals.chunks(width).for_each(|total| add_scaled(sum, weight, total));
 }

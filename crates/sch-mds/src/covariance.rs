@@ -11,11 +11,9 @@ use sch_base::symmetry::mirror_lower;
 use sch_base::vectors::{dot, length, mean_row, scale};
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::change_rows;
-use sch_core::internal::linalg::{
-    EIGEN_COPIES, EIGEN_WORK, Eigen, View, add_moments, leading_eigen,
-};
+use sch_core::internal::linalg::{EIGEN_COPIES, EIGEN_WORK, Eigen, leading_eigen};
 
-use crate::centre::{Centre, add_weighted_rows, common_value};
+use crate::centre::Centre;
 use crate::dense::largest_residual;
 use crate::diagnostics::Diagnostics;
 use crate::orientation::{pivoted_basis, tied_runs, vectors_needed};
@@ -135,20 +133,13 @@ fn moments(
 ) -> Result<Matrix> {
     let p = points.columns();
     let has_own_origin = !std::ptr::eq(problem.weights, problem.origin);
-    let mut sums = centre.sum_over(points, (p + 2, p), cx, &|rows, chunk, sums| {
+    let mut sums = centre.sum_over(points, (p + 2, p), cx, &|chunk, sums| {
         let (second, first) = sums.as_mut_slice().split_at_mut(p * p);
-        let weights = &problem.weights[rows.clone()];
-        add_weighted_rows(&mut first[..p], chunk, weights);
+        chunk.add_weighted(&mut first[..p], problem.weights);
         if has_own_origin {
-            add_weighted_rows(&mut first[p..], chunk, &problem.origin[rows]);
+            chunk.add_weighted(&mut first[p..], problem.origin);
         }
-        let common = common_value(weights);
-        if common.is_none() {
-            for (point, weight) in chunk.chunks_exact_mut(p).zip(weights) {
-                scale(point, weight.sqrt());
-            }
-        }
-        add_moments(second, common.unwrap_or(1.0), View::new(chunk, weights.len(), p));
+        chunk.add_moments(second, problem.weights);
         Ok(())
     })?;
     if !has_own_origin {

@@ -20,6 +20,7 @@ use crate::diagnostics::Diagnostics;
 use crate::exact;
 use crate::problem::{Fit, Problem};
 use crate::projection::Projection;
+use crate::shares::Shares;
 use crate::solver::Solver;
 
 /// Landmark axes beyond those asked for. The sample orders its axes only roughly.
@@ -41,10 +42,11 @@ pub(crate) fn fit(problem: &Problem<'_>, count: usize, cx: &Context) -> Result<F
     let width = sample_axes.unwrap_or(count);
     let memory = check_budgets(problem, count, width, cx)?;
 
+    let shares = Shares::of(masses.as_slice());
     let sample_problem = Problem {
         source: &Subset { source: problem.source, objects: &landmarks },
-        weights: masses.as_slice(),
-        origin: masses.as_slice(),
+        weights: &shares,
+        origin: &shares,
         axes: sample_axes,
         scree: 0,
         ..*problem

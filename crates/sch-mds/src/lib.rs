@@ -40,6 +40,7 @@
 mod arrows;
 mod builder;
 mod centre;
+mod chunk;
 mod constrained;
 mod covariance;
 mod dense;
@@ -52,6 +53,7 @@ mod orientation;
 mod placement;
 mod problem;
 mod projection;
+mod shares;
 mod solver;
 mod sparse;
 mod stress;

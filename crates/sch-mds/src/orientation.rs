@@ -11,7 +11,7 @@ use sch_base::{Context, Matrix, Result};
 use sch_core::internal::linalg::Eigen;
 use sch_core::internal::strip_height;
 
-use crate::centre::rows_of_a_loop;
+use crate::chunk::rows_of_a_loop;
 
 /// Turning more tied axes than this would cost more than finding them.
 const MOST_AXES_TURNED: usize = 64;

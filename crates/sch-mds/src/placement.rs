@@ -7,8 +7,9 @@ use sch_base::{Context, Matrix, Result};
 use sch_core::internal::change_rows;
 use sch_core::internal::linalg::{View, add_product};
 
-use crate::centre::{Centre, common_value};
+use crate::centre::Centre;
 use crate::projection::{Projection, require_placed};
+use crate::shares::Shares;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Placement {
@@ -64,11 +65,11 @@ impl Affine {
     pub fn of_projection(projection: &Projection, fitted: &Matrix, cx: &Context) -> Result<Self> {
         let (n, features) = fitted.shape();
         let loadings = &projection.loadings;
-        let centre = Centre::of(fitted, &vec![1.0 / n as f64; n], cx)?;
+        let centre = Centre::of(fitted, &Shares::equal(n), cx)?;
         let directions =
-            centre.sum_over(fitted, (loadings.rows(), features), cx, &|rows, chunk, sum| {
-                let chunk = View::new(chunk, rows.len(), features);
-                add_product(sum, -2.0, View::of(loadings).columns(rows), chunk, None)
+            centre.sum_over(fitted, (loadings.rows(), features), cx, &|chunk, sum| {
+                let loadings = View::of(loadings).columns(chunk.rows.clone());
+                add_product(sum, -2.0, loadings, chunk.view(), None)
             })?;
         let mut squared_lengths = vec![0.0; n];
         centre.project(fitted, &Matrix::zeros(0, features)?, &mut squared_lengths, cx)?;
@@ -94,10 +95,9 @@ impl Affine {
 }
 
 impl Masses {
-    pub fn new(weights: &[f64], origin: &[f64], to_origin: Vec<f64>) -> Self {
-        let unless_uniform =
-            |shares: &[f64]| common_value(shares).is_none().then(|| shares.to_vec());
-        Self { shares: [weights, origin].map(unless_uniform), to_origin }
+    pub fn new(weights: &Shares<'_>, origin: &Shares<'_>, to_origin: Vec<f64>) -> Self {
+        let shares = [weights, origin].map(|shares| shares.given().map(<[f64]>::to_vec));
+        Self { shares, to_origin }
     }
 
     fn projection(&self, coordinates: &Matrix, eigenvalues: &[f64]) -> Projection {

@@ -8,15 +8,16 @@ use sch_core::internal::linalg::Eigen;
 use crate::diagnostics::Diagnostics;
 use crate::placement::Placement;
 use crate::projection::Projection;
+use crate::shares::Shares;
 
 /// A validated request, on distances that are already transformed.
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a> {
     pub source: &'a dyn Pairwise,
     /// `f`.
-    pub weights: &'a [f64],
+    pub weights: &'a Shares<'a>,
     /// `a`.
-    pub origin: &'a [f64],
+    pub origin: &'a Shares<'a>,
     /// `None` for all of them.
     pub axes: Option<usize>,
     /// How many eigenvalues are wanted, if that is more than the axes.
@@ -27,7 +28,7 @@ pub(crate) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn objects(&self) -> usize {
-        self.weights.len()
+        self.weights.objects()
     }
 
     pub fn root_weights(&self) -> Vec<f64> {

@@ -63,6 +63,17 @@ fn any_weights_origin_unit_and_offset() -> Result<()> {
 }
 
 #[test]
+fn many_chunks_features_and_axes() -> Result<()> {
+    let mut random = Random::new(0);
+    for (n, features, axes) in [(700, 13, 5), (300, 33, 8), (300, 40, 9), (450, 410, 3)] {
+        let mut value = |_, k: usize| 50.0 + random.normal() / (1 + k) as f64;
+        let [points, new] = [n, 131].map(|count| Matrix::from_fn(count, features, &mut value));
+        assert_same_map(&Mds::new(axes).solver(Solver::Dense), &points, &new)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn tied_and_missing_axes() -> Result<()> {
     let cube = Matrix::from_fn(64, 6, |i, k| (i >> k & 1) as f64 * if k < 2 { 3.0 } else { 1.0 });
     let flat = Matrix::from_fn(64, 6, |i, k| [i % 7, i / 9, i % 7 + i / 9, 5][k.min(3)] as f64);

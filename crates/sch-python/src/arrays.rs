@@ -1,6 +1,9 @@
 //! Numbers on their way to and from NumPy.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use sch_base::invalid_data;
 use sch_core::{Matrix, Result, SparseMatrix};
@@ -14,6 +17,8 @@ use crate::loan::{Loan, NarrowLoan};
 pub struct Lent {
     pub numbers: Loan,
     pub shape: Vec<usize>,
+    /// Whether it is a `Private` of `_conversions.py`, which a model may keep without a copy.
+    is_private: bool,
 }
 
 impl<'py> FromPyObject<'_, 'py> for Lent {
@@ -21,14 +26,19 @@ impl<'py> FromPyObject<'_, 'py> for Lent {
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let array = object.cast::<PyArrayDyn<f64>>()?;
-        Ok(Self { numbers: Loan::of(&array)?, shape: array.shape().to_vec() })
+        let is_subclass = !object.is_exact_instance_of::<PyUntypedArray>();
+        let is_private = is_subclass && object.hasattr("is_private_to_schoenberg")?;
+        Ok(Self { numbers: Loan::of(&array)?, shape: array.shape().to_vec(), is_private })
     }
 }
 
 impl Lent {
     pub fn into_matrix(self) -> Result<Matrix> {
         match self.shape[..] {
-            [rows, columns] => Matrix::from_loan(rows, columns, Box::new(self.numbers)),
+            [rows, columns] => {
+                let matrix = Matrix::from_loan(rows, columns, Box::new(self.numbers))?;
+                Ok(if self.is_private { matrix.into_shared() } else { matrix })
+            }
             _ => Err(invalid_data!("the array has shape {:?}; give it two axes", self.shape)),
         }
     }
@@ -44,7 +54,9 @@ impl Lent {
         let Some((&count, shape)) = self.shape.split_first() else { return Vec::new() };
         let size: usize = shape.iter().product();
         let part = |k: usize| self.numbers.part(k * size..(k + 1) * size);
-        (0..count).map(|k| Self { numbers: part(k), shape: shape.to_vec() }).collect()
+        (0..count)
+            .map(|k| Self { numbers: part(k), shape: shape.to_vec(), is_private: false })
+            .collect()
     }
 
     /// A series or a set, with a row for each point, less the rows of NaN at its end.

@@ -1,9 +1,11 @@
 //! The checks of some distances.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 use pythonize::pythonize;
 use sch_core::Matrix;
-use sch_pipeline::analyses::check::CheckRequest;
+use sch_pipeline::analyses::check::{CheckRequest, NeededRepairs};
 
 use crate::arrays::Returned;
 use crate::errors::warnings;
@@ -12,18 +14,31 @@ use crate::objects::Given;
 use crate::run::{Budget, Warned, run};
 use crate::steps::Steps;
 
-/// The summary. Whatever it says of single objects goes by their positions among those that were given.
+/// The repairs that a check has put off.
+#[pyclass(frozen, module = "schoenberg._native")]
+pub struct Repairs(Arc<NeededRepairs>);
+
+#[pymethods]
+impl Repairs {
+    /// Tries them, and gives the keys of the check's summary that they change.
+    fn summary<'py>(&self, py: Python<'py>, budget: Budget) -> PyResult<Bound<'py, PyAny>> {
+        let needed = Arc::clone(&self.0);
+        Ok(pythonize(py, &run(py, &budget, move |cx| needed.summary(cx))?)?)
+    }
+}
+
+/// The summary, and any repairs that are still to be tried. Whatever it says of single objects goes by their positions among those that were given.
 #[pyfunction]
 pub fn check(
     py: Python<'_>,
     objects: Given,
     steps: Steps,
     budget: Budget,
-) -> Warned<Bound<'_, PyAny>> {
-    let (asked, outcome) = run(py, &budget, move |cx| {
+) -> Warned<(Bound<'_, PyAny>, Option<Repairs>)> {
+    let (asked, (outcome, needed)) = run(py, &budget, move |cx| {
         let request = CheckRequest { recipe: steps.recipe(cx)?, precision: None };
         let dataset = objects.into_dataset(cx)?;
-        Ok((Asked::of(&dataset), request.run(dataset, cx)?))
+        Ok((Asked::of(&dataset), request.run_without_trials(dataset, cx)?))
     })?;
     let kept = &outcome.provenance.description.ids;
     let positions = asked.positions(kept);
@@ -41,5 +56,6 @@ pub fn check(
     summary.set_item("blame", for_each_given(outcome.euclidean.blame()))?;
     summary.set_item("witness", outcome.euclidean.witness().map(for_each_given))?;
     summary.set_item("kernel_witness", kernel_witness.map(for_each_given))?;
-    Ok((summary, warnings(&outcome.provenance.notices)))
+    let repairs = needed.map(|needed| Repairs(Arc::new(needed)));
+    Ok(((summary, repairs), warnings(&outcome.provenance.notices)))
 }

@@ -7,7 +7,7 @@ use sch_pipeline::analyses::cluster::{ClusterOutcome, ClusterRequest};
 use sch_pipeline::analyses::map::MapRequest;
 use sch_pipeline::analyses::ordination::StressKind;
 use sch_pipeline::dataset::{Dataset, InputKind, TOTALS};
-use sch_pipeline::model::{self, Wanted};
+use sch_pipeline::model::{self, Learned, Wanted};
 use sch_pipeline::space::{Provenance, Recipe};
 use sch_pipeline::spec::ClusterMethod;
 
@@ -125,6 +125,20 @@ pub fn fit_map(
     // Python has the eigenvalue only if the rounding of the input does not explain it.
     summary.set_item("negative_eigenvalue", outcome.negative_axes.map(|axes| axes.least))?;
     Ok(((model, coordinates, summary), warnings(&outcome.provenance.notices)))
+}
+
+/// A copy of the coordinates of a map's fitted objects.
+#[pyfunction]
+pub fn coordinates_of(py: Python<'_>, model: &Model, budget: Budget) -> PyResult<Option<Returned>> {
+    /// Fewer are copied before the threads would have started.
+    const FEWEST_SHARED: usize = 1 << 18;
+    let model = model.shared();
+    let Learned::Map(map) = &model.learned else { return Ok(None) };
+    if map.coordinates().as_slice().len() < FEWEST_SHARED {
+        return Ok(Some(map.coordinates().clone().into()));
+    }
+    let map = map.clone();
+    run(py, &budget, move |cx| Ok(Some(map.coordinates().copied(cx)?.into())))
 }
 
 /// Also returns whether the distances are Euclidean by construction.

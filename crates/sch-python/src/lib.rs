@@ -24,6 +24,7 @@ mod reading;
 mod run;
 mod silhouettes;
 mod steps;
+mod tables;
 mod transform;
 mod worker;
 
@@ -33,10 +34,10 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use crate::{
-        checks::check,
+        checks::{Repairs, check},
         designs::{permanova, relate},
         finding::{nearest, search},
-        fitting::{fit_clusters, fit_map},
+        fitting::{coordinates_of, fit_clusters, fit_map},
         frames::{judge, may_name_no_feature, names_taxa},
         joins::{are_missing, join, match_names},
         learning::{Postponed, fit_classifier, fit_regressor},
@@ -46,6 +47,7 @@ mod _native {
         reading::{prepare, read, read_argument, read_columns},
         run::{check_instruction_set, omp_num_threads},
         steps::{compared_by, measures},
+        tables::by_rows,
         transform::Transform,
     };
 

@@ -96,6 +96,17 @@ impl Matrix {
         self.values.is_lent()
     }
 
+    /// Lets its clones share its loan, which nothing may change from now on.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn into_shared(self) -> Self {
+        Self { values: self.values.into_shared(), ..self }
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        self.values.is_shared()
+    }
+
     fn shaped(rows: usize, columns: usize, values: Storage) -> Result<Self> {
         require_shape(rows, columns, values.numbers().count())?;
         Ok(Self { rows, columns, values })

@@ -1,5 +1,6 @@
 //! Matrices of numbers: dense, borrowed and sparse.
 
+mod copies;
 mod dense;
 mod numbers;
 mod sparse;

@@ -34,6 +34,12 @@ impl<'a> Numbers<'a> {
         with_slice!(self, slice => slice.len())
     }
 
+    /// Their memory.
+    #[inline]
+    pub fn as_bytes(self) -> &'a [u8] {
+        with_slice!(self, slice => bytemuck::cast_slice(slice))
+    }
+
     /// One of them.
     #[inline(always)]
     pub fn get(self, place: usize) -> f64 {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::numbers::Numbers;
 
@@ -54,20 +54,30 @@ impl<T: NarrowLender> Lender for Widening<T> {
     }
 }
 
-/// Changing or cloning lent numbers copies them, so nothing that is kept depends on the lender.
+/// Changing or cloning lent numbers copies them, so nothing that is kept depends on the lender. The exception is
+/// a loan that nothing can change, which clones share.
 #[derive(Default)]
 pub(crate) struct Storage {
     owned: Vec<f64>,
-    loan: Option<Loan>,
+    loan: Option<Arc<dyn Lender>>,
+    is_shared: bool,
 }
 
 impl Storage {
     pub fn owning(owned: Vec<f64>) -> Self {
-        Self { owned, loan: None }
+        Self { owned, loan: None, is_shared: false }
     }
 
     pub fn borrowing(loan: Loan) -> Self {
-        Self { owned: Vec::new(), loan: Some(loan) }
+        Self { owned: Vec::new(), loan: Some(loan.into()), is_shared: false }
+    }
+
+    pub fn into_shared(self) -> Self {
+        Self { is_shared: self.is_lent(), ..self }
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.is_shared
     }
 
     pub fn is_lent(&self) -> bool {
@@ -85,7 +95,7 @@ impl Storage {
 
     #[cold]
     fn copy_loan(&mut self) {
-        *self = self.clone();
+        *self = Self::owning(self.numbers().to_vec());
     }
 }
 
@@ -110,6 +120,9 @@ impl DerefMut for Storage {
 
 impl Clone for Storage {
     fn clone(&self) -> Self {
+        if self.is_shared {
+            return Self { owned: Vec::new(), loan: self.loan.clone(), is_shared: true };
+        }
         Self::owning(self.numbers().to_vec())
     }
 }

@@ -157,10 +157,8 @@ fn gram_times(
     cx: &Context,
 ) -> Result<Matrix> {
     let features = points.columns();
-    let moments =
-        centre.sum_over(points, (vectors.rows(), features), cx, &|rows, chunk, sum| {
-            let chunk = View::new(chunk, rows.len(), features);
-            add_product(sum, 1.0, View::of(vectors).columns(rows), chunk, None)
-        })?;
+    let moments = centre.sum_over(points, (vectors.rows(), features), cx, &|chunk, sum| {
+        add_product(sum, 1.0, View::of(vectors).columns(chunk.rows.clone()), chunk.view(), None)
+    })?;
     Ok(centre.project(points, &moments, to_origin, cx)?.transposed())
 }

@@ -1,17 +1,21 @@
 //! All the checks of some distances, and a trial of each repair that they need.
 
 use sch_base::buffers::Buffers;
-use sch_base::resources::budget::holding;
+use sch_base::resources::budget::{holding, room};
+use sch_base::resources::parallel;
+use sch_base::resources::task::{Task, silent};
 use sch_base::{Context, Error, ErrorKind, Result, SquaredDistances, invalid_parameter};
 use sch_core::internal::admit_spectrum;
 use sch_core::{Diagnosis, MetricVerdict, Repair, Verdict, check_metric};
 use serde::Serialize;
 
-use crate::dataset::{Dataset, InputKind};
+use crate::dataset::{Dataset, Ids, InputKind};
 use crate::space::{KernelVerdicts, Provenance, Recipe, Space, check_kernel, rounding};
 
 /// The most objects on which the iterative repairs, `nearest` and `metric`, are tried. They take seconds there.
 const MOST_FOR_ITERATIVE_REPAIRS: usize = 500;
+/// The `n × n` matrices that a repair holds at most.
+const MATRICES_OF_REPAIR: f64 = 10.0;
 
 /// Which distances to check.
 #[derive(Clone, Debug, Default)]
@@ -78,13 +82,28 @@ pub struct CheckSummary<'a> {
     metric: bool,
     triangle_violations: u64,
     worst_triangle: Option<[&'a String; 3]>,
+    #[serde(flatten)]
+    repairs: RepairSummary,
+    #[serde(flatten)]
+    kernel: Option<KernelSummary<'a>>,
+}
+
+/// The results of the trials by name.
+#[derive(Debug, Serialize)]
+pub struct RepairSummary {
     lingoes: Option<f64>,
     cailliez: Option<f64>,
     largest_power: Option<f64>,
     /// Those that succeeded.
     repairs: Vec<RepairEffect>,
-    #[serde(flatten)]
-    kernel: Option<KernelSummary<'a>>,
+}
+
+/// The repairs that some distances need, before they are tried. That takes far longer than the checks.
+#[derive(Debug)]
+pub struct NeededRepairs {
+    distances: SquaredDistances,
+    repairs: Vec<Repair>,
+    ids: Ids,
 }
 
 #[derive(Debug, Serialize)]
@@ -101,6 +120,28 @@ impl CheckRequest {
     /// # Errors
     /// If a distance is undefined, a precision is given for objects that are no matrix, or the work is beyond a budget.
     pub fn run(&self, dataset: Dataset, cx: &Context) -> Result<CheckOutcome> {
+        Ok(self.check(dataset, true, cx)?.0)
+    }
+
+    /// The same with no trials. If any repairs are needed, they come beside the outcome.
+    ///
+    /// # Errors
+    /// As for [`CheckRequest::run`].
+    pub fn run_without_trials(
+        &self,
+        dataset: Dataset,
+        cx: &Context,
+    ) -> Result<(CheckOutcome, Option<NeededRepairs>)> {
+        let (outcome, needed) = self.check(dataset, false, cx)?;
+        Ok((outcome, (!needed.repairs.is_empty()).then_some(needed)))
+    }
+
+    fn check(
+        &self,
+        dataset: Dataset,
+        tries_repairs: bool,
+        cx: &Context,
+    ) -> Result<(CheckOutcome, NeededRepairs)> {
         let is_rounded = self.precision.is_some_and(|step| step > 0.0);
         if is_rounded && dataset.description.kind == InputKind::Points {
             return Err(invalid_parameter!(
@@ -111,13 +152,14 @@ impl CheckRequest {
         let dataset = self.recipe.steps.without_shallow_objects(dataset, None, cx)?;
         let space = Space::with_faults(dataset, &self.recipe, cx)?;
         let about = &space.description;
-        let outcome = CheckOutcome::of(&space, self.precision.unwrap_or(about.precision));
+        let outcome =
+            CheckOutcome::of(&space, self.precision.unwrap_or(about.precision), tries_repairs);
         outcome.map_err(|error| about.explain(error))
     }
 }
 
 impl CheckOutcome {
-    fn of(space: &Space, precision: f64) -> Result<Self> {
+    fn of(space: &Space, precision: f64, tries_repairs: bool) -> Result<(Self, NeededRepairs)> {
         let n = space.description.ids.len();
         // The spectrum comes last, and takes the most.
         admit_spectrum(n, &holding(&space.cx, (n as f64).powi(2)))?;
@@ -130,26 +172,17 @@ impl CheckOutcome {
         let diagnosis = Diagnosis::new(&distances, cx)?;
         let euclidean = diagnosis.euclidean(rounding);
 
-        let mut trials = Vec::new();
-        for &repair in Repair::ALL.iter() {
-            let is_sound =
-                if repair == Repair::Metric { metric.holds() } else { euclidean.holds() };
-            if is_sound {
-                continue;
-            }
-            match try_repair(repair, &diagnosis, &space.description.ids, cx) {
-                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-                outcome => trials.push(RepairTrial { repair, outcome }),
-            }
-        }
-        Ok(Self {
-            provenance: space.provenance(&space.transform),
-            precision,
-            euclidean,
-            metric,
-            kernel,
-            trials,
-        })
+        let is_needed = |repair: &Repair| match repair {
+            Repair::Metric => !metric.holds(),
+            _ => !euclidean.holds(),
+        };
+        let repairs = Vec::from_iter(Repair::ALL.iter().copied().filter(is_needed));
+        let ids = space.description.ids.clone();
+        let trials =
+            if tries_repairs { try_all(&repairs, &diagnosis, &ids, cx)? } else { Vec::new() };
+        let provenance = space.provenance(&space.transform);
+        let outcome = Self { provenance, precision, euclidean, metric, kernel, trials };
+        Ok((outcome, NeededRepairs { distances, repairs, ids }))
     }
 
     /// The results by name.
@@ -171,10 +204,7 @@ impl CheckOutcome {
             metric: metric.holds(),
             triangle_violations: metric.violations(),
             worst_triangle: metric.witness().map(|triangle| triangle.objects().map(|i| &ids[i])),
-            lingoes: self.parameter_of(Repair::Lingoes, 0.0),
-            cailliez: self.parameter_of(Repair::Cailliez, 0.0),
-            largest_power: self.parameter_of(Repair::Power, 1.0),
-            repairs: self.trials.iter().filter_map(|trial| trial.outcome.clone().ok()).collect(),
+            repairs: RepairSummary::of(&self.trials),
             kernel: kernel.as_ref().map(|kernel| KernelSummary {
                 positive_definite: kernel.positive_definite.holds(),
                 kernel_witness: kernel.positive_definite.witness(),
@@ -183,14 +213,61 @@ impl CheckOutcome {
             }),
         }
     }
+}
 
-    /// The parameter of a repair, unless that failed. It is `neutral` if the distances need no repair.
-    fn parameter_of(&self, repair: Repair, neutral: f64) -> Option<f64> {
-        match self.trials.iter().find(|trial| trial.repair == repair) {
-            Some(trial) => trial.outcome.as_ref().ok()?.parameter,
-            None => Some(neutral),
+impl RepairSummary {
+    fn of(trials: &[RepairTrial]) -> Self {
+        // A parameter is `neutral` if the distances need no repair, and is missing if the repair failed.
+        let parameter_of =
+            |repair: Repair, neutral: f64| match trials.iter().find(|trial| trial.repair == repair)
+            {
+                Some(trial) => trial.outcome.as_ref().ok()?.parameter,
+                None => Some(neutral),
+            };
+        Self {
+            lingoes: parameter_of(Repair::Lingoes, 0.0),
+            cailliez: parameter_of(Repair::Cailliez, 0.0),
+            largest_power: parameter_of(Repair::Power, 1.0),
+            repairs: trials.iter().filter_map(|trial| trial.outcome.clone().ok()).collect(),
         }
     }
+}
+
+impl NeededRepairs {
+    /// Tries them.
+    ///
+    /// # Errors
+    /// If the spectrum is beyond a budget, or the work is cancelled.
+    pub fn summary(&self, cx: &Context) -> Result<RepairSummary> {
+        let cx = &cx.beside(self.distances.squared());
+        let diagnosis = Diagnosis::new(&self.distances, cx)?;
+        Ok(RepairSummary::of(&try_all(&self.repairs, &diagnosis, &self.ids, cx)?))
+    }
+}
+
+/// Each repair has serial parts, so they run side by side if there is room.
+fn try_all(
+    repairs: &[Repair],
+    diagnosis: &Diagnosis,
+    ids: &Ids,
+    cx: &Context,
+) -> Result<Vec<RepairTrial>> {
+    if repairs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let task = Task::start(cx, "repairing", repairs.len() as u64)?;
+    let trial = |repair: &Repair| match try_repair(*repair, diagnosis, ids, &silent(cx)) {
+        Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+        outcome => task.advance(1).map(|()| RepairTrial { repair: *repair, outcome }),
+    };
+    let at_once = repairs.len().min(cx.threads()) as f64;
+    if at_once * MATRICES_OF_REPAIR * (ids.len() as f64).powi(2) > room(cx) {
+        return repairs.iter().map(trial).collect();
+    }
+    // The last take longest.
+    let mut trials = parallel::map(cx, repairs.iter().rev(), trial)?;
+    trials.reverse();
+    Ok(trials)
 }
 
 fn try_repair(

@@ -7,7 +7,7 @@ use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_classify::{Anova, Design, Formula, Permanova};
 use sch_core::{Distribution, Weights};
 use sch_mds::{Map, Mds, Solver, Stress};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::arrows::{Arrows, NamedArrow};
 use super::dry_run::{Placeholder, dry_run};
@@ -18,7 +18,7 @@ use super::permanova::TermRow;
 use super::rows::Rows;
 use super::shuffles::{DEFAULT_PERMUTATIONS, too_few_shuffles};
 use crate::confounders::Hypothesis;
-use crate::dataset::{Dataset, Description, SamplingColumns, TOTALS, Units};
+use crate::dataset::{Dataset, Description, Ids, SamplingColumns, TOTALS, Units};
 use crate::model::{Learned, Model, Reference, Wanted};
 use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
@@ -107,11 +107,17 @@ pub struct MapOutcome {
 /// The results of a [`MapOutcome`] by name.
 #[derive(Debug, Serialize)]
 pub struct MapSummary<'a> {
-    ids: &'a [String],
+    #[serde(serialize_with = "as_list")]
+    ids: &'a Ids,
     coordinates: Rows<'a>,
     /// All that does not grow with the number of objects.
     #[serde(flatten)]
     pub fit: FitSummary<'a>,
+}
+
+/// Ids that are only numbers are not written out before this.
+fn as_list<S: Serializer>(ids: &Ids, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(ids.iter())
 }
 
 /// How well a map fits, and what explains it.

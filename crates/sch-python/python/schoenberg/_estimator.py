@@ -41,6 +41,9 @@ class DistanceEstimator(BaseEstimator):
     _model: _native.Model | str
     """The model, or why there is none for new objects."""
 
+    _reads_narrow = False
+    """Whether its analysis reads a table of `float32` or bytes in place."""
+
     # An estimator pickled by release 0.1 has none of these, and was fitted as they say.
     layout: Layout | None = None
     prepare: Preparation = None
@@ -86,6 +89,7 @@ class DistanceEstimator(BaseEstimator):
     def _fitted_objects(self, X: Data, steps: Steps) -> Objects:
         reading = steps.reading(self.layout, self._budget())
         reading.uses_every_column = True
+        reading.keeps_narrow = self._reads_narrow and not reading.takes_clouds
         return objects_of(X, "X", reading)
 
     def _keep(self, model: _native.Model, guaranteed: bool | None) -> None:
@@ -145,6 +149,7 @@ class DistanceEstimator(BaseEstimator):
             reading.kind = kind
             reading.channels = settings["features"]
             reading.is_new = reading.uses_every_column = True
+            reading.keeps_narrow = self._reads_narrow and not reading.takes_clouds
             reading.folds_case = self._folds_case
             objects = objects_of(X, "X", reading)
             fit_has_masses = reading.has_masses or "masses=last" in self.measure_

@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from . import _native
 from ._dataset import Dataset, dataset_of
 from ._docs import documented
 from ._input import objects_of, rows_and_columns
 from ._objects import with_absent
-from ._results import CheckResult, result_of
+from ._results import CheckResult, check_result_of
 from ._settings import PRECOMPUTED, budget_of, steps_of
 from ._transformation import Transformation
 from ._types import Absent, Data, Floats, Layout, Preparation, Seed, Values
@@ -122,13 +120,7 @@ def check(
         if not 0 <= precision < 1e140:
             raise ValueError(f"precision is {precision}; give a step such as 0.001, or 0")
         objects = replace(objects, precision=precision)
-    summary = warned(_native.check(objects, steps, budget))
-    return result_of(
-        CheckResult,
-        summary,
-        eigenvalues=np.array(summary["eigenvalues"]),
-        repairs={tried["repair"]: tried["distortion"] for tried in summary["repairs"]},
-    )
+    return check_result_of(*warned(_native.check(objects, steps, budget)), budget)
 
 
 @documented

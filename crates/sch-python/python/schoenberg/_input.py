@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 
 from . import _clouds, _frames, _layouts, _lists, _matrices, _panels, _sparse, _tables
 from ._arrays import floats, narrow_table
+from ._conversions import converted_table
 from ._dataset import Dataset, objects_in
 from ._frames import Axis
 from ._objects import Objects
@@ -37,6 +38,11 @@ def _as_given(data: Any, name: str, reading: Reading) -> Objects:
             return Objects(name, "series", series, rows)
         takes_narrow = reading.keeps_narrow and reading.kind in (None, "points")
         if takes_narrow and (table := narrow_table(data)) is not None:
+            return Objects(name, "points", table, rows)
+        if (
+            reading.kind in (None, "points")
+            and (table := converted_table(data, reading.budget)) is not None
+        ):
             return Objects(name, "points", table, rows)
     elif _is_table_of_features(data, reading):
         return _tables.of_numbers(data, name, reading, is_plain=True)

@@ -92,6 +92,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
     # With metadata routing, the groups that a splitter gets also reach `fit`, unless declined.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
+    _reads_narrow = True
+
     # An estimator that was pickled by release 0.1 lacks these.
     constrain: str | None = None
     condition: str | None = None
@@ -231,7 +233,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
 
     def _coordinates(self) -> Floats:
         """A copy of those that the model holds."""
-        return self._fitted_model().axes()["coordinates"]
+        return _native.coordinates_of(self._fitted_model(), self._budget())
 
     def transform(self, X: Data) -> Floats:
         """Place new objects on the map.

@@ -2,8 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
+from . import _native
+from ._settings import Budget
 from ._types import Floats
 
 if TYPE_CHECKING:
@@ -25,6 +30,9 @@ def result_of(kind: type[Result], summary: Mapping[str, Any], **replaced: Any) -
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CheckResult:
     """Whether distances are Euclidean and a metric, and if not, why and how to cure them.
+
+    The repairs take far longer than the verdicts. So they are tried when one of ``lingoes``,
+    ``cailliez``, ``largest_power`` and ``repairs`` is first read.
 
     Attributes
     ----------
@@ -81,6 +89,38 @@ class CheckResult:
 
     def __bool__(self) -> bool:
         raise TypeError("a check has several verdicts; test its euclidean or its metric")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in _OF_REPAIRS and (try_repairs := vars(self).get("_try_repairs")):
+                vars(self).update(_of_repairs(try_repairs()))
+                vars(self).pop("_try_repairs", None)
+            return object.__getattribute__(self, name)
+
+
+_OF_REPAIRS = ("lingoes", "cailliez", "largest_power", "repairs")
+
+
+def _of_repairs(summary: Mapping[str, Any]) -> dict[str, Any]:
+    distortions = {tried["repair"]: tried["distortion"] for tried in summary["repairs"]}
+    return {name: summary[name] for name in _OF_REPAIRS} | {"repairs": distortions}
+
+
+def check_result_of(
+    summary: Mapping[str, Any], needed: _native.Repairs | None, budget: Budget
+) -> CheckResult:
+    """The `needed` repairs are left untried, and their fields unset."""
+    eigenvalues = np.array(summary["eigenvalues"])
+    result = result_of(CheckResult, summary, eigenvalues=eigenvalues, **_of_repairs(summary))
+    if needed is not None:
+        for name in _OF_REPAIRS:
+            del vars(result)[name]
+        vars(result)["_try_repairs"] = partial(needed.summary, budget)
+    return result
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from . import _frames, _labels, _native
-from ._arrays import floats, without_missing_integers
+from ._arrays import floats
+from ._conversions import rows_of_frame
 from ._dataset import dataset_of, objects_in
 from ._frames import Axis
 from ._objects import Objects
@@ -21,10 +22,7 @@ def of_numbers(frame: Any, name: str, reading: Reading, *, is_plain: bool = Fals
     A frame that `is_plain` has NumPy's numbers throughout.
     """
     kind: Kind = reading.kind if reading.kind in ("series", "sets") else "points"
-    if is_plain:
-        values = without_missing_integers(np.ascontiguousarray(frame.to_numpy(np.float64)))
-    else:
-        values = floats(frame, name)
+    values = rows_of_frame(frame, reading.budget) if is_plain else floats(frame, name)
     objects = Objects(name, kind, values, _frames.rows_of(frame))
     if kind == "sets":
         return objects
