@@ -14,7 +14,7 @@ use sch_core::internal::linalg::{View, add_moments, write_product};
 use crate::shares::Shares;
 
 /// With more features, a chunk outgrows the cache, and `faer` makes the moments as fast.
-const MOST_NARROW_FEATURES: usize = 400;
+const MOST_NARROW_FEATURES: usize = 256;
 /// Up to so many features, the widest registers would mostly multiply what lies beyond the triangle of moments.
 const MOST_FOR_HALF_REGISTERS: usize = 12;
 /// The registers across a tile of moments, which is as high as one is long.
