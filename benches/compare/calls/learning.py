@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve
 from sklearn.datasets import load_digits
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
@@ -27,8 +30,6 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 PROCESSES = 2
-PENALTIES = [digit * 10.0**power for power in range(-3, 6) for digit in (1, 2, 5)]
-"""As many as ridge tries."""
 TESTED = 300
 """The new objects by which two tuned fits are compared."""
 
@@ -59,9 +60,28 @@ def disagreement(ours: Any, theirs: Any) -> float:
     return float(np.mean(ours != theirs))
 
 
-def centring_gap(ours: Floats, theirs: Floats) -> float:
-    """The typical difference from a peer that has no free intercept, or other landmarks."""
+def typical_gap(ours: Floats, theirs: Floats) -> float:
+    """The difference from a peer that has other landmarks."""
     return float(np.std(ours - theirs) / np.std(theirs))
+
+
+def with_intercept(kernel: Floats, alpha: float, targets: Floats, to_new: Floats) -> Any:
+    """Kernel ridge with a free intercept b, where (K + alpha I) a + b = y and sum(a) = 0.
+
+    KernelRidge has no intercept, so our answers are checked against this closed form.
+    """
+    factor = cho_factor(kernel + alpha * np.eye(len(kernel)))
+    of_targets = cho_solve(factor, targets)
+    of_ones = cho_solve(factor, np.ones(len(kernel)))
+    intercept = of_targets.sum(axis=0) / of_ones.sum()
+    return to_new @ (of_targets - np.multiply.outer(of_ones, intercept)) + intercept
+
+
+def gaussian_ridge(peer: KernelRidge, targets: Floats, new: NDArray[Any]) -> Any:
+    """That closed form, for the points and the parameters of a fitted peer."""
+    points = peer.X_fit_.astype(float)
+    to_new = rbf_kernel(new.astype(float), points, gamma=peer.gamma)
+    return with_intercept(rbf_kernel(points, gamma=peer.gamma), peer.alpha, targets, to_new)
 
 
 def grid_search(model: Any, rate: float, points: Floats, targets: Any) -> Any:
@@ -81,8 +101,7 @@ def given_penalty(draw: Draw) -> Contest:
         shape(points),
         ours=lambda: ours.fit(points, targets).predict(points[:50]),
         peers={"KernelRidge": lambda: peer.fit(points, targets).predict(points[:50])},
-        gap=centring_gap,
-        tolerance=0.05,
+        gap=lambda found, _: relative_gap(found, gaussian_ridge(peer, targets, points[:50])),
         command=Command(
             f"regress in.csv --target y --method ridge:2 --transform gaussian:{rate}",
             {"in.csv": table(points, y=targets)},
@@ -103,8 +122,9 @@ def given_penalty_for_classes(draw: Draw) -> Contest:
         f"{shape(points)} float32",
         ours=lambda: ours.fit(points, labels).predict(points[:200]),
         peers={"KernelRidge": lambda: peer.fit(points, indicators).predict(points[:200]).argmax(1)},
-        gap=disagreement,
-        tolerance=0.05,
+        gap=lambda found, _: disagreement(
+            found, gaussian_ridge(peer, indicators, points[:200]).argmax(1)
+        ),
     )
 
 
@@ -120,19 +140,26 @@ def precomputed(draw: Draw) -> Contest:
         shape(kernel),
         ours=lambda: ours.fit(kernel, targets).predict(kernel[:50]),
         peers={"KernelRidge": lambda: peer.fit(kernel, targets).predict(kernel[:50])},
-        gap=centring_gap,
-        tolerance=0.05,
+        gap=lambda found, _: relative_gap(found, with_intercept(kernel, 1, targets, kernel[:50])),
     )
+
+
+def penalty_of(ours: DistanceRegressor | DistanceClassifier) -> float:
+    return float(ours.method_.removeprefix("ridge:"))
 
 
 @row("regress-tall")
 def tall(draw: Draw) -> Contest:
+    """The peer tries 3 penalties and we try 27, so the answer is checked under the one we chose."""
     points, targets = numbers(draw, draw.count(small=300, large=100_000), draw.about(10))
     ours = DistanceRegressor(method="ridge")
     return Contest(
         shape(points),
         ours=lambda: ours.fit(points, targets).predict(points[:50]),
-        peers={"RidgeCV": lambda: RidgeCV(PENALTIES).fit(points, targets).predict(points[:50])},
+        peers={"RidgeCV": lambda: RidgeCV().fit(points, targets).predict(points[:50])},
+        gap=lambda found, _: relative_gap(
+            found, Ridge(penalty_of(ours)).fit(points, targets).predict(points[:50])
+        ),
         command=Command(
             "regress in.csv --target y --method ridge", {"in.csv": table(points, y=targets)}
         ),
@@ -155,13 +182,15 @@ def tall_classes(draw: Draw) -> Contest:
     count = draw.count(small=300, large=50_000)
     points, labels = classes(draw, count, draw.about(30), draw.between(2, 8))
     ours = DistanceClassifier(method="ridge")
-    peer = RidgeClassifierCV(PENALTIES)
+    peer = RidgeClassifierCV()
     return Contest(
         shape(points),
         ours=lambda: ours.fit(points, labels).predict(points[:200]),
         peers={"RidgeClassifierCV": lambda: peer.fit(points, labels).predict(points[:200])},
-        gap=disagreement,
-        tolerance=0.02,
+        gap=lambda found, _: disagreement(
+            found, RidgeClassifier(penalty_of(ours)).fit(points, labels).predict(points[:200])
+        ),
+        command=Command("classify in.csv --method ridge", {"in.csv": table(points, label=labels)}),
     )
 
 
@@ -234,10 +263,11 @@ def landmarks(draw: Draw) -> Contest:
         f"{shape(points)}, {count} landmarks",
         ours=lambda: ours.fit(points, targets).predict(points),
         peers={"Nystroem, Ridge": lambda: peer.fit(points, targets).predict(points)},
-        gap=centring_gap,
+        gap=typical_gap,
         tolerance=0.1,
         command=Command(
-            f"regress in.csv --target y --transform gaussian:0.02 --solver landmark:{count}",
+            "regress in.csv --target y --method ridge:1 --transform gaussian:0.02 "
+            f"--solver landmark:{count}",
             {"in.csv": table(points, y=targets)},
         ),
     )
@@ -287,14 +317,12 @@ def centroid(draw: Draw) -> Contest:
     )
 
 
-def with_intercept(peer: KernelRidge, targets: Floats, new: Floats) -> Any:
-    """Its predictions with a free intercept b, where (K + alpha I) a + b = y and sum(a) = 0."""
-    system = rbf_kernel(peer.X_fit_, gamma=peer.gamma) + peer.alpha * np.eye(len(targets))
-    of_targets = np.linalg.solve(system, targets)
-    of_ones = np.linalg.solve(system, np.ones(len(targets)))
-    intercept = of_targets.sum() / of_ones.sum()
-    coefficients = of_targets - intercept * of_ones
-    return rbf_kernel(new, peer.X_fit_, gamma=peer.gamma) @ coefficients + intercept
+def prediction(fitted: DistanceRegressor | DistanceClassifier, new: Floats) -> Command:
+    """The peer is not charged for loading its model."""
+    with TemporaryDirectory() as folder:
+        fitted.save(path := Path(folder, "model.sch"))
+        files = {"model.sch": path.read_bytes(), "new.csv": table(new)}
+    return Command("predict model.sch new.csv -o out.csv", files)
 
 
 @row("predict-kernel-ridge")
@@ -307,8 +335,8 @@ def kernel_predictions(draw: Draw) -> Contest:
         f"{len(new)} from {shape(points)}",
         ours=lambda: ours.predict(new),
         peers={"KernelRidge": lambda: peer.predict(new)},
-        # The peer has no free intercept, so the answer is checked against the closed form.
-        gap=lambda found, _: relative_gap(found, with_intercept(peer, targets, new)),
+        gap=lambda found, _: relative_gap(found, gaussian_ridge(peer, targets, new)),
+        command=prediction(ours, new),
     )
 
 
@@ -338,6 +366,7 @@ def linear_predictions(draw: Draw) -> Contest:
         ours=lambda: ours.predict(new),
         peers={"RidgeClassifier": lambda: peer.predict(new)},
         gap=disagreement,
+        command=prediction(ours, new),
     )
 
 

@@ -149,6 +149,8 @@ def write(path: Path, contents: Any) -> None:
         np.save(path, contents)
     elif isinstance(contents, pd.DataFrame):
         contents.to_csv(path, index=False)
+    elif isinstance(contents, bytes):
+        path.write_bytes(contents)
     else:
         path.write_text(contents)
 
@@ -158,4 +160,4 @@ def read(path: Path) -> Any:
         return np.load(path)
     if path.suffix == ".csv":
         return pd.read_csv(path)
-    return path.read_text().splitlines()
+    return path.read_bytes() if path.suffix == ".sch" else path.read_text().splitlines()

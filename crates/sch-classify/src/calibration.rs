@@ -99,7 +99,7 @@ impl Calibration {
 }
 
 pub(crate) fn highest(scores: &[f64]) -> f64 {
-    scores.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+    scores.iter().fold(f64::NEG_INFINITY, |top, &score| if score > top { score } else { top })
 }
 
 /// One object's true class, and its part of the sample's weight.

@@ -1,13 +1,19 @@
 //! A fitted classifier, which scores and classifies new objects.
 
-use sch_base::{Context, Cross, Matrix, Result, invalid_data};
+use std::sync::OnceLock;
+
+use sch_base::resources::budget::sharing;
+use sch_base::resources::parallel;
+use sch_base::{Context, Cross, Matrix, Numbers, Result, invalid_data};
 use sch_bernstein::Transform;
 
+use crate::by_points::{FittedPoints, PointRule, cached};
 use crate::centroid;
 use crate::decision::{Assessed, shift_and_level};
 use crate::estimate::Validation;
 use crate::groups::best;
 use crate::rule::{Rule, Ties, Trial};
+use crate::strips::job_height;
 
 /// A fitted rule, and how it does on the objects that it was fitted on.
 #[derive(Clone, Debug)]
@@ -19,6 +25,7 @@ pub struct Classifier {
     pub(crate) rule: Rule,
     pub(crate) ties: Ties,
     pub(crate) assessed: Assessed,
+    pub(crate) by_points: OnceLock<PointRule>,
 }
 
 impl Classifier {
@@ -106,7 +113,7 @@ impl Classifier {
                 "the new objects have distances to {columns} objects, but the classifier has {fitted}"
             ));
         }
-        let mut scores = match &self.rule {
+        let scores = match &self.rule {
             Rule::Centroid { shares, dispersions } => {
                 centroid::scores(new, &self.transform, &self.groups, shares, dispersions, cx)?
             }
@@ -116,17 +123,54 @@ impl Classifier {
                 Ties::ByPosition => rule.scores_by_position(new, &self.groups, self.count, cx)?,
             },
         };
-        if let Some(k) = scores.as_slice().iter().position(|score| !score.is_finite()) {
-            let error = invalid_data!("it lies too far from the fitted objects to be classified");
-            return Err(error.at_object(k / self.count));
-        }
-        if self.ties == Ties::Shared {
-            let calibration = self.assessed.calibration.as_ref();
-            let rounding = self.rule.rounding();
-            for object in 0..scores.rows() {
-                shift_and_level(scores.row_mut(object), calibration, rounding);
+        self.settled(scores, cx)
+    }
+
+    /// Whether it can score points by their coordinates, if the distances are those of points.
+    #[doc(hidden)]
+    pub fn takes_points(&self) -> bool {
+        let is_linear = !matches!(self.rule, Rule::Neighbours(_)) && self.landmarks().is_none();
+        is_linear && self.transform == Transform::identity()
+    }
+
+    /// Like [`Classifier::scores`], if it [takes points](Classifier::takes_points). It asks for the fitted ones only once.
+    #[doc(hidden)]
+    pub fn scores_of_points(
+        &self,
+        points: &Matrix,
+        fitted: &FittedPoints<'_>,
+        cx: &Context,
+    ) -> Result<Matrix> {
+        let make = |fitted: &Matrix| match &self.rule {
+            Rule::Ridge { linear, .. } if self.takes_points() => linear.by_points(fitted, cx),
+            Rule::Centroid { shares, .. } if self.takes_points() => {
+                centroid::by_points(fitted, &self.groups, self.count, shares, cx)
             }
-        }
+            _ => Err(invalid_data!("this classifier needs distances")),
+        };
+        let rule = cached(&self.by_points, fitted, self.groups.len(), make)?;
+        self.settled(rule.scores(points, cx)?, cx)
+    }
+
+    /// Checks the scores of the rule, shifts them, and levels their ties.
+    fn settled(&self, mut scores: Matrix, cx: &Context) -> Result<Matrix> {
+        let calibration = self.assessed.calibration.as_ref();
+        let rounding = self.rule.rounding();
+        let height = job_height(scores.rows(), self.count, cx);
+        let jobs = scores.as_mut_slice().chunks_mut(height * self.count).enumerate();
+        parallel::for_each(&sharing(cx, 0.0, 0.0), jobs, |(job, part)| {
+            if let Some(k) = Numbers::Doubles(part).find(|score| !score.is_finite()) {
+                let error =
+                    invalid_data!("it lies too far from the fitted objects to be classified");
+                return Err(error.at_object(job * height + k / self.count));
+            }
+            if self.ties == Ties::Shared {
+                for row in part.chunks_mut(self.count) {
+                    shift_and_level(row, calibration, rounding);
+                }
+            }
+            Ok(())
+        })?;
         Ok(scores)
     }
 

@@ -54,9 +54,7 @@ pub(crate) fn shift_and_level(
     let top = highest(scores);
     let least_tied = least_tied(top, rounding);
     for score in scores {
-        if *score >= least_tied {
-            *score = top;
-        }
+        *score = if *score >= least_tied { top } else { *score };
     }
 }
 

@@ -32,6 +32,7 @@
 //! Each takes any source of squared distances. Groups are numbered from 0.
 
 mod accuracy;
+mod by_points;
 mod calibration;
 mod cells;
 mod centroid;
@@ -52,6 +53,7 @@ mod resemblance;
 mod ridge;
 mod rule;
 mod sampling;
+mod strips;
 mod terms;
 mod training;
 #[cfg(feature = "serde")]

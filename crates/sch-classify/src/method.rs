@@ -1,5 +1,8 @@
 //! The parameters of a classifier or a regressor.
 
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
 use sch_base::buffers::Buffers;
 use sch_base::resources::budget::reserve;
 use sch_base::resources::parallel;
@@ -139,11 +142,30 @@ impl Method {
         Self { is_calibrated: true, ..self }
     }
 
-    /// Holds nothing out, unless the predictions depend on that. The fit then has no figures for its own objects,
-    /// and cannot be stored.
+    /// Holds out only what the predictions depend on. The fit may then have no figures for its own objects, and
+    /// cannot be stored. Nor need ridge then be calibrated, if that would change none of its predictions.
     #[doc(hidden)]
     pub fn unassessed(self) -> Self {
         Self { is_assessed: false, ..self }
+    }
+
+    /// Whether a fit draws anything, and so depends on the [order](Method::draw_order).
+    #[doc(hidden)]
+    pub fn draws(&self) -> bool {
+        self.landmarks.is_some() || self.holds_out_folds()
+    }
+
+    fn holds_out_folds(&self) -> bool {
+        let are_needed = match &self.kind {
+            // Uneven weights can be refused, and that shows only when objects are held out.
+            Kind::Centroid => {
+                self.is_calibrated || self.weights.is_some() || self.sample_weights.is_some()
+            }
+            Kind::Ridge(Some(penalties)) if penalties.len() == 1 => self.is_calibrated,
+            Kind::Ridge(_) => false,
+            Kind::Neighbours(_) => self.is_calibrated,
+        };
+        self.is_assessed || are_needed
     }
 
     /// Holds out whole units: in leave-one-out, and so in choosing the penalty and in calibrating, and in the
@@ -184,13 +206,10 @@ impl Method {
         let order = self.checked_order(&weights)?;
         let training = || self.training(Balance::Classes(groups), &weights, &order);
         let calibrated_as = self.calibrated_as();
-        let is_assessed = self.is_assessed || self.is_calibrated;
+        let is_assessed = self.holds_out_folds();
         let transformed = &self.transform.of(source);
         let (rule, assessed) = match &self.kind {
-            // Uneven weights can be refused, and that shows only when objects are held out.
-            Kind::Centroid
-                if !is_assessed && weights.iter().all(|weight| *weight == weights[0]) =>
-            {
+            Kind::Centroid if !is_assessed => {
                 (centroid::fit_unassessed(transformed, groups, &weights, cx)?, Assessed::default())
             }
             Kind::Centroid => {
@@ -199,15 +218,21 @@ impl Method {
             }
             Kind::Ridge(penalties) => {
                 let ridge = self.ridge_with(penalties.as_deref(), &weights, &order)?;
-                if let Some(penalty) = ridge.lone_penalty().filter(|_| !is_assessed) {
-                    let rule = one_against_rest::fit_unassessed(
+                // Where leave-one-out is quick, it may show that calibration would shift no score.
+                let may_skip = !self.is_assessed && ridge.tall_points(transformed).is_some();
+                let mut unassessed = None;
+                if !is_assessed || may_skip {
+                    unassessed = one_against_rest::fit_unassessed(
                         transformed,
                         groups,
                         count,
-                        ridge,
-                        penalty,
+                        &ridge,
+                        &self.sampling,
+                        is_assessed,
                         cx,
                     )?;
+                }
+                if let Some(rule) = unassessed {
                     (rule, Assessed::default())
                 } else {
                     let classes = Classes { groups, count, training: &training(), calibrated_as };
@@ -231,6 +256,7 @@ impl Method {
             rule,
             ties: Ties::Shared,
             assessed,
+            by_points: OnceLock::new(),
         })
     }
 
@@ -249,7 +275,8 @@ impl Method {
         refit: &(dyn Fn(&[usize]) -> Result<Matrix> + Sync),
         cx: &Context,
     ) -> Result<Classifier> {
-        let plain = Self { is_calibrated: false, ..self.clone() }.fit(source, groups, cx)?;
+        let method = Self { is_calibrated: false, is_assessed: true, ..self.clone() };
+        let plain = method.fit(source, groups, cx)?;
         let n = groups.len();
         let count = plain.count;
         reserve(
@@ -259,7 +286,7 @@ impl Method {
             "take fewer groups",
         )?;
         let weights = self.checked_weights(n)?;
-        let order = self.checked_order(&weights)?;
+        let order = method.checked_order(&weights)?;
         let training = &self.training(Balance::Classes(groups), &weights, &order);
         let held_out = |partition| refitted_scores(partition, count, refit, cx);
         let other_units = held_out(&training.holdout.units)?;
@@ -300,11 +327,12 @@ impl Method {
             .or("take ridge or the nearest neighbours")),
             Kind::Ridge(penalties) => {
                 let ridge = self.ridge_with(penalties.as_deref(), &weights, &order)?;
-                let Some(penalty) = ridge.lone_penalty().filter(|_| !self.is_assessed) else {
+                if self.is_assessed {
                     return Regressor::by_ridge(source, transform, targets, ridge, &training(), cx);
-                };
+                }
                 let source = &transform.of(source);
-                let rule = regressor::Rule::unassessed_ridge(source, targets, ridge, penalty, cx)?;
+                let rule =
+                    regressor::Rule::unassessed_ridge(source, targets, ridge, &self.sampling, cx)?;
                 Ok(Regressor::unassessed(transform, targets, rule))
             }
             Kind::Neighbours(k) => {
@@ -349,18 +377,20 @@ impl Method {
         Training { weights, order, holdout, pools, seed: self.seed }
     }
 
-    /// The draw order. Also checks that something can be held out.
-    fn checked_order(&self, weights: &[f64]) -> Result<Vec<usize>> {
+    /// The draw order, which may be empty if nothing is drawn. Also checks that something can be held out.
+    fn checked_order(&self, weights: &[f64]) -> Result<Cow<'_, [usize]>> {
+        self.sampling.require_two_units(weights)?;
         let n = weights.len();
-        let order = self.draw_order.clone().unwrap_or_else(|| (0..n).collect());
+        let Some(order) = &self.draw_order else {
+            return Ok((0..if self.draws() { n } else { 0 }).collect());
+        };
         let mut is_listed = vec![false; n];
         let is_new =
             |&object: &usize| object < n && !std::mem::replace(&mut is_listed[object], true);
         if order.len() != n || !order.iter().all(is_new) {
             return Err(invalid_parameter!("the draw order must list each of {n} objects once"));
         }
-        self.sampling.require_two_units(weights)?;
-        Ok(order)
+        Ok(Cow::Borrowed(order))
     }
 
     /// The weight of each object. Also checks that the parameters belong to the method.

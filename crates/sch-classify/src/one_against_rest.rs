@@ -4,15 +4,16 @@
 //! fitted values, and the highest wins. The penalty is chosen by their squared error, and not by the mistakes.
 
 use sch_base::resources::budget::reserve;
-use sch_base::vectors::dot;
+use sch_base::vectors::{dot, mean_row};
 use sch_base::{Context, Matrix, Pairwise, Result};
 
 use crate::accuracy::Accuracy;
 use crate::calibration::ScoreKind;
 use crate::decision::{Assessed, Classes, RIDGE_ROUNDING, shift_and_level};
 use crate::estimate::Validation;
-use crate::ridge::{Assessment, Loss, Ridge, Solution};
+use crate::ridge::{Assessment, Chosen, Loss, Ridge, Solution};
 use crate::rule::{Rule, Trial};
+use crate::sampling::Sampling;
 
 /// Scores with so many times the error of the classes' shares are no estimates of probabilities.
 const OVERFITTED: f64 = 1.1;
@@ -32,19 +33,31 @@ fn indicators(groups: &[usize], count: usize, cx: &Context) -> Result<Matrix> {
     Ok(Matrix::from_fn(total, count, |i, group| f64::from(groups[i] == group)))
 }
 
-/// The rule under one penalty. Its trial has no figures.
+/// The rule alone. Its one trial has no figures. There is none if it `may_be_shifted` by calibration, and its error
+/// does not rule that out.
 pub(crate) fn fit_unassessed(
     source: &dyn Pairwise,
     groups: &[usize],
     count: usize,
-    ridge: Ridge<'_>,
-    penalty: f64,
+    ridge: &Ridge<'_>,
+    sampling: &Sampling,
+    may_be_shifted: bool,
     cx: &Context,
-) -> Result<Rule> {
-    let linear = ridge.rule(source, &indicators(groups, count, cx)?, penalty, cx)?;
+) -> Result<Option<Rule>> {
+    let targets = indicators(groups, count, cx)?;
+    let Chosen { rule, penalty, error } =
+        ridge.rule(source, &targets, sampling, may_be_shifted, cx)?;
+    if let Some(error) = error.filter(|_| may_be_shifted) {
+        let whole = ridge.weights.iter().sum::<f64>();
+        let shares = mean_row(&targets, |i| ridge.weights[i] / whole);
+        // That is less than the error of the shares by leave-one-out.
+        if error > OVERFITTED * (1.0 - dot(&shares, &shares)) {
+            return Ok(None);
+        }
+    }
     let none = Accuracy { correct: 0, total: 0 };
     let trial = Trial { penalty, error: f64::NAN, leave_one_out: none, resubstitution: none };
-    Ok(Rule::Ridge { linear, trials: vec![trial], chosen: 0 })
+    Ok(Some(Rule::Ridge { linear: rule, trials: vec![trial], chosen: 0 }))
 }
 
 pub(crate) fn fit(
@@ -66,8 +79,8 @@ pub(crate) fn fit(
         }
     }
 
-    let is_overfitted =
-        assessments.len() == 1 && assessments[0].error > OVERFITTED * error_of_shares(classes);
+    let is_overfitted = assessments.len() == 1
+        && assessments[0].errors.leave_one_out > OVERFITTED * error_of_shares(classes);
     if is_overfitted && classes.calibrated_as.is_some() {
         classes.calibrated_as = Some(ScoreKind::Arbitrary);
     }
@@ -76,12 +89,12 @@ pub(crate) fn fit(
     if assessments.len() > 1 {
         assessed.validation = Validation::of_classes(&pooled_losses, training);
     }
-    let accuracy = |mistakes: f64| Accuracy { correct: total - mistakes as usize, total };
+    let accuracy = |mistakes: usize| Accuracy { correct: total - mistakes, total };
     let trial = |assessment: Assessment| Trial {
         penalty: assessment.penalty,
-        error: assessment.error,
-        leave_one_out: accuracy(assessment.leave_one_out.sum),
-        resubstitution: accuracy(assessment.resubstitution.sum),
+        error: assessment.errors.leave_one_out,
+        leave_one_out: accuracy(assessment.mistakes.leave_one_out),
+        resubstitution: accuracy(assessment.mistakes.resubstitution),
     };
     let trials = assessments.into_iter().map(trial).collect();
     Ok((Rule::Ridge { linear: rule, trials, chosen }, assessed))

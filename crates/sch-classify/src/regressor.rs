@@ -1,14 +1,18 @@
 //! Predicting a number from distances.
 
+use std::sync::OnceLock;
+
 use sch_base::text::Exact;
 use sch_base::vectors::{largest_magnitude, scale, unit_scale};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_bernstein::Transform;
 
+use crate::by_points::{FittedPoints, PointRule, cached};
 use crate::estimate::Validation;
 use crate::neighbours::{Neighbours, mean};
-use crate::ridge::{Assessment, Linear, Loss, Ridge, Solution, Total};
+use crate::ridge::{Assessment, Chosen, Linear, Loss, Ridge, Solution};
 use crate::rule::Ties;
+use crate::sampling::Sampling;
 use crate::training::Training;
 
 /// The square of a larger target would overflow.
@@ -35,6 +39,7 @@ pub struct Regressor {
     pub(crate) leave_one_out: Vec<f64>,
     pub(crate) ties: Ties,
     pub(crate) validation: Option<Validation>,
+    pub(crate) by_points: OnceLock<PointRule>,
 }
 
 #[derive(Clone, Debug)]
@@ -110,16 +115,17 @@ fn in_own_unit(mut linear: Linear, factor: f64) -> Linear {
 }
 
 impl Rule {
-    /// Ridge under one penalty. Its trial has no figures.
+    /// Ridge alone. Its one trial has no figures.
     pub fn unassessed_ridge(
         source: &dyn Pairwise,
         targets: &[f64],
         ridge: Ridge<'_>,
-        penalty: f64,
+        sampling: &Sampling,
         cx: &Context,
     ) -> Result<Self> {
         let (factor, scaled) = rescaled(targets);
-        let linear = in_own_unit(ridge.rule(source, &scaled, penalty, cx)?, factor);
+        let Chosen { rule, penalty, .. } = ridge.rule(source, &scaled, sampling, false, cx)?;
+        let linear = in_own_unit(rule, factor);
         let trial = RegressionTrial { penalty, leave_one_out: f64::NAN, resubstitution: f64::NAN };
         Ok(Self::Ridge { linear, trials: vec![trial], chosen: 0 })
     }
@@ -134,6 +140,7 @@ impl Regressor {
             resubstitution: Vec::new(),
             leave_one_out: Vec::new(),
             ties: Ties::Shared,
+            by_points: OnceLock::new(),
             validation: None,
         }
     }
@@ -150,11 +157,11 @@ impl Regressor {
         let Solution { rule, assessments, chosen, fitted, pooled_losses, .. } =
             ridge.solve(&transform.of(source), &scaled, Loss::Squared, training, cx)?;
         let linear = in_own_unit(rule, factor);
-        let rmse = |errors: Total| (errors.weighted_mean.sqrt() / factor).min(f64::MAX);
+        let rmse = |error: f64| (error.sqrt() / factor).min(f64::MAX);
         let trial = |assessment: Assessment| RegressionTrial {
             penalty: assessment.penalty,
-            leave_one_out: rmse(assessment.leave_one_out),
-            resubstitution: rmse(assessment.resubstitution),
+            leave_one_out: rmse(assessment.errors.leave_one_out),
+            resubstitution: rmse(assessment.errors.resubstitution),
         };
         let trials = assessments.into_iter().map(trial).collect();
         let unscaled = |values: &Matrix| values.as_slice().iter().map(|x| x / factor).collect();
@@ -165,6 +172,7 @@ impl Regressor {
             resubstitution: unscaled(&fitted.all),
             leave_one_out: unscaled(&fitted.other_units),
             ties: Ties::Shared,
+            by_points: OnceLock::new(),
             validation: Validation::of_targets(&pooled_losses, scaled.as_slice(), training),
         })
     }
@@ -188,6 +196,7 @@ impl Regressor {
             resubstitution: fitted.iter().map(|values| values.all).collect(),
             leave_one_out: fitted.iter().map(|values| values.other_units).collect(),
             ties: Ties::Shared,
+            by_points: OnceLock::new(),
             validation: Validation::of_targets(&pooled_losses, scaled.as_slice(), training),
         })
     }
@@ -265,12 +274,38 @@ impl Regressor {
                 Ties::ByPosition => rule.means_by_position(new, &self.targets, cx)?,
             },
         };
-        match values.as_slice().iter().position(|value| !value.is_finite()) {
-            Some(i) => {
-                Err(invalid_data!("it lies too far from the fitted objects for a prediction")
-                    .at_object(i))
-            }
-            None => Ok(values.into_vec()),
+        finite(values)
+    }
+
+    /// Whether it can predict points by their coordinates, if the distances are those of points.
+    #[doc(hidden)]
+    pub fn takes_points(&self) -> bool {
+        let is_exact_ridge = matches!(self.rule, Rule::Ridge { .. }) && self.landmarks().is_none();
+        is_exact_ridge && self.transform == Transform::identity()
+    }
+
+    /// Like [`Regressor::predict`], if it [takes points](Regressor::takes_points). It asks for the fitted ones only once.
+    #[doc(hidden)]
+    pub fn predict_points(
+        &self,
+        points: &Matrix,
+        fitted: &FittedPoints<'_>,
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
+        let make = |fitted: &Matrix| match &self.rule {
+            Rule::Ridge { linear, .. } if self.takes_points() => linear.by_points(fitted, cx),
+            _ => Err(invalid_data!("this regressor needs distances")),
+        };
+        finite(cached(&self.by_points, fitted, self.targets.len(), make)?.scores(points, cx)?)
+    }
+}
+
+fn finite(values: Matrix) -> Result<Vec<f64>> {
+    match values.as_slice().iter().position(|value| !value.is_finite()) {
+        Some(i) => {
+            Err(invalid_data!("it lies too far from the fitted objects for a prediction")
+                .at_object(i))
         }
+        None => Ok(values.into_vec()),
     }
 }

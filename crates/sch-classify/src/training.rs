@@ -2,7 +2,6 @@
 
 use sch_base::random::Random;
 use sch_base::text::Exact;
-use sch_base::vectors::add_scaled;
 use sch_base::{Matrix, Result, invalid_data};
 
 use crate::sampling::folds::{Holdout, Partition};
@@ -50,8 +49,9 @@ impl Place {
         width: usize,
     ) {
         if self.share > 0.0 {
-            let capped: [f64; W] = std::array::from_fn(|k| losses[k].min(LARGEST_LOSS));
-            add_scaled(&mut sums[self.pool * width + first..][..W], self.share, &capped);
+            for (sum, &loss) in sums[self.pool * width + first..][..W].iter_mut().zip(losses) {
+                *sum += self.share * if loss < LARGEST_LOSS { loss } else { LARGEST_LOSS };
+            }
         }
     }
 }
@@ -75,8 +75,8 @@ impl Pools {
         self.count
     }
 
-    pub fn place(&self, object: usize) -> Place {
-        self.places[object]
+    pub fn places(&self, objects: &[usize]) -> Vec<Place> {
+        objects.iter().map(|&object| self.places[object]).collect()
     }
 
     /// A column with the weighted loss of each pool.

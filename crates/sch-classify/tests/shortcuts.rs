@@ -206,3 +206,83 @@ fn many_rows_of_few_features_need_no_matrix() -> Result<()> {
     assert_close(regressor.leave_one_out(), &targets);
     Ok(())
 }
+
+#[test]
+fn a_fit_without_scores_chooses_the_same_penalty() -> Result<()> {
+    let cx = Context::new().with_threads(3);
+    for seed in 0..10 {
+        let case = Case::drawn(seed, &VectorMeasure::Euclidean)?;
+        let query = case.space.query(case.new.clone(), &cx)?;
+        for method in [Method::ridge(), case.configured(Method::ridge().calibrated())] {
+            let quick = method.clone().unassessed();
+            assert!(!quick.draws());
+            let predict = |method: &Method| {
+                method.regress(&case.space, &case.targets, &cx)?.predict(&query, &cx)
+            };
+            assert_eq!(predict(&quick)?, predict(&method)?);
+            let scores =
+                |method: &Method| method.fit(&case.space, &case.groups, &cx)?.scores(&query, &cx);
+            assert_eq!(scores(&quick)?, scores(&method)?);
+        }
+    }
+    Ok(())
+}
+
+/// The usual 27 penalties go in one wide group, where the first ten alone go in narrow ones.
+#[test]
+fn wide_and_narrow_groups_of_penalties_agree() -> Result<()> {
+    let cx = Context::new();
+    for seed in 0..10 {
+        let case = Case::drawn(seed, &VectorMeasure::Euclidean)?;
+        let regress = |method| case.configured(method).regress(&case.space, &case.targets, &cx);
+        let all = regress(Method::ridge())?;
+        let first = &all.trials()[..10];
+        let few = regress(Method::ridge_among(first.iter().map(RegressionTrial::penalty)))?;
+        for (one, other) in first.iter().zip(few.trials()) {
+            assert_close(&[one.leave_one_out()], &[other.leave_one_out()]);
+            assert_close(&[one.resubstitution()], &[other.resubstitution()]);
+        }
+    }
+    Ok(())
+}
+
+/// A copy of a landmark spans nothing new, but leaves the landmarks no Cholesky factor.
+#[test]
+fn landmarks_project_alike_by_their_factor_and_by_their_axes() -> Result<()> {
+    let cx = Context::new().with_threads(3);
+    let mut random = Random::new(5);
+    let n = 230;
+    let points = Matrix::from_fn(n, 4, |_, _| random.normal());
+    let ridge = Method::ridge_among([0.1]).transform(Transform::gaussian(0.7)?);
+    let fit = |extra: usize, landmarks: usize| {
+        // Objects without weight are no landmarks, and a copy has too little to matter.
+        let rows = Matrix::from_fn(n + 1 + extra, 4, |i, k| points[(i % n, k)]);
+        let targets = Vec::from_iter(rows.iter_rows().map(|x| x[0] * x[1]));
+        let mut weights = vec![1.0; n];
+        weights.extend([0.0, 1e-14][..=extra].iter());
+        let space = PointSpace::new(rows, &VectorMeasure::Euclidean, &cx)?;
+        let method = ridge.clone().sample_weights(weights).landmarks(landmarks, 0);
+        let regressor = method.regress(&space, &targets, &cx)?;
+        let predictions = regressor.predict(&space.query(points.clone(), &cx)?, &cx)?;
+        Ok::<_, Error>([&predictions, &regressor.leave_one_out()[..n]].concat())
+    };
+    let exact = fit(0, n + 1)?;
+    assert_close(&fit(0, n)?, &exact);
+    assert_close(&fit(1, n + 1)?, &exact);
+    Ok(())
+}
+
+#[test]
+fn the_primal_equals_the_dual_on_barely_more_objects_than_features() -> Result<()> {
+    let cx = Context::new();
+    let mut random = Random::new(2);
+    for (n, width) in [(48, 36), (130, 100), (200, 100)] {
+        let points = Matrix::from_fn(n, width, |_, k| random.normal() * (1 + k % 7) as f64);
+        let targets = Vec::from_iter(points.iter_rows().map(|x| x[0] + 0.01 * random.normal()));
+        let space = PointSpace::new(points, &VectorMeasure::Euclidean, &cx)?;
+        let found = Method::ridge().regress(&space, &targets, &cx)?;
+        let expected = Method::ridge().regress(&Opaque(&space), &targets, &cx)?;
+        assert_close(found.leave_one_out(), expected.leave_one_out());
+    }
+    Ok(())
+}

@@ -2,10 +2,9 @@
 //! freely. It only re-exports, and no module of this crate imports it.
 
 pub use crate::algebra::basis::Basis;
-pub use crate::algebra::definite::Factor;
 pub use crate::algebra::linalg::ZERO_EIGENVALUE;
 pub use crate::algebra::spectrum::admit_spectrum;
-pub use crate::algebra::{krylov, linalg};
+pub use crate::algebra::{krylov, linalg, triangle};
 pub use crate::centring::{centre, into_weighted_products};
 pub use crate::points::Scaling;
 pub use crate::repair::admit_repair;

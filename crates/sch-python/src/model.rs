@@ -1,5 +1,6 @@
 //! A fitted model. It pickles as the command line's model file.
 
+use std::mem;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use sch_io::source::Origin;
 use sch_pipeline::analyses::ordination::Ordination;
 use sch_pipeline::dataset::{InputKind, Labels};
 use sch_pipeline::measures::Measure;
-use sch_pipeline::model::{self, ClassType, Layout, Learned};
+use sch_pipeline::model::{self, ClassType, Layout, Learned, Prediction};
 
 use crate::arrays::{Lent, Returned};
 use crate::clusters::Clusters;
@@ -18,7 +19,7 @@ use crate::errors::{exception, warnings};
 use crate::kept::Asked;
 use crate::objects::Given;
 use crate::reading::Contents;
-use crate::run::{Budget, Warned, run};
+use crate::run::{Budget, Warned, run, run_small};
 use crate::steps::{chosen, kind};
 
 /// The kinds of NumPy's types of label, other than text.
@@ -82,6 +83,38 @@ impl Model {
         Self(Arc::new(model))
     }
 
+    /// The values that `values_of` takes from the prediction, with NaN for any object that was left out.
+    fn applied(
+        &self,
+        py: Python<'_>,
+        objects: Given,
+        budget: &Budget,
+        values_of: fn(&mut Prediction) -> Matrix,
+    ) -> Warned<Returned> {
+        let model = Arc::clone(&self.0);
+        let is_small = self.is_soon_applied_to(&objects);
+        let work = move |cx: &Context| {
+            let dataset = objects.into_dataset(cx)?;
+            let asked = Asked::of(&dataset);
+            let mut prediction = model.predict_values(dataset, cx)?;
+            let values = asked.rows(values_of(&mut prediction), &prediction.description.ids);
+            Ok((values.into(), warnings(&prediction.notices)))
+        };
+        if is_small { run_small(py, budget, work) } else { run(py, budget, work) }
+    }
+
+    /// Whether all that comes before the distances is over sooner than a thread would start.
+    fn is_soon_applied_to(&self, new: &Given) -> bool {
+        /// The numbers of the new rows.
+        const MOST_NEW: usize = 1 << 14;
+        /// Those of the fitted rows, which the first prediction reads.
+        const MOST_FITTED: usize = 1 << 22;
+        let (.., width) = self.0.input();
+        let fitted = width.map_or(usize::MAX, |width| width * self.0.description.ids.len());
+        let are_few = new.are_rows() && new.size() <= MOST_NEW && fitted <= MOST_FITTED;
+        are_few && self.0.recipe.steps.is_empty()
+    }
+
     pub fn shared(&self) -> Arc<model::Model> {
         Arc::clone(&self.0)
     }
@@ -120,13 +153,14 @@ impl Model {
 
     /// The coordinates of new objects, their score for each class, their number or their cluster.
     fn apply(&self, py: Python<'_>, objects: Given, budget: Budget) -> Warned<Returned> {
-        let model = Arc::clone(&self.0);
-        run(py, &budget, move |cx| {
-            let dataset = objects.into_dataset(cx)?;
-            let asked = Asked::of(&dataset);
-            let prediction = model.predict_values(dataset, cx)?;
-            let values = asked.rows(prediction.values, &prediction.description.ids);
-            Ok((values.into(), warnings(&prediction.notices)))
+        self.applied(py, objects, &budget, |prediction| mem::take(&mut prediction.values))
+    }
+
+    /// A column with the position of each new object's class.
+    fn classify(&self, py: Python<'_>, objects: Given, budget: Budget) -> Warned<Returned> {
+        self.applied(py, objects, &budget, |prediction| {
+            let classes = Vec::from_iter(prediction.best_classes().map(|class| class as f64));
+            Matrix::from_vec(classes.len(), 1, classes).expect("it is one column")
         })
     }
 

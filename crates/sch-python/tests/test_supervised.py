@@ -1,14 +1,16 @@
 """The classifier and the regressor against the command, and with groups in scikit-learn's tools."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -122,3 +124,54 @@ def test_na_is_missing_and_equal_numbers_are_one_class():
     assert list(fitted.classes_) == ["10", "9"]
     assert fitted.score(X, labels) == 1
     assert list(fitted.predict_proba(X[:5]).argmax(axis=1)) == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+@pytest.mark.parametrize("copies", [1, 2])
+def test_tuned_ridge_of_a_tall_table_is_the_same_before_and_after_its_scores(
+    random, offset, copies
+):
+    X = np.tile(random.normal(size=(9000, 9)), (copies, 1))
+    y = np.tile(X[:9000, 0] + 5 * random.normal(size=9000), copies)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        ours = DistanceRegressor(method="ridge").fit(X + offset, y)
+    before = ours.predict(X[:50] + offset)
+    peer = Ridge(float(ours.method_.removeprefix("ridge:"))).fit(X, y)
+    assert_allclose(before, peer.predict(X[:50]), atol=1e-8)
+    assert ours.leave_one_out_score_ > 0
+    assert_array_equal(ours.predict(X[:50] + offset), before)
+    assert_array_equal(pickle.loads(pickle.dumps(ours)).predict(X[:50] + offset), before)
+
+
+def test_the_scores_of_a_given_kernel_outlive_its_array(random):
+    X = random.normal(size=(100, 4))
+    kernel = np.exp(-0.1 * ((X[:, None] - X) ** 2).sum(axis=2))
+    ours = DistanceRegressor(method="ridge:1", measure="precomputed:kernel").fit(kernel, X[:, 0])
+    kernel.fill(0)
+    expected = DistanceRegressor(method="ridge:5", transformation="gaussian:0.1").fit(X, X[:, 0])
+    assert_allclose(ours.leave_one_out_rmse_, expected.leave_one_out_rmse_, rtol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["ridge", "ridge:0.001"])
+@pytest.mark.parametrize("width", [4, 130])
+def test_a_calibration_that_is_put_off_is_that_of_the_saved_model(random, method, width):
+    """With many features and a small penalty, ridge is overfitted and its scores are shifted."""
+    X = random.normal(size=(400, width))
+    y = (X[:, 0] + 3 * random.normal(size=400) > 2).astype(int)
+    saved = pickle.loads(pickle.dumps(DistanceClassifier(method=method).fit(X, y)))
+    fresh = DistanceClassifier(method=method).fit(X, y)
+    assert_array_equal(fresh.predict(X), saved.predict(X))
+    assert_array_equal(fresh.predict_proba(X), saved.predict_proba(X))
+
+
+@pytest.mark.parametrize("classes", [2, 9, 21])
+@pytest.mark.parametrize("kind", [int, np.uint8, float, str])
+def test_an_array_of_labels_is_learned_as_their_list_is(random, classes, kind):
+    X = 1e3 + random.normal(size=(1003, 7))
+    y = random.integers(classes, size=1003).astype(kind)
+    centroid = DistanceClassifier(method="centroid", probabilities=False)
+    expected = NearestCentroid().fit(X, y)
+    for labels in (y, pd.Series(y), y.tolist()):
+        assert_array_equal(centroid.fit(X, labels).predict(X), expected.predict(X))
+        assert_array_equal(centroid.classes_, expected.classes_)

@@ -140,7 +140,7 @@ impl AllCentroids<'_> {
 }
 
 /// Counting from one of the points keeps the digits of a cloud that is far from the origin.
-pub(super) fn from_first<'a>(points: &Matrix, object: usize, place: &'a mut [f64]) -> &'a [f64] {
+fn from_first<'a>(points: &Matrix, object: usize, place: &'a mut [f64]) -> &'a [f64] {
     for ((entry, x), first) in place.iter_mut().zip(points.row(object)).zip(points.row(0)) {
         *entry = x - first;
     }

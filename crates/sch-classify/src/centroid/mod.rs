@@ -7,7 +7,7 @@
 
 mod held_out;
 
-use held_out::{AllCentroids, SetDistances, from_first};
+use held_out::{AllCentroids, SetDistances};
 use sch_base::buffers::Buffers;
 use sch_base::resources::budget::{reserve, sharing};
 use sch_base::resources::parallel::{self, blocks};
@@ -17,16 +17,16 @@ use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
 use sch_bernstein::Transform;
 use sch_core::Weights;
 
+use crate::by_points::PointRule;
 use crate::decision::{Assessed, Classes};
 use crate::groups::sizes;
 use crate::rule::Rule;
 use crate::sampling::folds::Partition;
+use crate::strips::{Centring, STRIP, job_height, share_of_a_thread, strips};
 use crate::training::PerFit;
 
 /// The rows whose means are summed side by side, so that no addition waits for the one before it.
 const ROWS_AT_A_TIME: usize = 8;
-/// Fewer operations than this are over before another thread would have started.
-const OPERATIONS_OF_A_JOB: usize = 1 << 18;
 
 /// `D_ig`: the squared distance of each object (rows) to the centroid of each group (columns). It can
 /// be negative if the distances are not Euclidean. No matrix is stored.
@@ -93,7 +93,8 @@ impl Centroids {
         cx: &Context,
     ) -> Result<Self> {
         let centres = centres_of(points, groups, count, &shares, cx)?;
-        let distances = to_centres(points, points.row(0), &centres, cx)?;
+        let rule = PointRule::nearness(points.row(0), &centres);
+        let distances = negated(rule.scores(points, &cx.beside(&centres))?);
         let dispersions = sum_by_group(groups, count, |i| shares[i] * distances[(i, groups[i])]);
         Ok(Self { shares, dispersions, distances, centres: Some(centres), sums_within: Vec::new() })
     }
@@ -159,38 +160,35 @@ fn centres_of(
     shares: &[f64],
     cx: &Context,
 ) -> Result<Matrix> {
-    let shape = (count, points.columns());
-    let mut centres = cx.matrix(shape, "the distances to the groups", "take fewer groups")?;
-    let origin = points.row(0);
-    for ((point, &group), share) in points.iter_rows().zip(groups).zip(shares) {
-        for ((sum, x), origin) in centres.row_mut(group).iter_mut().zip(point).zip(origin) {
-            *sum += share * (x - origin);
+    let (n, width) = points.shape();
+    let mut centres =
+        cx.matrix((count, width), "the distances to the groups", "take fewer groups")?;
+    let cx = &sharing(cx, 0.0, ((count + STRIP) * width) as f64);
+    let parts = parallel::map(cx, blocks(n, share_of_a_thread(n, width, cx)), |share| {
+        let mut sums = Matrix::zeros(count, width)?;
+        let mut centring = Centring::new(points.row(0));
+        for objects in strips(share) {
+            for (i, point) in objects.clone().zip(centring.of(points, objects).chunks(width)) {
+                add_scaled(sums.row_mut(groups[i]), shares[i], point);
+            }
         }
+        Ok(sums)
+    })?;
+    for sums in &parts {
+        add_scaled(centres.as_mut_slice(), 1.0, sums.as_slice());
     }
     Ok(centres.into_inner())
 }
 
-/// The squared distance of each point to each of the centres, which are counted from the `origin`.
-fn to_centres(points: &Matrix, origin: &[f64], centres: &Matrix, cx: &Context) -> Result<Matrix> {
-    let (count, width) = centres.shape();
-    let shape = (points.rows(), count);
-    let cx = &cx.beside(centres);
-    let mut distances = cx.matrix(shape, "the distances to the groups", "take fewer groups")?;
-    let height = OPERATIONS_OF_A_JOB.div_ceil(count * width);
-    let strips = distances.as_mut_slice().chunks_mut(height * count);
-    let jobs = blocks(points.rows(), height).zip(strips);
-    parallel::for_each(&sharing(cx, 0.0, width as f64), jobs, |(objects, strip)| {
-        let mut point = Vec::with_capacity(width);
-        for (i, row) in objects.zip(strip.chunks_mut(count)) {
-            point.clear();
-            point.extend(points.row(i).iter().zip(origin).map(|(x, origin)| x - origin));
-            for (distance, centre) in row.iter_mut().zip(centres.iter_rows()) {
-                *distance = squared_distance(&point, centre);
-            }
-        }
-        Ok(())
-    })?;
-    Ok(distances.into_inner())
+/// The rule in terms of coordinates.
+pub(crate) fn by_points(
+    fitted: &Matrix,
+    groups: &[usize],
+    count: usize,
+    shares: &[f64],
+    cx: &Context,
+) -> Result<PointRule> {
+    Ok(PointRule::nearness(fitted.row(0), &centres_of(fitted, groups, count, shares, cx)?))
 }
 
 /// For each group, the sum of a term over its members.
@@ -213,8 +211,7 @@ pub(crate) fn scores(
 ) -> Result<Matrix> {
     let count = dispersions.len();
     if let Some((points, fitted)) = new.points().filter(|_| *transform == Transform::identity()) {
-        let centres = centres_of(fitted, groups, count, shares, cx)?;
-        return Ok(negated(to_centres(points, fitted.row(0), &centres, cx)?));
+        return by_points(fitted, groups, count, shares, cx)?.scores(points, cx);
     }
     let rows = Vec::from_iter(0..new.shape().0);
     reduce_rows(&transform.of(new), &rows, count, cx, |_, strip, scores| {
@@ -256,10 +253,20 @@ pub(crate) fn fit_unassessed(
     };
     let (count, shares) = shares_of_groups(groups, weights)?;
     let centres = centres_of(points, groups, count, &shares, cx)?;
-    let mut point = vec![0.0; points.columns()];
-    let dispersions = sum_by_group(groups, count, |i| {
-        shares[i] * squared_distance(from_first(points, i, &mut point), centres.row(groups[i]))
-    });
+    let (n, width) = points.shape();
+    let cx = &sharing(&cx.beside(&centres), n as f64, (STRIP * width) as f64);
+    let parts = parallel::map(cx, blocks(n, job_height(n, width, cx)), |share| {
+        let mut centring = Centring::new(points.row(0));
+        let mut to_own = Vec::with_capacity(share.len());
+        for objects in strips(share) {
+            let members = objects.clone().zip(centring.of(points, objects).chunks(width));
+            to_own
+                .extend(members.map(|(i, point)| squared_distance(point, centres.row(groups[i]))));
+        }
+        Ok(to_own)
+    })?;
+    let to_own = parts.concat();
+    let dispersions = sum_by_group(groups, count, |i| shares[i] * to_own[i]);
     Ok(Rule::Centroid { shares, dispersions })
 }
 

@@ -1,7 +1,7 @@
 //! Ridge from all the eigenpairs of the weighted scalar products, of which the negative ones are dropped. One
 //! decomposition serves every penalty. The notation is that of the [parent module](super).
 
-use sch_base::buffers::{Buffers, Counted};
+use sch_base::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::settings;
 use sch_base::{Context, Matrix, Result};
@@ -10,7 +10,7 @@ use sch_core::internal::linalg::{EIGEN_COPIES, View, product, symmetric_eigen};
 use super::linear::Linear;
 use super::problem::Problem;
 use super::products::{Form, Formed, Products, transpose_into};
-use super::projector::{Filter, LEAST_EIGENVALUE, Projector, System, filtered};
+use super::projector::{Filter, LEAST_EIGENVALUE, Projector, System, Vectors, filtered};
 
 /// Its first eigenpair is that of `√w`, which is no part of `G`.
 pub(super) struct Dual {
@@ -33,8 +33,10 @@ impl Dual {
         let n = problem.objects();
         let norm = products.norm(problem, cx)?;
         let floor = LEAST_EIGENVALUE * norm;
-        let form = Form { lift: 2.0 * norm, shift: 0.0, unit: 1.0, is_half: false };
-        let Formed { matrix: lifted, mean_distances } = products.into_form(form, problem, cx)?;
+        let form = Form { lift: 2.0 * norm, shift: 0.0, unit: 1.0 };
+        let Formed { matrix: half, mean_distances } = products.into_form(form, problem, cx)?;
+        let lifted = half.to_matrix(&sharing(cx, 3.0 * half.footprint(), 0.0))?;
+        drop(half);
         Self::admit(problem, cx)?;
         let eigen =
             symmetric_eigen(lifted, Some(&sharing(cx, EIGEN_COPIES * (n * n) as f64, 0.0)))?;
@@ -78,7 +80,7 @@ impl System for Dual {
         _: &Context,
     ) -> Result<Projector<'_>> {
         Ok(Projector {
-            vectors: &self.vectors,
+            vectors: Vectors::Stored(&self.vectors),
             components: &self.components,
             filters: penalties.iter().map(|&penalty| self.filter(penalty)).collect(),
             has_identity: false,

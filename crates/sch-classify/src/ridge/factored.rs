@@ -5,22 +5,26 @@
 
 use sch_base::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::budget::sharing;
+use sch_base::resources::parallel::{self, blocks};
 use sch_base::vectors::{dot, largest_magnitude, scale, unit_scale};
 use sch_base::{Context, Matrix, Result};
-use sch_core::internal::{Factor, change_and_map_rows};
+use sch_core::internal::change_and_map_rows;
+use sch_core::internal::linalg::Cholesky;
 
 use super::dual::admit_exact;
 use super::linear::Linear;
 use super::problem::Problem;
 use super::products::{Form, Formed, Products};
-use super::projector::{Filter, Projector, System};
+use super::projector::{Filter, Projector, System, Vectors};
 
 /// Under a penalty below this share of the trace, the rounding in eigenvalues of 0 would show in the predictions.
 const LEAST_PENALTY: f64 = 1e-10;
+/// The columns of targets that share a pass over the factor.
+const COLUMNS_OF_A_JOB: usize = 6;
 
 /// `A` is multiplied by a power of two, its `unit`, before it is factored.
 pub(super) struct Factored {
-    factor: Counted<Factor>,
+    factor: Counted<Cholesky>,
     unit: f64,
     /// That of the products, which serves as `c`.
     trace: f64,
@@ -53,12 +57,11 @@ impl Factored {
     ) -> Result<Option<Self>> {
         let trace = products.trace;
         let unit = unit_scale(trace.max(penalty));
-        let form = Form { lift: trace, shift: penalty, unit, is_half: true };
+        let form = Form { lift: trace, shift: penalty, unit };
         let Formed { matrix, mean_distances } = products.into_form(form, problem, cx)?;
         let threads = sharing(cx, matrix.footprint(), 0.0);
-        let Some(factor) = Factor::new(matrix, &threads)? else { return Ok(None) };
-        let mut components = problem.centred.clone();
-        factor.solve(&mut components, &threads)?;
+        let Some(factor) = Cholesky::of_triangle(matrix, Some(&threads))? else { return Ok(None) };
+        let components = solved(&problem.centred, |rows| factor.solve(rows), &threads)?;
         let factor = cx.count(factor);
         Ok(Some(Self { factor, unit, trace, components, mean_distances, vectors: None }))
     }
@@ -71,8 +74,8 @@ impl System for Factored {
 
     /// The penalty is the one that it was factored with.
     fn rule(&self, _: f64, problem: &Problem<'_>, cx: &Context) -> Result<Linear> {
-        let mut duals = self.components.clone();
-        self.factor.solve_transposed(&mut duals, &sharing(cx, 0.0, 0.0))?;
+        let solve = |rows: &mut Matrix| self.factor.solve_transposed(rows);
+        let mut duals = solved(&self.components, solve, &sharing(cx, 0.0, 0.0))?;
         scale(duals.as_mut_slice(), self.unit);
         Ok(problem.rule_of_duals(&duals, &self.mean_distances))
     }
@@ -99,10 +102,21 @@ impl System for Factored {
         let inverse_of_least = (2.0 * largest_magnitude(&diagonal)).min(scale.recip());
         let condition = self.unit * (self.trace + penalty) * inverse_of_least;
         Ok(Projector {
-            vectors: self.vectors.insert(vectors),
+            vectors: Vectors::Stored(self.vectors.insert(vectors)),
             components: &self.components,
             filters: vec![Filter { penalty, factors, scale, condition }],
             has_identity: false,
         })
     }
+}
+
+/// Solves for each column, with a function that takes them as rows.
+fn solved(columns: &Matrix, solve: impl Fn(&mut Matrix) + Sync, cx: &Context) -> Result<Matrix> {
+    let (n, count) = columns.shape();
+    let parts = parallel::map(cx, blocks(count, COLUMNS_OF_A_JOB), |some| {
+        let mut rows = Matrix::from_fn(some.len(), n, |k, i| columns[(i, some.start + k)]);
+        solve(&mut rows);
+        Ok(rows)
+    })?;
+    Ok(Matrix::from_fn(n, count, |i, k| parts[k / COLUMNS_OF_A_JOB][(k % COLUMNS_OF_A_JOB, i)]))
 }

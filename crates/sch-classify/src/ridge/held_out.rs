@@ -8,9 +8,10 @@
 
 use std::ops::Range;
 
-use sch_base::vectors::add_scaled;
+use sch_base::simd::Isa;
+use sch_base::vectors::{add_scaled, dot};
 use sch_base::{Matrix, Result, invalid_data};
-use sch_core::internal::linalg::{Cholesky, View, product};
+use sch_core::internal::linalg::{Cholesky, View, product, write_product};
 
 use super::small_sets::{self, LARGEST, half};
 
@@ -36,6 +37,7 @@ pub(super) struct Part<'a> {
 /// Sets of consecutive rows of `V`, with what all the penalties share of their systems.
 pub(super) struct HeldSets<'a> {
     part: Part<'a>,
+    /// None are listed if each row is a set.
     sets: Vec<(Range<usize>, Form)>,
     /// The lower halves of `G_FF` for the small sets, with a row for each entry and a column for each penalty.
     table: Vec<f64>,
@@ -104,7 +106,11 @@ impl<'a> HeldSets<'a> {
             };
             sets.push((rows.clone(), form));
         }
-        Ok(Self { part, sets, table: part.entries(&pairs)? })
+        Ok(Self { part, sets, table: part.entries(&pairs) })
+    }
+
+    pub fn of_single_rows(part: Part<'a>) -> Self {
+        Self { part, sets: Vec::new(), table: part.diagonal() }
     }
 
     /// Replaces the residuals of the fit to all by those of the fit without each row's set, for one group.
@@ -113,7 +119,13 @@ impl<'a> HeldSets<'a> {
         let columns = residuals.len() / self.part.vectors.rows();
         let groups = self.part.factors.columns() / W;
         let table = self.table.as_chunks::<W>().0;
-        let mut system = Vec::with_capacity(half(LARGEST));
+        if self.sets.is_empty() {
+            for (values, entries) in residuals.chunks_mut(columns).zip(table.chunks(groups)) {
+                small_sets::divide(values, &entries[group]);
+            }
+            return Ok(());
+        }
+        let mut system = Vec::new();
         for (rows, form) in &self.sets {
             let values = &mut residuals[rows.start * columns..rows.end * columns];
             if let Form::Tabulated(first) = form {
@@ -139,29 +151,75 @@ impl<'a> HeldSets<'a> {
 }
 
 impl Part<'_> {
-    /// The entries of `G` for these pairs of rows, each under every penalty.
-    fn entries(&self, pairs: &[(usize, usize)]) -> Result<Vec<f64>> {
-        let (width, penalties) = self.factors.shape();
-        let mut table = Vec::with_capacity(pairs.len() * penalties);
-        let mut products = Vec::new();
-        for pairs in pairs.chunks((PRODUCTS_AT_A_TIME / width).max(FEWEST_PAIRS)) {
-            products.clear();
-            products.reserve(pairs.len() * width);
-            for &(i, j) in pairs {
-                let terms = self.vectors.row(i).iter().zip(self.vectors.row(j));
-                products.extend(terms.map(|(a, b)| a * b));
-            }
-            let products = View::new(&products, pairs.len(), width);
-            table.extend(product(products, View::of(self.factors), None)?.as_slice());
+    /// The diagonal entries of `G`, each under every penalty.
+    fn diagonal(&self) -> Vec<f64> {
+        let (rows, width) = self.vectors.shape();
+        if self.factors.columns() == 1 {
+            return self.entries(&Vec::from_iter((0..rows).map(|i| (i, i))));
         }
-        if self.has_identity {
-            for ((i, j), entries) in pairs.iter().zip(table.chunks_mut(penalties)) {
-                if i == j {
-                    entries.iter_mut().for_each(add_identity);
+        let mut table = vec![0.0; rows * self.factors.columns()];
+        let mut squares = self.vectors.as_slice().to_vec();
+        Isa::detect().apart(
+            #[inline(always)]
+            || {
+                squares.iter_mut().for_each(|entry| *entry *= *entry);
+                write_product(&mut table, View::new(&squares, rows, width), View::of(self.factors));
+                if self.has_identity {
+                    table.iter_mut().for_each(add_identity);
                 }
+            },
+        );
+        table
+    }
+
+    /// The entries of `G` for these pairs of rows, each under every penalty.
+    fn entries(&self, pairs: &[(usize, usize)]) -> Vec<f64> {
+        let penalties = self.factors.columns();
+        let mut table = vec![0.0; pairs.len() * penalties];
+        Isa::detect().apart(
+            #[inline(always)]
+            || {
+                if penalties == 1 {
+                    self.write_under_one_penalty(pairs, &mut table);
+                } else {
+                    self.write_under_all_penalties(pairs, &mut table);
+                }
+                for ((i, j), entries) in pairs.iter().zip(table.chunks_mut(penalties)) {
+                    if i == j && self.has_identity {
+                        entries.iter_mut().for_each(add_identity);
+                    }
+                }
+            },
+        );
+        table
+    }
+
+    /// The pairs that follow each other with one first row share its product with the factors.
+    #[inline(always)]
+    fn write_under_one_penalty(&self, pairs: &[(usize, usize)], table: &mut [f64]) {
+        let mut scaled = vec![0.0; self.factors.rows()];
+        let mut scaled_row = None;
+        for (&(i, j), entry) in pairs.iter().zip(table) {
+            if scaled_row.replace(i) != Some(i) {
+                multiply(&mut scaled, self.vectors.row(i), self.factors.as_slice());
             }
+            *entry = dot(&scaled, self.vectors.row(j));
         }
-        Ok(table)
+    }
+
+    #[inline(always)]
+    fn write_under_all_penalties(&self, pairs: &[(usize, usize)], table: &mut [f64]) {
+        let (width, penalties) = self.factors.shape();
+        let vectors = self.vectors.as_slice();
+        let at_a_time = (PRODUCTS_AT_A_TIME / width).max(FEWEST_PAIRS);
+        let mut products = vec![0.0; at_a_time.min(pairs.len()) * width];
+        for (pairs, part) in pairs.chunks(at_a_time).zip(table.chunks_mut(at_a_time * penalties)) {
+            for (&(i, j), row) in pairs.iter().zip(products.chunks_mut(width)) {
+                multiply(row, &vectors[i * width..], &vectors[j * width..]);
+            }
+            let products = View::new(&products[..pairs.len() * width], pairs.len(), width);
+            write_product(part, products, View::of(self.factors));
+        }
     }
 
     /// Multiplies the residuals of these rows by `(G_FF)⁻¹`, under one penalty.
@@ -191,8 +249,17 @@ impl Part<'_> {
     }
 }
 
+#[inline(always)]
+fn multiply(products: &mut [f64], one: &[f64], other: &[f64]) {
+    for ((product, a), b) in products.iter_mut().zip(one).zip(other) {
+        *product = a * b;
+    }
+}
+
+#[inline(always)]
 fn add_identity(diagonal: &mut f64) {
-    *diagonal = (1.0 + *diagonal).max(LEAST_DIAGONAL);
+    let sum = 1.0 + *diagonal;
+    *diagonal = if sum > LEAST_DIAGONAL { sum } else { LEAST_DIAGONAL };
 }
 
 /// With `Z = V_F·√−f`, the inverse of `I − ZZ′` is `I + Z(I − Z′Z)⁻¹Z′`.

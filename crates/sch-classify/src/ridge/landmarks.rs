@@ -8,7 +8,8 @@ use sch_base::resources::parallel::blocks;
 use sch_base::resources::task::{Task, silent};
 use sch_base::tiles::evaluate::{fill, listed_rows};
 use sch_base::{Context, Cross, Matrix, Pairwise, Result, Tile, Tiling};
-use sch_core::internal::linalg::{EIGEN_COPIES, symmetric_eigen};
+use sch_core::internal::linalg::{Cholesky, EIGEN_COPIES, symmetric_eigen};
+use sch_core::internal::triangle::Triangle;
 use sch_core::internal::{ZERO_EIGENVALUE, centre};
 
 use super::products::transpose_into;
@@ -77,22 +78,56 @@ impl Cross for ColumnRange<'_> {
     }
 }
 
-/// The matrix that turns an object's squared distances to the landmarks into its coordinates on their principal
-/// axes, up to a shift that all objects share. `rows` start with those distances.
-pub(super) fn projection(rows: &Matrix, landmarks: &[usize], cx: &Context) -> Result<Matrix> {
-    let m = landmarks.len();
-    let mut products = Matrix::from_fn(m, m, |i, j| rows[(landmarks[i.min(j)], i.max(j))]);
-    centre(&mut products, &vec![1.0 / m as f64; m], -0.5);
-    let eigen = symmetric_eigen(products, Some(&sharing(cx, EIGEN_COPIES * (m * m) as f64, 0.0)))?;
-    let floor = (ZERO_EIGENVALUE * eigen.norm()).max(-NOISE_SHARE * eigen.values[m - 1]);
-    let rank = eigen.values.partition_point(|value| *value > floor);
-    let mut projection =
-        Matrix::from_fn(rank, m, |k, j| -0.5 * eigen.vectors[(k, j)] / eigen.values[k].sqrt());
-    for k in 0..rank {
-        let mean = projection.row(k).iter().sum::<f64>() / m as f64;
-        for entry in projection.row_mut(k) {
-            *entry -= mean;
+/// What turns an object's squared distances to the landmarks, less their mean, into its coordinates in their span, up
+/// to a shift that all objects share.
+pub(super) struct Projection {
+    /// A row for each coordinate.
+    pub matrix: Matrix,
+    /// Whether it is 0 above the diagonal.
+    pub is_triangular: bool,
+}
+
+impl Projection {
+    /// `rows` start with the squared distances to the landmarks.
+    pub fn new(rows: &Matrix, landmarks: &[usize], cx: &Context) -> Result<Self> {
+        let m = landmarks.len();
+        let mut products = Matrix::from_fn(m, m, |i, j| rows[(landmarks[i.min(j)], i.max(j))]);
+        centre(&mut products, &vec![1.0 / m as f64; m], -0.5);
+        let cx = &sharing(cx, EIGEN_COPIES * (m * m) as f64, 0.0);
+        match Self::by_factor(&products, cx)? {
+            Some(projection) => Ok(projection),
+            None => Self::by_axes(products, cx),
         }
     }
-    Ok(projection)
+
+    /// On the principal axes of the landmarks, without those that are noise.
+    fn by_axes(products: Matrix, cx: &Context) -> Result<Self> {
+        let m = products.rows();
+        let eigen = symmetric_eigen(products, Some(cx))?;
+        let floor = (ZERO_EIGENVALUE * eigen.norm()).max(-NOISE_SHARE * eigen.values[m - 1]);
+        let rank = eigen.values.partition_point(|value| *value > floor);
+        let entry = |k: usize, j: usize| -0.5 * eigen.vectors[(k, j)] / eigen.values[k].sqrt();
+        Ok(Self { matrix: Matrix::from_fn(rank, m, entry), is_triangular: false })
+    }
+
+    /// If no axis would be dropped, `L⁻¹` gives the same coordinates in another basis. `LL′` are the products, with
+    /// the constant vector lifted from the eigenvalue 0 to their trace.
+    fn by_factor(products: &Matrix, cx: &Context) -> Result<Option<Self>> {
+        let m = products.rows();
+        let cx = &silent(cx);
+        let trace: f64 = (0..m).map(|i| products[(i, i)]).sum();
+        let lifted = Matrix::from_fn(m, m, |i, j| products[(i, j)] + trace / m as f64);
+        let lifted = Triangle::of_matrix(&lifted, Some(cx))?;
+        // The trace bounds the largest eigenvalue.
+        let mut lowered = lifted.copy(cx)?;
+        lowered.add_to_diagonal(-ZERO_EIGENVALUE * trace);
+        if Cholesky::of_triangle(lowered, Some(cx))?.is_none() {
+            return Ok(None);
+        }
+        let Some(factor) = Cholesky::of_triangle(lifted, Some(cx))? else { return Ok(None) };
+        let mut inverse = Matrix::zeros(m, m)?;
+        factor.invert_into(&mut inverse, cx)?;
+        let matrix = Matrix::from_fn(m, m, |k, j| -0.5 * inverse[(j, k)]);
+        Ok(Some(Self { matrix, is_triangular: true }))
+    }
 }

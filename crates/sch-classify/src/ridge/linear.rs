@@ -1,21 +1,16 @@
 //! Scores that are linear in the squared distances.
 
-use sch_base::buffers::Buffers;
-use sch_base::resources::budget::{afford, sharing};
-use sch_base::resources::parallel::{self, blocks};
 use sch_base::tiles::SomeColumns;
-use sch_base::vectors::{add_scaled, dot};
+use sch_base::vectors::add_scaled;
 use sch_base::{Context, Cross, Matrix, Result};
 use sch_bernstein::Transform;
-use sch_core::internal::linalg::{View, add_product, product, row_products};
+use sch_core::internal::linalg::row_products;
 use sch_core::{PointSpace, VectorMeasure};
 
-use super::strips::weighted_means;
+use crate::by_points::PointRule;
 
-/// The points that go through a product at a time.
-const STRIP: usize = 512;
-/// Fewer new points than this are compared with the fitted ones as quickly as those are summed up.
-const FEWEST_TO_EXPAND: usize = 4;
+/// Fewer new points than this are compared with the landmarks where they are as quickly as those are gathered.
+const FEWEST_TO_GATHER: usize = 4;
 /// A source may set a squared distance of about this size to 0, as the rounding between equal profiles.
 const ROUNDING: f64 = 1e-30;
 /// Transformed to no more than this, it changes no score.
@@ -37,9 +32,9 @@ impl Linear {
         let products = |source: &dyn Cross| {
             row_products(&transform.of(source), &Vec::from_iter(0..count), &self.loadings, cx)
         };
-        let points = new.points().filter(|_| count >= FEWEST_TO_EXPAND);
-        let mut scores = match (&self.landmarks, points) {
-            (Some(landmarks), Some((new, fitted))) if keeps_rounding_small(transform) => {
+        let may_gather = || count >= FEWEST_TO_GATHER && keeps_rounding_small(transform);
+        let mut scores = match (&self.landmarks, new.points()) {
+            (Some(landmarks), Some((new, fitted))) if may_gather() => {
                 let rows = Vec::from_iter(landmarks.iter().map(|&object| fitted.row(object)));
                 let space =
                     PointSpace::new(Matrix::from_rows(&rows)?, &VectorMeasure::Euclidean, cx)?;
@@ -47,7 +42,7 @@ impl Linear {
             }
             (Some(columns), _) => products(&SomeColumns { source: new, columns })?,
             (None, Some((new, fitted))) if *transform == Transform::identity() => {
-                self.by_expansion(new, fitted, cx)?
+                return self.by_points(fitted, cx)?.scores(new, cx);
             }
             (None, _) => products(new)?,
         };
@@ -57,49 +52,9 @@ impl Linear {
         Ok(scores)
     }
 
-    /// `Σ αⱼ|x − yⱼ|²` is the scalar product of `(x, |x|², 1)` with `Σ αⱼ(−2yⱼ, 1, |yⱼ|²)`, so no distance is needed.
-    /// All points are counted from the mean of the fitted ones.
-    fn by_expansion(&self, new: &Matrix, fitted: &Matrix, cx: &Context) -> Result<Matrix> {
-        let (n, width) = fitted.shape();
-        let count = self.loadings.rows();
-        let what = format_args!("predicting {} objects from {n}", new.rows());
-        let mut scores = cx.matrix((new.rows(), count), what, "take fewer objects at a time")?;
-        afford(cx, 2.0 * (n + new.rows()) as f64 * (width * count) as f64, what, "")?;
-        let cx = &sharing(cx, 0.0, ((STRIP + count) * (width + 2)) as f64);
-        let centre = weighted_means(fitted, width, &vec![1.0 / n as f64; n], cx)?;
-        let extended = |points: &Matrix, first: usize, rows: usize| {
-            let mut entries = Vec::with_capacity(rows * (width + 2));
-            for i in first..first + rows {
-                entries.extend(points.row(i).iter().zip(&centre).map(|(x, centre)| x - centre));
-                let point = &entries[entries.len() - width..];
-                entries.extend([dot(point, point), 1.0]);
-            }
-            Matrix::from_vec(rows, width + 2, entries)
-        };
-
-        let parts = parallel::map(cx, blocks(n, n.div_ceil(cx.threads()).max(STRIP)), |share| {
-            let mut sums = Matrix::zeros(count, width + 2)?;
-            for within in blocks(share.len(), STRIP) {
-                let first = share.start + within.start;
-                let loadings = View::of(&self.loadings).columns(first..first + within.len());
-                let points = extended(fitted, first, within.len())?;
-                add_product(&mut sums, 1.0, loadings, View::of(&points), None)?;
-            }
-            Ok(sums)
-        })?;
-        let sum = |k: usize, j: usize| parts.iter().map(|sums| sums[(k, j)]).sum::<f64>();
-        let slopes = Matrix::from_fn(width + 2, count, |j, k| match j.checked_sub(width) {
-            None => -2.0 * sum(k, j),
-            Some(beyond) => sum(k, width + 1 - beyond),
-        });
-
-        let jobs = blocks(new.rows(), STRIP).zip(scores.as_mut_slice().chunks_mut(STRIP * count));
-        parallel::for_each(cx, jobs, |(rows, scores)| {
-            let points = extended(new, rows.start, rows.len())?;
-            scores.copy_from_slice(product(View::of(&points), View::of(&slopes), None)?.as_slice());
-            Ok(())
-        })?;
-        Ok(scores.into_inner())
+    /// The same rule in terms of coordinates. It must have no landmarks.
+    pub fn by_points(&self, fitted: &Matrix, cx: &Context) -> Result<PointRule> {
+        PointRule::affine(&self.loadings, &self.offsets, fitted, cx)
     }
 
     /// Whether it gives so many scores from the distances to so many objects.

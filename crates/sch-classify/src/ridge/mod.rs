@@ -17,6 +17,7 @@ mod assessment;
 mod dual;
 mod factored;
 mod held_out;
+mod holding;
 mod landmarks;
 mod linear;
 mod primal;
@@ -24,14 +25,14 @@ mod problem;
 mod products;
 mod projector;
 mod small_sets;
-mod strips;
 
 use std::ops::RangeInclusive;
 
-pub(crate) use assessment::{Assessment, Loss, Total};
+pub(crate) use assessment::{Assessment, Loss};
 use assessment::{Assessor, Outcome};
 use dual::Dual;
 use factored::Factored;
+use holding::Holding;
 pub(crate) use linear::Linear;
 use primal::Primal;
 use problem::Problem;
@@ -40,6 +41,7 @@ use projector::System;
 use sch_base::text::Exact;
 use sch_base::{Context, Matrix, Pairwise, Result, invalid_parameter};
 
+use crate::sampling::Sampling;
 use crate::training::{PerFit, Training};
 
 /// Errors within this share of each other differ only by rounding.
@@ -66,12 +68,21 @@ pub(crate) struct Solution {
     pub rule: Linear,
     pub assessments: Vec<Assessment>,
     pub chosen: usize,
-    /// The fitted values under the chosen penalty, with a row for each object.
+    /// The fitted values under the chosen penalty, with a row for each object. If there was a choice, those of the
+    /// folds are those of the units.
     pub fitted: PerFit<Matrix>,
     /// The loss of each pool of units (rows) under each penalty (columns), when the folds are held out.
     pub pooled_losses: Matrix,
     /// How far the held-out values under the chosen penalty can be off, for targets of size 1.
     pub held_out_rounding: f64,
+}
+
+/// The rule under the best penalty.
+pub(crate) struct Chosen {
+    pub rule: Linear,
+    pub penalty: f64,
+    /// The mean squared error of leave-one-out, if that was made.
+    pub error: Option<f64>,
 }
 
 impl Ridge<'_> {
@@ -86,37 +97,66 @@ impl Ridge<'_> {
     ) -> Result<Solution> {
         let problem = &Problem::new(targets, self.weights);
         let mut system = self.system(source, problem, cx)?;
-        let penalties = match self.penalties {
-            Some(penalties) => penalties.to_vec(),
-            None => usual_penalties(system.largest_eigenvalue()),
-        };
-        let projector = system.projector(&penalties, problem, cx)?;
-        let assessor = Assessor::new(projector, problem, loss, training, cx)?;
-        let Outcome { assessments, pooled_losses, fitted } = assessor.of_all_penalties()?;
+        let penalties = self.penalties_for(&*system);
+        let projector = &system.projector(&penalties, problem, cx)?;
+        let assessor = Assessor { projector, problem, loss, holding: Holding::of(training) };
+        let Outcome { assessments, pooled_losses, fitted } =
+            assessor.assess(&projector.filters, cx)?;
         let chosen = best_penalty(&assessments);
         let fitted = match fitted {
             Some(fitted) => fitted,
-            None => assessor.fitted(chosen)?,
+            None => {
+                let holding = assessor.holding.without_folds();
+                let of_units = Assessor { loss: Loss::Squared, holding, ..assessor };
+                let outcome = of_units.assess(&projector.filters[chosen..=chosen], cx)?;
+                outcome.fitted.expect("there is only one penalty")
+            }
         };
-        let held_out_rounding = assessor.rounding(chosen);
+        let held_out_rounding = projector.filters[chosen].rounding();
         let rule = system.rule(penalties[chosen], problem, cx)?;
         Ok(Solution { rule, assessments, chosen, fitted, pooled_losses, held_out_rounding })
     }
 
-    /// The rule under one penalty, without holding anything out.
+    /// The rule that [`Ridge::solve`] gives, with little else. Units are held out only if there is a choice or the
+    /// error is wanted, and folds never.
     pub fn rule(
         &self,
         source: &dyn Pairwise,
         targets: &Matrix,
-        penalty: f64,
+        sampling: &Sampling,
+        wants_error: bool,
         cx: &Context,
-    ) -> Result<Linear> {
+    ) -> Result<Chosen> {
         let problem = &Problem::new(targets, self.weights);
-        self.system(source, problem, cx)?.rule(penalty, problem, cx)
+        let mut system = self.system(source, problem, cx)?;
+        let penalties = self.penalties_for(&*system);
+        let mut penalty = penalties[0];
+        let mut error = None;
+        if penalties.len() > 1 || wants_error {
+            let units = sampling.partition();
+            let projector = &system.projector(&penalties, problem, cx)?;
+            let holding = Holding { units: units.as_ref(), folds: None };
+            let assessor = Assessor { projector, problem, loss: Loss::Squared, holding };
+            let assessments = assessor.assess(&projector.filters, cx)?.assessments;
+            let best = assessments[best_penalty(&assessments)];
+            penalty = best.penalty;
+            error = Some(best.errors.leave_one_out);
+        }
+        Ok(Chosen { rule: system.rule(penalty, problem, cx)?, penalty, error })
+    }
+
+    fn penalties_for(&self, system: &dyn System) -> Vec<f64> {
+        self.penalties.map_or_else(|| usual_penalties(system.largest_eigenvalue()), <[f64]>::to_vec)
+    }
+
+    /// The coordinates of the objects, if ridge is exact and they suit the primal.
+    pub fn tall_points<'s>(&self, source: &'s dyn Pairwise) -> Option<&'s Matrix> {
+        let suits = |points: &&Matrix| Primal::suits(points, self.lone_penalty().is_some());
+        source.coordinates().filter(suits).filter(|_| self.landmarks.is_none())
     }
 
     /// The penalty, if there is no choice.
-    pub fn lone_penalty(&self) -> Option<f64> {
+    fn lone_penalty(&self) -> Option<f64> {
         if let Some(&[penalty]) = self.penalties { Some(penalty) } else { None }
     }
 
@@ -131,8 +171,7 @@ impl Ridge<'_> {
             return Ok(Box::new(Primal::of_landmarks(source, landmarks, problem, cx)?));
         }
         let has_shortcuts = problem.objects() >= FEWEST_FOR_SHORTCUTS && !problem.is_dominated();
-        let is_tall = |points: &&Matrix| has_shortcuts && Primal::suits(points);
-        if let Some(points) = source.coordinates().filter(is_tall) {
+        if let Some(points) = self.tall_points(source).filter(|_| has_shortcuts) {
             return Ok(Box::new(Primal::of_points(points, problem, cx)?));
         }
 
@@ -183,9 +222,12 @@ fn usual_penalties(largest: f64) -> Vec<f64> {
 
 /// The position of the largest of the penalties that have the least error.
 fn best_penalty(assessments: &[Assessment]) -> usize {
-    let least = assessments.iter().map(|assessment| assessment.error).fold(f64::MAX, f64::min);
+    let least = assessments
+        .iter()
+        .map(|assessment| assessment.errors.leave_one_out)
+        .fold(f64::MAX, f64::min);
     (0..assessments.len())
-        .filter(|&k| assessments[k].error <= least * (1.0 + TIED_ERROR))
+        .filter(|&k| assessments[k].errors.leave_one_out <= least * (1.0 + TIED_ERROR))
         .max_by(|&a, &b| assessments[a].penalty.total_cmp(&assessments[b].penalty))
         .unwrap_or(0)
 }

@@ -1,7 +1,7 @@
 //! The weights and the targets of one ridge problem. The notation is that of the [parent module](super).
 
 use sch_base::Matrix;
-use sch_base::vectors::{dot, largest_magnitude, mean_row};
+use sch_base::vectors::{dot, largest_magnitude, mean_row, scale};
 
 use super::linear::Linear;
 
@@ -21,19 +21,27 @@ pub(super) struct Problem<'a> {
     pub roots: Vec<f64>,
     /// The weights, rescaled to sum to 1.
     pub shares: Vec<f64>,
+    /// Their sum before that.
+    pub total_weight: f64,
 }
 
 impl<'a> Problem<'a> {
     pub fn new(targets: &'a Matrix, weights: &[f64]) -> Self {
         let least_weight = LEAST_WEIGHT * largest_magnitude(weights);
         let roots = Vec::from_iter(weights.iter().map(|weight| weight.max(least_weight).sqrt()));
-        let total = dot(&roots, &roots);
-        let shares = Vec::from_iter(roots.iter().map(|root| root * root / total));
-        let means = mean_row(targets, |i| shares[i]);
-        let centred = Matrix::from_fn(targets.rows(), targets.columns(), |i, k| {
-            roots[i] * (targets[(i, k)] - means[k])
-        });
-        Self { targets, means, centred, roots, shares }
+        let total_weight = dot(&roots, &roots);
+        let shares = Vec::from_iter(roots.iter().map(|root| root * root / total_weight));
+        let means = if targets.columns() == 1 {
+            vec![dot(targets.as_slice(), &shares)]
+        } else {
+            mean_row(targets, |i| shares[i])
+        };
+        let mut centred = targets.clone();
+        for (entry, mean) in centred.as_mut_slice().iter_mut().zip(means.iter().cycle()) {
+            *entry -= mean;
+        }
+        weigh(centred.as_mut_slice(), &roots);
+        Self { targets, means, centred, roots, shares, total_weight }
     }
 
     pub fn objects(&self) -> usize {
@@ -65,7 +73,22 @@ impl<'a> Problem<'a> {
     /// The rule for `Σ uu′√w·Y/(λ + P)`, which has a row for each object. A new object with the squared distances `e`
     /// has the scalar products `−½(e − mean distances)`, up to a constant that drops out.
     pub fn rule_of_duals(&self, duals: &Matrix, mean_distances: &[f64]) -> Linear {
-        let loading = |k: usize, i: usize| -0.5 * self.roots[i] * duals[(i, k)];
-        self.rule(Matrix::from_fn(self.columns(), self.objects(), loading), mean_distances, None)
+        let mut loadings = duals.transposed();
+        for row in loadings.as_mut_slice().chunks_mut(self.objects()) {
+            for (loading, root) in row.iter_mut().zip(&self.roots) {
+                *loading *= -0.5 * root;
+            }
+        }
+        self.rule(loadings, mean_distances, None)
+    }
+}
+
+/// Multiplies each of some rows by its `√w`.
+pub(super) fn weigh(rows: &mut [f64], roots: &[f64]) {
+    if rows.is_empty() || roots.iter().fold(true, |are_ones, root| are_ones & (*root == 1.0)) {
+        return;
+    }
+    for (row, root) in rows.chunks_mut(rows.len() / roots.len()).zip(roots) {
+        scale(row, *root);
     }
 }

@@ -1,12 +1,15 @@
 //! The weighted scalar products `√w·B·√w`, where `B` is `−½D` centred with the weights `w`.
 
-use sch_base::buffers::{Buffers, Counted};
+use std::ops::Range;
+
+use sch_base::buffers::{Buffers, Counted, Footprint};
 use sch_base::resources::budget::sharing;
 use sch_base::resources::parallel::{self, blocks};
-use sch_base::tiles::evaluate::symmetric;
+use sch_base::simd::Isa;
 use sch_base::vectors::{dot, unit_scale};
 use sch_base::{Context, Matrix, Pairwise, Result};
-use sch_core::internal::{Factor, change_rows, map_rows};
+use sch_core::internal::linalg::Cholesky;
+use sch_core::internal::triangle::{HEIGHT, Line, Triangle, line_of, one_array_at_a_time};
 
 use super::problem::Problem;
 use super::projector::LEAST_EIGENVALUE;
@@ -16,7 +19,7 @@ const ENTRIES_OF_A_JOB: usize = 1 << 16;
 
 /// The squared distances, and what turns them into the products.
 pub(super) struct Products {
-    squared: Counted<Matrix>,
+    squared: Counted<Triangle>,
     /// What centring takes from each row and each column.
     offsets: Vec<f64>,
     /// The weighted mean of the squared distances to each object.
@@ -32,93 +35,91 @@ pub(super) struct Form {
     pub lift: f64,
     pub shift: f64,
     pub unit: f64,
-    /// Whether only the lower half is written.
-    pub is_half: bool,
 }
 
 /// The products in some [`Form`].
 pub(super) struct Formed {
-    pub matrix: Matrix,
+    pub matrix: Triangle,
     pub mean_distances: Vec<f64>,
 }
 
 impl Products {
     pub fn new(source: &dyn Pairwise, problem: &Problem<'_>, cx: &Context) -> Result<Self> {
-        let Problem { roots, shares, .. } = problem;
-        let squared = cx.count(symmetric(source, cx)?);
-        let mean_distances = map_rows(&squared, &sharing(cx, 0.0, 0.0), |_, row| dot(row, shares))?;
-        let dispersion = 0.5 * dot(&mean_distances, shares);
+        let squared = cx.count(Triangle::of_source(source, cx)?);
+        let mean_distances = squared.times(&problem.shares, &sharing(cx, 0.0, 0.0))?;
+        let dispersion = 0.5 * dot(&mean_distances, &problem.shares);
         let offsets = mean_distances.iter().map(|mean| mean - dispersion).collect();
-        Ok(Self { squared, offsets, mean_distances, trace: dispersion * dot(roots, roots) })
+        Ok(Self { squared, offsets, mean_distances, trace: dispersion * problem.total_weight })
     }
 
     /// Frobenius' norm, or 1 if all are 0.
     pub fn norm(&self, problem: &Problem<'_>, cx: &Context) -> Result<f64> {
-        let n = self.offsets.len();
         // In this unit the squares neither overflow nor underflow.
-        let form = Form { lift: 0.0, shift: 0.0, unit: unit_scale(self.trace), is_half: false };
-        let writer = Writer::new(form, &self.offsets, problem);
-        let strips = blocks(n, ENTRIES_OF_A_JOB.div_ceil(n));
-        let squares = parallel::map(&sharing(cx, 0.0, n as f64), strips, |rows| {
-            let mut row = vec![0.0; n];
-            let square = |i: usize| {
-                row.copy_from_slice(self.squared.row(i));
-                writer.write(i, &mut row);
-                dot(&row, &row)
-            };
-            Ok(rows.map(square).sum::<f64>())
+        let form = Form { lift: 0.0, shift: 0.0, unit: unit_scale(self.trace) };
+        let cx = &sharing(cx, 0.0, (HEIGHT * self.offsets.len()) as f64);
+        let squares = self.squared.map(cx, |rows, lines| {
+            let mut lines = lines.to_vec();
+            form.write(rows.clone(), &mut lines, &self.offsets, problem);
+            let square = |lines: &[Line]| dot(lines.as_flattened(), lines.as_flattened());
+            Ok(2.0 * square(&lines[..rows.start]) + square(&lines[rows]))
         })?;
         let norm = squares.iter().sum::<f64>().sqrt() / form.unit;
         Ok(if norm > 0.0 { norm } else { 1.0 })
     }
 
     pub fn into_form(mut self, form: Form, problem: &Problem<'_>, cx: &Context) -> Result<Formed> {
-        let writer = Writer::new(form, &self.offsets, problem);
-        change_rows(&mut self.squared, &sharing(cx, 0.0, 0.0), |i, row| writer.write(i, row))?;
+        form.write_all(&mut self.squared, &self.offsets, problem, &sharing(cx, 0.0, 0.0))?;
         Ok(Formed { matrix: self.squared.into_inner(), mean_distances: self.mean_distances })
     }
 
     /// Whether no eigenvalue is negative by more than rounding.
     pub fn are_definite(&self, problem: &Problem<'_>, cx: &Context) -> Result<bool> {
         let norm = self.norm(problem, cx)?;
-        let shift = LEAST_EIGENVALUE * norm;
-        let form = Form { lift: norm, shift, unit: unit_scale(norm), is_half: true };
-        let writer = Writer::new(form, &self.offsets, problem);
-        let mut matrix = cx.matrix(self.squared.shape(), "a copy of the scalar products", "")?;
-        let cx = &sharing(cx, 0.0, 0.0);
-        change_rows(&mut matrix, cx, |i, row| {
-            row[..=i].copy_from_slice(&self.squared.row(i)[..=i]);
-            writer.write(i, row);
-        })?;
-        Ok(Factor::new(matrix.into_inner(), cx)?.is_some())
+        let form = Form { lift: norm, shift: LEAST_EIGENVALUE * norm, unit: unit_scale(norm) };
+        let cx = &sharing(cx, self.squared.footprint(), 0.0);
+        let mut matrix = self.squared.copy(cx)?;
+        form.write_all(&mut matrix, &self.offsets, problem, cx)?;
+        Ok(Cholesky::of_triangle(matrix, Some(cx))?.is_some())
     }
 }
 
-/// Turns rows of squared distances into rows of a [`Form`].
-struct Writer<'a> {
-    form: Form,
-    offsets: &'a [f64],
-    roots: &'a [f64],
-    /// The lift for each unit of weight.
-    constant: f64,
-}
-
-impl<'a> Writer<'a> {
-    fn new(form: Form, offsets: &'a [f64], problem: &'a Problem<'_>) -> Self {
-        let roots = &problem.roots;
-        Self { form, offsets, roots, constant: form.lift / dot(roots, roots) }
+impl Form {
+    /// Brings squared distances into this form.
+    fn write_all(
+        self,
+        matrix: &mut Triangle,
+        offsets: &[f64],
+        problem: &Problem<'_>,
+        cx: &Context,
+    ) -> Result<()> {
+        let write = |rows, lines: &mut [Line]| {
+            self.write(rows, lines, offsets, problem);
+            Ok(())
+        };
+        matrix.map_mut(Some(cx), write)?;
+        matrix.add_to_diagonal(self.unit * self.shift);
+        Ok(())
     }
 
-    fn write(&self, i: usize, row: &mut [f64]) {
-        let Self { form, offsets, roots, constant } = *self;
-        let end = if form.is_half { i + 1 } else { row.len() };
-        let own_offset = offsets[i];
-        let own_root = roots[i];
-        for ((entry, offset), root) in row[..end].iter_mut().zip(offsets).zip(roots) {
-            let product = constant - 0.5 * (*entry - (own_offset + offset));
-            *entry = form.unit * (product * (own_root * root));
-        }
-        row[i] += form.unit * form.shift;
+    /// The same for one panel, without the shift.
+    fn write(self, rows: Range<usize>, lines: &mut [Line], offsets: &[f64], problem: &Problem<'_>) {
+        let constant = self.lift / problem.total_weight;
+        let own_offsets = line_of(&offsets[rows.clone()]);
+        let own_roots = line_of(&problem.roots[rows.clone()]);
+        Isa::detect().apart(
+            #[inline(always)]
+            || {
+                for ((line, &offset), &root) in lines.iter_mut().zip(offsets).zip(&problem.roots) {
+                    one_array_at_a_time();
+                    for ((entry, own_offset), own_root) in
+                        line.iter_mut().zip(own_offsets).zip(own_roots)
+                    {
+                        let product = constant - 0.5 * (*entry - (own_offset + offset));
+                        *entry = self.unit * (product * (own_root * root));
+                    }
+                }
+            },
+        );
     }
 }
 

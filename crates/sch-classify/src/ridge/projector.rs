@@ -1,12 +1,14 @@
 //! The form in which every way of solving gives `G`: `V·diag(f)·V′`, where only the factors `f` depend on the
 //! penalty. The notation is that of the [parent module](super).
 
-use sch_base::vectors::scale;
+use sch_base::vectors::{add_scaled, scale};
 use sch_base::{Context, Matrix, Result};
 use sch_core::internal::ZERO_EIGENVALUE;
+use sch_core::internal::linalg::{View, product};
 
 use super::linear::Linear;
-use super::problem::Problem;
+use super::problem::{Problem, weigh};
+use crate::strips::first_columns;
 
 /// An eigenvalue below this share of the matrix's norm is 0. A penalty damps small ones, so they are kept further
 /// down than elsewhere.
@@ -35,14 +37,52 @@ pub(super) trait System {
 
 /// `G` under some penalties.
 pub(super) struct Projector<'a> {
-    /// `V` is in its first columns, one for each factor. It has a row for each object.
-    pub vectors: &'a Matrix,
+    pub vectors: Vectors<'a>,
     /// `V′√w·(Y − means)`. The rows that it lacks at the end are 0.
     pub components: &'a Matrix,
     /// One for each penalty.
     pub filters: Vec<Filter>,
-    /// Whether the identity is added to `G`. The factors are then negative.
+    /// Whether the identity is added to `G`. The factors are then negative, and the scale is 1.
     pub has_identity: bool,
+}
+
+/// `V`, which has a row for each object and a column for each factor.
+pub(super) enum Vectors<'a> {
+    /// It is in the first columns.
+    Stored(&'a Matrix),
+    /// Its row is `√w·((x − means)·axes + (0, …, 0, last))` for the point `x`. It is made again for each pass, which is
+    /// no slower than fetching it.
+    OfPoints { points: &'a Matrix, means: &'a [f64], axes: Matrix, last: f64 },
+}
+
+impl Projector<'_> {
+    /// The columns of `V`.
+    pub fn width(&self) -> usize {
+        self.filters[0].factors.len()
+    }
+
+    /// The rows of `V` for some objects, given their `√w`.
+    pub fn rows(&self, objects: &[usize], roots: &[f64]) -> Result<Matrix> {
+        let width = self.width();
+        match &self.vectors {
+            Vectors::Stored(vectors) => {
+                Matrix::from_vec(objects.len(), width, first_columns(vectors, objects, width))
+            }
+            Vectors::OfPoints { points, means, axes, last } => {
+                let mut centred = first_columns(points, objects, means.len());
+                for point in centred.chunks_mut(means.len()) {
+                    add_scaled(point, -1.0, means);
+                }
+                let centred = View::new(&centred, objects.len(), means.len());
+                let mut rows = product(centred, View::of(axes), None)?;
+                for row in rows.as_mut_slice().chunks_mut(width) {
+                    row[width - 1] = *last;
+                }
+                weigh(rows.as_mut_slice(), roots);
+                Ok(rows)
+            }
+        }
+    }
 }
 
 /// The part of `G` that depends on the penalty.

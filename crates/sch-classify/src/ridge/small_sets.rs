@@ -3,7 +3,7 @@
 //! They are solved by the factorisation `LDL′`. The lanes are plain arrays, which the compiler turns into vectors of
 //! whatever instruction set the caller is compiled for.
 
-use std::array::from_fn;
+use sch_core::internal::triangle::one_array_at_a_time;
 
 /// The most rows of a system.
 pub(super) const LARGEST: usize = 24;
@@ -22,9 +22,7 @@ pub(super) fn solve<const W: usize>(
     values: &mut [[f64; W]],
 ) -> bool {
     if size == 1 {
-        for value in values {
-            *value = from_fn(|lane| value[lane] / matrix[0][lane]);
-        }
+        divide(values, &matrix[0]);
         return true;
     }
     if !factor(matrix, size) {
@@ -51,6 +49,13 @@ pub(super) fn solve<const W: usize>(
     true
 }
 
+#[inline(always)]
+pub(super) fn divide<const W: usize>(values: &mut [[f64; W]], divisor: &[f64; W]) {
+    for value in values {
+        *value = lanes(|lane| value[lane] / divisor[lane]);
+    }
+}
+
 /// Replaces the matrix by `L`, with `1/D` on the diagonal, and tells whether all of `D` is positive.
 #[inline(always)]
 fn factor<const W: usize>(matrix: &mut [[f64; W]], size: usize) -> bool {
@@ -73,18 +78,31 @@ fn factor<const W: usize>(matrix: &mut [[f64; W]], size: usize) -> bool {
             *entry = of_factor;
         }
         is_definite &= pivot.iter().fold(true, |all, lane| all & (*lane >= f64::MIN_POSITIVE));
-        diagonal[0] = from_fn(|lane| pivot[lane].recip());
+        diagonal[0] = lanes(|lane| pivot[lane].recip());
     }
     is_definite
 }
 
+/// The value of each lane. Unlike `array::from_fn` it is always inlined, and so gets the caller's instructions.
+#[inline(always)]
+pub(super) fn lanes<const W: usize>(value: impl Fn(usize) -> f64) -> [f64; W] {
+    if W > 1 {
+        one_array_at_a_time();
+    }
+    let mut all = [0.0; W];
+    for (lane, place) in all.iter_mut().enumerate() {
+        *place = value(lane);
+    }
+    all
+}
+
 #[inline(always)]
 fn times<const W: usize>(a: [f64; W], b: [f64; W]) -> [f64; W] {
-    from_fn(|lane| a[lane] * b[lane])
+    lanes(|lane| a[lane] * b[lane])
 }
 
 /// `from − a·b`.
 #[inline(always)]
 fn less_product<const W: usize>(from: [f64; W], a: [f64; W], b: [f64; W]) -> [f64; W] {
-    from_fn(|lane| from[lane] - a[lane] * b[lane])
+    lanes(|lane| from[lane] - a[lane] * b[lane])
 }

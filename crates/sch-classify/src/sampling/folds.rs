@@ -9,6 +9,7 @@ use sch_base::random::Random;
 use sch_base::{Result, invalid_data};
 
 use super::Sampling;
+use crate::cells::members;
 
 /// The number of folds, unless the classes are too small for it or the objects are many.
 const USUAL_FOLDS: usize = 10;
@@ -145,6 +146,11 @@ impl Sampling {
         Holdout { units, folds, can_score }
     }
 
+    /// The units in their own order, if any are given.
+    pub(crate) fn partition(&self) -> Option<Partition> {
+        self.units().map(|units| Partition::new(members(units).into_iter(), units.len()))
+    }
+
     /// Checks that the units go with these weights, and that one can be held out.
     pub(crate) fn require_two_units(&self, weights: &[f64]) -> Result<()> {
         let objects = weights.len();
@@ -241,8 +247,10 @@ impl FoldMaker<'_> {
             self.units.set(unit).iter().map(|&i| share(i) * targets[i]).sum()
         };
         let mut ranked: Vec<(f64, usize)> = chosen.iter().map(|&u| (mean_target(u), u)).collect();
-        ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-        let mut folds = vec![Vec::new(); self.fold_count(chosen.len())];
+        ranked.sort_unstable_by_key(|&(target, unit)| (in_order(target), unit));
+        let count = self.fold_count(chosen.len());
+        let fold = |_| Vec::with_capacity(chosen.len().div_ceil(count));
+        let mut folds = Vec::from_iter((0..count).map(fold));
         for run in ranked.chunks_mut(folds.len()) {
             shuffle(run, random);
             for (fold, (_, unit)) in folds.iter_mut().zip(run) {
@@ -251,6 +259,12 @@ impl FoldMaker<'_> {
         }
         folds
     }
+}
+
+/// A whole number that sorts as this one does under `total_cmp`, and faster.
+fn in_order(number: f64) -> i64 {
+    let bits = number.to_bits() as i64;
+    if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 /// Fisher and Yates' shuffle.

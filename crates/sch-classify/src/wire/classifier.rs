@@ -1,5 +1,7 @@
 //! The stored form of a classifier.
 
+use std::sync::OnceLock;
+
 use sch_base::{Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
 use serde::de::Error as _;
@@ -180,7 +182,7 @@ fn load(wire: Wire) -> Result<Classifier> {
         ));
     }
     let assessed = Assessed { calibration, resubstitution, leave_one_out, validation: None };
-    Ok(Classifier { transform, groups, count, rule, ties, assessed })
+    Ok(Classifier { transform, groups, count, rule, ties, assessed, by_points: OnceLock::new() })
 }
 
 fn load_rule(rule: RuleWire, objects: usize, ties: Ties) -> Result<Rule> {

@@ -1,5 +1,7 @@
 //! The stored form of a regressor.
 
+use std::sync::OnceLock;
+
 use sch_base::{Matrix, Result, invalid_data};
 use sch_bernstein::Transform;
 use serde::de::Error as _;
@@ -114,5 +116,6 @@ fn load(wire: Wire) -> Result<Regressor> {
         leave_one_out,
         ties,
         validation: None,
+        by_points: OnceLock::new(),
     })
 }

@@ -4,13 +4,9 @@ use std::ops::Range;
 
 use faer::diag::DiagMut;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::linalg::triangular_solve::{
-    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
-};
 use faer::{Accum, MatMut, MatRef, Par};
 use sch_base::resources::parallel::{blocks, for_each, install};
 use sch_base::simd::Isa;
@@ -20,6 +16,7 @@ use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::vectors::{largest_magnitude, unit_scale};
 use sch_base::{Context, Cross, Error, ErrorKind, Matrix, Result, invalid_data, not_converged};
 
+pub use super::definite::Cholesky;
 use super::divide::Part;
 use super::tridiagonal::Tridiagonal;
 use crate::rows::{change_rows, map_rows};
@@ -231,51 +228,6 @@ impl Eigen {
         })?;
         mirror_lower(&mut matrix, cx)?;
         Ok(matrix)
-    }
-}
-
-/// The factor `L` of `LL′`, held transposed in the upper half of a matrix.
-#[derive(Debug)]
-pub struct Cholesky(Matrix);
-
-impl Cholesky {
-    /// Factors a symmetric matrix, if it is strictly positive definite.
-    pub fn new(mut matrix: Matrix, cx: Option<&Context>) -> Result<Option<Self>> {
-        let n = matrix.rows();
-        let mut definite = false;
-        run(cx, (n as f64).powi(3) / 3.0, &mut |par| {
-            let mut buffer = scratch(cholesky_in_place_scratch::<f64>(n, par, Default::default()))?;
-            let lower = view_mut(&mut matrix).transpose_mut();
-            let stack = MemStack::new(&mut buffer);
-            let factored =
-                cholesky_in_place(lower, Default::default(), par, stack, Default::default());
-            definite = factored.is_ok();
-            Ok(())
-        })?;
-        Ok(definite.then_some(Self(matrix)))
-    }
-
-    /// Replaces each row `v` by `L⁻¹v`.
-    pub fn solve(&self, vectors: &mut Matrix) {
-        solve_lower_triangular_in_place(
-            View::of(&self.0).t().0,
-            view_mut(vectors).transpose_mut(),
-            Par::Seq,
-        );
-    }
-
-    /// Replaces each row `v` by `L⁻ᵀv`.
-    pub fn solve_transposed(&self, vectors: &mut Matrix) {
-        solve_upper_triangular_in_place(
-            View::of(&self.0).0,
-            view_mut(vectors).transpose_mut(),
-            Par::Seq,
-        );
-    }
-
-    /// `ln det LL′`.
-    pub fn ln_determinant(&self) -> f64 {
-        (0..self.0.rows()).map(|i| 2.0 * self.0[(i, i)].ln()).sum()
     }
 }
 

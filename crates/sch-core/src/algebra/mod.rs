@@ -7,4 +7,5 @@ pub mod krylov;
 mod lanes;
 pub mod linalg;
 pub mod spectrum;
+pub mod triangle;
 mod tridiagonal;

@@ -1,5 +1,8 @@
 //! Stored kernels, and the ways between them and squared distances.
 
+use std::sync::Arc;
+
+use sch_base::simd::{Isa, largest_if_non_negative};
 use sch_base::symmetry::{require_finite, require_square, symmetrise};
 use sch_base::tiles::evaluate;
 use sch_base::vectors::{LEAST_TO_SQUARE, largest_magnitude, require_spread};
@@ -10,6 +13,7 @@ use sch_base::{
 
 use crate::centring::{centre, map_with_diagonal};
 use crate::distribution::Distribution;
+use crate::rows::{change_and_map_rows, copy_of};
 
 /// A squared distance that is below 0 by this share of the kernel's diagonal may be so by rounding alone.
 const NEGATIVE_ROUNDING: f64 = 1e-12;
@@ -30,7 +34,8 @@ const EQUAL_DIAGONAL: f64 = 1e-9;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gram {
-    values: Matrix,
+    /// Clones share them.
+    values: Arc<Matrix>,
     /// Whether it is positive definite by construction.
     proven: bool,
 }
@@ -41,14 +46,17 @@ impl Gram {
     /// # Errors
     /// If the matrix is empty, not square, not finite or not symmetric.
     pub fn new(mut values: Matrix, cx: &Context) -> Result<Self> {
+        if values.is_lent() {
+            values = copy_of(&values, cx)?;
+        }
         symmetrise(&mut values, "kernel value", cx)?;
-        Ok(Self { values, proven: false })
+        Ok(Self { values: values.into(), proven: false })
     }
 
     /// Wraps a matrix that is symmetric by construction, and `proven` if it is positive definite too.
     pub(crate) fn computed(values: Matrix, proven: bool) -> Result<Self> {
         require_finite(&values, "kernel value")?;
-        Ok(Self { values, proven })
+        Ok(Self { values: values.into(), proven })
     }
 
     pub(crate) fn is_proven(&self) -> bool {
@@ -62,17 +70,18 @@ impl Gram {
 
     /// Gives up the entries.
     pub fn into_values(self) -> Matrix {
-        self.values
+        Arc::unwrap_or_clone(self.values)
     }
 
     /// `H(a) K H(a)′`: the scalar products about the barycentre of `origin`.
     ///
     /// # Errors
     /// If the origin does not have one mass for each object.
-    pub fn centred(mut self, origin: &Distribution) -> Result<Self> {
+    pub fn centred(self, origin: &Distribution) -> Result<Self> {
         let origin = origin.over(self.values.rows())?;
-        centre(&mut self.values, origin, 1.0);
-        Self::computed(self.values, self.proven)
+        let mut values = Arc::unwrap_or_clone(self.values);
+        centre(&mut values, origin, 1.0);
+        Self::computed(values, self.proven)
     }
 
     /// The squared distances, at temperature 1, and the number of pairs for which they were negative
@@ -82,10 +91,25 @@ impl Gram {
     /// If the squared distances overflow or underflow, or the geometry needs a diagonal, or for
     /// [`Geometry::Divergence`] entries, above 0.
     pub fn into_distances(self, geometry: Geometry) -> Result<(SquaredDistances, usize)> {
+        self.converted(geometry, &Context::new().with_threads(1))
+    }
+
+    /// Like [`Gram::into_distances`], on a copy and on several threads.
+    #[doc(hidden)]
+    pub fn to_distances(
+        &self,
+        geometry: Geometry,
+        cx: &Context,
+    ) -> Result<(SquaredDistances, usize)> {
+        Self { values: copy_of(&self.values, cx)?.into(), proven: self.proven }
+            .converted(geometry, cx)
+    }
+
+    fn converted(self, geometry: Geometry, cx: &Context) -> Result<(SquaredDistances, usize)> {
         geometry.require_of_kernels()?;
         let guarantee = Guarantee::euclidean_if(self.proven && geometry.is_euclidean());
         let mut values =
-            if geometry == Geometry::Feature { self.values } else { self.normalised()?.values };
+            if geometry == Geometry::Feature { self } else { self.normalised()? }.into_values();
         if geometry == Geometry::Divergence {
             let n = values.rows();
             if let Some(k) = values.as_slice().iter().position(|value| *value <= 0.0) {
@@ -95,15 +119,23 @@ impl Gram {
                 return Err(error.at_pair(k / n, k % n));
             }
         }
-        let mut negative = 0;
-        map_with_diagonal(&mut values, |k_ij, k_ii, k_jj| {
-            let squared = geometry.of_kernel(k_ij, k_ii, k_jj);
-            let size = k_ii.abs() + k_jj.abs();
-            let size = if size > 0.0 { size } else { 1.0 };
-            negative += usize::from(squared < -NEGATIVE_ROUNDING * size);
-            if squared < 0.0 { 0.0 } else { squared }
-        });
-        let largest = require_finite(&values, "squared distance")?;
+        let diagonal = Vec::from_iter((0..values.rows()).map(|i| values[(i, i)]));
+        let of_rows = change_and_map_rows(&mut values, cx, |i, row| {
+            let negative = Isa::detect().apart(
+                #[inline(always)]
+                || match geometry {
+                    // With the geometry as a constant, the loop becomes vectors.
+                    Geometry::Feature => {
+                        convert_row(row, diagonal[i], &diagonal, Geometry::Feature)
+                    }
+                    _ => convert_row(row, diagonal[i], &diagonal, geometry),
+                },
+            );
+            (negative, largest_if_non_negative(row))
+        })?;
+        let negative: usize = of_rows.iter().map(|(negative, _)| negative).sum();
+        let largest = of_rows.iter().try_fold(0.0, |all: f64, (_, row)| Some(all.max((*row)?)));
+        let largest = largest.map_or_else(|| require_finite(&values, "squared distance"), Ok)?;
         require_spread(largest.sqrt(), LEAST_TO_SQUARE)?;
         // Each pair was counted in both halves of the matrix.
         Ok((SquaredDistances::trusted(values, guarantee), negative / 2))
@@ -157,6 +189,20 @@ impl Gram {
         let squares: f64 = slopes.iter().map(|slope| (slope / largest).powi(2)).sum();
         largest * (squares / slopes.len() as f64).sqrt()
     }
+}
+
+/// Turns a row of kernel values into squared distances. Returns the number that were negative beyond rounding.
+#[inline(always)]
+fn convert_row(row: &mut [f64], k_ii: f64, diagonal: &[f64], geometry: Geometry) -> usize {
+    let mut negative = 0;
+    for (entry, &k_jj) in row.iter_mut().zip(diagonal) {
+        let squared = geometry.of_kernel(*entry, k_ii, k_jj);
+        let size = k_ii.abs() + k_jj.abs();
+        let size = if size > 0.0 { size } else { 1.0 };
+        negative += usize::from(squared < -NEGATIVE_ROUNDING * size);
+        *entry = if squared < 0.0 { 0.0 } else { squared };
+    }
+    negative
 }
 
 /// `B(a) = −½ H(a) D H(a)′`, with `H(a) = I − 1a′`: the scalar products about the barycentre of

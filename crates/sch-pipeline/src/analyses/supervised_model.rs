@@ -32,7 +32,7 @@ pub struct Finished {
 
 type Finishing = dyn Fn(&Model, &Context) -> Result<Finished> + Send + Sync;
 
-/// Work that has been put off. It holds no objects, since the model keeps those.
+/// Work that has been put off. The model keeps the objects for it, so it holds only a kernel that was given.
 #[derive(Clone)]
 pub struct Postponed(Arc<Finishing>);
 
@@ -55,8 +55,9 @@ impl<T: Target + 'static> SupervisedRequest<T> {
         let training = Training { wants_model: true, ..self.training.clone() };
         let (truths, dataset) = self.target.truths(training.usable(dataset, cx)?, &training, cx)?;
         let is_calibrated = self.target.is_calibrated();
-        // A model keeps no matrix to fit again.
-        let is_matrix = matches!(dataset.objects, Objects::Distances(_) | Objects::Kernel(_));
+        // A model keeps no matrix to fit again. A kernel can be kept beside it without a copy.
+        let is_matrix = matches!(dataset.objects, Objects::Distances(_));
+        let kernel = matches!(dataset.objects, Objects::Kernel(_)).then(|| dataset.objects.clone());
         let description = dataset.description.clone();
         let wishes = Wishes { is_calibrated, is_assessed: is_matrix };
         let Trained { model, mut provenance, fitted, evidence, .. } =
@@ -67,7 +68,7 @@ impl<T: Target + 'static> SupervisedRequest<T> {
             Arc::new(move |_, cx| Ok(Finished { model: None, estimate: evidence.estimate(cx)? }))
         } else {
             Arc::new(move |model, cx| {
-                let objects = model.objects().expect("it was fitted on no matrix").clone();
+                let objects = model.objects().or(kernel.as_ref()).expect("one was kept").clone();
                 let dataset = Dataset { description: description.clone(), objects };
                 let wishes = Wishes { is_calibrated, is_assessed: true };
                 let mut again = train::<T>(&training, &truths, dataset, wishes, cx)?;

@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use sch_base::notice::Notice;
+use sch_base::resources::parallel;
+use sch_base::simd::Isa;
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::{Context, Matrix, Result};
+use sch_core::internal::map_rows;
 
 use super::description::evenly;
 use super::objects::{Dataset, Objects};
@@ -31,6 +34,20 @@ pub(crate) struct Equals {
 }
 
 impl Equals {
+    /// False if a quick look, which needs no order, shows that fewer than `least` objects repeat others.
+    pub fn may_be_among(objects: &Objects, least: f64, cx: &Context) -> Result<bool> {
+        /// Measurements tell rows apart by their first few.
+        const FIRST_FEATURES: usize = 3;
+        let Objects::Points(points) = objects else { return Ok(true) };
+        let may_repeat = |width: usize| {
+            cx.checkpoint()?;
+            Ok(most_repeats(points, width) as f64 >= least)
+        };
+        let width = points.columns();
+        Ok(may_repeat(FIRST_FEATURES.min(width))?
+            && (width <= FIRST_FEATURES || may_repeat(width)?))
+    }
+
     /// None if fewer than `least` objects repeat others. `order` is that of [`Objects::sorted_positions`].
     pub fn among(
         objects: &Objects,
@@ -52,11 +69,11 @@ impl Equals {
             Objects::Kernel(kernel) => {
                 let values = kernel.values();
                 let diagonal = Vec::from_iter((0..order.len()).map(|i| values[(i, i)]));
-                let of_row = |i: usize| {
-                    let squared = |j: usize| diagonal[i] + diagonal[j] - 2.0 * values[(i, j)];
-                    first_equal_and_gap(i, &Vec::from_iter((0..diagonal.len()).map(squared)))
-                };
-                Matrix::from_vec(diagonal.len(), 2, (0..diagonal.len()).flat_map(of_row).collect())?
+                let found = map_rows(values, cx, |i, row| {
+                    let squared = |(entry, other): (&f64, &f64)| diagonal[i] + other - 2.0 * entry;
+                    first_equal_and_gap(i, &Vec::from_iter(row.iter().zip(&diagonal).map(squared)))
+                })?;
+                Matrix::from_vec(found.len(), 2, found.into_flattened())?
             }
             _ => {
                 let runs = Vec::from_iter(order.chunk_by(|&a, &b| are_equal(objects, a, b)));
@@ -83,19 +100,42 @@ impl Equals {
             return Ok(vec![rate; self.sets.len()]);
         }
         let distinct = Vec::from_iter(self.sets.iter().map(|set| set[0]));
-        let features = sampled_features(objects, &distinct);
-        let of_zeros: f64 = features.values().map(|feature| feature.log_chance(0.0)).sum();
+        let sampled = sample_size(objects, &distinct);
+        let features = sampled_features(objects, &distinct, sampled, cx)?;
+        let of_zeros: f64 = features.values().map(|feature| feature.of_zero).sum();
         let unseen = Feature::new(Vec::new(), distinct.len());
         let rate = |&object: &usize| {
-            cx.checkpoint()?;
             let beyond_zero = |(place, value): Cell| {
                 let feature = features.get(&place).unwrap_or(&unseen);
-                feature.log_chance(f64::from_bits(value)) - feature.log_chance(0.0)
+                feature.log_chance(f64::from_bits(value)) - feature.of_zero
             };
-            Ok(count * (of_zeros + cells(objects, object).map(beyond_zero).sum::<f64>()).exp())
+            count * (of_zeros + cells(objects, object).map(beyond_zero).sum::<f64>()).exp()
         };
-        distinct.iter().map(rate).collect()
+        let jobs = distinct.chunks(sampled);
+        Ok(parallel::map(cx, jobs, |some| Ok(Vec::from_iter(some.iter().map(rate))))?.concat())
     }
+}
+
+/// A bound on the rows that repeat an earlier one in so many first columns. Each sets the bit that its hash names.
+fn most_repeats(points: &Matrix, width: usize) -> usize {
+    /// With at least so many bits for each row, fewer than one in 128 finds its bit set by chance.
+    const BITS_PER_ROW: usize = 64;
+    /// An odd factor that spreads the bits of a value.
+    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+    let bits = (BITS_PER_ROW * points.rows()).next_power_of_two().max(1 << 16);
+    let mut words = vec![0_u64; bits / 64];
+    let mut repeats = 0;
+    for row in points.iter_rows() {
+        // Adding 0 turns −0 into 0.
+        let mix = |hash: u64, value: &f64| {
+            let mixed = u128::from(hash ^ (value + 0.0).to_bits()) * u128::from(MIXER);
+            (mixed >> 64) as u64 ^ mixed as u64
+        };
+        let bit = row[..width].iter().fold(MIXER, mix) as usize & (bits - 1);
+        repeats += (words[bit / 64] >> (bit % 64) & 1) as usize;
+        words[bit / 64] |= 1 << (bit % 64);
+    }
+    repeats
 }
 
 /// A warning if objects of a test are among the fitted ones. In coarse data different objects are equal too. So there is
@@ -140,8 +180,13 @@ fn first_equal_and_gap(object: usize, squared: &[f64]) -> [f64; 2] {
     probes.sort_by(f64::total_cmp);
     let rounding = NEGLIGIBLE * probes[probes.len() / 2].abs();
     let first = squared.iter().position(|value| value.abs() <= rounding).unwrap_or(object);
-    let apart = squared.iter().copied().filter(|value| *value > rounding);
-    [first as f64, apart.fold(f64::INFINITY, f64::min)]
+    // Positive numbers are in the order of their bits, whose minimum becomes vectors.
+    let if_apart = |value: &f64| if *value > rounding { *value } else { f64::INFINITY }.to_bits();
+    let gap = Isa::detect().apart(
+        #[inline(always)]
+        || squared.iter().map(if_apart).fold(u64::MAX, u64::min),
+    );
+    [first as f64, f64::from_bits(gap)]
 }
 
 /// Whether most objects have a neighbour at the least distance of all.
@@ -185,46 +230,67 @@ fn cells(objects: &Objects, object: usize) -> Box<dyn Iterator<Item = Cell> + '_
     }
 }
 
-/// The features, by their places, of evenly spaced ones among the distinct objects.
-fn sampled_features(objects: &Objects, distinct: &[usize]) -> BTreeMap<usize, Feature> {
-    let all_cells: usize = distinct.iter().map(|&object| cells(objects, object).count()).sum();
-    let mean_cells = all_cells.div_ceil(distinct.len()).max(1);
-    let sample = evenly(distinct.len(), (SAMPLED_CELLS / mean_cells).max(FEWEST_SAMPLED));
+/// How many of the distinct objects have about [`SAMPLED_CELLS`].
+fn sample_size(objects: &Objects, distinct: &[usize]) -> usize {
+    let filled = |&object: &usize| match objects {
+        Objects::Points(points) => points.row(object).iter().filter(|x| **x != 0.0).count(),
+        _ => cells(objects, object).count(),
+    };
+    let mean_cells = distinct.iter().map(filled).sum::<usize>().div_ceil(distinct.len()).max(1);
+    (SAMPLED_CELLS / mean_cells).max(FEWEST_SAMPLED)
+}
+
+/// The features, by their places, of at most so many evenly spaced ones among the distinct objects.
+fn sampled_features(
+    objects: &Objects,
+    distinct: &[usize],
+    most: usize,
+    cx: &Context,
+) -> Result<BTreeMap<usize, Feature>> {
+    let sample = evenly(distinct.len(), most);
     let mut columns: BTreeMap<usize, Vec<f64>> = BTreeMap::new();
     for (place, value) in sample.iter().flat_map(|&k| cells(objects, distinct[k])) {
         columns.entry(place).or_default().push(f64::from_bits(value));
     }
-    columns.into_iter().map(|(place, values)| (place, Feature::new(values, sample.len()))).collect()
+    let feature = |(place, values)| Ok((place, Feature::new(values, sample.len())));
+    Ok(parallel::map(cx, columns, feature)?.into_iter().collect())
 }
 
-/// How the values of one feature are distributed.
+/// How the values of one feature are distributed, as the logarithms of their chances.
 struct Feature {
-    /// Those that are not 0, sorted.
-    values: Vec<f64>,
-    objects: usize,
-    /// The share of its possible values that occur: the least step between two, over the median step.
-    occupancy: f64,
+    of_zero: f64,
+    /// The other values that the sample has more than once, sorted.
+    of_repeated: Vec<(f64, f64)>,
+    /// A value that the sample lacks counts as seen once.
+    of_rare: f64,
 }
 
 impl Feature {
+    /// `values` are those that are not 0, among so many objects.
     fn new(mut values: Vec<f64>, objects: usize) -> Self {
-        values.sort_by(f64::total_cmp);
+        values.sort_unstable_by(f64::total_cmp);
         let steps = values.windows(2).map(|pair| pair[1] - pair[0]);
         let mut steps = Vec::from_iter(steps.filter(|step| *step > 0.0 && step.is_finite()));
-        steps.sort_by(f64::total_cmp);
-        let is_measurement = steps.len() >= MOST_LEVELS;
-        let occupancy = if is_measurement { steps[0] / steps[steps.len() / 2] } else { 1.0 };
-        Self { values, objects, occupancy }
+        // The share of its possible values that occur: the least step between two, over the median step.
+        let mut occupancy = 1.0;
+        if steps.len() >= MOST_LEVELS {
+            let middle = steps.len() / 2;
+            let median = *steps.select_nth_unstable_by(middle, f64::total_cmp).1;
+            occupancy = steps.into_iter().fold(median, f64::min) / median;
+        }
+        let log_share = |times: usize| (times.max(1) as f64 / objects as f64).ln();
+        let log_chance = |times: usize| log_share(times) + occupancy.ln();
+        let runs = values.chunk_by(|a, b| a.to_bits() == b.to_bits()).filter(|run| run.len() > 1);
+        Self {
+            of_zero: log_share(objects - values.len()),
+            of_repeated: runs.map(|run| (run[0], log_chance(run.len()))).collect(),
+            of_rare: log_chance(1),
+        }
     }
 
-    /// A value that the sample lacks counts as seen once.
+    /// That of a value other than 0.
     fn log_chance(&self, value: f64) -> f64 {
-        let log_share = |times: usize| (times.max(1) as f64 / self.objects as f64).ln();
-        if value == 0.0 {
-            return log_share(self.objects - self.values.len());
-        }
-        let below = self.values.partition_point(|other| other.total_cmp(&value).is_lt());
-        let up_to = self.values.partition_point(|other| other.total_cmp(&value).is_le());
-        log_share(up_to - below) + self.occupancy.ln()
+        let found = self.of_repeated.binary_search_by(|(other, _)| other.total_cmp(&value));
+        found.map_or(self.of_rare, |position| self.of_repeated[position].1)
     }
 }

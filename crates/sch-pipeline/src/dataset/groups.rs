@@ -51,7 +51,13 @@ impl Groups {
         } else {
             dataset.select(&labelled, cx)?
         };
-        dataset.description.labels = dataset.description.labels.as_ref().map(Labels::tidied);
+        let is_tidy = |labels: &&Labels| {
+            labels.values.iter().eq(groups.members.iter().map(|&group| &groups.names[group]))
+        };
+        if let Some(labels) = dataset.description.labels.as_ref().filter(|labels| !is_tidy(labels))
+        {
+            dataset.description.labels = Some(labels.tidied());
+        }
         dataset.description.notices.extend(left_out);
         Ok((groups, dataset))
     }

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
+use sch_base::simd::Isa;
 use sch_base::tiles::evaluate::reduce_rows;
 use sch_base::{Context, Matrix, Result};
-use sch_core::internal::sort_by_number;
+use sch_core::internal::{map_rows, sort_by_number};
 
 use super::objects::Objects;
 
@@ -39,8 +40,8 @@ impl Objects {
                 sorted_by(&|a, b| texts[a].cmp(&texts[b]))
             }
             Self::Kernel(kernel) => {
-                let values = kernel.values();
-                by_rows(&Matrix::from_fn(values.rows(), 1, |i, _| checksum(values.row(i))))?
+                let sums = map_rows(kernel.values(), cx, |_, row| checksum(row))?;
+                by_rows(&Matrix::from_vec(sums.len(), 1, sums)?)?
             }
             Self::Distances(stored) => {
                 by_rows(&reduce_rows(stored, &positions, 1, cx, |_, strip, sums| {
@@ -54,21 +55,40 @@ impl Objects {
     }
 }
 
-/// The first column decides for most rows, and sorting a copy of it spares the cache.
+/// Sorting a copy of one column at a time spares the cache, and the first decides for most rows.
 fn sorted_rows(
     rows: &Matrix,
     among_equals: &dyn Fn(usize, usize) -> Ordering,
     cx: &Context,
 ) -> Result<Vec<usize>> {
+    /// Up to so many tied rows stay in the cache, and are compared whole.
+    const LONGEST_COMPARED: usize = 64;
     let first = |row: &[f64]| row.first().copied().unwrap_or(0.0);
     let mut keyed = Vec::from_iter(rows.iter_rows().map(first).zip(0..));
     sort_by_number(&mut keyed, cx)?;
-    for tied in keyed.chunk_by_mut(|a, b| a.0.total_cmp(&b.0).is_eq()) {
-        tied.sort_unstable_by(|&(_, a), &(_, b)| {
-            lexicographic(rows.row(a), rows.row(b)).then_with(|| among_equals(a, b)).then(a.cmp(&b))
-        });
+    // Each run of rows agrees in so many first columns.
+    let mut runs = Vec::from_iter(ties(&mut keyed).map(|run| (run, 1)));
+    while let Some((run, agreed)) = runs.pop() {
+        if run.len() > LONGEST_COMPARED && agreed < rows.columns() {
+            cx.checkpoint()?;
+            for (key, position) in run.iter_mut() {
+                *key = rows[(*position, agreed)];
+            }
+            run.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            runs.extend(ties(run).map(|run| (run, agreed + 1)));
+        } else {
+            let rest = |position: usize| rows.row(position).get(agreed..).unwrap_or_default();
+            run.sort_unstable_by(|&(_, a), &(_, b)| {
+                lexicographic(rest(a), rest(b)).then_with(|| among_equals(a, b)).then(a.cmp(&b))
+            });
+        }
     }
     Ok(keyed.into_iter().map(|(_, position)| position).collect())
+}
+
+/// The runs of sorted items that share their key.
+fn ties(keyed: &mut [(f64, usize)]) -> impl Iterator<Item = &mut [(f64, usize)]> {
+    keyed.chunk_by_mut(|a, b| a.0.to_bits() == b.0.to_bits()).filter(|run| run.len() > 1)
 }
 
 fn lexicographic(one: &[f64], other: &[f64]) -> Ordering {
@@ -84,5 +104,9 @@ fn checksum(values: &[f64]) -> f64 {
         let bits = (value.to_bits() ^ (value.to_bits() >> 32)).wrapping_mul(MIXER);
         bits.wrapping_mul(bits | 1)
     });
-    (mixed.fold(0, u64::wrapping_add) >> 12) as f64
+    let sum = Isa::detect().apart(
+        #[inline(always)]
+        || mixed.fold(0, u64::wrapping_add),
+    );
+    (sum >> 12) as f64
 }

@@ -12,7 +12,7 @@ use sch_io::formats::Expected;
 use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
-use super::reference::{BoundRows, Kept, Reference};
+use super::reference::{BoundRows, Kept, Reference, lent};
 use crate::dataset::{Conventions, Dataset, Description, InputKind, Objects};
 use crate::input::Reading;
 use crate::measures::Embedded;
@@ -33,7 +33,7 @@ pub struct Model {
     pub repair: Option<(Repair, f64)>,
     /// What it does with the distances.
     pub learned: Learned,
-    /// For a map, what makes new rows coordinates, from the first prediction.
+    /// What makes new rows coordinates, from the first prediction.
     pub(super) scaling: OnceLock<Option<sch_core::internal::Scaling>>,
     /// What the names of the classes stand for, if the front end had more than text.
     pub class_type: Option<ClassType>,
@@ -198,7 +198,7 @@ impl Model {
 
     /// The reference objects, unless it was fitted on a matrix.
     pub(crate) fn objects(&self) -> Option<&Objects> {
-        if let Kept::Objects(objects) = &self.kept { Some(objects) } else { None }
+        self.kept.objects()
     }
 
     /// Its transformation, whether that acts on each draw of `rarefy` or on the final distances.
@@ -218,13 +218,14 @@ impl Model {
     pub fn input(&self) -> (InputKind, Expected, Option<usize>) {
         let of_matrix = |kind| (kind, Expected::Numbers, Some(self.description.ids.len()));
         match &self.kept {
-            Kept::Objects(Objects::Points(points)) => {
-                (InputKind::Points, Expected::Numbers, Some(points.columns()))
+            Kept::Objects(objects) => {
+                let width = match &**objects {
+                    Objects::Points(points) => Some(points.columns()),
+                    Objects::Sparse(table) => Some(table.shape().1),
+                    _ => None,
+                };
+                (InputKind::Points, objects.expected(), width)
             }
-            Kept::Objects(Objects::Sparse(table)) => {
-                (InputKind::Points, Expected::Numbers, Some(table.shape().1))
-            }
-            Kept::Objects(objects) => (InputKind::Points, objects.expected(), None),
             Kept::Distances => of_matrix(InputKind::Distances),
             Kept::Squared => of_matrix(InputKind::Squared),
             Kept::Kernel(_) => of_matrix(InputKind::Kernel),
@@ -251,7 +252,7 @@ impl Model {
     /// If preparing its objects is beyond a budget.
     pub fn prepared_features(&self, cx: &Context) -> Result<Option<Vec<String>>> {
         let Kept::Objects(objects) = &self.kept else { return Ok(None) };
-        let fitted = Dataset { description: self.description.clone(), objects: objects.clone() };
+        let fitted = Dataset { description: self.description.clone(), objects: lent(objects)? };
         Ok(self.recipe.prepared(&fitted, cx)?.description.features.clone())
     }
 

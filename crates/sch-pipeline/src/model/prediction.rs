@@ -5,6 +5,7 @@
 //! applies its own transformation.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use sch_cluster::Clustering;
 
 use super::fitted::{Learned, Model};
 use super::matrix_query;
-use super::reference::{BoundRows, Kept};
+use super::reference::{BoundRows, Kept, lent};
 use crate::dataset::{Dataset, Description, Objects, align_features};
 use crate::measures::{Bound, Embedded};
 use crate::space::{Paired, Recipe, Space, mean_over_draws, pair_up};
@@ -46,6 +47,11 @@ impl Prediction {
     /// Each object's cluster from 0, if the model has clusters.
     pub fn clusters(&self) -> Vec<usize> {
         self.values.as_slice().iter().map(|cluster| *cluster as usize).collect()
+    }
+
+    /// Each object's class by its position, if the model is a classifier.
+    pub fn best_classes(&self) -> impl Iterator<Item = usize> {
+        self.values.iter_rows().map(highest)
     }
 
     /// The accuracy of a classifier with these classes on the new objects that have a label, if any have.
@@ -77,8 +83,8 @@ impl Model {
     pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
         let mut prediction = self.predict_values(new, cx)?;
         if let Learned::Classifier(_, names) = &self.learned {
-            let class = |scores: &[f64]| names[highest(scores)].clone();
-            prediction.classes = Some(prediction.values.iter_rows().map(class).collect());
+            let classes = prediction.best_classes().map(|class| names[class].clone()).collect();
+            prediction.classes = Some(classes);
         }
         Ok(prediction)
     }
@@ -155,9 +161,14 @@ impl Model {
     }
 
     /// Brings the new objects and a copy of the reference set to the same features.
-    fn pair_with(&self, reference: &Objects, new: Dataset, cx: &Context) -> Result<Paired<'_>> {
+    fn pair_with(
+        &self,
+        reference: &Arc<Objects>,
+        new: Dataset,
+        cx: &Context,
+    ) -> Result<Paired<'_>> {
         let reference =
-            Dataset { description: self.description.clone(), objects: reference.clone() };
+            Dataset { description: self.description.clone(), objects: lent(reference)? };
         pair_up(new, Cow::Owned(reference), &self.recipe, true, cx)
     }
 
@@ -220,7 +231,7 @@ impl Model {
         &self,
         clustering: &Clustering,
         centres: &Objects,
-        reference: &Objects,
+        reference: &Arc<Objects>,
         new: Dataset,
         cx: &Context,
     ) -> Result<(Matrix, Description)> {
@@ -278,5 +289,9 @@ fn column_of_clusters(clusters: &[usize]) -> Matrix {
 
 /// The class with the highest score. A tie goes to the first.
 fn highest(scores: &[f64]) -> usize {
-    (0..scores.len()).fold(0, |best, class| if scores[class] > scores[best] { class } else { best })
+    let top = scores.iter().fold(f64::NEG_INFINITY, |top, &x| if x > top { x } else { top });
+    // Going through them all takes no branch that cannot be foreseen.
+    let choose =
+        |best, (class, score): (usize, &f64)| select_unpredictable(*score == top, class, best);
+    scores.iter().enumerate().rev().fold(0, choose)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sch_base::buffers::Footprint;
 use sch_base::resources::budget::{holding, reserve};
-use sch_base::{Context, Result};
+use sch_base::{Context, Matrix, Result};
 use sch_core::internal::copy_of;
 
 use crate::dataset::{Dataset, InputKind, Objects};
@@ -28,10 +28,35 @@ pub enum Wanted {
 /// The reference objects or, if a matrix was given in their place, what kind of numbers it held.
 #[derive(Clone, Debug)]
 pub(super) enum Kept {
-    Objects(Objects),
+    Objects(Arc<Objects>),
     Distances,
     Squared,
     Kernel(KeptKernel),
+}
+
+impl Kept {
+    pub fn of(objects: Objects) -> Self {
+        Self::Objects(Arc::new(objects))
+    }
+
+    pub fn objects(&self) -> Option<&Objects> {
+        if let Self::Objects(objects) = self { Some(objects) } else { None }
+    }
+}
+
+/// The objects for a space to take over. A table is not copied unless the space changes it.
+pub(super) fn lent(objects: &Arc<Objects>) -> Result<Objects> {
+    struct Table(AssertUnwindSafe<Arc<Objects>>);
+
+    impl AsRef<[f64]> for Table {
+        fn as_ref(&self) -> &[f64] {
+            if let Objects::Points(points) = &**self.0 { points.as_slice() } else { &[] }
+        }
+    }
+
+    let Objects::Points(points) = &**objects else { return Ok((**objects).clone()) };
+    let table = Box::new(Table(AssertUnwindSafe(Arc::clone(objects))));
+    Matrix::from_loan(points.rows(), points.columns(), table).map(Objects::Points)
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +105,11 @@ impl Reference {
         Ok((reference, holding(cx, size)))
     }
 
+    /// The objects, unless a matrix was given in their place.
+    pub fn objects(&self) -> Option<&Objects> {
+        self.kept.objects()
+    }
+
     fn new(dataset: &Dataset, recipe: &Recipe, cx: &Context) -> Result<Self> {
         recipe.require_extension()?;
         let description = &dataset.description;
@@ -91,8 +121,8 @@ impl Reference {
                     kernel.constant_diagonal().map_err(|error| description.explain(error))?;
                 Kept::Kernel(KeptKernel { diagonal, clips: false })
             }
-            Objects::Points(points) => Kept::Objects(Objects::Points(copy_of(points, cx)?)),
-            objects => Kept::Objects(objects.clone()),
+            Objects::Points(points) => Kept::of(Objects::Points(copy_of(points, cx)?)),
+            objects => Kept::of(objects.clone()),
         };
         Ok(Self { kept, steps: recipe.steps.clone(), seed: recipe.seed })
     }

@@ -227,7 +227,7 @@ impl ObjectsWire {
     /// There are `levels` if the measure takes categories and missing values.
     fn of(kept: Kept, levels: Option<FeatureLevels>) -> Self {
         let objects = match kept {
-            Kept::Objects(objects) => objects,
+            Kept::Objects(objects) => Arc::unwrap_or_clone(objects),
             Kept::Distances => return Self::Distances,
             Kept::Squared => return Self::Squared,
             Kept::Kernel(KeptKernel { diagonal, clips }) => {
@@ -253,19 +253,19 @@ impl ObjectsWire {
     fn into_kept(self) -> Result<(Kept, FeatureLevels)> {
         let mut feature_levels = Vec::new();
         let kept = match self {
-            Self::Points(points) => Kept::Objects(Objects::Points(points)),
-            Self::Sparse(table) => Kept::Objects(Objects::Sparse(table)),
+            Self::Points(points) => Kept::of(Objects::Points(points)),
+            Self::Sparse(table) => Kept::of(Objects::Sparse(table)),
             Self::Mixed { rows, levels } => {
                 feature_levels = levels;
                 let rows = Vec::from_iter(rows.into_iter().map(nulls_as_nans));
-                Kept::Objects(Objects::Points(Matrix::from_rows(&rows)?))
+                Kept::of(Objects::Points(Matrix::from_rows(&rows)?))
             }
-            Self::Series(series) => Kept::Objects(Objects::Series(series)),
-            Self::Sets(sets) => Kept::Objects(Objects::Sets(sets)),
-            Self::Strings(strings) => Kept::Objects(Objects::Strings(strings)),
+            Self::Series(series) => Kept::of(Objects::Series(series)),
+            Self::Sets(sets) => Kept::of(Objects::Sets(sets)),
+            Self::Strings(strings) => Kept::of(Objects::Strings(strings)),
             Self::Trees(trees) => {
                 let trees = trees.into_iter().map(Tree::from_postorder).collect::<Result<_>>()?;
-                Kept::Objects(Objects::Trees(trees))
+                Kept::of(Objects::Trees(trees))
             }
             Self::Distances => Kept::Distances,
             Self::Squared => Kept::Squared,
@@ -318,8 +318,8 @@ impl AnalysisWire {
                 let fits = clusters.clusters().len() == count && clusters.count() == centres.len();
                 require(fits, "clusters, centres and objects")?;
                 let series = Objects::Series(centres);
-                let centres = match kept {
-                    Kept::Objects(Objects::Series(_) | Objects::Sets(_)) => series,
+                let centres = match kept.objects() {
+                    Some(Objects::Series(_) | Objects::Sets(_)) => series,
                     _ => Objects::Points(series.into_points()?),
                 };
                 Ok(Learned::Barycentres(clusters, centres))

@@ -61,7 +61,7 @@ impl Base {
                 let geometry = geometry.unwrap_or(Geometry::Feature);
                 let size = kernel.values().as_slice().len() as f64;
                 reserve(cx, 2.0 * size, "the kernel with its distances", "take a part of it")?;
-                let (distances, clipped) = kernel.clone().into_distances(geometry)?;
+                let (distances, clipped) = kernel.to_distances(geometry, cx)?;
                 if clipped > 0 && negatives == Negatives::Refused {
                     require_none_negative(&kernel, geometry, precision)?;
                 }

@@ -152,7 +152,7 @@ fn ranges_do_better(points: &Matrix, supervision: Supervision<'_>, cx: &Context)
     const ROWS: usize = 300;
     /// A lesser gain in the squared error may be chance, and is not worth a measure that is not Euclidean.
     const CLEARLY_LESS: f64 = 0.9;
-    let sample = supervision.sample(ROWS);
+    let sample = supervision.sample(ROWS)?;
     let rows = Matrix::from_fn(sample.len(), points.columns(), |i, k| points[(sample[i], k)]);
     let by_range = GowerSpace::new(&rows, &vec![false; rows.columns()], cx)?;
     let error_by_range = error_of_ridge(&by_range, &sample, supervision, cx)?;
@@ -192,7 +192,7 @@ fn profiles_do_as_well(
     supervision: Supervision<'_>,
     cx: &Context,
 ) -> Result<bool> {
-    let sample = supervision.sample(MOST_TRIED_ROWS);
+    let sample = supervision.sample(MOST_TRIED_ROWS)?;
     let (_, classes) = renumbered(&supervision.targets.as_groups(), &sample);
     let method = supervision.for_subset(Method::centroid(), &sample);
     let weight_right = |measure: &VectorMeasure| {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::OnceLock;
 
 use sch_base::buffers::Footprint;
+use sch_base::number::Number;
 use sch_base::resources::budget::{holding, room, thread_overhead};
 use sch_base::resources::parallel;
 use sch_base::resources::task::{Task, silent};
@@ -24,6 +25,8 @@ use crate::spec::MethodSpec;
 
 /// Among fewer objects, lower bounds rule out too few neighbours to beat the matrix.
 const FEWEST_TO_PRUNE: usize = 1000;
+/// With so many objects for each coordinate, ridge needs no matrix.
+const TALL: usize = 3;
 /// The cached distances of a tuned measure may take this share of the memory budget.
 const SHARE_FOR_CACHE: f64 = 0.125;
 /// The distances are stored only if ridge on landmarks still has this many times the memory that it needs.
@@ -213,13 +216,19 @@ impl<'a> Candidates<'a> {
     }
 
     /// Whether nothing needs the scores on the fitted objects yet. Neighbours then compare no objects, so their
-    /// measure must be one that refuses no pair.
+    /// measure must be one that refuses no pair. Ridge chooses a penalty twice only where that is quick.
     fn puts_off_scores(&self, source: &dyn Pairwise) -> bool {
-        let is_checked = match self.plan.method {
+        let is_tall = |points: &Matrix| points.rows() >= TALL * points.columns();
+        let can_wait = match self.plan.method {
             MethodSpec::Neighbours(_) => source.root_guarantee().is_euclidean(),
-            _ => true,
+            MethodSpec::Ridge(Number::Fixed(_)) | MethodSpec::Centroid => true,
+            MethodSpec::Ridge(_) => {
+                let is_plain =
+                    self.plan.landmarks.is_none() && self.plan.recipe.ends_with_measure();
+                is_plain && source.coordinates().is_some_and(is_tall)
+            }
         };
-        !self.supervision.is_assessed && self.grids.is_empty() && !self.uses_labels() && is_checked
+        !self.supervision.is_assessed && self.grids.is_empty() && !self.uses_labels() && can_wait
     }
 
     /// Whether the candidates of one measure would together ask for more than half of its distances.

@@ -36,7 +36,10 @@ impl Copies {
     ) -> Result<Option<Self>> {
         let count = objects.count();
         let least = LEAST_SHARE * count as f64;
-        let Some(equals) = Equals::among(objects, supervision.order, least, cx)? else {
+        if !Equals::may_be_among(objects, least, cx)? {
+            return Ok(None);
+        }
+        let Some(equals) = Equals::among(objects, supervision.order.get()?, least, cx)? else {
             return Ok(None);
         };
         let rates = equals.rates_by_chance(objects, cx)?;

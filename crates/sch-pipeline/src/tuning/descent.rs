@@ -80,7 +80,6 @@ impl<'c, 'a> Descent<'c, 'a> {
     /// There is one if the objects are many, and all that is open are a last `gaussian:auto` and ridge's penalty.
     pub fn suited_to(candidates: &'c mut Candidates<'a>) -> Result<Option<Self>> {
         let supervision = candidates.supervision;
-        let objects = supervision.order.len();
         let plan = &candidates.plan;
         let (Some((last, earlier)), [grid]) =
             (plan.recipe.transforms.split_last(), &candidates.grids[..])
@@ -91,6 +90,7 @@ impl<'c, 'a> Descent<'c, 'a> {
             && last.expression.to_string() == "gaussian:auto"
             && matches!(plan.method, MethodSpec::Ridge(Number::Auto));
         let has_losses = supervision.targets.can_be_scored() && !candidates.uses_labels();
+        let objects = supervision.order.get()?.len();
         if !is_default || !has_losses || objects <= MOST_FOR_WHOLE_GRIDS {
             return Ok(None);
         }
@@ -111,7 +111,7 @@ impl<'c, 'a> Descent<'c, 'a> {
             plan.landmarks = None;
         }
         let landmarks = plan.landmarks.filter(|count| *count < objects);
-        let sample = supervision.sample(SAMPLE);
+        let sample = supervision.sample(SAMPLE)?;
         let spacing =
             spacing(&distances, &sample, landmarks.map_or(1, |count| objects / count.max(1)));
         let spacing = earlier.value(spacing.map_err(explain)?)?;

@@ -90,7 +90,7 @@ impl Fitter<'_> {
         if let Some(median) = self.median.get() {
             return Ok(*median);
         }
-        let sample = self.supervision.sample(ranges::SAMPLE);
+        let sample = self.supervision.sample(ranges::SAMPLE)?;
         let median = ranges::median_squared_distance(self.source, &sample, cx)?;
         Ok(*self.median.get_or_init(|| median))
     }
@@ -147,7 +147,7 @@ impl Fitter<'_> {
     }
 
     fn regress(&self, method: Method, targets: &[f64], cx: &Context) -> Result<(Fitted, Figures)> {
-        let regressor = self.supervision.for_all(method).regress(self.source, targets, cx)?;
+        let regressor = self.supervision.for_all(method)?.regress(self.source, targets, cx)?;
         let total: f64 = (0..targets.len()).map(|i| self.supervision.weight(i)).sum();
         let rmse = |values: &[f64]| {
             let error =
@@ -175,7 +175,7 @@ impl Fitter<'_> {
                 Refit { points, groups, supervision, method: &method, is_ridge }
                     .fit(self.source, cx)?
             }
-            None => supervision.for_all(method).fit(self.source, groups, cx)?,
+            None => supervision.for_all(method)?.fit(self.source, groups, cx)?,
         };
         let left_out = classifier.leave_one_out();
         let right = (0..left_out.len()).filter(|&i| groups[i] == left_out[i]);

@@ -58,7 +58,7 @@ pub(super) fn grids(
                     (Auto::Between(low, high), _) => (1.0, low, high),
                     (Auto::Scaled(scale), Some(measure)) => {
                         let prepared = plan.recipe.prepared(dataset, cx)?;
-                        let objects = prepared.objects.select(supervision.order, cx)?;
+                        let objects = prepared.objects.select(supervision.order.get()?, cx)?;
                         let objects = measure.without_masses(objects, &prepared.description)?;
                         scale(&objects, &measure.arguments)?
                     }
@@ -165,7 +165,7 @@ fn median_cost(
     supervision: Supervision<'_>,
     cx: &Context,
 ) -> Result<f64> {
-    let Dataset { description, objects } = dataset.select(&supervision.sample(SAMPLE), cx)?;
+    let Dataset { description, objects } = dataset.select(&supervision.sample(SAMPLE)?, cx)?;
     let n = objects.count();
     let named = |error: sch_base::Error| error.with_ids(&description.ids);
     let fit = plan.recipe.fit(objects, &description, cx).map_err(named)?;

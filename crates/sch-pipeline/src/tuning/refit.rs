@@ -37,7 +37,7 @@ impl Refit<'_> {
                 _ => error,
             })
         };
-        self.supervision.for_all(self.method.clone()).fit_by_refitting(
+        self.supervision.for_all(self.method.clone())?.fit_by_refitting(
             source,
             self.groups,
             &refit,
@@ -47,7 +47,7 @@ impl Refit<'_> {
 
     /// A group that loses all its weight has the score −∞.
     fn scores(&self, held_out: &[usize], cx: &Context) -> Result<Matrix> {
-        let mut others = self.supervision.order.to_vec();
+        let mut others = self.supervision.order.get()?.to_vec();
         let excluded = BTreeSet::from_iter(held_out);
         others.retain(|object| !excluded.contains(object));
         let weighted = others.iter().filter(|&&object| self.supervision.weight(object) > 0.0);

@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
+use sch_base::Result;
 use sch_classify::{Classifier, Method, Regressor, Sampling, Validation, Variable};
 
 use crate::dataset::evenly;
@@ -60,14 +62,30 @@ impl Targets<'_> {
     }
 }
 
+/// The objects, sorted by what they hold. Samples go by it, so the order of the rows decides nothing.
+pub(crate) struct Order<'a> {
+    pub sorted: OnceLock<Vec<usize>>,
+    /// What sorts them, if that has been put off.
+    pub sort: &'a (dyn Fn() -> Result<Vec<usize>> + Sync),
+}
+
+impl Order<'_> {
+    pub fn get(&self) -> Result<&[usize]> {
+        if let Some(sorted) = self.sorted.get() {
+            return Ok(sorted);
+        }
+        let sorted = (self.sort)()?;
+        Ok(self.sorted.get_or_init(|| sorted))
+    }
+}
+
 /// All that a fit knows of the objects, besides their distances.
 #[derive(Clone, Copy)]
 pub(crate) struct Supervision<'a> {
     pub targets: Targets<'a>,
     pub weights: Option<&'a [f64]>,
     pub sampling: &'a Sampling,
-    /// The objects, sorted by what they hold. Samples go by it, so the order of the rows decides nothing.
-    pub order: &'a [usize],
+    pub order: &'a Order<'a>,
     pub seed: u64,
     pub is_calibrated: bool,
     /// Whether the scores on the fitted objects are wanted now, even if the predictions do not depend on them.
@@ -92,18 +110,21 @@ impl Supervision<'_> {
     }
 
     /// At most so many objects, evenly spaced in their sorted order.
-    pub fn sample(&self, most: usize) -> Vec<usize> {
-        select(self.order, &evenly(self.order.len(), most))
+    pub fn sample(&self, most: usize) -> Result<Vec<usize>> {
+        let order = self.order.get()?;
+        Ok(select(order, &evenly(order.len(), most)))
     }
 
     /// The method, for a fit to all the objects.
-    pub fn for_all(&self, method: Method) -> Method {
-        let mut method =
-            method.sampling(self.sampling.clone()).draw_order(self.order.to_vec()).seed(self.seed);
+    pub fn for_all(&self, method: Method) -> Result<Method> {
+        let mut method = method.sampling(self.sampling.clone()).seed(self.seed);
         if let Some(weights) = self.weights {
             method = method.sample_weights(weights.to_vec());
         }
-        if self.is_calibrated { method.calibrated() } else { method }
+        if self.is_calibrated {
+            method = method.calibrated();
+        }
+        Ok(if method.draws() { method.draw_order(self.order.get()?.to_vec()) } else { method })
     }
 
     /// The method, without calibration, for a fit to some of the objects.

@@ -1,5 +1,7 @@
 //! Training on either kind of target: choosing the measures, tuning each, and keeping the best.
 
+use std::sync::OnceLock;
+
 use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
 use sch_base::number::Number;
@@ -12,7 +14,7 @@ use super::copies::Copies;
 use super::plan::Plan;
 use super::search::{Scored, is_better};
 use super::solver::named_landmarks;
-use super::supervision::{Fitted, Supervision, Targets};
+use super::supervision::{Fitted, Order, Supervision, Targets};
 use super::sweeps::{Sweep, Tuned, tune};
 use crate::confounders::Hypothesis;
 use crate::dataset::{Dataset, Objects, SamplingColumns, Units, design_of_one};
@@ -127,16 +129,24 @@ impl Training {
         let weights = self.weights.as_ref().map(|name| about.column(name, Ok)).transpose()?;
         let weight = |object: usize| weights.as_ref().map_or(1.0, |all| all[object]);
         let among_equals = |a, b| targets.compare(a, b).then(weight(a).total_cmp(&weight(b)));
-        let order = dataset.objects.sorted_positions(&among_equals, &cx);
+        // A choice among measures goes by the scores.
+        let is_assessed = is_assessed || self.picks_settings();
+        let sort = |objects: &Objects| objects.sorted_positions(&among_equals, &cx);
+        // Without scores the order may never be needed, and the model's copy of the objects can give it later.
+        let kept = reference.as_ref().and_then(|kept| kept.as_ref().ok()?.objects());
+        let sorted = OnceLock::new();
+        if is_assessed || kept.is_none() {
+            _ = sorted.set(sort(&dataset.objects).map_err(|error| about.explain(error))?);
+        }
+        let order = Order { sorted, sort: &|| sort(kept.expect("or else they are sorted")) };
         let mut supervision = Supervision {
             targets,
             weights: weights.as_deref(),
             sampling: &self.sampling.of(about)?,
-            order: &order.map_err(|error| about.explain(error))?,
+            order: &order,
             seed: self.recipe.seed,
             is_calibrated,
-            // A choice among measures goes by the scores.
-            is_assessed: is_assessed || self.picks_settings(),
+            is_assessed,
         };
         let copies = match self.sampling.units {
             Units::Unstated => Copies::among(&dataset.objects, supervision, &cx)?,

@@ -31,7 +31,8 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
     A number in the method, the measure or the transformation may be ``auto`` or ``LOW..HIGH``, as
     in ``"gak:auto"``. It is then chosen by leave-one-out, which is much faster than a grid search.
     Under a named method, ``fit`` puts off ``estimate_`` and ``leave_one_out_score_`` until they are
-    read, or the estimator is saved or pickled.
+    read, or the estimator is saved or pickled. Ridge of a tall table may also put off its
+    calibration, until ``predict_proba``.
 
     Parameters
     ----------
@@ -143,9 +144,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         """
         steps = self._steps()
         objects = self._fitted_objects(X, steps)
-        labels = _spelled_alike(_checked(_joins.for_objects(y, "y", objects)))
-        objects = _labels.with_labels(objects, labels)
-        classes = np.unique(labels)
+        objects, labels, classes = _labelled(objects, _joins.for_objects(y, "y", objects))
         if len(classes) < 2:
             raise ValueError("y has only one class, so there is nothing to tell apart")
         weights = masses_of(sample_weight, "sample_weight", objects)
@@ -186,8 +185,12 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         They are calibrated by leave-one-out, and on noise are the classes' shares. The likeliest
         class is the predicted one.
         """
-        scores = self._scores(self._new_objects(X))
-        probabilities = self._fitted_model().probabilities(np.ascontiguousarray(scores))
+        scores = np.ascontiguousarray(self._scores(self._new_objects(X)))
+        probabilities = self._fitted_model().probabilities(scores)
+        if probabilities is None:
+            # `fit` puts off a calibration that leaves the scores as they are.
+            self._finish()
+            probabilities = self._fitted_model().probabilities(scores)
         if probabilities is None:
             raise ValueError(
                 "this classifier was saved without probabilities; fit it again, or give "
@@ -243,16 +246,31 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
 
     def _classes_of(self, objects: Objects) -> NDArray[Any]:
         # A tie goes to the first class in the model's own order, as it does in the command.
-        best = self._scores(objects).argmax(axis=1)
-        return np.asarray(self.classes_[np.argsort(self._columns)[best]])
+        best = _complete(warned(self._fitted_model().classify(objects, self._budget())))
+        in_models_order = self.classes_[np.argsort(self._columns)]
+        return np.asarray(in_models_order.take(best[:, 0].astype(np.intp)))
 
     def _scores(self, objects: Objects) -> Floats:
         """In the model's order of the classes."""
-        scores = self._apply(objects)
-        if np.isnan(scores).any():
-            first = int(np.isnan(scores).any(axis=1).argmax())
-            raise ValueError(f"object {first} has too few counts to be rarefied; leave it out")
-        return scores
+        return _complete(self._apply(objects))
+
+
+def _complete(values: Floats) -> Floats:
+    """Refuse a row of NaN, which stands for an object that was left out."""
+    if (is_left_out := np.isnan(values[:, 0])).any():
+        first = int(is_left_out.argmax())
+        raise ValueError(f"object {first} has too few counts to be rarefied; leave it out")
+    return values
+
+
+def _labelled(objects: Objects, y: Any) -> tuple[Objects, NDArray[Any], NDArray[Any]]:
+    """The objects with their labels, those labels, and their sorted classes."""
+    is_column = _frames.is_pandas(y) and isinstance(getattr(y, "dtype", None), np.dtype)
+    labels = y.to_numpy() if is_column else y
+    if (plain := _labels.with_plain_labels(objects, labels)) is not None:
+        return plain[0], labels, plain[1]
+    labels = _spelled_alike(_checked(y))
+    return _labels.with_labels(objects, labels), labels, np.unique(labels)
 
 
 def _checked(y: ArrayLike | None) -> NDArray[Any]:

@@ -129,7 +129,8 @@ class DistanceEstimator(BaseEstimator):
                 self.feature_names_in_ = np.array(names, dtype=object)
 
     def _fitted_model(self) -> _native.Model:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         if isinstance(self._model, str):
             raise ValueError(self._model)
         return self._model
@@ -164,7 +165,10 @@ class DistanceEstimator(BaseEstimator):
         fit_has_names = hasattr(self, "feature_names_in_") or kind != "points"
         if not is_table or (fit_has_names and objects.features):
             return
-        if objects.width != self.n_features_in_:
+        is_as_fitted = objects.width == self.n_features_in_
+        if is_as_fitted and not fit_has_names and not objects.features:
+            return
+        if not is_as_fitted:
             assert_all_finite(objects.values, input_name="X")  # scikit-learn reports that first
         table = X if objects.features and is_frame(X) else objects.values
         validate_data(self, table, reset=False, skip_check_array=True)

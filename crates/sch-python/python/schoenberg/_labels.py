@@ -76,6 +76,27 @@ def class_names(labels: NDArray[Any]) -> list[str]:
     return names
 
 
+def with_plain_labels(objects: Objects, labels: Any) -> tuple[Objects, NDArray[Any]] | None:
+    """Like `with_labels` but quicker, and with the sorted classes.
+
+    It gives None unless the labels are a plain array, and their classes raise no question.
+    """
+    is_plain = type(labels) is np.ndarray and labels.dtype.kind in "biufU"
+    if not is_plain or labels.shape != (objects.count,):
+        return None
+    classes = np.unique(labels)
+    is_float = classes.dtype.kind == "f"
+    are_whole = not is_float or np.array_equal(classes, classes.clip(-(2**15), 2**15).round())
+    # scikit-learn warns of more classes.
+    if not are_whole or 2 * len(classes) > len(labels):
+        return None
+    names = [text_of(label) for label in classes.tolist()]
+    if names != [*map(composed, names)] or not all(names) or any(_native.are_missing(names)):
+        return None
+    of_objects = np.array(names, dtype=object)[classes.searchsorted(labels)]
+    return replace(objects, labels=of_objects.tolist()), classes
+
+
 def with_labels(objects: Objects, labels: NDArray[Any]) -> Objects:
     """The labels that an estimator learns from. It leaves out no object unasked."""
     names = class_names(labels)

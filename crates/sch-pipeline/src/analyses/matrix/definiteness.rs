@@ -10,6 +10,7 @@ use sch_base::{Context, Error, Matrix, Result, invalid_data};
 use sch_core::Rounding;
 use sch_core::internal::ZERO_EIGENVALUE;
 use sch_core::internal::linalg::Cholesky;
+use sch_core::internal::triangle::Triangle;
 
 use crate::dataset::evenly;
 use crate::dataset::{Dataset, Objects};
@@ -76,11 +77,9 @@ pub(super) fn require_definite(
     // The allowance is for scalar products, whose errors are half those of the entries.
     let of_rounding = 2.0 * rounding.eigenvalue_allowance(n);
     let tolerance = (ZERO_EIGENVALUE * norm).max(of_rounding);
-    let mut shifted = kernel.clone();
-    for i in 0..n {
-        shifted[(i, i)] += tolerance;
-    }
-    if norm.is_finite() && Cholesky::new(shifted, Some(cx))?.is_some() {
+    let mut shifted = Triangle::of_matrix(kernel, Some(cx))?;
+    shifted.add_to_diagonal(tolerance);
+    if norm.is_finite() && Cholesky::of_triangle(shifted, Some(cx))?.is_some() {
         return Ok(());
     }
     let cause = match origin {
