@@ -75,6 +75,18 @@ def words(draw: Draw) -> Contest:
     return edits_among(texts(draw, draw.count(small=100, large=4000), (3, draw.about(12))))
 
 
+@row("levenshtein-two-lists")
+def two_lists(draw: Draw) -> Contest:
+    lengths = (5, draw.about(30))
+    rows = texts(draw, draw.count(small=20, large=700), lengths)
+    columns = texts(draw, draw.about(15_000 if draw.is_large else 300), lengths)
+    return Contest(
+        f"{len(rows)} against {len(columns)} of 5 to {lengths[1]} letters",
+        ours=lambda: schoenberg.pairwise(rows, columns, measure="levenshtein"),
+        peers={"RapidFuzz": lambda: rapidfuzz_table(rows, columns)},
+    )
+
+
 @row("levenshtein-titles")
 def titles(draw: Draw) -> Contest:
     letters = LETTERS + " éüñαβγ"

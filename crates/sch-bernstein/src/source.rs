@@ -31,6 +31,10 @@ impl<S: Cross> Cross for Transformed<S> {
         Ok(())
     }
 
+    fn fill_distances(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<bool> {
+        Ok(self.transform.is_identity() && self.source.fill_distances(tile, cx)?)
+    }
+
     fn work_per_entry(&self) -> f64 {
         self.source.work_per_entry() + self.transform.work()
     }

@@ -81,6 +81,12 @@ pub trait Barycentres: Cost {
         false
     }
 
+    /// Other starts that may lead to a lower minimum than this one does.
+    #[doc(hidden)]
+    fn other_starts(&self, _members: &[&Self::Object], _start: &Self::Object) -> Vec<Self::Object> {
+        Vec::new()
+    }
+
     /// The loss from each centre (a row) to each object (a column).
     ///
     /// # Errors

@@ -110,8 +110,12 @@ impl Routine for Problem<'_> {
             settled_columns: Vec::with_capacity(m),
         };
         for row in self.costs.iter_rows() {
-            for costs in row.chunks(S::LANES) {
-                flow.costs.push(simd.load_partial(costs, f64::INFINITY));
+            let mut whole = row.chunks_exact(S::LANES);
+            for costs in &mut whole {
+                flow.costs.push(simd.load(costs));
+            }
+            if !whole.remainder().is_empty() {
+                flow.costs.push(simd.load_partial(whole.remainder(), f64::INFINITY));
             }
         }
         let supply = self.supplies.iter().sum::<f64>();

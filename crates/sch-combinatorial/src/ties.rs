@@ -36,7 +36,7 @@ pub(crate) fn perturb(costs: &mut Matrix, preferred: impl Fn(usize, usize) -> bo
     let least_excess = usual_least_excess(costs);
     let mut random = Random::new(0);
     for i in 0..costs.rows() {
-        let least = minimum(costs.row(i).iter().copied());
+        let (least, _) = range_of(costs.row(i));
         for (j, cost) in costs.row_mut(i).iter_mut().enumerate() {
             let most = OF_EXCESS * (*cost - least).max(least_excess) + OF_COST * cost.abs();
             let raised = *cost + most * random.uniform();
@@ -50,9 +50,14 @@ pub(crate) fn perturb(costs: &mut Matrix, preferred: impl Fn(usize, usize) -> bo
 /// The step from a row's least cost to its next, as the lower median over the rows. Huge costs that forbid
 /// some pairs do not move it.
 fn usual_least_excess(costs: &Matrix) -> f64 {
+    let mut dearer = Vec::new();
     let step = |row: &[f64]| {
-        let least = minimum(row.iter().copied());
-        minimum(row.iter().copied().filter(|cost| is_clearly_less(least, *cost))) - least
+        let (least, _) = range_of(row);
+        let if_dearer =
+            |&cost: &f64| if is_clearly_less(least, cost) { cost } else { f64::INFINITY };
+        dearer.clear();
+        dearer.extend(row.iter().map(if_dearer));
+        range_of(&dearer).0 - least
     };
     let mut steps = Vec::from_iter(costs.iter_rows().map(step).filter(|step| step.is_finite()));
     if steps.is_empty() {
@@ -61,6 +66,24 @@ fn usual_least_excess(costs: &Matrix) -> f64 {
     }
     let middle = (steps.len() - 1) / 2;
     *steps.select_nth_unstable_by(middle, f64::total_cmp).1
+}
+
+/// The least and the greatest of some costs, in several chains, which the compiler turns into vectors.
+#[inline]
+pub(crate) fn range_of(costs: &[f64]) -> (f64, f64) {
+    const CHAINS: usize = 8;
+    let lesser = |least: f64, &cost: &f64| if cost < least { cost } else { least };
+    let greater = |most: f64, &cost: &f64| if cost > most { cost } else { most };
+    let (mut least, mut most) = ([f64::INFINITY; CHAINS], [f64::NEG_INFINITY; CHAINS]);
+    let (runs, rest) = costs.as_chunks::<CHAINS>();
+    for run in runs {
+        for k in 0..CHAINS {
+            (least[k], most[k]) = (lesser(least[k], &run[k]), greater(most[k], &run[k]));
+        }
+    }
+    let [least_of_rest, most_of_rest] =
+        [rest.iter().fold(least[0], lesser), rest.iter().fold(most[0], greater)];
+    (least.iter().fold(least_of_rest, lesser), most.iter().fold(most_of_rest, greater))
 }
 
 fn minimum(costs: impl Iterator<Item = f64>) -> f64 {

@@ -445,7 +445,7 @@ fn prepared_objects_count_against_the_budget_while_they_live() -> Result<()> {
     let bush: Tree = ("{a".to_owned() + &"{b}".repeat(100) + "}").parse()?;
     for (scale, fits) in [(1, [true, true]), (3, [true, false]), (6, [false, false])] {
         assert_eq!(fit_in_turn(TreeEdit::new(), &vec![bush.clone(); 18 * scale]), fits);
-        let words = vec!["oak".to_owned(); 1100 * scale];
+        let words = vec!["oak".to_owned(); 2600 * scale];
         assert_eq!(fit_in_turn(Alignment::levenshtein(), &words), fits);
         let points = vec![column(&[0.0; 100]); 260 * scale];
         assert_eq!(fit_in_turn(Assignment::new(Ground::squared()), &points), fits);

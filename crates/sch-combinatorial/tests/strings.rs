@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use sch_base::random::Random;
+use sch_base::tiles::evaluate::{Form, rows_as};
 use sch_combinatorial::*;
 
 const ALPHABETS: [&str; 4] = ["A", "AC", "ACGT", "ARNDCQEGHILKMFPSTWYV"];
@@ -125,13 +126,13 @@ proptest! {
 
     #[test]
     fn a_table_of_words_has_the_edits_of_each_pair(
-        seed: u64, n in 1..70usize, m in 1..300usize, longest in prop_oneof![0..10usize, 8..70usize],
+        seed: u64, n in 1..70usize, m in prop_oneof![1..300usize, 257..275usize], longest in prop_oneof![0..10usize, 8..30usize, 8..150usize],
         letters in prop_oneof![Just(2), Just(26), Just(2000)],
     ) {
         let mut random = Random::new(seed);
         let letters = Vec::from_iter(('a'..).take(letters));
         let mut words = |count: usize| Vec::from_iter((0..count).map(|_| {
-            let longest = if random.index(40) == 0 { 700 } else { longest };
+            let longest = if random.index(40) == 0 { 1300 } else { longest };
             let length = random.index(longest + 1);
             word(&mut random, length, &letters)
         }));
@@ -139,10 +140,12 @@ proptest! {
         let cx = Context::new();
         let wanted = Matrix::from_fn(n, m, |i, j| edits(&rows[i], &columns[j]));
         let table = tabulate(&Alignment::levenshtein(), Quantity::Cost, &texts(&rows), &texts(&columns), &cx)?;
-        prop_assert_eq!(table, wanted);
+        prop_assert_eq!(&table, &wanted);
         let space = KernelSpace::new(Alignment::levenshtein(), &texts(&rows), Geometry::Normalised, &cx)?;
         let among = SquaredDistances::from_source(&space, &cx)?.into_distances();
         prop_assert_eq!(among, Matrix::from_fn(n, n, |i, j| edits(&rows[i], &rows[j])));
+        let query = space.query(&texts(&columns), &cx)?;
+        prop_assert_eq!(rows_as(Form::Distance, &query, 0..m, &cx)?, wanted.transposed());
     }
 
     #[test]
@@ -164,7 +167,7 @@ proptest! {
     #[test]
     fn the_best_alignment_is_that_of_a_plain_traceback(
         seed: u64, length in prop_oneof![0..12usize, 0..300usize, 300..900usize], alphabet in 0..4usize,
-        rate in prop_oneof![Just(0.05), Just(0.4), Just(1.0)], scoring in 0..5usize,
+        rate in prop_oneof![Just(0.0), Just(0.05), Just(0.4), Just(1.0)], scoring in 0..5usize,
         gaps in prop_oneof![Just((11.0, 1.0)), Just((0.0, 0.0)), Just((1.0, 2.0)), Just((2.0, 0.0)), Just((0.7, 0.1))],
     ) {
         let mut random = Random::new(seed);
@@ -211,5 +214,41 @@ fn tiles_within_tiles_and_lopsided_tables_give_the_same_alignment() -> Result<()
         global.mapping(&x, &y, &cx.clone().with_memory(6 << 20))?,
         global.mapping(&x, &y, &cx)?
     );
+    Ok(())
+}
+
+#[test]
+fn costs_near_the_ends_of_sixteen_bits_are_exact() -> Result<()> {
+    let mut random = Random::new(2);
+    let letters = ['A', 'C'];
+    let x = word(&mut random, 150, &letters);
+    let cx = Context::new();
+    for y in [x.clone(), mutated(&mut random, &x, 0.3, &letters), vec!['G'; 170], vec!['G'; 3]] {
+        for (same, different, gaps) in [
+            (200.0, -300.0, (11.0, 1.0)),
+            (213.0, -1.0, (11.0, 1.0)),
+            (220.0, -1.0, (11.0, 1.0)),
+            (0.0, -9000.0, (5000.0, 25.0)),
+            (100.0, -100.0, (2.0, 50.0)),
+            (1.0, -250.0, (120.0, 99.0)),
+        ] {
+            for local in [true, false] {
+                check_mapping([&x, &y], &Scoring::equality(same, different)?, gaps, local, &cx);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_few_edits_take_the_same_path_as_a_plain_traceback() -> Result<()> {
+    let mut random = Random::new(3);
+    let unit = Scoring::equality(0.0, -1.0)?;
+    for case in 0..600 {
+        let letters = Vec::from_iter(ALPHABETS[case % 4].chars());
+        let x = word(&mut random, case % 53, &letters);
+        let y = mutated(&mut random, &x, 0.3, &letters);
+        check_mapping([&x, &y], &unit, (1.0, 1.0), false, &Context::new());
+    }
     Ok(())
 }

@@ -25,6 +25,7 @@ mod run;
 mod silhouettes;
 mod steps;
 mod tables;
+mod texts;
 mod transform;
 mod worker;
 
@@ -48,6 +49,7 @@ mod _native {
         run::{check_instruction_set, omp_num_threads},
         steps::{compared_by, measures},
         tables::by_rows,
+        texts::may_be_trees,
         transform::Transform,
     };
 

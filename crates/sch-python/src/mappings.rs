@@ -11,7 +11,7 @@ use sch_pipeline::dataset::InputKind;
 use crate::arrays::Returned;
 use crate::errors::warnings;
 use crate::kept::Asked;
-use crate::matrices::MOST_SMALL_SIZE;
+use crate::matrices::{MOST_SMALL_SIZE, is_small};
 use crate::objects::Given;
 use crate::reading::Contents;
 use crate::run::{Budget, Warned, run, run_small};
@@ -55,9 +55,8 @@ pub fn mapping(py: Python<'_>, pair: Given, steps: Steps, budget: Budget) -> War
         if is_expected && (cells <= MOST_CELLS || is_dense()) {
             found.table = Some(mapping.into_weights(cx)?.into());
         } else {
-            let numbers = Vec::from_iter(
-                mapping.pairs().flat_map(|(i, j, weight)| [i as f64, j as f64, weight]),
-            );
+            let mut numbers = Vec::with_capacity(3 * rows.max(columns));
+            mapping.pairs().for_each(|(i, j, weight)| numbers.extend([i as f64, j as f64, weight]));
             found.listed = Some(Returned { shape: vec![numbers.len() / 3, 3], numbers });
         }
         Ok((found, warnings(&notices)))
@@ -97,7 +96,8 @@ pub fn gradients(
 
 #[pyfunction]
 pub fn barycentre(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) -> Warned<Centred> {
-    run(py, &budget, move |cx| {
+    let is_small = is_small(None, &objects, &steps);
+    let work = move |cx: &Context| {
         let request = BarycentreRequest { recipe: steps.recipe(cx)?, wants_map: false };
         let dataset = objects.into_dataset(cx)?;
         let asked = Asked::of(&dataset);
@@ -113,5 +113,6 @@ pub fn barycentre(py: Python<'_>, objects: Given, steps: Steps, budget: Budget) 
             medoids: centres.medoids.map(|all| all.into_iter().map(|i| places[i]).collect()),
         };
         Ok((found, warnings(&provenance.notices)))
-    })
+    };
+    if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
 }

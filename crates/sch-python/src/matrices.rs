@@ -24,7 +24,7 @@ pub fn is_soon_read(size: usize, objects: &Given, steps: &Steps) -> bool {
 }
 
 fn speed_of(objects: &Given) -> usize {
-    if objects.are_rows() { SPEED_OF_ROWS } else { 1 }
+    if objects.are_rows() || objects.are_words() { SPEED_OF_ROWS } else { 1 }
 }
 
 /// Whether comparing the `rows` with the `columns`, or else those with each other, is tried as a small call.

@@ -99,6 +99,12 @@ impl Given {
         self.kind == "points"
     }
 
+    /// Whether they are short strings, such as words or names.
+    pub fn are_words(&self) -> bool {
+        const LONGEST_ON_AVERAGE: usize = 32;
+        self.kind == "strings" && self.size() <= LONGEST_ON_AVERAGE * self.count()
+    }
+
     /// The numbers, letters or nodes of all the objects together.
     pub fn size(&self) -> usize {
         let numbers = |array: &Lent| array.numbers.as_ref().len();

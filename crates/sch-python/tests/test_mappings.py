@@ -217,3 +217,38 @@ def test_the_medoid_under_sinkhorn_has_the_least_divergence(random):
 def test_a_faulty_ground_names_its_bins():
     with pytest.raises(ValueError, match="bins 0 and 1"):
         schoenberg.mapping([1, 0], [0, 1], measure=Measure("transport", ground=[[0, 1], [2, 0]]))
+
+
+def test_the_medoid_of_several_blocks_of_words_has_the_least_mean_cost() -> None:
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("abc"), random.integers(12))) for _ in range(4100)]
+    means = schoenberg.pairwise(words).mean(axis=1)
+    found = schoenberg.barycentre(words)
+    assert found.medoids is not None
+    assert found.medoids[0] == means.argmin()
+    assert found.objectives[0] == pytest.approx(means.min(), rel=1e-14)
+
+
+def test_a_barycentre_is_not_left_in_the_local_minimum_of_the_medoid() -> None:
+    def averaged(centre: np.ndarray, series: np.ndarray) -> np.ndarray:
+        paths = [schoenberg.mapping(centre, one, measure="dtw").pairs for one in series]
+        times = np.concatenate([path[:, 0] for path in paths])
+        values = np.concatenate([one[path[:, 1]] for one, path in zip(series, paths, strict=True)])
+        return np.bincount(times, values) / np.bincount(times)
+
+    shares = []
+    for series in np.random.default_rng(0).standard_normal((8, 7, 50)).cumsum(axis=2):
+        centre = series[schoenberg.pairwise(series, measure="dtw", values="cost").sum(0).argmin()]
+        for _ in range(50):
+            centre = averaged(centre, series)
+        of_medoid = schoenberg.pairwise([centre], series, measure="dtw", values="cost").mean()
+        shares.append(schoenberg.barycentre(series, measure="dtw").objectives[0] / of_medoid)
+    assert max(shares) < 1.001
+    assert np.mean(shares) < 0.95
+
+
+@pytest.mark.parametrize("measure", ["sinkhorn:1", "sinkhorn:0.2", "sinkhorn:50"])
+def test_copies_of_a_histogram_are_their_own_barycentre(measure: str) -> None:
+    masses = np.array([0.5, 0.0, 0.25, 0.125, 0.0, 0.125])
+    found = schoenberg.barycentre([masses] * 5, measure=measure)
+    assert found.objectives[0] == pytest.approx(0, abs=1e-9)

@@ -96,9 +96,28 @@ pub trait Cost: Send + Sync {
         Ok(false)
     }
 
-    /// Whether a pair gets the very same cost in either order, and in any batch.
+    /// Whether [`Cost::fill_tile`] takes most tiles of these columns, and so gains from many rows at once.
     #[doc(hidden)]
-    fn is_exactly_symmetric(&self) -> bool {
+    fn fills_tiles(&self, _columns: &[Self::Prepared]) -> bool {
+        false
+    }
+
+    /// The mean of [`Cost::admit`] over all pairs of two lists, if it is sure to refuse none and can tell
+    /// that without going through them.
+    #[doc(hidden)]
+    fn admit_lists(
+        &self,
+        _rows: &[Self::Prepared],
+        _columns: &[Self::Prepared],
+        _cx: &Context,
+    ) -> Option<f64> {
+        None
+    }
+
+    /// Whether each cost is a distance as it stands: 0 from an object to itself, else 0 or safe to square,
+    /// and the very same in either order and in any batch.
+    #[doc(hidden)]
+    fn is_plain_distance(&self) -> bool {
         false
     }
 
@@ -224,8 +243,16 @@ macro_rules! forward {
                 (**self).fill_tile(rows, columns, tile, cx)
             }
 
-            fn is_exactly_symmetric(&self) -> bool {
-                (**self).is_exactly_symmetric()
+            fn fills_tiles(&self, columns: &[C::Prepared]) -> bool {
+                (**self).fills_tiles(columns)
+            }
+
+            fn admit_lists(&self, rows: &[C::Prepared], columns: &[C::Prepared], cx: &Context) -> Option<f64> {
+                (**self).admit_lists(rows, columns, cx)
+            }
+
+            fn is_plain_distance(&self) -> bool {
+                (**self).is_plain_distance()
             }
 
             fn preparer<'a>(&'a self, objects: &'a [C::Object]) -> Option<Preparer<'a, C::Prepared>> {

@@ -10,7 +10,8 @@ use crate::resources::budget::{Lease, VALUE_BYTES, afford, over_memory, room, sh
 use crate::resources::context::Context;
 use crate::resources::parallel::{self, blocks};
 use crate::resources::task::Task;
-use crate::source::Tile;
+use crate::source::{Tile, Tiling};
+use crate::tiles::evaluate::TILE_ROWS;
 use crate::{invalid_data, invalid_parameter};
 
 /// About this many pairs are admitted before any is compared, to estimate the work of all.
@@ -25,6 +26,16 @@ const MOST_JOBS: usize = 256;
 const LEAST_SHARED_OBJECT: usize = 512;
 /// Fewer bytes in all are prepared sooner than threads start.
 const LEAST_SHARED_TOTAL: usize = 1 << 19;
+/// Pairs of fewer operations are best computed in whole tiles, as any other cheap entries are.
+const LEAST_WORK_IN_BATCHES: f64 = 1000.0;
+/// Pairs of more operations gain nothing from sharing a tile, and batches keep more threads busy.
+const MOST_WORK_IN_BLOCKS: f64 = 1e5;
+/// Up to so many operations for a pair, a tile of the usual size spends much of its time on getting ready.
+const MOST_WORK_IN_LARGE_BLOCKS: f64 = 70.0;
+/// With fewer rows of costly pairs, blocks would be too few for the threads.
+const FEWEST_ROWS_IN_BLOCKS: usize = 16;
+/// A table of fewer operations is not worth cutting into low blocks for the sake of the threads.
+const LEAST_TABLE_IN_BLOCKS: f64 = 3e6;
 
 /// The temperature of a cost, after checking it.
 pub(super) fn temperature(cost: &impl Cost) -> Result<f64> {
@@ -97,6 +108,13 @@ pub(super) fn self_costs<C: Cost>(
     objects: &[C::Prepared],
     cx: &Context,
 ) -> Result<Vec<f64>> {
+    // Costs that are all known need no threads.
+    if let Some(known) = objects.iter().map(|x| cost.own_cost(x)).collect::<Option<Vec<f64>>>()
+        && known.iter().all(|cost| cost.is_finite())
+    {
+        Task::start(cx, "preparing", known.len() as u64)?.advance(known.len() as u64)?;
+        return Ok(known);
+    }
     let admit = |(i, x)| match cost.own_cost(x) {
         Some(_) => Ok(0.0),
         None => cost.admit(x, x, cx).map_err(|error| error.at_object(i)),
@@ -160,6 +178,11 @@ impl<C: Cost> Pairs<'_, C> {
     pub fn admit_all(&self, cx: &Context) -> Result<(f64, Option<Error>)> {
         let height = self.rows.len();
         let width = self.columns.len();
+        if let Some(work) = self.cost.admit_lists(self.rows, self.columns, cx) {
+            // An object with itself takes no work.
+            let known = if self.known(0, self.shift.unwrap_or(0)).is_some() { 1.0 } else { 0.0 };
+            return Ok(((work * (1.0 - known / width as f64)).max(1.0), None));
+        }
         let step = (height.saturating_mul(width) / SAMPLED_PAIRS).clamp(1, width);
         let run = height.div_ceil(MOST_SCATTERED);
         let mut total = 0.0;
@@ -185,6 +208,27 @@ impl<C: Cost> Pairs<'_, C> {
             }
         }
         Ok((total / count.max(1.0), refusal))
+    }
+
+    /// The tiles that suit pairs of this mean work.
+    pub fn tiling(&self, work: f64) -> Tiling {
+        let height = self.rows.len();
+        let is_cheap = work < LEAST_WORK_IN_BATCHES;
+        let is_small = height as f64 * self.columns.len() as f64 * work < LEAST_TABLE_IN_BLOCKS;
+        let row_by_row = if is_cheap { Tiling::Any } else { Tiling::Batches };
+        let fewest_rows = if is_cheap { 2 } else { FEWEST_ROWS_IN_BLOCKS };
+        let can_share = height >= fewest_rows && work <= MOST_WORK_IN_BLOCKS;
+        if !can_share || !self.cost.fills_tiles(self.columns) {
+            return row_by_row;
+        }
+        if is_cheap && is_small && height >= TILE_ROWS {
+            // Cheap batches go in tiles of full height, whereas blocks would be cut low for the threads.
+            Tiling::Batches
+        } else if work <= MOST_WORK_IN_LARGE_BLOCKS {
+            Tiling::LargeBlocks
+        } else {
+            Tiling::Blocks
+        }
     }
 
     /// The numbers that a thread holds for the largest pair that is compared. They count twice,

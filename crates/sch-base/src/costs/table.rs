@@ -7,7 +7,7 @@ use crate::messages::error::{Error, Result};
 use crate::messages::suggestions::Cause;
 use crate::resources::budget::{Lease, holding};
 use crate::resources::context::Context;
-use crate::source::{Tile, Tiling};
+use crate::source::Tile;
 use crate::tiles::store::{Extent, store, store_symmetric};
 use crate::{invalid_data, invalid_parameter};
 
@@ -58,10 +58,11 @@ pub fn tabulate<C: Cost>(
     cost.require_scale(&right.iter().chain(&left).collect::<Vec<_>>(), false)?;
 
     let fill = &|tile: &mut Tile<'_>, cx: &Context| pairs.fill(tile, cx);
+    let tiling = pairs.tiling(work);
     let mut table = if is_symmetric {
-        store_symmetric(left.len(), work, Tiling::Batches, cx, fill)?
+        store_symmetric(left.len(), work, tiling, cx, fill)?
     } else {
-        store(0..left.len(), right.len(), work, Tiling::Batches, Extent::Whole, cx, fill)?
+        store(0..left.len(), right.len(), work, tiling, Extent::Whole, cx, fill)?
     };
     let cx = &holding(cx, table.as_slice().len() as f64);
 

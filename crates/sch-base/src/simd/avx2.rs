@@ -103,6 +103,20 @@ impl Simd for V3 {
     }
 
     #[inline(always)]
+    fn shift_shorts(self, lanes: Lanes<Self>, below: Lanes<Self>, places: usize) -> Lanes<Self> {
+        let Self { avx2, .. } = self;
+        // Bytes move only within a half, so each half is set beside the one below it.
+        let halves_below = avx2._mm256_permute2x128_si256::<0x21>(cast(below.raw), cast(lanes.raw));
+        let shifted = match places {
+            1 => avx2._mm256_alignr_epi8::<14>(cast(lanes.raw), halves_below),
+            2 => avx2._mm256_alignr_epi8::<12>(cast(lanes.raw), halves_below),
+            4 => avx2._mm256_alignr_epi8::<8>(cast(lanes.raw), halves_below),
+            _ => halves_below,
+        };
+        Lanes::new(self, cast(shifted))
+    }
+
+    #[inline(always)]
     fn prefetch(self, address: *const f64) {
         self.sse._mm_prefetch::<_MM_HINT_T1>(address.cast());
     }

@@ -149,6 +149,20 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn shift_shorts(self, lanes: Lanes<Self>, below: Lanes<Self>, places: usize) -> Lanes<Self> {
+        // The places from 32 on are those of the second register.
+        const UNSHIFTED: [i16; 32] = [
+            32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53,
+            54, 55, 56, 57, 58, 59, 60, 61, 62, 63,
+        ];
+        let shifted = with!(self, {
+            let sources = _mm512_sub_epi16(cast(UNSHIFTED), _mm512_set1_epi16(places as i16));
+            _mm512_permutex2var_epi16(cast(below.raw), sources, cast(lanes.raw))
+        });
+        Lanes::new(self, cast(shifted))
+    }
+
+    #[inline(always)]
     fn prefetch(self, address: *const f64) {
         with!(self, _mm_prefetch::<_MM_HINT_T1>(address.cast()));
     }

@@ -32,6 +32,17 @@ pub trait Simd: Arithmetic {
         look_up::<_, _, u64>(table, places)
     }
 
+    /// Moves each `u16` up by `places`, a power of two that is at most half of them. The first places get
+    /// the last of `below`.
+    #[inline(always)]
+    fn shift_shorts(self, lanes: Lanes<Self>, below: Lanes<Self>, places: usize) -> Lanes<Self> {
+        let kept = 4 * Self::LANES - places;
+        let mut shifted = lanes;
+        shifted.view_mut::<u16>()[..places].copy_from_slice(&below.view()[kept..]);
+        shifted.view_mut::<u16>()[places..].copy_from_slice(&lanes.view()[..kept]);
+        shifted
+    }
+
     /// Hints that this address will be read soon. Any address is allowed.
     #[inline(always)]
     fn prefetch(self, _address: *const f64) {}

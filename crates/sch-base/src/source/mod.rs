@@ -54,6 +54,13 @@ pub trait Cross: Send + Sync {
     /// If a distance cannot be computed. Callers also refuse a negative, NaN or infinite entry.
     fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()>;
 
+    /// Writes the distances themselves, if it finds them before their squares and all are sure to be
+    /// valid. Returns whether it has.
+    #[doc(hidden)]
+    fn fill_distances(&self, _tile: &mut Tile<'_>, _cx: &Context) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Roughly how many arithmetic operations an entry takes, for planning and the work budget.
     fn work_per_entry(&self) -> f64 {
         1.0
@@ -164,6 +171,10 @@ macro_rules! forward {
 
             fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
                 (**self).fill(tile, cx)
+            }
+
+            fn fill_distances(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<bool> {
+                (**self).fill_distances(tile, cx)
             }
 
             fn work_per_entry(&self) -> f64 {

@@ -87,6 +87,9 @@ pub enum Tiling {
     Batches,
     /// It works as a matrix product does, on bands of a few rows by many columns.
     Blocks,
+    /// As blocks, but larger: its entries are so cheap that laying out a tile's columns takes as long as
+    /// dozens of its rows do.
+    LargeBlocks,
     /// Up to this many rows by all the columns, because the rows share the work on a column.
     Strips(usize),
 }

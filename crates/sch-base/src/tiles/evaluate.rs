@@ -51,6 +51,9 @@ impl Form {
 
     /// Like [`fill`], and applies the form while the tile is in the cache.
     fn fill(self, source: &dyn Cross, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
+        if self == Self::Distance && source.fill_distances(tile, cx)? {
+            return Ok(());
+        }
         source.fill(tile, cx)?;
         Isa::detect().run(Check { tile, takes_roots: self == Self::Distance })?;
         if self == Self::Kernel {

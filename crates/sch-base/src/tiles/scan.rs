@@ -31,7 +31,7 @@ impl<'a> Scan<'a> {
         cx: &Context,
     ) -> Option<Self> {
         let suits = match source.tiling() {
-            Tiling::Blocks => !rows.is_empty(),
+            Tiling::Blocks | Tiling::LargeBlocks => !rows.is_empty(),
             Tiling::Any => source.work_per_entry() < CHEAP_ENTRY && rows.len() >= TILE_ROWS,
             _ => false,
         };

@@ -8,6 +8,8 @@ use crate::source::Tiling;
 pub const TILE_ROWS: usize = 48;
 /// Columns of a tile. With a power of two, a column's entries would compete for one cache set.
 pub const TILE_COLUMNS: usize = 264;
+/// The most rows, and the columns, under [`Tiling::LargeBlocks`]. The columns fill registers of bytes.
+const LARGE_BLOCK: (usize, usize) = (4 * TILE_ROWS, 512);
 /// The rows that vector routines take at once. Strips are a multiple of it where they can be.
 pub(super) const BAND_ROWS: usize = 6;
 
@@ -48,6 +50,11 @@ pub(super) fn tile_shape(
         let even_share = height.div_ceil(STRIPS_PER_THREAD * cx.threads());
         let rows = even_share.next_multiple_of(BAND_ROWS).min(most_rows).min(height);
         return if rows > 1 { (rows, width.max(1)) } else { (1, TILE_COLUMNS) };
+    }
+    if tiling == Tiling::LargeBlocks {
+        let (most_rows, columns) = LARGE_BLOCK;
+        let even_share = height.div_ceil(BATCHES_PER_THREAD * cx.threads());
+        return (even_share.clamp(TILE_ROWS, most_rows).min(height).max(1), columns);
     }
     if tiling == Tiling::Blocks {
         let even_share = height.div_ceil(STRIPS_PER_THREAD * cx.threads());

@@ -93,7 +93,8 @@ pub(crate) fn store(
     let rows: Vec<usize> = rows.collect();
     let fewest_jobs = JOBS_PER_THREAD * cx.threads();
     let is_flat = width > height.max(TILE_COLUMNS) && height < fewest_jobs * TILE_ROWS;
-    if tiling == Tiling::Blocks && is_flat {
+    let has_few_strips = height < 2 * cx.threads() * tile_rows;
+    if is_flat && (tiling == Tiling::Blocks || tiling == Tiling::LargeBlocks && has_few_strips) {
         fill_by_columns(&mut matrix, &rows, &task, fill)?;
         return Ok(matrix);
     }

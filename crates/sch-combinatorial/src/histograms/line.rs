@@ -73,9 +73,15 @@ impl Routine for Areas<'_> {
             for (k, x) in few.iter().enumerate() {
                 let mut area = zero;
                 let mut carried = zero;
+                // If every bin has mass in `x`, each step has the width 1.
+                let done = if x.bins.len() == bins { bins } else { 0 };
+                for (&mass, &other) in x.masses[..done].iter().zip(&panel) {
+                    area = area + carried.abs();
+                    carried = carried + (zero.constant(mass) - other);
+                }
                 // The bins before `next` are done, and the last of them has mass in `x`.
-                let mut next = 0;
-                for place in 0..=x.bins.len() {
+                let mut next = done;
+                for place in done..=x.bins.len() {
                     let bin = x.bins.get(place).copied().unwrap_or(bins);
                     let mut width = zero + 1.0;
                     for &other in &panel[next..bin] {

@@ -84,10 +84,14 @@ impl Histogram {
                 }
             }
         }
-        let (bins, masses): (Vec<usize>, Vec<f64>) =
-            masses.into_iter().enumerate().filter(|(_, mass)| *mass > 0.0).unzip();
+        let mut bins = Vec::from_iter(0..masses.len());
+        if masses.contains(&0.0) {
+            bins = bins.iter().copied().filter(|&bin| masses[bin] > 0.0).collect();
+            masses = bins.iter().map(|&bin| masses[bin]).collect();
+        }
+        let total = if total.is_some() { masses.iter().sum() } else { sum };
         // Adding 0 turns the −0 of an empty sum into 0.
-        Ok(Self { total: masses.iter().sum::<f64>() + 0.0, bins, masses })
+        Ok(Self { total: total + 0.0, bins, masses })
     }
 
     /// Rescaled to the total 1, without the masses that rounding would lose in that.

@@ -17,7 +17,11 @@ const LEAST_SHARE_OF_TOTAL: f64 = 1e-13;
 pub(super) fn costs_in_use(ground: &Matrix, x: &Histogram, y: &Histogram) -> Matrix {
     let mut costs = Vec::with_capacity(x.bins.len() * y.bins.len());
     for row in x.bins.iter().map(|&i| ground.row(i)) {
-        costs.extend(y.bins.iter().map(|&j| row[j]));
+        if y.bins.len() == row.len() {
+            costs.extend_from_slice(row);
+        } else {
+            costs.extend(y.bins.iter().map(|&j| row[j]));
+        }
     }
     Matrix::from_vec(x.bins.len(), y.bins.len(), costs).expect("there is a cost for each two bins")
 }

@@ -6,6 +6,7 @@ use sch_base::buffers::{Buffers, Footprint};
 use sch_base::resources::budget::{afford, reserve, sharing};
 use sch_base::resources::parallel;
 use sch_base::simd::Isa;
+use sch_base::vectors::add_scaled;
 use sch_base::{Context, Cost, Result, invalid_parameter};
 
 use super::entropic::{self, Solution};
@@ -16,6 +17,10 @@ use crate::barycentre::{Barycentres, require_members};
 use crate::checks::positive;
 use crate::gradient::Loss;
 use crate::mapping::{ExpectedMapping, Mappings};
+use crate::ties::first_least;
+
+/// A member may be a better centre than the one found if their masses differ by less than this in all.
+const NEAR_MASS: f64 = 0.1;
 
 /// The least `⟨P, C⟩ + ε·KL(P | ab′)` over the plans between two histograms, each rescaled to mass 1.
 ///
@@ -131,17 +136,34 @@ impl Barycentres for Sinkhorn {
         let scratch = entropic::scratch(bins, bins);
         reserve(cx, scratch, "averaging the histograms", "use fewer bins")?;
         let found = debiased::barycentre(&self.transport.ground, &shares, self.epsilon, cx)?;
-        // At a high ε the iteration is slow, and the plain mean is close to its limit.
-        let mut mean = vec![0.0; found.len()];
-        for member in &shares {
-            for (&bin, mass) in member.bins.iter().zip(&member.masses) {
-                mean[bin] += mass / shares.len() as f64;
+        let spread = |member: &Histogram| {
+            let mut masses = vec![0.0; bins];
+            for (&bin, &mass) in member.bins.iter().zip(&member.masses) {
+                masses[bin] = mass;
+            }
+            masses
+        };
+        let mut mean = vec![0.0; bins];
+        let mut nearest = (NEAR_MASS, None);
+        for member in shares.iter().map(spread) {
+            add_scaled(&mut mean, (shares.len() as f64).recip(), &member);
+            let apart = member.iter().zip(&found.masses).map(|(a, b)| (a - b).abs()).sum();
+            if apart < nearest.0 {
+                nearest = (apart, Some(member));
             }
         }
+        // The iteration may end a little short of a member that is the barycentre. At a high ε it is
+        // slow, and the plain mean is close to its limit.
+        let (_, near_member) = nearest;
+        let is_sharp = self.finds_global_minimum() && self.epsilon <= self.transport.usual_gap();
+        if found.has_converged && is_sharp && near_member.is_none() {
+            return Ok(found.masses);
+        }
+        let mut candidates = Vec::from_iter(near_member.into_iter().chain([found.masses, mean]));
         let cx = &sharing(cx, 0.0, scratch);
-        let is_mean_better =
-            self.mean_loss(&mean, &shares, cx)? < self.mean_loss(&found, &shares, cx)?;
-        Ok(if is_mean_better { mean } else { found })
+        let losses = candidates.iter().map(|centre| self.mean_loss(centre, &shares, cx));
+        let losses = losses.collect::<Result<Vec<f64>>>()?;
+        Ok(candidates.swap_remove(first_least(losses.into_iter())))
     }
 }
 
@@ -162,13 +184,10 @@ impl Barycentres for Transport {
             .or("use sinkhorn"));
         }
         let total = self.prepare(start)?.total;
-        let nearest = |row: &[f64]| row.iter().copied().filter(|cost| *cost > 0.0).reduce(f64::min);
-        let mut gaps = Vec::from_iter(self.ground.iter_rows().filter_map(nearest));
-        gaps.sort_by(f64::total_cmp);
         // Sinkhorn's method gets a copy of the ground costs.
         reserve(cx, self.ground.footprint(), "averaging the histograms", "use fewer bins")?;
         let cx = &cx.beside(&self.ground);
-        let epsilon = gaps.get(gaps.len() / 2).copied().unwrap_or(1.0);
+        let epsilon = self.usual_gap();
         let shares =
             Sinkhorn::new(self.clone(), epsilon)?.barycentre(members, start, loss, steps, cx)?;
         Ok(shares.into_iter().map(|share| share * total).collect())

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use sch_base::resources::budget::{afford, heap, reserve};
 use sch_base::simd::Isa;
-use sch_base::symmetry::symmetrise;
+use sch_base::symmetry::{require_square, symmetrise};
 use sch_base::text::counted;
 use sch_base::{Context, Cost, Error, ErrorKind, Matrix, Result, Tile, invalid_data};
 
@@ -95,14 +95,18 @@ impl Transport {
     /// # Errors
     /// If the matrix is not square, finite and symmetric.
     pub fn new(ground: Matrix) -> Result<Self> {
-        let transport = Self::of_kind(ground, Kind::Any)?;
+        let transport = Self::of_any_kind(ground)?;
         Ok(Self { kind: Kind::of(&transport.ground), ..transport })
     }
 
-    fn of_kind(mut ground: Matrix, kind: Kind) -> Result<Self> {
+    fn of_any_kind(mut ground: Matrix) -> Result<Self> {
         symmetrise(&mut ground, "ground cost", &Context::new().with_threads(1))
             .map_err(|error| error.among("bins").within("the ground costs"))?;
-        Ok(Self { ground, kind, is_squared: false, total: None, temperature: 0.0 })
+        Ok(Self::of_kind(ground, Kind::Any))
+    }
+
+    fn of_kind(ground: Matrix, kind: Kind) -> Self {
+        Self { ground, kind, is_squared: false, total: None, temperature: 0.0 }
     }
 
     /// Bins on a line, at the costs `|i − j|`.
@@ -120,18 +124,21 @@ impl Transport {
     pub fn grid(height: usize, width: usize) -> Result<Self> {
         let bins = height.saturating_mul(width);
         let mut ground = Matrix::zeros(bins, bins)?;
+        require_square(&ground, "ground costs")
+            .map_err(|error| error.within("the ground costs"))?;
         let lengths =
             Matrix::from_fn(height, width, |down, across| (down as f64).hypot(across as f64));
         for i in 0..bins {
             let (row, column) = (i / width, i % width);
             for (other_row, costs) in ground.row_mut(i).chunks_exact_mut(width).enumerate() {
                 let lengths = lengths.row(row.abs_diff(other_row));
-                for (other_column, cost) in costs.iter_mut().enumerate() {
-                    *cost = lengths[column.abs_diff(other_column)];
-                }
+                let (to_the_left, to_the_right) = costs.split_at_mut(column);
+                to_the_left.copy_from_slice(&lengths[1..=column]);
+                to_the_left.reverse();
+                to_the_right.copy_from_slice(&lengths[..width - column]);
             }
         }
-        Self::of_kind(ground, if height.min(width) == 1 { Kind::Line } else { Kind::Euclidean })
+        Ok(Self::of_kind(ground, if height.min(width) == 1 { Kind::Line } else { Kind::Euclidean }))
     }
 
     /// Squares the ground costs. The least cost is then a squared distance, as Wasserstein's of order 2.
@@ -146,7 +153,7 @@ impl Transport {
     /// From costs that [`Transport::with_squared_ground`] has already squared.
     #[cfg(feature = "serde")]
     pub(crate) fn from_squared_ground(ground: Matrix) -> Result<Self> {
-        let transport = Self::of_kind(ground, Kind::Any)?;
+        let transport = Self::of_any_kind(ground)?;
         if transport.ground.as_slice().iter().any(|cost| *cost < 0.0) {
             return Err(invalid_data!("a squared ground cost is negative"));
         }
@@ -195,8 +202,9 @@ impl Transport {
     /// # Ok::<(), sch_combinatorial::Error>(())
     /// ```
     pub fn rounding_loss(&self, masses: &[f64]) -> f64 {
+        let Some(total) = self.total.filter(|_| self.temperature > 0.0) else { return 0.0 };
         let [Ok(real), Ok(whole)] =
-            [false, self.temperature > 0.0].map(|whole| Histogram::new(masses, self.total, whole))
+            [false, true].map(|whole| Histogram::new(masses, self.total, whole))
         else {
             return 0.0;
         };
@@ -204,7 +212,7 @@ impl Transport {
             .surpluses(&whole)
             .map(|(_, surplus)| surplus)
             .filter(|surplus| *surplus > HALF_A_BILLIONTH);
-        self.total.map_or(0.0, |total| moved.fold(0.0, |sum, surplus| sum + surplus) / total)
+        moved.fold(0.0, |sum, surplus| sum + surplus) / total
     }
 
     /// A plan of least cost: the mass that goes from each bin of `x` (rows) to each of `y` (columns). Of
@@ -228,6 +236,36 @@ impl Transport {
     /// Whether the ground costs are known to be the distances of points, which makes each kernel definite.
     pub(super) fn has_euclidean_ground(&self) -> bool {
         self.kind >= Kind::Euclidean
+    }
+
+    /// The median cost from a bin to its nearest other.
+    pub(super) fn usual_gap(&self) -> f64 {
+        let nearest = |row: &[f64]| row.iter().copied().filter(|cost| *cost > 0.0).reduce(f64::min);
+        let mut gaps = Vec::from_iter(self.ground.iter_rows().filter_map(nearest));
+        gaps.sort_by(f64::total_cmp);
+        gaps.get(gaps.len() / 2).copied().unwrap_or(1.0)
+    }
+
+    /// Whether the pairs of these histograms are areas that are best computed in tiles.
+    fn suit_tiles<'a>(&self, histograms: impl Iterator<Item = &'a Histogram> + Clone) -> bool {
+        if self.kind != Kind::Line || self.temperature > 0.0 {
+            return false;
+        }
+        let masses = histograms.clone().map(|histogram| histogram.bins.len()).sum::<usize>();
+        line::suits_tiles(2.0 * masses as f64 / histograms.count() as f64, self.ground.rows())
+    }
+
+    /// The work of each pair, if all are admitted and computed in tiles.
+    fn admit_tiles<'a>(
+        &self,
+        histograms: impl Iterator<Item = &'a Histogram> + Clone,
+        cx: &Context,
+    ) -> Option<f64> {
+        let first = histograms.clone().next()?;
+        let are_alike =
+            self.suit_tiles(histograms.clone()) && Histogram::have_one_total(histograms);
+        let bins = self.ground.rows();
+        (are_alike && self.admit(first, first, cx).is_ok()).then(|| line::work(bins, bins))
     }
 
     fn histogram(&self, masses: &[f64], whole: bool) -> Result<Histogram> {
@@ -371,20 +409,14 @@ impl Cost for Transport {
         tile: &mut Tile<'_>,
         cx: &Context,
     ) -> Result<bool> {
-        if self.kind != Kind::Line || self.temperature > 0.0 {
+        let rows = tile.rows().iter().map(|&i| &rows[i]);
+        let columns = &columns[tile.columns()];
+        if self.admit_tiles(rows.clone().chain(columns), cx).is_none() {
             return Ok(false);
         }
         let bins = self.ground.rows();
-        let rows = &Vec::from_iter(tile.rows().iter().map(|&i| &rows[i]))[..];
-        let columns = &Vec::from_iter(&columns[tile.columns()])[..];
-        let all = rows.iter().chain(columns).copied();
-        let masses = all.clone().map(|histogram| histogram.bins.len() as f64).sum::<f64>();
-        let masses_of_a_pair = 2.0 * masses / (rows.len() + columns.len()) as f64;
-        let Some((x, y)) = rows.first().zip(columns.first()) else { return Ok(false) };
-        let is_admitted = Histogram::have_one_total(all) && self.admit(x, y, cx).is_ok();
-        if !is_admitted || !line::suits_tiles(masses_of_a_pair, bins) {
-            return Ok(false);
-        }
+        let rows = &Vec::from_iter(rows)[..];
+        let columns = &Vec::from_iter(columns)[..];
 
         let (costs, stride) = tile.rows_from(0);
         let (few, many, strides) = if rows.len() <= columns.len() {
@@ -403,6 +435,14 @@ impl Cost for Transport {
             }
         }
         Ok(true)
+    }
+
+    fn fills_tiles(&self, columns: &[Histogram]) -> bool {
+        self.suit_tiles(columns.iter())
+    }
+
+    fn admit_lists(&self, rows: &[Histogram], columns: &[Histogram], cx: &Context) -> Option<f64> {
+        self.admit_tiles(rows.iter().chain(columns), cx)
     }
 
     fn footprint(&self, histogram: &Histogram) -> usize {

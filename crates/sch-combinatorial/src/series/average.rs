@@ -17,6 +17,20 @@ use crate::mapping::Mapping;
 const LEAST_GAIN: f64 = 1e-5;
 /// A descent usually ends within so many steps, so no more count against the work budget.
 const USUAL_STEPS: usize = 50;
+/// The most members that are tried as other starts.
+const MOST_STARTS: usize = 8;
+
+/// Evenly spaced members, each stretched to the length of `start`.
+pub(super) fn other_starts(members: &[&Matrix], start: &Matrix) -> Vec<Matrix> {
+    let (length, channels) = start.shape();
+    let count = members.len().min(MOST_STARTS);
+    let stretched = |member: &Matrix| {
+        let nearest_time = |time: usize| (2 * time + 1) * member.rows() / (2 * length);
+        Matrix::from_fn(length, channels, |time, channel| member[(nearest_time(time), channel)])
+    };
+    let spaced = (0..count).map(|k| members[k * members.len() / count]);
+    spaced.filter(|member| *member != start).map(stretched).collect()
+}
 
 /// Checks the members, and the work of so many passes over them.
 pub(super) fn admit<C: Gradients<Object = Matrix>>(

@@ -240,6 +240,11 @@ impl Barycentres for Dtw {
         }
         average::by_descent(self, members, start, loss, steps, cx)
     }
+
+    /// A temperature smooths the loss, which leaves fewer local minima.
+    fn other_starts(&self, members: &[&Matrix], start: &Matrix) -> Vec<Matrix> {
+        if self.temperature > 0.0 { Vec::new() } else { average::other_starts(members, start) }
+    }
 }
 
 impl Family for Dtw {

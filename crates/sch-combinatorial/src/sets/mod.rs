@@ -137,7 +137,8 @@ impl Assignment {
         // A pair that costs more than leaving both out stands for doing just that.
         let (n, m) = costs.shape();
         let cap = self.unmatched.map_or(f64::INFINITY, |price| 2.0 * price);
-        let mut capped = Matrix::from_fn(n, m, |i, j| costs[(i, j)].min(cap));
+        let capped = costs.as_slice().iter().map(|&cost| if cost < cap { cost } else { cap });
+        let mut capped = Matrix::from_vec(n, m, capped.collect())?;
         if ties == Ties::Reproducible {
             perturb(&mut capped, |i, j| i == j);
         }

@@ -1,31 +1,37 @@
 //! The letters that occur in some strings.
 
-use std::hint::select_unpredictable;
 use std::ops::Deref;
 
 use sch_base::resources::budget::heap;
 
-/// The codes below this are found in a table, and the others by bisection.
-const SMALL_CODES: usize = 128;
-/// Stands in that table for a code that does not occur.
-const ABSENT: u8 = u8::MAX;
+/// The codes below this are found in a table, and the others by bisection. They cover the Latin, Greek,
+/// Cyrillic, Hebrew and Arabic scripts.
+const SMALL_CODES: usize = 2048;
+/// Few alphabets have more letters.
+const USUAL_LETTERS: usize = 32;
 
 /// Distinct codes, in increasing order.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Alphabet {
     codes: Vec<u32>,
-    /// The place of each small code. Such codes come first, so a byte holds it.
-    small_places: Vec<u8>,
+    /// The place of each code, at least up to the last small one that occurs.
+    small_places: Vec<u32>,
 }
 
 impl Alphabet {
+    pub const EMPTY: Self = Self { codes: Vec::new(), small_places: Vec::new() };
+
     pub fn of<'a>(strings: impl IntoIterator<Item = &'a [u32]>) -> Self {
-        let mut small_places = vec![ABSENT; SMALL_CODES];
+        let mut occurs = [false; SMALL_CODES];
         let mut large = Vec::new();
+        let mut all_bits = 0;
         for string in strings {
             for &code in string {
-                match small_places.get_mut(code as usize) {
-                    Some(place) => *place = 0,
+                match occurs.get_mut(code as usize) {
+                    Some(occurs) => {
+                        *occurs = true;
+                        all_bits |= code;
+                    }
                     None => large.push(code),
                 }
             }
@@ -33,11 +39,13 @@ impl Alphabet {
         large.sort_unstable();
         large.dedup();
 
-        let small = small_places.iter().filter(|place| **place != ABSENT).count();
-        let mut codes = Vec::with_capacity(small + large.len());
-        for (code, place) in (0..).zip(&mut small_places).filter(|(_, place)| **place != ABSENT) {
-            *place = codes.len() as u8;
-            codes.push(code);
+        // No small code is above the union of their bits.
+        let occurs = &occurs[..=all_bits as usize];
+        let mut codes = Vec::with_capacity(USUAL_LETTERS + large.len());
+        codes.extend((0..).zip(occurs).filter(|(_, occurs)| **occurs).map(|(code, _)| code));
+        let mut small_places = vec![(codes.len() + large.len()) as u32; occurs.len()];
+        for (place, &code) in (0..).zip(&codes) {
+            small_places[code as usize] = place;
         }
         codes.extend(large);
         Self { codes, small_places }
@@ -55,7 +63,7 @@ impl Alphabet {
         let (small_places, codes) = (&self.small_places[..], &self.codes[..]);
         #[inline(always)]
         move |code| match small_places.get(code as usize) {
-            Some(&place) => select_unpredictable(place == ABSENT, codes.len(), place.into()),
+            Some(&place) => place as usize,
             None => codes.binary_search(&code).unwrap_or(codes.len()),
         }
     }

@@ -19,6 +19,7 @@ mod profile;
 pub(crate) mod scoring;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use codes::Codes;
 use lanes::align_in_one_register;
@@ -42,6 +43,8 @@ const BYTE_STEP_LIMIT: f64 = 64.0;
 const SHORT_STEP_LIMIT: f64 = 1e4;
 /// With a step of more than this many temperatures, a single weight would leave the range of the linear tier.
 const LINEAR_STEP_LIMIT: f64 = 300.0;
+/// The costs of an edit for which any number of them is safe to square.
+const PLAIN_UNITS: Range<f64> = 1e-100..1e100;
 
 /// Alignment with affine gaps. A match costs minus its score, and a gap of length `L` costs
 /// `open + (L − 1)·extend`. Between two matches, each string has at most one gap.
@@ -124,12 +127,14 @@ impl Alignment {
     }
 
     /// Whether the cost is a multiple of Levenshtein's distance.
+    #[inline]
     fn counts_edits(&self) -> bool {
         let has_one_gap_cost = self.open == self.extend && self.open > 0.0;
         !self.local && has_one_gap_cost && self.scoring.counts_edits(self.open)
     }
 
     /// Whether the cost is that multiple itself, and not its soft form.
+    #[inline]
     fn is_edit_distance(&self) -> bool {
         self.temperature == 0.0 && self.counts_edits()
     }
@@ -203,21 +208,23 @@ impl Cost for Alignment {
         self.temperature
     }
 
+    #[inline]
     fn prepare(&self, text: &String) -> Result<Codes> {
         let codes = Codes::new(text, &self.scoring)?;
         if self.is_edit_distance() {
-            return Ok(Codes { own_cost: Some(0.0), ..codes.with_bits() });
+            return Ok(if codes.is_long() { codes.with_bits() } else { codes });
         }
-        let codes = codes.with_places();
-        let is_known = self.temperature == 0.0 && self.scoring.favours_identity(&codes.alphabet);
-        let matching = |cost: f64, &code: &u32| cost - self.scoring.of_codes(code, code);
-        Ok(Codes { own_cost: is_known.then(|| codes.codes.iter().fold(0.0, matching)), ..codes })
+        Ok(codes.with_places(|alphabet, codes| {
+            let is_known = self.temperature == 0.0 && self.scoring.favours_identity(alphabet);
+            let matching = |cost: f64, &code: &u32| cost - self.scoring.of_codes(code, code);
+            is_known.then(|| codes.iter().fold(0.0, matching))
+        }))
     }
 
     fn admit(&self, x: &Codes, y: &Codes, cx: &Context) -> Result<f64> {
         row_fits(self.scratch(x, y), cx)?;
         if self.is_edit_distance() {
-            return Ok(edits::work(x.len(), y.len()));
+            return Ok(edits::work(x.len() as f64, y.len() as f64));
         }
         let cell = match self.tiers() {
             [] => SCALAR_SLOWDOWN * step_work(self.temperature),
@@ -238,29 +245,49 @@ impl Cost for Alignment {
         if !self.is_edit_distance() {
             return Ok(false);
         }
-        let rows = Vec::from_iter(tile.rows().iter().map(|&i| &rows[i]));
-        let columns = Vec::from_iter(&columns[tile.columns()]);
-        let mut long = rows.iter().chain(&columns).filter(|string| string.is_long());
-        if long.any(|string| self.admit(string, string, cx).is_err()) {
+        let rows = tile.rows().iter().map(|&i| &rows[i]);
+        let columns = columns[tile.columns()].iter();
+        let is_refused =
+            |string: &Codes| string.is_long() && self.admit(string, string, cx).is_err();
+        if rows.clone().any(is_refused) || columns.clone().any(is_refused) {
             return Ok(false);
         }
         let (costs, stride) = tile.rows_from(0);
-        edits::fill(Isa::detect(), &rows, &columns, self.open, (costs, stride), cx)?;
+        let lists = [edits::placed(rows, stride), edits::placed(columns, 1)];
+        edits::fill(Isa::detect(), lists, self.open, costs, cx)?;
         Ok(true)
     }
 
-    fn is_exactly_symmetric(&self) -> bool {
+    fn fills_tiles(&self, _: &[Codes]) -> bool {
         self.is_edit_distance()
     }
 
+    fn admit_lists(&self, rows: &[Codes], columns: &[Codes], _: &Context) -> Option<f64> {
+        if !self.is_edit_distance() {
+            return None;
+        }
+        // No budget refuses a pair of short strings.
+        let mean_length = |strings: &[Codes]| {
+            let lengths = strings.iter().map(|string| (!string.is_long()).then_some(string.len()));
+            Some(lengths.sum::<Option<usize>>()? as f64 / strings.len() as f64)
+        };
+        Some(edits::work(mean_length(rows)?, mean_length(columns)?))
+    }
+
+    fn is_plain_distance(&self) -> bool {
+        self.is_edit_distance() && PLAIN_UNITS.contains(&self.open)
+    }
+
+    #[inline]
     fn footprint(&self, codes: &Codes) -> usize {
         codes.footprint()
     }
 
     /// A row of two weights a cell, and the profile of an alphabet.
+    #[inline]
     fn scratch(&self, x: &Codes, y: &Codes) -> f64 {
         let parts = if self.temperature > 0.0 { 2 } else { 1 };
-        let letters = x.alphabet.len().max(y.alphabet.len());
+        let letters = x.index().alphabet.len().max(y.index().alphabet.len());
         (Isa::detect().lanes() * (2 * parts * x.len().max(y.len()) + 16 * letters)) as f64
     }
 
@@ -273,8 +300,9 @@ impl Cost for Alignment {
         self.local
     }
 
+    #[inline]
     fn own_cost(&self, x: &Codes) -> Option<f64> {
-        x.own_cost
+        if self.is_edit_distance() { Some(0.0) } else { x.index().own_cost }
     }
 
     fn is_positive_definite(&self, strings: &[&Codes]) -> bool {
@@ -284,7 +312,8 @@ impl Cost for Alignment {
         if self.scoring.is_always_definite() {
             return true;
         }
-        let in_use = BTreeSet::from_iter(strings.iter().flat_map(|codes| codes.alphabet.iter()));
+        let in_use =
+            BTreeSet::from_iter(strings.iter().flat_map(|codes| codes.index().alphabet.iter()));
         let letters = Vec::from_iter(in_use.into_iter().copied());
         ground_is_definite(letters.len(), self.temperature, |i, j| {
             -self.scoring.of_codes(letters[i], letters[j])
@@ -389,7 +418,8 @@ impl Family for Alignment {
             return schedule(self, isa, self.tiers(), x, others, cx);
         }
         let mut costs = vec![0.0; others.len()];
-        edits::fill(isa, &[x], others, self.open, (&mut costs, others.len()), cx)?;
+        let lists = [edits::placed([x], 0), edits::placed(others.iter().copied(), 1)];
+        edits::fill(isa, lists, self.open, &mut costs, cx)?;
         Ok(costs)
     }
 

@@ -42,11 +42,11 @@ impl<'a, S: Simd, W: Packed<S>, const ROWS: usize> Profiler<'a, S, W, ROWS> {
         Self {
             simd,
             x,
-            letters: &x.marked_letters,
+            letters: &x.index().marked_letters,
             others,
             table: width.map(|width| table.chunks_exact(width).collect()),
             equality: [equality(0), equality(1)],
-            profile: vec![[W::splat(simd, W::NONE); ROWS]; x.alphabet.len() + 1],
+            profile: vec![[W::splat(simd, W::NONE); ROWS]; x.index().alphabet.len() + 1],
         }
     }
 
@@ -64,10 +64,10 @@ impl<'a, S: Simd, W: Packed<S>, const ROWS: usize> Profiler<'a, S, W, ROWS> {
     #[inline(always)]
     pub fn prepare(&mut self, strip: Strip<ROWS>) {
         let simd = self.simd;
-        let (profile, _) = self.profile.split_at_mut(self.x.alphabet.len());
+        let (profile, _) = self.profile.split_at_mut(self.x.index().alphabet.len());
         let codes = |lane: usize| {
             let (object, first) = strip.place(lane);
-            let codes = &self.others[object].codes;
+            let codes = &self.others[object].codes[..];
             move |r: usize| codes.get((first + r).wrapping_sub(1))
         };
         let Some(table) = &self.table else {
@@ -79,7 +79,9 @@ impl<'a, S: Simd, W: Packed<S>, const ROWS: usize> Profiler<'a, S, W, ROWS> {
             }
             profile.fill(different);
             for (lane, r) in strip.lanes().flat_map(|lane| (0..ROWS).map(move |r| (lane, r))) {
-                if let Some(letter) = codes(lane)(r).and_then(|code| self.x.alphabet.place(*code)) {
+                if let Some(letter) =
+                    codes(lane)(r).and_then(|code| self.x.index().alphabet.place(*code))
+                {
                     profile[letter][r].set_lane(lane, self.equality[0]);
                 }
             }
@@ -123,8 +125,8 @@ fn weight_table<T: Copy>(
     none: T,
     weigh: impl Fn(f64) -> T,
 ) -> Vec<T> {
-    let mut table = vec![none; x.alphabet.len() * width];
-    for (row, &letter) in table.chunks_mut(width.max(1)).zip(x.alphabet.iter()) {
+    let mut table = vec![none; x.index().alphabet.len() * width];
+    for (row, &letter) in table.chunks_mut(width.max(1)).zip(x.index().alphabet.iter()) {
         for (code, weight) in (0..).zip(&mut row[..scoring.letters().unwrap_or(0)]) {
             *weight = weigh(-scoring.of_codes(letter, code));
         }

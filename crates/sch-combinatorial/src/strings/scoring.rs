@@ -192,11 +192,13 @@ impl Scoring {
     }
 
     /// How many codes there are, if they are those of a table.
+    #[inline]
     pub(super) fn letters(&self) -> Option<usize> {
         if let Kind::Table { scores, .. } = &self.kind { Some(scores.rows()) } else { None }
     }
 
     /// Whether a match is free, and a mismatch has this cost.
+    #[inline]
     pub(super) fn counts_edits(&self, cost: f64) -> bool {
         matches!(self.kind, Kind::Equality { same: 0.0, different } if different == -cost)
     }
@@ -224,6 +226,16 @@ impl Scoring {
 
     pub(super) fn highest(&self) -> f64 {
         self.highest
+    }
+
+    /// The most that these letters can score together, with any partners or none.
+    pub(super) fn highest_total(&self, letters: &[u32]) -> f64 {
+        let Kind::Table { scores, .. } = &self.kind else {
+            return letters.len() as f64 * self.highest.max(0.0);
+        };
+        let highest = |row: &[f64]| row.iter().copied().fold(0.0, f64::max);
+        let of_each = Vec::from_iter(scores.iter_rows().map(highest));
+        letters.iter().map(|&code| of_each[code as usize]).sum()
     }
 
     /// The largest score, whatever its sign.

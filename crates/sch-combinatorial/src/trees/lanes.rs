@@ -321,7 +321,7 @@ fn renamings<A: Arithmetic, W: Weight<A>>(
 
 /// Numbers that are equal where a label equals one of `x`: for the nodes of `x`, and for those of the
 /// others, row after row of lanes.
-fn label_numbers(
+pub(super) fn label_numbers(
     group: &Group<'_, Layouts>,
     side: usize,
     lanes: usize,

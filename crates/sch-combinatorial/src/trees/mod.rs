@@ -2,9 +2,10 @@
 //!
 //! A Tai mapping pairs nodes of two trees one to one, and keeps both ancestry and the order of siblings.
 //! Paired nodes pay for renaming, and the others for deletion or insertion. [`recursion`] is the
-//! reference recursion over those mappings, and [`lanes`] computes the same costs faster.
+//! reference recursion over those mappings, and [`lanes`] and [`gains`] compute the same costs faster.
 
 mod canonical;
+mod gains;
 mod lanes;
 mod layout;
 pub(crate) mod newick;
@@ -279,6 +280,11 @@ impl Family for TreeEdit {
         group: Group<'_, Layouts>,
         (): &mut (),
     ) -> Result<Outcome> {
+        if let (Tier::Least, [_], Some(rename)) = (tier, group.others, self.uniform)
+            && let Some(cost) = gains::least_cost(&group, rename, (self.indel)(""))?
+        {
+            return Ok(vec![Some(cost)]);
+        }
         let costs =
             Costs { rename: &*self.rename, uniform: self.uniform, temperature: self.temperature };
         match (tier, group.others.len()) {

@@ -8,6 +8,8 @@ use crate::dataset::{Objects, select};
 
 /// The descent to a barycentre stops after so many steps.
 const MOST_STEPS: usize = 100;
+/// Other starts take so many steps each, and only the one that is then best goes on.
+const TRIAL_STEPS: usize = 3;
 /// A descent starts from the best of at most so many members.
 pub(crate) const MOST_STARTS: usize = 256;
 
@@ -41,24 +43,27 @@ impl<C: Barycentres<Object: Clone + Sync>> Averaged<'_, C> {
     fn barycentre(&self, members: &[usize], cx: &Context) -> Result<C::Object> {
         let Collection { cost, objects, loss, .. } = self.collection;
         let group = select(objects, members);
-        let average_from =
-            |start| cost.barycentre(&Vec::from_iter(&group), start, *loss, MOST_STEPS, cx);
-        let losses_of = |centre| cost.losses(std::slice::from_ref(centre), &group, *loss, cx);
-
-        // An average that smooths, as that of exact transport does, may be worse than the medoid. One that
-        // has all but reached the least loss can lose only to a member that is next to it.
-        let medoid = if cost.finds_global_minimum() {
-            None
-        } else {
-            Some(&objects[self.collection.medoid(members, MOST_STARTS, cx)?.0])
+        let all = &Vec::from_iter(&group);
+        let descend = |start: &C::Object, steps| cost.barycentre(all, start, *loss, steps, cx);
+        if cost.finds_global_minimum() {
+            return descend(&group[0], MOST_STEPS);
+        }
+        let best_of = |mut centres: Vec<C::Object>| -> Result<C::Object> {
+            let losses = cost.losses(&centres, &group, *loss, cx)?;
+            let totals = losses.iter_rows().map(|row| row.iter().sum::<f64>());
+            let best = totals.enumerate().reduce(lesser).map_or(0, |(position, _)| position);
+            Ok(centres.swap_remove(best))
         };
-        let average = average_from(medoid.unwrap_or(&group[0]))?;
-        let of_average = losses_of(&average)?;
-        let nearest = of_average.row(0).iter().copied().enumerate().reduce(lesser);
-        let rival = medoid.unwrap_or(&group[nearest.map_or(0, |(position, _)| position)]);
-        let total = |losses: &Matrix| losses.row(0).iter().sum::<f64>();
-        let (better, _) = lesser((0, total(&losses_of(rival)?)), (1, total(&of_average)));
-        Ok([rival, &average][better].clone())
+
+        // An average that smooths, as that of exact transport does, may be worse than the medoid.
+        let medoid = &objects[self.collection.medoid(members, MOST_STARTS, cx)?.0];
+        let mut centres = vec![medoid.clone(), descend(medoid, MOST_STEPS)?];
+        let other_starts = cost.other_starts(all, medoid);
+        if !other_starts.is_empty() {
+            let trials = other_starts.iter().map(|start| descend(start, TRIAL_STEPS));
+            centres.push(descend(&best_of(trials.collect::<Result<_>>()?)?, MOST_STEPS)?);
+        }
+        best_of(centres)
     }
 }
 

@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use sch_base::resources::budget::sharing;
-use sch_base::resources::parallel;
+use sch_base::resources::parallel::{self, blocks};
+use sch_base::vectors::{add_scaled, total};
 use sch_base::{Context, Cost, Quantity, Result};
 use sch_combinatorial::Loss;
 use sch_core::tabulate;
@@ -14,8 +15,8 @@ use sch_core::tabulate;
 use crate::dataset::evenly;
 use crate::dataset::{Objects, select};
 
-/// The table of costs is made in chunks of at most so many entries, which take 32 MB.
-const MOST_ENTRIES_AT_ONCE: usize = 2000 * 2000;
+/// The table of costs is made in square blocks of at most this side, which take 32 MB.
+const BLOCK_SIDE: usize = 2000;
 /// Losses that differ by less than this share are taken to differ by rounding alone.
 const RELATIVE_ROUNDING: f64 = 1e-12;
 
@@ -45,19 +46,39 @@ impl<C: Cost<Object: Clone + Sync>> Collection<C> {
         let total_offset: f64 = offsets.iter().sum();
 
         let candidates = evenly(members.len(), most_candidates);
-        let chunk_size = (MOST_ENTRIES_AT_ONCE / objects.len()).max(1);
-        let mut best = (members[0], f64::INFINITY);
-        for chunk in candidates.chunks(chunk_size) {
-            let subset = (chunk.len() < objects.len()).then(|| select(&objects, chunk));
-            let rows = subset.as_ref().unwrap_or(&objects);
-            let costs = tabulate(&self.cost, Quantity::Cost, rows, &objects, cx)?;
-            for (&candidate, row) in chunk.iter().zip(costs.iter_rows()) {
-                let total_cost: f64 = row.iter().sum();
-                let loss = (total_cost - total_offset) / objects.len() as f64 - offsets[candidate];
-                best = lesser(best, (members[candidate], loss));
+        let subset = (candidates.len() < objects.len()).then(|| select(&objects, &candidates));
+        let totals = self.total_costs(subset.as_deref(), &objects, cx)?;
+        let losses = candidates.iter().zip(totals).map(|(&candidate, sum)| {
+            (members[candidate], (sum - total_offset) / objects.len() as f64 - offsets[candidate])
+        });
+        Ok(losses.fold((members[0], f64::INFINITY), lesser))
+    }
+
+    /// The sum of the costs to all the objects, for each candidate or else for each of them.
+    fn total_costs(
+        &self,
+        candidates: Option<&[C::Object]>,
+        objects: &[C::Object],
+        cx: &Context,
+    ) -> Result<Vec<f64>> {
+        let all_rows = candidates.unwrap_or(objects);
+        let mut totals = vec![0.0; all_rows.len()];
+        for rows in blocks(all_rows.len(), BLOCK_SIDE) {
+            // Among themselves, a block right of the diagonal also stands for its mirror image.
+            let skipped = if candidates.is_none() { rows.start / BLOCK_SIDE } else { 0 };
+            for columns in blocks(objects.len(), BLOCK_SIDE).skip(skipped) {
+                let [x, y] = [&all_rows[rows.clone()], &objects[columns.clone()]];
+                let costs = tabulate(&self.cost, Quantity::Cost, x, y, cx)?;
+                let has_mirror = candidates.is_none() && rows != columns;
+                for (i, costs) in rows.clone().zip(costs.iter_rows()) {
+                    totals[i] += total(costs);
+                    if has_mirror {
+                        add_scaled(&mut totals[columns.clone()], 1.0, costs);
+                    }
+                }
             }
         }
-        Ok(best)
+        Ok(totals)
     }
 
     /// What the loss subtracts from the cost for each object x: ½c(x, x) in a divergence, or else 0.

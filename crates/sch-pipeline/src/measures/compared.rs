@@ -139,12 +139,9 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Costs for Compared<C> {
         let find_mapping = self.find_mapping?;
         let Collection { cost, objects, .. } = &self.collection;
         // A fault in one object is to be blamed on it, and not on the pair.
-        for k in [i, j] {
-            if let Err(error) = cost.prepare(&objects[k]) {
-                return Some(Err(error.at_object(k)));
-            }
-        }
-        Some(find_mapping(cost, &objects[i], &objects[j], cx).map_err(|error| error.at_pair(i, j)))
+        let fault_of = |k: usize| cost.prepare(&objects[k]).err().map(|error| error.at_object(k));
+        let found = find_mapping(cost, &objects[i], &objects[j], cx);
+        Some(found.map_err(|error| fault_of(i).or(fault_of(j)).unwrap_or(error.at_pair(i, j))))
     }
 
     fn gradients(&self, queries: Objects, loss: Loss, cx: &Context) -> Result<Vec<Gradient>> {
@@ -194,6 +191,10 @@ impl<C: Cost> Cross for TypedSpace<C> {
 
     fn fill(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<()> {
         self.space.fill(tile, cx)
+    }
+
+    fn fill_distances(&self, tile: &mut Tile<'_>, cx: &Context) -> Result<bool> {
+        self.space.fill_distances(tile, cx)
     }
 
     fn work_per_entry(&self) -> f64 {

@@ -89,6 +89,8 @@ def _of_frame(frame: Any, name: str, reading: Reading) -> Objects:
 def _of_collection(data: Any, name: str, rows: Axis, reading: Reading) -> Objects:
     """An array, or anything that gives its objects one by one."""
     held = _array_or_list(data)
+    if strings := _lists.plain_strings(held, name, rows, reading):
+        return strings
     columns = _frames.UNLABELLED
     if isinstance(held, list):
         if _clouds.Cloud in map(type, held):

@@ -1,12 +1,11 @@
 """Objects that come one by one: strings, trees, and arrays of different shapes."""
 
 from collections.abc import Callable
-from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 
-from . import _frames, _labels, _layouts, _sequences, _tables, _trees
+from . import _frames, _labels, _layouts, _native, _sequences, _tables, _trees
 from ._arrays import floats
 from ._frames import Axis
 from ._objects import Objects, object_name
@@ -33,6 +32,23 @@ def simple_series(listed: Any) -> list[Floats] | None:
             return None
         series.append(array.astype(np.float64, copy=False))
     return series
+
+
+def plain_strings(listed: Any, name: str, rows: Axis, reading: Reading) -> Objects | None:
+    """The objects of a list of `str`, unless they need a closer look."""
+    if type(listed) is not list or not listed or type(listed[0]) is not str:
+        return None
+    may_be_trees = _native.may_be_trees(listed)
+    if may_be_trees is None:
+        return None
+    _layouts.require_none(name, "strings", reading)
+    kind = _kind_of_texts(listed if may_be_trees else [], reading)
+    return Objects(name, kind, listed.copy(), rows, other_keys=[_frames.UNLABELLED])
+
+
+def _kind_of_texts(texts: list[str], reading: Reading) -> Kind:
+    look_like_trees = reading.kind is None and any(map(_trees.is_written_tree, texts))
+    return "trees" if reading.kind == "trees" or look_like_trees else "strings"
 
 
 def is_one_array(listed: list[Any]) -> bool:
@@ -77,10 +93,9 @@ def _composed_index(row: Any) -> Axis:
 def objects_of(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
     types = set(map(type, listed))
     if not _frames.PLAIN.issuperset(types):
-        are_plain_text = types == {str}
-        if are_plain_text or _all_are(_sequences.is_text, "strings", listed, name, rows):
+        if types == {str} or _all_are(_sequences.is_text, "strings", listed, name, rows):
             _layouts.require_none(name, "strings", reading)
-            return _strings(listed, name, rows, reading, are_plain_text)
+            return _strings(listed, name, rows, reading)
         if _all_are(_trees.is_node, "trees", listed, name, rows):
             _layouts.require_none(name, "trees", reading)
             texts = [
@@ -104,18 +119,12 @@ def _all_are(
     return all(passed)
 
 
-def _strings(
-    listed: list[Any], name: str, rows: Axis, reading: Reading, are_plain_text: bool
-) -> Objects:
-    if are_plain_text and all(map(_sequences.is_unicode, filterfalse(str.isascii, listed))):
-        texts = list(listed)
-    else:
-        texts = [
-            _sequences.text_of(item, object_name(name, rows, position), reading.folds_case)
-            for position, item in enumerate(listed)
-        ]
-    look_like_trees = reading.kind is None and any(map(_trees.is_written_tree, texts))
-    kind: Kind = "trees" if reading.kind == "trees" or look_like_trees else "strings"
+def _strings(listed: list[Any], name: str, rows: Axis, reading: Reading) -> Objects:
+    texts = [
+        _sequences.text_of(item, object_name(name, rows, position), reading.folds_case)
+        for position, item in enumerate(listed)
+    ]
+    kind = _kind_of_texts(texts, reading)
     records = _sequences.ids_of(listed)
     if records.labels and not rows.names:
         return Objects(name, kind, texts, records, other_keys=[rows])

@@ -10,15 +10,6 @@ def is_text(item: Any) -> bool:
     return isinstance(item, (str, bytes)) or _library_of(item.__class__) is not None
 
 
-def is_unicode(text: str) -> bool:
-    """A lone surrogate is not."""
-    try:
-        text.encode()
-    except UnicodeError:
-        return False
-    return True
-
-
 def text_of(item: Any, name: str, folds_case: bool) -> str:
     """Its letters, which are in upper case if it is a record, as from a FASTA file."""
     if type(item) is str and item.isascii():

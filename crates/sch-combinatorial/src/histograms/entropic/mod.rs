@@ -7,16 +7,20 @@
 //! right, and `w` is improved until the columns are too. When `w` strays far it is absorbed into `g`, so
 //! nothing underflows. Sinkhorn's iteration stalls at a low `ε`, so `ε` is lowered in stages, and Newton's
 //! method takes over wherever the iteration is slow.
+//!
+//! From a histogram to itself `z` equals `w`. Their geometric mean is then the next `w`, which halves
+//! the error at each step (Feydy and others 2019).
 
 pub(super) mod kernel;
 
-use kernel::Kernel;
+use kernel::{Kernel, TwoSided};
 use sch_base::simd::Isa;
 use sch_base::text::Exact;
 use sch_base::vectors::add_scaled;
 use sch_base::{Context, Error, ErrorKind, Matrix, Result};
 
 use crate::fast::Pace;
+use crate::ties::range_of;
 
 /// The most mass that may be in the wrong columns. The error of the cost is about its square.
 const TOLERANCE: f64 = 1e-9;
@@ -57,23 +61,6 @@ pub(super) fn scratch(n: usize, m: usize) -> f64 {
     5.0 * (n + 8) as f64 * (m + 8) as f64
 }
 
-/// The least and the greatest of some costs, in several chains, which the compiler turns into vectors.
-fn range_of(costs: &[f64]) -> (f64, f64) {
-    const CHAINS: usize = 8;
-    let lesser = |least: f64, &cost: &f64| if cost < least { cost } else { least };
-    let greater = |most: f64, &cost: &f64| if cost > most { cost } else { most };
-    let (mut least, mut most) = ([f64::INFINITY; CHAINS], [f64::NEG_INFINITY; CHAINS]);
-    let (runs, rest) = costs.as_chunks::<CHAINS>();
-    for run in runs {
-        for k in 0..CHAINS {
-            (least[k], most[k]) = (lesser(least[k], &run[k]), greater(most[k], &run[k]));
-        }
-    }
-    let [least_of_rest, most_of_rest] =
-        [rest.iter().fold(least[0], lesser), rest.iter().fold(most[0], greater)];
-    (least.iter().fold(least_of_rest, lesser), most.iter().fold(most_of_rest, greater))
-}
-
 /// The optimal plan, as its potentials, its kernel and its scalings.
 pub(super) struct Solution<'a> {
     isa: Isa,
@@ -85,8 +72,7 @@ pub(super) struct Solution<'a> {
     has_large_epsilon: bool,
     f: Vec<f64>,
     g: Vec<f64>,
-    kernel: Kernel,
-    transposed: Kernel,
+    gibbs: TwoSided,
     state: State,
 }
 
@@ -162,7 +148,7 @@ impl<'a> Solution<'a> {
     pub fn plan(&self) -> Matrix {
         let State { w, z, .. } = &self.state;
         let entry = |i: usize, j: usize| {
-            let entry = self.kernel.row(i)[j];
+            let entry = self.gibbs.kernel.row(i)[j];
             if entry > KERNEL_FLOOR { entry } else { 0.0 }
         };
         Matrix::from_fn(z.len(), w.len(), |i, j| z[i] * entry(i, j) * w[j])
@@ -196,21 +182,9 @@ impl<'a> Solution<'a> {
             columns: b.to_vec(),
             error: 0.0,
         };
-        let transposed = kernel.transposed(b.len(), pace)?;
-        state.update(&kernel, &transposed, a, b);
-        Ok(Self {
-            isa,
-            costs,
-            a,
-            b,
-            epsilon,
-            has_large_epsilon: false,
-            f,
-            g,
-            kernel,
-            transposed,
-            state,
-        })
+        let gibbs = TwoSided::new(kernel, b.len(), pace)?;
+        state.update(&gibbs, a, b);
+        Ok(Self { isa, costs, a, b, epsilon, has_large_epsilon: false, f, g, gibbs, state })
     }
 
     /// Moves the scalings `w` into the potentials, and makes the kernel anew for this `ε`.
@@ -239,12 +213,20 @@ impl<'a> Solution<'a> {
                 self.newton_step(pace)?;
             }
             let before = self.state.error;
+            // If this guess is wrong, the iteration turns slow and so drops it.
+            let seems_symmetric = !is_slow && self.a == self.b && self.f == self.g;
             let state = &mut self.state;
-            let wanted = state.columns.iter().zip(self.b);
-            for (w, (mass, b)) in state.w.iter_mut().zip(wanted) {
-                *w *= (b / mass).clamp(LARGEST_SCALING.recip(), LARGEST_SCALING);
+            let bounded = |factor: f64| factor.clamp(LARGEST_SCALING.recip(), LARGEST_SCALING);
+            if seems_symmetric {
+                for (w, z) in state.w.iter_mut().zip(&state.z) {
+                    *w *= bounded((z / *w).sqrt());
+                }
+            } else {
+                for (w, (mass, b)) in state.w.iter_mut().zip(state.columns.iter().zip(self.b)) {
+                    *w *= bounded(b / mass);
+                }
             }
-            state.update(&self.kernel, &self.transposed, self.a, self.b);
+            state.update(&self.gibbs, self.a, self.b);
             is_slow |= step > FIRST_STEPS && state.error > SLOW_RATE * before;
             let allowed = LARGEST_SCALING.recip()..LARGEST_SCALING;
             if state.w.iter().zip(self.b).any(|(w, b)| !allowed.contains(&(w / b))) {
@@ -269,7 +251,7 @@ impl<'a> Solution<'a> {
             for (out, (w, step)) in tried.w.iter_mut().zip(steps) {
                 *out = w * (length * step).exp();
             }
-            tried.update(&self.kernel, &self.transposed, self.a, self.b);
+            tried.update(&self.gibbs, self.a, self.b);
             // Near the end, the gain is lost in rounding.
             let is_closer = tried.error < self.state.error && length * longest < SHORT_STEP;
             if is_closer || self.gain(&tried) > *gain.get_or_insert_with(|| self.gain(&self.state))
@@ -311,11 +293,7 @@ impl<'a> Solution<'a> {
                 search[j] = residual[j] * inverses[j] + kept * search[j];
                 product[j] = w[j] * search[j];
             }
-            self.transposed.combine(&product, &mut inner);
-            for (value, factor) in inner.iter_mut().zip(&of_rows) {
-                *value *= factor;
-            }
-            self.kernel.combine(&inner, &mut product);
+            self.gibbs.there_and_back(&mut product, &mut inner, |i, sum| sum * of_rows[i]);
             for j in 0..m {
                 product[j] = (damping * columns[j] + RIDGE) * search[j] - w[j] * product[j];
             }
@@ -336,12 +314,13 @@ impl<'a> Solution<'a> {
 
 impl State {
     /// Makes the rows right for the current `w`, and measures the columns.
-    fn update(&mut self, kernel: &Kernel, transposed: &Kernel, a: &[f64], b: &[f64]) {
-        transposed.combine(&self.w, &mut self.row_sums);
-        for (z, (a, sum)) in self.z.iter_mut().zip(a.iter().zip(&self.row_sums)) {
-            *z = a / sum;
-        }
-        kernel.combine(&self.z, &mut self.columns);
+    fn update(&mut self, gibbs: &TwoSided, a: &[f64], b: &[f64]) {
+        self.columns.clone_from(&self.w);
+        let row_sums = &mut self.row_sums[..a.len()];
+        gibbs.there_and_back(&mut self.columns, &mut self.z, |i, sum| {
+            row_sums[i] = sum;
+            a[i] / sum
+        });
         for (mass, w) in self.columns.iter_mut().zip(&self.w) {
             *mass *= w;
         }

@@ -216,8 +216,8 @@ impl Group<'_, '_, '_> {
                 let mut left = *cell;
                 let mut diagonal = std::mem::replace(&mut corner, left);
                 unrolled!(t in 0..TIMES => {
-                    left = costs[t] + diagonal.min(left).min(row[t]);
-                    diagonal = std::mem::replace(&mut row[t], left);
+                    left = costs[t] + std::mem::replace(&mut diagonal, row[t]).min(left).min(row[t]);
+                    row[t] = left;
                 });
                 *cell = left;
             }

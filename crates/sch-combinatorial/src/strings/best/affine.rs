@@ -7,16 +7,14 @@ use sch_base::resources::parallel::blocks;
 use sch_base::simd::Isa;
 use sch_base::{Context, Result};
 
-use super::striped::{Edge, PROFILE_ROWS, Panel, Reader, Recorded};
+use super::striped::{Edge, Numbers, PROFILE_ROWS, Panel, REGISTER, Reader, Recorded};
 use super::tiles::{Edges, End, GRAIN, Path, Table, Tile};
 use crate::strings::Alignment;
 
 /// The most columns that are swept at once. Their row and its costs stay in the nearest cache.
 const PANEL_COLUMNS: usize = 4 * GRAIN;
-/// The most cells that are recorded, which stay in the second-level cache.
+/// The most cells that are recorded, which stay in the second-level cache. Of shorts, twice as many do.
 const RECORDED_CELLS: usize = 2 * GRAIN * GRAIN;
-/// The most cells of a register, to a multiple of which a row is padded.
-const REGISTER: usize = 16;
 /// The slack, as a share of the least price. It covers the rounding of sums of a million such prices.
 const SLACK: f64 = 1e-9;
 
@@ -40,6 +38,7 @@ pub(super) struct Affine<'a> {
     alignment: &'a Alignment,
     x: &'a [u32],
     y: &'a [u32],
+    numbers: Numbers,
     /// It is no share of the costs, as scores and gaps cancel.
     slack: f64,
 }
@@ -48,7 +47,8 @@ impl<'a> Affine<'a> {
     pub fn new(isa: Isa, alignment: &'a Alignment, x: &'a [u32], y: &'a [u32]) -> Self {
         let prices = [alignment.open, alignment.extend, alignment.scoring.largest()];
         let least = prices.into_iter().filter(|price| *price > 0.0).reduce(f64::min);
-        Self { isa, alignment, x, y, slack: SLACK * least.unwrap_or(0.0) }
+        let numbers = Numbers::of(alignment, x, y);
+        Self { isa, alignment, x, y, numbers, slack: SLACK * least.unwrap_or(0.0) }
     }
 
     /// Neither string may be empty.
@@ -64,9 +64,9 @@ impl<'a> Affine<'a> {
         reader: Option<Reader<'_>>,
         cx: &Context,
     ) -> Result<Option<End>> {
-        let Self { isa, alignment, x, y, slack } = *self;
+        let Self { isa, alignment, x, y, numbers, slack } = *self;
         let reader = reader.map(|reader| reader as Reader<'_>);
-        isa.run(Panel { alignment, strings: [x, y], slack, tile, top, left, reader, cx })
+        isa.run(Panel { alignment, strings: [x, y], numbers, slack, tile, top, left, reader, cx })
     }
 }
 
@@ -108,7 +108,8 @@ impl Table for Affine<'_> {
 
     fn can_record(&self, tile: &Tile) -> bool {
         let columns = tile.columns.len().next_multiple_of(REGISTER);
-        columns <= PANEL_COLUMNS && tile.rows.len() <= RECORDED_CELLS / columns
+        let cells = RECORDED_CELLS * if self.numbers == Numbers::Short { 2 } else { 1 };
+        columns <= PANEL_COLUMNS && tile.rows.len() <= cells / columns
     }
 
     /// For a global alignment, the end is the tile's last cell.

@@ -4,6 +4,7 @@
 //! rather than extending one. A local alignment ends at the first best cell, and starts as late as it can.
 //!
 //! [`tiles`] follows the path in linear memory, through a table of [`affine`] gaps or of [`unit`] costs.
+//! Strings that differ by [`few`] edits need no table.
 
 mod affine;
 mod striped;
@@ -11,12 +12,13 @@ mod tiles;
 mod unit;
 
 use affine::Affine;
-use sch_base::resources::budget::afford;
+use sch_base::resources::budget::{afford, room};
 use sch_base::simd::Isa;
 use sch_base::{Context, Result};
 use unit::UnitCosts;
 
 use super::codes::Codes;
+use super::edits::few;
 use super::{Alignment, edits};
 use crate::mapping::Mapping;
 
@@ -24,36 +26,53 @@ use crate::mapping::Mapping;
 const WORK_OF_A_CELL: f64 = 3.0;
 /// What a pair alone spends besides its cells, in cells of a table with a pair in each lane.
 const STEPS_OF_A_PAIR: f64 = 1000.0;
-const STEPS_OF_A_LETTER: f64 = 20.0;
+const STEPS_OF_A_LETTER: f64 = 12.0;
 /// How many times as long tracing the edits takes as counting them.
 const TRACING_SLOWDOWN: f64 = 4.0;
+/// How many cells of a band are traced in the time of one reach of a diagonal.
+const CELLS_OF_A_BAND_TO_A_REACH: f64 = 32.0;
+/// The reaches of more edits than this would leave the cache.
+const MOST_FEW_EDITS: f64 = 1000.0;
 
 pub(super) fn mapping(
     isa: Isa,
     alignment: &Alignment,
-    x: Codes,
+    mut x: Codes,
     y: Codes,
     cx: &Context,
 ) -> Result<Mapping> {
     let lengths @ (n, m) = (x.len(), y.len());
     let admit = |work: f64| afford(cx, work, "the alignment", "compare shorter strings");
-    let (x, y, mut pairs) = if alignment.counts_edits() {
-        admit(TRACING_SLOWDOWN * edits::work(n, m))?;
-        let (x, y) = (x.with_bits(), y.with_bits());
-        let pairs = tiles::trace(&UnitCosts::new(isa, &x, &y, cx)?, lengths, cx)?;
-        (x, y, pairs)
+    let mut pairs = if alignment.counts_edits() {
+        admit(TRACING_SLOWDOWN * edits::work(n as f64, m as f64))?;
+        match few::trace(&x.codes, &y.codes, few_edits(n.max(m), cx), cx)? {
+            Some(pairs) => pairs,
+            None => {
+                x = x.with_bits();
+                tiles::trace(&UnitCosts::new(isa, &x, &y, cx)?, lengths, cx)?
+            }
+        }
     } else {
         admit(WORK_OF_A_CELL * n as f64 * m as f64)?;
-        let pairs = tiles::trace(&Affine::new(isa, alignment, &x.codes, &y.codes), lengths, cx)?;
-        (x, y, pairs)
+        tiles::trace(&Affine::new(isa, alignment, &x.codes, &y.codes), lengths, cx)?
     };
     pairs.reverse();
     Mapping::new(cost_of(alignment, &x.codes, &y.codes, &pairs), pairs)
 }
 
+/// The number of edits `d` up to which [`few`] traces faster. Its `d²` steps stand against those of a
+/// band, which is `d` and a strip wide. A list that grows may take twice its length, and the pairs four
+/// numbers for each letter.
+fn few_edits(length: usize, cx: &Context) -> usize {
+    let rate = length as f64 / CELLS_OF_A_BAND_TO_A_REACH;
+    let break_even = 0.5 * rate + (0.25 * rate * rate + rate * tiles::GRAIN as f64).sqrt();
+    let fitting = (0.25 * (room(cx) - 4.0 * length as f64)).max(0.0).sqrt();
+    break_even.min(fitting).min(MOST_FEW_EDITS) as usize
+}
+
 /// The time of [`least_cost`], in cells of a table with a pair in each lane.
 pub(super) fn steps_alone(n: usize, m: usize) -> f64 {
-    let cells_to_a_step = 1.25 * Isa::detect().lanes() as f64;
+    let cells_to_a_step = 2.5 * Isa::detect().lanes() as f64;
     STEPS_OF_A_PAIR + STEPS_OF_A_LETTER * (n + m) as f64 + n as f64 * m as f64 / cells_to_a_step
 }
 

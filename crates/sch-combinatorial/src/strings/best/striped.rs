@@ -5,19 +5,48 @@
 //! such gaps. A scan across the lanes then finds the gap that *enters* each run, and the next row takes it
 //! into account as it reads this one.
 
-use std::ops::Add;
-
 use sch_base::simd::{Plain, Routine, Simd};
-use sch_base::{Context, Result};
+use sch_base::{Context, Result, unrolled};
 
 use super::tiles::{End, Tile};
-use crate::fast::weight::{Int, Least, Weight};
+use crate::fast::weight::{Int, Least, Short, Weight};
 use crate::fast::{Pace, apart};
 use crate::strings::Alignment;
 use crate::strings::alphabet::Alphabet;
 
 /// The most letters whose costs with the columns are kept. Others take their places as they come.
 pub(super) const PROFILE_ROWS: usize = 64;
+
+/// The most cells of a register, to a multiple of which a row is padded.
+pub(super) const REGISTER: usize = 32;
+
+/// The numbers in which the costs of a table are added.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Numbers {
+    Short,
+    Int,
+    Real,
+}
+
+impl Numbers {
+    /// The narrowest that are exact for these strings.
+    pub fn of(alignment: &Alignment, x: &[u32], y: &[u32]) -> Self {
+        let Alignment { ref scoring, open, extend, .. } = *alignment;
+        let letters = (x.len() + y.len()) as f64;
+        let largest = alignment.largest_cost();
+        let steps = letters + REGISTER as f64;
+        if !alignment.is_whole() || largest * steps > Int::<Plain<1>>::RANGE {
+            return Self::Real;
+        }
+        // Two gaps reach any cell. A sum that has saturated must stay above that, whatever it gains later.
+        let dearest_cell = 3.0 * open + letters * extend + largest;
+        let most_gain = f64::from(i16::MAX) - dearest_cell;
+        let shorter = if x.len() <= y.len() { x } else { y };
+        let fits_shorts = shorter.len() as f64 * scoring.highest().max(0.0) < most_gain
+            || scoring.highest_total(shorter) < most_gain;
+        if fits_shorts { Self::Short } else { Self::Int }
+    }
+}
 
 /// The least costs that enter a column from above, or a row from the left.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +68,7 @@ pub(super) type Reader<'a> = &'a mut dyn FnMut(Option<End>, Recorded<'_>);
 pub(super) struct Panel<'a> {
     pub alignment: &'a Alignment,
     pub strings: [&'a [u32]; 2],
+    pub numbers: Numbers,
     pub slack: f64,
     pub tile: Tile,
     pub top: &'a mut [Edge],
@@ -52,13 +82,13 @@ impl Routine for Panel<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let steps = self.strings[0].len() + self.strings[1].len() + 2 * S::LANES;
-        let is_in_range = self.alignment.largest_cost() * steps as f64 <= Int::<Plain<1>>::RANGE;
-        match (self.alignment.is_whole() && is_in_range, self.alignment.local) {
-            (true, true) => apart!(simd, self.sweep::<S, Int<S>, true>(simd)),
-            (true, false) => apart!(simd, self.sweep::<S, Int<S>, false>(simd)),
-            (false, true) => apart!(simd, self.sweep::<S, Least<S>, true>(simd)),
-            (false, false) => apart!(simd, self.sweep::<S, Least<S>, false>(simd)),
+        match (self.numbers, self.alignment.local) {
+            (Numbers::Short, true) => apart!(simd, self.sweep::<S, Short<S>, true>(simd)),
+            (Numbers::Short, false) => apart!(simd, self.sweep::<S, Short<S>, false>(simd)),
+            (Numbers::Int, true) => apart!(simd, self.sweep::<S, Int<S>, true>(simd)),
+            (Numbers::Int, false) => apart!(simd, self.sweep::<S, Int<S>, false>(simd)),
+            (Numbers::Real, true) => apart!(simd, self.sweep::<S, Least<S>, true>(simd)),
+            (Numbers::Real, false) => apart!(simd, self.sweep::<S, Least<S>, false>(simd)),
         }
     }
 }
@@ -68,20 +98,34 @@ fn lesser<T: PartialOrd>(a: T, b: T) -> T {
     if a < b { a } else { b }
 }
 
+/// Moves the weights up by some lanes. The first lanes get the last of `below`.
+#[inline(always)]
+fn shifted<S: Simd, W: Weight<S>>(weights: W, below: W, lanes: usize) -> W {
+    weights.zip(
+        below,
+        #[inline(always)]
+        move |upper, below| upper.simd().shift_shorts(upper, below, lanes * W::BYTES / 2),
+    )
+}
+
 impl Panel<'_> {
     #[inline(always)]
     fn sweep<S: Simd, W, const LOCAL: bool>(self, simd: S) -> Result<Option<End>>
     where
-        W: Weight<S, Scalar: PartialOrd + Add<Output = W::Scalar> + Into<f64>>,
+        W: Weight<S, Scalar: PartialOrd + Into<f64>>,
     {
-        let Self { alignment, strings: [x, y], slack, tile, top, left, reader, cx } = self;
+        let Self { alignment, strings: [x, y], slack, tile, top, left, reader, cx, .. } = self;
         let (x, y) = (&x[tile.rows.clone()], &y[tile.columns.clone()]);
         let weigh = |cost: f64| W::of_cost(cost, 0.0);
         let run = y.len().div_ceil(W::LANES);
         let (none, free) = (W::splat(simd, W::NONE), W::splat(simd, W::FREE));
         let open = W::splat(simd, weigh(alignment.open));
         let extend = W::splat(simd, weigh(alignment.extend));
-        let across_a_run = weigh(run as f64 * alignment.extend);
+        // What a gap pays to cross 1, 2, 4, … runs.
+        let mut across = [none; REGISTER.ilog2() as usize];
+        for (doublings, across) in across.iter_mut().enumerate() {
+            *across = W::splat(simd, weigh((run << doublings) as f64 * alignment.extend));
+        }
         let to_its_last = W::splat(simd, weigh((run - 1) as f64 * alignment.extend));
         // The lane and the register of each column.
         let mut places = Vec::with_capacity(run * W::LANES);
@@ -135,9 +179,7 @@ impl Panel<'_> {
                     }
                 }
             }
-            let first = weigh(corner);
-            let mut diagonal =
-                W::gather(simd, |lane| if lane == 0 { first } else { last.lane(lane - 1) });
+            let mut diagonal = shifted(last, W::splat(simd, weigh(corner)), 1);
             let mut skip_y = none;
             let mut least = none;
             for ((cell, cost), kept) in row.iter_mut().zip(&*costs).zip(&mut matches) {
@@ -154,11 +196,12 @@ impl Panel<'_> {
                 skip_y = open.both_or(through, skip_y.both(extend));
             }
 
-            let mut gap = weigh(left.gap);
-            for lane in 0..W::LANES {
-                entering.set_lane(lane, gap);
-                gap = lesser(skip_y.lane(lane), gap + across_a_run);
-            }
+            entering = shifted(skip_y, W::splat(simd, weigh(left.gap)), 1);
+            unrolled!(doublings in 0..REGISTER.ilog2() as usize => if 1 << doublings < W::LANES {
+                let from_afar = shifted(entering, none, 1 << doublings);
+                entering = across[doublings].both_or(from_afar, entering);
+            });
+            let gap = across[0].both_or(entering, skip_y).lane(W::LANES - 1);
             last = to_its_last.both_or(entering, row[run - 1][0]);
             corner = left.any;
             *left = Edge { any: last.lane(W::LANES - 1).into(), gap: gap.into() };
@@ -195,5 +238,34 @@ impl Panel<'_> {
             reader(end, &|i, column| ending_in(&rows[i * run..], &entered[i], column));
         }
         Ok(end)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sch_base::simd::Isa;
+
+    use super::*;
+    use crate::fast::weight::Packed;
+
+    struct Shifts;
+
+    impl Routine for Shifts {
+        type Output = ();
+
+        #[inline(always)]
+        fn run<S: Simd>(self, simd: S) {
+            let lanes = <Short<S> as Packed<S>>::LANES;
+            let from = |first: usize| Short::gather(simd, |lane| (first + lane) as i16);
+            for by in (0..lanes.ilog2()).map(|doublings| 1 << doublings) {
+                let moved = shifted::<S, Short<S>>(from(lanes), from(0), by);
+                assert!((0..lanes).all(|lane| moved.lane(lane) == (lanes + lane - by) as i16));
+            }
+        }
+    }
+
+    #[test]
+    fn every_instruction_set_shifts_lanes_alike() {
+        Isa::all().into_iter().for_each(|isa| isa.run(Shifts));
     }
 }

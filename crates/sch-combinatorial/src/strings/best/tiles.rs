@@ -146,7 +146,7 @@ pub(super) fn trace<T: Table>(
         before: (n, m),
         seeks_end: table.is_local(),
         state: T::State::default(),
-        pairs: Vec::new(),
+        pairs: Vec::with_capacity(n.min(m)),
     };
     Tracer { table, parts, cx }.follow(
         &Tile { rows: 0..n, columns: 0..m },

@@ -19,6 +19,8 @@ use crate::strings::edits::long::{band, bound_edits, columns_of, sure_margin};
 
 /// The words of a strip.
 const WORDS: usize = GRAIN / BITS;
+/// The band of shorter strings would hardly be narrower than their table.
+const SHORTEST_BOUNDED: usize = 2 * GRAIN;
 /// The most columns of strips that are recorded, which take 4 MiB. Beyond that a second pass is faster.
 const RECORDED_COLUMNS: usize = 1 << 16;
 /// The numbers that one of them takes.
@@ -39,10 +41,10 @@ pub(super) struct UnitCosts {
 }
 
 impl UnitCosts {
-    /// The strings must have their bits.
+    /// `x` must have its bits.
     pub fn new(isa: Isa, x: &Codes, y: &Codes, cx: &Context) -> Result<Self> {
         let lengths = (x.len(), y.len());
-        let is_long = x.is_long() && y.is_long();
+        let is_long = x.len().min(y.len()) > SHORTEST_BOUNDED;
         let edits = if is_long { bound_edits(isa, y, x, cx)? } else { x.len().max(y.len()) };
         let alphabet = Alphabet::of([&y.codes[..]]);
         Ok(Self {

@@ -8,7 +8,8 @@ use sch_base::{Context, Result};
 
 use crate::fast::Pace;
 
-/// The letters that are compared at once.
+/// The letters that are compared at once: at first, and from then on.
+const FIRST_RUN: usize = 4;
 const RUN: usize = 16;
 /// The pace of the edits is judged from this share of the most on, which wastes little if they are too many.
 const FIRST_JUDGED: usize = 8;
@@ -18,6 +19,59 @@ pub(super) fn count_edits(
     x: &[u32],
     y: &[u32],
     most: usize,
+    cx: &Context,
+) -> Result<Option<usize>> {
+    spread(x, y, most, |_, _| (), cx)
+}
+
+/// The pairs of the [best alignment](crate::strings::best), the last first, under the same condition.
+/// It keeps `most²` reaches.
+pub(in crate::strings) fn trace(
+    x: &[u32],
+    y: &[u32],
+    most: usize,
+    cx: &Context,
+) -> Result<Option<Vec<(usize, usize)>>> {
+    // For each number of edits, its first diagonal and where its reaches are.
+    let mut rounds = Vec::new();
+    let mut all = Vec::new();
+    let keep = |first: isize, reaches: &[isize]| {
+        rounds.push((first, all.len()..all.len() + reaches.len()));
+        all.extend_from_slice(reaches);
+    };
+    let Some(mut edits) = spread(x, y, most, keep, cx)? else { return Ok(None) };
+    let is_reached = |edits: usize, i: usize, j: usize| {
+        let (first, places) = &rounds[edits];
+        let place = usize::try_from(j as isize - i as isize - first).ok();
+        place.and_then(|place| all[places.clone()].get(place)) >= Some(&(i as isize))
+    };
+
+    let mut pairs = Vec::with_capacity(x.len().min(y.len()));
+    let mut i = x.len();
+    let mut j = y.len();
+    while i > 0 && j > 0 {
+        let agree = x[i - 1] == y[j - 1];
+        edits -= usize::from(!agree);
+        if agree || is_reached(edits, i - 1, j - 1) {
+            i -= 1;
+            j -= 1;
+            pairs.push((i, j));
+        } else if is_reached(edits, i - 1, j) {
+            i -= 1;
+        } else {
+            j -= 1;
+        }
+    }
+    Ok(Some(pairs))
+}
+
+/// Counts the edits. For each number of them, `show` gets the first diagonal and the reaches from that on.
+#[inline(always)]
+fn spread(
+    x: &[u32],
+    y: &[u32],
+    most: usize,
+    mut show: impl FnMut(isize, &[isize]),
     cx: &Context,
 ) -> Result<Option<usize>> {
     if x.len().abs_diff(y.len()) > most {
@@ -46,11 +100,14 @@ pub(super) fn count_edits(
             slides_left -= slide;
             below = here;
         }
+        show(first, &reaches[place(first)..=place(last)]);
         if reaches[place(m - n)] == n {
             return Ok(Some(edits as usize));
         }
         let expected = edits as f64 * n as f64 / (furthest + 1) as f64;
-        let is_too_slow = FIRST_JUDGED as isize * edits >= most && expected > 1.5 * most as f64;
+        // The count of scattered edits varies by about its root.
+        let doubt = 1.0 + (3.0 / (edits as f64).sqrt()).min(0.5);
+        let is_too_slow = FIRST_JUDGED as isize * edits >= most && expected > doubt * most as f64;
         if is_too_slow || slides_left < 0 {
             break;
         }
@@ -63,11 +120,12 @@ pub(super) fn count_edits(
 #[inline(always)]
 fn agreeing(x: &[u32], y: &[u32]) -> usize {
     let one_by_one = |x: &[u32], y: &[u32]| x.iter().zip(y).take_while(|(a, b)| a == b).count();
-    // Most diagonals stop at once, and two letters are judged without a branch.
-    if let ([x_first, x_second, ..], [y_first, y_second, ..]) = (x, y)
-        && (x_first != y_first) | (x_second != y_second)
-    {
-        return usize::from(x_first == y_first);
+    // Most diagonals stop soon, and the first few letters are judged without a branch.
+    if let Some((x, y)) = x.first_chunk::<FIRST_RUN>().zip(y.first_chunk::<FIRST_RUN>()) {
+        let differing = (0..FIRST_RUN).fold(0, |bits, k| bits | u32::from(x[k] != y[k]) << k);
+        if differing != 0 {
+            return differing.trailing_zeros() as usize;
+        }
     }
     let runs = x.as_chunks::<RUN>().0.iter().zip(y.as_chunks::<RUN>().0);
     let whole = RUN * runs.take_while(|(a, b)| a == b).count();

@@ -220,7 +220,9 @@ impl Sweep<'_> {
             profile.fill([none; N]);
             for lane in 0..lanes {
                 let (k, first) = place(lane);
-                for (word, present) in patterns[k].words.iter().skip(first).take(N).enumerate() {
+                for (word, present) in
+                    patterns[k].index().words.iter().skip(first).take(N).enumerate()
+                {
                     for &(code, rows) in present {
                         if let Some(letter) = alphabet.place(code) {
                             profile[letter][word].view_mut::<u64>()[lane] = rows;

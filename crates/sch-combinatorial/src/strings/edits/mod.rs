@@ -2,10 +2,10 @@
 //!
 //! One string of each pair is the *pattern*, whose letters are the rows of the table and lie in bits.
 //! The other is the *text*, which is read a letter at a time. The lanes hold different patterns.
-//! [`short`] takes those that fit in registers, and [`long`] the others.
+//! [`short`] computes whole columns, and [`long`] a band.
 
 pub(super) mod bits;
-mod few;
+pub(super) mod few;
 pub(super) mod long;
 mod short;
 
@@ -19,28 +19,40 @@ const WORK_OF_A_PAIR: f64 = 20.0;
 const WORK_OF_A_CELL: f64 = 0.1;
 
 /// Roughly the operations for strings of these lengths, if they have little in common.
-pub(super) fn work(n: usize, m: usize) -> f64 {
-    WORK_OF_A_PAIR + WORK_OF_A_CELL * (n + 1) as f64 * (m + 1) as f64
+pub(super) fn work(n: f64, m: f64) -> f64 {
+    WORK_OF_A_PAIR + WORK_OF_A_CELL * (n + 1.0) * (m + 1.0)
 }
 
 /// A string of one of the lists. The place of a pair's cost is the sum of the two offsets.
 #[derive(Clone, Copy)]
-struct Placed<'a> {
+pub(super) struct Placed<'a> {
     string: &'a Codes,
+    /// Its codes.
+    letters: &'a [u32],
     offset: usize,
 }
 
-/// Writes `unit` times the number of edits of each pair to `costs`, whose rows start `stride` apart.
+/// A list of strings whose costs are `step` apart.
+pub(super) fn placed<'a>(
+    strings: impl IntoIterator<Item = &'a Codes>,
+    step: usize,
+) -> Vec<Placed<'a>> {
+    let place = |(k, string): (usize, &'a Codes)| Placed {
+        string,
+        letters: &string.codes,
+        offset: k * step,
+    };
+    strings.into_iter().enumerate().map(place).collect()
+}
+
+/// Writes `unit` times the number of edits of each pair to `costs`.
 pub(super) fn fill(
     isa: Isa,
-    rows: &[&Codes],
-    columns: &[&Codes],
+    [rows, columns]: [Vec<Placed<'_>>; 2],
     unit: f64,
-    (costs, stride): (&mut [f64], usize),
+    costs: &mut [f64],
     cx: &Context,
 ) -> Result<()> {
-    let rows = placed(rows, stride);
-    let columns = placed(columns, 1);
     // The longer list fills the lanes better.
     let (mut texts, mut patterns) =
         if rows.len() <= columns.len() { (rows, columns) } else { (columns, rows) };
@@ -69,8 +81,4 @@ pub(super) fn fill(
         }
     }
     Ok(())
-}
-
-fn placed<'a>(strings: &[&'a Codes], step: usize) -> Vec<Placed<'a>> {
-    strings.iter().enumerate().map(|(k, &string)| Placed { string, offset: k * step }).collect()
 }

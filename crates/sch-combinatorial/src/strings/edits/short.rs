@@ -1,4 +1,4 @@
-//! Levenshtein's distance to patterns whose whole column fits in registers.
+//! Levenshtein's distance to short patterns, a whole column at a time.
 //!
 //! The differences are those of [`bits`](super::bits), but row `i` is in word `i mod WORDS`. So the row
 //! above is simply in the word before, and a column takes one shift and one addition in all.
@@ -8,20 +8,26 @@
 
 use bytemuck::Pod;
 use sch_base::simd::{Arithmetic, Isa, Lanes, Routine, Several, Simd};
-use sch_base::{Context, Result, unrolled};
+use sch_base::{Context, Result};
 
 use super::Placed;
 use super::bits::next_column;
 use crate::fast::{Pace, apart};
 use crate::strings::alphabet::Alphabet;
-use crate::strings::codes::{Codes, MOST_WORDS};
+use crate::strings::codes::{BITS, MOST_WORDS};
 
-/// Two registers of 64-bit words, because one alone would wait on its own carries.
+/// Two registers run side by side, because one alone would wait on its own carries.
 const REGISTERS: usize = 2;
 /// Texts share a profile only up to so many distinct letters, with which it stays in the cache.
 const MOST_DISTINCT_LETTERS: usize = 512;
 /// Nor beyond so many letters in all, which have long paid for it.
 const MOST_LETTERS: usize = 1 << 15;
+/// Patterns of up to so many letters keep their order. Scattering their costs would take longer than
+/// grouping them by length saves.
+const LONGEST_UNSORTED: usize = 32;
+/// A last group of patterns changes places with the texts, if those are this many times as many.
+const LEAST_GAIN_OF_SWAPPING: usize = 3;
+const COSTS_OF_A_CACHE_LINE: usize = 8;
 
 /// Writes `unit` times the number of edits of each text with each pattern.
 pub(super) fn fill(
@@ -32,13 +38,28 @@ pub(super) fn fill(
     costs: &mut [f64],
     cx: &Context,
 ) -> Result<()> {
-    if patterns.is_empty() {
-        return Ok(());
+    let longest_of = |strings: &[Placed<'_>]| strings.iter().map(|one| one.letters.len()).max();
+    let Some(longest) = longest_of(&patterns) else { return Ok(()) };
+    if longest > LONGEST_UNSORTED {
+        patterns.sort_unstable_by_key(|one| (one.letters.len().max(LONGEST_UNSORTED), one.offset));
     }
-    patterns.sort_by_key(|pattern| pattern.string.word_count());
+    let (in_bytes, in_words) =
+        patterns.split_at(patterns.partition_point(|pattern| pattern.letters.len() <= BITS));
+
+    let bytes_to_a_lane = REGISTERS * size_of::<f64>();
+    let left_over = in_bytes.len() % (bytes_to_a_lane * isa.lanes());
+    let should_swap = (1..in_bytes.len()).contains(&left_over)
+        && LEAST_GAIN_OF_SWAPPING * left_over <= texts.len()
+        && longest_of(texts) <= Some(BITS);
+    let (in_bytes, swapped) =
+        in_bytes.split_at(in_bytes.len() - if should_swap { left_over } else { 0 });
+    if should_swap {
+        fill(isa, swapped, texts.to_vec(), unit, costs, cx)?;
+    }
+
     let mut pending = vec![texts];
     while let Some(texts) = pending.pop() {
-        let strings = texts.iter().map(|text| &text.string.codes[..]);
+        let strings = texts.iter().map(|text| text.letters);
         let length: usize = strings.clone().map(<[u32]>::len).sum();
         let alphabet = Alphabet::of(strings.clone());
         if texts.len() > 1 && (length > MOST_LETTERS || alphabet.len() > MOST_DISTINCT_LETTERS) {
@@ -50,11 +71,9 @@ pub(super) fn fill(
             letters.extend(alphabet.places(string));
         }
         let texts = &Texts { placed: texts, alphabet, letters };
-        for alike in patterns.chunk_by(|a, b| a.string.word_count() == b.string.word_count()) {
-            let to_a_lane =
-                if alike[0].string.word_count() == 1 { size_of::<f64>() } else { REGISTERS };
-            for patterns in alike.chunks(to_a_lane * isa.lanes()) {
-                let isa = isa.narrowed_to(patterns.len().div_ceil(to_a_lane));
+        for (alike, to_a_lane) in [(in_bytes, bytes_to_a_lane), (in_words, REGISTERS)] {
+            // The group that is not full gets the shortest patterns.
+            for patterns in alike.rchunks(to_a_lane * isa.lanes()) {
                 isa.run(Group { texts, patterns, unit, costs, cx })?;
             }
         }
@@ -77,78 +96,42 @@ trait Word: Pod {
     fn count(self, rises: Self, falls: Self) -> Self;
     /// What has been counted.
     fn total(self) -> i32;
-    /// Sets a pattern's rows in its lane of the profile. The last entry takes the letters of no text.
-    fn mark<A: Arithmetic, const WORDS: usize>(
-        profile: &mut [[Lanes<A>; WORDS]],
-        lane: usize,
-        pattern: &Codes,
-        place_of: impl Fn(u32) -> usize,
-    );
+    /// The same with one more bit set.
+    fn with_bit(self, bit: usize) -> Self;
 }
 
-impl Word for u8 {
-    #[inline(always)]
-    fn plus<A: Arithmetic>(a: Lanes<A>, b: Lanes<A>) -> Lanes<A> {
-        a.add_bytes(b)
-    }
+macro_rules! words {
+    ($($word:ty: $plus:ident, $signed:ty;)*) => {$(
+        impl Word for $word {
+            #[inline(always)]
+            fn plus<A: Arithmetic>(a: Lanes<A>, b: Lanes<A>) -> Lanes<A> {
+                a.$plus(b)
+            }
 
-    #[inline(always)]
-    fn count(self, rises: Self, falls: Self) -> Self {
-        self.wrapping_add(rises.count_ones() as u8).wrapping_sub(falls.count_ones() as u8)
-    }
+            #[inline(always)]
+            fn count(self, rises: Self, falls: Self) -> Self {
+                self.wrapping_add(rises.count_ones() as Self).wrapping_sub(falls.count_ones() as Self)
+            }
 
-    #[inline(always)]
-    fn total(self) -> i32 {
-        (self as i8).into()
-    }
+            #[inline(always)]
+            fn total(self) -> i32 {
+                (self as $signed).into()
+            }
 
-    #[inline(always)]
-    fn mark<A: Arithmetic, const WORDS: usize>(
-        profile: &mut [[Lanes<A>; WORDS]],
-        lane: usize,
-        pattern: &Codes,
-        place_of: impl Fn(u32) -> usize,
-    ) {
-        for (row, &code) in pattern.codes.iter().enumerate() {
-            let word = &mut profile[place_of(code)][row % WORDS];
-            word.view_mut::<u8>()[lane] |= 1 << (row / WORDS);
-        }
-    }
-}
-
-impl Word for u64 {
-    #[inline(always)]
-    fn plus<A: Arithmetic>(a: Lanes<A>, b: Lanes<A>) -> Lanes<A> {
-        a.add_bits(b)
-    }
-
-    #[inline(always)]
-    fn count(self, rises: Self, falls: Self) -> Self {
-        self.wrapping_add(rises.count_ones().into()).wrapping_sub(falls.count_ones().into())
-    }
-
-    #[inline(always)]
-    fn total(self) -> i32 {
-        self as i32
-    }
-
-    #[inline(always)]
-    fn mark<A: Arithmetic, const WORDS: usize>(
-        profile: &mut [[Lanes<A>; WORDS]],
-        lane: usize,
-        pattern: &Codes,
-        place_of: impl Fn(u32) -> usize,
-    ) {
-        for (&code, rows) in pattern.alphabet.iter().zip(pattern.interleaved.as_chunks::<WORDS>().0)
-        {
-            for (word, rows) in profile[place_of(code)].iter_mut().zip(rows) {
-                word.view_mut::<u64>()[lane] |= rows;
+            #[inline(always)]
+            fn with_bit(self, bit: usize) -> Self {
+                self | 1 << bit
             }
         }
-    }
+    )*};
 }
 
-/// Patterns of equally many 64-bit words, which fill the lanes once.
+words! {
+    u8: add_bytes, i8;
+    u64: add_bits, i32;
+}
+
+/// Patterns that fill the lanes once. Either all fit in 64 bits, or none does.
 struct Group<'a> {
     texts: &'a Texts<'a>,
     patterns: &'a [Placed<'a>],
@@ -162,46 +145,64 @@ impl Routine for Group<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Result<()> {
+        let longest = self.patterns.iter().map(|pattern| pattern.letters.len()).fold(1, usize::max);
+        // Each group takes the first of these numbers of words that is enough.
         macro_rules! by_words {
-            ($count:expr, $word:ty, $lanes:expr, $($words:literal)*) => {
-                match $count {
-                    $($words => apart!(simd, self.compare::<_, $word, $words>($lanes)),)*
-                    words => unreachable!("a short string has at most {MOST_WORDS} words, not {words}"),
-                }
+            ($word:ty, $($words:literal)*) => {
+                $(if longest <= $words * <$word>::BITS as usize {
+                    let fits_one_register = self.patterns.len() * size_of::<$word>() <= size_of::<Lanes<S>>();
+                    if const { S::WIDE } {
+                        if fits_one_register {
+                            return apart!(simd, self.compare::<_, $word, $words>(simd, simd));
+                        }
+                    }
+                    return apart!(simd, self.compare::<_, $word, $words>(Several::<S, REGISTERS>(simd), simd));
+                })*
             };
         }
-        match self.patterns[0].string.word_count() {
-            1 => {
-                let longest =
-                    self.patterns.iter().map(|pattern| pattern.string.len()).fold(1, usize::max);
-                by_words!(longest.div_ceil(u8::BITS as usize), u8, simd, 1 2 3 4 5 6 7 8)
-            }
-            words => by_words!(words, u64, Several::<S, REGISTERS>(simd), 2 3 4 5 6 7 8),
-        }
+        by_words!(u8, 1 2 3 4 6 8);
+        by_words!(u64, 2 3 4 5 6 8 10 12 14 16);
+        unreachable!("a short string has at most {MOST_WORDS} words")
     }
 }
 
 impl Group<'_> {
     #[inline(always)]
-    fn compare<A: Arithmetic, W: Word, const WORDS: usize>(self, simd: A) -> Result<()> {
+    fn compare<A: Arithmetic, W: Word, const WORDS: usize>(
+        self,
+        simd: A,
+        isa: impl Simd,
+    ) -> Result<()> {
         let Self { texts, patterns, unit, costs, cx } = self;
         let none = simd.splat(0.0);
+        // The last entry takes the letters of no text.
         let mut profile = vec![[none; WORDS]; texts.alphabet.len() + 1];
         let place_of = texts.alphabet.finder();
         for (lane, pattern) in patterns.iter().enumerate() {
-            W::mark(&mut profile, lane, pattern.string, place_of);
+            for (row, &code) in pattern.letters.iter().enumerate() {
+                let word = &mut profile[place_of(code)][row % WORDS].view_mut::<W>()[lane];
+                *word = word.with_bit(row / WORDS);
+            }
         }
         let mut rows = [none; WORDS];
         for equal in &profile {
-            unrolled!(word in 0..WORDS => rows[word] = rows[word] | equal[word]);
+            for (rows, &equal) in rows.iter_mut().zip(equal) {
+                *rows = *rows | equal;
+            }
         }
         let first = patterns[0].offset;
-        let are_side_by_side = patterns[patterns.len() - 1].offset == first + patterns.len() - 1;
+        let are_side_by_side = (first..).zip(patterns).all(|(next, one)| one.offset == next);
 
         let mut pace = Pace::new(cx);
         let mut later_letters = &texts.letters[..];
-        for text in texts.placed {
-            let (letters, rest) = later_letters.split_at(text.string.len());
+        for (k, text) in texts.placed.iter().enumerate() {
+            // The rows of a table are too far apart for the processor to fetch the next one by itself.
+            if let Some(next) = texts.placed.get(k + 1).filter(|_| are_side_by_side) {
+                for entry in (0..patterns.len()).step_by(COSTS_OF_A_CACHE_LINE) {
+                    isa.prefetch(costs.as_ptr().wrapping_add(next.offset + first + entry));
+                }
+            }
+            let (letters, rest) = later_letters.split_at(text.letters.len());
             later_letters = rest;
             let column = last_column::<A, W, WORDS>(simd, &profile, letters);
             let mut counts = none;
@@ -258,9 +259,8 @@ fn last_column<A: Arithmetic, W: Word, const WORDS: usize>(
             if word > 0 {
                 column[word] = next_column(equal[word] | falls, [no_rise, fall]);
             }
-            let level = equal[word] | fall;
-            no_rise = !falls & (level | rises);
-            fall = rises & level;
+            no_rise = !falls & ((equal[word] | rises) | fall);
+            fall = rises & (equal[word] | fall);
         }
         column[0] = next_column(equal[0] | first_falls, [W::plus(no_rise, no_rise), first_fall]);
     }
