@@ -55,6 +55,7 @@
 //!
 //! # Other measures
 //!
+//! [`Msm`] and [`Twe`] are elastic metrics between series, and have no temperature.
 //! Two more measures turn each object into a vector once, and so are Euclidean by construction:
 //! [`Sliced`] transport between sets, and [`Windows`], which treats a series as a set of windows.
 //! A [`UniFracSpace`] compares samples of taxa along their [`Phylogeny`].
@@ -92,7 +93,7 @@ pub use ground::Ground;
 pub use histograms::{Cloud, CloudTransport, Northwest, Sinkhorn, Transport};
 pub use mapping::{ExpectedMapping, Mapping, Mappings};
 pub use semiring::soft_min;
-pub use series::{Dtw, Gak, Match};
+pub use series::{Dtw, Gak, Match, Msm, Twe};
 pub use sets::Assignment;
 pub use strings::{Alignment, Scoring};
 pub use trees::{Tree, TreeEdit, TreeKind};

@@ -8,9 +8,10 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::bags::{Sliced, Windows};
+use crate::checks::non_negative;
 use crate::ground::{self, Ground};
 use crate::histograms::{Cloud, CloudTransport, Northwest, Sinkhorn, Transport};
-use crate::series::{Dtw, Gak};
+use crate::series::{Dtw, Gak, Msm, NO_BAND, Twe};
 use crate::sets::Assignment;
 use crate::strings::Alignment;
 use crate::strings::scoring::{self, Scoring};
@@ -50,7 +51,7 @@ macro_rules! serde_as_saved {
     )*};
 }
 
-serde_as_saved!(Ground, Dtw, Gak, Scoring, Alignment, TreeEdit, Assignment);
+serde_as_saved!(Ground, Dtw, Gak, Msm, Twe, Scoring, Alignment, TreeEdit, Assignment);
 serde_as_saved!(Transport, Sinkhorn, Northwest, Cloud, CloudTransport, Sliced, Windows);
 
 // Trees are written in brackets, and phylogenies as Newick.
@@ -110,6 +111,47 @@ impl Saved for Dtw {
             Some(band) => dtw.with_band(band),
             None => dtw,
         })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MsmWire {
+    split_cost: f64,
+    band: Option<usize>,
+}
+
+impl Saved for Msm {
+    type Wire = MsmWire;
+
+    fn save(&self) -> Result<MsmWire, &'static str> {
+        let Self { split_cost, band } = *self;
+        Ok(MsmWire { split_cost, band: (band != NO_BAND).then_some(band) })
+    }
+
+    fn load(wire: MsmWire) -> Result<Self> {
+        Ok(Self::new(wire.split_cost)?.with_band(wire.band.unwrap_or(NO_BAND)))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TweWire {
+    stiffness: f64,
+    penalty: f64,
+    band: Option<usize>,
+}
+
+impl Saved for Twe {
+    type Wire = TweWire;
+
+    fn save(&self) -> Result<TweWire, &'static str> {
+        let Self { stiffness, penalty, band } = *self;
+        Ok(TweWire { stiffness, penalty, band: (band != NO_BAND).then_some(band) })
+    }
+
+    fn load(wire: TweWire) -> Result<Self> {
+        Ok(Self::new(wire.stiffness, wire.penalty)?.with_band(wire.band.unwrap_or(NO_BAND)))
     }
 }
 
@@ -211,6 +253,8 @@ struct AlignmentWire {
     scoring: Scoring,
     local: bool,
     open: f64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    longer_gaps: Vec<f64>,
     extend: f64,
     temperature: f64,
 }
@@ -219,14 +263,18 @@ impl Saved for Alignment {
     type Wire = AlignmentWire;
 
     fn save(&self) -> Result<AlignmentWire, &'static str> {
-        let Self { scoring, local, open, extend, temperature } = self.clone();
-        Ok(AlignmentWire { scoring, local, open, extend, temperature })
+        let Self { scoring, local, open, longer_gaps, extend, temperature } = self.clone();
+        Ok(AlignmentWire { scoring, local, open, longer_gaps, extend, temperature })
     }
 
     fn load(wire: AlignmentWire) -> Result<Self> {
         let alignment =
             if wire.local { Self::local(wire.scoring) } else { Self::global(wire.scoring) };
-        alignment.with_gaps(wire.open, wire.extend)?.with_temperature(wire.temperature)
+        for &cost in &wire.longer_gaps {
+            non_negative("the cost of a gap", cost)?;
+        }
+        let affine = alignment.with_gaps(wire.open, wire.extend)?;
+        Self { longer_gaps: wire.longer_gaps, ..affine }.with_temperature(wire.temperature)
     }
 }
 

@@ -15,7 +15,7 @@ use sch_base::{Context, Cost, Geometry, Matrix, Result, invalid_parameter};
 use super::diagonals::{Pair, Step, best_path, expected_path, soft_gradient};
 use super::paths::Cell;
 use super::search::{self, Match};
-use super::{Series, average, bounds, lanes, scratch, warp};
+use super::{NO_BAND, Series, average, bounds, corridor, lanes, scratch, warp};
 use crate::barycentre::Barycentres;
 use crate::checks::{non_negative, row_fits, same_dimension};
 use crate::fast::Corridor;
@@ -27,8 +27,6 @@ use crate::semiring::{at_temperature, step_work};
 
 /// How many times as long a cell takes in the reference recursion as on lanes.
 const SCALAR_SLOWDOWN: f64 = 20.0;
-/// The band that allows every path.
-const NO_BAND: usize = usize::MAX;
 
 /// Dynamic time warping of series with a row for each time. Above temperature 0 it is soft-DTW, and
 /// [`Geometry::Divergence`](crate::Geometry) gives the soft-DTW divergence.
@@ -130,14 +128,41 @@ impl Dtw {
         search::best_matches(&self.ground, pattern, recordings, count, cx)
     }
 
-    fn corridor(&self, x: &Series, y: &Series) -> Corridor {
-        let (n, m) = (x.len(), y.len());
-        let widened = |surplus: usize| self.band.saturating_add(surplus);
-        Corridor {
-            lengths: (n, m),
-            below: widened(n.saturating_sub(m)),
-            above: widened(m.saturating_sub(n)),
+    /// The windows of the pattern's length that match it best, once each channel of both has the mean 0 and the
+    /// deviation 1. So a match may have any level and any height. The band applies, and a constant channel counts
+    /// as 0. Otherwise it is like [`Dtw::search`].
+    ///
+    /// ```
+    /// use sch_combinatorial::{Context, Dtw, Matrix};
+    ///
+    /// let peak = Matrix::from_vec(3, 1, vec![0.0, 1.0, 0.0])?;
+    /// let recording = Matrix::from_vec(7, 1, vec![0.0, 1.0, 2.0, 50.0, 90.0, 50.0, 3.0])?;
+    /// let found = Dtw::new().search_normalised(&peak, &[recording], 1, &Context::new())?;
+    /// assert_eq!(found[0].times(), 3..6);
+    /// # Ok::<(), sch_combinatorial::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is a temperature or another ground cost than the squared one, the pattern is constant or longer than
+    /// every recording, or as for [`Dtw::search`].
+    pub fn search_normalised(
+        &self,
+        pattern: &Matrix,
+        recordings: &[Matrix],
+        count: usize,
+        cx: &Context,
+    ) -> Result<Vec<Match>> {
+        if self.temperature > 0.0 || !self.ground.is_squared() {
+            let error = invalid_parameter!(
+                "a normalised search takes the best path under squared distances, with no temperature"
+            );
+            return Err(error.or("leave out the temperature and the ground cost"));
         }
+        search::best_windows(pattern, recordings, self.band, count, cx)
+    }
+
+    fn corridor(&self, x: &Series, y: &Series) -> Corridor {
+        corridor(x, y, self.band)
     }
 }
 

@@ -99,7 +99,7 @@ impl<S: Simd> Job<'_, S> {
 
 /// Writes a channel of the strip's points, row after row. Rows past a series repeat its last point.
 #[inline(never)]
-fn copy_channel<const ROWS: usize>(
+pub(super) fn copy_channel<const ROWS: usize>(
     others: &[&Series],
     strip: Strip<ROWS>,
     channel: usize,

@@ -8,6 +8,7 @@ mod average;
 mod bounds;
 mod diagonals;
 mod dtw;
+mod elastic;
 mod gak;
 mod lanes;
 mod near;
@@ -16,6 +17,7 @@ mod search;
 mod spacing;
 
 pub use dtw::Dtw;
+pub use elastic::{Msm, Twe};
 pub use gak::Gak;
 use sch_base::resources::budget::{allocation, heap};
 use sch_base::simd::Isa;
@@ -28,6 +30,8 @@ use crate::semiring::Semiring;
 
 /// With so many cells along both sides of its corridor, a single pair keeps the lanes busy.
 const SIDE_THAT_FILLS_LANES: usize = 256;
+/// The band that allows every path.
+pub(crate) const NO_BAND: usize = usize::MAX;
 
 /// A series, with the least and the greatest value of each channel.
 #[derive(Debug, PartialEq)]
@@ -39,7 +43,10 @@ pub struct Series {
 impl Series {
     fn new(series: &Matrix) -> Result<Self> {
         checks::require_series(series)?;
-        let points = series.clone();
+        Ok(Self::of_checked(series.clone()))
+    }
+
+    fn of_checked(points: Matrix) -> Self {
         // No value is NaN, and a plain comparison takes a fraction of the time of `min`.
         let widen = |(low, high): (f64, f64), value: f64| {
             (if value < low { value } else { low }, if value > high { value } else { high })
@@ -48,7 +55,7 @@ impl Series {
             let values = points.as_slice()[channel..].iter().step_by(points.columns());
             values.copied().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
         };
-        Ok(Self { bounds: (0..points.columns()).map(bounds).collect(), points })
+        Self { bounds: (0..points.columns()).map(bounds).collect(), points }
     }
 
     fn len(&self) -> usize {
@@ -66,6 +73,16 @@ impl Series {
             size: corridor.lengths.0 as f64,
             fills_lanes: corridor.width().min(corridor.lengths.0) >= SIDE_THAT_FILLS_LANES,
         }
+    }
+}
+
+/// The cells within `band` of the diagonals through the two corners.
+fn corridor(x: &Series, y: &Series, band: usize) -> Corridor {
+    let (n, m) = (x.len(), y.len());
+    Corridor {
+        lengths: (n, m),
+        below: band.saturating_add(n.saturating_sub(m)),
+        above: band.saturating_add(m.saturating_sub(n)),
     }
 }
 

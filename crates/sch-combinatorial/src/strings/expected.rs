@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 
-use sch_base::resources::budget::afford;
 use sch_base::simd::Plain;
 use sch_base::{Context, Matrix, Result};
 
@@ -14,8 +13,6 @@ use crate::semiring::{Semiring, Soft};
 /// The least temperature, as a share of the largest possible cost. Exponents are exact up to 2⁵³, and
 /// a lower one would only tell apart costs that rounding decides.
 const LEAST_TEMPERATURE: f64 = 1e-15;
-/// Roughly the operations for each cell of the table.
-const WORK_OF_A_CELL: f64 = 400.0;
 
 /// Is given a pair, the sum over what leads up to it, and its own weight.
 type Observer<'a> = &'a mut dyn FnMut((usize, usize), Parts, Parts);
@@ -70,7 +67,6 @@ pub(super) fn expected(
     cx: &Context,
 ) -> Result<ExpectedMapping> {
     let (n, m) = (x.len(), y.len());
-    afford(cx, WORK_OF_A_CELL * n as f64 * m as f64, "the alignment", "compare shorter strings")?;
     let mut weights = table_of_weights((n, m), (n + 8) as f64 * m as f64, cx)?;
     let mut exponents = Matrix::zeros(n, m)?;
 

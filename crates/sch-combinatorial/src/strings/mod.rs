@@ -5,6 +5,9 @@
 //! (Needleman and Wunsch 1970) runs from the first cell to the last. A local one (Smith and Waterman
 //! 1981) starts and ends at any match, and its soft-min is the kernel of Saigo and others (2004).
 //!
+//! Gaps may also have a cost for each of their first `K` lengths (Waterman, Smith and Beyer 1976). A cell then
+//! looks `K` cells back. Affine gaps are the case `K = 1`.
+//!
 //! [`Alignment::align`] is the reference recursion, which the tiers on lanes must agree with.
 //! Levenshtein's distance has [`edits`] in their place.
 
@@ -17,14 +20,16 @@ mod expected;
 mod lanes;
 mod profile;
 pub(crate) mod scoring;
+mod traced;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use codes::Codes;
 use lanes::align_in_one_register;
+use sch_base::resources::budget::afford;
 use sch_base::simd::{Isa, Simd};
-use sch_base::{Context, Cost, Geometry, Result, Tile};
+use sch_base::{Context, Cost, Geometry, Result, Tile, invalid_parameter};
 pub use scoring::Scoring;
 
 use crate::checks::{LEAST_PARAMETER, non_negative, row_fits};
@@ -70,6 +75,9 @@ pub struct Alignment {
     pub(crate) scoring: Scoring,
     pub(crate) local: bool,
     pub(crate) open: f64,
+    /// The costs of gaps of 2, 3 and more letters, as far as they are listed.
+    pub(crate) longer_gaps: Vec<f64>,
+    /// The cost of each letter beyond those.
     pub(crate) extend: f64,
     pub(crate) temperature: f64,
 }
@@ -77,7 +85,8 @@ pub struct Alignment {
 impl Alignment {
     /// Alignment with free ends, gap costs of 11 and 1, and temperature 0.
     pub fn local(scoring: Scoring) -> Self {
-        Self { scoring, local: true, open: 11.0, extend: 1.0, temperature: 0.0 }
+        let longer_gaps = Vec::new();
+        Self { scoring, local: true, open: 11.0, longer_gaps, extend: 1.0, temperature: 0.0 }
     }
 
     /// Alignment of the whole strings, with gap costs of 11 and 1, and temperature 0.
@@ -98,9 +107,38 @@ impl Alignment {
     pub fn with_gaps(self, open: f64, extend: f64) -> Result<Self> {
         Ok(Self {
             open: non_negative("the gap cost open", open)?,
+            longer_gaps: Vec::new(),
             extend: non_negative("the gap cost extend", extend)?,
             ..self
         })
+    }
+
+    /// Sets the costs of gaps of 1, 2, 3 and more letters. Beyond the list, each letter adds what the last listed one
+    /// did, or nothing if that lowered the cost. The time grows with the length of the list.
+    ///
+    /// ```
+    /// use sch_combinatorial::{Alignment, Context, Cost};
+    ///
+    /// let concave = Alignment::levenshtein().with_gap_costs(&[1.0, 1.5, 1.75])?;
+    /// assert_eq!(concave.between(&"sing".into(), &"stroking".into(), &Context::new())?, 2.0);
+    /// # Ok::<(), sch_combinatorial::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is none, or one is negative or not finite.
+    pub fn with_gap_costs(self, costs: &[f64]) -> Result<Self> {
+        for (length, &cost) in (1..).zip(costs) {
+            non_negative(&format!("the cost of a gap of {length}"), cost)?;
+        }
+        let extend = match *costs {
+            [] => return Err(invalid_parameter!("no gap has a cost").or("give one for each length")),
+            [only] => only,
+            [.., before, last] => (last - before).max(0.0),
+        };
+        // The end of the list that only goes on at that rate need not be looked back on.
+        let implied = costs.windows(2).rev().take_while(|pair| pair[1] - pair[0] == extend).count();
+        let longer_gaps = costs[1..costs.len() - implied].to_vec();
+        Ok(Self { longer_gaps, ..self.with_gaps(costs[0], extend)? })
     }
 
     /// Sets the temperature, in the units of the scores.
@@ -111,25 +149,47 @@ impl Alignment {
         Ok(Self { temperature: non_negative("the temperature", temperature)?, ..self })
     }
 
-    /// An alignment of least cost, as the positions of the characters that it matches. Its memory is
-    /// linear in the lengths.
+    /// An alignment of least cost, as the positions of the characters that it matches. With affine gaps, its
+    /// memory is linear in the lengths.
     ///
     /// # Errors
     /// If a letter has no score, or the work is beyond a budget.
     pub fn mapping(&self, x: &str, y: &str, cx: &Context) -> Result<Mapping> {
         let (x, y) = (Codes::new(x, &self.scoring)?, Codes::new(y, &self.scoring)?);
-        best::mapping(Isa::detect(), self, x, y, cx)
+        if self.is_affine() {
+            best::mapping(Isa::detect(), self, x, y, cx)
+        } else {
+            traced::mapping(self, &x.codes, &y.codes, cx)
+        }
+    }
+
+    fn is_affine(&self) -> bool {
+        self.longer_gaps.is_empty()
+    }
+
+    /// How many cells the reference recursion looks back, for strings of these lengths.
+    fn reach(&self, n: usize, m: usize) -> usize {
+        (1 + self.longer_gaps.len()).min(n.max(m).max(1))
+    }
+
+    /// Checks that the reference recursion is within the budgets.
+    fn admit_table(&self, n: usize, m: usize, cx: &Context) -> Result<()> {
+        let reach = self.reach(n, m) as f64;
+        row_fits(reach * 4.0 * m as f64, cx)?;
+        let work = SCALAR_SLOWDOWN * step_work(self.temperature) * reach * n as f64 * m as f64;
+        afford(cx, work, "the alignment", "compare shorter strings, or list fewer gap costs")
     }
 
     /// The largest cost of one step, whatever its sign.
     fn largest_cost(&self) -> f64 {
-        self.open.max(self.extend).max(self.scoring.largest())
+        let of_gaps = self.longer_gaps.iter().copied().fold(self.open.max(self.extend), f64::max);
+        of_gaps.max(self.scoring.largest())
     }
 
     /// Whether the cost is a multiple of Levenshtein's distance.
     #[inline]
     fn counts_edits(&self) -> bool {
-        let has_one_gap_cost = self.open == self.extend && self.open > 0.0;
+        let has_one_gap_cost = self.open == self.extend && self.open > 0.0 && self.is_affine();
         !self.local && has_one_gap_cost && self.scoring.counts_edits(self.open)
     }
 
@@ -169,34 +229,58 @@ impl Alignment {
     /// Between two matches `x` skips first and `y` second, so each alignment is reached once.
     fn align<S: Semiring>(&self, s: &S, x: &[u32], y: &[u32], cx: &Context) -> Result<S::Weight> {
         let mut pace = Pace::new(cx);
-        // The alignments of two prefixes that end in a match, in a skip in x, and in a skip in y.
-        let mut row = vec![[S::NONE; 3]; y.len() + 1];
-        let any =
-            |[matched, skip_x, skip_y]: [S::Weight; 3]| s.either(matched, s.either(skip_x, skip_y));
-        let skip = |opening, going| s.either(s.pay(opening, self.open), s.pay(going, self.extend));
-        let skip_y = |left: [S::Weight; 3]| skip(s.either(left[0], left[1]), left[2]);
+        let width = y.len() + 1;
+        let reach = self.reach(x.len(), y.len());
+        let listed = Vec::from_iter([self.open].iter().chain(&self.longer_gaps).copied());
+        let (short_gaps, long_gap) = (&listed[..reach - 1], listed[reach - 1]);
+        // A gap of at least `reach` letters is one of just so many, or a longer one that goes on.
+        let lengthen = |opening, going| s.either(s.pay(opening, long_gap), s.pay(going, self.extend));
+
+        // The alignments that end in a match, for the last rows. Row `i` is at `i % (reach + 1)`.
+        let mut matched = vec![vec![S::NONE; width]; reach + 1];
+        // Those of this row that end in a long skip in x; in a match or any skip in x; and in anything.
+        let mut long_skip_x = vec![S::NONE; width];
+        let mut before_skip_y = vec![S::NONE; width];
+        let mut any = vec![S::NONE; width];
         let fresh = if self.local { S::FREE } else { S::NONE };
-        row[0][0] = if self.local { S::NONE } else { S::FREE };
-        for j in 1..row.len() {
-            row[j][2] = skip_y(row[j - 1]);
-        }
         let mut ended = S::FREE;
-        for (i, &x_code) in x.iter().enumerate() {
-            pace.spend(8 * row.len())?;
-            let mut diagonal = row[0];
-            row[0] = [S::NONE, skip(diagonal[0], diagonal[1]), S::NONE];
-            for (j, &y_code) in y.iter().enumerate() {
-                let above = row[j + 1];
-                let cost = -self.scoring.of_codes(x_code, y_code);
-                let matched = s.pair(s.either(fresh, any(diagonal)), cost, (i, j));
-                row[j + 1] = [matched, skip(above[0], above[1]), skip_y(row[j])];
-                diagonal = above;
+        for i in 0..=x.len() {
+            pace.spend(8 * width * reach)?;
+            let row_before = |steps: usize| (i + reach + 1 - steps) % (reach + 1);
+            let row = &mut matched[row_before(0)];
+            row[0] = if i == 0 && !self.local { S::FREE } else { S::NONE };
+            for (j, &y_code) in y.iter().enumerate().filter(|_| i > 0) {
+                let cost = -self.scoring.of_codes(x[i - 1], y_code);
+                row[j + 1] = s.pair(s.either(fresh, any[j]), cost, (i - 1, j));
                 if self.local {
-                    ended = s.either(ended, matched);
+                    ended = s.either(ended, row[j + 1]);
                 }
             }
+
+            before_skip_y.copy_from_slice(row);
+            for (length, &cost) in (1..).zip(short_gaps) {
+                for (sum, &opening) in before_skip_y.iter_mut().zip(&matched[row_before(length)]) {
+                    *sum = s.either(*sum, s.pay(opening, cost));
+                }
+            }
+            for (j, &opening) in matched[row_before(reach)].iter().enumerate() {
+                long_skip_x[j] = lengthen(opening, long_skip_x[j]);
+                before_skip_y[j] = s.either(before_skip_y[j], long_skip_x[j]);
+            }
+
+            any.copy_from_slice(&before_skip_y);
+            for (length, &cost) in (1..width).zip(short_gaps) {
+                for (sum, &opening) in any[length..].iter_mut().zip(&before_skip_y) {
+                    *sum = s.either(*sum, s.pay(opening, cost));
+                }
+            }
+            let mut long_skip_y = S::NONE;
+            for (sum, &opening) in any.iter_mut().skip(reach).zip(&before_skip_y) {
+                long_skip_y = lengthen(opening, long_skip_y);
+                *sum = s.either(*sum, long_skip_y);
+            }
         }
-        Ok(if self.local { ended } else { any(row[y.len()]) })
+        Ok(if self.local { ended } else { any[y.len()] })
     }
 }
 
@@ -227,7 +311,7 @@ impl Cost for Alignment {
             return Ok(edits::work(x.len() as f64, y.len() as f64));
         }
         let cell = match self.tiers() {
-            [] => SCALAR_SLOWDOWN * step_work(self.temperature),
+            [] => SCALAR_SLOWDOWN * step_work(self.temperature) * self.reach(x.len(), y.len()) as f64,
             _ => step_work(self.temperature),
         };
         Ok(WORK_OF_A_PAIR + (x.len() + 1) as f64 * (y.len() + 1) as f64 * cell)
@@ -288,7 +372,9 @@ impl Cost for Alignment {
     fn scratch(&self, x: &Codes, y: &Codes) -> f64 {
         let parts = if self.temperature > 0.0 { 2 } else { 1 };
         let letters = x.index().alphabet.len().max(y.index().alphabet.len());
-        (Isa::detect().lanes() * (2 * parts * x.len().max(y.len()) + 16 * letters)) as f64
+        let longest = x.len().max(y.len());
+        let earlier_rows = (self.reach(x.len(), y.len()) - 1) * longest;
+        (Isa::detect().lanes() * (2 * parts * longest + 16 * letters) + earlier_rows) as f64
     }
 
     /// The score of the best local alignment grows with the lengths, which `Relative` divides out.
@@ -323,12 +409,13 @@ impl Cost for Alignment {
 
 impl Mappings for Alignment {
     fn expected_mapping(&self, x: &String, y: &String, cx: &Context) -> Result<ExpectedMapping> {
-        let (x, y) = (Codes::new(x, &self.scoring)?, Codes::new(y, &self.scoring)?);
-        if self.temperature > 0.0 {
-            return expected::expected(self, &x.codes, &y.codes, cx);
+        if self.temperature == 0.0 {
+            let shape = (x.chars().count(), y.chars().count());
+            return Ok(ExpectedMapping::of_best(self.mapping(x, y, cx)?, shape));
         }
-        let shape = (x.len(), y.len());
-        Ok(ExpectedMapping::of_best(best::mapping(Isa::detect(), self, x, y, cx)?, shape))
+        let (x, y) = (Codes::new(x, &self.scoring)?, Codes::new(y, &self.scoring)?);
+        self.admit_table(x.len(), y.len(), cx)?;
+        expected::expected(self, &x.codes, &y.codes, cx)
     }
 }
 
@@ -345,6 +432,9 @@ impl Family for Alignment {
     type Shared = Tables;
 
     fn tiers(&self) -> &'static [Tier] {
+        if !self.is_affine() {
+            return &[];
+        }
         // With a pair in each lane, a long gap would be split if opening one were the cheaper.
         if self.open < self.extend {
             return if self.temperature == 0.0 && self.is_whole() { &[Tier::Least] } else { &[] };
@@ -386,7 +476,7 @@ impl Family for Alignment {
         group: Group<'_, Codes>,
         tables: &mut Tables,
     ) -> Result<Outcome> {
-        let Self { ref scoring, local, open, extend, temperature } = *self;
+        let Self { ref scoring, local, open, extend, temperature, .. } = *self;
         let costs = &lanes::Costs { scoring, local, open, extend, temperature };
         if let Some(outcome) = self.one_by_one(tier, &group)? {
             return Ok(outcome);

@@ -1,11 +1,12 @@
 //! The stretches of recordings that match a pattern, by subsequence DTW.
 //!
-//! The search is [`Dtw::search`]. This module decides which way a table holds its series, and prepares them.
+//! The search is [`Dtw::search`], or [`Dtw::search_normalised`] if the last step is `z`. This module decides which way a table holds its series, and prepares them.
 
 use sch_base::notice::Notice;
 use sch_base::text::counted;
 use sch_base::{Context, Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_combinatorial::{Dtw, Match};
+use sch_core::Preparation;
 use sch_io::formats::{Expected, Format};
 use serde::Serialize;
 
@@ -21,7 +22,8 @@ const MOST_TIMES_RISING_BY_CHANCE: usize = 10;
 /// What to search for.
 #[derive(Clone, Debug)]
 pub struct SearchRequest {
-    /// Its steps and transformations apply. Its measure must be plain `dtw`, or none.
+    /// Its steps and transformations apply. A last step `z` acts on each window of the pattern's length. Its measure
+    /// must be `dtw` or none, and may have a band only with that step.
     pub recipe: Recipe,
     /// The most matches to find.
     pub count: usize,
@@ -39,9 +41,9 @@ impl Default for SearchRequest {
 /// What a [`SearchRequest`] gives.
 #[derive(Debug)]
 pub struct SearchOutcome {
-    /// The pattern, as it was compared.
+    /// The pattern, after any steps but a last `z`.
     pub pattern: (Description, Matrix),
-    /// The recordings, as they were compared.
+    /// The recordings, likewise.
     pub recordings: (Description, Vec<Matrix>),
     /// The matches with their final distances, the best first.
     pub matches: Vec<(Match, f64)>,
@@ -93,10 +95,20 @@ impl SearchRequest {
             self.recipe.measure.as_ref().filter(|measure| !measure.finds_subsequences())
         {
             return Err(invalid_parameter!(
-                "a search is by dtw without a band or a temperature, and not by {measure}"
+                "a search is by dtw without a temperature, and not by {measure}"
             )
             .or(settings::MEASURE.to("dtw"))
             .or("cut the recordings into windows, and find the nearest of those"));
+        }
+        let (earlier_steps, is_normalised) = self.recipe.steps.without_last_z();
+        if earlier_steps.has(Preparation::Z) {
+            let error = invalid_parameter!("z acts on each window, so no step can follow it");
+            return Err(error.or("give it last"));
+        }
+        if self.band()?.is_some() && !is_normalised {
+            let error = invalid_parameter!("a match may have any length, so a search has no band");
+            let normalise = settings::PREPARE.to("z").then("for windows of the pattern's length");
+            return Err(error.or(settings::MEASURE.to("dtw")).or(normalise));
         }
         if self.recipe.repair.is_some() || self.recipe.geometry.is_some() {
             return Err(invalid_parameter!(
@@ -108,6 +120,10 @@ impl SearchRequest {
             return Err(invalid_parameter!("no match is asked for").or("ask for 1 or more"));
         }
         Ok(())
+    }
+
+    fn band(&self) -> Result<Option<f64>> {
+        self.recipe.measure.as_ref().map_or(Ok(None), |measure| measure.arguments.optional("band"))
     }
 
     /// Reads the pattern and the recordings. A table stays one, as its rows may be times.
@@ -159,7 +175,14 @@ impl SearchRequest {
             (Some(_), _) if about.ids.len() == 1 => error.with_ids(&about.ids),
             _ => about.explain(error),
         };
-        let found = Dtw::new().search(&pattern, &recordings, self.count, cx).map_err(explain)?;
+        let (_, is_normalised) = self.recipe.steps.without_last_z();
+        let found = if is_normalised {
+            let dtw = Dtw::new().with_band(self.band()?.map_or(usize::MAX, |band| band as usize));
+            dtw.search_normalised(&pattern, &recordings, self.count, cx)
+        } else {
+            Dtw::new().search(&pattern, &recordings, self.count, cx)
+        };
+        let found = found.map_err(explain)?;
 
         let mut notices =
             Vec::from_iter(about_pattern.notices.iter().chain(&about.notices).cloned());
@@ -245,7 +268,8 @@ impl SearchRequest {
         about: &Description,
         cx: &Context,
     ) -> Result<Vec<Matrix>> {
-        if self.recipe.steps.specs().is_empty() {
+        let (steps, _) = self.recipe.steps.without_last_z();
+        if steps.is_empty() {
             return Ok(all);
         }
         let known_times = |series: &Matrix| {
@@ -259,7 +283,7 @@ impl SearchRequest {
             Matrix::from_fn(times.len(), series.columns(), |k, channel| series[(times[k], channel)])
         };
         let known = Objects::Series(all.iter().map(without_gaps).collect());
-        let (_, prepared) = self.recipe.steps.fit(known, about, self.recipe.seed, cx)?;
+        let (_, prepared) = steps.fit(known, about, self.recipe.seed, cx)?;
         for (series, values) in all.iter_mut().zip(prepared.into_series()?) {
             for (time, row) in known_times(series).into_iter().zip(values.iter_rows()) {
                 series.row_mut(time).copy_from_slice(row);

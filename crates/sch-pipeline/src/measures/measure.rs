@@ -8,7 +8,7 @@ use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 
 use super::descriptor::{Compares, Descriptor, NewFeature};
-use super::state::{SCORING_KEY, State};
+use super::state::{GAPS_KEY, SCORING_KEY, State};
 use super::{clouds, grounds, registry};
 use crate::dataset::{Description, Objects};
 use crate::spec::Arguments;
@@ -147,6 +147,16 @@ impl Measure {
         Ok(self)
     }
 
+    /// The same with these costs of gaps of 1, 2 and more letters, in place of a file of them.
+    ///
+    /// # Errors
+    /// If it takes none.
+    pub fn with_gap_costs(mut self, costs: Vec<f64>) -> Result<Self> {
+        self.take_from_memory(GAPS_KEY)?;
+        self.state.gap_costs = Some(costs);
+        Ok(self)
+    }
+
     /// Says in the spec that the contents for the parameter `key` come from no file.
     fn take_from_memory(&mut self, key: &str) -> Result<()> {
         if self.arguments.written(key).is_some_and(|text| text != FROM_MEMORY) {
@@ -168,6 +178,11 @@ impl Measure {
     /// The text of the scoring matrix that it has read or was given.
     pub fn scoring(&self) -> Option<&str> {
         self.state.scoring.as_deref()
+    }
+
+    /// The costs of gaps that it has read or was given.
+    pub fn gap_costs(&self) -> Option<&[f64]> {
+        self.state.gap_costs.as_deref()
     }
 
     /// The measure with the files that it has read, but without what it has fitted to some rows.

@@ -16,6 +16,7 @@ mod descriptor;
 mod embedded;
 mod fit;
 mod fitting;
+mod gaps;
 mod grounds;
 mod measure;
 mod registry;

@@ -5,6 +5,7 @@ use sch_base::{Matrix, Result};
 
 use crate::dataset::evenly;
 use crate::dataset::{Objects, select};
+use crate::spec::ScaleAndMultiples;
 
 /// The median of the values above 0, or else 1.
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {
@@ -35,4 +36,9 @@ pub(super) fn squared_gap(objects: &Objects) -> Result<f64> {
     let points: Vec<&[f64]> = objects.as_matrices()?.iter().flat_map(Matrix::iter_rows).collect();
     let sample = select(&points, &evenly(points.len(), SAMPLE_SIZE));
     Ok(median(sample.iter().flat_map(|x| sample.iter().map(|y| squared_distance(x, y))).collect()))
+}
+
+/// A range of multiples of the median distance between the points of the series.
+pub(super) fn in_typical_gaps(series: &Objects, low: f64, high: f64) -> Result<ScaleAndMultiples> {
+    Ok((squared_gap(series)?.sqrt(), low, high))
 }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 /// The key of the parameter whose file is kept in [`State::scoring`].
 pub(super) const SCORING_KEY: &str = "matrix";
+/// The same for [`State::gap_costs`].
+pub(super) const GAPS_KEY: &str = "gaps";
 
 /// All that a measure needs besides its spec. Fitting fills in the fields that the measure uses,
 /// and fitting again reuses them, so that a part of the objects is compared as the whole was.
@@ -20,6 +22,8 @@ pub(crate) struct State {
     /// Whether a built-in scoring matrix was picked for the objects. A file that happens to have
     /// its name is then not read.
     pub has_picked_scoring: bool,
+    /// The costs of gaps of 1, 2 and more letters.
+    pub gap_costs: Option<Vec<f64>>,
     /// The costs between bins.
     pub ground: Option<Matrix>,
     /// The names of those bins, until fitting has put `ground` in the order of the features.

@@ -105,6 +105,13 @@ impl Steps {
         self.keeps_totals || self.rarefying().is_some()
     }
 
+    /// The steps before a last `z`, and whether there is one.
+    pub(crate) fn without_last_z(&self) -> (Self, bool) {
+        let mut earlier = self.clone();
+        let ends_with_z = earlier.steps.pop_if(|step| *step == Preparation::Z).is_some();
+        (earlier, ends_with_z)
+    }
+
     /// If there is a `rarefy`, the steps that end with it, and those that follow.
     pub(crate) fn split_after_rarefying(&self) -> Option<(Self, Self)> {
         let (position, _) = self.rarefying()?;

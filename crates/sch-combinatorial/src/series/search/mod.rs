@@ -13,12 +13,14 @@
 
 mod ends;
 mod forward;
+mod normalised;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ends::Ends;
 use forward::Forward;
+pub(super) use normalised::best_windows;
 use sch_base::resources::budget::afford;
 use sch_base::resources::parallel::{self, blocks};
 use sch_base::simd::Isa;

@@ -1,5 +1,5 @@
 //! Local alignment (Smith and Waterman 1981) and global alignment (Needleman and Wunsch 1970), with
-//! affine gaps.
+//! affine gaps or a cost for each length of gap.
 
 use std::path::Path;
 
@@ -14,13 +14,14 @@ use crate::measures::bound::Bound;
 use crate::measures::compared::Compared;
 use crate::measures::descriptor::{Compares, Descriptor};
 use crate::measures::fitting::Fitting;
-use crate::measures::state::SCORING_KEY;
+use crate::measures::gaps::read_gap_costs;
+use crate::measures::state::{GAPS_KEY, SCORING_KEY};
 use crate::spec::{Arguments, Auto, Parameter};
 
 pub(super) const MEASURE: Descriptor = Descriptor {
     name: "alignment",
     compares: Compares::Strings,
-    summary: "Smith-Waterman or Needleman-Wunsch, with affine gaps; the matrix of nucleotides is `dna`",
+    summary: "Smith-Waterman or Needleman-Wunsch, with affine gaps or a file of `gaps`; the matrix of nucleotides is `dna`",
     euclidean: "above temperature 0, if exp(score/T) is positive definite",
     parameters: &[
         Parameter::word("mode", &["local", "global"]),
@@ -29,6 +30,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
         Parameter::number("mismatch", None, Auto::Between(-10.0, -0.1)),
         Parameter::number("open", Some("11"), Auto::Between(1.0, 32.0)),
         Parameter::number("extend", Some("1"), Auto::Between(0.03, 3.0)),
+        Parameter::file(GAPS_KEY),
         Parameter::temperature("temperature", "0"),
     ],
     fit,
@@ -67,12 +69,20 @@ fn suit_dna(objects: &Objects) -> bool {
 
 fn fit(fitting: &mut Fitting<'_>, objects: Objects) -> Result<Bound> {
     let scoring = scoring(fitting, &objects)?;
+    let read = |file: &str, fitting: &Fitting<'_>| read_gap_costs(file, fitting.cx);
+    let gap_costs = fitting.file(GAPS_KEY, |state| &mut state.gap_costs, read)?.cloned();
     let given = &fitting.arguments;
     let alignment =
         if is_local(given) { Alignment::local(scoring) } else { Alignment::global(scoring) };
-    let alignment = alignment
-        .with_gaps(given.number("open")?, given.number("extend")?)?
-        .with_temperature(given.number("temperature")?)?;
+    let names_affine_gaps = ["open", "extend"].iter().any(|key| given.written(key).is_some());
+    let alignment = match gap_costs {
+        Some(_) if names_affine_gaps => {
+            return Err(invalid_parameter!("alignment takes either gaps, or open and extend"));
+        }
+        Some(costs) => alignment.with_gap_costs(&costs)?,
+        None => alignment.with_gaps(given.number("open")?, given.number("extend")?)?,
+    };
+    let alignment = alignment.with_temperature(given.number("temperature")?)?;
     Ok(Compared::new(alignment, objects, Objects::into_strings)?.with_mappings().bound())
 }
 

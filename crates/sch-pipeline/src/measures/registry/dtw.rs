@@ -18,7 +18,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "no",
     parameters: &[BAND, Parameter::temperature("temperature", "0")],
     fit: |fitting, objects| fit_warping(fitting, objects, "temperature"),
-    finds_subsequences: is_plain,
+    finds_subsequences: has_no_temperature,
     ..Descriptor::USUAL
 };
 
@@ -29,9 +29,13 @@ fn usual_bands(series: &Objects, _: &Arguments) -> Result<ScaleAndMultiples> {
     Ok(((longest(series)? / 2.0).ceil(), 0.0, 1.0))
 }
 
-/// Whether the spec gives neither a band nor a temperature above 0.
-fn is_plain(given: &Arguments) -> bool {
-    given.written(BAND.key).is_none() && matches!(given.written("temperature"), None | Some("0"))
+/// The band of a spec, which without one allows every path.
+pub(super) fn band_of(given: &Arguments) -> Result<usize> {
+    Ok(given.optional(BAND.key)?.map_or(usize::MAX, |band| band as usize))
+}
+
+fn has_no_temperature(given: &Arguments) -> bool {
+    matches!(given.written("temperature"), None | Some("0"))
 }
 
 /// Warping at the temperature that the parameter of this key gives.
@@ -41,8 +45,7 @@ pub(super) fn fit_warping(
     temperature_key: &str,
 ) -> Result<Bound> {
     let given = &fitting.arguments;
-    let band = given.optional(BAND.key)?.map_or(usize::MAX, |band| band as usize);
-    let dtw = Dtw::new().with_band(band).with_temperature(given.number(temperature_key)?)?;
+    let dtw = Dtw::new().with_band(band_of(given)?).with_temperature(given.number(temperature_key)?)?;
     let method =
         if dtw.temperature() > 0.0 { "L-BFGS from the medoid" } else { "DBA from the medoid" };
     Ok(Compared::new(dtw, objects, Objects::into_series)?

@@ -11,6 +11,7 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     euclidean: "its root",
     parameters: &[],
     fit: |fitting, objects| fitting.rows(objects, &VectorMeasure::Jaccard),
+    aliases: &["tanimoto"],
     new_feature: NewFeature::Harmless,
     totals: Totals::OfPresences,
     near_misses: &[NearMiss {

@@ -23,6 +23,7 @@ mod levenshtein;
 mod mahalanobis;
 mod manhattan;
 mod minkowski;
+mod msm;
 mod northwest;
 mod sinkhorn;
 mod sliced;
@@ -32,6 +33,7 @@ mod standardised;
 mod stein;
 mod transport;
 mod tree_edit;
+mod twe;
 mod unifrac;
 mod weighted_unifrac;
 mod windows;
@@ -70,6 +72,8 @@ pub const MEASURES: &[&Descriptor] = &[
     &gak::MEASURE,
     &dtw::MEASURE,
     &soft_dtw::MEASURE,
+    &msm::MEASURE,
+    &twe::MEASURE,
     &windows::MEASURE,
     &levenshtein::MEASURE,
     &alignment::MEASURE,
