@@ -4,16 +4,19 @@ use std::sync::OnceLock;
 
 use sch_base::resources::budget::sharing;
 use sch_base::resources::parallel;
+use sch_base::vectors::dot;
 use sch_base::{Context, Cross, Matrix, Numbers, Result, invalid_data};
 use sch_bernstein::Transform;
 
+use crate::accuracy::Accuracy;
 use crate::by_points::{FittedPoints, PointRule, cached};
 use crate::centroid;
-use crate::decision::{Assessed, shift_and_level};
+use crate::decision::{Assessed, Classes, shift_and_level};
 use crate::estimate::Validation;
 use crate::groups::best;
 use crate::rule::{Rule, Ties, Trial};
 use crate::strips::job_height;
+use crate::training::PerFit;
 
 /// A fitted rule, and how it does on the objects that it was fitted on.
 #[derive(Clone, Debug)]
@@ -26,9 +29,62 @@ pub struct Classifier {
     pub(crate) ties: Ties,
     pub(crate) assessed: Assessed,
     pub(crate) by_points: OnceLock<PointRule>,
+    /// If it keeps its landmarks alone, the accuracy of leave-one-out on all the objects.
+    pub(crate) of_whole: Option<Accuracy>,
 }
 
 impl Classifier {
+    /// The same classifier, with its landmarks for its only objects, if it has any. It takes the distances to those
+    /// alone, in their order. Of the others it keeps nothing but [their accuracy](Classifier::accuracy).
+    pub fn on_landmarks_alone(&self) -> Option<Self> {
+        let landmarks = self.landmarks()?;
+        let of_landmarks = |all: &[usize]| landmarks.iter().map(|&object| all[object]).collect();
+        let mut rule = self.rule.clone();
+        if let Rule::Ridge { linear, .. } = &mut rule {
+            linear.landmarks = Some((0..landmarks.len()).collect());
+        }
+        self.is_assessed().then(|| Self {
+            transform: self.transform.clone(),
+            groups: of_landmarks(&self.groups),
+            rule,
+            assessed: Assessed {
+                calibration: self.assessed.calibration.clone(),
+                resubstitution: of_landmarks(self.resubstitution()),
+                leave_one_out: of_landmarks(self.leave_one_out()),
+                validation: None,
+            },
+            by_points: OnceLock::new(),
+            of_whole: Some(self.accuracy()),
+            ..*self
+        })
+    }
+
+    /// The accuracy of [leave-one-out](Classifier::leave_one_out).
+    pub fn accuracy(&self) -> Accuracy {
+        self.of_whole.unwrap_or_else(|| Accuracy::of(self.groups.iter().zip(self.leave_one_out())))
+    }
+
+    /// The number of groups.
+    pub fn group_count(&self) -> usize {
+        self.count
+    }
+
+    /// The same, assessed by these scores of the fitted objects. Ridge has had one penalty.
+    pub(crate) fn with_scores(mut self, classes: Classes<'_>, scores: &PerFit<Matrix>) -> Self {
+        self.assessed = classes.assess_tables(scores, self.rule.rounding());
+        let leave_one_out = self.accuracy();
+        let resubstitution = Accuracy::of(self.groups.iter().zip(self.resubstitution()));
+        if let Rule::Ridge { trials, chosen, .. } = &mut self.rule {
+            let error_of =
+                |(i, row): (usize, &[f64])| dot(row, row) - 2.0 * row[classes.groups[i]] + 1.0;
+            let errors = Vec::from_iter(scores.other_units.iter_rows().enumerate().map(error_of));
+            let error = dot(&errors, &classes.training.shares());
+            *trials = vec![Trial { error, leave_one_out, resubstitution, ..trials[*chosen] }];
+            *chosen = 0;
+        }
+        self
+    }
+
     /// Whether it knows how it does on the fitted objects. See [`Method::unassessed`](crate::Method::unassessed).
     #[doc(hidden)]
     pub fn is_assessed(&self) -> bool {

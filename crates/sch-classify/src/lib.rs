@@ -24,6 +24,7 @@
 //! | To | Use |
 //! |---|---|
 //! | predict a group or a number, with leave-one-out at no further cost | [`Method`], which fits a [`Classifier`] or a [`Regressor`] |
+//! | learn how much each feature, or each view, should count | [`Relevance`] |
 //! | estimate the score on new objects, allowing for any tuning | [`Estimate`] |
 //! | test whether groups differ, or the terms of a [`Design`] | [`Permanova`] |
 //! | test whether two sets of distances go together | [`Relate`] |
@@ -49,7 +50,9 @@ mod permanova;
 mod regression_errors;
 mod regressor;
 mod relate;
+mod relevance;
 mod resemblance;
+mod residuals;
 mod ridge;
 mod rule;
 mod sampling;
@@ -70,6 +73,7 @@ pub use permanova::{Comparison, PairTest, Permanova};
 pub use regression_errors::Errors;
 pub use regressor::{RegressionTrial, Regressor, check_targets};
 pub use relate::{Relate, Relation};
+pub use relevance::{Fold, Part, Relevance, Relevances};
 pub use resemblance::Resemblance;
 pub use rule::Trial;
 pub use sampling::{Sampling, Significance};

@@ -1,14 +1,12 @@
 //! The parameters of a classifier or a regressor.
 
+mod refitting;
+
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use sch_base::buffers::Buffers;
-use sch_base::resources::budget::reserve;
-use sch_base::resources::parallel;
-use sch_base::resources::task::Task;
 use sch_base::tiles::evaluate::square_size;
-use sch_base::{Context, ErrorKind, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
+use sch_base::{Context, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
 use sch_core::Weights;
 
@@ -21,8 +19,8 @@ use crate::regressor::{self, Regressor, check_targets};
 use crate::ridge::Ridge;
 use crate::rule::{Rule, Ties};
 use crate::sampling::Sampling;
-use crate::sampling::folds::{Balance, Partition};
-use crate::training::{PerFit, Pools, Training, checked_weights, draw};
+use crate::sampling::folds::Balance;
+use crate::training::{Pools, Training, checked_order, checked_weights, draw};
 use crate::{centroid, one_against_rest};
 
 /// A way to predict. [`Method::fit`] makes a [`Classifier`], and [`Method::regress`] a [`Regressor`].
@@ -257,51 +255,8 @@ impl Method {
             ties: Ties::Shared,
             assessed,
             by_points: OnceLock::new(),
+            of_whole: None,
         })
-    }
-
-    /// Like [`Method::fit`], for distances that were themselves fitted to the groups, and so would give away those
-    /// of held-out objects. The classifier is assessed and calibrated by refitting, once for each unit and each fold.
-    ///
-    /// `refit` takes the held-out objects, and fits both the distances and the method to the others. It returns
-    /// uncalibrated [scores](Classifier::scores), with a row for each held-out object and a column for each group.
-    ///
-    /// # Errors
-    /// As for [`Method::fit`], and if `refit` fails or returns another shape.
-    pub fn fit_by_refitting(
-        &self,
-        source: &dyn Pairwise,
-        groups: &[usize],
-        refit: &(dyn Fn(&[usize]) -> Result<Matrix> + Sync),
-        cx: &Context,
-    ) -> Result<Classifier> {
-        let method = Self { is_calibrated: false, is_assessed: true, ..self.clone() };
-        let plain = method.fit(source, groups, cx)?;
-        let n = groups.len();
-        let count = plain.count;
-        reserve(
-            cx,
-            4.0 * n as f64 * count as f64,
-            "the scores of the refits",
-            "take fewer groups",
-        )?;
-        let weights = self.checked_weights(n)?;
-        let order = method.checked_order(&weights)?;
-        let training = &self.training(Balance::Classes(groups), &weights, &order);
-        let held_out = |partition| refitted_scores(partition, count, refit, cx);
-        let other_units = held_out(&training.holdout.units)?;
-        // Where a fold leaves too few objects for a fit, leave-one-out stands in.
-        let other_folds = match held_out(&training.holdout.folds) {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::InvalidParameter) =>
-            {
-                other_units.clone()
-            }
-            outcome => outcome?,
-        };
-        let scores = PerFit { all: plain.scores(source, cx)?, other_units, other_folds };
-        let classes = Classes { groups, count, training, calibrated_as: self.calibrated_as() };
-        Ok(Classifier { assessed: classes.assess_tables(&scores, plain.rule.rounding()), ..plain })
     }
 
     /// Fits a number for each object, by ridge or as the mean of the nearest neighbours.
@@ -384,13 +339,7 @@ impl Method {
         let Some(order) = &self.draw_order else {
             return Ok((0..if self.draws() { n } else { 0 }).collect());
         };
-        let mut is_listed = vec![false; n];
-        let is_new =
-            |&object: &usize| object < n && !std::mem::replace(&mut is_listed[object], true);
-        if order.len() != n || !order.iter().all(is_new) {
-            return Err(invalid_parameter!("the draw order must list each of {n} objects once"));
-        }
-        Ok(Cow::Borrowed(order))
+        checked_order(order, n).map(Cow::Borrowed)
     }
 
     /// The weight of each object. Also checks that the parameters belong to the method.
@@ -412,33 +361,4 @@ impl Method {
             None => checked_weights(self.sample_weights.as_deref(), objects),
         }
     }
-}
-
-/// Each object's score for each of `count` groups, from a refit without its set.
-fn refitted_scores(
-    partition: &Partition,
-    count: usize,
-    refit: &(dyn Fn(&[usize]) -> Result<Matrix> + Sync),
-    cx: &Context,
-) -> Result<Matrix> {
-    let task = Task::start(cx, "leaving out", partition.sets().len() as u64)?;
-    let of_sets = parallel::map(cx, partition.sets(), |set| {
-        task.advance(1)?;
-        refit(set)
-    })?;
-    let shape = (partition.set_of.len(), count);
-    let mut scores = cx.matrix(shape, "the scores of the refits", "take fewer groups")?;
-    for (set, of_set) in partition.sets().zip(&of_sets) {
-        let (rows, columns) = of_set.shape();
-        if rows != set.len() || columns != count {
-            return Err(invalid_parameter!(
-                "a refit gave {rows} × {columns} scores for {} objects in {count} groups",
-                set.len()
-            ));
-        }
-        for (&object, row) in set.iter().zip(of_set.iter_rows()) {
-            scores.row_mut(object).copy_from_slice(row);
-        }
-    }
-    Ok(scores.into_inner())
 }

@@ -11,6 +11,7 @@ use sch_base::vectors::length;
 /// assert!((errors.rmse().unwrap() - 1.0).abs() < 1e-15 && errors.r2() == Some(0.75));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Errors {
     count: usize,
     /// The root of the sum of the squared errors.

@@ -3,13 +3,15 @@
 use std::sync::OnceLock;
 
 use sch_base::text::Exact;
-use sch_base::vectors::{largest_magnitude, scale, unit_scale};
-use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data};
+use sch_base::vectors::{largest_magnitude, scale, total, unit_scale};
+use sch_base::{Context, Cross, Matrix, Pairwise, Result, invalid_data, invalid_parameter};
 use sch_bernstein::Transform;
 
 use crate::by_points::{FittedPoints, PointRule, cached};
 use crate::estimate::Validation;
 use crate::neighbours::{Neighbours, mean};
+use crate::regression_errors::Errors;
+use crate::residuals::{Residuals, margin};
 use crate::ridge::{Assessment, Chosen, Linear, Loss, Ridge, Solution};
 use crate::rule::Ties;
 use crate::sampling::Sampling;
@@ -40,6 +42,8 @@ pub struct Regressor {
     pub(crate) ties: Ties,
     pub(crate) validation: Option<Validation>,
     pub(crate) by_points: OnceLock<PointRule>,
+    /// If it keeps its landmarks alone, the errors of leave-one-out on all the objects.
+    pub(crate) of_whole: Option<Residuals>,
 }
 
 #[derive(Clone, Debug)]
@@ -141,6 +145,7 @@ impl Regressor {
             leave_one_out: Vec::new(),
             ties: Ties::Shared,
             by_points: OnceLock::new(),
+            of_whole: None,
             validation: None,
         }
     }
@@ -173,6 +178,7 @@ impl Regressor {
             leave_one_out: unscaled(&fitted.other_units),
             ties: Ties::Shared,
             by_points: OnceLock::new(),
+            of_whole: None,
             validation: Validation::of_targets(&pooled_losses, scaled.as_slice(), training),
         })
     }
@@ -197,7 +203,78 @@ impl Regressor {
             leave_one_out: fitted.iter().map(|values| values.other_units).collect(),
             ties: Ties::Shared,
             by_points: OnceLock::new(),
+            of_whole: None,
             validation: Validation::of_targets(&pooled_losses, scaled.as_slice(), training),
+        })
+    }
+
+    /// The same, assessed by these predictions of the fitted objects. Ridge has had one penalty.
+    pub(crate) fn with_predictions(
+        mut self,
+        fitted: Vec<f64>,
+        held_out: Vec<f64>,
+        training: &Training,
+    ) -> Self {
+        let (factor, scaled) = rescaled(&self.targets);
+        let losses =
+            |values: &[f64]| training.pools.sums(|i| (factor * values[i] - scaled[(i, 0)]).powi(2));
+        if let Rule::Ridge { trials, chosen, .. } = &mut self.rule {
+            let rmse = |values: &[f64]| total(losses(values).as_slice()).sqrt() / factor;
+            let penalty = trials[*chosen].penalty;
+            *trials = vec![RegressionTrial {
+                penalty,
+                leave_one_out: rmse(&held_out),
+                resubstitution: rmse(&fitted),
+            }];
+            *chosen = 0;
+        }
+        let validation = Validation::of_targets(&losses(&held_out), scaled.as_slice(), training);
+        Self { resubstitution: fitted, leave_one_out: held_out, validation, ..self }
+    }
+
+    /// The same regressor, with its landmarks for its only objects, if it has any. It takes the distances to those alone,
+    /// in their order. Of the others it keeps nothing but [their errors](Regressor::errors) and its
+    /// [margins](Regressor::margin), whose levels it then rounds up to half a percent.
+    pub fn on_landmarks_alone(&self) -> Option<Self> {
+        let landmarks = self.landmarks()?;
+        let of_landmarks =
+            |all: &[f64]| Vec::from_iter(landmarks.iter().map(|&object| all[object]));
+        let mut rule = self.rule.clone();
+        if let Rule::Ridge { linear, .. } = &mut rule {
+            linear.landmarks = Some((0..landmarks.len()).collect());
+        }
+        let residuals = || Residuals::of(&self.targets, &self.leave_one_out);
+        self.is_assessed().then(|| Self {
+            resubstitution: of_landmarks(&self.resubstitution),
+            leave_one_out: of_landmarks(&self.leave_one_out),
+            of_whole: Some(self.of_whole.clone().unwrap_or_else(residuals)),
+            ..Self::unassessed(&self.transform, &of_landmarks(&self.targets), rule)
+        })
+    }
+
+    /// The errors of [leave-one-out](Regressor::leave_one_out).
+    pub fn errors(&self) -> Errors {
+        match &self.of_whole {
+            Some(residuals) => residuals.errors,
+            None => {
+                Errors::of(self.targets.iter().copied().zip(self.leave_one_out.iter().copied()))
+            }
+        }
+    }
+
+    /// How far on each side of a prediction an interval must reach to hold this share of new targets. It comes from the
+    /// errors of leave-one-out, and is infinite if those are fewer than `level/(1 − level)`.
+    ///
+    /// # Errors
+    /// If the level is not between 0 and 1.
+    pub fn margin(&self, level: f64) -> Result<f64> {
+        if !(level > 0.0 && level < 1.0) {
+            let error = invalid_parameter!("the level of an interval is {}", Exact(level));
+            return Err(error.or("give a share between 0 and 1, such as 0.9"));
+        }
+        Ok(match &self.of_whole {
+            Some(residuals) => residuals.margin(level),
+            None => margin(&self.targets, &self.leave_one_out, level),
         })
     }
 

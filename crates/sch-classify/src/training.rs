@@ -2,7 +2,7 @@
 
 use sch_base::random::Random;
 use sch_base::text::Exact;
-use sch_base::{Matrix, Result, invalid_data};
+use sch_base::{Matrix, Result, invalid_data, invalid_parameter};
 
 use crate::sampling::folds::{Holdout, Partition};
 
@@ -186,4 +186,15 @@ pub(crate) fn checked_weights(weights: Option<&[f64]>, objects: usize) -> Result
         return Err(error.or("give some objects a positive weight"));
     }
     Ok(weights.to_vec())
+}
+
+/// A draw order, if it lists each of so many objects once.
+pub(crate) fn checked_order(order: &[usize], objects: usize) -> Result<&[usize]> {
+    let mut is_listed = vec![false; objects];
+    let is_new =
+        |&object: &usize| object < objects && !std::mem::replace(&mut is_listed[object], true);
+    if order.len() != objects || !order.iter().all(is_new) {
+        return Err(invalid_parameter!("the draw order must list each of {objects} objects once"));
+    }
+    Ok(order)
 }

@@ -14,7 +14,7 @@ use sch_pipeline::input::{Reading, load, load_two};
 use sch_pipeline::machine::default_memory;
 use serde::Serialize;
 
-use crate::options::Common;
+use crate::options::{Common, Input};
 use crate::progress::Bar;
 use crate::report::Report;
 use crate::wording;
@@ -76,6 +76,24 @@ impl Console {
         self.tell(&first.description.notices);
         self.tell(&second.description.notices);
         Ok((first, Some(second)))
+    }
+
+    /// Reads the input, and any reference set that it is compared with. Returns the reference set first, which is the
+    /// input itself if there is no other. `against_also` has the further views of the reference set.
+    pub fn load_against(
+        &self,
+        input: &Input,
+        against: Option<&str>,
+        against_also: &[String],
+        are_new: bool,
+        mut reading: Reading,
+    ) -> Result<(Dataset, Option<Dataset>)> {
+        let Some(against) = against else { return Ok((self.load(&input.file, &reading)?, None)) };
+        input.require_views("--against-also", against_also)?;
+        for (also, file) in reading.also.iter_mut().zip(against_also) {
+            reading.also_of_second.push(std::mem::replace(&mut also.file, file.clone()));
+        }
+        self.load_pair(against, Some(&input.file), are_new, &reading)
     }
 
     /// The same for the second input of `relate`, whose settings have flags of their own.

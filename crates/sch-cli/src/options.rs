@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum, ValueHint};
-use sch_base::{Context, Error, Geometry, Result};
+use clap::{ArgGroup, Args, ValueEnum, ValueHint};
+use sch_base::{Context, Error, Geometry, Result, invalid_parameter};
 use sch_core::Repair;
 use sch_io::formats::Format;
 use sch_io::table::Decimal;
 use sch_pipeline::dataset::InputKind;
-use sch_pipeline::input::{Join, Missing, Reading, Repeats, Test};
+use sch_pipeline::input::{Also, Join, Missing, Reading, Repeats, Test};
 use sch_pipeline::machine::parse_size;
-use sch_pipeline::measures::{Measure, names_by_kind};
+use sch_pipeline::measures::{Measure, Views, names_by_kind};
 use sch_pipeline::preparation::Steps;
 use sch_pipeline::space::Recipe;
 use sch_pipeline::spec::TransformSpec;
@@ -44,6 +44,7 @@ pub struct Common {
 /// The steps from a file to distances.
 #[derive(Args)]
 #[command(next_help_heading = "From the input to distances")]
+#[command(group(ArgGroup::new("joined").args(["metadata", "also"]).multiple(true)))]
 pub struct Input {
     /// A table, an .xlsx, .npy, .biom, .qza, PHYLIP, .ts, FASTA, FASTQ or tree file, - for standard input, or example:NAME
     #[arg(value_name = "INPUT", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
@@ -65,6 +66,10 @@ pub struct Input {
     /// --input kernel, and else normalised]
     #[arg(long, value_name = "G")]
     geometry: Option<Geometry>,
+    /// A further view of the objects, joined by id, as in clinic.csv:gower; its squared distances are added at the same
+    /// inertia, or at a weight that classify and regress tune; may be repeated
+    #[arg(long, value_name = "FILE[:MEASURE]", value_hint = ValueHint::FilePath, value_parser = view)]
+    also: Vec<(String, Option<Measure>)>,
     /// Make the distances Euclidean by lingoes, cailliez, power, clip or nearest, or just a metric
     /// by metric; sch check compares them
     #[arg(long, value_name = "R")]
@@ -82,8 +87,8 @@ pub struct Input {
     /// The sheet of that table, if it is in a workbook [default: the first]
     #[arg(long, value_name = "NAME", requires = "metadata")]
     metadata_sheet: Option<String>,
-    /// Match the rows of that table with the objects by id, or by position [default: id]
-    #[arg(long, value_name = "BY", requires = "metadata", value_parser = choice(Join::NAMED))]
+    /// Match the rows of that table, and of each view, with the objects by id, or by position [default: id]
+    #[arg(long, value_name = "BY", requires = "joined", value_parser = choice(Join::NAMED))]
     join: Option<Join>,
     #[command(flatten)]
     layout: Layout,
@@ -172,6 +177,8 @@ pub enum Absent {
     Zero,
 }
 
+pub const AGAINST_ALSO_HELP: &str = "Their file for each view of --also, in the same order";
+
 pub const ABSENT_HELP: &str =
     "Take a feature that only one side has for 0 in the other, as taxa that were not seen are";
 
@@ -180,11 +187,30 @@ const MARKS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal
 impl Input {
     /// The files that these options and the specs name.
     pub fn files<'a>(&'a self, recipe: &'a Recipe) -> impl Iterator<Item = &'a str> {
-        [self.file.as_str()].into_iter().chain(self.metadata.as_deref()).chain(recipe.files())
+        let views = self.also.iter().map(|(file, _)| file.as_str());
+        [self.file.as_str()]
+            .into_iter()
+            .chain(views)
+            .chain(self.metadata.as_deref())
+            .chain(recipe.files())
+    }
+
+    /// Checks that `flag` has given a second input a file for each further view.
+    pub fn require_views(&self, flag: &str, files: &[String]) -> Result<()> {
+        if files.len() == self.also.len() {
+            return Ok(());
+        }
+        let error = invalid_parameter!("both inputs need the same views");
+        Err(error.or(format!("give one {flag} for each --also, in the same order")))
     }
 
     /// `numbers` are columns that are no features, such as weights.
     pub fn reading(&self, recipe: &Recipe, numbers: &[&Option<String>]) -> Reading {
+        let also = |(file, measure): &(String, Option<Measure>)| Also {
+            file: file.clone(),
+            expected: measure.as_ref().map(Measure::expected).unwrap_or_default(),
+            takes_text: measure.as_ref().is_some_and(Measure::takes_text),
+        };
         Reading {
             kind: self.kind,
             labels: self.labels.clone(),
@@ -192,6 +218,7 @@ impl Input {
             metadata: self.metadata.clone(),
             metadata_sheet: self.metadata_sheet.clone(),
             join: self.join.unwrap_or_default(),
+            also: self.also.iter().map(also).collect(),
             expected: recipe.expected(),
             takes_text: recipe.takes_text(),
             ..self.layout.reading(recipe.seed)
@@ -205,6 +232,7 @@ impl Input {
             steps: Steps::parse_all(&self.prepare)?,
             measure: self.measure.clone(),
             geometry: self.geometry,
+            views: Views::under(self.also.iter().map(|(_, measure)| measure.clone()).collect()),
             repair: self.repair,
             transforms,
             seed,
@@ -229,6 +257,11 @@ fn measure_help() -> String {
 /// Parses a spec, with any error in the command's words.
 pub fn spec<T: std::str::FromStr<Err = Error>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|error| wording::of_error(&error))
+}
+
+/// Parses `FILE[:MEASURE]`.
+fn view(text: &str) -> Result<(String, Option<Measure>), String> {
+    Also::split(text).map_err(|error| wording::of_error(&error))
 }
 
 /// Parses one of a list of words.

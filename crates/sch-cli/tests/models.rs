@@ -25,9 +25,8 @@ fn models_of_every_format_version_still_open() {
         let wanted: Value =
             serde_json::from_slice(&std::fs::read(stored.join("predicted.json")).unwrap()).unwrap();
         let origin = Origin::Bytes(folder.bytes("model.sch"));
-        let mut saved_again = Vec::new();
         let model = Model::read(&origin, "model.sch", &sch_core::Context::new()).unwrap();
-        model.write(&mut saved_again).unwrap();
+        let saved_again = model.into_bytes(&sch_core::Context::new()).unwrap();
         assert_eq!(contents(saved_again.clone())["version"], 3);
         folder.write("again.sch", saved_again);
         // The features of `windows` are rounded to 16 bits, and not alike on every processor.

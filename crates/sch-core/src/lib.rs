@@ -53,6 +53,7 @@ mod repair;
 mod rows;
 mod sorting;
 mod stored;
+mod sum;
 #[cfg(feature = "serde")]
 mod wire;
 
@@ -74,6 +75,7 @@ pub use sch_base::{
     KernelSpace, Matrix, MatrixView, Pairwise, Progress, Quantity, Result, SparseMatrix,
     SquaredDistances, Tally, Tile, tabulate,
 };
+pub use sum::Sum;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -42,17 +42,22 @@ impl Hypothesis<'_> {
         recipe: &Recipe,
         cx: &Context,
     ) -> Result<()> {
-        let Some(depths) = Depths::seen_by(recipe.measure.as_ref(), &recipe.steps, dataset) else {
-            return Ok(());
-        };
-        let sampling = self.sampling.of(&dataset.description)?;
-        match self.design.closest_term(&depths.logarithms(), self.condition, &sampling, cx)? {
-            Some((term, p)) if p <= DEPTH_P => {
-                Err(refusal_of_depths(&depths, settings::PREPARE, &format!("{term:?}"), p)
-                    .within(&dataset.description.name))
+        for (position, view) in dataset.views().iter().enumerate() {
+            let Recipe { measure, steps, .. } = recipe.of_view(position, dataset);
+            let Some(depths) = Depths::seen_by(measure.as_ref(), &steps, view) else { continue };
+            let sampling = self.sampling.of(&dataset.description)?;
+            let closest =
+                self.design.closest_term(&depths.logarithms(), self.condition, &sampling, cx)?;
+            if let Some((term, p)) = closest.filter(|(_, p)| *p <= DEPTH_P) {
+                let mut error =
+                    refusal_of_depths(&depths, settings::PREPARE, &format!("{term:?}"), p);
+                if position > 0 {
+                    error = error.or("make it the first input, which alone is prepared");
+                }
+                return Err(error.within(&view.description.name));
             }
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     /// The columns that may name the subjects, unless the user has said what the units are. Each comes with a

@@ -29,6 +29,8 @@ pub const METADATA: Setting = Setting::named("metadata");
 pub const METADATA_SHEET: Setting = Setting::named("metadata-sheet");
 /// How the rows of that table are matched with the objects.
 pub const JOIN: Setting = Setting::named("join");
+/// A further view of the objects.
+pub const ALSO: Setting = Setting::named("also");
 /// What a feature that one of two inputs lacks is taken to be.
 pub const ABSENT: Setting = Setting::named("absent");
 /// A step that prepares each object.

@@ -1,7 +1,7 @@
 //! Finding neighbours, and the matches of a pattern.
 
 use pyo3::prelude::*;
-use sch_base::{Context, invalid_data};
+use sch_base::{Context, Result, invalid_data};
 use sch_pipeline::analyses::nearest::{NearestOutcome, NearestRequest};
 use sch_pipeline::analyses::search::SearchRequest;
 
@@ -26,31 +26,36 @@ pub fn nearest(
     let is_small = is_small(queries.as_ref(), &reference, &steps);
     let work = move |cx: &Context| {
         let request = NearestRequest { recipe: steps.recipe(cx)?, count };
-        let query_count = queries.as_ref().unwrap_or(&reference).count();
-        let reference_count = reference.count();
         let queries = queries.map(|queries| queries.into_dataset(cx)).transpose()?;
         let reference = reference.into_dataset(cx)?;
         let asked_queries = Asked::of(queries.as_ref().unwrap_or(&reference));
         let asked_reference = Asked::of(&reference);
-        let NearestOutcome { provenance, queries, neighbours, distances } =
-            request.run(reference, queries, cx)?;
-        if queries.ids.len() < query_count
-            && let Some(id) = asked_queries.first_left_out(&queries.ids)
-        {
-            return Err(invalid_data!("object {id:?} has too few counts to be rarefied")
-                .or("lower the depth")
-                .or("leave such objects out first with schoenberg.prepare")
-                .within(&queries.name));
-        }
-        let mut positions = neighbours.into_all();
-        if provenance.description.ids.len() < reference_count {
-            let places = asked_reference.positions(&provenance.description.ids);
-            positions.iter_mut().for_each(|position| *position = places[*position]);
-        }
-        let positions = ReturnedPositions { positions, shape: distances.shape() };
-        Ok(((distances.into(), positions), warnings(&provenance.notices)))
+        neighbours(request.run(reference, queries, cx)?, &asked_queries, &asked_reference)
     };
     if is_small { run_small(py, &budget, work) } else { run(py, &budget, work) }
+}
+
+/// The same from an outcome, with its warnings.
+pub fn neighbours(
+    NearestOutcome { provenance, queries, neighbours, distances }: NearestOutcome,
+    asked_queries: &Asked,
+    asked_reference: &Asked,
+) -> Result<((Returned, ReturnedPositions), Vec<String>)> {
+    if queries.ids.len() < asked_queries.count()
+        && let Some(id) = asked_queries.first_left_out(&queries.ids)
+    {
+        return Err(invalid_data!("object {id:?} has too few counts to be rarefied")
+            .or("lower the depth")
+            .or("leave such objects out first with schoenberg.prepare")
+            .within(&queries.name));
+    }
+    let mut positions = neighbours.into_all();
+    if provenance.description.ids.len() < asked_reference.count() {
+        let places = asked_reference.positions(&provenance.description.ids);
+        positions.iter_mut().for_each(|position| *position = places[*position]);
+    }
+    let positions = ReturnedPositions { positions, shape: distances.shape() };
+    Ok(((distances.into(), positions), warnings(&provenance.notices)))
 }
 
 /// The recording, the start, the end and the distance of each match.

@@ -14,6 +14,10 @@ impl Asked {
         Self(dataset.description.ids.clone())
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     /// The matrix with NaN in the rows of the objects that are not among those `kept`.
     pub fn rows(&self, matrix: Matrix, kept: &Ids) -> Matrix {
         if kept.len() == self.0.len() {

@@ -58,13 +58,22 @@ pub fn fit_classifier(
     objects: Given,
     steps: Steps,
     options: TrainingOptions,
-    is_calibrated: bool,
+    is_calibrated_and_balanced: (bool, bool),
     class_type: &str,
     budget: Budget,
 ) -> Warned<Trained> {
+    let (is_calibrated, is_balanced) = is_calibrated_and_balanced;
     let class_type =
         CLASS_TYPES.iter().find(|(name, _)| *name == class_type).map(|(_, kind)| *kind);
-    train(py, objects, move |_| Classes { is_calibrated }, class_type, steps, options, budget)
+    train(
+        py,
+        objects,
+        move |_| Classes { is_calibrated, is_balanced },
+        class_type,
+        steps,
+        options,
+        budget,
+    )
 }
 
 #[pyfunction]

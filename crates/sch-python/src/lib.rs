@@ -12,17 +12,20 @@ mod errors;
 mod finding;
 mod fitting;
 mod frames;
+mod function;
 mod joins;
 mod kept;
 mod learning;
 mod loan;
 mod mappings;
 mod matrices;
+mod measures;
 mod model;
 mod objects;
 mod reading;
 mod run;
 mod silhouettes;
+mod space;
 mod steps;
 mod tables;
 mod texts;
@@ -47,6 +50,7 @@ mod _native {
         model::Model,
         reading::{prepare, read, read_argument, read_columns},
         run::{check_instruction_set, omp_num_threads},
+        space::{Space, fit_space},
         steps::{compared_by, measures},
         tables::by_rows,
         texts::may_be_trees,

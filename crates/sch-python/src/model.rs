@@ -10,13 +10,14 @@ use sch_base::{Context, Matrix};
 use sch_io::source::Origin;
 use sch_pipeline::analyses::ordination::Ordination;
 use sch_pipeline::dataset::{InputKind, Labels};
-use sch_pipeline::measures::Measure;
 use sch_pipeline::model::{self, ClassType, Layout, Learned, Prediction};
 
 use crate::arrays::{Lent, Returned};
 use crate::clusters::Clusters;
 use crate::errors::{exception, warnings};
+use crate::function::{Parts, foreign_of, parts_of};
 use crate::kept::Asked;
+use crate::measures::{FittedMeasure, fitted_measures};
 use crate::objects::Given;
 use crate::reading::Contents;
 use crate::run::{Budget, Warned, run, run_small};
@@ -124,8 +125,13 @@ impl Model {
 impl Model {
     /// A pickle is trusted, so it is read whatever its size.
     #[new]
-    fn new(py: Python<'_>, contents: &[u8]) -> PyResult<Self> {
-        Self::read(py, contents, NAME.to_owned(), Budget::unlimited())
+    #[pyo3(signature = (contents, foreign = Vec::new()))]
+    fn new(py: Python<'_>, contents: &[u8], foreign: Vec<Parts>) -> PyResult<Self> {
+        let contents = contents.to_vec();
+        let foreign = foreign.into_iter().map(foreign_of).collect();
+        run(py, &Budget::unlimited(), move |cx| {
+            model::Model::from_snapshot(contents, foreign, NAME, cx).map(Self::fitted)
+        })
     }
 
     #[staticmethod]
@@ -134,10 +140,11 @@ impl Model {
         run(py, &budget, move |cx| model::Model::read(&origin, &name, cx).map(Self::fitted))
     }
 
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>, Vec<Parts>)> {
         let model = Arc::clone(&self.0);
-        let contents = run(py, &Budget::default(), move |_| (*model).clone().into_bytes())?;
-        Ok((PyBytes::new(py, &contents),))
+        let contents = run(py, &Budget::default(), move |cx| (*model).clone().into_snapshot(cx))?;
+        let foreign = self.0.foreign().into_iter().map(|foreign| parts_of(py, foreign)).collect();
+        Ok((PyBytes::new(py, &contents), foreign))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf, layout: Option<String>) -> PyResult<()> {
@@ -192,14 +199,29 @@ impl Model {
         })
     }
 
-    /// The costs between bins, and the text of the scoring matrix, that its measure holds.
-    fn arrays(&self) -> (Option<Returned>, Option<&str>) {
-        let measure = self.0.recipe.measure.as_ref();
-        let ground = measure.and_then(Measure::ground).cloned();
-        (ground.map(Returned::from), measure.and_then(Measure::scoring))
+    fn measures(&self, py: Python<'_>) -> Vec<FittedMeasure> {
+        fitted_measures(py, &self.0.recipe, &self.0.description, self.0.objects())
     }
 
-    /// The names of the bins of that ground.
+    /// A column with the typicality of each new object.
+    fn typicality(&self, py: Python<'_>, objects: Given, budget: Budget) -> Warned<Returned> {
+        let model = Arc::clone(&self.0);
+        run(py, &budget, move |cx| {
+            let dataset = objects.into_dataset(cx)?;
+            let asked = Asked::of(&dataset);
+            let (values, about) = model.required_typicality(dataset, cx)?;
+            let column = asked.rows(Matrix::from_vec(values.len(), 1, values)?, &about.ids);
+            Ok((column.into(), warnings(&about.notices)))
+        })
+    }
+
+    /// How far the intervals of a regression reach on each side.
+    fn margin(&self, level: f64) -> PyResult<Option<f64>> {
+        let Learned::Regressor(regressor, _) = &self.0.learned else { return Ok(None) };
+        regressor.margin(level).map(Some).map_err(exception)
+    }
+
+    /// The names of the bins of its measure's ground.
     fn bins(&self) -> PyResult<Option<Vec<String>>> {
         self.0.prepared_features(&Context::new()).map_err(exception)
     }

@@ -5,10 +5,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 use sch_base::{Context, Result, invalid_data};
 use sch_pipeline::dataset::{
-    Column, Conventions, Dataset, Description, Ids, InputKind, Labels, Levels, Objects,
+    Column, Conventions, Dataset, Description, Foreign, Ids, InputKind, Labels, Levels, Objects,
 };
 
 use crate::arrays::{Compressed, Lent, NarrowTable};
+use crate::function::foreign_of;
 
 /// A column's name, its cells, and whether those are numbers.
 pub type ColumnParts = (String, Vec<String>, bool);
@@ -36,6 +37,9 @@ pub struct Given {
     conventions: String,
     absent_is_zero: bool,
     has_masses: bool,
+    labels_are_targets: bool,
+    /// Each further view, with the position there of each object, unless they are in one order.
+    views: Vec<(Given, Option<Vec<usize>>)>,
 }
 
 /// An `Axis` of `_frames.py`.
@@ -54,6 +58,7 @@ enum Values {
     Sparse(Compressed),
     Texts(Vec<String>),
     Arrays(Vec<Lent>),
+    Foreign(Foreign),
 }
 
 /// The first object tells the variant. Deriving this would build an exception for each one tried.
@@ -71,8 +76,16 @@ impl<'py> FromPyObject<'_, 'py> for Values {
                 |table| Ok(Self::Narrow(table)),
             );
         }
-        if !values.is_instance_of::<PyList>() && values.hasattr("indptr")? {
-            return values.extract().map(Self::Sparse);
+        if !values.is_exact_instance_of::<PyList>() {
+            if values.hasattr("indptr")? {
+                return values.extract().map(Self::Sparse);
+            }
+            if values.hasattr("function")? {
+                return Ok(Self::Foreign(foreign_of((
+                    values.getattr("function")?.unbind(),
+                    values.extract()?,
+                ))));
+            }
         }
         match values.try_iter()?.next().transpose()? {
             Some(first) if first.is_instance_of::<PyUntypedArray>() => {
@@ -91,12 +104,13 @@ impl Given {
             Values::Sparse(table) => table.rows(),
             Values::Arrays(all) => all.len(),
             Values::Texts(texts) => texts.len(),
+            Values::Foreign(foreign) => foreign.items.len(),
         }
     }
 
     /// Whether they are the rows of a table.
     pub fn are_rows(&self) -> bool {
-        self.kind == "points"
+        self.kind == "points" && self.views.is_empty()
     }
 
     /// Whether they are short strings, such as words or names.
@@ -108,13 +122,17 @@ impl Given {
     /// The numbers, letters or nodes of all the objects together.
     pub fn size(&self) -> usize {
         let numbers = |array: &Lent| array.numbers.as_ref().len();
-        match &self.values {
-            Values::Array(array) => numbers(array),
-            Values::Narrow(table) => table.shape.0 * table.shape.1,
-            Values::Sparse(table) => table.size(),
-            Values::Arrays(all) => all.iter().map(numbers).sum(),
-            Values::Texts(texts) => texts.iter().map(String::len).sum(),
-        }
+        let of_views: usize = self.views.iter().map(|(view, _)| view.size()).sum();
+        of_views
+            + match &self.values {
+                // Nothing is known of how long a function takes, so its calls are never small.
+                Values::Foreign(_) => 1 << 30,
+                Values::Array(array) => numbers(array),
+                Values::Narrow(table) => table.shape.0 * table.shape.1,
+                Values::Sparse(table) => table.size(),
+                Values::Arrays(all) => all.iter().map(numbers).sum(),
+                Values::Texts(texts) => texts.iter().map(String::len).sum(),
+            }
     }
 
     pub fn into_dataset(self, cx: &Context) -> Result<Dataset> {
@@ -129,7 +147,10 @@ impl Given {
         about.is_numbered = self.rows.is_numbered;
         let named_kind = InputKind::NAMED.iter().find(|(name, _)| *name == self.kind);
         about.kind = named_kind.map(|(_, kind)| *kind).unwrap_or_default();
-        about.labels = self.labels.map(|values| Labels::new("label", values));
+        about.labels = self.labels.map(|values| Labels {
+            are_targets: self.labels_are_targets,
+            ..Labels::new("label", values)
+        });
         about.features = self.features;
         about.precision = self.precision;
         about.levels = self.levels;
@@ -148,7 +169,14 @@ impl Given {
         let objects = objects_of(&self.kind, about.kind, self.values, cx)
             .and_then(|objects| require_counts(objects.count(), &about).map(|()| objects))
             .map_err(|error| about.explain(error))?;
-        Ok(Dataset { objects, description: about })
+        let mut dataset = Dataset { objects, description: about };
+        for (view, positions) in self.views {
+            let positions = Vec::from_iter(
+                (0..count).map(|i| Some(positions.as_ref().map_or(i, |all| all[i]))),
+            );
+            dataset = dataset.with_view(view.into_dataset(cx)?, &positions, cx)?;
+        }
+        Ok(dataset)
     }
 }
 
@@ -196,6 +224,7 @@ fn objects_of(kind: &str, input: InputKind, values: Values, cx: &Context) -> Res
         ("trees", Values::Texts(texts)) => {
             Objects::Trees(convert_each(texts, |text| text.parse())?)
         }
+        (_, Values::Foreign(foreign)) => Objects::Foreign(foreign),
         ("points", Values::Sparse(table)) => Objects::Sparse(table.into_table()?),
         (_, Values::Narrow(table)) => Objects::of_matrix(table.into_matrix()?, input, cx)?,
         (_, Values::Array(array)) => Objects::of_matrix(array.into_matrix()?, input, cx)?,

@@ -135,6 +135,10 @@ impl Contents {
             }
             Objects::Strings(strings) => Contents::Texts(strings),
             Objects::Trees(trees) => Contents::Texts(trees.iter().map(Tree::to_text).collect()),
+            Objects::Foreign(_) | Objects::Views(_) => {
+                return Err(sch_base::invalid_parameter!("only plain objects can be returned")
+                    .or("give one view at a time"));
+            }
         })
     }
 }

@@ -5,7 +5,7 @@ use sch_base::text::did_you_mean;
 use sch_base::{Context, Result, invalid_parameter};
 use sch_io::formats::Expected;
 use sch_pipeline::dataset::InputKind;
-use sch_pipeline::measures::{Measure, names_by_kind};
+use sch_pipeline::measures::{FeatureWeights, Measure, Views, names_by_kind};
 use sch_pipeline::preparation;
 use sch_pipeline::space::Recipe;
 use sch_pipeline::spec::TransformSpec;
@@ -24,6 +24,11 @@ pub struct Steps {
     ground: Option<(Lent, Vec<String>)>,
     /// A scoring matrix in the NCBI's format.
     scoring: Option<String>,
+    gaps: Option<Vec<f64>>,
+    /// The weights of the features, with the names of those if they have any.
+    weights: Option<(Vec<f64>, Vec<String>)>,
+    /// Those of each further view, of which only the measure counts.
+    views: Vec<Steps>,
     geometry: Option<String>,
     repair: Option<String>,
     transformations: Vec<String>,
@@ -35,6 +40,7 @@ impl Steps {
         Ok(Recipe {
             steps: preparation::Steps::parse_all(&self.preparation)?,
             measure: self.measure()?,
+            views: Views::under(self.views.iter().map(Self::measure).collect::<Result<_>>()?),
             geometry: self.geometry.as_deref().map(str::parse).transpose()?,
             repair: self.repair.as_deref().map(str::parse).transpose()?,
             transforms: TransformSpec::parse_all(&self.transformations, cx)?,
@@ -54,6 +60,12 @@ impl Steps {
         if let Some((costs, names)) = &self.ground {
             measure = measure.with_ground(costs.clone().into_matrix()?, names)?;
         }
+        if let Some(costs) = &self.gaps {
+            measure = measure.with_gap_costs(costs.clone())?;
+        }
+        if let Some((shares, names)) = self.weights.clone() {
+            measure = measure.with_feature_weights(FeatureWeights { names, shares })?;
+        }
         Ok(Some(measure))
     }
 
@@ -72,13 +84,13 @@ pub fn measures() -> Vec<String> {
     names_by_kind()
 }
 
-/// The kind of object that a measure compares, whether it takes columns of text, and whether it takes
-/// sets of points as well as histograms.
+/// The kind of object that a measure compares, whether it takes columns of text, whether it takes
+/// sets of points as well as histograms, and whether it is fitted to labels.
 #[pyfunction]
-pub fn compared_by(measure: &str) -> PyResult<(&'static str, bool, bool)> {
+pub fn compared_by(measure: &str) -> PyResult<(&'static str, bool, bool, bool)> {
     let measure: Measure = measure.parse().map_err(exception)?;
     let kind = kind(InputKind::Points, measure.expected());
-    Ok((kind, measure.takes_text(), measure.takes_clouds()))
+    Ok((kind, measure.takes_text(), measure.takes_clouds(), measure.needs_targets()))
 }
 
 /// The `Kind` of `_types.py`.

@@ -7,6 +7,7 @@ use sch_io::table::first_repeat;
 use sch_pipeline::dataset::{
     self as pipeline, Column, Description, InputKind, Labels, Objects, SamplingColumns, Units,
 };
+use sch_pipeline::input::{Reading, join_view};
 use sch_pipeline::space::Recipe;
 
 use crate::error::{Error, Notice, Result};
@@ -209,6 +210,19 @@ impl Dataset {
         self.contents.description.ids = ids.into();
         self.contents.description.is_numbered = false;
         Ok(self)
+    }
+
+    /// Adds another view of the same objects, such as a table beside series. It is joined by id, or by position if
+    /// neither has ids. The squared distances of the views are added at equal inertia, or at weights that a classifier or
+    /// a regression tunes. [`Params::also`](crate::Params::also) gives it a measure. Name the objects first.
+    ///
+    /// # Errors
+    /// If it lacks an object, or only one of the two has ids.
+    pub fn with_view(self, name: impl Into<String>, mut view: Self) -> Result<Self> {
+        view.contents.description.name = name.into();
+        let contents =
+            join_view(self.contents, view.contents, &Reading::default(), &default_context())?;
+        Ok(Self { contents, ..self })
     }
 
     /// Gives each object its class or group. An empty label, or one such as `NA`, is missing.

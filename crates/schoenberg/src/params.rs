@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use sch_core::Context;
+use sch_pipeline::measures::Views;
 use sch_pipeline::preparation::Steps;
 use sch_pipeline::space::Recipe;
 use sch_pipeline::spec::TransformSpec;
@@ -51,6 +52,7 @@ pub struct Params<M: HasOptions> {
     steps: Vec<String>,
     measure: Option<String>,
     geometry: Option<String>,
+    measures_of_views: Vec<String>,
     repair: Option<String>,
     transforms: Vec<String>,
     seed: u64,
@@ -64,6 +66,7 @@ impl<M: HasOptions> Default for Params<M> {
             steps: Vec::new(),
             measure: None,
             geometry: None,
+            measures_of_views: Vec::new(),
             repair: None,
             transforms: Vec::new(),
             seed: 0,
@@ -95,6 +98,13 @@ impl<M: HasOptions> Params<M> {
         self
     }
 
+    /// Adds the measure of the next view that came from [`Dataset::with_view`], which otherwise gets its default. If
+    /// the objects have no further views, this makes one of them under this measure.
+    pub fn also(mut self, spec: impl Into<String>) -> Self {
+        self.measures_of_views.push(spec.into());
+        self
+    }
+
     /// Makes the distances Euclidean by `"lingoes"`, `"cailliez"` or `"power"`. A space also takes `"clip"`,
     /// `"nearest"` and `"metric"`, which do not extend to new objects.
     pub fn repair(mut self, name: impl Into<String>) -> Self {
@@ -123,7 +133,9 @@ impl<M: HasOptions> Params<M> {
 
     /// The parsed steps, in which a number may be left for tuning.
     pub(crate) fn tunable_recipe(&self) -> sch_core::Result<Recipe> {
+        let of_views = self.measures_of_views.iter().map(|spec| spec.parse().map(Some));
         Ok(Recipe {
+            views: Views::under(of_views.collect::<sch_core::Result<_>>()?),
             steps: Steps::parse_all(&self.steps)?,
             measure: self.measure.as_deref().map(str::parse).transpose()?,
             geometry: self.geometry.as_deref().map(str::parse).transpose()?,

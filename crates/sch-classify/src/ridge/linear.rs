@@ -34,6 +34,9 @@ impl Linear {
         };
         let may_gather = || count >= FEWEST_TO_GATHER && keeps_rounding_small(transform);
         let mut scores = match (&self.landmarks, new.points()) {
+            (Some(landmarks), _) if landmarks.iter().copied().eq(0..new.shape().1) => {
+                products(new)?
+            }
             (Some(landmarks), Some((new, fitted))) if may_gather() => {
                 let rows = Vec::from_iter(landmarks.iter().map(|&object| fitted.row(object)));
                 let space =

@@ -41,6 +41,17 @@ struct Stored {
     power: Option<Power>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shifts: Option<Vec<f64>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    whole: Option<WholeWire>,
+}
+
+/// What a classifier that keeps its landmarks alone knows of all the objects.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WholeWire {
+    objects: usize,
+    groups: usize,
+    leave_one_out: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,7 +110,12 @@ impl Serialize for Classifier {
         if !self.is_assessed() {
             return Err(serde::ser::Error::custom(super::UNASSESSED));
         }
-        let Self { transform, groups, rule, ties, assessed, .. } = self.clone();
+        let Self { transform, groups, rule, ties, assessed, count, of_whole, .. } = self.clone();
+        let whole = of_whole.map(|Accuracy { correct, total }| WholeWire {
+            objects: total,
+            groups: count,
+            leave_one_out: correct,
+        });
         let Assessed { calibration, resubstitution, leave_one_out, .. } = assessed;
         let rule = match rule {
             Rule::Centroid { shares, dispersions } => RuleWire::Centroid { shares, dispersions },
@@ -130,6 +146,7 @@ impl Serialize for Classifier {
             sharpness: calibration.as_ref().map(|calibration| calibration.sharpness),
             power: calibration.as_ref().and_then(|calibration| calibration.power),
             shifts: calibration.and_then(|calibration| calibration.shifts),
+            whole,
         };
         Wire::Two(stored).serialize(serializer)
     }
@@ -164,25 +181,45 @@ fn load(wire: Wire) -> Result<Classifier> {
         sharpness,
         power,
         shifts,
+        whole,
     } = stored;
     let n = groups.len();
-    let count = several_sizes(&groups, n)?.len();
-    let rule = load_rule(rule, n, ties)?;
+    let count = match &whole {
+        Some(whole) => whole.groups,
+        None => several_sizes(&groups, n)?.len(),
+    };
+    let of_whole =
+        whole.map(|whole| Accuracy { correct: whole.leave_one_out, total: whole.objects });
+    let total = of_whole.map_or(n, |accuracy| accuracy.total);
+    let rule = load_rule(rule, total, ties)?;
     let calibration = sharpness.map(|sharpness| Calibration { sharpness, power, shifts });
 
     let are_groups = |predictions: &[usize]| {
         predictions.len() == n && predictions.iter().all(|group| *group < count)
     };
-    let predictions_fit = are_groups(&resubstitution) && are_groups(&leave_one_out);
+    let predictions_fit =
+        [&groups, &resubstitution, &leave_one_out].iter().all(|all| are_groups(all));
+    let whole_fits = of_whole.is_none_or(|whole| {
+        count > 1 && whole.correct <= total && matches!(rule, Rule::Ridge { .. })
+    });
     let calibration_fits =
         calibration.as_ref().is_none_or(|calibration| is_usable(calibration, count));
-    if !(rule_fits(&rule, n, count) && predictions_fit && calibration_fits) {
+    if !(rule_fits(&rule, n, total, count) && whole_fits && predictions_fit && calibration_fits) {
         return Err(invalid_data!(
             "the classifier's parts do not fit its {n} objects in {count} groups"
         ));
     }
     let assessed = Assessed { calibration, resubstitution, leave_one_out, validation: None };
-    Ok(Classifier { transform, groups, count, rule, ties, assessed, by_points: OnceLock::new() })
+    Ok(Classifier {
+        transform,
+        groups,
+        count,
+        rule,
+        ties,
+        assessed,
+        by_points: OnceLock::new(),
+        of_whole,
+    })
 }
 
 fn load_rule(rule: RuleWire, objects: usize, ties: Ties) -> Result<Rule> {
@@ -202,15 +239,15 @@ fn load_rule(rule: RuleWire, objects: usize, ties: Ties) -> Result<Rule> {
     })
 }
 
-/// Whether a rule is one for so many objects and groups.
-fn rule_fits(rule: &Rule, objects: usize, groups: usize) -> bool {
+/// Whether a rule is one for so many objects and groups, and was tried on a `total` of objects.
+fn rule_fits(rule: &Rule, objects: usize, total: usize, groups: usize) -> bool {
     match rule {
         Rule::Centroid { shares, dispersions } => {
             shares.len() == objects && dispersions.len() == groups
         }
         Rule::Ridge { linear, trials, chosen } => {
             let is_possible = |trial: &Trial| {
-                trial.leave_one_out.correct.max(trial.resubstitution.correct) <= objects
+                trial.leave_one_out.correct.max(trial.resubstitution.correct) <= total
             };
             let trials_fit = *chosen < trials.len() && trials.iter().all(is_possible);
             trials_fit && linear.fits(groups, objects)

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::neighbours;
 use crate::regressor::{RegressionTrial, Regressor, Rule, check_targets};
+use crate::residuals::Residuals;
 use crate::ridge::Linear;
 use crate::rule::Ties;
 
@@ -31,6 +32,8 @@ struct Stored {
     ties: Ties,
     resubstitution: Vec<f64>,
     leave_one_out: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    whole: Option<Residuals>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,8 +58,16 @@ impl Serialize for Regressor {
         if !self.is_assessed() {
             return Err(serde::ser::Error::custom(super::UNASSESSED));
         }
-        let Self { transform, targets, rule, ties, resubstitution, leave_one_out, .. } =
-            self.clone();
+        let Self {
+            transform,
+            targets,
+            rule,
+            ties,
+            resubstitution,
+            leave_one_out,
+            of_whole: whole,
+            ..
+        } = self.clone();
         let rule = match rule {
             Rule::Ridge { linear: Linear { loadings, offsets, landmarks }, trials, chosen } => {
                 let trials = trials
@@ -69,7 +80,7 @@ impl Serialize for Regressor {
                 RuleWire::Neighbours { count: rule.k, weights: neighbours::stored_weights(rule) }
             }
         };
-        Wire::Two(Stored { transform, targets, rule, ties, resubstitution, leave_one_out })
+        Wire::Two(Stored { transform, targets, rule, ties, resubstitution, leave_one_out, whole })
             .serialize(serializer)
     }
 }
@@ -82,9 +93,12 @@ impl<'de> Deserialize<'de> for Regressor {
 
 fn load(wire: Wire) -> Result<Regressor> {
     let (Wire::One(stored) | Wire::Two(stored)) = wire;
-    let Stored { transform, targets, rule, ties, resubstitution, leave_one_out } = stored;
+    let Stored { transform, targets, rule, ties, resubstitution, leave_one_out, whole } = stored;
     let n = targets.len();
-    check_targets(&targets, n)?;
+    // The landmarks may happen to share one target.
+    if whole.is_none() {
+        check_targets(&targets, n)?;
+    }
     let rule = match rule {
         RuleWire::Ridge { loadings, offsets, landmarks, trials, chosen } => {
             let trial = |[penalty, leave_one_out, resubstitution]: [f64; 3]| RegressionTrial {
@@ -117,5 +131,6 @@ fn load(wire: Wire) -> Result<Regressor> {
         ties,
         validation: None,
         by_points: OnceLock::new(),
+        of_whole: whole,
     })
 }

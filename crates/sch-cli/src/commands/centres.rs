@@ -20,7 +20,7 @@ pub(super) fn format_for(path: &Path, objects: &Objects) -> Result<String> {
         Objects::Series(_) => ("series", &["ts", "csv", "tsv", "npy"]),
         Objects::Strings(_) => ("strings", &["fasta", "fa", "txt"]),
         Objects::Trees(_) => ("trees", &["txt"]),
-        Objects::Distances(_) | Objects::Kernel(_) => ("the ids of medoids", &["csv", "tsv"]),
+        _ if !objects.can_be_written() => ("the ids of medoids", &["csv", "tsv"]),
         Objects::Sets(_) => ("sets", &["csv", "tsv", "npy"]),
         _ => ("rows", &["csv", "tsv", "npy"]),
     };

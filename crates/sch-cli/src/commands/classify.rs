@@ -12,7 +12,9 @@ use sch_pipeline::analyses::confusion::Confusion;
 use sch_pipeline::spec::MethodSpec;
 use sch_pipeline::tuning::Training;
 
-use super::supervised::{Help, TrainingOptions, report_estimate, report_training};
+use super::supervised::{
+    Help, TrainingOptions, report_estimate, report_importances, report_training,
+};
 use crate::console::Console;
 use crate::options::Input;
 use crate::plot;
@@ -31,6 +33,7 @@ Examples:
   sch classify train.ts --test test.ts --save model.sch
   sch classify example:iris --auto
   sch classify example:iris --measure mahalanobis:within
+  sch classify example:iris --measure learned --plot weights.svg
   sch classify example:circles --plot sweep.svg
   sch classify example:series --measure gak:auto --method ridge")]
 pub struct Arguments {
@@ -39,6 +42,9 @@ pub struct Arguments {
     /// Calibrate the saved classifier, so that sch predict gives the probability of each class
     #[arg(long, requires = "save")]
     probabilities: bool,
+    /// Weigh each class alike, however few its objects; the estimate is then the mean of their recalls
+    #[arg(long)]
+    balance: bool,
     #[command(flatten)]
     input: Input,
 }
@@ -48,15 +54,15 @@ impl Help for Classes {
         the neighbours, otherwise 1 [default: ridge, with a measure and a transformation that suit the objects]";
     const TEST: &str =
         "Classify these objects too, and count the right ones among those with a label";
-    const PLOT: &str = "Draw the sweep of what was tuned, or else the confusion matrix, in an .svg, .png or .pdf file";
+    const PLOT: &str = "Draw any weights of features and views, or else the sweep of what was tuned or the confusion matrix, in an .svg, .png or .pdf file";
     const SAVE: &str = "Keep the classifier in a file, for sch predict";
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { options, probabilities, input } = arguments;
+    let Arguments { options, probabilities, balance, input } = arguments;
     let cx = console.context();
     let request = ClassifyRequest {
-        target: Classes { is_calibrated: *probabilities },
+        target: Classes { is_calibrated: *probabilities, is_balanced: *balance },
         training: options.training(input, console)?,
     };
     request.check()?;
@@ -68,7 +74,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         plot::require_fonts(path, plot::confusion::texts(&dataset.description), cx)?;
     }
     let outcome = request.run(dataset, test, cx)?;
-    let report = report(&outcome, &request.training);
+    let report = report(&outcome, &request);
     options.finish(outcome, draw, report, console)
 }
 
@@ -86,6 +92,11 @@ fn tunes_nothing(training: &Training) -> bool {
 }
 
 fn draw(outcome: &ClassifyOutcome) -> plot::Figure {
+    if plot::weights::are_shown(outcome) {
+        let mut figure = plot::Figure::new(plot::weights::WIDTH);
+        plot::weights::add(&mut figure, outcome);
+        return figure;
+    }
     if outcome.sweeps.is_empty() {
         return plot::confusion::draw(&outcome.leave_one_out);
     }
@@ -94,20 +105,22 @@ fn draw(outcome: &ClassifyOutcome) -> plot::Figure {
     plot::sweep::draw(&outcome.sweeps, plot::sweep::Score::Right { total, by_error })
 }
 
-fn report(outcome: &ClassifyOutcome, training: &Training) -> Report {
+fn report(outcome: &ClassifyOutcome, request: &ClassifyRequest) -> Report {
+    let training = &request.training;
     let left_out = &outcome.leave_one_out;
     let is_scored = left_out.sizes.iter().any(|size| *size > 1);
     let sweeps = if is_scored { &outcome.sweeps[..] } else { &[] };
     let mut report =
         report_training(outcome, training, &format!("on {} classes", left_out.classes), sweeps);
-    report_estimate(&mut report, outcome.estimate, "accuracy", percent, training);
+    let score = if request.target.is_balanced { "balanced accuracy" } else { "accuracy" };
+    report_estimate(&mut report, outcome.estimate, score, percent, training);
 
     let test = outcome.test.as_ref().map(|(_, confusion)| confusion);
     let labelled_test = test.filter(|confusion| confusion.accuracy.total() > 0);
     let mut header = vec!["", "Right", "Share"];
     let mut rows = Vec::new();
     if is_scored {
-        rows.push(accuracy_row("Leave-one-out", left_out.accuracy));
+        rows.push(accuracy_row(outcome.name_of_held_out(), left_out.accuracy));
     }
     if let Some(Confusion { accuracy, .. }) = labelled_test {
         let (low, high) = accuracy.interval();
@@ -127,7 +140,7 @@ fn report(outcome: &ClassifyOutcome, training: &Training) -> Report {
                 "Leave-one-out cannot score the {classes} with one member, and counts each as wrong."
             ));
         }
-        report_confusion(left_out, "Leave-one-out", &mut report);
+        report_confusion(left_out, outcome.name_of_held_out(), &mut report);
     } else {
         let advice = if labelled_test.is_some() { "" } else { " For a score, give --test." };
         report.paragraph(&format!(
@@ -139,6 +152,7 @@ fn report(outcome: &ClassifyOutcome, training: &Training) -> Report {
     } else if test.is_some() {
         report.paragraph("The test objects have no labels. --json lists their predictions.");
     }
+    report_importances(&mut report, &outcome.importances());
     report
 }
 
@@ -155,9 +169,14 @@ fn report_confusion(confusion: &Confusion, title: &str, report: &mut Report) {
     let corner = format!("{title}: true ↓, taken for →");
     let mut header = vec![corner.as_str()];
     header.extend(names[..*classes].iter().map(String::as_str));
+    header.push("Recall");
     let row = |truth: usize| {
         let count = |predicted| counts.get(&(truth, predicted)).unwrap_or(&0).to_string();
-        [names[truth].clone()].into_iter().chain((0..*classes).map(count)).collect()
+        [names[truth].clone()]
+            .into_iter()
+            .chain((0..*classes).map(count))
+            .chain(confusion.recall(truth).map(percent))
+            .collect()
     };
     report.table(&header, 1, (0..names.len()).filter(|&truth| sizes[truth] > 0).map(row));
 }
@@ -174,4 +193,14 @@ fn report_mistakes(confusion: &Confusion, title: &str, report: &mut Report) {
         vec![names[*truth].clone(), names[*predicted].clone(), count.to_string()]
     });
     report.table(&[&format!("{title}: true"), "taken for", "Objects"], 2, rows);
+
+    let recalls = confusion.recalls();
+    let lowest = recalls
+        .ranked()
+        .into_iter()
+        .rev()
+        .take(MISTAKES_LISTED)
+        .filter(|(_, recall)| *recall < 1.0);
+    let rows = lowest.map(|(name, recall)| vec![name.clone(), percent(*recall)]);
+    report.table(&[&format!("{title}: the hardest classes"), "Recall"], 1, rows);
 }

@@ -11,7 +11,7 @@ use sch_pipeline::analyses::matrix::{MatrixOutcome, MatrixRequest, Values};
 use sch_pipeline::input::Reading;
 
 use crate::console::Console;
-use crate::options::{ABSENT_HELP, Absent, Input, choice, path_ending};
+use crate::options::{ABSENT_HELP, AGAINST_ALSO_HELP, Absent, Input, choice, path_ending};
 use crate::outputs;
 use crate::report::Report;
 
@@ -27,6 +27,8 @@ pub struct Arguments {
     /// Take the columns, and anything that the measure fits, from these objects
     #[arg(long, value_name = "FILE")]
     against: Option<String>,
+    #[arg(long, value_name = "FILE", requires = "against", help = AGAINST_ALSO_HELP)]
+    against_also: Vec<String>,
     #[arg(long, value_name = "VALUE", requires = "against", help = ABSENT_HELP)]
     absent: Option<Absent>,
     /// What to compute; kernel is the normalised one, or exp(−φ(D)) for a measure that is no kernel,
@@ -51,10 +53,13 @@ fn range(text: &str) -> Result<Range<usize>, &'static str> {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { against, absent, values, rows, output, input } = arguments;
+    let Arguments { against, against_also, absent, values, rows, output, input } = arguments;
     let cx = console.context();
     let recipe = input.recipe(console.seed(), cx)?;
-    outputs::probe(&[output.as_deref()], input.files(&recipe).chain(against.as_deref()))?;
+    outputs::probe(
+        &[output.as_deref()],
+        input.files(&recipe).chain(against.iter().chain(against_also).map(String::as_str)),
+    )?;
     let for_scikit_bio = output.as_deref().is_some_and(|path| Output::of(path).is_none());
     let is_whole = against.is_none() && rows.is_none();
     let are_distances = matches!(values, Values::Distance | Values::Squared);
@@ -64,10 +69,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         ));
     }
     let reading = Reading { takes_absent_as_zero: absent.is_some(), ..input.reading(&recipe, &[]) };
-    let (reference, others) = match against {
-        Some(file) => console.load_pair(file, Some(&input.file), false, &reading)?,
-        None => (console.load(&input.file, &reading)?, None),
-    };
+    let (reference, others) =
+        console.load_against(input, against.as_deref(), against_also, false, reading)?;
     let mut report = Report::default();
     report.input("Input", &others.as_ref().unwrap_or(&reference).description);
     if others.is_some() {

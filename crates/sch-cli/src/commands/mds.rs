@@ -173,7 +173,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         files.push((path, plot::save(figure, path, console.context())?));
     }
     if let Some((path, model)) = save.as_deref().zip(model.transpose()?) {
-        files.push((path, PendingFile::write(path, |out| model.write(out))?));
+        files.push((path, PendingFile::write(path, model.into_contents(console.context())?)?));
     }
     console.finish(&outcome.summary(), report::of(arguments, &outcome), files)
 }

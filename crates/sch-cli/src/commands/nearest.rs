@@ -10,7 +10,7 @@ use sch_pipeline::analyses::nearest::{NearestOutcome, NearestRequest};
 use sch_pipeline::input::Reading;
 
 use crate::console::Console;
-use crate::options::{ABSENT_HELP, Absent, Input, count, path_ending};
+use crate::options::{ABSENT_HELP, AGAINST_ALSO_HELP, Absent, Input, count, path_ending};
 use crate::outputs;
 use crate::report::Report;
 
@@ -26,6 +26,8 @@ pub struct Arguments {
     /// Look among these objects, and fit the measure to them [default: the other objects of INPUT]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     against: Option<String>,
+    #[arg(long, value_name = "FILE", requires = "against", help = AGAINST_ALSO_HELP)]
+    against_also: Vec<String>,
     #[arg(long, value_name = "VALUE", requires = "against", help = ABSENT_HELP)]
     absent: Option<Absent>,
     /// The neighbours of each object
@@ -39,18 +41,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { against, absent, count, output, input } = arguments;
+    let Arguments { against, against_also, absent, count, output, input } = arguments;
     let cx = console.context();
     let request = NearestRequest { recipe: input.recipe(console.seed(), cx)?, count: *count };
-    outputs::probe(&[output.as_deref()], input.files(&request.recipe).chain(against.as_deref()))?;
+    outputs::probe(
+        &[output.as_deref()],
+        input.files(&request.recipe).chain(against.iter().chain(against_also).map(String::as_str)),
+    )?;
     let reading =
         Reading { takes_absent_as_zero: absent.is_some(), ..input.reading(&request.recipe, &[]) };
     // The queries need not have the labels or the metadata of the reference set.
     let is_annotated = reading.labels.is_some() || reading.metadata.is_some();
-    let (reference, queries) = match against {
-        Some(file) => console.load_pair(file, Some(&input.file), is_annotated, &reading)?,
-        None => (console.load(&input.file, &reading)?, None),
-    };
+    let (reference, queries) =
+        console.load_against(input, against.as_deref(), against_also, is_annotated, reading)?;
     let outcome = request.run(reference, queries, cx)?;
     console.tell(&outcome.provenance.notices);
     let reference = &outcome.provenance.description;

@@ -7,7 +7,9 @@ use sch_classify::Errors;
 use sch_pipeline::analyses::regress::{Numbers, RegressOutcome, RegressRequest};
 use sch_pipeline::tuning::Training;
 
-use super::supervised::{Help, TrainingOptions, report_estimate, report_training};
+use super::supervised::{
+    Help, TrainingOptions, report_estimate, report_importances, report_training,
+};
 use crate::console::Console;
 use crate::options::Input;
 use crate::plot;
@@ -36,7 +38,7 @@ impl Help for Numbers {
     const METHOD: &str = "ridge or knn; ridge:P sets the penalty, which is otherwise tuned, and knn:K the \
         neighbours, otherwise 1 [default: ridge, with a measure and a transformation that suit the objects]";
     const TEST: &str = "Predict these objects too, and measure the errors of those with a target";
-    const PLOT: &str = "Draw the predicted values against the true ones, and what was tuned, in an .svg, .png or .pdf file";
+    const PLOT: &str = "Draw the predicted values against the true ones, and any weights or what was tuned, in an .svg, .png or .pdf file";
     const SAVE: &str = "Keep the regression in a file, for sch predict";
 }
 
@@ -69,7 +71,8 @@ fn report(outcome: &RegressOutcome, training: &Training) -> Report {
     let mut report = report_training(outcome, training, &purpose, &outcome.sweeps);
     report_estimate(&mut report, outcome.estimate, "R²", written_r2, training);
 
-    let mut rows = Vec::from_iter(errors_row("Leave-one-out", outcome.leave_one_out.errors()));
+    let mut rows =
+        Vec::from_iter(errors_row(outcome.name_of_held_out(), outcome.leave_one_out.errors()));
     let mut without_target = 0;
     if let Some((test, predicted)) = &outcome.test {
         let errors = predicted.errors();
@@ -84,6 +87,7 @@ fn report(outcome: &RegressOutcome, training: &Training) -> Report {
         let objects = counted(without_target, "test object has", "test objects have");
         report.paragraph(&format!("{objects} no target. --json lists the predictions."));
     }
+    report_importances(&mut report, &outcome.importances());
     report
 }
 

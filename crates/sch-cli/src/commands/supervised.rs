@@ -1,24 +1,25 @@
 //! What `sch classify` and `sch regress` share: their options, their files, and the start of their reports.
 
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sch_base::Result;
-use sch_base::text::counted;
+use sch_base::text::{Exact, counted};
+use sch_base::{Context, Result, invalid_parameter};
 use sch_classify::Estimate;
-use sch_io::write::PendingFile;
+use sch_io::write::{Output, PendingFile, TextRows, write_rows};
 use sch_mds::Solver;
 use sch_pipeline::analyses::supervised::{Predictions, SupervisedOutcome};
 use sch_pipeline::analyses::supervised_summary::Specs;
 use sch_pipeline::dataset::{Dataset, SamplingColumns, Units};
 use sch_pipeline::input::Reading;
+use sch_pipeline::measures::Shares;
 use sch_pipeline::spec::MethodSpec;
 use sch_pipeline::tuning::{Sweep, Training};
 
 use crate::console::Console;
 use crate::options::{ABSENT_HELP, Absent, Input, path_ending, spec};
-use crate::report::Report;
+use crate::report::{Report, percent};
 use crate::wording::quoted;
 use crate::{outputs, plot};
 
@@ -50,12 +51,18 @@ pub(super) struct TrainingOptions<T: Help> {
     units: Option<String>,
     #[arg(long, value_name = "FILE", help = T::TEST)]
     test: Option<String>,
+    /// Their file for each view of --also, in the same order
+    #[arg(long, value_name = "FILE", requires = "test")]
+    test_also: Vec<String>,
     #[arg(long, value_name = "VALUE", requires = "test", help = ABSENT_HELP)]
     absent: Option<Absent>,
     #[arg(long, value_name = "FILE", value_parser = path_ending(plot::FORMATS), help = T::PLOT)]
     pub plot: Option<PathBuf>,
     #[arg(long, value_name = "MODEL", help = T::SAVE)]
     save: Option<PathBuf>,
+    /// Write the weights of the measure learned to a .csv or .tsv file, which learned:weights=FILE reads
+    #[arg(long, value_name = "FILE", value_parser = path_ending(&["csv", "tsv"]))]
+    importances: Option<PathBuf>,
     #[arg(skip)]
     kind_of_target: PhantomData<T>,
 }
@@ -64,8 +71,19 @@ impl<T: Help> TrainingOptions<T> {
     /// Also checks that the outputs can be written.
     pub fn training(&self, input: &Input, console: &Console) -> Result<Training> {
         let recipe = input.open_recipe(console.seed(), console.context())?;
-        let inputs = input.files(&recipe).chain(self.test.as_deref());
-        outputs::probe(&[self.plot.as_deref(), self.save.as_deref()], inputs)?;
+        let inputs =
+            input.files(&recipe).chain(self.test.iter().chain(&self.test_also).map(String::as_str));
+        outputs::probe(
+            &[self.plot.as_deref(), self.save.as_deref(), self.importances.as_deref()],
+            inputs,
+        )?;
+        if self.test.is_some() {
+            input.require_views("--test-also", &self.test_also)?;
+        }
+        if self.importances.is_some() && !recipe.weighs_features() {
+            return Err(invalid_parameter!("only learned weights are importances")
+                .or("give --measure learned"));
+        }
         Ok(Training {
             recipe,
             method: self.method,
@@ -84,6 +102,7 @@ impl<T: Help> TrainingOptions<T> {
             takes_absent_as_zero: self.absent.is_some(),
             described: described.map(str::to_owned).collect(),
             target: target.map(str::to_owned),
+            also_of_second: self.test_also.clone(),
             ..input.reading(&training.recipe, &[&self.weights])
         }
     }
@@ -111,10 +130,41 @@ impl<T: Help> TrainingOptions<T> {
         if let Some(path) = self.plot.as_deref() {
             files.push((path, plot::save(draw(&outcome), path, console.context())?));
         }
+        if let Some(path) = self.importances.as_deref() {
+            files.push((path, write_importances(path, &outcome.importances(), console.context())?));
+        }
         if let Some((path, model)) = self.save.as_deref().zip(outcome.model.take()) {
-            files.push((path, PendingFile::write(path, |out| model.write(out))?));
+            files.push((path, PendingFile::write(path, model.into_contents(console.context())?)?));
         }
         console.finish(&outcome.summary(), report, files)
+    }
+}
+
+fn write_importances(path: &Path, Shares(shares): &Shares, cx: &Context) -> Result<PendingFile> {
+    let format = Output::of(path).expect("its extension was checked");
+    let cells =
+        &|feature: usize| vec![shares[feature].0.clone(), Exact(shares[feature].1).to_string()];
+    let rows = TextRows { header: &["id", "importance"], count: shares.len(), cells };
+    PendingFile::write(path, |out| {
+        write_rows(out, format, rows, shares.iter().map(|(name, _)| name), cx)
+    })
+}
+
+/// Ends a report with the features that count most, if they have weights.
+pub(super) fn report_importances(report: &mut Report, importances: &Shares) {
+    const MOST_LISTED: usize = 10;
+    let ranked = importances.ranked();
+    if ranked.is_empty() {
+        return;
+    }
+    let rows =
+        ranked.iter().take(MOST_LISTED).map(|(name, share)| vec![name.clone(), percent(*share)]);
+    report.table(&["Feature", "Importance"], 1, rows);
+    if ranked.len() > MOST_LISTED {
+        report.paragraph(&format!(
+            "Give --importances FILE or --json for all {} features.",
+            ranked.len()
+        ));
     }
 }
 
@@ -146,8 +196,13 @@ pub(super) fn report_training<P: Predictions>(
         });
         report.fact("Tuned", &Vec::from_iter(tuned).join(", "));
     }
-    if let Some(column) = training.sampling.units.column() {
-        report.fact("Held out", &format!("whole units of {column:?}"));
+    let units = training.sampling.units.column().map(|column| format!("whole units of {column:?}"));
+    let folds = outcome
+        .folds
+        .map(|count| format!("{count} folds, with the weights learned anew without each"));
+    let held_out = Vec::from_iter(units.into_iter().chain(folds));
+    if !held_out.is_empty() {
+        report.fact("Held out", &held_out.join(", in "));
     }
     report
 }

@@ -154,6 +154,14 @@ impl Figure {
         self.add(polygon(corners.map(|corner| panel.pixel(corner))).set("fill", colour));
     }
 
+    /// A filled rectangle between two corners, in pixels.
+    pub fn rectangle(&mut self, [(left, top), (right, bottom)]: [(f64, f64); 2], colour: &str) {
+        self.add(
+            polygon([(left, top), (right, top), (right, bottom), (left, bottom)])
+                .set("fill", colour),
+        );
+    }
+
     /// Draws the grid, the frame, the ticks and the titles.
     pub fn frame(&mut self, panel: &Panel, grid: Grid) {
         let (left, right) = panel.x.pixels;

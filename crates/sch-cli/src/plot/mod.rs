@@ -30,6 +30,7 @@ pub mod sweep;
 mod text;
 mod traces;
 pub mod transform;
+pub mod weights;
 
 pub use figure::Figure;
 pub use file::{FORMATS, require_fonts, save};

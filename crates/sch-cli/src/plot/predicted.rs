@@ -7,12 +7,12 @@ use super::axis::extent;
 use super::figure::{Figure, Grid, LEFT_MARGIN, PADDING, Panel};
 use super::scatter::scatter;
 use super::style::Marker;
-use super::sweep;
 use super::text::{text, with_minus_signs};
 use super::traces::axis_around;
+use super::{sweep, weights};
 
 pub fn draw(outcome: &RegressOutcome) -> Figure {
-    let mut panels = vec![("Leave-one-out", &outcome.leave_one_out)];
+    let mut panels = vec![(outcome.name_of_held_out(), &outcome.leave_one_out)];
     if let Some((_, tested)) = &outcome.test
         && tested.pairs().next().is_some()
     {
@@ -45,7 +45,9 @@ pub fn draw(outcome: &RegressOutcome) -> Figure {
         }
         figure.add(text(&title, (left, top - 9.0), "start"));
     }
-    if !outcome.sweeps.is_empty() {
+    if weights::are_shown(outcome) {
+        weights::add(&mut figure, outcome);
+    } else if !outcome.sweeps.is_empty() {
         sweep::add(&mut figure, &outcome.sweeps, sweep::Score::Error);
     }
     figure

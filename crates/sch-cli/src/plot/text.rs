@@ -61,7 +61,7 @@ pub fn wrapped(words: &str, width: f64) -> Vec<String> {
     lines
 }
 
-fn shortened(content: &str) -> Cow<'_, str> {
+pub fn shortened(content: &str) -> Cow<'_, str> {
     match content.char_indices().nth(LONGEST_TEXT) {
         Some((end, _)) => Cow::Owned(format!("{}…", &content[..end])),
         None => Cow::Borrowed(content),

@@ -131,7 +131,9 @@ impl Alignment {
             non_negative(&format!("the cost of a gap of {length}"), cost)?;
         }
         let extend = match *costs {
-            [] => return Err(invalid_parameter!("no gap has a cost").or("give one for each length")),
+            [] => {
+                return Err(invalid_parameter!("no gap has a cost").or("give one for each length"));
+            }
             [only] => only,
             [.., before, last] => (last - before).max(0.0),
         };
@@ -234,7 +236,8 @@ impl Alignment {
         let listed = Vec::from_iter([self.open].iter().chain(&self.longer_gaps).copied());
         let (short_gaps, long_gap) = (&listed[..reach - 1], listed[reach - 1]);
         // A gap of at least `reach` letters is one of just so many, or a longer one that goes on.
-        let lengthen = |opening, going| s.either(s.pay(opening, long_gap), s.pay(going, self.extend));
+        let lengthen =
+            |opening, going| s.either(s.pay(opening, long_gap), s.pay(going, self.extend));
 
         // The alignments that end in a match, for the last rows. Row `i` is at `i % (reach + 1)`.
         let mut matched = vec![vec![S::NONE; width]; reach + 1];
@@ -311,7 +314,9 @@ impl Cost for Alignment {
             return Ok(edits::work(x.len() as f64, y.len() as f64));
         }
         let cell = match self.tiers() {
-            [] => SCALAR_SLOWDOWN * step_work(self.temperature) * self.reach(x.len(), y.len()) as f64,
+            [] => {
+                SCALAR_SLOWDOWN * step_work(self.temperature) * self.reach(x.len(), y.len()) as f64
+            }
             _ => step_work(self.temperature),
         };
         Ok(WORK_OF_A_PAIR + (x.len() + 1) as f64 * (y.len() + 1) as f64 * cell)

@@ -45,7 +45,12 @@ impl Semiring for Traced {
     }
 }
 
-pub(super) fn mapping(alignment: &Alignment, x: &[u32], y: &[u32], cx: &Context) -> Result<Mapping> {
+pub(super) fn mapping(
+    alignment: &Alignment,
+    x: &[u32],
+    y: &[u32],
+    cx: &Context,
+) -> Result<Mapping> {
     alignment.admit_table(x.len(), y.len(), cx)?;
     let record_size = 3.0 * x.len() as f64 * y.len() as f64;
     reserve(cx, record_size, "the record of the alignment", "compare shorter strings")?;

@@ -54,6 +54,11 @@ pub(super) enum FeatureMap {
         deviations: Vec<f64>,
         whitening: Option<Matrix>,
     },
+    /// Each column less its mean, and times its factor.
+    Weighted {
+        mean: Vec<f64>,
+        factors: Vec<f64>,
+    },
 }
 
 impl FeatureMap {
@@ -71,7 +76,10 @@ impl FeatureMap {
     pub fn keeps_zeros(&self) -> bool {
         !matches!(
             self,
-            Self::CentredUnitLength | Self::CentredLogs { .. } | Self::Standardised { .. }
+            Self::CentredUnitLength
+                | Self::CentredLogs { .. }
+                | Self::Standardised { .. }
+                | Self::Weighted { .. }
         )
     }
 
@@ -113,6 +121,20 @@ impl FeatureMap {
     /// Each column less its mean, and divided by its sample standard deviation.
     pub fn z_scores(points: &Matrix, cx: &Context) -> Result<Self> {
         Self::standardised(points, &vec![0; points.rows()], false, cx)
+    }
+
+    /// Z-scores times the roots of these weights. A constant column counts for nothing.
+    pub fn weighted(points: &Matrix, weights: &[f64]) -> Self {
+        let n = points.rows();
+        let (residuals, _) = residuals_by_feature(points, &vec![0; n]);
+        let factor = |(k, feature): (usize, &[f64])| {
+            if is_rounding(feature, points.iter_rows().map(|row| row[k])) {
+                return 0.0;
+            }
+            (weights[k] * (n - 1) as f64).sqrt() / length(feature)
+        };
+        let factors = residuals.iter_rows().enumerate().map(factor).collect();
+        Self::Weighted { mean: mean_row(points, |_| 1.0 / n as f64), factors }
     }
 
     /// Coordinates in which the sample covariance is the identity.
@@ -238,6 +260,11 @@ impl FeatureMap {
             Self::Standardised { mean, deviations, .. } => {
                 for ((x, mean), deviation) in row.iter_mut().zip(mean).zip(deviations) {
                     *x = (*x - mean) / deviation;
+                }
+            }
+            Self::Weighted { mean, factors } => {
+                for ((x, mean), factor) in row.iter_mut().zip(mean).zip(factors) {
+                    *x = (*x - mean) * factor;
                 }
             }
         }

@@ -34,6 +34,29 @@ impl Scaling {
         Self { map, formula, is_angular, features, noise: 0.0 }
     }
 
+    /// Whether it has taken anything from the points.
+    pub fn is_fitted(&self) -> bool {
+        !self.fitted_lengths().is_empty()
+    }
+
+    /// Whether its parts fit together, as those from a file may not.
+    pub fn is_whole(&self) -> bool {
+        self.fitted_lengths().iter().all(|length| *length == self.features)
+    }
+
+    /// The lengths of what it holds for each feature.
+    fn fitted_lengths(&self) -> Vec<usize> {
+        match &self.map {
+            FeatureMap::ScaledProfiles { column_shares } => vec![column_shares.len()],
+            FeatureMap::Weighted { mean, factors } => vec![mean.len(), factors.len()],
+            FeatureMap::Standardised { mean, deviations, whitening } => {
+                let sides = whitening.iter().flat_map(|matrix| [matrix.rows(), matrix.columns()]);
+                sides.chain([mean.len(), deviations.len()]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Refuses new rows with another number of features.
     pub(super) fn require_features(&self, given: usize) -> Result<()> {
         let expected = self.features;

@@ -116,6 +116,25 @@ impl PointSpace {
         Self::build(points, Scaling::new((map, formula), false, width), cx)
     }
 
+    /// The standardised distance with a weight for each feature: `D = Σ wₖ(xₖ − yₖ)²/sₖ²`. A constant feature
+    /// counts for nothing.
+    ///
+    /// # Errors
+    /// If there are no points, a value is not finite, or there is not one weight from 0 for each feature.
+    pub fn weighted(points: Matrix, weights: &[f64], cx: &Context) -> Result<Self> {
+        admit(&points, cx)?;
+        let width = points.columns();
+        if weights.len() != width {
+            return Err(invalid_data!("there are {} weights for {width} features", weights.len()));
+        }
+        if let Some(k) = weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
+            return Err(invalid_data!("its weight must be a number from 0").at_feature(k));
+        }
+        let map = FeatureMap::weighted(&points, weights);
+        let formula = Formula::Differences.for_width(width);
+        Self::build(points, Scaling::new((map, formula), false, width), cx)
+    }
+
     /// What the measure has fitted to these points, for a saved model to keep.
     #[doc(hidden)]
     pub fn scaling(&self) -> Scaling {

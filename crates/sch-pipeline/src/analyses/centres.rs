@@ -51,8 +51,8 @@ pub(crate) enum Centring<'a> {
 impl<'a> Centring<'a> {
     /// Also returns a note if it is the steps after the measure that rule out an average.
     pub fn of(space: &'a Space, recipe: &Recipe) -> (Self, Option<Notice>) {
-        let is_linear =
-            space.measure.as_ref().is_some_and(|measure| measure.descriptor.mean_is_barycentre);
+        let is_linear = space.views.names.is_empty()
+            && space.measure.as_ref().is_some_and(|measure| measure.descriptor.mean_is_barycentre);
         // Naming the measure's own geometry changes nothing.
         let of_measure = space.base.costs().map(|costs| costs.default_geometry());
         let geometry = recipe.geometry.filter(|geometry| Some(*geometry) != of_measure);
@@ -76,14 +76,14 @@ impl<'a> Centring<'a> {
     }
 }
 
-/// The objects to average and to draw, and the context less their memory. Of a matrix there is no copy.
+/// The objects to average and to draw, and the context less their memory. There is no copy of objects that cannot be written.
 pub(crate) fn prepared_copy(
     dataset: &Dataset,
     recipe: &Recipe,
     cx: &Context,
 ) -> Result<(Dataset, Context)> {
     let prepared = match &dataset.objects {
-        Objects::Distances(_) | Objects::Kernel(_) => Dataset {
+        objects if !objects.can_be_written() => Dataset {
             description: dataset.description.clone(),
             objects: Objects::Strings(Vec::new()),
         },

@@ -23,6 +23,8 @@ pub type ClassifyOutcome = SupervisedOutcome<Confusion>;
 pub struct Classes {
     /// Whether the model is to give probabilities.
     pub is_calibrated: bool,
+    /// Whether each class is to weigh the same, however few its objects.
+    pub is_balanced: bool,
 }
 
 impl Target for Classes {
@@ -31,6 +33,10 @@ impl Target for Classes {
 
     fn is_calibrated(&self) -> bool {
         self.is_calibrated
+    }
+
+    fn is_balanced(&self) -> bool {
+        self.is_balanced
     }
 
     fn truths(
@@ -91,6 +97,7 @@ impl Predictions for Confusion {
         Assessment {
             score: self.accuracy.into(),
             interval: Some(self.accuracy.interval()),
+            recall: self.recalls(),
             ids,
             predictions: Column::Classes(&self.predictions),
         }

@@ -16,7 +16,7 @@ use super::invented_groups::refuse_if_invented;
 use super::overview_map::overview_map;
 use crate::dataset::{Dataset, Description, Objects, row_numbers};
 use crate::measures::{Averages, MOST_STARTS};
-use crate::model::{Learned, Model, Reference, Wanted};
+use crate::model::{AtHand, Learned, Model, Reference, Wanted};
 use crate::space::{Provenance, Recipe, Space};
 use crate::spec::ClusterMethod;
 
@@ -191,8 +191,9 @@ impl ClusterRequest {
             && prepared.is_none();
         let outcome = self.of_space(&space, prepared, rows.as_ref(), postpones_silhouettes);
         let mut outcome = outcome.map_err(|error| space.description.explain(error))?;
-        outcome.model = reference
-            .map(|reference| Model::new(reference?, &space, self.learned(&outcome, &space)));
+        outcome.model = reference.map(|reference| {
+            Model::new(reference?, &space, self.learned(&outcome, &space), AtHand::default())
+        });
         Ok(outcome)
     }
 

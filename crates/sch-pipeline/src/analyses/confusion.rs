@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use sch_classify::Accuracy;
 
+use crate::measures::Shares;
+
 /// True labels against predictions.
 #[derive(Clone, Debug)]
 pub struct Confusion {
@@ -22,6 +24,18 @@ pub struct Confusion {
 }
 
 impl Confusion {
+    /// The share that is right among the objects of the label at this position, if it has any.
+    pub fn recall(&self, truth: usize) -> Option<f64> {
+        let right = self.counts.get(&(truth, truth)).copied().unwrap_or(0);
+        (self.sizes[truth] > 0).then(|| right as f64 / self.sizes[truth] as f64)
+    }
+
+    /// That of each label that has objects.
+    pub fn recalls(&self) -> Shares {
+        let named = |(truth, name): (usize, &String)| Some((name.clone(), self.recall(truth)?));
+        Shares(self.names.iter().enumerate().filter_map(named).collect())
+    }
+
     /// An empty label leaves its object out.
     pub(super) fn new(classes: &[String], truths: &[String], predictions: Vec<String>) -> Self {
         let pairs = || truths.iter().zip(&predictions).filter(|(truth, _)| !truth.is_empty());

@@ -27,12 +27,19 @@ const BEYOND_CHANCE: f64 = 4.0;
 
 /// Refuses such a measure for a test, whose shuffles would not fit it again.
 pub(super) fn refuse_in_test(recipe: &Recipe) -> Result<()> {
-    let Some(measure) = recipe.measure.as_ref().filter(|measure| measure.uses_labels()) else {
+    let Some(measure) =
+        recipe.measures().find(|measure| measure.uses_labels() || measure.learns_weights())
+    else {
         return Ok(());
     };
     let error = invalid_parameter!(
         "{measure} is fitted to the groups, so a test would find them even in pure noise"
     );
+    if measure.learns_weights() {
+        let from_others =
+            settings::MEASURE.to("learned:weights=FILE").then("with weights from other objects");
+        return Err(error.or(settings::MEASURE.to("standardised")).or(from_others));
+    }
     Err(error.or(settings::MEASURE.to(measure.descriptor.name)))
 }
 

@@ -19,7 +19,7 @@ use super::rows::Rows;
 use super::shuffles::{DEFAULT_PERMUTATIONS, too_few_shuffles};
 use crate::confounders::Hypothesis;
 use crate::dataset::{Dataset, Description, Ids, SamplingColumns, TOTALS, Units};
-use crate::model::{Learned, Model, Reference, Wanted};
+use crate::model::{AtHand, Learned, Model, Reference, Wanted};
 use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
 
@@ -250,9 +250,9 @@ impl MapRequest {
                 variables.fit(&coordinates, weights, &mut outcome.provenance.notices)?;
         }
         outcome.model = match (&outcome.map, reference) {
-            (Ordination::Classical(map), Some(reference)) => {
-                Some(reference.and_then(|kept| Model::new(kept, &space, Learned::Map(map.clone()))))
-            }
+            (Ordination::Classical(map), Some(reference)) => Some(reference.and_then(|kept| {
+                Model::new(kept, &space, Learned::Map(map.clone()), AtHand::default())
+            })),
             _ => refusal.map(Err),
         };
         Ok(outcome)

@@ -218,7 +218,7 @@ fn count_items(pair: &Objects, side: usize) -> usize {
         Objects::Trees(both) => both[side].labels().len(),
         Objects::Points(rows) => rows.columns(),
         Objects::Sparse(rows) => rows.shape().1,
-        Objects::Distances(_) | Objects::Kernel(_) => 0,
+        Objects::Distances(_) | Objects::Kernel(_) | Objects::Foreign(_) | Objects::Views(_) => 0,
     }
 }
 

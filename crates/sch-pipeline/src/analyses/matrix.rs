@@ -182,7 +182,8 @@ impl MatrixRequest {
         if !block.provenance.guaranteed {
             let fitted = block.provenance.measure.clone();
             let measure = if steps.is_empty() { fitted } else { fitted.map(Measure::without_fit) };
-            let recipe = Recipe { steps, measure, ..self.recipe.clone() };
+            let views = block.provenance.views.clone();
+            let recipe = Recipe { steps, measure, views, ..self.recipe.clone() };
             let whole = Self { recipe, values: Values::Kernel, rows: None };
             let cx = &cx.beside(&block.values);
             whole.of_all_draws(sample, None, cx)?.require_definite(cx)?;
@@ -368,6 +369,7 @@ impl MatrixRequest {
             geometry: None,
             description: about.clone(),
             measure: fit.measure.clone(),
+            views: fit.views.clone(),
             steps,
             guaranteed,
             root_is_euclidean: false,
@@ -423,8 +425,12 @@ impl MatrixRequest {
 pub fn fit_measure(dataset: Dataset, recipe: &Recipe, cx: &Context) -> Result<Measure> {
     let Dataset { description, objects } = dataset;
     let fit = recipe.fit(objects, &description, cx);
-    let given = || invalid_parameter!("it is a matrix already").or("give the objects");
-    fit.and_then(|fit| fit.measure.ok_or_else(given)).map_err(|error| description.explain(error))
+    let given = || {
+        invalid_parameter!("it has no one measure to share")
+            .or("give the objects, and the spec of a measure")
+    };
+    fit.and_then(|fit| fit.measure.filter(|_| fit.views.names.is_empty()).ok_or_else(given))
+        .map_err(|error| description.explain(error))
 }
 
 /// The objects after the recipe's preparation steps, without those that cannot be rarefied.

@@ -14,6 +14,7 @@ pub mod cluster;
 mod cluster_origin;
 pub mod confusion;
 mod dry_run;
+pub mod fitted_space;
 pub mod gradient;
 mod invented_groups;
 pub mod map;

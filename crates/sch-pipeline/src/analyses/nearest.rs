@@ -145,10 +145,21 @@ impl NearestRequest {
             return outcome(mean.provenance, about, found, &Transform::identity(), cx);
         }
         let space = Space::for_queries(reference.into_owned(), &recipe, &cx.beside(&new))?;
+        self.of_aligned(&space, new, &space.cx)
+    }
+
+    /// The neighbours of objects that have the features of this space.
+    pub(super) fn of_aligned(
+        &self,
+        space: &Space,
+        new: Dataset,
+        cx: &Context,
+    ) -> Result<NearestOutcome> {
+        let about = new.description;
         let is_covered = space.guarantee_covers(&new.objects);
         let found = space
-            .untransformed_query(new.objects)
-            .and_then(|source| Neighbours::new(&source, self.count, &space.cx))
+            .untransformed_query(new.objects, cx)
+            .and_then(|source| Neighbours::new(&source, self.count, cx))
             .map_err(|error| about.explain_against(error, &space.description))?;
         space.require_unsaturated_queries(found.squared()).map_err(|error| about.explain(error))?;
         let mut provenance = space.provenance(&space.transform);

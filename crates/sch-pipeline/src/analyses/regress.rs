@@ -7,6 +7,7 @@ use sch_classify::{Errors, Regressor};
 use super::supervised::{Predictions, SupervisedOutcome, SupervisedRequest, Target, Truths};
 use super::supervised_summary::{Assessment, Column, Subject, TrialScores, Tried};
 use crate::dataset::{Dataset, Description};
+use crate::measures::Shares;
 use crate::model::{Learned, Prediction};
 use crate::settings;
 use crate::spec::MethodSpec;
@@ -125,7 +126,13 @@ impl Predictions for Predicted {
 
     fn assessment<'a>(&'a self, ids: &'a [String]) -> Assessment<'a> {
         let predictions = Column::Numbers(&self.predictions);
-        Assessment { score: self.errors().into(), interval: None, ids, predictions }
+        Assessment {
+            score: self.errors().into(),
+            interval: None,
+            recall: Shares::default(),
+            ids,
+            predictions,
+        }
     }
 
     fn tried(point: &SweepPoint) -> Tried<'_> {

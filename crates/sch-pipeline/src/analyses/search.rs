@@ -91,6 +91,11 @@ impl SearchRequest {
     /// # Errors
     /// If it asks for more than subsequence DTW has.
     pub fn check(&self) -> Result<()> {
+        if !self.recipe.views.measures.is_empty() {
+            return Err(
+                invalid_parameter!("a search has no views").or(settings::ALSO.after("leave out"))
+            );
+        }
         if let Some(measure) =
             self.recipe.measure.as_ref().filter(|measure| !measure.finds_subsequences())
         {

@@ -15,6 +15,7 @@ use super::supervised_summary::{
     Assessment, Estimated, Score, Specs, Subject, SupervisedSummary, Tried,
 };
 use crate::dataset::{Dataset, Description, warning_of_fitted_objects};
+use crate::measures::Shares;
 use crate::model::{Learned, Model, Prediction};
 use crate::space::Provenance;
 use crate::spec::MethodSpec;
@@ -47,6 +48,8 @@ pub struct SupervisedOutcome<P: Predictions> {
     /// The accuracy or R² on new objects, allowing for the tuning. There is none if each class has one object,
     /// or all the weight is on one value.
     pub estimate: Option<Estimate>,
+    /// The number of folds, if weights were learned anew without each. They then stand for leave-one-out.
+    pub folds: Option<usize>,
     /// The result of leave-one-out.
     pub leave_one_out: P,
     /// The score on the fitted objects themselves.
@@ -83,6 +86,11 @@ pub trait Target {
 
     /// Whether the model is to give probabilities.
     fn is_calibrated(&self) -> bool {
+        false
+    }
+
+    /// Whether each class is to weigh the same.
+    fn is_balanced(&self) -> bool {
         false
     }
 
@@ -172,7 +180,11 @@ impl<T: Target> SupervisedRequest<T> {
             dataset,
             &truths.column,
             T::targets(&truths),
-            Wishes { is_calibrated: self.target.is_calibrated(), is_assessed: true },
+            Wishes {
+                is_calibrated: self.target.is_calibrated(),
+                is_balanced: self.target.is_balanced(),
+                is_assessed: true,
+            },
             |fitted| T::learned(&truths, fitted),
             cx,
         )?;
@@ -200,6 +212,7 @@ impl<T: Target> SupervisedRequest<T> {
             landmarks: trained.landmarks,
             compared: trained.compared,
             estimate: trained.evidence.estimate(&trained.cx)?,
+            folds: trained.folds,
             leave_one_out,
             resubstitution,
             test: tested,
@@ -221,6 +234,16 @@ impl<P: Predictions> SupervisedOutcome<P> {
         }
     }
 
+    /// What [`SupervisedOutcome::leave_one_out`] is called in a report or a figure.
+    pub fn name_of_held_out(&self) -> &'static str {
+        if self.folds.is_some() { "Folds" } else { "Leave-one-out" }
+    }
+
+    /// The share of the inertia that each weighted feature has.
+    pub fn importances(&self) -> Shares {
+        self.provenance.views.importances(self.provenance.measure.as_ref())
+    }
+
     /// The results by name.
     pub fn summary(&self) -> SupervisedSummary<'_> {
         let test = self.test.as_ref();
@@ -228,6 +251,9 @@ impl<P: Predictions> SupervisedOutcome<P> {
             subject: self.leave_one_out.subject(&self.target),
             specs: self.specs(),
             compared: &self.compared,
+            importances: self.importances(),
+            views: self.provenance.views.shares(),
+            folds: self.folds,
             estimate: self.estimate.map(Estimated::from),
             resubstitution: self.resubstitution.into(),
             leave_one_out: self.leave_one_out.assessment(&self.provenance.description.ids),

@@ -54,12 +54,15 @@ impl<T: Target + 'static> SupervisedRequest<T> {
     pub fn train_model(&self, dataset: Dataset, cx: &Context) -> Result<TrainedModel> {
         let training = Training { wants_model: true, ..self.training.clone() };
         let (truths, dataset) = self.target.truths(training.usable(dataset, cx)?, &training, cx)?;
-        let is_calibrated = self.target.is_calibrated();
         // A model keeps no matrix to fit again. A kernel can be kept beside it without a copy.
         let is_matrix = matches!(dataset.objects, Objects::Distances(_));
         let kernel = matches!(dataset.objects, Objects::Kernel(_)).then(|| dataset.objects.clone());
         let description = dataset.description.clone();
-        let wishes = Wishes { is_calibrated, is_assessed: is_matrix };
+        let wishes = Wishes {
+            is_calibrated: self.target.is_calibrated(),
+            is_balanced: self.target.is_balanced(),
+            is_assessed: is_matrix,
+        };
         let Trained { model, mut provenance, fitted, evidence, .. } =
             train::<T>(&training, &truths, dataset, wishes, cx)?;
         provenance.notices.extend(T::warning(&truths));
@@ -70,7 +73,7 @@ impl<T: Target + 'static> SupervisedRequest<T> {
             Arc::new(move |model, cx| {
                 let objects = model.objects().or(kernel.as_ref()).expect("one was kept").clone();
                 let dataset = Dataset { description: description.clone(), objects };
-                let wishes = Wishes { is_calibrated, is_assessed: true };
+                let wishes = Wishes { is_assessed: true, ..wishes };
                 let mut again = train::<T>(&training, &truths, dataset, wishes, cx)?;
                 if let Some(assessed) = &mut again.model {
                     assessed.class_type = model.class_type;

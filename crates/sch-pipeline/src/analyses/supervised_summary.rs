@@ -3,6 +3,8 @@
 use sch_classify::{Accuracy, Errors, Estimate};
 use serde::Serialize;
 
+use crate::measures::Shares;
+
 /// The summary of a [`SupervisedOutcome`](super::supervised::SupervisedOutcome).
 #[derive(Debug, Serialize)]
 pub struct SupervisedSummary<'a> {
@@ -12,6 +14,12 @@ pub struct SupervisedSummary<'a> {
     pub(super) specs: Specs<'a>,
     #[serde(skip_serializing_if = "<[String]>::is_empty")]
     pub(super) compared: &'a [String],
+    #[serde(skip_serializing_if = "Shares::is_empty")]
+    pub(super) importances: Shares,
+    #[serde(skip_serializing_if = "Shares::is_empty")]
+    pub(super) views: Shares,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) folds: Option<usize>,
     pub(super) estimate: Option<Estimated>,
     pub(super) resubstitution: Score,
     pub(super) leave_one_out: Assessment<'a>,
@@ -100,6 +108,9 @@ pub struct Assessment<'a> {
     /// The 95% interval of an accuracy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) interval: Option<(f64, f64)>,
+    /// The share of each class that is right.
+    #[serde(skip_serializing_if = "Shares::is_empty")]
+    pub(super) recall: Shares,
     pub(super) ids: &'a [String],
     pub(super) predictions: Column<'a>,
 }

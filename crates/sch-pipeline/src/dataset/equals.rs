@@ -38,7 +38,9 @@ impl Equals {
     pub fn may_be_among(objects: &Objects, least: f64, cx: &Context) -> Result<bool> {
         /// Measurements tell rows apart by their first few.
         const FIRST_FEATURES: usize = 3;
-        let Objects::Points(points) = objects else { return Ok(true) };
+        let Objects::Points(points) = objects else {
+            return Ok(objects.are_a_matrix() || have_cells(objects));
+        };
         let may_repeat = |width: usize| {
             cx.checkpoint()?;
             Ok(most_repeats(points, width) as f64 >= least)
@@ -141,7 +143,7 @@ fn most_repeats(points: &Matrix, width: usize) -> usize {
 /// A warning if objects of a test are among the fitted ones. In coarse data different objects are equal too. So there is
 /// one only if an object has the same id as well, or if most of the test is repeated.
 pub(crate) fn warning_of_fitted_objects(test: &Dataset, fitted: &Dataset) -> Option<Notice> {
-    if matches!(fitted.objects, Objects::Distances(_) | Objects::Kernel(_)) {
+    if !have_cells(&fitted.objects) {
         return None;
     }
     let digest = |objects: &Objects, object: usize| {
@@ -226,7 +228,20 @@ fn cells(objects: &Objects, object: usize) -> Box<dyn Iterator<Item = Cell> + '_
         Objects::Trees(all) => {
             filled(all[object].to_string().into_bytes().into_iter().map(f64::from))
         }
-        Objects::Distances(_) | Objects::Kernel(_) => filled(std::iter::empty()),
+        Objects::Views(views) => Box::new(views.iter().enumerate().flat_map(move |(k, view)| {
+            cells(&view.objects, object).map(move |(place, value)| (place * views.len() + k, value))
+        })),
+        Objects::Distances(_) | Objects::Kernel(_) | Objects::Foreign(_) => {
+            filled(std::iter::empty())
+        }
+    }
+}
+
+/// Whether [`cells`] tells anything of these objects.
+fn have_cells(objects: &Objects) -> bool {
+    match objects {
+        Objects::Views(views) => views.iter().all(|view| have_cells(&view.objects)),
+        objects => objects.can_be_written(),
     }
 }
 

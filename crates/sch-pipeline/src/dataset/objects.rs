@@ -11,6 +11,7 @@ use sch_core::internal::Stored;
 use sch_io::formats::Expected;
 
 use super::description::{Description, InputKind, select};
+use super::foreign::Foreign;
 use crate::settings;
 
 /// A table of up to this many cells is small enough to be stored with its zeros.
@@ -35,6 +36,11 @@ impl Footprint for Dataset {
 }
 
 impl Dataset {
+    /// Its views, or else itself as the only one.
+    pub fn views(&self) -> &[Self] {
+        if let Objects::Views(views) = &self.objects { views } else { std::slice::from_ref(self) }
+    }
+
     /// Some of the objects, in their order, with their annotations.
     pub(crate) fn select(&self, chosen: &[usize], cx: &Context) -> Result<Self> {
         Ok(Self {
@@ -63,6 +69,10 @@ pub enum Objects {
     Strings(Vec<String>),
     /// Trees.
     Trees(Vec<Tree>),
+    /// Objects that a function compares.
+    Foreign(Foreign),
+    /// Several views, each of all the objects in one order. Only the views have features.
+    Views(Vec<Dataset>),
 }
 
 /// The objects, with the working copy that a source makes of them.
@@ -78,6 +88,8 @@ impl Footprint for Objects {
             }
             Self::Strings(strings) => strings.iter().map(|text| 6 + text.len() / 8).sum(),
             Self::Trees(trees) => trees.iter().map(|tree| 8 + 8 * tree.labels().len()).sum(),
+            Self::Foreign(foreign) => 4 * foreign.items.len(),
+            Self::Views(views) => views.iter().map(|view| view.objects.footprint() as usize).sum(),
         }) as f64
     }
 }
@@ -105,7 +117,19 @@ impl Objects {
             Self::Sets(all) | Self::Series(all) => all.len(),
             Self::Strings(strings) => strings.len(),
             Self::Trees(trees) => trees.len(),
+            Self::Foreign(foreign) => foreign.items.len(),
+            Self::Views(views) => views[0].objects.count(),
         }
+    }
+
+    /// Whether they are known only by their distances or their kernel.
+    pub fn are_a_matrix(&self) -> bool {
+        matches!(self, Self::Distances(_) | Self::Kernel(_))
+    }
+
+    /// Whether one of them could be written to a file of its own, as a centre is.
+    pub fn can_be_written(&self) -> bool {
+        !(self.are_a_matrix() || matches!(self, Self::Foreign(_) | Self::Views(_)))
     }
 
     /// How to read other objects that are to be compared with these.
@@ -115,6 +139,7 @@ impl Objects {
             Self::Sets(_) => Expected::Sets,
             Self::Strings(_) => Expected::Strings,
             Self::Trees(_) => Expected::Trees,
+            Self::Views(views) => views[0].objects.expected(),
             _ => Expected::Numbers,
         }
     }
@@ -136,6 +161,12 @@ impl Objects {
             Self::Series(all) => Self::Series(select(all, chosen)),
             Self::Strings(all) => Self::Strings(select(all, chosen)),
             Self::Trees(all) => Self::Trees(select(all, chosen)),
+            Self::Foreign(Foreign { items, function }) => {
+                Self::Foreign(Foreign { items: select(items, chosen), function: function.clone() })
+            }
+            Self::Views(views) => Self::Views(
+                views.iter().map(|view| view.select(chosen, cx)).collect::<Result<_>>()?,
+            ),
         })
     }
 
@@ -147,7 +178,7 @@ impl Objects {
     }
 
     /// The error for a measure that needs another kind of object.
-    fn mismatch(&self, wanted: &str) -> Error {
+    pub(crate) fn mismatch(&self, wanted: &str) -> Error {
         let found = match self {
             Self::Points(_) | Self::Sparse(_) => "rows of numbers",
             Self::Distances(_) | Self::Kernel(_) => "a matrix",
@@ -155,6 +186,8 @@ impl Objects {
             Self::Series(_) => "time series",
             Self::Strings(_) => "strings",
             Self::Trees(_) => "trees",
+            Self::Foreign(_) => "objects for a function",
+            Self::Views(_) => "several views",
         };
         invalid_parameter!("it holds {found}, but the measure needs {wanted}")
     }

@@ -39,6 +39,24 @@ impl Objects {
                 let texts: Vec<String> = all.iter().map(ToString::to_string).collect();
                 sorted_by(&|a, b| texts[a].cmp(&texts[b]))
             }
+            Self::Foreign(_) => sorted_by(&|_, _| Ordering::Equal),
+            Self::Views(views) => {
+                // Each view settles the ties of the one before it.
+                let mut ranks: Option<Vec<usize>> = None;
+                let mut sorted = Vec::new();
+                for view in views.iter().rev() {
+                    let by_later = |a: usize, b: usize| match &ranks {
+                        Some(ranks) => ranks[a].cmp(&ranks[b]),
+                        None => among_equals(a, b),
+                    };
+                    sorted = view.objects.sorted_positions(&by_later, cx)?;
+                    let ranks = ranks.insert(positions.clone());
+                    for (rank, &object) in sorted.iter().enumerate() {
+                        ranks[object] = rank;
+                    }
+                }
+                sorted
+            }
             Self::Kernel(kernel) => {
                 let sums = map_rows(kernel.values(), cx, |_, row| checksum(row))?;
                 by_rows(&Matrix::from_vec(sums.len(), 1, sums)?)?

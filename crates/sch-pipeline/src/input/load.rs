@@ -12,6 +12,7 @@ use super::examples::Example;
 use super::loader::Loader;
 use super::reading::{Idle, Log, Reading};
 use super::roles::{Frame, Purpose, tabulate};
+use super::views::join_view;
 use super::{arrays, counts, idle, missing, pairs, records, rules, tabular};
 use crate::dataset::{Dataset, Description, InputKind, Objects};
 use crate::settings;
@@ -21,7 +22,7 @@ use crate::settings;
 /// # Errors
 /// If a file cannot be read or makes no sense, or an option cannot act on it.
 pub fn load(input: &str, reading: &Reading, cx: &Context) -> Result<Dataset> {
-    let (dataset, idle) = read(input, None, reading, cx)?;
+    let (dataset, idle) = read_views(input, reading, cx)?;
     require_none(idle)?;
     Ok(dataset)
 }
@@ -48,14 +49,26 @@ pub fn load_two(
     reading: &Reading,
     cx: &Context,
 ) -> Result<(Dataset, Dataset)> {
-    let (first, idle) = read(first, None, reading, cx)?;
+    let (first, idle) = read_views(first, reading, cx)?;
     let expected = first.objects.expected();
-    let second_reading = if are_new {
-        reading.of_new(&first.description, expected)
+    let mut second_reading = if are_new {
+        reading.of_new(&first.views()[0].description, expected)
     } else {
         Reading { expected, ..reading.clone() }
     };
-    let (second, also_idle) = read(second, None, &second_reading, cx)?;
+    let further_views = &first.views()[1..];
+    for ((also, file), view) in
+        second_reading.also.iter_mut().zip(&reading.also_of_second).zip(further_views)
+    {
+        also.file.clone_from(file);
+        also.expected = view.objects.expected();
+    }
+    second_reading.also.truncate(reading.also_of_second.len());
+    if are_new {
+        second_reading.fitted_views =
+            further_views.iter().map(|view| view.description.clone()).collect();
+    }
+    let (second, also_idle) = read_views(second, &second_reading, cx)?;
     require_ids_to_tell_apart(&first.description, &second.description, are_new, reading)?;
     let acts_on_neither = |option: &Idle| also_idle.iter().any(|other| other.covers(option));
     require_none(idle.into_iter().filter(acts_on_neither))?;
@@ -112,6 +125,35 @@ fn require_ids_to_tell_apart(
     )
     .or("give the objects ids")
     .or(setting.after("leave out")))
+}
+
+/// An input with its further views, and the options that could act on none of them.
+fn read_views(input: &str, options: &Reading, cx: &Context) -> Result<(Dataset, Vec<Idle>)> {
+    if options.also.is_empty() {
+        return read(input, None, options, cx);
+    }
+    let (mut dataset, mut idle) =
+        read(input, None, &Reading { is_a_view: true, ..options.clone() }, cx)?;
+    for (position, also) in options.also.iter().enumerate() {
+        let reading = options.of_view(position, &dataset.description);
+        let (view, of_view) = read(&also.file, None, &reading, &cx.beside(&dataset))?;
+        let is_shared =
+            |option: &Idle| [settings::DROP, settings::MISSING].contains(&option.setting);
+        idle.retain(|option| {
+            !is_shared(option) || of_view.iter().any(|other| other.covers(option))
+        });
+        dataset = join_view(dataset, view, options, cx)?;
+    }
+    let about = &dataset.description;
+    let has_labels = |name: &String| about.name_of_labels().eq_ignore_ascii_case(name);
+    if let Some(name) =
+        options.labels.as_ref().filter(|name| !has_labels(name) && options.fitted.is_none())
+    {
+        return Err(invalid_parameter!("no view has a column {name:?}")
+            .or(settings::METADATA.after("give a table of columns with"))
+            .within(&about.name));
+    }
+    Ok((dataset, idle))
 }
 
 /// The dataset, and the options that could not act on it. The file is opened unless its `cells` are given.

@@ -192,7 +192,8 @@ impl Loader<'_> {
         self.about.labels = self.labels(sides, chosen)?.or(self.about.labels.take());
         let about = &mut self.about;
         about.set_aside.extend(about.labels.iter().map(|labels| labels.column.clone()));
-        let may_be_missing = reading.is_for_new_objects() || reading.described_may_be_missing;
+        let may_be_missing =
+            reading.is_for_new_objects() || reading.described_may_be_missing || reading.is_a_view;
         for name in reading.described.iter().chain(&reading.shown) {
             let is_elsewhere =
                 about.name_of_labels().eq_ignore_ascii_case(name) || self.log.acted.contains(name);
@@ -201,7 +202,8 @@ impl Loader<'_> {
                 about.columns.push(sides.column(name, chosen)?);
             }
         }
-        for name in reading.numbers.iter().filter(|name| *name != TOTALS || sides.has(name)) {
+        let is_required = |name: &str| name != TOTALS && !reading.is_a_view;
+        for name in reading.numbers.iter().filter(|name| is_required(name) || sides.has(name)) {
             about.numbers.push((name.clone(), sides.numbers(name, chosen)?));
             about.set_aside.push(name.clone());
         }
@@ -223,7 +225,7 @@ impl Loader<'_> {
                 return sides.labels(name, chosen).map(Some);
             }
             // Formats such as FASTA have given their labels already.
-            if name == self.about.name_of_labels() {
+            if name == self.about.name_of_labels() || reading.is_a_view {
                 return Ok(None);
             }
             if !is_new {

@@ -4,6 +4,7 @@
 //! the objects, which a module for each kind of input takes out. `rules` refuses a table whose structure shows
 //! that it is not what it would be taken for.
 
+mod also;
 mod annotations;
 mod arrays;
 mod companions;
@@ -23,7 +24,9 @@ mod roles;
 mod rules;
 mod study;
 mod tabular;
+mod views;
 
+pub use also::Also;
 pub use companions::read_columns;
 pub(crate) use companions::{read_phylogeny, read_taxonomy};
 pub use examples::{EXAMPLES, Example};
@@ -34,5 +37,6 @@ pub use load::{load, load_cells, load_two};
 pub use reading::{Join, Reading};
 pub use roles::{may_name_no_feature, names_taxa};
 pub use rules::judge;
+pub use views::join_view;
 
 pub use crate::dataset::{Missing, Repeats};

@@ -6,6 +6,7 @@ use sch_base::{Error, invalid_parameter};
 use sch_io::formats::{ColumnChoice, Expected, Format, Hints};
 use sch_io::table::Decimal;
 
+use super::also::Also;
 use super::filter::Test;
 use crate::dataset::{Conventions, Description, InputKind, Missing, Repeats};
 use crate::settings;
@@ -88,8 +89,14 @@ pub struct Reading {
     pub metadata: Option<String>,
     /// The sheet of that table, if it is in a workbook.
     pub metadata_sheet: Option<String>,
-    /// How the rows of that table are matched with the objects.
+    /// How the rows of that table, and those of further views, are matched with the objects.
     pub join: Join,
+    /// Further views of the objects.
+    pub also: Vec<Also>,
+    /// The files with those views of a second input.
+    pub also_of_second: Vec<String>,
+    /// Whether this is one of several views, any of which may have a column that is named.
+    pub is_a_view: bool,
     /// The seed of a generated example.
     pub seed: u64,
     /// For objects that a model is applied to: the columns that were no features when it was fitted.
@@ -97,6 +104,8 @@ pub struct Reading {
     pub fitted: Option<Vec<String>>,
     /// For such objects: how the fitted ones were read.
     pub inherited: Conventions,
+    /// For such objects: each further view of the fitted ones.
+    pub fitted_views: Vec<Description>,
 }
 
 impl Reading {
@@ -120,6 +129,38 @@ impl Reading {
             fitted: Some(fitted.set_aside.clone()),
             inherited,
             ..options
+        }
+    }
+
+    /// The options for the further view at this position. Those that name a column of the `first` view hold for it
+    /// too, so that no label or target becomes a feature. Those that describe the first file do not.
+    pub(super) fn of_view(&self, position: usize, first: &Description) -> Self {
+        let Also { expected, takes_text, .. } = self.also[position];
+        let column_of_objects = self.long.first().or(self.group.as_ref());
+        let options = Self {
+            expected,
+            takes_text,
+            is_a_view: true,
+            ids: self.ids.as_ref().or(column_of_objects).cloned(),
+            labels: self
+                .labels
+                .clone()
+                .or(first.labels.as_ref().map(|labels| labels.column.clone())),
+            numbers: self.numbers.clone(),
+            described: self.described.clone(),
+            shown: self.shown.clone(),
+            target: self.target.clone(),
+            dropped: self.dropped.clone(),
+            missing: self.missing,
+            encoding: self.encoding.clone(),
+            decimal: self.decimal,
+            takes_absent_as_zero: self.takes_absent_as_zero,
+            seed: self.seed,
+            ..Self::default()
+        };
+        match self.fitted_views.get(position) {
+            Some(fitted) => options.of_new(fitted, expected),
+            None => options,
         }
     }
 

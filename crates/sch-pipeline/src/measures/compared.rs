@@ -22,7 +22,7 @@ use crate::dataset::Objects;
 type ObjectOf<C> = <C as Cost>::Object;
 type FindMapping<C> = fn(&C, &ObjectOf<C>, &ObjectOf<C>, &Context) -> Result<ExpectedMapping>;
 type FindGradient<C> = fn(&C, &ObjectOf<C>, &ObjectOf<C>, Loss, &Context) -> Result<Gradient>;
-type MakeAverages<C> = Box<dyn Fn(&Collection<C>) -> Box<dyn Averages + '_>>;
+type MakeAverages<C> = Box<dyn Fn(&Collection<C>) -> Box<dyn Averages + '_> + Send + Sync>;
 
 /// A cost with its objects, and what it can do besides comparing them.
 pub(super) struct Compared<C: Cost> {
@@ -34,7 +34,7 @@ pub(super) struct Compared<C: Cost> {
     _lease: Option<Lease>,
 }
 
-impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
+impl<C: Cost<Object: Clone + Send + Sync> + 'static> Compared<C> {
     pub fn new(cost: C, objects: Objects, extract: Extract<C>) -> Result<Self> {
         let objects = extract(objects)?;
         Ok(Self {
@@ -96,7 +96,7 @@ impl<C: Cost<Object: Clone + Sync> + 'static> Compared<C> {
     }
 }
 
-impl<C: Cost<Object: Clone + Sync> + 'static> Costs for Compared<C> {
+impl<C: Cost<Object: Clone + Send + Sync> + 'static> Costs for Compared<C> {
     fn temperature(&self) -> f64 {
         self.collection.cost.temperature()
     }

@@ -17,7 +17,7 @@ pub(crate) enum Negatives {
 }
 
 /// A cost, with the objects that it was fitted on.
-pub(crate) trait Costs {
+pub(crate) trait Costs: Send + Sync {
     /// The T of the kernel exp(−cost/T). At 0 there is no kernel.
     fn temperature(&self) -> f64;
 

@@ -22,6 +22,7 @@ impl Depths {
     /// The depths of a table of reads, if the distances depend on them. Without a measure the
     /// distances are Euclidean.
     pub fn seen_by(measure: Option<&Measure>, steps: &Steps, dataset: &Dataset) -> Option<Self> {
+        let dataset = &dataset.views()[0];
         let cells = Cells::of(&dataset.objects)?;
         let totals_seen = measure.map_or(Totals::OfCounts, |measure| measure.descriptor.totals);
         let holds_reads = dataset.description.holds_reads;

@@ -48,7 +48,9 @@ pub struct Descriptor {
     /// Whether a map shows the features as points among the objects, and not as arrows.
     pub(crate) features_are_points: bool,
 
-    /// Whether, with these arguments, it is fitted to the labels.
+    /// Whether it gives each feature a weight, which it learns from the targets unless a file has them.
+    pub(crate) weighs_features: bool,
+    /// Whether, with these arguments, it is fitted to the spread within the groups.
     pub(crate) uses_labels: fn(&Arguments) -> bool,
     /// Whether, with these arguments, it maps only a part of each object.
     pub(crate) is_local: fn(&Arguments) -> bool,
@@ -77,6 +79,7 @@ impl Descriptor {
         has_unit_scale: false,
         is_entropic: false,
         features_are_points: false,
+        weighs_features: false,
         uses_labels: |_| false,
         is_local: |_| false,
         finds_subsequences: |_| false,

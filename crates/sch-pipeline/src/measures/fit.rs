@@ -6,9 +6,11 @@ use sch_base::{Context, Error, Result, invalid_data, invalid_parameter};
 use super::bound::Bound;
 use super::descriptor::{Compares, Descriptor};
 use super::fitting::Fitting;
+use super::foreign::Called;
 use super::measure::Measure;
 use super::registry::MEASURES;
 use super::totals::note_on_totals;
+use super::views::Views;
 use crate::dataset::{Description, Objects};
 use crate::preparation::{Fitted, Steps};
 use crate::settings;
@@ -22,6 +24,8 @@ pub(crate) struct Fit {
     /// The measure in words, with what it took from the data.
     pub words: String,
     pub notices: Vec<Notice>,
+    /// The further views, with all that was fitted.
+    pub views: Views,
 }
 
 impl Fit {
@@ -64,8 +68,16 @@ impl Fit {
             return Err(error.or(settings::INPUT.to("points").after("to compare its rows, give")));
         }
         match objects {
-            Objects::Distances(stored) => Ok(Self::of_matrix(Bound::Distances(stored), "as given")),
-            Objects::Kernel(kernel) => Ok(Self::of_matrix(Bound::Kernel(kernel), "of the kernel")),
+            Objects::Distances(stored) => {
+                Ok(Self::without_measure(Bound::Distances(stored), "as given"))
+            }
+            Objects::Kernel(kernel) => {
+                Ok(Self::without_measure(Bound::Kernel(kernel), "of the kernel"))
+            }
+            Objects::Foreign(foreign) => Ok(Self::without_measure(
+                Bound::Rows(Box::new(Called::new(foreign)?)),
+                "by the given function",
+            )),
             objects => {
                 let measure = match measure {
                     Some(measure) => measure.clone(),
@@ -76,13 +88,14 @@ impl Fit {
         }
     }
 
-    fn of_matrix(bound: Bound, words: &str) -> Self {
+    fn without_measure(bound: Bound, words: &str) -> Self {
         Self {
             measure: None,
             bound,
             prepared: Fitted::default(),
             words: words.to_owned(),
             notices: Vec::new(),
+            views: Views::default(),
         }
     }
 
@@ -114,7 +127,14 @@ impl Fit {
             None => spec,
         };
         let measure = Some(Measure { descriptor, arguments, state, is_stored });
-        Ok(Self { measure, bound, prepared: Fitted::default(), words, notices })
+        Ok(Self {
+            measure,
+            bound,
+            prepared: Fitted::default(),
+            words,
+            notices,
+            views: Views::default(),
+        })
     }
 }
 

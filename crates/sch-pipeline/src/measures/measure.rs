@@ -8,7 +8,7 @@ use sch_base::{Error, Matrix, Result, invalid_data, invalid_parameter};
 use sch_io::formats::Expected;
 
 use super::descriptor::{Compares, Descriptor, NewFeature};
-use super::state::{GAPS_KEY, SCORING_KEY, State};
+use super::state::{FeatureWeights, GAPS_KEY, SCORING_KEY, State, WEIGHTS_KEY};
 use super::{clouds, grounds, registry};
 use crate::dataset::{Description, Objects};
 use crate::spec::Arguments;
@@ -83,6 +83,21 @@ impl Measure {
         (self.descriptor.uses_labels)(&self.arguments)
     }
 
+    /// Whether its weights come from the targets, be they learned yet or not.
+    pub(crate) fn learns_weights(&self) -> bool {
+        self.descriptor.weighs_features && self.arguments.file(WEIGHTS_KEY).is_none()
+    }
+
+    /// Whether it has yet to learn them.
+    pub(crate) fn lacks_weights(&self) -> bool {
+        self.learns_weights() && self.state.feature_weights.is_none()
+    }
+
+    /// Whether it cannot be fitted without labels or a target.
+    pub fn needs_targets(&self) -> bool {
+        self.uses_labels() || self.lacks_weights()
+    }
+
     /// Whether it is the cost that a search for subsequences minimises.
     pub(crate) fn finds_subsequences(&self) -> bool {
         (self.descriptor.finds_subsequences)(&self.arguments)
@@ -94,11 +109,15 @@ impl Measure {
         estimated.any(|parameter| self.arguments.written(parameter.key).is_none())
     }
 
+    /// Whether it takes something from each feature of rows, such as its spread.
+    pub(crate) fn fits_features(&self) -> bool {
+        self.descriptor.compares == Compares::Rows
+            && self.descriptor.new_feature == NewFeature::Refused
+    }
+
     /// Whether fitting `given` to some objects, which made this, took anything from them.
     pub fn depends_on_objects(&self, given: &Self) -> bool {
-        let fits_features = self.descriptor.compares == Compares::Rows
-            && self.descriptor.new_feature == NewFeature::Refused;
-        let fits_scales = fits_features || self.state.window_scales.is_some();
+        let fits_scales = self.fits_features() || self.state.window_scales.is_some();
         fits_scales || self.to_string() != given.to_string()
     }
 
@@ -155,6 +174,21 @@ impl Measure {
         self.take_from_memory(GAPS_KEY)?;
         self.state.gap_costs = Some(costs);
         Ok(self)
+    }
+
+    /// The same with these weights of the features, in place of a file of them.
+    ///
+    /// # Errors
+    /// If it takes none.
+    pub fn with_feature_weights(mut self, weights: FeatureWeights) -> Result<Self> {
+        self.take_from_memory(WEIGHTS_KEY)?;
+        self.state.feature_weights = Some(weights);
+        Ok(self)
+    }
+
+    /// The weights of the features that it has learned, read or was given.
+    pub fn feature_weights(&self) -> Option<&FeatureWeights> {
+        self.state.feature_weights.as_ref()
     }
 
     /// Says in the spec that the contents for the parameter `key` come from no file.

@@ -11,11 +11,24 @@ use serde::{Deserialize, Serialize};
 pub(super) const SCORING_KEY: &str = "matrix";
 /// The same for [`State::gap_costs`].
 pub(super) const GAPS_KEY: &str = "gaps";
+/// The same for [`State::feature_weights`].
+pub(super) const WEIGHTS_KEY: &str = "weights";
+
+/// How much each feature counts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FeatureWeights {
+    /// The name of each feature, or none if they go by position.
+    pub names: Vec<String>,
+    /// Each feature's share of the inertia. Only their ratios matter.
+    pub shares: Vec<f64>,
+}
 
 /// All that a measure needs besides its spec. Fitting fills in the fields that the measure uses,
-/// and fitting again reuses them, so that a part of the objects is compared as the whole was.
+/// and fitting again reuses them, so that a part of the objects is compared as the whole was. The model file
+/// holds that of each further view as it is, so its keys are part of the format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub(crate) struct State {
     /// The text of a scoring matrix, in the NCBI's format.
     pub scoring: Option<String>,
@@ -32,6 +45,8 @@ pub(crate) struct State {
     pub tree: Option<Arc<Phylogeny>>,
     /// How the features of rows are scaled or whitened.
     pub feature_scaling: Option<Scaling>,
+    /// The weights of the features of rows.
+    pub feature_weights: Option<FeatureWeights>,
     /// The range of each feature of rows.
     pub feature_ranges: Option<Vec<f64>>,
     /// The scales of the channels and the windows of series.

@@ -38,7 +38,9 @@ impl<'a> ByFeatures<'a> {
             Learned::Regressor(regressor, _) => are_dense && regressor.takes_points(),
             Learned::Clusters(_) | Learned::Barycentres(..) => false,
         };
-        let has_steps = !model.recipe.steps.is_empty() || model.repair.is_some();
+        let has_steps = !model.recipe.steps.is_empty()
+            || model.repair.is_some()
+            || !model.recipe.views.measures.is_empty();
         if !takes_points || has_steps || new.description.takes_absent_as_zero {
             return None;
         }

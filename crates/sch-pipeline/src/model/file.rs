@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use sch_base::{Context, Error, ErrorKind, Result, invalid_data};
+use sch_base::{Context, Error, ErrorKind, Result, invalid_data, invalid_parameter};
 use sch_io::source::{Origin, read_bytes};
 use sch_io::write::{PendingFile, write_gzip};
 use serde::Deserialize;
@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::fitted::Model;
 use super::migration::migrate;
 use super::wire::{FORMAT, File, LATEST};
+use crate::dataset::Foreign;
 use crate::settings;
 
 /// The keys that every version of the format has.
@@ -22,31 +23,71 @@ struct Header {
 }
 
 impl Model {
-    /// Writes the file.
+    /// The contents of the file, which can then be written whole or not at all.
     ///
     /// # Errors
-    /// If `out` fails.
-    pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        let file = File::of(self).map_err(io::Error::other)?;
-        write_gzip(out, |out| Ok(serde_json::to_writer(out, &file)?))
+    /// If a function is its measure, or the work is cancelled.
+    pub fn into_contents(
+        self,
+        cx: &Context,
+    ) -> Result<impl FnOnce(&mut dyn Write) -> io::Result<()> + use<>> {
+        if !self.foreign().is_empty() {
+            return Err(invalid_parameter!(
+                "its measure is a function, which a model file cannot hold"
+            )
+            .or("pickle the model")
+            .or("use a measure that has a name"));
+        }
+        // Without its spacing a model still predicts, and measures that when it is asked for.
+        if let Err(error) = self.spacing(cx)
+            && error.kind() == ErrorKind::Cancelled
+        {
+            return Err(error);
+        }
+        let file = File::of(self)?;
+        Ok(move |out: &mut dyn Write| write(&file, out))
     }
 
-    /// The contents of the file.
+    /// The same in memory.
     ///
     /// # Errors
-    /// If a part of the model has no form in the file.
-    pub fn into_bytes(self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.write(&mut bytes).map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))?;
-        Ok(bytes)
+    /// As for [`Model::into_contents`].
+    pub fn into_bytes(self, cx: &Context) -> Result<Vec<u8>> {
+        in_memory(self.into_contents(cx)?)
+    }
+
+    /// The contents for a copy in another process, which gets the [foreign objects](Model::foreign) beside them.
+    ///
+    /// # Errors
+    /// If the work is cancelled.
+    pub fn into_snapshot(self, cx: &Context) -> Result<Vec<u8>> {
+        // The contents have no units, so it could not be measured later.
+        if self.units.is_some() {
+            self.spacing(cx)?;
+        }
+        let file = File::of(self)?;
+        in_memory(|out| write(&file, out))
+    }
+
+    /// Reads what [`Model::into_snapshot`] or an earlier release wrote.
+    ///
+    /// # Errors
+    /// As for [`Model::read`].
+    pub fn from_snapshot(
+        contents: Vec<u8>,
+        foreign: Vec<Foreign>,
+        name: &str,
+        cx: &Context,
+    ) -> Result<Self> {
+        parse(&read_bytes(&Origin::Bytes(contents), cx)?, name, foreign)
     }
 
     /// Writes the file to a path. An earlier file is replaced whole or not at all.
     ///
     /// # Errors
-    /// If it cannot be written, or the work is cancelled.
+    /// If it cannot be written, or as for [`Model::into_contents`].
     pub fn save(self, path: &Path, cx: &Context) -> Result<()> {
-        let file = PendingFile::write(path, |out| self.write(out))?;
+        let file = PendingFile::write(path, self.into_contents(cx)?)?;
         cx.checkpoint()?;
         PendingFile::commit_all(vec![file])
     }
@@ -69,7 +110,7 @@ impl Model {
             _ => true,
         };
         let model = match read_bytes(origin, cx) {
-            Ok(bytes) => parse(&bytes, name),
+            Ok(bytes) => parse(&bytes, name, Vec::new()),
             // What opens and then fails to be read is a broken gzip stream.
             Err(error) if can_be_opened && error.kind() == ErrorKind::Io => Err(damaged(error)),
             Err(error) => Err(error),
@@ -78,11 +119,21 @@ impl Model {
     }
 }
 
-fn parse(bytes: &[u8], name: &str) -> Result<Model> {
+fn write(file: &File, out: &mut dyn Write) -> io::Result<()> {
+    write_gzip(out, |out| Ok(serde_json::to_writer(out, file)?))
+}
+
+fn in_memory(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    write(&mut bytes).map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))?;
+    Ok(bytes)
+}
+
+fn parse(bytes: &[u8], name: &str, foreign: Vec<Foreign>) -> Result<Model> {
     match serde_json::from_slice(bytes) {
         Ok(Header { format, version: 1..=LATEST }) if format == FORMAT => {
             let file: File = serde_json::from_slice(bytes).map_err(damaged)?;
-            migrate(file).and_then(|file| file.into_model(name)).map_err(damaged)
+            migrate(file).and_then(|file| file.into_model(name, foreign)).map_err(damaged)
         }
         Ok(Header { format, version }) if format == FORMAT && version > LATEST => {
             Err(invalid_data!(

@@ -1,9 +1,9 @@
 //! What a model holds, and what can be asked of it without new objects.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use sch_base::number::Number;
-use sch_base::{Context, Matrix, Result};
+use sch_base::{Context, Matrix, Pairwise, Result, SquaredDistances};
 use sch_bernstein::Transform;
 use sch_classify::{Accuracy, Classifier, Errors, Regressor};
 use sch_cluster::Clustering;
@@ -13,9 +13,10 @@ use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
 use super::reference::{BoundRows, Kept, Reference, lent};
-use crate::dataset::{Conventions, Dataset, Description, InputKind, Objects};
+use super::spacing::Spacing;
+use crate::dataset::{Conventions, Dataset, Description, Foreign, InputKind, Objects};
 use crate::input::Reading;
-use crate::measures::Embedded;
+use crate::measures::{Embedded, Measure, Shares};
 use crate::space::{Recipe, Space};
 use crate::spec::{ClusterMethod, MethodSpec, TransformSpec, compose};
 
@@ -43,6 +44,20 @@ pub struct Model {
     pub(super) embedded: OnceLock<Embedded>,
     /// The fitted rows under the measure, from the first prediction.
     pub(super) rows: OnceLock<BoundRows>,
+    /// The unit of each object, for a spacing that is still to be measured.
+    pub(super) units: Option<Arc<[usize]>>,
+    /// What typicality is judged by.
+    pub(super) spacing: OnceLock<Spacing>,
+    /// The objects that it is judged among, if those are not all.
+    pub(super) sample: OnceLock<Box<Model>>,
+}
+
+/// What a fit has that a model would otherwise lack, or have to compute again.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct AtHand<'a> {
+    pub units: Option<&'a [usize]>,
+    /// The squared distances of the measure.
+    pub stored: Option<&'a SquaredDistances>,
 }
 
 /// A type of label other than text.
@@ -123,14 +138,28 @@ impl Learned {
     /// The accuracy by leave-one-out, if it is a classifier.
     pub fn leave_one_out_accuracy(&self) -> Option<Accuracy> {
         let Self::Classifier(classifier, _) = self else { return None };
-        Some(Accuracy::of(classifier.groups().iter().zip(classifier.leave_one_out())))
+        Some(classifier.accuracy())
     }
 
     /// The errors by leave-one-out, if it is a regression.
     pub fn leave_one_out_errors(&self) -> Option<Errors> {
         let Self::Regressor(regressor, _) = self else { return None };
-        let targets = regressor.targets().iter().copied();
-        Some(Errors::of(targets.zip(regressor.leave_one_out().iter().copied())))
+        Some(regressor.errors())
+    }
+
+    /// If it is a regression, the interval about each of its predictions that holds this share of new targets.
+    ///
+    /// # Errors
+    /// If the level is not between 0 and 1.
+    pub fn intervals(&self, predictions: &[f64], level: f64) -> Result<Option<Vec<[f64; 2]>>> {
+        let Self::Regressor(regressor, _) = self else { return Ok(None) };
+        let margin = regressor.margin(level)?;
+        Ok(Some(predictions.iter().map(|value| [value - margin, value + margin]).collect()))
+    }
+
+    /// The most objects among which typicality is judged. Barycentres are few, and their measures slow.
+    pub(super) fn most_for_typicality(&self) -> usize {
+        if matches!(self, Self::Barycentres(..)) { 200 } else { 3000 }
     }
 
     /// The clusters, if it has any.
@@ -167,12 +196,18 @@ fn supervised_method(penalty: Option<f64>, neighbours: Option<usize>) -> MethodS
 }
 
 impl Model {
-    pub(crate) fn new(reference: Reference, space: &Space, learned: Learned) -> Result<Self> {
+    pub(crate) fn new(
+        reference: Reference,
+        space: &Space,
+        learned: Learned,
+        at_hand: AtHand<'_>,
+    ) -> Result<Self> {
         let description =
             Description { notices: Vec::new(), columns: Vec::new(), ..space.description.clone() };
         let recipe = Recipe {
             steps: reference.steps,
             measure: space.measure.clone(),
+            views: space.views.clone(),
             geometry: space.geometry,
             seed: reference.seed,
             repair: None,
@@ -182,7 +217,7 @@ impl Model {
             Some((repair, repaired)) => repaired.parameter().map(|parameter| (*repair, parameter)),
             None => None,
         };
-        Ok(Self {
+        let model = Self {
             description,
             kept: reference.kept,
             recipe,
@@ -193,11 +228,59 @@ impl Model {
             layout: space.description.conventions.has_channels_first.then_some(Layout::Aeon),
             embedded: space.base.embedded().map_or_else(OnceLock::new, OnceLock::from),
             rows: OnceLock::new(),
-        })
+            units: at_hand.units.map(Arc::from),
+            spacing: OnceLock::new(),
+            sample: OnceLock::new(),
+        };
+        let model = model.on_landmarks_alone(&space.cx)?;
+        let distances: Option<&dyn Pairwise> = match model.objects() {
+            // A matrix is not kept, so this is the last chance.
+            None => reference.is_required.then(|| space.base.source()),
+            Some(_) if model.is_sampled() => None,
+            Some(kept) => at_hand
+                .stored
+                .filter(|stored| stored.objects() == kept.count())
+                .map(|stored| stored as _),
+        };
+        if let Some(distances) = distances {
+            _ = model.spacing.set(Spacing::of(distances, at_hand.units, &space.cx)?);
+        }
+        Ok(model)
+    }
+
+    /// Whether typicality is judged among a sample of its objects.
+    pub(super) fn is_sampled(&self) -> bool {
+        self.objects().is_some_and(|objects| objects.count() > self.learned.most_for_typicality())
+    }
+
+    /// The number of objects that it was fitted on, of which it may keep only the landmarks.
+    pub fn fitted_objects(&self) -> usize {
+        let of_classifier = self.learned.leave_one_out_accuracy().map(|accuracy| accuracy.total());
+        let of_regression = self.learned.leave_one_out_errors().map(|errors| errors.total());
+        of_classifier.or(of_regression).unwrap_or(0).max(self.description.ids.len())
+    }
+
+    /// The share of the inertia that each weighted feature has.
+    pub fn importances(&self) -> Shares {
+        self.recipe.views.importances(self.recipe.measure.as_ref())
+    }
+
+    /// Its views of the reference set, if it has several.
+    pub fn views(&self) -> &[Dataset] {
+        if let Some(Objects::Views(views)) = self.objects() { views } else { &[] }
+    }
+
+    /// The objects that a function compares, view by view.
+    pub fn foreign(&self) -> Vec<&Foreign> {
+        let all = self.objects().into_iter().chain(self.views().iter().map(|view| &view.objects));
+        all.filter_map(
+            |objects| if let Objects::Foreign(foreign) = objects { Some(foreign) } else { None },
+        )
+        .collect()
     }
 
     /// The reference objects, unless it was fitted on a matrix.
-    pub(crate) fn objects(&self) -> Option<&Objects> {
+    pub fn objects(&self) -> Option<&Objects> {
         self.kept.objects()
     }
 
@@ -237,6 +320,12 @@ impl Model {
         let (_, expected, _) = self.input();
         let mut reading = options.of_new(&self.description, expected);
         reading.takes_text = self.recipe.takes_text();
+        let further_views = self.views().iter().skip(1).zip(&self.recipe.views.measures);
+        for (also, (view, measure)) in reading.also.iter_mut().zip(further_views) {
+            also.expected = view.objects.expected();
+            also.takes_text = measure.as_ref().is_some_and(Measure::takes_text);
+            reading.fitted_views.push(view.description.clone());
+        }
         reading.inherited.has_channels_first = self.layout == Some(Layout::Aeon);
         reading
     }
@@ -260,5 +349,10 @@ impl Model {
     pub fn forget_conventions(&mut self) {
         self.description.conventions = Conventions::default();
         self.layout = None;
+        if let Kept::Objects(objects) = &mut self.kept
+            && let Some(Objects::Views(views)) = Arc::get_mut(objects)
+        {
+            views.iter_mut().for_each(|view| view.description.conventions = Conventions::default());
+        }
     }
 }

@@ -9,7 +9,8 @@ use sch_base::text::composed;
 use sch_base::{Geometry, Result};
 use sch_combinatorial::Phylogeny;
 
-use super::wire::{AnalysisWire, File, LATEST, ObjectsWire};
+use super::objects_wire::ObjectsWire;
+use super::wire::{AnalysisWire, File, LATEST};
 use crate::measures::Measure;
 
 pub(super) fn migrate(mut file: File) -> Result<File> {

@@ -40,10 +40,11 @@ pub struct Prediction {
     pub notices: Vec<Notice>,
 }
 
-/// The values of a [`Prediction`], and the notices that came of computing them.
-type Applied = (Matrix, Vec<Notice>);
-
 impl Prediction {
+    pub(super) fn new(values: Matrix, description: Description) -> Self {
+        Self { notices: description.notices.clone(), description, values, classes: None }
+    }
+
     /// Each object's cluster from 0, if the model has clusters.
     pub fn clusters(&self) -> Vec<usize> {
         self.values.as_slice().iter().map(|cluster| *cluster as usize).collect()
@@ -81,12 +82,15 @@ impl Model {
     /// If the new objects are of another kind or shape, the measure is undefined for one, or the work is
     /// beyond a budget.
     pub fn predict(&self, new: Dataset, cx: &Context) -> Result<Prediction> {
-        let mut prediction = self.predict_values(new, cx)?;
+        self.predict_values(new, cx).map(|prediction| self.with_classes(prediction))
+    }
+
+    pub(super) fn with_classes(&self, mut prediction: Prediction) -> Prediction {
         if let Learned::Classifier(_, names) = &self.learned {
             let classes = prediction.best_classes().map(|class| names[class].clone()).collect();
             prediction.classes = Some(classes);
         }
-        Ok(prediction)
+        prediction
     }
 
     /// Like [`Model::predict`], without naming the classes.
@@ -100,10 +104,10 @@ impl Model {
             }
             _ => match super::by_features::ByFeatures::of(self, &new, cx) {
                 Some(by_features) => by_features.place(new, cx)?,
-                None => self.by_distances(new, cx)?,
+                None => self.with_distances(new, cx, |distances, cx| self.apply(distances, cx))?,
             },
         };
-        Ok(Prediction { notices: description.notices.clone(), description, values, classes: None })
+        Ok(Prediction::new(values, description))
     }
 
     /// Like [`Model::predict`], with the probability of each class if the model is a calibrated classifier.
@@ -126,28 +130,36 @@ impl Model {
         Ok((prediction, probabilities))
     }
 
-    /// The values, and the description of the new objects that could be compared, which has every notice.
-    fn by_distances(&self, new: Dataset, cx: &Context) -> Result<(Matrix, Description)> {
+    /// What `apply` makes of the squared distances from new objects to the reference set, before any repair. Also
+    /// returns the description of the new objects that could be compared, which has every notice.
+    pub(super) fn with_distances<T>(
+        &self,
+        new: Dataset,
+        cx: &Context,
+        apply: impl FnOnce(&dyn Cross, &Context) -> Result<T>,
+    ) -> Result<(T, Description)> {
         let cx = &cx.beside(&new);
         let mut description = new.description.clone();
         let rows = self.rows.get().filter(|_| self.takes_rows_as_they_are(&description));
         let applied = match (&self.kept, self.embedded.get(), rows) {
             (Kept::Objects(_), Some(embedded), _) => {
-                self.apply_to_embedded(embedded, new, &description, cx)
+                let query = self.query_of_embedded(embedded, new, &description, cx);
+                query.and_then(|query| Ok((apply(&query, cx)?, Vec::new())))
             }
             (Kept::Objects(_), _, Some(BoundRows(rows))) => {
                 let new = align_features(new, &self.description, cx)
                     .map_err(|error| description.explain(error))?;
                 description = new.description;
                 let query = rows.distances_from(new.objects, cx);
-                query.and_then(|query| Ok((self.apply(&query, cx)?, Vec::new())))
+                query.and_then(|query| Ok((apply(&query, cx)?, Vec::new())))
             }
             (Kept::Objects(reference), ..) => {
                 let paired = self.pair_with(reference, new, cx)?;
                 description = paired.new.description.clone();
-                self.apply_to_paired(paired, cx)
+                self.apply_to_paired(paired, cx, apply)
             }
-            _ => self.apply_to_table(new, cx),
+            _ => matrix_query::distances(self, new, cx)
+                .and_then(|(distances, notices)| Ok((apply(&distances, cx)?, notices))),
         };
         let (values, notices) =
             applied.map_err(|error| description.explain_against(error, &self.description))?;
@@ -173,26 +185,32 @@ impl Model {
     }
 
     /// The vectors of the reference set are at hand, so only the new objects are prepared and embedded.
-    fn apply_to_embedded(
+    fn query_of_embedded<'a>(
         &self,
-        embedded: &Embedded,
+        embedded: &'a Embedded,
         new: Dataset,
         description: &Description,
         cx: &Context,
-    ) -> Result<Applied> {
+    ) -> Result<Box<dyn Cross + 'a>> {
         let new = align_features(new, &self.description, cx)?;
         // The steps for series and sets learn nothing from the objects, so the new ones can stand in.
         let (_, prepared) =
             self.recipe.steps.fit(new.objects, description, self.recipe.seed, cx)?;
-        Ok((self.apply(&embedded.query(prepared, cx)?, cx)?, Vec::new()))
+        embedded.query(prepared, cx)
     }
 
-    fn apply_to_paired(&self, paired: Paired<'_>, cx: &Context) -> Result<Applied> {
+    /// Also returns the notices that came of the distances.
+    fn apply_to_paired<T>(
+        &self,
+        paired: Paired<'_>,
+        cx: &Context,
+        apply: impl FnOnce(&dyn Cross, &Context) -> Result<T>,
+    ) -> Result<(T, Vec<Notice>)> {
         let Paired { new, reference, recipe } = paired;
         let reference = reference.into_owned();
         if recipe.steps.repeats().is_some() {
             let mean = mean_distances(&new.objects, &reference, &recipe, cx)?;
-            return Ok((self.apply(&mean, cx)?, Vec::new()));
+            return Ok((apply(&mean, cx)?, Vec::new()));
         }
         let is_worth_keeping = self.takes_rows_as_they_are(&new.description)
             && reference.footprint() <= MOST_KEPT_FOR_ROWS;
@@ -200,7 +218,7 @@ impl Model {
         if let Some(embedded) = space.base.embedded() {
             self.embedded.get_or_init(|| embedded);
         }
-        let values = self.apply(&space.plain_query(new.objects)?, &space.cx)?;
+        let values = apply(&space.plain_query(new.objects)?, &space.cx)?;
         let notices = space.base.notices().collect();
         if let Some(rows) = space.base.into_rows()
             && is_worth_keeping
@@ -210,13 +228,8 @@ impl Model {
         Ok((values, notices))
     }
 
-    fn apply_to_table(&self, new: Dataset, cx: &Context) -> Result<Applied> {
-        let (distances, notices) = matrix_query::distances(self, new, cx)?;
-        Ok((self.apply(&distances, cx)?, notices))
-    }
-
     /// The values for new objects with these squared distances to the reference set, before any repair.
-    fn apply(&self, distances: &dyn Cross, cx: &Context) -> Result<Matrix> {
+    pub(super) fn apply(&self, distances: &dyn Cross, cx: &Context) -> Result<Matrix> {
         let Some((repair, parameter)) = self.repair else {
             return self.learned.apply(distances, cx);
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sch_base::buffers::Footprint;
 use sch_base::resources::budget::{holding, reserve};
-use sch_base::{Context, Matrix, Result};
+use sch_base::{Context, Matrix, Result, invalid_parameter};
 use sch_core::internal::copy_of;
 
 use crate::dataset::{Dataset, InputKind, Objects};
@@ -40,6 +40,10 @@ impl Kept {
     }
 
     pub fn objects(&self) -> Option<&Objects> {
+        self.shared().map(Arc::as_ref)
+    }
+
+    pub fn shared(&self) -> Option<&Arc<Objects>> {
         if let Self::Objects(objects) = self { Some(objects) } else { None }
     }
 }
@@ -82,6 +86,8 @@ pub(crate) struct Reference {
     pub(super) kept: Kept,
     pub(super) steps: Steps,
     pub(super) seed: u64,
+    /// Whether the model is the purpose of the analysis.
+    pub(super) is_required: bool,
 }
 
 impl Reference {
@@ -93,14 +99,16 @@ impl Reference {
         recipe: &Recipe,
         cx: &Context,
     ) -> Result<(Option<Result<Self>>, Context)> {
-        let is_matrix = matches!(dataset.objects, Objects::Distances(_) | Objects::Kernel(_));
+        let is_matrix = dataset.objects.are_a_matrix();
         let size = if is_matrix || wanted == Wanted::No { 0.0 } else { dataset.footprint() };
         // Saving the model takes as much again.
         reserve(cx, 2.0 * size, "keeping the objects in a model", "take a sample")?;
         let reference = match wanted {
             Wanted::No => None,
             Wanted::IfPossible => Some(Self::new(dataset, recipe, cx)),
-            Wanted::Required => Some(Ok(Self::new(dataset, recipe, cx)?)),
+            Wanted::Required => {
+                Some(Ok(Self { is_required: true, ..Self::new(dataset, recipe, cx)? }))
+            }
         };
         Ok((reference, holding(cx, size)))
     }
@@ -122,8 +130,19 @@ impl Reference {
                 Kept::Kernel(KeptKernel { diagonal, clips: false })
             }
             Objects::Points(points) => Kept::of(Objects::Points(copy_of(points, cx)?)),
+            Objects::Views(views) => {
+                if let Some(view) = views.iter().find(|view| view.objects.are_a_matrix()) {
+                    let error = invalid_parameter!(
+                        "a view that is a matrix cannot be extended to new objects"
+                    );
+                    return Err(error
+                        .or("give the objects that it comes from")
+                        .within(&view.description.name));
+                }
+                Kept::of(dataset.objects.clone())
+            }
             objects => Kept::of(objects.clone()),
         };
-        Ok(Self { kept, steps: recipe.steps.clone(), seed: recipe.seed })
+        Ok(Self { kept, steps: recipe.steps.clone(), seed: recipe.seed, is_required: false })
     }
 }

@@ -2,29 +2,29 @@
 
 use std::sync::{Arc, OnceLock};
 
-use sch_base::{Geometry, Matrix, Result, SparseMatrix, invalid_data};
+use sch_base::{Geometry, Matrix, Result};
 use sch_bernstein::Transform;
 use sch_classify::{Classifier, Regressor};
 use sch_cluster::Clustering;
-use sch_combinatorial::{Phylogeny, Tree, WindowScales};
+use sch_combinatorial::{Phylogeny, WindowScales};
 use sch_core::Repair;
+use sch_core::internal::Scaling;
 use sch_io::table::first_repeat;
 use sch_mds::Map;
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{ClassType, Layout, Learned, Model};
-use super::reference::{Kept, KeptKernel};
-use crate::dataset::{Conventions, Description, Labels, Objects};
-use crate::measures::{Measure, State};
+use super::objects_wire::{ObjectsWire, require};
+use super::reference::Kept;
+use super::spacing::Spacing;
+use crate::dataset::{Conventions, Description, Foreign, Ids, Labels, Objects};
+use crate::measures::{FeatureWeights, Measure, State, Views};
 use crate::preparation::Steps;
 use crate::space::Recipe;
 use crate::spec::{TransformSpec, compose};
 
 pub(super) const FORMAT: &str = "schoenberg-model";
 pub(super) const LATEST: u64 = 3;
-
-/// For each feature, its levels if it is a category.
-type FeatureLevels = Vec<Option<Vec<String>>>;
 
 /// The keys of the file, in their order. `docs/models.md` describes each.
 #[derive(Serialize, Deserialize)]
@@ -62,6 +62,53 @@ pub(super) struct File {
     pub midpoints: bool,
     #[serde(default, skip_serializing_if = "Conventions::are_default")]
     reading: Conventions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    gaps: Option<Vec<f64>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    feature_weights: Option<FeatureWeights>,
+    /// This and the ranges are there only if the objects that they follow from are not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    scaling: Option<Scaling>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ranges: Option<Vec<f64>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    views: Option<ViewsWire>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spacing: Option<Spacing>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ViewsWire {
+    names: Vec<String>,
+    weights: Vec<f64>,
+    inertias: Vec<f64>,
+    /// The spec and the state of the measure of each view after the first.
+    measures: Vec<Option<(String, State)>>,
+}
+
+impl ViewsWire {
+    fn of(Views { measures, weights, inertias, names }: Views) -> Option<Self> {
+        let parts = |measure: Measure| (measure.to_string(), *measure.state);
+        let measures = Vec::from_iter(measures.into_iter().map(|measure| measure.map(parts)));
+        (!measures.is_empty()).then_some(Self { names, weights, inertias, measures })
+    }
+
+    fn into_views(self) -> Result<Views> {
+        let Self { names, weights, inertias, measures } = self;
+        let count = 1 + measures.len();
+        let fits = |numbers: &Vec<f64>| numbers.is_empty() || numbers.len() == count;
+        require(names.len() == count && fits(&weights) && fits(&inertias), "views and weights")?;
+        let measures = measures
+            .into_iter()
+            .map(|parts| parts.map(|(spec, state)| stored_measure(&spec, state)).transpose());
+        Ok(Views { measures: measures.collect::<Result<_>>()?, weights, inertias, names })
+    }
+}
+
+fn stored_measure(spec: &str, state: State) -> Result<Measure> {
+    require(state.feature_scaling.as_ref().is_none_or(Scaling::is_whole), "scales and features")?;
+    Measure::stored(spec, state)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,30 +116,6 @@ pub(super) struct File {
 struct LabelsWire {
     column: String,
     values: Vec<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "snake_case")]
-pub(super) enum ObjectsWire {
-    Points(Matrix),
-    Series(Vec<Matrix>),
-    Sets(Vec<Matrix>),
-    Strings(Vec<String>),
-    /// Each node in postorder, with its number of children.
-    Trees(Vec<Vec<(String, usize)>>),
-    Distances,
-    Squared,
-    Kernel {
-        diagonal: f64,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        clips: bool,
-    },
-    Sparse(SparseMatrix),
-    /// A missing value is null, and a category is the position of its level.
-    Mixed {
-        rows: Vec<Vec<Option<f64>>>,
-        levels: FeatureLevels,
-    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,14 +139,19 @@ pub(super) enum AnalysisWire {
 }
 
 impl File {
-    /// The scales and covariances of rows are left out, as they follow from the objects.
+    /// The scales and covariances of rows are left out if they follow from the objects.
     pub fn of(model: Model) -> Result<Self> {
-        let Model { description, kept, recipe, repair, learned, class_type, layout, .. } = model;
+        let lacks_objects = model.fitted_objects() > model.description.ids.len();
+        let Model {
+            description, kept, recipe, repair, learned, class_type, layout, spacing, ..
+        } = model;
         let transform_of_draws = match recipe.steps.repeats() {
             Some(_) => Some(compose(&recipe.transforms)?),
             None => None,
         };
-        let levels = recipe.takes_text().then_some(description.levels);
+        let measures = recipe.views.all_measures(recipe.measure.as_ref());
+        let takes_text =
+            Vec::from_iter(measures.map(|measure| measure.is_some_and(Measure::takes_text)));
         let measure = recipe.measure.as_ref().map(Measure::to_string);
         let state = recipe.measure.map(|measure| *measure.state).unwrap_or_default();
         Ok(Self {
@@ -134,7 +162,7 @@ impl File {
             labels: description.labels.map(LabelsWire::of),
             group: description.group,
             set_aside: description.set_aside,
-            objects: ObjectsWire::of(kept, levels),
+            objects: ObjectsWire::of(kept, description.levels, &takes_text),
             measure,
             scoring: state.scoring,
             ground: state.ground,
@@ -150,20 +178,26 @@ impl File {
             tree: state.tree,
             midpoints: state.takes_midpoints,
             reading: description.conventions,
+            gaps: state.gap_costs,
+            feature_weights: state.feature_weights,
+            scaling: state.feature_scaling.filter(|scaling| lacks_objects && scaling.is_fitted()),
+            ranges: state.feature_ranges.filter(|_| lacks_objects),
+            views: ViewsWire::of(recipe.views),
+            spacing: spacing.into_inner(),
         })
     }
 
     /// Checks that the parts fit together. The fitted objects go by this `name` in messages.
-    pub fn into_model(self, name: &str) -> Result<Model> {
+    pub fn into_model(self, name: &str, mut foreign: Vec<Foreign>) -> Result<Model> {
         let count = self.ids.len();
         require(count > 0 && first_repeat(&self.ids).is_none(), "ids")?;
         require(self.labels.as_ref().is_none_or(|labels| labels.values.len() == count), "labels")?;
 
-        let (kept, levels) = self.objects.into_kept()?;
-        if let Kept::Objects(objects) = &kept {
-            let width = self.features.as_ref().map(Vec::len);
-            require(objects.count() == count && have_width(objects, width), "objects")?;
-        }
+        let ids = Ids::from(self.ids);
+        let (kept, levels) =
+            self.objects.into_kept(&ids, self.features.as_deref(), &mut foreign)?;
+        require(self.spacing.as_ref().is_none_or(Spacing::is_sorted), "distances to neighbours")?;
+        let views = self.views.map(ViewsWire::into_views).transpose()?.unwrap_or_default();
 
         let state = State {
             scoring: self.scoring,
@@ -171,10 +205,22 @@ impl File {
             tree: self.tree,
             window_scales: self.windows,
             takes_midpoints: self.midpoints,
+            gap_costs: self.gaps,
+            feature_weights: self.feature_weights,
+            feature_scaling: self.scaling,
+            feature_ranges: self.ranges,
             ..State::default()
         };
-        let measure = self.measure.map(|spec| Measure::stored(&spec, state)).transpose()?;
-        require(measure.is_some() == matches!(kept, Kept::Objects(_)), "measure and objects")?;
+        let measure = self.measure.map(|spec| stored_measure(&spec, state)).transpose()?;
+        let first_view = match kept.objects() {
+            Some(Objects::Views(all)) => {
+                require(all.len() == views.names.len(), "views and measures")?;
+                Some(&all[0].objects)
+            }
+            objects => objects,
+        };
+        let needs_measure = first_view.is_some_and(Objects::can_be_written);
+        require(measure.is_some() == needs_measure, "measure and objects")?;
         let learned = self.analysis.into_learned(&kept, count)?;
 
         let steps = Steps::parse_all(&self.prepare)?;
@@ -186,6 +232,7 @@ impl File {
             steps,
             measure,
             geometry: self.geometry,
+            views,
             repair: None,
             transforms,
             seed: self.seed,
@@ -193,7 +240,7 @@ impl File {
 
         let description = Description {
             name: name.to_owned(),
-            ids: self.ids.into(),
+            ids,
             features: self.features,
             labels: self.labels.map(|labels| Labels::new(&labels.column, labels.values)),
             conventions: self.reading,
@@ -213,6 +260,9 @@ impl File {
             layout: self.layout,
             embedded: OnceLock::new(),
             rows: OnceLock::new(),
+            units: None,
+            spacing: self.spacing.map_or_else(OnceLock::new, OnceLock::from),
+            sample: OnceLock::new(),
         })
     }
 }
@@ -220,58 +270,6 @@ impl File {
 impl LabelsWire {
     fn of(labels: Labels) -> Self {
         Self { column: labels.column, values: labels.values.to_vec() }
-    }
-}
-
-impl ObjectsWire {
-    /// There are `levels` if the measure takes categories and missing values.
-    fn of(kept: Kept, levels: Option<FeatureLevels>) -> Self {
-        let objects = match kept {
-            Kept::Objects(objects) => Arc::unwrap_or_clone(objects),
-            Kept::Distances => return Self::Distances,
-            Kept::Squared => return Self::Squared,
-            Kept::Kernel(KeptKernel { diagonal, clips }) => {
-                return Self::Kernel { diagonal, clips };
-            }
-        };
-        match objects {
-            Objects::Points(points) => match levels {
-                Some(levels) => {
-                    Self::Mixed { rows: points.iter_rows().map(nans_as_nulls).collect(), levels }
-                }
-                None => Self::Points(points),
-            },
-            Objects::Sparse(table) => Self::Sparse(table),
-            Objects::Series(series) => Self::Series(series),
-            Objects::Sets(sets) => Self::Sets(sets),
-            Objects::Strings(strings) => Self::Strings(strings),
-            Objects::Trees(trees) => Self::Trees(trees.iter().map(nodes_in_postorder).collect()),
-            Objects::Distances(_) | Objects::Kernel(_) => unreachable!("no matrix is kept"),
-        }
-    }
-
-    fn into_kept(self) -> Result<(Kept, FeatureLevels)> {
-        let mut feature_levels = Vec::new();
-        let kept = match self {
-            Self::Points(points) => Kept::of(Objects::Points(points)),
-            Self::Sparse(table) => Kept::of(Objects::Sparse(table)),
-            Self::Mixed { rows, levels } => {
-                feature_levels = levels;
-                let rows = Vec::from_iter(rows.into_iter().map(nulls_as_nans));
-                Kept::of(Objects::Points(Matrix::from_rows(&rows)?))
-            }
-            Self::Series(series) => Kept::of(Objects::Series(series)),
-            Self::Sets(sets) => Kept::of(Objects::Sets(sets)),
-            Self::Strings(strings) => Kept::of(Objects::Strings(strings)),
-            Self::Trees(trees) => {
-                let trees = trees.into_iter().map(Tree::from_postorder).collect::<Result<_>>()?;
-                Kept::of(Objects::Trees(trees))
-            }
-            Self::Distances => Kept::Distances,
-            Self::Squared => Kept::Squared,
-            Self::Kernel { diagonal, clips } => Kept::Kernel(KeptKernel { diagonal, clips }),
-        };
-        Ok((kept, feature_levels))
     }
 }
 
@@ -301,8 +299,7 @@ impl AnalysisWire {
                 Ok(Learned::Map(map))
             }
             Self::Classifier { classes, fitted } => {
-                let class_count = fitted.groups().iter().max().map(|last| last + 1);
-                let fits = fitted.groups().len() == count && class_count == Some(classes.len());
+                let fits = fitted.groups().len() == count && fitted.group_count() == classes.len();
                 require(fits, "classes and objects")?;
                 Ok(Learned::Classifier(fitted, classes))
             }
@@ -326,35 +323,4 @@ impl AnalysisWire {
             }
         }
     }
-}
-
-/// Refuses a file in which these `parts` do not fit together.
-fn require(fit_together: bool, parts: &str) -> Result<()> {
-    if fit_together { Ok(()) } else { Err(invalid_data!("its {parts} do not fit")) }
-}
-
-/// Whether the objects have columns, and as many as there are names of features, if there are any.
-fn have_width(objects: &Objects, width: Option<usize>) -> bool {
-    let is_width = |columns: usize| width.is_none_or(|width| width == columns);
-    let has_width = |matrix: &Matrix| matrix.columns() > 0 && is_width(matrix.columns());
-    match objects {
-        Objects::Points(points) => has_width(points),
-        Objects::Sparse(table) => is_width(table.shape().1),
-        Objects::Sets(sets) => sets.iter().all(has_width),
-        // The names of a series are those of its times, and not of its channels.
-        Objects::Series(all) => all.iter().all(|series| series.columns() > 0),
-        _ => true,
-    }
-}
-
-fn nodes_in_postorder(tree: &Tree) -> Vec<(String, usize)> {
-    tree.postorder().map(|(label, children)| (label.to_owned(), children)).collect()
-}
-
-fn nans_as_nulls(row: &[f64]) -> Vec<Option<f64>> {
-    row.iter().map(|&value| (!value.is_nan()).then_some(value)).collect()
-}
-
-fn nulls_as_nans(row: Vec<Option<f64>>) -> Vec<f64> {
-    row.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect()
 }

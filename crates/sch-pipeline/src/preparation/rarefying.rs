@@ -56,6 +56,7 @@ fn total_counts(
     reference: &Dataset,
     cx: &Context,
 ) -> Result<Option<Vec<f64>>> {
+    let (dataset, reference) = (&dataset.views()[0], &reference.views()[0]);
     // None of these steps is random, so any seed will do.
     let (fitted, _) = steps.fit(reference.objects.clone(), &reference.description, 0, cx)?;
     let table = match fitted.apply(dataset.objects.clone(), cx)? {

@@ -105,6 +105,22 @@ impl Steps {
         self.keeps_totals || self.rarefying().is_some()
     }
 
+    /// Those of a further view, which is not prepared.
+    pub(crate) fn of_other_views(&self) -> Self {
+        Self { keeps_totals: self.keeps_totals, ..Self::default() }
+    }
+
+    /// Whether any step takes something from the objects, or draws at random.
+    pub(crate) fn depend_on_objects(&self) -> bool {
+        let does = |step: &Preparation| {
+            matches!(
+                step,
+                Preparation::Wisconsin | Preparation::Prevalence(_) | Preparation::Rarefy(_)
+            )
+        };
+        self.steps.iter().any(does)
+    }
+
     /// The steps before a last `z`, and whether there is one.
     pub(crate) fn without_last_z(&self) -> (Self, bool) {
         let mut earlier = self.clone();
@@ -160,6 +176,14 @@ impl Steps {
 
     /// The prepared objects, with the names of the features that are left.
     pub(crate) fn applied_to(&self, dataset: &Dataset, seed: u64, cx: &Context) -> Result<Dataset> {
+        if let Objects::Views(views) = &dataset.objects {
+            let first = self.applied_to(&views[0], seed, cx)?;
+            let views = [first].into_iter().chain(views[1..].iter().cloned()).collect();
+            return Ok(Dataset {
+                description: dataset.description.clone(),
+                objects: Objects::Views(views),
+            });
+        }
         let (fitted, objects) =
             self.fit(dataset.objects.clone(), &dataset.description, seed, cx)?;
         Ok(Dataset { description: fitted.describe(&dataset.description), objects })

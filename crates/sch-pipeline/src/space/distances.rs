@@ -19,7 +19,7 @@ use super::provenance::Provenance;
 use super::recipe::Recipe;
 use super::saturation::{require_near_queries, require_neighbours};
 use crate::dataset::{Dataset, Description, Objects};
-use crate::measures::{Fit, Measure, Negatives};
+use crate::measures::{Fit, Measure, Negatives, Views};
 use crate::preparation::Fitted;
 use crate::spec::compose;
 
@@ -31,6 +31,8 @@ pub(crate) struct Space {
     pub description: Description,
     /// The fitted measure, unless the distances were given.
     pub measure: Option<Measure>,
+    /// The further views, with all that was fitted.
+    pub views: Views,
     pub base: Base,
     pub repaired: Option<(Repair, Repaired)>,
     /// The transformation that is still to be applied to [`Space::untransformed`].
@@ -142,7 +144,7 @@ impl Space {
             Ok((squared, space.measure))
         };
         let mean = mean_over_draws(recipe, dataset.footprint(), &mut draw, cx)?;
-        let Provenance { description, measure, steps, guaranteed, mut notices, .. } =
+        let Provenance { description, measure, views, steps, guaranteed, mut notices, .. } =
             first_provenance.expect("there is at least one draw");
         // The description keeps those of reading.
         notices.retain(|notice| !description.notices.contains(notice));
@@ -152,6 +154,7 @@ impl Space {
                 SquaredDistances::trusted(mean, Guarantee::euclidean_if(guaranteed)).into(),
             ),
             measure: measure.map(Measure::without_fit),
+            views: Views { inertias: Vec::new(), ..views },
             repaired: None,
             transform: Transform::identity(),
             of_each_draw: Some(compose(&recipe.transforms)?),
@@ -189,12 +192,12 @@ impl Space {
         negatives: Negatives,
         cx: &Context,
     ) -> Result<Self> {
-        let Fit { measure, bound, prepared, words: mut steps, notices } = fit;
+        let Fit { measure, bound, prepared, words: mut steps, notices, views } = fit;
         // A repair is asked for in order to change such distances.
         let negatives = if recipe.repair.is_some() { Negatives::SetToZero } else { negatives };
         let (base, geometry) =
             Base::new(bound, recipe.geometry, negatives, description.precision, cx)?;
-        if recipe.geometry.is_some() && geometry.is_none() {
+        if recipe.geometry.is_some() && geometry.is_none() && views.names.is_empty() {
             return Err(invalid_parameter!(
                 "a geometry is for kernels, but these distances ({steps}) come from none"
             ));
@@ -220,6 +223,7 @@ impl Space {
         Ok(Self {
             description: description.clone(),
             measure,
+            views,
             geometry: recipe.geometry.or(unusual_default),
             has_euclidean_root: base.source().root_guarantee().is_euclidean(),
             base,
@@ -247,19 +251,30 @@ impl Space {
             (Some(costs), _) => costs.is_positive_definite(Some(queries)),
             // A missing value leaves out its column for some pairs alone.
             (None, Objects::Points(points)) => points.numbers().find(f64::is_nan).is_none(),
+            (None, Objects::Views(views)) => {
+                views.iter().all(|view| self.guarantee_covers(&view.objects))
+            }
             (None, _) => true,
         }
     }
 
     /// The squared distances from queries to these objects, before any repair or transformation.
     pub fn plain_query(&self, queries: Objects) -> Result<Box<dyn Cross + '_>> {
-        let queries = self.prepared.apply(queries, &self.cx)?;
-        self.base.query(queries, &self.cx).map_err(|error| self.prepared.explain(error))
+        self.plain_query_in(queries, &self.cx)
+    }
+
+    fn plain_query_in(&self, queries: Objects, cx: &Context) -> Result<Box<dyn Cross + '_>> {
+        let queries = self.prepared.apply(queries, cx)?;
+        self.base.query(queries, cx).map_err(|error| self.prepared.explain(error))
     }
 
     /// The same after any repair.
-    pub fn untransformed_query(&self, queries: Objects) -> Result<Box<dyn Cross + '_>> {
-        let query = self.plain_query(queries)?;
+    pub fn untransformed_query(
+        &self,
+        queries: Objects,
+        cx: &Context,
+    ) -> Result<Box<dyn Cross + '_>> {
+        let query = self.plain_query_in(queries, cx)?;
         Ok(match &self.repaired {
             Some((_, repaired)) => Box::new(repaired.extend(query)?),
             None => query,
@@ -268,7 +283,7 @@ impl Space {
 
     /// The final squared distances from queries to these objects.
     pub fn query(&self, queries: Objects) -> Result<Box<dyn Cross + '_>> {
-        Ok(Box::new(self.transform.of(self.untransformed_query(queries)?)))
+        Ok(Box::new(self.transform.of(self.untransformed_query(queries, &self.cx)?)))
     }
 
     /// The untransformed matrix if it is wanted, is costly to compute again, and fits the budgets. Also
@@ -301,6 +316,7 @@ impl Space {
         Provenance {
             description: self.description.clone(),
             measure: self.measure.clone(),
+            views: self.views.clone(),
             geometry: self.geometry,
             steps,
             guaranteed,

@@ -8,6 +8,7 @@ mod provenance;
 mod recipe;
 mod saturation;
 mod verdicts;
+mod views;
 
 pub(crate) use distances::Space;
 pub(crate) use draws::mean_over_draws;
@@ -17,3 +18,4 @@ pub use recipe::Recipe;
 pub(crate) use saturation::{is_saturated, saturated_values};
 pub use verdicts::KernelVerdicts;
 pub(crate) use verdicts::{check_kernel, rounding, rounding_of_kernel};
+pub(crate) use views::inertia_of;

@@ -5,7 +5,7 @@ use sch_base::notice::Notice;
 
 use super::recipe::Recipe;
 use crate::dataset::Description;
-use crate::measures::Measure;
+use crate::measures::{Measure, Views};
 
 /// Where the distances of an outcome came from.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Provenance {
     pub description: Description,
     /// The measure with all that was fitted, unless the distances were given.
     pub measure: Option<Measure>,
+    /// The further views, likewise.
+    pub views: Views,
     /// The geometry, if one was named, or if the measure has a default of its own.
     pub geometry: Option<Geometry>,
     /// The steps in words, such as `"bray-curtis, then power:0.5"`.

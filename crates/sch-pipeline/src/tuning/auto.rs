@@ -55,8 +55,8 @@ pub(super) fn suited_plan(
         });
     }
     // If the squared distances have the mean 1, one rate serves all data.
-    let has_unit_scale =
-        recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.has_unit_scale);
+    let has_unit_scale = recipe.count_views(dataset) == 1
+        && recipe.measure.as_ref().is_some_and(|measure| measure.descriptor.has_unit_scale);
     let (transform, limits) = if has_unit_scale {
         ("gaussian:0.25", Limits::FOR_ONE_FIT)
     } else {
@@ -76,7 +76,17 @@ pub(super) fn suited_plan(
     Ok(Plan { recipe, method, landmarks, picks_landmarks })
 }
 
-/// `dataset` has the prepared objects.
+/// The same plan under Laplace's kernel `exp(−ad)`, which suits a target that changes by steps, as many do in tables.
+pub(super) fn with_laplace_kernel(plan: &Plan, cx: &Context) -> Result<Option<Plan>> {
+    if plan.recipe.transforms.is_empty() || !matches!(plan.method, MethodSpec::Ridge(_)) {
+        return Ok(None);
+    }
+    let transforms =
+        TransformSpec::parse_all(&["power:0.5", "gaussian:auto"].map(String::from), cx)?;
+    Ok(Some(Plan { recipe: Recipe { transforms, ..plan.recipe.clone() }, ..plan.clone() }))
+}
+
+/// `dataset` has the prepared objects. Of several views, the measures are for the first.
 pub(super) fn suited_measures(
     dataset: &Dataset,
     supervision: Supervision<'_>,
@@ -84,7 +94,8 @@ pub(super) fn suited_measures(
 ) -> Result<Suited> {
     let cx = &cx.beside(dataset);
     let (first, others): (Option<&'static str>, &[&'static str]) = match &dataset.objects {
-        Objects::Distances(_) | Objects::Kernel(_) => (None, &[]),
+        Objects::Distances(_) | Objects::Kernel(_) | Objects::Foreign(_) => (None, &[]),
+        Objects::Views(views) => return suited_measures(&views[0], supervision, cx),
         Objects::Points(_) if dataset.description.levels.iter().any(Option::is_some) => {
             (Some("gower"), &[])
         }
@@ -121,12 +132,12 @@ fn for_rows(
     let warning = refusal.map(|error| {
         Notice::of_error("the features keep their own units", &dataset.description.explain(error))
     });
-    let others = vec!["standardised", "euclidean", "manhattan", "mahalanobis"];
+    let others = vec!["standardised", "euclidean", "manhattan", "mahalanobis", "learned"];
     let mut suited = Suited { first: Some(name), rejected: None, others, warning };
     if !looks_like_abundances(points) {
         // Gower's measure also frees the features from their units, and takes a constant one.
         if suited.warning.is_some() {
-            suited.others = vec!["euclidean", "manhattan", "gower"];
+            suited.others = vec!["euclidean", "manhattan", "gower", "learned"];
             if ranges_do_better(points, supervision, cx).unwrap_or(false) {
                 suited.first = Some("gower");
                 suited.rejected = Some(name);
@@ -136,7 +147,7 @@ fn for_rows(
         }
         return Ok(suited);
     }
-    suited.others = vec!["hellinger", "standardised", "euclidean", "jaccard"];
+    suited.others = vec!["hellinger", "standardised", "euclidean", "jaccard", "learned"];
     suited.rejected = Some("hellinger");
     if profiles_do_as_well(points, &measure, supervision, cx)? {
         suited.first = Some("hellinger");

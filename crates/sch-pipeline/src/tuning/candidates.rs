@@ -45,6 +45,11 @@ pub(crate) struct Distances {
 }
 
 impl Distances {
+    /// The matrix of the measure's own distances, if it has been computed.
+    pub(super) fn stored(&self) -> Option<&SquaredDistances> {
+        self.stored.as_ref().filter(|_| self.space.repaired.is_none())
+    }
+
     pub(super) fn source(&self) -> &dyn Pairwise {
         self.stored.as_ref().map_or(self.space.untransformed(), |stored| stored as &dyn Pairwise)
     }
@@ -275,7 +280,9 @@ impl<'a> Candidates<'a> {
         let on_landmarks = landmarks.map(|count| size_on_landmarks(objects, count, columns));
 
         // A measure that embeds the objects keeps as many vectors as it has room for.
-        let is_embeddable = matches!(dataset.objects, Objects::Series(_) | Objects::Sets(_));
+        let can_embed =
+            |view: &Dataset| matches!(view.objects, Objects::Series(_) | Objects::Sets(_));
+        let is_embeddable = dataset.views().iter().any(can_embed);
         let kept_for_ridge = if is_ridge && is_embeddable {
             on_landmarks.or(room_for_exact(&dataset, columns, &self.cx)).unwrap_or(0.0)
         } else {

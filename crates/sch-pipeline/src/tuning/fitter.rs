@@ -6,7 +6,7 @@ use sch_base::number::Number;
 use sch_base::vectors::length;
 use sch_base::{Context, Pairwise, Result};
 use sch_bernstein::Transform;
-use sch_classify::{Accuracy, Method};
+use sch_classify::{Accuracy, Classifier, Method, Regressor};
 
 use super::plan::{Place, Plan};
 use super::ranges::{self, Grid};
@@ -111,12 +111,52 @@ impl Fitter<'_> {
         }
         let transform = compose(if self.is_transformed { &[] } else { &plan.recipe.transforms })?;
         let is_scored = self.supervision.targets.can_be_scored();
-        let method = match plan.method {
-            MethodSpec::Centroid => Method::centroid(),
-            MethodSpec::Ridge(Number::Auto) if !is_scored && source.objects() > 2 => {
-                let scale = transform.value(median()?)?;
-                Method::ridge_among([ranges::rounded(UNTUNED_PENALTY * ranges::usable(scale)?)])
+        if matches!(plan.method, MethodSpec::Ridge(Number::Auto))
+            && !is_scored
+            && source.objects() > 2
+        {
+            let scale = ranges::usable(transform.value(median()?)?)?;
+            plan.method =
+                MethodSpec::Ridge(Number::Fixed(ranges::rounded(UNTUNED_PENALTY * scale)));
+        }
+        let mut method = plan.to_method(transform.clone())?;
+        if self.puts_off_scores {
+            method = method.unassessed();
+        }
+        let fitted = match self.supervision.targets {
+            Targets::Numbers(targets) => {
+                Fitted::Regressor(self.supervision.for_all(method)?.regress(source, targets, cx)?)
             }
+            Targets::Classes(groups) => Fitted::Classifier(self.classify(method, groups, cx)?),
+        };
+        if let Some(penalty) = fitted.penalty() {
+            plan.method = MethodSpec::Ridge(Number::Fixed(penalty));
+        }
+        // Values that cannot be scored tie, and so the middle one wins.
+        let is_by_error = is_scored && self.to_refit.is_none();
+        let Figures { leave_one_out, resubstitution, loss } =
+            Figures::of(&fitted, self.supervision, is_by_error);
+        let score = Score { plan, values, leave_one_out, resubstitution, loss };
+        Ok(Fit { transform, fitted, score })
+    }
+
+    fn classify(&self, method: Method, groups: &[usize], cx: &Context) -> Result<Classifier> {
+        let supervision = self.supervision;
+        let Some(dataset) = self.to_refit else {
+            return supervision.for_all(method)?.fit(self.source, groups, cx);
+        };
+        let objects = self.plan.recipe.prepared(dataset, cx)?.into_owned().objects;
+        let points = &objects.densified(cx)?.into_points()?;
+        let is_ridge = matches!(self.plan.method, MethodSpec::Ridge(_));
+        Refit { points, groups, supervision, method: &method, is_ridge }.fit(self.source, cx)
+    }
+}
+
+impl Plan {
+    /// Its method, once its slots are filled.
+    pub(super) fn to_method(&self, transform: Transform) -> Result<Method> {
+        let method = match self.method {
+            MethodSpec::Centroid => Method::centroid(),
             MethodSpec::Ridge(Number::Auto) => Method::ridge(),
             MethodSpec::Ridge(Number::Fixed(penalty)) => Method::ridge_among([penalty]),
             MethodSpec::Ridge(Number::Range(low, high)) => {
@@ -127,68 +167,67 @@ impl Fitter<'_> {
                 Method::neighbours(count as usize)
             }
         };
-        let mut method = method.transform(transform.clone());
-        if let Some(count) = plan.landmarks {
-            method = method.landmarks(count, plan.recipe.seed);
+        let method = method.transform(transform);
+        Ok(match self.landmarks {
+            Some(count) => method.landmarks(count, self.recipe.seed),
+            None => method,
+        })
+    }
+}
+
+impl Score {
+    /// Takes its numbers from another assessment of the same plan.
+    pub(super) fn take_from(&mut self, fitted: &Fitted, supervision: Supervision<'_>) {
+        Figures {
+            leave_one_out: self.leave_one_out,
+            resubstitution: self.resubstitution,
+            loss: self.loss,
+        } = Figures::of(fitted, supervision, true);
+    }
+}
+
+impl Figures {
+    /// `is_by_error` says whether a ridge classifier goes by its squared error, and not by its mistakes.
+    fn of(fitted: &Fitted, supervision: Supervision<'_>, is_by_error: bool) -> Self {
+        match fitted {
+            Fitted::Classifier(classifier) => {
+                Self::of_classes(classifier, supervision, is_by_error)
+            }
+            Fitted::Regressor(regressor) => Self::of_numbers(regressor, supervision),
         }
-        if self.puts_off_scores {
-            method = method.unassessed();
-        }
-        let (fitted, figures) = match self.supervision.targets {
-            Targets::Numbers(targets) => self.regress(method, targets, cx)?,
-            Targets::Classes(groups) => self.classify(method, groups, cx)?,
-        };
-        if let Some(penalty) = fitted.penalty() {
-            plan.method = MethodSpec::Ridge(Number::Fixed(penalty));
-        }
-        let Figures { leave_one_out, resubstitution, loss } = figures;
-        let score = Score { plan, values, leave_one_out, resubstitution, loss };
-        Ok(Fit { transform, fitted, score })
     }
 
-    fn regress(&self, method: Method, targets: &[f64], cx: &Context) -> Result<(Fitted, Figures)> {
-        let regressor = self.supervision.for_all(method)?.regress(self.source, targets, cx)?;
-        let total: f64 = (0..targets.len()).map(|i| self.supervision.weight(i)).sum();
+    fn of_numbers(regressor: &Regressor, supervision: Supervision<'_>) -> Self {
+        let targets = regressor.targets();
+        let total: f64 = (0..targets.len()).map(|i| supervision.weight(i)).sum();
         let rmse = |values: &[f64]| {
             let error =
-                |i: usize| (values[i] - targets[i]) * (self.supervision.weight(i) / total).sqrt();
+                |i: usize| (values[i] - targets[i]) * (supervision.weight(i) / total).sqrt();
             length(&Vec::from_iter((0..values.len()).map(error)))
         };
         let leave_one_out = rmse(regressor.leave_one_out());
-        let resubstitution = rmse(regressor.resubstitution());
-        let figures = Figures { leave_one_out, resubstitution, loss: leave_one_out };
-        Ok((Fitted::Regressor(regressor), figures))
+        Self {
+            leave_one_out,
+            resubstitution: rmse(regressor.resubstitution()),
+            loss: leave_one_out,
+        }
     }
 
-    fn classify(
-        &self,
-        method: Method,
-        groups: &[usize],
-        cx: &Context,
-    ) -> Result<(Fitted, Figures)> {
-        let supervision = self.supervision;
-        let classifier = match self.to_refit {
-            Some(dataset) => {
-                let objects = self.plan.recipe.prepared(dataset, cx)?.into_owned().objects;
-                let points = &objects.densified(cx)?.into_points()?;
-                let is_ridge = matches!(self.plan.method, MethodSpec::Ridge(_));
-                Refit { points, groups, supervision, method: &method, is_ridge }
-                    .fit(self.source, cx)?
-            }
-            None => supervision.for_all(method)?.fit(self.source, groups, cx)?,
-        };
+    fn of_classes(
+        classifier: &Classifier,
+        supervision: Supervision<'_>,
+        is_by_error: bool,
+    ) -> Self {
+        let groups = classifier.groups();
         let left_out = classifier.leave_one_out();
         let right = (0..left_out.len()).filter(|&i| groups[i] == left_out[i]);
         let weight_right: f64 = right.map(|i| supervision.weight(i)).sum();
-        // Values that cannot be scored tie, and so the middle one wins.
-        let is_by_error = supervision.targets.can_be_scored() && self.to_refit.is_none();
         let error = classifier.chosen_trial().filter(|_| is_by_error).map(|trial| trial.error());
         let correct = |found: &[usize]| Accuracy::of(groups.iter().zip(found)).correct() as f64;
-        let figures = Figures {
+        Self {
             leave_one_out: correct(left_out),
             resubstitution: correct(classifier.resubstitution()),
             loss: error.unwrap_or(-weight_right),
-        };
-        Ok((Fitted::Classifier(classifier), figures))
+        }
     }
 }

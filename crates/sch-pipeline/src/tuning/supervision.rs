@@ -141,6 +141,25 @@ impl Supervision<'_> {
     }
 }
 
+/// The weights, rescaled so that each class has the same total and their sum stays as it is.
+pub(super) fn balanced(groups: &[usize], weights: Option<Vec<f64>>) -> Vec<f64> {
+    let mut weights = weights.unwrap_or_else(|| vec![1.0; groups.len()]);
+    // Fitting will refuse such a weight, and should find it as it was given.
+    if weights.iter().any(|weight| !(0.0..f64::INFINITY).contains(weight)) {
+        return weights;
+    }
+    let mut totals = vec![0.0; Targets::Classes(groups).columns()];
+    for (&group, weight) in groups.iter().zip(&weights) {
+        totals[group] += weight;
+    }
+    let classes = totals.iter().filter(|total| **total > 0.0).count();
+    let of_a_class = totals.iter().sum::<f64>() / classes as f64;
+    for (&group, weight) in groups.iter().zip(&mut weights).filter(|(_, weight)| **weight > 0.0) {
+        *weight *= of_a_class / totals[group];
+    }
+    weights
+}
+
 /// The groups that some objects have, and the position of each object's group among those.
 pub(super) fn renumbered(groups: &[usize], chosen: &[usize]) -> (Vec<usize>, Vec<usize>) {
     let present = Vec::from_iter(BTreeSet::from_iter(select(groups, chosen)));

@@ -47,6 +47,8 @@ pub(crate) struct Tuned {
     pub notices: Vec<Notice>,
     /// Those of every choice that was tried.
     pub validations: Vec<Validation>,
+    /// The number of folds, if they have taken the place of leave-one-out.
+    pub folds: Option<usize>,
 }
 
 /// Fits the plan with the best values in its slots.
@@ -91,7 +93,8 @@ fn by_lines(mut candidates: Candidates<'_>) -> Result<Tuned> {
         validations.extend(best.fitted.validation().cloned());
     }
 
-    let mut tuned = Tuned { best, sweeps: Vec::new(), notices: Vec::new(), validations };
+    let mut tuned =
+        Tuned { best, sweeps: Vec::new(), notices: Vec::new(), validations, folds: None };
     for (k, grid) in candidates.grids.iter().enumerate() {
         let outcomes = Vec::from_iter(line(&choice, k, sizes[k]).map(|other| &tried[&other]));
         tuned.add_sweep(k, grid.slot, &outcomes);
@@ -105,7 +108,8 @@ fn by_lines(mut candidates: Candidates<'_>) -> Result<Tuned> {
 /// Tries only those bandwidths and penalties that promise something.
 fn by_descent(descent: Descent<'_, '_>) -> Result<Tuned> {
     let Descended { best, slot, bandwidths, penalties, validations } = descent.run()?;
-    let mut tuned = Tuned { best, sweeps: Vec::new(), notices: Vec::new(), validations };
+    let mut tuned =
+        Tuned { best, sweeps: Vec::new(), notices: Vec::new(), validations, folds: None };
     tuned.add_sweep(0, slot, &Vec::from_iter(&bandwidths));
     let point = |(penalty, score): &(f64, Score)| {
         SweepPoint::of_penalty(*penalty, score.leave_one_out, score.resubstitution)

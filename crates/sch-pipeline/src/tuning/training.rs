@@ -6,20 +6,22 @@ use sch_base::buffers::Buffers;
 use sch_base::notice::Notice;
 use sch_base::number::Number;
 use sch_base::{Context, ErrorKind, Result, invalid_parameter};
-use sch_classify::{Estimate, Validation};
+use sch_classify::Validation;
 use sch_mds::Solver;
 
-use super::auto::{Suited, suited_measures, suited_plan};
+use super::auto::{Suited, suited_measures, suited_plan, with_laplace_kernel};
 use super::copies::Copies;
+use super::evidence::Evidence;
 use super::plan::Plan;
 use super::search::{Scored, is_better};
 use super::solver::named_landmarks;
-use super::supervision::{Fitted, Order, Supervision, Targets};
+use super::supervision::{Fitted, Order, Supervision, Targets, balanced};
 use super::sweeps::{Sweep, Tuned, tune};
+use super::weighting::Weighting;
 use crate::confounders::Hypothesis;
 use crate::dataset::{Dataset, Objects, SamplingColumns, Units, design_of_one};
-use crate::measures::Measure;
-use crate::model::{Learned, Model, Reference, Wanted};
+use crate::measures::{Measure, Views};
+use crate::model::{AtHand, Learned, Model, Reference, Wanted};
 use crate::settings;
 use crate::space::{Provenance, Recipe, Space};
 use crate::spec::MethodSpec;
@@ -52,6 +54,8 @@ pub struct Training {
 pub(crate) struct Wishes {
     pub is_calibrated: bool,
     pub is_assessed: bool,
+    /// Whether each class is to weigh the same.
+    pub is_balanced: bool,
 }
 
 /// The best of the fits, and how it was found.
@@ -64,6 +68,7 @@ pub(crate) struct Trained {
     pub evidence: Evidence,
     pub compared: Vec<String>,
     pub sweeps: Vec<Sweep>,
+    pub folds: Option<usize>,
     pub model: Option<Model>,
     /// The context, less what the model takes.
     pub cx: Context,
@@ -102,7 +107,7 @@ impl Training {
     /// because new objects come with a column for each.
     pub(crate) fn usable(&self, dataset: Dataset, cx: &Context) -> Result<Dataset> {
         let mut dataset = dataset.complete_in(&self.sampling.names(), cx)?;
-        let is_matrix = matches!(dataset.objects, Objects::Distances(_) | Objects::Kernel(_));
+        let is_matrix = dataset.objects.are_a_matrix();
         if let Some(name) = self.weights.as_deref().filter(|_| !is_matrix) {
             let weights = dataset.description.column(name, Ok)?;
             let kept = Vec::from_iter((0..weights.len()).filter(|&i| weights[i] != 0.0));
@@ -119,18 +124,22 @@ impl Training {
         dataset: Dataset,
         column: &str,
         targets: Targets<'_>,
-        Wishes { is_calibrated, is_assessed }: Wishes,
+        Wishes { is_calibrated, is_assessed, is_balanced }: Wishes,
         learned: impl FnOnce(&Fitted) -> Learned,
         cx: &Context,
     ) -> Result<Trained> {
         let wanted = if self.wants_model { Wanted::Required } else { Wanted::No };
         let (reference, cx) = Reference::if_wanted(wanted, &dataset, &self.recipe, cx)?;
         let about = &dataset.description;
-        let weights = self.weights.as_ref().map(|name| about.column(name, Ok)).transpose()?;
+        let mut weights = self.weights.as_ref().map(|name| about.column(name, Ok)).transpose()?;
+        if let (true, Targets::Classes(groups)) = (is_balanced, targets) {
+            weights = Some(balanced(groups, weights));
+        }
         let weight = |object: usize| weights.as_ref().map_or(1.0, |all| all[object]);
         let among_equals = |a, b| targets.compare(a, b).then(weight(a).total_cmp(&weight(b)));
         // A choice among measures goes by the scores.
-        let is_assessed = is_assessed || self.picks_settings();
+        let is_assessed =
+            is_assessed || self.picks_settings() || Weighting::is_needed(&self.recipe, &dataset);
         let sort = |objects: &Objects| objects.sorted_positions(&among_equals, &cx);
         // Without scores the order may never be needed, and the model's copy of the objects can give it later.
         let kept = reference.as_ref().and_then(|kept| kept.as_ref().ok()?.objects());
@@ -138,11 +147,12 @@ impl Training {
         if is_assessed || kept.is_none() {
             _ = sorted.set(sort(&dataset.objects).map_err(|error| about.explain(error))?);
         }
+        let named_sampling = self.sampling.of(about)?;
         let order = Order { sorted, sort: &|| sort(kept.expect("or else they are sorted")) };
         let mut supervision = Supervision {
             targets,
             weights: weights.as_deref(),
-            sampling: &self.sampling.of(about)?,
+            sampling: &named_sampling,
             order: &order,
             seed: self.recipe.seed,
             is_calibrated,
@@ -152,29 +162,30 @@ impl Training {
             Units::Unstated => Copies::among(&dataset.objects, supervision, &cx)?,
             _ => None,
         };
-        if let Some(copies) = &copies {
-            supervision.sampling = &copies.sampling;
-        }
+        let sampling = copies.as_ref().map_or(&named_sampling, |copies| &copies.sampling);
+        supervision.sampling = sampling;
 
         let mut suited = self.suited(&dataset, supervision, &cx)?;
         let design = design_of_one(column, targets.as_variable())?;
         let hypothesis = Hypothesis { design: &design, condition: None, sampling: &self.sampling };
-        self.require_even_depths(&hypothesis, &mut suited, &dataset, &cx)?;
-        self.require_independence(&hypothesis, &suited, &dataset, supervision, &cx)?;
-        let of_rejected = self.validations_of(suited.rejected, &dataset, supervision, &cx)?;
-        let comparison = self.compare(&suited, dataset, supervision, &cx)?;
+        let training = self.with_suited_views(&dataset, supervision, &cx)?;
+        training.require_even_depths(&hypothesis, &mut suited, &dataset, &cx)?;
+        training.require_independence(&hypothesis, &suited, &dataset, supervision, &cx)?;
+        let of_rejected = training.validations_of(suited.rejected, &dataset, supervision, &cx)?;
+        let comparison = training.compare(&suited, dataset, supervision, &cx)?;
         let evidence = Evidence { validations: comparison.validations, of_rejected };
 
-        let Tuned { best, sweeps, notices: tuning_notices, .. } = comparison.winner;
+        let Tuned { best, sweeps, folds, notices: tuning_notices, .. } = comparison.winner;
         let space = &best.distances.space;
         let mut provenance = space.provenance(&best.transform);
         if provenance.measure.as_ref().map(Measure::name) == suited.first {
             provenance.notices.extend(suited.warning);
         }
-        provenance.notices.extend(copies.map(|copies| copies.note));
+        provenance.notices.extend(copies.as_ref().map(|copies| copies.note.clone()));
         provenance.notices.extend(tuning_notices);
         provenance.notices.extend(comparison.notices);
-        let model = reference.map(|kept| Model::new(kept?, space, learned(&best.fitted)));
+        let at_hand = AtHand { units: sampling.units(), stored: best.distances.stored() };
+        let model = reference.map(|kept| Model::new(kept?, space, learned(&best.fitted), at_hand));
         let plan = &best.score.plan;
         Ok(Trained {
             transforms: plan.transform_specs(),
@@ -186,6 +197,7 @@ impl Training {
             evidence,
             compared: comparison.compared,
             sweeps,
+            folds,
             cx,
         })
     }
@@ -215,6 +227,25 @@ impl Training {
             suited.rejected = None;
         }
         Ok(suited)
+    }
+
+    /// The same, with a measure that suits each further view, unless it has one or none is to be picked.
+    fn with_suited_views(
+        &self,
+        dataset: &Dataset,
+        supervision: Supervision<'_>,
+        cx: &Context,
+    ) -> Result<Self> {
+        let mut training = self.clone();
+        let measures = &mut training.recipe.views.measures;
+        measures.resize(self.recipe.count_views(dataset) - 1, None);
+        for (measure, view) in measures.iter_mut().zip(&dataset.views()[1..]) {
+            if measure.is_none() && self.picks_settings() {
+                *measure =
+                    suited_measures(view, supervision, cx)?.first.map(str::parse).transpose()?;
+            }
+        }
+        Ok(training)
     }
 
     /// The recipe with the measure of this name, if one was picked.
@@ -259,8 +290,11 @@ impl Training {
             transforms: Vec::new(),
             ..self.recipe_with(suited.first)?
         };
+        for measure in &mut recipe.views.measures {
+            measure.take_if(|measure| measure.needs_targets());
+        }
         if recipe.require_fixed().is_err()
-            || recipe.measure.as_ref().is_some_and(Measure::uses_labels)
+            || recipe.measure.as_ref().is_some_and(Measure::needs_targets)
         {
             let stand_in = suited_measures(&*recipe.prepared(dataset, cx)?, supervision, cx)?.first;
             recipe.measure = stand_in.map(str::parse).transpose()?;
@@ -284,7 +318,56 @@ impl Training {
         if self.picks_settings() {
             plan = suited_plan(plan.recipe, self.method, self.solver, &dataset, supervision, cx)?;
         }
-        tune(plan, dataset, supervision, cx)
+        if !Weighting::is_needed(&plan.recipe, &dataset) {
+            return self.tune_kernels(plan, dataset, supervision, cx);
+        }
+        if plan
+            .recipe
+            .measure
+            .as_ref()
+            .is_some_and(|measure| measure.arguments.require_fixed().is_err())
+        {
+            // The weights need the distances, so the first view's measure is tuned by itself.
+            let alone = Plan {
+                recipe: Recipe { views: Views::default(), ..plan.recipe.clone() },
+                ..plan.clone()
+            };
+            let tuned = tune(alone, dataset.views()[0].clone(), supervision, &cx.beside(&dataset))?;
+            plan.recipe.measure.clone_from(&tuned.best.score.plan.recipe.measure);
+        }
+        let weighting = Weighting::learn(&plan.recipe, &dataset, supervision, cx)?;
+        weighting.complete(&mut plan.recipe);
+        let about = dataset.description.clone();
+        let mut tuned = self.tune_kernels(plan, dataset, supervision, &cx.beside(&weighting))?;
+        weighting.reassess(&mut tuned, supervision).map_err(|error| about.explain(error))?;
+        Ok(tuned)
+    }
+
+    /// Tunes the plan and, for weighted or standardised rows whose kernel is left open, Laplace's kernel too.
+    fn tune_kernels(
+        &self,
+        plan: Plan,
+        dataset: Dataset,
+        supervision: Supervision<'_>,
+        cx: &Context,
+    ) -> Result<Tuned> {
+        let tries_both = |measure: &Measure| {
+            measure.descriptor.weighs_features || (self.auto && measure.name() == "standardised")
+        };
+        let is_open = self.recipe.transforms.is_empty() && plan.recipe.measures().any(tries_both);
+        let Some(laplace) = with_laplace_kernel(&plan, cx)?.filter(|_| is_open) else {
+            return tune(plan, dataset, supervision, cx);
+        };
+        let mut first = tune(plan, dataset.clone(), supervision, &cx.beside(&dataset))?;
+        let second = tune(laplace, dataset, supervision, &cx.beside(&*first.best.distances));
+        cx.checkpoint()?;
+        // It may be beyond the memory that the first has left.
+        let Ok(mut second) = second else { return Ok(first) };
+        if is_better(second.best.score.loss(), first.best.score.loss()) {
+            std::mem::swap(&mut first, &mut second);
+        }
+        first.validations.append(&mut second.validations);
+        Ok(first)
     }
 
     fn validations_of(
@@ -344,27 +427,5 @@ impl Training {
             }
         }
         Ok(Comparison { winner, validations, compared, notices })
-    }
-}
-
-/// How the fits that were tried predict their folds.
-pub(crate) struct Evidence {
-    /// Those of every fit that could have been kept.
-    validations: Vec<Validation>,
-    /// Those under a measure that was rejected beforehand.
-    of_rejected: Vec<Validation>,
-}
-
-impl Evidence {
-    /// The score on new objects. Rejecting a measure by the labels may have flattered it, so it is also estimated
-    /// with that measure among the candidates. That cannot make the kept fit better, so the lower one counts.
-    pub fn estimate(&self, cx: &Context) -> Result<Option<Estimate>> {
-        let estimate = Estimate::of(&self.validations, cx)?;
-        if self.of_rejected.is_empty() {
-            return Ok(estimate);
-        }
-        let with_rejected = Estimate::of(self.validations.iter().chain(&self.of_rejected), cx)?;
-        let both = estimate.into_iter().chain(with_rejected);
-        Ok(both.min_by(|a, b| a.value().total_cmp(&b.value())))
     }
 }

@@ -36,6 +36,7 @@ from ._results import (
     RelateResult,
     TermResult,
 )
+from ._space import Space
 from ._transformation import Transformation
 from ._warnings import DistanceWarning
 
@@ -62,6 +63,7 @@ __all__ = [
     "PairResult",
     "PermanovaResult",
     "RelateResult",
+    "Space",
     "TermResult",
     "Transformation",
     "barycentre",

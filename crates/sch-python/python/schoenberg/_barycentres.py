@@ -12,7 +12,7 @@ from ._input import objects_of
 from ._objects import Objects
 from ._settings import budget_of, steps_of
 from ._transformation import Transformation
-from ._types import Centres, Data, Floats, Layout, Preparation, Seed
+from ._types import Centres, Data, Floats, Layout, Measures, Preparation, Seed
 from ._warnings import warned
 
 
@@ -35,7 +35,7 @@ def barycentre(
     groups: ArrayLike | None = None,
     *,
     prepare: Preparation = None,
-    measure: str | None = None,
+    measure: Measures = None,
     transformation: str | Transformation | None = None,
     layout: Layout | None = None,
     geometry: str | None = None,

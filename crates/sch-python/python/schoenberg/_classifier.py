@@ -1,12 +1,13 @@
 """Classifying by distances."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
@@ -17,7 +18,7 @@ from ._estimator import masses_of
 from ._learning import SupervisedEstimator, flag
 from ._objects import Objects
 from ._transformation import Transformation
-from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
+from ._types import Absent, Data, FilePath, Floats, Layout, Measures, Preparation, Seed
 from ._warnings import warned
 
 # The label for a class's name, by NumPy's kind of the labels that were fitted.
@@ -47,6 +48,9 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         Whether to calibrate, as ``sch classify --probabilities`` does. The likeliest class is then
         the predicted one, which among unequal classes can move the predictions of the centroid,
         of the neighbours and of an overfitted ridge.
+    class_weight : "balanced" or dict, optional
+        ``"balanced"`` weighs each class alike, however few its objects, and ``estimate_`` is then
+        the mean of their recalls. A dict multiplies the weights of the classes that it names.
     {prepare}
     {steps}
     {absent}
@@ -66,6 +70,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         one with a class for each object.
     leave_one_out_score_ : float
         The accuracy by leave-one-out, which is what tuning looks at.
+    {weights}
     guaranteed_ : bool or None
         Whether the distances are Euclidean by construction. A loaded model does not know.
     n_features_in_, feature_names_in_
@@ -85,6 +90,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
     auto: bool = False
     solver: str = "auto"
     probabilities: bool = True
+    class_weight: str | Mapping[Any, float] | None = None
 
     def __init__(
         self,
@@ -93,8 +99,9 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         method: str | None = None,
         solver: str = "auto",
         probabilities: bool = True,
+        class_weight: str | Mapping[Any, float] | None = None,
         prepare: Preparation = None,
-        measure: str | None = None,
+        measure: Measures = None,
         transformation: str | Transformation | None = None,
         absent: Absent = None,
         layout: Layout | None = None,
@@ -122,6 +129,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
             max_work=max_work,
         )
         self.probabilities = probabilities
+        self.class_weight = class_weight
 
     @documented
     def fit(
@@ -148,6 +156,10 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         if len(classes) < 2:
             raise ValueError("y has only one class, so there is nothing to tell apart")
         weights = masses_of(sample_weight, "sample_weight", objects)
+        is_balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
+        if not is_balanced and self.class_weight is not None:
+            of_classes = compute_sample_weight(self.class_weight, labels)
+            weights = of_classes if weights is None else weights * of_classes
         if weights is not None and len(np.unique(labels[weights != 0])) == 1:
             raise ValueError("only one class has any weight, so there is nothing to tell apart")
         objects, options = self._options(objects, weights, groups)
@@ -155,7 +167,7 @@ class DistanceClassifier(ClassifierMixin, SupervisedEstimator):
         # The model file keeps NumPy's kind of the classes.
         class_type = np.array(classes.tolist()).dtype.kind.replace("u", "i")
         fitted = _native.fit_classifier(
-            objects, steps, options, is_calibrated, class_type, self._budget()
+            objects, steps, options, (is_calibrated, is_balanced), class_type, self._budget()
         )
         self._keep_fit(*warned(fitted))
         # Rarefying, or weights of 0, may have left a whole class out, and "NA" is none.

@@ -15,7 +15,7 @@ from ._estimator import DistanceEstimator, read_model
 from ._objects import Objects
 from ._settings import require_spec, whole
 from ._transformation import Transformation
-from ._types import Absent, Data, FilePath, Layout, Preparation, Seed
+from ._types import Absent, Data, FilePath, Layout, Measures, Preparation, Seed
 from ._warnings import warned
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class DistanceClustering(ClusterMixin, DistanceEstimator):
         *,
         method: str = "kmeans",
         prepare: Preparation = None,
-        measure: str | None = None,
+        measure: Measures = None,
         transformation: str | Transformation | None = None,
         absent: Absent = None,
         layout: Layout | None = None,

@@ -12,7 +12,7 @@ from ._input import objects_of
 from ._results import PairResult, PermanovaResult, RelateResult, TermResult, result_of
 from ._settings import budget_of, require_spec, steps_of, whole
 from ._transformation import Transformation
-from ._types import Data, Layout, Preparation, Seed
+from ._types import Data, Layout, Measures, Preparation, Seed
 from ._warnings import warned
 
 
@@ -29,7 +29,7 @@ def permanova(
     pairwise: bool = False,
     centre: Literal["centroid", "median"] = "centroid",
     prepare: Preparation = None,
-    measure: str | None = None,
+    measure: Measures = None,
     transformation: str | Transformation | None = None,
     permutations: int = 999,
     layout: Layout | None = None,
@@ -139,9 +139,9 @@ def relate(
     units: ArrayLike | None = None,
     strata: ArrayLike | None = None,
     prepare: Preparation = None,
-    measure: str | None = None,
+    measure: Measures = None,
     other_prepare: Preparation = None,
-    other_measure: str | None = None,
+    other_measure: Measures = None,
     transformation: str | Transformation | None = None,
     permutations: int = 999,
     layout: Layout | None = None,

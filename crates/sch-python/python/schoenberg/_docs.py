@@ -17,7 +17,8 @@ X : array, data frame or list
     The objects: rows of numbers, which may be a sparse matrix or the samples of a ``biom.Table``;
     series or sets, as a 3-D array with NaN after the end of a short one, a list of arrays, or a
     MultiIndex or nested frame; strings or sequence records; or trees, in brackets, in Newick, or as
-    nodes with a ``name`` and ``children``. Or a precomputed matrix."""
+    nodes with a ``name`` and ``children``. Or a precomputed matrix. Or a dict of several views
+    of the same objects, which are joined by id."""
 
 LAYOUT = """\
 layout : {"tslearn", "aeon"}, optional
@@ -30,12 +31,15 @@ MEASURES = fill(" ".join(_native.measures()), width=88, break_on_hyphens=False)
 
 # The steps from objects to distances.
 STEPS = f"""\
-measure : str, optional
+measure : str, callable or dict, optional
     How two objects are compared, as in ``"dtw:band=5"``. For each kind of object, the first
     measure listed is the default.
 {indent(MEASURES, "    ")}
     For proteins the default is ``"alignment"``.
-    A `Measure` also holds a ground cost or a scoring matrix as an array.
+    A `Measure` also holds a ground cost, a scoring matrix, gap costs or weights as an array.
+    A function of two objects must return their distance. A dict has a measure for each view of X.
+    The views' squared distances are added at equal inertia, or at weights that are tuned to y.
+    ``prepare`` and ``geometry`` are for the first view.
     Sets need a measure, as they would otherwise be taken for series.
     If X is a precomputed matrix: precomputed, precomputed:squared or precomputed:kernel.
 transformation : str or Transformation, optional
@@ -91,6 +95,12 @@ groups : array-like or str, optional
     tuning and in every score. For a `Dataset` it may name a column that was read with it. By
     default exact copies are held out together, and ``"none"`` says that all are independent."""
 
+WEIGHTS = """\
+feature_importances_ : ndarray or dict
+    Under ``"learned"``, each feature's share of the inertia. Views have an array each.
+view_weights_ : dict
+    Each view's share of the inertia, if there are several."""
+
 SEED = """\
 random_state : int, NumPy generator or None, default=0
     The seed of everything random."""
@@ -116,6 +126,7 @@ PARTS = {
     "solver": SOLVER,
     "units": UNITS,
     "sample_weight": SAMPLE_WEIGHT,
+    "weights": WEIGHTS,
     "seed": SEED,
     "budget": BUDGET,
 }

@@ -13,7 +13,7 @@ from ._input import objects_of, rows_and_columns
 from ._objects import Objects, with_absent
 from ._settings import budget_of, steps_of, whole
 from ._transformation import Transformation
-from ._types import Absent, Data, Floats, Layout, Preparation, Seed
+from ._types import Absent, Data, Floats, Layout, Measures, Preparation, Seed
 from ._warnings import warned
 
 
@@ -41,7 +41,7 @@ def nearest(
     *,
     count: int = 1,
     prepare: Preparation = None,
-    measure: str | None = None,
+    measure: Measures = None,
     transformation: str | Transformation | None = None,
     absent: Absent = None,
     layout: Layout | None = None,
@@ -113,10 +113,11 @@ def search(
         One series like the pattern, or several of them.
     count : int, default=1
         The number of matches. Each is the best that overlaps no earlier one.
-    measure : {"dtw"}
-        No other measure has a search.
+    measure : str, default="dtw"
+        No other measure has a search. With ``"z"`` it may have a band, as in ``"dtw:band=5"``.
     prepare, transformation : optional
-        As for `pairwise`. A step acts on each whole recording, and not on each match.
+        As for `pairwise`. A last step ``"z"`` acts on the pattern and on each window of its length,
+        so that a shape is found at any level and scale. Other steps act on whole recordings.
     {layout}
     {budget}
 

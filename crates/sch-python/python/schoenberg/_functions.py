@@ -10,7 +10,7 @@ from ._objects import with_absent
 from ._results import CheckResult, check_result_of
 from ._settings import PRECOMPUTED, budget_of, steps_of
 from ._transformation import Transformation
-from ._types import Absent, Data, Floats, Layout, Preparation, Seed, Values
+from ._types import Absent, Data, Floats, Layout, Measures, Preparation, Seed, Values
 from ._warnings import warned
 
 
@@ -20,7 +20,7 @@ def pairwise(
     Y: Data | None = None,
     *,
     prepare: Preparation = None,
-    measure: str | None = None,
+    measure: Measures = None,
     transformation: str | Transformation | None = None,
     values: Values = "distance",
     absent: Absent = None,
@@ -78,7 +78,7 @@ def check(
     X: Data,
     *,
     prepare: Preparation = None,
-    measure: str | None = None,
+    measure: Measures = None,
     transformation: str | Transformation | None = None,
     precision: float | None = None,
     layout: Layout | None = None,

@@ -3,17 +3,18 @@
 import io
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from . import _clouds, _frames, _layouts, _lists, _matrices, _panels, _sparse, _tables
+from . import _clouds, _frames, _joins, _layouts, _lists, _matrices, _panels, _sparse, _tables
 from ._arrays import floats, narrow_table
 from ._conversions import converted_table
 from ._dataset import Dataset, objects_in
 from ._frames import Axis
-from ._objects import Objects
+from ._objects import Foreign, Objects
 from ._sequences import is_text
 from ._settings import MATRIX_KINDS, Reading
 from ._trees import is_node
@@ -22,6 +23,10 @@ from ._types import Data, Floats, Kind
 
 def objects_of(data: Data, name: str, reading: Reading) -> Objects:
     """The objects of the argument that messages call `name`."""
+    if reading.views is not None or isinstance(data, dict):
+        return _of_views(data, name, reading)
+    if reading.function is not None:
+        return _for_function(data, name, reading)
     if isinstance(data, Dataset):
         objects = objects_in(data, name, reading.kind)
     else:
@@ -29,6 +34,52 @@ def objects_of(data: Data, name: str, reading: Reading) -> Objects:
         if reading.takes_clouds and not reading.is_new:
             objects = _clouds.on_a_line_as_sets(objects)
     return _clouds.equally_weighted(objects) if reading.has_masses else objects
+
+
+def _of_views(data: Any, name: str, reading: Reading) -> Objects:
+    """The first view, with the others joined to it. Each goes by its key in messages."""
+    if not isinstance(data, Mapping) or not data:
+        raise TypeError(f"{name} must be a dict with the views {list(reading.views or ())}")
+    given = {str(key): view for key, view in data.items()}
+    if reading.views is None:
+        if reading.kind or reading.function or _holds_one_list_each(given):
+            raise TypeError(
+                f"{name} is a dict, which holds views; give measure a dict with the same keys, or "
+                f"give pandas.DataFrame({name}) if it holds the columns of a table"
+            )
+        # This settles the order for any other argument that is read alike.
+        reading.views = {key: replace(reading) for key in given}
+    if given.keys() != reading.views.keys():
+        raise ValueError(f"{name} has the views {list(given)}, but needs {list(reading.views)}")
+    first, *others = [objects_of(given[key], key, each) for key, each in reading.views.items()]
+    return replace(first, views=[(view, _joins.positions_in(view, first)) for view in others])
+
+
+def _holds_one_list_each(views: dict[str, Any]) -> bool:
+    """Whether any value is a number or a list of numbers, as in a record or a dict of columns."""
+    firsts = (
+        next(iter(view), 0) if np.iterable(view) else view
+        for view in views.values()
+        if not _frames.is_frame(view) and not issparse(view)
+    )
+    return any(isinstance(first, Real) for first in firsts)
+
+
+def _for_function(data: Any, name: str, reading: Reading) -> Objects:
+    """The rows of a table become arrays. Any other object is passed on as it is."""
+    if isinstance(data, Dataset):
+        rows, data = objects_in(data, name, None).rows, data.values
+    else:
+        if not issparse(data):
+            _require_collection(data, name, reading)
+        rows = _frames.rows_of(data)
+    if issparse(data):
+        data = data.toarray()
+    # The copy keeps a fitted estimator from changing with the user's array.
+    items = Foreign(np.array(data) if hasattr(data, "__array__") else data)
+    assert reading.function is not None
+    items.function = reading.function
+    return Objects(name, "foreign", items, rows)
 
 
 def _as_given(data: Any, name: str, reading: Reading) -> Objects:

@@ -14,6 +14,8 @@ from ._settings import Budget
 
 TARGET = "y"
 """The argument of an estimator's `fit` and `score` that scikit-learn may shuffle on purpose."""
+MOST_CLASSES = 20
+"""Where y may hold either, more whole numbers than this are measurements."""
 
 
 class Argument(NamedTuple):
@@ -51,6 +53,28 @@ def aligned(values: Any, name: str, keys: Sequence[Axis]) -> Any:
 
 def for_objects(values: Any, name: str, objects: Objects) -> Any:
     return aligned(values, name, objects.keys)
+
+
+def positions_in(view: Objects, objects: Objects) -> list[int] | None:
+    """Where each object is in another view of them, unless both are in one order."""
+    argument = Argument(view.name, "it as an array", "both views the same index")
+    positions = _native.join(objects.keys, view.rows, list(view.other_keys), argument)
+    if positions is None:
+        _require_count(view.count, f"the view {view.name!r}", objects)
+    return positions
+
+
+def with_targets(objects: Objects, y: Any) -> Objects:
+    """For a measure that is fitted to y. Numbers are classes only if they are whole and few."""
+    given = for_objects(y, TARGET, objects)
+    values = np.asarray(given)
+    are_numbers = values.dtype.kind in "iuf"
+    are_targets = are_numbers and (
+        len(np.unique(values)) > MOST_CLASSES or bool((values % 1 > 0).any())
+    )
+    return replace(
+        _labels.with_labels(objects, _labels.array_of(given)), labels_are_targets=are_targets
+    )
 
 
 def with_groups(objects: Objects, groups: Any) -> tuple[Objects, dict[str, Any]]:

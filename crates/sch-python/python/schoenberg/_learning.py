@@ -13,7 +13,7 @@ from ._objects import Objects
 from ._results import result_of
 from ._settings import Budget, require_spec
 from ._transformation import Transformation
-from ._types import Absent, FilePath, Floats, Layout, Preparation, Seed
+from ._types import Absent, Data, FilePath, Floats, Layout, Measures, Preparation, Seed
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class SupervisedEstimator(DistanceEstimator):
         method: str | None = None,
         solver: str = "auto",
         prepare: Preparation = None,
-        measure: str | None = None,
+        measure: Measures = None,
         transformation: str | Transformation | None = None,
         absent: Absent = None,
         layout: Layout | None = None,
@@ -95,6 +95,13 @@ class SupervisedEstimator(DistanceEstimator):
         super().save(path)
 
     save.__doc__ = DistanceEstimator.save.__doc__
+
+    def typicality(self, X: Data) -> Floats:
+        # Only then does a model drop all but its landmarks, among which this is judged.
+        self._finish()
+        return super().typicality(X)
+
+    typicality.__doc__ = DistanceEstimator.typicality.__doc__
 
     def _finish(self) -> None:
         """Do any work that `fit` has put off."""

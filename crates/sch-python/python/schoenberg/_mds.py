@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
 
-from . import _joins, _labels, _native
+from . import _joins, _native
 from ._docs import documented
 from ._estimator import DistanceEstimator, masses_of, read_model
 from ._results import Arrow, ConstrainedResult, result_of
 from ._settings import require_spec, whole
 from ._transformation import Transformation
-from ._types import Absent, Data, FilePath, Floats, Layout, Preparation, Seed
+from ._types import Absent, Data, FilePath, Floats, Layout, Measures, Preparation, Seed
 from ._warnings import warned
 
 
@@ -107,7 +107,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         n_components: int | None = 2,
         *,
         prepare: Preparation = None,
-        measure: str | None = None,
+        measure: Measures = None,
         transformation: str | Transformation | None = None,
         absent: Absent = None,
         layout: Layout | None = None,
@@ -165,7 +165,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         ----------
         {objects}
         y : array-like, optional
-            The groups, which only the measure ``"mahalanobis:within"`` uses.
+            The groups or the target, which only ``"learned"`` and ``"mahalanobis:within"`` use.
             {joined}
         sample_weight : array-like or "totals", optional
             An object of weight 0 is placed, but does not shape the map. ``"totals"`` weighs each
@@ -182,10 +182,8 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceEstimator):
         steps = self._steps()
         require_spec("solver", self.solver)
         objects = self._fitted_objects(X, steps)
-        if y is not None and (steps.measure or "").endswith("within"):
-            objects = _labels.with_labels(
-                objects, _labels.array_of(_joins.for_objects(y, "y", objects))
-            )
+        if y is not None and steps.needs_targets:
+            objects = _joins.with_targets(objects, y)
         objects = _joins.with_metadata(objects, metadata, self._budget())
         units = None if self.constrain is None else groups
         objects, sampling = _joins.with_sampling(objects, units, strata, "groups")

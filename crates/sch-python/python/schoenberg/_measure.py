@@ -1,5 +1,6 @@
 """A measure that holds an array, where the command would name a file."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from ._types import Floats
 
 
 class Measure(str):
-    """A measure's spec, with its ground costs or its scores as an array.
+    """A measure's spec, with its ground costs, scores, gap costs or weights as an array.
 
     It can stand wherever a spec can, and a saved model holds the array.
 
@@ -26,6 +27,10 @@ class Measure(str):
         The score of aligning each two letters.
     letters : str, optional
         Those of the rows and the columns of ``matrix``, if it does not name them itself.
+    gaps : array-like, optional
+        For ``"alignment"``, the costs of gaps of 1, 2 and more letters.
+    weights : array-like, pandas series or dict, optional
+        For ``"learned"``, the weight of each feature. Features go by name if both sides have names.
 
     Examples
     --------
@@ -37,6 +42,9 @@ class Measure(str):
 
     ground: tuple[Floats, list[str]] | None
     scoring: str | None
+    # One that was pickled by an earlier release has neither.
+    gaps: list[float] | None = None
+    weights: tuple[list[float], list[str]] | None = None
 
     def __new__(
         cls,
@@ -45,18 +53,37 @@ class Measure(str):
         ground: ArrayLike | None = None,
         matrix: ArrayLike | None = None,
         letters: str | None = None,
+        gaps: ArrayLike | None = None,
+        weights: ArrayLike | Mapping[str, float] | None = None,
     ) -> Self:
         if matrix is None and letters is not None:
             raise ValueError("letters name the rows of a matrix; give that too")
         self = super().__new__(cls, spec)
         self.ground = None if ground is None else _square(ground, "ground")
         self.scoring = None if matrix is None else _scoring(matrix, letters)
+        self.gaps = None if gaps is None else _vector(gaps, "gaps")[0]
+        self.weights = None if weights is None else _vector(weights, "weights")
         return self
 
     def __repr__(self) -> str:
-        ground = ", ground=..." if self.ground else ""
-        matrix = ", matrix=..." if self.scoring else ""
-        return f"Measure({str(self)!r}{ground}{matrix})"
+        held = {
+            "ground": self.ground,
+            "matrix": self.scoring,
+            "gaps": self.gaps,
+            "weights": self.weights,
+        }
+        arrays = "".join(f", {name}=..." for name, array in held.items() if array)
+        return f"Measure({str(self)!r}{arrays})"
+
+
+def _vector(values: Any, name: str) -> tuple[list[float], list[str]]:
+    """The numbers, and any names that they have."""
+    if isinstance(values, Mapping):
+        return _vector(list(values.values()), name)[0], list(map(str, values))
+    array = floats(values, name, ensure_2d=False)
+    if array.ndim != 1:
+        raise ValueError(f"{name} has shape {array.shape}; give a list of numbers")
+    return array.tolist(), _frames.rows_of(values).names
 
 
 def _square(table: Any, name: str) -> tuple[Floats, list[str]]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ._frames import Axis
-from ._types import Absent, Floats, Kind, Layout, Levels
+from ._types import Absent, Floats, Function, Kind, Layout, Levels
 
 
 class Column(NamedTuple):
@@ -14,6 +14,12 @@ class Column(NamedTuple):
     name: str
     texts: list[str]
     is_numeric: bool
+
+
+class Foreign(list[Any]):
+    """Objects of any type, with the function that compares two of them."""
+
+    function: Function
 
 
 # Each call makes several of these, and a frozen dataclass takes several times as long to make.
@@ -48,6 +54,10 @@ class Objects:
     absent_is_zero: bool = False
     has_masses: bool = False
     """Whether the last column of each set holds the masses of its points."""
+    labels_are_targets: bool = False
+    """Whether the labels are numbers to predict, and not classes."""
+    views: "Sequence[tuple[Objects, list[int] | None]]" = ()
+    """Each further view, with the position there of each object, unless they are in one order."""
 
     @property
     def keys(self) -> list[Axis]:
@@ -60,7 +70,7 @@ class Objects:
 
     @property
     def width(self) -> int | None:
-        if isinstance(self.values, list) or self.kind in ("series", "sets"):
+        if isinstance(self.values, list) or self.kind in ("series", "sets") or self.views:
             return None
         return int(self.values.shape[1])
 
@@ -68,7 +78,10 @@ class Objects:
 def with_absent(objects: Objects, absent: Absent) -> Objects:
     if absent not in (None, "zero"):
         raise ValueError(f'absent is {absent!r}; give "zero", or leave it out')
-    return objects if absent is None else replace(objects, absent_is_zero=True)
+    if absent is None:
+        return objects
+    views = [(with_absent(view, absent), positions) for view, positions in objects.views]
+    return replace(objects, absent_is_zero=True, views=views)
 
 
 def object_name(name: str, rows: Axis, position: int) -> str:

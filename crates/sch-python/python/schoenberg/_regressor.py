@@ -51,6 +51,7 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
         R² on new objects, allowing for the tuning. A loaded model has none.
     leave_one_out_score_, leave_one_out_rmse_ : float
         R² and the root of the mean squared error by leave-one-out, which is what tuning looks at.
+    {weights}
     guaranteed_ : bool or None
         Whether the distances are Euclidean by construction. A loaded model does not know.
     n_features_in_, feature_names_in_
@@ -105,6 +106,16 @@ class DistanceRegressor(RegressorMixin, SupervisedEstimator):
         fitted one.
         """
         return self._apply(self._new_objects(X))[:, 0]
+
+    def predict_interval(self, X: Data, level: float = 0.9) -> Floats:
+        """Give each object a low and a high number, which enclose this share of new targets.
+
+        They come from the errors of leave-one-out, and are infinite if those are too few for the
+        level. Nine objects are enough for 0.9.
+        """
+        self._finish()
+        margin = self._fitted_model().margin(level)
+        return np.asarray(self.predict(X)[:, None] + np.array([-margin, margin]))
 
     def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² of the predictions. As in ``fit``, y and the weights are joined to X by id."""

@@ -1,8 +1,8 @@
 """Checking the keyword arguments that the functions and the estimators share."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from numbers import Integral, Real
 
@@ -13,7 +13,7 @@ from . import _native
 from ._frames import UNLABELLED, Axis
 from ._measure import Measure
 from ._transformation import Transformation, spec_of
-from ._types import Floats, Kind, Layout, Preparation, Seed
+from ._types import Floats, Function, Kind, Layout, Measures, Preparation, Seed
 
 PRECOMPUTED: dict[str, Kind] = {
     "precomputed": "distances",
@@ -63,6 +63,10 @@ class Reading:
     """What the objects of a list or an array are called."""
     keeps_narrow: bool = False
     """Whether a sparse table, or one of `float32`, `uint8` or booleans, is passed on as it is."""
+    function: Function | None = None
+    """The measure, if it is a function."""
+    views: "dict[str, Reading] | None" = None
+    """How to read each view, once their names and their order are settled."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,14 @@ class Steps:
     """What the measure took from the objects, if it was fitted beforehand, as for Dask."""
     ground: tuple[Floats, list[str]] | None = None
     scoring: str | None = None
+    gaps: list[float] | None = None
+    weights: tuple[list[float], list[str]] | None = None
+    function: Function | None = None
+    names: Sequence[str] = ()
+    """Those of all the views, if each was given its measure. These steps are for the first."""
+    views: "Sequence[Steps]" = ()
+    """The measures of the others."""
+    needs_targets: bool = False
     geometry: str | None = None
     repair: str | None = None
     transformations: list[str] = field(default_factory=list)
@@ -90,7 +102,7 @@ class Steps:
         if layout is not None and layout not in tuple(LAYOUTS):
             choices = " or ".join(f'"{name}" for {axes}' for name, axes in LAYOUTS.items())
             raise ValueError(f"there is no layout {layout!r}; give {choices}")
-        return Reading(
+        reading = Reading(
             self.kind,
             layout,
             budget,
@@ -100,10 +112,15 @@ class Steps:
             self.has_masses,
             self.depends_on_layout,
         )
+        reading.function = self.function
+        if self.names:
+            others = [view.reading(layout, budget) for view in self.views]
+            reading.views = dict(zip(self.names, [replace(reading), *others], strict=True))
+        return reading
 
 
 def steps_of(
-    measure: str | None,
+    measure: Measures,
     transformation: str | Transformation | None,
     geometry: str | None,
     repair: str | None,
@@ -118,40 +135,56 @@ def steps_of(
 
 
 def _steps(
-    measure: str | None,
+    measure: Measures,
     transformation: str | Transformation | None,
     geometry: str | None,
     repair: str | None,
     prepare: Preparation,
     random_state: Seed,
 ) -> Steps:
+    if isinstance(measure, Mapping):
+        if not measure or any(isinstance(each, Mapping) for each in measure.values()):
+            raise ValueError("measure is a dict, so it must have one measure for each view of X")
+        first, *others = measure.values()
+        steps = _steps(first, transformation, geometry, repair, prepare, random_state)
+        views = [_steps(other, None, None, None, None, 0) for other in others]
+        needs_targets = any(view.needs_targets for view in [steps, *views])
+        names = list(map(str, measure))
+        return replace(steps, names=names, views=views, needs_targets=needs_targets)
+    if callable(measure):
+        steps = _steps(None, transformation, geometry, repair, prepare, random_state)
+        return replace(steps, function=measure)
+
     preparation = [prepare] if isinstance(prepare, str) else list(prepare or ())
     specs = [("measure", measure), ("geometry", geometry), ("repair", repair)]
     for name, spec in specs + [("a step of prepare", step) for step in preparation]:
         if spec is not None:
             require_spec(name, spec)
     kind = None
-    takes_text = takes_clouds = False
+    takes_text = takes_clouds = needs_targets = False
     if measure is not None and measure.lower().startswith("precomputed"):
         if measure not in PRECOMPUTED:
             raise ValueError(f"there is no {measure!r}; choose from {', '.join(PRECOMPUTED)}")
         kind = PRECOMPUTED[measure]
         measure = None
     if measure is not None:
-        kind, takes_text, takes_clouds = _native.compared_by(measure)
-    ground = measure.ground if isinstance(measure, Measure) else None
+        kind, takes_text, takes_clouds, needs_targets = _native.compared_by(measure)
+    arrays = measure if isinstance(measure, Measure) else Measure("")
     return Steps(
         kind=kind,
         takes_text=takes_text,
-        takes_clouds=takes_clouds and ground is None,
+        takes_clouds=takes_clouds and arrays.ground is None,
+        needs_targets=needs_targets and arrays.weights is None,
         # Fitting to weighted sets writes this into the spec.
         has_masses=measure is not None and "masses=cloud" in measure,
         # A measure on rows sums over all the cells, but a step may act on each channel.
         depends_on_layout=kind in (None, "series") or (kind == "points" and bool(preparation)),
         preparation=preparation,
         measure=measure,
-        ground=ground,
-        scoring=measure.scoring if isinstance(measure, Measure) else None,
+        ground=arrays.ground,
+        scoring=arrays.scoring,
+        gaps=arrays.gaps,
+        weights=arrays.weights,
         geometry=geometry,
         repair=repair,
         transformations=[] if transformation is None else [spec_of(transformation)],

@@ -1,6 +1,6 @@
 """The types that the modules share."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Mapping, Sized
 from os import PathLike
 from typing import Any, Literal, TypeAlias
 
@@ -18,7 +18,10 @@ Absent: TypeAlias = Literal["zero"] | None
 Layout: TypeAlias = Literal["aeon", "tslearn"]
 Values: TypeAlias = Literal["distance", "squared", "cost", "log-kernel", "kernel"]
 Kind: TypeAlias = Literal[
-    "points", "series", "sets", "strings", "trees", "distances", "squared", "kernel"
+    "points", "series", "sets", "strings", "trees", "distances", "squared", "kernel", "foreign"
 ]
+Function: TypeAlias = Callable[[Any, Any], float]
+Measures: TypeAlias = str | Function | Mapping[Any, str | Function | None] | None
+"""A spec, a function of two objects, or one of those for each view."""
 Levels: TypeAlias = tuple[str, list[int], bool]
 """A column's name, each object's level in it, and whether it holds numbers."""

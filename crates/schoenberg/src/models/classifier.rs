@@ -88,13 +88,22 @@ impl Params<Classifier> {
         self.options.is_calibrated = true;
         self
     }
+
+    /// Weighs each class alike, however few its objects. The estimate is then the mean of their recalls.
+    pub fn balance(mut self) -> Self {
+        self.options.is_balanced = true;
+        self
+    }
 }
 
 impl Fit for Params<Classifier> {
     type Fitted = Classifier;
 
     fn fit(&self, dataset: &Dataset) -> Result<Classifier> {
-        let target = Classes { is_calibrated: self.options.is_calibrated };
+        let target = Classes {
+            is_calibrated: self.options.is_calibrated,
+            is_balanced: self.options.is_balanced,
+        };
         let (fitted, estimate) = train(self, target, dataset)?;
         Ok(Classifier { fitted, estimate })
     }

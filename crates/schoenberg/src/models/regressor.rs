@@ -60,6 +60,19 @@ impl Regressor {
     pub fn leave_one_out(&self) -> Errors {
         self.fitted.learned().leave_one_out_errors().expect("it wraps a regression")
     }
+
+    /// The interval about each prediction that holds this share of new targets, such as 0.9. It comes from the errors
+    /// of leave-one-out, and is infinite if those are too few for the level.
+    ///
+    /// # Errors
+    /// If the level is not between 0 and 1.
+    pub fn intervals(&self, prediction: &NumberPrediction, level: f64) -> Result<Vec<[f64; 2]>> {
+        Ok(self
+            .fitted
+            .learned()
+            .intervals(&prediction.values, level)?
+            .expect("it wraps a regression"))
+    }
 }
 
 impl HasOptions for Regressor {

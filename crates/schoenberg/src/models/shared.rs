@@ -81,7 +81,32 @@ pub trait Model: Wrapper {
     /// # Errors
     /// If a part of the model has no form in the file.
     fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok(pipeline::Model::clone(&self.fitted().model).into_bytes()?)
+        let Fitted { model, cx, .. } = self.fitted();
+        Ok(pipeline::Model::clone(model).into_bytes(cx)?)
+    }
+
+    /// For each new object, the share of the fitted objects that lie at least as far from their nearest neighbour as it
+    /// does. A prediction for one with a value near 0 is not to be trusted.
+    ///
+    /// # Errors
+    /// As for [`Predict::predict`], and for a model of a matrix that was saved without what this takes.
+    fn typicality(&self, new: &Dataset) -> Result<Vec<f64>> {
+        let Fitted { model, cx, .. } = self.fitted();
+        let (_, expected, _) = model.input();
+        let (values, _) = model
+            .required_typicality(new.copy_as(expected)?, cx)
+            .map_err(|error| new.error(error))?;
+        Ok(values)
+    }
+
+    /// Under the measure `learned`, each feature's name and its share of the inertia.
+    fn importances(&self) -> Vec<(String, f64)> {
+        self.fitted().model.importances().0
+    }
+
+    /// Each view's name and its share of the inertia, if there are several.
+    fn view_weights(&self) -> Vec<(String, f64)> {
+        self.fitted().model.recipe.views.shares().0
     }
 
     /// The same model, with other threads and budgets for its predictions.
@@ -108,7 +133,7 @@ pub trait Model: Wrapper {
         reader.read_for(&self.fitted().model, path.as_ref())
     }
 
-    /// The ids of the fitted objects, less any that the fit has left out.
+    /// The ids of the fitted objects, less any that the fit has left out. Ridge on landmarks keeps those alone.
     fn ids(&self) -> &[String] {
         &self.fitted().model.description.ids
     }

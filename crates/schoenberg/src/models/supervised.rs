@@ -11,6 +11,7 @@ pub struct SupervisedOptions {
     pub(super) solver: Option<String>,
     pub(super) auto: bool,
     pub(super) is_calibrated: bool,
+    pub(super) is_balanced: bool,
 }
 
 /// # For a classifier or a regression

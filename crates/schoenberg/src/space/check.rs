@@ -28,7 +28,7 @@ impl Space {
     /// # Errors
     /// If a distance is undefined, or the work is beyond a budget.
     pub fn check(&self) -> Result<Check> {
-        let outcome = CheckRequest { recipe: self.recipe.clone(), precision: None }
+        let outcome = CheckRequest { recipe: self.fitted.recipe.clone(), precision: None }
             .run(self.copy_of_reference(), &self.cx)
             .map_err(|error| self.reference.error(error))?;
         Ok(Check {

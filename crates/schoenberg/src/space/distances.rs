@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use sch_core::{Context, Guarantee, Matrix, SquaredDistances};
-use sch_pipeline::analyses::matrix::{MatrixOutcome, MatrixRequest, Values};
+use sch_pipeline::analyses::fitted_space::FittedSpace;
+use sch_pipeline::analyses::matrix::{MatrixOutcome, Values};
 use sch_pipeline::dataset as pipeline;
-use sch_pipeline::space::Recipe;
 
 use crate::dataset::Dataset;
 use crate::error::{Notice, Result};
@@ -30,10 +30,8 @@ use crate::params::{Fit, HasOptions, Params};
 #[derive(Clone, Debug)]
 pub struct Space {
     pub(super) reference: Arc<Dataset>,
-    pub(super) recipe: Recipe,
+    pub(super) fitted: Arc<FittedSpace>,
     pub(super) cx: Context,
-    ids: sch_pipeline::dataset::Ids,
-    is_euclidean: bool,
     notices: Vec<Notice>,
 }
 
@@ -43,7 +41,7 @@ pub struct Space {
 pub struct Distances {
     /// The id of each row. The columns are those of [`Space::ids`].
     pub ids: Vec<String>,
-    /// The distances `d`, which are not squared.
+    /// The distances `d`, which are not squared, or else the kernel.
     pub values: Matrix,
     /// The notes and warnings.
     pub notices: Vec<Notice>,
@@ -63,19 +61,13 @@ impl Fit for Params<Space> {
             roles: dataset.roles.clone(),
             ..*dataset
         };
-        // Computing one row fits the measure, and shows that every step applies.
-        let request = MatrixRequest { recipe, values: Values::Squared, rows: Some(0..1) };
-        let provenance = request
-            .run(reference.contents.clone(), None, &self.cx)
-            .map_err(|error| dataset.error(error))?
-            .provenance;
+        let fitted = FittedSpace::new(reference.contents.clone(), &recipe, &self.cx)
+            .map_err(|error| dataset.error(error))?;
         Ok(Space {
             reference: Arc::new(reference),
-            recipe: Recipe { measure: provenance.measure, ..request.recipe },
+            notices: Notice::all(&fitted.provenance.notices, dataset.origin),
+            fitted: Arc::new(fitted),
             cx: self.cx.clone(),
-            ids: provenance.description.ids,
-            is_euclidean: provenance.guaranteed,
-            notices: Notice::all(&provenance.notices, dataset.origin),
         })
     }
 }
@@ -88,17 +80,17 @@ impl Space {
 
     /// The ids of the reference set, less any objects that have too few counts to be rarefied.
     pub fn ids(&self) -> &[String] {
-        &self.ids
+        &self.fitted.provenance.description.ids
     }
 
     /// The spec of the measure. A space of a matrix has none.
     pub fn measure(&self) -> Option<String> {
-        self.recipe.measure.as_ref().map(ToString::to_string)
+        self.fitted.recipe.measure.as_ref().map(ToString::to_string)
     }
 
     /// Whether the distances are Euclidean by construction. If not, [`Space::check`] finds out.
     pub fn is_guaranteed_euclidean(&self) -> bool {
-        self.is_euclidean
+        self.fitted.provenance.guaranteed
     }
 
     /// The notes and warnings of the fit.
@@ -111,7 +103,7 @@ impl Space {
     /// # Errors
     /// If a distance is undefined, or the work is beyond a budget.
     pub fn distances(&self) -> Result<Distances> {
-        self.distances_of(None)
+        self.values_of(Values::Distance, None)
     }
 
     /// The distances from new objects, with a row for each, to the reference set.
@@ -120,7 +112,23 @@ impl Space {
     /// If the queries are of another kind or have other features, the space is one of a matrix, its repair does
     /// not extend to new objects, or the work is beyond a budget.
     pub fn distances_from(&self, queries: &Dataset) -> Result<Distances> {
-        self.distances_of(Some(queries))
+        self.values_of(Values::Distance, Some(queries))
+    }
+
+    /// The kernel within the reference set: the measure's own, normalised, or else `exp(−D)`.
+    ///
+    /// # Errors
+    /// If it is not positive definite, or as for [`Space::distances`].
+    pub fn kernel(&self) -> Result<Distances> {
+        self.values_of(Values::Kernel, None)
+    }
+
+    /// The kernel between new objects, with a row for each, and the reference set.
+    ///
+    /// # Errors
+    /// If it is not positive definite, or as for [`Space::distances_from`].
+    pub fn kernel_from(&self, queries: &Dataset) -> Result<Distances> {
+        self.values_of(Values::Kernel, Some(queries))
     }
 
     /// The squared distances within the reference set, as a source for any analysis of the libraries.
@@ -133,15 +141,15 @@ impl Space {
         Ok(SquaredDistances::trusted(outcome.values, guarantee))
     }
 
-    fn distances_of(&self, queries: Option<&Dataset>) -> Result<Distances> {
-        let MatrixOutcome { provenance, rows, values } = self.matrix(Values::Distance, queries)?;
+    fn values_of(&self, wanted: Values, queries: Option<&Dataset>) -> Result<Distances> {
+        let MatrixOutcome { provenance, rows, values } = self.matrix(wanted, queries)?;
         let origin = queries.unwrap_or(&self.reference).origin;
         Ok(Distances { ids: rows, values, notices: Notice::all(&provenance.notices, origin) })
     }
 
     fn matrix(&self, values: Values, queries: Option<&Dataset>) -> Result<MatrixOutcome> {
-        MatrixRequest { recipe: self.recipe.clone(), values, rows: None }
-            .run(self.copy_of_reference(), self.copy_of_queries(queries)?, &self.cx)
+        self.fitted
+            .matrix(values, self.copy_of_queries(queries)?, &self.cx)
             .map_err(|error| queries.unwrap_or(&self.reference).error(error))
     }
 

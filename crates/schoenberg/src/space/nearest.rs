@@ -1,7 +1,6 @@
 //! Nearest neighbours in a space.
 
 use sch_core::Matrix;
-use sch_pipeline::analyses::nearest::NearestRequest;
 
 use super::distances::Space;
 use crate::dataset::Dataset;
@@ -40,8 +39,9 @@ impl Space {
 
     fn nearest_of(&self, queries: Option<&Dataset>, count: usize) -> Result<Nearest> {
         let subject = queries.unwrap_or(&self.reference);
-        let outcome = NearestRequest { recipe: self.recipe.clone(), count }
-            .run(self.copy_of_reference(), self.copy_of_queries(queries)?, &self.cx)
+        let outcome = self
+            .fitted
+            .nearest(count, self.copy_of_queries(queries)?, &self.cx)
             .map_err(|error| subject.error(error))?;
         let ids = outcome.queries.ids.to_vec();
         Ok(Nearest {

@@ -57,7 +57,7 @@ impl Space {
     fn permanova_of(&self, terms: Option<Formula>, permutations: usize) -> Result<Permanova> {
         self.reference.require_no_weights("a test")?;
         let request = PermanovaRequest {
-            recipe: self.recipe.clone(),
+            recipe: self.fitted.recipe.clone(),
             permutations,
             terms,
             sampling: self.reference.roles.sampling.clone(),

@@ -32,7 +32,7 @@ impl Space {
         self.reference.require_no_weights("a test")?;
         other.reference.require_no_weights("a test")?;
         let request = RelateRequest {
-            recipes: [self.recipe.clone(), other.recipe.clone()],
+            recipes: [self.fitted.recipe.clone(), other.fitted.recipe.clone()],
             permutations,
             sampling: merged(&self.reference.roles.sampling, &other.reference.roles.sampling),
         };

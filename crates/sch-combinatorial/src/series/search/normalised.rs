@@ -107,7 +107,8 @@ impl Pattern {
         let mut points = pattern.clone();
         let simd = sch_base::simd::Plain::<1>;
         for channel in 0..channels {
-            let mut values = Vec::from_iter(pattern.iter_rows().map(|row| simd.splat(row[channel])));
+            let mut values =
+                Vec::from_iter(pattern.iter_rows().map(|row| simd.splat(row[channel])));
             standardise(&mut values);
             for (time, value) in values.iter().enumerate() {
                 points[(time, channel)] = value.view()[0];

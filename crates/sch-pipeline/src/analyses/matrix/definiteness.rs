@@ -103,10 +103,10 @@ pub(super) fn sample_for_block(
 ) -> Result<(Dataset, Steps)> {
     let n = reference.objects.count();
     let fewest = match reference.objects {
-        Objects::Series(_) | Objects::Sets(_) | Objects::Strings(_) | Objects::Trees(_) => {
-            FEWEST_STRUCTURES
+        Objects::Points(_) | Objects::Sparse(_) | Objects::Distances(_) | Objects::Kernel(_) => {
+            FEWEST_ROWS
         }
-        _ => FEWEST_ROWS,
+        _ => FEWEST_STRUCTURES,
     };
     // A repair depends on all the objects, and needs their matrix anyway.
     let count = match recipe.repair {

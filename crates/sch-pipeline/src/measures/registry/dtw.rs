@@ -45,7 +45,8 @@ pub(super) fn fit_warping(
     temperature_key: &str,
 ) -> Result<Bound> {
     let given = &fitting.arguments;
-    let dtw = Dtw::new().with_band(band_of(given)?).with_temperature(given.number(temperature_key)?)?;
+    let dtw =
+        Dtw::new().with_band(band_of(given)?).with_temperature(given.number(temperature_key)?)?;
     let method =
         if dtw.temperature() > 0.0 { "L-BFGS from the medoid" } else { "DBA from the medoid" };
     Ok(Compared::new(dtw, objects, Objects::into_series)?

@@ -19,6 +19,7 @@ mod hamming;
 mod hellinger;
 mod jaccard;
 mod jensen_shannon;
+mod learned;
 mod levenshtein;
 mod mahalanobis;
 mod manhattan;
@@ -58,6 +59,7 @@ pub const MEASURES: &[&Descriptor] = &[
     &correlation::MEASURE,
     &standardised::MEASURE,
     &mahalanobis::MEASURE,
+    &learned::MEASURE,
     &gower::MEASURE,
     &bray_curtis::MEASURE,
     &jaccard::MEASURE,

@@ -18,7 +18,11 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     summary: "move-split-merge, a metric in which a split or a merge costs `c`; the channels' costs are added",
     euclidean: "no",
     parameters: &[
-        Parameter::number("c", Some("1"), Auto::Scaled(|series, _| in_typical_gaps(series, 0.01, 10.0))),
+        Parameter::number(
+            "c",
+            Some("1"),
+            Auto::Scaled(|series, _| in_typical_gaps(series, 0.01, 10.0)),
+        ),
         BAND,
     ],
     fit,

@@ -18,8 +18,16 @@ pub(super) const MEASURE: Descriptor = Descriptor {
     summary: "the time warp edit distance, a metric in which a unit of time costs `nu` and a deletion `lambda`",
     euclidean: "no",
     parameters: &[
-        Parameter::number("nu", Some("0.001"), Auto::Scaled(|series, _| in_typical_gaps(series, 1e-4, 0.1))),
-        Parameter::number("lambda", Some("1"), Auto::Scaled(|series, _| in_typical_gaps(series, 0.01, 10.0))),
+        Parameter::number(
+            "nu",
+            Some("0.001"),
+            Auto::Scaled(|series, _| in_typical_gaps(series, 1e-4, 0.1)),
+        ),
+        Parameter::number(
+            "lambda",
+            Some("1"),
+            Auto::Scaled(|series, _| in_typical_gaps(series, 0.01, 10.0)),
+        ),
         BAND,
     ],
     fit,
